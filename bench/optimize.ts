@@ -5,6 +5,7 @@ import { parseArgs } from "node:util";
 import pLimit from "p-limit";
 import { mean } from "../src/lib/stats/summary.ts";
 import { type Figures, GEPA_TUNINGS, hasGepa, runGepa, type Setting, startWhetstone } from "./optimize/runs.ts";
+import { WORDINGS } from "./optimize/variants.ts";
 
 const { values } = parseArgs({
   options: {
@@ -15,13 +16,19 @@ const { values } = parseArgs({
     "timed-seeds": { type: "string", default: "4" },
     // Only these comparisons of scores, such as "standard:1,tangled:2", which leaves time for many more seeds.
     only: { type: "string" },
-    // With --only: other options of the simulator as JSON, and whether to buy more samples after an inconclusive test.
+    // With --only: other options of the simulator as JSON, whether to buy more samples after an inconclusive test, one of
+    // WORDINGS, whether to leave screening calls unanswered, and the share of a real model's time that a call takes.
     overrides: { type: "string", default: "{}" },
     "more-samples": { type: "boolean", default: false },
+    wording: { type: "string", default: "same" },
+    "skip-screening": { type: "boolean", default: false },
+    "time-scale": { type: "string", default: "0" },
     "in-process": { type: "boolean", default: false },
     lanes: { type: "string", default: String(Math.min(4, availableParallelism())) },
   },
 });
+const wording = WORDINGS.find((name) => name === values.wording);
+if (!wording) throw new Error(`--wording must be one of ${WORDINGS.join(", ")}.`);
 const seeds = { firstSeed: Number(values["first-seed"]), seeds: Number(values.seeds) };
 const timed = { ...seeds, seeds: Number(values["timed-seeds"]), timeScale: 0.02 };
 
@@ -49,13 +56,15 @@ const isGepaInstalled = hasGepa();
 const limit = pLimit(Number(values.lanes));
 const whetstone = await startWhetstone(Number(values.lanes), values["in-process"]);
 
-function show<Row extends Figures>(name: string, { world, budget }: Setting, row: Row): Row {
-  const { score, se, usd, wasted_lines, improved, inconclusive = Number.NaN } = row;
+function show<Row extends Figures>(name: string, { world, budget, timeScale }: Setting, row: Row): Row {
+  const { score, se, usd, screening_usd, wasted_lines, seconds, improved, inconclusive = Number.NaN } = row;
   const figures = [
     `true score ${score.toFixed(3)} ± ${se.toFixed(3)}`,
     `$${usd.toFixed(2)} spent`,
     `${wasted_lines.toFixed(1)} wasted lines`,
   ];
+  if (screening_usd) figures.push(`$${screening_usd.toFixed(2)} on screening`);
+  if (timeScale) figures.push(`${seconds.toFixed(1)} s`);
   if (improved !== undefined) figures.push(`${(100 * improved).toFixed(1)}% improved`);
   if (!Number.isNaN(inconclusive)) figures.push(`${(100 * inconclusive).toFixed(1)}% of clear gains inconclusive`);
   console.log(`${world} at $${budget}: ${figures.join(", ")} (${name})`);
@@ -83,8 +92,15 @@ async function measure<Row>(
 
 if (values.only) {
   const overrides = JSON.parse(values.overrides);
+  const options = {
+    overrides,
+    wording,
+    buysSamples: values["more-samples"],
+    skipsScreening: values["skip-screening"],
+    timeScale: Number(values["time-scale"]),
+  };
   for (const [world = "", budget] of values.only.split(",").map((pair) => pair.split(":"))) {
-    const setting = { ...seeds, world, budget: Number(budget), overrides, buysSamples: values["more-samples"] };
+    const setting = { ...seeds, ...options, world, budget: Number(budget) };
     const [own, rival] = await Promise.all([
       whetstone.run(setting),
       bestOfGepa({ ...setting, budget: 2 * setting.budget }),

@@ -5,6 +5,7 @@ import { readChecklist } from "../../src/evals/checklist.ts";
 import { ChecklistScorer } from "../../src/features/optimize/checklist/scorer.ts";
 import { resolveLimits } from "../../src/features/optimize/options.ts";
 import { MAX_EXTENSIONS, type RunVerdict, runVerdict } from "../../src/features/optimize/result.ts";
+import { Screener } from "../../src/features/optimize/safety/screening.ts";
 import { Editor } from "../../src/features/optimize/search/editor.ts";
 import { search } from "../../src/features/optimize/search/search.ts";
 import { SearchState } from "../../src/features/optimize/search/state.ts";
@@ -35,7 +36,10 @@ function createJob(world, budget: { budgetUsd: number }) {
       if (!templates.has(request.purpose)) templates.set(request.purpose, prepareCall(env, request).providerRequest);
       const { system, user } = request;
       const before = usage.usd;
-      const { text, used, begin } = world.answer(anthropic.encode({ ...templates.get(request.purpose), system, user }));
+      const body = anthropic.encode({ ...templates.get(request.purpose), system, user });
+      if (request.purpose === "screen" && !world.answersScreening)
+        return failed({ kind: "unreadable", message: "The simulator does not answer screening calls." });
+      const { text, used, begin } = world.answer(body);
       const tokens = {
         input_tokens: used.input_tokens,
         cache_write_tokens: used.cache_creation_input_tokens,
@@ -63,7 +67,8 @@ export async function optimizeInProcess(world, budgetUsd: number, models, option
   const roles = { write: models.execute, analyse: models.mutate, judge: models.judge };
   const seed = String(options.seed);
   const scorer = new ChecklistScorer({ job, state, evals, models: roles, limits, budget, seed });
-  const editor = new Editor(job, state, models.mutate, { checklist: scorer.goal });
+  const screener = new Screener(job, state, models.mutate);
+  const editor = new Editor(job, state, models.mutate, { checklist: scorer.goal }, screener);
 
   await scorer.measureBaseline();
   const reason = await search({ state, scorer, limits, editor }, async () => {});

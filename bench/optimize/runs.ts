@@ -6,6 +6,7 @@ import { mean, sumOfSquares } from "../../src/lib/stats/summary.ts";
 import { createWorld, serve } from "../model-sim.mjs";
 import { startServer } from "../server.ts";
 import { optimizeInProcess } from "./in-process.ts";
+import { answerScreening, varyWording, type Wording } from "./variants.ts";
 
 export interface Setting {
   world: string;
@@ -18,6 +19,9 @@ export interface Setting {
   overrides?: { thinking?: number };
   /** Buys the suggested test samples for as long as a result is inconclusive. */
   buysSamples?: boolean;
+  wording?: Wording;
+  /** Leaves the screening calls unanswered and free, as the simulator alone does. */
+  skipsScreening?: boolean;
 }
 
 /** Means over the seeds. `se` is the standard error of the true score. */
@@ -25,6 +29,7 @@ export interface Figures {
   score: number;
   se: number;
   usd: number;
+  screening_usd?: number;
   wasted_lines: number;
   seconds: number;
   improved?: number;
@@ -52,11 +57,18 @@ interface Lane {
 
 const modelsFor = ({ overrides }: Setting): typeof MODELS => (overrides?.thinking ? THINKING_MODELS : MODELS);
 
+function wrap<World>(world: World, { wording = "same", skipsScreening }: Setting, seed: number): World {
+  varyWording(world, wording, seed);
+  if (!skipsScreening) answerScreening(world);
+  return world;
+}
+
 function rowOf({ truth, usage, baseline }, { content, verdict }, budget: number, started: number): Row {
   const figures = truth(content);
   return {
     ...figures,
     usd: usage.usd,
+    screening_usd: usage.screening_usd ?? 0,
     seconds: (performance.now() - started) / 1000,
     improved: Number(verdict === "improved"),
     inconclusive: figures.score - baseline > CLEAR_GAIN ? Number(verdict === "inconclusive") : Number.NaN,
@@ -66,7 +78,7 @@ function rowOf({ truth, usage, baseline }, { content, verdict }, budget: number,
 
 const IN_PROCESS_LANE: Lane = {
   async run(setting, seed) {
-    const world = createWorld({ world: setting.world, seed, ...setting.overrides });
+    const world = wrap(createWorld({ world: setting.world, seed, ...setting.overrides }), setting, seed);
     const started = performance.now();
     const result = await optimizeInProcess(world, setting.budget, modelsFor(setting), { seed }, setting.buysSamples);
     return rowOf(world, result, result.budget.budgetUsd, started);
@@ -86,7 +98,7 @@ async function startLane(): Promise<Lane> {
   return {
     async run(setting, seed) {
       const { budget, timeScale = 0, overrides, buysSamples } = setting;
-      const world = sim.reset({ world: setting.world, seed, timeScale, ...overrides });
+      const world = wrap(sim.reset({ world: setting.world, seed, timeScale, ...overrides }), setting, seed);
       const { content, checklist, cases } = world.task;
       const path = `/v1/skills/run-${++runs}`;
       await server.call("PUT", path, { content });
@@ -123,6 +135,7 @@ export async function startWhetstone(laneCount: number, isInProcess: boolean): P
         score: meanOf("score"),
         se: Math.sqrt(sumOfSquares(column("score")) / (rows.length - 1) / rows.length),
         usd: meanOf("usd"),
+        screening_usd: meanOf("screening_usd"),
         wasted_lines: meanOf("wasted_lines"),
         seconds: meanOf("seconds"),
         improved: meanOf("improved"),
