@@ -6,6 +6,7 @@ import { resolveLimits } from "../src/features/optimize/options.ts";
 import { median } from "../src/lib/stats/summary.ts";
 import { createWorld, WORLDS } from "./model-sim.mjs";
 import { optimizeInProcess } from "./optimize/in-process.ts";
+import { answerScreening } from "./optimize/variants.ts";
 
 const [firstSeed = 5001, seedCount = 5] = process.argv.slice(2).map(Number);
 const PLAIN = { execute: "claude-sonnet-4-6", mutate: "claude-sonnet-4-6", judge: "claude-haiku-4-5-20251001" };
@@ -26,7 +27,7 @@ for (const { rounds, budget, thinking } of SETTINGS) {
   for (const world of Object.keys(WORLDS).flatMap((name) => Array<string>(seedCount).fill(name))) {
     seed += 1;
     const run = (options: object) =>
-      optimizeInProcess(createWorld({ world, seed, thinking }), budget, thinking ? THINKING : PLAIN, {
+      optimizeInProcess(answerScreening(createWorld({ world, seed, thinking })), budget, thinking ? THINKING : PLAIN, {
         seed,
         ...options,
       });

@@ -5,7 +5,7 @@ import { parseArgs } from "node:util";
 import pLimit from "p-limit";
 import { mean } from "../src/lib/stats/summary.ts";
 import { type Figures, GEPA_TUNINGS, hasGepa, runGepa, type Setting, startWhetstone } from "./optimize/runs.ts";
-import { WORDINGS } from "./optimize/variants.ts";
+import { WORDINGS, type Wording } from "./optimize/variants.ts";
 
 const { values } = parseArgs({
   options: {
@@ -16,19 +16,21 @@ const { values } = parseArgs({
     "timed-seeds": { type: "string", default: "4" },
     // Only these comparisons of scores, such as "standard:1,tangled:2", which leaves time for many more seeds.
     only: { type: "string" },
-    // With --only: other options of the simulator as JSON, whether to buy more samples after an inconclusive test, one of
-    // WORDINGS, whether to leave screening calls unanswered, and the share of a real model's time that a call takes.
+    // These apply with --only, and `Setting` explains them.
     overrides: { type: "string", default: "{}" },
     "more-samples": { type: "boolean", default: false },
     wording: { type: "string", default: "same" },
+    keywords: { type: "boolean", default: false },
     "skip-screening": { type: "boolean", default: false },
     "time-scale": { type: "string", default: "0" },
     "in-process": { type: "boolean", default: false },
     lanes: { type: "string", default: String(Math.min(4, availableParallelism())) },
   },
 });
-const wording = WORDINGS.find((name) => name === values.wording);
-if (!wording) throw new Error(`--wording must be one of ${WORDINGS.join(", ")}.`);
+const wording = values.wording as Wording;
+if (!(wording in WORDINGS)) throw new Error(`--wording must be one of ${Object.keys(WORDINGS).join(", ")}.`);
+if (values["in-process"] && (values["skip-screening"] || Number(values["time-scale"])))
+  throw new Error("--skip-screening and --time-scale need the API, so leave out --in-process.");
 const seeds = { firstSeed: Number(values["first-seed"]), seeds: Number(values.seeds) };
 const timed = { ...seeds, seeds: Number(values["timed-seeds"]), timeScale: 0.02 };
 
@@ -95,6 +97,7 @@ if (values.only) {
   const options = {
     overrides,
     wording,
+    listsKeywords: values.keywords,
     buysSamples: values["more-samples"],
     skipsScreening: values["skip-screening"],
     timeScale: Number(values["time-scale"]),

@@ -36,10 +36,7 @@ function createJob(world, budget: { budgetUsd: number }) {
       if (!templates.has(request.purpose)) templates.set(request.purpose, prepareCall(env, request).providerRequest);
       const { system, user } = request;
       const before = usage.usd;
-      const body = anthropic.encode({ ...templates.get(request.purpose), system, user });
-      if (request.purpose === "screen" && !world.answersScreening)
-        return failed({ kind: "unreadable", message: "The simulator does not answer screening calls." });
-      const { text, used, begin } = world.answer(body);
+      const { text, used, begin } = world.answer(anthropic.encode({ ...templates.get(request.purpose), system, user }));
       const tokens = {
         input_tokens: used.input_tokens,
         cache_write_tokens: used.cache_creation_input_tokens,
@@ -56,6 +53,7 @@ function createJob(world, budget: { budgetUsd: number }) {
   };
 }
 
+/** The world must answer screening calls: see `answerScreening`. */
 export async function optimizeInProcess(world, budgetUsd: number, models, options, buysSamples = false) {
   const { content, checklist, cases } = world.task;
   const budget = { budgetUsd };

@@ -20,6 +20,8 @@ export interface Setting {
   /** Buys the suggested test samples for as long as a result is inconclusive. */
   buysSamples?: boolean;
   wording?: Wording;
+  /** Fills in the optional `keywords` of each change, which the simulator leaves out. */
+  listsKeywords?: boolean;
   /** Leaves the screening calls unanswered and free, as the simulator alone does. */
   skipsScreening?: boolean;
 }
@@ -57,10 +59,9 @@ interface Lane {
 
 const modelsFor = ({ overrides }: Setting): typeof MODELS => (overrides?.thinking ? THINKING_MODELS : MODELS);
 
-function wrap<World>(world: World, { wording = "same", skipsScreening }: Setting, seed: number): World {
-  varyWording(world, wording, seed);
-  if (!skipsScreening) answerScreening(world);
-  return world;
+function wrap<World>(world: World, { wording = "same", listsKeywords, skipsScreening }: Setting, seed: number): World {
+  if (wording !== "same" || listsKeywords) varyWording(world, seed, wording, listsKeywords);
+  return skipsScreening ? world : answerScreening(world);
 }
 
 function rowOf({ truth, usage, baseline }, { content, verdict }, budget: number, started: number): Row {

@@ -16,7 +16,7 @@ import { hasChange, type RoundVerdict, roundStatus, type SuggestedChange } from 
 import type { SearchState } from "./search/state.ts";
 
 /** Increment this whenever the checklist search changes which calls it makes for the same input, or their order. */
-export const SEARCH_VERSION = 2;
+export const SEARCH_VERSION = 3;
 
 export const CARRY_OVER_WARNING =
   "This run began before an upgrade that changed the search. It continued from its logged rounds with the changes kept so far, and measured its baseline again.";

@@ -11,8 +11,8 @@ import { seededRandom } from "../../../src/lib/stats/random.ts";
 import { add, replace, SKILL } from "./lab.ts";
 
 /** `reasons` gives each check's reason for failing, or null if it passed. */
-const sample = (reasons, attempts = []) => ({
-  caseId: "one",
+const sample = (reasons, attempts = [], caseId = "one") => ({
+  caseId,
   attempts,
   results: Object.entries(reasons).map(([id, reason]) => ({
     id,
@@ -38,16 +38,46 @@ describe("a change's target", () => {
       times(6, () => sample({ tone: "The reply is rude", action: "The reply ends" })),
     );
     const target = (check_id) => index.targetOf({ check_id, description: "Improve the reply" });
-    expect(target("tone")).toEqual({ named: "tone", check: "tone", keyword: null });
+    expect(target("tone")).toEqual({ named: "tone", check: "tone", failures: null });
     expect(target("unknown").check).toBeNull();
   });
+});
 
-  it("counts words that always go together as one failure mode", () => {
-    const index = new FailureModeIndex().update(times(6, () => sample({ tone: "Rude and curt", action: "No step" })));
-    const targets = ["Be less rude", "Be less curt"].map((description) =>
-      index.targetOf({ check_id: null, description }),
+describe("a check's failure modes", () => {
+  /** `byCase` has the reasons why `tone` failed on each case. Returns the distinct reasons of each failure mode. */
+  function failureModes(byCase, ...keywordLists) {
+    const samples = byCase.flatMap((reasons, caseId) =>
+      reasons.flatMap((tone) => times(5, () => sample({ tone, action: "It has no step" }, [], String(caseId)))),
     );
-    expect([...index.failureModesOf("tone", targets).keys()]).toEqual(["rude"]);
+    const index = new FailureModeIndex().update(samples);
+    const targets = keywordLists.map((keywords) => index.targetOf({ check_id: "action", description: "", keywords }));
+    return index
+      .failureModesOf("tone", targets)
+      .map((failures) => [...new Set([...failures].map(({ reason }) => reason))].sort().join(" | "))
+      .sort();
+  }
+
+  it("are found without any change, and words that go together count once", () => {
+    expect(failureModes([["Rude and curt"], ["Much jargon"]])).toEqual(["Much jargon", "Rude and curt"]);
+  });
+
+  it("ignore a word that all of the check's failures have", () => {
+    expect(failureModes([["Style: rude"], ["Style: jargon"]])).toEqual(["Style: jargon", "Style: rude"]);
+  });
+
+  it("join words that take turns on the same cases, but not words that also occur together", () => {
+    expect(failureModes([["Rude", "Impolite"], ["Jargon"]])).toEqual(["Impolite | Rude", "Jargon"]);
+    expect(failureModes([["Rude", "Jargon", "Rude jargon"]])).toEqual(["Jargon | Rude jargon", "Rude | Rude jargon"]);
+  });
+
+  it("are not used if the wording is too varied, unless the editor lists the words", () => {
+    const [rude, jargon] = [
+      ["Curt", "Impolite", "Rude"],
+      ["Acronyms", "Jargon", "Technical"],
+    ];
+    const byCase = [...rude, ...jargon].map((reason) => [reason]);
+    expect(failureModes(byCase)).toEqual([]);
+    expect(failureModes(byCase, [...rude, "it", "unheard"], jargon)).toEqual([jargon.join(" | "), rude.join(" | ")]);
   });
 });
 

@@ -2,7 +2,7 @@
 
 import { type BinaryObservation, fitLogistic, logistic } from "../../../lib/stats/logistic.ts";
 import { mean, sum } from "../../../lib/stats/summary.ts";
-import type { FailureModeIndex, Target } from "./failure-modes.ts";
+import { type FailureModeIndex, type Failures, isPartOf, type Target } from "./failure-modes.ts";
 import { checkGroup, type ScoredSample, type WeightedResult } from "./samples.ts";
 
 /** The prior probability that a change has a large effect on a failure mode, by what the change aims at. */
@@ -68,7 +68,7 @@ export function estimateEffects(
     const guard = results.some(({ result }) => result.guard);
     const byCase = [...Map.groupBy(results, ({ result, caseId }) => `${caseId}\n${result.id}`).values()];
     const share = sum(byCase.map(([first]) => first?.result.share ?? 0)) / caseCount;
-    const byFailureMode = splitIntoFailureModes(id, guard, guard ? new Map() : index.failureModesOf(id, targets)).map(
+    const byFailureMode = splitIntoFailureModes(id, guard, guard ? [] : index.failureModesOf(id, targets)).map(
       (failureMode) => {
         const failures = countAttempts(results.filter(({ result }) => failureMode.outcomeOf(result) === false));
         const mayMatter = ({ attempt, target }: SampledChange): boolean => {
@@ -109,23 +109,24 @@ function countAttempts(samples: { attempts: string[] }[]): Map<string, number> {
  * A check's named failure modes, and one for all its other failures. Fixing one of two failure modes barely changes the
  * pass rate while the other remains, but the fix is visible immediately in the judge's reasons.
  */
-function splitIntoFailureModes(check: string, guard: boolean, named: Map<string, Set<WeightedResult>>): FailureMode[] {
-  const priorOf = (target: Target, keyword: string | null): number => {
+function splitIntoFailureModes(check: string, guard: boolean, named: Failures[]): FailureMode[] {
+  const priorOf = (target: Target, failureMode: Failures | null): number => {
     if (target.check !== check) {
       const isUnknown = guard || target.check === null || target.named === check;
       return isUnknown ? EFFECT_PRIOR.unknown : EFFECT_PRIOR.otherCheck;
     }
     // The judge may describe a failure mode in other words, so every change for this check also counts as targeting
     // the failures that match no keyword.
-    const aimsElsewhere = keyword !== null && target.keyword !== keyword && named.has(target.keyword ?? "");
+    const own = named.filter((other) => target.failures && isPartOf(target.failures, other));
+    const aimsElsewhere = failureMode !== null && own.length > 0 && !own.includes(failureMode);
     return aimsElsewhere ? EFFECT_PRIOR.otherFailureMode : EFFECT_PRIOR.targeted;
   };
-  const explained = new Set([...named.values()].flatMap((failures) => [...failures]));
+  const explained = new Set(named.flatMap((failures) => [...failures]));
   return [
-    ...[...named].map(
-      ([keyword, failures]): FailureMode => ({
+    ...named.map(
+      (failures): FailureMode => ({
         outcomeOf: (result) => !failures.has(result),
-        priorOf: (target) => priorOf(target, keyword),
+        priorOf: (target) => priorOf(target, failures),
       }),
     ),
     {

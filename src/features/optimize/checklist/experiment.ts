@@ -37,7 +37,7 @@ import {
 
 const MAX_AUDIT_BATCHES = 4;
 /** Describes an earlier patch of a round that the editor has since revised. Its target is no longer known. */
-const REWORKED = { target: { named: null, check: null, keyword: null }, status: "discarded" } as const;
+const REWORKED = { target: { named: null, check: null, failures: null }, status: "discarded" } as const;
 
 /**
  * A randomised factorial experiment: each sample includes a random subset of the pending changes. This class takes the

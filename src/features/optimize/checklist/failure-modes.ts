@@ -1,5 +1,5 @@
-// Reads the judge's reasons to find out which failures a change targets. The editor names a check for each change, but
-// it may name the wrong one, and a check can have several failure modes that need different changes.
+// Reads the judge's reasons to find the ways in which each check fails, and which of them a change targets. The editor
+// names a check for each change, but it may name the wrong one, and a check's failure modes need different changes.
 
 import { fisherExactPValue } from "../../../lib/stats/hypothesis-tests.ts";
 import { sortedBy } from "../../../lib/stats/random.ts";
@@ -11,48 +11,69 @@ import { checkGroup, type ScoredSample, type WeightedResult } from "./samples.ts
 
 /** The significance level at which a word counts as typical of one check's failures. */
 const KEYWORD_P_VALUE = 0.05;
-/** Two words name the same failure mode if the failures that mention them have a higher Jaccard similarity than this. */
-const SAME_FAILURE_MODE_SIMILARITY = 0.7;
+/** A word is specific to a check if more than this many of its failures mention it for each one of another check. */
+const MIN_SPECIFICITY = 3;
+/** A set of failures is part of a failure mode if more than this share of it is in that mode. */
+const SAME_FAILURE_MODE_SHARE = 0.75;
+/** A word in more than this share of a check's failures names the check's topic, not one of its failure modes. */
+const TOPIC_SHARE = 0.9;
+/** Two words are synonyms if they never occur together, although at least this many such reasons were expected. */
+const MIN_EXPECTED_OVERLAP = 0.5;
+/** A check is split only if its failure modes explain this share of its failures. A poor split dilutes each effect. */
+const MIN_COVERAGE = 0.75;
+/** The number of words, the most frequent first, from which a check's failure modes are formed. */
+const MAX_CANDIDATES = 8;
 /** Each failure mode needs a regression of its own. */
 const MAX_FAILURE_MODES_PER_CHECK = 3;
 
-type ChangeAim = Pick<SuggestedChange, "check_id" | "description">;
+type ChangeAim = Pick<SuggestedChange, "check_id" | "description" | "keywords">;
+
+/** Failed results of one check. */
+export type Failures = Set<WeightedResult>;
 
 /** What a change aims at. */
 export interface Target {
   /** The check that the editor named, or null if there is no such check. */
   named: string | null;
-  /** The check whose failure reasons share a keyword with the change's description, or else the named one. */
+  /** The check whose failure reasons share keywords with the change, or else the named one. */
   check: string | null;
-  /** The word that links the change to those failures, and so names its failure mode. */
-  keyword: string | null;
+  /** That check's failures whose reasons have those keywords, or null if there are no keywords. */
+  failures: Failures | null;
+}
+
+interface CheckIndex {
+  failureCount: number;
+  byWord: Map<string, Failures>;
+  /** The number of results on each case, passed or failed. */
+  resultCounts: Map<string, number>;
 }
 
 function wordsOf(text: string): Set<string> {
   return new Set(splitWords(text).map(lettersAndDigits).filter(Boolean));
 }
 
+export function isPartOf(failures: Failures, failureMode: Failures): boolean {
+  return failures.intersection(failureMode).size > SAME_FAILURE_MODE_SHARE * failures.size;
+}
+
+function unionOf(sets: Failures[]): Failures {
+  return new Set(sets.flatMap((failures) => [...failures]));
+}
+
+function largestFirst(sets: Failures[]): Failures[] {
+  return sortedBy(sets, ({ size }) => -size);
+}
+
 /** An index of the words in the reasons for failures. */
 export class FailureModeIndex {
-  readonly #indexed = new Set<WeightedResult>();
-  /** For each check, the number of its failures, and the failures that mention each word. */
-  readonly #checks = new Map<string, { failures: number; byWord: Map<string, Set<WeightedResult>> }>();
+  readonly #caseIds = new Map<WeightedResult, string>();
+  readonly #checks = new Map<string, CheckIndex>();
   readonly #targets = new Map<ChangeAim, Target>();
 
   /** Adds the results that are not in the index yet. */
   update(samples: ScoredSample[]): this {
-    for (const result of samples.flatMap(({ results }) => results)) {
-      if (this.#indexed.has(result)) continue;
-      this.#indexed.add(result);
-      this.#targets.clear();
-      const id = checkGroup(result.id);
-      const check = this.#checks.get(id) ?? { failures: 0, byWord: new Map<string, Set<WeightedResult>>() };
-      this.#checks.set(id, check);
-      if (result.result !== "FAIL") continue;
-      check.failures += 1;
-      for (const word of wordsOf(result.reason))
-        check.byWord.set(word, (check.byWord.get(word) ?? new Set<WeightedResult>()).add(result));
-    }
+    for (const { results, caseId } of samples)
+      for (const result of results) if (!this.#caseIds.has(result)) this.#add(result, caseId);
     return this;
   }
 
@@ -62,44 +83,85 @@ export class FailureModeIndex {
     return target;
   }
 
-  /** The distinct failure modes of a check that these targets name, each with the failures that mention it. */
-  failureModesOf(check: string, targets: Target[]): Map<string, Set<WeightedResult>> {
-    const failureModes = new Map<string, Set<WeightedResult>>();
-    for (const { keyword, check: targeted } of targets) {
-      if (
-        targeted !== check ||
-        keyword === null ||
-        failureModes.has(keyword) ||
-        failureModes.size >= MAX_FAILURE_MODES_PER_CHECK
-      )
-        continue;
-      const failures = this.#checks.get(check)?.byWord.get(keyword) ?? new Set<WeightedResult>();
-      const isSameFailureMode = (other: Set<WeightedResult>): boolean =>
-        failures.intersection(other).size > SAME_FAILURE_MODE_SIMILARITY * failures.union(other).size;
-      if (![...failureModes.values()].some(isSameFailureMode)) failureModes.set(keyword, failures);
-    }
-    return failureModes;
+  /** A check's failure modes, or none if the reasons do not separate them. They overlap where a reason names several. */
+  failureModesOf(id: string, targets: Target[]): Failures[] {
+    const check = this.#checks.get(id) as CheckIndex;
+    const isNotTopic = ({ size }: Failures): boolean => size <= TOPIC_SHARE * check.failureCount;
+    const targeted = targets.flatMap((target) => (target.check === id && target.failures ? [target.failures] : []));
+    const typical = [...check.byWord.keys()]
+      .flatMap((word) => this.#match(word, check) ?? [])
+      .filter(({ pValue }) => pValue < KEYWORD_P_VALUE)
+      .map(({ failures }) => failures);
+    const distinct: Failures[] = [];
+    for (const failures of largestFirst([...targeted, ...typical].filter(isNotTopic)))
+      if (distinct.length < MAX_CANDIDATES && !distinct.some((other) => isPartOf(failures, other)))
+        distinct.push(failures);
+    const merged = this.#mergeSynonyms(distinct, check.resultCounts).filter(isNotTopic);
+    const failureModes = largestFirst(merged).slice(0, MAX_FAILURE_MODES_PER_CHECK);
+    return unionOf(failureModes).size >= MIN_COVERAGE * check.failureCount ? failureModes : [];
   }
 
-  /** Finds the word of the description that is most specific to one check's failures, by Fisher's exact test. */
-  #inferTarget({ check_id, description }: ChangeAim): Target {
+  #add(result: WeightedResult, caseId: string): void {
+    this.#caseIds.set(result, caseId);
+    this.#targets.clear();
+    const id = checkGroup(result.id);
+    const check: CheckIndex = this.#checks.get(id) ?? { failureCount: 0, byWord: new Map(), resultCounts: new Map() };
+    this.#checks.set(id, check);
+    check.resultCounts.set(caseId, (check.resultCounts.get(caseId) ?? 0) + 1);
+    if (result.result !== "FAIL") return;
+    check.failureCount += 1;
+    for (const word of wordsOf(result.reason))
+      check.byWord.set(word, (check.byWord.get(word) ?? new Set<WeightedResult>()).add(result));
+  }
+
+  /**
+   * The check's failures that mention a word, and Fisher's exact test that it is more common there than in the other
+   * checks' failures. Null if the word is not specific to this check.
+   */
+  #match(word: string, check: CheckIndex): { failures: Failures; pValue: number } | null {
+    const failures = check.byWord.get(word);
+    if (!failures) return null;
+    const others = [...this.#checks.values()].filter((other) => other !== check);
+    const hits = sum(others.map(({ byWord }) => byWord.get(word)?.size ?? 0));
+    if (failures.size <= MIN_SPECIFICITY * hits) return null;
+    const outside = { hits, of: sum(others.map(({ failureCount }) => failureCount)) };
+    return { failures, pValue: fisherExactPValue({ hits: failures.size, of: check.failureCount }, outside) };
+  }
+
+  /**
+   * Agglomerative clustering. A judge uses one name for a failure mode at a time, so two names for the same one occur on
+   * the same cases but never in the same reason.
+   */
+  #mergeSynonyms(sets: Failures[], resultCounts: CheckIndex["resultCounts"]): Failures[] {
+    const caseOf = (result: WeightedResult): string => this.#caseIds.get(result) as string;
+    const pairs = sets.flatMap((first, index) => {
+      const byCase = Map.groupBy(first, caseOf);
+      const rateOn = (caseId: string): number => (byCase.get(caseId)?.length ?? 0) / (resultCounts.get(caseId) ?? 1);
+      return sets
+        .slice(index + 1)
+        .filter((second) => first.isDisjointFrom(second))
+        .map((second) => ({ pair: [first, second], expectedOverlap: sum([...second].map(caseOf).map(rateOn)) }));
+    });
+    const [best] = sortedBy(pairs, ({ expectedOverlap }) => -expectedOverlap);
+    if (!best || best.expectedOverlap < MIN_EXPECTED_OVERLAP) return sets;
+    return this.#mergeSynonyms([unionOf(best.pair), ...sets.filter((set) => !best.pair.includes(set))], resultCounts);
+  }
+
+  /** The word that is most typical of one check's failures gives the check. The editor's keywords add other wordings. */
+  #inferTarget({ check_id, description, keywords = [] }: ChangeAim): Target {
     const namedGroup = checkGroup(check_id ?? "");
     const named = this.#checks.has(namedGroup) ? namedGroup : null;
-    const checks = [...this.#checks];
-    const allFailures = sum(checks.map(([, { failures }]) => failures));
-    const matches = [...wordsOf(description)].flatMap((keyword) => {
-      const mentions = checks.map(([, { byWord }]) => byWord.get(keyword)?.size ?? 0);
-      const allMentions = sum(mentions);
-      return checks.flatMap(([check, { failures }], index) => {
-        const inside = { hits: mentions[index] ?? 0, of: failures };
-        const outside = { hits: allMentions - inside.hits, of: allFailures - failures };
-        // A word that is common in other checks' failures too does not name a failure mode.
-        return inside.hits > 2 * outside.hits ? { check, keyword, pValue: fisherExactPValue(inside, outside) } : [];
-      });
-    });
+    const declared = wordsOf(keywords.join(" "));
+    const matches = [...declared.union(wordsOf(description))].flatMap((word) =>
+      [...this.#checks].flatMap(([id, check]) => {
+        const match = this.#match(word, check);
+        return match ? { ...match, id, word } : [];
+      }),
+    );
     const [best] = sortedBy(matches, ({ pValue }) => pValue);
-    return best && best.pValue < KEYWORD_P_VALUE
-      ? { named, check: best.check, keyword: best.keyword }
-      : { named, check: named, keyword: null };
+    if (!best || best.pValue >= KEYWORD_P_VALUE) return { named, check: named, failures: null };
+    const wordings = matches.filter(({ id, word }) => id === best.id && declared.has(word));
+    const failures = wordings.length > 0 ? unionOf(wordings.map((match) => match.failures)) : best.failures;
+    return { named, check: best.id, failures };
   }
 }

@@ -23,6 +23,7 @@ import type { SearchState } from "./state.ts";
 export const CHANGES_PER_CALL = 4;
 /** A repair costs about half as much as several new changes, so a change that came with others gets only one. */
 const MAX_REPAIRS = { alone: 3, withOthers: 1 };
+const MAX_KEYWORDS = 20;
 const MAX_REWORKS = 2;
 const DISCARDS_PER_STRATEGY = 5;
 const REPLY_TOKENS = { min: 1500, max: 12_000 };
@@ -162,6 +163,7 @@ function withoutStrayOldText(change: UncheckedChange, skill: string): UncheckedC
 function parseChanges(reply: ModelResult<EditorReply>): UncheckedChange[] {
   return (reply.ok ? reply.value.changes : []).map((change) => ({
     ...change,
+    keywords: change.keywords?.slice(0, MAX_KEYWORDS),
     old_text: isAppend(change) ? "" : change.old_text,
     description: truncate(oneLine(change.description.toWellFormed()), 300),
     check_id: change.check_id?.trim().normalize() || null,
@@ -190,6 +192,11 @@ const replySchema = z.object({
       kind: oneOf(CHANGE_KINDS),
       description: z.string().describe("One sentence"),
       check_id: z.string().nullish().describe("The check that it aims at"),
+      // These are only a hint, so an entry that is not text does not make the reply unreadable.
+      keywords: z
+        .preprocess((words) => [words].flat().filter((word) => typeof word === "string"), z.array(z.string()))
+        .optional()
+        .describe("Each word that the listed failures use for this fault and for no other"),
       // The model is asked for a string, but may omit it. That is read as null, because "" would mean "append".
       old_text: z.preprocess(
         (text) => text ?? null,

@@ -9,6 +9,8 @@ export interface SuggestedChange {
   description: string;
   /** The check that the change targets. */
   check_id: string | null;
+  /** The words by which the judge's reasons name the failure that the change addresses, if the editor gave any. */
+  keywords?: string[];
   old_text: string;
   new_text: string;
 }
