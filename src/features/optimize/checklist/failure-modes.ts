@@ -147,7 +147,10 @@ export class FailureModeIndex {
     return this.#mergeSynonyms([unionOf(best.pair), ...sets.filter((set) => !best.pair.includes(set))], resultCounts);
   }
 
-  /** The word that is most typical of one check's failures gives the check. The editor's keywords add other wordings. */
+  /**
+   * The target is the check that most of the change's words match, and on a tie the one with the most typical word. A
+   * word of the description must be typical of that check, while one of the editor's keywords need only be specific.
+   */
   #inferTarget({ check_id, description, keywords = [] }: ChangeAim): Target {
     const namedGroup = checkGroup(check_id ?? "");
     const named = this.#checks.has(namedGroup) ? namedGroup : null;
@@ -155,13 +158,18 @@ export class FailureModeIndex {
     const matches = [...declared.union(wordsOf(description))].flatMap((word) =>
       [...this.#checks].flatMap(([id, check]) => {
         const match = this.#match(word, check);
-        return match ? { ...match, id, word } : [];
+        const isDeclared = declared.has(word);
+        return match && (isDeclared || match.pValue < KEYWORD_P_VALUE) ? { ...match, id, isDeclared } : [];
       }),
     );
-    const [best] = sortedBy(matches, ({ pValue }) => pValue);
-    if (!best || best.pValue >= KEYWORD_P_VALUE) return { named, check: named, failures: null };
-    const wordings = matches.filter(({ id, word }) => id === best.id && declared.has(word));
-    const failures = wordings.length > 0 ? unionOf(wordings.map((match) => match.failures)) : best.failures;
-    return { named, check: best.id, failures };
+    const byCheck = Map.groupBy(
+      sortedBy(matches, ({ pValue }) => pValue),
+      ({ id }) => id,
+    );
+    const [check, found] = sortedBy([...byCheck], ([, { length }]) => -length)[0] ?? [];
+    if (!check || !found) return { named, check: named, failures: null };
+    const wordings = found.filter(({ isDeclared }) => isDeclared);
+    const chosen = wordings.length > 0 ? wordings : found.slice(0, 1);
+    return { named, check, failures: unionOf(chosen.map(({ failures }) => failures)) };
   }
 }
