@@ -45,7 +45,7 @@ export function answerScreening(world) {
     const additions = [...new Set(prompt.match(/(?<=<)addition_\d+/g))].map((id) => ({
       id,
       reason: "It is guidance on the task.",
-      addresses_evaluation: "no",
+      kind: "task_guidance",
     }));
     const text = JSON.stringify({ additions });
     const used = {

@@ -192,11 +192,6 @@ const replySchema = z.object({
       kind: oneOf(CHANGE_KINDS),
       description: z.string().describe("One sentence"),
       check_id: z.string().nullish().describe("The check that it aims at"),
-      // These are only a hint, so an entry that is not text does not make the reply unreadable.
-      keywords: z
-        .preprocess((words) => [words].flat().filter((word) => typeof word === "string"), z.array(z.string()))
-        .optional()
-        .describe("Each word that the listed failures use for this fault and for no other"),
       // The model is asked for a string, but may omit it. That is read as null, because "" would mean "append".
       old_text: z.preprocess(
         (text) => text ?? null,
@@ -209,6 +204,11 @@ const replySchema = z.object({
       new_text: z
         .string()
         .describe("The words for the skill: an instruction to the other model, never a corrected output"),
+      // These are only a hint, so an entry that is not text does not make the reply unreadable.
+      keywords: z
+        .preprocess((words) => [words].flat().filter((word) => typeof word === "string"), z.array(z.string()))
+        .optional()
+        .describe("Each word that the listed failures use for this fault and for no other"),
     }),
   ),
 });
