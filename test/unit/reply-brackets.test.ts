@@ -72,6 +72,10 @@ it("does not guess where a value belongs", () => {
   expect(read(reply, { schema: tree, jsonSchema: toJsonSchema(tree) })).toHaveProperty("error");
 });
 
+it("gives up on runaway nesting", () => {
+  expect(read(`{"drafts": ${"[".repeat(100_000)}1]${",[1]".repeat(30_000)}}`)).toHaveProperty("error");
+});
+
 it("does not merge two answers, or correct one that the prompt contains", () => {
   expect(read(`${MISCOUNTED}, ${JSON.stringify({ drafts: [] })}`)).toHaveProperty("error");
   expect(read(MISCOUNTED, { user: `<output>${MISCOUNTED}</output>` })).toHaveProperty("error");

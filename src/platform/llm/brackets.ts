@@ -18,6 +18,9 @@ const TOKEN = /"(?<text>(?:[^"\\]|\\.)*)"(?<colon>\s*:)?|(?<opener>[{[])|(?<clos
 /** What follows a run of closing brackets: an object's next key, or an array's next object with its first key. */
 const NEXT_KEY = /,\s*(?<opener>\{\s*)?"(?<key>[^"\\]*)"\s*:/y;
 
+/** Far deeper than any schema. It keeps a reply that only repeats an opening bracket from taking quadratic time. */
+const MAX_DEPTH = 32;
+
 const closersOf = (containers: Container[]): string =>
   containers
     .map(({ closer }) => closer)
@@ -40,7 +43,7 @@ export function correctBrackets(json: string, schema: ReplyJsonSchema, outline?:
   let [corrected, copiedUpTo] = ["", 0];
   for (const { 0: token, index, groups = {} } of json.matchAll(TOKEN)) {
     const parent = open.at(-1);
-    if (token === '"') return null;
+    if (token === '"' || open.length > MAX_DEPTH) return null;
     if (groups.colon) parent?.keys.push(groups.text ?? "");
     if (groups.opener) open.push(openInside(parent, groups.opener, schema));
     if (!groups.closers) continue;
