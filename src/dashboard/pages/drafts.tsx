@@ -157,7 +157,7 @@ function ValuesCard({ title, values }: { title: string; values: Record<string, u
 
 export const draftPage: DashboardPage = {
   path: "/drafts/:id",
-  async view({ services, id }) {
+  async view({ services, id, rejectedForm }) {
     const draft = toDraftView(await requireDraftRow(services, id));
     const { skill, version, diff, human_final, feedback_rating, feedback_comment } = draft;
     const editor = (
@@ -271,8 +271,10 @@ export const draftPage: DashboardPage = {
                   </>
                 }
               >
-                {editor}
+                {/* After a conflict, the stored final comes before the button that would overwrite it. */}
+                {!rejectedForm && editor}
                 {diff && <InlineDiff segments={diff} />}
+                {rejectedForm && editor}
                 <Collapsible summary="The original draft">
                   <Text>{draft.ai_draft}</Text>
                   <div>
