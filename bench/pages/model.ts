@@ -94,12 +94,22 @@ const REPLIES: Record<string, (user: string) => object> = {
   }),
 };
 
-export async function startModel(): Promise<{ url: string; sim: Json; close(): void }> {
+/** Set these to make the model misbehave. */
+interface Faults {
+  rejectsKey?: boolean;
+  /** No call is answered until this settles. */
+  delay?: Promise<void>;
+}
+
+export async function startModel(): Promise<{ url: string; sim: Json; faults: Faults; close(): void }> {
   const sim = await serve();
+  const faults: Faults = {};
   let texts = 0;
   const server = createServer(async (request, response) => {
     const sent = Buffer.concat(await request.toArray());
     const body = JSON.parse(sent.toString());
+    await faults.delay;
+    if (faults.rejectsKey) return response.writeHead(401).end(JSON.stringify({ error: { message: "invalid key" } }));
     if (Object.values(SIMULATED).includes(body.model)) {
       const simulated = await fetch(`${sim.url}/v1/messages`, { method: "POST", body: sent }).catch(() =>
         Response.error(),
@@ -129,6 +139,7 @@ export async function startModel(): Promise<{ url: string; sim: Json; close(): v
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     sim,
+    faults,
     close() {
       server.close().closeAllConnections();
       sim.close();

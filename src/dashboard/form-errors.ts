@@ -1,8 +1,6 @@
 // Rewrites a form's validation errors in plain words, with the labels that the person saw.
 
-import type { z } from "zod";
 import { Problem } from "../lib/errors.ts";
-import { pluralize } from "../lib/text/strings.ts";
 import { humanize } from "./format.ts";
 
 const MAX_ERRORS_SHOWN = 5;
@@ -52,29 +50,3 @@ export function withLabels(message: string, labels: FieldLabels): string {
     return label ? `“${label}”` : whole;
   });
 }
-
-function describeBound(origin: string, comparison: string, bound: number | bigint): string {
-  if (origin === "string") return `must have ${comparison} ${pluralize(Number(bound), "character")}`;
-  if (origin === "array") return `must have ${comparison} ${pluralize(Number(bound), "line")}`;
-  return `must be ${comparison} ${bound.toLocaleString("en")}`;
-}
-
-/** Replaces zod's default messages. A message that a schema defines takes precedence. */
-export const plainMessage: z.core.$ZodErrorMap = (issue) => {
-  if (issue.input === undefined || issue.input === "") return "must be filled in";
-  switch (issue.code) {
-    case "too_small":
-      return describeBound(issue.origin, issue.inclusive ? "at least" : "more than", issue.minimum);
-    case "too_big":
-      return describeBound(issue.origin, issue.inclusive ? "at most" : "less than", issue.maximum);
-    case "invalid_type":
-      if (issue.expected === "int") return "must be a whole number";
-      return issue.expected === "number" ? "must be a number" : "is not valid";
-    case "invalid_value":
-      return `must be one of ${issue.values.join(", ")}`;
-    case "invalid_format":
-      return issue.format === "email" ? "must be an email address" : "is not in the expected format";
-    default:
-      return "is not valid";
-  }
-};

@@ -1,10 +1,11 @@
 import { diffArrays } from "diff";
 import type { z } from "zod";
 import { Problem } from "../lib/errors.ts";
-import { randomId, sha256 } from "../lib/text/hash.ts";
+import { randomId, sha256, stableId } from "../lib/text/hash.ts";
+import { plainMessage } from "../lib/text/plain-message.ts";
 import { LINE_END, normalizeNewlines, stripBom } from "../lib/text/strings.ts";
 import { lineEndOf } from "../skills/markdown-lines.ts";
-import { FormError, plainMessage } from "./form-errors.ts";
+import { FormError } from "./form-errors.ts";
 
 /** The values of a submitted form. Browsers send line endings as CRLF, and this normalises them to LF. */
 export class FormValues {
@@ -60,13 +61,18 @@ export function parseInput<Value>(schema: z.ZodType<Value>, input: unknown, root
 
 /**
  * The hidden fields that record what the page showed, so that an action can refuse a stale form. The browser keeps them
- * with the text that was typed. Any other hidden field, except a `nonce`, says which form this is.
+ * and the `nonce` with the text that was typed. Any other hidden field says which form this is.
  */
 export const GUARD_FIELDS = ["base_version", "seen", "seen_trial", "round", "force"];
 
-/** A hidden field with a random value. An action derives an id from it, so that resubmitting creates no duplicate. */
+/** A hidden field with a random value. Every form that creates something from typed text needs one for `submissionId`. */
 export function nonceField(): { nonce: string } {
   return { nonce: randomId("form") };
+}
+
+/** The id of what a form creates. Sending the same form again gives the same id, and different text gives a new one. */
+export async function submissionId(prefix: string, form: FormValues): Promise<string> {
+  return form.has("nonce") ? stableId(prefix, ...[...form.values].flat()) : randomId(prefix);
 }
 
 // Optimistic concurrency for data without a version history: a form must not overwrite a change that it never showed.

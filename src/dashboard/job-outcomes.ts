@@ -18,7 +18,7 @@ const CODES_BY_ERROR: Partial<Record<ProblemCode, string>> = {
 type StoredOutcome = Pick<JobRow, "kind" | "status" | "error" | "error_code"> & { fields: object };
 
 /** The job's status, unless it failed because a budget or a spend cap was reached. */
-export function failureCode({ status, error_code }: Pick<JobRow, "status" | "error_code">): string {
+function failureCode({ status, error_code }: Pick<JobRow, "status" | "error_code">): string {
   return (error_code && CODES_BY_ERROR[error_code]) ?? status;
 }
 

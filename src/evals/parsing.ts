@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
+import { plainMessage } from "../lib/text/plain-message.ts";
 
 /** An invalid checklist or file of cases. The message says where the error is and how to fix it. */
 export class ParseError extends Problem {
@@ -12,7 +13,7 @@ const MAX_ISSUES_SHOWN = 5;
 
 /** Parses with `schema`, or throws its issues. `location` turns the path of an issue into readable text. */
 export function parseOrThrow<T>(schema: z.ZodType<T>, value: unknown, location: (path: PropertyKey[]) => string): T {
-  const parsed = schema.safeParse(value);
+  const parsed = schema.safeParse(value, { error: plainMessage });
   if (parsed.success) return parsed.data;
   const issues = parsed.error.issues.slice(0, MAX_ISSUES_SHOWN);
   throw new ParseError(issues.map((issue) => `${location(issue.path)}: ${issue.message}`).join("; "));

@@ -167,12 +167,12 @@ export const capturedCasesInput = z.strictObject({
   count: z.int().min(1).max(MAX_CAPTURED_CASES).default(30),
 });
 
-/** Adds the inputs of these drafts, or of the newest ones, to a skill's cases, without creating duplicates. */
+/** Adds the inputs of these drafts, or of the newest ones, to a skill's cases, and returns how many were new. */
 export async function addDraftInputsAsCases(
   { db }: Services,
   skill: string,
   { draft_ids, count }: z.infer<typeof capturedCasesInput>,
-): Promise<void> {
+): Promise<number> {
   const isUsable = sql`length(trim(${drafts.input})) between 1 and ${CASE_LIMITS.input}`;
   const rows = await db
     .select({ id: drafts.id, input: drafts.input, variables: drafts.variables })
@@ -187,12 +187,14 @@ export async function addDraftInputsAsCases(
       `draft_ids: "${missing}" is not a draft of this skill with an input that can be used as a case.`,
     );
   if (rows.length === 0)
-    throw new Problem("invalid_state", `No draft of "${skill}" has an input. Send "input" with each draft.`);
+    throw new Problem("invalid_state", `No draft of "${skill}" has an input.`, {
+      apiAdvice: 'Send "input" with each draft.',
+    });
   const entries = rows.map(({ id, ...value }) => ({ id, location: `The draft "${id}"`, value }));
   const links = entries.flatMap((entry) =>
     parseCases([entry]).map(({ id }) =>
       db.insert(capturedCases).values({ draft_id: entry.id, case_id: id }).onConflictDoNothing(),
     ),
   );
-  await addCases(db, skill, parseCases(entries), links);
+  return addCases(db, skill, parseCases(entries), links);
 }

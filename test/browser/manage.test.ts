@@ -6,12 +6,9 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { startServer } from "../../bench/server.ts";
 import { signInPath } from "../../src/platform/auth/sign-in-link.ts";
-import { browser, openPage, PLAIN_HTTP_HOST, server, useServerAndBrowser } from "./support.ts";
+import { browser, openPage, PLAIN_HTTP_HOST, press, server, useServerAndBrowser, waitForText } from "./support.ts";
 
 useServerAndBrowser();
-
-const press = (scope, name) => scope.getByRole("button", { name, exact: true }).first().click();
-const waitForText = (page, text) => page.getByText(text).locator("visible=true").first().waitFor();
 
 async function signedIn(path, options = {}, { url, key } = server) {
   const opened = await openPage(browser, options);

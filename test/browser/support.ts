@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
-import { afterAll, beforeAll } from "vitest";
+import { afterAll, afterEach, beforeAll } from "vitest";
 import { startModel } from "../../bench/pages/model.ts";
 import { startServer } from "../../bench/server.ts";
 
@@ -35,12 +35,18 @@ export let model: Awaited<ReturnType<typeof startModel>>;
 export let server: Awaited<ReturnType<typeof startServer>>;
 export let browser: Awaited<ReturnType<typeof launchChromium>>;
 
+export const press = (scope, name) => scope.getByRole("button", { name, exact: true }).first().click();
+export const waitForText = (page, text) => page.getByText(text).locator("visible=true").first().waitFor();
+
 /** Starts the real local server, a simulated model and a browser for the tests of one file. */
 export function useServerAndBrowser() {
   beforeAll(async () => {
     model = await startModel();
     server = await startServer({ ANTHROPIC_API_KEY: "none", ANTHROPIC_BASE_URL: model.url });
     browser = await launchChromium();
+  });
+  afterEach(() => {
+    Object.assign(model.faults, { rejectsKey: false, delay: undefined });
   });
   afterAll(async () => {
     await browser?.close();

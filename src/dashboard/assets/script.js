@@ -2,6 +2,8 @@
 
 const POLL_INTERVAL_MS = 2000;
 const DOWNLOAD_BUSY_MS = 3000;
+/** These hold what the person has done since the page loaded, so an update leaves them alone. */
+const BROWSER_ATTRIBUTES = ["open", "aria-busy"];
 
 /** Patches the DOM in place, which preserves scroll position, focus, typed text and open sections. */
 function morph(current, updated) {
@@ -11,7 +13,7 @@ function morph(current, updated) {
   }
   for (const name of new Set([...current.getAttributeNames(), ...updated.getAttributeNames()])) {
     const value = updated.getAttribute(name);
-    if (name === "open" || current.getAttribute(name) === value) continue;
+    if (BROWSER_ATTRIBUTES.includes(name) || current.getAttribute(name) === value) continue;
     if (value === null) current.removeAttribute(name);
     else current.setAttribute(name, value);
   }
@@ -58,6 +60,13 @@ addEventListener("submit", (event) => {
   // No new page follows a download.
   if ("download" in form.dataset) setTimeout(() => form.removeAttribute("aria-busy"), DOWNLOAD_BUSY_MS);
 });
+// Back cannot return to a response to a form: the browser shows an error, and offers to send the form again. Replacing
+// the history entry before leaving makes it an ordinary visit, and unsaved.js then restores the text.
+function forgetSubmission() {
+  history.replaceState(history.state, "");
+}
+addEventListener("submit", forgetSubmission);
+addEventListener("click", ({ target }) => target.closest("a[href]") && forgetSubmission());
 addEventListener("change", ({ target }) => {
   const { maxBytes, tooLarge } = target.dataset;
   if (!maxBytes) return;

@@ -1,5 +1,6 @@
 // Keeps what was typed into a form until it is saved: across Back, a reload, signing in, and the page's other forms.
-// The text is stored per tab with the form's guard fields (see GUARD_FIELDS), so that a stale edit is still refused.
+// The text is stored per tab with the form's guard fields (see GUARD_FIELDS), so that a stale edit is still refused,
+// and with its nonce, so that a form whose response never arrived does not act twice.
 
 const STORAGE_PREFIX = "unsaved:";
 const restoredKeys = new Set();

@@ -33,14 +33,15 @@ interface FormProps {
 
 const NO_MODEL = `This needs a model. ${SET_A_KEY}.`;
 
+const isKeptWithText = (name: string): boolean => GUARD_FIELDS.includes(name) || name === "nonce";
+
 export const Form: FC<PropsWithChildren<FormProps>> = (props) => {
   const { intent, submit, kind, hidden = {}, needsModel, confirm, alternative, collapsedLabel, children } = props;
   const context = useContext(RenderContext);
   // A page can have several forms with one intent, such as one in each row of a list.
-  const identity = Object.entries({ intent, ...hidden }).filter(
-    ([name]) => !GUARD_FIELDS.includes(name) && name !== "nonce",
-  );
-  const key = fingerprint(JSON.stringify([context.url.pathname, context.url.search, identity]));
+  const identity = Object.entries({ intent, ...hidden }).filter(([name]) => !isKeptWithText(name));
+  // The other query parameters only filter or page through a list beside the form.
+  const key = fingerprint(JSON.stringify([context.url.pathname, context.url.searchParams.get("layer"), identity]));
   const submitted = context.rejectedForm;
   const isRejected = submitted?.intent === intent && (submitted.optional("form_key") ?? key) === key;
   const rejectedForm = isRejected ? submitted : undefined;
@@ -61,7 +62,7 @@ export const Form: FC<PropsWithChildren<FormProps>> = (props) => {
       data-rejected={rejectedForm && ""}
     >
       {Object.entries({ form_key: key, intent, ...hidden }).map(([name, value]) => (
-        <input type="hidden" name={name} value={value} data-guard={GUARD_FIELDS.includes(name) ? "" : undefined} />
+        <input type="hidden" name={name} value={value} data-guard={isKeptWithText(name) ? "" : undefined} />
       ))}
       <fieldset class="stack tight" disabled={Boolean(disabledReason)}>
         {disabledReason && <p class="blocked">{disabledReason}</p>}

@@ -28,7 +28,7 @@ function describeTrialServing({ control, candidate, apps }: Trial, liveVersion: 
   const arms = `v${control} or v${candidate} at random`;
   if (apps) {
     const named = listFormat.format([...apps.filter((app) => app !== INTERNAL_APP), "drafts that Whetstone generates"]);
-    return `these get ${arms}: ${named}. Other apps get v${liveVersion}, the newest version.`;
+    return `${named} get ${arms}. Other apps get v${liveVersion}, the newest version.`;
   }
   const isInTrial = liveVersion === control || liveVersion === candidate;
   return `apps get ${arms}.${isInTrial ? "" : ` They get v${liveVersion}, the newest version, only after it ends.`}`;

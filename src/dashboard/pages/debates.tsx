@@ -9,7 +9,7 @@ import { FieldRow, Form, Input, TextArea } from "../components/forms.tsx";
 import { NextPageLink, Row, Rows } from "../components/lists.tsx";
 import { Badge, Notice } from "../components/status.tsx";
 import { CopyButton, Text, Timestamp } from "../components/text.tsx";
-import { parseInput } from "../form-input.ts";
+import { nonceField, parseInput, submissionId } from "../form-input.ts";
 import { humanize } from "../format.ts";
 import { withOutcomes } from "../job-outcomes.ts";
 import { type DashboardPage, paths } from "../page.ts";
@@ -22,7 +22,7 @@ export const debateListPage: DashboardPage = {
     const defaults = debateOptions.omit({ task: true }).parse({});
     const startCard = (
       <Card title="New debate">
-        <Form intent="start" submit="Start the debate" kind="primary" needsModel>
+        <Form intent="start" submit="Start the debate" kind="primary" hidden={nonceField()} needsModel>
           <TextArea name="task" label="The task" rows={5} required />
           <FieldRow>
             <Input name="rounds" label="Maximum rounds" type="number" value={defaults.rounds} />
@@ -73,7 +73,7 @@ export const debateListPage: DashboardPage = {
         rounds: form.number("rounds"),
         budget_usd: form.number("budget_usd"),
       });
-      return { redirect: paths.job((await startDebate(services, options)).id) };
+      return { redirect: paths.job((await startDebate(services, options, await submissionId("job", form))).id) };
     },
   },
 };

@@ -66,6 +66,8 @@ export async function requireSession(c: WorkerContext, form?: FormValues): Promi
   if (await hasSession(c)) return undefined;
   if (matchesSecret(key, c.env.ADMIN_KEY) && (await startSession(c))) return undefined;
   const next = sameOriginPath(c, c.req.url);
+  // A page cannot fill in a file field, so an upload cannot be sent again.
+  if (form?.files.size) return renderSignIn(c, next, "You are signed out. Sign in, and then choose the file again.");
   if (form) return renderSignIn(c, next, key ? WRONG_KEY : "You are signed out, so nothing was changed yet.", form);
   return c.redirect(withQuery("/sign-in", { next: next === "/" ? null : next }), 303);
 }

@@ -13,11 +13,16 @@ import { NextPageLink, Row, Rows } from "../components/lists.tsx";
 import { Badge, Warnings } from "../components/status.tsx";
 import { Bullets, CopyButton, Text, Timestamp } from "../components/text.tsx";
 import { FormError } from "../form-errors.ts";
-import { parseInput } from "../form-input.ts";
+import { nonceField, parseInput, submissionId } from "../form-input.ts";
 import { percent } from "../format.ts";
-import { failureCode, withOutcomes } from "../job-outcomes.ts";
+import { loadOutcomes, withOutcomes } from "../job-outcomes.ts";
 import { ADMIN, type DashboardPage, paths } from "../page.ts";
 import { CancelButton, jobActions, ResumeCard } from "./job/controls.tsx";
+
+/** "done" also covers a result that falls short, and "failed" a cancelled task, so those show the job's outcome. */
+const TaskBadge: FC<{ status: Task["status"]; outcome?: string }> = ({ status, outcome = status }) => (
+  <Badge status={status === "done" || status === "failed" ? outcome : status} />
+);
 
 export const taskListPage: DashboardPage = {
   path: "/tasks",
@@ -29,7 +34,7 @@ export const taskListPage: DashboardPage = {
     const choices = skills.items.filter(({ version }) => version).map(({ name }): [string, string] => [name, name]);
     const startCard = (
       <Card title="New task">
-        <Form intent="start" submit="Start the task" kind="primary" needsModel>
+        <Form intent="start" submit="Start the task" kind="primary" hidden={nonceField()} needsModel>
           <TextArea name="request" label="What do you need?" rows={5} required />
           <FieldRow>
             <Select name="skill" label="Skill" options={[["", "None"], ...choices]} />
@@ -62,11 +67,7 @@ export const taskListPage: DashboardPage = {
                     title={task.excerpt}
                     href={paths.task(task.id)}
                     meta={[task.skill, formatUsd(task.cost_usd), <Timestamp at={task.created_at} />]}
-                    aside={
-                      <Badge
-                        status={task.status === "done" || task.status === "failed" ? task.outcome.code : task.status}
-                      />
-                    }
+                    aside={<TaskBadge status={task.status} outcome={task.outcome.code} />}
                   />
                 ))}
               </Rows>
@@ -83,6 +84,7 @@ export const taskListPage: DashboardPage = {
         request: form.text("request"),
         skill: form.optional("skill"),
         budget_usd: form.number("budget_usd"),
+        idempotency_key: await submissionId("form", form),
       });
       return { redirect: paths.task((await startTask(services, input)).id) };
     },
@@ -180,6 +182,7 @@ export const taskPage: DashboardPage = {
   path: "/tasks/:id",
   async view({ services, id }) {
     const [task, job] = await Promise.all([findTask(services, id), findJob(services, id)]);
+    const outcome = (await loadOutcomes(services, [id])).get(id)?.code;
     const { status, skill, follows, adopted_as, seed, report } = task;
     const side = seed ? (
       <SeedCard seed={seed} />
@@ -192,7 +195,7 @@ export const taskPage: DashboardPage = {
     );
     const nextSteps = (status === "done" || status === "failed") && (
       <Card id="next" title="Next steps">
-        <Form intent="follow" submit="Send the follow-up" needsModel>
+        <Form intent="follow" submit="Send the follow-up" hidden={nonceField()} needsModel>
           <TextArea name="request" label="Ask for a change" rows={3} required />
         </Form>
         {status === "done" && seed && (
@@ -229,7 +232,7 @@ export const taskPage: DashboardPage = {
             breadcrumb={<a href="/tasks">Tasks</a>}
             badge={
               <span role="status">
-                <Badge status={status === "failed" ? failureCode(job) : status} />
+                <TaskBadge status={status} outcome={outcome} />
               </span>
             }
             subtitle={<Metadata items={meta} />}
@@ -264,11 +267,12 @@ export const taskPage: DashboardPage = {
       return {};
     },
     async follow({ services, id }, form) {
-      return {
-        redirect: paths.task(
-          (await startTask(services, parseInput(taskInput, { request: form.text("request"), follows: id }))).id,
-        ),
-      };
+      const input = parseInput(taskInput, {
+        request: form.text("request"),
+        follows: id,
+        idempotency_key: await submissionId("form", form),
+      });
+      return { redirect: paths.task((await startTask(services, input)).id) };
     },
     async adopt({ services, id }, form) {
       return {

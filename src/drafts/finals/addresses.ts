@@ -5,6 +5,7 @@ import { z } from "zod";
 import { Problem } from "../../lib/errors.ts";
 import { randomId, sha256 } from "../../lib/text/hash.ts";
 import { timestamp } from "../../lib/time.ts";
+import { insertSecretRow } from "../../platform/auth/secret-row.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { labelField, skillNameField } from "../../platform/config/fields.ts";
 import { type Page, type PageQuery, readPage } from "../../platform/db/page.ts";
@@ -25,14 +26,15 @@ export const addressInput = z.strictObject({
   skill: skillNameField.nullish(),
 });
 
-/** The address is returned only here. The database stores the hash of its secret. */
+/** The address is returned only here. The database stores the hash of its secret. Repeating an `id` is an error. */
 export async function createAddress(
   { db }: Services,
   { mailbox, app = null, skill = null }: z.infer<typeof addressInput>,
+  id: string = randomId("address"),
 ): Promise<MailAddress & { address: string }> {
   const secret = randomId("wsm");
-  const row = { id: randomId("address"), mailbox, app, skill, created_at: timestamp(), revoked_at: null };
-  await db.insert(mailAddresses).values({ ...row, hash: await sha256(secret) });
+  const row = { id, mailbox, app, skill, created_at: timestamp(), revoked_at: null };
+  await insertSecretRow(db, db.insert(mailAddresses).values({ ...row, hash: await sha256(secret) }), "The address");
   return { ...row, address: mailbox.replace("@", `+${secret}@`) };
 }
 

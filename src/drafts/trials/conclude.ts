@@ -72,7 +72,7 @@ async function conclude(services: Services, trial: Trial, now: number): Promise<
     if (running?.id !== trial.id || !live) return {};
     const { plan, note } =
       status === "inconclusive"
-        ? { plan: {}, note: "The live version stays." }
+        ? { plan: {}, note: `Version ${live.version} stays live.` }
         : await planForVerdict(services, trial, status, live, figures);
     return { ...plan, endTrial: { status, reason: `${reason} ${figures} ${note}` } };
   });
@@ -109,7 +109,8 @@ async function planForVerdict(
   }
 
   const [liveBody, loserBody, winnerBody] = [live, loser, winner].map(({ content }) => splitSkill(content).body);
-  if (liveBody !== loserBody || liveBody === winnerBody) return { plan: {}, note: "The live version stays." };
+  if (liveBody !== loserBody || liveBody === winnerBody)
+    return { plan: {}, note: `Version ${live.version} stays live.` };
   const settings = await readSettings(services, skill);
   const summary = `Go back to the text of version ${winner.version}, which people edit less.`;
   const proposal = proposalRow(
@@ -131,6 +132,6 @@ async function planForVerdict(
         ...reviewRequestWrites(services, proposal, { settings }),
       ],
     },
-    note: `The live version stays unless you approve going back to version ${winner.version}.`,
+    note: `Version ${live.version} stays live unless you approve going back to version ${winner.version}.`,
   };
 }

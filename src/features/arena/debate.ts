@@ -115,11 +115,15 @@ export const debateJob = defineJob({
   run: runDebate,
 });
 
-export async function startDebate(services: Services, options: z.infer<typeof debateOptions>): Promise<JobView> {
+export async function startDebate(
+  services: Services,
+  options: z.infer<typeof debateOptions>,
+  id?: string,
+): Promise<JobView> {
   const models = modelsFor(services.env, options.models ?? {});
   requireModels(services.env, models.write, models.analyse, models.judge);
   const input: DebateInput = { ...options, models };
-  return startJob(services, debateJob, { skill: null, input, budget_usd: options.budget_usd });
+  return startJob(services, debateJob, { id, skill: null, input, budget_usd: options.budget_usd });
 }
 
 async function runDebate(job: Job, input: DebateInput): Promise<DebateResult> {

@@ -47,11 +47,13 @@ export async function startEval(
   services: Services,
   skill: string,
   input: EvalOptions,
+  id?: string,
 ): Promise<JobView & { warnings: string[] }> {
   const { models, warnings } = await resolveSubject(services, skill, input);
   const called = [...(input.agent ? [] : [models.execute]), ...(models.judge ? [models.judge] : [])];
   requireModelsOrAgent(services.env, called, input.agent);
   const job = await startJob(services, evalJob, {
+    id,
     skill,
     input,
     budget_usd: input.budget_usd ?? DEFAULT_EVAL_BUDGET_USD,

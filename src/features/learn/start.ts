@@ -16,6 +16,11 @@ export const learnOptions = z.strictObject({
 });
 export type LearnOptions = z.infer<typeof learnOptions>;
 
+const CODES_BY_MODEL_STATUS: Record<string, string | undefined> = {
+  failed: "model_failed",
+  partial: "partly_analysed",
+};
+
 export const learnJob = defineJob({
   kind: "learn",
   title: "Learning from edits",
@@ -24,9 +29,10 @@ export const learnJob = defineJob({
   needsModel: false,
   personalData: { holds: ["drafts"] },
   outcome: {
-    fields: ["status", "dry_run", "summary"],
-    describe: ({ status, dry_run, summary }) => ({
-      code: status === "skipped" ? status : dry_run ? "dry_run" : "done",
+    fields: ["status", "dry_run", "summary", "model"],
+    describe: ({ status, dry_run, summary, model }) => ({
+      code:
+        status === "skipped" ? status : dry_run ? "dry_run" : (CODES_BY_MODEL_STATUS[model?.status ?? "off"] ?? "done"),
       text: summary,
     }),
   },

@@ -151,5 +151,7 @@ export function ratioConfidenceInterval(pairs: MatchedPair[]): [low: number, hig
     }
     return Math.exp(accepted);
   };
-  return [bound(1) ?? 0, bound(-1)];
+  const [low, high] = [bound(1) ?? 0, bound(-1)];
+  // The bounds can cross if the pairs barely vary, or if the ratio drifts during the trial.
+  return high !== null && high < low ? [high, low] : [low, high];
 }

@@ -6,9 +6,9 @@ import { MINUTE, timestamp } from "../../lib/time.ts";
 import type { Services } from "../config/env.ts";
 import { labelField, skillNameField } from "../config/fields.ts";
 import { TtlCache } from "../db/cache.ts";
-import { commitUnlessDuplicate } from "../db/client.ts";
 import { type Page, type PageQuery, readPage } from "../db/page.ts";
 import { appKeys } from "../db/schema/system.ts";
+import { insertSecretRow } from "./secret-row.ts";
 
 export type AppKey = Omit<typeof appKeys.$inferSelect, "hash">;
 
@@ -44,10 +44,7 @@ export async function createKey(
     prefix: key.slice(0, PREFIX_LENGTH),
     last_used_at: null,
   };
-  if (!(await commitUnlessDuplicate(db, [db.insert(appKeys).values({ ...row, hash: await sha256(key) })]))) {
-    const advice = "If you did not copy it, revoke it and create another.";
-    throw new Problem("already_exists", `The key for ${name} was already created, and is shown only once. ${advice}`);
-  }
+  await insertSecretRow(db, db.insert(appKeys).values({ ...row, hash: await sha256(key) }), `The key for ${name}`);
   return { ...row, key };
 }
 

@@ -187,7 +187,9 @@ export async function answerJob(
   const key = job.status === "waiting" ? await waitingKeyOf(services, id) : null;
   if (!key) throw new Problem("invalid_state", `The job is ${job.status} and is not waiting for an answer.`);
   if (expectedKey && key !== expectedKey)
-    throw new Problem("invalid_state", "The job is now waiting for the answer to another question. Fetch it again.");
+    throw new Problem("invalid_state", "The job is now waiting for the answer to another question.", {
+      apiAdvice: "Fetch it again.",
+    });
   const isFirst = await objectForJob(services, job).answer(id, key, answer);
   // Requeue even after a duplicate answer, in case a restart came between the first answer and its requeue.
   const queued = await requeue(services, job);

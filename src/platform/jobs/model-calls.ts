@@ -94,7 +94,7 @@ export class ModelCaller {
     const { journal, services, payer, budgetUsd, cancel, beginOperation } = this.#options;
     const settle = await this.#budget.reserve(call.worstUsd);
     if (!settle) {
-      const message = `The ${call.request.purpose} call could cost ${formatUsd(call.worstUsd)}, which is more than is left of the job's budget of ${formatUsd(budgetUsd ?? 0)}.`;
+      const message = `The next model call could cost ${formatUsd(call.worstUsd)}, which is more than is left of the job's budget of ${formatUsd(budgetUsd ?? 0)}.`;
       return failed({ kind: "over_budget", message });
     }
     const earlierUsd = journal.read(retryKey)?.usd ?? 0;

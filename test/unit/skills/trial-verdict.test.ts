@@ -50,3 +50,8 @@ it("never compares two authors, and ends when its time is up", () => {
   expect(decideTrial(finals, LIMITS)).toMatchObject({ status: "running", pairs: [] });
   expect(decideTrial(finals, { ...LIMITS, isOverdue: true }).status).toBe("inconclusive");
 });
+
+it("gives an interval's bounds in order when every pair has the same ratio", () => {
+  const [low, high] = effectOf(Array.from({ length: 11 }, () => [4 / 9, 0.1])).interval;
+  expect(low).toBeLessThanOrEqual(high);
+});

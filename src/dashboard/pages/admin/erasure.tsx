@@ -11,7 +11,6 @@ import {
 } from "../../../features/privacy/erasure.ts";
 import { type ErasurePreview, MAX_DRAFTS_PREVIEWED, previewErasure } from "../../../features/privacy/preview.ts";
 import { Problem } from "../../../lib/errors.ts";
-import { stableId } from "../../../lib/text/hash.ts";
 import { pluralize } from "../../../lib/text/strings.ts";
 import { labelField, skillNameField } from "../../../platform/config/fields.ts";
 import { readPage } from "../../../platform/db/page.ts";
@@ -23,7 +22,7 @@ import { NextPageLink, Row, Rows } from "../../components/lists.tsx";
 import { Badge, Notice } from "../../components/status.tsx";
 import { Bullets, Timestamp } from "../../components/text.tsx";
 import { FormError } from "../../form-errors.ts";
-import { type FormValues, nonceField, parseInput } from "../../form-input.ts";
+import { type FormValues, nonceField, parseInput, submissionId } from "../../form-input.ts";
 import { requireKnownSkills } from "../../known-names.ts";
 import { type DashboardPage, type PageRequest, paths } from "../../page.ts";
 import { AdminHeading } from "./heading.tsx";
@@ -202,7 +201,7 @@ export const erasurePage: DashboardPage = {
     async erase({ services }, form) {
       if (!form.has("nonce"))
         throw new Problem("malformed_request", "Nothing was deleted. Look at what would be deleted first.");
-      const id = await stableId("job", "erase", form.text("nonce"));
+      const id = await submissionId("job", form);
       return { redirect: paths.job((await startErasure(services, readSelection(form).selection, id)).id) };
     },
   },

@@ -1,11 +1,10 @@
-import { stableId } from "../../../lib/text/hash.ts";
 import { createKey, keyInput, listKeys, revokeKey } from "../../../platform/auth/keys.ts";
 import { Card, Columns, EmptyState } from "../../components/blocks.tsx";
 import { Checkbox, Form, Input, TextArea } from "../../components/forms.tsx";
 import { NextPageLink, Row, Rows } from "../../components/lists.tsx";
 import { Badge } from "../../components/status.tsx";
 import { Snippet, Timestamp } from "../../components/text.tsx";
-import { nonceField, parseInput } from "../../form-input.ts";
+import { nonceField, parseInput, submissionId } from "../../form-input.ts";
 import { requireKnownSkills } from "../../known-names.ts";
 import type { DashboardPage } from "../../page.ts";
 import { AdminHeading } from "./heading.tsx";
@@ -96,8 +95,7 @@ export const keysPage: DashboardPage = {
           field: "skills",
           advice: "Correct it, or tick the box below it.",
         });
-      const id = form.has("nonce") ? await stableId("key", form.text("nonce"), JSON.stringify(input)) : undefined;
-      const { name, key } = await createKey(services, input, id);
+      const { name, key } = await createKey(services, input, await submissionId("key", form));
       return {
         oneTimeContent: (
           <Card title={`The key for ${name}`} hint="Copy it now. It will not be shown again.">

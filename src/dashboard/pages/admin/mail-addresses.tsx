@@ -4,7 +4,7 @@ import { Checkbox, Form, Input } from "../../components/forms.tsx";
 import { NextPageLink, Row, Rows } from "../../components/lists.tsx";
 import { Badge } from "../../components/status.tsx";
 import { Snippet, Timestamp } from "../../components/text.tsx";
-import { parseInput } from "../../form-input.ts";
+import { nonceField, parseInput, submissionId } from "../../form-input.ts";
 import { requireKnownApp, requireKnownSkills } from "../../known-names.ts";
 import type { DashboardPage } from "../../page.ts";
 import { AdminHeading } from "./heading.tsx";
@@ -15,7 +15,7 @@ export const mailAddressesPage: DashboardPage = {
     const { items, next_cursor } = await listAddresses(services, pagination);
     const createCard = (
       <Card title="New address">
-        <Form intent="create" submit="Create the address" kind="primary">
+        <Form intent="create" submit="Create the address" kind="primary" hidden={nonceField()}>
           <Input
             name="mailbox"
             label="Mailbox"
@@ -77,7 +77,7 @@ export const mailAddressesPage: DashboardPage = {
         if (input.skill) await requireKnownSkills(services, [input.skill], { field: "skill", advice });
         if (input.app) await requireKnownApp(services, input.app, { field: "app", advice });
       }
-      const { address } = await createAddress(services, input);
+      const { address } = await createAddress(services, input, await submissionId("address", form));
       return {
         oneTimeContent: (
           <Card title="The new address" hint="Copy it now. It will not be shown again.">

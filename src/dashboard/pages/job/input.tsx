@@ -6,11 +6,12 @@ import { CopyButton, Text } from "../../components/text.tsx";
 import { jobInputField } from "../../queries.ts";
 
 /** The fields of a job's input that a person wrote, with their titles. */
-const TYPED_FIELDS: Record<string, [path: `$.${string}`, title: string][]> = {
+const TYPED_FIELDS: Record<string, [path: `$.${string}`, title: string, isList?: boolean][]> = {
   debate: [["$.task", "The task"]],
   match: [
     ["$.output", "The challenger, as submitted"],
     ["$.input", "The input"],
+    ["$.axes", "The criteria, as submitted", true],
     ["$.outputs[0]", "Output A, as submitted"],
     ["$.outputs[1]", "Output B, as submitted"],
   ],
@@ -19,8 +20,9 @@ const TYPED_FIELDS: Record<string, [path: `$.${string}`, title: string][]> = {
 /** Shows the submitted text whatever the job's status, because after a failure there may be no other copy. */
 export async function jobInputCards(services: Services, job: JobView): Promise<Child> {
   const cards = await Promise.all(
-    (TYPED_FIELDS[job.kind] ?? []).map(async ([path, title]) => {
-      const text = await jobInputField(services, job.id, path);
+    (TYPED_FIELDS[job.kind] ?? []).map(async ([path, title, isList]) => {
+      const value = await jobInputField(services, job.id, path);
+      const text = value && isList ? (JSON.parse(value) as string[]).join("\n") : value;
       return text ? (
         <Card title={title} aside={<CopyButton text={text} />}>
           <Text>{text}</Text>

@@ -23,7 +23,7 @@ import { Ballots } from "../../components/evidence.tsx";
 import { Checkbox, Form, TextArea } from "../../components/forms.tsx";
 import { Notice } from "../../components/status.tsx";
 import { Bullets, CopyButton, Text, Timestamp } from "../../components/text.tsx";
-import { etagField, parseInput, requireUnchanged } from "../../form-input.ts";
+import { etagField, nonceField, parseInput, requireUnchanged, submissionId } from "../../form-input.ts";
 import { type FormAction, type PageRequest, paths } from "../../page.ts";
 import { wonAfterRewrite } from "../../queries.ts";
 import { ARCHIVE_REASONS, formerChampionsCard, matchesCard } from "./champion-history.tsx";
@@ -53,7 +53,7 @@ const ChampionForms: FC<{ axes: string[]; hasChampion: boolean; hasText: boolean
       hint={`A match costs at most ${formatUsd(jobOptions.budget_usd.parse(undefined))}.`}
     >
       {hasChampion && (
-        <Form intent="challenge" submit="Start the match" kind="primary" needsModel>
+        <Form intent="challenge" submit="Start the match" kind="primary" hidden={nonceField()} needsModel>
           <TextArea name="output" label="The challenger's text" rows={5} required />
           <Checkbox name="improve" label="If it loses, rewrite it and try again" />
         </Form>
@@ -61,6 +61,7 @@ const ChampionForms: FC<{ axes: string[]; hasChampion: boolean; hasText: boolean
       <Form
         intent="find"
         submit="Find a champion"
+        hidden={nonceField()}
         kind={hasChampion ? undefined : "primary"}
         collapsedLabel={hasChampion ? "Find a new champion" : undefined}
         needsModel
@@ -86,11 +87,13 @@ const ChampionForms: FC<{ axes: string[]; hasChampion: boolean; hasText: boolean
 const championActions: Record<string, FormAction> = {
   async challenge({ services, name }, form) {
     const request = parseInput(challengeBody, { output: form.text("output"), improve: form.has("improve") });
-    return { redirect: paths.job((await startChallenge(services, name, request)).id) };
+    return { redirect: paths.job((await startChallenge(services, name, request, await submissionId("job", form))).id) };
   },
   async find({ services, name }, form) {
     const request = parseInput(initialisationBody, { input: form.text("input"), axes: form.lines("axes") });
-    return { redirect: paths.job((await startInitialisation(services, name, request)).id) };
+    return {
+      redirect: paths.job((await startInitialisation(services, name, request, await submissionId("job", form))).id),
+    };
   },
   async setChampion({ services, name }, form) {
     await setChampion(

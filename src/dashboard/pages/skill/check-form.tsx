@@ -2,9 +2,10 @@
 
 import type { FC } from "hono/jsx";
 import { type ChecklistItem, isJudged, itemInput, needsWorkspace } from "../../../evals/checklist.ts";
+import { plainMessage } from "../../../lib/text/plain-message.ts";
 import { LINE_END, normalizeNewlines } from "../../../lib/text/strings.ts";
 import { Checkbox, FieldRow, Input, Select, TextArea } from "../../components/forms.tsx";
-import { FormError, plainMessage } from "../../form-errors.ts";
+import { FormError } from "../../form-errors.ts";
 import type { FormValues } from "../../form-input.ts";
 
 type Kind = "judged" | "text" | "agent";

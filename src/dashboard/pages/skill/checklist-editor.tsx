@@ -15,7 +15,7 @@ import { checklistWrite, findChecklist, findChecklistSource } from "../../../eva
 import { adoptOptions, adoptSkill } from "../../../features/tasks/adopt/job.ts";
 import { unifiedDiff } from "../../../lib/diff/line-diff.ts";
 import { Problem } from "../../../lib/errors.ts";
-import { truncate } from "../../../lib/text/strings.ts";
+import { pluralize, truncate } from "../../../lib/text/strings.ts";
 import { commit } from "../../../platform/db/client.ts";
 import { requireLiveVersion } from "../../../skills/versions.ts";
 import { Card } from "../../components/blocks.tsx";
@@ -114,9 +114,10 @@ async function conflictCard(form: FormValues | undefined, items: ChecklistItem[]
 export async function checklistCards(request: PageRequest): Promise<Child> {
   const { items, yaml } = await findYaml(request);
   const isEmpty = items.length === 0;
+  const judged = items.filter(isJudged).length;
   const hint = isEmpty
     ? "Pass/fail checks that the optimiser uses to score each output. Add the first one."
-    : `A model judges ${items.filter(isJudged).length} of its ${items.length} checks, and the rest are checked by code.`;
+    : `${pluralize(items.length, "check")}: ${judged} judged by a model, and ${items.length - judged} checked by code.`;
   return (
     <div class="stack">
       {await conflictCard(request.rejectedForm, items, yaml)}

@@ -117,11 +117,14 @@ const casesCards = async (accepted: Case[], drafted: Case[]): Promise<Child> => 
   </div>
 );
 
+const describeAdded = (count: number): string =>
+  count > 0 ? `Added ${pluralize(count, "case")}.` : "The skill already has these inputs.";
+
 const caseActions: Record<string, FormAction> = {
   async add({ services: { db }, name }, form) {
     const layout = parseInput(z.enum(PASTE_LAYOUTS).optional(), form.optional("layout"), "The layout");
     const added = await addCases(db, name, readPastedCases(form.text("cases"), layout));
-    return { notice: added > 0 ? `Added ${pluralize(added, "case")}.` : "The skill already has these inputs." };
+    return { notice: describeAdded(added) };
   },
   async replace({ services: { db }, name }, form) {
     await requireUnchanged(form, await findCases(db, name, "accepted"), "the cases");
@@ -137,8 +140,8 @@ const caseActions: Record<string, FormAction> = {
     return { notice: "The case has been removed." };
   },
   async captured({ services, name }) {
-    await addDraftInputsAsCases(services, name, parseInput(capturedCasesInput, {}));
-    return { notice: "The inputs of the newest drafts have been added as cases." };
+    const added = await addDraftInputsAsCases(services, name, parseInput(capturedCasesInput, {}));
+    return { notice: describeAdded(added) };
   },
   draft: async ({ services, name }) => ({
     redirect: paths.job((await startCaseDrafting(services, name, CASES_TO_DRAFT)).id),

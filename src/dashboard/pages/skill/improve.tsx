@@ -22,7 +22,7 @@ import { Card } from "../../components/blocks.tsx";
 import { Checkbox, FieldRow, Form, Input } from "../../components/forms.tsx";
 import { JobRow, NextPageLink, Rows } from "../../components/lists.tsx";
 import { Warnings } from "../../components/status.tsx";
-import { parseInput } from "../../form-input.ts";
+import { nonceField, parseInput, submissionId } from "../../form-input.ts";
 import { approximateUsd } from "../../format.ts";
 import { withOutcomes } from "../../job-outcomes.ts";
 import { type PageRequest, paths } from "../../page.ts";
@@ -163,6 +163,7 @@ async function optimizeCard(request: SkillPageRequest): Promise<Child> {
       <Form
         intent="optimize"
         submit="Start the run"
+        hidden={nonceField()}
         kind="primary"
         needsModel
         disabledReason={
@@ -247,7 +248,8 @@ export const improvePage = skillPage({
       }
       const numbers = ["budget_usd", "rounds", "target_score"].map((field) => [field, form.number(field)]);
       const options = parseInput(optimizeOptions, { ...Object.fromEntries(numbers), dry_run: form.has("dry_run") });
-      return { redirect: paths.job((await startOptimize(services, name, options)).id) };
+      const id = await submissionId("job", form);
+      return { redirect: paths.job((await startOptimize(services, name, options, { id })).id) };
     },
     agreement: async ({ services, name }) => ({
       redirect: paths.job((await startAgreement(services, name, parseInput(agreementOptions, {}))).id),

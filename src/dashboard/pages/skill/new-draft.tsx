@@ -1,21 +1,15 @@
 import { captureDrafts } from "../../../drafts/capture.ts";
 import { generateDraft, generateInput } from "../../../drafts/generate.ts";
 import { draftInput } from "../../../drafts/input.ts";
-import { stableId } from "../../../lib/text/hash.ts";
 import { findPlaceholders } from "../../../lib/text/placeholders.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import { Card } from "../../components/blocks.tsx";
 import { Checkbox, Form, Input, TextArea } from "../../components/forms.tsx";
-import { type FormValues, nonceField, parseInput } from "../../form-input.ts";
+import { nonceField, parseInput, submissionId } from "../../form-input.ts";
 import { paths } from "../../page.ts";
 import { skillPage } from "./tabs.tsx";
 
 const VARIABLE_PREFIX = "variable.";
-
-/** Derives the id from the form's values, so that submitting twice is idempotent but different text makes a new draft. */
-function draftIdOf(form: FormValues): Promise<string> {
-  return stableId("draft", ...[...form.values].flat());
-}
 
 export const newDraftPage = skillPage({
   tab: "drafts",
@@ -66,7 +60,7 @@ export const newDraftPage = skillPage({
   },
   actions: {
     async paste({ services, name }, form) {
-      const id = await draftIdOf(form);
+      const id = await submissionId("draft", form);
       const draft = parseInput(draftInput, {
         id,
         skill: name,
@@ -84,7 +78,7 @@ export const newDraftPage = skillPage({
         filled.map(([field, value]) => [field.slice(VARIABLE_PREFIX.length), value]),
       );
       const request = parseInput(generateInput, {
-        id: await draftIdOf(form),
+        id: await submissionId("draft", form),
         input: form.text("input"),
         author: form.optional("author"),
         variables,

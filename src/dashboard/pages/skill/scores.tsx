@@ -15,7 +15,7 @@ import { Checkbox, FieldRow, Form, Input } from "../../components/forms.tsx";
 import { Filter, NextPageLink, Row, Rows } from "../../components/lists.tsx";
 import { Badge, Notice, Warnings } from "../../components/status.tsx";
 import { Text, Timestamp } from "../../components/text.tsx";
-import { parseInput } from "../../form-input.ts";
+import { nonceField, parseInput, submissionId } from "../../form-input.ts";
 import { humanize, NO_VALUE, percent, signed } from "../../format.ts";
 import { type DashboardPage, paths } from "../../page.ts";
 import { DroppedOutputsNotice } from "../run/outputs.tsx";
@@ -71,7 +71,7 @@ export const scoresPage = skillPage({
             title="Score a version"
             hint="Runs every case and changes nothing. Earlier results are reused at no cost."
           >
-            <Form intent="eval" submit="Start the eval" kind="primary" needsModel>
+            <Form intent="eval" submit="Start the eval" kind="primary" hidden={nonceField()} needsModel>
               <FieldRow>
                 <Input name="version" label="Version" type="number" value={live.version} />
                 <Input name="against" label="Compare with version (optional)" type="number" />
@@ -93,7 +93,7 @@ export const scoresPage = skillPage({
         without_skill: form.has("without_skill"),
         budget_usd: form.number("budget_usd"),
       });
-      return { redirect: paths.job((await startEval(services, name, options)).id) };
+      return { redirect: paths.job((await startEval(services, name, options, await submissionId("job", form))).id) };
     },
   },
 });

@@ -133,6 +133,7 @@ export async function startInitialisation(
   services: Services,
   skill: string,
   body: z.infer<typeof initialisationBody>,
+  id?: string,
 ): Promise<JobView> {
   const request = await withPendingAxes(services, skill, body);
   await resolveAxes(services, skill, request);
@@ -148,7 +149,7 @@ export async function startInitialisation(
     axes_before,
     hand_seatings: manualCount,
   };
-  const job = { skill, input, budget_usd: request.budget_usd };
+  const job = { id, skill, input, budget_usd: request.budget_usd };
   return startJob(services, matchJob, job, [registerSkill(services.db, skill)]);
 }
 
@@ -156,6 +157,7 @@ export async function startChallenge(
   services: Services,
   skill: string,
   request: z.infer<typeof challengeBody>,
+  id?: string,
 ): Promise<JobView> {
   const state = await findChampionState(services, skill);
   // A challenge may queue behind the first initialisation. That job may finish between the first two reads, so the
@@ -165,7 +167,7 @@ export async function startChallenge(
   }
   requireModels(services.env, (await modelsOf(services, skill)).judge);
   const input: ChallengeInput = { type: "challenge", skill, ...request, input: request.input ?? state?.champion.input };
-  return startJob(services, matchJob, { skill, input, budget_usd: request.budget_usd });
+  return startJob(services, matchJob, { id, skill, input, budget_usd: request.budget_usd });
 }
 
 function isOpenMatch(skill: string): SQL | undefined {
