@@ -46,21 +46,34 @@ export function addLearnedRule(content: string, rule: string, options: { date: s
   return content + added.join(eol) + eol;
 }
 
-/** Removes a rule's line if it is present. All other bytes are preserved. */
+/** Removes a rule's line if it is present, and the heading if nothing else is under it. All other bytes are preserved. */
 export function removeLearnedRule(content: string, rule: string): string {
   const { head, body } = splitSkill(content);
-  const line = scanLines(body).lines.find((candidate) => parseRuleLine(candidate)?.text === rule);
+  const lines = scanLines(body).lines.filter(({ text }) => text.trim() !== "");
+  const index = lines.findIndex((candidate) => parseRuleLine(candidate)?.text === rule);
+  const [previous, heading, line, next] = [-2, -1, 0, 1].map((offset) => lines[index + offset]);
   if (!line) return content;
-  const [above, below] = [body.slice(0, line.end - line.text.length), body.slice(line.end)];
+  const endsSection = !next || (heading && headingLevel(next) <= headingLevel(heading));
+  if (heading && isLearnedRulesHeading(heading.text) && endsSection) {
+    if (next) return head + body.slice(0, startOf(heading)) + body.slice(startOf(next));
+    // A skill cannot be empty, so a heading with nothing above it stays.
+    if (previous) return head + body.slice(0, previous.end) + body.slice(line.end);
+  }
+  const [above, below] = [body.slice(0, startOf(line)), body.slice(line.end)];
   return head + (below === "" ? above.replace(/\r?\n$|\r$/, "") : above + below.replace(/^\r?\n|^\r/, ""));
 }
+
+const startOf = ({ text, end }: MarkdownLine): number => end - text.length;
+
+/** Infinity for a line that is not a heading. */
+const headingLevel = ({ text }: MarkdownLine): number => HEADING.exec(text)?.[1]?.length ?? Infinity;
 
 /** Replaces a rule's words, and keeps its list marker and date stamp. All other bytes are preserved. */
 export function rewordLearnedRule(content: string, rule: string, wording: string): string {
   const { head, body } = splitSkill(content);
   const line = scanLines(body).lines.find((candidate) => parseRuleLine(candidate)?.text === rule);
   if (!line) return content;
-  const start = line.end - line.text.length + line.text.indexOf(rule, LIST_ITEM.exec(line.text)?.[0].length);
+  const start = startOf(line) + line.text.indexOf(rule, LIST_ITEM.exec(line.text)?.[0].length);
   return head + body.slice(0, start) + wording + body.slice(start + rule.length);
 }
 

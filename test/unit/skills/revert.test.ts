@@ -45,6 +45,16 @@ it.each(Object.keys(CHANGES).flatMap((name) => Object.keys(LATER_EDITS).map((lat
   },
 );
 
+it.each([`${BASE}\n`, `${BASE}\n`.replaceAll("\n", "\r\n")])("takes the heading out with the last rule", (base) => {
+  const [first, second] = ["Be brief.", "Be exact."].map((rule) => ({ ...change("", rule), kind: "learned_rule" }));
+  const oneLeft = revertChanges(apply(base, [first, second]), [first], base);
+  expect(oneLeft).toBe(apply(base, [second]));
+  expect(revertChanges(oneLeft, [second], base)).toBe(base);
+  expect(revertChanges(`${oneLeft}\n## Notes\n`, [second], base)).toMatch(/Offer help\.(\r?\n){2}## Notes\n$/);
+  for (const own of ["- My own line.\n", "### My own part\n"])
+    expect(revertChanges(oneLeft + own, [second], base)).toMatch(new RegExp(`## Learned rules\\s+${own}$`));
+});
+
 it("does not repeat a line that a person has put back", () => {
   expect(revertChanges(BASE, CHANGES["a numbered line"], BASE)).toBe(BASE);
 });
