@@ -50,10 +50,14 @@ it("learns from the example, and takes a button press by long polling", async ()
   const server = await started(settings, { args: ["--example"] });
   expect(server.output()).toMatch(/invented.*APPLIED .*utilize/s);
   expect(server.output()).toMatch(/PROPOSED .*60.*\n +- .*30 days.*\n +\+ .*60 days/);
+  expect(server.output()).toContain('Mina: "A voucher is the safe choice." → "A gift card is the safe choice."');
   await expectCoherentHistory(server);
 
   const { id } = (await server.call("GET", "/v1/proposals")).items.find(({ summary }) => summary.includes("60"));
   const question = await vi.waitUntil(() => telegram.messages.find(({ text }) => text.includes(id)), 10_000);
+  // Messages go out in order, so any about the past weeks would have come before this one.
+  const { items: pending } = await server.call("GET", "/v1/proposals?status=pending");
+  expect(telegram.messages.filter(({ text }) => !pending.some((open) => text.includes(open.id)))).toEqual([]);
   updates.push(telegram.press(question, "Approve"));
   await vi.waitUntil(() => updates.length === 0, 10_000);
   expect((await server.call("GET", "/v1/skills/example-support-email/prompt")).prompt).toContain("60");

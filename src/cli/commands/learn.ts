@@ -1,10 +1,10 @@
-import type { JobView } from "../../client/index.ts";
+import type { Api, JobView } from "../../client/index.ts";
 import type { Analysis } from "../../features/learn/analysis.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { resolveSkillName } from "../files/skill-folder.ts";
 import { followJob, requireResult } from "../jobs.ts";
 import { CliError, type CommandResult, print, type TextStyle } from "../output.ts";
-import { fetchAll, type Server, type Session } from "../session.ts";
+import { fetchAll, nullIfNotFound, type Server, type Session } from "../session.ts";
 import { syncBeforeLearning } from "./capture.ts";
 
 interface Options {
@@ -41,7 +41,7 @@ export async function followLearning(server: Server, start: () => Promise<JobVie
   const job = await followJob(server, start, { stage: ({ skill }) => `learning from the edits of ${skill}` });
   const analysis = requireResult<Analysis>(job);
   print(["bold", `${job.skill}: `], analysis.summary, job.cost_usd > 0 ? ` It cost ${formatUsd(job.cost_usd)}.` : "");
-  printPatterns(analysis);
+  await printPatterns(server.api, analysis);
   const hasProposals = analysis.examples || analysis.merges?.length || analysis.removals.length;
   if (hasProposals || analysis.patterns.some(({ outcome }) => outcome === "proposed"))
     print("Review the proposals with whetstone review.");
@@ -57,8 +57,20 @@ const LABELS: Record<Analysis["patterns"][number]["outcome"], [TextStyle, string
 };
 const INDENT = " ".repeat(10);
 
-export function printPatterns({ patterns, near_misses = [], examples }: Analysis): void {
+type ShownEdit = { author?: string | null; before: string; after: string };
+
+export function describeEdit({ author, before, after }: ShownEdit): string {
   const quote = (text: string): string => (text ? JSON.stringify(text) : "nothing");
+  return `${author ? `${author}: ` : ""}${quote(before)} → ${quote(after)}`;
+}
+
+/** A proposal has its edits as whole sentences with their authors. A dry run makes none, and has only the words. */
+async function editsOf(api: Api, { proposal_id: id, examples }: Analysis["patterns"][number]): Promise<ShownEdit[]> {
+  const proposal = id ? await nullIfNotFound(api("GET /proposals/{id}", { params: { id } })) : null;
+  return proposal?.edits ?? examples;
+}
+
+export async function printPatterns(api: Api, { patterns, near_misses = [], examples }: Analysis): Promise<void> {
   // The team's rules come first. Authors' rules can contradict each other, so they are grouped by author.
   const sorted = patterns.toSorted(
     (a, b) => (a.layer ?? "").localeCompare(b.layer ?? "") || a.outcome.localeCompare(b.outcome),
@@ -73,9 +85,7 @@ export function printPatterns({ patterns, near_misses = [], examples }: Analysis
       if (after) print(["green", `${INDENT}+ ${after}`]);
     }
     print(`${INDENT}seen in ${pattern.followed} of the ${pattern.applies} drafts where it could apply`);
-    for (const { draft_id, before, after } of pattern.examples.slice(0, 2)) {
-      print(["dim", `${INDENT}${draft_id}: ${quote(before)} → ${quote(after)}`]);
-    }
+    for (const edit of (await editsOf(api, pattern)).slice(0, 2)) print(["dim", INDENT + describeEdit(edit)]);
     for (const { detail } of pattern.reasons) print(`${INDENT}risky: ${detail}`);
     print();
   }

@@ -16,6 +16,7 @@ import {
 } from "../output.ts";
 import { fetchAll, type Server, type Session } from "../session.ts";
 import { confirmEndingTrial, mayEndTrial } from "../trials.ts";
+import { describeEdit } from "./learn.ts";
 
 type Proposal = Answer<"GET /proposals/{id}">;
 
@@ -129,9 +130,7 @@ function printProposal(server: Server, proposal: Proposal): void {
   const { id, evidence, edits = [], reasons, warnings = [], diff } = proposal;
   print(["bold", titleOf(proposal)]);
   print(evidence.figures);
-  for (const { author, before, after } of edits) {
-    print(["dim", `  ${author ? `${author}: ` : ""}${JSON.stringify(before)} → ${JSON.stringify(after)}`]);
-  }
+  for (const edit of edits) print(["dim", `  ${describeEdit(edit)}`]);
   const [sample] = (evidence.pretest as Pretest | undefined)?.samples ?? [];
   if (sample)
     print([

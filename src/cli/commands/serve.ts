@@ -53,12 +53,13 @@ export async function runServe(_: Session, { data, example, reset, ...options }:
     ...(pollSecret && { TELEGRAM_WEBHOOK_SECRET: pollSecret }),
   };
 
-  const { url, db, runCron } = await startRuntime({ port, folder, settings, beforeStart: requeuePausedJobs });
+  const runtime = await startRuntime({ port, folder, settings, beforeStart: requeuePausedJobs });
+  const { url, runCron } = runtime;
   setInterval(runCron, CRON_INTERVAL);
   await runCron();
   writeServerFile(folder, { url, leasePort: null, digests: settingDigests(settings) });
+  if (example) await runExample(createApi({ url, key: adminKey }), runtime, settings);
   if (pollSecret) void pollTelegram(settings, url);
-  if (example) await runExample(createApi({ url, key: adminKey }), db, url);
 
   const dashboard = url + (await signInPath(adminKey));
   const telegram = pollSecret ? "by long polling" : "by webhook";

@@ -5,12 +5,15 @@ import { parse } from "yaml";
 import type { Api } from "../../client/index.ts";
 import type { Analysis } from "../../features/learn/analysis.ts";
 import { DAY, dateOf, HOUR, timestamp, WEEK } from "../../lib/time.ts";
+import type { Settings } from "../../platform/config/settings.ts";
+import { hasTelegram } from "../../platform/notify/bot.ts";
 import { withDateStamp } from "../../skills/learned-rules.ts";
 import { printPatterns } from "../commands/learn.ts";
 import { print } from "../output.ts";
 import { nullIfNotFound } from "../session.ts";
 import type { Database } from "./control.ts";
 import { packageFile } from "./paths.ts";
+import type { Runtime } from "./runtime.ts";
 
 const SKILL = "example-support-email";
 const params = { name: SKILL };
@@ -29,6 +32,7 @@ const REVIEW_AT = WEEK + 8 * HOUR;
 /** 5 January 1970. */
 const FIRST_MONDAY = 4 * DAY;
 
+const read = (name: string): string => readFileSync(packageFile(`examples/support-email/${name}`), "utf8");
 const draftId = (week: number, index: number): string => `example-${week + 1}-${index + 1}`;
 
 function draftsOf({ greeting, sign_off, emails }: Week, week: number, monday: number) {
@@ -78,13 +82,15 @@ async function learn(api: Api): Promise<Analysis> {
 }
 
 /** Returns each week's analysis. The last runs at the present, and its proposals are left for the user. */
-async function loadHistory(api: Api, db: Database, weeks: Week[], content: string): Promise<Analysis[]> {
+async function loadHistory(api: Api, { db, restart }: Runtime, settings: Settings, weeks: Week[]): Promise<Analysis[]> {
+  // Past weeks must send no messages, since their proposals have been decided already.
+  if (hasTelegram(settings)) await restart({ ...settings, TELEGRAM_CHAT_ID: "" });
   const start = Date.now();
   // The last week is the latest whose working days are over.
   const lastMonday = start - WORK_ENDS - ((start - WORK_ENDS - FIRST_MONDAY) % WEEK);
   const mondayOf = (week: number): number => lastMonday - (weeks.length - 1 - week) * WEEK;
 
-  const reason = "An example with invented data";
+  const [content, reason] = [read("SKILL.md"), "An example with invented data"];
   let { version } = await api("PUT /skills/{name}", { params, body: { content, author: "Mina", reason } });
   // The example must be free to try, even if a model key is set.
   await api("PATCH /skills/{name}/settings", { params, body: { model_analysis: false } });
@@ -95,9 +101,11 @@ async function loadHistory(api: Api, db: Database, weeks: Week[], content: strin
     const monday = mondayOf(index);
     const drafts = draftsOf(week, index, monday).map((draft) => ({ ...draft, version }));
     await api("POST /drafts/batch", { body: { drafts } });
+    const isLast = index === weeks.length - 1;
+    if (isLast && hasTelegram(settings)) await restart(settings);
     const analysis = await learn(api);
     analyses.push(analysis);
-    if (index === weeks.length - 1) break;
+    if (isLast) break;
     await backdate(db, start, monday + ANALYSIS_AT);
     version = analysis.version ?? version;
 
@@ -122,12 +130,11 @@ async function printHistory(api: Api, analyses: Analysis[]): Promise<void> {
     for (const { outcome, rule } of analyses.slice(0, -1)[index]?.patterns ?? [])
       print(["green", outcome === "proposed" ? "APPROVED" : "APPLIED "], `  ${rule}`);
   }
-  printPatterns(analyses.at(-1) as Analysis);
+  await printPatterns(api, analyses.at(-1) as Analysis);
 }
 
 /** Loads the example unless it is there already, and prints what Whetstone learns from it. */
-export async function runExample(api: Api, db: Database, url: string): Promise<void> {
-  const read = (name: string): string => readFileSync(packageFile(`examples/support-email/${name}`), "utf8");
+export async function runExample(api: Api, runtime: Runtime, settings: Settings): Promise<void> {
   const weeks = parse(read("history.yaml")) as Week[];
 
   if (await nullIfNotFound(api("GET /skills/{name}", { params }))) {
@@ -137,11 +144,11 @@ export async function runExample(api: Api, db: Database, url: string): Promise<v
     return print(`The example is ${isPartial ? "only partly" : "already"} loaded. Add --reset to start again.\n`);
   }
 
-  await printHistory(api, await loadHistory(api, db, weeks, read("SKILL.md")));
+  await printHistory(api, await loadHistory(api, runtime, settings, weeks));
   const { items } = await api("GET /proposals", { query: { skill: SKILL, status: "pending" } });
   const curl = `curl -H "Authorization: Bearer $KEY"`;
   print(`Proposals that wait for your review in the dashboard: ${items.length}. Or set KEY to the admin key, and try:`);
-  print(`  ${curl} ${url}/v1/skills/${SKILL}/content`);
-  if (items[0]) print(`  ${curl} -X POST ${url}/v1/proposals/${items[0].id}/approve`);
+  print(`  ${curl} ${runtime.url}/v1/skills/${SKILL}/content`);
+  if (items[0]) print(`  ${curl} -X POST ${runtime.url}/v1/proposals/${items[0].id}/approve`);
   print();
 }

@@ -37,6 +37,8 @@ export interface Runtime {
   db: Database;
   /** Fires the cron trigger once. */
   runCron(cron?: string): Promise<unknown>;
+  /** Restarts the Worker with other settings, on the same port. */
+  restart(settings: Settings): Promise<void>;
   stop(): Promise<void>;
 }
 
@@ -72,7 +74,6 @@ export async function startRuntime({ port, folder, settings, beforeStart }: Runt
     compatibilityDate: config.compatibility_date,
     d1Databases: { [database.binding]: NAME },
     script: readFileSync(packageFile("dist/worker.js"), "utf8"),
-    bindings: settings,
     serviceBindings: {
       DISK: async () => new Response(null, { status: (await isDiskFull(folder)) ? 507 : 204 }),
       COMPACTOR: () =>
@@ -85,8 +86,14 @@ export async function startRuntime({ port, folder, settings, beforeStart }: Runt
     // Miniflare's own port has unauthenticated routes. This socket reaches only the Worker.
     unsafeDirectSockets: [{ host: "127.0.0.1", port }],
   };
-  const workers = [{ ...control, serviceBindings: { WORKER: NAME } }, worker];
-  await runtime.setOptions(convertV4MiniflareOptions({ ...shared, workers })).catch((error: unknown) => {
+  const startWorker = (bindings: Settings): Promise<void> => {
+    const workers = [
+      { ...control, serviceBindings: { WORKER: NAME } },
+      { ...worker, bindings },
+    ];
+    return runtime.setOptions(convertV4MiniflareOptions({ ...shared, workers }));
+  };
+  await startWorker(settings).catch((error: unknown) => {
     const isTaken = error instanceof MiniflareCoreError && error.code === "ERR_ADDRESS_IN_USE";
     throw isTaken ? new Error(`Port ${port} is in use. Choose another with --port.`) : error;
   });
@@ -96,6 +103,7 @@ export async function startRuntime({ port, folder, settings, beforeStart }: Runt
     db,
     runCron: (cron = "*/10 * * * *") =>
       fireCron(runtime, cron).catch((error: Error) => console.error(`The cron failed: ${error.message}`)),
+    restart: startWorker,
     stop: () => runtime.dispose().then(() => compactIfDue(folder)),
   };
 }
