@@ -61,5 +61,5 @@ test("rejected proposals can be reopened and approved, and a decided one is skip
 test("evidence shows the edited sentence and its author", async () => {
   await twoWaiting("proof");
   const { html } = await open("/proposals?skill=proof");
-  expect(html).toMatch(/<span>[A-Z][\w ]+ <del>utilize<\/del><ins>use<\/ins> [\w ]+\. <\/span><a [^>]+>Mina</);
+  expect(html).toMatch(/<span>[A-Z][\w ]+ <del>utilize<\/del><ins>use<\/ins> [\w ]+\.<\/span><a [^>]+>Mina</);
 });

@@ -18,6 +18,10 @@ interface EditsProps {
   drafts: EditedDrafts;
 }
 
+const DraftLink: FC<{ id: string; drafts: EditedDrafts }> = ({ id, drafts }) => (
+  <a href={paths.draft(id)}>{drafts.get(id)?.author ?? "See the draft"}</a>
+);
+
 /** Shows each edit in its sentence, or alone if the draft is unavailable. The author's name links to the draft. */
 export const Edits: FC<EditsProps> = ({ edits, drafts }) => (
   <ul class="edits">
@@ -35,7 +39,7 @@ export const Edits: FC<EditsProps> = ({ edits, drafts }) => (
               </>
             )}
           </span>
-          <a href={paths.draft(draft_id)}>{draft?.author ?? "See the draft"}</a>
+          <DraftLink id={draft_id} drafts={drafts} />
         </li>
       );
     })}
@@ -43,7 +47,10 @@ export const Edits: FC<EditsProps> = ({ edits, drafts }) => (
 );
 
 /** Ratings and comments, each with a link to its draft. */
-export const Comments: FC<{ comments: NonNullable<Finding["comments"]> }> = ({ comments }) => (
+export const Comments: FC<{ comments: NonNullable<Finding["comments"]>; drafts: EditedDrafts }> = ({
+  comments,
+  drafts,
+}) => (
   <ul class="edits">
     {comments.map(({ comment, rating, draft_id }) => (
       <li>
@@ -51,7 +58,7 @@ export const Comments: FC<{ comments: NonNullable<Finding["comments"]> }> = ({ c
           {rating && `Rated ${rating} of 5. `}
           {comment && <q>{comment}</q>}
         </span>
-        <a href={paths.draft(draft_id)}>{draft_id}</a>
+        <DraftLink id={draft_id} drafts={drafts} />
       </li>
     ))}
   </ul>

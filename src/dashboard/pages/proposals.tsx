@@ -55,10 +55,11 @@ async function evidenceCard(services: Services, { id, evidence, job_id }: Propos
     const isLatest = (job.result as OptimizeResult | null)?.proposal?.id === id;
     return finalTestCard(services, job, test, { summary: figures, withCases: isLatest });
   }
+  const drafts = await editedDrafts(services, [...examples, ...comments]);
   return (
     <Card title={examples.length > 0 && comments.length === 0 ? "Supporting edits" : "Evidence"} hint={figures}>
-      {examples.length > 0 && <Edits edits={examples} drafts={await editedDrafts(services, examples)} />}
-      {comments.length > 0 && <Comments comments={comments} />}
+      {examples.length > 0 && <Edits edits={examples} drafts={drafts} />}
+      {comments.length > 0 && <Comments comments={comments} drafts={drafts} />}
       {pretest && <PretestSamples samples={pretest.samples} />}
       {draft_ids.length > Math.max(examples.length, comments.length) && (
         <Collapsible summary={`All ${pluralize(draft_ids.length, "supporting draft")}`}>

@@ -1,40 +1,63 @@
-// Finds the sentence of a word diff in which a given edit was made.
+// Finds the sentence in which a given edit was made. A diff of the whole texts is no guide to that: after a heavy
+// rewrite, one of its changes can span several paragraphs.
 
 import { oneLine } from "../text/strings.ts";
-import type { DiffSegment } from "./word-diff.ts";
+import { type DiffSegment, measureEdit, toSegments } from "./word-diff.ts";
 
 const SENTENCE_END = /(?<=[.!?]\s|[。！？\n])/;
+/** Each of these is compared with every changed sentence of the other text. */
+const MAX_SENTENCES_TRIED = 4;
+/** Sentences that differ by more are taken to be unrelated, unless the edit names words of both. */
+const MAX_RATIO = 0.75;
 
-/** Splits only in unchanged text, so an edit that spans sentences stays whole. */
-function splitIntoSentences(segments: DiffSegment[]): DiffSegment[][] {
-  const sentences: DiffSegment[][] = [[]];
-  for (const { op, text } of segments) {
-    // The added space lets `SENTENCE_END` match after the segment's last character.
-    const parts = op === "keep" ? `${text} `.split(SENTENCE_END) : [`${text} `];
-    for (const [index, part] of parts.entries()) {
-      if (index > 0) sentences.push([]);
-      sentences.at(-1)?.push({ op, text: index === parts.length - 1 ? part.slice(0, -1) : part });
-    }
-  }
-  return sentences;
+/** The text before a diff, or after it. */
+export function sideOfDiff(segments: DiffSegment[], side: "before" | "after"): string {
+  const omitted = side === "before" ? "add" : "remove";
+  return segments.map(({ op, text }) => (op === omitted ? "" : text)).join("");
 }
 
+const sentencesOf = (text: string): string[] =>
+  text.split(SENTENCE_END).flatMap((sentence) => oneLine(sentence).trim() || []);
 const normalize = (text: string): string => oneLine(text).trim().toLowerCase();
+const countOf = (phrase: string, text: string): number => (phrase ? normalize(text).split(phrase).length - 1 : 0);
 
-/** The first sentence that went from containing `before` to containing `after`, or undefined if there is none. */
+/** A phrase of the edit, and the changed sentences of its text. */
+interface Side {
+  phrase: string;
+  sentences: string[];
+}
+
+/** A sentence with the first side's phrase, and what it is on the other side: the most similar sentence, or nothing. */
+function findPair(one: Side, other: Side): [string, string] | undefined {
+  const withPhrase = ({ phrase, sentences }: Side): string[] =>
+    sentences.filter((sentence) => normalize(sentence).includes(phrase));
+  const counterparts = withPhrase(other);
+  for (const sentence of withPhrase(one).slice(0, MAX_SENTENCES_TRIED)) {
+    if (!other.phrase && normalize(sentence) === one.phrase) return [sentence, ""];
+    const [closest] = counterparts
+      .map((text) => ({ text, ratio: measureEdit(sentence, text).ratio }))
+      .filter(({ ratio }) => other.phrase || ratio <= MAX_RATIO)
+      .sort((a, b) => a.ratio - b.ratio);
+    if (!closest && other.phrase) return undefined;
+    const counterpart = closest?.text ?? "";
+    const isEdited = [one, other].some(({ phrase }) => countOf(phrase, sentence) !== countOf(phrase, counterpart));
+    // The phrases are equal if only their case was changed.
+    if (isEdited || one.phrase === other.phrase) return [sentence, counterpart];
+  }
+  return undefined;
+}
+
+/** The diff of the first sentence that went from containing `before` to containing `after`, if there is one. */
 export function sentenceOfEdit(
   segments: DiffSegment[],
   edit: { before: string; after: string },
 ): DiffSegment[] | undefined {
-  const [before, after] = [normalize(edit.before), normalize(edit.after)];
-  return splitIntoSentences(segments).find((sentence) => {
-    const without = (op: DiffSegment["op"]): string =>
-      normalize(sentence.map((part) => (part.op === op ? "" : part.text)).join(""));
-    const [draft, final] = [without("add"), without("remove")];
-    const countChanged = (phrase: string): boolean =>
-      phrase !== "" && draft.split(phrase).length !== final.split(phrase).length;
-    const isEdited =
-      before === after ? sentence.some(({ op }) => op !== "keep") : countChanged(before) || countChanged(after);
-    return isEdited && draft.includes(before) && final.includes(after);
-  });
+  const [old, current] = [sentencesOf(sideOfDiff(segments, "before")), sentencesOf(sideOfDiff(segments, "after"))];
+  const changed = (own: string[], others: string[]): string[] => [...new Set(own).difference(new Set(others))];
+  const removed = { phrase: normalize(edit.before), sentences: changed(old, current) };
+  const added = { phrase: normalize(edit.after), sentences: changed(current, old) };
+  const pair = removed.phrase ? findPair(removed, added) : findPair(added, removed)?.toReversed();
+  if (!pair) return undefined;
+  const [before = "", after = ""] = pair;
+  return toSegments(before, after, measureEdit(before, after).runs);
 }

@@ -1,10 +1,9 @@
 // A proposal's evidence holds only the words that were changed. A reviewer needs their sentence and its author.
 
 import { sql } from "drizzle-orm";
-import { sentenceOfEdit } from "../../lib/diff/sentence.ts";
+import { sentenceOfEdit, sideOfDiff } from "../../lib/diff/sentence.ts";
 import { type DiffSegment, measureEdit, toSegments } from "../../lib/diff/word-diff.ts";
 import { cleanPair } from "../../lib/mail/clean.ts";
-import { oneLine } from "../../lib/text/strings.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { isAmong } from "../../platform/db/client.ts";
 import { drafts } from "../../platform/db/schema/drafts.ts";
@@ -48,7 +47,5 @@ export async function findEdits({ db }: Services, proposals: Proposal[]): Promis
 }
 
 function sidesOf(sentence: DiffSegment[]): Edit {
-  const without = (omitted: DiffSegment["op"]): string =>
-    oneLine(sentence.map(({ op, text }) => (op === omitted ? "" : text)).join(""));
-  return { before: without("add"), after: without("remove") };
+  return { before: sideOfDiff(sentence, "before"), after: sideOfDiff(sentence, "after") };
 }

@@ -24,7 +24,7 @@ export async function learnReport(analysis: Analysis, { skill }: JobView, servic
   );
   const drafts = await editedDrafts(
     services,
-    patterns.flatMap((pattern) => pattern.examples),
+    patterns.flatMap(({ examples, comments = [] }) => [...examples, ...comments]),
   );
   const stateOf = ({ proposal_id, outcome, classification }: Pattern): string =>
     proposals.get(proposal_id ?? "")?.state ?? (outcome === "dry_run" ? classification : outcome);
@@ -69,7 +69,7 @@ export async function learnReport(analysis: Analysis, { skill }: JobView, servic
                   )}
                   <Collapsible summary={pattern.comments ? "The feedback" : "The edits"}>
                     <Edits edits={pattern.examples} drafts={drafts} />
-                    {pattern.comments && <Comments comments={pattern.comments} />}
+                    {pattern.comments && <Comments comments={pattern.comments} drafts={drafts} />}
                   </Collapsible>
                 </Row>
               ))}

@@ -44,12 +44,9 @@ export async function rulesCard({ services, name, layer, live, trial }: SkillPag
               title={<span lang={langOf(text)}>{text}</span>}
               meta={[
                 origin?.at && <Timestamp at={origin.at} />,
-                origin ? (
-                  <a href={paths.proposal(origin.proposal_id)}>{origin.figures}</a>
-                ) : (
-                  "It was imported or edited in the file, so it has no linked evidence."
-                ),
+                origin?.figures ?? "It was imported or edited in the file, so it has no linked evidence.",
                 review && review.verdict !== "too_early" && `${humanize(review.verdict)}: ${describeReview(review)}`,
+                origin && <a href={paths.proposal(origin.proposal_id)}>Details</a>,
               ]}
               aside={<Form intent="undo" submit="Undo" hidden={hidden} confirm={confirm} />}
             >
