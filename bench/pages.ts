@@ -17,19 +17,28 @@ const model = await startModel();
 const settings = { ANTHROPIC_API_KEY: "none", ANTHROPIC_BASE_URL: model.url };
 const seeded = await startServer(settings);
 const pages = await seed(seeded, model.sim);
-await storeYear(seeded, DRAFTS, 600);
+await storeYear(seeded, DRAFTS, 600, { isTagged: true });
 await seeded.stop();
 storeCalls(seeded.data, CALLS);
 const server = await startServer(settings, { data: seeded.data });
 
 const cookie = await signIn(server);
 const rows = [];
-for (const [page, path] of Object.entries(pages)) {
+const requests: [page: string, path: string, form?: Record<string, string>][] = [
+  ...Object.entries(pages),
+  ["erasure preview by author", "/erasure", { intent: "preview", author: "author-7" }],
+  ["erasure preview by tag", "/erasure", { intent: "preview", tag: "customer", value: "customer-1042" }],
+];
+for (const [page, path, form] of requests) {
   const times: number[] = [];
   let bytes = 0;
   for (let visit = 0; visit < VISITS; visit++) {
     const start = performance.now();
-    const response = await fetch(server.url + path, { headers: { cookie }, redirect: "manual" });
+    const response = await fetch(server.url + path, {
+      headers: { cookie, origin: server.url },
+      redirect: "manual",
+      ...(form && { method: "POST", body: new URLSearchParams(form) }),
+    });
     bytes = (await response.arrayBuffer()).byteLength;
     times.push(Math.round(performance.now() - start));
     if (response.status !== 200) throw new Error(`${path} returned ${response.status}`);

@@ -32,6 +32,8 @@ const EXCEPTIONS = [
   /^SCAN authors:/,
   /^USE TEMP.* from "drafts" where .*"drafts"."author" in \(/,
   /: update "outbox" .* where "proposals"."layer" = \?/,
+  // An erasure's preview by tag reads the index of the tags, and never the drafts.
+  /^SCAN drafts USING COVERING INDEX drafts_by_context/,
   // Renaming or deleting a skill is rare, and looks for its name inside JSON lists and among the adopted tasks.
   /: update "\w+" set "\w*skills" = |: update tasks set adopted_as/,
   // A search reads a bounded range of rows at a time.

@@ -133,8 +133,10 @@ test.each([
 test.each([
   [{ author: "JO" }, { author: "Jo" }, { author: "jo" }],
   [{ tag: "Customer", value: "ÉCOLE" }, { context: { customer: "école" } }, { context: { CUSTOMER: "École" } }],
+  [{ tag: "id", value: "ab1" }, { context: { id: " AB1" } }, { context: { ID: "ＡＢ１" } }],
+  [{ tag: "name", value: "Acme\\Jo" }, { context: { name: "acme\\jo" } }, { context: { name: "ACME\\JO", id: "7" } }],
 ])("an erasure deletes what its preview counted, and nothing before it is confirmed: %j", async (fields, ...owners) => {
-  const skill = `erased-${Object.keys(fields)[0]}`;
+  const skill = `erased-${fields.tag?.toLowerCase() ?? "author"}`;
   const drafts = [...owners, { author: "joe", context: { customer: "other" } }];
   await api(
     "POST",

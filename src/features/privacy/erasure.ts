@@ -25,7 +25,7 @@ import { describeLiveQuotes, liveQuoteSchema, proposeRemovals } from "./live-quo
 import { deleteProposals, removeOrphanedQuotes } from "./quotes.ts";
 import { findDraftAuthors, findLayerAuthors, hasTag, matchingSpellings } from "./spellings.ts";
 
-/** Authors are indexed, but tags are not. Erasing by tag alone scans the drafts, this many per step. */
+/** A tag cannot be looked up, so erasing by tag alone scans the drafts, this many per step. */
 const DRAFTS_READ_PER_STEP = 5000;
 const DRAFTS_ERASED_PER_STEP = 500;
 

@@ -1,9 +1,8 @@
 // Counts what an erasure would delete, with the conditions that the erasure itself uses.
 
-import { and, count, gt, lte, sql } from "drizzle-orm";
+import { count, sql } from "drizzle-orm";
 import type { Services } from "../../platform/config/env.ts";
 import { isAmong } from "../../platform/db/client.ts";
-import { maxRowid, rowidOf } from "../../platform/db/page.ts";
 import { drafts } from "../../platform/db/schema/drafts.ts";
 import { finals } from "../../platform/db/schema/finals.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
@@ -13,14 +12,8 @@ import { draftFilter, requestFilter, type Selection } from "./erasure.ts";
 import { unmatchedFinalsFilter } from "./finals.ts";
 import { findDraftAuthors, matchingSpellings } from "./spellings.ts";
 
-/** Tags are not indexed, so a preview by tag alone reads only the newest drafts. */
-export const MAX_DRAFTS_PREVIEWED = 200_000;
-const DRAFTS_PER_QUERY = 20_000;
-
 export interface ErasurePreview {
   drafts: { skill: string; count: number }[];
-  /** False if older drafts were not searched. The erasure searches all of them. */
-  isComplete: boolean;
   /** How the author's name is spelt in the stored drafts. */
   spellings: string[];
   tasks: number;
@@ -34,23 +27,13 @@ async function countDrafts(
   { db }: Services,
   selection: Selection,
   spellings: string[],
-): Promise<Pick<ErasurePreview, "drafts" | "isComplete">> {
-  const position = rowidOf(drafts);
-  const last = await maxRowid(db, drafts);
-  const first = selection.author ? 0 : Math.max(0, last - MAX_DRAFTS_PREVIEWED);
-  const counts = new Map<string, number>();
-  for (let after = first; after < last; after = selection.author ? last : after + DRAFTS_PER_QUERY) {
-    const range = selection.author
-      ? isAmong(drafts.author, spellings)
-      : and(gt(position, after), lte(position, after + DRAFTS_PER_QUERY));
-    const rows = await db
-      .select({ skill: drafts.skill, count: count() })
-      .from(drafts)
-      .where(await draftFilter(db, selection, range))
-      .groupBy(sql`+${drafts.skill}`);
-    for (const { skill, count } of rows) counts.set(skill, (counts.get(skill) ?? 0) + count);
-  }
-  return { drafts: [...counts].map(([skill, count]) => ({ skill, count })), isComplete: first === 0 };
+): Promise<ErasurePreview["drafts"]> {
+  const belongsToAuthor = selection.author ? isAmong(drafts.author, spellings) : undefined;
+  return db
+    .select({ skill: drafts.skill, count: count() })
+    .from(drafts)
+    .where(await draftFilter(db, selection, belongsToAuthor))
+    .groupBy(sql`+${drafts.skill}`);
 }
 
 async function findLayers({ db }: Services, { author, context, skill }: Selection): Promise<string[]> {
@@ -80,5 +63,5 @@ export async function previewErasure(
     unmatchedFinalsFilter(db, selection).then((filter) => db.$count(finals, filter)),
     findLayers(services, selection),
   ]);
-  return { ...counted, spellings, tasks, unmatchedFinals, layers };
+  return { drafts: counted, spellings, tasks, unmatchedFinals, layers };
 }

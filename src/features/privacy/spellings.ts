@@ -26,6 +26,11 @@ export function matchingSpellings(stored: { value: unknown }[], name: string): s
   return stored.flatMap(({ value }) => (typeof value === "string" && foldName(value) === wanted ? [value] : []));
 }
 
+/** A cheap test that spares parsing most contexts. SQLite can rule out only plain ASCII without escapes. */
+function mayContain(json: Column | SQL, name: string): SQL {
+  return sql`(instr(lower(${json}), ${foldName(name)}) or length(${json}) < octet_length(${json}) or instr(${json}, '\\'))`;
+}
+
 /** A condition that matches the tag in `context`, in every spelling of its key and value that these rows use. */
 export async function hasTag(
   db: Db,
@@ -33,19 +38,20 @@ export async function hasTag(
   [key, value]: [string, string],
 ): Promise<SQL> {
   const tags = sql`json_each(${context}) as tag`;
+  const isCandidate = sql`${context} is not null and ${mayContain(context, value)}`;
   const conditions: SQL[] = [];
   for (const [part, name] of [
     [sql`tag.key`, key],
     [sql`tag.value`, value],
   ] as const) {
     const stored = await db.all<{ value: unknown }>(
-      sql`select distinct ${part} as value from ${from} cross join ${tags} where ${and(where, ...conditions) ?? sql`true`}`,
+      sql`select distinct ${part} as value from ${from} cross join ${tags} where ${and(where, isCandidate, ...conditions)}`,
     );
     const spellings = matchingSpellings(stored, name);
     if (spellings.length === 0) return sql`false`;
     conditions.push(isAmong(part, spellings));
   }
-  return sql`exists (select 1 from ${tags} where ${and(...conditions)})`;
+  return sql`(${isCandidate} and exists (select 1 from ${tags} where ${and(...conditions)}))`;
 }
 
 /** A loose index scan, which reads one row per author instead of one per draft. */

@@ -9,7 +9,7 @@ import {
   type Selection,
   startErasure,
 } from "../../../features/privacy/erasure.ts";
-import { type ErasurePreview, MAX_DRAFTS_PREVIEWED, previewErasure } from "../../../features/privacy/preview.ts";
+import { type ErasurePreview, previewErasure } from "../../../features/privacy/preview.ts";
 import { Problem } from "../../../lib/errors.ts";
 import { pluralize } from "../../../lib/text/strings.ts";
 import { labelField, skillNameField } from "../../../platform/config/fields.ts";
@@ -79,12 +79,11 @@ function describeSelection({ author, tag, value, skill }: SelectionForm): string
 }
 
 const PreviewCard: FC<{ fields: SelectionForm; preview: ErasurePreview }> = ({ fields, preview }) => {
-  const { drafts, isComplete, spellings, tasks, unmatchedFinals, layers } = preview;
+  const { drafts, spellings, tasks, unmatchedFinals, layers } = preview;
   const total = drafts.reduce((sum, { count }) => sum + count, 0);
   const bySkill = drafts.map(({ skill, count }) => `${count.toLocaleString("en")} in ${skill}`).join(", ");
   const items = [
-    total > 0 &&
-      `${isComplete ? "" : "At least "}${pluralize(total, "draft")} with any finals and feedback: ${bySkill}.`,
+    total > 0 && `${pluralize(total, "draft")} with any finals and feedback: ${bySkill}.`,
     tasks > 0 && `${pluralize(tasks, "task")}.`,
     unmatchedFinals > 0 && `${pluralize(unmatchedFinals, "unmatched final")}.`,
     layers.length > 0 && `The author's own rules, with all their versions, in ${layers.join(", ")}.`,
@@ -98,12 +97,6 @@ const PreviewCard: FC<{ fields: SelectionForm; preview: ErasurePreview }> = ({ f
         <Notice tone="unproven" role="status">
           No draft or task matches. Check the spelling against a draft's page.
         </Notice>
-      )}
-      {!isComplete && (
-        <p>
-          This count covers the newest {MAX_DRAFTS_PREVIEWED.toLocaleString("en")} drafts. The erasure searches all of
-          them.
-        </p>
       )}
       {spellings.length > 1 && <p>The author is stored as {spellings.map((name) => `“${name}”`).join(" and ")}.</p>}
       <h3>Also deleted, if there are any</h3>

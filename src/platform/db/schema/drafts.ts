@@ -55,6 +55,8 @@ export const drafts = sqliteTable(
     index("drafts_by_skill").on(table.skill),
     index("drafts_by_author").on(table.skill, table.author).where(sql`author is not null`),
     index("drafts_of_author").on(table.author).where(sql`author is not null`),
+    // Lets an erasure's preview read the tags without reading the drafts.
+    index("drafts_by_context").on(table.context, table.skill).where(sql`context is not null`),
     // Each draft is in exactly one of these two indexes.
     index("drafts_open").on(table.finalized_at).where(sql`finalized_at is null`),
     index("drafts_with_final").on(table.skill).where(sql`finalized_at is not null`),

@@ -1,0 +1,1 @@
+CREATE INDEX `drafts_by_context` ON `drafts` (`context`,`skill`) WHERE context is not null;
