@@ -33,7 +33,9 @@ test("a search goes on to old drafts by itself, and through a link without JavaS
   await page.waitForURL("**/drafts/old");
   await searchFor(page, '주전자 50% "off" 🎉');
   await page.getByText("1 draft matches.").waitFor();
-  expect(await page.locator("mark").allTextContents()).toEqual(["주전자", "50%", '"off"', "🎉"]);
+  expect(await page.locator("mark").allTextContents()).toEqual(["주전자", "50%", "off", "🎉"]);
+  await searchFor(page, '"IS 50%" 주전자');
+  await page.getByText("is 50%", { exact: true }).waitFor();
   expect(problems).toEqual([]);
 
   const plain = (await signedIn({ javaScriptEnabled: false })).page;

@@ -138,13 +138,15 @@ describe("search", () => {
     (await searchDrafts(services, { text, limit: 25, ...more })).items.map(({ id }) => id).sort();
   const LONG = "주문하신상품은오늘발송되며배송조회는주문내역에서";
 
-  it("treats every character as text, and ignores case and composition", async () => {
+  it("finds words and quoted phrases, and ignores case, accents and composition", async () => {
     const texts = {
       percent: "Take 50% off, snake_case C:\\dir [a]* or?",
       plain: "Take 50 of the snakeXcase",
       quoted: 'She said "NOT this" and don’t -go 🎉',
       korean: `${LONG}확인`,
       decomposed: `${LONG}취소 café`.normalize("NFD"),
+      accented: "Müller, İstanbul, Łódź, Việt, ёлка",
+      split: "Crème brûlée".normalize("NFD"),
       nul: "Before\0afterwards",
       chinese: "您的订单已经发货了",
       russian: "ПРИВЕТСТВУЕМ, ΟΔΟΣ École",
@@ -156,7 +158,7 @@ describe("search", () => {
         skill: "other",
         format: "html",
         ai_draft: "Hi",
-        human_final: "<blockquote>R&amp;D <b>退款</b>完成 &#xD658;불</blockquote>",
+        human_final: "<blockquote>R&amp;D r&eacute;sum&eacute; <b>退款</b>完成 &#xD658;불</blockquote>",
       },
     ]);
     const expected = {
@@ -173,12 +175,21 @@ describe("search", () => {
       CAFÉ: ["decomposed"],
       订单: ["chinese"],
       "приветствуем οδος école": ["russian"],
+      "muller istanbul LODZ viet елка": ["accented"],
+      "οδός ecole": ["russian"],
+      "creme brulee": ["split"],
+      snáke: ["percent", "plain"],
+      résumé: ["markup"],
+      '"take  50 of"': ["plain"],
+      "“said” “50 take”": [],
+      "“she said” this": ["quoted"],
       "r&d": ["markup"],
       退款完成: ["markup"],
       환불: ["markup"],
       afterwards: ["nul"],
       blockquote: [],
       [Array.from("абвгдежзийклмнопрстуфхцчшщ", (letter) => `${letter}é&`).join(" ")]: [],
+      [Array.from("abcdefghijklmn", (letter) => `${letter}я한&`).join(" ")]: [],
     };
     for (const [text, ids] of Object.entries(expected)) expect.soft(await found(text), text).toEqual(ids);
     expect(await found("take", { skill: "other" })).toEqual([]);

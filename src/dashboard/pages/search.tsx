@@ -46,7 +46,7 @@ const FIELD_LABELS: Record<string, string> = {
 const Excerpts: FC<{ excerpts: Excerpt[] }> = ({ excerpts }) => (
   <>
     {excerpts.map(({ field, parts }) => (
-      <p class="excerpt">
+      <p class="excerpt search-match">
         <span class="hint">{FIELD_LABELS[field]}</span>
         <span dir="auto" lang={langOf(parts.map(({ text }) => text).join(""))}>
           {parts.map(({ text, isMatch }) => (isMatch ? <mark>{text}</mark> : text))}
@@ -137,7 +137,7 @@ export const searchPage: DashboardPage = {
           {fits && !hasWords && (
             <EmptyState title="Find a skill or a draft">
               Type words from a skill's name or text, or from a draft's input, text, final, feedback, author or id.
-              Every word must occur, in any order.
+              Every word must occur, in any order. Put a phrase in quotes.
             </EmptyState>
           )}
           {skills && (

@@ -4,7 +4,7 @@
 import { z } from "zod";
 import { detectMarkup, htmlToText } from "../../lib/mail/html.ts";
 import type { Services } from "../../platform/config/env.ts";
-import { type Excerpt, matchFields, parseTerms, type Term } from "./terms.ts";
+import { type Excerpt, matchFields, parseTerms, type Term, type WordPatterns } from "./terms.ts";
 
 export const MAX_QUERY_CHARS = 200;
 export const searchText = z.string().trim().max(MAX_QUERY_CHARS);
@@ -17,8 +17,8 @@ const GLOB_COST = 4;
 const TIME_LIMIT_MS = 80;
 /** A Worker's clock may stand still, so the number of ranges is limited too. */
 const MAX_RANGES = 40;
-/** Each takes up to seven of D1's 100 parameters. Any others are checked only in the candidates. */
-const MAX_SQL_TERMS = 12;
+/** Each takes up to eight of D1's 100 parameters. Any others are checked only in the candidates. */
+const MAX_SQL_WORDS = 12;
 
 /** All of it is SQL. The searched table has the alias `item`. */
 interface Source {
@@ -81,7 +81,8 @@ class Parameters {
   }
 }
 
-function mayContain({ fields, isHtml }: Source, { patterns, htmlLikes }: Term, parameters: Parameters): string {
+function mayContain({ fields, isHtml }: Source, word: WordPatterns, parameters: Parameters): string {
+  const { patterns, accentGlob, htmlLikes } = word;
   const like = (column: string, pattern: string): string => `${column} like ${pattern} escape '\\'`;
   const inText = patterns.flatMap((pattern) => {
     const [likePattern, glob] = [parameters.add(pattern.like), pattern.glob && parameters.add(pattern.glob)];
@@ -89,13 +90,19 @@ function mayContain({ fields, isHtml }: Source, { patterns, htmlLikes }: Term, p
       (column) => like(column, likePattern) + (glob ? ` and ${column} glob ${glob}` : ""),
     );
   });
+  const accents = accentGlob && parameters.add(accentGlob);
+  // The cheapest test comes first: a text of ASCII alone has no accents.
+  const withAccents = (accents ? Object.values(fields) : []).map(
+    (column) =>
+      `length(${column}) < octet_length(${column}) and ${column} glob ${accents} and ${column} glob '*[À-ɏḀ-ỿ]*'`,
+  );
   const htmlColumns = HTML_FIELDS.flatMap((name) => fields[name] ?? []);
   const inHtml = htmlLikes.flatMap((pattern) => {
     if (htmlColumns.length === 0 || pattern === patterns[0]?.like) return [];
     const likePattern = parameters.add(pattern);
     return htmlColumns.map((column) => `${isHtml} and ${like(column, likePattern)}`);
   });
-  return `(${[...inText, ...inHtml].join(" or ")})`;
+  return `(${[...inText, ...withAccents, ...inHtml].join(" or ")})`;
 }
 
 interface RangeQuery {
@@ -128,13 +135,16 @@ async function readCandidates(d1: D1Database, query: RangeQuery, start: number, 
   const { source } = query;
   const parameters = new Parameters();
   const fields = Object.entries(source.fields).map(([name, column]) => `${column} as ${name}`);
-  const conditions = terms.slice(0, MAX_SQL_TERMS).map((term) => mayContain(source, term, parameters));
-  // LIKE stops at a NUL character, so a text that has one is always a candidate.
-  const hasNul = Object.values(source.fields).map((column) => `instr(cast(${column} as blob), x'00')`);
+  const words = terms.flatMap((term) => term.words).slice(0, MAX_SQL_WORDS);
+  const conditions = words.map((word) => mayContain(source, word, parameters));
+  // LIKE stops at a NUL, and cannot skip a decomposed accent, whose first byte is CC. Such a text is always a candidate.
+  const defeatsLike = Object.values(source.fields).flatMap((column) =>
+    ["00", "CC"].map((byte) => `instr(cast(${column} as blob), x'${byte}')`),
+  );
   const { results } = await d1
     .prepare(`select item.rowid as position, ${source.isHtml} as is_html, ${source.columns}, ${fields}
       ${rowsBefore(query, parameters)} and item.rowid >= ${parameters.add(start)} 
-      and (${conditions.join(" and ")} or ${hasNul.join(" or ")})
+      and (${conditions.join(" and ")} or ${defeatsLike.join(" or ")})
       order by item.rowid desc limit ${RANGE.candidates}`)
     .bind(...parameters.values)
     .all<Row>();
@@ -157,7 +167,7 @@ async function search<Item>(
   const terms = parseTerms(text);
   const items: SearchPage<Item>["items"] = [];
   const deadline = Date.now() + timeLimitMs;
-  const maxBytes = RANGE.bytes / (terms[0]?.isSlow ? GLOB_COST : 1);
+  const maxBytes = RANGE.bytes / (terms[0]?.words[0]?.isSlow ? GLOB_COST : 1);
   let before = cursor;
   for (let ranges = 0; terms.length > 0; ranges++) {
     const range = { source, skill, before, maxBytes };

@@ -1,45 +1,46 @@
-// A search is a list of words that must all occur, in any order. No character is an operator. SQLite's patterns are
+// A search is a list of words and quoted phrases that must all occur, in any order. SQLite's patterns are
 // too short and too weak to decide a match, so they only select candidates, and regular expressions decide.
 
 import { escapeRegExp, oneLine } from "../../lib/text/strings.ts";
 import { byteLength } from "../../platform/config/fields.ts";
+import { variantsOf, withoutAccent } from "./letters.ts";
 
 /** D1 allows 50 bytes in a pattern, including the wildcard at each end. */
 const MAX_PATTERN_BYTES = 48;
-/** Keyboards and mail clients turn straight quotes into curly ones, so each matches the others of its kind. */
-const QUOTES = ["'‘’", '"“”'];
+const ASCII_LETTER = /[a-z]/i;
+/** A phrase in quotes, or a word. */
+const TERM = /(?<!\S)["“„]([^"“”]+)["”“](?!\S)|\S+/g;
 /** The characters that HTML often has as entities. */
 const ENTITY_CHARACTER = /[&<>"'\u00a0-\u017f\u2000-\u206f]/;
 const CJK_CHARACTER = /[\p{Script=Han}\p{Script=Hangul}\p{Script=Hiragana}\p{Script=Katakana}]/u;
 
-export interface Term {
-  regExp: RegExp;
-  /** A text can contain the word only if it matches one of these. Each has a LIKE pattern and may have a GLOB too. */
+/** A text can contain the word only if it matches one of these patterns. */
+export interface WordPatterns {
+  /** Each has a LIKE pattern and may have a GLOB too. */
   patterns: { like: string; glob: string | null }[];
+  /** A GLOB for texts that have accented Latin letters, if the word has Latin letters. */
+  accentGlob: string | null;
   /** Further LIKE patterns for HTML source. */
   htmlLikes: string[];
   /** Whether LIKE cannot match most of its letters, as in Cyrillic, so that the slower GLOB runs on most texts. */
   isSlow: boolean;
 }
 
-const quotesLike = (character: string): string | undefined => QUOTES.find((quotes) => quotes.includes(character));
-
-/** The forms of a character that a search treats as equal. */
-function variantsOf(character: string): string[] {
-  const upper = character.toUpperCase();
-  const cases = [character, upper, upper.toLowerCase(), ...(upper === "Σ" ? ["ς"] : []), character.toLowerCase()];
-  const isSame = new RegExp(`^${escapeRegExp(character)}$`, "iu");
-  return [...new Set(quotesLike(character) ?? cases.filter((form) => isSame.test(form)))];
+export interface Term {
+  regExp: RegExp;
+  words: WordPatterns[];
 }
 
 /** LIKE ignores the case of ASCII letters only. */
 function likeHandles(character: string): boolean {
-  return /[a-z]/i.test(character) || variantsOf(character).length === 1;
+  return ASCII_LETTER.test(character) || variantsOf(character).length === 1;
 }
 
 const likePart = (character: string): string => (likeHandles(character) ? character.replace(/[%_\\]/, "\\$&") : "_");
 
 function globPart(character: string): string {
+  // A vowel has more accented forms than fit in a pattern, so a range stands for them.
+  if (ASCII_LETTER.test(character)) return `[${character.toLowerCase()}${character.toUpperCase()}À-ỿ]`;
   const variants = variantsOf(character);
   return variants.length > 1 || /[*?[]/.test(character) ? `[${variants.join("")}]` : character;
 }
@@ -65,30 +66,40 @@ function htmlPatterns(characters: string[]): string[] {
   return [pattern(parts, "%"), ...(code ? [`%&#${code};%`, `%&#x${code.toString(16)};%`] : [])];
 }
 
-function termOf(word: string): Term {
-  const characters = [...word];
-  const source = characters.map((character) => {
-    const quotes = quotesLike(character);
-    return quotes ? `[${quotes}]` : escapeRegExp(character);
-  });
-  // Accents and Korean syllables can be stored composed or decomposed.
-  const forms = [...new Set([word, word.normalize("NFD")])].map((form) => [...form]);
+function patternsOf(word: string): WordPatterns {
+  const characters = [...word].map(withoutAccent);
+  // Korean syllables can be stored composed or decomposed.
+  const forms = [...new Set([characters.join(""), characters.join("").normalize("NFD")])].map((form) => [...form]);
+  const globOf = (form: string[]): string => pattern(form.map(globPart), "*");
   return {
-    regExp: new RegExp(source.join(""), "iu"),
     patterns: forms.map((form) => ({
       like: pattern(form.map(likePart), "%"),
-      glob: form.every(likeHandles) ? null : pattern(form.map(globPart), "*"),
+      glob: form.every(likeHandles) ? null : globOf(form),
     })),
-    htmlLikes: htmlPatterns(characters),
+    accentGlob: characters.some((character) => ASCII_LETTER.test(character)) ? globOf(characters) : null,
+    htmlLikes: htmlPatterns([...word]),
     isSlow: characters.filter(likeHandles).length < characters.length / 2,
   };
 }
 
-/** The longest word comes first, since it is probably the rarest. */
+function regExpPart(character: string): string {
+  const variants = variantsOf(withoutAccent(character));
+  // Some accents have no composed form, such as the stress marks of Russian.
+  return variants.length > 1 ? `[${variants.join("")}][\\u0300-\\u033f]*` : escapeRegExp(character);
+}
+
+function termOf(phrase: string): Term {
+  const words = phrase.split(" ");
+  const source = words.map((word) => [...word].map(regExpPart).join("")).join("\\s+");
+  return { regExp: new RegExp(source, "iu"), words: words.map(patternsOf) };
+}
+
+/** The longest term comes first, since it is probably the rarest. */
 export function parseTerms(query: string): Term[] {
-  const words = new Set(query.normalize("NFC").split(/[\s\p{Cc}]+/u));
-  words.delete("");
-  return [...words].sort((a, b) => b.length - a.length).map(termOf);
+  const spaced = query.normalize("NFC").replace(/[\s\p{Cc}]+/gu, " ");
+  const phrases = new Set(Array.from(spaced.matchAll(TERM), ([word, phrase]) => (phrase ?? word).trim()));
+  phrases.delete("");
+  return [...phrases].sort((a, b) => b.length - a.length).map(termOf);
 }
 
 export interface Excerpt {

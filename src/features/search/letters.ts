@@ -1,0 +1,37 @@
+// Which characters a search treats as equal: a letter's cases and accented forms, and straight and curly quotes.
+
+import { escapeRegExp } from "../../lib/text/strings.ts";
+
+/** Keyboards and mail clients turn straight quotes into curly ones, so each matches the others of its kind. */
+const QUOTES = ["'‘’", '"“”'];
+/** Latin, Greek and Cyrillic. */
+const ACCENTED_RANGES = [
+  [0xc0, 0x24f],
+  [0x386, 0x45f],
+  [0x1e00, 0x1eff],
+] as const;
+/** Unicode does not decompose these. */
+const OTHER_BASE_LETTERS = { ø: "o", Ø: "O", ł: "l", Ł: "L", đ: "d", Đ: "D", ı: "i" };
+
+const BASE_LETTERS = new Map(Object.entries(OTHER_BASE_LETTERS));
+for (const [first, last] of ACCENTED_RANGES) {
+  for (let code = first; code <= last; code++) {
+    const letter = String.fromCodePoint(code);
+    const [base = "", accent] = letter.normalize("NFD");
+    if (accent) BASE_LETTERS.set(letter, BASE_LETTERS.get(base) ?? base);
+  }
+}
+const ACCENTED_FORMS = Map.groupBy(BASE_LETTERS.keys(), (letter) => BASE_LETTERS.get(letter));
+
+export const withoutAccent = (character: string): string => BASE_LETTERS.get(character) ?? character;
+
+/** Every form of a character that has no accent. */
+export function variantsOf(character: string): string[] {
+  const quotes = QUOTES.find((kind) => kind.includes(character));
+  if (quotes) return [...quotes];
+  const upper = character.toUpperCase();
+  const cases = [character, upper, upper.toLowerCase(), ...(upper === "Σ" ? ["ς"] : []), character.toLowerCase()];
+  const isSame = new RegExp(`^${escapeRegExp(character)}$`, "iu");
+  const forms = [...new Set(cases.filter((form) => isSame.test(form)))];
+  return [...forms, ...forms.flatMap((form) => ACCENTED_FORMS.get(form) ?? [])];
+}
