@@ -134,6 +134,7 @@ export async function seed(server: Server, sim: Json): Promise<Record<string, st
     hours: [new Date().getUTCHours()],
   });
   const erased = await run("/erasures", { author: "nobody" });
+  await call("PUT", `/v1${skill}?layer=ana`, { content: "- Sign off with Cheers. (auto: 2027-01-04)\n" });
   await call("POST", "/v1/keys", { name: "helpdesk", skills: [SKILL] });
   await call("POST", "/v1/mail-addresses", { mailbox: "finals@example.com", skill: SKILL });
   await call("POST", "/v1/finals", { skill: SKILL, author: "mina", human_final: "Thanks, I will call you on Friday." });
@@ -161,6 +162,8 @@ export async function seed(server: Server, sim: Json): Promise<Record<string, st
     ),
     skill,
     ...Object.fromEntries(tabs.map((tab) => [`skill ${tab}`, `${skill}/${tab}`])),
+    "author's layer": `${skill}?layer=ana`,
+    "applied proposals": "/proposals?status=applied",
     "skill open drafts": `${skill}/drafts?final=none`,
     "skill import": `${skill}/drafts/import`,
     "unmatched finals": "/finals",

@@ -48,7 +48,7 @@ test("checks are edited without YAML or JavaScript, and what was not touched sta
   await page.getByText("Edit it as YAML").click();
   await yaml.fill(CHECKLIST);
   await press(page, "Save the checklist");
-  const row = (index) => page.locator(".checks li").nth(index);
+  const row = (index) => page.locator(".check-list li").nth(index);
   for (const index of [0, 1, 2]) {
     await row(index).getByText("Edit", { exact: true }).click();
     await press(row(index), "Save the check");
@@ -110,6 +110,40 @@ test("an erasure is previewed, confirmed and followed to its report", async () =
   await press(page, "Erase permanently");
   await waitForText(page, "The erasure is complete");
   expect((await server.call("GET", "/v1/drafts?skill=private")).items).toMatchObject([{ author: "Ana" }]);
+  await page.goBack();
+  await waitForText(page, "Erased 2 drafts and 0 tasks");
+  expect(problems).toEqual([]);
+});
+
+test("a schedule is refused with its text kept, saved, and stopped", async () => {
+  await server.call("PUT", "/v1/skills/nightly", { content: "Be kind." });
+  const { page, problems } = await signedIn("/schedule");
+  await page.getByLabel("nightly").check();
+  await page.getByLabel("Hours of the day").fill("25:00");
+  await page.getByLabel("Time zone").selectOption("Asia/Seoul");
+  await press(page, "Save the schedule");
+  await waitForText(page, "must be whole hours");
+  await page.getByLabel("Hours of the day").fill("3:00, 15:00");
+  await press(page, "Save the schedule");
+  await waitForText(page, "The schedule has been saved.");
+  const saved = { skills: ["nightly"], hours: [3, 15], time_zone: "Asia/Seoul" };
+  expect(await server.call("GET", "/v1/schedule")).toMatchObject(saved);
+  await press(page, "Stop the schedule");
+  await waitForText(page, "Set a schedule");
+  expect(problems).toEqual([]);
+});
+
+test("the champion tab lists a match with its text, and follows it to its end", async () => {
+  await server.call("PUT", "/v1/skills/arena/champion", { output: "A lid is coming soon.", axes: ["tone"] });
+  await server.finish(await server.call("POST", "/v1/skills/arena/challenges", { output: "Poor.", budget_usd: 1e-6 }));
+  const { page, problems } = await signedIn("/skills/arena/champion");
+  await page.getByLabel("The challenger's text").fill("Sorry.");
+  await press(page, "Start the match");
+  await page.waitForURL("**/jobs/*");
+  await page.goBack();
+  await page.reload();
+  await waitForText(page, "The champion won.");
+  expect(await page.locator(".excerpt").allTextContents()).toEqual(["Challenger: Sorry.", "Challenger: Poor."]);
   expect(problems).toEqual([]);
 });
 

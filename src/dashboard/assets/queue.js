@@ -10,6 +10,12 @@ function decideByKey(boxes, current, button, verb) {
   if (button.dataset.confirm || confirm(question)) button.click();
 }
 
+/** Shows the whole proposal, so that nobody decides on one whose evidence is off the screen. */
+function moveTo(box) {
+  box?.focus({ preventScroll: true });
+  box?.closest("li").scrollIntoView({ block: "start" });
+}
+
 addEventListener("keydown", (event) => {
   const boxes = [...document.querySelectorAll(".queue [type=checkbox]")];
   const isTyping = event.target.matches("textarea, select, input:not([type=checkbox])");
@@ -18,8 +24,8 @@ addEventListener("keydown", (event) => {
   const index = boxes.indexOf(current);
   const [approve, reject] = boxes[0].form.querySelectorAll("[type=submit]");
   const shortcuts = {
-    j: () => boxes[index + 1]?.focus(),
-    k: () => boxes[Math.max(index - 1, 0)].focus(),
+    j: () => moveTo(boxes[index + 1]),
+    k: () => moveTo(boxes[Math.max(index - 1, 0)]),
     x: () => current?.click(),
     a: () => decideByKey(boxes, current, approve, "Approve"),
     r: () => decideByKey(boxes, current, reject, "Reject"),

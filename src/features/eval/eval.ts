@@ -22,6 +22,7 @@ import {
   type ScoredRun,
   scoreMeasure,
   summarizeVariant,
+  verdictCode,
   withVerdict,
 } from "./result.ts";
 import { EvalRunner } from "./runner.ts";
@@ -36,8 +37,8 @@ export const evalJob = defineJob({
   needsModel: true,
   personalData: { holds: ["cases"], clearOutputs: clearEvalTexts },
   outcome: {
-    fields: ["verdict", "summary", "is_over_budget"],
-    describe: ({ verdict, summary, is_over_budget }) => ({ code: is_over_budget ? "budget" : verdict, text: summary }),
+    fields: ["verdict", "min_score", "summary", "is_over_budget"],
+    describe: (result) => ({ code: result.is_over_budget ? "budget" : verdictCode(result), text: result.summary }),
   },
   run: runEval,
 });
@@ -123,7 +124,16 @@ function decide(runs: ScoredRun[], variant: SkillVariant, isFinalAnalysis: boole
 }
 
 export const scoreEntrySchema = evalResultSchema
-  .pick({ version: true, verdict: true, score: true, interval: true, cases: true, executor: true, judge: true })
+  .pick({
+    version: true,
+    verdict: true,
+    score: true,
+    min_score: true,
+    interval: true,
+    cases: true,
+    executor: true,
+    judge: true,
+  })
   .extend({ job_id: z.string(), cost_usd: z.number(), created_at: z.iso.datetime() });
 export type ScoreEntry = z.output<typeof scoreEntrySchema>;
 

@@ -173,3 +173,8 @@ export function withVerdict(measurements: EvalMeasurements): EvalResult {
   const scored = `The skill scores ${formatScore(score, min_score)} on ${pluralize(cases, "case")}${minimum}.`;
   return { verdict, summary: [scored, ...comparisons.map(describeComparison)].join(" "), ...measurements };
 }
+
+/** The verdict for a badge. Without a minimum, "Passed" would read as praise of any score, however low. */
+export function verdictCode({ verdict, min_score }: Pick<EvalResult, "verdict" | "min_score">): string {
+  return verdict === "passed" && min_score == null ? "done" : verdict;
+}

@@ -4,7 +4,13 @@ import type { Child, FC } from "hono/jsx";
 import { transcriptOf } from "../../../evals/execution.ts";
 import { listScores, type ScoreEntry, startEval } from "../../../features/eval/eval.ts";
 import { DEFAULT_EVAL_BUDGET_USD, evalOptions } from "../../../features/eval/options.ts";
-import { baselineName, type EvalResult, formatScore, POOLED_CHECKS } from "../../../features/eval/result.ts";
+import {
+  baselineName,
+  type EvalResult,
+  formatScore,
+  POOLED_CHECKS,
+  verdictCode,
+} from "../../../features/eval/result.ts";
 import { type EvalSample, listEvalSamples } from "../../../features/eval/samples.ts";
 import { pluralize, truncate } from "../../../lib/text/strings.ts";
 import type { Services } from "../../../platform/config/env.ts";
@@ -33,7 +39,7 @@ const ScoreRow: FC<{ entry: ScoreEntry }> = ({ entry }) => (
     header={<a href={paths.job(entry.job_id)}>{versionLabel(entry.version)}</a>}
     cells={[
       ...(entry.verdict === "incomplete" ? [NO_VALUE, NO_VALUE] : [formatScore(entry.score), range(entry.interval)]),
-      <Badge status={entry.verdict} />,
+      <Badge status={verdictCode(entry)} />,
       entry.cases,
       entry.executor,
       formatUsd(entry.cost_usd),
