@@ -112,8 +112,8 @@ async function renderPage(
         autoRefresh={view.autoRefresh && !rejectedForm}
         banner={alert ?? banner}
       >
-        {view.body}
         {rejectedForm && <UnsavedInput form={rejectedForm} />}
+        {view.body}
       </Layout>
     </RenderContext.Provider>,
     rejection?.problem.status ?? view.status ?? 200,

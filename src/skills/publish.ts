@@ -72,7 +72,7 @@ function trialInterruption({ author, source }: NextVersion): TrialEnding {
   const action = source === "rollback" ? "rolled the skill back" : "changed the skill";
   return {
     status: "inconclusive",
-    reason: `The trial ended because ${author} ${action}. Apps then got the new version by default.`,
+    reason: `The trial ended because ${author} ${action}. Apps then got the live version by default.`,
   };
 }
 

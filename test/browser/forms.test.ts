@@ -167,6 +167,30 @@ test("Back returns to a rejected form with its text, and not to the browser's er
   expect((await page.goBack()).request().method()).toBe("GET");
 });
 
+test("a download that was asked for while signed out leads back to its page", async () => {
+  const { page } = await openSkill("saved", "edit");
+  await page.goto(`${server.url}/backup`);
+  await page.context().clearCookies();
+  await press(page, "Download the backup");
+  await page.getByLabel("Admin key").fill(server.key);
+  await press(page, "Sign in");
+  const [download] = await Promise.all([page.waitForEvent("download"), press(page, "Download the backup")]);
+  expect(download.suggestedFilename()).toMatch(/\.jsonl$/);
+});
+
+test("an edit of a check that was removed meanwhile is shown in a phone's first screen", async () => {
+  const { page } = await openSkill("pruned", "checks", { viewport: { width: 390, height: 844 } });
+  const store = (id) => server.call("PUT", "/v1/skills/pruned/checklist", { items: [{ id, question: "Kind?" }] });
+  await store("old");
+  await page.reload();
+  const row = page.locator(".check-list li");
+  await row.getByText("Edit", { exact: true }).click();
+  await row.getByLabel(/^Question/).fill("Is it warm?");
+  await store("new");
+  await press(row, "Save the check");
+  expect((await page.locator(".unsaved").getByText("Is it warm?").boundingBox()).y).toBeLessThan(800);
+});
+
 test("a schedule edit outlives checking the skills", async () => {
   const { page } = await openSkill("planned", "edit");
   await page.goto(`${server.url}/schedule`);

@@ -202,7 +202,7 @@ describe("forms", () => {
   test("a generated draft gets its variables, and is paid for once", async () => {
     await api("PUT", "/skills/greeter", { content: "Greet {{who}}." });
     model.respond = ({ system }) => `Did: ${system}`;
-    const fields = { intent: "generate", nonce: "form_1", id: "once", input: "Go", "variable.who": "Mina" };
+    const fields = { intent: "generate", nonce: "once", input: "Go", "variable.who": "Mina" };
     const calls = model.requests.length;
     const { to } = await submit("/skills/greeter/drafts/new", fields);
     expect((await submit("/skills/greeter/drafts/new", fields)).to).toBe(to);

@@ -140,7 +140,7 @@ describe("a manual trial", () => {
     await change(skill);
     expect((await api("GET", `/trials?skill=${skill}`)).items).toMatchObject([{ status: "inconclusive" }]);
     expect(await versionsServed(skill)).toEqual([live]);
-    await messageWith(`${skill}: trial`, "Apps then got the new version by default");
+    await messageWith(`${skill}: trial`, "Apps then got the live version by default");
   });
 
   it("leaves out an app that ignores assignments", async () => {

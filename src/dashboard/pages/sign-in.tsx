@@ -68,6 +68,8 @@ export async function requireSession(c: WorkerContext, form?: FormValues): Promi
   const next = sameOriginPath(c, c.req.url);
   // A page cannot fill in a file field, so an upload cannot be sent again.
   if (form?.files.size) return renderSignIn(c, next, "You are signed out. Sign in, and then choose the file again.");
+  // A download would leave the browser on the sign-in page.
+  if (form?.intent === "download") return renderSignIn(c, next, "You are signed out. Sign in, and then download it.");
   if (form) return renderSignIn(c, next, key ? WRONG_KEY : "You are signed out, so nothing was changed yet.", form);
   return c.redirect(withQuery("/sign-in", { next: next === "/" ? null : next }), 303);
 }
