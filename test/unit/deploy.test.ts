@@ -91,7 +91,7 @@ it("reports no success for a Worker that does not work, and still shows a new ke
   expect(printed()).toMatch(/wsa_\w{48}$/);
   worker.answer = (path) =>
     path === "/health" ? Response.json({ status: "ok" }) : new Response(null, { status: 500 });
-  await expect(run()).rejects.toThrow("answered 500");
+  await expect(run()).rejects.toThrow("returned 500");
   const declining = (args, call) => (args[0] === "deploy" ? { ok: true, output: "" } : wrangler(args, call));
   await expect(run(null, declining)).rejects.toThrow("deployed no new version");
 });
