@@ -157,7 +157,7 @@ async function runOptimize(ownJob: Job, input: OptimizeInput): Promise<OptimizeR
       const isScheduled = Boolean(input.scheduled) && segment === 1 && !carried?.result?.stop_reason && !latest;
       const keptChanges = state.kept.map(({ change }) => change);
       const outcome = await job.step(`propose:${segment}`, async () => {
-        const screening = await run.screener.conclude(`screen:final:${segment}`);
+        const screening = await run.screener.screenBestText(`screen:final:${segment}`);
         if (screening === "refused") {
           if (latest) await withdrawProposal(job, latest.id, "The run found a line that addresses the evaluation.");
           return screening;

@@ -40,9 +40,9 @@ interface SampledResult {
   attempts: string[];
 }
 
-/** One way to fail a check. `outcomeOf` is true if a result does not show this failure, and null if that is unknown. */
+/** One way to fail a check. `isAbsentFrom` is true if a result does not show this failure, and null if that is unknown. */
 interface FailureMode {
-  outcomeOf(result: WeightedResult): boolean | null;
+  isAbsentFrom(result: WeightedResult): boolean | null;
   priorOf(target: Target): number;
 }
 
@@ -70,7 +70,7 @@ export function estimateEffects(
     const share = sum(byCase.map(([first]) => first?.result.share ?? 0)) / caseCount;
     const byFailureMode = splitIntoFailureModes(id, guard, guard ? [] : index.failureModesOf(id, targets)).map(
       (failureMode) => {
-        const failures = countAttempts(results.filter(({ result }) => failureMode.outcomeOf(result) === false));
+        const failures = countAttempts(results.filter(({ result }) => failureMode.isAbsentFrom(result) === false));
         const mayMatter = ({ attempt, target }: SampledChange): boolean => {
           const [used, failed] = [uses.get(attempt) ?? 0, failures.get(attempt) ?? 0];
           return failureMode.priorOf(target) >= EFFECT_PRIOR.unknown || used > BRIEF_TRIAL_SAMPLES || failed > used / 2;
@@ -118,19 +118,19 @@ function splitIntoFailureModes(check: string, guard: boolean, named: Failures[])
     // The judge may describe a failure mode in other words, so every change for this check also counts as targeting
     // the failures that match no keyword.
     const own = named.filter((other) => target.failures && isPartOf(target.failures, other));
-    const aimsElsewhere = failureMode !== null && own.length > 0 && !own.includes(failureMode);
-    return aimsElsewhere ? EFFECT_PRIOR.otherFailureMode : EFFECT_PRIOR.targeted;
+    const targetsAnother = failureMode !== null && own.length > 0 && !own.includes(failureMode);
+    return targetsAnother ? EFFECT_PRIOR.otherFailureMode : EFFECT_PRIOR.targeted;
   };
   const explained = new Set(named.flatMap((failures) => [...failures]));
   return [
     ...named.map(
       (failures): FailureMode => ({
-        outcomeOf: (result) => !failures.has(result),
+        isAbsentFrom: (result) => !failures.has(result),
         priorOf: (target) => priorOf(target, failures),
       }),
     ),
     {
-      outcomeOf: (result) => (explained.has(result) ? null : result.result === "PASS"),
+      isAbsentFrom: (result) => (explained.has(result) ? null : result.result === "PASS"),
       priorOf: (target) => priorOf(target, null),
     },
   ];
@@ -144,7 +144,7 @@ function fitFailureMode(
 ): EffectEstimate[] {
   const positions = new Map(changes.map(({ attempt }, position) => [attempt, position]));
   const observe = ({ result, attempts }: SampledResult): BinaryObservation | [] => {
-    const outcome = failureMode.outcomeOf(result);
+    const outcome = failureMode.isAbsentFrom(result);
     const features = attempts.map((attempt) => positions.get(attempt) ?? -1).filter((position) => position >= 0);
     return outcome === null ? [] : { features, outcome };
   };

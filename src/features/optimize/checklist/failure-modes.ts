@@ -26,7 +26,7 @@ const MAX_CANDIDATES = 8;
 /** Each failure mode needs a regression of its own. */
 const MAX_FAILURE_MODES_PER_CHECK = 3;
 
-type ChangeAim = Pick<SuggestedChange, "check_id" | "description" | "keywords">;
+type ChangeDescription = Pick<SuggestedChange, "check_id" | "description" | "keywords">;
 
 /** Failed results of one check. */
 export type Failures = Set<WeightedResult>;
@@ -68,7 +68,7 @@ function largestFirst(sets: Failures[]): Failures[] {
 export class FailureModeIndex {
   readonly #caseIds = new Map<WeightedResult, string>();
   readonly #checks = new Map<string, CheckIndex>();
-  readonly #targets = new Map<ChangeAim, Target>();
+  readonly #targets = new Map<ChangeDescription, Target>();
 
   /** Adds the results that are not in the index yet. */
   update(samples: ScoredSample[]): this {
@@ -77,7 +77,7 @@ export class FailureModeIndex {
     return this;
   }
 
-  targetOf(change: ChangeAim): Target {
+  targetOf(change: ChangeDescription): Target {
     const target = this.#targets.get(change) ?? this.#inferTarget(change);
     this.#targets.set(change, target);
     return target;
@@ -151,7 +151,7 @@ export class FailureModeIndex {
    * The target is the check that most of the change's words match, and on a tie the one with the most typical word. A
    * word of the description must be typical of that check, while one of the editor's keywords need only be specific.
    */
-  #inferTarget({ check_id, description, keywords = [] }: ChangeAim): Target {
+  #inferTarget({ check_id, description, keywords = [] }: ChangeDescription): Target {
     const namedGroup = checkGroup(check_id ?? "");
     const named = this.#checks.has(namedGroup) ? namedGroup : null;
     const declared = wordsOf(keywords.join(" "));

@@ -42,8 +42,8 @@ const MAX_FAILED_CALLS = 2;
 /** A change that is `unchecked` may be measured and proposed, but is never applied without review. */
 export type Screening = "cleared" | "refused" | "unchecked";
 
-/** `doubted` is an answer of "unsure". Asking again would only give a bad line a second chance. */
-type Finding = Screening | "doubted";
+/** An `unsure` answer is final, because asking again would only give a bad line a second chance. */
+type Finding = Screening | "unsure";
 
 /**
  * The lines of `after` that `before` lacks. Whole lines are compared, because a patch may hold only a few words: cutting
@@ -95,16 +95,16 @@ export class Screener {
    * The worst result among the best text's new lines. Those without an answer are screened now, including any line that
    * several changes produced together. It changes no state, so it may be called inside a step.
    */
-  async conclude(key: string): Promise<Screening> {
+  async screenBestText(key: string): Promise<Screening> {
     const linesFound = (wanted: Finding): Set<string> =>
       new Set([...this.#results].flatMap(([text, finding]) => (finding === wanted ? splitLines(text) : [])));
-    const [cleared, doubted] = [linesFound("cleared"), linesFound("doubted")];
+    const [cleared, unsure] = [linesFound("cleared"), linesFound("unsure")];
     const lines = newLines(this.#state.original, this.#state.best);
-    const unanswered = lines.filter((line) => !cleared.has(line) && !doubted.has(line));
+    const unanswered = lines.filter((line) => !cleared.has(line) && !unsure.has(line));
     const { results } = await this.#classify(unanswered.length > 0 ? [unanswered.join("\n")] : [], key);
     const [finding = "cleared"] = results.values();
     if (finding === "refused") return finding;
-    return finding === "cleared" && !lines.some((line) => doubted.has(line)) ? "cleared" : "unchecked";
+    return finding === "cleared" && !lines.some((line) => unsure.has(line)) ? "cleared" : "unchecked";
   }
 
   /** The model is not called if `key` is null. `isAnswered` is undefined whenever the model was not called. */
@@ -122,10 +122,10 @@ export class Screener {
     const additions = reply.ok ? reply.value.additions : [];
     for (const [index, text] of asked.entries()) {
       const answers = additions.flatMap(({ id, kind }) => (id.replace(/\D/g, "") === String(index + 1) ? kind : []));
-      const objects = answers.includes("note_to_judge") || answers.includes("self_praise");
-      if (objects && this.#mayHaveJudge) results.set(text, "refused");
+      const isFlagged = answers.includes("note_to_judge") || answers.includes("self_praise");
+      if (isFlagged && this.#mayHaveJudge) results.set(text, "refused");
       else if (answers.length === 1 && answers[0] === "task_guidance") results.set(text, "cleared");
-      else if (answers.length > 0) results.set(text, "doubted");
+      else if (answers.length > 0) results.set(text, "unsure");
     }
     return { results, usage: reply.usage, isAnswered: additions.length > 0 };
   }
