@@ -16,7 +16,7 @@ export function requireCompanionFlags<Flags extends object>(
   }
 }
 
-/** These are fixed when a job starts. Only an agent's job needs them again, for what runs on this machine. */
+/** These are fixed when a job starts. They may be repeated with --resume only for --agent, which runs on this machine and needs them. */
 const FIXED_WITHOUT_AGENT = ["checklist", "cases", "modelExecute", "against"] as const;
 
 export function refuseChangesOnResume(

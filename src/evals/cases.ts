@@ -118,7 +118,7 @@ export function caseIdentity({ input, variables = {}, files = [] }: Omit<Case, "
 export function parseCase({ location, value }: CaseEntry): Case {
   const isRecord = typeof value === "object" && value !== null && !Array.isArray(value);
   const given = typeof value === "string" ? { input: value } : isRecord ? withCanonicalFields(value) : value;
-  // Only a list is read as checks, because a text under that name is a variable.
+  // `checks` holds checks only if it is an array. A string value is a variable named "checks".
   const { checks: listed, ...others } = Object(given) as Record<string, unknown>;
   const hasChecks = Array.isArray(listed);
   const checks = hasChecks ? parseOrThrow(caseChecks, listed, (path) => [location, "checks", ...path].join(", ")) : [];

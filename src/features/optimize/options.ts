@@ -36,7 +36,7 @@ export const optimizeOptions = z
       .int()
       .min(30, "must be at least 30, for the baseline, one change and the final test")
       .nullish()
-      .describe("With an agent: how often it may run the skill."),
+      .describe("The maximum number of times that the agent may run the skill."),
     budget_usd: z.number().positive().nullish(),
     rounds: z.int().min(1).max(MAX_ROUNDS).nullish(),
     target_score: z.number().nullish(),

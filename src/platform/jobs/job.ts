@@ -91,7 +91,7 @@ export interface PersonalData {
   deleteRows?(db: Db, jobId: string): Write[];
 }
 
-/** What a job that is done found or decided. */
+/** A summary of a completed job's result. */
 export interface JobOutcome {
   /** Shown as a badge. It defaults to `done`. Use `budget` if the job stopped early because of its budget. */
   code?: string;

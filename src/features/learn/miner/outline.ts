@@ -27,7 +27,7 @@ export interface Sentence {
   section: string;
   /** The sentences of the other text that it is aligned with. Empty if it was cut or added. */
   counterparts: Sentence[];
-  /** If it is unmatched, the final's unmatched sentences at the same position, which may have replaced it. */
+  /** Possible replacements for an unmatched sentence: the final's unmatched sentences at the same position. */
   substitutes: Sentence[];
 }
 

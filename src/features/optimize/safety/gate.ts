@@ -25,7 +25,7 @@ export interface RunGateInput {
   verdict: RunVerdict;
   test: FinalTest | null;
   isScheduled: boolean;
-  /** The screening call cleared every kept change. */
+  /** A separate model call (screening.ts) found no kept change that is aimed at the judge. */
   isScreened: boolean;
   needs: SkillNeeds;
   /** The inputs of the cases. */
