@@ -44,7 +44,9 @@ export const RunChart: FC<RunChartProps> = ({ baseline, rounds, margin, isRatio,
     (a, b) => (a.decided_at ?? "9").localeCompare(b.decided_at ?? "9") || a.round - b.round,
   );
   const scores = [baseline, ...rounds.flatMap(({ score_after }) => score_after ?? [])];
-  const scale = niceScale(clamp(Math.min(...scores) - margin), clamp(Math.max(...scores) + margin));
+  const [low, high] = [clamp(Math.min(...scores) - margin), clamp(Math.max(...scores) + margin)];
+  // A scale around a single score could reach past 100%.
+  const scale = isRatio && low === high ? niceScale(0, 1) : niceScale(low, high);
   const x = (index: number): number => (100 * (index + 1)) / (ordered.length + 0.5);
 
   let best = baseline;

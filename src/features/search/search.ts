@@ -11,8 +11,6 @@ export const searchText = z.string().trim().max(MAX_QUERY_CHARS);
 
 /** D1 runs one query at a time, so a range is small enough for captures to get their turn in between. */
 const RANGE = { rows: 4000, bytes: 4_000_000, candidates: 100 };
-/** A GLOB pattern takes about this many times as long as a LIKE pattern. */
-const GLOB_COST = 4;
 /** No further range is started after this long. */
 const TIME_LIMIT_MS = 80;
 /** A Worker's clock may stand still, so the number of ranges is limited too. */
@@ -167,7 +165,7 @@ async function search<Item>(
   const terms = parseTerms(text);
   const items: SearchPage<Item>["items"] = [];
   const deadline = Date.now() + timeLimitMs;
-  const maxBytes = RANGE.bytes / (terms[0]?.words[0]?.isSlow ? GLOB_COST : 1);
+  const maxBytes = RANGE.bytes / (terms[0]?.words[0]?.cost ?? 1);
   let before = cursor;
   for (let ranges = 0; terms.length > 0; ranges++) {
     const range = { source, skill, before, maxBytes };

@@ -22,8 +22,8 @@ export interface WordPatterns {
   accentGlob: string | null;
   /** Further LIKE patterns for HTML source. */
   htmlLikes: string[];
-  /** Whether LIKE cannot match most of its letters, as in Cyrillic, so that the slower GLOB runs on most texts. */
-  isSlow: boolean;
+  /** About how many times as long its patterns can take as one LIKE pattern. */
+  cost: number;
 }
 
 export interface Term {
@@ -71,14 +71,17 @@ function patternsOf(word: string): WordPatterns {
   // Korean syllables can be stored composed or decomposed.
   const forms = [...new Set([characters.join(""), characters.join("").normalize("NFD")])].map((form) => [...form]);
   const globOf = (form: string[]): string => pattern(form.map(globPart), "*");
+  const isLatin = characters.some((character) => ASCII_LETTER.test(character));
+  // If LIKE cannot match most of the letters, as in Cyrillic, the slower GLOB runs on most texts.
+  const needsGlob = characters.filter(likeHandles).length < characters.length / 2;
   return {
     patterns: forms.map((form) => ({
       like: pattern(form.map(likePart), "%"),
       glob: form.every(likeHandles) ? null : globOf(form),
     })),
-    accentGlob: characters.some((character) => ASCII_LETTER.test(character)) ? globOf(characters) : null,
+    accentGlob: isLatin ? globOf(characters) : null,
     htmlLikes: htmlPatterns([...word]),
-    isSlow: characters.filter(likeHandles).length < characters.length / 2,
+    cost: needsGlob ? 4 : isLatin ? 2 : 1,
   };
 }
 

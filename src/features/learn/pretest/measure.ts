@@ -2,6 +2,7 @@
 
 import { z } from "zod";
 import { sum } from "../../../lib/stats/summary.ts";
+import { pluralize } from "../../../lib/text/strings.ts";
 import type { DraftPair } from "../finding.ts";
 import { typesOf } from "../miner/habits/sentence-types.ts";
 import { alignPair } from "../miner/pair.ts";
@@ -66,5 +67,5 @@ export function describePretest({
   const percent = (share: number): string => `${Math.round(share * 100)}%`;
   const followed =
     followed_with === null ? "" : `the model followed it in ${followed_with} (${followed_without} without it), and `;
-  return `Tested on ${inputs} past inputs: ${followed}the drafts had ${percent(content_with)} of the content that people kept (${percent(content_without)} without it).`;
+  return `Tested on ${pluralize(inputs, "past input")}: ${followed}the drafts had ${percent(content_with)} of the content that people kept (${percent(content_without)} without it).`;
 }
