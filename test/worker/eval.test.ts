@@ -53,6 +53,9 @@ it("scores versions, finds a regression, pays only for what changed, and keeps a
     [1, 1],
   ]);
   expect((await open(`/skills/${skill}/scores`)).html).toMatch(/Version 1.*1\.00.*Regression/s);
+  // Only the first eval had a minimum score to pass.
+  for (const path of [`/skills/${skill}/scores`, `/jobs?skill=${skill}`])
+    expect((await open(path)).html.match(/>Passed</g)).toHaveLength(1);
   expect((await open(`/jobs/${second.id}`)).html).toMatch(/worse than version 1.*It just stops\./s);
   expect((await open(`/jobs/${second.id}/runs?case=c1&show=failing`)).html).toContain("Refund 1");
 });
