@@ -6,7 +6,7 @@ import { alreadySays, contradicts } from "../../../src/skills/guidelines/compare
 /** Each kind of rule that the miner writes, beside its opposite. */
 function opposites(book) {
   const rule = (wording) => wording[3];
-  const marks = (from, to) => rule(book.replaceMark(book.marks[from], book.marks[to]));
+  const marks = (from, to) => rule(book.replacePunctuation(book.punctuationNames[from], book.punctuationNames[to]));
   const feature = (name) => book.features[name].slice(1, 3);
   const either = (...names) => names.map((name) => book.alternatives[name][1]);
   return {
@@ -15,7 +15,7 @@ function opposites(book) {
     avoid: [rule(book.avoid('"tapestry"')), rule(book.add('"tapestry"'))],
     stop: [marks(".", "。"), marks("。", ".")],
     quotes: [marks('"', "“"), marks("“", '"')],
-    dash: [rule(book.avoidMark(book.marks["—"])), marks(";", "—")],
+    dash: [rule(book.avoidPunctuation(book.punctuationNames["—"])), marks(";", "—")],
     ending: [
       rule(book.ending('"-ise"', '"-ize"', '"realize"', '"realise"')),
       rule(book.ending('"-ize"', '"-ise"', '"realise"', '"realize"')),
