@@ -83,11 +83,16 @@ export async function etagField(stored: unknown): Promise<{ seen: string }> {
 }
 
 /** Rejects a stale form. It is rendered again with the current hash, so a second submission succeeds. */
-export async function requireUnchanged(form: FormValues, stored: unknown, name: string): Promise<void> {
+export async function requireUnchanged(
+  form: FormValues,
+  stored: unknown,
+  name: string,
+  advice = "Check the change in another tab, or save again to overwrite it.",
+): Promise<void> {
   if (form.text("seen") === (await etagField(stored)).seen) return;
   throw new Problem(
     "version_conflict",
-    `Nothing was saved, because ${name} changed after you opened this page. Check the change in another tab, or save again to overwrite it.`,
+    `Nothing was saved, because ${name} changed after you opened this page. ${advice}`,
   );
 }
 

@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { signInPath } from "../../src/platform/auth/sign-in-link.ts";
-import { cookieOf, fill, ORIGIN, open, post, session, submit, withoutModelKey } from "../support/dashboard.ts";
+import { cookieOf, fill, formOn, ORIGIN, open, post, session, submit, withoutModelKey } from "../support/dashboard.ts";
 import { ask, script } from "../support/tasks.ts";
 import { api, cron, finish, model, request, send } from "../support/worker.ts";
 
@@ -299,10 +299,15 @@ test("cases are added, taken from drafts, drafted, accepted and removed", async 
   const stored = async () => (await api("GET", "/skills/cased/cases")).items;
   await act({ intent: "add", cases: "One\r\n---\r\nTwo" });
   await act({ intent: "captured" });
-  await finish({ id: (await act({ intent: "draft" })).to.split("/").at(-1) });
-  await act({ intent: "accept" });
+  const draft = async () => finish({ id: (await act({ intent: "draft" })).to.split("/").at(-1) });
+  await draft();
+  const acceptShown = await formOn("/skills/cased/checks", "accept_all");
+  script({ cases: { cases: [{ input: "Drafted later" }] } });
+  await draft();
+  expect([(await acceptShown()).status, (await stored()).length]).toEqual([409, 3]);
+  await fill("/skills/cased/checks", { intent: "accept_all" });
   await act({ intent: "remove", id: (await stored())[0].id });
-  expect((await stored()).map(({ input }) => input)).toEqual(["Two", "Captured", "Drafted"]);
+  expect((await stored()).map(({ input }) => input)).toEqual(["Two", "Captured", "Drafted", "Drafted later"]);
 });
 
 test("every other form that starts a job redirects to its page", async () => {

@@ -50,7 +50,7 @@ const casesCards = async (accepted: Case[], drafted: Case[]): Promise<Child> => 
       <Card
         title="Drafted by a model"
         hint="These cases are not used until you accept them."
-        aside={<Form intent="accept" submit="Accept all" />}
+        aside={<Form intent="accept_all" submit="Accept all" hidden={await etagField(drafted)} />}
       >
         <Rows>
           {drafted.map((testCase) => (
@@ -132,8 +132,15 @@ const caseActions: Record<string, FormAction> = {
     return { notice: "The cases have been saved." };
   },
   async accept({ services: { db }, name }, form) {
-    await acceptCases(db, name, form.has("id") ? [form.text("id")] : undefined);
+    await acceptCases(db, name, [form.text("id")]);
     return { notice: "Accepted." };
+  },
+  async accept_all({ services: { db }, name }, form) {
+    const drafted = await findCases(db, name, "drafted");
+    await requireUnchanged(form, drafted, "the drafted cases", "Read them below, and accept them again.");
+    const ids = drafted.map(({ id }) => id);
+    await acceptCases(db, name, ids);
+    return { notice: `Accepted ${pluralize(ids.length, "case")}.` };
   },
   async remove({ services: { db }, name }, form) {
     await removeCase(db, name, form.text("id"));
