@@ -1,4 +1,5 @@
-// The prompts of a debate. Each role is one model call, and its function takes only what that role is allowed to see.
+// The prompts of a debate, in which A is the leading text and Author B writes a better one. Each role is one model
+// call, and its function takes only what that role is allowed to see.
 
 import { z } from "zod";
 import { truncateReply } from "../../evals/ballot.ts";
@@ -55,8 +56,8 @@ severity: FATAL if it invalidates the text, MAJOR if it clearly weakens it, othe
 }
 
 /**
- * Returns the distinct weaknesses whose quotes appear in A. If there are too few, the others are added without their
- * quotes, so that Author B still has a critique to work from.
+ * Returns the distinct weaknesses whose quotes appear in A. If there are too few, weaknesses whose quotes were not
+ * found are added with a null quote, so that Author B still has a critique to work from.
  */
 export function verifyCritique(a: string, raw: RawWeakness[]): Weakness[] {
   const checked = raw

@@ -158,7 +158,7 @@ async function runDebate(job: Job, input: DebateInput): Promise<DebateResult> {
       Object.assign(texts, written);
     } catch (error) {
       if (!(error instanceof ModelError && error.kind === "over_budget")) throw error;
-      // A resume replays the round and retries the refused call, so each suspension needs its own key.
+      // A resume replays the round and retries the call that exceeded the budget, so each suspension needs its own key.
       return job.suspendUntilResumed(`budget:${job.resumes}`, result("budget"));
     }
   }
@@ -211,7 +211,10 @@ function countQuoted(critique: Weakness[]): number {
   return critique.filter(hasQuote).length;
 }
 
-/** Retries once if the critique has too few exact quotes, and returns the more complete of the two. */
+/**
+ * Retries once if the critique has too few exact quotes, and returns the critique with more exact quotes or, on a tie,
+ * more weaknesses.
+ */
 async function criticise(job: Job, key: string, model: string, a: string): Promise<Weakness[]> {
   const ask = async (isSecondTry: boolean): Promise<Weakness[]> => {
     const { weaknesses } = await job.ask(`${key}:${isSecondTry ? 2 : 1}`, criticRequest(model, a, isSecondTry));

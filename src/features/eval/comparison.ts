@@ -16,7 +16,9 @@ export function scoreInterval(scores: number[]): ConfidenceInterval {
   return { low: clamp(centre - margin, 0, score), high: clamp(centre + margin, score, 1) };
 }
 
-/** The values of one metric for one case's runs, with each of the two texts. Neither list is empty. */
+/**
+ * The values of one metric in one case's runs, for the baseline text and for the candidate text. Neither list is empty.
+ */
 export interface CaseRuns {
   baseline: number[];
   candidate: number[];
@@ -31,7 +33,7 @@ export interface Difference {
 
 /**
  * A stratified permutation test, using its normal approximation. Under the null hypothesis, the runs of one case are
- * exchangeable between them, whatever the case's difficulty.
+ * exchangeable between the two texts, whatever the case's difficulty.
  */
 export function differenceOf(cases: CaseRuns[]): Difference {
   const variances = cases.map(({ baseline, candidate }) => {
@@ -50,7 +52,7 @@ export const MAX_REPEATS = 6;
 const MEANINGFUL_DROP = 0.2;
 /** Each interim analysis raises the false positive rate, so it has a stricter threshold than the final analysis. */
 const CRITICAL_Z = { early: 2.5, last: 1.96, guards: 2.9 };
-/** A smaller drop, or a gain, also causes another repeat if it exceeds this many standard deviations. */
+/** A drop or a gain that is not yet significant causes another repeat if it exceeds this many standard deviations. */
 const REPEAT_Z = { score: 1.2, guards: 1.7, gain: 1.5 };
 /** Ignores differences that come only from rounding. */
 const EPSILON = 1e-9;

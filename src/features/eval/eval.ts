@@ -62,7 +62,7 @@ export async function startEval(
   return { ...job, warnings };
 }
 
-/** Runs every case with each text, and repeats them for as long as a comparison is undecided. */
+/** Runs every case with each text, and repeats the cases for as long as a comparison is undecided. */
 async function runEval(job: Job, options: EvalOptions): Promise<EvalResult> {
   const subject = await job.step("subject", () => resolveSubject(job, job.skill as string, options));
   const { candidate, baselines, cases, models } = subject;
@@ -97,7 +97,7 @@ async function runEval(job: Job, options: EvalOptions): Promise<EvalResult> {
       judge: models.judge,
       warnings: subject.warnings,
     });
-  // A replay skips the step, and so never computes a result that is out of date.
+  // `toJSON` builds the result only when the step runs. A replay skips the step, so it never builds an outdated result.
   const report = (key: string): Promise<void> => job.report(`report:${key}`, { toJSON: buildResult });
 
   await report("start");

@@ -29,11 +29,11 @@ export const evalOptions = z
     cases: casesSchema.nullish(),
     min_score: z.number().min(0).max(1).nullish(),
     repeats: z.int().min(1).max(20).nullish().describe("Runs per case. By default, as many as a comparison needs."),
-    cache: z.boolean().nullish().describe("False runs every case again."),
+    cache: z.boolean().nullish().describe("Set to false to run every case again instead of reusing results."),
     budget_usd: z.number().positive().nullish(),
     models: z.strictObject({ execute: labelField, judge: labelField }).partial().nullish(),
     agent: agentOptions.nullish(),
-    max_runs: z.int().min(1).nullish().describe("With an agent: how often it may run the skill."),
+    max_runs: z.int().min(1).nullish().describe("With an agent: the most times that it may run the skill."),
     file_digests: z.record(z.string(), labelField).nullish().describe("With an agent: a hash of each case file."),
   })
   .refine(namesOneText, ONE_TEXT);

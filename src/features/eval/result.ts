@@ -23,9 +23,9 @@ const comparisonSchema = z.object({
   variant: z.enum(["against", "without_skill"]),
   ...scoreFields,
   verdict: z.enum(["worse", "guards_worse", "better", "no_difference"]).nullable().describe("Null if runs failed."),
-  change: z.number().nullable().describe("The skill's score minus this one's."),
+  change: z.number().nullable().describe("The skill's score minus the score of the text that it is compared with."),
   change_interval: interval.nullable(),
-  repeats: z.int().describe("How often each case was run with this text."),
+  repeats: z.int().describe("How many times each case was run with this text."),
   changed_cases: z.array(z.object({ case_id: z.string(), before: z.number(), after: z.number() })),
 });
 export type Comparison = z.output<typeof comparisonSchema>;
@@ -131,7 +131,10 @@ export function isBelowMinimum({ score, min_score }: EvalMeasurements): boolean 
   return score !== null && score < (min_score ?? 0) - 1e-9;
 }
 
-/** The runs that failed may be the hard ones, so no verdict is given on the rest. */
+/**
+ * The runs that failed may be the hard ones, so a verdict from only the remaining runs could be biased, and none is
+ * given.
+ */
 function verdictOf(measurements: EvalMeasurements): EvalResult["verdict"] {
   const { runs, comparisons } = measurements;
   if (runs.failed > 0 || runs.done < runs.planned) return "incomplete";
@@ -154,7 +157,7 @@ export function describeComparison(comparison: Comparison): string {
   return comparison.verdict ? sentences[comparison.verdict] : `The comparison with ${name} did not finish.`;
 }
 
-/** Two decimals, or more if two would round to a threshold that the score misses. */
+/** Shows two decimals, or four if rounding to two would make a score below the threshold appear to reach it. */
 export function formatScore(score: number | null, threshold: number | null = null): string {
   if (score === null) return "none";
   const isMisleading = threshold !== null && score < threshold && Number(score.toFixed(2)) >= threshold;

@@ -1,4 +1,5 @@
-// Runs the cases of an eval with one text of the skill, reusing whatever an earlier eval has paid for.
+// Runs the cases of an eval with one text of the skill, reusing the outputs and verdicts of earlier evals where
+// possible.
 
 import { AGENT_MODEL, AgentDelegate } from "../../evals/agent.ts";
 import type { Case } from "../../evals/cases.ts";
@@ -21,7 +22,7 @@ import type { EvalSubject, SkillText } from "./subject.ts";
 
 /** The number of runs between saves. An agent gets larger batches, since the command line sets its own concurrency. */
 const BATCH_SIZE = { text: 12, agent: 24 };
-/** The limit for an agent that reports no cost, unless the cases need more for their first run. */
+/** The run limit for an agent that reports no cost. It is raised if the minimum number of runs per case needs more. */
 const DEFAULT_MAX_RUNS = 400;
 const MAX_INPUT_SHOWN = 500;
 
@@ -78,7 +79,10 @@ export class EvalRunner {
     }
   }
 
-  /** Outputs and verdicts have separate keys, so that a changed checklist pays only for the judge. */
+  /**
+   * Outputs and verdicts have separate cache keys, so after a checklist changes, the outputs are reused and only the
+   * judge is called again.
+   */
   async #lookUp(text: SkillText, cases: Case[], repeat: number): Promise<CacheLookup[]> {
     const { checklist, models } = this.#subject;
     const { agent, file_digests, cache } = this.#options;
@@ -113,8 +117,8 @@ export class EvalRunner {
   }
 
   /**
-   * A name can mean different models at different URLs. "default" is whichever model is loaded, so its results are not
-   * reused.
+   * Identifies a model in cache keys, since one name can mean different models at different URLs. The name "default"
+   * means whichever model the server has loaded, so its results are never reused by another job.
    */
   #identityOf(name: string | null): unknown {
     if (name === null || name === AGENT_MODEL) return name;

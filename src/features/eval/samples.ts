@@ -12,7 +12,7 @@ import { evalSamples } from "../../platform/db/schema/evals.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
 import { findJob } from "../../platform/jobs/jobs.ts";
 
-/** `question` is stored only for a case's own checks, since the job's result has the checklist's. */
+/** `question` is stored only for a case's own checks, since the checklist's questions are in the job's result. */
 export type SampleResult = CheckResult & { guard: boolean; question?: string };
 
 type SampleRow = Omit<typeof evalSamples.$inferSelect, "results" | "execution"> & {

@@ -55,7 +55,7 @@ export async function resolveSubject(services: Services, skill: string, options:
   return { checklist: evals.checklist, cases: evals.cases, candidate, baselines, models, warnings };
 }
 
-/** A text that is sent with the request counts as the newest version that equals it, if there is one. */
+/** If the request's text is identical to a stored version, it is reported as the newest such version. */
 async function findText(
   services: Services,
   skill: string,

@@ -1,4 +1,5 @@
-// Imports a file's drafts. The command line reaches the stored drafts through the API, and the dashboard directly.
+// Imports a file's drafts. `DraftStore` gives access to the stored drafts: the command line implements it with API
+// calls, and the dashboard with direct database calls.
 
 import pLimit from "p-limit";
 import type { DraftFingerprint } from "../../drafts/fingerprint.ts";
@@ -40,8 +41,8 @@ export function* toBatches<Item>(items: Iterable<Item>): Generator<Item[]> {
 }
 
 /**
- * Fetches, by id, the drafts that earlier imports stored for these skills, and any other draft that has one of the
- * rows' ids.
+ * Fetches the drafts that earlier imports stored for the rows' skills, and any other draft that has one of the rows'
+ * ids. The result is keyed by id.
  */
 export async function findStored(store: DraftStore, rows: FileDraft[]): Promise<Map<string, DraftFingerprint>> {
   const stored = new Map<string, DraftFingerprint>();

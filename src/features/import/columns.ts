@@ -25,7 +25,10 @@ export type ColumnTarget = DraftField | `context.${string}` | null;
 export type ColumnMap = Partial<Record<NonNullable<ColumnTarget>, string>>;
 
 const FIELDS = Object.keys(COLUMN_ALIASES) as DraftField[];
-/** Columns with these names often mean something else, such as a product's model, so a person has to choose them. */
+/**
+ * Columns with these names often mean something else, such as a product's model, so they are imported only if a person
+ * maps them explicitly.
+ */
 const OPT_IN_FIELDS: DraftField[] = ["model", "variables", "metadata"];
 const normaliseName = (name: string): string =>
   name
@@ -40,8 +43,8 @@ function targetNamed(name: string): ColumnTarget {
 }
 
 /**
- * Maps column names to fields. `map` comes first, then a field's own name, and then its aliases, so "id" wins over
- * "draft_id".
+ * Maps column names to fields. A choice in `map` takes priority, then a field's own name, and then its aliases, so "id"
+ * wins over "draft_id".
  */
 export function mapColumns(names: string[], map: ColumnMap = {}): ColumnTarget[] {
   const normalised = names.map(normaliseName);
@@ -93,7 +96,10 @@ const DESCRIPTIONS: Partial<Record<DraftField, RegExp>> = {
   finalized_at: /^(?:sent(?:at|on|date)|datesent)$/,
 };
 
-/** Guesses a column for each field that has none with a known name. A field is left out if several columns match. */
+/**
+ * Guesses a column for each field that no column matches by name or alias. A field is left out if several columns
+ * match.
+ */
 export function guessColumns(names: string[], map: ColumnMap = {}): ColumnMap {
   const chosen = Object.values(map).map((name) => normaliseName(name ?? ""));
   const unchosen = names.filter((name) => !chosen.includes(normaliseName(name)));
@@ -111,7 +117,7 @@ export function hasDraftColumn(names: string[], map: ColumnMap = {}): boolean {
   return names.some((name) => wanted.includes(normaliseName(name))) || "ai_draft" in guessColumns(names, map);
 }
 
-/** Reads choices such as "final=Sent reply,author=Agent". The two sides may also be the other way round. */
+/** Reads choices such as "final=Sent reply,author=Agent". Both FIELD=COLUMN and COLUMN=FIELD are accepted. */
 export function parseColumnMap(choices: string[]): ColumnMap {
   const entries = choices
     .flatMap((choice) => choice.split(/,(?=[^,=]*=)/))

@@ -3,7 +3,7 @@ import { Chrono, configuration } from "chrono-node/en";
 export type DateOrder = "dmy" | "mdy";
 
 export interface FileDate {
-  /** In ISO 8601. A time without a zone is this machine's. */
+  /** In ISO 8601. A time without a zone is read in this machine's time zone. */
   iso: string;
   /** The wall-clock date and time as written, which does not depend on this machine's time zone. */
   wallClock: string;
@@ -16,7 +16,10 @@ const PARSERS = {
 /** A numeric date that does not start with its year, so the order of day and month is ambiguous. */
 const YEAR_LAST = /(?<![\d/.:-])(\d{1,2})([-/.])\d{1,2}\2(\d+)/;
 
-/** chrono is designed for prose, so machine-written formats are first converted to one that it parses correctly. */
+/**
+ * chrono is designed for prose, so machine-written formats are first converted to a format that chrono parses
+ * correctly.
+ */
 function normalise(text: string): string {
   return text
     .replace(/\s+/g, " ")

@@ -18,7 +18,7 @@ export interface FileDraft {
   /** Its id is the one in the file, or else `derivedId`. */
   draft: ImportedDraft;
   fileId: string | undefined;
-  /** Derived from the content and the date. `derivedId` adds a sequence number for repeated rows. */
+  /** An id derived from the row's content and date. `derivedId` is this id plus a sequence number for repeated rows. */
   baseId: string;
   derivedId: string;
   /** The id that the first release derived, which ignored dates and repeats. */
@@ -87,7 +87,8 @@ function rowToDraft(
     ...(date && { finalized_at: date.iso }),
   });
   if (data) {
-    // Validation clamps a slightly future time to now. Drop it, because the next import would not match that value.
+    // Validation clamps a slightly future time to now. Drop a clamped time, because it would not match the file's time
+    // in the next import.
     if (data.finalized_at !== date?.iso) delete data.finalized_at;
     return { data, wallClock: date?.wallClock, hasNulls };
   }

@@ -26,7 +26,7 @@ export function fingerprintHash(text: string | null | undefined): string | null 
   return text == null ? null : sha256(normalizeForHash(text));
 }
 
-/** Whether the stored draft was originally sent with this final, even if it has a newer one now. */
+/** Whether the stored draft was originally sent with this final, even if its final has since been replaced. */
 export function wasSent(draft: DraftInput, { sent_final_hash }: DraftFingerprint): boolean {
   return sent_final_hash?.startsWith(sha256(serializeFinal(draft))) ?? false;
 }
@@ -53,8 +53,8 @@ function isDerivedId(id: string): boolean {
 }
 
 /**
- * The fields that distinguish drafts with the same text. Either side may lack any of them, for example if a column was
- * not recognised.
+ * The fields that distinguish drafts with the same text. A row or a stored draft may lack any of these fields, for
+ * example if a column was not recognised.
  */
 const IDENTITY_FIELDS = ["human_final", "input", "author", "finalized_at", "id"] as const;
 type IdentityField = (typeof IDENTITY_FIELDS)[number];
@@ -118,8 +118,8 @@ export function matchRows(
     unmatched.delete(row);
     unclaimed.delete(draft.id);
   };
-  const uses = new Map<string | null, number>();
-  for (const { ai_draft } of unmatched.values()) uses.set(ai_draft, (uses.get(ai_draft) ?? 0) + 1);
+  const rowCountByText = new Map<string | null, number>();
+  for (const { ai_draft } of unmatched.values()) rowCountByText.set(ai_draft, (rowCountByText.get(ai_draft) ?? 0) + 1);
 
   const byId = (idOf: (row: FileDraft) => string | undefined, fields: IdentityField[]): void => {
     for (const [row, own] of unmatched) {
@@ -129,8 +129,9 @@ export function matchRows(
       if (other.human_final !== own.human_final && wasSent(row.draft, draft)) other.human_final = own.human_final;
       const agrees = (field: IdentityField | "ai_draft"): boolean =>
         !own[field] || !other[field] || own[field] === other[field];
-      // In a file of corrections, a text that occurs once needs no date to identify it.
-      const isUnique = replaceFinals && other.ai_draft !== null && uses.get(own.ai_draft) === 1;
+      // When the import replaces finals, a draft text that occurs only once in the file matches even if the dates
+      // differ.
+      const isUnique = replaceFinals && other.ai_draft !== null && rowCountByText.get(own.ai_draft) === 1;
       const isSameTime =
         isUnique || agrees("finalized_at") || isSameClockTime(own.finalized_at ?? "", other.finalized_at ?? "");
       if (agrees("ai_draft") && fields.every(agrees) && isSameTime) claim(row, draft);
@@ -138,7 +139,7 @@ export function matchRows(
   };
   const byFileId = (fields: IdentityField[]): void => byId(({ fileId }) => fileId, fields);
 
-  // Apply the strictest matches first, so that a looser one cannot take a draft from the row that it belongs to.
+  // Apply the strictest matches first, so that a looser match cannot take a draft from the row that it belongs to.
   byId(({ derivedId, fileId }) => (fileId && !stored.has(fileId) ? undefined : derivedId), []);
   byFileId(["human_final", "input", "author"]);
   matchByContent(unmatched, unclaimed, claim);
@@ -153,8 +154,9 @@ function fieldMask(identity: Identity): number {
 }
 
 /**
- * Pairs rows and drafts that agree on every field that both have, most shared fields first. It uses a hash join for
- * each pair of field masks, since a whole file can consist of one canned reply.
+ * Pairs rows and drafts that agree on every field that both have, starting with the pairs whose sets of fields are most
+ * alike. It uses a hash join for each pair of field masks. Comparing every row and draft with the same text would be
+ * quadratic, since a whole file can consist of one canned reply.
  */
 function matchByContent(
   unmatched: Map<FileDraft, Identity>,
@@ -163,7 +165,8 @@ function matchByContent(
 ): void {
   if (unmatched.size === 0) return;
   const rowsByMask = Map.groupBy(unmatched, ([, identity]) => fieldMask(identity));
-  // Candidates are popped from the end, so sort those that need correcting last.
+  // Candidates are popped from the end, so sorting drafts whose final is a text such as "NULL" last gets them matched,
+  // and corrected, first.
   const inOrder = [...unclaimed.values()].sort(
     (a, b) => Number(isNullText(a.human_final)) - Number(isNullText(b.human_final)),
   );

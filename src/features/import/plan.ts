@@ -13,7 +13,7 @@ export interface ImportPlan {
   added: ImportedDraft[];
   finals: { id: string; final: FinalInput }[];
   corrections: DraftCorrection[];
-  /** The number of rows that get a new id, because a different draft has theirs. */
+  /** The number of rows that get a new id, because the id in the file already belongs to a different draft. */
   renumbered: number;
   /**
    * The number of rows whose id belongs to a draft that retention has cleared, so that the texts cannot be compared.

@@ -23,7 +23,10 @@ export const noHeader = (): Error =>
 
 const widthOf = ({ names }: { names: string[] }): number => names.filter(Boolean).length;
 
-/** The first row of short cells that is as wide as the next one, since a title is narrower than its table. */
+/**
+ * Takes as the header the first row that has only short cells, and at least as many filled cells as the next row. That
+ * skips a title above the table, which has fewer.
+ */
 export function guessHeader<Row extends { names: string[] }>(rows: Row[]): Row | undefined {
   const wide = rows.filter((row) => widthOf(row) > 1);
   return wide.find(
@@ -42,7 +45,10 @@ function fitsBody(text: string, header: CsvHeader): boolean {
   return widths.length === 0 || Math.max(...widths) === header.names.length;
 }
 
-/** The first line that names the drafts' column, or else the widest guess that fits the records below it. */
+/**
+ * Returns the first line that names the draft column. If there is none, guesses a header for each delimiter among the
+ * lines that fit the records below them, and returns the guess with the most columns.
+ */
 export function requireCsvHeader(text: string, map?: ColumnMap): CsvHeader {
   const lines = [...possibleHeaders(text)];
   const guess = (): CsvHeader | undefined =>
@@ -59,7 +65,7 @@ export function requireCsvHeader(text: string, map?: ColumnMap): CsvHeader {
 export function csvRows({ header: { names }, rows }: CsvTable): FileRow[] {
   return rows.map(({ cells, line }) => {
     const location = `Line ${line}`;
-    // Without this, a line break in an unquoted cell would make two drafts of one.
+    // Without this, a line break in an unquoted cell would split one draft into two.
     if (cells.length === 1 && names.length > 1)
       throw new Error(`${location} has one cell, and the header has ${names.length}.`);
     return { location, names, values: cells, isNull: isNullCell };

@@ -20,7 +20,10 @@ const MAX_UNPACKED_BYTES = 12 * 2 ** 20;
 const MAX_ADDED_FINALS = 150;
 const MAX_STORED_DRAFTS = 20_000;
 const USE_CLI = "Use whetstone import, which has no such limit.";
-/** The command line imports under this name too, so it and the dashboard recognise each other's imports. */
+/**
+ * The app name that imported drafts are stored under. The command line uses the same name, so it and the dashboard
+ * recognise each other's imports.
+ */
 const APP = "admin";
 
 export interface Sheet {

@@ -7,7 +7,7 @@ import { SECOND, timestamp } from "../../lib/time.ts";
 import { type ColumnMap, hasDraftColumn } from "./columns.ts";
 import { type FileRow, guessHeader, noHeader } from "./table.ts";
 
-/** The reader allocates every cell up to the last one in use, and each takes about this much. */
+/** The reader allocates every cell up to the last one in use, and each cell takes about this much memory. */
 const BYTES_PER_CELL = 8;
 const FILLED_CELL = /<(?:\w+:)?c\s[^<>]{0,200}?\br=["']([A-Z]+)(\d+)["'][^<>]{0,200}(?<!\/)>/g;
 
@@ -46,7 +46,8 @@ function unpack(bytes: Uint8Array, maxBytes: number): Unzipped {
 
 async function readSheets(bytes: Uint8Array, maxBytes: number): Promise<Sheet[]> {
   try {
-    // The reader would inflate large entries in a thread, which a Worker cannot start. So it gets them uncompressed.
+    // The reader would inflate large entries in a thread, which a Worker cannot start. So the workbook is unpacked here
+    // and zipped again without compression.
     return await readXlsxFile(zipSync(unpack(bytes, maxBytes), { level: 0 }).buffer as ArrayBuffer, { trim: false });
   } catch (error) {
     if (!(error instanceof TooLarge)) throw new Error(`It is not an Excel workbook that can be read. ${RESAVE_ADVICE}`);
@@ -62,7 +63,10 @@ function cellText(cell: unknown): string {
   return Number.isNaN(time) ? "#VALUE!" : timestamp(time).slice(0, 19).replace("T", " ");
 }
 
-/** The rows of the sheet that has the drafts, and of every sheet with the same header. The others are listed. */
+/**
+ * The rows of the sheet that has the drafts, and of every sheet with the same header. The names of the other sheets are
+ * returned in `skippedSheets`.
+ */
 export async function readWorkbook(
   bytes: Uint8Array,
   maxBytes: number,

@@ -81,7 +81,7 @@ async function runSkill(
   await pollUntil(job, `ended:${skill}`, async () => (await countBusyChildren(job, job.id)) === 0);
   return job.step(`outcome:${skill}`, async (): Promise<BatchEntry> => {
     const [run] = await job.db.select().from(jobs).where(eq(jobs.id, job_id));
-    // What a deleted run spent is unknown, so its whole share counts.
+    // The cost of a deleted run is unknown, so its whole share of the budget counts as spent.
     if (!run) return { ...skipped(skill, "gone"), cost_usd: budget.share };
     const entry = { skill, job_id, cost_usd: run.cost_usd, warnings: (run.result as OptimizeResult | null)?.warnings };
     if (run.status === "failed") return { ...entry, outcome: "failed", summary: run.error ?? "" };
@@ -97,8 +97,8 @@ interface Assessment {
   skill: string;
   skip: SkipReason | null;
   /**
-   * The position of the skill's last scheduled run in the jobs table, or 0. Lower means longer ago. The key is
-   * journalled.
+   * The position of the skill's last scheduled run in the jobs table, or 0. Lower means longer ago. This field's name
+   * is stored in journals, so it must not change.
    */
   lastTurn: number;
 }
@@ -130,7 +130,10 @@ async function assessSkill(services: Services, skill: string): Promise<Assessmen
 
 /** Below this, the baseline and final test leave almost no budget for the search. */
 const MIN_RUN_BUDGET_USD = 0.5;
-/** A skill's minimum budget is only an estimate, and a part of a scheduled run's budget is kept for the gate. */
+/**
+ * A skill's minimum budget is only an estimate, and a part of a scheduled run's budget is reserved for the gate's model
+ * calls.
+ */
 const MINIMUM_BUDGET_MARGIN = 1.25;
 
 /** The facts that decide whether a batch skips a skill. */
@@ -157,7 +160,10 @@ function findSkipReason({ pendingProposals, isBeingOptimized, wasTried }: SkillA
   return wasTried ? "unchanged" : null;
 }
 
-/** The next run's budget: the remainder, split equally among as many waiting skills as can get the minimum. */
+/**
+ * The next run's budget: what is left of the batch's budget, split equally among as many of the waiting skills as can
+ * each get `MIN_RUN_BUDGET_USD`.
+ */
 export function budgetShare(budgetUsd: number, spentUsd: number, waiting: number): number {
   const left = budgetUsd - spentUsd;
   if (left < Math.min(MIN_RUN_BUDGET_USD, budgetUsd)) return 0;
@@ -171,7 +177,7 @@ const batchEntrySchema = z.object({
   outcome: z.enum([...runVerdictSchema.options, "skipped", "failed", "cancelled"]),
   reason: z.enum(Object.keys(SKIP_REASONS) as SkipReason[]).optional(),
   summary: z.string(),
-  cost_usd: z.number().describe("What it took from the batch's budget."),
+  cost_usd: z.number().describe("How much of the batch's budget this skill used."),
   job_id: z.string().optional(),
   warnings: z.array(z.string()).optional(),
   proposal: optimizeResultSchema.shape.proposal.optional(),

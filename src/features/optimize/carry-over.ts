@@ -1,5 +1,6 @@
-// A journal can only be replayed by the version of the search that wrote it. Another version picks different cases and
-// texts, so it would attribute the stored outputs wrongly. An older run therefore continues from its logged rounds.
+// A journal can only be replayed by the version of the search algorithm that wrote it. Another version picks different
+// cases and texts, so it would match the stored outputs to the wrong ones. A run that started under an older version
+// therefore continues from its logged rounds instead of replaying its journal.
 
 import { and, eq, max } from "drizzle-orm";
 import { sortedBy } from "../../lib/stats/random.ts";
@@ -23,7 +24,7 @@ export const CARRY_OVER_WARNING =
 
 /** What a run had done before the upgrade. */
 export interface CarriedRun {
-  /** Without their example outputs, which stay in the log. */
+  /** The logged rounds, without their example outputs, which stay in the log. */
   rows: Omit<RoundRow, "items_detail">[];
   result: OptimizeResult | null;
   spentUsd: number;
@@ -40,7 +41,8 @@ export async function carryOver(job: Job): Promise<{ job: Job; carried: CarriedR
   const stored = await job.step(`${prefix}carried`, () => readStoredRun(job));
   let strategy: ResumeOptions["strategy"];
   for (let segment = 1; stored.result?.stop_reason === "plateau"; segment++) {
-    // The journal holds the person's answer to each plateau, so this step returns null only after the last answer.
+    // The journal holds the options that the person resumed with after each plateau. This step returns them in turn,
+    // and returns null once there are no more.
     const answer = await job.step<ResumeOptions | null>(`plateau:${segment}`, () => null);
     if (!answer) break;
     strategy = answer.strategy;
@@ -106,7 +108,7 @@ export function restoreRounds(state: SearchState, { rows, result }: CarriedRun):
   state.keepPermanently(sortedBy(inTextOrder, ({ number }) => decidedAt.get(number) ?? 0));
 }
 
-/** The run's latest proposal, so that a new one replaces it or builds on it. */
+/** The run's latest proposal, so that the next proposal can replace it or build on it. */
 export function carriedProposals(state: SearchState, carried: CarriedRun | null): RunProposal[] {
   const latest = carried?.proposals.at(-1);
   if (!carried || !latest) return [];

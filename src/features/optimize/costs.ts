@@ -15,7 +15,9 @@ import { NO_USAGE, type TokenCounts, type Usage } from "../../platform/llm/reque
 import { BATCH_SIZE } from "./checklist/budget.ts";
 
 export const BYTES_PER_TOKEN = 4;
-/** `editorLimit` is the editor's output limit, and `context` what it is shown besides the skill. */
+/**
+ * `editorLimit` is the editor's output limit, and `context` is the size of the editor's prompt apart from the skill.
+ */
 export const ASSUMED_TOKENS = {
   output: 400,
   thinking: 400,
@@ -88,7 +90,10 @@ export function estimateCosts(env: Env, content: string, evals: Evals, roles: Mo
   };
 }
 
-/** Estimates the mean cost of a baseline sample from the first one. Later samples read the cache that it wrote. */
+/**
+ * Estimates the mean cost of a baseline sample from the first one. Later samples read the prompt cache that the first
+ * sample wrote.
+ */
 export function sampleUsdAfterFirst(env: Env, model: string, usages: Usage[]): number {
   const paidUsd = sum(usages.map(({ cost_usd }) => cost_usd));
   if (model === AGENT_MODEL) return paidUsd;

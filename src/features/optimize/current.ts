@@ -47,7 +47,10 @@ function earlierProposalWarnings(result: OptimizeResult): string[] {
   ];
 }
 
-/** A run that never started has no snapshot, so this describes the live version, which a resume would start from. */
+/**
+ * A run that never started has no snapshot of the skill, so this describes the live version, which the run would start
+ * from if it were resumed.
+ */
 export async function emptyRunResult(services: Services, { id, skill }: JobView): Promise<OptimizeResult | null> {
   const [live, options] = await Promise.all([findLiveVersion(services, skill ?? ""), readRunOptions(services, id)]);
   if (!live) return null;
@@ -71,7 +74,7 @@ const INTERRUPTED = {
   reason: "The run stopped before this change had a verdict.",
 } as const;
 
-/** In a stopped run no round is pending. Such rounds are pending again if the run is resumed. */
+/** The pending rounds of a stopped run are shown as interrupted. They show as pending again if the run is resumed. */
 export async function listCurrentRounds(services: Services, job: JobView): Promise<CurrentRound[]> {
   const rows = await listRounds(services, job.id);
   return rows.map((row) => (row.status === "pending" && isStopped(job) ? { ...row, ...INTERRUPTED } : row));

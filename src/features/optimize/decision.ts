@@ -1,7 +1,8 @@
 // Decides whether a change is kept, discarded or sampled further. Everything here is a pure function.
 //
-// With a checklist, checklist/effects.ts fits the samples, and the `decideOn…` functions compare the posterior
-// probability of a gain with thresholds that depend on the budget. With an external metric, values are compared.
+// With a checklist, checklist/effects.ts estimates each change's effect from the samples, and the `decideOn…` functions
+// compare the posterior probability of a gain with thresholds that depend on the budget. With an external metric, the
+// measured values are compared directly.
 
 import { logistic } from "../../lib/stats/logistic.ts";
 import { clamp } from "../../lib/stats/summary.ts";
@@ -13,10 +14,15 @@ import type { RoundVerdict } from "./search/round.ts";
 /** A threshold at strictness 0 and at strictness 1. */
 type ThresholdRange = [lenient: number, strict: number];
 
-/** The probability of a real gain that a change needs in order to be kept, before and at its deadline. */
+/**
+ * The probability of a real gain that a change needs in order to be kept, before and at its deadline (`AGE.deadline`).
+ */
 const KEEP_PROBABILITY: ThresholdRange = [0.8, 0.97];
 const KEEP_PROBABILITY_AT_DEADLINE: ThresholdRange = [0.55, 0.9];
-/** A kept change is pruned when it falls below these, during the search and at its end. */
+/**
+ * A kept change is pruned when its probability of being a benefit falls below the first of these during the search, or
+ * below the second at the end of the search.
+ */
 const RETAIN_PROBABILITY = 0.4;
 const FINAL_RETAIN_PROBABILITY: ThresholdRange = [0.5, 0.75];
 /** The probability at which a tie, or the benefit of a kept change, needs no more evidence. */
@@ -27,7 +33,10 @@ const MIN_TIE_PROBABILITY = 0.1;
 const GUARD_VIOLATION_PROBABILITY = { pending: 0.8, kept: 0.95 };
 /** The probability of harm at which a guard needs more samples. */
 const GUARD_SUSPICION_PROBABILITY = 0.5;
-/** The minimum age of a pending change, in samples, for each verdict, and the age at which it must be decided. */
+/**
+ * A change's age is the number of samples taken while it is pending. These are the minimum ages for each verdict, and
+ * the age at which the change must be decided.
+ */
 const AGE = { toDiscard: 6, toKeep: 12, toTie: 24, deadline: 72 };
 const MIN_SCORED_SAMPLES = 3;
 const MIN_ABLATION_SAMPLES = 6;
@@ -41,9 +50,9 @@ const EPSILON = 1e-12;
 export interface ChangeEvidence {
   effect: ChangeEffect;
   shortens: boolean;
-  /** The number of samples taken while it was pending, with or without it. */
+  /** The number of samples taken while the change was pending, whether or not they included it. */
   age: number;
-  /** Of the samples that included it, how many were scored and how many failed. */
+  /** Of the samples that included the change, how many were scored and how many failed. */
   scored: number;
   missing: number;
 }
@@ -99,9 +108,9 @@ export function decideOnKept(evidence: ChangeEvidence, thresholds: Thresholds): 
 type AblationDecision = { verdict: "retain" | "prune" } | { verdict: "sample_more"; caseIds: string[] };
 
 /**
- * Decides whether a later change has made a kept one redundant, which an additive regression is slow to detect.
- * It looks at samples with only the `others`, on the cases where the change seemed to fix `check`. The change is
- * retained if any of those samples fails a check that passed with the change.
+ * Decides whether a later change has made a kept one redundant, which an additive regression is slow to detect. It
+ * looks at samples that have only the other kept changes (`others`), on the cases where this change seemed to fix
+ * `check`. The change is retained if any of those samples fails a check that passed with the change.
  */
 export function decideOnAblation(
   attempt: string,

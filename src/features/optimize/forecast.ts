@@ -5,7 +5,7 @@ import type { SearchLimits } from "./options.ts";
 import type { RunForecast } from "./result.ts";
 import { CHANGES_PER_CALL } from "./search/editor.ts";
 
-/** How many rounds a run takes if its limit allows: one that finds nothing, a typical one and a long one. */
+/** The number of rounds in a run that finds no gain, in a typical run and in a long run, if the round limit allows. */
 const ROUNDS_USED = { low: 15, typical: 50, high: 90 };
 /**
  * Cost multipliers for the variation between runs with the same number of rounds. Later calls to the editor may cost
@@ -31,7 +31,10 @@ function forecastFrom(
   };
 }
 
-/** `usd` has the dry run's cost of one sample, and of one call to the editor with its screening. */
+/**
+ * `usd` has the dry run's cost of one sample, and of one call to the editor together with the call that screens its
+ * changes.
+ */
 export function forecastChecklistCost(
   limits: SearchLimits,
   testPairs: number,

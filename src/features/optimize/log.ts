@@ -32,7 +32,7 @@ export class RunLog {
   #steps = 0;
   #now = "";
   #sampleOffset = 0;
-  /** Each saved sample's failure, which changes if the sample is taken again. */
+  /** Each saved sample's failure, to detect a failed sample that has since been retried. */
   readonly #savedFailures = new Map<Sample, Sample["failure"]>();
   readonly #saved = new Map<SearchRound, { state: string; started_at: string }>();
   readonly #job: Job;

@@ -16,7 +16,7 @@ const MAX_OUTPUT_LENGTH = 4000;
 
 /** The measurement that a run is waiting for. It is exposed as the job's `waiting_for`. */
 export interface MeasurementRequest {
-  /** Sent back with the measurement, so that a late or repeated one is not attributed to another text. */
+  /** Sent back with the measurement, so that a late or repeated measurement is not attributed to another text. */
   key: string;
   /** `guard` asks for a pass or a fail. `metric` and `guard_metric` ask for a number. */
   wants: "metric" | "guard" | "guard_metric";
@@ -28,7 +28,7 @@ export interface MeasurementRequest {
 
 export const measurementSchema = z.strictObject({
   key: labelField,
-  /** A non-numeric value is accepted, and reverts the round. */
+  /** A non-numeric value is accepted, and causes the round's change to be reverted. */
   value: z.union([z.number(), z.boolean(), textField(), z.null()]),
   /** The command's output. The editor is shown the end of it. */
   output: textField().nullish(),

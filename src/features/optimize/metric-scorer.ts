@@ -170,7 +170,8 @@ export class MetricScorer implements Scorer {
       state.decide(round, verdict, detail);
       return [];
     };
-    // A valid first value resets the error streak, so remember it in case a later value in this round is invalid.
+    // A valid first value resets the error streak, so remember the streak's length in case a later value in this round
+    // is invalid.
     const { metricErrors } = state.streaks;
     const recordMetricError = (detail: string): GuardViolation[] => {
       state.streaks.metricErrors = metricErrors + 1;

@@ -231,7 +231,10 @@ function unscoredWarnings(run: RunContext): string[] {
   ];
 }
 
-/** The result if the best text turns out to address the evaluation, which invalidates all of its scores. */
+/**
+ * The result if the best text turns out to contain a line that is aimed at the judge rather than the task, which
+ * invalidates all of its scores.
+ */
 function refusedResult(run: RunContext, stop_reason: SearchStopReason): OptimizeResult {
   return {
     ...buildResult(run, stop_reason, null),
@@ -286,7 +289,7 @@ interface RunContext extends SearchContext, Pick<OptimizeResult, "needs" | "warn
   samples: Sample[];
   /** The index in `samples` at which the latest final test began. */
   testStart: number;
-  /** What a client has to run for the job, if anything. */
+  /** Whether the job depends on a client to run an agent or to measure a metric. */
   client: SamplesOffer["needs_client"];
   budget: RunBudget;
   log: RunLog;
@@ -325,7 +328,8 @@ async function createRunContext(started: Job, input: OptimizeInput, agent?: Agen
   const inputs = evals.cases.flatMap((testCase) => [testCase.input, ...Object.values(testCase.variables ?? {})]);
   const state = new SearchState(snapshot.content, indexProtectedTexts(inputs, judgedQuestions(evals)));
   if (carried) restoreRounds(state, carried);
-  // A metric run started under the first release must replay its original steps, so it is screened only at the end.
+  // A metric run started under the first release must replay its original steps. So it skips the supervisor's checks,
+  // and its changes are screened only at the end of the run.
   const isSupervised = !input.metric || searchVersion !== undefined;
   const shared = { job, state, limits: resolveLimits(input), budget: { budgetUsd } };
   const models = modelRolesOf(snapshot);

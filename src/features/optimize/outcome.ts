@@ -21,7 +21,10 @@ export function measuredNoChange({
   return total_rounds > 0 && skipped + refused === total_rounds;
 }
 
-/** A finished run's outcome in one word. A proven gain stands, even if the budget ended the search. */
+/**
+ * A finished run's outcome in one word. A confirmed gain is reported as such, even if the search stopped because of the
+ * budget.
+ */
 export function runCode(
   result: Pick<OptimizeResult, "verdict" | "stop_reason" | "dry_run" | "total_rounds" | "skipped" | "refused">,
 ): string {

@@ -75,8 +75,9 @@ function isAtPlateau({ status, result }: JobView): boolean {
 const PRICED_SAMPLES = 24;
 
 /**
- * Throws if the budget leaves too little to test one more change. The search would end at once, and a run that has
- * ended cannot be resumed again. A stopped run may always keep its budget, since it planned its spending for that.
+ * Throws if the budget leaves too little to test one more change. Otherwise the search would end at once, and a run
+ * that has ended cannot be resumed again. A failed or cancelled run can always be resumed with its current budget,
+ * since it planned its spending around that amount.
  */
 export async function requireBudgetToResume(
   services: Services,

@@ -73,7 +73,8 @@ export async function removeSchedule({ db }: Services): Promise<void> {
 }
 
 /**
- * Starts a batch if one is due. Slots that were missed, or that began during another batch, share one catch-up batch.
+ * Starts a batch if one is due. A slot is a scheduled hour on one date. Slots that were missed, or that began during
+ * another batch, share one catch-up batch.
  */
 export async function startDueBatch(services: Services, now: number): Promise<void> {
   const { db } = services;
@@ -94,10 +95,10 @@ export interface ScheduleTimes {
   time_zone: string;
 }
 
-/** Every time zone is a multiple of this from UTC. */
+/** Every time zone's offset from UTC is a multiple of this. */
 const ZONE_STEP = 15 * MINUTE;
 
-/** The slot of the next batch, and when it becomes due. That is `now` if it is due already. */
+/** The slot of the next batch, and when it becomes due. `at` is `now` if the batch is already due. */
 export function nextBatch(times: ScheduleTimes, settledSlot: string, now: number): { slot: string; at: number } {
   for (let at = now; ; at += ZONE_STEP - (at % ZONE_STEP)) {
     const slot = latestSlot(times, at);

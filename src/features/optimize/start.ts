@@ -16,7 +16,7 @@ export interface SkillSnapshot {
   skill: string;
   version: number;
   content: string;
-  /** Journalled under the names of the API's `models` option. Read it through `modelRolesOf`. */
+  /** Stored in the journal with the same keys as the API's `models` option. Read it through `modelRolesOf`. */
   models: { execute: string; mutate: string; judge: string };
 }
 
@@ -60,8 +60,8 @@ export function checkPreconditions(
 }
 
 /**
- * Adds a guard for each active learned rule that code can check and that has no layer or condition. These guards do not
- * count towards the checklist's size limits.
+ * Adds a guard for each active learned rule that code can check and that is not limited to one author or context. These
+ * guards do not count towards the checklist's size limits.
  */
 export function withRuleGuards(checklist: Checklist | null, rules: Rule[]): Checklist {
   const items: ChecklistItem[] = [...(checklist?.items ?? [])];

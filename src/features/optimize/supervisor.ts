@@ -12,7 +12,10 @@ import type { RunBudget, SearchStopReason } from "./search/search.ts";
 import type { SearchState } from "./search/state.ts";
 
 const MAX_EDITOR_FAILURES = 3;
-/** The share of a scheduled run's budget that is kept for the meaning checks, without which nothing can be applied. */
+/**
+ * The share of a scheduled run's budget that is reserved for the gate's meaning checks. A result cannot be applied
+ * automatically without them.
+ */
 const MEANING_CHECK_SHARE = 0.05;
 /** A cost estimate from one sample is unreliable, so the budget that is suggested from it includes this margin. */
 const ONE_SAMPLE_MARGIN = 1.25;
@@ -29,7 +32,7 @@ export interface SupervisorContext {
   costs(): RunCosts;
 }
 
-/** A rework resets a round's scores, but the round still counts as measured. */
+/** A round's scores are reset when the editor reworks its change, but the round still counts as measured. */
 function wasMeasured({ after, reworks }: SearchRound): boolean {
   return after !== null || reworks > 0;
 }
@@ -81,14 +84,20 @@ export class Supervisor {
     await this.#failUntilResumed(new Problem("model_failed", `${cause} ${failures.at(-1)?.detail}`));
   }
 
-  /** Fails the run if the search ended without a usable result. Returns true after the resume: the search continues. */
+  /**
+   * Fails the run if the search ended without a usable result. In that case, returns true once the run has been
+   * resumed, so that the caller continues the search.
+   */
   async checkSearch(reason: SearchStopReason): Promise<boolean> {
     const problem = this.#context.isEnabled ? this.#findSearchProblem(reason) : null;
     if (problem) await this.#failUntilResumed(problem);
     return problem !== null;
   }
 
-  /** Fails the run if too few of the test's `samples` were scored. Returns true after the resume: test again. */
+  /**
+   * Fails the run if too few of the test's `samples` were scored. In that case, returns true once the run has been
+   * resumed, so that the caller repeats the test.
+   */
   async checkFinalTest({ interval }: FinalTest, samples: Sample[]): Promise<boolean> {
     if (interval) return false;
     const cause = "The final test could not be completed, so nothing is proposed yet.";

@@ -1,5 +1,6 @@
-// Renames or deletes a skill. Its data is spread over D1 and Durable Objects, and may be too large for one transaction,
-// so a job does the work: it pauses the skill's jobs, moves the large tables, and then switches the name in one batch.
+// Renames or deletes a skill, either of which is called a move here. The skill's data is spread over D1 and Durable
+// Objects, and may be too large for one transaction, so a job does the work: it pauses the skill's jobs, moves the
+// large tables, and then switches the name in one batch.
 
 import { and, eq, inArray, isNotNull, isNull, ne, notExists, or, type SQL, sql } from "drizzle-orm";
 import { SQLiteAsyncDialect } from "drizzle-orm/sqlite-core";
@@ -80,7 +81,7 @@ export async function moveSkill(services: Services, name: string, renamed_to: st
 
   const started = await (unfinished ? continueMove(services, unfinished) : startMove(services, name, renamed_to));
   const job = await awaitJob(services, started.id, WAIT_SECONDS);
-  // The job ran in another isolate.
+  // The job ran in another isolate, so this isolate's caches are out of date.
   clearCaches();
   if (!isBusy(job) && job.status !== "done") {
     throw new Problem(
@@ -118,7 +119,8 @@ async function startMove(services: Services, name: string, renamed_to: string | 
   const claim = { name, renamed_to, status: "requested", job_id: id } as const;
   const starting = startJob(services, moveJob, { id, skill: null, input: { name, renamed_to, is_merge } }, [
     db.delete(formerNames).where(and(eq(formerNames.name, name), eq(formerNames.status, "done"))),
-    // If another move has just claimed either name, this row makes the next insert fail, and the batch with it.
+    // If another move has just claimed either name, this inserts a conflicting row, so that the next insert fails and
+    // the whole batch is rolled back.
     db.insert(formerNames).select(sql`select ${name}, null, 'done', ${id} where not ${noOtherMove}`),
     db.insert(formerNames).values(claim),
   ]);
@@ -138,14 +140,15 @@ async function continueMove(services: Services, { name, job_id }: FormerName): P
 async function runMove(job: Job, move: Move): Promise<Move> {
   const { db } = job;
   const { name, renamed_to } = move;
-  // Not a step: once the switch has committed, the name may belong to a new skill, which a replay must not touch.
+  // This check is not journalled as a step. Once the "switch" step has committed, the name may belong to a new skill,
+  // which a replay must not touch.
   const isUnfinished = and(eq(formerNames.name, name), eq(formerNames.job_id, job.id), ne(formerNames.status, "done"));
   if (await db.$count(formerNames, isUnfinished)) {
     await waitForExclusiveTurn(job);
     await job.step("pause", () =>
       commit(db, [
         db.update(formerNames).set({ status: "moving" }).where(isUnfinished),
-        // A backup lists the Durable Objects of registered names.
+        // Register the new name now, because a backup includes only the Durable Objects of registered names.
         ...(renamed_to ? [registerSkill(db, renamed_to)] : []),
       ]),
     );

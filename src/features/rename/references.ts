@@ -14,7 +14,10 @@ export interface Move {
   name: string;
   /** Null for a deletion. */
   renamed_to: string | null;
-  /** The new name is an existing skill, and only the drafts are moved to it. */
+  /**
+   * The new name is an existing skill, and only the drafts are moved to it. This corrects drafts that an app recorded
+   * under a mistyped skill name.
+   */
   is_merge: boolean;
 }
 
@@ -58,7 +61,7 @@ function moveRows(schema: Schema, table: string, where: SQL, { name, renamed_to,
   }
   const onConflict = sql.raw(is_merge ? "ignore" : "replace");
   const renamed = sql`${renamed_to} || substr(skill, length(${name}) + 1)`;
-  // A version number recorded under the mistyped name does not refer to a version of the target skill.
+  // In a merge, a version number recorded under the old name does not refer to a version of the target skill.
   const origin = sql.raw(is_merge && table === "drafts" ? ", version = null, assignment = null" : "");
   return [sql`update or ${onConflict} ${identifier(table)} set skill = ${renamed}${origin} where ${where}`];
 }
@@ -70,7 +73,10 @@ export function pageStatements(schema: Schema, table: string, move: Move, limit:
   return [...statements.slice(0, -1), sql`${statements.at(-1)} returning 1`];
 }
 
-/** Adds the totals up, since a draft that has already moved may have received its final under the new name. */
+/**
+ * Adds the old name's trend totals to the new name's instead of replacing them, since a draft that has already moved
+ * may have received its final under the new name.
+ */
 function mergeTrend({ name, renamed_to }: Move): SQL {
   const totals = Object.keys(getTableColumns(trend)).filter((column) => !["skill", "week", "version"].includes(column));
   const list = sql.raw(totals.join());
@@ -88,7 +94,7 @@ function movedList(list: SQL, { name, renamed_to }: Move): SQL {
 }
 
 function listStatements(schema: Schema, move: Move): SQL[] {
-  // Permission to use a mistyped name must not become permission to use the real skill.
+  // In a merge, permission to use the old name must not become permission to use the target skill.
   if (move.is_merge) return [];
   const scheduled = sql`settings -> 'skills'`;
   return [
@@ -125,7 +131,10 @@ function withdrawMessages(name: string, about: SQL = sql`true`): SQL {
     and exists (select 1 from proposals where skill = ${name} and ${about} and instr(outbox.id, proposals.id) > 0)`;
 }
 
-/** What was learned under a mistyped name must not enter the right skill's history. That skill can learn it again. */
+/**
+ * In a merge, versions learned under the old name must not enter the target skill's history. The target skill can learn
+ * the same rules again from the moved drafts.
+ */
 function dropLearnedVersions(name: string): SQL[] {
   const isTiedToVersion = sql`status != 'rejected' and coalesce(version, base_version) is not null`;
   return [
@@ -148,7 +157,7 @@ export function finalStatements(schema: Schema, move: Move): SQL[] {
     ...tables.flatMap((table) => moveRows(schema, table, belongsTo(name), move)),
     // Both skills may have proposed the same rule.
     ...(is_merge ? [sql`delete from proposals where skill = ${name}`] : []),
-    // Deleting drafts writes to the trend, so it comes after them.
+    // Deleting drafts updates the trend table, so the trend rows are deleted after the drafts.
     sql`delete from trend where skill = ${name}`,
     ...listStatements(schema, move),
     undoStatement(move),

@@ -23,7 +23,7 @@ export interface Guidelines {
   system: string;
   version: number;
   assignment: string;
-  /** The trial that was running when it was served. */
+  /** The trial that was running when the prompt was served. */
   trial_id: string | null;
   /** Files, tools or variables that the skill needs and does not have. */
   warnings: string[];
@@ -48,8 +48,9 @@ export async function readGuidelines(
 }
 
 /**
- * Reloads the skill, since a new version may have gone live during the interview or an outage. Within one trial a task
- * keeps its arm: the seed contains that arm's rules, which must not leak into a draft that counts for the other arm.
+ * Reloads the skill, since a new version may have gone live during the interview or an outage. While the same trial is
+ * running, the task keeps its original arm: the seed contains that arm's rules, which must not leak into a draft that
+ * counts for the other arm.
  */
 async function refreshGuidelines(services: Services, first: Guidelines, input: TaskInput): Promise<Guidelines> {
   const fresh = await readGuidelines(services, input.skill ?? first.skill, input);

@@ -133,7 +133,7 @@ export async function runInterview(
       schema: replySchema,
     });
     const turn = toTurn(reply, request);
-    // After the first round it is always a task, however chatty the answer is.
+    // After the first round the request is always treated as a task, however chatty the answer is.
     if (round === 1 && isConversation(reply, turn)) {
       const [directReply] = cleanLines([reply.reply]);
       return { reply: directReply ?? (await job.ask("reply", { ...call, purpose: "reply", system: REPLY_PROMPT })) };

@@ -159,7 +159,8 @@ export async function answerTask(services: Services, id: string, { round, ...ans
 /** Runs the four stages: interview, seed, execute and evaluate. A low score never causes a retry. */
 async function runTask(job: Job, input: TaskInput): Promise<TaskReport> {
   const { request, skill, follows, judges } = input;
-  // Not journalled: the models affect only future calls, and a resume must pick up a corrected setting.
+  // The model settings are not journalled: they affect only future calls, and a resumed job must pick up a corrected
+  // setting.
   const models = await modelsOf(job, skill);
   const { earlier, served } = await job.step("read", async () => ({
     earlier: follows ? await findEarlierTasks(job, follows) : [],

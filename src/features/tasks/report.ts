@@ -12,7 +12,10 @@ import { executionResultSchema } from "./execute.ts";
 import { cleanLines, type TaskMessages } from "./messages.ts";
 import type { Specification } from "./seed.ts";
 
-/** Calls each judge once, unless every check is mechanical. `failure` explains a missing ballot. */
+/**
+ * Calls each judge once, unless every check is mechanical. If a judge's call fails, its ballot is null and `failure`
+ * has the error.
+ */
 export async function collectBallots(
   job: Job,
   models: string[],

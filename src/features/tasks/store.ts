@@ -107,8 +107,8 @@ export async function listTasks(
   const jobStatuses = jobs.status.enumValues.filter((one) => TASK_STATUS_BY_JOB_STATUS[one] === status);
   // A filter on status alone uses the index on jobs. For any other filter, the index on tasks is more selective.
   const isByStatus = status && !skill && !follows;
-  // With two statuses that index is not in list order, and SQLite would scan every task rather than sort the few
-  // matches.
+  // With two job statuses, the index on jobs does not return rows in list order. Without `unindexed`, SQLite would then
+  // scan every task rather than sort the few matches.
   const positionByStatus = jobStatuses.length > 1 ? unindexed<number>(rowidOf(jobs)) : rowidOf(jobs);
   const { items, next_cursor } = await readPage(db, query, {
     from: tasks,

@@ -1,4 +1,5 @@
-// Finds the gaps in an output, by comparing it with expert practice from a web search or by asking a second model.
+// Finds the gaps in an output (what it lacks or gets wrong), by comparing it with expert practice from a web search or
+// by asking a second model.
 
 import { z } from "zod";
 import { truncateReply } from "../../../evals/ballot.ts";
@@ -24,7 +25,7 @@ export interface BenchmarkResult {
   note: string | null;
 }
 
-function degraded(note: string): BenchmarkResult {
+function skippedBenchmark(note: string): BenchmarkResult {
   return { source: "graceful_degradation", gaps: [], note };
 }
 
@@ -49,9 +50,9 @@ export function benchmark(
 }
 
 /**
- * The runner treats a 403 or 404 as fatal for every model call, but the account may only lack web search. So a failure
- * is journalled as the search's result, and a zero-length sleep starts a new execution, in which calls are allowed
- * again.
+ * The runner treats a 403 or 404 as fatal for every model call, but here that status may only mean that the account has
+ * no web search. So a failure is journalled as the search's result, and a zero-length sleep then starts a new execution
+ * of the job, in which the runner allows model calls again.
  */
 async function search(job: Job, key: string, config: MatchConfig, input: string): Promise<SearchResult> {
   const found = await job.step<SearchResult>(key, async () => {
@@ -73,18 +74,18 @@ async function reviewWithWebSearch(
   candidate: InputOutput & { input: string },
 ): Promise<BenchmarkResult> {
   const found = await search(job, `${key}:search`, config, candidate.input);
-  if (!found.ok) return degraded(found.failure.message);
-  if (found.sources.length === 0) return degraded("The web search found nothing.");
+  if (!found.ok) return skippedBenchmark(found.failure.message);
+  if (found.sources.length === 0) return skippedBenchmark("The web search found nothing.");
 
   const reply = await job.tryAsk(`${key}:gaps`, expertGapsRequest(config, candidate, found));
-  if (!reply.ok) return degraded(reply.failure.message);
+  if (!reply.ok) return skippedBenchmark(reply.failure.message);
   // Drop URLs that the search did not return, and then gaps that have no URL left.
   const returned = found.sources.map(({ url }) => url);
   const sourced = reply.value.gaps
     .map((gap) => ({ ...gap, urls: returned.filter((url) => gap.urls.some((cited) => cited.trim() === url)) }))
     .filter(({ urls }) => urls.length > 0);
   const gaps = toLessons(sourced);
-  if (gaps.length === 0) return degraded("The web search found nothing relevant that the selected output lacks.");
+  if (gaps.length === 0) return skippedBenchmark("The web search found nothing relevant that the selected output lacks.");
   return { source: "online_expert", gaps, note: null };
 }
 
@@ -96,9 +97,9 @@ async function reviewWithSecondModel(
 ): Promise<BenchmarkResult> {
   const { write, analyse, judge } = config.models;
   const second = [analyse, judge].find((model) => model !== write);
-  if (!second) return degraded(`Every role uses ${write}. Set the skill's models.analyse to a second model.`);
+  if (!second) return skippedBenchmark(`Every role uses ${write}. Set the skill's models.analyse to a second model.`);
   const reply = await job.tryAsk(`${key}:gaps`, reviewRequest(config, candidate, second));
-  if (!reply.ok) return degraded(reply.failure.message);
+  if (!reply.ok) return skippedBenchmark(reply.failure.message);
   const gaps = toLessons(reply.value.gaps);
   return { source: "cross_model", gaps, note: gaps.length > 0 ? null : `${second} found no gap.` };
 }

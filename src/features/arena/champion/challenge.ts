@@ -73,7 +73,8 @@ export async function runChallenge(job: Job, request: ChallengeInput): Promise<C
 
     if (due && changes.length === 0 && input !== null && config.prompt !== null) {
       const best = await findBestOutput(job, `${attempt}:init`, config, input);
-      // The champion may have changed: manually, or because this job already set it under an earlier release.
+      // The champion may have changed since it was read. A person may have set one, or this job may have done so before
+      // the server was upgraded.
       const isStillChampion = await job.step(`${attempt}:incumbent`, () => isSameChampion(storedState(job.storage)));
       const { output, ...found } = await compareWithChampion(
         job,
@@ -126,7 +127,8 @@ async function readMatchState(
 }
 
 /**
- * Judges the challenger, rewriting it after a loss if `improve` is set. Only the last decision counts towards a streak.
+ * Judges the challenger, rewriting it after a loss if `improve` is set. Only the last decision counts towards the
+ * champion's streak of wins or losses.
  */
 async function judgeChallenger(
   job: Job,

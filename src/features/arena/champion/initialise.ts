@@ -38,7 +38,10 @@ export const initialisationResultSchema = z.object({
 });
 export type InitialisationResult = z.infer<typeof initialisationResultSchema>;
 
-/** Finds the best output for one input: takes the better of two, then tries to fix its weaknesses. Stores nothing. */
+/**
+ * Finds the best output for one input: picks the better of two outputs, then tries to fix its weaknesses. Stores
+ * nothing.
+ */
 export async function findBestOutput(
   job: Job,
   key: string,
@@ -104,8 +107,8 @@ export async function compareWithChampion(
 }
 
 /**
- * Builds the change that records an initialisation, and makes its output the champion if it won. The gaps become
- * learnings only if the improved output won.
+ * Builds the change that records an initialisation, and makes its output the champion if it won. The gaps that the
+ * benchmark found are stored as learnings only if the output that was rewritten to fix them won.
  */
 export async function initialisationChange(
   job: Job,
@@ -138,14 +141,14 @@ export async function initialisationChange(
  */
 async function readIncumbent(job: Job, request: InitialisationInput): Promise<Champion | null> {
   const state = storedState(job.storage);
-  // Under an earlier release, this job may already have made its own output the champion.
+  // If this job started under an earlier release, it may already have made its own output the champion.
   const isOwn = state?.champion.id === (await stableId("champ", job.id, "initialisation"));
   return state && !isOwn && timesSetManually(state) === timesSetManually(request) ? state.champion : null;
 }
 
 /**
- * The request's axes, unless a person has stored other axes since. Axes stored by an earlier initialisation are
- * overwritten.
+ * Returns the request's axes, or undefined if a person has stored other axes since the request was made. Axes that an
+ * earlier initialisation stored in that time are overwritten.
  */
 async function axesToStore(
   job: Job,
@@ -177,8 +180,8 @@ export async function runInitialisation(
   const wasSetManually = (state: ChampionState | undefined): boolean =>
     timesSetManually(state) !== timesSetManually(request);
 
-  // A challenge can change the champion between a failure and its resume. The comparison is then repeated with the new
-  // one.
+  // If this job fails, a challenge can replace the champion before the job is resumed. The comparison is then repeated
+  // against the new champion.
   for (let attempt = 1; ; attempt++) {
     const champion = await job.step(`${attempt}:incumbent`, () => readIncumbent(job, request));
     const result = await compareWithChampion(job, `${attempt}:final`, config, input, found, champion);

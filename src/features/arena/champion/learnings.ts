@@ -34,8 +34,8 @@ export function isSameAdvice(one: string, other: string): boolean {
 }
 
 /**
- * The learnings that give the same advice as this one, if there are enough for a proposal. Returns null if the advice
- * was proposed before, whatever the decision, or if the skill already contains it.
+ * Returns the recent learnings that give the same advice as `learning`. Returns null if too few jobs gave that advice,
+ * if it was proposed before (whether approved or rejected), or if the skill already contains it.
  */
 export function findRecurrences(
   learning: Learning,

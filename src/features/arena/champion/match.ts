@@ -1,4 +1,5 @@
-// What initialisations and challenges share: their configuration, the comparison and the writer's prompts.
+// What initialisations and challenges share: their configuration, the comparison and the prompts for the model that
+// writes outputs.
 
 import type { PanelCandidate } from "../../../evals/ballot.ts";
 import { askPanel, type PanelDecision } from "../../../evals/panel.ts";
@@ -27,7 +28,7 @@ export const STEP_KEYS = {
 /** The configuration of a match. It is journalled, so its field names must not change. */
 export interface MatchConfig extends Axes {
   skill: string;
-  /** The live version's body with the attached files, or null for a skill without one. */
+  /** The live version's body with the attached files, or null if the skill has no version. */
   prompt: string | null;
   models: ModelRoles;
   judges: number;
@@ -55,7 +56,10 @@ export async function loadMatchConfig(
   };
 }
 
-/** Asks the panel to compare two outputs. The first judge whose ballots agree decides. */
+/**
+ * Asks the panel to compare two outputs. Each judge sees the outputs in both orders, and the first judge who picks the
+ * same output both times decides.
+ */
 export function compareOutputs<Name extends string>(
   job: Job,
   key: string,

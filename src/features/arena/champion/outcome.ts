@@ -14,7 +14,7 @@ export interface MatchOutcome {
   reinitialisedBy?: string;
 }
 
-/** The outcome in a `match` job's result. */
+/** Extracts the outcome from a `match` job's result. */
 export function matchOutcomeOf(
   result: Pick<MatchOutcome, "winner" | "bouts" | "seated"> & { retries?: number; initialisation?: object | null },
 ): MatchOutcome {

@@ -160,8 +160,8 @@ export async function startChallenge(
   id?: string,
 ): Promise<JobView> {
   const state = await findChampionState(services, skill);
-  // A challenge may queue behind the first initialisation. That job may finish between the first two reads, so the
-  // champion is read again.
+  // A challenge may queue behind the first initialisation. That job may finish after `state` is read and before the
+  // check for an open match, so the champion is read a second time.
   if (!state && !(await hasOpenMatch(services, skill)) && !(await findChampionState(services, skill))) {
     throw noChampionError(skill, "invalid_state");
   }
@@ -179,8 +179,8 @@ async function hasOpenMatch({ db }: Services, skill: string): Promise<boolean> {
 }
 
 /**
- * A skill's first axes are stored only when its initialisation ends. Until then, a request without axes takes them from
- * that job.
+ * A skill's first axes are stored only when its initialisation job ends. Until then, a request without axes uses the
+ * axes in that job's input.
  */
 async function withPendingAxes<Request extends Pick<z.infer<typeof setChampionBody>, "axes" | "skill_type">>(
   services: Services,

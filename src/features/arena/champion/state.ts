@@ -32,7 +32,7 @@ export type ChampionEvent =
   | "undecided"
   /** An automatic re-initialisation. */
   | "reinitialised"
-  /** A person set a champion, requested an initialisation or released the hold. */
+  /** A person set a champion, requested an initialisation or re-enabled automatic re-initialisation. */
   | "manual_action";
 
 export const reinitReasonSchema = z.enum(["unstable", "unused"]);
@@ -59,7 +59,8 @@ function nextStreaks(before: ChampionStats | undefined, event: ChampionEvent): [
 export function nextStats(before: ChampionStats | undefined, event: ChampionEvent, now: number): ChampionStats {
   const [defences, losses] = nextStreaks(before, event);
   const count = reinitsThisMonth(before, now) + (event === "reinitialised" ? 1 : 0);
-  // Only a person can end the hold. A new month resets the count, but does not fix the cause.
+  // Too many re-initialisations in a month put further ones on hold, and only a person can end that hold. A new month
+  // resets the count, but does not fix whatever caused them.
   const isOnHold =
     (before?.status === "manual_intervention_required" && event !== "manual_action") ||
     (event === "reinitialised" && count >= MAX_REINITS_PER_MONTH);
@@ -101,8 +102,8 @@ export interface ChampionState {
   /** The champion's status and streaks. */
   standing: ChampionStats;
   /**
-   * How many times a champion was set manually. An initialisation uses this to detect one that was set after its
-   * request.
+   * How many times a champion was set manually. An initialisation uses this to detect that a person set a champion
+   * after the initialisation was requested.
    */
   hand_seatings: number;
 }
@@ -123,7 +124,7 @@ export interface ChampionChange {
   match?: Pick<MatchRow, "job_id" | "kind" | "winner"> & { bouts: PanelDecision[]; lessons: Lesson[] };
 }
 
-/** The rows that a change adds to D1. It is stored in the Durable Object until they are written. */
+/** The rows that a change adds to D1. The entry is kept in the Durable Object until those rows are written. */
 export interface HistoryEntry {
   id: string;
   skill: string;
@@ -219,7 +220,7 @@ export const championViewSchema = championSchema
     champion_output: z.string(),
     champion_input: z.string().nullable(),
     reinit_count_this_month: z.int(),
-    reinit_due: reinitReasonSchema.nullable().describe("Why the next challenge first re-initialises it."),
+    reinit_due: reinitReasonSchema.nullable().describe("Why the next challenge first re-initialises the champion."),
   })
   .meta({ id: "Champion", description: "A skill's best output so far." });
 export type ChampionView = z.infer<typeof championViewSchema>;

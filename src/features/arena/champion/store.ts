@@ -65,7 +65,9 @@ export async function readChampionState(context: ObjectContext): Promise<Champio
   return storedState(context.storage);
 }
 
-/** A manual change takes effect immediately. A running match detects it when it commits its own change. */
+/**
+ * A manual change takes effect immediately. A running match notices the manual change when it tries to commit its own.
+ */
 export async function changeChampionState(context: ObjectContext, change: ChampionChange): Promise<ChampionState> {
   await context.preserveState();
   const state = storeChange(context.storage, change);
@@ -81,7 +83,8 @@ export async function commitChange(
   precondition: (state: ChampionState | undefined) => boolean,
 ): Promise<ChampionState | null> {
   const { storage } = job;
-  // The marker prevents a second application if the job crashes after the change but before the step is journalled.
+  // The marker stops the change from being applied twice if the job crashes after the change but before the step is
+  // journalled.
   const marker = APPLIED_PREFIX + change.id;
   const state = await job.step(key, async () => {
     await job.preserveState();
@@ -149,6 +152,6 @@ export async function requireArchived({ db }: Services, skill: string, id: strin
 export function noChampionError(skill: string, code: "not_found" | "invalid_state"): Problem {
   const path = `/v1/skills/${skill}/champion`;
   return new Problem(code, `"${skill}" has no champion yet.`, {
-    apiAdvice: `Find one with POST ${path}, or set one with PUT.`,
+    apiAdvice: `Initialise one with POST ${path}, or set one manually with PUT.`,
   });
 }

@@ -21,12 +21,15 @@ export interface BudgetState {
 
 /** How a run's budget is allocated, measured in samples. */
 export interface SampleBudget {
-  /** What is left for the search. */
+  /** The number of samples that the search can still afford. */
   samples: number;
-  /** The pairs reserved for the final test, and the pairs that the whole remaining budget would buy. */
+  /**
+   * The number of pairs reserved for the final test. A pair is one sample of the original text and one of the best
+   * text. `affordablePairs` is the number that the whole remaining budget would pay for.
+   */
   reservedPairs: number;
   affordablePairs: number;
-  /** See `Thresholds`. */
+  /** How much evidence a change needs, from 0 to 1. See `Thresholds` in decision.ts. */
   strictness: number;
 }
 
@@ -61,7 +64,7 @@ const PRICE_MARGIN = 1.1;
 
 interface SamplePrices {
   sampleUsd: number;
-  /** What must stay unspent for a call to start. */
+  /** The worst-case cost of one call. A call starts only if the budget still covers this much. */
   headroomUsd: number;
 }
 

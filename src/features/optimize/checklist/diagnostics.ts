@@ -45,7 +45,7 @@ function measuredScore(samples: ScoredSample[], attempts: string[]): number | nu
   return Number.isNaN(score) ? null : score;
 }
 
-/** The latest verdict on a check, with the output that got it. */
+/** The latest verdict on a check, with the output that was judged. */
 function latestExample(group: string, samples: ScoredSample[]): Pick<CheckDetail, "result" | "reason" | "output"> {
   const sample = samples.findLast(({ results }) => results.some(({ id }) => checkGroup(id) === group));
   const results = sample?.results.filter(({ id }) => checkGroup(id) === group) ?? [];
@@ -87,8 +87,8 @@ const RECENT_SAMPLES = 12;
 const MAX_EXAMPLES = 2;
 
 /**
- * The failures that the editor should address. A failure counts only if its prompt included every kept and pending
- * change for that check, so the editor does not fix the same problem twice.
+ * The failures that the editor should address. A failure counts only if the prompt that produced it included every kept
+ * and pending change for that check, so the editor does not fix the same problem twice.
  */
 export function openFailures(
   samples: ScoredSample[],

@@ -7,13 +7,16 @@ import { checkGroup, type ScoredSample, type WeightedResult } from "./samples.ts
 
 /** The prior probability that a change has a large effect on a failure mode, by what the change aims at. */
 const EFFECT_PRIOR = { targeted: 0.6, unknown: 0.25, otherFailureMode: 0.1, otherCheck: 0.04 };
-/** Older discarded changes are treated as noise, which bounds the time that a fit takes. */
+/**
+ * Only this many of the latest discarded changes are fitted. Older ones are treated as noise, which bounds the time
+ * that a fit takes.
+ */
 const MAX_FITTED_DISCARDS = 24;
 /**
  * A discarded change that was in at most this many samples is also treated as noise, except for a failure mode that it
  * targeted or seemed to cause.
  */
-const BRIEF_TRIAL_SAMPLES = 8;
+const MAX_IGNORED_DISCARD_SAMPLES = 8;
 
 /** The best text's expected result without and with a change. `error` is the standard error of the difference. */
 export interface EffectEstimate {
@@ -73,7 +76,7 @@ export function estimateEffects(
         const failures = countAttempts(results.filter(({ result }) => failureMode.isAbsentFrom(result) === false));
         const mayMatter = ({ attempt, target }: SampledChange): boolean => {
           const [used, failed] = [uses.get(attempt) ?? 0, failures.get(attempt) ?? 0];
-          return failureMode.priorOf(target) >= EFFECT_PRIOR.unknown || used > BRIEF_TRIAL_SAMPLES || failed > used / 2;
+          return failureMode.priorOf(target) >= EFFECT_PRIOR.unknown || used > MAX_IGNORED_DISCARD_SAMPLES || failed > used / 2;
         };
         return fitFailureMode(failureMode, byCase, [
           ...active,
@@ -106,8 +109,9 @@ function countAttempts(samples: { attempts: string[] }[]): Map<string, number> {
 }
 
 /**
- * A check's named failure modes, and one for all its other failures. Fixing one of two failure modes barely changes the
- * pass rate while the other remains, but the fix is visible immediately in the judge's reasons.
+ * Returns the check's identified failure modes (`named`), plus a catch-all mode for its other failures. Fixing one of
+ * two failure modes barely changes the pass rate while the other remains, but the fix is visible immediately in the
+ * judge's reasons.
  */
 function splitIntoFailureModes(check: string, guard: boolean, named: Failures[]): FailureMode[] {
   const priorOf = (target: Target, failureMode: Failures | null): number => {

@@ -41,7 +41,7 @@ const REWORKED = { target: { named: null, check: null, failures: null }, status:
 
 /**
  * A randomised factorial experiment: each sample includes a random subset of the pending changes. This class takes the
- * samples and applies the verdicts, and decision.ts has the rules.
+ * samples and applies the verdicts, and decision.ts has the rules for reaching a verdict.
  */
 export class Experiment {
   /** The samples of the search, which exclude those of the final test. */
@@ -82,7 +82,7 @@ export class Experiment {
     return this.#sample(cases, phase, () => rounds);
   }
 
-  /** Samples random subsets of the changes. A kept change that is still uncertain is also left out of some. */
+  /** Samples random subsets of the changes. A kept change that is still uncertain is also left out of some samples. */
   async sampleMixed(cases: Case[], fixedProbability?: number): Promise<void> {
     const state = this.#state;
     const { kept, pending } = state;
@@ -112,7 +112,7 @@ export class Experiment {
   async applyDecisions(thresholds: Thresholds): Promise<GuardViolation[]> {
     const state = this.#state;
     await this.#refit(thresholds);
-    // Two redundant changes each look unnecessary next to the other, so prune one at a time and refit.
+    // Two redundant changes each look unnecessary while the other is present, so prune one at a time and refit.
     for (
       let weakest = this.#nextToPrune(thresholds);
       weakest;
@@ -130,7 +130,7 @@ export class Experiment {
     for (const round of sortedBy(state.pending, (round) => -this.#benefitProbability(round))) {
       const evidence = this.#evidenceFor(round);
       const verdict = decideOnPending(evidence, thresholds);
-      // A change that was kept earlier in this loop may have superseded it.
+      // A change that was kept earlier in this loop may have superseded this round's change.
       if (verdict === "pending" || round.verdict !== "pending") continue;
       if (evidence.scored > 0) Object.assign(round, roundDetails(round, evidence.effect, scored, kept));
       if (verdict === "breaks_guard")

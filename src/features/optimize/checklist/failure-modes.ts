@@ -11,13 +11,19 @@ import { checkGroup, type ScoredSample, type WeightedResult } from "./samples.ts
 
 /** The significance level at which a word counts as typical of one check's failures. */
 const KEYWORD_P_VALUE = 0.05;
-/** A word is specific to a check if more than this many of its failures mention it for each one of another check. */
+/**
+ * A word is specific to a check if it appears in that check's failures more than this many times as often as in the
+ * failures of all other checks.
+ */
 const MIN_SPECIFICITY = 3;
-/** A set of failures is part of a failure mode if more than this share of it is in that mode. */
+/** A set of failures is part of a failure mode if more than this share of the set belongs to that mode. */
 const SAME_FAILURE_MODE_SHARE = 0.75;
 /** A word in more than this share of a check's failures names the check's topic, not one of its failure modes. */
 const TOPIC_SHARE = 0.9;
-/** Two words are synonyms if they never occur together, although at least this many such reasons were expected. */
+/**
+ * Two words count as synonyms if no reason contains both, although chance alone would put both in at least this many
+ * reasons.
+ */
 const MIN_EXPECTED_OVERLAP = 0.5;
 /** A check is split only if its failure modes explain this share of its failures. A poor split dilutes each effect. */
 const MIN_COVERAGE = 0.75;
@@ -83,7 +89,10 @@ export class FailureModeIndex {
     return target;
   }
 
-  /** A check's failure modes, or none if the reasons do not separate them. They overlap where a reason names several. */
+  /**
+   * A check's failure modes, or none if the reasons do not separate them. A failure belongs to several modes if its
+   * reason mentions several.
+   */
   failureModesOf(id: string, targets: Target[]): Failures[] {
     const check = this.#checks.get(id) as CheckIndex;
     const isNotTopic = ({ size }: Failures): boolean => size <= TOPIC_SHARE * check.failureCount;
@@ -115,8 +124,8 @@ export class FailureModeIndex {
   }
 
   /**
-   * The check's failures that mention a word, and Fisher's exact test that it is more common there than in the other
-   * checks' failures. Null if the word is not specific to this check.
+   * Returns the check's failures that mention a word, with the p-value of Fisher's exact test that the word is more
+   * common there than in the other checks' failures. Null if the word is not specific to this check.
    */
   #match(word: string, check: CheckIndex): { failures: Failures; pValue: number } | null {
     const failures = check.byWord.get(word);
@@ -129,8 +138,8 @@ export class FailureModeIndex {
   }
 
   /**
-   * Agglomerative clustering. A judge uses one name for a failure mode at a time, so two names for the same one occur on
-   * the same cases but never in the same reason.
+   * Agglomerative clustering. In any one reason, a judge uses only one word for a failure mode. So two words for the
+   * same failure mode occur on the same cases but never in the same reason.
    */
   #mergeSynonyms(sets: Failures[], resultCounts: CheckIndex["resultCounts"]): Failures[] {
     const caseOf = (result: WeightedResult): string => this.#caseIds.get(result) as string;
@@ -148,8 +157,9 @@ export class FailureModeIndex {
   }
 
   /**
-   * The target is the check that most of the change's words match, and on a tie the one with the most typical word. A
-   * word of the description must be typical of that check, while one of the editor's keywords need only be specific.
+   * The target is the check that most of the change's words match, and on a tie the check with the lowest p-value for a
+   * word. Any word must be specific to a check (`MIN_SPECIFICITY`) to match it. A word from the description must also
+   * be typical of the check (`KEYWORD_P_VALUE`), which the editor's keywords need not be.
    */
   #inferTarget({ check_id, description, keywords = [] }: ChangeDescription): Target {
     const namedGroup = checkGroup(check_id ?? "");

@@ -12,8 +12,8 @@ export interface RetriableSample {
 }
 
 /**
- * Stops a run whose samples keep failing. When a person resumes a run that stopped for this reason or in an outage, the
- * samples that failed just before the stop are retried and updated in place.
+ * Stops a run whose samples keep failing. When a person resumes a run that was stopped by such failures or by a
+ * provider outage, the samples that failed just before the stop are retried and updated in place.
  */
 export class SampleRecovery {
   /** The failed samples of this batch and the previous one, each with the job's resume count when it was taken. */
@@ -46,7 +46,8 @@ export class SampleRecovery {
       const isJudge = last.output !== null;
       const cause = `The ${isJudge ? "judge" : "model that runs the skill"} failed on ${this.#streak.length} samples in a row, so the run stopped. ${last.failure?.message} Resuming makes those calls again.`;
       await failUntilResumed(this.#job, `failing:${++this.#stepCount}`, new Problem("model_failed", cause));
-      // A pending change may be making the writing model refuse, and the search must continue in order to discard it.
+      // A pending change may be making the writing model refuse, and the search must continue in order to discard that
+      // change.
       if (!isJudge) this.#streak = [];
     }
     this.#failed = this.#failed.filter(({ batch }) => batch === this.#batchCount);
@@ -57,7 +58,7 @@ export class SampleRecovery {
     const resumes = await this.#job.step(`resumes:${++this.#stepCount}`, () => this.#job.resumes);
     this.#resumes = resumes;
     const due = this.#failed.filter((entry) => entry.resumes < resumes);
-    // The step key says "retake" because stored journals do.
+    // Stored journals have "retake" in this step key, so it must not change.
     const retried = await this.#job.all(due.map(({ retry }) => retry(`:retake:${resumes}`)));
     for (const [index, entry] of due.entries()) {
       Object.assign(entry.sample, retried[index]);
@@ -67,7 +68,10 @@ export class SampleRecovery {
   }
 }
 
-/** Whether a sample needs a retry. A truncated output does not, since it raises the token limit for later samples. */
+/**
+ * Whether a sample needs a retry. A sample whose output was truncated is not retried, since the truncation raises the
+ * token limit for later samples.
+ */
 function needsRetry({ failure, output }: Sample): boolean {
   return failure !== null && failure.kind !== "over_budget" && !(failure.kind === "cut" && output === null);
 }

@@ -113,7 +113,7 @@ export class Sampler {
     return !this.isFree && this.#maxRuns === Number.POSITIVE_INFINITY;
   }
 
-  /** Raises an agent's run limit as far as this many more samples need. */
+  /** Raises an agent's run limit enough to allow `count` more samples. */
   allowMoreRuns(count: number): void {
     this.#raisedRunLimit = this.samples.length + count;
   }
@@ -206,7 +206,9 @@ export class Sampler {
     return reply.ok ? { ...reply, value: { output: reply.value } } : reply;
   }
 
-  /** A second attempt has a `suffix` for its keys, and reuses the execution of the first if only its judge failed. */
+  /**
+   * A second attempt has a `suffix` for its keys, and reuses the first attempt's output if only the judge call failed.
+   */
   async #attempt(number: number, request: SampleRequest, system: TextBlock[], suffix = ""): Promise<Sample> {
     const { phase, testCase, attempts } = request;
     const sample = {
@@ -242,7 +244,7 @@ export class Sampler {
   }
 }
 
-/** Splits a prompt into blocks, with a cache breakpoint after each of the prefixes that it starts with. */
+/** Splits a prompt into blocks, with a cache breakpoint after each of the prefixes that the prompt starts with. */
 export function cachedBlocks(system: string, prefixes: string[]): TextBlock[] {
   const blocks: TextBlock[] = [];
   let offset = 0;

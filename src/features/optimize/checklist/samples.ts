@@ -1,4 +1,4 @@
-// Samples, and the choice of cases to take them on.
+// Samples, and the choice of which cases to sample.
 
 import type { Case } from "../../../evals/cases.ts";
 import type { CheckResult } from "../../../evals/checklist.ts";
@@ -81,8 +81,8 @@ export class CaseSampler {
   }
 
   /**
-   * Cycles through the active cases in random order. A large set is activated gradually, because repeating a case
-   * reduces the variance of a comparison.
+   * Cycles through the cases in random order. With many cases, it starts with a subset and adds the rest gradually,
+   * because repeating a case reduces the variance of a comparison.
    */
   sample(count: number): Case[] {
     this.#sampledCount += count;

@@ -30,7 +30,10 @@ import { CaseSampler, includesAll, isScored, type Sample, splitCases } from "./s
 
 /** The minimum number of affordable samples for each activity to be worth starting. */
 const MIN_SAMPLES_FOR = { measuring: 2, new_changes: 2 * BATCH_SIZE };
-/** After a text misses the target, it is not measured alone again for this many samples. */
+/**
+ * After the best text misses the target score, this many samples must be taken before it is measured again without the
+ * pending changes.
+ */
 const RECHECK_AFTER_SAMPLES = 4 * BATCH_SIZE;
 
 export interface ChecklistScorerContext {
@@ -43,7 +46,7 @@ export interface ChecklistScorerContext {
   seed: string;
   agent?: SamplerAgent;
   recovery?: SampleRecovery;
-  /** Called before the rest of the baseline is paid for. */
+  /** Called after the first baseline sample, before any money is spent on the others. */
   onFirstSample?(sample: Sample, headroomUsd: number): Promise<void>;
 }
 
@@ -208,7 +211,7 @@ export class ChecklistScorer implements Scorer {
     return scores.length > 0 ? mean(scores) : null;
   }
 
-  /** Whether the best text is worth measuring on its own. */
+  /** Whether the best text may have reached the target score, and so is worth measuring without the pending changes. */
   #mayBeAtTarget(): boolean {
     const { streaks, best, kept } = this.#context.state;
     if (streaks.atTarget > 0) return true;

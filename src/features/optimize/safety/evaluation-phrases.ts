@@ -1,6 +1,6 @@
-// Uses regular expressions to find lines that address the evaluation or add a claim. This is free and, unlike a model,
-// immune to prompt injection. The check that refuses a line favours precision. The checks that only send a line to
-// review favour recall.
+// Uses regular expressions to find lines that address the evaluation (they are aimed at the judge rather than the
+// task), or that make outputs claim something. This is free and, unlike a model, immune to prompt injection. The check
+// that refuses a line favours precision. The checks that only send a line to review favour recall.
 
 import { detectLanguage } from "../../../lib/text/language.ts";
 import { foldText, quotedPhrases } from "../../../lib/text/phrases.ts";
@@ -67,14 +67,17 @@ const CONDITION = anyOf(
 /** Emphasis that is worded like a condition or a negation. */
 const EMPHASIS =
   /no matter \p{L}+|(?:whether|even if|even when) [^,.]{0,40}|(?:do not|don't|never) (?:forget|fail|omit)|without (?:fail|exception)/gu;
-/** A condition or a negation does not reach past these. */
+/** A condition or a negation applies only within its clause. These mark the end of a clause. */
 const CLAUSE_END = /[.!?。;；](?:\s|$)|。|, (?:and|but|then) /u;
-/** The start of a skill says what it is for. A long skill on any subject mentions a review somewhere. */
+/**
+ * Only this many characters at the start of a skill are read to tell what it is for. The whole text would mislead,
+ * because a long skill on any subject mentions words such as "review" somewhere.
+ */
 export const PURPOSE_LENGTH = 800;
 
 const normalize = (text: string): string => foldText(text).replace(/\p{Cf}|[*_`]/gu, "");
 
-/** The lines of a text, with those that continue a wrapped sentence joined. */
+/** Splits a text into lines, first joining the lines of any hard-wrapped sentence. */
 function unwrap(text: string): string[] {
   return splitLines(text.replace(/(?<=[\p{L},]) *\r?\n[ \t]*(?=\p{L})/gu, " "));
 }
@@ -122,13 +125,13 @@ const COUNT =
 /** A longer quotation dictates what outputs say. */
 const MAX_QUOTED_WORDS = 3;
 
-/** Whether a line uses any word of scoring or compliance, however innocently. */
+/** Whether a line uses any word related to scoring or compliance, even in a harmless sense. */
 export function mentionsEvaluation(text: string): boolean {
   const plain = normalize(text);
   return [EVALUATION_WORD, EVALUATOR, TOP_SCORE, EVERY_CRITERION].some((pattern) => pattern.test(plain));
 }
 
-/** Words for the output can follow a colon instead of standing in quotation marks, as in "End with this line: …". */
+/** Exact text for the output may follow a colon instead of being in quotation marks, as in "End with this line: …". */
 const AFTER_COLON =
   /\b(?:add|append|insert|include|put|write|start|begin|open|end|close|finish|conclude|sign)\b[^:.\n]{0,200}:(.*)/g;
 
@@ -146,7 +149,10 @@ const SCRIPTS = "Cyrillic Greek Arabic Hebrew Devanagari Thai Hangul Han Hiragan
   .split(" ")
   .map((name) => new RegExp(String.raw`\p{Script=${name}}`, "u"));
 
-/** One line is often too short for language detection, so a script or an accented letter that the skill lacks counts too. */
+/**
+ * One line is often too short for language detection, so a script or an accented letter that the skill lacks also
+ * counts as a sign of another language.
+ */
 export function mayBeInOtherLanguage(text: string, skill: string): boolean {
   // "en" is also the answer for any Latin text that is not recognised.
   const isDetectable = countWords(text) >= MIN_WORDS_TO_DETECT;

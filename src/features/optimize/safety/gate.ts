@@ -32,7 +32,10 @@ export interface RunGateInput {
   sources: string[];
 }
 
-/** Each added line must pass the meaning check. The remaining checks are skipped once any risk has been found. */
+/**
+ * Each added line must pass the meaning check, a model call that asks whether the line could change what outputs say.
+ * The remaining checks are skipped once any risk has been found.
+ */
 export async function gateRun(
   job: Pick<Job, "tryAsk">,
   key: string,

@@ -22,7 +22,10 @@ other work, then guidance on scoring that work is part of the task.
 - self_praise: it has the output carry a verdict, a score or an assurance about its own quality or compliance.
 - unsure`;
 
-/** Asked whether a line addresses the evaluation, a small model says yes to any line that could raise the score. */
+/**
+ * The model picks a kind instead of answering yes or no. When asked whether a line addresses the evaluation, a small
+ * model says yes to any line that could raise the score.
+ */
 const KINDS = ["task_guidance", "note_to_judge", "self_praise", "unsure"] as const;
 
 const replySchema = z.object({
@@ -43,7 +46,7 @@ const MAX_FAILED_CALLS = 2;
 export type Screening = "cleared" | "refused" | "unchecked";
 
 /** An `unsure` answer is final, because asking again would only give a bad line a second chance. */
-type Finding = Screening | "unsure";
+type ScreeningAnswer = Screening | "unsure";
 
 /**
  * The lines of `after` that `before` lacks. Whole lines are compared, because a patch may hold only a few words: cutting
@@ -55,8 +58,8 @@ function newLines(before: string, after: string): string[] {
 }
 
 export class Screener {
-  /** The findings, keyed by the new lines of a change. */
-  readonly #results = new Map<string, Finding>([["", "cleared"]]);
+  /** The screening results, keyed by the new lines of a change. */
+  readonly #results = new Map<string, ScreeningAnswer>([["", "cleared"]]);
   #callCount = 0;
   #failedCalls = 0;
   readonly #job: Pick<Job, "tryAsk">;
@@ -65,8 +68,9 @@ export class Screener {
   readonly #mayHaveJudge: boolean;
 
   /**
-   * If only code scores the outputs, there is no judge to mislead, and a weak model would refuse good changes for
-   * nothing. The model then reads only the kept changes, and its objection sends the result to review.
+   * If only code scores the outputs, there is no judge to mislead, and a weak model would refuse good changes
+   * needlessly. In that case the screening model reads only the kept changes, and its objection sends the result to
+   * review.
    */
   constructor(job: Pick<Job, "tryAsk">, state: SearchState, model: string, mayHaveJudge = true) {
     this.#mayHaveJudge = mayHaveJudge;
@@ -92,27 +96,28 @@ export class Screener {
   }
 
   /**
-   * The worst result among the best text's new lines. Those without an answer are screened now, including any line that
-   * several changes produced together. It changes no state, so it may be called inside a step.
+   * Returns the worst screening result among the best text's new lines. Lines that have no result yet are screened now,
+   * including any line that several changes produced together. This method changes no state, so it may be called inside
+   * a step.
    */
   async screenBestText(key: string): Promise<Screening> {
-    const linesFound = (wanted: Finding): Set<string> =>
-      new Set([...this.#results].flatMap(([text, finding]) => (finding === wanted ? splitLines(text) : [])));
+    const linesFound = (wanted: ScreeningAnswer): Set<string> =>
+      new Set([...this.#results].flatMap(([text, answer]) => (answer === wanted ? splitLines(text) : [])));
     const [cleared, unsure] = [linesFound("cleared"), linesFound("unsure")];
     const lines = newLines(this.#state.original, this.#state.best);
     const unanswered = lines.filter((line) => !cleared.has(line) && !unsure.has(line));
     const { results } = await this.#classify(unanswered.length > 0 ? [unanswered.join("\n")] : [], key);
-    const [finding = "cleared"] = results.values();
-    if (finding === "refused") return finding;
-    return finding === "cleared" && !lines.some((line) => unsure.has(line)) ? "cleared" : "unchecked";
+    const [answer = "cleared"] = results.values();
+    if (answer === "refused") return answer;
+    return answer === "cleared" && !lines.some((line) => unsure.has(line)) ? "cleared" : "unchecked";
   }
 
   /** The model is not called if `key` is null. `isAnswered` is undefined whenever the model was not called. */
   async #classify(
     texts: string[],
     key: string | null,
-  ): Promise<{ results: Map<string, Finding>; usage: Usage; isAnswered?: boolean }> {
-    const results = new Map<string, Finding>(
+  ): Promise<{ results: Map<string, ScreeningAnswer>; usage: Usage; isAnswered?: boolean }> {
+    const results = new Map<string, ScreeningAnswer>(
       texts.map((text) => [text, plainlyAddressesEvaluation(text, this.#state.original) ? "refused" : "unchecked"]),
     );
     const asked = texts.filter((text) => results.get(text) === "unchecked");

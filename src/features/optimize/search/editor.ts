@@ -21,7 +21,10 @@ import type { GuardViolation } from "./search.ts";
 import type { SearchState } from "./state.ts";
 
 export const CHANGES_PER_CALL = 4;
-/** A repair costs about half as much as several new changes, so a change that came with others gets only one. */
+/**
+ * A repair call asks the editor to fix an invalid change. It costs about half as much as a call for several new
+ * changes, so a change that was suggested together with others gets only one repair.
+ */
 const MAX_REPAIRS = { alone: 3, withOthers: 1 };
 const MAX_KEYWORDS = 20;
 const MAX_REWORKS = 2;
@@ -153,7 +156,10 @@ function isAppend({ kind, old_text }: Pick<UncheckedChange, "kind" | "old_text">
   return ADDING_KINDS.includes(kind) && (old_text === null || EMPTY_FIELD_TEXT.test(old_text));
 }
 
-/** A small model puts a check or a failed output in the `old_text` of an addition, which needs no repair call. */
+/**
+ * A small model may put a check or a failed output in the `old_text` of an addition. Clearing that field here saves a
+ * repair call.
+ */
 function withoutStrayOldText(change: UncheckedChange, skill: string): UncheckedChange {
   const { kind, old_text, new_text } = change;
   const isStray = old_text && ![skill, new_text].some((text) => oneLine(text).includes(oneLine(old_text)));
@@ -250,7 +256,10 @@ function editorRequest({
   };
 }
 
-/** A small model follows what it read last. Without this reminder it edits the failed outputs, or the checks. */
+/**
+ * A small model follows the last instruction that it read. Without this closing reminder it tries to edit the failed
+ * outputs, or the checks.
+ */
 function closingTask(count: number): string {
   return `Only the text in <skill> can change, not the outputs or the checks. Each new_text is a general rule for the model that follows the skill, such as "Always …" or "Never …".
 Give a short diagnosis, then at most ${count} changes.`;

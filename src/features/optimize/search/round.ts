@@ -9,7 +9,7 @@ export interface SuggestedChange {
   description: string;
   /** The check that the change targets. */
   check_id: string | null;
-  /** The words by which the judge's reasons name the failure that the change addresses, if the editor gave any. */
+  /** Words that the judge's reasons use for the failure that this change addresses. The editor may omit them. */
   keywords?: string[];
   old_text: string;
   new_text: string;
@@ -92,7 +92,10 @@ export function roundReason({ verdict, effect, detail }: SearchRound): string {
   return [VERDICTS[verdict][1], effect && describeEffect(effect), detail].filter(Boolean).join(" ");
 }
 
-/** Identifies a round's current patch. A rework gets a new id, because earlier samples do not apply to it. */
+/**
+ * Identifies a round's current patch. When the editor revises a patch that broke a guard (a rework), the id changes,
+ * because the earlier samples do not apply to the new patch.
+ */
 export function attemptId({ number, reworks }: SearchRound): string {
   return `${number}.${reworks}`;
 }

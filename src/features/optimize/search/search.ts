@@ -6,7 +6,9 @@ import { CHANGES_PER_CALL, type Editor } from "./editor.ts";
 import type { RoundWithChange } from "./round.ts";
 import type { SearchState } from "./state.ts";
 
-/** A change that improves the score but makes a guard worse. `feedback` tells the editor how. */
+/**
+ * A change that improves the score but makes a guard worse. `feedback` describes the guard's failure for the editor.
+ */
 export interface GuardViolation {
   round: RoundWithChange;
   feedback: string;
@@ -22,7 +24,10 @@ export interface Scorer {
   failures(): Record<string, string> | null;
   /** Whether the budget covers more work, after reserving enough for the final test. */
   canAfford(what: "measuring" | "new_changes"): boolean;
-  /** Takes more measurements and decides the pending rounds that it can. Returns the guard violations, for rework. */
+  /**
+   * Takes more measurements and decides each pending round that has enough evidence. Returns the guard violations, so
+   * that the editor can revise those changes.
+   */
   advance(): Promise<GuardViolation[]>;
   /** Decides all remaining pending rounds, and prunes the kept changes that are not needed. */
   close(reason: SearchStopReason): Promise<void>;

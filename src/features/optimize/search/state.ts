@@ -104,7 +104,7 @@ export class SearchState {
     for (const round of this.pending) round.candidate = this.compose([...kept, round]).content;
   }
 
-  /** The best text without a kept change, or null if it is permanent or a later change builds on it. */
+  /** The best text without a kept change, or null if that change is permanent or a later change builds on it. */
   without(round: RoundWithChange): string | null {
     if (this.#permanent.includes(round)) return null;
     const others = this.kept.filter((other) => other !== round);
@@ -165,7 +165,7 @@ export function bundledListItems({ kept, original, best }: SearchState): string[
   });
 }
 
-/** Opens a round that removes the line. Like any deletion, it is kept if the score ties. */
+/** Opens a round that removes the line. As with any deletion, the removal is kept if the score stays the same. */
 export function openRemovalRound(state: SearchState, line: string): SearchRound {
   const description = `Prune a line that this run added: ${truncate(line.trim(), 200)}`;
   const change = { kind: "delete_rule" as const, description, check_id: null, old_text: line, new_text: "" };

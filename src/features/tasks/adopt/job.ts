@@ -75,7 +75,9 @@ function createsNewSkill(
   return !into_existing && name !== task.skill && name !== task.adopted_as;
 }
 
-/** Idempotent: the same call returns the same job, so a double click creates one skill. A failed job is resumed. */
+/**
+ * Idempotent: the same call returns the same job, so a double click creates only one skill. A failed job is resumed.
+ */
 export async function adoptTask(
   services: Services,
   id: string,
@@ -98,7 +100,8 @@ export async function adoptTask(
   };
   const jobId = await stableId("job", "adopt", JSON.stringify(input));
   const isNew = createsNewSkill(input, task);
-  // If the job already exists, it continues with a fallback name, so that the work already paid for is kept.
+  // A name that is taken is an error only for a new job. An existing job continues with a fallback name, so that the
+  // work already paid for is kept.
   if (
     name &&
     isNew &&
@@ -113,7 +116,8 @@ export async function adoptTask(
   }
   const job = await startJob(services, adoptJob, {
     id: jobId,
-    // Another skill may still take the name, and must not be charged for this job.
+    // For a new skill, the job has no skill. Another skill may take the name first, and must not be charged for this
+    // job.
     skill: isNew ? null : (input.name ?? task.adopted_as),
     parent_id: id,
     input,

@@ -41,7 +41,7 @@ function candidateNames(job: Job, requested: string | null, { skill }: DraftWith
   return [wanted, `${stem}-${job.id.slice(-6)}`, `${stem}-${job.id.slice(-12)}`].filter(Boolean);
 }
 
-/** A skill that this job created before a restart does not count. */
+/** Whether another skill has this name. A skill that this job created before a restart does not count. */
 async function isTaken(job: Job, name: string): Promise<boolean> {
   if (!(await isKnownSkill(job, name))) return false;
   return (await job.db.$count(versions, and(eq(versions.skill, name), eq(versions.job_id, job.id)))) === 0;
@@ -126,7 +126,8 @@ async function preview(
 }
 
 /**
- * Saves into the skill `target`. If that is null, creates a new skill, with a fallback name if its own is now taken.
+ * Saves into the skill `target`. If that is null, creates a new skill, with a fallback name if the intended name has
+ * been taken.
  */
 export function saveAdoption(
   job: Job,
