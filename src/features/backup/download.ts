@@ -7,7 +7,10 @@ import { objectByName } from "../../platform/jobs/jobs.ts";
 import { exportPage } from "./export.ts";
 import { type BackupPage, writeBackup } from "./file.ts";
 
-/** One request may make only 1,000 queries. Each call to a Durable Object has its own limit, so one reads the pages. */
+/**
+ * One request may make only 1,000 queries. Each call to a Durable Object has its own limit, so the pages are read
+ * through a Durable Object.
+ */
 export interface ExportRpc {
   exportPage(cursor: string): Promise<BackupPage>;
 }
@@ -25,7 +28,7 @@ export async function streamBackup(services: Services): Promise<ReadableStream<U
         for (;;) {
           const { done, value } = await pages.next();
           if (done) return controller.close();
-          // A stream does not pull again until it has been given something.
+          // A stream does not pull again until a chunk has been enqueued, so skip empty pages.
           if (value) return controller.enqueue(encoder.encode(value));
         }
       } catch (error) {

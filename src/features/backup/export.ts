@@ -21,7 +21,7 @@ const PAGE_ROWS = 2000;
 const OBJECTS_PER_PAGE = 50;
 const CURSOR = /^(backup_[0-9a-f]{24})?\/(object|table|end)\/(\d{1,15})\/(.*)$/s;
 
-/** Where a page starts: in an object or a table, after a position in it. */
+/** Where a page starts: in the Durable Object or table called `name`, after the position `after`. */
 interface ExportCursor {
   /** Null if storage was too full to open a snapshot. */
   snapshot: string | null;
@@ -35,7 +35,7 @@ interface Chunk {
   next: ExportCursor | null;
 }
 
-/** A page of the data as it was when the first page was requested. Any later page can be requested again. */
+/** A page of the data as it was when the first page was requested. Any page except the first can be requested again. */
 export async function exportPage(
   services: Services,
   { cursor, limit = PAGE_ROWS }: { cursor?: string; limit?: number },
@@ -76,7 +76,7 @@ async function nextChunk(services: Services, position: ExportCursor, limit: numb
   const { snapshot } = position;
   if (snapshot) await renewSnapshot(services, snapshot);
   return readChunk(services, position, limit).catch(async (error: unknown) => {
-    // An erasure may have ended the export during this page.
+    // An erasure may have closed the snapshot while this page was read. If so, renewing it throws a clearer error.
     if (snapshot) await renewSnapshot(services, snapshot);
     throw error;
   });
@@ -91,7 +91,7 @@ async function readChunk(services: Services, position: ExportCursor, limit: numb
 
 async function objectPage({ env }: Services, position: ExportCursor, firstTable: string): Promise<Chunk> {
   const { snapshot, name: from, after } = position;
-  // A skill's object may hold a champion. A job's own object holds data only while the job can continue.
+  // A skill's Durable Object may hold a champion. A job's own object holds data only while the job can continue.
   const skillObjects = selectAt(snapshot, "skills", "'skill:' || name as name");
   const objectOfJob = "iif(skill is null or is_alone, 'job:' || id, 'skill:' || skill)";
   const jobObjects = selectAt(snapshot, "jobs", objectOfJob, "status != 'done' or waiting_key is not null");

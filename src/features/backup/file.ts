@@ -1,5 +1,5 @@
 // The backup file, which the command line and the dashboard both write and read. It has one record on each line, and
-// the last one holds a hash of the others.
+// the last record holds a hash of the other lines.
 
 import { createHash } from "node:crypto";
 import { Problem } from "../../lib/errors.ts";
@@ -31,7 +31,7 @@ export async function* writeBackup(readPage: (cursor: string | null) => Promise<
 }
 
 export interface BackupFile {
-  /** For messages. */
+  /** The file's name, for error messages. */
   name: string;
   /** Reads the file from its start. */
   open(): AsyncIterable<Uint8Array>;

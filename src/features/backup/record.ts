@@ -13,7 +13,7 @@ const journalPart = z.strictObject({
   json: z.string(),
 });
 
-/** A backup is a sequence of these: `begin`, the objects' entries, each table and then its rows, and `end`. */
+/** A backup is a sequence of these: `begin`, the Durable Objects' entries, each table and then its rows, and `end`. */
 export const backupRecord = z.discriminatedUnion("type", [
   z.strictObject({
     type: z.literal("begin"),

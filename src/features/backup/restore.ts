@@ -24,11 +24,11 @@ export async function isRestoring({ db }: Services): Promise<boolean> {
   return (await db.$count(restores, isNull(restores.ended_at))) > 0;
 }
 
-/** The cron starts a retention job even if nothing is stored. */
+/** Retention jobs do not count as data, because the cron starts one even if nothing is stored. */
 const DATA_TABLES = ["skills", "jobs where kind != 'retention'", "app_keys", "schedule", "restores"];
 const hasData = sql.raw(DATA_TABLES.map((table) => `exists (select 1 from ${table})`).join(" or "));
 
-/** A restore can begin if it is `empty`, and be repeated if it is `unfinished`. */
+/** A new restore can begin if the status is `empty`, and an interrupted one can be repeated if it is `unfinished`. */
 export async function restoreStatus(services: Services): Promise<"empty" | "unfinished" | "has_data"> {
   if (await isRestoring(services)) return "unfinished";
   const { has_data } = await services.db.get<{ has_data: number }>(sql`select ${hasData} as has_data`);

@@ -165,8 +165,8 @@ function matchByContent(
 ): void {
   if (unmatched.size === 0) return;
   const rowsByMask = Map.groupBy(unmatched, ([, identity]) => fieldMask(identity));
-  // Candidates are popped from the end, so sorting drafts whose final is a text such as "NULL" last gets them matched,
-  // and corrected, first.
+  // Drafts whose final is a text such as "NULL" need correcting, so they should be matched first. They are sorted last,
+  // because candidates are popped from the end.
   const inOrder = [...unclaimed.values()].sort(
     (a, b) => Number(isNullText(a.human_final)) - Number(isNullText(b.human_final)),
   );

@@ -24,7 +24,7 @@ const finalTestSchema = z.object({
   extensions: z
     .int()
     .optional()
-    .describe("How many times the test was extended with more samples. After an extension, the interval's level is 97.5% instead of 95%."),
+    .describe("How many times the test was extended. An extended test has a 97.5% interval instead of 95%."),
   lost_samples: z
     .int()
     .describe(

@@ -20,7 +20,7 @@ export async function eraseDerivedData(job: Job, key: string, skill: string, dra
     and(eq(jobs.skill, skill), containsId(jobs.result, draftIds, "draft_id")),
   );
 
-  // These jobs keep drafts in their journals until they are done.
+  // Jobs that read drafts keep copies of them in their journals until the jobs are done.
   const readers = await waitForDraftReaders(job, key, skill);
   for (const reader of readers) await dropJobData(job, key, reader);
   await removeQuotes(job, key, skill, draftIds, "erasure");
@@ -83,8 +83,8 @@ export async function eraseRequests(job: Job, key: string, condition: () => Prom
 
 /**
  * The optimiser's editor sees the cases and may copy one into its changes, which the gate flags. This removes such
- * changes. A proposal that went live is marked with the erasure's id, so that its removal is proposed later.
- * `usedErasedCase` is a condition on `jobs`.
+ * changes. A proposal that went live is marked with the erasure's id, so that `proposeRemovals` later proposes removing
+ * its text. `usedErasedCase` is a condition on `jobs`.
  */
 async function eraseCopyingRuns(job: Job, key: string, skill: string, usedErasedCase: SQL): Promise<void> {
   const { db } = job;

@@ -49,7 +49,7 @@ const erasureSchema = z.object({
   live_quotes: z
     .array(liveQuoteSchema)
     .optional()
-    .describe("Changes that went live and quote the drafts. This and `warning` are present only if there are any."),
+    .describe("Changes that went live and quote the drafts. If there are none, this and `warning` are omitted."),
   warning: z.string().optional(),
 });
 export type Erasure = z.infer<typeof erasureSchema>;
@@ -66,7 +66,7 @@ export const erasureJob = defineJob({
   ]),
   result: erasureSchema,
   needsModel: false,
-  // Its input and journal name the author while it runs, and it clears both itself.
+  // While this job runs, its input and journal name the author. The job clears both when it ends.
   personalData: { holds: [] },
   outcome: {
     fields: ["drafts", "tasks", "warning"],
@@ -78,7 +78,7 @@ export const erasureJob = defineJob({
   run: runErasure,
 });
 
-/** With an `id`, starting it again returns the same job. */
+/** Repeating the call with the same `id` returns the same job. */
 export function startErasure(services: Services, input: Selection, id?: string): Promise<JobView> {
   return startJob(services, erasureJob, { id, skill: null, input });
 }
@@ -95,7 +95,8 @@ export async function deleteDraft(services: Services, id: string): Promise<void>
 
 async function runErasure(job: Job, given: ErasureInput | { erased: Erasure }): Promise<Erasure> {
   const erased = "erased" in given ? given.erased : await erase(job, given);
-  // The journal names the author and the drafts. The input has been replaced, so a replay skips straight to here.
+  // The journal names the author and the drafts. `erase` has replaced the job's input with its result, so a replay
+  // skips straight to here without needing the journal.
   job.clearJournal();
   // A running export has copies of the deleted data.
   await closeAllSnapshots(job);
@@ -105,7 +106,8 @@ async function runErasure(job: Job, given: ErasureInput | { erased: Erasure }): 
 
 async function erase(job: Job, given: ErasureInput): Promise<Erasure> {
   await waitForExclusiveTurn(job);
-  // An earlier release emptied the input at the end, and a replay must not treat that as "erase everything".
+  // The input is journalled because an earlier release emptied it at the end of the job, and a replay must not treat an
+  // empty input as "erase everything".
   const input = await job.step("input", () => given);
   const counts =
     "deleted_draft" in input
@@ -154,7 +156,7 @@ export async function draftFilter(
   return and(where, tag && (await hasTag(db, { from: sql`${drafts}`, where, context: drafts.context }, tag)));
 }
 
-/** The first of those drafts. */
+/** The first `DRAFTS_ERASED_PER_STEP` drafts that `draftFilter` selects. */
 async function findDrafts(
   { db }: Job,
   selection: Selection,
@@ -215,11 +217,11 @@ async function eraseLayers({ db }: Job, author: string, skill: string | undefine
       : sql`instr(${name}, '@') > 0 and substr(${name}, instr(${name}, '@') + 1) = ${author}`;
   // The NAME in "undo:NAME:VERSION".
   const withoutVersion = sql`rtrim(${decisions.id}, '0123456789')`;
-  const undone = sql`substr(${withoutVersion}, 6, length(${withoutVersion}) - 6)`;
+  const undoneName = sql`substr(${withoutVersion}, 6, length(${withoutVersion}) - 6)`;
   await commit(db, [
     db.delete(versions).where(belongsToAuthor(versions.skill)),
     db.delete(removedRules).where(belongsToAuthor(removedRules.skill)),
-    db.delete(decisions).where(and(sql`${decisions.id} glob 'undo:*'`, belongsToAuthor(undone))),
+    db.delete(decisions).where(and(sql`${decisions.id} glob 'undo:*'`, belongsToAuthor(undoneName))),
     ...deleteProposals(db, and(eq(proposals.layer, author), skill ? eq(proposals.skill, skill) : undefined)),
   ]);
   clearCaches();

@@ -6,7 +6,7 @@ import { type Db, isAmong } from "../../platform/db/client.ts";
 import { finals } from "../../platform/db/schema/finals.ts";
 import { foldName, hasTag, matchingSpellings } from "./spellings.ts";
 
-/** A shorter value, such as "7" or "vip", could be in any text. */
+/** A shorter tag value, such as "7" or "vip", could appear in any text by coincidence. */
 const MIN_MENTION_LENGTH = 4;
 
 const termsOf = (text: string): string => ` ${splitTerms(foldName(text)).join(" ")} `;
@@ -18,8 +18,8 @@ interface Owner {
 }
 
 /**
- * Selects the unmatched finals of an author or a tag. Every form of the author's name that could match their drafts is
- * included, such as their email address.
+ * Selects the finals of an author or a tag that have not been matched to a draft. Every form of the author's name that
+ * could match their drafts is included, such as their email address.
  */
 export async function unmatchedFinalsFilter(db: Db, { author, context, skill }: Owner): Promise<SQL | undefined> {
   const where = isUnmatchedIn(skill);

@@ -37,8 +37,8 @@ export async function dropJobData(job: Job, key: string, target: JobAddress): Pr
 }
 
 /**
- * Waits until none of the skill's unfinished jobs that read drafts is running, since one may still quote them. Returns
- * those jobs.
+ * Waits until none of the skill's unfinished jobs that read drafts is running, since a running job could still write a
+ * new quote of the drafts. Returns those jobs.
  */
 export async function waitForDraftReaders(job: Job, key: string, skill: string): Promise<JobAddress[]> {
   const { db } = job;

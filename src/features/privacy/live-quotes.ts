@@ -32,15 +32,15 @@ export const liveQuoteSchema = z.object({
   since_version: z
     .number()
     .nullable()
-    .describe("The first version that contains it. Stored versions keep the text even after its removal."),
+    .describe("The first version that contains the change. Stored versions keep the text even after its removal."),
   removal_id: z
     .string()
     .nullable()
-    .describe("The proposal that removes it. Null if the live version no longer contains it word for word."),
+    .describe("The proposal that removes the change. Null if the live version no longer has its exact text."),
 });
 export type LiveQuote = z.infer<typeof liveQuoteSchema>;
 
-/** Proposes removing the changes that this erasure has marked. */
+/** Proposes removing each live change whose proposal this erasure has marked as quoting erased drafts. */
 export async function proposeRemovals(job: Job): Promise<LiveQuote[]> {
   const marked = await job.step("live", () =>
     job.db
@@ -60,7 +60,8 @@ export function describeLiveQuotes(quotes: LiveQuote[]): string {
   return [
     `The erased drafts are quoted by ${pluralize(quotes.length, "change")} that went live.`,
     removals > 0 && `The text is still served until you approve ${pluralize(removals, "removal")}.`,
-    unmatched > 0 && `The live text no longer has ${unmatched} of them word for word: check it for a rewording.`,
+    unmatched > 0 && `${unmatched} of the changes can no longer be found word for word in the live version.`,
+    unmatched > 0 && "Check whether that version still contains a reworded copy.",
     "Earlier versions, their diffs, these proposals and the list of removed rules still contain the text.",
   ]
     .filter(Boolean)
@@ -112,7 +113,7 @@ function revertChange({ kind, old_text, new_text }: Change, content: string, mer
     return from && applyPatch(content, change).ok ? [change] : [];
   };
   if (kind === "add_example") {
-    // The examples that these replaced are not restored, since they may have been erased too.
+    // Any earlier examples that this change replaced are not restored, since they may have been erased too.
     const whole = patch(new_text);
     return whole.length > 0 ? whole : (new_text.match(EXAMPLE) ?? []).flatMap((block) => patch(block));
   }

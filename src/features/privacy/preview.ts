@@ -17,7 +17,9 @@ export interface ErasurePreview {
   /** How the author's name is spelt in the stored drafts. */
   spellings: string[];
   tasks: number;
-  /** Those found by their sender or tag. The erasure also finds some by their text. */
+  /**
+   * Counts only the finals found by their sender or tag. The erasure also deletes those that mention the tag's value.
+   */
   unmatchedFinals: number;
   /** The skills in which the author has a layer. */
   layers: string[];

@@ -24,7 +24,9 @@ export function containsId(json: Column | SQL, ids: string[], key?: string): SQL
   return sql`exists (select 1 from json_tree(${json}) where ${isUnderKey} and atom in (select value from json_each(${JSON.stringify(ids)})))`;
 }
 
-/** A pattern in an analysis, or a proposal's evidence with its reasons. */
+/**
+ * What a rule is based on: either a pattern in an analysis's result, or a proposal's evidence plus the gate's reasons.
+ */
 interface RuleEvidence extends RuleProvenance {
   layer?: string | null;
   condition?: unknown;
@@ -61,13 +63,16 @@ function quotesDrafts(rule: RuleEvidence, ids: Set<string>): boolean {
   return isBasedOn(rule, ids) && mayQuote(rule) && !isCommonWording(rule, ids);
 }
 
-/** Retention keeps authors and tags, and the pattern of a rule that went live. */
+/**
+ * Unlike erasure, retention does not remove a rule for naming an author or a tag, and keeps any pattern whose rule went
+ * live.
+ */
 function mustRemove(rule: RuleEvidence, ids: Set<string>, mode: RemovalMode): boolean {
   if (mode === "erasure") return quotesDrafts(rule, ids) || identifiesOnlyTheseDrafts(rule, ids);
   return quotesDrafts(rule, ids) && rule.outcome !== "applied" && rule.status !== "standing";
 }
 
-/** The gate checks a model's rule for quotes, but not the model's remarks about it, so those are cleared. */
+/** The gate checks a model's rule for quotes, but not the model's remarks about it, so the remarks are cleared. */
 function withoutModelRemarks<Rule extends RuleEvidence>(rule: Rule, ids: Set<string>): Rule {
   const remarks = { name: "", change: "", reason: "", second_wording: undefined };
   const involvesModel = rule?.found_by === "model" || rule?.basis === "model_checked";
@@ -82,7 +87,7 @@ function withoutDrafts(value: unknown, ids: Set<string>, mode: RemovalMode, key?
       Object.entries(value).map(([name, inner]) => [name, withoutDrafts(inner, ids, mode, name)]),
     );
   }
-  // Apps choose their own ids, so a word or a number in any other list may equal one by coincidence.
+  // Apps choose their own ids, so a word or a number in any other list may equal a draft's id by coincidence.
   if (key === "draft_ids") return mode === "erasure" ? value.filter((id) => !ids.has(id)) : value;
   // A near miss may quote any draft that the model read, so an erasure removes every near miss.
   if (key === "near_misses")
@@ -160,7 +165,10 @@ async function redactRows(job: Job, key: string, rows: string[], draftIds: strin
   }
 }
 
-/** A rule's drafts expire on different days, and those that expired earlier no longer count as support for it. */
+/**
+ * Finds the drafts that these rows cite and whose text has already expired. A rule's drafts expire on different days,
+ * and those that expired earlier must not count as evidence that its wording is common.
+ */
 async function findExpired({ db }: Job, rows: unknown): Promise<string[]> {
   const isExpired = and(isAmong(drafts.id, [...new Set(draftIdsIn(rows))]), isNotNull(drafts.text_dropped_at));
   return (await db.select({ id: drafts.id }).from(drafts).where(isExpired)).map(({ id }) => id);
@@ -190,7 +198,7 @@ function redactProposal(job: Job, proposal: Proposal, ids: Set<string>, mode: Re
   ];
 }
 
-/** A rejection that keeps a rule or examples from being proposed again is redacted instead of deleted. */
+/** A rejected proposal is redacted instead of deleted if it keeps a rule or examples from being proposed again. */
 function removeIfNeverLive(db: Db, proposal: Proposal): Write[] {
   const blocksReproposal = sql`(${proposals.status} = 'rejected' and (${proposals.rule_key} is not null or ${proposals.source} = 'examples'))`;
   return [
@@ -200,7 +208,10 @@ function removeIfNeverLive(db: Db, proposal: Proposal): Write[] {
   ];
 }
 
-/** Checked within the statement, since a person may approve the proposal at any moment. */
+/**
+ * A SQL condition, so that the status is checked in the same statement as the write, since a person may approve the
+ * proposal at any moment.
+ */
 export function wasNeverLive(id: string): SQL | undefined {
   return and(eq(proposals.id, id), inArray(proposals.status, NEVER_LIVE_STATUSES));
 }
@@ -216,8 +227,9 @@ function withdrawMessagesAbout(db: Db, condition: SQL | undefined): Write {
 }
 
 /**
- * Matches the messages that quote this proposal. The first release did not store `quoted_proposals`. Its message ids
- * name one proposal, and an `applied:` message also quotes the others that went into the same version.
+ * Matches the messages that quote this proposal. The first release did not store `quoted_proposals`. Each of its
+ * messages has one proposal's id in the message id, and an `applied:` message also quotes the other proposals that went
+ * into the same version.
  */
 function isQuoting({ id, skill, layer, version }: Proposal): SQL {
   const announcesVersion = sql`quoted_proposals is null and exists (select 1 from ${proposals}

@@ -138,15 +138,16 @@ async function expireQuotes(job: Job, key: string, expired: { id: string; skill:
 }
 
 /**
- * Removes the quotes of drafts that expired under the first release, which kept them. Runs once, and returns the number
- * of those drafts.
+ * Removes the quotes of drafts that expired under the first release, which did not remove quotes. Runs once, and
+ * returns the number of those drafts.
  */
 async function backfillExpiredQuotes(job: Job): Promise<number> {
   const { db } = job;
   if (await job.step("caught-up", () => db.$count(decisions, eq(decisions.id, BACKFILL_DONE)))) return 0;
   const position = rowidOf(drafts);
   const last = await job.step("last", () => maxRowid(db, drafts));
-  // An empty installation may still be restored from a backup that needs this.
+  // Do not record the backfill as done in an empty installation, since a backup that needs it may still be restored
+  // there.
   if (last === 0) return 0;
   let seen = 0;
   for (let after = 0; after < last; ) {

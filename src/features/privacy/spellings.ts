@@ -26,7 +26,10 @@ export function matchingSpellings(stored: { value: unknown }[], name: string): s
   return stored.flatMap(({ value }) => (typeof value === "string" && foldName(value) === wanted ? [value] : []));
 }
 
-/** A cheap test that spares parsing most contexts. SQLite can rule out only plain ASCII without escapes. */
+/**
+ * A cheap substring test that avoids parsing the JSON of most contexts. JSON with non-ASCII characters or escapes
+ * always passes, because SQLite cannot compare it reliably.
+ */
 function mayContain(json: Column | SQL, name: string): SQL {
   return sql`(instr(lower(${json}), ${foldName(name)}) or length(${json}) < octet_length(${json}) or instr(${json}, '\\'))`;
 }

@@ -85,7 +85,8 @@ async function reviewWithWebSearch(
     .map((gap) => ({ ...gap, urls: returned.filter((url) => gap.urls.some((cited) => cited.trim() === url)) }))
     .filter(({ urls }) => urls.length > 0);
   const gaps = toLessons(sourced);
-  if (gaps.length === 0) return skippedBenchmark("The web search found nothing relevant that the selected output lacks.");
+  if (gaps.length === 0)
+    return skippedBenchmark("The web search found nothing relevant that the selected output lacks.");
   return { source: "online_expert", gaps, note: null };
 }
 

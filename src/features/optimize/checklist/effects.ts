@@ -76,7 +76,11 @@ export function estimateEffects(
         const failures = countAttempts(results.filter(({ result }) => failureMode.isAbsentFrom(result) === false));
         const mayMatter = ({ attempt, target }: SampledChange): boolean => {
           const [used, failed] = [uses.get(attempt) ?? 0, failures.get(attempt) ?? 0];
-          return failureMode.priorOf(target) >= EFFECT_PRIOR.unknown || used > MAX_IGNORED_DISCARD_SAMPLES || failed > used / 2;
+          return (
+            failureMode.priorOf(target) >= EFFECT_PRIOR.unknown ||
+            used > MAX_IGNORED_DISCARD_SAMPLES ||
+            failed > used / 2
+          );
         };
         return fitFailureMode(failureMode, byCase, [
           ...active,
