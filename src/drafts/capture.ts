@@ -162,7 +162,7 @@ function planWrites(
   return { writes: [...insertDrafts(env.DB, added), ...replacements], captured };
 }
 
-/** Compares the texts in SQL, since the stored ones could be far larger than the request. */
+/** Compares the texts in SQL, since the stored texts could be far larger than the request. */
 async function findStored(db: Db, incoming: IncomingDraft[], owner: string): Promise<Map<string, ExistingDraft>> {
   const [first, ...rest] = incoming.toReversed().map(({ row }) =>
     db

@@ -100,7 +100,7 @@ export function inputText(input: string | Message[] | null | undefined): string 
   return turns.map(({ role, content }) => `${role[0]?.toUpperCase()}${role.slice(1)}: ${content}`).join("\n\n");
 }
 
-/** Both are undefined if the input is, so that an update leaves them alone. */
+/** If the input is undefined, both columns are undefined, so that an update leaves them unchanged. */
 export function inputColumns(input: string | Message[] | null | undefined): {
   input: string | null | undefined;
   messages: Message[] | null | undefined;

@@ -123,7 +123,8 @@ function notStoredYet(id: string): Problem {
 
 /**
  * Passes text to an RPC callback without holding up the model. One call is in flight at a time, and the text that
- * arrives meanwhile goes into the next. After a failure nothing more is sent, so the caller's text never has a gap.
+ * arrives meanwhile goes into the next call. After a failure nothing more is sent, so the caller's text never has a
+ * gap.
  */
 function relayTo(onText: (delta: string) => unknown): (delta: string) => void {
   let pending = "";
@@ -139,7 +140,7 @@ function relayTo(onText: (delta: string) => unknown): (delta: string) => void {
   }
   return (delta) => {
     pending += delta;
-    // A failure means that the caller has gone, and the draft is written without it.
+    // A failure means that the caller has gone, and the draft is still generated and stored.
     if (!isBlocked) flush().catch(() => {});
   };
 }

@@ -22,7 +22,8 @@ export const contextField = z
   .refine((tags) => Object.keys(tags).length <= MAX_CONTEXT_TAGS, `may hold at most ${MAX_CONTEXT_TAGS} tags`);
 
 /**
- * Apps often use their own row numbers. URL normalisation removes "." and "..", so those ids could never be fetched.
+ * An integer is accepted, because apps often use their own row numbers as ids. URL normalisation removes "." and "..",
+ * so those ids could never be fetched.
  */
 export const draftIdField = z
   .union([labelField, z.int()], "must be a text of 1 to 200 characters on one line, or a whole number")

@@ -25,8 +25,8 @@ export function ownerOf({ role, name }: Caller): string {
 }
 
 /**
- * Checks that the caller may store work under these skills. A restricted key follows a rename, so work that it sends under
- * the former name is returned with the current one.
+ * Checks that the caller may store work under these skills. A key's list of allowed skills is updated when a skill is
+ * renamed, so work that is sent under the former name is returned with the current name.
  */
 export async function inAllowedSkills<Work extends { skill: string }>(
   services: Services,

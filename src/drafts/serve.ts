@@ -33,8 +33,8 @@ interface PromptConsumer extends Pin {
 }
 
 /**
- * Builds the prompt from the live version or a trial arm, plus the author's layer, filtered by the context. A label or a
- * version gets neither a trial nor a layer, since those change without a person's decision.
+ * Builds the prompt from the live version or a trial arm, plus the author's layer, filtered by the context. A request
+ * for a specific label or version gets neither a trial arm nor a layer, since those change without a person's decision.
  */
 export async function servePrompt(
   services: Services,
@@ -87,8 +87,8 @@ export function originOf(draft: DraftInput, errorPrefix: string): { version: num
 }
 
 /**
- * Rejects drafts that name a version which does not exist, with one query for any number of skills. A draft may have been
- * written while its skill was renamed, so this returns the current name of each such skill.
+ * Rejects drafts that name a version which does not exist, with one query for any number of skills. A skill may have
+ * been renamed while a draft was being written, so this returns a map from former to current names.
  */
 export async function requireVersionsOf(
   services: Services,

@@ -42,7 +42,7 @@ export interface AgentRun {
   variant: SkillVariant;
   /** The text of SKILL.md, with the case's variables filled in. */
   content: string;
-  /** The hash of the skill's other files that an eval was started with. */
+  /** The hash of the other files in the skill's folder, as they were when the eval started. */
   folder_digest?: string | null;
   prompt: string;
   /** The case's files, relative to the skill's folder. */
@@ -87,7 +87,7 @@ export async function postAgentResult(
   return answerRequest(services, job, key, result, result.cost_usd);
 }
 
-/** The model for the judge or the editor. Without any model key, a run that has an agent uses that. */
+/** The model for the judge or the editor. Without any model key, a run that has an agent uses the agent instead. */
 export function modelOrAgent(env: Env, model: string, agent: AgentOptions | null | undefined): string {
   return agent && !hasModel(env) ? AGENT_MODEL : model;
 }

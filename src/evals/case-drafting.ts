@@ -48,7 +48,9 @@ interface DraftCasesOptions {
   runKind?: RunKind;
 }
 
-/** Up to `count` new cases from one model call. Stores nothing, and throws a `ModelError` if it gets none. */
+/**
+ * Up to `count` new cases from one model call. Stores nothing, and throws a `ModelError` if the reply has no new case.
+ */
 export async function draftCases(job: Pick<Job, "ask">, key: string, options: DraftCasesOptions): Promise<Case[]> {
   const { model, content, checklist, existing, count, runKind = "text" } = options;
   const skill = promptOf(content);

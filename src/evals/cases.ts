@@ -31,7 +31,7 @@ export type CaseFormat = (typeof CASE_FORMATS)[number];
 
 export const CASE_LIMITS = { cases: 1000, input: 100_000, expectations: 20, bytes: 1_000_000 };
 
-/** The limit before duplicates are removed. */
+/** The most cases that a file may hold before its duplicates are removed. */
 const MAX_ENTRIES = 2 * CASE_LIMITS.cases;
 
 /** An unvalidated case, with its position in the file for error messages. */
@@ -80,7 +80,10 @@ function canonicalField(name: string): string | undefined {
   return KNOWN_FIELDS.find((field) => normalizeName(field) === normalizeName(name));
 }
 
-/** Renames such keys to their field, unless that field is also present. "ID" stays a variable, since skills use it. */
+/**
+ * Renames a key such as "Expected Output" to the field that it refers to, unless that field is also present. "ID" stays
+ * a variable, since skills use it as a placeholder.
+ */
 export function withCanonicalFields(value: object): Record<string, unknown> {
   const has = (field: string): boolean =>
     field === "input" || field === "prompt" ? "input" in value || "prompt" in value : field in value;
@@ -131,7 +134,8 @@ export function parseCase({ location, value }: CaseEntry): Case {
 
   const named = Object.entries({ ...rest, ...variables }).filter((pair): pair is [string, string] => pair[1] !== null);
   const expected = [...(expectations ?? []), ...(assertions ?? [])];
-  // skill-creator writes `expected_output` first and adds the expectations later, so it is the fallback.
+  // skill-creator writes `expected_output` first and adds the expectations later, so `expected_output` is used only if
+  // there are no expectations.
   if (expected.length === 0 && typeof expected_output === "string" && expected_output.trim()) {
     const described = EXPECTED_OUTPUT_PREFIX + expected_output;
     expected.push(parseOrThrow(sentence, described, () => `${location}, expected_output`));

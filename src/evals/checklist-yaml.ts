@@ -8,8 +8,9 @@ import { ParseError } from "./parsing.ts";
 export type FormerIds = Map<string, string>;
 
 /**
- * Omits default values, as a person would, unless `before` spells them out. If `before` already says the same, it is
- * returned unchanged. A comment is dropped only together with the check that it belongs to.
+ * `before` is the YAML text that is being replaced. If it already describes the same checklist, it is returned
+ * unchanged. Default values are omitted, as a person would omit them, unless `before` spells them out. A comment is
+ * dropped only together with the check that it belongs to.
  */
 export function checklistYaml(checklist: Checklist, before?: string | null, formerIds: FormerIds = new Map()): string {
   if (before && describes(before, checklist)) return before;

@@ -196,8 +196,8 @@ export interface CheckResult {
 }
 
 /**
- * The checklist's items, then the case's expectations as judged checks of weight 1, then its own checks. The last two
- * have ids such as `case-id#2`.
+ * The checklist's items, then the case's expectations as judged checks of weight 1, then the case's own checks.
+ * Expectations and the case's own checks have ids such as `case-id#2`.
  */
 export function checksFor(checklist: Checklist | null | undefined, testCase?: Case): Check[] {
   const items = (checklist?.items ?? []).map((item) => ({ ...item, question: questionOf(item) }));

@@ -1,4 +1,4 @@
-// The browser build needs no Buffer, so it runs in the Worker and in Node alike.
+// csv-parse's browser build needs no Buffer, so it runs in the Worker and in Node alike.
 import { type Options, parse } from "csv-parse/browser/esm/sync";
 import { ParseError } from "./parsing.ts";
 

@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { textField } from "../platform/config/fields.ts";
 
-/** What is kept of an agent's run. The command line shortens a longer one to fit. */
+/** Limits on what is stored of an agent's run. The command line truncates a run's record to fit them. */
 export const EXECUTION_LIMITS = { toolCalls: 100, toolCall: 600, files: 100, fileTexts: 40_000 };
 
 export const checkResultSchema = z.object({ id: z.string(), result: z.enum(["PASS", "FAIL"]), reason: z.string() });

@@ -102,7 +102,7 @@ function toolsIn(head: string, body: string): string[] {
   ];
 }
 
-/** The files of a skill's folder that its text names, by their path or, if no other file has it, by their name. */
+/** The files of a skill's folder that its text names, either by path or, if the file name is unique, by file name. */
 export function namedFiles(content: string, bundled: string[]): string[] {
   const body = splitSkill(content).body.normalize();
   const nameOf = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
@@ -120,8 +120,9 @@ export function namedFiles(content: string, bundled: string[]): string[] {
 }
 
 /**
- * Finds the files, scripts and tools that a skill relies on. `attached` lists the paths of its files, `caseFiles` those
- * that its cases name, and `bundled` those in its folder, if it has one. It errs towards false positives.
+ * Finds the files, scripts and tools that a skill relies on. The lists hold paths: `attached` has the skill's attached
+ * files, `caseFiles` the files that its cases name, and `bundled` the files in its folder, if it has one. The search
+ * errs towards false positives.
  */
 export function needsOf(
   content: string,
@@ -145,7 +146,8 @@ export function needsOf(
     }
   }
   for (const [, path = ""] of body.matchAll(SCRIPT_WITHOUT_EXTENSION)) scripts.add(path);
-  // Only a Markdown file is sent merely for being mentioned, because a file such as config.json may hold secrets.
+  // A mere mention makes a file required only if it is Markdown, because required files are uploaded, and a file such
+  // as config.json may hold secrets.
   for (const path of namedFiles(content, bundled)) {
     if (path.endsWith(".md")) files.add(path);
     else if (!BUNDLED.test(path) && (SCRIPT.test(path) || SCRIPT_FOLDER.test(path))) scripts.add(path);

@@ -1,4 +1,4 @@
-// Blind comparison of candidates by a panel of model judges, each of which sees them in every position.
+// Blind comparison of candidates by a panel of model judges, each of which sees every candidate in every position.
 
 import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
@@ -44,8 +44,9 @@ export type PanelDecision<Name extends string = string> = z.infer<ReturnType<typ
 type PanelJob = Pick<Job, "id" | "resumes" | "step" | "tryAsk" | "all">;
 
 /**
- * Compares the candidates blind. Duplicates are removed first, and a single candidate is undecided. The job fails if
- * too few ballots are valid or if its budget runs out before a decision. Resuming it repeats only the dropped ballots.
+ * Compares the candidates blind. Duplicates are removed first, and if only one candidate remains, the result is
+ * undecided. The job fails if too few ballots are valid or if its budget runs out before a decision. Resuming it
+ * repeats only the dropped ballots.
  */
 export async function askPanel<Name extends string>(
   job: PanelJob,

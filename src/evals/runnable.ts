@@ -45,7 +45,7 @@ export function checkRunnable(
     if (undecidable) {
       throw new Problem(
         "invalid_input",
-        `The check "${undecidable.id}" is about files, tools or a command, which a run as plain text does not have. Run it from the command line with --agent.`,
+        `The check "${undecidable.id}" is about files, tools or a command, which a plain-text run does not have. Run the skill from the command line with --agent.`,
       );
     }
   }

@@ -69,7 +69,10 @@ export async function requireChecklist(db: Db, skill: string): Promise<Checklist
   return checklist;
 }
 
-/** The write that sets a skill's checklist, or deletes it if given null. Without a `source`, the last one is kept. */
+/**
+ * The write that sets a skill's checklist, or deletes it if given null. Without a `source`, the stored source text is
+ * kept.
+ */
 export function checklistWrite(db: Db, skill: string, checklist: Checklist | null, source?: string): Write {
   if (!checklist) return db.delete(checklists).where(eq(checklists.skill, skill));
   return db

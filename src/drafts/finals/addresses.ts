@@ -1,4 +1,4 @@
-// Secret mail addresses. Knowing one is all that a sender needs, since a mail's From header proves nothing.
+// Secret mail addresses. Knowing the address is the only authentication, since a mail's From header proves nothing.
 
 import { and, eq, getTableColumns, isNull } from "drizzle-orm";
 import { z } from "zod";

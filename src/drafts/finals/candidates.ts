@@ -1,5 +1,5 @@
-// Finds the drafts that a final may have come from. Only the newest are considered, so that the cost does not grow with
-// the number of stored drafts, and storing a draft does not have to update a full-text index.
+// Finds the drafts that a final may have come from. Only the newest drafts are considered, so that the cost does not
+// grow with the number of stored drafts, and storing a draft does not have to update a full-text index.
 
 import { and, eq, isNull, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import type { Shingles } from "../../lib/text/shingles.ts";
@@ -24,7 +24,7 @@ const OTHER_DRAFTS_SEARCHED = 200;
 /** HTML can be many times longer than the text that it contains. */
 const MARKUP_FACTOR = 8;
 const DRAFTS_PER_READ = 500;
-/** 20 MB. */
+/** At 4 bytes per shingle, this is 20 MB. */
 const MAX_CACHED_SHINGLES = 5_000_000;
 /** The memory that a cache entry takes besides its shingles, counted in shingles. */
 const ENTRY_OVERHEAD = 200;

@@ -7,7 +7,7 @@ import { splitTerms } from "../../lib/text/words.ts";
 
 /** A subject line or a banner may come before the greeting. */
 const GREETING_LINES = 4;
-/** A longer replacement is a rewording. */
+/** A replacement of more tokens than this counts as a rewording, not as a swapped detail. */
 const MAX_DETAIL_TOKENS = 4;
 const NAME = "[^,，、!！:：;\\n—–]{1,40}";
 const GREETED = [

@@ -12,7 +12,7 @@ import { asUnmatched, type UnmatchedFinal } from "./receive.ts";
 
 const FINALS_PER_READ = 100;
 
-/** A final that names no skill counts as belonging to any. */
+/** A final that names no skill counts as belonging to every skill. */
 export function isUnmatchedIn(skill: string | undefined): SQL | undefined {
   return and(
     isNull(finals.draft_id),

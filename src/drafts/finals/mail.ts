@@ -7,7 +7,7 @@ import { timestamp } from "../../lib/time.ts";
 import { fitsIn, labelField, MAX_TEXT_BYTES } from "../../platform/config/fields.ts";
 import type { SentFinalInput } from "./input.ts";
 
-/** Cloudflare accepts no larger mail. */
+/** Cloudflare's size limit for incoming mail. */
 export const MAX_MAIL_BYTES = 25 * 2 ** 20;
 /** An image that a client embedded in the HTML. */
 const DATA_URL = /\bdata:image\/[\w.+-]+;base64,[\w+/=\s]+/g;
@@ -25,7 +25,10 @@ export interface SentMail {
   date: string | undefined;
 }
 
-/** Drops the base64 lines of attachments as they arrive. The parser's four copies would exhaust the memory. */
+/**
+ * Drops the base64 lines of attachments as they arrive. The mail parser makes four copies of its input, so large
+ * attachments would exhaust the memory.
+ */
 async function withoutAttachments(chunks: Chunks): Promise<Blob> {
   const decoder = new TextDecoder();
   const kept: Uint8Array[] = [];

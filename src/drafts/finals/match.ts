@@ -1,5 +1,6 @@
 // Decides which draft a sent text came from. A wrong match would teach edits that nobody made, so a draft must be
-// similar to the text, must not contradict it, and must fit better than every competing draft.
+// similar to the text, must not contradict it, and must fit better than every competing draft. Texts are compared by
+// their shingles, which are hashed pairs of adjacent tokens.
 
 import { cleanPair, type TextFormat } from "../../lib/mail/clean.ts";
 import { detectMarkup, htmlToText } from "../../lib/mail/html.ts";
@@ -20,8 +21,9 @@ const MIN_SHORTLIST_SIMILARITY = 0.08;
 /** Below this similarity, boilerplate could be all that the texts share. */
 const CLEAR_SIMILARITY = 0.55;
 /**
- * A less similar draft needs shared shingles that no competitor has. Some must come from its middle half, since boilerplate
- * is mostly at the start and the end of a message.
+ * A draft below `CLEAR_SIMILARITY` must meet one of these sets of minimums. `unique` counts the shingles that it shares
+ * with the final and that no competitor has. `middleShare` is the share of those that are in the draft's middle half,
+ * since boilerplate is mostly at the start and the end of a message.
  */
 const WEAKER_MATCHES = [
   { similarity: 0.3, unique: 8, middleShare: 0.45 },
@@ -32,20 +34,23 @@ const NAMED_MATCH = { similarity: 0.12, unique: 5, middleShare: 0.45 };
 /** A short text must share this many shingles, unless it is unchanged. */
 const MIN_SHARED_SHINGLES = 4;
 /**
- * The minimum ratio of the shingles that the final shares only with a draft to those that it shares only with a
- * competitor.
+ * To beat a competitor, a draft must have more than this many times as many shingles that only it shares with the
+ * final.
  */
 const MIN_MARGIN_RATIO = 2;
 /**
- * The minimum retention rate of a draft's unique shingles in the final, as a fraction of the rate for the shingles that
- * it shares with a competitor.
+ * The final keeps some share of the shingles that a draft has in common with a competitor, and some share of the
+ * draft's other shingles. The second share must be at least this fraction of the first.
  */
 const MIN_RELATIVE_RETENTION = 0.4;
-/** Two drafts can share fewer shingles than this by chance, so the rate at which those are kept is unreliable. */
+/** Two drafts can share fewer shingles than this by chance, so the share of them that a final keeps is unreliable. */
 const MIN_TEMPLATE_SHINGLES = 8;
 /** Two drafts that are this similar come from one template. */
 const TEMPLATE_SIMILARITY = 0.65;
-/** A longer draft shares so many words with its input that a shared word does not identify its subject. */
+/**
+ * A draft of up to this many words may be a canned reply. A longer draft shares so many words with its input that a
+ * shared word does not identify its subject.
+ */
 const MAX_CANNED_WORDS = 100;
 /** If two drafts match equally well, one that is at most `FRESH` old beats one that is at least `STALE` old. */
 const [FRESH, STALE] = [HOUR, 12 * HOUR];
@@ -84,7 +89,7 @@ interface TokenizedText {
 
 interface ComparedDraft extends TokenizedText {
   draft: Candidate;
-  /** Its shingles that the final has too. */
+  /** The draft's shingles that the final has too. */
   kept: Shingles;
 }
 
@@ -183,7 +188,7 @@ function isUnchanged({ kept, shingles }: ComparedDraft, sent: TokenizedText): bo
 function resembles(one: ComparedDraft, competitors: ComparedDraft[], sent: TokenizedText): boolean {
   if (isUnchanged(one, sent)) return true;
   if (one.kept.length < MIN_SHARED_SHINGLES) return false;
-  // A long signature would dilute the similarity, and it can only be recognised once the draft is known.
+  // A long signature would dilute the similarity, and a signature can only be recognised once the draft is known.
   const withoutSignature = tokenizeMessage(cleanPair(one.text, sent.text, "text").final);
   const similarity = Math.max(dice(one.shingles, sent.shingles), dice(one.shingles, withoutSignature.shingles));
   if (similarity >= CLEAR_SIMILARITY) return true;
@@ -241,7 +246,7 @@ function winsOnText(one: ComparedDraft, competitor: ComparedDraft, sent: Tokeniz
   const [common, commonKept] = [countShared(one.shingles, competitor.shingles), countShared(one.kept, competitor.kept)];
   const [uniqueKept, competitorUniqueKept] = [one.kept.length - commonKept, competitor.kept.length - commonKept];
   if (uniqueKept <= MIN_MARGIN_RATIO * competitorUniqueKept) return false;
-  // A third message from the same template keeps what the two have in common, and little else of either.
+  // A third message from the same template keeps what the two drafts have in common, and little else of either.
   const retention = uniqueKept / (one.shingles.length - common);
   return retention >= (MIN_RELATIVE_RETENTION * commonKept) / Math.max(common, MIN_TEMPLATE_SHINGLES);
 }
@@ -256,7 +261,8 @@ function winsTie(one: ComparedDraft, competitor: ComparedDraft, sent: TokenizedT
   if (!isEligible(final, { ...competitor.draft, isOpen: true }) || ageOf(competitor) < 0) return true;
   if (isSameAuthor(one) !== isSameAuthor(competitor) && competitor.draft.isOpen)
     return isSameAuthor(one) && !!competitor.draft.author;
-  // The final could be a second copy of a competitor that is already sent. That is ignored if the two drafts are identical.
+  // If the competitor already has a final, this final could be a duplicate of that one. The risk is accepted if the two
+  // drafts are identical.
   if (!competitor.draft.isOpen && one.text === competitor.text) return true;
   return ageOf(one) <= FRESH && ageOf(competitor) >= STALE;
 }

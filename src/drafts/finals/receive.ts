@@ -30,7 +30,7 @@ export function asUnmatched(row: FinalRow | undefined): UnmatchedFinal | undefin
   return { ...row, human_final, format: format ?? "text", sent_at: finalized_at ?? received_at };
 }
 
-/** Idempotent. A retry of an unmatched final is matched again, since its draft may have arrived since. */
+/** Idempotent. A retry of an unmatched final is matched again, because its draft may have arrived in the meantime. */
 export async function receiveFinal(
   services: Services,
   input: SentFinalInput,
@@ -39,7 +39,7 @@ export async function receiveFinal(
   const { db } = services;
   const { message_id, human_final, author = null, context = null, finalized_at = null } = input;
   const skill = input.skill ?? (allowed_skills?.length === 1 ? (allowed_skills[0] as string) : null);
-  // The time is left out: one from a clock that runs ahead is clamped to now, so it would differ in a retry.
+  // The id does not depend on `finalized_at`. A time in the future is clamped to now, so it would differ in a retry.
   const sender = JSON.stringify([owner, skill, allowed_skills, author, context, message_id]);
   const id = await stableId("final", sender, human_final);
   const row = { id, owner, skill, allowed_skills, author, context, finalized_at, human_final, format: input.format };
@@ -63,7 +63,8 @@ export async function receiveFinal(
 async function matchFinal(services: Services, final: UnmatchedFinal): Promise<string | null> {
   const { db } = services;
   const candidates = await findCandidates(db, final);
-  // The same message may have reached its draft another way while it waited here, or in an import long ago.
+  // A draft may already have this message as its final, from an earlier import or from another request that came while
+  // this final was unmatched.
   const delivered = candidates.find(
     ({ isSameFinal, finalized_at }) =>
       isSameFinal &&
@@ -81,7 +82,7 @@ async function matchFinal(services: Services, final: UnmatchedFinal): Promise<st
   return draft ? attachFinal(services, final, draft) : null;
 }
 
-/** Plain text is unchanged by being read as HTML, so one format serves a mixed pair. */
+/** Plain text is unchanged by being read as HTML, so a pair is treated as HTML if either of its texts is HTML. */
 export function pairFormat(draft: { format: TextFormat }, final: SentText): TextFormat {
   return draft.format === "html" ? "html" : final.format;
 }

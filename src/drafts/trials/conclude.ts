@@ -1,4 +1,4 @@
-// Ends the trials that have a verdict, and acts on it.
+// Ends the trials that have a verdict, and acts on each verdict.
 
 import { and, eq, sql } from "drizzle-orm";
 import { logError, Problem } from "../../lib/errors.ts";
@@ -19,7 +19,7 @@ import type { Trial } from "../../skills/trial-state.ts";
 import { describeTrialEffect, effectOf } from "../../skills/trial-verdict.ts";
 import { requireVersion, SYSTEM_AUTHOR, type Version } from "../../skills/versions.ts";
 
-/** Keeps a request or a cron tick within D1's query limit. Later ones handle the remaining trials. */
+/** Keeps a request or a cron tick within D1's query limit. Later requests and ticks handle the remaining trials. */
 const MAX_TRIALS_PER_REVIEW = 20;
 const MANUAL_VERSION = {
   code: "persons_version",
@@ -49,7 +49,10 @@ export async function reviewTrials(services: Services, ids: (string | null | und
   }
 }
 
-/** Ends overdue trials, re-evaluates a random few in case a review was missed, and releases held proposals. */
+/**
+ * Ends overdue trials, re-evaluates a few random running trials in case `reviewTrials` missed a verdict, and releases
+ * held proposals.
+ */
 export async function concludeDueTrials(services: Services, now: number): Promise<void> {
   const due = await services.db
     .select()
@@ -79,7 +82,10 @@ async function conclude(services: Services, trial: Trial, now: number): Promise<
   return true;
 }
 
-/** Whetstone automatically undoes only its own changes. If a person's version lost, it creates a proposal. */
+/**
+ * Whetstone automatically undoes only its own changes. If a person's version lost, Whetstone proposes going back
+ * instead.
+ */
 async function planForVerdict(
   services: Services,
   trial: Trial,

@@ -67,7 +67,7 @@ export async function startTrial(
     trial_days: input.max_days ?? settings.trial_days,
     trial_finals: input.max_finals ?? settings.trial_finals,
   };
-  // If no app sends assignments yet, the trial is open to any app that starts to.
+  // If no app sends assignments yet, the trial is open to any app that starts sending them.
   const { sending, ignoring } = await recentApps(services, skill);
   const apps = ignoring.length > 0 && sending.some((app) => app !== INTERNAL_APP) ? sending : null;
   const id = randomId("trial");

@@ -15,7 +15,7 @@ export interface Caller {
 const ADMIN: Caller = { role: "admin", name: "admin", skills: null };
 const encoder = new TextEncoder();
 
-/** A constant-time comparison. Nothing matches a secret that is not set. */
+/** A constant-time comparison. Returns false if the secret is not set. */
 export function matchesSecret(candidate: string | undefined, secret: string | undefined): boolean {
   if (!candidate || !secret) return false;
   const [a, b] = [encoder.encode(candidate), encoder.encode(secret)];

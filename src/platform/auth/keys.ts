@@ -13,7 +13,7 @@ import { insertSecretRow } from "./secret-row.ts";
 export type AppKey = Omit<typeof appKeys.$inferSelect, "hash">;
 
 const { hash: _hash, ...publicColumns } = getTableColumns(appKeys);
-/** About the write throughput of one D1 database, so it stops only a runaway loop. */
+/** About the write throughput of one D1 database, so the default limit stops only a runaway loop. */
 const DEFAULT_CALLS_PER_MINUTE = 60_000;
 /** The stored prefix of a key is "wsk_" and the first six of its 48 hexadecimal digits. */
 const PREFIX_LENGTH = 10;

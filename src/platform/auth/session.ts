@@ -41,7 +41,9 @@ export async function startSession(c: WorkerContext, id: string = randomId("sess
   return true;
 }
 
-/** The session takes the link's id, so a link works only once. Returns false if it is used, expired or invalid. */
+/**
+ * The session takes the link's id, so a link works only once. Returns false if the link is used, expired or invalid.
+ */
 export async function startSessionFromLink(c: WorkerContext, token: string): Promise<boolean> {
   const id = await readToken(c.env.ADMIN_KEY as string, "link", token);
   return id !== null && startSession(c, id);

@@ -1,8 +1,8 @@
 import { sign, verify } from "hono/jwt";
 
-// The command line imports this file, so it uses only what Node and workerd share.
+// The command line imports this file, so it uses only APIs that both Node and workerd have.
 
-/** Each purpose has its own signing key, so a link's token is not valid as a session's, or the reverse. */
+/** Each purpose has its own signing key, so sign-in tokens and session tokens are not interchangeable. */
 export type TokenPurpose = "link" | "session";
 
 const LINK_SECONDS = 60 * 60;

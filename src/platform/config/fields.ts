@@ -22,7 +22,7 @@ export function fitsIn(text: string, bytes: number): boolean {
   return text.length * 3 <= bytes || (text.length <= bytes && byteLength(text) <= bytes);
 }
 
-/** A user's text, which must be storable exactly as sent. One larger than `maxBytes` gets a 413 response. */
+/** A user's text, which must be storable exactly as sent. A text larger than `maxBytes` gets a 413 response. */
 export function textField(maxBytes: number = MAX_TEXT_BYTES): z.ZodString {
   return z
     .string()
@@ -42,7 +42,7 @@ export function jsonFitsIn(value: unknown, bytes: number): boolean {
   }
 }
 
-/** For a value that is stored as JSON. One larger than `maxBytes` gets a 413 response. */
+/** Limits the size of a value that is stored as JSON. A value larger than `maxBytes` gets a 413 response. */
 export function limitJsonSize<Schema extends z.ZodType>(schema: Schema, maxBytes: number = MAX_TEXT_BYTES): Schema {
   return schema.refine((value) => jsonFitsIn(value, maxBytes), {
     error: `is larger than the limit of ${maxBytes / 1024} KB`,

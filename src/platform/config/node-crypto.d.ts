@@ -1,4 +1,5 @@
-// The Worker is compiled without Node's types. This is the part of `node:crypto` that it uses, and workerd provides.
+// The Worker is compiled without Node's types. This declares the part of `node:crypto` that the Worker uses, which
+// workerd provides.
 declare module "node:crypto" {
   interface Hash {
     update(text: string): Hash;

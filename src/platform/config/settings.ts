@@ -105,5 +105,8 @@ export function findSettingErrors(variables: object, names: readonly SettingName
   });
 }
 
-/** When this is passed in place of a cron expression, the scheduled handler only deletes old data, which is free. */
+/**
+ * When this is passed in place of a cron expression, the scheduled handler only deletes old data, which makes no model
+ * calls.
+ */
 export const CLEANUP_ONLY = "upkeep";

@@ -1,6 +1,6 @@
 import { SECOND } from "../../lib/time.ts";
 
-/** How stale another isolate's cache can be. The isolate that makes a change clears its own immediately. */
+/** How stale another isolate's cache can be. The isolate that makes a change clears its own cache immediately. */
 const TTL = 3 * SECOND;
 const MAX_ENTRIES = 200;
 

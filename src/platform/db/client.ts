@@ -48,7 +48,9 @@ export function commitUnlessDuplicate(db: Db, writes: Write[]): Promise<boolean>
 /** The errors that D1's documentation says to retry. An overload or a timeout is not among them. */
 const TRANSIENT = /Network connection lost|caused object to be reset|code was updated|transient issue/i;
 
-/** Retries a write after a transient error. It must be idempotent, since the failed attempt may have committed. */
+/**
+ * Retries a write after a transient error. The write must be idempotent, since the failed attempt may have committed.
+ */
 export function retryTransient<Result>(write: () => Promise<Result>): Promise<Result> {
   return pRetry(write, {
     retries: 4,
@@ -63,7 +65,7 @@ export function isAmong(column: Column | SQL, values: readonly (string | number)
   return sql`${column} in (select value from json_each(${JSON.stringify(values)}))`;
 }
 
-/** Keeps SQLite from using an index on this column (unary plus), so that it picks a more selective one. */
+/** Keeps SQLite from using an index on this column (unary plus), so that it picks a more selective index. */
 export function unindexed<Value = unknown>(column: Column | SQL): SQL<Value> {
   return sql`+${column}`;
 }
@@ -71,8 +73,8 @@ export function unindexed<Value = unknown>(column: Column | SQL): SQL<Value> {
 const MAX_PARAMETERS = 100;
 
 /**
- * Builds inserts without Drizzle, whose SQL generation costs as much per row as D1's write. Each statement holds as
- * many rows as D1's parameter limit allows, since every statement has a fixed cost.
+ * Builds inserts without Drizzle, which takes as long to generate a row's SQL as D1 takes to write the row. Each
+ * statement holds as many rows as D1's parameter limit allows, since every statement has a fixed cost.
  */
 export function createBulkInserter<T extends Table>(
   table: T,

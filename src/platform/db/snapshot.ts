@@ -1,5 +1,5 @@
-// A D1 transaction cannot span requests, and an export takes many. So a snapshot is copy-on-write: while it is open,
-// triggers save the original version of each changed row in a shadow table. The triggers and shadow tables are
+// A D1 transaction cannot span requests, and an export takes many requests. So a snapshot is copy-on-write: while it is
+// open, triggers save the original version of each changed row in a shadow table. The triggers and shadow tables are
 // generated from the current schema and exist only during an export, so that writes cost nothing extra otherwise.
 
 import { and, desc, eq, isNotNull, notExists, sql } from "drizzle-orm";
@@ -14,7 +14,7 @@ import { compactFiles } from "./storage.ts";
 const IDLE_MINUTES = 30;
 /** Each open snapshot adds to the cost of every write. */
 const MAX_OPEN = 3;
-/** The number of Durable Objects released per call. The cron releases the rest. */
+/** How many Durable Objects one call tells to delete their copy for a snapshot. The cron tells the rest. */
 const MAX_RELEASES = 500;
 const migrationCount = sql<number>`(select count(*) from d1_migrations)`;
 
@@ -140,7 +140,7 @@ const LOCAL_TABLES = [
 ];
 /** SQLite's and D1's own tables, and the shadow tables of snapshots. */
 const INTERNAL_TABLE = /^sqlite_|^_cf_|:/;
-/** Triggers rebuild all of this table during a restore, so it is not backed up. */
+/** Triggers rebuild this whole table during a restore, so it is not backed up. */
 const REBUILT_TABLE = "spend_totals";
 /** Triggers write to this table as other rows are inserted, so it is restored last. */
 const DERIVED_TABLE = "trend";

@@ -29,7 +29,10 @@ async function isDiskFull({ DISK }: Env): Promise<boolean> {
   return (await DISK?.fetch("http://disk/"))?.status === 507;
 }
 
-/** Skips Drizzle's wrapper, which quotes query values. `rootCause` is not used, as it truncates at an apostrophe. */
+/**
+ * Skips Drizzle's wrapper, which quotes query values. `rootCause` is not used, because it cuts the message off at an
+ * apostrophe.
+ */
 function innermostMessage(error: unknown): string {
   if (!(error instanceof Error)) return "";
   return error.cause instanceof Error ? innermostMessage(error.cause) : error.message;
@@ -64,7 +67,7 @@ async function probe({ env, db }: Services): Promise<Problem | null> {
   }
 }
 
-/** The health check needs no key, so it must not write on every call. */
+/** Anyone can call the health check without a key, so its result is cached to avoid a write on every call. */
 const lastProbe = new TtlCache<Problem | null>();
 
 export async function requireWritableStorage(services: Services): Promise<void> {

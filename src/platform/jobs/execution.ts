@@ -39,7 +39,7 @@ export class JobExecution implements Job {
   readonly #usedKeys = new Set<string>();
   #spentUsd = 0;
   #hasEnded = false;
-  /** Set once no call can succeed, so that queued calls are not sent. */
+  /** Set after an error that every further model call would also get, so that queued calls are not sent. */
   #providerError: ModelError | null = null;
 
   constructor(options: ExecutionOptions) {

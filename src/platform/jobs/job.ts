@@ -30,15 +30,18 @@ export interface Job extends Services {
   /** All job kinds. The erasure and retention jobs read them here, because importing the list would be circular. */
   readonly kinds: readonly JobKind[];
 
-  /** Keeps a running export consistent. Call it between a D1 write and a change to `storage` that depends on it. */
+  /**
+   * Copies the Durable Object's state for any backup export in progress. Call it between a D1 write and a change to
+   * `storage` that depends on it.
+   */
   preserveState(): Promise<void>;
 
   /** Runs `work` once and journals its value, which must be JSON. Keep a step under 500 queries. */
   step<Value>(key: string, work: () => Value | Promise<Value>): Promise<Value>;
 
   /**
-   * Makes a required model call. An outage and one truncated or unreadable reply are retried. If it still fails, this
-   * throws a `ModelError`, and resuming the job repeats the call.
+   * Makes a required model call. It is retried during an outage, and after a truncated or unreadable reply. If it still
+   * fails, this throws a `ModelError`, and resuming the job repeats the call.
    */
   ask<Value = string>(key: string, request: ModelRequest<Value>): Promise<Value>;
 
@@ -51,13 +54,16 @@ export interface Job extends Services {
   /** Like `Promise.all`, but waits for every promise before it throws. At most six model calls run at once. */
   all<Value>(work: Promise<Value>[]): Promise<Value[]>;
 
-  /** The cost of the job's calls so far, in dollars. Outside `all`, it is the same on every replay. */
+  /**
+   * The cost of the job's calls so far, in dollars. The value is the same on every replay, unless it is read from work
+   * running inside `all`.
+   */
   spent(): number;
 
   /** Stores a partial result, which remains if the job fails or is cancelled. */
   report(key: string, result: unknown): Promise<void>;
 
-  /** Empties the journal, if its steps hold data that must not be kept. A replay must not need those steps. */
+  /** Empties the journal. Use it when the steps hold data that must not be kept. A replay must not need those steps. */
   clearJournal(): void;
 
   /** Suspends the job until an alarm fires after `ms`. */
@@ -66,7 +72,9 @@ export interface Job extends Services {
   /** Suspends the job until `answerJob` is called, and shows `question` as its `waiting_for`. */
   waitFor<Answer>(key: string, question: unknown): Promise<Answer>;
 
-  /** Marks the job `done` with this result. If a person resumes it, this returns the options of that resume. */
+  /**
+   * Marks the job `done` with this result. If a person resumes it, this returns the options that they resumed it with.
+   */
   suspendUntilResumed<Options>(key: string, result: unknown): Promise<Options>;
 }
 
@@ -85,7 +93,10 @@ export interface PersonalData {
    * Retention drops the journal of any old job, whatever it holds.
    */
   holds: ("drafts" | "cases" | "request")[];
-  /** Clears the model outputs that a job logged in other tables. Runs whenever its journal is dropped or it expires. */
+  /**
+   * Clears the model outputs that a job logged in other tables. Runs whenever the job's journal is dropped or the job
+   * expires.
+   */
   clearOutputs?(db: Db, jobId: string): Write[];
   /** Deletes a job's rows in other tables when the whole job is erased. */
   deleteRows?(db: Db, jobId: string): Write[];
@@ -104,7 +115,10 @@ type FieldOf<Result> = Result extends object ? keyof Result & string : string;
 type WithFields<Result, Field> = Result extends object ? Pick<Result, Field & keyof Result> : unknown;
 
 export interface OutcomeReader<Result = unknown, Field extends string = string> {
-  /** The top-level fields of the result that `describe` gets. A result of an earlier release may lack newer ones. */
+  /**
+   * The top-level fields of the result that `describe` gets. A result stored by an earlier release may lack newer
+   * fields.
+   */
   fields: Field[];
   describe(result: WithFields<Result, Field>): JobOutcome;
 }
@@ -115,7 +129,10 @@ export interface JobKind<Kind extends string = string, Input = unknown, Result =
   kind: Kind;
   /** Shown in the dashboard. */
   title: string;
-  /** Gives `startJob` and `run` their input type. Stored inputs are not parsed, because earlier releases wrote some. */
+  /**
+   * Gives `startJob` and `run` their input type. Stored inputs are not parsed, because some were written by earlier
+   * releases.
+   */
   input: z.ZodType<Input>;
   /** The result of a job that is done, as OpenAPI describes it. */
   result: z.ZodType<Result>;
@@ -167,7 +184,10 @@ export async function pollUntil(
   }
 }
 
-/** Fails the job with `cause`. After a person resumes the job, it returns instead, so that the caller can retry. */
+/**
+ * Fails the job with `cause`. After a person resumes the job, this function returns instead, so that the caller can
+ * retry.
+ */
 export async function failUntilResumed(job: Pick<Job, "step" | "resumes">, key: string, cause: Problem): Promise<void> {
   if ((await job.step(key, () => job.resumes)) === job.resumes) throw cause;
 }

@@ -26,7 +26,10 @@ const { input: _input, waiting_key: _key, ...viewColumns } = getTableColumns(job
 /** The RPC methods through which the rest of the Worker controls a job. */
 export interface RunnerApi {
   wake(id: string, kind: string): Promise<void>;
-  /** Journals an answer, and charges `usd` to the job's budget. Returns false if that question already has one. */
+  /**
+   * Journals an answer, and charges `usd` to the job's budget. Returns false if that question has already been
+   * answered.
+   */
   answer(id: string, key: string, value: unknown, usd?: number): Promise<boolean>;
   cancel(id: string, kind: string): Promise<void>;
   /** Returns once the job is neither queued nor running, or after `ms`. */
@@ -147,10 +150,16 @@ export async function cancelJob(services: Services, id: string): Promise<JobView
   return job;
 }
 
-/** Appears in the waiting key of a finished job that offers optional extra work. Resuming it needs `acceptsOffer`. */
+/**
+ * Appears in the waiting key of a finished job that offers optional extra work. Such a job is resumed only if
+ * `acceptsOffer` is passed to `resumeJob`.
+ */
 export const OFFER_KEY = "offer:";
 
-/** Resumes a failed, cancelled or suspended job. `suspendUntilResumed` returns `options` to a suspended one. */
+/**
+ * Resumes a failed, cancelled or suspended job. A suspended job receives `options` as the return value of
+ * `suspendUntilResumed`.
+ */
 export async function resumeJob(
   services: Services,
   id: string,
@@ -198,8 +207,9 @@ export async function answerJob(
 }
 
 /**
- * Delivers one answer to a job whose `waiting_for` lists several `requests`, and requeues the job after the last one.
- * Each answer is journalled as it arrives, so an interruption loses none. `usd` is what it cost outside Whetstone.
+ * Delivers one answer to a job whose `waiting_for` lists several `requests`, and requeues the job after the last
+ * answer. Each answer is journalled as it arrives, so an interruption loses none. `usd` is what producing the answer
+ * cost outside Whetstone.
  */
 export async function answerRequest(
   services: Services,
@@ -258,7 +268,10 @@ async function requeue(services: Services, job: JobView, changes: Partial<JobRow
   return queued;
 }
 
-/** Wakes up to 100 jobs that are queued or have long made no progress, in case a wake-up or an alarm was lost. */
+/**
+ * Wakes up to 100 jobs that are queued or have made no progress for a long time, in case a wake-up or an alarm was
+ * lost.
+ */
 export async function wakeStalledJobs(services: Services, now: number): Promise<void> {
   const { db } = services;
   const stalled = db

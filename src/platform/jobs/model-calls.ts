@@ -12,7 +12,7 @@ import type { AlarmBudget } from "./runner.ts";
 
 /** For a longer backoff, the job is suspended until an alarm. */
 const MAX_INLINE_WAIT = 3 * SECOND;
-/** After this many consecutive calls that the provider did not serve, it is considered down. */
+/** The provider is considered down after this many consecutive calls that it did not serve. */
 const OUTAGE_THRESHOLD = 3;
 const PROVIDER_FAILURES_KEY = "#unserved";
 
@@ -145,7 +145,10 @@ function finalResult<Value>(
   return failed(isOptional ? badReply.failure : { ...last.failure, message }, { ...badReply.usage, cost_usd });
 }
 
-/** Enforces a job's budget. A call starts only if the budget covers its worst case and those of calls in flight. */
+/**
+ * Enforces a job's budget. A call starts only if the budget covers the worst-case cost of that call and of all calls in
+ * flight.
+ */
 class JobBudget {
   #availableUsd: number;
   readonly #reservations = new Set<Promise<void>>();

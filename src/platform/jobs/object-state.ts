@@ -29,9 +29,9 @@ export interface ObjectStateApi {
 }
 
 /**
- * Preserves an object's state as it was when an export took its snapshot of D1. No transaction spans both, so this is a
- * Chandy-Lamport snapshot: before the object stores anything that depends on D1 or on a request, it checks for new
- * snapshots and copies its state for them. The copy is what a crash at that moment would have left.
+ * Preserves an object's state as it was when an export took its snapshot of D1. No transaction spans D1 and a Durable
+ * Object, so this is a Chandy-Lamport snapshot: before the object stores anything that depends on D1 or on a request,
+ * it checks for new snapshots and copies its state for them. The copy is what a crash at that moment would have left.
  */
 export class StateSnapshots {
   readonly #state: DurableObjectState;

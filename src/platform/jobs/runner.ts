@@ -17,9 +17,12 @@ import type { StateSnapshots } from "./object-state.ts";
 
 /** Leaves room for the steps in progress, under D1's limit of 1,000 queries per invocation. */
 const MAX_QUERIES = 400;
-/** Steps and model calls. */
+/** The most steps and model calls, in total, that one alarm may start. */
 const MAX_OPERATIONS = 120;
-/** A proxy for CPU time, which a Worker cannot measure. An alarm has 30 seconds, and one execution may use several. */
+/**
+ * A proxy for CPU time, which a Worker cannot measure. An alarm has 30 seconds, and one execution may use several
+ * seconds.
+ */
 const MAX_EXECUTIONS = 5;
 /** Leaves room for a 10-minute model call, under an alarm's limit of 15 minutes. */
 const MAX_DURATION = 4 * MINUTE;
@@ -153,7 +156,10 @@ interface RunningJob {
   wasWoken: boolean;
 }
 
-/** Runs the jobs of one Durable Object from its alarm. D1 stores each job's status, and the object its journal. */
+/**
+ * Runs the jobs of one Durable Object from its alarm. D1 stores each job's status, and the object stores each job's
+ * journal.
+ */
 export class Runner implements RunnerApi {
   readonly #storage: DurableObjectStorage;
   readonly #services: Services;
@@ -212,7 +218,7 @@ export class Runner implements RunnerApi {
     while (Date.now() < deadline) {
       let change = this.#change.promise;
       if (!isBusy(await findJob(this.#services, id))) return;
-      // A job is still busy while it is in the queue, so D1 is not queried again until it has left.
+      // A job is still busy while it is in the queue, so D1 is not queried again until the job has left the queue.
       do {
         await this.#waitForEvent(change, deadline);
         change = this.#change.promise;

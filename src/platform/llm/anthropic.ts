@@ -242,9 +242,12 @@ function textWithCitations(block: ContentBlock): string {
   return block.text + [...new Set(urls)].map((url) => ` [${url}]`).join("");
 }
 
-/** A spend limit or an empty account has the status of a bad request or a rate limit, but retrying fixes neither. */
+/**
+ * A spend limit or a lack of credit is reported with the status of a bad request or a rate limit, but retrying does not
+ * help.
+ */
 const ACCOUNT_LIMIT_CODES = ["enforced_spend_limit_reached", "contract_spend_limit_reached"];
-/** The API sends no code for these two, so they can only be recognised by their text. */
+/** The API sends no code for these two errors, so they can only be recognised by their text. */
 const ACCOUNT_LIMIT_MESSAGES = /You have reached your specified|credit balance is too low/;
 
 /** An error inside a stream arrives after status 200, so its status is derived from its type. */

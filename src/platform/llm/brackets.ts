@@ -1,5 +1,5 @@
-// Small models miscount closing brackets in nested JSON: they add one, omit one, or swap two. Those brackets hold no
-// value, so they are corrected wherever the schema allows only one reading.
+// Small models miscount closing brackets in nested JSON: they add one, omit one, or swap two. Closing brackets carry no
+// data, so they are corrected wherever the schema allows only one reading.
 
 import type { ReplyJsonSchema } from "./schema.ts";
 
@@ -27,7 +27,7 @@ const closersOf = (containers: Container[]): string =>
     .reverse()
     .join("");
 
-/** The other choice of an `anyOf` is null. */
+/** In a reply's schema, `anyOf` is always a type followed by null, so this returns the type. */
 const withoutNull = (schema: ReplyJsonSchema = {}): ReplyJsonSchema => schema.anyOf?.[0] ?? schema;
 
 function hasField(schema: ReplyJsonSchema | undefined, key: string): boolean {
@@ -78,8 +78,9 @@ function depthAfter(open: Container[], written: string, next?: { opener?: string
 }
 
 /**
- * Whether the last run of closing brackets ends the reply. One that is a bracket short looks like a truncated reply, so
- * the reply must be a single list, and that list must be closed or have every entry of the outline.
+ * Whether the last run of closing brackets ends the reply. If one bracket is missing, the reply may have been
+ * truncated. It is then accepted only if its one required field is a list, and that list must be closed or have every
+ * entry of the outline.
  */
 function isComplete(open: Container[], written: string, outline?: object): boolean {
   const [root, list] = open;

@@ -15,7 +15,10 @@ export interface Model {
   input: number;
   output: number;
   cache_read: number;
-  /** Past this many prompt tokens, every price is multiplied by `factor`, unless `output_factor` is set for output. */
+  /**
+   * Past this many prompt tokens, every price is multiplied by `factor`. If `output_factor` is set, the output price is
+   * multiplied by that instead.
+   */
   long_prompt?: { over: number; factor: number; output_factor?: number };
   thinks: boolean;
   takesEffort: boolean;
@@ -63,7 +66,8 @@ export function capabilitiesOf(model: Model): Capabilities {
     thinking: model.thinks,
     inlineThinking: !model.builtIn,
     effort: model.takesEffort,
-    // Both are part of the Messages API, and a model outside the catalogue may be Claude behind a proxy.
+    // Prompt caching and web search are part of the Messages API, and a model outside the catalogue may be Claude
+    // behind a proxy.
     promptCaching: !model.chat,
     webSearch: !model.chat,
     maxOutputTokens: model.maxOutput ?? 64_000,

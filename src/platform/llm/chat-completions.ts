@@ -30,7 +30,9 @@ export function chatCompletions(endpoint: Endpoint): Provider {
 /** The parameters that each model has refused, so that this isolate's later calls leave them out. */
 const refusals = new Map<string, Set<OptionalParameter>>();
 
-/** A request that is refused for an optional parameter is not billed, so it is sent again under the same reservation. */
+/**
+ * A request that is refused for an optional parameter is not billed, so it is sent again under the same reservation.
+ */
 async function send(
   env: Env,
   endpoint: Endpoint,

@@ -83,10 +83,10 @@ export function refusedParameter({ status, text, param, codes }: ChatError, body
 /** Workers AI reports this after the model has written its reply. It has no code of its own. */
 export const isSchemaFailure = ({ text }: ChatError): boolean => /JSON Mode couldn.t be met/i.test(text);
 
-/** These have the status of a bad request or a rate limit, but only a person can fix them. */
+/** Errors with these codes have the status of a bad request or a rate limit, but only a person can fix them. */
 const ACCOUNT_CODES = ["insufficient_quota", "billing_hard_limit_reached", "billing_not_active", "FAILED_PRECONDITION"];
 const REFUSAL_CODES = ["content_filter", "content_policy_violation", "invalid_prompt", "moderation"];
-/** Gemini and OpenRouter answer these with status 400, and not always with a code. */
+/** Gemini and OpenRouter report a bad key or model name with status 400, and not always with a code. */
 const BAD_KEY = /API key (?:not valid|expired)|valid API key/i;
 const BAD_MODEL = /not a valid model|no such model/i;
 

@@ -12,7 +12,10 @@ export type OptionalParameter = (typeof OPTIONAL_PARAMETERS)[number];
 
 export type ChatBody = ChatCompletionCreateParamsStreaming & { provider?: object };
 
-/** The limits that not every endpoint accepts. They move to the description, and code validates them. */
+/**
+ * The schema keywords that not every endpoint accepts. They are moved to the field's description, and code validates
+ * them.
+ */
 const LIMITS = ["minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems", "pattern"] as const;
 type FullSchema = ReplyJsonSchema & { oneOf?: ReplyJsonSchema[]; const?: unknown } & {
   [Limit in (typeof LIMITS)[number]]?: unknown;
@@ -21,7 +24,10 @@ type FullSchema = ReplyJsonSchema & { oneOf?: ReplyJsonSchema[]; const?: unknown
 const allowsNull = ({ type, anyOf = [] }: ReplyJsonSchema): boolean =>
   [type].flat().includes("null") || anyOf.some(allowsNull);
 
-/** Strict mode requires every field, so an optional one becomes nullable. The SDK's helper would reject it. */
+/**
+ * Strict mode requires every field, so an optional one becomes nullable. The SDK's helper would reject an optional
+ * field.
+ */
 export function toStrictSchema(schema: FullSchema): ReplyJsonSchema {
   const { type, items, properties, required = [] } = schema;
   const anyOf = schema.anyOf ?? schema.oneOf;

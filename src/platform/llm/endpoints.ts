@@ -20,7 +20,7 @@ interface ProviderInfo {
   defaults: { main: string; judge: string };
 }
 
-/** In order of preference. Each id but the first is also a prefix for model names, as in `gemini/NAME`. */
+/** In order of preference. Every id except `anthropic` is also a prefix for model names, as in `gemini/NAME`. */
 export const PROVIDERS: Record<ProviderId, ProviderInfo> = {
   anthropic: {
     title: "Anthropic",
@@ -160,7 +160,7 @@ export function requireEndpoint(settings: Settings, name: string, { provider, ur
   if (provider === "anthropic") requireAnyProvider(settings);
   if (provider === "anthropic" && first && first !== provider) {
     const example = PROVIDERS[first].defaults.main;
-    throw denied(`The model "${name}" is Anthropic's, which is not set up. Name another, such as "${example}".`);
+    throw denied(`The model "${name}" needs Anthropic, which is not set up. Name another model, such as "${example}".`);
   }
   if (!configured.includes(provider) || !url) {
     const missing = [provider !== "local" && !settings[keySetting] && keySetting, !defaultUrl && !url && urlSetting];

@@ -1,4 +1,5 @@
-// Every model call goes through here: it is built for the model's capabilities, reserved, sent once and settled.
+// Every model call goes through here. The gateway builds the request for the model's capabilities, reserves its
+// worst-case cost, sends it once, and records its actual cost.
 
 import pLimit, { type LimitFunction } from "p-limit";
 import { logError } from "../../lib/errors.ts";
@@ -103,7 +104,7 @@ export async function sendCall<Value>(
 ): Promise<ModelResult<Value>> {
   const { request, capabilities } = call;
   if (request.search && !capabilities.webSearch) {
-    const message = `Web search is not available with "${request.model}". Only Anthropic's models have it here.`;
+    const message = `Web search is not available with "${request.model}". Whetstone supports it only with Anthropic's models.`;
     return failed({ kind: "rejected", message });
   }
   if (!capabilities.serialCalls || !payer.job_id) return sendMetered(services, call, payer, cancel);

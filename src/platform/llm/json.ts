@@ -16,7 +16,7 @@ interface Expected<Value> extends Pick<ModelRequest, "user" | "verdicts" | "outl
 
 const INVALID_JSON = { error: "is not valid JSON" };
 const AMBIGUOUS = { error: "gives several answers" };
-/** Each fragment is searched for in the prompt, which may be long. */
+/** Limits the work of searching the prompt, which may be long, for each JSON fragment of a reply. */
 const MAX_FRAGMENTS = 50;
 export const THINKING_START = "<think>";
 const THINKING_END = "</think>";
@@ -29,7 +29,10 @@ const STRING_OR_TRAILING_COMMA = /(:\s*)?"((?:[^"\\]|\\.|"(?!\s*[,:}\]]|\s+"))*)
 
 const withoutWhitespace = (text: string): string => text.replace(/\s+/g, "");
 
-/** Removes the reasoning that some servers leave at the start of a reply. If it is never closed, nothing remains. */
+/**
+ * Removes the reasoning that some servers leave at the start of a reply. If the <think> block is never closed, the
+ * result is empty.
+ */
 export function withoutThinking(text: string): string {
   if (!text.trimStart().startsWith(THINKING_START)) return text;
   const end = text.indexOf(THINKING_END);
@@ -53,7 +56,7 @@ export function parseJsonReply<Value>(text: string, expected: Expected<Value>): 
   return valid[0] ?? results[0] ?? INVALID_JSON;
 }
 
-/** Only a reply without prose is corrected, and never one that quotes the prompt, where a verdict could be injected. */
+/** Corrects a reply only if it has no prose and is not copied from the prompt, which could hold an injected verdict. */
 function withCorrectBrackets(reply: string, { user, jsonSchema, outline }: Expected<unknown>): string {
   const json = reply.replace(CODE_FENCE, "$1").trim();
   if (!json.startsWith("{") || findJsonFragments(json)?.[0] === json) return reply;
@@ -63,7 +66,8 @@ function withCorrectBrackets(reply: string, { user, jsonSchema, outline }: Expec
 
 /**
  * The outermost parts of a text that look like JSON, whether alone, in a code fence or in prose. Null if one of them is
- * never closed, because neither its nested parts nor an earlier fragment can replace it.
+ * never closed, because that part may be the real answer, and neither its nested parts nor an earlier fragment may be
+ * used instead.
  */
 function findJsonFragments(text: string): string[] | null {
   const jsonStart = new RegExp(JSON_START);
@@ -98,7 +102,10 @@ function findClosingBracket(text: string, start: number): number | null {
   return null;
 }
 
-/** Includes verdicts outside the JSON, since an unescaped quotation can end it early. A repeated answer counts once. */
+/**
+ * Also counts verdicts outside the JSON, since an unescaped quote from the judged text can end the JSON early. A
+ * repeated answer counts once.
+ */
 function countVerdicts(field: string, reply: string, fragments: string[], original: string[]): number {
   const prose = fragments.reduce((rest, fragment) => rest.replaceAll(fragment, ""), reply);
   const text = [...new Set(original.map(withoutWhitespace)), prose.split(THINKING_END).at(-1)].join("\n");
@@ -119,7 +126,9 @@ function parseFragment<Value>(fragment: string, { schema, jsonSchema }: Expected
   return { error: `has the wrong shape (${issue?.path.join(".")}: ${issue?.message})` };
 }
 
-/** Tolerates an unescaped line break in a string, an unescaped quotation mark in a field's value, and a trailing comma. */
+/**
+ * Tolerates an unescaped line break in a string, an unescaped quotation mark in a field's value, and a trailing comma.
+ */
 function parseLeniently(fragment: string): unknown {
   const repair = (_match: string, colon = "", text?: string): string => {
     // In an array, an unescaped quotation mark more likely separates two entries.

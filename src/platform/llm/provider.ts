@@ -1,5 +1,5 @@
 // The interface between the gateway and a model API. A provider translates requests and replies, and nothing more:
-// prices, capabilities, timeouts, retries and the parsing of JSON replies are the same for all of them.
+// prices, capabilities, timeouts, retries and the parsing of JSON replies are the same for all providers.
 
 import { SECOND } from "../../lib/time.ts";
 import type { Env } from "../config/env.ts";
@@ -93,7 +93,7 @@ const UPLOAD_CHUNKS = 16;
 
 /**
  * A `fetch` for a text body that reports when the whole body has been sent. The runtime throws the same error for a
- * connection that was refused and one that was lost, and only the second can be billed.
+ * connection that was refused and one that was lost, and only a lost connection can have been billed.
  */
 export function trackUpload(onSent: () => void): typeof fetch {
   return async (url, init) => {

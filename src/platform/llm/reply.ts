@@ -26,7 +26,7 @@ const STOP_FAILURES = {
   schema_violation: { kind: "unreadable", reason: "did not follow its schema" },
 } as const;
 
-/** The value in a reply, or why it has none. A reply without one is still paid for. */
+/** The value in a reply, or the reason why it has none. A reply without a usable value still has a cost. */
 export function readReply<Value>(call: PreparedCall<Value>, reply: ProviderReply): ModelResult<Value> {
   const result = extractValue(call, reply);
   try {
@@ -90,7 +90,10 @@ export function readFailure(call: PreparedCall<unknown>, response: ProviderFailu
   return failed(failure, { ...tokens, cost_usd });
 }
 
-/** Some servers quote the request in an error. Errors are stored and sent to Telegram, so the quote is cut off. */
+/**
+ * Some servers quote the request in an error. Errors are stored and sent to Telegram, so the message is cut off where
+ * the quote begins.
+ */
 function withoutQuotedRequest(failure: ModelFailure, prompt: string): ModelFailure {
   const { message } = failure;
   for (let start = 0; start + MIN_QUOTE_LENGTH <= message.length; start++) {

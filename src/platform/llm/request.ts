@@ -27,7 +27,7 @@ export interface ModelRequest<Value = string> {
   /** The turns that come before `user`, oldest first. None is empty. */
   history?: Turn[];
   user: string | TextBlock[];
-  /** Receives the reply's text piece by piece, as far as the provider streams it. The result has all of it. */
+  /** Receives the reply's text piece by piece, if the provider streams it. The result always has the whole text. */
   onText?(delta: string): void;
   /** The output limit for the reply. The gateway adds tokens for thinking if the model needs them. */
   maxTokens: number;
@@ -39,7 +39,9 @@ export interface ModelRequest<Value = string> {
   acceptsTruncation?: boolean;
   /** Asks for JSON of this shape. Without it the value is the reply's text. */
   schema?: z.ZodType<Value>;
-  /** Throws a `ModelError` for a value that matches the schema but is unusable. It is retried as an unreadable reply. */
+  /**
+   * Throws a `ModelError` for a value that matches the schema but is unusable. It is retried as an unreadable reply.
+   */
   validate?(value: Value): unknown;
   /**
    * The known parts of the reply, shown to a model without structured output: `{items: [{id: "a"}, {id: "b"}]}`.
@@ -47,8 +49,8 @@ export interface ModelRequest<Value = string> {
    */
   outline?: object;
   /**
-   * The field that holds a verdict, and how many are expected. A reply with more is rejected, because a judge that
-   * quotes the judged text without escaping it may copy an injected verdict.
+   * The field that holds a verdict, and how many are expected. A reply with more verdicts is rejected, because a judge
+   * that quotes the judged text without escaping it may copy an injected verdict.
    */
   verdicts?: { field: string; count: number };
   /** Set by `searchWeb`, and never with a schema. `resumeFrom` holds the paused turns. The value is a `SearchTurn`. */

@@ -50,7 +50,7 @@ export function nextAttempt(
 
 /**
  * Makes a call outside a job, sleeping between attempts. A job backs off through its alarm instead. Text that was
- * streamed cannot be taken back, so an attempt that streamed any is the last.
+ * streamed cannot be taken back, so an attempt that has streamed any text is not retried.
  */
 export async function sendWithRetries<Value>(
   services: Services,

@@ -79,7 +79,9 @@ export function describeSchema(schema: ReplyJsonSchema, outline?: object): strin
   return [...notes, "Reply with only a JSON object in this form, with your own values:", template].join("\n");
 }
 
-/** A case-insensitive enum, since models sometimes change the case. Any other value becomes `fallback`, or is invalid. */
+/**
+ * A case-insensitive enum, since models sometimes change the case. Any other value becomes `fallback`, or is invalid.
+ */
 export function oneOf<const Word extends string>(
   words: readonly [Word, ...Word[]],
   fallback?: NoInfer<Word>,

@@ -9,7 +9,7 @@ export interface WebSource {
 export interface SearchTurn {
   /** The model's text, with the URL of each cited page after the passage that cites it. */
   text: string;
-  /** The pages that the searches returned, whatever the text cites. */
+  /** The pages that the searches returned, whether or not the text cites them. */
   sources: WebSource[];
   /** The error codes of failed searches, which do not fail the call. */
   errors: string[];
@@ -23,8 +23,8 @@ const MAX_TURNS = 3;
 export type SearchResult = ({ ok: true } & Pick<SearchTurn, "text" | "sources">) | { ok: false; failure: ModelFailure };
 
 /**
- * Lets a model search the web, and returns its notes with any pages that were found. A paused turn resumes in a separate
- * call, so that each one is reserved, settled and journalled like any other.
+ * Lets a model search the web, and returns its notes with any pages that were found. A paused turn resumes in a
+ * separate call, so that each turn's cost is reserved and settled, and its result journalled, as for any other call.
  */
 export async function searchWeb(
   tryAsk: (turn: number, request: ModelRequest<SearchTurn>) => Promise<ModelResult<SearchTurn>>,

@@ -12,7 +12,7 @@ import { formatUsd } from "./cost.ts";
 import { ModelError, type ModelFailure, NO_USAGE } from "./request.ts";
 
 export type ModelCall = typeof modelCalls.$inferSelect;
-/** `generate` has a cap of its own, so that jobs cannot starve an app. */
+/** `generate` has a cap of its own, so that jobs cannot use up the money that apps need for drafts. */
 export type Pool = ModelCall["pool"];
 export type Payer = Pick<ModelCall, "pool" | "skill" | "job_id">;
 
@@ -35,8 +35,8 @@ function spentIn(pool: Pool): SQL<number> {
 }
 
 /**
- * Reserves `usd` under the monthly cap, or returns why it cannot. It is one statement, so racing calls cannot overspend.
- * A reservation counts until it is settled, expired or not.
+ * Reserves `usd` under the monthly cap, or returns why it cannot. It is one statement, so racing calls cannot
+ * overspend. A reservation counts until it is settled, expired or not.
  */
 export async function reserve(
   services: Services,
@@ -63,7 +63,10 @@ export async function reserve(
         kind: "capped",
         message: `${state}, and this call could cost ${formatUsd(usd)}. ${hint} or wait for next month.`,
       }
-    : { kind: "unavailable", message: `${state}, and calls in flight hold the rest. ${hint} or try again shortly.` };
+    : {
+        kind: "unavailable",
+        message: `${state}, and the rest is reserved for calls in progress. ${hint} or try again shortly.`,
+      };
 }
 
 /** Replaces a call's reservation with its actual cost. This is idempotent, because the call's id is unique. */

@@ -4,7 +4,10 @@ import type { ModelFailure } from "./request.ts";
 
 type Timeouts = Capabilities["timeouts"];
 
-/** A reply is paid for either way, so one that is still streaming when its job is cancelled gets time to finish. */
+/**
+ * A reply is billed even if it is aborted, so a reply that is still streaming when its job is cancelled gets time to
+ * finish.
+ */
 const AFTER_CANCEL: Timeouts = { idleMs: 5 * SECOND, totalMs: 25 * SECOND };
 
 export const CANCELLED: ModelFailure = { kind: "unavailable", message: "The job was cancelled before the reply came." };

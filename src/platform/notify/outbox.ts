@@ -30,9 +30,9 @@ export function asRows<Item extends object>(buttons: Item[] | Item[][]): Item[][
 
 /**
  * Returns the write that queues a message (a transactional outbox). Commit it in the same batch as the change that it
- * reports, and then call `wakeOutboxRelay`; in a job, the runner does that. Each `id` is queued only once. If PUBLIC_URL is
- * set, the message links to the dashboard's `page`. List in `quoted_proposals` any proposals whose excerpts of people's
- * texts it shows, so that an erasure can withdraw it.
+ * reports, and then call `wakeOutboxRelay`; in a job, the runner does that. Each `id` is queued only once. If
+ * PUBLIC_URL is set, the message links to the dashboard's `page`. List in `quoted_proposals` any proposals from which
+ * the message quotes people's texts, so that an erasure can withdraw the message.
  */
 export function enqueue(
   { db, env }: Services,
@@ -50,7 +50,8 @@ export function enqueue(
     due_at: timestamp(),
     quoted_proposals,
     html: fitMessage(message, url ? html`\n<a href="${url.href}">Open in Whetstone</a>` : undefined),
-    // One row is stored flat, because the last release's relay may still be running during a deploy.
+    // A single row of buttons is stored as a flat array, because the last release's relay may still be running during a
+    // deploy.
     buttons: keyboard.length > 1 ? keyboard : keyboard.flat(),
   };
   return [db.insert(outbox).values(row).onConflictDoNothing()];

@@ -82,7 +82,8 @@ export class OutboxRelay extends DurableObject<Env> {
       this.ctx.storage.kv.put("failures", failures + 1);
       await this.ctx.storage.setAlarm(Date.now() + Math.min(2 ** failures * SECOND, 10 * MINUTE));
     }
-    // Any other error means a wrong token or a chat that the bot cannot post to. A person must fix that, and the cron retries.
+    // Any other error means a wrong token or a chat that the bot cannot post to. A person must fix that, and the cron
+    // retries.
     return false;
   }
 

@@ -16,7 +16,7 @@ export const matches = sqliteTable(
     job_id: text().notNull(),
     kind: text({ enum: ["challenge", "initialisation"] }).notNull(),
     /**
-     * A challenge has `champion`, `challenger` or `undecided`. An initialisation has `a`, `b`, `improved` or
+     * For a challenge: `champion`, `challenger` or `undecided`. For an initialisation: `a`, `b`, `improved` or
      * `champion`.
      */
     winner: text().notNull(),
@@ -66,7 +66,7 @@ export const learnings = sqliteTable(
     text: text().notNull(),
     /** The same reason as general advice, if the model gave any. */
     lesson: text(),
-    /** The web pages that it is based on. */
+    /** The web pages that the learning is based on. */
     urls: text({ mode: "json" }).$type<string[]>().notNull(),
   },
   (table) => [index("learnings_by_skill").on(table.skill)],

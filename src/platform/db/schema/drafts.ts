@@ -10,7 +10,7 @@ export const drafts = sqliteTable(
     version: integer(),
     assignment: text(),
     trial_id: text(),
-    /** The name of the key that sent it. */
+    /** The name of the key that sent the draft. */
     app: text().notNull().default(""),
     author: text(),
     context: text({ mode: "json" }).$type<Record<string, string>>(),
@@ -25,7 +25,7 @@ export const drafts = sqliteTable(
     text_dropped_at: text(),
     edit_ratio: real(),
     edit_ratio_exact: integer({ mode: "boolean" }),
-    /** The characters in the cleaned draft and final together. */
+    /** The combined length of the cleaned draft and final, in characters. */
     pair_length: integer(),
     /** The hash of the final or feedback that was sent with the draft, to distinguish a late retry from a new final. */
     sent_final_hash: text(),
@@ -40,15 +40,18 @@ export const drafts = sqliteTable(
     input: text(),
     ai_draft: text().notNull(),
     human_final: text(),
-    /** The name of the app key that stored it, or "" for the admin. Null if it was stored before this was recorded. */
+    /**
+     * The name of the app key that stored the draft, or "" for the admin. Null for drafts that are older than this
+     * column.
+     */
     owner: text(),
     /** The model that wrote it. */
     model: text(),
-    /** The app's own data about it, which Whetstone only stores. */
+    /** The app's own data about the draft. Whetstone stores it and does not interpret it. */
     metadata: text({ mode: "json" }).$type<Record<string, unknown>>(),
     /** The values of the prompt's placeholders. */
     variables: text({ mode: "json" }).$type<Record<string, string>>(),
-    /** The conversation, if the input was one. `input` then holds it as text. */
+    /** Set if the input was a conversation. `input` then holds the same conversation as text. */
     messages: text({ mode: "json" }).$type<{ role: string; content: string }[]>(),
   },
   (table) => [
@@ -69,7 +72,10 @@ export const drafts = sqliteTable(
   ],
 );
 
-/** Running totals, so that a chart costs the same however many drafts there are. Triggers keep them up to date. */
+/**
+ * Running totals, so that a chart's query takes the same time however many drafts there are. Triggers keep them up to
+ * date.
+ */
 export const trend = sqliteTable(
   "trend",
   {

@@ -29,7 +29,10 @@ export const skillFiles = sqliteTable(
 export const schedule = sqliteTable("schedule", {
   id: integer().primaryKey(),
   settings: text({ mode: "json" }).notNull(),
-  /** A watermark: the latest scheduled hour that already had its batch, or that passed before the schedule was set. */
+  /**
+   * A watermark: the latest scheduled hour that needs no batch, because its batch has already been started or because
+   * the hour passed before the schedule was set.
+   */
   settled_slot: text().notNull(),
 });
 

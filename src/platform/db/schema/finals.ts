@@ -2,8 +2,8 @@ import { sql } from "drizzle-orm";
 import { index, sqliteTable, text } from "drizzle-orm/sqlite-core";
 
 /**
- * Finals that arrived without a draft's id are kept here for a few days. Once one is matched or dropped, only its id,
- * its time and its draft's id remain, so that a retry is recognised.
+ * Finals that arrived without a draft's id are kept here for a few days. Once a final is matched or dropped, only its
+ * id, its time and its draft's id remain, so that a retry is recognised.
  */
 export const finals = sqliteTable(
   "finals",
@@ -12,7 +12,7 @@ export const finals = sqliteTable(
     id: text().primaryKey(),
     received_at: text().notNull(),
     draft_id: text(),
-    /** The app whose drafts it may belong to, or "" for any app. */
+    /** The app whose drafts the final may be matched to, or "" for any app. */
     owner: text().notNull(),
     skill: text(),
     /** The skills that the sender's key is restricted to, or null for all. */
@@ -40,7 +40,7 @@ export const mailAddresses = sqliteTable(
     hash: text().notNull().unique(),
     /** The address without its secret part. */
     mailbox: text().notNull(),
-    /** The app whose drafts it matches, or null for any app. */
+    /** The app whose drafts the mail to this address is matched to, or null for any app. */
     app: text(),
     skill: text(),
     created_at: text().notNull(),

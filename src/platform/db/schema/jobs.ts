@@ -18,7 +18,7 @@ export const jobs = sqliteTable(
     budget_usd: real(),
     /** How many times a person has resumed it. */
     resumes: integer().notNull().default(0),
-    /** The journal key under which an answer, or the options of a resume, will be stored. */
+    /** The journal key that will store the answer to a waiting job, or the options that a job is resumed with. */
     waiting_key: text(),
     /** Why it failed. A cancelled job has an error only if local mode paused it (src/cli/local/paused-jobs.ts). */
     error: text(),
@@ -30,7 +30,7 @@ export const jobs = sqliteTable(
     waiting_for: text({ mode: "json" }),
     result: text({ mode: "json" }),
     input: text({ mode: "json" }).notNull(),
-    /** The problem code of `error`. Null if the job failed before codes were stored. */
+    /** The problem code of `error`. Null for failures that are older than this column. */
     error_code: text().$type<ProblemCode>(),
   },
   (table) => [

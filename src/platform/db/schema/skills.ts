@@ -9,7 +9,10 @@ export const skills = sqliteTable("skills", {
   /** A watermark: the time at which the newest analysed final was stored. */
   analysed_through: text().notNull().default(""),
   created_at: text().notNull(),
-  /** Identifies the skill across renames, for the ids that are derived from it. Null means its name. */
+  /**
+   * Identifies the skill across renames, for the ids that are derived from it. If null, the skill's name is used
+   * instead.
+   */
   uid: text().$defaultFn(() => crypto.randomUUID()),
 });
 
@@ -20,7 +23,7 @@ export const formerNames = sqliteTable(
     name: text().primaryKey(),
     /** The skill's current name, or null if it was deleted. */
     renamed_to: text(),
-    /** The jobs of both names are paused while it is `moving`. */
+    /** While the status is `moving`, jobs under both the old and the new name are paused. */
     status: text({ enum: ["requested", "moving", "done"] }).notNull(),
     job_id: text().notNull(),
   },
@@ -77,7 +80,10 @@ export const versions = sqliteTable(
   (table) => [primaryKey({ columns: [table.skill, table.version] })],
 );
 
-/** The position of an empty `draft_ids` list in a JSON column, or 0. A query must repeat an indexed expression exactly. */
+/**
+ * The position of an empty `draft_ids` list in a JSON column, or 0. SQLite uses an expression index only if the query
+ * has exactly the same expression.
+ */
 export const emptyDraftIdsAt = (column: "evidence" | "result"): SQL => sql.raw(`instr(${column}, '"draft_ids":[]')`);
 /** The position of the `erasures` list in a proposal's evidence, or 0. */
 export const erasuresAt = sql.raw(`instr(evidence, '"erasures":')`);
@@ -96,9 +102,9 @@ export const proposals = sqliteTable(
     classification: text({ enum: ["safe", "risky"] }).notNull(),
     /** Identifies a learned rule's habit. It is unique, so that no habit is proposed twice. */
     rule_key: text(),
-    /** The version that was live when it was made, if any. */
+    /** The version that was live when the proposal was made, if any. */
     base_version: integer(),
-    /** The version that it went into. */
+    /** The version that was created by applying the proposal. */
     version: integer(),
     decided_by: text(),
     decided_at: text(),
@@ -112,7 +118,8 @@ export const proposals = sqliteTable(
     diff: text().notNull(),
     evidence: text({ mode: "json" }).notNull(),
     /**
-     * The version of the gate that classified it. Null for version 1, which applied any change with no known risk.
+     * The version of the gate that classified the proposal. Null for the gate's first version, which applied any change
+     * with no known risk.
      */
     gate_version: integer(),
   },

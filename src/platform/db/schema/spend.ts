@@ -3,7 +3,7 @@ import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm
 
 const pool = () => text({ enum: ["jobs", "generate"] }).notNull();
 
-/** A call's month. A query must repeat an indexed expression exactly. */
+/** A call's month. SQLite uses an expression index only if the query has exactly the same expression. */
 export const monthOfCall = sql.raw("substr(created_at, 1, 7)");
 
 export const modelCalls = sqliteTable(
@@ -33,7 +33,7 @@ export const modelCalls = sqliteTable(
 
 /**
  * Running totals of `model_calls` for the spend page. Triggers keep them up to date, also during a restore or a rename.
- * The migration creates it WITHOUT ROWID, so that a range of months is read in one pass.
+ * The migration creates this table WITHOUT ROWID, so that a range of months is read in one pass.
  */
 export const spendTotals = sqliteTable(
   "spend_totals",

@@ -14,7 +14,9 @@ export const appKeys = sqliteTable("app_keys", {
   last_used_at: text(),
 });
 
-/** The dashboard's sessions. A revoked one stays until it expires, so that its sign-in link cannot start another. */
+/**
+ * The dashboard's sessions. A revoked session is kept until it expires, so that its sign-in link cannot be used again.
+ */
 export const sessions = sqliteTable(
   "sessions",
   { id: text().primaryKey(), expires_at: text().notNull(), revoked_at: text() },
@@ -34,13 +36,15 @@ export const outbox = sqliteTable(
     html: text().notNull(),
     /** One row of buttons, or several rows. */
     buttons: text({ mode: "json" }).$type<StoredButton[] | StoredButton[][]>().notNull(),
-    /** The proposals whose quotes of people's texts it shows. Null if it was queued before this column existed. */
+    /**
+     * The proposals from which this message quotes people's texts. Null for messages that are older than this column.
+     */
     quoted_proposals: text({ mode: "json" }).$type<string[]>(),
   },
   (table) => [index("outbox_by_due").on(table.due_at)],
 );
 
-/** A group gets a new id when it becomes a supergroup. */
+/** A Telegram group gets a new chat id when it becomes a supergroup. */
 export const chatMoves = sqliteTable("chat_moves", {
   from_id: text().primaryKey(),
   to_id: text().notNull(),
@@ -70,7 +74,10 @@ export const snapshots = sqliteTable("snapshots", {
   id: text().primaryKey(),
   /** How many migrations had been applied. */
   migrations: integer().notNull(),
-  /** When a page was last read. Null once the export has ended, while objects may still hold copies for it. */
+  /**
+   * When a page was last read. Null once the export has ended, although Durable Objects may still hold copies of their
+   * state for it.
+   */
   used_at: text(),
 });
 
