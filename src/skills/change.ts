@@ -11,7 +11,10 @@ export interface Change {
   new_text: string;
 }
 
-/** The change that a reviewer's rewording applies to: the only change, or the first if the others just support it. */
+/**
+ * The change that a reviewer's rewording applies to: the only change, or the first change if it is a learned rule or if
+ * all the others only delete text.
+ */
 export function findRewordableChange<Item extends Change>(changes: Item[]): Item | undefined {
   const [first, ...others] = changes;
   return others.length === 0 || first?.kind === "learned_rule" || others.every(({ new_text }) => new_text === "")
@@ -38,7 +41,8 @@ export function applyChanges(
 }
 
 /**
- * Replaces the single occurrence of `old_text` in the body, or appends if it is empty. All other bytes are preserved.
+ * Replaces the single occurrence of `old_text` in the body, or appends `new_text` if `old_text` is empty. All other
+ * bytes are preserved.
  */
 export function applyPatch(content: string, patch: { old_text: string; new_text: string }): PatchResult {
   const { head, body } = splitSkill(content);

@@ -40,8 +40,8 @@ export async function attachFile(db: Db, skill: string, { path, content }: Attac
     .onConflictDoUpdate({ target: [skillFiles.skill, skillFiles.path], set: { bytes, content: sql`excluded.content` } })
     .returning({ path: skillFiles.path });
   if (stored.length === 0) {
-    const limit = `${FILE_LIMITS.files} files of ${FILE_LIMITS.bytes / 1024} KB together`;
-    throw new Problem("too_large", `A skill can have at most ${limit}. Remove or shorten one.`);
+    const limit = `${FILE_LIMITS.files} files, with a total size of ${FILE_LIMITS.bytes / 1024} KB`;
+    throw new Problem("too_large", `A skill can have at most ${limit}. Remove or shorten a file.`);
   }
   clearCaches();
   return { path, bytes };

@@ -42,15 +42,15 @@ export type GateVerdict = z.infer<typeof gateVerdictSchema>;
 
 /** The evidence on whether a rule changes meaning. Only the first three values let a rule be classified as safe. */
 export const basisSchema = z.enum([
-  /** Code generated the rule from a fixed template. */
+  /** Code generated the rule from one of a closed set of templates. */
   "closed_kind",
   /** It quotes a replacement or deletion that is known to preserve meaning. */
   "same_meaning",
   /** A model wrote it, and a separate call found that it changes no fact, promise, condition or obligation. */
   "model_checked",
-  /** That call found a change, or was unsure. */
+  /** A model wrote it, and the separate call found a change of meaning or was unsure. */
   "model_doubted",
-  /** That call failed, or was not made. */
+  /** A model wrote it, and the separate call failed or was not made. */
   "model_unchecked",
   /** It quotes or summarises people's words, whose effect on meaning code cannot verify. */
   "quoted",

@@ -125,7 +125,9 @@ export async function listLabelMoves(
   });
 }
 
-/** The version that an app has pinned, by label or by number. With neither field, it is the live one. */
+/**
+ * The version that an app has pinned, by label or by number. If neither field is set, the app gets the live version.
+ */
 export interface Pin {
   label?: string | null;
   version?: number | null;
@@ -141,7 +143,7 @@ export interface PinnedPrompt extends Pick<Label, "version" | "live_version" | "
 
 const cache = new TtlCache<PinnedPrompt>();
 
-/** The prompt of exactly one version, whatever trial is running. It is cached for a few seconds. */
+/** The prompt of the pinned version, even while a trial is running. It is cached for a few seconds. */
 export async function requirePinnedPrompt(
   services: Services,
   skill: string,

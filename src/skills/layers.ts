@@ -76,7 +76,10 @@ export async function findStances({ db }: Services, name: string): Promise<Map<s
   );
 }
 
-/** Combined prompts, keyed by their two parts. Entries live as long as the cached layer that owns the stances. */
+/**
+ * The results of `withLayer`, keyed by the layer's text and the team's. The outer key is the layer's map of stances, so
+ * entries are freed when the layer leaves its own cache.
+ */
 const promptCache = new WeakMap<Map<string, Stance>, Map<string, string>>();
 
 /** The team prompt, minus the lines that the layer overrides, followed by the layer. */

@@ -46,7 +46,9 @@ export function addLearnedRule(content: string, rule: string, options: { date: s
   return content + added.join(eol) + eol;
 }
 
-/** Removes a rule's line if it is present, and the heading if nothing else is under it. All other bytes are preserved. */
+/**
+ * Removes a rule's line if it is present, and the heading if nothing else is under it. All other bytes are preserved.
+ */
 export function removeLearnedRule(content: string, rule: string): string {
   const { head, body } = splitSkill(content);
   const lines = scanLines(body).lines.filter(({ text }) => text.trim() !== "");

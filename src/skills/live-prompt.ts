@@ -29,7 +29,8 @@ export async function findLivePrompt(services: Services, name: string): Promise<
   const found = await cache.get(name, async (): Promise<LivePrompt | null> => {
     const live = await findLiveVersion(services, name);
     if (live && splitLayerName(name).layer) return { ...toPrompt(live), stances: await findStances(services, name) };
-    // Read the trial after the version. A manual edit ends the trial atomically, so both are never seen together.
+    // Read the trial after the version. A manual edit saves its version and ends the trial in one transaction, so this
+    // never returns the new version with the ended trial.
     const trial = live && (await findRunningTrial(services, name));
     if (!trial) return live ? toPrompt(live) : null;
     const arm = async (version: number): Promise<VersionedPrompt> =>

@@ -43,8 +43,9 @@ function hasNoVersion(name: string, where: SQL = sql`true`): SQL {
 }
 
 /**
- * Whether this name has only drafts and data derived from them, in which case it is probably a typo. An automatically
- * learned version counts as derived data, until a person gives it a label or an app writes with it.
+ * Whether this name has only drafts and data derived from them, in which case it is probably a misspelling of another
+ * skill's name. An automatically learned version counts as derived data, until a person gives it a label or a draft
+ * written with that version gets a final.
  */
 export async function hasOnlyDrafts({ db }: Services, name: string): Promise<boolean> {
   const isDerived = and(
@@ -56,7 +57,9 @@ export async function hasOnlyDrafts({ db }: Services, name: string): Promise<boo
   return Boolean((await db.get<{ derived: number }>(sql`select ${isDerived} as derived`)).derived);
 }
 
-/** Unregisters a name that only drafts used, once they are gone. Call `clearCaches` after committing it. */
+/**
+ * Unregisters a name that only drafts used, once those drafts are gone. Call `clearCaches` after committing this write.
+ */
 export function forgetUnusedName(db: Db, name: string): Write {
   const isUnused = and(
     hasNoSetup(name),

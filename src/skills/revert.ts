@@ -8,7 +8,7 @@ import { removeLearnedRule } from "./learned-rules.ts";
 import { lineEndOf } from "./markdown-lines.ts";
 import { splitSkill } from "./skill-file.ts";
 
-/** A patch stores no position, so that comes from the skill's text before and after it. */
+/** A patch does not store its position, so this finds it by comparing the skill's text before and after the patch. */
 function revertByPosition(content: string, before: string, after: string): string | undefined {
   const { head, body } = splitSkill(content);
   const linesOf = (text: string): string[] => splitLines(splitSkill(text).body);

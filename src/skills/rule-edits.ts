@@ -30,7 +30,7 @@ export function rulesInText(rules: Rule[], layer: string | null, content: string
       rule.text !== "" &&
       (lines.has(rule.text) || unstamped.includes(rule.text)),
   );
-  // Two habits can share a wording.
+  // Two habits can have the same rule text, which is listed only once.
   return [...new Map(present.map((rule) => [rule.text, rule])).values()];
 }
 

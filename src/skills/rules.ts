@@ -114,7 +114,10 @@ export async function listRules(services: Services, skill: string): Promise<Rule
   }));
 }
 
-/** A shared habit holds its proposals' wording and author or tag, so it is deleted once no proposal refers to it. */
+/**
+ * A row of `shared_habits` holds people's wording, and an author or a context tag, so it is deleted once no proposal
+ * refers to it.
+ */
 export async function removeOrphanedHabits({ db }: Services): Promise<void> {
   const isOrphaned = sql`not exists (select 1 from ${proposals} where rule_key = shared_habits.key)`;
   await db.delete(sharedHabits).where(isOrphaned);

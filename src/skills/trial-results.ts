@@ -1,4 +1,5 @@
-// Measures a trial from its drafts. The results are stored when it ends, so later edits and erasures do not change them.
+// Measures a trial from its drafts. The results are stored when it ends, so later edits and erasures do not change
+// them.
 
 import { and, asc, count, eq, inArray, isNotNull, lte, type SQL, sql } from "drizzle-orm";
 import { mean } from "../lib/stats/summary.ts";

@@ -15,7 +15,7 @@ export interface TrialVerdict {
 
 /**
  * Pairs each final with the same author's newest unpaired final from the other arm. Editing varies a lot between people
- * and over time, and matching keeps both from confounding the comparison.
+ * and over time, and pairing keeps these two effects from confounding the comparison.
  */
 function pairByAuthor(finals: TrialFinal[]): MatchedPair[] {
   const unpaired = new Map<string | null, TrialFinal[]>();

@@ -47,7 +47,10 @@ const REQUESTS = new RegExp(
   String.raw`^\W*(?:(?:please|and|then|in \w+,) )?(?:${INSTRUCTION_VERBS}|make|give|aim|format|address|answer|reply|respond|break|sprinkle|cut|shorten|limit|finish|present|list|spell|explain|sound|join|separate|set out|leave)\b|\b(?:always|must|should|prefer(?:red)?|feel free|freely|welcome|encouraged|allowed|required|(?:is|are) (?:fine|ok|okay|good)|we (?:use|write|say|open|sign|like|love))\b|^\W*(?:tone|style|voice|length|greeting|salutation|sign-?off|closing|말투|어조|문체|인사말?|맺음말) ?:|✅|[쓴쓸씁써]|쓰[고세십기며되]|사용|유지|작성|[넣붙]|시작|[끝맺]|마무리|항상|반드시|답[한하할합변]|말한|권장|활용|정리|줄[인이여]|바[꾸꾼꿔꿀]|고[치친쳐칠]|통일|설명한|응대|[한른]다|세요|십시오`,
 );
 
-/** Splits a line into clauses. `inherited` is the polarity of its heading, such as false under "Words to avoid". */
+/**
+ * Splits a line into clauses. `inherited` is the `wants` value that the line's heading implies, such as false under
+ * "Words to avoid".
+ */
 export function parseClauses(line: string, inherited?: boolean): Clause[] {
   const phrases: string[] = [];
   const stated = stripLineMarkup(line).replace(/, as in "[^"]*" for "[^"]*"|\(예: [^()]*\)/g, "");
@@ -105,7 +108,7 @@ const SLOT_WORDS: [subject: string, words: RegExp][] = [
   ],
   ["closing", /\b(?:sign(?:s|ing)?(?:[- ]?offs?)?|clos(?:e|ing)|(?:end|finish)(?: \w+){0,3} with)\b|맺|끝|마무리|마친/],
 ];
-/** Phrases that are a greeting or a sign-off whatever the line calls them. */
+/** Phrases that are a greeting or a sign-off even if the line does not say so. */
 const SLOT_PHRASES: [subject: string, words: RegExp][] = [
   ["opening", UNAMBIGUOUS_GREETING],
   ["closing", UNAMBIGUOUS_SIGN_OFF],

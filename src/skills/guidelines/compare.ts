@@ -13,7 +13,10 @@ import {
 } from "./claims.ts";
 import { TOPICS } from "./topics.ts";
 
-/** A line of guidance. `inherited` is the polarity of its heading or lead-in, such as false under "Words to avoid". */
+/**
+ * A line of guidance. `inherited` is the polarity of its heading or lead-in: true if that asks for what follows, and
+ * false if it forbids what follows, as "Words to avoid" does.
+ */
 export interface Guideline {
   /** The line as it is written. */
   line: string;
@@ -49,7 +52,8 @@ export function alreadySays(lines: string[], rule: string): boolean {
   const isFullyParsed = parseClauses(rule).every(
     (clause) => clause.wants === undefined || guidelineStems(clause.text).length <= 3,
   );
-  // "Be brief" does not cover a rule with a number, but any percentage covers any other percentage.
+  // If the rule has a number or a percentage, the line must have one too, although the values may differ. So "Be brief"
+  // does not cover a rule with a word limit.
   const numberPattern = [/\d%/, /\b\d/].find((kind) => kind.test(rule));
   return prepareGuidelines(lines, rule).some((line) => {
     const existing = parseClaims(line.text, line.inherited);
@@ -64,8 +68,8 @@ export function alreadySays(lines: string[], rule: string): boolean {
 }
 
 /**
- * The claims that define a rule, from which its others follow. `Write "use" instead of "utilize"` is about "utilize",
- * and `Open with "Hi"` is about the opening.
+ * The claims that define a rule, from which its other claims follow. `Write "use" instead of "utilize"` is about
+ * "utilize", and `Open with "Hi"` is about the opening.
  */
 function coreClaims(claims: GuidelineClaim[], rule: string): GuidelineClaim[] {
   const topics = claims.filter(({ subject }) => TOPICS.some((topic) => topic.subject === subject));

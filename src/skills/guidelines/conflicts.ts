@@ -33,11 +33,13 @@ export const stanceSchema = z.object({
     .string()
     .optional()
     .describe("The preferred words, if a conflicting line can be fixed by swapping them in."),
-  unwanted: z.array(z.string()).optional().describe("The words that it replaces or deletes."),
+  unwanted: z.array(z.string()).optional().describe("The words that the rule replaces or deletes."),
   overrides: z
     .array(z.string())
     .optional()
-    .describe("For a rule in a layer: the team's sentences that the reviewer was told it overrides."),
+    .describe(
+      "For a rule in a layer: the sentences of the team's skill that the rule overrides, as shown to the reviewer.",
+    ),
 });
 export type Stance = z.infer<typeof stanceSchema>;
 
@@ -91,8 +93,9 @@ export function linesStateRule(lines: string[], rule: string, stance: Stance): b
 }
 
 /**
- * The sentences that conflict with a stance, or might. `known` has the stored stances of the skill's mined rules, which
- * need no parsing. A line conditional on a different value of the same tag never conflicts.
+ * The sentences that conflict with a stance, or might. `known` has the stored stances of the skill's mined rules, so
+ * those rules need no parsing. A line never conflicts if it is limited to a different value of the context tag in
+ * `condition`.
  */
 export function findConflicts(
   content: string,
@@ -208,7 +211,7 @@ const isForbidding = (text: string): boolean => parseClauses(text)[0]?.wants ===
 
 /**
  * The spans of a greeting or sign-off that the rule replaces. It skips places where the sentence bans the phrase, or
- * where the phrase is only the first word of a longer one.
+ * where the phrase is only the first word of a longer phrase.
  */
 function findGreetingSpans(sentence: string, stance: Stance): [start: number, end: number][] {
   const spans = (hasSlot(stance) ? (stance.unwanted ?? []) : []).flatMap((phrase) => findPhraseSpans(phrase, sentence));

@@ -6,7 +6,10 @@ import type { Edit } from "../gate.ts";
 import { LIST_ITEM } from "../markdown-lines.ts";
 import { parseClauses } from "./claims.ts";
 
-/** A `swap` makes the line state the rule, `sentence` and `part` remove text, and `example` corrects an example. */
+/**
+ * The kinds of edit: `swap` replaces words so that the line states the rule, `sentence` removes the whole sentence,
+ * `part` removes a part of it, and `example` corrects an example.
+ */
 export type ConflictResolution = Edit & { kind: "swap" | "sentence" | "part" | "example" };
 
 type Span = [start: number, end: number];

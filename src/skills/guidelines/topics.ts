@@ -1,6 +1,6 @@
 /**
- * The words that name a writing topic. A guideline that asks for them is parsed as a claim in favour of `subject`, and
- * one that forbids them as a claim against it.
+ * The words that name a writing topic. A guideline that asks for what they name is parsed as a claim in favour of
+ * `subject`. A guideline that forbids it is parsed as a claim against `subject`.
  */
 export interface Topic {
   subject: string;

@@ -1,4 +1,5 @@
-// A proposal's status records a decision. Whether its change is in the skill today depends on later edits and rollbacks.
+// A proposal's status records a decision. Whether its change is in the skill today depends on later edits and
+// rollbacks.
 
 import { oneLine } from "../../lib/text/strings.ts";
 import type { Services } from "../../platform/config/env.ts";
@@ -19,7 +20,7 @@ function presenceIn(content: string): (change: Change) => boolean {
   return ({ kind, old_text, new_text }) => {
     const [before, after] = [oneLine(old_text).trim(), oneLine(new_text).trim()];
     if (kind === "learned_rule") return rules.includes(after);
-    // The old text contains the new one if the change only deleted words.
+    // If the change only deleted words, the old text contains the new text, so the old text must also be absent.
     return text.includes(after) && !(before.includes(after) && text.includes(before));
   };
 }
@@ -37,7 +38,7 @@ function stateOf({ status, changes }: Proposal, isPresent: (change: Change) => b
   return status === "undone" ? status : present > 0 ? "partly_removed" : "removed";
 }
 
-/** The summary of a rule is the rule itself, so it must follow a reviewer's rewording. */
+/** The summary of a rule is the rule itself, so the summary must change when a reviewer rewords the rule. */
 export function currentSummary({
   source,
   summary,
@@ -47,7 +48,9 @@ export function currentSummary({
   return oneLine(summary).includes(wording) ? summary : wording;
 }
 
-/** Adds each proposal's current state. Earlier releases kept a reworded rule's old summary, so that is corrected too. */
+/**
+ * Adds each proposal's current state. Earlier releases kept a reworded rule's old summary, so that is corrected too.
+ */
 export async function withCurrentState(services: Services, proposals: Proposal[]): Promise<CurrentProposal[]> {
   const nameOf = ({ skill, layer }: Proposal): string => layerName(skill, layer);
   const names = [...new Set(proposals.filter(wasPublished).map(nameOf))];

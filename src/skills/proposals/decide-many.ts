@@ -14,7 +14,7 @@ import { type DecisionOptions, planApproval, rejectionWrites } from "./decide.ts
 import { baseContent, noSuchProposal, type Proposal, versionSourceOf } from "./proposal.ts";
 import { withStaleness } from "./staleness.ts";
 
-/** Keeps a request within D1's query limit, even if every proposal belongs to another skill. */
+/** Keeps a request within D1's query limit, even if each proposal belongs to a different skill. */
 export const MAX_DECISIONS = 50;
 
 export interface BatchOutcome {
@@ -28,7 +28,10 @@ export interface BatchOutcome {
 
 export interface BulkDecisionResult {
   items: BatchOutcome[];
-  /** The proposals that were not pending, or that must be reviewed alone because the text has changed. */
+  /**
+   * The proposals that were not pending, or that must be reviewed individually because of a warning or because the
+   * skill's text has changed.
+   */
   skipped: string[];
 }
 
@@ -44,7 +47,10 @@ export async function findPending({ db }: Services, ids: string[]): Promise<Prop
 
 type BatchPlan = PublishPlan & { ids: string[] };
 
-/** A proposal that conflicts with the text so far, or that has a warning for the reviewer, is left pending. */
+/**
+ * A proposal that no longer applies after the earlier approvals, or that has a warning for the reviewer, is left
+ * pending.
+ */
 async function planApprovals(
   services: Services,
   pending: Proposal[],
@@ -125,6 +131,6 @@ export function describeBatch({ items, skipped }: BulkDecisionResult): string {
     const [changes, title] = [pluralize(ids.length, "change"), layerTitle({ skill, layer })];
     return version ? `Approved ${changes} as version ${version} of ${title}.` : `Rejected ${changes} to ${title}.`;
   });
-  const left = `Skipped ${pluralize(skipped.length, "change")} that had been decided already, or must be opened because of a warning or a change to the text.`;
+  const left = `Skipped ${pluralize(skipped.length, "change")} that had been decided already, or must be reviewed individually because of a warning or because the skill's text has changed.`;
   return [...sentences, ...(skipped.length > 0 ? [left] : [])].join(" ");
 }

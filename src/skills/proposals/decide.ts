@@ -125,7 +125,10 @@ async function decide(
   return requireProposal(services, id);
 }
 
-/** A reviewer and the end of a trial can race for a held proposal. This write lets only one of them commit. */
+/**
+ * A `held` proposal is applied automatically when the running trial ends, and a reviewer may decide it at the same
+ * moment. This adds a write to the plan that lets only one of the two decisions commit.
+ */
 export function withHeldClaim(db: Db, id: string, plan: PublishPlan): PublishPlan {
   return { ...plan, writesAfter: (version) => [decideOnce(db, `held:${id}`), ...(plan.writesAfter?.(version) ?? [])] };
 }
@@ -177,7 +180,8 @@ export async function planUndo(
     sql`${proposals.layer} is ${layer}`,
     eq(proposals.version, version),
     inArray(proposals.status, ["applied", "approved", "undone"]),
-    // Approving a rule that was already present records the live version, but did not create it.
+    // Approving a rule that was already present records the live version, although the proposal did not create that
+    // version.
     ne(proposals.diff, ""),
   );
   const versionProposals = (await db

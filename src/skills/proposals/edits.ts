@@ -1,4 +1,5 @@
-// A proposal's evidence holds only the words that were changed. A reviewer needs their sentence and its author.
+// A proposal's evidence holds only the words that were changed. This file finds the whole sentence around those words,
+// and who edited it, for the reviewer.
 
 import { sql } from "drizzle-orm";
 import { sentenceOfEdit, sideOfDiff } from "../../lib/diff/sentence.ts";
@@ -11,7 +12,7 @@ import type { Edit } from "../gate.ts";
 import type { Proposal } from "./proposal.ts";
 
 const EDITS_PER_PROPOSAL = 3;
-/** A longer draft is not compared with its final again. */
+/** If a draft and its final are together longer than this, they are not diffed to find the sentence. */
 const MAX_PAIR_BYTES = 16_000;
 
 export type AuthoredEdit = Edit & { draft_id: string; author: string | null };

@@ -156,7 +156,9 @@ export async function reviewListWrites(services: Services, id: string): Promise<
   return writes.flat();
 }
 
-/** Lists as many of a skill's proposals as fit, newest first, and uses the remaining room for one edit of each. */
+/**
+ * Lists as many of a skill's proposals as fit, newest first, and uses the remaining room to quote one edit for each.
+ */
 async function listWrites(services: Services, id: string, skill: string, pending: Proposal[]): Promise<Write[]> {
   const settings = await readSettings(services, skill);
   const described = pending.slice(0, MAX_LISTED).map((proposal, index) => {

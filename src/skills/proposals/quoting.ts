@@ -1,4 +1,5 @@
-// Whether a proposal may quote people's drafts, finals or comments (if unknown, assume so), and how to redact it.
+// Decides whether a proposal might contain quotes of people's drafts, finals or comments, and redacts such proposals.
+// If in doubt, a proposal is assumed to contain quotes.
 import { fingerprint } from "../../lib/text/hash.ts";
 import type { Basis, Risk } from "../gate.ts";
 import { type Condition, learnedRules } from "../learned-rules.ts";
@@ -23,7 +24,9 @@ export function hasCopyRisk(reasons: Risk[]): boolean {
   return reasons.some(({ code }) => COPY_RISKS.includes(code));
 }
 
-/** Whether a rule may quote people. Takes a finding from an analysis, or a proposal's evidence and reasons. */
+/**
+ * Whether a rule might contain people's words. Takes a finding from an analysis, or a proposal's evidence and reasons.
+ */
 export function mayQuote({ basis, habit, reasons = [] }: RuleProvenance): boolean {
   const isNonQuoting = basis ? NON_QUOTING_BASES.includes(basis) : TEMPLATED_HABIT_KINDS.includes(habit?.kind ?? "");
   return !isNonQuoting || hasCopyRisk(reasons);
@@ -34,7 +37,10 @@ export function containsLearnedText(content: string): boolean {
   return learnedRules(content).length > 0 || content.includes("<example>");
 }
 
-/** Whether its summary or its diff may show people's words, in what it adds or in the lines that it changes. */
+/**
+ * Whether a proposal's summary or diff might show people's words, in the text that it adds or in the lines that it
+ * changes.
+ */
 export function mayShowQuotes({ source, reasons, changes, evidence }: Proposal): boolean {
   const changesLines = changes.some(({ old_text }) => old_text !== "");
   if (changesLines && evidence.base_has_learned_text !== false) return true;
@@ -63,7 +69,7 @@ function fingerprintsOf({ key, merged_keys = [], condition }: Partial<HabitIdent
 
 /**
  * The column values that redact a rejected proposal. The rejection must outlive the erased text, so hashes of the
- * habit's keys are kept to recognise it if it is found again.
+ * habit's keys are kept to recognise the habit if an analysis finds it again.
  */
 export function redactRejection({ id, rule_key, changes, evidence }: Proposal): Partial<Proposal> {
   const { condition, ...keys } = fingerprintsOf(evidence as Partial<HabitIdentity>);

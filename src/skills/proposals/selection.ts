@@ -1,5 +1,5 @@
 // The buttons of a Telegram list, with which a reviewer selects proposals and decides them together. Telegram sends a
-// message's buttons back with every press, so they hold the selection and nothing is stored.
+// message's buttons back with every press, so the buttons themselves hold the selection and nothing is stored.
 
 import { fingerprint } from "../../lib/text/hash.ts";
 import type { Button, Keyboard } from "../../platform/notify/outbox.ts";
@@ -19,7 +19,10 @@ export function chosenItems(items: ListItem[]): ListItem[] {
   return selected.length > 0 ? selected : items;
 }
 
-/** Approve and Reject carry this, so that they never apply to a selection that the person did not see. */
+/**
+ * A hash of the selection. The Approve and Reject buttons carry it, so that they never apply to a selection that the
+ * person did not see.
+ */
 export function selectionKey(items: ListItem[]): string {
   return fingerprint(
     chosenItems(items)

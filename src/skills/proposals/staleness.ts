@@ -12,7 +12,10 @@ export interface Staleness {
   needs_force: boolean;
 }
 
-/** The first release screened no line, and also proposed texts that measured worse or had no final test. */
+/**
+ * The first release did not screen the optimiser's lines for attempts to game the judge. It also proposed texts that
+ * measured worse or had no final test.
+ */
 function firstReleaseWarnings({ gate_version, evidence }: Proposal): string[] {
   if (gate_version !== null) return [];
   const gain = (evidence.test as { gain: number | null } | null | undefined)?.gain ?? 0;

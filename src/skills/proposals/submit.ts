@@ -203,7 +203,10 @@ async function planAutoApply(
   };
 }
 
-/** The skill itself counts as a layer. Each takes about eight queries, so this uses half of D1's 1,000-query limit. */
+/**
+ * How many skills and layers one call of `releaseHeld` handles. Each takes about eight queries, so a call uses at most
+ * about half of D1's 1,000-query limit.
+ */
 const MAX_LAYERS_PER_RELEASE = 50;
 const OLDER_GATE: Risk = { code: "earlier_gate", detail: "It was classed as safe by an earlier, less strict gate." };
 const ALREADY_STATED: Risk = {
@@ -212,8 +215,8 @@ const ALREADY_STATED: Risk = {
 };
 
 /**
- * Applies the safe proposals that were held for a trial that has now ended, for the given skills or for all. Any beyond
- * the limit are picked up by the next cron tick.
+ * Applies the safe proposals that were held for a trial that has now ended, for the given skills or for all. The next
+ * cron tick handles any that are beyond `MAX_LAYERS_PER_RELEASE`.
  */
 export async function releaseHeld(services: Services, skills?: string[]): Promise<void> {
   const { db } = services;
@@ -225,7 +228,8 @@ export async function releaseHeld(services: Services, skills?: string[]): Promis
     .selectDistinct({ skill: proposals.skill, layer: proposals.layer })
     .from(proposals)
     .where(and(skills && isAmong(proposals.skill, skills), eq(proposals.status, "held"), notExists(running)))
-    // Release the layers first, because a new version of the skill starts a trial, which would hold them again.
+    // Release the layers first, because a new version of the skill starts a trial, which would put the layers'
+    // proposals on hold again.
     .orderBy(proposals.skill, isNull(proposals.layer))
     .limit(MAX_LAYERS_PER_RELEASE);
   if (releasable.length === 0) return;
