@@ -20,7 +20,10 @@ import {
 } from "./platform/jobs/object-state.ts";
 import { Runner } from "./platform/jobs/runner.ts";
 
-/** There is one instance per skill, one per job that runs on its own, a few that write generated drafts, and one for downloads of backups. */
+/**
+ * The Durable Object that runs jobs. There is one instance per skill, and one for each job that does not run in a
+ * skill's instance. A few more instances write generated drafts, and one serves backup downloads.
+ */
 export class JobObject
   extends DurableObject<Env>
   implements RunnerApi, ChampionRpc, ObjectStateApi, DraftWriterRpc, ExportRpc
@@ -100,7 +103,7 @@ export class JobObject
     return this.#writer.writeDraft(request, onText);
   }
 
-  /** An instance either runs jobs or writes drafts, so only one of the two ever sets its alarm. */
+  /** An instance either runs jobs or writes drafts, so only one of the runner and the writer ever sets the alarm. */
   override async alarm(): Promise<void> {
     await Promise.all([this.#runner.alarm(), this.#writer.alarm()]);
   }

@@ -29,7 +29,7 @@ const STATUS_TITLES: Record<ProblemStatus, string> = {
   507: "Insufficient Storage",
 };
 
-/** An error response in the format of RFC 9457, unless the route at this path has its own. */
+/** An error response in the format of RFC 9457, unless the route at this path has its own error format. */
 function problemResponse(problem: Problem, path: string): Response {
   const { status, code, detail, retryAfterSeconds } = problem;
   const headers = {
@@ -73,7 +73,7 @@ app.use(async (c, next) => {
 });
 
 app.get("/health", async (c) => {
-  // Other routes keep working, so that an invalid setting loses no drafts.
+  // An invalid setting fails the health check, but the other routes keep working, so that no draft is lost.
   const errors = findSettingErrors(c.env);
   if (errors.length > 0) throw new Problem("not_configured", errors.join(" "));
   await requireWritableStorage(servicesOf(c.env));
@@ -86,7 +86,7 @@ app.get(LANGFUSE_PROMPT_PATH, (c) =>
 );
 app.post("/telegram/webhook", (c) => handleWebhook(servicesOf(c.env), c.req.raw));
 for (const route of routes) app.on(route.method, `/v1${route.path}`, (c) => serve(route, c));
-// OpenAI's clients call these if they default to the Responses API, or if their base URL lacks /v1.
+// OpenAI's clients call these paths if they default to the Responses API, or if their base URL lacks /v1.
 app.on("POST", ["/v1/responses", "/responses", "/chat/completions"], () =>
   chatErrorResponse(
     new Problem(
@@ -113,7 +113,7 @@ app.route("/", dashboard);
 app.notFound(async (c) => {
   const { method, path } = c.req;
   if (path.startsWith("/v1/") || path === "/mcp") await authenticate(servicesOf(c.env), c.req.header("authorization"));
-  // Middleware matches every path, under the method ALL.
+  // Compare each route's method, because middleware also matches every path and is registered with the method ALL.
   const allowed = METHODS.filter((verb) =>
     app.router.match(verb, path)[0].some(([[, route]]) => route.method === verb),
   );

@@ -39,7 +39,10 @@ const UNSUPPORTED_FIELDS = {
   logit_bias: unsupported("logit bias", isEmpty),
 };
 
-/** Many frameworks always send these. Current Claude models reject sampling options, so none is passed on. */
+/**
+ * Many frameworks always send these fields. None is passed to the model, because current Claude models reject sampling
+ * options.
+ */
 const IGNORED_FIELDS = [
   ...["temperature", "top_p", "seed", "frequency_penalty", "presence_penalty", "reasoning_effort", "verbosity"],
   ...["store", "service_tier", "prediction", "parallel_tool_calls", "safety_identifier"],
@@ -74,7 +77,10 @@ export const chatInput = z.strictObject({
 type ChatRequest = z.infer<typeof chatInput>;
 type Completion = ResponseBody<"ChatCompletion">;
 
-/** Generates and stores a draft. Streaming waits for the first text, so that an earlier error sets the HTTP status. */
+/**
+ * Generates and stores a draft. A stream is returned only once the first text has arrived, so that an error before then
+ * can still set the HTTP status.
+ */
 export async function completeChat(
   services: Services,
   request: ChatRequest,
@@ -101,7 +107,10 @@ export async function completeChat(
   return stream.body;
 }
 
-/** A draft that is queued for the database counts as saved, because after an error the client would pay for a retry. */
+/**
+ * A draft whose database write is still queued is reported as a success, because an error would make the client retry
+ * and pay for a second draft.
+ */
 function completionOf({ draft: { id, skill }, unfilled }: DraftPlan, written: WrittenDraft): Completion {
   const { text, usage, isTruncated } = written;
   const message = { role: "assistant", content: text, refusal: null } as const;
@@ -204,8 +213,8 @@ const ERROR_TYPES: Partial<Record<ProblemCode, string>> = {
   spend_cap_reached: "insufficient_quota",
 };
 /**
- * OpenAI's clients retry every 409, 429 and 5xx unless told not to. Only these errors are worth a retry: the others
- * would happen again, and some would cost money each time.
+ * OpenAI's clients retry every 409, 429 and 5xx unless told not to. Only these errors are worth a retry. Any other
+ * error would happen again, and might cost money each time.
  */
 const RETRYABLE_CODES: ProblemCode[] = ["rate_limited", "model_unavailable", "write_conflict"];
 
@@ -214,7 +223,7 @@ function chatErrorOf({ code, status, detail, field }: Problem): ResponseBody<"Ch
   return { error: { message: detail, type, param: field ?? null, code } };
 }
 
-/** An error in OpenAI's format, where invalid input is a 400. */
+/** An error response in OpenAI's format, which uses status 400 rather than 422 for invalid input. */
 export function chatErrorResponse(problem: Problem, headers: Record<string, string> = {}): Response {
   return Response.json(chatErrorOf(problem), {
     status: problem.status === 422 ? 400 : problem.status,

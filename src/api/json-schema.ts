@@ -8,7 +8,9 @@ import { pathParams, type Route } from "./route.ts";
 
 export type JsonSchema = z.core.JSONSchema.JSONSchema;
 
-/** Fields that zod cannot describe, or describes with Unicode property escapes, which many validators reject. */
+/**
+ * Fields that zod cannot describe, or that it describes with Unicode property escapes, which many validators reject.
+ */
 const OVERRIDES = new Map<z.core.$ZodType, () => JsonSchema>([
   [labelField, () => ({ pattern: String.raw`^[^\x00-\x1f\x7f-\x9f]*$` })],
   [
@@ -35,7 +37,8 @@ const OVERRIDES = new Map<z.core.$ZodType, () => JsonSchema>([
     casesSchema,
     () => ({
       description:
-        "A list of {input, id?, variables?, expectations?, files?} or of texts, an evals.json, or the text of a file of cases.",
+        "A list of cases, the content of an evals.json, or the text of a cases file. " +
+        "A case is an input text or {input, id?, variables?, expectations?, files?}.",
       examples: [[{ input: "Ask Mina for the March invoice." }]],
     }),
   ],
@@ -43,12 +46,15 @@ const OVERRIDES = new Map<z.core.$ZodType, () => JsonSchema>([
 
 function checklistJsonSchema(): JsonSchema {
   return {
-    anyOf: [jsonSchemaOf(checklistFields), { type: "string", description: "The text of its YAML file." }],
+    anyOf: [jsonSchemaOf(checklistFields), { type: "string", description: "The text of the checklist's YAML file." }],
     examples: [{ items: [{ id: "next_step", question: "Does it name a next step?" }] }],
   };
 }
 
-/** The JSON Schema of a request's input, for OpenAPI and MCP. Refinements are left out, but are still enforced. */
+/**
+ * The JSON Schema of a request's input, for OpenAPI and MCP. zod refinements are left out of it, but are still
+ * enforced.
+ */
 export function jsonSchemaOf(schema: z.core.$ZodType): JsonSchema {
   const { $schema: _, ...jsonSchema } = z.toJSONSchema(schema, { io: "input", override: applyOverrides });
   return jsonSchema;
@@ -57,7 +63,7 @@ export function jsonSchemaOf(schema: z.core.$ZodType): JsonSchema {
 function applyOverrides({ zodSchema, jsonSchema }: { zodSchema: z.core.$ZodType; jsonSchema: JsonSchema }): void {
   Object.assign(jsonSchema, OVERRIDES.get(zodSchema)?.());
   if (jsonSchema.pattern?.includes("\\p{")) delete jsonSchema.pattern;
-  // A pipe may accept almost anything and validate in its second stage, so describe that stage.
+  // A zod pipe may accept almost anything and validate in its second stage, so describe that stage.
   const output = zodSchema instanceof z.ZodPipe ? zodSchema.out : undefined;
   if (output instanceof z.ZodArray) jsonSchema.items = jsonSchemaOf(output.element);
   if (output instanceof z.ZodBoolean) jsonSchema.type = "boolean";

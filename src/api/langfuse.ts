@@ -1,4 +1,4 @@
-// Langfuse's prompt route, so that its clients can fetch a skill after only a change of base URL and key.
+// Implements Langfuse's prompt route, so that a Langfuse client needs only a new base URL and key to fetch a skill.
 
 import { auth } from "hono/utils/basic-auth";
 import { z } from "zod";
@@ -10,14 +10,20 @@ import { LATEST_LABEL, type Pin, type PinnedPrompt, requirePinnedPrompt } from "
 import { parseRequestInput } from "./request.ts";
 import { pinQuery } from "./routes/releases.ts";
 
-/** Langfuse's names may contain slashes. Those get this route's 404, which its clients understand. */
+/**
+ * Langfuse's prompt names may contain slashes. The path matches such names too, so that they get a 404 in the format
+ * that Langfuse's clients understand.
+ */
 export const LANGFUSE_PROMPT_PATH = "/api/public/v2/prompts/:name{.+}";
 const DEFAULT_LABEL = "production";
 
 /** Other parameters, such as `resolve`, are ignored, so that a newer client keeps working. */
 const promptQuery = z.object(pinQuery);
 
-/** The secret key is an app key, and the public key can be anything. */
+/**
+ * Langfuse's clients send a public key and a secret key with Basic authentication. The secret key must be a Whetstone
+ * app key, and the public key is ignored.
+ */
 function bearerOf(request: Request): string {
   const secretKey = auth(request)?.password;
   const header = secretKey ? `Bearer ${secretKey}` : request.headers.get("authorization");
@@ -41,7 +47,7 @@ async function resolvePrompt(services: Services, name: string, { label, version 
 
 function labelsOf({ labels, version, live_version }: PinnedPrompt): string[] {
   const all = new Map([[DEFAULT_LABEL, live_version], ...labels, [LATEST_LABEL, live_version]]);
-  return [...all].flatMap(([label, position]) => (position === version ? label : []));
+  return [...all].flatMap(([label, labelVersion]) => (labelVersion === version ? label : []));
 }
 
 /** Langfuse's clients cache a prompt and send no assignment back, so they are never part of a trial. */

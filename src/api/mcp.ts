@@ -14,7 +14,7 @@ import { type DeclaredRoute, routes } from "./routes/index.ts";
 
 type RouteKey<One = DeclaredRoute> = One extends DeclaredRoute ? `${One["method"]} ${One["path"]}` : never;
 
-/** Presents a route to an agent. The input, the access rules and the handler are the route's own. */
+/** An MCP tool that exposes an API route. It uses the route's input schema, access rules and handler. */
 interface Tool {
   call: RouteKey;
   description: string;
@@ -119,7 +119,10 @@ const TOOLS: Record<string, Tool> = {
 
 /** A route's path, query and body as one flat object, in which the skill's `name` is called `skill`. */
 interface ToolArguments {
-  /** Only documents the arguments. It accepts anything, so that errors come from the route's own validation. */
+  /**
+   * Used only to document the arguments. This schema accepts any value, so that errors come from the route's own
+   * validation.
+   */
   schema: StandardSchemaWithJSON<Record<string, unknown>>;
   split(args: Record<string, unknown>): RawInput;
 }

@@ -22,8 +22,8 @@ const PROBLEMS = {
 const TEXT = { schema: { type: "string" } } as const;
 
 /**
- * Only the library's registry is used. Its request validators would run before the key is checked, and would
- * reject file bodies and curl's default Content-Type, so `callRoute` validates instead.
+ * Uses @hono/zod-openapi only to build the document. That library's request validators would run before the key is
+ * checked, and would reject file bodies and curl's default Content-Type, so `callRoute` validates requests instead.
  */
 export function openApiDocument(routes: Route[]): object {
   const api = new OpenAPIHono();
@@ -36,7 +36,7 @@ export function openApiDocument(routes: Route[]): object {
   registry.registerComponent("securitySchemes", "appKey", {
     type: "http",
     scheme: "bearer",
-    description: "A key from POST /v1/keys. It may make only the calls that list it.",
+    description: "A key from POST /v1/keys. It may make only the calls whose `security` includes `appKey`.",
   });
   // Each schema is cloned, because `register` needs a method that the library adds only to schemas made after it loads.
   for (const [name, schema] of Object.entries(schemas)) registry.register(name, schema.clone());
@@ -93,7 +93,7 @@ function operationOf(route: Route): RouteConfig {
   };
 }
 
-/** `GET /skills/:name/prompt` is `get_skills_by_name_prompt`. */
+/** For example, the id of `GET /skills/:name/prompt` is `get_skills_by_name_prompt`. */
 function operationIdOf({ method, path }: Route): string {
   const words = pathTemplate(path).replace(/\{(\w+)\}/g, "by_$1");
   return method.toLowerCase() + words.replaceAll("/", "_");
@@ -102,12 +102,13 @@ function operationIdOf({ method, path }: Route): string {
 function parametersOf(fields: z.ZodType, location: "path" | "query"): object[] {
   const { properties = {}, required = [] } = jsonSchemaOf(fields);
   return Object.entries(properties as Record<string, JsonSchema>).map(([name, field]) => {
-    // A URL cannot carry null.
+    // Remove null from the field's type, because a URL cannot carry null.
     const { type, ...rest } = field.anyOf?.find((option) => option.type !== "null") ?? field;
     const schema = { type: [type].flat().find((option) => option !== "null"), ...rest };
     const presence = required.includes(name) ? { required: true } : { allowEmptyValue: true };
     if (schema.type !== "object") return { name, in: location, ...presence, schema };
-    // OpenAPI has no style for `context.audience=external`, but each key of an exploded object is its own parameter.
+    // OpenAPI has no parameter style for `context.audience=external`. It is described as an exploded object whose keys
+    // include the prefix, because each key of such an object is sent as a separate parameter.
     return {
       name,
       in: location,

@@ -11,8 +11,8 @@ const DRAIN_TIMEOUT = 30 * SECOND;
 const DRAIN_IDLE_TIMEOUT = 5 * SECOND;
 
 /**
- * Rejects a body that is too large, and drains any body that is left unread. Closing a socket during an upload
- * resets it, so the client would never see the response. Hono's `bodyLimit` is not used because it keeps the
+ * Rejects a body that is too large, and drains any body that is left unread. Closing the socket during an upload resets
+ * the connection, so the client would never see the response. Hono's `bodyLimit` is not used because it keeps the
  * stream locked, which prevents draining.
  */
 export async function limitBody(c: WorkerContext, next: Next): Promise<void> {
@@ -47,7 +47,7 @@ async function readWithinLimit(body: ReadableStream<Uint8Array>): Promise<ArrayB
   return new Blob(chunks).arrayBuffer();
 }
 
-/** Gives up if the client disconnects, stalls or never stops sending. */
+/** Reads and discards the body. Gives up if the client disconnects, stalls or never stops sending. */
 async function drain(body: ReadableStream): Promise<void> {
   const reader = body.getReader();
   const deadline = Date.now() + DRAIN_TIMEOUT;
@@ -126,7 +126,10 @@ function decode(bytes: ArrayBuffer): string {
   }
 }
 
-/** Validates the input, or throws a problem that names each invalid field. `label` names the input as a whole. */
+/**
+ * Validates the input, or throws a problem that names each invalid field. `label`, such as "body", is used for an error
+ * that belongs to no single field.
+ */
 export function parseRequestInput<Value>(schema: z.ZodType<Value>, input: unknown, label: string): Value {
   const result = schema.safeParse(input, { error: issueMessage });
   if (result.success) return result.data;
@@ -145,7 +148,7 @@ function isTooLargeIssue(issue: z.core.$ZodIssue): boolean {
   return issue.code === "custom" && Boolean(issue.params?.tooLarge);
 }
 
-/** Replaces two of zod's default messages. */
+/** Replaces zod's default messages for a missing field and for an invalid key of a record. */
 function issueMessage(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === "invalid_type" && issue.input === undefined) return "is required";
   return issue.code === "invalid_key" ? `as a name, ${issue.issues[0]?.message}` : undefined;

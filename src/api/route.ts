@@ -55,17 +55,29 @@ export interface Route<
   forApps?: true;
   /** A missing body counts as `{}`. */
   body?: Body;
-  /** Also accepts a file as the body. `read` converts the text of any non-JSON type into the input of `body`. */
+  /**
+   * Also accepts a file as the body. `read` converts a body of any non-JSON media type into a value for the `body`
+   * schema.
+   */
   bodyFile?: { types: string[]; read(text: string, mediaType: string): unknown };
-  /** An object schema. Parameters that it does not list are rejected. Without it, every parameter is rejected. */
+  /**
+   * An object schema. Query parameters that the schema does not list are rejected. A route without a schema accepts
+   * none.
+   */
   query?: Query;
   /** Defaults to 200, or to 204 if the route has neither `response` nor `responseFile`. */
   status?: 201 | 202;
-  /** The schema of the JSON response. The compiler checks `handle` against it; it is not parsed at run time. */
+  /**
+   * The schema of the JSON response. The compiler checks the result of `handle` against it, but responses are not
+   * validated at run time.
+   */
   response?: Name;
   /** The media type of the response if `handle` returns a string or a stream. */
   responseFile?: FileType;
-  /** A custom error format, for a route that imitates another service's API. Its path must have no parameters. */
+  /**
+   * A custom error format, for a route that imitates another service's API. Such a route's path must have no
+   * parameters.
+   */
   errors?: { schema: SchemaName; respond(problem: Problem, headers: Record<string, string>): Response };
   handle(input: RouteInput<Path, z.output<Body>, z.output<Query>>): Promise<NoInfer<HandlerResult<Name, FileType>>>;
 }

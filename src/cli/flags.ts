@@ -4,7 +4,7 @@ import { CliError, commandHint, shellQuote } from "./output.ts";
 
 const toFlag = (name: string): string => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
-/** Each rule lists some flags, and the flags that have no effect without one of them. */
+/** Throws if a flag in a rule's `dependants` is given without any of the rule's `needed` flags. */
 export function requireCompanionFlags<Flags extends object>(
   flags: Flags,
   rules: [needed: (keyof Flags & string)[], dependants: (keyof Flags & string)[]][],
@@ -16,7 +16,10 @@ export function requireCompanionFlags<Flags extends object>(
   }
 }
 
-/** These are fixed when a job starts. They may be repeated with --resume only for --agent, which runs on this machine and needs them. */
+/**
+ * These flags are fixed when a job starts, so --resume refuses them. The exception is a job with --agent, which runs on
+ * this machine and needs them again.
+ */
 const FIXED_WITHOUT_AGENT = ["checklist", "cases", "modelExecute", "against"] as const;
 
 export function refuseChangesOnResume(

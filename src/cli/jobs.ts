@@ -12,7 +12,10 @@ export interface JobWatcher {
   stage(job: JobView): string;
   /** Called whenever the job's result changes. */
   onProgress?(job: JobView): Promise<void> | void;
-  /** Answers a waiting job. Without this, `followJob` returns as soon as the job waits. */
+  /**
+   * Supplies what a waiting job needs. Without this callback, `followJob` returns as soon as the job's status is
+   * `waiting`.
+   */
   onWaiting?(job: JobView, signal: AbortSignal): Promise<void>;
 }
 
@@ -76,10 +79,13 @@ export async function resumeIfStopped({ api }: Server, job: JobView, budget_usd?
 }
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
-/** One Ctrl-C can arrive twice: from the terminal, and forwarded by the launcher or npm. */
+/** One Ctrl-C can arrive twice: from the terminal, and forwarded by npm or by the launcher (bin/whetstone.js). */
 const DUPLICATE_SIGNAL_MS = 1000;
 
-/** While `work` runs, Ctrl-C aborts its signal so that it can stop cleanly. A second Ctrl-C exits immediately. */
+/**
+ * While `work` runs, Ctrl-C aborts the signal that it was given, so that it can stop cleanly. A second Ctrl-C exits
+ * immediately.
+ */
 async function withInterrupt<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
   const controller = new AbortController();
   let firstAt: number | undefined;

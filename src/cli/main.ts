@@ -21,7 +21,8 @@ if (!program.commands.some((command) => process.argv.includes(command.name()))) 
 
 // Ignore EPIPE: a reader such as `head` may close the pipe early, and the command should still finish.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
-// Stop if the launcher is killed. An embedded server also has an IPC channel, but manages its own shutdown.
+// Stop if the launcher (bin/whetstone.js) is killed, which closes the IPC channel. An embedded server also has an IPC
+// channel, but manages its own shutdown.
 if (process.channel && process.argv[2] !== "embedded-server") {
   process.on("disconnect", () => process.kill(process.pid, "SIGTERM"));
   process.channel.unref();

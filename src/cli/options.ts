@@ -1,4 +1,4 @@
-// Parses option values, and declares the options that several commands share. It is loaded on every start.
+// Parses option values, and declares the options that several commands share. This file is loaded on every start.
 
 import { type Command, InvalidArgumentError, Option } from "commander";
 

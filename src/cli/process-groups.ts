@@ -1,5 +1,5 @@
-// Finds the process groups of a program. `timeout`, a shell with job control and most agents start groups of their own,
-// which a signal to the program's group does not reach.
+// Finds the process groups of a program. `timeout`, a shell with job control and most agents start process groups of
+// their own, and a signal to the program's group does not reach those groups.
 
 import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";

@@ -18,20 +18,20 @@ export interface ProcessOptions {
   command: string | string[];
   cwd?: string;
   env: NodeJS.ProcessEnv;
-  /** The text for its standard input, or the descriptor of an open file. */
+  /** The text for the program's standard input, or the descriptor of an open file. */
   input?: string | number;
   timeoutSeconds: number;
   signal: AbortSignal;
 }
 
 export interface ProcessResult {
-  /** How it failed, if it did. It completes the sentence "The command…". */
+  /** How the program failed, or null if it succeeded. The text completes the sentence "The command…". */
   failure: string | null;
   exitCode: number | null;
   stdout: string;
-  /** Whether `stdout` is only the end of what it printed. */
+  /** Whether `stdout` is only the end of what the program printed. */
   isTruncated: boolean;
-  /** The end of its combined standard output and standard error. */
+  /** The end of the program's combined standard output and standard error. */
   tail: string;
 }
 
@@ -42,7 +42,7 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
   const [program = "", ...args] = [command].flat();
   const child = spawn(program, args, {
     shell: typeof command === "string",
-    // Give it its own process group, so that its child processes can be killed with it.
+    // Give the program its own process group, so that its child processes can be killed with it.
     detached: !IS_WINDOWS,
     cwd,
     env,
@@ -61,7 +61,7 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
     });
   }
 
-  // Remember the groups, because a process that has left the session cannot be found after its parent exits.
+  // Remember the groups, because a process that has started a new Unix session cannot be found after its parent exits.
   const groups = new Set<number>();
   const signalGroup = (name: NodeJS.Signals): void => {
     if (child.pid) for (const group of IS_WINDOWS ? [child.pid] : groupsOf(child.pid)) groups.add(group);
@@ -94,7 +94,7 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
   }, timeoutSeconds * SECOND);
   signal.addEventListener("abort", stop);
   process.on("exit", kill);
-  // Background processes that it leaves behind would keep its output pipes open.
+  // Kill any background processes that the program leaves behind, because they would keep its output pipes open.
   child.once("exit", () => {
     clearTimeout(timer);
     kill();

@@ -86,7 +86,7 @@ function addImprovingCommands(program: Command): void {
     )
     .option("--min-delta <gain>", "minimum score gain needed to keep a change", toNumber)
     .option("--model-execute <model>", "the model that runs the skill")
-    .option("--model-mutate <model>", "the model that edits it")
+    .option("--model-mutate <model>", "the model that edits the skill")
     .option("--model-judge <model>", "the model that judges the outputs")
     .addOption(budgetOption("2"))
     .option("--seed <text>", "random seed for the search (does not affect the models)")
@@ -99,7 +99,7 @@ function addImprovingCommands(program: Command): void {
     .addOption(
       new Option(
         "--more-samples [usd]",
-        "extend the final test of an inconclusive run: the latest, or that of --resume",
+        "extend the final test of an inconclusive run (default: the latest run; choose another with --resume)",
       )
         .argParser(toUsd)
         .conflicts([...FIXED_AT_START, "budget", "strategy", "dryRun"])
@@ -124,7 +124,10 @@ function addImprovingCommands(program: Command): void {
     .option("--final-pairs <number>", "runs of each version in the final test (default: 5)", toInteger(4, 50))
     .option("--guard <command>", "a command that must exit with 0 for a change to be kept")
     .addOption(
-      directionOption("--guard-direction <way>", "treat the guard's output as a number; says which values are better"),
+      directionOption(
+        "--guard-direction <way>",
+        "treat the guard's output as a number, and set which values are better",
+      ),
     )
     .option(
       "--guard-tolerance <share>",
@@ -133,7 +136,7 @@ function addImprovingCommands(program: Command): void {
     )
     .option(
       "--timeout <seconds>",
-      "time limit for one run of either command, or of the agent (default: 600)",
+      "time limit for one run of --verify, --guard or the agent (default: 600)",
       toInteger(1, 86_400),
     )
     .action(lazyAction(() => import("./commands/optimize.ts"), "runOptimize"));
@@ -172,7 +175,10 @@ function addImprovingCommands(program: Command): void {
     .addOption(new Option("--reopen <id>", "make a rejected proposal pending again").conflicts(["approve", "reject"]))
     .addOption(new Option("--rejected", "list the rejected proposals").conflicts(["approve", "reject", "reopen"]))
     .option("--text <text>", "with --approve: your own wording")
-    .option("--force", "with --approve: accept a result that was not tested together with another run's")
+    .option(
+      "--force",
+      "with --approve: accept an optimiser's result although another run's result has gone live since it was tested",
+    )
     .option("--reason <text>", "a reason to record in the history")
     .addOption(endTrialOption())
     .action(lazyAction(() => import("./commands/review.ts"), "runReview"));
@@ -195,7 +201,7 @@ function addImprovingCommands(program: Command): void {
     .option("--time-zone <name>", "an IANA time zone (default: this machine's)")
     .option("--rounds <number>", "maximum rounds per skill in a batch (default: 10)", toInteger(1, 200))
     .addOption(budgetOption("2 for a whole batch"))
-    .option("--as-text", "schedule a skill that needs tools, although its runs have none")
+    .option("--as-text", "schedule a skill that needs tools, although scheduled runs have no tools")
     .addOption(new Option("--off", "delete the schedule").conflicts(["hours", "timeZone", "rounds", "budget"]))
     .action(lazyAction(() => import("./commands/schedule.ts"), "runSchedule"));
 }
@@ -207,7 +213,7 @@ function addCaptureCommands(program: Command): void {
   const load = (): Promise<typeof import("./commands/capture.ts")> => import("./commands/capture.ts");
   capture
     .command("status", { isDefault: true })
-    .description("show what is waiting, and what was left out")
+    .description("show the queued drafts, and anything that was not captured or sent")
     .action(lazyAction(load, "showStatus"));
   withSkillArguments(capture.command("on"))
     .description("turn capture on for these skills in this clone")
@@ -288,7 +294,7 @@ function addSkillFileCommands(program: Command): void {
     .action(lazyAction(() => import("./commands/labels.ts"), "runLabels"));
 
   withSkillArgument(program.command("promote").argument("<label>", "such as production; it is created if it is new"))
-    .description("point a label at the live version, or at another")
+    .description("point a label at the live version, or at the version given with --to")
     .option("--to <version>", "the version (default: the live one)", toInteger(1))
     .option("--reason <text>", "a reason to record in the history")
     .action(lazyAction(() => import("./commands/labels.ts"), "runPromote"));

@@ -8,7 +8,9 @@ import { CliError } from "./output.ts";
 
 export interface Server {
   api: Api;
-  /** The server's origin, or "local" for a data folder. `.whetstone.json` stores base versions under this name. */
+  /**
+   * The server's origin, or "local" for a data folder. `.whetstone.json` stores each file's merge base under this name.
+   */
   name: string;
   /** True for the server at WHETSTONE_URL, which apps may depend on. */
   isShared: boolean;
@@ -52,7 +54,7 @@ export class Session {
   async #local(callsModel: boolean): Promise<Server> {
     const { url, key, release } = await attach(this.folder, callsModel);
     this.#release = release;
-    // An embedded server will have exited before anyone opens the link.
+    // An embedded server will have exited before anyone opens the link, so the link points to `whetstone serve`.
     const link = (page: string): string => (release ? `${SERVE_URL}${page} (after whetstone serve)` : url + page);
     return { api: createApi({ url, key }), name: "local", isShared: false, isEmbedded: Boolean(release), link };
   }

@@ -1,4 +1,4 @@
-// A new version ends a running trial, so the commands that make one warn first.
+// A new version ends a running trial, so the commands that create a version warn first.
 
 import type { Api } from "../client/index.ts";
 import { endsTrial } from "../skills/trial-verdict.ts";
@@ -14,7 +14,10 @@ export async function warnOfTrial(api: Api, skill: string, action: string): Prom
   return items.length > 0;
 }
 
-/** Also asks in a terminal, unless `yes` is set. A script only gets the warning, and goes ahead. */
+/**
+ * Warns of a running trial and, in a terminal, asks whether to end it, unless `yes` is set. A script only gets the
+ * warning, and goes ahead.
+ */
 export async function mayEndTrial(api: Api, skill: string, action: string, yes = false): Promise<boolean> {
   if (!(await warnOfTrial(api, skill, action)) || yes || !isInteractive()) return true;
   return (await import("./ask.ts")).askYesNo("End the trial?");

@@ -1,7 +1,7 @@
 import { type Fetch, sendRequest, WhetstoneError } from "./http.ts";
 import type { Calls } from "./types.ts";
 
-/** Longer than the longest `?wait=` and than one model call. */
+/** Longer than the maximum `?wait=`, and longer than one model call can take. */
 const TIMEOUT_MS = 330_000;
 const RETRIES = 2;
 const INITIAL_BACKOFF_MS = 250;

@@ -58,7 +58,10 @@ export function createClient(options: ClientOptions = {}): Client {
   const prompts = new PromptCache(shortTimeoutApi, { ttlMs: cacheMs, timeoutMs });
   const usedOrigins = new WeakSet<Origin>();
 
-  /** A trial assignment is valid for one draft. Further drafts keep the prompt's version and stay out of the trial. */
+  /**
+   * A trial assignment is valid for one draft. Further drafts from the same `getPrompt` result keep the prompt's
+   * version but stay out of the trial.
+   */
   function takeAssignment(origin: Origin): Origin["assignment"] {
     const { assignment } = origin;
     if (assignment && usedOrigins.has(origin)) return withoutTrial(assignment);

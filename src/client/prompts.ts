@@ -3,7 +3,7 @@ import type { Answer, Api, Input } from "./api.ts";
 import { WhetstoneError } from "./http.ts";
 
 const MAX_ENTRIES = 500;
-/** A request times out quickly if there is a cached prompt or a fallback. */
+/** The shorter timeout that applies if a cached prompt or a fallback can be used instead. */
 const REFRESH_TIMEOUT_MS = 2000;
 /** How long to wait before asking again after a failure, unless the service sends Retry-After. */
 const COOLDOWN_MS = 5000;
@@ -19,10 +19,10 @@ export interface Reader {
 }
 
 export interface PromptOptions extends Reader {
-  /** Either of these asks for exactly one version, outside any trial. */
+  /** `label` or `version` asks for a specific version, which is served outside any trial. */
   label?: string | null;
   version?: number | null;
-  /** Values for the prompt's `{{placeholders}}`. One that is null or undefined leaves its placeholder unfilled. */
+  /** Values for the prompt's `{{placeholders}}`. A value that is null or undefined leaves its placeholder unfilled. */
   variables?: Record<string, string | number | boolean | null | undefined> | null;
 }
 
@@ -59,7 +59,7 @@ function isInTrial(assignment: string): boolean {
   return assignment.includes(".trial_");
 }
 
-/** The assignment without its trial. A draft that carries it counts for neither arm. */
+/** Removes the trial from an assignment, so that a draft recorded with the result counts for neither arm. */
 export function withoutTrial(assignment: string): string {
   return assignment.replace(/\.trial_.*/, "");
 }

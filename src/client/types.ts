@@ -1,10 +1,14 @@
-// The client's types, inferred from the route table. Import only types from this module: it cannot be run.
+// The client's types, inferred from the route table. Import only types from this module, because it would throw at run
+// time.
 import type { z } from "zod";
 import type { PathParams, PathTemplate, ResponseBody, Route } from "../api/route.ts";
 import type { DeclaredRoute } from "../api/routes/index.ts";
 import type { JobResults as DeclaredJobResults } from "../features/jobs.ts";
 
-/** The caller passes parsed values, such as numbers, and may leave out whatever has a default. */
+/**
+ * A route's query as the caller passes it: with parsed values, such as numbers, and with parameters that have a default
+ * being optional.
+ */
 type QueryInput<Input, Output> = Input extends undefined
   ? undefined
   : { [Name in keyof Input]: Name extends "cursor" ? string | null : Output[Name & keyof Output] };

@@ -7,12 +7,13 @@ import { ADMIN_OWNER } from "../drafts/ownership.ts";
 import { Problem } from "../lib/errors.ts";
 import type { Services } from "../platform/config/env.ts";
 
-/** A rejected mail bounces to its sender with the reason. A storage error is thrown and causes no rejection. */
+/** A rejected mail bounces to its sender with the reason. A storage error is thrown instead of rejecting the mail. */
 export async function handleMail(services: Services, message: ForwardableEmailMessage): Promise<void> {
   const address = await findAddress(services, message.to);
   if (!address) return message.setReject("This Whetstone address is unknown or revoked. Remove it from Bcc.");
   try {
-    // The mail has only just been sent, so the time of arrival is more reliable than the sender's clock.
+    // Ignore the mail's Date header. The mail has only just been sent, so the time of arrival is more reliable than the
+    // sender's clock.
     const { final } = await readMail(message.raw);
     if (!final) return;
     const scope = { owner: address.app ?? ADMIN_OWNER, allowed_skills: null };

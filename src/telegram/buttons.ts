@@ -1,4 +1,5 @@
-// What each button in a Telegram message does. After a crash Telegram resends the press, so each must be idempotent.
+// What each button in a Telegram message does. After a crash Telegram resends the button press, so each action must be
+// idempotent.
 
 import { NEW_STRATEGY_ACTION, resumeByButton } from "../features/optimize/resume.ts";
 import { Problem } from "../lib/errors.ts";
@@ -24,7 +25,7 @@ interface Press {
   keyboard: Keyboard;
   action: string;
   target: string;
-  /** Identifies the trial that the button warned about. */
+  /** A hash of the id of the trial that the button has already warned about, if any. */
   seenTrial: string | undefined;
 }
 
@@ -33,7 +34,7 @@ export interface Reply {
   notice: string;
   /** A `decision` is also added to the message. A `warning` is shown as an alert. */
   kind: "decision" | "warning" | "selection";
-  /** The message's buttons from now on. By default it has none. */
+  /** The message's new buttons. If this is left out, the buttons are removed. */
   keyboard?: Keyboard;
 }
 
@@ -53,11 +54,12 @@ export async function pressButton(
 }
 
 /**
- * If changing these proposals' skill would end a trial that the button has not warned about, returns the warning, and
- * a keyboard in which the button says so. This is checked at the press, since a trial may begin after a message is sent.
+ * Returns a warning if the change would end a trial that the person has not yet been warned about. The warning replaces
+ * the pressed button with one whose label says that it ends the trial. This is checked when the button is pressed,
+ * since a trial may begin after a message is sent.
  */
 async function trialWarning(press: Press, changing: Proposal[], verb: string): Promise<Reply | undefined> {
-  // Only the skill itself has trials, so a change to an author's layer ends none.
+  // Only the skill itself has trials, so a change to an author's layer never ends a trial.
   const skill = changing.find(({ layer }) => !layer)?.skill;
   const trial = skill && (await findRunningTrial(press.services, skill));
   if (!trial || fingerprint(trial.id) === press.seenTrial) return undefined;
@@ -104,7 +106,10 @@ async function undo(press: Press): Promise<Reply | string> {
 function requireList({ keyboard }: Press): ListItem[] {
   const items = parseList(keyboard);
   if (items.length > 0) return items;
-  throw new Problem("invalid_state", "These have been decided since, or the list is too old. Send /pending.");
+  throw new Problem(
+    "invalid_state",
+    "These proposals have already been decided, or the list is too old. Send /pending.",
+  );
 }
 
 function select(press: Press, isSelected: boolean): Reply {
@@ -147,8 +152,8 @@ async function decideList(press: Press, status: "approved" | "rejected"): Promis
 }
 
 /**
- * Keyed by a button's action. Old messages keep their buttons, so an action is never renamed. A handler that returns a
- * string is reporting a decision.
+ * Keyed by a button's action. Old messages keep their buttons, so an action must never be renamed. A handler that
+ * returns a string is reporting a decision.
  */
 const HANDLERS: Record<string, (press: Press) => Reply | Promise<Reply | string>> = {
   approve: (press) => approve(press, false),

@@ -18,7 +18,10 @@ import { withStaleness } from "../skills/proposals/staleness.ts";
 import { readSettings } from "../skills/settings.ts";
 import { pressButton, type Reply } from "./buttons.ts";
 
-/** Telegram stops resending after a day, and may use an id again after a week. */
+/**
+ * How long a handled update's id is remembered. Telegram stops resending an update after a day, and may reuse its id
+ * after a week.
+ */
 const UPDATE_ID_TTL = 2 * DAY;
 const MAX_RESENT_PROPOSALS = 10;
 const MAX_ANSWER_LENGTH = 200;
@@ -82,7 +85,10 @@ export async function handleWebhook(services: Services, request: Request): Promi
   return new Response();
 }
 
-/** When a group becomes a supergroup, Telegram posts a message in each. Either may come first. */
+/**
+ * When a group becomes a supergroup, Telegram posts a message in both the old chat and the new chat. Either message may
+ * arrive first.
+ */
 async function followMigration(services: Services, message: Message): Promise<void> {
   const { chat, migrate_from_chat_id: fromId = chat.id, migrate_to_chat_id: toId = chat.id } = message;
   if (fromId !== toId && (await isOwnChat(services, { id: fromId }))) await moveChat(services, toId);
@@ -126,7 +132,8 @@ async function showReply(services: Services, id: string, message: Message, reply
     return;
   }
   const isShown = await api.editMessageReplyMarkup(chat.id, message_id, markup).catch((error: Error) => {
-    // A double tap repeats an edit, which Telegram refuses with no code of its own.
+    // A double tap repeats an edit, which Telegram refuses. That error has no distinct code, so it is recognised by its
+    // text.
     return (error instanceof GrammyError && error.description.includes("not modified")) || logTelegramError(error);
   });
   const failure = "Telegram did not update the buttons, and nothing was changed. Check them and press again.";
@@ -139,7 +146,10 @@ async function answerCallback({ env }: Services, id: string, text: string, isAle
     .catch(logTelegramError);
 }
 
-/** A failed call to Telegram must not fail the update, which would be resent and block later updates. */
+/**
+ * A failed call to Telegram must not fail the webhook request, because Telegram would then resend the update and hold
+ * back later ones.
+ */
 function logTelegramError(error: Error): undefined {
   logError("A call to Telegram failed", error);
 }
@@ -162,13 +172,16 @@ async function resendPending(services: Services, updateId: number): Promise<void
 interface Sender {
   chat: { id: number; type?: string };
   userId?: number;
-  /** The chat in whose name a message was sent. Only an administrator can write in a group's own name. */
+  /**
+   * Set if the message was sent on behalf of a chat. Only an administrator can send a message on behalf of the group
+   * itself.
+   */
   senderChatId?: number;
 }
 
 /**
  * Whether a sender in Whetstone's chat may make decisions. In a group or channel anyone can press a button, so only
- * administrators may. Throws if Telegram does not return the list of administrators.
+ * administrators are authorised. Throws if Telegram does not return the list of administrators.
  */
 async function isAuthorized(services: Services, { chat, userId, senderChatId }: Sender): Promise<boolean> {
   // Groups and channels have negative ids.

@@ -14,7 +14,7 @@ export const spendRoutes = [
   route({
     method: "GET",
     path: "/spend",
-    summary: "Get this month's spend against both caps",
+    summary: "Get this month's spend and spend caps, for jobs and for generated drafts",
     response: "Spend",
     handle: async ({ services }) => ({
       month: monthOf(),

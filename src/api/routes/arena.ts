@@ -54,7 +54,7 @@ export const championRoutes = [
   route({
     method: "POST",
     path: "/skills/:name/champion/release",
-    summary: "Keep the champion, and allow automatic initialisations again",
+    summary: "Keep the champion, and re-enable automatic re-initialisation",
     response: "Champion",
     handle: ({ services, params }) => releaseChampion(services, params.name),
   }),

@@ -72,7 +72,7 @@ export const draftRoutes = [
   route({
     method: "POST",
     path: "/drafts/batch",
-    summary: "Store up to 1,000 drafts, all or none",
+    summary: "Store up to 1,000 drafts atomically",
     forApps: true,
     status: 201,
     body: batchBody,

@@ -174,7 +174,7 @@ export const evalRoutes = [
   skillRoute({
     method: "POST",
     path: "/skills/:name/cases/accept",
-    summary: "Accept some drafted cases, or all",
+    summary: "Accept the drafted cases with the given ids, or all drafted cases",
     body: z.strictObject({ ids: z.array(labelField).max(1000).optional() }),
     response: "CasePage",
     handle: async ({ services, params, body }) => {

@@ -12,7 +12,9 @@ import { findRenames } from "../../skills/names.ts";
 import { isKnownSkill } from "../../skills/versions.ts";
 import { route } from "../route.ts";
 
-/** A webhook may still send a skill's former name. Returns the new name, unless another skill now has the old one. */
+/**
+ * A webhook may still send a skill's former name. Returns the new name, unless another skill now has the former name.
+ */
 async function skillOfFinal(services: Services, caller: Caller, name: string): Promise<string> {
   const renamed = (await findRenames(services, [name])).get(name);
   const isTaken = renamed && (caller.skills?.includes(name) ?? (await isKnownSkill(services, name)));
@@ -59,7 +61,7 @@ export const finalRoutes = [
   route({
     method: "POST",
     path: "/mail-addresses",
-    summary: "Create a secret address for sent mail, which is shown only once",
+    summary: "Create a secret address that receives sent mail. The address is shown only once",
     status: 201,
     body: addressInput,
     response: "NewMailAddress",

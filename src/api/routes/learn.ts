@@ -17,7 +17,7 @@ import { requireKnownSkill } from "../../skills/versions.ts";
 import { route } from "../route.ts";
 import { auditFields, toSkillResponse, withAuthor } from "./skills.ts";
 
-/** Names a live rule by its exact text, and by its author if it is in a layer. */
+/** Identifies a live rule by its exact text. For a rule in an author's layer, `layer` is that author. */
 const ruleFields = { rule: nonEmptyTextField(), layer: labelField.nullish(), ...auditFields };
 
 export const learnRoutes = [
@@ -129,7 +129,7 @@ export const proposalRoutes = [
   route({
     method: "POST",
     path: "/proposal-decisions",
-    summary: "Approve or reject several pending proposals, making one version of each skill",
+    summary: "Approve or reject several pending proposals. The approved changes to each skill become one new version",
     body: z.strictObject({
       ids: z.array(labelField).min(1).max(MAX_DECISIONS),
       status: z.enum(["approved", "rejected"]),

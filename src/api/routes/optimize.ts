@@ -98,7 +98,7 @@ export const optimizeRoutes = [
   route({
     method: "POST",
     path: "/jobs/:id/measurements",
-    summary: "Post the metric, or the guard's result, for the candidate",
+    summary: "Post the metric, or the guard's result, for the text that a run wants measured",
     status: 202,
     body: measurementSchema,
     response: "Job",
@@ -110,7 +110,7 @@ export const scheduleRoutes = [
   route({
     method: "PUT",
     path: "/schedule",
-    summary: "Set which skills are optimised unattended, when, and for how much",
+    summary: "Set which skills are optimised unattended, when, and with what budget",
     body: scheduleSchema,
     response: "Schedule",
     handle: ({ services, body }) => saveSchedule(services, body),

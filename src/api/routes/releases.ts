@@ -8,7 +8,7 @@ import { findFormerName } from "../../skills/names.ts";
 import { route } from "../route.ts";
 import { auditFields, withAuthor } from "./skills.ts";
 
-/** The query parameters with which an app asks for one version. */
+/** The query parameters with which an app asks for a specific version. */
 export const pinQuery = { label: labelField.optional(), version: z.coerce.number().int().min(1).optional() };
 
 export const releaseRoutes = [

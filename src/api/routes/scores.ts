@@ -34,7 +34,7 @@ export const scoreRoutes = [
   route({
     method: "POST",
     path: "/jobs/:id/agent-results",
-    summary: "Post the result of one of the requests that a job has for its agent",
+    summary: "Post the result of one agent run that a job is waiting for",
     status: 202,
     body: agentResultSchema,
     response: "Job",

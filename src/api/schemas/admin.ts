@@ -15,7 +15,7 @@ export const Problem = component("Problem", "An error, in the format of RFC 9457
 
 const spendAndCap = z.object({ spent_usd: z.number(), cap_usd: z.number() });
 
-export const Spend = component("Spend", "This month's spend and both spend caps.", {
+export const Spend = component("Spend", "This month's spend and spend caps, for jobs and for generated drafts.", {
   month: z.string(),
   jobs: spendAndCap,
   generate: spendAndCap,
@@ -57,7 +57,10 @@ export const AppKey = component("AppKey", "An app key, without its secret.", {
   calls_a_minute: z.int().describe("The rate limit for calls that capture or generate."),
   created_at: dateTime,
   revoked_at: dateTime.nullable(),
-  prefix: z.string().nullable().describe("The secret's first characters. Null for an older key until it is next used."),
+  prefix: z
+    .string()
+    .nullable()
+    .describe("The secret's first characters. For a key from an earlier release, null until the key is next used."),
   last_used_at: dateTime.nullable().describe("It is updated at most every five minutes."),
 });
 export const AppKeyPage = page(AppKey);

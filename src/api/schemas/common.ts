@@ -18,7 +18,10 @@ export function page<Item extends z.ZodType>(
   });
 }
 
-/** Use this for a component. With `.nullable()`, the generator would make the component itself nullable. */
+/**
+ * Makes a field that holds a component nullable. With `.nullable()`, the OpenAPI generator would make the component
+ * itself nullable.
+ */
 export function orNull<Schema extends z.ZodType>(schema: Schema): z.ZodUnion<readonly [Schema, z.ZodNull]> {
   return z.union([schema, z.null()]);
 }

@@ -15,7 +15,12 @@ const summaryFields = {
   version: z.int().nullable().describe("The skill version that wrote the draft, if the app named one."),
   author: z.string().nullable(),
   context,
-  edit_ratio: z.number().nullable().describe("The word-level Levenshtein distance divided by the longer length."),
+  edit_ratio: z
+    .number()
+    .nullable()
+    .describe(
+      "The word-level Levenshtein distance between the draft and its final, divided by the longer text's length.",
+    ),
   feedback_rating: rating,
   created_at: dateTime,
   finalized_at: dateTime.nullable(),
@@ -31,7 +36,7 @@ export const Draft = component("Draft", "What a model wrote, with the person's f
   app: z.string().describe("The name of the key that stored the draft."),
   assignment: z.string().nullable(),
   trial_id: z.string().nullable(),
-  input: z.string().nullable().describe("What the draft answers. A conversation is written out as text."),
+  input: z.string().nullable().describe("The request that the draft answers. A conversation is written out as text."),
   messages: z
     .array(z.object({ role: z.string(), content: z.string() }))
     .nullable()
@@ -42,7 +47,7 @@ export const Draft = component("Draft", "What a model wrote, with the person's f
   format,
   ai_draft: z.string(),
   human_final: z.string().nullable(),
-  diff: z.array(DiffSegment).nullable().describe("From the draft to the final."),
+  diff: z.array(DiffSegment).nullable().describe("The word diff from the draft to the final."),
   edit_ratio_exact: z.boolean().nullable().describe("False if `edit_ratio` is an estimate."),
   edit_summary: z.string().nullable().describe("Null except on drafts that an earlier release summarised."),
   feedback_comment: z.string().nullable(),

@@ -8,7 +8,9 @@ export const JobSummary = component("JobSummary", "A job in a list, without its 
   kind: z.string(),
   skill: z.string().nullable(),
   parent_id: z.string().nullable().describe("The job that started this one."),
-  is_alone: z.boolean().describe("True if it runs in a Durable Object of its own rather than its skill's."),
+  is_alone: z
+    .boolean()
+    .describe("True if it runs in its own Durable Object, rather than in its skill's Durable Object."),
   status: z.enum(["queued", "running", "waiting", "done", "failed", "cancelled"]),
   waiting_for: anyJson.describe("What a waiting job needs in order to continue."),
   error: z.string().nullable(),
@@ -25,7 +27,7 @@ export const JobSummary = component("JobSummary", "A job in a list, without its 
 });
 export const JobSummaryPage = page(JobSummary);
 
-/** Unless a result's schema has a name, it is named after its kind: `DraftCasesResult` for `draft_cases`. */
+/** A result schema that has no id of its own is named after its job kind: `DraftCasesResult` for `draft_cases`. */
 const results = jobKinds.map(({ kind, result }) => {
   const id = result.meta()?.id ?? `${kind.replace(/(?:^|_)(.)/g, (_, letter) => letter.toUpperCase())}Result`;
   return {

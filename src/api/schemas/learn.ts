@@ -13,11 +13,11 @@ const trendFields = {
 
 export const Trend = component("Trend", "How much people edit a skill's drafts over time.", {
   weeks: z
-    .array(z.object({ week: z.string().describe("The date of its Monday, in UTC."), ...trendFields }))
+    .array(z.object({ week: z.string().describe("The date of the week's Monday, in UTC."), ...trendFields }))
     .describe("Oldest first. Weeks without activity are left out."),
   versions: z
     .array(z.object({ version: z.int().nullable().describe("Null for drafts without a version."), ...trendFields }))
-    .describe("Oldest first, over all time."),
+    .describe("Oldest first. Not limited to the requested weeks."),
 });
 
 export const RuleReview = component("RuleReview", "How a rule has performed since it went live.", {
@@ -44,7 +44,7 @@ export const Rule = component("Rule", "A learned rule.", {
   habit: anyJson.describe("The miner's description of the habit."),
   check: z
     .union([z.object({ lacks: strings, whole_words: z.boolean() }), z.object({ not_regex: z.string() }), z.null()])
-    .describe("The checklist keys that test the rule, if code can test it."),
+    .describe("The fields of a mechanical check that tests the rule. Null if code cannot test the rule."),
   origin: z
     .object({
       proposal_id: z.string(),
@@ -67,7 +67,7 @@ export const Change = component("Change", "One edit to a skill's text.", {
 
 export const Evidence = z
   .looseObject({
-    figures: z.string().describe("The numbers in one sentence, which quotes no draft."),
+    figures: z.string().describe("One sentence with the supporting numbers. It quotes no draft."),
     examples: z
       .array(z.object({ draft_id: z.string(), before: z.string(), after: z.string() }))
       .optional()
@@ -91,17 +91,24 @@ export const Proposal = component("Proposal", "A suggested change to a skill.", 
   edits: z
     .array(z.object({ draft_id: z.string(), author: z.string().nullable(), before: z.string(), after: z.string() }))
     .optional()
-    .describe("Up to three of the evidence's edits as whole sentences. Only `GET /proposals/{id}` gives them."),
+    .describe(
+      "Up to three edits from the evidence, as whole sentences. Only `GET /proposals/{id}` returns this field.",
+    ),
   classification: z.enum(["safe", "risky"]),
   reasons: z.array(riskSchema),
   warnings: z
     .array(z.string())
     .optional()
-    .describe("Why an optimiser's result needs care, such as that the skill has changed since it was tested."),
-  needs_force: z.boolean().optional().describe("Another run's result has gone live since, so approval needs `force`."),
+    .describe(
+      "Warnings about an optimiser's result, for example that the skill has changed since the result was tested.",
+    ),
+  needs_force: z
+    .boolean()
+    .optional()
+    .describe("True if approval needs `force`, because another run's result has gone live since this one was tested."),
   gate_version: z.int().nullable().describe("The version of the gate that classified it."),
   rule_key: z.string().nullable(),
-  review: anyJson.describe("The latest review of the rule that it added."),
+  review: anyJson.describe("The latest `RuleReview` of the rule that the proposal added."),
   base_version: z.int().nullable().describe("The skill version that it was written against."),
   version: z.int().nullable().describe("The skill version that it created."),
   created_at: dateTime,
@@ -122,7 +129,9 @@ export const ProposalDecisions = component("ProposalDecisions", "The result of d
       }),
     )
     .describe("One entry for each skill or layer."),
-  skipped: strings.describe("The proposals that were not pending, no longer fit the text, or have `warnings`."),
+  skipped: strings.describe(
+    "The proposals that were not pending, no longer apply to the live text, or have `warnings`.",
+  ),
   summary: z.string().describe("The result in a few sentences."),
 });
 
@@ -154,7 +163,10 @@ export const TrialArm = component("TrialArm", "The statistics of one version in 
   drafts: z.int(),
   finals: z.int(),
   edit_ratio: z.number().nullable().describe("The mean edit ratio."),
-  paired_edit_ratio: z.number().nullable().describe("The mean over the pairs that the verdict is based on."),
+  paired_edit_ratio: z
+    .number()
+    .nullable()
+    .describe("The mean edit ratio of only the paired finals, on which the verdict is based."),
   rating: z.number().nullable().describe("The mean rating."),
   abandoned_share: z.number().nullable().describe("The share of drafts that had no final after a day."),
 });

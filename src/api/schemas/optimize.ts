@@ -89,9 +89,13 @@ export const MeasurementRequest = component(
   "MeasurementRequest",
   "A text that an optimize job wants an external command to measure.",
   {
-    key: z.string().describe("Send it back with the measurement, so that a late one cannot count for another text."),
+    key: z
+      .string()
+      .describe(
+        "Send this key back with the measurement, so that a late measurement is not attributed to another text.",
+      ),
     wants: z.enum(["metric", "guard", "guard_metric"]).describe("`guard` is a pass or a fail. The others are numbers."),
-    round: z.int().nullable().describe("0 for the baseline, and null outside the rounds."),
+    round: z.int().nullable().describe("0 for the baseline. Null if the measurement is not part of a round."),
     commit: z.string().describe("The SHA-256 of `content`."),
     content: z.string(),
   },
@@ -101,6 +105,6 @@ export const Schedule = component("Schedule", "When skills are optimised unatten
   skills: strings,
   hours: z.array(z.int()).describe("The hours of the day at which a batch starts."),
   time_zone: z.string(),
-  rounds: z.int().describe("Per skill and batch."),
-  budget_usd: z.number().describe("Per batch, shared by all its skills."),
+  rounds: z.int().describe("The maximum number of rounds for each skill in a batch."),
+  budget_usd: z.number().describe("The budget of one batch, shared by all of its skills."),
 });

@@ -79,9 +79,11 @@ export const FormerName = component("FormerName", "What happened to a skill that
 
 export const SkillMove = component("SkillMove", "The outcome of renaming or deleting a skill.", {
   ...FormerName.shape,
-  is_merge: z.boolean().describe("Whether the name had only drafts, which were moved to an existing skill."),
+  is_merge: z
+    .boolean()
+    .describe("True if the old name had only drafts, and they were moved to an existing skill that has the new name."),
   job_id: z.string(),
-  finished: z.boolean().describe("False if the job is still running after 40 seconds. In that case, wait for it."),
+  finished: z.boolean().describe("False if the job is still running after 40 seconds. In that case, poll the job."),
 });
 
 export const Prompt = component("Prompt", "The text to give a model.", {
@@ -115,7 +117,7 @@ export const AttachedFile = component("AttachedFile", "A text file that is attac
 });
 export const AttachedFilePage = page(AttachedFile);
 
-// Job results include these too, so they are declared beside their features.
+// Job results also use these schemas, so they are declared beside their features.
 export { storedChecklistSchema as Checklist } from "../../evals/checklist.ts";
 export { needsSchema as Needs } from "../../evals/needs.ts";
 export const CasePage = page(caseSchema);

@@ -1,10 +1,12 @@
 // Shares a job's budget among the runs of an agent that reports its cost. Each run has a cap, and the caps of the runs
-// in progress never add up to more than what is left.
+// in progress never add up to more than the remaining budget.
 
 import type { AgentRequest, AgentResult } from "../../evals/agent.ts";
 import { mean } from "../../lib/stats/summary.ts";
 
-/** A killed run reports no cost. If no earlier run gives an estimate, it is charged this share of its cap. */
+/**
+ * A killed run reports no cost. If no earlier run gives an estimate, the killed run is charged this share of its cap.
+ */
 const ASSUMED_SHARE = 0.25;
 
 type Run = (maxUsd: number) => Promise<AgentResult>;
@@ -16,7 +18,7 @@ export class AgentBudget {
   readonly #inProgress = new Set<Promise<unknown>>();
   readonly #costs: Record<AgentRequest["role"], number[]> = { execute: [], judge: [], editor: [] };
 
-  /** Call this while nothing runs, with the remaining budget that the server reports. */
+  /** Call this while no run is in progress, with the remaining budget that the server reports. */
   reset(leftUsd: number, concurrency: number): void {
     this.#freeUsd = leftUsd - this.#unreportedUsd;
     this.#shareUsd = this.#freeUsd / (2 * concurrency);
@@ -25,7 +27,7 @@ export class AgentBudget {
   /** Null if the budget cannot pay for the run. */
   async spend(role: AgentRequest["role"], run: Run): Promise<AgentResult | null> {
     const costs = this.#costs[role];
-    // Until one run has shown what a run costs, the budget cannot be shared among several.
+    // The cost of a run is unknown until one has finished, so the first run gets the whole budget and runs alone.
     const wantedUsd = (): number => (costs.length > 0 ? Math.max(this.#shareUsd, 2 * mean(costs)) : Infinity);
     const first = await this.#attempt(costs, wantedUsd, run);
     if (!first?.result.over_budget || first.hadWholeBudget) return first?.result ?? null;

@@ -5,7 +5,10 @@ import { PROVIDERS } from "../../platform/llm/endpoints.ts";
 
 /** Whetstone's own secrets. */
 const WHETSTONE_VARIABLE = /^(?:WHETSTONE_|TELEGRAM_|ADMIN_KEY$)/;
-/** git sets these for its hooks. With them, git in the workspace would change the user's own repository. */
+/**
+ * git sets these variables for its hooks. If they were passed on, git commands in the workspace would change the user's
+ * own repository.
+ */
 const GIT_VARIABLE = /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|(?:ALTERNATE_)?OBJECT_DIRECTOR(?:Y|IES))$/;
 const SECRET_VARIABLE = /(?:_API_KEY|_ACCESS_KEY|_TOKEN|_SECRET|^ADMIN_KEY|^WHETSTONE_KEY)$/;
 /** Shorter values are not redacted, because a local server's key may be an ordinary word. */
@@ -19,7 +22,7 @@ export function workspaceEnvironment(root: string, withheld: string[] = []): Nod
   return {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => isPassed(name))),
     PWD: root,
-    // The folder for temporary files may be inside a repository.
+    // Stops git from finding a repository above the workspace, since the system's temporary folder may be inside one.
     GIT_CEILING_DIRECTORIES: [dirname(root), process.env.GIT_CEILING_DIRECTORIES].filter(Boolean).join(delimiter),
   };
 }

@@ -1,5 +1,5 @@
-// How each kind of agent is started, and how its output is read. Whetstone only starts the user's installed program:
-// it never reads its credentials, and never passes a flag that bypasses its sandbox or its permissions.
+// How each kind of agent is started, and how its output is read. Whetstone only starts the user's installed program: it
+// never reads that program's credentials, and never passes a flag that bypasses the program's sandbox or permissions.
 
 import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
@@ -20,21 +20,21 @@ export interface AgentReply {
 
 export interface AgentProgram {
   name: string;
-  /** Where it looks for skills, relative to the workspace. */
+  /** Where the agent looks for skills, relative to the workspace. */
   skillsFolder: string;
-  /** Describes its sandbox, for the notice that is shown before the first run. */
+  /** Describes the agent's sandbox, for the notice that is shown before the first run. */
   sandboxNotice: string;
   /** False for the user's own command, whose tool calls cannot be seen. */
   isPreset: boolean;
   reportsCost: boolean;
-  /** The model API keys that are removed from its environment, because it cannot use them to sign in. */
+  /** The model API keys that are removed from the agent's environment, because the agent cannot sign in with them. */
   withheldKeys: string[];
   /** `maxUsd` is the most that this run may cost. */
   command(role: AgentRequest["role"], maxUsd: number | null): string | string[];
   /** Makes the agent use the installed skill, which it would otherwise be free to ignore. */
   invoke(skill: string, prompt: string): string;
   read(stdout: string): AgentReply;
-  /** Settings outside the command that choose its model. */
+  /** The settings outside the command line that choose the agent's model. They are part of the agent's fingerprint. */
   defaults(): unknown;
 }
 
@@ -64,7 +64,7 @@ const claudeToolUse = z.object({
   input: z.record(z.string(), z.unknown()),
 });
 
-/** Commands run without a prompt only inside the sandbox, and the run fails if there is none. */
+/** Commands run without a permission prompt only inside the sandbox, and the run fails if no sandbox is available. */
 const CLAUDE_SANDBOX = {
   sandbox: { enabled: true, failIfUnavailable: true, autoAllowBashIfSandboxed: true, allowUnsandboxedCommands: false },
 };
@@ -141,7 +141,7 @@ function codex(model: string | undefined): AgentProgram {
     sandboxNotice: "It runs commands in Codex's workspace-write sandbox.",
     isPreset: true,
     reportsCost: false,
-    // Its configuration may name any other provider.
+    // The other keys are passed on, because Codex's configuration may name any of the other providers.
     withheldKeys: ["ANTHROPIC_API_KEY"],
     command: (role) => [
       ...["codex", "exec", "--json", "--skip-git-repo-check", "--ephemeral"],
@@ -158,7 +158,7 @@ function codex(model: string | undefined): AgentProgram {
       const answer = items.findLast((item) => item.type === "agent_message")?.text ?? "";
       return { answer, toolCalls: items.flatMap(describeCodexCall) };
     },
-    // The file may hold secrets, so only its modification time is used.
+    // Codex's config.toml may hold secrets, so only its modification time is used.
     defaults: () =>
       model ??
       statSync(join(process.env.CODEX_HOME ?? join(homedir(), ".codex"), "config.toml"), { throwIfNoEntry: false })
@@ -166,7 +166,10 @@ function codex(model: string | undefined): AgentProgram {
   };
 }
 
-/** Matches an unquoted word of a command, or a quoted one that the shell does not expand, but no redirection target. */
+/**
+ * Matches an unquoted word of a shell command, or a quoted word that the shell does not expand. Does not match the
+ * target of a redirection.
+ */
 const COMMAND_WORD = /(?<=^|[\s;|&])(?<!>\s+)(?:"([^"$`\\]+)"|'([^']+)'|([^\s"'$`\\;|&<>()*]+))(?=$|[\s;|&])/g;
 const LOOKS_LIKE_PROGRAM = /^\.{0,2}\/|\.(?:py|sh|[cm]?[jt]s|rb|pl|ps1)$/;
 /** Matches the text before a program's name: the start or a separator, then any variable assignments. */
@@ -182,7 +185,10 @@ function scriptOf({ 1: double, 2: single, 3: bare, index, input }: RegExpExecArr
   return isProgram && isFile(path) ? resolve(path) : undefined;
 }
 
-/** The command runs in the workspace, so a script that it names relative to the current folder gets its full path. */
+/**
+ * Makes the paths of the command's scripts absolute, because the user gives them relative to the current folder but the
+ * command runs in the workspace.
+ */
 export function withAbsoluteScripts(command: string): string {
   return [...command.matchAll(COMMAND_WORD)].reduceRight((text, word) => {
     const script = scriptOf(word);
@@ -190,7 +196,7 @@ export function withAbsoluteScripts(command: string): string {
   }, command);
 }
 
-/** The scripts that a command names, and the programs that it finds on the PATH. */
+/** The paths of the scripts that a command names, and of the programs on the PATH that it names. */
 export function programsIn(command: string): string[] {
   const folders = process.env.PATH?.split(delimiter) ?? [];
   return [...command.replace(HOME, homedir).matchAll(COMMAND_WORD)].flatMap(
@@ -214,7 +220,7 @@ function customCommand(command: string): AgentProgram {
   };
 }
 
-/** `agent` is the value of --agent. `model` is the one that a preset runs the skill with. */
+/** `agent` is the value of --agent. `model` is the model with which a preset agent (claude or codex) runs the skill. */
 export function findProgram(agent: string, model?: string): AgentProgram {
   return agent === "claude" ? claude(model) : agent === "codex" ? codex(model) : customCommand(agent);
 }

@@ -39,7 +39,7 @@ export async function runAgent(
       ...workspaceEnvironment(workspace.root, isUserCommand ? [] : program.withheldKeys),
       WHETSTONE_ROLE: request.role,
       WHETSTONE_SKILL_DIR: join(workspace.root, workspace.skillPath),
-      // The agent is not told where the checks are.
+      // Only --setup and check commands get the evals folder, so that the agent is not told where the checks are.
       ...(isUserCommand && { WHETSTONE_EVALS_DIR: setup.evalsFolder }),
     };
     const ran = await runProcess({ command, input, cwd: workspace.root, env, timeoutSeconds, signal });
@@ -87,7 +87,8 @@ function prepare(workspace: Workspace, setup: AgentSetup, { variant, content, fi
   const untrusted = checks.find(({ command }) => command !== undefined && !checkCommands.includes(command));
   if (untrusted) {
     throw new CliError(
-      `The command of the check "${untrusted.id}" is not in your own files, so it was not run. Pull the checklist and read it, or give it with --checklist.`,
+      `The command of the check "${untrusted.id}" is not in your own files, so it was not run. ` +
+        "Pull the checklist and review its commands, or give the checklist with --checklist.",
     );
   }
   for (const path of files) workspace.add(readCaseFiles(skill, path));
@@ -101,7 +102,7 @@ function prepare(workspace: Workspace, setup: AgentSetup, { variant, content, fi
     mode: 0o644,
   };
   workspace.add([...(variant === "without_skill" ? [] : bundles[variant]), text], workspace.skillPath);
-  // The packages that the skill's scripts import are too many to copy.
+  // Link to the skill's node_modules, which its scripts may import but which is too large to copy.
   const packages = join(skill.folder, "node_modules");
   if (variant !== "without_skill" && skill.hasOwnFolder && existsSync(packages))
     symlinkSync(packages, join(workspace.root, workspace.skillPath, "node_modules"), "junction");
@@ -117,7 +118,10 @@ function promptFor({ program, skill }: AgentSetup, request: AgentRequest): strin
   return prompt.trimStart().startsWith("/") ? `Request: ${prompt}` : prompt;
 }
 
-/** Returns an error if a command could not be started, since that says nothing about the skill. */
+/**
+ * Returns an error message instead of results if a check's command could not be started, since such a failure says
+ * nothing about the skill.
+ */
 async function applyChecks(
   { checks }: AgentRun,
   outcome: RunOutcome,

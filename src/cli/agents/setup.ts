@@ -36,7 +36,10 @@ export interface AgentSetup {
   /** What the server is told about the agent. */
   options: AgentOptions;
   skill: SkillFolder;
-  /** The other files of the skill, and of the copy that it is compared with. They are read once, for every run. */
+  /**
+   * The files other than SKILL.md, for the skill and for the copy given with --against. They are read once and reused
+   * for every run.
+   */
   bundles: { candidate: FolderFile[]; against: FolderFile[] };
   digests: { candidate: string; against: string };
   evalsFolder: string;
@@ -98,14 +101,15 @@ export function prepareAgent(
   };
 }
 
-/** An edit to anything that these commands run must invalidate the cached results that they produced. */
+/** A hash of the scripts and programs that the commands run, so that editing any of them invalidates cached results. */
 function digestOfScripts(skill: SkillFolder, commands: string[], casePaths: string[]): string {
   const programs = Array.from(new Set(commands.flatMap(programsIn)), (path) => {
     const { size } = statSync(path);
     return size > MAX_SCRIPT_BYTES ? String(size) : readFileSync(path, "latin1");
   });
   const text = [...commands, ...programs].join("\n");
-  // A script in evals/ may read any other file there. Cases and their files are already in each run's cache key.
+  // A script in evals/ may read any other file in that folder, so those files are hashed too. Unless a command or a
+  // script names them, the cases and their files are left out, since they are already in each run's cache key.
   const caseFiles = new Set(casePaths.flatMap((path) => [...walkFolder(skill, path)]));
   const isRead = (path: string): boolean =>
     text.includes(posix.basename(path)) || !(caseFiles.has(path) || isEvalsFile(skill, path));
@@ -135,7 +139,7 @@ function versionOf({ name, isPreset }: AgentProgram): string | null {
   }
 }
 
-/** The folder, relative to the skill's, that a case's path starts from: the skill's own, or its evals. */
+/** The folder that a case's file path is relative to: "" for the skill's folder, or else the skill's evals folder. */
 function locateCaseFile(skill: SkillFolder, path: string): string {
   if (/(?:^|\/)\.[^/]|^\/|\\/.test(path))
     throw new CliError(
@@ -147,7 +151,9 @@ function locateCaseFile(skill: SkillFolder, path: string): string {
   return base;
 }
 
-/** A case's file, or every file of a folder, under the path that the case gives. */
+/**
+ * Reads the file that a case names, or every file in it if it is a folder. The files keep the paths that the case uses.
+ */
 export function readCaseFiles(skill: SkillFolder, path: string): FolderFile[] {
   const base = locateCaseFile(skill, path);
   const files = readFolderFiles(skill, [...walkFolder(skill, posix.join(base, path))]);

@@ -1,4 +1,5 @@
-// Answers the requests that a waiting job has for its agent, within the limits on concurrency and cost.
+// Performs the agent runs that a job is waiting for, and posts their results, within the limits on concurrency and
+// cost.
 
 import { setMaxListeners } from "node:events";
 import pLimit from "p-limit";
@@ -23,12 +24,15 @@ export class AgentWorker {
   readonly #setup: AgentSetup | null;
   readonly #isCached: boolean;
 
-  /** `isCached` says that the results are reused later, under the fingerprint that the job started with. */
+  /**
+   * `isCached` means that the server caches the results under the agent fingerprint that the job started with, so the
+   * agent and the skill's files must not have changed since then.
+   */
   constructor(api: Api, setup: AgentSetup | null, { isCached = false } = {}) {
     this.#isCached = isCached;
     this.#api = api;
     this.#setup = setup;
-    // Each running program has a listener that ends it when this process exits.
+    // Each running program adds an "exit" listener, which kills the program when this process exits.
     if (setup) process.setMaxListeners(setup.concurrency + 10);
   }
 

@@ -46,7 +46,9 @@ export class Workspace {
     }
   }
 
-  /** Links are never followed, so an agent cannot use one to make Whetstone read a file outside the sandbox. */
+  /**
+   * Symlinks are never followed, so an agent cannot use a symlink to make Whetstone read a file outside the sandbox.
+   */
   snapshot(folder = "", found: Snapshot = new Map()): Snapshot {
     for (const entry of readdirSync(join(this.root, folder), { withFileTypes: true })) {
       const path = posix.join(folder, entry.name);
@@ -62,7 +64,7 @@ export class Workspace {
     return found;
   }
 
-  /** Null unless it is a regular text file. */
+  /** Null unless the path is a regular text file. */
   readText(path: string): string | null {
     const full = join(this.root, path);
     try {
@@ -72,7 +74,10 @@ export class Workspace {
     }
   }
 
-  /** The changes with their texts. Short files are shown whole, and long ones share what is left of the limit. */
+  /**
+   * Adds each changed file's text, within a limit on the total length. Short files are included whole, and long files
+   * share the remaining length equally.
+   */
   describe(changes: FileChange[]): NonNullable<Execution["files"]> {
     const files = changes.slice(0, EXECUTION_LIMITS.files).map((file) => ({ ...file, text: this.readText(file.path) }));
     let left = EXECUTION_LIMITS.fileTexts;

@@ -35,7 +35,8 @@ function nextSession(recorder: Recorder, session: AgentSession, event: HookEvent
     case "UserPromptSubmit":
     case "UserPromptExpansion": {
       const prompt = event.prompt ?? `/${event.command_name} ${event.command_args ?? ""}`.trim();
-      // A typed command fires both events. A turn that the person interrupts has no Stop.
+      // A slash command fires both of these events, so the second is ignored. A turn that the person interrupts fires
+      // no Stop event, so a new prompt also ends the previous turn.
       const isRepeat = prompt === session.prompt && session.created.length === 0;
       return isRepeat ? session : startTurn(ended(), prompt, (name) => recorder.isTracked(name));
     }
@@ -47,7 +48,7 @@ function nextSession(recorder: Recorder, session: AgentSession, event: HookEvent
     case "Stop":
       return ended();
     case "SessionEnd": {
-      // The session can be resumed, and its drafts corrected then.
+      // Keep a session that has drafts, because the person may resume it and correct them.
       const last = ended();
       return last.earlier.length > 0 ? { ...last, active: undefined } : null;
     }
@@ -69,7 +70,8 @@ function recordWrite(recorder: Recorder, session: AgentSession, { cwd, tool_inpu
   const existing = path ? queue.latestDraftOf(path) : undefined;
   const isFromThisTurn = existing && created.includes(existing.id);
   if (existing && earlier.includes(existing.id)) {
-    // A change to a committed draft is new work, unless it is made in the very next turn and no skill is active.
+    // A change to an uncommitted draft is always a revision. A change to a committed draft is a revision only if the
+    // previous turn wrote that draft and no skill is active.
     const isRevision = (!active && previous.includes(existing.id)) || recorder.commitsOf(existing).length === 0;
     if (isRevision) return { ...session, revised: [...new Set([...revised, existing.id])] };
   }
@@ -92,7 +94,10 @@ function recordWrite(recorder: Recorder, session: AgentSession, { cwd, tool_inpu
   }
 }
 
-/** Undoes an Edit, so that the person's own uncommitted text is not mistaken for the agent's. */
+/**
+ * The file's text before a call of the Edit tool, so that the person's own uncommitted text is not mistaken for the
+ * agent's.
+ */
 function textBeforeEdit(text: string, { old_string, new_string }: HookEvent["tool_input"] & {}): string | undefined {
   const parts = new_string ? text.split(new_string) : [];
   return parts.length === 2 ? parts.join(old_string ?? "") : undefined;

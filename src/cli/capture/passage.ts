@@ -1,11 +1,12 @@
-// Finds the agent's own part of a file, so that an entry in a long changelog is not diluted by the other entries.
+// Finds the part of a file that the agent wrote. For example, the draft of a new changelog entry is only that entry,
+// because including the older entries would make the person's edits look smaller.
 
 import { diffArrays } from "diff";
 import { foldedWords } from "../../lib/text/phrases.ts";
 
 /** Unchanged text that is shorter than this, such as a title, counts as context and stays in the draft. */
 const MIN_UNCHANGED_LENGTH = 1000;
-/** Bounds the time of a line diff. */
+/** Limits the running time of the line diff. */
 const MAX_CHANGED_LINES = 2000;
 
 interface WrittenFile {
@@ -15,7 +16,7 @@ interface WrittenFile {
 
 const linesWithEndings = (text: string): string[] => text.split(/(?<=\n)/);
 
-/** The range of lines that the agent changed, if most of the file is older. */
+/** The range of lines that the agent changed, or null unless the agent left most of the file unchanged. */
 function changedRange({ text, before = "" }: WrittenFile): [start: number, end: number] | null {
   const [lines, old] = [linesWithEndings(text), linesWithEndings(before)];
   const shortest = Math.min(lines.length, old.length);
@@ -36,7 +37,7 @@ export function draftOf(file: WrittenFile): string {
     .join("");
 }
 
-/** The draft as it appears in the committed file, or null if the commit is not a version of it. */
+/** The draft as it appears in the committed file, or null if the committed file contains no version of the draft. */
 export function finalOf(file: WrittenFile, committed: string): string | null {
   const wordsOf = (text: string): Set<string> => new Set(foldedWords(text));
   const [words, oldWords] = [wordsOf(committed), wordsOf(file.before ?? "")];

@@ -1,5 +1,5 @@
-// A working tree's drafts that are waiting to be sent or committed, and the state of its agent sessions.
-// It is a SQLite file, because hooks run as concurrent processes.
+// A working tree's drafts that are waiting to be sent or committed, and the state of its agent sessions. The queue is a
+// SQLite file, because hooks run as concurrent processes.
 
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
@@ -20,7 +20,7 @@ export interface QueuedDraft {
   skill: string;
   path: string;
   createdAt: number;
-  /** The whole file as the agent left it, and as it was before. */
+  /** `text` is the whole file as the agent left it, and `before` is the file before the agent changed it. */
   text: string;
   before?: string;
   input?: string;
@@ -32,13 +32,13 @@ export interface QueuedDraft {
   ownCommits?: Commit[];
   comments: string[];
   rating?: number;
-  /** These three record what has been sent: the draft, its feedback, and the commit that gave its final. */
+  /** These three fields record what has been sent: the draft, its feedback, and the commit that gave its final. */
   isSent?: boolean;
   sentFeedback: string;
   sentCommit?: string;
 }
 
-/** Something that was not captured or sent, and why. It never quotes a text. */
+/** Something that was not captured or sent, and why. The message never quotes the captured text. */
 export interface Notice {
   time: number;
   message: string;
@@ -57,7 +57,7 @@ export class Queue {
     const folder = queueFolder(root);
     if (!existsSync(folder)) makeFolder(folder);
     this.#db = new DatabaseSync(join(folder, "queue.sqlite"), { timeout: BUSY_TIMEOUT_MS });
-    // A text that turns out to hold a secret must not stay readable in the file.
+    // With secure_delete, a text that is deleted because it holds a secret does not stay readable in the file.
     this.#db.exec(`
       pragma secure_delete = on;
       create table if not exists drafts (id text primary key, path text not null, data text not null);

@@ -51,7 +51,7 @@ export class Recorder {
     return cleaned(readText(resolve(this.repository.root, path)));
   }
 
-  /** A file's text in a commit, or undefined if it is not there as text. */
+  /** A file's text in a commit, or undefined if the commit lacks the file or the file is not text. */
   textAt(commit: string | undefined, path: string): string | undefined {
     const bytes = commit && this.repository.bytesAt(commit, path);
     try {
@@ -82,7 +82,8 @@ export class Recorder {
   completeDraft(id: string): void {
     const draft = this.queue.draft(id);
     const head = this.repository.head() ?? undefined;
-    // If the agent committed its own text in that turn, nobody has accepted it yet.
+    // If the agent committed its own text during the turn, no person has accepted that text yet, so only a later commit
+    // can be the final.
     const isSelfCommitted = draft && this.textAt(head, draft.path) === draft.text;
     this.queue.update(id, { isComplete: true, ...(isSelfCommitted && { baseCommit: head }) });
   }

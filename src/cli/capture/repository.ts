@@ -6,7 +6,10 @@ import { isAbsolute, relative, sep } from "node:path";
 import { SECOND } from "../../lib/time.ts";
 import { CliError } from "../output.ts";
 
-/** It is in the clone's own git config, so that nobody can turn capture on for another person by committing a file. */
+/**
+ * The capture settings are stored in the clone's own git config, so that nobody can turn capture on for another person
+ * by committing a file.
+ */
 const CONFIG_KEY = "whetstone.capture";
 const GIT_TIMEOUT = 10 * SECOND;
 const MAX_OUTPUT_BYTES = 4 * 2 ** 20;
@@ -27,7 +30,7 @@ export interface Commit {
 }
 
 function runGit(cwd: string, args: string[], input?: string): { status: number | null; stdout: Buffer } {
-  // Without optional locks, a query never blocks the person's own git command.
+  // Turn off git's optional locks, so that a query never blocks the person's own git command.
   const env = { ...process.env, GIT_OPTIONAL_LOCKS: "0" };
   return spawnSync("git", args, { cwd, env, input, timeout: GIT_TIMEOUT, maxBuffer: MAX_OUTPUT_BYTES });
 }
@@ -63,7 +66,7 @@ export class Repository {
   setConfig(config: CaptureConfig | null): void {
     const change = config ? ["--replace-all", CONFIG_KEY, JSON.stringify(config)] : ["--unset-all", CONFIG_KEY];
     const { status } = runGit(this.root, ["config", "--local", ...change]);
-    // Status 5 means that it was not set.
+    // git exits with 5 when asked to unset a key that is not set.
     if (status !== 0 && status !== 5) throw new CliError("This clone's git config could not be changed.");
   }
 
@@ -81,12 +84,14 @@ export class Repository {
     }
   }
 
-  /** Also true for a tracked file that matches an ignore rule, and when git cannot tell, as inside a submodule. */
+  /**
+   * Also true for a tracked file that matches an ignore rule, and when git cannot tell, for example inside a submodule.
+   */
   isIgnored(path: string): boolean {
     return runGit(this.root, ["check-ignore", "--no-index", "-z", "--stdin"], `./${path}\0`).status !== 1;
   }
 
-  /** Whether git stores it through a filter, as git-crypt and Git LFS do. */
+  /** Whether git stores the file through a filter, as git-crypt and Git LFS do. */
   isFiltered(path: string): boolean {
     const value = this.#read(["check-attr", "-z", "--stdin", "filter"], `${path}\0`)?.split("\0")[2];
     return value !== "unspecified" && value !== "unset";
@@ -101,7 +106,9 @@ export class Repository {
     return status === 0 ? stdout : null;
   }
 
-  /** The person's own commits of a file on any local branch, after `base` and `since`, oldest first. */
+  /**
+   * The person's own commits of a file on any local branch, after the commit `base` and the time `since`, oldest first.
+   */
   commitsOf(path: string, base: string | null, since: number): Commit[] {
     const email = /<(.*)>/.exec(this.#read(["var", "GIT_AUTHOR_IDENT"]) ?? "")?.[1];
     const revisions = ["--ignore-missing", "HEAD", "--branches", ...(base ? [`^${base}`] : [])];

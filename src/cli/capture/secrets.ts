@@ -3,7 +3,10 @@
 import { lintSource } from "@secretlint/core";
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
 
-/** The preset's comment filter is left out, so that a comment in a text cannot turn the checks off. */
+/**
+ * The rule that honours secretlint-disable comments is left out, so that a comment in a text cannot turn the checks
+ * off.
+ */
 const SCANNERS = rules
   .filter(({ meta }) => meta.id !== "@secretlint/secretlint-rule-filter-comments")
   .map((rule) => ({ id: rule.meta.id, rule }));
@@ -11,16 +14,19 @@ const SCANNERS = rules
 /** "pass" and "key" are ordinary words, so they count only as the end of a longer name. */
 const PASSWORD = "(?:pass(?:word|wd|phrase|code)|(?<![a-z])pwd|[a-z]_(?:pass|pw)|비밀번호|パスワード)";
 const SECRET_NAME = `(?:${PASSWORD}|secret|token|credential|(?:api|access|private|admin|auth|licen[cs]e)[ _-]?key|[a-z]_key(?==))s?`;
-/** secretlint knows the formats of particular services. These find a credential of any service by its shape or label. */
+/**
+ * secretlint knows the formats of particular services. These patterns find a credential of any service by its shape or
+ * label.
+ */
 const PATTERNS = [
   // A labelled value that is not a placeholder. It must contain a digit or a symbol, so that prose does not match.
   new RegExp(
     String.raw`${SECRET_NAME}(?:[_-]\w{1,30})?["'\`*]{0,3}(?: ?(?:[:=]|=>)| is| to)[ \t"'\`*]{0,6}(?![$<{\[(/]|https?:)(?=[^\s"'\`]{0,200}(?:\d|[!@#%^&+]\w))[^\s"'\`]{6,}`,
     "i",
   ),
-  // A quoted value, or one that is assigned as in an environment file.
+  // A labelled value that is quoted, or that is assigned as NAME=value.
   new RegExp(String.raw`${SECRET_NAME}["']? ?(?:[:=] ?["']|=)(?![$<{.…]|your|xxx)[^\s"']{6,}`, "i"),
-  // A line of a configuration file, where even an ordinary word is the value.
+  // A password line in a configuration file, where even an ordinary word counts as a secret.
   new RegExp(String.raw`^[ \t-]{0,40}[\w.-]{0,40}${PASSWORD} ?[:=] ?(?![$<{\[(*.…"']|your|xxx|string\b)\S{6,}$`, "im"),
   // An option of a command.
   /--(?:password|token|api-key)[ =]["']?(?![$<{-]|your|xxx)(?=\S{0,200}\d)\S{6,}|\bcurl\b.{0,200} (?:-u|--user) ["']?[^\s:]{1,100}:(?![$<{])[^\s"']{4,}/i,
@@ -30,7 +36,10 @@ const PATTERNS = [
   /\b(?:AKIA|ASIA)[A-Z\d]{16}\b|\b(?:sk|ws[ak]|gh[opsu]|xox[a-z])[_-](?=[\w-]{0,200}\d)[\w-]{16,}/,
 ];
 const LONG_WORD = /[A-Za-z\d+_-]{24,}/g;
-/** In a random string, the kind of character changes at more than this share of positions. In a name it changes less. */
+/**
+ * A random string switches between upper case, lower case and digits at more than this share of its positions. An
+ * identifier switches less often.
+ */
 const RANDOM_CHANGE_RATE = 0.4;
 const MIN_VALUE_LENGTH = 8;
 
@@ -40,7 +49,10 @@ function looksRandom(word: string): boolean {
   return [/[a-z]/, /[A-Z]/, /\d/].every((kind) => kind.test(word)) && runs.length > word.length * RANDOM_CHANGE_RATE;
 }
 
-/** `variables` are the environment variables. The values of the secret ones are detected whatever their format. */
+/**
+ * `variables` are the environment variables. If a variable's name suggests a secret, its value is detected in the text
+ * whatever its format.
+ */
 export async function holdsSecret(text: string, variables: Record<string, string | undefined>): Promise<boolean> {
   const isInText = ([name, value = ""]: [string, string | undefined]): boolean =>
     /(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|_PASS|_PWD)$/i.test(name) &&

@@ -1,4 +1,4 @@
-// Sends what is new in the queue: drafts, feedback, and the finals that have been committed since.
+// Sends what is new in the queue: drafts, feedback, and the finals that have been committed since the last sync.
 // Nothing else uploads from the queue, so every text is checked for secrets here.
 
 import { statSync } from "node:fs";
@@ -17,12 +17,15 @@ import { MAX_WAIT, type QueuedDraft, queueFolder } from "./queue.ts";
 import type { Recorder } from "./recorder.ts";
 import type { CaptureConfig, Commit } from "./repository.ts";
 
-/** A commit this soon after the first, such as an amended one, replaces the final. */
+/**
+ * A draft's final comes from the first commit of its file. A later commit within this time, such as an amended commit,
+ * replaces that final.
+ */
 const AMEND_WINDOW = HOUR;
-/** A turn that has not ended after this long belongs to a session that crashed. */
+/** A turn that has not ended after this long is assumed to belong to a session that crashed. */
 const MAX_TURN = HOUR;
 const LOCK_TIMEOUT = 30 * SECOND;
-/** At four bytes a character, these fit the API's limits. */
+/** These lengths fit the API's size limits even at four bytes per character. */
 const MAX_COMMENT_LENGTH = 4000;
 const MAX_INPUT_LENGTH = 60_000;
 
@@ -48,7 +51,8 @@ export async function syncQueue(recorder: Recorder, shared?: Session): Promise<S
   }
   const session = shared ?? new Session("data" in target ? target : {});
   const connect = (): Promise<Server> => {
-    // The key may be sent only to WHETSTONE_URL, and the drafts only to the chosen server, so the two must match.
+    // WHETSTONE_KEY may be sent only to WHETSTONE_URL, and the drafts only to the server that capture was turned on
+    // for, so both must be the same server.
     if ("url" in target && !isTarget(config, session)) {
       throw new CliError(`Captured drafts go to ${target.url}. Set WHETSTONE_URL and WHETSTONE_KEY for it.`);
     }
@@ -82,11 +86,11 @@ class Sender {
     try {
       if (await this.#send(draft)) queue.remove(id);
     } catch (error) {
-      // The server will never accept this draft, or has erased it. That must not block the others.
+      // The server will never accept this draft, or has erased it. That must not block the other drafts.
       if (!(error instanceof WhetstoneError && error.code && [403, 404, 409, 413, 422].includes(error.status)))
         throw error;
       queue.addNotice(`${draft.path}: ${error.detail}`);
-      // A key can be given access later.
+      // After a 403 the draft stays in the queue, because the key may be given access to the skill later.
       if (error.status !== 403) queue.remove(id);
     }
   }
@@ -129,7 +133,8 @@ class Sender {
     const { id, skill, path, text, input = "" } = draft;
     const { config, queue } = this.#recorder;
     const ai_draft = draftOf(draft);
-    // The whole file is checked, because a passage can hold part of a secret without its label.
+    // The whole file is checked, because the agent's part alone may contain a secret without the label that identifies
+    // it, such as "password:".
     if (!ai_draft.trim() || !(await this.#isSafe(text, `The draft of ${path}`))) return false;
     const hasInput = input !== "" && (await this.#isSafe(input, `The request for ${path}`));
     const server = await this.#connect();
@@ -142,7 +147,7 @@ class Sender {
     };
     const version = this.#versionOf(draft, server);
     await server.api("POST /drafts", { body: { ...body, version } }).catch((error: unknown) => {
-      // The server's data may have been replaced since the last push.
+      // Retry without the version, which may no longer exist if the server's data was replaced after the last push.
       if (!(version && error instanceof WhetstoneError && [404, 422].includes(error.status))) throw error;
       return server.api("POST /drafts", { body });
     });
@@ -169,7 +174,7 @@ class Sender {
     const safe: string[] = [];
     for (const comment of draft.comments) if (await this.#isSafe(comment, `A comment on ${path}`)) safe.push(comment);
     if (safe.length > 0 || rating) {
-      // The server keeps one comment for a draft, so each request has all of them.
+      // The server keeps one comment for a draft, so each request sends all of the draft's comments joined together.
       const body = { feedback_comment: truncate(safe.join("\n"), MAX_COMMENT_LENGTH) || null, feedback_rating: rating };
       await (await this.#api())("POST /drafts/{id}/feedback", { params: { id }, body });
       this.counts.feedback++;
@@ -186,7 +191,8 @@ class Sender {
     const { id, path } = draft;
     const { queue } = this.#recorder;
     const human_final = finalOf(draft, committed);
-    if (human_final === null) queue.addNotice(`The commit of ${path} is not a final, because it lacks the draft.`);
+    if (human_final === null)
+      queue.addNotice(`The commit of ${path} is not a final, because the committed file does not contain the draft.`);
     else if (await this.#isSafe(committed, `The final of ${path}`)) {
       const body = { human_final, finalized_at: timestamp(Math.max(commit.time, draft.createdAt)) };
       await (await this.#api())("POST /drafts/{id}/final", { params: { id }, body });

@@ -11,13 +11,15 @@ export interface AgentSession {
   active?: { skill: string; prompts: string[] };
   /** The prompt of the turn in progress. */
   prompt?: string;
-  /** The drafts that began in this turn, and in the one before. */
+  /**
+   * `created` lists the drafts that began in this turn, and `previous` those that the previous turn created or revised.
+   */
   created: string[];
   previous: string[];
-  /** The earlier drafts of this session, and those of them that this turn has changed. */
+  /** `earlier` lists the drafts from this session's earlier turns, and `revised` those that this turn has changed. */
   earlier: string[];
   revised: string[];
-  /** Whether this turn has changed a file that is not one of its earlier drafts. */
+  /** Whether this turn has changed a file other than by revising one of the session's earlier drafts. */
   hasOtherWork: boolean;
 }
 
@@ -38,24 +40,28 @@ export function startTurn(session: AgentSession, prompt: string, isTracked: (ski
   return { ...session, prompt, active: isWaiting ? { ...active, prompts: [...active.prompts, prompt] } : undefined };
 }
 
-/** The agent chose a tracked skill by itself. */
+/** Called when the agent invokes a tracked skill by itself. */
 export function activate(session: AgentSession, skill: string): AgentSession {
   if (session.active?.skill === skill) return session;
   return { ...session, active: { skill, prompts: session.prompt ? [session.prompt] : [] } };
 }
 
-/** Matches complaints about a text. It is narrow, since it is only a fallback for turns that revise no draft. */
+/**
+ * Matches complaints about a text. The pattern is deliberately narrow, since it is only a fallback for turns that
+ * revise no draft.
+ */
 const OBJECTION =
   /\b(?:(?:too|less|more) (?:long|short|formal|informal|casual|wordy|verbose|vague|stiff|technical|concise|friendly|direct|salesy|detailed)|too (?:many|much)|shorter|(?:don['’]?t|do not|never) (?:use|say|write|start|open|end|mention|include|call)|stop (?:using|saying|writing)|(?:next time|in (?:the )?future|from now on),? (?:use|write|say|keep|avoid|leave|start))\b|너무 (?:길|짧|딱딱)|쓰지 마/i;
 
 /**
- * The drafts that the turn's prompt corrected. A prompt is a correction if the agent answered it by changing a draft,
- * which works in any language. Otherwise it must object to a draft of the turn before, and lead to no other work.
+ * The drafts that the turn's prompt corrected. A prompt is a correction if the agent answered it by changing a draft, a
+ * test that works in any language. If no draft changed, the prompt is a correction only if it matches OBJECTION, the
+ * previous turn wrote a draft, and the agent changed no other file.
  */
 export function correctedDrafts({ prompt, previous, revised, hasOtherWork }: AgentSession): string[] {
   if (!prompt?.trim() || commandOf(prompt)) return [];
   if (revised.length > 0) return revised;
-  // Only the last draft gets the remark, so that a remark about several files is counted once.
+  // The prompt is attached only to the last draft, so that a complaint about several files is counted once.
   return !hasOtherWork && OBJECTION.test(prompt) ? previous.slice(-1) : [];
 }
 

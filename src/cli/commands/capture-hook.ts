@@ -1,5 +1,5 @@
-// Claude Code waits for this command and may show its output to the model, so it loads little, prints nothing, always
-// succeeds, and leaves the network to another process.
+// Claude Code waits for this command and may show its output to the model, so the command loads few modules, prints
+// nothing, always succeeds, and leaves network requests to a background process.
 
 import { spawn } from "node:child_process";
 import { json } from "node:stream/consumers";
@@ -8,7 +8,7 @@ import { Recorder } from "../capture/recorder.ts";
 import { Repository } from "../capture/repository.ts";
 import { packageFile } from "../local/paths.ts";
 
-/** After these, a draft may be complete or the person may have committed. */
+/** After these events, a draft may be complete or the person may have committed. */
 const SYNC_EVENTS = ["SessionStart", "Stop", "SessionEnd"];
 
 export async function runHook(): Promise<void> {

@@ -95,7 +95,10 @@ function describeCounts({ drafts, finals, feedback }: SyncCounts): string {
   return `Sent ${pluralize(drafts, "draft")}, ${pluralize(finals, "final")} and feedback on ${pluralize(feedback, "draft")}.`;
 }
 
-/** Syncs, and warns about what was left out. A failure is also noted for `status`, since a hook's sync is silent. */
+/**
+ * Syncs, and warns about what was left out. A failure is also stored as a notice for `capture status`, since nobody
+ * sees the output of a sync that a hook starts.
+ */
 async function syncAndWarn(recorder: Recorder, session?: Session): Promise<SyncCounts> {
   const { queue } = recorder;
   const start = Date.now();
@@ -126,7 +129,7 @@ export async function syncBeforeLearning(session: Session): Promise<void> {
   }
 }
 
-/** An agent's sandbox may have no network, and that must not fail its work. */
+/** Only warns if the sync fails, because an agent may run this command in a sandbox that has no network. */
 async function trySync(recorder: Recorder): Promise<SyncCounts | null> {
   try {
     const counts = await syncAndWarn(recorder);
@@ -157,9 +160,10 @@ export async function captureDraft(
   const drafts = recorder.queue.transaction(() =>
     files.map(({ path, text }) => {
       const earlier = recorder.queue.latestDraftOf(path);
-      // Before a commit, a new text is only a revision. The first draft is kept, since it shows what needed correcting.
+      // Until the file is committed, a new text is only a revision of the existing draft. The existing draft is kept,
+      // since it shows what needed correcting.
       const isOpen = earlier?.skill === skill && recorder.commitsOf(earlier).length === 0;
-      if (isOpen) printInfo(`${path} already has a draft that is not committed, which is kept.`);
+      if (isOpen) printInfo(`${path} already has a draft that is not committed, so that draft is kept.`);
       return { path, id: isOpen ? earlier.id : recorder.addDraft({ skill, path, text, input, isComplete: true }) };
     }),
   );

@@ -96,7 +96,7 @@ function checkModels(willProbe: boolean): Diagnostic[] {
   }
   const diagnostics = roles.map(([role, name]) => checkRole(settings, role, name));
   if (willProbe || diagnostics.some(([result]) => result === "fail")) return diagnostics;
-  return [...diagnostics, ["ok", "not tested with a call; --probe makes one for each role"]];
+  return [...diagnostics, ["ok", "not tested with a call; --probe makes one call for each role"]];
 }
 
 function checkRole(settings: Env, role: string, name: string): Diagnostic {

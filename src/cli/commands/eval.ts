@@ -23,7 +23,8 @@ export async function runEval(session: Session, flags: EvalFlags): Promise<Comma
   refuseChangesOnResume(flags);
   const skill = requireSkill(flags.skill);
   const against = flags.against === undefined ? undefined : requireOtherCopy(flags.against, skill);
-  // A report must say which assertions were left out, since its reader does not see this command's output.
+  // Collect the warnings about skipped promptfoo assertions for the report, whose reader does not see this command's
+  // output.
   const warnings: string[] = [];
   const evals = readGivenEvals(skill, flags, (warning) => {
     printWarning(warning);
@@ -52,7 +53,7 @@ export async function runEval(session: Session, flags: EvalFlags): Promise<Comma
   return followEval(server, start, { ...flags, skill: flags.skill ?? skill.displayPath() }, agent, warnings);
 }
 
-/** The path may also be another checkout, which has this skill among others. */
+/** Finds the skill that --against names. The path may also be another checkout that contains several skills. */
 function requireOtherCopy(path: string, { name }: SkillFolder): SkillFolder {
   const found = findSkills([path]);
   const copy = found.length === 1 ? found[0] : found.find((one) => one.name === name);
@@ -113,7 +114,7 @@ export async function followEval(
   const cause = report?.case_results.flatMap(({ errors }) => errors)[0] ?? "";
   const error = `${summary} Run it again to retry them; the runs that finished are cached. The first cause: ${cause}`;
   printError(error);
-  // The runs that failed may be the hard ones, so the mean of the rest is not given as the score.
+  // The runs without a score may be on the hardest cases, so the mean of the other runs is not reported as the score.
   return { json: { error, ...json, score: null, interval: null }, exit: EXIT.failure };
 }
 

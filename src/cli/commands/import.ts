@@ -59,7 +59,7 @@ export async function runImport(session: Session, options: Options): Promise<Com
   const api = dryRun ? null : (await server()).api;
   const items: object[] = [];
   const names = new Set(tables.flatMap(([, { drafts }]) => drafts.map(({ draft }) => draft.skill)));
-  // Drafts go first, since the mail may be their finals.
+  // Import the drafts before the mail, since the mail may contain their finals.
   for (const [file, table] of tables) items.push(await importTable(api, file, table, replaceFinals));
   for (const [file, mail] of mailboxes) {
     const item = await importMail(api, file, mail, skill);
@@ -94,7 +94,8 @@ async function readDrafts(path: string, options: ImportOptions): Promise<DraftFi
   const rows = await readFileRows(path, options);
   const names = rows[0]?.names ?? [];
   const targets = mapColumns(names, options.map);
-  // If the draft and final columns are both named, nothing is guessed, so that no column is imported unexpectedly.
+  // If the draft and final columns are both identified by their headers or by --map, no other column is guessed, so
+  // that no column is imported unexpectedly.
   const isNamed = targets.includes("ai_draft") && targets.includes("human_final");
   const guessed = isNamed ? {} : guessColumns(names, options.map);
   const table = rowsToDrafts(rows, { ...options, map: { ...guessed, ...options.map } });
@@ -141,19 +142,21 @@ async function importDrafts(
   if (renumbered > 0) {
     const hint = replaceFinals ? "" : " To correct stored finals by id instead, use --replace-finals.";
     printInfo(
-      `${file}: ${pluralize(renumbered, "row")} got a new id, because a different draft has the one in the file.${hint}`,
+      `${file}: ${pluralize(renumbered, "row")} got a new id, ` +
+        `because a different draft already has the id given in the file.${hint}`,
     );
   }
   if (uncompared > 0) {
     const fix = "If this is another sheet, import it without its id column";
     printWarning(
-      `${file}: skipped ${pluralize(uncompared, "row")} whose id belongs to a draft that retention has cleared. ${fix}.`,
+      `${file}: skipped ${pluralize(uncompared, "row")} whose id belongs to a stored draft ` +
+        `whose texts were deleted by retention. ${fix}.`,
     );
   }
   return { ...countChanges(rows, plan, added), renumbered };
 }
 
-/** One mail at a time, since each match changes which drafts are still open. */
+/** Sends one mail at a time, since each match changes which drafts are still open. */
 async function importMail(
   api: Api | null,
   file: string,

@@ -64,7 +64,10 @@ export function describeEdit({ author, before, after }: ShownEdit): string {
   return `${author ? `${author}: ` : ""}${quote(before)} → ${quote(after)}`;
 }
 
-/** A proposal has its edits as whole sentences with their authors. A dry run makes none, and has only the words. */
+/**
+ * Prefers the proposal's edits, which are whole sentences with their authors. A dry run creates no proposal, so it
+ * falls back to the pattern's examples, which have only the changed words.
+ */
 async function editsOf(api: Api, { proposal_id: id, examples }: Analysis["patterns"][number]): Promise<ShownEdit[]> {
   const proposal = id ? await nullIfNotFound(api("GET /proposals/{id}", { params: { id } })) : null;
   return proposal?.edits ?? examples;

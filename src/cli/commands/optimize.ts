@@ -49,7 +49,7 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
   const exported = await server.api("GET /jobs/{id}/export", { params: { id: job.id } });
   const { dry_run: isDryRun = flags.dryRun, total_rounds = 0 } = (job.result ?? {}) as Partial<OptimizeResult>;
   const log = skill.evalsFile(isDryRun ? DRY_RUN_LOG_FILE : LOG_FILE);
-  // A run that stopped before its first verdict does not overwrite the previous run's log.
+  // A run that stopped before its first round was decided does not overwrite the previous run's log.
   if (job.status === "done" || total_rounds > 0 || !skill.has(log))
     skill.write(log, `${JSON.stringify(exported, null, 2)}\n`);
 
@@ -181,7 +181,8 @@ async function applyResult(
   }
   const backup = skill.evalsFile(BACKUP_FILE);
   skill.resolvePath(backup);
-  // Approve before writing: if someone has rejected the proposal in the meantime, neither file may change.
+  // Approve before writing: if someone has rejected the proposal in the meantime, neither the skill's file nor its
+  // backup may change.
   if (result.proposal && result.proposal.status !== "applied" && result.proposal.status !== "held")
     await api("POST /proposals/{id}/approve", { params: { id: result.proposal.id } });
   const text =
@@ -191,7 +192,8 @@ async function applyResult(
   skill.write(backup, original);
   skill.replace(original, text);
 
-  // Without a proposal the server does not have the result, so it counts as a local edit of the run's base version.
+  // Without a proposal, the server has no version that contains the result, so the result is recorded as a local edit
+  // of the run's base version.
   const live = await (result.proposal
     ? api("GET /skills/{name}", { params })
     : api("GET /skills/{name}/versions/{version}", { params: { ...params, version: result.base_version } }));

@@ -14,7 +14,7 @@ import { followTask } from "./task.ts";
 
 type Follower = (server: Server, start: () => Promise<JobView>) => Promise<CommandResult>;
 
-/** A kind that is not listed is followed by `followAny`. */
+/** The function that shows a job's progress and result, by job kind. Other kinds use `followAny`. */
 const FOLLOWERS: Record<string, Follower> = {
   eval: followEval,
   learn: followLearning,

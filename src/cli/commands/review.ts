@@ -63,7 +63,7 @@ export async function runReview(session: Session, options: Options): Promise<Com
   return { json: result, exit: result.skipped.length > 0 ? EXIT.failure : EXIT.success };
 }
 
-/** Only the skill itself has trials, so a change to an author's layer ends none. */
+/** Only the skill itself has trials, so a change to an author's layer never ends a trial. */
 const wouldEndTrial = ({ layer, status }: Proposal): boolean => !layer && (status === "pending" || status === "held");
 
 async function warnBeforeApproving(api: Api, ids: string[], { force, yes }: Options): Promise<void> {
@@ -92,7 +92,7 @@ async function reviewPending(server: Server, skill: string | undefined, options:
   const items = await fetchAll((query) => api("GET /proposals", { query: { ...query, skill, status: "pending" } }));
   let exit: CommandResult["exit"];
   for (const listed of items.toReversed()) {
-    // Refetch it: the list omits `edits`, and an approval earlier in this loop may have added a warning.
+    // Fetch the proposal again: the list omits `edits`, and an approval earlier in this loop may have added a warning.
     const proposal = await api("GET /proposals/{id}", { params: { id: listed.id } });
     printProposal(server, proposal);
     const decision = isInteractive() ? await askForDecision(proposal) : {};

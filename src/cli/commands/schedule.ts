@@ -59,7 +59,10 @@ export async function runSchedule(
   return printSchedule(schedule);
 }
 
-/** Nobody watches a scheduled run start, so its warnings are shown now. They do not stop the schedule being saved. */
+/**
+ * Shows a scheduled run's warnings now, because nobody will see them when the run starts. The schedule is saved
+ * regardless.
+ */
 async function warnAboutRun(api: Api, name: string, budget_usd: number | undefined): Promise<void> {
   try {
     const check = await api("POST /skills/{name}/optimize/check", { params: { name }, body: { budget_usd } });

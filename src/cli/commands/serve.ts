@@ -102,7 +102,7 @@ async function pollTelegram(settings: Settings, serverUrl: string): Promise<void
       for (const update of updates) {
         if (settings.TELEGRAM_CHAT_ID) await forward(update, serverUrl, settings);
         else if (update.message) console.log(`Telegram: for this chat, set TELEGRAM_CHAT_ID=${update.message.chat.id}`);
-        // Advance the offset only after handling the update, so that a failed one is delivered again.
+        // Advance the offset only after handling the update, so that Telegram resends an update that failed.
         offset = update.update_id + 1;
       }
       if (updates.length === 0) await sleep(SECOND / 2);

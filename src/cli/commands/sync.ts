@@ -132,7 +132,7 @@ export async function runStatus(session: Session, options: { skill: string[] }):
   print(`Spent in ${spend.month}: ${formatUsd(spend.jobs.spent_usd)} of ${formatUsd(spend.jobs.cap_usd)}`);
   return {
     json: { ...json, only_on_server: others, pending, jobs, spend },
-    // A conflict is only reported here, so it does not affect the exit code.
+    // `status` only reports conflicts, so a conflict does not affect its exit code.
     exit: exit === EXIT.failure ? exit : EXIT.success,
   };
 }

@@ -94,7 +94,7 @@ async function adoptTask(server: Server, task: Task, name?: string): Promise<Syn
     new CliError(`${cause} The task is kept. Choose another name: ${retryCommand("NAME")}`, EXIT.failure, {
       task_id: id,
     });
-  // The server does not know a skill that was never pushed.
+  // Check the local files too, because the server cannot detect a name clash with a skill that was never pushed.
   const conflictingLocalSkill = (skillName: string): SkillFolder | undefined => {
     const local = requireSkill(skillName, defaultLocation);
     return local.has() && local.name !== task.skill && local.name !== task.adopted_as ? local : undefined;
@@ -113,7 +113,9 @@ async function adoptTask(server: Server, task: Task, name?: string): Promise<Syn
   const skill = requireSkill(skillNameField.parse(adopted.skill), defaultLocation);
   if (conflictingLocalSkill(skill.name)) {
     throw new CliError(
-      `The new skill is on the server as "${skill.name}", but ${skill.displayPath()} is another skill and is unchanged. Rename that one, then run: ${commandHint(`pull ${skill.name}`)}`,
+      `The new skill is on the server as "${skill.name}", ` +
+        `but ${skill.displayPath()} is another skill and is unchanged. ` +
+        `Rename the local skill, then run: ${commandHint(`pull ${skill.name}`)}`,
     );
   }
   const report = pull(server, skill, await planSync(server, skill));

@@ -19,17 +19,17 @@ import { escapeControlCodes, print, printTable } from "../output.ts";
 
 type Sample = Answer<"GET /jobs/{id}/eval-samples">["items"][number];
 
-/** The runs of one case with the skill itself. */
+/** Summarises the runs of one case with the skill being evaluated. */
 export interface CaseReport {
   case_id: string;
   input: string;
   score: number | null;
   runs: number;
-  /** `failed` is the number of runs that failed the check. The reason is from the first of them. */
+  /** `failed` is the number of runs that failed the check. `reason` comes from the lowest-scoring of those runs. */
   failed_checks: { id: string; question?: string; reason: string; failed: number }[];
-  /** Why runs got no score, including the runs of the texts that it was compared with. */
+  /** Why runs got no score, including the runs for --against and --without-skill. */
   errors: string[];
-  /** From the run with the lowest score. */
+  /** The output of the run with the lowest score. */
   output: string | null;
 }
 
@@ -226,16 +226,18 @@ interface TestCase {
 export function junitReport(report: EvalReport): string {
   const { skill, verdict, summary, min_score, comparisons } = report;
   const errors = verdict === "incomplete" ? [summary] : [];
-  const gate = (name: string, failure: string | false): TestCase => ({
+  const conditionTest = (name: string, failure: string | false): TestCase => ({
     name,
     errors,
     failures: failure && errors.length === 0 ? [failure] : [],
   });
-  const gates = [
-    gate("every run has a score", false),
-    ...(min_score === null ? [] : [gate(`the score is at least ${min_score}`, isBelowMinimum(report) && summary)]),
+  const conditions = [
+    conditionTest("every run has a score", false),
+    ...(min_score === null
+      ? []
+      : [conditionTest(`the score is at least ${min_score}`, isBelowMinimum(report) && summary)]),
     ...comparisons.map((one) =>
-      gate(`no regression from ${baselineName(one)}`, isRegression(one) && describeComparison(one)),
+      conditionTest(`no regression from ${baselineName(one)}`, isRegression(one) && describeComparison(one)),
     ),
   ];
   const cases = report.case_results.map((one) => ({
@@ -265,9 +267,9 @@ export function junitReport(report: EvalReport): string {
       "system-out": test.output ? clean(truncate(test.output, 10_000)) : undefined,
     })),
   });
-  const testsuite = [suite(skill, cases), suite(`${skill}.verdict`, gates)];
+  const testsuite = [suite(skill, cases), suite(`${skill}.verdict`, conditions)];
   return new XmlBuilder({ ignoreAttributes: false, format: true, suppressBooleanAttributes: false }).build({
     "?xml": { "@_version": "1.0", "@_encoding": "UTF-8" },
-    testsuites: { "@_name": "whetstone eval", ...counts([...cases, ...gates]), testsuite },
+    testsuites: { "@_name": "whetstone eval", ...counts([...cases, ...conditions]), testsuite },
   });
 }

@@ -1,4 +1,4 @@
-// Turns the flags of `eval` into a request. The skill's text is sent with it, so that nothing is pushed.
+// Turns the flags of `eval` into a request. The request includes the skill's text, so nothing has to be pushed first.
 
 import type { Input } from "../../client/index.ts";
 import type { Case } from "../../evals/cases.ts";
@@ -59,7 +59,10 @@ export function buildEvalRequest(
   };
 }
 
-/** The text files that a copy of the skill names, and those of the cases. The server reports the missing ones. */
+/**
+ * Reads the text files that this copy of the skill refers to, and the files that the cases name. Missing files are
+ * skipped, since the server reports them.
+ */
 function filesToSend(content: string, copy: SkillFolder, skill: SkillFolder, cases: Case[]): AttachedFile[] {
   const sources = new Map<string, SkillFolder>();
   // A standalone file is treated as another version of this skill's text, so it uses this skill's other files.
@@ -84,6 +87,7 @@ function filesToSend(content: string, copy: SkillFolder, skill: SkillFolder, cas
       printWarning(`Skipped: ${(error as Error).message}`);
     }
   }
-  // The same order as stored files, so that the same skill gives the same prompt.
+  // Sort in the order that the server uses for attached files, so that the prompt is the same whether or not the skill
+  // was pushed.
   return files.sort((a, b) => (a.path < b.path ? -1 : 1));
 }

@@ -30,7 +30,7 @@ const CASE_FORMATS: Record<string, CaseFormat> = { ".json": "json", ".jsonl": "j
 export interface EvalsFile<Value> {
   names: [string, ...string[]];
   read(path: string): Value;
-  /** `before` is the text that this one replaces. */
+  /** `before` is the file's current text, if the file exists. */
   serialise(value: Value, skill: string, before?: string): string;
 }
 
@@ -52,7 +52,7 @@ function readCasesFile(path: string, warn: Warn): Case[] {
   return parseFile(path, MAX_BYTES, (text) => parseCasesFile(path, text, warn));
 }
 
-/** Reads cases in any of Whetstone's forms, in YAML, or as promptfoo's tests. */
+/** Reads cases in any of Whetstone's formats, in YAML, or as promptfoo's tests. */
 function parseCasesFile(path: string, text: string, warn: Warn): Case[] {
   const format = CASE_FORMATS[extname(path).toLowerCase()];
   const isYaml = /\.ya?ml$/i.test(path);
@@ -100,7 +100,7 @@ export function warnOfUnusedVariables(path: string, cases: Case[] | null, skillT
     );
 }
 
-/** The path of the existing file, or the default path if there is none. */
+/** The path of the existing checklist or cases file, or the default path if there is none. */
 export function evalsPath(skill: SkillFolder, { names }: EvalsFile<unknown>): string {
   return skill.evalsFile(names.find((name) => skill.has(skill.evalsFile(name))) ?? names[0]);
 }
@@ -133,8 +133,8 @@ interface ExistingCase {
 }
 
 /**
- * Serialises cases as evals.json in skill-creator's format. Other tools read that file too, so fields that Whetstone
- * does not use are preserved from `before`, the current file, which must be valid.
+ * Serialises cases as evals.json in the format of Anthropic's skill-creator. Other tools read that file too, so fields
+ * that Whetstone does not use are preserved from `before`, the current file, which must be valid.
  */
 function evalsJson(cases: Case[], skill_name: string, before?: string): string {
   const data: unknown = before === undefined ? { skill_name, evals: [] } : JSON.parse(stripBom(before));
@@ -150,7 +150,7 @@ function evalsJson(cases: Case[], skill_name: string, before?: string): string {
   return `${JSON.stringify(file, null, 2)}\n`;
 }
 
-/** Changes only the fields in which the case differs from what was written. */
+/** The case as an entry of evals.json. Only the fields that differ from the existing entry are rewritten. */
 function toEntry(current: Case, existing: ExistingCase | undefined): unknown {
   const changed = (field: keyof Case): boolean => !isDeepStrictEqual(current[field], existing?.read[field]);
   if (existing && isDeepStrictEqual(current, existing.read)) return existing.value;
@@ -167,14 +167,16 @@ function toEntry(current: Case, existing: ExistingCase | undefined): unknown {
 }
 
 /**
- * A top-level field is read as a variable, but may belong to another tool, so it is kept even if the server lacks it.
+ * An unknown top-level field of an entry is read as a variable. Such a field may belong to another tool, so it is kept
+ * even if the server's case lacks that variable.
  */
 function setVariables(entry: Fields, current: Record<string, string>, before: Record<string, string>): void {
-  const isPlain = (name: string): boolean => Object.hasOwn(before, name) && !Object.hasOwn(entry.variables ?? {}, name);
-  const { plain = [], nested } = Object.groupBy(Object.entries(current), ([name]) =>
-    isPlain(name) ? "plain" : "nested",
+  const isTopLevel = (name: string): boolean =>
+    Object.hasOwn(before, name) && !Object.hasOwn(entry.variables ?? {}, name);
+  const { topLevel = [], nested } = Object.groupBy(Object.entries(current), ([name]) =>
+    isTopLevel(name) ? "topLevel" : "nested",
   );
-  for (const [name, value] of plain) if (value !== before[name]) entry[name] = value;
+  for (const [name, value] of topLevel) if (value !== before[name]) entry[name] = value;
   entry.variables = nested && Object.fromEntries(nested);
 }
 

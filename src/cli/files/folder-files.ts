@@ -15,7 +15,10 @@ export interface FolderFile {
   mode: number;
 }
 
-/** The files at or under a path. Hidden ones may hold secrets, so they are left out, as are links that lead outside. */
+/**
+ * The files at or under a path. Hidden files are left out because they may hold secrets, and so are symlinks that lead
+ * outside the skill's folder.
+ */
 export function* walkFolder(skill: SkillFolder, path: string, parents: string[] = []): Generator<string> {
   const full = join(skill.folder, path);
   if (!existsSync(full) || (path !== "" && !skill.contains(path))) return;
@@ -29,7 +32,10 @@ export function* walkFolder(skill: SkillFolder, path: string, parents: string[] 
   }
 }
 
-/** The skill's files besides its text. Its evals are excluded, since they would reveal the checks. */
+/**
+ * The paths of the skill's files other than SKILL.md. The evals folder is excluded, since it would reveal the checks to
+ * an agent.
+ */
 export function bundledPaths(skill: SkillFolder): string[] {
   if (!skill.hasOwnFolder) return [];
   const isBundled = (path: string): boolean => path !== skill.file && !path.startsWith("evals/");

@@ -29,12 +29,12 @@ export interface AssertionContext {
   skip(what: string): void;
   /** Whether the test passes its output through code before any assertion sees it. */
   isTransformed: boolean;
-  /** A value with its file read and its variables filled in, or null if that needs code. */
+  /** Reads the file that a file:// value names, and fills in the variables. Null if that would require running code. */
   resolve(value: string): string | null;
 }
 
 type Item = Record<string, unknown>;
-/** Returns null if there is no equivalent. */
+/** Converts an assertion's values to a check. Returns null if there is no equivalent check. */
 type Mapping = (values: string[], isNegated: boolean) => Item | null;
 
 const pattern = (source: string, isNegated: boolean): Item => ({ [isNegated ? "not_regex" : "regex"]: source });
@@ -124,7 +124,10 @@ export function assertionChecks(assertion: Assertion, context: AssertionContext)
   return skip(isKnown ? `${type} with an unsupported value` : type);
 }
 
-/** The types that an `__expected` cell may start with, besides the mapped ones. Any other text is the expected output. */
+/**
+ * The assertion types, other than those in MAPPINGS, that an `__expected` cell of a CSV file may start with. A cell
+ * that starts with no known type holds the expected output.
+ */
 const OTHER_TYPES =
   /^(?:javascript|python|ruby|webhook|similar|levenshtein|latency|cost|perplexity(?:-score)?|rouge-n|bleu|gleu|meteor|classifier|moderation|guardrails|select-best|max-score|pi|word-count|finish-reason|answer-relevance|conversation-relevance|search-rubric|skill-used|tool-call-f1|(?:is|contains|context|trace)-[a-z-]+)$/;
 const ALIASES = new Map(Object.entries({ fn: "javascript", eval: "javascript", grade: "llm-rubric" }));

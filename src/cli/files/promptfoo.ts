@@ -1,4 +1,4 @@
-// Reads promptfoo's tests as cases. Assertions that have an equivalent become checks. The others are named in a
+// Reads promptfoo's tests as cases. Assertions that have an equivalent become checks. Other assertions are listed in a
 // warning, and their code is never run.
 
 import { existsSync, globSync, realpathSync } from "node:fs";
@@ -66,7 +66,7 @@ function tableTests(text: string, header: NonNullable<ReturnType<typeof findCsvH
   });
 }
 
-/** Parses a file by its extension. A table is null unless it has promptfoo's columns. */
+/** Parses a file by its extension. Returns null for a CSV or TSV file that has no `__expected` column. */
 export function parseData(path: string, source: string): unknown {
   const text = normalizeNewlines(stripBom(source));
   const extension = extname(path).toLowerCase();
@@ -77,7 +77,7 @@ export function parseData(path: string, source: string): unknown {
     : parseYaml(text, { merge: true, logLevel: "error", maxAliasCount: 10_000 });
 }
 
-/** Whether parsed data is a promptfoo configuration or list of tests, rather than cases in Whetstone's own form. */
+/** Whether parsed data is a promptfoo configuration or list of tests, rather than cases in Whetstone's own format. */
 export function isPromptfoo(data: unknown): boolean {
   const isTest = (item: unknown): boolean =>
     isRecord(item) && !("input" in item || "prompt" in item) && (isRecord(item.vars) || Array.isArray(item.assert));
@@ -87,7 +87,7 @@ export function isPromptfoo(data: unknown): boolean {
 }
 
 export class PromptfooReader {
-  /** What was left out, with how often. */
+  /** The unsupported features that were skipped, with a count for each. */
   readonly #skipped = new Map<string, number>();
   readonly #dropped: string[] = [];
   readonly #folder: string;
@@ -104,7 +104,8 @@ export class PromptfooReader {
       ...(skipped ? [`These have no equivalent in Whetstone, so they are skipped and not run: ${skipped}.`] : []),
       ...(dropped
         ? [
-            `${pluralize(this.#dropped.length, "test")} cannot be scored without them, and ${this.#dropped.length === 1 ? "is" : "are"} left out: ${dropped}.`,
+            `${pluralize(this.#dropped.length, "test")} cannot be scored without the skipped features, ` +
+              `and ${this.#dropped.length === 1 ? "is" : "are"} left out: ${dropped}.`,
           ]
         : []),
     ];
@@ -115,7 +116,8 @@ export class PromptfooReader {
     this.#config = config;
     if (config.scenarios) this.#skip("scenarios");
     const [defaults = {}] = this.#tests(config.defaultTest ?? {}, "defaultTest");
-    // The skill replaces a prompt that is in a file. A single inline prompt is the template for the user's message.
+    // A prompt that is in a file is ignored, because the skill takes its place. A single inline prompt is used as the
+    // template for the user's message.
     const [prompt, ...others] = [config.prompts].flat();
     const isTemplate = typeof prompt === "string" && others.length === 0 && findPlaceholders(prompt).length > 0;
     const tests = this.#tests(config.tests ?? [], "Test");
@@ -223,7 +225,10 @@ export class PromptfooReader {
       : fillPlaceholders(template, variables).text;
   }
 
-  /** Refuses hidden files and files outside the project, so that a pull request's tests cannot send them to a model. */
+  /**
+   * Refuses hidden files and files outside the project, so that a pull request's tests cannot send such files to a
+   * model.
+   */
   #paths(reference: string): string[] {
     const pattern = reference.startsWith(FILE_PREFIX) ? reference.slice(FILE_PREFIX.length) : reference;
     const found = /[*?{]/.test(pattern) ? globSync(pattern, { cwd: this.#folder }).sort() : [pattern];
@@ -249,7 +254,10 @@ function isReference(value: unknown): value is string {
   return typeof value === "string" && value.startsWith(FILE_PREFIX);
 }
 
-/** A table that a configuration refers to may have only variables. */
+/**
+ * Parses a file of tests that a configuration refers to. Here a table is accepted even if it has only variables and no
+ * `__expected` column.
+ */
 function parseTests(path: string, text: string): unknown[] {
   const data = parseData(path, text);
   if (data !== null) return [data].flat();

@@ -34,7 +34,7 @@ export class SkillFolder {
     return this.file.toLowerCase() === SKILL_FILE.toLowerCase();
   }
 
-  /** The skill's folder, or its file if it has no folder of its own, under another name. */
+  /** The path that the skill's folder would have if the skill had this name. For a standalone file, the file's path. */
   pathWithName(name: string): string {
     return this.hasOwnFolder ? join(dirname(this.folder), name) : join(this.folder, name + extname(this.file));
   }

@@ -20,7 +20,10 @@ function encodingError(bytes: Buffer, name: string): CliError {
   return new CliError(`${name}, line ${line}: this is not UTF-8 text. Save it as UTF-8 (in Excel: "CSV UTF-8").`);
 }
 
-/** A NUL is valid UTF-8, but it means a binary file, or UTF-16 without its byte order mark. */
+/**
+ * Also rejects a NUL character, which is valid UTF-8 but indicates a binary file, or UTF-16 without its byte order
+ * mark.
+ */
 function* decode(chunks: Iterable<Buffer>, makeError: () => CliError): Generator<string> {
   let decoder: ReturnType<typeof createDecoder> | undefined;
   const next = (bytes?: Buffer): string => {

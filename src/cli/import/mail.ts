@@ -15,11 +15,11 @@ const HEAD_BYTES = 1024;
 export const MAIL_FILE = /\.(?:eml|mbox)$/i;
 
 export interface MailFile {
-  /** Oldest first, so that a draft goes to the mail that was sent first. */
+  /** Oldest first, so that if several mails match a draft, the earliest becomes its final. */
   finals: SentFinalInput[];
   /** How many mails have no text, or were not sent by a person. */
   skipped: number;
-  /** Why each of the other mails could not be read. */
+  /** One message for each mail that could not be read. */
   errors: string[];
 }
 
@@ -28,7 +28,9 @@ async function finalOf(raw: Buffer): Promise<SentFinalInput | undefined> {
   return final && { ...final, finalized_at: date };
 }
 
-/** A Gmail export labels each mail, and can hold the whole account. */
+/**
+ * A Gmail export can hold all of an account's mail, so its labels are used to skip mail that the person did not send.
+ */
 function wasNotSent(flags: string[], labels: string[]): boolean {
   const isElsewhere = labels.some((label) => /^(?:inbox|spam|drafts?)$/i.test(label));
   return flags.includes("\\Draft") || (isElsewhere && !labels.includes("Sent"));
@@ -39,7 +41,8 @@ async function readMbox(path: string, start: number): Promise<MailFile> {
   for await (const { content, headers, flags, labels } of mboxReader(createReadStream(path, { start }))) {
     const previous = mails.at(-1);
     if (previous && !headers.has("from")) {
-      // The reader has split the previous mail at a line of its text, so that mail is incomplete.
+      // mbox-reader has mistaken a line in the previous mail's body for the start of a new mail, so the previous mail
+      // is incomplete.
       mails[mails.length - 1] = { error: 'A line of it starts with "From ", which the mail program did not escape.' };
     } else if (wasNotSent(flags, labels)) mails.push({});
     else {
@@ -53,7 +56,7 @@ async function readMbox(path: string, start: number): Promise<MailFile> {
   return { finals, errors, skipped: mails.length - finals.length - errors.length };
 }
 
-/** The two formats are told apart by content, since some programs save one mail with a mailbox's first line. */
+/** Detects .eml or .mbox by content, since some programs start an .eml file with the "From " line of an mbox file. */
 export async function readMailFile(path: string): Promise<MailFile> {
   requireFile(path, MAX_MBOX_BYTES);
   const head = (await buffer(createReadStream(path, { end: HEAD_BYTES }))).toString("latin1");

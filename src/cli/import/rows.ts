@@ -31,7 +31,7 @@ const tooMany = (): Error => new Error(`It contains more than ${MAX_ROWS} drafts
 function* wholeLines(chunks: Iterable<string>): Generator<string> {
   let rest = "";
   for (const chunk of chunks) {
-    // A carriage return at the very end may be half of a line break.
+    // A carriage return at the very end may be the first half of a CRLF.
     const end = Math.max(chunk.lastIndexOf("\n"), chunk.slice(0, -1).lastIndexOf("\r")) + 1;
     if (end > 0) yield normalizeNewlines(rest + chunk.slice(0, end));
     rest = end > 0 ? chunk.slice(end) : rest + chunk;
@@ -84,7 +84,7 @@ function jsonLinesRows(head: string, rest: Iterable<string>): FileRow[] {
   return rows;
 }
 
-/** Accepts a top-level list, or one under `drafts` or `items`. */
+/** Accepts a top-level list, or a list under the key `drafts` or `items`. */
 function jsonRows(text: string): FileRow[] {
   const data = parseJson(text, 1);
   const { drafts, items } = Object(data) as Record<string, unknown>;
@@ -118,7 +118,7 @@ function readerFor(head: string, extension: string): Reader {
 /** Tables and JSON Lines are streamed, so that only the parsed values stay in memory. */
 export async function readRows(chunks: Iterable<string>, extension: string, map?: ColumnMap): Promise<FileRow[]> {
   const parts = wholeLines(chunks);
-  // Two parts, so that the head has at least two lines however long they are.
+  // Read two chunks, so that `head` has at least two lines however long the lines are.
   const head = stripBom((parts.next().value ?? "") + (parts.next().value ?? ""));
   return requireRowCount(await readerFor(head, extension)(head, parts, map));
 }
@@ -129,12 +129,15 @@ export function requireRowCount(rows: FileRow[]): FileRow[] {
   return rows;
 }
 
-/** Every value but null stays text, so that an id of 007 or a final of "no" is kept as written. */
+/**
+ * A YAML schema in which every value except null stays text, so that an id of 007 or a final of "no" is kept as
+ * written.
+ */
 const schema = FAILSAFE_SCHEMA.withTags(nullCoreTag);
 
 /**
- * The items of a top-level list, or of one under `drafts`, with their offsets. Uses js-yaml, because the syntax tree of
- * the `yaml` package takes many times the size of the file.
+ * The items of a top-level list, or of a list under the key `drafts`, with their offsets. Uses js-yaml, because the
+ * syntax tree of the `yaml` package takes many times the size of the file.
  */
 function yamlItems(source: string): { value: unknown; offset: number }[] {
   const { events, documents } = parseYaml(source);

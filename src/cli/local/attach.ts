@@ -11,7 +11,10 @@ import type { StartReport } from "./embedded.ts";
 import { packageFile } from "./paths.ts";
 import { differingSettings, readLocalSettings } from "./settings.ts";
 
-/** How long to wait for an embedded server with different settings to exit. Long enough for a quick command. */
+/**
+ * How long to wait for another command's embedded server to exit, if its settings differ. This is long enough for a
+ * quick command to finish.
+ */
 const SETTINGS_CONFLICT_TIMEOUT = 10 * SECOND;
 
 interface Attachment {
@@ -23,7 +26,7 @@ interface Attachment {
 
 /**
  * Connects to a data folder's server, starting an embedded one if none is running. A command that can call a model
- * never uses a server whose model key, spend caps or models differ from its own.
+ * never uses a server whose model key, spend caps or models differ from the command's own.
  */
 export async function attach(folder: string, callsModel: boolean): Promise<Attachment> {
   const settings = readLocalSettings();
@@ -58,7 +61,8 @@ async function useRunning(folder: string, { url, leasePort }: RunningServer): Pr
     return { url, key: process.env.WHETSTONE_KEY || readLocalSettings().ADMIN_KEY || storedAdminKey(folder) };
   const lease = connect(leasePort, "127.0.0.1").on("error", () => {});
   const closed = new Promise<void>((resolve) => lease.once("close", () => resolve()));
-  // A server that is shutting down closes the connection without confirming the lease.
+  // This connection is a lease: it keeps the embedded server running. The server confirms the lease by sending a line,
+  // unless it is already shutting down, in which case it just closes the connection.
   const hasLease = await new Promise((resolve) => lease.once("data", resolve).once("close", () => resolve(false)));
   const release = async (): Promise<void> => {
     const timer = setTimeout(

@@ -7,7 +7,7 @@ import { DatabaseSync } from "node:sqlite";
 import pRetry from "p-retry";
 import { SECOND } from "../../lib/time.ts";
 
-/** This file's mtime is when the last compaction began. If it is missing, every database needs compacting. */
+/** This file's mtime is when the last compaction began. If the file is missing, every database needs compacting. */
 const MARKER = "compacted";
 /** The coarsest mtime resolution among common file systems. */
 const MTIME_RESOLUTION = 2 * SECOND;
@@ -16,7 +16,10 @@ const SQLITE_BUSY = 5;
 const modifiedAt = (file: string): number => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 const isBusy = (error: unknown): boolean => ((error as { errcode?: number }).errcode ?? 0) % 256 === SQLITE_BUSY;
 
-/** Runs while workerd is stopped. Compacts a folder from an earlier release, or one whose compaction was deferred. */
+/**
+ * Call this while workerd is stopped. Compacts a folder that an earlier release wrote, or whose compaction was
+ * deferred.
+ */
 export async function compactIfDue(folder: string): Promise<void> {
   if (existsSync(join(folder, MARKER))) return;
   await compactChanged(folder, []).catch((error: Error) => {
@@ -25,7 +28,8 @@ export async function compactIfDue(folder: string): Promise<void> {
 }
 
 /**
- * Runs while workerd is up. Windows cannot pause a process, so there it is deferred until workerd next stops or starts.
+ * Compacts the folder while workerd is running, by pausing workerd. Windows cannot pause a process, so on Windows the
+ * compaction is deferred until workerd next stops or starts.
  */
 export async function compactNow(folder: string, workerds: Iterable<ChildProcess>): Promise<void> {
   if (process.platform === "win32") rmSync(join(folder, MARKER), { force: true });
@@ -69,7 +73,8 @@ function compact(file: string): void {
     }
   };
   try {
-    // This detects a transaction that has only read so far. After a VACUUM its first write would fail.
+    // Checkpoint first, to throw if workerd has an open read transaction. After a VACUUM, that transaction's first
+    // write would fail.
     checkpoint();
     db.exec("vacuum");
     checkpoint();

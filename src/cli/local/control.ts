@@ -25,10 +25,13 @@ const SCRIPT = `export default {
   },
 };`;
 
-/** Any local program can reach Miniflare's port, so the control Worker answers only requests that carry this. */
+/** Any local program can reach Miniflare's port, so the control Worker answers only requests that carry this secret. */
 const SECRET = crypto.randomUUID();
 
-/** Miniflare's options for the control Worker, which must be its first. The cron needs a service binding, WORKER. */
+/**
+ * Miniflare's options for the control Worker, which must be first in Miniflare's list of Workers. To fire the cron
+ * trigger, the caller must add a service binding named WORKER for the main Worker.
+ */
 export const controlWorker = (compatibilityDate: string, databaseId: string) => ({
   name: "control",
   modules: true as const,

@@ -11,7 +11,7 @@ const locks: DatabaseSync[] = [];
 
 export interface RunningServer {
   url: string;
-  /** Set for an embedded server, which lives for as long as anyone is connected to this port. */
+  /** Set only for an embedded server, which keeps running while any command is connected to this port. */
   leasePort: number | null;
   /** Hashes of the server's model settings. Null for a server from an older release. */
   digests: SettingDigests | null;
@@ -84,7 +84,8 @@ export async function findRunningServer(folder: string): Promise<RunningServer |
   const [pid, url, leasePort, digests = "null"] = readIfExists(folder, "server").split(" ");
   if (!pid || !url) return null;
   try {
-    // Check both: the file can outlive its server, and the pid or the port may have been reused.
+    // Check both the process and the URL: the file can outlive its server, and the pid or the port may have been
+    // reused.
     process.kill(Number(pid), 0);
     await fetch(`${url}/health`, { signal: AbortSignal.timeout(10_000) });
     return { url, leasePort: leasePort ? Number(leasePort) : null, digests: JSON.parse(digests) };
@@ -96,7 +97,7 @@ export async function findRunningServer(folder: string): Promise<RunningServer |
 const PROBE_BYTES = 64 * 1024;
 const DISK_FULL_CODES = ["ENOSPC", "EDQUOT"];
 
-/** Attempts a write, because free disk space does not reflect quotas. */
+/** Tests with an actual write, because free disk space does not reflect quotas. */
 export async function isDiskFull(folder: string): Promise<boolean> {
   const probe = join(folder, `probe-${randomUUID()}`);
   try {

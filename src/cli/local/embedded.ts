@@ -34,7 +34,7 @@ async function serveWhileUsed(folder: string): Promise<void> {
   const settings = { PUBLIC_URL: SERVE_URL, ...readLocalSettings(), ADMIN_KEY: key };
   const runtime = await startRuntime({ port: 0, folder, settings, beforeStart: (db) => pauseJobs(db) });
   const api = createApi({ url: runtime.url, key });
-  // A failure here must not block the commands that could fix it, such as an export from a full disk.
+  // A retention failure must not block the commands that could fix its cause, such as an export when the disk is full.
   await runRetention(runtime, api).catch(console.error);
   const waitForCalls = await watchCalls(runtime.db);
   const { leasePort, unused } = await listenForLeases();
@@ -44,8 +44,8 @@ async function serveWhileUsed(folder: string): Promise<void> {
   await unused;
 
   removeServerFile(folder);
-  // Cancel jobs left running by a killed command. Jobs older than this server came from a restore, and are paused
-  // instead.
+  // Cancel jobs left running by a killed command. An active job that was created before this server started can only
+  // have come from a restored backup, and is paused instead.
   const lists = await Promise.all(
     (["queued", "running"] as const).map((status) => api("GET /jobs", { query: { status } })),
   );
@@ -58,8 +58,8 @@ async function serveWhileUsed(folder: string): Promise<void> {
 }
 
 /**
- * Runs retention, since there is no cron without `serve`. It finishes before the first command, whose exit would
- * otherwise interrupt it.
+ * Runs retention, since there is no cron without `serve`. Retention must finish before the first command is served,
+ * because this server shuts down when that command exits.
  */
 async function runRetention(runtime: Runtime, api: ReturnType<typeof createApi>): Promise<void> {
   await runtime.runCron(CLEANUP_ONLY);
@@ -74,14 +74,14 @@ async function runRetention(runtime: Runtime, api: ReturnType<typeof createApi>)
 }
 
 /**
- * Each command holds a TCP connection as a lease. The last one stays half-open after its release, so that the command
- * can tell when this process has exited.
+ * Each command that uses this server holds a TCP connection open, as a lease. When the last command releases its lease,
+ * this side of that connection stays open, so that the command can tell when this process has exited.
  */
 async function listenForLeases(): Promise<{ leasePort: number; unused: Promise<void> }> {
   const { promise: unused, resolve } = Promise.withResolvers<void>();
   const leases = new Set<Socket>();
   const endIfUnused = (): boolean => {
-    // Until the parent command has a lease, its IPC channel keeps this process alive.
+    // The command that started this server stays connected over IPC until it has a lease, so that counts as use too.
     if (leases.size > 0 || process.connected) return false;
     listener.close();
     resolve();

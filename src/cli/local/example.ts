@@ -1,4 +1,5 @@
-// Loads the example as an app and a reviewer would have produced it: a week of drafts, an analysis, a review, and so on.
+// Loads the example week by week, as an app and a reviewer would have produced it. Each week has drafts, an analysis
+// and a review.
 
 import { readFileSync } from "node:fs";
 import { parse } from "yaml";
@@ -49,8 +50,8 @@ function draftsOf({ greeting, sign_off, emails }: Week, week: number, monday: nu
 }
 
 /**
- * The API dates drafts as it is told, but versions, proposals and jobs always at the present. This moves those that the
- * example has made since `since` back to `time`, with the date stamps of their rules.
+ * The API accepts a date for a draft, but always gives versions, proposals and jobs the current time. This function
+ * backdates to `time` those that the example has created since `since`, and the date stamps in their rules.
  */
 async function backdate(db: Database, since: number, time: number): Promise<void> {
   const times = {
@@ -67,7 +68,7 @@ async function backdate(db: Database, since: number, time: number): Promise<void
   const stamp = (ms: number): string => withDateStamp("", dateOf(ms));
   await db(
     ...update(times, (column) => `iif(${column} >= ?1, ?2, ${column})`, timestamp(since), timestamp(time)),
-    // Midnight may have passed in between.
+    // Replace the date stamps of both days, in case midnight has passed since `since`.
     ...[since, Date.now()].flatMap((ms) =>
       update(texts, (column) => `replace(${column}, ?1, ?2)`, stamp(ms), stamp(time)),
     ),
@@ -81,12 +82,12 @@ async function learn(api: Api): Promise<Analysis> {
   return result as Analysis;
 }
 
-/** Returns each week's analysis. The last runs at the present, and its proposals are left for the user. */
+/** Returns each week's analysis. The last analysis is not backdated, and its proposals are left for the user. */
 async function loadHistory(api: Api, { db, restart }: Runtime, settings: Settings, weeks: Week[]): Promise<Analysis[]> {
-  // Past weeks must send no messages, since their proposals have been decided already.
+  // Past weeks must send no Telegram messages, since their proposals have been decided already.
   if (hasTelegram(settings)) await restart({ ...settings, TELEGRAM_CHAT_ID: "" });
   const start = Date.now();
-  // The last week is the latest whose working days are over.
+  // The example ends with the most recent week whose working days are over.
   const lastMonday = start - WORK_ENDS - ((start - WORK_ENDS - FIRST_MONDAY) % WEEK);
   const mondayOf = (week: number): number => lastMonday - (weeks.length - 1 - week) * WEEK;
 

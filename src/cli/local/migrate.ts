@@ -8,7 +8,7 @@ export interface Migration {
   sql: string;
 }
 
-/** The table that wrangler uses. */
+/** The same table in which wrangler records applied migrations. */
 export const CREATE_MIGRATIONS_TABLE = `create table if not exists d1_migrations (
   id integer primary key autoincrement, name text unique, applied_at timestamp default current_timestamp not null)`;
 

@@ -8,7 +8,9 @@ import type { Database } from "./control.ts";
 const PAUSED_MESSAGE = "Its server was stopped. It continues with the next whetstone serve, or when it is resumed.";
 const MAX_WAIT = 30 * SECOND;
 
-/** A job that a person cancels has no `error`, so a cancelled job with one is paused, whatever the error says. */
+/**
+ * A job that a person cancels has no `error`, so any cancelled job that has an `error` is paused, whatever the message.
+ */
 export function isPaused({ status, error }: { status: string; error: string | null }): boolean {
   return status === "cancelled" && error !== null;
 }

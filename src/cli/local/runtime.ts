@@ -47,9 +47,10 @@ const NAME = "whetstone";
 
 /** Runs the Worker on workerd with its data in `folder`, which the caller has locked. */
 export async function startRuntime({ port, folder, settings, beforeStart }: RuntimeOptions): Promise<Runtime> {
-  // An embedded server does not start through the launcher, which turns the cache on for commands.
+  // The launcher (bin/whetstone.js) enables the compile cache for commands, but an embedded server does not start
+  // through the launcher.
   enableCompileCache();
-  // Importing this CommonJS package would first scan its 4 MB for the names of its exports.
+  // Use `require`, because `import` would first scan all 4 MB of this CommonJS package for the names of its exports.
   const miniflare: typeof import("miniflare") = createRequire(import.meta.url)("miniflare");
   const { convertV4MiniflareOptions, Miniflare, MiniflareCoreError, Response } = miniflare;
   const config = readWorkerConfig(packageFile("wrangler.toml"));
@@ -108,7 +109,10 @@ export async function startRuntime({ port, folder, settings, beforeStart }: Runt
   };
 }
 
-/** A command that takes a process id. A shell starts much faster than Node, but Windows has none. */
+/**
+ * A command that waits for its standard input to close, and then kills the process whose id is its argument. A shell
+ * starts much faster than Node, so Node is used only on Windows, which has no /bin/sh.
+ */
 const WATCHDOG: [program: string, ...args: string[]] =
   process.platform === "win32"
     ? [
@@ -122,8 +126,9 @@ const WATCHDOG: [program: string, ...args: string[]] =
 export const workerds = new Set<ChildProcess>();
 
 /**
- * Miniflare stops workerd on exit, but cannot after `kill -9`, and the orphan would keep the port and the data folder.
- * So each workerd gets a watchdog process, which kills it when the pipe from this process closes.
+ * Miniflare stops workerd on exit, but cannot do so after `kill -9`, and the orphaned workerd would keep using the port
+ * and the data folder. So each workerd gets a watchdog process, which kills that workerd when the pipe from this
+ * process closes.
  */
 function installWatchdog(): void {
   subscribe("child_process", (message) => {

@@ -50,13 +50,13 @@ function fileVariables(): Variables {
 export function readLocalSettings(): Settings {
   const file = fileVariables();
   const variables = { ...file, ...process.env };
-  // A cap cannot be turned off, so an empty variable must not hide the one in the file.
+  // A spend cap cannot be turned off, so an empty environment variable must not override the cap in the file.
   for (const name of SPEND_CAP_NAMES) variables[name] ||= file[name];
   // Other tools read the base URL from OPENAI_API_BASE. Ignoring it would send another provider's key to OpenAI.
   variables.OPENAI_BASE_URL ??= variables.OPENAI_API_BASE;
   const given = SETTING_NAMES.map((name) => [name, variables[name]]);
-  // The environment also holds other programs' variables, so there only a name that resembles a limit counts as
-  // misspelt.
+  // The environment also holds other programs' variables, so an environment variable counts as misspelt only if its
+  // name resembles one of LIMIT_NAMES.
   const errors = new Set([
     ...findSettingErrors({ ...file, ...Object.fromEntries(given) }),
     ...findSettingErrors(variables, LIMIT_NAMES),
@@ -84,8 +84,8 @@ export function saveSettings(settings: Settings): void {
 }
 
 /**
- * Lets a command compare its model settings with a running server's. Hashed, so that no model key is written to the
- * data folder.
+ * Lets a command compare its model settings with a running server's. The values are hashed, so that no model key is
+ * written to the data folder.
  */
 export type SettingDigests = Partial<Record<SettingName, string>>;
 
@@ -101,8 +101,9 @@ export function settingDigests(settings: Settings): SettingDigests {
 }
 
 /**
- * An embedded server belongs to another command, so every setting must match. With `serve`, only the settings that this
- * command sets must match, and it inherits the rest. Only an embedded server has a `leasePort`.
+ * The model settings in which this command differs from a running server. An embedded server was started by another
+ * command, so every setting must match. With `whetstone serve`, only the settings that this command sets must match,
+ * and the command uses the server's values for the rest. Only an embedded server has a `leasePort`.
  */
 export function differingSettings(
   settings: Settings,

@@ -7,7 +7,10 @@ import { IS_WINDOWS, runProcess } from "../process.ts";
 
 const MAX_LINE_LENGTH = 4000;
 const NOT_COPIED = new Set([".git", "node_modules", ".whetstone", ".dev.vars"]);
-/** The shell expands the path from an environment variable, so neither the path nor the text can be run as code. */
+/**
+ * Replaces {candidate} in the command. The shell reads the candidate's path from an environment variable, so neither
+ * the path nor the candidate's text can be run as code.
+ */
 const CANDIDATE = IS_WINDOWS ? '"%WHETSTONE_CANDIDATE%"' : '"$WHETSTONE_CANDIDATE"';
 
 export interface MeasureOptions {
@@ -20,7 +23,7 @@ export interface CommandMeasurement {
   /** Why the command failed, if it did. */
   error: string | null;
   lastLine: string;
-  /** The tail of its combined standard output and standard error. */
+  /** The end of the command's combined standard output and standard error. */
   output: string;
 }
 

@@ -100,7 +100,10 @@ function buildMetric(flags: OptimizeFlags): OptimizeRequestBody["metric"] {
   };
 }
 
-/** Prints all warnings before the run, and returns those from the server. On a terminal, the user can then cancel. */
+/**
+ * Prints all warnings before the run, and returns the warnings that came from the server. In a terminal, the user can
+ * then cancel the run.
+ */
 export async function checkRun(
   { api }: Server,
   skill: SkillFolder,

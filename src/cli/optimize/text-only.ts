@@ -5,7 +5,10 @@ import type { SkillFolder } from "../files/skill-folder.ts";
 import { CliError, EXIT, isInteractive, printWarning } from "../output.ts";
 import { needsOfFolder } from "../sync/companions.ts";
 
-/** Throws unless the skill needs no tools, or the user passed `--as-text`. `alternative` says how to run it with them. */
+/**
+ * Throws unless the skill needs no tools, or the user passed `--as-text`. `alternative` is the advice in the error
+ * message, such as how to run the skill with its tools.
+ */
 export async function requireTextSkill(
   skill: SkillFolder,
   asText: boolean | undefined,
@@ -18,6 +21,6 @@ export async function requireTextSkill(
     printWarning(cause);
     if (await (await import("../ask.ts")).askYesNo("Optimise it as plain text anyway?")) return;
   }
-  const message = `${isInteractive() ? "" : `${cause} `}${alternative}, or add --as-text to continue without them.`;
+  const message = `${isInteractive() ? "" : `${cause} `}${alternative}, or add --as-text to continue without tools.`;
   throw new CliError(message, EXIT.needsInput, { needs });
 }

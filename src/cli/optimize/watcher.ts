@@ -14,7 +14,8 @@ type Round = Answer<"GET /jobs/{id}/rounds">["items"][number];
 type Candidate = Answer<"GET /jobs/{id}/candidate">;
 
 /**
- * Shows a run's progress and verdicts, and runs the agent or the --verify and --guard commands when it waits for them.
+ * Shows a run's progress and verdicts, and runs the agent or the --verify and --guard commands whenever the run is
+ * waiting for their results.
  */
 export class RunWatcher implements JobWatcher {
   #rounds: Round[] = [];

@@ -1,5 +1,5 @@
 // Finds the merge base of a skill's file and the server's live version. The base is recorded in `.whetstone.json`
-// beside the file, so that both are committed to git together.
+// beside the file, so that the file and its base are committed to git together.
 
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
@@ -17,8 +17,8 @@ const baseRecord = z.object({
   version: z.int(),
   hash: z.string(),
   /**
-   * Set if a push was merged with changes that the file still lacks: the file's text at that time, and the last version
-   * that it fully contained.
+   * Set if a push was merged with server changes that the file still lacks. `text` is the file's text at that push, and
+   * `version` is the last server version whose changes were all in the file.
    */
   behind: z.object({ text: z.string(), version: z.int() }).optional(),
   /** The hashes of the attached files, the checklist and the cases. */
@@ -78,7 +78,10 @@ export function recordRename(skill: SkillFolder, server: string, oldFile = skill
   if (own) writeAll(skill, { ...others, [skill.file]: own });
 }
 
-/** The name under which a folder was synced before it was renamed. Undefined if the folder was copied. */
+/**
+ * The name under which a folder was synced before it was renamed. Undefined if a folder with the old name still exists,
+ * which means that it was copied.
+ */
 export function previousName(skill: SkillFolder, server: string): string | undefined {
   const { name, renamed_from } = readRecord(skill, server) ?? {};
   const previous = name && name !== skill.name ? name : renamed_from;
@@ -92,9 +95,9 @@ const MAX_VERSIONS_SEARCHED = 40;
 export interface SyncComparison extends MergeResult {
   file: string | null;
   live: SkillView | null;
-  /** The last version that the file fully contained. */
+  /** The last server version whose changes were all in the file. */
   baseVersion: number;
-  /** The hashes of the companion files at the last sync. */
+  /** The hashes of the attached files, the checklist and the cases at the last sync. */
   companions: BaseRecord["companions"];
 }
 

@@ -21,10 +21,13 @@ import type { SyncSide } from "./merge.ts";
 
 export interface Companion {
   path: string;
-  /** The hash on each side, or null where it is missing. */
+  /** The hashes of the local file and of the server's copy. Each is null if that side has no such file. */
   file: string | null;
   server: string | null;
-  /** Eval files are hand-written, and the server's copy lacks their comments. */
+  /**
+   * True for the checklist and the cases. They are hand-written and the server's copy lacks their comments, so a pull
+   * overwrites them only with `--prefer server`.
+   */
   isEvals: boolean;
   /** False for a file that the server has but the skill does not refer to. */
   isReferredTo: boolean;
@@ -100,7 +103,10 @@ function evalsCompanion<Value>(
   };
 }
 
-/** What the skill's text and cases need if no file is attached. Files in its folder are recognised by name. */
+/**
+ * The files, scripts and tools that the skill's text and cases need. No file counts as attached, so `missing_files`
+ * lists every file that they refer to. The names of the files in the skill's folder help to recognise references.
+ */
 export function needsOfFolder(skill: SkillFolder, text: string, cases: Case[] | null = null): SkillNeeds {
   return needsOf(
     text,
@@ -110,12 +116,15 @@ export function needsOfFolder(skill: SkillFolder, text: string, cases: Case[] | 
   );
 }
 
-/** Warns about files that the skill's text mentions, but that are not uploaded and that the server cannot detect. */
+/**
+ * Warns about files that the skill's text mentions, but that are not uploaded. The server cannot warn about them,
+ * because it does not know what is in the skill's folder.
+ */
 export function unsentFileWarnings(skill: SkillFolder, text: string, cases: Case[] | null): string[] {
   const known = [...needsOfFolder(skill, text, cases).missing_files, ...needsOf(text, []).scripts];
   const unsent = namedFiles(text, bundledPaths(skill)).filter((path) => !known.includes(path));
   return unsent.length > 0
-    ? [`${skill.name} names these files, which only a run with --agent gets: ${unsent.join(", ")}.`]
+    ? [`${skill.name} names these files, which are available only in a run with --agent: ${unsent.join(", ")}.`]
     : [];
 }
 
@@ -153,7 +162,7 @@ function fileCompanion(
 
 export type SyncAction = "none" | "upload" | "download" | "conflict";
 
-/** Decides how to sync a companion file, given its hash at the last sync. */
+/** Decides how to sync a companion file, given `base`, its hash at the last sync. */
 export function chooseAction(
   { file, server, isEvals, isReferredTo }: Omit<Companion, "path" | "upload" | "download">,
   base: string | undefined,

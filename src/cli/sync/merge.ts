@@ -58,8 +58,8 @@ export function merge(base: string, file: string, server: string, prefer?: SyncS
 }
 
 /**
- * diff3 reports lines inserted next to the other side's edit as a conflict, but both can be kept. Learned rules are
- * often inserted there.
+ * diff3 reports lines inserted next to the other side's edit as a conflict, but this function keeps both the insertion
+ * and the edit. Learned rules are often inserted next to an edited line.
  */
 function mergeAdjacent(old: string[], ours: string[], theirs: string[]): string[] | null {
   for (const [edited, extended] of [
@@ -75,7 +75,10 @@ function mergeAdjacent(old: string[], ours: string[], theirs: string[]): string[
   return null;
 }
 
-/** Drops lines that both sides added, for example when git brings in a file that a colleague has already pulled. */
+/**
+ * Removes from `added` the lines that are already in `edited`. Both sides can add the same lines, for example when git
+ * brings in a file that a colleague has already pulled.
+ */
 function withoutDuplicates(edited: string[], added: string[]): string[] {
   const first = added.findIndex((line) => line.trim() !== "");
   const start = edited.indexOf(added[first] ?? "");
@@ -94,7 +97,10 @@ export function isRule(line: string): boolean {
   return line.includes("(auto: ") && learnedRules(line).length > 0;
 }
 
-/** The server treats a missing rule as rejected, so a rule that the file never contained must survive every merge. */
+/**
+ * Adds back any of the server's new rules that the merge dropped. The server treats a rule that is missing from a push
+ * as rejected, which would be wrong for a rule that the file never contained.
+ */
 function withNewRules(merged: string, base: string, server: string): string {
   const known = new Set([base, merged].flatMap(learnedRules).map(({ text }) => text));
   return learnedRules(server)

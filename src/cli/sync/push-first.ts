@@ -1,5 +1,6 @@
-// Jobs run on the live version, so a command that works on a file pushes it first. Because this push is implicit, it
-// never rejects a learned rule, and it changes a shared server's live version only with the user's consent.
+// Jobs run on the live version, so a command that starts a job for a local skill pushes the skill's file first. Because
+// this push is implicit, it never rejects a learned rule, and it changes a shared server's live version only with the
+// user's consent.
 
 import type { SkillFolder } from "../files/skill-folder.ts";
 import {
@@ -49,7 +50,9 @@ export async function pushFirst(server: Server, skill: SkillFolder, { hasConsent
   for (const warning of report.warnings) printWarning(warning);
   if (report.state !== "unchanged") printInfo(`Pushed ${report.path} as version ${report.version}, which is now live.`);
   if (report.other_way_due)
-    printInfo(`The live version has changes that ${report.path} lacks. This command includes them.`);
+    printInfo(
+      `The live version has changes that ${report.path} lacks. This command uses the live version, with those changes.`,
+    );
   return plan;
 }
 

@@ -23,7 +23,10 @@ export function requireFreeLocation(skill: SkillFolder, name: string): void {
   );
 }
 
-/** Renames the skill's files, and the `name` in its front matter, which agents require to match the folder. */
+/**
+ * Renames the skill's files, and also the `name` in its front matter, because agents require that name to match the
+ * folder.
+ */
 export function moveLocalSkill(server: Server, skill: SkillFolder, name: string): SkillFolder {
   const from = skill.hasOwnFolder ? skill.folder : join(skill.folder, skill.file);
   const to = skill.pathWithName(name);

@@ -26,8 +26,8 @@ export interface SyncReport {
   state: "created" | "updated" | "unchanged" | "conflict" | "not_on_server";
   version: number | null;
   /**
-   * A sync in the other direction is still needed, since a push never changes the file and a pull never changes the
-   * server.
+   * True if a pull is still needed after this push, or a push after this pull. A push never changes the file and a pull
+   * never changes the server.
    */
   other_way_due: boolean;
   files: string[];
@@ -85,7 +85,7 @@ function hashesAfter(action: SyncAction, { transfers, companions }: SyncPlan): R
   return Object.fromEntries(hashes.filter(([, hash]) => hash));
 }
 
-/** Refuses an empty file or one with git conflict markers, so that apps never get it. */
+/** Refuses an empty file or one with git conflict markers, so that apps never get such a text. */
 function requirePushable(skill: SkillFolder, file: string): void {
   if (file.trim() === "") throw new CliError(`${skill.displayPath()} is empty. Nothing was pushed.`);
   const marker = scanLines(file).lines.findIndex(({ text, quoted }) => !quoted && text.startsWith("<<<<<<< "));
@@ -115,7 +115,7 @@ export async function push(
       : await server.api("PUT /skills/{name}", { params: { name: skill.name }, body });
   for (const rule of rulesRejectedBy(plan))
     plan.warnings.push(`This learned rule was removed, and counts as rejected: ${rule}`);
-  // Also save the record now, since the server may refuse a companion file.
+  // Save the merge base now as well as after the uploads, since the server may refuse one of the uploads.
   saveRecord(skill, server.name, buildRecord(file, live, plan));
   // Deletions go first, to make room under the server's limits.
   const uploads = plan.transfers
@@ -123,7 +123,7 @@ export async function push(
     .sort((a, b) => Number(!!a.file) - Number(!!b.file));
   for (const one of uploads) {
     await one.upload().catch((error: WhetstoneError) => {
-      // A skill whose references are too many or too large can still be pushed and optimised.
+      // A skill whose attached files are too many or too large can still be pushed and optimised.
       if (one.isEvals || ![413, 422].includes(error.status))
         throw new CliError(`${skill.displayPath(one.path)}: ${error.message}`);
       plan.warnings.push(`Skipped: ${skill.displayPath(one.path)}: ${error.message}`);
@@ -147,7 +147,8 @@ export function pull(server: Server, skill: SkillFolder, plan: SyncPlan): SyncRe
 
   if (text !== file) skill.replace(file, text);
   for (const { action, download } of plan.transfers) if (action === "download") download();
-  // The file now contains all of the live version, which becomes its base even if it has further edits.
+  // The file now contains all of the live version, so that version becomes the merge base even if the file has further
+  // edits.
   saveRecord(
     skill,
     server.name,
