@@ -18,7 +18,7 @@ const STATUS_BY_CODE = {
   edit_conflict: 409,
   /** The write conflicted with concurrent writes. The same request may succeed if it is retried. */
   write_conflict: 409,
-  /** The data that this needs has been deleted, by retention or an erasure for example. */
+  /** The data that the request needs has been deleted, by retention or an erasure for example. */
   expired: 409,
   too_large: 413,
   invalid_input: 422,
@@ -102,13 +102,16 @@ export function problemOf(error: unknown): Problem {
   return new Problem("internal_error", "Something went wrong inside Whetstone. Try again; its log has the cause.");
 }
 
-// An unexpected error may quote personal text: Drizzle's lists a query's parameters, and JSON.parse's shows its input.
-// It is therefore redacted before it is logged or stored.
+// An unexpected error may quote personal text: Drizzle's errors list a query's parameters, and JSON.parse's errors show
+// its input. Such errors are therefore redacted before they are logged or stored.
 
 const MAX_STACK_FRAMES = 5;
-/** From the first quotation mark to the last, or to the end if the message was truncated. */
+/** Matches from the first quotation mark to the last, or to the end if the message was truncated. */
 const QUOTED = /(?<!\p{L})["'`](?:.*["'`]|.*)/u;
-/** These errors put values anywhere in their message. After an RPC call, the error's name starts its message. */
+/**
+ * These errors can have unquoted values anywhere in their message, so only their name is kept. After an RPC call, the
+ * error's name starts its message.
+ */
 const ENGINE_ERROR = /^(?:Syntax|Type|Range|Reference|URI|Zod|DataClone)Error\b/;
 
 /** The message of the innermost cause, with quoted values redacted. */

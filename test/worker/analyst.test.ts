@@ -148,7 +148,7 @@ describe("known rules", () => {
     script({ patterns: [{ ...PATTERN, rule: "Always own mistakes, in first person." }] });
     expect(await analyse(owned(6))).toMatchObject({
       patterns: [],
-      near_misses: [{ reason: "A rule that was rejected says the same." }],
+      near_misses: [{ reason: "An equivalent rule was rejected earlier." }],
     });
     expect(calls("patterns")[1].user).toContain(`rejected: ${RULE}`);
     expect(calls("drafts")).toHaveLength(1);

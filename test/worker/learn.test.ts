@@ -75,7 +75,7 @@ describe("Analyze and Evolve", () => {
     expect((await learn("window")).finals).toBe(200);
     await skillWith("imported", edits("imported", "use", "use", { count: 1000, finalized_at: daysAgo(200) }));
     expect((await learn("imported")).summary).toContain(
-      "Read 200 finals, 0 of them edited. They are a sample of 1000.",
+      "Read 200 finals, 0 of them edited. They were sampled from 1000 finals.",
     );
   });
 

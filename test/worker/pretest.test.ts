@@ -38,7 +38,9 @@ describe("the pretest", () => {
       without: expect.stringContaining("utilize"),
       with: expect.stringContaining("use"),
     });
-    expect(evidence.figures).toContain("Tested on 4 past inputs: the model followed it in 4 (2 without it)");
+    expect(evidence.figures).toContain(
+      "Tested on 4 past inputs: the model followed the rule in 4 (2 without the rule)",
+    );
     expect(writes()).toHaveLength(8);
     expect(JSON.stringify(writes())).not.toContain("example.org");
   });

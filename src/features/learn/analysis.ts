@@ -72,7 +72,7 @@ export function summarise(
   const personal = patterns.filter(({ outcome, layer }) => outcome === "applied" && layer).length;
   return [
     `Read ${pluralize(finals, "final")}, ${edited} of them edited.`,
-    sampledFrom && `They are a sample of ${sampledFrom}.`,
+    sampledFrom && `They were sampled from ${sampledFrom} finals.`,
     withoutFinal > 0 && `Read the feedback on ${pluralize(withoutFinal, "draft")} without a final.`,
     patterns.length === 0 && "Found no new habit.",
     dry_run && safe > 0 && `Would apply ${pluralize(safe, "rule")}.`,
@@ -82,7 +82,7 @@ export function summarise(
     removals.length > 0 && `Proposed removing ${pluralize(removals.length, "rule")}.`,
     risky > 0 && `${proposedVerb} ${pluralize(risky, "rule")} for review.`,
     lineChanges > 0 && `${proposedVerb} changing ${pluralize(lineChanges, "line")}.`,
-    forAuthors > 0 && `Of these, ${forAuthors} would apply to one author only.`,
+    forAuthors > 0 && `Of the rules not yet applied, ${forAuthors} would apply to one author only.`,
     analysis.merges.length > 0 && "Proposed merging rules to stay under the rule limit.",
     analysis.examples && "Proposed adding examples to the skill.",
     known_patterns.length > 0 && `Skipped ${pluralize(known_patterns.length, "known habit")}.`,

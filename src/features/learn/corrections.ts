@@ -36,7 +36,9 @@ const MAX_SWAPS = 200;
 const MAX_LOCATIONS_PER_SWAP = 30;
 const MAX_NUMBER_CORRECTIONS = 5;
 
-/** A replacement of a few words. `before` and `after` are the text, and `from` and `to` its stems. */
+/**
+ * A replacement of a few words. `before` and `after` are the old and the new text, and `from` and `to` are their stems.
+ */
 interface Swap extends Edit {
   from: string[];
   to: string[];
@@ -48,16 +50,19 @@ interface SkillLine {
   stems: string[];
 }
 
-/** "One hundred and twenty one (121)". */
+/** The most tokens that one number can span, as in "one hundred and twenty one (121)". */
 const MAX_NUMBER_KEYS = 8;
 
-/** The stem of each key, and the range of keys that it covers. A number in words is one stem: its digits. */
+/**
+ * Converts token keys (normalised tokens) to stems, each with the range of keys that it covers. A number written in
+ * words becomes a single stem, in digits.
+ */
 function stemRanges(keys: string[]): { stem: string; from: number; to: number }[] {
   const ranges = [];
   for (let from = 0, to = 0; from < keys.length; from = to) {
     const next = keys.slice(from, from + MAX_NUMBER_KEYS);
     const { value, length = 1 } = readNumber(next) ?? {};
-    // Contracts repeat a number in brackets, as in "thirty (30) days". Both brackets have the same key.
+    // Contracts repeat a number in brackets, as in "thirty (30) days". The tokenizer gives ")" the same key as "(".
     const isRepeated = value !== undefined && next.slice(length, length + 3).join("") === `(${value}(`;
     to = from + length + (isRepeated ? 3 : 0);
     ranges.push({ stem: stemOf(String(value ?? next[0])), from, to });
@@ -84,8 +89,8 @@ const stemsOf = (phrase: string): string[] => stemRanges(splitAtHyphens(phrase))
 const stemsIn = memoize(({ phrase }: Sentence): string[] => stemsOf(phrase));
 
 /**
- * Adds corrected facts to the mined findings. A line correction suppresses the mined rule that would replace the same
- * words everywhere, even after the line has been updated.
+ * Adds corrected facts to the mined findings. If people's edits correct a line of the skill, the mined rule that would
+ * replace the same words everywhere is dropped, even after that line has been updated.
  */
 export function withCorrections(
   mined: ScopedFinding[],
@@ -153,7 +158,10 @@ interface Location {
   line: SkillLine;
   index: number;
   isApplied: boolean;
-  /** The stems of the content words in its clause: all of them, and only those before the position. */
+  /**
+   * The stems of the content words in the position's clause. `topicStems` has all of them, and `leadingStems` only
+   * those before the position.
+   */
   topicStems: Set<string>;
   leadingStems: Set<string>;
   /** Whether a sentence contains `sequence` with the same left or right neighbour as this position has in the line. */
@@ -171,7 +179,7 @@ function findLocations(line: SkillLine, swap: Swap): Location[] {
     const end = index + (isApplied ? swap.to : swap.from).length;
     const clauses = sentencePartSpans(line.text);
     const currentClause = clauses.findLastIndex(([start]) => start <= (tokens.starts[index] as number));
-    // "One" is usually a pronoun.
+    // "One" does not count as a number, since it is usually a pronoun.
     const numberStarts = tokens.starts.filter(
       (_, at) => /\d/.test(`${tokens.keys[at]} ${stems[at]}`) && tokens.keys[at] !== "one",
     );
@@ -300,7 +308,10 @@ function findingOf(
   };
 }
 
-/** Finds a number that two drafts corrected the same way in the same context. The miner would need three drafts. */
+/**
+ * Finds a number that two drafts corrected the same way in the same context. The miner would miss it, since it requires
+ * three drafts.
+ */
 function findNumberCorrections(pairs: AlignedPair[], draftPairs: DraftPair[], language: string): ScopedFinding[] {
   const groups = repeatedAcrossPairs(pairs, MIN_CORRECTIONS, ({ changes, draft }) =>
     changes.flatMap(({ before, after, from, to }): [string, { from: string; to: string }][] => {

@@ -18,10 +18,13 @@ const WINDOW_PARTS = 7;
 const MAX_CANDIDATES_PER_PART = 1000;
 const MAX_HISTORY_CANDIDATES = 2000;
 const MAX_LOOKBACK_ROWS = 500;
-/** The sample's size limit counts cleaned text. With markup and quoted threads, the stored text can reach 100 MB. */
+/**
+ * Drafts are read in batches of this size. The sample's size limit applies to cleaned text, so with markup and quoted
+ * threads the stored text can reach 100 MB.
+ */
 const MAX_BYTES_PER_READ = 4_000_000;
 const MAX_WITHOUT_FINAL = 60;
-/** In characters. A draft without a final is only shown to a model, so the rest of it is never needed. */
+/** In characters. A draft without a final is only shown to a model, so the text beyond its limit is never needed. */
 export const MAX_LENGTH = { input: 4000, comment: 1000, draftWithoutFinal: 8000 };
 
 /** If the window has fewer finals than this, older ones are added. */
@@ -29,7 +32,9 @@ const TARGET_FINALS = 30;
 const MAX_FINALS = 200;
 const MAX_CHARACTERS = 2_000_000;
 
-/** An author or context tag with fewer finals than this gets older ones added, up to twice this number. */
+/**
+ * If an author or context tag has fewer finals than this, older finals are added until it has up to twice this number.
+ */
 const MIN_FINALS_PER_GROUP = 10;
 const MAX_EXTRA_FINALS = 60;
 
@@ -116,7 +121,7 @@ function withoutFinal(feedback: StoredFeedback[]): StoredFeedback[] {
   return feedback.filter(({ length, hasText }) => hasText && length === null).slice(0, MAX_WITHOUT_FINAL);
 }
 
-/** Feedback on an old final brings it back into the window. */
+/** Feedback on an old final brings that final back into the analysis window. */
 function finalsWithFeedbackSince(feedback: StoredFeedback[], from: string): StoredFinal[] {
   return feedback.flatMap(({ length, ...final }) =>
     length !== null && final.stored_at > from ? [{ ...final, length }] : [],
@@ -131,7 +136,8 @@ function hasNewQuery(db: Db, skill: string): Rows<{ hasNew: boolean }> {
 }
 
 /**
- * Estimates how many finals an analysis would read now. It queries only the newest, which are enough to fill a sample.
+ * Estimates how many finals an analysis would read now. It queries only the newest finals, which are enough to fill a
+ * sample.
  */
 export async function forecastEvidence(
   { db }: Services,

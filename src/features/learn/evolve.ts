@@ -45,7 +45,10 @@ export interface Evolution {
   /** Habits that are not proposed, because their rule is already active, pending or rejected. */
   known: (Pattern & { status: Rule["status"] })[];
   near_misses: NearMiss[];
-  /** Pending proposals that a new rule makes obsolete: suggestions of the same rule, and rules that contradict it. */
+  /**
+   * Pending proposals that a new rule makes obsolete: proposals of the same rule that were suggested from other skills,
+   * and proposals that contradict the new rule.
+   */
   withdrawn: { id: string; isOpposed: boolean }[];
 }
 
@@ -96,12 +99,13 @@ export function planEvolution(
       isSameScope(rule, finding) && isOpposed(stance, stanceOfRule(rule));
 
     if (statusAmong(proposedInThisRun)) continue;
-    // Ignore a pending low-frequency rule of a wider scope, since the habit may be frequent in this narrower one.
+    // Ignore a rule of a wider scope that is pending because of its low frequency, since the habit may be frequent in
+    // this finding's narrower scope.
     const rules = ownRules.filter(
       (rule) => coversScope(finding, rule) || !skill.lowFrequencyIds.includes(proposalIdOf(rule)),
     );
-    // Skip this check for the model's patterns, which have passed it already, and for corrections, which always
-    // resemble the line that they correct.
+    // Check whether the skill already states the rule. The model's patterns have been checked already, and corrections
+    // are exempt because they always resemble the line that they correct.
     const isAlreadyStated =
       finding.found_by !== "model" && !finding.line_edit && skillStatesRule(content, finding.rule, stance);
     const status = statusAmong(rules) ?? (isAlreadyStated ? "standing" : undefined);
@@ -204,8 +208,8 @@ function canApply({ before, after }: Edit, content: string): boolean {
 }
 
 /**
- * The edits that resolve conflicting lines of the same scope. One of those lines is rewritten to state the rule. If
- * none can be, the rule is added as a new line.
+ * The edits that resolve conflicting lines of the same scope. One of those lines is rewritten to state the rule. If no
+ * line can be rewritten, the rule is added as a new line.
  */
 function lineEditsFor({ rule, condition }: Pattern, conflicts: Conflict[], content: string): Edit[] {
   const hasSameCondition = (other: Condition | null): boolean =>
@@ -240,7 +244,8 @@ function knownStatus(
   const isSameHabit = (rule: KnownRule): boolean => {
     if (keys.every((key) => key === rule.key || rule.merged_keys.includes(key)) || rule.key === finding.key)
       return true;
-    // Two mined habits are compared by key alone. Text is compared only if one side has no `habit`.
+    // Two mined habits are compared by key alone. Their text is compared only if the rule or the finding has no
+    // `habit`.
     return (
       !(rule.habit && finding.habit) &&
       !finding.line_edit &&

@@ -105,7 +105,8 @@ export function findComplaints(set: FeedbackSet, mined: Finding[]): ScopedFindin
   return groupSimilar(complaints).flatMap(({ typical, drafts }) => {
     if (areExplainedByFindings(drafts, mined)) return [];
     const ids = drafts.map(({ id }) => id);
-    // Reuse an earlier key. The typical wording can vary from week to week, and a decided proposal must not come back.
+    // Reuse the key of an earlier rule for the same comment. The typical wording can vary from week to week, and a rule
+    // that was approved or rejected must not be proposed again.
     const earlier = known.find(
       (key) => comparisonKey(key.slice(KEY_PREFIX.length).split(" ")) === comparisonKey([...typical.words]),
     );
@@ -144,7 +145,8 @@ function comparisonKey(words: string[]): string {
 
 /**
  * Whether a repeated comment only explains an edit that is already a finding. A comment explains a finding if it names
- * an edited word, if that was the draft's only edit, or if the two mostly occur in the same drafts.
+ * a word that the finding changed, if the finding was the draft's only edit, or if the comment and the finding mostly
+ * occur in the same drafts.
  */
 export function areExplainedByFindings(drafts: AnyDraft[], findings: Finding[]): boolean {
   const coOccursWith = ({ draft_ids }: Finding): boolean =>

@@ -5,10 +5,16 @@ import { z } from "zod";
 import { basisSchema, categorySchema, editSchema } from "../../skills/gate.ts";
 import { habitSchema } from "./miner/habit-schema.ts";
 
-/** A corrected fact needs fewer drafts, because a wrong fact does more harm and a person always reviews the change. */
+/**
+ * The number of drafts that must show a corrected fact. It is lower than for a habit, because a wrong fact does more
+ * harm and a person always reviews the change.
+ */
 export const MIN_CORRECTIONS = 2;
 
-/** A draft and its final. Both texts are cleaned, so every difference between them is a real edit. */
+/**
+ * A draft and its final. Both texts have been cleaned of what mail clients add, so every difference between them is a
+ * real edit.
+ */
 export interface DraftPair {
   id: string;
   draft: string;
@@ -45,7 +51,7 @@ export const findingSchema = z.object({
   second_wording: z
     .string()
     .optional()
-    .describe("An alternative wording of the rule, which the pretest tries if the model ignores the first."),
+    .describe("An alternative wording, which is tried if the model ignores `rule` in a test on past inputs."),
   category: categorySchema,
   basis: basisSchema.describe(
     "What is known about the rule's effect on meaning. The gate uses it to decide whether a person must approve.",
@@ -53,17 +59,17 @@ export const findingSchema = z.object({
   applies: z
     .number()
     .describe("How many drafts the habit applies to, such as those that contain the phrase that it replaces."),
-  followed: z.number().describe("How many of those drafts were edited as the habit says."),
+  followed: z.number().describe("How many of the drafts counted in `applies` were edited as the habit says."),
   applicable_ids: z.array(z.string()).describe("The ids of the drafts counted in `applies`."),
   draft_ids: z.array(z.string()).describe("The ids of the drafts counted in `followed`."),
   edits: z
     .array(editSchema.extend({ draft_id: z.string() }))
-    .describe("The edit in each of those drafts, without the text around it."),
+    .describe("The edit in each draft of `draft_ids`, without the text around it."),
   comments: z
     .array(z.object({ draft_id: z.string(), comment: z.string().optional(), rating: z.number().optional() }))
     .optional()
     .describe(
-      "The feedback on a few of those drafts, if the finding is based on feedback. A low rating may have no comment.",
+      "If the finding is based on feedback, the feedback on a few of its drafts. A low rating may have no comment.",
     ),
   habit: habitSchema
     .optional()

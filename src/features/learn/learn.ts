@@ -36,7 +36,8 @@ const WATERMARK_STEP = "mark";
 export async function runLearnJob(job: Job, options: LearnOptions): Promise<Analysis> {
   const name = job.skill as string;
   const dry_run = options.dry_run ?? false;
-  // If a person's edit has just ended a trial, release the changes that it held before adding new ones.
+  // If a person's edit has just ended a trial, release the changes that were held during the trial before adding new
+  // ones.
   if (!dry_run) await job.step("release", () => releaseHeld(job, [name]));
   const rechecked = dry_run ? [] : await job.step("recheck", () => recheckLegacyRules(job, name));
   // These steps use new keys, because the first release journalled values of a different shape under the old ones.
@@ -102,8 +103,8 @@ export async function runLearnJob(job: Job, options: LearnOptions): Promise<Anal
   const analysis: Omit<Analysis, "summary"> = {
     status: "analysed",
     ...overview,
-    // This can be fewer than were selected, since drafts that were discarded under an older release are dropped on
-    // loading.
+    // This can be less than the number selected, because loading drops the drafts that their authors discarded, which
+    // an older release counted as finals.
     finals: draftPairs.length,
     patterns: plan.newPatterns.map((pattern) =>
       withOutcome(

@@ -1,4 +1,4 @@
-// Turns a finding into a pattern, which an analysis reports, and a pattern into a proposal.
+// Converts a finding to a pattern (the form in which an analysis reports it), and a pattern to a proposal.
 
 import { z } from "zod";
 import { EMOJI_RE2 } from "../../lib/text/emoji.ts";

@@ -22,7 +22,10 @@ export interface Observation extends Pick<DraftPair, "author" | "context"> {
   followed: boolean | null;
 }
 
-/** A group of drafts has a habit at or above the first frequency, and lacks it below the second. */
+/**
+ * A group of drafts has a habit if its frequency there is at least `PRESENT_FREQUENCY`, and lacks the habit if the
+ * frequency is below `ABSENT_FREQUENCY`.
+ */
 const PRESENT_FREQUENCY = 0.5;
 const ABSENT_FREQUENCY = 1 / 3;
 const SIGNIFICANCE_LEVEL = 0.01;
@@ -78,7 +81,7 @@ export function scopesOf(observations: Observation[], scopeContext: ScopeContext
       })),
     );
   }
-  // A tag that makes no difference for the team as a whole may still make one within an author's drafts.
+  // A tag that makes no difference for the team as a whole may still matter within one author's drafts.
   return layersOf(applicableIn(GLOBAL_SCOPE), null, scopeContext).flatMap((layer) =>
     conditionsOf(applicableIn({ layer, condition: null })).map((condition) => ({
       layer,
@@ -110,8 +113,8 @@ function onlyObservedCondition(observations: Observation[], { activeScopes }: Sc
 
 /**
  * Finds the tag that best separates the drafts that follow the habit from those that do not (Fisher's exact test).
- * Returns its values if the split is significant, `[null]` if no tag splits the drafts, and `[]` if the split is
- * inconclusive.
+ * Returns the tag's values that have the habit if the split is significant, `[null]` if no tag splits the drafts, and
+ * `[]` if the split is inconclusive.
  */
 function conditionsOf(applicable: Observation[]): (Condition | null)[] {
   const keys = [...new Set(applicable.flatMap(({ context }) => Object.keys(context ?? {})))];

@@ -51,8 +51,8 @@ export function mineEveryScope(learningSet: LearningSet): ScopedFinding[] {
 }
 
 /**
- * Whether `wider`'s edits contain most of another finding's. For example, the team's "Do not apologise" explains one
- * author's deletion of "Sorry for the delay".
+ * Whether most of another finding's edits are contained in the edits of `wider`. For example, the team's "Do not
+ * apologise" explains one author's deletion of "Sorry for the delay".
  */
 export function explains(wider: Finding, { key, edits }: Finding): boolean {
   const isWithinWider = ({ draft_id, before, after }: Finding["edits"][number]): boolean =>
@@ -83,9 +83,9 @@ export function assignScopes(
 }
 
 /**
- * Whether a habit is below the gate's safe frequency only by what could be sampling noise (a binomial test). This is
- * common in the few drafts of one author or tag. A proposal made now would stay pending until a person decides, whereas
- * after another week of drafts the rule may be applied automatically.
+ * Whether a habit falls short of the frequency needed for automatic approval by so little that the gap could be
+ * sampling noise (a binomial test). This is common in the few drafts of one author or tag. A proposal made now would
+ * stay pending until a person decides, whereas after another week of drafts the rule may be applied automatically.
  */
 function mayReachSafeFrequency({ applies, followed }: Finding): boolean {
   const pValue = poissonBinomialTail(applies - followed, Array(applies).fill(STRONG_HABIT_MISS_RATE));

@@ -11,7 +11,7 @@ import { assignScopes, type LearningSet, type ScopedFinding } from "./scoped-fin
 
 const MIN_SKILLS = 2;
 const MAX_HABITS = 100;
-/** A suggestion needs fewer drafts than a new habit does, but more than one. */
+/** How many of this skill's drafts must show a shared habit before it is suggested. A new habit needs more. */
 const MIN_DRAFTS = 2;
 const MIN_FREQUENCY = 1 / 3;
 

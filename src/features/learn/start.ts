@@ -6,11 +6,11 @@ import { analysisSchema } from "./analysis.ts";
 import { runLearnJob } from "./learn.ts";
 
 export const learnOptions = z.strictObject({
-  /** Reports what would happen, and changes and proposes nothing. */
+  /** Reports what would happen, without changing or proposing anything. */
   dry_run: z.boolean().nullish(),
   /** Runs the analysis even if there are no new finals. */
   force: z.boolean().nullish(),
-  /** Proposes stale and undone rules for removal now, without waiting for the next quarter. */
+  /** Proposes removing any rule that is stale or that people keep reversing, without waiting for the next quarter. */
   review: z.boolean().nullish(),
   budget_usd: z.number().positive().nullish(),
 });

@@ -20,15 +20,18 @@ import { recordSharedHabits } from "./shared-habits.ts";
 import { layerText, type SkillState, versionOf } from "./skill-state.ts";
 
 const NEAR_LIMIT = MAX_LEARNED_RULES - 2;
-/** Captures the text before a rule's first quoted phrase, the text through its last one, and the rest. */
+/**
+ * Captures the text before a rule's first quoted phrase, the text from there to the end of its last quoted phrase, and
+ * the rest.
+ */
 const QUOTING_RULE = /^([^"]*)(".*")([^"]*)$/;
 /** The same three parts for a rule without quotes, such as "Do not use emoji." */
 const BAN_RULE = /^(Do not use )([^.,:"]+)(\.)$/;
 const MERGE_RISK = { code: "changes_line", detail: "It rewrites several rules as one, which only a person may do." };
 
 /**
- * Submits the patterns. Authors' layers go first, because a new skill version may start a trial, which would delay
- * them.
+ * Submits the patterns. Authors' layers go first, because a new skill version may start a trial, which would delay the
+ * changes to the layers.
  */
 export async function submitPatterns(
   job: Job,

@@ -22,7 +22,7 @@ const FIRST_DUE_TIME = 3 * DAY + 9 * HOUR;
 const SKILLS_PER_PAGE = 100;
 /** About an hour. After that, the digest is sent without the jobs that are still running. */
 const MAX_POLLS_FOR_ALL = 70;
-/** About ten minutes. After that, the next page starts even though jobs are still running. */
+/** About ten minutes. After that, the next page of skills starts even though jobs are still running. */
 const MAX_POLLS_PER_PAGE = 22;
 const MAX_SKILLS_IN_DIGEST = 15;
 
@@ -45,16 +45,16 @@ export function lastDueTime(now: number): number {
   return now - ((now - FIRST_DUE_TIME) % WEEK);
 }
 
-/** The job's id contains its date, so any cron tick starts a missed run and none starts it twice. */
+/** The job's id contains its date, so any later cron tick can start a missed run, and no run is started twice. */
 export async function startWeekly(services: Services, now: number): Promise<void> {
   const due = lastDueTime(now);
   const input = { due_at: timestamp(due) };
-  const [older] = await services.db
+  const [existingSkill] = await services.db
     .select({ name: skills.name })
     .from(skills)
     .where(lte(skills.created_at, input.due_at))
     .limit(1);
-  if (older) await startJob(services, weeklyJob, { id: `weekly_${dateOf(due)}`, skill: null, input });
+  if (existingSkill) await startJob(services, weeklyJob, { id: `weekly_${dateOf(due)}`, skill: null, input });
 }
 
 /** Starts a learn job for each skill with new finals, waits for them, and sends one digest. */
@@ -113,7 +113,7 @@ async function sendDigest(job: Job, dueAt: string, started: number): Promise<voi
     started > runs.length && `And ${started - runs.length} more skills.`,
     "",
     pending > 0 && `Proposals to review: ${pending}. Send /pending to see them.`,
-    `Jobs have spent ${formatUsd(spent_usd)} of this month's ${formatUsd(cap_usd)}.`,
+    `Jobs have spent ${formatUsd(spent_usd)} of this month's ${formatUsd(cap_usd)} cap.`,
   );
   const id = `digest:${job.id}`;
   await commit(job.db, [...enqueue(job, id, message), ...(await reviewListWrites(job, id))]);

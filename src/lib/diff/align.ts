@@ -67,7 +67,10 @@ function alignApproximately(a: Int32Array, b: Int32Array, aligner: Aligner): Ali
   return editDistance(anchored, b.length) < editDistance(windowed, b.length) ? anchored : windowed;
 }
 
-/** Aligns one window at a time. Only the first half of each is kept, because matches near its end are unreliable. */
+/**
+ * Aligns one window at a time. Only the first half of each window's alignment is kept, because matches near the
+ * window's end are unreliable.
+ */
 function alignByWindows(a: Int32Array, b: Int32Array, aligner: Aligner): Alignment {
   const alignment = new Int32Array(a.length).fill(-1);
   let i = 0;

@@ -36,8 +36,8 @@ export interface LineSplice {
 }
 
 /**
- * How to undo in `current` the edit that turned `before` into `after`. Deleted lines return next to the neighbours that
- * they had, even if other lines have changed. Returns undefined if later edits changed the same words.
+ * Returns the splice of `current` that undoes the edit from `before` to `after`. Deleted lines are restored next to
+ * their original neighbours, even if other lines have changed. Returns undefined if later edits changed the same words.
  */
 export function revertEdit(current: string[], before: string[], after: string[]): LineSplice | undefined {
   const shorter = Math.min(before.length, after.length);

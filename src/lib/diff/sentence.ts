@@ -1,16 +1,22 @@
-// Finds the sentence in which a given edit was made. A diff of the whole texts is no guide to that: after a heavy
-// rewrite, one of its changes can span several paragraphs.
+// Finds the sentence in which a given edit was made. A diff of the whole texts cannot show that, because after a heavy
+// rewrite a single change in the diff can span several paragraphs.
 
 import { oneLine } from "../text/strings.ts";
 import { type DiffSegment, measureEdit, toSegments } from "./word-diff.ts";
 
 const SENTENCE_END = /(?<=[.!?]\s|[。！？\n])/;
-/** Each of these is compared with every changed sentence of the other text. */
+/**
+ * How many sentences that contain the edit's phrase are tried. Each is compared with every changed sentence of the
+ * other text.
+ */
 const MAX_SENTENCES_TRIED = 4;
-/** Sentences that differ by more are taken to be unrelated, unless the edit names words of both. */
+/**
+ * Two sentences with a higher edit ratio than this count as unrelated, unless one contains the edit's old phrase and
+ * the other its new phrase.
+ */
 const MAX_RATIO = 0.75;
 
-/** The text before a diff, or after it. */
+/** Rebuilds the old or the new text from a diff. */
 export function sideOfDiff(segments: DiffSegment[], side: "before" | "after"): string {
   const omitted = side === "before" ? "add" : "remove";
   return segments.map(({ op, text }) => (op === omitted ? "" : text)).join("");
@@ -21,13 +27,16 @@ const sentencesOf = (text: string): string[] =>
 const normalize = (text: string): string => oneLine(text).trim().toLowerCase();
 const countOf = (phrase: string, text: string): number => (phrase ? normalize(text).split(phrase).length - 1 : 0);
 
-/** A phrase of the edit, and the changed sentences of its text. */
+/** One side of an edit: its old or new phrase, and the changed sentences of the text that the phrase belongs to. */
 interface Side {
   phrase: string;
   sentences: string[];
 }
 
-/** A sentence with the first side's phrase, and what it is on the other side: the most similar sentence, or nothing. */
+/**
+ * Finds a sentence that contains the phrase of `one`, and pairs it with the most similar sentence of `other`, or with
+ * an empty string if it has no counterpart.
+ */
 function findPair(one: Side, other: Side): [string, string] | undefined {
   const withPhrase = ({ phrase, sentences }: Side): string[] =>
     sentences.filter((sentence) => normalize(sentence).includes(phrase));

@@ -32,7 +32,7 @@ export function cleanPair(rawDraft: string, rawFinal: string, format: TextFormat
   let final = hasSameEnding(draft, uncleaned)
     ? stripPreamble(uncleaned, draft)
     : stripSignature(stripPreamble(stripThread(uncleaned, draft), draft), draft);
-  // `htmlToText` generates these markers, so remove them unless the draft has them too.
+  // `htmlToText` generates the ">" and "--" markers, so remove them unless the draft has them too.
   if (isRendered && !/^>/m.test(draft)) final = final.replace(/^>+ ?/gm, "");
   if (isRendered && !/^--$/m.test(draft)) final = final.replace(/^--\n+/gm, "");
   return { draft, final: restoreTypography(draft, final, isRendered) };
@@ -68,8 +68,8 @@ function toNfc(text: string): string {
 }
 
 /**
- * The fast path: the final has no more lines than the draft, quotes nothing, and ends with the draft's last line,
- * possibly edited.
+ * Whether the search for a thread and a signature can be skipped: the final has no more lines than the draft, quotes
+ * nothing, and ends with the draft's last line, possibly edited.
  */
 function hasSameEnding(draft: string, final: string): boolean {
   const [lines, newLines] = [draft.split("\n"), final.split("\n")];

@@ -9,7 +9,7 @@ const THREAD =
   /\b(?:gmail_quote|yahoo_quoted|protonmail_quote|moz-cite-prefix|zmail_extra|front-blockquote|cite$|cite )/;
 /** Outlook does not wrap the thread in an element. The thread follows an element with one of these ids. */
 const THREAD_FOLLOWS = /divRplyFwdMsg|appendonsend|mail-editor-reference-message-container/;
-/** Apple's marker is excluded, because iOS also puts the message body inside it. */
+/** Apple Mail's signature element is excluded, because iOS also puts the message body inside that element. */
 const SIGNATURE = /(?<!AppleMail)signature/i;
 
 const MAX_LINE_LENGTH_FOR_LINKS = 5000;
@@ -51,8 +51,9 @@ export function detectMarkup(draft: string): Markup {
 }
 
 /**
- * Converts HTML to its visible text, with lists, quotes and the given kinds of markup as Markdown. Parts that the mail
- * client has marked are written as in plain-text mail: a thread prefixed with `>>`, and a signature below `--`.
+ * Converts HTML to its visible text, with lists, quotes and the given kinds of markup as Markdown. A thread or
+ * signature that the mail client has marked as such is written as in plain-text mail: the thread's lines are prefixed
+ * with `>>`, and the signature follows a `--` line.
  */
 export function htmlToText(source: string, markup: Markup): string {
   // The source may be plain text. Then its line breaks are significant, and <ann@example.com> is not a tag.
@@ -125,8 +126,8 @@ class TextBuilder {
   private boldSpan: Region | undefined;
   private link: { href: string; start: number } | undefined;
   private headerCells = 0;
-  /** Word and Outlook write each line as a paragraph without margins. */
-  private isTight = false;
+  /** Whether the current paragraph has no margins. Word and Outlook write each line as a paragraph without margins. */
+  private hasNoMargins = false;
 
   constructor(keepsBreaks: boolean, markup: Markup) {
     this.keepsBreaks = keepsBreaks;
@@ -146,7 +147,8 @@ class TextBuilder {
     if (this.hidden) return;
     const names = ["class", "id", "type"].map((name) => attributes.get(name) ?? "").join(" ");
     const style = attributes.get("style") ?? "";
-    if (tag === "p") this.isTight = /Mso/.test(names) || /margin(?:-bottom)?: ?0(?:px|cm|in|pt)?(?:;|$)/.test(style);
+    if (tag === "p")
+      this.hasNoMargins = /Mso/.test(names) || /margin(?:-bottom)?: ?0(?:px|cm|in|pt)?(?:;|$)/.test(style);
     this.breakAround(tag);
     this.thread = trackRegion(this.thread, tag, 1);
     this.boldSpan = trackRegion(this.boldSpan, tag, 1);
@@ -182,7 +184,7 @@ class TextBuilder {
     if (tag === "ul" || tag === "ol") this.lists.pop();
     if (tag === "li") this.endLine(false);
     if (tag === "li") this.marker = "";
-    if (tag === "p" && this.isTight) this.endLine(true);
+    if (tag === "p" && this.hasNoMargins) this.endLine(true);
     if (tag === "blockquote") this.endLine(false);
     if (tag === "blockquote") this.quoteDepth = Math.max(0, this.quoteDepth - 1);
     this.breakAround(tag);
@@ -251,7 +253,7 @@ class TextBuilder {
   private breakAround(tag: string): void {
     if (tag === "td" || tag === "th") this.line += " ";
     if (PARAGRAPH_TAG.test(tag) || LINE_TAG.test(tag)) this.endLine(false);
-    if (PARAGRAPH_TAG.test(tag) && this.lists.length === 0 && !(tag === "p" && this.isTight)) this.endLine(true);
+    if (PARAGRAPH_TAG.test(tag) && this.lists.length === 0 && !(tag === "p" && this.hasNoMargins)) this.endLine(true);
   }
 
   private addLine(text: string): void {

@@ -22,7 +22,10 @@ export const hasLink = lineMatcher(
   /https?:\/\/|www\.|\p{Ll}{2}\.(?:com|org|net|io|co|de|fr|es|it|nl|jp|kr|cn|ru|example)\b/u,
 );
 const hasPhone = lineMatcher(/(?:\d[ ().-]{0,2}){9}|\+(?:\d[ ().-]{0,2}){7}/);
-/** "Sam Lee | Support | Acme". A middle dot after a Chinese character is part of a name, not a separator. */
+/**
+ * Matches a line such as "Sam Lee | Support | Acme". A middle dot after a Chinese character is part of a name, not a
+ * separator.
+ */
 export const hasColumns = lineMatcher(/^[^|].{0,50}(?: [|•]|\P{sc=Han} ·) \S.*(?<![。!?！？]|\p{Ll}{4}\.|\s\.)$/u);
 export const endsWithColon = lineMatcher(/[:：][\s\p{Cf}*]*$/u);
 export const isHorizontalRule = lineMatcher(/^(?:[-_=*~—–─━] ?){2,}$|^—$/);
@@ -31,14 +34,17 @@ export const isBanner = lineMatcher(/^[-_=—]{2}.*[-_=—]{2}$/);
 export const isListItem = lineMatcher(/^\s*(?:[-*+•]|\d+[.)]) /);
 export const isHeading = lineMatcher(/^#{1,6} /);
 export const isFence = (line: string): boolean => line.startsWith("```");
-/** ">5 items" is prose. */
+/** Whether a line starts with a quote marker. A line such as ">5 items" is prose, and does not count. */
 export const isQuoted = (line: string): boolean => /^>(?![=\d])/.test(line);
 /** The names of phones and mail apps, which are the same in every language's "Sent from" line. */
 const mentionsMailClient = lineMatcher(
   /iPhone|iPad|Android|Galaxy|Samsung|Huawei|Xiaomi|Xperia|Pixel|BlackBerry|Windows|Outlook|Gmail|Yahoo|AOL|GMX|Proton|Thunderbird|Superhuman|Spark|\p{L} ?Mail\b/u,
 );
 
-/** The writer may add a subject line. Only its label distinguishes it from a line like "Classification: Internal". */
+/**
+ * Matches a subject line, which the writer may have added. Only its label distinguishes it from a line that software
+ * adds, such as "Classification: Internal".
+ */
 export const SUBJECT =
   /^\W{0,4}(?:subject|re|betreff|objet|asunto|oggetto|assunto|onderwerp|тема|제목|件名|主题)\W{0,3}[:：]/iu;
 export const isSubject = lineMatcher(SUBJECT);
@@ -86,7 +92,10 @@ export function isSalutation(line: string): boolean {
   return /[,，、،]$/.test(line) && !isProse(line) && !isListItem(line) && weightedWordCount(line) <= MAX_NAME_WORDS;
 }
 
-/** As `isSalutation`, or "Hi Anna!", or a short line in a script whose greetings take no comma. */
+/**
+ * Whether a line is a salutation, a greeting such as "Hi Anna!", or a short line in a script whose greetings take no
+ * comma.
+ */
 export function isGreeting(line: string): boolean {
   return (
     isSalutation(line) ||
@@ -101,7 +110,10 @@ export function isSentFromLine(line: string): boolean {
   );
 }
 
-/** Starts with an abbreviation such as "PS", "P.D." or "P.P.S.", or with a short note's two-character label. */
+/**
+ * Starts with an abbreviation such as "PS", "P.D." or "P.P.S.", or is a short note with a two-character label such as
+ * "追伸:" or "추신:".
+ */
 export function isPostscript(line: string): boolean {
   if (/^[*(]{0,2}(?:(?:P\.? ?){1,3}[SD]|N\.?B)(?!\p{L})|^\p{L}\.\p{L}\.? /iu.test(line)) return true;
   return /^\p{Lo}{2}[:：.)　]/u.test(line) && line.length < 60 && !hasContact(line);
@@ -117,7 +129,7 @@ export interface Overlap {
 
 /**
  * Compares lines with another text by word bigrams. Each bigram of that text is matched only once, from the top, so a
- * signature or thread that repeats words of the message does not count as part of it.
+ * signature or thread that repeats words of the message does not count as part of the message.
  */
 export function lineOverlaps(lines: string[], other: string): Overlap[] {
   const unmatched = new Map<string, number>();

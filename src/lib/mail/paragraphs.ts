@@ -18,12 +18,15 @@ import {
   weightedWordCount,
 } from "./lines.ts";
 
-/** A closing phrase and a name. */
+/** A sign-off has two lines: a closing phrase and a name. */
 export const SIGN_OFF_LINES = 2;
 /** A block this long is more likely a legal notice than a note from the writer. */
 const MIN_FOOTER_WORDS = 25;
 
-/** Who added a block: the writer or the mail client. A `suspect` block is the writer's unless other finals have it. */
+/**
+ * Who added a block: the writer (`person`) or the mail client. A `suspect` block counts as the writer's unless the same
+ * block also appears in other finals.
+ */
 export type BlockSource = "person" | "client" | "suspect";
 
 export interface Paragraph {
@@ -76,7 +79,7 @@ function hasReferenceNumber(block: string[]): boolean {
   return block.some((line) => /#\d|\d{5}/.test(line) && !hasContact(line));
 }
 
-/** Complete sentences without any mark of generated text: no leading symbol, link or reference number. */
+/** Complete sentences without any sign that software added them: no leading symbol, link or reference number. */
 function isPlainProse(block: string[]): boolean {
   const text = block.join(" ");
   const isComplete = /^[\p{L}\p{N}¿¡"“„«「]/u.test(text) && endsSentence(text) && isProse(text) && !isSignOff(block);
@@ -115,7 +118,10 @@ function isContent(block: string[]): boolean {
   return block.some((line) => isListItem(line) && weightedWordCount(line) > 1 && !hasContact(line));
 }
 
-/** Classifies a block when no sign-off marks the end of the message. Anything but a contact card may be part of it. */
+/**
+ * Classifies a block when no sign-off marks the end of the message. `isLetter` means that the draft has a greeting. Any
+ * block except a contact card may then be part of the message.
+ */
 export function sourceBelowBody(paragraph: string[], isLetter: boolean, above: string): BlockSource {
   const block = paragraph.filter((line) => !isHorizontalRule(line));
   const [first, ...rest] = block;

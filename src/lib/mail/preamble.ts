@@ -1,4 +1,5 @@
-// Strips what a mail gateway or client puts above a message: a banner, a classification or the mail being answered.
+// Strips what a mail gateway or client puts above a message: a banner, a confidentiality label or the mail being
+// answered.
 import {
   endsWithColon,
   fieldLabel,
@@ -16,11 +17,15 @@ import {
 } from "./lines.ts";
 import { splitParagraphs } from "./paragraphs.ts";
 
-/** A tag such as "[EXTERNAL]". One with digits is excluded, because it may be a ticket number that the writer added. */
+/**
+ * A tag such as "[EXTERNAL]". A tag with digits is excluded, because it may be a ticket number that the writer added.
+ */
 const TAG = /^\W{0,4}[[【<][\p{Lu}\p{Lo} :!-]{2,40}[\]】>](?!\()\*{0,4} ?/u;
 const MIN_HEADER_FIELDS = 3;
 
-/** Removes the preamble from a final. Only lines above everything that came from the draft can be removed. */
+/**
+ * Removes the preamble from a final. A line can be removed only if it is above all the text that came from the draft.
+ */
 export function stripPreamble(final: string, draft: string): string {
   const [lines, draftLines] = [final.split("\n"), draft.split("\n")];
   const opening = draftLines[0] as string;
@@ -70,7 +75,10 @@ function isNotice(line: string): boolean {
   return isHorizontalRule(line) || isBanner(line) || isAllCaps || /^(?:[[【⚠]|\*{3})/u.test(line);
 }
 
-/** Whether a block is the headers or attribution line of an earlier mail that follows without quote markers. */
+/**
+ * Whether a block is the headers or attribution line ("On Monday, Anna wrote:") of an earlier mail that follows without
+ * quote markers.
+ */
 function startsEarlierMail(block: string[]): boolean {
   return block.some(hasDate) && (block.filter(fieldLabel).length >= MIN_HEADER_FIELDS || endsWithColon(block[0] ?? ""));
 }

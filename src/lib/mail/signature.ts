@@ -46,8 +46,8 @@ export function stripSignature(rawFinal: string, draft: string): string {
 }
 
 /**
- * If a signature starting with the sender's full name has replaced the draft's short name, restores the short name. A
- * longer name without a signature is a real edit.
+ * If a signature starting with the sender's full name has replaced the draft's short name, restores the short name. If
+ * the name was lengthened but no signature comes with it, that is a real edit and is kept.
  */
 function restoreDraftName(final: string, draft: string): string {
   const [lines, draftLines] = [final.split("\n"), draft.split("\n")];
@@ -63,8 +63,8 @@ function restoreDraftName(final: string, draft: string): string {
 }
 
 /**
- * Removes trailing blocks that can only be recognised because they repeat, ignoring numbers, addresses and links.
- * Counting over all the pairs finds both personal signatures and shared footers.
+ * Removes trailing blocks that can only be recognised because they repeat across finals. Numbers, addresses and links
+ * are ignored when blocks are compared. Counting over all the pairs finds both personal signatures and shared footers.
  */
 export function stripRepeatedFooters<Pair extends { draft: string; final: string }>(pairs: Pair[]): Pair[] {
   const blocksByPair = pairs.map(({ draft, final }) => (final === draft ? [] : trailingBlocks(final, draft)));
@@ -170,7 +170,10 @@ function takeOriginal(replaced: Paragraph[], block: string[]): string[] | undefi
   return replaced.pop()?.lines;
 }
 
-/** The index after the last line from the draft, or of the writer's own sign-off if one follows further down. */
+/**
+ * The index after the last line that came from the draft. If the writer added a sign-off further down, it is the index
+ * of that sign-off instead.
+ */
 function endOfBody(lines: string[], draft: string): number {
   const end = Math.max(endOfShared(lines, draft), lines.findLastIndex(isFence) + 1);
   if (end === lines.length || hasSignOff(lines.slice(0, end))) return end;

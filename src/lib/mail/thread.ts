@@ -29,9 +29,9 @@ interface Mail {
   lines: string[];
   /** Prefix sums: how many of the draft's words occur above each line. The last entry is the total. */
   wordsAbove: number[];
-  /** The same for the draft's lines. */
+  /** Prefix sums: how many lines from the draft occur above each line. */
   linesAbove: number[];
-  /** The labels of the draft's own fields that have not been seen yet. */
+  /** The labels of the draft's own "Label: value" lines that have not yet been seen in the final. */
   labels: Set<string | undefined>;
 }
 
@@ -103,19 +103,19 @@ function lineAbove(lines: string[], at: number): number {
   return lines[at - 1] === "" ? at - 2 : at - 1;
 }
 
-/** ">5 items" is a quoted line only inside a quote. */
+/** The index after a quote's last line. Within a quote, even a line such as ">5 items" counts as quoted. */
 function endOfQuote(lines: string[], start: number): number {
   let end = start;
   while (lines[end]?.startsWith(">")) end++;
   return end;
 }
 
-/** How many of these three the lines contain: an email address, a time of day and a date. */
+/** How many kinds of header clue the lines contain, from 0 to 3: an email address, a time of day and a date. */
 function countHeaderClues(lines: string[]): number {
   return [hasEmail, hasTime, hasDate].filter((has) => lines.some(has)).length;
 }
 
-/** Apple Mail puts the attribution or the headers inside the quote. */
+/** Apple Mail puts the attribution line ("On Monday, Anna wrote:") or the headers inside the quote. */
 function startsWithAttribution(quote: string[]): boolean {
   const start = quote.slice(0, MAX_ATTRIBUTION_LINES);
   const fields = start.filter((line) => fieldLabel(line.replace(/^>+ ?/, "")));

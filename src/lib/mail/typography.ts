@@ -142,7 +142,7 @@ function isSameSpace(original: Token, token: Token, isRendered: boolean, wasWrap
 /** Whether the difference between two aligned tokens is an automatic substitution. */
 function isSubstituted(original: Token, token: Token, isRendered: boolean): boolean {
   if (/[–—]/.test(original.text)) return false;
-  // No editor turns the hyphen of "9-5" into a dash.
+  // No autocorrect feature turns the hyphen of "9-5" into a dash.
   if (/[–—]/.test(token.text))
     return /^-{2,}$/.test(original.text) || (original.text === "-" && original.space === " " && token.space === " ");
   return isRendered || !token.text.startsWith("-");

@@ -31,9 +31,10 @@ export function tCriticalValue(degreesOfFreedom: number, level: ConfidenceLevel 
 }
 
 /**
- * The two-sided paired t interval for the mean difference, or null for fewer than two pairs. A few discrete values
- * can be identical by coincidence, so the variance is at least what it would be if one pair had shown no difference.
- * Each difference may be the mean of several `repeats` of a pair.
+ * The two-sided paired t interval for the mean difference, or null for fewer than two pairs. With few pairs and
+ * discrete scores, all the differences can be identical by coincidence, which would give a variance of zero. So the
+ * variance is at least what it would be if one pair had shown no difference. Each difference may be the mean of several
+ * `repeats` of a pair.
  */
 export function pairedTInterval(
   differences: number[],
@@ -98,7 +99,10 @@ export type MatchedPair = [control: number, candidate: number];
 
 /** The martingale is a mixture over these bet sizes. Small bets detect small effects, and large bets stop sooner. */
 const BET_FRACTIONS = [0.15, 0.3, 0.6];
-/** By Ville's inequality, a martingale starting at 1 ever reaches 40 with probability at most 2.5% (5% two-sided). */
+/**
+ * By Ville's inequality, the probability that a martingale starting at 1 ever reaches 40 is at most 2.5% (5%
+ * two-sided).
+ */
 const REJECTION_THRESHOLD = 40;
 const MAX_RATIO = 100;
 

@@ -21,7 +21,7 @@ const DECISIVE_FRACTION = 0.15;
 const MIN_GROUP_VARIANCE = 1;
 const MAX_ITERATIONS = 12;
 const CONVERGENCE_TOLERANCE = 0.15;
-/** Nearly flat, so that a high base rate is never attributed to a feature. */
+/** The intercept's prior is nearly flat, so that a high base rate is never attributed to a feature. */
 const INTERCEPT_VARIANCE = 100;
 /** A longer Newton step can overshoot when all outcomes are the same. */
 const MAX_STEP_SIZE = 1.5;
@@ -174,7 +174,7 @@ class Matrix {
     }
   }
 
-  /** Inverts in place by Gauss-Jordan elimination. It must be positive definite, and so needs no pivoting. */
+  /** Inverts in place by Gauss-Jordan elimination. The matrix must be positive definite, and so needs no pivoting. */
   invert(): this {
     const { size } = this;
     const cells = this.#cells;

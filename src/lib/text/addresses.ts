@@ -42,7 +42,7 @@ const UNIT_WORD = anyOf(
 const UNIT = re`(?:${COMMA}(?:${UNIT_WORD}[.:]? ?#?(?:\d{1,5}[A-Za-z]?|(?<=\W)[A-Z]\d{0,4})|#\w{1,6}|\d{1,2}(?:\.?[ºª°](?: ?[A-Z])?|(?:\.|e|er|ème)? ?(?:${UNIT_WORD}|tv|th|mf)))${END}){0,3}`;
 
 const TOWN = `${PROPER_NOUN}(?: ${PARTICLE}{0,2}${PROPER_NOUN}){0,2}`;
-/** Four digits alone could be a year. */
+/** Four digits that start with 18, 19 or 20 are excluded, because alone they could be a year. */
 const UNAMBIGUOUS_POSTCODE = re`(?:[A-Z]{1,2}-\d{4,5}|\d{5}(?:-\d{3})?|\d{4}-\d{3}|\d{2}-\d{3}|\d{3} \d{2}|\d{4} ?[A-Z]{2}|(?!1[89]|20)\d{4})`;
 const ENGLISH_POSTCODE = re`(?:[A-Z]{2,3},? \d{4,5}(?:-\d{4})?|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d)${END}`;
 /** The word after the postcode must look like a town, and not like the unit in "1024 MiB". */
@@ -80,7 +80,10 @@ const STREET_SUFFIX = anyOf(
   "utca u. út útja sugárút fasor tér körút krt. köz sétány rakpart sokak sokağı sok. sk. cadde caddesi cad. cd. bulvarı blv.",
   "улица улице ул. проспект проспекте пр. переулок пер. бульвар площадь пл. шоссе набережная наб. проезд аллея вулиця вул. провулок майдан",
 );
-/** German, Dutch and the Nordic languages write the street as one word. Endings of everyday words are left out. */
+/**
+ * German, Dutch and the Nordic languages write the street as one word. Endings that everyday words also have are left
+ * out.
+ */
 const STREET_ENDING = anyOf(
   "straße strasse str. str weg platz gasse allee damm ufer chaussee steig pfad graben promenade markt",
   "straat laan plein gracht kade boulevard dijk singel dreef steeg hof",

@@ -11,14 +11,17 @@ const SCRIPTS: [language: string, letters: RegExp, charWeight: number][] = [
   ["th", /\p{Script=Thai}/gu, 1],
   ["hi", /\p{Script=Devanagari}/gu, 1],
 ];
-/** This is low because text in other scripts often includes English terms, while the reverse is rare. */
+/**
+ * A text counts as non-Latin above this ratio of other letters to Latin ones. The ratio is low because text in other
+ * scripts often includes English terms, while the reverse is rare.
+ */
 const MIN_NON_LATIN_RATIO = 0.25;
 const MAX_SAMPLE_LENGTH = 40_000;
 /** The languages that share a script. franc knows many more, which on a short text are mostly wrong guesses. */
 const CANDIDATES =
   `eng deu spa fra ita por nld pol swe tur dan nob fin ces slk slv hun ron hrv lit lvs ekk cat ind vie swh
   rus ukr bul srp bel kaz arb pes urd hin mar npi`.split(/\s+/);
-/** franc reads no more than this. */
+/** franc reads no more than this many characters. */
 const TRIGRAM_SAMPLE = 2048;
 /** The score margin needed to override the script's default language, scaled by the square root of the length. */
 const MIN_SCORE_MARGIN = 2;

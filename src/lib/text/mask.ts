@@ -34,7 +34,7 @@ const compileContactPatterns = (): [Contact["kind"], RegExp][] => [
   ["number", /\b[A-Z]{2}\d{2}(?: ?[A-Z\d]{4}){2,7}(?: ?[A-Z\d]{1,3})?\b/g],
   ["number", /(?:[+(]|(?<!\p{Nd}))\p{Nd}(?:(?:[ .\-‐‑–]|\)[ -]?| ?\(| - |\/(?=\d{5}))?\p{Nd}){6,30}/gu],
 ];
-/** Compiled on first use, since that would otherwise add 20 ms to every start. */
+/** Compiled on first use, since compiling the patterns at import would add 20 ms to every start. */
 let contactPatterns: [Contact["kind"], RegExp][] | undefined;
 /** Dates, year ranges and prices. */
 const NOT_A_CONTACT =
@@ -45,7 +45,10 @@ export function maskContacts(text: string): string {
   return createMasker(text)(0, text.length);
 }
 
-/** Returns a function that slices the text and masks the slice, including details that it only partly covers. */
+/**
+ * Returns a function that slices the text and masks the slice, including contact details that lie only partly within
+ * the slice.
+ */
 export function createMasker(text: string): (from: number, to: number) => string {
   const contacts = findContacts(text);
   return (from, to) => {
@@ -64,7 +67,7 @@ export function createMasker(text: string): (from: number, to: number) => string
 /** The contact details in a text, in order. */
 export function findContacts(text: string): Contact[] {
   const contacts: Contact[] = [];
-  // Full-width characters are normalised, and each match is blanked out. Both preserve offsets.
+  // Full-width characters are normalised, and each match is blanked out. Neither step changes any offsets.
   let rest = text
     .replace(/[！-～]/g, (fullWidth) => fullWidth.normalize("NFKC"))
     .replace(/[\u00a0\u2009\u202f\u3000]/g, " ");

@@ -32,13 +32,13 @@ export const FUNCTION_WORDS = wordSet(`
 
 /** Memoises a function of a list of texts, by the array's identity. It recomputes if the array has been changed. */
 export function memoizeByList<Result>(compute: (texts: string[]) => Result): (texts: string[]) => Result {
-  const cache = new WeakMap<string[], { texts: string[]; view: Result }>();
+  const cache = new WeakMap<string[], { texts: string[]; result: Result }>();
   return (texts) => {
     const cached = cache.get(texts);
     if (cached?.texts.length === texts.length && cached.texts.every((text, at) => text === texts[at]))
-      return cached.view;
+      return cached.result;
     const result = compute(texts);
-    cache.set(texts, { texts: [...texts], view: result });
+    cache.set(texts, { texts: [...texts], result });
     return result;
   };
 }

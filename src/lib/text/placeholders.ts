@@ -7,7 +7,10 @@ export function findPlaceholders(text: string): string[] {
   return [...new Set(Array.from(text.matchAll(PLACEHOLDER), ([, name = ""]) => name.normalize()))];
 }
 
-/** Substitutes in a single pass, so values are never expanded. Placeholders without a value are left unchanged. */
+/**
+ * Substitutes in a single pass, so a placeholder inside a value is never expanded. Placeholders without a value are
+ * left unchanged.
+ */
 export function fillPlaceholders(
   text: string,
   variables: Record<string, string>,

@@ -1,4 +1,4 @@
-// Validation errors in plain words, for what people write: forms, checklists and cases.
+// Validation errors in plain words, for input that people write by hand: forms, checklists and cases.
 
 import type { z } from "zod";
 import { pluralize } from "./strings.ts";

@@ -1,4 +1,5 @@
-// The vocabulary of greetings and sign-offs. `lib/mail` does not use it, since it recognises them by the form of a line.
+// The vocabulary of greetings and sign-offs. `lib/mail` does not use these lists, and recognises greetings and
+// sign-offs by the form of a line instead.
 
 import { wordSet } from "./phrases.ts";
 

@@ -7,7 +7,9 @@ export type Shingles = Int32Array;
 
 const HANGUL = /\p{sc=Hangul}/gu;
 
-/** Lower-case terms. Korean is split into syllables, since a change of register alters the end of most words. */
+/**
+ * Lower-case terms. Korean is split into syllables, since a change of politeness level alters the end of most words.
+ */
 export function shingleTerms(text: string): string[] {
   return splitTerms(text.normalize("NFKC").toLowerCase().replace(HANGUL, " $& "));
 }

@@ -2,7 +2,9 @@ import { closest, distance } from "fastest-levenshtein";
 
 const MAX_TYPOS = 3;
 
-/** A question that offers the known name nearest to a misspelt one, or undefined if none is near. */
+/**
+ * A "Did you mean …?" question with the known name that is closest to `given`, or undefined if no name is close enough.
+ */
 export function suggestName(given: string, known: string[]): string | undefined {
   if (known.length === 0) return undefined;
   const nearest = closest(given.toLowerCase(), known);

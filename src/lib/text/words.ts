@@ -6,7 +6,7 @@ export const UNSPACED_SCRIPT =
 // edit does not shift the word boundaries in later clauses.
 const CLAUSE = /[^。、，！？；]{1,200}[。、，！？；]?|./gsu;
 
-/** Created on first use, because that loads data which most commands never need. */
+/** Created on first use, because creating a segmenter loads data that most commands never need. */
 let segmenter: Intl.Segmenter | undefined;
 
 /** Where each word of a text starts and ends. */

@@ -1,5 +1,5 @@
 // Model analysis. The model reviews the mined findings, proposes further patterns and annotates drafts. Code verifies
-// its quotes and does all the counting.
+// the model's quotes and does all the counting.
 
 import { pluralize } from "../../../lib/text/strings.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
@@ -43,7 +43,7 @@ export interface ModelFindings {
   report: ModelReport;
   /** Whether the next run should read the same evidence again. */
   retry: boolean;
-  /** What these calls cost. The review of rules shares their cap. */
+  /** What the model calls cost. The later review of existing rules counts towards the same spend cap. */
   spent_usd: number;
 }
 
@@ -59,7 +59,7 @@ interface ModelAnalysis {
   hasReply: boolean;
   /** The failed calls, each of which may have caused a pattern to be missed. */
   failures: ModelFailure[];
-  /** The failed meaning checks. Their rules need a person's approval. */
+  /** The meaning checks that failed. A rule whose check failed needs a person's approval. */
   meaningCheckFailures: ModelFailure[];
 }
 
@@ -130,7 +130,8 @@ function reportOf({ hasReply, failures, meaningCheckFailures }: ModelAnalysis): 
 }
 
 /**
- * A truncated, refused or invalid reply is not retried, as it would cost money every week. A rejected request is free.
+ * A truncated, refused or invalid reply is not retried, since it would be paid for again every week. A request that the
+ * provider rejects costs nothing, so it is retried if no call for patterns or verdicts succeeded.
  */
 function isWorthRetrying(failure: ModelFailure, { hasReply }: ModelAnalysis): boolean {
   if (failure === OVER_CAP) return false;
@@ -162,7 +163,8 @@ async function analyseWithModel(calls: AnalysisCalls, input: AnalysisInput): Pro
 
 /**
  * Annotates an unbiased sample, plus the other drafts that the model cited for a pattern. Cited drafts would inflate a
- * frequency (selection bias), so they count only for patterns that need approval anyway.
+ * frequency (selection bias), so they count only towards patterns that need a person's approval whatever their
+ * frequency.
  */
 async function annotatePatterns(
   calls: AnalysisCalls,

@@ -22,7 +22,8 @@ import {
 const MAX_PER_CALL = { count: 20, bytes: 24_000 };
 const MAX_BYTES_PER_DRAFT = 6000;
 /**
- * Annotation reads whole drafts, which is expensive. So after `min` drafts, sampling stops at `max` drafts or `bytes`.
+ * Annotation reads whole drafts, which is expensive. So a sample has at most `max` drafts, and once it has `min` drafts
+ * it also stops growing when its size reaches `bytes`.
  */
 const SAMPLE = { min: 21, max: 60, bytes: 66_000 };
 const TOKENS = { perDraft: 40, perPattern: 25 };
@@ -56,7 +57,8 @@ changed words, from a "-" line or a "+" line. If no edit shows the pattern and t
 comment. For a draft rated 1 or 2 with no edit and no comment, quote its words that break the pattern.`;
 
 /**
- * Annotates the drafts in batches. Those in a call that failed or exceeded the spend cap are left out as missing data.
+ * Annotates the drafts in batches. If a batch's call fails or would exceed the spend cap, its drafts are left out as
+ * missing data.
  */
 export async function annotateDrafts(
   calls: AnalysisCalls,
@@ -83,7 +85,7 @@ export async function annotateDrafts(
           group.map(({ text }) => text),
           { patterns: listed.join("\n") },
         ),
-        // A small model often quotes whole sentences, and its tokens cost nothing.
+        // A small local model gets twice the tokens, since it often quotes whole sentences and costs nothing to run.
         maxTokens:
           200 + group.length * (TOKENS.perDraft + patterns.length * TOKENS.perPattern) * (calls.isSmall ? 2 : 1),
         schema: reply,

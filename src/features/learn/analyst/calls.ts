@@ -13,7 +13,10 @@ import {
 
 /** The spend cap of an analysis is the price of this many tokens, which is $0.40 with the default model. */
 const CAP = { input_tokens: 50_000, output_tokens: 30_000, cache_read_tokens: 0, cache_write_tokens: 0 };
-/** A free model runs on someone's own machine, which may not finish a full-size call before its deadline. */
+/**
+ * Requests to a small local model are scaled by this factor, because the user's own machine may not finish a full-size
+ * call before its deadline.
+ */
 const SMALL_MODEL_SIZE_FACTOR = 1 / 5;
 
 export const OVER_CAP: ModelFailure = {
@@ -31,7 +34,8 @@ export function capUsdOf(model: Model): number {
 }
 
 /**
- * Makes the model calls of one analysis. A call starts only if its worst-case cost, with thinking, fits under the cap.
+ * Makes the model calls of one analysis. A call starts only if its worst-case cost, including thinking tokens, fits
+ * under the analysis's spend cap.
  */
 export class AnalysisCalls {
   readonly #job: Job;

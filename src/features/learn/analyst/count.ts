@@ -42,7 +42,8 @@ export function countPattern(pattern: CandidatePattern, number: number, annotate
   const minDrafts = minDraftsFor(pattern);
   const inEdits = annotated.flatMap((draft) => occurrenceIn(draft, number) ?? []);
   const inEither = annotated.flatMap((draft) => occurrenceIn(draft, number) ?? feedbackIn(draft, number) ?? []);
-  // Feedback counts only if there are too few edits, so that it can never raise a rule to the gate's safe frequency.
+  // Feedback counts only if there are too few edits, and the finding then always needs review. So feedback can never
+  // make a rule frequent enough to be applied automatically.
   const needsFeedback = inEdits.length < minDrafts && inEither.length > inEdits.length;
   const occurrences = needsFeedback ? inEither : inEdits;
   const drafts = needsFeedback ? annotated : annotated.filter(({ source }) => source.final !== undefined);
@@ -80,8 +81,8 @@ export function countPattern(pattern: CandidatePattern, number: number, annotate
 }
 
 /**
- * The findings or rules that the pattern duplicates, best match first. Empty if enough of the pattern's edits are
- * explained by none of them.
+ * The findings or rules in `others` that the pattern duplicates, best match first. Empty if the pattern has enough
+ * edits that nothing in `others` explains.
  */
 export function explainedBy<Other extends Pick<Finding, "rule" | "edits">>(
   { occurrences }: PatternCount,
@@ -138,8 +139,8 @@ function occurrenceIn(draft: AnnotatedDraft, pattern: number): Occurrence | unde
 }
 
 /**
- * Verifies a quote from feedback. It must be in the comment or, for an unedited draft with only a low rating, in the
- * draft.
+ * Verifies an annotation that is based on feedback. The model's quote must be in the comment or, for an unedited draft
+ * with only a low rating, in the draft's text.
  */
 function feedbackIn(draft: AnnotatedDraft, pattern: number): Occurrence | undefined {
   const { source, diff } = draft;
@@ -149,7 +150,9 @@ function feedbackIn(draft: AnnotatedDraft, pattern: number): Occurrence | undefi
   return isQuoted ? { draft, removed: "", changed: new Set(), edits: [] } : undefined;
 }
 
-/** Whether the quote is on this side of an edit and covers something that changed. */
+/**
+ * Whether the quote occurs in `side` (the text before or after an edit) and covers something that differs in `other`.
+ */
 function isChangedIn(side: string, other: string, quote: string): boolean {
   if (!containsQuote(side, quote)) return false;
   // Quote matching normally ignores final punctuation, but that may be exactly what changed.
@@ -164,7 +167,8 @@ function isRuledOut({ entries, abridged }: AnnotatedDraft, pattern: number): boo
 }
 
 /**
- * Phrases that were removed from several drafts. The pattern applies to any draft with one, whatever the model says.
+ * Phrases that were removed from several drafts. The pattern applies to any draft that contains such a phrase, even if
+ * the model marked the pattern as not applicable there.
  */
 function repeatedQuotes(occurrences: Occurrence[]): string[] {
   const groups = Map.groupBy(occurrences, ({ removed }) => wordsOf(removed).join(" "));

@@ -1,5 +1,6 @@
-// Decides whether a rule from the model could change what a text says. Code first looks for a literal word replacement
-// behind the rule, since a model's opinion is not enough to make one safe. A model then checks the other rules.
+// Decides whether a rule from the model could change what a text says. Code first checks whether the rule amounts to a
+// literal word replacement, because a model's opinion is not enough to classify such a replacement as safe. A model
+// then checks the other rules.
 
 import { measureEdit, toSegments } from "../../../lib/diff/word-diff.ts";
 import { maskContacts } from "../../../lib/text/mask.ts";
@@ -44,8 +45,8 @@ interface DraftChanges {
 }
 
 /**
- * Sets each finding's `basis`. Only findings that could otherwise be applied automatically are checked, and they pass
- * only if the model answers that the meaning does not change.
+ * Sets each finding's `basis`. Only findings that could otherwise be applied automatically are checked, and a finding
+ * passes only if the model answers that the meaning does not change.
  */
 export async function checkMeaning(
   calls: AnalysisCalls,

@@ -15,7 +15,7 @@ export interface Passage {
   original: Edit;
   /** With contact details masked, for the model. */
   masked: Edit;
-  /** Masked, and only from the first word that changed to the last. */
+  /** The part of `masked` from the first changed word to the last. */
   core: Edit;
   /** The rest of the sentences, before and after `core`, masked. */
   around: [left: string, right: string];

@@ -14,9 +14,9 @@ const MAX_LINE_LENGTH = 500;
 const PLACEHOLDER = /\[(?:email|link|address|number)\]/;
 const PSEUDONYM = /\bauthor \d/i;
 const DUPLICATE_REASONS = {
-  standing: "A learned rule already says it.",
-  pending: "A pending rule already says it.",
-  rejected: "A rule that was rejected says the same.",
+  standing: "A learned rule already covers this pattern.",
+  pending: "A pending rule already covers this pattern.",
+  rejected: "An equivalent rule was rejected earlier.",
 };
 
 /** A pattern that the model has proposed and that code has not yet counted. */
@@ -26,7 +26,7 @@ export interface CandidatePattern
   isFact: boolean;
   /** Whether it needs a person's approval, however frequent it is. */
   needsApproval: boolean;
-  /** The drafts in which the model saw it. */
+  /** The ids of the drafts that the model cited as showing the pattern. */
   cited: string[];
 }
 
@@ -110,7 +110,7 @@ function reasonToDrop(
   const statesRule = (line: string): boolean => alreadySays([line], rule);
   const isDuplicate = (other: CandidatePattern): boolean =>
     other.key === key || (line_edit ? other.line_edit?.before === line_edit.before : statesRule(other.rule));
-  if (earlier.some(isDuplicate)) return "Another of the model's patterns says the same.";
+  if (earlier.some(isDuplicate)) return "It duplicates another of the model's patterns.";
 
   // A correction closely resembles the line that it corrects, so only identical words count as a duplicate.
   const isCorrection = isFact || line_edit !== undefined;
@@ -124,7 +124,8 @@ function reasonToDrop(
   );
   if (known) return DUPLICATE_REASONS[known.status];
   const lines = splitLines(promptOf(existing.content));
-  if (isCorrection ? lines.some(containsRule) : alreadySays(lines, rule)) return "The skill already says it.";
+  if (isCorrection ? lines.some(containsRule) : alreadySays(lines, rule))
+    return "The skill's text already covers this pattern.";
   const found = !isCorrection && existing.findings.find((finding) => statesRule(finding.rule));
   return found ? duplicateReason(found) : null;
 }

@@ -52,7 +52,7 @@ const LISTS = { findings: orEmpty(z.array(verdict), []), patterns: orEmpty(z.arr
 type ListName = keyof typeof LISTS;
 type Reply = { findings?: FindingVerdict[]; patterns?: z.infer<typeof pattern>[] };
 
-/** A pattern as the model gave it, with the ids of the drafts that it says show it. */
+/** A pattern as the model returned it. `cited` holds the ids of the drafts that the model gave as evidence. */
 export type ProposedPattern = Omit<z.infer<typeof pattern>, "drafts"> & { cited: string[] };
 
 export interface PatternRequest {
@@ -118,12 +118,16 @@ export async function proposePatterns(calls: AnalysisCalls, input: PatternReques
   }));
 
   const callFor = (lists: ListName[]): AnalysisCall<Reply> => {
-    const [judges, proposes] = [lists.includes("findings"), lists.includes("patterns")];
+    const [reviewsFindings, proposesPatterns] = [lists.includes("findings"), lists.includes("patterns")];
     return {
       key: `analysis:propose:${lists.join("+")}`,
       request: {
-        purpose: proposes ? "propose patterns" : "review findings",
-        system: [introduction(input.language), judges && FINDINGS_TASK, proposes && patternsTask(limits.patterns)]
+        purpose: proposesPatterns ? "propose patterns" : "review findings",
+        system: [
+          introduction(input.language),
+          reviewsFindings && FINDINGS_TASK,
+          proposesPatterns && patternsTask(limits.patterns),
+        ]
           .filter(Boolean)
           .join("\n\n"),
         user: wrapDraftsInTags(
@@ -131,13 +135,13 @@ export async function proposePatterns(calls: AnalysisCalls, input: PatternReques
           {
             guidelines: clipToBytes(maskContacts(input.guidelines), limits.skill),
             known_rules: linesOf(firstThatFit(rules.toReversed(), limits.rules)),
-            findings: linesOf(judges ? reviewable : findings),
+            findings: linesOf(reviewsFindings ? reviewable : findings),
           },
         ),
         maxTokens:
           200 +
-          (proposes ? limits.patterns * TOKENS.perPattern : 0) +
-          (judges ? reviewable.length * TOKENS.perVerdict : 0),
+          (proposesPatterns ? limits.patterns * TOKENS.perPattern : 0) +
+          (reviewsFindings ? reviewable.length * TOKENS.perVerdict : 0),
         schema: replyWith(lists),
       },
     };
@@ -175,8 +179,8 @@ function replyWith(lists: ListName[]): z.ZodType<Reply> {
 }
 
 /**
- * Samples the edited or criticised drafts. Criticised ones are the most informative, so they get up to half of the
- * space first.
+ * Samples the edited or criticised drafts. Criticised ones are the most informative, so they are chosen first, until
+ * they fill half of the byte limit.
  */
 function sampleOf(
   drafts: AnyDraft[],

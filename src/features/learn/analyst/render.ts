@@ -87,7 +87,10 @@ export interface RenderedDraft {
   abridged: boolean;
 }
 
-/** A draft with its edits and its feedback, in about `bytes`. With `nameOf`, also who edited it and its input. */
+/**
+ * Renders a draft with its edits and its feedback, in about `bytes`. If `nameOf` is given, the text also includes the
+ * author's pseudonym and the draft's input.
+ */
 export function renderDraft(source: AnyDraft, bytes: number, nameOf?: (author: string) => string): RenderedDraft {
   const { id, draft, final = draft, author, input, rating } = source;
   const diff = diffDraft({ id, draft, final });

@@ -27,8 +27,8 @@ export function findingIdOf(index: number): string {
 }
 
 /**
- * Whether the model must leave a finding's wording alone: it is safe only as the miner worded it, or it edits a line of
- * the skill.
+ * Whether the model may not reword a finding: either the rule is safe only in the miner's wording, or the finding edits
+ * a line of the skill.
  */
 export function hasFixedWording({ basis, line_edit }: ScopedFinding): boolean {
   return basis === "closed_kind" || basis === "same_meaning" || line_edit !== undefined;

@@ -67,14 +67,15 @@ export function chooseExamples(all: DraftPair[], habits: Habit[], skill: string)
     const commonShare = mean([...words].map((word) => Number((textsByWord.get(word)?.length ?? 0) > 1)));
     // A final whose draft broke the rules shows what to write in the situations where the model goes wrong.
     const fixedShare = habits.filter((habit) => observe(habit, draftPair) === "followed").length / (habits.length || 1);
-    // Models copy a placeholder such as "[email]" into their drafts. The one in the greeting is unavoidable.
+    // Models copy a placeholder such as "[email]" into their drafts. So each placeholder lowers the score, although the
+    // greeting's "[name]" cannot be avoided.
     const placeholders = text.match(/\[/g)?.length ?? 0;
     const score = 2 * (commonShare + fixedShare) - Math.abs(Math.log(final.length / usualLength)) - placeholders;
     const hasUnknownWord = names.hasUnknownWord(maskDetails(bodyOf(outline)));
     return isUsable ? [{ draft_id: draftPair.id, text, words, score, hasUnknownWord }] : [];
   });
 
-  // Fewer examples are better than one with a word that may be a password or a diagnosis.
+  // It is better to have fewer examples than to include a word that may be a password or a medical diagnosis.
   const preferred = candidates.filter(({ hasUnknownWord }) => !hasUnknownWord);
   const chosen: typeof candidates = [];
   const similarity = ({ words }: (typeof candidates)[number]): number =>
@@ -114,7 +115,7 @@ function anonymise(draftPair: DraftPair, outline: TextOutline, outlines: TextOut
   const recipient = greeting?.name ?? "";
   const opening = greeting?.text.replace(recipient, maskRecipient) ?? "";
   const body = names.mask(maskDetails(bodyOf(outline)), draftPair, recipient);
-  // If authors sign off differently, leave the sign-off out, so that one author's is not copied for everyone.
+  // If authors sign off differently, leave the sign-off out, so that one author's sign-off is not copied for everyone.
   const closing =
     !sign_off || !isShared(outlines, outline, "phrase")
       ? ""

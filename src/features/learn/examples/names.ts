@@ -1,5 +1,5 @@
 // Masks the names in a final. It fails closed: a word that may be a name is masked unless there is evidence that it is
-// not.
+// not a name.
 
 import { FUNCTION_WORDS, foldedWords, foldText } from "../../../lib/text/phrases.ts";
 import { escapeRegExp } from "../../../lib/text/strings.ts";
@@ -55,7 +55,9 @@ export function maskRecipient(recipient: string): string {
 export interface NameMasker {
   /** `recipient` is the name in the greeting of the final that the text comes from. */
   mask(text: string, draftPair: DraftPair, recipient: string): string;
-  /** Whether the text has a lower-case word that is not in the dictionary, such as a password or a diagnosis. */
+  /**
+   * Whether the text has a lower-case word that is not in the dictionary, such as a password or a medical diagnosis.
+   */
   hasUnknownWord(text: string): boolean;
 }
 
@@ -86,8 +88,8 @@ export function nameMaskerFor(draftPairs: DraftPair[], people: string[], skill: 
     );
   };
 
-  // A capital at the start of a sentence is no evidence of a name. So each possible name is prefixed with "x", and the
-  // name detector treats it as a capitalised word in mid-sentence.
+  // The name detector does not treat a capital at the start of a sentence as evidence of a name. So each possible name
+  // is given to it as "x Name", which makes it look like a capitalised word in mid-sentence.
   const possibleNamesIn = ({ final, input = "" }: DraftPair): string => {
     const inputWords = new Set(casedWordsIn(input));
     const mayBeName = (word: string): boolean => {

@@ -25,7 +25,10 @@ import { chooseExamples } from "./choose.ts";
 const SOURCE = "examples";
 /** Fewer finals do not show what is typical. */
 const MIN_FINALS = 10;
-/** Examples are replaced after this long, and none are proposed for this long after a rejection. */
+/**
+ * New examples are proposed once the current ones are this old. After a rejection, no examples are proposed for this
+ * long.
+ */
 const RENEWAL_INTERVAL = 90 * DAY;
 const EXAMPLE_BLOCKS =
   /<example>\n(?:(?!<\/example>)[\s\S])*<\/example>(?:\s*<example>\n(?:(?!<\/example>)[\s\S])*<\/example>)*/;
@@ -115,7 +118,10 @@ function currentExamples(content: string, heading: string, last: Proposal | unde
   return EXAMPLE_BLOCKS.exec(section ?? "")?.[0];
 }
 
-/** The sentence that explains why new examples are due (empty for the first ones), or null if they are not due. */
+/**
+ * The sentence that explains why new examples are due (empty if the skill has no examples yet), or null if they are not
+ * due.
+ */
 function reasonToPropose(
   last: Proposal | undefined,
   current: string | undefined,

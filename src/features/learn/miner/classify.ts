@@ -12,7 +12,9 @@ import { isPunctuation, isWord, keysOf } from "./tokens.ts";
 /** Punctuation that only marks a pause. Question marks, slashes, signs and brackets can carry meaning. */
 const PAUSE_PUNCTUATION = /^(?:[.。,，、;；:：!！—–…]|\.\.\.|--)$/;
 const QUOTATION_MARKS = /^["'“‘„«「]$/;
-/** Punctuation that is safe to delete. The comma is not, as "No, refunds are possible" shows. */
+/**
+ * Punctuation that is safe to delete. The comma is excluded, because deleting it reverses "No, refunds are possible".
+ */
 const REMOVABLE_PUNCTUATION = /^(?:[;；!！—–…]|\.\.\.|--)$/;
 /** If people cut this many different sentences of one type, such as apologies, they object to the type itself. */
 const MIN_WORDINGS = 3;

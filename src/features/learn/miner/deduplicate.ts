@@ -26,7 +26,7 @@ const CONNECTIVE =
   /^(?:[,;:.]|and|or|but|so|while|because|which|then|also|first(?:ly)?|second(?:ly)?|third(?:ly)?|next|finally|lastly|그리고|및|und)$/;
 
 /**
- * Words that change together with a register, such as Korean humble pronouns, beyond the endings that `FEATURES`
+ * Words that change when the register does, such as Korean humble pronouns. They supplement the endings that `FEATURES`
  * counts.
  */
 const REGISTER_WORDS: Partial<Record<Feature, RegExp>> = {
@@ -67,7 +67,7 @@ function chooseByLevel(tallies: Tally[]): Tally[] {
 
   const changesSentenceLength = tallies.some(({ habit }) => habit.kind === "length" && habit.of === "sentences");
   // Splitting or joining sentences changes connectives as a side effect, so those habits are dropped. Habits about
-  // semicolons stay, because avoiding them is a deliberate choice that itself explains shorter sentences.
+  // semicolons are kept, because avoiding semicolons is a deliberate choice, and is the cause of the shorter sentences.
   const candidates = tallies
     .filter(({ habit }) => !(changesSentenceLength && changesOnlyConnectives(habit) && !habitKey(habit).includes(";")))
     .map((tally) => ({ tally, level: levelOf(tally), score: scoreOf(tally) }))
@@ -164,7 +164,10 @@ function levelOf(tally: Tally): number {
   return kind === "length" ? PHRASE_LEVEL + 1 : PHRASE_LEVEL;
 }
 
-/** A habit scores higher with more drafts, fewer exceptions and more isolated edits. */
+/**
+ * A habit scores higher with more drafts, fewer exceptions and more isolated edits (edits whose surrounding text is
+ * unchanged).
+ */
 function scoreOf(tally: Tally): number {
   const { followed } = tally;
   const isolatedShare = followed.filter(({ isolated }) => isolated).length / followed.length;

@@ -118,7 +118,10 @@ export function keepsMeaning({ before, after }: Edit, { ignorePunctuation = fals
   return isReachable(normalise(from), normalise(to), MAX_SUBSTITUTIONS);
 }
 
-/** A text's tokens as written. Commas at either end are dropped, since they go with a filler, as in "Basically, ". */
+/**
+ * A text's tokens as written. Commas at either end are dropped, since they are deleted together with a filler, as in
+ * "Basically, ".
+ */
 function wordsOf(text: string, ignorePunctuation = false): string[] {
   const { keys, starts, ends } = tokenize(text);
   const [first, last] = trimRange(keys, 0, keys.length, (key) => key === ",");
@@ -187,8 +190,8 @@ function isOrthographicVariant(from: string[], to: string[]): boolean {
 }
 
 /**
- * Allows capitalising a name ("GitHub", "PDF") and lower-casing a word in all capitals, but not "US", "WHO" or
- * "userId".
+ * Allows capitalising a name ("GitHub", "PDF") and lower-casing a long word that is in all capitals. It rejects case
+ * changes to words like "US", "WHO" and "userId", whose case carries meaning.
  */
 function isHarmlessCaseChange(word: string, other: string): boolean {
   const lower = word.toLowerCase();

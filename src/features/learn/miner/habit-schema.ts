@@ -29,7 +29,7 @@ export const habitSchema = z
     z
       .object({ kind: z.literal("register"), swaps: z.array(z.tuple([z.string(), z.string()])) })
       .describe(
-        "Many short words and endings change together, as [from, to]: a change of formality that no feature covers.",
+        "A change of formality that no feature covers: many short words and endings change. Each swap is [from, to].",
       ),
     z.object({ kind: z.literal("spelling"), to: z.enum(["british", "american"]) }),
     z.object({ kind: z.literal("imperative"), undone }).describe("The first line's verb is put in the imperative."),
@@ -53,5 +53,6 @@ export const habitSchema = z
   ])
   .meta({
     id: "Habit",
-    description: "A recurring edit, as data that code can test on any draft. Phrases are token keys joined by spaces.",
+    description:
+      "A recurring edit, as data that code can test on any draft. Phrases are normalised tokens joined by spaces.",
   });

@@ -25,6 +25,7 @@ export interface HabitMatch {
   position?: "sentence" | "opening";
 }
 
+/** The result for a draft that the habit applies to, but in which the person did not make the edit. */
 export function ignoredMatch(occurrences = 1): HabitMatch {
   return {
     followed: false,

@@ -41,8 +41,8 @@ const MAX_SIGNATURE_LINES = 4;
 const TAIL_LENGTH = 800;
 
 /**
- * The parts of a draft and of its final. If only one text has a known greeting or sign-off, the other is searched more
- * leniently, for an unlisted greeting or a bare name.
+ * The parts of a draft and of its final. If only one text has a known greeting or sign-off, the other text is searched
+ * more leniently, for a greeting that is not in the known list or for a name without a sign-off phrase.
  */
 export function findMessageParts(draft: string, final: string): [draft: MessageParts, final: MessageParts] {
   const [draftParts, finalParts] = [partsOf(draft), partsOf(final)];
@@ -90,7 +90,7 @@ function customGreetingOf(text: string, start: number, { name }: Salutation): Sa
   return toSalutation(text, [start, start + line.length], line.slice(0, Math.min(...offsets)).trim());
 }
 
-/** The last lines of a text that are not blank, each with where it starts. */
+/** The last lines of a text that are not blank, each with its start offset. */
 function lastLines(text: string, from: number): { line: string; start: number }[] {
   const offset = Math.max(from, text.length - TAIL_LENGTH);
   return Array.from(text.slice(offset).matchAll(/(?<=\n[ \t]*)\S.*/g), ({ 0: line, index: position }) => ({

@@ -24,8 +24,8 @@ const MIN_FREQUENCY = 1 / 3;
 /** A habit that is seen mostly within larger rewrites, such as shortening, needs a higher frequency. */
 const MIN_FREQUENCY_IN_REWRITES = 0.6;
 /**
- * Two kinds of habit need approval, so only the best few of each are kept: those below this frequency, and those that
- * cut sentences by their wording or position instead of their type.
+ * Two kinds of habit need approval, so only the best few of each are kept. "Weak" habits are those below this
+ * frequency. "Quoted cuts" remove sentences by their wording or position instead of their type.
  */
 const STRONG_FREQUENCY = 0.7;
 const MAX_WEAK_FINDINGS = 5;
@@ -77,7 +77,7 @@ function isFrequent(tally: Tally): boolean {
 
 /**
  * Whether a habit is just a by-product of other edits. Exclamation marks are covered by a feature habit, and a stop
- * word such as "the" disappears only because the words around it do.
+ * word such as "the" disappears only because the words around it were removed.
  */
 function isSideEffect(tally: Tally): boolean {
   const { habit } = tally;

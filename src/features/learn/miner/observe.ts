@@ -12,7 +12,10 @@ import { type AlignedPair, alignPair } from "./pair.ts";
 
 export type HabitOutcome = "followed" | "ignored" | "not_applicable";
 
-/** Whether the person who edited one draft followed a habit. Every count that the miner reports is a sum of these. */
+/**
+ * Whether the person who edited one draft followed a habit. Every count that the miner reports is a sum of these
+ * outcomes.
+ */
 export function observe(habit: Habit, draftPair: DraftPair): HabitOutcome {
   const match = matchHabit(habit, alignPair(draftPair));
   if (!match) return "not_applicable";

@@ -18,12 +18,12 @@ import {
 /** A sentence, a line of a list or a header line. */
 export interface Sentence {
   text: string;
-  /** Its token keys, without leading or trailing punctuation. */
+  /** Its normalised tokens, joined by spaces, without leading or trailing punctuation. */
   phrase: string;
   words: number;
   span: Span;
   isHeader: boolean;
-  /** The phrase of the Markdown heading of its section. */
+  /** The Markdown heading that the sentence is under, in the same form as `phrase`. */
   section: string;
   /** The sentences of the other text that it is aligned with. Empty if it was cut or added. */
   counterparts: Sentence[];
@@ -55,7 +55,7 @@ const MAX_CANDIDATES = 6;
 
 export const isUnmatched = ({ counterparts }: Sentence): boolean => counterparts.length === 0;
 
-/** Returns the outline, and the tokens of each text without the sentences and salutations that the other lacks. */
+/** Returns the outline, and the tokens of each text without the sentences and salutations that the other text lacks. */
 export function compareOutlines(draftText: string, finalText: string): { outline: Outline; shared: [Tokens, Tokens] } {
   const draftTokens = tokenize(draftText);
   const finalTokens = finalText === draftText ? draftTokens : tokenize(finalText);
@@ -145,7 +145,8 @@ function stemsIn({ phrase }: Sentence): Set<string> {
 
 /**
  * Greedy matching by Dice coefficient, with an inverted index to find candidates. Each stem is used for one match only,
- * so a split sentence matches both halves, but a sentence that repeats another matches nothing.
+ * so a split sentence matches both halves, but a sentence that only repeats an already matched sentence stays
+ * unmatched.
  */
 function matchByWords(draft: Sentence[], final: Sentence[]): void {
   const entry = (sentence: Sentence): { sentence: Sentence; size: number; unusedStems: Set<string> } => {

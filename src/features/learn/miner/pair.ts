@@ -78,7 +78,7 @@ export const draftFrequencies = memoize((pairs: AlignedPair[]): Map<string, numb
   return counts;
 });
 
-/** The start positions of a phrase's non-overlapping occurrences. The search starts from its rarest token. */
+/** The start positions of a phrase's non-overlapping occurrences. The search starts from the phrase's rarest token. */
 export function findPhrase(tokens: Tokens, keys: string[]): number[] {
   const positions = positionsIn(tokens);
   let rarest: number[] | undefined;

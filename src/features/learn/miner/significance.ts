@@ -1,9 +1,9 @@
 // Tests whether a habit is more frequent than ordinary editing would explain. Someone who rewrites a third of every
 // draft removes any given word quite often, without having a habit about that word.
 //
-// The null hypothesis gives each draft a probability of showing the edit by accident, estimated from how heavily it was
-// edited otherwise. The p-value is the Poisson binomial tail, with a Bonferroni correction for the number of
-// candidates.
+// The null hypothesis gives each draft a probability of showing the edit by accident, estimated from how heavily the
+// rest of that draft was edited. The p-value is the Poisson binomial tail, with a Bonferroni correction for the number
+// of candidates.
 
 import { poissonBinomialTail } from "../../../lib/stats/hypothesis-tests.ts";
 import { mean } from "../../../lib/stats/summary.ts";
@@ -26,7 +26,10 @@ const OVERDISPERSION = 1.5;
 /** Roughly how many of the built-in habits (emoji, greetings, length and so on) apply to a draft. */
 const BUILT_IN_HYPOTHESES = 10;
 const TYPICAL_TOKENS = 100;
-/** Caps how much inconsistent editing of one feature can count against a habit about another. */
+/**
+ * Caps `noiseRate`, so that inconsistent editing of one feature cannot count too heavily against a habit about another
+ * feature.
+ */
 const MAX_NOISE_RATE = 0.35;
 /** A habit must be followed more than this many times as often as it is undone. */
 const MIN_RATIO_TO_REVERSE = 3;
@@ -71,7 +74,7 @@ export interface BackgroundRates {
   independent: Set<AlignedPair>;
   /** Sentences that occur in several drafts and are nearly always cut. They are excluded from the baseline cut rate. */
   boilerplate: Set<string>;
-  /** How often emoji, greetings and the like are changed in both directions. */
+  /** How often emoji, greetings and the like are changed one way in some drafts and the opposite way in others. */
   noiseRate: number;
   /** The number of distinct tokens that occur in enough drafts to be part of a habit. */
   vocabularySize: number;
@@ -143,7 +146,8 @@ function isSignificantCut(
 }
 
 /**
- * Whether a habit is clearly more common than its reverse. Changing "big" to "large" as often as back is not a habit.
+ * Whether a habit is clearly more common than its reverse. It is not a habit if people change "big" to "large" as often
+ * as they change "large" to "big".
  */
 function outweighsReverse({ habit, applicable, followed }: Tally, pairs: AlignedPair[]): boolean {
   const reverse = tallyHabit(reverseOf(habit), pairs);
@@ -178,12 +182,14 @@ function testsFor({ habit, followed }: Tally, background: BackgroundRates): Sign
   });
   switch (habit.kind) {
     case "rewrite":
-      // The same rewrite of a whole sentence does not occur three times by accident, so only the floor applies.
+      // The same rewrite of a whole sentence does not occur three times by accident, so the null probability is just
+      // `MIN_PROBABILITY`.
       return [builtInTest("isolated", 0)];
     case "replace": {
       const newKeys = keysOf(habit.to).filter((key) => !keysOf(habit.from).includes(key));
       if (newKeys.length === 0) return [deletionTest];
-      // The replacement text was chosen from the data, so dividing by `pSameText` below discounts its first occurrence.
+      // The replacement text was chosen from the data, so its first occurrence is no evidence. Dividing by `pSameText`
+      // below cancels that occurrence's contribution to the p-value.
       const pSameText = insertionProbability(newKeys, followed.length, background);
       const probability = (stats: EditStats, occurrences: number): number =>
         occurrences * smoothedRate(stats.changes - stats.cuts, stats) * pSameText;
@@ -198,15 +204,15 @@ function testsFor({ habit, followed }: Tally, background: BackgroundRates): Sign
     }
     case "drop": {
       const length = habit.phrase.split(/(?<=\S)[ '-]/).length;
-      const touched = (stats: EditStats): number =>
+      const removalRate = (stats: EditStats): number =>
         Math.min(1, smoothedRate(stats.removed + stats.changes * (length - 1), stats));
       const removalTest: SignificanceTest = {
         successField: "followed",
-        probability: (stats) => 1 - (1 - touched(stats)) ** OVERDISPERSION,
+        probability: (stats) => 1 - (1 - removalRate(stats)) ** OVERDISPERSION,
         hypotheses: phraseHypotheses,
       };
-      // Deletions tend to cover whole sentences or clauses anyway, so an exact deletion is evidence only for a short
-      // phrase.
+      // Deletions tend to cover whole sentences or clauses anyway, so the deletion of exactly this phrase counts as
+      // evidence only if the phrase is short.
       if (length > 6 || followed.some(({ position }) => position === "sentence")) return [removalTest];
       return [deletionTest, removalTest];
     }
@@ -223,8 +229,8 @@ function testsFor({ habit, followed }: Tally, background: BackgroundRates): Sign
     case "ending":
       return [{ ...builtInTest("followed", 1 / 2), hypotheses: 10 * BUILT_IN_HYPOTHESES }];
     case "length":
-      // A rewrite changes the length slightly in a given direction by accident up to half of the time. A large
-      // accidental change happens only in a heavy rewrite.
+      // Up to half of all rewrites change the length slightly in a given direction by accident. A large accidental
+      // change happens only in a heavy rewrite.
       if (habit.factor < 1.25) return [builtInTest("followed", 2, 0.5)];
       return [
         {
@@ -250,8 +256,8 @@ function testsFor({ habit, followed }: Tally, background: BackgroundRates): Sign
 const rewriteRate = (stats: EditStats): number => smoothedRate(Math.max(stats.removed, stats.added), stats);
 
 /**
- * The probability that inserted text is this phrase: the smoothed frequency of its rarest token, without the habit's
- * own uses.
+ * The probability that inserted text is this phrase: the smoothed frequency of its rarest token, not counting the
+ * insertions that the habit itself made.
  */
 function insertionProbability(
   keys: string[],

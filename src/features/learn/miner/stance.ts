@@ -45,7 +45,8 @@ const toStance = (essence: GuidelineClaim, ...others: GuidelineClaim[]): Stance 
 });
 
 /**
- * `edits` supply the original spelling of the words. Without them a conflicting line can be detected but not rewritten.
+ * `edits` supply the original spelling of the habit's words. Without `edits`, a conflicting line of the skill can be
+ * detected but not rewritten.
  */
 export function stanceOf(habit: Habit, edits: Edit[] = []): Stance {
   const [edit] = edits;
@@ -119,7 +120,7 @@ function stanceOfSalutation({ kind, from, to, signature }: HabitOf<"greeting" | 
 /** Joins a signature into one word, so that it does not match a longer signature that contains it. */
 const asOneWord = (signature: string): string => signature.replaceAll(" ", "_");
 
-/** A phrase of token keys as a skill's line would quote it. */
+/** Converts a phrase of normalised tokens to the form that it would have if a line of the skill quoted it. */
 function subjectOf(phrase: string): string {
   if (keysOf(phrase).every(isPunctuation)) return PUNCTUATION_SUBJECTS[phrase] ?? phrase;
   return phraseKey(phrase.replace(/ \+| (?=[,;:.!?])|(?<=[\p{sc=Han}ぁ-ヿ]) (?=[\p{sc=Han}ぁ-ヿ])/gu, ""));

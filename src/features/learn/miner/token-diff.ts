@@ -4,8 +4,8 @@ import { isPunctuation, type Tokens, trimRange } from "./tokens.ts";
 const MAX_SLIDE = 40;
 
 /**
- * A token diff whose changes are split as a person would see them: sentence by sentence, and words apart from
- * punctuation.
+ * A token diff whose changes are split as a person would see them: sentence by sentence, with changes to words separate
+ * from changes to punctuation.
  */
 export function findChanges(draft: Tokens, final: Tokens): Gap[] {
   const ids = new Map<string, number>();
@@ -30,8 +30,8 @@ export function findChanges(draft: Tokens, final: Tokens): Gap[] {
 
 /**
  * With repeated tokens, a changed range can be placed at several positions. Like git's diff heuristics, this slides
- * each range to where it joins another, lines up with a change in the other text or starts a sentence. The same edit
- * then produces the same change in every draft.
+ * each range to where it joins another range, lines up with a change in the other text or starts a sentence. The same
+ * edit then produces the same change in every draft.
  */
 function slideChanges({ keys, startsSentence }: Tokens, changed: boolean[], otherChanged: boolean[]): void {
   // The positions, counted in unchanged tokens, at which the other text has a change.
@@ -101,15 +101,16 @@ function sentenceStarts({ startsSentence }: Tokens, from: number, to: number): n
 }
 
 /**
- * Splits replaced punctuation off as a separate change. Punctuation that was only removed or added with words is
- * dropped.
+ * Splits replaced punctuation off as a separate change. Punctuation that was merely removed or added along with words
+ * is left out of the changes.
  */
 function splitPunctuation(gap: Gap, draft: Tokens, final: Tokens): Gap[] {
   const [first, last] = trimRange(draft.keys, gap.from, gap.to, isPunctuation);
   const [newFirst, newLast] = trimRange(final.keys, gap.newFrom, gap.newTo, isPunctuation);
   if (first === last && newFirst === newLast) return [gap];
   const words = { from: first, to: last, newFrom: newFirst, newTo: newLast };
-  // If one side is only punctuation, align it with the other side's trailing punctuation, or else with its leading one.
+  // If one side is only punctuation, align it with the other side's trailing punctuation, or else with its leading
+  // punctuation.
   if (first === last && newLast === gap.newTo) words.from = words.to = gap.to;
   if (newFirst === newLast && last === gap.to) words.newFrom = words.newTo = gap.newTo;
   const leading = { from: gap.from, to: words.from, newFrom: gap.newFrom, newTo: words.newFrom };

@@ -1,4 +1,5 @@
-// The miner's tokenizer, and helpers for token keys and phrases. A phrase is a sequence of keys joined by spaces.
+// The miner's tokenizer, and helpers for token keys and phrases. A key is a token's normalised form, and a phrase is a
+// sequence of keys joined by spaces.
 
 import { PICTOGRAPH } from "../../../lib/text/emoji.ts";
 import { FUNCTION_WORDS } from "../../../lib/text/phrases.ts";
@@ -14,7 +15,9 @@ export interface Tokens {
   keys: string[];
   starts: number[];
   ends: number[];
-  /** Whether a sentence or a line starts at each token, and true for the end of the text. */
+  /**
+   * Whether a sentence or a line starts at each token. One extra entry, which is true, stands for the end of the text.
+   */
   startsSentence: boolean[];
 }
 
@@ -105,8 +108,8 @@ export const isParticle = (key: string): boolean => key.length > 1 && key.starts
 export const isPunctuation = (key: string): boolean => !isWord(key) && !isParticle(key);
 
 /**
- * Whether a key is a function word, a particle or punctuation. For other languages than English, any very short word
- * counts.
+ * Whether a key is a function word, a particle or punctuation. Any very short word also counts, to cover languages
+ * other than English.
  */
 export function isStopWord(key: string): boolean {
   return (

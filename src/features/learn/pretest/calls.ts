@@ -1,4 +1,4 @@
-// Makes the model calls of a pretest, and keeps their cost within its spend cap.
+// Makes the model calls of a pretest (a test of new rules on past inputs), and keeps their cost within its spend cap.
 import { z } from "zod";
 import { maskContacts } from "../../../lib/text/mask.ts";
 import { wrapInTags } from "../../../lib/text/prompt.ts";
@@ -28,7 +28,7 @@ export class PretestCalls {
   readonly #models: { write: string; judge: string };
   readonly #files: AttachedFile[];
   readonly #limitUsd: number;
-  #isDown = false;
+  #isModelUnavailable = false;
 
   constructor(job: Job, settings: SkillSettings, files: AttachedFile[]) {
     this.#job = job;
@@ -76,7 +76,7 @@ export class PretestCalls {
     replyLength: (index: number) => number,
   ): Promise<(Value | null)[]> {
     const job = this.#job;
-    let remainingUsd = this.#isDown ? -1 : this.#limitUsd - job.spent();
+    let remainingUsd = this.#isModelUnavailable ? -1 : this.#limitUsd - job.spent();
     const calls = requests.map(async (request, index) => {
       const input_tokens =
         (contentText(request.system).length + contentText(request.user).length) / CHARACTERS_PER_TOKEN;
@@ -90,7 +90,7 @@ export class PretestCalls {
       return await job.all(calls);
     } catch (error) {
       if (!(error instanceof ModelError)) throw error;
-      this.#isDown = true;
+      this.#isModelUnavailable = true;
       return requests.map(() => null);
     }
   }

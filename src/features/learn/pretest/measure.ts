@@ -1,4 +1,5 @@
-// The result of a pretest, and the measure of whether new rules make drafts lose content.
+// The result of a pretest (a test of new rules on past inputs), and the measure of whether new rules make drafts lose
+// content.
 
 import { z } from "zod";
 import { sum } from "../../../lib/stats/summary.ts";
@@ -13,7 +14,7 @@ export const pretestSchema = z.object({
   followed_without: z
     .number()
     .nullable()
-    .describe("How many of those drafts follow the rule. Null if that could not be determined."),
+    .describe("How many of the drafts written without the new rules follow this rule. Null if that is unknown."),
   followed_with: z.number().nullable(),
   content_without: z
     .number()
@@ -29,7 +30,8 @@ export const pretestSchema = z.object({
 export type Pretest = z.infer<typeof pretestSchema>;
 
 /**
- * Two drafts for one input differ at random, so content counts as lost only if the loss is large and in most drafts.
+ * Two drafts for one input differ at random, so content counts as lost only if the loss is large and occurs for most
+ * inputs.
  */
 const MIN_CONTENT_RATIO = 0.7;
 const MIN_WORSE_INPUTS = 2;
@@ -66,6 +68,10 @@ export function describePretest({
 }: Pretest): string {
   const percent = (share: number): string => `${Math.round(share * 100)}%`;
   const followed =
-    followed_with === null ? "" : `the model followed it in ${followed_with} (${followed_without} without it), and `;
-  return `Tested on ${pluralize(inputs, "past input")}: ${followed}the drafts had ${percent(content_with)} of the content that people kept (${percent(content_without)} without it).`;
+    followed_with === null
+      ? ""
+      : `the model followed the rule in ${followed_with} (${followed_without} without the rule), and `;
+  const content = `the drafts had ${percent(content_with)} of the content that people kept`;
+  const tested = `Tested on ${pluralize(inputs, "past input")}`;
+  return `${tested}: ${followed}${content} (${percent(content_without)} without the rule).`;
 }

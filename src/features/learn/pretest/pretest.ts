@@ -142,7 +142,7 @@ export async function pretest(
   });
 }
 
-/** The values that filled each draft's placeholders. Contact details are masked, as they are in its input. */
+/** The values that filled each draft's placeholders. Contact details are masked, as they are in the draft's input. */
 async function findVariables({ db }: Job, draftPairs: DraftPair[]): Promise<[string, Record<string, string>][]> {
   const { id, variables } = draftsTable;
   const ids = draftPairs.map((draftPair) => draftPair.id);
@@ -203,8 +203,8 @@ function recallsOf(comparison: Comparison): { without: number; with: number } {
 }
 
 /**
- * Bisects the rules to find those that lose content, and returns each with the comparisons that show the loss. If
- * neither half loses content by itself, or the budget runs out, all the remaining rules are returned.
+ * Bisects the rules to find those that make drafts lose content, and returns each with the comparisons that show the
+ * loss. If neither half loses content by itself, or the budget runs out, all the remaining rules are returned.
  */
 async function findHarmful(
   rules: GatedPattern[],
@@ -224,7 +224,8 @@ async function findHarmful(
 }
 
 /**
- * For each rule, how many of the drafts in its scope follow it. Code tests the rules that it can, and a model the rest.
+ * For each rule, how many of the drafts in its scope follow it. Code tests the rules that it can, and a model judges
+ * the rest.
  */
 async function countFollowing(
   calls: PretestCalls,
@@ -259,13 +260,13 @@ function reportOf(
   comparisons: Comparison[],
 ): Omit<Pretest, "followed_with" | "followed_without" | "is_reworded"> {
   const recalls = comparisons.map(recallsOf);
-  const shows = ({ draftPair }: Comparison): number => Number(draft_ids.includes(draftPair.id));
+  const showsHabit = ({ draftPair }: Comparison): number => Number(draft_ids.includes(draftPair.id));
   return {
     inputs: comparisons.length,
     content_without: mean(recalls.map((recall) => recall.without)),
     content_with: mean(recalls.map((recall) => recall.with)),
     samples: comparisons
-      .toSorted((a, b) => shows(b) - shows(a))
+      .toSorted((a, b) => showsHabit(b) - showsHabit(a))
       .slice(0, MAX_SAMPLES)
       .map((comparison) => ({
         draft_id: comparison.draftPair.id,

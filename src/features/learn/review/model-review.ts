@@ -1,4 +1,4 @@
-// Reviews the rules that code cannot test. The model annotates drafts for them, as it does for a new pattern.
+// Reviews the rules that code cannot test. The model annotates drafts against each rule, as it does for a new pattern.
 
 import { timestamp, WEEK } from "../../../lib/time.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
@@ -19,7 +19,7 @@ import type { DatedDraftPair } from "../evidence.ts";
 import type { SkillState } from "../skill-state.ts";
 import { type ActiveRule, activeRules, isWrittenWith, MIN_FINALS_TO_REVIEW, quarterOf, reviewOf } from "./verdict.ts";
 
-/** Annotation costs money, so a review stays valid for this long, and each run renews only the oldest few. */
+/** Annotation costs money, so a review stays valid for this long, and each run renews only the few oldest reviews. */
 const REVIEW_INTERVAL = 4 * WEEK;
 const MAX_RULES_PER_RUN = 3;
 

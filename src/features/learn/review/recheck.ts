@@ -1,5 +1,5 @@
-// The first release applied any rule in which it found no risk. This checks each of those rules once against the
-// current gate, and proposes removing the ones that would now need approval.
+// Whetstone's first release automatically applied any rule in which it found no risk. This checks each of those rules
+// once against the current gate, and proposes removing the ones that would now need approval.
 
 import { and, eq, isNull, ne, sql } from "drizzle-orm";
 import { stableId } from "../../../lib/text/hash.ts";

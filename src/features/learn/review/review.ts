@@ -22,8 +22,8 @@ const REMOVAL_RISK = { code: "removes_rule", detail: "Only a person removes a ru
 type ReviewedRule = ActiveRule & { review: RuleReview };
 
 /**
- * Stores a review for each active rule, and proposes removing those that are stale or undone. Returns the proposals'
- * ids.
+ * Stores a review for each active rule, and proposes removing the rules that are stale (people no longer fix
+ * violations, or the rule is unused) or undone (people edit against the rule). Returns the proposals' ids.
  *
  * Removal is proposed at most once a quarter, starting in the quarter after the rule was added, or sooner if the skill
  * is at its rule limit or a person requests a review.
@@ -61,7 +61,7 @@ export async function reviewRules(
 
     const removal = await proposeRemoval(job, skill, rule, {
       id: await stableId("prop", origin.proposal_id, quarterOf(review.at)),
-      summary: `Remove a rule that is ${review.verdict === "undone" ? "being undone" : "stale"}: ${rule.text}`,
+      summary: `Remove a rule that ${review.verdict === "undone" ? "people keep reversing" : "is stale"}: ${rule.text}`,
       reasons: [],
       evidence: { figures: describeReview(review), review },
       job_id: job.id,

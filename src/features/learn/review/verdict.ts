@@ -14,7 +14,7 @@ const MIN_VIOLATIONS = 5;
 const MIN_REVERSALS = 3;
 const MIN_SHARE = 1 / 3;
 
-/** A rule that is in the skill and came from a proposal, so that it is known when it took effect. */
+/** A rule that is in the skill and came from a proposal, which records when the rule took effect. */
 export type ActiveRule = Rule & { origin: NonNullable<Rule["origin"]> };
 
 export function activeRules(rules: Rule[]): ActiveRule[] {

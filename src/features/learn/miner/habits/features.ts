@@ -79,7 +79,7 @@ export const FEATURE_HABITS: Habit[] = [
 /** A longer change is a rewrite that merely happens to contain the feature. */
 const MAX_FEATURE_CHANGE_TOKENS = 3;
 
-/** A `thinned` habit uses the feature less, rather than removing it altogether. */
+/** `thinned` means that people use the feature less, rather than removing it altogether. */
 export function matchFeature({ from, to, thinned }: HabitOf<"feature">, pair: AlignedPair): HabitMatch | undefined {
   const [fromInDraft, fromInFinal] = [spansOf(pair.draft, from), spansOf(pair.final, from)];
   if (from && fromInDraft.length < (thinned ? 2 : 1)) return undefined;
@@ -115,7 +115,7 @@ export function matchFeature({ from, to, thinned }: HabitOf<"feature">, pair: Al
   });
 }
 
-/** Whether a paragraph break or final full stop changed only because the text next to it did. */
+/** Whether a paragraph break or final full stop changed only as a side effect of an edit to the text next to it. */
 function isSideEffect(
   feature: Feature | undefined,
   { draft, final, removedBy, addedBy }: AlignedPair,

@@ -15,7 +15,8 @@ export interface TextSize {
 const MIN_WORDS = 3;
 
 /**
- * A small change in length needs many drafts to be significant and a large one needs few, so both factors are tried.
+ * A small change in length needs many drafts to be significant and a large change needs few, so the text's length is
+ * tested with both a small and a large factor.
  */
 export const LENGTH_HABITS: Habit[] = (["shorter", "longer"] as const).flatMap((direction): Habit[] => [
   { kind: "length", of: "text", direction, factor: 1.12 },

@@ -15,7 +15,7 @@ import {
 } from "../pair.ts";
 import { isParticle, isPunctuation, isStopWord, isWord, keysOf, phraseAt, type Tokens, trimRange } from "../tokens.ts";
 
-/** A neighbouring word is considered only if this share of the changes have it, which avoids overfitting. */
+/** A neighbouring word is considered only if it is next to this share of the changes, which avoids overfitting. */
 const MIN_NEIGHBOUR_SHARE = 0.8;
 /** A neighbouring word goes into the rule only if it raises the habit's frequency by more than this. */
 const MIN_GAIN_FROM_CONTEXT = 0.2;
@@ -25,7 +25,7 @@ const MAX_PHRASE_TOKENS = 40;
 /** A longer change is a rewrite, and is no evidence about the phrases in it. */
 const MAX_CHANGE_TOKENS = 300;
 
-/** How many candidates each of the two rankings keeps. It limits the running time. */
+/** How many candidates each of the two rankings in `shortlist` keeps. It limits the running time. */
 const SHORTLIST_SIZE = 100;
 
 interface ChangeInPair {
@@ -43,7 +43,8 @@ interface Ngram {
 }
 
 /**
- * Recurring replacements, each extended with the context that it needs: "30" to "30 days", "in order" to "in order to".
+ * Recurring replacements, each extended with the neighbouring words that it needs. For example, "30" is extended to "30
+ * days", and "in order" to "in order to".
  */
 export function replacementCandidates(pairs: AlignedPair[]): Habit[] {
   const groups = repeatedAcrossPairs(pairs, MIN_OCCURRENCES, (pair) =>
@@ -82,8 +83,8 @@ export function replacementCandidates(pairs: AlignedPair[]): Habit[] {
 }
 
 /**
- * Inserting a word or two, such as "not", is treated as a replacement of its neighbour. Longer insertions are `add`
- * habits.
+ * Inserting a word or two, such as "not", is treated as a replacement of the neighbouring word: "refundable" becomes
+ * "not refundable". Longer insertions are `add` habits.
  */
 const isShortInsertion = (after: string): boolean => keysOf(after).length <= 2;
 
@@ -107,8 +108,8 @@ function neighbour(group: ChangeInPair[], side: -1 | 1 | 2): string | undefined 
 }
 
 /**
- * Joins changes that are a word or two apart, since they may be one edit: "thank you for reaching out" to "thanks for
- * writing".
+ * Joins changes that are a word or two apart, since they may be one edit, such as changing "thank you for reaching out"
+ * to "thanks for writing".
  */
 function joinedChanges(pair: AlignedPair): TokenChange[] {
   const isOneForOne = (change: TokenChange): boolean =>
@@ -155,7 +156,7 @@ export function repeatedPhrases(pairs: AlignedPair[], side: "before" | "after"):
     if (!longer.some((group) => group.length === ngrams.length))
       shared.push({ phrase: trimStopWords(tokens, from, to), support: countPairs(ngrams) });
   }
-  // One or two added words are not enough for a rule, which could not say where to put them.
+  // One or two added words are not enough for a rule, because the rule could not say where to put them.
   const informative = side === "before" ? shared : shared.filter(({ phrase }) => keysOf(phrase).length > 2);
   const punctuation = side === "before" ? removedPunctuation(pairs) : [];
   return [whole, informative, punctuation]

@@ -6,7 +6,7 @@ import { type AlignedPair, findPhrase, memoize, type TokenChange } from "../pair
 import { isPunctuation, isSentence, keysOf, type Span, spanAt, type Tokens, textAt } from "../tokens.ts";
 import { isInUnmatchedSentence, matchSentence } from "./sentences.ts";
 
-/** The token offsets from its expected position at which a replacement is looked for, nearest first. */
+/** A replacement is looked for at these token offsets from its expected position, nearest first. */
 const SHIFTS = [0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6];
 /** In a very long draft, only this many occurrences of a phrase are checked. */
 const MAX_OCCURRENCES = 200;
@@ -14,7 +14,7 @@ const MAX_OCCURRENCES = 200;
 const sidesOf = memoize(({ from, to }: HabitOf<"replace">): [string[], string[]] => [keysOf(from), keysOf(to)]);
 const phraseOf = memoize(({ phrase }: HabitOf<"drop" | "add">): string[] => keysOf(phrase));
 
-/** Followed if at least half of the phrase's occurrences were replaced. */
+/** The habit counts as followed if at least half of the phrase's occurrences were replaced. */
 export function matchReplace(habit: HabitOf<"replace">, pair: AlignedPair): HabitMatch | undefined {
   const { draft, final } = pair;
   const [from, to] = sidesOf(habit);
@@ -52,7 +52,7 @@ export function matchReplace(habit: HabitOf<"replace">, pair: AlignedPair): Habi
   });
 }
 
-/** Followed if at least half of the phrase's occurrences are gone, whatever replaced them. */
+/** The habit counts as followed if at least half of the phrase's occurrences are gone, whatever replaced them. */
 export function matchDrop(habit: HabitOf<"drop">, pair: AlignedPair): HabitMatch | undefined {
   const keys = phraseOf(habit);
   const positions = findPhrase(pair.draft, keys);
@@ -83,7 +83,7 @@ export function matchDrop(habit: HabitOf<"drop">, pair: AlignedPair): HabitMatch
   });
 }
 
-/** Applies to every draft that lacks the phrase. */
+/** The habit applies to every draft that lacks the phrase. */
 export function matchAdd(habit: HabitOf<"add">, pair: AlignedPair): HabitMatch | undefined {
   const keys = phraseOf(habit);
   if (findPhrase(pair.draft, keys).length > 0 || isInUnmatchedSentence(pair.outline.draft, habit.phrase))

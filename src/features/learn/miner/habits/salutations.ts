@@ -13,7 +13,7 @@ const signatureOf = (salutation: Salutation | undefined): string => foldedWords(
 
 /**
  * Up to three candidates for each greeting or sign-off that people change to: replacing any phrase, replacing one
- * particular phrase, and replacing the whole block if the signature changed too.
+ * particular phrase, and replacing the sign-off together with the signature if that changed too.
  */
 export function salutationCandidates(pairs: AlignedPair[]): Habit[] {
   return repeatedAcrossPairs(pairs, MIN_OCCURRENCES, ({ outline: { draft, final } }) =>
@@ -44,7 +44,8 @@ export function matchSalutation(
     (salutation?.phrase ?? "") === habit.to && (!habit.signature || signatureOf(salutation) === habit.signature);
   if (habit.from === undefined ? isWanted(before) : from !== habit.from) return undefined;
   if (habit.to === ANY_OTHER_PHRASE ? to === from : !isWanted(after)) return ignoredMatch();
-  // A short new sentence in its place is probably an unlisted salutation, so this does not count as a removal.
+  // A short new sentence in place of the salutation is probably a salutation that is not in the known lists, so this
+  // does not count as a removal.
   const outermost = outline.final.sentences.at(habit.kind === "greeting" ? 0 : -1);
   if (!after && outermost && isUnmatched(outermost) && outermost.words <= MAX_SALUTATION_WORDS) return ignoredMatch();
   const textOf = (salutation: Salutation | undefined): string =>

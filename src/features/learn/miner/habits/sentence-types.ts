@@ -53,7 +53,10 @@ const HAS_CONTENT = /\d|\b(?:will|shall|must|cannot|can't|won't|but)\b|'ll\b/;
 const MAX_COURTESY_WORDS = 5;
 const TRAILING_PUNCTUATION = new RegExp(String.raw`[\s.!。！${PICTOGRAPH}]+$`, "u");
 
-/** Whether a sentence of this type carries no other information. If no pattern matches it, it must be very short. */
+/**
+ * Whether a sentence of this type carries no other information. A sentence that does not match `PURE_COURTESY`
+ * qualifies only if it is very short.
+ */
 export function isPureCourtesy(type: SentenceType, sentence: string): boolean {
   const text = foldText(sentence).replace(TRAILING_PUNCTUATION, "");
   if (type === "subject") return true;

@@ -22,7 +22,10 @@ import { SENTENCE_PATTERNS, SENTENCE_TYPE_NAMES, typesOf } from "./sentence-type
 const MAX_OPENING_TOKENS = 8;
 const MAX_MENTION_TOKENS = 3;
 const MAX_SENTENCE_LENGTH = 600;
-/** The maximum number of candidates of each kind: openings, mentions, sections and whole sentences. */
+/**
+ * The maximum number of candidates of each kind: sentence openings, mentions (phrases within a sentence), sections and
+ * whole sentences.
+ */
 const MAX_CANDIDATES = 25;
 
 const MAX_REWRITES = 25;
@@ -94,7 +97,7 @@ function isTargetOf({ by, value }: HabitOf<"cut">, sentence: Sentence): boolean 
   return by === "opening" ? `${sentence.phrase} `.startsWith(`${value} `) : stemmed(sentence).includes(` ${value} `);
 }
 
-/** Followed if at least half of the targeted sentences are gone. */
+/** The habit counts as followed if at least half of the targeted sentences are gone. */
 export function matchCut(habit: HabitOf<"cut">, pair: AlignedPair): HabitMatch | undefined {
   const [inDraft, inFinal] = [pair.outline.draft, pair.outline.final].map(({ sentences }) =>
     sentences.filter((sentence) => isTargetOf(habit, sentence)),

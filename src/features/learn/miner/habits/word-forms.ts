@@ -9,7 +9,7 @@ import { matchDrop, matchReplace } from "./phrases.ts";
 
 /** How far into a change the new form of a word is looked for. */
 const MAX_SEARCH_TOKENS = 20;
-/** A commit's subject may have a prefix such as "fix(api): " before its verb. */
+/** A commit message's subject line may have a prefix such as "fix(api): " before its verb. */
 const BEFORE_VERB = /^(?:[\w-]+(?:\([^)\n]*\))?!?: |\[[^\]\n]*\] )?/;
 
 const MAX_ENDING_LENGTH = 7;
@@ -17,7 +17,10 @@ const MAX_ENDINGS = 30;
 const ALPHABETIC = /^[\p{L}\p{M}]{2,40}$/u;
 const HANGUL = /^[가-힣]/;
 
-/** Followed if at least half of the words at these positions changed to a form that `isNewForm` accepts. */
+/**
+ * The habit counts as followed if at least half of the words at these positions changed to a form that `isNewForm`
+ * accepts.
+ */
 function matchWords(
   pair: AlignedPair,
   positions: number[],
@@ -69,7 +72,7 @@ export function matchImperative({ undone }: HabitOf<"imperative">, pair: Aligned
   );
 }
 
-/** Followed if at least half of the swaps that apply to the draft were made. */
+/** The habit counts as followed if at least half of the swaps that apply to the draft were made. */
 export function matchRegister({ swaps }: HabitOf<"register">, pair: AlignedPair): HabitMatch | undefined {
   const matches = swaps.flatMap(([from, to]) => {
     if (from === "") return [];
@@ -109,7 +112,7 @@ function endingsOf({ before, after }: TokenChange): [string, { habit: Habit; wor
   });
 }
 
-/** Followed when at least half of the words with the old ending took the new one. */
+/** The habit counts as followed if at least half of the words with the old ending took the new one. */
 export function matchEnding({ from, to }: HabitOf<"ending">, pair: AlignedPair): HabitMatch | undefined {
   const { draft } = pair;
   const positions = (byLastLetter(draft).get(from.slice(-1)) ?? []).filter((index) => {

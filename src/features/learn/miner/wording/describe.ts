@@ -106,7 +106,10 @@ function featureWording({ from, to, thinned }: HabitOf<"feature">, templates: Ru
   return thinned ? templates.reduced(name, reduceRule) : templates.removed(name, removeRule);
 }
 
-/** The most common edit. Mid-sentence edits are preferred, since their capitalisation is the word's own. */
+/**
+ * The most common edit. Mid-sentence edits are preferred, since a word at the start of a sentence is capitalised
+ * whatever its usual spelling.
+ */
 function typicalEdit(followed: PairMatch[]): Edit {
   const inner = followed.filter(({ position }) => position === undefined);
   return mostCommon(inner.length > 0 ? inner : followed, ({ edit }) => `${edit.before}\n${edit.after}`).edit;

@@ -1,6 +1,7 @@
 import type { RuleTemplates } from "./templates.ts";
 
-// A particle's form depends on the sound before it, so the templates put a fixed noun between a quote and its particle.
+// A Korean particle's form depends on the sound before it, so the templates put a fixed noun between a quote and its
+// particle.
 export const korean: RuleTemplates = {
   punctuationNames: {
     ".": '마침표 "."',

@@ -2,7 +2,7 @@ import type { ALTERNATIVES, OPTIONAL_FEATURES } from "../habits/features.ts";
 
 import type { SentenceType } from "../habits/sentence-types.ts";
 
-/** `second` is an alternative wording of the rule, which the pretest tries if the model ignores the first. */
+/** `second` is an alternative wording, which is tried if the model ignores `rule` in a test on past inputs. */
 export type Wording = [name: string, change: string, reason: string, rule: string, second?: string];
 
 /** The miner's text templates for one language. Phrases and punctuation are passed in already quoted. */
@@ -35,7 +35,10 @@ export interface RuleTemplates {
   add(phrase: string): Wording;
   dropEnding(from: string, example: string, original: string): Wording;
   ending(from: string, to: string, example: string, original: string): Wording;
-  /** An empty `to` means no greeting or sign-off, and an empty `from` means any. */
+  /**
+   * An empty `to` means no greeting or sign-off, and an empty `from` means that any phrase is replaced. `named` is true
+   * if people usually write a name with it.
+   */
   greeting(to: string, from: string, named: boolean): Wording;
   sign_off(to: string, from: string, named: boolean): Wording;
   text: Record<"shorter" | "longer", (percent: number) => Wording>;
