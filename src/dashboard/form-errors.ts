@@ -15,7 +15,7 @@ export interface FieldError {
 /** The label of each field of a form, by the field's name. */
 export type FieldLabels = Map<string, string>;
 
-/** An error in a form's fields. The page that shows the form again supplies their labels. */
+/** An error in a form's fields. When the page renders the form again, it passes the fields' labels to `describe`. */
 export class FormError extends Problem {
   readonly errors: FieldError[];
   readonly #rootLabel: string;

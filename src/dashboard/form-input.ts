@@ -60,17 +60,24 @@ export function parseInput<Value>(schema: z.ZodType<Value>, input: unknown, root
 }
 
 /**
- * The hidden fields that record what the page showed, so that an action can refuse a stale form. The browser keeps them
- * and the `nonce` with the text that was typed. Any other hidden field says which form this is.
+ * The hidden fields that record what the page showed, so that an action can refuse a stale form. In the browser,
+ * unsaved.js stores these fields and the `nonce` together with the typed text. All other hidden fields identify the
+ * form among those on its page.
  */
 export const GUARD_FIELDS = ["base_version", "seen", "seen_trial", "round", "force"];
 
-/** A hidden field with a random value. Every form that creates something from typed text needs one for `submissionId`. */
+/**
+ * A hidden field with a random value. Every form that creates something from typed text needs this field, because
+ * `submissionId` uses it.
+ */
 export function nonceField(): { nonce: string } {
   return { nonce: randomId("form") };
 }
 
-/** The id of what a form creates. Sending the same form again gives the same id, and different text gives a new one. */
+/**
+ * The id for the record or job that a form creates. Sending the same form again gives the same id, unless its values
+ * have changed.
+ */
 export async function submissionId(prefix: string, form: FormValues): Promise<string> {
   return form.has("nonce") ? stableId(prefix, ...[...form.values].flat()) : randomId(prefix);
 }
@@ -82,7 +89,10 @@ export async function etagField(stored: unknown): Promise<{ seen: string }> {
   return { seen: await sha256(JSON.stringify(stored ?? null)) };
 }
 
-/** Rejects a stale form. It is rendered again with the current hash, so a second submission succeeds. */
+/**
+ * Rejects a form if the stored data has changed since its page was opened. The form is then rendered again with the
+ * current hash, so a second submission succeeds.
+ */
 export async function requireUnchanged(
   form: FormValues,
   stored: unknown,
@@ -98,7 +108,10 @@ export async function requireUnchanged(
 
 const BOM = "\uFEFF";
 
-/** The diff is quadratic in the number of changed lines. Above this, every line gets the file's default line ending. */
+/**
+ * The diff is quadratic in the number of changed lines. If more lines than this have changed, every line gets the
+ * file's default line ending.
+ */
 const MAX_CHANGED_LINES = 2000;
 
 /** Normalises a file's text as a textarea would: no BOM, no NUL characters, and LF line endings. */

@@ -1,4 +1,5 @@
-// What each job found or decided, for lists. The wording comes from the declaration of the job's kind.
+// What each job found or decided, as shown in lists of jobs. The wording comes from each job kind's `outcome`
+// declaration.
 
 import { eq, sql } from "drizzle-orm";
 import { findJobKind, jobKinds } from "../features/jobs.ts";
@@ -28,13 +29,15 @@ function outcomeOf({ kind, status, error, error_code, fields }: StoredOutcome): 
     const { code = status, text = null } = findJobKind(kind)?.outcome.describe(fields) ?? {};
     return { code, text };
   } catch (cause) {
-    // Stored results are not validated, and one that cannot be described must not hide the rest of the list.
+    // Stored results are not validated, and a malformed result must not stop the rest of the list from rendering.
     logError(`The result of a job of kind ${kind} could not be described`, cause);
     return { code: status, text: null };
   }
 }
 
-/** Reads only the fields of each result that its kind declares, since a whole result can take a megabyte. */
+/**
+ * Reads only the result fields that the job kind lists in `outcome.fields`, since a whole result can take a megabyte.
+ */
 export async function loadOutcomes({ db }: Services, ids: string[]): Promise<Map<string, Required<JobOutcome>>> {
   const declared = JSON.stringify(Object.fromEntries(jobKinds.map(({ kind, outcome }) => [kind, outcome?.fields])));
   const fields = sql`iif(${eq(jobs.status, "done")}, (

@@ -8,7 +8,7 @@ import { FormError } from "./form-errors.ts";
 
 const MAX_NAMES_COMPARED = 200;
 
-/** Where a name was typed, and what to advise if no known name is like it. */
+/** The form field that holds the name, and the advice to give if there is no similar name to suggest. */
 interface NameField {
   field: string;
   advice?: string;
@@ -35,7 +35,7 @@ export async function requireKnownSkills(services: Services, names: string[], fi
   throw unknownNameError(unknown, known, "there is no such skill", field);
 }
 
-/** An app is known by the name of its key. */
+/** An app exists if some app key has its name. */
 export async function requireKnownApp(services: Services, name: string, field: NameField): Promise<void> {
   const known: string[] = [];
   let cursor: number | undefined;

@@ -61,7 +61,7 @@ export interface RenderState {
   rejectedForm?: FormValues;
   /** The names of the rejected form's invalid fields. */
   invalidFields?: PropertyKey[];
-  /** If this is set, each field of the rejected form adds its label. */
+  /** If this is set, each field of the rejected form adds its label to this map when it is rendered. */
   labels?: FieldLabels;
 }
 

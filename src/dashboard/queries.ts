@@ -46,7 +46,7 @@ export async function loadSkillOverviews({ db }: Services, names: string[]): Pro
   });
 }
 
-/** If a draft and its final are longer than this, lists show only the start of the draft, without a diff. */
+/** If a draft and its final together are longer than this, lists show only the start of the draft, without a diff. */
 const MAX_LISTED_BYTES = 16_000;
 const isLong = sql`octet_length(${drafts.ai_draft}) + coalesce(octet_length(${drafts.human_final}), 0) > ${MAX_LISTED_BYTES}`;
 const previewColumns = {
@@ -57,7 +57,10 @@ const previewColumns = {
   edit_runs: sql`iif(${isLong}, null, ${drafts.edit_runs})`.mapWith(drafts.edit_runs),
 };
 
-/** Newest first, with their word diffs. `withoutFinal` applies only with a skill, because the index needs one. */
+/**
+ * Newest first, with their word diffs. `withoutFinal` applies only with a skill, because the index for that filter
+ * starts with the skill.
+ */
 export async function listDraftPreviews(
   { db }: Services,
   query: PageQuery & { skill?: string; withoutFinal?: boolean },
@@ -117,7 +120,10 @@ export async function runningTrials({ db }: Services, names: string[]): Promise<
   return new Map(rows.map((trial) => [trial.skill, trial]));
 }
 
-/** Whether a champion's challenge took several comparisons, which means that a model rewrote the submitted text. */
+/**
+ * Whether the challenge that this champion won took several comparisons, which means that a model rewrote the submitted
+ * text.
+ */
 export async function wonAfterRewrite({ db }: Services, skill: string, championId: string): Promise<boolean> {
   const [win] = await db
     .select({ bouts: sql<number>`json_array_length(${matches.bouts})` })
@@ -160,7 +166,10 @@ export async function baselineScores({ db }: Services, jobId: string): Promise<n
   return rows.map(({ score }) => score);
 }
 
-/** Selects the final-test samples of the original and of the latest best text. A resumed run has tested several. */
+/**
+ * Selects the final-test samples of the original and of the latest best text. A resumed run may have tested several
+ * best texts.
+ */
 export function inLatestFinalTest(jobId: string): ReturnType<typeof and> {
   const lastBest = sql`(select rounds from ${samples} where job_id = ${jobId} and phase = 'test_best' order by sample desc limit 1)`;
   const isTested = sql`(${samples.phase} = 'test_original' or (${samples.phase} = 'test_best' and ${samples.rounds} = ${lastBest}))`;
@@ -173,7 +182,7 @@ export interface ScoreChange {
   after: number | null;
 }
 
-/** Each case of the final test, with its mean score under both texts. */
+/** Each case of the final test, with its mean scores for the original text and for the best text. */
 export function finalTestScores({ db }: Services, jobId: string): Promise<ScoreChange[]> {
   const meanOf = (phase: SampleRow["phase"]) =>
     sql<number | null>`avg(iif(${samples.phase} = ${phase}, ${samples.score}, null))`;
@@ -207,7 +216,7 @@ export async function caseInputs(services: Services, job: JobView, ids: string[]
 
 /**
  * Finds inputs that were not logged with their samples. It uses the cases in the job's input, or else the skill's
- * current cases, provided that its evals have not changed since the run.
+ * current cases, provided that the skill's checks and cases have not changed since the run.
  */
 async function unloggedInputs(
   services: Services,

@@ -73,7 +73,10 @@ async function handleForm(page: DashboardPage, c: WorkerContext, form: FormValue
   }
 }
 
-/** Builds the error message with the labels of the rejected form's fields. It renders the page once to collect them. */
+/**
+ * Builds the error message with the labels of the rejected form's fields. To collect the labels, it renders the page an
+ * extra time.
+ */
 async function describeRejection(problem: Problem, body: Child, context: RenderState): Promise<string> {
   const labels: FieldLabels = new Map();
   await (<RenderContext.Provider value={{ ...context, labels }}>{body}</RenderContext.Provider>).toString();

@@ -61,7 +61,7 @@ test("the form makes checks of every kind, and refuses a stale edit", async () =
   for (const [fields, message] of [
     [{ name: "kind", question: "Again?" }, "“Short name” is already the name of another check."],
     [{ words_max: 1.5 }, "“Most words” must be a whole number."],
-    [{ words_min: 9, words_max: 1 }, "“Fewest words” must not be more than the most words, 1."],
+    [{ words_min: 9, words_max: 1 }, "“Fewest words” must not be more than “Most words”, which is 1."],
     [{ regex: "(?=a)" }, "“Must match the pattern” cannot be used:"],
     [{ kind: "agent", file: "../x" }, "“File” cannot be used: expected a path inside the workspace"],
   ]) {

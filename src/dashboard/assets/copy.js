@@ -1,14 +1,15 @@
-// Copy buttons. The text is JSON in an attribute, because the HTML parser would change its line endings.
+// Copy buttons. The text to copy is stored as JSON in an attribute, because the HTML parser would change the line
+// endings of plain text.
 
 const COPIED_LABEL_MS = 1500;
 
-/** The Clipboard API exists only on https and localhost. The older command also works over plain http. */
+/** The Clipboard API exists only on https and localhost. The older `execCommand` also works over plain http. */
 function copyWithCommand(button, text) {
   const fillClipboard = (event) => {
     event.clipboardData.setData("text/plain", text);
     event.preventDefault();
   };
-  // Safari fires the event only if something is selected.
+  // Safari fires the copy event only if something is selected.
   getSelection().selectAllChildren(button);
   document.addEventListener("copy", fillClipboard);
   const isCopied = document.execCommand("copy");

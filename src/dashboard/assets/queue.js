@@ -10,7 +10,7 @@ function decideByKey(boxes, current, button, verb) {
   if (button.dataset.confirm || confirm(question)) button.click();
 }
 
-/** Shows the whole proposal, so that nobody decides on one whose evidence is off the screen. */
+/** Focuses a proposal's checkbox and scrolls the proposal to the top, so that its evidence is on the screen. */
 function moveTo(box) {
   box?.focus({ preventScroll: true });
   box?.closest("li").scrollIntoView({ block: "start" });

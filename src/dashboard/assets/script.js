@@ -1,8 +1,8 @@
-// Runs in the browser. Every page works without it: it adds live updates and confirmations.
+// Adds live updates and confirmation dialogs in the browser. Every page also works without this script.
 
 const POLL_INTERVAL_MS = 2000;
 const DOWNLOAD_BUSY_MS = 3000;
-/** These hold what the person has done since the page loaded, so an update leaves them alone. */
+/** These attributes change as the person uses the page, so a live update must not overwrite them. */
 const BROWSER_ATTRIBUTES = ["open", "aria-busy"];
 
 /** Patches the DOM in place, which preserves scroll position, focus, typed text and open sections. */
@@ -57,11 +57,12 @@ addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
   if (form.ariaBusy || (question && !confirm(question))) event.preventDefault();
   else form.ariaBusy = "true";
-  // No new page follows a download.
+  // A download does not load a new page, so a timer has to clear the form's busy state.
   if ("download" in form.dataset) setTimeout(() => form.removeAttribute("aria-busy"), DOWNLOAD_BUSY_MS);
 });
-// Back cannot return to a response to a form: the browser shows an error, and offers to send the form again. Replacing
-// the history entry before leaving makes it an ordinary visit, and unsaved.js then restores the text.
+// If the Back button leads to the response to a POST, the browser shows an error and offers to send the form again.
+// Replacing the history entry before leaving the page turns that entry into a GET. On return, unsaved.js restores what
+// was typed.
 function forgetSubmission() {
   history.replaceState(history.state, "");
 }

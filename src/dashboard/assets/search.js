@@ -1,5 +1,5 @@
-// One request searches only a part of the rows. This follows a list's link to older rows and appends what it finds,
-// until it has a page of matches or has searched everything.
+// One request searches only some of the skills or drafts. This script keeps following each result list's "Search older"
+// link and appending the results, until the list has a full page of matches or everything has been searched.
 
 const linkToOlder = (card) => card.querySelector("[data-search-limit]");
 
@@ -14,7 +14,7 @@ async function continueSearch(card, wanted) {
       status.replaceChildren(...next.querySelector(".search-status").children);
     }
   } catch {
-    // The link still leads to the rest, or to the page that explains the error.
+    // The person can still click the link, which shows either the remaining results or the error.
   } finally {
     status.ariaBusy = null;
   }

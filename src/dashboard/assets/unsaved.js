@@ -1,6 +1,7 @@
-// Keeps what was typed into a form until it is saved: across Back, a reload, signing in, and the page's other forms.
-// The text is stored per tab with the form's guard fields (see GUARD_FIELDS), so that a stale edit is still refused,
-// and with its nonce, so that a form whose response never arrived does not act twice.
+// Keeps what was typed into a form until it is saved, even if the person goes back, reloads, signs in again or submits
+// another form on the page. The text is stored per browser tab. The form's guard fields (see GUARD_FIELDS in
+// form-input.ts) are stored with it, so that a stale edit is still refused. So is the form's nonce, so that sending the
+// form again after a lost response does not create a duplicate.
 
 const STORAGE_PREFIX = "unsaved:";
 const restoredKeys = new Set();

@@ -4,7 +4,7 @@ import { WEEK } from "../../lib/time.ts";
 import { percent, shortDate } from "../format.ts";
 import { downsample, niceScale, Plot, type Point, Polyline, toPercent } from "./plot.tsx";
 
-/** Versions that are closer than this percentage of the chart's width share one marker. */
+/** Versions share one marker if the distance between them is less than this percentage of the chart's width. */
 const MIN_MARKER_GAP = 9;
 
 interface EditRatioWeek {

@@ -15,7 +15,10 @@ const LEGEND: [Tone, string][] = [
   ["unscored", "Unscored"],
 ];
 
-/** Maps a round's status to a badge's. For a round, `pending` means "being tested" rather than "needs review". */
+/**
+ * Maps a round's status to the status that its badge shows. For a round, `pending` means "being tested" rather than
+ * "needs review".
+ */
 export function roundBadgeStatus({ status }: CurrentRound): string {
   return status === "pending" ? "testing" : status === "skipped" ? "unscored" : status;
 }
@@ -45,7 +48,7 @@ export const RunChart: FC<RunChartProps> = ({ baseline, rounds, margin, isRatio,
   );
   const scores = [baseline, ...rounds.flatMap(({ score_after }) => score_after ?? [])];
   const [low, high] = [clamp(Math.min(...scores) - margin), clamp(Math.max(...scores) + margin)];
-  // A scale around a single score could reach past 100%.
+  // If all scores are equal, use the full range, because a scale built from one value could extend past 100%.
   const scale = isRatio && low === high ? niceScale(0, 1) : niceScale(low, high);
   const x = (index: number): number => (100 * (index + 1)) / (ordered.length + 0.5);
 

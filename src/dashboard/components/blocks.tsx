@@ -34,7 +34,7 @@ interface ColumnsProps {
   /** The page's main form. It goes at the top of the narrow column, and first on a phone. */
   form?: Child;
   side?: Child;
-  /** Goes below the wide column, or below both on a phone. */
+  /** Goes below the wide column, or below both columns on a phone. */
   footer?: Child;
 }
 

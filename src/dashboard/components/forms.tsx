@@ -6,7 +6,10 @@ import { RenderContext } from "../page.ts";
 import { Collapsible } from "./blocks.tsx";
 import { langOf, Text } from "./text.tsx";
 
-/** The submitted values, if the server rejected this form. Its fields show them instead of their defaults. */
+/**
+ * The submitted values, if the server rejected this form. The form's fields then show these values instead of their
+ * defaults.
+ */
 const RejectedFormContext = createContext<FormValues | undefined>(undefined);
 
 interface FormProps {
@@ -21,7 +24,7 @@ interface FormProps {
   disabledReason?: Child;
   /** The text of a confirmation dialog to show before submitting. */
   confirm?: string;
-  /** A second button, which adds the field `name` to the form. */
+  /** A second submit button. Pressing it also submits a field with the given `name`. */
   alternative?: { name: string; submit: string; confirm?: string };
   /** Puts the form in a collapsed section with this label. */
   collapsedLabel?: string;
@@ -33,6 +36,7 @@ interface FormProps {
 
 const NO_MODEL = `This needs a model. ${SET_A_KEY}.`;
 
+/** Whether unsaved.js stores this hidden field together with the typed text. */
 const isKeptWithText = (name: string): boolean => GUARD_FIELDS.includes(name) || name === "nonce";
 
 export const Form: FC<PropsWithChildren<FormProps>> = (props) => {
@@ -40,7 +44,8 @@ export const Form: FC<PropsWithChildren<FormProps>> = (props) => {
   const context = useContext(RenderContext);
   // A page can have several forms with one intent, such as one in each row of a list.
   const identity = Object.entries({ intent, ...hidden }).filter(([name]) => !isKeptWithText(name));
-  // The other query parameters only filter or page through a list beside the form.
+  // `layer` is the only query parameter in the form's key. The others only filter or page through a list beside the
+  // form.
   const key = fingerprint(JSON.stringify([context.url.pathname, context.url.searchParams.get("layer"), identity]));
   const submitted = context.rejectedForm;
   const isRejected = submitted?.intent === intent && (submitted.optional("form_key") ?? key) === key;
@@ -52,7 +57,7 @@ export const Form: FC<PropsWithChildren<FormProps>> = (props) => {
   const form = (
     <form
       method="post"
-      // The default would keep the URL's fragment, and the response would be scrolled past its message.
+      // The default action keeps the URL's fragment, so the browser would scroll past the success or error message.
       action={context.url.pathname + context.url.search}
       data-download={props.isDownload ? "" : undefined}
       enctype={props.multipart ? "multipart/form-data" : undefined}
@@ -110,7 +115,7 @@ function useValue({ name, value }: FieldProps): string {
   return useContext(RejectedFormContext)?.text(name) ?? String(value ?? "");
 }
 
-/** Reports the label of a rejected form's field for the error message, and marks the field if it is invalid. */
+/** In a rejected form, records the field's label for use in the error message, and marks the field if it is invalid. */
 function useValidity({ name, label }: Pick<FieldProps, "name" | "label">): { "aria-invalid"?: "true" } {
   const { labels, invalidFields } = useContext(RenderContext);
   if (!useContext(RejectedFormContext)) return {};
@@ -159,7 +164,7 @@ export const TextArea: FC<FieldProps & { rows?: number; code?: boolean }> = (pro
   const text = useValue(props);
   return (
     <Labelled {...props}>
-      {/* The HTML parser drops a textarea's leading newline, so add one in case the text starts with one. */}
+      {/* The HTML parser drops a textarea's leading newline, so add an extra newline for it to drop. */}
       <textarea
         {...useValidity(props)}
         {...{ name, rows, placeholder, required }}

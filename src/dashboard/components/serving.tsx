@@ -14,12 +14,12 @@ import { Notice } from "./status.tsx";
 
 const listFormat = new Intl.ListFormat("en-GB");
 
-/** A trial that is past its time limit assigns no more versions, even before the cron ends it. */
+/** A trial that is past its time limit no longer assigns its versions to drafts, even before the cron ends it. */
 function isAssigning(trial: Trial | undefined): trial is Trial {
   return trial !== undefined && trial.ends_at > timestamp();
 }
 
-/** What apps get, in a few words. */
+/** A short label for the version or versions that apps get. */
 export function servedLabel(liveVersion: number, trial: Trial | undefined): string {
   return isAssigning(trial) ? `v${trial.control} and v${trial.candidate} on trial` : `v${liveVersion} live`;
 }
@@ -31,7 +31,7 @@ function describeTrialServing({ control, candidate, apps }: Trial, liveVersion: 
     return `${named} get ${arms}. Other apps get v${liveVersion}, the newest version.`;
   }
   const isInTrial = liveVersion === control || liveVersion === candidate;
-  return `apps get ${arms}.${isInTrial ? "" : ` They get v${liveVersion}, the newest version, only after it ends.`}`;
+  return `apps get ${arms}.${isInTrial ? "" : ` They get v${liveVersion}, the newest version, only after the trial ends.`}`;
 }
 
 /** Renders nothing if every app gets the live version, which the heading's badge already says. */

@@ -5,7 +5,7 @@ import { Select } from "./forms.tsx";
 
 const MAX_SKILLS = 1000;
 
-/** A field that filters by skill. The current name is always an option, even if no skill has it any more. */
+/** A field that filters by skill. The selected name is always an option, even if that skill no longer exists. */
 export async function skillSelect(services: Services, current: string | undefined): Promise<Child> {
   const { items } = await listSkills(services, { limit: MAX_SKILLS });
   const names = [...new Set([...items.map(({ name }) => name), ...(current ? [current] : [])])].sort();

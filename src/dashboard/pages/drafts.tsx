@@ -67,7 +67,7 @@ async function draftsCard({ services, pagination, name, query }: PageRequest): P
       <Rows
         empty={
           <EmptyState title="No drafts here">
-            Send them from an app, or write or import them on a skill's page.
+            Send drafts from an app, or write or import them on a skill's page.
           </EmptyState>
         }
       >
@@ -271,7 +271,7 @@ export const draftPage: DashboardPage = {
                   </>
                 }
               >
-                {/* After a conflict, the stored final comes before the button that would overwrite it. */}
+                {/* After a conflict, show the stored final above the form that would overwrite it. */}
                 {!rejectedForm && editor}
                 {diff && <InlineDiff segments={diff} />}
                 {rejectedForm && editor}

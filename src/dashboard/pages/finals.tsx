@@ -1,4 +1,4 @@
-// The finals that matched no draft, which a person can pair or drop.
+// The finals that matched no draft, which a person can pair with a draft or delete.
 
 import type { FC } from "hono/jsx";
 import { messageOf } from "../../drafts/finals/match.ts";
@@ -45,7 +45,7 @@ export const finalListPage: DashboardPage = {
             breadcrumb={<a href="/drafts">Drafts</a>}
             subtitle={`Sent texts that did not clearly match any draft. Each is deleted after ${pluralize(keptDays(services.env), "day")}.`}
           />
-          <Card title="Newest first" hint="Open one to pair it with its draft.">
+          <Card title="Newest first" hint="Open a final to pair it with its draft.">
             <Rows
               empty={
                 <EmptyState title="No unmatched finals">
@@ -113,10 +113,15 @@ export const finalPage: DashboardPage = {
             <DropForm id={id} />
           </Heading>
           <Columns side={side}>
-            <Card title="Similar open drafts" hint="Each shows the edit that Whetstone would learn from.">
+            <Card
+              title="Similar open drafts"
+              hint="Each shows the edits that Whetstone would learn from if you paired the final with that draft."
+            >
               <Rows
                 empty={
-                  <EmptyState title="No open draft is like this text">It may have been written without one.</EmptyState>
+                  <EmptyState title="No open draft is like this text">
+                    It may have been written without a draft.
+                  </EmptyState>
                 }
               >
                 {suggestions}

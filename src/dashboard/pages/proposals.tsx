@@ -152,7 +152,10 @@ const DecisionCard: FC<{ proposal: CurrentProposal & Staleness; trial?: Trial }>
   );
 };
 
-/** Repeating a decision normally succeeds, but for a form with text in it that would silently discard the text. */
+/**
+ * Deciding a proposal the same way twice normally succeeds and changes nothing. If the form has a new wording or a
+ * reason, that would silently discard the text, so this throws instead.
+ */
 function requireUndecided({ status, decided_by }: Proposal): void {
   if (status === "pending" || status === "held") return;
   throw new Problem(

@@ -23,13 +23,13 @@ import { type DashboardPage, paths, RenderContext, withQuery } from "../page.ts"
 
 const searchParams = z.object({
   skill: skillNameField.optional(),
-  /** A later page continues only one of the two lists. */
+  /** Set on pages after the first, which continue either the list of skills or the list of drafts. */
   in: z.enum(["skills", "drafts"]).optional(),
   /** The number of matches on earlier pages. */
   found: z.coerce.number().int().min(0).optional(),
 });
 
-/** Skills come first on the page, so they must not push the drafts far down. */
+/** How many skills the first page lists. They are shown above the drafts, so a long list would push those far down. */
 const FIRST_SKILLS = 5;
 
 const FIELD_LABELS: Record<string, string> = {
@@ -81,7 +81,10 @@ interface ResultsProps {
   foundEarlier: number | undefined;
 }
 
-/** Says that nothing matches only after the last row has been searched. search.js follows the link by itself. */
+/**
+ * Says that nothing matches only after the last row has been searched. Until then it shows a link to older rows, which
+ * search.js follows automatically.
+ */
 const Results: FC<ResultsProps> = ({ noun, rows, cursor, limit, foundEarlier }) => {
   const { url } = useContext(RenderContext);
   const found = foundEarlier === undefined ? undefined : foundEarlier + rows.length;

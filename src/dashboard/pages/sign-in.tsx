@@ -58,7 +58,7 @@ async function renderSignIn(c: WorkerContext, next: string, error?: string, unsa
 
 /**
  * Returns the sign-in page, or a redirect to it, unless there is a session. If a form was submitted without a session,
- * the sign-in page resubmits it with the admin key, and it is then handled as usual.
+ * the sign-in page resubmits that form together with the admin key, and the form is then handled as usual.
  */
 export async function requireSession(c: WorkerContext, form?: FormValues): Promise<Response | undefined> {
   const key = form?.optional(KEY_WITH_FORM);

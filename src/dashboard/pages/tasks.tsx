@@ -19,7 +19,10 @@ import { loadOutcomes, withOutcomes } from "../job-outcomes.ts";
 import { ADMIN, type DashboardPage, paths } from "../page.ts";
 import { CancelButton, jobActions, ResumeCard } from "./job/controls.tsx";
 
-/** "done" also covers a result that falls short, and "failed" a cancelled task, so those show the job's outcome. */
+/**
+ * A task is "done" even if its result misses a requirement, and "failed" even if it was cancelled. For these two
+ * statuses the badge shows the job's outcome, which is more precise.
+ */
 const TaskBadge: FC<{ status: Task["status"]; outcome?: string }> = ({ status, outcome = status }) => (
   <Badge status={status === "done" || status === "failed" ? outcome : status} />
 );

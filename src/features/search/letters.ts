@@ -2,15 +2,18 @@
 
 import { escapeRegExp } from "../../lib/text/strings.ts";
 
-/** Keyboards and mail clients turn straight quotes into curly ones, so each matches the others of its kind. */
+/**
+ * Keyboards and mail clients turn straight quotes into curly ones, so the characters in each string here match one
+ * another.
+ */
 const QUOTES = ["'‘’", '"“”'];
-/** Latin, Greek and Cyrillic. */
+/** The code point ranges that contain accented Latin, Greek and Cyrillic letters. */
 const ACCENTED_RANGES = [
   [0xc0, 0x24f],
   [0x386, 0x45f],
   [0x1e00, 0x1eff],
 ] as const;
-/** Unicode does not decompose these. */
+/** The base letters of characters that Unicode does not decompose into a letter and an accent. */
 const OTHER_BASE_LETTERS = { ø: "o", Ø: "O", ł: "l", Ł: "L", đ: "d", Đ: "D", ı: "i" };
 
 const BASE_LETTERS = new Map(Object.entries(OTHER_BASE_LETTERS));
@@ -25,7 +28,10 @@ const ACCENTED_FORMS = Map.groupBy(BASE_LETTERS.keys(), (letter) => BASE_LETTERS
 
 export const withoutAccent = (character: string): string => BASE_LETTERS.get(character) ?? character;
 
-/** Every form of a character that has no accent. */
+/**
+ * Given a character without an accent, returns all characters that match it: its cases and their accented forms, or the
+ * straight and curly forms of a quote.
+ */
 export function variantsOf(character: string): string[] {
   const quotes = QUOTES.find((kind) => kind.includes(character));
   if (quotes) return [...quotes];

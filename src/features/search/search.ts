@@ -1,5 +1,6 @@
-// Searches skills and drafts by reading them, newest first, a bounded range at a time. There is no index, so capture
-// does no extra work, and erasure, retention, renaming and backups have no copy of the texts to look after.
+// Searches skills and drafts by scanning their tables, newest first, one bounded range of rows at a time. There is no
+// search index, so recording a draft takes no extra work, and erasure, retention, renaming and backups have no second
+// copy of the texts to maintain. SQL selects the rows that may match (the candidates), and terms.ts decides which do.
 
 import { z } from "zod";
 import { detectMarkup, htmlToText } from "../../lib/mail/html.ts";
@@ -9,16 +10,25 @@ import { type Excerpt, matchFields, parseTerms, type Term, type WordPatterns } f
 export const MAX_QUERY_CHARS = 200;
 export const searchText = z.string().trim().max(MAX_QUERY_CHARS);
 
-/** D1 runs one query at a time, so a range is small enough for captures to get their turn in between. */
+/**
+ * The limits on one range. D1 runs one query at a time, so ranges are kept small to avoid delaying requests that record
+ * drafts.
+ */
 const RANGE = { rows: 4000, bytes: 4_000_000, candidates: 100 };
 /** No further range is started after this long. */
 const TIME_LIMIT_MS = 80;
-/** A Worker's clock may stand still, so the number of ranges is limited too. */
+/**
+ * `Date.now()` does not always advance within a Worker's request, so the number of ranges is limited as well as the
+ * time.
+ */
 const MAX_RANGES = 40;
-/** Each takes up to eight of D1's 100 parameters. Any others are checked only in the candidates. */
+/**
+ * Each word takes up to eight of the 100 parameters that D1 allows in a query. Further words are left out of the SQL,
+ * and are checked only when the candidates are matched in code.
+ */
 const MAX_SQL_WORDS = 12;
 
-/** All of it is SQL. The searched table has the alias `item`. */
+/** The SQL fragments for searching one table. They refer to that table by the alias `item`. */
 interface Source {
   table: string;
   join: string;
@@ -51,7 +61,7 @@ const SKILLS: Source = {
   columns: "live.version",
 };
 
-/** The fields that are HTML in a draft of that format. */
+/** The fields that contain HTML if the draft's format is `html`. */
 const HTML_FIELDS = ["ai_draft", "human_final"];
 
 export interface SearchQuery {
@@ -89,7 +99,7 @@ function mayContain({ fields, isHtml }: Source, word: WordPatterns, parameters: 
     );
   });
   const accents = accentGlob && parameters.add(accentGlob);
-  // The cheapest test comes first: a text of ASCII alone has no accents.
+  // The cheapest test comes first: a text with as many bytes as characters is ASCII, so it has no accents.
   const withAccents = (accents ? Object.values(fields) : []).map(
     (column) =>
       `length(${column}) < octet_length(${column}) and ${column} glob ${accents} and ${column} glob '*[À-ɏḀ-ỿ]*'`,
@@ -116,7 +126,10 @@ function rowsBefore({ source, skill, before }: RangeQuery, parameters: Parameter
   return `from ${source.table} as item ${source.join} where item.rowid < ${parameters.add(before)}${ofSkill}`;
 }
 
-/** Where the next range starts, or null if no rows are left. SQLite knows a text's size without reading it. */
+/**
+ * Returns the lowest rowid of the next range, or null if no rows are left. The range shrinks until it fits `maxBytes`,
+ * which is cheap to check because SQLite knows a text's size without reading the text.
+ */
 async function findRangeStart(d1: D1Database, query: RangeQuery, rows: number = RANGE.rows): Promise<number | null> {
   const parameters = new Parameters();
   const size = Object.values(query.source.fields).map((column) => `coalesce(octet_length(${column}), 0)`);
@@ -135,7 +148,8 @@ async function readCandidates(d1: D1Database, query: RangeQuery, start: number, 
   const fields = Object.entries(source.fields).map(([name, column]) => `${column} as ${name}`);
   const words = terms.flatMap((term) => term.words).slice(0, MAX_SQL_WORDS);
   const conditions = words.map((word) => mayContain(source, word, parameters));
-  // LIKE stops at a NUL, and cannot skip a decomposed accent, whose first byte is CC. Such a text is always a candidate.
+  // LIKE stops at a NUL character, and cannot skip a combining accent (whose first UTF-8 byte is 0xCC). A text that
+  // contains either byte is therefore always a candidate.
   const defeatsLike = Object.values(source.fields).flatMap((column) =>
     ["00", "CC"].map((byte) => `instr(cast(${column} as blob), x'${byte}')`),
   );

@@ -1,28 +1,32 @@
-// A search is a list of words and quoted phrases that must all occur, in any order. SQLite's patterns are
-// too short and too weak to decide a match, so they only select candidates, and regular expressions decide.
+// A search is a list of words and quoted phrases that must all occur, in any order. LIKE and GLOB patterns are too
+// limited in length and syntax to decide a match. They only select the rows that may match, and regular expressions
+// then test those rows.
 
 import { escapeRegExp, oneLine } from "../../lib/text/strings.ts";
 import { byteLength } from "../../platform/config/fields.ts";
 import { variantsOf, withoutAccent } from "./letters.ts";
 
-/** D1 allows 50 bytes in a pattern, including the wildcard at each end. */
+/** D1 allows 50 bytes in a pattern, and the wildcards at its two ends take two of them. */
 const MAX_PATTERN_BYTES = 48;
 const ASCII_LETTER = /[a-z]/i;
 /** A phrase in quotes, or a word. */
 const TERM = /(?<!\S)["“„]([^"“”]+)["”“](?!\S)|\S+/g;
-/** The characters that HTML often has as entities. */
+/** The characters that HTML often encodes as entities. */
 const ENTITY_CHARACTER = /[&<>"'\u00a0-\u017f\u2000-\u206f]/;
 const CJK_CHARACTER = /[\p{Script=Han}\p{Script=Hangul}\p{Script=Hiragana}\p{Script=Katakana}]/u;
 
 /** A text can contain the word only if it matches one of these patterns. */
 export interface WordPatterns {
-  /** Each has a LIKE pattern and may have a GLOB too. */
+  /**
+   * One entry for each Unicode form of the word. If an entry has a GLOB pattern, a text must match both it and the LIKE
+   * pattern.
+   */
   patterns: { like: string; glob: string | null }[];
   /** A GLOB for texts that have accented Latin letters, if the word has Latin letters. */
   accentGlob: string | null;
   /** Further LIKE patterns for HTML source. */
   htmlLikes: string[];
-  /** About how many times as long its patterns can take as one LIKE pattern. */
+  /** The approximate time to test this word's patterns, as a multiple of the time for one LIKE pattern. */
   cost: number;
 }
 
@@ -31,7 +35,10 @@ export interface Term {
   words: WordPatterns[];
 }
 
-/** LIKE ignores the case of ASCII letters only. */
+/**
+ * Whether LIKE can match this character literally. LIKE ignores case only for ASCII letters, so any other character
+ * must have no variants.
+ */
 function likeHandles(character: string): boolean {
   return ASCII_LETTER.test(character) || variantsOf(character).length === 1;
 }
@@ -39,13 +46,13 @@ function likeHandles(character: string): boolean {
 const likePart = (character: string): string => (likeHandles(character) ? character.replace(/[%_\\]/, "\\$&") : "_");
 
 function globPart(character: string): string {
-  // A vowel has more accented forms than fit in a pattern, so a range stands for them.
+  // A vowel has more accented forms than fit in a pattern, so match the whole range that contains them.
   if (ASCII_LETTER.test(character)) return `[${character.toLowerCase()}${character.toUpperCase()}À-ỿ]`;
   const variants = variantsOf(character);
   return variants.length > 1 || /[*?[]/.test(character) ? `[${variants.join("")}]` : character;
 }
 
-/** A pattern that finds as much of the start of a word as fits. */
+/** Joins a word's parts into a pattern. If they exceed MAX_PATTERN_BYTES, the pattern matches only the word's start. */
 function pattern(parts: string[], wildcard: string): string {
   let bytes = 0;
   const fitting = parts.filter((part) => {
@@ -55,7 +62,10 @@ function pattern(parts: string[], wildcard: string): string {
   return wildcard + fitting.join("") + wildcard;
 }
 
-/** In HTML a character can be an entity, and a tag can stand between any two characters of a script without spaces. */
+/**
+ * LIKE patterns for a word in HTML source. There, a character may be encoded as an entity, and in Chinese, Japanese or
+ * Korean a tag may come between any two characters.
+ */
 function htmlPatterns(characters: string[]): string[] {
   const parts = characters.map((character) =>
     ENTITY_CHARACTER.test(character) ? "%" : likePart(character) + (CJK_CHARACTER.test(character) ? "%" : ""),
@@ -123,8 +133,8 @@ function excerptOf(field: string, text: string, terms: Term[]): Excerpt {
 }
 
 /**
- * Returns null unless every term occurs in one of the fields. Otherwise it returns excerpts of the fields that have the
- * most terms, as few as are needed to cover them all.
+ * Returns null unless every term occurs in one of the fields. Otherwise it returns excerpts, starting with the field
+ * that has the most terms, and skipping any field whose terms have all been found in earlier ones.
  */
 export function matchFields(fields: Record<string, string | null>, terms: Term[]): Excerpt[] | null {
   const hits = Object.entries(fields).map(([field, value]) => {

@@ -37,12 +37,12 @@ export const backupPage: DashboardPage = {
           <div class="halves">
             <Card
               title="Download a backup"
-              hint="It is a snapshot of the moment that you press the button. Apps and jobs carry on meanwhile."
+              hint="The backup is a snapshot taken when you press the button. Apps and jobs keep running during the download."
             >
               <Form intent="download" submit="Download the backup" kind="primary" isDownload />
               <p>
                 It has every skill with its versions, drafts, checks, jobs and champion, and the schedule. It contains
-                people's texts, so keep it private. A later erasure does not reach it.
+                people's texts, so keep it private. A later erasure does not delete anything from the backup.
               </p>
               <p>
                 It has no admin key, model key or other setting of the server. App keys are stored as hashes, and keep
@@ -59,8 +59,8 @@ export const backupPage: DashboardPage = {
             >
               {status === "has_data" ? (
                 <p>
-                  This Whetstone has data, so nothing can be restored into it. Start one with a new data folder or a new
-                  deployment, and upload the file on its Backup page.
+                  This Whetstone has data, so nothing can be restored into it. Start another Whetstone with a new data
+                  folder or a new deployment, and upload the file on its Backup page.
                 </p>
               ) : (
                 <Form intent="restore" submit="Restore the backup" multipart>
@@ -68,7 +68,7 @@ export const backupPage: DashboardPage = {
                     name="file"
                     label="Backup file"
                     accept=".jsonl,.json,.txt"
-                    hint={`Up to ${MAX_FILE_MB} MB. The whole file is checked first. Its unfinished jobs and its schedule then continue, and may spend money.`}
+                    hint={`Up to ${MAX_FILE_MB} MB. The whole file is checked first. After the restore, the backup's unfinished jobs and schedule continue, and may spend money.`}
                     limit={{ megabytes: MAX_FILE_MB, message: TOO_LARGE }}
                   />
                 </Form>

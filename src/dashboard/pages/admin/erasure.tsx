@@ -28,7 +28,7 @@ import { type DashboardPage, type PageRequest, paths } from "../../page.ts";
 import { AdminHeading } from "./heading.tsx";
 
 const OUT_OF_REACH =
-  "Erasure cannot reach your backups, Telegram messages that were already sent, or D1's own 30-day history on a deployment.";
+  "Erasure cannot delete data from your backups, Telegram messages that were already sent, or D1's own 30-day history on a deployment.";
 
 const selectionForm = z.object({
   author: labelField.optional(),
@@ -62,7 +62,7 @@ const SelectionCard: FC<{ fields?: SelectionForm }> = ({ fields = {} }) => (
         label="Author"
         value={fields.author}
         placeholder="jo@example.com"
-        hint="As it was sent with the drafts. Capitals do not matter."
+        hint="The author's name or address, as it was sent with the drafts. Capitals do not matter."
       />
       <FieldRow>
         <Input name="tag" label="Context tag" value={fields.tag} placeholder="customer" />
@@ -95,7 +95,7 @@ const PreviewCard: FC<{ fields: SelectionForm; preview: ErasurePreview }> = ({ f
         <Bullets items={items} />
       ) : (
         <Notice tone="unproven" role="status">
-          No draft or task matches. Check the spelling against a draft's page.
+          No draft or task matches. Open one of their drafts to check how the author or tag is spelled.
         </Notice>
       )}
       {spellings.length > 1 && <p>The author is stored as {spellings.map((name) => `“${name}”`).join(" and ")}.</p>}
@@ -105,12 +105,12 @@ const PreviewCard: FC<{ fields: SelectionForm; preview: ErasurePreview }> = ({ f
           "Quotes of the drafts in analyses and proposals, and proposed rules that quote them.",
           "Cases that were taken from the drafts, and the outputs of runs that used those cases.",
           "Unmatched finals that resemble the drafts or mention the tag's value.",
-          "The progress of unfinished jobs that read them. Those jobs end, and cannot be resumed.",
+          "The progress of unfinished jobs that read the drafts. Those jobs end, and cannot be resumed.",
         ]}
       />
       <p class="hint">
-        A live rule that quotes the drafts stays until you approve its removal, which the erasure proposes.{" "}
-        {OUT_OF_REACH}
+        If a live rule quotes the drafts, the erasure proposes removing it. The rule stays until you approve that
+        proposal. {OUT_OF_REACH}
       </p>
       <Form
         intent="erase"
@@ -140,7 +140,7 @@ async function historyCard({ services, pagination }: PageRequest): Promise<{ car
       <Row
         title={job.status === "done" && erased ? `Erased ${describeCounts(erased)}` : unfinished}
         href={paths.job(job.id)}
-        meta={[<Timestamp at={job.created_at} />, erased?.warning && "A skill's text quoted them"]}
+        meta={[<Timestamp at={job.created_at} />, erased?.warning && "A skill's text quoted the erased drafts"]}
         aside={<Badge status={job.status} />}
       />
     );
@@ -177,7 +177,7 @@ export const erasurePage: DashboardPage = {
     };
   },
   actions: {
-    // The preview is a form and not a link, to keep the person's name out of addresses, logs and the browser's history.
+    // The preview is a form and not a link, to keep the person's name out of URLs, logs and the browser's history.
     async preview({ services }, form) {
       const { fields, selection } = readSelection(form);
       if (fields.skill) await requireKnownSkills(services, [fields.skill], { field: "skill" });
@@ -219,8 +219,8 @@ export function erasureReport({ drafts, tasks, live_quotes = [], warning }: Eras
         </Notice>
       ) : (
         <Notice tone="risky">
-          The erasure is incomplete. Resume this one: a new erasure would not find what was derived from the drafts that
-          are already gone.
+          The erasure is incomplete. Resume this job, because a new erasure would not find what was derived from the
+          drafts that are already gone.
         </Notice>
       )}
       <Stats>

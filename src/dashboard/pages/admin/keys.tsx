@@ -34,7 +34,7 @@ export const keysPage: DashboardPage = {
         <>
           <AdminHeading
             path="/keys"
-            subtitle="An app key can fetch prompts, generate and send drafts. It cannot change a skill or sign in here."
+            subtitle="An app key can fetch prompts, and generate or record drafts. It cannot change a skill or sign in here."
           />
           <Columns form={createCard}>
             <Card title="Keys">

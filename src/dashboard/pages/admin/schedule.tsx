@@ -98,7 +98,7 @@ async function formCard(services: Services, schedule: Schedule | undefined): Pro
         <Checkbox
           name="as_text"
           label="Allow skills that need tools"
-          hint="A scheduled run has no tools, so it optimises them as plain text."
+          hint="A scheduled run has no tools, so it optimises such skills as plain text."
         />
       </Form>
     </Card>
@@ -121,7 +121,8 @@ const NextBatch: FC<{ schedule: Schedule; settledSlot: string }> = ({ schedule, 
           : `due since ${slot} (${schedule.time_zone})`}
       </strong>
       <p class="hint">
-        A batch starts within 10 minutes of its hour, once the one before it has ended. A local server must be running.
+        A batch starts within 10 minutes of its scheduled hour, provided that the previous batch has ended. In local
+        mode, the server must be running at that time.
       </p>
     </div>
   );
@@ -133,7 +134,10 @@ interface Readiness {
   notes: string[];
 }
 
-/** Nobody watches a scheduled run start, so this finds beforehand what it would refuse or warn about. */
+/**
+ * Finds the errors and warnings that starting a run would give, because nobody is there to see them when a scheduled
+ * run starts.
+ */
 async function checkReadiness(services: Services, skill: string, { rounds, budget_usd }: Schedule): Promise<Readiness> {
   try {
     const { report } = await preflight(services, skill, { rounds, budget_usd });
@@ -261,7 +265,7 @@ export const schedulePage: DashboardPage = {
   async view(request) {
     const { services } = request;
     const stored = await findSchedule(services);
-    // This reads every skill's cases, so it is done only after a save or on request.
+    // The readiness check reads every scheduled skill's cases, so it runs only after a save or on request.
     const readiness =
       stored && request.query.check
         ? await Promise.all(stored.settings.skills.map((skill) => checkReadiness(services, skill, stored.settings)))
@@ -279,7 +283,7 @@ export const schedulePage: DashboardPage = {
         <>
           <AdminHeading
             path="/schedule"
-            subtitle="Optimise skills unattended. At each scheduled hour, one batch runs them in turn within one budget."
+            subtitle="Optimise skills unattended. At each scheduled hour, a batch optimises the selected skills one after another, on a shared budget."
           />
           {!hasModel(services.env) && <Notice tone="risky">Scheduled runs need a model. {SET_A_KEY}.</Notice>}
           <div class="halves">

@@ -38,7 +38,7 @@ const checkIdsOf = ({ details: { before, after } }: CaseRow): string[] => [
   ...new Set([...(after?.results ?? []), ...(before?.results ?? [])].map(({ id }) => id)),
 ];
 
-/** Stands in for a figure if no run of a side has a score. */
+/** Shown instead of a figure if none of the case's runs with one of the texts has a score. */
 const Missing: FC<{ side: SideSummary }> = ({ side }) =>
   side.unscored > 0 ? (
     <span class="no-score" role="img" aria-label="unscored">
@@ -192,7 +192,7 @@ export const gridPage: DashboardPage = {
       const input = (after ?? before)?.input ?? olderInputs?.get(row.case_id);
       return { ...row, input, details: { before, after } };
     });
-    const legend = `${view.before ? `Each cell shows ${view.before.name.toLowerCase()} → ${view.after.name.toLowerCase()}. ` : ""}A fraction counts the runs that passed, and a dashed mark is unscored. The worst cases come first. ${view.caveat ?? ""}`;
+    const legend = `${view.before ? `Each cell shows ${view.before.name.toLowerCase()} → ${view.after.name.toLowerCase()}. ` : ""}A fraction counts the runs that passed, and a dash in a dashed outline means that no run got a score. The worst cases come first. ${view.caveat ?? ""}`;
     return {
       title: "Cases by checks",
       section: "jobs",

@@ -3,6 +3,7 @@
 
 import { mean } from "../../../lib/stats/summary.ts";
 
+/** Which of the two compared texts a run used. */
 export type Side = "before" | "after";
 
 export interface GridRun {
@@ -47,7 +48,7 @@ function scoreChange({ before, after }: GridRow): number {
   return before.score === null || after.score === null ? 0 : after.score - before.score;
 }
 
-/** The largest drops come first, and then the lowest scores. */
+/** Sorts the cases by how much their score dropped, largest drop first, and then by lowest score. */
 export function buildRows(runs: GridRun[]): GridRow[] {
   return Array.from(
     Map.groupBy(runs, ({ case_id }) => case_id),
@@ -83,7 +84,7 @@ export interface Tally {
   of: number;
 }
 
-/** How often these checks passed together, over the scored runs. */
+/** Counts the passes of these checks, summed over all of the checks and all scored runs. */
 export function tallyOf({ scored, failures }: SideSummary, checkIds: string[]): Tally {
   const of = scored * checkIds.length;
   return { passed: checkIds.reduce((passed, id) => passed - (failures.get(id) ?? 0), of), of };

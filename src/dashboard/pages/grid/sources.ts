@@ -1,4 +1,4 @@
-// Reads the runs for a grid from an optimiser run's samples or an eval's.
+// Reads the runs for a grid from the samples of an optimiser run or of an eval.
 
 import { and, eq, inArray, not, type SQL, sql } from "drizzle-orm";
 import type { CheckResult } from "../../../evals/checklist.ts";
@@ -17,9 +17,11 @@ import { paths } from "../../page.ts";
 import { inLatestFinalTest } from "../../queries.ts";
 import type { GridRun, Side } from "./rows.ts";
 
-/** One choice of the runs to show. Without `before`, the grid shows a single text. */
+/**
+ * A selection of runs that the grid can show, such as the final test. Without `before`, the grid shows a single text.
+ */
 export interface GridView {
-  /** Its value in the URL. */
+  /** The value of the `view` query parameter. */
   key: string;
   title: string;
   description?: string;
@@ -56,7 +58,7 @@ async function optimizeSource(services: Services, job: JobView, wanted: string |
         key: String(round),
         title: `Change #${round}`,
         description,
-        caveat: "Outputs on both sides include other changes too, so a difference need not come from this one.",
+        caveat: "Both sets of outputs also include other changes, so a difference may not be caused by this change.",
         before: { name: `Without change #${round}`, where: and(inSearch, not(hasChange(round))) },
         after: { name: `With change #${round}`, where: and(inSearch, hasChange(round)) },
         casePath,
@@ -93,7 +95,7 @@ function evalSource(job: JobView): GridSource {
   };
 }
 
-/** An optimiser run offers a view of each kept change, and of the `wanted` one. */
+/** An optimiser run has a view for each kept change, and for the round in `wanted` even if its change was not kept. */
 export async function gridSource(services: Services, job: JobView, wanted: string | undefined): Promise<GridSource> {
   if (job.kind === "optimize") return optimizeSource(services, job, wanted);
   if (job.kind === "eval") return evalSource(job);
@@ -108,7 +110,7 @@ export async function loadRuns(
   view: GridView,
 ): Promise<GridRun[]> {
   const failedIds = sql`(select json_group_array(value ->> 'id') from json_each(${table.results}) where value ->> 'result' = 'FAIL')`;
-  // Looking for the word first saves parsing the results of runs that passed everything.
+  // Searching for the string "FAIL" first avoids parsing the JSON results of runs that passed every check.
   const failed = sql`iif(instr(${table.results}, '"FAIL"'), ${failedIds}, '[]')`.mapWith((json: string): string[] =>
     JSON.parse(json),
   );
@@ -127,7 +129,7 @@ export const MAX_OUTPUT_CHARS = 2000;
 
 export interface RunDetail {
   input: string | null;
-  /** One character longer than the limit if it was cut. */
+  /** Cut to MAX_OUTPUT_CHARS + 1 characters, so that the page can tell whether the output is over the limit. */
   output: string | null;
   failure: string | null;
   results: (CheckResult & { question?: string })[];

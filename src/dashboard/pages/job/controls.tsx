@@ -69,7 +69,7 @@ export const MoreSamplesCard: FC<{ job: JobView }> = ({ job: { id, kind, skill, 
     <Card
       id="more-samples"
       title="Take more test samples"
-      hint={`The final test was inconclusive. More samples of the same two texts may give a verdict. You can do this up to ${MAX_EXTENSIONS} times, and the confidence level then rises to 97.5%.`}
+      hint={`The final test was inconclusive. More samples of the original and the best text may give a verdict. You can take more samples up to ${MAX_EXTENSIONS} times. An extended test uses a 97.5% confidence level instead of 95%.`}
     >
       {offer.needs_client ? (
         <p>

@@ -96,7 +96,7 @@ export async function learnReport(analysis: Analysis, { skill }: JobView, servic
         </Card>
       )}
       {known_patterns.length > 0 && (
-        <Card title="Habits already known" hint="With the status that each had when this job ran.">
+        <Card title="Habits already known" hint="Each badge shows the status that the habit had when this job ran.">
           <Rows>
             {known_patterns.map((pattern) => (
               <Row

@@ -23,7 +23,7 @@ export async function loadScoreFormat(services: Services, jobId: string): Promis
     : { isMetric: false, score: percent, change: (difference) => `${percentagePoints(difference)} pts` };
 }
 
-/** A run pools the cases' own expectations under one check id that ends in "#". This hides the suffix. */
+/** A run pools the cases' own expectations under one check id that ends in "#". This removes the "#" for display. */
 export function checkName(id: string): string {
   return id.replace(/#$/, "");
 }

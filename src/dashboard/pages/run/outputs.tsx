@@ -48,7 +48,7 @@ const OutputCard: FC<{ sample: SampleRow; input?: string }> = ({
   </Card>
 );
 
-/** One case of the final test: the original's outputs beside the best text's. */
+/** One case of the final test: the outputs of the original text beside those of the best text. */
 async function caseComparison({ services }: PageRequest, job: JobView, id: string): Promise<Child> {
   const [samples, inputs] = await Promise.all([
     finalTestOutputs(services, job.id, id),

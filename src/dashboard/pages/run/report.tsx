@@ -108,7 +108,7 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
       <Card
         id="chart"
         title="Best so far"
-        hint="The line shows the latest score of the best text. Each marker is one change, in the order in which they were decided."
+        hint="The line shows the latest score of the best text. Each marker is one change, in the order in which the changes were kept or discarded."
       >
         {baseline?.score_after == null ? (
           <EmptyState title="No baseline">

@@ -12,8 +12,8 @@ import { humanize, NO_VALUE, percent, signed } from "../../format.ts";
 import { paths, RenderContext } from "../../page.ts";
 import { checkName, type ScoreFormat } from "./final-test.tsx";
 
-/** In percentage points. */
-const SHADE_THRESHOLDS = { some: 3, much: 12 };
+/** The changes in pass rate, in percentage points, from which a cell is shaded lightly and strongly. */
+const SHADE_THRESHOLDS = { light: 3, strong: 12 };
 
 function checksOf(round: CurrentRound): CheckDetail[] {
   return round.items_detail as CheckDetail[];
@@ -23,9 +23,9 @@ const ChangeCell: FC<{ check?: CheckDetail }> = ({ check }) => {
   if (!check) return <td class="none">{NO_VALUE}</td>;
   const change = Math.round((check.after - check.before) * 100);
   const shade =
-    Math.abs(change) < SHADE_THRESHOLDS.some
+    Math.abs(change) < SHADE_THRESHOLDS.light
       ? undefined
-      : `${change > 0 ? "up" : "down"} ${Math.abs(change) < SHADE_THRESHOLDS.much ? "" : "large"}`;
+      : `${change > 0 ? "up" : "down"} ${Math.abs(change) < SHADE_THRESHOLDS.strong ? "" : "large"}`;
   return <td class={shade}>{signed(change)}</td>;
 };
 
@@ -103,7 +103,7 @@ const RoundCard: FC<{ round: CurrentRound; format: ScoreFormat }> = ({ round, fo
             <Metadata
               items={[
                 <a href={paths.outputs(round.job_id, { round: round.round })}>All outputs of round {round.round}</a>,
-                <a href={paths.grid(round.job_id, { view: round.round })}>Cases with and without it</a>,
+                <a href={paths.grid(round.job_id, { view: round.round })}>Cases with and without this change</a>,
               ]}
             />
           </div>

@@ -19,7 +19,7 @@ import { langOf, Timestamp } from "../../components/text.tsx";
 import { type PageRequest, paths } from "../../page.ts";
 
 const EXCERPT_CHARS = 160;
-/** More than an excerpt, since runs of white space are collapsed. */
+/** Larger than EXCERPT_CHARS, because collapsing white space shortens the text after it is read. */
 const CHARS_READ = 1000;
 const MATCHES_PER_PAGE = 10;
 const ARCHIVED_PER_PAGE = 10;
@@ -112,7 +112,7 @@ export async function matchesCard({ services: { db }, name, pagination, rejected
   });
   return (
     <Card id="matches" title="Matches">
-      {/* Updates would clear the values of a rejected form. */}
+      {/* `data-live` turns on auto-refresh, which would clear the values of a rejected form. */}
       {items.some(isBusy) && !rejectedForm && <span data-live hidden />}
       <Rows empty={<EmptyState title="No match yet">Challenges and searches for a champion appear here.</EmptyState>}>
         {rows}

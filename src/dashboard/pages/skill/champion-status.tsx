@@ -14,10 +14,10 @@ import { Row, Rows } from "../../components/lists.tsx";
 import { Badge, statusLabel } from "../../components/status.tsx";
 
 const MEANINGS: Record<ChampionStatus, string> = {
-  active: `It takes challenges, and becomes stable after winning ${DEFENCES_TO_STABLE} in a row.`,
-  stable: `It has won at least ${DEFENCES_TO_STABLE} challenges in a row.`,
-  unstable: `The last ${LOSSES_TO_UNSTABLE} or more challengers each replaced the champion, so the next challenge first searches for a better one.`,
-  manual_intervention_required: `Whetstone searched for a new champion ${MAX_REINITS_PER_MONTH} times in one month, and has stopped doing so by itself. The usual cause is vague criteria. Make them more specific, and then set a champion, find one, or keep this one.`,
+  active: `The champion can be challenged, and becomes stable after winning ${DEFENCES_TO_STABLE} challenges in a row.`,
+  stable: `The champion has won at least ${DEFENCES_TO_STABLE} challenges in a row.`,
+  unstable: `The last ${LOSSES_TO_UNSTABLE} or more challengers each replaced the champion, so Whetstone will search for a better champion before it judges the next challenger.`,
+  manual_intervention_required: `Whetstone searched for a new champion ${MAX_REINITS_PER_MONTH} times in one month, and has stopped doing so by itself. The usual cause is vague criteria. Make them more specific. Then set a champion manually, start another search, or keep the current champion.`,
 };
 
 export const StatusCard: FC<{ champion: ChampionView }> = ({ champion }) => {
@@ -28,8 +28,8 @@ export const StatusCard: FC<{ champion: ChampionView }> = ({ champion }) => {
         <p>{MEANINGS[status]}</p>
         {reinit_due === "unused" && (
           <p>
-            It has had no challenger for {UNUSED_AFTER / DAY} days, so the next challenge first searches for a better
-            one.
+            The champion has had no challenger for {UNUSED_AFTER / DAY} days, so Whetstone will search for a better
+            champion before it judges the next challenger.
           </p>
         )}
         <Metadata
@@ -49,7 +49,7 @@ export const StatusCard: FC<{ champion: ChampionView }> = ({ champion }) => {
           <Row
             title="Undecided"
             meta={[
-              "A match in which no judge picked the same text in both orders. The champion stays, and no count changes.",
+              "A match in which no judge picked the same text in both orders. The champion stays, and the counts of defences and replacements do not change.",
             ]}
           />
         </Rows>

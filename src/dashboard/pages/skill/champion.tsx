@@ -126,7 +126,11 @@ const ORIGIN_LABELS = {
 
 async function criteriaCard(axes: string[]): Promise<Child> {
   return (
-    <Card id="criteria" title="Criteria in force" hint="The judges of the next challenge compare the texts on these.">
+    <Card
+      id="criteria"
+      title="Criteria in force"
+      hint="The judges of the next challenge compare the texts on these criteria."
+    >
       <Bullets items={axes} />
       <Form
         intent="criteria"
@@ -156,7 +160,7 @@ async function championCard({ services, name }: PageRequest, champion: ChampionV
   const meta = [
     wasRewritten ? "Won a challenge after a model rewrote it" : ORIGIN_LABELS[init_method],
     <Timestamp at={created_at} />,
-    `chosen on ${eval_axes_used.join(", ")}`,
+    `judged on ${eval_axes_used.join(", ")}`,
   ];
   return (
     <Card title="The champion" hint={<Metadata items={meta} />} aside={<CopyButton text={champion_output} />}>

@@ -27,7 +27,10 @@ const JSON_RULES: [string, string][] = [
   ["allow_fence", "Required, and may be in a code fence"],
 ];
 
-/** The fields that are not named after their key. A field named `contains` would hide the form's DOM method. */
+/**
+ * The form fields whose names differ from their keys in a checklist item. A field named `contains` would shadow the
+ * form element's `contains()` method.
+ */
 const FIELD_NAMES = { id: "name", contains: "must_contain" };
 const fieldOf = (key: string): string => FIELD_NAMES[key as keyof typeof FIELD_NAMES] ?? key;
 
@@ -52,7 +55,7 @@ const AgentFields: FC<{ item: Partial<ChecklistItem> }> = ({ item }) => (
         name="file"
         label="File"
         value={toLine(item.file)}
-        hint="A path or a glob. The rules on text then apply to the file."
+        hint="A path or a glob. The text rules below then apply to the file instead of the output."
       />
       <Select name="file_state" label="The file must" value={fileStateOf(item)} options={FILE_STATES} />
     </FieldRow>
@@ -78,7 +81,7 @@ const AgentFields: FC<{ item: Partial<ChecklistItem> }> = ({ item }) => (
 
 const TextFields: FC<{ item: Partial<ChecklistItem> }> = ({ item }) => (
   <div class="stack tight" data-kinds="text agent">
-    <p class="hint">Fill in only what you need. The check passes if all of it holds.</p>
+    <p class="hint">Fill in only what you need. The check passes if every rule that you fill in is met.</p>
     <FieldRow>
       <Input name="words_min" label="Fewest words" type="number" value={item.words?.min} />
       <Input name="words_max" label="Most words" type="number" value={item.words?.max} />
@@ -125,7 +128,7 @@ export const CheckFields: FC<{ item?: ChecklistItem }> = ({ item }) => (
       placeholder="Does the first sentence answer the customer's question?"
       hint={
         <>
-          <span data-kinds="judged">Word it so that yes is good.</span>
+          <span data-kinds="judged">Word it so that the answer “yes” means a pass.</span>
           <span data-kinds="text agent">Optional. It is only a label here, and no model answers it.</span>
         </>
       }
@@ -203,7 +206,9 @@ function fieldError(field: string, message: string): FormError {
   return new FormError([{ path: [field], message }]);
 }
 
-/** The rules that span several fields, in the form's words rather than the names of YAML keys. */
+/**
+ * Validates the rules that span several fields, so that the errors can name the form's labels rather than YAML keys.
+ */
 function requireConsistent(kind: string, fields: Fields): void {
   const item = fields as ChecklistItem;
   const hasTextRule = !isJudged({
@@ -217,15 +222,15 @@ function requireConsistent(kind: string, fields: Fields): void {
   if (!item.file && (item.exists !== undefined || item.changed !== undefined))
     throw fieldError("file", "must be filled in");
   if (kind === "text" && !hasTextRule)
-    throw fieldError("kind", "is by code, so fill in a length, a phrase, a pattern or another rule");
+    throw fieldError("kind", "is set to check the text, so fill in a length, a phrase, a pattern or another rule");
   if (kind === "agent" && !needsWorkspace(item))
-    throw fieldError("kind", "is by an agent's work, so fill in a file, a tool call or a command");
+    throw fieldError("kind", "is set to check an agent's work, so fill in a file, a tool call or a command");
   if (item.exists === false && hasTextRule)
-    throw fieldError("file", "must not exist, so it can have no rules on its text");
+    throw fieldError("file", "is required not to exist, so the check cannot have rules about its text");
   for (const unit of ["words", "characters"] as const) {
     const { min = 0, max } = item[unit] ?? {};
     if (max !== undefined && max >= 0 && min > max)
-      throw fieldError(`${unit}_min`, `must not be more than the most ${unit}, ${max}`);
+      throw fieldError(`${unit}_min`, `must not be more than “Most ${unit}”, which is ${max}`);
   }
 }
 
@@ -243,7 +248,7 @@ export function readCheck(form: FormValues, stored?: ChecklistItem): ChecklistIt
         typeof part === "string"
           ? [`${String(key)}_${part}`]
           : [fieldOf(String(key)), ...(part === undefined ? [] : [part])],
-      // The schema's own messages are written to follow a colon.
+      // The schema's custom messages cannot directly follow a field's label, so they get a prefix.
       message: code === "custom" || code === "invalid_union" ? `cannot be used: ${message}` : message,
     })),
   );

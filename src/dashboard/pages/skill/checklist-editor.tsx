@@ -89,7 +89,7 @@ async function checkRow(item: ChecklistItem, index: number, items: ChecklistItem
 const Conflict: FC<{ stored: string; typed: string }> = ({ stored, typed }) => (
   <Card
     title="This changed while you were editing"
-    hint="Your unsaved edit is still in its form. Saving it again changes what is stored now like this."
+    hint="Your unsaved edit is still in its form. Saving it again would make these changes to what is now stored."
   >
     <Diff diff={unifiedDiff(`${toTextarea(stored).trimEnd()}\n`, `${typed.trimEnd()}\n`)} />
   </Card>
@@ -170,7 +170,7 @@ function requireCheck(items: ChecklistItem[], form: FormValues): ChecklistItem {
   );
 }
 
-/** The limits on a whole checklist, in the form's words. */
+/** Enforces unique names and the limits on a checklist's size, with errors that name the form's fields. */
 function requireRoomFor(check: ChecklistItem, others: ChecklistItem[]): void {
   const refuse = (field: string, message: string): never => {
     throw new FormError([{ path: [field], message }]);
@@ -184,7 +184,7 @@ function requireRoomFor(check: ChecklistItem, others: ChecklistItem[]): void {
   if (isJudged(check) && others.filter(isJudged).length >= CHECKLIST_LIMITS.judged)
     refuse(
       "kind",
-      `can be by a model for at most ${CHECKLIST_LIMITS.judged} checks, because long lists get gamed. Merge two questions, or let code decide`,
+      `can be set to a model for at most ${CHECKLIST_LIMITS.judged} checks, because a long list of questions is easier to game. Merge two questions, or let code decide this check`,
     );
 }
 

@@ -68,7 +68,7 @@ function fromBase64(text: string): Uint8Array {
   }
 }
 
-/** The position of each field's column, as a form value. It is empty if the field has none. */
+/** The position of each field's column, as a form value. The value is empty if the field has no column. */
 function choicesOf({ names, options }: Upload): Record<string, string> {
   try {
     const targets = mapColumns(names, options.map);
@@ -76,7 +76,7 @@ function choicesOf({ names, options }: Upload): Record<string, string> {
       FIELDS.map((field) => [field, targets.includes(field) ? `${targets.indexOf(field)}` : ""]),
     );
   } catch {
-    // The preview reports the conflict, and the choices stay as they were made.
+    // The chosen columns conflict. The preview reports that error, and the form keeps the person's choices.
     return Object.fromEntries(
       FIELDS.map((field) => [field, options.map[field] ? `${names.indexOf(options.map[field])}` : ""]),
     );

@@ -87,8 +87,8 @@ async function learnCard(request: PageRequest, settings: SkillSettings): Promise
     hasModel(services.env) && settings.model_analysis ? (
       <Estimate cost={`About ${approximateUsd(estimateLearningUsd(findModel(services.env, model), drafts))}`}>
         A rough estimate for {counted} at the prices of {model}, assuming {ASSUMED_TOKENS.inputPerFinal} input and{" "}
-        {ASSUMED_TOKENS.outputPerFinal} output tokens for each. It is limited by the spend cap for one analysis.{" "}
-        {recentCosts}
+        {ASSUMED_TOKENS.outputPerFinal} output tokens for each. The cost never exceeds the spending limit for one
+        analysis. {recentCosts}
       </Estimate>
     ) : (
       <Estimate cost="Free">
@@ -179,7 +179,7 @@ async function optimizeCard(request: SkillPageRequest): Promise<Child> {
           <Checkbox
             name="as_text"
             label="Optimise it as plain text anyway"
-            hint="This skill needs tools, which only whetstone optimize --agent gives it."
+            hint="This skill needs tools. To optimise it with its tools, run whetstone optimize --agent instead."
           />
         )}
         <FieldRow>

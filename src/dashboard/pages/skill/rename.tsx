@@ -13,15 +13,15 @@ export const RenameAndDelete: FC<{ name: string; hasOnlyDrafts: boolean }> = ({ 
       title="Rename"
       hint={
         hasOnlyDrafts
-          ? "Only drafts use this name. If it was mistyped, enter the right skill's name to move them there. Any rules that were learned here are then dropped."
-          : "Its history, drafts, labels and running jobs keep working, and app keys keep their access."
+          ? "Only drafts use this name. If it was mistyped, enter the right skill's name to move them there. Any rules that were learned under this name are then deleted."
+          : "The skill's history, drafts, labels and running jobs keep working, and app keys keep their access."
       }
     >
       <Form intent="rename" submit="Rename the skill" confirm={`Rename ${name}? Apps must then use the new name.`}>
         <Input name="name" label="New name" required />
       </Form>
     </Card>
-    <Card title="Delete" hint="This deletes its versions, drafts, evals and jobs, and cannot be undone.">
+    <Card title="Delete" hint="This deletes the skill's versions, drafts, evals and jobs, and cannot be undone.">
       <Form intent="delete" submit="Delete the skill" kind="danger">
         <Input name="confirmation" label={`Type ${name} to confirm`} required />
       </Form>

@@ -116,7 +116,7 @@ export const trialPage: DashboardPage = {
       listLabels(services, skill),
     ]);
     const isRunning = status === "running";
-    const limit = `The trial ends when the difference is significant, after ${pluralize(trial.max_finals, "final")}, or on ${shortDate(trial.ends_at)}.`;
+    const limit = `The trial ends when the difference is significant, after ${pluralize(trial.max_finals, "final")}, or on ${shortDate(trial.ends_at)}, whichever comes first.`;
     return {
       title,
       section: "overview",
@@ -164,7 +164,10 @@ export const trialPage: DashboardPage = {
                     better="lower"
                     format={(ratio) => `${ratio.toFixed(2)}×`}
                   />
-                  <p class="hint">{describeTrialEffect(effect)} Finals are compared in pairs by the same author.</p>
+                  <p class="hint">
+                    {describeTrialEffect(effect)} Each final is compared with one that the same author sent with the
+                    other version.
+                  </p>
                 </>
               )}
             </Card>

@@ -28,7 +28,7 @@ const SOURCE_LABELS: Record<Version["source"], string> = {
   rollback: "Rolled back",
 };
 
-/** A manual version has a job only if it came from adopting a task, in which case a model wrote it. */
+/** A manual version has a job only if it was created by turning a task into a skill, in which case a model wrote it. */
 function sourceLabel({ source, job_id }: Pick<Version, "source" | "job_id">): string {
   return source === "manual" && job_id ? "Written by a model" : SOURCE_LABELS[source];
 }

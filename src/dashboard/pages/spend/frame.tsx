@@ -36,7 +36,7 @@ const PURPOSE_NAMES = new Map([
   ["screen", "Screen changes"],
   ["ballot", "Vote in a panel"],
   ["search", "Search the web"],
-  ["gaps", "Compare with a benchmark"],
+  ["gaps", "Find an output's weaknesses"],
   ["improve", "Improve an output"],
   ["seed", "Specify a task"],
   ["adopt", "Turn a task into a skill"],

@@ -1,4 +1,4 @@
-// Spend figures come from `spend_totals`, so their cost does not depend on the number of model calls.
+// Spend figures come from `spend_totals`, so the time to query them does not depend on the number of model calls.
 
 import { and, between, desc, eq, getTableColumns, lte, ne, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
@@ -34,7 +34,7 @@ export interface Amount {
   cost_usd: number;
 }
 
-/** The first and last month that the filters cover. One job's calls are shown whatever their age. */
+/** The first and last month that the filters cover. A `job` filter without a `month` covers all months. */
 function monthRange({ month, job }: SpendFilters): [string, string] {
   if (month) return [month, month];
   const now = new Date();
@@ -111,8 +111,9 @@ export async function listJobSpend(
 }
 
 /**
- * Selects enough calls for one page through `model_calls_by_group`, whatever the filters are. It takes the groups with
- * the newest calls before the cursor, and then the newest calls of each.
+ * Selects enough calls for one page, using the index `model_calls_by_group` whatever the filters are. A group is one
+ * combination of month, pool, skill, model and purpose. The query finds the matching groups that have the newest calls
+ * before the cursor, and then takes the newest calls of each of those groups.
  */
 function inNewestGroups(filters: SpendFilters, { limit, cursor = Number.MAX_SAFE_INTEGER }: PageQuery): SQL {
   const newestCalls = (count: number): SQL => sql`
@@ -128,7 +129,10 @@ function inNewestGroups(filters: SpendFilters, { limit, cursor = Number.MAX_SAFE
     where call.rowid in (${newestCalls(limit + 1)}))`;
 }
 
-/** The job's index is the most selective, so the other filters only check its rows. */
+/**
+ * The index on `job_id` is the most selective, so the other filters are written to test its rows without using an
+ * index.
+ */
 function inJob({ job, month, skill, pool, model, purpose }: SpendFilters): (SQL | undefined)[] {
   return [
     filterBy(modelCalls.job_id, job),
@@ -140,7 +144,7 @@ function inJob({ job, month, skill, pool, model, purpose }: SpendFilters): (SQL 
   ];
 }
 
-/** The calls that the filtered figures add up, newest first. */
+/** The calls that make up the filtered totals, newest first. */
 export function listSpendCalls({ db }: Services, filters: SpendFilters, page: PageQuery): Promise<Page<ModelCall>> {
   const where = filters.job ? inJob(filters) : [inNewestGroups(filters, page)];
   return readPage(db, page, { from: modelCalls, columns: getTableColumns(modelCalls), where });
