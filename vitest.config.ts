@@ -52,6 +52,7 @@ export default defineConfig({
     globalSetup: "test/support/global-setup.ts",
     // One more than the cores, since tests also wait for timers. Each has to import the Worker, so more stops paying.
     maxWorkers: Math.min(availableParallelism() + 1, 6),
+    // They run in the order of their names. The unit tests are last, since their short files fill idle cores best.
     projects: [
       {
         test: {
@@ -73,7 +74,7 @@ export default defineConfig({
       {
         plugins: [textImports, noDependencyMaps, worker],
         test: {
-          name: "worker",
+          name: "features",
           ...shared,
           // Otherwise vitest replaces every stylesheet with an empty string.
           css: true,
