@@ -45,7 +45,7 @@ export async function runChampion(session: Session, options: Options): Promise<C
     return followMatch(server, () => api("POST /skills/{name}/champion", { params, body }));
   }
   const champion = await nullIfNotFound(api("GET /skills/{name}/champion", { params }));
-  if (!champion) throw new CliError(`${skill.name} has no champion yet. Find one with --init.`);
+  if (!champion) throw new CliError(`${skill.name} has no champion yet. Initialise one with --init.`);
   if (output !== undefined) {
     const body = { output, input, improve, judges, budget_usd };
     return followMatch(server, () => api("POST /skills/{name}/challenges", { params, body }));

@@ -20,7 +20,7 @@ import { startLearn } from "./start.ts";
 /** Sunday 4 January 1970, 09:00 UTC. */
 const FIRST_DUE_TIME = 3 * DAY + 9 * HOUR;
 const SKILLS_PER_PAGE = 100;
-/** About an hour. After that, the digest is sent without the jobs that are still running. */
+/** About an hour. After that, the digest is sent without waiting for the jobs that are still running. */
 const MAX_POLLS_FOR_ALL = 70;
 /** About ten minutes. After that, the next page of skills starts even though jobs are still running. */
 const MAX_POLLS_PER_PAGE = 22;

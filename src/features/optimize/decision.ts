@@ -113,7 +113,7 @@ type AblationDecision = { verdict: "retain" | "prune" } | { verdict: "sample_mor
  * `check`. The change is retained if any of those samples fails a check that passed with the change.
  */
 export function decideOnAblation(
-  attempt: string,
+  patch: string,
   others: string[],
   check: string,
   samples: ScoredSample[],
@@ -121,8 +121,8 @@ export function decideOnAblation(
   const checkIds = (subset: ScoredSample[], result: WeightedResult["result"]): Set<string> =>
     new Set(subset.flatMap(({ results }) => results.filter((entry) => entry.result === result).map(({ id }) => id)));
   const fixedCases = [...Map.groupBy(samples, ({ caseId }) => caseId)].flatMap(([caseId, caseSamples]) => {
-    const withChange = caseSamples.filter(({ attempts }) => attempts.includes(attempt));
-    const withoutChange = caseSamples.filter(({ attempts }) => !attempts.includes(attempt));
+    const withChange = caseSamples.filter(({ patchIds }) => patchIds.includes(patch));
+    const withoutChange = caseSamples.filter(({ patchIds }) => !patchIds.includes(patch));
     const passedWith = checkIds(withChange, "PASS");
     const fixed = passedWith.intersection(checkIds(withoutChange, "FAIL"));
     if (![...fixed].some((id) => checkGroup(id) === check)) return [];

@@ -32,7 +32,7 @@ export class RunLog {
   #steps = 0;
   #now = "";
   #sampleOffset = 0;
-  /** Each saved sample's failure, to detect a failed sample that has since been retried. */
+  /** Each sample's `failure` at the time it was saved. A retry changes `failure`, so the sample is saved again. */
   readonly #savedFailures = new Map<Sample, Sample["failure"]>();
   readonly #saved = new Map<SearchRound, { state: string; started_at: string }>();
   readonly #job: Job;
@@ -150,7 +150,7 @@ function insertSample(db: Db, job_id: string, sample: Sample): Write {
     phase: sample.phase,
     case_id: sample.caseId,
     input: truncate(sample.input, MAX_LOGGED_INPUT_LENGTH),
-    rounds: sample.attempts.map((attempt) => Number.parseInt(attempt, 10)),
+    rounds: sample.patchIds.map((id) => Number.parseInt(id, 10)),
     score: sample.score,
     failure: sample.failure?.message ?? null,
     cost_usd: sum(sample.usages.map(({ cost_usd }) => cost_usd)),

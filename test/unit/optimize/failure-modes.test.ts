@@ -11,9 +11,9 @@ import { seededRandom } from "../../../src/lib/stats/random.ts";
 import { add, replace, SKILL } from "./lab.ts";
 
 /** `reasons` gives each check's reason for failing, or null if it passed. */
-const sample = (reasons, attempts = [], caseId = "one") => ({
+const sample = (reasons, patchIds = [], caseId = "one") => ({
   caseId,
-  attempts,
+  patchIds,
   results: Object.entries(reasons).map(([id, reason]) => ({
     id,
     reason: reason ?? "Fine.",
@@ -82,15 +82,15 @@ describe("a check's failure modes", () => {
 });
 
 it("credits each change with the failure mode that it cures, though the check passes only with both", () => {
-  const toneOf = (attempts) =>
-    [!attempts.includes("1.0") && "sarcastic", !attempts.includes("2.0") && "jargon"].filter(Boolean).join(", ") ||
+  const toneOf = (patchIds) =>
+    [!patchIds.includes("1.0") && "sarcastic", !patchIds.includes("2.0") && "jargon"].filter(Boolean).join(", ") ||
     null;
-  const samples = [[], ["1.0", "3.0"], ["2.0"], ["3.0"], ["1.0"], ["1.0", "2.0"]].flatMap((attempts) =>
-    times(4, () => sample({ tone: toneOf(attempts), action: "No step" }, attempts)),
+  const samples = [[], ["1.0", "3.0"], ["2.0"], ["3.0"], ["1.0"], ["1.0", "2.0"]].flatMap((patchIds) =>
+    times(4, () => sample({ tone: toneOf(patchIds), action: "No step" }, patchIds)),
   );
   const index = new FailureModeIndex().update(samples);
   const changes = ["Not sarcastic", "Less jargon", "Ban jargon"].map((description, n) => ({
-    attempt: `${n + 1}.0`,
+    patch: `${n + 1}.0`,
     target: index.targetOf({ check_id: "action", description }),
     status: n === 0 ? "kept" : "pending",
   }));

@@ -5,7 +5,7 @@ import { mean } from "../../../lib/stats/summary.ts";
 import { truncate } from "../../../lib/text/strings.ts";
 import { violatedGuards } from "../decision.ts";
 import { estimatedEffect } from "../search/effect.ts";
-import { attemptId, type CheckDetail, type RoundWithChange, type SearchRound } from "../search/round.ts";
+import { type CheckDetail, patchId, type RoundWithChange, type SearchRound } from "../search/round.ts";
 import type { SearchState } from "../search/state.ts";
 import type { ChangeEffect } from "./effects.ts";
 import type { FailureModeIndex } from "./failure-modes.ts";
@@ -20,11 +20,11 @@ export function roundDetails(
   samples: ScoredSample[],
   kept: RoundWithChange[],
 ): Pick<SearchRound, "before" | "after" | "effect" | "guard" | "checks"> {
-  const attempt = attemptId(round);
-  const others = kept.filter((other) => other !== round).map(attemptId);
+  const patch = patchId(round);
+  const others = kept.filter((other) => other !== round).map(patchId);
   const before = measuredScore(samples, others);
-  const after = measuredScore(samples, [...others, attempt]);
-  const withChange = samples.filter(({ attempts }) => attempts.includes(attempt));
+  const after = measuredScore(samples, [...others, patch]);
+  const withChange = samples.filter(({ patchIds }) => patchIds.includes(patch));
   const hasGuards = effect.checks.some(({ guard }) => guard);
   return {
     ...(before !== null && after !== null ? { before, after } : { before: effect.before, after: effect.after }),
@@ -35,11 +35,11 @@ export function roundDetails(
 }
 
 /** The observed mean score of one exact text, or null unless it has been sampled on every case seen so far. */
-function measuredScore(samples: ScoredSample[], attempts: string[]): number | null {
+function measuredScore(samples: ScoredSample[], patchIds: string[]): number | null {
   const cases = [...Map.groupBy(samples, ({ caseId }) => caseId).values()];
   const score = mean(
     cases.map((caseSamples) =>
-      mean(caseSamples.filter((sample) => includesExactly(sample, attempts)).map((sample) => sample.score)),
+      mean(caseSamples.filter((sample) => includesExactly(sample, patchIds)).map((sample) => sample.score)),
     ),
   );
   return Number.isNaN(score) ? null : score;
@@ -61,7 +61,7 @@ function latestExample(group: string, samples: ScoredSample[]): Pick<CheckDetail
 /** Tells the editor how a change made guards worse. */
 export function guardFeedback(round: RoundWithChange, effect: ChangeEffect, samples: ScoredSample[]): string {
   const results = samples
-    .filter(({ attempts }) => attempts.includes(attemptId(round)))
+    .filter(({ patchIds }) => patchIds.includes(patchId(round)))
     .flatMap((sample) => sample.results);
   const lastFailureReason = (guard: string): string =>
     results.findLast(({ id, result }) => id === guard && result === "FAIL")?.reason ?? "";
@@ -108,7 +108,7 @@ export function openFailures(
       return check === id || !groups.has(check ?? "");
     };
     if (pending.filter(targetsCheck).length >= MAX_PENDING_PER_CHECK) return [];
-    const needed = [...kept, ...pending].filter(targetsCheck).map(attemptId);
+    const needed = [...kept, ...pending].filter(targetsCheck).map(patchId);
     return group
       .filter(({ sample }) => includesAll(sample, needed))
       .slice(-RECENT_SAMPLES)

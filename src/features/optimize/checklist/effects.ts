@@ -33,14 +33,15 @@ export interface ChangeEffect extends EffectEstimate {
 
 /** A change that samples may have included. */
 export interface SampledChange {
-  attempt: string;
+  /** The id of its patch. */
+  patch: string;
   target: Target;
   status: "kept" | "pending" | "discarded";
 }
 
 interface SampledResult {
   result: WeightedResult;
-  attempts: string[];
+  patchIds: string[];
 }
 
 /** One way to fail a check. `isAbsentFrom` is true if a result does not show this failure, and null if that is unknown. */
@@ -58,13 +59,13 @@ export function estimateEffects(
   changes: SampledChange[],
   index: FailureModeIndex,
 ): ChangeEffect[] {
-  const allResults = samples.flatMap(({ results, attempts, caseId }) =>
-    results.map((result) => ({ result, attempts, caseId })),
+  const allResults = samples.flatMap(({ results, patchIds, caseId }) =>
+    results.map((result) => ({ result, patchIds, caseId })),
   );
   const caseCount = new Set(samples.map(({ caseId }) => caseId)).size;
-  const uses = countAttempts(samples);
+  const uses = countPatches(samples);
   const active = changes.filter(({ status }) => status !== "discarded");
-  const discarded = changes.filter(({ status, attempt }) => status === "discarded" && uses.has(attempt));
+  const discarded = changes.filter(({ status, patch }) => status === "discarded" && uses.has(patch));
   const targets = [...active, ...discarded].map(({ target }) => target);
 
   const fits = [...Map.groupBy(allResults, ({ result }) => checkGroup(result.id))].map(([id, results]) => {
@@ -73,9 +74,9 @@ export function estimateEffects(
     const share = sum(byCase.map(([first]) => first?.result.share ?? 0)) / caseCount;
     const byFailureMode = splitIntoFailureModes(id, guard, guard ? [] : index.failureModesOf(id, targets)).map(
       (failureMode) => {
-        const failures = countAttempts(results.filter(({ result }) => failureMode.isAbsentFrom(result) === false));
-        const mayMatter = ({ attempt, target }: SampledChange): boolean => {
-          const [used, failed] = [uses.get(attempt) ?? 0, failures.get(attempt) ?? 0];
+        const failures = countPatches(results.filter(({ result }) => failureMode.isAbsentFrom(result) === false));
+        const mayMatter = ({ patch, target }: SampledChange): boolean => {
+          const [used, failed] = [uses.get(patch) ?? 0, failures.get(patch) ?? 0];
           return (
             failureMode.priorOf(target) >= EFFECT_PRIOR.unknown ||
             used > MAX_IGNORED_DISCARD_SAMPLES ||
@@ -105,10 +106,9 @@ export function estimateEffects(
   });
 }
 
-function countAttempts(samples: { attempts: string[] }[]): Map<string, number> {
+function countPatches(samples: { patchIds: string[] }[]): Map<string, number> {
   const counts = new Map<string, number>();
-  for (const { attempts } of samples)
-    for (const attempt of attempts) counts.set(attempt, (counts.get(attempt) ?? 0) + 1);
+  for (const { patchIds } of samples) for (const patch of patchIds) counts.set(patch, (counts.get(patch) ?? 0) + 1);
   return counts;
 }
 
@@ -150,10 +150,10 @@ function fitFailureMode(
   byCase: SampledResult[][],
   changes: SampledChange[],
 ): EffectEstimate[] {
-  const positions = new Map(changes.map(({ attempt }, position) => [attempt, position]));
-  const observe = ({ result, attempts }: SampledResult): BinaryObservation | [] => {
+  const positions = new Map(changes.map(({ patch }, position) => [patch, position]));
+  const observe = ({ result, patchIds }: SampledResult): BinaryObservation | [] => {
     const outcome = failureMode.isAbsentFrom(result);
-    const features = attempts.map((attempt) => positions.get(attempt) ?? -1).filter((position) => position >= 0);
+    const features = patchIds.map((patch) => positions.get(patch) ?? -1).filter((position) => position >= 0);
     return outcome === null ? [] : { features, outcome };
   };
   const observations = byCase.map((results) => results.flatMap(observe)).filter((group) => group.length > 0);

@@ -11,14 +11,7 @@ import {
   probabilityOfBenefit,
   type Thresholds,
 } from "../decision.ts";
-import {
-  attemptId,
-  chargeUsage,
-  earlierAttemptIds,
-  hasChange,
-  type RoundWithChange,
-  shortens,
-} from "../search/round.ts";
+import { chargeUsage, earlierPatchIds, hasChange, patchId, type RoundWithChange, shortens } from "../search/round.ts";
 import type { GuardViolation } from "../search/search.ts";
 import type { SearchState } from "../search/state.ts";
 import { guardFeedback, roundDetails } from "./diagnostics.ts";
@@ -47,7 +40,7 @@ export class Experiment {
   /** The samples of the search, which exclude those of the final test. */
   readonly #samples: Sample[] = [];
   readonly #samplesWhilePending = new Map<string, number>();
-  /** The latest evidence on each kept and pending change, by attempt id. */
+  /** The latest evidence on each kept and pending change, by patch id. */
   #evidence = new Map<string, ChangeEvidence & { benefitProbability: number }>();
   #fitCount = 0;
   readonly #failureModes = new FailureModeIndex();
@@ -73,7 +66,7 @@ export class Experiment {
 
   /** The estimated gain of the best text over the original. */
   get expectedGain(): number {
-    const effects = this.#state.kept.flatMap((round) => this.#evidence.get(attemptId(round))?.effect ?? []);
+    const effects = this.#state.kept.flatMap((round) => this.#evidence.get(patchId(round))?.effect ?? []);
     return sum(effects.map(({ before, after }) => after - before));
   }
 
@@ -93,7 +86,7 @@ export class Experiment {
           inclusionProbability(
             this.#benefitProbability(round),
             kept.includes(round),
-            this.#evidence.get(attemptId(round))?.effect,
+            this.#evidence.get(patchId(round))?.effect,
           );
         const hasDependants = probability < 1 && kept.includes(round) && state.without(round) === null;
         return [round, balancedBernoulli(cases.length, hasDependants ? 1 : probability, this.#random)];
@@ -103,8 +96,8 @@ export class Experiment {
     const taken = await this.#sample(cases, "search", (index) =>
       [...kept, ...shuffled(pending, this.#random)].filter((round) => draws.get(round)?.[index]),
     );
-    for (const attempt of pending.map(attemptId))
-      this.#samplesWhilePending.set(attempt, (this.#samplesWhilePending.get(attempt) ?? 0) + taken.length);
+    for (const patch of pending.map(patchId))
+      this.#samplesWhilePending.set(patch, (this.#samplesWhilePending.get(patch) ?? 0) + taken.length);
     for (const usage of taken.flatMap(({ usages }) => usages)) chargeUsage(pending, usage);
   }
 
@@ -142,9 +135,9 @@ export class Experiment {
 
   /** Resamples the cases where a guard failed, with and without each kept change, to find the change responsible. */
   async auditGuards(cases: Case[], availableSamples: () => number): Promise<void> {
-    const kept = this.#state.kept.map(attemptId);
+    const kept = this.#state.kept.map(patchId);
     const failed = this.scored.filter(
-      (sample) => failsGuard(sample) && kept.some((attempt) => includesAll(sample, [attempt])),
+      (sample) => failsGuard(sample) && kept.some((patch) => includesAll(sample, [patch])),
     );
     const suspects = cases.filter(({ id }) => failed.some(({ caseId }) => caseId === id));
     const caseSampler = new CaseSampler(suspects, this.#random);
@@ -161,7 +154,7 @@ export class Experiment {
       if (!mainCheck || shortens(round.change) || state.without(round) === null) continue;
       const others = state.kept.filter((other) => other !== round);
       for (;;) {
-        const decision = decideOnAblation(attemptId(round), others.map(attemptId), mainCheck.id, this.scored);
+        const decision = decideOnAblation(patchId(round), others.map(patchId), mainCheck.id, this.scored);
         if (decision.verdict === "prune") state.prune(round, "The skill does as well without it.");
         if (decision.verdict !== "sample_more" || availableSamples() < 1) break;
         const nextCases = decision.caseIds
@@ -175,7 +168,7 @@ export class Experiment {
   async #sample(cases: Case[], phase: SamplePhase, changesIn: (index: number) => RoundWithChange[]): Promise<Sample[]> {
     const requests = cases.map((testCase, index) => {
       const { content, applied } = this.#state.compose(changesIn(index));
-      return { phase, testCase, content, attempts: applied.map(attemptId) };
+      return { phase, testCase, content, patchIds: applied.map(patchId) };
     });
     const taken = await this.#sampler.take(requests);
     this.#samples.push(...taken);
@@ -190,7 +183,7 @@ export class Experiment {
     const effects = await this.#job.step(`effects:${++this.#fitCount}`, () => {
       const { failureModes } = this;
       const describe = (status: SampledChange["status"]) => (round: RoundWithChange) => ({
-        attempt: attemptId(round),
+        patch: patchId(round),
         target: failureModes.targetOf(round.change),
         status,
       });
@@ -199,7 +192,7 @@ export class Experiment {
         ...kept.map(describe("kept")),
         ...pending.map(describe("pending")),
         ...discarded.map(describe("discarded")),
-        ...this.#state.rounds.flatMap(earlierAttemptIds).map((attempt) => ({ attempt, ...REWORKED })),
+        ...this.#state.rounds.flatMap(earlierPatchIds).map((patch) => ({ patch, ...REWORKED })),
       ];
       return estimateEffects(this.scored, changes, failureModes);
     });
@@ -207,13 +200,13 @@ export class Experiment {
     this.#evidence = new Map(
       effects.map((effect, index) => {
         const round = rounds[index] as RoundWithChange;
-        const attempt = attemptId(round);
-        const included = sent.filter((sample) => includesAll(sample, [attempt]));
+        const patch = patchId(round);
+        const included = sent.filter((sample) => includesAll(sample, [patch]));
         const scored = included.filter(isScored).length;
-        const age = this.#samplesWhilePending.get(attempt) ?? 0;
+        const age = this.#samplesWhilePending.get(patch) ?? 0;
         const evidence = { effect, shortens: shortens(round.change), age, scored, missing: included.length - scored };
         const benefitProbability = probabilityOfBenefit(evidence, kept.includes(round), minDelta);
-        return [attempt, { ...evidence, benefitProbability }];
+        return [patch, { ...evidence, benefitProbability }];
       }),
     );
   }
@@ -225,15 +218,15 @@ export class Experiment {
   }
 
   #evidenceFor(round: RoundWithChange): ChangeEvidence {
-    return this.#evidence.get(attemptId(round)) as ChangeEvidence;
+    return this.#evidence.get(patchId(round)) as ChangeEvidence;
   }
 
   #benefitProbability(round: RoundWithChange): number {
-    return this.#evidence.get(attemptId(round))?.benefitProbability ?? 0.5;
+    return this.#evidence.get(patchId(round))?.benefitProbability ?? 0.5;
   }
 
   #lastFailure(round: RoundWithChange): string {
-    const failed = this.#samples.findLast((sample) => sample.failure && includesAll(sample, [attemptId(round)]));
+    const failed = this.#samples.findLast((sample) => sample.failure && includesAll(sample, [patchId(round)]));
     return failed?.failure?.message ?? "";
   }
 }

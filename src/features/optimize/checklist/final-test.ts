@@ -2,7 +2,7 @@ import type { Case } from "../../../evals/cases.ts";
 import { minDetectableEffect, pairedTInterval } from "../../../lib/stats/hypothesis-tests.ts";
 import { clamp, mean, sum, sumOfSquares } from "../../../lib/stats/summary.ts";
 import { confidenceLevel, type FinalTest } from "../result.ts";
-import { attemptId } from "../search/round.ts";
+import { patchId } from "../search/round.ts";
 import type { SearchState } from "../search/state.ts";
 import type { SampleRequest } from "./sampler.ts";
 import { checkGroup, isScored, type Sample, type ScoredSample } from "./samples.ts";
@@ -25,8 +25,8 @@ export function finalTestRequests(
 ): SampleRequest[] {
   return Array.from({ length: wanted }, (_, index) => cases[(taken + index) % cases.length] as Case).flatMap(
     (testCase) => [
-      { phase: "test_original", testCase, content: original, attempts: [] },
-      { phase: "test_best", testCase, content: best, attempts: kept.map(attemptId) },
+      { phase: "test_original", testCase, content: original, patchIds: [] },
+      { phase: "test_best", testCase, content: best, patchIds: kept.map(patchId) },
     ],
   );
 }
@@ -82,7 +82,7 @@ export function analyzeFinalTest(samples: Sample[], basis: FinalTest["basis"], e
 
 /** The pooled variance of a score within one case and text, or NaN if there are too few samples. */
 function scoreVariance(samples: ScoredSample[]): number {
-  const repeats = [...Map.groupBy(samples, ({ caseId, attempts }) => [caseId, ...attempts].join("\n")).values()];
+  const repeats = [...Map.groupBy(samples, ({ caseId, patchIds }) => [caseId, ...patchIds].join("\n")).values()];
   // With few repeats, use the total variance instead, which is conservative.
   const groups = samples.length - repeats.length >= 4 ? repeats : [samples];
   return sum(groups.map((group) => sumOfSquares(group.map(({ score }) => score)))) / (samples.length - groups.length);

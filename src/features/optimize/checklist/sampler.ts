@@ -28,7 +28,7 @@ export interface SampleRequest {
   phase: SamplePhase;
   testCase: Case;
   content: string;
-  attempts: string[];
+  patchIds: string[];
 }
 
 /** A system prompt. `stablePrefix` is its longest prefix that stays the same when changes append lines. */
@@ -162,9 +162,9 @@ export class Sampler {
       return prefixes.get(text) as string;
     };
     const shared = commonLinePrefix([prefixOf(this.#state.original), ...prompts]);
-    return requests.map(({ attempts }, index) => {
+    return requests.map(({ patchIds }, index) => {
       const prompt = prompts[index] as string;
-      const own = this.#state.cachePrefixes(attempts).map((text) => commonLinePrefix([prefixOf(text), prompt]));
+      const own = this.#state.cachePrefixes(patchIds).map((text) => commonLinePrefix([prefixOf(text), prompt]));
       return { blocks: cachedBlocks(prompt, [shared, ...own]), stablePrefix: own[0] as string };
     });
   }
@@ -210,13 +210,13 @@ export class Sampler {
    * A second attempt has a `suffix` for its keys, and reuses the first attempt's output if only the judge call failed.
    */
   async #attempt(number: number, request: SampleRequest, system: TextBlock[], suffix = ""): Promise<Sample> {
-    const { phase, testCase, attempts } = request;
+    const { phase, testCase, patchIds } = request;
     const sample = {
       number,
       phase,
       caseId: testCase.id,
       input: testCase.input,
-      attempts,
+      patchIds,
       output: null,
       results: [],
       score: null,

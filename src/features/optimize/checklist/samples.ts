@@ -8,7 +8,7 @@ import type { ModelFailure, Usage } from "../../../platform/llm/request.ts";
 
 export type SamplePhase = "baseline" | "search" | "test_original" | "test_best";
 
-/** A check's result. `share` is its normalised weight in the sample's score, which is 0 for a guard. */
+/** A check's result. `share` is the check's normalised weight in the sample's score. A guard's share is 0. */
 export type WeightedResult = CheckResult & { guard: boolean; share: number };
 
 /** One judged output of one version of the skill on one case. */
@@ -17,8 +17,8 @@ export interface Sample {
   phase: SamplePhase;
   caseId: string;
   input: string;
-  /** The `attemptId` of each change that the prompt included. */
-  attempts: string[];
+  /** The id of each patch in the prompt, as `<round>.<revision>`, such as `3.0`. */
+  patchIds: string[];
   output: string | null;
   results: WeightedResult[];
   /** Null if a model call failed. That is missing data, not a zero, and `failure` says why. */
@@ -40,13 +40,13 @@ export function checkGroup(checkId: string): string {
   return checkId.includes("#") ? EXPECTATIONS_GROUP : checkId;
 }
 
-/** Whether the sample's text had these changes and no others. */
-export function includesExactly(sample: Sample, attempts: string[]): boolean {
-  return sample.attempts.length === attempts.length && includesAll(sample, attempts);
+/** Whether the prompt that produced the sample included these changes and no others. */
+export function includesExactly(sample: Sample, patchIds: string[]): boolean {
+  return sample.patchIds.length === patchIds.length && includesAll(sample, patchIds);
 }
 
-export function includesAll(sample: Sample, attempts: string[]): boolean {
-  return attempts.every((attempt) => sample.attempts.includes(attempt));
+export function includesAll(sample: Sample, patchIds: string[]): boolean {
+  return patchIds.every((patch) => sample.patchIds.includes(patch));
 }
 
 export function failsGuard({ results }: Sample): boolean {
@@ -57,8 +57,8 @@ const HELD_OUT_FRACTION = 0.25;
 /** With fewer held-out cases no gain can be significant. At least this many must also remain for the search. */
 const MIN_HELD_OUT = 4;
 
-/** The search starts with `first` cases, and adds one after every `samplesPerNext` samples. */
-const ACTIVE_CASES = { first: 24, samplesPerNext: 5 };
+/** The search starts with `initial` cases, and adds one after every `samplesPerAddedCase` samples. */
+const ACTIVE_CASES = { initial: 24, samplesPerAddedCase: 5 };
 
 /** Splits off the held-out cases. The split depends only on the ids, so every run holds out the same cases. */
 export function splitCases(cases: Case[]): { search: Case[]; heldOut: Case[] } {
@@ -86,7 +86,7 @@ export class CaseSampler {
    */
   sample(count: number): Case[] {
     this.#sampledCount += count;
-    const active = this.#cases.slice(0, ACTIVE_CASES.first + this.#sampledCount / ACTIVE_CASES.samplesPerNext);
+    const active = this.#cases.slice(0, ACTIVE_CASES.initial + this.#sampledCount / ACTIVE_CASES.samplesPerAddedCase);
     while (this.#queue.length < count) this.#queue.push(...shuffled(active, this.#random));
     return this.#queue.splice(0, count);
   }

@@ -10,7 +10,7 @@ import type { Thresholds } from "../decision.ts";
 import { forecastChecklistCost } from "../forecast.ts";
 import type { SearchLimits } from "../options.ts";
 import type { FinalTest, RunForecast, SamplesOffer } from "../result.ts";
-import { attemptId } from "../search/round.ts";
+import { patchId } from "../search/round.ts";
 import type { GuardViolation, RunBudget, Scorer, SearchStopReason } from "../search/search.ts";
 import { bundledListItems, openRemovalRound, type SearchState } from "../search/state.ts";
 import {
@@ -218,7 +218,7 @@ export class ChecklistScorer implements Scorer {
     const { text, atSample } = this.#lastMiss;
     if (text === best && this.sampler.samples.length < atSample + RECHECK_AFTER_SAMPLES) return false;
     const recent = this.#experiment.scored
-      .filter((sample) => includesAll(sample, kept.map(attemptId)))
+      .filter((sample) => includesAll(sample, kept.map(patchId)))
       .slice(-BATCH_SIZE);
     return this.#reachesTarget(recent.map(({ score }) => score));
   }

@@ -9,9 +9,9 @@ import { oneOf } from "../../../platform/llm/schema.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import type { Screener } from "../safety/screening.ts";
 import {
-  attemptId,
   CHANGE_KINDS,
   chargeUsage,
+  patchId,
   roundStatus,
   type SearchRound,
   type SuggestedChange,
@@ -241,7 +241,7 @@ function editorRequest({
 }: EditorPromptInput): ModelRequest<EditorReply> {
   const shown = Object.entries({ ...sections, past_rounds: formatHistory(state) }).filter(([, text]) => text !== "");
   const data = wrapInTags({ skill: promptOf(state.best), ...Object.fromEntries(shown) });
-  const [edited] = state.cachePrefixes(state.kept.map(attemptId));
+  const [edited] = state.cachePrefixes(state.kept.map(patchId));
   const cachedPrefix = commonLinePrefix([data, wrapInTags({ skill: promptOf(edited) })]);
   return {
     purpose: "mutate",

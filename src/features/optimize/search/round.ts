@@ -65,7 +65,9 @@ export interface SearchRound {
   detail: string;
   diagnosis: string;
   strategy: string | null;
+  /** How often the editor rewrote the change because it could not be applied. */
   repairs: number;
+  /** How often the editor rewrote the change because it made a guard worse. */
   reworks: number;
   before: number | null;
   after: number | null;
@@ -96,12 +98,12 @@ export function roundReason({ verdict, effect, detail }: SearchRound): string {
  * Identifies a round's current patch. When the editor revises a patch that broke a guard (a rework), the id changes,
  * because the earlier samples do not apply to the new patch.
  */
-export function attemptId({ number, reworks }: SearchRound): string {
+export function patchId({ number, reworks }: SearchRound): string {
   return `${number}.${reworks}`;
 }
 
-export function earlierAttemptIds(round: SearchRound): string[] {
-  return Array.from({ length: round.reworks }, (_, reworks) => attemptId({ ...round, reworks }));
+export function earlierPatchIds(round: SearchRound): string[] {
+  return Array.from({ length: round.reworks }, (_, reworks) => patchId({ ...round, reworks }));
 }
 
 export function shortens({ old_text, new_text }: SuggestedChange): boolean {

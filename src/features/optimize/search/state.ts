@@ -2,9 +2,9 @@ import { truncate } from "../../../lib/text/strings.ts";
 import { applyPatch } from "../../../skills/change.ts";
 import { LIST_ITEM } from "../../../skills/markdown-lines.ts";
 import {
-  attemptId,
   hasChange,
   isComplete,
+  patchId,
   type RoundVerdict,
   type RoundWithChange,
   roundStatus,
@@ -133,9 +133,9 @@ export class SearchState {
    * Two prefixes of the text that these changes produce, which other samples are likely to share. `edited` is the
    * original with only the rewordings and deletions applied. `extended` also has the kept additions.
    */
-  cachePrefixes(attempts: string[]): [edited: string, extended: string] {
-    const byAttempt = new Map([...this.kept, ...this.pending].map((round) => [attemptId(round), round]));
-    const rounds = attempts.flatMap((attempt) => byAttempt.get(attempt) ?? []);
+  cachePrefixes(patchIds: string[]): [edited: string, extended: string] {
+    const byPatchId = new Map([...this.kept, ...this.pending].map((round) => [patchId(round), round]));
+    const rounds = patchIds.flatMap((patch) => byPatchId.get(patch) ?? []);
     const isInPlace = ({ change }: RoundWithChange): boolean => change.old_text !== "";
     return [
       this.compose(rounds.filter(isInPlace)).content,
