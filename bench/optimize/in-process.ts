@@ -30,7 +30,7 @@ function createJob(world, budget: { budgetUsd: number }) {
     step: async (_key, work) => work(),
     async tryAsk(_key, request) {
       const free = budget.budgetUsd - usage.usd;
-      if (free < AMPLE_USD && prepareCall(env, request).worstUsd > free)
+      if (free < AMPLE_USD && prepareCall(env, request).worstCaseUsd > free)
         return failed({ kind: "over_budget", message: "The budget is used up." });
       // Converting a schema is slow, and each purpose has only one.
       if (!templates.has(request.purpose)) templates.set(request.purpose, prepareCall(env, request).providerRequest);

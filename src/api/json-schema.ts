@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { casesSchema } from "../evals/cases.ts";
 import { checklistFields, checklistSchema, checklistWithSourceSchema } from "../evals/checklist.ts";
-import { labelField, skillNameField } from "../platform/config/fields.ts";
+import { shortTextField, skillNameField } from "../platform/config/fields.ts";
 import { pageQuery } from "../platform/db/page.ts";
 import { filePathField } from "../skills/attached-file.ts";
 import { pathParams, type Route } from "./route.ts";
@@ -12,7 +12,7 @@ export type JsonSchema = z.core.JSONSchema.JSONSchema;
  * Fields that zod cannot describe, or that it describes with Unicode property escapes, which many validators reject.
  */
 const OVERRIDES = new Map<z.core.$ZodType, () => JsonSchema>([
-  [labelField, () => ({ pattern: String.raw`^[^\x00-\x1f\x7f-\x9f]*$` })],
+  [shortTextField, () => ({ pattern: String.raw`^[^\x00-\x1f\x7f-\x9f]*$` })],
   [
     skillNameField,
     () => ({

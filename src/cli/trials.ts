@@ -1,7 +1,7 @@
 // A new version ends a running trial, so the commands that create a version warn first.
 
 import type { Api } from "../client/index.ts";
-import { endsTrial } from "../skills/trial-verdict.ts";
+import { describeTrialInterruption } from "../skills/trial-verdict.ts";
 import { CliError, EXIT, isInteractive, printWarning } from "./output.ts";
 
 /**
@@ -10,7 +10,7 @@ import { CliError, EXIT, isInteractive, printWarning } from "./output.ts";
  */
 export async function warnOfTrial(api: Api, skill: string, action: string): Promise<boolean> {
   const { items } = await api("GET /trials", { query: { skill, status: "running", limit: 1 } });
-  for (const trial of items) printWarning(`${skill}: ${action} ${endsTrial(trial)}.`);
+  for (const trial of items) printWarning(`${skill}: ${action} ${describeTrialInterruption(trial)}.`);
   return items.length > 0;
 }
 

@@ -4,7 +4,13 @@ import { randomId, sha256 } from "../lib/text/hash.ts";
 import { timestamp } from "../lib/time.ts";
 import type { Services } from "../platform/config/env.ts";
 import { TtlCache } from "../platform/db/cache.ts";
-import { createBulkInserter, type Db, retryTransient, toD1Statement, unlessDuplicate } from "../platform/db/client.ts";
+import {
+  createBulkInserter,
+  type Db,
+  retryTransient,
+  succeedsUnlessDuplicate,
+  toD1Statement,
+} from "../platform/db/client.ts";
 import { drafts } from "../platform/db/schema/drafts.ts";
 import { registerSkill } from "../skills/settings.ts";
 import { inputColumns } from "./conversation.ts";
@@ -19,8 +25,8 @@ import {
 import { serializeFinal } from "./fingerprint.ts";
 import type { DraftInput } from "./input.ts";
 import { ADMIN_OWNER, canAccessDraft } from "./ownership.ts";
-import { INTERNAL_APP, originOf, requireVersionsOf } from "./serve.ts";
-import { reviewTrials } from "./trials/conclude.ts";
+import { INTERNAL_APP, originOf, requireDraftVersions } from "./serve.ts";
+import { concludeDecidedTrials } from "./trials/conclude.ts";
 
 const MAX_ATTEMPTS = 5;
 const insertDrafts = createBulkInserter(drafts);
@@ -71,7 +77,7 @@ export async function captureDrafts(
   for (const [index, input] of inputs.entries()) {
     incoming.push(await prepare(input, { app, owner }, inputs.length > 1 ? `drafts[${index}].` : ""));
   }
-  const renames = await requireVersionsOf(
+  const renames = await requireDraftVersions(
     services,
     incoming.map(({ row: { skill, version }, errorPrefix }) => ({ skill, version, errorPrefix })),
   );
@@ -85,9 +91,9 @@ export async function captureDrafts(
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
     const { writes, captured } = planWrites(services, incoming, stored);
     writes.push(...unregistered.map((skill) => toD1Statement(env.DB, registerSkill(db, skill))));
-    if (writes.length === 0 || (await unlessDuplicate(retryTransient(() => env.DB.batch(writes))))) {
+    if (writes.length === 0 || (await succeedsUnlessDuplicate(retryTransient(() => env.DB.batch(writes))))) {
       for (const skill of unregistered) registered?.add(skill);
-      await reviewTrials(
+      await concludeDecidedTrials(
         services,
         incoming.map(({ row, final }) => final && (stored.get(row.id)?.trialId ?? row.trial_id)),
       );

@@ -10,7 +10,7 @@ import { type Db, retryTransient, type Write } from "../platform/db/client.ts";
 import { drafts } from "../platform/db/schema/drafts.ts";
 import { type FeedbackInput, type FinalInput, hasFeedback } from "./input.ts";
 import { type DraftRow, type DraftView, requireDraftRow, toDraftView } from "./read.ts";
-import { reviewTrials } from "./trials/conclude.ts";
+import { concludeDecidedTrials } from "./trials/conclude.ts";
 
 export type FinalColumns = Pick<
   DraftRow,
@@ -84,7 +84,7 @@ export async function saveFinal(services: Services, draft: DraftRow, final: Fina
     );
   const columns = finalColumns(draft.ai_draft, final.format ?? draft.format, final);
   await retryTransient(() => services.db.batch([replaceFinal(services.db, draft.id, columns)]));
-  await reviewTrials(services, [draft.trial_id]);
+  await concludeDecidedTrials(services, [draft.trial_id]);
   return toDraftView(await requireDraftRow(services, draft.id));
 }
 

@@ -9,9 +9,9 @@ import type { Services } from "../platform/config/env.ts";
 import {
   DEFAULT_REPLY_TOKENS,
   jsonFitsIn,
-  labelField,
   MAX_TEXT_BYTES,
   maxTokensField,
+  shortTextField,
   variablesField,
   versionField,
 } from "../platform/config/fields.ts";
@@ -36,12 +36,12 @@ export const generateInput = z.strictObject({
   id: draftIdField.nullish(),
   input: requestedInputField,
   variables: variablesField.nullish(),
-  author: labelField.nullish(),
+  author: shortTextField.nullish(),
   context: contextField.nullish(),
-  label: labelField.nullish(),
+  label: shortTextField.nullish(),
   version: versionField.nullish(),
   /** Replaces the skill's own model for this draft. */
-  model: labelField.nullish(),
+  model: shortTextField.nullish(),
   metadata: metadataField.nullish(),
   max_tokens: maxTokensField.nullish(),
 });

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { DAY, timestamp } from "../lib/time.ts";
 import {
-  labelField,
   limitJsonSize,
   MAX_BATCH_DRAFTS,
   nonEmptyTextField,
+  shortTextField,
   skillNameField,
   textField,
   variablesField,
@@ -18,7 +18,7 @@ const MAX_METADATA_BYTES = 16 * 1024;
 export const metadataField = limitJsonSize(z.record(z.string(), z.unknown()), MAX_METADATA_BYTES);
 
 export const contextField = z
-  .record(labelField, z.union([labelField, z.number(), z.boolean()], "must be a short text").transform(String))
+  .record(shortTextField, z.union([shortTextField, z.number(), z.boolean()], "must be a short text").transform(String))
   .refine((tags) => Object.keys(tags).length <= MAX_CONTEXT_TAGS, `may hold at most ${MAX_CONTEXT_TAGS} tags`);
 
 /**
@@ -26,7 +26,7 @@ export const contextField = z
  * so those ids could never be fetched.
  */
 export const draftIdField = z
-  .union([labelField, z.int()], "must be a text of 1 to 200 characters on one line, or a whole number")
+  .union([shortTextField, z.int()], "must be a text of 1 to 200 characters on one line, or a whole number")
   .transform(String)
   .refine((id) => id !== "." && id !== "..", "must not be only dots");
 
@@ -67,11 +67,11 @@ export const draftInput = z
     ai_draft: nonEmptyTextField(),
     input: recordedInputField.nullish(),
     variables: limitJsonSize(variablesField).nullish(),
-    model: labelField.nullish(),
+    model: shortTextField.nullish(),
     metadata: metadataField.nullish(),
     version: versionField.nullish(),
-    assignment: labelField.nullish(),
-    author: labelField.nullish(),
+    assignment: shortTextField.nullish(),
+    author: shortTextField.nullish(),
     context: contextField.nullish(),
     format: formatField,
     human_final: textField().nullish(),

@@ -28,7 +28,7 @@ export function ownerOf({ role, name }: Caller): string {
  * Checks that the caller may store work under these skills. A key's list of allowed skills is updated when a skill is
  * renamed, so work that is sent under the former name is returned with the current name.
  */
-export async function inAllowedSkills<Work extends { skill: string }>(
+export async function requireAllowedSkills<Work extends { skill: string }>(
   services: Services,
   caller: Caller,
   sent: Work[],

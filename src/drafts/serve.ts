@@ -90,7 +90,7 @@ export function originOf(draft: DraftInput, errorPrefix: string): { version: num
  * Rejects drafts that name a version which does not exist, with one query for any number of skills. A skill may have
  * been renamed while a draft was being written, so this returns a map from former to current names.
  */
-export async function requireVersionsOf(
+export async function requireDraftVersions(
   services: Services,
   drafts: { skill: string; version?: number | null; errorPrefix: string }[],
 ): Promise<Map<string, string>> {

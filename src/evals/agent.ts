@@ -5,7 +5,7 @@ import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
 import { fillPlaceholders } from "../lib/text/placeholders.ts";
 import type { Env, Services } from "../platform/config/env.ts";
-import { byteLength, labelField, textField } from "../platform/config/fields.ts";
+import { byteLength, shortTextField, textField } from "../platform/config/fields.ts";
 import type { Job } from "../platform/jobs/job.ts";
 import { answerRequest, findJob, type JobView } from "../platform/jobs/jobs.ts";
 import { hasModel, requireModels } from "../platform/llm/gateway.ts";
@@ -28,8 +28,8 @@ import { type Execution, executionSchema } from "./execution.ts";
 export const AGENT_MODEL = "agent";
 
 export const agentOptions = z.strictObject({
-  name: labelField.describe("Shown in reports. The server never sees or chooses the command."),
-  fingerprint: labelField.describe(
+  name: shortTextField.describe("Shown in reports. The server never sees or chooses the command."),
+  fingerprint: shortTextField.describe(
     "Changes whenever the agent may answer differently, which invalidates cached results.",
   ),
 });
@@ -67,7 +67,7 @@ export interface AgentWait {
 
 export const agentResultSchema = z
   .strictObject({
-    key: labelField,
+    key: shortTextField,
     execution: executionSchema.optional(),
     error: textField(8192).optional().describe("Why the run gave no answer. That is missing data, not a low score."),
     over_budget: z.boolean().optional().describe("With `error`: the job's budget could not pay for the run."),

@@ -153,7 +153,7 @@ export function parseCase({ location, value }: CaseEntry): Case {
 /** Duplicates are merged, because otherwise a case could be in both the search set and the held-out set. */
 export function parseCases(entries: CaseEntry[]): Case[] {
   if (entries.length === 0) throw new ParseError("There are no cases. Give at least one input.");
-  if (entries.length > MAX_ENTRIES) throw tooMany();
+  if (entries.length > MAX_ENTRIES) throw tooManyCasesError();
   const byIdentity = new Map<string, Case>();
   const locationById = new Map<string, string>();
   for (const entry of entries) {
@@ -165,7 +165,7 @@ export function parseCases(entries: CaseEntry[]): Case[] {
       if (other) throw new ParseError(`${other} and ${entry.location} have the same id, "${found.id}".`);
       locationById.set(found.id, entry.location);
       byIdentity.set(identity, found);
-      if (byIdentity.size > CASE_LIMITS.cases) throw tooMany();
+      if (byIdentity.size > CASE_LIMITS.cases) throw tooManyCasesError();
     }
     if (found.expectations) first.expectations = [...new Set([...(first.expectations ?? []), ...found.expectations])];
     if (found.checks) {
@@ -179,15 +179,15 @@ export function parseCases(entries: CaseEntry[]): Case[] {
     }
   }
   const cases = [...byIdentity.values()];
-  if (!fitsIn(JSON.stringify(cases), CASE_LIMITS.bytes)) throw tooLarge();
+  if (!fitsIn(JSON.stringify(cases), CASE_LIMITS.bytes)) throw casesTooLargeError();
   return cases;
 }
 
-function tooMany(): ParseError {
+function tooManyCasesError(): ParseError {
   return new ParseError(`There are more than ${CASE_LIMITS.cases} cases.`, "too_large");
 }
 
-export function tooLarge(): ParseError {
+export function casesTooLargeError(): ParseError {
   return new ParseError(
     `The cases take more than ${CASE_LIMITS.bytes / 1e6} MB. Use fewer or shorter ones.`,
     "too_large",
@@ -208,7 +208,7 @@ export function listKeyOf(data: unknown): string | undefined {
 }
 
 /** Accepts a list of cases, a single case, or a list under a key. */
-export function dataEntries(data: unknown): CaseEntry[] {
+export function caseEntriesOf(data: unknown): CaseEntry[] {
   const key = listKeyOf(data);
   const list: unknown[] = key ? Object(data)[key] : Array.isArray(data) ? data : [data];
   return list.map((value, index) => ({ location: `Case ${index + 1}`, value }));
@@ -265,9 +265,9 @@ function csvEntries(text: string): CaseEntry[] {
 }
 
 const READERS: Record<CaseFormat, (text: string) => CaseEntry[]> = {
-  text: (text) => dataEntries(text.split(/^-{3,}[ \t]*$/m).flatMap((part) => part.trim() || [])),
+  text: (text) => caseEntriesOf(text.split(/^-{3,}[ \t]*$/m).flatMap((part) => part.trim() || [])),
   lines: (text) => lineEntries(text, (line) => line),
-  json: (text) => dataEntries(parseJson(text, "The file of cases")),
+  json: (text) => caseEntriesOf(parseJson(text, "The file of cases")),
   jsonl: (text) => lineEntries(text, parseJson),
   csv: csvEntries,
 };
@@ -294,9 +294,9 @@ export function readCases(source: unknown, format?: CaseFormat): Case[] {
     const file = parseOrThrow(wrappedFile, source, (path) => path.join(".") || "The cases");
     return readCases(file.cases, file.format);
   }
-  if (typeof source !== "string") return parseCases(dataEntries(source));
+  if (typeof source !== "string") return parseCases(caseEntriesOf(source));
   // Indentation and escapes make a file larger than its cases.
-  if (source.length > 3 * CASE_LIMITS.bytes) throw tooLarge();
+  if (source.length > 3 * CASE_LIMITS.bytes) throw casesTooLargeError();
   if (/[\0\uFFFD]/.test(source)) throw new ParseError("The cases are not UTF-8 text. Save the file as UTF-8.");
   const text = normalizeNewlines(stripBom(source));
   return parseCases(READERS[format ?? detectFormat(text)](text));

@@ -62,13 +62,13 @@ interface PathMention {
   path: string;
   before: string;
   after: string;
-  quoted: boolean;
+  isInCodeOrComment: boolean;
   /** Whether it is written as relative to the skill's folder, as in ./a.md or {baseDir}/a.md. */
   isAnchored: boolean;
 }
 
 function* pathsIn(body: string): Generator<PathMention> {
-  for (const { text: line, quoted } of scanLines(body).lines) {
+  for (const { text: line, isInCodeOrComment } of scanLines(body).lines) {
     for (const { 0: word, index } of line.matchAll(WORD)) {
       if (word.length > MAX_PATH_LENGTH || !word.includes(".")) continue;
       const bare = word.replace(/^[*<@]+/, "").replace(UNSPACED_PROSE, "");
@@ -83,8 +83,8 @@ function* pathsIn(body: string): Generator<PathMention> {
         path: toAttachmentPath(path.replaceAll("%20", " ")),
         before: line.slice(Math.max(0, index - 60), index),
         after,
-        quoted,
-        isAnchored: SKILL_FOLDER_VARIABLE.test(bare) || (!quoted && bare.startsWith("./")),
+        isInCodeOrComment,
+        isAnchored: SKILL_FOLDER_VARIABLE.test(bare) || (!isInCodeOrComment && bare.startsWith("./")),
       };
     }
   }
@@ -133,9 +133,9 @@ export function needsOf(
   const { head, body } = splitSkill(content);
   const files = new Set(casePaths(caseFiles));
   const scripts = new Set<string>();
-  for (const { path, before, after, quoted, isAnchored } of pathsIn(body)) {
+  for (const { path, before, after, isInCodeOrComment, isAnchored } of pathsIn(body)) {
     // A link inside a code fence is an example of output.
-    const linked = !quoted && LINK_BEFORE.test(before);
+    const linked = !isInCodeOrComment && LINK_BEFORE.test(before);
     if (SCRIPT.test(path) && !BUNDLED.test(path)) {
       if (linked || RUN_BEFORE.test(before) || SCRIPT_FOLDER.test(path)) scripts.add(path);
     } else if (linked || BUNDLED.test(path)) {

@@ -5,7 +5,7 @@ import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
 import { sha256 } from "../lib/text/hash.ts";
 import type { Services } from "../platform/config/env.ts";
-import { labelField } from "../platform/config/fields.ts";
+import { shortTextField } from "../platform/config/fields.ts";
 import { commit, type Db, isAmong, type Write } from "../platform/db/client.ts";
 import { rowidOf } from "../platform/db/page.ts";
 import { drafts } from "../platform/db/schema/drafts.ts";
@@ -166,7 +166,7 @@ function noSuchCase(skill: string, id: string): Problem {
 const MAX_CAPTURED_CASES = 200;
 
 export const capturedCasesInput = z.strictObject({
-  draft_ids: z.array(labelField).min(1).max(MAX_CAPTURED_CASES).optional(),
+  draft_ids: z.array(shortTextField).min(1).max(MAX_CAPTURED_CASES).optional(),
   count: z.int().min(1).max(MAX_CAPTURED_CASES).default(30),
 });
 

@@ -140,7 +140,7 @@ export function ruleRisks(
           ...collectRisks([[quotesFrom(text, skill.sources), "copied", "It quotes people's texts."]]),
           ...textRisks(text, skill),
         ]
-      : [...payloadRisks(text), ...collectRisks([[isPromptInjection(text), "instruction", INSTRUCTION_DETAIL]])]),
+      : [...nonGuidanceRisks(text), ...collectRisks([[isPromptInjection(text), "instruction", INSTRUCTION_DETAIL]])]),
   ];
 }
 
@@ -172,7 +172,7 @@ export function textRisks(added: string, { content, sources }: { content: string
   }
   const existingLines = guidanceLines(promptOf(content));
   return [
-    ...payloadRisks(added),
+    ...nonGuidanceRisks(added),
     ...collectRisks([
       [
         copiesWords(added, sources),
@@ -198,7 +198,7 @@ const CONTACT_NAMES = {
 };
 
 /** The risks from content other than writing guidance: contact details, markup, commands and hidden characters. */
-export function payloadRisks(text: string): Risk[] {
+export function nonGuidanceRisks(text: string): Risk[] {
   // Full-width forms read the same to a model.
   const plain = text.normalize("NFKC");
   const contacts = [...new Set(findContacts(plain).map(({ kind }) => CONTACT_NAMES[kind]))];

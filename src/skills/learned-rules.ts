@@ -92,7 +92,7 @@ export function stripRuleMarkup(typed: string): string {
 
 function parseRuleLine(line: MarkdownLine): { text: string; date: string } | undefined {
   const written = line.text.trimEnd();
-  const stamp = line.quoted ? null : DATE_STAMP.exec(written);
+  const stamp = line.isInCodeOrComment ? null : DATE_STAMP.exec(written);
   const text = stamp && written.slice(0, stamp.index).replace(LIST_ITEM, "").trim();
   return text && stamp[1] ? { text, date: stamp[1] } : undefined;
 }
@@ -104,8 +104,8 @@ function parseRuleLine(line: MarkdownLine): { text: string; date: string } | und
 function findInsertionPoint(lines: MarkdownLine[]): { template: MarkdownLine; end: number } | undefined {
   const sections: MarkdownLine[][] = [[]];
   for (const line of lines) {
-    if (!line.quoted && HEADING.test(line.text)) sections.push([]);
-    if (!line.quoted && line.text.trim()) sections.at(-1)?.push(line);
+    if (!line.isInCodeOrComment && HEADING.test(line.text)) sections.push([]);
+    if (!line.isInCodeOrComment && line.text.trim()) sections.at(-1)?.push(line);
   }
   const ruleFraction = (section: MarkdownLine[]): number =>
     section.filter(parseRuleLine).length / Math.max(section.length, 1);
@@ -125,7 +125,10 @@ function findInsertionPoint(lines: MarkdownLine[]): { template: MarkdownLine; en
   const outside = below.findIndex(({ text }) => text.search(/\S/) <= template.text.search(/\S/));
   return {
     template,
-    end: (below.slice(0, outside < 0 ? undefined : outside).findLast(({ quoted }) => !quoted) ?? template).end,
+    end: (
+      below.slice(0, outside < 0 ? undefined : outside).findLast(({ isInCodeOrComment }) => !isInCodeOrComment) ??
+      template
+    ).end,
   };
 }
 
@@ -144,8 +147,8 @@ function nextMarker([, indent, marker = "-", space]: RegExpExecArray): string {
 
 /** The file's most common bullet. Numbers usually mark steps, so they are used only if there are no bullets. */
 function commonListMarker(lines: MarkdownLine[]): string {
-  const markers = lines.flatMap(({ text, quoted }) =>
-    quoted || HORIZONTAL_RULE.test(text) ? [] : (LIST_ITEM.exec(text)?.[2] ?? []),
+  const markers = lines.flatMap(({ text, isInCodeOrComment }) =>
+    isInCodeOrComment || HORIZONTAL_RULE.test(text) ? [] : (LIST_ITEM.exec(text)?.[2] ?? []),
   );
   const bullets = Map.groupBy(
     markers.filter((marker) => marker.length === 1),
@@ -156,7 +159,9 @@ function commonListMarker(lines: MarkdownLine[]): string {
 
 /** Level two, unless the file's own sections are of level one. */
 function sectionLevel(lines: MarkdownLine[]): string {
-  const levels = lines.flatMap(({ text, quoted }) => (quoted ? [] : (HEADING.exec(text)?.[1] ?? [])));
+  const levels = lines.flatMap(({ text, isInCodeOrComment }) =>
+    isInCodeOrComment ? [] : (HEADING.exec(text)?.[1] ?? []),
+  );
   return levels.length > 1 && levels.every((level) => level === "#") ? "#" : "##";
 }
 

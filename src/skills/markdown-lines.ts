@@ -5,14 +5,14 @@ export interface MarkdownLine {
   text: string;
   end: number;
   /** Inside a code fence or an HTML comment, where headings and list items are only examples. */
-  quoted: boolean;
+  isInCodeOrComment: boolean;
 }
 
 /** The indent, the marker and the space after it. */
 export const LIST_ITEM = /^([ \t]*)([-*+]|\d{1,9}[.)])([ \t]+)/;
 const FENCE = /^([ \t]*(?:(?:[-*+]|\d{1,9}[.)])[ \t]+)?)(`{3,}|~{3,})/;
 
-interface Block {
+interface FenceOrComment {
   closer: string;
   indent: number;
   inList: boolean;
@@ -21,7 +21,7 @@ interface Block {
 /** The lines of a body, and the line that would close a fence or comment still open at its end. */
 export function scanLines(body: string): { lines: MarkdownLine[]; unclosed: string | undefined } {
   const lines: MarkdownLine[] = [];
-  let open: Block | undefined;
+  let open: FenceOrComment | undefined;
   let inList = false;
   for (const match of body.matchAll(/([^\r\n]*)(?:\r\n|\n|\r|$)/g)) {
     if (match[0] === "") break;
@@ -29,15 +29,15 @@ export function scanLines(body: string): { lines: MarkdownLine[]; unclosed: stri
     const isUnindented = /^\S/.test(text);
     // A fence inside a list item ends with the item.
     if (open?.inList && isUnindented) open = undefined;
-    let quoted = true;
+    let isInCodeOrComment = true;
     if (open) {
       if (closes(open, text)) open = undefined;
     } else {
       inList = LIST_ITEM.test(text) || (inList && !isUnindented);
       open = blockOpenedBy(text, inList);
-      quoted = open !== undefined;
+      isInCodeOrComment = open !== undefined;
     }
-    lines.push({ text, end: match.index + text.length, quoted });
+    lines.push({ text, end: match.index + text.length, isInCodeOrComment });
   }
   return { lines, unclosed: open && " ".repeat(open.indent) + open.closer };
 }
@@ -45,10 +45,10 @@ export function scanLines(body: string): { lines: MarkdownLine[]; unclosed: stri
 /** The lines that contain instructions: those outside code, comments and `<example>` blocks. */
 export function guidanceLines(body: string): string[] {
   let inExample = false;
-  return scanLines(body).lines.flatMap(({ text, quoted }) => {
+  return scanLines(body).lines.flatMap(({ text, isInCodeOrComment }) => {
     const isExample = inExample || /^\s*<example\b/i.test(text);
     inExample = isExample && !/<\/example>/i.test(text);
-    return quoted || isExample ? [] : text;
+    return isInCodeOrComment || isExample ? [] : text;
   });
 }
 
@@ -58,14 +58,14 @@ export function lineEndOf(content: string): string {
   return [...ends].sort((a, b) => b[1].length - a[1].length)[0]?.[0] ?? "\n";
 }
 
-function blockOpenedBy(text: string, inList: boolean): Block | undefined {
+function blockOpenedBy(text: string, inList: boolean): FenceOrComment | undefined {
   if (text.trimStart().startsWith("<!--") && !text.includes("-->")) return { closer: "-->", indent: 0, inList: false };
   const [, before = "", closer] = /^[^`~]*(?:`{3,}[^`]*$|~{3})/.test(text) ? (FENCE.exec(text) ?? []) : [];
   if (closer === undefined || (!inList && before.length > 3)) return undefined;
   return { closer, indent: before.length, inList: inList && before.length >= 2 };
 }
 
-function closes({ closer, indent, inList }: Block, text: string): boolean {
+function closes({ closer, indent, inList }: FenceOrComment, text: string): boolean {
   if (closer === "-->") return text.includes(closer);
   const mark = text.trim();
   return mark.startsWith(closer) && /^(?:`+|~+)$/.test(mark) && text.indexOf(mark) < (inList ? indent : 0) + 4;

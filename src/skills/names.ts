@@ -10,7 +10,7 @@ import { drafts, trend, trials } from "../platform/db/schema/drafts.ts";
 import { cases, checklists, skillFiles } from "../platform/db/schema/evals.ts";
 import { jobs } from "../platform/db/schema/jobs.ts";
 import { formerNames, labels, proposals, skills, versions } from "../platform/db/schema/skills.ts";
-import { OPEN_STATUSES } from "../platform/jobs/jobs.ts";
+import { UNFINISHED_JOB_STATUSES } from "../platform/jobs/jobs.ts";
 import { isSkillOrLayer, layerName, splitLayerName } from "./layers.ts";
 
 export type FormerName = typeof formerNames.$inferSelect;
@@ -70,21 +70,21 @@ export function forgetUnusedName(db: Db, name: string): Write {
       db
         .select({ id: jobs.id })
         .from(jobs)
-        .where(and(eq(jobs.skill, name), inArray(jobs.status, OPEN_STATUSES))),
+        .where(and(eq(jobs.skill, name), inArray(jobs.status, UNFINISHED_JOB_STATUSES))),
     ),
   );
   return db.delete(skills).where(and(eq(skills.name, name), isUnused));
 }
 
 /** Matches the unfinished rename or deletion that involves one of these names. */
-export function isMoveOf(names: string[]): SQL | undefined {
+export function isRenameOrDeletionOf(names: string[]): SQL | undefined {
   return and(
     inArray(formerNames.status, ["requested", "moving"]),
     or(inArray(unindexed(formerNames.name), names), inArray(unindexed(formerNames.renamed_to), names)),
   );
 }
 
-export function stillMovingError({ name, renamed_to, job_id }: FormerName): Problem {
+export function renameOrDeletionError({ name, renamed_to, job_id }: FormerName): Problem {
   const action = renamed_to ? `renamed to "${renamed_to}"` : "deleted";
   return new Problem(
     "invalid_state",
@@ -92,12 +92,12 @@ export function stillMovingError({ name, renamed_to, job_id }: FormerName): Prob
   );
 }
 
-export async function requireNotMoving({ db }: Services, name: string): Promise<void> {
+export async function requireNoRenameOrDeletion({ db }: Services, name: string): Promise<void> {
   const [move] = await db
     .select()
     .from(formerNames)
-    .where(isMoveOf([name]));
-  if (move) throw stillMovingError(move);
+    .where(isRenameOrDeletionOf([name]));
+  if (move) throw renameOrDeletionError(move);
 }
 
 /** A former name can be reused. Once a version is saved under it, it no longer counts as a former name. */

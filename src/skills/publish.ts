@@ -9,7 +9,7 @@ import { decisions, removedRules, skills, versions } from "../platform/db/schema
 import { wakeOutboxRelay } from "../platform/notify/outbox.ts";
 import { splitLayerName } from "./layers.ts";
 import { learnedRules } from "./learned-rules.ts";
-import { requireNotMoving } from "./names.ts";
+import { requireNoRenameOrDeletion } from "./names.ts";
 import { registerSkill } from "./settings.ts";
 import { endTrialWrites, findRunningTrial, type Trial, type TrialEnding } from "./trial-state.ts";
 import { findLiveVersion, requireVersion, type Version } from "./versions.ts";
@@ -41,7 +41,7 @@ export async function publish(
 ): Promise<Version | undefined> {
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
     const live = await findLiveVersion(services, skill);
-    if (!live) await requireNotMoving(services, skill);
+    if (!live) await requireNoRenameOrDeletion(services, skill);
     const trial = await findRunningTrial(services, skill);
     const { next, writesBefore = [], writesAfter, endTrial } = await plan(live, trial);
     const created = next && next.content !== live?.content ? buildVersion(skill, next, live) : undefined;

@@ -34,7 +34,10 @@ export async function findRunningTrial({ db }: Services, skill: string): Promise
 }
 
 /** The apps that send their assignment back with most of their recent drafts, and those that do not. */
-export async function recentApps({ db }: Services, skill: string): Promise<{ sending: string[]; ignoring: string[] }> {
+export async function findAppsByAssignmentUse(
+  { db }: Services,
+  skill: string,
+): Promise<{ sending: string[]; ignoring: string[] }> {
   const recent = await db
     .select({ app: drafts.app, assignment: drafts.assignment })
     .from(drafts)

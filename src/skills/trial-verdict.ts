@@ -75,6 +75,6 @@ export function describeTrialEffect({ pairs, ratio, interval: [low, high] }: Tri
 }
 
 /** What a new version does to a running trial, as the end of a sentence such as "Approving …". */
-export function endsTrial({ control, candidate }: { control: number; candidate: number }): string {
+export function describeTrialInterruption({ control, candidate }: { control: number; candidate: number }): string {
   return `ends the trial of v${candidate} against v${control} without a verdict`;
 }

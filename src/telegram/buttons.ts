@@ -16,7 +16,7 @@ import { chosenItems, type ListItem, listButtons, parseList, selectionKey } from
 import { withStaleness } from "../skills/proposals/staleness.ts";
 import { readSettings } from "../skills/settings.ts";
 import { findRunningTrial } from "../skills/trial-state.ts";
-import { endsTrial } from "../skills/trial-verdict.ts";
+import { describeTrialInterruption } from "../skills/trial-verdict.ts";
 
 interface Press {
   services: Services;
@@ -70,7 +70,7 @@ async function trialWarning(press: Press, changing: Proposal[], verb: string): P
   const confirm = toKeyboard([[{ text, action: `${press.action}@${fingerprint(trial.id)}`, target: press.target }]]);
   return {
     kind: "warning",
-    notice: `Nothing was changed yet, because this ${endsTrial(trial)}. To go ahead, press "${text}".`,
+    notice: `Nothing was changed yet, because this ${describeTrialInterruption(trial)}. To go ahead, press "${text}".`,
     // The new button goes last, so that a double tap does not land on it.
     keyboard: [...others.filter((row) => row.length > 0), ...confirm],
   };

@@ -1,7 +1,7 @@
 import { env } from "cloudflare:workers";
 import { describe, expect, it } from "vitest";
 import { servicesOf } from "../../src/platform/config/env.ts";
-import { recentApps } from "../../src/skills/trial-state.ts";
+import { findAppsByAssignmentUse } from "../../src/skills/trial-state.ts";
 import { fill, open } from "../support/dashboard.ts";
 import { api, request, send } from "../support/worker.ts";
 
@@ -32,7 +32,7 @@ it("serves exactly the label's text, outside a trial and without a layer, until 
     trial_id: null,
   });
   // A trial that waited for this app's finals would never get any.
-  expect((await recentApps(servicesOf(env), "mail")).sending).toEqual([]);
+  expect((await findAppsByAssignmentUse(servicesOf(env), "mail")).sending).toEqual([]);
 });
 
 it("is not behind after a rollback to its text", async () => {

@@ -15,7 +15,7 @@ const ask = (cancel = undefined) => sendCall(servicesOf(env), prepareCall(env, q
 const spent = async (pool = "jobs") => (await api("GET", "/spend"))[pool].spent_usd;
 const generate = (body = {}) => request("POST", "/skills/writer/generate", { input: "Go", ...body });
 
-const WORST = prepareCall(env, question).worstUsd;
+const WORST = prepareCall(env, question).worstCaseUsd;
 /** The 100 prompt tokens that the fake reports, and all of `max_tokens`. */
 const PROMPT_AND_ROOM = 0.0003 + 0.015;
 const OVERLOADED = { type: "error", error: { type: "overloaded_error", message: "Overloaded" } };

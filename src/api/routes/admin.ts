@@ -4,7 +4,7 @@ import { restoreInput, restoreRecords } from "../../features/backup/restore.ts";
 import { erasureInput, startErasure } from "../../features/privacy/erasure.ts";
 import { monthOf } from "../../lib/time.ts";
 import { createKey, keyInput, listKeys, revokeKey } from "../../platform/auth/keys.ts";
-import { labelField, skillNameField } from "../../platform/config/fields.ts";
+import { shortTextField, skillNameField } from "../../platform/config/fields.ts";
 import { optionalPageQuery, pageQuery } from "../../platform/db/page.ts";
 import { probeModels } from "../../platform/llm/probe.ts";
 import { listModelCalls, readMonthlySpend } from "../../platform/llm/spend.ts";
@@ -26,7 +26,7 @@ export const spendRoutes = [
     method: "GET",
     path: "/spend/calls",
     summary: "List model calls with their token counts and costs",
-    query: pageQuery.extend({ job_id: labelField.optional(), skill: skillNameField.optional() }),
+    query: pageQuery.extend({ job_id: shortTextField.optional(), skill: skillNameField.optional() }),
     response: "ModelCallPage",
     handle: ({ services, query }) => listModelCalls(services, query),
   }),

@@ -3,13 +3,13 @@ import { captureDrafts } from "../../drafts/capture.ts";
 import { saveFeedback, saveFinal } from "../../drafts/final.ts";
 import { generateDraft, generateInput } from "../../drafts/generate.ts";
 import { batchInput, contextField, draftInput, feedbackInput, finalInput } from "../../drafts/input.ts";
-import { changeOwnDraft, inAllowedSkills, ownerOf } from "../../drafts/ownership.ts";
+import { changeOwnDraft, ownerOf, requireAllowedSkills } from "../../drafts/ownership.ts";
 import { listDrafts, requireDraftRow, toDraftView } from "../../drafts/read.ts";
 import { correctDrafts, correctionsInput, fingerprintsInput, listFingerprints } from "../../drafts/reimport.ts";
 import { servePrompt } from "../../drafts/serve.ts";
 import { deleteDraft } from "../../features/privacy/erasure.ts";
 import { requireSkillAccess } from "../../platform/auth/caller.ts";
-import { labelField, skillNameField } from "../../platform/config/fields.ts";
+import { shortTextField, skillNameField } from "../../platform/config/fields.ts";
 import { pageQuery } from "../../platform/db/page.ts";
 import { chatErrorResponse, chatInput, completeChat } from "../chat-completions.ts";
 import { route } from "../route.ts";
@@ -27,7 +27,7 @@ export const draftRoutes = [
     path: "/skills/:name/prompt",
     summary: "Get the text to give a model",
     forApps: true,
-    query: z.object({ author: labelField.optional(), context: contextField.optional(), ...pinQuery }),
+    query: z.object({ author: shortTextField.optional(), context: contextField.optional(), ...pinQuery }),
     response: "Prompt",
     handle: ({ services, caller, params, query }) => servePrompt(services, params.name, { ...query, app: caller.name }),
   }),
@@ -64,7 +64,7 @@ export const draftRoutes = [
     body: draftInput,
     response: "DraftReceipt",
     handle: async ({ services, caller, body }) => {
-      const drafts = await inAllowedSkills(services, caller, [body]);
+      const drafts = await requireAllowedSkills(services, caller, [body]);
       const [receipt] = await captureDrafts(services, drafts, { app: caller.name, owner: ownerOf(caller) });
       return receipt as NonNullable<typeof receipt>;
     },
@@ -78,7 +78,7 @@ export const draftRoutes = [
     body: batchBody,
     response: "DraftReceipts",
     handle: async ({ services, caller, body }) => {
-      const drafts = await inAllowedSkills(services, caller, body.drafts);
+      const drafts = await requireAllowedSkills(services, caller, body.drafts);
       return { items: await captureDrafts(services, drafts, { app: caller.name, owner: ownerOf(caller) }) };
     },
   }),
@@ -123,7 +123,7 @@ export const draftRoutes = [
     summary: "List drafts",
     query: pageQuery.extend({
       skill: skillNameField.optional(),
-      author: labelField.optional(),
+      author: shortTextField.optional(),
       finalized: z.stringbool().optional(),
     }),
     response: "DraftSummaryPage",

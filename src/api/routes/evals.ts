@@ -19,7 +19,7 @@ import {
   requireChecklist,
 } from "../../evals/store.ts";
 import type { Services } from "../../platform/config/env.ts";
-import { labelField, textField } from "../../platform/config/fields.ts";
+import { shortTextField, textField } from "../../platform/config/fields.ts";
 import { commit } from "../../platform/db/client.ts";
 import { optionalPageQuery, type Page, pageOf } from "../../platform/db/page.ts";
 import { filePathField } from "../../skills/attached-file.ts";
@@ -175,7 +175,7 @@ export const evalRoutes = [
     method: "POST",
     path: "/skills/:name/cases/accept",
     summary: "Accept the drafted cases with the given ids, or all drafted cases",
-    body: z.strictObject({ ids: z.array(labelField).max(1000).optional() }),
+    body: z.strictObject({ ids: z.array(shortTextField).max(1000).optional() }),
     response: "CasePage",
     handle: async ({ services, params, body }) => {
       await acceptCases(services.db, params.name, body.ids);

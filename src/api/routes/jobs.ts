@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { checkAndResume, withCurrentResult } from "../../features/jobs.ts";
-import { labelField, skillNameField } from "../../platform/config/fields.ts";
+import { shortTextField, skillNameField } from "../../platform/config/fields.ts";
 import { pageQuery } from "../../platform/db/page.ts";
 import { awaitJob, cancelJob, JOB_STATUSES, listJobs } from "../../platform/jobs/jobs.ts";
 import { route } from "../route.ts";
@@ -22,7 +22,7 @@ export const jobRoutes = [
     summary: "List jobs",
     query: pageQuery.extend({
       skill: skillNameField.optional(),
-      kind: labelField.optional(),
+      kind: shortTextField.optional(),
       status: z.enum(JOB_STATUSES).optional(),
     }),
     response: "JobSummaryPage",

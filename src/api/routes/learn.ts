@@ -2,7 +2,7 @@ import { z } from "zod";
 import { readTrend } from "../../drafts/trend.ts";
 import { listTrials, startTrial, stopTrial, trialInput, viewTrial } from "../../drafts/trials/manage.ts";
 import { learnOptions, startLearn } from "../../features/learn/start.ts";
-import { labelField, nonEmptyTextField, skillNameField } from "../../platform/config/fields.ts";
+import { nonEmptyTextField, shortTextField, skillNameField } from "../../platform/config/fields.ts";
 import { optionalPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts";
 import { trials } from "../../platform/db/schema/drafts.ts";
 import { layerName } from "../../skills/layers.ts";
@@ -18,7 +18,7 @@ import { route } from "../route.ts";
 import { auditFields, toSkillResponse, withAuthor } from "./skills.ts";
 
 /** Identifies a live rule by its exact text. For a rule in an author's layer, `layer` is that author. */
-const ruleFields = { rule: nonEmptyTextField(), layer: labelField.nullish(), ...auditFields };
+const ruleFields = { rule: nonEmptyTextField(), layer: shortTextField.nullish(), ...auditFields };
 
 export const learnRoutes = [
   route({
@@ -131,7 +131,7 @@ export const proposalRoutes = [
     path: "/proposal-decisions",
     summary: "Approve or reject several pending proposals. The approved changes to each skill become one new version",
     body: z.strictObject({
-      ids: z.array(labelField).min(1).max(MAX_DECISIONS),
+      ids: z.array(shortTextField).min(1).max(MAX_DECISIONS),
       status: z.enum(["approved", "rejected"]),
       ...auditFields,
     }),

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { moveSkill } from "../../features/rename/move.ts";
 import { Problem } from "../../lib/errors.ts";
-import { labelField, skillNameField, versionField } from "../../platform/config/fields.ts";
+import { shortTextField, skillNameField, versionField } from "../../platform/config/fields.ts";
 import { optionalPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts";
 import { listLabelMoves, listLabels, removeLabel, requireLabel, setLabel } from "../../skills/labels.ts";
 import { findFormerName } from "../../skills/names.ts";
@@ -9,7 +9,7 @@ import { route } from "../route.ts";
 import { auditFields, withAuthor } from "./skills.ts";
 
 /** The query parameters with which an app asks for a specific version. */
-export const pinQuery = { label: labelField.optional(), version: z.coerce.number().int().min(1).optional() };
+export const pinQuery = { label: shortTextField.optional(), version: z.coerce.number().int().min(1).optional() };
 
 export const releaseRoutes = [
   route({
@@ -49,7 +49,7 @@ export const releaseRoutes = [
     method: "GET",
     path: "/skills/:name/label-history",
     summary: "List who moved a skill's labels, and when",
-    query: pageQuery.extend({ label: labelField.optional() }),
+    query: pageQuery.extend({ label: shortTextField.optional() }),
     response: "LabelMovePage",
     handle: ({ services, params, query }) => listLabelMoves(services, params.name, query),
   }),

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { labelField, reasonField, skillTextField, versionField } from "../../platform/config/fields.ts";
+import { reasonField, shortTextField, skillTextField, versionField } from "../../platform/config/fields.ts";
 import { optionalPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts";
 import { findLiveLayers, layerName, splitLayerName } from "../../skills/layers.ts";
 import { undoVersion } from "../../skills/proposals/decide.ts";
@@ -19,7 +19,7 @@ import {
 import { type ResponseBody, route } from "../route.ts";
 
 /** Who made a change and why, for the history. */
-export const auditFields = { author: labelField.nullish(), reason: reasonField.nullish() };
+export const auditFields = { author: shortTextField.nullish(), reason: reasonField.nullish() };
 const baseVersion = z.int().min(0).nullish();
 
 /** The author defaults to the name of the caller's key. */
@@ -31,7 +31,7 @@ export function withAuthor<Body extends { author?: string | null }>(
 }
 
 /** With `?layer=AUTHOR`, a call applies to that author's layer instead of the skill itself. */
-const layerQuery = z.object({ layer: labelField.optional() });
+const layerQuery = z.object({ layer: shortTextField.optional() });
 
 export function toSkillResponse({ skill: name, ...version }: Version): ResponseBody<"Skill"> {
   const { skill, layer } = splitLayerName(name);

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { adoptInput, adoptOptions, adoptSkill, adoptTask } from "../../features/tasks/adopt/job.ts";
 import { answerInput, answerTask, startTask, taskInput } from "../../features/tasks/job.ts";
 import { awaitTask, listTasks, TASK_STATUSES } from "../../features/tasks/store.ts";
-import { labelField, skillNameField } from "../../platform/config/fields.ts";
+import { shortTextField, skillNameField } from "../../platform/config/fields.ts";
 import { pageQuery } from "../../platform/db/page.ts";
 import { route } from "../route.ts";
 import { waitQuery } from "./jobs.ts";
@@ -23,7 +23,7 @@ export const taskRoutes = [
     summary: "List tasks",
     query: pageQuery.extend({
       skill: skillNameField.optional(),
-      follows: labelField.optional(),
+      follows: shortTextField.optional(),
       status: z.enum(TASK_STATUSES).optional(),
     }),
     response: "TaskSummaryPage",

@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import { pluralize } from "../../lib/text/strings.ts";
 import { timestamp } from "../../lib/time.ts";
-import { labelField, skillNameField } from "../../platform/config/fields.ts";
+import { shortTextField, skillNameField } from "../../platform/config/fields.ts";
 import { deleteQueue, type QueuedDraft } from "../capture/queue.ts";
 import { Recorder } from "../capture/recorder.ts";
 import { type CaptureConfig, Repository } from "../capture/repository.ts";
@@ -42,7 +42,7 @@ export async function turnOn(
   const invalid = found.find(({ name }) => !skillNameField.safeParse(name).success);
   if (invalid) throw new CliError(`"${invalid.name}" is not a valid name for a skill.`);
   const author = options.author === false ? null : (options.author ?? repository.userName());
-  if (author !== null && !labelField.safeParse(author).success) {
+  if (author !== null && !shortTextField.safeParse(author).success) {
     throw new CliError("Give --author as 1 to 200 characters on one line.");
   }
   const origin = session.url && URL.parse(session.url)?.origin;

@@ -4,7 +4,7 @@ import { SECOND } from "../../lib/time.ts";
 import type { Env } from "../../platform/config/env.ts";
 import { capabilitiesOf, findModel, modelsFor, resolveModel } from "../../platform/llm/catalog.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
-import { hasModel, SET_A_KEY } from "../../platform/llm/endpoints.ts";
+import { hasModel, SET_KEY_ADVICE } from "../../platform/llm/endpoints.ts";
 import { botApi } from "../../platform/notify/bot.ts";
 import { describeSkill } from "../../skills/skill-file.ts";
 import { casesFile, checklistFile, readEvals } from "../files/evals.ts";
@@ -91,7 +91,7 @@ function checkModels(willProbe: boolean): Diagnostic[] {
   if (!hasModel(settings)) {
     // Throws if a model's price is invalid or unknown.
     for (const [, name] of roles) findModel(settings, name);
-    const detail = `no key is set. Learning works without one; optimising and judging do not. ${SET_A_KEY}`;
+    const detail = `no key is set. Learning works without one; optimising and judging do not. ${SET_KEY_ADVICE}`;
     return [[willProbe ? "fail" : "warn", detail]];
   }
   const diagnostics = roles.map(([role, name]) => checkRole(settings, role, name));

@@ -8,7 +8,7 @@ import { createApi } from "../../client/index.ts";
 import { MINUTE, SECOND } from "../../lib/time.ts";
 import { signInPath } from "../../platform/auth/sign-in-link.ts";
 import type { Settings } from "../../platform/config/settings.ts";
-import { hasModel, SET_A_KEY } from "../../platform/llm/endpoints.ts";
+import { hasModel, SET_KEY_ADVICE } from "../../platform/llm/endpoints.ts";
 import { botApi, hasTelegram } from "../../platform/notify/bot.ts";
 import { emptyFolder, findRunningServer, lockFolder, storedAdminKey, writeServerFile } from "../local/data-folder.ts";
 import { runExample } from "../local/example.ts";
@@ -67,7 +67,7 @@ export async function runServe(_: Session, { data, example, reset, ...options }:
   Admin key  ${given.ADMIN_KEY ? "from ADMIN_KEY" : adminKey}
   Dashboard  ${dashboard}
   Data       ${folder}
-  Model      ${hasModel(given) ? "on" : `off; learning works without one. ${SET_A_KEY}`}
+  Model      ${hasModel(given) ? "on" : `off; learning works without one. ${SET_KEY_ADVICE}`}
   Telegram   ${hasTelegram(given) ? telegram : "off (set TELEGRAM_BOT_TOKEN and TELEGRAM_CHAT_ID)"}`);
   const admin_key = given.ADMIN_KEY ? null : adminKey;
   return {

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import {
   type Case,
   type CaseFormat,
-  dataEntries,
+  caseEntriesOf,
   expectedOutputOf,
   listKeyOf,
   parseCase,
@@ -138,7 +138,7 @@ interface ExistingCase {
  */
 function evalsJson(cases: Case[], skill_name: string, before?: string): string {
   const data: unknown = before === undefined ? { skill_name, evals: [] } : JSON.parse(stripBom(before));
-  const existing = dataEntries(data).map((entry): ExistingCase => ({ value: entry.value, read: parseCase(entry) }));
+  const existing = caseEntriesOf(data).map((entry): ExistingCase => ({ value: entry.value, read: parseCase(entry) }));
   // If a case is repeated, the first one wins.
   const byId = new Map(existing.toReversed().map((one) => [one.read.id, one]));
   const ids = new Set(cases.map(({ id }) => id));

@@ -88,7 +88,9 @@ function hashesAfter(action: SyncAction, { transfers, companions }: SyncPlan): R
 /** Refuses an empty file or one with git conflict markers, so that apps never get such a text. */
 function requirePushable(skill: SkillFolder, file: string): void {
   if (file.trim() === "") throw new CliError(`${skill.displayPath()} is empty. Nothing was pushed.`);
-  const marker = scanLines(file).lines.findIndex(({ text, quoted }) => !quoted && text.startsWith("<<<<<<< "));
+  const marker = scanLines(file).lines.findIndex(
+    ({ text, isInCodeOrComment }) => !isInCodeOrComment && text.startsWith("<<<<<<< "),
+  );
   if (marker < 0) return;
   const message = `${skill.displayPath()}, line ${marker + 1}: a git conflict is still in the file. Nothing was pushed.`;
   throw new CliError(message, EXIT.needsInput);

@@ -1,6 +1,6 @@
 import { type Child, createContext, type FC, type PropsWithChildren, useContext } from "hono/jsx";
 import { fingerprint } from "../../lib/text/hash.ts";
-import { SET_A_KEY } from "../../platform/llm/endpoints.ts";
+import { SET_KEY_ADVICE } from "../../platform/llm/endpoints.ts";
 import { type FormValues, GUARD_FIELDS } from "../form-input.ts";
 import { RenderContext } from "../page.ts";
 import { Collapsible } from "./blocks.tsx";
@@ -34,7 +34,7 @@ interface FormProps {
   isDownload?: boolean;
 }
 
-const NO_MODEL = `This needs a model. ${SET_A_KEY}.`;
+const NO_MODEL = `This needs a model. ${SET_KEY_ADVICE}.`;
 
 /** Whether unsaved.js stores this hidden field together with the typed text. */
 const isKeptWithText = (name: string): boolean => GUARD_FIELDS.includes(name) || name === "nonce";

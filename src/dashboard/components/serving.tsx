@@ -7,7 +7,7 @@ import { timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import type { Label } from "../../skills/labels.ts";
 import { findRunningTrial, type Trial } from "../../skills/trial-state.ts";
-import { endsTrial } from "../../skills/trial-verdict.ts";
+import { describeTrialInterruption } from "../../skills/trial-verdict.ts";
 import type { FormValues } from "../form-input.ts";
 import { paths } from "../page.ts";
 import { Notice } from "./status.tsx";
@@ -58,11 +58,11 @@ export const Serving: FC<{ liveVersion: number; trial?: Trial; labels: Label[] }
 
 /** `action` is the subject of the warning's sentence, such as "Approving". */
 export const TrialWarning: FC<{ trial?: Trial; action: string }> = ({ trial, action }) =>
-  trial ? <Notice tone="risky">{`${action} ${endsTrial(trial)}.`}</Notice> : null;
+  trial ? <Notice tone="risky">{`${action} ${describeTrialInterruption(trial)}.`}</Notice> : null;
 
 /** A confirmation dialog's text, with a warning if the action ends a trial. */
 export function withTrialWarning(question: string, trial: Trial | undefined): string {
-  return trial ? `${question} This ${endsTrial(trial)}.` : question;
+  return trial ? `${question} This ${describeTrialInterruption(trial)}.` : question;
 }
 
 /** A hidden field with the ids of the trials that the page warned about. */
@@ -76,6 +76,6 @@ export async function requireSeenTrial(services: Services, storedName: string, f
   if (!trial || form.text("seen_trial").split(" ").includes(trial.id)) return;
   throw new Problem(
     "version_conflict",
-    `Nothing was changed, because a trial began after you opened this page. Trying again ${endsTrial(trial)}.`,
+    `Nothing was changed, because a trial began after you opened this page. Trying again ${describeTrialInterruption(trial)}.`,
   );
 }

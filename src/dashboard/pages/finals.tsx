@@ -1,15 +1,15 @@
 // The finals that matched no draft, which a person can pair with a draft or delete.
 
 import type { FC } from "hono/jsx";
-import { messageOf } from "../../drafts/finals/match.ts";
+import { extractMessageText } from "../../drafts/finals/match.ts";
 import { pairFormat } from "../../drafts/finals/receive.ts";
 import {
   dropFinal,
-  keptDays,
   listUnmatched,
   pairFinal,
   requireUnmatched,
   suggestDrafts,
+  unmatchedRetentionDays,
 } from "../../drafts/finals/unmatched.ts";
 import { measureEdit, toSegments } from "../../lib/diff/word-diff.ts";
 import { cleanPair } from "../../lib/mail/clean.ts";
@@ -43,7 +43,7 @@ export const finalListPage: DashboardPage = {
           <Heading
             title="Unmatched finals"
             breadcrumb={<a href="/drafts">Drafts</a>}
-            subtitle={`Sent texts that did not clearly match any draft. Each is deleted after ${pluralize(keptDays(services.env), "day")}.`}
+            subtitle={`Sent texts that did not clearly match any draft. Each is deleted after ${pluralize(unmatchedRetentionDays(services.env), "day")}.`}
           />
           <Card title="Newest first" hint="Open a final to pair it with its draft.">
             <Rows
@@ -55,7 +55,7 @@ export const finalListPage: DashboardPage = {
             >
               {items.map(({ id, skill, author, format, received_at, preview }) => (
                 <Row
-                  title={truncate(oneLine(messageOf(preview, format ?? "text")), TITLE_CHARS) || id}
+                  title={truncate(oneLine(extractMessageText(preview, format ?? "text")), TITLE_CHARS) || id}
                   href={`/finals/${id}`}
                   meta={[skill, author, <Timestamp at={received_at} />]}
                   aside={<DropForm id={id} />}
@@ -91,7 +91,7 @@ export const finalPage: DashboardPage = {
     const side = (
       <>
         <Card title="What was sent">
-          <Text>{messageOf(final.human_final, final.format) || final.human_final}</Text>
+          <Text>{extractMessageText(final.human_final, final.format) || final.human_final}</Text>
         </Card>
         <Card title="Another draft">
           <Form intent="pair" submit="Pair">

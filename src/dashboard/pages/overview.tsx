@@ -4,7 +4,7 @@ import { Problem } from "../../lib/errors.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { skillNameField, skillTextField } from "../../platform/config/fields.ts";
 import { findSettingErrors } from "../../platform/config/settings.ts";
-import { isBusy, listJobs, OPEN_STATUSES } from "../../platform/jobs/jobs.ts";
+import { isBusy, listJobs, UNFINISHED_JOB_STATUSES } from "../../platform/jobs/jobs.ts";
 import { hasModel } from "../../platform/llm/gateway.ts";
 import { readMonthlySpend } from "../../platform/llm/spend.ts";
 import { countPending, listProposals } from "../../skills/proposals/proposal.ts";
@@ -122,7 +122,7 @@ export const overviewPage: DashboardPage = {
       listProposals(services, { ...PREVIEW, status: "pending" }),
       readMonthlySpend(services, "jobs"),
       readMonthlySpend(services, "generate"),
-      ...OPEN_STATUSES.map((status) => listJobs(services, { ...PREVIEW, status })),
+      ...UNFINISHED_JOB_STATUSES.map((status) => listJobs(services, { ...PREVIEW, status })),
     ]);
     const jobs = openJobs.flatMap(({ items }) => items);
     const view = { title: "Overview", section: "overview" } as const;

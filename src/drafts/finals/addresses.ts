@@ -7,7 +7,7 @@ import { randomId, sha256 } from "../../lib/text/hash.ts";
 import { timestamp } from "../../lib/time.ts";
 import { insertSecretRow } from "../../platform/auth/secret-row.ts";
 import type { Services } from "../../platform/config/env.ts";
-import { labelField, skillNameField } from "../../platform/config/fields.ts";
+import { shortTextField, skillNameField } from "../../platform/config/fields.ts";
 import { type Page, type PageQuery, readPage } from "../../platform/db/page.ts";
 import { mailAddresses } from "../../platform/db/schema/finals.ts";
 
@@ -22,7 +22,7 @@ export const addressInput = z.strictObject({
     .email("must be the address that is routed to Whetstone, such as finals@example.com")
     .max(200)
     .regex(/^[^+@]{1,35}@/, "must have at most 35 characters, and no +, before the @"),
-  app: labelField.nullish(),
+  app: shortTextField.nullish(),
   skill: skillNameField.nullish(),
 });
 

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { labelField, nonEmptyTextField, skillNameField } from "../../platform/config/fields.ts";
+import { nonEmptyTextField, shortTextField, skillNameField } from "../../platform/config/fields.ts";
 import { contextField, draftIdField, finalInput } from "../input.ts";
 
 /** A webhook's template sends an empty string for a missing value. */
 const optionalLabel = z
-  .union([z.literal("").transform(() => null), labelField], "must be a short text on one line")
+  .union([z.literal("").transform(() => null), shortTextField], "must be a short text on one line")
   .nullish();
 
 export const sentFinalInput = z.strictObject({

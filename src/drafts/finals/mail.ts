@@ -4,7 +4,7 @@ import PostalMime from "postal-mime";
 import { Problem } from "../../lib/errors.ts";
 import { normalizeNewlines } from "../../lib/text/strings.ts";
 import { timestamp } from "../../lib/time.ts";
-import { fitsIn, labelField, MAX_TEXT_BYTES } from "../../platform/config/fields.ts";
+import { fitsIn, MAX_TEXT_BYTES, shortTextField } from "../../platform/config/fields.ts";
 import type { SentFinalInput } from "./input.ts";
 
 /** Cloudflare's size limit for incoming mail. */
@@ -65,7 +65,7 @@ export async function readMail(raw: Chunks): Promise<SentMail> {
   if (!human_final || isUnsent) return { date, final: undefined };
   if (!fitsIn(human_final, MAX_TEXT_BYTES))
     throw new Problem("too_large", `The mail's text is larger than the limit of ${MAX_TEXT_BYTES / 1024} KB.`);
-  const author = labelField.safeParse(mail.from?.address?.toLowerCase()).data;
-  const message_id = labelField.safeParse(mail.messageId).data ?? date;
+  const author = shortTextField.safeParse(mail.from?.address?.toLowerCase()).data;
+  const message_id = shortTextField.safeParse(mail.messageId).data ?? date;
   return { date, final: { human_final, format, author, message_id } };
 }

@@ -94,7 +94,7 @@ interface ComparedDraft extends TokenizedText {
 }
 
 /** The text without markup and without the thread that it quotes, which may contain an earlier draft. */
-export function messageOf(source: string, format: TextFormat): string {
+export function extractMessageText(source: string, format: TextFormat): string {
   const normalized = normalizeNewlines(source);
   return stripThread(format === "html" ? htmlToText(normalized, detectMarkup("")) : normalized, "");
 }
@@ -106,7 +106,7 @@ function tokenizeMessage(message: string, length: number = COMPARED_CHARS): Toke
 }
 
 export function sketchOf(source: string, format: TextFormat): Shingles {
-  return tokenizeMessage(messageOf(source, format), SHORTLIST_CHARS).shingles;
+  return tokenizeMessage(extractMessageText(source, format), SHORTLIST_CHARS).shingles;
 }
 
 /** Whether the draft's state, time, tags and author allow a match. Its text is not considered. */
@@ -142,9 +142,9 @@ export function shortlist<Draft extends CandidateMetadata & { sketch: Shingles }
 
 /** The one draft that the final came from, or undefined if there is none or the match is ambiguous. */
 export function chooseDraft<Draft extends Candidate>(final: SentText, drafts: Draft[]): Draft | undefined {
-  const sent = tokenizeMessage(messageOf(final.human_final, final.format));
+  const sent = tokenizeMessage(extractMessageText(final.human_final, final.format));
   const compared = drafts.map((draft) => {
-    const tokenized = tokenizeMessage(messageOf(draft.ai_draft, draft.format));
+    const tokenized = tokenizeMessage(extractMessageText(draft.ai_draft, draft.format));
     return { ...tokenized, draft, kept: intersect(tokenized.shingles, sent.shingles) };
   });
   const [winner, ...others] = compared.filter((one) => {
@@ -167,7 +167,7 @@ export function couldBelongTo(
   drafts: Pick<Candidate, "ai_draft" | "format" | "author" | "context" | "isOpen">[],
 ): (final: SentText) => boolean {
   const read = (text: string, format: TextFormat): TokenizedText =>
-    tokenizeMessage(messageOf(text, format), SHORTLIST_CHARS);
+    tokenizeMessage(extractMessageText(text, format), SHORTLIST_CHARS);
   const tokenized = drafts.map((draft) => ({ draft, ...read(draft.ai_draft, draft.format) }));
   return (final) => {
     const sent = read(final.human_final, final.format);

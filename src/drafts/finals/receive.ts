@@ -10,7 +10,7 @@ import { drafts } from "../../platform/db/schema/drafts.ts";
 import { finals } from "../../platform/db/schema/finals.ts";
 import { finalColumns } from "../final.ts";
 import { type DraftRow, findDraftRow } from "../read.ts";
-import { reviewTrials } from "../trials/conclude.ts";
+import { concludeDecidedTrials } from "../trials/conclude.ts";
 import { type DraftScope, findCandidates } from "./candidates.ts";
 import type { SentFinalInput } from "./input.ts";
 import { chooseDraft, type SentText } from "./match.ts";
@@ -19,7 +19,7 @@ type FinalRow = typeof finals.$inferSelect;
 export type UnmatchedFinal = FinalRow & SentText;
 
 /** What is cleared once a final is matched or dropped. */
-export const WITHOUT_CONTENT = {
+export const CLEARED_CONTENT_COLUMNS = {
   ...{ skill: null, allowed_skills: null, author: null, context: null },
   ...{ format: null, finalized_at: null, human_final: null },
 };
@@ -73,7 +73,7 @@ async function matchFinal(services: Services, final: UnmatchedFinal): Promise<st
   if (delivered) {
     await db
       .update(finals)
-      .set({ ...WITHOUT_CONTENT, draft_id: delivered.id })
+      .set({ ...CLEARED_CONTENT_COLUMNS, draft_id: delivered.id })
       .where(and(eq(finals.id, final.id), isNull(finals.draft_id)));
     return delivered.id;
   }
@@ -105,7 +105,7 @@ export async function attachFinal(services: Services, final: UnmatchedFinal, dra
     db.batch([
       db
         .update(finals)
-        .set({ ...WITHOUT_CONTENT, draft_id: draft.id })
+        .set({ ...CLEARED_CONTENT_COLUMNS, draft_id: draft.id })
         .where(
           and(isThis, isNotNull(finals.human_final), exists(db.select({ id: drafts.id }).from(drafts).where(isOpen))),
         ),
@@ -116,6 +116,6 @@ export async function attachFinal(services: Services, final: UnmatchedFinal, dra
       db.select({ draft_id: finals.draft_id }).from(finals).where(isThis),
     ]),
   );
-  await reviewTrials(services, [draft.trial_id]);
+  await concludeDecidedTrials(services, [draft.trial_id]);
   return stored?.draft_id ?? null;
 }

@@ -9,7 +9,7 @@ import { finals } from "../../platform/db/schema/finals.ts";
 import { compactFiles } from "../../platform/db/storage.ts";
 import { requireDraftRow } from "../read.ts";
 import { findCandidates, type StoredCandidate } from "./candidates.ts";
-import { asUnmatched, attachFinal, type UnmatchedFinal, WITHOUT_CONTENT } from "./receive.ts";
+import { asUnmatched, attachFinal, CLEARED_CONTENT_COLUMNS, type UnmatchedFinal } from "./receive.ts";
 
 const KEPT_DAYS = 7;
 const PREVIEW_LENGTH = 2000;
@@ -22,7 +22,7 @@ export type FinalSummary = Pick<typeof finals.$inferSelect, "id" | "skill" | "au
 };
 
 /** A shorter retention period applies to unmatched finals too. */
-export function keptDays({ RETENTION_DAYS }: Env): number {
+export function unmatchedRetentionDays({ RETENTION_DAYS }: Env): number {
   return Number(RETENTION_DAYS) >= 1 ? Math.min(KEPT_DAYS, Number(RETENTION_DAYS)) : KEPT_DAYS;
 }
 
@@ -64,12 +64,12 @@ export async function pairFinal(services: Services, id: string, draftId: string)
 /** Deletes the text. The id stays until it expires, so that a retry does not bring the text back. */
 export async function dropFinal(services: Services, id: string): Promise<void> {
   await requireUnmatched(services, id);
-  await services.db.update(finals).set(WITHOUT_CONTENT).where(eq(finals.id, id));
+  await services.db.update(finals).set(CLEARED_CONTENT_COLUMNS).where(eq(finals.id, id));
 }
 
 export async function expireFinals(services: Services, now: number): Promise<void> {
   const { db, env } = services;
-  const isExpired = lt(finals.received_at, timestamp(now - keptDays(env) * DAY));
+  const isExpired = lt(finals.received_at, timestamp(now - unmatchedRetentionDays(env) * DAY));
   let hadText = false;
   for (let query = 0; query < EXPIRY_QUERIES_PER_TICK; query++) {
     const oldest = db.select({ id: finals.id }).from(finals).where(isExpired).limit(EXPIRED_PER_QUERY);

@@ -10,7 +10,7 @@ import { trials } from "../../platform/db/schema/drafts.ts";
 import { classifyRisks } from "../../skills/gate.ts";
 import { planUndo } from "../../skills/proposals/decide.ts";
 import { reviewRequestWrites } from "../../skills/proposals/messages.ts";
-import { proposalRow, proposalWrite, releaseHeld } from "../../skills/proposals/submit.ts";
+import { proposalRow, proposalWrite, releaseHeldProposals } from "../../skills/proposals/submit.ts";
 import { type PublishPlan, publish } from "../../skills/publish.ts";
 import { readSettings } from "../../skills/settings.ts";
 import { splitSkill } from "../../skills/skill-file.ts";
@@ -31,7 +31,7 @@ const SEVERAL_CHANGES = {
 };
 
 /** Evaluates these trials after a final has been stored. Errors are only logged, since the next review will retry. */
-export async function reviewTrials(services: Services, ids: (string | null | undefined)[]): Promise<void> {
+export async function concludeDecidedTrials(services: Services, ids: (string | null | undefined)[]): Promise<void> {
   const trialIds = [...new Set(ids)].flatMap((id) => id || []);
   if (trialIds.length === 0) return;
   try {
@@ -43,14 +43,14 @@ export async function reviewTrials(services: Services, ids: (string | null | und
       .limit(MAX_TRIALS_PER_REVIEW);
     const ended = await Promise.all(running.map((trial) => conclude(services, trial, Date.now())));
     const unblockedSkills = running.filter((_, index) => ended[index]).map(({ skill }) => skill);
-    if (unblockedSkills.length > 0) await releaseHeld(services, unblockedSkills);
+    if (unblockedSkills.length > 0) await releaseHeldProposals(services, unblockedSkills);
   } catch (error) {
     logError(`The trials ${trialIds.slice(0, MAX_TRIALS_PER_REVIEW)} could not be evaluated yet`, error);
   }
 }
 
 /**
- * Ends overdue trials, re-evaluates a few random running trials in case `reviewTrials` missed a verdict, and releases
+ * Ends overdue trials, re-evaluates a few random running trials in case `concludeDecidedTrials` missed a verdict, and releases
  * held proposals.
  */
 export async function concludeDueTrials(services: Services, now: number): Promise<void> {
@@ -61,7 +61,7 @@ export async function concludeDueTrials(services: Services, now: number): Promis
     .orderBy(sql`${trials.ends_at} > ${timestamp(now)}`, sql`random()`)
     .limit(MAX_TRIALS_PER_REVIEW);
   const results = await Promise.allSettled(due.map((trial) => conclude(services, trial, now)));
-  await releaseHeld(services);
+  await releaseHeldProposals(services);
   for (const result of results) if (result.status === "rejected") throw result.reason;
 }
 

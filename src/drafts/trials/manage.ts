@@ -8,11 +8,11 @@ import type { Services } from "../../platform/config/env.ts";
 import { versionField } from "../../platform/config/fields.ts";
 import { filterBy, type Page, type PageQuery, readPage } from "../../platform/db/page.ts";
 import { trials } from "../../platform/db/schema/drafts.ts";
-import { releaseHeld } from "../../skills/proposals/submit.ts";
+import { releaseHeldProposals } from "../../skills/proposals/submit.ts";
 import { publish } from "../../skills/publish.ts";
 import { readSettings, settingsChanges } from "../../skills/settings.ts";
 import { measureTrial, type TrialResults } from "../../skills/trial-results.ts";
-import { recentApps, startTrialWrite, type Trial } from "../../skills/trial-state.ts";
+import { findAppsByAssignmentUse, startTrialWrite, type Trial } from "../../skills/trial-state.ts";
 import { requireVersion } from "../../skills/versions.ts";
 import { INTERNAL_APP } from "../serve.ts";
 
@@ -68,7 +68,7 @@ export async function startTrial(
     trial_finals: input.max_finals ?? settings.trial_finals,
   };
   // If no app sends assignments yet, the trial is open to any app that starts sending them.
-  const { sending, ignoring } = await recentApps(services, skill);
+  const { sending, ignoring } = await findAppsByAssignmentUse(services, skill);
   const apps = ignoring.length > 0 && sending.some((app) => app !== INTERNAL_APP) ? sending : null;
   const id = randomId("trial");
   await publish(services, skill, (_live, running) => {
@@ -89,6 +89,6 @@ export async function stopTrial(services: Services, id: string, author: string):
   await publish(services, skill, (_live, running) =>
     running?.id === id ? { endTrial: { status: "inconclusive", reason: `Stopped by ${author}.` } } : {},
   );
-  await releaseHeld(services, [skill]);
+  await releaseHeldProposals(services, [skill]);
   return viewTrial(services, id);
 }

@@ -9,7 +9,7 @@ import {
   columnNames,
   openSnapshot,
   renewSnapshot,
-  selectAt,
+  selectAtSnapshot,
 } from "../../platform/db/snapshot.ts";
 import { fullStorageProblem } from "../../platform/db/storage.ts";
 import { objectByName } from "../../platform/jobs/jobs.ts";
@@ -92,9 +92,9 @@ async function readChunk(services: Services, position: ExportCursor, limit: numb
 async function objectPage({ env }: Services, position: ExportCursor, firstTable: string): Promise<Chunk> {
   const { snapshot, name: from, after } = position;
   // A skill's Durable Object may hold a champion. A job's own object holds data only while the job can continue.
-  const skillObjects = selectAt(snapshot, "skills", "'skill:' || name as name");
+  const skillObjects = selectAtSnapshot(snapshot, "skills", "'skill:' || name as name");
   const objectOfJob = "iif(skill is null or is_alone, 'job:' || id, 'skill:' || skill)";
-  const jobObjects = selectAt(snapshot, "jobs", objectOfJob, "status != 'done' or waiting_key is not null");
+  const jobObjects = selectAtSnapshot(snapshot, "jobs", objectOfJob, "status != 'done' or waiting_key is not null");
   const { results } = await env.DB.prepare(
     `select name from (${skillObjects} union all ${jobObjects}) where name >= ? group by name order by name limit ${OBJECTS_PER_PAGE + 1}`,
   )
@@ -124,7 +124,7 @@ async function tablePage(
   // Query the sizes first, which SQLite knows without reading the texts. A full page of the largest rows would not fit
   // in memory.
   const size = columns.map((column) => `coalesce(octet_length(${column}), 0)`).join(" + ");
-  const sizes = selectAt(snapshot, table, `rowid as _position, ${size} as size`, "rowid > ?1");
+  const sizes = selectAtSnapshot(snapshot, table, `rowid as _position, ${size} as size`, "rowid > ?1");
   const last = await d1
     .prepare(`select max(_position) as last from (
         select _position, sum(size) over (order by _position) - size as before from (${sizes} order by 1 limit ${limit})
@@ -136,7 +136,9 @@ async function tablePage(
   if (last === null)
     return { items, next: { snapshot, stage: nextTable ? "table" : "end", name: nextTable ?? "", after: 0 } };
   const { results } = await d1
-    .prepare(`${selectAt(snapshot, table, `rowid as _position, ${columns}`, "rowid > ?1 and rowid <= ?2")} order by 1`)
+    .prepare(
+      `${selectAtSnapshot(snapshot, table, `rowid as _position, ${columns}`, "rowid > ?1 and rowid <= ?2")} order by 1`,
+    )
     .bind(after, last)
     .all<Record<string, string | number | null>>();
   for (const { _position, ...row } of results) items.push({ type: "row", table, row });

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { agentOptions } from "../../evals/agent.ts";
 import { casesSchema } from "../../evals/cases.ts";
 import { checklistSchema } from "../../evals/checklist.ts";
-import { labelField, skillTextField, versionField } from "../../platform/config/fields.ts";
+import { shortTextField, skillTextField, versionField } from "../../platform/config/fields.ts";
 import { attachedFilesField } from "../../skills/attached-file.ts";
 
 export const DEFAULT_EVAL_BUDGET_USD = 5;
@@ -12,7 +12,7 @@ const textFields = {
   version: versionField.nullish(),
   content: skillTextField.nullish().describe("A text to score without storing it."),
   files: attachedFilesField.nullish().describe("Files to send in place of the attached ones."),
-  folder_digest: labelField.nullish().describe("With an agent: a hash of the other files in the skill's folder."),
+  folder_digest: shortTextField.nullish().describe("With an agent: a hash of the other files in the skill's folder."),
 };
 const namesOneText = ({ version, content }: { version?: unknown; content?: unknown }): boolean => !(version && content);
 const ONE_TEXT = "send version or content, not both";
@@ -31,10 +31,10 @@ export const evalOptions = z
     repeats: z.int().min(1).max(20).nullish().describe("Runs per case. By default, as many as a comparison needs."),
     cache: z.boolean().nullish().describe("Set to false to run every case again instead of reusing results."),
     budget_usd: z.number().positive().nullish(),
-    models: z.strictObject({ execute: labelField, judge: labelField }).partial().nullish(),
+    models: z.strictObject({ execute: shortTextField, judge: shortTextField }).partial().nullish(),
     agent: agentOptions.nullish(),
     max_runs: z.int().min(1).nullish().describe("With an agent: the most times that it may run the skill."),
-    file_digests: z.record(z.string(), labelField).nullish().describe("With an agent: a hash of each case file."),
+    file_digests: z.record(z.string(), shortTextField).nullish().describe("With an agent: a hash of each case file."),
   })
   .refine(namesOneText, ONE_TEXT);
 export type EvalOptions = z.output<typeof evalOptions>;

@@ -1,6 +1,6 @@
 import type { Job } from "../../platform/jobs/job.ts";
 import { type Proposal, ruleLanguage } from "../../skills/proposals/proposal.ts";
-import { releaseHeld } from "../../skills/proposals/submit.ts";
+import { releaseHeldProposals } from "../../skills/proposals/submit.ts";
 import { type Analysis, confidenceOf, skipReason, summarise } from "./analysis.ts";
 import { askModel } from "./analyst/analyse.ts";
 import { withCorrections } from "./corrections.ts";
@@ -38,7 +38,7 @@ export async function runLearnJob(job: Job, options: LearnOptions): Promise<Anal
   const dry_run = options.dry_run ?? false;
   // If a person's edit has just ended a trial, release the changes that were held during the trial before adding new
   // ones.
-  if (!dry_run) await job.step("release", () => releaseHeld(job, [name]));
+  if (!dry_run) await job.step("release", () => releaseHeldProposals(job, [name]));
   const rechecked = dry_run ? [] : await job.step("recheck", () => recheckLegacyRules(job, name));
   // These steps use new keys, because the first release journalled values of a different shape under the old ones.
   const skill = { ...(await job.step("read:skill", () => readSkill(job, name))), name };

@@ -52,15 +52,15 @@ function replyTokens(model: Model): number {
 export function estimateCosts(env: Env, content: string, evals: Evals, roles: ModelRoles): RunCosts {
   // An agent has no price list, so only its first run shows what it costs.
   if (roles.write === AGENT_MODEL) return { sampleUsd: 0, editUsd: 0, headroomUsd: 0 };
-  const worstUsd = (model: string, user: string): number =>
-    prepareCall(env, { purpose: "estimate", model, user, maxTokens: ASSUMED_TOKENS.editorLimit }).worstUsd;
+  const worstCaseUsd = (model: string, user: string): number =>
+    prepareCall(env, { purpose: "estimate", model, user, maxTokens: ASSUMED_TOKENS.editorLimit }).worstCaseUsd;
   const editor = findModel(env, roles.analyse);
   const editUsd = priceOf(editor, {
     cache_write_tokens: tokensOf(content),
     input_tokens: ASSUMED_TOKENS.context,
     output_tokens: replyTokens(editor),
   });
-  const editorWorstUsd = worstUsd(roles.analyse, content + " ".repeat(ASSUMED_TOKENS.context * BYTES_PER_TOKEN));
+  const editorWorstUsd = worstCaseUsd(roles.analyse, content + " ".repeat(ASSUMED_TOKENS.context * BYTES_PER_TOKEN));
   if (evals.cases.length === 0) return { sampleUsd: 0, editUsd, headroomUsd: editorWorstUsd };
 
   const writer = findModel(env, roles.write);
@@ -86,7 +86,7 @@ export function estimateCosts(env: Env, content: string, evals: Evals, roles: Mo
   return {
     sampleUsd: writeUsd + (verdicts > 0 ? priceOf(findModel(env, roles.judge), judgeTokens) : 0),
     editUsd,
-    headroomUsd: Math.max(editorWorstUsd, worstUsd(roles.write, `${prompts[0]}${evals.cases[0]?.input}`)),
+    headroomUsd: Math.max(editorWorstUsd, worstCaseUsd(roles.write, `${prompts[0]}${evals.cases[0]?.input}`)),
   };
 }
 

@@ -6,7 +6,7 @@ import { median } from "../../lib/stats/summary.ts";
 import { sha256 } from "../../lib/text/hash.ts";
 import { truncate } from "../../lib/text/strings.ts";
 import type { Services } from "../../platform/config/env.ts";
-import { labelField, textField } from "../../platform/config/fields.ts";
+import { shortTextField, textField } from "../../platform/config/fields.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { answerJob, findJob, type JobView } from "../../platform/jobs/jobs.ts";
 import { metricGuardHolds } from "./decision.ts";
@@ -27,7 +27,7 @@ export interface MeasurementRequest {
 }
 
 export const measurementSchema = z.strictObject({
-  key: labelField,
+  key: shortTextField,
   /** A non-numeric value is accepted, and causes the round's change to be reverted. */
   value: z.union([z.number(), z.boolean(), textField(), z.null()]),
   /** The command's output. The editor is shown the end of it. */

@@ -9,7 +9,7 @@ import { timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { commit } from "../../platform/db/client.ts";
 import { defineJob, type Job } from "../../platform/jobs/job.ts";
-import { type JobView, type NewJob, OFFER_KEY, startJob } from "../../platform/jobs/jobs.ts";
+import { type JobView, type NewJob, OFFER_KEY_MARKER, startJob } from "../../platform/jobs/jobs.ts";
 import { recentLearnings } from "../../skills/learnings.ts";
 import { listRules } from "../../skills/rules.ts";
 import {
@@ -183,7 +183,7 @@ async function runOptimize(ownJob: Job, input: OptimizeInput): Promise<OptimizeR
     // A batch sends one digest for all of its runs.
     if (isAtPlateau && (!input.scheduled || segment > 1))
       await job.step(`tell:${segment}`, () => commit(job.db, plateauNoticeWrites(job, result.summary)));
-    const key = isAtPlateau ? `plateau:${segment}` : `${OFFER_KEY}${segment}`;
+    const key = isAtPlateau ? `plateau:${segment}` : `${OFFER_KEY_MARKER}${segment}`;
     const { strategy, extra_usd } = await job.suspendUntilResumed<ResumeOptions & MoreSamplesOptions>(key, result);
     extension = typeof extra_usd === "number" ? { extraUsd: extra_usd, reason } : null;
     if (!extension) chooseStrategy(run, strategy);

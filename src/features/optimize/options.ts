@@ -2,7 +2,7 @@ import { z } from "zod";
 import { agentOptions } from "../../evals/agent.ts";
 import { casesSchema } from "../../evals/cases.ts";
 import { checklistSchema } from "../../evals/checklist.ts";
-import { labelField, textField } from "../../platform/config/fields.ts";
+import { shortTextField, textField } from "../../platform/config/fields.ts";
 
 export const DEFAULT_BUDGET_USD = 2;
 const MAX_ROUNDS = 200;
@@ -45,8 +45,11 @@ export const optimizeOptions = z
     changes_at_once: z.int().min(1).max(16).nullish(),
     dry_run: z.boolean().nullish(),
     /** Makes the search's random choices reproducible. */
-    seed: z.union([labelField, z.number()]).nullish(),
-    models: z.strictObject({ execute: labelField, mutate: labelField, judge: labelField }).partial().nullish(),
+    seed: z.union([shortTextField, z.number()]).nullish(),
+    models: z
+      .strictObject({ execute: shortTextField, mutate: shortTextField, judge: shortTextField })
+      .partial()
+      .nullish(),
   })
   .superRefine((options, context) => {
     const addIssue = (field: string, message: string): void =>

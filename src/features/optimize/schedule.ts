@@ -8,7 +8,7 @@ import { skillNameField } from "../../platform/config/fields.ts";
 import { schedule } from "../../platform/db/schema/evals.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
 import { defineJob } from "../../platform/jobs/job.ts";
-import { OPEN_STATUSES, startJob } from "../../platform/jobs/jobs.ts";
+import { startJob, UNFINISHED_JOB_STATUSES } from "../../platform/jobs/jobs.ts";
 import { requireLiveVersion } from "../../skills/versions.ts";
 import { batchOutcome, batchResultSchema, runBatch } from "./batch.ts";
 import { currentBatchResult } from "./current.ts";
@@ -82,7 +82,8 @@ export async function startDueBatch(services: Services, now: number): Promise<vo
   if (!stored) return;
   const slot = latestSlot(stored.settings, now);
   if (slot <= stored.settled_slot) return;
-  if ((await db.$count(jobs, and(eq(jobs.kind, batchJob.kind), inArray(jobs.status, OPEN_STATUSES)))) > 0) return;
+  if ((await db.$count(jobs, and(eq(jobs.kind, batchJob.kind), inArray(jobs.status, UNFINISHED_JOB_STATUSES)))) > 0)
+    return;
 
   const id = await stableId("job", "batch", slot, stored.settings.time_zone);
   const input: BatchInput = { ...stored.settings, slot };

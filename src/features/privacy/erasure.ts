@@ -5,7 +5,7 @@ import { requireDraftRow } from "../../drafts/read.ts";
 import { Problem } from "../../lib/errors.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import type { Services } from "../../platform/config/env.ts";
-import { labelField, skillNameField } from "../../platform/config/fields.ts";
+import { shortTextField, skillNameField } from "../../platform/config/fields.ts";
 import { clearCaches } from "../../platform/db/cache.ts";
 import { commit, type Db, isAmong, unindexed } from "../../platform/db/client.ts";
 import { maxRowid, rowidOf } from "../../platform/db/page.ts";
@@ -31,9 +31,9 @@ const DRAFTS_ERASED_PER_STEP = 500;
 
 export const erasureInput = z
   .strictObject({
-    author: labelField.optional(),
+    author: shortTextField.optional(),
     context: z
-      .record(labelField, labelField)
+      .record(shortTextField, shortTextField)
       .refine((tags) => Object.keys(tags).length === 1, "must contain exactly one tag")
       .optional(),
     skill: skillNameField.optional(),

@@ -3,7 +3,13 @@ import { timestamp } from "../../lib/time.ts";
 import { commit, isAmong } from "../../platform/db/client.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
 import { type Job, type PersonalData, pollUntil } from "../../platform/jobs/job.ts";
-import { BUSY_STATUSES, type JobAddress, jobAddress, OPEN_STATUSES, objectForJob } from "../../platform/jobs/jobs.ts";
+import {
+  BUSY_STATUSES,
+  type JobAddress,
+  jobAddress,
+  objectForJob,
+  UNFINISHED_JOB_STATUSES,
+} from "../../platform/jobs/jobs.ts";
 import type { ObjectStateApi } from "../../platform/jobs/object-state.ts";
 
 /** The job kinds that are declared to hold this kind of personal data. */
@@ -24,7 +30,7 @@ export async function dropJobData(job: Job, key: string, target: JobAddress): Pr
       db
         .update(jobs)
         .set({ status: "cancelled", waiting_for: null })
-        .where(and(isTarget, inArray(jobs.status, OPEN_STATUSES))),
+        .where(and(isTarget, inArray(jobs.status, UNFINISHED_JOB_STATUSES))),
       db.update(jobs).set({ dropped_at: timestamp(), waiting_key: null }).where(isTarget),
     ]);
     const object = objectForJob<ObjectStateApi>(job, target);

@@ -6,7 +6,7 @@ import { z } from "zod";
 import { stableId } from "../../lib/text/hash.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { rowidOf } from "../../platform/db/page.ts";
-import { erasuresAt, proposals } from "../../platform/db/schema/skills.ts";
+import { positionOfErasures, proposals } from "../../platform/db/schema/skills.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { applyPatch, type Change } from "../../skills/change.ts";
 import { classifyRisks } from "../../skills/gate.ts";
@@ -46,7 +46,7 @@ export async function proposeRemovals(job: Job): Promise<LiveQuote[]> {
     job.db
       .select({ id: proposals.id })
       .from(proposals)
-      .where(and(sql`${erasuresAt} > 0`, containsId(sql`${proposals.evidence} -> 'erasures'`, [job.id])))
+      .where(and(sql`${positionOfErasures} > 0`, containsId(sql`${proposals.evidence} -> 'erasures'`, [job.id])))
       .orderBy(proposals.version, rowidOf(proposals)),
   );
   const quotes: LiveQuote[] = [];

@@ -4,7 +4,7 @@ import { and, type Column, eq, gt, inArray, isNotNull, not, or, type SQL, sql } 
 import { commit, type Db, isAmong, unindexed, type Write } from "../../platform/db/client.ts";
 import { drafts } from "../../platform/db/schema/drafts.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
-import { emptyDraftIdsAt, proposals } from "../../platform/db/schema/skills.ts";
+import { positionOfEmptyDraftIds, proposals } from "../../platform/db/schema/skills.ts";
 import { outbox } from "../../platform/db/schema/system.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { MIN_OCCURRENCES } from "../../skills/gate.ts";
@@ -124,7 +124,7 @@ export async function removeQuotes(
 /** Removes, in every skill, the quotes that the first release's erasure left after it deleted their drafts. */
 export async function removeOrphanedQuotes(job: Job): Promise<void> {
   const orphaned = await job.step("left", () =>
-    findRows(job, gt(emptyDraftIdsAt("result"), sql`0`), gt(emptyDraftIdsAt("evidence"), sql`0`)),
+    findRows(job, gt(positionOfEmptyDraftIds("result"), sql`0`), gt(positionOfEmptyDraftIds("evidence"), sql`0`)),
   );
   await redactRows(job, "left", orphaned, [], "erasure");
 }

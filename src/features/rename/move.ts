@@ -11,7 +11,7 @@ import { randomId } from "../../lib/text/hash.ts";
 import { timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { clearCaches } from "../../platform/db/cache.ts";
-import { commit, unlessDuplicate } from "../../platform/db/client.ts";
+import { commit, succeedsUnlessDuplicate } from "../../platform/db/client.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
 import { formerNames } from "../../platform/db/schema/skills.ts";
 import { compactFiles } from "../../platform/db/storage.ts";
@@ -31,7 +31,7 @@ import {
   waitForExclusiveTurn,
 } from "../../platform/jobs/jobs.ts";
 import type { ObjectStateApi } from "../../platform/jobs/object-state.ts";
-import { type FormerName, hasOnlyDrafts, isMoveOf, stillMovingError } from "../../skills/names.ts";
+import { type FormerName, hasOnlyDrafts, isRenameOrDeletionOf, renameOrDeletionError } from "../../skills/names.ts";
 import { removeOrphanedHabits } from "../../skills/rules.ts";
 import { registerSkill } from "../../skills/settings.ts";
 import { isKnownSkill, requireKnownSkill } from "../../skills/versions.ts";
@@ -75,9 +75,9 @@ export interface MoveReceipt extends Move {
 export async function moveSkill(services: Services, name: string, renamed_to: string | null): Promise<MoveReceipt> {
   if (renamed_to === name) throw new Problem("invalid_input", `The skill is already named "${name}".`);
   const names = renamed_to ? [name, renamed_to] : [name];
-  const [unfinished] = await services.db.select().from(formerNames).where(isMoveOf(names));
+  const [unfinished] = await services.db.select().from(formerNames).where(isRenameOrDeletionOf(names));
   if (unfinished && (unfinished.name !== name || unfinished.renamed_to !== renamed_to))
-    throw stillMovingError(unfinished);
+    throw renameOrDeletionError(unfinished);
 
   const started = await (unfinished ? continueMove(services, unfinished) : startMove(services, name, renamed_to));
   const job = await awaitJob(services, started.id, WAIT_SECONDS);
@@ -114,7 +114,7 @@ async function startMove(services: Services, name: string, renamed_to: string | 
     db
       .select()
       .from(formerNames)
-      .where(isMoveOf(renamed_to ? [name, renamed_to] : [name])),
+      .where(isRenameOrDeletionOf(renamed_to ? [name, renamed_to] : [name])),
   );
   const claim = { name, renamed_to, status: "requested", job_id: id } as const;
   const starting = startJob(services, moveJob, { id, skill: null, input: { name, renamed_to, is_merge } }, [
@@ -124,7 +124,7 @@ async function startMove(services: Services, name: string, renamed_to: string | 
     db.insert(formerNames).select(sql`select ${name}, null, 'done', ${id} where not ${noOtherMove}`),
     db.insert(formerNames).values(claim),
   ]);
-  if (await unlessDuplicate(starting)) return starting;
+  if (await succeedsUnlessDuplicate(starting)) return starting;
   throw new Problem("write_conflict", `Another request is renaming or deleting "${name}" right now. Try again.`);
 }
 

@@ -5,9 +5,9 @@ import { Problem } from "../../lib/errors.ts";
 import { randomId, stableId } from "../../lib/text/hash.ts";
 import type { Services } from "../../platform/config/env.ts";
 import {
-  labelField,
   maxTokensField,
   nonEmptyTextField,
+  shortTextField,
   skillNameField,
   variablesField,
 } from "../../platform/config/fields.ts";
@@ -41,22 +41,22 @@ export const taskInput = z.strictObject({
   request: nonEmptyTextField(),
   skill: skillNameField.nullish(),
   /** The id of the task that this one follows up. */
-  follows: labelField.nullish(),
+  follows: shortTextField.nullish(),
   max_interview_rounds: z.int().min(0).max(10).nullish(),
   /** The number of judges, or a list with each judge's model. */
   judges: z
     .union(
-      [z.int().min(1).max(MAX_JUDGES), z.array(labelField).min(1).max(MAX_JUDGES)],
+      [z.int().min(1).max(MAX_JUDGES), z.array(shortTextField).min(1).max(MAX_JUDGES)],
       `must be a number from 1 to ${MAX_JUDGES}, or a list of that many models`,
     )
     .nullish(),
   budget_usd: z.number().positive().nullish(),
   max_tokens: maxTokensField.nullish(),
   variables: variablesField.nullish(),
-  author: labelField.nullish(),
+  author: shortTextField.nullish(),
   context: contextField.nullish(),
   /** Repeating a request with the same key returns the same task. */
-  idempotency_key: labelField.nullish(),
+  idempotency_key: shortTextField.nullish(),
 });
 export type TaskInput = z.output<typeof taskInput>;
 

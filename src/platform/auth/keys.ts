@@ -4,7 +4,7 @@ import { logError, Problem } from "../../lib/errors.ts";
 import { randomId, sha256 } from "../../lib/text/hash.ts";
 import { MINUTE, timestamp } from "../../lib/time.ts";
 import type { Services } from "../config/env.ts";
-import { labelField, skillNameField } from "../config/fields.ts";
+import { shortTextField, skillNameField } from "../config/fields.ts";
 import { TtlCache } from "../db/cache.ts";
 import { type Page, type PageQuery, readPage } from "../db/page.ts";
 import { appKeys } from "../db/schema/system.ts";
@@ -22,7 +22,7 @@ const LAST_USE_PRECISION = 5 * MINUTE;
 const cache = new TtlCache<AppKey>();
 
 export const keyInput = z.strictObject({
-  name: labelField,
+  name: shortTextField,
   skills: z.array(skillNameField).min(1).max(200).nullish(),
   calls_a_minute: z.int().min(1).max(10_000_000).nullish(),
 });

@@ -57,7 +57,7 @@ export function nonEmptyTextField(maxBytes?: number): z.ZodString {
 }
 
 /** A short name on one line, such as an id or an author. */
-export const labelField = z
+export const shortTextField = z
   .string()
   .min(1)
   .max(200)
@@ -77,7 +77,10 @@ export const releaseLabelField = skillNameField;
 export const versionField = z.int().min(1);
 
 /** Values for a skill's `{{placeholders}}`. */
-export const variablesField = z.record(labelField, z.union([textField(), z.number(), z.boolean()]).transform(String));
+export const variablesField = z.record(
+  shortTextField,
+  z.union([textField(), z.number(), z.boolean()]).transform(String),
+);
 
 /** UTF-16 without a byte order mark decodes as valid UTF-8, with a NUL after every letter. */
 export const skillTextField = nonEmptyTextField().refine(
@@ -89,7 +92,9 @@ export const skillTextField = nonEmptyTextField().refine(
 export const reasonField = textField(2048);
 
 /** Model overrides by role. */
-export const modelsField = z.strictObject({ write: labelField, analyse: labelField, judge: labelField }).partial();
+export const modelsField = z
+  .strictObject({ write: shortTextField, analyse: shortTextField, judge: shortTextField })
+  .partial();
 
 /** The token limit of a model's reply. */
 export const maxTokensField = z.int().min(1).max(MAX_REPLY_TOKENS);

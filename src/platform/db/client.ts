@@ -31,7 +31,7 @@ export async function commit(db: Db, writes: Write[]): Promise<void> {
 }
 
 /** Returns false, with nothing written, if the batch violates a unique constraint. */
-export async function unlessDuplicate(batch: Promise<unknown>): Promise<boolean> {
+export async function succeedsUnlessDuplicate(batch: Promise<unknown>): Promise<boolean> {
   try {
     await batch;
     return true;
@@ -42,7 +42,7 @@ export async function unlessDuplicate(batch: Promise<unknown>): Promise<boolean>
 }
 
 export function commitUnlessDuplicate(db: Db, writes: Write[]): Promise<boolean> {
-  return unlessDuplicate(commit(db, writes));
+  return succeedsUnlessDuplicate(commit(db, writes));
 }
 
 /** The errors that D1's documentation says to retry. An overload or a timeout is not among them. */

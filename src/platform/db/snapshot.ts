@@ -52,7 +52,7 @@ export async function openSnapshot(services: Services, id: string): Promise<void
 }
 
 /** A query for a table's rows as they were at the snapshot, or as they are now if `id` is null. */
-export function selectAt(id: string | null, table: string, columns: string, where = "true"): string {
+export function selectAtSnapshot(id: string | null, table: string, columns: string, where = "true"): string {
   const live = `select ${columns} from "${table}" as live where (${where})`;
   if (!id) return live;
   const shadow = shadowTable(id, table);

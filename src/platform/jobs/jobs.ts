@@ -15,7 +15,7 @@ export type JobView = Omit<JobRow, "input" | "waiting_key">;
 export type JobAddress = Pick<JobRow, "id" | "kind" | "skill" | "is_alone">;
 
 export const JOB_STATUSES = jobs.status.enumValues;
-export const OPEN_STATUSES = ["queued", "running", "waiting"] as const;
+export const UNFINISHED_JOB_STATUSES = ["queued", "running", "waiting"] as const;
 export const BUSY_STATUSES = ["queued", "running"] as const;
 /** Longer than an alarm can run. */
 const STALLED_AFTER = 15 * MINUTE;
@@ -142,7 +142,7 @@ export async function cancelJob(services: Services, id: string): Promise<JobView
   const cancel = services.db
     .update(jobs)
     .set({ status: "cancelled", waiting_key: null, waiting_for: null, updated_at: timestamp() })
-    .where(and(eq(jobs.id, id), inArray(jobs.status, OPEN_STATUSES)));
+    .where(and(eq(jobs.id, id), inArray(jobs.status, UNFINISHED_JOB_STATUSES)));
   await retryTransient(() => cancel.run());
   const job = await findJob(services, id);
   if (job.status !== "cancelled") throw new Problem("invalid_state", `The job has already ended as ${job.status}.`);
@@ -154,7 +154,7 @@ export async function cancelJob(services: Services, id: string): Promise<JobView
  * Appears in the waiting key of a finished job that offers optional extra work. Such a job is resumed only if
  * `acceptsOffer` is passed to `resumeJob`.
  */
-export const OFFER_KEY = "offer:";
+export const OFFER_KEY_MARKER = "offer:";
 
 /**
  * Resumes a failed, cancelled or suspended job. A suspended job receives `options` as the return value of
@@ -172,7 +172,7 @@ export async function resumeJob(
   const key = await waitingKeyOf(services, id);
   if (job.status === "waiting")
     throw new Problem("invalid_state", "The job is waiting for an answer. Its waiting_for field has the question.");
-  if (job.status === "done" && (!key || (key.includes(OFFER_KEY) && !acceptsOffer)))
+  if (job.status === "done" && (!key || (key.includes(OFFER_KEY_MARKER) && !acceptsOffer)))
     throw new Problem("invalid_state", "The job is done and has nothing to resume. Start a new one.");
   const { budget_usd } = options;
   if (budget_usd && budget_usd !== job.budget_usd && budget_usd <= job.cost_usd) {

@@ -78,7 +78,7 @@ export class ModelCaller {
       if (wait > 0) await scheduler.wait(wait);
 
       const call = withMaxTokens(first, retryState.maxTokens);
-      const result = await alarmBudget.connect(() => this.#attempt(retryKey, retryState, call));
+      const result = await alarmBudget.limitConnections(() => this.#attempt(retryKey, retryState, call));
       if (!result.ok && result.failure.needsMoreTokens) this.#truncations.record(call.request, call.maxTokens);
       const next = result.ok ? null : nextAttempt(call, retryState, result);
       if (!next) return finalResult(result, retryState, isOptional);
@@ -92,9 +92,9 @@ export class ModelCaller {
     call: PreparedCall<Value>,
   ): Promise<ModelResult<Value>> {
     const { journal, services, payer, budgetUsd, cancel, beginOperation } = this.#options;
-    const settle = await this.#budget.reserve(call.worstUsd);
+    const settle = await this.#budget.reserve(call.worstCaseUsd);
     if (!settle) {
-      const message = `The next model call could cost ${formatUsd(call.worstUsd)}, which is more than is left of the job's budget of ${formatUsd(budgetUsd ?? 0)}.`;
+      const message = `The next model call could cost ${formatUsd(call.worstCaseUsd)}, which is more than is left of the job's budget of ${formatUsd(budgetUsd ?? 0)}.`;
       return failed({ kind: "over_budget", message });
     }
     const earlierUsd = journal.read(retryKey)?.usd ?? 0;
@@ -102,7 +102,7 @@ export class ModelCaller {
     try {
       beginOperation();
       // A call that a restart interrupts is billed but never reported, so its worst-case cost is recorded first.
-      journal.write(retryKey, retryState, earlierUsd + call.worstUsd);
+      journal.write(retryKey, retryState, earlierUsd + call.worstCaseUsd);
       const result = await sendCall(services, call, payer, cancel);
       costUsd = result.usage.cost_usd;
       // A call that was aborted by cancelling the job counts neither as missing data nor as a failed attempt.
@@ -158,16 +158,16 @@ class JobBudget {
   }
 
   /** Returns a function that settles the reservation, or null if the call exceeds the budget even on its own. */
-  async reserve(worstUsd: number): Promise<((costUsd: number) => void) | null> {
-    while (worstUsd > this.#availableUsd) {
+  async reserve(worstCaseUsd: number): Promise<((costUsd: number) => void) | null> {
+    while (worstCaseUsd > this.#availableUsd) {
       if (this.#reservations.size === 0) return null;
       await Promise.race(this.#reservations);
     }
     const { promise, resolve } = Promise.withResolvers<void>();
     this.#reservations.add(promise);
-    this.#availableUsd -= worstUsd;
+    this.#availableUsd -= worstCaseUsd;
     return (costUsd) => {
-      this.#availableUsd += worstUsd - costUsd;
+      this.#availableUsd += worstCaseUsd - costUsd;
       this.#reservations.delete(promise);
       resolve();
     };

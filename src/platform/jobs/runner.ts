@@ -11,7 +11,7 @@ import { settleOrphaned } from "../llm/spend.ts";
 import { enqueue, html, wakeOutboxRelay } from "../notify/outbox.ts";
 import { JobExecution } from "./execution.ts";
 import { type JobKind, Suspension } from "./job.ts";
-import { findJob, isBusy, type JobRow, OPEN_STATUSES, type RunnerApi } from "./jobs.ts";
+import { findJob, isBusy, type JobRow, type RunnerApi, UNFINISHED_JOB_STATUSES } from "./jobs.ts";
 import { Journal } from "./journal.ts";
 import type { StateSnapshots } from "./object-state.ts";
 
@@ -31,7 +31,7 @@ const MAX_CONNECTIONS = 6;
 
 /** Keeps one alarm invocation within the platform's limits. All jobs that run in that alarm share it. */
 export class AlarmBudget {
-  readonly connect: LimitFunction = pLimit(MAX_CONNECTIONS);
+  readonly limitConnections: LimitFunction = pLimit(MAX_CONNECTIONS);
   readonly db: Db;
   readonly #startedAt = Date.now();
   #queries = 0;
@@ -265,7 +265,7 @@ export class Runner implements RunnerApi {
     const [row] = await this.#services.db
       .update(jobs)
       .set({ status: "running", waiting_key: null, waiting_for: null, updated_at: timestamp() })
-      .where(and(eq(jobs.id, job.id), inArray(jobs.status, OPEN_STATUSES), not(isPaused)))
+      .where(and(eq(jobs.id, job.id), inArray(jobs.status, UNFINISHED_JOB_STATUSES), not(isPaused)))
       .returning();
     if (!row) return {};
 

@@ -16,9 +16,9 @@ import { z } from "zod";
 import type { Env } from "../config/env.ts";
 import { maxPromptTokensOf } from "./cost.ts";
 import {
+  connectionFailure,
   describeStatus,
   failureOfStatus,
-  noAnswer,
   PROXY_TIMEOUT_STATUSES,
   type Provider,
   type ProviderFailure,
@@ -267,7 +267,7 @@ function isErrorResponse(error: unknown): error is APIError<number | undefined, 
 }
 
 function classifyError(error: unknown): ModelFailure {
-  if (!isErrorResponse(error)) return noAnswer(error);
+  if (!isErrorResponse(error)) return connectionFailure(error);
   const status = error.status ?? STATUS_BY_ERROR_TYPE[error.type ?? ""] ?? 500;
   const message = describeStatus(status, error.apiMessage ?? error.message);
   if (status === 401) return { kind: "denied", message: `${message} (check ANTHROPIC_API_KEY)` };

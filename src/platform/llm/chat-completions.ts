@@ -8,7 +8,7 @@ import { type ChatBody, encodeChat, type OptionalParameter, toStrictSchema } fro
 import { maxPromptTokensOf } from "./cost.ts";
 import { type Endpoint, PROVIDERS } from "./endpoints.ts";
 import {
-  noAnswer,
+  connectionFailure,
   PROXY_TIMEOUT_STATUSES,
   type Provider,
   type ProviderFailure,
@@ -196,7 +196,7 @@ async function post(
   }
   // If the connection drops after the finish reason, the reply is complete and only the usage is missing.
   if (received.finishReason && received.finishReason !== "error") return decode(received, body);
-  return { failure: noAnswer(thrown ?? new Error("its reply broke off.")), mayBeBilled: isSent || !thrown };
+  return { failure: connectionFailure(thrown ?? new Error("its reply broke off.")), mayBeBilled: isSent || !thrown };
 }
 
 function decode(received: Received, body: ChatBody): ProviderReply {

@@ -28,7 +28,7 @@ export function maxPromptTokensOf(body: object): number {
  * The most that a call can cost, assuming a cache miss. After each search the model reads the whole prompt again, with
  * the results and its own output so far.
  */
-export function worstCostOf(
+export function worstCaseCostOf(
   model: Model,
   { maxPromptTokens, maxTokens }: { maxPromptTokens: number; maxTokens: number },
   searches = 0,

@@ -113,7 +113,7 @@ export function hasModel(settings: Settings): boolean {
   return configuredProviders(settings).length > 0;
 }
 
-export const SET_A_KEY = "Set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or OPENROUTER_API_KEY";
+export const SET_KEY_ADVICE = "Set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or OPENROUTER_API_KEY";
 
 function providerOf(settings: Settings, name: string, isPriced: boolean): [provider: ProviderId, model: string] {
   const configured = configuredProviders(settings);
@@ -149,7 +149,7 @@ function denied(message: string): ModelError {
 }
 
 export function requireAnyProvider(settings: Settings): void {
-  if (!hasModel(settings)) throw denied(`This needs a model. ${SET_A_KEY}.`);
+  if (!hasModel(settings)) throw denied(`This needs a model. ${SET_KEY_ADVICE}.`);
 }
 
 /** Throws unless the endpoint has an address, and a key that may be sent to it. */

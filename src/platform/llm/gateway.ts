@@ -9,7 +9,7 @@ import type { Env, Services } from "../config/env.ts";
 import { anthropic } from "./anthropic.ts";
 import { type Capabilities, capabilitiesOf, type Model, resolveModel } from "./catalog.ts";
 import { chatCompletions } from "./chat-completions.ts";
-import { maxPromptTokensOf, worstCostOf } from "./cost.ts";
+import { maxPromptTokensOf, worstCaseCostOf } from "./cost.ts";
 import { requireAnyProvider } from "./endpoints.ts";
 import type { Provider, ProviderRequest, SendOptions } from "./provider.ts";
 import { readFailure, readReply } from "./reply.ts";
@@ -38,7 +38,7 @@ export interface PreparedCall<Value> {
   /** The output limit, including the tokens for thinking. */
   maxTokens: number;
   maxPromptTokens: number;
-  worstUsd: number;
+  worstCaseUsd: number;
 }
 
 /** Throws unless a key is set and each of these models can be called, so that work fails before it starts. */
@@ -79,11 +79,11 @@ function append(content: string | TextBlock[], text: string): string | TextBlock
 }
 
 function withCostBounds<Value>(
-  call: Omit<PreparedCall<Value>, "maxTokens" | "maxPromptTokens" | "worstUsd">,
+  call: Omit<PreparedCall<Value>, "maxTokens" | "maxPromptTokens" | "worstCaseUsd">,
 ): PreparedCall<Value> {
   const { maxTokens, search } = call.providerRequest;
   const limits = { maxTokens, maxPromptTokens: maxPromptTokensOf(call.provider.encode(call.providerRequest)) };
-  return { ...call, ...limits, worstUsd: worstCostOf(call.model, limits, search?.maxUses) };
+  return { ...call, ...limits, worstCaseUsd: worstCaseCostOf(call.model, limits, search?.maxUses) };
 }
 
 /** The same call with another output limit, which must include the tokens for thinking. */
@@ -119,9 +119,9 @@ async function sendMetered<Value>(
   payer: Payer,
   cancel?: AbortSignal,
 ): Promise<ModelResult<Value>> {
-  const { request, capabilities, worstUsd } = call;
+  const { request, capabilities, worstCaseUsd } = call;
   const record = { id: randomId("call"), ...payer, purpose: request.purpose, model: request.model };
-  const refusal = worstUsd > 0 && (await reserve(services, record, worstUsd, capabilities.timeouts.totalMs));
+  const refusal = worstCaseUsd > 0 && (await reserve(services, record, worstCaseUsd, capabilities.timeouts.totalMs));
   if (refusal) return failed(refusal);
 
   const result = cancel?.aborted ? failed(CANCELLED) : await attempt(services.env, call, record.id, cancel);
@@ -136,7 +136,7 @@ async function sendMetered<Value>(
   } catch (error) {
     // The reply is paid for, so it is kept. Its reservation stays, and is charged in full when it expires.
     logError(`The cost of ${record.id} could not be recorded`, error);
-    return { ...result, usage: { ...result.usage, cost_usd: worstUsd } };
+    return { ...result, usage: { ...result.usage, cost_usd: worstCaseUsd } };
   }
 }
 

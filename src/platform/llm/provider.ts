@@ -81,7 +81,7 @@ export function failureOfStatus(status: number, message: string, retryAfterSecon
 }
 
 /** The failure for a connection that was refused or lost. */
-export function noAnswer(error: unknown): ModelFailure {
+export function connectionFailure(error: unknown): ModelFailure {
   // A SyntaxError quotes the reply, which may contain personal text.
   const cause =
     error instanceof SyntaxError ? "its reply broke off." : error instanceof Error ? error.message : String(error);

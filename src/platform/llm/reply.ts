@@ -78,7 +78,7 @@ function extractValue<Value>(call: PreparedCall<Value>, reply: ProviderReply): M
  * after the connection has closed, so the whole output limit counts.
  */
 export function readFailure(call: PreparedCall<unknown>, response: ProviderFailure): FailedModelResult {
-  const { request, model, maxTokens, worstUsd } = call;
+  const { request, model, maxTokens, worstCaseUsd } = call;
   const prompt = [...(request.history ?? []).map(({ content }) => content), contentText(request.user)].join("\n");
   const failure = withoutQuotedRequest(response.failure, prompt);
   if (!response.mayBeBilled) return failed(failure);
@@ -86,7 +86,7 @@ export function readFailure(call: PreparedCall<unknown>, response: ProviderFailu
   // Some proxies report the prompt's tokens only at the end, and a search adds to them.
   const isPromptKnown =
     tokens.input_tokens + tokens.cache_write_tokens + tokens.cache_read_tokens > 0 && !request.search;
-  const cost_usd = isPromptKnown ? costOf(model, { ...tokens, output_tokens: maxTokens }) : worstUsd;
+  const cost_usd = isPromptKnown ? costOf(model, { ...tokens, output_tokens: maxTokens }) : worstCaseUsd;
   return failed(failure, { ...tokens, cost_usd });
 }
 

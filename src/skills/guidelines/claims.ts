@@ -13,7 +13,7 @@ export interface Clause {
   text: string;
   phrases: string[];
   /** True if the clause asks for something, false if it forbids something, and undefined if it only describes. */
-  wants: boolean | undefined;
+  polarity: boolean | undefined;
 }
 
 const INSTRUCTION_VERBS =
@@ -48,10 +48,10 @@ const REQUESTS = new RegExp(
 );
 
 /**
- * Splits a line into clauses. `inherited` is the `wants` value that the line's heading implies, such as false under
+ * Splits a line into clauses. `inheritedPolarity` is the `polarity` value that the line's heading implies, such as false under
  * "Words to avoid".
  */
-export function parseClauses(line: string, inherited?: boolean): Clause[] {
+export function parseClauses(line: string, inheritedPolarity?: boolean): Clause[] {
   const phrases: string[] = [];
   const stated = stripLineMarkup(line).replace(/, as in "[^"]*" for "[^"]*"|\(예: [^()]*\)/g, "");
   const withPlaceholders = stated.replace(QUOTED, (quoted) => {
@@ -67,7 +67,7 @@ export function parseClauses(line: string, inherited?: boolean): Clause[] {
     text,
     phrases: phrases.splice(0, text.split("¤").length - 1),
     // In `"Hi", not "Dear"` only the contrast shows that the first phrase is wanted.
-    wants: polarityOf(text) ?? ((text.includes("¤") && CONTRAST.test(texts[at + 1] ?? "")) || inherited),
+    polarity: polarityOf(text) ?? ((text.includes("¤") && CONTRAST.test(texts[at + 1] ?? "")) || inheritedPolarity),
   }));
 }
 
@@ -130,17 +130,19 @@ const KOREAN_FILLER =
   /^(?:[쓴쓰쓸씁써않말마뺀빼넣붙한하할합것더꼭늘때]|사용|유지|작성|항상|반드시|절대|금지|대신|답|응답|글|문장|메일|이메일|본문|모든|자유|적극|활용|가능|최대|되도록|피[하한할해]|고객|표현|어조|말투|문체|생략|없이|정리|초안|분량|평소|약$|안팎|어미|부호|문구|같은|필요|영어|어울리|곳|여러|항목|단계|핵심|단어|나누|문단|받는|사람|이름|인사말|맺음말|시작|끝내|마세|\d|[은는이가을를로]$|으로$|[히게]$)/;
 
 /** The claims of one line of guidance. */
-export function parseClaims(line: string, inherited?: boolean): GuidelineClaim[] {
-  const clauses = parseClauses(line, inherited);
+export function parseClaims(line: string, inheritedPolarity?: boolean): GuidelineClaim[] {
+  const clauses = parseClauses(line, inheritedPolarity);
   // A clause with no verb, such as "Short and warm", is guidance only where it is the whole line.
-  const stated = clauses.filter(({ text, wants }) => wants !== undefined || clauses.length === 1 || SPARING.test(text));
+  const stated = clauses.filter(
+    ({ text, polarity }) => polarity !== undefined || clauses.length === 1 || SPARING.test(text),
+  );
   const all = stated.flatMap((clause) => [...topicClaims(clause), ...phraseClaims(clause)]);
   // "Numbered lists instead of bullets" rejects one kind of list, but still asks for lists.
   const isRejectedVariant = ({ subject, value }: GuidelineClaim): boolean =>
     value === "no" && all.some((other) => other.subject === subject && other.value === "yes");
   const claims = /instead of|rather than|대신/.test(line) ? all.filter((claim) => !isRejectedVariant(claim)) : all;
-  const [unwanted, wanted] = [false, true].map((wants) =>
-    clauses.filter((clause) => clause.wants === wants).flatMap(({ phrases }) => phrases),
+  const [unwanted, wanted] = [false, true].map((polarity) =>
+    clauses.filter((clause) => clause.polarity === polarity).flatMap(({ phrases }) => phrases),
   );
   if (unwanted?.length !== 1 || wanted?.length !== 1) return claims;
   return [...claims, { subject: `instead of ${unwanted[0]}`, value: String(wanted[0]), whole: true }];
@@ -153,32 +155,35 @@ export function guidelineStems(text: string): string[] {
     .map((word) => (/^[가-힣]/.test(word) ? word.slice(0, 2) : word.replace(/(?:ing|ed|es|e|s|ly)$/, "").slice(0, 6)));
 }
 
-function topicClaims({ text, wants }: Clause): GuidelineClaim[] {
+function topicClaims({ text, polarity }: Clause): GuidelineClaim[] {
   const named = TOPICS.filter(({ words }) => text.search(words) >= 0);
   if (named.length === 0) return [];
   const rest = guidelineStems(named.reduce((remainder, { words }) => remainder.replace(words, " "), text));
   const sparing = SPARING.test(text);
   const part = /\b(sentence|paragraph)s?\b(?<!\d \w+)|(?<!\d ?)(문장|문단)/.exec(text)?.[0];
   const unit = part === undefined ? "" : /^(?:s|문장)/.test(part) ? "sentence " : "paragraph ";
-  return named.flatMap(({ subject, polarity, ambiguous, oneWay }) => {
-    if ((wants === undefined && !sparing && rest.length > 0) || (oneWay && wants === false)) return [];
+  return named.flatMap(({ subject, affirmsSubject, ambiguous, ignoredIfForbidden }) => {
+    if ((polarity === undefined && !sparing && rest.length > 0) || (ignoredIfForbidden && polarity === false))
+      return [];
     if (ambiguous && rest.length > 1) return [];
-    const value = sparing && polarity && subject !== "length" ? "few" : (wants ?? true) === polarity ? "yes" : "no";
+    const value =
+      sparing && affirmsSubject && subject !== "length" ? "few" : (polarity ?? true) === affirmsSubject ? "yes" : "no";
     // "No greeting such as ¤" forbids that phrase, not every greeting.
     if (text.includes("¤") && value === "no" && /^(?:greeting|sign-off)$/.test(subject)) return [];
     return { subject: subject === "length" ? `${unit}length` : subject, value, whole: rest.length === 0 };
   });
 }
 
-function phraseClaims({ text, phrases, wants }: Clause): GuidelineClaim[] {
-  if (wants === undefined) return [];
+function phraseClaims({ text, phrases, polarity }: Clause): GuidelineClaim[] {
+  if (polarity === undefined) return [];
   const whole = !CONDITION.test(text);
   const named = /sentence|문장|어미/.test(text) ? undefined : SLOT_WORDS.find(([, words]) => words.test(text))?.[0];
   return phrases.flatMap((phrase) => {
-    const claims = [{ subject: phrase === "..." ? "…" : phrase, value: wants ? "yes" : "no", whole }];
-    if (!wants) return claims;
+    const claims = [{ subject: phrase === "..." ? "…" : phrase, value: polarity ? "yes" : "no", whole }];
+    if (!polarity) return claims;
     const endings = KOREAN_ENDINGS.filter(([ending]) => phrases.every((other) => ending.test(other)));
-    for (const [, subject, polarity] of endings) claims.push({ subject, value: polarity ? "yes" : "no", whole: false });
+    for (const [, subject, affirmsSubject] of endings)
+      claims.push({ subject, value: affirmsSubject ? "yes" : "no", whole: false });
     if (hasPictograph(phrase)) claims.push({ subject: "emoji", value: "yes", whole: false });
     const slot = SLOT_PHRASES.find(([, words]) => words.test(phrase))?.[0] ?? named;
     if (slot && endings.length === 0 && /\p{L}/u.test(phrase) && guidelineStems(text).length <= 3) {

@@ -14,14 +14,14 @@ import {
 import { TOPICS } from "./topics.ts";
 
 /**
- * A line of guidance. `inherited` is the polarity of its heading or lead-in: true if that asks for what follows, and
+ * A line of guidance. `inheritedPolarity` is the polarity of its heading or lead-in: true if that asks for what follows, and
  * false if it forbids what follows, as "Words to avoid" does.
  */
 export interface Guideline {
   /** The line as it is written. */
   line: string;
   text: string;
-  inherited: boolean | undefined;
+  inheritedPolarity: boolean | undefined;
 }
 
 /** Longer paragraphs are read a few sentences at a time. */
@@ -34,7 +34,7 @@ export function contradicts(lines: string[], rule: string): boolean {
   const claims = parseClaims(rule);
   return prepareGuidelines(lines, rule).some(
     (line) =>
-      parseClaims(line.text, line.inherited).some((existing) =>
+      parseClaims(line.text, line.inheritedPolarity).some((existing) =>
         claims.some((claim) => claimsConflict(claim, existing)),
       ) ||
       (!claims.some(({ whole }) => whole) && hasSimilarClause(line, rule, { agreeing: false, overlap: 0.6 })),
@@ -50,13 +50,13 @@ export function alreadySays(lines: string[], rule: string): boolean {
   const claims = parseClaims(rule);
   const core = coreClaims(claims, rule);
   const isFullyParsed = parseClauses(rule).every(
-    (clause) => clause.wants === undefined || guidelineStems(clause.text).length <= 3,
+    (clause) => clause.polarity === undefined || guidelineStems(clause.text).length <= 3,
   );
   // If the rule has a number or a percentage, the line must have one too, although the values may differ. So "Be brief"
   // does not cover a rule with a word limit.
   const numberPattern = [/\d%/, /\b\d/].find((kind) => kind.test(rule));
   return prepareGuidelines(lines, rule).some((line) => {
-    const existing = parseClaims(line.text, line.inherited);
+    const existing = parseClaims(line.text, line.inheritedPolarity);
     if (existing.some((other) => claims.some((claim) => claimsConflict(claim, other)))) return false;
     if (numberPattern && !numberPattern.test(line.text)) return false;
     const covered =
@@ -106,15 +106,15 @@ function isVariantOf(phrase: string, other: string): boolean {
  */
 function hasSimilarClause(line: Guideline, rule: string, options: { agreeing: boolean; overlap: number }): boolean {
   if (quotedPhrases(rule).length > 0) return false;
-  const clauseStems = (text: string, inherited?: boolean): { stems: Set<string>; wants: boolean }[] =>
-    parseClauses(text, inherited)
-      .map((clause) => ({ stems: new Set(guidelineStems(clause.text)), wants: clause.wants ?? true }))
+  const clauseStems = (text: string, inheritedPolarity?: boolean): { stems: Set<string>; polarity: boolean }[] =>
+    parseClauses(text, inheritedPolarity)
+      .map((clause) => ({ stems: new Set(guidelineStems(clause.text)), polarity: clause.polarity ?? true }))
       .filter(({ stems }) => stems.size > 0);
-  const [ruleClauses, existing] = [clauseStems(rule), clauseStems(line.text, line.inherited)];
-  const matched = ruleClauses.filter(({ stems, wants }) =>
+  const [ruleClauses, existing] = [clauseStems(rule), clauseStems(line.text, line.inheritedPolarity)];
+  const matched = ruleClauses.filter(({ stems, polarity }) =>
     existing.some(
       (other) =>
-        (wants === other.wants) === options.agreeing &&
+        (polarity === other.polarity) === options.agreeing &&
         (stems.size > 1 || (ruleClauses.length === 1 && existing.length === 1)) &&
         stems.intersection(other.stems).size >= options.overlap * stems.union(other.stems).size,
     ),
@@ -132,16 +132,18 @@ function prepareGuidelines(lines: string[], rule: string): Guideline[] {
 
 /** Parses the lines other than headings. List items inherit the polarity of their heading or lead-in. */
 export function parseGuidelines(lines: string[]): Guideline[] {
-  let inherited: boolean | undefined;
+  let inheritedPolarity: boolean | undefined;
   return lines.flatMap((line) => {
     const text = stripLineMarkup(line);
     const isHeading = text.startsWith("#");
     const isItem = LIST_ITEM.test(line);
     if (isHeading || (!isItem && text !== "")) {
       const isLeadIn = (isHeading || text.endsWith(":")) && text.length < 60 && !/\bdo'?s\b/i.test(text);
-      inherited = isLeadIn ? polarityOf(text.toLowerCase().replace(/^#+ /, "")) : undefined;
+      inheritedPolarity = isLeadIn ? polarityOf(text.toLowerCase().replace(/^#+ /, "")) : undefined;
     }
-    return isHeading || !/\p{L}|"/u.test(text) ? [] : { line, text, inherited: isItem ? inherited : undefined };
+    return isHeading || !/\p{L}|"/u.test(text)
+      ? []
+      : { line, text, inheritedPolarity: isItem ? inheritedPolarity : undefined };
   });
 }
 

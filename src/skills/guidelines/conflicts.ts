@@ -84,10 +84,10 @@ export function linesStateRule(lines: string[], rule: string, stance: Stance): b
   const { essence } = stance;
   if (essence === undefined) return alreadySays(lines, rule);
   const [quote, isRelevant] = [phraseQuoter(stancePhrases(stance)), relevanceFilter(stance)];
-  return parseGuidelines(lines).some(({ text, inherited }) => {
+  return parseGuidelines(lines).some(({ text, inheritedPolarity }) => {
     if (text === rule) return true;
     if (!essence || !isRelevant(text)) return false;
-    const existing = parseClaims(quote(text.slice(0, MAX_SENTENCE_LENGTH)), inherited);
+    const existing = parseClaims(quote(text.slice(0, MAX_SENTENCE_LENGTH)), inheritedPolarity);
     return !isOpposed(stance, { claims: existing }) && existing.some((other) => impliesClaim(other, essence));
   });
 }
@@ -104,10 +104,12 @@ export function findConflicts(
 ): Conflict[] {
   const [quote, isRelevant] = [phraseQuoter(stancePhrases(stance)), relevanceFilter(stance)];
   const guidance = guidanceLines(promptOf(content));
-  const inGuidance = parseGuidelines(guidance).flatMap(({ line, inherited }): Conflict[] => {
+  const inGuidance = parseGuidelines(guidance).flatMap(({ line, inheritedPolarity }): Conflict[] => {
     const parsed = splitCondition(line);
     if (condition && parsed.condition?.key === condition.key && parsed.condition.value !== condition.value) return [];
-    const stanceOf = (text: string): Stance => ({ claims: parseClaims(quote(stripLineMarkup(text)), inherited) });
+    const stanceOf = (text: string): Stance => ({
+      claims: parseClaims(quote(stripLineMarkup(text)), inheritedPolarity),
+    });
     const [learned] = line.includes("(auto: ") ? learnedRules(line) : [];
     const storedStance = learned && known?.get(learned.text);
     if (learned && (storedStance || isRelevant(line)) && isOpposed(stance, storedStance || stanceOf(parsed.bare))) {
@@ -173,7 +175,7 @@ function findSentenceConflict(
     wanted &&
     cited &&
     opposing.length === 0 &&
-    parseClauses(sentence).every(({ wants }) => wants === undefined) &&
+    parseClauses(sentence).every(({ polarity }) => polarity === undefined) &&
     !sentence.includes(wanted)
   ) {
     return { isCertain: false, resolution: swapWords(sentence, findPhraseSpans(cited, sentence), wanted) };
@@ -207,7 +209,7 @@ function findSentenceConflict(
 const hasSlot = ({ claims }: Stance): boolean =>
   claims.some(({ subject }) => subject in SLOT_TOPICS || Object.values(SLOT_TOPICS).includes(subject));
 
-const isForbidding = (text: string): boolean => parseClauses(text)[0]?.wants === false;
+const isForbidding = (text: string): boolean => parseClauses(text)[0]?.polarity === false;
 
 /**
  * The spans of a greeting or sign-off that the rule replaces. It skips places where the sentence bans the phrase, or
@@ -220,7 +222,7 @@ function findGreetingSpans(sentence: string, stance: Stance): [start: number, en
       const [lead, words, rest] = [sentence.slice(0, start), sentence.slice(start, end), sentence.slice(end)];
       const isGreeting = /\s/.test(words) || /["“„「'`]$/.test(lead) || /^(?:[,.!]|$| [\p{Lu}[{<])/u.test(rest);
       return (
-        !/^\p{Ll}/u.test(words) && isGreeting && parseClauses(lead.replace(/["“„'`]$/, "")).at(-1)?.wants !== false
+        !/^\p{Ll}/u.test(words) && isGreeting && parseClauses(lead.replace(/["“„'`]$/, "")).at(-1)?.polarity !== false
       );
     })
     .sort((a, b) => a[0] - b[0] || b[1] - a[1])

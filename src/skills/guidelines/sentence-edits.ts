@@ -66,7 +66,7 @@ function isIndependentClause(part: string): boolean {
   const [first = "", second = ""] = foldText(part).split(" ");
   if (DEPENDENT_CLAUSE.test(foldText(part)) && !/^never (?!in |for |when |with |on |to )/.test(foldText(part)))
     return false;
-  return !FUNCTION_WORDS.has(first) && (parseClauses(part)[0]?.wants !== undefined || FUNCTION_WORDS.has(second));
+  return !FUNCTION_WORDS.has(first) && (parseClauses(part)[0]?.polarity !== undefined || FUNCTION_WORDS.has(second));
 }
 
 /**

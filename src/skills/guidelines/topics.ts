@@ -6,18 +6,25 @@ export interface Topic {
   subject: string;
   words: RegExp;
   /** False where the words name the subject's opposite, as "casual" does for "formal". */
-  polarity: boolean;
+  affirmsSubject: boolean;
   /** The words are common in other senses, so they count only in a clause that is about nothing else. */
   ambiguous: boolean;
   /** Only a guideline that asks for the words produces a claim. One that forbids them is ignored. */
-  oneWay: boolean;
+  ignoredIfForbidden: boolean;
 }
 
 function topic(subject: string, words: RegExp, options: Partial<Topic> = {}): Topic {
-  return { subject, words: new RegExp(words, "gu"), polarity: true, ambiguous: false, oneWay: false, ...options };
+  return {
+    subject,
+    words: new RegExp(words, "gu"),
+    affirmsSubject: true,
+    ambiguous: false,
+    ignoredIfForbidden: false,
+    ...options,
+  };
 }
 
-const opposite = { polarity: false };
+const opposite = { affirmsSubject: false };
 const ambiguous = { ambiguous: true };
 const BULLETS = /\bbullet(?:ed|s)?(?:[- ](?:points?|lists?))?\b|글머리 ?기호|불릿|개조식/;
 const NUMBERED = /\bnumbered lists?\b|번호 목록/;
@@ -49,11 +56,11 @@ export const TOPICS: Topic[] = [
   topic("final stop", /\blast sentence with a (?:full stop|period)|마지막 문장에[는도]? 마침표/),
   topic("lists", BULLETS),
   topic("bullets", BULLETS),
-  topic("lists", NUMBERED, { oneWay: true }),
+  topic("lists", NUMBERED, { ignoredIfForbidden: true }),
   topic("numbered lists", NUMBERED),
   topic("lists", /(?<!(?:bullet(?:ed)?|numbered) )\blists\b|\b(?:as|in) a list\b|(?<!번호 )목록|리스트/, ambiguous),
-  topic("paragraph length", /\b(?:a single|one) paragraph\b|한 문단/, { ...ambiguous, oneWay: true }),
-  topic("lists", /\b(?:prose|running text)\b|줄글/, { ...opposite, ...ambiguous, oneWay: true }),
+  topic("paragraph length", /\b(?:a single|one) paragraph\b|한 문단/, { ...ambiguous, ignoredIfForbidden: true }),
+  topic("lists", /\b(?:prose|running text)\b|줄글/, { ...opposite, ...ambiguous, ignoredIfForbidden: true }),
   topic("bold", /\bbold(?:face)?\b|굵은 글씨|굵게|볼드/, ambiguous),
   topic("headings", /\b(?:sub)?head(?:ing|er)s\b|소제목/, ambiguous),
   topic("tables", /\btables\b/, ambiguous),
@@ -94,9 +101,9 @@ export const TOPICS: Topic[] = [
   topic("formal", /\b(?:informal|casual)(?:ly)?\b|비격식|캐주얼/, { ...opposite, ...ambiguous }),
   topic("polite endings", /\bpolite (?:\w+ )?(?:endings?|forms?|speech)|\bhonorifics?\b|존댓말|존대말?|높임말|경어체?/),
   topic("polite endings", /\b(?:casual|plain|informal) (?:\w+ )?(?:endings?|speech)|\bbanmal\b|반말|평어/, opposite),
-  topic("polite endings", /합쇼체|하십시오체|[습합]니다체|해요체/, { oneWay: true }),
+  topic("polite endings", /합쇼체|하십시오체|[습합]니다체|해요체/, { ignoredIfForbidden: true }),
   topic("stiff endings", /합쇼체|하십시오체|[습합]니다체/),
-  topic("stiff endings", /해요체/, { ...opposite, oneWay: true }),
+  topic("stiff endings", /해요체/, { ...opposite, ignoredIfForbidden: true }),
   topic(
     "length",
     /\b(?:long(?:er)?|lengthy|detailed|(?:in|in full|more) detail|thorough(?:ly)?|verbose|wordy|elaborate|expand|(?:at least|a minimum of) \d+ (?:words|sentences|characters|paragraphs))\b|길게|자세[히하]|상세[히하]|장황|\d+ ?(?:자|단어|문장) 이상/,
@@ -142,7 +149,7 @@ export const RELATED_WORDS: Record<string, RegExp> = {
 };
 
 /** The speech level that a guideline implies by asking for a quoted Korean verb ending. */
-export const KOREAN_ENDINGS: [ending: RegExp, subject: string, polarity: boolean][] = [
+export const KOREAN_ENDINGS: [ending: RegExp, subject: string, affirmsSubject: boolean][] = [
   [/^[가-힣]?(?:니다|니까|십시오|요)$/, "polite endings", true],
   [/^(?:해|어|아|야|이야|돼|지|했어|있어|한다|다)$/, "polite endings", false],
   [/^[가-힣]?(?:니다|니까|십시오)$/, "stiff endings", true],

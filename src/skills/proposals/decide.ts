@@ -118,7 +118,7 @@ async function decide(
   await publish(services, layerName(skill, layer), async (live) => {
     const proposal = await requireProposal(services, id);
     if (proposal.status === "pending") return plan(proposal, live);
-    if (proposal.status === "held") return withHeldClaim(services.db, id, await plan(proposal, live));
+    if (proposal.status === "held") return withHeldDecisionLock(services.db, id, await plan(proposal, live));
     if (proposal.status === status) return {};
     throw new Problem("invalid_state", `This proposal was already ${proposal.status} by ${proposal.decided_by}.`);
   });
@@ -129,7 +129,7 @@ async function decide(
  * A `held` proposal is applied automatically when the running trial ends, and a reviewer may decide it at the same
  * moment. This adds a write to the plan that lets only one of the two decisions commit.
  */
-export function withHeldClaim(db: Db, id: string, plan: PublishPlan): PublishPlan {
+export function withHeldDecisionLock(db: Db, id: string, plan: PublishPlan): PublishPlan {
   return { ...plan, writesAfter: (version) => [decideOnce(db, `held:${id}`), ...(plan.writesAfter?.(version) ?? [])] };
 }
 

@@ -16,9 +16,9 @@ import { resolveForCondition, splitCondition } from "../learned-rules.ts";
 import { stableIdInSkill } from "../names.ts";
 import { type PublishPlan, publish } from "../publish.ts";
 import { readSettings, type SkillSettings } from "../settings.ts";
-import { findRunningTrial, recentApps, startTrialWrite } from "../trial-state.ts";
+import { findAppsByAssignmentUse, findRunningTrial, startTrialWrite } from "../trial-state.ts";
 import { findLiveVersion, requireVersion, SYSTEM_AUTHOR, type Version } from "../versions.ts";
-import { withHeldClaim } from "./decide.ts";
+import { withHeldDecisionLock } from "./decide.ts";
 import { appliedNoticeWrites, findExcerpts, reviewRequestWrites } from "./messages.ts";
 import {
   applyChangesOrThrow,
@@ -175,7 +175,8 @@ async function planAutoApply(
 
   const applied = decided.filter(({ status }) => status === "applied");
   const [first] = applied;
-  const apps = first && live && !layer && settings.trials ? (await recentApps(services, skill)).sending : [];
+  const apps =
+    first && live && !layer && settings.trials ? (await findAppsByAssignmentUse(services, skill)).sending : [];
   const trial = {
     id: await stableIdInSkill(services, "trial", skill, version),
     skill,
@@ -204,7 +205,7 @@ async function planAutoApply(
 }
 
 /**
- * How many skills and layers one call of `releaseHeld` handles. Each takes about eight queries, so a call uses at most
+ * How many skills and layers one call of `releaseHeldProposals` handles. Each takes about eight queries, so a call uses at most
  * about half of D1's 1,000-query limit.
  */
 const MAX_LAYERS_PER_RELEASE = 50;
@@ -218,7 +219,7 @@ const ALREADY_STATED: Risk = {
  * Applies the safe proposals that were held for a trial that has now ended, for the given skills or for all. The next
  * cron tick handles any that are beyond `MAX_LAYERS_PER_RELEASE`.
  */
-export async function releaseHeld(services: Services, skills?: string[]): Promise<void> {
+export async function releaseHeldProposals(services: Services, skills?: string[]): Promise<void> {
   const { db } = services;
   const running = db
     .select()
@@ -260,7 +261,7 @@ async function releaseLayers(services: Services, skill: string, layers: Pick<Pro
         findNewRisks: (row, content) => recheckRisks(row, live, layer ? `${team?.content ?? ""}\n${content}` : content),
         write: (row) => db.update(proposals).set(row).where(eq(proposals.id, row.id)),
       });
-      return rows.reduce((whole, { id }) => withHeldClaim(db, id, whole), plan);
+      return rows.reduce((whole, { id }) => withHeldDecisionLock(db, id, whole), plan);
     });
   }
 }

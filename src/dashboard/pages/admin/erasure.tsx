@@ -12,7 +12,7 @@ import {
 import { type ErasurePreview, previewErasure } from "../../../features/privacy/preview.ts";
 import { Problem } from "../../../lib/errors.ts";
 import { pluralize } from "../../../lib/text/strings.ts";
-import { labelField, skillNameField } from "../../../platform/config/fields.ts";
+import { shortTextField, skillNameField } from "../../../platform/config/fields.ts";
 import { readPage } from "../../../platform/db/page.ts";
 import { jobs } from "../../../platform/db/schema/jobs.ts";
 import { isBusy, type JobView } from "../../../platform/jobs/jobs.ts";
@@ -31,9 +31,9 @@ const OUT_OF_REACH =
   "Erasure cannot delete data from your backups, Telegram messages that were already sent, or D1's own 30-day history on a deployment.";
 
 const selectionForm = z.object({
-  author: labelField.optional(),
-  tag: labelField.optional(),
-  value: labelField.optional(),
+  author: shortTextField.optional(),
+  tag: shortTextField.optional(),
+  value: shortTextField.optional(),
   skill: skillNameField.optional(),
 });
 type SelectionForm = z.infer<typeof selectionForm>;

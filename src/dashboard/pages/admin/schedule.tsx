@@ -21,7 +21,7 @@ import { readPage } from "../../../platform/db/page.ts";
 import { jobs } from "../../../platform/db/schema/jobs.ts";
 import { isBusy } from "../../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
-import { SET_A_KEY } from "../../../platform/llm/endpoints.ts";
+import { SET_KEY_ADVICE } from "../../../platform/llm/endpoints.ts";
 import { hasModel } from "../../../platform/llm/gateway.ts";
 import { findLiveVersion, listSkills } from "../../../skills/versions.ts";
 import { Card } from "../../components/blocks.tsx";
@@ -285,7 +285,7 @@ export const schedulePage: DashboardPage = {
             path="/schedule"
             subtitle="Optimise skills unattended. At each scheduled hour, a batch optimises the selected skills one after another, on a shared budget."
           />
-          {!hasModel(services.env) && <Notice tone="risky">Scheduled runs need a model. {SET_A_KEY}.</Notice>}
+          {!hasModel(services.env) && <Notice tone="risky">Scheduled runs need a model. {SET_KEY_ADVICE}.</Notice>}
           <div class="halves">
             <div class="stack">
               {current}

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { jobKinds } from "../../../features/jobs.ts";
-import { labelField, skillNameField } from "../../../platform/config/fields.ts";
+import { shortTextField, skillNameField } from "../../../platform/config/fields.ts";
 import { isBusy, JOB_STATUSES, listJobs } from "../../../platform/jobs/jobs.ts";
 import { Card, EmptyState, Heading } from "../../components/blocks.tsx";
 import { Select } from "../../components/forms.tsx";
@@ -11,7 +11,7 @@ import { parseInput } from "../../form-input.ts";
 import { withOutcomes } from "../../job-outcomes.ts";
 import type { DashboardPage } from "../../page.ts";
 
-const jobFilters = z.object({ skill: skillNameField, kind: labelField, status: z.enum(JOB_STATUSES) }).partial();
+const jobFilters = z.object({ skill: skillNameField, kind: shortTextField, status: z.enum(JOB_STATUSES) }).partial();
 
 function kindOptions(current: string | undefined): [string, string][] {
   const kinds = new Set([...jobKinds.map(({ kind }) => kind), ...(current ? [current] : [])]);

@@ -78,10 +78,11 @@ const SkillSource: FC<{ content: string }> = ({ content }) => {
   return (
     <div class="source" lang={langOf(body)}>
       {head && <div class="frontmatter">{head.trimEnd()}</div>}
-      {scanLines(body).lines.map(({ text, quoted }) => {
-        if (!quoted && text.includes("(auto: ") && learnedRules(text).length > 0) return <div class="rule">{text}</div>;
+      {scanLines(body).lines.map(({ text, isInCodeOrComment }) => {
+        if (!isInCodeOrComment && text.includes("(auto: ") && learnedRules(text).length > 0)
+          return <div class="rule">{text}</div>;
         if (text === "") return <div class="blank" />;
-        return <div class={!quoted && /^#{1,6} /.test(text) ? "subheading" : undefined}>{text}</div>;
+        return <div class={!isInCodeOrComment && /^#{1,6} /.test(text) ? "subheading" : undefined}>{text}</div>;
       })}
     </div>
   );

@@ -4,7 +4,7 @@ import { and, between, desc, eq, getTableColumns, lte, ne, type SQL, sql } from 
 import { z } from "zod";
 import { monthOf } from "../../../lib/time.ts";
 import type { Services } from "../../../platform/config/env.ts";
-import { labelField, skillNameField } from "../../../platform/config/fields.ts";
+import { shortTextField, skillNameField } from "../../../platform/config/fields.ts";
 import { isAmong, unindexed } from "../../../platform/db/client.ts";
 import { filterBy, type Page, type PageQuery, readPage, rowidOf } from "../../../platform/db/page.ts";
 import { jobs } from "../../../platform/db/schema/jobs.ts";
@@ -23,7 +23,7 @@ export const spendFilters = z
     skill: z.union([z.literal(NO_SKILL), skillNameField]),
     model: z.string(),
     purpose: z.string(),
-    job: labelField,
+    job: shortTextField,
   })
   .partial();
 export type SpendFilters = z.infer<typeof spendFilters>;

@@ -6,9 +6,9 @@ import { nonEmptyTextField, variablesField } from "../../../platform/config/fiel
 import { commit } from "../../../platform/db/client.ts";
 import { jobs } from "../../../platform/db/schema/jobs.ts";
 import { defineJob } from "../../../platform/jobs/job.ts";
-import { type JobView, OPEN_STATUSES, objectForSkill, startJob } from "../../../platform/jobs/jobs.ts";
+import { type JobView, objectForSkill, startJob, UNFINISHED_JOB_STATUSES } from "../../../platform/jobs/jobs.ts";
 import { requireModels } from "../../../platform/llm/gateway.ts";
-import { requireNotMoving } from "../../../skills/names.ts";
+import { requireNoRenameOrDeletion } from "../../../skills/names.ts";
 import { modelsOf, registerSkill } from "../../../skills/settings.ts";
 import { requireLiveVersion } from "../../../skills/versions.ts";
 import { axesField, axesWrites, findAxes, jobOptions, resolveAxes, skillTypeField } from "../options.ts";
@@ -97,7 +97,7 @@ async function applyManualChange(
   skill: string,
   successor?: ChampionChange["successor"],
 ): Promise<ChampionView> {
-  await requireNotMoving(services, skill);
+  await requireNoRenameOrDeletion(services, skill);
   const change: ChampionChange = { id: randomId("act"), skill, event: "manual_action", successor };
   return toChampionView(
     skill,
@@ -171,7 +171,7 @@ export async function startChallenge(
 }
 
 function isOpenMatch(skill: string): SQL | undefined {
-  return and(eq(jobs.skill, skill), eq(jobs.kind, matchJob.kind), inArray(jobs.status, OPEN_STATUSES));
+  return and(eq(jobs.skill, skill), eq(jobs.kind, matchJob.kind), inArray(jobs.status, UNFINISHED_JOB_STATUSES));
 }
 
 async function hasOpenMatch({ db }: Services, skill: string): Promise<boolean> {

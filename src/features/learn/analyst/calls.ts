@@ -1,7 +1,7 @@
 import { byteLength } from "../../../platform/config/fields.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { capabilitiesOf, findModel, type Model } from "../../../platform/llm/catalog.ts";
-import { costOf, worstCostOf } from "../../../platform/llm/cost.ts";
+import { costOf, worstCaseCostOf } from "../../../platform/llm/cost.ts";
 import { prepareCall } from "../../../platform/llm/gateway.ts";
 import {
   failed,
@@ -78,7 +78,7 @@ export class AnalysisCalls {
       let remainingUsd = capUsdOf(this.#model) * (1 - reservedShare) - this.#spentUsd;
       const batch: AnalysisCall<Value>[] = [];
       for (const call of calls.slice(results.length)) {
-        remainingUsd -= worstCostOf(this.#model, prepareCall(this.#job.env, this.#requestOf(call)));
+        remainingUsd -= worstCaseCostOf(this.#model, prepareCall(this.#job.env, this.#requestOf(call)));
         if (remainingUsd < 0) break;
         batch.push(call);
       }

@@ -2,7 +2,7 @@
 
 import { mean, median } from "../../../lib/stats/summary.ts";
 import { maskContacts } from "../../../lib/text/mask.ts";
-import { payloadRisks } from "../../../skills/gate.ts";
+import { nonGuidanceRisks } from "../../../skills/gate.ts";
 import { isPromptInjection } from "../../../skills/risks/injection.ts";
 import type { DraftPair } from "../finding.ts";
 import type { Habit } from "../miner/habit.ts";
@@ -63,7 +63,9 @@ export function chooseExamples(all: DraftPair[], habits: Habit[], skill: string)
     if (words.size === 0 || final.length > MAX_EXAMPLE_LENGTH || (rating ?? MIN_RATING) < MIN_RATING) return [];
     const text = anonymise(draftPair, outline, outlines, names);
     const isUsable =
-      payloadRisks(text).length === 0 && !isPromptInjection(text) && !habits.some((habit) => violates(habit, final));
+      nonGuidanceRisks(text).length === 0 &&
+      !isPromptInjection(text) &&
+      !habits.some((habit) => violates(habit, final));
     const commonShare = mean([...words].map((word) => Number((textsByWord.get(word)?.length ?? 0) > 1)));
     // A final whose draft broke the rules shows what to write in the situations where the model goes wrong.
     const fixedShare = habits.filter((habit) => observe(habit, draftPair) === "followed").length / (habits.length || 1);

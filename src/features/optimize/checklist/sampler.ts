@@ -89,7 +89,7 @@ export class Sampler {
   /** A call starts only if its worst case fits the budget, so this much of the budget can never be spent. */
   get headroomUsd(): number {
     const request = this.#lastRequest && { ...this.#lastRequest, maxTokens: this.maxTokens };
-    return request ? prepareCall(this.#job.env, request).worstUsd : 0;
+    return request ? prepareCall(this.#job.env, request).worstCaseUsd : 0;
   }
 
   /** Twice the longest output so far, so the limit grows after an output is truncated. */

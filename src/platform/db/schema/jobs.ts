@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
 import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { ProblemCode } from "../../../lib/errors.ts";
-import { emptyDraftIdsAt } from "./skills.ts";
+import { positionOfEmptyDraftIds } from "./skills.ts";
 
 export const jobs = sqliteTable(
   "jobs",
@@ -45,8 +45,8 @@ export const jobs = sqliteTable(
       .where(sql`dropped_at is null and (status != 'done' or waiting_key is not null)`),
     index("jobs_not_dropped").on(table.kind, table.updated_at).where(sql`dropped_at is null`),
     index("jobs_without_drafts")
-      .on(emptyDraftIdsAt("result"))
-      .where(sql`${emptyDraftIdsAt("result")} > 0`),
+      .on(positionOfEmptyDraftIds("result"))
+      .where(sql`${positionOfEmptyDraftIds("result")} > 0`),
     index("jobs_by_parent").on(table.parent_id, table.status),
   ],
 );

@@ -84,9 +84,10 @@ export const versions = sqliteTable(
  * The position of an empty `draft_ids` list in a JSON column, or 0. SQLite uses an expression index only if the query
  * has exactly the same expression.
  */
-export const emptyDraftIdsAt = (column: "evidence" | "result"): SQL => sql.raw(`instr(${column}, '"draft_ids":[]')`);
+export const positionOfEmptyDraftIds = (column: "evidence" | "result"): SQL =>
+  sql.raw(`instr(${column}, '"draft_ids":[]')`);
 /** The position of the `erasures` list in a proposal's evidence, or 0. */
-export const erasuresAt = sql.raw(`instr(evidence, '"erasures":')`);
+export const positionOfErasures = sql.raw(`instr(evidence, '"erasures":')`);
 
 export const proposals = sqliteTable(
   "proposals",
@@ -131,9 +132,9 @@ export const proposals = sqliteTable(
     index("proposals_by_status").on(table.status),
     // Every erasure looks for these two kinds of proposal in all skills.
     index("proposals_without_drafts")
-      .on(emptyDraftIdsAt("evidence"))
-      .where(sql`${emptyDraftIdsAt("evidence")} > 0`),
-    index("proposals_marked_by_erasure").on(erasuresAt).where(sql`${erasuresAt} > 0`),
+      .on(positionOfEmptyDraftIds("evidence"))
+      .where(sql`${positionOfEmptyDraftIds("evidence")} > 0`),
+    index("proposals_marked_by_erasure").on(positionOfErasures).where(sql`${positionOfErasures} > 0`),
     index("proposals_of_first_gate").on(table.skill).where(sql`gate_version is null and source = 'learn'`),
   ],
 );
