@@ -5,7 +5,7 @@ import {
   applyPlan,
   countChanges,
   type DraftStore,
-  findStored,
+  findStoredDrafts,
   type ImportCounts,
 } from "../../features/import/apply.ts";
 import { guessColumns, mapColumns, parseColumnMap } from "../../features/import/columns.ts";
@@ -13,7 +13,7 @@ import type { DateOrder } from "../../features/import/dates.ts";
 import { type FileDraft, type ImportOptions, rowsToDrafts } from "../../features/import/drafts.ts";
 import { planImport } from "../../features/import/plan.ts";
 import type { FileRow } from "../../features/import/table.ts";
-import { OTHER_SPREADSHEET, RESAVE_ADVICE, readWorkbook } from "../../features/import/workbook.ts";
+import { RESAVE_ADVICE, readWorkbook, UNSUPPORTED_SPREADSHEET } from "../../features/import/workbook.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { resolveSkillName } from "../files/skill-folder.ts";
 import { displayPath, fileError, readChunks, requireFile } from "../files/text-file.ts";
@@ -80,7 +80,7 @@ function readMapOption(choices: string[]): ImportOptions["map"] {
 }
 
 async function readFileRows(path: string, { map }: ImportOptions): Promise<FileRow[]> {
-  if (OTHER_SPREADSHEET.test(path)) throw new Error(RESAVE_ADVICE);
+  if (UNSUPPORTED_SPREADSHEET.test(path)) throw new Error(RESAVE_ADVICE);
   const extension = extname(path).toLowerCase();
   if (![".xlsx", ".xlsm"].includes(extension)) return readRows(readChunks(path, MAX_FILE_BYTES), extension, map);
   requireFile(path, MAX_FILE_BYTES);
@@ -136,7 +136,7 @@ async function importDrafts(
   replaceFinals: boolean,
 ): Promise<ImportCounts & { renumbered: number }> {
   showProgress(`${file}: comparing with what is stored`);
-  const plan = planImport(rows, await findStored(store, rows), replaceFinals);
+  const plan = planImport(rows, await findStoredDrafts(store, rows), replaceFinals);
   const added = await applyPlan(store, plan, (sent) => showProgress(`${file}: ${sent} of ${plan.added.length}`));
   const { renumbered, uncompared } = plan;
   if (renumbered > 0) {

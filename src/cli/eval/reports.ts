@@ -10,7 +10,7 @@ import {
   formatScore,
   isBelowMinimum,
   isRegression,
-  POOLED_CHECKS,
+  POOLED_CHECKS_ID,
 } from "../../features/eval/result.ts";
 import { mean } from "../../lib/stats/summary.ts";
 import { oneLine, pluralize, truncate } from "../../lib/text/strings.ts";
@@ -111,7 +111,7 @@ function costText({ cost_usd, is_cost_complete, runs }: EvalReport): string {
 
 function checkRows(report: EvalReport, quote: (text: string) => string): string[][] {
   const rows = report.checks.map(({ id, guard }) => [
-    id === POOLED_CHECKS ? "the cases' own checks" : quote(id) + (guard ? " (guard)" : ""),
+    id === POOLED_CHECKS_ID ? "the cases' own checks" : quote(id) + (guard ? " (guard)" : ""),
     ...[report, ...report.comparisons].map(({ checks }) => {
       const check = checks.find((one) => one.id === id);
       return check?.of ? `${Math.round((100 * check.passed) / check.of)}% (${check.passed}/${check.of})` : "none";

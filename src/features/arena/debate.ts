@@ -12,12 +12,12 @@ import { modelsFor } from "../../platform/llm/catalog.ts";
 import { requireModels } from "../../platform/llm/gateway.ts";
 import { ModelError } from "../../platform/llm/request.ts";
 import {
-  authorARequest,
-  authorBRequest,
   criticRequest,
   DEBATE_AXES,
   hasQuote,
+  initialAnswerRequest,
   MIN_WEAKNESSES,
+  revisionRequest,
   synthesisRequest,
   verifyCritique,
   type Weakness,
@@ -26,7 +26,7 @@ import {
 import { axesField, jobOptions, orDefault } from "./options.ts";
 
 const WINS_TO_CONVERGE = 3;
-const CHANGES_TO_OSCILLATE = 5;
+const MAX_LEAD_CHANGES = 5;
 
 const debateCandidateSchema = z.enum(["A", "B", "AB"]);
 export type DebateCandidate = z.infer<typeof debateCandidateSchema>;
@@ -55,13 +55,13 @@ function debateProgress(winners: (DebateCandidate | null)[]): DebateProgress {
 export function stopReason(winners: (DebateCandidate | null)[], roundLimit: number): DebateStopReason | null {
   const { consecutive_wins, lead_changes } = debateProgress(winners);
   if (consecutive_wins >= WINS_TO_CONVERGE) return "converged";
-  if (lead_changes >= CHANGES_TO_OSCILLATE) return "oscillation";
+  if (lead_changes >= MAX_LEAD_CHANGES) return "oscillation";
   return winners.length >= roundLimit ? "round_limit" : null;
 }
 
 const STOP_MESSAGES: Record<DebateStopReason, string> = {
   converged: `One text won ${WINS_TO_CONVERGE} rounds in a row.`,
-  oscillation: `The lead changed ${CHANGES_TO_OSCILLATE} times with no repeat win. The task may be ambiguous: say more exactly what a good answer must do.`,
+  oscillation: `The lead changed ${MAX_LEAD_CHANGES} times with no repeat win. The task may be ambiguous: say more exactly what a good answer must do.`,
   round_limit: "The round limit was reached before the debate converged.",
   budget: "The budget does not cover the next call. Resume the job with a higher budget to continue.",
   size_limit: "The debate's history reached the size limit for a job result.",
@@ -81,7 +81,10 @@ export const debateOptions = z.strictObject({
 const debateInput = debateOptions.extend({ models: modelsField.required() });
 type DebateInput = z.infer<typeof debateInput>;
 
-/** A text's id names the round and the role that wrote it, such as `2-AB`. */
+/**
+ * One round of a debate. `candidates` and `leader` hold text ids. An id names the round and the role that wrote it,
+ * such as `2-AB`.
+ */
 const debateRoundSchema = decisionSchema(debateCandidateSchema).extend({
   round: z.int(),
   candidates: z.object({ A: z.string(), B: z.string(), AB: z.string() }),
@@ -96,6 +99,7 @@ const debateResultSchema = debateProgressSchema.extend({
   message: z.string().nullable(),
   output: z.string().describe("The leading text."),
   leader: z.string(),
+  /** Every round so far, in order. */
   lineage: z.array(debateRoundSchema),
   texts: z.record(z.string(), z.string()).describe("Every text, by id."),
 });
@@ -129,7 +133,7 @@ export async function startDebate(
 async function runDebate(job: Job, input: DebateInput): Promise<DebateResult> {
   if (job.resumes > 0) await clearStopReason(job);
   const writer = { model: input.models.write, maxTokens: input.max_tokens };
-  const texts: Record<string, string> = { "1-A": await job.ask("1-A", authorARequest(writer, input.task)) };
+  const texts: Record<string, string> = { "1-A": await job.ask("1-A", initialAnswerRequest(writer, input.task)) };
   const lineage: DebateRound[] = [];
   const winners = (): (DebateCandidate | null)[] => lineage.map(({ winner }) => winner);
   const result = (stop_reason: DebateStopReason | null): DebateResult => {
@@ -183,7 +187,7 @@ async function runRound(
   const writer = { model: models.write, maxTokens: max_tokens };
 
   const critique = await criticise(job, `${round}:critic`, models.analyse, a);
-  const b = await job.ask(ids.B, authorBRequest(writer, task, a, critique));
+  const b = await job.ask(ids.B, revisionRequest(writer, task, a, critique));
   const ab = await job.ask(ids.AB, synthesisRequest(writer, task, shuffled([a, b], seededRandom(job.id + ids.AB))));
   const decision = await askPanel<DebateCandidate>(job, `${round}:panel`, {
     model: models.judge,
@@ -216,8 +220,8 @@ function countQuoted(critique: Weakness[]): number {
  * more weaknesses.
  */
 async function criticise(job: Job, key: string, model: string, a: string): Promise<Weakness[]> {
-  const ask = async (isSecondTry: boolean): Promise<Weakness[]> => {
-    const { weaknesses } = await job.ask(`${key}:${isSecondTry ? 2 : 1}`, criticRequest(model, a, isSecondTry));
+  const ask = async (isRetry: boolean): Promise<Weakness[]> => {
+    const { weaknesses } = await job.ask(`${key}:${isRetry ? 2 : 1}`, criticRequest(model, a, isRetry));
     return verifyCritique(a, weaknesses);
   };
   const first = await ask(false);

@@ -35,7 +35,10 @@ interface Chunk {
   next: ExportCursor | null;
 }
 
-/** A page of the data as it was when the first page was requested. Any page except the first can be requested again. */
+/**
+ * Returns one page of a backup. Every page shows the data as it was when the first page was requested. Any page except
+ * the first can be requested again.
+ */
 export async function exportPage(
   services: Services,
   { cursor, limit = PAGE_ROWS }: { cursor?: string; limit?: number },
@@ -101,14 +104,14 @@ async function objectPage({ env }: Services, position: ExportCursor, firstTable:
     .bind(from)
     .all<{ name: string }>();
   const items: BackupRecord[] = [];
-  let length = 0;
+  let pageSize = 0;
   for (const [index, { name }] of results.entries()) {
-    if (index === OBJECTS_PER_PAGE || length > PAGE_BYTES) return { items, next: { ...position, name, after: 0 } };
+    if (index === OBJECTS_PER_PAGE || pageSize > PAGE_BYTES) return { items, next: { ...position, name, after: 0 } };
     const object = objectByName<ObjectStateApi>(env, name);
     const { entries, next } = await object.dump(snapshot ?? "", name === from ? after : 0);
     for (const entry of entries) items.push({ type: "object", object: name, entry });
     if (next !== null) return { items, next: { ...position, name, after: next } };
-    length += JSON.stringify(entries).length;
+    pageSize += JSON.stringify(entries).length;
   }
   return { items, next: { snapshot, stage: "table", name: firstTable, after: 0 } };
 }

@@ -15,7 +15,7 @@ export const restoreInput = z.strictObject({
   /** The `id` in the backup's first record. */
   backup_id: z.string().max(100),
   records: z.array(backupRecord).min(1).max(MAX_RESTORE_BATCH),
-  /** If false, the backup's unfinished jobs wait for the cron. */
+  /** If false, the backup's unfinished jobs do not continue until a cron run wakes them. */
   wake_jobs: z.boolean().default(true),
 });
 
@@ -28,7 +28,10 @@ export async function isRestoring({ db }: Services): Promise<boolean> {
 const DATA_TABLES = ["skills", "jobs where kind != 'retention'", "app_keys", "schedule", "restores"];
 const hasData = sql.raw(DATA_TABLES.map((table) => `exists (select 1 from ${table})`).join(" or "));
 
-/** A new restore can begin if the status is `empty`, and an interrupted one can be repeated if it is `unfinished`. */
+/**
+ * A new restore can begin if the status is `empty`, and an interrupted restore can be repeated if the status is
+ * `unfinished`.
+ */
 export async function restoreStatus(services: Services): Promise<"empty" | "unfinished" | "has_data"> {
   if (await isRestoring(services)) return "unfinished";
   const { has_data } = await services.db.get<{ has_data: number }>(sql`select ${hasData} as has_data`);

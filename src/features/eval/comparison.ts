@@ -28,7 +28,7 @@ export interface Difference {
   /** The candidate's mean minus the baseline's. */
   change: number;
   /** The standard deviation of `change` under the null hypothesis that the two texts perform equally. */
-  noise: number;
+  standardError: number;
 }
 
 /**
@@ -42,7 +42,7 @@ export function differenceOf(cases: CaseRuns[]): Difference {
   });
   return {
     change: mean(cases.map(({ baseline, candidate }) => mean(candidate) - mean(baseline))),
-    noise: Math.sqrt(sum(variances)) / cases.length,
+    standardError: Math.sqrt(sum(variances)) / cases.length,
   };
 }
 
@@ -51,9 +51,9 @@ export const MAX_REPEATS = 6;
 /** Cases are repeated until a drop of this size is ruled out. */
 const MEANINGFUL_DROP = 0.2;
 /** Each interim analysis raises the false positive rate, so it has a stricter threshold than the final analysis. */
-const CRITICAL_Z = { early: 2.5, last: 1.96, guards: 2.9 };
+const CRITICAL_Z = { interim: 2.5, final: 1.96, guards: 2.9 };
 /** A drop or a gain that is not yet significant causes another repeat if it exceeds this many standard deviations. */
-const REPEAT_Z = { score: 1.2, guards: 1.7, gain: 1.5 };
+const REPEAT_Z = { scoreDrop: 1.2, guardDrop: 1.7, scoreGain: 1.5 };
 /** Ignores differences that come only from rounding. */
 const EPSILON = 1e-9;
 
@@ -66,25 +66,25 @@ export function decideComparison(
   isFinalAnalysis: boolean,
 ): ComparisonVerdict | null {
   const dropsBy = (difference: Difference | null, z: number): boolean =>
-    difference !== null && -difference.change > z * difference.noise + EPSILON;
-  const critical = isFinalAnalysis ? CRITICAL_Z.last : CRITICAL_Z.early;
+    difference !== null && -difference.change > z * difference.standardError + EPSILON;
+  const critical = isFinalAnalysis ? CRITICAL_Z.final : CRITICAL_Z.interim;
   if (dropsBy(score, critical)) return "worse";
   if (dropsBy(guards, CRITICAL_Z.guards)) return "guards_worse";
-  const gainsBy = (z: number): boolean => score.change > z * score.noise + EPSILON;
+  const gainsBy = (z: number): boolean => score.change > z * score.standardError + EPSILON;
   const isUnclear =
-    (gainsBy(REPEAT_Z.gain) && !gainsBy(critical)) ||
-    CRITICAL_Z.early * score.noise - score.change >= MEANINGFUL_DROP ||
-    dropsBy(score, REPEAT_Z.score) ||
-    dropsBy(guards, REPEAT_Z.guards);
+    (gainsBy(REPEAT_Z.scoreGain) && !gainsBy(critical)) ||
+    CRITICAL_Z.interim * score.standardError - score.change >= MEANINGFUL_DROP ||
+    dropsBy(score, REPEAT_Z.scoreDrop) ||
+    dropsBy(guards, REPEAT_Z.guardDrop);
   if (isUnclear && !isFinalAnalysis) return null;
   return gainsBy(critical) ? "better" : "no_difference";
 }
 
 /**
- * The 95% interval of the change. If the runs show no variance, a standard error of 1 / `pairs` is assumed, so that the
- * width is not zero.
+ * The 95% interval of the change. If the runs show no variance, a standard error of 1 / `pairCount` is assumed, so that
+ * the width is not zero.
  */
-export function changeInterval({ change, noise }: Difference, pairs: number): ConfidenceInterval {
-  const margin = CRITICAL_Z.last * (noise > EPSILON ? noise : 1 / pairs);
+export function changeInterval({ change, standardError }: Difference, pairCount: number): ConfidenceInterval {
+  const margin = CRITICAL_Z.final * (standardError > EPSILON ? standardError : 1 / pairCount);
   return { low: Math.max(-1, change - margin), high: Math.min(1, change + margin) };
 }

@@ -17,10 +17,10 @@ import {
   compareVariant,
   type EvalResult,
   evalResultSchema,
-  guardMeasure,
+  guardPassRate,
   pairCases,
   type ScoredRun,
-  scoreMeasure,
+  scoreMetric,
   summarizeVariant,
   verdictCode,
   withVerdict,
@@ -51,8 +51,8 @@ export async function startEval(
   id?: string,
 ): Promise<JobView & { warnings: string[] }> {
   const { models, warnings } = await resolveSubject(services, skill, input);
-  const called = [...(input.agent ? [] : [models.execute]), ...(models.judge ? [models.judge] : [])];
-  requireModelsOrAgent(services.env, called, input.agent);
+  const calledModels = [...(input.agent ? [] : [models.execute]), ...(models.judge ? [models.judge] : [])];
+  requireModelsOrAgent(services.env, calledModels, input.agent);
   const job = await startJob(services, evalJob, {
     id,
     skill,
@@ -107,7 +107,7 @@ async function runEval(job: Job, options: EvalOptions): Promise<EvalResult> {
     if (runs.some(({ score }) => score === null)) break;
     if (repeat < minRepeats) continue;
     for (const { variant } of undecided) {
-      const verdict = decide(runs, variant, repeat === (options.repeats ?? MAX_REPEATS));
+      const verdict = decideVariant(runs, variant, repeat === (options.repeats ?? MAX_REPEATS));
       if (verdict) verdicts.set(variant, verdict);
     }
     undecided = undecided.filter(({ variant }) => !verdicts.has(variant));
@@ -117,9 +117,9 @@ async function runEval(job: Job, options: EvalOptions): Promise<EvalResult> {
   return buildResult();
 }
 
-function decide(runs: ScoredRun[], variant: SkillVariant, isFinalAnalysis: boolean): ComparisonVerdict | null {
-  const guards = pairCases(runs, variant, guardMeasure);
-  const score = differenceOf(pairCases(runs, variant, scoreMeasure));
+function decideVariant(runs: ScoredRun[], variant: SkillVariant, isFinalAnalysis: boolean): ComparisonVerdict | null {
+  const guards = pairCases(runs, variant, guardPassRate);
+  const score = differenceOf(pairCases(runs, variant, scoreMetric));
   return decideComparison(score, guards.length > 0 ? differenceOf(guards) : null, isFinalAnalysis);
 }
 

@@ -14,10 +14,11 @@ const textFields = {
   files: attachedFilesField.nullish().describe("Files to send in place of the attached ones."),
   folder_digest: shortTextField.nullish().describe("With an agent: a hash of the other files in the skill's folder."),
 };
-const namesOneText = ({ version, content }: { version?: unknown; content?: unknown }): boolean => !(version && content);
-const ONE_TEXT = "send version or content, not both";
+const hasOneTextSource = ({ version, content }: { version?: unknown; content?: unknown }): boolean =>
+  !(version && content);
+const ONE_TEXT_SOURCE_ERROR = "send version or content, not both";
 
-const skillText = z.strictObject(textFields).refine(namesOneText, ONE_TEXT);
+const skillText = z.strictObject(textFields).refine(hasOneTextSource, ONE_TEXT_SOURCE_ERROR);
 export type SkillTextOptions = z.output<typeof skillText>;
 
 export const evalOptions = z
@@ -36,5 +37,5 @@ export const evalOptions = z
     max_runs: z.int().min(1).nullish().describe("With an agent: the most times that it may run the skill."),
     file_digests: z.record(z.string(), shortTextField).nullish().describe("With an agent: a hash of each case file."),
   })
-  .refine(namesOneText, ONE_TEXT);
+  .refine(hasOneTextSource, ONE_TEXT_SOURCE_ERROR);
 export type EvalOptions = z.output<typeof evalOptions>;

@@ -1,4 +1,5 @@
-// Turns an eval's samples into its result. The result outlives erasure and retention, so it quotes no case or output.
+// Turns an eval's samples into its result. Erasure and retention do not delete the result, so it must not quote any
+// case or output.
 
 import { z } from "zod";
 import type { SkillVariant } from "../../evals/agent.ts";
@@ -51,52 +52,52 @@ export interface ScoredRun {
   case_id: string;
   repeat: number;
   is_cached: boolean;
-  /** Null if a call failed, which is missing data. */
+  /** Null if a call failed. Such a run counts as missing data, not as a score of 0. */
   score: number | null;
   results: (Pick<CheckResult, "id" | "result"> & { guard: boolean })[];
 }
 
-type Measure = (run: ScoredRun) => number | null;
+type RunMetric = (run: ScoredRun) => number | null;
 
-export const scoreMeasure: Measure = ({ score }) => score;
-export const guardMeasure: Measure = ({ results }) => {
+export const scoreMetric: RunMetric = ({ score }) => score;
+export const guardPassRate: RunMetric = ({ results }) => {
   const guards = results.filter(({ guard }) => guard);
   return guards.length > 0 ? mean(guards.map(({ result }) => Number(result === "PASS"))) : null;
 };
 
-function valuesByCase(runs: ScoredRun[], variant: SkillVariant, measure: Measure): Map<string, number[]> {
-  const measured = runs.filter((run) => run.variant === variant && measure(run) !== null);
+function valuesByCase(runs: ScoredRun[], variant: SkillVariant, metric: RunMetric): Map<string, number[]> {
+  const measured = runs.filter((run) => run.variant === variant && metric(run) !== null);
   const groups = Map.groupBy(measured, ({ case_id }) => case_id);
-  return new Map(Array.from(groups, ([id, group]) => [id, group.map(measure) as number[]]));
+  return new Map(Array.from(groups, ([id, group]) => [id, group.map(metric) as number[]]));
 }
 
-/** The cases that both the candidate and this baseline have a measure for. */
-export function pairCases(runs: ScoredRun[], variant: SkillVariant, measure: Measure): (CaseRuns & { id: string })[] {
-  const baselines = valuesByCase(runs, variant, measure);
-  return [...valuesByCase(runs, "candidate", measure)].flatMap(([id, candidate]) => {
+/** The cases that both the candidate and this baseline have a value of the metric for. */
+export function pairCases(runs: ScoredRun[], variant: SkillVariant, metric: RunMetric): (CaseRuns & { id: string })[] {
+  const baselines = valuesByCase(runs, variant, metric);
+  return [...valuesByCase(runs, "candidate", metric)].flatMap(([id, candidate]) => {
     const baseline = baselines.get(id);
     return baseline ? { id, baseline, candidate } : [];
   });
 }
 
-export const POOLED_CHECKS = "expectations#";
+export const POOLED_CHECKS_ID = "expectations#";
 
 export function summarizeVariant(
   runs: ScoredRun[],
   variant: SkillVariant,
   checklist: Check[],
 ): Pick<EvalResult, "score" | "interval" | "checks"> {
-  const scores = Array.from(valuesByCase(runs, variant, scoreMeasure).values(), mean);
+  const scores = Array.from(valuesByCase(runs, variant, scoreMetric).values(), mean);
   const results = Map.groupBy(
     runs.flatMap((run) => (run.variant === variant ? run.results : [])),
-    ({ id }) => (id.includes("#") ? POOLED_CHECKS : id),
+    ({ id }) => (id.includes("#") ? POOLED_CHECKS_ID : id),
   );
   const pooled = {
-    id: POOLED_CHECKS,
+    id: POOLED_CHECKS_ID,
     question: "The expectations and checks that belong to individual cases.",
     guard: false,
   };
-  const checks = [...checklist, ...(results.has(POOLED_CHECKS) ? [pooled] : [])].map(({ id, question, guard }) => {
+  const checks = [...checklist, ...(results.has(POOLED_CHECKS_ID) ? [pooled] : [])].map(({ id, question, guard }) => {
     const found = results.get(id) ?? [];
     return { id, question, guard, passed: found.filter(({ result }) => result === "PASS").length, of: found.length };
   });
@@ -109,7 +110,7 @@ export function compareVariant(
   runs: ScoredRun[],
   variant: Comparison["variant"],
 ): Pick<Comparison, "change" | "change_interval" | "repeats" | "changed_cases"> {
-  const pairs = pairCases(runs, variant, scoreMeasure);
+  const pairs = pairCases(runs, variant, scoreMetric);
   const repeats = runs.reduce((most, run) => (run.variant === variant ? Math.max(most, run.repeat) : most), 0);
   if (pairs.length === 0) return { change: null, change_interval: null, repeats, changed_cases: [] };
   const difference = differenceOf(pairs);
@@ -177,7 +178,7 @@ export function withVerdict(measurements: EvalMeasurements): EvalResult {
   return { verdict, summary: [scored, ...comparisons.map(describeComparison)].join(" "), ...measurements };
 }
 
-/** The verdict for a badge. Without a minimum, "Passed" would read as praise of any score, however low. */
+/** The verdict for a badge. If no minimum score was set, "Passed" would read as praise of any score, however low. */
 export function verdictCode({ verdict, min_score }: Pick<EvalResult, "verdict" | "min_score">): string {
   return verdict === "passed" && min_score == null ? "done" : verdict;
 }

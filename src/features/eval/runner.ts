@@ -17,12 +17,15 @@ import { findEndpoint } from "../../platform/llm/catalog.ts";
 import { failed, type ModelResult, NO_USAGE } from "../../platform/llm/request.ts";
 import type { EvalOptions } from "./options.ts";
 import type { ScoredRun } from "./result.ts";
-import { type CachedSample, findCached, type NewSample, sampleWrite } from "./samples.ts";
+import { type CachedSample, findCachedSamples, type NewSample, sampleWrite } from "./samples.ts";
 import type { EvalSubject, SkillText } from "./subject.ts";
 
 /** The number of runs between saves. An agent gets larger batches, since the command line sets its own concurrency. */
 const BATCH_SIZE = { text: 12, agent: 24 };
-/** The run limit for an agent that reports no cost. It is raised if the minimum number of runs per case needs more. */
+/**
+ * The run limit for an agent that reports no cost. The limit is raised if it would not allow every case its minimum
+ * number of runs.
+ */
 const DEFAULT_MAX_RUNS = 400;
 const MAX_INPUT_SHOWN = 500;
 
@@ -109,7 +112,7 @@ export class EvalRunner {
     const found =
       cache === false
         ? []
-        : await findCached(
+        : await findCachedSamples(
             this.#job.db,
             keys.map(({ run_key }) => run_key),
           );
@@ -150,24 +153,24 @@ export class EvalRunner {
     const judged =
       execution && (await judgeExecution(this.#agent?.job ?? this.#job, `judge:${key}`, judging, execution));
     const cost_usd = executed.usage.cost_usd + (judged?.usage.cost_usd ?? 0);
-    const spending = { cost_usd, ...(execution && { run_key, execution }) };
+    const executionFields = { cost_usd, ...(execution && { run_key, execution }) };
     if (!judged?.ok) {
       const failure = judged?.failure ?? (executed.ok ? null : executed.failure);
       this.isOverBudget ||= failure?.kind === "over_budget";
-      return { ...unscored, ...spending, failure: failure?.message ?? null };
+      return { ...unscored, ...executionFields, failure: failure?.message ?? null };
     }
     const results = judged.value.map((result, index) => {
       const { guard = false, question } = checks[index] ?? {};
       return { ...result, guard, ...(result.id.includes("#") && { question }) };
     });
-    return { ...unscored, ...spending, judge_key, results, score: scoreOf(checks, results) };
+    return { ...unscored, ...executionFields, judge_key, results, score: scoreOf(checks, results) };
   }
 
   async #execute(key: string, text: SkillText, testCase: Case): Promise<ModelResult<Execution>> {
     const { checklist, cases, baselines, models } = this.#subject;
     if (this.#agent) {
-      const firstRuns = cases.length * (1 + baselines.length) * (this.#options.repeats ?? 1);
-      const fallback = this.#agent.reportsCost ? Number.POSITIVE_INFINITY : Math.max(DEFAULT_MAX_RUNS, firstRuns);
+      const minimumRuns = cases.length * (1 + baselines.length) * (this.#options.repeats ?? 1);
+      const fallback = this.#agent.reportsCost ? Number.POSITIVE_INFINITY : Math.max(DEFAULT_MAX_RUNS, minimumRuns);
       const limit = this.#options.max_runs ?? fallback;
       if (++this.#agentRuns > limit)
         return failed({ kind: "over_budget", message: `The limit of ${limit} runs is reached.` });
@@ -185,10 +188,10 @@ export class EvalRunner {
     return reply.ok ? { ...reply, value: { output: reply.value } } : reply;
   }
 
-  /** Without the skill, the model still gets the files that the case is about. */
+  /** The `without_skill` variant still gets the files that the case is about. */
   #systemPrompt({ variant, content, files }: SkillText, testCase: Case): string {
-    const own = casePaths(testCase.files);
-    const sent = variant === "without_skill" ? files.filter(({ path }) => own.includes(path)) : files;
+    const caseFiles = casePaths(testCase.files);
+    const sent = variant === "without_skill" ? files.filter(({ path }) => caseFiles.includes(path)) : files;
     return buildSystemPrompt(content, testCase, sent);
   }
 }

@@ -30,8 +30,8 @@ export function sampleWrite(db: Db, job_id: string, sample: NewSample): Write {
     .onConflictDoNothing();
 }
 
-/** The newest sample with each of these keys. */
-export async function findCached(db: Db, runKeys: string[]): Promise<CachedSample[]> {
+/** The newest sample for each of these run keys. A run key is the cache key of an output. */
+export async function findCachedSamples(db: Db, runKeys: string[]): Promise<CachedSample[]> {
   const { run_key, judge_key, results, execution } = evalSamples;
   const newest = db
     .select({ position: max(rowidOf(evalSamples)) })

@@ -65,11 +65,11 @@ async function findText(
     const found = await (version ? requireVersion(services, skill, version) : requireLiveVersion(services, skill));
     return { version: found.version, content: found.content };
   }
-  const [same] = await services.db
+  const [identical] = await services.db
     .select({ version: versions.version })
     .from(versions)
     .where(and(eq(versions.skill, skill), eq(versions.content, content)))
     .orderBy(desc(versions.version))
     .limit(1);
-  return { version: same?.version ?? null, content };
+  return { version: identical?.version ?? null, content };
 }

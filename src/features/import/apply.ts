@@ -44,7 +44,7 @@ export function* toBatches<Item>(items: Iterable<Item>): Generator<Item[]> {
  * Fetches the drafts that earlier imports stored for the rows' skills, and any other draft that has one of the rows'
  * ids. The result is keyed by id.
  */
-export async function findStored(store: DraftStore, rows: FileDraft[]): Promise<Map<string, DraftFingerprint>> {
+export async function findStoredDrafts(store: DraftStore, rows: FileDraft[]): Promise<Map<string, DraftFingerprint>> {
   const stored = new Map<string, DraftFingerprint>();
   const read = async (query: Parameters<DraftStore["fingerprints"]>[0]): Promise<void> => {
     for (const draft of await store.fingerprints(query)) stored.set(draft.id, draft);

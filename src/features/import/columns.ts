@@ -83,13 +83,18 @@ export function requireColumns(names: string[], targets: ColumnTarget[], map: Co
   }
 }
 
-const TEXT = "(?:reply|response|answer|text|message|version|e?mail|copy|output|translation)";
-/** What people call these columns in their own sheets, after `normaliseName`. */
-const DESCRIPTIONS: Partial<Record<DraftField, RegExp>> = {
+const TEXT_NOUNS = "(?:reply|response|answer|text|message|version|e?mail|copy|output|translation)";
+/**
+ * Patterns for the names that people give these columns in their own sheets. They are tested against names that
+ * `normaliseName` has normalised.
+ */
+const COLUMN_NAME_PATTERNS: Partial<Record<DraftField, RegExp>> = {
   ai_draft: new RegExp(
-    `^(?:(?:ai|model|llm|bot|machine)(?:generated|suggested)?|suggested|generated|draft)(?:draft|suggestion|${TEXT})$`,
+    `^(?:(?:ai|model|llm|bot|machine)(?:generated|suggested)?|suggested|generated|draft)(?:draft|suggestion|${TEXT_NOUNS})$`,
   ),
-  human_final: new RegExp(`^(?:(?:final|sent|edited|human|agent|actual|published)+${TEXT}|${TEXT}(?:as)?sent)$`),
+  human_final: new RegExp(
+    `^(?:(?:final|sent|edited|human|agent|actual|published)+${TEXT_NOUNS}|${TEXT_NOUNS}(?:as)?sent)$`,
+  ),
   input:
     /^(?:customer|client|user|incoming)?(?:question|request|query)$|^(?:customer|client|user|incoming)(?:message|e?mail)$/,
   author: /^(?:agent|writer|editor|sender|author)(?:name|email)?$|^(?:sent|edited)by$/,
@@ -105,7 +110,9 @@ export function guessColumns(names: string[], map: ColumnMap = {}): ColumnMap {
   const unchosen = names.filter((name) => !chosen.includes(normaliseName(name)));
   const guesses = FIELDS.flatMap((field) => {
     if (field in map || unchosen.some((name) => targetNamed(name) === field)) return [];
-    const found = unchosen.filter((name) => !targetNamed(name) && DESCRIPTIONS[field]?.test(normaliseName(name)));
+    const found = unchosen.filter(
+      (name) => !targetNamed(name) && COLUMN_NAME_PATTERNS[field]?.test(normaliseName(name)),
+    );
     return found.length === 1 ? [[field, found[0]]] : [];
   });
   return Object.fromEntries(guesses);

@@ -15,7 +15,7 @@ export type ImportedDraft = DraftInput & { id: string };
 
 /** A row of a file. */
 export interface FileDraft {
-  /** Its id is the one in the file, or else `derivedId`. */
+  /** The draft's id is `fileId` if the row has an id, and otherwise `derivedId`. */
   draft: ImportedDraft;
   fileId: string | undefined;
   /** An id derived from the row's content and date. `derivedId` is this id plus a sequence number for repeated rows. */
@@ -23,6 +23,7 @@ export interface FileDraft {
   derivedId: string;
   /** The id that the first release derived, which ignored dates and repeats. */
   legacyId: string;
+  /** Whether any of the row's cells is an explicit null, such as "NULL", rather than empty. */
   hasNulls: boolean;
 }
 
@@ -31,10 +32,10 @@ export interface ImportOptions {
   dateOrder?: DateOrder;
   map?: ColumnMap;
   /** What error messages call these options. */
-  optionNames?: typeof FLAGS;
+  optionNames?: typeof CLI_OPTION_NAMES;
 }
 
-const FLAGS = { skill: "--skill", dateOrder: "--date-order" };
+const CLI_OPTION_NAMES = { skill: "--skill", dateOrder: "--date-order" };
 
 function parseValue(target: ColumnTarget, value: unknown, { dateOrder, optionNames }: ImportOptions): unknown {
   if (typeof value === "number" && target === "id" && !Number.isSafeInteger(value)) {
@@ -72,7 +73,7 @@ function rowToDraft(
   }
   if (Object.keys(tags).length > 0) fields.context = { ...(fields.context as object), ...tags };
   if (!fields.ai_draft) throw new Error("the draft is empty");
-  const skillOption = (options.optionNames ?? FLAGS).skill;
+  const skillOption = (options.optionNames ?? CLI_OPTION_NAMES).skill;
   if (!fields.skill && !options.skill) throw new Error(`it names no skill. Give ${skillOption}`);
   if (fields.skill && options.skill && String(fields.skill).normalize() !== options.skill) {
     throw new Error(`its skill is "${fields.skill}", and ${skillOption} is "${options.skill}"`);

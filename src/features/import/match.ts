@@ -13,7 +13,7 @@ import type { DraftInput } from "../../drafts/input.ts";
 import { DAY, MINUTE } from "../../lib/time.ts";
 import type { FileDraft } from "./drafts.ts";
 
-const PREFIX = "import_";
+const DERIVED_ID_PREFIX = "import_";
 
 const sha256 = (text: string): string =>
   createHash("sha256")
@@ -27,14 +27,15 @@ export function fingerprintHash(text: string | null | undefined): string | null 
 }
 
 /** Whether the stored draft was originally sent with this final, even if its final has since been replaced. */
-export function wasSent(draft: DraftInput, { sent_final_hash }: DraftFingerprint): boolean {
+export function wasOriginalFinal(draft: DraftInput, { sent_final_hash }: DraftFingerprint): boolean {
   return sent_final_hash?.startsWith(sha256(serializeFinal(draft))) ?? false;
 }
 
-/** Depends only on the content. Stored data has these ids, so the formula must not change. */
+/** An id that depends only on the draft's content. Stored data has these ids, so the formula must not change. */
 export function contentId({ skill, ai_draft, human_final, input, author }: DraftInput): string {
   return (
-    PREFIX + sha256(JSON.stringify([skill, ai_draft, human_final, inputText(input), author].map(normalizeForHash)))
+    DERIVED_ID_PREFIX +
+    sha256(JSON.stringify([skill, ai_draft, human_final, inputText(input), author].map(normalizeForHash)))
   );
 }
 
@@ -49,7 +50,7 @@ export function numberedId(id: string, nth: number): string {
 }
 
 function isDerivedId(id: string): boolean {
-  return id.startsWith(PREFIX);
+  return id.startsWith(DERIVED_ID_PREFIX);
 }
 
 /**
@@ -73,13 +74,13 @@ function comparableId(id: string): string {
 }
 
 function identityOf(draft: Identity): Identity {
-  const known = (value: string | null): string | null => (isNullText(value) ? null : value);
+  const orNull = (value: string | null): string | null => (isNullText(value) ? null : value);
   return {
     skill: draft.skill,
     ai_draft: draft.ai_draft,
-    human_final: known(draft.human_final),
-    input: known(draft.input),
-    author: known(draft.author),
+    human_final: orNull(draft.human_final),
+    input: orNull(draft.input),
+    author: orNull(draft.author),
     finalized_at: draft.finalized_at,
     id: draft.id && !isDerivedId(draft.id) ? comparableId(draft.id) : null,
   };
@@ -121,30 +122,33 @@ export function matchRows(
   const rowCountByText = new Map<string | null, number>();
   for (const { ai_draft } of unmatched.values()) rowCountByText.set(ai_draft, (rowCountByText.get(ai_draft) ?? 0) + 1);
 
-  const byId = (idOf: (row: FileDraft) => string | undefined, fields: IdentityField[]): void => {
-    for (const [row, own] of unmatched) {
+  const matchById = (idOf: (row: FileDraft) => string | undefined, fields: IdentityField[]): void => {
+    for (const [row, fromFile] of unmatched) {
       const draft = unclaimed.get(idOf(row) ?? "");
-      if (draft?.skill !== own.skill) continue;
-      const other = identityOf(draft);
-      if (other.human_final !== own.human_final && wasSent(row.draft, draft)) other.human_final = own.human_final;
+      if (draft?.skill !== fromFile.skill) continue;
+      const fromStore = identityOf(draft);
+      if (fromStore.human_final !== fromFile.human_final && wasOriginalFinal(row.draft, draft))
+        fromStore.human_final = fromFile.human_final;
       const agrees = (field: IdentityField | "ai_draft"): boolean =>
-        !own[field] || !other[field] || own[field] === other[field];
+        !fromFile[field] || !fromStore[field] || fromFile[field] === fromStore[field];
       // When the import replaces finals, a draft text that occurs only once in the file matches even if the dates
       // differ.
-      const isUnique = replaceFinals && other.ai_draft !== null && rowCountByText.get(own.ai_draft) === 1;
+      const isUnique = replaceFinals && fromStore.ai_draft !== null && rowCountByText.get(fromFile.ai_draft) === 1;
       const isSameTime =
-        isUnique || agrees("finalized_at") || isSameClockTime(own.finalized_at ?? "", other.finalized_at ?? "");
+        isUnique ||
+        agrees("finalized_at") ||
+        isSameClockTime(fromFile.finalized_at ?? "", fromStore.finalized_at ?? "");
       if (agrees("ai_draft") && fields.every(agrees) && isSameTime) claim(row, draft);
     }
   };
-  const byFileId = (fields: IdentityField[]): void => byId(({ fileId }) => fileId, fields);
+  const matchByFileId = (fields: IdentityField[]): void => matchById(({ fileId }) => fileId, fields);
 
   // Apply the strictest matches first, so that a looser match cannot take a draft from the row that it belongs to.
-  byId(({ derivedId, fileId }) => (fileId && !stored.has(fileId) ? undefined : derivedId), []);
-  byFileId(["human_final", "input", "author"]);
+  matchById(({ derivedId, fileId }) => (fileId && !stored.has(fileId) ? undefined : derivedId), []);
+  matchByFileId(["human_final", "input", "author"]);
   matchByContent(unmatched, unclaimed, claim);
-  byId(({ legacyId }) => legacyId, []);
-  if (replaceFinals) byFileId(["input"]);
+  matchById(({ legacyId }) => legacyId, []);
+  if (replaceFinals) matchByFileId(["input"]);
   return matches;
 }
 

@@ -5,9 +5,9 @@ import type { DraftFingerprint } from "../../drafts/fingerprint.ts";
 import type { FinalInput } from "../../drafts/input.ts";
 import type { DraftCorrection } from "../../drafts/reimport.ts";
 import type { FileDraft, ImportedDraft } from "./drafts.ts";
-import { fingerprintHash, isNullText, matchRows, numberedId, wasSent } from "./match.ts";
+import { fingerprintHash, isNullText, matchRows, numberedId, wasOriginalFinal } from "./match.ts";
 
-const NULLABLE = ["human_final", "input", "author", "feedback_comment"] as const;
+const NULLABLE_FIELDS = ["human_final", "input", "author", "feedback_comment"] as const;
 
 export interface ImportPlan {
   added: ImportedDraft[];
@@ -28,19 +28,19 @@ export function planImport(
 ): ImportPlan {
   const plan: ImportPlan = { added: [], finals: [], corrections: [], renumbered: 0, uncompared: 0 };
   const matches = matchRows(rows, stored, replaceFinals);
-  const freeId = idAllocator(rows, stored);
+  const allocateId = idAllocator(rows, stored);
   for (const row of rows) {
     const [{ draft, fileId }, match] = [row, matches.get(row)];
     if (!match) {
       const isTaken = stored.has(draft.id);
-      plan.added.push(isTaken ? { ...draft, id: freeId(row) } : draft);
+      plan.added.push(isTaken ? { ...draft, id: allocateId(row) } : draft);
       if (isTaken && fileId) plan.renumbered += 1;
     } else if (match.ai_draft === null) {
       if (match.id === fileId) plan.uncompared += 1;
     } else {
       // Keep a final or feedback that arrived after the file was first imported.
-      const keepsFeedback = !replaceFinals && (wasSent(draft, match) || hasOtherFinal(draft, match));
-      const given = keepsFeedback ? { ...draft, feedback_rating: null, feedback_comment: null } : draft;
+      const keepsStoredFeedback = !replaceFinals && (wasOriginalFinal(draft, match) || hasOtherFinal(draft, match));
+      const given = keepsStoredFeedback ? { ...draft, feedback_rating: null, feedback_comment: null } : draft;
       const final = !replaceFinals && hasOtherFinal(draft, match) ? null : newFinal(draft, match);
       if (final) plan.finals.push({ id: match.id, final });
       const correction = buildCorrection({ ...row, draft: given }, match, Boolean(final));
@@ -70,7 +70,7 @@ function hasOtherFinal({ human_final }: ImportedDraft, match: DraftFingerprint):
   );
 }
 
-/** A new format changes what counts as an edit, so the final is measured again. */
+/** A new format changes what counts as an edit, so the final is sent again if only the format differs. */
 function newFinal({ human_final, format }: ImportedDraft, match: DraftFingerprint): FinalInput | null {
   if (human_final == null) return null;
   const isSame = fingerprintHash(human_final) === match.human_final && (format ?? match.format) === match.format;
@@ -91,7 +91,7 @@ function buildCorrection(
   const finalized_at = hasNewFinal
     ? (draft.finalized_at ?? match.finalized_at)
     : !match.finalized_at && draft.finalized_at;
-  const storedAsText = NULLABLE.filter((field) => hasNulls && !draft[field] && isNullText(match[field]));
+  const nullsStoredAsText = NULLABLE_FIELDS.filter((field) => hasNulls && !draft[field] && isNullText(match[field]));
   return {
     ...(author && author !== match.author && { author }),
     ...(input && fingerprintHash(inputText(input)) !== match.input && { input }),
@@ -99,6 +99,6 @@ function buildCorrection(
     ...(feedback_rating && feedback_rating !== match.feedback_rating && { feedback_rating }),
     ...(JSON.stringify(context) !== JSON.stringify(match.context ?? {}) && { context }),
     ...(finalized_at && { finalized_at }),
-    ...Object.fromEntries(storedAsText.map((field) => [field, null])),
+    ...Object.fromEntries(nullsStoredAsText.map((field) => [field, null])),
   };
 }

@@ -18,22 +18,22 @@ export interface FileRow {
   isNull?: (value: string) => boolean;
 }
 
-export const noHeader = (): Error =>
+export const noHeaderError = (): Error =>
   new Error(`None of the first ${MAX_HEADER_LINE} rows is a header that names the columns of the draft and the final.`);
 
-const widthOf = ({ names }: { names: string[] }): number => names.filter(Boolean).length;
+const filledCellCount = ({ names }: { names: string[] }): number => names.filter(Boolean).length;
 
 /**
- * Takes as the header the first row that has only short cells, and at least as many filled cells as the next row. That
- * skips a title above the table, which has fewer.
+ * Takes as the header the first row that has only short cells, and at least as many filled cells as the next row. This
+ * skips a title above the table, since a title has fewer filled cells.
  */
 export function guessHeader<Row extends { names: string[] }>(rows: Row[]): Row | undefined {
-  const wide = rows.filter((row) => widthOf(row) > 1);
+  const wide = rows.filter((row) => filledCellCount(row) > 1);
   return wide.find(
     (row, index) =>
       row.names.every((name) => name.length <= MAX_NAME_LENGTH) &&
-      // A data frame's export leaves its first column without a name.
-      widthOf(row) + Number(!row.names[0]) >= widthOf(wide[index + 1] ?? row),
+      // A table exported from a data frame, as in pandas, leaves its first column without a name.
+      filledCellCount(row) + Number(!row.names[0]) >= filledCellCount(wide[index + 1] ?? row),
   );
 }
 
@@ -54,11 +54,12 @@ export function requireCsvHeader(text: string, map?: ColumnMap): CsvHeader {
   const guess = (): CsvHeader | undefined =>
     [...Map.groupBy(lines, ({ delimiter }) => delimiter).values()]
       .flatMap(
-        (sameDelimiter) => guessHeader(sameDelimiter.filter((line) => widthOf(line) > 1 && fitsBody(text, line))) ?? [],
+        (sameDelimiter) =>
+          guessHeader(sameDelimiter.filter((line) => filledCellCount(line) > 1 && fitsBody(text, line))) ?? [],
       )
-      .toSorted((a, b) => widthOf(b) - widthOf(a))[0];
+      .toSorted((a, b) => filledCellCount(b) - filledCellCount(a))[0];
   const header = lines.find(({ names }) => hasDraftColumn(names, map)) ?? guess();
-  if (!header) throw noHeader();
+  if (!header) throw noHeaderError();
   return header;
 }
 

@@ -8,11 +8,11 @@ import { correctDrafts, listFingerprints } from "../../drafts/reimport.ts";
 import { Problem } from "../../lib/errors.ts";
 import { createDecoder, normalizeNewlines, pluralize, stripBom } from "../../lib/text/strings.ts";
 import type { Services } from "../../platform/config/env.ts";
-import { applyPlan, countChanges, type DraftStore, findStored, type ImportCounts } from "./apply.ts";
+import { applyPlan, countChanges, type DraftStore, findStoredDrafts, type ImportCounts } from "./apply.ts";
 import { type FileDraft, type ImportOptions, rowsToDrafts } from "./drafts.ts";
 import { type ImportPlan, planImport } from "./plan.ts";
 import { type FileRow, readCsv } from "./table.ts";
-import { OTHER_SPREADSHEET, RESAVE_ADVICE, readWorkbook } from "./workbook.ts";
+import { RESAVE_ADVICE, readWorkbook, UNSUPPORTED_SPREADSHEET } from "./workbook.ts";
 
 const MAX_ROWS = 5000;
 const MAX_UNPACKED_BYTES = 12 * 2 ** 20;
@@ -36,7 +36,7 @@ export interface UploadPlan extends ImportCounts {
   plan: ImportPlan;
 }
 
-/** The readers throw plain errors, whose messages are written for the person who has the file. */
+/** The file parsers throw plain errors, whose messages are written for the person who uploaded the file. */
 async function asInvalidInput<Value>(read: () => Value | Promise<Value>): Promise<Value> {
   try {
     return await read();
@@ -55,7 +55,7 @@ function decode(bytes: Uint8Array): string {
 
 export async function readUpload(fileName: string, bytes: Uint8Array): Promise<Sheet> {
   const sheet = await asInvalidInput(() => {
-    if (OTHER_SPREADSHEET.test(fileName)) throw new Error(RESAVE_ADVICE);
+    if (UNSUPPORTED_SPREADSHEET.test(fileName)) throw new Error(RESAVE_ADVICE);
     if (/\.(?:jsonl?|ndjson|ya?ml|eml|mbox)$/i.test(fileName))
       throw new Error("Use whetstone import for this kind of file.");
     if (/\.xls[xm]$/i.test(fileName)) return readWorkbook(bytes, MAX_UNPACKED_BYTES);
@@ -70,7 +70,7 @@ export async function readUpload(fileName: string, bytes: Uint8Array): Promise<S
   return sheet;
 }
 
-function storeOf(services: Services): DraftStore {
+function draftStoreOf(services: Services): DraftStore {
   return {
     async fingerprints(query) {
       const found: DraftFingerprint[] = [];
@@ -96,12 +96,12 @@ function storeOf(services: Services): DraftStore {
 export async function planUpload(services: Services, { rows }: Sheet, options: ImportOptions): Promise<UploadPlan> {
   const optionNames = { skill: "this page's skill", dateOrder: "the date order" };
   const { drafts } = await asInvalidInput(() => rowsToDrafts(rows, { ...options, optionNames }));
-  const plan = planImport(drafts, await findStored(storeOf(services), drafts), false);
+  const plan = planImport(drafts, await findStoredDrafts(draftStoreOf(services), drafts), false);
   if (plan.finals.length > MAX_ADDED_FINALS)
     throw new Problem("too_large", `The file adds finals to more than ${MAX_ADDED_FINALS} stored drafts. ${USE_CLI}`);
   return { drafts, plan, ...countChanges(drafts, plan) };
 }
 
 export async function applyUpload(services: Services, { drafts, plan }: UploadPlan): Promise<ImportCounts> {
-  return countChanges(drafts, plan, await applyPlan(storeOf(services), plan));
+  return countChanges(drafts, plan, await applyPlan(draftStoreOf(services), plan));
 }

@@ -5,18 +5,18 @@ import readXlsxFile, { type Sheet } from "read-excel-file/universal";
 import { isNullCell, MAX_HEADER_LINE } from "../../evals/csv.ts";
 import { SECOND, timestamp } from "../../lib/time.ts";
 import { type ColumnMap, hasDraftColumn } from "./columns.ts";
-import { type FileRow, guessHeader, noHeader } from "./table.ts";
+import { type FileRow, guessHeader, noHeaderError } from "./table.ts";
 
-/** The reader allocates every cell up to the last one in use, and each cell takes about this much memory. */
+/** The .xlsx library allocates every cell up to the last one in use, and each cell takes about this much memory. */
 const BYTES_PER_CELL = 8;
 const FILLED_CELL = /<(?:\w+:)?c\s[^<>]{0,200}?\br=["']([A-Z]+)(\d+)["'][^<>]{0,200}(?<!\/)>/g;
 
-export const OTHER_SPREADSHEET = /\.(?:xls|xlsb|ods|numbers)$/i;
+export const UNSUPPORTED_SPREADSHEET = /\.(?:xls|xlsb|ods|numbers)$/i;
 export const RESAVE_ADVICE = 'Save it as .xlsx without a password, or as "CSV UTF-8".';
 
-class TooLarge extends Error {}
+class TooLargeError extends Error {}
 
-function areaOf(sheet: Uint8Array): number {
+function cellCountOf(sheet: Uint8Array): number {
   let [rows, columns] = [0, 0];
   for (const [, letters = "", row] of new TextDecoder().decode(sheet).matchAll(FILLED_CELL)) {
     rows = Math.max(rows, Number(row));
@@ -31,32 +31,33 @@ function areaOf(sheet: Uint8Array): number {
 /** A small file can unpack to any size, so the sizes are checked first. */
 function unpack(bytes: Uint8Array, maxBytes: number): Unzipped {
   let total = 0;
-  const count = (size: number): true => {
+  const addToTotal = (size: number): true => {
     total += size;
-    if (total > maxBytes) throw new TooLarge();
+    if (total > maxBytes) throw new TooLargeError();
     return true;
   };
   const files = unzipSync(bytes, {
-    filter: ({ name, originalSize }) => /\.(?:xml|rels)$/.test(name) && count(originalSize),
+    filter: ({ name, originalSize }) => /\.(?:xml|rels)$/.test(name) && addToTotal(originalSize),
   });
   for (const [name, content] of Object.entries(files))
-    if (name.includes("worksheets/")) count(areaOf(content) * BYTES_PER_CELL);
+    if (name.includes("worksheets/")) addToTotal(cellCountOf(content) * BYTES_PER_CELL);
   return files;
 }
 
 async function readSheets(bytes: Uint8Array, maxBytes: number): Promise<Sheet[]> {
   try {
-    // The reader would inflate large entries in a thread, which a Worker cannot start. So the workbook is unpacked here
-    // and zipped again without compression.
+    // The .xlsx library would inflate large entries in a thread, which a Worker cannot start. So the workbook is
+    // unpacked here and zipped again without compression.
     return await readXlsxFile(zipSync(unpack(bytes, maxBytes), { level: 0 }).buffer as ArrayBuffer, { trim: false });
   } catch (error) {
-    if (!(error instanceof TooLarge)) throw new Error(`It is not an Excel workbook that can be read. ${RESAVE_ADVICE}`);
+    if (!(error instanceof TooLargeError))
+      throw new Error(`It is not an Excel workbook that can be read. ${RESAVE_ADVICE}`);
     const fix = "Split it, and delete any cells far outside the table";
     throw new Error(`Unpacked, it is larger than the limit of ${maxBytes / 2 ** 20} MB. ${fix}.`);
   }
 }
 
-/** Formats a cell as a CSV export would. A date has no zone in Excel, and the reader gives its clock time as UTC. */
+/** Formats a cell as a CSV export would. A date has no zone in Excel, and the library gives its clock time as UTC. */
 function cellText(cell: unknown): string {
   if (!(cell instanceof Date)) return String(cell ?? "");
   const time = Math.round(cell.getTime() / SECOND) * SECOND;
@@ -87,7 +88,7 @@ export async function readWorkbook(
     .filter(({ filled }) => filled.length > 0);
   const main =
     sheets.find(({ header }) => header && hasDraftColumn(header.names, map)) ?? sheets.find(({ header }) => header);
-  if (!main) throw noHeader();
+  if (!main) throw noHeaderError();
   const rows = sheets.flatMap(({ sheet, filled, header, key }) => {
     if (!header || key !== main.key) return [];
     const { names } = header;

@@ -16,7 +16,7 @@ import { containsId, deleteProposals, removeQuotes, wasNeverLive } from "./quote
 /** Removes the data derived from one skill's drafts, which have just been deleted. */
 export async function eraseDerivedData(job: Job, key: string, skill: string, draftIds: string[]): Promise<void> {
   await eraseCases(job, key, skill, draftIds);
-  await eraseRequests(job, `${key}:tasks`, async () =>
+  await eraseRequestJobs(job, `${key}:tasks`, async () =>
     and(eq(jobs.skill, skill), containsId(jobs.result, draftIds, "draft_id")),
   );
 
@@ -57,11 +57,15 @@ async function eraseCases(job: Job, key: string, skill: string, draftIds: string
       );
   });
   for (const run of runs) await dropJobData(job, key, run);
-  await eraseCopyingRuns(job, key, skill, usedErasedCase);
+  await eraseChangesCopyingCases(job, key, skill, usedErasedCase);
 }
 
 /** Deletes the matching jobs that hold a person's request, such as tasks, and returns how many there were. */
-export async function eraseRequests(job: Job, key: string, condition: () => Promise<SQL | undefined>): Promise<number> {
+export async function eraseRequestJobs(
+  job: Job,
+  key: string,
+  condition: () => Promise<SQL | undefined>,
+): Promise<number> {
   const { db } = job;
   const found = await job.step(key, async () =>
     db
@@ -86,7 +90,7 @@ export async function eraseRequests(job: Job, key: string, condition: () => Prom
  * changes. A proposal that went live is marked with the erasure's id, so that `proposeRemovals` later proposes removing
  * its text. `usedErasedCase` is a condition on `jobs`.
  */
-async function eraseCopyingRuns(job: Job, key: string, skill: string, usedErasedCase: SQL): Promise<void> {
+async function eraseChangesCopyingCases(job: Job, key: string, skill: string, usedErasedCase: SQL): Promise<void> {
   const { db } = job;
   const copying = await job.step(`${key}:copying`, async () => {
     const candidates = await db

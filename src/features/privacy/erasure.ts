@@ -18,14 +18,14 @@ import { defineJob, type Job } from "../../platform/jobs/job.ts";
 import { type JobView, startJob, waitForExclusiveTurn } from "../../platform/jobs/jobs.ts";
 import { forgetUnusedName } from "../../skills/names.ts";
 import { removeOrphanedHabits } from "../../skills/rules.ts";
-import { eraseDerivedData, eraseRequests } from "./derived-data.ts";
+import { eraseDerivedData, eraseRequestJobs } from "./derived-data.ts";
 import { eraseUnmatchedFinals } from "./finals.ts";
 import { kindsHolding } from "./job-data.ts";
 import { describeLiveQuotes, liveQuoteSchema, proposeRemovals } from "./live-quotes.ts";
 import { deleteProposals, removeOrphanedQuotes } from "./quotes.ts";
 import { findDraftAuthors, findLayerAuthors, hasTag, matchingSpellings } from "./spellings.ts";
 
-/** A tag cannot be looked up, so erasing by tag alone scans the drafts, this many per step. */
+/** Tags have no index, so erasing by tag alone scans the drafts, this many per step. */
 const DRAFTS_READ_PER_STEP = 5000;
 const DRAFTS_ERASED_PER_STEP = 500;
 
@@ -127,7 +127,7 @@ async function cleanUpDeletedDraft(job: Job, skill: string, id: string): Promise
   return { drafts: 1, tasks: 0 };
 }
 
-export async function requestFilter(
+export async function requestJobFilter(
   job: Pick<Job, "db" | "kinds">,
   { author, context, skill }: Selection,
 ): Promise<SQL> {
@@ -180,7 +180,7 @@ async function eraseSelection(job: Job, selection: Selection): Promise<DeletedCo
   await eraseUnmatchedFinals(db, selection);
   const erased = {
     drafts: 0,
-    tasks: await eraseRequests(job, "tasks", () => requestFilter(job, selection)),
+    tasks: await eraseRequestJobs(job, "tasks", () => requestJobFilter(job, selection)),
   };
 
   const belongsToAuthor = author ? isAmong(drafts.author, await findDraftAuthors(job, author)) : undefined;

@@ -18,8 +18,8 @@ interface Owner {
 }
 
 /**
- * Selects the finals of an author or a tag that have not been matched to a draft. Every form of the author's name that
- * could match their drafts is included, such as their email address.
+ * Selects the finals that belong to an author or a tag, and have not been matched to a draft. Every form of the
+ * author's name that could match their drafts is included, such as their email address.
  */
 export async function unmatchedFinalsFilter(db: Db, { author, context, skill }: Owner): Promise<SQL | undefined> {
   const where = isUnmatchedIn(skill);
@@ -35,7 +35,9 @@ export async function unmatchedFinalsFilter(db: Db, { author, context, skill }: 
   );
 }
 
-/** A final without the tag is also deleted if its text mentions the tag's value. */
+/**
+ * When erasing by tag, this also deletes a final that has no tag with that key, if its text mentions the tag's value.
+ */
 export async function eraseUnmatchedFinals(db: Db, owner: Owner): Promise<void> {
   const { author, context, skill } = owner;
   await db.delete(finals).where(await unmatchedFinalsFilter(db, owner));

@@ -105,7 +105,7 @@ async function proposeRemoval(job: Job, id: string): Promise<LiveQuote[]> {
   return [{ ...quote, removal_id: removal.id }];
 }
 
-/** The changes that revert whichever parts of this change are still in `content`. */
+/** Returns the edits to `content` that revert whatever remains there of this change. */
 function revertChange({ kind, old_text, new_text }: Change, content: string, merges: Proposal[]): Change[] {
   const patch = (from: string, to = ""): Change[] => {
     const description = to ? RESTORE_SUMMARY : REMOVAL_SUMMARY;

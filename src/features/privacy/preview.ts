@@ -8,7 +8,7 @@ import { finals } from "../../platform/db/schema/finals.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
 import { versions } from "../../platform/db/schema/skills.ts";
 import type { Job } from "../../platform/jobs/job.ts";
-import { draftFilter, requestFilter, type Selection } from "./erasure.ts";
+import { draftFilter, requestJobFilter, type Selection } from "./erasure.ts";
 import { unmatchedFinalsFilter } from "./finals.ts";
 import { findDraftAuthors, matchingSpellings } from "./spellings.ts";
 
@@ -61,7 +61,7 @@ export async function previewErasure(
   const spellings = selection.author ? await findDraftAuthors(unjournalled, selection.author) : [];
   const [counted, tasks, unmatchedFinals, layers] = await Promise.all([
     countDrafts(services, selection, spellings),
-    requestFilter({ db, kinds }, selection).then((filter) => db.$count(jobs, filter)),
+    requestJobFilter({ db, kinds }, selection).then((filter) => db.$count(jobs, filter)),
     unmatchedFinalsFilter(db, selection).then((filter) => db.$count(finals, filter)),
     findLayers(services, selection),
   ]);

@@ -32,7 +32,10 @@ interface RuleEvidence extends RuleProvenance {
   condition?: unknown;
   found_by?: string;
   draft_ids?: string[];
-  /** `outcome` is what happened to a new pattern, and `status` is the state of a known pattern's rule. */
+  /**
+   * `outcome` is what happened to a new pattern, and `status` is the state of a known pattern's rule (`standing` if the
+   * rule is live).
+   */
   outcome?: string;
   status?: string;
   /** The ids of the erasure jobs that found that the rule had gone live and quoted erased drafts. */
@@ -112,7 +115,7 @@ export async function removeQuotes(
 ): Promise<void> {
   const hasNearMisses = mode === "erasure" ? sql`json_array_length(${jobs.result}, '$.near_misses') > 0` : undefined;
   const rowIds = await job.step(`${key}:citing`, () =>
-    findRows(
+    findJobAndProposalIds(
       job,
       and(eq(jobs.skill, skill), or(containsId(jobs.result, draftIds), hasNearMisses)),
       and(eq(proposals.skill, skill), containsId(proposals.evidence, draftIds)),
@@ -124,17 +127,25 @@ export async function removeQuotes(
 /** Removes, in every skill, the quotes that the first release's erasure left after it deleted their drafts. */
 export async function removeOrphanedQuotes(job: Job): Promise<void> {
   const orphaned = await job.step("left", () =>
-    findRows(job, gt(positionOfEmptyDraftIds("result"), sql`0`), gt(positionOfEmptyDraftIds("evidence"), sql`0`)),
+    findJobAndProposalIds(
+      job,
+      gt(positionOfEmptyDraftIds("result"), sql`0`),
+      gt(positionOfEmptyDraftIds("evidence"), sql`0`),
+    ),
   );
   await redactRows(job, "left", orphaned, [], "erasure");
 }
 
-async function findRows(job: Job, isJob: SQL | undefined, isProposal: SQL | undefined): Promise<string[]> {
+async function findJobAndProposalIds(
+  job: Job,
+  jobFilter: SQL | undefined,
+  proposalFilter: SQL | undefined,
+): Promise<string[]> {
   const { db } = job;
   const holdsDrafts = inArray(unindexed(jobs.kind), kindsHolding(job, "drafts"));
   const found = await db.batch([
-    db.select({ id: jobs.id }).from(jobs).where(and(holdsDrafts, isJob)),
-    db.select({ id: proposals.id }).from(proposals).where(isProposal),
+    db.select({ id: jobs.id }).from(jobs).where(and(holdsDrafts, jobFilter)),
+    db.select({ id: proposals.id }).from(proposals).where(proposalFilter),
   ]);
   return found.flat().map(({ id }) => id);
 }
@@ -150,7 +161,7 @@ async function redactRows(job: Job, key: string, rows: string[], draftIds: strin
       ]);
       const ids = new Set([
         ...draftIds,
-        ...(mode === "erasure" ? [] : await findExpired(job, [results, proposalRows])),
+        ...(mode === "erasure" ? [] : await findExpiredDraftIds(job, [results, proposalRows])),
       ]);
       await commit(db, [
         ...results.map(({ id, result }) =>
@@ -169,7 +180,7 @@ async function redactRows(job: Job, key: string, rows: string[], draftIds: strin
  * Finds the drafts that these rows cite and whose text has already expired. A rule's drafts expire on different days,
  * and those that expired earlier must not count as evidence that its wording is common.
  */
-async function findExpired({ db }: Job, rows: unknown): Promise<string[]> {
+async function findExpiredDraftIds({ db }: Job, rows: unknown): Promise<string[]> {
   const isExpired = and(isAmong(drafts.id, [...new Set(draftIdsIn(rows))]), isNotNull(drafts.text_dropped_at));
   return (await db.select({ id: drafts.id }).from(drafts).where(isExpired)).map(({ id }) => id);
 }
@@ -193,12 +204,15 @@ function redactProposal(job: Job, proposal: Proposal, ids: Set<string>, mode: Re
   });
   return [
     update.where(eq(proposals.id, id)),
-    withdrawMessages(db, isQuoting(proposal)),
+    withdrawMessages(db, messageQuotesProposal(proposal)),
     ...(isRemoved ? removeIfNeverLive(db, proposal) : []),
   ];
 }
 
-/** A rejected proposal is redacted instead of deleted if it keeps a rule or examples from being proposed again. */
+/**
+ * Deletes the proposal if it never went live. A rejected proposal is kept, redacted, if it is needed to stop the same
+ * rule or examples from being proposed again.
+ */
 function removeIfNeverLive(db: Db, proposal: Proposal): Write[] {
   const blocksReproposal = sql`(${proposals.status} = 'rejected' and (${proposals.rule_key} is not null or ${proposals.source} = 'examples'))`;
   return [
@@ -231,7 +245,7 @@ function withdrawMessagesAbout(db: Db, condition: SQL | undefined): Write {
  * messages has one proposal's id in the message id, and an `applied:` message also quotes the other proposals that went
  * into the same version.
  */
-function isQuoting({ id, skill, layer, version }: Proposal): SQL {
+function messageQuotesProposal({ id, skill, layer, version }: Proposal): SQL {
   const announcesVersion = sql`quoted_proposals is null and exists (select 1 from ${proposals}
     where proposals.id = replace(outbox.id, 'applied:', '') and skill = ${skill} and layer is ${layer} and version = ${version})`;
   return sql`(instr(coalesce(${outbox.quoted_proposals}, ${outbox.id}), ${id}) > 0 or ${announcesVersion})`;

@@ -21,7 +21,7 @@ const DRAFTS_PER_STEP = 500;
 const DRAFTS_READ_PER_STEP = 5000;
 const JOBS_PER_STEP = 100;
 /** The id of the `decisions` row that records that `backfillExpiredQuotes` has finished. */
-const BACKFILL_DONE = "retention:quotes";
+const BACKFILL_DONE_ID = "retention:quotes";
 
 const WITHOUT_TEXTS = {
   ai_draft: "",
@@ -76,7 +76,7 @@ async function runRetention(job: Job, { before }: { before: string }): Promise<{
       db.select({ id: drafts.id, skill: drafts.skill }).from(drafts).where(isOldDraft).limit(DRAFTS_PER_STEP),
     );
     if (old.length === 0) break;
-    const drop = db
+    const clearTexts = db
       .update(drafts)
       .set({ ...WITHOUT_TEXTS, text_dropped_at: timestamp() })
       .where(
@@ -89,7 +89,7 @@ async function runRetention(job: Job, { before }: { before: string }): Promise<{
           lt(drafts.stored_at, before),
         ),
       );
-    await job.step(`drop:${page}`, () => commit(db, [drop]));
+    await job.step(`drop:${page}`, () => commit(db, [clearTexts]));
     await expireQuotes(job, `${page}`, old);
     counts.drafts += old.length;
   }
@@ -143,13 +143,13 @@ async function expireQuotes(job: Job, key: string, expired: { id: string; skill:
  */
 async function backfillExpiredQuotes(job: Job): Promise<number> {
   const { db } = job;
-  if (await job.step("caught-up", () => db.$count(decisions, eq(decisions.id, BACKFILL_DONE)))) return 0;
+  if (await job.step("caught-up", () => db.$count(decisions, eq(decisions.id, BACKFILL_DONE_ID)))) return 0;
   const position = rowidOf(drafts);
   const last = await job.step("last", () => maxRowid(db, drafts));
   // Do not record the backfill as done in an empty installation, since a backup that needs it may still be restored
   // there.
   if (last === 0) return 0;
-  let seen = 0;
+  let expiredCount = 0;
   for (let after = 0; after < last; ) {
     const end = after + DRAFTS_READ_PER_STEP;
     const expired = await job.step(`earlier:${after}`, () =>
@@ -162,14 +162,14 @@ async function backfillExpiredQuotes(job: Job): Promise<number> {
     );
 
     await expireQuotes(job, `earlier:${after}`, expired);
-    seen += expired.length;
+    expiredCount += expired.length;
     after = expired[DRAFTS_PER_STEP - 1]?.position ?? end;
   }
   await job.step("caught-up:store", async () => {
-    if (seen > 0) await removeOrphanedHabits(job);
+    if (expiredCount > 0) await removeOrphanedHabits(job);
     await commit(db, [
-      db.insert(decisions).values({ id: BACKFILL_DONE, created_at: timestamp() }).onConflictDoNothing(),
+      db.insert(decisions).values({ id: BACKFILL_DONE_ID, created_at: timestamp() }).onConflictDoNothing(),
     ]);
   });
-  return seen;
+  return expiredCount;
 }

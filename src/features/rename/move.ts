@@ -154,13 +154,13 @@ async function runMove(job: Job, move: Move): Promise<Move> {
     );
     await pollUntil(job, "paused", () => stopJobs(job, name));
     if (renamed_to === null) {
-      await deleteOwnJournals(job, name);
+      await deleteStandaloneJournals(job, name);
       await job.step("finals", () => eraseFinalsOfSkill(db, name));
     }
     await moveLargeTables(job, move);
     await job.step("switch", async () => {
       await moveObject(job, move);
-      await execute(job, finalStatements(await readSchema(job.env.DB), move));
+      await executeBatch(job, finalStatements(await readSchema(job.env.DB), move));
       clearCaches();
     });
   }
@@ -180,7 +180,7 @@ async function runMove(job: Job, move: Move): Promise<Move> {
 const dialect = new SQLiteAsyncDialect();
 
 /** Runs the statements as one transaction. */
-function execute({ env }: Services, statements: SQL[]): Promise<D1Result[]> {
+function executeBatch({ env }: Services, statements: SQL[]): Promise<D1Result[]> {
   const queries = statements.map((statement) => dialect.sqlToQuery(statement));
   return env.DB.batch(queries.map(({ sql, params }) => env.DB.prepare(sql).bind(...params)));
 }
@@ -204,7 +204,7 @@ async function stopJobs(services: Services, skill: string): Promise<boolean> {
 }
 
 /** Deletes the journals of the skill's jobs that have a Durable Object of their own. */
-async function deleteOwnJournals(job: Job, skill: string): Promise<void> {
+async function deleteStandaloneJournals(job: Job, skill: string): Promise<void> {
   const { db } = job;
   const hasJournal = or(ne(jobs.status, "done"), isNotNull(jobs.waiting_key));
   const needsDeletion = and(eq(jobs.skill, skill), eq(jobs.is_alone, true), isNull(jobs.dropped_at), hasJournal);
@@ -225,7 +225,7 @@ async function moveLargeTables(job: Job, move: Move): Promise<void> {
   for (const table of PAGED_TABLES) {
     for (let page = 0, moved = ROWS_PER_STEP; moved === ROWS_PER_STEP; page++) {
       moved = await job.step(`${table}:${page}`, async () => {
-        const responses = await execute(job, pageStatements(schema, table, move, ROWS_PER_STEP));
+        const responses = await executeBatch(job, pageStatements(schema, table, move, ROWS_PER_STEP));
         return responses.at(-1)?.results.length ?? 0;
       });
     }

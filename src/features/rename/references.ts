@@ -32,7 +32,10 @@ export async function readSchema(d1: D1Database): Promise<Schema> {
 
 /** Money that was spent still counts after its skill is deleted. */
 const SPEND_TABLES = ["model_calls", "reservations"];
-/** These can be too large for one transaction, and a skill works without their older rows. */
+/**
+ * These tables are moved a page at a time, oldest rows first. They can be too large for one transaction, and a skill
+ * still works while some of its older rows are missing.
+ */
 export const PAGED_TABLES = ["drafts", "model_calls"];
 const PARENT_COLUMNS: Record<string, string> = { jobs: "job_id", drafts: "draft_id" };
 
@@ -62,8 +65,8 @@ function moveRows(schema: Schema, table: string, where: SQL, { name, renamed_to,
   const onConflict = sql.raw(is_merge ? "ignore" : "replace");
   const renamed = sql`${renamed_to} || substr(skill, length(${name}) + 1)`;
   // In a merge, a version number recorded under the old name does not refer to a version of the target skill.
-  const origin = sql.raw(is_merge && table === "drafts" ? ", version = null, assignment = null" : "");
-  return [sql`update or ${onConflict} ${identifier(table)} set skill = ${renamed}${origin} where ${where}`];
+  const clearVersion = sql.raw(is_merge && table === "drafts" ? ", version = null, assignment = null" : "");
+  return [sql`update or ${onConflict} ${identifier(table)} set skill = ${renamed}${clearVersion} where ${where}`];
 }
 
 /** Moves up to `limit` rows of one of the `PAGED_TABLES`. The last statement returns one row per moved row. */
@@ -85,10 +88,11 @@ function mergeTrend({ name, renamed_to }: Move): SQL {
     on conflict do update set ${sql.raw(totals.map((column) => `${column} = ${column} + excluded.${column}`).join())}`;
 }
 
-const listHas = (list: SQL, name: string): SQL => sql`exists (select 1 from json_each(${list}) where value = ${name})`;
+const listContains = (list: SQL, name: string): SQL =>
+  sql`exists (select 1 from json_each(${list}) where value = ${name})`;
 
 /** A list that loses its only skill is left empty, because null would allow every skill. */
-function movedList(list: SQL, { name, renamed_to }: Move): SQL {
+function listAfterMove(list: SQL, { name, renamed_to }: Move): SQL {
   const moved = sql`iif(value = ${name}, ${renamed_to}, value)`;
   return sql`(select json_group_array(distinct ${moved}) from json_each(${list}) where ${moved} is not null)`;
 }
@@ -101,10 +105,10 @@ function listStatements(schema: Schema, move: Move): SQL[] {
     ...[...schema].flatMap(([table, columns]) =>
       columns.filter(isSkillList).map((column) => {
         const list = sql`${identifier(column)}`;
-        return sql`update ${identifier(table)} set ${list} = ${movedList(list, move)} where ${listHas(list, move.name)}`;
+        return sql`update ${identifier(table)} set ${list} = ${listAfterMove(list, move)} where ${listContains(list, move.name)}`;
       }),
     ),
-    sql`update schedule set settings = json_set(settings, '$.skills', json(${movedList(scheduled, move)}))`,
+    sql`update schedule set settings = json_set(settings, '$.skills', json(${listAfterMove(scheduled, move)}))`,
     sql`delete from schedule where json_array_length(${scheduled}) = 0`,
   ];
 }
@@ -144,7 +148,10 @@ function dropLearnedVersions(name: string): SQL[] {
   ];
 }
 
-/** Moves whatever is left. Run it as one transaction, so that the skill is never found under both names or neither. */
+/**
+ * The statements that move everything that `pageStatements` has not moved. Run them as one transaction, so that the
+ * skill is never found under both names or neither.
+ */
 export function finalStatements(schema: Schema, move: Move): SQL[] {
   const { name, renamed_to, is_merge } = move;
   const tables = [...schema].flatMap(([table, columns]) =>

@@ -14,7 +14,7 @@ export const searchText = z.string().trim().max(MAX_QUERY_CHARS);
  * The limits on one range. D1 runs one query at a time, so ranges are kept small to avoid delaying requests that record
  * drafts.
  */
-const RANGE = { rows: 4000, bytes: 4_000_000, candidates: 100 };
+const RANGE_LIMITS = { rows: 4000, bytes: 4_000_000, candidates: 100 };
 /** No further range is started after this long. */
 const TIME_LIMIT_MS = 80;
 /**
@@ -23,13 +23,13 @@ const TIME_LIMIT_MS = 80;
  */
 const MAX_RANGES = 40;
 /**
- * Each word takes up to eight of the 100 parameters that D1 allows in a query. Further words are left out of the SQL,
- * and are checked only when the candidates are matched in code.
+ * Each search word uses as many as eight of the 100 parameters that D1 allows in a query. Further words are left out of
+ * the SQL, and are checked only when the candidates are matched in code.
  */
 const MAX_SQL_WORDS = 12;
 
 /** The SQL fragments for searching one table. They refer to that table by the alias `item`. */
-interface Source {
+interface SearchTable {
   table: string;
   join: string;
   /** The column with the skill's name. */
@@ -41,7 +41,7 @@ interface Source {
   columns: string;
 }
 
-const DRAFTS: Source = {
+const DRAFTS: SearchTable = {
   table: "drafts",
   join: "",
   skill: "item.skill",
@@ -52,7 +52,7 @@ const DRAFTS: Source = {
   columns: "item.skill, coalesce(item.finalized_at, item.created_at) as dated_at",
 };
 
-const SKILLS: Source = {
+const SKILLS: SearchTable = {
   table: "skills",
   join: "left join versions as live on live.skill = item.name and live.version = (select max(version) from versions where skill = item.name)",
   skill: "item.name",
@@ -81,7 +81,7 @@ export interface SearchPage<Item> {
 type Row = Record<string, string | null> & { position: number; is_html: number };
 
 /** Collects numbered parameters, so that a pattern is bound once and used for every field. */
-class Parameters {
+class SqlParameters {
   readonly values: unknown[] = [];
 
   add(value: unknown): string {
@@ -89,7 +89,7 @@ class Parameters {
   }
 }
 
-function mayContain({ fields, isHtml }: Source, word: WordPatterns, parameters: Parameters): string {
+function mayContain({ fields, isHtml }: SearchTable, word: WordPatterns, parameters: SqlParameters): string {
   const { patterns, accentGlob, htmlLikes } = word;
   const like = (column: string, pattern: string): string => `${column} like ${pattern} escape '\\'`;
   const inText = patterns.flatMap((pattern) => {
@@ -114,24 +114,28 @@ function mayContain({ fields, isHtml }: Source, word: WordPatterns, parameters: 
 }
 
 interface RangeQuery {
-  source: Source;
+  source: SearchTable;
   skill: string | undefined;
   /** The range holds the rows before this rowid. */
   before: number;
   maxBytes: number;
 }
 
-function rowsBefore({ source, skill, before }: RangeQuery, parameters: Parameters): string {
-  const ofSkill = skill ? ` and ${source.skill} = ${parameters.add(skill)}` : "";
-  return `from ${source.table} as item ${source.join} where item.rowid < ${parameters.add(before)}${ofSkill}`;
+function rowsBefore({ source, skill, before }: RangeQuery, parameters: SqlParameters): string {
+  const skillFilter = skill ? ` and ${source.skill} = ${parameters.add(skill)}` : "";
+  return `from ${source.table} as item ${source.join} where item.rowid < ${parameters.add(before)}${skillFilter}`;
 }
 
 /**
  * Returns the lowest rowid of the next range, or null if no rows are left. The range shrinks until it fits `maxBytes`,
  * which is cheap to check because SQLite knows a text's size without reading the text.
  */
-async function findRangeStart(d1: D1Database, query: RangeQuery, rows: number = RANGE.rows): Promise<number | null> {
-  const parameters = new Parameters();
+async function findRangeStart(
+  d1: D1Database,
+  query: RangeQuery,
+  rows: number = RANGE_LIMITS.rows,
+): Promise<number | null> {
+  const parameters = new SqlParameters();
   const size = Object.values(query.source.fields).map((column) => `coalesce(octet_length(${column}), 0)`);
   const newest = `select item.rowid as position, ${size.join(" + ")} as bytes ${rowsBefore(query, parameters)} order by item.rowid desc limit ${rows}`;
   const range = await d1
@@ -144,26 +148,26 @@ async function findRangeStart(d1: D1Database, query: RangeQuery, rows: number = 
 
 async function readCandidates(d1: D1Database, query: RangeQuery, start: number, terms: Term[]): Promise<Row[]> {
   const { source } = query;
-  const parameters = new Parameters();
+  const parameters = new SqlParameters();
   const fields = Object.entries(source.fields).map(([name, column]) => `${column} as ${name}`);
   const words = terms.flatMap((term) => term.words).slice(0, MAX_SQL_WORDS);
   const conditions = words.map((word) => mayContain(source, word, parameters));
   // LIKE stops at a NUL character, and cannot skip a combining accent (whose first UTF-8 byte is 0xCC). A text that
   // contains either byte is therefore always a candidate.
-  const defeatsLike = Object.values(source.fields).flatMap((column) =>
+  const hasBytesLikeCannotMatch = Object.values(source.fields).flatMap((column) =>
     ["00", "CC"].map((byte) => `instr(cast(${column} as blob), x'${byte}')`),
   );
   const { results } = await d1
     .prepare(`select item.rowid as position, ${source.isHtml} as is_html, ${source.columns}, ${fields}
       ${rowsBefore(query, parameters)} and item.rowid >= ${parameters.add(start)} 
-      and (${conditions.join(" and ")} or ${defeatsLike.join(" or ")})
-      order by item.rowid desc limit ${RANGE.candidates}`)
+      and (${conditions.join(" and ")} or ${hasBytesLikeCannotMatch.join(" or ")})
+      order by item.rowid desc limit ${RANGE_LIMITS.candidates}`)
     .bind(...parameters.values)
     .all<Row>();
   return results;
 }
 
-function visibleTexts({ fields }: Source, row: Row): Record<string, string | null> {
+function visibleTexts({ fields }: SearchTable, row: Row): Record<string, string | null> {
   const entries = Object.keys(fields).map((name) => {
     const text = row[name] ?? null;
     return [name, text && row.is_html && HTML_FIELDS.includes(name) ? htmlToText(text, detectMarkup("")) : text];
@@ -173,13 +177,13 @@ function visibleTexts({ fields }: Source, row: Row): Record<string, string | nul
 
 async function search<Item>(
   { env }: Services,
-  source: Source,
+  source: SearchTable,
   { text, skill, limit, cursor = Number.MAX_SAFE_INTEGER, timeLimitMs = TIME_LIMIT_MS }: SearchQuery,
 ): Promise<SearchPage<Item>> {
   const terms = parseTerms(text);
   const items: SearchPage<Item>["items"] = [];
   const deadline = Date.now() + timeLimitMs;
-  const maxBytes = RANGE.bytes / (terms[0]?.words[0]?.cost ?? 1);
+  const maxBytes = RANGE_LIMITS.bytes / (terms[0]?.words[0]?.cost ?? 1);
   let before = cursor;
   for (let ranges = 0; terms.length > 0; ranges++) {
     const range = { source, skill, before, maxBytes };
@@ -193,7 +197,7 @@ async function search<Item>(
       if (items.length === limit) return { items, next_cursor: String(row.position + 1) };
       items.push({ ...(row as Item), excerpts });
     }
-    before = candidates[RANGE.candidates - 1]?.position ?? start;
+    before = candidates[RANGE_LIMITS.candidates - 1]?.position ?? start;
   }
   return { items, next_cursor: null };
 }
@@ -206,7 +210,7 @@ export interface FoundDraft {
   dated_at: string;
 }
 
-/** Searches each draft's input, text, final, feedback, author and id. */
+/** Searches each draft's own text, and its input, final, feedback comment, author and id. */
 export function searchDrafts(services: Services, query: SearchQuery): Promise<SearchPage<FoundDraft>> {
   return search(services, DRAFTS, query);
 }

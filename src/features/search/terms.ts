@@ -10,7 +10,7 @@ import { variantsOf, withoutAccent } from "./letters.ts";
 const MAX_PATTERN_BYTES = 48;
 const ASCII_LETTER = /[a-z]/i;
 /** A phrase in quotes, or a word. */
-const TERM = /(?<!\S)["“„]([^"“”]+)["”“](?!\S)|\S+/g;
+const TERM_PATTERN = /(?<!\S)["“„]([^"“”]+)["”“](?!\S)|\S+/g;
 /** The characters that HTML often encodes as entities. */
 const ENTITY_CHARACTER = /[&<>"'\u00a0-\u017f\u2000-\u206f]/;
 const CJK_CHARACTER = /[\p{Script=Han}\p{Script=Hangul}\p{Script=Hiragana}\p{Script=Katakana}]/u;
@@ -39,11 +39,11 @@ export interface Term {
  * Whether LIKE can match this character literally. LIKE ignores case only for ASCII letters, so any other character
  * must have no variants.
  */
-function likeHandles(character: string): boolean {
+function likeCanMatch(character: string): boolean {
   return ASCII_LETTER.test(character) || variantsOf(character).length === 1;
 }
 
-const likePart = (character: string): string => (likeHandles(character) ? character.replace(/[%_\\]/, "\\$&") : "_");
+const likePart = (character: string): string => (likeCanMatch(character) ? character.replace(/[%_\\]/, "\\$&") : "_");
 
 function globPart(character: string): string {
   // A vowel has more accented forms than fit in a pattern, so match the whole range that contains them.
@@ -53,7 +53,7 @@ function globPart(character: string): string {
 }
 
 /** Joins a word's parts into a pattern. If they exceed MAX_PATTERN_BYTES, the pattern matches only the word's start. */
-function pattern(parts: string[], wildcard: string): string {
+function joinPattern(parts: string[], wildcard: string): string {
   let bytes = 0;
   const fitting = parts.filter((part) => {
     bytes += byteLength(part);
@@ -73,21 +73,21 @@ function htmlPatterns(characters: string[]): string[] {
   const code = characters
     .find((character) => character > "\u017f" && !ENTITY_CHARACTER.test(character))
     ?.codePointAt(0);
-  return [pattern(parts, "%"), ...(code ? [`%&#${code};%`, `%&#x${code.toString(16)};%`] : [])];
+  return [joinPattern(parts, "%"), ...(code ? [`%&#${code};%`, `%&#x${code.toString(16)};%`] : [])];
 }
 
 function patternsOf(word: string): WordPatterns {
   const characters = [...word].map(withoutAccent);
   // Korean syllables can be stored composed or decomposed.
   const forms = [...new Set([characters.join(""), characters.join("").normalize("NFD")])].map((form) => [...form]);
-  const globOf = (form: string[]): string => pattern(form.map(globPart), "*");
+  const globOf = (form: string[]): string => joinPattern(form.map(globPart), "*");
   const isLatin = characters.some((character) => ASCII_LETTER.test(character));
   // If LIKE cannot match most of the letters, as in Cyrillic, the slower GLOB runs on most texts.
-  const needsGlob = characters.filter(likeHandles).length < characters.length / 2;
+  const needsGlob = characters.filter(likeCanMatch).length < characters.length / 2;
   return {
     patterns: forms.map((form) => ({
-      like: pattern(form.map(likePart), "%"),
-      glob: form.every(likeHandles) ? null : globOf(form),
+      like: joinPattern(form.map(likePart), "%"),
+      glob: form.every(likeCanMatch) ? null : globOf(form),
     })),
     accentGlob: isLatin ? globOf(characters) : null,
     htmlLikes: htmlPatterns([...word]),
@@ -110,7 +110,7 @@ function termOf(phrase: string): Term {
 /** The longest term comes first, since it is probably the rarest. */
 export function parseTerms(query: string): Term[] {
   const spaced = query.normalize("NFC").replace(/[\s\p{Cc}]+/gu, " ");
-  const phrases = new Set(Array.from(spaced.matchAll(TERM), ([word, phrase]) => (phrase ?? word).trim()));
+  const phrases = new Set(Array.from(spaced.matchAll(TERM_PATTERN), ([word, phrase]) => (phrase ?? word).trim()));
   phrases.delete("");
   return [...phrases].sort((a, b) => b.length - a.length).map(termOf);
 }
@@ -121,14 +121,14 @@ export interface Excerpt {
   parts: { text: string; isMatch: boolean }[];
 }
 
-const CONTEXT = { before: 70, after: 170 };
+const EXCERPT_CONTEXT_CHARS = { before: 70, after: 170 };
 
 function excerptOf(field: string, text: string, terms: Term[]): Excerpt {
   const position = Math.max(0, ...terms.flatMap(({ regExp }) => regExp.exec(text)?.index ?? []).slice(0, 1));
-  const [start, end] = [Math.max(0, position - CONTEXT.before), position + CONTEXT.after];
-  const cut = oneLine(text.slice(start, end).replace(/^\p{Cs}|\p{Cs}$/gu, ""));
+  const [start, end] = [Math.max(0, position - EXCERPT_CONTEXT_CHARS.before), position + EXCERPT_CONTEXT_CHARS.after];
+  const snippet = oneLine(text.slice(start, end).replace(/^\p{Cs}|\p{Cs}$/gu, ""));
   const anyTerm = new RegExp(`(${terms.map(({ regExp }) => regExp.source).join("|")})`, "iu");
-  const parts = `${start > 0 ? "…" : ""}${cut}${end < text.length ? "…" : ""}`.split(anyTerm);
+  const parts = `${start > 0 ? "…" : ""}${snippet}${end < text.length ? "…" : ""}`.split(anyTerm);
   return { field, parts: parts.map((part, index) => ({ text: part, isMatch: index % 2 === 1 })) };
 }
 

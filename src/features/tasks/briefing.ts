@@ -40,14 +40,14 @@ function describeInterview(interview: InterviewTurn[]): string {
 
 /** Includes every request, since the first often contains the text to work on, but only the latest result. */
 function describeEarlier(earlier: EarlierTask[]): string {
-  const lastWritten = earlier.findLastIndex(({ seed, report }) => seed && report);
+  const latestResultIndex = earlier.findLastIndex(({ seed, report }) => seed && report);
   const described = earlier.map(({ request, interview, seed, report }, index) => {
-    const isCurrent = index >= lastWritten;
+    const includesResult = index >= latestResultIndex;
     const failed = report?.criteria.filter(({ result }) => result === "FAIL") ?? [];
     return wrapNonEmptyInTags({
       earlier_request: request,
       earlier_interview: describeInterview(interview),
-      ...(isCurrent && {
+      ...(includesResult && {
         earlier_seed: seed ? describeSeed(seed) : "",
         earlier_result: report?.result ?? "",
         earlier_shortfalls: bulletList(failed.map(({ question, reason }) => `${question} ${reason}`)),

@@ -17,7 +17,7 @@ The check is "judge", unless code can answer the question exactly: a length that
 number), an exact phrase or a regular expression that was given (value: just that), or that the result is only JSON.
 A kind of thing, such as a greeting, jargon or emoji, is not a phrase.`;
 
-const CHECKS = [
+const CHECK_TYPES = [
   "judge",
   "max_words",
   "min_words",
@@ -32,7 +32,7 @@ const CHECKS = [
 export const criterionReply = z.object({
   question: z.string().describe("A yes/no question about the result, where yes is good"),
   // An unknown check type falls back to the judge, which can still answer the question.
-  check: oneOf(CHECKS, "judge"),
+  check: oneOf(CHECK_TYPES, "judge"),
   value: orEmpty(
     z.string().describe('The number, phrase or regular expression that the check needs. Empty for "judge"'),
     "",
@@ -41,29 +41,29 @@ export const criterionReply = z.object({
 
 type CriterionReply = z.output<typeof criterionReply> & { advice?: string };
 
-const NUMBER = /\d{1,3}(?:,\d{3})+|\d+/g;
-const LENGTH = /\d[\d,]{0,9}(?: ?(?:[-–~]|to|and) ?\d[\d,]{0,9})?[ -]?(?:words?|char|단어|글?자)/gi;
+const NUMBER_PATTERN = /\d{1,3}(?:,\d{3})+|\d+/g;
+const LENGTH_PATTERN = /\d[\d,]{0,9}(?: ?(?:[-–~]|to|and) ?\d[\d,]{0,9})?[ -]?(?:words?|char|단어|글?자)/gi;
 
 /**
- * Whether the question or the source mentions this length. If the model invented the length, a length check could mark
- * an unrelated question as passed.
+ * Whether the question or `source` (the text that the criteria were written from) mentions this length. If the model
+ * invented the length, a length check could mark an unrelated question as passed.
  */
-function isStated(count: number, question: string, source: string): boolean {
-  const numbers = [question, ...(source.match(LENGTH) ?? [])].join(" ").match(NUMBER) ?? [];
+function isLengthStated(count: number, question: string, source: string): boolean {
+  const numbers = [question, ...(source.match(LENGTH_PATTERN) ?? [])].join(" ").match(NUMBER_PATTERN) ?? [];
   // "Under 100 words" is at most 99.
   return numbers.some((number) => Math.abs(Number(number.replaceAll(",", "")) - count) <= 1);
 }
 
 /**
- * Converts a model's check to the fields of a mechanical check. Returns null if it is malformed or `source` does not
- * support it.
+ * Converts a model's check to the fields of a mechanical check. Returns null if the check is malformed, or if its
+ * length, phrase or format was never asked for.
  */
 function toMechanicalCheck({ question, check, value }: CriterionReply, source: string): object | null {
   const [bound, unit] = check.split("_") as [string, string?];
   if (unit === "words" || unit === "characters") {
     const digits = /^(\d{1,3}(?:,\d{3})+|\d+) ?(?:words?|characters?|단어|글?자)?$/.exec(value.trim())?.[1];
     const count = Number(digits?.replaceAll(",", ""));
-    return count > 0 && isStated(count, question, source) ? { [unit]: { [bound]: count } } : null;
+    return count > 0 && isLengthStated(count, question, source) ? { [unit]: { [bound]: count } } : null;
   }
   if (check === "valid_json") return /json/i.test(source) ? { json: true } : null;
   // A phrase that is not in the source is the model's description of something, and would never match literally.
@@ -83,7 +83,7 @@ function parseItem(fields: object): ChecklistItem | undefined {
 }
 
 /** If there are too many judged criteria, merges the last ones, so that none is dropped to meet the limit. */
-function mergeExcess(judged: CriterionWithoutId[]): CriterionWithoutId[] {
+function mergeExcessCriteria(judged: CriterionWithoutId[]): CriterionWithoutId[] {
   const rest = [...judged];
   return Array.from({ length: Math.min(judged.length, CHECKLIST_LIMITS.judged) }, (_, index) => {
     const group = rest.splice(0, Math.max(1, Math.floor(rest.length / (CHECKLIST_LIMITS.judged - index))));
@@ -102,7 +102,7 @@ function mergeExcess(judged: CriterionWithoutId[]): CriterionWithoutId[] {
  */
 export function normaliseCriteria(criteria: Criterion[]): Criterion[] {
   const distinct = [...new Map(criteria.map((one) => [questionOf(one), one])).values()];
-  const ordered = [...distinct.filter((one) => !isJudged(one)), ...mergeExcess(distinct.filter(isJudged))];
+  const ordered = [...distinct.filter((one) => !isJudged(one)), ...mergeExcessCriteria(distinct.filter(isJudged))];
   try {
     const { items } = readChecklist({
       items: ordered.map(({ advice: _, ...item }, index) => ({ ...item, id: `c${index + 1}` })),

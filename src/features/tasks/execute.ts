@@ -52,9 +52,9 @@ export async function readGuidelines(
  * running, the task keeps its original arm: the seed contains that arm's rules, which must not leak into a draft that
  * counts for the other arm.
  */
-async function refreshGuidelines(services: Services, first: Guidelines, input: TaskInput): Promise<Guidelines> {
-  const fresh = await readGuidelines(services, input.skill ?? first.skill, input);
-  return first.trial_id !== null && first.trial_id === fresh.trial_id ? first : fresh;
+async function refreshGuidelines(services: Services, original: Guidelines, input: TaskInput): Promise<Guidelines> {
+  const latest = await readGuidelines(services, input.skill ?? original.skill, input);
+  return original.trial_id !== null && original.trial_id === latest.trial_id ? original : latest;
 }
 
 const DEFAULT_MAX_TOKENS = 8000;
@@ -90,7 +90,8 @@ function explainTruncation(error: unknown): never {
 }
 
 /**
- * Generates the result. With a skill it is also stored as a draft, so that Whetstone can learn from the user's final.
+ * Generates the result. If the task names a skill, the result is also stored as a draft, so that Whetstone can learn
+ * from the user's final.
  */
 export async function execute(
   job: Job,

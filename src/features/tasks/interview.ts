@@ -58,14 +58,14 @@ Write in the language of the request.`;
 
 const REPLY_PROMPT = "The request is only conversation. Give it a short, plain reply in its own language.";
 
-const rating = (aspect: string): z.ZodNumber =>
+const clarityField = (aspect: string): z.ZodNumber =>
   z.number().describe(`How clear ${aspect}, from 0 (unknown) to 1 (fully clear)`);
 
 const replySchema = z.object({
   kind: oneOf(["task", "conversation"]),
-  goal_clarity: rating("the goal is"),
-  constraints_clarity: rating("the constraints are"),
-  criteria_clarity: rating("the success criteria are"),
+  goal_clarity: clarityField("the goal is"),
+  constraints_clarity: clarityField("the constraints are"),
+  criteria_clarity: clarityField("the success criteria are"),
   questions: orEmpty(z.array(z.string().describe("A question for the person. None if the task is clear")), []),
   reply: orEmpty(z.string().describe("The answer to a conversation. Empty for a task"), ""),
 });
@@ -133,7 +133,7 @@ export async function runInterview(
       schema: replySchema,
     });
     const turn = toTurn(reply, request);
-    // After the first round the request is always treated as a task, however chatty the answer is.
+    // After the first round the request is always treated as a task, even if the model calls it a conversation.
     if (round === 1 && isConversation(reply, turn)) {
       const [directReply] = cleanLines([reply.reply]);
       return { reply: directReply ?? (await job.ask("reply", { ...call, purpose: "reply", system: REPLY_PROMPT })) };

@@ -182,8 +182,8 @@ async function runTask(job: Job, input: TaskInput): Promise<TaskReport> {
   const noBallots = panel.map(() => null);
   await job.report("written", buildReport(execution, seed, noBallots, messages));
 
-  const judging = { checks: criteriaChecks(seed), input: describeBriefing(briefing), output: execution.result };
-  const { ballots, failure } = await collectBallots(job, panel, judging);
+  const judgeInput = { checks: criteriaChecks(seed), input: describeBriefing(briefing), output: execution.result };
+  const { ballots, failure } = await collectBallots(job, panel, judgeInput);
   const report = buildReport(execution, seed, ballots, messages);
   if (report.verdict !== "unscored") return report;
   await job.report(`unscored:${job.resumes}`, report);

@@ -6,7 +6,9 @@ import type { Aspect } from "./interview.ts";
 export interface TaskMessages {
   /** Fallback questions, for when the model rates an aspect unclear but asks nothing. */
   questions: Record<Aspect, string>;
+  /** The assumption that is listed for a question that the user did not answer. */
   leftOpen(question: string): string;
+  /** `met`, `short` and `unscored` are the report's summary for the verdict of the same name. */
   met(total: number): string;
   short(missed: string[], total: number): string;
   unscored(unjudged: number, total: number): string;

@@ -19,9 +19,9 @@ import type { Specification } from "./seed.ts";
 export async function collectBallots(
   job: Job,
   models: string[],
-  judging: Omit<JudgeInput, "model">,
+  judgeInput: Omit<JudgeInput, "model">,
 ): Promise<{ ballots: JudgeResults; failure?: ModelError }> {
-  const judged = judging.checks.filter(isJudged);
+  const judged = judgeInput.checks.filter(isJudged);
   if (judged.length === 0) return { ballots: [] };
   const results = await job.all(
     models.map((model, index) => {
@@ -29,7 +29,7 @@ export async function collectBallots(
       const first = index % judged.length;
       const checks = [...judged.slice(first), ...judged.slice(0, first)];
       return retryableStep(job, `judge:${index}`, async (key) =>
-        unwrap(await judgeOutput(job, key, { ...judging, model, checks })),
+        unwrap(await judgeOutput(job, key, { ...judgeInput, model, checks })),
       ).catch((error: unknown) => {
         if (error instanceof ModelError) return error;
         throw error;
@@ -57,13 +57,13 @@ export type JudgeResults = (CheckResult[] | null)[];
 
 /** Majority vote. The result is null while the missing ballots could still change it. */
 function majorityVote(id: string, ballots: JudgeResults): Pick<CriterionVerdict, "result" | "reason" | "votes"> {
-  const cast = ballots.flatMap((ballot) => ballot?.find((vote) => vote.id === id) ?? []);
-  const pass = cast.filter(({ result }) => result === "PASS").length;
-  const missing = ballots.length - cast.length;
+  const castVotes = ballots.flatMap((ballot) => ballot?.find((vote) => vote.id === id) ?? []);
+  const pass = castVotes.filter(({ result }) => result === "PASS").length;
+  const missing = ballots.length - castVotes.length;
   const half = ballots.length / 2;
   const result = pass > half ? "PASS" : pass + missing <= half ? "FAIL" : null;
-  const reason = cast.find((vote) => vote.result === result)?.reason ?? null;
-  return { result, reason, votes: { pass, fail: cast.length - pass, missing } };
+  const reason = castVotes.find((vote) => vote.result === result)?.reason ?? null;
+  return { result, reason, votes: { pass, fail: castVotes.length - pass, missing } };
 }
 
 export function criterionVerdicts(checks: Check[], output: string, ballots: JudgeResults): CriterionVerdict[] {
@@ -79,6 +79,7 @@ export function criterionVerdicts(checks: Check[], output: string, ballots: Judg
 
 export const taskReportSchema = executionResultSchema
   .extend({
+    /** `short` means that the result fails at least one criterion. */
     verdict: z.enum(["met", "short", "unscored", "conversation"]),
     score: z.number().nullable().describe("The weighted share of criteria met. Null until every one has a verdict."),
     summary: z.string().nullable(),

@@ -54,7 +54,7 @@ export function writeSpecification(
   briefing: Briefing,
   guidelines: string,
 ): Promise<Specification> {
-  const { questions: open, ambiguity } = briefing.interview.at(-1) as Briefing["interview"][number];
+  const { questions: openQuestions, ambiguity } = briefing.interview.at(-1) as Briefing["interview"][number];
   const toSpecification = (reply: z.output<typeof replySchema>): Specification => {
     const [goal] = cleanLines([reply.goal]);
     if (!goal)
@@ -64,7 +64,7 @@ export function writeSpecification(
       goal,
       constraints: cleanLines(reply.constraints),
       acceptance_criteria: parseCriteria(reply.acceptance_criteria, `${userText(briefing)}\n${guidelines}`),
-      assumptions: assumptions.length > 0 ? assumptions : open.map(messagesFor(briefing.request).leftOpen),
+      assumptions: assumptions.length > 0 ? assumptions : openQuestions.map(messagesFor(briefing.request).leftOpen),
       ambiguity,
     };
   };
@@ -73,7 +73,7 @@ export function writeSpecification(
       purpose: "seed",
       model,
       system: SEED_PROMPT,
-      user: describeBriefing(briefing, { guidelines, open_questions: bulletList(open) }),
+      user: describeBriefing(briefing, { guidelines, open_questions: bulletList(openQuestions) }),
       maxTokens: 3000,
       schema: replySchema,
       validate: toSpecification,

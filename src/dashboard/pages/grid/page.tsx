@@ -2,7 +2,7 @@
 
 import type { Child, FC } from "hono/jsx";
 import { z } from "zod";
-import { POOLED_CHECKS } from "../../../features/eval/result.ts";
+import { POOLED_CHECKS_ID } from "../../../features/eval/result.ts";
 import { Problem } from "../../../lib/errors.ts";
 import { oneLine, pluralize, truncate } from "../../../lib/text/strings.ts";
 import { pageOf } from "../../../platform/db/page.ts";
@@ -33,7 +33,7 @@ const EMPTY_MESSAGES = {
 type CaseRow = GridRow & { input: string | undefined; details: Record<Side, RunDetail | undefined> };
 
 /** A case's own checks have ids such as `case-id#2`, and share one column. */
-const columnOf = (checkId: string): string => (checkId.includes("#") ? POOLED_CHECKS : checkId);
+const columnOf = (checkId: string): string => (checkId.includes("#") ? POOLED_CHECKS_ID : checkId);
 const checkIdsOf = ({ details: { before, after } }: CaseRow): string[] => [
   ...new Set([...(after?.results ?? []), ...(before?.results ?? [])].map(({ id }) => id)),
 ];
@@ -147,9 +147,9 @@ const CaseRows: FC<CaseProps> = ({ row, view, columns, isOpen }) => {
 
 const Grid: FC<{ rows: CaseRow[]; view: GridView; isOpen: boolean }> = ({ rows, view, isOpen }) => {
   const columns = [...new Set(rows.flatMap(checkIdsOf).map(columnOf))].sort(
-    (a, b) => Number(a === POOLED_CHECKS) - Number(b === POOLED_CHECKS),
+    (a, b) => Number(a === POOLED_CHECKS_ID) - Number(b === POOLED_CHECKS_ID),
   );
-  const headers = columns.map((column) => (column === POOLED_CHECKS ? "Its own checks" : column));
+  const headers = columns.map((column) => (column === POOLED_CHECKS_ID ? "Its own checks" : column));
   return (
     <div class="checks case-grid">
       <Table label="Cases by checks" columns={["Case", "Score", ...headers]}>

@@ -5,7 +5,7 @@ import {
   DEFENCES_TO_STABLE,
   LOSSES_TO_UNSTABLE,
   MAX_REINITS_PER_MONTH,
-  UNUSED_AFTER,
+  UNUSED_AFTER_MS,
 } from "../../../features/arena/champion/state.ts";
 import { DAY } from "../../../lib/time.ts";
 import { Card, Collapsible, Metadata } from "../../components/blocks.tsx";
@@ -28,7 +28,7 @@ export const StatusCard: FC<{ champion: ChampionView }> = ({ champion }) => {
         <p>{MEANINGS[status]}</p>
         {reinit_due === "unused" && (
           <p>
-            The champion has had no challenger for {UNUSED_AFTER / DAY} days, so Whetstone will search for a better
+            The champion has had no challenger for {UNUSED_AFTER_MS / DAY} days, so Whetstone will search for a better
             champion before it judges the next challenger.
           </p>
         )}

@@ -8,7 +8,7 @@ import {
   baselineName,
   type EvalResult,
   formatScore,
-  POOLED_CHECKS,
+  POOLED_CHECKS_ID,
   verdictCode,
 } from "../../../features/eval/result.ts";
 import { type EvalSample, listEvalSamples } from "../../../features/eval/samples.ts";
@@ -140,7 +140,7 @@ const ChecksTable: FC<{ result: EvalResult }> = ({ result }) => (
   >
     {result.checks.map(({ id, guard }) => (
       <TableRow
-        header={id === POOLED_CHECKS ? "The cases' own checks" : `${id}${guard ? " (guard)" : ""}`}
+        header={id === POOLED_CHECKS_ID ? "The cases' own checks" : `${id}${guard ? " (guard)" : ""}`}
         cells={[result, ...result.comparisons].map(({ checks }) => {
           const check = checks.find((one) => one.id === id);
           return check?.of ? `${percent(check.passed / check.of)} (${check.passed} of ${check.of})` : NO_VALUE;

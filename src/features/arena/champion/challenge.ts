@@ -25,8 +25,8 @@ import {
 } from "./state.ts";
 import { commitChange, noChampionError, storedState } from "./store.ts";
 
-const MAX_RETRIES = 2;
-const EVENTS = { champion: "defended", challenger: "beaten", undecided: "undecided" } as const;
+const MAX_REWRITES = 2;
+const EVENT_BY_WINNER = { champion: "defended", challenger: "beaten", undecided: "undecided" } as const;
 
 const sideSchema = z.enum(["champion", "challenger"]);
 type Side = z.infer<typeof sideSchema>;
@@ -73,8 +73,8 @@ export async function runChallenge(job: Job, request: ChallengeInput): Promise<C
 
     if (due && changes.length === 0 && input !== null && config.prompt !== null) {
       const best = await findBestOutput(job, `${attempt}:init`, config, input);
-      // The champion may have changed since it was read. A person may have set one, or this job may have done so before
-      // the server was upgraded.
+      // The champion may have changed since it was read. A person may have set a new champion, or this job may have set
+      // one while it ran under an earlier release.
       const isStillChampion = await job.step(`${attempt}:incumbent`, () => isSameChampion(storedState(job.storage)));
       const { output, ...found } = await compareWithChampion(
         job,
@@ -85,9 +85,9 @@ export async function runChallenge(job: Job, request: ChallengeInput): Promise<C
         isStillChampion ? champion : null,
       );
       const change = await initialisationChange(job, "reinitialised", config, input, { ...found, output });
-      const isStillDue = (state: ChampionState | undefined): boolean =>
+      const isReinitStillDue = (state: ChampionState | undefined): boolean =>
         isSameChampion(state) && !!reinitReason(state.standing, Date.now());
-      if (await commitChange(job, `${attempt}:${STEP_KEYS.setChampion}`, change, isStillDue)) {
+      if (await commitChange(job, `${attempt}:${STEP_KEYS.setChampion}`, change, isReinitStillDue)) {
         changes.push(change);
         initialisation = { due, ...found };
       }
@@ -113,6 +113,7 @@ export async function runChallenge(job: Job, request: ChallengeInput): Promise<C
   }
 }
 
+/** Journalled, so the field names must not change. `due` says why a re-initialisation must come first, if one must. */
 async function readMatchState(
   job: Job,
   request: ChallengeInput,
@@ -145,7 +146,7 @@ async function judgeChallenger(
       { name: "challenger", text: output, input },
     ]);
     bouts.push(decision);
-    if (decision.winner !== "champion" || !improve || retries === MAX_RETRIES) break;
+    if (decision.winner !== "champion" || !improve || retries === MAX_REWRITES) break;
     // The writer sees the judges' reasons but not the champion, so it cannot win by copying.
     const reasons = votesForWinner(decision).map(({ reason }) => reason);
     const rewrite = await job.tryAsk(`${key}:improve:${retries}`, improveRequest(config, { input, output }, reasons));
@@ -155,9 +156,9 @@ async function judgeChallenger(
     }
     output = rewrite.value;
   }
-  const deciding = bouts.findLast(({ winner }) => winner !== null);
-  const reason = (deciding && votesForWinner(deciding)[0]?.reason) ?? null;
-  return { winner: deciding?.winner ?? "undecided", reason, retries: bouts.length - 1, note, bouts, output };
+  const lastDecided = bouts.findLast(({ winner }) => winner !== null);
+  const reason = (lastDecided && votesForWinner(lastDecided)[0]?.reason) ?? null;
+  return { winner: lastDecided?.winner ?? "undecided", reason, retries: bouts.length - 1, note, bouts, output };
 }
 
 async function challengeChange(
@@ -173,7 +174,7 @@ async function challengeChange(
   return {
     id: await stableId("match", job.id, "challenge"),
     skill,
-    event: EVENTS[winner],
+    event: EVENT_BY_WINNER[winner],
     ...(hasWon && {
       successor: { id, ...challenger, init_method: "challenge", benchmark_source: null, eval_axes_used: axes },
     }),

@@ -51,11 +51,11 @@ export async function findBestOutput(
 ): Promise<InitialisationResult> {
   const generate = (name: string): Promise<string> => job.ask(`${key}:${name}`, executeRequest(config, input));
   const [a, b] = (given ?? (await job.all([generate("a"), generate("b")]))) as [string, string];
-  const first = await compareOutputs(job, `${key}:pick`, config, [
+  const initialDecision = await compareOutputs(job, `${key}:pick`, config, [
     { name: "a", text: a, input },
     { name: "b", text: b, input },
   ]);
-  const winner = first.winner ?? "a";
+  const winner = initialDecision.winner ?? "a";
   const selected = { input, output: { a, b }[winner] };
 
   const { source, gaps, note } = await benchmark(job, key, config, selected);
@@ -65,14 +65,14 @@ export async function findBestOutput(
     benchmark_source: source,
     gaps,
     note,
-    bouts: [first],
+    bouts: [initialDecision],
   };
   if (gaps.length === 0) return unimproved;
 
   const feedback = gaps.map(({ text, lesson }) => `${text} ${lesson ?? ""}`);
   const improved = await job.tryAsk(`${key}:improve`, improveRequest(config, selected, feedback));
   if (!improved.ok) return { ...unimproved, benchmark_source: "graceful_degradation", note: improved.failure.message };
-  const second = await compareOutputs<InitialisationResult["winner"]>(
+  const improvementDecision = await compareOutputs<InitialisationResult["winner"]>(
     job,
     `${key}:${STEP_KEYS.compareImproved}`,
     config,
@@ -81,8 +81,8 @@ export async function findBestOutput(
       { name: "improved", text: improved.value, input },
     ],
   );
-  const bouts = [first, second];
-  return second.winner === "improved"
+  const bouts = [initialDecision, improvementDecision];
+  return improvementDecision.winner === "improved"
     ? { ...unimproved, winner: "improved", output: improved.value, bouts }
     : { ...unimproved, note: "The improved output did not beat the original.", bouts };
 }
@@ -97,12 +97,12 @@ export async function compareWithChampion(
   champion: Champion | null,
 ): Promise<InitialisationResult> {
   if (!champion) return found;
-  const final = await compareOutputs(job, key, config, [
+  const decision = await compareOutputs(job, key, config, [
     { name: "champion", text: champion.output, input: champion.input },
     { name: found.winner, text: found.output, input },
   ]);
-  const bouts = [...found.bouts, final];
-  if (final.winner === found.winner) return { ...found, bouts };
+  const bouts = [...found.bouts, decision];
+  if (decision.winner === found.winner) return { ...found, bouts };
   return { ...found, winner: "champion", note: "No new output beat the current champion, so it stays.", bouts };
 }
 
@@ -142,13 +142,13 @@ export async function initialisationChange(
 async function readIncumbent(job: Job, request: InitialisationInput): Promise<Champion | null> {
   const state = storedState(job.storage);
   // If this job started under an earlier release, it may already have made its own output the champion.
-  const isOwn = state?.champion.id === (await stableId("champ", job.id, "initialisation"));
-  return state && !isOwn && timesSetManually(state) === timesSetManually(request) ? state.champion : null;
+  const isFromThisJob = state?.champion.id === (await stableId("champ", job.id, "initialisation"));
+  return state && !isFromThisJob && timesSetManually(state) === timesSetManually(request) ? state.champion : null;
 }
 
 /**
- * Returns the request's axes, or undefined if a person has stored other axes since the request was made. Axes that an
- * earlier initialisation stored in that time are overwritten.
+ * Returns the request's axes, or undefined if a person has stored other axes since the request was made. Axes that
+ * another initialisation has stored since the request do not count as a person's, and are overwritten.
  */
 async function axesToStore(
   job: Job,

@@ -28,9 +28,9 @@ function stemSet(advice: string): Set<string> {
 /** The comparison is lexical, so it misses a paraphrase that shares no words. */
 export function isSameAdvice(one: string, other: string): boolean {
   if (one === other) return true;
-  const [own, theirs] = [stemSet(one), stemSet(other)];
-  const shared = own.intersection(theirs).size;
-  return shared > 0 && 2 * shared >= MIN_SIMILARITY * (own.size + theirs.size) && !contradicts([other], one);
+  const [stems, otherStems] = [stemSet(one), stemSet(other)];
+  const shared = stems.intersection(otherStems).size;
+  return shared > 0 && 2 * shared >= MIN_SIMILARITY * (stems.size + otherStems.size) && !contradicts([other], one);
 }
 
 /**
@@ -52,7 +52,7 @@ export function findRecurrences(
 
 const SOURCE = "arena";
 const MAX_LEARNINGS_COMPARED = 200;
-const UNTESTED: Risk = {
+const UNTESTED_RISK: Risk = {
   code: "judges_opinion",
   detail: "It is based only on model judges' opinions of outputs, and has not been tested as a rule.",
 };
@@ -101,7 +101,7 @@ async function buildProposals(
 async function proposalFor(job: Job, learning: Learning, similar: Learning[], content: string): Promise<NewProposal> {
   const rule = adviceOf(learning);
   const id = await stableIdInSkill(job, "prop", learning.skill, SOURCE, rule);
-  const jobs = new Set(similar.map(({ job_id }) => job_id)).size;
+  const jobCount = new Set(similar.map(({ job_id }) => job_id)).size;
   return {
     id,
     rule_key: `learning:${id}`,
@@ -114,9 +114,9 @@ async function proposalFor(job: Job, learning: Learning, similar: Learning[], co
         new_text: rule,
       },
     ],
-    verdict: classifyRisks([UNTESTED, ...textRisks(rule, { content, sources: [] })]),
+    verdict: classifyRisks([UNTESTED_RISK, ...textRisks(rule, { content, sources: [] })]),
     evidence: {
-      figures: `Blind judges gave this reason for preferring an output in ${jobs} different matches.`,
+      figures: `Blind judges gave this reason for preferring an output in ${jobCount} different matches.`,
       learning_ids: similar.map((one) => one.id),
       wordings: [...new Set(similar.map(adviceOf))],
       urls: [...new Set(similar.flatMap(({ urls }) => urls))],

@@ -11,7 +11,7 @@ export interface MatchOutcome {
   /** False if an initialisation's best output did not become the champion. */
   seated?: boolean;
   /** The winner of the re-initialisation that preceded a challenge, if there was one. */
-  reinitialisedBy?: string;
+  reinitialisationWinner?: string;
 }
 
 /** Extracts the outcome from a `match` job's result. */
@@ -19,8 +19,15 @@ export function matchOutcomeOf(
   result: Pick<MatchOutcome, "winner" | "bouts" | "seated"> & { retries?: number; initialisation?: object | null },
 ): MatchOutcome {
   const { winner, bouts, seated, retries, initialisation } = result;
-  const reinitialisedBy = initialisation && "winner" in initialisation ? String(initialisation.winner) : undefined;
-  return { kind: retries === undefined ? "initialisation" : "challenge", winner, bouts, seated, reinitialisedBy };
+  const reinitialisationWinner =
+    initialisation && "winner" in initialisation ? String(initialisation.winner) : undefined;
+  return {
+    kind: retries === undefined ? "initialisation" : "challenge",
+    winner,
+    bouts,
+    seated,
+    reinitialisationWinner,
+  };
 }
 
 export function matchCode({
@@ -57,7 +64,7 @@ function describeChallenge({ winner, bouts }: MatchOutcome): string {
 
 export function describeMatch(outcome: MatchOutcome): string {
   if (outcome.kind === "initialisation") return `${describeInitialisation(outcome)}.`;
-  const wasReplaced = outcome.reinitialisedBy !== undefined && outcome.reinitialisedBy !== "champion";
+  const wasReplaced = outcome.reinitialisationWinner !== undefined && outcome.reinitialisationWinner !== "champion";
   const before = wasReplaced ? "A newly generated output replaced the old champion before this match. " : "";
   return `${before}${describeChallenge(outcome)}.`;
 }

@@ -51,11 +51,14 @@ export const challengeBody = z.strictObject({
 const initialisationInput = initialisationBody.extend({
   type: z.literal("initialisation"),
   skill: z.string(),
-  /** How many times a champion had been set manually when the request was made. Stored jobs use this name. */
+  /**
+   * How many times a champion had been set manually when the request was made. The field is stored in job inputs, so it
+   * cannot be renamed.
+   */
   hand_seatings: z.int(),
   /**
-   * The skill's axes at the time of the request. Missing in jobs from older releases, which stored new axes
-   * immediately.
+   * The skill's axes at the time of the request. This is missing in jobs from older releases, which stored the
+   * request's axes before the job ran.
    */
   axes_before: z.object({ axes: z.array(z.string()), skill_type: skillTypeField }).nullish(),
 });
@@ -161,8 +164,8 @@ export async function startChallenge(
 ): Promise<JobView> {
   const state = await findChampionState(services, skill);
   // A challenge may queue behind the first initialisation. That job may finish after `state` is read and before the
-  // check for an open match, so the champion is read a second time.
-  if (!state && !(await hasOpenMatch(services, skill)) && !(await findChampionState(services, skill))) {
+  // check for an unfinished match, so the champion is read a second time.
+  if (!state && !(await hasUnfinishedMatch(services, skill)) && !(await findChampionState(services, skill))) {
     throw noChampionError(skill, "invalid_state");
   }
   requireModels(services.env, (await modelsOf(services, skill)).judge);
@@ -170,12 +173,12 @@ export async function startChallenge(
   return startJob(services, matchJob, { id, skill, input, budget_usd: request.budget_usd });
 }
 
-function isOpenMatch(skill: string): SQL | undefined {
+function isUnfinishedMatch(skill: string): SQL | undefined {
   return and(eq(jobs.skill, skill), eq(jobs.kind, matchJob.kind), inArray(jobs.status, UNFINISHED_JOB_STATUSES));
 }
 
-async function hasOpenMatch({ db }: Services, skill: string): Promise<boolean> {
-  return (await db.$count(jobs, isOpenMatch(skill))) > 0;
+async function hasUnfinishedMatch({ db }: Services, skill: string): Promise<boolean> {
+  return (await db.$count(jobs, isUnfinishedMatch(skill))) > 0;
 }
 
 /**
@@ -191,7 +194,7 @@ async function withPendingAxes<Request extends Pick<z.infer<typeof setChampionBo
   const [pending] = await services.db
     .select({ input: jobs.input })
     .from(jobs)
-    .where(and(isOpenMatch(skill), sql`${jobs.input} ->> 'axes' is not null`))
+    .where(and(isUnfinishedMatch(skill), sql`${jobs.input} ->> 'axes' is not null`))
     .limit(1);
   if (!pending || (await findAxes(services, skill))) return request;
   const { axes, skill_type } = pending.input as InitialisationInput;

@@ -10,7 +10,7 @@ import type { Axes } from "../options.ts";
 export const DEFENCES_TO_STABLE = 5;
 export const LOSSES_TO_UNSTABLE = 3;
 export const MAX_REINITS_PER_MONTH = 2;
-export const UNUSED_AFTER = 30 * DAY;
+export const UNUSED_AFTER_MS = 30 * DAY;
 
 const championStatusSchema = z.enum(["active", "stable", "unstable", "manual_intervention_required"]);
 export type ChampionStatus = z.infer<typeof championStatusSchema>;
@@ -46,7 +46,7 @@ export function reinitsThisMonth(stats: ChampionStats | undefined, now: number):
 export function reinitReason({ status, last_used }: ChampionStats, now: number): ReinitReason | null {
   if (status === "manual_intervention_required") return null;
   if (status === "unstable") return "unstable";
-  return now - Date.parse(last_used) >= UNUSED_AFTER ? "unused" : null;
+  return now - Date.parse(last_used) >= UNUSED_AFTER_MS ? "unused" : null;
 }
 
 function nextStreaks(before: ChampionStats | undefined, event: ChampionEvent): [defences: number, losses: number] {
@@ -60,7 +60,7 @@ export function nextStats(before: ChampionStats | undefined, event: ChampionEven
   const [defences, losses] = nextStreaks(before, event);
   const count = reinitsThisMonth(before, now) + (event === "reinitialised" ? 1 : 0);
   // Too many re-initialisations in a month put further ones on hold, and only a person can end that hold. A new month
-  // resets the count, but does not fix whatever caused them.
+  // resets the count but keeps the hold, because the cause of the re-initialisations remains.
   const isOnHold =
     (before?.status === "manual_intervention_required" && event !== "manual_action") ||
     (event === "reinitialised" && count >= MAX_REINITS_PER_MONTH);
@@ -77,10 +77,15 @@ export function nextStats(before: ChampionStats | undefined, event: ChampionEven
   };
 }
 
+/**
+ * How an output's gaps were found: by web search or by a second model. `graceful_degradation` means that the review or
+ * the rewrite failed or was skipped, or that the web search found nothing useful.
+ */
 export const benchmarkSourceSchema = z.enum(["online_expert", "cross_model", "graceful_degradation"]);
 export type BenchmarkSource = z.infer<typeof benchmarkSourceSchema>;
 export type ArchivedChampion = typeof archivedChampions.$inferSelect;
 export type MatchRow = typeof matches.$inferSelect;
+/** `text` is a judge's reason or a gap that a review found. `lesson` restates it as a general instruction. */
 export const lessonSchema = z.object({ text: z.string(), lesson: z.string().nullable(), urls: z.array(z.string()) });
 export type Lesson = z.infer<typeof lessonSchema>;
 
@@ -113,11 +118,12 @@ export function timesSetManually(stored: Pick<ChampionState, "hand_seatings"> | 
   return stored?.hand_seatings ?? 0;
 }
 
-/** A change to the champion state. Each `id` is applied once. */
+/** A change to the champion state. A change with a given `id` is applied only once. */
 export interface ChampionChange {
   id: string;
   skill: string;
   event: ChampionEvent;
+  /** The new champion, if the change replaces the current one. */
   successor?: Omit<Champion, "created_at" | "defenses">;
   /** The skill's new axes. */
   axes?: Axes;

@@ -65,9 +65,7 @@ export async function readChampionState(context: ObjectContext): Promise<Champio
   return storedState(context.storage);
 }
 
-/**
- * A manual change takes effect immediately. A running match notices the manual change when it tries to commit its own.
- */
+/** A manual change takes effect immediately. A running match detects it when the match tries to commit its result. */
 export async function changeChampionState(context: ObjectContext, change: ChampionChange): Promise<ChampionState> {
   await context.preserveState();
   const state = storeChange(context.storage, change);
@@ -99,7 +97,7 @@ export async function commitChange(
   return state;
 }
 
-function holdNotice(skill: string): Html {
+function manualInterventionNotice(skill: string): Html {
   const path = `/v1/skills/${skill}`;
   return lines(
     html`<b>${skill}: manual intervention required</b>`,
@@ -121,7 +119,7 @@ async function writeHistory(services: Services, entry: HistoryEntry): Promise<vo
     ...(entry.axes ? axesWrites(db, { [entry.skill]: entry.axes }) : []),
     ...entry.learnings.map((learning) => db.insert(learnings).values(learning)),
     ...(entry.needsPerson
-      ? enqueue(services, `hold:${entry.id}`, holdNotice(entry.skill), [], pages.champion(entry.skill))
+      ? enqueue(services, `hold:${entry.id}`, manualInterventionNotice(entry.skill), [], pages.champion(entry.skill))
       : []),
   ]);
 }

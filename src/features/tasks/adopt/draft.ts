@@ -25,7 +25,7 @@ Each criterion must apply to any input that the skill is for.
 ${CRITERIA_RULES}
 Write in the language of the skill.`;
 
-const rewordings = z.object({
+const rewordingsReply = z.object({
   reworded_criteria: z.array(
     z.object({ id: z.string(), question: z.string().describe("A yes/no question for any input") }),
   ),
@@ -34,7 +34,7 @@ const skillReply = z.object({
   name: z.string().describe("One to three lowercase English words joined by hyphens, such as meeting-summary"),
   description: z.string().describe("What the skill does and when to use it, in one or two sentences"),
   instructions: z.string().describe("The skill's text, in Markdown"),
-  ...rewordings.shape,
+  ...rewordingsReply.shape,
 });
 
 export type NewSkill = Omit<z.output<typeof skillReply>, "reworded_criteria">;
@@ -57,12 +57,12 @@ function toChecklist(criteria: Criterion[]): Checklist {
  * Applies the model's rewordings. Length and format checks suit any input and are kept. A reworded phrase check is no
  * longer exact, so it becomes a judged check.
  */
-function generaliseCriteria(criteria: Criterion[], { reworded_criteria }: z.output<typeof rewordings>): Checklist {
+function generaliseCriteria(criteria: Criterion[], { reworded_criteria }: z.output<typeof rewordingsReply>): Checklist {
   const general = criteria.map((criterion) => {
     const { id, weight, guard, words, characters, json } = criterion;
     const [question] = cleanLines(reworded_criteria.filter((one) => one.id.trim() === id).map((one) => one.question));
-    const isSame = !question || question === criterion.question || question === questionOf(criterion);
-    return isSame || words || characters || json ? criterion : { id, question, weight, guard };
+    const isUnchanged = !question || question === criterion.question || question === questionOf(criterion);
+    return isUnchanged || words || characters || json ? criterion : { id, question, weight, guard };
   });
   return toChecklist(normaliseCriteria(general));
 }
@@ -79,7 +79,7 @@ export function draftFromSeed(job: Job, model: string, seed: Seed, prompt: strin
   const call = { purpose: "adopt", model, user, maxTokens: 4000 };
   return retryableStep(job, "checklist", async (key) => {
     if (prompt !== null) {
-      const reply = await job.ask(key, { ...call, system: FROM_SEED_PROMPT, schema: rewordings });
+      const reply = await job.ask(key, { ...call, system: FROM_SEED_PROMPT, schema: rewordingsReply });
       return { checklist: generaliseCriteria(criteria, reply), skill: null };
     }
     const requireInstructions = (reply: z.output<typeof skillReply>): string => {

@@ -1,4 +1,5 @@
-// Adoption turns a task's seed into a reusable skill with a checklist and cases, or drafts those for an existing skill.
+// Adoption turns a task's seed into a reusable skill with a checklist and cases, or drafts a checklist and cases for an
+// existing skill.
 
 import { eq } from "drizzle-orm";
 import { z } from "zod";
@@ -37,9 +38,9 @@ export const adoptInput = adoptOptions.extend({
   /** Allow `name` to be an existing skill other than the task's own. */
   into_existing: z.boolean().nullish(),
 });
-type Options = z.output<typeof adoptOptions>;
+type AdoptOptions = z.output<typeof adoptOptions>;
 
-/** An adopt job's input. It has a task, a name or both. */
+/** An adopt job's input. At least one of `task_id` and `name` is set. */
 const adoptionInputSchema = adoptOptions.omit({ budget_usd: true }).extend({
   task_id: z.string().nullable(),
   name: z.string().nullable(),
@@ -116,8 +117,8 @@ export async function adoptTask(
   }
   const job = await startJob(services, adoptJob, {
     id: jobId,
-    // For a new skill, the job has no skill. Another skill may take the name first, and must not be charged for this
-    // job.
+    // A job that creates a skill is not attributed to the intended name. Another skill may take that name first, and
+    // must not be charged for this job.
     skill: isNew ? null : (input.name ?? task.adopted_as),
     parent_id: id,
     input,
@@ -130,7 +131,7 @@ export async function adoptTask(
 export async function adoptSkill(
   services: Services,
   name: string,
-  { budget_usd, ...options }: Options,
+  { budget_usd, ...options }: AdoptOptions,
   author: string,
 ): Promise<JobView> {
   await requireLiveVersion(services, name);

@@ -47,7 +47,7 @@ async function isTaken(job: Job, name: string): Promise<boolean> {
   return (await job.db.$count(versions, and(eq(versions.skill, name), eq(versions.job_id, job.id)))) === 0;
 }
 
-const isSame = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
+const isSameJson = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
 
 type DraftWithCases = AdoptionDraft & { cases: Case[] };
 
@@ -74,7 +74,7 @@ function adoptionWarnings({
  * Stores whatever the skill lacks, in one batch. Existing data is kept, even if it was added while the model was
  * writing. Returns null and stores nothing if the skill must be new and its name is taken.
  */
-async function store(
+async function storeAdoption(
   job: Job,
   name: string,
   adoption: AdoptionInput,
@@ -84,14 +84,15 @@ async function store(
   const { db } = job;
   const { task_id, author } = adoption;
   const origin = { source: "manual", author, reason: `Adopted from ${task_id}`, job_id: job.id } as const;
-  let [storesChecklist, acceptsCases, isRefused] = [false, false, false];
+  let [storesChecklist, acceptsCases, isNameTaken] = [false, false, false];
   const published = await publish(job, name, async (live) => {
-    isRefused = mustBeNew && (await isTaken(job, name));
-    if (isRefused) return {};
-    // Read on every attempt, since a concurrent writer (or this job, before a restart) may have stored evals.
+    isNameTaken = mustBeNew && (await isTaken(job, name));
+    if (isNameTaken) return {};
+    // Read on every attempt, since a concurrent writer (or this job, before a restart) may have stored a checklist or
+    // cases.
     const existing = await loadEvals(db, name);
-    storesChecklist = adoption.replace_checklist || !existing.checklist || isSame(existing.checklist, checklist);
-    acceptsCases = existing.cases.length === 0 || isSame(existing.cases, cases);
+    storesChecklist = adoption.replace_checklist || !existing.checklist || isSameJson(existing.checklist, checklist);
+    acceptsCases = existing.cases.length === 0 || isSameJson(existing.cases, cases);
     return {
       // This insert fails the batch if anything, even a draft, has taken the name in the meantime.
       writesBefore: mustBeNew && !live ? [db.insert(skills).values({ name, created_at: timestamp() })] : [],
@@ -103,7 +104,7 @@ async function store(
       ],
     };
   });
-  if (isRefused) return null;
+  if (isNameTaken) return null;
 
   const { version, content, job_id } = published as Version;
   const skillFields = { skill: name, created: job_id === job.id, version, content };
@@ -112,7 +113,7 @@ async function store(
   return { ...adopted, warnings: adoptionWarnings(adopted) };
 }
 
-async function preview(
+async function previewAdoption(
   job: Job,
   name: string,
   { skill, checklist, cases }: DraftWithCases,
@@ -139,12 +140,12 @@ export function saveAdoption(
     const requested = adoption.name;
     for (const name of target ? [target] : candidateNames(job, requested, draft)) {
       const adopted = await (adoption.dry_run
-        ? preview(job, name, draft, !target)
-        : store(job, name, adoption, draft, !target));
+        ? previewAdoption(job, name, draft, !target)
+        : storeAdoption(job, name, adoption, draft, !target));
       if (!adopted) continue;
       if (!requested || requested === name) return adopted;
-      const renamed = `Another skill took the name "${requested}" in the meantime, and is unchanged. This one is "${name}": use that name.`;
-      return { ...adopted, warnings: [renamed, ...adopted.warnings] };
+      const renameWarning = `Another skill took the name "${requested}" in the meantime, and is unchanged. This one is "${name}": use that name.`;
+      return { ...adopted, warnings: [renameWarning, ...adopted.warnings] };
     }
     throw new Problem(
       "already_exists",
