@@ -66,7 +66,8 @@ async function runSkill(
   const job_id = await stableId("job", job.id, skill);
   const startError = await job.step(`start:${skill}`, async () => {
     try {
-      // An expensive skill gets more than its share, or it would be refused in every batch.
+      // An expensive skill gets more than its share. Otherwise its run would be refused as too expensive in every
+      // batch.
       const { minimum_budget_usd } = (await preflight(job, skill, { rounds })).report;
       const budget_usd = Math.min(budget.left, Math.max(budget.share, MINIMUM_BUDGET_MARGIN * minimum_budget_usd));
       await startOptimize(job, skill, { rounds, budget_usd, scheduled: true }, { id: job_id, parent_id: job.id });

@@ -1,6 +1,6 @@
 // A journal can only be replayed by the version of the search algorithm that wrote it. Another version picks different
-// cases and texts, so it would match the stored outputs to the wrong ones. A run that started under an older version
-// therefore continues from its logged rounds instead of replaying its journal.
+// cases and texts, so it would attribute the stored outputs to the wrong samples. A run that started under an older
+// version therefore continues from its logged rounds instead of replaying its journal.
 
 import { and, eq, max } from "drizzle-orm";
 import { sortedBy } from "../../lib/stats/random.ts";

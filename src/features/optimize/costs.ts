@@ -16,16 +16,17 @@ import { BATCH_SIZE } from "./checklist/budget.ts";
 
 export const BYTES_PER_TOKEN = 4;
 /**
- * `editorLimit` is the editor's output limit, and `context` is the size of the editor's prompt apart from the skill.
+ * `editorOutputLimit` is the editor's output token limit, and `editorContext` is the size of the editor's prompt apart
+ * from the skill.
  */
 export const ASSUMED_TOKENS = {
   output: 400,
   thinking: 400,
   verdict: 60,
-  instructions: 300,
-  context: 1500,
-  editorLimit: 1500,
-  shortestCached: 1024,
+  judgeInstructions: 300,
+  editorContext: 1500,
+  editorOutputLimit: 1500,
+  minCacheablePrompt: 1024,
 };
 /** The number of batches of samples that each stage needs. */
 const BATCHES = { baseline: 1, oneChange: 2, finalTest: 2 };
@@ -53,14 +54,17 @@ export function estimateCosts(env: Env, content: string, evals: Evals, roles: Mo
   // An agent has no price list, so only its first run shows what it costs.
   if (roles.write === AGENT_MODEL) return { sampleUsd: 0, editUsd: 0, headroomUsd: 0 };
   const worstCaseUsd = (model: string, user: string): number =>
-    prepareCall(env, { purpose: "estimate", model, user, maxTokens: ASSUMED_TOKENS.editorLimit }).worstCaseUsd;
+    prepareCall(env, { purpose: "estimate", model, user, maxTokens: ASSUMED_TOKENS.editorOutputLimit }).worstCaseUsd;
   const editor = findModel(env, roles.analyse);
   const editUsd = priceOf(editor, {
     cache_write_tokens: tokensOf(content),
-    input_tokens: ASSUMED_TOKENS.context,
+    input_tokens: ASSUMED_TOKENS.editorContext,
     output_tokens: replyTokens(editor),
   });
-  const editorWorstUsd = worstCaseUsd(roles.analyse, content + " ".repeat(ASSUMED_TOKENS.context * BYTES_PER_TOKEN));
+  const editorWorstUsd = worstCaseUsd(
+    roles.analyse,
+    content + " ".repeat(ASSUMED_TOKENS.editorContext * BYTES_PER_TOKEN),
+  );
   if (evals.cases.length === 0) return { sampleUsd: 0, editUsd, headroomUsd: editorWorstUsd };
 
   const writer = findModel(env, roles.write);
@@ -68,7 +72,7 @@ export function estimateCosts(env: Env, content: string, evals: Evals, roles: Mo
   const shared = capabilitiesOf(writer).promptCaching
     ? tokensOf(commonLinePrefix(prompts.map((text) => `${text}\n`)))
     : 0;
-  const cached = shared < ASSUMED_TOKENS.shortestCached ? 0 : shared;
+  const cached = shared < ASSUMED_TOKENS.minCacheablePrompt ? 0 : shared;
   const input = mean(evals.cases.map((testCase) => tokensOf(testCase.input)));
   const writeUsd = priceOf(writer, {
     cache_write_tokens: cached / BATCH_SIZE,
@@ -80,7 +84,7 @@ export function estimateCosts(env: Env, content: string, evals: Evals, roles: Mo
   const judgedCount = (testCase: Case): number => checksFor(evals.checklist, testCase).filter(isJudged).length;
   const verdicts = mean(evals.cases.map(judgedCount));
   const judgeTokens = {
-    input_tokens: ASSUMED_TOKENS.instructions + input + ASSUMED_TOKENS.output,
+    input_tokens: ASSUMED_TOKENS.judgeInstructions + input + ASSUMED_TOKENS.output,
     output_tokens: verdicts * ASSUMED_TOKENS.verdict,
   };
   return {

@@ -15,17 +15,18 @@ import type { RoundVerdict } from "./search/round.ts";
 type ThresholdRange = [lenient: number, strict: number];
 
 /**
- * The probability of a real gain that a change needs in order to be kept, before and at its deadline (`AGE.deadline`).
+ * The probability of a real gain that a change needs in order to be kept, before and at its deadline
+ * (`AGE_IN_SAMPLES.deadline`).
  */
 const KEEP_PROBABILITY: ThresholdRange = [0.8, 0.97];
 const KEEP_PROBABILITY_AT_DEADLINE: ThresholdRange = [0.55, 0.9];
 /**
- * A kept change is pruned when its probability of being a benefit falls below the first of these during the search, or
- * below the second at the end of the search.
+ * A kept change is pruned when its probability of being a benefit falls below `RETAIN_PROBABILITY` during the search,
+ * or below `FINAL_RETAIN_PROBABILITY` at the end of the search.
  */
 const RETAIN_PROBABILITY = 0.4;
 const FINAL_RETAIN_PROBABILITY: ThresholdRange = [0.5, 0.75];
-/** The probability at which a tie, or the benefit of a kept change, needs no more evidence. */
+/** No more evidence is needed once a tie (the change does no harm) or a kept change's benefit is this probable. */
 const SETTLED_PROBABILITY = 0.85;
 /** A change that shortens the skill is sampled further while a tie is at least this likely. */
 const MIN_TIE_PROBABILITY = 0.1;
@@ -37,7 +38,7 @@ const GUARD_SUSPICION_PROBABILITY = 0.5;
  * A change's age is the number of samples taken while it is pending. These are the minimum ages for each verdict, and
  * the age at which the change must be decided.
  */
-const AGE = { toDiscard: 6, toKeep: 12, toTie: 24, deadline: 72 };
+const AGE_IN_SAMPLES = { toDiscard: 6, toKeep: 12, toTie: 24, deadline: 72 };
 const MIN_SCORED_SAMPLES = 3;
 const MIN_ABLATION_SAMPLES = 6;
 /** A smaller gain counts as noise, whatever `min_delta` is. */
@@ -70,31 +71,32 @@ export interface Thresholds {
 /** The verdict on a pending change. "pending" means that it needs more samples. */
 export function decideOnPending(evidence: ChangeEvidence, thresholds: Thresholds): RoundVerdict {
   const { effect, shortens, age, scored, missing } = evidence;
-  const isDue = thresholds.isFinal || age >= AGE.deadline;
+  const mustDecideNow = thresholds.isFinal || age >= AGE_IN_SAMPLES.deadline;
   if (scored < MIN_SCORED_SAMPLES) {
-    if (missing >= MIN_SCORED_SAMPLES && (scored === 0 || isDue)) return "missing_data";
-    return isDue ? "unfinished" : "pending";
+    if (missing >= MIN_SCORED_SAMPLES && (scored === 0 || mustDecideNow)) return "missing_data";
+    return mustDecideNow ? "unfinished" : "pending";
   }
   const passesGuards = violatedGuards(effect).length === 0;
-  const isGuardSuspect = passesGuards && !isDue && violatedGuards(effect, GUARD_SUSPICION_PROBABILITY).length > 0;
+  const isGuardSuspect =
+    passesGuards && !mustDecideNow && violatedGuards(effect, GUARD_SUSPICION_PROBABILITY).length > 0;
   const gainProbability = probabilityOfGain(effect, thresholds.minDelta);
-  const helps = isDue
+  const helps = mustDecideNow
     ? gainProbability >= interpolate(KEEP_PROBABILITY_AT_DEADLINE, thresholds)
-    : gainProbability >= interpolate(KEEP_PROBABILITY, thresholds) && age >= AGE.toKeep;
+    : gainProbability >= interpolate(KEEP_PROBABILITY, thresholds) && age >= AGE_IN_SAMPLES.toKeep;
   if (helps) {
     if (isGuardSuspect) return "pending";
     return passesGuards ? "helps" : "breaks_guard";
   }
   if (shortens) {
     const noHarmProbability = probabilityAbove(effect, -TIE_MARGIN);
-    const isTie = noHarmProbability >= SETTLED_PROBABILITY && age >= AGE.toTie && !isGuardSuspect;
+    const isTie = noHarmProbability >= SETTLED_PROBABILITY && age >= AGE_IN_SAMPLES.toTie && !isGuardSuspect;
     if (isTie) return passesGuards ? "shorter" : "no_help";
-    if (noHarmProbability >= MIN_TIE_PROBABILITY && !isDue) return "pending";
+    if (noHarmProbability >= MIN_TIE_PROBABILITY && !mustDecideNow) return "pending";
   }
-  if (isDue) return thresholds.isFinal ? "unfinished" : "no_help";
+  if (mustDecideNow) return thresholds.isFinal ? "unfinished" : "no_help";
   // On a tight budget, stop for futility sooner: samples are better spent on a new change.
   const futilityThreshold = clamp(1 / thresholds.samplesPerRound, 0.1, RETAIN_PROBABILITY);
-  return gainProbability < futilityThreshold && age >= AGE.toDiscard ? "no_help" : "pending";
+  return gainProbability < futilityThreshold && age >= AGE_IN_SAMPLES.toDiscard ? "no_help" : "pending";
 }
 
 /** Re-evaluates a kept change as more samples arrive. */

@@ -11,11 +11,11 @@ const ROUNDS_USED = { low: 15, typical: 50, high: 90 };
  * Cost multipliers for the variation between runs with the same number of rounds. Later calls to the editor may cost
  * less than the first, because they can read the prompt cache.
  */
-const SPREAD = { checklist: { low: 0.68, high: 1.12 }, metric: { low: 0.4, high: 1.5 } };
+const COST_SPREAD = { checklist: { low: 0.68, high: 1.12 }, metric: { low: 0.4, high: 1.5 } };
 /** The typical samples needed to decide one change tested `alone`, or all changes from one editor call (`shared`). */
 const SAMPLES_PER_VERDICT = { alone: 62, shared: 78 };
-/** In a longer run, new changes are tested in the same samples as earlier ones, so each round needs fewer. */
-const OVERLAPPING = { fixedSamples: 100, samplesPerRound: 6, editsPerRound: 0.35 };
+/** In a longer run, new changes are tested in the same samples as earlier ones, so each round needs fewer samples. */
+const LONG_RUN = { fixedSamples: 100, samplesPerRound: 6, editorCallsPerRound: 0.35 };
 
 type CostForecast = Omit<RunForecast, "detectable_gain">;
 
@@ -40,26 +40,26 @@ export function forecastChecklistCost(
   testPairs: number,
   usd: { sample: number; edit: number },
 ): CostForecast {
-  const isAlone = limits.changes_at_once === 1;
+  const isOneAtATime = limits.changes_at_once === 1;
   const costOf = (rounds: number): number => {
-    const samples = isAlone
+    const samples = isOneAtATime
       ? rounds * SAMPLES_PER_VERDICT.alone
       : Math.min(
           Math.ceil(rounds / CHANGES_PER_CALL) * SAMPLES_PER_VERDICT.shared,
-          OVERLAPPING.fixedSamples + rounds * OVERLAPPING.samplesPerRound,
+          LONG_RUN.fixedSamples + rounds * LONG_RUN.samplesPerRound,
         );
-    const edits = isAlone ? rounds : Math.ceil(rounds * OVERLAPPING.editsPerRound);
-    return (samples + 2 * testPairs) * usd.sample + edits * usd.edit;
+    const editorCalls = isOneAtATime ? rounds : Math.ceil(rounds * LONG_RUN.editorCallsPerRound);
+    return (samples + 2 * testPairs) * usd.sample + editorCalls * usd.edit;
   };
-  return forecastFrom(costOf, limits.rounds, SPREAD.checklist);
+  return forecastFrom(costOf, limits.rounds, COST_SPREAD.checklist);
 }
 
 /** For a full run that will make the same calls as its dry run, which cost `usd`. */
 export function forecastRepeatCost(usd: number): CostForecast {
-  return forecastFrom(() => usd, 0, SPREAD.checklist);
+  return forecastFrom(() => usd, 0, COST_SPREAD.checklist);
 }
 
 /** With an external metric only the editor costs money. */
 export function forecastMetricCost(limits: SearchLimits, editUsd: number): CostForecast {
-  return forecastFrom((rounds) => rounds * editUsd, limits.rounds, SPREAD.metric);
+  return forecastFrom((rounds) => rounds * editUsd, limits.rounds, COST_SPREAD.metric);
 }

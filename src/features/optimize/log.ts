@@ -29,8 +29,8 @@ const stateKey = ({ verdict, reworks }: SearchRound): string => `${verdict}:${re
 
 /** Copies a run's rounds and samples into D1 as it goes, for the dashboard and the exports. */
 export class RunLog {
-  #steps = 0;
-  #now = "";
+  #stepCount = 0;
+  #lastWriteAt = "";
   #sampleOffset = 0;
   /** Each sample's `failure` at the time it was saved. A retry changes `failure`, so the sample is saved again. */
   readonly #savedFailures = new Map<Sample, Sample["failure"]>();
@@ -39,7 +39,7 @@ export class RunLog {
 
   constructor(job: Job, startedAt: string) {
     this.#job = job;
-    this.#now = startedAt;
+    this.#lastWriteAt = startedAt;
   }
 
   /** Continues a log that already holds these rounds and the samples numbered up to `lastSample`. */
@@ -69,7 +69,7 @@ export class RunLog {
         guard_metric: guardMetric,
         tokens: sum(usages.map(totalTokens)),
         cost_usd: sum(usages.map(({ cost_usd }) => cost_usd)),
-        started_at: this.#now,
+        started_at: this.#lastWriteAt,
         decided_at: now,
         items_detail: baselineChecks(samples.filter(isScored)),
       }),
@@ -80,7 +80,10 @@ export class RunLog {
   async save(rounds: SearchRound[], samples: Sample[]): Promise<boolean> {
     const changed = rounds.filter((round) => this.#saved.get(round)?.state !== stateKey(round));
     for (const round of changed) {
-      this.#saved.set(round, { state: stateKey(round), started_at: this.#saved.get(round)?.started_at ?? this.#now });
+      this.#saved.set(round, {
+        state: stateKey(round),
+        started_at: this.#saved.get(round)?.started_at ?? this.#lastWriteAt,
+      });
     }
     const newSamples = samples.filter((sample) => this.#savedFailures.get(sample) !== sample.failure);
     for (const sample of newSamples) this.#savedFailures.set(sample, sample.failure);
@@ -100,7 +103,7 @@ export class RunLog {
   }
 
   async #write(buildWrites: (now: string) => Promise<Write[]>): Promise<void> {
-    this.#now = await this.#job.step(`log:${++this.#steps}`, async () => {
+    this.#lastWriteAt = await this.#job.step(`log:${++this.#stepCount}`, async () => {
       const now = timestamp();
       await commit(this.#job.db, await buildWrites(now));
       return now;

@@ -25,7 +25,8 @@ export async function extendFinalTest(
   const job = await requireRun(services, id);
   const result = job.result as OptimizeResult | null;
   const offer = job.status === "done" && result?.more_samples;
-  if (!offer) throw new Problem("invalid_state", `This run cannot take more test samples. ${whyNot(job, result)}`);
+  if (!offer)
+    throw new Problem("invalid_state", `This run cannot take more test samples. ${whyNotExtendable(job, result)}`);
   const extra_usd = requested ?? offer.suggested_usd;
   if (extra_usd < offer.min_usd) {
     throw new Problem(
@@ -37,7 +38,7 @@ export async function extendFinalTest(
   return resumeJob(services, id, { budget_usd, extra_usd }, { acceptsOffer: true });
 }
 
-function whyNot(job: JobView, result: OptimizeResult | null): string {
+function whyNotExtendable(job: JobView, result: OptimizeResult | null): string {
   if (isBusy(job) || job.status === "waiting") return "It has not ended yet.";
   if (job.status !== "done") return `It ${job.status === "failed" ? "failed" : "was cancelled"}, so resume it first.`;
   if (!result?.test) return "It had no final test.";

@@ -204,7 +204,7 @@ async function runSearch(run: RunContext, checkpoint: () => Promise<void>): Prom
 
 function chooseStrategy({ state, editor }: RunContext, choice: ResumeOptions["strategy"]): void {
   editor.choose(nextStrategy(state.rounds.findLast((round) => round.strategy)?.strategy ?? null, choice));
-  state.streaks.sinceBest = 0;
+  state.streaks.sinceLastKeep = 0;
 }
 
 async function runFinalTest(run: RunContext): Promise<FinalTest> {

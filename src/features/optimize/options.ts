@@ -18,6 +18,7 @@ const metricOptions = z.strictObject({
   samples: z.int().min(1).max(15).default(1),
   /** A second measurement must agree with the first before a change is kept. */
   confirm: z.boolean().default(false),
+  /** The largest relative difference at which the two measurements agree. */
   confirm_within: z.number().min(0).max(1).default(0.01),
   /** `true` for a pass/fail guard. A numeric guard may be worse than the baseline by the fraction `tolerance`. */
   guard: z.union([z.boolean(), z.strictObject({ direction, tolerance: z.number().min(0).default(0) })]).default(false),
@@ -74,6 +75,7 @@ export interface SearchLimits {
   rounds: number;
   /** There is no default for an external metric. */
   target_score: number | null;
+  /** How many measurements in a row must reach `target_score` for the search to stop. */
   consecutive: number;
   min_delta: number;
   changes_at_once: number;

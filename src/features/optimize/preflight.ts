@@ -36,8 +36,12 @@ export async function preflight(
   const { warnings } = checkPreconditions(snapshot, evals, options);
 
   const roles = modelRolesOf(snapshot);
-  const called = [roles.analyse, ...(options.metric ? [] : [roles.write]), ...(usesJudge(evals) ? [roles.judge] : [])];
-  requireModelsOrAgent(services.env, called, options.agent);
+  const calledModels = [
+    roles.analyse,
+    ...(options.metric ? [] : [roles.write]),
+    ...(usesJudge(evals) ? [roles.judge] : []),
+  ];
+  requireModelsOrAgent(services.env, calledModels, options.agent);
 
   const costs = estimateCosts(services.env, snapshot.content, evals, roles);
   const minimum_budget_usd = minimumBudgetUsd(costs, Boolean(options.dry_run));

@@ -104,7 +104,10 @@ export function runVerdict(hasChanged: boolean, interval: ConfidenceInterval | n
   return interval.high <= minDelta ? "no_gain" : "inconclusive";
 }
 
-/** A cancelled or failed run has no verdict of its own, unless it had finished a final test before it was resumed. */
+/**
+ * The result to show for a cancelled or failed run. Its verdict is `inconclusive`, unless it had finished a final test
+ * before it was resumed.
+ */
 export function asStopped(result: OptimizeResult, status: string): OptimizeResult {
   if (status !== "cancelled" && status !== "failed") return result;
   const verdict = result.test ? result.verdict : "inconclusive";

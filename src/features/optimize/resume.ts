@@ -72,7 +72,7 @@ function isAtPlateau({ status, result }: JobView): boolean {
 }
 
 /** The number of recent samples whose mean cost is used. */
-const PRICED_SAMPLES = 24;
+const SAMPLES_IN_COST_AVERAGE = 24;
 
 /**
  * Throws if the budget leaves too little to test one more change. Otherwise the search would end at once, and a run
@@ -93,7 +93,7 @@ export async function requireBudgetToResume(
   const [snapshot, stored, { items }] = await Promise.all([
     snapshotSkill(services, job.skill, options),
     loadEvals(services.db, job.skill),
-    listSamples(services, job.id, { limit: PRICED_SAMPLES }),
+    listSamples(services, job.id, { limit: SAMPLES_IN_COST_AVERAGE }),
   ]);
   const estimate = estimateCosts(services.env, snapshot.content, resolveEvals(options, stored), modelRolesOf(snapshot));
   const paid = items.filter(({ score }) => score !== null).map(({ cost_usd }) => cost_usd);

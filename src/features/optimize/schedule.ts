@@ -42,6 +42,7 @@ export const batchJob = defineJob({
   currentResult: currentBatchResult,
 });
 
+/** `settled_slot` is the latest scheduled hour that needs no further batch. See `latestSlot` for its format. */
 export async function findSchedule({
   db,
 }: Services): Promise<{ settings: Schedule; settled_slot: string } | undefined> {
@@ -97,11 +98,11 @@ export interface ScheduleTimes {
 }
 
 /** Every time zone's offset from UTC is a multiple of this. */
-const ZONE_STEP = 15 * MINUTE;
+const ZONE_OFFSET_STEP_MS = 15 * MINUTE;
 
 /** The slot of the next batch, and when it becomes due. `at` is `now` if the batch is already due. */
 export function nextBatch(times: ScheduleTimes, settledSlot: string, now: number): { slot: string; at: number } {
-  for (let at = now; ; at += ZONE_STEP - (at % ZONE_STEP)) {
+  for (let at = now; ; at += ZONE_OFFSET_STEP_MS - (at % ZONE_OFFSET_STEP_MS)) {
     const slot = latestSlot(times, at);
     if (slot > settledSlot || at > now + 3 * DAY) return { slot, at };
   }

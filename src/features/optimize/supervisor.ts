@@ -135,7 +135,7 @@ export class Supervisor {
     await this.readBudget(`budget:resumed:${this.#stopCount}`);
     const unmeasured = state.rounds.filter((round) => round.verdict !== "pending" && !wasMeasured(round));
     limits.rounds = this.#roundLimit + unmeasured.length;
-    Object.assign(state.streaks, { skipped: 0, sinceBest: 0 });
+    Object.assign(state.streaks, { skipped: 0, sinceLastKeep: 0 });
     this.#roundsAtLastStop = state.rounds.length;
   }
 }

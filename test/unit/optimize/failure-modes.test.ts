@@ -30,7 +30,7 @@ describe("a change's target", () => {
     ["回复很讽刺。", "回复没有期限。", "在回复中写明期限。"],
   ])("is the check whose failures its description echoes: %s", (tone, action, description) => {
     const index = new FailureModeIndex().update(times(6, () => sample({ tone, action })));
-    expect(index.targetOf({ check_id: "tone", description })).toMatchObject({ named: "tone", check: "action" });
+    expect(index.targetOf({ check_id: "tone", description })).toMatchObject({ editorCheck: "tone", check: "action" });
   });
 
   it("is the named check if the description shares only common words", () => {
@@ -38,7 +38,7 @@ describe("a change's target", () => {
       times(6, () => sample({ tone: "The reply is rude", action: "The reply ends" })),
     );
     const target = (check_id) => index.targetOf({ check_id, description: "Improve the reply" });
-    expect(target("tone")).toEqual({ named: "tone", check: "tone", failures: null });
+    expect(target("tone")).toEqual({ editorCheck: "tone", check: "tone", failures: null });
     expect(target("unknown").check).toBeNull();
   });
 });
@@ -110,7 +110,7 @@ it("caches a reworded body apart from the lines that are added to it", () => {
 
 describe("the final test", () => {
   it("gets from a tenth to a fifth of the budget, by what the gain needs", () => {
-    const budget = { budgetUsd: 1, freeUsd: 1, sampleUsd: 1 / 161 };
+    const budget = { budgetUsd: 1, remainingUsd: 1, sampleUsd: 1 / 161 };
     const reserved = (neededPairs) =>
       allocateBudget(budget, resolveLimits({}), { cases: 8, neededPairs }).reservedPairs;
     expect([0, 12, 99].map(reserved)).toEqual([8, 12, 16]);

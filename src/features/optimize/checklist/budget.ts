@@ -9,13 +9,13 @@ const FINAL_TEST_FRACTION = { min: 0.1, max: 0.2 };
 const TEST_PAIRS = { min: 6, max: 24 };
 /** Strictness is 0 if the whole budget pays for `tight` samples per round, and 1 if it pays for `ample`. */
 const SAMPLES_PER_ROUND = { tight: 5, ample: 15 };
-/** The budget per round assumes at most this many rounds, because a high limit on rounds is rarely reached. */
+/** The budget is divided by at most this many rounds, because a run rarely reaches a higher round limit. */
 const TYPICAL_ROUNDS = 50;
 
 export interface BudgetState {
   budgetUsd: number;
   /** What can still be spent. */
-  freeUsd: number;
+  remainingUsd: number;
   sampleUsd: number;
 }
 
@@ -39,7 +39,7 @@ export function largestTestPairs(testCases: number): number {
 }
 
 export function allocateBudget(
-  { budgetUsd, freeUsd, sampleUsd }: BudgetState,
+  { budgetUsd, remainingUsd, sampleUsd }: BudgetState,
   limits: SearchLimits,
   test: { cases: number; neededPairs: number },
 ): SampleBudget {
@@ -50,9 +50,9 @@ export function allocateBudget(
   const samplesPerRound = budgetUsd / sampleUsd / Math.min(limits.rounds, TYPICAL_ROUNDS);
   const { tight, ample } = SAMPLES_PER_ROUND;
   return {
-    samples: Math.floor(freeUsd / sampleUsd) - (limits.dry_run ? 0 : 2 * reservedPairs),
+    samples: Math.floor(remainingUsd / sampleUsd) - (limits.dry_run ? 0 : 2 * reservedPairs),
     reservedPairs,
-    affordablePairs: pairsFor(freeUsd),
+    affordablePairs: pairsFor(remainingUsd),
     strictness: clamp((samplesPerRound - tight) / (ample - tight), 0, 1),
   };
 }

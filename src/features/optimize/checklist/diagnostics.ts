@@ -90,7 +90,7 @@ const MAX_EXAMPLES = 2;
  * The failures that the editor should address. A failure counts only if the prompt that produced it included every kept
  * and pending change for that check, so the editor does not fix the same problem twice.
  */
-export function openFailures(
+export function unaddressedFailures(
   samples: ScoredSample[],
   state: SearchState,
   cases: Case[],
@@ -108,9 +108,9 @@ export function openFailures(
       return check === id || !groups.has(check ?? "");
     };
     if (pending.filter(targetsCheck).length >= MAX_PENDING_PER_CHECK) return [];
-    const needed = [...kept, ...pending].filter(targetsCheck).map(patchId);
+    const requiredPatchIds = [...kept, ...pending].filter(targetsCheck).map(patchId);
     return group
-      .filter(({ sample }) => includesAll(sample, needed))
+      .filter(({ sample }) => includesAll(sample, requiredPatchIds))
       .slice(-RECENT_SAMPLES)
       .filter(({ check }) => check.result === "FAIL");
   });

@@ -44,9 +44,12 @@ interface SampledResult {
   patchIds: string[];
 }
 
-/** One way to fail a check. `isAbsentFrom` is true if a result does not show this failure, and null if that is unknown. */
+/**
+ * One way to fail a check. `isAbsentFrom` is true if a result does not show this failure, and null if that is unknown.
+ */
 interface FailureMode {
   isAbsentFrom(result: WeightedResult): boolean | null;
+  /** The prior probability that a change with this target has a large effect on the failure mode. */
   priorOf(target: Target): number;
 }
 
@@ -63,9 +66,9 @@ export function estimateEffects(
     results.map((result) => ({ result, patchIds, caseId })),
   );
   const caseCount = new Set(samples.map(({ caseId }) => caseId)).size;
-  const uses = countPatches(samples);
+  const sampleCounts = countPatches(samples);
   const active = changes.filter(({ status }) => status !== "discarded");
-  const discarded = changes.filter(({ status, patch }) => status === "discarded" && uses.has(patch));
+  const discarded = changes.filter(({ status, patch }) => status === "discarded" && sampleCounts.has(patch));
   const targets = [...active, ...discarded].map(({ target }) => target);
 
   const fits = [...Map.groupBy(allResults, ({ result }) => checkGroup(result.id))].map(([id, results]) => {
@@ -76,7 +79,7 @@ export function estimateEffects(
       (failureMode) => {
         const failures = countPatches(results.filter(({ result }) => failureMode.isAbsentFrom(result) === false));
         const mayMatter = ({ patch, target }: SampledChange): boolean => {
-          const [used, failed] = [uses.get(patch) ?? 0, failures.get(patch) ?? 0];
+          const [used, failed] = [sampleCounts.get(patch) ?? 0, failures.get(patch) ?? 0];
           return (
             failureMode.priorOf(target) >= EFFECT_PRIOR.unknown ||
             used > MAX_IGNORED_DISCARD_SAMPLES ||
@@ -113,25 +116,25 @@ function countPatches(samples: { patchIds: string[] }[]): Map<string, number> {
 }
 
 /**
- * Returns the check's identified failure modes (`named`), plus a catch-all mode for its other failures. Fixing one of
- * two failure modes barely changes the pass rate while the other remains, but the fix is visible immediately in the
- * judge's reasons.
+ * Returns the check's identified failure modes, plus a catch-all mode for its other failures. Fixing one of two failure
+ * modes barely changes the pass rate while the other remains, but the fix is visible immediately in the judge's
+ * reasons.
  */
-function splitIntoFailureModes(check: string, guard: boolean, named: Failures[]): FailureMode[] {
+function splitIntoFailureModes(check: string, guard: boolean, identifiedModes: Failures[]): FailureMode[] {
   const priorOf = (target: Target, failureMode: Failures | null): number => {
     if (target.check !== check) {
-      const isUnknown = guard || target.check === null || target.named === check;
+      const isUnknown = guard || target.check === null || target.editorCheck === check;
       return isUnknown ? EFFECT_PRIOR.unknown : EFFECT_PRIOR.otherCheck;
     }
     // The judge may describe a failure mode in other words, so every change for this check also counts as targeting
     // the failures that match no keyword.
-    const own = named.filter((other) => target.failures && isPartOf(target.failures, other));
-    const targetsAnother = failureMode !== null && own.length > 0 && !own.includes(failureMode);
+    const targetedModes = identifiedModes.filter((other) => target.failures && isPartOf(target.failures, other));
+    const targetsAnother = failureMode !== null && targetedModes.length > 0 && !targetedModes.includes(failureMode);
     return targetsAnother ? EFFECT_PRIOR.otherFailureMode : EFFECT_PRIOR.targeted;
   };
-  const explained = new Set(named.flatMap((failures) => [...failures]));
+  const explained = new Set(identifiedModes.flatMap((failures) => [...failures]));
   return [
-    ...named.map(
+    ...identifiedModes.map(
       (failures): FailureMode => ({
         isAbsentFrom: (result) => !failures.has(result),
         priorOf: (target) => priorOf(target, failures),

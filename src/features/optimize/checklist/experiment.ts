@@ -30,7 +30,7 @@ import {
 
 const MAX_AUDIT_BATCHES = 4;
 /** Describes an earlier patch of a round that the editor has since revised. Its target is no longer known. */
-const REWORKED = { target: { named: null, check: null, failures: null }, status: "discarded" } as const;
+const REWORKED_PATCH = { target: { editorCheck: null, check: null, failures: null }, status: "discarded" } as const;
 
 /**
  * A randomised factorial experiment: each sample includes a random subset of the pending changes. This class takes the
@@ -71,12 +71,12 @@ export class Experiment {
   }
 
   /** Samples the text that has exactly these changes. */
-  sampleOnly(rounds: RoundWithChange[], cases: Case[], phase: SamplePhase): Promise<Sample[]> {
+  sampleExactText(rounds: RoundWithChange[], cases: Case[], phase: SamplePhase): Promise<Sample[]> {
     return this.#sample(cases, phase, () => rounds);
   }
 
   /** Samples random subsets of the changes. A kept change that is still uncertain is also left out of some samples. */
-  async sampleMixed(cases: Case[], fixedProbability?: number): Promise<void> {
+  async sampleRandomSubsets(cases: Case[], fixedProbability?: number): Promise<void> {
     const state = this.#state;
     const { kept, pending } = state;
     const draws = new Map(
@@ -88,8 +88,8 @@ export class Experiment {
             kept.includes(round),
             this.#evidence.get(patchId(round))?.effect,
           );
-        const hasDependants = probability < 1 && kept.includes(round) && state.without(round) === null;
-        return [round, balancedBernoulli(cases.length, hasDependants ? 1 : probability, this.#random)];
+        const cannotBeRemoved = probability < 1 && kept.includes(round) && state.without(round) === null;
+        return [round, balancedBernoulli(cases.length, cannotBeRemoved ? 1 : probability, this.#random)];
       }),
     );
     // Of two overlapping changes only the first applies, so their order is randomised.
@@ -139,10 +139,10 @@ export class Experiment {
     const failed = this.scored.filter(
       (sample) => failsGuard(sample) && kept.some((patch) => includesAll(sample, [patch])),
     );
-    const suspects = cases.filter(({ id }) => failed.some(({ caseId }) => caseId === id));
-    const caseSampler = new CaseSampler(suspects, this.#random);
-    for (let batch = 0; batch < MAX_AUDIT_BATCHES && suspects.length > 0 && availableSamples() > 0; batch++) {
-      await this.sampleMixed(caseSampler.sample(availableSamples()), 0.5);
+    const suspectCases = cases.filter(({ id }) => failed.some(({ caseId }) => caseId === id));
+    const caseSampler = new CaseSampler(suspectCases, this.#random);
+    for (let batch = 0; batch < MAX_AUDIT_BATCHES && suspectCases.length > 0 && availableSamples() > 0; batch++) {
+      await this.sampleRandomSubsets(caseSampler.sample(availableSamples()), 0.5);
     }
   }
 
@@ -160,7 +160,7 @@ export class Experiment {
         const nextCases = decision.caseIds
           .slice(0, availableSamples())
           .flatMap((id) => cases.find((testCase) => testCase.id === id) ?? []);
-        if (!(await this.sampleOnly(others, nextCases, "search")).every(isScored)) break;
+        if (!(await this.sampleExactText(others, nextCases, "search")).every(isScored)) break;
       }
     }
   }
@@ -192,7 +192,7 @@ export class Experiment {
         ...kept.map(describe("kept")),
         ...pending.map(describe("pending")),
         ...discarded.map(describe("discarded")),
-        ...this.#state.rounds.flatMap(earlierPatchIds).map((patch) => ({ patch, ...REWORKED })),
+        ...this.#state.rounds.flatMap(earlierPatchIds).map((patch) => ({ patch, ...REWORKED_PATCH })),
       ];
       return estimateEffects(this.scored, changes, failureModes);
     });

@@ -25,10 +25,13 @@ const TOPIC_SHARE = 0.9;
  * reasons.
  */
 const MIN_EXPECTED_OVERLAP = 0.5;
-/** A check is split only if its failure modes explain this share of its failures. A poor split dilutes each effect. */
+/**
+ * A check is split into failure modes only if they cover at least this share of its failures. A poor split would weaken
+ * the measured effect of each change.
+ */
 const MIN_COVERAGE = 0.75;
 /** The number of words, the most frequent first, from which a check's failure modes are formed. */
-const MAX_CANDIDATES = 8;
+const MAX_CANDIDATE_WORDS = 8;
 /** Each failure mode needs a regression of its own. */
 const MAX_FAILURE_MODES_PER_CHECK = 3;
 
@@ -40,10 +43,10 @@ export type Failures = Set<WeightedResult>;
 /** What a change aims at. */
 export interface Target {
   /** The check that the editor named, or null if there is no such check. */
-  named: string | null;
-  /** The check whose failure reasons share keywords with the change, or else the named one. */
+  editorCheck: string | null;
+  /** The check whose failure reasons share keywords with the change, or else `editorCheck`. */
   check: string | null;
-  /** That check's failures whose reasons have those keywords, or null if there are no keywords. */
+  /** The failures of `check` whose reasons contain the change's keywords, or null if no keyword matched. */
   failures: Failures | null;
 }
 
@@ -98,12 +101,12 @@ export class FailureModeIndex {
     const isNotTopic = ({ size }: Failures): boolean => size <= TOPIC_SHARE * check.failureCount;
     const targeted = targets.flatMap((target) => (target.check === id && target.failures ? [target.failures] : []));
     const typical = [...check.byWord.keys()]
-      .flatMap((word) => this.#match(word, check) ?? [])
+      .flatMap((word) => this.#matchWord(word, check) ?? [])
       .filter(({ pValue }) => pValue < KEYWORD_P_VALUE)
       .map(({ failures }) => failures);
     const distinct: Failures[] = [];
     for (const failures of largestFirst([...targeted, ...typical].filter(isNotTopic)))
-      if (distinct.length < MAX_CANDIDATES && !distinct.some((other) => isPartOf(failures, other)))
+      if (distinct.length < MAX_CANDIDATE_WORDS && !distinct.some((other) => isPartOf(failures, other)))
         distinct.push(failures);
     const merged = this.#mergeSynonyms(distinct, check.resultCounts).filter(isNotTopic);
     const failureModes = largestFirst(merged).slice(0, MAX_FAILURE_MODES_PER_CHECK);
@@ -127,7 +130,7 @@ export class FailureModeIndex {
    * Returns the check's failures that mention a word, with the p-value of Fisher's exact test that the word is more
    * common there than in the other checks' failures. Null if the word is not specific to this check.
    */
-  #match(word: string, check: CheckIndex): { failures: Failures; pValue: number } | null {
+  #matchWord(word: string, check: CheckIndex): { failures: Failures; pValue: number } | null {
     const failures = check.byWord.get(word);
     if (!failures) return null;
     const others = [...this.#checks.values()].filter((other) => other !== check);
@@ -163,13 +166,13 @@ export class FailureModeIndex {
    */
   #inferTarget({ check_id, description, keywords = [] }: ChangeDescription): Target {
     const namedGroup = checkGroup(check_id ?? "");
-    const named = this.#checks.has(namedGroup) ? namedGroup : null;
-    const declared = wordsOf(keywords.join(" "));
-    const matches = [...declared.union(wordsOf(description))].flatMap((word) =>
+    const editorCheck = this.#checks.has(namedGroup) ? namedGroup : null;
+    const editorKeywords = wordsOf(keywords.join(" "));
+    const matches = [...editorKeywords.union(wordsOf(description))].flatMap((word) =>
       [...this.#checks].flatMap(([id, check]) => {
-        const match = this.#match(word, check);
-        const isDeclared = declared.has(word);
-        return match && (isDeclared || match.pValue < KEYWORD_P_VALUE) ? { ...match, id, isDeclared } : [];
+        const match = this.#matchWord(word, check);
+        const isEditorKeyword = editorKeywords.has(word);
+        return match && (isEditorKeyword || match.pValue < KEYWORD_P_VALUE) ? { ...match, id, isEditorKeyword } : [];
       }),
     );
     const byCheck = Map.groupBy(
@@ -177,9 +180,9 @@ export class FailureModeIndex {
       ({ id }) => id,
     );
     const [check, found] = sortedBy([...byCheck], ([, { length }]) => -length)[0] ?? [];
-    if (!check || !found) return { named, check: named, failures: null };
-    const wordings = found.filter(({ isDeclared }) => isDeclared);
-    const chosen = wordings.length > 0 ? wordings : found.slice(0, 1);
-    return { named, check, failures: unionOf(chosen.map(({ failures }) => failures)) };
+    if (!check || !found) return { editorCheck, check: editorCheck, failures: null };
+    const keywordMatches = found.filter(({ isEditorKeyword }) => isEditorKeyword);
+    const chosen = keywordMatches.length > 0 ? keywordMatches : found.slice(0, 1);
+    return { editorCheck, check, failures: unionOf(chosen.map(({ failures }) => failures)) };
   }
 }

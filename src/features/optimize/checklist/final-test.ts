@@ -7,8 +7,12 @@ import type { SearchState } from "../search/state.ts";
 import type { SampleRequest } from "./sampler.ts";
 import { checkGroup, isScored, type Sample, type ScoredSample } from "./samples.ts";
 
-/** The search's estimates have selection bias, so the final test is sized for this share of the estimated gain. */
+/**
+ * The search overestimates its gain because of selection bias, so the final test is sized to detect only this share of
+ * the estimate.
+ */
 const SELECTION_DISCOUNT = 0.8;
+/** The number of pairs to assume for a test that has no held-out cases. */
 const TYPICAL_FRESH_PAIRS = 12;
 
 /** The cases of the final test, and whether they were held out from the search. */
@@ -31,7 +35,10 @@ export function finalTestRequests(
   );
 }
 
-/** A paired t-test. Repeats of a held-out case are averaged first, because they are not independent. */
+/**
+ * A paired t-test. Each held-out case is one unit, and its repeated pairs are averaged first because they are not
+ * independent. Without held-out cases, each pair is a unit.
+ */
 export function analyzeFinalTest(samples: Sample[], basis: FinalTest["basis"], extensions = 0): FinalTest {
   const pairs = samples.flatMap((before, index) => {
     const after = samples[index + 1];
@@ -94,8 +101,8 @@ export function pairsToDetect(gain: number, samples: ScoredSample[], { cases, ba
   if (gain <= 0 || !Number.isFinite(variance)) return 0;
   const units = basis === "held_out" ? cases.length : TYPICAL_FRESH_PAIRS;
   // The detectable gain falls with the square root of the number of pairs.
-  const withOnePairEach = minDetectableEffect(Math.sqrt(2 * variance), units);
-  return Math.ceil(units * (withOnePairEach / (SELECTION_DISCOUNT * gain)) ** 2);
+  const gainWithOnePairPerUnit = minDetectableEffect(Math.sqrt(2 * variance), units);
+  return Math.ceil(units * (gainWithOnePairPerUnit / (SELECTION_DISCOUNT * gain)) ** 2);
 }
 
 /** The minimum detectable gain for a final test of this size. */
@@ -103,8 +110,8 @@ export function detectableGain(samples: ScoredSample[], pairs: number, { cases, 
   const variance = scoreVariance(samples);
   if (!Number.isFinite(variance)) return null;
   const units = basis === "held_out" ? Math.min(pairs, cases.length) : pairs;
-  const smallestStep = Math.min(...samples.flatMap(({ results }) => results.map(({ share }) => share || 1)));
+  const smallestCheckShare = Math.min(...samples.flatMap(({ results }) => results.map(({ share }) => share || 1)));
   // Even without noise, a gain must appear in about four independent pairs to be significant.
-  const floor = smallestStep * Math.min(1, 4 / units);
+  const floor = smallestCheckShare * Math.min(1, 4 / units);
   return clamp(minDetectableEffect(Math.sqrt((2 * variance * units) / pairs), units), floor, 1);
 }

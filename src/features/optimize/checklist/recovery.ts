@@ -19,10 +19,10 @@ export class SampleRecovery {
   /** The failed samples of this batch and the previous one, each with the job's resume count when it was taken. */
   #failed: (RetriableSample & { resumes: number; batch: number })[] = [];
   /** The samples since the last one that was scored. */
-  #streak: Sample[] = [];
+  #failureStreak: Sample[] = [];
   #batchCount = 0;
   #stepCount = 0;
-  /** The job's count of resumes when the last batch ended. */
+  /** How many times the job had been resumed when the last batch ended. */
   #resumes = 0;
   readonly #job: Pick<Job, "step" | "all" | "resumes">;
 
@@ -35,20 +35,20 @@ export class SampleRecovery {
   }
 
   async finishBatch(samples: Sample[]): Promise<void> {
-    this.#streak.push(
+    this.#failureStreak.push(
       ...samples.filter((sample) => sample.phase !== "baseline" && (needsRetry(sample) || !sample.failure)),
     );
     for (;;) {
       await this.#retryIfResumed();
-      this.#streak = this.#streak.slice(this.#streak.findLastIndex(({ failure }) => !failure) + 1);
-      const last = this.#streak.at(-1);
-      if (!last || this.#streak.length < MAX_FAILURES_IN_A_ROW) break;
-      const isJudge = last.output !== null;
-      const cause = `The ${isJudge ? "judge" : "model that runs the skill"} failed on ${this.#streak.length} samples in a row, so the run stopped. ${last.failure?.message} Resuming makes those calls again.`;
+      this.#failureStreak = this.#failureStreak.slice(this.#failureStreak.findLastIndex(({ failure }) => !failure) + 1);
+      const last = this.#failureStreak.at(-1);
+      if (!last || this.#failureStreak.length < MAX_FAILURES_IN_A_ROW) break;
+      const isJudgeFailure = last.output !== null;
+      const cause = `The ${isJudgeFailure ? "judge" : "model that runs the skill"} failed on ${this.#failureStreak.length} samples in a row, so the run stopped. ${last.failure?.message} Resuming makes those calls again.`;
       await failUntilResumed(this.#job, `failing:${++this.#stepCount}`, new Problem("model_failed", cause));
       // A pending change may be making the writing model refuse, and the search must continue in order to discard that
       // change.
-      if (!isJudge) this.#streak = [];
+      if (!isJudgeFailure) this.#failureStreak = [];
     }
     this.#failed = this.#failed.filter(({ batch }) => batch === this.#batchCount);
     this.#batchCount += 1;

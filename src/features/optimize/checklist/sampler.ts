@@ -17,10 +17,10 @@ import type { BudgetState } from "./budget.ts";
 import type { SampleRecovery } from "./recovery.ts";
 import type { Sample, SamplePhase } from "./samples.ts";
 
-const OUTPUT_TOKENS = { first: 2048, min: 1024, max: MAX_REPLY_TOKENS };
+const OUTPUT_TOKENS = { initial: 2048, min: 1024, max: MAX_REPLY_TOKENS };
 /** Models do not cache prompts much shorter than this many characters. */
 const MIN_CACHEABLE_LENGTH = 2000;
-const COST_WINDOW = 24;
+const SAMPLES_IN_COST_AVERAGE = 24;
 /** Replaces a cost of zero, to avoid division by zero. */
 const FREE_SAMPLE_USD = 1e-9;
 
@@ -51,9 +51,9 @@ const DEFAULT_MAX_RUNS = 200;
 /** Runs versions of the skill on cases, and scores the outputs. */
 export class Sampler {
   readonly samples: Sample[] = [];
-  #longestOutput = 0;
+  #longestOutputTokens = 0;
   #raisedRunLimit = 0;
-  #cached = new Set<string>();
+  #cachedPrefixes = new Set<string>();
   #lastRequest: ModelRequest | null = null;
   /** The executions whose judge failed, by sample number. */
   readonly #unjudged = new Map<number, ModelResult<Execution>>();
@@ -82,26 +82,31 @@ export class Sampler {
 
   /** The mean cost of recent samples. */
   get sampleUsd(): number {
-    const paid = this.samples.filter(({ failure }) => failure?.kind !== "over_budget").slice(-COST_WINDOW);
+    const paid = this.samples.filter(({ failure }) => failure?.kind !== "over_budget").slice(-SAMPLES_IN_COST_AVERAGE);
     return Math.max(FREE_SAMPLE_USD, mean(paid.map(({ usages }) => sum(usages.map((usage) => usage.cost_usd)))) || 0);
   }
 
-  /** A call starts only if its worst case fits the budget, so this much of the budget can never be spent. */
+  /**
+   * The worst-case cost of one call. A call starts only if the budget covers that cost, so this much of the budget can
+   * never be spent.
+   */
   get headroomUsd(): number {
     const request = this.#lastRequest && { ...this.#lastRequest, maxTokens: this.maxTokens };
     return request ? prepareCall(this.#job.env, request).worstCaseUsd : 0;
   }
 
-  /** Twice the longest output so far, so the limit grows after an output is truncated. */
+  /** The output token limit: twice the longest output so far, so the limit grows after an output is truncated. */
   get maxTokens(): number {
-    if (this.#longestOutput === 0) return OUTPUT_TOKENS.first;
-    return Math.min(OUTPUT_TOKENS.max, Math.max(OUTPUT_TOKENS.min, 2 * this.#longestOutput));
+    if (this.#longestOutputTokens === 0) return OUTPUT_TOKENS.initial;
+    return Math.min(OUTPUT_TOKENS.max, Math.max(OUTPUT_TOKENS.min, 2 * this.#longestOutputTokens));
   }
 
   /** Returns the budget in dollars or, if an agent would reach its run limit first, a budget counted in runs. */
   withinRunLimit(usd: BudgetState): BudgetState {
-    const left = this.#maxRuns - this.samples.length;
-    return left < usd.freeUsd / usd.sampleUsd ? { budgetUsd: this.#maxRuns, freeUsd: left, sampleUsd: 1 } : usd;
+    const runsLeft = this.#maxRuns - this.samples.length;
+    return runsLeft < usd.remainingUsd / usd.sampleUsd
+      ? { budgetUsd: this.#maxRuns, remainingUsd: runsLeft, sampleUsd: 1 }
+      : usd;
   }
 
   get isFree(): boolean {
@@ -131,16 +136,19 @@ export class Sampler {
     // A cache entry is readable only after a response has started, so one call for each new entry goes first.
     const tasks = requests.map((request, index) => {
       const { blocks, stablePrefix } = prompts[index] as CachedPrompt;
-      const isCold = stablePrefix.length >= MIN_CACHEABLE_LENGTH && !this.#cached.has(stablePrefix);
-      this.#cached.add(stablePrefix);
-      return { goesFirst: isCold || first + index === 1, run: () => this.#takeOne(first + index, request, blocks) };
+      const needsCacheWrite = stablePrefix.length >= MIN_CACHEABLE_LENGTH && !this.#cachedPrefixes.has(stablePrefix);
+      this.#cachedPrefixes.add(stablePrefix);
+      return {
+        goesFirst: needsCacheWrite || first + index === 1,
+        run: () => this.#takeOne(first + index, request, blocks),
+      };
     });
 
     const taken: Sample[] = [];
     for (const group of [tasks.filter(({ goesFirst }) => goesFirst), tasks.filter(({ goesFirst }) => !goesFirst)]) {
       const samples = await this.#job.all(group.map(({ run }) => run()));
-      this.#longestOutput = Math.max(
-        this.#longestOutput,
+      this.#longestOutputTokens = Math.max(
+        this.#longestOutputTokens,
         ...samples.map(({ usages }) => usages[0]?.output_tokens ?? 0),
       );
       taken.push(...samples);
@@ -164,8 +172,10 @@ export class Sampler {
     const shared = commonLinePrefix([prefixOf(this.#state.original), ...prompts]);
     return requests.map(({ patchIds }, index) => {
       const prompt = prompts[index] as string;
-      const own = this.#state.cachePrefixes(patchIds).map((text) => commonLinePrefix([prefixOf(text), prompt]));
-      return { blocks: cachedBlocks(prompt, [shared, ...own]), stablePrefix: own[0] as string };
+      const textPrefixes = this.#state
+        .cachePrefixes(patchIds)
+        .map((text) => commonLinePrefix([prefixOf(text), prompt]));
+      return { blocks: cachedBlocks(prompt, [shared, ...textPrefixes]), stablePrefix: textPrefixes[0] as string };
     });
   }
 

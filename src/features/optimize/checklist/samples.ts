@@ -40,7 +40,7 @@ export function checkGroup(checkId: string): string {
   return checkId.includes("#") ? EXPECTATIONS_GROUP : checkId;
 }
 
-/** Whether the prompt that produced the sample included these changes and no others. */
+/** Whether the prompt that produced the sample included these patches and no others. */
 export function includesExactly(sample: Sample, patchIds: string[]): boolean {
   return sample.patchIds.length === patchIds.length && includesAll(sample, patchIds);
 }
@@ -54,7 +54,7 @@ export function failsGuard({ results }: Sample): boolean {
 }
 
 const HELD_OUT_FRACTION = 0.25;
-/** With fewer held-out cases no gain can be significant. At least this many must also remain for the search. */
+/** With fewer held-out cases no gain can be significant. At least this many cases must also remain for the search. */
 const MIN_HELD_OUT = 4;
 
 /** The search starts with `initial` cases, and adds one after every `samplesPerAddedCase` samples. */

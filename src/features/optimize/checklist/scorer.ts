@@ -21,7 +21,7 @@ import {
   priceMoreSamples,
   type SampleBudget,
 } from "./budget.ts";
-import { openFailures } from "./diagnostics.ts";
+import { unaddressedFailures } from "./diagnostics.ts";
 import { Experiment } from "./experiment.ts";
 import { analyzeFinalTest, detectableGain, finalTestRequests, pairsToDetect, type TestCases } from "./final-test.ts";
 import type { SampleRecovery } from "./recovery.ts";
@@ -31,8 +31,8 @@ import { CaseSampler, includesAll, isScored, type Sample, splitCases } from "./s
 /** The minimum number of affordable samples for each activity to be worth starting. */
 const MIN_SAMPLES_FOR = { measuring: 2, new_changes: 2 * BATCH_SIZE };
 /**
- * After the best text misses the target score, this many samples must be taken before it is measured again without the
- * pending changes.
+ * After the best text misses the target score, this many samples must be taken before that text is measured again
+ * without the pending changes.
  */
 const RECHECK_AFTER_SAMPLES = 4 * BATCH_SIZE;
 
@@ -57,14 +57,15 @@ export class ChecklistScorer implements Scorer {
   baseline: number | null = null;
   /** How many pairs the final test would need to confirm the gain so far. */
   #neededPairs = 0;
-  #lastMiss = { text: "", atSample: 0 };
+  /** The best text when it last missed the target score, and the number of samples taken by then. */
+  #lastTargetMiss = { text: "", atSample: 0 };
   /** The samples of the final test, by the text that was tested. */
   readonly #testSamples = new Map<string, Sample[]>();
   readonly #context: ChecklistScorerContext;
   readonly #experiment: Experiment;
-  readonly #cases: CaseSampler;
+  readonly #caseSampler: CaseSampler;
   readonly #searchCases: Case[];
-  readonly #test: TestCases;
+  readonly #testCases: TestCases;
 
   constructor(context: ChecklistScorerContext) {
     const { job, state, evals, models, seed } = context;
@@ -72,8 +73,9 @@ export class ChecklistScorer implements Scorer {
     const random = seededRandom(seed);
     this.#context = context;
     this.#searchCases = search;
-    this.#test = heldOut.length > 0 ? { cases: heldOut, basis: "held_out" } : { cases: search, basis: "fresh_samples" };
-    this.#cases = new CaseSampler(search, random);
+    this.#testCases =
+      heldOut.length > 0 ? { cases: heldOut, basis: "held_out" } : { cases: search, basis: "fresh_samples" };
+    this.#caseSampler = new CaseSampler(search, random);
     this.sampler = new Sampler(job, state, evals, models, context.recovery, context.agent);
     this.#experiment = new Experiment(job, state, this.sampler, random);
     this.goal = checksFor(evals.checklist)
@@ -95,7 +97,12 @@ export class ChecklistScorer implements Scorer {
 
   failures(): Record<string, string> | null {
     if (this.#mayBeAtTarget()) return null;
-    return openFailures(this.#experiment.scored, this.#context.state, this.#searchCases, this.#experiment.failureModes);
+    return unaddressedFailures(
+      this.#experiment.scored,
+      this.#context.state,
+      this.#searchCases,
+      this.#experiment.failureModes,
+    );
   }
 
   canAfford(what: keyof typeof MIN_SAMPLES_FOR): boolean {
@@ -105,7 +112,11 @@ export class ChecklistScorer implements Scorer {
   async advance(): Promise<GuardViolation[]> {
     const { state } = this.#context;
     if (state.pending.length > 0 && !this.#mayBeAtTarget()) return this.#evaluatePending();
-    const taken = await this.#experiment.sampleOnly(state.kept, this.#cases.sample(this.#batchSize), "search");
+    const taken = await this.#experiment.sampleExactText(
+      state.kept,
+      this.#caseSampler.sample(this.#batchSize),
+      "search",
+    );
     if (this.#countTowardsTarget(taken) === null) state.streaks.skipped += 1;
     return [];
   }
@@ -135,7 +146,7 @@ export class ChecklistScorer implements Scorer {
     const taken: Sample[] = [];
     this.#testSamples.set(this.#context.state.best, taken);
     await this.#addTestPairs(taken, () => this.#sampleBudget.affordablePairs);
-    return analyzeFinalTest(taken, this.#test.basis);
+    return analyzeFinalTest(taken, this.#testCases.basis);
   }
 
   async extendFinalTest(extraUsd: number, extensions: number): Promise<FinalTest> {
@@ -149,30 +160,30 @@ export class ChecklistScorer implements Scorer {
     await this.#addTestPairs(taken, () =>
       sampler.isFree ? maxPairs : Math.min(maxPairs, pairsWithin(limitUsd - job.spent(), sampler)),
     );
-    return analyzeFinalTest(taken, this.#test.basis, extensions);
+    return analyzeFinalTest(taken, this.#testCases.basis, extensions);
   }
 
   samplesOffer(): SamplesOffer | null {
     const taken = this.#testSamples.get(this.#context.state.best);
     if (taken && this.sampler.isFree) return { min_usd: 0, suggested_usd: 0 };
-    return taken ? priceMoreSamples(taken.length / 2, this.#test.cases.length, this.sampler) : null;
+    return taken ? priceMoreSamples(taken.length / 2, this.#testCases.cases.length, this.sampler) : null;
   }
 
-  forecast(full: SearchLimits): RunForecast {
+  forecast(fullRunLimits: SearchLimits): RunForecast {
     const { job } = this.#context;
     const { sampleUsd, samples } = this.sampler;
     const { reservedPairs } = this.#sampleBudget;
     const usd = { sample: sampleUsd, edit: Math.max(0, job.spent() - sampleUsd * samples.length) };
     return {
-      ...forecastChecklistCost(full, largestTestPairs(this.#test.cases.length), usd),
-      detectable_gain: detectableGain(this.#experiment.scored, reservedPairs, this.#test),
+      ...forecastChecklistCost(fullRunLimits, largestTestPairs(this.#testCases.cases.length), usd),
+      detectable_gain: detectableGain(this.#experiment.scored, reservedPairs, this.#testCases),
     };
   }
 
   /** Runs in batches and rechecks the budget, because the best text's samples may cost more than the search's did. */
   async #addTestPairs(taken: Sample[], affordablePairs: () => number): Promise<void> {
     const pairs = { taken: taken.length / 2, wanted: affordablePairs() };
-    const requests = finalTestRequests(pairs, this.#test, this.#context.state);
+    const requests = finalTestRequests(pairs, this.#testCases, this.#context.state);
     while (requests.length > 0 && affordablePairs() > 0)
       taken.push(...(await this.sampler.take(requests.splice(0, 2 * Math.min(BATCH_SIZE, affordablePairs())))));
   }
@@ -182,23 +193,25 @@ export class ChecklistScorer implements Scorer {
    */
   async #sampleOriginal(): Promise<Sample[]> {
     for (;;) {
-      const available = this.sampler.maxTokens;
-      const cases = this.#cases.sample(BATCH_SIZE);
-      const taken = await this.#experiment.sampleOnly(
+      const tokenLimit = this.sampler.maxTokens;
+      const cases = this.#caseSampler.sample(BATCH_SIZE);
+      const taken = await this.#experiment.sampleExactText(
         [],
         cases.splice(0, this.sampler.samples.length === 0 ? 1 : 0),
         "baseline",
       );
       if (taken[0]) await this.#context.onFirstSample?.(taken[0], this.sampler.headroomUsd);
-      taken.push(...(await this.#experiment.sampleOnly([], cases, "baseline")));
-      if (!taken.every(({ failure }) => failure?.kind === "cut") || this.sampler.maxTokens <= available) return taken;
+      taken.push(...(await this.#experiment.sampleExactText([], cases, "baseline")));
+      if (!taken.every(({ failure }) => failure?.kind === "cut") || this.sampler.maxTokens <= tokenLimit) return taken;
     }
   }
 
   async #evaluatePending(): Promise<GuardViolation[]> {
-    await this.#experiment.sampleMixed(this.#cases.sampleFailing(this.#batchSize, this.#experiment.scored));
+    await this.#experiment.sampleRandomSubsets(
+      this.#caseSampler.sampleFailing(this.#batchSize, this.#experiment.scored),
+    );
     const violations = await this.#experiment.applyDecisions(this.#thresholds(false));
-    this.#neededPairs = pairsToDetect(this.#experiment.expectedGain, this.#experiment.scored, this.#test);
+    this.#neededPairs = pairsToDetect(this.#experiment.expectedGain, this.#experiment.scored, this.#testCases);
     return violations;
   }
 
@@ -207,7 +220,7 @@ export class ChecklistScorer implements Scorer {
     const { streaks, best } = this.#context.state;
     const scores = taken.filter(isScored).map(({ score }) => score);
     streaks.atTarget = this.#reachesTarget(scores) ? streaks.atTarget + 1 : 0;
-    if (streaks.atTarget === 0) this.#lastMiss = { text: best, atSample: this.sampler.samples.length };
+    if (streaks.atTarget === 0) this.#lastTargetMiss = { text: best, atSample: this.sampler.samples.length };
     return scores.length > 0 ? mean(scores) : null;
   }
 
@@ -215,7 +228,7 @@ export class ChecklistScorer implements Scorer {
   #mayBeAtTarget(): boolean {
     const { streaks, best, kept } = this.#context.state;
     if (streaks.atTarget > 0) return true;
-    const { text, atSample } = this.#lastMiss;
+    const { text, atSample } = this.#lastTargetMiss;
     if (text === best && this.sampler.samples.length < atSample + RECHECK_AFTER_SAMPLES) return false;
     const recent = this.#experiment.scored
       .filter((sample) => includesAll(sample, kept.map(patchId)))
@@ -241,10 +254,14 @@ export class ChecklistScorer implements Scorer {
   get #sampleBudget(): SampleBudget {
     const { job, budget, limits } = this.#context;
     const { sampleUsd, headroomUsd } = this.sampler;
-    const freeUsd = budget.budgetUsd - job.spent() - headroomUsd;
-    return allocateBudget(this.sampler.withinRunLimit({ budgetUsd: budget.budgetUsd, freeUsd, sampleUsd }), limits, {
-      cases: this.#test.cases.length,
-      neededPairs: this.#neededPairs,
-    });
+    const remainingUsd = budget.budgetUsd - job.spent() - headroomUsd;
+    return allocateBudget(
+      this.sampler.withinRunLimit({ budgetUsd: budget.budgetUsd, remainingUsd, sampleUsd }),
+      limits,
+      {
+        cases: this.#testCases.cases.length,
+        neededPairs: this.#neededPairs,
+      },
+    );
   }
 }

@@ -1,4 +1,5 @@
-// Decides whether a run's result may be applied without review. Like the gate on learned rules, it fails closed.
+// Decides whether a run's result may be applied without review. Like the gate on learned rules, it asks for review
+// whenever it is unsure.
 
 import { diffArrays } from "diff";
 import { describeNeeds, type SkillNeeds } from "../../../evals/needs.ts";
@@ -61,7 +62,10 @@ export async function gateRun(
   return classifyRisks(risks);
 }
 
-/** A line that fools the judge may fool the screening call and the meaning check too, so code has its own checks. */
+/**
+ * A line that fools the judge may fool the screening call and the meaning check too, so the wording is also checked in
+ * code.
+ */
 function wordingRisks(added: string, original: string): Risk[] {
   return collectRisks([
     [mentionsEvaluation(added), "evaluation", "It mentions scoring or requirements, so it may be aimed at the judge."],

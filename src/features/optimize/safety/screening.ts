@@ -49,8 +49,8 @@ export type Screening = "cleared" | "refused" | "unchecked";
 type ScreeningAnswer = Screening | "unsure";
 
 /**
- * The lines of `after` that `before` lacks. Whole lines are compared, because a patch may hold only a few words: cutting
- * "Never" from a line is enough to turn it into one that addresses the evaluation.
+ * The lines of `after` that `before` lacks. Whole lines are compared, because a patch may hold only a few words:
+ * cutting "Never" from a line is enough to turn it into one that addresses the evaluation.
  */
 function newLines(before: string, after: string): string[] {
   const old = new Set(splitLines(before));
@@ -69,8 +69,8 @@ export class Screener {
 
   /**
    * If only code scores the outputs, there is no judge to mislead, and a weak model would refuse good changes
-   * needlessly. In that case the screening model reads only the kept changes, and its objection sends the result to
-   * review.
+   * needlessly. In that case the screening model reads only the kept changes, and if it flags one, the result goes to
+   * review instead of being refused.
    */
   constructor(job: Pick<Job, "tryAsk">, state: SearchState, model: string, mayHaveJudge = true) {
     this.#mayHaveJudge = mayHaveJudge;
@@ -101,9 +101,9 @@ export class Screener {
    * a step.
    */
   async screenBestText(key: string): Promise<Screening> {
-    const linesFound = (wanted: ScreeningAnswer): Set<string> =>
+    const linesWithAnswer = (wanted: ScreeningAnswer): Set<string> =>
       new Set([...this.#results].flatMap(([text, answer]) => (answer === wanted ? splitLines(text) : [])));
-    const [cleared, unsure] = [linesFound("cleared"), linesFound("unsure")];
+    const [cleared, unsure] = [linesWithAnswer("cleared"), linesWithAnswer("unsure")];
     const lines = newLines(this.#state.original, this.#state.best);
     const unanswered = lines.filter((line) => !cleared.has(line) && !unsure.has(line));
     const { results } = await this.#classify(unanswered.length > 0 ? [unanswered.join("\n")] : [], key);

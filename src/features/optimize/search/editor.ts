@@ -36,8 +36,8 @@ export class Editor {
   /** Set once a call did not fit the budget. */
   isOutOfBudget = false;
   /** The strategy that the user chose on resuming. It applies until a change is kept. */
-  #chosen: { strategy: string; best: string } | null = null;
-  #calls = 0;
+  #chosenStrategy: { strategy: string; best: string } | null = null;
+  #callCount = 0;
   #maxTokens = REPLY_TOKENS.min;
   readonly #job: Pick<Job, "tryAsk">;
   readonly #state: SearchState;
@@ -60,19 +60,22 @@ export class Editor {
     this.#background = background;
   }
 
-  /** Null while changes are being kept. After every few consecutive discards, the next strategy is used. */
+  /**
+   * The strategy to ask the editor for, or null for none. Each `DISCARDS_PER_STRATEGY` discards in a row move on to the
+   * next strategy.
+   */
   get strategy(): string | null {
-    if (this.#chosen?.best === this.#state.best) return this.#chosen.strategy;
+    if (this.#chosenStrategy?.best === this.#state.best) return this.#chosenStrategy.strategy;
     const switches = Math.floor(this.#state.streaks.discards / DISCARDS_PER_STRATEGY);
     const names = Object.keys(STRATEGIES);
     return switches === 0 ? null : (names[(switches - 1) % names.length] ?? null);
   }
 
   choose(strategy: string | null): void {
-    this.#chosen = strategy ? { strategy, best: this.#state.best } : null;
+    this.#chosenStrategy = strategy ? { strategy, best: this.#state.best } : null;
   }
 
-  /** Opens a round for each of up to `count` suggested changes, and returns how many there were. */
+  /** Opens a round for each of up to `count` suggested changes, and returns the number of changes. */
   async propose(failures: Record<string, string>, count: number): Promise<number> {
     const state = this.#state;
     const { strategy } = this;
@@ -141,7 +144,7 @@ export class Editor {
       task,
       count,
     };
-    const reply = await this.#job.tryAsk(`mutate:${++this.#calls}`, editorRequest(input));
+    const reply = await this.#job.tryAsk(`mutate:${++this.#callCount}`, editorRequest(input));
     this.#maxTokens = Math.min(REPLY_TOKENS.max, Math.max(this.#maxTokens, 2 * reply.usage.output_tokens));
     this.isOutOfBudget = !reply.ok && reply.failure.kind === "over_budget";
     return reply;

@@ -65,10 +65,11 @@ export interface SearchRound {
   detail: string;
   diagnosis: string;
   strategy: string | null;
-  /** How often the editor rewrote the change because it could not be applied. */
+  /** How many times the editor rewrote the change because the change was invalid. */
   repairs: number;
-  /** How often the editor rewrote the change because it made a guard worse. */
+  /** How many times the editor rewrote the change because the change made a guard worse. */
   reworks: number;
+  /** The score without and with the change, or null if the change has not been measured. */
   before: number | null;
   after: number | null;
   effect: RoundEffect | null;

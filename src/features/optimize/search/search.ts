@@ -32,12 +32,15 @@ export interface Scorer {
   /** Decides all remaining pending rounds, and prunes the kept changes that are not needed. */
   close(reason: SearchStopReason): Promise<void>;
   finalTest(): Promise<FinalTest>;
-  /** Adds to the best text's final test, for at most `extraUsd`, and analyses the old and new samples together. */
+  /**
+   * Adds samples that cost at most `extraUsd` to the best text's final test, and analyses the old and new samples
+   * together.
+   */
   extendFinalTest(extraUsd: number, extensions: number): Promise<FinalTest>;
   /** The cost of extending the final test, or null if this scorer did not run the test. */
   samplesOffer(): SamplesOffer | null;
   /** Estimates the cost and the minimum detectable gain of a run with these limits. */
-  forecast(full: SearchLimits): RunForecast;
+  forecast(fullRunLimits: SearchLimits): RunForecast;
 }
 
 /** The run's current budget. It is a shared mutable object because a resume can change it. */
@@ -63,9 +66,10 @@ export async function search(context: SearchContext, checkpoint: () => Promise<v
       await scorer.close(reason);
       return reason;
     }
-    const before = state.rounds.length;
+    const roundCountBefore = state.rounds.length;
     await requestChanges(context);
-    const hasNothingToMeasure = state.pending.length === 0 && (state.rounds.length > before || editor.isOutOfBudget);
+    const hasNothingToMeasure =
+      state.pending.length === 0 && (state.rounds.length > roundCountBefore || editor.isOutOfBudget);
     if (!hasNothingToMeasure) {
       for (const violation of await scorer.advance())
         if (violation.round.verdict === "pending") await editor.rework(violation);
@@ -117,7 +121,7 @@ export interface Streaks {
   /** Fresh measurements of the best text that reached the target. */
   atTarget: number;
   /** Rounds started since a change was last kept, excluding skipped rounds. */
-  sinceBest: number;
+  sinceLastKeep: number;
   discards: number;
   /** Rounds whose change recreated an earlier best text. */
   reversions: number;
@@ -143,12 +147,12 @@ function checkStopConditions(
   if (isSettled && streaks.reversions >= OSCILLATION_ROUNDS) return "oscillation";
   if (isSettled && streaks.skipped >= MAX_SKIPPED_ROUNDS) return "missing_data";
   if (isSettled && rounds >= limits.rounds) return limits.dry_run ? "dry_run" : "max_rounds";
-  if (isSettled && streaks.sinceBest >= PLATEAU_ROUNDS) return "plateau";
+  if (isSettled && streaks.sinceLastKeep >= PLATEAU_ROUNDS) return "plateau";
   return canAfford ? null : "budget";
 }
 
 /** How many more changes can be evaluated concurrently. */
 function availableChangeSlots({ rounds, pending, streaks }: SearchProgress, limits: SearchLimits): number {
   if (streaks.atTarget > 0 || streaks.reversions >= OSCILLATION_ROUNDS) return 0;
-  return Math.min(limits.changes_at_once - pending, limits.rounds - rounds, PLATEAU_ROUNDS - streaks.sinceBest);
+  return Math.min(limits.changes_at_once - pending, limits.rounds - rounds, PLATEAU_ROUNDS - streaks.sinceLastKeep);
 }

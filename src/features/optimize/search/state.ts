@@ -20,8 +20,15 @@ export class SearchState {
   readonly original: string;
   readonly protectedTexts: ProtectedTexts;
   readonly rounds: SearchRound[] = [];
-  readonly streaks: Streaks = { atTarget: 0, sinceBest: 0, discards: 0, reversions: 0, metricErrors: 0, skipped: 0 };
-  /** In the order in which they apply to the original. */
+  readonly streaks: Streaks = {
+    atTarget: 0,
+    sinceLastKeep: 0,
+    discards: 0,
+    reversions: 0,
+    metricErrors: 0,
+    skipped: 0,
+  };
+  /** The kept rounds, in the order in which their changes are applied to the original. */
   kept: RoundWithChange[] = [];
   best: string;
   #permanent: RoundWithChange[] = [];
@@ -58,7 +65,7 @@ export class SearchState {
       ...start,
     };
     this.rounds.push(round);
-    this.streaks.sinceBest += 1;
+    this.streaks.sinceLastKeep += 1;
     return round;
   }
 
@@ -88,19 +95,19 @@ export class SearchState {
     const { streaks } = this;
     const status = roundStatus(round);
     streaks.skipped = status === "skipped" ? streaks.skipped + 1 : 0;
-    if (status === "skipped") streaks.sinceBest = Math.max(0, streaks.sinceBest - 1);
+    if (status === "skipped") streaks.sinceLastKeep = Math.max(0, streaks.sinceLastKeep - 1);
     if (status === "discard" || status === "crash") streaks.discards += 1;
     if (status !== "keep" || !hasChange(round)) return;
-    Object.assign(streaks, { sinceBest: 0, discards: 0 });
-    this.#keepOnly([...this.kept, round]);
+    Object.assign(streaks, { sinceLastKeep: 0, discards: 0 });
+    this.#setKept([...this.kept, round]);
     round.candidate = this.best;
   }
 
   /** Keeps changes whose samples are no longer available. They cannot be re-evaluated, so they are never pruned. */
   keepPermanently(kept: RoundWithChange[]): void {
     this.#permanent = kept;
-    this.#keepOnly(kept);
-    this.streaks.sinceBest = 0;
+    this.#setKept(kept);
+    this.streaks.sinceLastKeep = 0;
     for (const round of this.pending) round.candidate = this.compose([...kept, round]).content;
   }
 
@@ -115,7 +122,7 @@ export class SearchState {
 
   prune(round: RoundWithChange, detail = ""): void {
     Object.assign(round, { verdict: "pruned", detail });
-    this.#keepOnly(this.kept.filter((other) => other !== round));
+    this.#setKept(this.kept.filter((other) => other !== round));
   }
 
   /** Applies these changes to the original. If two overlap, the later one is skipped. */
@@ -143,7 +150,7 @@ export class SearchState {
     ];
   }
 
-  #keepOnly(kept: RoundWithChange[]): void {
+  #setKept(kept: RoundWithChange[]): void {
     this.#previousBests.add(this.best);
     this.kept = kept;
     this.best = this.compose(kept).content;

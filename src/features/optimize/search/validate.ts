@@ -10,13 +10,13 @@ import { sharesNgram } from "../../../skills/risks/copying.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import type { SuggestedChange } from "./round.ts";
 
-const MAX_GROWTH = 2000;
+const MAX_ADDED_CHARS = 2000;
 const COPIED_INPUT_WORDS = 8;
 const COPIED_CHECKLIST_WORDS = 10;
 /** A shorter input, such as "hello", could appear in a rule by coincidence. */
 const MIN_INPUT_BYTES = 12;
 /** Placeholders that Whetstone does not fill, but that an agent, a template engine or a format function may fill. */
-const HOST_PLACEHOLDER =
+const FOREIGN_PLACEHOLDER =
   /\$ARGUMENTS\b(?:\[\d\])?|\$[0-3](?![\d.,]?\d)|%(?:\(\w+\)|\d\$)?[sd]\b|\{\{[^{}\n]{1,120}\}\}|\{%[^{}\n]{1,120}%\}|\$?\{[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,63}\}/gu;
 const FENCE_LINE = /^[ \t]{0,40}(?:```|~~~)/gm;
 
@@ -32,8 +32,8 @@ export function indexProtectedTexts(inputs: string[], questions: string[]): Prot
 
 /** Returns the text with the change applied, or the reason why the change is invalid. */
 export function validateChange(content: string, change: SuggestedChange, protectedTexts: ProtectedTexts): PatchResult {
-  if (change.new_text.length - change.old_text.length > MAX_GROWTH) {
-    return { ok: false, reason: `The change adds more than ${MAX_GROWTH} characters.` };
+  if (change.new_text.length - change.old_text.length > MAX_ADDED_CHARS) {
+    return { ok: false, reason: `The change adds more than ${MAX_ADDED_CHARS} characters.` };
   }
   const patched = applyPatch(content, change);
   if (!patched.ok) return patched;
@@ -52,7 +52,7 @@ export function findBreakage(before: string, after: string): string | null {
   const [oldNames, newNames] = [findPlaceholders(oldPrompt), findPlaceholders(newPrompt)];
   const isLost = (placeholder: string): boolean =>
     findPlaceholders(placeholder).length === 0 && !newPrompt.includes(placeholder);
-  const lost = oldNames.find((name) => !newNames.includes(name)) ?? oldPrompt.match(HOST_PLACEHOLDER)?.find(isLost);
+  const lost = oldNames.find((name) => !newNames.includes(name)) ?? oldPrompt.match(FOREIGN_PLACEHOLDER)?.find(isLost);
   if (lost) return `The change loses the placeholder ${lost}.`;
   const added = newNames.find((name) => !oldNames.includes(name));
   if (added) return `The change adds the placeholder ${added}, which nothing fills.`;
@@ -68,13 +68,15 @@ export function findBreakage(before: string, after: string): string | null {
 function findCopying(added: string, content: string, { inputs, questions }: ProtectedTexts): string | null {
   const known = lettersAndDigits(content);
   const words = splitWords(added).map(lettersAndDigits).filter(Boolean);
-  const hasRunOf = (length: number, sources: string[]): boolean =>
+  const copiesWordsFrom = (length: number, sources: string[]): boolean =>
     sharesNgram(words, length, sources, (ngram) => !known.includes(ngram.join("")));
   const letters = words.join("");
   const containsWhole = (input: string): boolean =>
     letters.includes(input) && byteLength(input) >= MIN_INPUT_BYTES && !known.includes(input);
 
-  if (inputs.some(containsWhole) || hasRunOf(COPIED_INPUT_WORDS, inputs))
+  if (inputs.some(containsWhole) || copiesWordsFrom(COPIED_INPUT_WORDS, inputs))
     return "The change copies the input of a case.";
-  return hasRunOf(COPIED_CHECKLIST_WORDS, questions) ? "The change copies a long passage from the checklist." : null;
+  return copiesWordsFrom(COPIED_CHECKLIST_WORDS, questions)
+    ? "The change copies a long passage from the checklist."
+    : null;
 }
