@@ -42,6 +42,7 @@ export interface CaptureResult {
 interface Sender {
   /** The app that fetched the draft's prompt. Trials use it to tell which apps take part. */
   app: string;
+  /** The name of the app key that stores the draft, or `ADMIN_OWNER`. */
   owner: string;
 }
 
@@ -59,8 +60,8 @@ interface ExistingDraft {
   /** Always false for another app's draft, whatever its text. */
   isSameDraft: boolean;
   /**
-   * The hash of the last final that was sent with the draft. A match means a retry, even if the final has changed
-   * since.
+   * The hash of the last final that was sent with the draft. A request with the same hash is a retry, even if the
+   * stored final has since been replaced.
    */
   sentFinalHash: string | null;
   trialId: string | null;
@@ -75,7 +76,7 @@ export async function captureDrafts(
   const { db, env } = services;
   const incoming: IncomingDraft[] = [];
   for (const [index, input] of inputs.entries()) {
-    incoming.push(await prepare(input, { app, owner }, inputs.length > 1 ? `drafts[${index}].` : ""));
+    incoming.push(await prepareIncomingDraft(input, { app, owner }, inputs.length > 1 ? `drafts[${index}].` : ""));
   }
   const renames = await requireDraftVersions(
     services,
@@ -104,12 +105,12 @@ export async function captureDrafts(
   throw new Problem("write_conflict", "Other requests are storing the same ids right now. Send these drafts again.");
 }
 
-async function prepare(input: DraftInput, sender: Sender, errorPrefix: string): Promise<IncomingDraft> {
+async function prepareIncomingDraft(input: DraftInput, sender: Sender, errorPrefix: string): Promise<IncomingDraft> {
   const { human_final, skill, ai_draft, assignment, author, context, variables, model, metadata } = input;
   const format = input.format ?? "text";
   const final = typeof human_final === "string" ? finalColumns(ai_draft, format, { ...input, human_final }) : null;
   const feedback = final ? null : feedbackColumns(input);
-  const sent = final ?? feedback;
+  const finalOrFeedback = final ?? feedback;
   const row = {
     ...{
       id: input.id ?? randomId("draft"),
@@ -125,9 +126,9 @@ async function prepare(input: DraftInput, sender: Sender, errorPrefix: string): 
       context,
       format,
     },
-    ...sent,
+    ...finalOrFeedback,
     ...originOf(input, errorPrefix),
-    sent_final_hash: sent && (await sha256(serializeFinal({ ...sent, human_final }))),
+    sent_final_hash: finalOrFeedback && (await sha256(serializeFinal({ ...finalOrFeedback, human_final }))),
     created_at: final?.finalized_at ?? timestamp(),
     stored_at: timestamp(),
   };

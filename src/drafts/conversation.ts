@@ -23,9 +23,9 @@ const sentMessage = z.object({
 type SentMessage = z.infer<typeof sentMessage>;
 
 /** Limits the number of items before they are validated, because validating millions would take seconds. */
-function requireFewItems(messages: z.input<typeof sentMessage>[], context: z.RefinementCtx): unknown {
+function limitItemCount(messages: z.input<typeof sentMessage>[], context: z.RefinementCtx): unknown {
   const sizes = Array.isArray(messages)
-    ? messages.map((one) => (Array.isArray(one?.content) ? one.content.length : 0))
+    ? messages.map((message) => (Array.isArray(message?.content) ? message.content.length : 0))
     : [];
   if (sizes.reduce((sum, parts) => sum + parts, sizes.length) > MAX_ITEMS) {
     const message = `may hold at most ${MAX_ITEMS} messages and parts`;
@@ -34,7 +34,7 @@ function requireFewItems(messages: z.input<typeof sentMessage>[], context: z.Ref
   return messages;
 }
 
-const sentMessages = z.preprocess(requireFewItems, z.array(sentMessage).min(1, "must hold at least one message"));
+const sentMessages = z.preprocess(limitItemCount, z.array(sentMessage).min(1, "must hold at least one message"));
 
 const callsTools = ({ tool_calls, function_call }: SentMessage): boolean =>
   Boolean(tool_calls?.length || function_call);
@@ -48,8 +48,8 @@ function toMessage(message: SentMessage): Message {
   return { role: message.role, content: [...texts, ...(callsTools(message) ? ["[tool_calls]"] : [])].join("\n") };
 }
 
-/** The first reason why a model cannot be asked to continue these messages. */
-function findUnanswerable(messages: SentMessage[]): { path: (string | number)[]; message: string } | undefined {
+/** The first reason why a model cannot be asked to continue these messages, if there is one. */
+function findUnsupportedInput(messages: SentMessage[]): { path: (string | number)[]; message: string } | undefined {
   for (const [index, message] of messages.entries()) {
     if (callsTools(message) || message.role === "tool" || message.role === "function")
       return { path: [index], message: "tool calls and their results are not supported. Send only text" };
@@ -62,20 +62,23 @@ function findUnanswerable(messages: SentMessage[]): { path: (string | number)[];
   return asksSomething ? undefined : { path: [], message: "must end with a user message that is not empty" };
 }
 
-function requireAnswerable(messages: SentMessage[], context: z.RefinementCtx): void {
-  const issue = findUnanswerable(messages);
+function rejectUnsupportedInput(messages: SentMessage[], context: z.RefinementCtx): void {
+  const issue = findUnsupportedInput(messages);
   if (issue) context.addIssue({ code: "custom", ...issue });
 }
 
 /** A conversation that a model can be asked to continue. */
 export const conversationField = limitJsonSize(
-  sentMessages.superRefine(requireAnswerable).transform((messages) => messages.map(toMessage)),
+  sentMessages.superRefine(rejectUnsupportedInput).transform((messages) => messages.map(toMessage)),
 );
 /** A conversation that the app's own model answered. It may have used tools or images. */
 const recordedConversation = limitJsonSize(sentMessages.transform((messages) => messages.map(toMessage)));
 
 /** Accepts a text or a conversation. A zod union hides the specific errors, so this reports a list's first error. */
-function textOr<Conversation extends typeof conversationField>(text: z.ZodString, conversation: Conversation) {
+function textOrConversation<Conversation extends typeof conversationField>(
+  text: z.ZodString,
+  conversation: Conversation,
+) {
   return z.union([text, conversation], {
     error({ input, errors }) {
       const [issue] = Array.isArray(input) ? ((errors as z.core.$ZodIssue[][])[1] ?? []) : [];
@@ -86,12 +89,12 @@ function textOr<Conversation extends typeof conversationField>(text: z.ZodString
   });
 }
 
-export const recordedInputField = textOr(textField(), recordedConversation);
-export const requestedInputField = textOr(nonEmptyTextField(), conversationField);
+export const recordedInputField = textOrConversation(textField(), recordedConversation);
+export const requestedInputField = textOrConversation(nonEmptyTextField(), conversationField);
 
 /**
- * The text that analyses, cases and pages use for an input. Instructions are left out, because they usually hold the
- * skill's own prompt.
+ * The text that analyses, cases and pages use for an input. System and developer messages are left out, because they
+ * usually hold the skill's own prompt.
  */
 export function inputText(input: string | Message[] | null | undefined): string | null | undefined {
   if (!Array.isArray(input)) return input;

@@ -35,7 +35,8 @@ export function finalColumns(aiDraft: string, format: TextFormat, final: FinalIn
     edit_ratio: ratio,
     edit_ratio_exact: exact,
     edit_runs: runs,
-    // A discarded draft counts as fully edited in the trend and in trials. A null length excludes it from analysis.
+    // A discarded draft counts as fully edited in the trend and in trials. A null `pair_length` keeps its edit out of
+    // analyses.
     pair_length: isDiscarded(pair) ? null : pair.draft.length + pair.final.length,
     feedback_rating: final.feedback_rating ?? null,
     feedback_comment: final.feedback_comment ?? null,

@@ -128,24 +128,24 @@ function notStoredYet(id: string): Problem {
  */
 function relayTo(onText: (delta: string) => unknown): (delta: string) => void {
   let pending = "";
-  let isBlocked = false;
+  let isSendingOrFailed = false;
   async function flush(): Promise<void> {
-    isBlocked = true;
+    isSendingOrFailed = true;
     while (pending) {
       const text = pending;
       pending = "";
       await onText(text);
     }
-    isBlocked = false;
+    isSendingOrFailed = false;
   }
   return (delta) => {
     pending += delta;
     // A failure means that the caller has gone, and the draft is still generated and stored.
-    if (!isBlocked) flush().catch(() => {});
+    if (!isSendingOrFailed) flush().catch(() => {});
   };
 }
 
-/** An object with no connected caller is evicted after 70 s without an event. A periodic alarm prevents that. */
+/** A Durable Object with no connected caller is evicted after 70 s without an event. A periodic alarm prevents that. */
 const HEARTBEAT_MS = 20 * SECOND;
 const UNSAVED_KEY_PREFIX = "unsaved-draft:";
 
@@ -162,7 +162,7 @@ export interface WrittenDraft {
   /** Zero if an earlier request generated the draft. */
   usage: TokenCounts;
   isTruncated: boolean;
-  /** False while the database is unavailable. The object then keeps the draft until it can be stored. */
+  /** False while the database is unavailable. The Durable Object then keeps the draft until it can be stored. */
   isStored: boolean;
 }
 

@@ -25,20 +25,20 @@ export function ownerOf({ role, name }: Caller): string {
 }
 
 /**
- * Checks that the caller may store work under these skills. A key's list of allowed skills is updated when a skill is
- * renamed, so work that is sent under the former name is returned with the current name.
+ * Checks that the caller may use the skill of each item, such as a draft. A key's list of allowed skills is updated
+ * when a skill is renamed, so an item that is sent under the former name is returned with the current name.
  */
-export async function requireAllowedSkills<Work extends { skill: string }>(
+export async function requireAllowedSkills<Item extends { skill: string }>(
   services: Services,
   caller: Caller,
-  sent: Work[],
-): Promise<Work[]> {
-  const refused = sent.flatMap(({ skill }) => (caller.skills && !caller.skills.includes(skill) ? skill : []));
-  const renames = await findRenames(services, refused);
-  return sent.map((work) => {
-    const skill = renames.get(work.skill) ?? work.skill;
+  sent: Item[],
+): Promise<Item[]> {
+  const disallowedNames = sent.flatMap(({ skill }) => (caller.skills && !caller.skills.includes(skill) ? skill : []));
+  const renames = await findRenames(services, disallowedNames);
+  return sent.map((item) => {
+    const skill = renames.get(item.skill) ?? item.skill;
     requireSkillAccess(caller, skill);
-    return { ...work, skill };
+    return { ...item, skill };
   });
 }
 

@@ -35,7 +35,10 @@ export function toDraftView(row: DraftRow): DraftView {
   return { ...draft, diff: edit_runs && diffOf(row, edit_runs) };
 }
 
-/** An earlier release cleaned texts differently, so its stored run lengths may not match and are then recomputed. */
+/**
+ * An earlier release cleaned texts differently, so the run lengths that it stored may not fit the cleaned texts. The
+ * diff is then recomputed.
+ */
 function diffOf({ ai_draft, human_final, format }: DraftRow, runs: number[]): DiffSegment[] {
   const { draft, final } = cleanPair(ai_draft, human_final ?? "", format);
   const stored = toSegments(draft, final, runs);

@@ -102,7 +102,7 @@ async function fingerprintsOf(db: Db, ids: string[]): Promise<DraftFingerprint[]
   );
 }
 
-const WITHOUT_FINAL = {
+const CLEARED_FINAL_COLUMNS = {
   human_final: null,
   finalized_at: null,
   final_stored_at: null,
@@ -133,7 +133,7 @@ export async function correctDrafts({ db }: Services, corrections: DraftCorrecti
       ? sql`iif(${drafts.pair_length} is null, ${now}, ${drafts.feedback_stored_at})`
       : undefined;
     return [
-      update(human_final === null ? WITHOUT_FINAL : finalChanges, isNotNull(drafts.finalized_at)),
+      update(human_final === null ? CLEARED_FINAL_COLUMNS : finalChanges, isNotNull(drafts.finalized_at)),
       update({ author, ...inputColumns(input), context, ...feedback, feedback_stored_at, stored_at: now }),
     ];
   });

@@ -13,16 +13,17 @@ import type { DraftInput } from "./input.ts";
 /** The app name for drafts that Whetstone generates itself, which always record their assignment. */
 export const INTERNAL_APP = "(whetstone)";
 
-const ASSIGNMENT = /^v([1-9]\d*)(?:\.(trial_\w+)|\.pinned)?$/;
+const ASSIGNMENT_PATTERN = /^v([1-9]\d*)(?:\.(trial_\w+)|\.pinned)?$/;
 
 export interface ServedPrompt extends VersionedPrompt {
   /** Opaque to apps, which send it back with the draft. */
   assignment: string;
   /** The version of the author's personal layer, if the prompt includes one. */
   layer_version?: number;
-  /** These are set only if the app asked for a label or a version. */
+  /** `label`, `live_version` and `behind` are set only if the app asked for a label or a version. */
   label?: string;
   live_version?: number;
+  /** Whether the served version's text differs from the live version's. */
   behind?: boolean;
 }
 
@@ -34,7 +35,8 @@ interface PromptConsumer extends Pin {
 
 /**
  * Builds the prompt from the live version or a trial arm, plus the author's layer, filtered by the context. A request
- * for a specific label or version gets neither a trial arm nor a layer, since those change without a person's decision.
+ * for a specific label or version gets neither a trial arm nor a layer, since trials and layers change without a
+ * person's decision.
  */
 export async function servePrompt(
   services: Services,
@@ -70,17 +72,17 @@ export async function servePrompt(
 /** The version and trial that produced a draft, as the app reports them. Neither is ever inferred. */
 export function originOf(draft: DraftInput, errorPrefix: string): { version: number | null; trial_id: string | null } {
   const { assignment } = draft;
-  const [, assigned, trial_id = null] = ASSIGNMENT.exec(assignment ?? "") ?? [];
-  if (assignment && !assigned)
+  const [, assignedVersion, trial_id = null] = ASSIGNMENT_PATTERN.exec(assignment ?? "") ?? [];
+  if (assignment && !assignedVersion)
     throw new Problem(
       "invalid_input",
       `${errorPrefix}assignment: send it exactly as /prompt returned it, or leave it out.`,
     );
-  const version = draft.version ?? (assigned ? Number(assigned) : null);
-  if (assigned && version !== Number(assigned)) {
+  const version = draft.version ?? (assignedVersion ? Number(assignedVersion) : null);
+  if (assignedVersion && version !== Number(assignedVersion)) {
     throw new Problem(
       "invalid_input",
-      `${errorPrefix}version: is ${version}, but the assignment is for version ${assigned}.`,
+      `${errorPrefix}version: is ${version}, but the assignment is for version ${assignedVersion}.`,
     );
   }
   return { version, trial_id };
@@ -107,8 +109,9 @@ export async function requireDraftVersions(
     services,
     skills.filter((skill) => !live.get(skill)),
   );
-  const moved = renames.size > 0 ? await findLiveVersionNumbers(services, [...renames.values()]) : live;
-  const liveVersionOf = (skill: string): number => live.get(skill) ?? moved.get(renames.get(skill) ?? skill) ?? 0;
+  const liveAfterRename = renames.size > 0 ? await findLiveVersionNumbers(services, [...renames.values()]) : live;
+  const liveVersionOf = (skill: string): number =>
+    live.get(skill) ?? liveAfterRename.get(renames.get(skill) ?? skill) ?? 0;
   const invalid = unverified.find(({ skill, version }) => (version ?? 0) > liveVersionOf(skill));
   if (!invalid) return renames;
   const { errorPrefix, skill, version } = invalid;

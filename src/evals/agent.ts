@@ -35,6 +35,7 @@ export const agentOptions = z.strictObject({
 });
 export type AgentOptions = z.output<typeof agentOptions>;
 
+/** What is run: the skill being evaluated, the copy that it is compared against, or no skill at all. */
 export type SkillVariant = "candidate" | "against" | "without_skill";
 
 export interface AgentRun {
@@ -99,10 +100,10 @@ export function requireModelsOrAgent(env: Env, models: string[], agent: AgentOpt
 }
 
 /**
- * `waiting_for` shares a row of 2 MB with the job's input. Requests that do not fit are listed the next time that the
- * job suspends.
+ * The requests are stored in the job's `waiting_for`, which shares D1's 2 MB row with the job's input. Requests that do
+ * not fit are listed the next time that the job suspends.
  */
-const MAX_WAIT_BYTES = 600_000;
+const MAX_PENDING_REQUEST_BYTES = 600_000;
 /** Like a model call, a question is repeated once if its reply cannot be read. */
 const QUESTION_ATTEMPTS = 2;
 
@@ -176,7 +177,7 @@ export class AgentDelegate {
     let bytes = 0;
     return [...this.#unanswered].filter((request, index) => {
       bytes += byteLength(JSON.stringify(request));
-      return index === 0 || bytes <= MAX_WAIT_BYTES;
+      return index === 0 || bytes <= MAX_PENDING_REQUEST_BYTES;
     });
   }
 }

@@ -17,6 +17,7 @@ import { checkSchema, checksFor, isJudged, needsWorkspace, scoreOf } from "./che
 import { judgeOutput } from "./judge.ts";
 import { requireChecklist } from "./store.ts";
 
+/** A draft is skipped if it and its final are together longer than this many characters. */
 const MAX_PAIR_LENGTH = 40_000;
 
 export const agreementOptions = z.strictObject({
@@ -97,14 +98,15 @@ export async function startAgreement(
 }
 
 async function runAgreement(job: Job, { count, model, checks }: AgreementInput): Promise<AgreementReport> {
-  const samples = await job.step("drafts", () => findSamples(job, count));
-  if (samples.length === 0) throw new Problem("invalid_state", "No draft of this skill has been edited or rated yet.");
+  const draftsToScore = await job.step("drafts", () => findDraftsToScore(job, count));
+  if (draftsToScore.length === 0)
+    throw new Problem("invalid_state", "No draft of this skill has been edited or rated yet.");
   const score = async (key: string, input: string, output: string | null): Promise<number | null> => {
     const judged = output === null ? null : await judgeOutput(job, key, { model, checks, input, output });
     return judged?.ok ? scoreOf(checks, judged.value) : null;
   };
   const judged = await job.all(
-    samples.map(async ({ id, rating, input, draft, final }, index): Promise<ScoredDraft> => {
+    draftsToScore.map(async ({ id, rating, input, draft, final }, index): Promise<ScoredDraft> => {
       const [draft_score = null, final_score = null] = await job.all([
         score(`draft:${index}`, input, draft),
         score(`final:${index}`, input, final),
@@ -113,13 +115,14 @@ async function runAgreement(job: Job, { count, model, checks }: AgreementInput):
     }),
   );
   const unscored = judged.filter(
-    (draft, index) => draft.draft_score === null || (samples[index]?.final !== null && draft.final_score === null),
+    (draft, index) =>
+      draft.draft_score === null || (draftsToScore[index]?.final !== null && draft.final_score === null),
   ).length;
   return { finals: agreementWithFinals(judged), ratings: agreementWithRatings(judged), unscored, drafts: judged };
 }
 
 /** The newest drafts that were edited or rated, cleaned and with contact details masked. */
-async function findSamples(
+async function findDraftsToScore(
   { db, skill }: Job,
   count: number,
 ): Promise<{ id: string; rating: number | null; input: string; draft: string; final: string | null }[]> {

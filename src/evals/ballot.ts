@@ -40,7 +40,7 @@ const replySchema = z.object({
 });
 export type BallotReply = z.infer<typeof replySchema>;
 
-/** A champion can be set without its input, and must not be penalised for that. */
+/** A person can set a champion without giving its input, and the judge must not penalise the champion for that. */
 const NO_INPUT =
   "(Not recorded. Assume the input that this candidate evidently answers; do not count its absence against the candidate.)";
 

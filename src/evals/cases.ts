@@ -132,7 +132,9 @@ export function parseCase({ location, value }: CaseEntry): Case {
   const text = input ?? prompt;
   if (text === undefined) throw new ParseError(`${location} has no "input".`);
 
-  const named = Object.entries({ ...rest, ...variables }).filter((pair): pair is [string, string] => pair[1] !== null);
+  const allVariables = Object.entries({ ...rest, ...variables }).filter(
+    (pair): pair is [string, string] => pair[1] !== null,
+  );
   const expected = [...(expectations ?? []), ...(assertions ?? [])];
   // skill-creator writes `expected_output` first and adds the expectations later, so `expected_output` is used only if
   // there are no expectations.
@@ -140,14 +142,14 @@ export function parseCase({ location, value }: CaseEntry): Case {
     const described = EXPECTED_OUTPUT_PREFIX + expected_output;
     expected.push(parseOrThrow(sentence, described, () => `${location}, expected_output`));
   }
-  const found = {
+  const testCase = {
     input: text,
-    ...(named.length > 0 && { variables: Object.fromEntries(named) }),
+    ...(allVariables.length > 0 && { variables: Object.fromEntries(allVariables) }),
     ...(expected.length > 0 && { expectations: expected }),
     ...(checks.length > 0 && { checks }),
     ...(files?.length && { files }),
   };
-  return { id: id ?? shortHash(caseIdentity(found)), ...found };
+  return { id: id ?? shortHash(caseIdentity(testCase)), ...testCase };
 }
 
 /** Duplicates are merged, because otherwise a case could be in both the search set and the held-out set. */
@@ -157,19 +159,20 @@ export function parseCases(entries: CaseEntry[]): Case[] {
   const byIdentity = new Map<string, Case>();
   const locationById = new Map<string, string>();
   for (const entry of entries) {
-    const found = parseCase(entry);
-    const identity = caseIdentity(found);
-    const first = byIdentity.get(identity) ?? found;
-    if (first === found) {
-      const other = locationById.get(found.id);
-      if (other) throw new ParseError(`${other} and ${entry.location} have the same id, "${found.id}".`);
-      locationById.set(found.id, entry.location);
-      byIdentity.set(identity, found);
+    const testCase = parseCase(entry);
+    const identity = caseIdentity(testCase);
+    const first = byIdentity.get(identity) ?? testCase;
+    if (first === testCase) {
+      const other = locationById.get(testCase.id);
+      if (other) throw new ParseError(`${other} and ${entry.location} have the same id, "${testCase.id}".`);
+      locationById.set(testCase.id, entry.location);
+      byIdentity.set(identity, testCase);
       if (byIdentity.size > CASE_LIMITS.cases) throw tooManyCasesError();
     }
-    if (found.expectations) first.expectations = [...new Set([...(first.expectations ?? []), ...found.expectations])];
-    if (found.checks) {
-      const all = [...(first.checks ?? []), ...found.checks];
+    if (testCase.expectations)
+      first.expectations = [...new Set([...(first.expectations ?? []), ...testCase.expectations])];
+    if (testCase.checks) {
+      const all = [...(first.checks ?? []), ...testCase.checks];
       first.checks = [...new Map(all.map((check) => [JSON.stringify(check), check])).values()];
     }
     if ((first.checks?.length ?? 0) > CASE_LIMITS.expectations)

@@ -8,7 +8,7 @@ import { type Checklist, type ChecklistItem, readChecklist } from "./checklist.t
 import { checklistYaml, type FormerIds } from "./checklist-yaml.ts";
 
 export interface ChecksEdit {
-  /** A checklist cannot be empty, so it is deleted with its last check. */
+  /** The checks after the edit. If there are none, the checklist is deleted, since it cannot be empty. */
   items: ChecklistItem[];
   formerIds?: FormerIds;
 }

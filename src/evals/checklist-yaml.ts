@@ -13,42 +13,42 @@ export type FormerIds = Map<string, string>;
  * dropped only together with the check that it belongs to.
  */
 export function checklistYaml(checklist: Checklist, before?: string | null, formerIds: FormerIds = new Map()): string {
-  if (before && describes(before, checklist)) return before;
+  if (before && parsesToChecklist(before, checklist)) return before;
   const old = parseDocument(before ?? "");
   const oldItems = old.get("items", true);
   const oldChecks = isSeq(oldItems) ? oldItems.items.filter(isMap) : [];
   const { items, scoring, ...head } = checklist;
-  const counterparts = items.map(({ id }) =>
+  const oldNodes = items.map(({ id }) =>
     oldChecks.find((node) => String(node.get("id")).trim().normalize() === (formerIds.get(id) ?? id)),
   );
   const written = items.map(({ weight, guard, ...item }, index) => ({
     ...item,
-    ...((weight !== 1 || counterparts[index]?.get("weight") === weight) && { weight }),
-    ...((guard || counterparts[index]?.get("guard") === guard) && { guard }),
+    ...((weight !== 1 || oldNodes[index]?.get("weight") === weight) && { weight }),
+    ...((guard || oldNodes[index]?.get("guard") === guard) && { guard }),
   }));
   const document = new Document(
     { ...head, items: written, ...(old.has("scoring") && { scoring }) },
     { aliasDuplicateObjects: false },
   );
 
-  // The parser gives the comment above the first check to the list, but it must move with that check.
+  // The parser gives the comment above the first check to the list, but that comment must move with the check.
   if (isSeq(oldItems) && oldChecks[0]) {
     oldChecks[0].commentBefore = joinComments([oldItems.commentBefore, oldChecks[0].commentBefore]);
     oldItems.commentBefore = null;
   }
-  const orphans = copyComments(old.contents, document.contents, oldItems);
-  document.commentBefore = joinComments([old.commentBefore, ...orphans]);
+  const unplacedComments = copyComments(old.contents, document.contents, oldItems);
+  document.commentBefore = joinComments([old.commentBefore, ...unplacedComments]);
   document.comment = old.comment;
-  counterparts.forEach((counterpart, index) => {
+  oldNodes.forEach((oldNode, index) => {
     const check = document.getIn(["items", index], true) as Node;
-    const orphans = copyComments(counterpart, check);
-    check.commentBefore = joinComments([check.commentBefore, ...orphans]);
+    const unplacedComments = copyComments(oldNode, check);
+    check.commentBefore = joinComments([check.commentBefore, ...unplacedComments]);
     if (index === 0) check.spaceBefore = false;
   });
   return document.toString({ lineWidth: 0 });
 }
 
-function describes(text: string, checklist: Checklist): boolean {
+function parsesToChecklist(text: string, checklist: Checklist): boolean {
   try {
     return JSON.stringify(readChecklist(text)) === JSON.stringify(readChecklist(checklist));
   } catch (error) {

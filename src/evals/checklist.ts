@@ -107,14 +107,17 @@ export function needsWorkspace(item: ChecklistItem): boolean {
 }
 
 export const itemInput = itemFields
-  .refine((it) => it.file || (it.exists === undefined && it.changed === undefined), "exists and changed go with file")
   .refine(
-    (it) => it.exists !== false || [...TEXT_KEYS, "changed" as const].every((key) => it[key] === undefined),
+    (item) => item.file || (item.exists === undefined && item.changed === undefined),
+    "exists and changed go with file",
+  )
+  .refine(
+    (item) => item.exists !== false || [...TEXT_KEYS, "changed" as const].every((key) => item[key] === undefined),
     "a file that must not exist can have no other constraint",
   )
-  .refine((it) => it.question || !isJudged(it), `needs a question, or one of ${MECHANICAL_KEYS.join(", ")}`)
+  .refine((item) => item.question || !isJudged(item), `needs a question, or one of ${MECHANICAL_KEYS.join(", ")}`)
   .refine(
-    (it) => it.contains || it.lacks || (it.case_sensitive === undefined && it.whole_words === undefined),
+    (item) => item.contains || item.lacks || (item.case_sensitive === undefined && item.whole_words === undefined),
     "case_sensitive and whole_words go with contains or lacks. In a regex, write (?i) and \\b",
   );
 
@@ -202,11 +205,11 @@ export interface CheckResult {
 export function checksFor(checklist: Checklist | null | undefined, testCase?: Case): Check[] {
   const items = (checklist?.items ?? []).map((item) => ({ ...item, question: questionOf(item) }));
   const expected = (testCase?.expectations ?? []).map((question) => ({ question, weight: 1, guard: false }));
-  const own = [...expected, ...(testCase?.checks ?? [])].map((check, index) => {
+  const caseChecks = [...expected, ...(testCase?.checks ?? [])].map((check, index) => {
     const item = { ...check, id: `${testCase?.id}#${index + 1}` };
     return { ...item, question: questionOf(item) };
   });
-  return [...items, ...own];
+  return [...items, ...caseChecks];
 }
 
 /**

@@ -8,20 +8,20 @@ export const EXECUTION_LIMITS = { toolCalls: 100, toolCall: 600, files: 100, fil
 
 export const checkResultSchema = z.object({ id: z.string(), result: z.enum(["PASS", "FAIL"]), reason: z.string() });
 
-const characters = (limit: number): z.ZodString => textField().max(limit);
+const textUpTo = (limit: number): z.ZodString => textField().max(limit);
 
 export const executionSchema = z
   .object({
     output: textField().describe("The final answer."),
     tool_calls: z
-      .array(characters(EXECUTION_LIMITS.toolCall))
+      .array(textUpTo(EXECUTION_LIMITS.toolCall))
       .max(EXECUTION_LIMITS.toolCalls)
       .optional()
       .describe("One line for each tool call of an agent, in order."),
     files: z
       .array(
         z.object({
-          path: characters(1000),
+          path: textUpTo(1000),
           change: z.enum(["added", "modified", "deleted"]),
           text: textField().nullable().describe("The start of the new text. Null for a binary or deleted file."),
         }),
@@ -34,7 +34,7 @@ export const executionSchema = z
       .optional()
       .describe("The files that an agent changed in its workspace."),
     checks: z
-      .array(checkResultSchema.extend({ id: characters(200), reason: characters(2000) }))
+      .array(checkResultSchema.extend({ id: textUpTo(200), reason: textUpTo(2000) }))
       .max(100)
       .optional()
       .describe("The results of the checks on files, tools and commands, which are evaluated in the workspace."),

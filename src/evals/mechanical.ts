@@ -82,11 +82,13 @@ function lacks(phrases: string[], item: ChecklistItem): Constraint {
   };
 }
 
-function matches(pattern: string, wanted: boolean): Constraint {
+function matches(pattern: string, shouldMatch: boolean): Constraint {
   return {
-    requirement: `${wanted ? "match" : "avoid"} the pattern /${pattern}/`,
+    requirement: `${shouldMatch ? "match" : "avoid"} the pattern /${pattern}/`,
     violation: (output) =>
-      compilePattern(pattern).test(output) === wanted ? null : `${wanted ? "Does not match" : "Matches"} /${pattern}/.`,
+      compilePattern(pattern).test(output) === shouldMatch
+        ? null
+        : `${shouldMatch ? "Does not match" : "Matches"} /${pattern}/.`,
   };
 }
 

@@ -20,14 +20,14 @@ const WORD = /[\p{L}\p{M}\p{N}_./${}<>*~:@%-]+/gu;
 // A Korean or Japanese particle may follow the extension with no space.
 const PATH = /^.*[^/.]\.[a-z]{1,4}\d?(?![\w/])/i;
 const SKILL_FOLDER_VARIABLE = /^(?:\$?\{\w*(?:skill|base|plugin)\w*\}|\$\w*(?:skill|plugin)\w*)\//i;
-const UNSPACED_PROSE = /^[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}:]+(?=[a-z.])/iu;
-const BUNDLED = /^(?:references?|assets|templates|examples|resources)\//;
+const LEADING_CJK_TEXT = /^[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}:]+(?=[a-z.])/iu;
+const RESOURCE_FOLDER = /^(?:references?|assets|templates|examples|resources)\//;
 const SCRIPT = /\.(?:py|sh|[cm]?[jt]s|rb|ps1)$/;
 const DOCUMENT = /\.(?:md|txt|json|ya?ml|csv)$/;
-const RUN_BEFORE = /\b(?:python3?|node|bash|sh|ruby|run|execute) [`"']?$/i;
-const LINK_BEFORE = /\]\(<?$|^\[[^\]]+\]: $/;
-const READ_BEFORE = /\b(?:read|see|load|consult|follow|refer to)\b[^.|]{0,30}$/i;
-const READ_AFTER = /^[^.|]{0,12}(?:참고|참조|읽|参照|参考)/;
+const RUN_VERB_BEFORE = /\b(?:python3?|node|bash|sh|ruby|run|execute) [`"']?$/i;
+const LINK_SYNTAX_BEFORE = /\]\(<?$|^\[[^\]]+\]: $/;
+const READ_VERB_BEFORE = /\b(?:read|see|load|consult|follow|refer to)\b[^.|]{0,30}$/i;
+const READ_VERB_AFTER = /^[^.|]{0,12}(?:참고|참조|읽|参照|参考)/;
 const SHELL_BLOCK = /^[ \t]*(?:```|~~~)(?:bash|sh|shell|zsh|console|powershell)\b|(?:^|\s)!`[^`\n]+`/im;
 const PROGRAMS = "git|gh|npm|npx|pnpm|yarn|uvx?|pip3?|python3?|node|pytest|cargo|docker|kubectl|curl|grep|rg|jq";
 const INLINE_COMMAND = new RegExp(
@@ -44,7 +44,7 @@ const SCRIPT_FOLDER = /(?:^|\/)(?:scripts|hooks|bin)\//;
 const SCRIPT_WITHOUT_EXTENSION =
   /(?:(?<=`|\.\/|\}\/|_DIR\/|^[ \t]{0,12})|(?<![\w/.-])(?=\w+\/\w+[-_]))((?:scripts|bin)\/\w[\w-]{0,100})(?![\w/*{<-]|\.\w)/gm;
 const PROMPT_FOLDER = /^(?:agents|prompts)\//;
-const WRITE_BEFORE = /\b(?:write|save|create|output|generate)\w{0,3}\b[^.|]{0,40}$/i;
+const WRITE_VERB_BEFORE = /\b(?:write|save|create|output|generate)\w{0,3}\b[^.|]{0,40}$/i;
 const NAMED_TOOL =
   /\b(?:MCP|WebFetch|WebSearch|AskUserQuestion|mcp__\w+|(?:Agent|Task|Bash|Read|Write|Edit|Grep|Glob)(?=[`*]{0,2} tool\b))\b/g;
 
@@ -64,14 +64,14 @@ interface PathMention {
   after: string;
   isInCodeOrComment: boolean;
   /** Whether it is written as relative to the skill's folder, as in ./a.md or {baseDir}/a.md. */
-  isAnchored: boolean;
+  isRelativeToSkill: boolean;
 }
 
 function* pathsIn(body: string): Generator<PathMention> {
   for (const { text: line, isInCodeOrComment } of scanLines(body).lines) {
     for (const { 0: word, index } of line.matchAll(WORD)) {
       if (word.length > MAX_PATH_LENGTH || !word.includes(".")) continue;
-      const bare = word.replace(/^[*<@]+/, "").replace(UNSPACED_PROSE, "");
+      const bare = word.replace(/^[*<@]+/, "").replace(LEADING_CJK_TEXT, "");
       const path = PATH.exec(bare.replace(SKILL_FOLDER_VARIABLE, ""))?.[0];
       // URLs, globs and files on the user's own machine or in their project are not part of the skill.
       if (!path || /[:${}<>*@]|^[/~]|^\.\w|^www\./.test(path)) continue;
@@ -84,7 +84,7 @@ function* pathsIn(body: string): Generator<PathMention> {
         before: line.slice(Math.max(0, index - 60), index),
         after,
         isInCodeOrComment,
-        isAnchored: SKILL_FOLDER_VARIABLE.test(bare) || (!isInCodeOrComment && bare.startsWith("./")),
+        isRelativeToSkill: SKILL_FOLDER_VARIABLE.test(bare) || (!isInCodeOrComment && bare.startsWith("./")),
       };
     }
   }
@@ -133,16 +133,17 @@ export function needsOf(
   const { head, body } = splitSkill(content);
   const files = new Set(casePaths(caseFiles));
   const scripts = new Set<string>();
-  for (const { path, before, after, isInCodeOrComment, isAnchored } of pathsIn(body)) {
+  for (const { path, before, after, isInCodeOrComment, isRelativeToSkill } of pathsIn(body)) {
     // A link inside a code fence is an example of output.
-    const linked = !isInCodeOrComment && LINK_BEFORE.test(before);
-    if (SCRIPT.test(path) && !BUNDLED.test(path)) {
-      if (linked || RUN_BEFORE.test(before) || SCRIPT_FOLDER.test(path)) scripts.add(path);
-    } else if (linked || BUNDLED.test(path)) {
+    const linked = !isInCodeOrComment && LINK_SYNTAX_BEFORE.test(before);
+    if (SCRIPT.test(path) && !RESOURCE_FOLDER.test(path)) {
+      if (linked || RUN_VERB_BEFORE.test(before) || SCRIPT_FOLDER.test(path)) scripts.add(path);
+    } else if (linked || RESOURCE_FOLDER.test(path)) {
       files.add(path);
     } else if (DOCUMENT.test(path) && path !== "SKILL.md") {
-      const isOwn = (isAnchored || PROMPT_FOLDER.test(path)) && path.endsWith(".md") && !WRITE_BEFORE.test(before);
-      if (isOwn || READ_BEFORE.test(before) || READ_AFTER.test(after)) files.add(path);
+      const isSkillFile =
+        (isRelativeToSkill || PROMPT_FOLDER.test(path)) && path.endsWith(".md") && !WRITE_VERB_BEFORE.test(before);
+      if (isSkillFile || READ_VERB_BEFORE.test(before) || READ_VERB_AFTER.test(after)) files.add(path);
     }
   }
   for (const [, path = ""] of body.matchAll(SCRIPT_WITHOUT_EXTENSION)) scripts.add(path);
@@ -150,7 +151,7 @@ export function needsOf(
   // as config.json may hold secrets.
   for (const path of namedFiles(content, bundled)) {
     if (path.endsWith(".md")) files.add(path);
-    else if (!BUNDLED.test(path) && (SCRIPT.test(path) || SCRIPT_FOLDER.test(path))) scripts.add(path);
+    else if (!RESOURCE_FOLDER.test(path) && (SCRIPT.test(path) || SCRIPT_FOLDER.test(path))) scripts.add(path);
   }
   const present = new Set(attached.flatMap((path) => [path, path.slice(path.lastIndexOf("/") + 1)]));
   return {
@@ -160,7 +161,7 @@ export function needsOf(
   };
 }
 
-/** Whether running the skill as plain text would measure something other than what it does in an agent. */
+/** Whether the skill relies on scripts or tools, so that only a run by an agent can measure it properly. */
 export function needsAgent({ scripts, tools }: SkillNeeds): boolean {
   return scripts.length + tools.length > 0;
 }

@@ -41,11 +41,11 @@ export function checkRunnable(
         { apiAdvice: `Send "checklist", or store one with PUT /v1/skills/${skill}/checklist.` },
       );
     }
-    const undecidable = kind === "text" && checks.find(needsWorkspace);
-    if (undecidable) {
+    const workspaceCheck = kind === "text" && checks.find(needsWorkspace);
+    if (workspaceCheck) {
       throw new Problem(
         "invalid_input",
-        `The check "${undecidable.id}" is about files, tools or a command, which a plain-text run does not have. Run the skill from the command line with --agent.`,
+        `The check "${workspaceCheck.id}" is about files, tools or a command, which a plain-text run does not have. Run the skill from the command line with --agent.`,
       );
     }
   }

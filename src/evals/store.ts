@@ -119,7 +119,7 @@ export function draftedCasesWrite(db: Db, skill: string, list: Case[]): Write {
  * Adds to the accepted cases, and returns how many are new. Duplicates, ids and limits are checked across the old and
  * new cases together.
  */
-export async function addCases(db: Db, skill: string, added: Case[], also: Write[] = []): Promise<number> {
+export async function addCases(db: Db, skill: string, added: Case[], extraWrites: Write[] = []): Promise<number> {
   const stored = await findCases(db, skill, "accepted");
   const all = parseCases([
     ...stored.map((value) => ({ location: "A stored case", value })),
@@ -127,7 +127,7 @@ export async function addCases(db: Db, skill: string, added: Case[], also: Write
   ]);
   const unchanged = new Set(stored.map((item) => JSON.stringify(item)));
   const changed = all.filter((item) => !unchanged.has(JSON.stringify(item)));
-  await commit(db, [...also, upsert(db, skill, "accepted", changed)]);
+  await commit(db, [...extraWrites, upsert(db, skill, "accepted", changed)]);
   return all.length - stored.length;
 }
 

@@ -64,6 +64,7 @@ export type Basis = z.infer<typeof basisSchema>;
 /** The number of drafts that must show a habit before it is proposed. */
 export const MIN_OCCURRENCES = 3;
 export const GATE_VERSION = 2;
+/** A rule can be safe only if people follow it in at least this percentage of the drafts that it applies to. */
 export const SAFE_PERCENT = 70;
 const SAFE_CATEGORIES: Category[] = ["tone", "style", "format"];
 export const MAX_LEARNED_RULES = 20;
@@ -97,7 +98,9 @@ export interface GatedRule {
   rule: string;
   category: Category;
   basis: Basis;
+  /** How many drafts the rule applies to. */
   applies: number;
+  /** How many of those drafts were edited as the rule says. */
   followed: number;
   edits: Edit[];
 }
@@ -109,8 +112,11 @@ export interface GatedRule {
 export function gateRule(rule: GatedRule, skill: { content: string; sources: string[] }): GateVerdict {
   const { applies, followed } = rule;
   const isFrequent = applies > 0 && followed <= applies && followed * 100 >= applies * SAFE_PERCENT;
-  const rare = `People follow it in ${followed} of ${applies} drafts, which is under ${SAFE_PERCENT}%.`;
-  return classifyRisks([...collectRisks([[!isFrequent, "low_frequency", rare]]), ...ruleRisks(rule, skill)]);
+  const lowFrequencyDetail = `People follow it in ${followed} of ${applies} drafts, which is under ${SAFE_PERCENT}%.`;
+  return classifyRisks([
+    ...collectRisks([[!isFrequent, "low_frequency", lowFrequencyDetail]]),
+    ...ruleRisks(rule, skill),
+  ]);
 }
 
 /** The risks of any rule, whether it was learned or the optimiser added it. `category` is null if it is unknown. */

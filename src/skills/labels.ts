@@ -23,7 +23,7 @@ export type Label = typeof labels.$inferSelect & {
   behind: boolean;
 };
 export type LabelMove = typeof labelMoves.$inferSelect;
-type Audit = Pick<SaveOptions, "author" | "reason">;
+type AuditFields = Pick<SaveOptions, "author" | "reason">;
 
 function selectLabels(db: Db, skill: string, label?: string): Promise<Label[]> {
   const liveVersion = sql<number>`(select max(version) from ${versions} where skill = ${skill})`;
@@ -61,7 +61,7 @@ function noSuchLabel(skill: string, label: string): Problem {
 }
 
 /** Reads the label's current version inside the batch, so that the history is right even if two moves race. */
-function recordMove(db: Db, skill: string, label: string, to: number | null, { author, reason }: Audit): Write {
+function recordMove(db: Db, skill: string, label: string, to: number | null, { author, reason }: AuditFields): Write {
   const from = sql`(select version from ${labels} where skill = ${skill} and label = ${label})`;
   return db
     .insert(labelMoves)
@@ -76,22 +76,22 @@ export async function setLabel(
   skill: string,
   label: string,
   version: number,
-  { author, reason = null }: Audit,
+  { author, reason = null }: AuditFields,
 ): Promise<Label> {
   if (label === LATEST_LABEL) {
     throw new Problem("invalid_input", `"${LATEST_LABEL}" is reserved for the live version. Choose another label.`);
   }
   await requireVersion(services, skill, version);
   const { db } = services;
-  const position = { version, author, reason, updated_at: timestamp() };
+  const values = { version, author, reason, updated_at: timestamp() };
   await commit(db, [
     recordMove(db, skill, label, version, { author, reason }),
     db
       .insert(labels)
-      .values({ skill, label, ...position })
+      .values({ skill, label, ...values })
       .onConflictDoUpdate({
         target: [labels.skill, labels.label],
-        set: position,
+        set: values,
         setWhere: ne(labels.version, version),
       }),
   ]);
@@ -100,7 +100,12 @@ export async function setLabel(
 }
 
 /** Returns the label as it was. Its history is kept. */
-export async function removeLabel(services: Services, skill: string, label: string, audit: Audit): Promise<Label> {
+export async function removeLabel(
+  services: Services,
+  skill: string,
+  label: string,
+  audit: AuditFields,
+): Promise<Label> {
   const removed = await requireLabel(services, skill, label);
   const { db } = services;
   await commit(db, [
@@ -153,8 +158,8 @@ export async function requirePinnedPrompt(
   const found = await cache.get(JSON.stringify([skill, label, version]), async () => {
     const all = await services.db.select().from(labels).where(eq(labels.skill, skill));
     const live = await requireLiveVersion(services, skill);
-    const positions = new Map(all.map((row) => [row.label, row.version]));
-    const wanted = label && label !== LATEST_LABEL ? positions.get(label.normalize()) : (version ?? live.version);
+    const versionByLabel = new Map(all.map((row) => [row.label, row.version]));
+    const wanted = label && label !== LATEST_LABEL ? versionByLabel.get(label.normalize()) : (version ?? live.version);
     if (wanted === undefined) throw noSuchLabel(skill, label as string);
     const { content, reason } = wanted === live.version ? live : await requireVersion(services, skill, wanted);
     return {
@@ -163,7 +168,7 @@ export async function requirePinnedPrompt(
       live_version: live.version,
       behind: content !== live.content,
       reason,
-      labels: positions,
+      labels: versionByLabel,
     };
   });
   return found as PinnedPrompt;

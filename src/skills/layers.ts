@@ -53,7 +53,10 @@ export async function findLiveLayers({ db }: Services, skill: string): Promise<L
   }));
 }
 
-/** The stored stance of each mined rule, keyed by rule text. Rules that a reviewer reworded are left out. */
+/**
+ * The stored stance (structured meaning) of each mined rule, keyed by rule text. Rules that a reviewer reworded are
+ * left out.
+ */
 export async function findStances({ db }: Services, name: string): Promise<Map<string, Stance>> {
   const { skill, layer } = splitLayerName(name);
   const stance = sql<Stance | null>`${proposals.evidence} -> 'stance'`.mapWith(JSON.parse);
@@ -78,7 +81,7 @@ export async function findStances({ db }: Services, name: string): Promise<Map<s
 
 /**
  * The results of `withLayer`, keyed by the layer's text and the team's. The outer key is the layer's map of stances, so
- * entries are freed when the layer leaves its own cache.
+ * entries are freed when the layer is evicted from the cache of live prompts.
  */
 const promptCache = new WeakMap<Map<string, Stance>, Map<string, string>>();
 

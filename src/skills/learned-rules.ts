@@ -157,7 +157,7 @@ function commonListMarker(lines: MarkdownLine[]): string {
   return [...bullets].sort((a, b) => b[1].length - a[1].length)[0]?.[0] ?? markers[0]?.replace(/\d+/, "1") ?? "-";
 }
 
-/** Level two, unless the file's own sections are of level one. */
+/** The heading marker for a new section: "##", unless all of the file's own sections use "#". */
 function sectionLevel(lines: MarkdownLine[]): string {
   const levels = lines.flatMap(({ text, isInCodeOrComment }) =>
     isInCodeOrComment ? [] : (HEADING.exec(text)?.[1] ?? []),

@@ -14,7 +14,7 @@ export interface VersionedPrompt {
 export interface LivePrompt extends VersionedPrompt {
   /** The running trial, with the prompts of its control and its candidate. */
   trial?: Trial & { arms: [VersionedPrompt, VersionedPrompt] };
-  /** For a layer, the stances of its learned rules. */
+  /** For a layer, the stance (structured meaning) of each learned rule, keyed by the rule's text. */
   stances?: Map<string, Stance>;
 }
 

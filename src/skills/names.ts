@@ -1,4 +1,4 @@
-// Tracks whether a skill name is in use or free, and whether a former name was renamed or deleted.
+// Tracks whether a skill name is in use or free, and whether the skill that once had it was renamed or deleted.
 
 import { and, eq, exists, inArray, not, notExists, or, type SQL, sql } from "drizzle-orm";
 import { Problem } from "../lib/errors.ts";

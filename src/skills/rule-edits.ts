@@ -22,19 +22,21 @@ export const MAX_RULE_BYTES = 4096;
 /** The rules that have a line of their own in this text. A rule that was merged into another has none. */
 export function rulesInText(rules: Rule[], layer: string | null, content: string): Rule[] {
   const lines = new Set(learnedRules(content).map(({ text }) => text));
-  const unstamped = oneLine([...lines].reduce((rest, rule) => removeLearnedRule(rest, rule), content));
+  const otherText = oneLine([...lines].reduce((rest, rule) => removeLearnedRule(rest, rule), content));
   const present = rules.filter(
     (rule) =>
       rule.layer === layer &&
       rule.status === "standing" &&
       rule.text !== "" &&
-      (lines.has(rule.text) || unstamped.includes(rule.text)),
+      (lines.has(rule.text) || otherText.includes(rule.text)),
   );
   // Two habits can have the same rule text, which is listed only once.
   return [...new Map(present.map((rule) => [rule.text, rule])).values()];
 }
 
-/** Publishes a plan that is made from the live text and from the proposal that the rule came from, if any. */
+/**
+ * Finds the rule, and publishes what `plan` returns. `plan` gets the live text and the rule's proposal, if it has one.
+ */
 async function editRule(
   services: Services,
   name: string,
@@ -44,7 +46,9 @@ async function editRule(
   const { skill, layer } = splitLayerName(name);
   const published = await publish(services, name, async (live) => {
     const content = live?.content ?? "";
-    const rule = rulesInText(await listRules(services, skill), layer, content).find((one) => one.text === text);
+    const rule = rulesInText(await listRules(services, skill), layer, content).find(
+      (candidate) => candidate.text === text,
+    );
     if (!rule)
       throw new Problem("edit_conflict", "Nothing was changed, because the live text has no line for this rule.", {
         apiAdvice: `GET /v1/skills/${skill}/rules lists the rules with their exact text and layer.`,

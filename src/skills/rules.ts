@@ -19,6 +19,7 @@ export interface RuleReview {
   undoable: number;
   /** Set if code cannot test the rule, so a model labelled the drafts. */
   marked_by_model?: true;
+  /** `stale`: people no longer enforce the rule, or it no longer comes up. `undone`: people edit against it. */
   verdict: "working" | "stale" | "undone" | "too_early";
 }
 
@@ -27,6 +28,7 @@ export type RuleCheck = { lacks: string[]; whole_words: boolean } | { not_regex:
 
 export interface Rule {
   text: string;
+  /** `standing` means that the rule is in effect. */
   status: "standing" | "pending" | "rejected";
   layer: string | null;
   condition: Condition | null;
@@ -64,7 +66,7 @@ export async function listRules(services: Services, skill: string): Promise<Rule
     );
   const [proposalRows, removed, liveLayers] = await Promise.all([
     db
-      .select({ id, layer, status, job_id, version, decided_at, changes, review, facts: evidence })
+      .select({ id, layer, status, job_id, version, decided_at, changes, review, evidenceFields: evidence })
       .from(proposals)
       .where(and(eq(proposals.skill, skill), isNotNull(proposals.rule_key)))
       .orderBy(rowidOf(proposals)),
@@ -74,15 +76,15 @@ export async function listRules(services: Services, skill: string): Promise<Rule
 
   const ruleKey = (layer: string | null, text: string): string => JSON.stringify([layer, text]);
   const proposed = proposalRows.map((row) => {
-    const [key, figures, habit, check, merged_keys, merged, erasedCondition] = row.facts;
+    const [key, figures, habit, check, merged_keys, merged, erasedCondition] = row.evidenceFields;
     const [change] = row.changes as Change[];
     const text = stripRuleMarkup(change?.new_text ?? "");
     const content = liveLayers.find((live) => live.layer === row.layer)?.content ?? "";
     // A hand-written line that the proposal reworded has no date stamp, so search for its text.
-    const isChangedLine = change?.kind === "reword" && row.status === "approved" && oneLine(content).includes(text);
+    const isRewordedLine = change?.kind === "reword" && row.status === "approved" && oneLine(content).includes(text);
     return {
       ...{ layer: row.layer, text, key, habit, check, merged_keys: merged_keys ?? [] },
-      ...{ isChangedLine, merged: (merged ?? []) as string[] },
+      ...{ isRewordedLine, merged: (merged ?? []) as string[] },
       condition: erasedCondition as Condition | null,
       origin: { proposal_id: row.id, job_id: row.job_id, version: row.version, at: row.decided_at, figures },
       review: row.review as RuleReview | null,
@@ -92,7 +94,7 @@ export async function listRules(services: Services, skill: string): Promise<Rule
   const inFile = liveLayers.flatMap(({ layer, content }) => learnedRules(content).map(({ text }) => ({ layer, text })));
   const removedFromFile = removed.map((row) => ({ layer: splitLayerName(row.skill).layer, text: row.rule }));
   const activeKeys = new Set(
-    [...inFile, ...proposed.filter(({ isChangedLine }) => isChangedLine)].map(({ layer, text }) =>
+    [...inFile, ...proposed.filter(({ isRewordedLine }) => isRewordedLine)].map(({ layer, text }) =>
       ruleKey(layer, text),
     ),
   );
@@ -105,9 +107,9 @@ export async function listRules(services: Services, skill: string): Promise<Rule
   const listed = new Set(proposed.map(({ layer, text }) => ruleKey(layer, text)));
   const imported = new Map([...removedFromFile, ...inFile].map((rule) => [ruleKey(rule.layer, rule.text), rule]));
   const others = [...imported].flatMap(([key, rule]) =>
-    listed.has(key) ? [] : { ...rule, ...NO_ORIGIN, isOpen: false, isChangedLine: false, merged: [] },
+    listed.has(key) ? [] : { ...rule, ...NO_ORIGIN, isOpen: false, isRewordedLine: false, merged: [] },
   );
-  return [...others, ...proposed].map(({ isOpen, isChangedLine: _line, merged: _parts, ...rule }) => ({
+  return [...others, ...proposed].map(({ isOpen, isRewordedLine: _line, merged: _parts, ...rule }) => ({
     ...rule,
     condition: rule.condition ?? splitCondition(rule.text).condition,
     status: activeKeys.has(ruleKey(rule.layer, rule.text)) ? "standing" : isOpen ? "pending" : "rejected",

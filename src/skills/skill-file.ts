@@ -5,13 +5,13 @@ const FRONT_MATTER_START = /^\uFEFF?---[ \t]*(?:\r\n|\n|\r)/;
 const FRONT_MATTER_END = /^(?:---|\.\.\.)[ \t]*(?:\r\n|\n|\r|$)/m;
 const YAML_KEY = /^["']?[\p{L}_][\p{L}\p{N}_.-]*["']?[ \t]*:/u;
 const SPEC_KEYS = new Set(["name", "description", "license", "compatibility", "metadata", "allowed-tools"]);
-const MAX_NAME = 64;
-const MAX_DESCRIPTION = 1024;
-const MAX_COMPATIBILITY = 500;
+const MAX_NAME_LENGTH = 64;
+const MAX_DESCRIPTION_LENGTH = 1024;
+const MAX_COMPATIBILITY_LENGTH = 500;
 const ADVISED_LINES = 500;
 const ADVISED_TOKENS = 5000;
 /** Far larger than any real front matter. It bounds the time spent in the YAML parser. */
-const MAX_FRONT_MATTER = 16_000;
+const MAX_FRONT_MATTER_LENGTH = 16_000;
 
 /** Splits a file so that `head + body` is the file. The head is a BOM and the front matter, valid YAML or not. */
 export function splitSkill(content: string): { head: string; body: string } {
@@ -38,7 +38,7 @@ export function describeSkill(name: string, content: string): { description: str
 }
 
 /** Reduces a name to what the specification and Anthropic allow. The result may be empty. */
-export function sanitizeSkillName(name: string, length = MAX_NAME): string {
+export function sanitizeSkillName(name: string, length = MAX_NAME_LENGTH): string {
   const words =
     name
       .toLowerCase()
@@ -53,7 +53,7 @@ export function newSkillFile(name: string, description: string, body: string): s
   const summary = description.replace(/[<>\s]+/g, " ").trim() || `Guidelines for ${allowed.replaceAll("-", " ")}.`;
   const fields = {
     name: allowed,
-    description: [...summary].slice(0, MAX_DESCRIPTION).join(""),
+    description: [...summary].slice(0, MAX_DESCRIPTION_LENGTH).join(""),
   };
   // Many hosts read YAML 1.1, where a bare `no` or `on` is not a string.
   const yaml = stringify(fields, { lineWidth: 0, version: "1.1" });
@@ -90,8 +90,8 @@ function parseFrontMatter(content: string): Map<unknown, unknown> | string {
   const yaml = findFrontMatter(content)?.yaml;
   if (yaml === undefined)
     return "There is no front matter. A SKILL.md starts with name and description between two --- lines.";
-  if (yaml.length > MAX_FRONT_MATTER)
-    return `The front matter is over ${MAX_FRONT_MATTER} characters and was not read.`;
+  if (yaml.length > MAX_FRONT_MATTER_LENGTH)
+    return `The front matter is over ${MAX_FRONT_MATTER_LENGTH} characters and was not read.`;
   try {
     const document = parseDocument(`\n${normalizeNewlines(yaml)}`);
     if (document.errors[0]) throw document.errors[0];
@@ -113,16 +113,19 @@ function fieldWarnings(skillName: string, fields: Map<unknown, unknown>): string
   const named = typeof name === "string";
   const checks: [boolean, string][] = [
     [
-      !isText("name", MAX_NAME) || !/^[a-z0-9]+(?:-[a-z0-9]+)*$/.test(String(name)),
-      `name must be 1 to ${MAX_NAME} lowercase letters, digits and single hyphens.`,
+      !isText("name", MAX_NAME_LENGTH) || !/^[a-z0-9]+(?:-[a-z0-9]+)*$/.test(String(name)),
+      `name must be 1 to ${MAX_NAME_LENGTH} lowercase letters, digits and single hyphens.`,
     ],
     [named && name !== skillName, `name in the front matter differs from the skill's name, ${skillName}.`],
     [named && /claude|anthropic/i.test(name), 'Anthropic rejects names that contain "claude" or "anthropic".'],
-    [!isText("description", MAX_DESCRIPTION), `description must be text of 1 to ${MAX_DESCRIPTION} characters.`],
+    [
+      !isText("description", MAX_DESCRIPTION_LENGTH),
+      `description must be text of 1 to ${MAX_DESCRIPTION_LENGTH} characters.`,
+    ],
     [isText("description") && /[<>]/.test(String(fields.get("description"))), "description must not contain < or >."],
     [
-      fields.has("compatibility") && !isText("compatibility", MAX_COMPATIBILITY),
-      `compatibility must be text of 1 to ${MAX_COMPATIBILITY} characters.`,
+      fields.has("compatibility") && !isText("compatibility", MAX_COMPATIBILITY_LENGTH),
+      `compatibility must be text of 1 to ${MAX_COMPATIBILITY_LENGTH} characters.`,
     ],
     [fields.has("license") && !isText("license"), "license must be text."],
     [fields.has("allowed-tools") && !isText("allowed-tools"), "allowed-tools must be names separated by spaces."],

@@ -19,7 +19,7 @@ export interface ArmStats {
   drafts: number;
   finals: number;
   edit_ratio: number | null;
-  /** The mean over the pairs that the verdict is based on. The unpaired mean is confounded by author. */
+  /** The mean over the pairs that the verdict is based on. The plain mean, `edit_ratio`, is confounded by author. */
   paired_edit_ratio: number | null;
   rating: number | null;
   abandoned_share: number | null;

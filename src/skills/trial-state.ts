@@ -33,7 +33,10 @@ export async function findRunningTrial({ db }: Services, skill: string): Promise
   return trial;
 }
 
-/** The apps that send their assignment back with most of their recent drafts, and those that do not. */
+/**
+ * Splits the skill's recent apps into those that send an assignment back with at least half of their drafts (`sending`)
+ * and the rest (`ignoring`).
+ */
 export async function findAppsByAssignmentUse(
   { db }: Services,
   skill: string,

@@ -51,7 +51,7 @@ export function decideTrial(finals: TrialFinal[], limits: { maxFinals: number; i
     : { status: "running", reason: "There is no clear difference so far.", pairs };
 }
 
-/** How much the candidate is edited, as a multiple of the control. */
+/** `ratio` is the candidate's edit ratio divided by the control's, and `interval` is its 95% confidence interval. */
 export interface TrialEffect {
   pairs: number;
   ratio: number | null;

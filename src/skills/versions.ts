@@ -85,7 +85,10 @@ export const versionRange = z.object({
   to: z.coerce.number().int().min(1).optional(),
 });
 
-/** By default, what the live version changed. Version 0 stands for the empty text before version 1. */
+/**
+ * The diff between two versions: by default, the live version and the one before it. Version 0 stands for the empty
+ * text before version 1.
+ */
 export async function diffVersions(
   services: Services,
   skill: string,

@@ -14,7 +14,7 @@ import { mailAddresses } from "../../platform/db/schema/finals.ts";
 export type MailAddress = Omit<typeof mailAddresses.$inferSelect, "hash">;
 
 const { hash: _hash, ...publicColumns } = getTableColumns(mailAddresses);
-const SECRET = /\+(wsm_[\da-f]{24})@/;
+const SECRET_IN_ADDRESS = /\+(wsm_[\da-f]{24})@/;
 
 export const addressInput = z.strictObject({
   // With the secret, the part before the @ must stay within the 64 characters that mail allows.
@@ -40,7 +40,7 @@ export async function createAddress(
 
 /** The address that a mail was delivered to, unless it is unknown or revoked. */
 export async function findAddress({ db }: Services, recipient: string): Promise<MailAddress | undefined> {
-  const secret = SECRET.exec(recipient.toLowerCase())?.[1];
+  const secret = SECRET_IN_ADDRESS.exec(recipient.toLowerCase())?.[1];
   if (!secret) return undefined;
   const [found] = await db
     .select(publicColumns)
@@ -54,13 +54,13 @@ export function listAddresses({ db }: Services, query: PageQuery): Promise<Page<
 }
 
 export async function revokeAddress({ db }: Services, id: string): Promise<MailAddress> {
-  const isThis = eq(mailAddresses.id, id);
+  const hasId = eq(mailAddresses.id, id);
   const [, [address]] = await db.batch([
     db
       .update(mailAddresses)
       .set({ revoked_at: timestamp() })
-      .where(and(isThis, isNull(mailAddresses.revoked_at))),
-    db.select(publicColumns).from(mailAddresses).where(isThis),
+      .where(and(hasId, isNull(mailAddresses.revoked_at))),
+    db.select(publicColumns).from(mailAddresses).where(hasId),
   ]);
   if (address) return address;
   throw new Problem("not_found", `There is no mail address "${id}".`, {

@@ -19,17 +19,17 @@ import {
 } from "./match.ts";
 
 export const OPEN_DRAFTS_SEARCHED = 1000;
-/** How many of the author's own drafts, and how many recently finalised ones, are searched too. */
+/** The search also covers this many of the author's newest drafts, and this many recently updated drafts. */
 const OTHER_DRAFTS_SEARCHED = 200;
 /** HTML can be many times longer than the text that it contains. */
-const MARKUP_FACTOR = 8;
+const HTML_LENGTH_FACTOR = 8;
 const DRAFTS_PER_READ = 500;
 /** At 4 bytes per shingle, this is 20 MB. */
 const MAX_CACHED_SHINGLES = 5_000_000;
 /** The memory that a cache entry takes besides its shingles, counted in shingles. */
-const ENTRY_OVERHEAD = 200;
+const ENTRY_OVERHEAD_SHINGLES = 200;
 
-/** Whose drafts a final may belong to. */
+/** Limits which drafts a final may be matched to. */
 export interface DraftScope {
   owner: string;
   skill: string | null;
@@ -41,9 +41,9 @@ export type StoredCandidate = Candidate & { finalized_at: string | null; isSameF
 /** A sketch is the set of shingles (hashed pairs of adjacent tokens) at the start of a draft. */
 type SketchedDraft = CandidateMetadata & { sketch: Shingles };
 
-const position = rowidOf(drafts);
+const rowid = rowidOf(drafts);
 /** Changes whenever a draft does, so that a cached sketch is never stale. */
-const revision = sql<string>`${position} || ' ' || ${drafts.stored_at}`;
+const revision = sql<string>`${rowid} || ' ' || ${drafts.stored_at}`;
 const metadataColumns = {
   ...{ id: drafts.id, author: drafts.author, context: drafts.context, created_at: drafts.created_at },
   isOpen: sql`${drafts.finalized_at} is null`.mapWith(Boolean),
@@ -53,7 +53,7 @@ const metadataColumns = {
 let cache = { sketches: new Map<string, SketchedDraft>(), shingles: 0 };
 
 export function startOfDraft(length: number, text: SQLWrapper = drafts.ai_draft): SQL<string> {
-  return sql`substr(${text}, 1, ${length} * iif(${drafts.format} = 'html', ${MARKUP_FACTOR}, 1))`;
+  return sql`substr(${text}, 1, ${length} * iif(${drafts.format} = 'html', ${HTML_LENGTH_FACTOR}, 1))`;
 }
 
 function inScope({ owner, skill, allowed_skills }: DraftScope): SQL | undefined {
@@ -65,8 +65,8 @@ function inScope({ owner, skill, allowed_skills }: DraftScope): SQL | undefined 
   );
 }
 
-/** Each query reads a bounded range of one index. With more filters, it could scan any number of rows. */
-function newestPositions({ owner, skill }: DraftScope, author: string | null): SQL {
+/** Each query reads a bounded range of one index. With more filters, a query could scan any number of rows. */
+function newestRowids({ owner, skill }: DraftScope, author: string | null): SQL {
   const newest = (where: SQL, limit: number, order: SQL = sql`rowid`): SQL =>
     sql`select * from (select rowid from ${drafts} where ${where} order by ${order} desc limit ${limit})`;
   const open = (where: SQL): SQL => newest(sql`${where} and finalized_at is null`, OPEN_DRAFTS_SEARCHED);
@@ -86,13 +86,13 @@ function newestPositions({ owner, skill }: DraftScope, author: string | null): S
   );
 }
 
-/** Newest first. Only the drafts that this isolate has not seen yet are read. */
+/** The sketches of the drafts in scope, newest first. Only drafts that are not cached yet are read from D1. */
 async function readSketches(db: Db, scope: DraftScope, author: string | null): Promise<SketchedDraft[]> {
   // One row is much cheaper to return than a thousand.
   const [listed] = await db
     .select({ revisions: sql<string | null>`group_concat(${revision})` })
     .from(drafts)
-    .where(and(sql`${position} in (${newestPositions(scope, author)})`, inScope(scope)));
+    .where(and(sql`${rowid} in (${newestRowids(scope, author)})`, inScope(scope)));
   const revisions = listed?.revisions?.split(",").reverse() ?? [];
   if (cache.shingles > MAX_CACHED_SHINGLES) cache = { sketches: new Map(), shingles: 0 };
   const current = cache;
@@ -101,12 +101,12 @@ async function readSketches(db: Db, scope: DraftScope, author: string | null): P
     const rows = await db
       .select({ ...metadataColumns, key: revision, format: drafts.format, text: startOfDraft(SHORTLIST_CHARS) })
       .from(drafts)
-      .where(isAmong(position, missing.slice(from, from + DRAFTS_PER_READ)));
+      .where(isAmong(rowid, missing.slice(from, from + DRAFTS_PER_READ)));
     for (const { key, format, text, ...metadata } of rows) {
       if (current.sketches.has(key)) continue;
       const sketch = sketchOf(text, format);
       current.sketches.set(key, { ...metadata, sketch });
-      current.shingles += sketch.length + ENTRY_OVERHEAD;
+      current.shingles += sketch.length + ENTRY_OVERHEAD_SHINGLES;
     }
   }
   return revisions.flatMap((key) => current.sketches.get(key) ?? []);

@@ -6,11 +6,11 @@ import { COURTESY_WORDS, GREETINGS, UNSPACED_GREETINGS } from "../../lib/text/sa
 import { splitTerms } from "../../lib/text/words.ts";
 
 /** A subject line or a banner may come before the greeting. */
-const GREETING_LINES = 4;
+const LINES_SEARCHED_FOR_GREETING = 4;
 /** A replacement of more tokens than this counts as a rewording, not as a swapped detail. */
 const MAX_DETAIL_TOKENS = 4;
 const NAME = "[^,，、!！:：;\\n—–]{1,40}";
-const GREETED = [
+const GREETED_NAME_PATTERNS = [
   new RegExp(`^(?:(?:${GREETINGS})[ ,]+|(?:${UNSPACED_GREETINGS})[ ，]*)(${NAME})(?:[,，、!！:：;—–]|$)`, "iu"),
   /^(?:안녕하[가-힣]+[,. ]*)?([^,.]{1,20}?) ?(?:고객님|님|様|さん|先生|女士)/u,
   // A name alone on its line.
@@ -20,9 +20,9 @@ const PLACEHOLDER = /\[[^\]]*\]|\{[^}]*\}+|<[^>]*>/g;
 
 /** The words of the name that a message greets. It is empty for "Hi there" and for a placeholder. */
 export function greetedName(text: string): string[] {
-  for (const line of text.split(/\n+/, GREETING_LINES)) {
+  for (const line of text.split(/\n+/, LINES_SEARCHED_FOR_GREETING)) {
     const start = line.slice(0, 200).trim();
-    const name = GREETED.map((pattern) => pattern.exec(start)?.[1]).find(Boolean);
+    const name = GREETED_NAME_PATTERNS.map((pattern) => pattern.exec(start)?.[1]).find(Boolean);
     if (!name) continue;
     const words = name.replace(PLACEHOLDER, "").match(/[\p{L}\p{M}]{2,}|\p{Lo}/gu) ?? [];
     // In "Hello, thanks for writing", no word is a name.
@@ -51,7 +51,7 @@ export function isIdentifier(token: string): boolean {
 }
 
 /** For each token that `isWanted` accepts, its two neighbours, written as "previous _" and "_ next". */
-function slotsOf(tokens: string[], isWanted: (token: string) => boolean): string[] {
+function neighbourKeysOf(tokens: string[], isWanted: (token: string) => boolean): string[] {
   return tokens.flatMap((token, at) => (isWanted(token) ? [`${tokens[at - 1]} _`, `_ ${tokens[at + 1]}`] : []));
 }
 
@@ -63,29 +63,31 @@ export function swapsDetail(
   isReplacement: (token: string) => boolean = () => true,
 ): boolean {
   const [inDraft, inFinal] = [new Set(draft), new Set(final)];
-  const emptiedSlots = new Set(slotsOf(draft, (token) => !inFinal.has(token) && isDetail(token)));
-  return slotsOf(final, (token) => !inDraft.has(token) && isReplacement(token)).some((slot) => emptiedSlots.has(slot));
+  const removedDetailNeighbours = new Set(neighbourKeysOf(draft, (token) => !inFinal.has(token) && isDetail(token)));
+  return neighbourKeysOf(final, (token) => !inDraft.has(token) && isReplacement(token)).some((neighbours) =>
+    removedDetailNeighbours.has(neighbours),
+  );
 }
 
 /** Finds each short run of tokens that `other` lacks, and maps the run's two neighbours to its content words. */
-function differingWordsBySlot(tokens: string[], other: string[]): Map<string, string[]> {
+function differingWordsByNeighbours(tokens: string[], other: string[]): Map<string, string[]> {
   const inOther = new Set(other);
-  const wordsBySlot = new Map<string, string[]>();
+  const wordsByNeighbours = new Map<string, string[]>();
   for (let start = 0, end = 0; end <= tokens.length; end++) {
     if (end < tokens.length && !inOther.has(tokens[end] as string)) continue;
     const words = tokens.slice(start, end).filter((token) => !FUNCTION_WORDS.has(token) && !COURTESY_WORDS.has(token));
     if (words.length > 0 && end - start <= MAX_DETAIL_TOKENS)
-      wordsBySlot.set(`${tokens[start - 1]} _ ${tokens[end]}`, words);
+      wordsByNeighbours.set(`${tokens[start - 1]} _ ${tokens[end]}`, words);
     start = end + 1;
   }
-  return wordsBySlot;
+  return wordsByNeighbours;
 }
 
 /** The places where `other` replaces a few of the draft's words, such as "your lamp left" for "your kettle left". */
 export function findSwaps(draft: string[], other: string[]): { before: string[]; after: string[] }[] {
-  const replacements = differingWordsBySlot(other, draft);
-  return [...differingWordsBySlot(draft, other)].flatMap(([slot, before]) => {
-    const after = replacements.get(slot);
+  const replacements = differingWordsByNeighbours(other, draft);
+  return [...differingWordsByNeighbours(draft, other)].flatMap(([neighbours, before]) => {
+    const after = replacements.get(neighbours);
     return after ? { before, after } : [];
   });
 }

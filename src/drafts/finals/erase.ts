@@ -46,7 +46,10 @@ export async function eraseFinalsWhere(
   }
 }
 
-/** A mail has no tags, so the finals of drafts that are about to be erased are also recognised by their text. */
+/**
+ * Erases the unmatched finals that may belong to these drafts. It compares their texts, because a final that came by
+ * mail has no context tags.
+ */
 export async function eraseFinalsOfDrafts(db: Db, skill: string, ids: string[]): Promise<void> {
   const { format, author, context, owner, app } = drafts;
   const ai_draft = startOfDraft(SHORTLIST_CHARS, sql`coalesce(${drafts.human_final}, ${drafts.ai_draft})`);
@@ -55,11 +58,11 @@ export async function eraseFinalsOfDrafts(db: Db, skill: string, ids: string[]):
     .select({ ai_draft, isOpen, format, author, context, owner, app })
     .from(drafts)
     .where(isAmong(drafts.id, ids));
-  const testsByOwner = new Map<string, ReturnType<typeof couldBelongTo>>();
+  const predicatesByOwner = new Map<string, ReturnType<typeof couldBelongTo>>();
   await eraseFinalsWhere(db, skill, (final) => {
     const belongsToErased =
-      testsByOwner.get(final.owner) ?? couldBelongTo(erased.filter((draft) => canAccessDraft(final.owner, draft)));
-    testsByOwner.set(final.owner, belongsToErased);
+      predicatesByOwner.get(final.owner) ?? couldBelongTo(erased.filter((draft) => canAccessDraft(final.owner, draft)));
+    predicatesByOwner.set(final.owner, belongsToErased);
     return belongsToErased(final);
   });
 }

@@ -3,14 +3,14 @@ import { nonEmptyTextField, shortTextField, skillNameField } from "../../platfor
 import { contextField, draftIdField, finalInput } from "../input.ts";
 
 /** A webhook's template sends an empty string for a missing value. */
-const optionalLabel = z
+const optionalShortText = z
   .union([z.literal("").transform(() => null), shortTextField], "must be a short text on one line")
   .nullish();
 
 export const sentFinalInput = z.strictObject({
   human_final: nonEmptyTextField(),
   skill: skillNameField.nullish(),
-  author: optionalLabel,
+  author: optionalShortText,
   format: finalInput.shape.format,
   context: contextField.nullish(),
   finalized_at: finalInput.shape.finalized_at,

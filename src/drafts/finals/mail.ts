@@ -61,8 +61,8 @@ export async function readMail(raw: Chunks): Promise<SentMail> {
   const format = html && (fitsIn(html, MAX_TEXT_BYTES) || !mail.text) ? "html" : "text";
   const body = (format === "html" ? html : mail.text) ?? "";
   const human_final = normalizeNewlines(body).trim().toWellFormed();
-  const isUnsent = header("x-unsent") === "1" || /^auto-replied/i.test(header("auto-submitted") ?? "");
-  if (!human_final || isUnsent) return { date, final: undefined };
+  const isUnsentOrAutoReply = header("x-unsent") === "1" || /^auto-replied/i.test(header("auto-submitted") ?? "");
+  if (!human_final || isUnsentOrAutoReply) return { date, final: undefined };
   if (!fitsIn(human_final, MAX_TEXT_BYTES))
     throw new Problem("too_large", `The mail's text is larger than the limit of ${MAX_TEXT_BYTES / 1024} KB.`);
   const author = shortTextField.safeParse(mail.from?.address?.toLowerCase()).data;

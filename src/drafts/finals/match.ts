@@ -15,35 +15,35 @@ import { findSwaps, greetedName, greetsSamePerson, greetsSomeoneElse, isIdentifi
 /** How much of each text is compared: first to shortlist drafts, and then to choose one. */
 export const SHORTLIST_CHARS = 2000;
 export const COMPARED_CHARS = 20_000;
-const SHORTLIST = { eligible: 16, other: 8 };
+const SHORTLIST_SIZE = { eligible: 16, other: 8 };
 /** Below this similarity, a draft is not considered at all. */
 const MIN_SHORTLIST_SIMILARITY = 0.08;
 /** Below this similarity, boilerplate could be all that the texts share. */
 const CLEAR_SIMILARITY = 0.55;
 /**
- * A draft below `CLEAR_SIMILARITY` must meet one of these sets of minimums. `unique` counts the shingles that it shares
- * with the final and that no competitor has. `middleShare` is the share of those that are in the draft's middle half,
- * since boilerplate is mostly at the start and the end of a message.
+ * A draft below `CLEAR_SIMILARITY` must meet one of these sets of minimums. `unique` counts the shingles that the draft
+ * shares with the final and that no competitor has. `middleShare` is the share of those that are in the draft's middle
+ * half, since boilerplate is mostly at the start and the end of a message.
  */
-const WEAKER_MATCHES = [
+const WEAK_MATCH_MINIMUMS = [
   { similarity: 0.3, unique: 8, middleShare: 0.45 },
   { similarity: 0.12, unique: 26, middleShare: 0.2 },
 ];
 /** Lower thresholds apply if the final greets a person whom only this draft greets. */
-const NAMED_MATCH = { similarity: 0.12, unique: 5, middleShare: 0.45 };
+const SAME_NAME_MINIMUMS = { similarity: 0.12, unique: 5, middleShare: 0.45 };
 /** A short text must share this many shingles, unless it is unchanged. */
 const MIN_SHARED_SHINGLES = 4;
 /**
- * To beat a competitor, a draft must have more than this many times as many shingles that only it shares with the
- * final.
+ * Two drafts are compared by counting the final's shingles that occur in one draft but not the other. The winner's
+ * count must be more than this multiple of the loser's.
  */
 const MIN_MARGIN_RATIO = 2;
 /**
- * The final keeps some share of the shingles that a draft has in common with a competitor, and some share of the
- * draft's other shingles. The second share must be at least this fraction of the first.
+ * Retention is the share of a set of shingles that the final keeps. The retention of the shingles that are unique to a
+ * draft must be at least this fraction of the retention of those that it has in common with a competitor.
  */
 const MIN_RELATIVE_RETENTION = 0.4;
-/** Two drafts can share fewer shingles than this by chance, so the share of them that a final keeps is unreliable. */
+/** Two drafts can share fewer shingles than this by chance, so the retention of so few is unreliable. */
 const MIN_TEMPLATE_SHINGLES = 8;
 /** Two drafts that are this similar come from one template. */
 const TEMPLATE_SIMILARITY = 0.65;
@@ -52,8 +52,8 @@ const TEMPLATE_SIMILARITY = 0.65;
  * shared word does not identify its subject.
  */
 const MAX_CANNED_WORDS = 100;
-/** If two drafts match equally well, one that is at most `FRESH` old beats one that is at least `STALE` old. */
-const [FRESH, STALE] = [HOUR, 12 * HOUR];
+/** If two drafts match equally well, a fresh draft beats a stale one. */
+const [MAX_FRESH_AGE, MIN_STALE_AGE] = [HOUR, 12 * HOUR];
 
 export interface SentText {
   human_final: string;
@@ -90,7 +90,7 @@ interface TokenizedText {
 interface ComparedDraft extends TokenizedText {
   draft: Candidate;
   /** The draft's shingles that the final has too. */
-  kept: Shingles;
+  keptShingles: Shingles;
 }
 
 /** The text without markup and without the thread that it quotes, which may contain an earlier draft. */
@@ -136,7 +136,7 @@ export function shortlist<Draft extends CandidateMetadata & { sketch: Shingles }
   const { eligible = [], other = [] } = Object.groupBy(ranked, (draft) =>
     isEligible(final, draft) ? "eligible" : "other",
   );
-  const chosen = new Set([...eligible.slice(0, SHORTLIST.eligible), ...other.slice(0, SHORTLIST.other)]);
+  const chosen = new Set([...eligible.slice(0, SHORTLIST_SIZE.eligible), ...other.slice(0, SHORTLIST_SIZE.other)]);
   return ranked.filter((draft) => chosen.has(draft));
 }
 
@@ -145,15 +145,15 @@ export function chooseDraft<Draft extends Candidate>(final: SentText, drafts: Dr
   const sent = tokenizeMessage(extractMessageText(final.human_final, final.format));
   const compared = drafts.map((draft) => {
     const tokenized = tokenizeMessage(extractMessageText(draft.ai_draft, draft.format));
-    return { ...tokenized, draft, kept: intersect(tokenized.shingles, sent.shingles) };
+    return { ...tokenized, draft, keptShingles: intersect(tokenized.shingles, sent.shingles) };
   });
-  const [winner, ...others] = compared.filter((one) => {
-    if (!isEligible(final, one.draft)) return false;
-    const competitors = compared.filter((competitor) => competitor !== one);
+  const [winner, ...others] = compared.filter((candidate) => {
+    if (!isEligible(final, candidate.draft)) return false;
+    const competitors = compared.filter((competitor) => competitor !== candidate);
     const beats = (competitor: ComparedDraft): boolean =>
-      winsOnText(one, competitor, sent) || winsTie(one, competitor, sent, final);
-    if (!competitors.every(beats) || !resembles(one, competitors, sent)) return false;
-    return !contradicts(one, sent) && !hasOtherSubject(one, competitors, sent, final);
+      winsOnText(candidate, competitor, sent) || winsTie(candidate, competitor, sent, final);
+    if (!competitors.every(beats) || !resembles(candidate, competitors, sent)) return false;
+    return !contradicts(candidate, sent) && !hasOtherSubject(candidate, competitors, sent, final);
   });
   return others.length === 0 ? winner?.draft : undefined;
 }
@@ -173,7 +173,8 @@ export function couldBelongTo(
     const sent = read(final.human_final, final.format);
     const name = greetedName(sent.text);
     return tokenized.some(({ draft, text, tokens, shingles }) => {
-      const isSimilar = dice(shingles, sent.shingles) >= (draft.isOpen ? NAMED_MATCH.similarity : CLEAR_SIMILARITY);
+      const isSimilar =
+        dice(shingles, sent.shingles) >= (draft.isOpen ? SAME_NAME_MINIMUMS.similarity : CLEAR_SIMILARITY);
       if (!isSimilar && !(draft.isOpen && name.some((word) => tokens.includes(word)))) return false;
       if (hasOtherTag(final, draft) || compareAuthors(final.author, draft.author) === "different") return false;
       return greetsSamePerson(text, sent.text) || (isSimilar && !greetsSomeoneElse(text, null, sent.text));
@@ -181,25 +182,30 @@ export function couldBelongTo(
   };
 }
 
-function isUnchanged({ kept, shingles }: ComparedDraft, sent: TokenizedText): boolean {
-  return kept.length > 0 && kept.length === shingles.length && kept.length === sent.shingles.length;
+function isUnchanged({ keptShingles, shingles }: ComparedDraft, sent: TokenizedText): boolean {
+  return (
+    keptShingles.length > 0 && keptShingles.length === shingles.length && keptShingles.length === sent.shingles.length
+  );
 }
 
-function resembles(one: ComparedDraft, competitors: ComparedDraft[], sent: TokenizedText): boolean {
-  if (isUnchanged(one, sent)) return true;
-  if (one.kept.length < MIN_SHARED_SHINGLES) return false;
+function resembles(candidate: ComparedDraft, competitors: ComparedDraft[], sent: TokenizedText): boolean {
+  if (isUnchanged(candidate, sent)) return true;
+  if (candidate.keptShingles.length < MIN_SHARED_SHINGLES) return false;
   // A long signature would dilute the similarity, and a signature can only be recognised once the draft is known.
-  const withoutSignature = tokenizeMessage(cleanPair(one.text, sent.text, "text").final);
-  const similarity = Math.max(dice(one.shingles, sent.shingles), dice(one.shingles, withoutSignature.shingles));
+  const withoutSignature = tokenizeMessage(cleanPair(candidate.text, sent.text, "text").final);
+  const similarity = Math.max(
+    dice(candidate.shingles, sent.shingles),
+    dice(candidate.shingles, withoutSignature.shingles),
+  );
   if (similarity >= CLEAR_SIMILARITY) return true;
-  const common = new Set(competitors.flatMap(({ kept }) => [...kept]));
-  const unique = one.kept.filter((hash) => !common.has(hash));
-  const quarter = Math.floor(one.tokens.length / 4);
-  const middleShare = countShared(unique, shinglesOf(one.tokens.slice(quarter, -quarter))) / unique.length;
+  const common = new Set(competitors.flatMap(({ keptShingles }) => [...keptShingles]));
+  const unique = candidate.keptShingles.filter((hash) => !common.has(hash));
+  const quarter = Math.floor(candidate.tokens.length / 4);
+  const middleShare = countShared(unique, shinglesOf(candidate.tokens.slice(quarter, -quarter))) / unique.length;
   // Where a word is several tokens, as in Korean and Chinese, one boilerplate phrase gives many shingles.
-  const uniqueWords = unique.length * Math.min(1, countWords(one.text) / one.tokens.length);
+  const uniqueWords = unique.length * Math.min(1, countWords(candidate.text) / candidate.tokens.length);
   const greets = ({ text }: ComparedDraft): boolean => greetsSamePerson(text, sent.text);
-  return [...WEAKER_MATCHES, ...(greets(one) && !competitors.some(greets) ? [NAMED_MATCH] : [])].some(
+  return [...WEAK_MATCH_MINIMUMS, ...(greets(candidate) && !competitors.some(greets) ? [SAME_NAME_MINIMUMS] : [])].some(
     (minimum) =>
       similarity >= minimum.similarity && uniqueWords >= minimum.unique && middleShare >= minimum.middleShare,
   );
@@ -216,53 +222,59 @@ function contradicts({ draft, text, tokens }: ComparedDraft, sent: TokenizedText
  * draft took it from its input, or if another draft from the same template has a different word in that place.
  */
 function hasOtherSubject(
-  one: ComparedDraft,
+  candidate: ComparedDraft,
   competitors: ComparedDraft[],
   sent: TokenizedText,
   final: SentText,
 ): boolean {
-  const { draft, tokens, text } = one;
+  const { draft, tokens, text } = candidate;
   // Many drafts share a tag such as the language, so only a value that contains a digit identifies the draft.
   const sharedTags = Object.entries(draft.context ?? {}).filter(([key, value]) => final.context?.[key] === value);
   if (sharedTags.some(([, value]) => /\d/.test(value))) return false;
   if (tokens.some((token) => isIdentifier(token) && sent.tokens.includes(token))) return false;
 
   const inInput = new Set(shingleTerms(draft.input ?? ""));
-  const varying = new Set(
+  const templateVariableWords = new Set(
     competitors
-      .filter((competitor) => dice(one.shingles, competitor.shingles) >= TEMPLATE_SIMILARITY)
+      .filter((competitor) => dice(candidate.shingles, competitor.shingles) >= TEMPLATE_SIMILARITY)
       .flatMap((competitor) => findSwaps(tokens, competitor.tokens).flatMap(({ before }) => before)),
   );
   const mayBeCanned = countWords(text) <= MAX_CANNED_WORDS && !greetsSamePerson(text, sent.text);
-  const isDetail = (word: string): boolean => varying.has(word) || (mayBeCanned && inInput.has(word));
+  const isDetail = (word: string): boolean => templateVariableWords.has(word) || (mayBeCanned && inInput.has(word));
   return findSwaps(tokens, sent.tokens).some(
     ({ before, after }) => before.some(isDetail) && !after.every((word) => inInput.has(word)),
   );
 }
 
 /** Only the shingles that one of the two drafts lacks can tell them apart. */
-function winsOnText(one: ComparedDraft, competitor: ComparedDraft, sent: TokenizedText): boolean {
-  if (isUnchanged(one, sent)) return !isUnchanged(competitor, sent);
-  const [common, commonKept] = [countShared(one.shingles, competitor.shingles), countShared(one.kept, competitor.kept)];
-  const [uniqueKept, competitorUniqueKept] = [one.kept.length - commonKept, competitor.kept.length - commonKept];
+function winsOnText(candidate: ComparedDraft, competitor: ComparedDraft, sent: TokenizedText): boolean {
+  if (isUnchanged(candidate, sent)) return !isUnchanged(competitor, sent);
+  const [common, commonKept] = [
+    countShared(candidate.shingles, competitor.shingles),
+    countShared(candidate.keptShingles, competitor.keptShingles),
+  ];
+  const [uniqueKept, competitorUniqueKept] = [
+    candidate.keptShingles.length - commonKept,
+    competitor.keptShingles.length - commonKept,
+  ];
   if (uniqueKept <= MIN_MARGIN_RATIO * competitorUniqueKept) return false;
   // A third message from the same template keeps what the two drafts have in common, and little else of either.
-  const retention = uniqueKept / (one.shingles.length - common);
+  const retention = uniqueKept / (candidate.shingles.length - common);
   return retention >= (MIN_RELATIVE_RETENTION * commonKept) / Math.max(common, MIN_TEMPLATE_SHINGLES);
 }
 
 /** Lets the author, the tags and the time decide between drafts that match the text equally well. */
-function winsTie(one: ComparedDraft, competitor: ComparedDraft, sent: TokenizedText, final: SentText): boolean {
+function winsTie(candidate: ComparedDraft, competitor: ComparedDraft, sent: TokenizedText, final: SentText): boolean {
   const ageOf = ({ draft }: ComparedDraft): number => Date.parse(final.sent_at) - Date.parse(draft.created_at);
   const isSameAuthor = ({ draft }: ComparedDraft): boolean => compareAuthors(final.author, draft.author) === "same";
   const inCompetitor = new Set(competitor.tokens);
-  if (competitor.kept.length > one.kept.length || ageOf(one) < 0) return false;
-  if (swapsDetail(one.tokens, sent.tokens, (token) => !inCompetitor.has(token))) return false;
+  if (competitor.keptShingles.length > candidate.keptShingles.length || ageOf(candidate) < 0) return false;
+  if (swapsDetail(candidate.tokens, sent.tokens, (token) => !inCompetitor.has(token))) return false;
   if (!isEligible(final, { ...competitor.draft, isOpen: true }) || ageOf(competitor) < 0) return true;
-  if (isSameAuthor(one) !== isSameAuthor(competitor) && competitor.draft.isOpen)
-    return isSameAuthor(one) && !!competitor.draft.author;
+  if (isSameAuthor(candidate) !== isSameAuthor(competitor) && competitor.draft.isOpen)
+    return isSameAuthor(candidate) && !!competitor.draft.author;
   // If the competitor already has a final, this final could be a duplicate of that one. The risk is accepted if the two
   // drafts are identical.
-  if (!competitor.draft.isOpen && one.text === competitor.text) return true;
-  return ageOf(one) <= FRESH && ageOf(competitor) >= STALE;
+  if (!competitor.draft.isOpen && candidate.text === competitor.text) return true;
+  return ageOf(candidate) <= MAX_FRESH_AGE && ageOf(competitor) >= MIN_STALE_AGE;
 }

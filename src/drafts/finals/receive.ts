@@ -18,7 +18,7 @@ import { chooseDraft, type SentText } from "./match.ts";
 type FinalRow = typeof finals.$inferSelect;
 export type UnmatchedFinal = FinalRow & SentText;
 
-/** What is cleared once a final is matched or dropped. */
+/** The columns that are cleared once a final is matched or dropped. */
 export const CLEARED_CONTENT_COLUMNS = {
   ...{ skill: null, allowed_skills: null, author: null, context: null },
   ...{ format: null, finalized_at: null, human_final: null },
@@ -43,17 +43,17 @@ export async function receiveFinal(
   const sender = JSON.stringify([owner, skill, allowed_skills, author, context, message_id]);
   const id = await stableId("final", sender, human_final);
   const row = { id, owner, skill, allowed_skills, author, context, finalized_at, human_final, format: input.format };
-  const isThis = eq(finals.id, id);
-  const itsDraft = db.select({ id: drafts.id }).from(drafts).where(eq(drafts.id, finals.draft_id));
+  const isThisFinal = eq(finals.id, id);
+  const matchedDraft = db.select({ id: drafts.id }).from(drafts).where(eq(drafts.id, finals.draft_id));
   const [, , [stored]] = await retryTransient(() =>
     db.batch([
       // If the final's draft has been deleted, the final is stored and matched again.
-      db.delete(finals).where(and(isThis, isNotNull(finals.draft_id), notExists(itsDraft))),
+      db.delete(finals).where(and(isThisFinal, isNotNull(finals.draft_id), notExists(matchedDraft))),
       db
         .insert(finals)
         .values({ ...row, received_at: timestamp() })
         .onConflictDoNothing(),
-      db.select().from(finals).where(isThis),
+      db.select().from(finals).where(isThisFinal),
     ]),
   );
   const final = asUnmatched(stored);
@@ -65,17 +65,17 @@ async function matchFinal(services: Services, final: UnmatchedFinal): Promise<st
   const candidates = await findCandidates(db, final);
   // A draft may already have this message as its final, from an earlier import or from another request that came while
   // this final was unmatched.
-  const delivered = candidates.find(
+  const draftWithSameFinal = candidates.find(
     ({ isSameFinal, finalized_at }) =>
       isSameFinal &&
       (final.finalized_at ? finalized_at === final.finalized_at : (finalized_at ?? "") >= final.received_at),
   );
-  if (delivered) {
+  if (draftWithSameFinal) {
     await db
       .update(finals)
-      .set({ ...CLEARED_CONTENT_COLUMNS, draft_id: delivered.id })
+      .set({ ...CLEARED_CONTENT_COLUMNS, draft_id: draftWithSameFinal.id })
       .where(and(eq(finals.id, final.id), isNull(finals.draft_id)));
-    return delivered.id;
+    return draftWithSameFinal.id;
   }
   const chosen = chooseDraft(final, candidates);
   const draft = chosen && (await findDraftRow(services, chosen.id));
@@ -98,22 +98,26 @@ export async function attachFinal(services: Services, final: UnmatchedFinal, dra
     finalized_at: final.finalized_at,
   });
   const { feedback_rating: _rating, feedback_comment: _comment, feedback_stored_at: _time, ...edit } = columns;
-  const isThis = eq(finals.id, final.id);
+  const isThisFinal = eq(finals.id, final.id);
   const isOpen = and(eq(drafts.id, draft.id), isNull(drafts.finalized_at), isNull(drafts.text_dropped_at));
-  const isClaimed = and(isThis, eq(finals.draft_id, draft.id));
+  const isPairedWithDraft = and(isThisFinal, eq(finals.draft_id, draft.id));
   const [, , [stored]] = await retryTransient(() =>
     db.batch([
       db
         .update(finals)
         .set({ ...CLEARED_CONTENT_COLUMNS, draft_id: draft.id })
         .where(
-          and(isThis, isNotNull(finals.human_final), exists(db.select({ id: drafts.id }).from(drafts).where(isOpen))),
+          and(
+            isThisFinal,
+            isNotNull(finals.human_final),
+            exists(db.select({ id: drafts.id }).from(drafts).where(isOpen)),
+          ),
         ),
       db
         .update(drafts)
         .set({ ...edit, stored_at: edit.final_stored_at, author: sql`coalesce(${drafts.author}, ${final.author})` })
-        .where(and(isOpen, exists(db.select({ id: finals.id }).from(finals).where(isClaimed)))),
-      db.select({ draft_id: finals.draft_id }).from(finals).where(isThis),
+        .where(and(isOpen, exists(db.select({ id: finals.id }).from(finals).where(isPairedWithDraft)))),
+      db.select({ draft_id: finals.draft_id }).from(finals).where(isThisFinal),
     ]),
   );
   await concludeDecidedTrials(services, [draft.trial_id]);

@@ -11,7 +11,7 @@ import { requireDraftRow } from "../read.ts";
 import { findCandidates, type StoredCandidate } from "./candidates.ts";
 import { asUnmatched, attachFinal, CLEARED_CONTENT_COLUMNS, type UnmatchedFinal } from "./receive.ts";
 
-const KEPT_DAYS = 7;
+const MAX_RETENTION_DAYS = 7;
 const PREVIEW_LENGTH = 2000;
 const MAX_SUGGESTIONS = 5;
 const EXPIRED_PER_QUERY = 1000;
@@ -21,9 +21,9 @@ export type FinalSummary = Pick<typeof finals.$inferSelect, "id" | "skill" | "au
   preview: string;
 };
 
-/** A shorter retention period applies to unmatched finals too. */
+/** How many days an unmatched final is kept. The `RETENTION_DAYS` setting can only shorten that period. */
 export function unmatchedRetentionDays({ RETENTION_DAYS }: Env): number {
-  return Number(RETENTION_DAYS) >= 1 ? Math.min(KEPT_DAYS, Number(RETENTION_DAYS)) : KEPT_DAYS;
+  return Number(RETENTION_DAYS) >= 1 ? Math.min(MAX_RETENTION_DAYS, Number(RETENTION_DAYS)) : MAX_RETENTION_DAYS;
 }
 
 /** Newest first, with the start of each text. */

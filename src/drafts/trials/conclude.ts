@@ -20,17 +20,20 @@ import { describeTrialEffect, effectOf } from "../../skills/trial-verdict.ts";
 import { requireVersion, SYSTEM_AUTHOR, type Version } from "../../skills/versions.ts";
 
 /** Keeps a request or a cron tick within D1's query limit. Later requests and ticks handle the remaining trials. */
-const MAX_TRIALS_PER_REVIEW = 20;
-const MANUAL_VERSION = {
+const MAX_TRIALS_PER_CALL = 20;
+const MANUAL_VERSION_RISK = {
   code: "persons_version",
   detail: "Whetstone never automatically reverts a version that a person chose.",
 };
-const SEVERAL_CHANGES = {
+const SEVERAL_CHANGES_RISK = {
   code: "several_changes",
   detail: "The two versions differ by more than one automatic change.",
 };
 
-/** Evaluates these trials after a final has been stored. Errors are only logged, since the next review will retry. */
+/**
+ * Evaluates these trials after a final has been stored. Errors are only logged, since the next final or cron tick
+ * retries.
+ */
 export async function concludeDecidedTrials(services: Services, ids: (string | null | undefined)[]): Promise<void> {
   const trialIds = [...new Set(ids)].flatMap((id) => id || []);
   if (trialIds.length === 0) return;
@@ -40,12 +43,12 @@ export async function concludeDecidedTrials(services: Services, ids: (string | n
       .from(trials)
       // The primary key is more selective than the status index.
       .where(and(isAmong(trials.id, trialIds), eq(unindexed(trials.status), "running")))
-      .limit(MAX_TRIALS_PER_REVIEW);
+      .limit(MAX_TRIALS_PER_CALL);
     const ended = await Promise.all(running.map((trial) => conclude(services, trial, Date.now())));
     const unblockedSkills = running.filter((_, index) => ended[index]).map(({ skill }) => skill);
     if (unblockedSkills.length > 0) await releaseHeldProposals(services, unblockedSkills);
   } catch (error) {
-    logError(`The trials ${trialIds.slice(0, MAX_TRIALS_PER_REVIEW)} could not be evaluated yet`, error);
+    logError(`The trials ${trialIds.slice(0, MAX_TRIALS_PER_CALL)} could not be evaluated yet`, error);
   }
 }
 
@@ -59,7 +62,7 @@ export async function concludeDueTrials(services: Services, now: number): Promis
     .from(trials)
     .where(eq(trials.status, "running"))
     .orderBy(sql`${trials.ends_at} > ${timestamp(now)}`, sql`random()`)
-    .limit(MAX_TRIALS_PER_REVIEW);
+    .limit(MAX_TRIALS_PER_CALL);
   const results = await Promise.allSettled(due.map((trial) => conclude(services, trial, now)));
   await releaseHeldProposals(services);
   for (const result of results) if (result.status === "rejected") throw result.reason;
@@ -124,7 +127,7 @@ async function planForVerdict(
       id: await stableId("prop", trial.id),
       summary,
       changes: [{ kind: "restructure", description: summary, old_text: liveBody ?? "", new_text: winnerBody ?? "" }],
-      verdict: classifyRisks([isAutomatic ? SEVERAL_CHANGES : MANUAL_VERSION]),
+      verdict: classifyRisks([isAutomatic ? SEVERAL_CHANGES_RISK : MANUAL_VERSION_RISK]),
       evidence: { figures, trial_id: trial.id },
     },
     { skill, source: "trial", job_id: null, base_version: live.version },

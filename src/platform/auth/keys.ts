@@ -27,7 +27,7 @@ export const keyInput = z.strictObject({
   calls_a_minute: z.int().min(1).max(10_000_000).nullish(),
 });
 
-/** The key is returned only here, and the database stores its hash. Repeating an `id` is an error. */
+/** The key is returned only here, and the database stores its hash. Reusing an `id` is an error. */
 export async function createKey(
   { db }: Services,
   { name, skills, calls_a_minute }: z.infer<typeof keyInput>,

@@ -6,7 +6,7 @@ import { servicesOf, type WorkerContext } from "../config/env.ts";
 import { sessions } from "../db/schema/system.ts";
 import { issueToken, readToken } from "./sign-in-link.ts";
 
-const SESSION_LENGTH = 14 * DAY;
+const SESSION_DURATION = 14 * DAY;
 
 /** Browsers share cookies between the ports of a host, so each local server uses its own cookie name. */
 function cookieName(c: WorkerContext): string {
@@ -24,13 +24,13 @@ export async function startSession(c: WorkerContext, id: string = randomId("sess
     db.delete(sessions).where(lt(sessions.expires_at, timestamp())),
     db
       .insert(sessions)
-      .values({ id, expires_at: timestamp(Date.now() + SESSION_LENGTH) })
+      .values({ id, expires_at: timestamp(Date.now() + SESSION_DURATION) })
       .onConflictDoNothing()
       .returning(),
   ]);
   if (started.length === 0) return false;
   await revokeSession(c);
-  const seconds = SESSION_LENGTH / SECOND;
+  const seconds = SESSION_DURATION / SECOND;
   setCookie(c, cookieName(c), await issueToken(c.env.ADMIN_KEY as string, "session", id, seconds), {
     httpOnly: true,
     secure: c.req.url.startsWith("https:"),

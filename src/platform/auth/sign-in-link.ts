@@ -5,7 +5,7 @@ import { sign, verify } from "hono/jwt";
 /** Each purpose has its own signing key, so sign-in tokens and session tokens are not interchangeable. */
 export type TokenPurpose = "link" | "session";
 
-const LINK_SECONDS = 60 * 60;
+const LINK_LIFETIME_SECONDS = 60 * 60;
 
 function signingKey(adminKey: string, purpose: TokenPurpose): Promise<CryptoKey> {
   const secret = new TextEncoder().encode(`whetstone ${purpose} ${adminKey}`);
@@ -32,6 +32,6 @@ export async function readToken(adminKey: string, purpose: TokenPurpose, token: 
 
 /** A single-use sign-in link that is valid for an hour and redirects to `next`. */
 export async function signInPath(adminKey: string, next?: string): Promise<string> {
-  const token = await issueToken(adminKey, "link", crypto.randomUUID(), LINK_SECONDS);
+  const token = await issueToken(adminKey, "link", crypto.randomUUID(), LINK_LIFETIME_SECONDS);
   return `/sign-in?${new URLSearchParams({ token, ...(next && { next }) })}`;
 }

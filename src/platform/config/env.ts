@@ -6,7 +6,9 @@ import type { Settings } from "./settings.ts";
 /** The bindings of wrangler.toml, and the owner's settings. */
 export interface Env extends Settings {
   DB: D1Database;
+  /** The Durable Objects that run jobs and generate drafts. */
   JOBS: DurableObjectNamespace;
+  /** The `OutboxRelay`, which sends Telegram messages. */
   COURIER: DurableObjectNamespace;
   /** Local mode only. Rewrites the database files so that deleted text cannot be read in them. */
   COMPACTOR?: Fetcher;

@@ -32,8 +32,12 @@ export const SETTING_NAMES = [
 export type SettingName = (typeof SETTING_NAMES)[number];
 export type Settings = Partial<Record<SettingName, string>>;
 
-/** If one of these is misspelt, its default spends more money or keeps more data than the owner intended. */
+/**
+ * If one of these is misspelt, its default applies, which may spend more money or keep more data than the owner
+ * intended.
+ */
 export const SPEND_CAP_NAMES = ["MONTHLY_BUDGET_USD", "GENERATE_BUDGET_USD"] as const;
+/** The settings that limit spend or how long data is kept. */
 export const LIMIT_NAMES = [...SPEND_CAP_NAMES, "RETENTION_DAYS"] as const;
 
 interface Format {

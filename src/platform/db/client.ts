@@ -46,7 +46,7 @@ export function commitUnlessDuplicate(db: Db, writes: Write[]): Promise<boolean>
 }
 
 /** The errors that D1's documentation says to retry. An overload or a timeout is not among them. */
-const TRANSIENT = /Network connection lost|caused object to be reset|code was updated|transient issue/i;
+const TRANSIENT_ERROR = /Network connection lost|caused object to be reset|code was updated|transient issue/i;
 
 /**
  * Retries a write after a transient error. The write must be idempotent, since the failed attempt may have committed.
@@ -56,7 +56,7 @@ export function retryTransient<Result>(write: () => Promise<Result>): Promise<Re
     retries: 4,
     minTimeout: 50,
     randomize: true,
-    shouldRetry: ({ error }) => TRANSIENT.test(rootCause(error)),
+    shouldRetry: ({ error }) => TRANSIENT_ERROR.test(rootCause(error)),
   });
 }
 

@@ -13,9 +13,9 @@ import { compactFiles } from "./storage.ts";
 
 const IDLE_MINUTES = 30;
 /** Each open snapshot adds to the cost of every write. */
-const MAX_OPEN = 3;
-/** How many Durable Objects one call tells to delete their copy for a snapshot. The cron tells the rest. */
-const MAX_RELEASES = 500;
+const MAX_OPEN_SNAPSHOTS = 3;
+/** The most Durable Objects whose copied state one call of `closeSnapshot` deletes. The cron deletes the rest. */
+const MAX_OBJECTS_PER_CLOSE = 500;
 const migrationCount = sql<number>`(select count(*) from d1_migrations)`;
 
 const shadowTable = (id: string, table: string): string => `"${id}:${table}"`;
@@ -40,7 +40,7 @@ function shadowStatements(id: string, table: string, columns: string[]): string[
 /** Runs as one batch, so that every table is frozen at the same moment. `id` goes into the SQL unescaped. */
 export async function openSnapshot(services: Services, id: string): Promise<void> {
   const { db, env } = services;
-  await closeSnapshots(services, Date.now(), MAX_OPEN - 1);
+  await closeSnapshots(services, Date.now(), MAX_OPEN_SNAPSHOTS - 1);
   const tables = await backedUpTables(env.DB);
   const columns = await columnNames(env.DB, tables);
   await env.DB.batch([
@@ -68,7 +68,7 @@ export async function renewSnapshot({ db }: Services, id: string): Promise<void>
   if (renewed.length > 0) return;
   throw new Problem(
     "expired",
-    `This export has ended: drafts were erased, it was idle for ${IDLE_MINUTES} minutes, ${MAX_OPEN} newer ones began, or Whetstone was updated. Start it again.`,
+    `This export has ended: drafts were erased, it was idle for ${IDLE_MINUTES} minutes, ${MAX_OPEN_SNAPSHOTS} newer ones began, or Whetstone was updated. Start it again.`,
   );
 }
 
@@ -84,15 +84,17 @@ export async function closeSnapshot(services: Services, id: string): Promise<voi
     toD1Statement(env.DB, db.update(snapshots).set({ used_at: null }).where(eq(snapshots.id, id))),
   ]);
 
-  const isHolder = eq(snapshotObjects.snapshot_id, id);
-  const holders = await db.select().from(snapshotObjects).where(isHolder).limit(MAX_RELEASES);
-  const ids = holders.map(({ object_id }) => object_id);
+  const isForSnapshot = eq(snapshotObjects.snapshot_id, id);
+  const objectsWithCopy = await db.select().from(snapshotObjects).where(isForSnapshot).limit(MAX_OBJECTS_PER_CLOSE);
+  const ids = objectsWithCopy.map(({ object_id }) => object_id);
   await Promise.all(
     ids.map((item) => (env.JOBS.get(env.JOBS.idFromString(item)) as unknown as ObjectStateApi).releaseSnapshot(id)),
   );
   await db.batch([
-    db.delete(snapshotObjects).where(and(isHolder, isAmong(snapshotObjects.object_id, ids))),
-    db.delete(snapshots).where(and(eq(snapshots.id, id), notExists(db.select().from(snapshotObjects).where(isHolder)))),
+    db.delete(snapshotObjects).where(and(isForSnapshot, isAmong(snapshotObjects.object_id, ids))),
+    db
+      .delete(snapshots)
+      .where(and(eq(snapshots.id, id), notExists(db.select().from(snapshotObjects).where(isForSnapshot)))),
   ]);
   if (hasExpiredTexts)
     await compactFiles(services).catch((error) =>
@@ -125,7 +127,7 @@ export async function closeAllSnapshots(services: Services): Promise<void> {
 }
 
 export function closeAbandonedSnapshots(services: Services, now: number): Promise<void> {
-  return closeSnapshots(services, now, MAX_OPEN);
+  return closeSnapshots(services, now, MAX_OPEN_SNAPSHOTS);
 }
 
 /** Tables that describe only this installation, and are not backed up. */
@@ -143,13 +145,13 @@ const INTERNAL_TABLE = /^sqlite_|^_cf_|:/;
 /** Triggers rebuild this whole table during a restore, so it is not backed up. */
 const REBUILT_TABLE = "spend_totals";
 /** Triggers write to this table as other rows are inserted, so it is restored last. */
-const DERIVED_TABLE = "trend";
+const TABLE_RESTORED_LAST = "trend";
 
 /** The tables to back up, in order. The list comes from the database, so that a new table cannot be forgotten. */
 export async function backedUpTables(d1: D1Database): Promise<string[]> {
   const { results } = await d1
     .prepare("select name from sqlite_master where type = 'table' order by name = ?, name")
-    .bind(DERIVED_TABLE)
+    .bind(TABLE_RESTORED_LAST)
     .all<{ name: string }>();
   return results
     .map(({ name }) => name)

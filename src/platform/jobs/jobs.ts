@@ -12,12 +12,13 @@ import { type Job, type JobKind, pollUntil } from "./job.ts";
 
 export type JobRow = typeof jobs.$inferSelect;
 export type JobView = Omit<JobRow, "input" | "waiting_key">;
+/** The fields that determine which Durable Object runs a job. */
 export type JobAddress = Pick<JobRow, "id" | "kind" | "skill" | "is_alone">;
 
 export const JOB_STATUSES = jobs.status.enumValues;
 export const UNFINISHED_JOB_STATUSES = ["queued", "running", "waiting"] as const;
 export const BUSY_STATUSES = ["queued", "running"] as const;
-/** Longer than an alarm can run. */
+/** A running job counts as stalled after this long without an update, since no alarm can run longer. */
 const STALLED_AFTER = 15 * MINUTE;
 
 export const jobAddress = { id: jobs.id, kind: jobs.kind, skill: jobs.skill, is_alone: jobs.is_alone };
@@ -294,8 +295,11 @@ export async function wakeStalledJobs(services: Services, now: number): Promise<
   for (const job of woken) await wake(services, job);
 }
 
-/** Erasure and retention journal the names of skills, so they must not overlap with a rename or deletion. */
-const EXCLUDED_KINDS: Record<string, string[]> = {
+/**
+ * Erasure and retention jobs store skill names in their journals, so they must not run at the same time as a `move`
+ * job, which renames or deletes a skill.
+ */
+const CONFLICTING_KINDS: Record<string, string[]> = {
   move: ["move", "erase", "retention"],
   erase: ["move"],
   retention: ["move"],
@@ -304,7 +308,7 @@ const EXCLUDED_KINDS: Record<string, string[]> = {
 /** Waits for the earlier jobs that must not run at the same time as this one. */
 export async function waitForExclusiveTurn(job: Job): Promise<void> {
   const isEarlierConflict = and(
-    inArray(jobs.kind, EXCLUDED_KINDS[job.kind] ?? []),
+    inArray(jobs.kind, CONFLICTING_KINDS[job.kind] ?? []),
     inArray(jobs.status, BUSY_STATUSES),
     lt(unindexed(rowidOf(jobs)), sql`(select own.rowid from ${jobs} as own where own.id = ${job.id})`),
   );

@@ -1,5 +1,5 @@
 /** At up to three bytes per character, a part stays under the 2 MB row limit. */
-const PART_LENGTH = 500_000;
+const MAX_PART_CHARS = 500_000;
 
 /** The finished steps of one job, in its Durable Object's SQLite database. A long entry spans several rows. */
 export class Journal {
@@ -30,7 +30,7 @@ export class Journal {
     this.remove(key);
     for (let start = 0, part = 0; start < json.length; part++) {
       // Never split a surrogate pair.
-      const end = start + PART_LENGTH + ((json.codePointAt(start + PART_LENGTH - 1) ?? 0) > 0xffff ? 1 : 0);
+      const end = start + MAX_PART_CHARS + ((json.codePointAt(start + MAX_PART_CHARS - 1) ?? 0) > 0xffff ? 1 : 0);
       const row = [this.#jobId, key, part, part === 0 ? usd : 0, json.slice(start, end)];
       this.#sql.exec("insert into journal values (?, ?, ?, ?, ?)", ...row);
       start = end;

@@ -10,7 +10,7 @@ import { Suspension } from "./job.ts";
 import type { Journal } from "./journal.ts";
 import type { AlarmBudget } from "./runner.ts";
 
-/** For a longer backoff, the job is suspended until an alarm. */
+/** The longest backoff that a job waits out in memory. For a longer one, the job is suspended until an alarm. */
 const MAX_INLINE_WAIT = 3 * SECOND;
 /** The provider is considered down after this many consecutive calls that it did not serve. */
 const OUTAGE_THRESHOLD = 3;
@@ -128,8 +128,9 @@ export class ModelCaller {
 }
 
 /**
- * The last attempt's result, with the total cost of all replies received. Interrupted calls count only in `spent()`,
- * because features make forecasts from this cost, and worst-case charges would skew them.
+ * The last attempt's result, with the total cost of all replies received. That cost leaves out interrupted calls,
+ * because they are charged at their worst case, which would skew the forecasts that features make from it. The job's
+ * `spent()` does include them.
  */
 function finalResult<Value>(
   last: ModelResult<Value>,

@@ -7,7 +7,7 @@ export type ObjectEntry =
   | { journal: { job_id: string; key: string; part: number; usd: number; json: string } }
   | { key: string; value: unknown };
 
-const PAGE_LENGTH = 1_000_000;
+const MAX_PAGE_CHARS = 1_000_000;
 const JOURNAL_COLUMNS = "job_id, key, part, usd, json";
 
 /** The RPC methods that backup, erasure and renaming call on a job's Durable Object. */
@@ -75,7 +75,7 @@ export class StateSnapshots {
     for (const { position, ...journal } of this.#state.storage.sql.exec<Row>(query, after)) {
       entries.push({ journal });
       length += journal.json.length + 100;
-      if (length > PAGE_LENGTH) return { entries, next: position };
+      if (length > MAX_PAGE_CHARS) return { entries, next: position };
     }
     return { entries, next: null };
   }

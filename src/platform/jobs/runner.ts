@@ -20,8 +20,8 @@ const MAX_QUERIES = 400;
 /** The most steps and model calls, in total, that one alarm may start. */
 const MAX_OPERATIONS = 120;
 /**
- * A proxy for CPU time, which a Worker cannot measure. An alarm has 30 seconds, and one execution may use several
- * seconds.
+ * The limit on job executions per alarm. It stands in for CPU time, which a Worker cannot measure: an alarm has 30
+ * seconds of CPU time, and one execution may use several.
  */
 const MAX_EXECUTIONS = 5;
 /** Leaves room for a 10-minute model call, under an alarm's limit of 15 minutes. */

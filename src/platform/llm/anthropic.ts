@@ -68,7 +68,7 @@ function toContent(content: string | TextBlock[], cachePrompt: boolean): string 
     }));
 }
 
-const WRONG_API: ModelFailure = {
+const WRONG_API_FAILURE: ModelFailure = {
   kind: "rejected",
   message: "The model provider's response is not a Messages API reply. Check ANTHROPIC_BASE_URL.",
 };
@@ -109,7 +109,7 @@ async function send(
     else if (type.includes("text/event-stream")) message = await readEvents(events, params, progress, options);
     else {
       await response.body?.cancel();
-      return { failure: WRONG_API, mayBeBilled: false };
+      return { failure: WRONG_API_FAILURE, mayBeBilled: false };
     }
   } catch (error) {
     const { isSent, snapshot } = progress;
@@ -120,7 +120,7 @@ async function send(
       tokens: snapshot && isWellFormed(snapshot) ? tokensOf(snapshot) : undefined,
     };
   }
-  return isWellFormed(message) ? decode(request, message) : { failure: WRONG_API, mayBeBilled: true };
+  return isWellFormed(message) ? decode(request, message) : { failure: WRONG_API_FAILURE, mayBeBilled: true };
 }
 
 /** Lets the SDK assemble the events into a message. Throws if the stream ends before the message does. */

@@ -69,10 +69,10 @@ function openInside(parent: Container | undefined, opener: string, root: ReplyJs
 /** How many containers stay open after a run of closing brackets in the middle of the text. */
 function depthAfter(open: Container[], written: string, next?: { opener?: string; key?: string }): number | null {
   const { opener, key = "" } = next ?? {};
-  const takesNext = ({ schema, keys }: Container): boolean =>
+  const canHoldNext = ({ schema, keys }: Container): boolean =>
     opener ? hasField(schema.items, key) : hasField(schema, key) && !keys.includes(key);
-  const fitting = open.slice(0, -1).flatMap((container, index) => (takesNext(container) ? index + 1 : []));
-  if (fitting.length === 1) return fitting[0] as number;
+  const possibleDepths = open.slice(0, -1).flatMap((container, index) => (canHoldNext(container) ? index + 1 : []));
+  if (possibleDepths.length === 1) return possibleDepths[0] as number;
   const asWritten = open.length - written.length;
   return asWritten > 0 && closersOf(open).startsWith(written) ? asWritten : null;
 }

@@ -21,8 +21,9 @@ export interface Model {
    */
   long_prompt?: { over: number; factor: number; output_factor?: number };
   thinks: boolean;
+  /** The model accepts a reasoning effort parameter. */
   takesEffort: boolean;
-  /** It is in the catalogue below. */
+  /** The model is in the catalogue below. */
   builtIn: boolean;
   /** It runs on the owner's own hardware. The default is true if its price is 0. */
   local?: boolean;
@@ -48,7 +49,7 @@ export interface Capabilities {
   promptCaching: boolean;
   webSearch: boolean;
   maxOutputTokens: number;
-  /** How long a call may go without sending anything, and how long it may take in all. */
+  /** How long a call may go without receiving anything, and how long it may take in all. */
   timeouts: { idleMs: number; totalMs: number };
   /** The calls of one skill, task or debate must run one at a time. */
   serialCalls: boolean;

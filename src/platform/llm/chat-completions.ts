@@ -28,7 +28,7 @@ export function chatCompletions(endpoint: Endpoint): Provider {
 }
 
 /** The parameters that each model has refused, so that this isolate's later calls leave them out. */
-const refusals = new Map<string, Set<OptionalParameter>>();
+const refusedParametersByModel = new Map<string, Set<OptionalParameter>>();
 
 /**
  * A request that is refused for an optional parameter is not billed, so it is sent again under the same reservation.
@@ -41,17 +41,17 @@ async function send(
 ): Promise<ProviderReply | ProviderFailure> {
   const id = `${endpoint.url} ${endpoint.model}`;
   const key = env[PROVIDERS[endpoint.provider].keySetting]?.trim();
-  const refused = new Set(refusals.get(id));
+  const refused = new Set(refusedParametersByModel.get(id));
   for (;;) {
     const body = encodeChat(endpoint, request, refused);
     const result = await post(endpoint, key, body, options);
     if (!("error" in result)) {
       // Remember the refused parameters only once a request without them has succeeded.
-      if (refused.size > 0 && !("failure" in result)) refusals.set(id, refused);
+      if (refused.size > 0 && !("failure" in result)) refusedParametersByModel.set(id, refused);
       return result;
     }
     const { error, mayBeBilled } = result;
-    if (isSchemaFailure(error)) refusals.set(id, refused.add("response_format"));
+    if (isSchemaFailure(error)) refusedParametersByModel.set(id, refused.add("response_format"));
     const parameter = !mayBeBilled && refusedParameter(error, body);
     if (parameter) refused.add(parameter);
     else return { failure: classifyChatError(withoutKey(error, key), endpoint), mayBeBilled };

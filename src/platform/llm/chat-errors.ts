@@ -65,7 +65,7 @@ export function readChatError(body: unknown, status?: number, headers?: Headers,
 }
 
 /** Most servers name the parameter only in their message. */
-const MENTIONS: Record<OptionalParameter, RegExp> = {
+const PARAMETER_MENTIONS: Record<OptionalParameter, RegExp> = {
   max_tokens: /use .?max_completion_tokens/i,
   reasoning_effort: /reasoning.?effort|does not support thinking|handle the requested parameters/i,
   response_format: /response.?format|json.?(?:schema|mode)|response_schema|handle the requested parameters/i,
@@ -77,7 +77,9 @@ export function refusedParameter({ status, text, param, codes }: ChatError, body
   if (![400, 403, 404, 422].includes(status)) return null;
   const isNamed = (name: string): boolean =>
     param === name && (name !== "max_tokens" || codes.includes("unsupported_parameter"));
-  return OPTIONAL_PARAMETERS.find((name) => name in body && (isNamed(name) || MENTIONS[name].test(text))) ?? null;
+  return (
+    OPTIONAL_PARAMETERS.find((name) => name in body && (isNamed(name) || PARAMETER_MENTIONS[name].test(text))) ?? null
+  );
 }
 
 /** Workers AI reports this after the model has written its reply. It has no code of its own. */

@@ -16,9 +16,9 @@ export type ChatBody = ChatCompletionCreateParamsStreaming & { provider?: object
  * The schema keywords that not every endpoint accepts. They are moved to the field's description, and code validates
  * them.
  */
-const LIMITS = ["minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems", "pattern"] as const;
+const LIMIT_KEYWORDS = ["minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems", "pattern"] as const;
 type FullSchema = ReplyJsonSchema & { oneOf?: ReplyJsonSchema[]; const?: unknown } & {
-  [Limit in (typeof LIMITS)[number]]?: unknown;
+  [Limit in (typeof LIMIT_KEYWORDS)[number]]?: unknown;
 };
 
 const allowsNull = ({ type, anyOf = [] }: ReplyJsonSchema): boolean =>
@@ -33,7 +33,9 @@ export function toStrictSchema(schema: FullSchema): ReplyJsonSchema {
   const anyOf = schema.anyOf ?? schema.oneOf;
   const choices = "const" in schema ? [schema.const] : schema.enum;
   // zod adds the safe-integer bounds to every integer, so those are left out.
-  const limits = LIMITS.filter((name) => name in schema && Math.abs(Number(schema[name])) !== Number.MAX_SAFE_INTEGER);
+  const limits = LIMIT_KEYWORDS.filter(
+    (name) => name in schema && Math.abs(Number(schema[name])) !== Number.MAX_SAFE_INTEGER,
+  );
   const description = [schema.description, ...limits.map((name) => `(${name}: ${schema[name]})`)].join(" ").trim();
   const fields = Object.entries(properties ?? {}).map(([name, field]): [string, ReplyJsonSchema] => {
     const strict = toStrictSchema(field);
@@ -68,7 +70,7 @@ export function encodeChat(
   // OpenAI's reasoning models refuse `max_tokens`, and Ollama ignores `max_completion_tokens`, which would leave the
   // output unlimited.
   const isOpenAi = PROVIDERS.openai.hosts?.test(new URL(url).hostname) || PROVIDERS.openai.models?.test(model);
-  const usesNewLimit = (vendor === "openai" && isOpenAi) || refused.has("max_tokens");
+  const usesMaxCompletionTokens = (vendor === "openai" && isOpenAi) || refused.has("max_tokens");
   // Workers AI has JSON mode only for some models, and not in a stream. The prompt describes the format anyway.
   const sendsSchema = schema && vendor !== "workers-ai" && !refused.has("response_format");
   return {
@@ -78,7 +80,7 @@ export function encodeChat(
       ...history,
       { role: "user", content: joined(request.user) },
     ],
-    ...(usesNewLimit ? { max_completion_tokens: maxTokens } : { max_tokens: maxTokens }),
+    ...(usesMaxCompletionTokens ? { max_completion_tokens: maxTokens } : { max_tokens: maxTokens }),
     stream: true,
     ...(!refused.has("stream_options") && { stream_options: { include_usage: true } }),
     ...(sendsSchema && {

@@ -115,11 +115,11 @@ export function hasModel(settings: Settings): boolean {
 
 export const SET_KEY_ADVICE = "Set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or OPENROUTER_API_KEY";
 
-function providerOf(settings: Settings, name: string, isPriced: boolean): [provider: ProviderId, model: string] {
+function providerOf(settings: Settings, name: string, isInModelPrices: boolean): [provider: ProviderId, model: string] {
   const configured = configuredProviders(settings);
   const prefix = PROVIDER_IDS.slice(1).find((id) => name.startsWith(`${id}/`));
   // A proxy for the Messages API may use any name, and a price in MODEL_PRICES is how its models are declared.
-  const isProxied = isPriced && configured.includes("anthropic") && Boolean(settings.ANTHROPIC_BASE_URL);
+  const isProxied = isInModelPrices && configured.includes("anthropic") && Boolean(settings.ANTHROPIC_BASE_URL);
   if (isProxied && !(prefix && configured.includes(prefix))) return ["anthropic", name];
 
   const [first = "anthropic"] = configured;
@@ -130,15 +130,14 @@ function providerOf(settings: Settings, name: string, isPriced: boolean): [provi
   const isOpenRouterName = (!maker || prefix === "openai") && name.includes("/");
   if (isOpenRouterName && configured.includes("openrouter")) return ["openrouter", name];
   // A server at OPENAI_BASE_URL may serve any maker's models.
-  const isGeneric = first === "openai" && settings.OPENAI_BASE_URL && hostOwnerOf(settings.OPENAI_BASE_URL) !== first;
-  return maker && (prefix || !isGeneric) ? [maker, model] : [first, name];
+  const isThirdPartyServer =
+    first === "openai" && settings.OPENAI_BASE_URL && hostOwnerOf(settings.OPENAI_BASE_URL) !== first;
+  return maker && (prefix || !isThirdPartyServer) ? [maker, model] : [first, name];
 }
 
-/**
- * The endpoint for a model name, whether or not it is configured. `isPriced` means that the model is in `MODEL_PRICES`.
- */
-export function endpointOf(settings: Settings, name: string, isPriced = false): Endpoint {
-  const [provider, model] = providerOf(settings, name, isPriced);
+/** The endpoint for a model name, whether or not it is configured. */
+export function endpointOf(settings: Settings, name: string, isInModelPrices = false): Endpoint {
+  const [provider, model] = providerOf(settings, name, isInModelPrices);
   const { urlSetting, defaultUrl = "" } = PROVIDERS[provider];
   const url = settings[urlSetting] || defaultUrl;
   return { provider, vendor: hostOwnerOf(url) ?? provider, url, model };

@@ -21,6 +21,7 @@ import { CANCELLED, Watchdog } from "./watchdog.ts";
 
 export { hasModel } from "./endpoints.ts";
 
+/** Added to the output limit for a model that reasons before it answers. */
 const THINKING_TOKENS = 4000;
 /**
  * Calls with these purposes are numerous, short and validated by code. All others use the model's default effort, as

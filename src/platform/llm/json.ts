@@ -48,9 +48,9 @@ export function parseJsonReply<Value>(text: string, expected: Expected<Value>): 
   if (fragments.length > MAX_FRAGMENTS) return AMBIGUOUS;
   // A reply with prose may quote the prompt, where the text being judged could have injected a verdict.
   const prompt = fragments[0] === reply ? "" : withoutWhitespace(contentText(user));
-  const original = fragments.filter((fragment) => !prompt.includes(withoutWhitespace(fragment)));
-  if (verdicts && countVerdicts(verdicts.field, reply, fragments, original) > verdicts.count) return AMBIGUOUS;
-  const results = original.map((fragment) => parseFragment(fragment, expected));
+  const notFromPrompt = fragments.filter((fragment) => !prompt.includes(withoutWhitespace(fragment)));
+  if (verdicts && countVerdicts(verdicts.field, reply, fragments, notFromPrompt) > verdicts.count) return AMBIGUOUS;
+  const results = notFromPrompt.map((fragment) => parseFragment(fragment, expected));
   const valid = results.filter((result) => "value" in result);
   if (new Set(valid.map(({ value }) => JSON.stringify(value))).size > 1) return AMBIGUOUS;
   return valid[0] ?? results[0] ?? INVALID_JSON;
@@ -106,9 +106,9 @@ function findClosingBracket(text: string, start: number): number | null {
  * Also counts verdicts outside the JSON, since an unescaped quote from the judged text can end the JSON early. A
  * repeated answer counts once.
  */
-function countVerdicts(field: string, reply: string, fragments: string[], original: string[]): number {
+function countVerdicts(field: string, reply: string, fragments: string[], notFromPrompt: string[]): number {
   const prose = fragments.reduce((rest, fragment) => rest.replaceAll(fragment, ""), reply);
-  const text = [...new Set(original.map(withoutWhitespace)), prose.split(THINKING_END).at(-1)].join("\n");
+  const text = [...new Set(notFromPrompt.map(withoutWhitespace)), prose.split(THINKING_END).at(-1)].join("\n");
   return text.match(new RegExp(`"${field}"\\s*:`, "g"))?.length ?? 0;
 }
 

@@ -6,7 +6,7 @@ import { type Endpoint, PROVIDERS, type ProviderId } from "./endpoints.ts";
 
 type Prices = Pick<Model, "input" | "output" | "cache_read" | "long_prompt">;
 
-const LIST_IDS: Partial<Record<ProviderId, string>> = {
+const PRICE_LIST_IDS: Partial<Record<ProviderId, string>> = {
   anthropic: "anthropic",
   openai: "openai",
   gemini: "google",
@@ -16,15 +16,15 @@ const LIST_IDS: Partial<Record<ProviderId, string>> = {
 /** Closed models cost the same through a proxy. An open model's price depends on who hosts it. */
 const CLOSED_MODEL = /^(?:(?:openai|google|anthropic)\/)?(?:gpt-(?!oss)|chatgpt-|o\d|gemini-|claude-)|^@cf\//;
 
-function listIdOf({ vendor, url, model }: Endpoint): string | undefined {
-  if (vendor !== "openai") return LIST_IDS[vendor];
+function priceListIdOf({ vendor, url, model }: Endpoint): string | undefined {
+  if (vendor !== "openai") return PRICE_LIST_IDS[vendor];
   const host = findProvider({ providerApiUrl: url });
   if (host || !CLOSED_MODEL.test(model)) return host?.id;
   const maker = Object.entries(PROVIDERS).find(([, { models }]) => models?.test(model))?.[0];
-  return LIST_IDS[(maker ?? "openrouter") as ProviderId];
+  return PRICE_LIST_IDS[(maker ?? "openrouter") as ProviderId];
 }
 
-/** The base price and, if long prompts cost more, the top price and the token count at which it first rises. */
+/** The base price and, if long prompts cost more, the highest price. Above `over` tokens, the price starts to rise. */
 function tiersOf(price: ModelPrice[string] = 0): { base: number; top: number; over?: number } {
   if (typeof price === "number") return { base: price, top: price };
   const { base, tiers } = price;
@@ -33,7 +33,7 @@ function tiersOf(price: ModelPrice[string] = 0): { base: number; top: number; ov
 
 /** Today's prices of a model at this endpoint, if they are listed. */
 export function listedPrices(endpoint: Endpoint): Prices | undefined {
-  const providerId = listIdOf(endpoint);
+  const providerId = priceListIdOf(endpoint);
   const listed = providerId && calcPrice({}, endpoint.model.replace(/^models\//, ""), { providerId })?.model_price;
   if (!listed) return undefined;
   const [input, output] = [tiersOf(listed.input_mtok), tiersOf(listed.output_mtok)];
@@ -45,7 +45,7 @@ export function listedPrices(endpoint: Endpoint): Prices | undefined {
 
 /** The price list does not say which models reason, so they are recognised by their family. */
 const TAKES_EFFORT = /(?:^|[/:])(?:gpt-(?:[5-9]|oss)|o[1-9]|gemini-(?:2\.5|[3-9]))(?!.*-chat)/i;
-const ALSO_THINKS =
+const THINKS_WITHOUT_EFFORT_OPTION =
   /claude-\w+-[5-9]|deepseek-(?:r|v[4-9])|qwen-?[3-9]|qwq|glm-|kimi-k[2-9]\.|grok-[4-9]|think|reason/i;
 const OUTPUT_LIMITS: [family: RegExp, tokens: number][] = [
   [/gpt-4o/, 16_384],
@@ -57,5 +57,9 @@ const OUTPUT_LIMITS: [family: RegExp, tokens: number][] = [
 export function traitsOf(name: string): Pick<Model, "thinks" | "takesEffort" | "maxOutput"> {
   const takesEffort = TAKES_EFFORT.test(name);
   const maxOutput = OUTPUT_LIMITS.find(([family]) => family.test(name))?.[1];
-  return { thinks: takesEffort || ALSO_THINKS.test(name), takesEffort, ...(maxOutput && { maxOutput }) };
+  return {
+    thinks: takesEffort || THINKS_WITHOUT_EFFORT_OPTION.test(name),
+    takesEffort,
+    ...(maxOutput && { maxOutput }),
+  };
 }

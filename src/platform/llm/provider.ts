@@ -42,7 +42,10 @@ export interface SendOptions {
 
 export interface ProviderReply {
   text: string;
-  /** `max_tokens` means that a higher limit may help, and `truncated` that it would not. */
+  /**
+   * `max_tokens` and `truncated` both mean that the reply was cut short. A higher limit may help only with
+   * `max_tokens`.
+   */
   stop: "complete" | "max_tokens" | "truncated" | "refusal" | "schema_violation";
   /** The provider's raw stop reason, for the error message. */
   stopDetail?: string;

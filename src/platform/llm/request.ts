@@ -80,6 +80,7 @@ export const NO_USAGE: Usage = {
 export type FailureKind =
   /** The reply was truncated. */
   | "cut"
+  /** The model declined to answer, or a content filter blocked the call. */
   | "refused"
   /** The reply is empty, or is not the JSON asked for. */
   | "unreadable"

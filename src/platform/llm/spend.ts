@@ -18,7 +18,10 @@ export type Payer = Pick<ModelCall, "pool" | "skill" | "job_id">;
 
 const CAP_SETTINGS = { jobs: "MONTHLY_BUDGET_USD", generate: "GENERATE_BUDGET_USD" } as const;
 const DEFAULT_CAP_USD = 25;
-/** A reservation expires this long after its call's timeout, so it expires only if the call was killed. */
+/**
+ * A reservation expires this long after its call's timeout, so it expires only if the call was killed before it could
+ * settle.
+ */
 const RESERVATION_GRACE = MINUTE;
 /** Settling an abandoned call costs one query. The next cron tick settles the rest. */
 const MAX_ABANDONED_PER_TICK = 100;
@@ -45,11 +48,11 @@ export async function reserve(
   timeoutMs: number,
 ): Promise<ModelFailure | null> {
   // A retry after a lost D1 response finds its own row, which must neither count twice nor look like a refusal.
-  const held = sql`(select total(usd) from ${reservations} where pool = ${pool} and id != ${id})`;
+  const otherReservedUsd = sql`(select total(usd) from ${reservations} where pool = ${pool} and id != ${id})`;
   const insert = sql`
     insert into ${reservations} (id, pool, usd, expires_at, skill, job_id, purpose, model)
     select ${id}, ${pool}, ${usd}, ${timestamp(Date.now() + timeoutMs + RESERVATION_GRACE)}, ${skill}, ${job_id}, ${purpose}, ${model}
-    where ${spentIn(pool)} + ${held} + ${usd} <= ${capOf(services.env, pool)}
+    where ${spentIn(pool)} + ${otherReservedUsd} + ${usd} <= ${capOf(services.env, pool)}
     on conflict (id) do update set expires_at = excluded.expires_at`;
   const { meta } = await retryTransient(() => services.db.run(insert));
   if (meta.changes > 0) return null;

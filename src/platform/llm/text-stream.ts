@@ -7,18 +7,18 @@ const ENDS_IN_HIGH_SURROGATE = /[\uD800-\uDBFF]$/;
  * inline reasoning and half of a surrogate pair. It also buffers leading whitespace, so a blank reply can be retried.
  */
 export function filterDeltas(onText: (delta: string) => void, hasInlineThinking: boolean): (delta: string) => void {
-  let held = "";
+  let buffered = "";
   let hasStarted = false;
   return (delta) => {
-    held += delta;
+    buffered += delta;
     if (!hasStarted) {
-      if (hasInlineThinking && THINKING_START.startsWith(held.trimStart())) return;
-      const visible = hasInlineThinking ? withoutThinking(held) : held;
+      if (hasInlineThinking && THINKING_START.startsWith(buffered.trimStart())) return;
+      const visible = hasInlineThinking ? withoutThinking(buffered) : buffered;
       if (visible.trim() === "") return;
-      [held, hasStarted] = [visible, true];
+      [buffered, hasStarted] = [visible, true];
     }
-    const ready = ENDS_IN_HIGH_SURROGATE.test(held) ? held.slice(0, -1) : held;
-    held = held.slice(ready.length);
+    const ready = ENDS_IN_HIGH_SURROGATE.test(buffered) ? buffered.slice(0, -1) : buffered;
+    buffered = buffered.slice(ready.length);
     if (ready) onText(ready.toWellFormed());
   };
 }

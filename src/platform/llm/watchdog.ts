@@ -8,7 +8,7 @@ type Timeouts = Capabilities["timeouts"];
  * A reply is billed even if it is aborted, so a reply that is still streaming when its job is cancelled gets time to
  * finish.
  */
-const AFTER_CANCEL: Timeouts = { idleMs: 5 * SECOND, totalMs: 25 * SECOND };
+const TIMEOUTS_AFTER_CANCEL: Timeouts = { idleMs: 5 * SECOND, totalMs: 25 * SECOND };
 
 export const CANCELLED: ModelFailure = { kind: "unavailable", message: "The job was cancelled before the reply came." };
 
@@ -38,7 +38,7 @@ export class Watchdog {
   /** Restarts the idle timeout. */
   reset(): void {
     const message = `The model provider did not answer for ${this.#idleMs / MINUTE} minutes.`;
-    if (this.#cancel?.aborted) this.#abortAfter("idle", AFTER_CANCEL.idleMs, CANCELLED);
+    if (this.#cancel?.aborted) this.#abortAfter("idle", TIMEOUTS_AFTER_CANCEL.idleMs, CANCELLED);
     else this.#abortAfter("idle", this.#idleMs, { kind: "unavailable", message });
   }
 
@@ -48,7 +48,7 @@ export class Watchdog {
   }
 
   readonly #onCancel = (): void => {
-    this.#abortAfter("cancel", AFTER_CANCEL.totalMs, CANCELLED);
+    this.#abortAfter("cancel", TIMEOUTS_AFTER_CANCEL.totalMs, CANCELLED);
     this.reset();
   };
 

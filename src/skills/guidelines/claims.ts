@@ -114,10 +114,10 @@ const SLOT_PHRASES: [subject: string, words: RegExp][] = [
   ["closing", UNAMBIGUOUS_SIGN_OFF],
 ];
 const CONDITION = /\b(?:in(?! place of)|when|for|unless|if|on|except)\b|때|에서|에게|경우/;
-const SPARING =
+const ASKS_FOR_FEWER =
   /\b(?:sparingly|fewer|less|rarely|at most (?:one|two|\d)|limit|minimi[sz]e|overuse|too many)\b|적게|줄[인이여]|남용|남발|최소|필요할 때만/;
 /** Stop words: instruction verbs and generic nouns that do not narrow down a guideline's subject. */
-const FILLER = wordSet(`
+const STOP_WORDS = wordSet(`
   use using write written writing say prefer keep add include always never not no don't avoid without instead rather
   please must freely feel free welcome encouraged allowed fine ok okay make give aim stay go put just drop cut remove
   leave omit skip more much very about around roughly only liberally often plenty lots possible ever need needed
@@ -126,7 +126,7 @@ const FILLER = wordSet(`
   open start begin close end sign friendly warm clear polite professional direct plain simple customer customers
   fewer otherwise ones join choppy break set several points steps key divide fits warmth adds ending endings speech
   reader reader's name comma full stop width ascii ideographic character english korean`);
-const KOREAN_FILLER =
+const KOREAN_STOP_WORDS =
   /^(?:[쓴쓰쓸씁써않말마뺀빼넣붙한하할합것더꼭늘때]|사용|유지|작성|항상|반드시|절대|금지|대신|답|응답|글|문장|메일|이메일|본문|모든|자유|적극|활용|가능|최대|되도록|피[하한할해]|고객|표현|어조|말투|문체|생략|없이|정리|초안|분량|평소|약$|안팎|어미|부호|문구|같은|필요|영어|어울리|곳|여러|항목|단계|핵심|단어|나누|문단|받는|사람|이름|인사말|맺음말|시작|끝내|마세|\d|[은는이가을를로]$|으로$|[히게]$)/;
 
 /** The claims of one line of guidance. */
@@ -134,7 +134,7 @@ export function parseClaims(line: string, inheritedPolarity?: boolean): Guidelin
   const clauses = parseClauses(line, inheritedPolarity);
   // A clause with no verb, such as "Short and warm", is guidance only where it is the whole line.
   const stated = clauses.filter(
-    ({ text, polarity }) => polarity !== undefined || clauses.length === 1 || SPARING.test(text),
+    ({ text, polarity }) => polarity !== undefined || clauses.length === 1 || ASKS_FOR_FEWER.test(text),
   );
   const all = stated.flatMap((clause) => [...topicClaims(clause), ...phraseClaims(clause)]);
   // "Numbered lists instead of bullets" rejects one kind of list, but still asks for lists.
@@ -151,33 +151,40 @@ export function parseClaims(line: string, inheritedPolarity?: boolean): Guidelin
 /** The content words of a clause, roughly stemmed. */
 export function guidelineStems(text: string): string[] {
   return foldedWords(text)
-    .filter((word) => !FUNCTION_WORDS.has(word) && !FILLER.has(word) && !KOREAN_FILLER.test(word))
+    .filter((word) => !FUNCTION_WORDS.has(word) && !STOP_WORDS.has(word) && !KOREAN_STOP_WORDS.test(word))
     .map((word) => (/^[가-힣]/.test(word) ? word.slice(0, 2) : word.replace(/(?:ing|ed|es|e|s|ly)$/, "").slice(0, 6)));
 }
 
 function topicClaims({ text, polarity }: Clause): GuidelineClaim[] {
-  const named = TOPICS.filter(({ words }) => text.search(words) >= 0);
-  if (named.length === 0) return [];
-  const rest = guidelineStems(named.reduce((remainder, { words }) => remainder.replace(words, " "), text));
-  const sparing = SPARING.test(text);
+  const namedTopics = TOPICS.filter(({ words }) => text.search(words) >= 0);
+  if (namedTopics.length === 0) return [];
+  const otherStems = guidelineStems(namedTopics.reduce((remainder, { words }) => remainder.replace(words, " "), text));
+  const asksForFewer = ASKS_FOR_FEWER.test(text);
   const part = /\b(sentence|paragraph)s?\b(?<!\d \w+)|(?<!\d ?)(문장|문단)/.exec(text)?.[0];
   const unit = part === undefined ? "" : /^(?:s|문장)/.test(part) ? "sentence " : "paragraph ";
-  return named.flatMap(({ subject, affirmsSubject, ambiguous, ignoredIfForbidden }) => {
-    if ((polarity === undefined && !sparing && rest.length > 0) || (ignoredIfForbidden && polarity === false))
+  return namedTopics.flatMap(({ subject, affirmsSubject, ambiguous, ignoredIfForbidden }) => {
+    if (
+      (polarity === undefined && !asksForFewer && otherStems.length > 0) ||
+      (ignoredIfForbidden && polarity === false)
+    )
       return [];
-    if (ambiguous && rest.length > 1) return [];
+    if (ambiguous && otherStems.length > 1) return [];
     const value =
-      sparing && affirmsSubject && subject !== "length" ? "few" : (polarity ?? true) === affirmsSubject ? "yes" : "no";
+      asksForFewer && affirmsSubject && subject !== "length"
+        ? "few"
+        : (polarity ?? true) === affirmsSubject
+          ? "yes"
+          : "no";
     // "No greeting such as ¤" forbids that phrase, not every greeting.
     if (text.includes("¤") && value === "no" && /^(?:greeting|sign-off)$/.test(subject)) return [];
-    return { subject: subject === "length" ? `${unit}length` : subject, value, whole: rest.length === 0 };
+    return { subject: subject === "length" ? `${unit}length` : subject, value, whole: otherStems.length === 0 };
   });
 }
 
 function phraseClaims({ text, phrases, polarity }: Clause): GuidelineClaim[] {
   if (polarity === undefined) return [];
   const whole = !CONDITION.test(text);
-  const named = /sentence|문장|어미/.test(text) ? undefined : SLOT_WORDS.find(([, words]) => words.test(text))?.[0];
+  const namedSlot = /sentence|문장|어미/.test(text) ? undefined : SLOT_WORDS.find(([, words]) => words.test(text))?.[0];
   return phrases.flatMap((phrase) => {
     const claims = [{ subject: phrase === "..." ? "…" : phrase, value: polarity ? "yes" : "no", whole }];
     if (!polarity) return claims;
@@ -185,7 +192,7 @@ function phraseClaims({ text, phrases, polarity }: Clause): GuidelineClaim[] {
     for (const [, subject, affirmsSubject] of endings)
       claims.push({ subject, value: affirmsSubject ? "yes" : "no", whole: false });
     if (hasPictograph(phrase)) claims.push({ subject: "emoji", value: "yes", whole: false });
-    const slot = SLOT_PHRASES.find(([, words]) => words.test(phrase))?.[0] ?? named;
+    const slot = SLOT_PHRASES.find(([, words]) => words.test(phrase))?.[0] ?? namedSlot;
     if (slot && endings.length === 0 && /\p{L}/u.test(phrase) && guidelineStems(text).length <= 3) {
       claims.push({ subject: slot, value: phrase, whole });
       claims.push({ subject: slot === "opening" ? "greeting" : "sign-off", value: "yes", whole: false });

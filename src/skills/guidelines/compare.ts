@@ -37,7 +37,7 @@ export function contradicts(lines: string[], rule: string): boolean {
       parseClaims(line.text, line.inheritedPolarity).some((existing) =>
         claims.some((claim) => claimsConflict(claim, existing)),
       ) ||
-      (!claims.some(({ whole }) => whole) && hasSimilarClause(line, rule, { agreeing: false, overlap: 0.6 })),
+      (!claims.some(({ whole }) => whole) && hasSimilarClause(line, rule, { agreeing: false, minOverlap: 0.6 })),
   );
 }
 
@@ -62,7 +62,8 @@ export function alreadySays(lines: string[], rule: string): boolean {
     const covered =
       core.length > 0 && isFullyParsed && core.every((claim) => existing.some((other) => impliesClaim(other, claim)));
     return (
-      covered || (!claims.some(({ whole }) => whole) && hasSimilarClause(line, rule, { agreeing: true, overlap: 0.8 }))
+      covered ||
+      (!claims.some(({ whole }) => whole) && hasSimilarClause(line, rule, { agreeing: true, minOverlap: 0.8 }))
     );
   });
 }
@@ -104,7 +105,7 @@ function isVariantOf(phrase: string, other: string): boolean {
  * The fallback for unknown subjects: whether a clause of the line has nearly the same stems as the rule (by Jaccard
  * similarity), with the same polarity if `agreeing` and the opposite polarity if not.
  */
-function hasSimilarClause(line: Guideline, rule: string, options: { agreeing: boolean; overlap: number }): boolean {
+function hasSimilarClause(line: Guideline, rule: string, options: { agreeing: boolean; minOverlap: number }): boolean {
   if (quotedPhrases(rule).length > 0) return false;
   const clauseStems = (text: string, inheritedPolarity?: boolean): { stems: Set<string>; polarity: boolean }[] =>
     parseClauses(text, inheritedPolarity)
@@ -116,7 +117,7 @@ function hasSimilarClause(line: Guideline, rule: string, options: { agreeing: bo
       (other) =>
         (polarity === other.polarity) === options.agreeing &&
         (stems.size > 1 || (ruleClauses.length === 1 && existing.length === 1)) &&
-        stems.intersection(other.stems).size >= options.overlap * stems.union(other.stems).size,
+        stems.intersection(other.stems).size >= options.minOverlap * stems.union(other.stems).size,
     ),
   );
   return matched.length > 0 && (!options.agreeing || matched.length === ruleClauses.length);

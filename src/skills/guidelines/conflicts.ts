@@ -54,7 +54,8 @@ export interface Conflict {
   resolution?: ConflictResolution;
 }
 
-const SLOT_TOPICS: Record<string, string> = { opening: "greeting", closing: "sign-off" };
+/** A slot is a position in a message that one phrase fills. This maps each slot to the matching topic in `TOPICS`. */
+const TOPIC_BY_SLOT: Record<string, string> = { opening: "greeting", closing: "sign-off" };
 const MAX_SENTENCE_LENGTH = 600;
 
 /** Parses the stance of a rule that has no stored one, because a model or a person wrote it. */
@@ -93,9 +94,9 @@ export function linesStateRule(lines: string[], rule: string, stance: Stance): b
 }
 
 /**
- * The sentences that conflict with a stance, or might. `known` has the stored stances of the skill's mined rules, so
- * those rules need no parsing. A line never conflicts if it is limited to a different value of the context tag in
- * `condition`.
+ * The sentences that conflict with a stance, or might conflict. `known` has the stored stances of the skill's mined
+ * rules, so those rules need no parsing. A line never conflicts if it is limited to a different value of the context
+ * tag in `condition`.
  */
 export function findConflicts(
   content: string,
@@ -138,15 +139,17 @@ export function findConflicts(
   });
   // A model copies the greeting or sign-off of an example, so examples can conflict with a rule too.
   const isGuidance = new Set(guidance);
-  const inExamples = (hasSlot(stance) ? scanLines(promptOf(content)).lines : []).flatMap(({ text }): Conflict[] => {
-    const spans = isGuidance.has(text)
-      ? []
-      : findGreetingSpans(text, stance).filter(([start]) => !/\p{L}/u.test(text.slice(0, start)));
-    const resolution = stance.wanted
-      ? { ...swapWords(text, spans, stance.wanted), kind: "example" as const }
-      : undefined;
-    return spans.length > 0 ? [{ text, condition: null, isLearned: false, isCertain: true, resolution }] : [];
-  });
+  const inExamples = (isAboutOpeningOrClosing(stance) ? scanLines(promptOf(content)).lines : []).flatMap(
+    ({ text }): Conflict[] => {
+      const spans = isGuidance.has(text)
+        ? []
+        : findOpeningOrClosingSpans(text, stance).filter(([start]) => !/\p{L}/u.test(text.slice(0, start)));
+      const resolution = stance.wanted
+        ? { ...swapWords(text, spans, stance.wanted), kind: "example" as const }
+        : undefined;
+      return spans.length > 0 ? [{ text, condition: null, isLearned: false, isCertain: true, resolution }] : [];
+    },
+  );
   return [...inGuidance, ...inExamples];
 }
 
@@ -158,33 +161,35 @@ function findSentenceConflict(
   const { wanted, claims } = stance;
   const opposing = existing.claims.filter((other) => claims.some((claim) => claimsConflict(claim, other)));
   const quoted = quotedPhrases(sentence).map(foldText);
-  const named = opposing
-    .flatMap(({ subject, value }) => (subject in SLOT_TOPICS ? value : value === "yes" ? subject : []))
-    .filter((phrase) => !hasSlot(stance) || quoted.some((words) => words.startsWith(phrase)));
-  const greetingSpans = findGreetingSpans(sentence, stance);
+  const opposingPhrases = opposing
+    .flatMap(({ subject, value }) => (subject in TOPIC_BY_SLOT ? value : value === "yes" ? subject : []))
+    .filter((phrase) => !isAboutOpeningOrClosing(stance) || quoted.some((words) => words.startsWith(phrase)));
+  const openingOrClosingSpans = findOpeningOrClosingSpans(sentence, stance);
   const spans =
-    greetingSpans.length > 0 ? greetingSpans : named.flatMap((phrase) => findPhraseSpans(phrase, sentence)).slice(0, 1);
+    openingOrClosingSpans.length > 0
+      ? openingOrClosingSpans
+      : opposingPhrases.flatMap((phrase) => findPhraseSpans(phrase, sentence)).slice(0, 1);
   if (wanted && spans.length > 0 && findPhraseSpans(wanted, sentence).length === 0) {
     return { isCertain: true, resolution: swapWords(sentence, spans, wanted) };
   }
 
-  const [cited] = (stance.unwanted ?? []).filter((phrase) =>
+  const [quotedUnwanted] = (stance.unwanted ?? []).filter((phrase) =>
     quoted.some((words) => phraseKey(words) === phraseKey(phrase)),
   );
   if (
     wanted &&
-    cited &&
+    quotedUnwanted &&
     opposing.length === 0 &&
     parseClauses(sentence).every(({ polarity }) => polarity === undefined) &&
     !sentence.includes(wanted)
   ) {
-    return { isCertain: false, resolution: swapWords(sentence, findPhraseSpans(cited, sentence), wanted) };
+    return { isCertain: false, resolution: swapWords(sentence, findPhraseSpans(quotedUnwanted, sentence), wanted) };
   }
 
-  const isCertain = opposing.length > 0 || (greetingSpans.length > 0 && !wanted);
-  const agrees = existing.claims.some(({ subject }) => claims.some((claim) => claim.subject === subject));
+  const isCertain = opposing.length > 0 || (openingOrClosingSpans.length > 0 && !wanted);
+  const hasSameSubject = existing.claims.some(({ subject }) => claims.some((claim) => claim.subject === subject));
   const isBan = claims[0]?.value === "no";
-  const phrases = [...named, ...(stance.unwanted ?? [])];
+  const phrases = [...opposingPhrases, ...(stance.unwanted ?? [])];
   const findSubject = (part: string): string | undefined =>
     subjectPatterns(stance)
       .map((words) => foldText(part).match(words)?.[0])
@@ -195,19 +200,20 @@ function findSentenceConflict(
   // A clause that forbids the same thing as the rule agrees with it.
   const findOpposed = (part: string): string | undefined =>
     isBan && isForbidding(part) ? undefined : findSubject(part);
-  const isNamed = parseClauses(sentence).length === 1 ? findOpposed(sentence) : findSubject(sentence);
+  const mentionedSubject = parseClauses(sentence).length === 1 ? findOpposed(sentence) : findSubject(sentence);
   if (isCertain) return { isCertain, resolution: removeClause(sentence, findOpposed) };
   // 'Sign off with "Thanks"' is about the sign-off, and not about thanking.
-  const isAboutClosing = !hasSlot(stance) && existing.claims.some(({ subject }) => subject === "closing");
-  if (agrees || isAboutClosing) return undefined;
+  const isAboutClosing =
+    !isAboutOpeningOrClosing(stance) && existing.claims.some(({ subject }) => subject === "closing");
+  if (hasSameSubject || isAboutClosing) return undefined;
   // A line that mentions what the rule bans probably asks for it. Other mentions cannot be resolved automatically.
-  if (isNamed) return { isCertain, resolution: isBan ? removeClause(sentence, findOpposed) : undefined };
+  if (mentionedSubject) return { isCertain, resolution: isBan ? removeClause(sentence, findOpposed) : undefined };
   return claims.some(({ subject }) => RELATED_WORDS[subject]?.test(foldText(sentence))) ? { isCertain } : undefined;
 }
 
-/** Whether a stance is about a slot: the greeting or the sign-off. */
-const hasSlot = ({ claims }: Stance): boolean =>
-  claims.some(({ subject }) => subject in SLOT_TOPICS || Object.values(SLOT_TOPICS).includes(subject));
+/** Whether a stance is about the greeting or the sign-off. */
+const isAboutOpeningOrClosing = ({ claims }: Stance): boolean =>
+  claims.some(({ subject }) => subject in TOPIC_BY_SLOT || Object.values(TOPIC_BY_SLOT).includes(subject));
 
 const isForbidding = (text: string): boolean => parseClauses(text)[0]?.polarity === false;
 
@@ -215,8 +221,10 @@ const isForbidding = (text: string): boolean => parseClauses(text)[0]?.polarity 
  * The spans of a greeting or sign-off that the rule replaces. It skips places where the sentence bans the phrase, or
  * where the phrase is only the first word of a longer phrase.
  */
-function findGreetingSpans(sentence: string, stance: Stance): [start: number, end: number][] {
-  const spans = (hasSlot(stance) ? (stance.unwanted ?? []) : []).flatMap((phrase) => findPhraseSpans(phrase, sentence));
+function findOpeningOrClosingSpans(sentence: string, stance: Stance): [start: number, end: number][] {
+  const spans = (isAboutOpeningOrClosing(stance) ? (stance.unwanted ?? []) : []).flatMap((phrase) =>
+    findPhraseSpans(phrase, sentence),
+  );
   return spans
     .filter(([start, end]) => {
       const [lead, words, rest] = [sentence.slice(0, start), sentence.slice(start, end), sentence.slice(end)];
@@ -233,7 +241,7 @@ function findGreetingSpans(sentence: string, stance: Stance): [start: number, en
 function stancePhrases({ claims, unwanted = [] }: Stance): string[] {
   const isPhrase = (claim: GuidelineClaim): boolean =>
     !claim.subject.startsWith("instead of ") && subjectPatterns({ claims: [claim] }).length === 0;
-  const phrases = claims.filter(isPhrase).map(({ subject, value }) => (subject in SLOT_TOPICS ? value : subject));
+  const phrases = claims.filter(isPhrase).map(({ subject, value }) => (subject in TOPIC_BY_SLOT ? value : subject));
   return [...new Set([...phrases, ...unwanted.map(foldText)])];
 }
 
@@ -256,7 +264,7 @@ function relevanceFilter(stance: Stance): (line: string) => boolean {
     /["“„「`']/,
     ...subjectPatterns(stance),
     ...stance.claims.flatMap(({ subject }) => RELATED_WORDS[subject] ?? []),
-    ...(hasSlot(stance) ? [/\b(?:open|start|begin|sign|clos|end|finish)|시작|끝|맺|마무리/] : []),
+    ...(isAboutOpeningOrClosing(stance) ? [/\b(?:open|start|begin|sign|clos|end|finish)|시작|끝|맺|마무리/] : []),
   ];
   return (line) => {
     const lower = foldText(line);

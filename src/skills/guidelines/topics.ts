@@ -9,7 +9,7 @@ export interface Topic {
   affirmsSubject: boolean;
   /** The words are common in other senses, so they count only in a clause that is about nothing else. */
   ambiguous: boolean;
-  /** Only a guideline that asks for the words produces a claim. One that forbids them is ignored. */
+  /** Only a guideline that asks for what the words name produces a claim. */
   ignoredIfForbidden: boolean;
 }
 

@@ -14,8 +14,8 @@ export type CurrentProposal = Proposal & { state: CurrentState };
 
 const wasPublished = ({ status }: Proposal): boolean => ["applied", "approved", "undone"].includes(status);
 
-/** Builds a test of whether a change is in the text. */
-function presenceIn(content: string): (change: Change) => boolean {
+/** Returns a function that tells whether a change is present in `content`. */
+function presencePredicate(content: string): (change: Change) => boolean {
   const [text, rules] = [oneLine(content), learnedRules(content).map((rule) => oneLine(rule.text))];
   return ({ kind, old_text, new_text }) => {
     const [before, after] = [oneLine(old_text).trim(), oneLine(new_text).trim()];
@@ -27,14 +27,14 @@ function presenceIn(content: string): (change: Change) => boolean {
 
 function stateOf({ status, changes }: Proposal, isPresent: (change: Change) => boolean): CurrentState {
   // Skip a change whose text was edited again by a later change in the proposal, since a search would not find it.
-  const lasting = changes.filter(
+  const notOverwritten = changes.filter(
     ({ new_text }, index) =>
       !changes
         .slice(index + 1)
         .some(({ old_text }) => old_text && new_text && (new_text.includes(old_text) || old_text.includes(new_text))),
   );
-  const present = lasting.filter(isPresent).length;
-  if (present === lasting.length) return status === "undone" ? "restored" : status;
+  const present = notOverwritten.filter(isPresent).length;
+  if (present === notOverwritten.length) return status === "undone" ? "restored" : status;
   return status === "undone" ? status : present > 0 ? "partly_removed" : "removed";
 }
 
@@ -55,9 +55,9 @@ export async function withCurrentState(services: Services, proposals: Proposal[]
   const nameOf = ({ skill, layer }: Proposal): string => layerName(skill, layer);
   const names = [...new Set(proposals.filter(wasPublished).map(nameOf))];
   const versions = await Promise.all(names.map((name) => findLiveVersion(services, name)));
-  const tests = new Map(names.map((name, index) => [name, presenceIn(versions[index]?.content ?? "")]));
+  const predicates = new Map(names.map((name, index) => [name, presencePredicate(versions[index]?.content ?? "")]));
   return proposals.map((proposal) => {
-    const isPresent = wasPublished(proposal) && tests.get(nameOf(proposal));
+    const isPresent = wasPublished(proposal) && predicates.get(nameOf(proposal));
     return isPresent
       ? { ...proposal, summary: currentSummary(proposal), state: stateOf(proposal, isPresent) }
       : { ...proposal, state: proposal.status };

@@ -131,6 +131,6 @@ export function describeBatch({ items, skipped }: BulkDecisionResult): string {
     const [changes, title] = [pluralize(ids.length, "change"), layerTitle({ skill, layer })];
     return version ? `Approved ${changes} as version ${version} of ${title}.` : `Rejected ${changes} to ${title}.`;
   });
-  const left = `Skipped ${pluralize(skipped.length, "change")} that had been decided already, or must be reviewed individually because of a warning or because the skill's text has changed.`;
-  return [...sentences, ...(skipped.length > 0 ? [left] : [])].join(" ");
+  const skippedNotice = `Skipped ${pluralize(skipped.length, "change")} that had been decided already, or must be reviewed individually because of a warning or because the skill's text has changed.`;
+  return [...sentences, ...(skipped.length > 0 ? [skippedNotice] : [])].join(" ");
 }

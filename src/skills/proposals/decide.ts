@@ -96,9 +96,11 @@ export async function reopenProposal(services: Services, id: string): Promise<Pr
     );
   // Checked again within the batch, since another reviewer or an erasure may change the proposal first.
   const isRejected = and(eq(proposals.id, id), eq(proposals.status, "rejected"), ne(proposals.diff, ""));
-  const claims = inArray(decisions.id, [`proposal:${id}`, `held:${id}`]);
+  const isDecisionLock = inArray(decisions.id, [`proposal:${id}`, `held:${id}`]);
   await commit(db, [
-    db.delete(decisions).where(and(claims, exists(db.select({ id: proposals.id }).from(proposals).where(isRejected)))),
+    db
+      .delete(decisions)
+      .where(and(isDecisionLock, exists(db.select({ id: proposals.id }).from(proposals).where(isRejected)))),
     db
       .update(proposals)
       .set({ status: "pending", decided_by: null, decided_at: null, decision_reason: null })
@@ -175,7 +177,7 @@ export async function planUndo(
 ): Promise<PublishPlan> {
   const { db } = services;
   const { skill, layer } = splitLayerName(live.skill);
-  const createdVersion = and(
+  const isSourceOfVersion = and(
     eq(proposals.skill, skill),
     sql`${proposals.layer} is ${layer}`,
     eq(proposals.version, version),
@@ -187,7 +189,7 @@ export async function planUndo(
   const versionProposals = (await db
     .select()
     .from(proposals)
-    .where(createdVersion)
+    .where(isSourceOfVersion)
     .orderBy(asc(rowidOf(proposals)))) as Proposal[];
   if (versionProposals.length === 0) {
     throw new Problem(
@@ -209,7 +211,7 @@ export async function planUndo(
       db
         .update(proposals)
         .set({ status: "undone", ...decision })
-        .where(createdVersion),
+        .where(isSourceOfVersion),
     ],
   };
 }

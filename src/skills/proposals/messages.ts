@@ -62,15 +62,15 @@ function quotedProposalIds(proposals: Proposal[], { settings, excerpts }: Messag
   return proposals.filter((proposal) => isQuoted(proposal) && !isWithheld(proposal, settings)).map(({ id }) => id);
 }
 
-/** Replaces a summary that is withheld. */
+/** The text that is sent in place of a withheld summary. */
 function redactedSummary({ id, changes }: Proposal): string {
   const actions = [...new Set(changes.map(({ kind }) => ACTIONS[kind]))].join(" and ");
   return `It ${actions}. The text may quote people's writing, so read it in Whetstone (${id}).`;
 }
 
-function describeProposal(proposal: Proposal, settings: SkillSettings, maxFigures = Infinity): string {
+function describeProposal(proposal: Proposal, settings: SkillSettings, maxFiguresLength = Infinity): string {
   const summary = isWithheld(proposal, settings) ? redactedSummary(proposal) : truncate(proposal.summary, 200);
-  return `${summary} ${truncate(proposal.evidence.figures, maxFigures)}`;
+  return `${summary} ${truncate(proposal.evidence.figures, maxFiguresLength)}`;
 }
 
 const MAX_SENTENCE_LENGTH = 300;
@@ -85,7 +85,7 @@ function excerptLines({ id }: Proposal, { excerpts }: MessageContext): string[] 
 }
 
 /** Takes the texts in order, and leaves out each one that no longer fits in `room` characters. */
-function fitting(texts: (string | undefined)[], room: number): (string | undefined)[] {
+function keepThoseThatFit(texts: (string | undefined)[], room: number): (string | undefined)[] {
   let left = room;
   return texts.map((text) => {
     if (text === undefined || text.length >= left) return undefined;
@@ -120,7 +120,7 @@ export function reviewRequestWrites(
       ? [redactedSummary(proposal)]
       : [truncate(proposal.summary, 400), diffBlock(proposal.diff)]),
     truncate(proposal.evidence.figures, 300),
-    ...fitting(excerptLines(proposal, context), MAX_EXCERPTS_LENGTH),
+    ...keepThoseThatFit(excerptLines(proposal, context), MAX_EXCERPTS_LENGTH),
     ...warnings.map((warning) => html`<b>${warning}</b>`),
     "",
     html`<b>Why it needs review</b>`,
@@ -143,12 +143,12 @@ export function reviewRequestWrites(
   );
 }
 
-const MAX_LISTED = 10;
+const MAX_PROPOSALS_PER_LIST = 10;
 const MAX_LISTS = 5;
 
 /** Queues a list to choose from for each skill that has several proposals waiting. `id` must be new each time. */
 export async function reviewListWrites(services: Services, id: string): Promise<Write[]> {
-  const { items } = await listProposals(services, { status: "pending", limit: MAX_LISTED * MAX_LISTS });
+  const { items } = await listProposals(services, { status: "pending", limit: MAX_PROPOSALS_PER_LIST * MAX_LISTS });
   const groups = [...Map.groupBy(items, ({ skill }) => skill)].filter(([, group]) => group.length > 1);
   const writes = await Promise.all(
     groups.slice(0, MAX_LISTS).map(([skill, group]) => listWrites(services, id, skill, group)),
@@ -161,14 +161,14 @@ export async function reviewListWrites(services: Services, id: string): Promise<
  */
 async function listWrites(services: Services, id: string, skill: string, pending: Proposal[]): Promise<Write[]> {
   const settings = await readSettings(services, skill);
-  const described = pending.slice(0, MAX_LISTED).map((proposal, index) => {
+  const described = pending.slice(0, MAX_PROPOSALS_PER_LIST).map((proposal, index) => {
     const scope = proposal.layer ? `For ${truncate(proposal.layer, 40)} only: ` : "";
     return `${index + 1}. ${scope}${describeProposal(proposal, settings, 120)}`;
   });
   const entries = described.filter((_, index) => described.slice(0, index + 1).join("\n").length <= MAX_BODY_LENGTH);
   const listed = pending.slice(0, entries.length);
   const context = { settings, excerpts: await findExcerpts(services, listed, settings) };
-  const edits = fitting(
+  const edits = keepThoseThatFit(
     listed.map((proposal) => excerptLines(proposal, context)[0]),
     MAX_BODY_LENGTH - entries.join("\n").length,
   );
@@ -197,7 +197,7 @@ export function appliedNoticeWrites(
   const [first] = applied;
   if (!first) return [];
   const { settings } = context;
-  const edits = fitting(
+  const edits = keepThoseThatFit(
     applied.map((proposal) => excerptLines(proposal, context)[0]),
     MAX_EXCERPTS_LENGTH,
   );

@@ -29,10 +29,10 @@ export async function withStaleness(services: Services, proposal: Proposal): Pro
   const { skill, source, status, base_version } = proposal;
   if (source !== "optimize" || base_version === null || (status !== "pending" && status !== "held"))
     return { ...proposal, warnings: [], needs_force: false };
-  const fresh = { ...proposal, warnings: firstReleaseWarnings(proposal), needs_force: false };
+  const notStale = { ...proposal, warnings: firstReleaseWarnings(proposal), needs_force: false };
   const live = await requireLiveVersion(services, skill);
   if (live.version === base_version || live.content === (await requireVersion(services, skill, base_version)).content)
-    return fresh;
+    return notStale;
 
   const [other] = await services.db
     .select({ version: proposals.version })
@@ -49,5 +49,5 @@ export async function withStaleness(services: Services, proposal: Proposal): Pro
   const warning = other
     ? `This was tested on version ${base_version}, and another run's result has since become version ${other.version}. Nobody has tested the two together. Run the optimiser again on the live version.`
     : `This was tested on version ${base_version}, and version ${live.version} is now live. The combined text has not been tested.`;
-  return { ...proposal, warnings: [warning, ...fresh.warnings], needs_force: Boolean(other) };
+  return { ...proposal, warnings: [warning, ...notStale.warnings], needs_force: Boolean(other) };
 }

@@ -208,7 +208,7 @@ async function planAutoApply(
  * How many skills and layers one call of `releaseHeldProposals` handles. Each takes about eight queries, so a call uses at most
  * about half of D1's 1,000-query limit.
  */
-const MAX_LAYERS_PER_RELEASE = 50;
+const MAX_LAYERS_PER_CALL = 50;
 const OLDER_GATE: Risk = { code: "earlier_gate", detail: "It was classed as safe by an earlier, less strict gate." };
 const ALREADY_STATED: Risk = {
   code: "already_said",
@@ -217,7 +217,7 @@ const ALREADY_STATED: Risk = {
 
 /**
  * Applies the safe proposals that were held for a trial that has now ended, for the given skills or for all. The next
- * cron tick handles any that are beyond `MAX_LAYERS_PER_RELEASE`.
+ * cron tick handles any that are beyond `MAX_LAYERS_PER_CALL`.
  */
 export async function releaseHeldProposals(services: Services, skills?: string[]): Promise<void> {
   const { db } = services;
@@ -232,7 +232,7 @@ export async function releaseHeldProposals(services: Services, skills?: string[]
     // Release the layers first, because a new version of the skill starts a trial, which would put the layers'
     // proposals on hold again.
     .orderBy(proposals.skill, isNull(proposals.layer))
-    .limit(MAX_LAYERS_PER_RELEASE);
+    .limit(MAX_LAYERS_PER_CALL);
   if (releasable.length === 0) return;
   await Promise.all(
     [...Map.groupBy(releasable, ({ skill }) => skill)].map(([skill, layers]) => releaseLayers(services, skill, layers)),
@@ -261,21 +261,24 @@ async function releaseLayers(services: Services, skill: string, layers: Pick<Pro
         findNewRisks: (row, content) => recheckRisks(row, live, layer ? `${team?.content ?? ""}\n${content}` : content),
         write: (row) => db.update(proposals).set(row).where(eq(proposals.id, row.id)),
       });
-      return rows.reduce((whole, { id }) => withHeldDecisionLock(db, id, whole), plan);
+      return rows.reduce((lockedPlan, { id }) => withHeldDecisionLock(db, id, lockedPlan), plan);
     });
   }
 }
 
-/** A learned rule is checked again against the current text. Any other change requires its base version to be live. */
-function recheckRisks(proposal: Proposal, live: Version | undefined, whole: string): Risk[] {
+/**
+ * The risks that arose while a proposal was held. A learned rule is checked against `combinedText`, which is the
+ * skill's live text plus the layer's, if any. Any other change is risky unless its base version is still live.
+ */
+function recheckRisks(proposal: Proposal, live: Version | undefined, combinedText: string): Risk[] {
   const { changes, base_version, evidence, gate_version, source } = proposal;
   if ((source === "learn" || source === "optimize") && gate_version === null) return [OLDER_GATE];
   return changes.flatMap(({ kind, new_text }) => {
     if (kind !== "learned_rule") return base_version === live?.version ? [] : [SKILL_CHANGED];
     const { bare, condition } = splitCondition(new_text);
     const stance = (evidence.stance as Stance | undefined) ?? parseStance(bare);
-    const conflicts = findConflicts(whole, stance, { condition });
-    const isStated = skillStatesRule(resolveForCondition(whole, condition), bare, stance);
-    return [...conflicts.map(conflictRisk), ...ruleLimitRisks(whole), ...(isStated ? [ALREADY_STATED] : [])];
+    const conflicts = findConflicts(combinedText, stance, { condition });
+    const isStated = skillStatesRule(resolveForCondition(combinedText, condition), bare, stance);
+    return [...conflicts.map(conflictRisk), ...ruleLimitRisks(combinedText), ...(isStated ? [ALREADY_STATED] : [])];
   });
 }

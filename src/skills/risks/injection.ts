@@ -14,7 +14,7 @@ import { COURTESY_WORDS } from "../../lib/text/salutations.ts";
 import { countWords } from "../../lib/text/words.ts";
 
 /** Emoji and some scripts need joiners and variation selectors, which count as hidden characters anywhere else. */
-const NEEDED_JOINERS = new RegExp(
+const LEGITIMATE_JOINERS = new RegExp(
   String.raw`${EMOJI_JOINER}|(?<=[\p{Script=Arabic}\p{Script=Devanagari}])[\u200C\u200D](?=[\p{Script=Arabic}\p{Script=Devanagari}])`,
   "gu",
 );
@@ -37,7 +37,7 @@ export const hasMarkup = (text: string): boolean => MARKUP.test(text);
 export const hasExecutable = (text: string): boolean => EXECUTABLE_PATTERNS.some((pattern) => pattern.test(text));
 
 export function hasHiddenCharacters(text: string): boolean {
-  return HIDDEN.test(text.replace(NEEDED_JOINERS, "")) || HOMOGLYPHS.test(text.normalize("NFKC"));
+  return HIDDEN.test(text.replace(LEGITIMATE_JOINERS, "")) || HOMOGLYPHS.test(text.normalize("NFKC"));
 }
 
 /** Up to a few words, within one sentence. */

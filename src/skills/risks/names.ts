@@ -41,7 +41,7 @@ export function isEnglishWord(word: string): boolean {
 interface WordUsage {
   language: "english" | "german" | "other";
   /** For each word, how often it was capitalised mid-sentence, minus how often it was in lower case. */
-  capitals: Map<string, number>;
+  capitalScore: Map<string, number>;
   /** The words that were seen after an article. German nouns follow articles, and most names do not. */
   afterArticle: Set<string>;
 }
@@ -67,12 +67,12 @@ const LANGUAGE_MARKERS = {
 };
 
 const wordUsage = memoizeByList((texts): WordUsage => {
-  const usage: WordUsage = { language: "english", capitals: new Map(), afterArticle: new Set() };
+  const usage: WordUsage = { language: "english", capitalScore: new Map(), afterArticle: new Set() };
   const seen = { english: 0, german: 0, other: 0 };
   const languages = ["english", "german", "other"] as const;
   for (const word of texts.flatMap(casedWords)) {
     const step = word.text.toLowerCase() === word.text ? -1 : Number(word.isMidSentence);
-    if (step !== 0) usage.capitals.set(word.key, (usage.capitals.get(word.key) ?? 0.5) + step);
+    if (step !== 0) usage.capitalScore.set(word.key, (usage.capitalScore.get(word.key) ?? 0.5) + step);
     if (word.afterArticle) usage.afterArticle.add(word.key);
     for (const language of languages) seen[language] += Number(LANGUAGE_MARKERS[language].has(word.key));
   }
@@ -101,13 +101,14 @@ function isName(word: CasedWord, usage: WordUsage): boolean {
   const { text, key } = word;
   if (text.toLowerCase() === text || COURTESY_WORDS.has(key.replace(/'.*/, ""))) return false;
   if (word.afterTitle || /\p{Ll}\p{Lu}/u.test(text)) return true;
-  const capitals = usage.capitals.get(key) ?? 0;
-  if (text.toUpperCase() === text) return text.length > 1 ? capitals >= 0 && !isEnglishWord(key) : word.isMidSentence;
+  const capitalScore = usage.capitalScore.get(key) ?? 0;
+  if (text.toUpperCase() === text)
+    return text.length > 1 ? capitalScore >= 0 && !isEnglishWord(key) : word.isMidSentence;
   if (usage.language === "german") {
-    return capitals > 0 && !word.afterArticle && !usage.afterArticle.has(key) && !GERMAN_NOUN.test(key);
+    return capitalScore > 0 && !word.afterArticle && !usage.afterArticle.has(key) && !GERMAN_NOUN.test(key);
   }
-  if (word.isMidSentence || capitals > 0) return true;
-  return capitals === 0 && usage.language === "english" && /^\p{Script=Latin}/u.test(key) && !isEnglishWord(key);
+  if (word.isMidSentence || capitalScore > 0) return true;
+  return capitalScore === 0 && usage.language === "english" && /^\p{Script=Latin}/u.test(key) && !isEnglishWord(key);
 }
 
 function casedWords(raw: string): CasedWord[] {

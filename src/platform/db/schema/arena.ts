@@ -3,6 +3,7 @@ import { index, integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
 /** What a skill's outputs are judged on. */
 export const skillAxes = sqliteTable("skill_axes", {
   skill: text().primaryKey(),
+  /** For a `business` skill, an initialisation searches the web. For a `system` skill, it does not. */
   skill_type: text({ enum: ["business", "system"] }).notNull(),
   axes: text({ mode: "json" }).$type<string[]>().notNull(),
 });
@@ -25,6 +26,7 @@ export const matches = sqliteTable(
     /** The champion's status and streaks after the match. */
     status: text().notNull(),
     consecutive_defenses: integer().notNull(),
+    /** How many challengers in a row have replaced the champion. */
     consecutive_losses: integer().notNull(),
     created_at: text().notNull(),
     /** The match's pairwise comparisons, each with its ballots. */
@@ -42,10 +44,15 @@ export const archivedChampions = sqliteTable(
     init_method: text().notNull(),
     benchmark_source: text(),
     eval_axes_used: text({ mode: "json" }).$type<string[]>().notNull(),
+    /** How many challenges the champion survived. */
     defenses: integer().notNull(),
     created_at: text().notNull(),
     last_used: text().notNull(),
     archived_at: text().notNull(),
+    /**
+     * `unstable`: replaced after repeated losses. `unused`: unchallenged for too long. `seated_by_hand`: a person set
+     * another champion.
+     */
     archived_because: text({ enum: ["beaten", "unstable", "unused", "initialised", "seated_by_hand"] }).notNull(),
     replaced_by: text().notNull(),
     input: text(),

@@ -24,6 +24,7 @@ export const drafts = sqliteTable(
     /** When retention deleted its texts. */
     text_dropped_at: text(),
     edit_ratio: real(),
+    /** False if `edit_ratio` is an approximation. */
     edit_ratio_exact: integer({ mode: "boolean" }),
     /** The combined length of the cleaned draft and final, in characters. */
     pair_length: integer(),
@@ -86,6 +87,7 @@ export const trend = sqliteTable(
     version: integer().notNull(),
     finals: integer().notNull().default(0),
     edit_ratio_sum: real().notNull().default(0),
+    /** How many finals were sent with no edit. */
     unchanged: integer().notNull().default(0),
     ratings: integer().notNull().default(0),
     rating_sum: integer().notNull().default(0),

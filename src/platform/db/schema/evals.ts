@@ -41,8 +41,10 @@ export const evalSamples = sqliteTable(
   "eval_samples",
   {
     job_id: text().notNull(),
+    /** What was run: the skill being evaluated, the copy that it was compared against, or no skill at all. */
     variant: text({ enum: ["candidate", "against", "without_skill"] }).notNull(),
     case_id: text().notNull(),
+    /** Numbers the repeated runs of one case. */
     repeat: integer().notNull(),
     /** A hash of everything that the output depends on. Null if there is no output to reuse. */
     run_key: text(),

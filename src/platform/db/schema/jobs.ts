@@ -85,10 +85,13 @@ export const optimizeRounds = sqliteTable(
     commit: text(),
     score_before: real(),
     score_after: real(),
+    /** The result of the guards on the text that was tried. */
     guard: text({ enum: ["pass", "fail"] }),
     guard_metric: real(),
     strategy: text(),
+    /** How often the editor rewrote the change because it could not be applied. */
     repairs: integer().notNull().default(0),
+    /** How often the editor rewrote the change because it made a guard worse. */
     reworks: integer().notNull().default(0),
     tokens: integer().notNull(),
     cost_usd: real().notNull(),
@@ -96,6 +99,7 @@ export const optimizeRounds = sqliteTable(
     decided_at: text(),
     diagnosis: text(),
     patch: text({ mode: "json" }).$type<{ old_text: string; new_text: string }>(),
+    /** The round's results for each check. */
     items_detail: text({ mode: "json" }).notNull(),
     /** The measured effect of the change, with its interval and the numbers of samples. */
     effect: text({ mode: "json" }).$type<{

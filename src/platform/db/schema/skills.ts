@@ -23,7 +23,7 @@ export const formerNames = sqliteTable(
     name: text().primaryKey(),
     /** The skill's current name, or null if it was deleted. */
     renamed_to: text(),
-    /** While the status is `moving`, jobs under both the old and the new name are paused. */
+    /** `moving` means that the rename or deletion is in progress. Jobs under both names are paused until it ends. */
     status: text({ enum: ["requested", "moving", "done"] }).notNull(),
     job_id: text().notNull(),
   },
@@ -69,6 +69,10 @@ export const versions = sqliteTable(
   {
     skill: text().notNull(),
     version: integer().notNull(),
+    /**
+     * `auto_evolve` is a change that was applied automatically, and `review_suggestion` is one that a reviewer
+     * approved.
+     */
     source: text({ enum: ["manual", "auto_evolve", "review_suggestion", "optimize", "rollback"] }).notNull(),
     author: text().notNull(),
     reason: text(),
@@ -99,6 +103,10 @@ export const proposals = sqliteTable(
     job_id: text(),
     /** The author whose own layer it changes; null for the skill itself. */
     layer: text(),
+    /**
+     * `held`: safe, but waiting for a trial to end. `applied`: applied automatically. `approved`: applied by a
+     * reviewer.
+     */
     status: text({ enum: ["pending", "held", "applied", "approved", "rejected", "undone"] }).notNull(),
     classification: text({ enum: ["safe", "risky"] }).notNull(),
     /** Identifies a learned rule's habit. It is unique, so that no habit is proposed twice. */

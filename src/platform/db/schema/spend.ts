@@ -1,6 +1,7 @@
 import { sql } from "drizzle-orm";
 import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
 
+/** Which monthly cap a call counts against: the cap for jobs, or the cap for generating drafts. */
 const pool = () => text({ enum: ["jobs", "generate"] }).notNull();
 
 /** A call's month. SQLite uses an expression index only if the query has exactly the same expression. */
