@@ -18,24 +18,25 @@ export type FieldLabels = Map<string, string>;
 /** An error in a form's fields. When the page renders the form again, it passes the fields' labels to `describe`. */
 export class FormError extends Problem {
   readonly errors: FieldError[];
-  readonly #rootLabel: string;
+  /** The subject of the message for an error whose path names no field. */
+  readonly #fallbackLabel: string;
 
-  constructor(errors: FieldError[], rootLabel = "The form") {
-    super("invalid_input", describeErrors(errors, new Map(), rootLabel));
+  constructor(errors: FieldError[], fallbackLabel = "The form") {
+    super("invalid_input", describeErrors(errors, new Map(), fallbackLabel));
     this.errors = errors;
-    this.#rootLabel = rootLabel;
+    this.#fallbackLabel = fallbackLabel;
   }
 
   describe(labels: FieldLabels): string {
-    return describeErrors(this.errors, labels, this.#rootLabel);
+    return describeErrors(this.errors, labels, this.#fallbackLabel);
   }
 }
 
-function describeErrors(errors: FieldError[], labels: FieldLabels, rootLabel: string): string {
+function describeErrors(errors: FieldError[], labels: FieldLabels, fallbackLabel: string): string {
   const sentences = errors.slice(0, MAX_ERRORS_SHOWN).map(({ path, message }) => {
     const names = path.filter((part) => typeof part === "string");
     const label = labels.get(names.findLast((name) => labels.has(name)) ?? "");
-    const subject = label ? `“${label}”` : humanize(names.join(" ")) || rootLabel;
+    const subject = label ? `“${label}”` : humanize(names.join(" ")) || fallbackLabel;
     const index = path.at(-1);
     const text = withLabels(message, labels).replace(/(?<![.?])$/, ".");
     return typeof index === "number" ? `Entry ${index + 1} of ${subject} ${text}` : `${subject} ${text}`;

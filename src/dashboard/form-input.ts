@@ -53,18 +53,18 @@ export class FormValues {
 }
 
 /** Validates input with a feature's own schema. Throws a `FormError` that names each invalid field. */
-export function parseInput<Value>(schema: z.ZodType<Value>, input: unknown, rootLabel?: string): Value {
+export function parseInput<Value>(schema: z.ZodType<Value>, input: unknown, fallbackLabel?: string): Value {
   const parsed = schema.safeParse(input, { error: plainMessage });
   if (parsed.success) return parsed.data;
-  throw new FormError(parsed.error.issues, rootLabel);
+  throw new FormError(parsed.error.issues, fallbackLabel);
 }
 
 /**
- * The hidden fields that record what the page showed, so that an action can refuse a stale form. In the browser,
- * unsaved.js stores these fields and the `nonce` together with the typed text. All other hidden fields identify the
- * form among those on its page.
+ * The hidden fields for optimistic concurrency. They record what the page showed, so that an action can refuse a stale
+ * form. In the browser, unsaved.js stores these fields and the `nonce` together with the typed text. All other hidden
+ * fields identify the form among those on its page.
  */
-export const GUARD_FIELDS = ["base_version", "seen", "seen_trial", "round", "force"];
+export const CONCURRENCY_FIELDS = ["base_version", "seen", "seen_trial", "round", "force"];
 
 /**
  * A hidden field with a random value. Every form that creates something from typed text needs this field, because
@@ -96,13 +96,13 @@ export async function etagField(stored: unknown): Promise<{ seen: string }> {
 export async function requireUnchanged(
   form: FormValues,
   stored: unknown,
-  name: string,
-  advice = "Check the change in another tab, or save again to overwrite it.",
+  dataName: string,
+  advice = "Open this page in another tab to see the change, or save again to overwrite it.",
 ): Promise<void> {
   if (form.text("seen") === (await etagField(stored)).seen) return;
   throw new Problem(
     "version_conflict",
-    `Nothing was saved, because ${name} changed after you opened this page. ${advice}`,
+    `Nothing was saved, because ${dataName} changed after you opened this page. ${advice}`,
   );
 }
 
@@ -129,10 +129,10 @@ export function fromTextarea(original: string, edited: string): string {
 
   // Each line's index in the original, or -1 for a new line.
   const originalIndexes: number[] = [];
-  let consumed = 0;
+  let originalLinesRead = 0;
   for (const { added, removed, count } of parts) {
-    if (!removed) for (let line = 0; line < count; line++) originalIndexes.push(added ? -1 : consumed + line);
-    if (!added) consumed += count;
+    if (!removed) for (let line = 0; line < count; line++) originalIndexes.push(added ? -1 : originalLinesRead + line);
+    if (!added) originalLinesRead += count;
   }
   const text = lines
     .map((line, index) => {

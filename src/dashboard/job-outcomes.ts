@@ -18,13 +18,13 @@ const CODES_BY_ERROR: Partial<Record<ProblemCode, string>> = {
 
 type StoredOutcome = Pick<JobRow, "kind" | "status" | "error" | "error_code"> & { fields: object };
 
-/** The job's status, unless it failed because a budget or a spend cap was reached. */
-function failureCode({ status, error_code }: Pick<JobRow, "status" | "error_code">): string {
+/** `budget` or `spend_cap` if the job failed by reaching one of those limits, and otherwise the job's status. */
+function statusOrLimitCode({ status, error_code }: Pick<JobRow, "status" | "error_code">): string {
   return (error_code && CODES_BY_ERROR[error_code]) ?? status;
 }
 
 function outcomeOf({ kind, status, error, error_code, fields }: StoredOutcome): Required<JobOutcome> {
-  if (status !== "done") return { code: failureCode({ status, error_code }), text: error };
+  if (status !== "done") return { code: statusOrLimitCode({ status, error_code }), text: error };
   try {
     const { code = status, text = null } = findJobKind(kind)?.outcome.describe(fields) ?? {};
     return { code, text };
@@ -39,9 +39,9 @@ function outcomeOf({ kind, status, error, error_code, fields }: StoredOutcome): 
  * Reads only the result fields that the job kind lists in `outcome.fields`, since a whole result can take a megabyte.
  */
 export async function loadOutcomes({ db }: Services, ids: string[]): Promise<Map<string, Required<JobOutcome>>> {
-  const declared = JSON.stringify(Object.fromEntries(jobKinds.map(({ kind, outcome }) => [kind, outcome?.fields])));
+  const fieldsByKind = JSON.stringify(Object.fromEntries(jobKinds.map(({ kind, outcome }) => [kind, outcome?.fields])));
   const fields = sql`iif(${eq(jobs.status, "done")}, (
-    select json_group_object(value, result -> value) from json_each(${declared} -> kind) where result -> value is not null
+    select json_group_object(value, result -> value) from json_each(${fieldsByKind} -> kind) where result -> value is not null
   ), '{}')`.mapWith((json: string): object => JSON.parse(json));
   const { id, kind, status, error, error_code } = jobs;
   const rows = await db.select({ id, kind, status, error, error_code, fields }).from(jobs).where(isAmong(id, ids));

@@ -1,4 +1,4 @@
-// Catches a misspelt name when a form is saved. It would otherwise fail only later, in an app or a job.
+// Catches a misspelt name when a form is saved. The mistake would otherwise show only later, in an app or a job.
 
 import { suggestName } from "../lib/text/suggest.ts";
 import { listKeys } from "../platform/auth/keys.ts";

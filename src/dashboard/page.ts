@@ -8,7 +8,7 @@ import type { FormValues } from "./form-input.ts";
 export type Section = "overview" | "review" | "drafts" | "jobs" | "tasks" | "debates" | "spend" | "admin";
 
 /** The author recorded for changes made in the dashboard. Only the admin key can sign in. */
-export const ADMIN = "admin";
+export const DASHBOARD_AUTHOR = "admin";
 
 export interface PageRequest {
   services: Services;

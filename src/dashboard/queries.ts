@@ -18,7 +18,7 @@ import type { Proposal } from "../skills/proposals/proposal.ts";
 import type { Trial } from "../skills/trial-state.ts";
 import { requireVersion } from "../skills/versions.ts";
 
-export const WEEKS_SHOWN = 26;
+export const TREND_WEEKS_SHOWN = 26;
 
 export interface SkillOverview {
   weeks: Trend["weeks"];
@@ -31,7 +31,7 @@ export async function loadSkillOverviews({ db }: Services, names: string[]): Pro
     db
       .select({ skill: trend.skill, week: trend.week, ...trendStats })
       .from(trend)
-      .where(and(isAmong(trend.skill, names), isInLastWeeks(WEEKS_SHOWN)))
+      .where(and(isAmong(trend.skill, names), isInLastWeeks(TREND_WEEKS_SHOWN)))
       .groupBy(trend.skill, trend.week)
       .orderBy(trend.skill, trend.week),
     db
@@ -58,8 +58,8 @@ const previewColumns = {
 };
 
 /**
- * Newest first, with their word diffs. `withoutFinal` applies only with a skill, because the index for that filter
- * starts with the skill.
+ * Lists drafts newest first, with their word diffs. `withoutFinal` applies only if `skill` is given, because the index
+ * for that filter starts with the skill.
  */
 export async function listDraftPreviews(
   { db }: Services,
@@ -81,7 +81,7 @@ export type EditedDrafts = Map<string, Pick<DraftView, "author" | "diff">>;
 const MAX_EDITED_DRAFTS = 150;
 
 /** The author and the word diff of the drafts that these edits come from. A very long draft has no diff. */
-export async function editedDrafts({ db }: Services, edits: { draft_id: string }[]): Promise<EditedDrafts> {
+export async function loadEditedDrafts({ db }: Services, edits: { draft_id: string }[]): Promise<EditedDrafts> {
   const ids = [...new Set(edits.map(({ draft_id }) => draft_id))].slice(0, MAX_EDITED_DRAFTS);
   const rows = await db.select(previewColumns).from(drafts).where(isAmong(drafts.id, ids));
   return new Map(rows.map((row) => [row.id, toDraftView(row)]));
@@ -171,9 +171,9 @@ export async function baselineScores({ db }: Services, jobId: string): Promise<n
  * best texts.
  */
 export function inLatestFinalTest(jobId: string): ReturnType<typeof and> {
-  const lastBest = sql`(select rounds from ${samples} where job_id = ${jobId} and phase = 'test_best' order by sample desc limit 1)`;
-  const isTested = sql`(${samples.phase} = 'test_original' or (${samples.phase} = 'test_best' and ${samples.rounds} = ${lastBest}))`;
-  return and(eq(samples.job_id, jobId), isTested);
+  const latestBestRounds = sql`(select rounds from ${samples} where job_id = ${jobId} and phase = 'test_best' order by sample desc limit 1)`;
+  const isInFinalTest = sql`(${samples.phase} = 'test_original' or (${samples.phase} = 'test_best' and ${samples.rounds} = ${latestBestRounds}))`;
+  return and(eq(samples.job_id, jobId), isInFinalTest);
 }
 
 export interface ScoreChange {
@@ -223,12 +223,12 @@ async function unloggedInputs(
   job: JobView,
   ids: string[],
 ): Promise<{ id: string; input: string }[]> {
-  const inline = await services.db.all<{ id: string; input: string }>(sql`
+  const casesInJobInput = await services.db.all<{ id: string; input: string }>(sql`
     select item.value ->> 'id' as id, substr(item.value ->> 'input', 1, ${MAX_LOGGED_INPUT_LENGTH}) as input
     from ${jobs}, json_each(${jobs.input}, '$.cases') as item
     where ${jobs.id} = ${job.id} and item.value ->> 'id' in (select value from json_each(${JSON.stringify(ids)}))`);
   const version = (job.result as OptimizeResult | null)?.base_version;
-  if (inline.length > 0 || !job.skill || !version) return inline;
+  if (casesInJobInput.length > 0 || !job.skill || !version) return casesInJobInput;
   const [{ content }, evals, fingerprint] = await Promise.all([
     requireVersion(services, job.skill, version),
     loadEvals(services.db, job.skill),

@@ -18,15 +18,15 @@ import { requireSession } from "./pages/sign-in.tsx";
 
 const PAGE_SIZE = 25;
 const NOTICE_COOKIE = "whetstone_notice";
-const SAVED_COOKIE = "whetstone_saved";
+const SAVED_FORM_COOKIE = "whetstone_saved";
 /** For cookies that carry a value across the redirect after a form. */
-const FLASH_OPTIONS = { httpOnly: true, sameSite: "Strict", maxAge: 30 } as const;
+const FLASH_COOKIE_OPTIONS = { httpOnly: true, sameSite: "Strict", maxAge: 30 } as const;
 
 interface RenderOptions {
   banner?: Child;
   nextStep?: Child;
-  /** The key of the form that has just been saved, so that the browser can forget its text. */
-  savedForm?: string;
+  /** The key of the form that has just been saved, so that unsaved.js can delete its copy of the typed text. */
+  savedFormKey?: string;
   rejection?: { form: FormValues; problem: Problem };
 }
 
@@ -36,9 +36,11 @@ export async function servePage(page: DashboardPage, c: WorkerContext): Promise<
   const signInPage = await requireSession(c, form);
   if (signInPage) return signInPage;
   if (form) return handleForm(page, c, form);
-  const [notice, savedForm] = [NOTICE_COOKIE, SAVED_COOKIE].map((name) => getCookie(c, name) && deleteCookie(c, name));
+  const [notice, savedFormKey] = [NOTICE_COOKIE, SAVED_FORM_COOKIE].map(
+    (name) => getCookie(c, name) && deleteCookie(c, name),
+  );
   return renderPage(page, c, {
-    savedForm,
+    savedFormKey,
     banner: notice && (
       <Notice tone="good" role="status">
         {notice}
@@ -63,10 +65,11 @@ async function handleForm(page: DashboardPage, c: WorkerContext, form: FormValue
       const disposition = `attachment; filename="${download.name}"`;
       return c.body(download.body, 200, { "content-type": download.type, "content-disposition": disposition });
     }
-    const savedForm = form.optional("form_key");
-    if (oneTimeContent || nextStep) return await renderPage(page, c, { banner: oneTimeContent, nextStep, savedForm });
-    if (notice) setCookie(c, NOTICE_COOKIE, notice, FLASH_OPTIONS);
-    if (savedForm) setCookie(c, SAVED_COOKIE, savedForm, FLASH_OPTIONS);
+    const savedFormKey = form.optional("form_key");
+    if (oneTimeContent || nextStep)
+      return await renderPage(page, c, { banner: oneTimeContent, nextStep, savedFormKey });
+    if (notice) setCookie(c, NOTICE_COOKIE, notice, FLASH_COOKIE_OPTIONS);
+    if (savedFormKey) setCookie(c, SAVED_FORM_COOKIE, savedFormKey, FLASH_COOKIE_OPTIONS);
     return c.redirect(redirect, 303);
   } catch (error) {
     return renderPage(page, c, { rejection: { form, problem: await explainError(c.env, error) } });
@@ -86,7 +89,7 @@ async function describeRejection(problem: Problem, body: Child, context: RenderS
 async function renderPage(
   page: DashboardPage,
   c: WorkerContext,
-  { banner, nextStep, savedForm, rejection }: RenderOptions,
+  { banner, nextStep, savedFormKey, rejection }: RenderOptions,
 ): Promise<Response> {
   const rejectedForm = rejection?.form;
   const viewOrError = async (): Promise<PageView & { status?: ProblemStatus }> => {
@@ -111,7 +114,7 @@ async function renderPage(
       {/* Auto-refresh would clear the values of a rejected form. */}
       <Layout
         {...view}
-        {...{ pendingCount, savedForm }}
+        {...{ pendingCount, savedFormKey }}
         autoRefresh={view.autoRefresh && !rejectedForm}
         banner={alert ?? banner}
       >

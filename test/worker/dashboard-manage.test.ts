@@ -89,7 +89,7 @@ test("the champion tab shows a running and a failed match, and the criteria that
   const running = await api("POST", "/skills/tabbed/challenges", { output: "New q2" });
   await vi.waitUntil(() => model.requests.length > 0);
   expect((await open("/skills/tabbed/champion")).html).toMatch(
-    /Criteria in force.*<li>warmth.*data-live.*under way.*New q2/s,
+    /Current criteria.*<li>warmth.*data-live.*under way.*New q2/s,
   );
   mayVote = true;
   await finish(running);

@@ -4,7 +4,7 @@
 const COPIED_LABEL_MS = 1500;
 
 /** The Clipboard API exists only on https and localhost. The older `execCommand` also works over plain http. */
-function copyWithCommand(button, text) {
+function copyWithExecCommand(button, text) {
   const fillClipboard = (event) => {
     event.clipboardData.setData("text/plain", text);
     event.preventDefault();
@@ -23,7 +23,7 @@ async function copy(button, text) {
     await navigator.clipboard.writeText(text);
     return true;
   } catch {
-    return copyWithCommand(button, text);
+    return copyWithExecCommand(button, text);
   }
 }
 

@@ -1,6 +1,6 @@
 // Keyboard shortcuts for the review queue.
 
-function decideByKey(boxes, current, button, verb) {
+function decideFromKeyboard(boxes, current, button, verb) {
   const selected = boxes.filter((box) => box.checked);
   const targets = selected.length > 0 ? selected : boxes.filter((box) => box === current);
   if (targets.length === 0) return;
@@ -11,7 +11,7 @@ function decideByKey(boxes, current, button, verb) {
 }
 
 /** Focuses a proposal's checkbox and scrolls the proposal to the top, so that its evidence is on the screen. */
-function moveTo(box) {
+function focusProposal(box) {
   box?.focus({ preventScroll: true });
   box?.closest("li").scrollIntoView({ block: "start" });
 }
@@ -24,11 +24,11 @@ addEventListener("keydown", (event) => {
   const index = boxes.indexOf(current);
   const [approve, reject] = boxes[0].form.querySelectorAll("[type=submit]");
   const shortcuts = {
-    j: () => moveTo(boxes[index + 1]),
-    k: () => moveTo(boxes[Math.max(index - 1, 0)]),
+    j: () => focusProposal(boxes[index + 1]),
+    k: () => focusProposal(boxes[Math.max(index - 1, 0)]),
     x: () => current?.click(),
-    a: () => decideByKey(boxes, current, approve, "Approve"),
-    r: () => decideByKey(boxes, current, reject, "Reject"),
+    a: () => decideFromKeyboard(boxes, current, approve, "Approve"),
+    r: () => decideFromKeyboard(boxes, current, reject, "Reject"),
   };
   if (!Object.hasOwn(shortcuts, event.key)) return;
   event.preventDefault();

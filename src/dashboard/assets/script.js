@@ -3,7 +3,7 @@
 const POLL_INTERVAL_MS = 2000;
 const DOWNLOAD_BUSY_MS = 3000;
 /** These attributes change as the person uses the page, so a live update must not overwrite them. */
-const BROWSER_ATTRIBUTES = ["open", "aria-busy"];
+const PRESERVED_ATTRIBUTES = ["open", "aria-busy"];
 
 /** Patches the DOM in place, which preserves scroll position, focus, typed text and open sections. */
 function morph(current, updated) {
@@ -13,7 +13,7 @@ function morph(current, updated) {
   }
   for (const name of new Set([...current.getAttributeNames(), ...updated.getAttributeNames()])) {
     const value = updated.getAttribute(name);
-    if (BROWSER_ATTRIBUTES.includes(name) || current.getAttribute(name) === value) continue;
+    if (PRESERVED_ATTRIBUTES.includes(name) || current.getAttribute(name) === value) continue;
     if (value === null) current.removeAttribute(name);
     else current.setAttribute(name, value);
   }
@@ -29,7 +29,7 @@ function morph(current, updated) {
   }
 }
 
-async function update() {
+async function refreshPage() {
   const response = await fetch(location.href, { redirect: "manual" });
   if (response.type === "opaqueredirect") return location.reload();
   if (!response.ok) throw new Error(response.statusText);
@@ -39,11 +39,11 @@ async function update() {
   dispatchEvent(new Event("pageupdate"));
 }
 
-async function pollWhileLive() {
+async function pollForUpdates() {
   while (document.querySelector("[data-live]")) {
     await new Promise((resolve) => setTimeout(resolve, POLL_INTERVAL_MS));
     if (document.hidden) continue;
-    const isStale = await update().then(
+    const isStale = await refreshPage().then(
       () => false,
       () => true,
     );
@@ -51,7 +51,7 @@ async function pollWhileLive() {
   }
 }
 
-// Asks for confirmation where a form wants it, and blocks double submission.
+// Asks for confirmation if the form or its button has `data-confirm`, and blocks double submission.
 addEventListener("submit", (event) => {
   const form = event.target;
   const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
@@ -63,17 +63,19 @@ addEventListener("submit", (event) => {
 // If the Back button leads to the response to a POST, the browser shows an error and offers to send the form again.
 // Replacing the history entry before leaving the page turns that entry into a GET. On return, unsaved.js restores what
 // was typed.
-function forgetSubmission() {
+function replacePostInHistory() {
   history.replaceState(history.state, "");
 }
-addEventListener("submit", forgetSubmission);
-addEventListener("click", ({ target }) => target.closest("a[href]") && forgetSubmission());
+addEventListener("submit", replacePostInHistory);
+addEventListener("click", ({ target }) => target.closest("a[href]") && replacePostInHistory());
+// Refuses a file that is over its field's size limit, before it is uploaded.
 addEventListener("change", ({ target }) => {
   const { maxBytes, tooLarge } = target.dataset;
   if (!maxBytes) return;
   target.setCustomValidity(target.files[0]?.size > Number(maxBytes) ? tooLarge : "");
   target.reportValidity();
 });
+// The Back button can restore a page whose form is still marked as busy.
 addEventListener("pageshow", () => {
   for (const form of document.forms) form.ariaBusy = null;
 });
@@ -87,4 +89,4 @@ addEventListener("click", ({ target }) => {
 for (const link of document.querySelectorAll("nav [aria-current]")) {
   link.parentElement.scrollLeft = link.offsetLeft - link.parentElement.clientWidth / 2;
 }
-pollWhileLive();
+pollForUpdates();

@@ -3,11 +3,11 @@
 
 const linkToOlder = (card) => card.querySelector("[data-search-limit]");
 
-async function continueSearch(card, wanted) {
+async function continueSearch(card, wantedCount) {
   const [list, status] = [card.querySelector("ul"), card.querySelector(".search-status")];
   status.ariaBusy = "true";
   try {
-    while (linkToOlder(card) && list.children.length < wanted) {
+    while (linkToOlder(card) && list.children.length < wantedCount) {
       const response = await fetch(linkToOlder(card).href);
       const next = new DOMParser().parseFromString(await response.text(), "text/html").getElementById(card.id);
       list.append(...next.querySelector("ul").children);

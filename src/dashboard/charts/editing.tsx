@@ -2,7 +2,7 @@ import type { FC } from "hono/jsx";
 import { pluralize } from "../../lib/text/strings.ts";
 import { WEEK } from "../../lib/time.ts";
 import { percent, shortDate } from "../format.ts";
-import { downsample, niceScale, Plot, type Point, Polyline, toPercent } from "./plot.tsx";
+import { downsample, niceScale, Plot, type Point, Polyline, toSvgPercent } from "./plot.tsx";
 
 /** Versions share one marker if the distance between them is less than this percentage of the chart's width. */
 const MIN_MARKER_GAP = 9;
@@ -19,9 +19,9 @@ export function weeksWithEditRatio<Week extends { edit_ratio: number | null }>(
   return weeks.filter((week): week is Week & { edit_ratio: number } => week.edit_ratio !== null);
 }
 
-function describe(weeks: EditRatioWeek[]): string {
-  const ends = [...new Set([weeks[0], weeks.at(-1)])] as EditRatioWeek[];
-  return `Share of words edited: ${ends.map(({ week, edit_ratio }) => `${percent(edit_ratio)} in the week of ${shortDate(week)}`).join(", and ")}.`;
+function describeTrend(weeks: EditRatioWeek[]): string {
+  const firstAndLast = [...new Set([weeks[0], weeks.at(-1)])] as EditRatioWeek[];
+  return `Share of words edited: ${firstAndLast.map(({ week, edit_ratio }) => `${percent(edit_ratio)} in the week of ${shortDate(week)}`).join(", and ")}.`;
 }
 
 function areaUnder(points: Point[]): Point[] {
@@ -36,9 +36,9 @@ export const EditRatioChart: FC<{ weeks: EditRatioWeek[]; versions: { version: n
   const start = Date.parse(weeks[0]?.week ?? "");
   const span = Math.ceil((Date.now() + 1 - start) / WEEK) * WEEK;
   const x = (time: number): number => (100 * (time - start)) / span;
-  const xOf = ({ week }: EditRatioWeek): number => x(Date.parse(week) + WEEK / 2);
+  const weekX = ({ week }: EditRatioWeek): number => x(Date.parse(week) + WEEK / 2);
   const scale = niceScale(0, Math.max(...weeks.map(({ edit_ratio }) => edit_ratio)));
-  const points = weeks.map((week): Point => [xOf(week), scale.y(week.edit_ratio)]);
+  const points = weeks.map((week): Point => [weekX(week), scale.y(week.edit_ratio)]);
 
   const markers: { x: number; first: number; last: number }[] = [];
   for (const { version, created_at } of versions.toSorted((a, b) => a.version - b.version)) {
@@ -48,23 +48,23 @@ export const EditRatioChart: FC<{ weeks: EditRatioWeek[]; versions: { version: n
   }
   return (
     <Plot
-      label={describe(weeks)}
+      label={describeTrend(weeks)}
       scale={scale}
       format={percent}
-      labels={downsample(weeks, 5).map((week) => [xOf(week), shortDate(week.week)])}
+      xAxisLabels={downsample(weeks, 5).map((week) => [weekX(week), shortDate(week.week)])}
     >
       <Polyline kind="area" points={areaUnder(points)} />
       {markers.map(({ x, first, last }) => (
         <>
-          <line class="reference" x1={toPercent(x)} x2={toPercent(x)} y1="-4" y2="100%" />
-          <text class="strong" x={toPercent(x)} y="-10" text-anchor="middle">
+          <line class="reference" x1={toSvgPercent(x)} x2={toSvgPercent(x)} y1="-4" y2="100%" />
+          <text class="strong" x={toSvgPercent(x)} y="-10" text-anchor="middle">
             {first === last ? `v${first}` : `v${first}–${last}`}
           </text>
         </>
       ))}
       <Polyline kind="line" points={points} />
       {weeks.map((week) => (
-        <circle class="dot" cx={toPercent(xOf(week))} cy={toPercent(scale.y(week.edit_ratio))} r="4">
+        <circle class="dot" cx={toSvgPercent(weekX(week))} cy={toSvgPercent(scale.y(week.edit_ratio))} r="4">
           <title>{`Week of ${shortDate(week.week)}: ${percent(week.edit_ratio)} over ${pluralize(week.finals, "final")}`}</title>
         </circle>
       ))}
@@ -73,12 +73,12 @@ export const EditRatioChart: FC<{ weeks: EditRatioWeek[]; versions: { version: n
 };
 
 export const Sparkline: FC<{ weeks: EditRatioWeek[] }> = ({ weeks }) => {
-  const top = Math.max(0.01, ...weeks.map(({ edit_ratio }) => edit_ratio));
+  const maxRatio = Math.max(0.01, ...weeks.map(({ edit_ratio }) => edit_ratio));
   const points = weeks.map(
-    ({ edit_ratio }, index): Point => [(100 * index) / (weeks.length - 1), 100 - (100 * edit_ratio) / top],
+    ({ edit_ratio }, index): Point => [(100 * index) / (weeks.length - 1), 100 - (100 * edit_ratio) / maxRatio],
   );
   return (
-    <svg class="sparkline" role="img" aria-label={describe(weeks)}>
+    <svg class="sparkline" role="img" aria-label={describeTrend(weeks)}>
       <Polyline kind="area" points={areaUnder(points)} />
       <Polyline kind="line" points={points} />
     </svg>
@@ -95,11 +95,11 @@ export const EditRatioChange: FC<{ weeks: EditRatioWeek[] }> = ({ weeks }) => {
   if (first === last) return <>in the week of {shortDate(last.week)}</>;
   if (percent(first.edit_ratio) === percent(last.edit_ratio)) return <>the same as on {shortDate(first.week)}</>;
   const isDown = last.edit_ratio < first.edit_ratio;
-  const fewest = Math.min(first.finals, last.finals);
+  const fewestFinals = Math.min(first.finals, last.finals);
   return (
-    <span class={fewest < MIN_FINALS_FOR_COLOUR ? undefined : isDown ? "positive" : "negative"}>
+    <span class={fewestFinals < MIN_FINALS_FOR_COLOUR ? undefined : isDown ? "positive" : "negative"}>
       {isDown ? "down" : "up"} from {percent(first.edit_ratio)} on {shortDate(first.week)}
-      {fewest < MIN_FINALS_FOR_COLOUR && `, based on only ${pluralize(fewest, "final")}`}
+      {fewestFinals < MIN_FINALS_FOR_COLOUR && `, based on only ${pluralize(fewestFinals, "final")}`}
     </span>
   );
 };

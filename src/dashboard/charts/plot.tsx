@@ -10,9 +10,9 @@ interface Scale {
   y(value: number): number;
 }
 
-export const toPercent = (position: number): string => `${position.toFixed(2)}%`;
+export const toSvgPercent = (position: number): string => `${position.toFixed(2)}%`;
 
-/** A linear scale that covers both values, with ticks at round numbers. */
+/** A linear scale that covers `low` to `high`, with ticks at round numbers. */
 export function niceScale(low: number, high: number): Scale {
   const rawStep = (high - low || Math.abs(high) || 0.2) / 4;
   const magnitude = 10 ** Math.floor(Math.log10(rawStep));
@@ -37,22 +37,22 @@ interface PlotProps {
   label: string;
   scale: Scale;
   format(value: number): string;
-  labels: [x: number, text: string][];
+  xAxisLabels: [x: number, text: string][];
 }
 
-export const Plot: FC<PropsWithChildren<PlotProps>> = ({ label, scale, format, labels, children }) => (
+export const Plot: FC<PropsWithChildren<PlotProps>> = ({ label, scale, format, xAxisLabels, children }) => (
   <div class="plot">
     <svg role="img" aria-label={label}>
       {scale.ticks.map((tick) => (
         <>
-          <line class="grid" x1="0" x2="100%" y1={toPercent(scale.y(tick))} y2={toPercent(scale.y(tick))} />
-          <text x="-8" y={toPercent(scale.y(tick))} dy="4" text-anchor="end">
+          <line class="grid" x1="0" x2="100%" y1={toSvgPercent(scale.y(tick))} y2={toSvgPercent(scale.y(tick))} />
+          <text x="-8" y={toSvgPercent(scale.y(tick))} dy="4" text-anchor="end">
             {format(tick)}
           </text>
         </>
       ))}
-      {labels.map(([x, text]) => (
-        <text x={toPercent(x)} y="100%" dy="20" text-anchor="middle">
+      {xAxisLabels.map(([x, text]) => (
+        <text x={toSvgPercent(x)} y="100%" dy="20" text-anchor="middle">
           {text}
         </text>
       ))}
@@ -73,24 +73,24 @@ interface IntervalProps {
   /** Null if the interval has no upper bound. */
   high: number | null;
   /** The value that means no difference. */
-  nullValue: number;
+  noDifferenceValue: number;
   better: "lower" | "higher";
   format(value: number): string;
 }
 
 /** A point estimate and its confidence interval, with a reference line at "no difference". */
-export const IntervalChart: FC<IntervalProps> = ({ label, value, low, high, nullValue, better, format }) => {
-  const from = Math.min(low, nullValue, value);
-  const to = high === null ? 2 * Math.max(value, nullValue) : Math.max(high, nullValue, value);
-  const x = (position: number): string => toPercent(to === from ? 50 : 18 + (64 * (position - from)) / (to - from));
+export const IntervalChart: FC<IntervalProps> = ({ label, value, low, high, noDifferenceValue, better, format }) => {
+  const from = Math.min(low, noDifferenceValue, value);
+  const to = high === null ? 2 * Math.max(value, noDifferenceValue) : Math.max(high, noDifferenceValue, value);
+  const x = (position: number): string => toSvgPercent(to === from ? 50 : 18 + (64 * (position - from)) / (to - from));
   const end = x(high ?? to);
-  const side = low > nullValue ? "higher" : high !== null && high < nullValue ? "lower" : null;
+  const side = low > noDifferenceValue ? "higher" : high !== null && high < noDifferenceValue ? "lower" : null;
   const tone = side === null ? "unproven" : side === better ? "good" : "worse";
   return (
     <svg class={`interval ${tone}`} role="img" aria-label={label}>
       <line class="grid" x1="0" x2="100%" y1="34" y2="34" />
-      <line class="reference" x1={x(nullValue)} x2={x(nullValue)} y1="22" y2="56" />
-      <text x={x(nullValue)} y="70" text-anchor="middle">
+      <line class="reference" x1={x(noDifferenceValue)} x2={x(noDifferenceValue)} y1="22" y2="56" />
+      <text x={x(noDifferenceValue)} y="70" text-anchor="middle">
         no difference
       </text>
       <line class="range" x1={x(low)} x2={end} y1="34" y2="34" />

@@ -2,7 +2,7 @@ import type { FC } from "hono/jsx";
 import type { CurrentRound } from "../../features/optimize/current.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { statusLabel, statusTone, type Tone } from "../components/status.tsx";
-import { downsample, niceScale, Plot, type Point, Polyline, toPercent } from "./plot.tsx";
+import { downsample, niceScale, Plot, type Point, Polyline, toSvgPercent } from "./plot.tsx";
 
 /** In pixels. Unscored rounds are drawn above the plot, because on the axis they would look like a score of zero. */
 const UNSCORED_MARKER_Y = -16;
@@ -33,15 +33,15 @@ const Marker: FC<{ tone: Tone }> = ({ tone }) =>
 interface RunChartProps {
   baseline: number;
   rounds: CurrentRound[];
-  /** Half the height of the noise band. */
+  /** The baseline's margin of error, which is drawn as a band above and below the line of the best score. */
   margin: number;
-  /** The scores lie between 0 and 1. */
-  isRatio: boolean;
+  /** True for checklist scores. An external metric's scores can have any range. */
+  isZeroToOne: boolean;
   format(score: number): string;
 }
 
-export const RunChart: FC<RunChartProps> = ({ baseline, rounds, margin, isRatio, format }) => {
-  const clamp = (score: number): number => (isRatio ? Math.min(1, Math.max(0, score)) : score);
+export const RunChart: FC<RunChartProps> = ({ baseline, rounds, margin, isZeroToOne, format }) => {
+  const clamp = (score: number): number => (isZeroToOne ? Math.min(1, Math.max(0, score)) : score);
   // Several changes are tested concurrently, so rounds can be decided out of order. Undecided rounds sort last.
   const ordered = rounds.toSorted(
     (a, b) => (a.decided_at ?? "9").localeCompare(b.decided_at ?? "9") || a.round - b.round,
@@ -49,7 +49,7 @@ export const RunChart: FC<RunChartProps> = ({ baseline, rounds, margin, isRatio,
   const scores = [baseline, ...rounds.flatMap(({ score_after }) => score_after ?? [])];
   const [low, high] = [clamp(Math.min(...scores) - margin), clamp(Math.max(...scores) + margin)];
   // If all scores are equal, use the full range, because a scale built from one value could extend past 100%.
-  const scale = isRatio && low === high ? niceScale(0, 1) : niceScale(low, high);
+  const scale = isZeroToOne && low === high ? niceScale(0, 1) : niceScale(low, high);
   const x = (index: number): number => (100 * (index + 1)) / (ordered.length + 0.5);
 
   let best = baseline;
@@ -70,21 +70,27 @@ export const RunChart: FC<RunChartProps> = ({ baseline, rounds, margin, isRatio,
         label={`The best score went from ${format(baseline)} to ${format(best)} in ${pluralize(rounds.length, "round")}, of which ${kept} were kept. Each round is listed below.`}
         scale={scale}
         format={format}
-        labels={downsample(
+        xAxisLabels={downsample(
           ordered.map(({ round }, index): [number, string] => [x(index), `#${round}`]),
           7,
         )}
       >
         <Polyline kind="band" points={[...line(margin), ...line(-margin).reverse()]} />
-        <line class="reference" x1="0" x2="100%" y1={toPercent(scale.y(baseline))} y2={toPercent(scale.y(baseline))} />
-        <text x="100%" y={toPercent(scale.y(baseline))} dy="14" text-anchor="end">
+        <line
+          class="reference"
+          x1="0"
+          x2="100%"
+          y1={toSvgPercent(scale.y(baseline))}
+          y2={toSvgPercent(scale.y(baseline))}
+        />
+        <text x="100%" y={toSvgPercent(scale.y(baseline))} dy="14" text-anchor="end">
           baseline
         </text>
         <Polyline kind="line" points={line(0)} />
         {ordered.map((round, index) => (
           <svg
-            x={toPercent(x(index))}
-            y={round.score_after === null ? UNSCORED_MARKER_Y : toPercent(scale.y(clamp(round.score_after)))}
+            x={toSvgPercent(x(index))}
+            y={round.score_after === null ? UNSCORED_MARKER_Y : toSvgPercent(scale.y(clamp(round.score_after)))}
           >
             <title>{`#${round.round}, ${statusLabel(roundBadgeStatus(round))}: ${round.description}`}</title>
             <Marker tone={statusTone(roundBadgeStatus(round))} />

@@ -22,7 +22,7 @@ const DraftLink: FC<{ id: string; drafts: EditedDrafts }> = ({ id, drafts }) => 
   <a href={paths.draft(id)}>{drafts.get(id)?.author ?? "See the draft"}</a>
 );
 
-/** Shows each edit in its sentence, or alone if the draft is unavailable. The author's name links to the draft. */
+/** Shows each edit within its sentence, if the draft's diff is available. The author's name links to the draft. */
 export const Edits: FC<EditsProps> = ({ edits, drafts }) => (
   <ul class="edits">
     {edits.map(({ before, after, draft_id }) => {
@@ -80,8 +80,8 @@ export const PretestSamples: FC<{ samples: Pretest["samples"] }> = ({ samples })
 
 function describeDecision(winner: PanelDecision["winner"], ballots: PanelDecision["ballots"]): string {
   const dropped = ballots.filter((ballot) => "dropped" in ballot).length;
-  const counted = pluralize(ballots.length - dropped, "blind ballot");
-  return `${winner ? `${humanize(winner)} won` : "Undecided"} after ${counted}${dropped > 0 ? `, with ${dropped} not counted` : ""}`;
+  const countedBallots = pluralize(ballots.length - dropped, "blind ballot");
+  return `${winner ? `${humanize(winner)} won` : "Undecided"} after ${countedBallots}${dropped > 0 ? `, with ${dropped} not counted` : ""}`;
 }
 
 /** One blind comparison, with each judge's ballot for each order of the candidates. */

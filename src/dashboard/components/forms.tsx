@@ -1,7 +1,7 @@
 import { type Child, createContext, type FC, type PropsWithChildren, useContext } from "hono/jsx";
 import { fingerprint } from "../../lib/text/hash.ts";
 import { SET_KEY_ADVICE } from "../../platform/llm/endpoints.ts";
-import { type FormValues, GUARD_FIELDS } from "../form-input.ts";
+import { CONCURRENCY_FIELDS, type FormValues } from "../form-input.ts";
 import { RenderContext } from "../page.ts";
 import { Collapsible } from "./blocks.tsx";
 import { langOf, Text } from "./text.tsx";
@@ -15,8 +15,10 @@ const RejectedFormContext = createContext<FormValues | undefined>(undefined);
 interface FormProps {
   /** The name of the page's action that handles this form. */
   intent: string;
+  /** The label of the submit button. */
   submit: string;
   kind?: "primary" | "danger" | "quiet";
+  /** The values of hidden fields, by name. */
   hidden?: Record<string, string | number>;
   /** Disables the form, with an explanation, if no model key is set. */
   needsModel?: boolean;
@@ -34,26 +36,28 @@ interface FormProps {
   isDownload?: boolean;
 }
 
-const NO_MODEL = `This needs a model. ${SET_KEY_ADVICE}.`;
+const NO_MODEL_MESSAGE = `This needs a model. ${SET_KEY_ADVICE}.`;
 
 /** Whether unsaved.js stores this hidden field together with the typed text. */
-const isKeptWithText = (name: string): boolean => GUARD_FIELDS.includes(name) || name === "nonce";
+const isKeptWithText = (name: string): boolean => CONCURRENCY_FIELDS.includes(name) || name === "nonce";
 
 export const Form: FC<PropsWithChildren<FormProps>> = (props) => {
   const { intent, submit, kind, hidden = {}, needsModel, confirm, alternative, collapsedLabel, children } = props;
   const context = useContext(RenderContext);
   // A page can have several forms with one intent, such as one in each row of a list.
-  const identity = Object.entries({ intent, ...hidden }).filter(([name]) => !isKeptWithText(name));
+  const identifyingFields = Object.entries({ intent, ...hidden }).filter(([name]) => !isKeptWithText(name));
   // `layer` is the only query parameter in the form's key. The others only filter or page through a list beside the
   // form.
-  const key = fingerprint(JSON.stringify([context.url.pathname, context.url.searchParams.get("layer"), identity]));
+  const key = fingerprint(
+    JSON.stringify([context.url.pathname, context.url.searchParams.get("layer"), identifyingFields]),
+  );
   const submitted = context.rejectedForm;
   const isRejected = submitted?.intent === intent && (submitted.optional("form_key") ?? key) === key;
   const rejectedForm = isRejected ? submitted : undefined;
-  // After Back, a browser would restore old text into a form with up-to-date guard fields, which would hide a conflict.
-  // With autocomplete off, unsaved.js restores the text and its guard fields together.
-  const autocomplete = GUARD_FIELDS.some((name) => name in hidden) ? "off" : undefined;
-  const disabledReason = needsModel && !context.hasModel ? NO_MODEL : props.disabledReason;
+  // After the Back button, a browser would restore old text into a form whose CONCURRENCY_FIELDS are up to date, which
+  // would hide a conflict. With autocomplete off, unsaved.js restores the text and those fields together.
+  const autocomplete = CONCURRENCY_FIELDS.some((name) => name in hidden) ? "off" : undefined;
+  const disabledReason = needsModel && !context.hasModel ? NO_MODEL_MESSAGE : props.disabledReason;
   const form = (
     <form
       method="post"
@@ -67,7 +71,7 @@ export const Form: FC<PropsWithChildren<FormProps>> = (props) => {
       data-rejected={rejectedForm && ""}
     >
       {Object.entries({ form_key: key, intent, ...hidden }).map(([name, value]) => (
-        <input type="hidden" name={name} value={value} data-guard={isKeptWithText(name) ? "" : undefined} />
+        <input type="hidden" name={name} value={value} data-keep-with-text={isKeptWithText(name) ? "" : undefined} />
       ))}
       <fieldset class="stack tight" disabled={Boolean(disabledReason)}>
         {disabledReason && <p class="blocked">{disabledReason}</p>}
@@ -111,7 +115,7 @@ interface FieldProps {
   required?: boolean;
 }
 
-function useValue({ name, value }: FieldProps): string {
+function useFieldValue({ name, value }: FieldProps): string {
   return useContext(RejectedFormContext)?.text(name) ?? String(value ?? "");
 }
 
@@ -123,7 +127,7 @@ function useValidity({ name, label }: Pick<FieldProps, "name" | "label">): { "ar
   return invalidFields?.includes(name) ? { "aria-invalid": "true" } : {};
 }
 
-const Labelled: FC<PropsWithChildren<FieldProps>> = ({ label, hint, children }) => (
+const LabelledField: FC<PropsWithChildren<FieldProps>> = ({ label, hint, children }) => (
   // biome-ignore lint/a11y/noLabelWithoutControl: the control is the child.
   <label class="field">
     <span>{label}</span>
@@ -136,9 +140,9 @@ export const Input: FC<FieldProps & { type?: "number" }> = (props) => {
   const { name, type = "text", placeholder, required } = props;
   const step = type === "number" ? "any" : undefined;
   return (
-    <Labelled {...props}>
-      <input {...{ name, type, step, placeholder, required }} {...useValidity(props)} value={useValue(props)} />
-    </Labelled>
+    <LabelledField {...props}>
+      <input {...{ name, type, step, placeholder, required }} {...useValidity(props)} value={useFieldValue(props)} />
+    </LabelledField>
   );
 };
 
@@ -146,7 +150,7 @@ export const Input: FC<FieldProps & { type?: "number" }> = (props) => {
 export const FileInput: FC<FieldProps & { accept: string; limit: { megabytes: number; message: string } }> = (
   props,
 ) => (
-  <Labelled {...props}>
+  <LabelledField {...props}>
     <input
       {...useValidity(props)}
       type="file"
@@ -156,14 +160,14 @@ export const FileInput: FC<FieldProps & { accept: string; limit: { megabytes: nu
       data-too-large={props.limit.message}
       required
     />
-  </Labelled>
+  </LabelledField>
 );
 
 export const TextArea: FC<FieldProps & { rows?: number; code?: boolean }> = (props) => {
   const { name, rows = 4, code, placeholder, required } = props;
-  const text = useValue(props);
+  const text = useFieldValue(props);
   return (
-    <Labelled {...props}>
+    <LabelledField {...props}>
       {/* The HTML parser drops a textarea's leading newline, so add an extra newline for it to drop. */}
       <textarea
         {...useValidity(props)}
@@ -173,14 +177,14 @@ export const TextArea: FC<FieldProps & { rows?: number; code?: boolean }> = (pro
       >
         {`\n${text}`}
       </textarea>
-    </Labelled>
+    </LabelledField>
   );
 };
 
 export const Select: FC<FieldProps & { options: [value: string | number, label: string][] }> = (props) => {
-  const selected = useValue(props);
+  const selected = useFieldValue(props);
   return (
-    <Labelled {...props}>
+    <LabelledField {...props}>
       <select {...useValidity(props)} name={props.name}>
         {props.options.map(([value, label]) => (
           <option value={value} selected={String(value) === selected}>
@@ -188,7 +192,7 @@ export const Select: FC<FieldProps & { options: [value: string | number, label: 
           </option>
         ))}
       </select>
-    </Labelled>
+    </LabelledField>
   );
 };
 
@@ -209,12 +213,21 @@ export const Checkbox: FC<{ name: string; label: string; hint?: string; checked?
 
 export const FieldRow: FC<PropsWithChildren> = ({ children }) => <div class="fields">{children}</div>;
 
-const HIDDEN_FIELDS = ["intent", "id", "form_key", "nonce", "file_name", "file_data", "date_order", ...GUARD_FIELDS];
+const HIDDEN_FIELDS = [
+  "intent",
+  "id",
+  "form_key",
+  "nonce",
+  "file_name",
+  "file_data",
+  "date_order",
+  ...CONCURRENCY_FIELDS,
+];
 
 /** False for numbers and ticked checkboxes. */
 const isFreeText = (text: string): boolean => text !== "on" && /\p{L}/u.test(text);
 
-/** Shows what was typed into a rejected form that is no longer on the page. CSS hides it if the form is still there. */
+/** Shows what was typed into a rejected form. CSS hides this card if that form is still on the page. */
 export const UnsavedInput: FC<{ form: FormValues }> = ({ form }) => {
   const texts = [...form.values].filter(([name, text]) => !HIDDEN_FIELDS.includes(name) && isFreeText(text));
   return texts.length === 0 ? null : (

@@ -40,10 +40,18 @@ export const Brand: FC = () => (
 );
 
 type LayoutProps = PropsWithChildren<
-  Omit<PageView, "body"> & { pendingCount: number; banner?: Child; savedForm?: string }
+  Omit<PageView, "body"> & { pendingCount: number; banner?: Child; savedFormKey?: string }
 >;
 
-export const Layout: FC<LayoutProps> = ({ title, section, autoRefresh, pendingCount, banner, savedForm, children }) => (
+export const Layout: FC<LayoutProps> = ({
+  title,
+  section,
+  autoRefresh,
+  pendingCount,
+  banner,
+  savedFormKey,
+  children,
+}) => (
   <Document title={title}>
     <a class="skip-link" href="#main">
       Skip to content
@@ -69,7 +77,7 @@ export const Layout: FC<LayoutProps> = ({ title, section, autoRefresh, pendingCo
         </button>
       </form>
     </header>
-    <main id="main" tabindex={-1} data-saved-form={savedForm}>
+    <main id="main" tabindex={-1} data-saved-form-key={savedFormKey}>
       {banner}
       <div id="page" class="stack" data-live={autoRefresh ? "" : undefined}>
         {children}

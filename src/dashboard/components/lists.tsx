@@ -37,7 +37,7 @@ export const Row: FC<RowProps> = ({ title, href, meta, aside, children }) => (
   </li>
 );
 
-/** Builds the current URL with one query parameter changed and the pagination cursor reset. */
+/** Returns a function that builds the current URL with one query parameter changed and the pagination cursor reset. */
 export function useUrlWithParam(): (name: string, value: string | null) => string {
   const { url } = useContext(RenderContext);
   return (name, value) =>

@@ -15,43 +15,46 @@ import { Notice } from "./status.tsx";
 const listFormat = new Intl.ListFormat("en-GB");
 
 /** A trial that is past its time limit no longer assigns its versions to drafts, even before the cron ends it. */
-function isAssigning(trial: Trial | undefined): trial is Trial {
+function isAssigningVersions(trial: Trial | undefined): trial is Trial {
   return trial !== undefined && trial.ends_at > timestamp();
 }
 
 /** A short label for the version or versions that apps get. */
 export function servedLabel(liveVersion: number, trial: Trial | undefined): string {
-  return isAssigning(trial) ? `v${trial.control} and v${trial.candidate} on trial` : `v${liveVersion} live`;
+  return isAssigningVersions(trial) ? `v${trial.control} and v${trial.candidate} on trial` : `v${liveVersion} live`;
 }
 
 function describeTrialServing({ control, candidate, apps }: Trial, liveVersion: number): string {
   const arms = `v${control} or v${candidate} at random`;
   if (apps) {
-    const named = listFormat.format([...apps.filter((app) => app !== INTERNAL_APP), "drafts that Whetstone generates"]);
-    return `${named} get ${arms}. Other apps get v${liveVersion}, the newest version.`;
+    const participants = listFormat.format([
+      ...apps.filter((app) => app !== INTERNAL_APP),
+      "drafts that Whetstone generates",
+    ]);
+    return `${participants} get ${arms}. Other apps get v${liveVersion}, the newest version.`;
   }
   const isInTrial = liveVersion === control || liveVersion === candidate;
   return `apps get ${arms}.${isInTrial ? "" : ` They get v${liveVersion}, the newest version, only after the trial ends.`}`;
 }
 
 /** Renders nothing if every app gets the live version, which the heading's badge already says. */
-export const Serving: FC<{ liveVersion: number; trial?: Trial; labels: Label[] }> = ({
+export const ServingNotice: FC<{ liveVersion: number; trial?: Trial; labels: Label[] }> = ({
   liveVersion,
   trial,
   labels,
 }) => {
-  const pinned = labels.map(({ label, version }) => `${label} get v${version}`);
-  if (!isAssigning(trial) && !labels.some(({ behind }) => behind)) return null;
+  const labelClauses = labels.map(({ label, version }) => `${label} get v${version}`);
+  if (!isAssigningVersions(trial) && !labels.some(({ behind }) => behind)) return null;
   return (
-    <Notice tone={isAssigning(trial) ? "busy" : "plain"}>
-      {isAssigning(trial) ? (
+    <Notice tone={isAssigningVersions(trial) ? "busy" : "plain"}>
+      {isAssigningVersions(trial) ? (
         <>
           During <a href={paths.trial(trial.id)}>the trial</a>, {describeTrialServing(trial, liveVersion)}
         </>
       ) : (
         `Apps get v${liveVersion} by default.`
       )}
-      {pinned.length > 0 && ` Apps that ask for ${pinned.join(", and for ")}.`}
+      {labelClauses.length > 0 && ` Apps that ask for ${labelClauses.join(", and for ")}.`}
     </Notice>
   );
 };
@@ -66,11 +69,11 @@ export function withTrialWarning(question: string, trial: Trial | undefined): st
 }
 
 /** A hidden field with the ids of the trials that the page warned about. */
-export function trialGuard(...trials: (Trial | undefined)[]): { seen_trial: string } {
+export function seenTrialField(...trials: (Trial | undefined)[]): { seen_trial: string } {
   return { seen_trial: trials.flatMap((trial) => trial?.id ?? []).join(" ") };
 }
 
-/** Refuses a form that would end a trial which began after its page was opened. Sending it again succeeds. */
+/** Refuses a form that would end a trial which began after its page was opened. A second submission succeeds. */
 export async function requireSeenTrial(services: Services, storedName: string, form: FormValues): Promise<void> {
   const trial = form.has("seen_trial") && (await findRunningTrial(services, storedName));
   if (!trial || form.text("seen_trial").split(" ").includes(trial.id)) return;

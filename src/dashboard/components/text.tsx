@@ -2,7 +2,7 @@ import type { FC } from "hono/jsx";
 import { type DiffSegment, measureEdit, toSegments } from "../../lib/diff/word-diff.ts";
 import { timeAgo } from "../format.ts";
 
-/** Lets the browser pick Korean glyphs, and a screen reader a Korean voice. */
+/** The `lang` attribute for a text, so that Korean text gets Korean glyphs and, in a screen reader, a Korean voice. */
 export function langOf(text: string): "ko" | undefined {
   return /\p{Script=Hangul}/u.test(text.slice(0, 500)) ? "ko" : undefined;
 }
@@ -58,8 +58,8 @@ export const Bullets: FC<{ items: string[] }> = ({ items }) => (
 const MAX_WORD_DIFF_CHARS = 30_000;
 /** Above this edit ratio, highlighting individual words is only noise. */
 const MAX_WORD_DIFF_RATIO = 0.7;
-/** A longer block is rendered as one element, with a single + or − sign. */
-const MAX_SPLIT_LINES = 200;
+/** A block of a diff with more lines than this is rendered as one element, with a single + or − sign. */
+const MAX_LINES_TO_SPLIT = 200;
 const KIND_BY_PREFIX: Record<string, DiffBlock["kind"] | undefined> = {
   " ": "same",
   "-": "removed",
@@ -99,7 +99,7 @@ function parseDiff(diff: string): DiffBlock[] {
 /** A block with a word-level diff is not split, because a change can span its lines. */
 function splitIntoLines(block: DiffBlock): DiffBlock[] {
   const lines = block.text.split("\n");
-  return block.words || lines.length > MAX_SPLIT_LINES ? [block] : lines.map((text) => ({ ...block, text }));
+  return block.words || lines.length > MAX_LINES_TO_SPLIT ? [block] : lines.map((text) => ({ ...block, text }));
 }
 
 /** A unified diff, with the changed words highlighted. */

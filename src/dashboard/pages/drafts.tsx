@@ -20,7 +20,7 @@ import { skillPage } from "./skill/tabs.tsx";
 const CONTEXT_CHARS = 60;
 const MAX_PREVIEW_SEGMENTS = 18;
 
-/** The first changes, on one line, with a little of the text around each. */
+/** A one-line preview of a diff: its first changes, with a little of the text around each. */
 function previewSegments(segments: DiffSegment[]): DiffSegment[] {
   const preview = segments.slice(0, MAX_PREVIEW_SEGMENTS).map(({ op, text }) => {
     const line = text.replace(/\s+/g, " ");
@@ -142,9 +142,9 @@ export const skillDraftsPage = skillPage({
   ),
 });
 
-const RATINGS = [5, 4, 3, 2, 1].map((rating): [number, string] => [rating, `${rating} of 5`]);
+const RATING_OPTIONS = [5, 4, 3, 2, 1].map((rating): [number, string] => [rating, `${rating} of 5`]);
 
-function ValuesCard({ title, values }: { title: string; values: Record<string, unknown> | null }) {
+function KeyValueCard({ title, values }: { title: string; values: Record<string, unknown> | null }) {
   const lines = Object.entries(values ?? {}).map(
     ([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
   );
@@ -160,7 +160,7 @@ export const draftPage: DashboardPage = {
   async view({ services, id, rejectedForm }) {
     const draft = toDraftView(await requireDraftRow(services, id));
     const { skill, version, diff, human_final, feedback_rating, feedback_comment } = draft;
-    const editor = (
+    const finalForm = (
       <Form
         intent="final"
         submit="Save the final"
@@ -179,7 +179,7 @@ export const draftPage: DashboardPage = {
             name="feedback_rating"
             label="How good was the draft?"
             value={feedback_rating}
-            options={feedback_rating ? RATINGS : [["", "No rating"], ...RATINGS]}
+            options={feedback_rating ? RATING_OPTIONS : [["", "No rating"], ...RATING_OPTIONS]}
           />
           <Input
             name="feedback_comment"
@@ -196,8 +196,8 @@ export const draftPage: DashboardPage = {
             <Text>{draft.input}</Text>
           </Card>
         )}
-        <ValuesCard title="Variables" values={draft.variables} />
-        <ValuesCard title="Metadata" values={draft.metadata} />
+        <KeyValueCard title="Variables" values={draft.variables} />
+        <KeyValueCard title="Metadata" values={draft.metadata} />
         {(feedback_rating || feedback_comment || draft.edit_summary) && (
           <Card title="Feedback" hint={feedback_rating && `Rated ${feedback_rating} of 5`}>
             {feedback_comment && <Text>{feedback_comment}</Text>}
@@ -259,7 +259,7 @@ export const draftPage: DashboardPage = {
                 hint="Change the draft into what you would actually send. Whetstone learns from the difference."
                 aside={<CopyButton text={draft.ai_draft} label="Copy the draft" />}
               >
-                {editor}
+                {finalForm}
               </Card>
             ) : (
               <Card
@@ -272,9 +272,9 @@ export const draftPage: DashboardPage = {
                 }
               >
                 {/* After a conflict, show the stored final above the form that would overwrite it. */}
-                {!rejectedForm && editor}
+                {!rejectedForm && finalForm}
                 {diff && <InlineDiff segments={diff} />}
-                {rejectedForm && editor}
+                {rejectedForm && finalForm}
                 <Collapsible summary="The original draft">
                   <Text>{draft.ai_draft}</Text>
                   <div>

@@ -115,12 +115,12 @@ export const finalPage: DashboardPage = {
           <Columns side={side}>
             <Card
               title="Similar open drafts"
-              hint="Each shows the edits that Whetstone would learn from if you paired the final with that draft."
+              hint="Each row shows the edits that Whetstone would learn from if you paired the final with that draft."
             >
               <Rows
                 empty={
-                  <EmptyState title="No open draft is like this text">
-                    It may have been written without a draft.
+                  <EmptyState title="No open draft resembles this text">
+                    The text may have been written without a draft.
                   </EmptyState>
                 }
               >

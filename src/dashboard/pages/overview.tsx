@@ -20,11 +20,11 @@ import { Badge, Warnings } from "../components/status.tsx";
 import { Snippet, Timestamp } from "../components/text.tsx";
 import { parseInput } from "../form-input.ts";
 import { percent } from "../format.ts";
-import { ADMIN, type DashboardPage, paths } from "../page.ts";
+import { DASHBOARD_AUTHOR, type DashboardPage, paths } from "../page.ts";
 import { loadSkillOverviews, runningTrials, type SkillOverview } from "../queries.ts";
-import { CapStat } from "./spend/frame.tsx";
+import { MonthlySpendStat } from "./spend/frame.tsx";
 
-const STEPS = [
+const FIRST_STEPS = [
   {
     title: "1. Store a skill",
     hint: "A SKILL.md, or plain guidelines for one kind of writing. Set WHETSTONE_KEY to your admin key first.",
@@ -60,7 +60,7 @@ const FirstSteps: FC<{ origin: string }> = ({ origin }) => (
         Write your first skill
       </a>
     </Heading>
-    {STEPS.map(({ title, hint, call, body }) => (
+    {FIRST_STEPS.map(({ title, hint, call, body }) => (
       <Card title={title} hint={hint}>
         <Snippet>
           {[
@@ -111,7 +111,7 @@ const SkillRow: FC<SkillRowProps> = ({ name, version, updated_at, trial, pending
   );
 };
 
-const PREVIEW = { limit: 5 };
+const PREVIEW_PAGE = { limit: 5 };
 
 export const overviewPage: DashboardPage = {
   path: "/",
@@ -119,10 +119,10 @@ export const overviewPage: DashboardPage = {
     const [skills, pendingCount, pending, jobSpend, generateSpend, ...openJobs] = await Promise.all([
       listSkills(services, pagination),
       countPending(services),
-      listProposals(services, { ...PREVIEW, status: "pending" }),
+      listProposals(services, { ...PREVIEW_PAGE, status: "pending" }),
       readMonthlySpend(services, "jobs"),
       readMonthlySpend(services, "generate"),
-      ...UNFINISHED_JOB_STATUSES.map((status) => listJobs(services, { ...PREVIEW, status })),
+      ...UNFINISHED_JOB_STATUSES.map((status) => listJobs(services, { ...PREVIEW_PAGE, status })),
     ]);
     const jobs = openJobs.flatMap(({ items }) => items);
     const view = { title: "Overview", section: "overview" } as const;
@@ -134,7 +134,7 @@ export const overviewPage: DashboardPage = {
       <>
         <Card
           title="Waiting for review"
-          aside={pendingCount > PREVIEW.limit && <a href="/proposals">All {pendingCount}</a>}
+          aside={pendingCount > PREVIEW_PAGE.limit && <a href="/proposals">All {pendingCount}</a>}
         >
           <Rows empty={<EmptyState title="Nothing to review">Risky changes wait here for your approval.</EmptyState>}>
             {pending.items.map((proposal) => (
@@ -183,8 +183,8 @@ export const overviewPage: DashboardPage = {
                 </a>
               }
             />
-            <CapStat pool="jobs" {...jobSpend} />
-            <CapStat pool="generate" {...generateSpend} />
+            <MonthlySpendStat pool="jobs" {...jobSpend} />
+            <MonthlySpendStat pool="generate" {...generateSpend} />
           </Stats>
           <Columns side={side}>
             <Card title="Skills" hint="The chart shows the share of words that people edit each week. Lower is better.">
@@ -234,7 +234,7 @@ export const newSkillPage: DashboardPage = {
       const { name, content } = parseInput(z.object({ name: skillNameField, content: skillTextField }), input);
       if (await findLiveVersion(services, name))
         throw new Problem("already_exists", `A skill named "${name}" already exists. Choose another name.`);
-      await saveSkill(services, name, content, { author: ADMIN, base_version: 0 });
+      await saveSkill(services, name, content, { author: DASHBOARD_AUTHOR, base_version: 0 });
       return { redirect: paths.skill(name), notice: "Version 1 is live." };
     },
   },

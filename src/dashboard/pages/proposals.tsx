@@ -18,12 +18,12 @@ import { Card, Collapsible, Columns, Heading, Metadata } from "../components/blo
 import { Comments, Edits, PretestSamples } from "../components/evidence.tsx";
 import { Form, Input, TextArea } from "../components/forms.tsx";
 import { proposalTitle } from "../components/lists.tsx";
-import { requireSeenTrial, TrialWarning, trialGuard, withTrialWarning } from "../components/serving.tsx";
+import { requireSeenTrial, seenTrialField, TrialWarning, withTrialWarning } from "../components/serving.tsx";
 import { Badge, statusLabel, Warnings } from "../components/status.tsx";
 import { Bullets, Diff, Timestamp } from "../components/text.tsx";
 import { type FormValues, parseInput, toTextarea } from "../form-input.ts";
-import { ADMIN, type DashboardPage, type FormAction, paths } from "../page.ts";
-import { editedDrafts } from "../queries.ts";
+import { DASHBOARD_AUTHOR, type DashboardPage, type FormAction, paths } from "../page.ts";
+import { loadEditedDrafts } from "../queries.ts";
 import { finalTestCard } from "./run/final-test.tsx";
 
 /** The fields that individual features add to a proposal's evidence. */
@@ -55,7 +55,7 @@ async function evidenceCard(services: Services, { id, evidence, job_id }: Propos
     const isLatest = (job.result as OptimizeResult | null)?.proposal?.id === id;
     return finalTestCard(services, job, test, { summary: figures, withCases: isLatest });
   }
-  const drafts = await editedDrafts(services, [...examples, ...comments]);
+  const drafts = await loadEditedDrafts(services, [...examples, ...comments]);
   return (
     <Card title={examples.length > 0 && comments.length === 0 ? "Supporting edits" : "Evidence"} hint={figures}>
       {examples.length > 0 && <Edits edits={examples} drafts={drafts} />}
@@ -90,7 +90,7 @@ const UNDECIDED_HINTS: Partial<Record<Proposal["status"], string>> = {
   held: "The change goes live automatically when the running trial ends.",
 };
 
-const LATER_CHANGES: Partial<Record<CurrentProposal["state"], string>> = {
+const LATER_CHANGE_NOTES: Partial<Record<CurrentProposal["state"], string>> = {
   removed: "A later version removed or reworded this change.",
   partly_removed: "A later version removed or reworded part of this change.",
   restored: "A later version brought this change back.",
@@ -98,11 +98,11 @@ const LATER_CHANGES: Partial<Record<CurrentProposal["state"], string>> = {
 
 const DecisionCard: FC<{ proposal: CurrentProposal & Staleness; trial?: Trial }> = ({ proposal, trial }) => {
   const { warnings, needs_force, evidence } = proposal;
-  const hidden = { ...trialGuard(trial), ...(needs_force && { force: "on" }) };
+  const hidden = { ...seenTrialField(trial), ...(needs_force && { force: "on" }) };
   // Do not highlight the Approve button if an optimiser run did not confirm its gain.
   const isRecommended = !needs_force && (evidence.verdict ?? "improved") === "improved";
   const { status, skill, layer, version, changes, decided_by, decided_at, decision_reason } = proposal;
-  const editable = findRewordableChange(changes);
+  const rewordableChange = findRewordableChange(changes);
   return UNDECIDED_HINTS[status] ? (
     <Card title="Your decision" hint={UNDECIDED_HINTS[status]}>
       <p class="hint phone-only">The change and its evidence are below.</p>
@@ -114,12 +114,12 @@ const DecisionCard: FC<{ proposal: CurrentProposal & Staleness; trial?: Trial }>
         hidden={hidden}
         confirm={trial && withTrialWarning("Approve this change?", trial)}
       >
-        {editable?.new_text && (
+        {rewordableChange?.new_text && (
           <TextArea
             name="new_text"
             label="Wording"
             hint="Change it to approve your own wording."
-            value={editable.new_text}
+            value={rewordableChange.new_text}
             rows={3}
             required
           />
@@ -136,7 +136,7 @@ const DecisionCard: FC<{ proposal: CurrentProposal & Staleness; trial?: Trial }>
       hint={<Metadata items={[decided_by && `By ${decided_by}`, decided_at && <Timestamp at={decided_at} />]} />}
     >
       {decision_reason && <p>{decision_reason}</p>}
-      {proposal.state !== status && <p>{LATER_CHANGES[proposal.state]}</p>}
+      {proposal.state !== status && <p>{LATER_CHANGE_NOTES[proposal.state]}</p>}
       <div class="buttons">
         {version && (
           <a class="button" href={paths.version(skill, version, layer)}>
@@ -154,7 +154,7 @@ const DecisionCard: FC<{ proposal: CurrentProposal & Staleness; trial?: Trial }>
 
 /**
  * Deciding a proposal the same way twice normally succeeds and changes nothing. If the form has a new wording or a
- * reason, that would silently discard the text, so this throws instead.
+ * reason, such a success would silently discard what the person typed, so this throws instead.
  */
 function requireUndecided({ status, decided_by }: Proposal): void {
   if (status === "pending" || status === "held") return;
@@ -177,13 +177,17 @@ const decisionActions: Record<string, FormAction> = {
     const new_text = rewordingOf(proposal, form);
     if (new_text) requireUndecided(proposal);
     await requireSeenTrial(services, layerName(proposal.skill, proposal.layer), form);
-    const { version } = await approveProposal(services, id, { author: ADMIN, new_text, force: form.has("force") });
+    const { version } = await approveProposal(services, id, {
+      author: DASHBOARD_AUTHOR,
+      new_text,
+      force: form.has("force"),
+    });
     return { notice: `Approved${new_text ? " with your wording" : ""}. The change is in version ${version}.` };
   },
   async reject({ services, id }, form) {
     const reason = parseInput(reasonField.optional(), form.optional("reason"), "The reason");
     if (reason) requireUndecided(await requireProposal(services, id));
-    await rejectProposal(services, id, { author: ADMIN, reason });
+    await rejectProposal(services, id, { author: DASHBOARD_AUTHOR, reason });
     return { notice: "Rejected. The skill is unchanged." };
   },
   async reopen({ services, id }) {
@@ -202,7 +206,7 @@ export const proposalPage: DashboardPage = {
     const title = proposalTitle(proposal);
     const evidence = await evidenceCard(services, proposal);
     // An optimiser run's diff is long, so its test results go first to keep regressions visible.
-    const isTested = Boolean(proposal.evidence.test);
+    const hasFinalTest = Boolean(proposal.evidence.test);
     const side = (
       <>
         <Card
@@ -242,7 +246,7 @@ export const proposalPage: DashboardPage = {
             }
           />
           <Columns {...(UNDECIDED_HINTS[proposal.status] ? { form: side } : { side })}>
-            {isTested && evidence}
+            {hasFinalTest && evidence}
             <Card title="The change">
               <Diff diff={proposal.diff} />
               {title !== summary && (
@@ -251,7 +255,7 @@ export const proposalPage: DashboardPage = {
                 </Collapsible>
               )}
             </Card>
-            {!isTested && evidence}
+            {!hasFinalTest && evidence}
           </Columns>
         </>
       ),

@@ -10,23 +10,23 @@ import { Card, Collapsible, EmptyState, Heading, Metadata } from "../components/
 import { Edits } from "../components/evidence.tsx";
 import { Checkbox, Form } from "../components/forms.tsx";
 import { Filter, NextPageLink, ProposalRow, proposalTitle, Rows } from "../components/lists.tsx";
-import { requireSeenTrial, TrialWarning, trialGuard } from "../components/serving.tsx";
+import { requireSeenTrial, seenTrialField, TrialWarning } from "../components/serving.tsx";
 import { statusLabel } from "../components/status.tsx";
 import { Diff, Timestamp } from "../components/text.tsx";
 import { parseInput } from "../form-input.ts";
-import { ADMIN, type DashboardPage, type FormAction, paths } from "../page.ts";
-import { editedDrafts, proposalsById, runningTrials } from "../queries.ts";
+import { DASHBOARD_AUTHOR, type DashboardPage, type FormAction, paths } from "../page.ts";
+import { loadEditedDrafts, proposalsById, runningTrials } from "../queries.ts";
 
 const EDITS_SHOWN = 2;
 /** A longer diff is shown only on the proposal's own page. */
 const MAX_DIFF_CHARS = 6000;
-const SELECTED = "selected.";
+const SELECTED_FIELD_PREFIX = "selected.";
 
 /** One form for all of these pending proposals, each with enough of its evidence to decide on it. */
 export async function reviewQueue(services: Services, pending: Proposal[]): Promise<Child> {
   const editsOf = ({ evidence }: Proposal) => evidence.examples?.slice(0, EDITS_SHOWN) ?? [];
   const [drafts, trials] = await Promise.all([
-    editedDrafts(services, pending.flatMap(editsOf)),
+    loadEditedDrafts(services, pending.flatMap(editsOf)),
     runningTrials(
       services,
       pending.map(({ skill, layer }) => layerName(skill, layer)),
@@ -37,7 +37,7 @@ export async function reviewQueue(services: Services, pending: Proposal[]): Prom
       intent="decide"
       submit="Approve selected"
       kind="primary"
-      hidden={trialGuard(...trials.values())}
+      hidden={seenTrialField(...trials.values())}
       alternative={{ name: "reject", submit: "Reject selected", confirm: "Reject the selected changes?" }}
     >
       <p class="hint shortcuts" data-needs-script hidden>
@@ -49,10 +49,10 @@ export async function reviewQueue(services: Services, pending: Proposal[]): Prom
       <ul class="rows queue">
         {pending.map((proposal) => {
           const { id, changes, diff, reasons, evidence, created_at } = proposal;
-          const isOnlyRule = changes.every(({ kind }) => kind === "learned_rule") && changes.length === 1;
+          const isSingleLearnedRule = changes.every(({ kind }) => kind === "learned_rule") && changes.length === 1;
           return (
             <li id={id}>
-              <Checkbox name={SELECTED + id} label={proposalTitle(proposal)} />
+              <Checkbox name={SELECTED_FIELD_PREFIX + id} label={proposalTitle(proposal)} />
               <Metadata
                 items={[
                   layerTitle(proposal),
@@ -63,7 +63,7 @@ export async function reviewQueue(services: Services, pending: Proposal[]): Prom
               />
               {reasons.length > 0 && <p class="hint">{reasons.map(({ detail }) => detail).join(" ")}</p>}
               {editsOf(proposal).length > 0 && <Edits edits={editsOf(proposal)} drafts={drafts} />}
-              {!isOnlyRule && diff.length <= MAX_DIFF_CHARS && (
+              {!isSingleLearnedRule && diff.length <= MAX_DIFF_CHARS && (
                 <Collapsible summary="The change">
                   <Diff diff={diff} />
                 </Collapsible>
@@ -77,14 +77,16 @@ export async function reviewQueue(services: Services, pending: Proposal[]): Prom
 }
 
 export const decideSelected: FormAction = async ({ services }, form) => {
-  const ids = [...form.values.keys()].flatMap((name) => (name.startsWith(SELECTED) ? name.slice(SELECTED.length) : []));
+  const ids = [...form.values.keys()].flatMap((name) =>
+    name.startsWith(SELECTED_FIELD_PREFIX) ? name.slice(SELECTED_FIELD_PREFIX.length) : [],
+  );
   if (ids.length === 0) throw new Problem("invalid_input", "Select at least one change.");
   const status = form.has("reject") ? "rejected" : "approved";
   if (status === "approved") {
     const names = [...(await proposalsById(services, ids)).values()].map(({ skill, layer }) => layerName(skill, layer));
     for (const name of new Set(names)) await requireSeenTrial(services, name, form);
   }
-  const result = await decideProposals(services, ids, status, { author: ADMIN });
+  const result = await decideProposals(services, ids, status, { author: DASHBOARD_AUTHOR });
   if (result.items.length === 0) throw new Problem("edit_conflict", describeBatch(result));
   return { notice: describeBatch(result) };
 };

@@ -30,7 +30,7 @@ const searchParams = z.object({
 });
 
 /** How many skills the first page lists. They are shown above the drafts, so a long list would push those far down. */
-const FIRST_SKILLS = 5;
+const SKILLS_ON_FIRST_PAGE = 5;
 
 const FIELD_LABELS: Record<string, string> = {
   human_final: "Final",
@@ -82,8 +82,8 @@ interface ResultsProps {
 }
 
 /**
- * Says that nothing matches only after the last row has been searched. Until then it shows a link to older rows, which
- * search.js follows automatically.
+ * One list of results. While older rows remain to be searched, it links to them instead of saying that nothing matches.
+ * search.js follows that link automatically.
  */
 const Results: FC<ResultsProps> = ({ noun, rows, cursor, limit, foundEarlier }) => {
   const { url } = useContext(RenderContext);
@@ -91,13 +91,13 @@ const Results: FC<ResultsProps> = ({ noun, rows, cursor, limit, foundEarlier }) 
   const next = withQuery(url.pathname, { ...Object.fromEntries(url.searchParams), in: `${noun}s`, cursor, found });
   const matches = (count: number): string => `${pluralize(count, noun)} ${count === 1 ? "matches" : "match"}`;
   const soFar = found ? `${matches(found)} so far. ` : "";
-  const ending =
+  const completedMessage =
     found === undefined ? `No older ${noun} matches.` : found ? `${matches(found)}.` : `No ${noun} matches.`;
   return (
     <Card id={`${noun}s`} title={noun === "skill" ? "Skills" : "Drafts"}>
       <ul class="rows">{rows}</ul>
       <div class="buttons search-status" role="status">
-        <p class="muted">{cursor ? `${soFar}Older ${noun}s have not been searched yet.` : ending}</p>
+        <p class="muted">{cursor ? `${soFar}Older ${noun}s have not been searched yet.` : completedMessage}</p>
         {cursor && (
           <a class="button" href={next} data-search-limit={limit}>
             Search older {noun}s
@@ -111,16 +111,16 @@ const Results: FC<ResultsProps> = ({ noun, rows, cursor, limit, foundEarlier }) 
 export const searchPage: DashboardPage = {
   path: "/search",
   async view({ services, query, pagination }) {
-    const { skill, in: only, found } = parseInput(searchParams, query);
+    const { skill, in: continuedList, found } = parseInput(searchParams, query);
     const typed = query.q ?? "";
-    const { success: fits, data: text = "" } = searchText.safeParse(typed);
+    const { success: isWithinLengthLimit, data: text = "" } = searchText.safeParse(typed);
     const hasWords = parseTerms(text).length > 0;
-    const { cursor, limit } = only ? pagination : { ...pagination, cursor: undefined };
-    const skillLimit = only ? limit : FIRST_SKILLS;
+    const { cursor, limit } = continuedList ? pagination : { ...pagination, cursor: undefined };
+    const skillLimit = continuedList ? limit : SKILLS_ON_FIRST_PAGE;
     const [skillField, skills, drafts] = await Promise.all([
       skillSelect(services, skill),
-      hasWords && only !== "drafts" && searchSkills(services, { text, skill, cursor, limit: skillLimit }),
-      hasWords && only !== "skills" && searchDrafts(services, { text, skill, cursor, limit }),
+      hasWords && continuedList !== "drafts" && searchSkills(services, { text, skill, cursor, limit: skillLimit }),
+      hasWords && continuedList !== "skills" && searchDrafts(services, { text, skill, cursor, limit }),
     ]);
     const foundEarlier = cursor === undefined ? 0 : found;
     return {
@@ -132,12 +132,12 @@ export const searchPage: DashboardPage = {
             <Input name="q" label="Words to find" value={typed} />
             {skillField}
           </FilterForm>
-          {!fits && (
+          {!isWithinLengthLimit && (
             <Notice tone="failed" role="alert">
               A search is limited to {MAX_QUERY_CHARS} characters. Keep a few of the least common words.
             </Notice>
           )}
-          {fits && !hasWords && (
+          {isWithinLengthLimit && !hasWords && (
             <EmptyState title="Find a skill or a draft">
               Type words from a skill's name or text, or from a draft's input, text, final, feedback, author or id.
               Every word must occur, in any order. Put a phrase in quotes.

@@ -8,9 +8,9 @@ import { Notice } from "../components/status.tsx";
 import { FormValues } from "../form-input.ts";
 import { withQuery } from "../page.ts";
 
-const WRONG_KEY = "That is not the admin key. An app key cannot sign in.";
+const WRONG_KEY_MESSAGE = "That is not the admin key. An app key cannot sign in.";
 /** The name of the admin key's field when the sign-in page resubmits another form. */
-const KEY_WITH_FORM = "admin_key";
+const RESUBMIT_KEY_FIELD = "admin_key";
 
 /** Restricts the redirect after sign-in to this site, to prevent an open redirect. */
 function sameOriginPath(c: WorkerContext, next = "/"): string {
@@ -40,7 +40,12 @@ async function renderSignIn(c: WorkerContext, next: string, error?: string, unsa
             ))}
             <label class="field">
               <span>Admin key</span>
-              <input type="password" name={unsaved ? KEY_WITH_FORM : "key"} autocomplete="current-password" required />
+              <input
+                type="password"
+                name={unsaved ? RESUBMIT_KEY_FIELD : "key"}
+                autocomplete="current-password"
+                required
+              />
             </label>
             <div>
               <button type="submit" class="primary">
@@ -61,16 +66,17 @@ async function renderSignIn(c: WorkerContext, next: string, error?: string, unsa
  * the sign-in page resubmits that form together with the admin key, and the form is then handled as usual.
  */
 export async function requireSession(c: WorkerContext, form?: FormValues): Promise<Response | undefined> {
-  const key = form?.optional(KEY_WITH_FORM);
-  form?.values.delete(KEY_WITH_FORM);
+  const key = form?.optional(RESUBMIT_KEY_FIELD);
+  form?.values.delete(RESUBMIT_KEY_FIELD);
   if (await hasSession(c)) return undefined;
   if (matchesSecret(key, c.env.ADMIN_KEY) && (await startSession(c))) return undefined;
   const next = sameOriginPath(c, c.req.url);
   // A page cannot fill in a file field, so an upload cannot be sent again.
   if (form?.files.size) return renderSignIn(c, next, "You are signed out. Sign in, and then choose the file again.");
-  // A download would leave the browser on the sign-in page.
+  // A download is not sent again either, because it would leave the browser on the sign-in page.
   if (form?.intent === "download") return renderSignIn(c, next, "You are signed out. Sign in, and then download it.");
-  if (form) return renderSignIn(c, next, key ? WRONG_KEY : "You are signed out, so nothing was changed yet.", form);
+  if (form)
+    return renderSignIn(c, next, key ? WRONG_KEY_MESSAGE : "You are signed out, so nothing was changed yet.", form);
   return c.redirect(withQuery("/sign-in", { next: next === "/" ? null : next }), 303);
 }
 
@@ -78,8 +84,8 @@ export async function showSignIn(c: WorkerContext): Promise<Response> {
   const token = c.req.query("token");
   const next = sameOriginPath(c, c.req.query("next"));
   // Hono also routes HEAD requests here, and a link checker must not use up the single-use link.
-  const isStarted = token && c.req.method === "GET" && (await startSessionFromLink(c, token));
-  if (isStarted || (await hasSession(c))) return c.redirect(next, 303);
+  const isSignedInByLink = token && c.req.method === "GET" && (await startSessionFromLink(c, token));
+  if (isSignedInByLink || (await hasSession(c))) return c.redirect(next, 303);
   return renderSignIn(c, next, token && "This link has been used or has expired. Sign in with the admin key.");
 }
 
@@ -87,7 +93,7 @@ export async function signIn(c: WorkerContext): Promise<Response> {
   const next = sameOriginPath(c, c.req.query("next"));
   const form = await FormValues.fromRequest(c.req.raw);
   if (!matchesSecret(form.optional("key"), c.env.ADMIN_KEY)) {
-    return renderSignIn(c, next, WRONG_KEY);
+    return renderSignIn(c, next, WRONG_KEY_MESSAGE);
   }
   await startSession(c);
   return c.redirect(next, 303);

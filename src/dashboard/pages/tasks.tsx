@@ -16,7 +16,7 @@ import { FormError } from "../form-errors.ts";
 import { nonceField, parseInput, submissionId } from "../form-input.ts";
 import { percent } from "../format.ts";
 import { loadOutcomes, withOutcomes } from "../job-outcomes.ts";
-import { ADMIN, type DashboardPage, paths } from "../page.ts";
+import { DASHBOARD_AUTHOR, type DashboardPage, paths } from "../page.ts";
 import { CancelButton, jobActions, ResumeCard } from "./job/controls.tsx";
 
 /**
@@ -34,13 +34,15 @@ export const taskListPage: DashboardPage = {
       listTasks(services, pagination).then((page) => withOutcomes(services, page)),
       listSkills(services, { limit: 200 }),
     ]);
-    const choices = skills.items.filter(({ version }) => version).map(({ name }): [string, string] => [name, name]);
+    const skillOptions = skills.items
+      .filter(({ version }) => version)
+      .map(({ name }): [string, string] => [name, name]);
     const startCard = (
       <Card title="New task">
         <Form intent="start" submit="Start the task" kind="primary" hidden={nonceField()} needsModel>
           <TextArea name="request" label="What do you need?" rows={5} required />
           <FieldRow>
-            <Select name="skill" label="Skill" options={[["", "None"], ...choices]} />
+            <Select name="skill" label="Skill" options={[["", "None"], ...skillOptions]} />
             <Input name="budget_usd" label="Budget in dollars" type="number" value={DEFAULT_TASK_BUDGET_USD} />
           </FieldRow>
         </Form>
@@ -175,7 +177,7 @@ const ReportSection: FC<{ report: TaskReport }> = ({ report }) => (
             />
           ))}
         </Rows>
-        <TitledList title="What you could add" items={report.could_add} />
+        <TitledList title="What you could add in a follow-up" items={report.could_add} />
       </Card>
     )}
   </>
@@ -280,7 +282,7 @@ export const taskPage: DashboardPage = {
     async adopt({ services, id }, form) {
       return {
         redirect: paths.job(
-          (await adoptTask(services, id, parseInput(adoptInput, { name: form.optional("name") }), ADMIN)).id,
+          (await adoptTask(services, id, parseInput(adoptInput, { name: form.optional("name") }), DASHBOARD_AUTHOR)).id,
         ),
       };
     },

@@ -41,12 +41,13 @@ export const backupPage: DashboardPage = {
             >
               <Form intent="download" submit="Download the backup" kind="primary" isDownload />
               <p>
-                It has every skill with its versions, drafts, checks, jobs and champion, and the schedule. It contains
-                people's texts, so keep it private. A later erasure does not delete anything from the backup.
+                The backup contains every skill with its versions, drafts, checks, jobs and champion, and the schedule.
+                It contains people's texts, so keep it private. A later erasure does not delete anything from the
+                backup.
               </p>
               <p>
-                It has no admin key, model key or other setting of the server. App keys are stored as hashes, and keep
-                working after a restore.
+                The backup contains no admin key, model key or other setting of the server. App keys are stored as
+                hashes, and keep working after a restore.
               </p>
               <p class="hint">
                 If the browser reports that the download failed, start it again. A restore refuses an incomplete file.

@@ -27,7 +27,7 @@ import { requireKnownSkills } from "../../known-names.ts";
 import { type DashboardPage, type PageRequest, paths } from "../../page.ts";
 import { AdminHeading } from "./heading.tsx";
 
-const OUT_OF_REACH =
+const NOT_ERASED_NOTE =
   "Erasure cannot delete data from your backups, Telegram messages that were already sent, or D1's own 30-day history on a deployment.";
 
 const selectionForm = z.object({
@@ -95,7 +95,8 @@ const PreviewCard: FC<{ fields: SelectionForm; preview: ErasurePreview }> = ({ f
         <Bullets items={items} />
       ) : (
         <Notice tone="unproven" role="status">
-          No draft or task matches. Open one of their drafts to check how the author or tag is spelled.
+          No draft or task matches. Open one of the drafts that you want to erase, to check how the author or tag is
+          spelled.
         </Notice>
       )}
       {spellings.length > 1 && <p>The author is stored as {spellings.map((name) => `“${name}”`).join(" and ")}.</p>}
@@ -110,7 +111,7 @@ const PreviewCard: FC<{ fields: SelectionForm; preview: ErasurePreview }> = ({ f
       />
       <p class="hint">
         If a live rule quotes the drafts, the erasure proposes removing it. The rule stays until you approve that
-        proposal. {OUT_OF_REACH}
+        proposal. {NOT_ERASED_NOTE}
       </p>
       <Form
         intent="erase"
@@ -126,7 +127,7 @@ const PreviewCard: FC<{ fields: SelectionForm; preview: ErasurePreview }> = ({ f
 const describeCounts = ({ drafts, tasks }: Erasure): string =>
   `${pluralize(drafts, "draft")} and ${pluralize(tasks, "task")}`;
 
-async function historyCard({ services, pagination }: PageRequest): Promise<{ card: Child; isLive: boolean }> {
+async function historyCard({ services, pagination }: PageRequest): Promise<{ card: Child; hasBusyJob: boolean }> {
   const { id, status, created_at, result } = jobs;
   const { items, next_cursor } = await readPage(services.db, pagination, {
     from: jobs,
@@ -135,10 +136,10 @@ async function historyCard({ services, pagination }: PageRequest): Promise<{ car
   });
   const rows = items.map((job) => {
     const erased = job.result as Erasure | null;
-    const unfinished = isBusy(job) ? "Erasing now" : "Stopped before it had finished. Open it to resume";
+    const unfinishedTitle = isBusy(job) ? "Erasing now" : "Stopped before it had finished. Open it to resume";
     return (
       <Row
-        title={job.status === "done" && erased ? `Erased ${describeCounts(erased)}` : unfinished}
+        title={job.status === "done" && erased ? `Erased ${describeCounts(erased)}` : unfinishedTitle}
         href={paths.job(job.id)}
         meta={[<Timestamp at={job.created_at} />, erased?.warning && "A skill's text quoted the erased drafts"]}
         aside={<Badge status={job.status} />}
@@ -146,12 +147,12 @@ async function historyCard({ services, pagination }: PageRequest): Promise<{ car
     );
   });
   const card = (
-    <Card title="Past erasures" hint="A finished erasure keeps no record of whom it was for.">
+    <Card title="Past erasures" hint="A finished erasure keeps no record of whose data it deleted.">
       <Rows empty={<p class="muted">None yet.</p>}>{rows}</Rows>
       <NextPageLink cursor={next_cursor} />
     </Card>
   );
-  return { card, isLive: items.some(isBusy) };
+  return { card, hasBusyJob: items.some(isBusy) };
 }
 
 export const erasurePage: DashboardPage = {
@@ -161,7 +162,7 @@ export const erasurePage: DashboardPage = {
     return {
       title: "Erasure",
       section: "admin",
-      autoRefresh: history?.isLive,
+      autoRefresh: history?.hasBusyJob,
       body: (
         <>
           <AdminHeading
@@ -211,7 +212,7 @@ export function erasureReport({ drafts, tasks, live_quotes = [], warning }: Eras
           {drafts + tasks > 0
             ? `The erasure is complete${warning ? ", except for the quotes below" : ", including the derived data"}.`
             : "The erasure has finished, and no draft or task matched."}{" "}
-          {OUT_OF_REACH}
+          {NOT_ERASED_NOTE}
         </Notice>
       ) : isBusy(job) ? (
         <Notice tone="busy">

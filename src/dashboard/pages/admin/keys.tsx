@@ -93,7 +93,7 @@ export const keysPage: DashboardPage = {
       if (input.skills && !form.has("allow_new"))
         await requireKnownSkills(services, input.skills, {
           field: "skills",
-          advice: "Correct it, or tick the box below it.",
+          advice: "Correct the name, or tick “Some of these skills do not exist yet”.",
         });
       const { name, key } = await createKey(services, input, await submissionId("key", form));
       return {

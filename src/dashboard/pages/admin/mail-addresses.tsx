@@ -73,7 +73,7 @@ export const mailAddressesPage: DashboardPage = {
       const fields = { mailbox: form.text("mailbox").trim(), skill: form.optional("skill"), app: form.optional("app") };
       const input = parseInput(addressInput, fields);
       if (!form.has("allow_new")) {
-        const advice = "Correct it, or tick the box below.";
+        const advice = "Correct the name, or tick “This skill or app does not exist yet”.";
         if (input.skill) await requireKnownSkills(services, [input.skill], { field: "skill", advice });
         if (input.app) await requireKnownApp(services, input.app, { field: "app", advice });
       }

@@ -35,12 +35,12 @@ import { requireKnownSkills } from "../../known-names.ts";
 import { type DashboardPage, type PageRequest, paths } from "../../page.ts";
 import { AdminHeading } from "./heading.tsx";
 
-const SKILL_PREFIX = "skill.";
+const SKILL_FIELD_PREFIX = "skill.";
 const MAX_SKILLS_OFFERED = 200;
 const BATCHES_PER_PAGE = 10;
-const CHECK_PATH = "/schedule?check=skills";
+const READINESS_CHECK_PATH = "/schedule?check=skills";
 
-const listHours = (hours: number[]): string => hours.map((hour) => `${String(hour).padStart(2, "0")}:00`).join(", ");
+const formatHours = (hours: number[]): string => hours.map((hour) => `${String(hour).padStart(2, "0")}:00`).join(", ");
 
 function timeZoneOptions(current: string): [string, string][] {
   const zones = new Set(["UTC", current, ...Intl.supportedValuesOf("timeZone")]);
@@ -49,8 +49,8 @@ function timeZoneOptions(current: string): [string, string][] {
 
 async function formCard(services: Services, schedule: Schedule | undefined): Promise<Child> {
   const { items, next_cursor } = await listSkills(services, { limit: MAX_SKILLS_OFFERED });
-  const others = items.flatMap(({ name, version }) => (version ? name : [])).sort();
-  const names = [...new Set([...(schedule?.skills ?? []), ...others])];
+  const savedSkills = items.flatMap(({ name, version }) => (version ? name : [])).sort();
+  const names = [...new Set([...(schedule?.skills ?? []), ...savedSkills])];
   const values = schedule ?? scheduleSchema.omit({ skills: true }).parse({ hours: [3] });
   return (
     <Card title={schedule ? "Change the schedule" : "Set a schedule"}>
@@ -71,7 +71,7 @@ async function formCard(services: Services, schedule: Schedule | undefined): Pro
           <legend>Skills</legend>
           <div class="choices">
             {names.map((name) => (
-              <Checkbox name={SKILL_PREFIX + name} label={name} checked={schedule?.skills.includes(name)} />
+              <Checkbox name={SKILL_FIELD_PREFIX + name} label={name} checked={schedule?.skills.includes(name)} />
             ))}
           </div>
         </fieldset>
@@ -80,7 +80,7 @@ async function formCard(services: Services, schedule: Schedule | undefined): Pro
           <Input
             name="hours"
             label="Hours of the day"
-            value={listHours(values.hours)}
+            value={formatHours(values.hours)}
             hint="Such as 03:00, 15:00"
             required
           />
@@ -168,9 +168,9 @@ const ReadinessCard: FC<{ skills: Readiness[] }> = ({ skills }) => (
   </Card>
 );
 
-async function currentCard(schedule: Schedule, settledSlot: string, readiness?: Readiness[]): Promise<Child> {
+async function currentScheduleCard(schedule: Schedule, settledSlot: string, readiness?: Readiness[]): Promise<Child> {
   const { skills, hours, rounds, budget_usd } = schedule;
-  const blocked = readiness?.filter(({ canRun }) => !canRun).length;
+  const unrunnableCount = readiness?.filter(({ canRun }) => !canRun).length;
   const stop = (
     <Form
       intent="stop"
@@ -184,20 +184,20 @@ async function currentCard(schedule: Schedule, settledSlot: string, readiness?: 
     <Card id="current" title="The schedule" aside={stop}>
       <NextBatch schedule={schedule} settledSlot={settledSlot} />
       <p>
-        It optimises {pluralize(skills.length, "skill")} every day at {listHours(hours)}, with up to{" "}
+        It optimises {pluralize(skills.length, "skill")} every day at {formatHours(hours)}, with up to{" "}
         {pluralize(rounds, "round")} each. It spends at most {formatUsd(budget_usd * hours.length)} a day, within the
-        monthly cap. {!readiness && <a href={CHECK_PATH}>Check that each skill can run.</a>}
+        monthly cap. {!readiness && <a href={READINESS_CHECK_PATH}>Check that each skill can run.</a>}
       </p>
-      {Boolean(blocked) && (
+      {Boolean(unrunnableCount) && (
         <Notice tone="risky">
-          {pluralize(blocked ?? 0, "skill")} cannot run yet. <a href="#readiness">See why.</a>
+          {pluralize(unrunnableCount ?? 0, "skill")} cannot run yet. <a href="#readiness">See why.</a>
         </Notice>
       )}
     </Card>
   );
 }
 
-async function batchesCard({ services, pagination }: PageRequest): Promise<{ card: Child; isLive: boolean }> {
+async function batchesCard({ services, pagination }: PageRequest): Promise<{ card: Child; hasBusyJob: boolean }> {
   const { id, status, error, created_at, result } = jobs;
   const { items, next_cursor } = await readPage(
     services.db,
@@ -231,13 +231,13 @@ async function batchesCard({ services, pagination }: PageRequest): Promise<{ car
     <Card
       id="batches"
       title="Past batches"
-      hint="A batch skips a skill that has a proposal waiting, or has not changed since its last run."
+      hint="A batch skips a skill that has a proposal waiting, or that has not changed since its last run."
     >
       <Rows empty={<p class="muted">None yet.</p>}>{rows}</Rows>
       <NextPageLink cursor={next_cursor} />
     </Card>
   );
-  return { card, isLive: items.some(isBusy) };
+  return { card, hasBusyJob: items.some(isBusy) };
 }
 
 function readHours(form: FormValues): number[] {
@@ -250,7 +250,7 @@ function readHours(form: FormValues): number[] {
   throw new FormError([{ path: ["hours"], message: "must be whole hours from 00:00 to 23:00, separated by commas" }]);
 }
 
-async function requireTextSkills(services: Services, skills: string[]): Promise<void> {
+async function requireNoToolsNeeded(services: Services, skills: string[]): Promise<void> {
   for (const skill of skills) {
     if (!needsAgent(needsOf((await findLiveVersion(services, skill))?.content ?? "", []))) continue;
     throw new Problem(
@@ -272,13 +272,13 @@ export const schedulePage: DashboardPage = {
         : undefined;
     const [form, current, batches] = await Promise.all([
       formCard(services, stored?.settings),
-      stored && currentCard(stored.settings, stored.settled_slot, readiness),
+      stored && currentScheduleCard(stored.settings, stored.settled_slot, readiness),
       batchesCard(request),
     ]);
     return {
       title: "Schedule",
       section: "admin",
-      autoRefresh: batches.isLive && !readiness,
+      autoRefresh: batches.hasBusyJob && !readiness,
       body: (
         <>
           <AdminHeading
@@ -305,7 +305,7 @@ export const schedulePage: DashboardPage = {
       const before = (await findSchedule(services))?.settings;
       await requireUnchanged(form, before, "the schedule");
       const ticked = [...form.values.keys()].flatMap((name) =>
-        name.startsWith(SKILL_PREFIX) ? name.slice(SKILL_PREFIX.length) : [],
+        name.startsWith(SKILL_FIELD_PREFIX) ? name.slice(SKILL_FIELD_PREFIX.length) : [],
       );
       const skills = [...ticked, ...(form.lines("skills") ?? [])];
       if (skills.length === 0) throw new Problem("invalid_input", "Tick at least one skill.");
@@ -320,12 +320,12 @@ export const schedulePage: DashboardPage = {
       });
       await requireKnownSkills(services, schedule.skills, { field: "skills" });
       if (!form.has("as_text"))
-        await requireTextSkills(
+        await requireNoToolsNeeded(
           services,
           schedule.skills.filter((skill) => !before?.skills.includes(skill)),
         );
       await saveSchedule(services, schedule);
-      return { redirect: CHECK_PATH, notice: "The schedule has been saved." };
+      return { redirect: READINESS_CHECK_PATH, notice: "The schedule has been saved." };
     },
     async stop({ services }, form) {
       await requireUnchanged(form, (await findSchedule(services))?.settings, "the schedule");

@@ -38,8 +38,8 @@ const checkIdsOf = ({ details: { before, after } }: CaseRow): string[] => [
   ...new Set([...(after?.results ?? []), ...(before?.results ?? [])].map(({ id }) => id)),
 ];
 
-/** Shown instead of a figure if none of the case's runs with one of the texts has a score. */
-const Missing: FC<{ side: SideSummary }> = ({ side }) =>
+/** Shown instead of a figure if the case has no scored run with this side's text. */
+const MissingScore: FC<{ side: SideSummary }> = ({ side }) =>
   side.unscored > 0 ? (
     <span class="no-score" role="img" aria-label="unscored">
       {NO_VALUE}
@@ -48,9 +48,9 @@ const Missing: FC<{ side: SideSummary }> = ({ side }) =>
     <span class="hint">not run</span>
   );
 
-const TallyMark: FC<Tally> = ({ passed, of }) => (
-  <span class={passed === of ? "positive" : "negative"} role="img" aria-label={`passed ${passed} of ${of}`}>
-    {of > 1 ? `${passed}/${of}` : passed ? "✓" : "✕"}
+const TallyMark: FC<Tally> = ({ passed, total }) => (
+  <span class={passed === total ? "positive" : "negative"} role="img" aria-label={`passed ${passed} of ${total}`}>
+    {total > 1 ? `${passed}/${total}` : passed ? "✓" : "✕"}
   </span>
 );
 
@@ -59,10 +59,10 @@ interface CellProps {
   sides: Side[];
   /** Null if the side has no scored run. */
   rate(side: SideSummary): number | null;
-  mark(side: SideSummary): Child;
+  renderValue(side: SideSummary): Child;
 }
 
-const Cell: FC<CellProps> = ({ row, sides, rate, mark }) => {
+const ComparisonCell: FC<CellProps> = ({ row, sides, rate, renderValue }) => {
   const [before, after] = [rate(row.before), rate(row.after)];
   const change = before === null || after === null ? 0 : Math.round((after - before) * 1e6);
   return (
@@ -70,7 +70,7 @@ const Cell: FC<CellProps> = ({ row, sides, rate, mark }) => {
       {sides.map((side, index) => (
         <>
           {index > 0 && " → "}
-          {row[side].scored > 0 ? mark(row[side]) : <Missing side={row[side]} />}
+          {row[side].scored > 0 ? renderValue(row[side]) : <MissingScore side={row[side]} />}
         </>
       ))}
     </td>
@@ -81,10 +81,10 @@ const CheckCell: FC<{ row: CaseRow; sides: Side[]; column: string }> = ({ row, s
   const ids = checkIdsOf(row).filter((id) => columnOf(id) === column);
   if (ids.length === 0 && sides.some((side) => row[side].scored > 0)) return <td class="none" />;
   const rate = (side: SideSummary): number | null => {
-    const { passed, of } = tallyOf(side, ids);
-    return of > 0 ? passed / of : null;
+    const { passed, total } = tallyOf(side, ids);
+    return total > 0 ? passed / total : null;
   };
-  return <Cell {...{ row, sides, rate }} mark={(side) => <TallyMark {...tallyOf(side, ids)} />} />;
+  return <ComparisonCell {...{ row, sides, rate }} renderValue={(side) => <TallyMark {...tallyOf(side, ids)} />} />;
 };
 
 const Output: FC<{ name: string; side: SideSummary; detail: RunDetail | undefined }> = ({ name, side, detail }) => {
@@ -125,7 +125,11 @@ const CaseRows: FC<CaseProps> = ({ row, view, columns, isOpen }) => {
             {title}
           </a>
         </th>
-        <Cell {...{ row, sides }} rate={({ score }) => score} mark={({ score }) => <strong>{percent(score)}</strong>} />
+        <ComparisonCell
+          {...{ row, sides }}
+          rate={({ score }) => score}
+          renderValue={({ score }) => <strong>{percent(score)}</strong>}
+        />
         {columns.map((column) => (
           <CheckCell {...{ row, sides, column }} />
         ))}
@@ -149,7 +153,7 @@ const Grid: FC<{ rows: CaseRow[]; view: GridView; isOpen: boolean }> = ({ rows, 
   const columns = [...new Set(rows.flatMap(checkIdsOf).map(columnOf))].sort(
     (a, b) => Number(a === POOLED_CHECKS_ID) - Number(b === POOLED_CHECKS_ID),
   );
-  const headers = columns.map((column) => (column === POOLED_CHECKS_ID ? "Its own checks" : column));
+  const headers = columns.map((column) => (column === POOLED_CHECKS_ID ? "The case's own checks" : column));
   return (
     <div class="checks case-grid">
       <Table label="Cases by checks" columns={["Case", "Score", ...headers]}>
@@ -176,8 +180,8 @@ export const gridPage: DashboardPage = {
     );
     const show = filters.find((name) => name === params.show);
     const page = pageOf(show ? all.filter(ROW_FILTERS[show]) : all, pagination);
-    const shownRuns = page.items.flatMap(({ before, after }) => [before.shown ?? [], after.shown ?? []].flat());
-    const [details, olderInputs] = await Promise.all([
+    const shownRuns = page.items.flatMap(({ before, after }) => [before.shownRun ?? [], after.shownRun ?? []].flat());
+    const [details, fallbackInputs] = await Promise.all([
       loadRunDetails(services, source, shownRuns),
       job.kind === "optimize"
         ? caseInputs(
@@ -188,8 +192,8 @@ export const gridPage: DashboardPage = {
         : undefined,
     ]);
     const rows = page.items.map((row): CaseRow => {
-      const [before, after] = [row.before, row.after].map(({ shown }) => shown && details.get(shown.position));
-      const input = (after ?? before)?.input ?? olderInputs?.get(row.case_id);
+      const [before, after] = [row.before, row.after].map(({ shownRun }) => shownRun && details.get(shownRun.rowid));
+      const input = (after ?? before)?.input ?? fallbackInputs?.get(row.case_id);
       return { ...row, input, details: { before, after } };
     });
     const legend = `${view.before ? `Each cell shows ${view.before.name.toLowerCase()} → ${view.after.name.toLowerCase()}. ` : ""}A fraction counts the runs that passed, and a dash in a dashed outline means that no run got a score. The worst cases come first. ${view.caveat ?? ""}`;

@@ -7,12 +7,12 @@ import { mean } from "../../../lib/stats/summary.ts";
 export type Side = "before" | "after";
 
 export interface GridRun {
-  /** The rowid of its sample. */
-  position: number;
+  /** The rowid of the run's row in the table of samples. */
+  rowid: number;
   case_id: string;
   side: Side;
   score: number | null;
-  /** The ids of the checks that it failed. */
+  /** The ids of the checks that the run failed. */
   failed: string[];
 }
 
@@ -24,7 +24,7 @@ export interface SideSummary {
   /** How many of the scored runs failed each check. */
   failures: Map<string, number>;
   /** The run to show: the one that did worst, or an unscored one if none has a score. */
-  shown: GridRun | undefined;
+  shownRun: GridRun | undefined;
 }
 
 export type GridRow = { case_id: string } & Record<Side, SideSummary>;
@@ -40,7 +40,7 @@ function summarize(runs: GridRun[]): SideSummary {
     unscored: runs.length - scored.length,
     score: scored.length > 0 ? mean(scored.map(({ score }) => score)) : null,
     failures,
-    shown: scored.toSorted((a, b) => a.score - b.score || b.failed.length - a.failed.length)[0] ?? runs[0],
+    shownRun: scored.toSorted((a, b) => a.score - b.score || b.failed.length - a.failed.length)[0] ?? runs[0],
   };
 }
 
@@ -52,8 +52,8 @@ function scoreChange({ before, after }: GridRow): number {
 export function buildRows(runs: GridRun[]): GridRow[] {
   return Array.from(
     Map.groupBy(runs, ({ case_id }) => case_id),
-    ([case_id, own]) => {
-      const { before = [], after = [] } = Object.groupBy(own, ({ side }) => side);
+    ([case_id, caseRuns]) => {
+      const { before = [], after = [] } = Object.groupBy(caseRuns, ({ side }) => side);
       return { case_id, before: summarize(before), after: summarize(after) };
     },
   ).sort(
@@ -73,7 +73,7 @@ function differs(row: GridRow): boolean {
 }
 
 export const ROW_FILTERS = {
-  // The score is still known after retention has deleted the results of the checks.
+  // This also tests the score, because retention deletes the results of the checks but keeps the score.
   failures: ({ after }: GridRow): boolean => after.failures.size > 0 || (after.score ?? 1) < 1 - TOLERANCE,
   differences: differs,
   unscored: ({ before, after }: GridRow): boolean => before.unscored + after.unscored > 0,
@@ -81,11 +81,11 @@ export const ROW_FILTERS = {
 
 export interface Tally {
   passed: number;
-  of: number;
+  total: number;
 }
 
 /** Counts the passes of these checks, summed over all of the checks and all scored runs. */
 export function tallyOf({ scored, failures }: SideSummary, checkIds: string[]): Tally {
-  const of = scored * checkIds.length;
-  return { passed: checkIds.reduce((passed, id) => passed - (failures.get(id) ?? 0), of), of };
+  const total = scored * checkIds.length;
+  return { passed: checkIds.reduce((passed, id) => passed - (failures.get(id) ?? 0), total), total };
 }

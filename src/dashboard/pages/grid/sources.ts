@@ -38,7 +38,11 @@ export interface GridSource {
   views: GridView[];
 }
 
-async function optimizeSource(services: Services, job: JobView, wanted: string | undefined): Promise<GridSource> {
+async function optimizeSource(
+  services: Services,
+  job: JobView,
+  requestedView: string | undefined,
+): Promise<GridSource> {
   const { phase, rounds } = optimizeSamples;
   const baseline = { name: "Original text", where: eq(phase, "baseline") };
   const finalTest: GridView = {
@@ -52,7 +56,7 @@ async function optimizeSource(services: Services, job: JobView, wanted: string |
   const inSearch = inArray(phase, ["baseline", "search"]);
   const hasChange = (round: number): SQL => sql`${round} in (select value from json_each(${rounds}))`;
   const changes = (await listRounds(services, job.id))
-    .filter(({ round, status }) => round > 0 && (status === "keep" || String(round) === wanted))
+    .filter(({ round, status }) => round > 0 && (status === "keep" || String(round) === requestedView))
     .map(
       ({ round, description }): GridView => ({
         key: String(round),
@@ -95,14 +99,21 @@ function evalSource(job: JobView): GridSource {
   };
 }
 
-/** An optimiser run has a view for each kept change, and for the round in `wanted` even if its change was not kept. */
-export async function gridSource(services: Services, job: JobView, wanted: string | undefined): Promise<GridSource> {
-  if (job.kind === "optimize") return optimizeSource(services, job, wanted);
+/**
+ * An optimiser run has a view for each kept change. If `requestedView` is a round's number, that round has a view too,
+ * even if its change was not kept.
+ */
+export async function gridSource(
+  services: Services,
+  job: JobView,
+  requestedView: string | undefined,
+): Promise<GridSource> {
+  if (job.kind === "optimize") return optimizeSource(services, job, requestedView);
   if (job.kind === "eval") return evalSource(job);
   throw new Problem("not_found", "Only optimiser runs and evals have a grid of cases and checks.");
 }
 
-/** Every run of the view, without its texts. */
+/** Every run of the view, without its input and output. */
 export async function loadRuns(
   { db }: Services,
   jobId: string,
@@ -117,7 +128,7 @@ export async function loadRuns(
   const sides = (["before", "after"] as Side[]).map(async (side) => {
     if (!view[side]) return [];
     const rows = await db
-      .select({ position: rowidOf(table), case_id: table.case_id, score: table.score, failed })
+      .select({ rowid: rowidOf(table), case_id: table.case_id, score: table.score, failed })
       .from(table)
       .where(and(eq(table.job_id, jobId), view[side].where));
     return rows.map((row) => ({ ...row, side }));
@@ -140,16 +151,16 @@ export async function loadRunDetails(
   { table, output }: GridSource,
   runs: GridRun[],
 ): Promise<Map<number, RunDetail>> {
-  const positions = runs.map(({ position }) => position);
+  const rowids = runs.map(({ rowid }) => rowid);
   const rows = await db
     .select({
-      position: rowidOf(table),
+      rowid: rowidOf(table),
       input: table.input,
       output: sql<string | null>`substr(${output}, 1, ${MAX_OUTPUT_CHARS + 1})`,
       failure: table.failure,
       results: table.results,
     })
     .from(table)
-    .where(isAmong(rowidOf(table), positions));
-  return new Map(rows.map((row) => [row.position, row as RunDetail]));
+    .where(isAmong(rowidOf(table), rowids));
+  return new Map(rows.map((row) => [row.rowid, row as RunDetail]));
 }

@@ -85,7 +85,7 @@ export const MoreSamplesCard: FC<{ job: JobView }> = ({ job: { id, kind, skill, 
             <FieldRow>
               <Input
                 name="extra_usd"
-                label={`Dollars to spend on them, at least ${formatUsd(offer.min_usd)}`}
+                label={`Dollars to spend on the samples, at least ${formatUsd(offer.min_usd)}`}
                 type="number"
                 value={offer.suggested_usd}
               />

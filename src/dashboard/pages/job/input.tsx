@@ -6,7 +6,7 @@ import { CopyButton, Text } from "../../components/text.tsx";
 import { jobInputField } from "../../queries.ts";
 
 /** The fields of a job's input that a person wrote, with their titles. */
-const TYPED_FIELDS: Record<string, [path: `$.${string}`, title: string, isList?: boolean][]> = {
+const SUBMITTED_FIELDS: Record<string, [path: `$.${string}`, title: string, isList?: boolean][]> = {
   debate: [["$.task", "The task"]],
   match: [
     ["$.output", "The challenger, as submitted"],
@@ -20,7 +20,7 @@ const TYPED_FIELDS: Record<string, [path: `$.${string}`, title: string, isList?:
 /** Shows the submitted text whatever the job's status, because after a failure there may be no other copy. */
 export async function jobInputCards(services: Services, job: JobView): Promise<Child> {
   const cards = await Promise.all(
-    (TYPED_FIELDS[job.kind] ?? []).map(async ([path, title, isList]) => {
+    (SUBMITTED_FIELDS[job.kind] ?? []).map(async ([path, title, isList]) => {
       const value = await jobInputField(services, job.id, path);
       const text = value && isList ? (JSON.parse(value) as string[]).join("\n") : value;
       return text ? (

@@ -8,7 +8,7 @@ import { Row, Rows } from "../../components/lists.tsx";
 import { Badge, Notice } from "../../components/status.tsx";
 import { humanize } from "../../format.ts";
 import { paths } from "../../page.ts";
-import { editedDrafts, proposalsById } from "../../queries.ts";
+import { loadEditedDrafts, proposalsById } from "../../queries.ts";
 
 type Pattern = Analysis["patterns"][number];
 
@@ -22,7 +22,7 @@ export async function learnReport(analysis: Analysis, { skill }: JobView, servic
     services,
     patterns.flatMap(({ proposal_id }) => proposal_id ?? []),
   );
-  const drafts = await editedDrafts(
+  const drafts = await loadEditedDrafts(
     services,
     patterns.flatMap(({ examples, comments = [] }) => [...examples, ...comments]),
   );

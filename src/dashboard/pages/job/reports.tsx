@@ -34,7 +34,8 @@ export function countsReport(counts: Record<string, number>): Child {
 export function weeklyReport({ skills }: { skills: number }): Child {
   return (
     <Notice tone="good">
-      Learning was started for {pluralize(skills, "skill")} with new finals. Each has <a href="/jobs">its own job</a>.
+      Learning was started for {pluralize(skills, "skill")} with new finals. Each skill has{" "}
+      <a href="/jobs">its own job</a>.
     </Notice>
   );
 }
@@ -109,8 +110,8 @@ export function agreementReport({ finals, ratings, unscored, drafts }: Agreement
   return (
     <>
       <Stats>
-        <AgreementStat label="Prefers the final to the draft" agreement={finals} />
-        <AgreementStat label="Ranks drafts in the order of their ratings" agreement={ratings} />
+        <AgreementStat label="The judge prefers the final to the draft" agreement={finals} />
+        <AgreementStat label="The judge ranks drafts in the order of their ratings" agreement={ratings} />
         <Stat label="Unscored" value={unscored}>
           Left out of both rates.
         </Stat>

@@ -23,7 +23,9 @@ export async function loadScoreFormat(services: Services, jobId: string): Promis
     : { isMetric: false, score: percent, change: (difference) => `${percentagePoints(difference)} pts` };
 }
 
-/** A run pools the cases' own expectations under one check id that ends in "#". This removes the "#" for display. */
+/**
+ * A run reports all case-specific expectations as one check, whose id ends in "#". This removes the "#" for display.
+ */
 export function checkName(id: string): string {
   return id.replace(/#$/, "");
 }
@@ -38,8 +40,12 @@ function worstFirst(rows: ScoreChange[]): ScoreChange[] {
   return rows.toSorted((a, b) => (changeOf(a) ?? -1e-9) - (changeOf(b) ?? -1e-9));
 }
 
-const ScoreChangeTable: FC<{ noun: string; rows: ScoreChange[]; name(id: string): Child }> = ({ noun, rows, name }) => (
-  <Table label={`Final test by ${noun.toLowerCase()}`} columns={[noun, "Before", "After", "Points"]}>
+const ScoreChangeTable: FC<{ rowKind: string; rows: ScoreChange[]; name(id: string): Child }> = ({
+  rowKind,
+  rows,
+  name,
+}) => (
+  <Table label={`Final test by ${rowKind.toLowerCase()}`} columns={[rowKind, "Before", "After", "Points"]}>
     {rows.map((row) => {
       const change = changeOf(row);
       const cell =
@@ -62,17 +68,17 @@ export async function finalTestCard(
   options: { summary?: string; withCases: boolean },
 ): Promise<Child> {
   const { gain, interval, pairs, basis, worse_guards, lost_samples } = test;
-  const [format, tested] = await Promise.all([
+  const [format, testedCases] = await Promise.all([
     loadScoreFormat(services, job.id),
     options.withCases ? finalTestScores(services, job.id) : [],
   ]);
-  const cases = worstFirst(tested).slice(0, MAX_CASES_SHOWN);
+  const cases = worstFirst(testedCases).slice(0, MAX_CASES_SHOWN);
   const inputs = await caseInputs(
     services,
     job,
     cases.map(({ id }) => id),
   );
-  const sample =
+  const sampleDescription =
     basis === "held_out"
       ? `${pluralize(pairs, "held-out case")} that the search never saw`
       : `${pluralize(pairs, "fresh pair")} of samples`;
@@ -82,7 +88,7 @@ export async function finalTestCard(
       title="Final test"
       hint={
         options.summary ??
-        `Compares the best text with the original on ${sample}.${test.checks.length > 0 ? " Regressions come first." : ""}`
+        `Compares the best text with the original on ${sampleDescription}.${test.checks.length > 0 ? " Regressions come first." : ""}`
       }
     >
       {worse_guards.length > 0 && (
@@ -98,7 +104,7 @@ export async function finalTestCard(
           label={`A gain of ${format.change(gain)}, with a ${100 * confidenceLevel(test)}% confidence interval from ${format.change(interval.low)} to ${format.change(interval.high)}.`}
           value={gain}
           {...interval}
-          nullValue={0}
+          noDifferenceValue={0}
           better="higher"
           format={format.change}
         />
@@ -106,17 +112,17 @@ export async function finalTestCard(
         <Notice tone="unproven">The test has too little data for a confidence interval.</Notice>
       )}
       <div class="auto-columns">
-        {test.checks.length > 0 && <ScoreChangeTable noun="Check" rows={worstFirst(test.checks)} name={checkName} />}
+        {test.checks.length > 0 && <ScoreChangeTable rowKind="Check" rows={worstFirst(test.checks)} name={checkName} />}
         {cases.length > 0 && (
           <ScoreChangeTable
-            noun="Case"
+            rowKind="Case"
             rows={cases}
             name={(id) => <a href={paths.outputs(job.id, { case: id })}>{truncate(inputs.get(id) ?? id, 80)}</a>}
           />
         )}
       </div>
-      {tested.length > cases.length && (
-        <p class="hint">The other {tested.length - cases.length} cases did at least as well as these.</p>
+      {testedCases.length > cases.length && (
+        <p class="hint">The other {testedCases.length - cases.length} cases did at least as well as these.</p>
       )}
     </Card>
   );

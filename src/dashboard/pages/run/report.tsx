@@ -26,20 +26,20 @@ function marginOfError(scores: number[]): number | null {
 
 export async function runReport(result: OptimizeResult, job: JobView, services: Services): Promise<Child> {
   const { stop_reason, test, proposal, estimate } = result;
-  const [log, scores, format, testCard] = await Promise.all([
+  const [allRounds, scores, format, testCard] = await Promise.all([
     listCurrentRounds(services, job),
     baselineScores(services, job.id),
     loadScoreFormat(services, job.id),
     test && finalTestCard(services, job, test, { withCases: true }),
   ]);
-  const [baseline, ...rounds] = log;
+  const [baseline, ...rounds] = allRounds;
   const { before, after } = test ?? { before: result.baseline_score, after: result.final_score };
   // If no change could be scored, the run has no data. That is not the same as showing no gain.
   const isUnscored = stop_reason !== "target_reached" && rounds.every(({ score_after }) => score_after === null);
   const isStopped = stop_reason === "cancelled" || stop_reason === "failed";
   const verdict = isUnscored ? "unscored" : isStopped ? "unproven" : result.verdict;
   const margin = marginOfError(scores);
-  const noise =
+  const noiseNote =
     margin === null
       ? "There is no noise band, since the baseline is a single measurement."
       : `The band is ±${format.change(margin).replace("+", "")}: the 95% margin of error of the baseline's ${pluralize(scores.length, "output")}. Decisions to keep or discard a change use additional samples.`;
@@ -123,10 +123,11 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
               rounds={rounds}
               margin={margin ?? 0}
               format={format.score}
-              isRatio={!format.isMetric}
+              isZeroToOne={!format.isMetric}
             />
             <p class="hint">
-              {noise} Search scores overstate the changes that were kept (selection bias), so rely on the final test.
+              {noiseNote} Search scores overstate the gain from the kept changes (selection bias), so rely on the final
+              test.
             </p>
           </>
         )}

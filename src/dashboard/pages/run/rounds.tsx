@@ -12,7 +12,7 @@ import { humanize, NO_VALUE, percent, signed } from "../../format.ts";
 import { paths, RenderContext } from "../../page.ts";
 import { checkName, type ScoreFormat } from "./final-test.tsx";
 
-/** The changes in pass rate, in percentage points, from which a cell is shaded lightly and strongly. */
+/** The smallest change in pass rate, in percentage points, that gives a cell light shading or strong shading. */
 const SHADE_THRESHOLDS = { light: 3, strong: 12 };
 
 function checksOf(round: CurrentRound): CheckDetail[] {

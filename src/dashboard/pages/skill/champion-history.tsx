@@ -20,7 +20,7 @@ import { type PageRequest, paths } from "../../page.ts";
 
 const EXCERPT_CHARS = 160;
 /** Larger than EXCERPT_CHARS, because collapsing white space shortens the text after it is read. */
-const CHARS_READ = 1000;
+const CHARS_READ_FOR_EXCERPT = 1000;
 const MATCHES_PER_PAGE = 10;
 const ARCHIVED_PER_PAGE = 10;
 
@@ -55,7 +55,9 @@ const matchColumns = {
   cost_usd: jobs.cost_usd,
   created_at: jobs.created_at,
   type: sql<MatchOutcome["kind"]>`${jobs.input} ->> 'type'`,
-  text: sql<string | null>`substr(coalesce(${jobs.input} ->> 'output', ${jobs.input} ->> 'input'), 1, ${CHARS_READ})`,
+  text: sql<
+    string | null
+  >`substr(coalesce(${jobs.input} ->> 'output', ${jobs.input} ->> 'input'), 1, ${CHARS_READ_FOR_EXCERPT})`,
   result: sql`json_remove(${jobs.result}, '$.champion', '$.output', '$.gaps')`.mapWith(jobs.result),
 };
 
@@ -124,7 +126,7 @@ export async function matchesCard({ services: { db }, name, pagination, rejected
 
 export async function formerChampionsCard({ services: { db }, name, query }: PageRequest): Promise<Child> {
   const { id, defenses, archived_at, archived_because } = archivedChampions;
-  const output = sql<string>`substr(${archivedChampions.output}, 1, ${CHARS_READ})`;
+  const output = sql<string>`substr(${archivedChampions.output}, 1, ${CHARS_READ_FOR_EXCERPT})`;
   const { items, next_cursor } = await readPage(
     db,
     { limit: ARCHIVED_PER_PAGE, cursor: Number(query.archive) || undefined },

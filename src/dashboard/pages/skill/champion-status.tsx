@@ -13,7 +13,7 @@ import { Form } from "../../components/forms.tsx";
 import { Row, Rows } from "../../components/lists.tsx";
 import { Badge, statusLabel } from "../../components/status.tsx";
 
-const MEANINGS: Record<ChampionStatus, string> = {
+const STATUS_MEANINGS: Record<ChampionStatus, string> = {
   active: `The champion can be challenged, and becomes stable after winning ${DEFENCES_TO_STABLE} challenges in a row.`,
   stable: `The champion has won at least ${DEFENCES_TO_STABLE} challenges in a row.`,
   unstable: `The last ${LOSSES_TO_UNSTABLE} or more challengers each replaced the champion, so Whetstone will search for a better champion before it judges the next challenger.`,
@@ -25,7 +25,7 @@ export const StatusCard: FC<{ champion: ChampionView }> = ({ champion }) => {
   return (
     <Card id="status" title="Status" aside={<Badge status={status} />}>
       <div>
-        <p>{MEANINGS[status]}</p>
+        <p>{STATUS_MEANINGS[status]}</p>
         {reinit_due === "unused" && (
           <p>
             The champion has had no challenger for {UNUSED_AFTER_MS / DAY} days, so Whetstone will search for a better
@@ -43,7 +43,7 @@ export const StatusCard: FC<{ champion: ChampionView }> = ({ champion }) => {
       {status === "manual_intervention_required" && <Form intent="release" submit="Keep this champion" />}
       <Collapsible summary="What each status means">
         <Rows>
-          {Object.entries(MEANINGS).map(([name, meaning]) => (
+          {Object.entries(STATUS_MEANINGS).map(([name, meaning]) => (
             <Row title={statusLabel(name)} meta={[meaning]} />
           ))}
           <Row

@@ -119,7 +119,7 @@ const championActions: Record<string, FormAction> = {
 };
 
 const ORIGIN_LABELS = {
-  full_benchmark: "Found by a benchmark",
+  full_benchmark: "Found by a search for a champion",
   challenge: "Won a challenge",
   manual: "Set manually",
 };
@@ -128,7 +128,7 @@ async function criteriaCard(axes: string[]): Promise<Child> {
   return (
     <Card
       id="criteria"
-      title="Criteria in force"
+      title="Current criteria"
       hint="The judges of the next challenge compare the texts on these criteria."
     >
       <Bullets items={axes} />
@@ -237,7 +237,7 @@ export const archivedChampionPage = skillPage({
   },
 });
 
-/** Challenges and initialisations share the job kind `match`, so a result may be either. */
+/** Challenges and initialisations (searches for a champion) share the job kind `match`, so a result may be either. */
 type MatchResult = Pick<InitialisationResult, "bouts" | "note"> & { winner: string } & Partial<
     Pick<ChallengeResult, "reason" | "champion" | "proposal_ids" | "retries" | "initialisation"> &
       Pick<InitialisationResult, "gaps"> & { seated: boolean }

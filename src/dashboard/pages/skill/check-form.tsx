@@ -8,9 +8,9 @@ import { Checkbox, FieldRow, Input, Select, TextArea } from "../../components/fo
 import { FormError } from "../../form-errors.ts";
 import type { FormValues } from "../../form-input.ts";
 
-type Kind = "judged" | "text" | "agent";
+type CheckKind = "judged" | "text" | "agent";
 
-const KINDS: [Kind, string][] = [
+const KINDS: [CheckKind, string][] = [
   ["judged", "A model answers a question"],
   ["text", "Code checks the text"],
   ["agent", "Code checks an agent's files, tools or a command"],
@@ -31,15 +31,15 @@ const JSON_RULES: [string, string][] = [
  * The form fields whose names differ from their keys in a checklist item. A field named `contains` would shadow the
  * form element's `contains()` method.
  */
-const FIELD_NAMES = { id: "name", contains: "must_contain" };
-const fieldOf = (key: string): string => FIELD_NAMES[key as keyof typeof FIELD_NAMES] ?? key;
+const RENAMED_FIELDS = { id: "name", contains: "must_contain" };
+const formFieldOf = (key: string): string => RENAMED_FIELDS[key as keyof typeof RENAMED_FIELDS] ?? key;
 
-/** Stands for a line break in a field that has one line for each value. */
-const LINE_BREAK = "↵";
-const toLine = (text = ""): string => text.replace(LINE_END, LINE_BREAK);
-const toLines = (phrases: string[] = []): string => phrases.map(toLine).join("\n");
+/** Represents a line break within a value, in fields where each value must fit on one line. */
+const LINE_BREAK_SYMBOL = "↵";
+const toSingleLine = (text = ""): string => text.replace(LINE_END, LINE_BREAK_SYMBOL);
+const toOnePhrasePerLine = (phrases: string[] = []): string => phrases.map(toSingleLine).join("\n");
 
-function kindOf(item: ChecklistItem): Kind {
+function kindOf(item: ChecklistItem): CheckKind {
   return isJudged(item) ? "judged" : needsWorkspace(item) ? "agent" : "text";
 }
 
@@ -54,7 +54,7 @@ const AgentFields: FC<{ item: Partial<ChecklistItem> }> = ({ item }) => (
       <Input
         name="file"
         label="File"
-        value={toLine(item.file)}
+        value={toSingleLine(item.file)}
         hint="A path or a glob. The text rules below then apply to the file instead of the output."
       />
       <Select name="file_state" label="The file must" value={fileStateOf(item)} options={FILE_STATES} />
@@ -63,10 +63,10 @@ const AgentFields: FC<{ item: Partial<ChecklistItem> }> = ({ item }) => (
       <Input
         name="calls_tool"
         label="A tool call must match"
-        value={toLine(item.calls_tool)}
+        value={toSingleLine(item.calls_tool)}
         hint="A pattern, such as ^Bash: npm test"
       />
-      <Input name="avoids_tool" label="No tool call may match" value={toLine(item.avoids_tool)} />
+      <Input name="avoids_tool" label="No tool call may match" value={toSingleLine(item.avoids_tool)} />
     </FieldRow>
     <TextArea
       name="command"
@@ -91,25 +91,25 @@ const TextFields: FC<{ item: Partial<ChecklistItem> }> = ({ item }) => (
       <Input name="characters_max" label="Most characters" type="number" value={item.characters?.max} />
     </FieldRow>
     <TextArea
-      name={FIELD_NAMES.contains}
+      name={RENAMED_FIELDS.contains}
       label="Must contain"
-      value={toLines(item.contains)}
+      value={toOnePhrasePerLine(item.contains)}
       hint="One phrase on each line."
       rows={2}
     />
-    <TextArea name="lacks" label="Must not contain" value={toLines(item.lacks)} rows={2} />
+    <TextArea name="lacks" label="Must not contain" value={toOnePhrasePerLine(item.lacks)} rows={2} />
     <FieldRow>
-      <Checkbox name="case_sensitive" label="Match their case" checked={item.case_sensitive} />
+      <Checkbox name="case_sensitive" label="Phrases are case-sensitive" checked={item.case_sensitive} />
       <Checkbox name="whole_words" label="Whole words only" checked={item.whole_words} />
     </FieldRow>
     <FieldRow>
       <Input
         name="regex"
         label="Must match the pattern"
-        value={toLine(item.regex)}
+        value={toSingleLine(item.regex)}
         hint="RE2 syntax, such as (?i)^dear"
       />
-      <Input name="not_regex" label="Must not match the pattern" value={toLine(item.not_regex)} />
+      <Input name="not_regex" label="Must not match the pattern" value={toSingleLine(item.not_regex)} />
     </FieldRow>
     <TextArea name="equals" label="Must be exactly" value={item.equals} rows={1} />
     <Select name="json" label="Valid JSON" value={String(item.json ?? "")} options={JSON_RULES} />
@@ -141,30 +141,32 @@ export const CheckFields: FC<{ item?: ChecklistItem }> = ({ item }) => (
     <Checkbox
       name="guard"
       label="Make it a guard"
-      hint="A guard is left out of the score, and no change may make it worse."
+      hint="A guard is left out of the score. A change is not kept if it makes a guard's results worse."
       checked={item?.guard}
     />
   </>
 );
 
 type Fields = Record<string, unknown>;
-type TextKey = "question" | "description" | "equals" | "command";
-type LineKey = "regex" | "not_regex" | "calls_tool" | "avoids_tool" | "file";
+type MultilineKey = "question" | "description" | "equals" | "command";
+type SingleLineKey = "regex" | "not_regex" | "calls_tool" | "avoids_tool" | "file";
 
 /** Reads the fields of the chosen kind. A field that was not touched keeps its exact stored value. */
 function readFields(form: FormValues, kind: string, stored: Partial<ChecklistItem>): Fields {
-  const text = (key: TextKey): string | undefined =>
+  const text = (key: MultilineKey): string | undefined =>
     form.text(key) === normalizeNewlines(stored[key] ?? "") ? stored[key] : form.optional(key);
-  // White space at the ends of a pattern, or of a stored phrase, is part of it.
+  // Leading and trailing white space is significant in a pattern and in a stored phrase.
   const untrimmed = (key: string): string | undefined => form.optional(key) && form.text(key);
-  const line = (key: LineKey, typed = untrimmed(key)): string | undefined =>
-    form.text(key) === toLine(stored[key]) ? stored[key] : typed?.replaceAll(LINE_BREAK, "\n");
+  const line = (key: SingleLineKey, typed = untrimmed(key)): string | undefined =>
+    form.text(key) === toSingleLine(stored[key]) ? stored[key] : typed?.replaceAll(LINE_BREAK_SYMBOL, "\n");
   const phrases = (key: "contains" | "lacks"): string[] | undefined =>
-    untrimmed(fieldOf(key))
+    untrimmed(formFieldOf(key))
       ?.split("\n")
       .filter((typed) => typed.trim() !== "")
       .map(
-        (typed) => stored[key]?.find((phrase) => toLine(phrase) === typed) ?? typed.trim().replaceAll(LINE_BREAK, "\n"),
+        (typed) =>
+          stored[key]?.find((phrase) => toSingleLine(phrase) === typed) ??
+          typed.trim().replaceAll(LINE_BREAK_SYMBOL, "\n"),
       );
   const range = (key: string): Fields | undefined => {
     const [min, max] = [form.number(`${key}_min`), form.number(`${key}_max`)];
@@ -181,24 +183,30 @@ function readFields(form: FormValues, kind: string, stored: Partial<ChecklistIte
   if (kind === "judged") return common;
 
   const [contains, lacks] = [phrases("contains"), phrases("lacks")];
-  const option = (key: "case_sensitive" | "whole_words"): boolean | undefined =>
+  const phraseOption = (key: "case_sensitive" | "whole_words"): boolean | undefined =>
     (contains ?? lacks) && (form.has(key) || (stored[key] === false ? false : undefined));
   const json = form.optional("json");
   const textRules = {
     ...{ words: range("words"), characters: range("characters"), contains, lacks },
-    ...{ case_sensitive: option("case_sensitive"), whole_words: option("whole_words") },
+    ...{ case_sensitive: phraseOption("case_sensitive"), whole_words: phraseOption("whole_words") },
     ...{ regex: line("regex"), not_regex: line("not_regex"), equals: text("equals"), json: json === "true" || json },
   };
   if (kind === "text") return { ...common, ...textRules };
 
   const [file, state] = [line("file", form.optional("file")), form.text("file_state")];
-  const isStateKept = file && state === fileStateOf(stored);
+  const isFileStateUnchanged = file && state === fileStateOf(stored);
   return {
     ...common,
     ...textRules,
     ...{ file, calls_tool: line("calls_tool"), avoids_tool: line("avoids_tool"), command: text("command") },
-    exists: isStateKept ? stored.exists : state === "absent" ? false : undefined,
-    changed: isStateKept ? stored.changed : state === "changed" ? true : state === "unchanged" ? false : undefined,
+    exists: isFileStateUnchanged ? stored.exists : state === "absent" ? false : undefined,
+    changed: isFileStateUnchanged
+      ? stored.changed
+      : state === "changed"
+        ? true
+        : state === "unchanged"
+          ? false
+          : undefined,
   };
 }
 
@@ -247,7 +255,7 @@ export function readCheck(form: FormValues, stored?: ChecklistItem): ChecklistIt
       path:
         typeof part === "string"
           ? [`${String(key)}_${part}`]
-          : [fieldOf(String(key)), ...(part === undefined ? [] : [part])],
+          : [formFieldOf(String(key)), ...(part === undefined ? [] : [part])],
       // The schema's custom messages cannot directly follow a field's label, so they get a prefix.
       message: code === "custom" || code === "invalid_union" ? `cannot be used: ${message}` : message,
     })),

@@ -24,10 +24,10 @@ import { Row, Rows } from "../../components/lists.tsx";
 import { Diff, langOf } from "../../components/text.tsx";
 import { FormError } from "../../form-errors.ts";
 import { etagField, type FormValues, parseInput, requireUnchanged, toTextarea } from "../../form-input.ts";
-import { ADMIN, type FormAction, type PageRequest, paths } from "../../page.ts";
+import { DASHBOARD_AUTHOR, type FormAction, type PageRequest, paths } from "../../page.ts";
 import { CheckFields, readCheck } from "./check-form.tsx";
 
-const EXAMPLE = `items:
+const EXAMPLE_YAML = `items:
   - id: answer
     question: Does the first sentence answer the question?
     weight: 2
@@ -38,7 +38,7 @@ const EXAMPLE = `items:
     guard: true`;
 
 const idsOf = (items: ChecklistItem[]): string[] => items.map(({ id }) => id);
-const checkYaml = (item: ChecklistItem): string =>
+const yamlOfCheck = (item: ChecklistItem): string =>
   checklistYaml({ items: [item], scoring: { method: "weighted_average" } });
 
 async function findYaml({
@@ -51,7 +51,7 @@ async function findYaml({
 
 async function checkRow(item: ChecklistItem, index: number, items: ChecklistItem[]): Promise<Child> {
   const { id, guard, weight } = item;
-  const [seen, seenOrder] = await Promise.all([etagField(item), etagField(idsOf(items))]);
+  const [checkEtag, orderEtag] = await Promise.all([etagField(item), etagField(idsOf(items))]);
   const question = truncate(questionOf(item), 400);
   const decidedBy = isJudged(item)
     ? "Judged by a model"
@@ -67,19 +67,25 @@ async function checkRow(item: ChecklistItem, index: number, items: ChecklistItem
       aside={
         <>
           {index > 0 && (
-            <Form intent="moveCheck" submit="Up" kind="quiet" hidden={{ id, direction: "up", ...seenOrder }} />
+            <Form intent="moveCheck" submit="Up" kind="quiet" hidden={{ id, direction: "up", ...orderEtag }} />
           )}
           {index < items.length - 1 && (
-            <Form intent="moveCheck" submit="Down" kind="quiet" hidden={{ id, direction: "down", ...seenOrder }} />
+            <Form intent="moveCheck" submit="Down" kind="quiet" hidden={{ id, direction: "down", ...orderEtag }} />
           )}
-          <Form intent="removeCheck" submit="Remove" kind="quiet" hidden={{ id, ...seen }} confirm={confirm} />
+          <Form intent="removeCheck" submit="Remove" kind="quiet" hidden={{ id, ...checkEtag }} confirm={confirm} />
         </>
       }
     >
       <p class="excerpt" lang={langOf(question)}>
         {question}
       </p>
-      <Form intent="editCheck" submit="Save the check" kind="primary" collapsedLabel="Edit" hidden={{ id, ...seen }}>
+      <Form
+        intent="editCheck"
+        submit="Save the check"
+        kind="primary"
+        collapsedLabel="Edit"
+        hidden={{ id, ...checkEtag }}
+      >
         <CheckFields item={item} />
       </Form>
     </Row>
@@ -89,7 +95,7 @@ async function checkRow(item: ChecklistItem, index: number, items: ChecklistItem
 const Conflict: FC<{ stored: string; typed: string }> = ({ stored, typed }) => (
   <Card
     title="This changed while you were editing"
-    hint="Your unsaved edit is still in its form. Saving it again would make these changes to what is now stored."
+    hint="Your unsaved edit is still in its form. The diff shows how saving it again would change the stored text."
   >
     <Diff diff={unifiedDiff(`${toTextarea(stored).trimEnd()}\n`, `${typed.trimEnd()}\n`)} />
   </Card>
@@ -103,7 +109,7 @@ async function conflictCard(form: FormValues | undefined, items: ChecklistItem[]
   const item = items.find(({ id }) => id === form?.text("id"));
   if (form?.intent !== "editCheck" || !item || !(await isStale(item))) return null;
   try {
-    return <Conflict stored={checkYaml(item)} typed={checkYaml(readCheck(form, item))} />;
+    return <Conflict stored={yamlOfCheck(item)} typed={yamlOfCheck(readCheck(form, item))} />;
   } catch (error) {
     // An invalid edit cannot be compared. The check's row still shows what is stored.
     if (error instanceof FormError) return null;
@@ -141,7 +147,7 @@ export async function checklistCards(request: PageRequest): Promise<Child> {
             name="checklist"
             label="As YAML or JSON"
             value={yaml}
-            placeholder={EXAMPLE}
+            placeholder={EXAMPLE_YAML}
             rows={18}
             code
             required
@@ -171,7 +177,7 @@ function requireCheck(items: ChecklistItem[], form: FormValues): ChecklistItem {
 }
 
 /** Enforces unique names and the limits on a checklist's size, with errors that name the form's fields. */
-function requireRoomFor(check: ChecklistItem, others: ChecklistItem[]): void {
+function requireCanAdd(check: ChecklistItem, others: ChecklistItem[]): void {
   const refuse = (field: string, message: string): never => {
     throw new FormError([{ path: [field], message }]);
   };
@@ -184,7 +190,7 @@ function requireRoomFor(check: ChecklistItem, others: ChecklistItem[]): void {
   if (isJudged(check) && others.filter(isJudged).length >= CHECKLIST_LIMITS.judged)
     refuse(
       "kind",
-      `can be set to a model for at most ${CHECKLIST_LIMITS.judged} checks, because a long list of questions is easier to game. Merge two questions, or let code decide this check`,
+      `can be “A model answers a question” for at most ${CHECKLIST_LIMITS.judged} checks, because a long list of questions is easier to game. Merge two questions, or let code decide this check`,
     );
 }
 
@@ -200,7 +206,7 @@ export const checklistActions: Record<string, FormAction> = {
   async addCheck(request, form) {
     const check = readCheck(form);
     await edit(request, async (items) => {
-      requireRoomFor(check, items);
+      requireCanAdd(check, items);
       return { items: [...items, check] };
     });
     return { notice: `The check ${check.id} has been added.` };
@@ -210,7 +216,7 @@ export const checklistActions: Record<string, FormAction> = {
       const stored = requireCheck(items, form);
       await requireUnchanged(form, stored, "this check");
       const check = readCheck(form, stored);
-      requireRoomFor(
+      requireCanAdd(
         check,
         items.filter((item) => item !== stored),
       );
@@ -245,6 +251,6 @@ export const checklistActions: Record<string, FormAction> = {
     return { notice: "The checklist has been saved." };
   },
   adopt: async ({ services, name }) => ({
-    redirect: paths.job((await adoptSkill(services, name, parseInput(adoptOptions, {}), ADMIN)).id),
+    redirect: paths.job((await adoptSkill(services, name, parseInput(adoptOptions, {}), DASHBOARD_AUTHOR)).id),
   }),
 };

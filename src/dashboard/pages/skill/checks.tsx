@@ -84,11 +84,11 @@ const casesCards = async (accepted: Case[], drafted: Case[]): Promise<Child> => 
         />
         <Select
           name="layout"
-          label="How they are separated"
+          label="How the cases are separated"
           options={[
-            ["auto", "Detect it"],
+            ["auto", "Detect automatically"],
             ["lines", "Each line is a case"],
-            ["text", "It is one case, or they are separated by ---"],
+            ["text", "A single case, or cases separated by ---"],
           ]}
         />
       </Form>

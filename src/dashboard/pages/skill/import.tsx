@@ -41,6 +41,7 @@ const loadImporter = (): Promise<typeof import("../../../features/import/upload.
 interface Upload {
   hidden: { file_name: string; file_data: string };
   sheet: Sheet;
+  /** The sheet's column headers. */
   names: string[];
   options: ImportOptions & { map: ColumnMap };
 }
@@ -69,7 +70,7 @@ function fromBase64(text: string): Uint8Array {
 }
 
 /** The position of each field's column, as a form value. The value is empty if the field has no column. */
-function choicesOf({ names, options }: Upload): Record<string, string> {
+function columnChoicesOf({ names, options }: Upload): Record<string, string> {
   try {
     const targets = mapColumns(names, options.map);
     return Object.fromEntries(
@@ -83,8 +84,8 @@ function choicesOf({ names, options }: Upload): Record<string, string> {
   }
 }
 
-async function plan({ services }: SkillPageRequest, upload: Upload): Promise<UploadPlan> {
-  const { ai_draft, human_final } = choicesOf(upload);
+async function planImport({ services }: SkillPageRequest, upload: Upload): Promise<UploadPlan> {
+  const { ai_draft, human_final } = columnChoicesOf(upload);
   if (!ai_draft || !human_final) throw new Problem("invalid_input", "Choose the columns of the draft and the final.");
   return (await loadImporter()).planUpload(services, upload.sheet, upload.options);
 }
@@ -94,7 +95,7 @@ const shorten = (value: unknown, length: number = PREVIEW_CHARS): string =>
 
 const ColumnChooser: FC<{ upload: Upload }> = ({ upload }) => {
   const { names, sheet, hidden, options } = upload;
-  const choices = choicesOf(upload);
+  const choices = columnChoicesOf(upload);
   const columns = names.flatMap((name, column): [number, string][] => {
     const example = shorten(sheet.rows[0]?.values[column], DETAIL_CHARS);
     return name ? [[column, example ? `${name} (${example})` : name]] : [];
@@ -116,8 +117,8 @@ const ColumnChooser: FC<{ upload: Upload }> = ({ upload }) => {
 
 const Preview: FC<{ upload: Upload; planned: UploadPlan; canLearn: boolean }> = ({ upload, planned, canLearn }) => {
   const { drafts, added, updated, already_there } = planned;
-  const choices = choicesOf(upload);
-  const details = FIELDS.filter((field) => choices[field] && field !== "ai_draft" && field !== "human_final");
+  const choices = columnChoicesOf(upload);
+  const detailFields = FIELDS.filter((field) => choices[field] && field !== "ai_draft" && field !== "human_final");
   const { skippedSheets } = upload.sheet;
   const hidden = { ...upload.hidden, ...choices, date_order: upload.options.dateOrder ?? "" };
   return (
@@ -130,7 +131,7 @@ const Preview: FC<{ upload: Upload; planned: UploadPlan; canLearn: boolean }> = 
         {drafts.slice(0, PREVIEW_ROWS).map(({ draft }, index) => (
           <Row
             title={`${index + 1} of ${pluralize(drafts.length, "draft")}`}
-            meta={details.map(
+            meta={detailFields.map(
               (field) => draft[field] != null && `${FIELD_LABELS[field]}: ${shorten(draft[field], DETAIL_CHARS)}`,
             )}
           >
@@ -156,7 +157,7 @@ const Preview: FC<{ upload: Upload; planned: UploadPlan; canLearn: boolean }> = 
 
 async function preview(request: SkillPageRequest, form: FormValues): Promise<ActionResult> {
   const upload = await readForm(request.name, form);
-  const outcome = await plan(request, upload).then(
+  const outcome = await planImport(request, upload).then(
     (planned) => <Preview upload={upload} planned={planned} canLearn={Boolean(request.live)} />,
     (error: unknown) => {
       if (!(error instanceof Problem)) throw error;
@@ -198,7 +199,7 @@ export const importPage = skillPage({
     preview,
     async import(request, form) {
       const { services, name } = request;
-      const planned = await plan(request, await readForm(name, form));
+      const planned = await planImport(request, await readForm(name, form));
       const { added, updated, already_there } = await (await loadImporter()).applyUpload(services, planned);
       const notice = `Added ${pluralize(added, "draft")}, updated ${updated}, and found ${already_there} already stored.`;
       if (!form.has("learn")) return { notice, redirect: paths.skillTab(name, "drafts") };

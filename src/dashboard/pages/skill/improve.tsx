@@ -28,7 +28,7 @@ import { withOutcomes } from "../../job-outcomes.ts";
 import { type PageRequest, paths } from "../../page.ts";
 import { type SkillPageRequest, skillPage } from "./tabs.tsx";
 
-// Rough cost estimates, shown before a job starts. The page states each assumption, and no spend cap relies on them.
+// Rough cost estimates, shown before a job starts. The page states their assumptions. Spend caps do not use them.
 
 const ASSUMED_TOKENS = { inputPerFinal: 600, outputPerFinal: 200 };
 
@@ -78,22 +78,22 @@ async function learnCard(request: PageRequest, settings: SkillSettings): Promise
   ]);
   const model = modelsFor(services.env, settings.models).analyse;
   const drafts = finals + withoutFinal;
-  const counted =
+  const evidenceCount =
     withoutFinal > 0 ? `${pluralize(drafts, "draft")} with a final or feedback` : pluralize(finals, "final");
-  const tooFew =
+  const tooFewMessage =
     drafts < MIN_FINALS &&
     `Learning needs ${MIN_FINALS} drafts with a final or feedback, and this skill has ${drafts}.`;
   const estimate = (): Child =>
     hasModel(services.env) && settings.model_analysis ? (
       <Estimate cost={`About ${approximateUsd(estimateLearningUsd(findModel(services.env, model), drafts))}`}>
-        A rough estimate for {counted} at the prices of {model}, assuming {ASSUMED_TOKENS.inputPerFinal} input and{" "}
+        A rough estimate for {evidenceCount} at the prices of {model}, assuming {ASSUMED_TOKENS.inputPerFinal} input and{" "}
         {ASSUMED_TOKENS.outputPerFinal} output tokens for each. The cost never exceeds the spending limit for one
         analysis. {recentCosts}
       </Estimate>
     ) : (
       <Estimate cost="Free">
         {settings.model_analysis ? "No model key is set" : "Model analysis is off for this skill"}, so Whetstone looks
-        for habits in {counted} without a model.
+        for habits in {evidenceCount} without a model.
       </Estimate>
     );
   return (
@@ -101,8 +101,8 @@ async function learnCard(request: PageRequest, settings: SkillSettings): Promise
       title="Learn from edits"
       hint="Turns recurring edits into rules. Safe rules go live, and risky ones wait for your review. Learning also runs every Sunday."
     >
-      <Form intent="learn" submit="Learn now" kind="primary" disabledReason={tooFew}>
-        {!tooFew && estimateOrUnknown(estimate)}
+      <Form intent="learn" submit="Learn now" kind="primary" disabledReason={tooFewMessage}>
+        {!tooFewMessage && estimateOrUnknown(estimate)}
         <Checkbox name="dry_run" label="Dry run" hint="Shows what it finds, and changes nothing." />
         {!hasNew && drafts > 0 && (
           <Checkbox

@@ -15,7 +15,7 @@ import { NextPageLink, Row, Rows } from "../../components/lists.tsx";
 import { Badge } from "../../components/status.tsx";
 import { Timestamp } from "../../components/text.tsx";
 import { type FormValues, parseInput } from "../../form-input.ts";
-import { type ActionResult, ADMIN, paths } from "../../page.ts";
+import { type ActionResult, DASHBOARD_AUTHOR, paths } from "../../page.ts";
 import { type SkillPageRequest, skillPage } from "./tabs.tsx";
 
 const LabelRow: FC<{ item: Label }> = ({
@@ -64,13 +64,13 @@ function describeMove({ label, from_version, to_version }: LabelMove): string {
 
 const labelForm = z.object({ label: releaseLabelField, version: versionField, reason: reasonField.optional() });
 
-async function move({ services, name }: SkillPageRequest, form: FormValues): Promise<ActionResult> {
+async function moveLabel({ services, name }: SkillPageRequest, form: FormValues): Promise<ActionResult> {
   const { label, version, reason } = parseInput(labelForm, {
     label: form.optional("label"),
     version: form.number("version"),
     reason: form.optional("reason"),
   });
-  await setLabel(services, name, label, version, { author: ADMIN, reason });
+  await setLabel(services, name, label, version, { author: DASHBOARD_AUTHOR, reason });
   return { notice: `Apps that ask for ${label} now get version ${version}.` };
 }
 
@@ -112,11 +112,11 @@ export const labelsPage = skillPage({
     );
   },
   actions: {
-    set: move,
-    promote: move,
+    set: moveLabel,
+    promote: moveLabel,
     async remove({ services, name }, form) {
       const label = parseInput(releaseLabelField, form.text("label"), "label");
-      await removeLabel(services, name, label, { author: ADMIN });
+      await removeLabel(services, name, label, { author: DASHBOARD_AUTHOR });
       return { notice: `The label ${label} has been removed.` };
     },
   },

@@ -13,7 +13,7 @@ export const RenameAndDelete: FC<{ name: string; hasOnlyDrafts: boolean }> = ({ 
       title="Rename"
       hint={
         hasOnlyDrafts
-          ? "Only drafts use this name. If it was mistyped, enter the right skill's name to move them there. Any rules that were learned under this name are then deleted."
+          ? "Only drafts use this name. If the name was mistyped, enter the right skill's name to move the drafts to that skill. Any rules that were learned under this name are then deleted."
           : "The skill's history, drafts, labels and running jobs keep working, and app keys keep their access."
       }
     >

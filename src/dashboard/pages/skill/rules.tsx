@@ -7,26 +7,29 @@ import { Card, Collapsible, EmptyState } from "../../components/blocks.tsx";
 import { Edits } from "../../components/evidence.tsx";
 import { Form, TextArea } from "../../components/forms.tsx";
 import { Row, Rows } from "../../components/lists.tsx";
-import { requireSeenTrial, TrialWarning, trialGuard, withTrialWarning } from "../../components/serving.tsx";
+import { requireSeenTrial, seenTrialField, TrialWarning, withTrialWarning } from "../../components/serving.tsx";
 import { langOf, Timestamp } from "../../components/text.tsx";
 import { type FormValues, parseInput } from "../../form-input.ts";
 import { humanize } from "../../format.ts";
-import { type ActionResult, ADMIN, paths } from "../../page.ts";
-import { editedDrafts, proposalsById } from "../../queries.ts";
+import { type ActionResult, DASHBOARD_AUTHOR, paths } from "../../page.ts";
+import { loadEditedDrafts, proposalsById } from "../../queries.ts";
 import type { SkillPageRequest } from "./tabs.tsx";
 
 const EDITS_SHOWN = 3;
 
 /** The learned rules of a skill or layer, each with its evidence and its controls. */
-export async function rulesCard({ services, name, layer, live, trial }: SkillPageRequest, all: Rule[]): Promise<Child> {
-  const rules = rulesInText(all, layer, live?.content ?? "");
+export async function rulesCard(
+  { services, name, layer, live, trial }: SkillPageRequest,
+  allRules: Rule[],
+): Promise<Child> {
+  const rules = rulesInText(allRules, layer, live?.content ?? "");
   const origins = await proposalsById(
     services,
     rules.flatMap(({ origin }) => origin?.proposal_id ?? []),
   );
   const editsOf = ({ origin }: Rule) =>
     origins.get(origin?.proposal_id ?? "")?.evidence.examples?.slice(0, EDITS_SHOWN) ?? [];
-  const drafts = await editedDrafts(services, rules.flatMap(editsOf));
+  const drafts = await loadEditedDrafts(services, rules.flatMap(editsOf));
   const empty = (
     <EmptyState title="No learned rules yet">
       Edits that people keep making become rules. <a href={paths.skillTab(name, "improve")}>Learn from edits</a>
@@ -37,7 +40,7 @@ export async function rulesCard({ services, name, layer, live, trial }: SkillPag
       <Rows empty={empty}>
         {rules.map((rule) => {
           const { text, origin, review } = rule;
-          const hidden = { rule: text, ...trialGuard(trial) };
+          const hidden = { rule: text, ...seenTrialField(trial) };
           const confirm = withTrialWarning("Undo this rule? It will not be proposed again.", trial);
           return (
             <Row
@@ -72,13 +75,15 @@ export async function rulesCard({ services, name, layer, live, trial }: SkillPag
 export const ruleActions = {
   async undo({ services, storedName }: SkillPageRequest, form: FormValues): Promise<ActionResult> {
     await requireSeenTrial(services, storedName, form);
-    const { version } = await undoRule(services, storedName, form.text("rule"), { author: ADMIN });
+    const { version } = await undoRule(services, storedName, form.text("rule"), { author: DASHBOARD_AUTHOR });
     return { notice: `The rule is undone, and version ${version} is live.` };
   },
   async reword({ services, storedName, live }: SkillPageRequest, form: FormValues): Promise<ActionResult> {
     const wording = parseInput(nonEmptyTextField(MAX_RULE_BYTES), form.text("wording"), "The wording");
     await requireSeenTrial(services, storedName, form);
-    const { version } = await rewordRule(services, storedName, form.text("rule"), wording, { author: ADMIN });
+    const { version } = await rewordRule(services, storedName, form.text("rule"), wording, {
+      author: DASHBOARD_AUTHOR,
+    });
     return {
       notice:
         version === live?.version

@@ -30,7 +30,7 @@ import { skillPage } from "./tabs.tsx";
 const SAMPLES_PER_PAGE = 10;
 const MAX_CHANGED_CASES = 20;
 
-const range = (interval: EvalResult["interval"]): string =>
+const formatInterval = (interval: EvalResult["interval"]): string =>
   interval ? `${formatScore(interval.low)} to ${formatScore(interval.high)}` : NO_VALUE;
 const versionLabel = (version: number | null): string => (version ? `Version ${version}` : "A text that is not stored");
 
@@ -38,7 +38,9 @@ const ScoreRow: FC<{ entry: ScoreEntry }> = ({ entry }) => (
   <TableRow
     header={<a href={paths.job(entry.job_id)}>{versionLabel(entry.version)}</a>}
     cells={[
-      ...(entry.verdict === "incomplete" ? [NO_VALUE, NO_VALUE] : [formatScore(entry.score), range(entry.interval)]),
+      ...(entry.verdict === "incomplete"
+        ? [NO_VALUE, NO_VALUE]
+        : [formatScore(entry.score), formatInterval(entry.interval)]),
       <Badge status={verdictCode(entry)} />,
       entry.cases,
       entry.executor,
@@ -104,12 +106,12 @@ export const scoresPage = skillPage({
   },
 });
 
-const VARIANTS = { candidate: "The skill", against: "The other text", without_skill: "No skill" };
+const VARIANT_LABELS = { candidate: "The skill", against: "The text it is compared with", without_skill: "No skill" };
 
 const SampleCard: FC<{ sample: EvalSample }> = ({ sample }) => (
   <Card
     title={`Case ${sample.case_id}`}
-    hint={`${VARIANTS[sample.variant]}, run ${sample.repeat}${sample.is_cached ? ", from the cache" : ""}`}
+    hint={`${VARIANT_LABELS[sample.variant]}, run ${sample.repeat}${sample.is_cached ? ", from the cache" : ""}`}
     aside={
       sample.score === null ? (
         <Badge status="unscored" />
@@ -136,13 +138,13 @@ const SampleCard: FC<{ sample: EvalSample }> = ({ sample }) => (
 const ChecksTable: FC<{ result: EvalResult }> = ({ result }) => (
   <Table
     label="Pass rates"
-    columns={["Check", "The skill", ...result.comparisons.map((one) => humanize(baselineName(one)))]}
+    columns={["Check", "The skill", ...result.comparisons.map((comparison) => humanize(baselineName(comparison)))]}
   >
     {result.checks.map(({ id, guard }) => (
       <TableRow
         header={id === POOLED_CHECKS_ID ? "The cases' own checks" : `${id}${guard ? " (guard)" : ""}`}
         cells={[result, ...result.comparisons].map(({ checks }) => {
-          const check = checks.find((one) => one.id === id);
+          const check = checks.find((item) => item.id === id);
           return check?.of ? `${percent(check.passed / check.of)} (${check.passed} of ${check.of})` : NO_VALUE;
         })}
       />
@@ -171,14 +173,14 @@ export async function evalReport(result: EvalResult, job: JobView, services: Ser
             label={isDone && result.verdict !== "incomplete" ? "Score" : "Score so far"}
             value={formatScore(result.score)}
           >
-            95% interval {range(result.interval)}
+            95% interval {formatInterval(result.interval)}
           </Stat>
           {comparisons.map(({ change, change_interval, ...comparison }) => (
             <Stat
               label={`Against ${baselineName(comparison)}`}
               value={change === null ? NO_VALUE : signed(Number(change.toFixed(2)))}
             >
-              95% interval {range(change_interval)}
+              95% interval {formatInterval(change_interval)}
             </Stat>
           ))}
           <Stat label="Runs" value={`${runs.done} of ${runs.planned}`}>

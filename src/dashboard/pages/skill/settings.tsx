@@ -12,7 +12,7 @@ import { etagField, parseInput, requireUnchanged } from "../../form-input.ts";
 import { RenameAndDelete, renameActions } from "./rename.tsx";
 import { skillPage } from "./tabs.tsx";
 
-const SWITCHES = [
+const BOOLEAN_SETTINGS = [
   ["auto_apply", "Apply safe changes automatically", "If off, every change waits for your review."],
   [
     "trials",
@@ -26,7 +26,7 @@ const SWITCHES = [
   ],
   ["telegram_excerpts", "Quote drafts in Telegram messages", "If off, messages contain only rules and statistics."],
 ] as const;
-const NUMBERS = [
+const NUMERIC_SETTINGS = [
   ["window_days", "Learning window in days"],
   ["trial_days", "Maximum days per trial"],
   ["trial_finals", "Maximum finals per trial"],
@@ -61,11 +61,11 @@ export const settingsPage = skillPage({
     const settings = (
       <Card title="Settings">
         <Form intent="save" submit="Save the settings" kind="primary" hidden={await etagField(current)}>
-          {SWITCHES.map(([key, label, hint]) => (
+          {BOOLEAN_SETTINGS.map(([key, label, hint]) => (
             <Checkbox name={key} label={label} hint={hint} checked={current[key]} />
           ))}
           <FieldRow>
-            {NUMBERS.map(([key, label]) => (
+            {NUMERIC_SETTINGS.map(([key, label]) => (
               <Input name={key} label={label} type="number" value={current[key]} required />
             ))}
             <Input
@@ -102,8 +102,8 @@ export const settingsPage = skillPage({
       });
       if (errors.length > 0) throw new FormError(errors);
       const changes = {
-        ...Object.fromEntries(SWITCHES.map(([key]) => [key, form.has(key)])),
-        ...Object.fromEntries(NUMBERS.map(([key]) => [key, form.number(key)])),
+        ...Object.fromEntries(BOOLEAN_SETTINGS.map(([key]) => [key, form.has(key)])),
+        ...Object.fromEntries(NUMERIC_SETTINGS.map(([key]) => [key, form.number(key)])),
         language: form.optional("language") ?? null,
         models: Object.fromEntries(ROLES.map(([role]) => [role, form.optional(role)])),
       };

@@ -17,7 +17,7 @@ import { toTextarea } from "../../form-input.ts";
 import { NO_VALUE, percent, shortDate } from "../../format.ts";
 import { withOutcomes } from "../../job-outcomes.ts";
 import { paths, withQuery } from "../../page.ts";
-import { WEEKS_SHOWN } from "../../queries.ts";
+import { TREND_WEEKS_SHOWN } from "../../queries.ts";
 import { decideSelected, reviewQueue } from "../review-queue.tsx";
 import { ruleActions, rulesCard } from "./rules.tsx";
 import { skillPage } from "./tabs.tsx";
@@ -97,12 +97,12 @@ export const summaryPage = skillPage({
     const { services, name, layer, live, trial } = request;
     const [rules, trend, history, pending, jobs] = await Promise.all([
       listRules(services, name),
-      readTrend(services, name, WEEKS_SHOWN),
+      readTrend(services, name, TREND_WEEKS_SHOWN),
       live && listVersions(services, live.skill, { limit: 100 }),
       listProposals(services, { skill: name, status: "pending", limit: PREVIEW_COUNT }),
       listJobs(services, { skill: name, limit: PREVIEW_COUNT }).then((page) => withOutcomes(services, page)),
     ]);
-    const text = (
+    const textCard = (
       <Card
         title={trial ? `Text of v${live?.version}` : "Live text"}
         hint="Learned rules are highlighted."
@@ -122,15 +122,15 @@ export const summaryPage = skillPage({
         )}
       </Card>
     );
-    const learned = await rulesCard(request, rules);
+    const learnedRulesCard = await rulesCard(request, rules);
     if (layer)
       return (
         <>
-          {learned}
-          {text}
+          {learnedRulesCard}
+          {textCard}
         </>
       );
-    const waiting = pending.items.length > 0 && (
+    const pendingCard = pending.items.length > 0 && (
       <Card
         title="Waiting for review"
         aside={pending.next_cursor && <a href={withQuery("/proposals", { skill: name })}>See all</a>}
@@ -142,7 +142,7 @@ export const summaryPage = skillPage({
     const weeks = weeksWithEditRatio(trend.weeks);
     const latest = weeks.at(-1);
     const activeRules = rules.filter(({ status }) => status === "standing");
-    const proposed = rules.filter(({ status }) => status === "pending").length;
+    const proposedCount = rules.filter(({ status }) => status === "pending").length;
     const rulesByAuthor = [
       ...Map.groupBy(
         rules.filter((rule) => rule.layer && rule.status === "standing"),
@@ -192,10 +192,10 @@ export const summaryPage = skillPage({
             {latest && `of the latest week's ${pluralize(latest.finals, "final")}`}
           </Stat>
           <Stat label="Learned rules" value={activeRules.length}>
-            {proposed > 0 && `${proposed} more proposed`}
+            {proposedCount > 0 && `${proposedCount} more proposed`}
           </Stat>
           <Stat label="Spend" value={formatUsd(trend.weeks.reduce((sum, week) => sum + week.spend_usd, 0))}>
-            in the last {WEEKS_SHOWN} weeks
+            in the last {TREND_WEEKS_SHOWN} weeks
           </Stat>
         </Stats>
         <Columns
@@ -203,12 +203,12 @@ export const summaryPage = skillPage({
           footer={
             <>
               <EditRatioCard trend={trend} versions={history?.items ?? []} />
-              {text}
+              {textCard}
             </>
           }
         >
-          {waiting}
-          {learned}
+          {pendingCard}
+          {learnedRulesCard}
         </Columns>
       </>
     );

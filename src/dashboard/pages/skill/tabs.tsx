@@ -6,7 +6,7 @@ import { describeSkill } from "../../../skills/skill-file.ts";
 import { findRunningTrial, type Trial } from "../../../skills/trial-state.ts";
 import { findLiveVersion, requireKnownSkill, requireLiveVersion, type Version } from "../../../skills/versions.ts";
 import { Heading } from "../../components/blocks.tsx";
-import { Serving, servedLabel } from "../../components/serving.tsx";
+import { ServingNotice, servedLabel } from "../../components/serving.tsx";
 import { Badge } from "../../components/status.tsx";
 import type { FormValues } from "../../form-input.ts";
 import { type ActionResult, type DashboardPage, type FormAction, type PageRequest, paths } from "../../page.ts";
@@ -130,7 +130,7 @@ export function skillPage({ tab, subpath = "", view, actions = {} }: SkillTab): 
                   </a>
                 ))}
             </nav>
-            {live && <Serving liveVersion={live.version} trial={trial} labels={labels} />}
+            {live && <ServingNotice liveVersion={live.version} trial={trial} labels={labels} />}
             {await view(request)}
           </>
         ),

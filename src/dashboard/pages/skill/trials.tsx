@@ -10,15 +10,15 @@ import { IntervalChart } from "../../charts/plot.tsx";
 import { Card, Columns, EmptyState, Heading, Metadata, Table, TableRow } from "../../components/blocks.tsx";
 import { FieldRow, Form, Input } from "../../components/forms.tsx";
 import { NextPageLink, Row, Rows } from "../../components/lists.tsx";
-import { Serving, servedLabel } from "../../components/serving.tsx";
+import { ServingNotice, servedLabel } from "../../components/serving.tsx";
 import { Badge, Notice, statusTone } from "../../components/status.tsx";
 import { Timestamp } from "../../components/text.tsx";
 import { parseInput } from "../../form-input.ts";
 import { NO_VALUE, percent, shortDate } from "../../format.ts";
-import { ADMIN, type DashboardPage, paths } from "../../page.ts";
+import { DASHBOARD_AUTHOR, type DashboardPage, paths } from "../../page.ts";
 import { skillPage } from "./tabs.tsx";
 
-/** Says which version won, not which was kept, because apps do not necessarily get the winner. */
+/** Says that a version "won" rather than "was kept", because apps do not necessarily get the winner. */
 const Verdict: FC<Pick<Trial, "status" | "control" | "candidate">> = ({ status, control, candidate }) => {
   const labels = {
     running: "Running",
@@ -92,7 +92,7 @@ export const trialListPage = skillPage({
   actions: {
     async start({ services, name }, form) {
       const input = parseInput(trialInput, { control: form.number("control"), candidate: form.number("candidate") });
-      return { redirect: paths.trial((await startTrial(services, name, input, ADMIN)).id) };
+      return { redirect: paths.trial((await startTrial(services, name, input, DASHBOARD_AUTHOR)).id) };
     },
   },
 });
@@ -116,7 +116,7 @@ export const trialPage: DashboardPage = {
       listLabels(services, skill),
     ]);
     const isRunning = status === "running";
-    const limit = `The trial ends when the difference is significant, after ${pluralize(trial.max_finals, "final")}, or on ${shortDate(trial.ends_at)}, whichever comes first.`;
+    const endCondition = `The trial ends when the difference is significant, after ${pluralize(trial.max_finals, "final")}, or on ${shortDate(trial.ends_at)}, whichever comes first.`;
     return {
       title,
       section: "overview",
@@ -144,8 +144,10 @@ export const trialPage: DashboardPage = {
               <Form intent="stop" submit="Stop the trial" kind="danger" confirm="Stop the trial with no verdict?" />
             )}
           </Heading>
-          <Notice tone={statusTone(status)}>{reason ?? `There is no significant difference so far. ${limit}`}</Notice>
-          {isRunning && <Serving liveVersion={live.version} trial={running} labels={labels} />}
+          <Notice tone={statusTone(status)}>
+            {reason ?? `There is no significant difference so far. ${endCondition}`}
+          </Notice>
+          {isRunning && <ServingNotice liveVersion={live.version} trial={running} labels={labels} />}
           <div class="halves">
             <Card
               title="Editing, relative to the control"
@@ -160,12 +162,12 @@ export const trialPage: DashboardPage = {
                     value={effect.ratio}
                     low={effect.interval[0]}
                     high={effect.interval[1]}
-                    nullValue={1}
+                    noDifferenceValue={1}
                     better="lower"
                     format={(ratio) => `${ratio.toFixed(2)}×`}
                   />
                   <p class="hint">
-                    {describeTrialEffect(effect)} Each final is compared with one that the same author sent with the
+                    {describeTrialEffect(effect)} Each final is paired with one of the same author's finals from the
                     other version.
                   </p>
                 </>
@@ -188,7 +190,7 @@ export const trialPage: DashboardPage = {
   },
   actions: {
     async stop({ services, id }) {
-      await stopTrial(services, id, ADMIN);
+      await stopTrial(services, id, DASHBOARD_AUTHOR);
       return { notice: "The trial has ended." };
     },
   },

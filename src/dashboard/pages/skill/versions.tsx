@@ -11,12 +11,12 @@ import { diffVersions, listVersions, requireVersion, type Version, versionRange 
 import { Card, Collapsible, Columns, EmptyState, Metadata } from "../../components/blocks.tsx";
 import { Form, Input, TextArea } from "../../components/forms.tsx";
 import { NextPageLink, Row, Rows } from "../../components/lists.tsx";
-import { requireSeenTrial, TrialWarning, trialGuard, withTrialWarning } from "../../components/serving.tsx";
+import { requireSeenTrial, seenTrialField, TrialWarning, withTrialWarning } from "../../components/serving.tsx";
 import { Badge } from "../../components/status.tsx";
 import { Bullets, CopyButton, Diff, Text, Timestamp } from "../../components/text.tsx";
 import { fromTextarea, parseInput, toTextarea } from "../../form-input.ts";
 import { percent } from "../../format.ts";
-import { ADMIN, paths } from "../../page.ts";
+import { DASHBOARD_AUTHOR, paths } from "../../page.ts";
 import { proposalsInVersion } from "../../queries.ts";
 import { explainVersionConflict, skillPage } from "./tabs.tsx";
 
@@ -28,7 +28,7 @@ const SOURCE_LABELS: Record<Version["source"], string> = {
   rollback: "Rolled back",
 };
 
-/** A manual version has a job only if it was created by turning a task into a skill, in which case a model wrote it. */
+/** A `manual` version has a `job_id` only if a model wrote it, when a task was turned into a skill. */
 function sourceLabel({ source, job_id }: Pick<Version, "source" | "job_id">): string {
   return source === "manual" && job_id ? "Written by a model" : SOURCE_LABELS[source];
 }
@@ -70,7 +70,7 @@ export const versionsPage = skillPage({
       const row = trend.versions.find((item) => item.version === number && item.finals > 0);
       return row && `${percent(row.edit_ratio)} edited in ${pluralize(row.finals, "final")}`;
     };
-    const targets = [...new Set([from, version])].filter((target) => target > 0 && target !== live.version);
+    const rollbackTargets = [...new Set([from, version])].filter((target) => target > 0 && target !== live.version);
     const timeline = (
       <Card title="Timeline">
         <ol class="rows timeline">
@@ -110,13 +110,13 @@ export const versionsPage = skillPage({
         >
           {selected.reason && <p>{selected.reason}</p>}
 
-          {targets.length > 0 && <TrialWarning trial={trial} action="Rolling back" />}
+          {rollbackTargets.length > 0 && <TrialWarning trial={trial} action="Rolling back" />}
           <div class="buttons">
-            {targets.map((target) => (
+            {rollbackTargets.map((target) => (
               <Form
                 intent="rollback"
                 submit={`Roll back to v${target}`}
-                hidden={{ version: target, base_version: live.version, ...trialGuard(trial) }}
+                hidden={{ version: target, base_version: live.version, ...seenTrialField(trial) }}
                 confirm={withTrialWarning(
                   `Make the text of version ${target} live again? It becomes a new version, so nothing is lost.`,
                   trial,
@@ -127,7 +127,7 @@ export const versionsPage = skillPage({
               <Form
                 intent="undo"
                 submit={`Undo only v${version}`}
-                hidden={{ version, ...trialGuard(trial) }}
+                hidden={{ version, ...seenTrialField(trial) }}
                 confirm={withTrialWarning(`Revert the changes of version ${version} and keep the later ones?`, trial)}
               />
             )}
@@ -163,9 +163,10 @@ export const versionsPage = skillPage({
       const target = parseInput(versionField, form.number("version"), "version");
       const base_version = parseInput(versionField, form.number("base_version"), "base version");
       await requireSeenTrial(services, storedName, form);
-      const { version } = await rollBack(services, storedName, target, { author: ADMIN, base_version }).catch(
-        explainVersionConflict(request, base_version),
-      );
+      const { version } = await rollBack(services, storedName, target, {
+        author: DASHBOARD_AUTHOR,
+        base_version,
+      }).catch(explainVersionConflict(request, base_version));
       return {
         redirect: paths.version(name, version, layer),
         notice: `Version ${version} is live, with the text of version ${target}.`,
@@ -174,7 +175,7 @@ export const versionsPage = skillPage({
     async undo({ services, name, layer, storedName }, form) {
       const target = parseInput(versionField, form.number("version"), "version");
       await requireSeenTrial(services, storedName, form);
-      const { version } = await undoVersion(services, storedName, target, { author: ADMIN });
+      const { version } = await undoVersion(services, storedName, target, { author: DASHBOARD_AUTHOR });
       return {
         redirect: paths.version(name, version, layer),
         notice: `Version ${target} is undone, and version ${version} is live.`,
@@ -208,7 +209,7 @@ export const editPage = skillPage({
             intent="save"
             submit="Save as a new version"
             kind="primary"
-            hidden={{ base_version: version, ...trialGuard(trial) }}
+            hidden={{ base_version: version, ...seenTrialField(trial) }}
           >
             <TextArea name="content" label="Text" value={toTextarea(live?.content ?? "")} rows={22} code required />
             <Input name="reason" label="What changed, and why" hint="Optional. It is shown in the timeline." />
@@ -233,9 +234,11 @@ export const editPage = skillPage({
       const original = base_version > 0 ? (await requireVersion(services, storedName, base_version)).content : "";
       const content = parseInput(skillTextField, fromTextarea(original, form.text("content")), "The text");
       if (base_version === live?.version) await requireSeenTrial(services, storedName, form);
-      const { version } = await saveSkill(services, storedName, content, { author: ADMIN, base_version, reason }).catch(
-        explainVersionConflict(request, base_version),
-      );
+      const { version } = await saveSkill(services, storedName, content, {
+        author: DASHBOARD_AUTHOR,
+        base_version,
+        reason,
+      }).catch(explainVersionConflict(request, base_version));
       const notice =
         version === live?.version ? "Nothing changed, so there is no new version." : `Version ${version} is live.`;
       return { redirect: paths.skillTab(name, "", { layer }), notice };

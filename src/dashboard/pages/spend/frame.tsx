@@ -13,13 +13,13 @@ import { parseInput } from "../../form-input.ts";
 import { humanize, monthName } from "../../format.ts";
 import { type DashboardPage, type PageRequest, paths, withQuery } from "../../page.ts";
 import {
-  type Amount,
   DEFAULT_MONTHS,
   listSpendMonths,
   loadSpendGroups,
   NO_SKILL,
   type SpendFilters,
   type SpendGroup,
+  type SpendTotal,
   spendFilters,
 } from "./queries.ts";
 
@@ -48,7 +48,7 @@ const PURPOSE_NAMES = new Map([
 ]);
 
 /** Each filter's label, and how its values are shown. */
-export const FILTERS: Record<keyof SpendFilters, { label: string; name(value: string): string }> = {
+export const FILTER_DISPLAY: Record<keyof SpendFilters, { label: string; name(value: string): string }> = {
   month: { label: "Month", name: monthName },
   pool: { label: "Cap", name: (pool) => POOL_NAMES[pool] ?? pool },
   skill: { label: "Skill", name: (skill) => (skill === NO_SKILL ? "No skill, or a deleted one" : skill) },
@@ -57,16 +57,20 @@ export const FILTERS: Record<keyof SpendFilters, { label: string; name(value: st
   job: { label: "Job", name: (id) => id },
 };
 
-const OTHER_FILTERS = ["pool", "skill", "model", "purpose", "job"] as const;
+const NON_MONTH_FILTERS = ["pool", "skill", "model", "purpose", "job"] as const;
 const TABS = { "/spend": "Totals", "/spend/jobs": "Jobs", "/spend/calls": "Calls" };
 
-export function totalOf(amounts: Amount[]): Amount {
-  return { calls: sum(amounts.map(({ calls }) => calls)), cost_usd: sum(amounts.map(({ cost_usd }) => cost_usd)) };
+export function totalOf(subtotals: SpendTotal[]): SpendTotal {
+  return { calls: sum(subtotals.map(({ calls }) => calls)), cost_usd: sum(subtotals.map(({ cost_usd }) => cost_usd)) };
 }
 
 const CAP_LABELS: Record<Pool, string> = { jobs: "Job spend this month", generate: "Draft spend this month" };
 
-export const CapStat: FC<{ pool: Pool; spent_usd: number; cap_usd: number }> = ({ pool, spent_usd, cap_usd }) => (
+export const MonthlySpendStat: FC<{ pool: Pool; spent_usd: number; cap_usd: number }> = ({
+  pool,
+  spent_usd,
+  cap_usd,
+}) => (
   <Stat
     label={CAP_LABELS[pool]}
     value={
@@ -81,10 +85,10 @@ export const CapStat: FC<{ pool: Pool; spent_usd: number; cap_usd: number }> = (
 
 const ActiveFilters: FC<{ filters: SpendFilters }> = ({ filters }) => {
   const urlWithParam = useUrlWithParam();
-  const links = OTHER_FILTERS.flatMap((key) => {
+  const links = NON_MONTH_FILTERS.flatMap((key) => {
     const value = filters[key];
     if (!value) return [];
-    const text = `${FILTERS[key].label}: ${FILTERS[key].name(value)}`;
+    const text = `${FILTER_DISPLAY[key].label}: ${FILTER_DISPLAY[key].name(value)}`;
     return (
       <a href={urlWithParam(key, null)} aria-label={`Remove the filter ${text}`}>
         {text} <span aria-hidden="true">✕</span>
@@ -98,10 +102,10 @@ const ActiveFilters: FC<{ filters: SpendFilters }> = ({ filters }) => {
   ) : null;
 };
 
-export type SpendRequest = PageRequest & { filters: SpendFilters; groups: SpendGroup[] };
+export type SpendPageRequest = PageRequest & { filters: SpendFilters; groups: SpendGroup[] };
 
 /** `view` is called only if some calls match the filters. */
-export function spendPage(path: keyof typeof TABS, view: (request: SpendRequest) => Promise<Child>): DashboardPage {
+export function spendPage(path: keyof typeof TABS, view: (request: SpendPageRequest) => Promise<Child>): DashboardPage {
   return {
     path,
     async view(request) {
@@ -119,7 +123,7 @@ export function spendPage(path: keyof typeof TABS, view: (request: SpendRequest)
       const monthOptions = [...new Set([monthOf(), ...months, filters.month ?? monthOf()])].map(
         (month): [string, string] => [month, monthName(month)],
       );
-      const isFiltered = OTHER_FILTERS.some((key) => filters[key]);
+      const isFiltered = NON_MONTH_FILTERS.some((key) => filters[key]);
       return {
         title: path === "/spend" ? "Spend" : `${TABS[path]} · Spend`,
         section: "spend",
@@ -130,13 +134,13 @@ export function spendPage(path: keyof typeof TABS, view: (request: SpendRequest)
               subtitle="What Whetstone's model calls cost, by month in UTC. An agent on your own machine is not included."
             />
             <Stats>
-              <CapStat pool="jobs" {...jobSpend} />
-              <CapStat pool="generate" {...draftSpend} />
+              <MonthlySpendStat pool="jobs" {...jobSpend} />
+              <MonthlySpendStat pool="generate" {...draftSpend} />
               <Stat label={isFiltered ? `${period}, filtered` : period} value={formatUsd(cost_usd)}>
                 {pluralize(calls, "call")}
               </Stat>
             </Stats>
-            <FilterForm submit="Show" keep={[...OTHER_FILTERS]}>
+            <FilterForm submit="Show" keep={[...NON_MONTH_FILTERS]}>
               <Select
                 name="month"
                 label="Period"

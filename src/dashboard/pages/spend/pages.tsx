@@ -11,22 +11,22 @@ import { Timestamp } from "../../components/text.tsx";
 import { humanize, percent } from "../../format.ts";
 import { withOutcomes } from "../../job-outcomes.ts";
 import { paths, withQuery } from "../../page.ts";
-import { FILTERS, type SpendRequest, spendPage, totalOf } from "./frame.tsx";
-import { type Amount, type Dimension, listJobSpend, listSpendCalls, type SpendFilters } from "./queries.ts";
+import { FILTER_DISPLAY, type SpendPageRequest, spendPage, totalOf } from "./frame.tsx";
+import { type Dimension, listJobSpend, listSpendCalls, type SpendFilters, type SpendTotal } from "./queries.ts";
 
 const VISIBLE_ROWS = 12;
 
 const callsPath = (filters: SpendFilters): string => withQuery("/spend/calls", filters);
 
-const Breakdown: FC<Pick<SpendRequest, "filters" | "groups"> & { by: Dimension }> = ({ filters, groups, by }) => {
-  const { label, name } = FILTERS[by];
+const Breakdown: FC<Pick<SpendPageRequest, "filters" | "groups"> & { by: Dimension }> = ({ filters, groups, by }) => {
+  const { label, name } = FILTER_DISPLAY[by];
   const total = totalOf(groups).cost_usd;
   const rows = Array.from(
     Map.groupBy(groups, (group) => group[by]),
     ([value, members]) => ({ value, ...totalOf(members) }),
   ).sort((a, b) => (by === "month" ? b.value.localeCompare(a.value) : b.cost_usd - a.cost_usd || b.calls - a.calls));
   const title = `By ${label.toLowerCase()}`;
-  const table = (tableLabel: string, shown: (Amount & { value: string })[]) => (
+  const table = (tableLabel: string, shown: (SpendTotal & { value: string })[]) => (
     <Table label={tableLabel} columns={[label, "Share", "Calls", "Cost"]}>
       {shown.map(({ value, calls, cost_usd }) => (
         <TableRow
@@ -99,7 +99,7 @@ const CallRow: FC<{ call: ModelCall }> = ({ call }) => {
   const tokens = `${pluralize(input, "token")} in${cached > 0 ? ` (${cached.toLocaleString("en")} cached)` : ""}, ${output_tokens.toLocaleString("en")} out`;
   return (
     <Row
-      title={FILTERS.purpose.name(purpose)}
+      title={FILTER_DISPLAY.purpose.name(purpose)}
       meta={[
         model,
         skill,

@@ -29,7 +29,7 @@ export const spendFilters = z
 export type SpendFilters = z.infer<typeof spendFilters>;
 export type Dimension = Exclude<keyof SpendFilters, "job">;
 
-export interface Amount {
+export interface SpendTotal {
   calls: number;
   cost_usd: number;
 }
@@ -53,7 +53,7 @@ function totalsMatching(filters: SpendFilters): SQL | undefined {
   );
 }
 
-const amount = { calls: sql<number>`sum(${totals.calls})`, cost_usd: sql<number>`total(${totals.cost_usd})` };
+const totalColumns = { calls: sql<number>`sum(${totals.calls})`, cost_usd: sql<number>`total(${totals.cost_usd})` };
 /** In the order of the primary key, so that grouping needs no sort. */
 const dimensions = {
   month: totals.month,
@@ -63,12 +63,12 @@ const dimensions = {
   purpose: totals.purpose,
 };
 
-export type SpendGroup = Record<Dimension, string> & Amount;
+export type SpendGroup = Record<Dimension, string> & SpendTotal;
 
 /** One row for each combination of month, pool, skill, model and purpose that has calls. */
 export async function loadSpendGroups({ db }: Services, filters: SpendFilters): Promise<SpendGroup[]> {
   const rows = await db
-    .select({ ...dimensions, ...amount })
+    .select({ ...dimensions, ...totalColumns })
     .from(totals)
     .where(totalsMatching(filters))
     .groupBy(...Object.values(dimensions));
@@ -83,7 +83,7 @@ export async function listSpendMonths({ db }: Services): Promise<string[]> {
 }
 
 /** `job` is missing if the job has been deleted. Its spend still counts. */
-export type JobSpend = Amount & { id: string; job?: Pick<JobRow, "kind" | "skill" | "created_at"> };
+export type JobSpend = SpendTotal & { id: string; job?: Pick<JobRow, "kind" | "skill" | "created_at"> };
 
 /** The most expensive first. The cursor is an offset. */
 export async function listJobSpend(
@@ -93,11 +93,11 @@ export async function listJobSpend(
 ): Promise<Page<JobSpend>> {
   const offset = Math.max(cursor, 0);
   const rows = await db
-    .select({ id: totals.job_id, ...amount })
+    .select({ id: totals.job_id, ...totalColumns })
     .from(totals)
     .where(and(totalsMatching(filters), ne(totals.job_id, "")))
     .groupBy(totals.job_id)
-    .orderBy(desc(amount.cost_usd), totals.job_id)
+    .orderBy(desc(totalColumns.cost_usd), totals.job_id)
     .limit(limit + 1)
     .offset(offset);
   const items = rows.slice(0, limit);
@@ -130,8 +130,8 @@ function inNewestGroups(filters: SpendFilters, { limit, cursor = Number.MAX_SAFE
 }
 
 /**
- * The index on `job_id` is the most selective, so the other filters are written to test its rows without using an
- * index.
+ * The filters for one job's calls. The index on `job_id` is the most selective, so the month and skill filters are
+ * written in a form that stops SQLite from choosing another index.
  */
 function inJob({ job, month, skill, pool, model, purpose }: SpendFilters): (SQL | undefined)[] {
   return [
