@@ -103,11 +103,12 @@ export class JobObject
     return this.#writer.writeDraft(request, onText);
   }
 
-  /** An instance either runs jobs or writes drafts, so only one of the runner and the writer ever sets the alarm. */
+  /** An instance either runs jobs or writes drafts, so the runner and the writer never both set its single alarm. */
   override async alarm(): Promise<void> {
     await Promise.all([this.#runner.alarm(), this.#writer.alarm()]);
   }
 
+  /** Call this before a write. It copies the Durable Object's state for any backup export in progress. */
   #preserveState(): Promise<void> {
     return this.#snapshots.preserve(this.#services.db).catch(rethrowSafely);
   }

@@ -46,7 +46,7 @@ function problemResponse(problem: Problem, path: string): Response {
 
 const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"];
 
-async function serve(route: Route, c: WorkerContext): Promise<Response> {
+async function serveRoute(route: Route, c: WorkerContext): Promise<Response> {
   const services = servicesOf(c.env);
   const caller = await authenticate(services, c.req.header("authorization"));
   const result = await callRoute(route, services, caller, {
@@ -85,7 +85,7 @@ app.get(LANGFUSE_PROMPT_PATH, (c) =>
   ),
 );
 app.post("/telegram/webhook", (c) => handleWebhook(servicesOf(c.env), c.req.raw));
-for (const route of routes) app.on(route.method, `/v1${route.path}`, (c) => serve(route, c));
+for (const route of routes) app.on(route.method, `/v1${route.path}`, (c) => serveRoute(route, c));
 // OpenAI's clients call these paths if they default to the Responses API, or if their base URL lacks /v1.
 app.on("POST", ["/v1/responses", "/responses", "/chat/completions"], () =>
   chatErrorResponse(

@@ -10,7 +10,7 @@ import { MAX_REPLY_TOKENS, skillNameField } from "../platform/config/fields.ts";
 import type { TokenCounts } from "../platform/llm/request.ts";
 import type { ResponseBody } from "./route.ts";
 
-/** An option that would change the kind of reply. It is accepted only if its value turns the feature off. */
+/** An option that would change the kind of reply. The option is accepted only if its value turns the feature off. */
 function unsupported(feature: string, isOff: (value: unknown) => boolean = () => false): z.ZodOptional<z.ZodUnknown> {
   return z
     .unknown()
@@ -103,7 +103,7 @@ export async function completeChat(
     (result) => stream.finish(result),
     (error: unknown) => stream.fail(problemOf(error)),
   );
-  await Promise.race([stream.started, completion]);
+  await Promise.race([stream.firstTextSent, completion]);
   return stream.body;
 }
 
@@ -141,16 +141,16 @@ function usageOf(tokens: TokenCounts): Completion["usage"] {
 /** A completion as server-sent events. The last chunk is sent only once the draft is saved. */
 class ChunkStream {
   readonly body: ReadableStream<Uint8Array>;
-  readonly #start = Promise.withResolvers<void>();
+  readonly #firstText = Promise.withResolvers<void>();
   readonly #encoder = new TextEncoder();
-  readonly #header: object;
+  readonly #commonFields: object;
   readonly #includesUsage: boolean;
   /** Null once the stream has ended, or the client has gone. */
   #controller: ReadableStreamDefaultController<Uint8Array> | null = null;
   #sentLength = 0;
 
   constructor({ id, skill }: DraftPlan["draft"], includesUsage: boolean) {
-    this.#header = { id, object: "chat.completion.chunk", created: unixTime(), model: skill };
+    this.#commonFields = { id, object: "chat.completion.chunk", created: unixTime(), model: skill };
     this.#includesUsage = includesUsage;
     this.body = new ReadableStream({
       start: (controller) => {
@@ -162,15 +162,15 @@ class ChunkStream {
     });
   }
 
-  get started(): Promise<void> {
-    return this.#start.promise;
+  get firstTextSent(): Promise<void> {
+    return this.#firstText.promise;
   }
 
   addText(content: string): void {
     if (this.#sentLength === 0) this.#sendChoice({ role: "assistant", content: "" });
     if (content) this.#sendChoice({ content });
     this.#sentLength += content.length;
-    this.#start.resolve();
+    this.#firstText.resolve();
   }
 
   finish({ choices, usage, unfilled }: Completion): void {
@@ -192,7 +192,7 @@ class ChunkStream {
   }
 
   #sendChunk(fields: object): void {
-    this.#send(JSON.stringify({ ...this.#header, ...(this.#includesUsage && { usage: null }), ...fields }));
+    this.#send(JSON.stringify({ ...this.#commonFields, ...(this.#includesUsage && { usage: null }), ...fields }));
   }
 
   #send(data: string): void {

@@ -8,7 +8,7 @@ import type { Services } from "../platform/config/env.ts";
 import { skillNameField } from "../platform/config/fields.ts";
 import { LATEST_LABEL, type Pin, type PinnedPrompt, requirePinnedPrompt } from "../skills/labels.ts";
 import { parseRequestInput } from "./request.ts";
-import { pinQuery } from "./routes/releases.ts";
+import { labelOrVersionQuery } from "./routes/releases.ts";
 
 /**
  * Langfuse's prompt names may contain slashes. The path matches such names too, so that they get a 404 in the format
@@ -18,7 +18,7 @@ export const LANGFUSE_PROMPT_PATH = "/api/public/v2/prompts/:name{.+}";
 const DEFAULT_LABEL = "production";
 
 /** Other parameters, such as `resolve`, are ignored, so that a newer client keeps working. */
-const promptQuery = z.object(pinQuery);
+const promptQuery = z.object(labelOrVersionQuery);
 
 /**
  * Langfuse's clients send a public key and a secret key with Basic authentication. The secret key must be a Whetstone
@@ -32,8 +32,8 @@ function bearerOf(request: Request): string {
 }
 
 /** The Python client percent-encodes a name twice. No skill name contains "%", so decoding again is unambiguous. */
-function parseName(given: string): string {
-  const name = skillNameField.safeParse(new URLSearchParams(`name=${given.replace(/[&+]/g, "/")}`).get("name"));
+function parseName(encodedName: string): string {
+  const name = skillNameField.safeParse(new URLSearchParams(`name=${encodedName.replace(/[&+]/g, "/")}`).get("name"));
   if (name.success) return name.data;
   throw new Problem("not_found", `There is no such skill. A skill's name ${name.error.issues[0]?.message}.`);
 }
@@ -41,16 +41,16 @@ function parseName(given: string): string {
 async function resolvePrompt(services: Services, name: string, { label, version }: Pin): Promise<PinnedPrompt> {
   if (version || (label && label !== DEFAULT_LABEL)) return requirePinnedPrompt(services, name, { label, version });
   const live = await requirePinnedPrompt(services, name, {});
-  const pinned = live.labels.get(DEFAULT_LABEL);
-  return pinned ? requirePinnedPrompt(services, name, { version: pinned }) : live;
+  const labelledVersion = live.labels.get(DEFAULT_LABEL);
+  return labelledVersion ? requirePinnedPrompt(services, name, { version: labelledVersion }) : live;
 }
 
 function labelsOf({ labels, version, live_version }: PinnedPrompt): string[] {
-  const all = new Map([[DEFAULT_LABEL, live_version], ...labels, [LATEST_LABEL, live_version]]);
-  return [...all].flatMap(([label, labelVersion]) => (labelVersion === version ? label : []));
+  const versionsByLabel = new Map([[DEFAULT_LABEL, live_version], ...labels, [LATEST_LABEL, live_version]]);
+  return [...versionsByLabel].flatMap(([label, labelVersion]) => (labelVersion === version ? label : []));
 }
 
-/** Langfuse's clients cache a prompt and send no assignment back, so they are never part of a trial. */
+/** Langfuse's clients cache a prompt and send no assignment back, so their requests are never part of a trial. */
 export async function serveLangfusePrompt(services: Services, request: Request, givenName: string): Promise<Response> {
   const caller = await authenticate(services, bearerOf(request));
   const name = parseName(givenName);

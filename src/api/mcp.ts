@@ -12,11 +12,13 @@ import { parseRequestInput } from "./request.ts";
 import { callRoute, mayCall, type RawInput, type Route } from "./route.ts";
 import { type DeclaredRoute, routes } from "./routes/index.ts";
 
-type RouteKey<One = DeclaredRoute> = One extends DeclaredRoute ? `${One["method"]} ${One["path"]}` : never;
+type RouteKey<Declared = DeclaredRoute> = Declared extends DeclaredRoute
+  ? `${Declared["method"]} ${Declared["path"]}`
+  : never;
 
 /** An MCP tool that exposes an API route. It uses the route's input schema, access rules and handler. */
 interface Tool {
-  call: RouteKey;
+  routeKey: RouteKey;
   description: string;
   hints: ToolAnnotations;
 }
@@ -31,14 +33,14 @@ const TRIAL_NOTE = "A new version ends the skill's running trial, so check list_
 
 const TOOLS: Record<string, Tool> = {
   get_prompt: {
-    call: "GET /skills/:name/prompt",
+    routeKey: "GET /skills/:name/prompt",
     description:
       "Get a skill's current instructions, resolved for an author and a context. Call it once for each draft, and pass " +
       "its assignment on to record_draft.",
     hints: { readOnlyHint: true },
   },
   record_draft: {
-    call: "POST /drafts",
+    routeKey: "POST /drafts",
     description:
       "Store the text that you wrote with a skill, as ai_draft, before a person edits it. Send the assignment from " +
       "get_prompt, with the same author and context. Returns the id for record_final. With an id of your own, a " +
@@ -46,72 +48,72 @@ const TOOLS: Record<string, Tool> = {
     hints: { destructiveHint: false },
   },
   record_final: {
-    call: "POST /drafts/:id/final",
+    routeKey: "POST /drafts/:id/final",
     description:
       "Store the text that the person sent or accepted for a draft, exactly as it is, even if unchanged. Never make " +
       "one up: rules are learned from it. A later final replaces the earlier one.",
     hints: { destructiveHint: true, idempotentHint: true },
   },
   record_feedback: {
-    call: "POST /drafts/:id/feedback",
+    routeKey: "POST /drafts/:id/feedback",
     description:
       "Store the person's correction of a draft as feedback_comment, in their own words, or their rating from 1 to 5. " +
       "It needs no final. Never send your own opinion. A later comment replaces the earlier one, so include both.",
     hints: { destructiveHint: true, idempotentHint: true },
   },
   list_proposals: {
-    call: "GET /proposals",
+    routeKey: "GET /proposals",
     description:
       'List proposed changes to skills, newest first, with their diffs and evidence. Those with the status "pending" ' +
       "wait for a person's decision.",
     hints: { readOnlyHint: true },
   },
   approve_proposal: {
-    call: "POST /proposals/:id/approve",
+    routeKey: "POST /proposals/:id/approve",
     description:
       "Apply a pending proposal to the live skill, reworded if new_text is given. Call it only when the person has " +
       `seen the diff and said yes. ${TRIAL_NOTE}`,
     hints: { destructiveHint: true, idempotentHint: true },
   },
   reject_proposal: {
-    call: "POST /proposals/:id/reject",
+    routeKey: "POST /proposals/:id/reject",
     description:
       "Reject a pending proposal, so that it is not proposed again. Call it only when the person has said no.",
     hints: { destructiveHint: true, idempotentHint: true },
   },
   decide_proposals: {
-    call: "POST /proposal-decisions",
+    routeKey: "POST /proposal-decisions",
     description:
       "Approve or reject several pending proposals at once. The approved changes of each skill become one version. " +
       `Call it only when the person has decided on each of them. ${TRIAL_NOTE}`,
     hints: { destructiveHint: true, idempotentHint: true },
   },
   reopen_proposal: {
-    call: "POST /proposals/:id/reopen",
+    routeKey: "POST /proposals/:id/reopen",
     description: "Make a proposal that a person rejected pending again. It changes no skill.",
     hints: { destructiveHint: false, idempotentHint: true },
   },
   list_rules: {
-    call: "GET /skills/:name/rules",
+    routeKey: "GET /skills/:name/rules",
     description: 'List the rules that a skill has learned. Those with the status "standing" are live.',
     hints: { readOnlyHint: true },
   },
   undo_rule: {
-    call: "POST /skills/:name/rules/undo",
+    routeKey: "POST /skills/:name/rules/undo",
     description:
       "Remove a live rule, so that it is not proposed again. Give its text and layer exactly as list_rules does. " +
       `Call it only when the person has asked for it. ${TRIAL_NOTE}`,
     hints: { destructiveHint: true, idempotentHint: true },
   },
   reword_rule: {
-    call: "POST /skills/:name/rules/reword",
+    routeKey: "POST /skills/:name/rules/reword",
     description:
       "Replace the text of a live rule with new_text. Give its text and layer exactly as list_rules does. Call it " +
       `only when the person has seen the new wording and said yes. ${TRIAL_NOTE}`,
     hints: { destructiveHint: true, idempotentHint: true },
   },
   list_trials: {
-    call: "GET /trials",
+    routeKey: "GET /trials",
     description: 'List the A/B trials of skills\' versions, newest first. Ask for the status "running".',
     hints: { readOnlyHint: true },
   },
@@ -124,6 +126,7 @@ interface ToolArguments {
    * validation.
    */
   schema: StandardSchemaWithJSON<Record<string, unknown>>;
+  /** Divides the flat arguments into the path parameters, query and body that the route expects. */
   split(args: Record<string, unknown>): RawInput;
 }
 
@@ -133,8 +136,8 @@ function argumentsOf(route: Route): ToolArguments {
   const otherFields = ((route.body ?? route.query) as z.ZodObject | undefined)?.shape ?? {};
   const jsonSchema = jsonSchemaOf(z.strictObject({ ...pathFields, ...otherFields }));
   // Only the names of these fields are checked here. The route validates their values.
-  const known = Object.fromEntries(Object.keys(otherFields).map((field) => [field, z.unknown().optional()]));
-  const argumentNames = z.strictObject({ ...known, ...pathFields });
+  const uncheckedFields = Object.fromEntries(Object.keys(otherFields).map((field) => [field, z.unknown().optional()]));
+  const argumentNames = z.strictObject({ ...uncheckedFields, ...pathFields });
 
   return {
     schema: {
@@ -148,10 +151,14 @@ function argumentsOf(route: Route): ToolArguments {
     split(args) {
       const given: Record<string, unknown> = parseRequestInput(argumentNames, args, "arguments");
       // Agents send null for omitted arguments, which query schemas do not accept.
-      const rest = Object.fromEntries(
-        Object.entries(given).filter(([field, value]) => field in known && value !== null),
+      const queryOrBody = Object.fromEntries(
+        Object.entries(given).filter(([field, value]) => field in uncheckedFields && value !== null),
       );
-      return { params: { name: name && given.skill, id: id && given.id }, query: () => rest, body: () => rest };
+      return {
+        params: { name: name && given.skill, id: id && given.id },
+        query: () => queryOrBody,
+        body: () => queryOrBody,
+      };
     },
   };
 }
@@ -162,7 +169,7 @@ let resolvedTools: (Tool & ToolArguments & { name: string; route: Route })[] | u
 function registerTools(server: McpServer, services: Services, caller: Caller): McpServer {
   resolvedTools ??= Object.entries(TOOLS).flatMap(([name, tool]) =>
     routes
-      .filter(({ method, path }) => `${method} ${path}` === tool.call)
+      .filter(({ method, path }) => `${method} ${path}` === tool.routeKey)
       .map((route) => ({ name, route, ...tool, ...argumentsOf(route) })),
   );
   for (const { name, route, description, hints, schema, split } of resolvedTools) {
@@ -192,10 +199,11 @@ export async function serveMcp(services: Services, caller: Caller, request: Requ
   if (origin && URL.parse(origin)?.host !== new URL(request.url).host) {
     throw new Problem("forbidden", "A web page of another origin may not call /mcp. Connect from an MCP client.");
   }
-  // Loaded on first use, because it builds hundreds of schemas that would slow the Worker's start-up.
+  // The MCP library is loaded on first use, because it builds hundreds of schemas that would slow the Worker's
+  // start-up.
   const { createMcpHandler, McpServer } = await import("@modelcontextprotocol/server");
   const options = { instructions: INSTRUCTIONS, capabilities: { tools: { listChanged: false } } };
-  const server = (): McpServer =>
+  const createServer = (): McpServer =>
     registerTools(new McpServer({ name: "whetstone", version }, options), services, caller);
-  return createMcpHandler(server, { maxRequestBodySize: MAX_REQUEST_BYTES }).fetch(request);
+  return createMcpHandler(createServer, { maxRequestBodySize: MAX_REQUEST_BYTES }).fetch(request);
 }

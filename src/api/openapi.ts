@@ -6,7 +6,7 @@ import { type JsonSchema, jsonSchemaOf, pathSchemaOf, pathTemplate } from "./jso
 import type { Route, SchemaName } from "./route.ts";
 import * as schemas from "./schemas/index.ts";
 
-const PROBLEMS = {
+const ERROR_DESCRIPTIONS = {
   400: "The body is not JSON, or not UTF-8.",
   401: "The key is missing, unknown or revoked.",
   403: "App keys may not make this call, or this key is limited to other skills.",
@@ -19,7 +19,7 @@ const PROBLEMS = {
     "A setting is missing (503), the model provider failed (502), storage is full (507), or there was an internal error (500).",
 };
 
-const TEXT = { schema: { type: "string" } } as const;
+const TEXT_CONTENT = { schema: { type: "string" } } as const;
 
 /**
  * Uses @hono/zod-openapi only to build the document. That library's request validators would run before the key is
@@ -41,7 +41,7 @@ export function openApiDocument(routes: Route[]): object {
   // Each schema is cloned, because `register` needs a method that the library adds only to schemas made after it loads.
   for (const [name, schema] of Object.entries(schemas)) registry.register(name, schema.clone());
   const problem = { "application/problem+json": contentOf("Problem") };
-  for (const [status, description] of Object.entries(PROBLEMS)) {
+  for (const [status, description] of Object.entries(ERROR_DESCRIPTIONS)) {
     registry.registerComponent("responses", `Problem${status}`, { description, content: problem });
   }
 
@@ -58,8 +58,12 @@ export function openApiDocument(routes: Route[]): object {
   });
   for (const route of routes) registry.registerPath(operationOf(route));
 
-  const limits = `A text holds at most ${MAX_TEXT_BYTES / 1024} KB, a request ${MAX_REQUEST_BYTES / 2 ** 20} MB and a batch ${MAX_BATCH_DRAFTS} drafts.`;
-  const description = `Improves prompts from people's edits. ${limits} An empty query value counts as left out, and an unknown query parameter is a 422.`;
+  const limits =
+    `The limits are ${MAX_TEXT_BYTES / 1024} KB per text, ${MAX_REQUEST_BYTES / 2 ** 20} MB per request ` +
+    `and ${MAX_BATCH_DRAFTS} drafts per batch.`;
+  const description =
+    `Improves prompts from people's edits. ${limits} ` +
+    "A query parameter with an empty value is ignored, and an unknown query parameter is rejected with a 422.";
   return api.getOpenAPI31Document(
     { openapi: "3.1.0", info: { title: "Whetstone", version, description }, servers: [{ url: "/" }] },
     { sortComponents: "alphabetically" },
@@ -76,14 +80,14 @@ function operationOf(route: Route): RouteConfig {
     operationId: operationIdOf(route),
     summary: route.summary,
     tags: path.split("/").slice(1, 2),
-    security: route.forApps ? [{ adminKey: [] }, { appKey: [] }] : [{ adminKey: [] }],
+    security: route.allowsAppKeys ? [{ adminKey: [] }, { appKey: [] }] : [{ adminKey: [] }],
     parameters: parameters as RouteConfig["parameters"],
     requestBody: body && {
       // A missing body is read as an empty object.
       required: !body.safeParse({}).success,
       content: {
         "application/json": { schema: jsonSchemaOf(body) as object },
-        ...Object.fromEntries(route.bodyFile?.types.map((type) => [type, TEXT]) ?? []),
+        ...Object.fromEntries(route.bodyFile?.types.map((type) => [type, TEXT_CONTENT]) ?? []),
       },
     },
     responses: {
@@ -107,8 +111,8 @@ function parametersOf(fields: z.ZodType, location: "path" | "query"): object[] {
     const schema = { type: [type].flat().find((option) => option !== "null"), ...rest };
     const presence = required.includes(name) ? { required: true } : { allowEmptyValue: true };
     if (schema.type !== "object") return { name, in: location, ...presence, schema };
-    // OpenAPI has no parameter style for `context.audience=external`. It is described as an exploded object whose keys
-    // include the prefix, because each key of such an object is sent as a separate parameter.
+    // OpenAPI has no parameter style for `context.audience=external`. So `context` is described as an exploded object
+    // whose keys include the `context.` prefix, because each key of such an object is sent as a separate parameter.
     return {
       name,
       in: location,
@@ -128,7 +132,7 @@ function successResponse({ status, summary, response, responseFile }: Route): Ro
   if (!response && !responseFile) return { 204: { description: "Done." } };
   const content = {
     ...(response && { "application/json": contentOf(response) }),
-    ...(responseFile && { [responseFile]: TEXT }),
+    ...(responseFile && { [responseFile]: TEXT_CONTENT }),
   };
   return { [status ?? 200]: { description: summary, content } };
 }
@@ -141,7 +145,7 @@ function customErrors(schema: SchemaName): RouteConfig["responses"] {
   const content = { "application/json": contentOf(schema) };
   return {
     "4XX": { description: "The request is invalid, is not allowed, or exceeds a limit.", content },
-    "5XX": { description: PROBLEMS["5XX"], content },
+    "5XX": { description: ERROR_DESCRIPTIONS["5XX"], content },
   };
 }
 

@@ -69,7 +69,7 @@ const TAG_PREFIX = "context.";
 export async function readBody(request: Request, { bodyFile }: Route): Promise<unknown> {
   const text = decode(await request.arrayBuffer());
   const mediaType = request.headers.get("content-type")?.split(";")[0]?.trim().toLowerCase() ?? "";
-  // curl labels every body as a form by default.
+  // A form's media type is treated as JSON, because curl sends that type by default.
   const isJson = ["application/json", "application/x-www-form-urlencoded", ""].includes(mediaType);
   if (bodyFile && !isJson) return bodyFile.read(text, mediaType);
   try {
@@ -127,16 +127,16 @@ function decode(bytes: ArrayBuffer): string {
 }
 
 /**
- * Validates the input, or throws a problem that names each invalid field. `label`, such as "body", is used for an error
- * that belongs to no single field.
+ * Validates the input, or throws a problem that names each invalid field. `inputName`, such as "body", is used for an
+ * error that belongs to no single field.
  */
-export function parseRequestInput<Value>(schema: z.ZodType<Value>, input: unknown, label: string): Value {
+export function parseRequestInput<Value>(schema: z.ZodType<Value>, input: unknown, inputName: string): Value {
   const result = schema.safeParse(input, { error: issueMessage });
   if (result.success) return result.data;
   const { issues } = result.error;
   const messages = issues
     .slice(0, MAX_ISSUES_SHOWN)
-    .map(({ path, message }) => `${z.core.toDotPath(path) || label}: ${message}`.slice(0, 600));
+    .map(({ path, message }) => `${z.core.toDotPath(path) || inputName}: ${message}`.slice(0, 600));
   if (issues.length > messages.length) messages.push(`and ${issues.length - messages.length} more`);
   const isTooLarge = issues.some(isTooLargeIssue);
   const field = truncate(z.core.toDotPath(issues[0]?.path ?? []), MAX_NAME_LENGTH_SHOWN) || undefined;

@@ -39,7 +39,10 @@ type HandlerResult<Name, FileType> = [Name | FileType] extends [never]
     void
   : ResponseBody<Name> | (FileType extends string ? string | ReadableStream : never);
 
-/** One operation under /v1. `callRoute` checks the key and the input, so `handle` only calls a feature. */
+/**
+ * One operation under /v1. `callRoute` checks the key and the input, so `handle` only has to call the code that
+ * implements the operation.
+ */
 export interface Route<
   Verb extends Method = Method,
   Path extends string = string,
@@ -51,8 +54,8 @@ export interface Route<
   method: Verb;
   path: Path;
   summary: string;
-  /** App keys may call it. Every other route needs the admin key. */
-  forApps?: true;
+  /** Set if app keys may call this route. Otherwise the route needs the admin key. */
+  allowsAppKeys?: true;
   /** A missing body counts as `{}`. */
   body?: Body;
   /**
@@ -61,8 +64,8 @@ export interface Route<
    */
   bodyFile?: { types: string[]; read(text: string, mediaType: string): unknown };
   /**
-   * An object schema. Query parameters that the schema does not list are rejected. A route without a schema accepts
-   * none.
+   * An object schema. Query parameters that the schema does not list are rejected. A route without a schema accepts no
+   * query parameters.
    */
   query?: Query;
   /** Defaults to 200, or to 204 if the route has neither `response` nor `responseFile`. */
@@ -109,7 +112,7 @@ export interface RawInput {
 }
 
 export function mayCall(caller: Caller, route: Route): boolean {
-  return caller.role === "admin" || route.forApps === true;
+  return caller.role === "admin" || route.allowsAppKeys === true;
 }
 
 /** Authorises the caller, validates the input and runs the route's handler. */
@@ -117,7 +120,7 @@ export async function callRoute(route: Route, services: Services, caller: Caller
   if (!mayCall(caller, route)) {
     throw new Problem(
       "forbidden",
-      "An app key can only fetch prompts, generate and capture. Use the admin key for this.",
+      "An app key can only fetch prompts, generate drafts, and record drafts and edits. Use the admin key for this.",
     );
   }
   if (route.method !== "GET") enforceRateLimit(caller);

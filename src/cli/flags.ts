@@ -5,20 +5,20 @@ import { CliError, commandHint, shellQuote } from "./output.ts";
 const toFlag = (name: string): string => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
 /** Throws if a flag in a rule's `dependants` is given without any of the rule's `needed` flags. */
-export function requireCompanionFlags<Flags extends object>(
+export function requireDependentFlags<Flags extends object>(
   flags: Flags,
   rules: [needed: (keyof Flags & string)[], dependants: (keyof Flags & string)[]][],
 ): void {
   const isGiven = (name: keyof Flags): boolean => flags[name] !== undefined;
   for (const [needed, dependants] of rules) {
-    const orphan = !needed.some(isGiven) && dependants.find(isGiven);
-    if (orphan) throw new CliError(`${toFlag(orphan)} requires ${needed.map(toFlag).join(" or ")}.`);
+    const unusableFlag = !needed.some(isGiven) && dependants.find(isGiven);
+    if (unusableFlag) throw new CliError(`${toFlag(unusableFlag)} requires ${needed.map(toFlag).join(" or ")}.`);
   }
 }
 
 /**
  * These flags are fixed when a job starts, so --resume refuses them. The exception is a job with --agent, which runs on
- * this machine and needs them again.
+ * this machine and needs these flags again.
  */
 const FIXED_WITHOUT_AGENT = ["checklist", "cases", "modelExecute", "against"] as const;
 
@@ -30,7 +30,7 @@ export function refuseChangesOnResume(
   if (fixed) throw new CliError(`--resume cannot be used with ${toFlag(fixed)}, which is fixed when a job starts.`);
 }
 
-/** Flags without a value are left out. */
+/** Formats a command for the user to run. Flags that are undefined or false are left out. */
 export function commandLine(command: string, flags: Record<string, string | number | boolean | undefined>): string {
   const words = Object.entries(flags).flatMap(([name, value]) => {
     if (value === undefined || value === false) return [];

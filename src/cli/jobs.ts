@@ -63,11 +63,11 @@ export function followJob(
 export function requireResult<Result>(job: JobView, resumeCommand = commandHint(`resume ${job.id}`)): Result {
   const { id, status, cost_usd, error } = job;
   if (status === "done") return job.result as Result;
-  const isStopped = status === "cancelled";
+  const isCancelled = status === "cancelled";
   // A provider's own message may not end with a full stop.
   const cause = error?.replace(/(?<=[\p{L}\p{N}])$/u, ".") ?? `The job is ${status}.`;
-  const message = `${isStopped ? "Stopped." : cause} ${formatUsd(cost_usd)} was spent. Resume with: ${resumeCommand}`;
-  throw new CliError(message, isStopped ? EXIT.interrupted : EXIT.failure, { job_id: id, status, cost_usd });
+  const message = `${isCancelled ? "Stopped." : cause} ${formatUsd(cost_usd)} was spent. Resume with: ${resumeCommand}`;
+  throw new CliError(message, isCancelled ? EXIT.interrupted : EXIT.failure, { job_id: id, status, cost_usd });
 }
 
 /** Resumes a failed or cancelled job, or a finished one that is given a new budget. Returns any other job unchanged. */
@@ -83,15 +83,15 @@ const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 const DUPLICATE_SIGNAL_MS = 1000;
 
 /**
- * While `work` runs, Ctrl-C aborts the signal that it was given, so that it can stop cleanly. A second Ctrl-C exits
- * immediately.
+ * While `work` runs, Ctrl-C aborts the signal passed to `work`, so that the work can stop cleanly. A second Ctrl-C
+ * exits immediately.
  */
 async function withInterrupt<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
   const controller = new AbortController();
-  let firstAt: number | undefined;
+  let firstSignalAt: number | undefined;
   const onSignal = (): void => {
-    firstAt ??= Date.now();
-    if (Date.now() - firstAt > DUPLICATE_SIGNAL_MS) process.exit(EXIT.interrupted);
+    firstSignalAt ??= Date.now();
+    if (Date.now() - firstSignalAt > DUPLICATE_SIGNAL_MS) process.exit(EXIT.interrupted);
     controller.abort();
   };
   for (const name of SIGNALS) process.on(name, onSignal);

@@ -39,8 +39,8 @@ export function endTrialOption(): Option {
   return new Option("--yes", "do not ask before ending a running trial");
 }
 
-export function budgetOption(fallback: string): Option {
-  return new Option("--budget <usd>", `spending limit in US dollars (default: ${fallback})`).argParser(toUsd);
+export function budgetOption(defaultText: string): Option {
+  return new Option("--budget <usd>", `spending limit in US dollars (default: ${defaultText})`).argParser(toUsd);
 }
 
 export function toUsd(text: string): number {

@@ -121,7 +121,7 @@ export function commandHint(words: string): string {
 export const EXIT = { success: 0, failure: 1, noGain: 2, needsInput: 3, interrupted: 130 } as const;
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
 
-/** The result of a command that has already printed its text output. `json` is the same result for `--json`. */
+/** What a command returns after printing its text output. With `--json`, `json` is printed instead of that text. */
 export interface CommandResult {
   json: unknown;
   exit?: ExitCode;

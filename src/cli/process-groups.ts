@@ -12,7 +12,9 @@ interface ListedProcess {
   session?: number;
 }
 
-/** One line for each process: its id, parent, group and session. Linux uses /proc, as `ps` may be missing. */
+/**
+ * One line for each process: its id, parent, group and, on Linux, session. Linux uses /proc, as `ps` may be missing.
+ */
 function processLines(): string[] {
   if (process.platform !== "linux")
     return spawnSync("ps", ["-A", "-o", "pid=,ppid=,pgid="], { encoding: "utf8" }).stdout?.split("\n") ?? [];
@@ -27,7 +29,7 @@ function processLines(): string[] {
 }
 
 /** The process groups of `leader` and of all its descendants. `leader` must be a session leader. */
-export function groupsOf(leader: number): number[] {
+export function processGroupsOf(leader: number): number[] {
   const all = processLines().map((line): ListedProcess => {
     const [id = 0, parent = 0, group = 0, session] = line.trim().split(/\s+/, 4).map(Number);
     return { id, parent, group, session };

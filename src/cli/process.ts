@@ -3,7 +3,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { SECOND } from "../lib/time.ts";
-import { groupsOf } from "./process-groups.ts";
+import { processGroupsOf } from "./process-groups.ts";
 
 export const IS_WINDOWS = process.platform === "win32";
 export const DEFAULT_TIMEOUT_SECONDS = 600;
@@ -11,7 +11,7 @@ export const DEFAULT_TIMEOUT_SECONDS = 600;
 const MAX_TAIL_LENGTH = 4000;
 const MAX_STDOUT_LENGTH = 32 * 2 ** 20;
 /** The delay between SIGTERM and SIGKILL, so that an agent can stop the commands in its other process groups. */
-const GRACE_MS = SECOND;
+const GRACE_PERIOD_MS = SECOND;
 
 export interface ProcessOptions {
   /** A string is run by the shell. An array is a program and its arguments. */
@@ -63,8 +63,8 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
 
   // Remember the groups, because a process that has started a new Unix session cannot be found after its parent exits.
   const groups = new Set<number>();
-  const signalGroup = (name: NodeJS.Signals): void => {
-    if (child.pid) for (const group of IS_WINDOWS ? [child.pid] : groupsOf(child.pid)) groups.add(group);
+  const signalGroups = (name: NodeJS.Signals): void => {
+    if (child.pid) for (const group of IS_WINDOWS ? [child.pid] : processGroupsOf(child.pid)) groups.add(group);
     for (const group of groups) {
       try {
         process.kill(IS_WINDOWS ? group : -group, name);
@@ -74,20 +74,20 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
     }
   };
   let killTimer: NodeJS.Timeout | undefined;
-  const killSoon = (): void => {
+  const killAfterGracePeriod = (): void => {
     killTimer ??= setTimeout(() => {
-      signalGroup("SIGKILL");
+      signalGroups("SIGKILL");
       // A process that has left the group may still hold the pipes open. Close them after any pending reads.
       setImmediate(() => {
         for (const stream of [child.stdout, child.stderr]) stream?.destroy();
       });
-    }, GRACE_MS);
+    }, GRACE_PERIOD_MS);
   };
   const stop = (): void => {
-    signalGroup("SIGTERM");
-    killSoon();
+    signalGroups("SIGTERM");
+    killAfterGracePeriod();
   };
-  const kill = (): void => signalGroup("SIGKILL");
+  const kill = (): void => signalGroups("SIGKILL");
   const timer = setTimeout(() => {
     hasTimedOut = true;
     stop();
@@ -98,13 +98,13 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
   child.once("exit", () => {
     clearTimeout(timer);
     kill();
-    killSoon();
+    killAfterGracePeriod();
   });
   try {
     const [exitCode, killedBy] = await once(child, "close");
     signal.throwIfAborted();
-    const ending = exitCode === 0 ? null : `ended with ${killedBy ?? `exit code ${exitCode}`}`;
-    const failure = hasTimedOut ? `took more than ${timeoutSeconds} s` : ending;
+    const exitFailure = exitCode === 0 ? null : `ended with ${killedBy ?? `exit code ${exitCode}`}`;
+    const failure = hasTimedOut ? `took more than ${timeoutSeconds} s` : exitFailure;
     return { failure, exitCode: hasTimedOut ? null : exitCode, stdout, isTruncated, tail: tail.toWellFormed() };
   } finally {
     for (const one of [timer, killTimer]) clearTimeout(one);

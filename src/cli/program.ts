@@ -30,7 +30,7 @@ export function addCommands(program: Command): Command {
     addCaptureCommands,
     addSkillFileCommands,
     addJudgingCommands,
-    addRunningCommands,
+    addOperationsCommands,
   ])
     add(program);
   return program;
@@ -227,7 +227,7 @@ function addCaptureCommands(program: Command): void {
     .description("record files that an agent has just written as drafts")
     .argument("<skill>", "the skill that wrote them")
     .argument("<files...>", "text files in this repository")
-    .option("--input <text>", "the request that they answer; - reads standard input")
+    .option("--input <text>", "the request that the files answer; - reads standard input")
     .action(lazyAction(load, "captureDraft"));
   capture
     .command("feedback")
@@ -288,7 +288,7 @@ function addSkillFileCommands(program: Command): void {
 
   withSkillArgument(program.command("labels"))
     .description("list a skill's labels, and show which are behind the live version")
-    .addOption(new Option("--history", "show who moved them, and when").conflicts("remove"))
+    .addOption(new Option("--history", "show who moved the labels, and when").conflicts("remove"))
     .option("--remove <label>", "remove this label")
     .option("--reason <text>", "with --remove: a reason to record in the history")
     .action(lazyAction(() => import("./commands/labels.ts"), "runLabels"));
@@ -361,7 +361,7 @@ function addJudgingCommands(program: Command): void {
     .action(lazyAction(() => import("./commands/task.ts"), "runTask"));
 }
 
-function addRunningCommands(program: Command): void {
+function addOperationsCommands(program: Command): void {
   program.commandsGroup("Running Whetstone:");
 
   program

@@ -22,7 +22,7 @@ export interface Server {
 
 /** The context of a command. It connects to a server, or starts one, only on first use. */
 export class Session {
-  /** Set unless the command works on a local data folder. */
+  /** The server's URL, from WHETSTONE_URL. Undefined if the command works on a local data folder. */
   readonly url: string | undefined;
   readonly folder: string;
   #server: Promise<Server> | undefined;
@@ -60,7 +60,7 @@ export class Session {
   }
 }
 
-export function nullIfNotFound<Answer>(call: Promise<Answer>): Promise<Answer | null> {
+export function nullIfNotFound<Result>(call: Promise<Result>): Promise<Result | null> {
   return call.catch((error: unknown) => {
     if (error instanceof WhetstoneError && error.status === 404) return null;
     throw error;

@@ -5,7 +5,7 @@ import { describeTrialInterruption } from "../skills/trial-verdict.ts";
 import { CliError, EXIT, isInteractive, printWarning } from "./output.ts";
 
 /**
- * Warns if the skill has a running trial, and returns whether it does. `action` is the subject of the warning's
+ * Warns if the skill has a running trial, and returns true in that case. `action` is the subject of the warning's
  * sentence, such as "Approving".
  */
 export async function warnOfTrial(api: Api, skill: string, action: string): Promise<boolean> {
@@ -15,15 +15,15 @@ export async function warnOfTrial(api: Api, skill: string, action: string): Prom
 }
 
 /**
- * Warns of a running trial and, in a terminal, asks whether to end it, unless `yes` is set. A script only gets the
- * warning, and goes ahead.
+ * Warns of a running trial and, in a terminal, asks whether to end it, unless `yes` is set. Without a terminal, this
+ * only prints the warning and returns true.
  */
 export async function mayEndTrial(api: Api, skill: string, action: string, yes = false): Promise<boolean> {
   if (!(await warnOfTrial(api, skill, action)) || yes || !isInteractive()) return true;
   return (await import("./ask.ts")).askYesNo("End the trial?");
 }
 
-/** Like `mayEndTrial`, but a refusal ends the command. */
+/** Like `mayEndTrial`, but throws if the user answers no. */
 export async function confirmEndingTrial(api: Api, skill: string, action: string, yes = false): Promise<void> {
   if (!(await mayEndTrial(api, skill, action, yes)))
     throw new CliError(`${skill} was not changed, and its trial continues.`, EXIT.needsInput);

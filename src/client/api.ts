@@ -3,7 +3,7 @@ import type { Calls } from "./types.ts";
 
 /** Longer than the maximum `?wait=`, and longer than one model call can take. */
 const TIMEOUT_MS = 330_000;
-const RETRIES = 2;
+const GET_RETRIES = 2;
 const INITIAL_BACKOFF_MS = 250;
 /** If Retry-After is longer than this, the call fails immediately and reports `retryAfterMs`. */
 const MAX_BACKOFF_MS = 10_000;
@@ -55,7 +55,7 @@ export function createApi(options: ApiOptions): Api {
 
   async function api(call: string, { params, query, body, signal, ...limits }: AnyInput = {}): Promise<unknown> {
     const [method, path = ""] = call.split(" ");
-    const { retries = method === "GET" ? RETRIES : 0, timeoutMs = options.timeoutMs ?? TIMEOUT_MS } = limits;
+    const { retries = method === "GET" ? GET_RETRIES : 0, timeoutMs = options.timeoutMs ?? TIMEOUT_MS } = limits;
     const url = base + path.replace(/\{(\w+)\}/g, (_, name) => pathSegment(name, params?.[name])) + queryString(query);
     const headers = { authorization: `Bearer ${key}`, "content-type": "application/json" };
     const init = { method, headers, body: JSON.stringify(body), signal };

@@ -21,19 +21,22 @@ export type MatchFields = Omit<Input<"POST /finals">["body"], "human_final">;
 export type Feedback = Input<"POST /drafts/{id}/feedback">["body"];
 
 export interface Client {
-  /** The text to give a model. Call it once for each draft. */
+  /** Fetches the skill's prompt. Call it once for each draft. */
   getPrompt(skill: string, options?: PromptOptions & { fallback?: undefined }): Promise<Prompt>;
   /** Uses `fallback` if the service is unavailable and no prompt is cached. */
   getPrompt(skill: string, options: PromptOptions & { fallback?: string }): Promise<Prompt | FallbackPrompt>;
   /** Stores what the model wrote. Retries never store it twice. */
   recordDraft(origin: Origin, aiDraft: string, fields?: DraftFields): Promise<Answer<"POST /drafts">>;
-  /** Stores the person's final text for a draft. A later final replaces it. */
+  /** Stores the person's final text for a draft. A later final replaces the earlier one. */
   recordFinal(
     id: string | number,
     humanFinal: string,
     fields?: FinalFields,
   ): Promise<Answer<"POST /drafts/{id}/final">>;
-  /** Stores a final without its draft's id. The service finds the draft, and `draft_id` is null if it cannot. */
+  /**
+   * Stores a final without its draft's id. The service looks for the matching draft, and returns a null `draft_id` if
+   * it finds none.
+   */
   matchFinal(humanFinal: string, fields?: MatchFields): Promise<Answer<"POST /finals">>;
   /** Stores a rating or a comment, whether or not the draft has a final. */
   recordFeedback(id: string | number, feedback: Feedback): Promise<Answer<"POST /drafts/{id}/feedback">>;

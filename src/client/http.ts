@@ -66,7 +66,8 @@ function parseResponse({ ok, status, headers }: Response, text: string, origin: 
   const type = headers.get("content-type")?.split(";")[0];
   if (status === 204) return undefined;
   if (ok && type === "application/json") return JSON.parse(text);
-  // Whetstone sets this header on every file. Anything else came from another server, such as a proxy.
+  // Whetstone sets this header on every file. A successful non-JSON response without it came from another server, such
+  // as a proxy.
   if (ok && type !== "text/html" && headers.has("x-content-type-options")) return text;
 
   const location = headers.get("location");

@@ -2,7 +2,7 @@ import { fillPlaceholders } from "../lib/text/placeholders.ts";
 import type { Answer, Api, Input } from "./api.ts";
 import { WhetstoneError } from "./http.ts";
 
-const MAX_ENTRIES = 500;
+const MAX_CACHE_ENTRIES = 500;
 /** The shorter timeout that applies if a cached prompt or a fallback can be used instead. */
 const REFRESH_TIMEOUT_MS = 2000;
 /** How long to wait before asking again after a failure, unless the service sends Retry-After. */
@@ -45,13 +45,13 @@ export interface FallbackPrompt extends Omit<Prompt, "version" | "assignment" | 
   isFallback: true;
 }
 
-const UNVERSIONED = { version: null, assignment: null, stale: true, isFallback: true } as const;
+const FALLBACK_FIELDS = { version: null, assignment: null, stale: true, isFallback: true } as const;
 
-type Served = ServedPrompt & { stale: boolean };
+type CachedPrompt = ServedPrompt & { stale: boolean };
 
 interface CacheEntry {
   /** Null if every request for this prompt has failed so far. */
-  served: Served | null;
+  served: CachedPrompt | null;
   expiresAt: number;
 }
 
@@ -90,14 +90,14 @@ export class PromptCache {
 
   async get(skill: string, options: PromptOptions & { fallback?: string }): Promise<Prompt | FallbackPrompt> {
     const { author, context, label, version, fallback } = options;
-    // The service ignores empty query values, so the draft must not carry them either.
+    // The service ignores empty query values, so empty tags are also left out of the draft that is recorded.
     const tags = textEntries(context)
       .filter(([, value]) => value !== "")
       .sort(([a], [b]) => (a < b ? -1 : 1));
     const reader = { author: author || undefined, context: tags.length > 0 ? Object.fromEntries(tags) : undefined };
     const query = { ...reader, label: label || undefined, version: version ?? undefined };
     const served = await this.#load(skill, query, typeof fallback === "string");
-    const found = served ?? { ...UNVERSIONED, prompt: fallback ?? "" };
+    const found = served ?? { ...FALLBACK_FIELDS, prompt: fallback ?? "" };
     if (!options.variables) return { ...found, skill, ...reader };
 
     const variables = Object.fromEntries(textEntries(options.variables));
@@ -106,7 +106,7 @@ export class PromptCache {
   }
 
   /** Null if the caller has to use its fallback. */
-  async #load(name: string, query: PromptQuery, hasFallback: boolean): Promise<Served | null> {
+  async #load(name: string, query: PromptQuery, hasFallback: boolean): Promise<CachedPrompt | null> {
     const key = JSON.stringify([name, query]);
     const cached = this.#entries.get(key);
     const hasAlternative = Boolean(cached?.served) || hasFallback;
@@ -123,22 +123,22 @@ export class PromptCache {
     }
   }
 
-  #recover(key: string, error: unknown, hasFallback: boolean): Served | null {
+  #recover(key: string, error: unknown, hasFallback: boolean): CachedPrompt | null {
     if (!(error instanceof WhetstoneError)) throw error;
     if (error.status === 401) this.#entries.clear();
     if (!error.isTransient) this.#entries.delete(key);
-    const last = this.#entries.get(key)?.served;
-    if (!error.isTransient || !(last || hasFallback)) throw error;
-    const served = last ? { ...last, assignment: withoutTrial(last.assignment), stale: true } : null;
+    const lastServed = this.#entries.get(key)?.served;
+    if (!error.isTransient || !(lastServed || hasFallback)) throw error;
+    const served = lastServed ? { ...lastServed, assignment: withoutTrial(lastServed.assignment), stale: true } : null;
     this.#store(key, served, Math.min(error.retryAfterMs ?? COOLDOWN_MS, MAX_COOLDOWN_MS));
     return served;
   }
 
-  #store(key: string, served: CacheEntry["served"], ms: number): void {
+  #store(key: string, served: CacheEntry["served"], ttlMs: number): void {
     // A map iterates in the order of insertion, so its first key is the oldest.
     this.#entries.delete(key);
-    this.#entries.set(key, { served, expiresAt: Date.now() + ms });
+    this.#entries.set(key, { served, expiresAt: Date.now() + ttlMs });
     const [oldest = key] = this.#entries.keys();
-    if (this.#entries.size > MAX_ENTRIES) this.#entries.delete(oldest);
+    if (this.#entries.size > MAX_CACHE_ENTRIES) this.#entries.delete(oldest);
   }
 }

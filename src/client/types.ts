@@ -20,8 +20,8 @@ type InputPart<Key extends string, Value> = [Value] extends [undefined]
     ? { [K in Key]?: Value }
     : { [K in Key]: Value };
 
-type CallOf<One> =
-  One extends Route<Route["method"], infer Path, infer Body, infer Query, infer Name, infer FileType>
+type CallOf<Declared> =
+  Declared extends Route<Route["method"], infer Path, infer Body, infer Query, infer Name, infer FileType>
     ? InputPart<"params", Path extends `${string}:${string}` ? PathParams<Path> : undefined> &
         InputPart<"query", QueryInput<z.input<Query>, z.output<Query>>> &
         InputPart<"body", z.input<Body>> & {
@@ -37,7 +37,10 @@ type Expand<T> = T extends object ? (keyof T extends never ? T : { [Key in keyof
 // A declaration file copies a type alias as written, but spells out the inferred type of a constant. Going through
 // a constant keeps zod and the Worker's modules, which users do not have, out of the published declarations.
 declare function expand<T>(): Expand<T>;
-const calls = expand<{ [One in DeclaredRoute as `${One["method"]} ${PathTemplate<One["path"]>}`]: CallOf<One> }>();
+const calls =
+  expand<{
+    [Declared in DeclaredRoute as `${Declared["method"]} ${PathTemplate<Declared["path"]>}`]: CallOf<Declared>;
+  }>();
 const jobResults = expand<DeclaredJobResults>();
 const problem = expand<ResponseBody<"Problem">>();
 

@@ -18,15 +18,16 @@ import { readSettings } from "../skills/settings.ts";
 import { findRunningTrial } from "../skills/trial-state.ts";
 import { describeTrialInterruption } from "../skills/trial-verdict.ts";
 
-interface Press {
+interface ButtonPress {
   services: Services;
   author: string;
   /** The message's buttons as they are now, which may differ from those that the person saw. */
   keyboard: Keyboard;
+  /** The two parts of the button's data: what to do, and what to do it to, such as the id of a proposal or a job. */
   action: string;
   target: string;
-  /** A hash of the id of the trial that the button has already warned about, if any. */
-  seenTrial: string | undefined;
+  /** If the person has already been warned that this action ends a trial, a hash of that trial's id. */
+  warnedTrialHash: string | undefined;
 }
 
 export interface Reply {
@@ -38,18 +39,18 @@ export interface Reply {
   keyboard?: Keyboard;
 }
 
-/** A button's data is `action:target`, or `action@trial:target` once it has warned about a trial. */
+/** A button's data is `action:target`, or `action@trialHash:target` for a button that confirms ending a trial. */
 const BUTTON_DATA = /^([a-z_]+)(?:@([0-9a-f]+))?:(.*)$/s;
 
 export async function pressButton(
   services: Services,
   data: string,
-  { author, keyboard }: Pick<Press, "author" | "keyboard">,
+  { author, keyboard }: Pick<ButtonPress, "author" | "keyboard">,
 ): Promise<Reply> {
-  const [, action = "", seenTrial, target = ""] = BUTTON_DATA.exec(data) ?? [];
+  const [, action = "", warnedTrialHash, target = ""] = BUTTON_DATA.exec(data) ?? [];
   const handler = Object.hasOwn(HANDLERS, action) ? HANDLERS[action] : undefined;
   if (!handler) throw new Problem("invalid_input", "Whetstone does not know this button.");
-  const reply = await handler({ services, author, keyboard, action, target, seenTrial });
+  const reply = await handler({ services, author, keyboard, action, target, warnedTrialHash });
   return typeof reply === "string" ? { kind: "decision", notice: reply } : reply;
 }
 
@@ -58,11 +59,11 @@ export async function pressButton(
  * the pressed button with one whose label says that it ends the trial. This is checked when the button is pressed,
  * since a trial may begin after a message is sent.
  */
-async function trialWarning(press: Press, changing: Proposal[], verb: string): Promise<Reply | undefined> {
+async function trialWarning(press: ButtonPress, proposals: Proposal[], verb: string): Promise<Reply | undefined> {
   // Only the skill itself has trials, so a change to an author's layer never ends a trial.
-  const skill = changing.find(({ layer }) => !layer)?.skill;
+  const skill = proposals.find(({ layer }) => !layer)?.skill;
   const trial = skill && (await findRunningTrial(press.services, skill));
-  if (!trial || fingerprint(trial.id) === press.seenTrial) return undefined;
+  if (!trial || fingerprint(trial.id) === press.warnedTrialHash) return undefined;
   const text = `${verb} and end the trial`;
   const others = press.keyboard.map((row) =>
     row.filter(({ callback_data }) => BUTTON_DATA.exec(callback_data)?.[1] !== press.action),
@@ -76,7 +77,7 @@ async function trialWarning(press: Press, changing: Proposal[], verb: string): P
   };
 }
 
-async function approve(press: Press, force: boolean): Promise<Reply | string> {
+async function approve(press: ButtonPress, force: boolean): Promise<Reply | string> {
   const { services, author, target: id } = press;
   const proposal = await withStaleness(services, await requireProposal(services, id));
   if (proposal.needs_force && !force) {
@@ -93,7 +94,7 @@ async function approve(press: Press, force: boolean): Promise<Reply | string> {
   return [confirmation, ...(force ? [] : proposal.warnings)].join(" ");
 }
 
-async function undo(press: Press): Promise<Reply | string> {
+async function undo(press: ButtonPress): Promise<Reply | string> {
   const { services, author, target } = press;
   const proposal = await requireProposal(services, target);
   const { skill, layer, version } = proposal;
@@ -103,7 +104,7 @@ async function undo(press: Press): Promise<Reply | string> {
   return `Undone. Version ${live.version} of ${layerTitle(proposal)} is live, and this will not be proposed again.`;
 }
 
-function requireList({ keyboard }: Press): ListItem[] {
+function requireList({ keyboard }: ButtonPress): ListItem[] {
   const items = parseList(keyboard);
   if (items.length > 0) return items;
   throw new Problem(
@@ -112,7 +113,7 @@ function requireList({ keyboard }: Press): ListItem[] {
   );
 }
 
-function select(press: Press, isSelected: boolean): Reply {
+function select(press: ButtonPress, isSelected: boolean): Reply {
   const items = requireList(press).map((item) =>
     press.target === `${item.number}:${item.id}` ? { ...item, isSelected } : item,
   );
@@ -121,7 +122,7 @@ function select(press: Press, isSelected: boolean): Reply {
 }
 
 /** Decides the selected proposals of a list, and leaves buttons for those that are still pending. */
-async function decideList(press: Press, status: "approved" | "rejected"): Promise<Reply> {
+async function decideList(press: ButtonPress, status: "approved" | "rejected"): Promise<Reply> {
   const { services, author } = press;
   const items = requireList(press);
   if (press.target !== selectionKey(items))
@@ -155,7 +156,7 @@ async function decideList(press: Press, status: "approved" | "rejected"): Promis
  * Keyed by a button's action. Old messages keep their buttons, so an action must never be renamed. A handler that
  * returns a string is reporting a decision.
  */
-const HANDLERS: Record<string, (press: Press) => Reply | Promise<Reply | string>> = {
+const HANDLERS: Record<string, (press: ButtonPress) => Reply | Promise<Reply | string>> = {
   approve: (press) => approve(press, false),
   force: (press) => approve(press, true),
   async reject({ services, target, author }) {

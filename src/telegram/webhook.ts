@@ -24,7 +24,7 @@ import { pressButton, type Reply } from "./buttons.ts";
  */
 const UPDATE_ID_TTL = 2 * DAY;
 const MAX_RESENT_PROPOSALS = 10;
-const MAX_ANSWER_LENGTH = 200;
+const MAX_CALLBACK_ANSWER_LENGTH = 200;
 const MAX_MESSAGE_LENGTH = 4096;
 
 const messageSchema = z.object({
@@ -79,7 +79,8 @@ export async function handleWebhook(services: Services, request: Request): Promi
   if ((await db.$count(telegramUpdates, eq(telegramUpdates.id, update.update_id))) > 0) return new Response();
   if (update.callback_query) await handleCallbackQuery(services, update.callback_query);
   else if (update.message) await handleCommand(services, update.message, update.update_id);
-  // Recorded last: after a crash Telegram resends the update, and every action is idempotent.
+  // The update is recorded as handled last, so that it is handled again if Telegram resends it after a crash. That is
+  // safe, because every action is idempotent.
   await db.insert(telegramUpdates).values({ id: update.update_id, handled_at: timestamp() }).onConflictDoNothing();
   await wakeOutboxRelay(services);
   return new Response();
@@ -103,8 +104,8 @@ async function handleCommand(services: Services, message: Message, updateId: num
 async function handleCallbackQuery(services: Services, { id, from, message, data }: CallbackQuery): Promise<void> {
   const isAllowed = await isAuthorized(services, { chat: message.chat, userId: from.id }).catch(logTelegramError);
   if (!isAllowed) {
-    const unchecked = "Telegram did not list this chat's administrators, so nothing was changed. Press again.";
-    const refusal = isAllowed === false ? "Only an administrator of this chat can decide." : unchecked;
+    const lookupFailure = "Telegram did not list this chat's administrators, so nothing was changed. Press again.";
+    const refusal = isAllowed === false ? "Only an administrator of this chat can decide." : lookupFailure;
     return answerCallback(services, id, refusal, true);
   }
   try {
@@ -142,7 +143,7 @@ async function showReply(services: Services, id: string, message: Message, reply
 
 async function answerCallback({ env }: Services, id: string, text: string, isAlert = false): Promise<void> {
   await botApi(env)
-    .answerCallbackQuery(id, { text: truncate(text, MAX_ANSWER_LENGTH), show_alert: isAlert })
+    .answerCallbackQuery(id, { text: truncate(text, MAX_CALLBACK_ANSWER_LENGTH), show_alert: isAlert })
     .catch(logTelegramError);
 }
 

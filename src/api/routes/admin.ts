@@ -70,7 +70,7 @@ export const dataRoutes = [
   route({
     method: "POST",
     path: "/erasures",
-    summary: "Erase the drafts of an author or a context tag, and what was derived from them",
+    summary: "Erase the drafts of an author or a context tag, and the data derived from those drafts",
     status: 202,
     body: erasureInput,
     response: "Job",
@@ -79,7 +79,7 @@ export const dataRoutes = [
   route({
     method: "GET",
     path: "/backup",
-    summary: "Get a page of a backup of everything",
+    summary: "Get one page of a full backup",
     query: optionalPageQuery.extend({ cursor: z.string().optional() }),
     response: "BackupRecordPage",
     handle: ({ services, query }) => exportPage(services, query),

@@ -30,7 +30,7 @@ export const championRoutes = [
   route({
     method: "POST",
     path: "/skills/:name/champion",
-    summary: "Find a champion for one input",
+    summary: "Start a job that generates and compares outputs for one input, to choose a champion",
     status: 202,
     body: initialisationBody,
     response: "Job",
@@ -104,7 +104,7 @@ export const arenaRoutes = [
   route({
     method: "GET",
     path: "/skills/:name/axes",
-    summary: "Get what a skill's outputs are judged on",
+    summary: "Get the criteria (axes) on which a skill's outputs are judged",
     response: "Axes",
     handle: async ({ services, params: { name } }) => {
       const axes = await findAxes(services, name);
@@ -118,7 +118,7 @@ export const arenaRoutes = [
   route({
     method: "PUT",
     path: "/skills/:name/axes",
-    summary: "Set what a skill's outputs are judged on",
+    summary: "Set the criteria (axes) on which a skill's outputs are judged",
     body: axesUpdate,
     response: "Axes",
     handle: async ({ services, params, body }) => {

@@ -13,7 +13,7 @@ import { shortTextField, skillNameField } from "../../platform/config/fields.ts"
 import { pageQuery } from "../../platform/db/page.ts";
 import { chatErrorResponse, chatInput, completeChat } from "../chat-completions.ts";
 import { route } from "../route.ts";
-import { pinQuery } from "./releases.ts";
+import { labelOrVersionQuery } from "./releases.ts";
 
 /** Accepts `{drafts}` or a bare array. */
 const batchBody = z.preprocess(
@@ -25,9 +25,9 @@ export const draftRoutes = [
   route({
     method: "GET",
     path: "/skills/:name/prompt",
-    summary: "Get the text to give a model",
-    forApps: true,
-    query: z.object({ author: shortTextField.optional(), context: contextField.optional(), ...pinQuery }),
+    summary: "Get the skill's prompt, ready to send to a model",
+    allowsAppKeys: true,
+    query: z.object({ author: shortTextField.optional(), context: contextField.optional(), ...labelOrVersionQuery }),
     response: "Prompt",
     handle: ({ services, caller, params, query }) => servePrompt(services, params.name, { ...query, app: caller.name }),
   }),
@@ -35,7 +35,7 @@ export const draftRoutes = [
     method: "POST",
     path: "/skills/:name/generate",
     summary: "Write a draft with the skill and store it",
-    forApps: true,
+    allowsAppKeys: true,
     status: 201,
     body: generateInput,
     response: "GeneratedDraft",
@@ -44,8 +44,8 @@ export const draftRoutes = [
   route({
     method: "POST",
     path: "/chat/completions",
-    summary: "Write a draft with the skill named as `model` and store it, in OpenAI's format",
-    forApps: true,
+    summary: "Write and store a draft through OpenAI's Chat Completions format, with the skill's name as `model`",
+    allowsAppKeys: true,
     body: chatInput,
     response: "ChatCompletion",
     responseFile: "text/event-stream",
@@ -59,7 +59,7 @@ export const draftRoutes = [
     method: "POST",
     path: "/drafts",
     summary: "Store a draft, with its final if there is one",
-    forApps: true,
+    allowsAppKeys: true,
     status: 201,
     body: draftInput,
     response: "DraftReceipt",
@@ -73,7 +73,7 @@ export const draftRoutes = [
     method: "POST",
     path: "/drafts/batch",
     summary: "Store up to 1,000 drafts atomically",
-    forApps: true,
+    allowsAppKeys: true,
     status: 201,
     body: batchBody,
     response: "DraftReceipts",
@@ -86,7 +86,7 @@ export const draftRoutes = [
     method: "POST",
     path: "/drafts/:id/final",
     summary: "Store the person's final text for a draft",
-    forApps: true,
+    allowsAppKeys: true,
     body: finalInput,
     response: "Draft",
     handle: async ({ services, caller, params, body }) =>
@@ -96,7 +96,7 @@ export const draftRoutes = [
     method: "POST",
     path: "/drafts/:id/feedback",
     summary: "Store a rating or a comment on a draft, with or without a final",
-    forApps: true,
+    allowsAppKeys: true,
     body: feedbackInput,
     response: "Draft",
     handle: async ({ services, caller, params, body }) =>

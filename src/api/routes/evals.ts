@@ -29,7 +29,7 @@ import { parseRequestInput } from "../request.ts";
 import { type Method, type Route, route, type SchemaName } from "../route.ts";
 
 /** A route that responds with 404 unless the skill has a live version. */
-function skillRoute<
+function liveSkillRoute<
   Verb extends Method,
   Path extends `/skills/:name/${string}`,
   Body extends z.ZodType = z.ZodUndefined,
@@ -74,7 +74,7 @@ const parseFilePath = (params: unknown): string =>
   parseRequestInput(z.object({ path: filePathField }), params, "path").path;
 
 export const evalRoutes = [
-  skillRoute({
+  liveSkillRoute({
     method: "PUT",
     path: "/skills/:name/checklist",
     summary: "Store a skill's checklist, as JSON or as its YAML file",
@@ -86,20 +86,20 @@ export const evalRoutes = [
       return body.checklist;
     },
   }),
-  skillRoute({
+  liveSkillRoute({
     method: "GET",
     path: "/skills/:name/checklist",
     summary: "Get a skill's checklist",
     response: "Checklist",
     handle: ({ services, params }) => requireChecklist(services.db, params.name),
   }),
-  skillRoute({
+  liveSkillRoute({
     method: "DELETE",
     path: "/skills/:name/checklist",
     summary: "Remove a skill's checklist",
     handle: ({ services: { db }, params }) => commit(db, [checklistWrite(db, params.name, null)]),
   }),
-  skillRoute({
+  liveSkillRoute({
     method: "PUT",
     path: "/skills/:name/cases",
     summary: "Replace a skill's cases, as JSON or as a file",
@@ -110,7 +110,7 @@ export const evalRoutes = [
       return casesPage(services, params.name);
     },
   }),
-  skillRoute({
+  liveSkillRoute({
     method: "POST",
     path: "/skills/:name/cases",
     summary: "Add to a skill's cases, as JSON or as a file",
@@ -121,7 +121,7 @@ export const evalRoutes = [
       return casesPage(services, params.name);
     },
   }),
-  skillRoute({
+  liveSkillRoute({
     method: "GET",
     path: "/skills/:name/cases",
     summary: "List a skill's accepted or drafted cases",
@@ -129,14 +129,14 @@ export const evalRoutes = [
     response: "CasePage",
     handle: ({ services, params, query }) => casesPage(services, params.name, query),
   }),
-  skillRoute({
+  liveSkillRoute({
     method: "DELETE",
     path: "/skills/:name/cases",
     summary: "Remove all of a skill's accepted cases, or all its drafted ones",
     query: z.object({ status: z.enum(CASE_STATUSES) }),
     handle: ({ services, params, query }) => removeCases(services.db, params.name, query.status),
   }),
-  skillRoute({
+  liveSkillRoute({
     method: "DELETE",
     path: "/skills/:name/cases/:id",
     summary: "Remove one case",
@@ -151,7 +151,7 @@ export const evalRoutes = [
     response: "Job",
     handle: ({ services, params, body }) => startCaseDrafting(services, params.name, body.count),
   }),
-  skillRoute({
+  liveSkillRoute({
     method: "POST",
     path: "/skills/:name/cases/captured",
     summary: "Add the inputs of captured drafts as cases",
@@ -162,7 +162,7 @@ export const evalRoutes = [
       return casesPage(services, params.name);
     },
   }),
-  skillRoute({
+  liveSkillRoute({
     method: "POST",
     path: "/skills/:name/agreement",
     summary: "Measure how often the judge agrees with people's finals and ratings",
@@ -171,7 +171,7 @@ export const evalRoutes = [
     response: "Job",
     handle: ({ services, params, body }) => startAgreement(services, params.name, body),
   }),
-  skillRoute({
+  liveSkillRoute({
     method: "POST",
     path: "/skills/:name/cases/accept",
     summary: "Accept the drafted cases with the given ids, or all drafted cases",
@@ -182,7 +182,7 @@ export const evalRoutes = [
       return casesPage(services, params.name);
     },
   }),
-  skillRoute({
+  liveSkillRoute({
     method: "GET",
     path: "/skills/:name/files",
     summary: "List the files attached to a skill",
@@ -190,7 +190,7 @@ export const evalRoutes = [
     response: "AttachedFilePage",
     handle: async ({ services, params, query }) => pageOf(await listFiles(services.db, params.name), query),
   }),
-  skillRoute({
+  liveSkillRoute({
     method: "PUT",
     path: FILE_PATH,
     summary: "Attach a text file to a skill",
@@ -200,14 +200,14 @@ export const evalRoutes = [
     handle: ({ services, params, body }) =>
       attachFile(services.db, params.name, { path: parseFilePath(params), ...body }),
   }),
-  skillRoute({
+  liveSkillRoute({
     method: "GET",
     path: FILE_PATH,
     summary: "Get an attached file",
     responseFile: "text/plain",
     handle: async ({ services, params }) => (await findFile(services.db, params.name, parseFilePath(params))).content,
   }),
-  skillRoute({
+  liveSkillRoute({
     method: "DELETE",
     path: FILE_PATH,
     summary: "Remove an attached file",

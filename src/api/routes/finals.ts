@@ -15,10 +15,10 @@ import { route } from "../route.ts";
 /**
  * A webhook may still send a skill's former name. Returns the new name, unless another skill now has the former name.
  */
-async function skillOfFinal(services: Services, caller: Caller, name: string): Promise<string> {
-  const renamed = (await findRenames(services, [name])).get(name);
-  const isTaken = renamed && (caller.skills?.includes(name) ?? (await isKnownSkill(services, name)));
-  const skill = renamed && !isTaken ? renamed : name;
+async function currentSkillName(services: Services, caller: Caller, name: string): Promise<string> {
+  const newName = (await findRenames(services, [name])).get(name);
+  const isNameReused = newName && (caller.skills?.includes(name) ?? (await isKnownSkill(services, name)));
+  const skill = newName && !isNameReused ? newName : name;
   requireSkillAccess(caller, skill);
   return skill;
 }
@@ -28,11 +28,11 @@ export const finalRoutes = [
     method: "POST",
     path: "/finals",
     summary: "Store a sent text as the final of the open draft that it came from",
-    forApps: true,
+    allowsAppKeys: true,
     body: sentFinalInput,
     response: "FinalReceipt",
     handle: async ({ services, caller, body }) => {
-      const skill = body.skill && (await skillOfFinal(services, caller, body.skill));
+      const skill = body.skill && (await currentSkillName(services, caller, body.skill));
       return receiveFinal(services, { ...body, skill }, { owner: ownerOf(caller), allowed_skills: caller.skills });
     },
   }),

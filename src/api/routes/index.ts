@@ -12,7 +12,7 @@ import { scoreRoutes } from "./scores.ts";
 import { skillRoutes } from "./skills.ts";
 import { taskRoutes } from "./tasks.ts";
 
-const table = [
+const declaredRoutes = [
   ...skillRoutes,
   ...releaseRoutes,
   ...draftRoutes,
@@ -33,7 +33,7 @@ const table = [
   ...dataRoutes,
 ];
 
-export const routes = table as Route[];
+export const routes = declaredRoutes as Route[];
 
 /** Each route with its exact method, path and schemas. The client's types are inferred from it. */
-export type DeclaredRoute = (typeof table)[number];
+export type DeclaredRoute = (typeof declaredRoutes)[number];

@@ -148,7 +148,7 @@ export const trialRoutes = [
   route({
     method: "POST",
     path: "/skills/:name/trials",
-    summary: "Compare two versions by how much people edit their drafts",
+    summary: "Start a trial, which compares two versions by how much people edit each version's drafts",
     status: 201,
     body: trialInput,
     response: "Trial",

@@ -22,7 +22,7 @@ export const optimizeRoutes = [
   route({
     method: "POST",
     path: "/skills/:name/optimize",
-    summary: "Search for a better text, against a checklist or an external metric",
+    summary: "Search for a better text for the skill, scored by a checklist or an external metric",
     status: 202,
     body: optimizeOptions,
     response: "OptimizeJob",
@@ -49,7 +49,7 @@ export const optimizeRoutes = [
   route({
     method: "GET",
     path: "/jobs/:id/samples",
-    summary: "List a run's executions, with their outputs and each check's result",
+    summary: "List a run's samples, with their outputs and each check's result",
     query: pageQuery.extend(sampleFilters.shape),
     response: "SamplePage",
     async handle({ services, params, query }) {

@@ -9,7 +9,10 @@ import { route } from "../route.ts";
 import { auditFields, withAuthor } from "./skills.ts";
 
 /** The query parameters with which an app asks for a specific version. */
-export const pinQuery = { label: shortTextField.optional(), version: z.coerce.number().int().min(1).optional() };
+export const labelOrVersionQuery = {
+  label: shortTextField.optional(),
+  version: z.coerce.number().int().min(1).optional(),
+};
 
 export const releaseRoutes = [
   route({

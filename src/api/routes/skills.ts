@@ -55,7 +55,7 @@ export const skillRoutes = [
   route({
     method: "PUT",
     path: "/skills/:name",
-    summary: "Store a text as the live version",
+    summary: "Store a text as the skill's new live version",
     body: z.strictObject({
       content: skillTextField,
       base_version: baseVersion,
@@ -130,7 +130,7 @@ export const skillRoutes = [
   route({
     method: "POST",
     path: "/skills/:name/versions/:version/undo",
-    summary: "Undo the changes of one version's proposals, keeping later edits",
+    summary: "Undo the proposals that were applied in one version, keeping later edits",
     body: z.strictObject(auditFields),
     query: layerQuery,
     response: "Skill",

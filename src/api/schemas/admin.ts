@@ -23,7 +23,7 @@ export const Spend = component("Spend", "This month's spend and spend caps, for 
 
 export const ModelCall = component("ModelCall", "One call to a model, with its tokens and cost.", {
   id: z.string(),
-  pool: z.enum(["jobs", "generate"]).describe("The spend cap that it counts towards."),
+  pool: z.enum(["jobs", "generate"]).describe("The spend cap that the call counts towards."),
   skill: z.string().nullable(),
   job_id: z.string().nullable(),
   purpose: z.string(),
@@ -53,15 +53,15 @@ export const ModelProbes = component("ModelProbes", "The result of a short test 
 export const AppKey = component("AppKey", "An app key, without its secret.", {
   id: z.string(),
   name: z.string(),
-  skills: strings.nullable().describe("The skills that it may use. Null for all."),
-  calls_a_minute: z.int().describe("The rate limit for calls that capture or generate."),
+  skills: strings.nullable().describe("The skills that the key may use. Null means all skills."),
+  calls_a_minute: z.int().describe("How many calls per minute the key may make, not counting GET requests."),
   created_at: dateTime,
   revoked_at: dateTime.nullable(),
   prefix: z
     .string()
     .nullable()
     .describe("The secret's first characters. For a key from an earlier release, null until the key is next used."),
-  last_used_at: dateTime.nullable().describe("It is updated at most every five minutes."),
+  last_used_at: dateTime.nullable().describe("When the key was last used. Updated at most every five minutes."),
 });
 export const AppKeyPage = page(AppKey);
 

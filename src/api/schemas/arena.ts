@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { anyJson, component, dateTime, page, strings } from "./common.ts";
 
-export const Axes = component("Axes", "What a skill's outputs are judged on.", {
+export const Axes = component("Axes", "The criteria on which a skill's outputs are judged.", {
   axes: strings,
   skill_type: z.enum(["business", "system"]).describe("Only a `business` skill may use web search."),
 });
@@ -13,10 +13,10 @@ export { championViewSchema as Champion } from "../../features/arena/champion/st
 export const ArchivedChampionSummary = component("ArchivedChampionSummary", "A former champion in a list.", {
   id: z.string(),
   skill: z.string(),
-  init_method: z.string(),
+  init_method: z.string().describe("How it became champion: `full_benchmark`, `challenge` or `manual`."),
   benchmark_source: z.string().nullable(),
   eval_axes_used: strings,
-  defenses: z.int(),
+  defenses: z.int().describe("How many times in total it defended its place as champion."),
   created_at: dateTime,
   last_used: dateTime,
   archived_at: dateTime,
@@ -56,7 +56,7 @@ export const Learning = component("Learning", "Why one output was judged better 
   job_id: z.string(),
   text: z.string().describe("The reason, in the model's words."),
   lesson: z.string().nullable().describe("The reason as general advice."),
-  urls: strings.describe("The web pages that it is based on."),
+  urls: strings.describe("The web pages that the learning is based on."),
   created_at: dateTime,
 });
 export const LearningPage = page(Learning);

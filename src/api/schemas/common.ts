@@ -19,8 +19,8 @@ export function page<Item extends z.ZodType>(
 }
 
 /**
- * Makes a field that holds a component nullable. With `.nullable()`, the OpenAPI generator would make the component
- * itself nullable.
+ * A nullable field whose value is an OpenAPI component. With `.nullable()`, the OpenAPI generator would make the
+ * component itself nullable.
  */
 export function orNull<Schema extends z.ZodType>(schema: Schema): z.ZodUnion<readonly [Schema, z.ZodNull]> {
   return z.union([schema, z.null()]);

@@ -40,7 +40,7 @@ export const Draft = component("Draft", "What a model wrote, with the person's f
   messages: z
     .array(z.object({ role: z.string(), content: z.string() }))
     .nullable()
-    .describe("The conversation, if the input was one."),
+    .describe("The messages, if the input was a conversation."),
   variables: z.record(z.string(), z.string()).nullable().describe("The values of the prompt's placeholders."),
   model: z.string().nullable().describe("The model that wrote the draft."),
   metadata: z.record(z.string(), z.unknown()).nullable().describe("The app's own data, as it was sent."),
@@ -51,7 +51,7 @@ export const Draft = component("Draft", "What a model wrote, with the person's f
   edit_ratio_exact: z.boolean().nullable().describe("False if `edit_ratio` is an estimate."),
   edit_summary: z.string().nullable().describe("Null except on drafts that an earlier release summarised."),
   feedback_comment: z.string().nullable(),
-  text_dropped_at: dateTime.nullable().describe("When retention deleted the texts."),
+  text_dropped_at: dateTime.nullable().describe("When the texts were deleted because of the retention period."),
 });
 
 export const GeneratedDraft = component("GeneratedDraft", "A draft that Whetstone wrote and stored.", {
@@ -110,7 +110,7 @@ export const Fingerprint = component("Fingerprint", "A draft with hashes in plac
   context,
   format,
   input: hash,
-  ai_draft: hash.describe("Null once retention has deleted the texts."),
+  ai_draft: hash.describe("Null once the texts have been deleted because of the retention period."),
   human_final: hash,
   sent_final_hash: hash.describe("The SHA-256 of the final and feedback that were sent with the draft."),
   feedback_rating: rating,

@@ -6,7 +6,9 @@ import { Job } from "./jobs.ts";
 
 export const EvalJob = component("EvalJob", "An eval job that has just started.", {
   ...Job.shape,
-  warnings: strings.describe("What the skill needs that the eval cannot provide, and placeholders without a value."),
+  warnings: strings.describe(
+    "Warnings about files or tools that the eval cannot provide, and about unfilled placeholders.",
+  ),
 });
 
 export const EvalSample = component("EvalSample", "One run of a case in an eval.", {

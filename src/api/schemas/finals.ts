@@ -18,8 +18,8 @@ export const UnmatchedFinalPage = page(UnmatchedFinal);
 export const MailAddress = component("MailAddress", "A secret address that accepts sent mail as finals.", {
   id: z.string(),
   mailbox: z.string().describe("The address without its secret."),
-  app: z.string().nullable().describe("The app whose drafts it matches, or null for any."),
-  skill: z.string().nullable().describe("The skill whose drafts it matches, or null for any."),
+  app: z.string().nullable().describe("The app whose drafts the mail is matched with, or null for any."),
+  skill: z.string().nullable().describe("The skill whose drafts the mail is matched with, or null for any."),
   created_at: dateTime,
   revoked_at: dateTime.nullable(),
 });
@@ -27,5 +27,5 @@ export const MailAddressPage = page(MailAddress);
 
 export const NewMailAddress = component("NewMailAddress", "A mail address with its secret.", {
   ...MailAddress.shape,
-  address: z.string().describe("It is shown only once."),
+  address: z.string().describe("The full address, with its secret. It is shown only once."),
 });

@@ -10,7 +10,7 @@ export const JobSummary = component("JobSummary", "A job in a list, without its 
   parent_id: z.string().nullable().describe("The job that started this one."),
   is_alone: z
     .boolean()
-    .describe("True if it runs in its own Durable Object, rather than in its skill's Durable Object."),
+    .describe("True if the job runs in its own Durable Object, rather than in its skill's Durable Object."),
   status: z.enum(["queued", "running", "waiting", "done", "failed", "cancelled"]),
   waiting_for: anyJson.describe("What a waiting job needs in order to continue."),
   error: z.string().nullable(),
@@ -20,7 +20,7 @@ export const JobSummary = component("JobSummary", "A job in a list, without its 
     .describe("Why a job failed, as a stable code such as `budget_exceeded`."),
   cost_usd: z.number(),
   budget_usd: z.number().nullable(),
-  resumes: z.int().describe("How often a person has resumed it."),
+  resumes: z.int().describe("How many times a person has resumed the job."),
   created_at: dateTime,
   updated_at: dateTime,
   dropped_at: dateTime.nullable().describe("When retention or an erasure deleted its journal and outputs."),
@@ -28,7 +28,7 @@ export const JobSummary = component("JobSummary", "A job in a list, without its 
 export const JobSummaryPage = page(JobSummary);
 
 /** A result schema that has no id of its own is named after its job kind: `DraftCasesResult` for `draft_cases`. */
-const results = jobKinds.map(({ kind, result }) => {
+const resultSchemas = jobKinds.map(({ kind, result }) => {
   const id = result.meta()?.id ?? `${kind.replace(/(?:^|_)(.)/g, (_, letter) => letter.toUpperCase())}Result`;
   return {
     kind,
@@ -40,7 +40,7 @@ const results = jobKinds.map(({ kind, result }) => {
 export const JobResults = component(
   "JobResults",
   "The `result` of a job that is done, by its kind.",
-  Object.fromEntries(results.map(({ kind, schema }) => [kind, schema])),
+  Object.fromEntries(resultSchemas.map(({ kind, schema }) => [kind, schema])),
 );
 
 export const Job = z
@@ -48,7 +48,7 @@ export const Job = z
   .meta({
     id: "Job",
     description: "Work that runs in the background.",
-    allOf: results.map(({ kind, id }) => ({
+    allOf: resultSchemas.map(({ kind, id }) => ({
       if: { properties: { kind: { const: kind }, status: { const: "done" } } },
       // biome-ignore lint/suspicious/noThenProperty: it is a JSON Schema keyword.
       then: { properties: { result: { $ref: `#/components/schemas/${id}` } } },

@@ -24,10 +24,10 @@ export const RuleReview = component("RuleReview", "How a rule has performed sinc
   at: dateTime,
   verdict: z.enum(["working", "stale", "undone", "too_early"]),
   finals: z.int(),
-  broken: z.int().describe("Drafts that still break the rule."),
+  broken: z.int().describe("The number of drafts that still break the rule."),
   mended: z.int().describe("How many of the `broken` drafts people fixed."),
-  undoable: z.int().describe("Drafts in which people could have reversed the rule."),
-  undone: z.int().describe("The `undoable` drafts in which people did reverse it."),
+  undoable: z.int().describe("The number of drafts in which people could have reversed the rule."),
+  undone: z.int().describe("In how many of the `undoable` drafts people reversed the rule."),
   marked_by_model: z
     .literal(true)
     .optional()
@@ -81,7 +81,7 @@ export const Proposal = component("Proposal", "A suggested change to a skill.", 
   layer: z.string().nullable().describe("The author whose layer it changes. Null for the skill itself."),
   status: z
     .enum(["pending", "applied", "held", "approved", "rejected", "undone"])
-    .describe("`applied` went live without review. `held` is safe and waits for a trial to end."),
+    .describe("An `applied` proposal went live without review. A `held` one is safe, but waits for a trial to end."),
   source: z.string(),
   job_id: z.string().nullable(),
   summary: z.string(),
@@ -105,12 +105,14 @@ export const Proposal = component("Proposal", "A suggested change to a skill.", 
   needs_force: z
     .boolean()
     .optional()
-    .describe("True if approval needs `force`, because another run's result has gone live since this one was tested."),
+    .describe(
+      "True if approval needs `force`, because another run's result has gone live since this result was tested.",
+    ),
   gate_version: z.int().nullable().describe("The version of the gate that classified it."),
   rule_key: z.string().nullable(),
   review: anyJson.describe("The latest `RuleReview` of the rule that the proposal added."),
-  base_version: z.int().nullable().describe("The skill version that it was written against."),
-  version: z.int().nullable().describe("The skill version that it created."),
+  base_version: z.int().nullable().describe("The skill version that the proposal was written against."),
+  version: z.int().nullable().describe("The skill version that the proposal created."),
   created_at: dateTime,
   decided_at: dateTime.nullable(),
   decided_by: z.string().nullable(),
@@ -143,11 +145,11 @@ export const TrialSummary = component("TrialSummary", "A trial in a list.", {
   status: z.enum(["running", "kept", "rolled_back", "inconclusive"]),
   reason: z.string().nullable().describe("Why it ended, and what happened next."),
   effect: anyJson.describe("The effect that the verdict was based on."),
-  apps: strings.nullable().describe("The apps that take part. Null for all."),
+  apps: strings.nullable().describe("The apps that take part. Null means all apps."),
   max_finals: z.int(),
   started_by: z.string(),
   started_at: dateTime,
-  ends_at: dateTime.describe("When it ends at the latest."),
+  ends_at: dateTime.describe("The latest time at which the trial will end."),
   ended_at: dateTime.nullable(),
 });
 export const TrialSummaryPage = page(TrialSummary);
@@ -155,7 +157,9 @@ export const TrialSummaryPage = page(TrialSummary);
 export const TrialEffect = component("TrialEffect", "The candidate's edit ratio as a multiple of the control's.", {
   ratio: z.number().nullable(),
   interval: z.tuple([z.number(), z.number().nullable()]).describe("The 95% interval. Null means no upper bound."),
-  pairs: z.int().describe("The number of paired finals."),
+  pairs: z
+    .int()
+    .describe("The number of pairs of finals compared. A pair has one final from each arm, by the same author."),
 });
 
 export const TrialArm = component("TrialArm", "The statistics of one version in a trial.", {
@@ -171,7 +175,7 @@ export const TrialArm = component("TrialArm", "The statistics of one version in 
   abandoned_share: z.number().nullable().describe("The share of drafts that had no final after a day."),
 });
 
-export const Trial = component("Trial", "A comparison of two versions by how much people edit their drafts.", {
+export const Trial = component("Trial", "A comparison of two versions by how much people edit each one's drafts.", {
   ...TrialSummary.shape,
   effect: TrialEffect,
   arms: z.object({ control: TrialArm, candidate: TrialArm }),

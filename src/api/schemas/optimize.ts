@@ -31,8 +31,8 @@ const roundFields = {
   guard: z.enum(["pass", "fail"]).nullable(),
   guard_metric: z.number().nullable(),
   strategy: z.string().nullable(),
-  repairs: z.int().describe("How often the change was rewritten because code rejected it."),
-  reworks: z.int().describe("How often the change was rewritten because it made a guard worse."),
+  repairs: z.int().describe("How many times the change was rewritten because it failed validation."),
+  reworks: z.int().describe("How many times the change was rewritten because it made a guard's results worse."),
   tokens: z.number(),
   cost_usd: z.number(),
 };
@@ -47,13 +47,13 @@ export const Round = component("Round", "One change that an optimize job tried."
 });
 export const RoundPage = page(Round);
 
-export const Sample = component("Sample", "One execution of a skill on a case.", {
+export const Sample = component("Sample", "One output from running a skill on a case, with its scores.", {
   job_id: z.string(),
   sample: z.int(),
   phase: z.enum(["baseline", "search", "test_original", "test_best"]),
   case_id: z.string(),
   input: z.string().nullable().describe("The first 4,000 characters of the case's input, as it was run."),
-  rounds: z.array(z.int()).describe("The rounds whose changes were in the text."),
+  rounds: z.array(z.int()).describe("The rounds whose changes were in the prompt that produced this sample."),
   output: z.string().nullable(),
   results: anyJson.describe("The result of each check."),
   score: z.number().nullable(),
@@ -94,7 +94,9 @@ export const MeasurementRequest = component(
       .describe(
         "Send this key back with the measurement, so that a late measurement is not attributed to another text.",
       ),
-    wants: z.enum(["metric", "guard", "guard_metric"]).describe("`guard` is a pass or a fail. The others are numbers."),
+    wants: z
+      .enum(["metric", "guard", "guard_metric"])
+      .describe("What to measure. `guard` needs a pass or a fail. The others need a number."),
     round: z.int().nullable().describe("0 for the baseline. Null if the measurement is not part of a round."),
     commit: z.string().describe("The SHA-256 of `content`."),
     content: z.string(),

@@ -46,7 +46,7 @@ export const Layer = component("Layer", "The live version of the rules that appl
 });
 export const LayerPage = page(Layer);
 
-const behind = z.boolean().describe("Whether the live version has a different text.");
+const behind = z.boolean().describe("True if this version's text differs from the live version's.");
 
 export const Label = component("Label", "A named pointer to a version, which only a person moves.", {
   skill: z.string(),
@@ -54,7 +54,7 @@ export const Label = component("Label", "A named pointer to a version, which onl
   version: z.int(),
   live_version: z.int(),
   behind,
-  author: z.string().describe("Who last moved it."),
+  author: z.string().describe("Who last moved the label."),
   reason: z.string().nullable(),
   updated_at: dateTime,
 });
@@ -86,7 +86,7 @@ export const SkillMove = component("SkillMove", "The outcome of renaming or dele
   finished: z.boolean().describe("False if the job is still running after 40 seconds. In that case, poll the job."),
 });
 
-export const Prompt = component("Prompt", "The text to give a model.", {
+export const Prompt = component("Prompt", "A skill's prompt, ready to send to a model.", {
   prompt: z.string().describe("The skill's body, without front matter and with its placeholders unfilled."),
   version: z.int(),
   layer_version: z.int().optional().describe("The version of the author's layer, if the prompt includes one."),

@@ -4,7 +4,9 @@ import { taskReportSchema } from "../../features/tasks/report.ts";
 import { component, dateTime, orNull, page, strings } from "./common.ts";
 
 export const InterviewTurn = component("InterviewTurn", "One round of a task's interview.", {
-  clarity: z.object({ goal: z.number(), constraints: z.number(), criteria: z.number() }).describe("Each from 0 to 1."),
+  clarity: z
+    .object({ goal: z.number(), constraints: z.number(), criteria: z.number() })
+    .describe("How clear each part of the request is, from 0 to 1."),
   ambiguity: z.number(),
   questions: strings,
   answer: z.string().nullable(),
@@ -15,7 +17,7 @@ export const Seed = component("Seed", "The specification that a task's interview
   constraints: strings,
   acceptance_criteria: z.array(itemSchema.extend({ advice: z.string().optional() })),
   assumptions: strings,
-  ambiguity: z.number().describe("At the end of the interview."),
+  ambiguity: z.number().describe("How ambiguous the request still was at the end of the interview, from 0 to 1."),
   interview_id: z.string().describe("The task's id."),
   original_request: z.string(),
 });

@@ -7,29 +7,30 @@ import { mean } from "../../lib/stats/summary.ts";
 /**
  * A killed run reports no cost. If no earlier run gives an estimate, the killed run is charged this share of its cap.
  */
-const ASSUMED_SHARE = 0.25;
+const ASSUMED_SHARE_OF_CAP = 0.25;
 
 type Run = (maxUsd: number) => Promise<AgentResult>;
 
 export class AgentBudget {
-  #freeUsd = 0;
-  #shareUsd = 0;
+  #unreservedUsd = 0;
+  #defaultCapUsd = 0;
+  /** The estimated cost of the runs that reported none. The server does not know about this spend. */
   #unreportedUsd = 0;
   readonly #inProgress = new Set<Promise<unknown>>();
-  readonly #costs: Record<AgentRequest["role"], number[]> = { execute: [], judge: [], editor: [] };
+  readonly #costsByRole: Record<AgentRequest["role"], number[]> = { execute: [], judge: [], editor: [] };
 
   /** Call this while no run is in progress, with the remaining budget that the server reports. */
-  reset(leftUsd: number, concurrency: number): void {
-    this.#freeUsd = leftUsd - this.#unreportedUsd;
-    this.#shareUsd = this.#freeUsd / (2 * concurrency);
+  reset(remainingUsd: number, concurrency: number): void {
+    this.#unreservedUsd = remainingUsd - this.#unreportedUsd;
+    this.#defaultCapUsd = this.#unreservedUsd / (2 * concurrency);
   }
 
-  /** Null if the budget cannot pay for the run. */
+  /** Calls `run` with a spending cap, and returns its result. Returns null if the budget cannot pay for the run. */
   async spend(role: AgentRequest["role"], run: Run): Promise<AgentResult | null> {
-    const costs = this.#costs[role];
+    const costs = this.#costsByRole[role];
     // The cost of a run is unknown until one has finished, so the first run gets the whole budget and runs alone.
-    const wantedUsd = (): number => (costs.length > 0 ? Math.max(this.#shareUsd, 2 * mean(costs)) : Infinity);
-    const first = await this.#attempt(costs, wantedUsd, run);
+    const wantedCapUsd = (): number => (costs.length > 0 ? Math.max(this.#defaultCapUsd, 2 * mean(costs)) : Infinity);
+    const first = await this.#attempt(costs, wantedCapUsd, run);
     if (!first?.result.over_budget || first.hadWholeBudget) return first?.result ?? null;
     // The run hit its own cap but not the job's budget, so it is retried alone with all of the remaining budget.
     const { result = { ...first.result, cost_usd: 0 } } = (await this.#attempt(costs, () => Infinity, run)) ?? {};
@@ -38,26 +39,26 @@ export class AgentBudget {
 
   async #attempt(
     costs: number[],
-    wantedUsd: () => number,
+    wantedCapUsd: () => number,
     run: Run,
   ): Promise<{ result: AgentResult; hadWholeBudget: boolean } | null> {
-    while (this.#freeUsd < wantedUsd() && this.#inProgress.size > 0) await Promise.race(this.#inProgress);
+    while (this.#unreservedUsd < wantedCapUsd() && this.#inProgress.size > 0) await Promise.race(this.#inProgress);
     const expectedUsd = mean(costs) || 0;
-    if (this.#freeUsd <= 0 || this.#freeUsd < expectedUsd - 1e-9) return null;
-    const maxUsd = Math.min(this.#freeUsd, wantedUsd());
-    const hadWholeBudget = maxUsd === this.#freeUsd && this.#inProgress.size === 0;
+    if (this.#unreservedUsd <= 0 || this.#unreservedUsd < expectedUsd - 1e-9) return null;
+    const maxUsd = Math.min(this.#unreservedUsd, wantedCapUsd());
+    const hadWholeBudget = maxUsd === this.#unreservedUsd && this.#inProgress.size === 0;
     const { promise, resolve } = Promise.withResolvers<void>();
-    this.#freeUsd -= maxUsd;
+    this.#unreservedUsd -= maxUsd;
     this.#inProgress.add(promise);
     try {
       const result = await run(maxUsd);
-      const costUsd = result.cost_usd ?? (expectedUsd || ASSUMED_SHARE * maxUsd);
+      const costUsd = result.cost_usd ?? (expectedUsd || ASSUMED_SHARE_OF_CAP * maxUsd);
       if (result.cost_usd === undefined) this.#unreportedUsd += costUsd;
       costs.push(costUsd);
-      this.#freeUsd -= costUsd;
+      this.#unreservedUsd -= costUsd;
       return { result, hadWholeBudget };
     } finally {
-      this.#freeUsd += maxUsd;
+      this.#unreservedUsd += maxUsd;
       this.#inProgress.delete(promise);
       resolve();
     }

@@ -3,7 +3,7 @@
 import { delimiter, dirname } from "node:path";
 import { PROVIDERS } from "../../platform/llm/endpoints.ts";
 
-/** Whetstone's own secrets. */
+/** Whetstone's own variables, which include its secrets. */
 const WHETSTONE_VARIABLE = /^(?:WHETSTONE_|TELEGRAM_|ADMIN_KEY$)/;
 /**
  * git sets these variables for its hooks. If they were passed on, git commands in the workspace would change the user's
@@ -14,11 +14,11 @@ const SECRET_VARIABLE = /(?:_API_KEY|_ACCESS_KEY|_TOKEN|_SECRET|^ADMIN_KEY|^WHET
 /** Shorter values are not redacted, because a local server's key may be an ordinary word. */
 const MIN_SECRET_LENGTH = 8;
 
-export const MODEL_KEYS: string[] = Object.values(PROVIDERS).map(({ keySetting }) => keySetting);
+export const MODEL_KEY_VARIABLES: string[] = Object.values(PROVIDERS).map(({ keySetting }) => keySetting);
 
-export function workspaceEnvironment(root: string, withheld: string[] = []): NodeJS.ProcessEnv {
+export function workspaceEnvironment(root: string, withheldNames: string[] = []): NodeJS.ProcessEnv {
   const isPassed = (name: string): boolean =>
-    !(WHETSTONE_VARIABLE.test(name) || GIT_VARIABLE.test(name) || withheld.includes(name));
+    !(WHETSTONE_VARIABLE.test(name) || GIT_VARIABLE.test(name) || withheldNames.includes(name));
   return {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => isPassed(name))),
     PWD: root,

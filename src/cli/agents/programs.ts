@@ -7,7 +7,7 @@ import { delimiter, join, resolve } from "node:path";
 import { z } from "zod";
 import type { AgentRequest } from "../../evals/agent.ts";
 import { shellQuote } from "../output.ts";
-import { MODEL_KEYS } from "./environment.ts";
+import { MODEL_KEY_VARIABLES } from "./environment.ts";
 
 export interface AgentReply {
   /** Null if the agent stopped before it gave an answer. */
@@ -24,18 +24,21 @@ export interface AgentProgram {
   skillsFolder: string;
   /** Describes the agent's sandbox, for the notice that is shown before the first run. */
   sandboxNotice: string;
-  /** False for the user's own command, whose tool calls cannot be seen. */
+  /** True for claude and codex. False for the user's own command, whose tool calls Whetstone cannot see. */
   isPreset: boolean;
   reportsCost: boolean;
   /** The model API keys that are removed from the agent's environment, because the agent cannot sign in with them. */
   withheldKeys: string[];
   /** `maxUsd` is the most that this run may cost. */
   command(role: AgentRequest["role"], maxUsd: number | null): string | string[];
-  /** Makes the agent use the installed skill, which it would otherwise be free to ignore. */
-  invoke(skill: string, prompt: string): string;
-  read(stdout: string): AgentReply;
-  /** The settings outside the command line that choose the agent's model. They are part of the agent's fingerprint. */
-  defaults(): unknown;
+  /** Adds an instruction to use the installed skill, which the agent would otherwise be free to ignore. */
+  promptWithSkill(skill: string, prompt: string): string;
+  parseOutput(stdout: string): AgentReply;
+  /**
+   * The settings outside the command line that choose the agent's model. They are part of the agent's fingerprint, the
+   * hash under which the server caches the agent's results.
+   */
+  modelSettings(): unknown;
 }
 
 /** The lines of JSON that match the schema. Agents print other events too, and add new kinds over time. */
@@ -76,7 +79,7 @@ function claude(model: string | undefined): AgentProgram {
     sandboxNotice: "It may edit files in the workspace, and runs commands in Claude Code's sandbox.",
     isPreset: true,
     reportsCost: true,
-    withheldKeys: MODEL_KEYS.filter((name) => name !== "ANTHROPIC_API_KEY"),
+    withheldKeys: MODEL_KEY_VARIABLES.filter((name) => name !== "ANTHROPIC_API_KEY"),
     command: (role, maxUsd) => [
       ...["claude", "-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"],
       // The user's own skills would otherwise take precedence over the candidate, and invalidate --without-skill.
@@ -87,8 +90,8 @@ function claude(model: string | undefined): AgentProgram {
       ...(model && role === "execute" ? ["--model", model] : []),
       ...(maxUsd === null ? [] : ["--max-budget-usd", Math.max(maxUsd, 0.0001).toFixed(4)]),
     ],
-    invoke: (skill, prompt) => `/${skill} ${prompt}`,
-    read(stdout) {
+    promptWithSkill: (skill, prompt) => `/${skill} ${prompt}`,
+    parseOutput(stdout) {
       const end = eventsIn(stdout, claudeResult).at(-1);
       const toolCalls = eventsIn(stdout, claudeMessage)
         .flatMap(({ message }) => message.content.flatMap((block) => claudeToolUse.safeParse(block).data ?? []))
@@ -101,7 +104,7 @@ function claude(model: string | undefined): AgentProgram {
       const error = end.result || end.errors?.join(" ") || end.subtype;
       return { answer: null, error, costUsd, isOverBudget: end.subtype === "error_max_budget_usd" };
     },
-    defaults: () => model ?? process.env.ANTHROPIC_MODEL,
+    modelSettings: () => model ?? process.env.ANTHROPIC_MODEL,
   };
 }
 
@@ -150,8 +153,8 @@ function codex(model: string | undefined): AgentProgram {
       "-",
     ],
     // The path disambiguates the skill if the user has installed one of the same name.
-    invoke: (skill, prompt) => `Use the skill $${skill} in ${skillsFolder}/${skill}/SKILL.md.\n\n${prompt}`,
-    read(stdout) {
+    promptWithSkill: (skill, prompt) => `Use the skill $${skill} in ${skillsFolder}/${skill}/SKILL.md.\n\n${prompt}`,
+    parseOutput(stdout) {
       const items = eventsIn(stdout, codexCompletedItem).map(({ item }) => item);
       const end = eventsIn(stdout, codexTurnEnd).at(-1);
       if (end?.type !== "turn.completed") return { answer: null, error: end?.error?.message };
@@ -159,7 +162,7 @@ function codex(model: string | undefined): AgentProgram {
       return { answer, toolCalls: items.flatMap(describeCodexCall) };
     },
     // Codex's config.toml may hold secrets, so only its modification time is used.
-    defaults: () =>
+    modelSettings: () =>
       model ??
       statSync(join(process.env.CODEX_HOME ?? join(homedir(), ".codex"), "config.toml"), { throwIfNoEntry: false })
         ?.mtimeMs,
@@ -189,7 +192,7 @@ function scriptOf({ 1: double, 2: single, 3: bare, index, input }: RegExpExecArr
  * Makes the paths of the command's scripts absolute, because the user gives them relative to the current folder but the
  * command runs in the workspace.
  */
-export function withAbsoluteScripts(command: string): string {
+export function withAbsoluteScriptPaths(command: string): string {
   return [...command.matchAll(COMMAND_WORD)].reduceRight((text, word) => {
     const script = scriptOf(word);
     return script ? text.slice(0, word.index) + shellQuote(script) + text.slice(word.index + word[0].length) : text;
@@ -205,7 +208,7 @@ export function programsIn(command: string): string[] {
 }
 
 function customCommand(command: string): AgentProgram {
-  const absolute = withAbsoluteScripts(command);
+  const absolute = withAbsoluteScriptPaths(command);
   return {
     name: "your command",
     skillsFolder: ".agents/skills",
@@ -214,9 +217,9 @@ function customCommand(command: string): AgentProgram {
     reportsCost: false,
     withheldKeys: [],
     command: () => absolute,
-    invoke: (_skill, prompt) => prompt,
-    read: (stdout) => ({ answer: stdout.trimEnd() }),
-    defaults: () => null,
+    promptWithSkill: (_skill, prompt) => prompt,
+    parseOutput: (stdout) => ({ answer: stdout.trimEnd() }),
+    modelSettings: () => null,
   };
 }
 

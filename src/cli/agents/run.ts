@@ -16,7 +16,7 @@ import { type AgentSetup, readCaseFiles } from "./setup.ts";
 import { changesBetween, type RunOutcome, toCheckResult, violationsOf, Workspace } from "./workspace.ts";
 
 /** The shell's exit codes for a command that it cannot execute or find. */
-const NOT_STARTED = [126, 127];
+const NOT_STARTED_EXIT_CODES = [126, 127];
 
 type Execute = (
   command: string | string[],
@@ -42,28 +42,29 @@ export async function runAgent(
       // Only --setup and check commands get the evals folder, so that the agent is not told where the checks are.
       ...(isUserCommand && { WHETSTONE_EVALS_DIR: setup.evalsFolder }),
     };
-    const ran = await runProcess({ command, input, cwd: workspace.root, env, timeoutSeconds, signal });
-    return { ...ran, stdout: withoutSecrets(ran.stdout), tail: withoutSecrets(ran.tail) };
+    const result = await runProcess({ command, input, cwd: workspace.root, env, timeoutSeconds, signal });
+    return { ...result, stdout: withoutSecrets(result.stdout), tail: withoutSecrets(result.tail) };
   };
   try {
-    const run = request.role === "execute" ? request : null;
-    if (run) prepare(workspace, setup, run);
-    if (run && setup.setupCommand) {
-      const ran = await execute(setup.setupCommand, { isUserCommand: true });
-      if (ran.failure) return { error: `The --setup command ${ran.failure}. ${outputTail(ran)}`.trim(), cost_usd: 0 };
+    const caseRun = request.role === "execute" ? request : null;
+    if (caseRun) prepareWorkspace(workspace, setup, caseRun);
+    if (caseRun && setup.setupCommand) {
+      const result = await execute(setup.setupCommand, { isUserCommand: true });
+      if (result.failure)
+        return { error: `The --setup command ${result.failure}. ${outputTail(result)}`.trim(), cost_usd: 0 };
     }
     const before = workspace.snapshot();
-    const ran = await execute(program.command(request.role, maxUsd), { input: promptFor(setup, request) });
-    const { answer, error, isOverBudget, toolCalls, costUsd: cost_usd } = program.read(ran.stdout);
+    const result = await execute(program.command(request.role, maxUsd), { input: promptFor(setup, request) });
+    const { answer, error, isOverBudget, toolCalls, costUsd: cost_usd } = program.parseOutput(result.stdout);
     if (isOverBudget) return { error: "The budget ran out during the run.", over_budget: true, cost_usd };
-    if (ran.failure || answer === null) {
-      const cause = `The agent ${ran.failure ?? "gave no answer"}. ${truncate(error ?? outputTail(ran), 600)}`;
+    if (result.failure || answer === null) {
+      const cause = `The agent ${result.failure ?? "gave no answer"}. ${truncate(error ?? outputTail(result), 600)}`;
       return { error: cause.trim().toWellFormed(), cost_usd };
     }
-    if (ran.isTruncated || !fitsIn(answer, MAX_TEXT_BYTES))
+    if (result.isTruncated || !fitsIn(answer, MAX_TEXT_BYTES))
       return { error: `The agent's answer is larger than the limit of ${MAX_TEXT_BYTES / 1024} KB.`, cost_usd };
     const output = answer.toWellFormed();
-    if (!run) return { execution: { output }, cost_usd };
+    if (!caseRun) return { execution: { output }, cost_usd };
 
     const after = workspace.snapshot();
     const outcome: RunOutcome = {
@@ -73,16 +74,23 @@ export async function runAgent(
       changes: changesBetween(before, after),
       readText: (path) => workspace.readText(path),
     };
-    const files = workspace.describe(outcome.changes);
-    const checks = await applyChecks(run, outcome, execute);
+    const files = workspace.withTexts(outcome.changes);
+    const checks = await applyChecks(caseRun, outcome, execute);
     if (typeof checks === "string") return { error: checks, cost_usd };
-    return { execution: { output, tool_calls: toolCalls && shorten(outcome.toolCalls), files, checks }, cost_usd };
+    return {
+      execution: { output, tool_calls: toolCalls && shortenToolCalls(outcome.toolCalls), files, checks },
+      cost_usd,
+    };
   } finally {
     workspace.remove();
   }
 }
 
-function prepare(workspace: Workspace, setup: AgentSetup, { variant, content, files, checks }: AgentRun): void {
+function prepareWorkspace(
+  workspace: Workspace,
+  setup: AgentSetup,
+  { variant, content, files, checks }: AgentRun,
+): void {
   const { program, skill, bundles, checkCommands } = setup;
   const untrusted = checks.find(({ command }) => command !== undefined && !checkCommands.includes(command));
   if (untrusted) {
@@ -96,12 +104,12 @@ function prepare(workspace: Workspace, setup: AgentSetup, { variant, content, fi
   if (variant === "without_skill" && program.isPreset) return;
   // A preset agent does not load a skill that has no front matter.
   const needsFrontMatter = program.isPreset && !splitSkill(content).head.includes("---");
-  const text = {
+  const skillFile = {
     path: SKILL_FILE,
     bytes: Buffer.from(needsFrontMatter ? newSkillFile(skill.name, "", content) : content),
     mode: 0o644,
   };
-  workspace.add([...(variant === "without_skill" ? [] : bundles[variant]), text], workspace.skillPath);
+  workspace.add([...(variant === "without_skill" ? [] : bundles[variant]), skillFile], workspace.skillPath);
   // Link to the skill's node_modules, which its scripts may import but which is too large to copy.
   const packages = join(skill.folder, "node_modules");
   if (variant !== "without_skill" && skill.hasOwnFolder && existsSync(packages))
@@ -113,7 +121,7 @@ function promptFor({ program, skill }: AgentSetup, request: AgentRequest): strin
   const { variant, files } = request;
   const prompt =
     files.length > 0 ? `${request.prompt}\n\nFiles in the working folder: ${files.join(", ")}` : request.prompt;
-  if (variant !== "without_skill") return program.invoke(skill.name, prompt);
+  if (variant !== "without_skill") return program.promptWithSkill(skill.name, prompt);
   // At the start of a prompt, a slash would be read as one of the agent's own commands.
   return prompt.trimStart().startsWith("/") ? `Request: ${prompt}` : prompt;
 }
@@ -128,24 +136,24 @@ async function applyChecks(
   execute: Execute,
 ): Promise<CheckResult[] | string> {
   // Files are checked first, because a command may change them.
-  const found = checks.map((check) => ({ check, violations: violationsOf(check, outcome) }));
-  for (const { check, violations } of found) {
+  const violationsByCheck = checks.map((check) => ({ check, violations: violationsOf(check, outcome) }));
+  for (const { check, violations } of violationsByCheck) {
     if (check.command === undefined) continue;
-    const ran = await execute(check.command, { input: outcome.answer, isUserCommand: true });
-    if (NOT_STARTED.includes(ran.exitCode ?? 0) && !startsInWorkspace(check.command))
-      return `The command of the check "${check.id}" could not be started. ${outputTail(ran)}`;
-    if (ran.failure) violations.push(`The command ${ran.failure}. ${outputTail(ran)}`.trim());
+    const result = await execute(check.command, { input: outcome.answer, isUserCommand: true });
+    if (NOT_STARTED_EXIT_CODES.includes(result.exitCode ?? 0) && !runsWorkspaceFile(check.command))
+      return `The command of the check "${check.id}" could not be started. ${outputTail(result)}`;
+    if (result.failure) violations.push(`The command ${result.failure}. ${outputTail(result)}`.trim());
   }
-  return found.map(({ check, violations }) => toCheckResult(check, violations));
+  return violationsByCheck.map(({ check, violations }) => toCheckResult(check, violations));
 }
 
 /** A command such as ./build.sh may be missing because the agent did not write it, which is a failure of the skill. */
-function startsInWorkspace(command: string): boolean {
+function runsWorkspaceFile(command: string): boolean {
   return /(?:^|[\s;&|])(?:\.\/|(?:ba)?sh\s+[\w.])/.test(command);
 }
 
 /** Keeps the first and the last calls of a long run. */
-function shorten(calls: string[]): string[] {
+function shortenToolCalls(calls: string[]): string[] {
   const lines = calls.map((call) => truncate(oneLine(call), EXECUTION_LIMITS.toolCall));
   const excess = lines.length - EXECUTION_LIMITS.toolCalls;
   return excess > 0 ? lines.toSpliced(EXECUTION_LIMITS.toolCalls / 2, excess + 1, `(${excess + 1} more calls)`) : lines;

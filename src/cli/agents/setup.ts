@@ -13,7 +13,7 @@ import { bundledPaths, digestOf, type FolderFile, readFolderFiles, walkFolder } 
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { CliError, printInfo, shellQuote } from "../output.ts";
 import { DEFAULT_TIMEOUT_SECONDS } from "../process.ts";
-import { type AgentProgram, findProgram, programsIn, withAbsoluteScripts } from "./programs.ts";
+import { type AgentProgram, findProgram, programsIn, withAbsoluteScriptPaths } from "./programs.ts";
 
 const DEFAULT_CONCURRENCY = 4;
 /** A larger program is assumed to be a binary, and its size is hashed instead of its content. */
@@ -41,6 +41,7 @@ export interface AgentSetup {
    * for every run.
    */
   bundles: { candidate: FolderFile[]; against: FolderFile[] };
+  /** A hash of each of the `bundles`. */
   digests: { candidate: string; against: string };
   evalsFolder: string;
   setupCommand: string | undefined;
@@ -55,7 +56,7 @@ export interface LocalEvals {
   cases: Case[] | null;
 }
 
-/** Null without --agent. */
+/** Returns null if --agent was not given. */
 export function prepareAgent(
   skill: SkillFolder,
   flags: AgentFlags,
@@ -79,9 +80,9 @@ export function prepareAgent(
 
   const evalsFolder = join(skill.folder, skill.evalsFile(""));
   const checkCommands = [...new Set(checks.flatMap(({ command }) => command ?? []))];
-  const scripts = digestOfScripts(skill, [agent, setup ?? "", ...checkCommands], casePaths);
+  const scriptsDigest = digestOfScripts(skill, [agent, setup ?? "", ...checkCommands], casePaths);
   const hash = createHash("sha256").update(
-    JSON.stringify([agent, setup, program.defaults(), versionOf(program), scripts]),
+    JSON.stringify([agent, setup, program.modelSettings(), versionOf(program), scriptsDigest]),
   );
 
   const candidate = readFolderFiles(skill, bundledPaths(skill));
@@ -94,7 +95,7 @@ export function prepareAgent(
     bundles: { candidate, against: other },
     digests: { candidate: digestOf(candidate), against: digestOf(other) },
     evalsFolder,
-    setupCommand: setup && withAbsoluteScripts(setup),
+    setupCommand: setup && withAbsoluteScriptPaths(setup),
     checkCommands,
     concurrency: flags.concurrency ?? DEFAULT_CONCURRENCY,
     timeoutSeconds: flags.timeout ?? DEFAULT_TIMEOUT_SECONDS,
@@ -111,10 +112,10 @@ function digestOfScripts(skill: SkillFolder, commands: string[], casePaths: stri
   // A script in evals/ may read any other file in that folder, so those files are hashed too. Unless a command or a
   // script names them, the cases and their files are left out, since they are already in each run's cache key.
   const caseFiles = new Set(casePaths.flatMap((path) => [...walkFolder(skill, path)]));
-  const isRead = (path: string): boolean =>
+  const mayBeRead = (path: string): boolean =>
     text.includes(posix.basename(path)) || !(caseFiles.has(path) || isEvalsFile(skill, path));
   const evalsFiles = text.includes("WHETSTONE_EVALS_DIR")
-    ? [...walkFolder(skill, skill.evalsFile(""))].filter(isRead)
+    ? [...walkFolder(skill, skill.evalsFile(""))].filter(mayBeRead)
     : [];
   return createHash("sha256")
     .update(JSON.stringify(programs))
@@ -122,7 +123,7 @@ function digestOfScripts(skill: SkillFolder, commands: string[], casePaths: stri
     .digest("hex");
 }
 
-/** Also checks that the program is installed. */
+/** A preset agent's version, or null for the user's own command. Throws if the agent is not installed. */
 function versionOf({ name, isPreset }: AgentProgram): string | null {
   if (!isPreset) return null;
   try {
@@ -166,7 +167,13 @@ export function caseFileDigests(skill: SkillFolder, cases: Case[]): Record<strin
 }
 
 /** Says what will be executed on this machine. */
-export function announce({ program, setupCommand, checkCommands, concurrency, timeoutSeconds }: AgentSetup): void {
+export function announceCommands({
+  program,
+  setupCommand,
+  checkCommands,
+  concurrency,
+  timeoutSeconds,
+}: AgentSetup): void {
   const command = program.command("execute", null);
   printInfo(
     `Each case runs this in a fresh temporary folder, ${concurrency} at a time, for at most ${timeoutSeconds} s:`,

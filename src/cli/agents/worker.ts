@@ -9,7 +9,7 @@ import { formatUsd } from "../../platform/llm/cost.ts";
 import { CliError, printInfo } from "../output.ts";
 import { AgentBudget } from "./budget.ts";
 import { runAgent } from "./run.ts";
-import { type AgentSetup, announce } from "./setup.ts";
+import { type AgentSetup, announceCommands } from "./setup.ts";
 
 export function isWaitingForAgent({ waiting_for }: JobView): boolean {
   return Boolean((waiting_for as Partial<AgentWait> | null)?.agent);
@@ -18,18 +18,18 @@ export function isWaitingForAgent({ waiting_for }: JobView): boolean {
 export class AgentWorker {
   #running = 0;
   #finished = 0;
-  readonly #announced = new Set<string>();
+  readonly #announcedRoles = new Set<string>();
   readonly #budget = new AgentBudget();
   readonly #api: Api;
   readonly #setup: AgentSetup | null;
-  readonly #isCached: boolean;
+  readonly #areResultsCached: boolean;
 
   /**
-   * `isCached` means that the server caches the results under the agent fingerprint that the job started with, so the
-   * agent and the skill's files must not have changed since then.
+   * `areResultsCached` means that the server caches the results under the agent fingerprint that the job started with,
+   * so the agent and the skill's files must not have changed since then.
    */
-  constructor(api: Api, setup: AgentSetup | null, { isCached = false } = {}) {
-    this.#isCached = isCached;
+  constructor(api: Api, setup: AgentSetup | null, { areResultsCached = false } = {}) {
+    this.#areResultsCached = areResultsCached;
     this.#api = api;
     this.#setup = setup;
     // Each running program adds an "exit" listener, which kills the program when this process exits.
@@ -41,7 +41,10 @@ export class AgentWorker {
     return `agent: ${this.#running} running, ${this.#finished} finished`;
   }
 
-  /** Each result is posted as soon as it is known, so an interruption loses only the runs in progress. */
+  /**
+   * Performs the runs that the job is waiting for. Each result is posted as soon as it is known, so an interruption
+   * loses only the runs in progress.
+   */
   async answer(job: JobView, interrupt: AbortSignal): Promise<void> {
     const { agent, requests } = job.waiting_for as AgentWait;
     const setup = this.#setup;
@@ -50,11 +53,11 @@ export class AgentWorker {
       throw new CliError(
         `This job was started with another agent (${agent.name}), so its results would not be comparable.`,
       );
-    const hasOtherFiles = (request: AgentRequest): boolean =>
+    const hasChangedFiles = (request: AgentRequest): boolean =>
       request.role === "execute" &&
       request.variant !== "without_skill" &&
       request.folder_digest !== setup.digests[request.variant];
-    if (this.#isCached && (setup.options.fingerprint !== agent.fingerprint || requests.some(hasOtherFiles)))
+    if (this.#areResultsCached && (setup.options.fingerprint !== agent.fingerprint || requests.some(hasChangedFiles)))
       throw new CliError("The agent or the skill's files have changed since this eval began. Start a new one.");
     this.#announce(setup, requests);
 
@@ -62,11 +65,11 @@ export class AgentWorker {
     const signal = AbortSignal.any([interrupt, failure.signal]);
     setMaxListeners(0, signal);
     this.#budget.reset((job.budget_usd ?? 0) - job.cost_usd, setup.concurrency);
-    const inOrder = pLimit(1);
+    const oneAtATime = pLimit(1);
     const answerOne = async (request: AgentRequest): Promise<void> => {
       try {
         const body = { key: request.key, ...(await this.#run(setup, request, job, signal)) };
-        await inOrder(() => this.#api("POST /jobs/{id}/agent-results", { params: { id: job.id }, body }));
+        await oneAtATime(() => this.#api("POST /jobs/{id}/agent-results", { params: { id: job.id }, body }));
       } catch (error) {
         failure.abort(error);
       }
@@ -91,10 +94,10 @@ export class AgentWorker {
   }
 
   #announce(setup: AgentSetup, requests: AgentRequest[]): void {
-    for (const role of new Set(requests.map(({ role }) => role)).difference(this.#announced)) {
-      if (this.#announced.size === 0) announce(setup);
+    for (const role of new Set(requests.map(({ role }) => role)).difference(this.#announcedRoles)) {
+      if (this.#announcedRoles.size === 0) announceCommands(setup);
       if (role !== "execute") printInfo(`The same agent also serves as the ${role}.`);
-      this.#announced.add(role);
+      this.#announcedRoles.add(role);
     }
   }
 }

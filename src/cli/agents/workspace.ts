@@ -23,7 +23,7 @@ import { printWarning } from "../output.ts";
 import { withoutSecrets } from "./environment.ts";
 
 const MAX_READ_BYTES = 8 * 2 ** 20;
-const NOT_WATCHED = new Set([".git", "node_modules", "__pycache__"]);
+const IGNORED_NAMES = new Set([".git", "node_modules", "__pycache__"]);
 
 export type FileChange = Omit<NonNullable<Execution["files"]>[number], "text">;
 /** Each file's path, with a value that changes when its content does. */
@@ -52,13 +52,16 @@ export class Workspace {
   snapshot(folder = "", found: Snapshot = new Map()): Snapshot {
     for (const entry of readdirSync(join(this.root, folder), { withFileTypes: true })) {
       const path = posix.join(folder, entry.name);
-      if (NOT_WATCHED.has(entry.name) || path === this.skillPath) continue;
+      if (IGNORED_NAMES.has(entry.name) || path === this.skillPath) continue;
       const full = join(this.root, path);
       if (entry.isDirectory()) this.snapshot(path, found);
       else {
         const { size, mtimeMs } = lstatSync(full);
-        const isRead = entry.isFile() && size <= MAX_READ_BYTES;
-        found.set(path, isRead ? createHash("sha1").update(readFileSync(full)).digest("hex") : `${size} ${mtimeMs}`);
+        const isHashable = entry.isFile() && size <= MAX_READ_BYTES;
+        found.set(
+          path,
+          isHashable ? createHash("sha1").update(readFileSync(full)).digest("hex") : `${size} ${mtimeMs}`,
+        );
       }
     }
     return found;
@@ -78,13 +81,13 @@ export class Workspace {
    * Adds each changed file's text, within a limit on the total length. Short files are included whole, and long files
    * share the remaining length equally.
    */
-  describe(changes: FileChange[]): NonNullable<Execution["files"]> {
+  withTexts(changes: FileChange[]): NonNullable<Execution["files"]> {
     const files = changes.slice(0, EXECUTION_LIMITS.files).map((file) => ({ ...file, text: this.readText(file.path) }));
-    let left = EXECUTION_LIMITS.fileTexts;
+    let remainingLength = EXECUTION_LIMITS.fileTexts;
     const texts = files.filter(({ text }) => text).sort((a, b) => Number(a.text?.length) - Number(b.text?.length));
     for (const [index, file] of texts.entries()) {
-      file.text = truncate(file.text ?? "", Math.floor(left / (texts.length - index)));
-      left -= file.text.length;
+      file.text = truncate(file.text ?? "", Math.floor(remainingLength / (texts.length - index)));
+      remainingLength -= file.text.length;
     }
     return files.map((file) => ({ ...file, path: truncate(file.path, 1000) }));
   }
@@ -139,7 +142,7 @@ function fileViolations(check: Check, file: string, { paths, changes, readText }
   });
 }
 
-/** Why a run fails a check, apart from the check's command. Empty if it passes. */
+/** The reasons why a run fails a check, or an empty list if it passes. The check's `command` is not run here. */
 export function violationsOf(check: Check, outcome: RunOutcome): string[] {
   const { file, calls_tool, avoids_tool } = check;
   const findCall = (pattern: string): string | undefined => {

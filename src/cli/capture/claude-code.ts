@@ -30,7 +30,7 @@ export function recordEvent(recorder: Recorder, event: HookEvent): void {
 function nextSession(recorder: Recorder, session: AgentSession, event: HookEvent): AgentSession | null {
   const { hook_event_name, tool_name = "", tool_input: { skill, file_path } = {} } = event;
   const isInTurn = session.prompt !== undefined || session.created.length + session.revised.length > 0;
-  const ended = (): AgentSession => (isInTurn ? finishTurn(recorder, session) : session);
+  const endOpenTurn = (): AgentSession => (isInTurn ? finishTurn(recorder, session) : session);
   switch (hook_event_name) {
     case "UserPromptSubmit":
     case "UserPromptExpansion": {
@@ -38,19 +38,19 @@ function nextSession(recorder: Recorder, session: AgentSession, event: HookEvent
       // A slash command fires both of these events, so the second is ignored. A turn that the person interrupts fires
       // no Stop event, so a new prompt also ends the previous turn.
       const isRepeat = prompt === session.prompt && session.created.length === 0;
-      return isRepeat ? session : startTurn(ended(), prompt, (name) => recorder.isTracked(name));
+      return isRepeat ? session : startTurn(endOpenTurn(), prompt, (name) => recorder.isTrackedSkill(name));
     }
     case "PostToolUse": {
       const name = skill?.replace(/^\//, "").normalize() ?? "";
-      if (tool_name === "Skill") return recorder.isTracked(name) ? activate(session, name) : session;
+      if (tool_name === "Skill") return recorder.isTrackedSkill(name) ? activate(session, name) : session;
       return WRITING_TOOLS.includes(tool_name) && file_path ? recordWrite(recorder, session, event) : session;
     }
     case "Stop":
-      return ended();
+      return endOpenTurn();
     case "SessionEnd": {
       // Keep a session that has drafts, because the person may resume it and correct them.
-      const last = ended();
-      return last.earlier.length > 0 ? { ...last, active: undefined } : null;
+      const ended = endOpenTurn();
+      return ended.earlier.length > 0 ? { ...ended, active: undefined } : null;
     }
     default:
       return session;
@@ -75,28 +75,28 @@ function recordWrite(recorder: Recorder, session: AgentSession, { cwd, tool_inpu
     const isRevision = (!active && previous.includes(existing.id)) || recorder.commitsOf(existing).length === 0;
     if (isRevision) return { ...session, revised: [...new Set([...revised, existing.id])] };
   }
-  const withOtherWork = { ...session, hasOtherWork: true };
-  if (!path || !(active || isFromThisTurn)) return withOtherWork;
+  const sessionWithOtherWork = { ...session, hasOtherWork: true };
+  if (!path || !(active || isFromThisTurn)) return sessionWithOtherWork;
   try {
     const text = recorder.read(path);
     if (isFromThisTurn && !existing.isSent) queue.update(existing.id, { text });
-    if (isFromThisTurn || !active) return withOtherWork;
+    if (isFromThisTurn || !active) return sessionWithOtherWork;
     const [input, before] = [active.prompts.join("\n\n"), textBeforeEdit(text, tool_input)];
     return {
-      ...withOtherWork,
+      ...sessionWithOtherWork,
       created: [...created, recorder.addDraft({ skill: active.skill, path, text, before, input })],
     };
   } catch (error) {
     if (!(error instanceof CliError)) throw error;
     if (isFromThisTurn) queue.remove(existing.id);
     queue.addNotice(error.message);
-    return withOtherWork;
+    return sessionWithOtherWork;
   }
 }
 
 /**
- * The file's text before a call of the Edit tool, so that the person's own uncommitted text is not mistaken for the
- * agent's.
+ * The file's text before a call of the Edit tool, so that the person's own uncommitted text is not mistaken for text
+ * that the agent wrote.
  */
 function textBeforeEdit(text: string, { old_string, new_string }: HookEvent["tool_input"] & {}): string | undefined {
   const parts = new_string ? text.split(new_string) : [];

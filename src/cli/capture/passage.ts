@@ -16,14 +16,17 @@ interface WrittenFile {
 
 const linesWithEndings = (text: string): string[] => text.split(/(?<=\n)/);
 
-/** The range of lines that the agent changed, or null unless the agent left most of the file unchanged. */
+/**
+ * The range of lines that the agent changed. Returns null, meaning that the whole file is the draft, if the agent
+ * changed most of the file or left only a short part unchanged.
+ */
 function changedRange({ text, before = "" }: WrittenFile): [start: number, end: number] | null {
   const [lines, old] = [linesWithEndings(text), linesWithEndings(before)];
   const shortest = Math.min(lines.length, old.length);
-  let [start, after] = [0, 0];
+  let [start, sameAtEnd] = [0, 0];
   while (start < shortest && lines[start] === old[start]) start++;
-  while (start + after < shortest && lines.at(-1 - after) === old.at(-1 - after)) after++;
-  const end = lines.length - after;
+  while (start + sameAtEnd < shortest && lines.at(-1 - sameAtEnd) === old.at(-1 - sameAtEnd)) sameAtEnd++;
+  const end = lines.length - sameAtEnd;
   const unchanged = text.length - lines.slice(start, end).join("").length;
   return unchanged > Math.max(MIN_UNCHANGED_LENGTH, text.length / 2) ? [start, end] : null;
 }
@@ -42,9 +45,9 @@ export function finalOf(file: WrittenFile, committed: string): string | null {
   const wordsOf = (text: string): Set<string> => new Set(foldedWords(text));
   const [words, oldWords] = [wordsOf(committed), wordsOf(file.before ?? "")];
   // The draft was discarded if the file is mostly as it was before, and few of the agent's new words remain.
-  const [added, keptOld] = [wordsOf(file.text).difference(oldWords), oldWords.intersection(words)];
-  const isMostlyOld = keptOld.size > Math.max(oldWords.size, words.size) / 2;
-  const isDiscarded = isMostlyOld && added.intersection(words).size < added.size / 5;
+  const [addedWords, keptOldWords] = [wordsOf(file.text).difference(oldWords), oldWords.intersection(words)];
+  const isMostlyOld = keptOldWords.size > Math.max(oldWords.size, words.size) / 2;
+  const isDiscarded = isMostlyOld && addedWords.intersection(words).size < addedWords.size / 5;
   if (committed === file.before || isDiscarded) return null;
   const range = changedRange(file);
   if (!range) return committed;
@@ -53,12 +56,13 @@ export function finalOf(file: WrittenFile, committed: string): string | null {
   const lines = linesWithEndings(committed);
   const changes = diffArrays(linesWithEndings(file.text), lines, { maxEditLength: MAX_CHANGED_LINES });
   if (!changes) return null;
-  let [from, to, source, target] = [0, lines.length, 0, 0];
+  let [from, to, writtenLine, committedLine] = [0, lines.length, 0, 0];
   for (const { added, removed, count } of changes) {
-    if (!added && !removed && source < range[0]) from = target + Math.min(count, range[0] - source);
-    if (!added && !removed && source + count > range[1]) to = Math.min(to, target + Math.max(0, range[1] - source));
-    source += added ? 0 : count;
-    target += removed ? 0 : count;
+    if (!added && !removed && writtenLine < range[0]) from = committedLine + Math.min(count, range[0] - writtenLine);
+    if (!added && !removed && writtenLine + count > range[1])
+      to = Math.min(to, committedLine + Math.max(0, range[1] - writtenLine));
+    writtenLine += added ? 0 : count;
+    committedLine += removed ? 0 : count;
   }
   return lines.slice(from, to).join("");
 }

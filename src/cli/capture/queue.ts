@@ -24,7 +24,7 @@ export interface QueuedDraft {
   text: string;
   before?: string;
   input?: string;
-  /** Only a commit after this one can be the final. */
+  /** Only a commit that is later than `baseCommit` can contain the final. */
   baseCommit?: string;
   /** The agent's turn has ended, so `text` no longer changes. */
   isComplete?: boolean;
@@ -32,7 +32,10 @@ export interface QueuedDraft {
   ownCommits?: Commit[];
   comments: string[];
   rating?: number;
-  /** These three fields record what has been sent: the draft, its feedback, and the commit that gave its final. */
+  /**
+   * These three fields record what has been sent: the draft, its feedback, and the commit from which its final was
+   * taken.
+   */
   isSent?: boolean;
   sentFeedback: string;
   sentCommit?: string;
@@ -77,7 +80,7 @@ export class Queue {
     }
   }
 
-  #parsed<Value>(query: string, parameter: string): Value[] {
+  #queryJson<Value>(query: string, parameter: string): Value[] {
     const rows = this.#db.prepare(query).all(parameter);
     return rows.map(({ data }) => JSON.parse(data as string));
   }
@@ -89,18 +92,18 @@ export class Queue {
   }
 
   draft(id: string): QueuedDraft | undefined {
-    return this.#parsed<QueuedDraft>("select data from drafts where id = ?", id)[0];
+    return this.#queryJson<QueuedDraft>("select data from drafts where id = ?", id)[0];
   }
 
   latestDraftOf(path: string): QueuedDraft | undefined {
-    return this.#parsed<QueuedDraft>("select data from drafts where path = ? order by rowid desc limit 1", path)[0];
+    return this.#queryJson<QueuedDraft>("select data from drafts where path = ? order by rowid desc limit 1", path)[0];
   }
 
   add(draft: QueuedDraft): void {
     this.#db.prepare("insert into drafts values (?, ?, ?)").run(draft.id, draft.path, JSON.stringify(draft));
   }
 
-  /** Changes only these fields, so that a hook and a sync do not undo each other's changes. */
+  /** Changes only the given fields, so that a hook and a sync do not undo each other's changes. */
   update(id: string, fields: Partial<QueuedDraft>): void {
     this.#db.prepare("update drafts set data = json_patch(data, ?) where id = ?").run(JSON.stringify(fields), id);
   }
@@ -110,7 +113,7 @@ export class Queue {
   }
 
   session(id: string): AgentSession | undefined {
-    return this.#parsed<AgentSession>("select data from sessions where id = ?", id)[0];
+    return this.#queryJson<AgentSession>("select data from sessions where id = ?", id)[0];
   }
 
   /** With null, deletes the session. */

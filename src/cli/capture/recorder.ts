@@ -12,9 +12,9 @@ import type { CaptureConfig, Commit, Repository } from "./repository.ts";
 const SECRET_FILES =
   /(?:^|\/)(?:\.env(?:rc)?(?:\..*)?|.*\.env|\.dev\.vars.*|\.(?:npmrc|pypirc|netrc|pgpass|htpasswd|git-credentials)|id_(?:rsa|dsa|ecdsa|ed25519)|kubeconfig|[^/]*\.(?:pem|key|p12|pfx|jks|tfvars|tfstate)|\.?(?:secrets?|credentials?)(?:\.(?!md$)[\w.]+)?|(?:\.?secrets|\.ssh|\.aws|\.gnupg)\/.*)$/i;
 /** The settings of agents and of Whetstone. */
-const TOOL_FILES = /(?:^|\/)(?:\.claude\/|\.codex\/|\.agents\/|\.whetstone|\.mcp\.json$)/;
+const TOOL_SETTINGS_FILES = /(?:^|\/)(?:\.claude\/|\.codex\/|\.agents\/|\.whetstone|\.mcp\.json$)/;
 
-const cleaned = (text: string): string => normalizeNewlines(stripBom(text));
+const normalizeText = (text: string): string => normalizeNewlines(stripBom(text));
 
 export class Recorder {
   readonly repository: Repository;
@@ -27,17 +27,17 @@ export class Recorder {
     this.queue = new Queue(repository.root);
   }
 
-  isTracked(skill: string): boolean {
+  isTrackedSkill(skill: string): boolean {
     return Object.hasOwn(this.config.skills, skill);
   }
 
   /** Why a file must not be captured, or null if it may be. */
-  exclusionOf(path: string): string | null {
+  exclusionReason(path: string): string | null {
     const { only, skills } = this.config;
     const belongsToSkill = (file: string | null): boolean =>
       file === path || (posix.basename(file ?? "") === "SKILL.md" && path.startsWith(`${posix.dirname(file ?? "")}/`));
     if (SECRET_FILES.test(path)) return "its name shows that it holds secrets";
-    if (TOOL_FILES.test(path) || Object.values(skills).some(belongsToSkill))
+    if (TOOL_SETTINGS_FILES.test(path) || Object.values(skills).some(belongsToSkill))
       return "it is part of a skill or of settings";
     if (only.length > 0 && !only.some((glob) => matchesGlob(path, glob))) return "it does not match --only";
     if (this.repository.isIgnored(path)) return "git ignores it";
@@ -46,16 +46,16 @@ export class Recorder {
 
   /** Throws, with the reason, for a file that may not be captured or is not text. */
   read(path: string): string {
-    const exclusion = this.exclusionOf(path);
+    const exclusion = this.exclusionReason(path);
     if (exclusion) throw new CliError(`${path} was not captured, because ${exclusion}.`);
-    return cleaned(readText(resolve(this.repository.root, path)));
+    return normalizeText(readText(resolve(this.repository.root, path)));
   }
 
   /** A file's text in a commit, or undefined if the commit lacks the file or the file is not text. */
   textAt(commit: string | undefined, path: string): string | undefined {
     const bytes = commit && this.repository.bytesAt(commit, path);
     try {
-      const text = bytes ? cleaned(createDecoder(bytes).decode(bytes)) : undefined;
+      const text = bytes ? normalizeText(createDecoder(bytes).decode(bytes)) : undefined;
       return text?.includes("\0") ? undefined : text;
     } catch {
       return undefined;
@@ -84,8 +84,8 @@ export class Recorder {
     const head = this.repository.head() ?? undefined;
     // If the agent committed its own text during the turn, no person has accepted that text yet, so only a later commit
     // can be the final.
-    const isSelfCommitted = draft && this.textAt(head, draft.path) === draft.text;
-    this.queue.update(id, { isComplete: true, ...(isSelfCommitted && { baseCommit: head }) });
+    const isCommittedByAgent = draft && this.textAt(head, draft.path) === draft.text;
+    this.queue.update(id, { isComplete: true, ...(isCommittedByAgent && { baseCommit: head }) });
   }
 
   addFeedback(id: string, comment?: string, rating?: number): void {

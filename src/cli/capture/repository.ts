@@ -17,7 +17,7 @@ const MAX_OUTPUT_BYTES = 4 * 2 ** 20;
 export interface CaptureConfig {
   /** The tracked skills by name, each with the path of its file if it has one. */
   skills: Record<string, string | null>;
-  /** Globs that limit which files are captured. Empty for all. */
+  /** Globs that limit which files are captured. An empty list allows every file. */
   only: string[];
   author: string | null;
   /** Where drafts go: a server's origin, or a data folder and the working folder that holds its .dev.vars. */
@@ -48,14 +48,14 @@ export class Repository {
     return status === 0 ? new Repository(realpathSync(stdout.toString().replace(/\r?\n$/, ""))) : null;
   }
 
-  /** A command's output, or null if it failed. */
-  #read(args: string[], input?: string): string | null {
+  /** A git command's output, or null if it failed. */
+  #gitOutput(args: string[], input?: string): string | null {
     const { status, stdout } = runGit(this.root, args, input);
     return status === 0 ? stdout.toString().trim() : null;
   }
 
   config(): CaptureConfig | null {
-    const json = this.#read(["config", "--local", "--get", CONFIG_KEY]);
+    const json = this.#gitOutput(["config", "--local", "--get", CONFIG_KEY]);
     try {
       const config = json ? (JSON.parse(json) as CaptureConfig) : null;
       if (!json || (config?.skills && config.only && config.target)) return config;
@@ -71,7 +71,7 @@ export class Repository {
   }
 
   userName(): string | null {
-    return this.#read(["config", "--get", "user.name"]) || null;
+    return this.#gitOutput(["config", "--get", "user.name"]) || null;
   }
 
   /** The path of a file after resolving symlinks, or null if it does not exist in this working tree. */
@@ -93,12 +93,12 @@ export class Repository {
 
   /** Whether git stores the file through a filter, as git-crypt and Git LFS do. */
   isFiltered(path: string): boolean {
-    const value = this.#read(["check-attr", "-z", "--stdin", "filter"], `${path}\0`)?.split("\0")[2];
+    const value = this.#gitOutput(["check-attr", "-z", "--stdin", "filter"], `${path}\0`)?.split("\0")[2];
     return value !== "unspecified" && value !== "unset";
   }
 
   head(): string | null {
-    return this.#read(["rev-parse", "--verify", "--quiet", "HEAD"]);
+    return this.#gitOutput(["rev-parse", "--verify", "--quiet", "HEAD"]);
   }
 
   bytesAt(commit: string, path: string): Buffer | null {
@@ -110,10 +110,10 @@ export class Repository {
    * The person's own commits of a file on any local branch, after the commit `base` and the time `since`, oldest first.
    */
   commitsOf(path: string, base: string | null, since: number): Commit[] {
-    const email = /<(.*)>/.exec(this.#read(["var", "GIT_AUTHOR_IDENT"]) ?? "")?.[1];
+    const email = /<(.*)>/.exec(this.#gitOutput(["var", "GIT_AUTHOR_IDENT"]) ?? "")?.[1];
     const revisions = ["--ignore-missing", "HEAD", "--branches", ...(base ? [`^${base}`] : [])];
     const options = ["--no-merges", "--no-show-signature", "--date-order", "--reverse", "--format=%H %ct %ae"];
-    const log = this.#read(["--literal-pathspecs", "log", ...options, ...revisions, "--", path]) ?? "";
+    const log = this.#gitOutput(["--literal-pathspecs", "log", ...options, ...revisions, "--", path]) ?? "";
     return log.split("\n").flatMap((line) => {
       const [hash = "", seconds, author] = line.split(" ");
       const time = Number(seconds) * SECOND;

@@ -11,7 +11,7 @@ const SCANNERS = rules
   .filter(({ meta }) => meta.id !== "@secretlint/secretlint-rule-filter-comments")
   .map((rule) => ({ id: rule.meta.id, rule }));
 
-/** "pass" and "key" are ordinary words, so they count only as the end of a longer name. */
+/** "pass" and "key" are ordinary words, so they match only at the end of a longer name, such as db_pass. */
 const PASSWORD = "(?:pass(?:word|wd|phrase|code)|(?<![a-z])pwd|[a-z]_(?:pass|pw)|비밀번호|パスワード)";
 const SECRET_NAME = `(?:${PASSWORD}|secret|token|credential|(?:api|access|private|admin|auth|licen[cs]e)[ _-]?key|[a-z]_key(?==))s?`;
 /**
@@ -40,13 +40,15 @@ const LONG_WORD = /[A-Za-z\d+_-]{24,}/g;
  * A random string switches between upper case, lower case and digits at more than this share of its positions. An
  * identifier switches less often.
  */
-const RANDOM_CHANGE_RATE = 0.4;
-const MIN_VALUE_LENGTH = 8;
+const MIN_RANDOM_SWITCH_RATE = 0.4;
+const MIN_SECRET_LENGTH = 8;
 
 function looksRandom(word: string): boolean {
   const runs = word.match(/[A-Z][a-z]+|[A-Z]+|[a-z]+|\d+/g) ?? [];
   // Requiring both upper and lower case excludes commit hashes and UUIDs.
-  return [/[a-z]/, /[A-Z]/, /\d/].every((kind) => kind.test(word)) && runs.length > word.length * RANDOM_CHANGE_RATE;
+  return (
+    [/[a-z]/, /[A-Z]/, /\d/].every((kind) => kind.test(word)) && runs.length > word.length * MIN_RANDOM_SWITCH_RATE
+  );
 }
 
 /**
@@ -56,7 +58,7 @@ function looksRandom(word: string): boolean {
 export async function holdsSecret(text: string, variables: Record<string, string | undefined>): Promise<boolean> {
   const isInText = ([name, value = ""]: [string, string | undefined]): boolean =>
     /(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|_PASS|_PWD)$/i.test(name) &&
-    value.length >= MIN_VALUE_LENGTH &&
+    value.length >= MIN_SECRET_LENGTH &&
     text.includes(value);
   if (Object.entries(variables).some(isInText) || PATTERNS.some((pattern) => pattern.test(text))) return true;
   if (text.match(LONG_WORD)?.some(looksRandom)) return true;

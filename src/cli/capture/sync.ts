@@ -18,12 +18,12 @@ import type { Recorder } from "./recorder.ts";
 import type { CaptureConfig, Commit } from "./repository.ts";
 
 /**
- * A draft's final comes from the first commit of its file. A later commit within this time, such as an amended commit,
- * replaces that final.
+ * A draft's final comes from the first commit of its file after the draft was written. A later commit within this time,
+ * such as an amended commit, replaces that final.
  */
 const AMEND_WINDOW = HOUR;
 /** A turn that has not ended after this long is assumed to belong to a session that crashed. */
-const MAX_TURN = HOUR;
+const MAX_TURN_DURATION = HOUR;
 const LOCK_TIMEOUT = 30 * SECOND;
 /** These lengths fit the API's size limits even at four bytes per character. */
 const MAX_COMMENT_LENGTH = 4000;
@@ -36,28 +36,28 @@ export interface SyncCounts {
 }
 
 /** Whether a command's session uses the server that capture was turned on for. */
-export function isTarget({ target }: CaptureConfig, session: Session): boolean {
+export function usesCaptureServer({ target }: CaptureConfig, session: Session): boolean {
   return "url" in target
     ? URL.parse(session.url ?? "")?.origin === target.url
     : !session.url && session.folder === target.data;
 }
 
 /** Connects only if there is something to send. What cannot be sent stays in the queue. */
-export async function syncQueue(recorder: Recorder, shared?: Session): Promise<SyncCounts> {
+export async function syncQueue(recorder: Recorder, commandSession?: Session): Promise<SyncCounts> {
   const { config, queue, repository } = recorder;
   const { target } = config;
   for (const deadline = Date.now() + LOCK_TIMEOUT; !lockFolder(queueFolder(repository.root)); await sleep(100)) {
     if (Date.now() > deadline) throw new CliError("Another command is sending the captured drafts. Try again shortly.");
   }
-  const session = shared ?? new Session("data" in target ? target : {});
+  const session = commandSession ?? new Session("data" in target ? target : {});
   const connect = (): Promise<Server> => {
     // WHETSTONE_KEY may be sent only to WHETSTONE_URL, and the drafts only to the server that capture was turned on
     // for, so both must be the same server.
-    if ("url" in target && !isTarget(config, session)) {
+    if ("url" in target && !usesCaptureServer(config, session)) {
       throw new CliError(`Captured drafts go to ${target.url}. Set WHETSTONE_URL and WHETSTONE_KEY for it.`);
     }
     // An embedded server reads .dev.vars from the working folder.
-    if (!shared && "cwd" in target) process.chdir(target.cwd);
+    if (!commandSession && "cwd" in target) process.chdir(target.cwd);
     return session.server({ callsModel: false });
   };
   const sender = new Sender(recorder, connect);
@@ -65,7 +65,7 @@ export async function syncQueue(recorder: Recorder, shared?: Session): Promise<S
     for (const id of queue.draftIds()) await sender.sync(id);
     return sender.counts;
   } finally {
-    if (!shared) await session.close();
+    if (!commandSession) await session.close();
   }
 }
 
@@ -100,14 +100,14 @@ class Sender {
     const recorder = this.#recorder;
     const { path, createdAt, ownCommits, isComplete } = draft;
     const commits = recorder.commitsOf(draft);
-    const finalUntil = (commits[0]?.time ?? Number.POSITIVE_INFINITY) + AMEND_WINDOW;
-    const commit = commits.findLast(({ time }) => time <= finalUntil);
+    const amendDeadline = (commits[0]?.time ?? Number.POSITIVE_INFINITY) + AMEND_WINDOW;
+    const commit = commits.findLast(({ time }) => time <= amendDeadline);
     const committed = commit?.hash === draft.sentCommit ? undefined : recorder.textAt(commit?.hash, path);
     const isEdited = committed !== undefined && committed !== draft.text;
-    if (!isComplete && !draft.isSent && !isEdited && Date.now() < createdAt + MAX_TURN) return false;
+    if (!isComplete && !draft.isSent && !isEdited && Date.now() < createdAt + MAX_TURN_DURATION) return false;
 
     const hasUnsentData = !draft.isSent || committed !== undefined || draft.sentFeedback !== feedbackKey(draft);
-    const exclusion = hasUnsentData && recorder.exclusionOf(path);
+    const exclusion = hasUnsentData && recorder.exclusionReason(path);
     if (exclusion) {
       recorder.queue.addNotice(`${path} was not captured, because ${exclusion}.`);
       return true;
@@ -115,14 +115,14 @@ class Sender {
     if (!draft.isSent && !(await this.#sendDraft(draft))) return true;
     if (draft.sentFeedback !== feedbackKey(draft)) await this.#sendFeedback(draft);
     if (commit && committed !== undefined) await this.#sendFinal(draft, commit, committed);
-    return ownCommits !== undefined || Date.now() > Math.min(finalUntil, createdAt + MAX_WAIT);
+    return ownCommits !== undefined || Date.now() > Math.min(amendDeadline, createdAt + MAX_WAIT);
   }
 
   async #api(): Promise<Api> {
     return (await this.#connect()).api;
   }
 
-  async #isSafe(text: string, what: string): Promise<boolean> {
+  async #passesSecretCheck(text: string, what: string): Promise<boolean> {
     const { holdsSecret } = await import("./secrets.ts");
     const isSecret = await holdsSecret(text, process.env);
     if (isSecret) this.#recorder.queue.addNotice(`${what} was not sent, because it may hold a secret.`);
@@ -135,8 +135,8 @@ class Sender {
     const ai_draft = draftOf(draft);
     // The whole file is checked, because the agent's part alone may contain a secret without the label that identifies
     // it, such as "password:".
-    if (!ai_draft.trim() || !(await this.#isSafe(text, `The draft of ${path}`))) return false;
-    const hasInput = input !== "" && (await this.#isSafe(input, `The request for ${path}`));
+    if (!ai_draft.trim() || !(await this.#passesSecretCheck(text, `The draft of ${path}`))) return false;
+    const hasInput = input !== "" && (await this.#passesSecretCheck(input, `The request for ${path}`));
     const server = await this.#connect();
     const body = {
       id,
@@ -171,11 +171,15 @@ class Sender {
 
   async #sendFeedback(draft: QueuedDraft): Promise<void> {
     const { id, path, rating } = draft;
-    const safe: string[] = [];
-    for (const comment of draft.comments) if (await this.#isSafe(comment, `A comment on ${path}`)) safe.push(comment);
-    if (safe.length > 0 || rating) {
+    const safeComments: string[] = [];
+    for (const comment of draft.comments)
+      if (await this.#passesSecretCheck(comment, `A comment on ${path}`)) safeComments.push(comment);
+    if (safeComments.length > 0 || rating) {
       // The server keeps one comment for a draft, so each request sends all of the draft's comments joined together.
-      const body = { feedback_comment: truncate(safe.join("\n"), MAX_COMMENT_LENGTH) || null, feedback_rating: rating };
+      const body = {
+        feedback_comment: truncate(safeComments.join("\n"), MAX_COMMENT_LENGTH) || null,
+        feedback_rating: rating,
+      };
       await (await this.#api())("POST /drafts/{id}/feedback", { params: { id }, body });
       this.counts.feedback++;
     }
@@ -183,7 +187,10 @@ class Sender {
     queue.transaction(() => {
       // A hook may have added a comment meanwhile.
       const added = queue.draft(id)?.comments.slice(draft.comments.length) ?? [];
-      queue.update(id, { comments: [...safe, ...added], sentFeedback: feedbackKey({ comments: safe, rating }) });
+      queue.update(id, {
+        comments: [...safeComments, ...added],
+        sentFeedback: feedbackKey({ comments: safeComments, rating }),
+      });
     });
   }
 
@@ -193,7 +200,7 @@ class Sender {
     const human_final = finalOf(draft, committed);
     if (human_final === null)
       queue.addNotice(`The commit of ${path} is not a final, because the committed file does not contain the draft.`);
-    else if (await this.#isSafe(committed, `The final of ${path}`)) {
+    else if (await this.#passesSecretCheck(committed, `The final of ${path}`)) {
       const body = { human_final, finalized_at: timestamp(Math.max(commit.time, draft.createdAt)) };
       await (await this.#api())("POST /drafts/{id}/final", { params: { id }, body });
       this.counts.finals++;
@@ -202,7 +209,7 @@ class Sender {
   }
 }
 
-/** Changes whenever there is new feedback. */
+/** A value that changes whenever the draft gets new feedback. */
 function feedbackKey({ comments, rating }: Pick<QueuedDraft, "comments" | "rating">): string {
   return comments.length > 0 || rating ? `${comments.length} ${rating}` : "";
 }

@@ -30,14 +30,18 @@ function commandOf(prompt: string): string | undefined {
   return /^\s*\/([^\s/]+)(?:\s|$)/.exec(prompt)?.[1]?.normalize();
 }
 
-export function startTurn(session: AgentSession, prompt: string, isTracked: (skill: string) => boolean): AgentSession {
+export function startTurn(
+  session: AgentSession,
+  prompt: string,
+  isTrackedSkill: (skill: string) => boolean,
+): AgentSession {
   const command = commandOf(prompt);
   const { active } = session;
-  if (command && !isTracked(command)) return { ...session, prompt, active: undefined };
+  if (command && !isTrackedSkill(command)) return { ...session, prompt, active: undefined };
   // Calling the skill by name starts new drafts, even for files that already have one.
   if (command) return { ...NEW_SESSION, prompt, active: { skill: command, prompts: [prompt] } };
-  const isWaiting = active && active.prompts.length < MAX_PROMPTS_BEFORE_WRITING;
-  return { ...session, prompt, active: isWaiting ? { ...active, prompts: [...active.prompts, prompt] } : undefined };
+  const staysActive = active && active.prompts.length < MAX_PROMPTS_BEFORE_WRITING;
+  return { ...session, prompt, active: staysActive ? { ...active, prompts: [...active.prompts, prompt] } : undefined };
 }
 
 /** Called when the agent invokes a tracked skill by itself. */
@@ -54,8 +58,8 @@ const OBJECTION =
   /\b(?:(?:too|less|more) (?:long|short|formal|informal|casual|wordy|verbose|vague|stiff|technical|concise|friendly|direct|salesy|detailed)|too (?:many|much)|shorter|(?:don['’]?t|do not|never) (?:use|say|write|start|open|end|mention|include|call)|stop (?:using|saying|writing)|(?:next time|in (?:the )?future|from now on),? (?:use|write|say|keep|avoid|leave|start))\b|너무 (?:길|짧|딱딱)|쓰지 마/i;
 
 /**
- * The drafts that the turn's prompt corrected. A prompt is a correction if the agent answered it by changing a draft, a
- * test that works in any language. If no draft changed, the prompt is a correction only if it matches OBJECTION, the
+ * The drafts that the turn's prompt corrected. A prompt is a correction if the agent answered it by changing a draft.
+ * That test works in any language. If no draft changed, the prompt is a correction only if it matches OBJECTION, the
  * previous turn wrote a draft, and the agent changed no other file.
  */
 export function correctedDrafts({ prompt, previous, revised, hasOtherWork }: AgentSession): string[] {

@@ -5,7 +5,7 @@ import { displayPath } from "../files/text-file.ts";
 import { CliError, type CommandResult, print, printWarning, showProgress } from "../output.ts";
 import type { Session } from "../session.ts";
 
-const NO_SNAPSHOT =
+const NO_SNAPSHOT_WARNING =
   "Storage is too full for a snapshot, so the export reads live data. Do not delete anything until it has finished.";
 
 export async function runExport(
@@ -18,7 +18,8 @@ export async function runExport(
   let records = 0;
   const text = writeBackup(async (cursor) => {
     const page = (await api("GET /backup", { query: { cursor } })) as BackupPage;
-    if (page.items.some((record) => record.type === "begin" && record.snapshot === false)) printWarning(NO_SNAPSHOT);
+    if (page.items.some((record) => record.type === "begin" && record.snapshot === false))
+      printWarning(NO_SNAPSHOT_WARNING);
     records += page.items.length;
     showProgress(`Exported ${records} records`);
     return page;

@@ -5,13 +5,13 @@ import { shortTextField, skillNameField } from "../../platform/config/fields.ts"
 import { deleteQueue, type QueuedDraft } from "../capture/queue.ts";
 import { Recorder } from "../capture/recorder.ts";
 import { type CaptureConfig, Repository } from "../capture/repository.ts";
-import { isTarget, type SyncCounts, syncQueue } from "../capture/sync.ts";
+import { type SyncCounts, syncQueue, usesCaptureServer } from "../capture/sync.ts";
 import { findSkills, locationFor, resolveSkillName } from "../files/skill-folder.ts";
 import { displayPath, textOrStdin } from "../files/text-file.ts";
 import { CliError, type CommandResult, print, printInfo, printTable, printWarning } from "../output.ts";
 import type { Session } from "../session.ts";
 
-const OFF = "Capture is off in this clone. Its owner can turn it on with whetstone capture on.";
+const CAPTURE_OFF_MESSAGE = "Capture is off in this clone. The clone's owner can turn it on with whetstone capture on.";
 
 function requireRepository(): Repository {
   const repository = Repository.containing(".");
@@ -22,7 +22,7 @@ function requireRepository(): Repository {
 function requireRecorder(): Recorder {
   const repository = requireRepository();
   const config = repository.config();
-  if (!config) throw new CliError(OFF);
+  if (!config) throw new CliError(CAPTURE_OFF_MESSAGE);
   return new Recorder(repository, config);
 }
 
@@ -78,7 +78,7 @@ function stateOf({ isSent, sentCommit }: QueuedDraft): "unsent" | "uncommitted" 
 export async function showStatus(): Promise<CommandResult> {
   const repository = requireRepository();
   const config = repository.config();
-  print(config ? describeConfig(config) : OFF);
+  print(config ? describeConfig(config) : CAPTURE_OFF_MESSAGE);
   if (!config) return { json: { enabled: false } };
   const { queue } = new Recorder(repository, config);
   const drafts = queue
@@ -116,12 +116,12 @@ export async function runCaptureSync(): Promise<CommandResult> {
   return { json: counts };
 }
 
-/** Lets an analysis see the files that were committed since the agent last ran. */
+/** Syncs the queue, so that an analysis sees the files that were committed since the agent last ran. */
 export async function syncBeforeLearning(session: Session): Promise<void> {
   try {
     const repository = Repository.containing(".");
     const config = repository?.config();
-    if (!repository || !config || !isTarget(config, session)) return;
+    if (!repository || !config || !usesCaptureServer(config, session)) return;
     const counts = await syncAndWarn(new Recorder(repository, config), session);
     if (Object.values(counts).some(Boolean)) printInfo(describeCounts(counts));
   } catch (error) {
@@ -153,7 +153,8 @@ export async function captureDraft(
 ): Promise<CommandResult> {
   const recorder = requireRecorder();
   const skill = resolveSkillName(options.skill);
-  if (!recorder.isTracked(skill)) throw new CliError(`"${skill}" is not tracked. ${describeConfig(recorder.config)}`);
+  if (!recorder.isTrackedSkill(skill))
+    throw new CliError(`"${skill}" is not tracked. ${describeConfig(recorder.config)}`);
   const input = options.input && (await textOrStdin(options.input));
   const paths = new Set(options.files.map((file) => requirePath(recorder, file)));
   const files = [...paths].map((path) => ({ path, text: recorder.read(path) }));

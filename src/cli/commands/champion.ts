@@ -10,7 +10,7 @@ import { readText, textOrStdin } from "../files/text-file.ts";
 import { followJob, requireResult } from "../jobs.ts";
 import { CliError, type CommandResult, EXIT, print } from "../output.ts";
 import { nullIfNotFound, type Server, type Session } from "../session.ts";
-import { pushFirst } from "../sync/push-first.ts";
+import { pushBeforeJob } from "../sync/push-before-job.ts";
 
 type Champion = Answer<"GET /skills/{name}/champion">;
 
@@ -40,7 +40,7 @@ export async function runChampion(session: Session, options: Options): Promise<C
     if (!axes && !(await nullIfNotFound(api("GET /skills/{name}/axes", { params })))) {
       throw new CliError("List the qualities that the judges should compare, for example --axes clarity,usefulness.");
     }
-    if (skill.has()) await pushFirst(server, skill);
+    if (skill.has()) await pushBeforeJob(server, skill);
     const body = { input, axes, skill_type: options.type, judges, budget_usd };
     return followMatch(server, () => api("POST /skills/{name}/champion", { params, body }));
   }

@@ -38,10 +38,10 @@ export async function runDoctor(session: Session, { probe = false }: { probe?: b
     session.url ? checkDeployedSettings(session.url) : checkLocalSettings(session.folder),
   );
   // With invalid local settings, the server checks would only repeat the same error.
-  const canRun = session.url || items.every(({ result }) => result !== "fail");
-  if (canRun) await runCheck("Server", () => checkServer(session, probe));
+  const canCheckServer = session.url || items.every(({ result }) => result !== "fail");
+  if (canCheckServer) await runCheck("Server", () => checkServer(session, probe));
   // A deployed server's keys cannot be read from here.
-  if (canRun && !session.url) {
+  if (canCheckServer && !session.url) {
     await runCheck("Model", () => checkModels(probe));
     await runCheck("Telegram", checkTelegram);
   }
@@ -146,12 +146,12 @@ function checkSkill(skill: SkillFolder): Diagnostic[] {
     ...(skill.hasOwnFolder ? describeSkill(skill.name, text).warnings : []),
     ...describeNeeds({ ...needs, missing_files }),
   ];
-  const size = `${pluralize(checklist?.items.length ?? 0, "check")} and ${pluralize(cases.length, "case")}`;
+  const counts = `${pluralize(checklist?.items.length ?? 0, "check")} and ${pluralize(cases.length, "case")}`;
   const isReady =
     cases.length >= MIN_CASES && (checklist || cases.every(({ expectations, checks }) => expectations || checks));
   const advice = `Measuring a gain on held-out cases needs checks and at least ${MIN_CASES} cases; whetstone init drafts missing files`;
   return [
-    isReady ? ["ok", size] : ["warn", `${size}. ${advice}`],
+    isReady ? ["ok", counts] : ["warn", `${counts}. ${advice}`],
     ...warnings.map((warning): Diagnostic => ["warn", warning]),
   ];
 }

@@ -10,7 +10,7 @@ import { type EvalReport, junitReport, markdownReport, printEvalReport, reportCa
 import { buildEvalRequest, type EvalFlags } from "../eval/request.ts";
 import { casesFile, evalsPath, readGivenEvals, warnOfUnusedVariables } from "../files/evals.ts";
 import { findSkills, requireSkill, type SkillFolder } from "../files/skill-folder.ts";
-import { commandLine, refuseChangesOnResume, requireCompanionFlags } from "../flags.ts";
+import { commandLine, refuseChangesOnResume, requireDependentFlags } from "../flags.ts";
 import { followJob, requireResult, resumeIfStopped } from "../jobs.ts";
 import { CliError, type CommandResult, EXIT, print, printError, printInfo, printWarning } from "../output.ts";
 import { fetchAll, nullIfNotFound, type Server, type Session } from "../session.ts";
@@ -19,10 +19,10 @@ import { fetchAll, nullIfNotFound, type Server, type Session } from "../session.
 const LOG_INTERVAL = 10 * SECOND;
 
 export async function runEval(session: Session, flags: EvalFlags): Promise<CommandResult> {
-  requireCompanionFlags(flags, [[["agent"], [...AGENT_ONLY_FLAGS, "timeout"]]]);
+  requireDependentFlags(flags, [[["agent"], [...AGENT_ONLY_FLAGS, "timeout"]]]);
   refuseChangesOnResume(flags);
   const skill = requireSkill(flags.skill);
-  const against = flags.against === undefined ? undefined : requireOtherCopy(flags.against, skill);
+  const against = flags.against === undefined ? undefined : requireComparisonSkill(flags.against, skill);
   // Collect the warnings about skipped promptfoo assertions for the report, whose reader does not see this command's
   // output.
   const warnings: string[] = [];
@@ -54,14 +54,14 @@ export async function runEval(session: Session, flags: EvalFlags): Promise<Comma
 }
 
 /** Finds the skill that --against names. The path may also be another checkout that contains several skills. */
-function requireOtherCopy(path: string, { name }: SkillFolder): SkillFolder {
+function requireComparisonSkill(path: string, { name }: SkillFolder): SkillFolder {
   const found = findSkills([path]);
   const copy = found.length === 1 ? found[0] : found.find((one) => one.name === name);
   if (copy) return copy;
   throw new CliError(`--against: ${path} has several skills, and none is named ${name}. Give the path of one.`);
 }
 
-/** Fails before anything is spent if the report could not be written. */
+/** Creates an empty report file, so that an unwritable path fails before any money is spent. */
 function prepareReportFile(path: string): void {
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) throw new CliError(`${path} is a folder. Name a file.`);
   mkdirSync(dirname(path), { recursive: true });
@@ -74,9 +74,9 @@ export async function followEval(
   start: () => Promise<JobView>,
   flags: EvalFlags = {},
   agent: AgentSetup | null = null,
-  ownWarnings: string[] = [],
+  localWarnings: string[] = [],
 ): Promise<CommandResult> {
-  const worker = new AgentWorker(server.api, agent, { isCached: true });
+  const worker = new AgentWorker(server.api, agent, { areResultsCached: true });
   const warned = new Set<string>();
   let loggedAt = Date.now();
   const stage = ({ result, status }: JobView): string => {
@@ -100,7 +100,7 @@ export async function followEval(
   });
 
   const report = job.result && job.status !== "cancelled" ? await buildReport(server, job, agent) : null;
-  report?.warnings.unshift(...ownWarnings);
+  report?.warnings.unshift(...localWarnings);
   if (report && flags.markdown !== undefined) writeFileSync(flags.markdown, markdownReport(report));
   if (report && flags.junit !== undefined) writeFileSync(flags.junit, junitReport(report));
   requireResult(job, resumeCommand(job, flags));
@@ -136,6 +136,6 @@ async function buildReport({ api }: Server, job: JobView, agent: AgentSetup | nu
 function resumeCommand({ id }: JobView, flags: EvalFlags): string | undefined {
   const { skill, against, checklist, cases, timeout, markdown, junit } = flags;
   if (skill === undefined) return undefined;
-  const local = flags.agent === undefined ? {} : { against, checklist, cases, timeout };
-  return commandLine("eval", { skill, resume: id, ...agentFlagValues(flags), ...local, markdown, junit });
+  const localFlags = flags.agent === undefined ? {} : { against, checklist, cases, timeout };
+  return commandLine("eval", { skill, resume: id, ...agentFlagValues(flags), ...localFlags, markdown, junit });
 }

@@ -24,7 +24,7 @@ import { fetchAll, type Server, type Session } from "../session.ts";
 import { learnAll } from "./learn.ts";
 
 const MAX_FILE_BYTES = 100 * 2 ** 20;
-const DRY_RUN = "A dry run stores nothing.";
+const DRY_RUN_NOTICE = "A dry run stores nothing.";
 const retries = 2;
 
 interface Options {
@@ -58,17 +58,17 @@ export async function runImport(session: Session, options: Options): Promise<Com
   const server = (): Promise<Server> => session.server({ callsModel: learn });
   const api = dryRun ? null : (await server()).api;
   const items: object[] = [];
-  const names = new Set(tables.flatMap(([, { drafts }]) => drafts.map(({ draft }) => draft.skill)));
+  const skillNames = new Set(tables.flatMap(([, { drafts }]) => drafts.map(({ draft }) => draft.skill)));
   // Import the drafts before the mail, since the mail may contain their finals.
   for (const [file, table] of tables) items.push(await importTable(api, file, table, replaceFinals));
   for (const [file, mail] of mailboxes) {
     const item = await importMail(api, file, mail, skill);
     items.push(item);
     if (!learn || !api) continue;
-    for (const id of item.draft_ids) names.add(skill ?? (await api("GET /drafts/{id}", { params: { id } })).skill);
+    for (const id of item.draft_ids) skillNames.add(skill ?? (await api("GET /drafts/{id}", { params: { id } })).skill);
   }
-  if (!learn || names.size === 0) return { json: { files: items } };
-  return { json: { files: items, learned: await learnAll(await server(), [...names], {}) } };
+  if (!learn || skillNames.size === 0) return { json: { files: items } };
+  return { json: { files: items, learned: await learnAll(await server(), [...skillNames], {}) } };
 }
 
 function readMapOption(choices: string[]): ImportOptions["map"] {
@@ -96,8 +96,8 @@ async function readDrafts(path: string, options: ImportOptions): Promise<DraftFi
   const targets = mapColumns(names, options.map);
   // If the draft and final columns are both identified by their headers or by --map, no other column is guessed, so
   // that no column is imported unexpectedly.
-  const isNamed = targets.includes("ai_draft") && targets.includes("human_final");
-  const guessed = isNamed ? {} : guessColumns(names, options.map);
+  const hasBothColumns = targets.includes("ai_draft") && targets.includes("human_final");
+  const guessed = hasBothColumns ? {} : guessColumns(names, options.map);
   const table = rowsToDrafts(rows, { ...options, map: { ...guessed, ...options.map } });
   const guesses = Object.entries(guessed).map(([field, name]) => `"${name}" as ${field}`);
   if (guesses.length > 0) printInfo(`${displayPath(path)}: read ${guesses.join(", ")}. Use --map to choose otherwise.`);
@@ -111,7 +111,7 @@ async function importTable(api: Api | null, file: string, table: DraftFile, repl
   const counts = api && (await importDrafts(storeOf(api), file, drafts, replaceFinals));
   const stored = counts
     ? `Added ${counts.added}; ${counts.updated > 0 ? `updated ${counts.updated}; ` : ""}${counts.already_there} already stored.`
-    : DRY_RUN;
+    : DRY_RUN_NOTICE;
   print(`${file}: ${pluralize(drafts.length, "draft")} and ${pluralize(finals, "final")}. ${stored}`);
   const summary = { file, drafts: drafts.length, finals, ignored_columns: ignored };
   return { ...summary, ...(counts ?? { items: drafts.map(({ draft }) => draft) }) };
@@ -168,7 +168,7 @@ async function importMail(
   const summary = { file, mails: finals.length, skipped: skipped + errors.length };
   const start = `${file}: ${pluralize(finals.length, "mail")}.`;
   if (!api) {
-    print(`${start} ${DRY_RUN}`);
+    print(`${start} ${DRY_RUN_NOTICE}`);
     return { ...summary, draft_ids: [], items: finals };
   }
   const draft_ids: string[] = [];

@@ -8,7 +8,7 @@ import { followJob, requireResult } from "../jobs.ts";
 import { type CommandResult, print, printInfo } from "../output.ts";
 import type { Server, Session } from "../session.ts";
 import { needsOfFolder } from "../sync/companions.ts";
-import { needsConfirmation, pushFirst } from "../sync/push-first.ts";
+import { needsConfirmation, pushBeforeJob } from "../sync/push-before-job.ts";
 import { forEachSkill, planSync } from "../sync/sync.ts";
 
 interface Options {
@@ -34,7 +34,7 @@ export function runInit(session: Session, options: Options): Promise<CommandResu
     const server = await session.server();
     if (needsConfirmation(server, await planSync(server, skill)))
       printInfo(`${skill.name}: drafting from the live version, not your edits.`);
-    else await pushFirst(server, skill);
+    else await pushBeforeJob(server, skill);
     if (!options.agent && needsAgent(needsOfFolder(skill, skill.read())))
       printInfo(
         `${skill.name} needs tools, but these evals are for runs as plain text. For runs with tools, add --agent.`,
@@ -59,7 +59,7 @@ export async function followDrafting(
 ): Promise<InitReport> {
   const job = await followJob(server, start, { stage: () => `drafting the evals of ${skill.name}` });
   const { checklist, cases } = requireResult<AdoptionResult>(job);
-  const drafts = [
+  const draftedFiles = [
     [
       evalsPath(skill, checklistFile),
       checklistFile.serialise(checklist, skill.name),
@@ -67,10 +67,10 @@ export async function followDrafting(
     ],
     [evalsPath(skill, casesFile), casesFile.serialise(cases, skill.name), pluralize(cases.length, "case")],
   ] as const;
-  const missing = drafts.filter(([path]) => !skill.has(path));
-  for (const [path, text, size] of missing) {
+  const missing = draftedFiles.filter(([path]) => !skill.has(path));
+  for (const [path, text, count] of missing) {
     skill.write(path, text);
-    print(`${skill.name}: wrote ${size} to ${skill.displayPath(path)}`);
+    print(`${skill.name}: wrote ${count} to ${skill.displayPath(path)}`);
   }
   print(`A model wrote these, for ${formatUsd(job.cost_usd)}. Review and correct them before you optimise.`);
   return {

@@ -20,9 +20,9 @@ export async function runLearn(
   const given = skill.map(resolveSkillName);
   const server = await session.server();
   if (!options.dryRun) await syncBeforeLearning(session);
-  const all = async (): Promise<string[]> =>
+  const allSkillNames = async (): Promise<string[]> =>
     (await fetchAll((query) => server.api("GET /skills", { query }))).map(({ name }) => name).sort();
-  const names = given.length > 0 ? given : await all();
+  const names = given.length > 0 ? given : await allSkillNames();
   if (names.length === 0) throw new CliError("There is nothing to learn from. Add drafts with whetstone import.");
   return { json: { items: await learnAll(server, names, options) } };
 }
@@ -49,7 +49,7 @@ export async function followLearning(server: Server, start: () => Promise<JobVie
   return { json: { skill: job.skill, job_id: job.id, cost_usd: job.cost_usd, ...analysis } };
 }
 
-const LABELS: Record<Analysis["patterns"][number]["outcome"], [TextStyle, string]> = {
+const OUTCOME_LABELS: Record<Analysis["patterns"][number]["outcome"], [TextStyle, string]> = {
   applied: ["green", "APPLIED "],
   held: ["green", "HELD    "],
   proposed: ["yellow", "PROPOSED"],
@@ -81,7 +81,7 @@ export async function printPatterns(api: Api, { patterns, near_misses = [], exam
   for (const [index, pattern] of sorted.entries()) {
     if (pattern.layer && pattern.layer !== sorted[index - 1]?.layer)
       print(["bold", `Only in drafts for ${pattern.layer}:`]);
-    print(LABELS[pattern.outcome], `  ${pattern.rule}`, pattern.layer ? ` (for ${pattern.layer} only)` : "");
+    print(OUTCOME_LABELS[pattern.outcome], `  ${pattern.rule}`, pattern.layer ? ` (for ${pattern.layer} only)` : "");
     // Analyses stored by earlier releases have no `line_edits`.
     for (const { before, after } of pattern.line_edits ?? []) {
       if (before) print(["red", `${INDENT}- ${before}`]);
@@ -92,6 +92,6 @@ export async function printPatterns(api: Api, { patterns, near_misses = [], exam
     for (const { detail } of pattern.reasons) print(`${INDENT}risky: ${detail}`);
     print();
   }
-  if (examples) print(LABELS.proposed, `  Put a few typical finals into the skill as examples (${examples})\n`);
+  if (examples) print(OUTCOME_LABELS.proposed, `  Put a few typical finals into the skill as examples (${examples})\n`);
   for (const { rule, reason } of near_misses) print(["dim", `NEAR MISS ${rule}\n${INDENT}${reason}\n`]);
 }

@@ -9,7 +9,7 @@ import { BACKUP_FILE, DRY_RUN_LOG_FILE, LOG_FILE } from "../files/evals.ts";
 import { requireSkill, type SkillFolder } from "../files/skill-folder.ts";
 import { commandLine } from "../flags.ts";
 import { followJob, requireResult } from "../jobs.ts";
-import { buildRequest, checkRun, type OptimizeFlags, resumeRun, withAgent } from "../optimize/start.ts";
+import { buildRequest, checkBeforeRun, type OptimizeFlags, resumeRun, withAgent } from "../optimize/start.ts";
 import { requireTextSkill } from "../optimize/text-only.ts";
 import { RunWatcher } from "../optimize/watcher.ts";
 import {
@@ -26,7 +26,7 @@ import {
 import type { Server, Session } from "../session.ts";
 import { buildRecord, contentHash, readRecord, saveRecord } from "../sync/base.ts";
 import { formatLike, isSameText, linesOf } from "../sync/merge.ts";
-import { pushFirst } from "../sync/push-first.ts";
+import { pushBeforeJob } from "../sync/push-before-job.ts";
 import { warnOfTrial } from "../trials.ts";
 
 export async function runOptimize(session: Session, flags: OptimizeFlags): Promise<CommandResult> {
@@ -38,11 +38,11 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
     await requireTextSkill(skill, flags.asText, "Run it with --agent claude, --agent codex or your own command");
   for (const name of [LOG_FILE, DRY_RUN_LOG_FILE]) skill.resolvePath(skill.evalsFile(name));
   const server = await session.server();
-  const pushed = flags.resume ? null : await pushFirst(server, skill, { hasConsent: flags.write });
+  const pushedPlan = flags.resume ? null : await pushBeforeJob(server, skill, { hasConsent: flags.write });
 
-  const warned = pushed ? await checkRun(server, skill, pushed, body, flags) : [];
+  const shownWarnings = pushedPlan ? await checkBeforeRun(server, skill, pushedPlan, body, flags) : [];
   const start = (): Promise<JobView> =>
-    pushed
+    pushedPlan
       ? server.api("POST /skills/{name}/optimize", { params: { name: skill.name }, body })
       : resumeRun(server, skill, flags);
   const job = await followJob(server, start, new RunWatcher(server.api, skill, flags, agent));
@@ -54,7 +54,7 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
     skill.write(log, `${JSON.stringify(exported, null, 2)}\n`);
 
   const result = requireResult<OptimizeResult>(job, resumeCommand(skill, job, flags));
-  for (const warning of result.warnings) if (!warned.includes(warning)) printWarning(warning);
+  for (const warning of result.warnings) if (!shownWarnings.includes(warning)) printWarning(warning);
   const proposal = result.proposal && (await server.api("GET /proposals/{id}", { params: { id: result.proposal.id } }));
   for (const { code, detail } of proposal?.reasons ?? []) if (code === "unchecked") printWarning(detail);
   for (const warning of proposal?.warnings ?? []) printWarning(warning);
@@ -77,7 +77,7 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
     cost_usd: job.cost_usd,
     log: skill.displayPath(log),
   };
-  const original = pushed ? pushed.file : unchangedText(server, skill, result);
+  const original = pushedPlan ? pushedPlan.file : unchangedText(server, skill, result);
   const written = await offerToWrite(server, skill, result, original, flags).catch((error: CliError) => {
     throw new CliError(error.message, error.exit, { ...json, written: false });
   });
@@ -142,17 +142,17 @@ async function offerToWrite(
   const question = `${isImproved ? "Write" : "The gain is not confirmed. Still write"} this to ${skill.displayPath()} and make it live?`;
   const mayWrite = write ? isImproved : isInteractive();
   if (mayWrite && result.proposal?.status === "pending") await warnOfTrial(server.api, skill.name, "Making it live");
-  const isWanted = mayWrite && (write || (await (await import("../ask.ts")).askYesNo(question)));
-  if (isWanted)
+  const shouldWrite = mayWrite && (write || (await (await import("../ask.ts")).askYesNo(question)));
+  if (shouldWrite)
     print(`Wrote ${skill.displayPath()}. The old text is in ${await applyResult(server, skill, result, original)}.`);
   else {
-    const later =
+    const acceptHint =
       result.proposal?.status === "pending"
         ? ` To accept the result: ${commandHint(`review --approve ${result.proposal.id}`)}, then pull.`
         : "";
-    print(`${skill.displayPath()} is unchanged${write ? ", because the gain is not confirmed" : ""}.${later}`);
+    print(`${skill.displayPath()} is unchanged${write ? ", because the gain is not confirmed" : ""}.${acceptHint}`);
   }
-  return isWanted;
+  return shouldWrite;
 }
 
 /** The file's text, or null if it has changed since the run started. */

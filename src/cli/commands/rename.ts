@@ -10,12 +10,16 @@ import { moveLocalSkill, requireFreeLocation } from "../sync/renames.ts";
 
 type Receipt = Answer<"DELETE /skills/{name}">;
 
-interface MoveOptions {
+interface RenameOrDeleteOptions {
   skill: string;
   yes?: boolean;
 }
 
-async function confirm({ yes }: MoveOptions, consequence: string, ask: () => Promise<boolean>): Promise<void> {
+async function confirm(
+  { yes }: RenameOrDeleteOptions,
+  consequence: string,
+  ask: () => Promise<boolean>,
+): Promise<void> {
   if (yes) return;
   if (!isInteractive()) throw new CliError(`${consequence} Add --yes to confirm.`, EXIT.needsInput);
   print(consequence);
@@ -32,15 +36,18 @@ async function waitUntilFinished(server: Server, receipt: Receipt): Promise<Rece
   return { ...receipt, finished: true };
 }
 
-function localFile(given: string): SkillFolder | undefined {
+function findLocalSkill(given: string): SkillFolder | undefined {
   return findSkills([given], locationFor).find((skill) => skill.has());
 }
 
-export async function runRename(session: Session, options: MoveOptions & { name: string }): Promise<CommandResult> {
+export async function runRename(
+  session: Session,
+  options: RenameOrDeleteOptions & { name: string },
+): Promise<CommandResult> {
   const from = resolveSkillName(options.skill);
   const { data: to, error } = skillNameField.safeParse(options.name);
   if (error) throw new CliError(`The new name ${error.issues[0]?.message}.`);
-  const local = localFile(options.skill);
+  const local = findLocalSkill(options.skill);
   if (local) requireFreeLocation(local, to);
   const consequence = `Apps that ask for "${from}" will get a 404 until they ask for "${to}".`;
   await confirm(options, consequence, () => askYesNo(`Rename ${from} to ${to}?`));
@@ -49,15 +56,15 @@ export async function runRename(session: Session, options: MoveOptions & { name:
   const started = await server.api("POST /skills/{name}/rename", { params: { name: from }, body: { name: to } });
   const receipt = await waitUntilFinished(server, started);
   print(receipt.is_merge ? `Moved the drafts of ${from} to ${to}.` : `Renamed ${from} to ${to}.`);
-  const renamedByHand = local ? undefined : localFile(to);
+  const renamedByHand = local ? undefined : findLocalSkill(to);
   if (renamedByHand) recordRename(renamedByHand, server.name);
   if (local && !receipt.is_merge) moveLocalSkill(server, local, to);
   return { json: receipt };
 }
 
-export async function runDelete(session: Session, options: MoveOptions): Promise<CommandResult> {
+export async function runDelete(session: Session, options: RenameOrDeleteOptions): Promise<CommandResult> {
   const name = resolveSkillName(options.skill);
-  const local = localFile(options.skill);
+  const local = findLocalSkill(options.skill);
   const consequence = `This permanently deletes "${name}" from the server, with its versions, drafts, evals and jobs.`;
   await confirm(options, consequence, async () => (await askText("Type its name to delete it")).normalize() === name);
 

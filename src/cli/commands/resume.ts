@@ -14,7 +14,7 @@ import { followTask } from "./task.ts";
 
 type Follower = (server: Server, start: () => Promise<JobView>) => Promise<CommandResult>;
 
-/** The function that shows a job's progress and result, by job kind. Other kinds use `followAny`. */
+/** The function that shows a job's progress and result, by job kind. Other kinds use `followOtherJob`. */
 const FOLLOWERS: Record<string, Follower> = {
   eval: followEval,
   learn: followLearning,
@@ -32,10 +32,10 @@ export async function runResume(session: Session, options: { job: string; budget
   if (job.kind === "optimize" && job.skill) return runOptimize(session, { ...options, skill: job.skill, resume: id });
   const skill = job.kind === "adopt" && job.skill ? requireSkill(job.skill, defaultLocation) : null;
   if (skill?.has()) return { json: await followDrafting(server, skill, start) };
-  return (FOLLOWERS[job.kind] ?? followAny)(server, start);
+  return (FOLLOWERS[job.kind] ?? followOtherJob)(server, start);
 }
 
-async function followAny(server: Server, start: () => Promise<JobView>): Promise<CommandResult> {
+async function followOtherJob(server: Server, start: () => Promise<JobView>): Promise<CommandResult> {
   const job = await followJob(server, start, { stage: ({ kind }) => kind });
   requireResult(job);
   print(`The ${job.kind} job is done.`);

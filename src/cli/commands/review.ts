@@ -98,8 +98,8 @@ async function reviewPending(server: Server, skill: string | undefined, options:
     const decision = isInteractive() ? await askForDecision(proposal) : {};
     if (!decision) break;
     if (!decision.approve && !decision.reject) continue;
-    const asksFirst = decision.approve && wouldEndTrial(proposal);
-    if (asksFirst && !(await mayEndTrial(api, proposal.skill, "Approving", options.yes))) continue;
+    const mustCheckTrial = decision.approve && wouldEndTrial(proposal);
+    if (mustCheckTrial && !(await mayEndTrial(api, proposal.skill, "Approving", options.yes))) continue;
     // Keep going if this proposal was decided elsewhere in the meantime, or no longer applies.
     await decide(api, { ...decision, reason: options.reason, force: proposal.needs_force }).catch((error: Error) => {
       printError(error.message);

@@ -59,14 +59,14 @@ function printRules(skill: string, rules: Rule[]): void {
   else print(`\nTo remove one: ${commandHint(`rules ${shellQuote(skill)} --undo WORDS`)}, with words from the rule.`);
 }
 
-/** Finds the one rule with this text or proposal id, or else the one that contains these words. */
+/** Finds the one rule with this text or proposal id, or else the one rule that contains these words. */
 function findRule(rules: Rule[], given: string): Rule {
   const wanted = stripRuleMarkup(given);
   if (wanted === "") throw new CliError("Name the rule by some of its words, or by its proposal's id.");
   const exact = rules.filter(({ text, origin }) => text === wanted || origin?.proposal_id === wanted);
   const found =
     exact.length > 0 ? exact : rules.filter(({ text }) => text.toLowerCase().includes(wanted.toLowerCase()));
-  // Two habits can share one line.
+  // Two habits can share one line of the skill. That line counts as one match.
   const lines = new Map(found.map((rule) => [`${rule.text}${rule.layer ? ` (for ${rule.layer} only)` : ""}`, rule]));
   const [rule] = lines.values();
   if (!rule) throw new CliError(`No live rule contains "${wanted}". Leave out --undo or --reword to list them.`);

@@ -4,7 +4,7 @@ import { findSkills, locationFor } from "../files/skill-folder.ts";
 import { requireTextSkill } from "../optimize/text-only.ts";
 import { CliError, type CommandResult, print, printInfo, printWarning } from "../output.ts";
 import { nullIfNotFound, type Session } from "../session.ts";
-import { pushFirst } from "../sync/push-first.ts";
+import { pushBeforeJob } from "../sync/push-before-job.ts";
 
 interface Options {
   skill: string[];
@@ -32,15 +32,15 @@ export async function runSchedule(
 
   const skills = skill.length > 0 || !current ? findSkills(skill, locationFor) : [];
   const names = skills.length > 0 ? skills.map(({ name }) => name) : current?.skills;
-  const at = hours ?? current?.hours;
-  if (!names || !at)
+  const batchHours = hours ?? current?.hours;
+  if (!names || !batchHours)
     throw new CliError("A new schedule needs skills and --hours, as in: whetstone schedule email --hours 3");
   for (const one of skills) {
     if (one.has() && !current?.skills.includes(one.name))
       await requireTextSkill(one, asText, "A scheduled run has no agent. Leave the skill out");
   }
   for (const one of skills) {
-    if (one.has()) await pushFirst(server, one);
+    if (one.has()) await pushBeforeJob(server, one);
     const cases = await api("GET /skills/{name}/cases", { params: { name: one.name } });
     if (cases.items.length === 0)
       printWarning(`${one.name} has no cases, so it cannot run. Draft some with whetstone init.`);
@@ -49,7 +49,7 @@ export async function runSchedule(
   const time_zone = timeZone ?? current?.time_zone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
   const body = {
     skills: names,
-    hours: at,
+    hours: batchHours,
     time_zone,
     rounds: rounds ?? current?.rounds,
     budget_usd: budget ?? current?.budget_usd,

@@ -33,24 +33,25 @@ export async function runServe(_: Session, { data, example, reset, ...options }:
   if (reset && (!example || data !== undefined)) {
     throw new CliError("--reset empties only the example's own folder. Use it with --example and without --data.");
   }
-  const given = readLocalSettings();
+  const localSettings = readLocalSettings();
   for (const warning of settingWarnings()) printWarning(warning);
   const folder = resolve(data ?? (example ? EXAMPLE_FOLDER : DEFAULT_FOLDER));
   if (!lockFolder(folder)) {
     const running = await findRunningServer(folder);
-    const user = running && !running.leasePort ? `the server on ${running.url}` : "another whetstone command";
-    throw new CliError(`${folder} is in use by ${user}. Stop it, or give another folder with --data.`);
+    const lockHolder = running && !running.leasePort ? `the server on ${running.url}` : "another whetstone command";
+    throw new CliError(`${folder} is in use by ${lockHolder}. Stop it, or give another folder with --data.`);
   }
   if (reset) emptyFolder(folder);
 
   const port = options.port || (await freePort());
-  const adminKey = given.ADMIN_KEY ?? storedAdminKey(folder);
-  const pollSecret = given.TELEGRAM_BOT_TOKEN && !given.TELEGRAM_WEBHOOK_SECRET && randomBytes(24).toString("hex");
+  const adminKey = localSettings.ADMIN_KEY ?? storedAdminKey(folder);
+  const pollingSecret =
+    localSettings.TELEGRAM_BOT_TOKEN && !localSettings.TELEGRAM_WEBHOOK_SECRET && randomBytes(24).toString("hex");
   const settings = {
     PUBLIC_URL: `http://127.0.0.1:${port}`,
-    ...given,
+    ...localSettings,
     ADMIN_KEY: adminKey,
-    ...(pollSecret && { TELEGRAM_WEBHOOK_SECRET: pollSecret }),
+    ...(pollingSecret && { TELEGRAM_WEBHOOK_SECRET: pollingSecret }),
   };
 
   const runtime = await startRuntime({ port, folder, settings, beforeStart: requeuePausedJobs });
@@ -59,25 +60,25 @@ export async function runServe(_: Session, { data, example, reset, ...options }:
   await runCron();
   writeServerFile(folder, { url, leasePort: null, digests: settingDigests(settings) });
   if (example) await runExample(createApi({ url, key: adminKey }), runtime, settings);
-  if (pollSecret) void pollTelegram(settings, url);
+  if (pollingSecret) void pollTelegram(settings, url);
 
   const dashboard = url + (await signInPath(adminKey));
-  const telegram = pollSecret ? "by long polling" : "by webhook";
+  const telegram = pollingSecret ? "by long polling" : "by webhook";
   print(`Whetstone is serving on ${url}
-  Admin key  ${given.ADMIN_KEY ? "from ADMIN_KEY" : adminKey}
+  Admin key  ${localSettings.ADMIN_KEY ? "from ADMIN_KEY" : adminKey}
   Dashboard  ${dashboard}
   Data       ${folder}
-  Model      ${hasModel(given) ? "on" : `off; learning works without one. ${SET_KEY_ADVICE}`}
-  Telegram   ${hasTelegram(given) ? telegram : "off (set TELEGRAM_BOT_TOKEN and TELEGRAM_CHAT_ID)"}`);
-  const admin_key = given.ADMIN_KEY ? null : adminKey;
+  Model      ${hasModel(localSettings) ? "on" : `off; learning works without one. ${SET_KEY_ADVICE}`}
+  Telegram   ${hasTelegram(localSettings) ? telegram : "off (set TELEGRAM_BOT_TOKEN and TELEGRAM_CHAT_ID)"}`);
+  const admin_key = localSettings.ADMIN_KEY ? null : adminKey;
   return {
     json: {
       url,
       admin_key,
       dashboard,
       data: folder,
-      model: hasModel(given),
-      telegram: hasTelegram(given),
+      model: hasModel(localSettings),
+      telegram: hasTelegram(localSettings),
     },
   };
 }
@@ -100,7 +101,7 @@ async function pollTelegram(settings: Settings, serverUrl: string): Promise<void
     try {
       const updates = await api.getUpdates({ offset, timeout: 25, allowed_updates: ["message", "callback_query"] });
       for (const update of updates) {
-        if (settings.TELEGRAM_CHAT_ID) await forward(update, serverUrl, settings);
+        if (settings.TELEGRAM_CHAT_ID) await forwardToWebhook(update, serverUrl, settings);
         else if (update.message) console.log(`Telegram: for this chat, set TELEGRAM_CHAT_ID=${update.message.chat.id}`);
         // Advance the offset only after handling the update, so that Telegram resends an update that failed.
         offset = update.update_id + 1;
@@ -116,7 +117,7 @@ async function pollTelegram(settings: Settings, serverUrl: string): Promise<void
   }
 }
 
-async function forward(update: object, serverUrl: string, settings: Settings): Promise<void> {
+async function forwardToWebhook(update: object, serverUrl: string, settings: Settings): Promise<void> {
   const response = await fetch(`${serverUrl}/telegram/webhook`, {
     method: "POST",
     headers: { "x-telegram-bot-api-secret-token": settings.TELEGRAM_WEBHOOK_SECRET ?? "" },

@@ -65,7 +65,7 @@ export async function runPull(session: Session, options: PullOptions): Promise<C
 
 async function withRemoteSkills(server: Server, found: SkillFolder[], folder?: string): Promise<SkillFolder[]> {
   const local = found.filter((skill) => skill.has());
-  const others = (await fetchAll((query) => server.api("GET /skills", { query })))
+  const serverOnly = (await fetchAll((query) => server.api("GET /skills", { query })))
     .filter(({ name, version }) => version !== null && !local.some((skill) => skill.name === name))
     // The name becomes a folder name, so validate it rather than trusting the server.
     .map(({ name }) => skillNameField.parse(name))
@@ -75,7 +75,7 @@ async function withRemoteSkills(server: Server, found: SkillFolder[], folder?: s
       return !renamed;
     })
     .map((name) => (folder ? new SkillFolder(join(folder, name, SKILL_FILE)) : defaultLocation(name)));
-  return [...local, ...others];
+  return [...local, ...serverOnly];
 }
 
 const STATE_LABELS = {
@@ -88,7 +88,7 @@ const STATE_LABELS = {
   renamed: "has been renamed on the server; pull to rename your files",
   no_file: "has no local file; pull it",
 };
-const RECENT_JOBS = 20;
+const RECENT_JOB_COUNT = 20;
 
 interface SkillStatus {
   skill: string;
@@ -107,22 +107,22 @@ export async function runStatus(session: Session, options: { skill: string[] }):
   const { api } = server;
   const isSelected = ({ skill }: { skill: string | null }): boolean =>
     options.skill.length === 0 || skills.some(({ name }) => name === skill);
-  const [listed, waiting, recent, spend] = await Promise.all([
+  const [listed, allPending, recent, spend] = await Promise.all([
     fetchAll((query) => api("GET /skills", { query })),
     fetchAll((query) => api("GET /proposals", { query: { ...query, status: "pending" } })),
-    api("GET /jobs", { query: { limit: RECENT_JOBS } }),
+    api("GET /jobs", { query: { limit: RECENT_JOB_COUNT } }),
     api("GET /spend"),
   ]);
 
   const { json, exit } = await forEachSkill(skills, async (skill) => printStatus(await skillStatus(server, skill)));
-  const others = listed.filter(
+  const serverOnly = listed.filter(
     ({ name }) => isSelected({ skill: name }) && !skills.some((skill) => skill.name === name),
   );
-  const pending = waiting.filter(isSelected).map(({ id, skill, summary }) => ({ id, skill, summary }));
+  const pending = allPending.filter(isSelected).map(({ id, skill, summary }) => ({ id, skill, summary }));
   const jobs = recent.items.filter((job) => isSelected(job) && job.status !== "done");
 
-  if (skills.length + others.length === 0) print("There are no skills, locally or on the server.");
-  if (others.length > 0) print(`Only on the server: ${others.map(({ name }) => name).join(", ")}`);
+  if (skills.length + serverOnly.length === 0) print("There are no skills, locally or on the server.");
+  if (serverOnly.length > 0) print(`Only on the server: ${serverOnly.map(({ name }) => name).join(", ")}`);
   if (pending.length > 0) print(["yellow", pluralize(pending.length, "proposal")], " pending; run whetstone review");
   for (const { skill, summary } of pending) print(`  ${skill}: ${oneLine(summary)}`);
   if (jobs.length > 0) print("Recent unfinished jobs");
@@ -131,7 +131,7 @@ export async function runStatus(session: Session, options: { skill: string[] }):
   }
   print(`Spent in ${spend.month}: ${formatUsd(spend.jobs.spent_usd)} of ${formatUsd(spend.jobs.cap_usd)}`);
   return {
-    json: { ...json, only_on_server: others, pending, jobs, spend },
+    json: { ...json, only_on_server: serverOnly, pending, jobs, spend },
     // `status` only reports conflicts, so a conflict does not affect its exit code.
     exit: exit === EXIT.failure ? exit : EXIT.success,
   };
@@ -143,9 +143,9 @@ async function skillStatus(server: Server, skill: SkillFolder): Promise<SkillSta
   if (file === null && !live) throw new Error(`"${skill.name}" has no local file and no version on the server.`);
   const [files_to_push, files_to_pull] = [pathsWithAction("upload", plan), pathsWithAction("download", plan)];
   const isBehind = file !== null && live !== null && (plan.conflicts.length > 0 || !isSameText(text, file));
-  const toPush = files_to_push.length > 0 || !isSameText(text, live?.content ?? "");
-  const toPull = files_to_pull.length > 0 || isBehind;
-  const state = toPush ? (toPull ? "both" : "not_pushed") : toPull ? "not_pulled" : "in_sync";
+  const needsPush = files_to_push.length > 0 || !isSameText(text, live?.content ?? "");
+  const needsPull = files_to_pull.length > 0 || isBehind;
+  const state = needsPush ? (needsPull ? "both" : "not_pushed") : needsPull ? "not_pulled" : "in_sync";
 
   const missingState = !live && (await findNewName(server, skill)) ? "renamed" : "not_on_server";
   const history = isBehind

@@ -89,7 +89,7 @@ export async function followTask(
 
 async function adoptTask(server: Server, task: Task, name?: string): Promise<SyncReport> {
   const { id } = task;
-  const retryCommand = (as: string): string => commandHint(`task --id ${id} --adopt ${as}`).trim();
+  const retryCommand = (skillName: string): string => commandHint(`task --id ${id} --adopt ${skillName}`).trim();
   const nameTakenError = (cause: string): CliError =>
     new CliError(`${cause} The task is kept. Choose another name: ${retryCommand("NAME")}`, EXIT.failure, {
       task_id: id,

@@ -60,7 +60,10 @@ export async function runTelegramSetup({ url }: Session, options: Options): Prom
   return { json: { ...json, webhook, webhook_secret: secret } };
 }
 
-/** Anyone can message a bot, and this chat will approve changes, so only a message with a one-time code is accepted. */
+/**
+ * Anyone can message a bot, and the chat that is found will be able to approve changes, so only a message with a
+ * one-time code is accepted.
+ */
 async function findChat(bot: Api, username: string): Promise<string> {
   const code = randomBytes(6).toString("hex");
   printInfo(`Open https://t.me/${username}?start=${code} and press Start, or send this in a group with the bot:`);

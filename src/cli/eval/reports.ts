@@ -19,7 +19,7 @@ import { escapeControlCodes, print, printTable } from "../output.ts";
 
 type Sample = Answer<"GET /jobs/{id}/eval-samples">["items"][number];
 
-/** Summarises the runs of one case with the skill being evaluated. */
+/** Summarises one case's runs. Apart from `errors`, it covers only the skill being evaluated, not the comparisons. */
 export interface CaseReport {
   case_id: string;
   input: string;
@@ -75,7 +75,7 @@ export function reportCases(samples: Sample[]): CaseReport[] {
 }
 
 const MAX_CASES_SHOWN = 20;
-const MAX_DROPS_SHOWN = 10;
+const MAX_SCORE_DROPS_SHOWN = 10;
 
 const VERDICTS: Record<EvalResult["verdict"], string> = {
   passed: "passed",
@@ -84,15 +84,16 @@ const VERDICTS: Record<EvalResult["verdict"], string> = {
   incomplete: "incomplete",
 };
 
-const signed = (value: number): string => `${value >= 0.005 ? "+" : ""}${value.toFixed(2).replace("-0.00", "0.00")}`;
+const formatSigned = (value: number): string =>
+  `${value >= 0.005 ? "+" : ""}${value.toFixed(2).replace("-0.00", "0.00")}`;
 
 function scoreText({ score, interval }: Pick<EvalResult, "score" | "interval">, minimum: number | null = null): string {
   const range = interval ? ` (95% interval ${formatScore(interval.low)} to ${formatScore(interval.high)})` : "";
   return formatScore(score, minimum) + range;
 }
 
-/** The score of an incomplete eval leaves out the runs that failed, so it is never shown as the skill's score. */
-function headline(report: EvalReport): string {
+/** The score of an incomplete eval leaves out the runs that got no score, so it is never shown as the skill's score. */
+function scoreSummary(report: EvalReport): string {
   if (report.verdict === "incomplete") return "none, because some runs got no score";
   return `${scoreText(report, report.min_score)} on ${pluralize(report.cases, "case")}`;
 }
@@ -100,8 +101,8 @@ function headline(report: EvalReport): string {
 function comparisonText(comparison: Comparison): string {
   const { score, change, change_interval: range, repeats, verdict } = comparison;
   if (!verdict || change === null || !range) return "did not finish";
-  const interval = `95% interval ${signed(range.low)} to ${signed(range.high)}`;
-  return `${signed(change)} from ${formatScore(score)} (${interval}, ${pluralize(repeats, "run")} per case)`;
+  const interval = `95% interval ${formatSigned(range.low)} to ${formatSigned(range.high)}`;
+  return `${formatSigned(change)} from ${formatScore(score)} (${interval}, ${pluralize(repeats, "run")} per case)`;
 }
 
 function costText({ cost_usd, is_cost_complete, runs }: EvalReport): string {
@@ -128,7 +129,7 @@ function failingCases({ case_results }: EvalReport): CaseReport[] {
     .sort((a, b) => rank(a) - rank(b));
 }
 
-function reasonsOf({ errors, failed_checks, runs }: CaseReport): string[] {
+function failureReasons({ errors, failed_checks, runs }: CaseReport): string[] {
   const reasons = failed_checks.map(({ id, question, reason, failed }) => {
     const frequency = runs > 1 ? ` (${failed} of ${runs} runs)` : "";
     return `${truncate(question ?? id, 160)}${frequency}: ${reason}`;
@@ -136,10 +137,10 @@ function reasonsOf({ errors, failed_checks, runs }: CaseReport): string[] {
   return [...errors.map((error) => `No score: ${error}`), ...reasons].map(oneLine);
 }
 
-function dropsOf({ changed_cases, verdict }: Comparison, quote: (text: string) => string): string {
+function describeScoreDrops({ changed_cases, verdict }: Comparison, quote: (text: string) => string): string {
   const drops = verdict ? changed_cases.filter(({ before, after }) => after < before) : [];
   const shown = drops
-    .slice(0, MAX_DROPS_SHOWN)
+    .slice(0, MAX_SCORE_DROPS_SHOWN)
     .map(({ case_id, before, after }) => `${quote(case_id)} ${formatScore(before)} → ${formatScore(after)}`);
   return [...shown, ...(drops.length > shown.length ? [`and ${drops.length - shown.length} more`] : [])].join(", ");
 }
@@ -149,16 +150,16 @@ export function printEvalReport(report: EvalReport): void {
   for (const one of failing.slice(0, MAX_CASES_SHOWN)) {
     const label = one.errors.length > 0 ? "ERROR" : "FAIL ";
     print(["red", label], ` ${one.case_id}  ${formatScore(one.score)}  `, ["dim", truncate(oneLine(one.input), 80)]);
-    for (const reason of reasonsOf(one)) print(`      ${truncate(reason, 500)}`);
+    for (const reason of failureReasons(one)) print(`      ${truncate(reason, 500)}`);
   }
   if (failing.length > MAX_CASES_SHOWN) print(`And ${failing.length - MAX_CASES_SHOWN} more. --json lists them all.`);
   if (failing.length > 0) print();
   printTable(checkRows(report, (text) => text));
   print();
-  print(`Score     ${headline(report)}`);
+  print(`Score     ${scoreSummary(report)}`);
   for (const comparison of report.comparisons) {
     print(`Against   ${baselineName(comparison)}: ${comparisonText(comparison)}`);
-    const drops = dropsOf(comparison, (text) => text);
+    const drops = describeScoreDrops(comparison, (text) => text);
     if (drops) print(`          Lower on: ${drops}`);
   }
   print("Verdict   ", [report.verdict === "passed" ? "green" : "red", VERDICTS[report.verdict]]);
@@ -180,9 +181,9 @@ export function markdownReport(report: EvalReport): string {
   const [header = [], ...rows] = checkRows(report, (text) => codeSpan(text).replaceAll("|", "\\|"));
   const table = [header, header.map(() => "-"), ...rows].map((cells) => `| ${cells.join(" | ")} |`);
   const facts = [
-    `- **Score:** ${headline(report)}`,
+    `- **Score:** ${scoreSummary(report)}`,
     ...report.comparisons.map((comparison) => {
-      const drops = dropsOf(comparison, codeSpan);
+      const drops = describeScoreDrops(comparison, codeSpan);
       return `- **Against ${baselineName(comparison)}:** ${comparisonText(comparison)}${drops && `. Lower on ${drops}`}`;
     }),
     `- **Cost:** ${costText(report)}`,
@@ -193,7 +194,7 @@ export function markdownReport(report: EvalReport): string {
   let length = 0;
   const details = failing
     .map((one) => {
-      const reasons = reasonsOf(one).map((reason) => `  - ${codeSpan(truncate(reason, 400))}`);
+      const reasons = failureReasons(one).map((reason) => `  - ${codeSpan(truncate(reason, 400))}`);
       return [
         `- ${codeSpan(one.case_id)} (${formatScore(one.score)}): ${codeSpan(truncate(one.input, 160))}`,
         ...reasons,
@@ -243,13 +244,13 @@ export function junitReport(report: EvalReport): string {
   const cases = report.case_results.map((one) => ({
     name: `${one.case_id}: ${truncate(oneLine(one.input), 80)}`,
     errors: one.errors,
-    failures: one.errors.length > 0 ? [] : reasonsOf(one),
+    failures: one.errors.length > 0 ? [] : failureReasons(one),
     output: one.output,
   }));
 
   // XML 1.0 cannot hold control characters, even as entities.
   const clean = (text: string): string => escapeControlCodes(text).replace(/[\uFFFE\uFFFF]/g, "\uFFFD");
-  const problem = (lines: string[]): object | undefined =>
+  const problemElement = (lines: string[]): object | undefined =>
     lines.length > 0 ? { "@_message": clean(oneLine(lines[0] ?? "")), "#text": clean(lines.join("\n")) } : undefined;
   const counts = (tests: TestCase[]): object => ({
     "@_tests": tests.length,
@@ -262,8 +263,8 @@ export function junitReport(report: EvalReport): string {
     testcase: tests.map((test) => ({
       "@_classname": name,
       "@_name": clean(test.name),
-      failure: problem(test.failures),
-      error: problem(test.errors),
+      failure: problemElement(test.failures),
+      error: problemElement(test.errors),
       "system-out": test.output ? clean(truncate(test.output, 10_000)) : undefined,
     })),
   });

@@ -38,7 +38,7 @@ export function buildEvalRequest(
   flags: EvalFlags,
 ): EvalRequestBody {
   const cases = evals.cases ?? [];
-  const describe = (copy: SkillFolder, variant: "candidate" | "against") => {
+  const skillFields = (copy: SkillFolder, variant: "candidate" | "against") => {
     const content = copy.read();
     if (content.trim() === "")
       throw new CliError(`${copy.displayPath()} is empty. To compare with no skill, use --without-skill.`);
@@ -46,8 +46,8 @@ export function buildEvalRequest(
     return { content, files: filesToSend(content, copy, skill, cases) };
   };
   return {
-    ...describe(skill, "candidate"),
-    against: against && describe(against, "against"),
+    ...skillFields(skill, "candidate"),
+    against: against && skillFields(against, "against"),
     without_skill: flags.withoutSkill,
     ...evals,
     min_score: flags.minScore,

@@ -16,7 +16,7 @@ import { checklistYaml } from "../../evals/checklist-yaml.ts";
 import { findPlaceholders } from "../../lib/text/placeholders.ts";
 import { stripBom } from "../../lib/text/strings.ts";
 import { printWarning } from "../output.ts";
-import { isPromptfoo, PromptfooReader, parseData } from "./promptfoo.ts";
+import { isPromptfoo, PromptfooReader, parseByExtension } from "./promptfoo.ts";
 import type { SkillFolder } from "./skill-folder.ts";
 import { displayPath, parseFile } from "./text-file.ts";
 
@@ -58,7 +58,7 @@ function parseCasesFile(path: string, text: string, warn: Warn): Case[] {
   const isYaml = /\.ya?ml$/i.test(path);
   let data: unknown;
   try {
-    if (format || isYaml) data = parseData(path, text);
+    if (format || isYaml) data = parseByExtension(path, text);
   } catch (error) {
     // For broken JSON, `readCases` has the better message.
     if (!(error instanceof SyntaxError)) throw error;
@@ -128,8 +128,8 @@ export function readEvals<Value>(skill: SkillFolder, file: EvalsFile<Value>): Va
 type Fields = Record<string, unknown>;
 
 interface ExistingCase {
-  value: unknown;
-  read: Case;
+  raw: unknown;
+  parsed: Case;
 }
 
 /**
@@ -138,12 +138,12 @@ interface ExistingCase {
  */
 function evalsJson(cases: Case[], skill_name: string, before?: string): string {
   const data: unknown = before === undefined ? { skill_name, evals: [] } : JSON.parse(stripBom(before));
-  const existing = caseEntriesOf(data).map((entry): ExistingCase => ({ value: entry.value, read: parseCase(entry) }));
-  // If a case is repeated, the first one wins.
-  const byId = new Map(existing.toReversed().map((one) => [one.read.id, one]));
+  const existing = caseEntriesOf(data).map((entry): ExistingCase => ({ raw: entry.value, parsed: parseCase(entry) }));
+  // If several entries have the same id, the first entry wins.
+  const byId = new Map(existing.toReversed().map((one) => [one.parsed.id, one]));
   const ids = new Set(cases.map(({ id }) => id));
   // The server may return a case under another id, for example if it was sent without one.
-  const byInput = new Map(existing.filter(({ read }) => !ids.has(read.id)).map((one) => [one.read.input, one]));
+  const byInput = new Map(existing.filter(({ parsed }) => !ids.has(parsed.id)).map((one) => [one.parsed.input, one]));
   const evals = cases.map((one) => toEntry(one, byId.get(one.id) ?? byInput.get(one.input)));
   const key = listKeyOf(data);
   const file = key ? { ...(data as Fields), [key]: evals } : Array.isArray(data) ? evals : { skill_name, evals };
@@ -152,14 +152,14 @@ function evalsJson(cases: Case[], skill_name: string, before?: string): string {
 
 /** The case as an entry of evals.json. Only the fields that differ from the existing entry are rewritten. */
 function toEntry(current: Case, existing: ExistingCase | undefined): unknown {
-  const changed = (field: keyof Case): boolean => !isDeepStrictEqual(current[field], existing?.read[field]);
-  if (existing && isDeepStrictEqual(current, existing.read)) return existing.value;
-  const entry = typeof existing?.value === "object" ? withCanonicalFields(existing.value as object) : {};
+  const changed = (field: keyof Case): boolean => !isDeepStrictEqual(current[field], existing?.parsed[field]);
+  if (existing && isDeepStrictEqual(current, existing.parsed)) return existing.raw;
+  const entry = typeof existing?.raw === "object" ? withCanonicalFields(existing.raw as object) : {};
 
   if (changed("id") || !("id" in entry))
     entry.id = /^(?:0|[1-9]\d{0,14})$/.test(current.id) ? Number(current.id) : current.id;
   entry["input" in entry ? "input" : "prompt"] = current.input;
-  if (changed("variables")) setVariables(entry, current.variables ?? {}, existing?.read.variables ?? {});
+  if (changed("variables")) setVariables(entry, current.variables ?? {}, existing?.parsed.variables ?? {});
   if (changed("expectations")) setExpectations(entry, current.expectations ?? []);
   if (changed("checks")) entry.checks = current.checks;
   if (changed("files")) entry.files = current.files ?? [];

@@ -7,7 +7,7 @@ import { CliError } from "../output.ts";
 import type { SkillFolder } from "./skill-folder.ts";
 
 const LIMITS = { files: 5000, bytes: 200 * 2 ** 20 };
-const NOT_LISTED = new Set(["node_modules", "__pycache__"]);
+const SKIPPED_NAMES = new Set(["node_modules", "__pycache__"]);
 
 export interface FolderFile {
   path: string;
@@ -27,7 +27,7 @@ export function* walkFolder(skill: SkillFolder, path: string, parents: string[] 
   const real = realpathSync(full);
   if (!stats.isDirectory() || parents.includes(real)) return;
   for (const name of readdirSync(full).sort()) {
-    if (!name.startsWith(".") && !NOT_LISTED.has(name))
+    if (!name.startsWith(".") && !SKIPPED_NAMES.has(name))
       yield* walkFolder(skill, posix.join(path, name), [...parents, real]);
   }
 }

@@ -33,11 +33,13 @@ export interface AssertionContext {
   resolve(value: string): string | null;
 }
 
-type Item = Record<string, unknown>;
+type CheckFields = Record<string, unknown>;
 /** Converts an assertion's values to a check. Returns null if there is no equivalent check. */
-type Mapping = (values: string[], isNegated: boolean) => Item | null;
+type Mapping = (values: string[], isNegated: boolean) => CheckFields | null;
 
-const pattern = (source: string, isNegated: boolean): Item => ({ [isNegated ? "not_regex" : "regex"]: source });
+const regexCheck = (source: string, isNegated: boolean): CheckFields => ({
+  [isNegated ? "not_regex" : "regex"]: source,
+});
 
 const containsAll =
   (case_sensitive: boolean): Mapping =>
@@ -53,26 +55,28 @@ const containsAny =
       ? { lacks: values, case_sensitive }
       : { regex: `${case_sensitive ? "" : "(?i)"}(?:${values.map(escapeRegExp).join("|")})` };
 
-const judged =
-  (ask: (value: string) => string): Mapping =>
+const judgedCheck =
+  (toQuestion: (value: string) => string): Mapping =>
   ([value], isNegated) =>
-    value ? { question: isNegated ? `The following is NOT true of the output. ${ask(value)}` : ask(value) } : null;
+    value
+      ? { question: isNegated ? `The following is NOT true of the output. ${toQuestion(value)}` : toQuestion(value) }
+      : null;
 
-const rubric = judged((value) => value);
-const factuality = judged((value) => `The output is factually consistent with this: ${value}`);
+const rubric = judgedCheck((value) => value);
+const factuality = judgedCheck((value) => `The output is factually consistent with this: ${value}`);
 
 const MAPPINGS = new Map<string, Mapping>(
   Object.entries<Mapping>({
     equals: ([value = ""], isNegated) =>
-      isNegated ? pattern(`^${escapeRegExp(value.trim())}$`, true) : { equals: value },
+      isNegated ? regexCheck(`^${escapeRegExp(value.trim())}$`, true) : { equals: value },
     contains: containsAll(true),
     icontains: containsAll(false),
     "contains-all": containsAll(true),
     "icontains-all": containsAll(false),
     "contains-any": containsAny(true),
     "icontains-any": containsAny(false),
-    regex: ([value = ""], isNegated) => pattern(value.replace(/^\//, "\\/"), isNegated),
-    "starts-with": ([value = ""], isNegated) => pattern(`^${escapeRegExp(value)}`, isNegated),
+    regex: ([value = ""], isNegated) => regexCheck(value.replace(/^\//, "\\/"), isNegated),
+    "starts-with": ([value = ""], isNegated) => regexCheck(`^${escapeRegExp(value)}`, isNegated),
     "is-json": (values, isNegated) => (isNegated || values.length > 0 ? null : { json: true }),
     "llm-rubric": rubric,
     "model-graded-closedqa": rubric,
@@ -87,7 +91,7 @@ const wordCount = z.union([
   z.object({ min: z.number().optional(), max: z.number().optional() }),
 ]);
 
-function toItem({ type = "", value }: Assertion, context: AssertionContext): Item | null {
+function toCheckFields({ type = "", value }: Assertion, context: AssertionContext): CheckFields | null {
   if (type === "word-count") return { words: wordCount.safeParse(value).data ?? {} };
   const name = type.replace(/^not-/, "");
   const mapping = MAPPINGS.get(name);
@@ -104,7 +108,7 @@ function splitList(text: string): string[] {
 }
 
 /** Converts an assertion to checks. An assertion that has no equivalent is reported through `context.skip`. */
-export function assertionChecks(assertion: Assertion, context: AssertionContext): Item[] {
+export function assertionChecks(assertion: Assertion, context: AssertionContext): CheckFields[] {
   const { type = "$ref", weight = 1, threshold, transform, assert = [] } = assertion;
   const skip = (what: string): [] => {
     context.skip(what);
@@ -112,13 +116,13 @@ export function assertionChecks(assertion: Assertion, context: AssertionContext)
   };
   if (transform || context.isTransformed) return skip(`${type} after a transform`);
   if (type === "assert-set") {
-    // With a threshold, only some of its assertions have to pass.
+    // With a threshold, only some of the set's assertions have to pass.
     if ((threshold ?? 1) < 1) return skip("assert-set with a threshold");
     const inner = assert.flatMap((one) => assertionChecks(one, context));
     const total = inner.reduce((sum, check) => sum + Number(check.weight), 0) || 1;
     return inner.map((check) => ({ ...check, weight: (weight * Number(check.weight)) / total }));
   }
-  const item = toItem(assertion, context);
+  const item = toCheckFields(assertion, context);
   if (item && itemInput.safeParse({ ...item, weight, id: "check" }).success) return [{ ...item, weight }];
   const isKnown = type === "word-count" || MAPPINGS.has(type.replace(/^not-/, ""));
   return skip(isKnown ? `${type} with an unsupported value` : type);
@@ -128,7 +132,7 @@ export function assertionChecks(assertion: Assertion, context: AssertionContext)
  * The assertion types, other than those in MAPPINGS, that an `__expected` cell of a CSV file may start with. A cell
  * that starts with no known type holds the expected output.
  */
-const OTHER_TYPES =
+const UNMAPPED_TYPES =
   /^(?:javascript|python|ruby|webhook|similar|levenshtein|latency|cost|perplexity(?:-score)?|rouge-n|bleu|gleu|meteor|classifier|moderation|guardrails|select-best|max-score|pi|word-count|finish-reason|answer-relevance|conversation-relevance|search-rubric|skill-used|tool-call-f1|(?:is|contains|context|trace)-[a-z-]+)$/;
 const ALIASES = new Map(Object.entries({ fn: "javascript", eval: "javascript", grade: "llm-rubric" }));
 
@@ -138,7 +142,7 @@ export function parseExpected(cell: string): Assertion {
   const type = ALIASES.get(prefix) ?? prefix;
   const name = type.replace(/^not-/, "");
   const isComplete = value !== undefined || /^(?:is|contains)-/.test(name) || cell.includes("(");
-  return isComplete && (MAPPINGS.has(name) || OTHER_TYPES.test(name))
+  return isComplete && (MAPPINGS.has(name) || UNMAPPED_TYPES.test(name))
     ? { type, value: value || undefined }
     : { type: "equals", value: cell };
 }

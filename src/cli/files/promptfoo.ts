@@ -67,7 +67,7 @@ function tableTests(text: string, header: NonNullable<ReturnType<typeof findCsvH
 }
 
 /** Parses a file by its extension. Returns null for a CSV or TSV file that has no `__expected` column. */
-export function parseData(path: string, source: string): unknown {
+export function parseByExtension(path: string, source: string): unknown {
   const text = normalizeNewlines(stripBom(source));
   const extension = extname(path).toLowerCase();
   if (extension === ".csv" || extension === ".tsv") return csvTests(text);
@@ -88,8 +88,8 @@ export function isPromptfoo(data: unknown): boolean {
 
 export class PromptfooReader {
   /** The unsupported features that were skipped, with a count for each. */
-  readonly #skipped = new Map<string, number>();
-  readonly #dropped: string[] = [];
+  readonly #skippedFeatures = new Map<string, number>();
+  readonly #droppedTests: string[] = [];
   readonly #folder: string;
   #config: Record<string, unknown> = {};
 
@@ -98,14 +98,14 @@ export class PromptfooReader {
   }
 
   get warnings(): string[] {
-    const skipped = Array.from(this.#skipped, ([name, count]) => `${name} (${count})`).join(", ");
-    const dropped = this.#dropped.slice(0, 10).join("; ") + (this.#dropped.length > 10 ? "; and more" : "");
+    const skipped = Array.from(this.#skippedFeatures, ([name, count]) => `${name} (${count})`).join(", ");
+    const dropped = this.#droppedTests.slice(0, 10).join("; ") + (this.#droppedTests.length > 10 ? "; and more" : "");
     return [
       ...(skipped ? [`These have no equivalent in Whetstone, so they are skipped and not run: ${skipped}.`] : []),
       ...(dropped
         ? [
-            `${pluralize(this.#dropped.length, "test")} cannot be scored without the skipped features, ` +
-              `and ${this.#dropped.length === 1 ? "is" : "are"} left out: ${dropped}.`,
+            `${pluralize(this.#droppedTests.length, "test")} cannot be scored without the skipped features, ` +
+              `and ${this.#droppedTests.length === 1 ? "is" : "are"} left out: ${dropped}.`,
           ]
         : []),
     ];
@@ -115,20 +115,20 @@ export class PromptfooReader {
     const config: Record<string, unknown> = isRecord(data) && "tests" in data ? data : { tests: data };
     this.#config = config;
     if (config.scenarios) this.#skip("scenarios");
-    const [defaults = {}] = this.#tests(config.defaultTest ?? {}, "defaultTest");
+    const [defaults = {}] = this.#loadTests(config.defaultTest ?? {}, "defaultTest");
     // A prompt that is in a file is ignored, because the skill takes its place. A single inline prompt is used as the
     // template for the user's message.
     const [prompt, ...others] = [config.prompts].flat();
     const isTemplate = typeof prompt === "string" && others.length === 0 && findPlaceholders(prompt).length > 0;
-    const tests = this.#tests(config.tests ?? [], "Test");
+    const tests = this.#loadTests(config.tests ?? [], "Test");
     const names = tests.map(({ description }) => description);
     return tests.flatMap((test, index) => {
       const { description } = test;
       const isUsableId =
         description && description.length <= 56 && names.indexOf(description) === names.lastIndexOf(description);
       const location = `Test ${index + 1}${description ? ` ("${description.slice(0, 60)}")` : ""}`;
-      const cases = this.#cases(test, defaults, isTemplate ? prompt : null, location);
-      if (!cases) this.#dropped.push(location);
+      const cases = this.#casesOf(test, defaults, isTemplate ? prompt : null, location);
+      if (!cases) this.#droppedTests.push(location);
       return (cases ?? []).map((value, number, all) => ({
         location,
         value: { ...value, ...(isUsableId && { id: all.length > 1 ? `${description} ${number + 1}` : description }) },
@@ -136,7 +136,7 @@ export class PromptfooReader {
     });
   }
 
-  #tests(source: unknown, name: string): Test[] {
+  #loadTests(source: unknown, name: string): Test[] {
     const load = (item: unknown): unknown[] => {
       const reference =
         typeof item === "string" ? item : isRecord(item) && typeof item.path === "string" ? item.path : null;
@@ -145,32 +145,36 @@ export class PromptfooReader {
         this.#skip(`tests from ${reference}`);
         return [];
       }
-      return this.#paths(reference).flatMap((path) => parseFile(path, MAX_BYTES, (text) => parseTests(path, text)));
+      return this.#resolvePaths(reference).flatMap((path) =>
+        parseFile(path, MAX_BYTES, (text) => parseTests(path, text)),
+      );
     };
     return [source]
       .flat()
       .flatMap(load)
       .map((item) =>
         isRecord(item) && Array.isArray(item.assert)
-          ? { ...item, assert: item.assert.flatMap((one) => this.#follow(one)) }
+          ? { ...item, assert: item.assert.flatMap((one) => this.#resolveRef(one)) }
           : item,
       )
       .map((item, index) => parseOrThrow(testSchema, item, (path) => [`${name} ${index + 1}`, ...path].join(", ")));
   }
 
   /** Follows a reference within the configuration, such as `$ref: "#/assertionTemplates/polite"`. */
-  #follow(assertion: unknown): unknown {
+  #resolveRef(assertion: unknown): unknown {
     const pointer = isRecord(assertion) ? assertion.$ref : null;
     if (typeof pointer !== "string" || !pointer.startsWith("#/")) return assertion;
     const keys = pointer.split("/").slice(1);
     return keys.reduce<unknown>((parent, key) => Object(parent)[key], this.#config) ?? assertion;
   }
 
-  /** Null if the test's input or all of its assertions depend on code. */
-  #cases(test: Test, defaults: Test, template: string | null, location: string): object[] | null {
+  /** Returns null if the test's input is computed by code, or if none of its assertions can be converted to a check. */
+  #casesOf(test: Test, defaults: Test, template: string | null, location: string): object[] | null {
     const options = { ...defaults.options, ...test.options };
-    const vars = Object.entries({ ...this.#vars(defaults), ...this.#vars(test) });
-    const computed = vars.find(([, value]) => [value].flat().some((one) => isReference(one) && CODE_FILE.test(one)));
+    const vars = Object.entries({ ...this.#varsOf(defaults), ...this.#varsOf(test) });
+    const computed = vars.find(([, value]) =>
+      [value].flat().some((one) => isFileReference(one) && CODE_FILE.test(one)),
+    );
     if (computed || options.transformVars) {
       this.#skip(computed ? "variables computed by code" : "transformVars");
       return null;
@@ -179,7 +183,7 @@ export class PromptfooReader {
     let combinations: Record<string, string>[] = [{}];
     for (const [name, value] of vars) {
       const isExpanded = Array.isArray(value) && typeof value[0] === "string" && !options.disableVarExpansion;
-      const choices = (isExpanded ? value : [value]).flatMap((one) => this.#texts(one));
+      const choices = (isExpanded ? value : [value]).flatMap((one) => this.#textsOf(one));
       if (combinations.length * choices.length > CASE_LIMITS.cases)
         throw new ParseError(`${location} expands to more than ${CASE_LIMITS.cases} cases.`);
       combinations = combinations.flatMap((others) => choices.map((choice) => ({ ...others, [name]: choice })));
@@ -195,30 +199,30 @@ export class PromptfooReader {
       const checks = assertions.flatMap((assertion: Assertion) => assertionChecks(assertion, context));
       const input =
         (options.prefix ?? "") +
-        inputOf(variables, template, Object.keys(this.#vars(test)), location) +
+        inputOf(variables, template, Object.keys(this.#varsOf(test)), location) +
         (options.suffix ?? "");
       return { input, variables, checks };
     });
     return assertions.length > 0 && cases.some(({ checks }) => checks.length === 0) ? null : cases;
   }
 
-  #vars({ vars }: Test): Record<string, unknown> {
+  #varsOf({ vars }: Test): Record<string, unknown> {
     if (typeof vars !== "string") return vars ?? {};
     return Object.assign(
       {},
-      ...this.#paths(vars).map((path) => parseFile(path, MAX_BYTES, (text) => parseData(path, text))),
+      ...this.#resolvePaths(vars).map((path) => parseFile(path, MAX_BYTES, (text) => parseByExtension(path, text))),
     );
   }
 
-  #texts(value: unknown): string[] {
-    if (isReference(value)) return this.#paths(value).map((path) => stripBom(readText(path)).trim());
+  #textsOf(value: unknown): string[] {
+    if (isFileReference(value)) return this.#resolvePaths(value).map((path) => stripBom(readText(path)).trim());
     return [typeof value === "object" && value !== null ? JSON.stringify(value) : String(value ?? "")];
   }
 
   /** Null if the value is code, or a template that needs more than its variables filled in. */
   #resolveValue(value: string, variables: Record<string, string>): string | null {
-    if (isReference(value) && CODE_FILE.test(value)) return null;
-    const template = this.#texts(value).join("\n");
+    if (isFileReference(value) && CODE_FILE.test(value)) return null;
+    const template = this.#textsOf(value).join("\n");
     const blank = Object.fromEntries(Object.keys(variables).map((name) => [name, ""]));
     return /\{\{.*\}\}|\{%.*%\}/s.test(fillPlaceholders(template, blank).text)
       ? null
@@ -229,7 +233,7 @@ export class PromptfooReader {
    * Refuses hidden files and files outside the project, so that a pull request's tests cannot send such files to a
    * model.
    */
-  #paths(reference: string): string[] {
+  #resolvePaths(reference: string): string[] {
     const pattern = reference.startsWith(FILE_PREFIX) ? reference.slice(FILE_PREFIX.length) : reference;
     const found = /[*?{]/.test(pattern) ? globSync(pattern, { cwd: this.#folder }).sort() : [pattern];
     if (found.length === 0) throw new ParseError(`No file matches ${reference}.`);
@@ -241,7 +245,7 @@ export class PromptfooReader {
   }
 
   #skip(what: string): void {
-    this.#skipped.set(what, (this.#skipped.get(what) ?? 0) + 1);
+    this.#skippedFeatures.set(what, (this.#skippedFeatures.get(what) ?? 0) + 1);
   }
 }
 
@@ -250,7 +254,7 @@ function isVisibleIn(root: string, path: string): boolean {
   return !isAbsolute(inside) && !inside.split(sep).some((part) => part.startsWith("."));
 }
 
-function isReference(value: unknown): value is string {
+function isFileReference(value: unknown): value is string {
   return typeof value === "string" && value.startsWith(FILE_PREFIX);
 }
 
@@ -259,24 +263,29 @@ function isReference(value: unknown): value is string {
  * `__expected` column.
  */
 function parseTests(path: string, text: string): unknown[] {
-  const data = parseData(path, text);
+  const data = parseByExtension(path, text);
   if (data !== null) return [data].flat();
   const table = normalizeNewlines(stripBom(text));
   const header = findCsvHeader(table, /^[\p{L}_][\p{L}\p{N}_. -]*$/u);
   return header ? tableTests(table, header) : [];
 }
 
-/** The user's message. `own` names the variables that the test sets itself, rather than through `defaultTest`. */
-function inputOf(variables: Record<string, string>, template: string | null, own: string[], location: string): string {
+/** The user's message. `ownNames` names the variables that the test sets itself, rather than through `defaultTest`. */
+function inputOf(
+  variables: Record<string, string>,
+  template: string | null,
+  ownNames: string[],
+  location: string,
+): string {
   const filled = template === null ? null : fillPlaceholders(template, variables);
   if (filled && filled.unfilled.length === 0 && !/\{%|\{\{[^}]*\|/.test(template ?? "")) return filled.text;
   const names = Object.keys(variables);
   if (names.length === 0) throw new ParseError(`${location} has no vars, so there is nothing to send to the skill.`);
-  const shown = own.length > 0 ? own : names;
-  const main =
+  const includedNames = ownNames.length > 0 ? ownNames : names;
+  const messageName =
     INPUT_NAMES.flatMap((known) => names.filter((name) => name.toLowerCase() === known))[0] ??
-    (shown.length === 1 ? shown[0] : undefined);
+    (includedNames.length === 1 ? includedNames[0] : undefined);
   // The other variables of the test, such as a document to answer from, are part of what the model must see.
-  const labelled = shown.filter((name) => name !== main).map((name) => `${name}: ${variables[name]}`);
-  return [...labelled, ...(main ? [variables[main]] : [])].join("\n\n");
+  const labelled = includedNames.filter((name) => name !== messageName).map((name) => `${name}: ${variables[name]}`);
+  return [...labelled, ...(messageName ? [variables[messageName]] : [])].join("\n\n");
 }

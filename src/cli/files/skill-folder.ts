@@ -10,8 +10,8 @@ export const SKILL_FILE = "SKILL.md";
 function resolveRealPath(path: string): string | null {
   if (existsSync(path)) return realpathSync(path);
   const parent = resolveRealPath(dirname(path));
-  const isFree = parent && (!existsSync(parent) || (statSync(parent).isDirectory() && !entryExists(path)));
-  return isFree ? join(parent, basename(path)) : null;
+  const canBeCreated = parent && (!existsSync(parent) || (statSync(parent).isDirectory() && !entryExists(path)));
+  return canBeCreated ? join(parent, basename(path)) : null;
 }
 
 const entryExists = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
@@ -34,7 +34,7 @@ export class SkillFolder {
     return this.file.toLowerCase() === SKILL_FILE.toLowerCase();
   }
 
-  /** The path that the skill's folder would have if the skill had this name. For a standalone file, the file's path. */
+  /** The path that the skill's folder, or its standalone file, would have if the skill had this name. */
   pathWithName(name: string): string {
     return this.hasOwnFolder ? join(dirname(this.folder), name) : join(this.folder, name + extname(this.file));
   }
@@ -74,7 +74,7 @@ export class SkillFolder {
     writeFileSync(this.resolvePath(path), text);
   }
 
-  /** Writes the skill's main file, unless its content is no longer `expected`. */
+  /** Writes the skill's main file, but throws if the file's current content is not `expected`. */
   replace(expected: string | null, text: string): void {
     if ((this.has() ? this.read() : null) !== expected) {
       throw new CliError(`${this.displayPath()} changed while the command was running, so it was not overwritten.`);
@@ -83,7 +83,7 @@ export class SkillFolder {
   }
 }
 
-const ROOTS = ["skills", ".claude/skills"];
+const SKILL_ROOTS = ["skills", ".claude/skills"];
 /** Markdown files that document a folder, and are not skills. */
 const NON_SKILL_FILES = /^(?:readme|changelog|license|contributing|claude|agents)\b/i;
 
@@ -106,12 +106,12 @@ function skillsIn(folder: string): SkillFolder[] {
 
 function skillsFor(given: string): SkillFolder[] {
   if (!isPath(given)) {
-    const named = ROOTS.flatMap(skillsIn).filter(({ name }) => name === given.normalize());
+    const named = SKILL_ROOTS.flatMap(skillsIn).filter(({ name }) => name === given.normalize());
     // A bare name that matches some other local file, such as a program, is not a skill.
     if (named.length > 0 || !statsOf(given)?.isDirectory()) return named;
   }
   const own = skillAt(given);
-  const nested = ROOTS.flatMap((root) => skillsIn(join(given, root)));
+  const nested = SKILL_ROOTS.flatMap((root) => skillsIn(join(given, root)));
   return [own, nested].find((found) => found.length > 0) ?? skillsIn(given);
 }
 
@@ -136,13 +136,13 @@ function distinct(skills: SkillFolder[]): SkillFolder[] {
 }
 
 function noSkillError(given: string): CliError {
-  const where = isPath(given) ? `at ${given}` : `"${given}" under ${ROOTS.join("/ or ")}/`;
+  const where = isPath(given) ? `at ${given}` : `"${given}" under ${SKILL_ROOTS.join("/ or ")}/`;
   return new CliError(`There is no skill ${where}. Give a folder that contains a ${SKILL_FILE}, or a Markdown file.`);
 }
 
 /** The default location for a skill that has no file yet. */
 export function defaultLocation(name: string): SkillFolder {
-  return new SkillFolder(join(ROOTS.find((root) => existsSync(root)) ?? "skills", name, SKILL_FILE));
+  return new SkillFolder(join(SKILL_ROOTS.find((root) => existsSync(root)) ?? "skills", name, SKILL_FILE));
 }
 
 /** The location for a name or path that the user typed, which need not exist yet. */
@@ -156,7 +156,7 @@ export function locationFor(given: string): SkillFolder {
  * no file.
  */
 export function findSkills(given: string[], fallback?: (given: string) => SkillFolder): SkillFolder[] {
-  if (given.length === 0) return distinct([...skillAt("."), ...ROOTS.flatMap(skillsIn)]);
+  if (given.length === 0) return distinct([...skillAt("."), ...SKILL_ROOTS.flatMap(skillsIn)]);
   return distinct(
     given.flatMap((one) => {
       const found = skillsFor(one);
@@ -169,7 +169,7 @@ export function findSkills(given: string[], fallback?: (given: string) => SkillF
 export function requireSkills(given: string[]): SkillFolder[] {
   const skills = findSkills(given);
   if (skills.length > 0) return skills;
-  throw new CliError(`There is no skill under ${ROOTS.join("/ or ")}/. Give the path of one.`);
+  throw new CliError(`There is no skill under ${SKILL_ROOTS.join("/ or ")}/. Give the path of one.`);
 }
 
 /** Resolves exactly one skill. The name is optional if there is only one local skill. */
@@ -180,7 +180,10 @@ export function requireSkill(given: string | undefined, fallback?: (given: strin
   throw new CliError(`Name one skill with --skill${names}.`);
 }
 
-/** For commands that use only the server, where a skill need not have a local file. */
+/**
+ * The skill's name for a name or path. It is for commands that use only the server, where a skill need not have a local
+ * file.
+ */
 export function resolveSkillName(given: string | undefined): string {
   return given !== undefined && !isPath(given) ? given.normalize() : requireSkill(given).name;
 }

@@ -21,8 +21,8 @@ function encodingError(bytes: Buffer, name: string): CliError {
 }
 
 /**
- * Also rejects a NUL character, which is valid UTF-8 but indicates a binary file, or UTF-16 without its byte order
- * mark.
+ * Decodes the chunks, and throws on invalid bytes. Also rejects a NUL character, which is valid UTF-8 but indicates a
+ * binary file, or UTF-16 without its byte order mark.
  */
 function* decode(chunks: Iterable<Buffer>, makeError: () => CliError): Generator<string> {
   let decoder: ReturnType<typeof createDecoder> | undefined;

@@ -8,8 +8,8 @@ import { MAX_MAIL_BYTES, readMail } from "../../drafts/finals/mail.ts";
 import { requireFile } from "../files/text-file.ts";
 
 const MAX_MBOX_BYTES = 2 ** 30;
-/** A byte order mark or blank lines, as Latin-1. */
-const PADDING = /^(?:\xef\xbb\xbf)?[\r\n]*/;
+/** Matches a byte order mark or blank lines at the start of a file that was decoded as Latin-1. */
+const LEADING_PADDING = /^(?:\xef\xbb\xbf)?[\r\n]*/;
 const HEAD_BYTES = 1024;
 
 export const MAIL_FILE = /\.(?:eml|mbox)$/i;
@@ -32,8 +32,8 @@ async function finalOf(raw: Buffer): Promise<SentFinalInput | undefined> {
  * A Gmail export can hold all of an account's mail, so its labels are used to skip mail that the person did not send.
  */
 function wasNotSent(flags: string[], labels: string[]): boolean {
-  const isElsewhere = labels.some((label) => /^(?:inbox|spam|drafts?)$/i.test(label));
-  return flags.includes("\\Draft") || (isElsewhere && !labels.includes("Sent"));
+  const isReceivedOrDraft = labels.some((label) => /^(?:inbox|spam|drafts?)$/i.test(label));
+  return flags.includes("\\Draft") || (isReceivedOrDraft && !labels.includes("Sent"));
 }
 
 async function readMbox(path: string, start: number): Promise<MailFile> {
@@ -62,7 +62,7 @@ export async function readMailFile(path: string): Promise<MailFile> {
   const head = (await buffer(createReadStream(path, { end: HEAD_BYTES }))).toString("latin1");
   if (head.includes("\0") || /^[^\n]*\r[^\n]+$/.test(head))
     throw new Error("It is binary, UTF-16, or has lines that end in CR alone. Export it again as .eml or .mbox.");
-  const start = PADDING.exec(head)?.[0].length ?? 0;
+  const start = LEADING_PADDING.exec(head)?.[0].length ?? 0;
   if (head.startsWith("From ", start)) return readMbox(path, start);
   requireFile(path, MAX_MAIL_BYTES);
   const final = await finalOf(readFileSync(path).subarray(start));

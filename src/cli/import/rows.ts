@@ -25,7 +25,7 @@ function objectRow(location: string, value: unknown): FileRow {
   throw new Error(`${location}: expected an object with "ai_draft" and "human_final".`);
 }
 
-const tooMany = (): Error => new Error(`It contains more than ${MAX_ROWS} drafts. Split it.`);
+const tooManyRowsError = (): Error => new Error(`It contains more than ${MAX_ROWS} drafts. Split it.`);
 
 /** Re-chunks the text at line boundaries, and normalises its line endings. */
 function* wholeLines(chunks: Iterable<string>): Generator<string> {
@@ -43,7 +43,7 @@ function* wholeLines(chunks: Iterable<string>): Generator<string> {
 function* partsUpToLimit(head: string, rest: Iterable<string>, rows: unknown[]): Generator<string> {
   yield head;
   for (const part of rest) {
-    if (rows.length > MAX_ROWS) throw tooMany();
+    if (rows.length > MAX_ROWS) throw tooManyRowsError();
     yield part;
   }
 }
@@ -64,21 +64,21 @@ function parseJson(text: string, firstLine: number): unknown {
   } catch (error) {
     const { message } = error as Error;
     const position = /at position (\d+)/.exec(message)?.[1];
-    const isKnown = position !== undefined || !text.includes("\n");
+    const isLineKnown = position !== undefined || !text.includes("\n");
     const line = firstLine + text.slice(0, Number(position ?? 0)).split("\n").length - 1;
     throw new Error(
-      `${isKnown ? `Line ${line}` : "It"} is not valid JSON: ${message.replace(/ in JSON at position.*/, "")}`,
+      `${isLineKnown ? `Line ${line}` : "It"} is not valid JSON: ${message.replace(/ in JSON at position.*/, "")}`,
     );
   }
 }
 
 function jsonLinesRows(head: string, rest: Iterable<string>): FileRow[] {
   const rows: FileRow[] = [];
-  let number = 0;
+  let lineNumber = 0;
   for (const part of partsUpToLimit(head, rest, rows)) {
     for (const line of part.replace(/\n$/, "").split("\n")) {
-      number += 1;
-      if (line.trim()) rows.push(objectRow(`Line ${number}`, parseJson(line, number)));
+      lineNumber += 1;
+      if (line.trim()) rows.push(objectRow(`Line ${lineNumber}`, parseJson(line, lineNumber)));
     }
   }
   return rows;
@@ -125,7 +125,7 @@ export async function readRows(chunks: Iterable<string>, extension: string, map?
 
 export function requireRowCount(rows: FileRow[]): FileRow[] {
   if (rows.length === 0) throw new Error("It contains no drafts.");
-  if (rows.length > MAX_ROWS) throw tooMany();
+  if (rows.length > MAX_ROWS) throw tooManyRowsError();
   return rows;
 }
 

@@ -12,15 +12,18 @@ import { packageFile } from "./paths.ts";
 import { differingSettings, readLocalSettings } from "./settings.ts";
 
 /**
- * How long to wait for another command's embedded server to exit, if its settings differ. This is long enough for a
- * quick command to finish.
+ * How long to wait for another command's embedded server to exit, if that server's settings differ from this command's.
+ * This is long enough for a quick command to finish.
  */
 const SETTINGS_CONFLICT_TIMEOUT = 10 * SECOND;
 
 interface Attachment {
   url: string;
   key: string;
-  /** Set for an embedded server. Resolves once the server has exited, unless another command is still using it. */
+  /**
+   * Set for an embedded server. Tells the server that this command has finished. If no other command is using the
+   * server, this waits until the server has exited.
+   */
   release?: () => Promise<void>;
 }
 
@@ -89,7 +92,7 @@ async function startEmbedded(folder: string): Promise<Attachment | null> {
   }
 }
 
-/** Detached, so that Ctrl-C does not kill the server before the command has cancelled its job. */
+/** The server runs detached, so that Ctrl-C does not kill the server before the command has cancelled its job. */
 function forkServer(folder: string): ChildProcess {
   makeFolder(folder);
   const log = openSync(join(folder, "server.log"), "a", 0o600);

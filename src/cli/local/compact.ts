@@ -8,7 +8,7 @@ import pRetry from "p-retry";
 import { SECOND } from "../../lib/time.ts";
 
 /** This file's mtime is when the last compaction began. If the file is missing, every database needs compacting. */
-const MARKER = "compacted";
+const MARKER_FILE = "compacted";
 /** The coarsest mtime resolution among common file systems. */
 const MTIME_RESOLUTION = 2 * SECOND;
 const SQLITE_BUSY = 5;
@@ -21,7 +21,7 @@ const isBusy = (error: unknown): boolean => ((error as { errcode?: number }).err
  * deferred.
  */
 export async function compactIfDue(folder: string): Promise<void> {
-  if (existsSync(join(folder, MARKER))) return;
+  if (existsSync(join(folder, MARKER_FILE))) return;
   await compactChanged(folder, []).catch((error: Error) => {
     console.warn(`The data folder could not be compacted, so erased text may remain in its files: ${error.message}`);
   });
@@ -31,20 +31,20 @@ export async function compactIfDue(folder: string): Promise<void> {
  * Compacts the folder while workerd is running, by pausing workerd. Windows cannot pause a process, so on Windows the
  * compaction is deferred until workerd next stops or starts.
  */
-export async function compactNow(folder: string, workerds: Iterable<ChildProcess>): Promise<void> {
-  if (process.platform === "win32") rmSync(join(folder, MARKER), { force: true });
-  else await compactChanged(folder, [...workerds]);
+export async function compactNow(folder: string, workerdProcesses: Iterable<ChildProcess>): Promise<void> {
+  if (process.platform === "win32") rmSync(join(folder, MARKER_FILE), { force: true });
+  else await compactChanged(folder, [...workerdProcesses]);
 }
 
-async function compactChanged(folder: string, workerds: ChildProcess[]): Promise<void> {
-  const marker = join(folder, MARKER);
+async function compactChanged(folder: string, workerdProcesses: ChildProcess[]): Promise<void> {
+  const marker = join(folder, MARKER_FILE);
   const [since, startedAt] = [modifiedAt(marker) - MTIME_RESOLUTION, new Date()];
   const changed = readdirSync(folder, { recursive: true, encoding: "utf8" })
     .map((name) => join(folder, name))
     .filter((file) => file.endsWith(".sqlite") && Math.max(modifiedAt(file), modifiedAt(`${file}-wal`)) > since);
   for (const file of changed) {
     // The database is busy if workerd was paused in the middle of a transaction.
-    await pRetry(() => whilePaused(workerds, () => compact(file)), {
+    await pRetry(() => whilePaused(workerdProcesses, () => compact(file)), {
       shouldRetry: ({ error }) => isBusy(error),
       retries: 100,
       minTimeout: 5,
@@ -56,12 +56,12 @@ async function compactChanged(folder: string, workerds: ChildProcess[]): Promise
 }
 
 /** A request fails if workerd finds its database locked. While workerd is paused, requests wait instead. */
-function whilePaused(workerds: ChildProcess[], work: () => void): void {
-  for (const workerd of workerds) workerd.kill("SIGSTOP");
+function whilePaused(workerdProcesses: ChildProcess[], work: () => void): void {
+  for (const workerd of workerdProcesses) workerd.kill("SIGSTOP");
   try {
     work();
   } finally {
-    for (const workerd of workerds) workerd.kill("SIGCONT");
+    for (const workerd of workerdProcesses) workerd.kill("SIGCONT");
   }
 }
 

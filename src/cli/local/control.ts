@@ -8,7 +8,7 @@ export interface Statement {
   params?: unknown[];
 }
 
-/** Runs the statements in one transaction, and returns the rows of the last. */
+/** Runs the statements in one transaction, and returns the rows of the last statement. */
 export type Database = <Row>(...statements: Statement[]) => Promise<Row[]>;
 
 const SCRIPT = `export default {

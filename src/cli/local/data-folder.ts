@@ -6,7 +6,7 @@ import { DatabaseSync } from "node:sqlite";
 import type { SettingDigests } from "./settings.ts";
 
 const SQLITE_BUSY = 5;
-/** Holds a reference to each lock, because garbage collection would release it. */
+/** Holds a reference to each lock, because a lock that is garbage-collected is released. */
 const locks: DatabaseSync[] = [];
 
 export interface RunningServer {

@@ -8,22 +8,22 @@ import { timestamp } from "../../lib/time.ts";
 import { CLEANUP_ONLY } from "../../platform/config/settings.ts";
 import { lockFolder, type RunningServer, removeServerFile, storedAdminKey, writeServerFile } from "./data-folder.ts";
 import { SERVE_URL } from "./paths.ts";
-import { isPaused, pauseJobs, watchCalls } from "./paused-jobs.ts";
+import { isPaused, pauseJobs, trackModelCalls } from "./paused-jobs.ts";
 import { type Runtime, startRuntime } from "./runtime.ts";
 import { readLocalSettings, settingDigests } from "./settings.ts";
 
 export type StartReport = ({ state: "ready" } & RunningServer) | { state: "busy" } | { state: "failed"; error: string };
 
-const report = (message: StartReport): Promise<unknown> =>
+const reportToParent = (message: StartReport): Promise<unknown> =>
   new Promise((resolve) => process.send?.(message, undefined, {}, resolve));
 
 export async function runEmbedded({ folder }: { folder: string }): Promise<never> {
   try {
     if (lockFolder(folder)) await serveWhileUsed(folder);
-    else await report({ state: "busy" });
+    else await reportToParent({ state: "busy" });
   } catch (error) {
     console.error(error);
-    await report({ state: "failed", error: (error as Error).message });
+    await reportToParent({ state: "failed", error: (error as Error).message });
   }
   process.exit();
 }
@@ -36,12 +36,12 @@ async function serveWhileUsed(folder: string): Promise<void> {
   const api = createApi({ url: runtime.url, key });
   // A retention failure must not block the commands that could fix its cause, such as an export when the disk is full.
   await runRetention(runtime, api).catch(console.error);
-  const waitForCalls = await watchCalls(runtime.db);
-  const { leasePort, unused } = await listenForLeases();
+  const waitForCalls = await trackModelCalls(runtime.db);
+  const { leasePort, whenUnused } = await listenForLeases();
   const server = { url: runtime.url, leasePort, digests: settingDigests(settings) };
   writeServerFile(folder, server);
-  await report({ state: "ready", ...server });
-  await unused;
+  await reportToParent({ state: "ready", ...server });
+  await whenUnused;
 
   removeServerFile(folder);
   // Cancel jobs left running by a killed command. An active job that was created before this server started can only
@@ -77,11 +77,12 @@ async function runRetention(runtime: Runtime, api: ReturnType<typeof createApi>)
  * Each command that uses this server holds a TCP connection open, as a lease. When the last command releases its lease,
  * this side of that connection stays open, so that the command can tell when this process has exited.
  */
-async function listenForLeases(): Promise<{ leasePort: number; unused: Promise<void> }> {
-  const { promise: unused, resolve } = Promise.withResolvers<void>();
+async function listenForLeases(): Promise<{ leasePort: number; whenUnused: Promise<void> }> {
+  const { promise: whenUnused, resolve } = Promise.withResolvers<void>();
   const leases = new Set<Socket>();
   const endIfUnused = (): boolean => {
-    // The command that started this server stays connected over IPC until it has a lease, so that counts as use too.
+    // The command that started this server stays connected over IPC until it has a lease, so an open IPC channel also
+    // keeps the server running.
     if (leases.size > 0 || process.connected) return false;
     listener.close();
     resolve();
@@ -98,5 +99,5 @@ async function listenForLeases(): Promise<{ leasePort: number; unused: Promise<v
   const leasePort = (listener.address() as AddressInfo).port;
   process.on("disconnect", endIfUnused);
   endIfUnused();
-  return { leasePort, unused };
+  return { leasePort, whenUnused };
 }

@@ -38,12 +38,12 @@ const draftId = (week: number, index: number): string => `example-${week + 1}-${
 
 function draftsOf({ greeting, sign_off, emails }: Week, week: number, monday: number) {
   return emails.map(({ author, to, input, reply }, index) => {
-    const marked = `${greeting} ${to},\n\n${reply}\n\n${sign_off},\nThe support team`;
+    const textWithEditMarks = `${greeting} ${to},\n\n${reply}\n\n${sign_off},\nThe support team`;
     const day = Math.floor((index * 5) / emails.length);
     return {
       ...{ id: draftId(week, index), skill: SKILL, author, input },
-      ai_draft: marked.replace(/\[-(.*?)-\]|\{\+.*?\+\}/g, "$1"),
-      human_final: marked.replace(/\[-.*?-\]|\{\+(.*?)\+\}/g, "$1"),
+      ai_draft: textWithEditMarks.replace(/\[-(.*?)-\]|\{\+.*?\+\}/g, "$1"),
+      human_final: textWithEditMarks.replace(/\[-.*?-\]|\{\+(.*?)\+\}/g, "$1"),
       finalized_at: timestamp(monday + day * DAY + WORK_STARTS + (index * (8 * HOUR)) / emails.length),
     };
   });
@@ -51,15 +51,16 @@ function draftsOf({ greeting, sign_off, emails }: Week, week: number, monday: nu
 
 /**
  * The API accepts a date for a draft, but always gives versions, proposals and jobs the current time. This function
- * backdates to `time` those that the example has created since `since`, and the date stamps in their rules.
+ * finds the example's records that were created at or after `since`, and changes their times, and the date stamps in
+ * their rules, to `time`.
  */
 async function backdate(db: Database, since: number, time: number): Promise<void> {
-  const times = {
+  const timeColumns = {
     versions: ["created_at"],
     proposals: ["created_at", "decided_at"],
     jobs: ["created_at", "updated_at"],
   };
-  const texts = { versions: ["content"], proposals: ["diff"] };
+  const textColumns = { versions: ["content"], proposals: ["diff"] };
   const update = (columns: Record<string, string[]>, value: (column: string) => string, ...values: string[]) =>
     Object.entries(columns).map(([table, names]) => ({
       sql: `update ${table} set ${names.map((name) => `${name} = ${value(name)}`)} where skill = ?3`,
@@ -67,10 +68,10 @@ async function backdate(db: Database, since: number, time: number): Promise<void
     }));
   const stamp = (ms: number): string => withDateStamp("", dateOf(ms));
   await db(
-    ...update(times, (column) => `iif(${column} >= ?1, ?2, ${column})`, timestamp(since), timestamp(time)),
+    ...update(timeColumns, (column) => `iif(${column} >= ?1, ?2, ${column})`, timestamp(since), timestamp(time)),
     // Replace the date stamps of both days, in case midnight has passed since `since`.
     ...[since, Date.now()].flatMap((ms) =>
-      update(texts, (column) => `replace(${column}, ?1, ?2)`, stamp(ms), stamp(time)),
+      update(textColumns, (column) => `replace(${column}, ?1, ?2)`, stamp(ms), stamp(time)),
     ),
   );
 }

@@ -31,14 +31,14 @@ export function requeuePausedJobs(db: Database): Promise<unknown> {
 }
 
 /** Returns a function that waits for the model calls started from now on, so that no paid reply is lost. */
-export async function watchCalls(db: Database): Promise<() => Promise<void>> {
+export async function trackModelCalls(db: Database): Promise<() => Promise<void>> {
   const inFlight = async (): Promise<string[]> =>
     (await db<{ id: string }>({ sql: "select id from reservations" })).map(({ id }) => id);
-  const leftOver = new Set(await inFlight());
+  const earlierCalls = new Set(await inFlight());
   return async () => {
     const deadline = Date.now() + MAX_WAIT;
     for (let hadCalls = false; Date.now() < deadline; ) {
-      const hasCalls = (await inFlight()).some((id) => !leftOver.has(id));
+      const hasCalls = (await inFlight()).some((id) => !earlierCalls.has(id));
       // Wait one more interval after the last call, so that its reply reaches the journal.
       if (!hasCalls && !hadCalls) return;
       hadCalls = hasCalls;

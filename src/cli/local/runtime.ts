@@ -55,9 +55,9 @@ export async function startRuntime({ port, folder, settings, beforeStart }: Runt
   const { convertV4MiniflareOptions, Miniflare, MiniflareCoreError, Response } = miniflare;
   const config = readWorkerConfig(packageFile("wrangler.toml"));
   const [database] = config.d1_databases;
-  const shared = { cf: false, host: "127.0.0.1", port: 0, resourcePersistencePath: folder };
+  const sharedOptions = { cf: false, host: "127.0.0.1", port: 0, resourcePersistencePath: folder };
   const control = controlWorker(config.compatibility_date, NAME);
-  const objects = config.durable_objects.bindings.map(({ name, class_name }) => [
+  const durableObjects = config.durable_objects.bindings.map(({ name, class_name }) => [
     name,
     { className: class_name, useSQLite: true },
   ]);
@@ -65,7 +65,7 @@ export async function startRuntime({ port, folder, settings, beforeStart }: Runt
   await compactIfDue(folder);
 
   // Start with only the database, so that no request or alarm runs against an old schema.
-  const runtime = new Miniflare(convertV4MiniflareOptions({ ...shared, workers: [control] }));
+  const runtime = new Miniflare(convertV4MiniflareOptions({ ...sharedOptions, workers: [control] }));
   const db = databaseOf(runtime);
   await migrate(db, packageFile(database.migrations_dir));
   await beforeStart(db);
@@ -78,12 +78,12 @@ export async function startRuntime({ port, folder, settings, beforeStart }: Runt
     serviceBindings: {
       DISK: async () => new Response(null, { status: (await isDiskFull(folder)) ? 507 : 204 }),
       COMPACTOR: () =>
-        compactNow(folder, workerds).then(
+        compactNow(folder, workerdProcesses).then(
           () => new Response(null, { status: 204 }),
           (error: Error) => new Response(error.message, { status: 500 }),
         ),
     },
-    durableObjects: Object.fromEntries(objects),
+    durableObjects: Object.fromEntries(durableObjects),
     // Miniflare's own port has unauthenticated routes. This socket reaches only the Worker.
     unsafeDirectSockets: [{ host: "127.0.0.1", port }],
   };
@@ -92,7 +92,7 @@ export async function startRuntime({ port, folder, settings, beforeStart }: Runt
       { ...control, serviceBindings: { WORKER: NAME } },
       { ...worker, bindings },
     ];
-    return runtime.setOptions(convertV4MiniflareOptions({ ...shared, workers }));
+    return runtime.setOptions(convertV4MiniflareOptions({ ...sharedOptions, workers }));
   };
   await startWorker(settings).catch((error: unknown) => {
     const isTaken = error instanceof MiniflareCoreError && error.code === "ERR_ADDRESS_IN_USE";
@@ -123,7 +123,7 @@ const WATCHDOG: [program: string, ...args: string[]] =
     : ["/bin/sh", "-c", 'read -r line; kill -9 "$0"'];
 
 /** The running workerd child processes. */
-export const workerds = new Set<ChildProcess>();
+export const workerdProcesses = new Set<ChildProcess>();
 
 /**
  * Miniflare stops workerd on exit, but cannot do so after `kill -9`, and the orphaned workerd would keep using the port
@@ -135,7 +135,7 @@ function installWatchdog(): void {
     const child = (message as { process: ChildProcess }).process;
     child.once("spawn", () => {
       if (!/workerd(\.exe)?$/.test(child.spawnfile)) return;
-      workerds.add(child.once("exit", () => workerds.delete(child)));
+      workerdProcesses.add(child.once("exit", () => workerdProcesses.delete(child)));
       const [program, ...args] = WATCHDOG;
       const watchdog = spawn(program, [...args, String(child.pid)], { stdio: ["pipe", "ignore", "ignore"] });
       child.once("exit", (_code, signal) => {

@@ -89,7 +89,10 @@ export function saveSettings(settings: Settings): void {
  */
 export type SettingDigests = Partial<Record<SettingName, string>>;
 
-/** Defined by exclusion, so that a new setting is compared by default. */
+/**
+ * The settings that are compared with a running server's. The pattern names the exceptions, so that a newly added
+ * setting is compared by default.
+ */
 const MODEL_SETTINGS = SETTING_NAMES.filter((name) => !/^(?:ADMIN_KEY|PUBLIC_URL|RETENTION_DAYS|TELEGRAM_)/.test(name));
 
 export function settingDigests(settings: Settings): SettingDigests {

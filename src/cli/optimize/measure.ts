@@ -6,12 +6,12 @@ import type { SkillFolder } from "../files/skill-folder.ts";
 import { IS_WINDOWS, runProcess } from "../process.ts";
 
 const MAX_LINE_LENGTH = 4000;
-const NOT_COPIED = new Set([".git", "node_modules", ".whetstone", ".dev.vars"]);
+const SKIPPED_NAMES = new Set([".git", "node_modules", ".whetstone", ".dev.vars"]);
 /**
  * Replaces {candidate} in the command. The shell reads the candidate's path from an environment variable, so neither
  * the path nor the candidate's text can be run as code.
  */
-const CANDIDATE = IS_WINDOWS ? '"%WHETSTONE_CANDIDATE%"' : '"$WHETSTONE_CANDIDATE"';
+const CANDIDATE_PATH_VARIABLE = IS_WINDOWS ? '"%WHETSTONE_CANDIDATE%"' : '"$WHETSTONE_CANDIDATE"';
 
 export interface MeasureOptions {
   command: string;
@@ -35,7 +35,7 @@ export async function measure(
   const scratch = mkdtempSync(join(tmpdir(), "whetstone-candidate-"));
   try {
     const folder = join(scratch, skill.name);
-    const filter = (path: string): boolean => !NOT_COPIED.has(basename(path));
+    const filter = (path: string): boolean => !SKIPPED_NAMES.has(basename(path));
     if (skill.hasOwnFolder) cpSync(realpathSync(skill.folder), folder, { recursive: true, filter });
     else mkdirSync(folder);
     const path = join(folder, skill.file);
@@ -55,7 +55,7 @@ async function runCommand(
 ): Promise<CommandMeasurement> {
   const input = openSync(path, "r");
   const { failure, stdout, tail } = await runProcess({
-    command: command.replace(/(["']?)\{candidate\}\1/g, () => CANDIDATE),
+    command: command.replace(/(["']?)\{candidate\}\1/g, () => CANDIDATE_PATH_VARIABLE),
     env: { ...process.env, WHETSTONE_CANDIDATE: path, WHETSTONE_CANDIDATE_DIR: folder },
     input,
     timeoutSeconds,

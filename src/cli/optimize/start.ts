@@ -6,7 +6,7 @@ import type { OptimizeResult } from "../../features/optimize/result.ts";
 import { AGENT_ONLY_FLAGS, type AgentFlags, type AgentSetup } from "../agents/setup.ts";
 import { casesFile, checklistFile, evalsPath, readGivenEvals, warnOfUnusedVariables } from "../files/evals.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
-import { refuseChangesOnResume, requireCompanionFlags } from "../flags.ts";
+import { refuseChangesOnResume, requireDependentFlags } from "../flags.ts";
 import { resumeIfStopped } from "../jobs.ts";
 import { CliError, EXIT, isInteractive, printWarning } from "../output.ts";
 import type { Server } from "../session.ts";
@@ -60,7 +60,7 @@ const DEPENDENT_OPTIONS: [(keyof OptimizeFlags)[], (keyof OptimizeFlags)[]][] = 
 
 /** Reads and validates every file, so that errors surface before a server starts or any money is spent. */
 export function buildRequest(skill: SkillFolder, flags: OptimizeFlags): OptimizeRequestBody {
-  requireCompanionFlags(flags, DEPENDENT_OPTIONS);
+  requireDependentFlags(flags, DEPENDENT_OPTIONS);
   refuseChangesOnResume(flags);
   const shared = {
     rounds: flags.rounds,
@@ -77,7 +77,9 @@ export function buildRequest(skill: SkillFolder, flags: OptimizeFlags): Optimize
   return { ...shared, ...readGivenEvals(skill, flags) };
 }
 
-/** Adds the agent's options. The model that runs the skill is passed to the agent, so it is left out of the request. */
+/**
+ * Adds the agent's options. --model-execute is passed directly to the agent, so that model is left out of the request.
+ */
 export function withAgent(
   request: OptimizeRequestBody,
   agent: AgentSetup | null,
@@ -104,14 +106,14 @@ function buildMetric(flags: OptimizeFlags): OptimizeRequestBody["metric"] {
  * Prints all warnings before the run, and returns the warnings that came from the server. In a terminal, the user can
  * then cancel the run.
  */
-export async function checkRun(
+export async function checkBeforeRun(
   { api }: Server,
   skill: SkillFolder,
   { transfers, text }: SyncPlan,
   request: OptimizeRequestBody,
   { verify, guard, cases, write }: OptimizeFlags,
 ): Promise<string[]> {
-  const isMissingOnServer = (path: string): boolean => !transfers.some((one) => one.path === path && one.server);
+  const isMissingOnServer = (path: string): boolean => !transfers.some((one) => one.path === path && one.serverHash);
   const [casesPath, checklistPath] = [evalsPath(skill, casesFile), evalsPath(skill, checklistFile)];
   if (!request.metric && !request.cases && isMissingOnServer(casesPath)) {
     throw new CliError(

@@ -6,8 +6,8 @@ import { CliError, EXIT, isInteractive, printWarning } from "../output.ts";
 import { needsOfFolder } from "../sync/companions.ts";
 
 /**
- * Throws unless the skill needs no tools, or the user passed `--as-text`. `alternative` is the advice in the error
- * message, such as how to run the skill with its tools.
+ * Throws if the skill needs tools, unless the user passed `--as-text` or confirms in a terminal. `alternative` is the
+ * advice in the error message, such as how to run the skill with its tools.
  */
 export async function requireTextSkill(
   skill: SkillFolder,

@@ -19,7 +19,10 @@ type Candidate = Answer<"GET /jobs/{id}/candidate">;
  */
 export class RunWatcher implements JobWatcher {
   #rounds: Round[] = [];
-  /** The verdicts already printed, by round and status. A kept change that is pruned later is printed again. */
+  /**
+   * The verdicts already printed, by round and status. If a kept change is later removed, its round is printed again
+   * with the new status.
+   */
   readonly #shown = new Set<string>();
   readonly #api: Api;
   readonly #skill: SkillFolder;

@@ -21,7 +21,7 @@ const baseRecord = z.object({
    * `version` is the last server version whose changes were all in the file.
    */
   behind: z.object({ text: z.string(), version: z.int() }).optional(),
-  /** The hashes of the attached files, the checklist and the cases. */
+  /** The hashes of the companion files (attached files, checklist and cases), by path. */
   companions: z.record(z.string(), z.string()),
   /** The skill's name at the last sync, which reveals a folder that was renamed by hand. */
   name: z.string().optional(),
@@ -31,17 +31,17 @@ const baseRecord = z.object({
 export type BaseRecord = z.output<typeof baseRecord>;
 
 /** The records, keyed by file name and then by server. */
-const records = z.record(z.string(), z.record(z.string(), baseRecord));
+const recordsByFile = z.record(z.string(), z.record(z.string(), baseRecord));
 
 export function contentHash(text: string): string {
   return createHash("sha256").update(linesOf(text).join("\n")).digest("hex").slice(0, 32);
 }
 
-function readAll(skill: SkillFolder): z.output<typeof records> {
+function readAll(skill: SkillFolder): z.output<typeof recordsByFile> {
   if (!skill.has(RECORDS_FILE)) return {};
   return parseFile(skill.resolvePath(RECORDS_FILE), 64 * 2 ** 20, (text) => {
     try {
-      return records.parse(JSON.parse(text.trim()));
+      return recordsByFile.parse(JSON.parse(text.trim()));
     } catch {
       throw new Error(
         "it is damaged, perhaps by a git conflict. Delete it, and the next push or pull will recreate it.",
@@ -60,7 +60,7 @@ export function saveRecord(skill: SkillFolder, server: string, record: BaseRecor
   writeAll(skill, { ...all, [skill.file]: { ...all[skill.file], [server]: named } });
 }
 
-function writeAll(skill: SkillFolder, all: z.output<typeof records>): void {
+function writeAll(skill: SkillFolder, all: z.output<typeof recordsByFile>): void {
   const text = JSON.stringify(all, null, 2);
   if (text !== JSON.stringify(readAll(skill), null, 2)) skill.write(RECORDS_FILE, `${text}\n`);
 }
@@ -73,14 +73,15 @@ export function forgetRecord(skill: SkillFolder, server: string): void {
 
 /** Records that a skill now has the same new name in its files and on this server. */
 export function recordRename(skill: SkillFolder, server: string, oldFile = skill.file): void {
-  const { [oldFile]: own, ...others } = readAll(skill);
-  if (own?.[server]) own[server] = { ...own[server], name: skill.name, renamed_from: undefined };
-  if (own) writeAll(skill, { ...others, [skill.file]: own });
+  const { [oldFile]: fileRecords, ...others } = readAll(skill);
+  if (fileRecords?.[server])
+    fileRecords[server] = { ...fileRecords[server], name: skill.name, renamed_from: undefined };
+  if (fileRecords) writeAll(skill, { ...others, [skill.file]: fileRecords });
 }
 
 /**
  * The name under which a folder was synced before it was renamed. Undefined if a folder with the old name still exists,
- * which means that it was copied.
+ * which means that the folder was copied rather than renamed.
  */
 export function previousName(skill: SkillFolder, server: string): string | undefined {
   const { name, renamed_from } = readRecord(skill, server) ?? {};
@@ -113,13 +114,16 @@ export async function compare(server: Server, skill: SkillFolder, prefer?: SyncS
       ? live
       : server.api("GET /skills/{name}/versions/{version}", { params: { name: skill.name, version } });
   const record = readRecord(skill, server.name);
-  const recorded = record && record.version <= live.version ? await fetchVersion(record.version) : null;
-  const known = recorded && contentHash(recorded.content) === record?.hash ? record : undefined;
-  const companions = known?.companions ?? {};
+  const recordedVersion = record && record.version <= live.version ? await fetchVersion(record.version) : null;
+  const validRecord = recordedVersion && contentHash(recordedVersion.content) === record?.hash ? record : undefined;
+  const companions = validRecord?.companions ?? {};
   if (isSameText(file, live.content))
     return { file, live, text: file, conflicts: [], baseVersion: live.version, companions };
 
-  let base = known && recorded && (known.behind ?? { version: known.version, text: recorded.content });
+  let base =
+    validRecord &&
+    recordedVersion &&
+    (validRecord.behind ?? { version: validRecord.version, text: recordedVersion.content });
   if (!base) {
     const recentVersions = Array.from(
       { length: Math.min(MAX_VERSIONS_SEARCHED, live.version - 1) },
@@ -130,7 +134,7 @@ export async function compare(server: Server, skill: SkillFolder, prefer?: SyncS
   return { file, live, ...merge(base.text, file, live.content, prefer), baseVersion: base.version, companions };
 }
 
-/** The record for a file whose edits are all in `live`. */
+/** Builds the merge base record for a file whose edits are all in `live`. */
 export function buildRecord(
   file: string,
   live: SkillView,
@@ -157,7 +161,7 @@ export function guessBase(file: string, versions: [Version, ...Version[]]): { ve
   const fileLines = new Set(linesOf(file));
   const distanceTo = ({ content }: Version): number => new Set(linesOf(content)).symmetricDifference(fileLines).size;
   const nearest = versions.reduce((best, next) => (distanceTo(next) < distanceTo(best) ? next : best));
-  const original = new Set(linesOf(versions[0].content).filter((line) => !isRule(line)));
+  const originalLines = new Set(linesOf(versions[0].content).filter((line) => !isRule(line)));
 
   const lines = linesOf(nearest.content);
   const kept: string[] = [];
@@ -165,7 +169,7 @@ export function guessBase(file: string, versions: [Version, ...Version[]]): { ve
     while (lines.at(-1)?.trim() === "") lines.pop();
   };
   for (let line = lines.pop(); line !== undefined; line = lines.pop()) {
-    if (line.trim() === "" || fileLines.has(line) || original.has(line)) {
+    if (line.trim() === "" || fileLines.has(line) || originalLines.has(line)) {
       kept.push(line);
       continue;
     }

@@ -22,13 +22,13 @@ import type { SyncSide } from "./merge.ts";
 export interface Companion {
   path: string;
   /** The hashes of the local file and of the server's copy. Each is null if that side has no such file. */
-  file: string | null;
-  server: string | null;
+  localHash: string | null;
+  serverHash: string | null;
   /**
    * True for the checklist and the cases. They are hand-written and the server's copy lacks their comments, so a pull
    * overwrites them only with `--prefer server`.
    */
-  isEvals: boolean;
+  isChecklistOrCases: boolean;
   /** False for a file that the server has but the skill does not refer to. */
   isReferredTo: boolean;
   /** `upload` copies the local file to the server, and `download` does the reverse. */
@@ -66,16 +66,16 @@ export async function findCompanions(
     ),
   ];
 
-  const referred = needsOfFolder(skill, text, cases).missing_files;
-  const stored = storedFiles?.items.map(({ path }) => path) ?? [];
+  const referencedPaths = needsOfFolder(skill, text, cases).missing_files;
+  const storedPaths = storedFiles?.items.map(({ path }) => path) ?? [];
   const warnings = unsentFileWarnings(skill, text, cases);
-  const missing = referred.filter((path) => !stored.includes(path) && !skill.has(path));
-  for (const path of new Set([...referred, ...stored]).difference(new Set(missing))) {
-    const content = stored.includes(path)
+  const missing = referencedPaths.filter((path) => !storedPaths.includes(path) && !skill.has(path));
+  for (const path of new Set([...referencedPaths, ...storedPaths]).difference(new Set(missing))) {
+    const content = storedPaths.includes(path)
       ? await api("GET /skills/{name}/files/{path}", { params: { ...params, path } })
       : null;
     try {
-      companions.push({ ...fileCompanion(api, skill, path, content), isReferredTo: referred.includes(path) });
+      companions.push({ ...fileCompanion(api, skill, path, content), isReferredTo: referencedPaths.includes(path) });
     } catch (error) {
       warnings.push(`Skipped: ${(error as Error).message}`);
     }
@@ -94,9 +94,9 @@ function evalsCompanion<Value>(
   const hash = (value: Value | null): string | null => value && contentHash(JSON.stringify(value));
   return {
     path,
-    file: hash(local),
-    server: hash(stored),
-    isEvals: true,
+    localHash: hash(local),
+    serverHash: hash(stored),
+    isChecklistOrCases: true,
     isReferredTo: true,
     upload: () => store(local as Value),
     download: () => writeEvals(skill, kind, stored as Value),
@@ -121,8 +121,8 @@ export function needsOfFolder(skill: SkillFolder, text: string, cases: Case[] | 
  * because it does not know what is in the skill's folder.
  */
 export function unsentFileWarnings(skill: SkillFolder, text: string, cases: Case[] | null): string[] {
-  const known = [...needsOfFolder(skill, text, cases).missing_files, ...needsOf(text, []).scripts];
-  const unsent = namedFiles(text, bundledPaths(skill)).filter((path) => !known.includes(path));
+  const handledPaths = [...needsOfFolder(skill, text, cases).missing_files, ...needsOf(text, []).scripts];
+  const unsent = namedFiles(text, bundledPaths(skill)).filter((path) => !handledPaths.includes(path));
   return unsent.length > 0
     ? [`${skill.name} names these files, which are available only in a run with --agent: ${unsent.join(", ")}.`]
     : [];
@@ -149,9 +149,9 @@ function fileCompanion(
   const params = { name: skill.name, path };
   return {
     path,
-    file: content === null ? null : contentHash(content),
-    server: stored === null ? null : contentHash(stored),
-    isEvals: false,
+    localHash: content === null ? null : contentHash(content),
+    serverHash: stored === null ? null : contentHash(stored),
+    isChecklistOrCases: false,
     upload: () =>
       content === null
         ? api("DELETE /skills/{name}/files/{path}", { params })
@@ -162,19 +162,19 @@ function fileCompanion(
 
 export type SyncAction = "none" | "upload" | "download" | "conflict";
 
-/** Decides how to sync a companion file, given `base`, its hash at the last sync. */
+/** Decides how to sync a companion file, given `baseHash`, its hash at the last sync. */
 export function chooseAction(
-  { file, server, isEvals, isReferredTo }: Omit<Companion, "path" | "upload" | "download">,
-  base: string | undefined,
+  { localHash, serverHash, isChecklistOrCases, isReferredTo }: Omit<Companion, "path" | "upload" | "download">,
+  baseHash: string | undefined,
   prefer?: SyncSide,
 ): SyncAction {
-  if (file === server) return "none";
-  if (server === null) return "upload";
+  if (localHash === serverHash) return "none";
+  if (serverHash === null) return "upload";
   // A file that was deleted locally, and is no longer referred to, is deleted from the server.
-  if (file === null) return server === base && !isReferredTo ? "upload" : "download";
-  if (server === base) return "upload";
-  if (file === base && !isEvals) return "download";
+  if (localHash === null) return serverHash === baseHash && !isReferredTo ? "upload" : "download";
+  if (serverHash === baseHash) return "upload";
+  if (localHash === baseHash && !isChecklistOrCases) return "download";
   // The server must not be able to obtain a local file just by listing its path.
-  if (prefer === "file") return isReferredTo || base ? "upload" : "none";
+  if (prefer === "file") return isReferredTo || baseHash ? "upload" : "none";
   return prefer === "server" ? "download" : "conflict";
 }

@@ -14,7 +14,7 @@ export interface MergeConflict {
 }
 
 export interface MergeResult {
-  /** Meaningless if there are conflicts. */
+  /** The merged text. It must not be used if there are conflicts. */
   text: string;
   conflicts: MergeConflict[];
 }
@@ -50,9 +50,9 @@ export function merge(base: string, file: string, server: string, prefer?: SyncS
   const lines = diff3Merge(linesOf(file), linesOf(base), linesOf(server)).flatMap(({ ok, conflict }) => {
     if (ok) return ok;
     const { a: ours, o: old, b: theirs, aIndex } = conflict;
-    const joined = mergeAdjacent(old, ours, theirs);
-    if (!joined && !prefer) conflicts.push({ line: aIndex + 1, file: ours, server: theirs });
-    return joined ?? (prefer === "server" ? theirs : ours);
+    const merged = mergeAdjacent(old, ours, theirs);
+    if (!merged && !prefer) conflicts.push({ line: aIndex + 1, file: ours, server: theirs });
+    return merged ?? (prefer === "server" ? theirs : ours);
   });
   return { text: withNewRules(formatLike(file, lines), base, server), conflicts };
 }
@@ -87,8 +87,8 @@ function withoutDuplicates(edited: string[], added: string[]): string[] {
   const reachesEnd = first + length === added.length || start + length === edited.length;
   const shared = added.slice(first, first + length);
   // Two passages that merely start with the same lines, such as two examples or code blocks, are both kept whole.
-  const splitsCode = shared.filter((line) => /^\s*(?:```|~~~)/.test(line)).length % 2 === 1;
-  const isShared = length > 0 && (reachesEnd || shared.some(isRule)) && !splitsCode;
+  const splitsCodeBlock = shared.filter((line) => /^\s*(?:```|~~~)/.test(line)).length % 2 === 1;
+  const isShared = length > 0 && (reachesEnd || shared.some(isRule)) && !splitsCodeBlock;
   const rest = isShared ? added.slice(first + shared.findLastIndex((line) => line.trim() !== "") + 1) : added;
   return rest.filter((line) => !isRule(line) || !edited.includes(line));
 }

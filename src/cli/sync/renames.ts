@@ -1,4 +1,4 @@
-// Keeps a skill's files and the server in sync when either side is renamed.
+// Keeps a skill's files and the server in sync when the skill is renamed in either place.
 
 import { renameSync, statSync } from "node:fs";
 import { join } from "node:path";
@@ -61,7 +61,9 @@ export async function followRenames(server: Server, skills: SkillFolder[]): Prom
   for (const skill of skills) {
     const name = await findNewName(server, skill);
     if (name && !isFreeLocation(skill, name)) {
-      printWarning(`"${skill.name}" is now "${name}", which has its own files. ${skill.displayPath()} is left over.`);
+      printWarning(
+        `"${skill.name}" is now "${name}", which already has local files. ${skill.displayPath()} was not moved.`,
+      );
       followed.push(skill);
     } else followed.push(name ? moveLocalSkill(server, skill, name) : skill);
   }

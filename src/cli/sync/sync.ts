@@ -79,20 +79,24 @@ function buildReport(
 /** The hashes to record once all transfers in one direction are done. */
 function hashesAfter(action: SyncAction, { transfers, companions }: SyncPlan): Record<string, string> {
   const hashes = transfers.map((one) => {
-    const sourceHash = action === "upload" ? one.file : one.server;
-    return [one.path, one.action === action ? sourceHash : one.file === one.server ? one.file : companions[one.path]];
+    const sourceHash = action === "upload" ? one.localHash : one.serverHash;
+    return [
+      one.path,
+      one.action === action ? sourceHash : one.localHash === one.serverHash ? one.localHash : companions[one.path],
+    ];
   });
   return Object.fromEntries(hashes.filter(([, hash]) => hash));
 }
 
-/** Refuses an empty file or one with git conflict markers, so that apps never get such a text. */
+/** Refuses an empty file or one with git conflict markers, so that apps never get such a prompt. */
 function requirePushable(skill: SkillFolder, file: string): void {
   if (file.trim() === "") throw new CliError(`${skill.displayPath()} is empty. Nothing was pushed.`);
-  const marker = scanLines(file).lines.findIndex(
+  const markerLine = scanLines(file).lines.findIndex(
     ({ text, isInCodeOrComment }) => !isInCodeOrComment && text.startsWith("<<<<<<< "),
   );
-  if (marker < 0) return;
-  const message = `${skill.displayPath()}, line ${marker + 1}: a git conflict is still in the file. Nothing was pushed.`;
+  if (markerLine < 0) return;
+  const location = `${skill.displayPath()}, line ${markerLine + 1}`;
+  const message = `${location}: a git conflict is still in the file. Nothing was pushed.`;
   throw new CliError(message, EXIT.needsInput);
 }
 
@@ -122,11 +126,11 @@ export async function push(
   // Deletions go first, to make room under the server's limits.
   const uploads = plan.transfers
     .filter(({ action }) => action === "upload")
-    .sort((a, b) => Number(!!a.file) - Number(!!b.file));
+    .sort((a, b) => Number(!!a.localHash) - Number(!!b.localHash));
   for (const one of uploads) {
     await one.upload().catch((error: WhetstoneError) => {
       // A skill whose attached files are too many or too large can still be pushed and optimised.
-      if (one.isEvals || ![413, 422].includes(error.status))
+      if (one.isChecklistOrCases || ![413, 422].includes(error.status))
         throw new CliError(`${skill.displayPath(one.path)}: ${error.message}`);
       plan.warnings.push(`Skipped: ${skill.displayPath(one.path)}: ${error.message}`);
       one.action = "none";

@@ -105,10 +105,18 @@ it.each([
 ])(
   "syncs an attached file that is %s locally and %s on the server, with the base %s: %s",
   (file, server, base, move) => {
-    expect(chooseAction({ file, server, isEvals: false, isReferredTo: true }, base)).toBe(move);
+    expect(
+      chooseAction({ localHash: file, serverHash: server, isChecklistOrCases: false, isReferredTo: true }, base),
+    ).toBe(move);
   },
 );
 
 it("never sends a file just because the server names it", () => {
-  expect(chooseAction({ file: "a", server: "b", isEvals: false, isReferredTo: false }, undefined, "file")).toBe("none");
+  expect(
+    chooseAction(
+      { localHash: "a", serverHash: "b", isChecklistOrCases: false, isReferredTo: false },
+      undefined,
+      "file",
+    ),
+  ).toBe("none");
 });

@@ -1,6 +1,6 @@
 // Jobs run on the live version, so a command that starts a job for a local skill pushes the skill's file first. Because
-// this push is implicit, it never rejects a learned rule, and it changes a shared server's live version only with the
-// user's consent.
+// this push is implicit, it never removes a learned rule, and it changes the live version on a shared server
+// (WHETSTONE_URL) only with the user's consent.
 
 import type { SkillFolder } from "../files/skill-folder.ts";
 import {
@@ -25,7 +25,11 @@ export function needsConfirmation(server: Server, plan: SyncPlan): boolean {
   return hasConflicts(plan) || rulesRejectedBy(plan).length > 0 || changesSharedServer(server, plan);
 }
 
-export async function pushFirst(server: Server, skill: SkillFolder, { hasConsent = false } = {}): Promise<SyncPlan> {
+export async function pushBeforeJob(
+  server: Server,
+  skill: SkillFolder,
+  { hasConsent = false } = {},
+): Promise<SyncPlan> {
   const plan = await planSync(server, skill);
   const command = commandHint(`push ${shellQuote(skill.displayPath())}`);
   if (!hasConflicts(plan)) {
