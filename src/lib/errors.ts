@@ -95,7 +95,10 @@ export class Problem extends Error {
   }
 }
 
-/** Only a `Problem`'s message is shown to the caller. Any other error is logged and replaced. */
+/**
+ * Only a `Problem`'s message is shown to the caller. Any other error is logged, and replaced by a generic
+ * `internal_error`.
+ */
 export function problemOf(error: unknown): Problem {
   if (error instanceof Problem) return error;
   logError("A request failed", error);
@@ -109,22 +112,22 @@ const MAX_STACK_FRAMES = 5;
 /** Matches from the first quotation mark to the last, or to the end if the message was truncated. */
 const QUOTED = /(?<!\p{L})["'`](?:.*["'`]|.*)/u;
 /**
- * These errors can have unquoted values anywhere in their message, so only their name is kept. After an RPC call, the
- * error's name starts its message.
+ * These errors can have unquoted values anywhere in their message, so only their name is kept. An error that has
+ * crossed an RPC call has its name at the start of its message instead.
  */
-const ENGINE_ERROR = /^(?:Syntax|Type|Range|Reference|URI|Zod|DataClone)Error\b/;
+const ERRORS_WITH_UNQUOTED_VALUES = /^(?:Syntax|Type|Range|Reference|URI|Zod|DataClone)Error\b/;
 
 /** The message of the innermost cause, with quoted values redacted. */
 export function rootCause(error: unknown): string {
   if (!(error instanceof Error)) return `A ${typeof error} was thrown.`;
   if (error.cause instanceof Error) return rootCause(error.cause);
-  const engineError = ENGINE_ERROR.exec(error.name) ?? ENGINE_ERROR.exec(error.message);
-  if (engineError) return engineError[0];
+  const errorName = ERRORS_WITH_UNQUOTED_VALUES.exec(error.name) ?? ERRORS_WITH_UNQUOTED_VALUES.exec(error.message);
+  if (errorName) return errorName[0];
   return (error.message.split("\n", 1)[0] ?? "").slice(0, 500).replace(QUOTED, "…");
 }
 
 /** The cause and the top of the stack. A stack starts with the message, whose lines could be mistaken for frames. */
-function describe(error: unknown): string {
+function describeSafely(error: unknown): string {
   const { stack = "", message = "" } = error instanceof Error ? error : {};
   const frames = stack.includes(message) ? stack.slice(stack.indexOf(message) + message.length).split("\n") : [];
   return [rootCause(error), ...frames.slice(1, 1 + MAX_STACK_FRAMES)].join("\n");
@@ -132,10 +135,10 @@ function describe(error: unknown): string {
 
 /** All logging in the Worker goes through this function. */
 export function logError(context: string, error: unknown): void {
-  console.error(`${context}: ${describe(error)}`);
+  console.error(`${context}: ${describeSafely(error)}`);
 }
 
 /** Rethrows a redacted error. Entry points use it, because the platform logs whatever they throw. */
 export function rethrowSafely(error: unknown): never {
-  throw new Error(describe(error));
+  throw new Error(describeSafely(error));
 }

@@ -6,11 +6,12 @@ import { gateVerdictSchema } from "../../skills/gate.ts";
 import { nearMissSchema } from "./finding.ts";
 import { patternSchema } from "./pattern.ts";
 
+/** An analysis needs this many drafts that have a final or feedback. */
 export const MIN_FINALS = 3;
 
 /**
- * The status of model analysis. `partial` means that some calls failed. `failed` means that only mined findings are
- * used.
+ * The status of model analysis. `partial` means that some calls failed. `failed` means that the model gave no usable
+ * result, so only the habits found without it are used.
  */
 const modelReportSchema = z.union([
   z.object({ status: z.literal("used") }),
@@ -24,6 +25,7 @@ export const analysisSchema = z.object({
   dry_run: z.boolean(),
   summary: z.string(),
   confidence: z.enum(["low", "medium", "high"]),
+  /** How many finals the analysis read. */
   finals: z.number(),
   patterns: z.array(
     patternSchema.extend({
@@ -32,6 +34,7 @@ export const analysisSchema = z.object({
       proposal_id: z.string().nullable(),
     }),
   ),
+  /** The habits whose rule is already in the skill (`standing`), awaiting review or rejected. */
   known_patterns: z.array(patternSchema.extend({ status: z.enum(["standing", "pending", "rejected"]) })),
   near_misses: z
     .array(nearMissSchema)
@@ -52,10 +55,10 @@ export function confidenceOf(finals: number): Analysis["confidence"] {
 }
 
 /** Why the analysis should be skipped, or null if it should run. */
-export function skipReason(finals: number, hasNew: boolean): string | null {
-  if (finals < MIN_FINALS)
-    return `Analyze needs ${MIN_FINALS} drafts with a final or feedback, and this skill has ${finals}.`;
-  return hasNew ? null : "No new finals have arrived since the last analysis.";
+export function skipReason(draftCount: number, hasNewEvidence: boolean): string | null {
+  if (draftCount < MIN_FINALS)
+    return `Analyze needs ${MIN_FINALS} drafts with a final or feedback, and this skill has ${draftCount}.`;
+  return hasNewEvidence ? null : "No new finals have arrived since the last analysis.";
 }
 
 export function summarise(
@@ -68,21 +71,21 @@ export function summarise(
   const risky = patterns.length - safe - lineChanges;
   const proposedVerb = dry_run ? "Would propose" : "Proposed";
   const held = patterns.filter(({ outcome }) => outcome === "held").length;
-  const forAuthors = patterns.filter(({ outcome, layer }) => outcome !== "applied" && layer).length;
-  const personal = patterns.filter(({ outcome, layer }) => outcome === "applied" && layer).length;
+  const unappliedAuthorRules = patterns.filter(({ outcome, layer }) => outcome !== "applied" && layer).length;
+  const appliedAuthorRules = patterns.filter(({ outcome, layer }) => outcome === "applied" && layer).length;
   return [
     `Read ${pluralize(finals, "final")}, ${edited} of them edited.`,
     sampledFrom && `They were sampled from ${sampledFrom} finals.`,
     withoutFinal > 0 && `Read the feedback on ${pluralize(withoutFinal, "draft")} without a final.`,
     patterns.length === 0 && "Found no new habit.",
     dry_run && safe > 0 && `Would apply ${pluralize(safe, "rule")}.`,
-    version && `Applied ${pluralize(safe - held - personal, "rule")} as version ${version}.`,
-    personal > 0 && `Added ${pluralize(personal, "rule")} to authors' own layers.`,
+    version && `Applied ${pluralize(safe - held - appliedAuthorRules, "rule")} as version ${version}.`,
+    appliedAuthorRules > 0 && `Added ${pluralize(appliedAuthorRules, "rule")} to authors' own layers.`,
     held > 0 && `Holding ${pluralize(held, "safe rule")} until the trial ends.`,
     removals.length > 0 && `Proposed removing ${pluralize(removals.length, "rule")}.`,
     risky > 0 && `${proposedVerb} ${pluralize(risky, "rule")} for review.`,
     lineChanges > 0 && `${proposedVerb} changing ${pluralize(lineChanges, "line")}.`,
-    forAuthors > 0 && `Of the rules not yet applied, ${forAuthors} would apply to one author only.`,
+    unappliedAuthorRules > 0 && `Of the rules not yet applied, ${unappliedAuthorRules} would apply to one author only.`,
     analysis.merges.length > 0 && "Proposed merging rules to stay under the rule limit.",
     analysis.examples && "Proposed adding examples to the skill.",
     known_patterns.length > 0 && `Skipped ${pluralize(known_patterns.length, "known habit")}.`,

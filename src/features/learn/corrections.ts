@@ -6,7 +6,7 @@ import { lettersAndDigits } from "../../lib/text/phrases.ts";
 import { type Edit, MIN_OCCURRENCES } from "../../skills/gate.ts";
 import { manualSentences } from "../../skills/guidelines/conflicts.ts";
 import { sentencePartSpans, swapWords } from "../../skills/guidelines/sentence-edits.ts";
-import { type DraftPair, type Finding, MIN_CORRECTIONS } from "./finding.ts";
+import { type DraftPair, type Finding, MIN_CORRECTED_DRAFTS } from "./finding.ts";
 import { keepsMeaning } from "./miner/equivalents.ts";
 import { measureHabit } from "./miner/mine.ts";
 import type { Sentence } from "./miner/outline.ts";
@@ -30,6 +30,7 @@ import type { ScopedFinding } from "./scoped-findings.ts";
 const MAX_SWAP_TOKENS = 4;
 /** A draft's sentence restates a skill line if they share this many content words, apart from the changed ones. */
 const MIN_SHARED_WORDS = 2;
+/** People must make the correction in at least this share of the drafts that restate the line. */
 const MIN_FREQUENCY = 0.5;
 /** These limit the running time on a long skill with heavily edited drafts. */
 const MAX_SWAPS = 200;
@@ -125,18 +126,18 @@ export function withCorrections(
 
 /**
  * The short replacements whose old or new words occur in the skill, most frequent first. An insertion or deletion is
- * extended by the next word, so adding "not" becomes "refundable" to "not refundable".
+ * extended by the next word, so adding "not" counts as replacing "refundable" with "not refundable".
  */
 function findSwaps(pairs: AlignedPair[], lines: SkillLine[]): Swap[] {
   const inSkill = new Set(lines.flatMap(({ stems }) => stems));
   const groups = repeatedAcrossPairs(pairs, 1, (pair) =>
     pair.changes.flatMap((gap): [string, Swap][] => {
-      const isLast = gap.to === pair.draft.keys.length || gap.newTo === pair.final.keys.length;
-      if (isLast && !(gap.before && gap.after)) return [];
+      const isAtEndOfText = gap.to === pair.draft.keys.length || gap.newTo === pair.final.keys.length;
+      if (isAtEndOfText && !(gap.before && gap.after)) return [];
       const change = gap.before && gap.after ? gap : toChange(pair, { ...gap, to: gap.to + 1, newTo: gap.newTo + 1 });
       const keys = [...keysOf(change.before), ...keysOf(change.after)];
-      const isSmall = changeSize(change) <= MAX_SWAP_TOKENS;
-      if (!isSmall || keys.some(isPunctuation)) return [];
+      const isShort = changeSize(change) <= MAX_SWAP_TOKENS;
+      if (!isShort || keys.some(isPunctuation)) return [];
       const [from, to] = [stemsOf(change.before), stemsOf(change.after)];
       if (from.join() === to.join() || ![from, to].some((sequence) => sequence.every((stem) => inSkill.has(stem))))
         return [];
@@ -172,7 +173,7 @@ function findLocations(line: SkillLine, swap: Swap): Location[] {
   const { stems, tokens } = line;
   const hasNew = (index: number): boolean => swap.to.every((stem, offset) => stems[index + offset] === stem);
   return stems.flatMap((_, index): Location[] => {
-    // The old words may be the end of the new ones, as "refundable" is of "not refundable".
+    // The new words may end with the old ones, as "not refundable" ends with "refundable".
     const isPartOfNewWords = swap.to.length > swap.from.length && hasNew(index - (swap.to.length - swap.from.length));
     const isApplied = !swap.from.every((stem, offset) => stems[index + offset] === stem);
     if (isApplied ? !hasNew(index) : isPartOfNewWords) return [];
@@ -238,27 +239,27 @@ function correctionsOf(
       const location = locations.reduce((best, other) =>
         similarity(other, sentence) > similarity(best, sentence) ? other : best,
       );
-      const next = successors.find(
+      const correctedSentence = successors.find(
         (other) => other.phrase !== sentence.phrase && location.appearsInContext(other, swap.to),
       );
-      return similarity(location, sentence) > 0 ? [{ location, draft_id: id, sentence, next }] : [];
+      return similarity(location, sentence) > 0 ? [{ location, draft_id: id, sentence, correctedSentence }] : [];
     }),
   );
   return [...Map.groupBy(candidates, ({ location }) => location)].flatMap(([location, all]) => {
     const perDraft = [
       ...new Map(all.toReversed().map((candidate) => [candidate.draft_id, candidate])).values(),
     ].reverse();
-    const corrected = perDraft.filter(({ next }) => next);
-    if (corrected.length < Math.max(MIN_CORRECTIONS, perDraft.length * MIN_FREQUENCY)) return [];
+    const corrected = perDraft.filter(({ correctedSentence }) => correctedSentence);
+    if (corrected.length < Math.max(MIN_CORRECTED_DRAFTS, perDraft.length * MIN_FREQUENCY)) return [];
     const sentences = corrected.map(({ sentence }) => sentence);
     if (hasDifferentSubject(location, swap, sentences)) return [];
-    const edits = corrected.map(({ draft_id, sentence, next }) => ({
+    const edits = corrected.map(({ draft_id, sentence, correctedSentence }) => ({
       draft_id,
       before: sentence.text,
-      after: next?.text ?? "",
+      after: correctedSentence?.text ?? "",
     }));
     const draftIds = perDraft.map(({ draft_id }) => draft_id);
-    return findingOf(location, swap, draftIds, edits, language);
+    return correctionFinding(location, swap, draftIds, edits, language);
   });
 }
 
@@ -282,8 +283,11 @@ function hasDifferentSubject({ leadingStems, line }: Location, { from }: Swap, s
   );
 }
 
-/** If the line already has the new words, the finding has no `line_edit`. */
-function findingOf(
+/**
+ * Builds the finding that corrects a line of the skill. If the line already has the new words, the finding has no
+ * `line_edit`.
+ */
+function correctionFinding(
   { line, index, isApplied }: Location,
   swap: Swap,
   applicable_ids: string[],
@@ -313,7 +317,7 @@ function findingOf(
  * three drafts.
  */
 function findNumberCorrections(pairs: AlignedPair[], draftPairs: DraftPair[], language: string): ScopedFinding[] {
-  const groups = repeatedAcrossPairs(pairs, MIN_CORRECTIONS, ({ changes, draft }) =>
+  const groups = repeatedAcrossPairs(pairs, MIN_CORRECTED_DRAFTS, ({ changes, draft }) =>
     changes.flatMap(({ before, after, from, to }): [string, { from: string; to: string }][] => {
       const [left = "", unit = ""] = [draft.keys[from - 1], draft.keys[to]];
       if (![before, after].every((phrase) => /^\d\S*$/.test(phrase)) || !isWord(left)) return [];
@@ -323,7 +327,7 @@ function findNumberCorrections(pairs: AlignedPair[], draftPairs: DraftPair[], la
   );
   return groups.slice(0, MAX_NUMBER_CORRECTIONS).flatMap(([swap]) => {
     const found = swap && measureHabit({ kind: "replace", ...swap }, draftPairs, language);
-    const qualifies = found?.followed === MIN_CORRECTIONS && found.followed > found.applies * MIN_FREQUENCY;
+    const qualifies = found?.followed === MIN_CORRECTED_DRAFTS && found.followed > found.applies * MIN_FREQUENCY;
     return qualifies ? [{ ...found, category: "content" as const, ...GLOBAL_SCOPE }] : [];
   });
 }

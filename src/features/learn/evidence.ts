@@ -13,24 +13,31 @@ import { drafts } from "../../platform/db/schema/drafts.ts";
 import { skills } from "../../platform/db/schema/skills.ts";
 import type { DraftPair } from "./finding.ts";
 
-/** The time window is queried in equal parts, each with a row limit, so that a busy skill's sample spans all of it. */
-const WINDOW_PARTS = 7;
-const MAX_CANDIDATES_PER_PART = 1000;
-const MAX_HISTORY_CANDIDATES = 2000;
+/**
+ * The time window is divided into this many equal periods, which are queried separately, each with a row limit, so that
+ * a busy skill's sample spans the whole window.
+ */
+const WINDOW_PERIODS = 7;
+const MAX_CANDIDATES_PER_PERIOD = 1000;
+const MAX_UNREAD_OLD_FINALS = 2000;
+/** The row limit for the queries of the newest finals and the newest feedback, which ignore the window. */
 const MAX_LOOKBACK_ROWS = 500;
 /**
- * Drafts are read in batches of this size. The sample's size limit applies to cleaned text, so with markup and quoted
- * threads the stored text can reach 100 MB.
+ * Drafts are read in batches of this many bytes. The sample's size limit applies to cleaned text, so with markup and
+ * quoted threads the stored text can reach 100 MB.
  */
 const MAX_BYTES_PER_READ = 4_000_000;
-const MAX_WITHOUT_FINAL = 60;
-/** In characters. A draft without a final is only shown to a model, so the text beyond its limit is never needed. */
+const MAX_DRAFTS_WITHOUT_FINAL = 60;
+/**
+ * Length limits, in characters. A draft without a final is only shown to a model, so the text beyond its limit is never
+ * needed.
+ */
 export const MAX_LENGTH = { input: 4000, comment: 1000, draftWithoutFinal: 8000 };
 
 /** If the window has fewer finals than this, older ones are added. */
 const TARGET_FINALS = 30;
 const MAX_FINALS = 200;
-const MAX_CHARACTERS = 2_000_000;
+const MAX_SAMPLE_CHARACTERS = 2_000_000;
 
 /**
  * If an author or context tag has fewer finals than this, older finals are added until it has up to twice this number.
@@ -51,6 +58,7 @@ export interface EvidenceSelection {
   finals: number;
   /** How many finals the sample was drawn from. */
   candidates: number;
+  /** Whether any final or feedback has arrived since the last analysis. */
   hasNew: boolean;
   /** When the newest final or feedback was stored. */
   watermark: string;
@@ -82,14 +90,14 @@ function newestFinals(
 }
 
 /** The finals from before the window that no analysis has seen, as after an import. */
-function unreadHistory(db: Db, skill: string, before: string): Rows<StoredFinal> {
+function unreadOldFinals(db: Db, skill: string, before: string): Rows<StoredFinal> {
   const analysed = db.select({ watermark: skills.analysed_through }).from(skills).where(eq(skills.name, skill));
   const unread = db
     .select(finalColumns)
     .from(drafts)
     .where(and(eq(drafts.skill, skill), gt(drafts.final_stored_at, analysed)))
     .orderBy(desc(drafts.final_stored_at))
-    .limit(MAX_HISTORY_CANDIDATES)
+    .limit(MAX_UNREAD_OLD_FINALS)
     .as("unread");
   return db
     .select()
@@ -118,7 +126,7 @@ function newestFeedback(db: Db, skill: string): Rows<StoredFeedback> {
 }
 
 function withoutFinal(feedback: StoredFeedback[]): StoredFeedback[] {
-  return feedback.filter(({ length, hasText }) => hasText && length === null).slice(0, MAX_WITHOUT_FINAL);
+  return feedback.filter(({ length, hasText }) => hasText && length === null).slice(0, MAX_DRAFTS_WITHOUT_FINAL);
 }
 
 /** Feedback on an old final brings that final back into the analysis window. */
@@ -147,7 +155,7 @@ export async function forecastEvidence(
   const from = timestamp(Date.now() - windowDays * DAY);
   const [[state], history, latest, feedback] = await db.batch([
     hasNewQuery(db, skill),
-    unreadHistory(db, skill, from),
+    unreadOldFinals(db, skill, from),
     newestFinals(db, skill, MAX_LOOKBACK_ROWS),
     newestFeedback(db, skill),
   ]);
@@ -159,8 +167,8 @@ export async function forecastEvidence(
 }
 
 export async function selectEvidence({ db }: Services, skill: string, windowDays: number): Promise<EvidenceSelection> {
-  const ago = (parts: number): string => timestamp(Date.now() - (parts * windowDays * DAY) / WINDOW_PARTS);
-  const bounds = Array.from({ length: WINDOW_PARTS + 1 }, (_, parts) => ago(parts));
+  const periodsAgo = (periods: number): string => timestamp(Date.now() - (periods * windowDays * DAY) / WINDOW_PERIODS);
+  const bounds = Array.from({ length: WINDOW_PERIODS + 1 }, (_, periods) => periodsAgo(periods));
 
   const authorQuery = (aggregate: typeof max) =>
     db
@@ -168,7 +176,7 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
       .from(drafts)
       .where(and(eq(drafts.skill, skill), isNotNull(drafts.author)));
 
-  const [[first], [last], [state], [stored], feedback, latest, ...parts] = await db.batch([
+  const [[firstAuthor], [lastAuthor], [state], [newestFinal], feedback, latest, ...periods] = await db.batch([
     authorQuery(min),
     authorQuery(max),
     hasNewQuery(db, skill),
@@ -178,20 +186,24 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
       .where(eq(drafts.skill, skill)),
     newestFeedback(db, skill),
     newestFinals(db, skill, MAX_LOOKBACK_ROWS),
-    unreadHistory(db, skill, ago(WINDOW_PARTS)),
+    unreadOldFinals(db, skill, periodsAgo(WINDOW_PERIODS)),
     ...bounds
       .slice(1)
-      .map((from, part) =>
+      .map((from, period) =>
         newestFinals(
           db,
           skill,
-          MAX_CANDIDATES_PER_PART,
-          and(gt(drafts.finalized_at, from), lte(drafts.finalized_at, bounds[part] ?? from)),
+          MAX_CANDIDATES_PER_PERIOD,
+          and(gt(drafts.finalized_at, from), lte(drafts.finalized_at, bounds[period] ?? from)),
         ),
       ),
   ]);
-  const candidates = addOlderFinals([...parts.flat(), ...finalsWithFeedbackSince(feedback, ago(WINDOW_PARTS))], latest);
-  const hasSeveralAuthors = first?.author !== last?.author || new Set(candidates.map(({ author }) => author)).size > 1;
+  const candidates = addOlderFinals(
+    [...periods.flat(), ...finalsWithFeedbackSince(feedback, periodsAgo(WINDOW_PERIODS))],
+    latest,
+  );
+  const hasSeveralAuthors =
+    firstAuthor?.author !== lastAuthor?.author || new Set(candidates.map(({ author }) => author)).size > 1;
   const finals = sampleFinals(candidates);
   const ids = [
     ...finals,
@@ -199,7 +211,7 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
       .map(({ id }) => id)
       .reverse(),
   ];
-  const watermark = [stored?.watermark ?? "", feedback[0]?.stored_at ?? ""].sort().at(-1) ?? "";
+  const watermark = [newestFinal?.watermark ?? "", feedback[0]?.stored_at ?? ""].sort().at(-1) ?? "";
   return {
     ids,
     finals: finals.length,
@@ -214,7 +226,7 @@ export type DatedDraftPair = DraftPair & { version: number | null; created_at: s
 
 export interface LoadedEvidence {
   draftPairs: DatedDraftPair[];
-  /** The drafts that have feedback but no final, or an empty one. They do not count towards edit frequencies. */
+  /** The drafts that have feedback but whose final is missing or empty. They do not count towards edit frequencies. */
   feedback: Omit<DraftPair, "final">[];
 }
 
@@ -228,7 +240,7 @@ export async function loadEvidence({ db }: Services, ids: string[]): Promise<Loa
     .where(isAmong(id, ids));
 
   const evidence: LoadedEvidence = { draftPairs: [], feedback: [] };
-  for (const part of Map.groupBy(batched, ({ batch }) => batch).values()) {
+  for (const batchRows of Map.groupBy(batched, ({ batch }) => batch).values()) {
     const rows = await db
       .select({
         id,
@@ -252,7 +264,7 @@ export async function loadEvidence({ db }: Services, ids: string[]): Promise<Loa
       .where(
         isAmong(
           id,
-          part.map((row) => row.id),
+          batchRows.map((row) => row.id),
         ),
       );
     const draftPairs = rows.map((row) => ({
@@ -266,15 +278,15 @@ export async function loadEvidence({ db }: Services, ids: string[]): Promise<Loa
       comment: row.feedback_comment ? truncate(row.feedback_comment, MAX_LENGTH.comment) : undefined,
       rating: row.rating ?? undefined,
     }));
-    const unfinished = new Set(rows.flatMap((row) => (row.pair_length === null ? [row.id] : [])));
+    const idsWithoutFinal = new Set(rows.flatMap((row) => (row.pair_length === null ? [row.id] : [])));
     const feedback = draftPairs
-      .filter((draftPair) => unfinished.has(draftPair.id) && draftPair.draft !== "")
+      .filter((draftPair) => idsWithoutFinal.has(draftPair.id) && draftPair.draft !== "")
       .map(({ final: _, ...draftPair }) => ({
         ...draftPair,
         draft: truncate(draftPair.draft, MAX_LENGTH.draftWithoutFinal),
       }));
     // Clone, because a V8 substring keeps the whole original string in memory.
-    evidence.draftPairs.push(...structuredClone(draftPairs.filter((draftPair) => !unfinished.has(draftPair.id))));
+    evidence.draftPairs.push(...structuredClone(draftPairs.filter((draftPair) => !idsWithoutFinal.has(draftPair.id))));
     evidence.feedback.push(...structuredClone(feedback));
   }
   for (const list of [evidence.draftPairs, evidence.feedback])
@@ -323,11 +335,11 @@ function addOlderFinals(inWindow: StoredFinal[], newest: StoredFinal[]): StoredF
 function sampleFinals(all: StoredFinal[]): string[] {
   // Sorting by a hash of the id makes the sample reproducible and independent of the order of the data.
   const shuffled = sortedBy(all, ({ id }) => seededRandom(id)());
-  // Round-robin over authors, so that a prolific one cannot crowd out the others.
+  // Round-robin over authors, so that a prolific author cannot crowd out the others.
   const interleaved = [...Map.groupBy(shuffled, ({ author }) => author).values()]
-    .flatMap((group) => group.map((candidate, turn) => ({ ...candidate, turn })))
-    .sort((a, b) => a.turn - b.turn);
-  let remaining = MAX_CHARACTERS;
+    .flatMap((group) => group.map((candidate, position) => ({ ...candidate, position })))
+    .sort((a, b) => a.position - b.position);
+  let remaining = MAX_SAMPLE_CHARACTERS;
   const chosen = interleaved.filter(({ length }) => {
     if (length > remaining) return false;
     remaining -= length;

@@ -39,15 +39,15 @@ import { layerText, type SkillState } from "./skill-state.ts";
 export type GatedPattern = Pattern & GateVerdict;
 
 /** The plan of the Evolve step. It is journalled, so its property names must not change. */
-export interface Evolution {
+export interface EvolutionPlan {
   /** The new patterns to apply or propose. */
   newPatterns: GatedPattern[];
   /** Habits that are not proposed, because their rule is already active, pending or rejected. */
   known: (Pattern & { status: Rule["status"] })[];
   near_misses: NearMiss[];
   /**
-   * Pending proposals that a new rule makes obsolete: proposals of the same rule that were suggested from other skills,
-   * and proposals that contradict the new rule.
+   * Pending proposals that a new rule makes obsolete: proposals of the same rule that were suggested because other
+   * skills had learned it, and proposals that contradict the new rule (`isOpposed`).
    */
   withdrawn: { id: string; isOpposed: boolean }[];
 }
@@ -60,7 +60,7 @@ const CHANGES_LINE: Risk = {
   detail: "It changes a line of the skill, which only a person may do.",
 };
 
-const CONFLICTING = "It conflicts with a change that more drafts support, or with the current text of the skill.";
+const CONFLICT_REASON = "It conflicts with a change that more drafts support, or with the current text of the skill.";
 
 const proposalIdOf = (rule: Rule): string => rule.origin?.proposal_id ?? "";
 const stanceOfRule = ({ habit, text }: KnownRule): Stance =>
@@ -75,13 +75,13 @@ export function planEvolution(
   skill: SkillState,
   draftPairs: DraftPair[],
   language: string,
-): Evolution {
-  const evolution: Evolution = { newPatterns: [], known: [], near_misses: [], withdrawn: [] };
-  const texts = new Map<string | null, string>();
-  const currentText = (layer: string | null): string => texts.get(layer) ?? layerText(skill, layer);
-  const sources = draftPairs.flatMap(({ draft, final }) => [draft, final]);
-  const suggested = skill.rules.filter((rule) => skill.suggestedIds.includes(proposalIdOf(rule)));
-  const ownRules = skill.rules.filter((rule) => !suggested.includes(rule));
+): EvolutionPlan {
+  const evolution: EvolutionPlan = { newPatterns: [], known: [], near_misses: [], withdrawn: [] };
+  const plannedTextByLayer = new Map<string | null, string>();
+  const currentText = (layer: string | null): string => plannedTextByLayer.get(layer) ?? layerText(skill, layer);
+  const draftAndFinalTexts = draftPairs.flatMap(({ draft, final }) => [draft, final]);
+  const rulesFromOtherSkills = skill.rules.filter((rule) => skill.suggestedIds.includes(proposalIdOf(rule)));
+  const ownRules = skill.rules.filter((rule) => !rulesFromOtherSkills.includes(rule));
   const proposedInThisRun: KnownRule[] = [];
 
   for (const found of findings
@@ -124,12 +124,12 @@ export function planEvolution(
     const lineEdits = finding.line_edit
       ? [finding.line_edit]
       : lineEditsFor(pattern, conflicts, layerText(skill, layer));
-    const claimedEdits = evolution.newPatterns.flatMap((other) => (other.layer === layer ? other.line_edits : []));
+    const plannedLineEdits = evolution.newPatterns.flatMap((other) => (other.layer === layer ? other.line_edits : []));
     const canEditLines = lineEdits.every(
-      (edit) => canApply(edit, layerText(skill, layer)) && !claimedEdits.some((other) => overlap(edit, other)),
+      (edit) => canApply(edit, layerText(skill, layer)) && !plannedLineEdits.some((other) => overlap(edit, other)),
     );
     if (proposedInThisRun.some(isOpposite) || (finding.line_edit && !canEditLines)) {
-      evolution.near_misses.push(nearMissOf(pattern, CONFLICTING));
+      evolution.near_misses.push(nearMissOf(pattern, CONFLICT_REASON));
       continue;
     }
     pattern.line_edits = canEditLines ? lineEdits : [];
@@ -140,10 +140,10 @@ export function planEvolution(
       ...(skill.settings.auto_apply ? [] : [AUTO_APPLY_OFF]),
       ...conflicts.map(conflictRisk),
       ...overridden.map((conflict) => overrideRisk(conflict, condition)),
-      ...gateRule(finding, { content, sources }).reasons,
+      ...gateRule(finding, { content, sources: draftAndFinalTexts }).reasons,
       ...scopeRisks(finding, skill),
     ]);
-    if (verdict.classification === "risky" && statusAmong(suggested)) {
+    if (verdict.classification === "risky" && statusAmong(rulesFromOtherSkills)) {
       evolution.known.push({ ...pattern, status: "pending" });
       continue;
     }
@@ -160,8 +160,8 @@ export function planEvolution(
       evolution.withdrawn.push(...opposites.map((rule) => ({ id: proposalIdOf(rule), isOpposed: true })));
     }
     if (verdict.classification === "risky") continue;
-    texts.set(layer, applyChangesOrThrow(currentText(layer), changesFor(pattern), skill.settings));
-    const superseded = suggested.filter((rule) => rule.key === finding.key && coversScope(finding, rule));
+    plannedTextByLayer.set(layer, applyChangesOrThrow(currentText(layer), changesFor(pattern), skill.settings));
+    const superseded = rulesFromOtherSkills.filter((rule) => rule.key === finding.key && coversScope(finding, rule));
     evolution.withdrawn.push(...superseded.map((rule) => ({ id: proposalIdOf(rule), isOpposed: false })));
   }
   return evolution;

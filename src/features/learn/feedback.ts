@@ -29,7 +29,9 @@ const MAX_COMMENTS = { count: 5, length: 300 };
 const KEY_PREFIX = "feedback:";
 const MAX_QUOTE_LENGTH = 200;
 
-/** Words that are ignored when comments are compared. The list is short, since an unknown word could be a negation. */
+/**
+ * Words that are ignored when comments are compared. Only these are ignored, since any other word could be a negation.
+ */
 const FILLERS = wordSet(`
   a an the this that it it's that's is was are sounds feels reply answer draft text email please again still
   way much far very really so just quite bit slightly
@@ -95,9 +97,11 @@ interface Complaint {
   words: Set<string>;
 }
 
-/** One finding for each comment that people keep leaving, unless it only explains an edit that the miner found. */
+/**
+ * One finding for each comment that people keep leaving, unless the comment only explains an edit that the miner found.
+ */
 export function findComplaints(set: FeedbackSet, mined: Finding[]): ScopedFinding[] {
-  const known = set.rules.flatMap(({ key }) => (key?.startsWith(KEY_PREFIX) ? [key] : []));
+  const knownKeys = set.rules.flatMap(({ key }) => (key?.startsWith(KEY_PREFIX) ? [key] : []));
   const complaints = set.drafts.filter(hasComplaint).map((draft) => {
     const text = maskedLine(draft.comment ?? "", MAX_QUOTE_LENGTH).replaceAll('"', "'");
     return { draft, text, words: new Set(wordsOf(text)) };
@@ -105,14 +109,14 @@ export function findComplaints(set: FeedbackSet, mined: Finding[]): ScopedFindin
   return groupSimilar(complaints).flatMap(({ typical, drafts }) => {
     if (areExplainedByFindings(drafts, mined)) return [];
     const ids = drafts.map(({ id }) => id);
-    // Reuse the key of an earlier rule for the same comment. The typical wording can vary from week to week, and a rule
-    // that was approved or rejected must not be proposed again.
-    const earlier = known.find(
+    // Reuse the key of an earlier rule for the same comment. The wording that represents a group of similar comments
+    // can vary from week to week, and a rule that was approved or rejected must not be proposed again.
+    const earlierKey = knownKeys.find(
       (key) => comparisonKey(key.slice(KEY_PREFIX.length).split(" ")) === comparisonKey([...typical.words]),
     );
     const finding: Finding = {
       ...WORDING[set.language === "ko" ? "ko" : "en"](typical.text),
-      key: earlier ?? KEY_PREFIX + [...typical.words].join(" "),
+      key: earlierKey ?? KEY_PREFIX + [...typical.words].join(" "),
       found_by: "miner",
       category: "style",
       basis: "feedback",

@@ -9,7 +9,7 @@ import { habitSchema } from "./miner/habit-schema.ts";
  * The number of drafts that must show a corrected fact. It is lower than for a habit, because a wrong fact does more
  * harm and a person always reviews the change.
  */
-export const MIN_CORRECTIONS = 2;
+export const MIN_CORRECTED_DRAFTS = 2;
 
 /**
  * A draft and its final. Both texts have been cleaned of what mail clients add, so every difference between them is a

@@ -2,10 +2,10 @@ import type { Job } from "../../platform/jobs/job.ts";
 import { type Proposal, ruleLanguage } from "../../skills/proposals/proposal.ts";
 import { releaseHeldProposals } from "../../skills/proposals/submit.ts";
 import { type Analysis, confidenceOf, skipReason, summarise } from "./analysis.ts";
-import { askModel } from "./analyst/analyse.ts";
+import { runModelAnalysis } from "./analyst/analyse.ts";
 import { withCorrections } from "./corrections.ts";
 import { loadEvidence, markAnalysed, selectEvidence } from "./evidence.ts";
-import { type Evolution, planEvolution } from "./evolve.ts";
+import { type EvolutionPlan, planEvolution } from "./evolve.ts";
 import { proposeExamples } from "./examples/propose.ts";
 import { ruleKeyOf } from "./pattern.ts";
 import { pretest } from "./pretest/pretest.ts";
@@ -40,7 +40,7 @@ export async function runLearnJob(job: Job, options: LearnOptions): Promise<Anal
   // ones.
   if (!dry_run) await job.step("release", () => releaseHeldProposals(job, [name]));
   const rechecked = dry_run ? [] : await job.step("recheck", () => recheckLegacyRules(job, name));
-  // These steps use new keys, because the first release journalled values of a different shape under the old ones.
+  // These step keys differ from the first release's, because its journals hold values of a different shape.
   const skill = { ...(await job.step("read:skill", () => readSkill(job, name))), name };
   const { ids, finals, candidates, hasNew, watermark, hasSeveralAuthors } = await job.step("read:selection", () =>
     selectEvidence(job, name, skill.settings.window_days),
@@ -60,12 +60,14 @@ export async function runLearnJob(job: Job, options: LearnOptions): Promise<Anal
   const mined = await job.step("find:miner", () =>
     withCorrections(mineEveryScope(learningSet), draftPairs, layerText(skill, null), language),
   );
-  const model = await job.step("find:model", () => askModel(job, skill, { ...evidence, ...learningSet, mined }));
+  const modelAnalysis = await job.step("find:model", () =>
+    runModelAnalysis(job, skill, { ...evidence, ...learningSet, mined }),
+  );
 
   // The skill is read again, since a person may have edited it while the model worked.
   const planned = await job.step("plan:gate", async () => {
     const current = await readSkill(job, name);
-    const ownFindings = model.findings;
+    const ownFindings = modelAnalysis.findings;
     const suggestions = suggestSharedHabits(await findSharedHabits(job, name), learningSet).filter(
       (suggestion) =>
         !ownFindings.some(
@@ -84,27 +86,27 @@ export async function runLearnJob(job: Job, options: LearnOptions): Promise<Anal
     ? null
     : await job.step("examples", () => proposeExamples(job, plan.skill, plan, draftPairs, language));
   const stored = dry_run ? [] : await submitPatterns(job, plan.skill, plan);
-  const isRequested = Boolean(options.review);
-  const canUseModel = !dry_run && model.report.status === "used";
+  const isReviewRequested = Boolean(options.review);
+  const canUseModel = !dry_run && modelAnalysis.report.status === "used";
   const modelReviews = canUseModel
     ? await job.step(MODEL_REVIEW_STEP, () =>
-        reviewWithModel(job, plan.skill, draftPairs, isRequested, model.spent_usd),
+        reviewWithModel(job, plan.skill, draftPairs, isReviewRequested, modelAnalysis.spent_usd),
       )
     : {};
   const removals = dry_run
     ? []
     : await job.step("review", async () =>
-        reviewRules(job, await readSkill(job, name), draftPairs, { isRequested, modelReviews }),
+        reviewRules(job, await readSkill(job, name), draftPairs, { isReviewRequested, modelReviews }),
       );
   const merges = dry_run ? [] : await job.step("merges", async () => submitMerges(job, await readSkill(job, name)));
   // After a transient model failure, leave the finals marked as new, so that the next run analyses them again.
-  if (!dry_run && !model.retry) await job.step(WATERMARK_STEP, () => markAnalysed(job, name, watermark));
+  if (!dry_run && !modelAnalysis.retry) await job.step(WATERMARK_STEP, () => markAnalysed(job, name, watermark));
 
   const analysis: Omit<Analysis, "summary"> = {
     status: "analysed",
     ...overview,
-    // This can be less than the number selected, because loading drops the drafts that their authors discarded, which
-    // an older release counted as finals.
+    // This can be less than the number of finals selected. An older release stored discarded drafts as finals, and
+    // loading drops those.
     finals: draftPairs.length,
     patterns: plan.newPatterns.map((pattern) =>
       withOutcome(
@@ -113,11 +115,11 @@ export async function runLearnJob(job: Job, options: LearnOptions): Promise<Anal
       ),
     ),
     known_patterns: plan.known,
-    near_misses: [...model.near_misses, ...plan.near_misses],
+    near_misses: [...modelAnalysis.near_misses, ...plan.near_misses],
     removals: [...rechecked, ...removals],
     merges,
     examples: examplesId,
-    model: model.report,
+    model: modelAnalysis.report,
     version: stored.find(({ layer, classification }) => !layer && classification === "safe")?.version ?? null,
   };
   const edited = draftPairs.filter(({ draft, final }) => draft !== final).length;
@@ -132,7 +134,7 @@ export async function runLearnJob(job: Job, options: LearnOptions): Promise<Anal
 }
 
 function withOutcome(
-  pattern: Evolution["newPatterns"][number],
+  pattern: EvolutionPlan["newPatterns"][number],
   proposal: Proposal | undefined,
 ): Analysis["patterns"][number] {
   if (!proposal) return { ...pattern, outcome: "dry_run", proposal_id: null };

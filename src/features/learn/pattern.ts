@@ -26,7 +26,7 @@ const FEATURE_PATTERNS: Record<string, string> = {
   list: String.raw`(?m)^\s*([-*+•]|\d+[.)]) `,
 };
 
-/** A finding as an analysis reports it. Its `rule` is the whole line, with its condition. */
+/** A finding as an analysis reports it. Its `rule` is the whole line, including any context condition. */
 export const patternSchema = findingSchema.omit({ edits: true, applicable_ids: true, line_edit: true }).extend({
   ...scopeSchema.shape,
   line_edits: z

@@ -49,12 +49,12 @@ export function isSameScope(a: Scope, b: Scope): boolean {
   return coversScope(a, b) && coversScope(b, a);
 }
 
-function countOf(applicable: Observation[]): Proportion {
-  return { hits: applicable.filter(({ followed }) => followed).length, of: applicable.length };
+function proportionFollowed(applicable: Observation[]): Proportion {
+  return { successes: applicable.filter(({ followed }) => followed).length, trials: applicable.length };
 }
 
 function frequencyOf(applicable: Observation[]): number {
-  return countOf(applicable).hits / Math.max(1, applicable.length);
+  return proportionFollowed(applicable).successes / Math.max(1, applicable.length);
 }
 
 export interface ScopeContext {
@@ -67,7 +67,10 @@ export interface ScopeContext {
   activeScopes: Scope[];
 }
 
-/** The scopes in which a habit holds. Empty if it seems to depend on a tag but there are too few drafts to be sure. */
+/**
+ * The scopes in which a habit holds. Empty if the habit seems to depend on a tag but there are too few drafts to be
+ * sure.
+ */
 export function scopesOf(observations: Observation[], scopeContext: ScopeContext): Scope[] {
   const applicableIn = (scope: Scope): Observation[] =>
     observations.filter((observation) => observation.followed !== null && isInScope(observation, scope));
@@ -97,7 +100,7 @@ export function scopesOf(observations: Observation[], scopeContext: ScopeContext
  */
 function onlyObservedCondition(observations: Observation[], { activeScopes }: ScopeContext): Condition | null {
   const applicable = observations.filter(({ followed }) => followed !== null);
-  if (countOf(applicable).hits < MIN_OCCURRENCES) return null;
+  if (proportionFollowed(applicable).successes < MIN_OCCURRENCES) return null;
   const [narrowest] = Object.entries(applicable[0]?.context ?? {})
     .filter(([key, value]) => applicable.every(({ context }) => context?.[key] === value))
     .filter(
@@ -123,12 +126,13 @@ function conditionsOf(applicable: Observation[]): (Condition | null)[] {
     const withHabit = groups.filter(([value, group]) => value !== undefined && frequencyOf(group) >= PRESENT_FREQUENCY);
     const inside = withHabit.flatMap(([, group]) => group);
     const outside = applicable.filter((observation) => !inside.includes(observation));
-    const values = withHabit.filter(([, group]) => countOf(group).hits >= MIN_OCCURRENCES);
+    const values = withHabit.filter(([, group]) => proportionFollowed(group).successes >= MIN_OCCURRENCES);
     // A tag that is unique to almost every draft, such as a ticket number, would appear to explain any habit.
     const isCategorical = values.flatMap(([, group]) => group).length * 2 > inside.length;
     const isSplit = isCategorical && outside.length > 0 && frequencyOf(outside) < ABSENT_FREQUENCY;
     // Bonferroni correction: the split was chosen from the same data, out of all the ways to divide the tag's values.
-    const pValue = fisherExactPValue(countOf(inside), countOf(outside)) * 2 ** (groups.length - 2);
+    const pValue =
+      fisherExactPValue(proportionFollowed(inside), proportionFollowed(outside)) * 2 ** (groups.length - 2);
     return isSplit ? [{ pValue, conditions: values.map(([value]) => ({ key, value: value as string })) }] : [];
   });
   const [best] = splits.sort((a, b) => a.pValue - b.pValue);
@@ -146,10 +150,10 @@ function layersOf(
   { hasSeveralAuthors, activeScopes }: ScopeContext,
 ): (string | null)[] {
   const authors = [...Map.groupBy(applicable, ({ author }) => author)]
-    .map(([name, observations]) => ({ name, observations, ...countOf(observations) }))
-    .sort((a, b) => b.hits - a.hits);
-  const [first, ...others] = authors;
-  if (!hasSeveralAuthors || !first?.name || first.hits < MIN_OCCURRENCES) return [null];
+    .map(([name, observations]) => ({ name, observations, ...proportionFollowed(observations) }))
+    .sort((a, b) => b.successes - a.successes);
+  const [topAuthor, ...others] = authors;
+  if (!hasSeveralAuthors || !topAuthor?.name || topAuthor.successes < MIN_OCCURRENCES) return [null];
 
   const withHabit = others.filter(({ observations }) => frequencyOf(observations) >= ABSENT_FREQUENCY);
   const withoutHabit = others.filter(
@@ -160,15 +164,18 @@ function layersOf(
       rule.layer && (!condition || coversScope(rule, { ...rule, condition })) ? [rule.layer] : [],
     ),
   );
-  const earlierAuthors = [...layersWithRule].filter(
-    (layer) => ![first, ...withHabit].some(({ name }) => name === layer),
+  const otherAuthorsWithRule = [...layersWithRule].filter(
+    (layer) => ![topAuthor, ...withHabit].some(({ name }) => name === layer),
   );
   const rest = others.flatMap(({ observations }) => observations);
   const isOutlier =
-    frequencyOf(rest) < ABSENT_FREQUENCY && fisherExactPValue(first, countOf(rest)) <= SIGNIFICANCE_LEVEL;
-  const isShared = earlierAuthors.length > 0 || (!isOutlier && withHabit.reduce((sum, { hits }) => sum + hits, 0) >= 2);
-  if (isShared && 1 + withHabit.length + earlierAuthors.length > withoutHabit.length) return [null];
-  return authors.flatMap(({ name, hits, observations }) =>
-    name && hits >= MIN_OCCURRENCES && frequencyOf(observations) >= ABSENT_FREQUENCY ? [name] : [],
+    frequencyOf(rest) < ABSENT_FREQUENCY &&
+    fisherExactPValue(topAuthor, proportionFollowed(rest)) <= SIGNIFICANCE_LEVEL;
+  const isShared =
+    otherAuthorsWithRule.length > 0 ||
+    (!isOutlier && withHabit.reduce((sum, { successes }) => sum + successes, 0) >= 2);
+  if (isShared && 1 + withHabit.length + otherAuthorsWithRule.length > withoutHabit.length) return [null];
+  return authors.flatMap(({ name, successes, observations }) =>
+    name && successes >= MIN_OCCURRENCES && frequencyOf(observations) >= ABSENT_FREQUENCY ? [name] : [],
   );
 }

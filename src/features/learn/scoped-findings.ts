@@ -9,10 +9,10 @@ import { measureHabit, mine } from "./miner/mine.ts";
 import { observe } from "./miner/observe.ts";
 import { coversScope, GLOBAL_SCOPE, isInScope, isSameScope, type Observation, type Scope, scopesOf } from "./scope.ts";
 
-/** Each tag that is mined separately costs one more pass over the drafts. */
+/** At most this many context tags are mined separately, since each costs one more pass over the drafts. */
 const MAX_TAGS_MINED = 4;
 /** How often people are assumed to skip an edit that they nearly always make. */
-const STRONG_HABIT_MISS_RATE = 0.1;
+const EXPECTED_SKIP_RATE = 0.1;
 
 /** A finding, counted over the drafts of the scope where it holds. */
 export type ScopedFinding = Finding & Scope;
@@ -36,7 +36,7 @@ export function mineEveryScope(learningSet: LearningSet): ScopedFinding[] {
       learningSet.language,
     )
       .flatMap((finding) => assignScopes(finding, learningSet))
-      // A scope that is mined separately takes its findings only from that pass, so no habit is described twice.
+      // If a scope has its own mining pass, keep only that pass's findings for it, so no habit is described twice.
       .filter(
         (found) =>
           coversScope(group, found) &&
@@ -88,11 +88,14 @@ export function assignScopes(
  * stay pending until a person decides, whereas after another week of drafts the rule may be applied automatically.
  */
 function mayReachSafeFrequency({ applies, followed }: Finding): boolean {
-  const pValue = poissonBinomialTail(applies - followed, Array(applies).fill(STRONG_HABIT_MISS_RATE));
+  const pValue = poissonBinomialTail(applies - followed, Array(applies).fill(EXPECTED_SKIP_RATE));
   return followed * 100 < applies * SAFE_PERCENT && pValue > 0.001;
 }
 
-/** The opposite edit counts against a habit, even in a draft that the habit itself does not apply to. */
+/**
+ * Whether a draft shows the finding's edit, or null if the finding does not apply to it. The opposite edit counts
+ * against a habit, even in a draft that the habit itself does not apply to.
+ */
 function outcomeIn(draftPair: DraftPair, { habit, applicable_ids, draft_ids }: Finding): Observation["followed"] {
   if (!habit) return applicable_ids.includes(draftPair.id) ? draft_ids.includes(draftPair.id) : null;
   const outcome = observe(habit, draftPair);

@@ -9,9 +9,12 @@ import type { Habit } from "./miner/habit.ts";
 import { measureHabit } from "./miner/mine.ts";
 import { assignScopes, type LearningSet, type ScopedFinding } from "./scoped-findings.ts";
 
-const MIN_SKILLS = 2;
+const MIN_SKILLS_WITH_HABIT = 2;
 const MAX_HABITS = 100;
-/** How many of this skill's drafts must show a shared habit before it is suggested. A new habit needs more. */
+/**
+ * How many of this skill's drafts must show a shared habit before it is suggested. A habit that other skills have not
+ * learned needs more drafts.
+ */
 const MIN_DRAFTS = 2;
 const MIN_FREQUENCY = 1 / 3;
 
@@ -19,7 +22,8 @@ const MIN_FREQUENCY = 1 / 3;
 export async function recordSharedHabits({ db }: Services, keys: string[]): Promise<void> {
   const habit = sql`${proposals.evidence} -> 'habit'`;
   const shared = sql`select rule_key, ${habit} from ${proposals}
-    where ${isAmong(proposals.rule_key, keys)} and ${habit} is not null group by rule_key having count(*) >= ${MIN_SKILLS}`;
+    where ${isAmong(proposals.rule_key, keys)} and ${habit} is not null
+    group by rule_key having count(*) >= ${MIN_SKILLS_WITH_HABIT}`;
   await db.insert(sharedHabits).select(shared).onConflictDoNothing();
 }
 
@@ -46,7 +50,7 @@ export async function findSharedHabits({ db }: Services, skill: string): Promise
       ),
     )
     .limit(1)
-    .offset(MIN_SKILLS - 1);
+    .offset(MIN_SKILLS_WITH_HABIT - 1);
   const rows = await db
     .select({ habit: sharedHabits.habit })
     .from(sharedHabits)

@@ -14,19 +14,19 @@ import { type Proposal, tryApplyChanges } from "../../skills/proposals/proposal.
 import { type NewProposal, submitProposals } from "../../skills/proposals/submit.ts";
 import { decideOnce, publish } from "../../skills/publish.ts";
 import { SYSTEM_AUTHOR } from "../../skills/versions.ts";
-import type { Evolution } from "./evolve.ts";
+import type { EvolutionPlan } from "./evolve.ts";
 import { proposalFor, ruleKeyOf } from "./pattern.ts";
 import { recordSharedHabits } from "./shared-habits.ts";
 import { layerText, type SkillState, versionOf } from "./skill-state.ts";
 
-const NEAR_LIMIT = MAX_LEARNED_RULES - 2;
+const RULE_COUNT_TO_START_MERGING = MAX_LEARNED_RULES - 2;
 /**
  * Captures the text before a rule's first quoted phrase, the text from there to the end of its last quoted phrase, and
  * the rest.
  */
-const QUOTING_RULE = /^([^"]*)(".*")([^"]*)$/;
-/** The same three parts for a rule without quotes, such as "Do not use emoji." */
-const BAN_RULE = /^(Do not use )([^.,:"]+)(\.)$/;
+const RULE_WITH_QUOTES = /^([^"]*)(".*")([^"]*)$/;
+/** Splits a rule such as "Do not use emoji." in the same way, with the banned thing as the middle part. */
+const DO_NOT_USE_RULE = /^(Do not use )([^.,:"]+)(\.)$/;
 const MERGE_RISK = { code: "changes_line", detail: "It rewrites several rules as one, which only a person may do." };
 
 /**
@@ -36,7 +36,7 @@ const MERGE_RISK = { code: "changes_line", detail: "It rewrites several rules as
 export async function submitPatterns(
   job: Job,
   skill: SkillState,
-  { newPatterns, withdrawn }: Evolution,
+  { newPatterns, withdrawn }: EvolutionPlan,
 ): Promise<Proposal[]> {
   await job.step("submit:withdraw", () => withdraw(job, withdrawn));
   const stored: Proposal[] = [];
@@ -75,7 +75,7 @@ export async function submitPatterns(
  * Closes obsolete proposals, and clears their keys so that the habits can be proposed again. If a person has just
  * decided on a proposal, their decision is kept.
  */
-async function withdraw({ db }: Job, withdrawn: Evolution["withdrawn"]): Promise<void> {
+async function withdraw({ db }: Job, withdrawn: EvolutionPlan["withdrawn"]): Promise<void> {
   for (const { id, isOpposed } of withdrawn) {
     const decision_reason = isOpposed
       ? "Newer edits contradict this rule."
@@ -132,9 +132,10 @@ async function proposeMerges(
   pendingRules: string[],
 ): Promise<NewProposal[]> {
   const count = learnedRules(served).length;
-  if (count < NEAR_LIMIT) return [];
+  if (count < RULE_COUNT_TO_START_MERGING) return [];
   const parsed = learnedRules(layerText).flatMap((rule) => {
-    const [, prefix = "", middle, suffix = ""] = QUOTING_RULE.exec(rule.text) ?? BAN_RULE.exec(rule.text) ?? [];
+    const [, prefix = "", middle, suffix = ""] =
+      RULE_WITH_QUOTES.exec(rule.text) ?? DO_NOT_USE_RULE.exec(rule.text) ?? [];
     const isMergeable = !splitCondition(rule.text).condition && !pendingRules.includes(rule.text);
     return middle && isMergeable ? [{ ...rule, prefix, middle, suffix }] : [];
   });

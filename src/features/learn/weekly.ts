@@ -17,11 +17,11 @@ import { countPending } from "../../skills/proposals/proposal.ts";
 import { hasNewFinals } from "./evidence.ts";
 import { startLearn } from "./start.ts";
 
-/** Sunday 4 January 1970, 09:00 UTC. */
+/** The first Sunday 09:00 UTC after the Unix epoch. Every due time is a whole number of weeks later. */
 const FIRST_DUE_TIME = 3 * DAY + 9 * HOUR;
 const SKILLS_PER_PAGE = 100;
 /** About an hour. After that, the digest is sent without waiting for the jobs that are still running. */
-const MAX_POLLS_FOR_ALL = 70;
+const MAX_POLLS_BEFORE_DIGEST = 70;
 /** About ten minutes. After that, the next page of skills starts even though jobs are still running. */
 const MAX_POLLS_PER_PAGE = 22;
 const MAX_SKILLS_IN_DIGEST = 15;
@@ -40,7 +40,7 @@ export const weeklyJob = defineJob({
   run: runWeekly,
 });
 
-/** The last Sunday at 09:00 UTC. */
+/** The most recent Sunday 09:00 UTC, which is when the weekly job is due. */
 export function lastDueTime(now: number): number {
   return now - ((now - FIRST_DUE_TIME) % WEEK);
 }
@@ -60,28 +60,28 @@ export async function startWeekly(services: Services, now: number): Promise<void
 /** Starts a learn job for each skill with new finals, waits for them, and sends one digest. */
 async function runWeekly(job: Job, { due_at }: { due_at: string }): Promise<{ skills: number }> {
   let started = 0;
-  for (let after: string | undefined = ""; after !== undefined; ) {
-    const page: string[] = await job.step(`start:${after}`, () => startPage(job, due_at, after as string));
+  for (let afterSkill: string | undefined = ""; afterSkill !== undefined; ) {
+    const page: string[] = await job.step(`start:${afterSkill}`, () => startPage(job, due_at, afterSkill as string));
     started += page.length;
-    after = page[SKILLS_PER_PAGE - 1];
+    afterSkill = page[SKILLS_PER_PAGE - 1];
     // The learn jobs share one database and one model key, which thousands of concurrent jobs would overload.
-    if (after) await waitForRuns(job, `page:${after}`, SKILLS_PER_PAGE / 2, MAX_POLLS_PER_PAGE);
+    if (afterSkill) await waitForLearnJobs(job, `page:${afterSkill}`, SKILLS_PER_PAGE / 2, MAX_POLLS_PER_PAGE);
   }
-  await waitForRuns(job, "all", 0, MAX_POLLS_FOR_ALL);
+  await waitForLearnJobs(job, "all", 0, MAX_POLLS_BEFORE_DIGEST);
   await job.step("digest", () => sendDigest(job, due_at, started));
   return { skills: started };
 }
 
-/** Waits until at most `maxBusy` learn jobs are unfinished, or it has polled `maxPolls` times. */
-function waitForRuns(job: Job, key: string, maxBusy: number, maxPolls: number): Promise<void> {
-  return pollUntil(job, key, async () => (await countBusyChildren(job, job.id)) <= maxBusy, maxPolls);
+/** Waits until at most `maxUnfinished` learn jobs are unfinished, or it has polled `maxPolls` times. */
+function waitForLearnJobs(job: Job, key: string, maxUnfinished: number, maxPolls: number): Promise<void> {
+  return pollUntil(job, key, async () => (await countBusyChildren(job, job.id)) <= maxUnfinished, maxPolls);
 }
 
-async function startPage(job: Job, dueAt: string, after: string): Promise<string[]> {
+async function startPage(job: Job, dueAt: string, afterSkill: string): Promise<string[]> {
   const page = await job.db
     .select({ name: skills.name })
     .from(skills)
-    .where(and(gt(skills.name, after), lte(skills.created_at, dueAt), hasNewFinals))
+    .where(and(gt(skills.name, afterSkill), lte(skills.created_at, dueAt), hasNewFinals))
     .orderBy(asc(skills.name))
     .limit(SKILLS_PER_PAGE);
   const names = page.map(({ name }) => name);

@@ -1,8 +1,8 @@
 // Sequence alignment for diffs: Levenshtein, longest common subsequence, and an approximation for long inputs.
 
-/** The dynamic programming table for 8,000 items on each side takes 16 MB. */
+/** Larger inputs are aligned approximately. The dynamic programming table for 8,000 items on each side takes 16 MB. */
 const MAX_EXACT_CELLS = 8_000 ** 2;
-const WINDOW = 1_024;
+const WINDOW_SIZE = 1_024;
 
 export type Aligner = (a: Int32Array, b: Int32Array) => Alignment;
 
@@ -75,13 +75,13 @@ function alignByWindows(a: Int32Array, b: Int32Array, aligner: Aligner): Alignme
   const alignment = new Int32Array(a.length).fill(-1);
   let i = 0;
   let j = 0;
-  while (Math.min(a.length - i, b.length - j) > WINDOW) {
-    const window = aligner(a.subarray(i, i + WINDOW), b.subarray(j, j + WINDOW));
-    const last = window.findLastIndex((match, index) => match >= 0 && index + match < WINDOW);
+  while (Math.min(a.length - i, b.length - j) > WINDOW_SIZE) {
+    const window = aligner(a.subarray(i, i + WINDOW_SIZE), b.subarray(j, j + WINDOW_SIZE));
+    const last = window.findLastIndex((match, index) => match >= 0 && index + match < WINDOW_SIZE);
     const match = window[last] ?? -1;
     copyAlignment(alignment, window.subarray(0, last + 1), i, j);
-    const skip = Math.max(0, (WINDOW - last - match) >> 2);
-    const matchesEndEarly = last + match < WINDOW / 2;
+    const skip = Math.max(0, (WINDOW_SIZE - last - match) >> 2);
+    const matchesEndEarly = last + match < WINDOW_SIZE / 2;
     i += last + 1 + (matchesEndEarly ? skip : 0);
     j += match + 1 + (matchesEndEarly ? skip : 0);
   }

@@ -1,4 +1,4 @@
-// Reverts one edit in a text that has been edited further since.
+// Reverts one earlier edit, even if the text has been edited again since then.
 
 import { diffArrays } from "diff";
 import { diff3Merge } from "node-diff3";
@@ -16,11 +16,15 @@ function matchLines(from: string[], to: string[]): (number | undefined)[] | unde
   });
 }
 
+/**
+ * A word-level three-way merge of the changes from `base` to `current` and from `base` to `wanted`. Undefined on a
+ * conflict.
+ */
 function mergeWords(current: string[], base: string[], wanted: string[]): string[] | undefined {
   const tokensOf = (lines: string[]): string[] => lines.join("\n").match(/[\p{L}\p{M}\p{N}]+|./gsu) ?? [];
-  const [ours, old, theirs] = [tokensOf(current), tokensOf(base), tokensOf(wanted)];
-  if (Math.max(ours.length, old.length) > MAX_MERGED_TOKENS) return undefined;
-  const regions = diff3Merge(ours, old, theirs, { excludeFalseConflicts: true });
+  const [currentTokens, baseTokens, wantedTokens] = [tokensOf(current), tokensOf(base), tokensOf(wanted)];
+  if (Math.max(currentTokens.length, baseTokens.length) > MAX_MERGED_TOKENS) return undefined;
+  const regions = diff3Merge(currentTokens, baseTokens, wantedTokens, { excludeFalseConflicts: true });
   if (regions.some(({ conflict }) => conflict)) return undefined;
   return regions
     .flatMap(({ ok = [] }) => ok)

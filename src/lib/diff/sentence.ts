@@ -14,7 +14,7 @@ const MAX_SENTENCES_TRIED = 4;
  * Two sentences with a higher edit ratio than this count as unrelated, unless one contains the edit's old phrase and
  * the other its new phrase.
  */
-const MAX_RATIO = 0.75;
+const MAX_EDIT_RATIO = 0.75;
 
 /** Rebuilds the old or the new text from a diff. */
 export function sideOfDiff(segments: DiffSegment[], side: "before" | "after"): string {
@@ -45,7 +45,7 @@ function findPair(one: Side, other: Side): [string, string] | undefined {
     if (!other.phrase && normalize(sentence) === one.phrase) return [sentence, ""];
     const [closest] = counterparts
       .map((text) => ({ text, ratio: measureEdit(sentence, text).ratio }))
-      .filter(({ ratio }) => other.phrase || ratio <= MAX_RATIO)
+      .filter(({ ratio }) => other.phrase || ratio <= MAX_EDIT_RATIO)
       .sort((a, b) => a.ratio - b.ratio);
     if (!closest && other.phrase) return undefined;
     const counterpart = closest?.text ?? "";

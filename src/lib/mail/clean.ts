@@ -24,8 +24,8 @@ const LINE_AFFIX_LENGTH = 16;
  * Nothing is stripped from the draft. The final is empty if no message remains.
  */
 export function cleanPair(rawDraft: string, rawFinal: string, format: TextFormat): CleanedPair {
-  const isRendered = format === "html";
-  const [before, after] = isRendered ? htmlPairToText(rawDraft, rawFinal) : [rawDraft, rawFinal];
+  const isHtmlFormat = format === "html";
+  const [before, after] = isHtmlFormat ? htmlPairToText(rawDraft, rawFinal) : [rawDraft, rawFinal];
   const draft = normalize(before);
   const uncleaned = normalize(after);
   if (uncleaned === draft) return { draft, final: draft };
@@ -33,9 +33,9 @@ export function cleanPair(rawDraft: string, rawFinal: string, format: TextFormat
     ? stripPreamble(uncleaned, draft)
     : stripSignature(stripPreamble(stripThread(uncleaned, draft), draft), draft);
   // `htmlToText` generates the ">" and "--" markers, so remove them unless the draft has them too.
-  if (isRendered && !/^>/m.test(draft)) final = final.replace(/^>+ ?/gm, "");
-  if (isRendered && !/^--$/m.test(draft)) final = final.replace(/^--\n+/gm, "");
-  return { draft, final: restoreTypography(draft, final, isRendered) };
+  if (isHtmlFormat && !/^>/m.test(draft)) final = final.replace(/^>+ ?/gm, "");
+  if (isHtmlFormat && !/^--$/m.test(draft)) final = final.replace(/^--\n+/gm, "");
+  return { draft, final: restoreTypography(draft, final, isHtmlFormat) };
 }
 
 export function isDiscarded({ final }: CleanedPair): boolean {
@@ -43,7 +43,8 @@ export function isDiscarded({ final }: CleanedPair): boolean {
 }
 
 function htmlPairToText(draft: string, final: string): [string, string] {
-  // A final without tags could not have kept an HTML draft's markup.
+  // If the draft is HTML but the final is plain text, ignore the draft's markup, since the final could not have kept
+  // it.
   const markup = detectMarkup(isHtml(draft) && !isHtml(final) ? "" : draft);
   return [htmlToText(normalizeNewlines(draft), markup), htmlToText(normalizeNewlines(final), markup)];
 }
@@ -76,9 +77,12 @@ function hasSameEnding(draft: string, final: string): boolean {
   const [last, newLast] = [lines.at(-1) ?? "", newLines.at(-1) ?? ""];
   if (newLines.length > lines.length || newLines.some((line) => line.startsWith(">"))) return false;
   if (newLines.length === 1 && isProse(final) && !isSentFromLine(final) && !final.startsWith("--")) return true;
-  // A short line, such as a name, may also end an earlier mail of the thread.
+  // A short line, such as a name, could also be the last line of an earlier mail in the thread, so it must match
+  // exactly and be at the same position.
   if (last.length <= LINE_AFFIX_LENGTH) return newLines.length === lines.length && last === newLast;
   if (newLast.startsWith(last.slice(0, LINE_AFFIX_LENGTH)) || newLast.endsWith(last.slice(-LINE_AFFIX_LENGTH)))
     return true;
-  return newLines.length === lines.length && isProse(newLast) && lineOverlaps([newLast], last)[0]?.isShared === true;
+  return (
+    newLines.length === lines.length && isProse(newLast) && lineOverlaps([newLast], last)[0]?.isInOtherText === true
+  );
 }

@@ -5,12 +5,12 @@ const PARAGRAPH_TAG = /^(?:p|h[1-6]|ul|ol|dl|table|blockquote|pre|hr)$/;
 const LINE_TAG = /^(?:div|li|tr|dt|dd|section|article|header|footer|address|figure|figcaption|center)$/;
 const HIDDEN_TAG = /^(?:script|style|title|template|xml)$/;
 /** The classes, ids and types that mail clients give to a quoted thread. */
-const THREAD =
+const THREAD_MARKER =
   /\b(?:gmail_quote|yahoo_quoted|protonmail_quote|moz-cite-prefix|zmail_extra|front-blockquote|cite$|cite )/;
 /** Outlook does not wrap the thread in an element. The thread follows an element with one of these ids. */
-const THREAD_FOLLOWS = /divRplyFwdMsg|appendonsend|mail-editor-reference-message-container/;
+const OUTLOOK_THREAD_START = /divRplyFwdMsg|appendonsend|mail-editor-reference-message-container/;
 /** Apple Mail's signature element is excluded, because iOS also puts the message body inside that element. */
-const SIGNATURE = /(?<!AppleMail)signature/i;
+const SIGNATURE_MARKER = /(?<!AppleMail)signature/i;
 
 const MAX_LINE_LENGTH_FOR_LINKS = 5000;
 
@@ -18,7 +18,7 @@ const MAX_LINE_LENGTH_FOR_LINKS = 5000;
 const MARKUP = {
   bold: { tags: /^(?:b|strong)$/, markdown: /\*\*\S|\b__\S/, mark: "**" },
   italic: { tags: /^(?:i|em)$/, markdown: /(?<![*\w])[*_][^\s*_][^\n*_]{0,200}[*_](?![*\w])|\*{3}\w/, mark: "*" },
-  struck: { tags: /^(?:s|del|strike)$/, markdown: /~~\S/, mark: "~~" },
+  strikethrough: { tags: /^(?:s|del|strike)$/, markdown: /~~\S/, mark: "~~" },
   code: { tags: /^code$/, markdown: /`[^`\n]/, mark: "`" },
   fence: { tags: /^pre$/, markdown: /^```/m, mark: "" },
   heading: { tags: /^h[1-6]$/, markdown: /^#{1,6} /m, mark: "" },
@@ -114,11 +114,11 @@ function trackRegion(region: Region | undefined, tag: string, step: 1 | -1): Reg
 class TextBuilder {
   private readonly lines: string[] = [];
   private line = "";
-  private marker = "";
+  private linePrefix = "";
   /** For each open list, the next item's number, or 0 for bullets. */
   private readonly lists: number[] = [];
   private quoteDepth = 0;
-  private keepsBreaks: boolean;
+  private keepsLineBreaks: boolean;
   private readonly markup: Markup;
   private hidden: Region | undefined;
   private thread: Region | undefined;
@@ -129,14 +129,14 @@ class TextBuilder {
   /** Whether the current paragraph has no margins. Word and Outlook write each line as a paragraph without margins. */
   private hasNoMargins = false;
 
-  constructor(keepsBreaks: boolean, markup: Markup) {
-    this.keepsBreaks = keepsBreaks;
+  constructor(keepsLineBreaks: boolean, markup: Markup) {
+    this.keepsLineBreaks = keepsLineBreaks;
     this.markup = markup;
   }
 
   write(text: string): void {
     if (this.hidden) return;
-    (this.keepsBreaks ? text.split("\n") : [text]).forEach((part, index) => {
+    (this.keepsLineBreaks ? text.split("\n") : [text]).forEach((part, index) => {
       if (index > 0) this.endLine(true);
       this.line += part;
     });
@@ -152,10 +152,10 @@ class TextBuilder {
     this.breakAround(tag);
     this.thread = trackRegion(this.thread, tag, 1);
     this.boldSpan = trackRegion(this.boldSpan, tag, 1);
-    if (THREAD_FOLLOWS.test(names)) this.thread = { tag: "", depth: 1 };
+    if (OUTLOOK_THREAD_START.test(names)) this.thread = { tag: "", depth: 1 };
     else if (/^(?:div|blockquote|span|pre|table)$/.test(tag) && !this.thread) {
-      if (THREAD.test(names)) this.thread = { tag, depth: 1 };
-      else if (SIGNATURE.test(names)) this.addLine("--");
+      if (THREAD_MARKER.test(names)) this.thread = { tag, depth: 1 };
+      else if (SIGNATURE_MARKER.test(names)) this.addLine("--");
     }
     if (tag === "span" && !this.boldSpan && /font-weight: ?(?:bold|[6-9]00)/.test(style)) {
       this.boldSpan = { tag, depth: 1 };
@@ -166,7 +166,7 @@ class TextBuilder {
     if (tag === "ul" || tag === "ol") this.lists.push(tag === "ol" ? Number(attributes.get("start")) || 1 : 0);
     if (tag === "li") this.startItem();
     this.openMarkup(tag, attributes);
-    if (tag === "pre") this.keepsBreaks = true;
+    if (tag === "pre") this.keepsLineBreaks = true;
   }
 
   close(tag: string): void {
@@ -175,7 +175,7 @@ class TextBuilder {
       return;
     }
     if (tag === "pre") this.endLine(false);
-    if (tag === "pre") this.keepsBreaks = false;
+    if (tag === "pre") this.keepsLineBreaks = false;
     this.closeMarkup(tag);
     if (this.boldSpan && !trackRegion(this.boldSpan, tag, -1)) {
       this.boldSpan = undefined;
@@ -183,7 +183,7 @@ class TextBuilder {
     }
     if (tag === "ul" || tag === "ol") this.lists.pop();
     if (tag === "li") this.endLine(false);
-    if (tag === "li") this.marker = "";
+    if (tag === "li") this.linePrefix = "";
     if (tag === "p" && this.hasNoMargins) this.endLine(true);
     if (tag === "blockquote") this.endLine(false);
     if (tag === "blockquote") this.quoteDepth = Math.max(0, this.quoteDepth - 1);
@@ -203,12 +203,12 @@ class TextBuilder {
 
   private openMarkup(tag: string, attributes: Map<string, string>): void {
     const kind = this.kindOf(tag);
-    if (kind === "heading") this.marker = `${"#".repeat(Number(tag[1]))} `;
+    if (kind === "heading") this.linePrefix = `${"#".repeat(Number(tag[1]))} `;
     else if (kind === "rule") this.addLine("---");
     else if (kind === "fence") this.addLine("```");
     else if (kind === "link") this.link = { href: attributes.get("href") ?? "", start: this.line.length };
     else if (kind === "table") this.line += tag === "tr" ? "|" : "";
-    else if (kind === "code" && this.keepsBreaks) this.addFenceLanguage(attributes.get("class") ?? "");
+    else if (kind === "code" && this.keepsLineBreaks) this.addFenceLanguage(attributes.get("class") ?? "");
     else if (kind) this.line += MARKUP[kind].mark;
   }
 
@@ -217,7 +217,7 @@ class TextBuilder {
     if (kind === "fence") this.addLine("```");
     else if (kind === "link") this.closeLink();
     else if (kind === "table") this.closeCell(tag);
-    else if (kind && !(kind === "code" && this.keepsBreaks)) this.line += MARKUP[kind].mark;
+    else if (kind && !(kind === "code" && this.keepsLineBreaks)) this.line += MARKUP[kind].mark;
   }
 
   private addFenceLanguage(className: string): void {
@@ -227,7 +227,7 @@ class TextBuilder {
   private closeLink(): void {
     const { link, line } = this;
     this.link = undefined;
-    // Slicing flattens the string, which would take quadratic time on a very long line of links.
+    // Slicing makes V8 copy the concatenated string, which would take quadratic time on a very long line of links.
     if (!link || line.length > MAX_LINE_LENGTH_FOR_LINKS) return;
     const text = line.slice(link.start);
     // Clients turn bare URLs into links automatically, so those stay plain text.
@@ -246,7 +246,7 @@ class TextBuilder {
 
   private startItem(): void {
     const number = this.lists.at(-1) ?? 0;
-    this.marker = number > 0 ? `${number}. ` : "- ";
+    this.linePrefix = number > 0 ? `${number}. ` : "- ";
     if (number > 0) this.lists[this.lists.length - 1] = number + 1;
   }
 
@@ -263,11 +263,11 @@ class TextBuilder {
   }
 
   private endLine(evenIfEmpty: boolean): void {
-    const text = this.keepsBreaks ? this.line.trimEnd() : this.line.replace(/[\s\u200b]+/g, " ").trim();
+    const text = this.keepsLineBreaks ? this.line.trimEnd() : this.line.replace(/[\s\u200b]+/g, " ").trim();
     this.line = "";
     if (text !== "") {
-      this.lines.push((this.thread ? ">> " : this.quoteDepth > 0 ? "> " : "") + this.marker + text);
-      this.marker = "";
+      this.lines.push((this.thread ? ">> " : this.quoteDepth > 0 ? "> " : "") + this.linePrefix + text);
+      this.linePrefix = "";
     } else if (evenIfEmpty && this.lines.at(-1)) this.lines.push("");
   }
 }

@@ -1,5 +1,5 @@
-// Classifies the lines of an email by their form, so that it works in any language. Only subject lines and mail client
-// names are recognised by keyword.
+// Classifies the lines of an email by their form, so that the classification works in any language. Only subject lines
+// and mail client names are recognised by keyword.
 import { splitTerms, UNSPACED_SCRIPT } from "../text/words.ts";
 
 /** No header, name or address is longer than this. The limit also bounds the time that each pattern takes on a line. */
@@ -26,11 +26,13 @@ const hasPhone = lineMatcher(/(?:\d[ ().-]{0,2}){9}|\+(?:\d[ ().-]{0,2}){7}/);
  * Matches a line such as "Sam Lee | Support | Acme". A middle dot after a Chinese character is part of a name, not a
  * separator.
  */
-export const hasColumns = lineMatcher(/^[^|].{0,50}(?: [|•]|\P{sc=Han} ·) \S.*(?<![。!?！？]|\p{Ll}{4}\.|\s\.)$/u);
+export const hasSeparatedFields = lineMatcher(
+  /^[^|].{0,50}(?: [|•]|\P{sc=Han} ·) \S.*(?<![。!?！？]|\p{Ll}{4}\.|\s\.)$/u,
+);
 export const endsWithColon = lineMatcher(/[:：][\s\p{Cf}*]*$/u);
 export const isHorizontalRule = lineMatcher(/^(?:[-_=*~—–─━] ?){2,}$|^—$/);
-/** "----- Original Message -----" */
-export const isBanner = lineMatcher(/^[-_=—]{2}.*[-_=—]{2}$/);
+/** Matches a title between dashes, such as "----- Original Message -----". */
+export const isDashedTitle = lineMatcher(/^[-_=—]{2}.*[-_=—]{2}$/);
 export const isListItem = lineMatcher(/^\s*(?:[-*+•]|\d+[.)]) /);
 export const isHeading = lineMatcher(/^#{1,6} /);
 export const isFence = (line: string): boolean => line.startsWith("```");
@@ -50,14 +52,14 @@ export const SUBJECT =
 export const isSubject = lineMatcher(SUBJECT);
 
 export const hasContact = (line: string): boolean =>
-  hasEmail(line) || hasLink(line) || hasPhone(line) || hasColumns(line);
+  hasEmail(line) || hasLink(line) || hasPhone(line) || hasSeparatedFields(line);
 
 /** The label of a line such as "Subject: Order". */
 export function fieldLabel(line: string): string | undefined {
   return /^[\p{Cf}*]{0,4}(\p{L}[\p{L}\p{M} .-]{0,24}?) ?\*{0,2}(?:：|:(?=[\s*]|$|[^\0-\x7f]))/u.exec(line)?.[1];
 }
 
-/** A character of a script without spaces counts as half a word. Links do not count. */
+/** Counts a line's words. A character of a script without spaces counts as half a word. Links do not count. */
 export function weightedWordCount(line: string): number {
   const terms = splitTerms(line.replace(/https?:\/\/\S+/g, ""));
   return terms.reduce((sum, term) => sum + (UNSPACED_SCRIPT.test(term) ? 0.5 : 1), 0);
@@ -71,23 +73,23 @@ function isCapitalized(line: string): boolean {
   return words.length > 0 && words.filter((word) => /^\P{L}?\p{Ll}/u.test(word)).length * 2 <= words.length;
 }
 
-/** A sentence or part of one, as opposed to a name, a title or an address. */
+/** Whether a line is a sentence or part of one, as opposed to a name, a title or an address. */
 export function isProse(line: string): boolean {
   if (line.length > MAX_CLASSIFIED_LENGTH) return true;
-  if (hasColumns(line)) return false;
+  if (hasSeparatedFields(line)) return false;
   const words = weightedWordCount(line);
   if (endsSentence(line)) return words >= 3 && !/(?:^| )\p{Lu}[\p{L}.]{1,3}\.$/u.test(line);
   return words > MAX_FRAGMENT_WORDS && !hasContact(line);
 }
 
-/** A person, a team, a title or a company. */
+/** Whether a line looks like the name of a person, a team or a company, or like a job title. */
 export function isName(line: string): boolean {
   if (isProse(line) || isListItem(line) || isHeading(line) || /^[#>|`]|[:：]|,$|\d{3}/.test(line)) return false;
   const words = weightedWordCount(line);
   return words <= MAX_NAME_WORDS && (isCapitalized(line) || (words <= 3 && /^\p{Lu}/u.test(line)));
 }
 
-/** "Hi Anna," or "Best regards," */
+/** Whether a line is a short greeting or closing phrase that ends in a comma, such as "Hi Anna," or "Best regards,". */
 export function isSalutation(line: string): boolean {
   return /[,，、،]$/.test(line) && !isProse(line) && !isListItem(line) && weightedWordCount(line) <= MAX_NAME_WORDS;
 }
@@ -103,7 +105,7 @@ export function isGreeting(line: string): boolean {
   );
 }
 
-/** "Sent from my iPhone", in any language. A sentence about a phone can look the same. */
+/** Whether a line looks like "Sent from my iPhone", in any language. A short sentence about a phone also matches. */
 export function isSentFromLine(line: string): boolean {
   return (
     mentionsMailClient(line) && !isListItem(line) && !isHeading(line) && weightedWordCount(line) <= MAX_FRAGMENT_WORDS
@@ -111,8 +113,8 @@ export function isSentFromLine(line: string): boolean {
 }
 
 /**
- * Starts with an abbreviation such as "PS", "P.D." or "P.P.S.", or is a short note with a two-character label such as
- * "追伸:" or "추신:".
+ * Whether a line starts with an abbreviation such as "PS", "P.D." or "P.P.S.", or is a short note with a two-character
+ * label such as "追伸:" or "추신:".
  */
 export function isPostscript(line: string): boolean {
   if (/^[*(]{0,2}(?:(?:P\.? ?){1,3}[SD]|N\.?B)(?!\p{L})|^\p{L}\.\p{L}\.? /iu.test(line)) return true;
@@ -122,9 +124,9 @@ export function isPostscript(line: string): boolean {
 /** How much of a line also occurs in another text. */
 export interface Overlap {
   /** The number of word bigrams that also occur in the other text. */
-  shared: number;
+  sharedBigrams: number;
   /** Whether the line occurs in the other text, possibly edited. */
-  isShared: boolean;
+  isInOtherText: boolean;
 }
 
 /**
@@ -142,16 +144,16 @@ export function lineOverlaps(lines: string[], other: string): Overlap[] {
   previous = "";
   return lines.map((line) => {
     const terms = splitTerms(line.toLowerCase());
-    let shared = 0;
+    let sharedBigrams = 0;
     for (const term of terms) {
       const bigram = `${previous} ${term}`;
       const remaining = unmatched.get(bigram) ?? 0;
       if (remaining > 0) {
         unmatched.set(bigram, remaining - 1);
-        shared++;
+        sharedBigrams++;
       }
       previous = term;
     }
-    return { shared, isShared: shared > 0 && shared * 2 >= terms.length };
+    return { sharedBigrams, isInOtherText: sharedBigrams > 0 && sharedBigrams * 2 >= terms.length };
   });
 }

@@ -2,10 +2,10 @@
 import {
   endsSentence,
   endsWithColon,
-  hasColumns,
   hasContact,
   hasLink,
-  isBanner,
+  hasSeparatedFields,
+  isDashedTitle,
   isGreeting,
   isHorizontalRule,
   isListItem,
@@ -20,14 +20,14 @@ import {
 
 /** A sign-off has two lines: a closing phrase and a name. */
 export const SIGN_OFF_LINES = 2;
-/** A block this long is more likely a legal notice than a note from the writer. */
+/** A block of this many words is more likely a legal notice than a note from the writer. */
 const MIN_FOOTER_WORDS = 25;
 
 /**
- * Who added a block: the writer (`person`) or the mail client. A `suspect` block counts as the writer's unless the same
+ * Who added a block: the writer or the mail client. A `possible_footer` block counts as the writer's unless the same
  * block also appears in other finals.
  */
-export type BlockSource = "person" | "client" | "suspect";
+export type BlockSource = "writer" | "client" | "possible_footer";
 
 export interface Paragraph {
   /** The index of its first line. */
@@ -35,7 +35,7 @@ export interface Paragraph {
   lines: string[];
 }
 
-/** A signature's delimiter and a postscript start a block even without a blank line. */
+/** Splits at blank lines. A signature delimiter ("--") or a postscript also starts a new paragraph. */
 export function splitParagraphs(lines: string[], from: number): Paragraph[] {
   const blocks: Paragraph[] = [];
   for (let at = from; at < lines.length; at++) {
@@ -52,7 +52,7 @@ export function isProseBlock(block: string[]): boolean {
   return block.filter(isProse).length * 2 >= block.length && !isSignOff(block);
 }
 
-/** Starts with a short closing phrase above a name, or with a name alone. */
+/** Whether a block starts with a short closing phrase above a name, or consists of a name alone. */
 export function isSignOff([first = "", second]: string[]): boolean {
   if (second === undefined) return isName(first.replace(/^[-–—~] /, "")) && !endsSentence(first);
   const isPhrase =
@@ -60,7 +60,10 @@ export function isSignOff([first = "", second]: string[]): boolean {
   return isPhrase && !isHorizontalRule(first) && isName(second);
 }
 
-/** Whether a sign-off follows the body. The greeting at the top has the same form, so a sentence must come first. */
+/**
+ * Whether a sign-off follows the body. A greeting has the same form as a sign-off, so only the lines after the first
+ * sentence are searched.
+ */
 export function hasSignOff(lines: string[]): boolean {
   const body = lines.findIndex((line) => isProse(line) || endsSentence(line));
   if (body < 0) return false;
@@ -79,7 +82,10 @@ function hasReferenceNumber(block: string[]): boolean {
   return block.some((line) => /#\d|\d{5}/.test(line) && !hasContact(line));
 }
 
-/** Complete sentences without any sign that software added them: no leading symbol, link or reference number. */
+/**
+ * Whether a block is complete sentences without any sign that software added them: no leading symbol, link or reference
+ * number.
+ */
 function isPlainProse(block: string[]): boolean {
   const text = block.join(" ");
   const isComplete = /^[\p{L}\p{N}¿¡"“„«「]/u.test(text) && endsSentence(text) && isProse(text) && !isSignOff(block);
@@ -90,20 +96,27 @@ function isPlainProse(block: string[]): boolean {
 export function sourceBelowSignOff(block: string[]): BlockSource {
   const first = block[0] as string;
   if (isHorizontalRule(first) || isFooter(block)) return "client";
-  if (isPlainProse(block)) return "person";
+  if (isPlainProse(block)) return "writer";
   const isNote =
-    block.length === 1 && weightedWordCount(first) >= 4 && !isName(first) && !hasContact(first) && !isBanner(first);
-  return isProseBlock(block) || isNote ? "suspect" : "client";
+    block.length === 1 &&
+    weightedWordCount(first) >= 4 &&
+    !isName(first) &&
+    !hasContact(first) &&
+    !isDashedTitle(first);
+  return isProseBlock(block) || isNote ? "possible_footer" : "client";
 }
 
-/** A name with contact details below or beside it. */
+/** Whether a block is a name with contact details below or beside it. */
 export function isContactCard(block: string[]): boolean {
   const [first = "", ...rest] = block.filter((line) => !isHorizontalRule(line));
   if (rest.some(isListItem) || isProseBlock([first, ...rest])) return false;
-  return hasColumns(first) || ((isName(first) || isSalutation(first)) && rest.some(hasContact));
+  return hasSeparatedFields(first) || ((isName(first) || isSalutation(first)) && rest.some(hasContact));
 }
 
-/** "Thanks," and a name, as opposed to a full name and a title. */
+/**
+ * Whether a block is a sign-off such as "Thanks," and a name, as opposed to a signature with a full name and a job
+ * title.
+ */
 function isShortSignOff(block: string[]): boolean {
   const [first = "", second = ""] = block;
   const isNameAndTitle = /^\p{Lu}\p{Ll}+ \p{Lu}[\p{L}-]+$/u.test(first) && second.includes(" ");
@@ -112,28 +125,30 @@ function isShortSignOff(block: string[]): boolean {
 }
 
 /** Whether a block is a quotation, a list, or the line that introduces one. Lists of links or names do not count. */
-function isContent(block: string[]): boolean {
+function isQuoteOrList(block: string[]): boolean {
   const first = block[0] as string;
   if (isQuoted(first) || isListItem(first) || (block.length === 1 && endsWithColon(first))) return true;
   return block.some((line) => isListItem(line) && weightedWordCount(line) > 1 && !hasContact(line));
 }
 
 /**
- * Classifies a block when no sign-off marks the end of the message. `isLetter` means that the draft has a greeting. Any
- * block except a contact card may then be part of the message.
+ * Classifies a block when no sign-off marks the end of the message. Any block except a contact card (a name with
+ * contact details) may then be part of the message.
  */
-export function sourceBelowBody(paragraph: string[], isLetter: boolean, above: string): BlockSource {
+export function sourceBelowBody(paragraph: string[], draftHasGreeting: boolean, above: string): BlockSource {
   const block = paragraph.filter((line) => !isHorizontalRule(line));
   const [first, ...rest] = block;
-  if (first === undefined) return "suspect";
+  if (first === undefined) return "possible_footer";
   if (isContactCard(block)) return "client";
-  if (isContent(block)) return "person";
-  if (isHorizontalRule(paragraph[0] as string) || isHorizontalRule(above)) return "suspect";
-  if (isShortSignOff(block)) return "person";
+  if (isQuoteOrList(block)) return "writer";
+  if (isHorizontalRule(paragraph[0] as string) || isHorizontalRule(above)) return "possible_footer";
+  if (isShortSignOff(block)) return "writer";
   // A closing remark without a full stop, or a link for the recipient.
   const isRemark = rest.length === 0 && (hasLink(first) || !/[\d:：[]/.test(first));
   const isFragment = !isProseBlock(block) && !endsSentence(block.at(-1) as string) && !isRemark;
   const startsWithNames = rest.length > 0 && block.slice(0, 2).every(isName);
-  if (startsWithNames || (isLetter && isFragment)) return "suspect";
-  return (isLetter && hasReferenceNumber(block)) || isSentFromLine(first) || isFooter(block) ? "suspect" : "person";
+  if (startsWithNames || (draftHasGreeting && isFragment)) return "possible_footer";
+  return (draftHasGreeting && hasReferenceNumber(block)) || isSentFromLine(first) || isFooter(block)
+    ? "possible_footer"
+    : "writer";
 }

@@ -4,7 +4,7 @@ import {
   endsWithColon,
   fieldLabel,
   hasDate,
-  isBanner,
+  isDashedTitle,
   isGreeting,
   isHeading,
   isHorizontalRule,
@@ -30,24 +30,27 @@ export function stripPreamble(final: string, draft: string): string {
   const [lines, draftLines] = [final.split("\n"), draft.split("\n")];
   const opening = draftLines[0] as string;
   if (lines[0] === opening || draftLines.some(isHeading)) return final;
-  const isLetter = isGreeting(draftLines.find((line) => line !== "" && !fieldLabel(line)) ?? "");
+  const draftHasGreeting = isGreeting(draftLines.find((line) => line !== "" && !fieldLabel(line)) ?? "");
   const openingIndex = lines.findIndex((line) => line === opening || line.replace(TAG, "") === opening);
   if (openingIndex >= 0) lines[openingIndex] = opening;
-  const start = openingIndex < 0 && isLetter ? findReplacedGreeting(lines, draft) : openingIndex;
+  const start = openingIndex < 0 && draftHasGreeting ? findReplacedGreeting(lines, draft) : openingIndex;
   if (start < 0) return final;
 
   const above = lines.slice(0, start);
   const blocks = splitParagraphs(above, 0);
   const labels = new Set(draftLines.map(fieldLabel));
   const overlap = lineOverlaps(blankQuotedLines(above), draft);
-  const isAboveSalutation = isLetter && isSalutation(lines[start] as string);
+  const isAboveSalutation = draftHasGreeting && isSalutation(lines[start] as string);
   const kept = blocks.find(({ start: at, lines: block }, index) => {
     const first = block[0] as string;
-    const isQuote = isQuoted(block.at(-1) as string) && (isLetter || index > 0 || block.some(endsWithColon));
+    const isQuote = isQuoted(block.at(-1) as string) && (draftHasGreeting || index > 0 || block.some(endsWithColon));
     const leadsIntoQuote = endsWithColon(block.at(-1) as string) && isQuoted(blocks[index + 1]?.lines[0] ?? "");
-    if (block.some((_, line) => overlap[at + line]?.isShared)) return true;
+    if (block.some((_, line) => overlap[at + line]?.isInOtherText)) return true;
     if (isQuote || leadsIntoQuote || TAG.test(first)) return false;
-    if (!isLetter || block.some((line) => isSubject(line) || (fieldLabel(line) && labels.has(fieldLabel(line)))))
+    if (
+      !draftHasGreeting ||
+      block.some((line) => isSubject(line) || (fieldLabel(line) && labels.has(fieldLabel(line))))
+    )
       return true;
     return !(fieldLabel(first) || isNotice(first) || (isAboveSalutation && isProse(block.join(" "))));
   });
@@ -57,7 +60,7 @@ export function stripPreamble(final: string, draft: string): string {
 
 /** The index of the greeting that replaced the draft's greeting, or -1. */
 function findReplacedGreeting(lines: string[], draft: string): number {
-  const body = lineOverlaps(blankQuotedLines(lines), draft).findIndex(({ isShared }) => isShared);
+  const body = lineOverlaps(blankQuotedLines(lines), draft).findIndex(({ isInOtherText }) => isInOtherText);
   const at = blankQuotedLines(lines.slice(0, body + 1)).findIndex(
     (line) => isGreeting(line) && !endsWithColon(line) && !fieldLabel(line) && !TAG.test(line),
   );
@@ -72,7 +75,7 @@ function blankQuotedLines(lines: string[]): string[] {
 /** Whether a line looks like a notice: it uses horizontal rules, brackets, a warning sign or all capitals. */
 function isNotice(line: string): boolean {
   const isAllCaps = /\p{Lu}{4}/u.test(line) && !/[\p{Ll}\p{Lo}\d]/u.test(line);
-  return isHorizontalRule(line) || isBanner(line) || isAllCaps || /^(?:[[【⚠]|\*{3})/u.test(line);
+  return isHorizontalRule(line) || isDashedTitle(line) || isAllCaps || /^(?:[[【⚠]|\*{3})/u.test(line);
 }
 
 /**

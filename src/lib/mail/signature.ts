@@ -27,7 +27,9 @@ import {
   splitParagraphs,
 } from "./paragraphs.ts";
 
-/** The same trailing block is unlikely to be typed twice by coincidence. */
+/**
+ * A trailing block that appears in this many finals counts as a footer, since people rarely type the same one twice.
+ */
 const MIN_REPEATS = 2;
 
 /** A subject line and a blank line may precede the greeting. */
@@ -64,17 +66,18 @@ function restoreDraftName(final: string, draft: string): string {
 
 /**
  * Removes trailing blocks that can only be recognised because they repeat across finals. Numbers, addresses and links
- * are ignored when blocks are compared. Counting over all the pairs finds both personal signatures and shared footers.
+ * are ignored when blocks are compared. Repeats are counted over all authors' finals, which finds both personal
+ * signatures and shared footers.
  */
 export function stripRepeatedFooters<Pair extends { draft: string; final: string }>(pairs: Pair[]): Pair[] {
   const blocksByPair = pairs.map(({ draft, final }) => (final === draft ? [] : trailingBlocks(final, draft)));
   const counts = new Map<string, number>();
   for (const blocks of blocksByPair) {
-    const keys = new Set(blocks.filter(({ source }) => source === "suspect").map(footerTemplate));
+    const keys = new Set(blocks.filter(({ source }) => source === "possible_footer").map(footerTemplate));
     for (const key of keys) counts.set(key, (counts.get(key) ?? 0) + 1);
   }
   const isRepeated = (block: Block): boolean =>
-    block.source === "suspect" && (counts.get(footerTemplate(block)) ?? 0) >= MIN_REPEATS;
+    block.source === "possible_footer" && (counts.get(footerTemplate(block)) ?? 0) >= MIN_REPEATS;
   return pairs.map((pair, index) => ({
     ...pair,
     final: removeBlocks(pair.final, blocksByPair[index] as Block[], isRepeated),
@@ -104,56 +107,70 @@ function trailingBlocks(final: string, draft: string): Block[] {
   const from = endOfBody(lines, draft);
   if (from === lines.length) return [];
   const replaced = replacedParagraphs(draftLines, lines, from).reverse();
-  const isLetter = isGreeting(draftLines[0] as string) || draftLines.slice(0, GREETING_SEARCH_LINES).some(isSalutation);
-  const isDocument = !isLetter && draftLines.some(isHeading);
+  const draftHasGreeting =
+    isGreeting(draftLines[0] as string) || draftLines.slice(0, GREETING_SEARCH_LINES).some(isSalutation);
+  const isDocumentWithHeadings = !draftHasGreeting && draftLines.some(isHeading);
   const isOneLiner = draftLines.length === 1 && lines.length === 1;
   const hasOwnDelimiter = draftLines.includes("--");
-  let isSigned = !isDocument && hasSignOff(lines.slice(0, from));
+  let isBelowSignOff = !isDocumentWithHeadings && hasSignOff(lines.slice(0, from));
   let isInSignature = false;
 
   /** Returns how many leading lines are certainly the writer's, and the source of the remaining lines. */
   function classifyParagraph({ start, lines: block }: Paragraph, next: string[]): [number, BlockSource] {
     const first = block[0] as string;
     const above = lines[start - 1] || lines[start - 2] || "";
-    const isJoined = Boolean(lines[start - 1]);
-    if (isPostscript(first)) return [0, "person"];
+    const followsLineDirectly = Boolean(lines[start - 1]);
+    if (isPostscript(first)) return [0, "writer"];
     if (isInSignature || (first === "--" && !hasOwnDelimiter)) return [0, "client"];
     // Without a sign-off above it, a "Sent from" line could be a sentence or a title that mentions a phone.
     const isUnambiguous =
-      isSigned || !(isJoined || endsSentence(first) || fieldLabel(first) || isOneLiner || isDocument);
+      isBelowSignOff ||
+      !(followsLineDirectly || endsSentence(first) || fieldLabel(first) || isOneLiner || isDocumentWithHeadings);
     if (block.length === 1 && isSentFromLine(first) && isUnambiguous) return [0, "client"];
 
     const startsWithName = start > 2 && isSalutation(above) && isName(first);
-    const original = takeOriginal(replaced, block);
+    const original = popOriginalParagraph(replaced, block);
     if (original) {
-      const kept = Math.max(original.length, startsWithName ? 1 : SIGN_OFF_LINES);
-      const hasContactDetails = block.slice(kept).some((line) => hasContact(line) || isSentFromLine(line));
-      return hasContactDetails && (startsWithName || isSignOff(block)) ? [kept, "client"] : [0, "person"];
+      const writerLineCount = Math.max(original.length, startsWithName ? 1 : SIGN_OFF_LINES);
+      const hasContactDetails = block.slice(writerLineCount).some((line) => hasContact(line) || isSentFromLine(line));
+      return hasContactDetails && (startsWithName || isSignOff(block)) ? [writerLineCount, "client"] : [0, "writer"];
     }
     if (startsWithName) return [1, "client"];
-    if (isDocument || endsWithColon(above) || (isJoined && isProse(above) && !endsSentence(above)))
-      return [0, "person"];
-    if (isSigned) return [0, sourceBelowSignOff(block)];
+    if (
+      isDocumentWithHeadings ||
+      endsWithColon(above) ||
+      (followsLineDirectly && isProse(above) && !endsSentence(above))
+    )
+      return [0, "writer"];
+    if (isBelowSignOff) return [0, sourceBelowSignOff(block)];
     const precedesContactCard =
       block.length === 1 && isSalutation(first) && isContactCard([first, ...next]) && isName(next[0] ?? "");
     if (precedesContactCard) return [0, "client"];
     // If the final shares nothing with its draft, a repeated block is a canned reply and not a footer.
-    return [0, from === 0 && !isContactCard(block) ? "person" : sourceBelowBody(block, isLetter, above)];
+    return [0, from === 0 && !isContactCard(block) ? "writer" : sourceBelowBody(block, draftHasGreeting, above)];
   }
 
   return splitParagraphs(lines, from).flatMap((paragraph, at, all): Block[] => {
     const { start, lines: block } = paragraph;
-    const [kept, source] = classifyParagraph(paragraph, all[at + 1]?.lines ?? []);
-    isInSignature ||= source === "client" && kept < block.length;
-    isSigned ||= start > 0 && !isDocument && (kept > 0 || (isSignOff(block) && (isLetter || block.length > 1)));
-    return kept < block.length ? [{ start: start + kept, lines: block.slice(kept), source }] : [];
+    const [writerLineCount, source] = classifyParagraph(paragraph, all[at + 1]?.lines ?? []);
+    isInSignature ||= source === "client" && writerLineCount < block.length;
+    isBelowSignOff ||=
+      start > 0 &&
+      !isDocumentWithHeadings &&
+      (writerLineCount > 0 || (isSignOff(block) && (draftHasGreeting || block.length > 1)));
+    return writerLineCount < block.length
+      ? [{ start: start + writerLineCount, lines: block.slice(writerLineCount), source }]
+      : [];
   });
 }
 
-/** The draft's paragraphs after its last kept line. The final's blocks starting at `from` may be edits of these. */
+/**
+ * The draft's paragraphs below the last draft line that the final still has. The final's blocks starting at `from` may
+ * be edits of these.
+ */
 function replacedParagraphs(draftLines: string[], lines: string[], from: number): Paragraph[] {
   if (from === 0 && draftLines.length > 1) return [];
-  const end = endOfShared(draftLines, lines.join("\n"));
+  const end = endOfSharedLines(draftLines, lines.join("\n"));
   const paragraphs = splitParagraphs(draftLines, end);
   const hasNewSignOff = lines[from] === "" && hasSignOff(lines.slice(0, from)) && !hasSignOff(draftLines.slice(0, end));
   return hasNewSignOff ? paragraphs.slice(paragraphs.findIndex((one) => isSignOff(one.lines)) + 1) : paragraphs;
@@ -163,7 +180,7 @@ function replacedParagraphs(draftLines: string[], lines: string[], from: number)
  * Pops the draft paragraph that the block may be an edit of. If the block is not prose, prose paragraphs are skipped,
  * on the assumption that the writer deleted them.
  */
-function takeOriginal(replaced: Paragraph[], block: string[]): string[] | undefined {
+function popOriginalParagraph(replaced: Paragraph[], block: string[]): string[] | undefined {
   const isNextProse = (): boolean => replaced.length > 0 && isProseBlock((replaced.at(-1) as Paragraph).lines);
   if (isProseBlock(block)) return isNextProse() ? replaced.pop()?.lines : undefined;
   while (isNextProse()) replaced.pop();
@@ -175,7 +192,7 @@ function takeOriginal(replaced: Paragraph[], block: string[]): string[] | undefi
  * of that sign-off instead.
  */
 function endOfBody(lines: string[], draft: string): number {
-  const end = Math.max(endOfShared(lines, draft), lines.findLastIndex(isFence) + 1);
+  const end = Math.max(endOfSharedLines(lines, draft), lines.findLastIndex(isFence) + 1);
   if (end === lines.length || hasSignOff(lines.slice(0, end))) return end;
   for (let at = Math.max(end, GREETING_SEARCH_LINES - 1); at < lines.length && lines[at] !== "--"; at++) {
     if (isSalutation(lines[at] as string) && isName(lines[at + 1] || lines[at + 2] || "")) return at;
@@ -183,8 +200,8 @@ function endOfBody(lines: string[], draft: string): number {
   return end;
 }
 
-function endOfShared(lines: string[], other: string): number {
-  const end = lineOverlaps(lines, other).findLastIndex(({ isShared }) => isShared) + 1;
+function endOfSharedLines(lines: string[], other: string): number {
+  const end = lineOverlaps(lines, other).findLastIndex(({ isInOtherText }) => isInOtherText) + 1;
   // A last line without words, such as a horizontal rule or an emoji, has no bigrams, so it is matched exactly.
   const last = other.slice(other.lastIndexOf("\n") + 1);
   return splitTerms(last).length > 0 ? end : Math.max(end, lines.indexOf(last, end) + 1);

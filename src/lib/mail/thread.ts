@@ -5,7 +5,7 @@ import {
   hasDate,
   hasEmail,
   hasTime,
-  isBanner,
+  isDashedTitle,
   isFence,
   isHeading,
   isHorizontalRule,
@@ -27,12 +27,12 @@ const MAY_HAVE_THREAD = /^>|^##-|\d[:.h]\d\d|[:：]/m;
 /** A final's lines, with what is known about them from the draft. */
 interface Mail {
   lines: string[];
-  /** Prefix sums: how many of the draft's words occur above each line. The last entry is the total. */
-  wordsAbove: number[];
+  /** Prefix sums: how many of the draft's word bigrams occur above each line. The last entry is the total. */
+  draftWordsAbove: number[];
   /** Prefix sums: how many lines from the draft occur above each line. */
-  linesAbove: number[];
+  draftLinesAbove: number[];
   /** The labels of the draft's own "Label: value" lines that have not yet been seen in the final. */
-  labels: Set<string | undefined>;
+  unseenDraftLabels: Set<string | undefined>;
 }
 
 /** Removes the earlier mails that a final quotes. Inline replies between and below quoted lines are kept. */
@@ -41,8 +41,10 @@ export function stripThread(final: string, draft: string): string {
   const draftLines = draft.split("\n");
   const mail = indexMail(final, draft);
   const { lines } = mail;
-  const isDocument = draftLines.some(isHeading);
-  let draftQuotes = draftLines.filter((line, at) => isQuoted(line) && !isQuoted(draftLines[at - 1] ?? "")).length;
+  const draftHasHeadings = draftLines.some(isHeading);
+  let remainingDraftQuotes = draftLines.filter(
+    (line, at) => isQuoted(line) && !isQuoted(draftLines[at - 1] ?? ""),
+  ).length;
   let reply: string[] = [];
   let [isFenced, isInThread] = [false, false];
 
@@ -53,14 +55,14 @@ export function stripThread(final: string, draft: string): string {
     else if (isQuoted(line)) {
       const end = endOfQuote(lines, at);
       const quote = lines.slice(at, end);
-      const attributionLines = attributionAbove(mail, at);
+      const attributionLines = countAttributionLinesAbove(mail, at);
       const isAttributed = attributionLines > 0 || line.startsWith(">>") || startsWithAttribution(quote);
       const isLast = end === lines.length;
       const isIntroduced = endsWithColon(lines[lineAbove(lines, at)] ?? "") || /^> ?(?:\*\*|\[!|["“])/.test(line);
-      if (isMostlyDraft(mail, at, end) || (draftQuotes > 0 && !isAttributed)) {
-        draftQuotes--;
+      if (isMostlyDraft(mail, at, end) || (remainingDraftQuotes > 0 && !isAttributed)) {
+        remainingDraftQuotes--;
         for (const kept of quote) reply.push(kept);
-      } else if (isAttributed || isInThread || (isLast && !isDocument && !isIntroduced)) {
+      } else if (isAttributed || isInThread || (isLast && !draftHasHeadings && !isIntroduced)) {
         isInThread = true;
         reply.length = Math.max(0, reply.length - attributionLines);
         if (isLast) reply = stripSeparator(reply, draftLines);
@@ -79,24 +81,24 @@ export function stripThread(final: string, draft: string): string {
 
 function indexMail(final: string, draft: string): Mail {
   const lines = final.split("\n");
-  const [wordsAbove, linesAbove] = [[0], [0]];
-  for (const { shared, isShared } of lineOverlaps(lines, draft)) {
-    wordsAbove.push((wordsAbove.at(-1) as number) + (isShared ? shared : 0));
-    linesAbove.push((linesAbove.at(-1) as number) + Number(isShared));
+  const [draftWordsAbove, draftLinesAbove] = [[0], [0]];
+  for (const { sharedBigrams, isInOtherText } of lineOverlaps(lines, draft)) {
+    draftWordsAbove.push((draftWordsAbove.at(-1) as number) + (isInOtherText ? sharedBigrams : 0));
+    draftLinesAbove.push((draftLinesAbove.at(-1) as number) + Number(isInOtherText));
   }
-  return { lines, wordsAbove, linesAbove, labels: new Set(draft.split("\n").map(fieldLabel)) };
+  return { lines, draftWordsAbove, draftLinesAbove, unseenDraftLabels: new Set(draft.split("\n").map(fieldLabel)) };
 }
 
 function rangeSum(above: number[], from: number, to: number): number {
   return (above[to] as number) - (above[from] as number);
 }
 
-function isFromDraft({ linesAbove }: Mail, from: number, to: number): boolean {
-  return rangeSum(linesAbove, from, to) > 0;
+function isFromDraft({ draftLinesAbove }: Mail, from: number, to: number): boolean {
+  return rangeSum(draftLinesAbove, from, to) > 0;
 }
 
-function isMostlyDraft({ lines, linesAbove }: Mail, from: number, to: number): boolean {
-  return rangeSum(linesAbove, from, to) * 2 > lines.slice(from, to).filter((line) => /[^>\s]/.test(line)).length;
+function isMostlyDraft({ lines, draftLinesAbove }: Mail, from: number, to: number): boolean {
+  return rangeSum(draftLinesAbove, from, to) * 2 > lines.slice(from, to).filter((line) => /[^>\s]/.test(line)).length;
 }
 
 function lineAbove(lines: string[], at: number): number {
@@ -115,7 +117,10 @@ function countHeaderClues(lines: string[]): number {
   return [hasEmail, hasTime, hasDate].filter((has) => lines.some(has)).length;
 }
 
-/** Apple Mail puts the attribution line ("On Monday, Anna wrote:") or the headers inside the quote. */
+/**
+ * Whether a quote begins with its own attribution. Apple Mail puts the attribution line ("On Monday, Anna wrote:") or
+ * the headers inside the quote.
+ */
 function startsWithAttribution(quote: string[]): boolean {
   const start = quote.slice(0, MAX_ATTRIBUTION_LINES);
   const fields = start.filter((line) => fieldLabel(line.replace(/^>+ ?/, "")));
@@ -123,13 +128,13 @@ function startsWithAttribution(quote: string[]): boolean {
 }
 
 /** The number of attribution lines ("On Monday, Anna wrote:") above a quote, including a blank line after them. */
-function attributionAbove(mail: Mail, quote: number): number {
+function countAttributionLinesAbove(mail: Mail, quote: number): number {
   const { lines } = mail;
   const last = lineAbove(lines, quote);
   if (last < 0 || isQuoted(lines[last] as string)) return 0;
   let first = last;
   // A client wraps a long attribution anywhere, even inside the address.
-  for (let at = last - 1; at > last - MAX_ATTRIBUTION_LINES && isUnfinished(lines[at] ?? ""); at--) {
+  for (let at = last - 1; at > last - MAX_ATTRIBUTION_LINES && mayContinueOnNextLine(lines[at] ?? ""); at--) {
     if (countHeaderClues(lines.slice(at, at + 1)) > 0 && !isFromDraft(mail, at, at + 1)) first = at;
   }
   if (isFromDraft(mail, first, last + 1)) return 0;
@@ -148,7 +153,7 @@ function isBelowSignOff(lines: string[], at: number): boolean {
   return name > 2 && isName(lines[name] as string) && isSalutation(lines[lineAbove(lines, name)] ?? "");
 }
 
-function isUnfinished(line: string): boolean {
+function mayContinueOnNextLine(line: string): boolean {
   return line !== "" && !isQuoted(line) && !/[!?。]$|\p{L}{5}\.$/u.test(line.slice(-8));
 }
 
@@ -156,21 +161,21 @@ function isUnfinished(line: string): boolean {
  * Whether this line starts the headers or attribution of an earlier mail that runs to the end without quote markers.
  */
 function startsUnquotedThread(mail: Mail, at: number): boolean {
-  const { lines, wordsAbove } = mail;
+  const { lines, draftWordsAbove } = mail;
   if (lines[at] === "") return false;
   const above = lines[lineAbove(lines, at)] ?? "";
-  const isSeparated = isHorizontalRule(above) || isBanner(above);
-  const evidence = fieldLabel(lines[at] as string) ? headersAt(mail, at, isSeparated) : undefined;
-  const confidence = evidence ?? attributionAt(mail, at, isSeparated);
+  const isSeparated = isHorizontalRule(above) || isDashedTitle(above);
+  const evidence = fieldLabel(lines[at] as string) ? headerConfidenceAt(mail, at, isSeparated) : undefined;
+  const confidence = evidence ?? attributionConfidenceAt(mail, at, isSeparated);
   if (!confidence) return false;
   // An earlier mail may share a line with the draft, such as a sign-off that the person replaced.
-  const draftBelow = rangeSum(wordsAbove, at, lines.length);
-  return draftBelow === 0 || (confidence === "strong" && draftBelow < (wordsAbove[at] as number));
+  const draftBelow = rangeSum(draftWordsAbove, at, lines.length);
+  return draftBelow === 0 || (confidence === "strong" && draftBelow < (draftWordsAbove[at] as number));
 }
 
 type Confidence = "strong" | "weak" | undefined;
 
-function headersAt({ lines, labels }: Mail, at: number, isSeparated: boolean): Confidence {
+function headerConfidenceAt({ lines, unseenDraftLabels }: Mail, at: number, isSeparated: boolean): Confidence {
   if (fieldLabel(lines[at - 1] ?? "")) return undefined;
   const window = lines.slice(at, at + MAX_HEADER_LINES);
   const candidates = window[1] === "" ? window.filter((_, index) => index % 2 === 0) : window;
@@ -180,19 +185,25 @@ function headersAt({ lines, labels }: Mail, at: number, isSeparated: boolean): C
   const block = end < 0 ? candidates : candidates.slice(0, end);
   const fields = block.filter(fieldLabel);
   const above = lines[at - 1] ?? "";
-  const isBelowBanner = isBanner(above) && !isHorizontalRule(above);
+  const isBelowDashedTitle = isDashedTitle(above) && !isHorizontalRule(above);
   // These are the draft's own fields, as in an itinerary, even if their values were edited.
-  if (fields.filter((field) => labels.delete(fieldLabel(field))).length * 2 > fields.length) return undefined;
-  const [isAddressed, isTimed, isDated] = [block.some(hasEmail), block.some(hasTime), block.some(hasDate)];
-  if (fields.length >= 3 && isAddressed && isTimed && (isDated || isSeparated)) return "strong";
-  if (fields.length >= 3 && isSeparated && isTimed && isDated) return "strong";
-  if (fields.length >= 2 && isSeparated && (isAddressed || isTimed || isDated || isBelowBanner)) return "weak";
+  if (fields.filter((field) => unseenDraftLabels.delete(fieldLabel(field))).length * 2 > fields.length)
+    return undefined;
+  const [hasEmailAddress, hasTimeOfDay, hasCalendarDate] = [
+    block.some(hasEmail),
+    block.some(hasTime),
+    block.some(hasDate),
+  ];
+  if (fields.length >= 3 && hasEmailAddress && hasTimeOfDay && (hasCalendarDate || isSeparated)) return "strong";
+  if (fields.length >= 3 && isSeparated && hasTimeOfDay && hasCalendarDate) return "strong";
+  if (fields.length >= 2 && isSeparated && (hasEmailAddress || hasTimeOfDay || hasCalendarDate || isBelowDashedTitle))
+    return "weak";
   const hasBody = at + block.length < lines.length;
   if (hasBody && fields.length >= 3 && countHeaderClues(block) > 0 && isBelowSignOff(lines, at)) return "weak";
-  return hasBody && fields.length >= (isAddressed ? 3 : 4) && countHeaderClues(block) >= 2 ? "weak" : undefined;
+  return hasBody && fields.length >= (hasEmailAddress ? 3 : 4) && countHeaderClues(block) >= 2 ? "weak" : undefined;
 }
 
-function attributionAt(mail: Mail, at: number, isSeparated: boolean): Confidence {
+function attributionConfidenceAt(mail: Mail, at: number, isSeparated: boolean): Confidence {
   const { lines } = mail;
   const line = lines[at] as string;
   if (!/\p{Nd}/u.test(line)) return undefined;
@@ -202,7 +213,7 @@ function attributionAt(mail: Mail, at: number, isSeparated: boolean): Confidence
   // Lotus Notes summarises a mail in one line, with the date and time between dashes.
   const dateTime = /-{3}(\d[^\n]{8,30}?)-{3}/.exec(opening)?.[1] ?? "";
   if (hasDate(dateTime) && hasTime(dateTime) && !isFromDraft(mail, at, at + 1)) return "strong";
-  if (!isUnfinished(line)) return undefined;
+  if (!mayContinueOnNextLine(line)) return undefined;
   const end = !endsWithColon(line) && lines[at + 1] && endsWithColon(lines[at + 1] as string) ? at + 2 : at + 1;
   const attribution = lines.slice(at, end);
   const clues = countHeaderClues(attribution);
@@ -215,14 +226,14 @@ function attributionAt(mail: Mail, at: number, isSeparated: boolean): Confidence
     isFromDraft(mail, at, end)
   )
     return undefined;
-  if (endsWithColon(attribution.at(-1) as string) || isBanner(line)) return clues > 2 ? "strong" : "weak";
+  if (endsWithColon(attribution.at(-1) as string) || isDashedTitle(line)) return clues > 2 ? "strong" : "weak";
   // Help desk software puts a name and a time above each earlier message.
   return isSeparated && !fieldLabel(line) && !isProse(line) ? "weak" : undefined;
 }
 
 /** Removes the horizontal rules and "Original message" lines that precede a thread. */
 function stripSeparator(reply: string[], draftLines: string[]): string[] {
-  const isSeparator = (line: string): boolean => line === "" || isHorizontalRule(line) || isBanner(line);
+  const isSeparator = (line: string): boolean => line === "" || isHorizontalRule(line) || isDashedTitle(line);
   let end = reply.findLastIndex((line) => !isSeparator(line)) + 1;
   const last = reply[end - 1] ?? "";
   if (endsWithColon(last) && !isProse(last) && !reply[end - 2] && !draftLines.includes(last)) end--;

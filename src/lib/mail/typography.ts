@@ -3,7 +3,10 @@ import { TERM, UNSPACED_SCRIPT } from "../text/words.ts";
 
 const TOKEN = new RegExp(`(\\s*)(${TERM}|:?-{2,200}:?|\\.{3}|\\S)`, "gu");
 const CURLY = /[‘’“”]/;
-/** Typed characters and their autocorrected forms. Replacing an em dash is a real edit, so it is not listed. */
+/**
+ * Typed characters and their autocorrected forms. The reverse change, from an em dash to hyphens, is a real edit and is
+ * not listed.
+ */
 const SUBSTITUTIONS: [RegExp, RegExp][] = [
   [/--| - /, /[–—]/],
   [/\.{3}/, /…/],
@@ -21,16 +24,16 @@ interface Token {
   /** The white space before it. */
   space: string;
   text: string;
-  /** Whether that space is a line break at the margin. */
+  /** Whether that white space is a line break that word wrapping inserted. */
   isWrapped: boolean;
 }
 
 /** Restores the draft's quotation marks, dashes and line breaks in the final, wherever software changed them. */
-export function restoreTypography(draft: string, final: string, isRendered: boolean): string {
+export function restoreTypography(draft: string, final: string, isHtmlFormat: boolean): string {
   if (final === draft || final === "") return final;
   const hasCurlyQuotes = CURLY.test(draft);
   const needsAlignment =
-    isRendered ||
+    isHtmlFormat ||
     (hasCurlyQuotes && (/['"]/.test(final) || /['"]/.test(draft))) ||
     SUBSTITUTIONS.some(([typed, shown]) => shown.test(final) && typed.test(draft)) ||
     mayHaveReflowed(draft, final);
@@ -42,7 +45,7 @@ export function restoreTypography(draft: string, final: string, isRendered: bool
 
   const [before, after] = [tokenize(draft), tokenize(final)];
   const matches = matchTokens(before, after, (text) =>
-    /^[-–—]+$/.test(text) || (isRendered && SAME_WHEN_RENDERED.test(text)) ? "-" : straighten(text),
+    /^[-–—]+$/.test(text) || (isHtmlFormat && SAME_WHEN_RENDERED.test(text)) ? "-" : straighten(text),
   );
   const draftSpaceAt = (at: number): Token | undefined => {
     const match = matches[at] as number;
@@ -58,9 +61,9 @@ export function restoreTypography(draft: string, final: string, isRendered: bool
       const original = before[matches[at] as number];
       let { space, text } = token;
       const draftToken = draftSpaceAt(at);
-      if (draftToken && isSameSpace(draftToken, token, isRendered, wasWrapped)) space = draftToken.space;
+      if (draftToken && isSameSpace(draftToken, token, isHtmlFormat, wasWrapped)) space = draftToken.space;
       else if (wasWrapped && token.isWrapped) space = UNSPACED_SCRIPT.test(text) ? "" : " ";
-      if (original && isSubstituted(original, token, isRendered)) text = original.text;
+      if (original && isSubstituted(original, token, isHtmlFormat)) text = original.text;
       else if (!original && !hasCurlyQuotes && text !== "…") text = straighten(text);
       return space + text;
     })
@@ -129,21 +132,21 @@ function matchTokens(before: Token[], after: Token[], keyOf: (text: string) => s
   return align(Int32Array.from(after, idOf), Int32Array.from(before, idOf), lcsAlign).alignment;
 }
 
-function isSameSpace(original: Token, token: Token, isRendered: boolean, wasWrapped: boolean): boolean {
+function isSameSpace(original: Token, token: Token, isHtmlFormat: boolean, wasWrapped: boolean): boolean {
   const [hadBreak, hasBreak] = [original.space.includes("\n"), token.space.includes("\n")];
-  if (hadBreak && hasBreak) return isRendered || token.space.startsWith("\n\n") || token.space === original.space;
+  if (hadBreak && hasBreak) return isHtmlFormat || token.space.startsWith("\n\n") || token.space === original.space;
   if (hasBreak) return wasWrapped && token.isWrapped;
   // Markdown renders a single line break as a space.
-  if (hadBreak) return original.isWrapped || (isRendered && !original.space.includes("\n\n"));
-  const isInTable = isRendered && /^(?:\||:?-{2,}:?)$/.test(token.text);
-  return isInTable || (isRendered && original.space !== "" && token.space !== "");
+  if (hadBreak) return original.isWrapped || (isHtmlFormat && !original.space.includes("\n\n"));
+  const isInTable = isHtmlFormat && /^(?:\||:?-{2,}:?)$/.test(token.text);
+  return isInTable || (isHtmlFormat && original.space !== "" && token.space !== "");
 }
 
 /** Whether the difference between two aligned tokens is an automatic substitution. */
-function isSubstituted(original: Token, token: Token, isRendered: boolean): boolean {
+function isSubstituted(original: Token, token: Token, isHtmlFormat: boolean): boolean {
   if (/[–—]/.test(original.text)) return false;
   // No autocorrect feature turns the hyphen of "9-5" into a dash.
   if (/[–—]/.test(token.text))
     return /^-{2,}$/.test(original.text) || (original.text === "-" && original.space === " " && token.space === " ");
-  return isRendered || !token.text.startsWith("-");
+  return isHtmlFormat || !token.text.startsWith("-");
 }

@@ -55,8 +55,8 @@ export function minDetectableEffect(standardDeviation: number, count: number): n
 }
 
 export interface Proportion {
-  hits: number;
-  of: number;
+  successes: number;
+  trials: number;
 }
 
 function logChoose(n: number, k: number): number {
@@ -67,28 +67,28 @@ function logChoose(n: number, k: number): number {
 
 /** The one-sided p-value of Fisher's exact test that the proportion `high` is greater than `low`. */
 export function fisherExactPValue(high: Proportion, low: Proportion): number {
-  const hits = high.hits + low.hits;
-  const logTotal = logChoose(high.of + low.of, hits);
+  const successes = high.successes + low.successes;
+  const logTotal = logChoose(high.trials + low.trials, successes);
   let probability = 0;
-  for (let k = high.hits; k <= Math.min(hits, high.of); k++) {
-    probability += Math.exp(logChoose(high.of, k) + logChoose(low.of, hits - k) - logTotal);
+  for (let k = high.successes; k <= Math.min(successes, high.trials); k++) {
+    probability += Math.exp(logChoose(high.trials, k) + logChoose(low.trials, successes - k) - logTotal);
   }
   return Math.min(1, probability);
 }
 
 /**
- * The upper tail of the Poisson binomial distribution: the probability that at least `hits` of a set of independent
- * events occur, given the probability of each.
+ * The upper tail of the Poisson binomial distribution: the probability that at least `successes` of a set of
+ * independent events occur, given the probability of each.
  */
-export function poissonBinomialTail(hits: number, probabilities: number[]): number {
-  if (hits <= 0) return 1;
+export function poissonBinomialTail(successes: number, probabilities: number[]): number {
+  if (successes <= 0) return 1;
   // pmf[k] is the probability of exactly k hits so far. Summing the tail directly keeps tiny results accurate.
-  const pmf = new Float64Array(hits);
+  const pmf = new Float64Array(successes);
   pmf[0] = 1;
   let tail = 0;
   for (const probability of probabilities) {
-    tail += (pmf[hits - 1] as number) * probability;
-    for (let k = hits - 1; k >= 0; k--)
+    tail += (pmf[successes - 1] as number) * probability;
+    for (let k = successes - 1; k >= 0; k--)
       pmf[k] = (pmf[k] as number) * (1 - probability) + (pmf[k - 1] ?? 0) * probability;
   }
   return tail;
@@ -104,7 +104,7 @@ const BET_FRACTIONS = [0.15, 0.3, 0.6];
  * two-sided).
  */
 const REJECTION_THRESHOLD = 40;
-const MAX_RATIO = 100;
+const MAX_SEARCHED_RATIO = 100;
 
 /**
  * A betting martingale for the null hypothesis that candidate = `ratio` × control, against the alternative in direction
@@ -145,7 +145,7 @@ export function ratioConfidenceInterval(pairs: MatchedPair[]): [low: number, hig
   const bound = (side: 1 | -1): number | null => {
     const isRejected = (logRatio: number): boolean =>
       bettingMartingale(pairs, Math.exp(logRatio), side).some((wealth) => wealth >= REJECTION_THRESHOLD);
-    let [rejected, accepted] = [-side * Math.log(MAX_RATIO), side * Math.log(MAX_RATIO)];
+    let [rejected, accepted] = [-side * Math.log(MAX_SEARCHED_RATIO), side * Math.log(MAX_SEARCHED_RATIO)];
     if (!isRejected(rejected)) return null;
     // Bisection. The first midpoint is a ratio of 1, so the interval excludes 1 exactly when the test rejects.
     for (let iteration = 0; iteration < 16; iteration++) {

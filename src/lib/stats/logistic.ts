@@ -14,10 +14,13 @@ export interface LogisticFit {
   intercepts: number[];
 }
 
-/** The components of the prior: a spike near zero, a slab, and a wide slab for effects that decide the outcome. */
-const PRIOR_VARIANCE = { small: 0.1 ** 2, large: 1.2 ** 2, decisive: 6 ** 2 };
+/**
+ * The components of the prior: a spike near zero, a slab, and a wide slab for effects large enough to determine the
+ * outcome alone.
+ */
+const PRIOR_VARIANCE = { spike: 0.1 ** 2, slab: 1.2 ** 2, wideSlab: 6 ** 2 };
 /** The prior fraction of non-negligible weights that belong to the wide slab. */
-const DECISIVE_FRACTION = 0.15;
+const WIDE_SLAB_FRACTION = 0.15;
 const MIN_GROUP_VARIANCE = 1;
 const MAX_ITERATIONS = 12;
 const CONVERGENCE_TOLERANCE = 0.15;
@@ -119,14 +122,15 @@ function addGroup(
 /** Divides the current prior out of a weight's posterior, and reweights the components by their marginal likelihood. */
 function updatedPrior(inclusionProbability: number, prior: number, weight: number, variance: number): number {
   const information = Math.max(0, 1 / variance - 1 / prior);
-  const logEvidence = (size: number): number =>
-    ((weight / variance) ** 2 * size) / (2 + 2 * information * size) - Math.log1p(information * size) / 2;
+  const logEvidence = (componentVariance: number): number =>
+    ((weight / variance) ** 2 * componentVariance) / (2 + 2 * information * componentVariance) -
+    Math.log1p(information * componentVariance) / 2;
   const maxLogEvidence = Math.max(...Object.values(PRIOR_VARIANCE).map(logEvidence));
-  const evidence = (size: number): number => Math.exp(logEvidence(size) - maxLogEvidence);
+  const evidence = (componentVariance: number): number => Math.exp(logEvidence(componentVariance) - maxLogEvidence);
   return priorVariance(
-    (1 - inclusionProbability) * evidence(PRIOR_VARIANCE.small),
-    inclusionProbability * (1 - DECISIVE_FRACTION) * evidence(PRIOR_VARIANCE.large),
-    inclusionProbability * DECISIVE_FRACTION * evidence(PRIOR_VARIANCE.decisive),
+    (1 - inclusionProbability) * evidence(PRIOR_VARIANCE.spike),
+    inclusionProbability * (1 - WIDE_SLAB_FRACTION) * evidence(PRIOR_VARIANCE.slab),
+    inclusionProbability * WIDE_SLAB_FRACTION * evidence(PRIOR_VARIANCE.wideSlab),
   );
 }
 
@@ -134,10 +138,10 @@ function updatedPrior(inclusionProbability: number, prior: number, weight: numbe
  * The variance of the mixture prior. The two slabs are averaged geometrically, because otherwise a small probability of
  * the wide one would switch off the shrinkage.
  */
-function priorVariance(small: number, large: number, decisive: number): number {
+function priorVariance(spike: number, slab: number, wideSlab: number): number {
   const slabVariance =
-    PRIOR_VARIANCE.large * (PRIOR_VARIANCE.decisive / PRIOR_VARIANCE.large) ** (decisive / (large + decisive || 1));
-  return (small * PRIOR_VARIANCE.small + (large + decisive) * slabVariance) / (small + large + decisive);
+    PRIOR_VARIANCE.slab * (PRIOR_VARIANCE.wideSlab / PRIOR_VARIANCE.slab) ** (wideSlab / (slab + wideSlab || 1));
+  return (spike * PRIOR_VARIANCE.spike + (slab + wideSlab) * slabVariance) / (spike + slab + wideSlab);
 }
 
 function limitStep(delta: number): number {

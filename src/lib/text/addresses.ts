@@ -17,20 +17,20 @@ function anyOf(...lists: string[]): string {
   return `(?:${longestFirst.join("|").replaceAll(".", re`\.`)})`;
 }
 
-const START = re`(?<![\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{M}\d])`;
-const END = re`(?![\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{M}\d])`;
+const WORD_START = re`(?<![\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{M}\d])`;
+const WORD_END = re`(?![\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{M}\d])`;
 const LETTER = re`[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{M}]`;
 const REST_OF_WORD = `(?:${LETTER}|['’-]){0,30}`;
 const PROPER_NOUN = re`\p{Lu}(?:${LETTER}{0,3}\.(?=[ -]?\p{Lu})|${REST_OF_WORD})`;
 const PARTICLE = re`(?:${anyOf("de du des la le les au aux à et en del las los el y di da do das dos e della delle dello dei degli al alla ai van der den het ten von im. św. gen. cel lui")} |[a-z]{1,4}['’])`;
 /** Streets are also named after dates: "rue du 8 Mai 1945". */
-const NAME = re`(?:${PARTICLE}{0,3}(?:\d{1,2}(?:er|\.?[ºª]|-?го|-?[яй])? ${PARTICLE}?)?${PROPER_NOUN}(?: ?${PARTICLE}{0,3}${START}${PROPER_NOUN}){0,4})`;
+const STREET_NAME = re`(?:${PARTICLE}{0,3}(?:\d{1,2}(?:er|\.?[ºª]|-?го|-?[яй])? ${PARTICLE}?)?${PROPER_NOUN}(?: ?${PARTICLE}{0,3}${WORD_START}${PROPER_NOUN}){0,4})`;
 const LOWER_CASE_NAME = re`${PARTICLE}{0,3}${LETTER}{2}${REST_OF_WORD}`;
 /** The first words of a name that ends in the word for "street". */
 const LEADING_WORD = `(?:${PROPER_NOUN} ${PARTICLE}{0,2})`;
 const COMMA = re`(?:,? |,|,? ?\r?\n| [-–] )`;
 
-const HOUSE_NUMBER = re`\d{1,5}(?:[A-Za-zА-Яа-я]| ?(?:bis|ter)| [A-Ha-h](?=,|\.| \d))?(?: ?[-/] ?\d{1,4}[A-Za-z]?){0,2}${END}(?![.,:]\d| ?[%€$£])`;
+const HOUSE_NUMBER = re`\d{1,5}(?:[A-Za-zА-Яа-я]| ?(?:bis|ter)| [A-Ha-h](?=,|\.| \d))?(?: ?[-/] ?\d{1,4}[A-Za-z]?){0,2}${WORD_END}(?![.,:]\d| ?[%€$£])`;
 const NUMBER_SIGN = `(?:${anyOf("n. nº n° n.º no. no: no nr. nr núm. número numero bloc # № д. дом буд. будинок č. αρ.")} ?)`;
 const TRAILING_HOUSE_NUMBER = `(?:,? |,)(?:${NUMBER_SIGN}?${HOUSE_NUMBER}|s/n|S/N)`;
 
@@ -39,26 +39,26 @@ const UNIT_WORD = anyOf(
   "piso planta puerta esc escalera depto dpto apto apartamento andar bloco casa sala int interno piano scala",
   "m lok lgh leil etg sal bl bloc sc et ap em ajtó kat daire кв квартира к корп корпус стр оф офис",
 );
-const UNIT = re`(?:${COMMA}(?:${UNIT_WORD}[.:]? ?#?(?:\d{1,5}[A-Za-z]?|(?<=\W)[A-Z]\d{0,4})|#\w{1,6}|\d{1,2}(?:\.?[ºª°](?: ?[A-Z])?|(?:\.|e|er|ème)? ?(?:${UNIT_WORD}|tv|th|mf)))${END}){0,3}`;
+const UNIT = re`(?:${COMMA}(?:${UNIT_WORD}[.:]? ?#?(?:\d{1,5}[A-Za-z]?|(?<=\W)[A-Z]\d{0,4})|#\w{1,6}|\d{1,2}(?:\.?[ºª°](?: ?[A-Z])?|(?:\.|e|er|ème)? ?(?:${UNIT_WORD}|tv|th|mf)))${WORD_END}){0,3}`;
 
 const TOWN = `${PROPER_NOUN}(?: ${PARTICLE}{0,2}${PROPER_NOUN}){0,2}`;
 /** Four digits that start with 18, 19 or 20 are excluded, because alone they could be a year. */
 const UNAMBIGUOUS_POSTCODE = re`(?:[A-Z]{1,2}-\d{4,5}|\d{5}(?:-\d{3})?|\d{4}-\d{3}|\d{2}-\d{3}|\d{3} \d{2}|\d{4} ?[A-Z]{2}|(?!1[89]|20)\d{4})`;
-const ENGLISH_POSTCODE = re`(?:[A-Z]{2,3},? \d{4,5}(?:-\d{4})?|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d)${END}`;
+const ENGLISH_POSTCODE = re`(?:[A-Z]{2,3},? \d{4,5}(?:-\d{4})?|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d)${WORD_END}`;
 /** The word after the postcode must look like a town, and not like the unit in "1024 MiB". */
 const POSTCODE_FIRST = re`(?:Τ\.?Κ\.? )?${UNAMBIGUOUS_POSTCODE}${COMMA}(?=\p{Lu}(?:[\p{Ll}\p{M}'’](?!B)|\p{Lu}{3}))${TOWN}`;
-const TOWN_FIRST = re`(?:${TOWN}${COMMA}){1,3}(?:${ENGLISH_POSTCODE}|(?:\d{5,6}(?:-\d{3,4})?|\d{4}-\d{3})${END})`;
+const TOWN_FIRST = re`(?:${TOWN}${COMMA}){1,3}(?:${ENGLISH_POSTCODE}|(?:\d{5,6}(?:-\d{3,4})?|\d{4}-\d{3})${WORD_END})`;
 const LOCALITY = re`${UNIT}(?:\.?${COMMA}(?:${POSTCODE_FIRST}|\d{4} ${TOWN})|${COMMA}${TOWN_FIRST})?`;
 
-const ENGLISH = anyOf(
+const ENGLISH_STREET_WORD = anyOf(
   "street st avenue ave road rd boulevard blvd lane ln drive dr court ct way place pl square sq terrace parkway pkwy",
   "highway hwy crescent close circle loop plaza row gardens grove mews hill walk parade trail alley quay wharf green",
   "park rise view heights meadows crossing turnpike pike broadway esplanade",
 );
 /** These words can only mean a street, so the name next to them may be in lower case. */
-const ENGLISH_UNAMBIGUOUS = anyOf("street avenue road boulevard blvd ave");
-const FRENCH_UNAMBIGUOUS = anyOf("rue avenue boulevard impasse allée ruelle quai faubourg");
-const FRENCH = anyOf(
+const ENGLISH_STREET_WORD_UNAMBIGUOUS = anyOf("street avenue road boulevard blvd ave");
+const FRENCH_STREET_WORD_UNAMBIGUOUS = anyOf("rue avenue boulevard impasse allée ruelle quai faubourg");
+const FRENCH_STREET_WORD = anyOf(
   "rue avenue av. boulevard bd bd. bld impasse allée allee ruelle quai faubourg chemin route place cours passage",
   "square voie chaussée promenade esplanade parvis sentier montée cité galerie résidence rond-point lieu-dit",
 );
@@ -81,8 +81,8 @@ const STREET_SUFFIX = anyOf(
   "улица улице ул. проспект проспекте пр. переулок пер. бульвар площадь пл. шоссе набережная наб. проезд аллея вулиця вул. провулок майдан",
 );
 /**
- * German, Dutch and the Nordic languages write the street as one word. Endings that everyday words also have are left
- * out.
+ * German, Dutch and the Nordic languages write the street as one word. These are the endings of such words, except for
+ * endings that everyday words also have.
  */
 const STREET_ENDING = anyOf(
   "straße strasse str. str weg platz gasse allee damm ufer chaussee steig pfad graben promenade markt",
@@ -96,20 +96,20 @@ const ADDRESS_WORD = anyOf(
 const ADDRESS_LABEL = re`${ADDRESS_WORD}(?: ?:| ${anyOf("is ist lautet est es è é är er je")}:?)\s{1,2}`;
 const POST_BOX = re`(?:[Pp]\.? ?[Oo]\.? ${anyOf("box")}|B\.?P\.?|${anyOf("postfach postbus postboks")}|${anyOf("boîte apartado casella caixa")} (?:${anyOf("postal postale")}|de [Cc]orreos)) \d{1,6}(?: \d{2}){0,2}`;
 
-const FRENCH_STREET = `(?:${FRENCH} ${NAME}(?: 1[89]\\d\\d${END})?|${FRENCH_UNAMBIGUOUS} ${LOWER_CASE_NAME})`;
+const FRENCH_STREET = `(?:${FRENCH_STREET_WORD} ${STREET_NAME}(?: 1[89]\\d\\d${WORD_END})?|${FRENCH_STREET_WORD_UNAMBIGUOUS} ${LOWER_CASE_NAME})`;
 
 const EUROPEAN = [
   // 12 bis avenue Foch. This must come first, or "bis avenue" would match as an English street.
   re`\d{1,5}[ -]?(?:${anyOf("bis ter quater")}|[A-H]),? ${FRENCH_STREET}`,
   // 221B Baker Street
-  re`${HOUSE_NUMBER},? (?:(?:\p{Lu}[\p{L}\p{M}'’.-]{0,20}|\d{1,3}(?:st|nd|rd|th)) ){1,4}(?=\p{Lu})${ENGLISH}${END}(?:\.(?=,| ${UNIT_WORD}| #))?(?: [NS][EW]${END})?`,
-  `${HOUSE_NUMBER} (?!${anyOf("minute minutes hour hours day days mile miles km of on in to the a")} )(?:[A-Za-z]{2,20} ){1,2}${ENGLISH_UNAMBIGUOUS}${END}`,
+  re`${HOUSE_NUMBER},? (?:(?:\p{Lu}[\p{L}\p{M}'’.-]{0,20}|\d{1,3}(?:st|nd|rd|th)) ){1,4}(?=\p{Lu})${ENGLISH_STREET_WORD}${WORD_END}(?:\.(?=,| ${UNIT_WORD}| #))?(?: [NS][EW]${WORD_END})?`,
+  `${HOUSE_NUMBER} (?!${anyOf("minute minutes hour hours day days mile miles km of on in to the a")} )(?:[A-Za-z]{2,20} ){1,2}${ENGLISH_STREET_WORD_UNAMBIGUOUS}${WORD_END}`,
   // 12 rue de la Paix
   `${HOUSE_NUMBER},? ${FRENCH_STREET}`,
   // Calle Mayor 12. In English "via" and "place" come before names too, so those need a capital or a postcode.
-  `(?!(?:via|place|route|square|passage) )(?:${STREET_PREFIX}|${FRENCH})(?: |(?<=[./]))${NAME}${TRAILING_HOUSE_NUMBER}`,
-  `${STREET_PREFIX_UNAMBIGUOUS} ?${START}${LOWER_CASE_NAME}${TRAILING_HOUSE_NUMBER}`,
-  `(?:in|a|di) via ${NAME}${TRAILING_HOUSE_NUMBER}`,
+  `(?!(?:via|place|route|square|passage) )(?:${STREET_PREFIX}|${FRENCH_STREET_WORD})(?: |(?<=[./]))${STREET_NAME}${TRAILING_HOUSE_NUMBER}`,
+  `${STREET_PREFIX_UNAMBIGUOUS} ?${WORD_START}${LOWER_CASE_NAME}${TRAILING_HOUSE_NUMBER}`,
+  `(?:in|a|di) via ${STREET_NAME}${TRAILING_HOUSE_NUMBER}`,
   // Berliner Straße 5, Hauptstraße 5
   `${LEADING_WORD}{1,3}${STREET_SUFFIX}${TRAILING_HOUSE_NUMBER}`,
   re`${LEADING_WORD}{0,2}\p{Lu}${REST_OF_WORD}${STREET_ENDING}(?: |(?<=[.\p{Ll}]))${NUMBER_SIGN}?${HOUSE_NUMBER}`,
@@ -121,7 +121,7 @@ const EUROPEAN = [
   // 4 The Maltings, Leeds LS1 4AB
   `${HOUSE_NUMBER}${COMMA}${TOWN}(?: [a-z]{3,12})?(?=${UNIT}(?:${COMMA}${TOWN}){1,3}${COMMA}${ENGLISH_POSTCODE})`,
   // 3 Grande Rue, 25000 Besançon
-  `${HOUSE_NUMBER},? ${NAME}(?: ${LETTER}{3,12})?(?=${UNIT}${COMMA}${POSTCODE_FIRST})`,
+  `${HOUSE_NUMBER},? ${STREET_NAME}(?: ${LETTER}{3,12})?(?=${UNIT}${COMMA}${POSTCODE_FIRST})`,
   // 70 Heidi Mill, Apt. 5
   `${HOUSE_NUMBER} ${TOWN}(?=,? ${anyOf("apt apt. apartment suite flat")} #?\\d)`,
   // Adresse: Am Hang 65
@@ -152,16 +152,16 @@ const JAPANESE_ROOM = re`(?: ?[\p{sc=Han}\p{sc=Katakana}ーA-Za-z]{0,16} ?\d{1,4
 const CHINESE_LANE = `(?:${NUMERAL}[段巷弄] ?){0,3}`;
 const CHINESE_ROOM = re`(?:${HAN}{0,8} ?[A-Za-z\d]{1,5} ?(?:号楼|號樓|单元|單元|[栋棟幢座楼樓层層室])(?:之\d{1,3})?)`;
 /** After a city or a district any name matches, unless the number is a date or an ordinal. */
-const AFTER_DIVISION = `[市区區县縣镇鎮] ?${HAN}{2,10}(?<![月第了的][一二三十]{0,2})`;
+const NAME_AFTER_CITY_OR_DISTRICT = `[市区區县縣镇鎮] ?${HAN}{2,10}(?<![月第了的][一二三十]{0,2})`;
 const CHINESE = [
-  re`${HAN}{1,24}(?:[路街道巷弄村]|胡同|${AFTER_DIVISION})[东東西南北中]? ?${CHINESE_LANE}[甲乙]?${NUMERAL}(?:[-之]\d{1,4})? ?[号號](?![线線])院?${CHINESE_ROOM}{0,4}`,
+  re`${HAN}{1,24}(?:[路街道巷弄村]|胡同|${NAME_AFTER_CITY_OR_DISTRICT})[东東西南北中]? ?${CHINESE_LANE}[甲乙]?${NUMERAL}(?:[-之]\d{1,4})? ?[号號](?![线線])院?${CHINESE_ROOM}{0,4}`,
   `${HAN}{1,24}(?:[路街苑]|小区|花园|大厦|公寓) ?(?=[A-Za-z\\d])${CHINESE_ROOM}{1,4}`,
 ];
 
 /** Each pattern matches street addresses, including the flat, postcode and town that follow. */
 export function compileAddressPatterns(): RegExp[] {
   return [
-    new RegExp(`${START}(?:${EUROPEAN.join("|")})${LOCALITY}`, "gu"),
+    new RegExp(`${WORD_START}(?:${EUROPEAN.join("|")})${LOCALITY}`, "gu"),
     KOREAN,
     new RegExp(`${JAPANESE_POSTCODE}(?:${JAPANESE.join("|")})${JAPANESE_ROOM}`, "gu"),
     new RegExp(CHINESE.join("|"), "gu"),

@@ -17,13 +17,19 @@ const SCRIPTS: [language: string, letters: RegExp, charWeight: number][] = [
  */
 const MIN_NON_LATIN_RATIO = 0.25;
 const MAX_SAMPLE_LENGTH = 40_000;
-/** The languages that share a script. franc knows many more, which on a short text are mostly wrong guesses. */
-const CANDIDATES =
+/**
+ * The languages that the franc library may choose from when several share a script. It knows many more, but on a short
+ * text those are mostly wrong guesses.
+ */
+const CANDIDATE_LANGUAGES =
   `eng deu spa fra ita por nld pol swe tur dan nob fin ces slk slv hun ron hrv lit lvs ekk cat ind vie swh
   rus ukr bul srp bel kaz arb pes urd hin mar npi`.split(/\s+/);
 /** franc reads no more than this many characters. */
-const TRIGRAM_SAMPLE = 2048;
-/** The score margin needed to override the script's default language, scaled by the square root of the length. */
+const MAX_TRIGRAM_SAMPLE_LENGTH = 2048;
+/**
+ * A language replaces the script's default only if its lead in score, times the square root of the sample's length,
+ * exceeds this.
+ */
 const MIN_SCORE_MARGIN = 2;
 
 /** A text's language as a two-letter tag, ignoring code and links. Latin script defaults to "en". */
@@ -45,9 +51,11 @@ export function detectLanguage(text: string): string {
 /** Distinguishes the languages that share a script. */
 function detectByTrigrams(prose: string, defaultLanguage: string): string {
   // franc's scores converge as a text grows, so repeated words are removed: they add length but no evidence.
-  const sample = [...new Set(prose.toLowerCase().split(/[^\p{L}\p{M}'’]+/u))].join(" ").slice(0, TRIGRAM_SAMPLE);
+  const sample = [...new Set(prose.toLowerCase().split(/[^\p{L}\p{M}'’]+/u))]
+    .join(" ")
+    .slice(0, MAX_TRIGRAM_SAMPLE_LENGTH);
   // Intl knows the two-letter tag for each of franc's three-letter codes.
-  const scores = francAll(sample, { only: CANDIDATES }).map(([code, score]) => ({
+  const scores = francAll(sample, { only: CANDIDATE_LANGUAGES }).map(([code, score]) => ({
     tag: new Intl.Locale(code).language,
     score,
   }));

@@ -6,7 +6,7 @@ export interface Contact {
   end: number;
 }
 
-const DOMAINS =
+const TOP_LEVEL_DOMAINS =
   "com|net|org|io|co|ai|app|dev|info|biz|me|ly|gl|gg|xyz|edu|gov|shop|site|online|link|example|test|kr|jp|cn|de|fr|uk|eu|us|ru|ca|au";
 
 // Every quantifier is bounded or starts at a word boundary, which keeps matching linear.
@@ -22,7 +22,7 @@ const compileContactPatterns = (): [Contact["kind"], RegExp][] => [
   [
     "link",
     new RegExp(
-      String.raw`(?<![\w.-])(?:[A-Za-z\d-]{1,63}\.){1,6}(?:(?:${DOMAINS}|COM|NET|ORG)\b|[a-z]{2,12}(?=/\w))(?:/[^\s<>"]*[\w/])?`,
+      String.raw`(?<![\w.-])(?:[A-Za-z\d-]{1,63}\.){1,6}(?:(?:${TOP_LEVEL_DOMAINS}|COM|NET|ORG)\b|[a-z]{2,12}(?=/\w))(?:/[^\s<>"]*[\w/])?`,
       "gu",
     ),
   ],
@@ -36,7 +36,7 @@ const compileContactPatterns = (): [Contact["kind"], RegExp][] => [
 ];
 /** Compiled on first use, since compiling the patterns at import would add 20 ms to every start. */
 let contactPatterns: [Contact["kind"], RegExp][] | undefined;
-/** Dates, year ranges and prices. */
+/** Dates, year ranges and prices, which look like phone numbers but are not masked. */
 const NOT_A_CONTACT =
   /^(?:(?:19|20)\d\d[-.][01]?\d[-.][0-3]?\d(?: \d\d?)?|[0-3]?\d[-.][0-3]?\d[-.](?:19|20)\d\d|(?:19|20)\d\d ?[-–] ?(?:19|20)\d\d|\d{1,5}\.\d{1,2}(?: ?[-–] ?\d{1,5}\.\d{1,2})?)$/;
 

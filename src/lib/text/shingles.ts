@@ -8,7 +8,8 @@ export type Shingles = Int32Array;
 const HANGUL = /\p{sc=Hangul}/gu;
 
 /**
- * Lower-case terms. Korean is split into syllables, since a change of politeness level alters the end of most words.
+ * Splits a text into lower-case words for shingling. Korean is split into syllables, since a change of politeness level
+ * alters the end of most words.
  */
 export function shingleTerms(text: string): string[] {
   return splitTerms(text.normalize("NFKC").toLowerCase().replace(HANGUL, " $& "));

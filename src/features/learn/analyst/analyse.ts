@@ -17,13 +17,13 @@ import {
   findComplaints,
   isCriticised,
 } from "../feedback.ts";
-import { type AnyDraft, isEdited, MIN_CORRECTIONS, type NearMiss, nearMissOf } from "../finding.ts";
+import { type AnyDraft, isEdited, MIN_CORRECTED_DRAFTS, type NearMiss, nearMissOf } from "../finding.ts";
 import { coversScope } from "../scope.ts";
 import type { LearningSet, ScopedFinding } from "../scoped-findings.ts";
 import { layerText, type SkillState } from "../skill-state.ts";
 import { type AnnotatedDraft, annotateDrafts, evenSample, renderForAnnotation } from "./annotate.ts";
 import { AnalysisCalls, OVER_CAP } from "./calls.ts";
-import { countPattern, explainedBy, minDraftsFor } from "./count.ts";
+import { countPattern, findDuplicates, minDraftsFor } from "./count.ts";
 import { checkMeaning, type UncheckedFinding } from "./meaning.ts";
 import { type CandidatePattern, duplicateReason, type ExistingGuidance, filterPatterns } from "./patterns.ts";
 import { proposePatterns } from "./propose.ts";
@@ -34,10 +34,10 @@ const TRANSIENT_FAILURES: FailureKind[] = ["unavailable", "denied", "capped", "o
 
 /** The share of the spend cap that annotation leaves for the meaning checks. */
 const MEANING_CHECK_SHARE = 0.15;
-const MAX_CITED = 15;
+const MAX_CITED_DRAFTS = 15;
 
 export interface ModelFindings {
-  /** Everything for the gate: the remaining mined findings, the repeated comments and the model's patterns. */
+  /** The findings to pass to the gate: the remaining mined findings, the repeated comments and the model's patterns. */
   findings: ScopedFinding[];
   near_misses: NearMiss[];
   report: ModelReport;
@@ -56,7 +56,7 @@ interface ModelAnalysis {
   findings: ScopedFinding[];
   near_misses: NearMiss[];
   /** Whether any call for patterns or verdicts succeeded. */
-  hasReply: boolean;
+  hasPatternOrVerdictReply: boolean;
   /** The failed calls, each of which may have caused a pattern to be missed. */
   failures: ModelFailure[];
   /** The meaning checks that failed. A rule whose check failed needs a person's approval. */
@@ -65,7 +65,10 @@ interface ModelAnalysis {
 
 interface Annotations {
   all: AnnotatedDraft[];
-  /** The drafts that the pattern's frequency may be computed from. */
+  /**
+   * The drafts to compute the pattern's frequency from. They exclude drafts that were annotated only because the model
+   * cited them, unless the pattern needs approval anyway.
+   */
   unbiased: AnnotatedDraft[];
 }
 
@@ -73,17 +76,17 @@ interface PatternDecision {
   candidates?: UncheckedFinding[];
   /** The mined findings that this pattern supersedes. */
   replaces?: ScopedFinding[];
-  miss?: NearMiss;
+  nearMiss?: NearMiss;
 }
 
 /** Runs model analysis if it is enabled. A model error is reported in the result and never fails the job. */
-export async function askModel(
+export async function runModelAnalysis(
   job: Job,
   skill: SkillState,
   { mined, feedback, ...learningSet }: LoadedEvidence & LearningSet & { mined: ScopedFinding[] },
 ): Promise<ModelFindings> {
-  const set = { ...learningSet, drafts: [...learningSet.draftPairs, ...feedback] };
-  const findings = [...mined, ...findComplaints(set, mined)];
+  const feedbackSet = { ...learningSet, drafts: [...learningSet.draftPairs, ...feedback] };
+  const findings = [...mined, ...findComplaints(feedbackSet, mined)];
   const withoutCalls = (report: ModelReport): ModelFindings => ({
     findings,
     near_misses: [],
@@ -94,7 +97,7 @@ export async function askModel(
   if (!hasModel(job.env)) return withoutCalls({ status: "off", detail: "No model key is set." });
   if (!skill.settings.model_analysis)
     return withoutCalls({ status: "off", detail: "This skill has model analysis turned off." });
-  if (set.drafts.filter((draft) => isEdited(draft) || isCriticised(draft)).length < MIN_CORRECTIONS)
+  if (feedbackSet.drafts.filter((draft) => isEdited(draft) || isCriticised(draft)).length < MIN_CORRECTED_DRAFTS)
     return withoutCalls({ status: "used" });
 
   // Only team-wide rules count as known, since one author's rule may turn out to hold for other authors too.
@@ -103,7 +106,12 @@ export async function askModel(
   );
   try {
     const calls = await AnalysisCalls.open(job, "analysis:price", modelsFor(job.env, skill.settings.models).analyse);
-    const analysis = await analyseWithModel(calls, { ...set, findings, knownRules, content: layerText(skill, null) });
+    const analysis = await analyseWithModel(calls, {
+      ...feedbackSet,
+      findings,
+      knownRules,
+      content: layerText(skill, null),
+    });
     return {
       findings: analysis.findings,
       near_misses: analysis.near_misses,
@@ -117,10 +125,10 @@ export async function askModel(
   }
 }
 
-function reportOf({ hasReply, failures, meaningCheckFailures }: ModelAnalysis): ModelReport {
+function reportOf({ hasPatternOrVerdictReply, failures, meaningCheckFailures }: ModelAnalysis): ModelReport {
   const [first] = [...failures, ...meaningCheckFailures];
   if (!first) return { status: "used" };
-  if (!hasReply) return { status: "failed", detail: first.message };
+  if (!hasPatternOrVerdictReply) return { status: "failed", detail: first.message };
   const missing = [
     failures.length > 0 && `${pluralize(failures.length, "call")} gave no result.`,
     meaningCheckFailures.length > 0 &&
@@ -133,19 +141,19 @@ function reportOf({ hasReply, failures, meaningCheckFailures }: ModelAnalysis): 
  * A truncated, refused or invalid reply is not retried, since it would be paid for again every week. A request that the
  * provider rejects costs nothing, so it is retried if no call for patterns or verdicts succeeded.
  */
-function isWorthRetrying(failure: ModelFailure, { hasReply }: ModelAnalysis): boolean {
+function isWorthRetrying(failure: ModelFailure, { hasPatternOrVerdictReply }: ModelAnalysis): boolean {
   if (failure === OVER_CAP) return false;
-  return TRANSIENT_FAILURES.includes(failure.kind) || (failure.kind === "rejected" && !hasReply);
+  return TRANSIENT_FAILURES.includes(failure.kind) || (failure.kind === "rejected" && !hasPatternOrVerdictReply);
 }
 
 async function analyseWithModel(calls: AnalysisCalls, input: AnalysisInput): Promise<ModelAnalysis> {
-  const proposals = await proposePatterns(calls, { ...input, guidelines: promptOf(input.content) });
-  const { remaining, rejected } = applyVerdicts(input.findings, proposals.verdicts);
-  const { kept, dropped } = filterPatterns(proposals.patterns, { ...input, findings: remaining });
+  const response = await proposePatterns(calls, { ...input, guidelines: promptOf(input.content) });
+  const { remaining: remainingFindings, rejected } = applyVerdicts(input.findings, response.verdicts);
+  const { kept, dropped } = filterPatterns(response.patterns, { ...input, findings: remainingFindings });
 
   const annotations = await annotatePatterns(calls, input.drafts, kept);
   const decisions = kept.map((pattern, index) =>
-    decidePattern(pattern, index + 1, annotations.draftsFor(pattern), remaining, input),
+    decidePattern(pattern, index + 1, annotations.draftsFor(pattern), remainingFindings, input),
   );
   const checked = await checkMeaning(
     calls,
@@ -153,10 +161,10 @@ async function analyseWithModel(calls: AnalysisCalls, input: AnalysisInput): Pro
   );
   const replaced = new Set(decisions.flatMap(({ replaces = [] }) => replaces));
   return {
-    findings: [...remaining.filter((finding) => !replaced.has(finding)), ...checked.findings],
-    near_misses: [...rejected, ...dropped, ...decisions.flatMap(({ miss }) => miss ?? [])],
-    hasReply: proposals.hasReply,
-    failures: [...proposals.failures, ...annotations.failures],
+    findings: [...remainingFindings.filter((finding) => !replaced.has(finding)), ...checked.findings],
+    near_misses: [...rejected, ...dropped, ...decisions.flatMap(({ nearMiss }) => nearMiss ?? [])],
+    hasPatternOrVerdictReply: response.hasPatternOrVerdictReply,
+    failures: [...response.failures, ...annotations.failures],
     meaningCheckFailures: checked.failures,
   };
 }
@@ -175,8 +183,10 @@ async function annotatePatterns(
     patterns.length > 0 ? evenSample(drafts.filter((one) => one.final !== undefined || isCriticised(one))) : [];
   const isSampled = ({ id }: AnyDraft): boolean => sample.some(({ source }) => source.id === id);
   const isCited = (draft: AnyDraft): boolean =>
-    patterns.some(({ cited, needsApproval }) => cited.includes(draft.id) && (needsApproval || isCriticised(draft)));
-  const cited = drafts.filter((draft) => isCited(draft) && !isSampled(draft)).slice(0, MAX_CITED);
+    patterns.some(
+      ({ citedDraftIds, needsApproval }) => citedDraftIds.includes(draft.id) && (needsApproval || isCriticised(draft)),
+    );
+  const cited = drafts.filter((draft) => isCited(draft) && !isSampled(draft)).slice(0, MAX_CITED_DRAFTS);
   const rendered = [...cited.map(renderForAnnotation), ...sample];
   const { annotated, failures } = await annotateDrafts(
     calls,
@@ -193,31 +203,33 @@ async function annotatePatterns(
   };
 }
 
-/** Counts one pattern, and decides whether to propose it and in which scopes. */
+/** Counts the drafts that show one pattern, and decides whether to propose it and in which scopes. */
 function decidePattern(
   pattern: CandidatePattern,
-  number: number,
+  patternNumber: number,
   annotations: Annotations,
-  remaining: ScopedFinding[],
+  remainingFindings: ScopedFinding[],
   input: AnalysisInput,
 ): PatternDecision {
   if (annotations.all.length === 0)
-    return { miss: nearMissOf(pattern, "It was not counted, because the model did not annotate any drafts.") };
-  const countedOverAll = countPattern(pattern, number, annotations.all);
+    return { nearMiss: nearMissOf(pattern, "It was not counted, because the model did not annotate any drafts.") };
+  const countedOverAll = countPattern(pattern, patternNumber, annotations.all);
   const patternCount =
-    countedOverAll.finding.basis === "feedback" ? countedOverAll : countPattern(pattern, number, annotations.unbiased);
-  const { finding, shortfall } = patternCount;
-  if (shortfall) return { miss: nearMissOf(finding, shortfall) };
+    countedOverAll.finding.basis === "feedback"
+      ? countedOverAll
+      : countPattern(pattern, patternNumber, annotations.unbiased);
+  const { finding, shortfallReason } = patternCount;
+  if (shortfallReason) return { nearMiss: nearMissOf(finding, shortfallReason) };
 
   const minDrafts = minDraftsFor(pattern);
-  const overlapping = explainedBy(patternCount, minDrafts, remaining);
+  const overlapping = findDuplicates(patternCount, minDrafts, remainingFindings);
   // A line edit takes precedence over a mined rule that replaces the same words everywhere, unless that rule has fixed
   // wording.
   const duplicate = finding.line_edit ? overlapping.find(hasFixedWording) : overlapping[0];
-  if (duplicate) return { miss: nearMissOf(finding, duplicateReason(duplicate)) };
+  if (duplicate) return { nearMiss: nearMissOf(finding, duplicateReason(duplicate)) };
   const rules = finding.line_edit ? [] : input.knownRules.map(({ text }) => ({ rule: text, edits: [] }));
-  const [known] = explainedBy(patternCount, minDrafts, rules);
-  if (known) return { miss: nearMissOf(finding, `A known rule quotes the same words: ${known.rule}`) };
+  const [known] = findDuplicates(patternCount, minDrafts, rules);
+  if (known) return { nearMiss: nearMissOf(finding, `A known rule quotes the same words: ${known.rule}`) };
 
   // A corrected fact applies to every author, whoever made the correction.
   const scoped = assignScopesWithFeedback(
@@ -226,7 +238,9 @@ function decidePattern(
     minDrafts,
   );
   if (scoped.length === 0)
-    return { miss: nearMissOf(finding, "There are too few drafts to tell which authors or contexts it applies to.") };
+    return {
+      nearMiss: nearMissOf(finding, "There are too few drafts to tell which authors or contexts it applies to."),
+    };
 
   const isReplaced = (other: ScopedFinding, scopedPattern: ScopedFinding): boolean => {
     if (!coversScope(scopedPattern, other)) return false;
@@ -239,9 +253,9 @@ function decidePattern(
     );
   };
   return {
-    replaces: remaining.filter((other) => scoped.some((scopedPattern) => isReplaced(other, scopedPattern))),
+    replaces: remainingFindings.filter((other) => scoped.some((scopedPattern) => isReplaced(other, scopedPattern))),
     candidates: scoped.map((scopedPattern) => {
-      const merged_keys = remaining.filter((other) => isReplaced(other, scopedPattern)).map(({ key }) => key);
+      const merged_keys = remainingFindings.filter((other) => isReplaced(other, scopedPattern)).map(({ key }) => key);
       return {
         finding: merged_keys.length > 0 ? { ...scopedPattern, merged_keys } : scopedPattern,
         needsApproval: pattern.needsApproval,

@@ -1,5 +1,5 @@
-// Asks the model to annotate drafts: which patterns apply to each one, and which the person followed, with a quote as
-// proof.
+// Asks the model to annotate drafts: which patterns apply to each draft, and which of those the person's edits or
+// feedback show, with a quote as proof.
 
 import { z } from "zod";
 import { maskContacts } from "../../../lib/text/mask.ts";
@@ -10,44 +10,44 @@ import type { AnyDraft } from "../finding.ts";
 import { type AnalysisCalls, packIntoGroups } from "./calls.ts";
 import type { CandidatePattern } from "./patterns.ts";
 import {
+  DRAFT_FORMAT_LEGEND,
   draftTag,
   indexOfTag,
-  LEGEND,
   lowDiscrepancyOrder,
   type RenderedDraft,
   renderDraft,
   wrapDraftsInTags,
 } from "./render.ts";
 
-const MAX_PER_CALL = { count: 20, bytes: 24_000 };
+const BATCH_LIMITS = { count: 20, bytes: 24_000 };
 const MAX_BYTES_PER_DRAFT = 6000;
 /**
  * Annotation reads whole drafts, which is expensive. So a sample has at most `max` drafts, and once it has `min` drafts
  * it also stops growing when its size reaches `bytes`.
  */
-const SAMPLE = { min: 21, max: 60, bytes: 66_000 };
-const TOKENS = { perDraft: 40, perPattern: 25 };
+const SAMPLE_LIMITS = { min: 21, max: 60, bytes: 66_000 };
+const REPLY_TOKENS = { perDraft: 40, perPattern: 25 };
 const NO_ANNOTATIONS: ModelFailure = {
   kind: "unreadable",
   message: "The model's reply did not refer to any of the drafts that it was asked to annotate.",
 };
 
-const entry = z.object({
+const entrySchema = z.object({
   draft: z.string(),
   not_applicable: orEmpty(z.array(z.number()), []),
   followed: orEmpty(z.array(z.object({ pattern: z.number(), quote: orEmpty(z.string(), "") })), []),
 });
-const reply = z.object({ drafts: orEmpty(z.array(entry), []) });
+const replySchema = z.object({ drafts: orEmpty(z.array(entrySchema), []) });
 
 /** A draft with the model's annotations. Patterns are numbered from 1. */
 export interface AnnotatedDraft extends RenderedDraft {
-  entries: z.infer<typeof entry>[];
+  entries: z.infer<typeof entrySchema>[];
 }
 
 export type PatternToAnnotate = Pick<CandidatePattern, "rule" | "applies_when">;
 
 const INSTRUCTIONS = `People edited, rated or commented on AI drafts. You get numbered patterns, then the drafts, \
-each in its own tag. ${LEGEND}
+each in its own tag. ${DRAFT_FORMAT_LEGEND}
 
 For every draft give its tag and:
 - not_applicable: the patterns that do not apply to the draft. A pattern that applies but was not followed \
@@ -67,13 +67,13 @@ export async function annotateDrafts(
   patterns: PatternToAnnotate[],
   reservedShare = 0,
 ): Promise<{ annotated: AnnotatedDraft[]; failures: ModelFailure[] }> {
-  const listed = patterns.map(
+  const numberedPatterns = patterns.map(
     ({ rule, applies_when }, index) => `${index + 1}. ${maskContacts(rule)} Applies when: ${applies_when}`,
   );
   const followed = [{ pattern: patterns.map((_, index) => index + 1) }];
   const groups = packIntoGroups(drafts, {
-    count: MAX_PER_CALL.count * calls.sizeFactor,
-    bytes: MAX_PER_CALL.bytes * calls.sizeFactor,
+    count: BATCH_LIMITS.count * calls.sizeFactor,
+    bytes: BATCH_LIMITS.bytes * calls.sizeFactor,
   });
   const results = await calls.askAll(
     groups.map((group, index) => ({
@@ -83,12 +83,15 @@ export async function annotateDrafts(
         system: INSTRUCTIONS,
         user: wrapDraftsInTags(
           group.map(({ text }) => text),
-          { patterns: listed.join("\n") },
+          { patterns: numberedPatterns.join("\n") },
         ),
         // A small local model gets twice the tokens, since it often quotes whole sentences and costs nothing to run.
         maxTokens:
-          200 + group.length * (TOKENS.perDraft + patterns.length * TOKENS.perPattern) * (calls.isSmall ? 2 : 1),
-        schema: reply,
+          200 +
+          group.length *
+            (REPLY_TOKENS.perDraft + patterns.length * REPLY_TOKENS.perPattern) *
+            (calls.isSmallModel ? 2 : 1),
+        schema: replySchema,
         outline: { drafts: group.map((_, position) => ({ draft: draftTag(position), followed })) },
       },
     })),
@@ -114,13 +117,14 @@ export function renderForAnnotation(draft: AnyDraft): RenderedDraft {
 }
 
 /**
- * A sample that is spread evenly over the drafts, edited or not, so that any prefix of it gives unbiased frequencies.
+ * A sample that is spread evenly over the drafts, edited or not, so that frequencies are unbiased even if only the
+ * first part of the sample gets annotated.
  */
 export function evenSample(drafts: AnyDraft[]): RenderedDraft[] {
   const sample: RenderedDraft[] = [];
   let size = 0;
-  for (const draft of lowDiscrepancyOrder(drafts).slice(0, SAMPLE.max)) {
-    if (sample.length >= SAMPLE.min && size >= SAMPLE.bytes) break;
+  for (const draft of lowDiscrepancyOrder(drafts).slice(0, SAMPLE_LIMITS.max)) {
+    if (sample.length >= SAMPLE_LIMITS.min && size >= SAMPLE_LIMITS.bytes) break;
     const rendered = renderForAnnotation(draft);
     sample.push(rendered);
     size += byteLength(rendered.text);

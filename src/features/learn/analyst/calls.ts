@@ -12,7 +12,7 @@ import {
 } from "../../../platform/llm/request.ts";
 
 /** The spend cap of an analysis is the price of this many tokens, which is $0.40 with the default model. */
-const CAP = { input_tokens: 50_000, output_tokens: 30_000, cache_read_tokens: 0, cache_write_tokens: 0 };
+const SPEND_CAP_TOKENS = { input_tokens: 50_000, output_tokens: 30_000, cache_read_tokens: 0, cache_write_tokens: 0 };
 /**
  * Requests to a small local model are scaled by this factor, because the user's own machine may not finish a full-size
  * call before its deadline.
@@ -30,7 +30,7 @@ export interface AnalysisCall<Value> {
 }
 
 export function capUsdOf(model: Model): number {
-  return costOf(model, CAP);
+  return costOf(model, SPEND_CAP_TOKENS);
 }
 
 /**
@@ -39,33 +39,36 @@ export function capUsdOf(model: Model): number {
  */
 export class AnalysisCalls {
   readonly #job: Job;
-  readonly #name: string;
+  readonly #modelName: string;
   readonly #model: Model;
   #spentUsd: number;
 
-  private constructor(job: Job, name: string, model: Model, spentUsd: number) {
+  private constructor(job: Job, modelName: string, model: Model, spentUsd: number) {
     this.#job = job;
-    this.#name = name;
+    this.#modelName = modelName;
     this.#model = model;
     this.#spentUsd = spentUsd;
   }
 
-  /** Throws a `ModelError` if the model has no price. The price is journalled, since it decides which calls are made. */
-  static async open(job: Job, key: string, name: string, spentUsd = 0): Promise<AnalysisCalls> {
-    return new AnalysisCalls(job, name, await job.step(key, () => findModel(job.env, name)), spentUsd);
+  /**
+   * Throws a `ModelError` if the model has no price. The price is journalled, since it decides which calls are made.
+   */
+  static async open(job: Job, key: string, modelName: string, spentUsd = 0): Promise<AnalysisCalls> {
+    return new AnalysisCalls(job, modelName, await job.step(key, () => findModel(job.env, modelName)), spentUsd);
   }
 
   get spentUsd(): number {
     return this.#spentUsd;
   }
 
-  get isSmall(): boolean {
+  /** Whether this is a small local model, which is sent shorter prompts. */
+  get isSmallModel(): boolean {
     return capabilitiesOf(this.#model).shortPrompts;
   }
 
   /** The fraction of the usual request size that this model is sent. */
   get sizeFactor(): number {
-    return this.isSmall ? SMALL_MODEL_SIZE_FACTOR : 1;
+    return this.isSmallModel ? SMALL_MODEL_SIZE_FACTOR : 1;
   }
 
   /**
@@ -101,7 +104,7 @@ export class AnalysisCalls {
   }
 
   #requestOf<Value>({ request }: AnalysisCall<Value>): ModelRequest<Value> {
-    return { ...request, model: this.#name };
+    return { ...request, model: this.#modelName };
   }
 }
 

@@ -7,7 +7,7 @@ import { pluralize } from "../../../lib/text/strings.ts";
 import type { Edit } from "../../../skills/gate.ts";
 import { MIN_OCCURRENCES } from "../../../skills/gate.ts";
 import { hasComplaint, isRatedLow } from "../feedback.ts";
-import { type Finding, isEdited, MIN_CORRECTIONS } from "../finding.ts";
+import { type Finding, isEdited, MIN_CORRECTED_DRAFTS } from "../finding.ts";
 import type { AnnotatedDraft } from "./annotate.ts";
 import { editForQuote, wordsOf, wordsOnlyIn } from "./passages.ts";
 import type { CandidatePattern } from "./patterns.ts";
@@ -16,43 +16,50 @@ import { maskedComment } from "./render.ts";
 /** A pattern is a duplicate if other findings explain more than this share of its drafts. */
 const MAX_EXPLAINED_SHARE = 0.8;
 
+/** A draft in which code has verified the model's quote for a pattern. */
 interface Occurrence {
   draft: AnnotatedDraft;
   /** The quote, if it is text that the person removed. Empty if it is text that they added. */
   removed: string;
   /** The words of the quote that occur on only one side of the edit. */
   changed: Set<string>;
-  /** Empty if the evidence is feedback and not an edit. */
+  /** The edits that contain the quote. Empty if the quote comes from feedback instead of an edit. */
   edits: Edit[];
 }
 
 export interface PatternCount {
   finding: Finding;
-  /** An explanation if too few drafts show the pattern, and otherwise null. */
-  shortfall: string | null;
+  /** A message saying that too few drafts show the pattern. Null if enough drafts show it. */
+  shortfallReason: string | null;
   occurrences: Occurrence[];
 }
 
 export function minDraftsFor({ isFact }: CandidatePattern): number {
-  return isFact ? MIN_CORRECTIONS : MIN_OCCURRENCES;
+  return isFact ? MIN_CORRECTED_DRAFTS : MIN_OCCURRENCES;
 }
 
 /** Builds the finding for one pattern. A missing or unverified annotation counts as "applies but was not followed". */
-export function countPattern(pattern: CandidatePattern, number: number, annotated: AnnotatedDraft[]): PatternCount {
+export function countPattern(
+  pattern: CandidatePattern,
+  patternNumber: number,
+  annotated: AnnotatedDraft[],
+): PatternCount {
   const minDrafts = minDraftsFor(pattern);
-  const inEdits = annotated.flatMap((draft) => occurrenceIn(draft, number) ?? []);
-  const inEither = annotated.flatMap((draft) => occurrenceIn(draft, number) ?? feedbackIn(draft, number) ?? []);
+  const inEdits = annotated.flatMap((draft) => occurrenceIn(draft, patternNumber) ?? []);
+  const inEditsOrFeedback = annotated.flatMap(
+    (draft) => occurrenceIn(draft, patternNumber) ?? feedbackIn(draft, patternNumber) ?? [],
+  );
   // Feedback counts only if there are too few edits, and the finding then always needs review. So feedback can never
   // make a rule frequent enough to be applied automatically.
-  const needsFeedback = inEdits.length < minDrafts && inEither.length > inEdits.length;
-  const occurrences = needsFeedback ? inEither : inEdits;
+  const needsFeedback = inEdits.length < minDrafts && inEditsOrFeedback.length > inEdits.length;
+  const occurrences = needsFeedback ? inEditsOrFeedback : inEdits;
   const drafts = needsFeedback ? annotated : annotated.filter(({ source }) => source.final !== undefined);
 
-  const removedPhrases = repeatedQuotes(occurrences);
-  const applies = drafts.filter(
+  const removedPhrases = repeatedlyRemovedPhrases(occurrences);
+  const applicableDrafts = drafts.filter(
     (draft) =>
       occurrences.some((occurrence) => occurrence.draft === draft) ||
-      !isRuledOut(draft, number) ||
+      !isMarkedNotApplicable(draft, patternNumber) ||
       removedPhrases.some((phrase) => draftContains(draft, phrase)),
   );
   const { key, name, change, reason, rule, category, line_edit } = pattern;
@@ -60,15 +67,16 @@ export function countPattern(pattern: CandidatePattern, number: number, annotate
     ...{ key, name, change, reason, rule, category, ...(line_edit && { line_edit }) },
     found_by: "model",
     basis: needsFeedback ? "feedback" : "model_unchecked",
-    applies: applies.length,
+    applies: applicableDrafts.length,
     followed: occurrences.length,
-    applicable_ids: applies.map(({ source }) => source.id),
+    applicable_ids: applicableDrafts.map(({ source }) => source.id),
     draft_ids: occurrences.map(({ draft }) => draft.source.id),
     // The gate gets whole, unmasked sentences, since a short quote could omit a number that changed next to it.
     edits: occurrences.flatMap(({ draft, edits }) => edits.map((edit) => ({ draft_id: draft.source.id, ...edit }))),
   };
 
-  const unverified = annotated.filter((draft) => quotesFor(draft, number).length > 0).length - inEither.length;
+  const unverified =
+    annotated.filter((draft) => quotesFor(draft, patternNumber).length > 0).length - inEditsOrFeedback.length;
   const shortfallParts = [
     `It appears in ${occurrences.length} of the ${pluralize(annotated.length, "draft")} that the model annotated, and needs ${minDrafts}.`,
     unverified > 0 && `In ${unverified} more, the model's quote is not part of an edit or a complaint.`,
@@ -76,7 +84,7 @@ export function countPattern(pattern: CandidatePattern, number: number, annotate
   return {
     finding,
     occurrences,
-    shortfall: occurrences.length < minDrafts ? shortfallParts.filter(Boolean).join(" ") : null,
+    shortfallReason: occurrences.length < minDrafts ? shortfallParts.filter(Boolean).join(" ") : null,
   };
 }
 
@@ -84,7 +92,7 @@ export function countPattern(pattern: CandidatePattern, number: number, annotate
  * The findings or rules in `others` that the pattern duplicates, best match first. Empty if the pattern has enough
  * edits that nothing in `others` explains.
  */
-export function explainedBy<Other extends Pick<Finding, "rule" | "edits">>(
+export function findDuplicates<Other extends Pick<Finding, "rule" | "edits">>(
   { occurrences }: PatternCount,
   minDrafts: number,
   others: Other[],
@@ -112,7 +120,7 @@ export function annotationOf(
 ): "followed" | "unverified" | "ignored" | "not_applicable" {
   if (occurrenceIn(draft, pattern)) return "followed";
   if (quotesFor(draft, pattern).length > 0) return "unverified";
-  return isRuledOut(draft, pattern) ? "not_applicable" : "ignored";
+  return isMarkedNotApplicable(draft, pattern) ? "not_applicable" : "ignored";
 }
 
 function quotesFor({ entries }: AnnotatedDraft, pattern: number): string[] {
@@ -144,8 +152,8 @@ function occurrenceIn(draft: AnnotatedDraft, pattern: number): Occurrence | unde
  */
 function feedbackIn(draft: AnnotatedDraft, pattern: number): Occurrence | undefined {
   const { source, diff } = draft;
-  const isBareRating = isRatedLow(source) && !isEdited(source);
-  const text = hasComplaint(source) ? maskedComment(source) : isBareRating ? diff.tail : "";
+  const hasOnlyLowRating = isRatedLow(source) && !isEdited(source);
+  const text = hasComplaint(source) ? maskedComment(source) : hasOnlyLowRating ? diff.unchangedTail : "";
   const isQuoted = quotesFor(draft, pattern).some((quote) => containsQuote(text, quote));
   return isQuoted ? { draft, removed: "", changed: new Set(), edits: [] } : undefined;
 }
@@ -160,22 +168,25 @@ function isChangedIn(side: string, other: string, quote: string): boolean {
   return !isInOther || side.split(quote).length > Math.max(other.split(quote).length, 2);
 }
 
-function isRuledOut({ entries, abridged }: AnnotatedDraft, pattern: number): boolean {
-  const rulesOut = ({ not_applicable, followed }: AnnotatedDraft["entries"][number]): boolean =>
+function isMarkedNotApplicable({ entries, abridged }: AnnotatedDraft, pattern: number): boolean {
+  const marksNotApplicable = ({ not_applicable, followed }: AnnotatedDraft["entries"][number]): boolean =>
     not_applicable.includes(pattern) && !followed.some((annotation) => annotation.pattern === pattern);
-  return !abridged && entries.length > 0 && entries.every(rulesOut);
+  return !abridged && entries.length > 0 && entries.every(marksNotApplicable);
 }
 
 /**
  * Phrases that were removed from several drafts. The pattern applies to any draft that contains such a phrase, even if
  * the model marked the pattern as not applicable there.
  */
-function repeatedQuotes(occurrences: Occurrence[]): string[] {
+function repeatedlyRemovedPhrases(occurrences: Occurrence[]): string[] {
   const groups = Map.groupBy(occurrences, ({ removed }) => wordsOf(removed).join(" "));
   return [...groups].filter(([words, group]) => words !== "" && group.length > 1).map(([words]) => words);
 }
 
 function draftContains({ diff }: AnnotatedDraft, words: string): boolean {
-  const draft = [...diff.passages.flatMap(({ unchangedBefore, core }) => [unchangedBefore, core.before]), diff.tail];
+  const draft = [
+    ...diff.passages.flatMap(({ unchangedBefore, changedPart }) => [unchangedBefore, changedPart.before]),
+    diff.unchangedTail,
+  ];
   return ` ${wordsOf(draft.join(" ")).join(" ")} `.includes(` ${words} `);
 }

@@ -15,7 +15,7 @@ import { type AnalysisCall, type AnalysisCalls, firstThatFit } from "./calls.ts"
 import { wordsOf, wordsOnlyIn } from "./passages.ts";
 import { clipToBytes, editLines, lowDiscrepancyOrder } from "./render.ts";
 
-const MAX_BYTES = { edits: 8000, editsIfSmall: 3000, perSide: 800 };
+const MAX_BYTES = { edits: 8000, editsForSmallModel: 3000, perSide: 800 };
 
 /** A change of up to this many words on each side is a word swap. A longer one is a rewrite. */
 const MAX_SWAP_WORDS = 2;
@@ -34,11 +34,13 @@ export interface UncheckedFinding {
 
 /** The changes in one draft, in forms that can be compared between drafts. */
 interface DraftChanges {
-  /** Each changed run of words, both as written and normalised. */
+  /** Each run of changed words as `old>new`, both as written and normalised. */
   runs: Set<string>;
   /** Word-level changes: `-removed`, `+added`, `removed>added` and `^recased`. */
   words: Set<string>;
-  swapped: string[];
+  /** The stems of the old and new words in changes of at most `MAX_SWAP_WORDS` words. */
+  swappedStems: string[];
+  /** The stems of all added words. */
   added: string[];
   /** Whether only case, punctuation or spacing changed. */
   isCosmetic: boolean;
@@ -58,7 +60,7 @@ export async function checkMeaning(
     return { finding, needsCheck: !needsApproval && finding.followed * 100 >= finding.applies * SAFE_PERCENT };
   });
   const toCheck = classified.flatMap(({ finding, needsCheck }) => (needsCheck ? [finding] : []));
-  const results = await calls.askAll(toCheck.map((finding) => callFor(finding, calls.isSmall)));
+  const results = await calls.askAll(toCheck.map((finding) => meaningCheckCall(finding, calls.isSmallModel)));
   return {
     findings: classified.map(({ finding }) => {
       const result = results[toCheck.indexOf(finding)];
@@ -69,12 +71,15 @@ export async function checkMeaning(
   };
 }
 
-function callFor({ key, layer, condition, rule, edits }: ScopedFinding, isSmall: boolean): AnalysisCall<MeaningReply> {
-  const side = (text: string): string => clipToBytes(maskContacts(text), MAX_BYTES.perSide);
+function meaningCheckCall(
+  { key, layer, condition, rule, edits }: ScopedFinding,
+  isSmallModel: boolean,
+): AnalysisCall<MeaningReply> {
+  const maskAndClip = (text: string): string => clipToBytes(maskContacts(text), MAX_BYTES.perSide);
   const all = lowDiscrepancyOrder(edits).map(({ before, after }) => ({
-    text: editLines({ before: side(before), after: side(after) }).join("\n"),
+    text: editLines({ before: maskAndClip(before), after: maskAndClip(after) }).join("\n"),
   }));
-  const shown = firstThatFit(all, isSmall ? MAX_BYTES.editsIfSmall : MAX_BYTES.edits);
+  const shown = firstThatFit(all, isSmallModel ? MAX_BYTES.editsForSmallModel : MAX_BYTES.edits);
   return {
     // Keyed by rule instead of by index, so that a replay can never give one rule another rule's reply.
     key: `analysis:meaning:${JSON.stringify([key, layer, condition])}`,
@@ -84,8 +89,8 @@ function callFor({ key, layer, condition, rule, edits }: ScopedFinding, isSmall:
 
 /**
  * Whether a rule describes a literal replacement, however abstractly it is worded: "Use friendlier terms" may just mean
- * changing "refund" to "credit". True if its edits repeat one change, change only case or punctuation, or add words
- * that the rule contains.
+ * changing "refund" to "credit". True if the edits behind the rule repeat one change, change only case or punctuation,
+ * or swap or add words that the rule's text contains.
  */
 export function isLiteralReplacement({ rule, edits }: Pick<Finding, "rule" | "edits">): boolean {
   const drafts = [...Map.groupBy(edits, ({ draft_id }) => draft_id).values()].map(changesIn);
@@ -101,7 +106,7 @@ export function isLiteralReplacement({ rule, edits }: Pick<Finding, "rule" | "ed
   const oftenAdded = [...documentFrequencies(drafts.map(({ added }) => new Set(added)))].filter(
     ([, times]) => times > 1,
   );
-  const editedStems = [...drafts.flatMap(({ swapped }) => swapped), ...oftenAdded.map(([stem]) => stem)];
+  const editedStems = [...drafts.flatMap(({ swappedStems }) => swappedStems), ...oftenAdded.map(([stem]) => stem)];
   const inRule = new Set(stemsOf(wordsOf(rule)));
   return editedStems.some(
     (stem) => inRule.has(stem) || (PREFIX_MATCHED_SCRIPT.test(stem) && lettersAndDigits(rule).includes(stem)),
@@ -110,7 +115,7 @@ export function isLiteralReplacement({ rule, edits }: Pick<Finding, "rule" | "ed
 
 function changesIn(edits: Finding["edits"]): DraftChanges {
   const isCosmetic = edits.every(({ before, after }) => lettersAndDigits(before) === lettersAndDigits(after));
-  const changes: DraftChanges = { runs: new Set(), words: new Set(), swapped: [], added: [], isCosmetic };
+  const changes: DraftChanges = { runs: new Set(), words: new Set(), swappedStems: [], added: [], isCosmetic };
   for (const { before, after } of edits) {
     const [removedStems, addedStems] = [
       stemsOf([...wordsOnlyIn(before, after)]),
@@ -134,7 +139,7 @@ function changesIn(edits: Finding["edits"]): DraftChanges {
       for (const word of stemsOf(addedWords)) changes.words.add(`+${word}`);
       const punctuation = withoutCommonEnds(punctuationOf(removed), punctuationOf(added)).join(">");
       if (punctuation !== ">") changes.words.add(punctuation);
-      changes.swapped.push(...stemsOf([...removedWords, ...addedWords]));
+      changes.swappedStems.push(...stemsOf([...removedWords, ...addedWords]));
     }
   }
   return changes;
@@ -162,10 +167,10 @@ function punctuationOf(run: string): string {
 
 /** The words in mid-sentence whose case changed, whatever else changed around them. */
 function recasedWords(before: string, after: string): string[] {
-  const innerWords = (text: string): Set<string> => new Set(text.match(/(?<=[\p{L}\p{N},] )\p{LC}+/gu));
-  const [wordsBefore, wordsAfter] = [innerWords(before), innerWords(after)];
-  const addedStems = new Set([...wordsAfter.difference(wordsBefore)].map(foldText));
-  return [...wordsBefore.difference(wordsAfter)].filter((word) => addedStems.has(foldText(word)));
+  const midSentenceWords = (text: string): Set<string> => new Set(text.match(/(?<=[\p{L}\p{N},] )\p{LC}+/gu));
+  const [wordsBefore, wordsAfter] = [midSentenceWords(before), midSentenceWords(after)];
+  const newFormsFolded = new Set([...wordsAfter.difference(wordsBefore)].map(foldText));
+  return [...wordsBefore.difference(wordsAfter)].filter((word) => newFormsFolded.has(foldText(word)));
 }
 
 /** Strips the common prefix and suffix, so that "$40" to "€40" is the same change as "$5" to "€5". */

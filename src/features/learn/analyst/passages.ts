@@ -11,15 +11,15 @@ import type { DraftPair } from "../finding.ts";
 
 /** The whole sentences that one change touches. */
 export interface Passage {
-  /** As written, for the gate. */
+  /** The sentences before and after the edit, unmasked. The gate reads these. */
   original: Edit;
-  /** With contact details masked, for the model. */
+  /** The same sentences with contact details masked. The model reads these. */
   masked: Edit;
   /** The part of `masked` from the first changed word to the last. */
-  core: Edit;
-  /** The rest of the sentences, before and after `core`, masked. */
-  around: [left: string, right: string];
-  /** The unchanged text between the previous passage's `core` and this one's, masked. */
+  changedPart: Edit;
+  /** The rest of the sentences, before and after `changedPart`, masked. */
+  restOfSentence: [left: string, right: string];
+  /** The unchanged text between the previous passage's `changedPart` and this one's, masked. */
   unchangedBefore: string;
 }
 
@@ -27,8 +27,8 @@ export interface Passage {
 export interface DraftDiff {
   id: string;
   passages: Passage[];
-  /** The unchanged text after the last passage's `core`, masked. */
-  tail: string;
+  /** The unchanged text after the last passage's `changedPart`, masked. */
+  unchangedTail: string;
 }
 
 const SENTENCE_END = /[.!?…]["'”’)]{0,3}(?=\s)|[。！？\n]/g;
@@ -49,10 +49,13 @@ export function diffDraft({ id, draft, final }: DraftPair): DraftDiff {
       before: draft.slice(whole.from, whole.to).trim(),
       after: final.slice(whole.newFrom, whole.newTo).trim(),
     };
-    const around: Passage["around"] = [maskDraft(whole.from, change.from), maskDraft(change.to, whole.to)];
-    return { original, masked: masked(whole), core: masked(change), around, unchangedBefore };
+    const restOfSentence: Passage["restOfSentence"] = [
+      maskDraft(whole.from, change.from),
+      maskDraft(change.to, whole.to),
+    ];
+    return { original, masked: masked(whole), changedPart: masked(change), restOfSentence, unchangedBefore };
   });
-  return { id, passages, tail: maskDraft(end, draft.length) };
+  return { id, passages, unchangedTail: maskDraft(end, draft.length) };
 }
 
 /**
@@ -79,16 +82,16 @@ export function editForQuote({ original }: Passage, quote: string): Edit {
 function groupBySentence(draft: string, final: string): { change: Gap; left: string; right: string }[] {
   const groups: { change: Gap; left: string; right: string }[] = [];
   const { runs } = measureEdit(draft, final);
-  const isBreak = (offset: number, newOffset: number): boolean =>
+  const isSentenceBreak = (offset: number, newOffset: number): boolean =>
     isBetweenSentences(draft, offset) && isBetweenSentences(final, newOffset);
   for (let run = 0, offset = 0, newOffset = 0; run < runs.length; run += 3) {
     const [keptLength = 0, removed = 0, added = 0] = runs.slice(run, run + 3);
     const [from, newFrom] = [offset + keptLength, newOffset + keptLength];
     const kept = draft.slice(offset, from);
     const breaks = [
-      ...(isBreak(offset, newOffset) ? [0] : []),
+      ...(isSentenceBreak(offset, newOffset) ? [0] : []),
       ...Array.from(kept.matchAll(SENTENCE_END), (match) => match.index + match[0].length),
-      ...(isBreak(from, newFrom) ? [keptLength] : []),
+      ...(isSentenceBreak(from, newFrom) ? [keptLength] : []),
     ];
     const last = groups.at(-1);
     [offset, newOffset] = [from + removed, newFrom + added];

@@ -22,12 +22,14 @@ const DUPLICATE_REASONS = {
 /** A pattern that the model has proposed and that code has not yet counted. */
 export interface CandidatePattern
   extends Pick<Finding, "key" | "name" | "change" | "reason" | "rule" | "category" | "line_edit"> {
+  /** The model's description of the drafts that the rule is relevant to. */
   applies_when: string;
+  /** Whether the pattern is a fact that people keep correcting. */
   isFact: boolean;
   /** Whether it needs a person's approval, however frequent it is. */
   needsApproval: boolean;
   /** The ids of the drafts that the model cited as showing the pattern. */
-  cited: string[];
+  citedDraftIds: string[];
 }
 
 export function ruleLine(rule: string): string {
@@ -82,9 +84,10 @@ function toCandidate(pattern: ProposedPattern, content: string): CandidatePatter
     ...(line_edit && { line_edit }),
     applies_when: maskedLine(pattern.applies_when || "the draft breaks this rule", 300),
     isFact: pattern.category === "fact",
-    // A conflict with the skill needs approval even if the model misquoted the line.
+    // A conflict with the skill needs approval even if the model misquoted the skill's line, so that there is no
+    // `line_edit`.
     needsApproval: claimsConflict || category === "content" || category === "structure",
-    cited: pattern.cited,
+    citedDraftIds: pattern.citedDraftIds,
   };
 }
 
@@ -112,7 +115,8 @@ function reasonToDrop(
     other.key === key || (line_edit ? other.line_edit?.before === line_edit.before : statesRule(other.rule));
   if (earlier.some(isDuplicate)) return "It duplicates another of the model's patterns.";
 
-  // A correction closely resembles the line that it corrects, so only identical words count as a duplicate.
+  // A correction closely resembles the line that it corrects, so it counts as a duplicate only if a known rule or a
+  // line has exactly the same words.
   const isCorrection = isFact || line_edit !== undefined;
   const containsRule = (line: string): boolean => !line_edit && lettersAndDigits(line).includes(lettersAndDigits(rule));
   const known = existing.knownRules.find(({ text, status }) =>

@@ -11,8 +11,8 @@ import type { ScopedFinding } from "../scoped-findings.ts";
 import { type AnalysisCall, type AnalysisCalls, firstThatFit } from "./calls.ts";
 import {
   clipToBytes,
+  DRAFT_FORMAT_LEGEND,
   indexOfTag,
-  LEGEND,
   lowDiscrepancyOrder,
   maskedLine,
   pseudonymsOf,
@@ -22,14 +22,15 @@ import {
 import { type FindingVerdict, findingIdOf, hasFixedWording } from "./verdicts.ts";
 
 /** The size in bytes of each part of a request, and the maximum number of patterns in the reply. */
-const FULL_LIMITS = { drafts: 40_000, perDraft: 3000, skill: 12_000, rules: 6000, findings: 8000, patterns: 10 };
-const SMALL_LIMITS = { drafts: 7000, perDraft: 1500, skill: 3000, rules: 1500, findings: 2000, patterns: 4 };
-const TOKENS = { perPattern: 300, perVerdict: 80 };
+const DEFAULT_LIMITS = { drafts: 40_000, perDraft: 3000, skill: 12_000, rules: 6000, findings: 8000, patterns: 10 };
+const SMALL_MODEL_LIMITS = { drafts: 7000, perDraft: 1500, skill: 3000, rules: 1500, findings: 2000, patterns: 4 };
+const REPLY_TOKENS = { perPattern: 300, perVerdict: 80 };
 const MAX_RULE_LENGTH = 200;
 const MAX_FINDINGS = 25;
 
 const text = orEmpty(z.string(), "");
 const texts = orEmpty(z.array(z.string()), []);
+/** A pattern in the model's reply. `patternsTask` below describes the fields. */
 const pattern = z.object({
   name: text,
   change: text,
@@ -42,18 +43,19 @@ const pattern = z.object({
   old_text: text,
   new_text: text,
 });
+/** A verdict in the model's reply. `FINDINGS_TASK` below describes the fields. */
 const verdict = z.object({
   ids: texts,
   reason: text,
   verdict: oneOf(["keep", "reject", "rewrite"], "keep"),
   rule: text,
 });
-const LISTS = { findings: orEmpty(z.array(verdict), []), patterns: orEmpty(z.array(pattern), []) };
-type ListName = keyof typeof LISTS;
+const REPLY_LISTS = { findings: orEmpty(z.array(verdict), []), patterns: orEmpty(z.array(pattern), []) };
+type ListName = keyof typeof REPLY_LISTS;
 type Reply = { findings?: FindingVerdict[]; patterns?: z.infer<typeof pattern>[] };
 
-/** A pattern as the model returned it. `cited` holds the ids of the drafts that the model gave as evidence. */
-export type ProposedPattern = Omit<z.infer<typeof pattern>, "drafts"> & { cited: string[] };
+/** A pattern as the model returned it. `citedDraftIds` holds the ids of the drafts that the model gave as evidence. */
+export type ProposedPattern = Omit<z.infer<typeof pattern>, "drafts"> & { citedDraftIds: string[] };
 
 export interface PatternRequest {
   drafts: AnyDraft[];
@@ -68,12 +70,13 @@ export interface PatternResponse {
   patterns: ProposedPattern[];
   verdicts: FindingVerdict[];
   failures: ModelFailure[];
-  hasReply: boolean;
+  hasPatternOrVerdictReply: boolean;
 }
 
 const introduction = (language: string): string => `An AI wrote drafts under some guidelines, and people edited, \
 rated or commented on them. Work out what the guidelines should say, so that the next drafts need less editing. You \
-get the guidelines, the known rules, the findings that code has counted, and drafts, each in its own tag. ${LEGEND} \
+get the guidelines, the known rules, the findings that code has counted, and drafts, each in its own tag. \
+${DRAFT_FORMAT_LEGEND} \
 Write in language "${language}".`;
 
 const FINDINGS_TASK = `findings: code counts words, and can be wrong about what they mean. List only the findings \
@@ -104,15 +107,15 @@ content if it changes promises or what is said; fact if it corrects a fact
 exactly, and give what it should say instead.`;
 
 export async function proposePatterns(calls: AnalysisCalls, input: PatternRequest): Promise<PatternResponse> {
-  const limits = calls.isSmall ? SMALL_LIMITS : FULL_LIMITS;
-  const nameOf = pseudonymsOf(input.drafts);
-  const drafts = sampleOf(input.drafts, limits, nameOf);
+  const limits = calls.isSmallModel ? SMALL_MODEL_LIMITS : DEFAULT_LIMITS;
+  const pseudonymOf = pseudonymsOf(input.drafts);
+  const drafts = sampleDrafts(input.drafts, limits, pseudonymOf);
   const described = input.findings
-    .map((finding, index) => ({ finding, id: findingIdOf(index), text: renderFinding(finding, index, nameOf) }))
+    .map((finding, index) => ({ finding, id: findingIdOf(index), text: renderFinding(finding, index, pseudonymOf) }))
     .sort((a, b) => b.finding.followed - a.finding.followed);
   const findings = firstThatFit(described, limits.findings, MAX_FINDINGS);
   // A small model's verdicts are unreliable, so it does not review findings that code knows to be safe.
-  const reviewable = calls.isSmall ? findings.filter(({ finding }) => !hasFixedWording(finding)) : findings;
+  const reviewable = calls.isSmallModel ? findings.filter(({ finding }) => !hasFixedWording(finding)) : findings;
   const rules = input.knownRules.map(({ text, status }) => ({
     text: `${status}: ${maskedLine(text, MAX_RULE_LENGTH)}`,
   }));
@@ -140,15 +143,15 @@ export async function proposePatterns(calls: AnalysisCalls, input: PatternReques
         ),
         maxTokens:
           200 +
-          (proposesPatterns ? limits.patterns * TOKENS.perPattern : 0) +
-          (reviewsFindings ? reviewable.length * TOKENS.perVerdict : 0),
-        schema: replyWith(lists),
+          (proposesPatterns ? limits.patterns * REPLY_TOKENS.perPattern : 0) +
+          (reviewsFindings ? reviewable.length * REPLY_TOKENS.perVerdict : 0),
+        schema: replySchemaFor(lists),
       },
     };
   };
   const lists: ListName[] = reviewable.length > 0 ? ["findings", "patterns"] : ["patterns"];
   // A small model gets a separate call for each list.
-  const results = await calls.askAll(calls.isSmall ? lists.map((list) => callFor([list])) : [callFor(lists)]);
+  const results = await calls.askAll(calls.isSmallModel ? lists.map((list) => callFor([list])) : [callFor(lists)]);
 
   const replies = results.flatMap((result) => (result.ok ? [result.value] : []));
   return {
@@ -158,23 +161,23 @@ export async function proposePatterns(calls: AnalysisCalls, input: PatternReques
       .slice(0, limits.patterns)
       .map(({ drafts: tags, ...rest }) => ({
         ...rest,
-        cited: tags.flatMap((tag) => drafts[indexOfTag(tag)]?.id ?? []),
+        citedDraftIds: tags.flatMap((tag) => drafts[indexOfTag(tag)]?.id ?? []),
       })),
     verdicts: replies
       .flatMap((reply) => reply.findings ?? [])
       .filter(({ ids }) => ids.every((id) => reviewable.some((finding) => finding.id === id))),
     failures: results.flatMap((result) => (result.ok ? [] : [result.failure])),
-    hasReply: replies.length > 0,
+    hasPatternOrVerdictReply: replies.length > 0,
   };
 }
 
 /** Each list is optional, but a reply that has only unknown fields is off topic and counts as invalid. */
-function replyWith(lists: ListName[]): z.ZodType<Reply> {
+function replySchemaFor(lists: ListName[]): z.ZodType<Reply> {
   const isOffTopic = (reply: unknown): boolean => {
     const fields = Object.keys(reply ?? {});
     return fields.length > 0 && !lists.some((list) => fields.includes(list));
   };
-  const shape = z.object(Object.fromEntries(lists.map((list) => [list, LISTS[list]])));
+  const shape = z.object(Object.fromEntries(lists.map((list) => [list, REPLY_LISTS[list]])));
   return z.preprocess((reply) => (isOffTopic(reply) ? null : reply), shape) as z.ZodType<Reply>;
 }
 
@@ -182,25 +185,25 @@ function replyWith(lists: ListName[]): z.ZodType<Reply> {
  * Samples the edited or criticised drafts. Criticised ones are the most informative, so they are chosen first, until
  * they fill half of the byte limit.
  */
-function sampleOf(
+function sampleDrafts(
   drafts: AnyDraft[],
-  limits: typeof FULL_LIMITS,
-  nameOf: (author: string) => string,
+  limits: typeof DEFAULT_LIMITS,
+  pseudonymOf: (author: string) => string,
 ): { id: string; text: string }[] {
   const informative = lowDiscrepancyOrder(drafts.filter((draft) => isEdited(draft) || isCriticised(draft)));
-  const rendered = informative.map((draft) => ({ id: draft.id, ...renderDraft(draft, limits.perDraft, nameOf) }));
-  const first = firstThatFit(
+  const rendered = informative.map((draft) => ({ id: draft.id, ...renderDraft(draft, limits.perDraft, pseudonymOf) }));
+  const criticised = firstThatFit(
     rendered.filter(({ source }) => isCriticised(source)),
     limits.drafts / 2,
   );
-  return firstThatFit([...first, ...rendered.filter((draft) => !first.includes(draft))], limits.drafts);
+  return firstThatFit([...criticised, ...rendered.filter((draft) => !criticised.includes(draft))], limits.drafts);
 }
 
-function renderFinding(finding: ScopedFinding, index: number, nameOf: (author: string) => string): string {
+function renderFinding(finding: ScopedFinding, index: number, pseudonymOf: (author: string) => string): string {
   const { rule, followed, applies, layer, condition } = finding;
   const facts = [
     `${followed} of ${applies} drafts`,
-    layer && `only ${nameOf(layer)}`,
+    layer && `only ${pseudonymOf(layer)}`,
     condition && maskedLine(`only when ${condition.key} is ${condition.value}`, MAX_RULE_LENGTH),
     hasFixedWording(finding) && "fixed wording",
   ];

@@ -12,7 +12,7 @@ const MIN_REASON_WORDS = 3;
 /**
  * If there are at least this many findings and the model rejects them all, its rejections are ignored as unreliable.
  */
-const BLANKET_REJECTION_SIZE = 3;
+const MIN_FINDINGS_TO_DISTRUST_REJECT_ALL = 3;
 const MAX_REASON_LENGTH = 300;
 
 export interface FindingVerdict {
@@ -27,8 +27,8 @@ export function findingIdOf(index: number): string {
 }
 
 /**
- * Whether the model may not reword a finding: either the rule is safe only in the miner's wording, or the finding edits
- * a line of the skill.
+ * Whether the model is barred from rewording a finding. That is so if either the rule is safe only in the miner's
+ * wording, or the finding edits a line of the skill.
  */
 export function hasFixedWording({ basis, line_edit }: ScopedFinding): boolean {
   return basis === "closed_kind" || basis === "same_meaning" || line_edit !== undefined;
@@ -46,11 +46,11 @@ export function applyVerdicts(
     .map((verdict) => ({ ...verdict, sources: [...new Set(verdict.ids)].flatMap((id) => byId.get(id) ?? []) }));
 
   const rejections = unambiguous
-    .filter(({ verdict, reason, sources }) => verdict === "reject" && isReason(reason, sources))
+    .filter(({ verdict, reason, sources }) => verdict === "reject" && isRealReason(reason, sources))
     .flatMap(({ reason, sources }) =>
       sources.map((source) => ({ source, reason: maskedLine(reason, MAX_REASON_LENGTH) })),
     );
-  const rejectsAll = rejections.length === findings.length && findings.length >= BLANKET_REJECTION_SIZE;
+  const rejectsAll = rejections.length === findings.length && findings.length >= MIN_FINDINGS_TO_DISTRUST_REJECT_ALL;
   const rejected = rejectsAll ? [] : rejections;
 
   const rewrites = unambiguous.flatMap(({ verdict, rule, sources }) => {
@@ -64,13 +64,15 @@ export function applyVerdicts(
   };
 }
 
-function isReason(reason: string, sources: ScopedFinding[]): boolean {
+/** Whether the model's reason for a rejection has a few words, and is not just a copy of the rule. */
+function isRealReason(reason: string, sources: ScopedFinding[]): boolean {
   const repeatsRule = sources.some(({ rule }) => lettersAndDigits(rule) === lettersAndDigits(reason));
   return countWords(reason) >= MIN_REASON_WORDS && !repeatsRule;
 }
 
 /**
- * Merges the sources into one finding with the new rule, counted over all their drafts. Null if that is not allowed.
+ * Merges the `sources` into one finding with the new rule, counted over all their drafts. Null if the new rule is
+ * empty, unchanged or has a placeholder, or if the sources differ in scope or have fixed wording.
  */
 function rewrite(sources: ScopedFinding[], rule: string): ScopedFinding | null {
   const [first] = sources;
@@ -101,8 +103,8 @@ function rewrite(sources: ScopedFinding[], rule: string): ScopedFinding | null {
     draft_ids,
     // Interleave the sources' edits, since a reviewer sees only the first few.
     edits: sources
-      .flatMap(({ edits }) => edits.map((edit, turn) => ({ edit, turn })))
-      .sort((a, b) => a.turn - b.turn)
+      .flatMap(({ edits }) => edits.map((edit, position) => ({ edit, position })))
+      .sort((a, b) => a.position - b.position)
       .map(({ edit }) => edit),
     ...(comments.length > 0 && { comments }),
     merged_keys,

@@ -10,7 +10,7 @@ import { observe, violates } from "../miner/observe.ts";
 import type { TextOutline } from "../miner/outline.ts";
 import { alignPair } from "../miner/pair.ts";
 import { contentStems } from "../miner/tokens.ts";
-import { COMMON_SHARE, maskRecipient, type NameMasker, nameMaskerFor } from "./names.ts";
+import { MIN_TEAM_WIDE_SHARE, maskRecipient, type NameMasker, nameMaskerFor } from "./names.ts";
 
 export interface ChosenExample {
   draft_id: string;
@@ -49,9 +49,9 @@ export function chooseExamples(all: DraftPair[], habits: Habit[], skill: string)
   const outlines = recent.map(({ outline }) => outline);
   const personNames = outlines.flatMap((outline) => [
     outline.greeting?.name ?? "",
-    isShared(outlines, outline, "name") ? "" : (outline.sign_off?.name ?? ""),
+    isTeamWideSignOff(outlines, outline, "name") ? "" : (outline.sign_off?.name ?? ""),
   ]);
-  const names = nameMaskerFor(
+  const nameMasker = nameMaskerFor(
     recent.map(({ draftPair }) => draftPair),
     personNames,
     skill,
@@ -61,19 +61,22 @@ export function chooseExamples(all: DraftPair[], habits: Habit[], skill: string)
     const { final, rating } = draftPair;
     const words = wordsOf(outline);
     if (words.size === 0 || final.length > MAX_EXAMPLE_LENGTH || (rating ?? MIN_RATING) < MIN_RATING) return [];
-    const text = anonymise(draftPair, outline, outlines, names);
+    const text = anonymise(draftPair, outline, outlines, nameMasker);
     const isUsable =
       nonGuidanceRisks(text).length === 0 &&
       !isPromptInjection(text) &&
       !habits.some((habit) => violates(habit, final));
-    const commonShare = mean([...words].map((word) => Number((textsByWord.get(word)?.length ?? 0) > 1)));
-    // A final whose draft broke the rules shows what to write in the situations where the model goes wrong.
-    const fixedShare = habits.filter((habit) => observe(habit, draftPair) === "followed").length / (habits.length || 1);
-    // Models copy a placeholder such as "[email]" into their drafts. So each placeholder lowers the score, although the
-    // greeting's "[name]" cannot be avoided.
+    const commonWordShare = mean([...words].map((word) => Number((textsByWord.get(word)?.length ?? 0) > 1)));
+    // Prefer a final in which the person fixed the draft's violations of the habits, since it shows what to write in
+    // the situations where the model goes wrong.
+    const fixedHabitShare =
+      habits.filter((habit) => observe(habit, draftPair) === "followed").length / (habits.length || 1);
+    // Models copy a placeholder such as "[email]" into their drafts. So each placeholder lowers the score, including
+    // the greeting's "[name]", which is unavoidable.
     const placeholders = text.match(/\[/g)?.length ?? 0;
-    const score = 2 * (commonShare + fixedShare) - Math.abs(Math.log(final.length / usualLength)) - placeholders;
-    const hasUnknownWord = names.hasUnknownWord(maskDetails(bodyOf(outline)));
+    const score =
+      2 * (commonWordShare + fixedHabitShare) - Math.abs(Math.log(final.length / usualLength)) - placeholders;
+    const hasUnknownWord = nameMasker.hasUnknownWord(maskDetails(bodyOf(outline)));
     return isUsable ? [{ draft_id: draftPair.id, text, words, score, hasUnknownWord }] : [];
   });
 
@@ -104,24 +107,29 @@ function maskDetails(text: string): string {
 }
 
 /** Whether most finals have the same sign-off phrase, or the same signature, as this one. */
-function isShared(outlines: TextOutline[], outline: TextOutline, part: "phrase" | "name"): boolean {
+function isTeamWideSignOff(outlines: TextOutline[], outline: TextOutline, part: "phrase" | "name"): boolean {
   return (
     outlines.filter(({ sign_off }) => sign_off?.[part] === outline.sign_off?.[part]).length >=
-    outlines.length * COMMON_SHARE
+    outlines.length * MIN_TEAM_WIDE_SHARE
   );
 }
 
 /** A final with its names, numbers and contact details replaced by placeholders. */
-function anonymise(draftPair: DraftPair, outline: TextOutline, outlines: TextOutline[], names: NameMasker): string {
+function anonymise(
+  draftPair: DraftPair,
+  outline: TextOutline,
+  outlines: TextOutline[],
+  nameMasker: NameMasker,
+): string {
   const { greeting, sign_off } = outline;
   const recipient = greeting?.name ?? "";
   const opening = greeting?.text.replace(recipient, maskRecipient) ?? "";
-  const body = names.mask(maskDetails(bodyOf(outline)), draftPair, recipient);
+  const body = nameMasker.mask(maskDetails(bodyOf(outline)), draftPair, recipient);
   // If authors sign off differently, leave the sign-off out, so that one author's sign-off is not copied for everyone.
   const closing =
-    !sign_off || !isShared(outlines, outline, "phrase")
+    !sign_off || !isTeamWideSignOff(outlines, outline, "phrase")
       ? ""
-      : isShared(outlines, outline, "name")
+      : isTeamWideSignOff(outlines, outline, "name")
         ? maskContacts(sign_off.text)
         : sign_off.text.replace(sign_off.name, "[your name]");
   return `${opening}${body}${closing}`.trim();

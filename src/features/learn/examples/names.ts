@@ -7,8 +7,8 @@ import { findNames, isEnglishWord, nameMatcher } from "../../../skills/risks/nam
 import type { DraftPair } from "../finding.ts";
 import { isStopWord } from "../miner/tokens.ts";
 
-/** A name or sign-off that this share of the finals contain belongs to the team, and is not masked. */
-export const COMMON_SHARE = 0.7;
+/** If at least this share of the finals contain a name or sign-off, it belongs to the team and is not masked. */
+export const MIN_TEAM_WIDE_SHARE = 0.7;
 const NAME = "[name]";
 /** The finals count as English if this share of their words is in the dictionary. */
 const MIN_ENGLISH_SHARE = 0.65;
@@ -64,13 +64,14 @@ export interface NameMasker {
 /** `people` are the drafts' recipients and authors. Their names are masked however often they occur. */
 export function nameMaskerFor(draftPairs: DraftPair[], people: string[], skill: string): NameMasker {
   const finals = draftPairs.map(({ final }) => final);
-  const mentions = finals.map(nameMatcher);
+  const finalMatchers = finals.map(nameMatcher);
   const isInSkill = nameMatcher(skill);
-  const personal = new Set(people.flatMap(namePartsOf));
-  const isKnown = (name: string): boolean =>
+  const personNameParts = new Set(people.flatMap(namePartsOf));
+  const needsNoMasking = (name: string): boolean =>
     isInSkill(name) ||
     WEEKDAY.test(name) ||
-    (!personal.has(name) && mentions.filter((has) => has(name)).length >= finals.length * COMMON_SHARE);
+    (!personNameParts.has(name) &&
+      finalMatchers.filter((has) => has(name)).length >= finals.length * MIN_TEAM_WIDE_SHARE);
 
   const words = finals.flatMap(casedWordsIn);
   const isEnglish = words.filter((word) => isEnglishWord(keyOf(word))).length >= words.length * MIN_ENGLISH_SHARE;
@@ -83,7 +84,7 @@ export function nameMaskerFor(draftPairs: DraftPair[], people: string[], skill: 
       isLowerCase(word) &&
       !PARTICLE.test(`${key} `) &&
       key.length > 2 &&
-      (isEnglish || personal.has(key)) &&
+      (isEnglish || personNameParts.has(key)) &&
       !isEnglishWord(key)
     );
   };
@@ -95,7 +96,7 @@ export function nameMaskerFor(draftPairs: DraftPair[], people: string[], skill: 
     const mayBeName = (word: string): boolean => {
       const key = keyOf(word);
       if (inLowerCase.has(key) || FUNCTION_WORDS.has(key.replace(/'.*/, ""))) return false;
-      return inputWords.has(word) || personal.has(key) || !(isEnglishWord(key) || isStopWord(key));
+      return inputWords.has(word) || personNameParts.has(key) || !(isEnglishWord(key) || isStopWord(key));
     };
     return casedWordsIn(final)
       .filter((word) => !isLowerCase(word) && mayBeName(word))
@@ -106,14 +107,14 @@ export function nameMaskerFor(draftPairs: DraftPair[], people: string[], skill: 
 
   return {
     hasUnknownWord: (text) =>
-      casedWordsIn(maskNamePatterns(text)).some((word) => isUnknownWord(word) && !isKnown(keyOf(word))),
+      casedWordsIn(maskNamePatterns(text)).some((word) => isUnknownWord(word) && !needsNoMasking(keyOf(word))),
     mask(text, draftPair, recipient) {
       const patternNames = NAME_PATTERNS.flatMap((pattern) => text.match(pattern) ?? []);
       const found = [text, draftPair.input ?? "", possibleNamesIn(draftPair)].flatMap((source) =>
         findNames(source, sources),
       );
       const names = new Set([
-        ...found.filter((name) => !isKnown(name)),
+        ...found.filter((name) => !needsNoMasking(name)),
         ...[recipient, ...patternNames.filter((name) => !name.startsWith("@"))].flatMap(namePartsOf),
       ]);
       // Names in scripts without case are matched anywhere, since suffixes attach to them. A one-syllable name must
@@ -126,7 +127,7 @@ export function nameMaskerFor(draftPairs: DraftPair[], people: string[], skill: 
         .replace(new RegExp(uncased.join("|") || "(?!)", "gu"), NAME)
         .replace(WORD, (word) => {
           const key = keyOf(word);
-          const isName = isLowerCase(word) ? isUnknownWord(word) && !isKnown(key) : names.has(key);
+          const isName = isLowerCase(word) ? isUnknownWord(word) && !needsNoMasking(key) : names.has(key);
           return isName ? NAME + (/['’]s$/.exec(word)?.[0] ?? "") : word;
         })
         .replace(ADJACENT_NAMES, NAME);

@@ -13,7 +13,7 @@ import { isOpposed } from "../../../skills/guidelines/conflicts.ts";
 import { type Proposal, tryApplyChanges } from "../../../skills/proposals/proposal.ts";
 import { submitProposals } from "../../../skills/proposals/submit.ts";
 import type { DatedDraftPair } from "../evidence.ts";
-import type { Evolution } from "../evolve.ts";
+import type { EvolutionPlan } from "../evolve.ts";
 import type { Habit } from "../miner/habit.ts";
 import { observe, violates } from "../miner/observe.ts";
 import { stanceOf } from "../miner/stance.ts";
@@ -23,7 +23,7 @@ import { layerText, type SkillState, versionOf } from "../skill-state.ts";
 import { chooseExamples } from "./choose.ts";
 
 const SOURCE = "examples";
-/** Fewer finals do not show what is typical. */
+/** With fewer finals than this, there is no telling which ones are typical. */
 const MIN_FINALS = 10;
 /**
  * New examples are proposed once the current ones are this old. After a rejection, no examples are proposed for this
@@ -44,7 +44,7 @@ const EXAMPLES_RISK = {
 export async function proposeExamples(
   job: Job,
   skill: SkillState,
-  plan: Evolution,
+  plan: EvolutionPlan,
   draftPairs: DatedDraftPair[],
   language: string,
 ): Promise<string | null> {
@@ -56,40 +56,42 @@ export async function proposeExamples(
     ...skill.rules.filter(({ status, key }) => status === "standing" && key),
   ];
   const rules = [...plan.newPatterns, ...earlier.filter((rule) => !isSuperseded(rule))];
-  const [team = [], others = []] = [true, false].map((isTeam) =>
+  const [teamRules = [], scopedRules = []] = [true, false].map((isTeam) =>
     rules.filter((rule) => isSameScope(rule, GLOBAL_SCOPE) === isTeam),
   );
-  if (draftPairs.length < MIN_FINALS || team.length === 0) return null;
+  if (draftPairs.length < MIN_FINALS || teamRules.length === 0) return null;
   const isFrequent = (rule: (typeof rules)[number]): boolean =>
     !("frequency" in rule) || rule.frequency * 100 >= SAFE_PERCENT;
   const habitsOf = (subset: typeof rules): Habit[] =>
     subset.filter(isFrequent).flatMap(({ habit }) => (habit as Habit | undefined) ?? []);
 
-  const [last] = (await job.db
+  const [lastProposal] = (await job.db
     .select()
     .from(proposals)
     .where(and(eq(proposals.skill, skill.name), eq(proposals.source, SOURCE)))
     .orderBy(desc(rowidOf(proposals)))
     .limit(1)) as Proposal[];
-  if (last?.job_id === job.id) return last.id;
+  if (lastProposal?.job_id === job.id) return lastProposal.id;
   const content = layerText(skill, null);
   const [heading, introduction] = templatesFor(language).examples;
-  const current = currentExamples(normalizeNewlines(content), heading, last);
-  const reason = reasonToPropose(last, current, habitsOf(team), draftPairs);
+  const currentBlocks = currentExamples(normalizeNewlines(content), heading, lastProposal);
+  const reason = reasonToPropose(lastProposal, currentBlocks, habitsOf(teamRules), draftPairs);
   if (reason === null) return null;
 
   // Exclude finals that show a habit of just one author or context, since the examples are served to everyone.
-  const personal = habitsOf(others).filter(({ kind }) => kind !== "sign_off");
-  const typical = draftPairs.filter((draftPair) => !personal.some((habit) => observe(habit, draftPair) === "followed"));
-  const chosen = chooseExamples(typical, habitsOf(team), content.replace(EXAMPLE_BLOCKS, ""));
+  const scopedHabits = habitsOf(scopedRules).filter(({ kind }) => kind !== "sign_off");
+  const typical = draftPairs.filter(
+    (draftPair) => !scopedHabits.some((habit) => observe(habit, draftPair) === "followed"),
+  );
+  const chosen = chooseExamples(typical, habitsOf(teamRules), content.replace(EXAMPLE_BLOCKS, ""));
   const blocks = chosen.map(({ text }) => `<example>\n${text}\n</example>`).join("\n\n");
-  if (chosen.length === 0 || blocks === current) return null;
+  if (chosen.length === 0 || blocks === currentBlocks) return null;
 
-  const summary = current
+  const summary = currentBlocks
     ? `Replace the examples with ${pluralize(chosen.length, "recent final")}.`
     : `Add ${pluralize(chosen.length, "final")} as examples.`;
-  const new_text = current ? blocks : `\n## ${heading}\n\n${introduction}\n\n${blocks}`;
-  const changes: Change[] = [{ kind: "add_example", description: summary, old_text: current ?? "", new_text }];
+  const new_text = currentBlocks ? blocks : `\n## ${heading}\n\n${introduction}\n\n${blocks}`;
+  const changes: Change[] = [{ kind: "add_example", description: summary, old_text: currentBlocks ?? "", new_text }];
   if (!tryApplyChanges(content, changes, skill.settings).ok) return null;
   const evidence = {
     figures: `${reason}They are typical of the last ${draftPairs.length} finals, and differ from each other.`,
@@ -108,10 +110,10 @@ export async function proposeExamples(
 }
 
 /** The current text of the example blocks that an earlier proposal added. Hand-written examples are never changed. */
-function currentExamples(content: string, heading: string, last: Proposal | undefined): string | undefined {
+function currentExamples(content: string, heading: string, lastProposal: Proposal | undefined): string | undefined {
   const approved =
-    last?.status === "approved"
-      ? EXAMPLE_BLOCKS.exec(normalizeNewlines(last.changes[0]?.new_text ?? ""))?.[0]
+    lastProposal?.status === "approved"
+      ? EXAMPLE_BLOCKS.exec(normalizeNewlines(lastProposal.changes[0]?.new_text ?? ""))?.[0]
       : undefined;
   if (approved && content.includes(approved)) return approved;
   const section = content.split(/^(?=#{1,6} )/m).find((part) => part.split("\n", 1)[0]?.endsWith(heading));
@@ -123,17 +125,17 @@ function currentExamples(content: string, heading: string, last: Proposal | unde
  * due.
  */
 function reasonToPropose(
-  last: Proposal | undefined,
-  current: string | undefined,
+  lastProposal: Proposal | undefined,
+  currentBlocks: string | undefined,
   habits: Habit[],
   draftPairs: DatedDraftPair[],
 ): string | null {
-  if (last?.status === "pending") return null;
-  const decidedAt = last?.decided_at ?? "";
+  if (lastProposal?.status === "pending") return null;
+  const decidedAt = lastProposal?.decided_at ?? "";
   const isOld = decidedAt < timestamp(Date.now() - RENEWAL_INTERVAL);
-  if (!isOld && (last?.status !== "approved" || !current)) return null;
-  if (!current) return "";
-  const texts = current
+  if (!isOld && (lastProposal?.status !== "approved" || !currentBlocks)) return null;
+  if (!currentBlocks) return "";
+  const texts = currentBlocks
     .split(/<\/?example>/)
     .map((text) => text.trim())
     .filter(Boolean);
@@ -143,7 +145,9 @@ function reasonToPropose(
     testable.some(
       (habit) => violates(habit, text) && (habit.kind !== "sign_off" || violates({ kind: "sign_off", to: "" }, text)),
     );
-  const newer = draftPairs.filter(({ created_at }) => created_at > decidedAt).length;
-  if (newer > 0 && texts.some(isOutdated)) return "The skill's examples no longer match how people write. ";
-  return last && isOld && newer >= MIN_FINALS ? "The skill's examples are over three months old. " : null;
+  const newerDraftCount = draftPairs.filter(({ created_at }) => created_at > decidedAt).length;
+  if (newerDraftCount > 0 && texts.some(isOutdated)) return "The skill's examples no longer match how people write. ";
+  return lastProposal && isOld && newerDraftCount >= MIN_FINALS
+    ? "The skill's examples are over three months old. "
+    : null;
 }

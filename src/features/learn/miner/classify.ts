@@ -16,8 +16,11 @@ const QUOTATION_MARKS = /^["'“‘„«「]$/;
  * Punctuation that is safe to delete. The comma is excluded, because deleting it reverses "No, refunds are possible".
  */
 const REMOVABLE_PUNCTUATION = /^(?:[;；!！—–…]|\.\.\.|--)$/;
-/** If people cut this many different sentences of one type, such as apologies, they object to the type itself. */
-const MIN_WORDINGS = 3;
+/**
+ * If people cut this many different sentences of one type, such as apologies, they evidently object to the type and not
+ * to one wording.
+ */
+const MIN_DISTINCT_CUT_SENTENCES = 3;
 
 /** Changing a phrase of more words than this counts as a change of content instead of style. */
 const MAX_STYLE_WORDS = 9;
@@ -33,13 +36,14 @@ export function basisOf(habit: Habit, edits: Edit[]): Basis {
     case "greeting":
     case "sign_off": {
       const isListed = [habit.from, habit.to].every((phrase) => !phrase || isStandardSalutation(habit.kind, phrase));
-      const dropsListed = habit.to !== "" || edits.every(({ before }) => isStandardSalutation(habit.kind, before));
-      return isListed && dropsListed && !habit.signature ? "closed_kind" : "quoted";
+      const removesOnlyListedPhrases =
+        habit.to !== "" || edits.every(({ before }) => isStandardSalutation(habit.kind, before));
+      return isListed && removesOnlyListedPhrases && !habit.signature ? "closed_kind" : "quoted";
     }
     case "cut": {
       if (habit.by !== "type") return "quoted";
       const formulaic = edits.map(({ before }) => before).filter((sentence) => isPureCourtesy(habit.value, sentence));
-      return new Set(formulaic).size >= MIN_WORDINGS && formulaic.length * 2 > edits.length
+      return new Set(formulaic).size >= MIN_DISTINCT_CUT_SENTENCES && formulaic.length * 2 > edits.length
         ? "closed_kind"
         : "changes_amount";
     }

@@ -6,11 +6,14 @@ import { keepsMeaning } from "./equivalents.ts";
 import { type Habit, habitKey } from "./habit.ts";
 import type { Feature } from "./habits/features.ts";
 import { changesLength, type ExplainedEdits, sizesOf } from "./habits/length.ts";
-import { frequencyOf, isMostly, type PairMatch, type Tally, tallyHabit } from "./observe.ts";
+import { frequencyOf, holdsForMostEdits, type PairMatch, type Tally, tallyHabit } from "./observe.ts";
 import { type AlignedPair, memoize, type TokenChange } from "./pair.ts";
 import { isParticle, isPunctuation, keysOf, type Span, spanAt } from "./tokens.ts";
 
-/** This many grammatical swaps in the same drafts are merged into one change of register (level of formality). */
+/**
+ * At least this many swaps of pronouns or endings that occur in the same drafts are merged into one change of register
+ * (level of formality).
+ */
 const MIN_REGISTER_SWAPS = 3;
 /**
  * Habits are chosen in order of level, starting with the largest unit of text: 0 for cutting everything below the first
@@ -18,7 +21,7 @@ const MIN_REGISTER_SWAPS = 3;
  */
 const PHRASE_LEVEL = 3;
 
-/** Six letters cover the pronouns of most languages. */
+/** A word that could be a pronoun. In most languages, pronouns have at most six letters. */
 const SHORT_WORD = /^\p{LC}{1,6}$/u;
 
 /** Words and punctuation that join list items or clauses. */
@@ -26,8 +29,8 @@ const CONNECTIVE =
   /^(?:[,;:.]|and|or|but|so|while|because|which|then|also|first(?:ly)?|second(?:ly)?|third(?:ly)?|next|finally|lastly|그리고|및|und)$/;
 
 /**
- * Words that change when the register does, such as Korean humble pronouns. They supplement the endings that `FEATURES`
- * counts.
+ * Words that change when the register does, such as Korean humble pronouns. These patterns supplement the endings that
+ * `FEATURES` counts.
  */
 const REGISTER_WORDS: Partial<Record<Feature, RegExp>> = {
   korean_honorific:
@@ -94,13 +97,15 @@ function mergeRegisterChange(chosen: Tally[], pairs: AlignedPair[]): Tally[] {
   const swaps = chosen.filter(
     ({ habit, followed }) => isGrammatical(habit) && !followed.every(({ edit }) => keepsMeaning(edit)),
   );
-  const drafts = Map.groupBy(
+  const swapsByPair = Map.groupBy(
     swaps.flatMap(({ followed }) => followed),
     ({ pair }) => pair,
   );
-  const parts = swaps.filter((tally) => isMostly(tally, ({ pair }) => (drafts.get(pair)?.length ?? 0) > 1));
-  if (parts.length < MIN_REGISTER_SWAPS) return chosen;
-  const pairsOfWords = parts.flatMap(({ habit, followed }): [string, string][] => {
+  const registerSwaps = swaps.filter((tally) =>
+    holdsForMostEdits(tally, ({ pair }) => (swapsByPair.get(pair)?.length ?? 0) > 1),
+  );
+  if (registerSwaps.length < MIN_REGISTER_SWAPS) return chosen;
+  const pairsOfWords = registerSwaps.flatMap(({ habit, followed }): [string, string][] => {
     if (habit.kind === "replace") return [[habit.from, habit.to]];
     if (habit.kind === "drop") return [[habit.phrase, ""]];
     return followed.map(({ edit }) => [edit.before.toLowerCase(), edit.after.toLowerCase()]);
@@ -108,20 +113,20 @@ function mergeRegisterChange(chosen: Tally[], pairs: AlignedPair[]): Tally[] {
   const register = tallyHabit({ kind: "register", swaps: [...new Map(pairsOfWords)] }, pairs);
   return register.followed.length < MIN_OCCURRENCES
     ? chosen
-    : [register, ...chosen.filter((tally) => !parts.includes(tally))];
+    : [register, ...chosen.filter((tally) => !registerSwaps.includes(tally))];
 }
 
 /** Merges changes that occur only in one boilerplate sentence, and always together, into one habit. */
 function mergeRewrite(chosen: Tally[], rewrite: Tally): Tally[] {
   const { pair, removed, added } = rewrite.followed[0] as PairMatch;
-  const liesIn = (spans: Span[], wider: Span[]): boolean =>
+  const areWithin = (spans: Span[], wider: Span[]): boolean =>
     spans.every(([start, end]) => start === end || wider.some(([from, to]) => from <= start && end <= to));
-  const isLocal = (tally: Tally): boolean =>
+  const isOnlyInRewrite = (tally: Tally): boolean =>
     levelOf(tally) >= PHRASE_LEVEL &&
     tally.followed.every((match) =>
       rewrite.followed.some(
         (whole) =>
-          whole.pair === match.pair && liesIn(match.removed, whole.removed) && liesIn(match.added, whole.added),
+          whole.pair === match.pair && areWithin(match.removed, whole.removed) && areWithin(match.added, whole.added),
       ),
     );
   const matchIn = ({ followed }: Tally): PairMatch | undefined => followed.find((match) => match.pair === pair);
@@ -132,15 +137,20 @@ function mergeRewrite(chosen: Tally[], rewrite: Tally): Tally[] {
   const isIn = (change: TokenChange, match: Pick<PairMatch, "removed" | "added"> | undefined): boolean =>
     overlaps(spanAt(pair.draft, change.from, change.to), match?.removed) ||
     overlaps(spanAt(pair.final, change.newFrom, change.newTo), match?.added);
-  const [local, general] = [chosen.filter(isLocal), chosen.filter((tally) => !isLocal(tally))];
+  const [onlyInRewrite, alsoElsewhere] = [
+    chosen.filter(isOnlyInRewrite),
+    chosen.filter((tally) => !isOnlyInRewrite(tally)),
+  ];
   const remaining = pair.changes.filter(
-    (change) => isIn(change, { removed, added }) && !general.some((tally) => isIn(change, matchIn(tally))),
+    (change) => isIn(change, { removed, added }) && !alsoElsewhere.some((tally) => isIn(change, matchIn(tally))),
   );
   const isPhrase = ({ habit }: Tally): boolean =>
     habit.kind === "replace" || habit.kind === "drop" || habit.kind === "add";
-  if (remaining.length === 0 || local.some(({ habit }) => onlyRearranges(habit, remaining))) return chosen;
-  const whole = local.find((tally) => isPhrase(tally) && remaining.every((change) => isIn(change, matchIn(tally))));
-  return [...general, whole ?? rewrite];
+  if (remaining.length === 0 || onlyInRewrite.some(({ habit }) => onlyRearranges(habit, remaining))) return chosen;
+  const whole = onlyInRewrite.find(
+    (tally) => isPhrase(tally) && remaining.every((change) => isIn(change, matchIn(tally))),
+  );
+  return [...alsoElsewhere, whole ?? rewrite];
 }
 
 /**
@@ -159,7 +169,7 @@ function onlyRearranges(habit: Habit, changes: TokenChange[]): boolean {
 function levelOf(tally: Tally): number {
   const { kind } = tally.habit;
   if (kind === "first_line") return 0;
-  if (kind === "cut" || isMostly(tally, ({ sentences }) => sentences.length > 0)) return 1;
+  if (kind === "cut" || holdsForMostEdits(tally, ({ sentences }) => sentences.length > 0)) return 1;
   if (kind === "greeting" || kind === "sign_off") return 2;
   return kind === "length" ? PHRASE_LEVEL + 1 : PHRASE_LEVEL;
 }
@@ -256,13 +266,13 @@ function isGrammatical(habit: Habit): boolean {
   if (habit.kind === "ending") return true;
   if (habit.kind !== "replace" && habit.kind !== "drop") return false;
   const [from, to] = sidesOf(habit).map((keys) => keys.filter((key) => !isPunctuation(key))) as [string[], string[]];
-  const isSmall = (key: string): boolean => isParticle(key) || SHORT_WORD.test(key);
-  const isSmallOrInflected = (key: string, others: string[]): boolean =>
-    isSmall(key) || others.some((other) => commonPrefixLength(key, other) >= Math.min(3, key.length / 2));
+  const isShortWord = (key: string): boolean => isParticle(key) || SHORT_WORD.test(key);
+  const isShortOrInflected = (key: string, others: string[]): boolean =>
+    isShortWord(key) || others.some((other) => commonPrefixLength(key, other) >= Math.min(3, key.length / 2));
   return (
     from.length > 0 &&
-    from.every((key) => isSmallOrInflected(key, to)) &&
-    to.every((key) => isSmallOrInflected(key, from))
+    from.every((key) => isShortOrInflected(key, to)) &&
+    to.every((key) => isShortOrInflected(key, from))
   );
 }
 

@@ -77,6 +77,7 @@ const SPELLINGS: [RegExp, string][] = [
 /** After these, a space or hyphen can change the meaning: "not able" and "notable", "re-sign" and "resign". */
 const AMBIGUOUS_PREFIXES = wordSet("not no now non un re in im dis every any some over under");
 const MAX_SUBSTITUTIONS = 3;
+/** The most words that can count as a variant in spacing or hyphens, as "e mail" is of "email". */
 const MAX_VARIANT_WORDS = 3;
 const MAX_ACRONYM_LENGTH = 4;
 
@@ -115,7 +116,7 @@ export function keepsMeaning({ before, after }: Edit, { ignorePunctuation = fals
   if (from.length === 0) return false;
   if (isOrthographicVariant(from, to)) return true;
   if (to.length === 0 && /^\p{Lu}/u.test(before) && OPENING_FILLERS.includes(foldText(from.join(" ")))) return true;
-  return isReachable(normalise(from), normalise(to), MAX_SUBSTITUTIONS);
+  return canTransform(normalise(from), normalise(to), MAX_SUBSTITUTIONS);
 }
 
 /**
@@ -151,7 +152,7 @@ function normaliseSpelling(word: string): string {
 let substitutes: [from: string, to: string][] | undefined;
 
 /** Whether at most `steps` substitutions turn one text into the other. */
-function isReachable(source: string, target: string, steps: number): boolean {
+function canTransform(source: string, target: string, steps: number): boolean {
   if (source === target) return true;
   if (steps === 0) return false;
   substitutes ??= SUBSTITUTES.map(([from, to]) => [normalise(wordsOf(from)), normalise(wordsOf(to))]);
@@ -163,7 +164,7 @@ function isReachable(source: string, target: string, steps: number): boolean {
     );
     if (
       matching.some(([from, to]) =>
-        isReachable(source.slice(offset + from.length), target.slice(offset + to.length), steps - 1),
+        canTransform(source.slice(offset + from.length), target.slice(offset + to.length), steps - 1),
       )
     )
       return true;

@@ -11,6 +11,7 @@ export type HabitOf<Kind extends Habit["kind"]> = Habit & { kind: Kind };
 
 /** The result of testing a habit on a draft that it applies to. */
 export interface HabitMatch {
+  /** Whether the person made the habit's edit in this draft. */
   followed: boolean;
   /** The number of places in the draft where the habit applies. */
   occurrences: number;
@@ -26,7 +27,7 @@ export interface HabitMatch {
 }
 
 /** The result for a draft that the habit applies to, but in which the person did not make the edit. */
-export function ignoredMatch(occurrences = 1): HabitMatch {
+export function notFollowedMatch(occurrences = 1): HabitMatch {
   return {
     followed: false,
     occurrences,
@@ -39,7 +40,7 @@ export function ignoredMatch(occurrences = 1): HabitMatch {
 }
 
 export function followedMatch(details: Partial<HabitMatch>): HabitMatch {
-  return { ...ignoredMatch(), followed: true, ...details };
+  return { ...notFollowedMatch(), followed: true, ...details };
 }
 
 /** Identifies a habit by what it does. Details that vary from run to run, such as a length factor, are left out. */

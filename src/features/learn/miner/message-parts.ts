@@ -38,7 +38,7 @@ const CUSTOM_GREETING = /^\p{L}[^\n,.!?:]{0,40}[,!](?=\n)/u;
 const HEADER = /[*#]{0,3} ?\p{L}{1,12}\*{0,2} ?[:：].{0,300}(?:\n+|$)/uy;
 const MAX_HEADERS = 5;
 const MAX_SIGNATURE_LINES = 4;
-const TAIL_LENGTH = 800;
+const SIGN_OFF_SEARCH_LENGTH = 800;
 
 /**
  * The parts of a draft and of its final. If only one text has a known greeting or sign-off, the other text is searched
@@ -92,7 +92,7 @@ function customGreetingOf(text: string, start: number, { name }: Salutation): Sa
 
 /** The last lines of a text that are not blank, each with its start offset. */
 function lastLines(text: string, from: number): { line: string; start: number }[] {
-  const offset = Math.max(from, text.length - TAIL_LENGTH);
+  const offset = Math.max(from, text.length - SIGN_OFF_SEARCH_LENGTH);
   return Array.from(text.slice(offset).matchAll(/(?<=\n[ \t]*)\S.*/g), ({ 0: line, index: position }) => ({
     line: line.trimEnd(),
     start: offset + position,

@@ -13,7 +13,7 @@ import { repeatedPhrases, replacementCandidates } from "./habits/phrase-candidat
 import { salutationCandidates } from "./habits/salutations.ts";
 import { cutCandidates, rewriteCandidates } from "./habits/sentences.ts";
 import { endingCandidates } from "./habits/word-forms.ts";
-import { cutsSentences, frequencyOf, isMostly, type PairMatch, type Tally, tallyHabit } from "./observe.ts";
+import { cutsSentences, frequencyOf, holdsForMostEdits, type PairMatch, type Tally, tallyHabit } from "./observe.ts";
 import { type AlignedPair, alignPair } from "./pair.ts";
 import { estimateBackground, isSignificant } from "./significance.ts";
 import { isPunctuation, isStopWord, keysOf } from "./tokens.ts";
@@ -24,12 +24,12 @@ const MIN_FREQUENCY = 1 / 3;
 /** A habit that is seen mostly within larger rewrites, such as shortening, needs a higher frequency. */
 const MIN_FREQUENCY_IN_REWRITES = 0.6;
 /**
- * Two kinds of habit need approval, so only the best few of each are kept. "Weak" habits are those below this
- * frequency. "Quoted cuts" remove sentences by their wording or position instead of their type.
+ * Two kinds of habit need a person's approval, so only the best few of each kind are kept: habits below this frequency,
+ * and habits that cut sentences by their wording or position instead of their type.
  */
-const STRONG_FREQUENCY = 0.7;
-const MAX_WEAK_FINDINGS = 5;
-const MAX_QUOTED_CUTS = 4;
+const HIGH_FREQUENCY = 0.7;
+const MAX_LOW_FREQUENCY_FINDINGS = 5;
+const MAX_CUTS_BY_WORDING = 4;
 const MAX_FINDINGS = 20;
 /** "Cut sentences that mention X" is only a guess at what people dislike, so it needs a high frequency. */
 const MIN_FREQUENCY_OF_MENTIONS = 0.8;
@@ -57,9 +57,14 @@ export function mine(draftPairs: DraftPair[], language: string): MinedFinding[] 
     .map((habit) => tallyHabit(habit, pairs))
     .filter((tally) => isFrequent(tally) && !isSideEffect(tally) && isSignificant(tally, pairs, background));
   const distinct = deduplicate(significant, pairs, isEnglish);
-  const weak = distinct.filter((tally) => frequencyOf(tally) < STRONG_FREQUENCY);
-  const quotedCuts = distinct.filter((tally) => cutsSentences(tally) && !habitKey(tally.habit).startsWith("cut:type"));
-  const overLimit = new Set([...weak.slice(MAX_WEAK_FINDINGS), ...quotedCuts.slice(MAX_QUOTED_CUTS)]);
+  const lowFrequency = distinct.filter((tally) => frequencyOf(tally) < HIGH_FREQUENCY);
+  const cutsByWording = distinct.filter(
+    (tally) => cutsSentences(tally) && !habitKey(tally.habit).startsWith("cut:type"),
+  );
+  const overLimit = new Set([
+    ...lowFrequency.slice(MAX_LOW_FREQUENCY_FINDINGS),
+    ...cutsByWording.slice(MAX_CUTS_BY_WORDING),
+  ]);
   return distinct
     .filter((tally) => !overLimit.has(tally))
     .slice(0, MAX_FINDINGS)
@@ -85,7 +90,7 @@ function isSideEffect(tally: Tally): boolean {
   // Splitting, joining or repunctuating one boilerplate sentence is not a general habit.
   if ((habit.kind === "length" && habit.of === "sentences") || habitKey(habit) === "drop:,")
     return new Set(tally.followed.map(longestEditedSentence)).size < MIN_OCCURRENCES;
-  if (habit.kind !== "drop" || isMostly(tally, ({ isolated }) => isolated)) return false;
+  if (habit.kind !== "drop" || holdsForMostEdits(tally, ({ isolated }) => isolated)) return false;
   // Removing punctuation is a side effect if it is always part of the same deleted phrase.
   const isAlwaysSameCut =
     new Set(tally.followed.map(({ pair, removed }) => pair.draft.text.slice(...(removed[0] ?? [])))).size <
@@ -100,7 +105,9 @@ function longestEditedSentence({ pair }: PairMatch): string {
   return edited.map(({ phrase }) => phrase).sort((a, b) => b.length - a.length)[0] ?? "";
 }
 
-/** Counts a known habit in these draft pairs, without a significance test. Undefined if no draft shows it. */
+/**
+ * Counts how many of these draft pairs show a known habit, without a significance test. Undefined if no draft shows it.
+ */
 export function measureHabit(habit: Habit, draftPairs: DraftPair[], language: string): Finding | undefined {
   const tally = tallyHabit(habit, draftPairs.map(alignPair));
   return tally.followed.length > 0 ? toFinding(tally, language) : undefined;

@@ -13,8 +13,8 @@ import { type AlignedPair, alignPair } from "./pair.ts";
 export type HabitOutcome = "followed" | "ignored" | "not_applicable";
 
 /**
- * Whether the person who edited one draft followed a habit. Every count that the miner reports is a sum of these
- * outcomes.
+ * Whether the person who edited a draft made the habit's edit (`followed`), or could have and did not (`ignored`).
+ * Every count that the miner reports is a sum of these outcomes.
  */
 export function observe(habit: Habit, draftPair: DraftPair): HabitOutcome {
   const match = matchHabit(habit, alignPair(draftPair));
@@ -65,7 +65,7 @@ export interface PairMatch extends HabitMatch {
   pair: AlignedPair;
 }
 
-/** A habit with the drafts that it applies to, and those of them in which it was followed. */
+/** A habit with the drafts that it applies to, and the subset of those drafts in which the person made the edit. */
 export interface Tally {
   habit: Habit;
   applicable: PairMatch[];
@@ -85,7 +85,11 @@ export function frequencyOf({ applicable, followed }: Tally): number {
   return followed.length / Math.max(1, applicable.length);
 }
 
-export function isMostly({ followed }: Pick<Tally, "followed">, predicate: (match: PairMatch) => boolean): boolean {
+/** Whether the predicate holds for more than half of the drafts in which the person made the habit's edit. */
+export function holdsForMostEdits(
+  { followed }: Pick<Tally, "followed">,
+  predicate: (match: PairMatch) => boolean,
+): boolean {
   return followed.filter(predicate).length * 2 > followed.length;
 }
 
@@ -94,6 +98,6 @@ export function cutsSentences(tally: Tally): boolean {
   return (
     kind === "cut" ||
     kind === "first_line" ||
-    (kind === "drop" && isMostly(tally, ({ sentences }) => sentences.length > 0))
+    (kind === "drop" && holdsForMostEdits(tally, ({ sentences }) => sentences.length > 0))
   );
 }

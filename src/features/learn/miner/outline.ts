@@ -20,6 +20,7 @@ export interface Sentence {
   text: string;
   /** Its normalised tokens, joined by spaces, without leading or trailing punctuation. */
   phrase: string;
+  /** The number of words. */
   words: number;
   span: Span;
   isHeader: boolean;
@@ -46,11 +47,11 @@ export interface Outline {
  * texts need less overlap.
  */
 const MIN_OVERLAP = 0.5;
-const MIN_OVERLAP_IN_PLACE = 0.2;
+const MIN_OVERLAP_AT_SAME_POSITION = 0.2;
 const SHORT_SENTENCE_WORDS = 3;
 const MAX_PARENTHESIS_LENGTH = 120;
 /** A stem that occurs in more sentences than this is not used for lookup. These limits keep the running time linear. */
-const MAX_POSTINGS = 40;
+const MAX_SENTENCES_PER_STEM = 40;
 const MAX_CANDIDATES = 6;
 
 export const isUnmatched = ({ counterparts }: Sentence): boolean => counterparts.length === 0;
@@ -153,14 +154,15 @@ function matchByWords(draft: Sentence[], final: Sentence[]): void {
     const unusedStems = stemsIn(sentence);
     return { sentence, size: unusedStems.size, unusedStems };
   };
-  const postings = new Map<string, ReturnType<typeof entry>[]>();
+  const sentencesByStem = new Map<string, ReturnType<typeof entry>[]>();
   for (const other of final.map(entry)) {
-    for (const stem of other.unusedStems) (postings.get(stem) ?? postings.set(stem, []).get(stem))?.push(other);
+    for (const stem of other.unusedStems)
+      (sentencesByStem.get(stem) ?? sentencesByStem.set(stem, []).get(stem))?.push(other);
   }
   const candidates = draft.map(entry).flatMap((source) => {
     const lists = [...source.unusedStems]
-      .map((stem) => postings.get(stem) ?? [])
-      .filter(({ length }) => length <= MAX_POSTINGS);
+      .map((stem) => sentencesByStem.get(stem) ?? [])
+      .filter(({ length }) => length <= MAX_SENTENCES_PER_STEM);
     return [...new Set(lists.flat())]
       .filter(({ sentence }) => sentence.isHeader === source.sentence.isHeader)
       .map((other) => ({
@@ -217,7 +219,9 @@ function isSimilar(one: Sentence, other: Sentence): boolean {
     Set<string>,
   ];
   const length = (stems: Set<string>): number => sum([...stems].map((stem) => stem.length));
-  return length(stems.intersection(otherStems)) > MIN_OVERLAP_IN_PLACE * Math.max(length(stems), length(otherStems));
+  return (
+    length(stems.intersection(otherStems)) > MIN_OVERLAP_AT_SAME_POSITION * Math.max(length(stems), length(otherStems))
+  );
 }
 
 /** A text without its unmatched sentences, and without a greeting or sign-off whose words changed. */

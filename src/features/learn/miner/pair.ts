@@ -1,4 +1,4 @@
-// A draft aligned with its final, which is the form that the miner works on, and lookups over such pairs.
+// A draft aligned with its final, which is the form that the miner works on, and functions that search such pairs.
 
 import type { Gap } from "../../../lib/diff/align.ts";
 import { MIN_OCCURRENCES } from "../../../skills/gate.ts";
@@ -127,7 +127,7 @@ export function countPairs(group: { pair: AlignedPair }[]): number {
 }
 
 /** The phrases that occur in enough pairs to be a habit, each with its support: the number of pairs it occurs in. */
-export function supportedPhrases(
+export function frequentPhrases(
   pairs: AlignedPair[],
   phrasesOf: (pair: AlignedPair) => string[],
 ): { phrase: string; support: number }[] {

@@ -9,7 +9,7 @@ import { poissonBinomialTail } from "../../../lib/stats/hypothesis-tests.ts";
 import { mean } from "../../../lib/stats/summary.ts";
 import { MIN_OCCURRENCES } from "../../../skills/gate.ts";
 import { reverseOf } from "./habit.ts";
-import { typesOf } from "./habits/sentence-types.ts";
+import { sentenceTypesOf } from "./habits/sentence-types.ts";
 import { cutsSentences, type PairMatch, type Tally, tallyHabit } from "./observe.ts";
 import { isUnmatched, type Sentence } from "./outline.ts";
 import { type AlignedPair, draftFrequencies, memoize, repeatedAcrossPairs, type TokenChange } from "./pair.ts";
@@ -18,19 +18,19 @@ import { keysOf, type Span } from "./tokens.ts";
 /** The accepted false positive rate for each family of candidate habits. */
 const SIGNIFICANCE_LEVEL = 0.01;
 /** A floor for the probability of an accidental edit, however lightly the drafts were edited. */
-const MIN_PROBABILITY = 0.04;
+const MIN_NULL_PROBABILITY = 0.04;
 /**
  * Some words are rewritten more often than others without any habit, so allow for this multiple of the average rate.
  */
 const OVERDISPERSION = 1.5;
 /** Roughly how many of the built-in habits (emoji, greetings, length and so on) apply to a draft. */
 const BUILT_IN_HYPOTHESES = 10;
-const TYPICAL_TOKENS = 100;
+const TYPICAL_DRAFT_TOKENS = 100;
 /**
- * Caps `noiseRate`, so that inconsistent editing of one feature cannot count too heavily against a habit about another
- * feature.
+ * Caps `inconsistencyRate`, so that inconsistent editing of one feature cannot count too heavily against a habit about
+ * another feature.
  */
-const MAX_NOISE_RATE = 0.35;
+const MAX_INCONSISTENCY_RATE = 0.35;
 /** A habit must be followed more than this many times as often as it is undone. */
 const MIN_RATIO_TO_REVERSE = 3;
 /** Grammar fixes often swap articles and prepositions ("in" to "on"), so such a swap needs a much smaller p-value. */
@@ -59,9 +59,9 @@ export interface EditStats {
   tokens: number;
   removed: number;
   added: number;
-  /** The number of changes that removed text, and how many of those were pure deletions. */
+  /** The number of changes that removed text, and how many of those added nothing in its place. */
   changes: number;
-  cuts: number;
+  deletions: number;
 }
 
 /** How much people edit in general, which is the baseline that a habit is tested against. */
@@ -71,11 +71,11 @@ export interface BackgroundRates {
   /** The statistics of a pair's `ordinaryChanges`. */
   editStats(pair: AlignedPair): EditStats;
   /** The pairs that count as independent trials. */
-  independent: Set<AlignedPair>;
+  independentPairs: Set<AlignedPair>;
   /** Sentences that occur in several drafts and are nearly always cut. They are excluded from the baseline cut rate. */
   boilerplate: Set<string>;
   /** How often emoji, greetings and the like are changed one way in some drafts and the opposite way in others. */
-  noiseRate: number;
+  inconsistencyRate: number;
   /** The number of distinct tokens that occur in enough drafts to be part of a habit. */
   vocabularySize: number;
   /** How often people inserted each token, and the total over all tokens. */
@@ -88,7 +88,7 @@ export interface BackgroundRates {
  * from all drafts that the habit applies to, and from all drafts.
  */
 export function isSignificant(tally: Tally, pairs: AlignedPair[], background: BackgroundRates): boolean {
-  const trials = tally.applicable.filter(({ pair }) => background.independent.has(pair));
+  const trials = tally.applicable.filter(({ pair }) => background.independentPairs.has(pair));
   if (cutsSentences(tally)) return isSignificantCut(tally, trials, background) && outweighsReverse(tally, pairs);
   const draftStats = trials.map((match) => statsWithoutHabit(match, background));
   const applicablePairs = new Set(trials.map(({ pair }) => pair));
@@ -98,7 +98,7 @@ export function isSignificant(tally: Tally, pairs: AlignedPair[], background: Ba
     .map(background.editStats)
     .reduce(addStats, pooled);
   return testsFor(tally, background).some(({ successField, probability, hypotheses }) => {
-    const hits = trials.filter((match) => match[successField]).length;
+    const successes = trials.filter((match) => match[successField]).length;
     const probabilities = trials.map(({ occurrences }, index) =>
       Math.min(
         1,
@@ -110,7 +110,7 @@ export function isSignificant(tally: Tally, pairs: AlignedPair[], background: Ba
       ),
     );
     const passes =
-      hits >= MIN_OCCURRENCES && poissonBinomialTail(hits, probabilities) * hypotheses <= SIGNIFICANCE_LEVEL;
+      successes >= MIN_OCCURRENCES && poissonBinomialTail(successes, probabilities) * hypotheses <= SIGNIFICANCE_LEVEL;
     return passes && outweighsReverse(tally, pairs);
   });
 }
@@ -124,25 +124,27 @@ function isSignificantCut(
   { vocabularySize, boilerplate }: BackgroundRates,
 ): boolean {
   const side = habit.kind === "cut" && habit.undone ? "final" : "draft";
-  const others = trials.map(({ pair, sentences }) => {
+  const otherSentences = trials.map(({ pair, sentences }) => {
     const rest = pair.outline[side].sentences.filter(
       (other) =>
         !sentences.includes(other) &&
-        typesOf(other).length === 0 &&
+        sentenceTypesOf(other).length === 0 &&
         !(isUnmatched(other) && boilerplate.has(other.phrase)),
     );
-    return { cut: rest.filter(isUnmatched).length, of: rest.length };
+    return { cut: rest.filter(isUnmatched).length, total: rest.length };
   });
-  const meanCutRate = mean(others.map(({ cut, of }) => cut / Math.max(1, of)));
+  const meanCutRate = mean(otherSentences.map(({ cut, total }) => cut / Math.max(1, total)));
   const isBuiltIn = habit.kind === "first_line" || (habit.kind === "cut" && habit.by === "type");
-  const probabilities = others.map(({ cut, of }) => {
+  const probabilities = otherSentences.map(({ cut, total }) => {
     // Shrink the draft's own cut rate towards the mean, with the weight of two sentences.
-    const share = (cut + 2 * meanCutRate) / (of + 2);
-    return Math.max(MIN_PROBABILITY, isBuiltIn ? share : 1 - (1 - Math.max(meanCutRate, share)) ** OVERDISPERSION);
+    const share = (cut + 2 * meanCutRate) / (total + 2);
+    return Math.max(MIN_NULL_PROBABILITY, isBuiltIn ? share : 1 - (1 - Math.max(meanCutRate, share)) ** OVERDISPERSION);
   });
-  const hits = trials.filter(({ isolated }) => isolated).length;
+  const successes = trials.filter(({ isolated }) => isolated).length;
   const hypotheses = isBuiltIn ? BUILT_IN_HYPOTHESES : 2 * vocabularySize;
-  return hits >= MIN_OCCURRENCES && poissonBinomialTail(hits, probabilities) * hypotheses <= SIGNIFICANCE_LEVEL;
+  return (
+    successes >= MIN_OCCURRENCES && poissonBinomialTail(successes, probabilities) * hypotheses <= SIGNIFICANCE_LEVEL
+  );
 }
 
 /**
@@ -168,7 +170,7 @@ function testsFor({ habit, followed }: Tally, background: BackgroundRates): Sign
   const phraseHypotheses = 2 * background.vocabularySize;
   const deletionTest: SignificanceTest = {
     successField: "isolated",
-    probability: (stats, occurrences) => occurrences * smoothedRate(stats.cuts, stats),
+    probability: (stats, occurrences) => occurrences * smoothedRate(stats.deletions, stats),
     hypotheses: phraseHypotheses,
   };
   const builtInTest = (
@@ -177,13 +179,13 @@ function testsFor({ habit, followed }: Tally, background: BackgroundRates): Sign
     maximum = 1,
   ): SignificanceTest => ({
     successField,
-    probability: (stats) => Math.max(MIN_PROBABILITY, Math.min(maximum, weight * rewriteRate(stats))),
+    probability: (stats) => Math.max(MIN_NULL_PROBABILITY, Math.min(maximum, weight * rewriteRate(stats))),
     hypotheses: BUILT_IN_HYPOTHESES,
   });
   switch (habit.kind) {
     case "rewrite":
       // The same rewrite of a whole sentence does not occur three times by accident, so the null probability is just
-      // `MIN_PROBABILITY`.
+      // `MIN_NULL_PROBABILITY`.
       return [builtInTest("isolated", 0)];
     case "replace": {
       const newKeys = keysOf(habit.to).filter((key) => !keysOf(habit.from).includes(key));
@@ -192,7 +194,7 @@ function testsFor({ habit, followed }: Tally, background: BackgroundRates): Sign
       // below cancels that occurrence's contribution to the p-value.
       const pSameText = insertionProbability(newKeys, followed.length, background);
       const probability = (stats: EditStats, occurrences: number): number =>
-        occurrences * smoothedRate(stats.changes - stats.cuts, stats) * pSameText;
+        occurrences * smoothedRate(stats.changes - stats.deletions, stats) * pSameText;
       const swapsShortWords = SHORT_WORD.test(habit.from) && SHORT_WORD.test(habit.to);
       return [
         {
@@ -220,7 +222,7 @@ function testsFor({ habit, followed }: Tally, background: BackgroundRates): Sign
       const length = keysOf(habit.phrase).length;
       const pSameText = insertionProbability(keysOf(habit.phrase), followed.length, background);
       const probability = (stats: EditStats): number =>
-        Math.max(MIN_PROBABILITY / length, smoothedRate(stats.added, stats) * TYPICAL_TOKENS * pSameText);
+        Math.max(MIN_NULL_PROBABILITY / length, smoothedRate(stats.added, stats) * TYPICAL_DRAFT_TOKENS * pSameText);
       return [{ successField: length > 2 ? "followed" : "isolated", probability, hypotheses: phraseHypotheses }];
     }
     case "spelling":
@@ -235,14 +237,14 @@ function testsFor({ habit, followed }: Tally, background: BackgroundRates): Sign
       return [
         {
           ...builtInTest("followed", 0),
-          probability: (stats) => MIN_PROBABILITY + smoothedRate(Math.min(stats.removed, stats.added), stats) / 2,
+          probability: (stats) => MIN_NULL_PROBABILITY + smoothedRate(Math.min(stats.removed, stats.added), stats) / 2,
         },
       ];
     default: {
       // Emoji, list markers and punctuation usually survive a rewording, so they are less likely to be removed by
       // accident.
       const survivesRewording = habit.kind === "feature" && habit.to === undefined;
-      const minimum = Math.min(MAX_NOISE_RATE, background.noiseRate);
+      const minimum = Math.min(MAX_INCONSISTENCY_RATE, background.inconsistencyRate);
       return [builtInTest("isolated", 1 / 3), builtInTest("followed", survivesRewording ? 2 / 3 : OVERDISPERSION)].map(
         (test) => ({
           ...test,
@@ -261,11 +263,11 @@ const rewriteRate = (stats: EditStats): number => smoothedRate(Math.max(stats.re
  */
 function insertionProbability(
   keys: string[],
-  uses: number,
+  habitInsertions: number,
   { insertionCounts, totalInsertions }: BackgroundRates,
 ): number {
-  const others = Math.max(0, Math.min(...keys.map((key) => insertionCounts.get(key) ?? 0)) - uses);
-  return (others + 1) / (Math.max(0, totalInsertions - uses * keys.length) + 20);
+  const otherInsertions = Math.max(0, Math.min(...keys.map((key) => insertionCounts.get(key) ?? 0)) - habitInsertions);
+  return (otherInsertions + 1) / (Math.max(0, totalInsertions - habitInsertions * keys.length) + 20);
 }
 
 /** A rate per token, with additive smoothing so that it is never zero. */
@@ -291,7 +293,7 @@ function addStats(a: EditStats, b: EditStats): EditStats {
     removed: a.removed + b.removed,
     added: a.added + b.added,
     changes: a.changes + b.changes,
-    cuts: a.cuts + b.cuts,
+    deletions: a.deletions + b.deletions,
   };
 }
 
@@ -319,9 +321,9 @@ export function estimateBackground(pairs: AlignedPair[]): BackgroundRates {
   return {
     ordinaryChanges,
     editStats: memoize((pair) => editStatsOf(pair.draft.keys.length, ordinaryChanges.get(pair) ?? [])),
-    independent: new Set(pairs).difference(repeats),
+    independentPairs: new Set(pairs).difference(repeats),
     boilerplate: findBoilerplate(pairs.filter((pair) => !repeats.has(pair))),
-    noiseRate: noiseRateOf(pairs),
+    inconsistencyRate: inconsistencyRateOf(pairs),
     vocabularySize: shared.length,
     insertionCounts,
     totalInsertions: [...insertionCounts.values()].reduce((total, count) => total + count, 0),
@@ -339,7 +341,7 @@ function findBoilerplate(pairs: AlignedPair[]): Set<string> {
 /**
  * The largest share of drafts whose edits to one feature or salutation cancel out, such as adding and removing emoji.
  */
-function noiseRateOf(pairs: AlignedPair[]): number {
+function inconsistencyRateOf(pairs: AlignedPair[]): number {
   const features = (["emoji", "exclamation", "list"] as const).map((feature) =>
     Math.min(
       ...[{ from: feature }, { to: feature }].map(
@@ -358,12 +360,12 @@ function noiseRateOf(pairs: AlignedPair[]): number {
 }
 
 function editStatsOf(tokens: number, changes: TokenChange[]): EditStats {
-  const stats = { tokens, removed: 0, added: 0, changes: 0, cuts: 0 };
+  const stats = { tokens, removed: 0, added: 0, changes: 0, deletions: 0 };
   for (const { from, to, newFrom, newTo } of changes) {
     stats.removed += to - from;
     stats.added += newTo - newFrom;
     stats.changes += Number(to > from);
-    stats.cuts += Number(newTo === newFrom);
+    stats.deletions += Number(newTo === newFrom);
   }
   return stats;
 }

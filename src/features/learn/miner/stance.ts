@@ -9,7 +9,10 @@ import type { Habit, HabitOf } from "./habit.ts";
 import { FEATURES, type Feature } from "./habits/features.ts";
 import { isPunctuation, keysOf } from "./tokens.ts";
 
-/** The subjects that each feature asks for or, with a leading "-", forbids. The first is the main one. */
+/**
+ * For each feature, the claims that a rule asking for it makes. A subject is wanted, or forbidden if it starts with
+ * "-". The first subject is the rule's main claim.
+ */
 const SUBJECTS: Record<Feature, string[]> = {
   emoji: ["emoji"],
   exclamation: ["!"],
@@ -39,6 +42,7 @@ const PUNCTUATION_SUBJECTS: Record<string, string> = { "...": "…", "“": "cur
 
 const claim = (subject: string, value: string): GuidelineClaim => ({ subject, value, whole: true });
 const preference = (subject: string, isWanted: boolean): GuidelineClaim => claim(subject, isWanted ? "yes" : "no");
+/** `essence` is the main claim of the rule. */
 const toStance = (essence: GuidelineClaim, ...others: GuidelineClaim[]): Stance => ({
   essence,
   claims: [essence, ...others],
@@ -100,10 +104,10 @@ export function stanceOf(habit: Habit, edits: Edit[] = []): Stance {
 }
 
 function stanceOfSalutation({ kind, from, to, signature }: HabitOf<"greeting" | "sign_off">, edits: Edit[]): Stance {
-  const [slot, topic] = kind === "greeting" ? ["opening", "greeting"] : ["closing", "sign-off"];
+  const [position, topic] = kind === "greeting" ? ["opening", "greeting"] : ["closing", "sign-off"];
   const unwanted = [...new Set(edits.map(({ before }) => before.split(/[,\n]/)[0] ?? "").filter(Boolean))];
   if (to === "") return { ...toStance(preference(from ?? topic, false)), unwanted };
-  const stance = toStance(claim(slot, to), preference(topic, true), preference(to, true));
+  const stance = toStance(claim(position, to), preference(topic, true), preference(to, true));
   if (signature)
     return {
       essence: null,

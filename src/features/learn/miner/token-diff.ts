@@ -1,7 +1,7 @@
 import { align, findGaps, type Gap, lcsAlign } from "../../../lib/diff/align.ts";
 import { isPunctuation, type Tokens, trimRange } from "./tokens.ts";
 
-const MAX_SLIDE = 40;
+const MAX_SLIDE_TOKENS = 40;
 
 /**
  * A token diff whose changes are split as a person would see them: sentence by sentence, with changes to words separate
@@ -58,14 +58,14 @@ function slideChanges({ keys, startsSentence }: Tokens, changed: boolean[], othe
       while (changed[end]) end++;
     };
     while (changed[end]) end++;
-    for (let n = 0; n < MAX_SLIDE && start > 0 && keys[start - 1] === keys[end - 1]; n++) slide(-1);
-    for (let n = 0; n < MAX_SLIDE && end < keys.length && keys[start] === keys[end]; n++) slide(1);
+    for (let n = 0; n < MAX_SLIDE_TOKENS && start > 0 && keys[start - 1] === keys[end - 1]; n++) slide(-1);
+    for (let n = 0; n < MAX_SLIDE_TOKENS && end < keys.length && keys[start] === keys[end]; n++) slide(1);
     const score = (back: number): number =>
       2 * Number(otherChangePositions.has(kept - back)) +
       Number(startsSentence[start - back]) +
       Number(startsSentence[end - back]);
     let best = 0;
-    for (let back = 1; back <= Math.min(start, MAX_SLIDE) && keys[start - back] === keys[end - back]; back++) {
+    for (let back = 1; back <= Math.min(start, MAX_SLIDE_TOKENS) && keys[start - back] === keys[end - back]; back++) {
       if (changed[start - back]) break;
       if (score(back) > score(best)) best = back;
     }
@@ -75,19 +75,20 @@ function slideChanges({ keys, startsSentence }: Tokens, changed: boolean[], othe
 
 /** Splits a change at sentence boundaries, so that whole deleted or added sentences become separate changes. */
 function splitSentences(gap: Gap, draft: Tokens, final: Tokens): Gap[] {
-  const cuts = sentenceStarts(draft, gap.from, gap.to);
-  const newCuts = sentenceStarts(final, gap.newFrom, gap.newTo);
-  if (cuts.length < 2 && newCuts.length < 2) return [gap];
-  if (cuts.length === 0) cuts.push(gap.to);
-  if (newCuts.length === 0) newCuts.push(gap.newTo);
-  const paired = cuts.length === newCuts.length || cuts.length === 1 || newCuts.length === 1;
-  const steps = paired ? Math.max(cuts.length, newCuts.length) : 2;
-  const cutAt = (list: number[], step: number): number =>
+  const boundaries = sentenceStarts(draft, gap.from, gap.to);
+  const newBoundaries = sentenceStarts(final, gap.newFrom, gap.newTo);
+  if (boundaries.length < 2 && newBoundaries.length < 2) return [gap];
+  if (boundaries.length === 0) boundaries.push(gap.to);
+  if (newBoundaries.length === 0) newBoundaries.push(gap.newTo);
+  const paired = boundaries.length === newBoundaries.length || boundaries.length === 1 || newBoundaries.length === 1;
+  const steps = paired ? Math.max(boundaries.length, newBoundaries.length) : 2;
+  const boundaryAt = (list: number[], step: number): number =>
     list.at(step < steps - 1 && step < list.length ? step : -1) as number;
   const pieces: Gap[] = [];
   let { from, newFrom } = gap;
   for (let step = 0; step <= steps; step++) {
-    const [to, newTo] = step < steps ? [cutAt(cuts, step), cutAt(newCuts, step)] : [gap.to, gap.newTo];
+    const [to, newTo] =
+      step < steps ? [boundaryAt(boundaries, step), boundaryAt(newBoundaries, step)] : [gap.to, gap.newTo];
     pieces.push({ from, to, newFrom, newTo });
     [from, newFrom] = [to, newTo];
   }

@@ -42,7 +42,9 @@ const PARTICLE =
 const EMOJI_BEFORE_CAPITAL = new RegExp(String.raw`${PICTOGRAPH}\S* \p{Lu}$`, "u");
 const CASE_PARTICLES = /^(?:[でと]?[はがをにへ])+$/;
 const JAPANESE_PARTICLE = /^[ぁ-ん]{1,3}$/;
-/** Variants of one Korean particle share a key, and so do opening and closing brackets or quotation marks. */
+/**
+ * Variants of one Korean particle share a key, and a closing bracket or quotation mark has the key of its opening one.
+ */
 const CANONICAL_KEYS = new Map(
   "은:는 이:가 을:를 과:와 으로:로 ):( ）:（ ]:[ ”:“ „:“  »:« 」:「 ’:‘"
     .split(" ")

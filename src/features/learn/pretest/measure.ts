@@ -5,7 +5,7 @@ import { z } from "zod";
 import { sum } from "../../../lib/stats/summary.ts";
 import { pluralize } from "../../../lib/text/strings.ts";
 import type { DraftPair } from "../finding.ts";
-import { typesOf } from "../miner/habits/sentence-types.ts";
+import { sentenceTypesOf } from "../miner/habits/sentence-types.ts";
 import { alignPair } from "../miner/pair.ts";
 import { contentStems, stemOf, tokenize } from "../miner/tokens.ts";
 
@@ -15,10 +15,12 @@ export const pretestSchema = z.object({
     .number()
     .nullable()
     .describe("How many of the drafts written without the new rules follow this rule. Null if that is unknown."),
+  /** Like `followed_without`, for the drafts written with the new rules. */
   followed_with: z.number().nullable(),
   content_without: z
     .number()
     .describe("The drafts' mean recall of the content words that people kept in the original drafts, from 0 to 1."),
+  /** Like `content_without`, for the drafts written with the new rules. */
   content_with: z.number(),
   is_reworded: z
     .boolean()
@@ -38,7 +40,9 @@ const MIN_WORSE_INPUTS = 2;
 
 /** The stems of the content words that a person kept from a draft's body, ignoring courtesy sentences. */
 export function keptContent(draftPair: DraftPair): Set<string> {
-  const kept = alignPair(draftPair).outline.draft.sentences.filter((sentence) => typesOf(sentence).length === 0);
+  const kept = alignPair(draftPair).outline.draft.sentences.filter(
+    (sentence) => sentenceTypesOf(sentence).length === 0,
+  );
   return new Set(
     kept.flatMap(({ phrase, counterparts }) => {
       const keptWords = new Set(counterparts.flatMap((counterpart) => contentStems(counterpart.phrase)));
@@ -51,7 +55,7 @@ export function contentRecall(text: string, content: Set<string>): number {
   return content.size === 0 ? 1 : content.intersection(new Set(tokenize(text).keys.map(stemOf))).size / content.size;
 }
 
-/** Takes the content recall of each input's draft without the rules and with them. */
+/** Whether the new rules make drafts lose content, given each input's content recall without and with the rules. */
 export function losesContent(recalls: { without: number; with: number }[]): boolean {
   const worse = recalls.filter((recall) => recall.with < recall.without * MIN_CONTENT_RATIO);
   const isLarge =

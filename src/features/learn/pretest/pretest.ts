@@ -41,7 +41,7 @@ interface Comparison {
 }
 
 /**
- * Returns the patterns with their test results. A rule that the model ignores may be reworded, and one that makes
+ * Returns the patterns with their test results. A rule that the model ignores may be reworded, and a rule that makes
  * drafts lose content needs approval.
  */
 export async function pretest(
@@ -127,17 +127,20 @@ export async function pretest(
       : [];
 
   return patterns.map((rule, index) => {
-    const isBetter = isIgnored(rule, index) && (followedReworded[index] ?? 0) > (followedWith[index] ?? 0);
-    const comparisons = comparisonsFor(rule, harmful.get(rule) ?? (isBetter && secondRound ? secondRound : firstRound));
+    const isRewordingBetter = isIgnored(rule, index) && (followedReworded[index] ?? 0) > (followedWith[index] ?? 0);
+    const comparisons = comparisonsFor(
+      rule,
+      harmful.get(rule) ?? (isRewordingBetter && secondRound ? secondRound : firstRound),
+    );
     if (comparisons.length === 0) return rule;
     const followed = {
       followed_without: followedWithout[index] ?? null,
-      followed_with: harmful.has(rule) ? null : ((isBetter ? followedReworded : followedWith)[index] ?? null),
+      followed_with: harmful.has(rule) ? null : ((isRewordingBetter ? followedReworded : followedWith)[index] ?? null),
     };
     return {
-      ...(isBetter ? (reworded[index] as GatedPattern) : rule),
+      ...(isRewordingBetter ? (reworded[index] as GatedPattern) : rule),
       ...classifyRisks([...rule.reasons, ...(harmful.has(rule) ? [LOSES_CONTENT] : [])]),
-      pretest: { ...reportOf(rule, comparisons), ...followed, is_reworded: isBetter },
+      pretest: { ...reportOf(rule, comparisons), ...followed, is_reworded: isRewordingBetter },
     };
   });
 }
@@ -235,20 +238,22 @@ async function countFollowing(
 ): Promise<(number | null)[]> {
   const violations = written.map(({ draft }) => rules.map(({ habit }) => habit && violates(habit, draft)));
   // A length rule is relative ("30% shorter"), so it cannot be judged from a single text.
-  const untested = rules.filter(({ habit }, index) => violations[0]?.[index] === undefined && habit?.kind !== "length");
+  const rulesForJudge = rules.filter(
+    ({ habit }, index) => violations[0]?.[index] === undefined && habit?.kind !== "length",
+  );
   const judged =
-    untested.length > 0
+    rulesForJudge.length > 0
       ? await calls.judge(
           `judge:${key}`,
-          untested.map(({ rule }) => rule),
+          rulesForJudge.map(({ rule }) => rule),
           written.map(({ draft }) => draft),
         )
       : [];
   return rules.map((rule, index) => {
     const verdicts = written.flatMap((draftPair, draftIndex) => {
-      const isBroken = violations[draftIndex]?.[index];
+      const isViolated = violations[draftIndex]?.[index];
       return isInScope(draftPair, rule)
-        ? [isBroken === undefined ? judged[draftIndex]?.[untested.indexOf(rule)] : !isBroken]
+        ? [isViolated === undefined ? judged[draftIndex]?.[rulesForJudge.indexOf(rule)] : !isViolated]
         : [];
     });
     return verdicts.includes(undefined) ? null : verdicts.filter(Boolean).length;

@@ -17,7 +17,14 @@ import { AnalysisCalls } from "../analyst/calls.ts";
 import { annotationOf } from "../analyst/count.ts";
 import type { DatedDraftPair } from "../evidence.ts";
 import type { SkillState } from "../skill-state.ts";
-import { type ActiveRule, activeRules, isWrittenWith, MIN_FINALS_TO_REVIEW, quarterOf, reviewOf } from "./verdict.ts";
+import {
+  type ActiveRule,
+  activeRules,
+  MIN_FINALS_TO_REVIEW,
+  quarterOf,
+  wasWrittenWithRule,
+  withVerdict,
+} from "./verdict.ts";
 
 /** Annotation costs money, so a review stays valid for this long, and each run renews only the few oldest reviews. */
 const REVIEW_INTERVAL = 4 * WEEK;
@@ -28,7 +35,10 @@ function isDue({ review }: ActiveRule, now: string): boolean {
   return Date.parse(now) - Date.parse(review.at) >= REVIEW_INTERVAL;
 }
 
-/** Two patterns to annotate: 1 is fixing a violation of the rule, and 2 is editing a draft against the rule. */
+/**
+ * The two patterns that the model looks for. In pattern 1 a person fixes a violation of the rule, and in pattern 2 a
+ * person edits a compliant draft so that it violates the rule.
+ */
 function patternsOf({ text }: ActiveRule): PatternToAnnotate[] {
   const rule = splitCondition(text).bare;
   return [
@@ -48,16 +58,16 @@ export async function reviewWithModel(
   job: Job,
   skill: SkillState,
   draftPairs: DatedDraftPair[],
-  isRequested: boolean,
+  isReviewRequested: boolean,
   spentUsd: number,
 ): Promise<Record<string, RuleReview>> {
   const now = await job.step("review:time", () => timestamp());
   const due = activeRules(skill.rules)
-    .filter((rule) => !rule.habit && (isRequested || isDue(rule, now)))
+    .filter((rule) => !rule.habit && (isReviewRequested || isDue(rule, now)))
     .sort((a, b) => (a.review?.at ?? "").localeCompare(b.review?.at ?? ""));
   const unabridged = due.length > 0 ? draftPairs.filter((draftPair) => !renderForAnnotation(draftPair).abridged) : [];
   const ready = due
-    .map((rule) => ({ rule, writtenWithRule: unabridged.filter((draftPair) => isWrittenWith(draftPair, rule)) }))
+    .map((rule) => ({ rule, writtenWithRule: unabridged.filter((draftPair) => wasWrittenWithRule(draftPair, rule)) }))
     .filter(({ writtenWithRule }) => writtenWithRule.length >= MIN_FINALS_TO_REVIEW);
   const reviews: Record<string, RuleReview> = {};
   if (ready.length === 0) return reviews;
@@ -70,7 +80,8 @@ export async function reviewWithModel(
       const drafts = evenSample(writtenWithRule.map(({ id, draft, final }) => ({ id, draft, final })));
       const { annotated } = await annotateDrafts(calls, `rule-marks:${id}`, drafts, patternsOf(rule));
       const counts = countsOf(annotated);
-      if (counts.finals > 0 || (annotated.length > 0 && !rule.review)) reviews[id] = reviewOf({ at: now, ...counts });
+      if (counts.finals > 0 || (annotated.length > 0 && !rule.review))
+        reviews[id] = withVerdict({ at: now, ...counts });
     }
   } catch (error) {
     if (!(error instanceof ModelError)) throw error;

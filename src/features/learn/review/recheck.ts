@@ -18,8 +18,11 @@ import { readSkill, type SkillState, servedText } from "../skill-state.ts";
 import { proposeRemoval } from "./review.ts";
 import { type ActiveRule, activeRules } from "./verdict.ts";
 
-/** Each rule takes about ten queries, and the cron shares D1's limit of 1,000 queries with other work. */
-const MAX_RULES_PER_TICK = 25;
+/**
+ * Each rule takes about ten queries, and a cron run shares D1's limit of 1,000 queries per invocation with its other
+ * work.
+ */
+const MAX_RULES_PER_BATCH = 25;
 const IS_UNCHECKED = and(
   isNull(proposals.gate_version),
   sql`${proposals.source} = 'learn'`,
@@ -34,7 +37,7 @@ export async function recheckLegacyRules(services: Services, skillName?: string)
     .from(proposals)
     .where(and(IS_UNCHECKED, skillName ? eq(proposals.skill, skillName) : undefined))
     .orderBy(proposals.skill)
-    .limit(MAX_RULES_PER_TICK)) as Proposal[];
+    .limit(MAX_RULES_PER_BATCH)) as Proposal[];
   const createdIds: string[] = [];
   for (const [name, skillProposals] of Map.groupBy(rows, ({ skill }) => skill)) {
     // A rule that a person approved is not rechecked.

@@ -14,7 +14,7 @@ import type { RuleReview } from "../../../skills/rules.ts";
 import type { DatedDraftPair } from "../evidence.ts";
 import type { Habit } from "../miner/habit.ts";
 import { layerText, type SkillState, servedText, versionOf } from "../skill-state.ts";
-import { type ActiveRule, activeRules, describeReview, isWrittenWith, quarterOf, reviewRule } from "./verdict.ts";
+import { type ActiveRule, activeRules, describeReview, quarterOf, reviewRule, wasWrittenWithRule } from "./verdict.ts";
 
 const SOURCE = "review";
 const REMOVAL_RISK = { code: "removes_rule", detail: "Only a person removes a rule." };
@@ -32,12 +32,14 @@ export async function reviewRules(
   job: Job,
   skill: SkillState,
   draftPairs: DatedDraftPair[],
-  { isRequested, modelReviews }: { isRequested: boolean; modelReviews: Record<string, RuleReview> },
+  { isReviewRequested, modelReviews }: { isReviewRequested: boolean; modelReviews: Record<string, RuleReview> },
 ): Promise<string[]> {
   const now = timestamp();
   const reviewed = activeRules(skill.rules).flatMap((rule): ReviewedRule[] => {
-    const since = draftPairs.filter((draftPair) => isWrittenWith(draftPair, rule));
-    const review = rule.habit ? reviewRule(rule.habit as Habit, since, now) : modelReviews[rule.origin.proposal_id];
+    const writtenWithRule = draftPairs.filter((draftPair) => wasWrittenWithRule(draftPair, rule));
+    const review = rule.habit
+      ? reviewRule(rule.habit as Habit, writtenWithRule, now)
+      : modelReviews[rule.origin.proposal_id];
     return review ? [{ ...rule, review }] : [];
   });
   await commit(
@@ -54,8 +56,8 @@ export async function reviewRules(
   const createdIds: string[] = [];
   for (const rule of reviewed) {
     const { layer, origin, review } = rule;
-    const isFull = ruleLimitRisks(servedText(skill, layer)).length > 0;
-    const isDue = isRequested || isFull || quarterOf(origin.at ?? now) < quarterOf(now);
+    const isAtRuleLimit = ruleLimitRisks(servedText(skill, layer)).length > 0;
+    const isDue = isReviewRequested || isAtRuleLimit || quarterOf(origin.at ?? now) < quarterOf(now);
     const isIneffective = review.verdict === "stale" || review.verdict === "undone";
     if (!isDue || !isIneffective || pending.some((other) => other.rule === origin.proposal_id)) continue;
 

@@ -1,5 +1,6 @@
 // Decides whether a learned rule still works, from the drafts that were written with it. In a review, `broken` counts
-// the drafts that violate the rule, and `mended` those in which people fixed the violation.
+// the drafts that violate the rule, and `mended` those in which people fixed the violation. `undoable` counts the
+// drafts that follow the rule, and `undone` those that people then edited to violate it. These names are stored.
 
 import type { Rule, RuleReview } from "../../../skills/rules.ts";
 import type { DatedDraftPair } from "../evidence.ts";
@@ -9,10 +10,14 @@ import { observe } from "../miner/observe.ts";
 import { isInScope } from "../scope.ts";
 
 export const MIN_FINALS_TO_REVIEW = 10;
-const MIN_FINALS_TO_BE_UNUSED = 30;
+const MIN_FINALS_TO_DECLARE_UNUSED = 30;
 const MIN_VIOLATIONS = 5;
 const MIN_REVERSALS = 3;
-const MIN_SHARE = 1 / 3;
+/**
+ * A rule is stale if people fix less than this share of its violations. It can be undone once they reverse it in this
+ * share of the drafts that follow it.
+ */
+const MIN_EDITED_SHARE = 1 / 3;
 
 /** A rule that is in the skill and came from a proposal, which records when the rule took effect. */
 export type ActiveRule = Rule & { origin: NonNullable<Rule["origin"]> };
@@ -22,7 +27,7 @@ export function activeRules(rules: Rule[]): ActiveRule[] {
 }
 
 /** Whether a draft was written with the rule in effect: by skill version if the app sent one, and otherwise by time. */
-export function isWrittenWith(draftPair: DatedDraftPair, rule: ActiveRule): boolean {
+export function wasWrittenWithRule(draftPair: DatedDraftPair, rule: ActiveRule): boolean {
   const { layer, origin } = rule;
   const isLater =
     draftPair.version && !layer
@@ -44,18 +49,19 @@ export function reviewRule(habit: Habit, draftPairs: DraftPair[], now: string): 
   const broken = habit.kind === "length" ? mended : applicable;
   const [undoable, undone] = tally(reverseOf(habit));
   const finals = draftPairs.length;
-  const isUnused = habit.kind === "replace" && finals >= MIN_FINALS_TO_BE_UNUSED && broken + undoable === 0;
-  return reviewOf({ at: now, finals, broken, mended, undone, undoable }, isUnused);
+  const isUnused = habit.kind === "replace" && finals >= MIN_FINALS_TO_DECLARE_UNUSED && broken + undoable === 0;
+  return withVerdict({ at: now, finals, broken, mended, undone, undoable }, isUnused);
 }
 
 /**
- * A rule that no draft violates is working. It is stale if people no longer fix its violations, or if neither its old
- * nor its new phrase appears any more. It is undone if people often edit drafts in the opposite direction.
+ * A rule that no draft violates is working. It is stale if people no longer fix its violations or, for a rule that
+ * replaces a phrase, if neither the old nor the new phrase appears any more. It is undone if people often edit drafts
+ * in the opposite direction.
  */
-export function reviewOf(counts: Omit<RuleReview, "verdict">, isUnused = false): RuleReview {
+export function withVerdict(counts: Omit<RuleReview, "verdict">, isUnused = false): RuleReview {
   const { finals, broken, mended, undone, undoable } = counts;
-  const isUndone = undone >= MIN_REVERSALS && undone >= undoable * MIN_SHARE && undone > mended;
-  const isIgnored = broken >= MIN_VIOLATIONS && mended < broken * MIN_SHARE;
+  const isUndone = undone >= MIN_REVERSALS && undone >= undoable * MIN_EDITED_SHARE && undone > mended;
+  const isIgnored = broken >= MIN_VIOLATIONS && mended < broken * MIN_EDITED_SHARE;
   const verdict = isUndone
     ? "undone"
     : isIgnored || isUnused
@@ -76,7 +82,7 @@ function describeCounts({ verdict, finals, broken, mended, undone, undoable }: R
   return `${broken} of ${finals} drafts broke it, and people fixed ${mended} of those.`;
 }
 
-/** Such as 2027-Q1. */
+/** The calendar quarter of a timestamp, such as "2027-Q1". */
 export function quarterOf(time: string): string {
   return `${time.slice(0, 4)}-Q${Math.ceil(Number(time.slice(5, 7)) / 3)}`;
 }

@@ -134,10 +134,10 @@ export class FailureModeIndex {
     const failures = check.byWord.get(word);
     if (!failures) return null;
     const others = [...this.#checks.values()].filter((other) => other !== check);
-    const hits = sum(others.map(({ byWord }) => byWord.get(word)?.size ?? 0));
-    if (failures.size <= MIN_SPECIFICITY * hits) return null;
-    const outside = { hits, of: sum(others.map(({ failureCount }) => failureCount)) };
-    return { failures, pValue: fisherExactPValue({ hits: failures.size, of: check.failureCount }, outside) };
+    const otherMentions = sum(others.map(({ byWord }) => byWord.get(word)?.size ?? 0));
+    if (failures.size <= MIN_SPECIFICITY * otherMentions) return null;
+    const outside = { successes: otherMentions, trials: sum(others.map(({ failureCount }) => failureCount)) };
+    return { failures, pValue: fisherExactPValue({ successes: failures.size, trials: check.failureCount }, outside) };
   }
 
   /**

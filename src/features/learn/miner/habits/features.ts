@@ -1,7 +1,7 @@
 // Habits about features that a regex can count, such as emoji, lists, contractions and polite verb endings.
 
 import { EMOJI } from "../../../../lib/text/emoji.ts";
-import { followedMatch, type Habit, type HabitMatch, type HabitOf, ignoredMatch } from "../habit.ts";
+import { followedMatch, type Habit, type HabitMatch, type HabitOf, notFollowedMatch } from "../habit.ts";
 import { type AlignedPair, changeSize, memoize, type TokenChange } from "../pair.ts";
 import { isWord, type Span, spanAt, type Tokens, textAt } from "../tokens.ts";
 
@@ -9,12 +9,14 @@ const KO_FORMAL = "(?:(?<!아)니다|[습입합됩십겁립갑옵]니까|십시�
 const KO_POLITE = "(?<=[가-힣])(?:(?<![필중주개수소강])요|죠)(?![가-힣])";
 const JA_POLITE = "(?:です|ます|ました|ません|でした|ましょう|でしょう|ください|下さい)[かねよ]?";
 const PRONOUN = "I|you|we|they|he|she|it|that|there";
-const word = (words: string, flags = "giu"): RegExp => new RegExp(String.raw`(?<!\p{L})(?:${words})(?!\p{L})`, flags);
+const wholeWords = (words: string, flags = "giu"): RegExp =>
+  new RegExp(String.raw`(?<!\p{L})(?:${words})(?!\p{L})`, flags);
 
 /** The regex for each feature. Stored habits refer to these names. */
 export const FEATURES = {
   emoji: new RegExp(EMOJI, "gu"),
   exclamation: /[!！]+(?![[=])/g,
+  // A full stop at the very end of the text.
   closing_stop: /(?<!\.)[.。]$/g,
   list: /^[ \t]{0,8}(?:[-*+•–]|\d{1,2}[.)])(?=[ \t])/gm,
   bullets: /^[ \t]{0,8}[-*+•–](?=[ \t])/gm,
@@ -24,8 +26,9 @@ export const FEATURES = {
   paragraphs: /\n\n(?<![,:]\n\n)(?=.{25})/g,
   serial_comma: /,(?<=, (?:[\w'-]{1,20} ){0,2}[\w'-]{1,20},) (?:and|or)\b/g,
   no_serial_comma: / (?:and|or)\b(?<=, (?:[\w'-]{1,20} ){1,3}(?:and|or))/g,
-  contractions: word(`[a-z]{2,6}n['’]t|(?:${PRONOUN})['’](?:m|re|s|ve|ll|d)`),
-  full_forms: word(
+  contractions: wholeWords(`[a-z]{2,6}n['’]t|(?:${PRONOUN})['’](?:m|re|s|ve|ll|d)`),
+  // Phrases that could be contracted, such as "do not".
+  full_forms: wholeWords(
     `cannot|(?:do|does|did|is|are|was|were|has|have|had|will|would|could|should) not|(?:${PRONOUN}) (?:am|are|is|will|would|have(?= (?:been|[a-z]{2,20}e[dn])))(?= [a-z])`,
   ),
   korean_honorific: new RegExp(`${KO_FORMAL}|${KO_POLITE}`, "g"),
@@ -34,10 +37,10 @@ export const FEATURES = {
   korean_plain: new RegExp(`[가-힣](?=[.?!~]|$)(?<!${KO_FORMAL}|${KO_POLITE}|님)`, "g"),
   japanese_polite: new RegExp(`${JA_POLITE}(?=[。！？]|$)`, "g"),
   japanese_plain: new RegExp(`[ぁ-ん](?=[。！？]|$)(?<!${JA_POLITE})`, "g"),
-  german_sie: word(String.raw`(?<=[\p{L},] )(?:Sie|Ihnen|Ihr(?:e[mnrs]?)?)`, "gu"),
-  german_du: word("du|dich|dir|dein(?:e[mnrs]?)?"),
-  french_vous: word("vous|votre|vos"),
-  french_tu: word("tu|te|toi|ton|ta|tes"),
+  german_sie: wholeWords(String.raw`(?<=[\p{L},] )(?:Sie|Ihnen|Ihr(?:e[mnrs]?)?)`, "gu"),
+  german_du: wholeWords("du|dich|dir|dein(?:e[mnrs]?)?"),
+  french_vous: wholeWords("vous|votre|vos"),
+  french_tu: wholeWords("tu|te|toi|ton|ta|tes"),
 };
 
 export type Feature = keyof typeof FEATURES;
@@ -53,7 +56,7 @@ export const OPTIONAL_FEATURES = [
   "paragraphs",
 ] as const;
 /** Pairs of features that people swap for each other. */
-export const ALTERNATIVES = [
+export const ALTERNATIVE_FEATURES = [
   ["bullets", "numbers"],
   ["serial_comma", "no_serial_comma"],
   ["contractions", "full_forms"],
@@ -65,7 +68,7 @@ export const ALTERNATIVES = [
 ] as const;
 
 export const FEATURE_HABITS: Habit[] = [
-  ...ALTERNATIVES.flatMap(([one, other]): Habit[] => [
+  ...ALTERNATIVE_FEATURES.flatMap(([one, other]): Habit[] => [
     { kind: "feature", from: one, to: other },
     { kind: "feature", from: other, to: one },
   ]),
@@ -87,10 +90,10 @@ export function matchFeature({ from, to, thinned }: HabitOf<"feature">, pair: Al
   if (!from && toInDraft.length > 0) return undefined;
   const maxRemaining = to || thinned ? fromInDraft.length / 2 : 0;
   if (fromInFinal.length > maxRemaining || (to && toInFinal.length <= toInDraft.length))
-    return ignoredMatch(fromInDraft.length || 1);
+    return notFollowedMatch(fromInDraft.length || 1);
 
-  if (isSideEffect(from ?? to, pair, from !== undefined)) return ignoredMatch();
-  const isDeliberate = from && !to && (from === "headings" || besideKeptWord(fromInDraft, pair));
+  if (isSideEffect(from ?? to, pair, from !== undefined)) return notFollowedMatch();
+  const isDeliberate = from && !to && (from === "headings" || isBesideKeptWord(fromInDraft, pair));
   if (from && !to && !isDeliberate && wasDeletedWithWords(fromInDraft, pair)) return undefined;
 
   const [removals, additions] = [
@@ -131,7 +134,7 @@ function isSideEffect(
 }
 
 /** Whether any span was next to an unchanged word, which shows that the feature was removed deliberately. */
-function besideKeptWord(spans: Span[], { draft: { text, keys, ends }, removedBy }: AlignedPair): boolean {
+function isBesideKeptWord(spans: Span[], { draft: { text, keys, ends }, removedBy }: AlignedPair): boolean {
   let next = 0;
   return spans.some(([start, end]) => {
     while ((ends[next] ?? Infinity) <= end) next++;

@@ -1,11 +1,11 @@
 // Habits of making a text, or its sentences, shorter or longer.
 
 import { sum } from "../../../../lib/stats/summary.ts";
-import { followedMatch, type Habit, type HabitMatch, type HabitOf, ignoredMatch } from "../habit.ts";
+import { followedMatch, type Habit, type HabitMatch, type HabitOf, notFollowedMatch } from "../habit.ts";
 import { isUnmatched, type Sentence } from "../outline.ts";
 import { type AlignedPair, memoize } from "../pair.ts";
 import { isWord, type Tokens } from "../tokens.ts";
-import { typesOf } from "./sentence-types.ts";
+import { sentenceTypesOf } from "./sentence-types.ts";
 
 export interface TextSize {
   words: number;
@@ -35,7 +35,7 @@ export interface ExplainedEdits {
 export function matchLength(habit: HabitOf<"length">, pair: AlignedPair): HabitMatch | undefined {
   const [before, after] = sizesOf(habit, pair);
   if (before.words <= MIN_WORDS) return undefined;
-  return changesLength(habit, before, after) ? followedMatch({}) : ignoredMatch();
+  return changesLength(habit, before, after) ? followedMatch({}) : notFollowedMatch();
 }
 
 export function changesLength(
@@ -51,8 +51,8 @@ export function changesLength(
 }
 
 /**
- * The sizes of a draft and its final. They exclude changed salutations, courtesy sentences that were cut, and edits
- * that other habits explain.
+ * The sizes of a draft and its final. The sizes exclude changed salutations, courtesy sentences that were cut, and
+ * edits that other habits explain.
  */
 export function sizesOf(
   { of }: HabitOf<"length">,
@@ -60,17 +60,20 @@ export function sizesOf(
   explained?: ExplainedEdits,
 ): [before: TextSize, after: TextSize] {
   const sizeOf = (side: "draft" | "final", excluded: Uint8Array | undefined): TextSize => {
-    const shared = excluded ? sizeWithout(pair[side], excluded) : sharedSize(pair[side]);
-    const others = pair.outline[side].sentences.filter(
+    const matchedSize = excluded ? sizeWithout(pair[side], excluded) : cachedSize(pair[side]);
+    const unmatchedSentences = pair.outline[side].sentences.filter(
       (sentence) =>
-        of === "text" && isUnmatched(sentence) && typesOf(sentence).length === 0 && !explained?.sentences.has(sentence),
+        of === "text" &&
+        isUnmatched(sentence) &&
+        sentenceTypesOf(sentence).length === 0 &&
+        !explained?.sentences.has(sentence),
     );
-    return { ...shared, words: shared.words + sum(others.map(({ words }) => words)) };
+    return { ...matchedSize, words: matchedSize.words + sum(unmatchedSentences.map(({ words }) => words)) };
   };
   return [sizeOf("draft", explained?.removed), sizeOf("final", explained?.added)];
 }
 
-const sharedSize = memoize((tokens: Tokens): TextSize => sizeWithout(tokens));
+const cachedSize = memoize((tokens: Tokens): TextSize => sizeWithout(tokens));
 
 /** The size of a text without the excluded characters. */
 function sizeWithout({ keys, starts, startsSentence }: Tokens, excluded?: Uint8Array): TextSize {

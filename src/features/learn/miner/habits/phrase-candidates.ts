@@ -8,14 +8,17 @@ import {
   changeSize,
   countPairs,
   draftFrequencies,
+  frequentPhrases,
   repeatedAcrossPairs,
-  supportedPhrases,
   type TokenChange,
   toChange,
 } from "../pair.ts";
 import { isParticle, isPunctuation, isStopWord, isWord, keysOf, phraseAt, type Tokens, trimRange } from "../tokens.ts";
 
-/** A neighbouring word is considered only if it is next to this share of the changes, which avoids overfitting. */
+/**
+ * A neighbouring word is considered only if it is next to at least this share of a change's occurrences, which avoids
+ * overfitting.
+ */
 const MIN_NEIGHBOUR_SHARE = 0.8;
 /** A neighbouring word goes into the rule only if it raises the habit's frequency by more than this. */
 const MIN_GAIN_FROM_CONTEXT = 0.2;
@@ -39,7 +42,7 @@ interface Ngram {
   from: number;
   to: number;
   /** The end of the change that contains the n-gram. */
-  limit: number;
+  changeEnd: number;
 }
 
 /**
@@ -61,7 +64,7 @@ export function replacementCandidates(pairs: AlignedPair[]): Habit[] {
     const { before, after } = (group[0] as ChangeInPair).change;
     if (before === after || isParticle(before.split(" ")[0] as string)) return [];
     const isOnlyPunctuation = [before, after].flatMap(keysOf).every(isPunctuation);
-    const [left, right] = isOnlyPunctuation ? [] : [neighbour(group, -1), neighbour(group, 1)];
+    const [left, right] = isOnlyPunctuation ? [] : [usualNeighbour(group, -1), usualNeighbour(group, 1)];
     const withContext = (prefix = "", suffix = ""): Habit => {
       const [from = "", to = ""] = [before, after].map((phrase) => [prefix, phrase, suffix].filter(Boolean).join(" "));
       return to === "" ? { kind: "drop", phrase: from } : { kind: "replace", from, to };
@@ -72,13 +75,13 @@ export function replacementCandidates(pairs: AlignedPair[]): Habit[] {
       left && right && withContext(left, right),
     ];
     const choices = wider.filter((habit) => typeof habit === "object");
-    if (before === "") return isShortInsertion(after) ? bestOf(choices, pairs) : [];
+    if (before === "") return isShortInsertion(after) ? firstFrequentEnough(choices, pairs) : [];
     const isNumber = /^\d\S*$/.test(before);
     const needsPreposition = after === "" && keysOf(before).length === 2 && (right === "to" || right === "of");
     if (needsPreposition) return [withContext("", right)];
     if (isNumber && /^(?:business|working|calendar)$/.test(right ?? ""))
-      return [withContext("", `${right} ${neighbour(group, 2) ?? ""}`.trim())];
-    return bestOf(isNumber && choices.length > 0 ? choices : [withContext(), ...choices], pairs);
+      return [withContext("", `${right} ${usualNeighbour(group, 2) ?? ""}`.trim())];
+    return firstFrequentEnough(isNumber && choices.length > 0 ? choices : [withContext(), ...choices], pairs);
   });
 }
 
@@ -88,7 +91,11 @@ export function replacementCandidates(pairs: AlignedPair[]): Habit[] {
  */
 const isShortInsertion = (after: string): boolean => keysOf(after).length <= 2;
 
-function bestOf(choices: Habit[], pairs: AlignedPair[]): Habit[] {
+/**
+ * The first habit whose frequency is within `MIN_GAIN_FROM_CONTEXT` of the best. `choices` lists the shortest phrase
+ * first.
+ */
+function firstFrequentEnough(choices: Habit[], pairs: AlignedPair[]): Habit[] {
   if (choices.length < 2) return choices;
   const frequencies = choices.map((habit) => frequencyOf(tallyHabit(habit, pairs)));
   const best = Math.max(...frequencies);
@@ -96,11 +103,13 @@ function bestOf(choices: Habit[], pairs: AlignedPair[]): Habit[] {
 }
 
 /** The unchanged word that is nearly always at this offset from the change, within the same sentence. */
-function neighbour(group: ChangeInPair[], side: -1 | 1 | 2): string | undefined {
+function usualNeighbour(group: ChangeInPair[], offset: -1 | 1 | 2): string | undefined {
   const words = group.map(({ pair: { draft, removedBy }, change }) => {
-    const index = side < 0 ? change.from - 1 : change.to + side - 1;
+    const index = offset < 0 ? change.from - 1 : change.to + offset - 1;
     const key = draft.keys[index] ?? "";
-    return isWord(key) && !removedBy[index] && !draft.startsSentence[side < 0 ? change.from : index] ? key : undefined;
+    return isWord(key) && !removedBy[index] && !draft.startsSentence[offset < 0 ? change.from : index]
+      ? key
+      : undefined;
   });
   return [...Map.groupBy(words, (word) => word)].find(
     ([, same]) => same.length >= MIN_NEIGHBOUR_SHARE * group.length,
@@ -130,17 +139,17 @@ function joinedChanges(pair: AlignedPair): TokenChange[] {
 }
 
 /**
- * The phrases that were removed from several drafts (`before`) or added to several finals (`after`). These are whole
- * changes, and frequent n-grams within changes, which are found by extending them one token at a time.
+ * The phrases that were removed from several drafts (`before`) or added to several finals (`after`). A phrase is either
+ * a whole change or a frequent n-gram within changes. The n-grams are found by growing them one token at a time.
  */
 export function repeatedPhrases(pairs: AlignedPair[], side: "before" | "after"): string[] {
   const other = side === "before" ? "after" : "before";
-  const whole = supportedPhrases(pairs, ({ changes }) =>
+  const whole = frequentPhrases(pairs, ({ changes }) =>
     changes.filter((change) => change[other] === "").map((change) => change[side]),
   );
 
   const shared: typeof whole = [];
-  const stack = extendNgrams(pairs.flatMap((pair) => seedNgrams(pair, side)));
+  const stack = extendNgrams(pairs.flatMap((pair) => emptyNgrams(pair, side)));
   for (let ngrams = stack.pop(); ngrams; ngrams = stack.pop()) {
     const { tokens, from, to } = ngrams[0] as Ngram;
     // An n-gram that always follows the same changed token is a suffix of a longer one, which is found separately.
@@ -171,28 +180,35 @@ export function repeatedPhrases(pairs: AlignedPair[], side: "before" | "after"):
 
 /** Punctuation that was removed from several drafts, by itself or as part of a larger change. */
 function removedPunctuation(pairs: AlignedPair[]): { phrase: string; support: number }[] {
-  return supportedPhrases(pairs, ({ changes }) =>
-    changes.flatMap(({ before }) => keysOf(before).filter(isPunctuation)),
-  );
+  return frequentPhrases(pairs, ({ changes }) => changes.flatMap(({ before }) => keysOf(before).filter(isPunctuation)));
 }
 
-function seedNgrams(pair: AlignedPair, side: "before" | "after"): Ngram[] {
+/** An empty n-gram at each changed token, for `extendNgrams` to grow. */
+function emptyNgrams(pair: AlignedPair, side: "before" | "after"): Ngram[] {
   const tokens = side === "before" ? pair.draft : pair.final;
   return pair.changes.flatMap((change) => {
-    const [start, limit] = side === "before" ? [change.from, change.to] : [change.newFrom, change.newTo];
-    if (limit - start > MAX_CHANGE_TOKENS) return [];
-    return Array.from({ length: limit - start }, (_, k) => ({ pair, tokens, from: start + k, to: start + k, limit }));
+    const [start, changeEnd] = side === "before" ? [change.from, change.to] : [change.newFrom, change.newTo];
+    if (changeEnd - start > MAX_CHANGE_TOKENS) return [];
+    return Array.from({ length: changeEnd - start }, (_, k) => ({
+      pair,
+      tokens,
+      from: start + k,
+      to: start + k,
+      changeEnd,
+    }));
   });
 }
 
 /** Extends each n-gram by one token within its sentence, and returns the groups that enough pairs still share. */
 function extendNgrams(ngrams: Ngram[]): Ngram[][] {
   const extendable = ngrams.filter(
-    ({ tokens, from, to, limit }) => to < limit && (to === from || !tokens.startsSentence[to]),
+    ({ tokens, from, to, changeEnd }) => to < changeEnd && (to === from || !tokens.startsSentence[to]),
   );
   return [...Map.groupBy(extendable, ({ tokens, to }) => tokens.keys[to]).values()]
     .filter((group) => group.length >= MIN_OCCURRENCES && countPairs(group) >= MIN_OCCURRENCES)
-    .map((group) => group.map(({ pair, tokens, from, to, limit }) => ({ pair, tokens, from, to: to + 1, limit })));
+    .map((group) =>
+      group.map(({ pair, tokens, from, to, changeEnd }) => ({ pair, tokens, from, to: to + 1, changeEnd })),
+    );
 }
 
 function continuesChange({ pair, tokens, from }: Ngram, side: "before" | "after"): boolean {

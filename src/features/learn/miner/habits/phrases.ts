@@ -1,13 +1,13 @@
 // Tests the `replace`, `drop` and `add` habits on a draft.
 
 import type { Gap } from "../../../../lib/diff/align.ts";
-import { followedMatch, type HabitMatch, type HabitOf, ignoredMatch } from "../habit.ts";
+import { followedMatch, type HabitMatch, type HabitOf, notFollowedMatch } from "../habit.ts";
 import { type AlignedPair, findPhrase, memoize, type TokenChange } from "../pair.ts";
 import { isPunctuation, isSentence, keysOf, type Span, spanAt, type Tokens, textAt } from "../tokens.ts";
 import { isInUnmatchedSentence, matchSentence } from "./sentences.ts";
 
 /** A replacement is looked for at these token offsets from its expected position, nearest first. */
-const SHIFTS = [0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6];
+const SEARCH_OFFSETS = [0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6];
 /** In a very long draft, only this many occurrences of a phrase are checked. */
 const MAX_OCCURRENCES = 200;
 
@@ -20,7 +20,7 @@ export function matchReplace(habit: HabitOf<"replace">, pair: AlignedPair): Habi
   const [from, to] = sidesOf(habit);
   const all = unreplacedPositions(draft, from, to);
   if (all.length === 0) return undefined;
-  if (unreplacedPositions(final, from, to).length * 2 > all.length) return ignoredMatch(all.length);
+  if (unreplacedPositions(final, from, to).length * 2 > all.length) return notFollowedMatch(all.length);
 
   const positions = all.slice(0, MAX_OCCURRENCES);
   const replacements = new Set(findPhrase(final, to));
@@ -29,7 +29,7 @@ export function matchReplace(habit: HabitOf<"replace">, pair: AlignedPair): Habi
     if (!gap) return [];
     // Expect the replacement at about the same distance from the start or the end of the change as the phrase was.
     const expected = [gap.newFrom + index - gap.from, gap.newTo - (gap.to - index - from.length) - to.length];
-    const newIndex = SHIFTS.flatMap((shift) => expected.map((start) => start + shift)).find(
+    const newIndex = SEARCH_OFFSETS.flatMap((shift) => expected.map((start) => start + shift)).find(
       (start) => start >= gap.newFrom && start + to.length <= gap.newTo && replacements.delete(start),
     );
     const isExact = gap.to - gap.from === from.length && gap.newTo - gap.newFrom === to.length;
@@ -38,7 +38,7 @@ export function matchReplace(habit: HabitOf<"replace">, pair: AlignedPair): Habi
     return newIndex === undefined ? [] : [{ index, newIndex, isolated }];
   });
   const first = replaced.find(({ isolated }) => isolated) ?? replaced[0];
-  if (!first || replaced.length * 2 < positions.length) return ignoredMatch(positions.length);
+  if (!first || replaced.length * 2 < positions.length) return notFollowedMatch(positions.length);
   return followedMatch({
     occurrences: positions.length,
     isolated: first.isolated,
@@ -57,14 +57,14 @@ export function matchDrop(habit: HabitOf<"drop">, pair: AlignedPair): HabitMatch
   const keys = phraseOf(habit);
   const positions = findPhrase(pair.draft, keys);
   if (positions.length === 0) return matchSentence(habit, pair);
-  if (findPhrase(pair.final, keys).length * 2 > positions.length) return ignoredMatch(positions.length);
+  if (findPhrase(pair.final, keys).length * 2 > positions.length) return notFollowedMatch(positions.length);
   const removed = positions
     .slice(0, MAX_OCCURRENCES)
     .filter((index) => pair.removedBy.slice(index, index + keys.length).some(Boolean));
   const isIsolated = (index: number): boolean =>
     pair.removedBy[index]?.before === habit.phrase && pair.removedBy[index].after === "";
   const first = removed.find(isIsolated) ?? removed[0];
-  if (first === undefined) return ignoredMatch(positions.length);
+  if (first === undefined) return notFollowedMatch(positions.length);
   const changes = changesAt(pair.removedBy, removed, keys.length);
   // If a few words replaced the phrase, include them in the edit so that a reviewer sees them.
   const substitute = changes.find(
@@ -90,7 +90,7 @@ export function matchAdd(habit: HabitOf<"add">, pair: AlignedPair): HabitMatch |
     return undefined;
   const positions = findPhrase(pair.final, keys);
   const [first] = positions;
-  if (first === undefined) return matchSentence(habit, pair) ?? ignoredMatch();
+  if (first === undefined) return matchSentence(habit, pair) ?? notFollowedMatch();
   const changes = changesAt(pair.addedBy, positions.slice(0, MAX_OCCURRENCES), keys.length);
   return followedMatch({
     isolated: changes.some((change) => change.after === habit.phrase && change.before === ""),
@@ -100,7 +100,7 @@ export function matchAdd(habit: HabitOf<"add">, pair: AlignedPair): HabitMatch |
   });
 }
 
-/** The positions of `from`, except where it is already part of `to`, as "refundable" is of "not refundable". */
+/** The positions of `from`, except where it is already part of `to`, as "refundable" is part of "not refundable". */
 function unreplacedPositions(tokens: Tokens, from: string[], to: string[]): number[] {
   const positions = findPhrase(tokens, from);
   if (positions.length === 0 || to.length <= from.length) return positions;

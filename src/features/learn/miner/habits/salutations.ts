@@ -2,7 +2,14 @@
 
 import { foldedWords } from "../../../../lib/text/phrases.ts";
 import { MIN_OCCURRENCES } from "../../../../skills/gate.ts";
-import { ANY_OTHER_PHRASE, followedMatch, type Habit, type HabitMatch, type HabitOf, ignoredMatch } from "../habit.ts";
+import {
+  ANY_OTHER_PHRASE,
+  followedMatch,
+  type Habit,
+  type HabitMatch,
+  type HabitOf,
+  notFollowedMatch,
+} from "../habit.ts";
 import type { Salutation } from "../message-parts.ts";
 import { isUnmatched } from "../outline.ts";
 import { type AlignedPair, repeatedAcrossPairs } from "../pair.ts";
@@ -12,8 +19,8 @@ const MAX_SALUTATION_WORDS = 4;
 const signatureOf = (salutation: Salutation | undefined): string => foldedWords(salutation?.name ?? "").join(" ");
 
 /**
- * Up to three candidates for each greeting or sign-off that people change to: replacing any phrase, replacing one
- * particular phrase, and replacing the sign-off together with the signature if that changed too.
+ * Up to three candidates for each greeting or sign-off that people put into their finals: replacing any phrase,
+ * replacing one particular phrase, and replacing the sign-off together with the signature if that changed too.
  */
 export function salutationCandidates(pairs: AlignedPair[]): Habit[] {
   return repeatedAcrossPairs(pairs, MIN_OCCURRENCES, ({ outline: { draft, final } }) =>
@@ -43,11 +50,12 @@ export function matchSalutation(
   const isWanted = (salutation: Salutation | undefined): boolean =>
     (salutation?.phrase ?? "") === habit.to && (!habit.signature || signatureOf(salutation) === habit.signature);
   if (habit.from === undefined ? isWanted(before) : from !== habit.from) return undefined;
-  if (habit.to === ANY_OTHER_PHRASE ? to === from : !isWanted(after)) return ignoredMatch();
+  if (habit.to === ANY_OTHER_PHRASE ? to === from : !isWanted(after)) return notFollowedMatch();
   // A short new sentence in place of the salutation is probably a salutation that is not in the known lists, so this
   // does not count as a removal.
   const outermost = outline.final.sentences.at(habit.kind === "greeting" ? 0 : -1);
-  if (!after && outermost && isUnmatched(outermost) && outermost.words <= MAX_SALUTATION_WORDS) return ignoredMatch();
+  if (!after && outermost && isUnmatched(outermost) && outermost.words <= MAX_SALUTATION_WORDS)
+    return notFollowedMatch();
   const textOf = (salutation: Salutation | undefined): string =>
     (habit.signature ? salutation?.text : salutation?.wording) ?? "";
   return followedMatch({ isolated: true, edit: { before: textOf(before), after: textOf(after) } });

@@ -28,20 +28,20 @@ export const SENTENCE_TYPE_NAMES = Object.keys(SENTENCE_PATTERNS) as SentenceTyp
 
 const MAX_SENTENCE_LENGTH = 600;
 
-export const typesOf = memoize(({ text, isHeader }: Sentence): SentenceType[] =>
+export const sentenceTypesOf = memoize(({ text, isHeader }: Sentence): SentenceType[] =>
   SENTENCE_TYPE_NAMES.filter(
     (type) => isHeader === (type === "subject") && SENTENCE_PATTERNS[type].test(text.slice(0, MAX_SENTENCE_LENGTH)),
   ),
 );
 
-const SPEAKER = String.raw`(?:(?:i|we)(?:'m|'re| am| are)? )?(?:(?:\w+ly|so|very|really|do|our|my|many|again|sincere) ){0,2}`;
+const SUBJECT_AND_MODIFIERS = String.raw`(?:(?:i|we)(?:'m|'re| am| are)? )?(?:(?:\w+ly|so|very|really|do|our|my|many|again|sincere) ){0,2}`;
 /** English sentences that are only a courtesy: a single clause, such as "We apologise for the delay". */
 const PURE_COURTESY: Partial<Record<SentenceType, RegExp>> = {
   apology: new RegExp(
-    `^${SPEAKER}(?:apologi[sz]e|apologies|sorry|regret (?:the|any|this)\\b[^,;]*)(?: (?:for|about|to hear|to see)\\b[^,;]*)?$`,
+    `^${SUBJECT_AND_MODIFIERS}(?:apologi[sz]e|apologies|sorry|regret (?:the|any|this)\\b[^,;]*)(?: (?:for|about|to hear|to see)\\b[^,;]*)?$`,
   ),
   thanks: new RegExp(
-    `^${SPEAKER}(?:(?:thank you|thanks)(?: (?:so|very) much| again)?(?: for\\b[^,;]*)?|appreciate (?:you|your|the)\\b[^,;]*)$`,
+    `^${SUBJECT_AND_MODIFIERS}(?:(?:thank you|thanks)(?: (?:so|very) much| again)?(?: for\\b[^,;]*)?|appreciate (?:you|your|the)\\b[^,;]*)$`,
   ),
   offer:
     /^(?=.*\b(?:questions?|assistance|help|helps|anything|issues|concerns|us|me|out)\b).*\b(?:(?:hesitate|feel free) to (?:contact|reach|get in touch|ask|reply|let|write)|let (?:me|us) know if|hope (?:this|that) helps|(?:here|happy|glad) to (?:help|assist))/,

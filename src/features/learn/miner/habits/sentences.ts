@@ -2,9 +2,9 @@
 
 import { MIN_OCCURRENCES } from "../../../../skills/gate.ts";
 import { keepsMeaning } from "../equivalents.ts";
-import { followedMatch, type Habit, type HabitMatch, type HabitOf, ignoredMatch } from "../habit.ts";
+import { followedMatch, type Habit, type HabitMatch, type HabitOf, notFollowedMatch } from "../habit.ts";
 import { isUnmatched, type Sentence, type TextOutline } from "../outline.ts";
-import { type AlignedPair, memoize, repeatedAcrossPairs, supportedPhrases } from "../pair.ts";
+import { type AlignedPair, frequentPhrases, memoize, repeatedAcrossPairs } from "../pair.ts";
 import {
   indexOfSequence,
   isStopWord,
@@ -17,7 +17,7 @@ import {
   textAt,
   tokenize,
 } from "../tokens.ts";
-import { SENTENCE_PATTERNS, SENTENCE_TYPE_NAMES, typesOf } from "./sentence-types.ts";
+import { SENTENCE_PATTERNS, SENTENCE_TYPE_NAMES, sentenceTypesOf } from "./sentence-types.ts";
 
 const MAX_OPENING_TOKENS = 8;
 const MAX_MENTION_TOKENS = 3;
@@ -36,13 +36,13 @@ export function cutCandidates(pairs: AlignedPair[]): Habit[] {
       (sentence) => isUnmatched(sentence) && sentence.words > 0 && sentence.text.length <= MAX_SENTENCE_LENGTH,
     );
   const common = (side: "draft" | "final", phrasesOf: (sentence: Sentence) => string[]): string[] =>
-    supportedPhrases(pairs, (pair) => unmatched(pair.outline[side]).flatMap(phrasesOf))
+    frequentPhrases(pairs, (pair) => unmatched(pair.outline[side]).flatMap(phrasesOf))
       .sort((a, b) => b.support - a.support || b.phrase.length - a.phrase.length)
       .slice(0, MAX_CANDIDATES)
       .map(({ phrase }) => phrase);
   // A sentence of a known type, such as an apology, is already covered by the candidate for that type.
   const untyped = (phrasesOf: (keys: string[]) => string[]) => (sentence: Sentence) =>
-    typesOf(sentence).length > 0 ? [] : phrasesOf(keysOf(sentence.phrase));
+    sentenceTypesOf(sentence).length > 0 ? [] : phrasesOf(keysOf(sentence.phrase));
   return [
     { kind: "first_line" },
     ...SENTENCE_TYPE_NAMES.map((value): Habit => ({ kind: "cut", by: "type", value })),
@@ -93,7 +93,7 @@ const stemmed = memoize(({ phrase }: Sentence): string => ` ${keysOf(phrase).map
 
 function isTargetOf({ by, value }: HabitOf<"cut">, sentence: Sentence): boolean {
   if (by === "section") return sentence.section === value;
-  if (by === "type") return typesOf(sentence).includes(value);
+  if (by === "type") return sentenceTypesOf(sentence).includes(value);
   return by === "opening" ? `${sentence.phrase} `.startsWith(`${value} `) : stemmed(sentence).includes(` ${value} `);
 }
 
@@ -112,15 +112,15 @@ export function matchCut(habit: HabitOf<"cut">, pair: AlignedPair): HabitMatch |
           edit: { before: "", after: added.text },
           position: "sentence",
         })
-      : ignoredMatch();
+      : notFollowedMatch();
   }
   // If the sentence stays and only loses the phrase, that is a phrase habit and not a cut.
   const removed = habit.by === "type" ? inDraft : inDraft.filter(isUnmatched);
   const first = removed.find(isUnmatched) ?? removed[0];
   if (inDraft.length === 0) return undefined;
-  if (habit.by === "section" && removed.length < inDraft.length) return ignoredMatch(inDraft.length);
+  if (habit.by === "section" && removed.length < inDraft.length) return notFollowedMatch(inDraft.length);
   if (!first || inFinal.length * 2 > inDraft.length || removed.length * 2 < inDraft.length)
-    return ignoredMatch(inDraft.length);
+    return notFollowedMatch(inDraft.length);
   const clauses = pair.changes.filter(
     ({ from, to }) => habit.by === "type" && SENTENCE_PATTERNS[habit.value].test(textAt(pair.draft, from, to)),
   );
@@ -135,7 +135,7 @@ export function matchCut(habit: HabitOf<"cut">, pair: AlignedPair): HabitMatch |
 }
 
 /** The original spelling of a habit's opening or mention, taken from a sentence that contains it. */
-export function wordsFor({ by, value }: HabitOf<"cut">, sentence: string): string {
+export function originalWordingOf({ by, value }: HabitOf<"cut">, sentence: string): string {
   const tokens = tokenize(sentence);
   const wanted = keysOf(value);
   const keys = by === "mention" ? tokens.keys.map(stemOf) : tokens.keys;
@@ -172,11 +172,11 @@ function withoutEndPunctuation(sentence: string): string {
 export function matchFirstLine({ undone }: HabitOf<"first_line">, { outline }: AlignedPair): HabitMatch | undefined {
   const { draft, final } = outline;
   const [lineEnd, isOneLine] = [draft.text.indexOf("\n"), !final.text.includes("\n")];
-  if (undone) return lineEnd >= 0 ? undefined : isOneLine ? ignoredMatch() : followedMatch({});
+  if (undone) return lineEnd >= 0 ? undefined : isOneLine ? notFollowedMatch() : followedMatch({});
   const below = draft.sentences.filter(({ span }) => span[0] > lineEnd);
   if (lineEnd < 0 || below.length === 0) return undefined;
   const keepsFirstLine = draft.sentences.some(({ span, counterparts }) => span[0] < lineEnd && counterparts.length > 0);
-  if (!isOneLine || !keepsFirstLine || !below.every(isUnmatched)) return ignoredMatch();
+  if (!isOneLine || !keepsFirstLine || !below.every(isUnmatched)) return notFollowedMatch();
   return followedMatch({
     isolated: true,
     sentences: below,
@@ -184,7 +184,7 @@ export function matchFirstLine({ undone }: HabitOf<"first_line">, { outline }: A
   });
 }
 
-/** The sentence of the final that this one became, if there is exactly one. */
+/** The sentence of the final that this draft sentence became, if there is exactly one. */
 function successorOf({ counterparts, substitutes }: Sentence): Sentence | undefined {
   const [next, ...others] = counterparts.length > 0 ? counterparts : substitutes;
   return others.length === 0 && next && next.counterparts.length <= 1 ? next : undefined;
@@ -212,7 +212,7 @@ export function matchRewrite({ from, to }: HabitOf<"rewrite">, pair: AlignedPair
   const sentence = pair.outline.draft.sentences.find(({ phrase }) => phrase === from);
   if (!sentence) return undefined;
   const next = successorOf(sentence);
-  if (next?.phrase !== to) return ignoredMatch();
+  if (next?.phrase !== to) return notFollowedMatch();
   return followedMatch({
     isolated: true,
     sentences: [sentence, next].filter(isUnmatched),

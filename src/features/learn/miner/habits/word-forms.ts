@@ -2,7 +2,7 @@
 
 import { MIN_OCCURRENCES } from "../../../../skills/gate.ts";
 import { dialectOf, keepsMeaning } from "../equivalents.ts";
-import { followedMatch, type Habit, type HabitMatch, type HabitOf, ignoredMatch } from "../habit.ts";
+import { followedMatch, type Habit, type HabitMatch, type HabitOf, notFollowedMatch } from "../habit.ts";
 import { type AlignedPair, memoize, repeatedAcrossPairs, type TokenChange } from "../pair.ts";
 import { spanAt, type Tokens, textAt } from "../tokens.ts";
 import { matchDrop, matchReplace } from "./phrases.ts";
@@ -36,7 +36,7 @@ function matchWords(
     return offset < 0 ? [] : [{ index, newIndex: change.newFrom + offset }];
   });
   const [first] = changed;
-  if (!first || changed.length * 2 < positions.length) return ignoredMatch(positions.length);
+  if (!first || changed.length * 2 < positions.length) return notFollowedMatch(positions.length);
   return followedMatch({
     occurrences: positions.length,
     isolated: true,
@@ -82,7 +82,7 @@ export function matchRegister({ swaps }: HabitOf<"register">, pair: AlignedPair)
   });
   const followed = matches.filter((match) => match.followed);
   if (matches.length === 0) return undefined;
-  if (!followed[0] || followed.length * 2 < matches.length) return ignoredMatch(matches.length);
+  if (!followed[0] || followed.length * 2 < matches.length) return notFollowedMatch(matches.length);
   const [removed, added] = [followed.flatMap(({ removed }) => removed), followed.flatMap(({ added }) => added)];
   return followedMatch({ ...followed[0], occurrences: matches.length, removed, added });
 }

@@ -7,8 +7,8 @@ import type { Finding } from "../../finding.ts";
 import { categoryOf } from "../classify.ts";
 import type { HabitOf } from "../habit.ts";
 import { sizesOf } from "../habits/length.ts";
-import { wordsFor } from "../habits/sentences.ts";
-import { isMostly, type PairMatch, type Tally } from "../observe.ts";
+import { originalWordingOf } from "../habits/sentences.ts";
+import { holdsForMostEdits, type PairMatch, type Tally } from "../observe.ts";
 import { isPunctuation, keysOf } from "../tokens.ts";
 import { english } from "./english.ts";
 import { korean } from "./korean.ts";
@@ -33,13 +33,13 @@ function wordingOf({ habit, followed }: Tally, templates: RuleTemplates): Wordin
   const isOnlyPunctuation = (phrase: string): boolean => keysOf(phrase).every(isPunctuation);
   const punctuationName = (key: string, text: string): string =>
     templates.punctuationNames[text] ?? templates.punctuationNames[key] ?? quote(text);
-  const mostly = (predicate: (match: PairMatch) => boolean): boolean => isMostly({ followed }, predicate);
+  const mostly = (predicate: (match: PairMatch) => boolean): boolean => holdsForMostEdits({ followed }, predicate);
   switch (habit.kind) {
     case "first_line":
       return templates.firstLine;
     case "cut": {
       if (habit.by === "type") return templates.cutType[habit.value];
-      const words = quote(mostCommon(followed.map(({ edit }) => wordsFor(habit, edit.before || edit.after))));
+      const words = quote(mostCommon(followed.map(({ edit }) => originalWordingOf(habit, edit.before || edit.after))));
       if (habit.undone) return templates.addOpening(words);
       if (habit.by === "section") return templates.cutSection(words);
       if (habit.by === "mention") return templates.cutMention(words);
@@ -77,8 +77,8 @@ function wordingOf({ habit, followed }: Tally, templates: RuleTemplates): Wordin
             .split(/\n+/)
             .map(quote),
         );
-      const named = mostly(({ pair }) => /\p{Lu}/u.test(pair.outline.final[habit.kind]?.name ?? ""));
-      return templates[habit.kind](after && quote(after), habit.from && before ? quote(before) : "", named);
+      const includesName = mostly(({ pair }) => /\p{Lu}/u.test(pair.outline.final[habit.kind]?.name ?? ""));
+      return templates[habit.kind](after && quote(after), habit.from && before ? quote(before) : "", includesName);
     }
     case "length":
       return lengthWording(habit, followed, templates);
@@ -98,7 +98,7 @@ function lengthWording(habit: HabitOf<"length">, followed: PairMatch[], template
 function featureWording({ from, to, thinned }: HabitOf<"feature">, templates: RuleTemplates): Wording {
   if (from && to) {
     const [oldName] = templates.alternatives[from as keyof RuleTemplates["alternatives"]];
-    return templates.switched(oldName, ...templates.alternatives[to as keyof RuleTemplates["alternatives"]]);
+    return templates.switchedFeature(oldName, ...templates.alternatives[to as keyof RuleTemplates["alternatives"]]);
   }
   const [name, removeRule, addRule, reduceRule = removeRule] =
     templates.features[(from ?? to) as keyof RuleTemplates["features"]];

@@ -192,7 +192,7 @@ export const english: RuleTemplates = {
     "It is their spelling or register.",
     `Use the word ending ${to} instead of ${from}, as in ${example} for ${original}.`,
   ],
-  greeting: (to, from, named) => {
+  greeting: (to, from, includesName) => {
     if (!to)
       return [
         "No greeting",
@@ -200,20 +200,20 @@ export const english: RuleTemplates = {
         "They get straight to the point.",
         from
           ? `Do not open with ${from}.`
-          : named
+          : includesName
             ? "Open with the reader's name alone."
             : "Do not open with a greeting.",
       ];
-    const rule = `Open with ${to}${named ? " and the reader's name" : ""}${from ? ` instead of ${from}` : ""}.`;
+    const rule = `Open with ${to}${includesName ? " and the reader's name" : ""}${from ? ` instead of ${from}` : ""}.`;
     return [
       `Greeting ${to}`,
       `Opens with ${to}`,
       "It sets the tone they want.",
       rule,
-      `Make ${to} the very first thing that you write${named ? ", followed by the reader's name" : ""}.`,
+      `Make ${to} the very first thing that you write${includesName ? ", followed by the reader's name" : ""}.`,
     ];
   },
-  sign_off: (to, from, named) => {
+  sign_off: (to, from, includesName) => {
     if (!to)
       return [
         "No sign-off",
@@ -221,7 +221,7 @@ export const english: RuleTemplates = {
         "The message is complete without it.",
         from
           ? `Do not sign off with ${from}.`
-          : named
+          : includesName
             ? "Sign off with the name alone."
             : "Do not end with a sign-off.",
       ];
@@ -313,7 +313,7 @@ export const english: RuleTemplates = {
     french_vous: ["formal address", 'In French, address the reader as "vous" instead of "tu".'],
     french_tu: ["informal address", 'In French, address the reader as "tu" instead of "vous".'],
   },
-  switched: (from, to, rule) => [
+  switchedFeature: (from, to, rule) => [
     capitalise(to),
     `Changes ${from} to ${to}`,
     "It is the house style for these readers.",

@@ -180,24 +180,26 @@ export const korean: RuleTemplates = {
     "선호하는 말투나 표기입니다.",
     `${from} 대신 ${to} 어미를 쓰세요(예: ${original} 대신 ${example}).`,
   ],
-  greeting: (to, from, named) => {
+  greeting: (to, from, includesName) => {
     if (!to)
       return [
         "인사말 생략",
         "첫 인사를 지움",
         "바로 본론으로 들어가길 원합니다.",
-        named && !from ? "받는 사람의 이름만으로 시작하세요." : `${from ? `${from} ` : ""}인사말로 시작하지 마세요.`,
+        includesName && !from
+          ? "받는 사람의 이름만으로 시작하세요."
+          : `${from ? `${from} ` : ""}인사말로 시작하지 마세요.`,
       ];
-    const rule = `${from ? `${from} 대신 ` : ""}${to} 인사말${named ? "과 받는 사람의 이름으" : ""}로 시작하세요.`;
+    const rule = `${from ? `${from} 대신 ` : ""}${to} 인사말${includesName ? "과 받는 사람의 이름으" : ""}로 시작하세요.`;
     return [`${to} 인사말`, `${to} 인사말로 시작함`, "원하는 어조에 맞는 인사입니다.", rule];
   },
-  sign_off: (to, from, named) => {
+  sign_off: (to, from, includesName) => {
     if (!to)
       return [
         "맺음말 생략",
         "끝인사를 지움",
         "끝인사가 없어도 충분합니다.",
-        named && !from ? "이름만으로 끝내세요." : `${from ? `${from} ` : ""}맺음말은 쓰지 마세요.`,
+        includesName && !from ? "이름만으로 끝내세요." : `${from ? `${from} ` : ""}맺음말은 쓰지 마세요.`,
       ];
     return [
       `${to} 맺음말`,
@@ -274,5 +276,5 @@ export const korean: RuleTemplates = {
     french_vous: ["존칭", '프랑스어에서는 "tu" 대신 "vous" 호칭을 쓰세요.'],
     french_tu: ["친칭", '프랑스어에서는 "vous" 대신 "tu" 호칭을 쓰세요.'],
   },
-  switched: (from, to, rule) => [`${to} 사용`, `${from} 대신 ${to} 사용`, "이 독자에게 쓰는 문체입니다.", rule],
+  switchedFeature: (from, to, rule) => [`${to} 사용`, `${from} 대신 ${to} 사용`, "이 독자에게 쓰는 문체입니다.", rule],
 };

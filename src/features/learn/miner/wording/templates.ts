@@ -1,9 +1,9 @@
-import type { ALTERNATIVES, OPTIONAL_FEATURES } from "../habits/features.ts";
+import type { ALTERNATIVE_FEATURES, OPTIONAL_FEATURES } from "../habits/features.ts";
 
 import type { SentenceType } from "../habits/sentence-types.ts";
 
-/** `second` is an alternative wording, which is tried if the model ignores `rule` in a test on past inputs. */
-export type Wording = [name: string, change: string, reason: string, rule: string, second?: string];
+/** `secondWording` is an alternative wording, which is tried if the model ignores `rule` in a test on past inputs. */
+export type Wording = [name: string, change: string, reason: string, rule: string, secondWording?: string];
 
 /** The miner's text templates for one language. Phrases and punctuation are passed in already quoted. */
 export interface RuleTemplates {
@@ -36,12 +36,14 @@ export interface RuleTemplates {
   dropEnding(from: string, example: string, original: string): Wording;
   ending(from: string, to: string, example: string, original: string): Wording;
   /**
-   * An empty `to` means no greeting or sign-off, and an empty `from` means that any phrase is replaced. `named` is true
-   * if people usually write a name with it.
+   * An empty `to` means no greeting or sign-off, and an empty `from` means that any phrase is replaced. `includesName`
+   * is true if people usually write a name with the greeting or sign-off.
    */
-  greeting(to: string, from: string, named: boolean): Wording;
-  sign_off(to: string, from: string, named: boolean): Wording;
+  greeting(to: string, from: string, includesName: boolean): Wording;
+  sign_off(to: string, from: string, includesName: boolean): Wording;
+  /** For making the whole text shorter or longer by a percentage. */
   text: Record<"shorter" | "longer", (percent: number) => Wording>;
+  /** For making sentences shorter or longer, to about this many words. */
   sentences: Record<"shorter" | "longer", (words: number) => Wording>;
   /** For each optional feature: its name, and the rules to remove it, add it and use it less. */
   features: Record<(typeof OPTIONAL_FEATURES)[number], [name: string, remove: string, add: string, reduce?: string]>;
@@ -49,6 +51,6 @@ export interface RuleTemplates {
   reduced(name: string, rule: string): Wording;
   added(name: string, rule: string): Wording;
   /** For each feature in a pair of alternatives: its name and the rule that asks for it. */
-  alternatives: Record<(typeof ALTERNATIVES)[number][number], [name: string, rule: string]>;
-  switched(from: string, to: string, rule: string): Wording;
+  alternatives: Record<(typeof ALTERNATIVE_FEATURES)[number][number], [name: string, rule: string]>;
+  switchedFeature(from: string, to: string, rule: string): Wording;
 }
