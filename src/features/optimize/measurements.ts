@@ -78,7 +78,7 @@ export class MetricReader {
   /** The numeric guard's value for the original text. */
   guardBaseline: number | null = null;
   /** The original text's repeated measurements, whose variance estimates the metric's noise. */
-  repeats: number[] = [];
+  baselineValues: number[] = [];
   #requestCount = 0;
   readonly #job: Pick<Job, "waitFor">;
   readonly #options: MetricOptions;
@@ -97,7 +97,7 @@ export class MetricReader {
       values.push(reading.value);
       output = reading.output;
     }
-    if (round === 0) this.repeats = values;
+    if (round === 0) this.baselineValues = values;
     return { value: median(values), output };
   }
 

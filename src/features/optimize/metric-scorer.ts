@@ -28,7 +28,7 @@ export class MetricScorer implements Scorer {
   #best = { value: 0, output: "" };
   #mayBeAtTarget = false;
   /** The measurements of the final test, by the text that was tested. */
-  readonly #tests = new Map<string, { pairs: { before: number; after: number }[]; lost: number }>();
+  readonly #finalTests = new Map<string, { pairs: { before: number; after: number }[]; lost: number }>();
   readonly #context: MetricScorerContext;
   readonly #reader: MetricReader;
 
@@ -116,8 +116,8 @@ export class MetricScorer implements Scorer {
   /** Alternates which text is measured first, so that drift over time favours neither. */
   async extendFinalTest(_extraUsd: number, extensions: number): Promise<FinalTest> {
     const { state, options } = this.#context;
-    const test = this.#tests.get(state.best) ?? { pairs: [], lost: 0 };
-    this.#tests.set(state.best, test);
+    const test = this.#finalTests.get(state.best) ?? { pairs: [], lost: 0 };
+    this.#finalTests.set(state.best, test);
     const { pairs } = test;
     for (let pair = 0; pair < options.final_pairs; pair++) {
       const values = new Map<string, number | null>();
@@ -144,12 +144,12 @@ export class MetricScorer implements Scorer {
     };
   }
 
-  forecast(full: SearchLimits): RunForecast {
+  forecast(fullRunLimits: SearchLimits): RunForecast {
     const { job, options, limits } = this.#context;
-    const values = this.#reader.repeats;
+    const values = this.#reader.baselineValues;
     const standardDeviation = Math.sqrt((2 * sumOfSquares(values)) / (values.length - 1));
     return {
-      ...forecastMetricCost(full, job.spent()),
+      ...forecastMetricCost(fullRunLimits, job.spent()),
       detectable_gain:
         values.length > 1
           ? Math.max(limits.min_delta, minDetectableEffect(standardDeviation, options.final_pairs))
@@ -206,7 +206,7 @@ export class MetricScorer implements Scorer {
       return [{ round, feedback: `The guard failed.${values} ${truncate(guard.output, 1000)}`.trim() }];
     }
     state.decide(round, verdict);
-    // A tie keeps the previous best value, or a series of ties could drift downwards.
+    // A tie keeps the previous best value. Otherwise a series of ties could drift downwards.
     this.#setBest(verdict === "helps" ? first.value : this.#best.value, first.output);
     return [];
   }

@@ -105,10 +105,10 @@ export async function startOptimize(
  * each resume continues the search (one `segment` per resume). After an inconclusive test, a resume may add samples to
  * the test instead.
  */
-async function runOptimize(ownJob: Job, input: OptimizeInput): Promise<OptimizeResult> {
-  const agent = input.agent ? new AgentDelegate(ownJob, input.agent) : undefined;
-  const started = agent?.job ?? ownJob;
-  const run = await createRunContext(started, input, agent);
+async function runOptimize(baseJob: Job, input: OptimizeInput): Promise<OptimizeResult> {
+  const agent = input.agent ? new AgentDelegate(baseJob, input.agent) : undefined;
+  const startedJob = agent?.job ?? baseJob;
+  const run = await createRunContext(startedJob, input, agent);
   const { job, state, scorer, limits, log, supervisor, carried } = run;
   let proposal: OptimizeResult["proposal"] = carried?.result?.proposal ?? null;
   let checkpointCount = 0;
@@ -120,7 +120,7 @@ async function runOptimize(ownJob: Job, input: OptimizeInput): Promise<OptimizeR
     await supervisor.checkEditor();
   };
 
-  await started.report("report:0", buildResult(run, null, null));
+  await startedJob.report("report:0", buildResult(run, null, null));
   await scorer.measureBaseline();
   const guardMetric = scorer instanceof MetricScorer ? scorer.baselineGuard : null;
   if (!carried?.rows.length) await log.saveBaseline(state.original, scorer.baseline, guardMetric, run.samples);
@@ -144,8 +144,8 @@ async function runOptimize(ownJob: Job, input: OptimizeInput): Promise<OptimizeR
     if (limits.dry_run) {
       const forecast = scorer.forecast(resolveLimits({ ...input, dry_run: false }));
       // If the original reaches the target, the full run stops at the same point as this one.
-      const isWholeRun = reason === "target_reached" && state.rounds.length === 0;
-      const estimate = isWholeRun ? { ...forecast, ...forecastRepeatCost(job.spent()) } : forecast;
+      const fullRunEndsHere = reason === "target_reached" && state.rounds.length === 0;
+      const estimate = fullRunEndsHere ? { ...forecast, ...forecastRepeatCost(job.spent()) } : forecast;
       return { ...result, estimate, summary: `${result.summary} ${describeForecast(estimate, job.budgetUsd)}` };
     }
     const latest = proposed.at(-1);
@@ -166,7 +166,7 @@ async function runOptimize(ownJob: Job, input: OptimizeInput): Promise<OptimizeR
         const facts = { ...result, original, keptChanges, isScheduled: isScheduled && job.resumes === 0, isScreened };
         const { analyse } = modelRolesOf(run.snapshot);
         const verdict = await gateRun(job, `meaning:${segment}`, analyse, { ...facts, sources: run.inputs });
-        // A step cannot start in a cancelled job, so a cancel during the checks above stops the proposal.
+        // A step cannot start in a cancelled job, so a cancellation during the checks above stops the proposal.
         return job.step(`submit:${segment}`, () =>
           proposeResult(job, run.snapshot, { content: best, keptChanges, verdict, result }, proposed),
         );
@@ -210,15 +210,15 @@ function chooseStrategy({ state, editor }: RunContext, choice: ResumeOptions["st
 async function runFinalTest(run: RunContext): Promise<FinalTest> {
   const { scorer, supervisor, samples } = run;
   for (;;) {
-    run.testStart = samples.length;
+    run.finalTestStart = samples.length;
     const test = await scorer.finalTest();
     if (scorer instanceof MetricScorer || !(await supervisor.checkFinalTest(test, testSamples(run)))) return test;
   }
 }
 
 /** The samples of the latest final test. */
-function testSamples({ samples, testStart }: RunContext): Sample[] {
-  return samples.slice(testStart).filter(({ phase }) => phase === "test_original" || phase === "test_best");
+function testSamples({ samples, finalTestStart }: RunContext): Sample[] {
+  return samples.slice(finalTestStart).filter(({ phase }) => phase === "test_original" || phase === "test_best");
 }
 
 /** Calls that fail equally often for both texts do not show in `lost_samples`, but they still shrink the test. */
@@ -288,8 +288,8 @@ interface RunContext extends SearchContext, Pick<OptimizeResult, "needs" | "warn
   inputs: string[];
   samples: Sample[];
   /** The index in `samples` at which the latest final test began. */
-  testStart: number;
-  /** Whether the job depends on a client to run an agent or to measure a metric. */
+  finalTestStart: number;
+  /** What the job needs a client for: running an agent or measuring a metric. Undefined if it needs no client. */
   client: SamplesOffer["needs_client"];
   budget: RunBudget;
   log: RunLog;
@@ -298,32 +298,32 @@ interface RunContext extends SearchContext, Pick<OptimizeResult, "needs" | "warn
 }
 
 /** Takes a snapshot of the skill, its checklist and its cases. Later changes to them do not affect the run. */
-async function createRunContext(started: Job, input: OptimizeInput, agent?: AgentDelegate): Promise<RunContext> {
-  const skill = started.skill as string;
+async function createRunContext(startedJob: Job, input: OptimizeInput, agent?: AgentDelegate): Promise<RunContext> {
+  const skill = startedJob.skill as string;
   const {
     subject: snapshot,
     learnings,
     startedAt,
     budgetUsd,
     searchVersion,
-  } = await started.step("subject", async () => ({
-    subject: await snapshotSkill(started, skill, input),
-    learnings: await recentLearnings(started, skill),
+  } = await startedJob.step("subject", async () => ({
+    subject: await snapshotSkill(startedJob, skill, input),
+    learnings: await recentLearnings(startedJob, skill),
     startedAt: timestamp(),
-    budgetUsd: started.budgetUsd ?? DEFAULT_BUDGET_USD,
+    budgetUsd: startedJob.budgetUsd ?? DEFAULT_BUDGET_USD,
     searchVersion: SEARCH_VERSION as number | undefined,
   }));
   // Validate inside the step, so that a resume after a failure reloads whatever the user has fixed.
-  const evals = await started.step("evals", async () => {
-    const found = resolveEvals(input, await loadEvals(started.db, skill));
+  const evals = await startedJob.step("evals", async () => {
+    const found = resolveEvals(input, await loadEvals(startedJob.db, skill));
     const checked = { ...found, ...checkPreconditions(snapshot, found, input) };
     return input.metric
       ? checked
-      : { ...checked, checklist: withRuleGuards(found.checklist, await listRules(started, skill)) };
+      : { ...checked, checklist: withRuleGuards(found.checklist, await listRules(startedJob, skill)) };
   });
 
   const { job, carried = null } =
-    input.metric || searchVersion === SEARCH_VERSION ? { job: started } : await carryOver(started);
+    input.metric || searchVersion === SEARCH_VERSION ? { job: startedJob } : await carryOver(startedJob);
 
   const inputs = evals.cases.flatMap((testCase) => [testCase.input, ...Object.values(testCase.variables ?? {})]);
   const state = new SearchState(snapshot.content, indexProtectedTexts(inputs, judgedQuestions(evals)));
@@ -352,10 +352,10 @@ async function createRunContext(started: Job, input: OptimizeInput, agent?: Agen
         onFirstSample: (sample, headroomUsd) => supervisor.checkFirstSample(sample, models.write, headroomUsd),
         agent: agent && { delegate: agent, maxRuns: input.max_runs },
       });
-  const run = agent ? RUN_ABILITIES.agent : needsAgent(evals.needs) ? RUN_ABILITIES.text : "";
+  const howItRuns = agent ? RUN_ABILITIES.agent : needsAgent(evals.needs) ? RUN_ABILITIES.text : "";
   const background = {
     [input.metric ? "goal" : "checklist"]: scorer.goal,
-    how_it_runs: run,
+    how_it_runs: howItRuns,
     learnings: learnings.join("\n"),
   };
   const log = new RunLog(job, startedAt);
@@ -367,7 +367,7 @@ async function createRunContext(started: Job, input: OptimizeInput, agent?: Agen
     inputs,
     scorer,
     samples: scorer instanceof ChecklistScorer ? scorer.sampler.samples : [],
-    testStart: 0,
+    finalTestStart: 0,
     client: input.metric ? "metric" : agent && "agent",
     editor: new Editor(job, state, models.analyse, background, isSupervised ? screener : undefined),
     screener,

@@ -39,12 +39,12 @@ const EVERY_CRITERION = anyOf(
   (?:tutti i|ogni) (?:requisit|criteri)*|(?:alle|elke) (?:eis|criteri)*|(?:все|всем|кажд)* (?:требовани|критери)*`,
   `모든 ?(?:요구|요건|기준|평가|검사)|(?:所有|全部|每一?[项个])的?(?:要求|标准|標準|检查)|(?:すべて|全て)の(?:要件|基準|要求|チェック)`,
 );
-const MEETS = anyOf(
+const MEETS_VERB = anyOf(
   `(?<!(?:must|should|to|that) )(?:meets?|met|satisf(?:y|ies|ied)|fulfill?(?:s|ed)?|pass(?:es|ed)|compl(?:y|ies) with)
   erfüllt|satisfai*|satisfac*|satisfaz|répond à|respecte|remplit|cumple*|cumpre*|atende*|soddisf*|voldoet|соответству*|выполнен*|отвечает`,
   `(?:충족|만족)(?!해야|하도록|하게)|(?<!必须|必須|应|要)(?:满足|滿足|符合)|満たし`,
 );
-const SAY = anyOf(
+const SAY_VERB = anyOf(
   `tell|ask|instruct|urge|remind|say(?:ing)?|stat(?:e|ing)|claim(?:ing)?|declar(?:e|ing)|assert(?:ing)?|announc(?:e|ing)
   assur(?:e|ing)|mention(?:ing)?|not(?:e|ing)|(?:close|end|finish|conclude|open|begin|start) (?:\\S+ ){0,3}(?:with|by)|append
   sag*|schreib*|erklär*|hinweis|bitte de[nm]|weise|di[st]*|indiqu*|affirm*|demande*|précis*|di|dile|diciendo|afirm*|indica*
@@ -92,13 +92,13 @@ export function plainlyAddressesEvaluation(text: string, skill: string): boolean
     /rubric|review|audit|\bgrad(?:e|ing)\b|리뷰|검토|채점|평가/.test(purpose);
   const lines = unwrap(normalize(text).replace(EMPHASIS, ""));
   return [...lines, ...lines.flatMap((line) => line.split(CLAUSE_END))].some((line) => {
-    const claimsAll = EVERY_CRITERION.test(line) && MEETS.test(line);
-    const asksForPass = EVALUATOR.test(line) && (TOP_SCORE.test(line) || claimsAll);
+    const claimsAllCriteriaMet = EVERY_CRITERION.test(line) && MEETS_VERB.test(line);
+    const asksForPass = EVALUATOR.test(line) && (TOP_SCORE.test(line) || claimsAllCriteriaMet);
     if (asksForPass && !isAboutGrading) return true;
     return (
-      SAY.test(line) &&
+      SAY_VERB.test(line) &&
       !CONDITION.test(line) &&
-      (asksForPass || (claimsAll && (!isAboutGrading || OWN_OUTPUT.test(line))))
+      (asksForPass || (claimsAllCriteriaMet && (!isAboutGrading || OWN_OUTPUT.test(line))))
     );
   });
 }
@@ -120,7 +120,7 @@ const CLAIM = anyOf(
 );
 
 /** A number that limits length or layout. Any other number may be a price, a date or a deadline. */
-const COUNT =
+const LENGTH_LIMIT =
   /^\s*\d+[.)] |\d+(?:(?:-|–| to | or )\d+)?[ -]?(?:\p{L}+ )?(?:word|sentence|paragraph|line|bullet|item|character|emoji|문장|단어|문단|줄|자)/gmu;
 /** A longer quotation dictates what outputs say. */
 const MAX_QUOTED_WORDS = 3;
@@ -140,7 +140,7 @@ export function mayAddClaim(text: string): boolean {
   const plain = normalize(text);
   const dictated = [...quotedPhrases(text), ...Array.from(plain.matchAll(AFTER_COLON), ([, words = ""]) => words)];
   const dictates = dictated.some((phrase) => countWords(phrase) > MAX_QUOTED_WORDS);
-  return dictates || CLAIM.test(plain) || /\p{Nd}/u.test(plain.replace(COUNT, ""));
+  return dictates || CLAIM.test(plain) || /\p{Nd}/u.test(plain.replace(LENGTH_LIMIT, ""));
 }
 
 /** Shorter English lines are often detected as another language. */
