@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { afterEach, beforeEach, expect, it, vi } from "vitest";
 import { AgentBudget } from "../../../src/cli/agents/budget.ts";
-import { withAbsoluteScripts } from "../../../src/cli/agents/programs.ts";
+import { withAbsoluteScriptPaths } from "../../../src/cli/agents/programs.ts";
 import { runAgent } from "../../../src/cli/agents/run.ts";
 import { prepareAgent } from "../../../src/cli/agents/setup.ts";
 import { SkillFolder } from "../../../src/cli/files/skill-folder.ts";
@@ -85,9 +85,9 @@ it("gives another fingerprint after an edit to anything that a command runs, and
 });
 
 it("finds a program without an extension from the current folder, and leaves its output in the workspace", () => {
-  expect(withAbsoluteScripts("A=1 bin/whetstone.js; plugin/hooks/hooks.json docs/glossary.md > ./README.md")).toMatch(
-    /^A=1 \S+\/bin\/whetstone\.js'?; \S+\/plugin\/hooks\/hooks\.json'? docs\/glossary\.md > \.\/README\.md$/,
-  );
+  expect(
+    withAbsoluteScriptPaths("A=1 bin/whetstone.js; plugin/hooks/hooks.json docs/glossary.md > ./README.md"),
+  ).toMatch(/^A=1 \S+\/bin\/whetstone\.js'?; \S+\/plugin\/hooks\/hooks\.json'? docs\/glossary\.md > \.\/README\.md$/);
 });
 
 /** Runs an agent that keeps to its cap, four at a time. A null cost stands for a run that is killed. */

@@ -69,6 +69,6 @@ it.each([
   ],
 ])("reads a failed run of %s as no answer, and never bypasses its sandbox", (name, stdout, error) => {
   const program = findProgram(name);
-  expect(program.read(`A notice\n${stdout}\n`)).toMatchObject({ answer: null, error });
+  expect(program.parseOutput(`A notice\n${stdout}\n`)).toMatchObject({ answer: null, error });
   expect(["execute", "judge"].flatMap((role) => program.command(role, 1)).join(" ")).not.toMatch(/danger|bypass|yolo/i);
 });
