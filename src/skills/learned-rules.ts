@@ -2,6 +2,7 @@
 // - When channel is "chat": Be brief. (auto: 2027-01-04)
 
 import { z } from "zod";
+import { primaryLanguage } from "../lib/text/strings.ts";
 import { LIST_ITEM, lineEndOf, type MarkdownLine, scanLines } from "./markdown-lines.ts";
 import { splitSkill } from "./skill-file.ts";
 
@@ -34,7 +35,7 @@ export function addLearnedRule(content: string, rule: string, options: { date: s
         : `${eol}${commonListMarker(lines)} `;
     return head + body.slice(0, insertion.end) + eol + start + text + body.slice(insertion.end);
   }
-  const title = HEADINGS.get(options.language.toLowerCase().split(/[-_]/)[0] ?? "") ?? HEADINGS.get("en");
+  const title = HEADINGS.get(primaryLanguage(options.language)) ?? HEADINGS.get("en");
   const added = [
     ...(/^\uFEFF?$|[\r\n]$/.test(content.slice(-2)) ? [] : [""]),
     ...(unclosed ? [unclosed] : []),
@@ -178,7 +179,9 @@ const CONDITION_PREFIX = new RegExp(
 /** Prefixes a rule with its condition. */
 export function withCondition(rule: string, { key, value }: Condition, language: string): string {
   const [name, quoted] = [key.replaceAll('"', "'"), JSON.stringify(value)];
-  return language.startsWith("ko") ? `${name} 값이 ${quoted}일 때: ${rule}` : `When ${name} is ${quoted}: ${rule}`;
+  return primaryLanguage(language) === "ko"
+    ? `${name} 값이 ${quoted}일 때: ${rule}`
+    : `When ${name} is ${quoted}: ${rule}`;
 }
 
 /** A rule or a line without its condition, and that condition if it has one. */

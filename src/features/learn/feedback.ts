@@ -2,7 +2,7 @@
 // repeat almost word for word.
 
 import { FUNCTION_WORDS, foldedWords, wordSet } from "../../lib/text/phrases.ts";
-import { truncate } from "../../lib/text/strings.ts";
+import { primaryLanguage, truncate } from "../../lib/text/strings.ts";
 import { MIN_OCCURRENCES } from "../../skills/gate.ts";
 import { changedWords, wordsOf } from "./analyst/passages.ts";
 import { maskedLine } from "./analyst/render.ts";
@@ -115,7 +115,7 @@ export function findComplaints(set: FeedbackSet, mined: Finding[]): ScopedFindin
       (key) => comparisonKey(key.slice(KEY_PREFIX.length).split(" ")) === comparisonKey([...typical.words]),
     );
     const finding: Finding = {
-      ...WORDING[set.language === "ko" ? "ko" : "en"](typical.text),
+      ...WORDING[primaryLanguage(set.language) === "ko" ? "ko" : "en"](typical.text),
       key: earlierKey ?? KEY_PREFIX + [...typical.words].join(" "),
       found_by: "miner",
       category: "style",

@@ -47,3 +47,8 @@ export function escapeRegExp(text: string): string {
 export function createDecoder(start: Uint8Array, { fatal = true } = {}): InstanceType<typeof TextDecoder> {
   return new TextDecoder(getBOMEncoding(start) ?? "utf-8", { fatal, ignoreBOM: true });
 }
+
+/** A language tag without its script and region, such as "ko" for "ko-KR". */
+export function primaryLanguage(tag: string): string {
+  return tag.toLowerCase().replace(/[-_].*/, "");
+}

@@ -63,6 +63,15 @@ it.each([
   expect(found.map(({ followed }) => followed)).toEqual([3, 3]);
 });
 
+it.each([
+  ["ko", "이전 초안"],
+  ["ko-KR", "이전 초안"],
+  ["kok", "Act on"],
+])("words a rule from comments for the language tag %s", (language, start) => {
+  const drafts = [0, 1, 2].map((n) => ({ id: `d${n}`, draft: "Text.", comment: "너무 길어요" }));
+  expect(findComplaints({ drafts, draftPairs: [], rules: [], language }, [])[0].rule).toContain(start);
+});
+
 describe("the model's verdicts", () => {
   const finding = (key, draft_ids, more = {}) => ({
     ...{ key, rule: `Rule about ${key} here.`, change: key, found_by: "miner", category: "style", basis: "quoted" },

@@ -2,6 +2,7 @@
 
 import { median } from "../../../../lib/stats/summary.ts";
 import { PICTOGRAPH } from "../../../../lib/text/emoji.ts";
+import { primaryLanguage } from "../../../../lib/text/strings.ts";
 import type { Edit } from "../../../../skills/gate.ts";
 import type { Finding } from "../../finding.ts";
 import { categoryOf } from "../classify.ts";
@@ -20,7 +21,7 @@ const DECORATION = new RegExp(`[*${PICTOGRAPH}]`, "gu");
 type Description = Pick<Finding, "name" | "change" | "reason" | "rule" | "second_wording" | "category">;
 
 export function templatesFor(language: string): RuleTemplates {
-  return language.toLowerCase().startsWith("ko") ? korean : english;
+  return primaryLanguage(language) === "ko" ? korean : english;
 }
 
 export function describeHabit(tally: Tally, language: string): Description {
