@@ -72,6 +72,22 @@ it("does not guess where a value belongs", () => {
   expect(read(reply, { schema: tree, jsonSchema: toJsonSchema(tree) })).toHaveProperty("error");
 });
 
+it("does not take brackets in a value for its own, or let one entry's values replace another's", () => {
+  expect(read(MISCOUNTED.replace("make sure", 'say "[name] is here" now'))).toHaveProperty("error");
+  const runTogether = '{"drafts": [{"draft": "d1", "not_applicable": [1]}, "followed": [], "draft": "d2"}]}';
+  expect(read(runTogether)).toHaveProperty("error");
+  const untidy = MISCOUNTED.replace("make sure", "make\nsure").replace("[1, 4]", "[1, 4, ]");
+  expect(read(untidy)).toHaveProperty("value.drafts.0.followed.0.quote", "make\nsure");
+});
+
+it("does not read a field or an entry that a truncated reply never reached as empty", () => {
+  expect(read('{"notes": ["First"]')).toHaveProperty("error");
+  expect(read('{"drafts": [{"draft": "d1", "not_applicable": [1]}]')).toHaveProperty("error");
+  const longer = schema.extend({ patterns: orEmpty(z.array(z.string()), []) });
+  const more = { schema: longer, jsonSchema: toJsonSchema(longer), outline: { drafts: [{ draft: "d1" }] } };
+  expect(read('{"drafts": [{"draft": "d1"}}]', more)).toHaveProperty("error");
+});
+
 it("gives up on runaway nesting", () => {
   expect(read(`{"drafts": ${"[".repeat(100_000)}1]${",[1]".repeat(30_000)}}`)).toHaveProperty("error");
 });

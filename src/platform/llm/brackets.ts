@@ -44,13 +44,18 @@ export function correctBrackets(json: string, schema: ReplyJsonSchema, outline?:
   for (const { 0: token, index, groups = {} } of json.matchAll(TOKEN)) {
     const parent = open.at(-1);
     if (token === '"' || open.length > MAX_DEPTH) return null;
+    // A repeated key means that two objects have run together, and the second one's values would replace the first's.
+    if (groups.colon && parent?.keys.includes(groups.text ?? "")) return null;
     if (groups.colon) parent?.keys.push(groups.text ?? "");
     if (groups.opener) open.push(openInside(parent, groups.opener, schema));
     if (!groups.closers) continue;
 
     const [written, end] = [token.replace(/\s/g, ""), index + token.length];
     corrected += json.slice(copiedUpTo, index);
-    if (end === json.length) return isComplete(open, written, outline) ? corrected + closersOf(open) : null;
+    if (end === json.length) {
+      corrected += closersOf(open);
+      return isComplete(open, written, outline) && hasUnambiguousStrings(corrected) ? corrected : null;
+    }
     NEXT_KEY.lastIndex = end;
     const depth = depthAfter(open, written, NEXT_KEY.exec(json)?.groups);
     if (depth === null) return null;
@@ -58,6 +63,19 @@ export function correctBrackets(json: string, schema: ReplyJsonSchema, outline?:
     copiedUpTo = end;
   }
   return null;
+}
+
+/**
+ * After an unescaped quotation mark, brackets inside a value look like the reply's own, and correcting them would change
+ * that value. Line breaks in strings and trailing commas do no such harm.
+ */
+function hasUnambiguousStrings(json: string): boolean {
+  try {
+    JSON.parse(json.replace(/\s+/g, " ").replace(/, ?(?=[}\]])/g, ""));
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 function openInside(parent: Container | undefined, opener: string, root: ReplyJsonSchema): Container {
@@ -78,17 +96,20 @@ function depthAfter(open: Container[], written: string, next?: { opener?: string
 }
 
 /**
- * Whether the last run of closing brackets ends the reply. If one bracket is missing, the reply may have been
- * truncated. It is then accepted only if its one required field is a list, and that list must be closed or have every
- * entry of the outline.
+ * Whether the last run of closing brackets ends the reply. Unless it closes both the reply and its last field, the reply
+ * may have been truncated. It is then accepted only if that field is the reply's one required field, and is a list with
+ * every entry of the outline. Without an outline, the list must be closed, and only the final brace may be missing.
  */
 function isComplete(open: Container[], written: string, outline?: object): boolean {
+  const missing = open.length - written.length;
+  if (missing <= 0 && written.endsWith(closersOf(open.slice(0, 2)))) return true;
+
   const [root, list] = open;
   const [field = "", ...otherFields] = root?.schema.required ?? [];
+  if (otherFields.length > 0 || root?.keys.at(-1) !== field || list?.closer !== "]") return false;
+  const lacksOnlyFinalBrace = `${written}}` === closersOf(open);
   const expected: unknown = Object(outline)[field];
-  const hasEveryEntry = Array.isArray(expected) && list?.children === expected.length;
-  const missing = open.length - written.length;
-  if (missing <= 0 && (written.endsWith(closersOf(open.slice(0, 2))) || hasEveryEntry)) return true;
-  if (missing !== 1 || otherFields.length > 0 || list?.closer !== "]") return false;
-  return `${written}}` === closersOf(open) || (hasEveryEntry && written.endsWith("}"));
+  if (!Array.isArray(expected)) return lacksOnlyFinalBrace;
+  const isClosed = missing <= 0 || lacksOnlyFinalBrace || (missing === 1 && written.endsWith("}"));
+  return isClosed && list.children === expected.length;
 }
