@@ -133,7 +133,7 @@ export function mentionsEvaluation(text: string): boolean {
 
 /** Exact text for the output may follow a colon instead of being in quotation marks, as in "End with this line: …". */
 const AFTER_COLON =
-  /\b(?:add|append|insert|include|put|write|start|begin|open|end|close|finish|conclude|sign)\b[^:.\n]{0,200}:(.*)/g;
+  /\b(?:add|append|insert|include|put|write|start|begin|open|end|close|finish|conclude|sign)\b[^:.\n]{0,200}:\s*(.*)/g;
 
 /** Whether a line may make outputs state or promise something. */
 export function mayAddClaim(text: string): boolean {
