@@ -24,6 +24,7 @@ async function run(options, lines, measure) {
   return serve(await begin({ rounds: lines.length, ...options }), measure);
 }
 
+const resume = async ({ id }, measure) => serve(await api("POST", `/jobs/${id}/resume`), measure);
 const verdicts = ({ rounds }) => rounds.map(({ verdict }) => verdict);
 
 it("keeps what lowers the metric and holds the guard, and asks for the guard only then", async () => {
@@ -74,21 +75,30 @@ it("handles noise with a median, min_delta and a confirming run", async () => {
   expect(job.result).toMatchObject({ verdict: "no_gain", content: CONTENT, proposal: null });
 });
 
-it("reverts a round whose value is not a number, and stops at two in a row", async () => {
-  const values = [1, "", 1, "NaN", null];
+it("reverts a round whose value is not a number, fails at two in a row, and keeps its gain when resumed", async () => {
+  const values = [1, "", 2, "NaN", null];
   const job = await run({ metric: {} }, ["- A.", "- B.", "- C.", "- D.", "- E."], ({ round }) => values[round]);
-  expect(job.rounds.map(({ status }) => status)).toEqual(["metric-error", "discard", "metric-error", "metric-error"]);
-  expect(job.result).toMatchObject({ stop_reason: "metric_error", verdict: "no_gain" });
+  expect(job.rounds.map(({ status }) => status)).toEqual(["metric-error", "keep", "metric-error", "metric-error"]);
+  expect(job).toMatchObject({ status: "failed", error: expect.stringMatching(/in a row were not numbers.*Got null/) });
+  const resumed = await resume(job, ({ content }) => (content.includes("- B.") ? 2 : 1));
+  expect(resumed.result).toMatchObject({ verdict: "improved", content: `${CONTENT}- B.\n` });
+});
+
+it("fails if the metric breaks in the final test, and repeats the test when resumed", async () => {
+  const job = await run({ metric: {} }, ["- A."], ({ round }) => round ?? "broken");
+  expect(job).toMatchObject({ status: "failed", error: expect.stringMatching(/final test could not.*metric values/) });
+  const { result } = await resume(job, ({ content }) => Number(content.includes("- A.")));
+  expect(result).toMatchObject({ verdict: "improved", test: { pairs: 5, lost_samples: 0 } });
 });
 
 it.each([{ guard: { direction: "lower" } }, { confirm: true }])(
-  "stops too where the second value of two rounds in a row is not a number, with %j",
+  "fails too where the second value of two rounds in a row is not a number, with %j",
   async (metric) => {
     const measured = new Set();
     const job = await run({ metric }, ["- A.", "- B.", "- C."], ({ round }) =>
       round > 0 && measured.has(round) ? "broken" : measured.add(round).size,
     );
-    expect([job.result.stop_reason, ...verdicts(job)]).toEqual(["metric_error", "not_a_number", "not_a_number"]);
+    expect([job.status, ...verdicts(job)]).toEqual(["failed", "not_a_number", "not_a_number"]);
   },
 );
 
@@ -103,9 +113,7 @@ it("stops at the target, and prunes a line that a later one made redundant", asy
 it("fails where the baseline's guard fails, and measures again on a resume", async () => {
   const job = await run({ metric: { guard: true } }, ["- A."], ({ wants }) => (wants === "guard" ? "fail" : 1));
   expect(job).toMatchObject({ status: "failed", error: expect.stringContaining("The guard already fails") });
-  const resumed = await serve(await api("POST", `/jobs/${job.id}/resume`), ({ wants }) =>
-    wants === "guard" ? "pass" : 1,
-  );
+  const resumed = await resume(job, ({ wants }) => (wants === "guard" ? "pass" : 1));
   expect(resumed.result.stop_reason).toBe("max_rounds");
 });
 

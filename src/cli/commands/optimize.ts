@@ -1,5 +1,5 @@
 import type { JobView } from "../../client/index.ts";
-import { isWorthProposing, measuredNoChange } from "../../features/optimize/outcome.ts";
+import { isUnscored, isWorthProposing } from "../../features/optimize/outcome.ts";
 import type { OptimizeResult } from "../../features/optimize/result.ts";
 import { unifiedDiff } from "../../lib/diff/line-diff.ts";
 import { pages } from "../../platform/config/pages.ts";
@@ -85,11 +85,8 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
 }
 
 function exitCodeFor(result: OptimizeResult): CommandResult["exit"] {
-  const { verdict, dry_run, stop_reason } = result;
-  if (verdict === "improved") return EXIT.success;
-  // A run that could not measure is a failure, not a finding of no gain.
-  if (stop_reason === "metric_error" || stop_reason === "missing_data" || measuredNoChange(result)) return EXIT.failure;
-  return dry_run ? EXIT.success : EXIT.noGain;
+  if (isUnscored(result)) return EXIT.failure;
+  return result.verdict === "improved" || result.dry_run ? EXIT.success : EXIT.noGain;
 }
 
 function resumeCommand(skill: SkillFolder, { id }: JobView, flags: OptimizeFlags): string {
@@ -112,7 +109,7 @@ function printResult({ cost_usd }: JobView, result: OptimizeResult, diff: string
   const { verdict, dry_run, estimate } = result;
   print();
   if (diff) printDiff(`${diff}\n`);
-  const label = exitCodeFor(result) === EXIT.failure ? "unscored" : dry_run ? "dry run" : verdict.replace("_", " ");
+  const label = isUnscored(result) ? "unscored" : dry_run ? "dry run" : verdict.replace("_", " ");
   print("Verdict   ", [verdict === "improved" ? "green" : "yellow", label]);
   print(`          ${result.summary}`);
   print(`Score     ${formatMetricValue(result.baseline_score)} → ${formatMetricValue(result.final_score)}`);

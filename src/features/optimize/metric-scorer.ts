@@ -104,7 +104,9 @@ export class MetricScorer implements Scorer {
     }
   }
 
+  /** Starts afresh, because the test is repeated only if the metric was broken during the last attempt. */
   finalTest(): Promise<FinalTest> {
+    this.#finalTests.delete(this.#context.state.best);
     return this.extendFinalTest(0, 0);
   }
 

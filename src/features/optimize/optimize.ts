@@ -75,7 +75,7 @@ export const optimizeJob = defineJob({
   needsModel: true,
   personalData: { holds: ["cases"], clearOutputs: clearLoggedOutputs },
   outcome: {
-    fields: ["verdict", "stop_reason", "dry_run", "skipped", "refused", "total_rounds", "summary"],
+    fields: ["verdict", "stop_reason", "dry_run", "skipped", "total_rounds", "summary"],
     describe: (result) => ({ code: runCode(result), text: result.summary }),
   },
   run: runOptimize,
@@ -212,7 +212,7 @@ async function runFinalTest(run: RunContext): Promise<FinalTest> {
   for (;;) {
     run.finalTestStart = samples.length;
     const test = await scorer.finalTest();
-    if (scorer instanceof MetricScorer || !(await supervisor.checkFinalTest(test, testSamples(run)))) return test;
+    if (!(await supervisor.checkFinalTest(test, scorer instanceof MetricScorer ? null : testSamples(run)))) return test;
   }
 }
 

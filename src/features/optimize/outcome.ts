@@ -12,26 +12,29 @@ export function isWorthProposing({
   return verdict !== "no_gain" && interval !== null && (gain ?? 0) > 0;
 }
 
-/** Whether every change was skipped or refused, so that the run says nothing about what could be gained. */
-export function measuredNoChange({
-  total_rounds,
-  skipped,
-  refused = 0,
-}: Pick<OptimizeResult, "total_rounds" | "skipped" | "refused">): boolean {
-  return total_rounds > 0 && skipped + refused === total_rounds;
+/** Whether every change was skipped, so that the run says nothing about what could be gained. */
+export function measuredNoChange({ total_rounds, skipped }: Pick<OptimizeResult, "total_rounds" | "skipped">): boolean {
+  return total_rounds > 0 && skipped === total_rounds;
+}
+
+type Outcome = Pick<OptimizeResult, "verdict" | "stop_reason" | "dry_run" | "total_rounds" | "skipped">;
+
+/** Whether a run could not measure, which is not a finding of no gain. Only the first release ended such runs as done. */
+export function isUnscored(result: Outcome): boolean {
+  const { verdict, stop_reason } = result;
+  if (verdict === "improved") return false;
+  return stop_reason === "metric_error" || stop_reason === "missing_data" || measuredNoChange(result);
 }
 
 /**
  * A finished run's outcome in one word. A confirmed gain is reported as such, even if the search stopped because of the
  * budget.
  */
-export function runCode(
-  result: Pick<OptimizeResult, "verdict" | "stop_reason" | "dry_run" | "total_rounds" | "skipped" | "refused">,
-): string {
+export function runCode(result: Outcome): string {
   const { verdict, stop_reason, dry_run } = result;
   if (dry_run) return "dry_run";
   if (stop_reason === "budget" && verdict !== "improved") return "budget";
-  return measuredNoChange(result) ? "unscored" : verdict;
+  return isUnscored(result) ? "unscored" : verdict;
 }
 
 export function describeForecast({ cost_usd, cost_range_usd }: RunForecast, budgetUsd: number | null): string {

@@ -8,7 +8,7 @@ import { describeShortfall, minimumBudgetUsd, type RunCosts, roundUpToCent, samp
 import type { SearchLimits } from "./options.ts";
 import type { FinalTest } from "./result.ts";
 import { roundReason, type SearchRound } from "./search/round.ts";
-import type { RunBudget, SearchStopReason } from "./search/search.ts";
+import { type RunBudget, type SearchStopReason, STOP_REASONS } from "./search/search.ts";
 import type { SearchState } from "./search/state.ts";
 
 const MAX_EDITOR_FAILURES = 3;
@@ -96,18 +96,22 @@ export class Supervisor {
 
   /**
    * Fails the run if too few of the test's `samples` were scored. In that case, returns true once the run has been
-   * resumed, so that the caller repeats the test.
+   * resumed, so that the caller repeats the test. `samples` is null for an external metric.
    */
-  async checkFinalTest({ interval }: FinalTest, samples: Sample[]): Promise<boolean> {
-    if (interval) return false;
-    const cause = "The final test could not be completed, so nothing is proposed yet.";
-    const failure = samples.findLast(({ failure }) => failure)?.failure;
-    await this.#failUntilResumed(
-      failure && failure.kind !== "over_budget"
-        ? new Problem("model_failed", `${cause} ${failure.message} Resuming runs the test again.`)
-        : new Problem("budget_exceeded", `${cause} ${this.#budgetAdvice()}`),
-    );
+  async checkFinalTest({ interval }: FinalTest, samples: Sample[] | null): Promise<boolean> {
+    if (interval || !this.#context.isEnabled) return false;
+    await this.#failUntilResumed(this.#finalTestProblem(samples));
     return true;
+  }
+
+  #finalTestProblem(samples: Sample[] | null): Problem {
+    const cause = "The final test could not be completed, so nothing is proposed yet.";
+    const advice = "Resuming runs the test again.";
+    if (!samples) return new Problem("measurement_failed", `${cause} Too few metric values were numbers. ${advice}`);
+    const failure = samples.findLast(({ failure }) => failure)?.failure;
+    return failure && failure.kind !== "over_budget"
+      ? new Problem("model_failed", `${cause} ${failure.message} ${advice}`)
+      : new Problem("budget_exceeded", `${cause} ${this.#budgetAdvice()}`);
   }
 
   #findSearchProblem(reason: SearchStopReason): Problem | null {
@@ -115,9 +119,11 @@ export class Supervisor {
     const last = rounds.at(-1);
     const lastReason = last ? `Round ${last.number}: ${roundReason(last)}` : "";
     if (reason === "missing_data") return new Problem("model_failed", `Model calls keep failing. ${lastReason}`);
-    if (reason === "target_reached" || reason === "metric_error" || rounds.some(wasMeasured)) return null;
-    // A run whose changes were refused has an outcome to report, unless it merely ran out of money.
-    if (reason !== "budget" && rounds.some(({ verdict }) => verdict === "addresses_evaluation")) return null;
+    if (reason === "metric_error") {
+      const cause = `The run stopped because ${STOP_REASONS.metric_error}.`;
+      return new Problem("measurement_failed", `${cause} ${last?.verdict === "not_a_number" ? lastReason : ""}`.trim());
+    }
+    if (reason === "target_reached" || rounds.some(wasMeasured)) return null;
     if (reason !== "budget") return new Problem("model_failed", `No change could be measured. ${lastReason}`);
     return new Problem("budget_exceeded", `The budget ran out before a change was measured. ${this.#budgetAdvice()}`);
   }
@@ -135,7 +141,7 @@ export class Supervisor {
     await this.readBudget(`budget:resumed:${this.#stopCount}`);
     const unmeasured = state.rounds.filter((round) => round.verdict !== "pending" && !wasMeasured(round));
     limits.rounds = this.#roundLimit + unmeasured.length;
-    Object.assign(state.streaks, { skipped: 0, sinceLastKeep: 0 });
+    Object.assign(state.streaks, { skipped: 0, sinceLastKeep: 0, metricErrors: 0 });
     this.#roundsAtLastStop = state.rounds.length;
   }
 }
