@@ -98,6 +98,14 @@ it("writes the file after a backup, and approves the change", async () => {
   });
 });
 
+it("does not write or approve lines that did not pass screening", async () => {
+  const project = fixture.project(EVAL_FILES);
+  fixture.model.respond = (request) => (request.fields.includes("additions") ? "Sure!" : replyTo(request));
+  const error = expect.stringMatching(/did not pass screening.*review --approve/);
+  expect(await project.json("optimize", "--write")).toMatchObject({ code: 3, written: false, error });
+  expect([project.read(project.file), (await project.call("GET")).version]).toEqual([SKILL, 1]);
+});
+
 it("does not write a file that changed meanwhile", async () => {
   const project = fixture.project(EVAL_FILES);
   const edited = SKILL.replace("brief", "short");

@@ -56,7 +56,8 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
   const result = requireResult<OptimizeResult>(job, resumeCommand(skill, job, flags));
   for (const warning of result.warnings) if (!shownWarnings.includes(warning)) printWarning(warning);
   const proposal = result.proposal && (await server.api("GET /proposals/{id}", { params: { id: result.proposal.id } }));
-  for (const { code, detail } of proposal?.reasons ?? []) if (code === "unchecked") printWarning(detail);
+  const reasons = proposal?.reasons ?? [];
+  for (const reason of reasons) if (isUnscreened(reason) || reason.code === "evaluation") printWarning(reason.detail);
   for (const warning of proposal?.warnings ?? []) printWarning(warning);
   const diff = await resultDiff(server, skill, result);
   const dashboard = server.link(pages.job(job.id));
@@ -77,11 +78,24 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
     cost_usd: job.cost_usd,
     log: skill.displayPath(log),
   };
+  if (flags.write && result.verdict === "improved" && proposal?.status === "pending" && reasons.some(isUnscreened)) {
+    // The gain may come from fooling the judge, and --write was given before anyone could read the new lines.
+    const message = `${skill.displayPath()} is unchanged, because its new lines did not pass screening. ${acceptAdvice(proposal.id)}`;
+    throw new CliError(message, EXIT.needsInput, { ...json, written: false });
+  }
   const original = pushedPlan ? pushedPlan.file : unchangedText(server, skill, result);
   const written = await offerToWrite(server, skill, result, original, flags).catch((error: CliError) => {
     throw new CliError(error.message, error.exit, { ...json, written: false });
   });
   return { json: { ...json, dashboard: dashboard.split(" ")[0], written }, exit: exitCodeFor(result) };
+}
+
+function isUnscreened({ code }: { code: string }): boolean {
+  return code === "unchecked";
+}
+
+function acceptAdvice(proposalId: string): string {
+  return `To accept the result: ${commandHint(`review --approve ${proposalId}`)}, then pull.`;
 }
 
 function exitCodeFor(result: OptimizeResult): CommandResult["exit"] {
@@ -143,10 +157,7 @@ async function offerToWrite(
   if (shouldWrite)
     print(`Wrote ${skill.displayPath()}. The old text is in ${await applyResult(server, skill, result, original)}.`);
   else {
-    const acceptHint =
-      result.proposal?.status === "pending"
-        ? ` To accept the result: ${commandHint(`review --approve ${result.proposal.id}`)}, then pull.`
-        : "";
+    const acceptHint = result.proposal?.status === "pending" ? ` ${acceptAdvice(result.proposal.id)}` : "";
     print(`${skill.displayPath()} is unchanged${write ? ", because the gain is not confirmed" : ""}.${acceptHint}`);
   }
   return shouldWrite;
