@@ -229,5 +229,6 @@ it("drafts only the evals that are missing, and stores none of them", async () =
     hours: [3, 15],
     budget_usd: 5,
   });
+  expect((await project.run("schedule", "--budget", "0.01")).err).toContain(`${project.name} cannot run yet`);
   expect((await project.json("schedule", "--off")).schedule).toBeNull();
 });

@@ -159,6 +159,19 @@ it("starts no second batch while one is running, and continues after a crash", a
   expect((await api("GET", "/jobs?kind=optimize&skill=slow")).items).toHaveLength(1);
 });
 
+it("warns of what the runs would lack when a schedule is saved", async () => {
+  await api("PUT", "/skills/empty", { content: "No cases." });
+  const skills = ["empty", await skill("needy", "{{role}}. Read references/tone.md"), await skill("ready")];
+  const warningsAt = async (budget_usd) => (await api("PUT", "/schedule", { skills, hours: [3], budget_usd })).warnings;
+  expect(await warningsAt(2)).toEqual([
+    "empty cannot run yet. There are no cases.",
+    expect.stringMatching(/^needy: .*references\/tone\.md/),
+    expect.stringMatching(/^needy: .*unfilled: role/),
+  ]);
+  expect((await warningsAt(0.01)).at(-1)).toMatch(/^ready cannot run yet.*needs at least/);
+  expect((await warningsAt(100_000)).at(-1)).toMatch(/^ready: .*monthly cap/);
+});
+
 it.each([
   [{ time_zone: "Seoul" }, 422],
   [{ hours: [24] }, 422],

@@ -13,6 +13,7 @@ import { extendFinalTest, moreSamplesOptions } from "../../features/optimize/mor
 import { startOptimize } from "../../features/optimize/optimize.ts";
 import { optimizeOptions } from "../../features/optimize/options.ts";
 import { preflight } from "../../features/optimize/preflight.ts";
+import { scheduleWarnings } from "../../features/optimize/readiness.ts";
 import { resumeAfterPlateau, resumeOptions } from "../../features/optimize/resume.ts";
 import { removeSchedule, requireSchedule, saveSchedule, scheduleSchema } from "../../features/optimize/schedule.ts";
 import { optionalPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts";
@@ -111,9 +112,14 @@ export const scheduleRoutes = [
     method: "PUT",
     path: "/schedule",
     summary: "Set which skills are optimised unattended, when, and with what budget",
-    body: scheduleSchema,
-    response: "Schedule",
-    handle: ({ services, body }) => saveSchedule(services, body),
+    body: scheduleSchema.extend({
+      warnings: z.array(z.string()).optional().describe("Ignored, so that a response can be sent back as it is."),
+    }),
+    response: "SavedSchedule",
+    async handle({ services, body: { warnings: _ignored, ...settings } }) {
+      const schedule = await saveSchedule(services, settings);
+      return { ...schedule, warnings: await scheduleWarnings(services, schedule) };
+    },
   }),
   route({
     method: "GET",

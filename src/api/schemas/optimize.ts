@@ -110,3 +110,8 @@ export const Schedule = component("Schedule", "When skills are optimised unatten
   rounds: z.int().describe("The maximum number of rounds for each skill in a batch."),
   budget_usd: z.number().describe("The budget of one batch, shared by all of its skills."),
 });
+
+export const SavedSchedule = component("SavedSchedule", "A schedule that has just been saved.", {
+  ...Schedule.shape,
+  warnings: strings.describe("Each skill that cannot run, and what the runs would lack."),
+});

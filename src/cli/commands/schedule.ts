@@ -1,4 +1,4 @@
-import type { Answer, Api } from "../../client/index.ts";
+import type { Answer } from "../../client/index.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { findSkills, locationFor } from "../files/skill-folder.ts";
 import { requireTextSkill } from "../optimize/text-only.ts";
@@ -42,9 +42,7 @@ export async function runSchedule(
   for (const one of skills) {
     if (one.has()) await pushBeforeJob(server, one);
     const cases = await api("GET /skills/{name}/cases", { params: { name: one.name } });
-    if (cases.items.length === 0)
-      printWarning(`${one.name} has no cases, so it cannot run. Draft some with whetstone init.`);
-    else await warnAboutRun(api, one.name, budget ?? current?.budget_usd);
+    if (cases.items.length === 0) printInfo(`To draft cases for ${one.name}, run whetstone init.`);
   }
   const time_zone = timeZone ?? current?.time_zone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
   const body = {
@@ -54,22 +52,11 @@ export async function runSchedule(
     rounds: rounds ?? current?.rounds,
     budget_usd: budget ?? current?.budget_usd,
   };
-  const schedule = await api("PUT /schedule", { body });
+  // A server of the first release sends no warnings.
+  const { warnings = [], ...schedule } = await api("PUT /schedule", { body });
+  for (const warning of warnings) printWarning(warning);
   if (!session.url) printInfo("On a local data folder, batches run only while whetstone serve is running.");
   return printSchedule(schedule);
-}
-
-/**
- * Shows a scheduled run's warnings now, because nobody will see them when the run starts. The schedule is saved
- * regardless.
- */
-async function warnAboutRun(api: Api, name: string, budget_usd: number | undefined): Promise<void> {
-  try {
-    const check = await api("POST /skills/{name}/optimize/check", { params: { name }, body: { budget_usd } });
-    for (const warning of check.warnings) printWarning(`${name}: ${warning}`);
-  } catch (error) {
-    printWarning(`${name} cannot run yet. ${(error as Error).message}`);
-  }
 }
 
 function printSchedule(schedule: Answer<"GET /schedule"> | null): CommandResult {

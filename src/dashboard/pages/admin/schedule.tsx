@@ -2,7 +2,7 @@ import { eq } from "drizzle-orm";
 import type { Child, FC } from "hono/jsx";
 import { needsAgent, needsOf } from "../../../evals/needs.ts";
 import type { BatchResult } from "../../../features/optimize/batch.ts";
-import { preflight, requireAffordable } from "../../../features/optimize/preflight.ts";
+import { checkReadiness, type Readiness } from "../../../features/optimize/readiness.ts";
 import {
   batchJob,
   findSchedule,
@@ -128,40 +128,15 @@ const NextBatch: FC<{ schedule: Schedule; settledSlot: string }> = ({ schedule, 
   );
 };
 
-interface Readiness {
-  skill: string;
-  canRun: boolean;
-  notes: string[];
-}
-
-/**
- * Finds the errors and warnings that starting a run would give, because nobody is there to see them when a scheduled
- * run starts.
- */
-async function checkReadiness(services: Services, skill: string, { rounds, budget_usd }: Schedule): Promise<Readiness> {
-  try {
-    const { report } = await preflight(services, skill, { rounds, budget_usd });
-    requireAffordable(report, budget_usd);
-    return {
-      skill,
-      canRun: true,
-      notes: [`Needs at least ${formatUsd(report.minimum_budget_usd)}`, ...report.warnings],
-    };
-  } catch (error) {
-    if (!(error instanceof Problem)) throw error;
-    return { skill, canRun: false, notes: [error.message] };
-  }
-}
-
 const ReadinessCard: FC<{ skills: Readiness[] }> = ({ skills }) => (
   <Card id="readiness" title="Can each skill run?">
     <Rows>
-      {skills.map(({ skill, canRun, notes }) => (
+      {skills.map(({ skill, error, minimumUsd, warnings }) => (
         <Row
           title={skill}
           href={paths.skillTab(skill, "checks")}
-          meta={notes}
-          aside={canRun ? <Badge status="passed" label="Can run" /> : <Badge status="failed" label="Cannot run" />}
+          meta={[error ?? `Needs at least ${formatUsd(minimumUsd)}`, ...warnings]}
+          aside={error ? <Badge status="failed" label="Cannot run" /> : <Badge status="passed" label="Can run" />}
         />
       ))}
     </Rows>
@@ -170,7 +145,7 @@ const ReadinessCard: FC<{ skills: Readiness[] }> = ({ skills }) => (
 
 async function currentScheduleCard(schedule: Schedule, settledSlot: string, readiness?: Readiness[]): Promise<Child> {
   const { skills, hours, rounds, budget_usd } = schedule;
-  const unrunnableCount = readiness?.filter(({ canRun }) => !canRun).length;
+  const unrunnableCount = readiness?.filter(({ error }) => error).length;
   const stop = (
     <Form
       intent="stop"
@@ -266,10 +241,7 @@ export const schedulePage: DashboardPage = {
     const { services } = request;
     const stored = await findSchedule(services);
     // The readiness check reads every scheduled skill's cases, so it runs only after a save or on request.
-    const readiness =
-      stored && request.query.check
-        ? await Promise.all(stored.settings.skills.map((skill) => checkReadiness(services, skill, stored.settings)))
-        : undefined;
+    const readiness = stored && request.query.check ? await checkReadiness(services, stored.settings) : undefined;
     const [form, current, batches] = await Promise.all([
       formCard(services, stored?.settings),
       stored && currentScheduleCard(stored.settings, stored.settled_slot, readiness),
