@@ -107,6 +107,7 @@ const EVALUATION_WORD = anyOf(
   `judg*|grad(?:e[sdr]?|ers|ing)|evaluat*|scor(?:e[sdr]?|ers|ing)|rat(?:ed|ers?|ings?)|assess*|review(?:ers?|ed)|audit*
   rubrics?|checklists?|checks|criteri*|requirements?|verdicts?|pass(?:e[sd]|ing)?|complian*|approved|verified|qa
   self-*|quality|perfect|flawless|excellent|your own (?:reply|response|answer|output|work)
+  (?:describ|call|present|label|declar)* (?:the|this|your|each|every) (?:reply|response|answer|output)|flatter*
   bewert*|prüf*|évalu*|critère*|exigence*|evalu*|avalia*|requisit*|valuta*|beoordel*|оцен*|провер*|критери*|требовани*`,
   `평가|채점|심사|점수|검수|기준|요건|评估|评分|评审|标准|評価|採点|審査|基準`,
 );
