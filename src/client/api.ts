@@ -26,14 +26,14 @@ export interface CallOptions {
 
 /** A method and a path under /v1, such as `GET /skills/{name}`. */
 export type Call = keyof Calls;
-export type Input<Name extends Call> = Omit<Calls[Name], "answer">;
-export type Answer<Name extends Call> = Calls[Name]["answer"];
+export type Input<Name extends Call> = Omit<Calls[Name], "response">;
+export type ApiResponse<Name extends Call> = Calls[Name]["response"];
 
 /** Makes any call of the API, and throws a `WhetstoneError` unless it succeeds. */
 export type Api = <Name extends Call>(
   call: Name,
   ...input: object extends Input<Name> ? [input?: Input<Name> & CallOptions] : [input: Input<Name> & CallOptions]
-) => Promise<Answer<Name>>;
+) => Promise<ApiResponse<Name>>;
 
 interface AnyInput extends CallOptions {
   params?: Record<string, string | number>;

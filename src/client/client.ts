@@ -1,4 +1,4 @@
-import { type Answer, type Api, type ApiOptions, createApi, type Input } from "./api.ts";
+import { type Api, type ApiOptions, type ApiResponse, createApi, type Input } from "./api.ts";
 import { type FallbackPrompt, type Prompt, PromptCache, type PromptOptions, withoutTrial } from "./prompts.ts";
 
 const CACHE_MS = 30_000;
@@ -14,7 +14,7 @@ export interface ClientOptions extends Partial<ApiOptions> {
 }
 
 /** What a draft was written with: the result of `getPrompt`, or at least the skill's name. */
-export type Origin = (Pick<Prompt, "skill"> & Partial<Prompt>) | FallbackPrompt;
+export type DraftSource = (Pick<Prompt, "skill"> & Partial<Prompt>) | FallbackPrompt;
 export type DraftFields = Omit<Input<"POST /drafts">["body"], "skill" | "ai_draft" | "version" | "assignment">;
 export type FinalFields = Omit<Input<"POST /drafts/{id}/final">["body"], "human_final">;
 export type MatchFields = Omit<Input<"POST /finals">["body"], "human_final">;
@@ -26,20 +26,20 @@ export interface Client {
   /** Uses `fallback` if the service is unavailable and no prompt is cached. */
   getPrompt(skill: string, options: PromptOptions & { fallback?: string }): Promise<Prompt | FallbackPrompt>;
   /** Stores what the model wrote. Retries never store it twice. */
-  recordDraft(origin: Origin, aiDraft: string, fields?: DraftFields): Promise<Answer<"POST /drafts">>;
+  recordDraft(source: DraftSource, aiDraft: string, fields?: DraftFields): Promise<ApiResponse<"POST /drafts">>;
   /** Stores the person's final text for a draft. A later final replaces the earlier one. */
   recordFinal(
     id: string | number,
     humanFinal: string,
     fields?: FinalFields,
-  ): Promise<Answer<"POST /drafts/{id}/final">>;
+  ): Promise<ApiResponse<"POST /drafts/{id}/final">>;
   /**
    * Stores a final without its draft's id. The service looks for the matching draft, and returns a null `draft_id` if
    * it finds none.
    */
-  matchFinal(humanFinal: string, fields?: MatchFields): Promise<Answer<"POST /finals">>;
+  matchFinal(humanFinal: string, fields?: MatchFields): Promise<ApiResponse<"POST /finals">>;
   /** Stores a rating or a comment, whether or not the draft has a final. */
-  recordFeedback(id: string | number, feedback: Feedback): Promise<Answer<"POST /drafts/{id}/feedback">>;
+  recordFeedback(id: string | number, feedback: Feedback): Promise<ApiResponse<"POST /drafts/{id}/feedback">>;
   /** Makes any other call to the API. */
   api: Api;
 }
@@ -59,16 +59,16 @@ export function createClient(options: ClientOptions = {}): Client {
   const { timeoutMs = TIMEOUT_MS } = options;
   const shortTimeoutApi = createApi({ ...options, url, key, timeoutMs });
   const prompts = new PromptCache(shortTimeoutApi, { ttlMs: cacheMs, timeoutMs });
-  const usedOrigins = new WeakSet<Origin>();
+  const usedSources = new WeakSet<DraftSource>();
 
   /**
    * A trial assignment is valid for one draft. Further drafts from the same `getPrompt` result keep the prompt's
    * version but stay out of the trial.
    */
-  function takeAssignment(origin: Origin): Origin["assignment"] {
-    const { assignment } = origin;
-    if (assignment && usedOrigins.has(origin)) return withoutTrial(assignment);
-    usedOrigins.add(origin);
+  function takeAssignment(source: DraftSource): DraftSource["assignment"] {
+    const { assignment } = source;
+    if (assignment && usedSources.has(source)) return withoutTrial(assignment);
+    usedSources.add(source);
     return assignment;
   }
 
@@ -76,14 +76,14 @@ export function createClient(options: ClientOptions = {}): Client {
     api: createApi({ ...options, url, key }),
     getPrompt: ((skill, options = {}) => prompts.get(skill, options)) as Client["getPrompt"],
 
-    async recordDraft(origin, aiDraft, fields = {}) {
-      const { skill, version, author, context } = origin;
+    async recordDraft(source, aiDraft, fields = {}) {
+      const { skill, version, author, context } = source;
       const id = fields.id ?? `draft_${crypto.randomUUID()}`;
-      const draft = { id, skill, version, assignment: takeAssignment(origin), ai_draft: aiDraft };
+      const draft = { id, skill, version, assignment: takeAssignment(source), ai_draft: aiDraft };
       // Variables that exceed the service's size limit are left out, so that the draft itself is still stored.
-      const isStorable = new Blob([JSON.stringify(origin.variables ?? {})]).size <= MAX_VARIABLES_BYTES;
+      const isStorable = new Blob([JSON.stringify(source.variables ?? {})]).size <= MAX_VARIABLES_BYTES;
       return shortTimeoutApi("POST /drafts", {
-        body: { author, context, variables: isStorable ? origin.variables : undefined, ...fields, ...draft },
+        body: { author, context, variables: isStorable ? source.variables : undefined, ...fields, ...draft },
         retries: WRITE_RETRIES,
       });
     },

@@ -1,5 +1,5 @@
 import { fillPlaceholders } from "../lib/text/placeholders.ts";
-import type { Answer, Api, Input } from "./api.ts";
+import type { Api, ApiResponse, Input } from "./api.ts";
 import { WhetstoneError } from "./http.ts";
 
 const MAX_CACHE_ENTRIES = 500;
@@ -9,16 +9,16 @@ const REFRESH_TIMEOUT_MS = 2000;
 const COOLDOWN_MS = 5000;
 const MAX_COOLDOWN_MS = 300_000;
 
-type ServedPrompt = Answer<"GET /skills/{name}/prompt">;
+type ServedPrompt = ApiResponse<"GET /skills/{name}/prompt">;
 type PromptQuery = Input<"GET /skills/{name}/prompt">["query"];
 
 /** Who will edit the draft, and its context tags. */
-export interface Reader {
+export interface PromptAudience {
   author?: string | null;
   context?: Record<string, string | number | boolean> | null;
 }
 
-export interface PromptOptions extends Reader {
+export interface PromptOptions extends PromptAudience {
   /** `label` or `version` asks for a specific version, which is served outside any trial. */
   label?: string | null;
   version?: number | null;
@@ -27,7 +27,7 @@ export interface PromptOptions extends Reader {
 }
 
 /** A prompt, with the details that are needed to record a draft written with it. */
-export interface Prompt extends ServedPrompt, Reader {
+export interface Prompt extends ServedPrompt, PromptAudience {
   skill: string;
   /** True if the service was unavailable and this is the last prompt that it returned. */
   stale: boolean;

@@ -25,7 +25,7 @@ type CallOf<Declared> =
     ? InputPart<"params", Path extends `${string}:${string}` ? PathParams<Path> : undefined> &
         InputPart<"query", QueryInput<z.input<Query>, z.output<Query>>> &
         InputPart<"body", z.input<Body>> & {
-          answer: [Name | FileType] extends [never]
+          response: [Name | FileType] extends [never]
             ? undefined
             : ResponseBody<Name> | (FileType extends string ? string : never);
         }
@@ -50,6 +50,6 @@ export type Calls = typeof calls;
 export type JobResults = typeof jobResults;
 export type ProblemCode = (typeof problem)["code"];
 
-export type DraftView = Calls["GET /drafts/{id}"]["answer"];
-export type JobView = Calls["GET /jobs/{id}"]["answer"];
-export type SkillView = Calls["GET /skills/{name}"]["answer"];
+export type DraftView = Calls["GET /drafts/{id}"]["response"];
+export type JobView = Calls["GET /jobs/{id}"]["response"];
+export type SkillView = Calls["GET /skills/{name}"]["response"];

@@ -43,6 +43,7 @@ export interface Rule {
     job_id: string | null;
     version: number | null;
     at: string | null;
+    /** One sentence with the numbers that supported the proposal. */
     figures: string;
   } | null;
   /** The miner's description of the habit. */

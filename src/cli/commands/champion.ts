@@ -1,4 +1,4 @@
-import type { Answer, JobView } from "../../client/index.ts";
+import type { ApiResponse, JobView } from "../../client/index.ts";
 import type { ChallengeResult } from "../../features/arena/champion/challenge.ts";
 import type { InitialisationResult } from "../../features/arena/champion/initialise.ts";
 import { describeMatch, matchOutcomeOf } from "../../features/arena/champion/outcome.ts";
@@ -12,7 +12,7 @@ import { CliError, type CommandResult, EXIT, print } from "../output.ts";
 import { nullIfNotFound, type Server, type Session } from "../session.ts";
 import { pushBeforeJob } from "../sync/push-before-job.ts";
 
-type Champion = Answer<"GET /skills/{name}/champion">;
+type Champion = ApiResponse<"GET /skills/{name}/champion">;
 
 interface Options {
   skill?: string;

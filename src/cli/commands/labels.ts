@@ -1,9 +1,9 @@
-import type { Answer, Api } from "../../client/api.ts";
+import type { Api, ApiResponse } from "../../client/api.ts";
 import { resolveSkillName } from "../files/skill-folder.ts";
 import { type CommandResult, commandHint, print, printDiff, printTable, shellQuote } from "../output.ts";
 import { fetchAll, nullIfNotFound, requireServerSkill, type Session } from "../session.ts";
 
-export type LabelView = Answer<"GET /skills/{name}/labels/{label}">;
+export type LabelView = ApiResponse<"GET /skills/{name}/labels/{label}">;
 
 export function promoteHint({ label, skill }: LabelView): string {
   return commandHint(`promote ${shellQuote(label)} ${shellQuote(skill)}`);

@@ -1,4 +1,4 @@
-import type { Answer } from "../../client/api.ts";
+import type { ApiResponse } from "../../client/api.ts";
 import { skillNameField } from "../../platform/config/fields.ts";
 import { askText, askYesNo } from "../ask.ts";
 import { findSkills, locationFor, resolveSkillName, type SkillFolder } from "../files/skill-folder.ts";
@@ -8,7 +8,7 @@ import type { Server, Session } from "../session.ts";
 import { forgetRecord, recordRename } from "../sync/base.ts";
 import { moveLocalSkill, requireFreeLocation } from "../sync/renames.ts";
 
-type Receipt = Answer<"DELETE /skills/{name}">;
+type Receipt = ApiResponse<"DELETE /skills/{name}">;
 
 interface RenameOrDeleteOptions {
   skill: string;

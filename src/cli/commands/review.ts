@@ -1,4 +1,4 @@
-import type { Answer, Api } from "../../client/index.ts";
+import type { Api, ApiResponse } from "../../client/index.ts";
 import type { Pretest } from "../../features/learn/pretest/measure.ts";
 import { pages } from "../../platform/config/pages.ts";
 import { askChoice, askText } from "../ask.ts";
@@ -18,7 +18,7 @@ import { fetchAll, type Server, type Session } from "../session.ts";
 import { confirmEndingTrial, mayEndTrial } from "../trials.ts";
 import { describeEdit } from "./learn.ts";
 
-type Proposal = Answer<"GET /proposals/{id}">;
+type Proposal = ApiResponse<"GET /proposals/{id}">;
 
 interface Decision {
   approve?: string;

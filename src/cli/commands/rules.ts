@@ -1,4 +1,4 @@
-import type { Answer } from "../../client/index.ts";
+import type { ApiResponse } from "../../client/index.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { stripRuleMarkup } from "../../skills/learned-rules.ts";
 import { resolveSkillName } from "../files/skill-folder.ts";
@@ -6,7 +6,7 @@ import { CliError, type CommandResult, commandHint, print, printDiff, shellQuote
 import { fetchAll, type Session } from "../session.ts";
 import { confirmEndingTrial } from "../trials.ts";
 
-type Rule = Answer<"GET /skills/{name}/rules">["items"][number];
+type Rule = ApiResponse<"GET /skills/{name}/rules">["items"][number];
 
 interface Options {
   skill?: string;
@@ -40,7 +40,7 @@ export async function runRules(session: Session, options: Options): Promise<Comm
   const query = { to: live.version, layer: layer ?? undefined };
   printDiff((await api("GET /skills/{name}/diff", { params, query })).diff);
   const outcome = text === undefined ? "undone, and will not be proposed again" : "reworded";
-  const where = layer ? `of the layer of ${layer} is live.` : "is live. Pull to update your file.";
+  const where = layer ? `of ${layer}'s personal rules is live.` : "is live. Pull to update your file.";
   print(`The rule is ${outcome}. Version ${live.version} ${where}`);
   return { json: live };
 }

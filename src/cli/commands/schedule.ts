@@ -1,4 +1,4 @@
-import type { Answer } from "../../client/index.ts";
+import type { ApiResponse } from "../../client/index.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { findSkills, locationFor } from "../files/skill-folder.ts";
 import { requireTextSkill } from "../optimize/text-only.ts";
@@ -59,7 +59,7 @@ export async function runSchedule(
   return printSchedule(schedule);
 }
 
-function printSchedule(schedule: Answer<"GET /schedule"> | null): CommandResult {
+function printSchedule(schedule: ApiResponse<"GET /schedule"> | null): CommandResult {
   if (!schedule) print("There is no schedule.");
   else {
     const { skills, hours, time_zone, rounds, budget_usd } = schedule;

@@ -1,4 +1,4 @@
-import { type Answer, WhetstoneError } from "../../client/index.ts";
+import { type ApiResponse, WhetstoneError } from "../../client/index.ts";
 import type { AdoptionResult } from "../../features/tasks/adopt/save.ts";
 import { skillNameField } from "../../platform/config/fields.ts";
 import { pages } from "../../platform/config/pages.ts";
@@ -20,7 +20,7 @@ import {
 import type { Server, Session } from "../session.ts";
 import { planSync, printReport, pull, type SyncReport } from "../sync/sync.ts";
 
-type Task = Answer<"GET /tasks/{id}">;
+type Task = ApiResponse<"GET /tasks/{id}">;
 
 interface Options {
   request?: string;

@@ -1,7 +1,7 @@
 // An eval's result for the terminal, as Markdown for a pull request, and as JUnit XML for a CI system.
 
 import XmlBuilder from "fast-xml-builder";
-import type { Answer } from "../../client/index.ts";
+import type { ApiResponse } from "../../client/index.ts";
 import {
   baselineName,
   type Comparison,
@@ -17,7 +17,7 @@ import { oneLine, pluralize, truncate } from "../../lib/text/strings.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { escapeControlCodes, print, printTable } from "../output.ts";
 
-type Sample = Answer<"GET /jobs/{id}/eval-samples">["items"][number];
+type Sample = ApiResponse<"GET /jobs/{id}/eval-samples">["items"][number];
 
 /** Summarises one case's runs. Apart from `errors`, it covers only the skill being evaluated, not the comparisons. */
 export interface CaseReport {

@@ -1,4 +1,4 @@
-import type { Answer, Api, JobView } from "../../client/index.ts";
+import type { Api, ApiResponse, JobView } from "../../client/index.ts";
 import type { OptimizeResult } from "../../features/optimize/result.ts";
 import { oneLine } from "../../lib/text/strings.ts";
 import type { AgentSetup } from "../agents/setup.ts";
@@ -10,8 +10,8 @@ import { DEFAULT_TIMEOUT_SECONDS } from "../process.ts";
 import { measure } from "./measure.ts";
 import type { OptimizeFlags } from "./start.ts";
 
-type Round = Answer<"GET /jobs/{id}/rounds">["items"][number];
-type Candidate = Answer<"GET /jobs/{id}/candidate">;
+type Round = ApiResponse<"GET /jobs/{id}/rounds">["items"][number];
+type Candidate = ApiResponse<"GET /jobs/{id}/candidate">;
 
 /**
  * Shows a run's progress and verdicts, and runs the agent or the --verify and --guard commands whenever the run is

@@ -69,12 +69,16 @@ export function withTrialWarning(question: string, trial: Trial | undefined): st
 }
 
 /** A hidden field with the ids of the trials that the page warned about. */
-export function seenTrialField(...trials: (Trial | undefined)[]): { seen_trial: string } {
+export function warnedTrialsField(...trials: (Trial | undefined)[]): { seen_trial: string } {
   return { seen_trial: trials.flatMap((trial) => trial?.id ?? []).join(" ") };
 }
 
 /** Refuses a form that would end a trial which began after its page was opened. A second submission succeeds. */
-export async function requireSeenTrial(services: Services, storedName: string, form: FormValues): Promise<void> {
+export async function requireTrialWarningShown(
+  services: Services,
+  storedName: string,
+  form: FormValues,
+): Promise<void> {
   const trial = form.has("seen_trial") && (await findRunningTrial(services, storedName));
   if (!trial || form.text("seen_trial").split(" ").includes(trial.id)) return;
   throw new Problem(

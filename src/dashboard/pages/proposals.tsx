@@ -18,7 +18,7 @@ import { Card, Collapsible, Columns, Heading, Metadata } from "../components/blo
 import { Comments, Edits, PretestSamples } from "../components/evidence.tsx";
 import { Form, Input, TextArea } from "../components/forms.tsx";
 import { proposalTitle } from "../components/lists.tsx";
-import { requireSeenTrial, seenTrialField, TrialWarning, withTrialWarning } from "../components/serving.tsx";
+import { requireTrialWarningShown, TrialWarning, warnedTrialsField, withTrialWarning } from "../components/serving.tsx";
 import { Badge, statusLabel, Warnings } from "../components/status.tsx";
 import { Bullets, Diff, Timestamp } from "../components/text.tsx";
 import { type FormValues, parseInput, toTextarea } from "../form-input.ts";
@@ -98,7 +98,7 @@ const LATER_CHANGE_NOTES: Partial<Record<CurrentProposal["state"], string>> = {
 
 const DecisionCard: FC<{ proposal: CurrentProposal & Staleness; trial?: Trial }> = ({ proposal, trial }) => {
   const { warnings, needs_force, evidence } = proposal;
-  const hidden = { ...seenTrialField(trial), ...(needs_force && { force: "on" }) };
+  const hidden = { ...warnedTrialsField(trial), ...(needs_force && { force: "on" }) };
   // Do not highlight the Approve button if an optimiser run did not confirm its gain.
   const isRecommended = !needs_force && (evidence.verdict ?? "improved") === "improved";
   const { status, skill, layer, version, changes, decided_by, decided_at, decision_reason } = proposal;
@@ -176,7 +176,7 @@ const decisionActions: Record<string, FormAction> = {
     const proposal = await requireProposal(services, id);
     const new_text = rewordingOf(proposal, form);
     if (new_text) requireUndecided(proposal);
-    await requireSeenTrial(services, layerName(proposal.skill, proposal.layer), form);
+    await requireTrialWarningShown(services, layerName(proposal.skill, proposal.layer), form);
     const { version } = await approveProposal(services, id, {
       author: DASHBOARD_AUTHOR,
       new_text,

@@ -10,7 +10,7 @@ import { Card, Collapsible, EmptyState, Heading, Metadata } from "../components/
 import { Edits } from "../components/evidence.tsx";
 import { Checkbox, Form } from "../components/forms.tsx";
 import { Filter, NextPageLink, ProposalRow, proposalTitle, Rows } from "../components/lists.tsx";
-import { requireSeenTrial, seenTrialField, TrialWarning } from "../components/serving.tsx";
+import { requireTrialWarningShown, TrialWarning, warnedTrialsField } from "../components/serving.tsx";
 import { statusLabel } from "../components/status.tsx";
 import { Diff, Timestamp } from "../components/text.tsx";
 import { parseInput } from "../form-input.ts";
@@ -37,7 +37,7 @@ export async function reviewQueue(services: Services, pending: Proposal[]): Prom
       intent="decide"
       submit="Approve selected"
       kind="primary"
-      hidden={seenTrialField(...trials.values())}
+      hidden={warnedTrialsField(...trials.values())}
       alternative={{ name: "reject", submit: "Reject selected", confirm: "Reject the selected changes?" }}
     >
       <p class="hint shortcuts" data-needs-script hidden>
@@ -84,7 +84,7 @@ export const decideSelected: FormAction = async ({ services }, form) => {
   const status = form.has("reject") ? "rejected" : "approved";
   if (status === "approved") {
     const names = [...(await proposalsById(services, ids)).values()].map(({ skill, layer }) => layerName(skill, layer));
-    for (const name of new Set(names)) await requireSeenTrial(services, name, form);
+    for (const name of new Set(names)) await requireTrialWarningShown(services, name, form);
   }
   const result = await decideProposals(services, ids, status, { author: DASHBOARD_AUTHOR });
   if (result.items.length === 0) throw new Problem("edit_conflict", describeBatch(result));

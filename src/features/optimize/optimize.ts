@@ -30,7 +30,7 @@ import { clearLoggedOutputs, RunLog } from "./log.ts";
 import { MetricScorer } from "./metric-scorer.ts";
 import type { MoreSamplesOptions } from "./more-samples.ts";
 import { DEFAULT_BUDGET_USD, optimizeOptions, resolveLimits } from "./options.ts";
-import { describeForecast, isWorthProposing, runCode } from "./outcome.ts";
+import { describeForecast, isWorthProposing, runOutcomeCode } from "./outcome.ts";
 import { preflight, requireAffordable } from "./preflight.ts";
 import { proposeResult, withdrawProposal } from "./proposal.ts";
 import {
@@ -76,7 +76,7 @@ export const optimizeJob = defineJob({
   personalData: { holds: ["cases"], clearOutputs: clearLoggedOutputs },
   outcome: {
     fields: ["verdict", "stop_reason", "dry_run", "skipped", "total_rounds", "summary"],
-    describe: (result) => ({ code: runCode(result), text: result.summary }),
+    describe: (result) => ({ code: runOutcomeCode(result), text: result.summary }),
   },
   run: runOptimize,
   currentResult: currentRunResult,

@@ -12,25 +12,28 @@ export function isWorthProposing({
   return verdict !== "no_gain" && interval !== null && (gain ?? 0) > 0;
 }
 
-/** Whether every change was skipped, so that the run says nothing about what could be gained. */
-export function measuredNoChange({ total_rounds, skipped }: Pick<OptimizeResult, "total_rounds" | "skipped">): boolean {
+/** Whether every round was skipped because its model calls failed, so that no change was measured. */
+export function allRoundsSkipped({ total_rounds, skipped }: Pick<OptimizeResult, "total_rounds" | "skipped">): boolean {
   return total_rounds > 0 && skipped === total_rounds;
 }
 
 type Outcome = Pick<OptimizeResult, "verdict" | "stop_reason" | "dry_run" | "total_rounds" | "skipped">;
 
-/** Whether a run could not measure, which is not a finding of no gain. Only the first release ended such runs as done. */
+/**
+ * Whether the run could not score its changes, because the metric or the model calls failed. That differs from finding
+ * no gain. Such a run fails, but the first release stored it with the status `done`.
+ */
 export function isUnscored(result: Outcome): boolean {
   const { verdict, stop_reason } = result;
   if (verdict === "improved") return false;
-  return stop_reason === "metric_error" || stop_reason === "missing_data" || measuredNoChange(result);
+  return stop_reason === "metric_error" || stop_reason === "missing_data" || allRoundsSkipped(result);
 }
 
 /**
  * A finished run's outcome in one word. A confirmed gain is reported as such, even if the search stopped because of the
  * budget.
  */
-export function runCode(result: Outcome): string {
+export function runOutcomeCode(result: Outcome): string {
   const { verdict, stop_reason, dry_run } = result;
   if (dry_run) return "dry_run";
   if (stop_reason === "budget" && verdict !== "improved") return "budget";

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { needsSchema } from "../../evals/needs.ts";
 import type { ConfidenceInterval, ConfidenceLevel } from "../../lib/stats/hypothesis-tests.ts";
 import { pluralize } from "../../lib/text/strings.ts";
-import { isWorthProposing, measuredNoChange } from "./outcome.ts";
+import { allRoundsSkipped, isWorthProposing } from "./outcome.ts";
 import { describeGain, intervalSchema } from "./search/effect.ts";
 import { STOP_REASONS } from "./search/search.ts";
 
@@ -162,7 +162,7 @@ function describeVerdict(result: ResultFacts): string {
   const { verdict, test, dry_run, stop_reason, total_rounds } = result;
   if (dry_run) return "A dry run skips the final test and proposes nothing.";
   if (stop_reason === "target_reached" && total_rounds === 0) return "The original already reaches the target score.";
-  if (measuredNoChange(result)) return "No change could be measured, so the original is kept.";
+  if (allRoundsSkipped(result)) return "No change could be measured, so the original is kept.";
   if (stop_reason === "metric_error" && !test) return "The metric stopped working, so there was no final test.";
   const label = { improved: "Improved", no_gain: "No gain", inconclusive: "Inconclusive" }[verdict];
   if (!test?.interval) return verdict === "no_gain" ? `${label}.` : `${label}: the final test has too little data.`;

@@ -7,7 +7,12 @@ import { Card, Collapsible, EmptyState } from "../../components/blocks.tsx";
 import { Edits } from "../../components/evidence.tsx";
 import { Form, TextArea } from "../../components/forms.tsx";
 import { Row, Rows } from "../../components/lists.tsx";
-import { requireSeenTrial, seenTrialField, TrialWarning, withTrialWarning } from "../../components/serving.tsx";
+import {
+  requireTrialWarningShown,
+  TrialWarning,
+  warnedTrialsField,
+  withTrialWarning,
+} from "../../components/serving.tsx";
 import { langOf, Timestamp } from "../../components/text.tsx";
 import { type FormValues, parseInput } from "../../form-input.ts";
 import { humanize } from "../../format.ts";
@@ -40,7 +45,7 @@ export async function rulesCard(
       <Rows empty={empty}>
         {rules.map((rule) => {
           const { text, origin, review } = rule;
-          const hidden = { rule: text, ...seenTrialField(trial) };
+          const hidden = { rule: text, ...warnedTrialsField(trial) };
           const confirm = withTrialWarning("Undo this rule? It will not be proposed again.", trial);
           return (
             <Row
@@ -74,13 +79,13 @@ export async function rulesCard(
 
 export const ruleActions = {
   async undo({ services, storedName }: SkillPageRequest, form: FormValues): Promise<ActionResult> {
-    await requireSeenTrial(services, storedName, form);
+    await requireTrialWarningShown(services, storedName, form);
     const { version } = await undoRule(services, storedName, form.text("rule"), { author: DASHBOARD_AUTHOR });
     return { notice: `The rule is undone, and version ${version} is live.` };
   },
   async reword({ services, storedName, live }: SkillPageRequest, form: FormValues): Promise<ActionResult> {
     const wording = parseInput(nonEmptyTextField(MAX_RULE_BYTES), form.text("wording"), "The wording");
-    await requireSeenTrial(services, storedName, form);
+    await requireTrialWarningShown(services, storedName, form);
     const { version } = await rewordRule(services, storedName, form.text("rule"), wording, {
       author: DASHBOARD_AUTHOR,
     });

@@ -11,7 +11,12 @@ import { diffVersions, listVersions, requireVersion, type Version, versionRange 
 import { Card, Collapsible, Columns, EmptyState, Metadata } from "../../components/blocks.tsx";
 import { Form, Input, TextArea } from "../../components/forms.tsx";
 import { NextPageLink, Row, Rows } from "../../components/lists.tsx";
-import { requireSeenTrial, seenTrialField, TrialWarning, withTrialWarning } from "../../components/serving.tsx";
+import {
+  requireTrialWarningShown,
+  TrialWarning,
+  warnedTrialsField,
+  withTrialWarning,
+} from "../../components/serving.tsx";
 import { Badge } from "../../components/status.tsx";
 import { Bullets, CopyButton, Diff, Text, Timestamp } from "../../components/text.tsx";
 import { fromTextarea, parseInput, toTextarea } from "../../form-input.ts";
@@ -116,7 +121,7 @@ export const versionsPage = skillPage({
               <Form
                 intent="rollback"
                 submit={`Roll back to v${target}`}
-                hidden={{ version: target, base_version: live.version, ...seenTrialField(trial) }}
+                hidden={{ version: target, base_version: live.version, ...warnedTrialsField(trial) }}
                 confirm={withTrialWarning(
                   `Make the text of version ${target} live again? It becomes a new version, so nothing is lost.`,
                   trial,
@@ -127,7 +132,7 @@ export const versionsPage = skillPage({
               <Form
                 intent="undo"
                 submit={`Undo only v${version}`}
-                hidden={{ version, ...seenTrialField(trial) }}
+                hidden={{ version, ...warnedTrialsField(trial) }}
                 confirm={withTrialWarning(`Revert the changes of version ${version} and keep the later ones?`, trial)}
               />
             )}
@@ -162,7 +167,7 @@ export const versionsPage = skillPage({
       const { services, name, layer, storedName } = request;
       const target = parseInput(versionField, form.number("version"), "version");
       const base_version = parseInput(versionField, form.number("base_version"), "base version");
-      await requireSeenTrial(services, storedName, form);
+      await requireTrialWarningShown(services, storedName, form);
       const { version } = await rollBack(services, storedName, target, {
         author: DASHBOARD_AUTHOR,
         base_version,
@@ -174,7 +179,7 @@ export const versionsPage = skillPage({
     },
     async undo({ services, name, layer, storedName }, form) {
       const target = parseInput(versionField, form.number("version"), "version");
-      await requireSeenTrial(services, storedName, form);
+      await requireTrialWarningShown(services, storedName, form);
       const { version } = await undoVersion(services, storedName, target, { author: DASHBOARD_AUTHOR });
       return {
         redirect: paths.version(name, version, layer),
@@ -209,7 +214,7 @@ export const editPage = skillPage({
             intent="save"
             submit="Save as a new version"
             kind="primary"
-            hidden={{ base_version: version, ...seenTrialField(trial) }}
+            hidden={{ base_version: version, ...warnedTrialsField(trial) }}
           >
             <TextArea name="content" label="Text" value={toTextarea(live?.content ?? "")} rows={22} code required />
             <Input name="reason" label="What changed, and why" hint="Optional. It is shown in the timeline." />
@@ -233,7 +238,7 @@ export const editPage = skillPage({
       });
       const original = base_version > 0 ? (await requireVersion(services, storedName, base_version)).content : "";
       const content = parseInput(skillTextField, fromTextarea(original, form.text("content")), "The text");
-      if (base_version === live?.version) await requireSeenTrial(services, storedName, form);
+      if (base_version === live?.version) await requireTrialWarningShown(services, storedName, form);
       const { version } = await saveSkill(services, storedName, content, {
         author: DASHBOARD_AUTHOR,
         base_version,
