@@ -11,9 +11,9 @@ export const needsSchema = z
     tools: z.array(z.string()),
   })
   .meta({ id: "Needs", description: "What a skill depends on that Whetstone cannot provide in a run." });
-export type SkillNeeds = z.infer<typeof needsSchema>;
+export type UnmetDependencies = z.infer<typeof needsSchema>;
 
-export const NO_NEEDS: SkillNeeds = { missing_files: [], scripts: [], tools: [] };
+export const NO_NEEDS: UnmetDependencies = { missing_files: [], scripts: [], tools: [] };
 
 const MAX_PATH_LENGTH = 300;
 const WORD = /[\p{L}\p{M}\p{N}_./${}<>*~:@%-]+/gu;
@@ -124,12 +124,12 @@ export function namedFiles(content: string, bundled: string[]): string[] {
  * files, `caseFiles` the files that its cases name, and `bundled` the files in its folder, if it has one. The search
  * errs towards false positives.
  */
-export function needsOf(
+export function findUnmetDependencies(
   content: string,
   attached: string[],
   caseFiles: string[] = [],
   bundled: string[] = [],
-): SkillNeeds {
+): UnmetDependencies {
   const { head, body } = splitSkill(content);
   const files = new Set(casePaths(caseFiles));
   const scripts = new Set<string>();
@@ -162,12 +162,12 @@ export function needsOf(
 }
 
 /** Whether the skill relies on scripts or tools, so that only a run by an agent can measure it properly. */
-export function needsAgent({ scripts, tools }: SkillNeeds): boolean {
+export function needsAgent({ scripts, tools }: UnmetDependencies): boolean {
   return scripts.length + tools.length > 0;
 }
 
 /** Describes the unmet needs, one sentence for each kind. */
-export function describeNeeds({ missing_files, scripts, tools }: SkillNeeds): string[] {
+export function describeNeeds({ missing_files, scripts, tools }: UnmetDependencies): string[] {
   const lists: [string, string[]][] = [
     ["These files are referenced but not attached", missing_files],
     ["A run cannot execute these scripts", scripts],

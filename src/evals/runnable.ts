@@ -8,8 +8,8 @@ import { promptOf } from "../skills/skill-file.ts";
 import type { Case } from "./cases.ts";
 import { checksFor, isJudged, needsWorkspace } from "./checklist.ts";
 import type { RunKind } from "./execution.ts";
-import { describeNeeds, NO_NEEDS, type SkillNeeds } from "./needs.ts";
-import { type Evals, needsOfSkill } from "./store.ts";
+import { describeNeeds, NO_NEEDS, type UnmetDependencies } from "./needs.ts";
+import { type Evals, unmetDependenciesOfSkill } from "./store.ts";
 
 /** The system prompt for a case: the attached files, then the skill's body with its placeholders filled. */
 export function buildSystemPrompt(content: string, testCase: Case, files: AttachedFile[]): string {
@@ -25,7 +25,7 @@ export function checkRunnable(
   { skill, content }: { skill: string; content: string },
   { checklist, cases, files }: Evals,
   kind: RunKind,
-): { needs: SkillNeeds; warnings: string[] } {
+): { needs: UnmetDependencies; warnings: string[] } {
   if (cases.length === 0) {
     throw new Problem("invalid_input", "There are no cases.", {
       apiAdvice: `Send "cases", or store some with PUT /v1/skills/${skill}/cases.`,
@@ -50,7 +50,7 @@ export function checkRunnable(
     }
   }
 
-  const needs = kind === "agent" ? NO_NEEDS : needsOfSkill(content, { cases, files });
+  const needs = kind === "agent" ? NO_NEEDS : unmetDependenciesOfSkill(content, { cases, files });
   const variableNames = cases.map(
     ({ variables }) => new Set(Object.keys(variables ?? {}).map((name) => name.normalize())),
   );

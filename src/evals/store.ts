@@ -15,7 +15,7 @@ import type { AttachedFile } from "../skills/attached-file.ts";
 import { findFiles } from "../skills/files.ts";
 import { CASE_LIMITS, type Case, parseCases } from "./cases.ts";
 import type { Checklist } from "./checklist.ts";
-import { needsOf, type SkillNeeds } from "./needs.ts";
+import { findUnmetDependencies, type UnmetDependencies } from "./needs.ts";
 
 /** Everything that is stored for evaluating a skill. It is always small enough to journal as one job step. */
 export interface Evals {
@@ -34,9 +34,12 @@ export async function loadEvals(db: Db, skill: string): Promise<Evals> {
   return { checklist, cases, files };
 }
 
-export function needsOfSkill(content: string, { cases, files }: Pick<Evals, "cases" | "files">): SkillNeeds {
+export function unmetDependenciesOfSkill(
+  content: string,
+  { cases, files }: Pick<Evals, "cases" | "files">,
+): UnmetDependencies {
   const attached = files.map(({ path }) => path);
-  return needsOf(
+  return findUnmetDependencies(
     content,
     attached,
     cases.flatMap((item) => item.files ?? []),

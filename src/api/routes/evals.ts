@@ -12,11 +12,11 @@ import {
   checklistWrite,
   findCases,
   loadEvals,
-  needsOfSkill,
   removeCase,
   removeCases,
   replaceCasesWrites,
   requireChecklist,
+  unmetDependenciesOfSkill,
 } from "../../evals/store.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { shortTextField, textField } from "../../platform/config/fields.ts";
@@ -219,7 +219,7 @@ export const evalRoutes = [
     summary: "List the missing files, the scripts and the tools that a skill depends on",
     response: "Needs",
     handle: async ({ services, params }) =>
-      needsOfSkill(
+      unmetDependenciesOfSkill(
         (await requireLiveVersion(services, params.name)).content,
         await loadEvals(services.db, params.name),
       ),

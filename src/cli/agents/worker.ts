@@ -45,7 +45,7 @@ export class AgentWorker {
    * Performs the runs that the job is waiting for. Each result is posted as soon as it is known, so an interruption
    * loses only the runs in progress.
    */
-  async answer(job: JobView, interrupt: AbortSignal): Promise<void> {
+  async runPendingRequests(job: JobView, interrupt: AbortSignal): Promise<void> {
     const { agent, requests } = job.waiting_for as AgentWait;
     const setup = this.#setup;
     if (!setup) throw new CliError(`This job needs its agent (${agent.name}). Resume it with the same --agent.`);
@@ -66,7 +66,7 @@ export class AgentWorker {
     setMaxListeners(0, signal);
     this.#budget.reset((job.budget_usd ?? 0) - job.cost_usd, setup.concurrency);
     const oneAtATime = pLimit(1);
-    const answerOne = async (request: AgentRequest): Promise<void> => {
+    const runAndPostResult = async (request: AgentRequest): Promise<void> => {
       try {
         const body = { key: request.key, ...(await this.#run(setup, request, job, signal)) };
         await oneAtATime(() => this.#api("POST /jobs/{id}/agent-results", { params: { id: job.id }, body }));
@@ -74,7 +74,7 @@ export class AgentWorker {
         failure.abort(error);
       }
     };
-    await pLimit(setup.concurrency).map(requests, answerOne);
+    await pLimit(setup.concurrency).map(requests, runAndPostResult);
     signal.throwIfAborted();
   }
 

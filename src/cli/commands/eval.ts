@@ -96,7 +96,7 @@ export async function followEval(
       printInfo(stage(job));
       loggedAt = Date.now();
     },
-    onWaiting: (job, signal) => worker.answer(job, signal),
+    onWaiting: (job, signal) => worker.runPendingRequests(job, signal),
   });
 
   const report = job.result && job.status !== "cancelled" ? await buildReport(server, job, agent) : null;

@@ -59,7 +59,7 @@ export class RunWatcher implements JobWatcher {
   }
 
   async onWaiting(job: JobView, signal: AbortSignal): Promise<void> {
-    if (isWaitingForAgent(job)) return this.#agent.answer(job, signal);
+    if (isWaitingForAgent(job)) return this.#agent.runPendingRequests(job, signal);
     const { id, waiting_for } = job;
     const candidate = waiting_for as Candidate;
     const command = this.#flags[flagFor(candidate)];

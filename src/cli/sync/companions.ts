@@ -3,7 +3,7 @@
 import type { Api } from "../../client/index.ts";
 import { type Case, readCases } from "../../evals/cases.ts";
 import { type Checklist, readChecklist } from "../../evals/checklist.ts";
-import { namedFiles, needsOf, type SkillNeeds } from "../../evals/needs.ts";
+import { findUnmetDependencies, namedFiles, type UnmetDependencies } from "../../evals/needs.ts";
 import {
   casesFile,
   checklistFile,
@@ -107,8 +107,8 @@ function evalsCompanion<Value>(
  * The files, scripts and tools that the skill's text and cases need. No file counts as attached, so `missing_files`
  * lists every file that they refer to. The names of the files in the skill's folder help to recognise references.
  */
-export function needsOfFolder(skill: SkillFolder, text: string, cases: Case[] | null = null): SkillNeeds {
-  return needsOf(
+export function needsOfFolder(skill: SkillFolder, text: string, cases: Case[] | null = null): UnmetDependencies {
+  return findUnmetDependencies(
     text,
     [],
     cases?.flatMap(({ files = [] }) => files),
@@ -121,7 +121,7 @@ export function needsOfFolder(skill: SkillFolder, text: string, cases: Case[] | 
  * because it does not know what is in the skill's folder.
  */
 export function unsentFileWarnings(skill: SkillFolder, text: string, cases: Case[] | null): string[] {
-  const handledPaths = [...needsOfFolder(skill, text, cases).missing_files, ...needsOf(text, []).scripts];
+  const handledPaths = [...needsOfFolder(skill, text, cases).missing_files, ...findUnmetDependencies(text, []).scripts];
   const unsent = namedFiles(text, bundledPaths(skill)).filter((path) => !handledPaths.includes(path));
   return unsent.length > 0
     ? [`${skill.name} names these files, which are available only in a run with --agent: ${unsent.join(", ")}.`]

@@ -1,7 +1,7 @@
 // Prepares and validates the inputs of a run.
 import { AGENT_MODEL, modelOrAgent } from "../../evals/agent.ts";
 import type { Checklist, ChecklistItem } from "../../evals/checklist.ts";
-import { NO_NEEDS, type SkillNeeds } from "../../evals/needs.ts";
+import { NO_NEEDS, type UnmetDependencies } from "../../evals/needs.ts";
 import { checkRunnable } from "../../evals/runnable.ts";
 import type { Evals } from "../../evals/store.ts";
 import type { Services } from "../../platform/config/env.ts";
@@ -55,7 +55,7 @@ export function checkPreconditions(
   snapshot: SkillSnapshot,
   evals: Evals,
   { metric, agent }: OptimizeOptions,
-): { needs: SkillNeeds; warnings: string[] } {
+): { needs: UnmetDependencies; warnings: string[] } {
   return metric ? { needs: NO_NEEDS, warnings: [] } : checkRunnable(snapshot, evals, agent ? "agent" : "text");
 }
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { captureDrafts } from "../../drafts/capture.ts";
 import { servePrompt } from "../../drafts/serve.ts";
-import { describeNeeds, needsOf } from "../../evals/needs.ts";
+import { describeNeeds, findUnmetDependencies } from "../../evals/needs.ts";
 import { Problem } from "../../lib/errors.ts";
 import { stableId } from "../../lib/text/hash.ts";
 import { fillPlaceholders } from "../../lib/text/placeholders.ts";
@@ -42,7 +42,7 @@ export async function readGuidelines(
   const { text, unfilled } = fillPlaceholders(prompt, variables ?? {});
   const system = withFiles(text, files).trim();
   const paths = files.map(({ path }) => path);
-  const warnings = describeNeeds(needsOf(prompt, paths));
+  const warnings = describeNeeds(findUnmetDependencies(prompt, paths));
   if (unfilled.length > 0) warnings.push(`These placeholders have no value in variables: ${unfilled.join(", ")}.`);
   return { skill, text, system, version, assignment, trial_id: trial?.id ?? null, warnings };
 }

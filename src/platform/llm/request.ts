@@ -33,7 +33,7 @@ export interface ModelRequest<Value = string> {
   maxTokens: number;
   /** Do not retry a truncated reply with a higher limit. */
   isHardLimit?: boolean;
-  /** With `tryAsk`, any failure is missing data: it neither fails the job nor counts towards an outage. */
+  /** Makes `tryAsk` return every failure instead of throwing. Such failures do not count towards detecting an outage. */
   isBestEffort?: boolean;
   /** Returns a truncated reply's text, marked `isTruncated`, instead of failing. Do not combine it with a schema. */
   acceptsTruncation?: boolean;
@@ -53,7 +53,10 @@ export interface ModelRequest<Value = string> {
    * that quotes the judged text without escaping it may copy an injected verdict.
    */
   verdicts?: { field: string; count: number };
-  /** Set by `searchWeb`, and never with a schema. `resumeFrom` holds the paused turns. The value is a `SearchTurn`. */
+  /**
+   * Enables web search. Only `searchWeb` sets it, and it cannot be combined with `schema`. `resumeFrom` holds the
+   * earlier replies that stopped with `pause_turn`. The result's `value` is a `SearchTurn`.
+   */
   search?: { maxUses: number; resumeFrom: unknown[] };
 }
 
@@ -78,7 +81,7 @@ export const NO_USAGE: Usage = {
 
 /** Stored in journals and in `model_calls.outcome`. */
 export type FailureKind =
-  /** The reply was truncated. */
+  /** The reply was truncated, or did not finish within its time or turn limit. */
   | "cut"
   /** The model declined to answer, or a content filter blocked the call. */
   | "refused"

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { describeNeeds, namedFiles, needsOf } from "../../../src/evals/needs.ts";
+import { describeNeeds, findUnmetDependencies, namedFiles } from "../../../src/evals/needs.ts";
 
 const SKILL = `---
 name: report
@@ -12,7 +12,7 @@ Run scripts/fill.py, then \`python check.py\`. Fetch the page with WebFetch.
 `;
 
 it("names the files, scripts and tools that a skill relies on", () => {
-  expect(needsOf(SKILL, ["references/terms.md"], ["evals/files/a.csv"])).toEqual({
+  expect(findUnmetDependencies(SKILL, ["references/terms.md"], ["evals/files/a.csv"])).toEqual({
     missing_files: [
       "evals/files/a.csv",
       "guides/house style.md",
@@ -27,7 +27,7 @@ it("names the files, scripts and tools that a skill relies on", () => {
 });
 
 it("reports a shell block as needing Bash", () => {
-  expect(describeNeeds(needsOf("First:\n\n```bash\nnpx fetch-it\n```\n", []))).toEqual([
+  expect(describeNeeds(findUnmetDependencies("First:\n\n```bash\nnpx fetch-it\n```\n", []))).toEqual([
     "A run cannot use these tools: Bash.",
   ]);
 });
@@ -39,7 +39,7 @@ it("ignores URLs, product names, outputs and examples", () => {
     "Pick the right tool. Welcome!`hi`",
     "```markdown\n[Page one](pages/one.md)\n```",
   ];
-  expect(describeNeeds(needsOf(prose.join("\n"), []))).toEqual([]);
+  expect(describeNeeds(findUnmetDependencies(prose.join("\n"), []))).toEqual([]);
 });
 
 it.each([
@@ -52,13 +52,13 @@ it.each([
   ["Make the brief with `scripts/task-brief PLAN 3`.", { scripts: ["scripts/task-brief"] }],
   ["| Tool | MCP |\n|-|-|\n| Ads | yes |\n\nWe sell scripts/tools to agents. Save it to ./notes.md.", {}],
 ])("reads %j", (text, needs) => {
-  expect(needsOf(text, [])).toEqual({ missing_files: [], scripts: [], tools: [], ...needs });
+  expect(findUnmetDependencies(text, [])).toEqual({ missing_files: [], scripts: [], tools: [], ...needs });
 });
 
 it("recognises any file of the skill's folder that it names, and sends only Markdown on a bare mention", () => {
   const bundled = ["docs/intake.md", "lib/lint.py", "token.json", "unused.md", "take.md"];
   const text = "Questions: intake.md. `lint.py` finds faults. The key is in token.json.";
-  expect(needsOf(text, [], [], bundled)).toEqual({
+  expect(findUnmetDependencies(text, [], [], bundled)).toEqual({
     missing_files: ["docs/intake.md"],
     scripts: ["lib/lint.py"],
     tools: [],

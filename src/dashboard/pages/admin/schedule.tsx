@@ -1,6 +1,6 @@
 import { eq } from "drizzle-orm";
 import type { Child, FC } from "hono/jsx";
-import { needsAgent, needsOf } from "../../../evals/needs.ts";
+import { findUnmetDependencies, needsAgent } from "../../../evals/needs.ts";
 import type { BatchResult } from "../../../features/optimize/batch.ts";
 import { checkReadiness, type Readiness } from "../../../features/optimize/readiness.ts";
 import {
@@ -227,7 +227,7 @@ function readHours(form: FormValues): number[] {
 
 async function requireNoToolsNeeded(services: Services, skills: string[]): Promise<void> {
   for (const skill of skills) {
-    if (!needsAgent(needsOf((await findLiveVersion(services, skill))?.content ?? "", []))) continue;
+    if (!needsAgent(findUnmetDependencies((await findLiveVersion(services, skill))?.content ?? "", []))) continue;
     throw new Problem(
       "invalid_input",
       `${skill} needs tools, and a scheduled run has none. Leave it out, or tick “Allow skills that need tools”.`,

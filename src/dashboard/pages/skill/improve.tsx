@@ -1,6 +1,6 @@
 import type { Child, FC, PropsWithChildren } from "hono/jsx";
 import { agreementOptions, startAgreement } from "../../../evals/agreement.ts";
-import { needsAgent, needsOf } from "../../../evals/needs.ts";
+import { findUnmetDependencies, needsAgent } from "../../../evals/needs.ts";
 import { loadEvals } from "../../../evals/store.ts";
 import { MIN_FINALS } from "../../../features/learn/analysis.ts";
 import { capUsdOf } from "../../../features/learn/analyst/calls.ts";
@@ -139,7 +139,7 @@ async function runEstimate({ services, name }: SkillPageRequest, recentCosts: st
 }
 
 function needsTools(content = ""): boolean {
-  return needsAgent(needsOf(content, []));
+  return needsAgent(findUnmetDependencies(content, []));
 }
 
 async function optimizeCard(request: SkillPageRequest): Promise<Child> {

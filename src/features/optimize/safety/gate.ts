@@ -2,7 +2,7 @@
 // whenever it is unsure.
 
 import { diffArrays } from "diff";
-import { describeNeeds, type SkillNeeds } from "../../../evals/needs.ts";
+import { describeNeeds, type UnmetDependencies } from "../../../evals/needs.ts";
 import { splitLines } from "../../../lib/text/strings.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import {
@@ -28,7 +28,7 @@ export interface RunGateInput {
   isScheduled: boolean;
   /** A separate model call (screening.ts) found no kept change that is aimed at the judge. */
   isScreened: boolean;
-  needs: SkillNeeds;
+  needs: UnmetDependencies;
   /** The inputs of the cases. */
   sources: string[];
 }

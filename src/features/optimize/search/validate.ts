@@ -20,7 +20,10 @@ const FOREIGN_PLACEHOLDER =
   /\$ARGUMENTS\b(?:\[\d\])?|\$[0-3](?![\d.,]?\d)|%(?:\(\w+\)|\d\$)?[sd]\b|\{\{[^{}\n]{1,120}\}\}|\{%[^{}\n]{1,120}%\}|\$?\{[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,63}\}/gu;
 const FENCE_LINE = /^[ \t]{0,40}(?:```|~~~)/gm;
 
-/** The texts that a skill must not copy, since that would overfit. Only their letters and digits are kept. */
+/**
+ * The case inputs and checklist questions, which a skill must not copy because that would overfit. Each is reduced to
+ * its letters and digits.
+ */
 export interface ProtectedTexts {
   inputs: string[];
   questions: string[];
