@@ -1,5 +1,5 @@
-// Authors and tags are stored as each app spelt them. SQLite cannot fold case beyond ASCII or normalise Unicode, so the
-// stored values are compared in JavaScript.
+// Finds every stored spelling of an author or a tag, since apps may differ in case and Unicode normal form. SQLite
+// cannot fold case beyond ASCII or normalise Unicode, so the stored values are compared in JavaScript.
 import { and, type Column, type SQL, sql } from "drizzle-orm";
 import { type Db, isAmong } from "../../platform/db/client.ts";
 import { drafts } from "../../platform/db/schema/drafts.ts";
@@ -34,7 +34,7 @@ function mayContain(json: Column | SQL, name: string): SQL {
   return sql`(instr(lower(${json}), ${foldName(name)}) or length(${json}) < octet_length(${json}) or instr(${json}, '\\'))`;
 }
 
-/** A condition that matches the tag in `context`, in every spelling of its key and value that these rows use. */
+/** Builds a condition that `context` has the tag, in any spelling that the rows chosen by `from` and `where` use. */
 export async function hasTag(
   db: Db,
   { from, where, context }: { from: SQL; where: SQL | undefined; context: Column | SQL },
@@ -70,9 +70,9 @@ function authorsAfter(after: string): SQL {
 export async function findDraftAuthors(job: Pick<Job, "db" | "step">, author: string): Promise<string[]> {
   const found: string[] = [];
   for (let page = 0, after: string | null = ""; after !== null; page++) {
-    const from: string = after;
+    const cursor: string = after;
     const { spellings, last } = await job.step(`authors:${page}`, async () => {
-      const stored = await job.db.all<{ value: string }>(authorsAfter(from));
+      const stored = await job.db.all<{ value: string }>(authorsAfter(cursor));
       return { spellings: matchingSpellings(stored, author), last: stored[AUTHORS_PER_STEP - 1]?.value ?? null };
     });
     found.push(...spellings);

@@ -35,7 +35,7 @@ import { type FormerName, hasOnlyDrafts, isRenameOrDeletionOf, renameOrDeletionE
 import { removeOrphanedHabits } from "../../skills/rules.ts";
 import { registerSkill } from "../../skills/settings.ts";
 import { isKnownSkill, requireKnownSkill } from "../../skills/versions.ts";
-import { finalStatements, type Move, PAGED_TABLES, pageStatements, readSchema } from "./references.ts";
+import { type Move, PAGED_TABLES, pageStatements, readSchema, switchStatements } from "./references.ts";
 
 const ROWS_PER_STEP = 1000;
 const OBJECTS_PER_STEP = 100;
@@ -79,8 +79,8 @@ export async function moveSkill(services: Services, name: string, renamed_to: st
   if (unfinished && (unfinished.name !== name || unfinished.renamed_to !== renamed_to))
     throw renameOrDeletionError(unfinished);
 
-  const started = await (unfinished ? continueMove(services, unfinished) : startMove(services, name, renamed_to));
-  const job = await awaitJob(services, started.id, WAIT_SECONDS);
+  const startedJob = await (unfinished ? continueMove(services, unfinished) : startMove(services, name, renamed_to));
+  const job = await awaitJob(services, startedJob.id, WAIT_SECONDS);
   // The job ran in another isolate, so this isolate's caches are out of date.
   clearCaches();
   if (!isBusy(job) && job.status !== "done") {
@@ -89,10 +89,10 @@ export async function moveSkill(services: Services, name: string, renamed_to: st
       `The job ${job.id} stopped. ${job.error ?? "It was cancelled."} Try again to continue it.`,
     );
   }
-  return { ...(await inputOf(services, job.id)), job_id: job.id, finished: job.status === "done" };
+  return { ...(await readMoveInput(services, job.id)), job_id: job.id, finished: job.status === "done" };
 }
 
-async function inputOf({ db }: Services, id: string): Promise<Move> {
+async function readMoveInput({ db }: Services, id: string): Promise<Move> {
   const [row] = await db.select({ input: jobs.input }).from(jobs).where(eq(jobs.id, id));
   return row?.input as Move;
 }
@@ -117,14 +117,14 @@ async function startMove(services: Services, name: string, renamed_to: string | 
       .where(isRenameOrDeletionOf(renamed_to ? [name, renamed_to] : [name])),
   );
   const claim = { name, renamed_to, status: "requested", job_id: id } as const;
-  const starting = startJob(services, moveJob, { id, skill: null, input: { name, renamed_to, is_merge } }, [
+  const pendingStart = startJob(services, moveJob, { id, skill: null, input: { name, renamed_to, is_merge } }, [
     db.delete(formerNames).where(and(eq(formerNames.name, name), eq(formerNames.status, "done"))),
     // If another move has just claimed either name, this inserts a conflicting row, so that the next insert fails and
     // the whole batch is rolled back.
     db.insert(formerNames).select(sql`select ${name}, null, 'done', ${id} where not ${noOtherMove}`),
     db.insert(formerNames).values(claim),
   ]);
-  if (await succeedsUnlessDuplicate(starting)) return starting;
+  if (await succeedsUnlessDuplicate(pendingStart)) return pendingStart;
   throw new Problem("write_conflict", `Another request is renaming or deleting "${name}" right now. Try again.`);
 }
 
@@ -132,7 +132,7 @@ async function continueMove(services: Services, { name, job_id }: FormerName): P
   if (!(await findJob(services, job_id)).dropped_at) return resumeJob(services, job_id);
   // Retention has deleted the job's journal. Every step can be repeated, so a new job takes over.
   const id = randomId("job");
-  return startJob(services, moveJob, { id, skill: null, input: await inputOf(services, job_id) }, [
+  return startJob(services, moveJob, { id, skill: null, input: await readMoveInput(services, job_id) }, [
     services.db.update(formerNames).set({ job_id: id }).where(eq(formerNames.name, name)),
   ]);
 }
@@ -152,23 +152,23 @@ async function runMove(job: Job, move: Move): Promise<Move> {
         ...(renamed_to ? [registerSkill(db, renamed_to)] : []),
       ]),
     );
-    await pollUntil(job, "paused", () => stopJobs(job, name));
+    await pollUntil(job, "paused", () => pauseJobs(job, name));
     if (renamed_to === null) {
       await deleteStandaloneJournals(job, name);
       await job.step("finals", () => eraseFinalsOfSkill(db, name));
     }
     await moveLargeTables(job, move);
     await job.step("switch", async () => {
-      await moveObject(job, move);
-      await executeBatch(job, finalStatements(await readSchema(job.env.DB), move));
+      await moveDurableObject(job, move);
+      await executeBatch(job, switchStatements(await readSchema(job.env.DB), move));
       clearCaches();
     });
   }
 
   if (renamed_to) {
     await job.step("wake", async () => {
-      for (const paused of await busyJobs(job, renamed_to))
-        await objectForJob(job, paused).wake(paused.id, paused.kind);
+      for (const pausedJob of await listBusyJobs(job, renamed_to))
+        await objectForJob(job, pausedJob).wake(pausedJob.id, pausedJob.kind);
     });
   } else {
     await job.step("habits", () => removeOrphanedHabits(job));
@@ -185,7 +185,7 @@ function executeBatch({ env }: Services, statements: SQL[]): Promise<D1Result[]>
   return env.DB.batch(queries.map(({ sql, params }) => env.DB.prepare(sql).bind(...params)));
 }
 
-function busyJobs({ db }: Services, skill: string): Promise<JobAddress[]> {
+function listBusyJobs({ db }: Services, skill: string): Promise<JobAddress[]> {
   return db
     .select(jobAddress)
     .from(jobs)
@@ -193,8 +193,8 @@ function busyJobs({ db }: Services, skill: string): Promise<JobAddress[]> {
 }
 
 /** Interrupts the skill's jobs without changing their status, and returns whether all of them have stopped. */
-async function stopJobs(services: Services, skill: string): Promise<boolean> {
-  const busy = await busyJobs(services, skill);
+async function pauseJobs(services: Services, skill: string): Promise<boolean> {
+  const busy = await listBusyJobs(services, skill);
   for (const target of busy) await objectForJob(services, target).cancel(target.id, target.kind);
   const objects = [
     objectForSkill<ObjectStateApi>(services, skill),
@@ -223,8 +223,8 @@ async function deleteStandaloneJournals(job: Job, skill: string): Promise<void> 
 async function moveLargeTables(job: Job, move: Move): Promise<void> {
   const schema = await readSchema(job.env.DB);
   for (const table of PAGED_TABLES) {
-    for (let page = 0, moved = ROWS_PER_STEP; moved === ROWS_PER_STEP; page++) {
-      moved = await job.step(`${table}:${page}`, async () => {
+    for (let page = 0, movedRows = ROWS_PER_STEP; movedRows === ROWS_PER_STEP; page++) {
+      movedRows = await job.step(`${table}:${page}`, async () => {
         const responses = await executeBatch(job, pageStatements(schema, table, move, ROWS_PER_STEP));
         return responses.at(-1)?.results.length ?? 0;
       });
@@ -233,7 +233,7 @@ async function moveLargeTables(job: Job, move: Move): Promise<void> {
 }
 
 /** A Durable Object cannot be renamed, so its champion and journals are copied to the object for the new name. */
-async function moveObject(services: Services, { name, renamed_to }: Move): Promise<void> {
+async function moveDurableObject(services: Services, { name, renamed_to }: Move): Promise<void> {
   const source = objectForSkill<ObjectStateApi>(services, name);
   for (let after: number | null = 0; renamed_to && after !== null; ) {
     const { entries, next } = await source.dump("", after);

@@ -2,7 +2,7 @@
 // no code here if it uses the usual column names:
 //
 // - `skill` holds the name of the skill, or of the layer, that the row belongs to.
-// - `skills`, or a name ending in `_skills`, holds a JSON list of the skills that something may use.
+// - `skills`, or a name ending in `_skills`, holds a JSON list of skill names, such as those that an app key may use.
 // - In a table without `skill`, a row belongs to the skill of its `job_id` or `draft_id`.
 
 import { getTableColumns, type SQL, sql } from "drizzle-orm";
@@ -15,8 +15,8 @@ export interface Move {
   /** Null for a deletion. */
   renamed_to: string | null;
   /**
-   * The new name is an existing skill, and only the drafts are moved to it. This corrects drafts that an app recorded
-   * under a mistyped skill name.
+   * Whether the new name is an existing skill, to which only the drafts are moved. This corrects drafts that an app
+   * recorded under a mistyped skill name.
    */
   is_merge: boolean;
 }
@@ -37,7 +37,7 @@ const SPEND_TABLES = ["model_calls", "reservations"];
  * still works while some of its older rows are missing.
  */
 export const PAGED_TABLES = ["drafts", "model_calls"];
-const PARENT_COLUMNS: Record<string, string> = { jobs: "job_id", drafts: "draft_id" };
+const FOREIGN_KEY_BY_PARENT_TABLE: Record<string, string> = { jobs: "job_id", drafts: "draft_id" };
 
 const { identifier } = sql;
 const belongsTo = (name: string): SQL => isSkillOrLayer(sql`skill`, name);
@@ -48,12 +48,13 @@ export function isSkillList(column: string): boolean {
 
 /** Deletes the matching rows of `table`, after deleting their child rows in other tables. */
 function deleteRows(schema: Schema, table: string, where: SQL): SQL[] {
-  const key = PARENT_COLUMNS[table];
-  const children = [...schema].flatMap(([child, columns]) => {
-    if (!key || !columns.includes(key) || columns.includes("skill") || child === "former_names") return [];
-    return sql`delete from ${identifier(child)} where ${identifier(key)} in (select id from ${identifier(table)} where ${where})`;
+  const foreignKey = FOREIGN_KEY_BY_PARENT_TABLE[table];
+  const childDeletes = [...schema].flatMap(([child, columns]) => {
+    if (!foreignKey || !columns.includes(foreignKey) || columns.includes("skill") || child === "former_names")
+      return [];
+    return sql`delete from ${identifier(child)} where ${identifier(foreignKey)} in (select id from ${identifier(table)} where ${where})`;
   });
-  return [...children, sql`delete from ${identifier(table)} where ${where}`];
+  return [...childDeletes, sql`delete from ${identifier(table)} where ${where}`];
 }
 
 function moveRows(schema: Schema, table: string, where: SQL, { name, renamed_to, is_merge }: Move): SQL[] {
@@ -63,10 +64,12 @@ function moveRows(schema: Schema, table: string, where: SQL, { name, renamed_to,
       : deleteRows(schema, table, where);
   }
   const onConflict = sql.raw(is_merge ? "ignore" : "replace");
-  const renamed = sql`${renamed_to} || substr(skill, length(${name}) + 1)`;
+  const newSkillOrLayer = sql`${renamed_to} || substr(skill, length(${name}) + 1)`;
   // In a merge, a version number recorded under the old name does not refer to a version of the target skill.
   const clearVersion = sql.raw(is_merge && table === "drafts" ? ", version = null, assignment = null" : "");
-  return [sql`update or ${onConflict} ${identifier(table)} set skill = ${renamed}${clearVersion} where ${where}`];
+  return [
+    sql`update or ${onConflict} ${identifier(table)} set skill = ${newSkillOrLayer}${clearVersion} where ${where}`,
+  ];
 }
 
 /** Moves up to `limit` rows of one of the `PAGED_TABLES`. The last statement returns one row per moved row. */
@@ -82,9 +85,9 @@ export function pageStatements(schema: Schema, table: string, move: Move, limit:
  */
 function mergeTrend({ name, renamed_to }: Move): SQL {
   const totals = Object.keys(getTableColumns(trend)).filter((column) => !["skill", "week", "version"].includes(column));
-  const list = sql.raw(totals.join());
-  return sql`insert into trend (skill, week, version, ${list})
-    select ${renamed_to}, week, version, ${list} from trend where skill = ${name}
+  const totalColumns = sql.raw(totals.join());
+  return sql`insert into trend (skill, week, version, ${totalColumns})
+    select ${renamed_to}, week, version, ${totalColumns} from trend where skill = ${name}
     on conflict do update set ${sql.raw(totals.map((column) => `${column} = ${column} + excluded.${column}`).join())}`;
 }
 
@@ -93,14 +96,14 @@ const listContains = (list: SQL, name: string): SQL =>
 
 /** A list that loses its only skill is left empty, because null would allow every skill. */
 function listAfterMove(list: SQL, { name, renamed_to }: Move): SQL {
-  const moved = sql`iif(value = ${name}, ${renamed_to}, value)`;
-  return sql`(select json_group_array(distinct ${moved}) from json_each(${list}) where ${moved} is not null)`;
+  const newValue = sql`iif(value = ${name}, ${renamed_to}, value)`;
+  return sql`(select json_group_array(distinct ${newValue}) from json_each(${list}) where ${newValue} is not null)`;
 }
 
-function listStatements(schema: Schema, move: Move): SQL[] {
+function skillListStatements(schema: Schema, move: Move): SQL[] {
   // In a merge, permission to use the old name must not become permission to use the target skill.
   if (move.is_merge) return [];
-  const scheduled = sql`settings -> 'skills'`;
+  const scheduledSkills = sql`settings -> 'skills'`;
   return [
     ...[...schema].flatMap(([table, columns]) =>
       columns.filter(isSkillList).map((column) => {
@@ -108,8 +111,8 @@ function listStatements(schema: Schema, move: Move): SQL[] {
         return sql`update ${identifier(table)} set ${list} = ${listAfterMove(list, move)} where ${listContains(list, move.name)}`;
       }),
     ),
-    sql`update schedule set settings = json_set(settings, '$.skills', json(${listAfterMove(scheduled, move)}))`,
-    sql`delete from schedule where json_array_length(${scheduled}) = 0`,
+    sql`update schedule set settings = json_set(settings, '$.skills', json(${listAfterMove(scheduledSkills, move)}))`,
+    sql`delete from schedule where json_array_length(${scheduledSkills}) = 0`,
   ];
 }
 
@@ -123,16 +126,18 @@ function jobStatements(schema: Schema, { name, renamed_to }: Move): SQL[] {
 }
 
 /** The ids of the decisions that undo a version are "undo:NAME:VERSION" and "undo:NAME@AUTHOR:VERSION". */
-function undoStatement({ name, renamed_to }: Move): SQL {
+function undoDecisionsStatement({ name, renamed_to }: Move): SQL {
   const prefix = `undo:${name}`;
+  // Prefix matches, written as ranges so that they use the index: in ASCII, ";" follows ":" and "A" follows "@".
   const isUndo = sql`(id > ${`${prefix}:`} and id < ${`${prefix};`}) or (id > ${`${prefix}@`} and id < ${`${prefix}A`})`;
   if (renamed_to === null) return sql`delete from decisions where ${isUndo}`;
   return sql`update or replace decisions set id = ${`undo:${renamed_to}`} || substr(id, length(${prefix}) + 1) where ${isUndo}`;
 }
 
-function withdrawMessages(name: string, about: SQL = sql`true`): SQL {
+/** Cancels the unsent messages about the skill's proposals. */
+function cancelUnsentMessages(name: string, proposalFilter: SQL = sql`true`): SQL {
   return sql`update outbox set due_at = null, html = '' where due_at > ''
-    and exists (select 1 from proposals where skill = ${name} and ${about} and instr(outbox.id, proposals.id) > 0)`;
+    and exists (select 1 from proposals where skill = ${name} and ${proposalFilter} and instr(outbox.id, proposals.id) > 0)`;
 }
 
 /**
@@ -142,7 +147,7 @@ function withdrawMessages(name: string, about: SQL = sql`true`): SQL {
 function dropLearnedVersions(name: string): SQL[] {
   const isTiedToVersion = sql`status != 'rejected' and coalesce(version, base_version) is not null`;
   return [
-    withdrawMessages(name, isTiedToVersion),
+    cancelUnsentMessages(name, isTiedToVersion),
     sql`delete from proposals where skill = ${name} and ${isTiedToVersion}`,
     ...["versions", "label_moves"].map((table) => sql`delete from ${identifier(table)} where ${belongsTo(name)}`),
   ];
@@ -152,22 +157,22 @@ function dropLearnedVersions(name: string): SQL[] {
  * The statements that move everything that `pageStatements` has not moved. Run them as one transaction, so that the
  * skill is never found under both names or neither.
  */
-export function finalStatements(schema: Schema, move: Move): SQL[] {
+export function switchStatements(schema: Schema, move: Move): SQL[] {
   const { name, renamed_to, is_merge } = move;
   const tables = [...schema].flatMap(([table, columns]) =>
     columns.includes("skill") && table !== "trend" ? table : [],
   );
   return [
-    renamed_to === null ? withdrawMessages(name) : mergeTrend(move),
+    renamed_to === null ? cancelUnsentMessages(name) : mergeTrend(move),
     ...(is_merge ? dropLearnedVersions(name) : []),
     ...jobStatements(schema, move),
     ...tables.flatMap((table) => moveRows(schema, table, belongsTo(name), move)),
-    // Both skills may have proposed the same rule.
+    // A merge does not move a proposal that the target skill already has, so delete those left under the old name.
     ...(is_merge ? [sql`delete from proposals where skill = ${name}`] : []),
     // Deleting drafts updates the trend table, so the trend rows are deleted after the drafts.
     sql`delete from trend where skill = ${name}`,
-    ...listStatements(schema, move),
-    undoStatement(move),
+    ...skillListStatements(schema, move),
+    undoDecisionsStatement(move),
     sql`update tasks set adopted_as = ${renamed_to} where adopted_as = ${name}`,
     renamed_to === null || is_merge
       ? sql`delete from skills where name = ${name}`

@@ -6,7 +6,7 @@ import { escapeRegExp } from "../../lib/text/strings.ts";
  * Keyboards and mail clients turn straight quotes into curly ones, so the characters in each string here match one
  * another.
  */
-const QUOTES = ["'‘’", '"“”'];
+const QUOTE_GROUPS = ["'‘’", '"“”'];
 /** The code point ranges that contain accented Latin, Greek and Cyrillic letters. */
 const ACCENTED_RANGES = [
   [0xc0, 0x24f],
@@ -33,11 +33,11 @@ export const withoutAccent = (character: string): string => BASE_LETTERS.get(cha
  * straight and curly forms of a quote.
  */
 export function variantsOf(character: string): string[] {
-  const quotes = QUOTES.find((kind) => kind.includes(character));
+  const quotes = QUOTE_GROUPS.find((group) => group.includes(character));
   if (quotes) return [...quotes];
   const upper = character.toUpperCase();
   const cases = [character, upper, upper.toLowerCase(), ...(upper === "Σ" ? ["ς"] : []), character.toLowerCase()];
-  const isSame = new RegExp(`^${escapeRegExp(character)}$`, "iu");
-  const forms = [...new Set(cases.filter((form) => isSame.test(form)))];
+  const sameIgnoringCase = new RegExp(`^${escapeRegExp(character)}$`, "iu");
+  const forms = [...new Set(cases.filter((form) => sameIgnoringCase.test(form)))];
   return [...forms, ...forms.flatMap((form) => ACCENTED_FORMS.get(form) ?? [])];
 }

@@ -1,6 +1,6 @@
 // Searches skills and drafts by scanning their tables, newest first, one bounded range of rows at a time. There is no
 // search index, so recording a draft takes no extra work, and erasure, retention, renaming and backups have no second
-// copy of the texts to maintain. SQL selects the rows that may match (the candidates), and terms.ts decides which do.
+// copy of the texts to maintain. SQL selects the rows that may match (the candidates), and terms.ts tests them.
 
 import { z } from "zod";
 import { detectMarkup, htmlToText } from "../../lib/mail/html.ts";
@@ -22,6 +22,8 @@ const TIME_LIMIT_MS = 80;
  * time.
  */
 const MAX_RANGES = 40;
+/** An oversized range shrinks to this share of the rows expected to fit, since rows vary in size. */
+const RANGE_SHRINK_MARGIN = 0.9;
 /**
  * Each search word uses as many as eight of the 100 parameters that D1 allows in a query. Further words are left out of
  * the SQL, and are checked only when the candidates are matched in code.
@@ -37,7 +39,7 @@ interface SearchTable {
   /** The expression of each searched field. */
   fields: Record<string, string>;
   isHtml: string;
-  /** Further columns for a result. */
+  /** The other columns to return with each result. */
   columns: string;
 }
 
@@ -98,11 +100,11 @@ function mayContain({ fields, isHtml }: SearchTable, word: WordPatterns, paramet
       (column) => like(column, likePattern) + (glob ? ` and ${column} glob ${glob}` : ""),
     );
   });
-  const accents = accentGlob && parameters.add(accentGlob);
+  const accentParameter = accentGlob && parameters.add(accentGlob);
   // The cheapest test comes first: a text with as many bytes as characters is ASCII, so it has no accents.
-  const withAccents = (accents ? Object.values(fields) : []).map(
+  const withAccents = (accentParameter ? Object.values(fields) : []).map(
     (column) =>
-      `length(${column}) < octet_length(${column}) and ${column} glob ${accents} and ${column} glob '*[À-ɏḀ-ỿ]*'`,
+      `length(${column}) < octet_length(${column}) and ${column} glob ${accentParameter} and ${column} glob '*[À-ɏḀ-ỿ]*'`,
   );
   const htmlColumns = HTML_FIELDS.flatMap((name) => fields[name] ?? []);
   const inHtml = htmlLikes.flatMap((pattern) => {
@@ -133,17 +135,18 @@ function rowsBefore({ source, skill, before }: RangeQuery, parameters: SqlParame
 async function findRangeStart(
   d1: D1Database,
   query: RangeQuery,
-  rows: number = RANGE_LIMITS.rows,
+  maxRows: number = RANGE_LIMITS.rows,
 ): Promise<number | null> {
   const parameters = new SqlParameters();
-  const size = Object.values(query.source.fields).map((column) => `coalesce(octet_length(${column}), 0)`);
-  const newest = `select item.rowid as position, ${size.join(" + ")} as bytes ${rowsBefore(query, parameters)} order by item.rowid desc limit ${rows}`;
+  const fieldSizes = Object.values(query.source.fields).map((column) => `coalesce(octet_length(${column}), 0)`);
+  const newestRows = `select item.rowid as position, ${fieldSizes.join(" + ")} as bytes ${rowsBefore(query, parameters)} order by item.rowid desc limit ${maxRows}`;
   const range = await d1
-    .prepare(`select min(position) as start, count(*) as count, total(bytes) as bytes from (${newest})`)
+    .prepare(`select min(position) as start, count(*) as count, total(bytes) as bytes from (${newestRows})`)
     .bind(...parameters.values)
     .first<{ start: number | null; count: number; bytes: number }>();
   if (!range || range.bytes <= query.maxBytes || range.count === 1) return range?.start ?? null;
-  return findRangeStart(d1, query, Math.max(1, Math.floor((0.9 * range.count * query.maxBytes) / range.bytes)));
+  const fittingRows = Math.floor((RANGE_SHRINK_MARGIN * range.count * query.maxBytes) / range.bytes);
+  return findRangeStart(d1, query, Math.max(1, fittingRows));
 }
 
 async function readCandidates(d1: D1Database, query: RangeQuery, start: number, terms: Term[]): Promise<Row[]> {
@@ -185,11 +188,12 @@ async function search<Item>(
   const deadline = Date.now() + timeLimitMs;
   const maxBytes = RANGE_LIMITS.bytes / (terms[0]?.words[0]?.cost ?? 1);
   let before = cursor;
-  for (let ranges = 0; terms.length > 0; ranges++) {
+  for (let rangeCount = 0; terms.length > 0; rangeCount++) {
     const range = { source, skill, before, maxBytes };
     const start = await findRangeStart(env.DB, range);
     if (start === null) break;
-    if (ranges === MAX_RANGES || (ranges > 0 && Date.now() >= deadline)) return { items, next_cursor: String(before) };
+    if (rangeCount === MAX_RANGES || (rangeCount > 0 && Date.now() >= deadline))
+      return { items, next_cursor: String(before) };
     const candidates = await readCandidates(env.DB, range, start, terms);
     for (const row of candidates) {
       const excerpts = matchFields(visibleTexts(source, row), terms);

@@ -6,7 +6,7 @@ import { escapeRegExp, oneLine } from "../../lib/text/strings.ts";
 import { byteLength } from "../../platform/config/fields.ts";
 import { variantsOf, withoutAccent } from "./letters.ts";
 
-/** D1 allows 50 bytes in a pattern, and the wildcards at its two ends take two of them. */
+/** D1 limits a pattern to 50 bytes, and the leading and trailing wildcards take two. */
 const MAX_PATTERN_BYTES = 48;
 const ASCII_LETTER = /[a-z]/i;
 /** A phrase in quotes, or a word. */
@@ -55,25 +55,25 @@ function globPart(character: string): string {
 /** Joins a word's parts into a pattern. If they exceed MAX_PATTERN_BYTES, the pattern matches only the word's start. */
 function joinPattern(parts: string[], wildcard: string): string {
   let bytes = 0;
-  const fitting = parts.filter((part) => {
+  const fittingParts = parts.filter((part) => {
     bytes += byteLength(part);
     return bytes <= MAX_PATTERN_BYTES;
   });
-  return wildcard + fitting.join("") + wildcard;
+  return wildcard + fittingParts.join("") + wildcard;
 }
 
 /**
  * LIKE patterns for a word in HTML source. There, a character may be encoded as an entity, and in Chinese, Japanese or
  * Korean a tag may come between any two characters.
  */
-function htmlPatterns(characters: string[]): string[] {
+function htmlLikePatterns(characters: string[]): string[] {
   const parts = characters.map((character) =>
     ENTITY_CHARACTER.test(character) ? "%" : likePart(character) + (CJK_CHARACTER.test(character) ? "%" : ""),
   );
-  const code = characters
+  const codePoint = characters
     .find((character) => character > "\u017f" && !ENTITY_CHARACTER.test(character))
     ?.codePointAt(0);
-  return [joinPattern(parts, "%"), ...(code ? [`%&#${code};%`, `%&#x${code.toString(16)};%`] : [])];
+  return [joinPattern(parts, "%"), ...(codePoint ? [`%&#${codePoint};%`, `%&#x${codePoint.toString(16)};%`] : [])];
 }
 
 function patternsOf(word: string): WordPatterns {
@@ -81,7 +81,7 @@ function patternsOf(word: string): WordPatterns {
   // Korean syllables can be stored composed or decomposed.
   const forms = [...new Set([characters.join(""), characters.join("").normalize("NFD")])].map((form) => [...form]);
   const globOf = (form: string[]): string => joinPattern(form.map(globPart), "*");
-  const isLatin = characters.some((character) => ASCII_LETTER.test(character));
+  const hasLatinLetters = characters.some((character) => ASCII_LETTER.test(character));
   // If LIKE cannot match most of the letters, as in Cyrillic, the slower GLOB runs on most texts.
   const needsGlob = characters.filter(likeCanMatch).length < characters.length / 2;
   return {
@@ -89,9 +89,9 @@ function patternsOf(word: string): WordPatterns {
       like: joinPattern(form.map(likePart), "%"),
       glob: form.every(likeCanMatch) ? null : globOf(form),
     })),
-    accentGlob: isLatin ? globOf(characters) : null,
-    htmlLikes: htmlPatterns([...word]),
-    cost: needsGlob ? 4 : isLatin ? 2 : 1,
+    accentGlob: hasLatinLetters ? globOf(characters) : null,
+    htmlLikes: htmlLikePatterns([...word]),
+    cost: needsGlob ? 4 : hasLatinLetters ? 2 : 1,
   };
 }
 
@@ -109,14 +109,16 @@ function termOf(phrase: string): Term {
 
 /** The longest term comes first, since it is probably the rarest. */
 export function parseTerms(query: string): Term[] {
-  const spaced = query.normalize("NFC").replace(/[\s\p{Cc}]+/gu, " ");
-  const phrases = new Set(Array.from(spaced.matchAll(TERM_PATTERN), ([word, phrase]) => (phrase ?? word).trim()));
+  const normalizedQuery = query.normalize("NFC").replace(/[\s\p{Cc}]+/gu, " ");
+  const phrases = new Set(
+    Array.from(normalizedQuery.matchAll(TERM_PATTERN), ([word, phrase]) => (phrase ?? word).trim()),
+  );
   phrases.delete("");
   return [...phrases].sort((a, b) => b.length - a.length).map(termOf);
 }
 
 export interface Excerpt {
-  /** The name of the field that it comes from. */
+  /** The name of the field that the excerpt comes from. */
   field: string;
   parts: { text: string; isMatch: boolean }[];
 }
@@ -126,6 +128,7 @@ const EXCERPT_CONTEXT_CHARS = { before: 70, after: 170 };
 function excerptOf(field: string, text: string, terms: Term[]): Excerpt {
   const position = Math.max(0, ...terms.flatMap(({ regExp }) => regExp.exec(text)?.index ?? []).slice(0, 1));
   const [start, end] = [Math.max(0, position - EXCERPT_CONTEXT_CHARS.before), position + EXCERPT_CONTEXT_CHARS.after];
+  // Remove half of a surrogate pair that the slice may have left at either end.
   const snippet = oneLine(text.slice(start, end).replace(/^\p{Cs}|\p{Cs}$/gu, ""));
   const anyTerm = new RegExp(`(${terms.map(({ regExp }) => regExp.source).join("|")})`, "iu");
   const parts = `${start > 0 ? "…" : ""}${snippet}${end < text.length ? "…" : ""}`.split(anyTerm);
@@ -139,11 +142,13 @@ function excerptOf(field: string, text: string, terms: Term[]): Excerpt {
 export function matchFields(fields: Record<string, string | null>, terms: Term[]): Excerpt[] | null {
   const hits = Object.entries(fields).map(([field, value]) => {
     const text = value?.normalize("NFC") ?? "";
-    return { field, text, found: terms.filter(({ regExp }) => regExp.test(text)) };
+    return { field, text, foundTerms: terms.filter(({ regExp }) => regExp.test(text)) };
   });
-  const missing = new Set(terms);
-  const needed = hits
-    .sort((a, b) => b.found.length - a.found.length)
-    .filter(({ found }) => found.filter((term) => missing.delete(term)).length > 0);
-  return missing.size > 0 ? null : needed.map(({ field, text, found }) => excerptOf(field, text, found));
+  const missingTerms = new Set(terms);
+  const excerptedHits = hits
+    .sort((a, b) => b.foundTerms.length - a.foundTerms.length)
+    .filter(({ foundTerms }) => foundTerms.filter((term) => missingTerms.delete(term)).length > 0);
+  return missingTerms.size > 0
+    ? null
+    : excerptedHits.map(({ field, text, foundTerms }) => excerptOf(field, text, foundTerms));
 }

@@ -27,8 +27,8 @@ export function describeSeed({ goal, constraints, acceptance_criteria, assumptio
     "Acceptance criteria": acceptance_criteria.map(questionOf),
     Assumptions: assumptions,
   };
-  const filled = Object.entries(lists).filter(([, lines]) => lines.length > 0);
-  return [`Goal: ${goal}`, ...filled.map(([title, lines]) => `${title}:\n${bulletList(lines)}`)].join("\n");
+  const nonEmptyLists = Object.entries(lists).filter(([, lines]) => lines.length > 0);
+  return [`Goal: ${goal}`, ...nonEmptyLists.map(([title, lines]) => `${title}:\n${bulletList(lines)}`)].join("\n");
 }
 
 function describeInterview(interview: InterviewTurn[]): string {
@@ -39,22 +39,22 @@ function describeInterview(interview: InterviewTurn[]): string {
 }
 
 /** Includes every request, since the first often contains the text to work on, but only the latest result. */
-function describeEarlier(earlier: EarlierTask[]): string {
+function describeEarlierTasks(earlier: EarlierTask[]): string {
   const latestResultIndex = earlier.findLastIndex(({ seed, report }) => seed && report);
-  const described = earlier.map(({ request, interview, seed, report }, index) => {
+  const sections = earlier.map(({ request, interview, seed, report }, index) => {
     const includesResult = index >= latestResultIndex;
-    const failed = report?.criteria.filter(({ result }) => result === "FAIL") ?? [];
+    const failedCriteria = report?.criteria.filter(({ result }) => result === "FAIL") ?? [];
     return wrapNonEmptyInTags({
       earlier_request: request,
       earlier_interview: describeInterview(interview),
       ...(includesResult && {
         earlier_seed: seed ? describeSeed(seed) : "",
         earlier_result: report?.result ?? "",
-        earlier_shortfalls: bulletList(failed.map(({ question, reason }) => `${question} ${reason}`)),
+        earlier_shortfalls: bulletList(failedCriteria.map(({ question, reason }) => `${question} ${reason}`)),
       }),
     });
   });
-  return described.join("\n\n");
+  return sections.join("\n\n");
 }
 
 /** Formats the briefing for a prompt, with the request verbatim, followed by any extra sections. */
@@ -63,7 +63,7 @@ export function describeBriefing(
   extraSections: Record<string, string> = {},
 ): string {
   return wrapNonEmptyInTags({
-    history: describeEarlier(earlier),
+    history: describeEarlierTasks(earlier),
     request,
     interview: describeInterview(interview),
     ...extraSections,

@@ -42,6 +42,7 @@ export const criterionReply = z.object({
 type CriterionReply = z.output<typeof criterionReply> & { advice?: string };
 
 const NUMBER_PATTERN = /\d{1,3}(?:,\d{3})+|\d+/g;
+/** A length or a range of lengths, such as "100-150 words". "단어" and "글자" are Korean for word and character. */
 const LENGTH_PATTERN = /\d[\d,]{0,9}(?: ?(?:[-–~]|to|and) ?\d[\d,]{0,9})?[ -]?(?:words?|char|단어|글?자)/gi;
 
 /**
@@ -50,7 +51,7 @@ const LENGTH_PATTERN = /\d[\d,]{0,9}(?: ?(?:[-–~]|to|and) ?\d[\d,]{0,9})?[ -]?
  */
 function isLengthStated(count: number, question: string, source: string): boolean {
   const numbers = [question, ...(source.match(LENGTH_PATTERN) ?? [])].join(" ").match(NUMBER_PATTERN) ?? [];
-  // "Under 100 words" is at most 99.
+  // Allow a difference of one, since "under 100 words" means at most 99.
   return numbers.some((number) => Math.abs(Number(number.replaceAll(",", "")) - count) <= 1);
 }
 
@@ -84,9 +85,9 @@ function parseItem(fields: object): ChecklistItem | undefined {
 
 /** If there are too many judged criteria, merges the last ones, so that none is dropped to meet the limit. */
 function mergeExcessCriteria(judged: CriterionWithoutId[]): CriterionWithoutId[] {
-  const rest = [...judged];
+  const remaining = [...judged];
   return Array.from({ length: Math.min(judged.length, CHECKLIST_LIMITS.judged) }, (_, index) => {
-    const group = rest.splice(0, Math.max(1, Math.floor(rest.length / (CHECKLIST_LIMITS.judged - index))));
+    const group = remaining.splice(0, Math.max(1, Math.floor(remaining.length / (CHECKLIST_LIMITS.judged - index))));
     return {
       question: group.map(({ question }) => question).join(" AND "),
       weight: group.reduce((sum, { weight }) => sum + weight, 0),
@@ -101,8 +102,9 @@ function mergeExcessCriteria(judged: CriterionWithoutId[]): CriterionWithoutId[]
  * checklist.
  */
 export function normaliseCriteria(criteria: Criterion[]): Criterion[] {
-  const distinct = [...new Map(criteria.map((one) => [questionOf(one), one])).values()];
-  const ordered = [...distinct.filter((one) => !isJudged(one)), ...mergeExcessCriteria(distinct.filter(isJudged))];
+  const distinct = [...new Map(criteria.map((criterion) => [questionOf(criterion), criterion])).values()];
+  const mechanical = distinct.filter((criterion) => !isJudged(criterion));
+  const ordered = [...mechanical, ...mergeExcessCriteria(distinct.filter(isJudged))];
   try {
     const { items } = readChecklist({
       items: ordered.map(({ advice: _, ...item }, index) => ({ ...item, id: `c${index + 1}` })),

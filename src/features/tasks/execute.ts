@@ -15,7 +15,10 @@ import { type Briefing, describeBriefing, describeSeed, userText } from "./brief
 import type { TaskInput } from "./job.ts";
 import type { Specification } from "./seed.ts";
 
-/** The prompt of the task's skill, resolved as for `generate`. It is journalled, so its field names must not change. */
+/**
+ * The prompt of the task's skill, resolved as on the generate route. It is journalled, so its field names must not
+ * change.
+ */
 export interface Guidelines {
   skill: string;
   text: string;
@@ -59,7 +62,7 @@ async function refreshGuidelines(services: Services, original: Guidelines, input
 
 const DEFAULT_MAX_TOKENS = 8000;
 
-const INSTRUCTION = `Do what the request asks, using the answers from any interview. The history holds earlier tasks that this request builds on.
+const EXECUTE_INSTRUCTION = `Do what the request asks, using the answers from any interview. The history holds earlier tasks that this request builds on.
 The seed is a specification made from all this: meet its constraints and criteria, and where it differs from the
 person's own words, follow those. Invent no facts. Reply with the finished text alone,
 in the language that the request asks for, or else in its own.`;
@@ -98,9 +101,10 @@ export async function execute(
   { model, input, briefing, seed, guidelines }: ExecuteOptions,
 ): Promise<ExecutionResult> {
   const maxTokens = input.max_tokens ?? DEFAULT_MAX_TOKENS;
+  // `served` is the guidelines that the result was written with. The field name is stored in the journal.
   const { result, served } = await retryableStep(job, "execute", async (key) => {
     const served = guidelines && (await job.step(`${key}:skill`, () => refreshGuidelines(job, guidelines, input)));
-    const user = `${describeBriefing(briefing, { seed: describeSeed(seed) })}\n${INSTRUCTION}`;
+    const user = `${describeBriefing(briefing, { seed: describeSeed(seed) })}\n${EXECUTE_INSTRUCTION}`;
     const result = await job.ask(key, { purpose: "execute", model, system: served?.system, user, maxTokens });
     return { result, served };
   }).catch(explainTruncation);

@@ -14,12 +14,12 @@ export type Aspect = (typeof ASPECTS)[number];
 /** How clear each aspect of a task is, from 0 to 1. */
 export type Clarity = Record<Aspect, number>;
 
-const WEIGHTS: Clarity = { goal: 0.4, constraints: 0.3, criteria: 0.3 };
+const ASPECT_WEIGHTS: Clarity = { goal: 0.4, constraints: 0.3, criteria: 0.3 };
 const MAX_AMBIGUITY = 0.2;
 
 /**
- * Rescales ratings to between 0 and 1. Some models rate out of 10 or 100 despite the prompt, and clamping 3 out of 10
- * to 1 would count as fully clear.
+ * Rescales ratings to between 0 and 1. Some models rate out of 10 or 100 despite the prompt, and clamping alone would
+ * turn 3 out of 10 into 1, which means fully clear.
  */
 export function normaliseClarity(ratings: Clarity): Clarity {
   const highest = Math.max(...Object.values(ratings));
@@ -29,9 +29,9 @@ export function normaliseClarity(ratings: Clarity): Clarity {
 }
 
 export function ambiguityScore(clarity: Clarity): number {
-  const mean = sum(ASPECTS.map((aspect) => WEIGHTS[aspect] * clarity[aspect]));
+  const weightedClarity = sum(ASPECTS.map((aspect) => ASPECT_WEIGHTS[aspect] * clarity[aspect]));
   // Rounded, so that floating-point error cannot put a task on the wrong side of the threshold.
-  return Math.round((1 - mean) * 1e6) / 1e6;
+  return Math.round((1 - weightedClarity) * 1e6) / 1e6;
 }
 
 export function isClear(ambiguity: number): boolean {
@@ -43,7 +43,7 @@ function unclearAspects(clarity: Clarity): Aspect[] {
   return ASPECTS.filter((aspect) => clarity[aspect] < 1 - MAX_AMBIGUITY).sort((a, b) => clarity[a] - clarity[b]);
 }
 
-const DEFAULT_ROUNDS = 3;
+const DEFAULT_MAX_ROUNDS = 3;
 const MAX_QUESTIONS = 3;
 
 const INTERVIEW_PROMPT = `You decide whether a request is clear enough for a writer, who can only produce text, to start on.
@@ -78,7 +78,7 @@ export interface InterviewTurn {
   answer: string | null;
 }
 
-/** The `waiting_for` value of a task's job. */
+/** The questions that a task's job is waiting on, stored as its `waiting_for` value. */
 export interface PendingQuestions {
   round: number;
   questions: string[];
@@ -94,9 +94,14 @@ function toTurn(reply: z.output<typeof replySchema>, request: string): Interview
   });
   const ambiguity = ambiguityScore(clarity);
   if (isClear(ambiguity)) return { clarity, ambiguity, questions: [], answer: null };
-  const asked = cleanLines(reply.questions).slice(0, MAX_QUESTIONS);
-  const fallback = unclearAspects(clarity).map((aspect) => messagesFor(request).questions[aspect]);
-  return { clarity, ambiguity, questions: asked.length > 0 ? asked : fallback, answer: null };
+  const modelQuestions = cleanLines(reply.questions).slice(0, MAX_QUESTIONS);
+  const fallbackQuestions = unclearAspects(clarity).map((aspect) => messagesFor(request).questions[aspect]);
+  return {
+    clarity,
+    ambiguity,
+    questions: modelQuestions.length > 0 ? modelQuestions : fallbackQuestions,
+    answer: null,
+  };
 }
 
 /**
@@ -121,13 +126,13 @@ export async function runInterview(
   options: InterviewOptions,
 ): Promise<{ turns: InterviewTurn[] } | { reply: string }> {
   const { model, guidelines, request } = options;
-  let lastRound = options.maxRounds ?? DEFAULT_ROUNDS;
+  let lastRound = options.maxRounds ?? DEFAULT_MAX_ROUNDS;
   const turns: InterviewTurn[] = [];
   for (let round = 1; ; round++) {
     const user = describeBriefing({ ...options, interview: turns }, { guidelines });
-    const call = { model, user, maxTokens: 1000 };
+    const callOptions = { model, user, maxTokens: 1000 };
     const reply = await job.ask(`rate:${round}`, {
-      ...call,
+      ...callOptions,
       purpose: "interview",
       system: INTERVIEW_PROMPT,
       schema: replySchema,
@@ -136,15 +141,17 @@ export async function runInterview(
     // After the first round the request is always treated as a task, even if the model calls it a conversation.
     if (round === 1 && isConversation(reply, turn)) {
       const [directReply] = cleanLines([reply.reply]);
-      return { reply: directReply ?? (await job.ask("reply", { ...call, purpose: "reply", system: REPLY_PROMPT })) };
+      return {
+        reply: directReply ?? (await job.ask("reply", { ...callOptions, purpose: "reply", system: REPLY_PROMPT })),
+      };
     }
 
     turns.push(turn);
     await job.step(`rated:${round}`, () => saveInterview(job, job.id, turns));
     if (isClear(turn.ambiguity) || round > lastRound) return { turns };
 
-    const waiting: PendingQuestions = { round, questions: turn.questions };
-    const { answer, go_on } = await job.waitFor<AnswerInput>(answerKey(round), waiting);
+    const pendingQuestions: PendingQuestions = { round, questions: turn.questions };
+    const { answer, go_on } = await job.waitFor<AnswerInput>(answerKey(round), pendingQuestions);
     if (!answer) return { turns };
     turn.answer = answer;
     await job.step(`answered:${round}`, () => saveInterview(job, job.id, turns));

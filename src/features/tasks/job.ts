@@ -92,19 +92,19 @@ export const taskJob = defineJob({
   run: runTask,
 });
 
-async function findInput({ db }: Services, id: string): Promise<TaskInput> {
+async function readTaskInput({ db }: Services, id: string): Promise<TaskInput> {
   const [job] = await db.select({ input: jobs.input }).from(jobs).where(eq(jobs.id, id));
   return job?.input as TaskInput;
 }
 
 /** Canonical JSON for comparing two requests. It omits the budget, which a resume can change. */
 function canonicalInput({ budget_usd: _, ...rest }: TaskInput): string {
-  const sorted = (value: object): object =>
+  const sortedEntries = (value: object): object =>
     Object.entries(value)
       .filter(([, field]) => field != null)
       .sort(([a], [b]) => (a < b ? -1 : 1));
   return JSON.stringify(rest, (_key, value) =>
-    typeof value === "object" && !Array.isArray(value) ? sorted(value) : value,
+    typeof value === "object" && !Array.isArray(value) ? sortedEntries(value) : value,
   );
 }
 
@@ -116,7 +116,7 @@ async function inheritedOptions(services: Services, id: string): Promise<Partial
     if (status === "working") throw new Problem("invalid_state", `${message} Wait for its result.`);
     throw new Problem("invalid_state", message, { apiAdvice: `Answer it with POST /v1/tasks/${id}/answers.` });
   }
-  const { skill, variables, author, context } = await findInput(services, id);
+  const { skill, variables, author, context } = await readTaskInput(services, id);
   return { skill, variables, author, context };
 }
 
@@ -124,8 +124,11 @@ async function inheritedOptions(services: Services, id: string): Promise<Partial
  * Stores the request and starts its job. Without a model key the request is still stored, and the failed job can be
  * resumed.
  */
-export async function startTask(services: Services, given: TaskInput): Promise<Task> {
-  const input = { ...(given.follows && (await inheritedOptions(services, given.follows))), ...given };
+export async function startTask(services: Services, submittedInput: TaskInput): Promise<Task> {
+  const input = {
+    ...(submittedInput.follows && (await inheritedOptions(services, submittedInput.follows))),
+    ...submittedInput,
+  };
   const { request, skill = null, follows = null, judges, idempotency_key } = input;
   if (skill) await requireLiveVersion(services, skill);
   // Validate the models now, because a resume cannot fix a typo in the job's input.
@@ -137,7 +140,7 @@ export async function startTask(services: Services, given: TaskInput): Promise<T
   await startJob(services, taskJob, { id, skill, is_alone: true, input, budget_usd }, [
     services.db.insert(tasks).values({ id, skill, follows, request }).onConflictDoNothing(),
   ]);
-  if (idempotency_key && canonicalInput(await findInput(services, id)) !== canonicalInput(input)) {
+  if (idempotency_key && canonicalInput(await readTaskInput(services, id)) !== canonicalInput(input)) {
     throw new Problem("already_exists", "idempotency_key: belongs to another request. Use a different key.");
   }
   return findTask(services, id);
@@ -178,12 +181,12 @@ async function runTask(job: Job, input: TaskInput): Promise<TaskReport> {
 
   const execution = await execute(job, { model: models.write, input, briefing, seed, guidelines: served });
   const messages = messagesFor(request);
-  const panel = Array.isArray(judges) ? judges : Array.from({ length: judges ?? 1 }, () => models.judge);
-  const noBallots = panel.map(() => null);
-  await job.report("written", buildReport(execution, seed, noBallots, messages));
+  const judgeModels = Array.isArray(judges) ? judges : Array.from({ length: judges ?? 1 }, () => models.judge);
+  const pendingBallots = judgeModels.map(() => null);
+  await job.report("written", buildReport(execution, seed, pendingBallots, messages));
 
   const judgeInput = { checks: criteriaChecks(seed), input: describeBriefing(briefing), output: execution.result };
-  const { ballots, failure } = await collectBallots(job, panel, judgeInput);
+  const { ballots, failure } = await collectBallots(job, judgeModels, judgeInput);
   const report = buildReport(execution, seed, ballots, messages);
   if (report.verdict !== "unscored") return report;
   await job.report(`unscored:${job.resumes}`, report);

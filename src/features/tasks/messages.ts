@@ -7,12 +7,13 @@ export interface TaskMessages {
   /** Fallback questions, for when the model rates an aspect unclear but asks nothing. */
   questions: Record<Aspect, string>;
   /** The assumption that is listed for a question that the user did not answer. */
-  leftOpen(question: string): string;
+  unansweredAssumption(question: string): string;
   /** `met`, `short` and `unscored` are the report's summary for the verdict of the same name. */
   met(total: number): string;
-  short(missed: string[], total: number): string;
-  unscored(unjudged: number, total: number): string;
-  addDetail(criterion: string): string;
+  short(failures: string[], total: number): string;
+  unscored(unjudgedCount: number, total: number): string;
+  /** The advice for a failed criterion, if the model wrote none. */
+  fallbackAdvice(criterion: string): string;
   checkAssumptions: string;
 }
 
@@ -22,12 +23,13 @@ const ENGLISH: TaskMessages = {
     constraints: "Who will read it, and is there a length, tone or format to keep to?",
     criteria: "What must the result contain or achieve for you to use it?",
   },
-  leftOpen: (question) => `This was left open, so the model chose: ${question}`,
+  unansweredAssumption: (question) => `This was left open, so the model chose: ${question}`,
   met: (total) => `The result meets every criterion (${total} of ${total}).`,
-  short: (missed, total) =>
-    `The result falls short on ${missed.length} of ${total} criteria.\n${bulletList(missed)}\nIt was not retried. Add what is missing in a follow-up.`,
-  unscored: (unjudged, total) => `The result has no score yet: ${unjudged} of ${total} criteria have not been judged.`,
-  addDetail: (criterion) => `Give the facts or an example that this needs, or drop it: ${criterion}`,
+  short: (failures, total) =>
+    `The result falls short on ${failures.length} of ${total} criteria.\n${bulletList(failures)}\nIt was not retried. Add what is missing in a follow-up.`,
+  unscored: (unjudgedCount, total) =>
+    `The result has no score yet: ${unjudgedCount} of ${total} criteria have not been judged.`,
+  fallbackAdvice: (criterion) => `Give the facts or an example that this needs, or drop it: ${criterion}`,
   checkAssumptions: "Correct any assumption that is wrong.",
 };
 
@@ -37,12 +39,12 @@ const KOREAN: TaskMessages = {
     constraints: "누가 읽을 글인가요? 지켜야 할 길이, 말투, 형식이 있나요?",
     criteria: "결과물에 꼭 들어가야 하거나 충족해야 하는 것은 무엇인가요?",
   },
-  leftOpen: (question) => `정해지지 않아 모델이 임의로 정했습니다: ${question}`,
+  unansweredAssumption: (question) => `정해지지 않아 모델이 임의로 정했습니다: ${question}`,
   met: (total) => `기준 ${total}개를 모두 충족했습니다.`,
-  short: (missed, total) =>
-    `기준 ${total}개 중 ${missed.length}개를 충족하지 못했습니다.\n${bulletList(missed)}\n자동으로 다시 시도하지 않았습니다. 빠진 내용을 후속 요청으로 보내 주세요.`,
-  unscored: (unjudged, total) => `기준 ${total}개 중 ${unjudged}개를 판정하지 못해 아직 점수가 없습니다.`,
-  addDetail: (criterion) => `이 기준에 필요한 사실이나 예시를 알려 주시거나 기준을 빼 주세요: ${criterion}`,
+  short: (failures, total) =>
+    `기준 ${total}개 중 ${failures.length}개를 충족하지 못했습니다.\n${bulletList(failures)}\n자동으로 다시 시도하지 않았습니다. 빠진 내용을 후속 요청으로 보내 주세요.`,
+  unscored: (unjudgedCount, total) => `기준 ${total}개 중 ${unjudgedCount}개를 판정하지 못해 아직 점수가 없습니다.`,
+  fallbackAdvice: (criterion) => `이 기준에 필요한 사실이나 예시를 알려 주시거나 기준을 빼 주세요: ${criterion}`,
   checkAssumptions: "가정한 내용 중 틀린 것이 있으면 알려 주세요.",
 };
 

@@ -21,13 +21,13 @@ export async function collectBallots(
   models: string[],
   judgeInput: Omit<JudgeInput, "model">,
 ): Promise<{ ballots: JudgeResults; failure?: ModelError }> {
-  const judged = judgeInput.checks.filter(isJudged);
-  if (judged.length === 0) return { ballots: [] };
+  const judgedChecks = judgeInput.checks.filter(isJudged);
+  if (judgedChecks.length === 0) return { ballots: [] };
   const results = await job.all(
     models.map((model, index) => {
       // Rotate the checks for each judge, so that the judges do not share the same position bias.
-      const first = index % judged.length;
-      const checks = [...judged.slice(first), ...judged.slice(0, first)];
+      const offset = index % judgedChecks.length;
+      const checks = [...judgedChecks.slice(offset), ...judgedChecks.slice(0, offset)];
       return retryableStep(job, `judge:${index}`, async (key) =>
         unwrap(await judgeOutput(job, key, { ...judgeInput, model, checks })),
       ).catch((error: unknown) => {
@@ -55,7 +55,7 @@ export type CriterionVerdict = z.infer<typeof criterionVerdictSchema>;
 /** Each judge's results, or null for a judge that has not answered. */
 export type JudgeResults = (CheckResult[] | null)[];
 
-/** Majority vote. The result is null while the missing ballots could still change it. */
+/** Majority vote, in which a tie fails. The result is null while the missing ballots could still change it. */
 function majorityVote(id: string, ballots: JudgeResults): Pick<CriterionVerdict, "result" | "reason" | "votes"> {
   const castVotes = ballots.flatMap((ballot) => ballot?.find((vote) => vote.id === id) ?? []);
   const pass = castVotes.filter(({ result }) => result === "PASS").length;
@@ -72,8 +72,8 @@ export function criterionVerdicts(checks: Check[], output: string, ballots: Judg
     if (isJudged(check)) return { id, question, checked_by: "model", ...majorityVote(id, ballots) };
     const { result, reason } = checkMechanically(check, output);
     // The model wrote the question, so the reason for a pass states what the code actually checked.
-    const checked = `${questionOf({ ...check, question: undefined })} Yes.`;
-    return { id, question, checked_by: "code", result, reason: result === "PASS" ? checked : reason };
+    const passReason = `${questionOf({ ...check, question: undefined })} Yes.`;
+    return { id, question, checked_by: "code", result, reason: result === "PASS" ? passReason : reason };
   });
 }
 
@@ -107,25 +107,28 @@ export function buildReport(
 ): TaskReport {
   const checks = criteriaChecks(seed);
   const criteria = criterionVerdicts(checks, execution.result, ballots);
-  const decided = criteria.flatMap(({ id, result, reason }) => (result ? { id, result, reason: reason ?? "" } : []));
-  const missed = criteria.filter(({ result }) => result === "FAIL");
-  const unjudged = criteria.length - decided.length;
-  const verdict = unjudged > 0 ? "unscored" : missed.length > 0 ? "short" : "met";
+  const decidedResults = criteria.flatMap(({ id, result, reason }) =>
+    result ? { id, result, reason: reason ?? "" } : [],
+  );
+  const failedCriteria = criteria.filter(({ result }) => result === "FAIL");
+  const unjudgedCount = criteria.length - decidedResults.length;
+  const verdict = unjudgedCount > 0 ? "unscored" : failedCriteria.length > 0 ? "short" : "met";
 
-  const failures = missed.map(({ question, reason }) => `${question} ${reason}`);
+  const failures = failedCriteria.map(({ question, reason }) => `${question} ${reason}`);
   const summaries = {
-    unscored: messages.unscored(unjudged, criteria.length),
+    unscored: messages.unscored(unjudgedCount, criteria.length),
     short: messages.short(failures, criteria.length),
     met: messages.met(criteria.length),
   };
-  const advice = missed.map(
-    ({ id, question }) => seed.acceptance_criteria.find((one) => one.id === id)?.advice ?? messages.addDetail(question),
+  const advice = failedCriteria.map(
+    ({ id, question }) =>
+      seed.acceptance_criteria.find((criterion) => criterion.id === id)?.advice ?? messages.fallbackAdvice(question),
   );
-  if (missed.length > 0 && seed.assumptions.length > 0) advice.push(messages.checkAssumptions);
+  if (failedCriteria.length > 0 && seed.assumptions.length > 0) advice.push(messages.checkAssumptions);
   return {
     ...execution,
     verdict,
-    score: scoreOf(checks, decided),
+    score: scoreOf(checks, decidedResults),
     summary: summaries[verdict],
     criteria,
     assumptions: seed.assumptions,

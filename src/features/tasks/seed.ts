@@ -10,6 +10,7 @@ import { type Briefing, describeBriefing, userText } from "./briefing.ts";
 import { CRITERIA_RULES, type Criterion, criterionReply, parseCriteria } from "./criteria.ts";
 import { cleanLines, messagesFor } from "./messages.ts";
 
+/** The part of a seed that is stored in the task's `seed` column. */
 export interface Specification {
   goal: string;
   constraints: string[];
@@ -19,6 +20,7 @@ export interface Specification {
   ambiguity: number;
 }
 
+/** A specification with the id and request of its task. `interview_id` is the task's id. */
 export interface Seed extends Specification {
   interview_id: string;
   original_request: string;
@@ -64,7 +66,8 @@ export function writeSpecification(
       goal,
       constraints: cleanLines(reply.constraints),
       acceptance_criteria: parseCriteria(reply.acceptance_criteria, `${userText(briefing)}\n${guidelines}`),
-      assumptions: assumptions.length > 0 ? assumptions : openQuestions.map(messagesFor(briefing.request).leftOpen),
+      assumptions:
+        assumptions.length > 0 ? assumptions : openQuestions.map(messagesFor(briefing.request).unansweredAssumption),
       ambiguity,
     };
   };

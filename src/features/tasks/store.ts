@@ -28,7 +28,9 @@ const EXCERPT_LENGTH = 200;
 interface TaskSummary extends Pick<JobRow, "id" | "error" | "cost_usd" | "budget_usd" | "created_at" | "updated_at"> {
   status: TaskStatus;
   skill: string | null;
+  /** The id of the task that this one follows up. */
   follows: string | null;
+  /** The skill into which the task's seed was adopted. */
   adopted_as: string | null;
   /** The questions that are waiting for an answer, and their interview round. */
   questions: string[];
@@ -60,8 +62,8 @@ type JobState = Pick<JobRow, "status" | "error" | "waiting_for">;
 
 function taskState({ status, error, waiting_for }: JobState): Pick<Task, "status" | "error" | "questions" | "round"> {
   const { questions = [], round = null } = (waiting_for ?? {}) as Partial<PendingQuestions>;
-  const cause = status === "cancelled" ? "The task was cancelled. Resume it to continue." : error;
-  return { status: TASK_STATUS_BY_JOB_STATUS[status], error: cause, questions, round };
+  const errorMessage = status === "cancelled" ? "The task was cancelled. Resume it to continue." : error;
+  return { status: TASK_STATUS_BY_JOB_STATUS[status], error: errorMessage, questions, round };
 }
 
 export async function findTask({ db }: Services, id: string): Promise<Task> {
@@ -104,9 +106,9 @@ export async function listTasks(
   query: PageQuery & { skill?: string; follows?: string; status?: TaskStatus },
 ): Promise<Page<ListedTask>> {
   const { skill, follows, status } = query;
-  const jobStatuses = jobs.status.enumValues.filter((one) => TASK_STATUS_BY_JOB_STATUS[one] === status);
+  const jobStatuses = jobs.status.enumValues.filter((jobStatus) => TASK_STATUS_BY_JOB_STATUS[jobStatus] === status);
   // A filter on status alone uses the index on jobs. For any other filter, the index on tasks is more selective.
-  const isByStatus = status && !skill && !follows;
+  const filtersOnlyByStatus = status && !skill && !follows;
   // With two job statuses, the index on jobs does not return rows in list order. Without `unindexed`, SQLite would then
   // scan every task rather than sort the few matches.
   const positionByStatus = jobStatuses.length > 1 ? unindexed<number>(rowidOf(jobs)) : rowidOf(jobs);
@@ -119,14 +121,14 @@ export async function listTasks(
       verdict: sql<ListedTask["verdict"]>`${jobs.result} ->> 'verdict'`,
       score: sql<number | null>`${jobs.result} ->> 'score'`,
     },
-    where: isByStatus
+    where: filtersOnlyByStatus
       ? [eq(jobs.kind, "task"), inArray(jobs.status, jobStatuses)]
       : [
           filterBy(tasks.skill, skill),
           filterBy(tasks.follows, follows),
           status && inArray(unindexed(jobs.status), jobStatuses),
         ],
-    position: isByStatus ? positionByStatus : rowidOf(tasks),
+    position: filtersOnlyByStatus ? positionByStatus : rowidOf(tasks),
   });
   return { items: items.map(({ job, ...stored }) => ({ ...stored, ...taskState(job) })), next_cursor };
 }

@@ -6,7 +6,7 @@ const WINDOW_SIZE = 1_024;
 
 export type Aligner = (a: Int32Array, b: Int32Array) => Alignment;
 
-/** An unmatched range: items `from` to `to` of the first sequence became `newFrom` to `newTo` of the second. */
+/** An unmatched range: the items [from, to) of the first sequence became [newFrom, newTo) of the second. */
 export interface Gap {
   from: number;
   to: number;
@@ -77,50 +77,54 @@ function alignByWindows(a: Int32Array, b: Int32Array, aligner: Aligner): Alignme
   let j = 0;
   while (Math.min(a.length - i, b.length - j) > WINDOW_SIZE) {
     const window = aligner(a.subarray(i, i + WINDOW_SIZE), b.subarray(j, j + WINDOW_SIZE));
-    const last = window.findLastIndex((match, index) => match >= 0 && index + match < WINDOW_SIZE);
-    const match = window[last] ?? -1;
-    copyAlignment(alignment, window.subarray(0, last + 1), i, j);
-    const skip = Math.max(0, (WINDOW_SIZE - last - match) >> 2);
-    const matchesEndEarly = last + match < WINDOW_SIZE / 2;
-    i += last + 1 + (matchesEndEarly ? skip : 0);
-    j += match + 1 + (matchesEndEarly ? skip : 0);
+    const lastIndex = window.findLastIndex((match, index) => match >= 0 && index + match < WINDOW_SIZE);
+    const lastNewIndex = window[lastIndex] ?? -1;
+    copyAlignment(alignment, window.subarray(0, lastIndex + 1), i, j);
+    // If the matches end early in the window, skip some of the unmatched items too, so that the time stays linear.
+    const skip = Math.max(0, (WINDOW_SIZE - lastIndex - lastNewIndex) >> 2);
+    const matchesEndEarly = lastIndex + lastNewIndex < WINDOW_SIZE / 2;
+    i += lastIndex + 1 + (matchesEndEarly ? skip : 0);
+    j += lastNewIndex + 1 + (matchesEndEarly ? skip : 0);
   }
   copyAlignment(alignment, aligner(a.subarray(i), b.subarray(j)), i, j);
   return alignment;
 }
 
-function copyAlignment(whole: Alignment, part: Alignment, at: number, newAt: number): void {
+function copyAlignment(whole: Alignment, part: Alignment, offset: number, newOffset: number): void {
   for (let i = 0; i < part.length; i++) {
-    if ((part[i] as number) >= 0) whole[at + i] = newAt + (part[i] as number);
+    if ((part[i] as number) >= 0) whole[offset + i] = newOffset + (part[i] as number);
   }
 }
 
 const SHINGLE_SIZE = 4;
+/** The 32-bit golden ratio constant of Fibonacci hashing. */
+const HASH_MULTIPLIER = 0x9e3779b1;
 
 /**
  * A partial alignment, as in patience diff: the longest increasing subsequence of the shingles (runs of four items)
  * that occur exactly once in each sequence.
  */
 function findAnchors(a: Int32Array, b: Int32Array): Alignment {
-  const inB = uniqueShingles(b);
+  const shinglesInB = uniqueShingles(b);
   const matches = new Int32Array(a.length);
-  const previous = new Int32Array(a.length);
-  const chainEnds: number[] = [];
+  const predecessors = new Int32Array(a.length);
+  // Patience sorting: entry k is the last position in `a` of the best increasing subsequence of length k + 1.
+  const subsequenceEnds: number[] = [];
   for (const [hash, i] of uniqueShingles(a)) {
-    const j = inB.get(hash) ?? -1;
+    const j = shinglesInB.get(hash) ?? -1;
     if (i < 0 || j < 0 || a[i] !== b[j]) continue;
     let low = 0;
-    for (let high = chainEnds.length; low < high; ) {
+    for (let high = subsequenceEnds.length; low < high; ) {
       const middle = (low + high) >>> 1;
-      if ((matches[chainEnds[middle] as number] as number) < j) low = middle + 1;
+      if ((matches[subsequenceEnds[middle] as number] as number) < j) low = middle + 1;
       else high = middle;
     }
     matches[i] = j;
-    previous[i] = chainEnds[low - 1] ?? -1;
-    chainEnds[low] = i;
+    predecessors[i] = subsequenceEnds[low - 1] ?? -1;
+    subsequenceEnds[low] = i;
   }
   const alignment = new Int32Array(a.length).fill(-1);
-  for (let i = chainEnds.at(-1) ?? -1; i >= 0; i = previous[i] as number) alignment[i] = matches[i] as number;
+  for (let i = subsequenceEnds.at(-1) ?? -1; i >= 0; i = predecessors[i] as number) alignment[i] = matches[i] as number;
   return alignment;
 }
 
@@ -130,7 +134,7 @@ function uniqueShingles(items: Int32Array): Map<number, number> {
   for (let i = 0; i + SHINGLE_SIZE <= items.length; i++) {
     let hash = 0;
     for (let k = i; k < i + SHINGLE_SIZE; k++)
-      hash = Math.imul(hash ^ (hash >>> 15) ^ (items[k] as number), 0x9e3779b1);
+      hash = Math.imul(hash ^ (hash >>> 15) ^ (items[k] as number), HASH_MULTIPLIER);
     positions.set(hash >> 1, positions.has(hash >> 1) ? -1 : i);
   }
   return positions;
@@ -175,13 +179,14 @@ function fillTable(a: Int32Array, b: Int32Array, blocks: number): { plusDeltas: 
     for (let block = 0; block < blocks; block++, cell++) {
       const plusVertical = plusDeltas[cell] as number;
       const minusVertical = minusDeltas[cell] as number;
-      const equal = (masks[offset + block] as number) | minusCarry;
-      const zeroDiagonal = ((((equal & plusVertical) + plusVertical) | 0) ^ plusVertical) | equal | minusVertical;
+      const matchBits = (masks[offset + block] as number) | minusCarry;
+      const zeroDiagonal =
+        ((((matchBits & plusVertical) + plusVertical) | 0) ^ plusVertical) | matchBits | minusVertical;
       const plusHorizontal = minusVertical | ~(zeroDiagonal | plusVertical);
       const minusHorizontal = zeroDiagonal & plusVertical;
-      const shifted = (plusHorizontal << 1) | plusCarry;
-      plusDeltas[cell + blocks] = (minusHorizontal << 1) | minusCarry | ~(zeroDiagonal | shifted);
-      minusDeltas[cell + blocks] = shifted & zeroDiagonal;
+      const shiftedPlusHorizontal = (plusHorizontal << 1) | plusCarry;
+      plusDeltas[cell + blocks] = (minusHorizontal << 1) | minusCarry | ~(zeroDiagonal | shiftedPlusHorizontal);
+      minusDeltas[cell + blocks] = shiftedPlusHorizontal & zeroDiagonal;
       plusCarry = plusHorizontal >>> 31;
       minusCarry = minusHorizontal >>> 31;
     }
@@ -194,15 +199,15 @@ function fillTable(a: Int32Array, b: Int32Array, blocks: number): { plusDeltas: 
  * position where `a` has the same item. Items must be small non-negative integers.
  */
 function matchMasks(a: Int32Array, b: Int32Array, blocks: number): { masks: Int32Array; offsets: Int32Array } {
-  let highest = 0;
-  for (let j = 0; j < b.length; j++) highest = Math.max(highest, b[j] as number);
+  let highestId = 0;
+  for (let j = 0; j < b.length; j++) highestId = Math.max(highestId, b[j] as number);
   // The blocks at offset 0 collect the items of `a` that `b` lacks, and are never read.
-  const offsetOf = new Int32Array(highest + 1);
+  const offsetById = new Int32Array(highestId + 1);
   const offsets = new Int32Array(b.length);
-  let rows = 1;
-  for (let j = 0; j < b.length; j++) offsets[j] = offsetOf[b[j] as number] ||= rows++ * blocks;
-  const masks = new Int32Array(rows * blocks);
-  for (let i = 0; i < a.length; i++) (masks[(offsetOf[a[i] as number] ?? 0) + (i >>> 5)] as number) |= 1 << i;
+  let maskCount = 1;
+  for (let j = 0; j < b.length; j++) offsets[j] = offsetById[b[j] as number] ||= maskCount++ * blocks;
+  const masks = new Int32Array(maskCount * blocks);
+  for (let i = 0; i < a.length; i++) (masks[(offsetById[a[i] as number] ?? 0) + (i >>> 5)] as number) |= 1 << i;
   return { masks, offsets };
 }
 

@@ -7,24 +7,24 @@ import { diff3Merge } from "node-diff3";
 const MAX_CHANGED_LINES = 2000;
 const MAX_MERGED_TOKENS = 4000;
 
-/** For each line of `from`, its index in `to` if it is still there. */
+/** For each line of `from`, its index in `to` if it is still there. Undefined if too many lines changed. */
 function matchLines(from: string[], to: string[]): (number | undefined)[] | undefined {
-  let next = 0;
+  let nextIndex = 0;
   return diffArrays(from, to, { maxEditLength: MAX_CHANGED_LINES })?.flatMap(({ added, removed, value }) => {
-    const indexes = value.map(() => (removed ? undefined : next++));
+    const indexes = value.map(() => (removed ? undefined : nextIndex++));
     return added ? [] : indexes;
   });
 }
 
 /**
- * A word-level three-way merge of the changes from `base` to `current` and from `base` to `wanted`. Undefined on a
+ * A word-level three-way merge of the changes from `base` to `current` and from `base` to `target`. Undefined on a
  * conflict.
  */
-function mergeWords(current: string[], base: string[], wanted: string[]): string[] | undefined {
+function mergeWords(current: string[], base: string[], target: string[]): string[] | undefined {
   const tokensOf = (lines: string[]): string[] => lines.join("\n").match(/[\p{L}\p{M}\p{N}]+|./gsu) ?? [];
-  const [currentTokens, baseTokens, wantedTokens] = [tokensOf(current), tokensOf(base), tokensOf(wanted)];
+  const [currentTokens, baseTokens, targetTokens] = [tokensOf(current), tokensOf(base), tokensOf(target)];
   if (Math.max(currentTokens.length, baseTokens.length) > MAX_MERGED_TOKENS) return undefined;
-  const regions = diff3Merge(currentTokens, baseTokens, wantedTokens, { excludeFalseConflicts: true });
+  const regions = diff3Merge(currentTokens, baseTokens, targetTokens, { excludeFalseConflicts: true });
   if (regions.some(({ conflict }) => conflict)) return undefined;
   return regions
     .flatMap(({ ok = [] }) => ok)
@@ -44,24 +44,27 @@ export interface LineSplice {
  * their original neighbours, even if other lines have changed. Returns undefined if later edits changed the same words.
  */
 export function revertEdit(current: string[], before: string[], after: string[]): LineSplice | undefined {
-  const shorter = Math.min(before.length, after.length);
-  let [prefix, suffix] = [0, 0];
-  while (prefix < shorter && before[prefix] === after[prefix]) prefix++;
-  while (prefix + suffix < shorter && before.at(-1 - suffix) === after.at(-1 - suffix)) suffix++;
+  const shorterLength = Math.min(before.length, after.length);
+  let [prefixLength, suffixLength] = [0, 0];
+  while (prefixLength < shorterLength && before[prefixLength] === after[prefixLength]) prefixLength++;
+  while (prefixLength + suffixLength < shorterLength && before.at(-1 - suffixLength) === after.at(-1 - suffixLength))
+    suffixLength++;
   const matches = matchLines(after, current);
   if (!matches) return undefined;
 
-  // The edit lies between the nearest lines that have not changed since.
-  const editEnd = after.length - suffix;
-  const from = matches.slice(0, prefix).findLastIndex((match) => match !== undefined) + 1;
-  const below = matches.findIndex((match, index) => index >= editEnd && match !== undefined);
-  const to = below < 0 ? after.length : below;
+  // The edit lies between the nearest lines that have not changed since: [from, to) in `after`, and
+  // [start, end) in `current`.
+  const editEnd = after.length - suffixLength;
+  const from = matches.slice(0, prefixLength).findLastIndex((match) => match !== undefined) + 1;
+  const nextUnchangedLine = matches.findIndex((match, index) => index >= editEnd && match !== undefined);
+  const to = nextUnchangedLine < 0 ? after.length : nextUnchangedLine;
   const [start, end] = [(matches[from - 1] ?? -1) + 1, matches[to] ?? current.length];
 
-  if (editEnd === prefix) {
-    const isAboveKeptLine = from < prefix && to === prefix && Boolean(after[to]?.trim());
-    const at = isAboveKeptLine ? end : Math.min(start + prefix - from, end);
-    return { start: at, end: at, lines: before.slice(prefix, before.length - suffix) };
+  // The edit only deleted lines, so they are inserted again without a merge.
+  if (editEnd === prefixLength) {
+    const belongsAboveUnchangedLine = from < prefixLength && to === prefixLength && Boolean(after[to]?.trim());
+    const insertAt = belongsAboveUnchangedLine ? end : Math.min(start + prefixLength - from, end);
+    return { start: insertAt, end: insertAt, lines: before.slice(prefixLength, before.length - suffixLength) };
   }
   const original = before.slice(from, to + before.length - after.length);
   const lines = mergeWords(current.slice(start, end), after.slice(from, to), original);

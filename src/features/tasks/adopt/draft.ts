@@ -58,13 +58,14 @@ function toChecklist(criteria: Criterion[]): Checklist {
  * longer exact, so it becomes a judged check.
  */
 function generaliseCriteria(criteria: Criterion[], { reworded_criteria }: z.output<typeof rewordingsReply>): Checklist {
-  const general = criteria.map((criterion) => {
+  const generalisedCriteria = criteria.map((criterion) => {
     const { id, weight, guard, words, characters, json } = criterion;
-    const [question] = cleanLines(reworded_criteria.filter((one) => one.id.trim() === id).map((one) => one.question));
+    const rewordings = reworded_criteria.filter((rewording) => rewording.id.trim() === id);
+    const [question] = cleanLines(rewordings.map((rewording) => rewording.question));
     const isUnchanged = !question || question === criterion.question || question === questionOf(criterion);
     return isUnchanged || words || characters || json ? criterion : { id, question, weight, guard };
   });
-  return toChecklist(normaliseCriteria(general));
+  return toChecklist(normaliseCriteria(generalisedCriteria));
 }
 
 /** Drafts a checklist from a seed's criteria in one model call, along with the skill itself if `prompt` is null. */
@@ -76,10 +77,10 @@ export function draftFromSeed(job: Job, model: string, seed: Seed, prompt: strin
     criteria: criteria.map((criterion) => `${criterion.id}: ${questionOf(criterion)}`).join("\n"),
     existing_skill: prompt ?? "",
   });
-  const call = { purpose: "adopt", model, user, maxTokens: 4000 };
+  const request = { purpose: "adopt", model, user, maxTokens: 4000 };
   return retryableStep(job, "checklist", async (key) => {
     if (prompt !== null) {
-      const reply = await job.ask(key, { ...call, system: FROM_SEED_PROMPT, schema: rewordingsReply });
+      const reply = await job.ask(key, { ...request, system: FROM_SEED_PROMPT, schema: rewordingsReply });
       return { checklist: generaliseCriteria(criteria, reply), skill: null };
     }
     const requireInstructions = (reply: z.output<typeof skillReply>): string => {
@@ -90,7 +91,7 @@ export function draftFromSeed(job: Job, model: string, seed: Seed, prompt: strin
       throw new ModelError({ kind: "unreadable", message });
     };
     const system = `${FROM_SEED_PROMPT}\n${NEW_SKILL_PROMPT}`;
-    const reply = await job.ask(key, { ...call, system, schema: skillReply, validate: requireInstructions });
+    const reply = await job.ask(key, { ...request, system, schema: skillReply, validate: requireInstructions });
     const instructions = requireInstructions(reply);
     const [description = seed.goal] = cleanLines([reply.description]);
     return { checklist: generaliseCriteria(criteria, reply), skill: { name: reply.name, description, instructions } };

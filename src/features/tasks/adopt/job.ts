@@ -29,7 +29,7 @@ export const adoptOptions = z.strictObject({
   replace_checklist: z.boolean().default(false),
   /** Return what would be stored, without storing it. */
   dry_run: z.boolean().default(false),
-  /** Draft for runs by an agent with tools, rather than as plain text. */
+  /** Write the checklist and cases for an agent with tools, rather than for a model that only writes text. */
   for_agent: z.boolean().optional(),
   budget_usd: z.number().positive().nullish(),
 });
@@ -59,9 +59,9 @@ export const adoptJob = defineJob({
   outcome: {
     fields: ["skill", "created", "cases", "cases_status"],
     describe: ({ skill, created, cases, cases_status }) => {
-      const drafted = pluralize(cases.length, "case");
-      if (!cases_status) return { code: "dry_run", text: `Drafted ${drafted} for ${skill}, and saved nothing.` };
-      return { text: created ? `Created the skill ${skill} with ${drafted}.` : `Drafted ${drafted} for ${skill}.` };
+      const caseCount = pluralize(cases.length, "case");
+      if (!cases_status) return { code: "dry_run", text: `Drafted ${caseCount} for ${skill}, and saved nothing.` };
+      return { text: created ? `Created the skill ${skill} with ${caseCount}.` : `Drafted ${caseCount} for ${skill}.` };
     },
   },
   run: runAdoption,
@@ -77,7 +77,8 @@ function createsNewSkill(
 }
 
 /**
- * Idempotent: the same call returns the same job, so a double click creates only one skill. A failed job is resumed.
+ * Starts the adoption of a task. Idempotent: the same call returns the same job, so a double click creates only one
+ * skill. A failed or cancelled job is resumed.
  */
 export async function adoptTask(
   services: Services,
@@ -155,21 +156,21 @@ async function runAdoption(job: Job, input: AdoptionInput): Promise<AdoptionResu
     const name = adoption.name ?? task?.adopted_as ?? null;
     return { seed: task?.seed ?? null, name, isNew: task !== null && createsNewSkill(adoption, task) };
   });
-  // `isNew` is undefined in journals from earlier releases.
+  // `target` is the skill to save into, or null to create one. `isNew` is undefined in journals from earlier releases.
   const target = isNew ? null : (job.skill ?? name);
   const model = (await modelsOf(job, target)).analyse;
-  const { live, existing } = await job.step("read", async () => ({
+  const { live: liveContent, existing: existingCases } = await job.step("read", async () => ({
     live: target ? ((await findLiveVersion(job, target))?.content ?? null) : null,
     existing: target ? [...(await findCases(db, target, "accepted")), ...(await findCases(db, target, "drafted"))] : [],
   }));
 
-  const prompt = live === null ? null : promptOf(live);
+  const prompt = liveContent === null ? null : promptOf(liveContent);
   const { checklist, skill } = await (seed
     ? draftFromSeed(job, model, seed, prompt)
     : draftFromSkill(job, model, prompt ?? "", runKind));
-  const content = skill ? toSkillFile(skill) : (live as string);
+  const content = skill ? toSkillFile(skill) : (liveContent as string);
   const cases = await retryableStep(job, "cases", (key) =>
-    draftCases(job, key, { model, content, checklist, existing, count, runKind }),
+    draftCases(job, key, { model, content, checklist, existing: existingCases, count, runKind }),
   );
   return saveAdoption(job, { ...adoption, name }, target, { skill, checklist, cases });
 }

@@ -35,14 +35,14 @@ export type AdoptionResult = z.infer<typeof adoptionResultSchema>;
 const MAX_SUGGESTED_NAME_LENGTH = 48;
 
 /** The requested or suggested name, followed by fallbacks. Deterministic, so that a replay tries the same names. */
-function candidateNames(job: Job, requested: string | null, { skill }: DraftWithCases): string[] {
-  const wanted = requested ?? sanitizeSkillName(skill?.name ?? "", MAX_SUGGESTED_NAME_LENGTH);
-  const stem = [...(wanted || "skill")].slice(0, MAX_SUGGESTED_NAME_LENGTH).join("");
-  return [wanted, `${stem}-${job.id.slice(-6)}`, `${stem}-${job.id.slice(-12)}`].filter(Boolean);
+function candidateNames(job: Job, requestedName: string | null, { skill }: DraftWithCases): string[] {
+  const preferredName = requestedName ?? sanitizeSkillName(skill?.name ?? "", MAX_SUGGESTED_NAME_LENGTH);
+  const stem = [...(preferredName || "skill")].slice(0, MAX_SUGGESTED_NAME_LENGTH).join("");
+  return [preferredName, `${stem}-${job.id.slice(-6)}`, `${stem}-${job.id.slice(-12)}`].filter(Boolean);
 }
 
 /** Whether another skill has this name. A skill that this job created before a restart does not count. */
-async function isTaken(job: Job, name: string): Promise<boolean> {
+async function isTakenByAnotherSkill(job: Job, name: string): Promise<boolean> {
   if (!(await isKnownSkill(job, name))) return false;
   return (await job.db.$count(versions, and(eq(versions.skill, name), eq(versions.job_id, job.id)))) === 0;
 }
@@ -72,7 +72,8 @@ function adoptionWarnings({
 
 /**
  * Stores whatever the skill lacks, in one batch. Existing data is kept, even if it was added while the model was
- * writing. Returns null and stores nothing if the skill must be new and its name is taken.
+ * writing, except that `replace_checklist` overwrites the checklist. Returns null and stores nothing if the skill must
+ * be new and its name is taken.
  */
 async function storeAdoption(
   job: Job,
@@ -85,8 +86,8 @@ async function storeAdoption(
   const { task_id, author } = adoption;
   const origin = { source: "manual", author, reason: `Adopted from ${task_id}`, job_id: job.id } as const;
   let [storesChecklist, acceptsCases, isNameTaken] = [false, false, false];
-  const published = await publish(job, name, async (live) => {
-    isNameTaken = mustBeNew && (await isTaken(job, name));
+  const publishedVersion = await publish(job, name, async (live) => {
+    isNameTaken = mustBeNew && (await isTakenByAnotherSkill(job, name));
     if (isNameTaken) return {};
     // Read on every attempt, since a concurrent writer (or this job, before a restart) may have stored a checklist or
     // cases.
@@ -106,11 +107,11 @@ async function storeAdoption(
   });
   if (isNameTaken) return null;
 
-  const { version, content, job_id } = published as Version;
+  const { version, content, job_id } = publishedVersion as Version;
   const skillFields = { skill: name, created: job_id === job.id, version, content };
   const cases_status = acceptsCases ? "accepted" : "drafted";
-  const adopted = { ...skillFields, checklist, checklist_stored: storesChecklist, cases, cases_status } as const;
-  return { ...adopted, warnings: adoptionWarnings(adopted) };
+  const result = { ...skillFields, checklist, checklist_stored: storesChecklist, cases, cases_status } as const;
+  return { ...result, warnings: adoptionWarnings(result) };
 }
 
 async function previewAdoption(
@@ -119,7 +120,7 @@ async function previewAdoption(
   { skill, checklist, cases }: DraftWithCases,
   mustBeNew: boolean,
 ): Promise<AdoptionResult | null> {
-  if (mustBeNew && (await isTaken(job, name))) return null;
+  if (mustBeNew && (await isTakenByAnotherSkill(job, name))) return null;
   const live = await findLiveVersion(job, name);
   const content = live?.content ?? toSkillFile(skill as NewSkill, name);
   const skillFields = { skill: name, created: false, version: live?.version ?? null, content };
@@ -137,15 +138,15 @@ export function saveAdoption(
   draft: DraftWithCases,
 ): Promise<AdoptionResult> {
   return retryableStep(job, "save", async () => {
-    const requested = adoption.name;
-    for (const name of target ? [target] : candidateNames(job, requested, draft)) {
-      const adopted = await (adoption.dry_run
+    const requestedName = adoption.name;
+    for (const name of target ? [target] : candidateNames(job, requestedName, draft)) {
+      const result = await (adoption.dry_run
         ? previewAdoption(job, name, draft, !target)
         : storeAdoption(job, name, adoption, draft, !target));
-      if (!adopted) continue;
-      if (!requested || requested === name) return adopted;
-      const renameWarning = `Another skill took the name "${requested}" in the meantime, and is unchanged. This one is "${name}": use that name.`;
-      return { ...adopted, warnings: [renameWarning, ...adopted.warnings] };
+      if (!result) continue;
+      if (!requestedName || requestedName === name) return result;
+      const renameWarning = `Another skill took the name "${requestedName}" in the meantime, and is unchanged. This one is "${name}": use that name.`;
+      return { ...result, warnings: [renameWarning, ...result.warnings] };
     }
     throw new Problem(
       "already_exists",
