@@ -18,7 +18,7 @@ const MAX_EXAMPLES = 5;
 const MAX_EXAMPLE_LENGTH = 300;
 
 /** The features that a regex can detect, in the syntax of a checklist's regex checks. */
-const FEATURE_PATTERNS: Record<string, string> = {
+const FEATURE_REGEXES: Record<string, string> = {
   emoji: EMOJI_RE2,
   exclamation: "[!！]",
   bold: String.raw`\*\*[^*\n]+\*\*`,
@@ -32,7 +32,7 @@ export const patternSchema = findingSchema.omit({ edits: true, applicable_ids: t
   line_edits: z
     .array(editSchema)
     .describe(
-      "The skill lines that it changes. An empty list, or an edit with an empty `before`, adds the rule as a new line.",
+      "The skill lines that the pattern changes. An empty list, or an edit with an empty `before`, adds the rule as a new line.",
     ),
   stance: stanceSchema.describe("What the rule asks for, in the structured form that conflict detection uses."),
   pretest: pretestSchema.optional().describe("The result of testing the rule on past inputs, if it was tested."),
@@ -51,12 +51,12 @@ export function patternOf(
     .filter(({ before, after }) => before || after)
     .slice(0, MAX_EXAMPLES)
     .map(({ draft_id, before, after }) => ({ draft_id, before: truncate(before), after: truncate(after) }));
-  const lineOf = (rule: string): string =>
+  const toRuleLine = (rule: string): string =>
     oneLine(finding.condition ? withCondition(rule, finding.condition, language) : rule);
   return {
     ...finding,
-    rule: lineOf(finding.rule),
-    second_wording: lineOf(finding.second_wording ?? templatesFor(language).emphasise(finding.rule)),
+    rule: toRuleLine(finding.rule),
+    second_wording: toRuleLine(finding.second_wording ?? templatesFor(language).emphasise(finding.rule)),
     line_edits: line_edit ? [line_edit] : [],
     stance,
     frequency: finding.followed / finding.applies,
@@ -80,7 +80,7 @@ export function ruleKeyOf({ key, layer, condition }: Pattern): string {
 }
 
 export function proposalFor(id: string, pattern: Pattern & GateVerdict): NewProposal {
-  const { classification, reasons, rule, second_wording: _second, line_edits, ...evidence } = pattern;
+  const { classification, reasons, rule, second_wording: _secondWording, line_edits, ...evidence } = pattern;
   const percent = `${Math.floor(pattern.frequency * 100)}%`;
   const frequencyText =
     pattern.basis === "feedback"
@@ -95,19 +95,20 @@ export function proposalFor(id: string, pattern: Pattern & GateVerdict): NewProp
     evidence: {
       ...evidence,
       check: checkFor(pattern),
+      // `figures` is the stored name for the sentences that give the supporting numbers.
       figures: [frequencyText, pattern.pretest && describePretest(pattern.pretest)].filter(Boolean).join(" "),
     },
   };
 }
 
-/** A check that detects outputs that violate the rule, if code can do so. The optimiser uses these checks as guards. */
+/** A mechanical check for violations of the rule, or null if there is none. The optimiser uses it as a guard. */
 export function checkFor({
   habit,
   examples,
 }: Pick<Finding, "habit"> & { examples: Finding["edits"] }): RuleCheck | null {
   if (habit?.kind === "feature") {
-    const pattern = !habit.to && !habit.thinned && FEATURE_PATTERNS[habit.from ?? ""];
-    return pattern ? { not_regex: pattern } : null;
+    const regex = !habit.to && !habit.thinned && FEATURE_REGEXES[habit.from ?? ""];
+    return regex ? { not_regex: regex } : null;
   }
   if (habit?.kind === "cut" && habit.by === "type" && habit.value === "subject")
     return { not_regex: String.raw`(?i)^\W*subject\W*:` };

@@ -23,7 +23,7 @@ export interface MessageParts {
   sign_off?: Salutation;
 }
 
-/** Korean and Chinese put the name first. */
+/** A known greeting phrase with an optional name, which follows the phrase or, in Korean and Chinese, precedes it. */
 const GREETING = new RegExp(
   String.raw`^(?<name>[^\n,]{1,12}님,? |[^\n,，]{1,8}(?:先生|女士)，?)?(?<phrase>(?:${GREETINGS})(?![\p{L}'’-])|${UNSPACED_GREETINGS})` +
     String.raw`(?:,?(?: [^\s,.!:]{1,30}\.?){0,4}[,.!:，！：。]? ?(?=\n)|(?: (?:Mrs?|Ms|Dr)\.| [^\s,.!:]{1,30}){0,3}[,.!:，！：。]|[^\s,，]{0,10}[，！：]| ?(?=\n))`,
@@ -38,6 +38,9 @@ const CUSTOM_GREETING = /^\p{L}[^\n,.!?:]{0,40}[,!](?=\n)/u;
 const HEADER = /[*#]{0,3} ?\p{L}{1,12}\*{0,2} ?[:：].{0,300}(?:\n+|$)/uy;
 const MAX_HEADERS = 5;
 const MAX_SIGNATURE_LINES = 4;
+const MAX_SIGNATURE_LINE_LENGTH = 50;
+const GREETING_SEARCH_LENGTH = 200;
+const CUSTOM_GREETING_SEARCH_LENGTH = 50;
 const SIGN_OFF_SEARCH_LENGTH = 800;
 
 /**
@@ -46,13 +49,13 @@ const SIGN_OFF_SEARCH_LENGTH = 800;
  */
 export function findMessageParts(draft: string, final: string): [draft: MessageParts, final: MessageParts] {
   const [draftParts, finalParts] = [partsOf(draft), partsOf(final)];
-  const completed = (text: string, parts: MessageParts, other: MessageParts): MessageParts => ({
+  const withLenientMatches = (text: string, parts: MessageParts, other: MessageParts): MessageParts => ({
     headers: parts.headers,
     greeting:
       parts.greeting ?? (other.greeting && customGreetingOf(text, parts.headers.at(-1)?.[1] ?? 0, other.greeting)),
     sign_off: parts.sign_off ?? (other.sign_off && signatureOf(text)),
   });
-  return [completed(draft, draftParts, finalParts), completed(final, finalParts, draftParts)];
+  return [withLenientMatches(draft, draftParts, finalParts), withLenientMatches(final, finalParts, draftParts)];
 }
 
 function partsOf(text: string): MessageParts {
@@ -63,31 +66,35 @@ function partsOf(text: string): MessageParts {
   }
   const greeting = greetingOf(text, 0) ?? greetingOf(text, lines.at(-1)?.[1] ?? 0);
   // Lines like "Note: …" count as headers only if a greeting or a subject line follows them.
-  const count = greeting
+  const headerCount = greeting
     ? lines.filter(([, end]) => end <= greeting.span[0]).length
     : lines.findIndex((span) => SUBJECT.test(text.slice(...span))) + 1;
-  const headers = lines.slice(0, count);
+  const headers = lines.slice(0, headerCount);
   return { headers, greeting, sign_off: signOffOf(text, greeting?.span[1] ?? headers.at(-1)?.[1] ?? 1) };
 }
 
 function toSalutation(text: string, span: Span, wording: string): Salutation {
-  const whole = text.slice(...span).trim();
-  const name = whole.replace(wording, "").replace(/^[^\p{L}\p{N}[]+|[\s,.!:，！：。]+$/gu, "");
+  const fullText = text.slice(...span).trim();
+  const name = fullText.replace(wording, "").replace(/^[^\p{L}\p{N}[]+|[\s,.!:，！：。]+$/gu, "");
+  // The masculine and feminine forms of a German greeting count as one phrase.
   const phrase = wording.toLowerCase().replace(/^(sehr geehrte|liebe)r$/, "$1");
-  return { phrase, wording, name, text: whole, span };
+  return { phrase, wording, name, text: fullText, span };
 }
 
 function greetingOf(text: string, start: number): Salutation | undefined {
-  const match = GREETING.exec(text.slice(start, start + 200));
+  const match = GREETING.exec(text.slice(start, start + GREETING_SEARCH_LENGTH));
   const wording = match?.groups?.phrase;
   return match && wording ? toSalutation(text, [start, start + match[0].length], wording) : undefined;
 }
 
+/** A greeting that is not in the known list, recognised by the recipient's name from the other text's greeting. */
 function customGreetingOf(text: string, start: number, { name }: Salutation): Salutation | undefined {
-  const [line = ""] = CUSTOM_GREETING.exec(text.slice(start, start + 50)) ?? [];
-  const offsets = (name.match(/\p{L}{2,}/gu) ?? []).map((word) => line.indexOf(word)).filter((offset) => offset >= 0);
-  if (offsets.length === 0) return undefined;
-  return toSalutation(text, [start, start + line.length], line.slice(0, Math.min(...offsets)).trim());
+  const [line = ""] = CUSTOM_GREETING.exec(text.slice(start, start + CUSTOM_GREETING_SEARCH_LENGTH)) ?? [];
+  const nameOffsets = (name.match(/\p{L}{2,}/gu) ?? [])
+    .map((word) => line.indexOf(word))
+    .filter((offset) => offset >= 0);
+  if (nameOffsets.length === 0) return undefined;
+  return toSalutation(text, [start, start + line.length], line.slice(0, Math.min(...nameOffsets)).trim());
 }
 
 /** The last lines of a text that are not blank, each with its start offset. */
@@ -101,7 +108,9 @@ function lastLines(text: string, from: number): { line: string; start: number }[
 
 function isSignatureLine(line: string): boolean {
   const isProse = /^\S+(?: \S+){3,}[.?!]$/.test(line) && /\s\p{Ll}+\s+\p{Ll}|\s\p{Ll}+[.?!]$|[가-힣][.?!]$/u.test(line);
-  return line.length <= 50 && !isProse && !/[。？]$|^(?:[-*+•#>] |\d+[.)] |P\.? ?S\b)/.test(line);
+  return (
+    line.length <= MAX_SIGNATURE_LINE_LENGTH && !isProse && !/[。？]$|^(?:[-*+•#>] |\d+[.)] |P\.? ?S\b)/.test(line)
+  );
 }
 
 /** The last sign-off phrase that is on its own line, with the signature below it. A postscript may follow. */
@@ -109,17 +118,17 @@ function signOffOf(text: string, from: number): Salutation | undefined {
   const lines = lastLines(text, Math.max(0, from - 2));
   for (const [index, { line, start }] of [...lines.entries()].reverse()) {
     if (start < from) break;
-    const below = lines.slice(index + 1);
-    const count = below.findIndex(
+    const linesBelow = lines.slice(index + 1);
+    const signatureEnd = linesBelow.findIndex(
       (next, position) => !isSignatureLine(next.line) || (position > 0 && text[next.start - 2] === "\n"),
     );
-    const signature = count < 0 ? below : below.slice(0, count);
-    const [, known, rest = ""] = SIGN_OFF.exec(line) ?? [];
-    const isSigned = signature.length > 0 && signature.length <= MAX_SIGNATURE_LINES;
+    const signature = signatureEnd < 0 ? linesBelow : linesBelow.slice(0, signatureEnd);
+    const [, knownPhrase, rest = ""] = SIGN_OFF.exec(line) ?? [];
+    const hasSignature = signature.length > 0 && signature.length <= MAX_SIGNATURE_LINES;
     const wording =
-      known && ONLY_NAME.test(rest)
-        ? (isSigned || below.length === 0 || rest !== "") && known
-        : isSigned && CUSTOM_SIGN_OFF.exec(line)?.[1];
+      knownPhrase && ONLY_NAME.test(rest)
+        ? (hasSignature || linesBelow.length === 0 || rest !== "") && knownPhrase
+        : hasSignature && CUSTOM_SIGN_OFF.exec(line)?.[1];
     const last = signature.at(-1) ?? { line, start };
     if (wording) return toSalutation(text, [start, last.start + last.line.length], wording);
   }

@@ -21,7 +21,7 @@ import { describeHabit } from "./wording/describe.ts";
 
 /** Below this frequency, people usually do not make the edit, so a rule that requires it would be wrong. */
 const MIN_FREQUENCY = 1 / 3;
-/** A habit that is seen mostly within larger rewrites, such as shortening, needs a higher frequency. */
+/** A `cut` habit, or a habit seen mostly within larger rewrites (such as shortening), needs a higher frequency. */
 const MIN_FREQUENCY_IN_REWRITES = 0.6;
 /**
  * Two kinds of habit need a person's approval, so only the best few of each kind are kept: habits below this frequency,
@@ -33,6 +33,8 @@ const MAX_CUTS_BY_WORDING = 4;
 const MAX_FINDINGS = 20;
 /** "Cut sentences that mention X" is only a guess at what people dislike, so it needs a high frequency. */
 const MIN_FREQUENCY_OF_MENTIONS = 0.8;
+/** The language is detected from this many characters of each final. */
+const LANGUAGE_SAMPLE_LENGTH = 300;
 
 const ENGLISH_HABITS: Habit[] = [
   { kind: "imperative" },
@@ -51,7 +53,8 @@ export interface MinedFinding extends Finding {
  */
 export function mine(draftPairs: DraftPair[], language: string): MinedFinding[] {
   const pairs = draftPairs.map(alignPair);
-  const isEnglish = detectLanguage(draftPairs.map(({ final }) => final.slice(0, 300)).join("\n")) === "en";
+  const isEnglish =
+    detectLanguage(draftPairs.map(({ final }) => final.slice(0, LANGUAGE_SAMPLE_LENGTH)).join("\n")) === "en";
   const background = estimateBackground(pairs);
   const significant = candidateHabits(pairs, isEnglish)
     .map((habit) => tallyHabit(habit, pairs))
@@ -75,9 +78,11 @@ function isFrequent(tally: Tally): boolean {
   const { habit, followed } = tally;
   const isMostlyInRewrites =
     habit.kind !== "replace" && followed.filter(({ isolated }) => isolated).length * 2 < followed.length;
-  const minimum = isMostlyInRewrites || habit.kind === "cut" ? MIN_FREQUENCY_IN_REWRITES : MIN_FREQUENCY;
+  const minFrequency = isMostlyInRewrites || habit.kind === "cut" ? MIN_FREQUENCY_IN_REWRITES : MIN_FREQUENCY;
   const isMention = habit.kind === "cut" && habit.by === "mention";
-  return followed.length >= MIN_OCCURRENCES && frequencyOf(tally) >= (isMention ? MIN_FREQUENCY_OF_MENTIONS : minimum);
+  return (
+    followed.length >= MIN_OCCURRENCES && frequencyOf(tally) >= (isMention ? MIN_FREQUENCY_OF_MENTIONS : minFrequency)
+  );
 }
 
 /**
@@ -91,11 +96,11 @@ function isSideEffect(tally: Tally): boolean {
   if ((habit.kind === "length" && habit.of === "sentences") || habitKey(habit) === "drop:,")
     return new Set(tally.followed.map(longestEditedSentence)).size < MIN_OCCURRENCES;
   if (habit.kind !== "drop" || holdsForMostEdits(tally, ({ isolated }) => isolated)) return false;
-  // Removing punctuation is a side effect if it is always part of the same deleted phrase.
-  const isAlwaysSameCut =
+  // Removing punctuation is a side effect if it is always part of the same few deleted phrases.
+  const hasFewDistinctDeletions =
     new Set(tally.followed.map(({ pair, removed }) => pair.draft.text.slice(...(removed[0] ?? [])))).size <
     MIN_OCCURRENCES;
-  return isPunctuation(habit.phrase) ? isAlwaysSameCut : keysOf(habit.phrase).every(isStopWord);
+  return isPunctuation(habit.phrase) ? hasFewDistinctDeletions : keysOf(habit.phrase).every(isStopWord);
 }
 
 function longestEditedSentence({ pair }: PairMatch): string {
@@ -135,7 +140,7 @@ function toFinding(tally: Tally, language: string): MinedFinding {
 
 /** All candidate habits. Order matters: if two score equally, the earlier one wins. */
 function candidateHabits(pairs: AlignedPair[], isEnglish: boolean): Habit[] {
-  const phrases: Habit[] = [
+  const phraseHabits: Habit[] = [
     ...cutCandidates(pairs),
     ...replacementCandidates(pairs),
     ...repeatedPhrases(pairs, "before").map((phrase): Habit => ({ kind: "drop", phrase })),
@@ -146,7 +151,7 @@ function candidateHabits(pairs: AlignedPair[], isEnglish: boolean): Habit[] {
     ...FEATURE_HABITS,
     ...rewriteCandidates(pairs),
     ...(isEnglish ? ENGLISH_HABITS : endingCandidates(pairs)),
-    ...Map.groupBy(phrases, habitKey)
+    ...Map.groupBy(phraseHabits, habitKey)
       .values()
       .map(([habit]) => habit as Habit),
     ...LENGTH_HABITS,

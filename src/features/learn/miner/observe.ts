@@ -24,8 +24,9 @@ export function observe(habit: Habit, draftPair: DraftPair): HabitOutcome {
 
 /** Whether a text violates a habit's rule. Undefined if the text alone cannot show that, as with length. */
 export function violates(habit: Habit, text: string): boolean | undefined {
-  const needsAnEdit = habit.kind === "length" || (habit.kind === "feature" && !habit.from);
-  return needsAnEdit ? undefined : observe(habit, { id: "", draft: text, final: text }) !== "not_applicable";
+  const needsFinal = habit.kind === "length" || (habit.kind === "feature" && !habit.from);
+  // A text violates the rule if the habit applies to it, since the person would then have to edit it.
+  return needsFinal ? undefined : observe(habit, { id: "", draft: text, final: text }) !== "not_applicable";
 }
 
 /** Tests a habit on one pair. Undefined if the habit does not apply to the draft. */

@@ -50,9 +50,9 @@ const MIN_OVERLAP = 0.5;
 const MIN_OVERLAP_AT_SAME_POSITION = 0.2;
 const SHORT_SENTENCE_WORDS = 3;
 const MAX_PARENTHESIS_LENGTH = 120;
-/** A stem that occurs in more sentences than this is not used for lookup. These limits keep the running time linear. */
+/** Limits on the inverted index lookup in `matchByWords`, which keep its running time linear. */
 const MAX_SENTENCES_PER_STEM = 40;
-const MAX_CANDIDATES = 6;
+const MAX_CANDIDATES_PER_SENTENCE = 6;
 
 export const isUnmatched = ({ counterparts }: Sentence): boolean => counterparts.length === 0;
 
@@ -73,20 +73,20 @@ export function compareOutlines(draftText: string, finalText: string): { outline
 
 function outlineOf(tokens: Tokens, { headers, greeting, sign_off }: MessageParts): TextOutline {
   const { text, keys, starts, ends, startsSentence } = tokens;
-  const blocks = [...headers, greeting?.span, sign_off?.span].filter((span) => span !== undefined);
-  const blockAt = (index: number): Span | undefined =>
-    blocks.find(([start, end]) => (starts[index] as number) >= start && (starts[index] as number) < end);
-  // A closing quotation mark belongs to the sentence before it.
-  const isAttached = (index: number): boolean =>
+  const partSpans = [...headers, greeting?.span, sign_off?.span].filter((span) => span !== undefined);
+  const partAt = (index: number): Span | undefined =>
+    partSpans.find(([start, end]) => (starts[index] as number) >= start && (starts[index] as number) < end);
+  // Punctuation that touches the previous token, such as a closing quotation mark, belongs to the sentence before it.
+  const isAttachedPunctuation = (index: number): boolean =>
     isPunctuation(keys[index] as string) && starts[index] === ends[index - 1];
-  const isInBrackets = (index: number): boolean =>
+  const isInParentheses = (index: number): boolean =>
     /^[^(\n]*\)/.test(text.slice(starts[index], (starts[index] as number) + MAX_PARENTHESIS_LENGTH)) &&
     /\([^)\n]*$/.test(text.slice(Math.max(0, (starts[index] as number) - MAX_PARENTHESIS_LENGTH), starts[index]));
   const firstTokens: number[] = [];
   for (let index = 0, needsBreak = false; index < keys.length; index++) {
-    const block = blockAt(index);
-    needsBreak ||= index === 0 || block !== blockAt(index - 1) || (!block && startsSentence[index] === true);
-    if (!needsBreak || (index > 0 && (isAttached(index) || isInBrackets(index)))) continue;
+    const part = partAt(index);
+    needsBreak ||= index === 0 || part !== partAt(index - 1) || (!part && startsSentence[index] === true);
+    if (!needsBreak || (index > 0 && (isAttachedPunctuation(index) || isInParentheses(index)))) continue;
     firstTokens.push(index);
     needsBreak = false;
   }
@@ -99,8 +99,8 @@ function outlineOf(tokens: Tokens, { headers, greeting, sign_off }: MessageParts
   };
   let section = "";
   const sentences = firstTokens.flatMap((first, sentenceIndex): Sentence[] => {
-    const block = blockAt(first);
-    if (block && !headers.includes(block)) return [];
+    const part = partAt(first);
+    if (part && !headers.includes(part)) return [];
     const [from, to] = trimRange(keys, first, firstTokens[sentenceIndex + 1] ?? keys.length, isPunctuation);
     const start = startOf(first);
     const sentenceText = text.slice(start, startOf(firstTokens[sentenceIndex + 1])).trimEnd();
@@ -115,7 +115,7 @@ function outlineOf(tokens: Tokens, { headers, greeting, sign_off }: MessageParts
         section,
         words,
         span,
-        isHeader: Boolean(block),
+        isHeader: Boolean(part),
         counterparts: [],
         substitutes: [],
       },
@@ -132,8 +132,8 @@ function link(one: Sentence, other: Sentence): void {
 function matchExactly(draft: Sentence[], final: Sentence[]): void {
   const unmatched = Map.groupBy(final.toReversed(), ({ phrase }) => phrase);
   for (const sentence of draft) {
-    const same = unmatched.get(sentence.phrase)?.pop();
-    if (same) link(sentence, same);
+    const identical = unmatched.get(sentence.phrase)?.pop();
+    if (identical) link(sentence, identical);
   }
 }
 
@@ -150,20 +150,20 @@ function stemsIn({ phrase }: Sentence): Set<string> {
  * unmatched.
  */
 function matchByWords(draft: Sentence[], final: Sentence[]): void {
-  const entry = (sentence: Sentence): { sentence: Sentence; size: number; unusedStems: Set<string> } => {
+  const toEntry = (sentence: Sentence): { sentence: Sentence; size: number; unusedStems: Set<string> } => {
     const unusedStems = stemsIn(sentence);
     return { sentence, size: unusedStems.size, unusedStems };
   };
-  const sentencesByStem = new Map<string, ReturnType<typeof entry>[]>();
-  for (const other of final.map(entry)) {
+  const sentencesByStem = new Map<string, ReturnType<typeof toEntry>[]>();
+  for (const other of final.map(toEntry)) {
     for (const stem of other.unusedStems)
       (sentencesByStem.get(stem) ?? sentencesByStem.set(stem, []).get(stem))?.push(other);
   }
-  const candidates = draft.map(entry).flatMap((source) => {
-    const lists = [...source.unusedStems]
+  const candidates = draft.map(toEntry).flatMap((source) => {
+    const postingLists = [...source.unusedStems]
       .map((stem) => sentencesByStem.get(stem) ?? [])
       .filter(({ length }) => length <= MAX_SENTENCES_PER_STEM);
-    return [...new Set(lists.flat())]
+    return [...new Set(postingLists.flat())]
       .filter(({ sentence }) => sentence.isHeader === source.sentence.isHeader)
       .map((other) => ({
         source,
@@ -171,41 +171,41 @@ function matchByWords(draft: Sentence[], final: Sentence[]): void {
         dice: (2 * source.unusedStems.intersection(other.unusedStems).size) / (source.size + other.size),
       }))
       .sort((a, b) => b.dice - a.dice)
-      .slice(0, MAX_CANDIDATES);
+      .slice(0, MAX_CANDIDATES_PER_SENTENCE);
   });
   for (const { source, other } of candidates.sort((a, b) => b.dice - a.dice)) {
-    const common = source.unusedStems.intersection(other.unusedStems);
+    const sharedStems = source.unusedStems.intersection(other.unusedStems);
     const [shorter, longer] = [Math.min(source.size, other.size), Math.max(source.size, other.size)];
     // One shared word may be a coincidence, unless the sentences have hardly any other words.
-    const isEnough = common.size > 1 || shorter === 1 || longer <= 2;
-    if (!isEnough || common.size < shorter * MIN_OVERLAP) continue;
+    const hasEnoughSharedStems = sharedStems.size > 1 || shorter === 1 || longer <= 2;
+    if (!hasEnoughSharedStems || sharedStems.size < shorter * MIN_OVERLAP) continue;
     link(source.sentence, other.sentence);
-    for (const side of [source, other]) side.unusedStems = side.unusedStems.difference(common);
+    for (const side of [source, other]) side.unusedStems = side.unusedStems.difference(sharedStems);
   }
 }
 
-/** Pairs up the unmatched sentences that follow the same matched sentence in both texts. */
+/** Pairs up the unmatched sentences that follow the same matched sentence (their anchor) in both texts. */
 function matchByPosition(draft: Sentence[], final: Sentence[]): void {
-  const gapsIn = (
+  const unmatchedByAnchor = (
     sentences: Sentence[],
-    anchorOf: (kept: Sentence) => Sentence,
+    anchorOf: (matched: Sentence) => Sentence,
   ): Map<Sentence | undefined, Sentence[]> => {
     let anchor: Sentence | undefined;
-    const placed = sentences.flatMap((sentence) => {
+    const entries = sentences.flatMap((sentence) => {
       if (isUnmatched(sentence)) return sentence.isHeader ? [] : [{ sentence, anchor }];
       anchor = anchorOf(sentence);
       return [];
     });
-    const gaps = Map.groupBy(placed, (place) => place.anchor);
-    return new Map([...gaps].map(([key, gap]) => [key, gap.map(({ sentence }) => sentence)]));
+    const groups = Map.groupBy(entries, (entry) => entry.anchor);
+    return new Map([...groups].map(([key, group]) => [key, group.map(({ sentence }) => sentence)]));
   };
-  const added = gapsIn(final, (kept) => kept);
+  const addedByAnchor = unmatchedByAnchor(final, (matched) => matched);
   const lastCounterpart = ({ counterparts }: Sentence): Sentence =>
     counterparts.reduce((a, b) => (b.span[0] > a.span[0] ? b : a));
-  for (const [anchor, cut] of gapsIn(draft, lastCounterpart)) {
-    const substitutes = added.get(anchor) ?? [];
-    for (const [index, sentence] of cut.entries()) {
-      const other = substitutes.length === cut.length ? substitutes[index] : undefined;
+  for (const [anchor, deleted] of unmatchedByAnchor(draft, lastCounterpart)) {
+    const substitutes = addedByAnchor.get(anchor) ?? [];
+    for (const [index, sentence] of deleted.entries()) {
+      const other = substitutes.length === deleted.length ? substitutes[index] : undefined;
       if (other && isSimilar(sentence, other)) link(sentence, other);
       else sentence.substitutes = other ? [other] : substitutes;
     }
@@ -218,9 +218,10 @@ function isSimilar(one: Sentence, other: Sentence): boolean {
     Set<string>,
     Set<string>,
   ];
-  const length = (stems: Set<string>): number => sum([...stems].map((stem) => stem.length));
+  const totalLength = (stems: Set<string>): number => sum([...stems].map((stem) => stem.length));
   return (
-    length(stems.intersection(otherStems)) > MIN_OVERLAP_AT_SAME_POSITION * Math.max(length(stems), length(otherStems))
+    totalLength(stems.intersection(otherStems)) >
+    MIN_OVERLAP_AT_SAME_POSITION * Math.max(totalLength(stems), totalLength(otherStems))
   );
 }
 
@@ -231,27 +232,29 @@ function sharedPart(tokens: Tokens, outline: TextOutline, other: TextOutline): T
     return part && lettersAndDigits(part.text) !== lettersAndDigits(other[kind]?.text ?? "") ? [part.span] : [];
   });
   // Keep an unmatched heading if the text below it is matched, since removing it is only a formatting change.
-  const isHeading = (index: number): boolean =>
+  const isHeadingOfMatchedText = (index: number): boolean =>
     /^#{1,6} /.test(outline.sentences[index]?.text ?? "") && Boolean(outline.sentences[index + 1]?.counterparts.length);
-  const sentences = outline.sentences.filter((sentence, index) => isUnmatched(sentence) && !isHeading(index));
-  const removed = [...salutations, ...sentences.map(({ span }) => span)].sort((a, b) => a[0] - b[0]);
+  const unmatched = outline.sentences.filter(
+    (sentence, index) => isUnmatched(sentence) && !isHeadingOfMatchedText(index),
+  );
+  const removed = [...salutations, ...unmatched.map(({ span }) => span)].sort((a, b) => a[0] - b[0]);
   return removed.length === 0 ? tokens : tokenize(removeSpans(outline.text, removed));
 }
 
 /** Removes the spans, keeping the largest whitespace break next to each so that paragraphs stay separate. */
 function removeSpans(text: string, spans: Span[]): string {
-  const breaks = (space: string): number => space.split("\n").length;
+  const lineCount = (space: string): number => space.split("\n").length;
   const parts: string[] = [];
-  let widest = "";
-  const widen = (space: string): void => {
-    if (widest === "" || breaks(space) > breaks(widest)) widest = space;
+  let separator = "";
+  const keepLargerSeparator = (space: string): void => {
+    if (separator === "" || lineCount(space) > lineCount(separator)) separator = space;
   };
   for (let index = 0; index <= spans.length; index++) {
     const piece = text.slice(spans[index - 1]?.[1] ?? 0, spans[index]?.[0]);
-    widen(piece.slice(0, piece.length - piece.trimStart().length));
+    keepLargerSeparator(piece.slice(0, piece.length - piece.trimStart().length));
     if (piece.trim() === "") continue;
-    parts.push(parts.length > 0 ? widest : "", piece.trim());
-    widest = piece.slice(piece.trimEnd().length);
+    parts.push(parts.length > 0 ? separator : "", piece.trim());
+    separator = piece.slice(piece.trimEnd().length);
   }
   return parts.join("");
 }

@@ -11,8 +11,8 @@ import { phraseAt, type Tokens } from "./tokens.ts";
 export function memoize<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
   const values = new WeakMap<Key, Value>();
   return (key) => {
-    const known = values.get(key);
-    if (known !== undefined) return known;
+    const cached = values.get(key);
+    if (cached !== undefined) return cached;
     const value = compute(key);
     values.set(key, value);
     return value;
@@ -81,24 +81,24 @@ export const draftFrequencies = memoize((pairs: AlignedPair[]): Map<string, numb
 /** The start positions of a phrase's non-overlapping occurrences. The search starts from the phrase's rarest token. */
 export function findPhrase(tokens: Tokens, keys: string[]): number[] {
   const positions = positionsIn(tokens);
-  let rarest: number[] | undefined;
-  let offset = 0;
+  let rarestPositions: number[] | undefined;
+  let rarestOffset = 0;
   for (let index = 0; index < keys.length; index++) {
-    const found = positions.get(keys[index] as string);
-    if (!found) return [];
-    if (!rarest || found.length < rarest.length) {
-      rarest = found;
-      offset = index;
+    const keyPositions = positions.get(keys[index] as string);
+    if (!keyPositions) return [];
+    if (!rarestPositions || keyPositions.length < rarestPositions.length) {
+      rarestPositions = keyPositions;
+      rarestOffset = index;
     }
   }
-  if (!rarest || keys.length < 2) return rarest ?? [];
+  if (!rarestPositions || keys.length < 2) return rarestPositions ?? [];
   const starts: number[] = [];
-  let nextAllowed = 0;
-  for (const position of rarest) {
-    const start = position - offset;
-    if (start < nextAllowed || !keys.every((key, k) => tokens.keys[start + k] === key)) continue;
+  let previousEnd = 0;
+  for (const position of rarestPositions) {
+    const start = position - rarestOffset;
+    if (start < previousEnd || !keys.every((key, k) => tokens.keys[start + k] === key)) continue;
     starts.push(start);
-    nextAllowed = start + keys.length;
+    previousEnd = start + keys.length;
   }
   return starts;
 }
@@ -109,17 +109,17 @@ export function repeatedAcrossPairs<Item>(
   minPairs: number,
   itemsOf: (pair: AlignedPair) => [string, Item][],
 ): Item[][] {
-  const groups = new Map<string, { items: Item[]; pairs: number; last?: AlignedPair }>();
+  const groups = new Map<string, { items: Item[]; pairCount: number; lastPair?: AlignedPair }>();
   for (const pair of pairs) {
-    for (const [name, item] of itemsOf(pair)) {
-      const group = groups.get(name) ?? { items: [], pairs: 0 };
-      groups.set(name, group);
+    for (const [key, item] of itemsOf(pair)) {
+      const group = groups.get(key) ?? { items: [], pairCount: 0 };
+      groups.set(key, group);
       group.items.push(item);
-      if (group.last !== pair) group.pairs++;
-      group.last = pair;
+      if (group.lastPair !== pair) group.pairCount++;
+      group.lastPair = pair;
     }
   }
-  return [...groups.values()].filter((group) => group.pairs >= minPairs).map((group) => group.items);
+  return [...groups.values()].filter((group) => group.pairCount >= minPairs).map((group) => group.items);
 }
 
 export function countPairs(group: { pair: AlignedPair }[]): number {

@@ -43,6 +43,15 @@ const SHORT_WORD_PENALTY = 1000;
  */
 const HEAVY_REWRITE_CHANGES = 10;
 const BOILERPLATE_CUT_RATE = 0.9;
+/** A draft's own cut rate is shrunk towards the mean rate, which has the weight of this many sentences. */
+const CUT_RATE_PRIOR_WEIGHT = 2;
+/**
+ * Deletions tend to cover whole sentences or clauses anyway, so the deletion of exactly one phrase counts as evidence
+ * only if the phrase has at most this many words and is not a whole sentence.
+ */
+const MAX_DELETION_TEST_WORDS = 6;
+/** A length habit with a factor below this describes a slight change. */
+const LARGE_LENGTH_FACTOR = 1.25;
 
 /** One test of a habit. It is enough for a habit to pass any of its tests. */
 interface SignificanceTest {
@@ -92,20 +101,20 @@ export function isSignificant(tally: Tally, pairs: AlignedPair[], background: Ba
   if (cutsSentences(tally)) return isSignificantCut(tally, trials, background) && outweighsReverse(tally, pairs);
   const draftStats = trials.map((match) => statsWithoutHabit(match, background));
   const applicablePairs = new Set(trials.map(({ pair }) => pair));
-  const pooled = draftStats.reduce(addStats, editStatsOf(0, []));
-  const overall = pairs
+  const applicableStats = draftStats.reduce(addStats, editStatsOf(0, []));
+  const overallStats = pairs
     .filter((pair) => !applicablePairs.has(pair))
     .map(background.editStats)
-    .reduce(addStats, pooled);
-  return testsFor(tally, background).some(({ successField, probability, hypotheses }) => {
+    .reduce(addStats, applicableStats);
+  return significanceTestsFor(tally, background).some(({ successField, probability, hypotheses }) => {
     const successes = trials.filter((match) => match[successField]).length;
     const probabilities = trials.map(({ occurrences }, index) =>
       Math.min(
         1,
         Math.max(
           probability(draftStats[index] as EditStats, occurrences),
-          probability(pooled, occurrences),
-          probability(overall, occurrences),
+          probability(applicableStats, occurrences),
+          probability(overallStats, occurrences),
         ),
       ),
     );
@@ -116,7 +125,8 @@ export function isSignificant(tally: Tally, pairs: AlignedPair[], background: Ba
 }
 
 /**
- * Whether a kind of sentence is cut significantly more often than other sentences, ignoring courtesies and boilerplate.
+ * Whether a kind of sentence is cut significantly more often than other sentences. The baseline excludes boilerplate
+ * and sentences of a known type, such as apologies.
  */
 function isSignificantCut(
   { habit }: Tally,
@@ -124,21 +134,23 @@ function isSignificantCut(
   { vocabularySize, boilerplate }: BackgroundRates,
 ): boolean {
   const side = habit.kind === "cut" && habit.undone ? "final" : "draft";
-  const otherSentences = trials.map(({ pair, sentences }) => {
-    const rest = pair.outline[side].sentences.filter(
+  const baselineCounts = trials.map(({ pair, sentences }) => {
+    const otherSentences = pair.outline[side].sentences.filter(
       (other) =>
         !sentences.includes(other) &&
         sentenceTypesOf(other).length === 0 &&
         !(isUnmatched(other) && boilerplate.has(other.phrase)),
     );
-    return { cut: rest.filter(isUnmatched).length, total: rest.length };
+    return { cut: otherSentences.filter(isUnmatched).length, total: otherSentences.length };
   });
-  const meanCutRate = mean(otherSentences.map(({ cut, total }) => cut / Math.max(1, total)));
+  const meanCutRate = mean(baselineCounts.map(({ cut, total }) => cut / Math.max(1, total)));
   const isBuiltIn = habit.kind === "first_line" || (habit.kind === "cut" && habit.by === "type");
-  const probabilities = otherSentences.map(({ cut, total }) => {
-    // Shrink the draft's own cut rate towards the mean, with the weight of two sentences.
-    const share = (cut + 2 * meanCutRate) / (total + 2);
-    return Math.max(MIN_NULL_PROBABILITY, isBuiltIn ? share : 1 - (1 - Math.max(meanCutRate, share)) ** OVERDISPERSION);
+  const probabilities = baselineCounts.map(({ cut, total }) => {
+    const cutRate = (cut + CUT_RATE_PRIOR_WEIGHT * meanCutRate) / (total + CUT_RATE_PRIOR_WEIGHT);
+    return Math.max(
+      MIN_NULL_PROBABILITY,
+      isBuiltIn ? cutRate : 1 - (1 - Math.max(meanCutRate, cutRate)) ** OVERDISPERSION,
+    );
   });
   const successes = trials.filter(({ isolated }) => isolated).length;
   const hypotheses = isBuiltIn ? BUILT_IN_HYPOTHESES : 2 * vocabularySize;
@@ -153,12 +165,12 @@ function isSignificantCut(
  */
 function outweighsReverse({ habit, applicable, followed }: Tally, pairs: AlignedPair[]): boolean {
   const reverse = tallyHabit(reverseOf(habit), pairs);
-  const unwanted = habit.kind === "replace" ? habit.from : habit.kind === "drop" ? habit.phrase : undefined;
-  const inserted = pairs.filter(({ changes }) => changes.some(({ after }) => after === unwanted));
-  const undone = unwanted === undefined ? reverse.followed.length : inserted.length;
+  const removedPhrase = habit.kind === "replace" ? habit.from : habit.kind === "drop" ? habit.phrase : undefined;
+  const pairsInsertingPhrase = pairs.filter(({ changes }) => changes.some(({ after }) => after === removedPhrase));
+  const reverseCount = removedPhrase === undefined ? reverse.followed.length : pairsInsertingPhrase.length;
   const reverseRate = reverse.followed.length / (reverse.applicable.length + 2);
   return (
-    followed.length > MIN_RATIO_TO_REVERSE * undone &&
+    followed.length > MIN_RATIO_TO_REVERSE * reverseCount &&
     poissonBinomialTail(
       followed.length,
       applicable.map(() => reverseRate),
@@ -166,13 +178,14 @@ function outweighsReverse({ habit, applicable, followed }: Tally, pairs: Aligned
   );
 }
 
-function testsFor({ habit, followed }: Tally, background: BackgroundRates): SignificanceTest[] {
+function significanceTestsFor({ habit, followed }: Tally, background: BackgroundRates): SignificanceTest[] {
   const phraseHypotheses = 2 * background.vocabularySize;
   const deletionTest: SignificanceTest = {
     successField: "isolated",
     probability: (stats, occurrences) => occurrences * smoothedRate(stats.deletions, stats),
     hypotheses: phraseHypotheses,
   };
+  // The null probability is `weight` times the rewrite rate, clamped between `MIN_NULL_PROBABILITY` and `maximum`.
   const builtInTest = (
     successField: SignificanceTest["successField"],
     weight: number,
@@ -213,9 +226,8 @@ function testsFor({ habit, followed }: Tally, background: BackgroundRates): Sign
         probability: (stats) => 1 - (1 - removalRate(stats)) ** OVERDISPERSION,
         hypotheses: phraseHypotheses,
       };
-      // Deletions tend to cover whole sentences or clauses anyway, so the deletion of exactly this phrase counts as
-      // evidence only if the phrase is short.
-      if (length > 6 || followed.some(({ position }) => position === "sentence")) return [removalTest];
+      if (length > MAX_DELETION_TEST_WORDS || followed.some(({ position }) => position === "sentence"))
+        return [removalTest];
       return [deletionTest, removalTest];
     }
     case "add": {
@@ -233,7 +245,7 @@ function testsFor({ habit, followed }: Tally, background: BackgroundRates): Sign
     case "length":
       // Up to half of all rewrites change the length slightly in a given direction by accident. A large accidental
       // change happens only in a heavy rewrite.
-      if (habit.factor < 1.25) return [builtInTest("followed", 2, 0.5)];
+      if (habit.factor < LARGE_LENGTH_FACTOR) return [builtInTest("followed", 2, 0.5)];
       return [
         {
           ...builtInTest("followed", 0),
@@ -281,10 +293,10 @@ function statsWithoutHabit(
   const startsOf = (spans: Span[]): Set<number | undefined> =>
     new Set(isolated || position === "sentence" ? spans.map(([start]) => start) : []);
   const [removedStarts, addedStarts] = [startsOf(removed), startsOf(added)];
-  const others = (ordinaryChanges.get(pair) ?? []).filter(({ from, newFrom, before }) =>
+  const otherChanges = (ordinaryChanges.get(pair) ?? []).filter(({ from, newFrom, before }) =>
     before === "" ? !addedStarts.has(pair.final.starts[newFrom]) : !removedStarts.has(pair.draft.starts[from]),
   );
-  return editStatsOf(pair.draft.keys.length, others);
+  return editStatsOf(pair.draft.keys.length, otherChanges);
 }
 
 function addStats(a: EditStats, b: EditStats): EditStats {
@@ -298,33 +310,35 @@ function addStats(a: EditStats, b: EditStats): EditStats {
 }
 
 export function estimateBackground(pairs: AlignedPair[]): BackgroundRates {
-  const common = new Set(
+  const habitualChanges = new Set(
     repeatedAcrossPairs(pairs, Math.max(MIN_OCCURRENCES, pairs.length / 2), ({ changes }) =>
       changes.map((change): [string, TokenChange] => [`${change.before}\n${change.after}`, change]),
     ).flat(),
   );
-  const ordinaryChanges = new Map(pairs.map((pair) => [pair, pair.changes.filter((change) => !common.has(change))]));
-  const rewrites = Map.groupBy(
+  const ordinaryChanges = new Map(
+    pairs.map((pair) => [pair, pair.changes.filter((change) => !habitualChanges.has(change))]),
+  );
+  const heavyRewritesByDraft = Map.groupBy(
     pairs.filter(
       ({ changes, outline }) =>
         changes.length + 2 * outline.draft.sentences.filter(isUnmatched).length > HEAVY_REWRITE_CHANGES,
     ),
     ({ outline }) => outline.draft.text,
   );
-  const repeats = new Set([...rewrites.values()].flatMap((same) => same.slice(1)));
+  const repeatedRewrites = new Set([...heavyRewritesByDraft.values()].flatMap((group) => group.slice(1)));
   const insertionCounts = new Map<string, number>();
   for (const { final, addedBy } of pairs) {
     for (const [index, key] of final.keys.entries())
       if (addedBy[index]) insertionCounts.set(key, (insertionCounts.get(key) ?? 0) + 1);
   }
-  const shared = [...draftFrequencies(pairs).values()].filter((drafts) => drafts >= MIN_OCCURRENCES);
+  const vocabularyCounts = [...draftFrequencies(pairs).values()].filter((drafts) => drafts >= MIN_OCCURRENCES);
   return {
     ordinaryChanges,
     editStats: memoize((pair) => editStatsOf(pair.draft.keys.length, ordinaryChanges.get(pair) ?? [])),
-    independentPairs: new Set(pairs).difference(repeats),
-    boilerplate: findBoilerplate(pairs.filter((pair) => !repeats.has(pair))),
+    independentPairs: new Set(pairs).difference(repeatedRewrites),
+    boilerplate: findBoilerplate(pairs.filter((pair) => !repeatedRewrites.has(pair))),
     inconsistencyRate: inconsistencyRateOf(pairs),
-    vocabularySize: shared.length,
+    vocabularySize: vocabularyCounts.length,
     insertionCounts,
     totalInsertions: [...insertionCounts.values()].reduce((total, count) => total + count, 0),
   };
@@ -334,29 +348,30 @@ function findBoilerplate(pairs: AlignedPair[]): Set<string> {
   const groups = repeatedAcrossPairs(pairs, MIN_OCCURRENCES, ({ outline }) =>
     outline.draft.sentences.map((sentence): [string, Sentence] => [sentence.phrase, sentence]),
   );
-  const isCut = (group: Sentence[]): boolean => group.filter(isUnmatched).length >= group.length * BOILERPLATE_CUT_RATE;
-  return new Set(groups.filter(isCut).flatMap(([first]) => first?.phrase ?? []));
+  const isNearlyAlwaysCut = (group: Sentence[]): boolean =>
+    group.filter(isUnmatched).length >= group.length * BOILERPLATE_CUT_RATE;
+  return new Set(groups.filter(isNearlyAlwaysCut).flatMap(([first]) => first?.phrase ?? []));
 }
 
 /**
  * The largest share of drafts whose edits to one feature or salutation cancel out, such as adding and removing emoji.
  */
 function inconsistencyRateOf(pairs: AlignedPair[]): number {
-  const features = (["emoji", "exclamation", "list"] as const).map((feature) =>
+  const featureCounts = (["emoji", "exclamation", "list"] as const).map((feature) =>
     Math.min(
       ...[{ from: feature }, { to: feature }].map(
         (direction) => tallyHabit({ kind: "feature", ...direction }, pairs).followed.length,
       ),
     ),
   );
-  const salutations = (["greeting", "sign_off"] as const).map((kind) => {
+  const salutationCounts = (["greeting", "sign_off"] as const).map((kind) => {
     const changed = pairs
       .map(({ outline: { draft, final } }) => [draft[kind]?.phrase, final[kind]?.phrase])
       .filter(([from, to]) => from !== to);
-    const drafted = new Set(changed.map(([from]) => from));
-    return changed.filter(([, to]) => drafted.has(to)).length / 2;
+    const replacedPhrases = new Set(changed.map(([from]) => from));
+    return changed.filter(([, to]) => replacedPhrases.has(to)).length / 2;
   });
-  return (2 * Math.max(...features, ...salutations)) / Math.max(1, pairs.length);
+  return (2 * Math.max(...featureCounts, ...salutationCounts)) / Math.max(1, pairs.length);
 }
 
 function editStatsOf(tokens: number, changes: TokenChange[]): EditStats {

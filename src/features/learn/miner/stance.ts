@@ -10,10 +10,10 @@ import { FEATURES, type Feature } from "./habits/features.ts";
 import { isPunctuation, keysOf } from "./tokens.ts";
 
 /**
- * For each feature, the claims that a rule asking for it makes. A subject is wanted, or forbidden if it starts with
- * "-". The first subject is the rule's main claim.
+ * For each feature, the subjects of the claims made by a rule that asks for the feature. A leading "-" means that the
+ * rule forbids the subject. The first subject is the rule's main claim.
  */
-const SUBJECTS: Record<Feature, string[]> = {
+const FEATURE_SUBJECTS: Record<Feature, string[]> = {
   emoji: ["emoji"],
   exclamation: ["!"],
   closing_stop: ["final stop"],
@@ -81,10 +81,10 @@ export function stanceOf(habit: Habit, edits: Edit[] = []): Stance {
     case "spelling":
       return toStance(preference("british", habit.to === "british"));
     case "feature": {
-      const [first, ...others] = SUBJECTS[(habit.to ?? habit.from) as Feature].map((subject) =>
+      const [mainClaim, ...others] = FEATURE_SUBJECTS[(habit.to ?? habit.from) as Feature].map((subject) =>
         preference(subject.replace(/^-/, ""), subject.startsWith("-") !== Boolean(habit.to)),
       ) as [GuidelineClaim];
-      return toStance(habit.thinned ? { ...first, value: "few" } : first, ...others);
+      return toStance(habit.thinned ? { ...mainClaim, value: "few" } : mainClaim, ...others);
     }
     case "greeting":
     case "sign_off":
@@ -104,10 +104,10 @@ export function stanceOf(habit: Habit, edits: Edit[] = []): Stance {
 }
 
 function stanceOfSalutation({ kind, from, to, signature }: HabitOf<"greeting" | "sign_off">, edits: Edit[]): Stance {
-  const [position, topic] = kind === "greeting" ? ["opening", "greeting"] : ["closing", "sign-off"];
+  const [slot, topic] = kind === "greeting" ? ["opening", "greeting"] : ["closing", "sign-off"];
   const unwanted = [...new Set(edits.map(({ before }) => before.split(/[,\n]/)[0] ?? "").filter(Boolean))];
   if (to === "") return { ...toStance(preference(from ?? topic, false)), unwanted };
-  const stance = toStance(claim(position, to), preference(topic, true), preference(to, true));
+  const stance = toStance(claim(slot, to), preference(topic, true), preference(to, true));
   if (signature)
     return {
       essence: null,

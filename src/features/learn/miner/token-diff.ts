@@ -36,15 +36,15 @@ export function findChanges(draft: Tokens, final: Tokens): Gap[] {
 function slideChanges({ keys, startsSentence }: Tokens, changed: boolean[], otherChanged: boolean[]): void {
   // The positions, counted in unchanged tokens, at which the other text has a change.
   const otherChangePositions = new Set<number>();
-  let kept = 0;
+  let unchangedCount = 0;
   for (const isChanged of otherChanged) {
-    if (isChanged) otherChangePositions.add(kept);
-    else kept++;
+    if (isChanged) otherChangePositions.add(unchangedCount);
+    else unchangedCount++;
   }
-  kept = 0;
+  unchangedCount = 0;
   for (let start = 0, end = 0; end < keys.length; start = end) {
     if (!changed[start]) {
-      kept++;
+      unchangedCount++;
       end++;
       continue;
     }
@@ -53,23 +53,27 @@ function slideChanges({ keys, startsSentence }: Tokens, changed: boolean[], othe
       changed[step > 0 ? start : end - 1] = false;
       start += step;
       end += step;
-      kept += step;
+      unchangedCount += step;
       while (changed[start - 1]) start--;
       while (changed[end]) end++;
     };
     while (changed[end]) end++;
     for (let n = 0; n < MAX_SLIDE_TOKENS && start > 0 && keys[start - 1] === keys[end - 1]; n++) slide(-1);
     for (let n = 0; n < MAX_SLIDE_TOKENS && end < keys.length && keys[start] === keys[end]; n++) slide(1);
-    const score = (back: number): number =>
-      2 * Number(otherChangePositions.has(kept - back)) +
-      Number(startsSentence[start - back]) +
-      Number(startsSentence[end - back]);
-    let best = 0;
-    for (let back = 1; back <= Math.min(start, MAX_SLIDE_TOKENS) && keys[start - back] === keys[end - back]; back++) {
-      if (changed[start - back]) break;
-      if (score(back) > score(best)) best = back;
+    const score = (shift: number): number =>
+      2 * Number(otherChangePositions.has(unchangedCount - shift)) +
+      Number(startsSentence[start - shift]) +
+      Number(startsSentence[end - shift]);
+    let bestShift = 0;
+    for (
+      let shift = 1;
+      shift <= Math.min(start, MAX_SLIDE_TOKENS) && keys[start - shift] === keys[end - shift];
+      shift++
+    ) {
+      if (changed[start - shift]) break;
+      if (score(shift) > score(bestShift)) bestShift = shift;
     }
-    for (; best > 0; best--) slide(-1);
+    for (; bestShift > 0; bestShift--) slide(-1);
   }
 }
 
@@ -80,8 +84,9 @@ function splitSentences(gap: Gap, draft: Tokens, final: Tokens): Gap[] {
   if (boundaries.length < 2 && newBoundaries.length < 2) return [gap];
   if (boundaries.length === 0) boundaries.push(gap.to);
   if (newBoundaries.length === 0) newBoundaries.push(gap.newTo);
-  const paired = boundaries.length === newBoundaries.length || boundaries.length === 1 || newBoundaries.length === 1;
-  const steps = paired ? Math.max(boundaries.length, newBoundaries.length) : 2;
+  const canPairBoundaries =
+    boundaries.length === newBoundaries.length || boundaries.length === 1 || newBoundaries.length === 1;
+  const steps = canPairBoundaries ? Math.max(boundaries.length, newBoundaries.length) : 2;
   const boundaryAt = (list: number[], step: number): number =>
     list.at(step < steps - 1 && step < list.length ? step : -1) as number;
   const pieces: Gap[] = [];
@@ -116,8 +121,12 @@ function splitPunctuation(gap: Gap, draft: Tokens, final: Tokens): Gap[] {
   if (newFirst === newLast && last === gap.to) words.newFrom = words.newTo = gap.newTo;
   const leading = { from: gap.from, to: words.from, newFrom: gap.newFrom, newTo: words.newFrom };
   const trailing = { from: words.to, to: gap.to, newFrom: words.newTo, newTo: gap.newTo };
-  const isSwap = (marks: Gap): boolean => marks.to > marks.from && marks.newTo > marks.newFrom;
-  const standsAlone = (marks: Gap): boolean =>
-    (first === last && marks.to > marks.from) || (newFirst === newLast && marks.newTo > marks.newFrom);
-  return [leading, words, trailing].filter((part) => part === words || isSwap(part) || standsAlone(part));
+  const isReplacement = (punctuation: Gap): boolean =>
+    punctuation.to > punctuation.from && punctuation.newTo > punctuation.newFrom;
+  const isStandalonePunctuation = (punctuation: Gap): boolean =>
+    (first === last && punctuation.to > punctuation.from) ||
+    (newFirst === newLast && punctuation.newTo > punctuation.newFrom);
+  return [leading, words, trailing].filter(
+    (part) => part === words || isReplacement(part) || isStandalonePunctuation(part),
+  );
 }

@@ -8,7 +8,7 @@ import { splitWords, UNSPACED_SCRIPT } from "../../../lib/text/words.ts";
 /** Character offsets: the first, and one past the last. */
 export type Span = [start: number, end: number];
 
-/** A text as words and punctuation. Emoji and Markdown markers are left out, since feature habits cover them. */
+/** A text as words and punctuation. Emoji and Markdown markers are left out: `habits/features.ts` counts them. */
 export interface Tokens {
   text: string;
   /** The normalised form of each token, which ignores an initial capital and the shape of an apostrophe. */
@@ -22,6 +22,10 @@ export interface Tokens {
 }
 
 const LETTER = String.raw`[[\p{L}\p{N}\p{M}]--${UNSPACED_SCRIPT.source}--[ーㄱ-ㅣ\ufe0f\u20e3]]`;
+/**
+ * The alternatives, in order: a list marker, Korean letters outside a syllable ("ㅋㅋ"), a URL, an abbreviation, a word
+ * or number, a run of a script that is written without spaces, and punctuation.
+ */
 const TOKEN = new RegExp(
   [
     String.raw`(^[ \t]{0,8}(?:[\-+•–]|\d{1,2}[.\)])[ \t])`,
@@ -37,10 +41,10 @@ const TOKEN = new RegExp(
 const WORD = /^[\p{L}\p{N}\p{Sc}&%]/u;
 const ENDS_SENTENCE = /^[.!?…。！？।؟]+$/;
 /** Korean particles become separate tokens, prefixed with "+", so that a noun has the same key whatever follows it. */
-const PARTICLE =
+const WORD_WITH_KOREAN_PARTICLE =
   /^([가-힣]{2,12}?)(께서는|에게는|에서는|에게|께서|에서|으로|에는|부터|까지|[은는이가을를께에의도로과와])$/;
 const EMOJI_BEFORE_CAPITAL = new RegExp(String.raw`${PICTOGRAPH}\S* \p{Lu}$`, "u");
-const CASE_PARTICLES = /^(?:[でと]?[はがをにへ])+$/;
+const JAPANESE_CASE_PARTICLES = /^(?:[でと]?[はがをにへ])+$/;
 const JAPANESE_PARTICLE = /^[ぁ-ん]{1,3}$/;
 /**
  * Variants of one Korean particle share a key, and a closing bracket or quotation mark has the key of its opening one.
@@ -59,6 +63,7 @@ export function tokenize(text: string): Tokens {
     const gap = start - (tokens.ends.at(-1) ?? 0);
     const followsEmoji = gap > 2 && EMOJI_BEFORE_CAPITAL.test(text.slice(start - gap, start + 1));
     tokens.startsSentence.push(start > lineEnd || ENDS_SENTENCE.test(previous) || followsEmoji);
+    // `>>> 0` turns -1 (no further line break) into an offset beyond the end of the text.
     if (start > lineEnd) lineEnd = text.indexOf("\n", start) >>> 0;
     tokens.keys.push(key);
     tokens.starts.push(start);
@@ -66,7 +71,7 @@ export function tokenize(text: string): Tokens {
   };
   for (const { 0: token, 1: listMarker, 2: unspaced, index } of text.matchAll(TOKEN)) {
     if (listMarker) continue;
-    const { 1: stem, 2: particle } = PARTICLE.exec(token) ?? [];
+    const { 1: stem, 2: particle } = WORD_WITH_KOREAN_PARTICLE.exec(token) ?? [];
     if (stem && particle) {
       add(stem, index, stem.length);
       add(`+${CANONICAL_KEYS.get(particle) ?? particle}`, index + stem.length, particle.length);
@@ -91,7 +96,10 @@ function segmentUnspaced(run: string): string[] {
     const last = words.at(-1) ?? "";
     const isEnding =
       /^[ぁ-ん]+$/.test(piece) && /[ぁ-ん]$|^[おご]?\p{sc=Han}$/u.test(last) && !/^[をおご]$/.test(piece);
-    if ((isEnding && (!CASE_PARTICLES.test(last) || CASE_PARTICLES.test(piece))) || /^[おご]$/.test(last))
+    if (
+      (isEnding && (!JAPANESE_CASE_PARTICLES.test(last) || JAPANESE_CASE_PARTICLES.test(piece))) ||
+      /^[おご]$/.test(last)
+    )
       words[words.length - 1] += piece;
     else words.push(piece);
   }
@@ -100,9 +108,9 @@ function segmentUnspaced(run: string): string[] {
 
 function keyOf(token: string): string {
   if (token.length === 1 && !isWord(token)) return CANONICAL_KEYS.get(token) ?? token;
-  const plain = token.includes("’") ? token.replaceAll("’", "'") : token;
-  const lower = plain.toLowerCase();
-  return lower === plain || lower.slice(1) === plain.slice(1) ? lower : plain;
+  const normalised = token.includes("’") ? token.replaceAll("’", "'") : token;
+  const lower = normalised.toLowerCase();
+  return lower === normalised || lower.slice(1) === normalised.slice(1) ? lower : normalised;
 }
 
 export const isWord = (key: string): boolean => WORD.test(key);
@@ -131,11 +139,11 @@ export function stemOf(key: string): string {
         .replace(/(?<=.{3})s$/, "");
 }
 
-/** Narrows the range `from` to `to` by dropping the keys at either end that match `isTrimmed`. */
-export function trimRange(keys: string[], from: number, to: number, isTrimmed: (key: string) => boolean): Span {
+/** Narrows the range `from` to `to` by dropping the keys at either end that match `shouldTrim`. */
+export function trimRange(keys: string[], from: number, to: number, shouldTrim: (key: string) => boolean): Span {
   let [first, last] = [from, to];
-  while (last > first && isTrimmed(keys[last - 1] as string)) last--;
-  while (first < last && isTrimmed(keys[first] as string)) first++;
+  while (last > first && shouldTrim(keys[last - 1] as string)) last--;
+  while (first < last && shouldTrim(keys[first] as string)) first++;
   return [first, last];
 }
 

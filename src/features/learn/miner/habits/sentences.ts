@@ -31,31 +31,31 @@ const MAX_CANDIDATES = 25;
 const MAX_REWRITES = 25;
 
 export function cutCandidates(pairs: AlignedPair[]): Habit[] {
-  const unmatched = (side: TextOutline): Sentence[] =>
+  const unmatchedSentencesOf = (side: TextOutline): Sentence[] =>
     side.sentences.filter(
       (sentence) => isUnmatched(sentence) && sentence.words > 0 && sentence.text.length <= MAX_SENTENCE_LENGTH,
     );
-  const common = (side: "draft" | "final", phrasesOf: (sentence: Sentence) => string[]): string[] =>
-    frequentPhrases(pairs, (pair) => unmatched(pair.outline[side]).flatMap(phrasesOf))
+  const topPhrases = (side: "draft" | "final", phrasesOf: (sentence: Sentence) => string[]): string[] =>
+    frequentPhrases(pairs, (pair) => unmatchedSentencesOf(pair.outline[side]).flatMap(phrasesOf))
       .sort((a, b) => b.support - a.support || b.phrase.length - a.phrase.length)
       .slice(0, MAX_CANDIDATES)
       .map(({ phrase }) => phrase);
   // A sentence of a known type, such as an apology, is already covered by the candidate for that type.
-  const untyped = (phrasesOf: (keys: string[]) => string[]) => (sentence: Sentence) =>
+  const unlessKnownType = (phrasesOf: (keys: string[]) => string[]) => (sentence: Sentence) =>
     sentenceTypesOf(sentence).length > 0 ? [] : phrasesOf(keysOf(sentence.phrase));
   return [
     { kind: "first_line" },
     ...SENTENCE_TYPE_NAMES.map((value): Habit => ({ kind: "cut", by: "type", value })),
-    ...common("draft", ({ phrase }) => [phrase]).map((phrase): Habit => ({ kind: "drop", phrase })),
-    ...common("final", ({ phrase }) => [phrase]).map((phrase): Habit => ({ kind: "add", phrase })),
-    ...common("draft", ({ section }) => (section ? [section] : [])).map(
+    ...topPhrases("draft", ({ phrase }) => [phrase]).map((phrase): Habit => ({ kind: "drop", phrase })),
+    ...topPhrases("final", ({ phrase }) => [phrase]).map((phrase): Habit => ({ kind: "add", phrase })),
+    ...topPhrases("draft", ({ section }) => (section ? [section] : [])).map(
       (value): Habit => ({ kind: "cut", by: "section", value }),
     ),
-    ...common("final", untyped(openingsOf)).map(
+    ...topPhrases("final", unlessKnownType(openingsOf)).map(
       (value): Habit => ({ kind: "cut", by: "opening", value, undone: true }),
     ),
-    ...common("draft", untyped(openingsOf)).map((value): Habit => ({ kind: "cut", by: "opening", value })),
-    ...common("draft", untyped(mentionsOf)).map((value): Habit => ({ kind: "cut", by: "mention", value })),
+    ...topPhrases("draft", unlessKnownType(openingsOf)).map((value): Habit => ({ kind: "cut", by: "opening", value })),
+    ...topPhrases("draft", unlessKnownType(mentionsOf)).map((value): Habit => ({ kind: "cut", by: "mention", value })),
   ];
 }
 
@@ -75,12 +75,12 @@ function openingsOf(keys: string[]): string[] {
 function mentionsOf(keys: string[]): string[] {
   return keys.flatMap((first, from) => {
     if (isStopWord(first) || /\d/.test(first)) return [];
-    const run = keys.slice(from, from + MAX_MENTION_TOKENS);
-    return run.flatMap((last, index) =>
-      isStopWord(last) || !run.slice(0, index).every(isWord)
+    const ngram = keys.slice(from, from + MAX_MENTION_TOKENS);
+    return ngram.flatMap((last, index) =>
+      isStopWord(last) || !ngram.slice(0, index).every(isWord)
         ? []
         : [
-            run
+            ngram
               .slice(0, index + 1)
               .map(stemOf)
               .join(" "),
@@ -89,12 +89,14 @@ function mentionsOf(keys: string[]): string[] {
   });
 }
 
-const stemmed = memoize(({ phrase }: Sentence): string => ` ${keysOf(phrase).map(stemOf).join(" ")} `);
+const stemmedPhraseOf = memoize(({ phrase }: Sentence): string => ` ${keysOf(phrase).map(stemOf).join(" ")} `);
 
 function isTargetOf({ by, value }: HabitOf<"cut">, sentence: Sentence): boolean {
   if (by === "section") return sentence.section === value;
   if (by === "type") return sentenceTypesOf(sentence).includes(value);
-  return by === "opening" ? `${sentence.phrase} `.startsWith(`${value} `) : stemmed(sentence).includes(` ${value} `);
+  return by === "opening"
+    ? `${sentence.phrase} `.startsWith(`${value} `)
+    : stemmedPhraseOf(sentence).includes(` ${value} `);
 }
 
 /** The habit counts as followed if at least half of the targeted sentences are gone. */
@@ -121,14 +123,14 @@ export function matchCut(habit: HabitOf<"cut">, pair: AlignedPair): HabitMatch |
   if (habit.by === "section" && removed.length < inDraft.length) return notFollowedMatch(inDraft.length);
   if (!first || inFinal.length * 2 > inDraft.length || removed.length * 2 < inDraft.length)
     return notFollowedMatch(inDraft.length);
-  const clauses = pair.changes.filter(
+  const clauseChanges = pair.changes.filter(
     ({ from, to }) => habit.by === "type" && SENTENCE_PATTERNS[habit.value].test(textAt(pair.draft, from, to)),
   );
   return followedMatch({
     occurrences: inDraft.length,
     isolated: isUnmatched(first) && (habit.by !== "mention" || first.substitutes.length === 0),
     sentences: removed.filter(isUnmatched),
-    removed: clauses.map(({ from, to }) => spanAt(pair.draft, from, to)),
+    removed: clauseChanges.map(({ from, to }) => spanAt(pair.draft, from, to)),
     edit: { before: first.text, after: first.counterparts[0]?.text ?? "" },
     position: "sentence",
   });
@@ -137,30 +139,32 @@ export function matchCut(habit: HabitOf<"cut">, pair: AlignedPair): HabitMatch |
 /** The original spelling of a habit's opening or mention, taken from a sentence that contains it. */
 export function originalWordingOf({ by, value }: HabitOf<"cut">, sentence: string): string {
   const tokens = tokenize(sentence);
-  const wanted = keysOf(value);
+  const phraseKeys = keysOf(value);
   const keys = by === "mention" ? tokens.keys.map(stemOf) : tokens.keys;
-  const index = Math.max(0, indexOfSequence(keys, wanted));
-  return textAt(tokens, index, index + wanted.length);
+  const index = Math.max(0, indexOfSequence(keys, phraseKeys));
+  return textAt(tokens, index, index + phraseKeys.length);
 }
 
 /** Matches a `drop` or `add` habit whose phrase is a whole sentence that was cut or added. */
 export function matchSentence(habit: HabitOf<"drop" | "add">, { outline }: AlignedPair): HabitMatch | undefined {
   const [source, other] = habit.kind === "drop" ? [outline.draft, outline.final] : [outline.final, outline.draft];
-  const sentences = unmatchedIn(source).get(habit.phrase);
+  const sentences = unmatchedSentencesByPhrase(source).get(habit.phrase);
   if (!sentences?.[0] || isInUnmatchedSentence(other, habit.phrase)) return undefined;
   const text = withoutEndPunctuation(sentences[0].text);
   const edit = habit.kind === "drop" ? { before: text, after: "" } : { before: "", after: text };
   return followedMatch({ isolated: true, sentences, edit, position: "sentence" });
 }
 
-const unmatchedIn = memoize(({ sentences }: TextOutline) =>
+const unmatchedSentencesByPhrase = memoize(({ sentences }: TextOutline) =>
   Map.groupBy(sentences.filter(isUnmatched), ({ phrase }) => phrase),
 );
-const unmatchedPhrases = memoize((side: TextOutline): string => ` ${[...unmatchedIn(side).keys()].join(" \n ")} `);
+const joinedUnmatchedPhrases = memoize(
+  (side: TextOutline): string => ` ${[...unmatchedSentencesByPhrase(side).keys()].join(" \n ")} `,
+);
 
 /** Whether a phrase occurs in a sentence that the other text lacks. */
 export function isInUnmatchedSentence(side: TextOutline, phrase: string): boolean {
-  return unmatchedPhrases(side).includes(` ${phrase} `);
+  return joinedUnmatchedPhrases(side).includes(` ${phrase} `);
 }
 
 function withoutEndPunctuation(sentence: string): string {
@@ -171,54 +175,55 @@ function withoutEndPunctuation(sentence: string): string {
 
 export function matchFirstLine({ undone }: HabitOf<"first_line">, { outline }: AlignedPair): HabitMatch | undefined {
   const { draft, final } = outline;
-  const [lineEnd, isOneLine] = [draft.text.indexOf("\n"), !final.text.includes("\n")];
-  if (undone) return lineEnd >= 0 ? undefined : isOneLine ? notFollowedMatch() : followedMatch({});
-  const below = draft.sentences.filter(({ span }) => span[0] > lineEnd);
-  if (lineEnd < 0 || below.length === 0) return undefined;
+  const [lineEnd, isFinalOneLine] = [draft.text.indexOf("\n"), !final.text.includes("\n")];
+  if (undone) return lineEnd >= 0 ? undefined : isFinalOneLine ? notFollowedMatch() : followedMatch({});
+  const laterSentences = draft.sentences.filter(({ span }) => span[0] > lineEnd);
+  if (lineEnd < 0 || laterSentences.length === 0) return undefined;
   const keepsFirstLine = draft.sentences.some(({ span, counterparts }) => span[0] < lineEnd && counterparts.length > 0);
-  if (!isOneLine || !keepsFirstLine || !below.every(isUnmatched)) return notFollowedMatch();
+  if (!isFinalOneLine || !keepsFirstLine || !laterSentences.every(isUnmatched)) return notFollowedMatch();
   return followedMatch({
     isolated: true,
-    sentences: below,
+    sentences: laterSentences,
     edit: { before: draft.text.slice(lineEnd).trim(), after: "" },
   });
 }
 
-/** The sentence of the final that this draft sentence became, if there is exactly one. */
+/** The sentence in the final that this draft sentence became, if there is exactly one. */
 function successorOf({ counterparts, substitutes }: Sentence): Sentence | undefined {
-  const [next, ...others] = counterparts.length > 0 ? counterparts : substitutes;
-  return others.length === 0 && next && next.counterparts.length <= 1 ? next : undefined;
+  const [successor, ...others] = counterparts.length > 0 ? counterparts : substitutes;
+  return others.length === 0 && successor && successor.counterparts.length <= 1 ? successor : undefined;
 }
 
 /** Boilerplate sentences that people repeatedly rewrite in the same way. */
 export function rewriteCandidates(pairs: AlignedPair[]): Habit[] {
   const groups = repeatedAcrossPairs(pairs, MIN_OCCURRENCES, (pair) =>
     pair.outline.draft.sentences.flatMap((sentence): [string, [Sentence, Sentence]][] => {
-      const next = successorOf(sentence);
-      const isChanged = next && next.phrase !== sentence.phrase && sentence.words > 0 && next.words > 0;
-      return isChanged ? [[`${sentence.phrase}\n${next.phrase}`, [sentence, next]]] : [];
+      const successor = successorOf(sentence);
+      const isChanged = successor && successor.phrase !== sentence.phrase && sentence.words > 0 && successor.words > 0;
+      return isChanged ? [[`${sentence.phrase}\n${successor.phrase}`, [sentence, successor]]] : [];
     }),
   );
   return groups
     .slice(0, MAX_REWRITES)
     .flatMap((group) => group.slice(0, 1))
     .filter(
-      ([sentence, next]) => !keepsMeaning({ before: sentence.text, after: next.text }, { ignorePunctuation: true }),
+      ([sentence, successor]) =>
+        !keepsMeaning({ before: sentence.text, after: successor.text }, { ignorePunctuation: true }),
     )
-    .map(([sentence, next]) => ({ kind: "rewrite", from: sentence.phrase, to: next.phrase }));
+    .map(([sentence, successor]) => ({ kind: "rewrite", from: sentence.phrase, to: successor.phrase }));
 }
 
 export function matchRewrite({ from, to }: HabitOf<"rewrite">, pair: AlignedPair): HabitMatch | undefined {
   const sentence = pair.outline.draft.sentences.find(({ phrase }) => phrase === from);
   if (!sentence) return undefined;
-  const next = successorOf(sentence);
-  if (next?.phrase !== to) return notFollowedMatch();
+  const successor = successorOf(sentence);
+  if (successor?.phrase !== to) return notFollowedMatch();
   return followedMatch({
     isolated: true,
-    sentences: [sentence, next].filter(isUnmatched),
+    sentences: [sentence, successor].filter(isUnmatched),
     removed: spansOf(sentence, pair.draft),
-    added: spansOf(next, pair.final),
-    edit: { before: withoutEndPunctuation(sentence.text), after: withoutEndPunctuation(next.text) },
+    added: spansOf(successor, pair.final),
+    edit: { before: withoutEndPunctuation(sentence.text), after: withoutEndPunctuation(successor.text) },
     position: "sentence",
   });
 }

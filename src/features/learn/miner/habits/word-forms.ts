@@ -7,10 +7,11 @@ import { type AlignedPair, memoize, repeatedAcrossPairs, type TokenChange } from
 import { spanAt, type Tokens, textAt } from "../tokens.ts";
 import { matchDrop, matchReplace } from "./phrases.ts";
 
-/** How far into a change the new form of a word is looked for. */
+/** The new form of a word is looked for in at most this many of the tokens that a change added. */
 const MAX_SEARCH_TOKENS = 20;
 /** A commit message's subject line may have a prefix such as "fix(api): " before its verb. */
-const BEFORE_VERB = /^(?:[\w-]+(?:\([^)\n]*\))?!?: |\[[^\]\n]*\] )?/;
+const SUBJECT_PREFIX = /^(?:[\w-]+(?:\([^)\n]*\))?!?: |\[[^\]\n]*\] )?/;
+const PREFIX_SEARCH_LENGTH = 100;
 
 const MAX_ENDING_LENGTH = 7;
 const MAX_ENDINGS = 30;
@@ -24,15 +25,15 @@ const HANGUL = /^[가-힣]/;
 function matchWords(
   pair: AlignedPair,
   positions: number[],
-  isNewForm: (word: string, other: string) => boolean,
+  isNewForm: (word: string, newWord: string) => boolean,
 ): HabitMatch | undefined {
   const { draft, final } = pair;
   if (positions.length === 0) return undefined;
   const changed = positions.flatMap((index) => {
     const change = pair.removedBy[index];
     if (!change) return [];
-    const nearby = final.keys.slice(change.newFrom, Math.min(change.newTo, change.newFrom + MAX_SEARCH_TOKENS));
-    const offset = nearby.findIndex((other) => isNewForm(draft.keys[index] as string, other));
+    const addedKeys = final.keys.slice(change.newFrom, Math.min(change.newTo, change.newFrom + MAX_SEARCH_TOKENS));
+    const offset = addedKeys.findIndex((newWord) => isNewForm(draft.keys[index] as string, newWord));
     return offset < 0 ? [] : [{ index, newIndex: change.newFrom + offset }];
   });
   const [first] = changed;
@@ -49,26 +50,31 @@ function matchWords(
   });
 }
 
-const byDialect = memoize(({ keys }: Tokens) => Map.groupBy(keys.keys(), (index) => dialectOf(keys[index] as string)));
+const positionsByDialect = memoize(({ keys }: Tokens) =>
+  Map.groupBy(keys.keys(), (index) => dialectOf(keys[index] as string)),
+);
 
 export function matchSpelling({ to }: HabitOf<"spelling">, pair: AlignedPair): HabitMatch | undefined {
-  const positions = byDialect(pair.draft).get(to === "british" ? "american" : "british") ?? [];
+  const positions = positionsByDialect(pair.draft).get(to === "british" ? "american" : "british") ?? [];
   return matchWords(pair, positions, (before, after) => dialectOf(after) === to && keepsMeaning({ before, after }));
 }
 
 export function matchImperative({ undone }: HabitOf<"imperative">, pair: AlignedPair): HabitMatch | undefined {
   const { draft, outline } = pair;
-  const opening = outline.draft.sentences[0];
-  if (outline.draft.greeting || !opening || opening.counterparts.length === 0) return undefined;
-  const index = draft.starts.indexOf(BEFORE_VERB.exec(draft.text.slice(0, 100))?.[0].length ?? 0);
-  const isInflected = /^[a-z]{2,}(?:ed|s|ing)$/.test(draft.keys[index] ?? "");
+  const firstSentence = outline.draft.sentences[0];
+  if (outline.draft.greeting || !firstSentence || firstSentence.counterparts.length === 0) return undefined;
+  const verbIndex = draft.starts.indexOf(
+    SUBJECT_PREFIX.exec(draft.text.slice(0, PREFIX_SEARCH_LENGTH))?.[0].length ?? 0,
+  );
+  const isInflected = /^[a-z]{2,}(?:ed|s|ing)$/.test(draft.keys[verbIndex] ?? "");
   const isBaseOf = (base: string, word: string): boolean =>
     base.length > 2 && new RegExp(`^${base.replace(/[ey]$/, "[eiy]?")}.?(?:e?d|e?s|ing)$`).test(word);
-  const isWord = (key: string): boolean => /^[a-z]+$/.test(key);
+  const isAsciiWord = (key: string): boolean => /^[a-z]+$/.test(key);
   return matchWords(
     pair,
-    index >= 0 && isInflected !== Boolean(undone) ? [index] : [],
-    (word, other) => isWord(word) && isWord(other) && (undone ? isBaseOf(word, other) : isBaseOf(other, word)),
+    verbIndex >= 0 && isInflected !== Boolean(undone) ? [verbIndex] : [],
+    (word, newWord) =>
+      isAsciiWord(word) && isAsciiWord(newWord) && (undone ? isBaseOf(word, newWord) : isBaseOf(newWord, word)),
   );
 }
 
@@ -102,12 +108,13 @@ function endingsOf({ before, after }: TokenChange): [string, { habit: Habit; wor
     string,
   ];
   if (word === newWord || !ALPHABETIC.test(word) || !ALPHABETIC.test(newWord)) return [];
-  let shared = 0;
-  while (word[shared] === newWord[shared]) shared++;
-  // Also try one more letter of the stem, since "-or" to "-our" is a clearer rule than "-r" to "-ur".
-  return [shared - 1, shared].flatMap((stem) => {
-    const [from, to] = [word.slice(stem), newWord.slice(stem)];
-    if (stem < minStemLength(word) || from === "" || Math.max(from.length, to.length) > MAX_ENDING_LENGTH) return [];
+  let commonPrefixLength = 0;
+  while (word[commonPrefixLength] === newWord[commonPrefixLength]) commonPrefixLength++;
+  // Also try an ending one letter longer, since "-or" to "-our" is a clearer rule than "-r" to "-ur".
+  return [commonPrefixLength - 1, commonPrefixLength].flatMap((stemLength) => {
+    const [from, to] = [word.slice(stemLength), newWord.slice(stemLength)];
+    if (stemLength < minStemLength(word) || from === "" || Math.max(from.length, to.length) > MAX_ENDING_LENGTH)
+      return [];
     return [[`${from}>${to}`, { habit: { kind: "ending", from, to }, word }]];
   });
 }
@@ -115,15 +122,15 @@ function endingsOf({ before, after }: TokenChange): [string, { habit: Habit; wor
 /** The habit counts as followed if at least half of the words with the old ending took the new one. */
 export function matchEnding({ from, to }: HabitOf<"ending">, pair: AlignedPair): HabitMatch | undefined {
   const { draft } = pair;
-  const positions = (byLastLetter(draft).get(from.slice(-1)) ?? []).filter((index) => {
+  const positions = (positionsByLastLetter(draft).get(from.slice(-1)) ?? []).filter((index) => {
     const word = draft.keys[index] as string;
     const hasNewEnding = to.length > from.length && word.endsWith(to);
     return word.endsWith(from) && !hasNewEnding && word.length - from.length >= minStemLength(word);
   });
-  return matchWords(pair, positions, (word, other) => other === word.slice(0, -from.length) + to);
+  return matchWords(pair, positions, (word, newWord) => newWord === word.slice(0, -from.length) + to);
 }
 
 const minStemLength = (word: string): number => (HANGUL.test(word) ? 1 : 3);
-const byLastLetter = memoize(({ keys }: Tokens) =>
+const positionsByLastLetter = memoize(({ keys }: Tokens) =>
   Map.groupBy(keys.keys(), (index) => (keys[index] as string).slice(-1)),
 );

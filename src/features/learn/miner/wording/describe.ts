@@ -15,8 +15,9 @@ import { english } from "./english.ts";
 import { korean } from "./korean.ts";
 import type { RuleTemplates, Wording } from "./templates.ts";
 
-const MAX_SWAPS_SHOWN = 4;
-const DECORATION = new RegExp(`[*${PICTOGRAPH}]`, "gu");
+const MAX_SWAPS_IN_RULE = 4;
+const MAX_PERCENT_SHORTER = 90;
+const EMOJI_OR_ASTERISK = new RegExp(`[*${PICTOGRAPH}]`, "gu");
 
 type Description = Pick<Finding, "name" | "change" | "reason" | "rule" | "second_wording" | "category">;
 
@@ -34,7 +35,8 @@ function wordingOf({ habit, followed }: Tally, templates: RuleTemplates): Wordin
   const isOnlyPunctuation = (phrase: string): boolean => keysOf(phrase).every(isPunctuation);
   const punctuationName = (key: string, text: string): string =>
     templates.punctuationNames[text] ?? templates.punctuationNames[key] ?? quote(text);
-  const mostly = (predicate: (match: PairMatch) => boolean): boolean => holdsForMostEdits({ followed }, predicate);
+  const holdsForMost = (predicate: (match: PairMatch) => boolean): boolean =>
+    holdsForMostEdits({ followed }, predicate);
   switch (habit.kind) {
     case "first_line":
       return templates.firstLine;
@@ -49,7 +51,7 @@ function wordingOf({ habit, followed }: Tally, templates: RuleTemplates): Wordin
     case "rewrite":
       return templates.replace(quote(before), quote(after));
     case "register": {
-      const swaps = habit.swaps.filter(([, to]) => to !== "").slice(0, MAX_SWAPS_SHOWN);
+      const swaps = habit.swaps.filter(([, to]) => to !== "").slice(0, MAX_SWAPS_IN_RULE);
       return templates.register(swaps.map(([from, to]) => [quote(from), quote(to)]));
     }
     case "spelling":
@@ -62,7 +64,7 @@ function wordingOf({ habit, followed }: Tally, templates: RuleTemplates): Wordin
       return templates.replace(quote(before), quote(after));
     case "drop":
       if (isOnlyPunctuation(habit.phrase)) return templates.avoidPunctuation(punctuationName(habit.phrase, before));
-      return mostly(({ isolated }) => isolated) ? templates.drop(quote(before)) : templates.avoid(quote(before));
+      return holdsForMost(({ isolated }) => isolated) ? templates.drop(quote(before)) : templates.avoid(quote(before));
     case "add":
       return templates.add(quote(after));
     case "ending":
@@ -78,7 +80,7 @@ function wordingOf({ habit, followed }: Tally, templates: RuleTemplates): Wordin
             .split(/\n+/)
             .map(quote),
         );
-      const includesName = mostly(({ pair }) => /\p{Lu}/u.test(pair.outline.final[habit.kind]?.name ?? ""));
+      const includesName = holdsForMost(({ pair }) => /\p{Lu}/u.test(pair.outline.final[habit.kind]?.name ?? ""));
       return templates[habit.kind](after && quote(after), habit.from && before ? quote(before) : "", includesName);
     }
     case "length":
@@ -91,20 +93,20 @@ function lengthWording(habit: HabitOf<"length">, followed: PairMatch[], template
   const sizes = followed.map(({ pair }) => sizesOf(habit, pair)).map(([before, after]) => ({ before, after }));
   if (of === "sentences")
     return templates.sentences[direction](Math.round(median(sizes.map(({ after }) => after.words / after.sentences))));
-  const change = Math.abs(median(sizes.map(({ before, after }) => after.words / before.words)) - 1);
-  const percent = Math.round(change * 10) * 10;
-  return templates.text[direction](direction === "shorter" ? Math.min(90, percent) : percent);
+  const relativeChange = Math.abs(median(sizes.map(({ before, after }) => after.words / before.words)) - 1);
+  const percent = Math.round(relativeChange * 10) * 10;
+  return templates.text[direction](direction === "shorter" ? Math.min(MAX_PERCENT_SHORTER, percent) : percent);
 }
 
 function featureWording({ from, to, thinned }: HabitOf<"feature">, templates: RuleTemplates): Wording {
   if (from && to) {
     const [oldName] = templates.alternatives[from as keyof RuleTemplates["alternatives"]];
-    return templates.switchedFeature(oldName, ...templates.alternatives[to as keyof RuleTemplates["alternatives"]]);
+    return templates.featureSwitched(oldName, ...templates.alternatives[to as keyof RuleTemplates["alternatives"]]);
   }
   const [name, removeRule, addRule, reduceRule = removeRule] =
     templates.features[(from ?? to) as keyof RuleTemplates["features"]];
-  if (to) return templates.added(name, addRule);
-  return thinned ? templates.reduced(name, reduceRule) : templates.removed(name, removeRule);
+  if (to) return templates.featureAdded(name, addRule);
+  return thinned ? templates.featureReduced(name, reduceRule) : templates.featureRemoved(name, removeRule);
 }
 
 /**
@@ -112,8 +114,9 @@ function featureWording({ from, to, thinned }: HabitOf<"feature">, templates: Ru
  * whatever its usual spelling.
  */
 function typicalEdit(followed: PairMatch[]): Edit {
-  const inner = followed.filter(({ position }) => position === undefined);
-  return mostCommon(inner.length > 0 ? inner : followed, ({ edit }) => `${edit.before}\n${edit.after}`).edit;
+  const midSentence = followed.filter(({ position }) => position === undefined);
+  return mostCommon(midSentence.length > 0 ? midSentence : followed, ({ edit }) => `${edit.before}\n${edit.after}`)
+    .edit;
 }
 
 function mostCommon<Item>(items: Item[], keyOf: (item: Item) => unknown = (item) => item): Item {
@@ -122,5 +125,5 @@ function mostCommon<Item>(items: Item[], keyOf: (item: Item) => unknown = (item)
 
 /** Puts a text on one line in straight double quotes, without emoji or Markdown emphasis. */
 export function quote(text: string): string {
-  return `"${text.replace(DECORATION, "").replace(/\s+/g, " ").trim().replaceAll('"', "'")}"`;
+  return `"${text.replace(EMOJI_OR_ASTERISK, "").replace(/\s+/g, " ").trim().replaceAll('"', "'")}"`;
 }

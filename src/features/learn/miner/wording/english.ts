@@ -81,7 +81,7 @@ export const english: RuleTemplates = {
     question: [
       "No questions",
       "Cuts questions to the reader",
-      "They would rather state things.",
+      "They prefer statements to questions.",
       "Do not put questions to the reader.",
     ],
     promotion: ["No call to action", "Cuts calls to action", "They read as pushy.", "Do not add a call to action."],
@@ -124,7 +124,7 @@ export const english: RuleTemplates = {
     `Leave out any sentence that would have ${words} in it.`,
   ],
   register: (swaps) => [
-    "Another register",
+    "Different level of formality",
     "Changes pronouns and word endings throughout",
     "It is how they address their readers.",
     `Change the register and form of address throughout, as in ${swaps.map(([from, to]) => `${to} for ${from}`).join(", ")}.`,
@@ -142,9 +142,9 @@ export const english: RuleTemplates = {
     `Put the first line's verb in the imperative${isLowerCase ? " and in lower case" : ""}, as in ${example} for ${original}.`,
   ],
   signature: (lines) => [
-    "Their own sign-off",
+    "Custom sign-off",
     `Signs off with ${lines.join(" / ")}`,
-    "It is how they close.",
+    "It is their usual sign-off.",
     `Sign off with ${lines.join(" and then ")}.`,
     `End with exactly ${lines.length > 1 ? "these lines" : "this line"}, and nothing after: ${lines.join(", ")}.`,
   ],
@@ -228,7 +228,7 @@ export const english: RuleTemplates = {
     return [
       `Sign-off ${to}`,
       `Signs off with ${to}`,
-      "It is how they close.",
+      "It is their usual sign-off.",
       `Sign off with ${to}${from ? ` instead of ${from}` : ""}.`,
     ];
   },
@@ -286,9 +286,14 @@ export const english: RuleTemplates = {
       "Break the text into short paragraphs.",
     ],
   },
-  removed: (name, rule) => [`No ${name}`, `Removes ${name}`, "They prefer plainer text.", rule],
-  reduced: (name, rule) => [`Sparing with ${name}`, `Cuts down on ${name}`, "The drafts overdo it.", rule],
-  added: (name, rule) => [capitalise(name), `Adds ${name}`, "It suits their readers.", rule],
+  featureRemoved: (name, rule) => [`No ${name}`, `Removes ${name}`, "They prefer plainer text.", rule],
+  featureReduced: (name, rule) => [
+    `Limited use of ${name}`,
+    `Reduces the use of ${name}`,
+    "They find it overused in the drafts.",
+    rule,
+  ],
+  featureAdded: (name, rule) => [capitalise(name), `Adds ${name}`, "It suits their readers.", rule],
   alternatives: {
     bullets: ["bullet points", "Use bullet points instead of numbered lists."],
     numbers: ["numbered lists", "Use numbered lists instead of bullet points."],
@@ -313,7 +318,7 @@ export const english: RuleTemplates = {
     french_vous: ["formal address", 'In French, address the reader as "vous" instead of "tu".'],
     french_tu: ["informal address", 'In French, address the reader as "tu" instead of "vous".'],
   },
-  switchedFeature: (from, to, rule) => [
+  featureSwitched: (from, to, rule) => [
     capitalise(to),
     `Changes ${from} to ${to}`,
     "It is the house style for these readers.",

@@ -1,7 +1,7 @@
 import type { RuleTemplates } from "./templates.ts";
 
-// A Korean particle's form depends on the sound before it, so the templates put a fixed noun between a quote and its
-// particle.
+// A Korean particle's form depends on the sound before it, so the templates put a fixed noun between a quoted
+// phrase and its particle.
 export const korean: RuleTemplates = {
   punctuationNames: {
     ".": '마침표 "."',
@@ -255,9 +255,9 @@ export const korean: RuleTemplates = {
     headings: ["소제목", "소제목을 쓰지 마세요.", "소제목으로 글을 나누세요."],
     paragraphs: ["문단 나눔", "빈 줄 없이 한 문단으로 쓰세요.", "글을 짧은 문단으로 나누세요."],
   },
-  removed: (name, rule) => [`${name} 없음`, `${name} 삭제`, "담백한 글을 선호합니다.", rule],
-  reduced: (name, rule) => [`${name} 절제`, `${name} 줄임`, "초안에 지나치게 많습니다.", rule],
-  added: (name, rule) => [`${name} 사용`, `${name} 추가`, "독자에게 더 잘 맞습니다.", rule],
+  featureRemoved: (name, rule) => [`${name} 없음`, `${name} 삭제`, "담백한 글을 선호합니다.", rule],
+  featureReduced: (name, rule) => [`${name} 절제`, `${name} 줄임`, "초안에 지나치게 많습니다.", rule],
+  featureAdded: (name, rule) => [`${name} 사용`, `${name} 추가`, "독자에게 더 잘 맞습니다.", rule],
   alternatives: {
     bullets: ["글머리 기호", "번호 목록 대신 글머리 기호를 쓰세요."],
     numbers: ["번호 목록", "글머리 기호 대신 번호 목록을 쓰세요."],
@@ -276,5 +276,5 @@ export const korean: RuleTemplates = {
     french_vous: ["존칭", '프랑스어에서는 "tu" 대신 "vous" 호칭을 쓰세요.'],
     french_tu: ["친칭", '프랑스어에서는 "vous" 대신 "tu" 호칭을 쓰세요.'],
   },
-  switchedFeature: (from, to, rule) => [`${to} 사용`, `${from} 대신 ${to} 사용`, "이 독자에게 쓰는 문체입니다.", rule],
+  featureSwitched: (from, to, rule) => [`${to} 사용`, `${from} 대신 ${to} 사용`, "이 독자에게 쓰는 문체입니다.", rule],
 };

@@ -1,8 +1,10 @@
 import type { ALTERNATIVE_FEATURES, OPTIONAL_FEATURES } from "../habits/features.ts";
-
 import type { SentenceType } from "../habits/sentence-types.ts";
 
-/** `secondWording` is an alternative wording, which is tried if the model ignores `rule` in a test on past inputs. */
+/**
+ * The texts for one habit: a short name, the edit that people make, their likely reason and the rule for the skill.
+ * `secondWording` replaces `rule` if the model ignores `rule` in a test on past inputs.
+ */
 export type Wording = [name: string, change: string, reason: string, rule: string, secondWording?: string];
 
 /** The miner's text templates for one language. Phrases and punctuation are passed in already quoted. */
@@ -11,11 +13,13 @@ export interface RuleTemplates {
   punctuationNames: Record<string, string>;
   firstLine: Wording;
   cutType: Record<SentenceType, Wording>;
+  /** For cutting lines that start with a label, such as "Tip:". */
   cutLabel(label: string): Wording;
   cutSection(heading: string): Wording;
   addOpening(words: string): Wording;
   cutOpening(words: string): Wording;
   cutMention(words: string): Wording;
+  /** For a change of formality. */
   register(swaps: [from: string, to: string][]): Wording;
   spelling(dialect: "british" | "american", example: string, original: string): Wording;
   imperative(example: string, original: string, isLowerCase: boolean): Wording;
@@ -29,6 +33,7 @@ export interface RuleTemplates {
   emphasise(rule: string): string;
   replace(from: string, to: string): Wording;
   replacePunctuation(from: string, to: string): Wording;
+  /** `drop` is for a phrase that people simply delete, and `avoid` for a phrase that they remove by rewording. */
   drop(phrase: string): Wording;
   avoid(phrase: string): Wording;
   avoidPunctuation(mark: string): Wording;
@@ -47,10 +52,10 @@ export interface RuleTemplates {
   sentences: Record<"shorter" | "longer", (words: number) => Wording>;
   /** For each optional feature: its name, and the rules to remove it, add it and use it less. */
   features: Record<(typeof OPTIONAL_FEATURES)[number], [name: string, remove: string, add: string, reduce?: string]>;
-  removed(name: string, rule: string): Wording;
-  reduced(name: string, rule: string): Wording;
-  added(name: string, rule: string): Wording;
+  featureRemoved(name: string, rule: string): Wording;
+  featureReduced(name: string, rule: string): Wording;
+  featureAdded(name: string, rule: string): Wording;
   /** For each feature in a pair of alternatives: its name and the rule that asks for it. */
   alternatives: Record<(typeof ALTERNATIVE_FEATURES)[number][number], [name: string, rule: string]>;
-  switchedFeature(from: string, to: string, rule: string): Wording;
+  featureSwitched(from: string, to: string, rule: string): Wording;
 }
