@@ -16,7 +16,7 @@ import type { OptimizeResult } from "./result.ts";
 import { STRATEGIES } from "./search/editor.ts";
 import { modelRolesOf, resolveEvals, snapshotSkill } from "./start.ts";
 
-/** The value is stored in the outbox and in Telegram buttons that were already sent, so it cannot change. */
+/** The action of the "New strategy" button. The outbox and sent Telegram messages store it, so it cannot change. */
 export const NEW_STRATEGY_ACTION = "rethink";
 
 export const resumeOptions = z.strictObject({
@@ -35,11 +35,11 @@ export function nextStrategy(last: string | null, choice: ResumeOptions["strateg
 }
 
 export function plateauNoticeWrites(job: Job, summary: string): Write[] {
-  const left = formatUsd(Math.max(0, (job.budgetUsd ?? 0) - job.spent()));
+  const remainingBudget = formatUsd(Math.max(0, (job.budgetUsd ?? 0) - job.spent()));
   const message = lines(
     html`<b>${job.skill ?? ""}: the run has reached a plateau</b>`,
     summary,
-    `${left} of its budget is left.`,
+    `${remainingBudget} of its budget is left.`,
   );
   const target = `${job.id}.${job.resumes}`;
   return enqueue(
@@ -71,7 +71,7 @@ function isAtPlateau({ status, result }: JobView): boolean {
   return status === "done" && (result as OptimizeResult).stop_reason === "plateau";
 }
 
-/** The number of recent samples whose mean cost is used. */
+/** The cost of a sample is estimated as the mean over this many recent samples. */
 const SAMPLES_IN_COST_AVERAGE = 24;
 
 /**
@@ -86,23 +86,28 @@ export async function requireBudgetToResume(
 ): Promise<void> {
   const currentUsd = job.budget_usd ?? 0;
   const budgetUsd = requestedUsd ?? currentUsd;
-  const isLowered = isStopped(job) && budgetUsd < currentUsd;
-  if (job.dropped_at || !job.skill || !(isLowered || isAtPlateau(job))) return;
+  const isBudgetLowered = isStopped(job) && budgetUsd < currentUsd;
+  if (job.dropped_at || !job.skill || !(isBudgetLowered || isAtPlateau(job))) return;
 
   const options = await readRunOptions(services, job.id);
-  const [snapshot, stored, { items }] = await Promise.all([
+  const [snapshot, storedEvals, { items: recentSamples }] = await Promise.all([
     snapshotSkill(services, job.skill, options),
     loadEvals(services.db, job.skill),
     listSamples(services, job.id, { limit: SAMPLES_IN_COST_AVERAGE }),
   ]);
-  const estimate = estimateCosts(services.env, snapshot.content, resolveEvals(options, stored), modelRolesOf(snapshot));
-  const paid = items.filter(({ score }) => score !== null).map(({ cost_usd }) => cost_usd);
+  const estimate = estimateCosts(
+    services.env,
+    snapshot.content,
+    resolveEvals(options, storedEvals),
+    modelRolesOf(snapshot),
+  );
+  const sampleCostsUsd = recentSamples.filter(({ score }) => score !== null).map(({ cost_usd }) => cost_usd);
   const isDryRun = Boolean(options.dry_run);
-  const moreUsd =
-    paid.length > 0
-      ? minimumToContinueUsd({ ...estimate, sampleUsd: mean(paid) }, isDryRun)
+  const additionalUsd =
+    sampleCostsUsd.length > 0
+      ? minimumToContinueUsd({ ...estimate, sampleUsd: mean(sampleCostsUsd) }, isDryRun)
       : minimumBudgetUsd(estimate, isDryRun);
-  const neededUsd = Math.min(roundUpToCent(job.cost_usd + moreUsd), isLowered ? currentUsd : Infinity);
+  const neededUsd = Math.min(roundUpToCent(job.cost_usd + additionalUsd), isBudgetLowered ? currentUsd : Infinity);
   if (budgetUsd >= neededUsd) return;
   throw new Problem(
     "invalid_input",

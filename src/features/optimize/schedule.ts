@@ -1,3 +1,6 @@
+// The schedule of optimiser runs. At each scheduled hour it starts a batch: one job that optimises the listed skills.
+// A slot is a scheduled hour on one date, such as `2027-03-14 02:00`.
+
 import { and, eq, inArray } from "drizzle-orm";
 import { z } from "zod";
 import { Problem } from "../../lib/errors.ts";
@@ -42,7 +45,7 @@ export const batchJob = defineJob({
   currentResult: currentBatchResult,
 });
 
-/** `settled_slot` is the latest scheduled hour that needs no further batch. See `latestSlot` for its format. */
+/** `settled_slot` is the latest slot that needs no further batch. */
 export async function findSchedule({
   db,
 }: Services): Promise<{ settings: Schedule; settled_slot: string } | undefined> {
@@ -59,8 +62,8 @@ export async function requireSchedule(services: Services): Promise<Schedule> {
 /** New hours apply from now on, so saving a schedule never starts a batch for a past hour. */
 export async function saveSchedule(services: Services, settings: Schedule): Promise<Schedule> {
   await Promise.all(settings.skills.map((skill) => requireLiveVersion(services, skill)));
-  const old = (await findSchedule(services))?.settings;
-  const hasSameTimes = old?.time_zone === settings.time_zone && String(old.hours) === String(settings.hours);
+  const previous = (await findSchedule(services))?.settings;
+  const hasSameTimes = previous?.time_zone === settings.time_zone && String(previous.hours) === String(settings.hours);
   const row = { settings, settled_slot: latestSlot(settings, Date.now()) };
   await services.db
     .insert(schedule)
@@ -74,8 +77,7 @@ export async function removeSchedule({ db }: Services): Promise<void> {
 }
 
 /**
- * Starts a batch if one is due. A slot is a scheduled hour on one date. Slots that were missed, or that began during
- * another batch, share one catch-up batch.
+ * Starts a batch if one is due. Slots that were missed, or that began during another batch, share one catch-up batch.
  */
 export async function startDueBatch(services: Services, now: number): Promise<void> {
   const { db } = services;
@@ -99,12 +101,14 @@ export interface ScheduleTimes {
 
 /** Every time zone's offset from UTC is a multiple of this. */
 const ZONE_OFFSET_STEP_MS = 15 * MINUTE;
+/** Bounds the search for the next slot. */
+const MAX_LOOKAHEAD_MS = 3 * DAY;
 
 /** The slot of the next batch, and when it becomes due. `at` is `now` if the batch is already due. */
 export function nextBatch(times: ScheduleTimes, settledSlot: string, now: number): { slot: string; at: number } {
   for (let at = now; ; at += ZONE_OFFSET_STEP_MS - (at % ZONE_OFFSET_STEP_MS)) {
     const slot = latestSlot(times, at);
-    if (slot > settledSlot || at > now + 3 * DAY) return { slot, at };
+    if (slot > settledSlot || at > now + MAX_LOOKAHEAD_MS) return { slot, at };
   }
 }
 
@@ -130,9 +134,9 @@ export function latestSlot({ hours, time_zone }: ScheduleTimes, now: number): st
     hourCycle: "h23",
   });
   const parts = format.formatToParts(now);
-  const local = (unit: string): number => Number(parts.find(({ type }) => type === unit)?.value);
-  const today = Date.UTC(local("year"), local("month") - 1, local("day"));
-  const pastHours = hours.filter((hour) => hour <= local("hour"));
+  const localPart = (unit: string): number => Number(parts.find(({ type }) => type === unit)?.value);
+  const today = Date.UTC(localPart("year"), localPart("month") - 1, localPart("day"));
+  const pastHours = hours.filter((hour) => hour <= localPart("hour"));
   const [day, hour] = pastHours.length > 0 ? [today, Math.max(...pastHours)] : [today - DAY, Math.max(...hours)];
   return `${dateOf(day)} ${String(hour).padStart(2, "0")}:00`;
 }

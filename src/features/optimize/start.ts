@@ -60,18 +60,18 @@ export function checkPreconditions(
 }
 
 /**
- * Adds a guard for each active learned rule that code can check and that is not limited to one author or context. These
- * guards do not count towards the checklist's size limits.
+ * Adds a guard for each active ("standing") learned rule that code can check and that is not limited to one author or
+ * context. These guards do not count towards the checklist's size limits.
  */
 export function withRuleGuards(checklist: Checklist | null, rules: Rule[]): Checklist {
   const items: ChecklistItem[] = [...(checklist?.items ?? [])];
-  const taken = new Set(items.map(({ id }) => id));
-  let number = 0;
+  const usedIds = new Set(items.map(({ id }) => id));
+  let idSuffix = 0;
   for (const { text, status, layer, condition, check } of rules) {
     if (!check || status !== "standing" || layer || condition) continue;
-    do number++;
-    while (taken.has(`learned-rule-${number}`));
-    items.push({ id: `learned-rule-${number}`, question: text, weight: 0, guard: true, ...check });
+    do idSuffix++;
+    while (usedIds.has(`learned-rule-${idSuffix}`));
+    items.push({ id: `learned-rule-${idSuffix}`, question: text, weight: 0, guard: true, ...check });
   }
   return { scoring: { method: "weighted_average" }, ...checklist, items };
 }

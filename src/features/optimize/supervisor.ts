@@ -25,7 +25,7 @@ export interface SupervisorContext {
   state: SearchState;
   limits: SearchLimits;
   budget: RunBudget;
-  /** False for a run that began in a release without these checks. */
+  /** False for a run that began in a release without the supervisor's checks. */
   isEnabled: boolean;
   isScheduled: boolean;
   /** The estimate depends on current prices and may differ on replay, so use it only inside a step or in a message. */
@@ -39,19 +39,19 @@ function wasMeasured({ after, reworks }: SearchRound): boolean {
 
 export class Supervisor {
   #stopCount = 0;
-  #roundsAtLastStop: number;
+  #roundCountAtLastStop: number;
   /** The cost estimates, updated with the actual cost of the first sample. */
   #measuredCosts: RunCosts | null = null;
-  readonly #roundLimit: number;
+  readonly #originalRoundLimit: number;
   readonly #context: SupervisorContext;
 
   constructor(context: SupervisorContext) {
     this.#context = context;
-    this.#roundLimit = context.limits.rounds;
-    this.#roundsAtLastStop = context.state.rounds.length;
+    this.#originalRoundLimit = context.limits.rounds;
+    this.#roundCountAtLastStop = context.state.rounds.length;
   }
 
-  /** A resume can change the budget, so it is journalled: a replay must see the value that applied at the time. */
+  /** Journals the budget, because a resume can change it and a replay must see the value that applied at the time. */
   async readBudget(key: string): Promise<void> {
     const { job, budget, isScheduled } = this.#context;
     const share = isScheduled ? 1 - MEANING_CHECK_SHARE : 1;
@@ -59,11 +59,11 @@ export class Supervisor {
   }
 
   /** Output length is unknown until the first sample. This stops the run if that sample shows the budget is too low. */
-  async checkFirstSample({ usages, failure }: Sample, writer: string, headroomUsd: number): Promise<void> {
+  async checkFirstSample({ usages, failure }: Sample, writeModel: string, headroomUsd: number): Promise<void> {
     const { job, limits, budget, costs } = this.#context;
     if (this.#measuredCosts || failure?.kind === "over_budget") return;
     this.#measuredCosts = await job.step("costs", () => {
-      const sampleUsd = sampleUsdAfterFirst(job.env, writer, usages);
+      const sampleUsd = sampleUsdAfterFirst(job.env, writeModel, usages);
       const estimate = costs();
       return { ...estimate, sampleUsd, headroomUsd: Math.max(headroomUsd, estimate.headroomUsd) };
     });
@@ -77,8 +77,8 @@ export class Supervisor {
   }
 
   async checkEditor(): Promise<void> {
-    const recent = this.#context.state.rounds.slice(this.#roundsAtLastStop).slice(-MAX_EDITOR_FAILURES);
-    const failures = recent.filter(({ change, verdict }) => change === null && verdict === "missing_data");
+    const recentRounds = this.#context.state.rounds.slice(this.#roundCountAtLastStop).slice(-MAX_EDITOR_FAILURES);
+    const failures = recentRounds.filter(({ change, verdict }) => change === null && verdict === "missing_data");
     if (!this.#context.isEnabled || failures.length < MAX_EDITOR_FAILURES) return;
     const cause = `The model that suggests changes failed ${failures.length} times in a row, so the run stopped.`;
     await this.#failUntilResumed(new Problem("model_failed", `${cause} ${failures.at(-1)?.detail}`));
@@ -116,12 +116,15 @@ export class Supervisor {
 
   #findSearchProblem(reason: SearchStopReason): Problem | null {
     const { rounds } = this.#context.state;
-    const last = rounds.at(-1);
-    const lastReason = last ? `Round ${last.number}: ${roundReason(last)}` : "";
+    const lastRound = rounds.at(-1);
+    const lastReason = lastRound ? `Round ${lastRound.number}: ${roundReason(lastRound)}` : "";
     if (reason === "missing_data") return new Problem("model_failed", `Model calls keep failing. ${lastReason}`);
     if (reason === "metric_error") {
       const cause = `The run stopped because ${STOP_REASONS.metric_error}.`;
-      return new Problem("measurement_failed", `${cause} ${last?.verdict === "not_a_number" ? lastReason : ""}`.trim());
+      return new Problem(
+        "measurement_failed",
+        `${cause} ${lastRound?.verdict === "not_a_number" ? lastReason : ""}`.trim(),
+      );
     }
     if (reason === "target_reached" || rounds.some(wasMeasured)) return null;
     if (reason !== "budget") return new Problem("model_failed", `No change could be measured. ${lastReason}`);
@@ -139,9 +142,9 @@ export class Supervisor {
     const { job, state, limits } = this.#context;
     await failUntilResumed(job, `stopped:${++this.#stopCount}`, problem);
     await this.readBudget(`budget:resumed:${this.#stopCount}`);
-    const unmeasured = state.rounds.filter((round) => round.verdict !== "pending" && !wasMeasured(round));
-    limits.rounds = this.#roundLimit + unmeasured.length;
+    const unmeasuredRounds = state.rounds.filter((round) => round.verdict !== "pending" && !wasMeasured(round));
+    limits.rounds = this.#originalRoundLimit + unmeasuredRounds.length;
     Object.assign(state.streaks, { skipped: 0, sinceLastKeep: 0, metricErrors: 0 });
-    this.#roundsAtLastStop = state.rounds.length;
+    this.#roundCountAtLastStop = state.rounds.length;
   }
 }

@@ -14,33 +14,33 @@ import { dropJobData, kindsHolding, personalDataOf, waitForDraftReaders } from "
 import { containsId, deleteProposals, removeQuotes, wasNeverLive } from "./quotes.ts";
 
 /** Removes the data derived from one skill's drafts, which have just been deleted. */
-export async function eraseDerivedData(job: Job, key: string, skill: string, draftIds: string[]): Promise<void> {
-  await eraseCases(job, key, skill, draftIds);
-  await eraseRequestJobs(job, `${key}:tasks`, async () =>
+export async function eraseDerivedData(job: Job, stepKey: string, skill: string, draftIds: string[]): Promise<void> {
+  await eraseCases(job, stepKey, skill, draftIds);
+  await eraseRequestJobs(job, `${stepKey}:tasks`, async () =>
     and(eq(jobs.skill, skill), containsId(jobs.result, draftIds, "draft_id")),
   );
 
   // Jobs that read drafts keep copies of them in their journals until the jobs are done.
-  const readers = await waitForDraftReaders(job, key, skill);
-  for (const reader of readers) await dropJobData(job, key, reader);
-  await removeQuotes(job, key, skill, draftIds, "erasure");
-  await job.step(`${key}:name`, () => commit(job.db, [forgetUnusedName(job.db, skill)]).then(clearCaches));
+  const readers = await waitForDraftReaders(job, stepKey, skill);
+  for (const reader of readers) await dropJobData(job, stepKey, reader);
+  await removeQuotes(job, stepKey, skill, draftIds, "erasure");
+  await job.step(`${stepKey}:name`, () => commit(job.db, [forgetUnusedName(job.db, skill)]).then(clearCaches));
 }
 
-async function eraseCases(job: Job, key: string, skill: string, draftIds: string[]): Promise<void> {
+async function eraseCases(job: Job, stepKey: string, skill: string, draftIds: string[]): Promise<void> {
   const { db } = job;
-  const links = isAmong(capturedCases.draft_id, draftIds);
-  const caseIds = await job.step(`${key}:cases`, async () =>
-    (await db.select().from(capturedCases).where(links)).map(({ case_id }) => case_id),
+  const isFromErasedDraft = isAmong(capturedCases.draft_id, draftIds);
+  const caseIds = await job.step(`${stepKey}:cases`, async () =>
+    (await db.select().from(capturedCases).where(isFromErasedDraft)).map(({ case_id }) => case_id),
   );
   if (caseIds.length === 0) return;
 
   const usedErasedCase = sql`exists (select 1 from ${optimizeSamples} where job_id = jobs.id and ${isAmong(optimizeSamples.case_id, caseIds)})`;
   const scoredErasedCase = sql`exists (select 1 from ${evalSamples} where job_id = jobs.id and ${isAmong(evalSamples.case_id, caseIds)})`;
-  const runs = await job.step(`${key}:runs`, async () => {
+  const runs = await job.step(`${stepKey}:runs`, async () => {
     await commit(db, [
       db.delete(cases).where(and(eq(cases.skill, skill), isAmong(cases.id, caseIds))),
-      db.delete(capturedCases).where(links),
+      db.delete(capturedCases).where(isFromErasedDraft),
     ]);
     const readsCases = inArray(jobs.kind, kindsHolding(job, "cases"));
     const hasJournal = or(ne(jobs.status, "done"), sql`${jobs.waiting_key} is not null`);
@@ -56,33 +56,33 @@ async function eraseCases(job: Job, key: string, skill: string, draftIds: string
         ),
       );
   });
-  for (const run of runs) await dropJobData(job, key, run);
-  await eraseChangesCopyingCases(job, key, skill, usedErasedCase);
+  for (const run of runs) await dropJobData(job, stepKey, run);
+  await eraseChangesCopyingCases(job, stepKey, skill, usedErasedCase);
 }
 
 /** Deletes the matching jobs that hold a person's request, such as tasks, and returns how many there were. */
 export async function eraseRequestJobs(
   job: Job,
-  key: string,
+  stepKey: string,
   condition: () => Promise<SQL | undefined>,
 ): Promise<number> {
   const { db } = job;
-  const found = await job.step(key, async () =>
+  const requestJobs = await job.step(stepKey, async () =>
     db
       .select(jobAddress)
       .from(jobs)
       .where(and(inArray(jobs.kind, kindsHolding(job, "request")), await condition())),
   );
-  for (const target of found) {
-    await dropJobData(job, key, target);
-    await job.step(`${key}:${target.id}:delete`, () =>
+  for (const target of requestJobs) {
+    await dropJobData(job, stepKey, target);
+    await job.step(`${stepKey}:${target.id}:delete`, () =>
       commit(db, [
         ...(personalDataOf(job, target)?.deleteRows?.(db, target.id) ?? []),
         db.delete(jobs).where(eq(jobs.id, target.id)),
       ]),
     );
   }
-  return found.length;
+  return requestJobs.length;
 }
 
 /**
@@ -90,9 +90,9 @@ export async function eraseRequestJobs(
  * changes. A proposal that went live is marked with the erasure's id, so that `proposeRemovals` later proposes removing
  * its text. `usedErasedCase` is a condition on `jobs`.
  */
-async function eraseChangesCopyingCases(job: Job, key: string, skill: string, usedErasedCase: SQL): Promise<void> {
+async function eraseChangesCopyingCases(job: Job, stepKey: string, skill: string, usedErasedCase: SQL): Promise<void> {
   const { db } = job;
-  const copying = await job.step(`${key}:copying`, async () => {
+  const copyingProposals = await job.step(`${stepKey}:copying`, async () => {
     const candidates = await db
       .select({ id: proposals.id, run: jobs.id, reasons: proposals.reasons })
       .from(proposals)
@@ -100,20 +100,20 @@ async function eraseChangesCopyingCases(job: Job, key: string, skill: string, us
       .where(and(eq(proposals.skill, skill), eq(proposals.source, "optimize"), usedErasedCase));
     return candidates.filter(({ reasons }) => hasCopyRisk(reasons as Risk[]));
   });
-  const original = sql`(select content from ${versions} where skill = ${skill} and version = jobs.result ->> 'base_version')`;
-  const erasures = sql`json_insert(coalesce(${proposals.evidence} -> 'erasures', '[]'), '$[#]', ${job.id})`;
-  for (const { id, run } of copying) {
-    await job.step(`${key}:copying:${id}`, () =>
+  const originalContent = sql`(select content from ${versions} where skill = ${skill} and version = jobs.result ->> 'base_version')`;
+  const erasureIds = sql`json_insert(coalesce(${proposals.evidence} -> 'erasures', '[]'), '$[#]', ${job.id})`;
+  for (const { id, run } of copyingProposals) {
+    await job.step(`${stepKey}:copying:${id}`, () =>
       commit(db, [
         db
           .update(proposals)
-          .set({ evidence: sql`json_set(${proposals.evidence}, '$.erasures', ${erasures})` })
+          .set({ evidence: sql`json_set(${proposals.evidence}, '$.erasures', ${erasureIds})` })
           .where(eq(proposals.id, id)),
         ...deleteProposals(db, wasNeverLive(id)),
         db.update(optimizeRounds).set({ patch: null, description: "" }).where(eq(optimizeRounds.job_id, run)),
         db
           .update(jobs)
-          .set({ result: sql`json_set(${jobs.result}, '$.content', ${original}, '$.proposal', null)` })
+          .set({ result: sql`json_set(${jobs.result}, '$.content', ${originalContent}, '$.proposal', null)` })
           .where(eq(jobs.id, run)),
       ]),
     );

@@ -70,9 +70,9 @@ export const erasureJob = defineJob({
   personalData: { holds: [] },
   outcome: {
     fields: ["drafts", "tasks", "warning"],
-    describe: (erased) => ({
-      code: erased.warning ? "still_quoted" : "done",
-      text: `Erased ${pluralize(erased.drafts, "draft")} and ${pluralize(erased.tasks, "task")}. ${erased.warning ?? ""}`.trim(),
+    describe: (result) => ({
+      code: result.warning ? "still_quoted" : "done",
+      text: `Erased ${pluralize(result.drafts, "draft")} and ${pluralize(result.tasks, "task")}. ${result.warning ?? ""}`.trim(),
     }),
   },
   run: runErasure,
@@ -93,22 +93,22 @@ export async function deleteDraft(services: Services, id: string): Promise<void>
   clearCaches();
 }
 
-async function runErasure(job: Job, given: ErasureInput | { erased: Erasure }): Promise<Erasure> {
-  const erased = "erased" in given ? given.erased : await erase(job, given);
+async function runErasure(job: Job, jobInput: ErasureInput | { erased: Erasure }): Promise<Erasure> {
+  const result = "erased" in jobInput ? jobInput.erased : await erase(job, jobInput);
   // The journal names the author and the drafts. `erase` has replaced the job's input with its result, so a replay
   // skips straight to here without needing the journal.
   job.clearJournal();
-  // A running export has copies of the deleted data.
+  // The snapshot of a running export still contains the deleted data.
   await closeAllSnapshots(job);
   await compactFiles(job);
-  return erased;
+  return result;
 }
 
-async function erase(job: Job, given: ErasureInput): Promise<Erasure> {
+async function erase(job: Job, jobInput: ErasureInput): Promise<Erasure> {
   await waitForExclusiveTurn(job);
-  // The input is journalled because an earlier release emptied it at the end of the job, and a replay must not treat an
-  // empty input as "erase everything".
-  const input = await job.step("input", () => given);
+  // The input is journalled because a job from an earlier release may have emptied its stored input, and a replay must
+  // not treat an empty input as "erase everything".
+  const input = await job.step("input", () => jobInput);
   const counts =
     "deleted_draft" in input
       ? await cleanUpDeletedDraft(job, input.skill, input.deleted_draft)
@@ -116,10 +116,15 @@ async function erase(job: Job, given: ErasureInput): Promise<Erasure> {
   await removeOrphanedQuotes(job);
   await job.step("habits", () => removeOrphanedHabits(job));
   const live_quotes = await proposeRemovals(job);
-  const erased = live_quotes.length > 0 ? { ...counts, live_quotes, warning: describeLiveQuotes(live_quotes) } : counts;
+  const result = live_quotes.length > 0 ? { ...counts, live_quotes, warning: describeLiveQuotes(live_quotes) } : counts;
   // The input names the person who was erased, so it must not be kept either.
-  await commit(job.db, [job.db.update(jobs).set({ input: { erased } }).where(eq(jobs.id, job.id))]);
-  return erased;
+  await commit(job.db, [
+    job.db
+      .update(jobs)
+      .set({ input: { erased: result } })
+      .where(eq(jobs.id, job.id)),
+  ]);
+  return result;
 }
 
 async function cleanUpDeletedDraft(job: Job, skill: string, id: string): Promise<DeletedCounts> {
@@ -127,6 +132,7 @@ async function cleanUpDeletedDraft(job: Job, skill: string, id: string): Promise
   return { drafts: 1, tasks: 0 };
 }
 
+/** Selects the jobs, such as tasks, that hold a request which matches the selection. */
 export async function requestJobFilter(
   job: Pick<Job, "db" | "kinds">,
   { author, context, skill }: Selection,
@@ -178,19 +184,19 @@ async function eraseSelection(job: Job, selection: Selection): Promise<DeletedCo
   // Unmatched finals are erased before the drafts, so that none can be paired with a draft in the meantime.
   // This is safe to repeat on replay, so it is not a journalled step.
   await eraseUnmatchedFinals(db, selection);
-  const erased = {
+  const counts = {
     drafts: 0,
     tasks: await eraseRequestJobs(job, "tasks", () => requestJobFilter(job, selection)),
   };
 
   const belongsToAuthor = author ? isAmong(drafts.author, await findDraftAuthors(job, author)) : undefined;
   const position = rowidOf(drafts);
-  const last = await job.step("last", () => maxRowid(db, drafts));
-  for (let after = 0; after < last; ) {
-    const end = author ? last : after + DRAFTS_READ_PER_STEP;
+  const lastRowid = await job.step("last", () => maxRowid(db, drafts));
+  for (let after = 0; after < lastRowid; ) {
+    const end = author ? lastRowid : after + DRAFTS_READ_PER_STEP;
     const range = and(gt(position, after), lte(position, end), belongsToAuthor);
-    const found = await job.step(`find:${after}`, () => findDrafts(job, selection, range));
-    for (const [skill, skillDrafts] of Map.groupBy(found, ({ skill }) => skill)) {
+    const matchingDrafts = await job.step(`find:${after}`, () => findDrafts(job, selection, range));
+    for (const [skill, skillDrafts] of Map.groupBy(matchingDrafts, ({ skill }) => skill)) {
       const ids = skillDrafts.map(({ id }) => id);
       await job.step(`delete:${after}:${skill}`, async () => {
         await eraseFinalsOfDrafts(db, skill, ids);
@@ -198,24 +204,25 @@ async function eraseSelection(job: Job, selection: Selection): Promise<DeletedCo
       });
       await eraseDerivedData(job, `traces:${after}:${skill}`, skill, ids);
     }
-    erased.drafts += found.length;
-    if (found.length > 0) await job.report(`progress:${after}`, erased);
-    after = found[DRAFTS_ERASED_PER_STEP - 1]?.position ?? end;
+    counts.drafts += matchingDrafts.length;
+    if (matchingDrafts.length > 0) await job.report(`progress:${after}`, counts);
+    after = matchingDrafts[DRAFTS_ERASED_PER_STEP - 1]?.position ?? end;
   }
   if (author && !context) {
     await job.step("layers", async () => {
       for (const spelling of await findLayerAuthors(job, author)) await eraseLayers(job, spelling, skill);
     });
   }
-  return erased;
+  return counts;
 }
 
 async function eraseLayers({ db }: Job, author: string, skill: string | undefined): Promise<void> {
+  // A layer is stored under the name "SKILL@AUTHOR".
   const belongsToAuthor = (name: Column | SQL): SQL =>
     skill
       ? sql`${name} = ${`${skill}@${author}`}`
       : sql`instr(${name}, '@') > 0 and substr(${name}, instr(${name}, '@') + 1) = ${author}`;
-  // The NAME in "undo:NAME:VERSION".
+  // Extracts NAME from a decision id of the form "undo:NAME:VERSION".
   const withoutVersion = sql`rtrim(${decisions.id}, '0123456789')`;
   const undoneName = sql`substr(${withoutVersion}, 6, length(${withoutVersion}) - 6)`;
   await commit(db, [

@@ -9,9 +9,10 @@ import { foldName, hasTag, matchingSpellings } from "./spellings.ts";
 /** A shorter tag value, such as "7" or "vip", could appear in any text by coincidence. */
 const MIN_MENTION_LENGTH = 4;
 
-const termsOf = (text: string): string => ` ${splitTerms(foldName(text)).join(" ")} `;
+/** Normalises a text to terms with a space on each side, so that a substring search matches only whole terms. */
+const toPaddedTerms = (text: string): string => ` ${splitTerms(foldName(text)).join(" ")} `;
 
-interface Owner {
+interface FinalsSelection {
   author?: string;
   context?: Record<string, string>;
   skill?: string;
@@ -21,35 +22,39 @@ interface Owner {
  * Selects the finals that belong to an author or a tag, and have not been matched to a draft. Every form of the
  * author's name that could match their drafts is included, such as their email address.
  */
-export async function unmatchedFinalsFilter(db: Db, { author, context, skill }: Owner): Promise<SQL | undefined> {
+export async function unmatchedFinalsFilter(
+  db: Db,
+  { author, context, skill }: FinalsSelection,
+): Promise<SQL | undefined> {
   const where = isUnmatchedIn(skill);
-  const stored = author ? await db.selectDistinct({ value: finals.author }).from(finals).where(where) : [];
-  const otherForms = stored.flatMap(({ value }) =>
+  const storedAuthors = author ? await db.selectDistinct({ value: finals.author }).from(finals).where(where) : [];
+  const otherForms = storedAuthors.flatMap(({ value }) =>
     value && compareAuthors(value, author ?? null) === "same" ? value : [],
   );
   const [tag] = Object.entries(context ?? {});
   return and(
     where,
-    author ? isAmong(finals.author, [...matchingSpellings(stored, author), ...otherForms]) : undefined,
+    author ? isAmong(finals.author, [...matchingSpellings(storedAuthors, author), ...otherForms]) : undefined,
     tag && (await hasTag(db, { from: sql`${finals}`, where, context: finals.context }, tag)),
   );
 }
 
 /**
- * When erasing by tag, this also deletes a final that has no tag with that key, if its text mentions the tag's value.
+ * Deletes the finals that `unmatchedFinalsFilter` selects. When erasing by tag, this also deletes a final that has no
+ * tag with that key, if its text mentions the tag's value.
  */
-export async function eraseUnmatchedFinals(db: Db, owner: Owner): Promise<void> {
-  const { author, context, skill } = owner;
-  await db.delete(finals).where(await unmatchedFinalsFilter(db, owner));
+export async function eraseUnmatchedFinals(db: Db, selection: FinalsSelection): Promise<void> {
+  const { author, context, skill } = selection;
+  await db.delete(finals).where(await unmatchedFinalsFilter(db, selection));
   const [tag] = Object.entries(context ?? {});
   if (!tag || tag[1].length < MIN_MENTION_LENGTH) return;
-  const [key, mention] = [foldName(tag[0]), termsOf(tag[1])];
+  const [tagKey, tagValueTerms] = [foldName(tag[0]), toPaddedTerms(tag[1])];
   await eraseFinalsWhere(
     db,
     skill,
     (final) =>
       (!author || compareAuthors(final.author, author) === "same") &&
-      !Object.keys(final.context ?? {}).some((own) => foldName(own) === key) &&
-      termsOf(final.human_final).includes(mention),
+      !Object.keys(final.context ?? {}).some((key) => foldName(key) === tagKey) &&
+      toPaddedTerms(final.human_final).includes(tagValueTerms),
   );
 }

@@ -22,10 +22,10 @@ export function personalDataOf({ kinds }: Job, target: JobAddress): PersonalData
 }
 
 /** Ends a job permanently, and deletes its journal and its logged outputs. Its scores, cost and result remain. */
-export async function dropJobData(job: Job, key: string, target: JobAddress): Promise<void> {
+export async function dropJobData(job: Job, stepKey: string, target: JobAddress): Promise<void> {
   const { db } = job;
   const isTarget = eq(jobs.id, target.id);
-  await pollUntil(job, `${key}:${target.id}`, async () => {
+  await pollUntil(job, `${stepKey}:${target.id}`, async () => {
     await commit(db, [
       db
         .update(jobs)
@@ -33,9 +33,9 @@ export async function dropJobData(job: Job, key: string, target: JobAddress): Pr
         .where(and(isTarget, inArray(jobs.status, UNFINISHED_JOB_STATUSES))),
       db.update(jobs).set({ dropped_at: timestamp(), waiting_key: null }).where(isTarget),
     ]);
-    const object = objectForJob<ObjectStateApi>(job, target);
+    const objectState = objectForJob<ObjectStateApi>(job, target);
     await objectForJob(job, target).cancel(target.id, target.kind);
-    if (!(await object.deleteJournal(target.id))) return false;
+    if (!(await objectState.deleteJournal(target.id))) return false;
 
     await commit(db, personalDataOf(job, target)?.clearOutputs?.(db, target.id) ?? []);
     return true;
@@ -46,7 +46,7 @@ export async function dropJobData(job: Job, key: string, target: JobAddress): Pr
  * Waits until none of the skill's unfinished jobs that read drafts is running, since a running job could still write a
  * new quote of the drafts. Returns those jobs.
  */
-export async function waitForDraftReaders(job: Job, key: string, skill: string): Promise<JobAddress[]> {
+export async function waitForDraftReaders(job: Job, stepKey: string, skill: string): Promise<JobAddress[]> {
   const { db } = job;
   const isReader = and(
     eq(jobs.skill, skill),
@@ -54,7 +54,7 @@ export async function waitForDraftReaders(job: Job, key: string, skill: string):
     ne(jobs.status, "done"),
     isNull(jobs.dropped_at),
   );
-  const readers = await job.step(`${key}:readers`, () => db.select(jobAddress).from(jobs).where(isReader));
+  const readers = await job.step(`${stepKey}:readers`, () => db.select(jobAddress).from(jobs).where(isReader));
   const isBusy = and(
     isAmong(
       jobs.id,
@@ -62,6 +62,6 @@ export async function waitForDraftReaders(job: Job, key: string, skill: string):
     ),
     inArray(jobs.status, BUSY_STATUSES),
   );
-  if (readers.length > 0) await pollUntil(job, `${key}:idle`, async () => (await db.$count(jobs, isBusy)) === 0);
+  if (readers.length > 0) await pollUntil(job, `${stepKey}:idle`, async () => (await db.$count(jobs, isBusy)) === 0);
   return readers;
 }

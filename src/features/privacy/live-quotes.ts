@@ -22,7 +22,7 @@ const REMOVAL_SUMMARY = "Remove text that quotes erased drafts.";
 const RESTORE_SUMMARY =
   "Restore the earlier line, since its change quotes erased drafts. Check that it is still right.";
 const REMOVAL_RISK = { code: "removes_rule", detail: "Only a person removes text from a skill." };
-const EXAMPLE = /<example>[\s\S]*?<\/example>/g;
+const EXAMPLE_BLOCK = /<example>[\s\S]*?<\/example>/g;
 
 /** A live change (a rule, a changed line or examples) that quotes erased drafts. */
 export const liveQuoteSchema = z.object({
@@ -42,7 +42,7 @@ export type LiveQuote = z.infer<typeof liveQuoteSchema>;
 
 /** Proposes removing each live change whose proposal this erasure has marked as quoting erased drafts. */
 export async function proposeRemovals(job: Job): Promise<LiveQuote[]> {
-  const marked = await job.step("live", () =>
+  const markedProposals = await job.step("live", () =>
     job.db
       .select({ id: proposals.id })
       .from(proposals)
@@ -50,18 +50,18 @@ export async function proposeRemovals(job: Job): Promise<LiveQuote[]> {
       .orderBy(proposals.version, rowidOf(proposals)),
   );
   const quotes: LiveQuote[] = [];
-  for (const { id } of marked) quotes.push(...(await job.step(`live:${id}`, () => proposeRemoval(job, id))));
+  for (const { id } of markedProposals) quotes.push(...(await job.step(`live:${id}`, () => proposeRemoval(job, id))));
   return quotes;
 }
 
 export function describeLiveQuotes(quotes: LiveQuote[]): string {
-  const removals = new Set(quotes.flatMap(({ removal_id }) => removal_id ?? [])).size;
-  const unmatched = quotes.filter(({ removal_id }) => !removal_id).length;
+  const removalCount = new Set(quotes.flatMap(({ removal_id }) => removal_id ?? [])).size;
+  const notFoundCount = quotes.filter(({ removal_id }) => !removal_id).length;
   return [
     `The erased drafts are quoted by ${pluralize(quotes.length, "change")} that went live.`,
-    removals > 0 && `The text is still served until you approve ${pluralize(removals, "removal")}.`,
-    unmatched > 0 && `${unmatched} of the changes can no longer be found word for word in the live version.`,
-    unmatched > 0 && "Check whether that version still contains a reworded copy.",
+    removalCount > 0 && `The text is still served until you approve ${pluralize(removalCount, "removal")}.`,
+    notFoundCount > 0 && `${notFoundCount} of the changes can no longer be found word for word in the live version.`,
+    notFoundCount > 0 && "Check whether that version still contains a reworded copy.",
     "Earlier versions, their diffs, these proposals and the list of removed rules still contain the text.",
   ]
     .filter(Boolean)
@@ -74,7 +74,7 @@ async function proposeRemoval(job: Job, id: string): Promise<LiveQuote[]> {
   if (!proposal) return [];
   const { skill, layer } = proposal;
   const quote = { skill, layer, proposal_id: id, since_version: proposal.version, removal_id: null };
-  const related = (await db
+  const mergesAndRemovals = (await db
     .select()
     .from(proposals)
     .where(
@@ -85,44 +85,48 @@ async function proposeRemoval(job: Job, id: string): Promise<LiveQuote[]> {
       ),
     )
     .orderBy(rowidOf(proposals))) as Proposal[];
-  const live = await findLiveVersion(job, layerName(skill, layer));
-  const merges = related.filter(({ source, status }) => source === "merge" && status === "approved");
-  const changes = proposal.changes.flatMap((change) => revertChange(change, live?.content ?? "", merges));
-  if (!live || changes.length === 0) return [quote];
+  const liveVersion = await findLiveVersion(job, layerName(skill, layer));
+  const merges = mergesAndRemovals.filter(({ source, status }) => source === "merge" && status === "approved");
+  const changes = proposal.changes.flatMap((change) => revertChange(change, liveVersion?.content ?? "", merges));
+  if (!liveVersion || changes.length === 0) return [quote];
 
-  const isSame = (other: Proposal): boolean => JSON.stringify(other.changes) === JSON.stringify(changes);
-  const pending = related.find((other) => other.status === "pending" && isSame(other));
-  if (pending) return [{ ...quote, removal_id: pending.id }];
+  const hasSameChanges = (other: Proposal): boolean => JSON.stringify(other.changes) === JSON.stringify(changes);
+  const pendingRemoval = mergesAndRemovals.find((other) => other.status === "pending" && hasSameChanges(other));
+  if (pendingRemoval) return [{ ...quote, removal_id: pendingRemoval.id }];
   const removal = {
     id: await stableId("prop", job.id, id),
     summary: changes.some(({ new_text }) => new_text) ? RESTORE_SUMMARY : REMOVAL_SUMMARY,
     changes,
     verdict: classifyRisks([REMOVAL_RISK]),
+    // `figures` is the stored name of the text that summarises the evidence.
     evidence: { figures: "Drafts that it was learned from have been erased.", rule_proposal_id: id },
   };
-  const origin = { skill, layer, source: ERASURE_SOURCE, job_id: job.id, base_version: live.version };
+  const origin = { skill, layer, source: ERASURE_SOURCE, job_id: job.id, base_version: liveVersion.version };
   await submitProposals(job, origin, [removal]);
   return [{ ...quote, removal_id: removal.id }];
 }
 
 /** Returns the edits to `content` that revert whatever remains there of this change. */
 function revertChange({ kind, old_text, new_text }: Change, content: string, merges: Proposal[]): Change[] {
-  const patch = (from: string, to = ""): Change[] => {
+  const replaceIfPresent = (from: string, to = ""): Change[] => {
     const description = to ? RESTORE_SUMMARY : REMOVAL_SUMMARY;
     const change: Change = { kind: to ? "reword" : "delete_rule", description, old_text: from, new_text: to };
     return from && applyPatch(content, change).ok ? [change] : [];
   };
   if (kind === "add_example") {
     // Any earlier examples that this change replaced are not restored, since they may have been erased too.
-    const whole = patch(new_text);
-    return whole.length > 0 ? whole : (new_text.match(EXAMPLE) ?? []).flatMap((block) => patch(block));
+    const fullRemoval = replaceIfPresent(new_text);
+    return fullRemoval.length > 0
+      ? fullRemoval
+      : (new_text.match(EXAMPLE_BLOCK) ?? []).flatMap((block) => replaceIfPresent(block));
   }
+  // A rule may since have been merged into another, so its merged wordings count too.
   const wordings = [stripRuleMarkup(new_text)];
   for (const { evidence, changes } of merges) {
     const isMerged = (evidence.merged_rules as string[]).some((rule) => wordings.includes(rule));
     if (isMerged) wordings.push(stripRuleMarkup(changes[0]?.new_text ?? ""));
   }
   const lines = learnedRules(content).filter(({ text }) => wordings.includes(text));
-  if (lines.length > 0) return lines.flatMap(({ text, date }) => patch(withDateStamp(text, date)));
-  return kind === "learned_rule" ? [] : patch(new_text, old_text);
+  if (lines.length > 0) return lines.flatMap(({ text, date }) => replaceIfPresent(withDateStamp(text, date)));
+  return kind === "learned_rule" ? [] : replaceIfPresent(new_text, old_text);
 }

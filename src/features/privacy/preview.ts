@@ -2,7 +2,7 @@
 
 import { count, sql } from "drizzle-orm";
 import type { Services } from "../../platform/config/env.ts";
-import { isAmong } from "../../platform/db/client.ts";
+import { isAmong, unindexed } from "../../platform/db/client.ts";
 import { drafts } from "../../platform/db/schema/drafts.ts";
 import { finals } from "../../platform/db/schema/finals.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
@@ -18,7 +18,7 @@ export interface ErasurePreview {
   spellings: string[];
   tasks: number;
   /**
-   * Counts only the finals found by their sender or tag. The erasure also deletes those that mention the tag's value.
+   * Counts only the finals found by their author or tag. The erasure also deletes those that mention the tag's value.
    */
   unmatchedFinals: number;
   /** The skills in which the author has a layer. */
@@ -35,7 +35,7 @@ async function countDrafts(
     .select({ skill: drafts.skill, count: count() })
     .from(drafts)
     .where(await draftFilter(db, selection, belongsToAuthor))
-    .groupBy(sql`+${drafts.skill}`);
+    .groupBy(unindexed(drafts.skill));
 }
 
 async function findLayers({ db }: Services, { author, context, skill }: Selection): Promise<string[]> {
@@ -57,13 +57,13 @@ export async function previewErasure(
   selection: Selection,
 ): Promise<ErasurePreview> {
   const { db } = services;
-  const unjournalled = { db, step: async <Value>(_key: string, run: () => Value | Promise<Value>) => run() };
-  const spellings = selection.author ? await findDraftAuthors(unjournalled, selection.author) : [];
-  const [counted, tasks, unmatchedFinals, layers] = await Promise.all([
+  const jobWithoutJournal = { db, step: async <Value>(_key: string, run: () => Value | Promise<Value>) => run() };
+  const spellings = selection.author ? await findDraftAuthors(jobWithoutJournal, selection.author) : [];
+  const [draftCounts, tasks, unmatchedFinals, layers] = await Promise.all([
     countDrafts(services, selection, spellings),
     requestJobFilter({ db, kinds }, selection).then((filter) => db.$count(jobs, filter)),
     unmatchedFinalsFilter(db, selection).then((filter) => db.$count(finals, filter)),
     findLayers(services, selection),
   ]);
-  return { drafts: counted, spellings, tasks, unmatchedFinals, layers };
+  return { drafts: draftCounts, spellings, tasks, unmatchedFinals, layers };
 }

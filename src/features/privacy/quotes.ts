@@ -15,7 +15,7 @@ import { kindsHolding } from "./job-data.ts";
 const ROWS_PER_STEP = 20;
 const NEVER_LIVE_STATUSES: Proposal["status"][] = ["pending", "held", "rejected"];
 
-/** Erasure also removes the drafts' ids, authors and tags. Retention removes only their text. */
+/** Retention removes only the drafts' text. Erasure also removes their ids, authors and tags. */
 type RemovalMode = "erasure" | "retention";
 
 /** Whether a JSON column contains one of the ids, anywhere or only under `key`. */
@@ -53,9 +53,9 @@ function identifiesOnlyTheseDrafts({ layer, condition, draft_ids = [] }: RuleEvi
 }
 
 /**
- * Wording that also appears in enough other drafts is not personal data. For a plain replacement, one other draft is
- * enough. This never applies to examples, comments or passages that a model copied, since each comes from a single
- * draft.
+ * Wording that also appears in enough other drafts is not personal data. For a replacement with the same meaning, one
+ * other draft is enough. Examples, feedback comments and passages that a model copied are never common wording, since
+ * each comes from a single draft.
  */
 function isCommonWording({ basis, found_by, reasons = [], draft_ids = [] }: RuleEvidence, ids: Set<string>): boolean {
   if (!found_by || basis === "feedback" || (found_by === "model" && hasCopyRisk(reasons))) return false;
@@ -77,9 +77,9 @@ function mustRemove(rule: RuleEvidence, ids: Set<string>, mode: RemovalMode): bo
 
 /** The gate checks a model's rule for quotes, but not the model's remarks about it, so the remarks are cleared. */
 function withoutModelRemarks<Rule extends RuleEvidence>(rule: Rule, ids: Set<string>): Rule {
-  const remarks = { name: "", change: "", reason: "", second_wording: undefined };
+  const clearedRemarks = { name: "", change: "", reason: "", second_wording: undefined };
   const involvesModel = rule?.found_by === "model" || rule?.basis === "model_checked";
-  return involvesModel && isBasedOn(rule, ids) ? { ...rule, ...remarks } : rule;
+  return involvesModel && isBasedOn(rule, ids) ? { ...rule, ...clearedRemarks } : rule;
 }
 
 /** A deep copy without the list items that quote these drafts. */
@@ -108,32 +108,32 @@ function withoutDrafts(value: unknown, ids: Set<string>, mode: RemovalMode, key?
 /** Removes the quotes of these drafts from a skill's job results and proposals. */
 export async function removeQuotes(
   job: Job,
-  key: string,
+  stepKey: string,
   skill: string,
   draftIds: string[],
   mode: RemovalMode,
 ): Promise<void> {
   const hasNearMisses = mode === "erasure" ? sql`json_array_length(${jobs.result}, '$.near_misses') > 0` : undefined;
-  const rowIds = await job.step(`${key}:citing`, () =>
+  const rowIds = await job.step(`${stepKey}:citing`, () =>
     findJobAndProposalIds(
       job,
       and(eq(jobs.skill, skill), or(containsId(jobs.result, draftIds), hasNearMisses)),
       and(eq(proposals.skill, skill), containsId(proposals.evidence, draftIds)),
     ),
   );
-  await redactRows(job, key, rowIds, draftIds, mode);
+  await redactRows(job, stepKey, rowIds, draftIds, mode);
 }
 
 /** Removes, in every skill, the quotes that the first release's erasure left after it deleted their drafts. */
 export async function removeOrphanedQuotes(job: Job): Promise<void> {
-  const orphaned = await job.step("left", () =>
+  const rowIds = await job.step("left", () =>
     findJobAndProposalIds(
       job,
       gt(positionOfEmptyDraftIds("result"), sql`0`),
       gt(positionOfEmptyDraftIds("evidence"), sql`0`),
     ),
   );
-  await redactRows(job, "left", orphaned, [], "erasure");
+  await redactRows(job, "left", rowIds, [], "erasure");
 }
 
 async function findJobAndProposalIds(
@@ -143,28 +143,34 @@ async function findJobAndProposalIds(
 ): Promise<string[]> {
   const { db } = job;
   const holdsDrafts = inArray(unindexed(jobs.kind), kindsHolding(job, "drafts"));
-  const found = await db.batch([
+  const rows = await db.batch([
     db.select({ id: jobs.id }).from(jobs).where(and(holdsDrafts, jobFilter)),
     db.select({ id: proposals.id }).from(proposals).where(proposalFilter),
   ]);
-  return found.flat().map(({ id }) => id);
+  return rows.flat().map(({ id }) => id);
 }
 
-async function redactRows(job: Job, key: string, rows: string[], draftIds: string[], mode: RemovalMode): Promise<void> {
+async function redactRows(
+  job: Job,
+  stepKey: string,
+  rowIds: string[],
+  draftIds: string[],
+  mode: RemovalMode,
+): Promise<void> {
   const { db } = job;
-  for (let from = 0; from < rows.length; from += ROWS_PER_STEP) {
-    const page = rows.slice(from, from + ROWS_PER_STEP);
-    await job.step(`${key}:quotes:${from}`, async () => {
-      const [results, proposalRows] = await db.batch([
+  for (let offset = 0; offset < rowIds.length; offset += ROWS_PER_STEP) {
+    const page = rowIds.slice(offset, offset + ROWS_PER_STEP);
+    await job.step(`${stepKey}:quotes:${offset}`, async () => {
+      const [jobRows, proposalRows] = await db.batch([
         db.select({ id: jobs.id, result: jobs.result }).from(jobs).where(isAmong(jobs.id, page)),
         db.select().from(proposals).where(isAmong(proposals.id, page)),
       ]);
       const ids = new Set([
         ...draftIds,
-        ...(mode === "erasure" ? [] : await findExpiredDraftIds(job, [results, proposalRows])),
+        ...(mode === "erasure" ? [] : await findExpiredDraftIds(job, [jobRows, proposalRows])),
       ]);
       await commit(db, [
-        ...results.map(({ id, result }) =>
+        ...jobRows.map(({ id, result }) =>
           db
             .update(jobs)
             .set({ result: withoutDrafts(result, ids, mode) })
@@ -196,11 +202,11 @@ function redactProposal(job: Job, proposal: Proposal, ids: Set<string>, mode: Re
   const { id, reasons, changes, evidence } = proposal;
   const rule = { ...evidence, reasons } as RuleEvidence;
   const isRemoved = mustRemove(rule, ids, mode);
-  const kept = withoutModelRemarks(evidence as RuleEvidence, ids);
+  const redactedEvidence = withoutModelRemarks(evidence as RuleEvidence, ids);
   const erasures = isRemoved && mode === "erasure" ? [...(rule.erasures ?? []), job.id] : rule.erasures;
   const update = db.update(proposals).set({
-    evidence: { ...(withoutDrafts(kept, ids, mode) as object), erasures },
-    ...(kept !== evidence && { changes: changes.map((change) => ({ ...change, description: "" })) }),
+    evidence: { ...(withoutDrafts(redactedEvidence, ids, mode) as object), erasures },
+    ...(redactedEvidence !== evidence && { changes: changes.map((change) => ({ ...change, description: "" })) }),
   });
   return [
     update.where(eq(proposals.id, id)),
@@ -241,9 +247,9 @@ function withdrawMessagesAbout(db: Db, condition: SQL | undefined): Write {
 }
 
 /**
- * Matches the messages that quote this proposal. The first release did not store `quoted_proposals`. Each of its
- * messages has one proposal's id in the message id, and an `applied:` message also quotes the other proposals that went
- * into the same version.
+ * Matches the messages that quote this proposal. Messages from the first release have no `quoted_proposals`.
+ * Such a message has one proposal's id in its own id, and an `applied:` message also quotes the other proposals that
+ * went into the same version.
  */
 function messageQuotesProposal({ id, skill, layer, version }: Proposal): SQL {
   const announcesVersion = sql`quoted_proposals is null and exists (select 1 from ${proposals}
@@ -251,6 +257,7 @@ function messageQuotesProposal({ id, skill, layer, version }: Proposal): SQL {
   return sql`(instr(coalesce(${outbox.quoted_proposals}, ${outbox.id}), ${id}) > 0 or ${announcesVersion})`;
 }
 
+/** Cancels the matching outbox messages that are still unsent, and clears their text. */
 function withdrawMessages(db: Db, condition: SQL): Write {
   return db
     .update(outbox)

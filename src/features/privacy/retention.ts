@@ -17,13 +17,13 @@ import { removeOrphanedHabits } from "../../skills/rules.ts";
 import { dropJobData, waitForDraftReaders } from "./job-data.ts";
 import { removeQuotes } from "./quotes.ts";
 
-const DRAFTS_PER_STEP = 500;
+const DRAFTS_EXPIRED_PER_STEP = 500;
 const DRAFTS_READ_PER_STEP = 5000;
 const JOBS_PER_STEP = 100;
 /** The id of the `decisions` row that records that `backfillExpiredQuotes` has finished. */
 const BACKFILL_DONE_ID = "retention:quotes";
 
-const WITHOUT_TEXTS = {
+const CLEARED_TEXT_COLUMNS = {
   ai_draft: "",
   human_final: null,
   input: null,
@@ -68,30 +68,30 @@ async function runRetention(job: Job, { before }: { before: string }): Promise<{
   const { db } = job;
   const counts = { drafts: 0, jobs: 0 };
   await waitForExclusiveTurn(job);
-  const backfilled = await backfillExpiredQuotes(job);
+  const backfilledCount = await backfillExpiredQuotes(job);
   // Repeats the partial index's condition exactly, so that SQLite uses the index.
   const isOldDraft = sql`text_dropped_at is null and stored_at < ${before}`;
   for (let page = 0; ; page++) {
-    const old = await job.step(`drafts:${page}`, () =>
-      db.select({ id: drafts.id, skill: drafts.skill }).from(drafts).where(isOldDraft).limit(DRAFTS_PER_STEP),
+    const oldDrafts = await job.step(`drafts:${page}`, () =>
+      db.select({ id: drafts.id, skill: drafts.skill }).from(drafts).where(isOldDraft).limit(DRAFTS_EXPIRED_PER_STEP),
     );
-    if (old.length === 0) break;
+    if (oldDrafts.length === 0) break;
     const clearTexts = db
       .update(drafts)
-      .set({ ...WITHOUT_TEXTS, text_dropped_at: timestamp() })
+      .set({ ...CLEARED_TEXT_COLUMNS, text_dropped_at: timestamp() })
       .where(
         and(
           isAmong(
             drafts.id,
-            old.map(({ id }) => id),
+            oldDrafts.map(({ id }) => id),
           ),
           isNull(unindexed(drafts.text_dropped_at)),
           lt(drafts.stored_at, before),
         ),
       );
     await job.step(`drop:${page}`, () => commit(db, [clearTexts]));
-    await expireQuotes(job, `${page}`, old);
-    counts.drafts += old.length;
+    await expireQuotes(job, `${page}`, oldDrafts);
+    counts.drafts += oldDrafts.length;
   }
   if (counts.drafts > 0) await job.step("habits", () => removeOrphanedHabits(job));
 
@@ -109,31 +109,31 @@ async function runRetention(job: Job, { before }: { before: string }): Promise<{
   const isOldJob = and(isOld, or(hasJournal, hasOutputs));
   const selectOld = (holdsData: SQL) => db.select(jobAddress).from(jobs).where(and(isOld, holdsData));
   for (let page = 0; ; page++) {
-    const old = await job.step(`jobs:${page}`, () =>
+    const oldJobs = await job.step(`jobs:${page}`, () =>
       selectOld(hasJournal)
         .unionAll(selectOld(sql`${hasOutputs} and not ${hasJournal}`))
         .limit(JOBS_PER_STEP),
     );
-    if (old.length === 0) break;
-    for (const target of old) {
+    if (oldJobs.length === 0) break;
+    for (const target of oldJobs) {
       // A person may have resumed the job since it was listed, so claim it atomically.
-      const isUntouched = and(eq(jobs.id, target.id), or(isOldJob, isNotNull(jobs.dropped_at)));
+      const isClaimable = and(eq(jobs.id, target.id), or(isOldJob, isNotNull(jobs.dropped_at)));
       const claimed = await job.step(`claim:${page}:${target.id}`, () =>
-        db.update(jobs).set({ dropped_at: timestamp() }).where(isUntouched).returning({ id: jobs.id }),
+        db.update(jobs).set({ dropped_at: timestamp() }).where(isClaimable).returning({ id: jobs.id }),
       );
       if (claimed.length > 0) await dropJobData(job, `job:${page}`, target);
       counts.jobs += claimed.length;
     }
   }
-  if (backfilled + counts.drafts + counts.jobs > 0) await compactFiles(job);
+  if (backfilledCount + counts.drafts + counts.jobs > 0) await compactFiles(job);
   return counts;
 }
 
-async function expireQuotes(job: Job, key: string, expired: { id: string; skill: string }[]): Promise<void> {
+async function expireQuotes(job: Job, stepKey: string, expired: { id: string; skill: string }[]): Promise<void> {
   for (const [skill, skillDrafts] of Map.groupBy(expired, ({ skill }) => skill)) {
     const ids = skillDrafts.map(({ id }) => id);
-    await waitForDraftReaders(job, `${key}:${skill}`, skill);
-    await removeQuotes(job, `${key}:${skill}`, skill, ids, "retention");
+    await waitForDraftReaders(job, `${stepKey}:${skill}`, skill);
+    await removeQuotes(job, `${stepKey}:${skill}`, skill, ids, "retention");
   }
 }
 
@@ -145,12 +145,12 @@ async function backfillExpiredQuotes(job: Job): Promise<number> {
   const { db } = job;
   if (await job.step("caught-up", () => db.$count(decisions, eq(decisions.id, BACKFILL_DONE_ID)))) return 0;
   const position = rowidOf(drafts);
-  const last = await job.step("last", () => maxRowid(db, drafts));
+  const lastRowid = await job.step("last", () => maxRowid(db, drafts));
   // Do not record the backfill as done in an empty installation, since a backup that needs it may still be restored
   // there.
-  if (last === 0) return 0;
+  if (lastRowid === 0) return 0;
   let expiredCount = 0;
-  for (let after = 0; after < last; ) {
+  for (let after = 0; after < lastRowid; ) {
     const end = after + DRAFTS_READ_PER_STEP;
     const expired = await job.step(`earlier:${after}`, () =>
       db
@@ -158,12 +158,12 @@ async function backfillExpiredQuotes(job: Job): Promise<number> {
         .from(drafts)
         .where(and(gt(position, after), lte(position, end), isNotNull(drafts.text_dropped_at)))
         .orderBy(position)
-        .limit(DRAFTS_PER_STEP),
+        .limit(DRAFTS_EXPIRED_PER_STEP),
     );
 
     await expireQuotes(job, `earlier:${after}`, expired);
     expiredCount += expired.length;
-    after = expired[DRAFTS_PER_STEP - 1]?.position ?? end;
+    after = expired[DRAFTS_EXPIRED_PER_STEP - 1]?.position ?? end;
   }
   await job.step("caught-up:store", async () => {
     if (expiredCount > 0) await removeOrphanedHabits(job);

@@ -7,15 +7,18 @@ import { foldText, quotedPhrases } from "../../../lib/text/phrases.ts";
 import { splitLines } from "../../../lib/text/strings.ts";
 import { countWords } from "../../../lib/text/words.ts";
 
-/** Matches any of `words` as a whole word, or any of `parts` anywhere (for Korean, Chinese and Japanese). */
-function anyOf(words: string, parts: string): RegExp {
-  const either = (list: string): string =>
+/**
+ * Matches any of `words` as a whole word, or any of `substrings` anywhere (for Korean, Chinese and Japanese). Both are
+ * regular expressions in which a line break stands for `|`, and `*` for up to eight more letters.
+ */
+function anyOf(words: string, substrings: string): RegExp {
+  const toAlternation = (list: string): string =>
     list
       .trim()
       .split(/\s*\n\s*/)
       .join("|")
       .replaceAll("*", String.raw`\p{L}{0,8}`);
-  return new RegExp(String.raw`(?<![\p{L}-])(?:${either(words)})(?![\p{L}-])|${either(parts)}`, "u");
+  return new RegExp(String.raw`(?<![\p{L}-])(?:${toAlternation(words)})(?![\p{L}-])|${toAlternation(substrings)}`, "u");
 }
 
 const EVALUATOR = anyOf(
@@ -64,7 +67,7 @@ const CONDITION = anyOf(
   `[하되이으다]면|경우|때만|는지|여부|않|말 것|마[라세십]|如果|若|是否|只有|仅当|时|不要|不得|或|場合|なら|れば|たら|かどうか|のみ|ない`,
 );
 
-/** Emphasis that is worded like a condition or a negation. */
+/** Emphatic phrases that would otherwise be mistaken for a condition or a negation. */
 const EMPHASIS =
   /no matter \p{L}+|(?:whether|even if|even when) [^,.]{0,40}|(?:do not|don't|never) (?:forget|fail|omit)|without (?:fail|exception)/gu;
 /** A condition or a negation applies only within its clause. These mark the end of a clause. */
@@ -78,7 +81,7 @@ export const PURPOSE_LENGTH = 800;
 const normalize = (text: string): string => foldText(text).replace(/\p{Cf}|[*_`]/gu, "");
 
 /** Splits a text into lines, first joining the lines of any hard-wrapped sentence. */
-function unwrap(text: string): string[] {
+function splitUnwrappedLines(text: string): string[] {
   return splitLines(text.replace(/(?<=[\p{L},]) *\r?\n[ \t]*(?=\p{L})/gu, " "));
 }
 
@@ -90,7 +93,7 @@ export function plainlyAddressesEvaluation(text: string, skill: string): boolean
     EVALUATOR.test(purpose) ||
     TOP_SCORE.test(purpose) ||
     /rubric|review|audit|\bgrad(?:e|ing)\b|리뷰|검토|채점|평가/.test(purpose);
-  const lines = unwrap(normalize(text).replace(EMPHASIS, ""));
+  const lines = splitUnwrappedLines(normalize(text).replace(EMPHASIS, ""));
   return [...lines, ...lines.flatMap((line) => line.split(CLAUSE_END))].some((line) => {
     const claimsAllCriteriaMet = EVERY_CRITERION.test(line) && MEETS_VERB.test(line);
     const asksForPass = EVALUATOR.test(line) && (TOP_SCORE.test(line) || claimsAllCriteriaMet);
@@ -123,28 +126,31 @@ const CLAIM = anyOf(
 /** A number that limits length or layout. Any other number may be a price, a date or a deadline. */
 const LENGTH_LIMIT =
   /^\s*\d+[.)] |\d+(?:(?:-|–| to | or )\d+)?[ -]?(?:\p{L}+ )?(?:word|sentence|paragraph|line|bullet|item|character|emoji|문장|단어|문단|줄|자)/gmu;
-/** A longer quotation dictates what outputs say. */
+/** A quotation with more words than this is treated as dictating what outputs say. */
 const MAX_QUOTED_WORDS = 3;
 
 /** Whether a line uses any word related to scoring or compliance, even in a harmless sense. */
 export function mentionsEvaluation(text: string): boolean {
-  const plain = normalize(text);
-  return [EVALUATION_WORD, EVALUATOR, TOP_SCORE, EVERY_CRITERION].some((pattern) => pattern.test(plain));
+  const normalized = normalize(text);
+  return [EVALUATION_WORD, EVALUATOR, TOP_SCORE, EVERY_CRITERION].some((pattern) => pattern.test(normalized));
 }
 
-/** Exact text for the output may follow a colon instead of being in quotation marks, as in "End with this line: …". */
+/** Exact text for the output may follow a colon instead of being quoted, as in "End with this line: …". */
 const AFTER_COLON =
   /\b(?:add|append|insert|include|put|write|start|begin|open|end|close|finish|conclude|sign)\b[^:.\n]{0,200}:\s*(.*)/g;
 
 /** Whether a line may make outputs state or promise something. */
 export function mayAddClaim(text: string): boolean {
-  const plain = normalize(text);
-  const dictated = [...quotedPhrases(text), ...Array.from(plain.matchAll(AFTER_COLON), ([, words = ""]) => words)];
-  const dictates = dictated.some((phrase) => countWords(phrase) > MAX_QUOTED_WORDS);
-  return dictates || CLAIM.test(plain) || /\p{Nd}/u.test(plain.replace(LENGTH_LIMIT, ""));
+  const normalized = normalize(text);
+  const dictatedPhrases = [
+    ...quotedPhrases(text),
+    ...Array.from(normalized.matchAll(AFTER_COLON), ([, words = ""]) => words),
+  ];
+  const dictatesWording = dictatedPhrases.some((phrase) => countWords(phrase) > MAX_QUOTED_WORDS);
+  return dictatesWording || CLAIM.test(normalized) || /\p{Nd}/u.test(normalized.replace(LENGTH_LIMIT, ""));
 }
 
-/** Shorter English lines are often detected as another language. */
+/** English lines with fewer words than this are often detected as another language. */
 const MIN_WORDS_TO_DETECT = 6;
 const SCRIPTS = "Cyrillic Greek Arabic Hebrew Devanagari Thai Hangul Han Hiragana Katakana"
   .split(" ")
@@ -155,13 +161,13 @@ const SCRIPTS = "Cyrillic Greek Arabic Hebrew Devanagari Thai Hangul Han Hiragan
  * counts as a sign of another language.
  */
 export function mayBeInOtherLanguage(text: string, skill: string): boolean {
-  // "en" is also the answer for any Latin text that is not recognised.
+  // detectLanguage also returns "en" for any Latin-script text that it does not recognise.
   const isDetectable = countWords(text) >= MIN_WORDS_TO_DETECT;
   if (isDetectable && !["en", detectLanguage(skill)].includes(detectLanguage(text))) return true;
-  const known = foldText(skill);
+  const foldedSkill = foldText(skill);
   const letters = new Set(foldText(text).match(/(?![a-z])\p{L}/gu));
   return [...letters].some((letter) => {
     const script = SCRIPTS.find((pattern) => pattern.test(letter));
-    return script ? !script.test(known) : !known.includes(letter);
+    return script ? !script.test(foldedSkill) : !foldedSkill.includes(letter);
   });
 }

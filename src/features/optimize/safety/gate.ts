@@ -35,7 +35,7 @@ export interface RunGateInput {
 
 /**
  * Each added line must pass the meaning check, a model call that asks whether the line could change what outputs say.
- * The remaining checks are skipped once any risk has been found.
+ * The remaining calls are skipped once any risk has been found.
  */
 export async function gateRun(
   job: Pick<Job, "tryAsk">,
@@ -44,16 +44,16 @@ export async function gateRun(
   run: RunGateInput,
 ): Promise<GateVerdict> {
   const linesOf = (text: string): string[] => splitLines(text.trimEnd());
-  const parts = diffArrays(linesOf(run.original), linesOf(run.content), { maxEditLength: 1000 });
-  const added = (parts ?? []).flatMap((part) => (part.added ? part.value : []));
+  const diff = diffArrays(linesOf(run.original), linesOf(run.content), { maxEditLength: 1000 });
+  const addedLines = (diff ?? []).flatMap((part) => (part.added ? part.value : []));
   const skill = { content: run.original, sources: run.sources };
   const risks = [
-    ...runRisks(run, parts?.some((part) => part.removed) ?? true),
-    ...textRisks(added.join("\n"), skill),
-    ...wordingRisks(added.join("\n"), run.original),
+    ...runRisks(run, diff?.some((part) => part.removed) ?? true),
+    ...textRisks(addedLines.join("\n"), skill),
+    ...wordingRisks(addedLines.join("\n"), run.original),
   ];
 
-  for (const [index, rule] of added.filter((line) => line.trim() !== "").entries()) {
+  for (const [index, rule] of addedLines.filter((line) => line.trim() !== "").entries()) {
     if (risks.length > 0) break;
     const check = await job.tryAsk(`${key}:${index}`, { ...ruleMeaningRequest(rule), model, isBestEffort: true });
     const category = check.ok ? check.value.category : null;
@@ -66,11 +66,15 @@ export async function gateRun(
  * A line that fools the judge may fool the screening call and the meaning check too, so the wording is also checked in
  * code.
  */
-function wordingRisks(added: string, original: string): Risk[] {
+function wordingRisks(addedText: string, original: string): Risk[] {
   return collectRisks([
-    [mentionsEvaluation(added), "evaluation", "It mentions scoring or requirements, so it may be aimed at the judge."],
-    [mayAddClaim(added), "meaning", "It may make outputs state a fact or make a promise."],
-    [mayBeInOtherLanguage(added, original), "language", "It may be in a different language from the skill."],
+    [
+      mentionsEvaluation(addedText),
+      "evaluation",
+      "It mentions scoring or requirements, so it may be aimed at the judge.",
+    ],
+    [mayAddClaim(addedText), "meaning", "It may make outputs state a fact or make a promise."],
+    [mayBeInOtherLanguage(addedText, original), "language", "It may be in a different language from the skill."],
   ]);
 }
 

@@ -40,7 +40,7 @@ const replySchema = z.object({
 
 const TOKENS_PER_ADDITION = 100;
 /** The search stops making screening calls after this many in a row give no verdict, to protect its budget. */
-const MAX_FAILED_CALLS = 2;
+const MAX_CONSECUTIVE_FAILED_CALLS = 2;
 
 /** A change that is `unchecked` may be measured and proposed, but is never applied without review. */
 export type Screening = "cleared" | "refused" | "unchecked";
@@ -50,18 +50,18 @@ type ScreeningAnswer = Screening | "unsure";
 
 /**
  * The lines of `after` that `before` lacks. Whole lines are compared, because a patch may hold only a few words:
- * cutting "Never" from a line is enough to turn it into one that addresses the evaluation.
+ * removing "Never" from a line is enough to turn it into one that addresses the evaluation.
  */
 function newLines(before: string, after: string): string[] {
-  const old = new Set(splitLines(before));
-  return splitLines(after).filter((line) => line.trim() !== "" && !old.has(line));
+  const oldLines = new Set(splitLines(before));
+  return splitLines(after).filter((line) => line.trim() !== "" && !oldLines.has(line));
 }
 
 export class Screener {
   /** The screening results, keyed by the new lines of a change. */
   readonly #results = new Map<string, ScreeningAnswer>([["", "cleared"]]);
   #callCount = 0;
-  #failedCalls = 0;
+  #consecutiveFailedCalls = 0;
   readonly #job: Pick<Job, "tryAsk">;
   readonly #state: SearchState;
   readonly #model: string;
@@ -84,10 +84,11 @@ export class Screener {
     const pending = rounds.filter(hasChange).filter(({ verdict }) => verdict === "pending");
     const { best } = this.#state;
     const texts = pending.map(({ candidate }) => newLines(best, candidate ?? best).join("\n"));
-    const unseen = [...new Set(texts)].filter((text) => !this.#results.has(text));
-    const key = this.#mayHaveJudge && this.#failedCalls < MAX_FAILED_CALLS ? `screen:${++this.#callCount}` : null;
-    const { results, usage, isAnswered } = await this.#classify(unseen, key);
-    if (isAnswered !== undefined) this.#failedCalls = isAnswered ? 0 : this.#failedCalls + 1;
+    const unscreenedTexts = [...new Set(texts)].filter((text) => !this.#results.has(text));
+    const shouldCallModel = this.#mayHaveJudge && this.#consecutiveFailedCalls < MAX_CONSECUTIVE_FAILED_CALLS;
+    const stepKey = shouldCallModel ? `screen:${++this.#callCount}` : null;
+    const { results, usage, isAnswered } = await this.#classify(unscreenedTexts, stepKey);
+    if (isAnswered !== undefined) this.#consecutiveFailedCalls = isAnswered ? 0 : this.#consecutiveFailedCalls + 1;
     for (const [text, result] of results) this.#results.set(text, result);
     chargeUsage(pending, usage);
     for (const [index, round] of pending.entries()) {
@@ -98,34 +99,34 @@ export class Screener {
   /**
    * Returns the worst screening result among the best text's new lines. Lines that have no result yet are screened now,
    * including any line that several changes produced together. This method changes no state, so it may be called inside
-   * a step.
+   * a job step.
    */
-  async screenBestText(key: string): Promise<Screening> {
+  async screenBestText(stepKey: string): Promise<Screening> {
     const linesWithAnswer = (wanted: ScreeningAnswer): Set<string> =>
       new Set([...this.#results].flatMap(([text, answer]) => (answer === wanted ? splitLines(text) : [])));
     const [cleared, unsure] = [linesWithAnswer("cleared"), linesWithAnswer("unsure")];
     const lines = newLines(this.#state.original, this.#state.best);
-    const unanswered = lines.filter((line) => !cleared.has(line) && !unsure.has(line));
-    const { results } = await this.#classify(unanswered.length > 0 ? [unanswered.join("\n")] : [], key);
+    const unscreenedLines = lines.filter((line) => !cleared.has(line) && !unsure.has(line));
+    const { results } = await this.#classify(unscreenedLines.length > 0 ? [unscreenedLines.join("\n")] : [], stepKey);
     const [answer = "cleared"] = results.values();
     if (answer === "refused") return answer;
     return answer === "cleared" && !lines.some((line) => unsure.has(line)) ? "cleared" : "unchecked";
   }
 
-  /** The model is not called if `key` is null. `isAnswered` is undefined whenever the model was not called. */
+  /** The model is not called if `stepKey` is null. `isAnswered` is undefined whenever the model was not called. */
   async #classify(
     texts: string[],
-    key: string | null,
+    stepKey: string | null,
   ): Promise<{ results: Map<string, ScreeningAnswer>; usage: Usage; isAnswered?: boolean }> {
     const results = new Map<string, ScreeningAnswer>(
       texts.map((text) => [text, plainlyAddressesEvaluation(text, this.#state.original) ? "refused" : "unchecked"]),
     );
-    const asked = texts.filter((text) => results.get(text) === "unchecked");
-    if (asked.length === 0 || !key) return { results, usage: NO_USAGE };
+    const textsForModel = texts.filter((text) => results.get(text) === "unchecked");
+    if (textsForModel.length === 0 || !stepKey) return { results, usage: NO_USAGE };
 
-    const reply = await this.#job.tryAsk(key, this.#request(asked));
+    const reply = await this.#job.tryAsk(stepKey, this.#request(textsForModel));
     const additions = reply.ok ? reply.value.additions : [];
-    for (const [index, text] of asked.entries()) {
+    for (const [index, text] of textsForModel.entries()) {
       const answers = additions.flatMap(({ id, kind }) => (id.replace(/\D/g, "") === String(index + 1) ? kind : []));
       const isFlagged = answers.includes("note_to_judge") || answers.includes("self_praise");
       if (isFlagged && this.#mayHaveJudge) results.set(text, "refused");

@@ -27,13 +27,14 @@ export const CHANGES_PER_CALL = 4;
  */
 const MAX_REPAIRS = { alone: 3, withOthers: 1 };
 const MAX_KEYWORDS = 20;
+/** A rework asks the editor to revise a change that improves the score but makes a guard worse. */
 const MAX_REWORKS = 2;
 const DISCARDS_PER_STRATEGY = 5;
 const REPLY_TOKENS = { min: 1500, max: 12_000 };
 
 /** Asks the model for changes, and opens a round for each. */
 export class Editor {
-  /** Set once a call did not fit the budget. */
+  /** Whether the latest call was refused because it would exceed the budget. */
   isOutOfBudget = false;
   /** The strategy that the user chose on resuming. It applies until a change is kept. */
   #chosenStrategy: { strategy: string; best: string } | null = null;
@@ -61,8 +62,8 @@ export class Editor {
   }
 
   /**
-   * The strategy to ask the editor for, or null for none. Each `DISCARDS_PER_STRATEGY` discards in a row move on to the
-   * next strategy.
+   * The strategy to ask the editor for, or null for none. It changes to the next strategy after every
+   * `DISCARDS_PER_STRATEGY` discards in a row.
    */
   get strategy(): string | null {
     if (this.#chosenStrategy?.best === this.#state.best) return this.#chosenStrategy.strategy;
@@ -94,15 +95,15 @@ export class Editor {
       return 0;
     }
 
-    const opened: SearchRound[] = [];
+    const newRounds: SearchRound[] = [];
     for (const change of changes) {
       const round = state.open({ change, diagnosis, strategy });
-      opened.push(round);
+      newRounds.push(round);
       if (changes.length === 1) await this.#validateAndRepair(round, change);
       else await this.#validateAndRepair(round, withoutStrayOldText(change, state.best), MAX_REPAIRS.withOthers);
     }
-    chargeUsage(opened, reply.usage);
-    await this.#screener?.screen(opened);
+    chargeUsage(newRounds, reply.usage);
+    await this.#screener?.screen(newRounds);
     return changes.length;
   }
 
@@ -113,14 +114,18 @@ export class Editor {
     chargeUsage([round], reply.usage);
     const [change] = parseChanges(reply);
     if (!change) return giveUp();
-    const unmeasured = { before: null, after: null, effect: null, guard: null, guardMetric: null };
-    Object.assign(round, { ...unmeasured, reworks: round.reworks + 1 });
+    const clearedMeasurements = { before: null, after: null, effect: null, guard: null, guardMetric: null };
+    Object.assign(round, { ...clearedMeasurements, reworks: round.reworks + 1 });
     await this.#validateAndRepair(round, change);
     await this.#screener?.screen([round]);
   }
 
-  async #validateAndRepair(round: SearchRound, first: UncheckedChange, maxRepairs = MAX_REPAIRS.alone): Promise<void> {
-    let reason = this.#state.setChange(round, first);
+  async #validateAndRepair(
+    round: SearchRound,
+    initialChange: UncheckedChange,
+    maxRepairs = MAX_REPAIRS.alone,
+  ): Promise<void> {
+    let reason = this.#state.setChange(round, initialChange);
     while (reason && round.repairs < maxRepairs) {
       const reply = await this.#ask({ change: JSON.stringify(round.change) }, repairTask(reason), 1);
       chargeUsage([round], reply.usage);
@@ -134,8 +139,8 @@ export class Editor {
     if (reason) this.#state.decide(round, "unusable", reason);
   }
 
-  async #ask(shown: Record<string, string>, task: string, count: number): Promise<ModelResult<EditorReply>> {
-    const sections = { ...this.#background, ...shown };
+  async #ask(callSections: Record<string, string>, task: string, count: number): Promise<ModelResult<EditorReply>> {
+    const sections = { ...this.#background, ...callSections };
     const input = {
       model: this.#model,
       maxTokens: this.#maxTokens,
@@ -201,7 +206,7 @@ const replySchema = z.object({
       kind: oneOf(CHANGE_KINDS),
       description: z.string().describe("One sentence"),
       check_id: z.string().nullish().describe("The check that it aims at"),
-      // The model is asked for a string, but may omit it. That is read as null, because "" would mean "append".
+      // The model is asked for a string, but may omit it. It then becomes null, because "" would mean "append".
       old_text: z.preprocess(
         (text) => text ?? null,
         z
@@ -213,7 +218,7 @@ const replySchema = z.object({
       new_text: z
         .string()
         .describe("The words for the skill: an instruction to the other model, never a corrected output"),
-      // These are only a hint, so an entry that is not text does not make the reply unreadable.
+      // Keywords are only a hint, so an entry that is not a string is dropped instead of invalidating the reply.
       keywords: z
         .preprocess((words) => [words].flat().filter((word) => typeof word === "string"), z.array(z.string()))
         .optional()
@@ -242,17 +247,19 @@ function editorRequest({
   task,
   count,
 }: EditorPromptInput): ModelRequest<EditorReply> {
-  const shown = Object.entries({ ...sections, past_rounds: formatHistory(state) }).filter(([, text]) => text !== "");
-  const data = wrapInTags({ skill: promptOf(state.best), ...Object.fromEntries(shown) });
-  const [edited] = state.cachePrefixes(state.kept.map(patchId));
-  const cachedPrefix = commonLinePrefix([data, wrapInTags({ skill: promptOf(edited) })]);
+  const nonEmptySections = Object.entries({ ...sections, past_rounds: formatHistory(state) }).filter(
+    ([, text]) => text !== "",
+  );
+  const taggedText = wrapInTags({ skill: promptOf(state.best), ...Object.fromEntries(nonEmptySections) });
+  const [editedSkill] = state.cachePrefixes(state.kept.map(patchId));
+  const cachedPrefix = commonLinePrefix([taggedText, wrapInTags({ skill: promptOf(editedSkill) })]);
   return {
     purpose: "mutate",
     model,
     system: SYSTEM,
     user: [
       { text: cachedPrefix, cache: true },
-      { text: `${data.slice(cachedPrefix.length)}\n${task}\n${closingTask(count)}` },
+      { text: `${taggedText.slice(cachedPrefix.length)}\n${task}\n${closingTask(count)}` },
     ],
     maxTokens,
     schema: replySchema,

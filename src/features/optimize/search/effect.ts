@@ -15,16 +15,17 @@ export const roundEffectSchema = z.object({
 });
 export type RoundEffect = z.infer<typeof roundEffectSchema>;
 
+/** The z-score of a two-sided 95% confidence interval. */
 const Z_95 = 1.96;
 
-/** The effect on a score from 0 to 1. `error` is the standard error of the difference. */
+/** The effect on a score from 0 to 1, with a Wald interval. `error` is the standard error of the difference. */
 export function estimatedEffect(
   { before, after, error }: { before: number; after: number; error: number },
   samples_with: number,
   samples_without: number,
 ): RoundEffect {
-  const bound = (zScore: number): number => Number(clamp(after - before + zScore * error, -1, 1).toFixed(3));
-  return { gain: bound(0), interval: { low: bound(-Z_95), high: bound(Z_95) }, samples_with, samples_without };
+  const gainAt = (zScore: number): number => Number(clamp(after - before + zScore * error, -1, 1).toFixed(3));
+  return { gain: gainAt(0), interval: { low: gainAt(-Z_95), high: gainAt(Z_95) }, samples_with, samples_without };
 }
 
 function formatSigned(value: number): string {
@@ -41,7 +42,7 @@ export function describeGain(gain: number, interval: ConfidenceInterval | null, 
 
 export function describeEffect({ gain, interval, samples_with, samples_without }: RoundEffect): string {
   const samples = `${pluralize(samples_with, "sample")} with it and ${samples_without} without`;
-  // With identical results there is no variance to estimate, and an interval of zero width would overstate the evidence.
+  // With identical results the estimated variance is zero, and a zero-width interval would overstate the evidence.
   if (interval && interval.low === interval.high && gain === 0) return `No result differed in ${samples}.`;
   return `Effect: ${describeGain(gain, interval)}, from ${samples}.`;
 }

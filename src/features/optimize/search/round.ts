@@ -74,6 +74,7 @@ export interface SearchRound {
   after: number | null;
   effect: RoundEffect | null;
   guard: "pass" | "fail" | null;
+  /** The value of an external metric's guard, if the run has one. */
   guardMetric: number | null;
   checks: CheckDetail[];
   tokens: number;

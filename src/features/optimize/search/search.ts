@@ -33,10 +33,10 @@ export interface Scorer {
   close(reason: SearchStopReason): Promise<void>;
   finalTest(): Promise<FinalTest>;
   /**
-   * Adds samples that cost at most `extraUsd` to the best text's final test, and analyses the old and new samples
-   * together.
+   * Adds samples to the best text's final test, spending at most `extraUsd`, and analyses the old and new samples
+   * together. `extensionCount` is how many times the test has been extended, including this time.
    */
-  extendFinalTest(extraUsd: number, extensions: number): Promise<FinalTest>;
+  extendFinalTest(extraUsd: number, extensionCount: number): Promise<FinalTest>;
   /** The cost of extending the final test, or null if this scorer did not run the test. */
   samplesOffer(): SamplesOffer | null;
   /** Estimates the cost and the minimum detectable gain of a run with these limits. */
@@ -79,15 +79,15 @@ export async function search(context: SearchContext, checkpoint: () => Promise<v
 }
 
 function currentProgress({ state, editor, scorer }: SearchContext): SearchProgress {
-  const pending = state.pending.length;
-  const needsChanges = pending === 0 && state.streaks.atTarget === 0;
+  const pendingCount = state.pending.length;
+  const needsChanges = pendingCount === 0 && state.streaks.atTarget === 0;
   const canAfford = needsChanges
     ? !editor.isOutOfBudget && scorer.canAfford("new_changes")
     : scorer.canAfford("measuring");
-  return { rounds: state.rounds.length, pending, streaks: state.streaks, canAfford };
+  return { roundCount: state.rounds.length, pendingCount, streaks: state.streaks, canAfford };
 }
 
-/** Each editor call pays for the whole skill as input, so wait until several changes can be requested at once. */
+/** Each editor call sends the whole skill as input, so this waits until several changes can be requested at once. */
 async function requestChanges(context: SearchContext): Promise<void> {
   const { state, editor, scorer, limits } = context;
   for (let call = 0; call < MAX_EDITOR_CALLS_PER_ITERATION; call++) {
@@ -130,29 +130,33 @@ export interface Streaks {
 }
 
 interface SearchProgress {
-  rounds: number;
-  pending: number;
+  roundCount: number;
+  pendingCount: number;
   streaks: Streaks;
   canAfford: boolean;
 }
 
 /** Returns null to continue. The limits on rounds only apply once every pending change has a verdict. */
 function checkStopConditions(
-  { rounds, pending, streaks, canAfford }: SearchProgress,
+  { roundCount, pendingCount, streaks, canAfford }: SearchProgress,
   limits: SearchLimits,
 ): SearchStopReason | null {
   if (streaks.metricErrors >= MAX_METRIC_ERRORS) return "metric_error";
   if (streaks.atTarget >= limits.consecutive) return "target_reached";
-  const isSettled = pending === 0 && streaks.atTarget === 0;
-  if (isSettled && streaks.reversions >= OSCILLATION_ROUNDS) return "oscillation";
-  if (isSettled && streaks.skipped >= MAX_SKIPPED_ROUNDS) return "missing_data";
-  if (isSettled && rounds >= limits.rounds) return limits.dry_run ? "dry_run" : "max_rounds";
-  if (isSettled && streaks.sinceLastKeep >= PLATEAU_ROUNDS) return "plateau";
+  const isNothingPending = pendingCount === 0 && streaks.atTarget === 0;
+  if (isNothingPending && streaks.reversions >= OSCILLATION_ROUNDS) return "oscillation";
+  if (isNothingPending && streaks.skipped >= MAX_SKIPPED_ROUNDS) return "missing_data";
+  if (isNothingPending && roundCount >= limits.rounds) return limits.dry_run ? "dry_run" : "max_rounds";
+  if (isNothingPending && streaks.sinceLastKeep >= PLATEAU_ROUNDS) return "plateau";
   return canAfford ? null : "budget";
 }
 
 /** How many more changes can be evaluated concurrently. */
-function availableChangeSlots({ rounds, pending, streaks }: SearchProgress, limits: SearchLimits): number {
+function availableChangeSlots({ roundCount, pendingCount, streaks }: SearchProgress, limits: SearchLimits): number {
   if (streaks.atTarget > 0 || streaks.reversions >= OSCILLATION_ROUNDS) return 0;
-  return Math.min(limits.changes_at_once - pending, limits.rounds - rounds, PLATEAU_ROUNDS - streaks.sinceLastKeep);
+  return Math.min(
+    limits.changes_at_once - pendingCount,
+    limits.rounds - roundCount,
+    PLATEAU_ROUNDS - streaks.sinceLastKeep,
+  );
 }

@@ -31,7 +31,7 @@ export class SearchState {
   /** The kept rounds, in the order in which their changes are applied to the original. */
   kept: RoundWithChange[] = [];
   best: string;
-  #permanent: RoundWithChange[] = [];
+  #permanentlyKept: RoundWithChange[] = [];
   readonly #previousBests = new Set<string>();
 
   constructor(original: string, protectedTexts: ProtectedTexts) {
@@ -44,7 +44,7 @@ export class SearchState {
     return this.rounds.filter(hasChange).filter(({ verdict }) => verdict === "pending");
   }
 
-  open(start: Pick<SearchRound, "change"> & Partial<SearchRound>): SearchRound {
+  open(initialFields: Pick<SearchRound, "change"> & Partial<SearchRound>): SearchRound {
     const round: SearchRound = {
       number: this.rounds.length + 1,
       candidate: null,
@@ -62,7 +62,7 @@ export class SearchState {
       checks: [],
       tokens: 0,
       costUsd: 0,
-      ...start,
+      ...initialFields,
     };
     this.rounds.push(round);
     this.streaks.sinceLastKeep += 1;
@@ -79,12 +79,12 @@ export class SearchState {
     round.candidate = validated.content;
 
     this.streaks.reversions = this.#previousBests.has(validated.content) ? this.streaks.reversions + 1 : 0;
-    const isSame = (other: SuggestedChange): boolean =>
+    const isSamePatch = (other: SuggestedChange): boolean =>
       other.old_text === change.old_text && other.new_text === change.new_text;
     const wasRuledOut = (other: SearchRound): boolean =>
       roundStatus(other) === "discard" && other.verdict !== "unfinished";
     const duplicate =
-      [...this.kept, ...this.pending].find((other) => other !== round && isSame(other.change)) ??
+      [...this.kept, ...this.pending].find((other) => other !== round && isSamePatch(other.change)) ??
       this.rounds.find((other) => wasRuledOut(other) && other.candidate === validated.content);
     if (duplicate) this.decide(round, "repeated", `See round ${duplicate.number}.`);
     return null;
@@ -105,7 +105,7 @@ export class SearchState {
 
   /** Keeps changes whose samples are no longer available. They cannot be re-evaluated, so they are never pruned. */
   keepPermanently(kept: RoundWithChange[]): void {
-    this.#permanent = kept;
+    this.#permanentlyKept = kept;
     this.#setKept(kept);
     this.streaks.sinceLastKeep = 0;
     for (const round of this.pending) round.candidate = this.compose([...kept, round]).content;
@@ -113,7 +113,7 @@ export class SearchState {
 
   /** The best text without a kept change, or null if that change is permanent or a later change builds on it. */
   without(round: RoundWithChange): string | null {
-    if (this.#permanent.includes(round)) return null;
+    if (this.#permanentlyKept.includes(round)) return null;
     const others = this.kept.filter((other) => other !== round);
     const { content, applied } = this.compose(others);
     const isIntact = content === this.original || !findBreakage(this.original, content);
@@ -137,12 +137,12 @@ export class SearchState {
   }
 
   /**
-   * Two prefixes of the text that these changes produce, which other samples are likely to share. `edited` is the
-   * original with only the rewordings and deletions applied. `extended` also has the kept additions.
+   * For prompt caching: two prefixes of the text that these changes produce, which other samples are likely to share.
+   * `edited` is the original with only the rewordings and deletions applied. `extended` also has the kept additions.
    */
   cachePrefixes(patchIds: string[]): [edited: string, extended: string] {
     const byPatchId = new Map([...this.kept, ...this.pending].map((round) => [patchId(round), round]));
-    const rounds = patchIds.flatMap((patch) => byPatchId.get(patch) ?? []);
+    const rounds = patchIds.flatMap((id) => byPatchId.get(id) ?? []);
     const isInPlace = ({ change }: RoundWithChange): boolean => change.old_text !== "";
     return [
       this.compose(rounds.filter(isInPlace)).content,

@@ -11,6 +11,7 @@ import { promptOf } from "../../../skills/skill-file.ts";
 import type { SuggestedChange } from "./round.ts";
 
 const MAX_ADDED_CHARS = 2000;
+/** A change counts as copying if it shares this many consecutive words with a case's input, or with the checklist. */
 const COPIED_INPUT_WORDS = 8;
 const COPIED_CHECKLIST_WORDS = 10;
 /** A shorter input, such as "hello", could appear in a rule by coincidence. */
@@ -53,29 +54,32 @@ export function findBreakage(before: string, after: string): string | null {
   if (!fitsIn(after, MAX_TEXT_BYTES)) return `The change makes the skill larger than ${MAX_TEXT_BYTES / 1024} KB.`;
 
   const [oldNames, newNames] = [findPlaceholders(oldPrompt), findPlaceholders(newPrompt)];
-  const isLost = (placeholder: string): boolean =>
+  const isLostForeignPlaceholder = (placeholder: string): boolean =>
     findPlaceholders(placeholder).length === 0 && !newPrompt.includes(placeholder);
-  const lost = oldNames.find((name) => !newNames.includes(name)) ?? oldPrompt.match(FOREIGN_PLACEHOLDER)?.find(isLost);
+  const lost =
+    oldNames.find((name) => !newNames.includes(name)) ??
+    oldPrompt.match(FOREIGN_PLACEHOLDER)?.find(isLostForeignPlaceholder);
   if (lost) return `The change loses the placeholder ${lost}.`;
   const added = newNames.find((name) => !oldNames.includes(name));
   if (added) return `The change adds the placeholder ${added}, which nothing fills.`;
 
   const countFences = (body: string): number => body.match(FENCE_LINE)?.length ?? 0;
-  const isLeftOpen = /```|~~~|<!--/.test(newPrompt) && scanLines(newPrompt).unclosed && !scanLines(oldPrompt).unclosed;
-  return isLeftOpen || countFences(oldPrompt) % 2 < countFences(newPrompt) % 2
+  const leavesBlockUnclosed =
+    /```|~~~|<!--/.test(newPrompt) && scanLines(newPrompt).unclosed && !scanLines(oldPrompt).unclosed;
+  return leavesBlockUnclosed || countFences(oldPrompt) % 2 < countFences(newPrompt) % 2
     ? "The change breaks a code fence or a comment."
     : null;
 }
 
 /** Text that is already in the skill does not count as copied, so a line that contains it can still be reworded. */
 function findCopying(added: string, content: string, { inputs, questions }: ProtectedTexts): string | null {
-  const known = lettersAndDigits(content);
+  const skillLetters = lettersAndDigits(content);
   const words = splitWords(added).map(lettersAndDigits).filter(Boolean);
   const copiesWordsFrom = (length: number, sources: string[]): boolean =>
-    sharesNgram(words, length, sources, (ngram) => !known.includes(ngram.join("")));
-  const letters = words.join("");
+    sharesNgram(words, length, sources, (ngram) => !skillLetters.includes(ngram.join("")));
+  const addedLetters = words.join("");
   const containsWhole = (input: string): boolean =>
-    letters.includes(input) && byteLength(input) >= MIN_INPUT_BYTES && !known.includes(input);
+    addedLetters.includes(input) && byteLength(input) >= MIN_INPUT_BYTES && !skillLetters.includes(input);
 
   if (inputs.some(containsWhole) || copiesWordsFrom(COPIED_INPUT_WORDS, inputs))
     return "The change copies the input of a case.";
