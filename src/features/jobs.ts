@@ -38,7 +38,7 @@ export const jobKinds = [
 /** The `result` of a job that is done, by its kind. */
 export type JobResults = { [Kind in (typeof jobKinds)[number] as Kind["kind"]]: z.infer<Kind["result"]> };
 
-/** A job as it should be shown now. See `JobKind.currentResult`. */
+/** Returns the job with its result brought up to date for display. See `JobKind.currentResult`. */
 export async function withCurrentResult(services: Services, job: JobView): Promise<JobView> {
   const kind = findJobKind(job.kind);
   const stored = job.result ?? (isStopped(job) ? await kind?.emptyResult?.(services, job) : null);
@@ -46,7 +46,7 @@ export async function withCurrentResult(services: Services, job: JobView): Promi
   return result ? { ...job, result } : job;
 }
 
-/** Resumes a job of any kind, unless its kind refuses the budget. See `JobKind.checkResume`. */
+/** Resumes a job of any kind, after checking that the budget is enough to continue. See `JobKind.checkResume`. */
 export async function checkAndResume(
   services: Services,
   id: string,
@@ -57,7 +57,7 @@ export async function checkAndResume(
   return resumeJob(services, id, options);
 }
 
-/** Undefined for a job that a newer release stored. */
+/** Returns undefined for an unknown kind, as when a newer release of Whetstone stored the job. */
 export function findJobKind(kind: string): JobKind | undefined {
   return jobKinds.find((known) => known.kind === kind);
 }

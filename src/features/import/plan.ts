@@ -28,7 +28,7 @@ export function planImport(
 ): ImportPlan {
   const plan: ImportPlan = { added: [], finals: [], corrections: [], renumbered: 0, uncompared: 0 };
   const matches = matchRows(rows, stored, replaceFinals);
-  const allocateId = idAllocator(rows, stored);
+  const allocateId = createIdAllocator(rows, stored);
   for (const row of rows) {
     const [{ draft, fileId }, match] = [row, matches.get(row)];
     if (!match) {
@@ -36,42 +36,43 @@ export function planImport(
       plan.added.push(isTaken ? { ...draft, id: allocateId(row) } : draft);
       if (isTaken && fileId) plan.renumbered += 1;
     } else if (match.ai_draft === null) {
+      // Retention has cleared the stored draft's texts.
       if (match.id === fileId) plan.uncompared += 1;
     } else {
       // Keep a final or feedback that arrived after the file was first imported.
-      const keepsStoredFeedback = !replaceFinals && (wasOriginalFinal(draft, match) || hasOtherFinal(draft, match));
-      const given = keepsStoredFeedback ? { ...draft, feedback_rating: null, feedback_comment: null } : draft;
-      const final = !replaceFinals && hasOtherFinal(draft, match) ? null : newFinal(draft, match);
+      const keepsStoredFeedback = !replaceFinals && (wasOriginalFinal(draft, match) || hasDifferentFinal(draft, match));
+      const incomingDraft = keepsStoredFeedback ? { ...draft, feedback_rating: null, feedback_comment: null } : draft;
+      const final = !replaceFinals && hasDifferentFinal(draft, match) ? null : finalToSave(draft, match);
       if (final) plan.finals.push({ id: match.id, final });
-      const correction = buildCorrection({ ...row, draft: given }, match, Boolean(final));
+      const correction = buildCorrection({ ...row, draft: incomingDraft }, match, Boolean(final));
       if (Object.keys(correction).length > 0) plan.corrections.push({ id: match.id, ...correction });
     }
   }
   return plan;
 }
 
-function idAllocator(rows: FileDraft[], stored: Map<string, DraftFingerprint>): (row: FileDraft) => string {
-  const reserved = new Set(rows.map(({ derivedId }) => derivedId));
+function createIdAllocator(rows: FileDraft[], stored: Map<string, DraftFingerprint>): (row: FileDraft) => string {
+  const reservedIds = new Set(rows.map(({ derivedId }) => derivedId));
   const lastNumbers = new Map<string, number>();
   return ({ derivedId, baseId }) => {
     if (!stored.has(derivedId)) return derivedId;
     for (let nth = (lastNumbers.get(baseId) ?? 1) + 1; ; nth++) {
       const id = numberedId(baseId, nth);
-      if (stored.has(id) || reserved.has(id)) continue;
+      if (stored.has(id) || reservedIds.has(id)) continue;
       lastNumbers.set(baseId, nth);
       return id;
     }
   };
 }
 
-function hasOtherFinal({ human_final }: ImportedDraft, match: DraftFingerprint): boolean {
+function hasDifferentFinal({ human_final }: ImportedDraft, match: DraftFingerprint): boolean {
   return (
     match.human_final !== null && !isNullText(match.human_final) && match.human_final !== fingerprintHash(human_final)
   );
 }
 
-/** A new format changes what counts as an edit, so the final is sent again if only the format differs. */
-function newFinal({ human_final, format }: ImportedDraft, match: DraftFingerprint): FinalInput | null {
+/** The format decides what counts as an edit, so the final is saved again even if only its format has changed. */
+function finalToSave({ human_final, format }: ImportedDraft, match: DraftFingerprint): FinalInput | null {
   if (human_final == null) return null;
   const isSame = fingerprintHash(human_final) === match.human_final && (format ?? match.format) === match.format;
   return isSame ? null : { human_final, format };
@@ -87,7 +88,7 @@ function buildCorrection(
 ): Omit<DraftCorrection, "id"> {
   const { author, input, feedback_comment, feedback_rating } = draft;
   const context = { ...match.context, ...draft.context };
-  // Sending a final sets its date to now, so the date is restored afterwards.
+  // Saving a final sets `finalized_at` to now, so the correction restores the file's date or the stored one.
   const finalized_at = hasNewFinal
     ? (draft.finalized_at ?? match.finalized_at)
     : !match.finalized_at && draft.finalized_at;

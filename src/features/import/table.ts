@@ -4,8 +4,8 @@ import { parse } from "csv-parse/browser/esm/sync";
 import { type CsvHeader, CsvTable, isNullCell, MAX_HEADER_LINE, possibleHeaders } from "../../evals/csv.ts";
 import { type ColumnMap, hasDraftColumn } from "./columns.ts";
 
-/** A longer cell is a text, not the name of a column. */
-const MAX_NAME_LENGTH = 100;
+/** A cell longer than this is taken to be data, not a column name. */
+const MAX_COLUMN_NAME_LENGTH = 100;
 const SAMPLE_RECORDS = 5;
 const SAMPLE_CHARS = 100_000;
 
@@ -28,17 +28,17 @@ const filledCellCount = ({ names }: { names: string[] }): number => names.filter
  * skips a title above the table, since a title has fewer filled cells.
  */
 export function guessHeader<Row extends { names: string[] }>(rows: Row[]): Row | undefined {
-  const wide = rows.filter((row) => filledCellCount(row) > 1);
-  return wide.find(
+  const candidates = rows.filter((row) => filledCellCount(row) > 1);
+  return candidates.find(
     (row, index) =>
-      row.names.every((name) => name.length <= MAX_NAME_LENGTH) &&
+      row.names.every((name) => name.length <= MAX_COLUMN_NAME_LENGTH) &&
       // A table exported from a data frame, as in pandas, leaves its first column without a name.
-      filledCellCount(row) + Number(!row.names[0]) >= filledCellCount(wide[index + 1] ?? row),
+      filledCellCount(row) + Number(!row.names[0]) >= filledCellCount(candidates[index + 1] ?? row),
   );
 }
 
 /** Whether the header has as many cells as the widest of the first few records below it. */
-function fitsBody(text: string, header: CsvHeader): boolean {
+function matchesBodyWidth(text: string, header: CsvHeader): boolean {
   const table = new CsvTable(header);
   const options = { ...table.options(), on_record: undefined, skip_records_with_error: true, to: SAMPLE_RECORDS };
   const widths = parse(table.bodyOf(text).slice(0, SAMPLE_CHARS), options).map(({ length }) => length);
@@ -46,8 +46,8 @@ function fitsBody(text: string, header: CsvHeader): boolean {
 }
 
 /**
- * Returns the first line that names the draft column. If there is none, guesses a header for each delimiter among the
- * lines that fit the records below them, and returns the guess with the most columns.
+ * Returns the first line that names the draft column. If there is none, guesses a header for each delimiter, among the
+ * lines that are as wide as the records below them, and returns the guess with the most columns.
  */
 export function requireCsvHeader(text: string, map?: ColumnMap): CsvHeader {
   const lines = [...possibleHeaders(text)];
@@ -55,7 +55,7 @@ export function requireCsvHeader(text: string, map?: ColumnMap): CsvHeader {
     [...Map.groupBy(lines, ({ delimiter }) => delimiter).values()]
       .flatMap(
         (sameDelimiter) =>
-          guessHeader(sameDelimiter.filter((line) => filledCellCount(line) > 1 && fitsBody(text, line))) ?? [],
+          guessHeader(sameDelimiter.filter((line) => filledCellCount(line) > 1 && matchesBodyWidth(text, line))) ?? [],
       )
       .toSorted((a, b) => filledCellCount(b) - filledCellCount(a))[0];
   const header = lines.find(({ names }) => hasDraftColumn(names, map)) ?? guess();
@@ -73,7 +73,7 @@ export function csvRows({ header: { names }, rows }: CsvTable): FileRow[] {
   });
 }
 
-/** Reads a table that is small enough to parse at once. */
+/** Reads a CSV text that is small enough to parse without streaming. */
 export function readCsv(text: string): FileRow[] {
   const table = new CsvTable(requireCsvHeader(text));
   try {

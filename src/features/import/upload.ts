@@ -16,15 +16,15 @@ import { RESAVE_ADVICE, readWorkbook, UNSUPPORTED_SPREADSHEET } from "./workbook
 
 const MAX_ROWS = 5000;
 const MAX_UNPACKED_BYTES = 12 * 2 ** 20;
-/** These keep one request within its limits on queries and CPU time. */
+/** These two limits keep an upload within a Worker's limits on database queries and CPU time per request. */
 const MAX_ADDED_FINALS = 150;
 const MAX_STORED_DRAFTS = 20_000;
-const USE_CLI = "Use whetstone import, which has no such limit.";
+const USE_CLI_ADVICE = "Use whetstone import, which has no such limit.";
 /**
  * The app name that imported drafts are stored under. The command line uses the same name, so it and the dashboard
  * recognise each other's imports.
  */
-const APP = "admin";
+const IMPORT_APP_NAME = "admin";
 
 export interface Sheet {
   rows: FileRow[];
@@ -75,18 +75,18 @@ function draftStoreOf(services: Services): DraftStore {
     async fingerprints(query) {
       const found: DraftFingerprint[] = [];
       for (let cursor: number | undefined; ; ) {
-        const { items, next_cursor } = await listFingerprints(services, { ...query, cursor }, APP);
+        const { items, next_cursor } = await listFingerprints(services, { ...query, cursor }, IMPORT_APP_NAME);
         found.push(...items);
         if (!next_cursor) return found;
         if (found.length >= MAX_STORED_DRAFTS)
           throw new Problem(
             "too_large",
-            `The skill has over ${pluralize(MAX_STORED_DRAFTS, "imported draft")}. ${USE_CLI}`,
+            `The skill has over ${pluralize(MAX_STORED_DRAFTS, "imported draft")}. ${USE_CLI_ADVICE}`,
           );
         cursor = Number(next_cursor);
       }
     },
-    capture: (drafts) => captureDrafts(services, drafts, { app: APP }),
+    capture: (drafts) => captureDrafts(services, drafts, { app: IMPORT_APP_NAME }),
     saveFinal: async (id, final) => saveFinal(services, await requireDraftRow(services, id), final),
     correct: (corrections) => correctDrafts(services, corrections),
   };
@@ -98,7 +98,10 @@ export async function planUpload(services: Services, { rows }: Sheet, options: I
   const { drafts } = await asInvalidInput(() => rowsToDrafts(rows, { ...options, optionNames }));
   const plan = planImport(drafts, await findStoredDrafts(draftStoreOf(services), drafts), false);
   if (plan.finals.length > MAX_ADDED_FINALS)
-    throw new Problem("too_large", `The file adds finals to more than ${MAX_ADDED_FINALS} stored drafts. ${USE_CLI}`);
+    throw new Problem(
+      "too_large",
+      `The file adds finals to more than ${MAX_ADDED_FINALS} stored drafts. ${USE_CLI_ADVICE}`,
+    );
   return { drafts, plan, ...countChanges(drafts, plan) };
 }
 

@@ -9,6 +9,7 @@ import { type FileRow, guessHeader, noHeaderError } from "./table.ts";
 
 /** The .xlsx library allocates every cell up to the last one in use, and each cell takes about this much memory. */
 const BYTES_PER_CELL = 8;
+/** Matches a cell tag that is not self-closing, and captures its column letters and row number. */
 const FILLED_CELL = /<(?:\w+:)?c\s[^<>]{0,200}?\br=["']([A-Z]+)(\d+)["'][^<>]{0,200}(?<!\/)>/g;
 
 export const UNSUPPORTED_SPREADSHEET = /\.(?:xls|xlsb|ods|numbers)$/i;
@@ -20,6 +21,7 @@ function cellCountOf(sheet: Uint8Array): number {
   let [rows, columns] = [0, 0];
   for (const [, letters = "", row] of new TextDecoder().decode(sheet).matchAll(FILLED_CELL)) {
     rows = Math.max(rows, Number(row));
+    // Column letters are a base-26 number, with A as 1.
     columns = Math.max(
       columns,
       [...letters].reduce((sum, letter) => sum * 26 + letter.charCodeAt(0) - 64, 0),
@@ -28,7 +30,7 @@ function cellCountOf(sheet: Uint8Array): number {
   return rows * columns;
 }
 
-/** A small file can unpack to any size, so the sizes are checked first. */
+/** Guards against zip bombs: checks the size of each entry before inflating it, then the size of each sheet's grid. */
 function unpack(bytes: Uint8Array, maxBytes: number): Unzipped {
   let total = 0;
   const addToTotal = (size: number): true => {
@@ -57,7 +59,7 @@ async function readSheets(bytes: Uint8Array, maxBytes: number): Promise<Sheet[]>
   }
 }
 
-/** Formats a cell as a CSV export would. A date has no zone in Excel, and the library gives its clock time as UTC. */
+/** Formats a cell as a CSV export would. Excel dates have no time zone, and the library parses them as UTC. */
 function cellText(cell: unknown): string {
   if (!(cell instanceof Date)) return String(cell ?? "");
   const time = Math.round(cell.getTime() / SECOND) * SECOND;
@@ -75,31 +77,39 @@ export async function readWorkbook(
 ): Promise<{ rows: FileRow[]; skippedSheets: string[] }> {
   const sheets = (await readSheets(bytes, maxBytes))
     .map(({ sheet, data }) => {
-      const filled = data.flatMap((cells, index) => {
+      const filledRows = data.flatMap((cells, index) => {
         const values = cells.map(cellText);
         return values.some((value) => value.trim()) ? { number: index + 1, values } : [];
       });
-      const top = filled
+      const topRows = filledRows
         .slice(0, MAX_HEADER_LINE)
         .map((row) => ({ ...row, names: row.values.map((name) => name.trim()) }));
-      const header = top.find(({ names }) => hasDraftColumn(names, map)) ?? guessHeader(top);
-      return { sheet, filled, header, key: header?.names.filter(Boolean).toSorted().join("\0").toLowerCase() };
+      const header = topRows.find(({ names }) => hasDraftColumn(names, map)) ?? guessHeader(topRows);
+      return {
+        sheet,
+        filledRows,
+        header,
+        headerKey: header?.names.filter(Boolean).toSorted().join("\0").toLowerCase(),
+      };
     })
-    .filter(({ filled }) => filled.length > 0);
-  const main =
+    .filter(({ filledRows }) => filledRows.length > 0);
+  const mainSheet =
     sheets.find(({ header }) => header && hasDraftColumn(header.names, map)) ?? sheets.find(({ header }) => header);
-  if (!main) throw noHeaderError();
-  const rows = sheets.flatMap(({ sheet, filled, header, key }) => {
-    if (!header || key !== main.key) return [];
+  if (!mainSheet) throw noHeaderError();
+  const rows = sheets.flatMap(({ sheet, filledRows, header, headerKey }) => {
+    if (!header || headerKey !== mainSheet.headerKey) return [];
     const { names } = header;
     // Exports that were pasted together repeat their header.
     const isHeader = (values: string[]): boolean => names.every((name, column) => name === values[column]?.trim());
-    return filled
+    return filledRows
       .filter(({ number, values }) => number > header.number && !isHeader(values))
       .map(({ number, values }) => {
         const location = sheets.length > 1 ? `Sheet "${sheet}", row ${number}` : `Row ${number}`;
         return { location, names, values, isNull: isNullCell };
       });
   });
-  return { rows, skippedSheets: sheets.filter(({ key }) => key !== main.key).map(({ sheet }) => sheet) };
+  return {
+    rows,
+    skippedSheets: sheets.filter(({ headerKey }) => headerKey !== mainSheet.headerKey).map(({ sheet }) => sheet),
+  };
 }

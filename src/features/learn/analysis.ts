@@ -66,11 +66,11 @@ export function summarise(
   { edited, withoutFinal, sampledFrom }: { edited: number; withoutFinal: number; sampledFrom: number | null },
 ): string {
   const { finals, patterns, known_patterns, removals, model, dry_run, version } = analysis;
-  const safe = patterns.filter(({ classification }) => classification === "safe").length;
+  const safeCount = patterns.filter(({ classification }) => classification === "safe").length;
   const lineChanges = patterns.filter(({ line_edits }) => line_edits.length > 0).length;
-  const risky = patterns.length - safe - lineChanges;
+  const riskyCount = patterns.length - safeCount - lineChanges;
   const proposedVerb = dry_run ? "Would propose" : "Proposed";
-  const held = patterns.filter(({ outcome }) => outcome === "held").length;
+  const heldCount = patterns.filter(({ outcome }) => outcome === "held").length;
   const unappliedAuthorRules = patterns.filter(({ outcome, layer }) => outcome !== "applied" && layer).length;
   const appliedAuthorRules = patterns.filter(({ outcome, layer }) => outcome === "applied" && layer).length;
   return [
@@ -78,12 +78,12 @@ export function summarise(
     sampledFrom && `They were sampled from ${sampledFrom} finals.`,
     withoutFinal > 0 && `Read the feedback on ${pluralize(withoutFinal, "draft")} without a final.`,
     patterns.length === 0 && "Found no new habit.",
-    dry_run && safe > 0 && `Would apply ${pluralize(safe, "rule")}.`,
-    version && `Applied ${pluralize(safe - held - appliedAuthorRules, "rule")} as version ${version}.`,
+    dry_run && safeCount > 0 && `Would apply ${pluralize(safeCount, "rule")}.`,
+    version && `Applied ${pluralize(safeCount - heldCount - appliedAuthorRules, "rule")} as version ${version}.`,
     appliedAuthorRules > 0 && `Added ${pluralize(appliedAuthorRules, "rule")} to authors' own layers.`,
-    held > 0 && `Holding ${pluralize(held, "safe rule")} until the trial ends.`,
+    heldCount > 0 && `Holding ${pluralize(heldCount, "safe rule")} until the trial ends.`,
     removals.length > 0 && `Proposed removing ${pluralize(removals.length, "rule")}.`,
-    risky > 0 && `${proposedVerb} ${pluralize(risky, "rule")} for review.`,
+    riskyCount > 0 && `${proposedVerb} ${pluralize(riskyCount, "rule")} for review.`,
     lineChanges > 0 && `${proposedVerb} changing ${pluralize(lineChanges, "line")}.`,
     unappliedAuthorRules > 0 && `Of the rules not yet applied, ${unappliedAuthorRules} would apply to one author only.`,
     analysis.merges.length > 0 && "Proposed merging rules to stay under the rule limit.",

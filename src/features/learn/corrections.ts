@@ -32,10 +32,12 @@ const MAX_SWAP_TOKENS = 4;
 const MIN_SHARED_WORDS = 2;
 /** People must make the correction in at least this share of the drafts that restate the line. */
 const MIN_FREQUENCY = 0.5;
-/** These limit the running time on a long skill with heavily edited drafts. */
+/** These three limits bound the running time on a long skill with heavily edited drafts. */
 const MAX_SWAPS = 200;
 const MAX_LOCATIONS_PER_SWAP = 30;
 const MAX_NUMBER_CORRECTIONS = 5;
+/** How much of the corrected line goes into a finding's key. */
+const MAX_KEY_LINE_LENGTH = 80;
 
 /**
  * A replacement of a few words. `before` and `after` are the old and the new text, and `from` and `to` are their stems.
@@ -61,12 +63,12 @@ const MAX_NUMBER_KEYS = 8;
 function stemRanges(keys: string[]): { stem: string; from: number; to: number }[] {
   const ranges = [];
   for (let from = 0, to = 0; from < keys.length; from = to) {
-    const next = keys.slice(from, from + MAX_NUMBER_KEYS);
-    const { value, length = 1 } = readNumber(next) ?? {};
+    const nextKeys = keys.slice(from, from + MAX_NUMBER_KEYS);
+    const { value, length = 1 } = readNumber(nextKeys) ?? {};
     // Contracts repeat a number in brackets, as in "thirty (30) days". The tokenizer gives ")" the same key as "(".
-    const isRepeated = value !== undefined && next.slice(length, length + 3).join("") === `(${value}(`;
+    const isRepeated = value !== undefined && nextKeys.slice(length, length + 3).join("") === `(${value}(`;
     to = from + length + (isRepeated ? 3 : 0);
-    ranges.push({ stem: stemOf(String(value ?? next[0])), from, to });
+    ranges.push({ stem: stemOf(String(value ?? nextKeys[0])), from, to });
   }
   return ranges;
 }
@@ -87,7 +89,7 @@ function parseLine(text: string): SkillLine {
 const splitAtHyphens = (phrase: string): string[] => keysOf(phrase).flatMap((key) => key.split(/(?<=.)-(?=.)/));
 /** "30-day", "30 days" and "thirty days" have the same stems. */
 const stemsOf = (phrase: string): string[] => stemRanges(splitAtHyphens(phrase)).map(({ stem }) => stem);
-const stemsIn = memoize(({ phrase }: Sentence): string[] => stemsOf(phrase));
+const sentenceStems = memoize(({ phrase }: Sentence): string[] => stemsOf(phrase));
 
 /**
  * Adds corrected facts to the mined findings. If people's edits correct a line of the skill, the mined rule that would
@@ -101,26 +103,26 @@ export function withCorrections(
 ): ScopedFinding[] {
   const pairs = draftPairs.map(alignPair);
   const lines = manualSentences(content).map(parseLine);
-  const lineCorrections = findSwaps(pairs, lines).flatMap((swap) => correctionsOf(swap, lines, pairs, language));
+  const lineCorrections = findSwaps(pairs, lines).flatMap((swap) => findLineCorrections(swap, lines, pairs, language));
   const isCovered = ({ habit, edits }: Finding): boolean =>
     (habit?.kind === "replace" || habit?.kind === "rewrite") &&
     lineCorrections.some(({ swap, draft_ids }) => {
-      const same = edits.filter(
+      const coveredEdits = edits.filter(
         ({ draft_id, before }) =>
           draft_ids.includes(draft_id) && indexOfSequence(stemsOf(tokenize(before).keys.join(" ")), swap.from) >= 0,
       );
-      return edits.length - same.length < MIN_OCCURRENCES && same.length > 0;
+      return edits.length - coveredEdits.length < MIN_OCCURRENCES && coveredEdits.length > 0;
     });
-  const unapplied = lineCorrections.filter(
+  const unappliedCorrections = lineCorrections.filter(
     ({ line_edit }, index) =>
       line_edit && lineCorrections.findIndex((other) => other.line_edit?.before === line_edit.before) === index,
   );
   const numberCorrections = findNumberCorrections(pairs, draftPairs, language).filter(
-    ({ key }) => !mined.some((found) => found.key === key),
+    ({ key }) => !mined.some((finding) => finding.key === key),
   );
   return [
-    ...unapplied.map(({ swap: _, ...finding }) => finding),
-    ...[...mined, ...numberCorrections].filter((found) => !isCovered(found)),
+    ...unappliedCorrections.map(({ swap: _, ...finding }) => finding),
+    ...[...mined, ...numberCorrections].filter((finding) => !isCovered(finding)),
   ];
 }
 
@@ -129,7 +131,7 @@ export function withCorrections(
  * extended by the next word, so adding "not" counts as replacing "refundable" with "not refundable".
  */
 function findSwaps(pairs: AlignedPair[], lines: SkillLine[]): Swap[] {
-  const inSkill = new Set(lines.flatMap(({ stems }) => stems));
+  const skillStems = new Set(lines.flatMap(({ stems }) => stems));
   const groups = repeatedAcrossPairs(pairs, 1, (pair) =>
     pair.changes.flatMap((gap): [string, Swap][] => {
       const isAtEndOfText = gap.to === pair.draft.keys.length || gap.newTo === pair.final.keys.length;
@@ -139,7 +141,7 @@ function findSwaps(pairs: AlignedPair[], lines: SkillLine[]): Swap[] {
       const isShort = changeSize(change) <= MAX_SWAP_TOKENS;
       if (!isShort || keys.some(isPunctuation)) return [];
       const [from, to] = [stemsOf(change.before), stemsOf(change.after)];
-      if (from.join() === to.join() || ![from, to].some((sequence) => sequence.every((stem) => inSkill.has(stem))))
+      if (from.join() === to.join() || ![from, to].some((sequence) => sequence.every((stem) => skillStems.has(stem))))
         return [];
       const edit = {
         before: textAt(pair.draft, change.from, change.to),
@@ -171,18 +173,19 @@ interface Location {
 
 function findLocations(line: SkillLine, swap: Swap): Location[] {
   const { stems, tokens } = line;
-  const hasNew = (index: number): boolean => swap.to.every((stem, offset) => stems[index + offset] === stem);
+  const hasNewWordsAt = (index: number): boolean => swap.to.every((stem, offset) => stems[index + offset] === stem);
   return stems.flatMap((_, index): Location[] => {
     // The new words may end with the old ones, as "not refundable" ends with "refundable".
-    const isPartOfNewWords = swap.to.length > swap.from.length && hasNew(index - (swap.to.length - swap.from.length));
+    const isPartOfNewWords =
+      swap.to.length > swap.from.length && hasNewWordsAt(index - (swap.to.length - swap.from.length));
     const isApplied = !swap.from.every((stem, offset) => stems[index + offset] === stem);
-    if (isApplied ? !hasNew(index) : isPartOfNewWords) return [];
+    if (isApplied ? !hasNewWordsAt(index) : isPartOfNewWords) return [];
     const end = index + (isApplied ? swap.to : swap.from).length;
     const clauses = sentencePartSpans(line.text);
     const currentClause = clauses.findLastIndex(([start]) => start <= (tokens.starts[index] as number));
     // "One" does not count as a number, since it is usually a pronoun.
     const numberStarts = tokens.starts.filter(
-      (_, at) => /\d/.test(`${tokens.keys[at]} ${stems[at]}`) && tokens.keys[at] !== "one",
+      (_, position) => /\d/.test(`${tokens.keys[position]} ${stems[position]}`) && tokens.keys[position] !== "one",
     );
     // Another clause of the line is ignored only if it has its own number, since it then states a different fact.
     const isInOtherClause = (position: number): boolean =>
@@ -209,7 +212,7 @@ function findLocations(line: SkillLine, swap: Swap): Location[] {
         ),
         appearsInContext: (sentence, sequence) =>
           [left && [left, ...sequence], right && [...sequence, right]].some(
-            (words) => words && indexOfSequence(stemsIn(sentence), words) >= 0,
+            (words) => words && indexOfSequence(sentenceStems(sentence), words) >= 0,
           ),
       },
     ];
@@ -220,7 +223,7 @@ function findLocations(line: SkillLine, swap: Swap): Location[] {
  * Assigns each draft sentence to the most similar location, and returns a finding for each location whose sentences
  * people correct often enough.
  */
-function correctionsOf(
+function findLineCorrections(
   swap: Swap,
   lines: SkillLine[],
   pairs: AlignedPair[],
@@ -229,25 +232,28 @@ function correctionsOf(
   const locations = lines.flatMap((line) => findLocations(line, swap)).slice(0, MAX_LOCATIONS_PER_SWAP);
   const similarity = ({ topicStems, appearsInContext }: Location, sentence: Sentence): number => {
     if (!appearsInContext(sentence, swap.from)) return 0;
-    const shared = topicStems.intersection(new Set(stemsIn(sentence))).size;
-    return shared >= Math.max(1, Math.min(MIN_SHARED_WORDS, topicStems.size)) ? shared + shared / topicStems.size : 0;
+    const sharedCount = topicStems.intersection(new Set(sentenceStems(sentence))).size;
+    const minShared = Math.max(1, Math.min(MIN_SHARED_WORDS, topicStems.size));
+    // The score is the number of shared stems. Their share of the location's stems breaks ties.
+    return sharedCount >= minShared ? sharedCount + sharedCount / topicStems.size : 0;
   };
   const candidates = (locations.length > 0 ? pairs : []).flatMap(({ id, outline }) =>
     outline.draft.sentences.flatMap((sentence) => {
-      const successors = [...sentence.counterparts, ...sentence.substitutes];
-      if (successors.length === 0 || indexOfSequence(stemsIn(sentence), swap.from) < 0) return [];
+      const finalSentences = [...sentence.counterparts, ...sentence.substitutes];
+      if (finalSentences.length === 0 || indexOfSequence(sentenceStems(sentence), swap.from) < 0) return [];
       const location = locations.reduce((best, other) =>
         similarity(other, sentence) > similarity(best, sentence) ? other : best,
       );
-      const correctedSentence = successors.find(
+      const correctedSentence = finalSentences.find(
         (other) => other.phrase !== sentence.phrase && location.appearsInContext(other, swap.to),
       );
       return similarity(location, sentence) > 0 ? [{ location, draft_id: id, sentence, correctedSentence }] : [];
     }),
   );
-  return [...Map.groupBy(candidates, ({ location }) => location)].flatMap(([location, all]) => {
+  return [...Map.groupBy(candidates, ({ location }) => location)].flatMap(([location, matches]) => {
+    // Keep only the first matching sentence of each draft.
     const perDraft = [
-      ...new Map(all.toReversed().map((candidate) => [candidate.draft_id, candidate])).values(),
+      ...new Map(matches.toReversed().map((candidate) => [candidate.draft_id, candidate])).values(),
     ].reverse();
     const corrected = perDraft.filter(({ correctedSentence }) => correctedSentence);
     if (corrected.length < Math.max(MIN_CORRECTED_DRAFTS, perDraft.length * MIN_FREQUENCY)) return [];
@@ -279,7 +285,9 @@ function hasDifferentSubject({ leadingStems, line }: Location, { from }: Swap, s
     .difference(new Set(line.stems));
   const [subject] = leadingStems;
   return (
-    onlyInDrafts.size > 0 && subject !== undefined && !sentences.some((sentence) => stemsIn(sentence).includes(subject))
+    onlyInDrafts.size > 0 &&
+    subject !== undefined &&
+    !sentences.some((sentence) => sentenceStems(sentence).includes(subject))
   );
 }
 
@@ -295,12 +303,12 @@ function correctionFinding(
   language: string,
 ): ScopedFinding & { swap: Swap } {
   const span = spanAt(line.tokens, index, index + (isApplied ? swap.to : swap.from).length);
-  const isCapital = span[0] === 0 && /^\p{Lu}/u.test(line.text);
-  const words = isCapital ? swap.after.replace(/^\p{Ll}/u, (letter) => letter.toUpperCase()) : swap.after;
-  const { kind: _, ...line_edit } = swapWords(line.text, [span], words);
+  const needsCapital = span[0] === 0 && /^\p{Lu}/u.test(line.text);
+  const replacement = needsCapital ? swap.after.replace(/^\p{Ll}/u, (letter) => letter.toUpperCase()) : swap.after;
+  const { kind: _, ...line_edit } = swapWords(line.text, [span], replacement);
   const [name, change, reason] = templatesFor(language).correction(quote(swap.before), quote(swap.after));
   return {
-    key: `line:${lettersAndDigits(line_edit.before).slice(0, 80).toWellFormed()}>${swap.to.join(" ")}`,
+    key: `line:${lettersAndDigits(line_edit.before).slice(0, MAX_KEY_LINE_LENGTH).toWellFormed()}>${swap.to.join(" ")}`,
     name,
     change,
     reason,
@@ -313,8 +321,8 @@ function correctionFinding(
 }
 
 /**
- * Finds a number that two drafts corrected the same way in the same context. The miner would miss it, since it requires
- * three drafts.
+ * Finds numbers that people corrected in two drafts, in the same way and between the same words. The miner would miss
+ * them, since it requires three drafts.
  */
 function findNumberCorrections(pairs: AlignedPair[], draftPairs: DraftPair[], language: string): ScopedFinding[] {
   const groups = repeatedAcrossPairs(pairs, MIN_CORRECTED_DRAFTS, ({ changes, draft }) =>
@@ -326,8 +334,8 @@ function findNumberCorrections(pairs: AlignedPair[], draftPairs: DraftPair[], la
     }),
   );
   return groups.slice(0, MAX_NUMBER_CORRECTIONS).flatMap(([swap]) => {
-    const found = swap && measureHabit({ kind: "replace", ...swap }, draftPairs, language);
-    const qualifies = found?.followed === MIN_CORRECTED_DRAFTS && found.followed > found.applies * MIN_FREQUENCY;
-    return qualifies ? [{ ...found, category: "content" as const, ...GLOBAL_SCOPE }] : [];
+    const finding = swap && measureHabit({ kind: "replace", ...swap }, draftPairs, language);
+    const qualifies = finding?.followed === MIN_CORRECTED_DRAFTS && finding.followed > finding.applies * MIN_FREQUENCY;
+    return qualifies ? [{ ...finding, category: "content" as const, ...GLOBAL_SCOPE }] : [];
   });
 }

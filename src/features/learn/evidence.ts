@@ -29,8 +29,8 @@ const MAX_LOOKBACK_ROWS = 500;
 const MAX_BYTES_PER_READ = 4_000_000;
 const MAX_DRAFTS_WITHOUT_FINAL = 60;
 /**
- * Length limits, in characters. A draft without a final is only shown to a model, so the text beyond its limit is never
- * needed.
+ * Length limits, in characters. A draft without a final can be truncated, since it has no edits to count and a model
+ * sees only its beginning.
  */
 export const MAX_LENGTH = { input: 4000, comment: 1000, draftWithoutFinal: 8000 };
 
@@ -45,7 +45,7 @@ const MAX_SAMPLE_CHARACTERS = 2_000_000;
 const MIN_FINALS_PER_GROUP = 10;
 const MAX_EXTRA_FINALS = 60;
 
-/** True for a row of `skills` that has a final or feedback which Analyze has not seen. */
+/** True for a row of `skills` that has a final or feedback which no analysis has read. */
 export const hasNewFinals: SQL<boolean> = sql`(exists (
   select 1 from ${drafts} where drafts.skill = skills.name and drafts.final_stored_at > skills.analysed_through
 ) or exists (
@@ -125,7 +125,7 @@ function newestFeedback(db: Db, skill: string): Rows<StoredFeedback> {
     .limit(MAX_LOOKBACK_ROWS);
 }
 
-function withoutFinal(feedback: StoredFeedback[]): StoredFeedback[] {
+function feedbackWithoutFinal(feedback: StoredFeedback[]): StoredFeedback[] {
   return feedback.filter(({ length, hasText }) => hasText && length === null).slice(0, MAX_DRAFTS_WITHOUT_FINAL);
 }
 
@@ -153,30 +153,31 @@ export async function forecastEvidence(
   windowDays: number,
 ): Promise<{ finals: number; withoutFinal: number; hasNew: boolean }> {
   const from = timestamp(Date.now() - windowDays * DAY);
-  const [[state], history, latest, feedback] = await db.batch([
+  const [[state], unreadFinals, recentFinals, feedback] = await db.batch([
     hasNewQuery(db, skill),
     unreadOldFinals(db, skill, from),
     newestFinals(db, skill, MAX_LOOKBACK_ROWS),
     newestFeedback(db, skill),
   ]);
-  const inWindow = latest.filter(({ finalized_at }) => finalized_at > from);
+  const inWindow = recentFinals.filter(({ finalized_at }) => finalized_at > from);
   const finals = sampleFinals(
-    addOlderFinals([...inWindow, ...history, ...finalsWithFeedbackSince(feedback, from)], latest),
+    addOlderFinals([...inWindow, ...unreadFinals, ...finalsWithFeedbackSince(feedback, from)], recentFinals),
   ).length;
-  return { finals, withoutFinal: withoutFinal(feedback).length, hasNew: state?.hasNew ?? false };
+  return { finals, withoutFinal: feedbackWithoutFinal(feedback).length, hasNew: state?.hasNew ?? false };
 }
 
 export async function selectEvidence({ db }: Services, skill: string, windowDays: number): Promise<EvidenceSelection> {
   const periodsAgo = (periods: number): string => timestamp(Date.now() - (periods * windowDays * DAY) / WINDOW_PERIODS);
   const bounds = Array.from({ length: WINDOW_PERIODS + 1 }, (_, periods) => periodsAgo(periods));
 
+  // The skill has several authors if the minimum and the maximum author differ.
   const authorQuery = (aggregate: typeof max) =>
     db
       .select({ author: aggregate(drafts.author) })
       .from(drafts)
       .where(and(eq(drafts.skill, skill), isNotNull(drafts.author)));
 
-  const [[firstAuthor], [lastAuthor], [state], [newestFinal], feedback, latest, ...periods] = await db.batch([
+  const [[firstAuthor], [lastAuthor], [state], [newestFinal], feedback, recentFinals, ...periods] = await db.batch([
     authorQuery(min),
     authorQuery(max),
     hasNewQuery(db, skill),
@@ -200,14 +201,14 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
   ]);
   const candidates = addOlderFinals(
     [...periods.flat(), ...finalsWithFeedbackSince(feedback, periodsAgo(WINDOW_PERIODS))],
-    latest,
+    recentFinals,
   );
   const hasSeveralAuthors =
     firstAuthor?.author !== lastAuthor?.author || new Set(candidates.map(({ author }) => author)).size > 1;
   const finals = sampleFinals(candidates);
   const ids = [
     ...finals,
-    ...withoutFinal(feedback)
+    ...feedbackWithoutFinal(feedback)
       .map(({ id }) => id)
       .reverse(),
   ];
@@ -234,13 +235,13 @@ export interface LoadedEvidence {
 export async function loadEvidence({ db }: Services, ids: string[]): Promise<LoadedEvidence> {
   const { id, version, author, context, created_at, format, ai_draft, human_final, feedback_comment } = drafts;
   const bytes = sql`octet_length(${ai_draft}) + coalesce(octet_length(${human_final}), 0)`;
-  const batched = await db
+  const idsWithBatch = await db
     .select({ id, batch: sql<number>`sum(${bytes}) over (order by ${id}) / ${sql.raw(String(MAX_BYTES_PER_READ))}` })
     .from(drafts)
     .where(isAmong(id, ids));
 
   const evidence: LoadedEvidence = { draftPairs: [], feedback: [] };
-  for (const batchRows of Map.groupBy(batched, ({ batch }) => batch).values()) {
+  for (const batchRows of Map.groupBy(idsWithBatch, ({ batch }) => batch).values()) {
     const rows = await db
       .select({
         id,
@@ -303,6 +304,7 @@ interface StoredFinal {
   author: string | null;
   context: Record<string, string> | null;
   finalized_at: string;
+  /** The combined length of the cleaned draft and final, in characters. */
   length: number;
 }
 
@@ -316,9 +318,9 @@ function addOlderFinals(inWindow: StoredFinal[], newest: StoredFinal[]): StoredF
     ...(author ? [JSON.stringify([author])] : []),
     ...Object.entries(context ?? {}).map((tag) => JSON.stringify(tag)),
   ];
-  const sizes = Map.groupBy([...chosen.values()].flatMap(groupsOf), (group) => group);
+  const groups = Map.groupBy([...chosen.values()].flatMap(groupsOf), (group) => group);
   const shortfalls = new Map(
-    [...sizes].flatMap(([group, { length }]) =>
+    [...groups].flatMap(([group, { length }]) =>
       length < MIN_FINALS_PER_GROUP ? [[group, 2 * MIN_FINALS_PER_GROUP - length]] : [],
     ),
   );
@@ -332,22 +334,22 @@ function addOlderFinals(inWindow: StoredFinal[], newest: StoredFinal[]): StoredF
 }
 
 /** The ids of the finals to analyse, oldest first: all candidates, or a random sample if they exceed the limits. */
-function sampleFinals(all: StoredFinal[]): string[] {
+function sampleFinals(candidates: StoredFinal[]): string[] {
   // Sorting by a hash of the id makes the sample reproducible and independent of the order of the data.
-  const shuffled = sortedBy(all, ({ id }) => seededRandom(id)());
+  const shuffled = sortedBy(candidates, ({ id }) => seededRandom(id)());
   // Round-robin over authors, so that a prolific author cannot crowd out the others.
   const interleaved = [...Map.groupBy(shuffled, ({ author }) => author).values()]
     .flatMap((group) => group.map((candidate, position) => ({ ...candidate, position })))
     .sort((a, b) => a.position - b.position);
-  let remaining = MAX_SAMPLE_CHARACTERS;
-  const chosen = interleaved.filter(({ length }) => {
-    if (length > remaining) return false;
-    remaining -= length;
+  let remainingCharacters = MAX_SAMPLE_CHARACTERS;
+  const withinSizeLimit = interleaved.filter(({ length }) => {
+    if (length > remainingCharacters) return false;
+    remainingCharacters -= length;
     return true;
   });
-  const kept = new Set(chosen.slice(0, MAX_FINALS).map(({ id }) => id));
-  return all
-    .filter(({ id }) => kept.has(id))
+  const sampledIds = new Set(withinSizeLimit.slice(0, MAX_FINALS).map(({ id }) => id));
+  return candidates
+    .filter(({ id }) => sampledIds.has(id))
     .reverse()
     .sort((a, b) => a.finalized_at.localeCompare(b.finalized_at))
     .map(({ id }) => id);

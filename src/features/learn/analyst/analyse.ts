@@ -87,18 +87,18 @@ export async function runModelAnalysis(
 ): Promise<ModelFindings> {
   const feedbackSet = { ...learningSet, drafts: [...learningSet.draftPairs, ...feedback] };
   const findings = [...mined, ...findComplaints(feedbackSet, mined)];
-  const withoutCalls = (report: ModelReport): ModelFindings => ({
+  const resultWithoutModel = (report: ModelReport): ModelFindings => ({
     findings,
     near_misses: [],
     report,
     retry: report.status === "failed",
     spent_usd: 0,
   });
-  if (!hasModel(job.env)) return withoutCalls({ status: "off", detail: "No model key is set." });
+  if (!hasModel(job.env)) return resultWithoutModel({ status: "off", detail: "No model key is set." });
   if (!skill.settings.model_analysis)
-    return withoutCalls({ status: "off", detail: "This skill has model analysis turned off." });
+    return resultWithoutModel({ status: "off", detail: "This skill has model analysis turned off." });
   if (feedbackSet.drafts.filter((draft) => isEdited(draft) || isCriticised(draft)).length < MIN_CORRECTED_DRAFTS)
-    return withoutCalls({ status: "used" });
+    return resultWithoutModel({ status: "used" });
 
   // Only team-wide rules count as known, since one author's rule may turn out to hold for other authors too.
   const knownRules = skill.rules.flatMap(({ layer, text, status }) =>
@@ -120,21 +120,21 @@ export async function runModelAnalysis(
       spent_usd: calls.spentUsd,
     };
   } catch (error) {
-    if (error instanceof ModelError) return withoutCalls({ status: "failed", detail: error.message });
+    if (error instanceof ModelError) return resultWithoutModel({ status: "failed", detail: error.message });
     throw error;
   }
 }
 
 function reportOf({ hasPatternOrVerdictReply, failures, meaningCheckFailures }: ModelAnalysis): ModelReport {
-  const [first] = [...failures, ...meaningCheckFailures];
-  if (!first) return { status: "used" };
-  if (!hasPatternOrVerdictReply) return { status: "failed", detail: first.message };
+  const [firstFailure] = [...failures, ...meaningCheckFailures];
+  if (!firstFailure) return { status: "used" };
+  if (!hasPatternOrVerdictReply) return { status: "failed", detail: firstFailure.message };
   const missing = [
     failures.length > 0 && `${pluralize(failures.length, "call")} gave no result.`,
     meaningCheckFailures.length > 0 &&
       `The meaning of ${pluralize(meaningCheckFailures.length, "rule")} was not checked.`,
   ];
-  return { status: "partial", detail: [...missing, first.message].filter(Boolean).join(" ") };
+  return { status: "partial", detail: [...missing, firstFailure.message].filter(Boolean).join(" ") };
 }
 
 /**
@@ -180,7 +180,7 @@ async function annotatePatterns(
   patterns: CandidatePattern[],
 ): Promise<{ draftsFor(pattern: CandidatePattern): Annotations; failures: ModelFailure[] }> {
   const sample =
-    patterns.length > 0 ? evenSample(drafts.filter((one) => one.final !== undefined || isCriticised(one))) : [];
+    patterns.length > 0 ? evenSample(drafts.filter((draft) => draft.final !== undefined || isCriticised(draft))) : [];
   const isSampled = ({ id }: AnyDraft): boolean => sample.some(({ source }) => source.id === id);
   const isCited = (draft: AnyDraft): boolean =>
     patterns.some(
@@ -227,9 +227,9 @@ function decidePattern(
   // wording.
   const duplicate = finding.line_edit ? overlapping.find(hasFixedWording) : overlapping[0];
   if (duplicate) return { nearMiss: nearMissOf(finding, duplicateReason(duplicate)) };
-  const rules = finding.line_edit ? [] : input.knownRules.map(({ text }) => ({ rule: text, edits: [] }));
-  const [known] = findDuplicates(patternCount, minDrafts, rules);
-  if (known) return { nearMiss: nearMissOf(finding, `A known rule quotes the same words: ${known.rule}`) };
+  const knownRules = finding.line_edit ? [] : input.knownRules.map(({ text }) => ({ rule: text, edits: [] }));
+  const [knownRule] = findDuplicates(patternCount, minDrafts, knownRules);
+  if (knownRule) return { nearMiss: nearMissOf(finding, `A known rule quotes the same words: ${knownRule.rule}`) };
 
   // A corrected fact applies to every author, whoever made the correction.
   const scoped = assignScopesWithFeedback(
@@ -247,6 +247,7 @@ function decidePattern(
     const drafts = input.drafts.filter(({ id }) => other.draft_ids.includes(id));
     if (other.basis === "feedback") return areExplainedByFindings(drafts, [scopedPattern]);
     const annotated = drafts.filter((draft) => annotations.all.some(({ source }) => source === draft));
+    // The pattern must appear in more than half of the other finding's annotated drafts.
     return (
       overlapping.includes(other) &&
       annotated.filter(({ id }) => scopedPattern.draft_ids.includes(id)).length * 2 > annotated.length

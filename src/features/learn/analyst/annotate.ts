@@ -26,7 +26,7 @@ const MAX_BYTES_PER_DRAFT = 6000;
  * it also stops growing when its size reaches `bytes`.
  */
 const SAMPLE_LIMITS = { min: 21, max: 60, bytes: 66_000 };
-const REPLY_TOKENS = { perDraft: 40, perPattern: 25 };
+const REPLY_TOKENS = { base: 200, perDraft: 40, perPattern: 25 };
 const NO_ANNOTATIONS: ModelFailure = {
   kind: "unreadable",
   message: "The model's reply did not refer to any of the drafts that it was asked to annotate.",
@@ -70,7 +70,7 @@ export async function annotateDrafts(
   const numberedPatterns = patterns.map(
     ({ rule, applies_when }, index) => `${index + 1}. ${maskContacts(rule)} Applies when: ${applies_when}`,
   );
-  const followed = [{ pattern: patterns.map((_, index) => index + 1) }];
+  const followedOutline = [{ pattern: patterns.map((_, index) => index + 1) }];
   const groups = packIntoGroups(drafts, {
     count: BATCH_LIMITS.count * calls.sizeFactor,
     bytes: BATCH_LIMITS.bytes * calls.sizeFactor,
@@ -87,12 +87,12 @@ export async function annotateDrafts(
         ),
         // A small local model gets twice the tokens, since it often quotes whole sentences and costs nothing to run.
         maxTokens:
-          200 +
+          REPLY_TOKENS.base +
           group.length *
             (REPLY_TOKENS.perDraft + patterns.length * REPLY_TOKENS.perPattern) *
             (calls.isSmallModel ? 2 : 1),
         schema: replySchema,
-        outline: { drafts: group.map((_, position) => ({ draft: draftTag(position), followed })) },
+        outline: { drafts: group.map((_, position) => ({ draft: draftTag(position), followed: followedOutline })) },
       },
     })),
     reservedShare,
@@ -101,10 +101,10 @@ export async function annotateDrafts(
   const annotated: AnnotatedDraft[] = [];
   const failures: ModelFailure[] = [];
   for (const [index, result] of results.entries()) {
-    const all = result.ok ? result.value.drafts : [];
+    const replyEntries = result.ok ? result.value.drafts : [];
     const group = (groups[index] ?? []).map((draft, position) => ({
       ...draft,
-      entries: all.filter((annotation) => indexOfTag(annotation.draft) === position),
+      entries: replyEntries.filter((entry) => indexOfTag(entry.draft) === position),
     }));
     if (group.some(({ entries }) => entries.length > 0)) annotated.push(...group);
     else failures.push(result.ok ? NO_ANNOTATIONS : result.failure);
@@ -122,12 +122,12 @@ export function renderForAnnotation(draft: AnyDraft): RenderedDraft {
  */
 export function evenSample(drafts: AnyDraft[]): RenderedDraft[] {
   const sample: RenderedDraft[] = [];
-  let size = 0;
+  let sampleBytes = 0;
   for (const draft of lowDiscrepancyOrder(drafts).slice(0, SAMPLE_LIMITS.max)) {
-    if (sample.length >= SAMPLE_LIMITS.min && size >= SAMPLE_LIMITS.bytes) break;
+    if (sample.length >= SAMPLE_LIMITS.min && sampleBytes >= SAMPLE_LIMITS.bytes) break;
     const rendered = renderForAnnotation(draft);
     sample.push(rendered);
-    size += byteLength(rendered.text);
+    sampleBytes += byteLength(rendered.text);
   }
   return sample;
 }

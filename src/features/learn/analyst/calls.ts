@@ -51,7 +51,8 @@ export class AnalysisCalls {
   }
 
   /**
-   * Throws a `ModelError` if the model has no price. The price is journalled, since it decides which calls are made.
+   * Throws a `ModelError` if the model has no price. The price is stored in the job's journal, since it decides which
+   * calls are made and so must not change after a restart.
    */
   static async open(job: Job, key: string, modelName: string, spentUsd = 0): Promise<AnalysisCalls> {
     return new AnalysisCalls(job, modelName, await job.step(key, () => findModel(job.env, modelName)), spentUsd);
@@ -114,14 +115,14 @@ export function packIntoGroups<Item extends { text: string }>(
   limits: { count: number; bytes: number },
 ): Item[][] {
   const groups: Item[][] = [];
-  let size = 0;
+  let groupBytes = 0;
   for (const item of items) {
     const group = groups.at(-1);
     const bytes = byteLength(item.text);
-    const fits = group && group.length < limits.count && size + bytes <= limits.bytes;
+    const fits = group && group.length < limits.count && groupBytes + bytes <= limits.bytes;
     if (fits) group.push(item);
     else groups.push([item]);
-    size = (fits ? size : 0) + bytes;
+    groupBytes = (fits ? groupBytes : 0) + bytes;
   }
   return groups;
 }

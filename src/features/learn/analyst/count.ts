@@ -20,9 +20,9 @@ const MAX_EXPLAINED_SHARE = 0.8;
 interface Occurrence {
   draft: AnnotatedDraft;
   /** The quote, if it is text that the person removed. Empty if it is text that they added. */
-  removed: string;
+  removedQuote: string;
   /** The words of the quote that occur on only one side of the edit. */
-  changed: Set<string>;
+  changedWords: Set<string>;
   /** The edits that contain the quote. Empty if the quote comes from feedback instead of an edit. */
   edits: Edit[];
 }
@@ -45,9 +45,9 @@ export function countPattern(
   annotated: AnnotatedDraft[],
 ): PatternCount {
   const minDrafts = minDraftsFor(pattern);
-  const inEdits = annotated.flatMap((draft) => occurrenceIn(draft, patternNumber) ?? []);
+  const inEdits = annotated.flatMap((draft) => editOccurrenceIn(draft, patternNumber) ?? []);
   const inEditsOrFeedback = annotated.flatMap(
-    (draft) => occurrenceIn(draft, patternNumber) ?? feedbackIn(draft, patternNumber) ?? [],
+    (draft) => editOccurrenceIn(draft, patternNumber) ?? feedbackOccurrenceIn(draft, patternNumber) ?? [],
   );
   // Feedback counts only if there are too few edits, and the finding then always needs review. So feedback can never
   // make a rule frequent enough to be applied automatically.
@@ -75,11 +75,12 @@ export function countPattern(
     edits: occurrences.flatMap(({ draft, edits }) => edits.map((edit) => ({ draft_id: draft.source.id, ...edit }))),
   };
 
-  const unverified =
+  const unverifiedCount =
     annotated.filter((draft) => quotesFor(draft, patternNumber).length > 0).length - inEditsOrFeedback.length;
   const shortfallParts = [
-    `It appears in ${occurrences.length} of the ${pluralize(annotated.length, "draft")} that the model annotated, and needs ${minDrafts}.`,
-    unverified > 0 && `In ${unverified} more, the model's quote is not part of an edit or a complaint.`,
+    `It appears in ${occurrences.length} of the ${pluralize(annotated.length, "draft")} ` +
+      `that the model annotated, and needs ${minDrafts}.`,
+    unverifiedCount > 0 && `In ${unverifiedCount} more, the model's quote is not part of an edit or a complaint.`,
   ];
   return {
     finding,
@@ -97,80 +98,86 @@ export function findDuplicates<Other extends Pick<Finding, "rule" | "edits">>(
   minDrafts: number,
   others: Other[],
 ): Other[] {
-  const explains = ({ rule, edits }: Other, { draft, changed }: Occurrence): boolean => {
+  const explains = ({ rule, edits }: Other, { draft, changedWords }: Occurrence): boolean => {
     const editTexts = edits.flatMap(({ draft_id, before, after }) =>
       draft_id === draft.source.id ? [before, after] : [],
     );
-    return changed.size > 0 && changed.isSubsetOf(new Set([...editTexts, ...quotedPhrases(rule)].flatMap(wordsOf)));
+    return (
+      changedWords.size > 0 && changedWords.isSubsetOf(new Set([...editTexts, ...quotedPhrases(rule)].flatMap(wordsOf)))
+    );
   };
   const unexplained = occurrences.filter((occurrence) => !others.some((other) => explains(other, occurrence)));
   if (unexplained.length >= minDrafts && unexplained.length >= (1 - MAX_EXPLAINED_SHARE) * occurrences.length)
     return [];
   return others
-    .map((other) => ({ other, drafts: occurrences.filter((occurrence) => explains(other, occurrence)).length }))
-    .filter(({ drafts }) => drafts > 0)
-    .sort((a, b) => b.drafts - a.drafts)
+    .map((other) => ({ other, explainedCount: occurrences.filter((occurrence) => explains(other, occurrence)).length }))
+    .filter(({ explainedCount }) => explainedCount > 0)
+    .sort((a, b) => b.explainedCount - a.explainedCount)
     .map(({ other }) => other);
 }
 
 /** The model's annotation of one draft for one pattern. It is `followed` only if code has verified the quote. */
 export function annotationOf(
   draft: AnnotatedDraft,
-  pattern: number,
+  patternNumber: number,
 ): "followed" | "unverified" | "ignored" | "not_applicable" {
-  if (occurrenceIn(draft, pattern)) return "followed";
-  if (quotesFor(draft, pattern).length > 0) return "unverified";
-  return isMarkedNotApplicable(draft, pattern) ? "not_applicable" : "ignored";
+  if (editOccurrenceIn(draft, patternNumber)) return "followed";
+  if (quotesFor(draft, patternNumber).length > 0) return "unverified";
+  return isMarkedNotApplicable(draft, patternNumber) ? "not_applicable" : "ignored";
 }
 
-function quotesFor({ entries }: AnnotatedDraft, pattern: number): string[] {
+function quotesFor({ entries }: AnnotatedDraft, patternNumber: number): string[] {
   return entries.flatMap(({ followed }) =>
-    followed.flatMap((annotation) => (annotation.pattern === pattern ? [annotation.quote] : [])),
+    followed.flatMap((annotation) => (annotation.pattern === patternNumber ? [annotation.quote] : [])),
   );
 }
 
-function occurrenceIn(draft: AnnotatedDraft, pattern: number): Occurrence | undefined {
-  const verified = quotesFor(draft, pattern).flatMap((quote) =>
+function editOccurrenceIn(draft: AnnotatedDraft, patternNumber: number): Occurrence | undefined {
+  const verified = quotesFor(draft, patternNumber).flatMap((quote) =>
     draft.diff.passages.flatMap((passage) => {
       const { before, after } = passage.masked;
-      if (isChangedIn(before, after, quote)) return { passage, quote, removed: quote, other: after };
-      return isChangedIn(after, before, quote) ? { passage, quote, removed: "", other: before } : [];
+      if (isChangedIn(before, after, quote)) return { passage, quote, removedQuote: quote, otherSide: after };
+      return isChangedIn(after, before, quote) ? { passage, quote, removedQuote: "", otherSide: before } : [];
     }),
   );
   const [first] = verified;
   if (!first) return undefined;
-  const changed = wordsOnlyIn(first.quote, first.other);
+  const changedWords = wordsOnlyIn(first.quote, first.otherSide);
   const edits = new Map(
     verified.map(({ passage, quote }) => editForQuote(passage, quote)).map((edit) => [JSON.stringify(edit), edit]),
   );
-  return { draft, removed: first.removed, changed, edits: [...edits.values()] };
+  return { draft, removedQuote: first.removedQuote, changedWords, edits: [...edits.values()] };
 }
 
 /**
  * Verifies an annotation that is based on feedback. The model's quote must be in the comment or, for an unedited draft
  * with only a low rating, in the draft's text.
  */
-function feedbackIn(draft: AnnotatedDraft, pattern: number): Occurrence | undefined {
+function feedbackOccurrenceIn(draft: AnnotatedDraft, patternNumber: number): Occurrence | undefined {
   const { source, diff } = draft;
   const hasOnlyLowRating = isRatedLow(source) && !isEdited(source);
   const text = hasComplaint(source) ? maskedComment(source) : hasOnlyLowRating ? diff.unchangedTail : "";
-  const isQuoted = quotesFor(draft, pattern).some((quote) => containsQuote(text, quote));
-  return isQuoted ? { draft, removed: "", changed: new Set(), edits: [] } : undefined;
+  const isQuoted = quotesFor(draft, patternNumber).some((quote) => containsQuote(text, quote));
+  return isQuoted ? { draft, removedQuote: "", changedWords: new Set(), edits: [] } : undefined;
 }
 
 /**
- * Whether the quote occurs in `side` (the text before or after an edit) and covers something that differs in `other`.
+ * Whether the quote occurs in `side` (the text before or after an edit) and covers something that differs in
+ * `otherSide`.
  */
-function isChangedIn(side: string, other: string, quote: string): boolean {
+function isChangedIn(side: string, otherSide: string, quote: string): boolean {
   if (!containsQuote(side, quote)) return false;
   // Quote matching normally ignores final punctuation, but that may be exactly what changed.
-  const isInOther = containsExactQuote(side, quote) ? containsExactQuote(other, quote) : containsQuote(other, quote);
-  return !isInOther || side.split(quote).length > Math.max(other.split(quote).length, 2);
+  const isInOther = containsExactQuote(side, quote)
+    ? containsExactQuote(otherSide, quote)
+    : containsQuote(otherSide, quote);
+  // A quote on both sides still counts if it is repeated in `side`, and occurs there more often than in `otherSide`.
+  return !isInOther || side.split(quote).length > Math.max(otherSide.split(quote).length, 2);
 }
 
-function isMarkedNotApplicable({ entries, abridged }: AnnotatedDraft, pattern: number): boolean {
+function isMarkedNotApplicable({ entries, abridged }: AnnotatedDraft, patternNumber: number): boolean {
   const marksNotApplicable = ({ not_applicable, followed }: AnnotatedDraft["entries"][number]): boolean =>
-    not_applicable.includes(pattern) && !followed.some((annotation) => annotation.pattern === pattern);
+    not_applicable.includes(patternNumber) && !followed.some((annotation) => annotation.pattern === patternNumber);
   return !abridged && entries.length > 0 && entries.every(marksNotApplicable);
 }
 
@@ -179,14 +186,14 @@ function isMarkedNotApplicable({ entries, abridged }: AnnotatedDraft, pattern: n
  * the model marked the pattern as not applicable there.
  */
 function repeatedlyRemovedPhrases(occurrences: Occurrence[]): string[] {
-  const groups = Map.groupBy(occurrences, ({ removed }) => wordsOf(removed).join(" "));
+  const groups = Map.groupBy(occurrences, ({ removedQuote }) => wordsOf(removedQuote).join(" "));
   return [...groups].filter(([words, group]) => words !== "" && group.length > 1).map(([words]) => words);
 }
 
 function draftContains({ diff }: AnnotatedDraft, words: string): boolean {
-  const draft = [
+  const draftParts = [
     ...diff.passages.flatMap(({ unchangedBefore, changedPart }) => [unchangedBefore, changedPart.before]),
     diff.unchangedTail,
   ];
-  return ` ${wordsOf(draft.join(" ")).join(" ")} `.includes(` ${words} `);
+  return ` ${wordsOf(draftParts.join(" ")).join(" ")} `.includes(` ${words} `);
 }

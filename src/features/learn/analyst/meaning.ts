@@ -25,6 +25,7 @@ const MAX_WORDS_PAIRED = 30;
  * In these scripts words take suffixes or are not separated by spaces, so they are matched by their first characters.
  */
 const PREFIX_MATCHED_SCRIPT = /[\p{sc=Hangul}\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
+const STEM_LENGTH = { default: 5, prefixMatchedScript: 2 };
 
 /** A finding from the model, and whether it needs a person's approval regardless of the meaning check. */
 export interface UncheckedFinding {
@@ -37,11 +38,11 @@ interface DraftChanges {
   /** Each run of changed words as `old>new`, both as written and normalised. */
   runs: Set<string>;
   /** Word-level changes: `-removed`, `+added`, `removed>added` and `^recased`. */
-  words: Set<string>;
+  wordChanges: Set<string>;
   /** The stems of the old and new words in changes of at most `MAX_SWAP_WORDS` words. */
   swappedStems: string[];
   /** The stems of all added words. */
-  added: string[];
+  addedStems: string[];
   /** Whether only case, punctuation or spacing changed. */
   isCosmetic: boolean;
 }
@@ -76,14 +77,14 @@ function meaningCheckCall(
   isSmallModel: boolean,
 ): AnalysisCall<MeaningReply> {
   const maskAndClip = (text: string): string => clipToBytes(maskContacts(text), MAX_BYTES.perSide);
-  const all = lowDiscrepancyOrder(edits).map(({ before, after }) => ({
+  const renderedEdits = lowDiscrepancyOrder(edits).map(({ before, after }) => ({
     text: editLines({ before: maskAndClip(before), after: maskAndClip(after) }).join("\n"),
   }));
-  const shown = firstThatFit(all, isSmallModel ? MAX_BYTES.editsForSmallModel : MAX_BYTES.edits);
+  const editsToSend = firstThatFit(renderedEdits, isSmallModel ? MAX_BYTES.editsForSmallModel : MAX_BYTES.edits);
   return {
     // Keyed by rule instead of by index, so that a replay can never give one rule another rule's reply.
     key: `analysis:meaning:${JSON.stringify([key, layer, condition])}`,
-    request: editsMeaningRequest(rule, shown.map(({ text }) => text).join("\n\n")),
+    request: editsMeaningRequest(rule, editsToSend.map(({ text }) => text).join("\n\n")),
   };
 }
 
@@ -94,38 +95,49 @@ function meaningCheckCall(
  */
 export function isLiteralReplacement({ rule, edits }: Pick<Finding, "rule" | "edits">): boolean {
   const drafts = [...Map.groupBy(edits, ({ draft_id }) => draft_id).values()].map(changesIn);
-  const isCommon = (times: number): boolean => times > 1 && times * 2 >= drafts.length;
+  const isCommon = (draftCount: number): boolean => draftCount > 1 && draftCount * 2 >= drafts.length;
   if (isCommon(drafts.filter(({ isCosmetic }) => isCosmetic).length)) return true;
 
-  const runs = documentFrequencies(drafts.map((draft) => draft.runs));
-  const repeating = drafts.filter((draft) => [...draft.runs].some((run) => (runs.get(run) ?? 0) > 1));
-  if (isCommon(repeating.length) || [...documentFrequencies(drafts.map(({ words }) => words)).values()].some(isCommon))
+  const runFrequencies = documentFrequencies(drafts.map((draft) => draft.runs));
+  const draftsWithRepeatedRun = drafts.filter((draft) =>
+    [...draft.runs].some((run) => (runFrequencies.get(run) ?? 0) > 1),
+  );
+  if (
+    isCommon(draftsWithRepeatedRun.length) ||
+    [...documentFrequencies(drafts.map(({ wordChanges }) => wordChanges)).values()].some(isCommon)
+  )
     return true;
 
   // A word that was added in just one rewrite could match the rule by coincidence, so it must be added in several.
-  const oftenAdded = [...documentFrequencies(drafts.map(({ added }) => new Set(added)))].filter(
-    ([, times]) => times > 1,
+  const oftenAdded = [...documentFrequencies(drafts.map(({ addedStems }) => new Set(addedStems)))].filter(
+    ([, draftCount]) => draftCount > 1,
   );
   const editedStems = [...drafts.flatMap(({ swappedStems }) => swappedStems), ...oftenAdded.map(([stem]) => stem)];
-  const inRule = new Set(stemsOf(wordsOf(rule)));
+  const ruleStems = new Set(stemsOf(wordsOf(rule)));
   return editedStems.some(
-    (stem) => inRule.has(stem) || (PREFIX_MATCHED_SCRIPT.test(stem) && lettersAndDigits(rule).includes(stem)),
+    (stem) => ruleStems.has(stem) || (PREFIX_MATCHED_SCRIPT.test(stem) && lettersAndDigits(rule).includes(stem)),
   );
 }
 
 function changesIn(edits: Finding["edits"]): DraftChanges {
   const isCosmetic = edits.every(({ before, after }) => lettersAndDigits(before) === lettersAndDigits(after));
-  const changes: DraftChanges = { runs: new Set(), words: new Set(), swappedStems: [], added: [], isCosmetic };
+  const changes: DraftChanges = {
+    runs: new Set(),
+    wordChanges: new Set(),
+    swappedStems: [],
+    addedStems: [],
+    isCosmetic,
+  };
   for (const { before, after } of edits) {
     const [removedStems, addedStems] = [
       stemsOf([...wordsOnlyIn(before, after)]),
       stemsOf([...wordsOnlyIn(after, before)]),
     ];
-    changes.added.push(...addedStems);
-    for (const oldText of removedStems.slice(0, MAX_WORDS_PAIRED)) {
-      for (const newText of addedStems.slice(0, MAX_WORDS_PAIRED)) changes.words.add(`${oldText}>${newText}`);
+    changes.addedStems.push(...addedStems);
+    for (const oldStem of removedStems.slice(0, MAX_WORDS_PAIRED)) {
+      for (const newStem of addedStems.slice(0, MAX_WORDS_PAIRED)) changes.wordChanges.add(`${oldStem}>${newStem}`);
     }
-    for (const word of recasedWords(before, after)) changes.words.add(`^${word}`);
+    for (const word of recasedWords(before, after)) changes.wordChanges.add(`^${word}`);
     for (const [removed, added] of runsOf(before, after)) {
       for (const [oldText, newText] of [
         [removed, added],
@@ -135,10 +147,10 @@ function changesIn(edits: Finding["edits"]): DraftChanges {
       }
       const [removedWords, addedWords] = [wordsOf(removed), wordsOf(added)];
       if (removedWords.length > MAX_SWAP_WORDS || addedWords.length > MAX_SWAP_WORDS) continue;
-      for (const word of stemsOf(removedWords)) changes.words.add(`-${word}`);
-      for (const word of stemsOf(addedWords)) changes.words.add(`+${word}`);
+      for (const word of stemsOf(removedWords)) changes.wordChanges.add(`-${word}`);
+      for (const word of stemsOf(addedWords)) changes.wordChanges.add(`+${word}`);
       const punctuation = withoutCommonEnds(punctuationOf(removed), punctuationOf(added)).join(">");
-      if (punctuation !== ">") changes.words.add(punctuation);
+      if (punctuation !== ">") changes.wordChanges.add(punctuation);
       changes.swappedStems.push(...stemsOf([...removedWords, ...addedWords]));
     }
   }
@@ -187,12 +199,14 @@ function withoutCommonEnds(a: string, b: string): [string, string] {
 function stemsOf(words: string[]): string[] {
   return words
     .filter((word) => !FUNCTION_WORDS.has(word) && (word.length > 1 || /\d/.test(word)))
-    .map((word) => word.slice(0, PREFIX_MATCHED_SCRIPT.test(word) ? 2 : 5));
+    .map((word) =>
+      word.slice(0, PREFIX_MATCHED_SCRIPT.test(word) ? STEM_LENGTH.prefixMatchedScript : STEM_LENGTH.default),
+    );
 }
 
 /** For each item, the number of sets that contain it. */
 function documentFrequencies(sets: Set<string>[]): Map<string, number> {
-  const times = new Map<string, number>();
-  for (const item of sets.flatMap((set) => [...set])) times.set(item, (times.get(item) ?? 0) + 1);
-  return times;
+  const frequencies = new Map<string, number>();
+  for (const item of sets.flatMap((set) => [...set])) frequencies.set(item, (frequencies.get(item) ?? 0) + 1);
+  return frequencies;
 }

@@ -32,30 +32,38 @@ export interface DraftDiff {
 }
 
 const SENTENCE_END = /[.!?…]["'”’)]{0,3}(?=\s)|[。！？\n]/g;
+/** Enough characters to hold the end of a sentence: its punctuation, closing quotes and spaces. */
+const SENTENCE_END_LOOKBEHIND = 6;
 
 export function diffDraft({ id, draft, final }: DraftPair): DraftDiff {
   const maskDraft = createMasker(draft);
   const maskFinal = draft === final ? maskDraft : createMasker(final);
-  const masked = ({ from, to, newFrom, newTo }: Gap): Edit => ({
+  const maskedEditOf = ({ from, to, newFrom, newTo }: Gap): Edit => ({
     before: maskDraft(from, to).trim(),
     after: maskFinal(newFrom, newTo).trim(),
   });
-  let end = 0;
+  let previousEnd = 0;
   const passages = groupBySentence(draft, final).map(({ change, left, right }) => {
-    const whole = widen(change, left.length, right.length);
-    const unchangedBefore = maskDraft(end, change.from);
-    end = change.to;
+    const sentences = widen(change, left.length, right.length);
+    const unchangedBefore = maskDraft(previousEnd, change.from);
+    previousEnd = change.to;
     const original = {
-      before: draft.slice(whole.from, whole.to).trim(),
-      after: final.slice(whole.newFrom, whole.newTo).trim(),
+      before: draft.slice(sentences.from, sentences.to).trim(),
+      after: final.slice(sentences.newFrom, sentences.newTo).trim(),
     };
     const restOfSentence: Passage["restOfSentence"] = [
-      maskDraft(whole.from, change.from),
-      maskDraft(change.to, whole.to),
+      maskDraft(sentences.from, change.from),
+      maskDraft(change.to, sentences.to),
     ];
-    return { original, masked: masked(whole), changedPart: masked(change), restOfSentence, unchangedBefore };
+    return {
+      original,
+      masked: maskedEditOf(sentences),
+      changedPart: maskedEditOf(change),
+      restOfSentence,
+      unchangedBefore,
+    };
   });
-  return { id, passages, unchangedTail: maskDraft(end, draft.length) };
+  return { id, passages, unchangedTail: maskDraft(previousEnd, draft.length) };
 }
 
 /**
@@ -68,8 +76,8 @@ export function editForQuote({ original }: Passage, quote: string): Edit {
   const [before, after] = [original.before.split(/\n+/), original.after.split(/\n+/)];
   const parts =
     original.before && original.after
-      ? before.flatMap((line, offset) =>
-          before.length === after.length ? { before: line, after: after[offset] ?? "" } : [],
+      ? before.flatMap((line, index) =>
+          before.length === after.length ? { before: line, after: after[index] ?? "" } : [],
         )
       : sentencesOf(original.before + original.after).map((text) => ({
           before: original.before && text,
@@ -85,23 +93,23 @@ function groupBySentence(draft: string, final: string): { change: Gap; left: str
   const isSentenceBreak = (offset: number, newOffset: number): boolean =>
     isBetweenSentences(draft, offset) && isBetweenSentences(final, newOffset);
   for (let run = 0, offset = 0, newOffset = 0; run < runs.length; run += 3) {
-    const [keptLength = 0, removed = 0, added = 0] = runs.slice(run, run + 3);
+    const [keptLength = 0, removedLength = 0, addedLength = 0] = runs.slice(run, run + 3);
     const [from, newFrom] = [offset + keptLength, newOffset + keptLength];
-    const kept = draft.slice(offset, from);
+    const keptText = draft.slice(offset, from);
     const breaks = [
       ...(isSentenceBreak(offset, newOffset) ? [0] : []),
-      ...Array.from(kept.matchAll(SENTENCE_END), (match) => match.index + match[0].length),
+      ...Array.from(keptText.matchAll(SENTENCE_END), (match) => match.index + match[0].length),
       ...(isSentenceBreak(from, newFrom) ? [keptLength] : []),
     ];
     const last = groups.at(-1);
-    [offset, newOffset] = [from + removed, newFrom + added];
-    if (last && breaks.length > 0) last.right = kept.slice(0, breaks[0]);
-    if (removed + added === 0) continue;
+    [offset, newOffset] = [from + removedLength, newFrom + addedLength];
+    if (last && breaks.length > 0) last.right = keptText.slice(0, breaks[0]);
+    if (removedLength + addedLength === 0) continue;
     if (last && breaks.length === 0) Object.assign(last.change, { to: offset, newTo: newOffset });
     else
       groups.push({
         change: { from, to: offset, newFrom, newTo: newOffset },
-        left: kept.slice(breaks.at(-1)),
+        left: keptText.slice(breaks.at(-1)),
         right: "",
       });
   }
@@ -109,7 +117,7 @@ function groupBySentence(draft: string, final: string): { change: Gap; left: str
 }
 
 function isBetweenSentences(text: string, offset: number): boolean {
-  const before = text.slice(Math.max(offset - 6, 0), offset);
+  const before = text.slice(Math.max(offset - SENTENCE_END_LOOKBEHIND, 0), offset);
   return offset === 0 || offset === text.length || text[offset] === "\n" || /[.!?…。！？\n]["'”’)]*\s*$/.test(before);
 }
 

@@ -11,7 +11,11 @@ import type { ProposedPattern } from "./propose.ts";
 import { maskedLine } from "./render.ts";
 
 const MAX_LINE_LENGTH = 500;
-const PLACEHOLDER = /\[(?:email|link|address|number)\]/;
+const MAX_NAME_LENGTH = 80;
+const MAX_DESCRIPTION_LENGTH = 300;
+/** Keys are stored, so changing this length would let known habits be proposed again. */
+const MAX_KEY_LENGTH = 200;
+const MASK_MARKER = /\[(?:email|link|address|number)\]/;
 const PSEUDONYM = /\bauthor \d/i;
 const DUPLICATE_REASONS = {
   standing: "A learned rule already covers this pattern.",
@@ -37,12 +41,12 @@ export function ruleLine(rule: string): string {
 }
 
 export function keyOfRule(rule: string): string {
-  return `model:${lettersAndDigits(rule).slice(0, 200).toWellFormed()}`;
+  return `model:${lettersAndDigits(rule).slice(0, MAX_KEY_LENGTH).toWellFormed()}`;
 }
 
-/** Whether a text contains a placeholder such as "[email]" or "author 2", which would be meaningless in a skill. */
-export function hasPlaceholder(text: string): boolean {
-  return PLACEHOLDER.test(text) || PSEUDONYM.test(text);
+/** Whether a text contains a masking marker ("[email]") or a pseudonym ("author 2"), which a skill cannot use. */
+export function hasMaskOrPseudonym(text: string): boolean {
+  return MASK_MARKER.test(text) || PSEUDONYM.test(text);
 }
 
 export interface ExistingGuidance {
@@ -59,7 +63,7 @@ export function filterPatterns(
 ): { kept: CandidatePattern[]; dropped: NearMiss[] } {
   const kept: CandidatePattern[] = [];
   const dropped: NearMiss[] = [];
-  for (const pattern of proposed.map((one) => toCandidate(one, existing.content))) {
+  for (const pattern of proposed.map((proposedPattern) => toCandidate(proposedPattern, existing.content))) {
     const reason = reasonToDrop(pattern, existing, kept);
     if (reason) dropped.push(nearMissOf(pattern, reason));
     else kept.push(pattern);
@@ -76,16 +80,16 @@ function toCandidate(pattern: ProposedPattern, content: string): CandidatePatter
   const line_edit = claimsConflict && canApply(edit, content) ? keepListMarker(edit) : undefined;
   return {
     key: keyOfRule(line_edit ? `${line_edit.after} ${line_edit.before}` : rule),
-    name: maskedLine(pattern.name || rule, 80),
-    change: maskedLine(pattern.change || rule, 300),
-    reason: maskedLine(pattern.reason, 300),
+    name: maskedLine(pattern.name || rule, MAX_NAME_LENGTH),
+    change: maskedLine(pattern.change || rule, MAX_DESCRIPTION_LENGTH),
+    reason: maskedLine(pattern.reason, MAX_DESCRIPTION_LENGTH),
     rule,
     category,
     ...(line_edit && { line_edit }),
-    applies_when: maskedLine(pattern.applies_when || "the draft breaks this rule", 300),
+    applies_when: maskedLine(pattern.applies_when || "the draft breaks this rule", MAX_DESCRIPTION_LENGTH),
     isFact: pattern.category === "fact",
-    // A conflict with the skill needs approval even if the model misquoted the skill's line, so that there is no
-    // `line_edit`.
+    // A conflict with the skill needs approval even if there is no `line_edit` because the model misquoted the
+    // skill's line.
     needsApproval: claimsConflict || category === "content" || category === "structure",
     citedDraftIds: pattern.citedDraftIds,
   };
@@ -93,8 +97,8 @@ function toCandidate(pattern: ProposedPattern, content: string): CandidatePatter
 
 /** The model saw a masked and truncated skill, so check that its edit applies to the real text. */
 function canApply({ before, after }: Edit, content: string): boolean {
-  const isOneLine = splitLines(before).length === 1 && after.length <= before.length + MAX_LINE_LENGTH;
-  return isOneLine && !hasPlaceholder(after) && applyPatch(content, { old_text: before, new_text: after }).ok;
+  const isOneShortLine = splitLines(before).length === 1 && after.length <= before.length + MAX_LINE_LENGTH;
+  return isOneShortLine && !hasMaskOrPseudonym(after) && applyPatch(content, { old_text: before, new_text: after }).ok;
 }
 
 /** A model often includes the list marker on only one side of an edit. This keeps the original line's marker. */
@@ -109,7 +113,7 @@ function reasonToDrop(
   earlier: CandidatePattern[],
 ): string | null {
   const { rule, key, line_edit, isFact } = pattern;
-  if (hasPlaceholder(rule)) return "It contains a placeholder for an author or a contact detail.";
+  if (hasMaskOrPseudonym(rule)) return "It contains a placeholder for an author or a contact detail.";
   const statesRule = (line: string): boolean => alreadySays([line], rule);
   const isDuplicate = (other: CandidatePattern): boolean =>
     other.key === key || (line_edit ? other.line_edit?.before === line_edit.before : statesRule(other.rule));
@@ -119,19 +123,19 @@ function reasonToDrop(
   // line has exactly the same words.
   const isCorrection = isFact || line_edit !== undefined;
   const containsRule = (line: string): boolean => !line_edit && lettersAndDigits(line).includes(lettersAndDigits(rule));
-  const known = existing.knownRules.find(({ text, status }) =>
+  const knownRule = existing.knownRules.find(({ text, status }) =>
     isCorrection
       ? status === "standing"
         ? containsRule(text)
         : lettersAndDigits(text) === lettersAndDigits(rule)
       : statesRule(text),
   );
-  if (known) return DUPLICATE_REASONS[known.status];
+  if (knownRule) return DUPLICATE_REASONS[knownRule.status];
   const lines = splitLines(promptOf(existing.content));
   if (isCorrection ? lines.some(containsRule) : alreadySays(lines, rule))
     return "The skill's text already covers this pattern.";
-  const found = !isCorrection && existing.findings.find((finding) => statesRule(finding.rule));
-  return found ? duplicateReason(found) : null;
+  const duplicateFinding = !isCorrection && existing.findings.find((finding) => statesRule(finding.rule));
+  return duplicateFinding ? duplicateReason(duplicateFinding) : null;
 }
 
 export function duplicateReason({ rule }: Pick<Finding, "rule">): string {

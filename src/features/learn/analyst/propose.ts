@@ -11,11 +11,11 @@ import type { ScopedFinding } from "../scoped-findings.ts";
 import { type AnalysisCall, type AnalysisCalls, firstThatFit } from "./calls.ts";
 import {
   clipToBytes,
+  createPseudonymizer,
   DRAFT_FORMAT_LEGEND,
   indexOfTag,
   lowDiscrepancyOrder,
   maskedLine,
-  pseudonymsOf,
   renderDraft,
   wrapDraftsInTags,
 } from "./render.ts";
@@ -24,38 +24,41 @@ import { type FindingVerdict, findingIdOf, hasFixedWording } from "./verdicts.ts
 /** The size in bytes of each part of a request, and the maximum number of patterns in the reply. */
 const DEFAULT_LIMITS = { drafts: 40_000, perDraft: 3000, skill: 12_000, rules: 6000, findings: 8000, patterns: 10 };
 const SMALL_MODEL_LIMITS = { drafts: 7000, perDraft: 1500, skill: 3000, rules: 1500, findings: 2000, patterns: 4 };
-const REPLY_TOKENS = { perPattern: 300, perVerdict: 80 };
+const REPLY_TOKENS = { base: 200, perPattern: 300, perVerdict: 80 };
 const MAX_RULE_LENGTH = 200;
 const MAX_FINDINGS = 25;
 
-const text = orEmpty(z.string(), "");
-const texts = orEmpty(z.array(z.string()), []);
+const optionalString = orEmpty(z.string(), "");
+const optionalStrings = orEmpty(z.array(z.string()), []);
 /** A pattern in the model's reply. `patternsTask` below describes the fields. */
-const pattern = z.object({
-  name: text,
-  change: text,
-  reason: text,
-  rule: text,
-  applies_when: text,
+const replyPatternSchema = z.object({
+  name: optionalString,
+  change: optionalString,
+  reason: optionalString,
+  rule: optionalString,
+  applies_when: optionalString,
   // An unknown category must not invalidate the whole reply. It defaults to "content", which needs approval.
   category: oneOf(["tone", "style", "format", "structure", "content", "fact"], "content"),
-  drafts: texts,
-  old_text: text,
-  new_text: text,
+  drafts: optionalStrings,
+  old_text: optionalString,
+  new_text: optionalString,
 });
 /** A verdict in the model's reply. `FINDINGS_TASK` below describes the fields. */
-const verdict = z.object({
-  ids: texts,
-  reason: text,
+const replyVerdictSchema = z.object({
+  ids: optionalStrings,
+  reason: optionalString,
   verdict: oneOf(["keep", "reject", "rewrite"], "keep"),
-  rule: text,
+  rule: optionalString,
 });
-const REPLY_LISTS = { findings: orEmpty(z.array(verdict), []), patterns: orEmpty(z.array(pattern), []) };
+const REPLY_LISTS = {
+  findings: orEmpty(z.array(replyVerdictSchema), []),
+  patterns: orEmpty(z.array(replyPatternSchema), []),
+};
 type ListName = keyof typeof REPLY_LISTS;
-type Reply = { findings?: FindingVerdict[]; patterns?: z.infer<typeof pattern>[] };
+type Reply = { findings?: FindingVerdict[]; patterns?: z.infer<typeof replyPatternSchema>[] };
 
 /** A pattern as the model returned it. `citedDraftIds` holds the ids of the drafts that the model gave as evidence. */
-export type ProposedPattern = Omit<z.infer<typeof pattern>, "drafts"> & { citedDraftIds: string[] };
+export type ProposedPattern = Omit<z.infer<typeof replyPatternSchema>, "drafts"> & { citedDraftIds: string[] };
 
 export interface PatternRequest {
   drafts: AnyDraft[];
@@ -108,12 +111,12 @@ exactly, and give what it should say instead.`;
 
 export async function proposePatterns(calls: AnalysisCalls, input: PatternRequest): Promise<PatternResponse> {
   const limits = calls.isSmallModel ? SMALL_MODEL_LIMITS : DEFAULT_LIMITS;
-  const pseudonymOf = pseudonymsOf(input.drafts);
+  const pseudonymOf = createPseudonymizer(input.drafts);
   const drafts = sampleDrafts(input.drafts, limits, pseudonymOf);
-  const described = input.findings
+  const renderedFindings = input.findings
     .map((finding, index) => ({ finding, id: findingIdOf(index), text: renderFinding(finding, index, pseudonymOf) }))
     .sort((a, b) => b.finding.followed - a.finding.followed);
-  const findings = firstThatFit(described, limits.findings, MAX_FINDINGS);
+  const findings = firstThatFit(renderedFindings, limits.findings, MAX_FINDINGS);
   // A small model's verdicts are unreliable, so it does not review findings that code knows to be safe.
   const reviewable = calls.isSmallModel ? findings.filter(({ finding }) => !hasFixedWording(finding)) : findings;
   const rules = input.knownRules.map(({ text, status }) => ({
@@ -142,7 +145,7 @@ export async function proposePatterns(calls: AnalysisCalls, input: PatternReques
           },
         ),
         maxTokens:
-          200 +
+          REPLY_TOKENS.base +
           (proposesPatterns ? limits.patterns * REPLY_TOKENS.perPattern : 0) +
           (reviewsFindings ? reviewable.length * REPLY_TOKENS.perVerdict : 0),
         schema: replySchemaFor(lists),
@@ -201,13 +204,13 @@ function sampleDrafts(
 
 function renderFinding(finding: ScopedFinding, index: number, pseudonymOf: (author: string) => string): string {
   const { rule, followed, applies, layer, condition } = finding;
-  const facts = [
+  const details = [
     `${followed} of ${applies} drafts`,
     layer && `only ${pseudonymOf(layer)}`,
     condition && maskedLine(`only when ${condition.key} is ${condition.value}`, MAX_RULE_LENGTH),
     hasFixedWording(finding) && "fixed wording",
   ];
-  return `${findingIdOf(index)} (${facts.filter(Boolean).join(", ")}): ${maskedLine(rule, MAX_RULE_LENGTH)}`;
+  return `${findingIdOf(index)} (${details.filter(Boolean).join(", ")}): ${maskedLine(rule, MAX_RULE_LENGTH)}`;
 }
 
 function linesOf(items: { text: string }[]): string {

@@ -42,13 +42,15 @@ function charactersThatFit(bytes: number, text: string): number {
 export function renderChanges({ passages }: DraftDiff, maxLength: number): string {
   const count = Math.min(passages.length, Math.floor(maxLength / MIN_PASSAGE_LENGTH));
   const step = (passages.length - 1) / Math.max(count - 1, 1);
-  const shown = Array.from({ length: count }, (_, index) => passages[Math.round(index * step)] ?? []).flat();
-  const lengths = shown.flatMap(({ changedPart }) => [changedPart.before.length, changedPart.after.length]);
+  const selectedPassages = Array.from({ length: count }, (_, index) => passages[Math.round(index * step)] ?? []).flat();
+  const lengths = selectedPassages.flatMap(({ changedPart }) => [changedPart.before.length, changedPart.after.length]);
+  // Lower the limit on each side of a change by 10% at a time, until all the changes fit.
   let maxSideLength = maxLength;
   while (sum(lengths.map((length) => Math.min(length, maxSideLength))) > maxLength)
     maxSideLength = Math.floor(maxSideLength * 0.9);
-  const lines = shown.flatMap(({ changedPart: { before, after }, restOfSentence: [left, right] }) => {
+  const lines = selectedPassages.flatMap(({ changedPart: { before, after }, restOfSentence: [left, right] }) => {
     const contextLength = Math.max(0, CONTEXT_LENGTH - before.length - after.length) / 2;
+    // The regular expressions drop a word or surrogate pair that truncation has split.
     return [
       ...prefixLines(
         "=",
@@ -109,7 +111,7 @@ export function renderDraft(source: AnyDraft, bytes: number, pseudonymOf?: (auth
 }
 
 /** Author names are often e-mail addresses, so the model sees "author 1", "author 2" and so on. */
-export function pseudonymsOf(drafts: AnyDraft[]): (author: string) => string {
+export function createPseudonymizer(drafts: AnyDraft[]): (author: string) => string {
   const authors = [...new Set(drafts.flatMap(({ author }) => author ?? []))];
   return (author) => `author ${authors.indexOf(author) + 1}`;
 }

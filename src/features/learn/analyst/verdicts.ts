@@ -5,7 +5,7 @@ import { countWords } from "../../../lib/text/words.ts";
 import { type NearMiss, nearMissOf } from "../finding.ts";
 import { isSameScope } from "../scope.ts";
 import type { ScopedFinding } from "../scoped-findings.ts";
-import { hasPlaceholder, keyOfRule, ruleLine } from "./patterns.ts";
+import { hasMaskOrPseudonym, keyOfRule, ruleLine } from "./patterns.ts";
 import { maskedLine } from "./render.ts";
 
 const MIN_REASON_WORDS = 3;
@@ -27,8 +27,8 @@ export function findingIdOf(index: number): string {
 }
 
 /**
- * Whether the model is barred from rewording a finding. That is so if either the rule is safe only in the miner's
- * wording, or the finding edits a line of the skill.
+ * Whether the model must not reword a finding, either because the rule is safe only in the miner's wording or because
+ * the finding edits a line of the skill.
  */
 export function hasFixedWording({ basis, line_edit }: ScopedFinding): boolean {
   return basis === "closed_kind" || basis === "same_meaning" || line_edit !== undefined;
@@ -41,19 +41,19 @@ export function applyVerdicts(
 ): { remaining: ScopedFinding[]; rejected: NearMiss[] } {
   const byId = new Map(findings.map((finding, index) => [findingIdOf(index), finding]));
   const isNamedOnce = (id: string): boolean => verdicts.filter(({ ids }) => ids.includes(id)).length === 1;
-  const unambiguous = verdicts
+  const unambiguousVerdicts = verdicts
     .filter(({ ids }) => ids.every((id) => byId.has(id) && isNamedOnce(id)))
     .map((verdict) => ({ ...verdict, sources: [...new Set(verdict.ids)].flatMap((id) => byId.get(id) ?? []) }));
 
-  const rejections = unambiguous
-    .filter(({ verdict, reason, sources }) => verdict === "reject" && isRealReason(reason, sources))
+  const rejections = unambiguousVerdicts
+    .filter(({ verdict, reason, sources }) => verdict === "reject" && isSubstantiveReason(reason, sources))
     .flatMap(({ reason, sources }) =>
       sources.map((source) => ({ source, reason: maskedLine(reason, MAX_REASON_LENGTH) })),
     );
   const rejectsAll = rejections.length === findings.length && findings.length >= MIN_FINDINGS_TO_DISTRUST_REJECT_ALL;
   const rejected = rejectsAll ? [] : rejections;
 
-  const rewrites = unambiguous.flatMap(({ verdict, rule, sources }) => {
+  const rewrites = unambiguousVerdicts.flatMap(({ verdict, rule, sources }) => {
     const merged = verdict === "rewrite" && rewrite(sources, ruleLine(rule));
     return merged ? [{ merged, sources }] : [];
   });
@@ -64,19 +64,19 @@ export function applyVerdicts(
   };
 }
 
-/** Whether the model's reason for a rejection has a few words, and is not just a copy of the rule. */
-function isRealReason(reason: string, sources: ScopedFinding[]): boolean {
+/** Whether the model's reason for a rejection has enough words, and is not just a copy of the rule. */
+function isSubstantiveReason(reason: string, sources: ScopedFinding[]): boolean {
   const repeatsRule = sources.some(({ rule }) => lettersAndDigits(rule) === lettersAndDigits(reason));
   return countWords(reason) >= MIN_REASON_WORDS && !repeatsRule;
 }
 
 /**
  * Merges the `sources` into one finding with the new rule, counted over all their drafts. Null if the new rule is
- * empty, unchanged or has a placeholder, or if the sources differ in scope or have fixed wording.
+ * empty, is unchanged or has a masking marker or pseudonym, or if the sources differ in scope or have fixed wording.
  */
 function rewrite(sources: ScopedFinding[], rule: string): ScopedFinding | null {
   const [first] = sources;
-  if (!first || lettersAndDigits(rule) === "" || hasPlaceholder(rule)) return null;
+  if (!first || lettersAndDigits(rule) === "" || hasMaskOrPseudonym(rule)) return null;
   if (sources.some((source) => hasFixedWording(source) || !isSameScope(source, first))) return null;
   const basis = sources.every((source) => source.basis === "feedback") ? "feedback" : "quoted";
   const merged_keys = sources.map(({ key }) => key);
@@ -85,8 +85,8 @@ function rewrite(sources: ScopedFinding[], rule: string): ScopedFinding | null {
   const applicable_ids = [...new Set(sources.flatMap((source) => source.applicable_ids))];
   const draft_ids = [...new Set(sources.flatMap((source) => source.draft_ids))];
   const comments = sources.flatMap((source) => source.comments ?? []);
-  const riskiest = (["content", "structure"] as const).find((kind) =>
-    sources.some(({ category }) => category === kind),
+  const riskiestCategory = (["content", "structure"] as const).find((riskyCategory) =>
+    sources.some(({ category }) => category === riskyCategory),
   );
   return {
     key: keyOfRule(rule),
@@ -95,7 +95,7 @@ function rewrite(sources: ScopedFinding[], rule: string): ScopedFinding | null {
     change: maskedLine([...new Set(sources.map(({ change }) => change))].join(" "), MAX_REASON_LENGTH),
     reason: first.reason,
     rule,
-    category: riskiest ?? first.category,
+    category: riskiestCategory ?? first.category,
     basis,
     applies: applicable_ids.length,
     followed: draft_ids.length,
