@@ -16,7 +16,7 @@ export type Scope = z.infer<typeof scopeSchema>;
 
 export const GLOBAL_SCOPE: Scope = { layer: null, condition: null };
 
-/** Whether a habit was followed in one draft, with that draft's author and tags. */
+/** Whether the author made a habit's edit in one draft, with that draft's author and tags. */
 export interface Observation extends Pick<DraftPair, "author" | "context"> {
   /** Null if the habit does not apply to the draft. */
   followed: boolean | null;
@@ -29,6 +29,10 @@ export interface Observation extends Pick<DraftPair, "author" | "context"> {
 const PRESENT_FREQUENCY = 0.5;
 const ABSENT_FREQUENCY = 1 / 3;
 const SIGNIFICANCE_LEVEL = 0.01;
+/** An author counts as lacking a habit only if it applied to at least this many of their drafts. */
+const MIN_DRAFTS_TO_LACK_HABIT = 2;
+/** How often the other authors must make an edit, in total, to share the habit of the author who makes it most. */
+const MIN_EDITS_BY_OTHER_AUTHORS = 2;
 
 export function isInScope(
   { author, context }: Pick<DraftPair, "author" | "context">,
@@ -75,9 +79,9 @@ export function scopesOf(observations: Observation[], scopeContext: ScopeContext
   const applicableIn = (scope: Scope): Observation[] =>
     observations.filter((observation) => observation.followed !== null && isInScope(observation, scope));
 
-  const tags = conditionsOf(applicableIn(GLOBAL_SCOPE)).filter((condition) => condition !== null);
-  if (tags.length > 0) {
-    return tags.flatMap((condition) =>
+  const teamConditions = conditionsOf(applicableIn(GLOBAL_SCOPE)).filter((condition) => condition !== null);
+  if (teamConditions.length > 0) {
+    return teamConditions.flatMap((condition) =>
       layersOf(applicableIn({ layer: null, condition }), condition, scopeContext).map((layer) => ({
         layer,
         condition,
@@ -108,10 +112,10 @@ function onlyObservedCondition(observations: Observation[], { activeScopes }: Sc
     )
     .map(([key, value]) => ({
       condition: { key, value },
-      untested: observations.filter(({ context }) => (context?.[key] ?? value) !== value).length,
+      untestedDrafts: observations.filter(({ context }) => (context?.[key] ?? value) !== value).length,
     }))
-    .sort((a, b) => b.untested - a.untested);
-  return narrowest?.untested ? narrowest.condition : null;
+    .sort((a, b) => b.untestedDrafts - a.untestedDrafts);
+  return narrowest?.untestedDrafts ? narrowest.condition : null;
 }
 
 /**
@@ -123,17 +127,23 @@ function conditionsOf(applicable: Observation[]): (Condition | null)[] {
   const keys = [...new Set(applicable.flatMap(({ context }) => Object.keys(context ?? {})))];
   const splits = keys.flatMap((key) => {
     const groups = [...Map.groupBy(applicable, ({ context }) => context?.[key])];
-    const withHabit = groups.filter(([value, group]) => value !== undefined && frequencyOf(group) >= PRESENT_FREQUENCY);
-    const inside = withHabit.flatMap(([, group]) => group);
-    const outside = applicable.filter((observation) => !inside.includes(observation));
-    const values = withHabit.filter(([, group]) => proportionFollowed(group).successes >= MIN_OCCURRENCES);
+    const groupsWithHabit = groups.filter(
+      ([value, group]) => value !== undefined && frequencyOf(group) >= PRESENT_FREQUENCY,
+    );
+    const observationsInside = groupsWithHabit.flatMap(([, group]) => group);
+    const observationsOutside = applicable.filter((observation) => !observationsInside.includes(observation));
+    const supportedGroups = groupsWithHabit.filter(
+      ([, group]) => proportionFollowed(group).successes >= MIN_OCCURRENCES,
+    );
     // A tag that is unique to almost every draft, such as a ticket number, would appear to explain any habit.
-    const isCategorical = values.flatMap(([, group]) => group).length * 2 > inside.length;
-    const isSplit = isCategorical && outside.length > 0 && frequencyOf(outside) < ABSENT_FREQUENCY;
+    const isCategorical = supportedGroups.flatMap(([, group]) => group).length * 2 > observationsInside.length;
+    const isSplit =
+      isCategorical && observationsOutside.length > 0 && frequencyOf(observationsOutside) < ABSENT_FREQUENCY;
     // Bonferroni correction: the split was chosen from the same data, out of all the ways to divide the tag's values.
     const pValue =
-      fisherExactPValue(proportionFollowed(inside), proportionFollowed(outside)) * 2 ** (groups.length - 2);
-    return isSplit ? [{ pValue, conditions: values.map(([value]) => ({ key, value: value as string })) }] : [];
+      fisherExactPValue(proportionFollowed(observationsInside), proportionFollowed(observationsOutside)) *
+      2 ** (groups.length - 2);
+    return isSplit ? [{ pValue, conditions: supportedGroups.map(([value]) => ({ key, value: value as string })) }] : [];
   });
   const [best] = splits.sort((a, b) => a.pValue - b.pValue);
   if (!best || best.pValue >= 1) return [null];
@@ -155,26 +165,28 @@ function layersOf(
   const [topAuthor, ...others] = authors;
   if (!hasSeveralAuthors || !topAuthor?.name || topAuthor.successes < MIN_OCCURRENCES) return [null];
 
-  const withHabit = others.filter(({ observations }) => frequencyOf(observations) >= ABSENT_FREQUENCY);
-  const withoutHabit = others.filter(
-    ({ observations }) => observations.length >= 2 && frequencyOf(observations) < ABSENT_FREQUENCY,
+  const othersWithHabit = others.filter(({ observations }) => frequencyOf(observations) >= ABSENT_FREQUENCY);
+  const othersWithoutHabit = others.filter(
+    ({ observations }) =>
+      observations.length >= MIN_DRAFTS_TO_LACK_HABIT && frequencyOf(observations) < ABSENT_FREQUENCY,
   );
   const layersWithRule = new Set(
-    activeScopes.flatMap((rule) =>
-      rule.layer && (!condition || coversScope(rule, { ...rule, condition })) ? [rule.layer] : [],
+    activeScopes.flatMap((scope) =>
+      scope.layer && (!condition || coversScope(scope, { ...scope, condition })) ? [scope.layer] : [],
     ),
   );
   const otherAuthorsWithRule = [...layersWithRule].filter(
-    (layer) => ![topAuthor, ...withHabit].some(({ name }) => name === layer),
+    (layer) => ![topAuthor, ...othersWithHabit].some(({ name }) => name === layer),
   );
-  const rest = others.flatMap(({ observations }) => observations);
-  const isOutlier =
-    frequencyOf(rest) < ABSENT_FREQUENCY &&
-    fisherExactPValue(topAuthor, proportionFollowed(rest)) <= SIGNIFICANCE_LEVEL;
+  const otherObservations = others.flatMap(({ observations }) => observations);
+  const isTopAuthorOutlier =
+    frequencyOf(otherObservations) < ABSENT_FREQUENCY &&
+    fisherExactPValue(topAuthor, proportionFollowed(otherObservations)) <= SIGNIFICANCE_LEVEL;
   const isShared =
     otherAuthorsWithRule.length > 0 ||
-    (!isOutlier && withHabit.reduce((sum, { successes }) => sum + successes, 0) >= 2);
-  if (isShared && 1 + withHabit.length + otherAuthorsWithRule.length > withoutHabit.length) return [null];
+    (!isTopAuthorOutlier &&
+      othersWithHabit.reduce((sum, { successes }) => sum + successes, 0) >= MIN_EDITS_BY_OTHER_AUTHORS);
+  if (isShared && 1 + othersWithHabit.length + otherAuthorsWithRule.length > othersWithoutHabit.length) return [null];
   return authors.flatMap(({ name, successes, observations }) =>
     name && successes >= MIN_OCCURRENCES && frequencyOf(observations) >= ABSENT_FREQUENCY ? [name] : [],
   );

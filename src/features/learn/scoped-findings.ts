@@ -13,6 +13,7 @@ import { coversScope, GLOBAL_SCOPE, isInScope, isSameScope, type Observation, ty
 const MAX_TAGS_MINED = 4;
 /** How often people are assumed to skip an edit that they nearly always make. */
 const EXPECTED_SKIP_RATE = 0.1;
+const SIGNIFICANCE_LEVEL = 0.001;
 
 /** A finding, counted over the drafts of the scope where it holds. */
 export type ScopedFinding = Finding & Scope;
@@ -29,24 +30,26 @@ export interface LearningSet {
  * too rare to detect overall.
  */
 export function mineEveryScope(learningSet: LearningSet): ScopedFinding[] {
-  const groups = scopesToMine(learningSet);
-  const scoped = groups.flatMap((group) =>
+  const minedScopes = scopesToMine(learningSet);
+  const findings = minedScopes.flatMap((minedScope) =>
     mine(
-      learningSet.draftPairs.filter((draftPair) => isInScope(draftPair, group)),
+      learningSet.draftPairs.filter((draftPair) => isInScope(draftPair, minedScope)),
       learningSet.language,
     )
       .flatMap((finding) => assignScopes(finding, learningSet))
       // If a scope has its own mining pass, keep only that pass's findings for it, so no habit is described twice.
       .filter(
-        (found) =>
-          coversScope(group, found) &&
-          (isSameScope(group, found) || !groups.some((other) => isSameScope(other, found))),
+        (finding) =>
+          coversScope(minedScope, finding) &&
+          (isSameScope(minedScope, finding) || !minedScopes.some((other) => isSameScope(other, finding))),
       ),
   );
-  return scoped.filter(
-    (found, index) =>
-      scoped.findIndex((other) => other.key === found.key && isSameScope(other, found)) === index &&
-      !scoped.some((wider) => coversScope(wider, found) && !isSameScope(wider, found) && explains(wider, found)),
+  return findings.filter(
+    (finding, index) =>
+      findings.findIndex((other) => other.key === finding.key && isSameScope(other, finding)) === index &&
+      !findings.some(
+        (wider) => coversScope(wider, finding) && !isSameScope(wider, finding) && explains(wider, finding),
+      ),
   );
 }
 
@@ -77,8 +80,8 @@ export function assignScopes(
       draftPairs.filter((draftPair) => isInScope(draftPair, scope)),
       language,
     );
-    const isReady = recounted && (isSameScope(scope, GLOBAL_SCOPE) || !mayReachSafeFrequency(recounted));
-    return isReady && recounted.followed >= minDrafts ? [{ ...recounted, ...scope }] : [];
+    const isReadyToPropose = recounted && (isSameScope(scope, GLOBAL_SCOPE) || !mayReachSafeFrequency(recounted));
+    return isReadyToPropose && recounted.followed >= minDrafts ? [{ ...recounted, ...scope }] : [];
   });
 }
 
@@ -89,7 +92,7 @@ export function assignScopes(
  */
 function mayReachSafeFrequency({ applies, followed }: Finding): boolean {
   const pValue = poissonBinomialTail(applies - followed, Array(applies).fill(EXPECTED_SKIP_RATE));
-  return followed * 100 < applies * SAFE_PERCENT && pValue > 0.001;
+  return followed * 100 < applies * SAFE_PERCENT && pValue > SIGNIFICANCE_LEVEL;
 }
 
 /**
@@ -106,8 +109,8 @@ function outcomeIn(draftPair: DraftPair, { habit, applicable_ids, draft_ids }: F
 function recount(finding: Finding, draftPairs: DraftPair[], language: string): Finding | undefined {
   if (finding.habit) return measureHabit(finding.habit, draftPairs, language);
   const ids = new Set(draftPairs.map(({ id }) => id));
-  const [applicable_ids, draft_ids] = [finding.applicable_ids, finding.draft_ids].map((all) =>
-    all.filter((id) => ids.has(id)),
+  const [applicable_ids, draft_ids] = [finding.applicable_ids, finding.draft_ids].map((allIds) =>
+    allIds.filter((id) => ids.has(id)),
   ) as [string[], string[]];
   const edits = finding.edits.filter(({ draft_id }) => ids.has(draft_id));
   return { ...finding, applicable_ids, draft_ids, edits, applies: applicable_ids.length, followed: draft_ids.length };
@@ -118,7 +121,7 @@ function scopesToMine({ draftPairs, hasSeveralAuthors }: LearningSet): Scope[] {
     [...Map.groupBy(draftPairs, valueIn)].flatMap(([value, group]) =>
       value !== undefined && group.length >= MIN_OCCURRENCES ? [value] : [],
     );
-  const tags = [...new Set(draftPairs.flatMap(({ context }) => Object.keys(context ?? {})))]
+  const scopesByTag = [...new Set(draftPairs.flatMap(({ context }) => Object.keys(context ?? {})))]
     .map((key) =>
       commonValues(({ context }) => context?.[key]).map((value) => ({ layer: null, condition: { key, value } })),
     )
@@ -128,7 +131,7 @@ function scopesToMine({ draftPairs, hasSeveralAuthors }: LearningSet): Scope[] {
   const authors = hasSeveralAuthors ? commonValues(({ author }) => author) : [];
   return [
     GLOBAL_SCOPE,
-    ...tags.slice(0, MAX_TAGS_MINED).flat(),
+    ...scopesByTag.slice(0, MAX_TAGS_MINED).flat(),
     ...authors.map((layer) => ({ layer, condition: null })),
   ];
 }

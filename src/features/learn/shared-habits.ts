@@ -21,10 +21,10 @@ const MIN_FREQUENCY = 1 / 3;
 /** Records which of these habits have now been proposed in more than one skill. */
 export async function recordSharedHabits({ db }: Services, keys: string[]): Promise<void> {
   const habit = sql`${proposals.evidence} -> 'habit'`;
-  const shared = sql`select rule_key, ${habit} from ${proposals}
+  const sharedHabitsQuery = sql`select rule_key, ${habit} from ${proposals}
     where ${isAmong(proposals.rule_key, keys)} and ${habit} is not null
     group by rule_key having count(*) >= ${MIN_SKILLS_WITH_HABIT}`;
-  await db.insert(sharedHabits).select(shared).onConflictDoNothing();
+  await db.insert(sharedHabits).select(sharedHabitsQuery).onConflictDoNothing();
 }
 
 /** The habits whose rule is active in at least two other skills. */
@@ -38,7 +38,8 @@ export async function findSharedHabits({ db }: Services, skill: string): Promise
         eq(removedRules.rule, sql`${proposals.changes} ->> '$[0].new_text'`),
       ),
     );
-  const active = db
+  // Because of the offset, this subquery returns a row only if enough other skills have the rule.
+  const activeInOtherSkills = db
     .select({ one: sql`1` })
     .from(proposals)
     .where(
@@ -54,7 +55,7 @@ export async function findSharedHabits({ db }: Services, skill: string): Promise
   const rows = await db
     .select({ habit: sharedHabits.habit })
     .from(sharedHabits)
-    .where(sql`exists ${active}`)
+    .where(sql`exists ${activeInOtherSkills}`)
     .orderBy(desc(rowidOf(sharedHabits)))
     .limit(MAX_HABITS);
   return rows.map(({ habit }) => habit as Habit);

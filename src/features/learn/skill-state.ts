@@ -9,17 +9,17 @@ import { baseContent } from "../../skills/proposals/proposal.ts";
 import { listRules, type Rule } from "../../skills/rules.ts";
 import { readSettings, type SkillSettings } from "../../skills/settings.ts";
 
-/** A snapshot of a skill for a learn job. It is journalled, so its property names must not change. */
+/** A snapshot of a skill for an analysis. The job's journal stores it, so its property names must not change. */
 export interface SkillState {
   name: string;
   layers: LiveLayer[];
   settings: SkillSettings;
   rules: Rule[];
-  /** The proposals that are pending because too few drafts follow their rule. */
+  /** The proposals that are pending because people made their edit in too small a share of drafts. */
   lowFrequencyIds: string[];
   /** The proposals that are pending because only other skills have learned their rule. */
   suggestedIds: string[];
-  /** The tags that a person has approved a rule for, or has written into a line. */
+  /** The context tags for which a person has approved a rule, or has written a conditional line in the skill. */
   approvedTags: Condition[];
 }
 

@@ -43,7 +43,7 @@ export function startLearn(
   services: Services,
   skill: string,
   options: LearnOptions,
-  lineage: Pick<NewJob, "id" | "parent_id"> = {},
+  jobIds: Pick<NewJob, "id" | "parent_id"> = {},
 ): Promise<JobView> {
-  return startJob(services, learnJob, { ...lineage, skill, input: options, budget_usd: options.budget_usd });
+  return startJob(services, learnJob, { ...jobIds, skill, input: options, budget_usd: options.budget_usd });
 }

@@ -1,4 +1,4 @@
-// Stores the Evolve step's plan as proposals, and proposes merging rules when a skill is near its rule limit.
+// Stores the Evolve stage's plan as proposals, and proposes merging rules when a skill is near its rule limit.
 
 import { and, eq, inArray } from "drizzle-orm";
 import { stableId } from "../../lib/text/hash.ts";
@@ -39,7 +39,7 @@ export async function submitPatterns(
   { newPatterns, withdrawn }: EvolutionPlan,
 ): Promise<Proposal[]> {
   await job.step("submit:withdraw", () => withdraw(job, withdrawn));
-  const stored: Proposal[] = [];
+  const submittedProposals: Proposal[] = [];
   for (const [layer, patterns] of Map.groupBy(
     newPatterns.toSorted((a, b) => Number(!a.layer) - Number(!b.layer)),
     ({ layer }) => layer,
@@ -55,7 +55,7 @@ export async function submitPatterns(
         newProposals,
       );
     };
-    stored.push(...(await job.step(`submit:layer:${layer ?? ""}`, submit)));
+    submittedProposals.push(...(await job.step(`submit:layer:${layer ?? ""}`, submit)));
   }
   await job.step("submit:done", async () => {
     await recordSharedHabits(job, newPatterns.map(ruleKeyOf));
@@ -68,11 +68,11 @@ export async function submitPatterns(
     } as const;
     if (newPatterns.some(({ layer }) => layer)) await publish(job, skill.name, (live) => (live ? {} : { next }));
   });
-  return stored;
+  return submittedProposals;
 }
 
 /**
- * Closes obsolete proposals, and clears their keys so that the habits can be proposed again. If a person has just
+ * Closes obsolete proposals, and clears their rule keys so that the habits can be proposed again. If a person has just
  * decided on a proposal, their decision is kept.
  */
 async function withdraw({ db }: Job, withdrawn: EvolutionPlan["withdrawn"]): Promise<void> {
@@ -99,48 +99,55 @@ async function withdraw({ db }: Job, withdrawn: EvolutionPlan["withdrawn"]): Pro
 
 /** Proposes merges for the skill and for each layer that is near the rule limit. Returns the new proposals' ids. */
 export async function submitMerges(job: Job, skill: SkillState): Promise<string[]> {
-  const pending = await job.db
+  const pendingProposals = await job.db
     .select({ changes: proposals.changes })
     .from(proposals)
     .where(and(eq(proposals.skill, skill.name), eq(proposals.status, "pending")));
   // Do not merge a rule that a pending proposal would change or remove.
-  const pendingRules = pending.flatMap(({ changes }) =>
+  const pendingRules = pendingProposals.flatMap(({ changes }) =>
     (changes as Proposal["changes"]).map(({ old_text }) => stripRuleMarkup(old_text)),
   );
   const createdIds: string[] = [];
   for (const { layer, content } of skill.layers) {
-    const served = layer ? `${layerText(skill, null)}\n${content}` : content;
+    const servedContent = layer ? `${layerText(skill, null)}\n${content}` : content;
     const origin = { skill: skill.name, layer, source: "merge", job_id: job.id, base_version: versionOf(skill, layer) };
-    for (const proposal of await proposeMerges(job, layerName(skill.name, layer), content, served, pendingRules)) {
+    for (const proposal of await proposeMerges(
+      job,
+      layerName(skill.name, layer),
+      content,
+      servedContent,
+      pendingRules,
+    )) {
       if (!tryApplyChanges(content, proposal.changes, skill.settings).ok) continue;
-      const [stored] = await submitProposals(job, origin, [proposal]);
-      if (stored?.job_id === job.id) createdIds.push(stored.id);
+      const [storedProposal] = await submitProposals(job, origin, [proposal]);
+      if (storedProposal?.job_id === job.id) createdIds.push(storedProposal.id);
     }
   }
   return createdIds;
 }
 
 /**
- * Proposals that merge rules of `layerText` that differ only in their quoted phrases: `Avoid "a".` and `Avoid "b".`
- * become `Avoid "a", "b".` Returns none unless `served`, the layer together with its skill, is near the rule limit.
+ * Proposals that merge a layer's rules that differ only in their quoted phrases: `Avoid "a".` and `Avoid "b".` become
+ * `Avoid "a", "b".` Returns none unless `servedContent`, the layer together with its skill, is near the rule limit.
  */
 async function proposeMerges(
   job: Job,
   name: string,
-  layerText: string,
-  served: string,
+  layerContent: string,
+  servedContent: string,
   pendingRules: string[],
 ): Promise<NewProposal[]> {
-  const count = learnedRules(served).length;
-  if (count < RULE_COUNT_TO_START_MERGING) return [];
-  const parsed = learnedRules(layerText).flatMap((rule) => {
+  const ruleCount = learnedRules(servedContent).length;
+  if (ruleCount < RULE_COUNT_TO_START_MERGING) return [];
+  const mergeableRules = learnedRules(layerContent).flatMap((rule) => {
     const [, prefix = "", middle, suffix = ""] =
       RULE_WITH_QUOTES.exec(rule.text) ?? DO_NOT_USE_RULE.exec(rule.text) ?? [];
     const isMergeable = !splitCondition(rule.text).condition && !pendingRules.includes(rule.text);
     return middle && isMergeable ? [{ ...rule, prefix, middle, suffix }] : [];
   });
+  // Rules can be merged if they have the same prefix, the same suffix and the same words between their quoted phrases.
   const groups = Map.groupBy(
-    parsed,
+    mergeableRules,
     ({ prefix, middle, suffix }) => `${prefix}\n${middle.replace(/"[^"]*"/g, "").split(",")[0]}\n${suffix}`,
   );
   const merges: NewProposal[] = [];
@@ -149,9 +156,9 @@ async function proposeMerges(
       `${group[0]?.prefix}${rules.map(({ middle }) => middle).join(", ")}${group[0]?.suffix}`;
     const rules = group.filter((_, index) => mergedText(group.slice(0, index + 1)).length <= MAX_RULE_LENGTH);
     if (rules.length < 2) continue;
-    const merged = mergedText(rules);
-    const description = `Merge ${rules.length} rules into one: ${merged}`;
-    const id = await stableIdInSkill(job, "prop", name, merged);
+    const mergedRule = mergedText(rules);
+    const description = `Merge ${rules.length} rules into one: ${mergedRule}`;
+    const id = await stableIdInSkill(job, "prop", name, mergedRule);
     merges.push({
       id,
       rule_key: `merge:${id}`,
@@ -160,11 +167,11 @@ async function proposeMerges(
         kind: index === 0 ? "reword" : "delete_rule",
         description: index === 0 ? description : `Remove: ${text}`,
         old_text: withDateStamp(text, date),
-        new_text: index === 0 ? withDateStamp(merged, dateOf()) : "",
+        new_text: index === 0 ? withDateStamp(mergedRule, dateOf()) : "",
       })),
       verdict: classifyRisks([MERGE_RISK]),
       evidence: {
-        figures: `The skill has ${count} of at most ${MAX_LEARNED_RULES} learned rules. This makes room for ${rules.length - 1} more.`,
+        figures: `The skill has ${ruleCount} of at most ${MAX_LEARNED_RULES} learned rules. This makes room for ${rules.length - 1} more.`,
         merged_rules: rules.map(({ text }) => text),
       },
     });

@@ -25,6 +25,7 @@ const MAX_POLLS_BEFORE_DIGEST = 70;
 /** About ten minutes. After that, the next page of skills starts even though jobs are still running. */
 const MAX_POLLS_PER_PAGE = 22;
 const MAX_SKILLS_IN_DIGEST = 15;
+const MAX_SUMMARY_LENGTH = 170;
 
 export const weeklyJob = defineJob({
   kind: "weekly",
@@ -47,36 +48,37 @@ export function lastDueTime(now: number): number {
 
 /** The job's id contains its date, so any later cron tick can start a missed run, and no run is started twice. */
 export async function startWeekly(services: Services, now: number): Promise<void> {
-  const due = lastDueTime(now);
-  const input = { due_at: timestamp(due) };
+  const dueTime = lastDueTime(now);
+  const input = { due_at: timestamp(dueTime) };
   const [existingSkill] = await services.db
     .select({ name: skills.name })
     .from(skills)
     .where(lte(skills.created_at, input.due_at))
     .limit(1);
-  if (existingSkill) await startJob(services, weeklyJob, { id: `weekly_${dateOf(due)}`, skill: null, input });
+  if (existingSkill) await startJob(services, weeklyJob, { id: `weekly_${dateOf(dueTime)}`, skill: null, input });
 }
 
-/** Starts a learn job for each skill with new finals, waits for them, and sends one digest. */
+/** Starts an analysis for each skill with new finals, waits for them, and sends one digest. */
 async function runWeekly(job: Job, { due_at }: { due_at: string }): Promise<{ skills: number }> {
-  let started = 0;
+  let startedCount = 0;
   for (let afterSkill: string | undefined = ""; afterSkill !== undefined; ) {
     const page: string[] = await job.step(`start:${afterSkill}`, () => startPage(job, due_at, afterSkill as string));
-    started += page.length;
+    startedCount += page.length;
     afterSkill = page[SKILLS_PER_PAGE - 1];
-    // The learn jobs share one database and one model key, which thousands of concurrent jobs would overload.
-    if (afterSkill) await waitForLearnJobs(job, `page:${afterSkill}`, SKILLS_PER_PAGE / 2, MAX_POLLS_PER_PAGE);
+    // The analyses share one database and one API key, which thousands of concurrent jobs would overload.
+    if (afterSkill) await waitForAnalyses(job, `page:${afterSkill}`, SKILLS_PER_PAGE / 2, MAX_POLLS_PER_PAGE);
   }
-  await waitForLearnJobs(job, "all", 0, MAX_POLLS_BEFORE_DIGEST);
-  await job.step("digest", () => sendDigest(job, due_at, started));
-  return { skills: started };
+  await waitForAnalyses(job, "all", 0, MAX_POLLS_BEFORE_DIGEST);
+  await job.step("digest", () => sendDigest(job, due_at, startedCount));
+  return { skills: startedCount };
 }
 
-/** Waits until at most `maxUnfinished` learn jobs are unfinished, or it has polled `maxPolls` times. */
-function waitForLearnJobs(job: Job, key: string, maxUnfinished: number, maxPolls: number): Promise<void> {
+/** Waits until at most `maxUnfinished` analyses are unfinished, or it has polled `maxPolls` times. */
+function waitForAnalyses(job: Job, key: string, maxUnfinished: number, maxPolls: number): Promise<void> {
   return pollUntil(job, key, async () => (await countBusyChildren(job, job.id)) <= maxUnfinished, maxPolls);
 }
 
+/** Starts the analyses for one page of skills, and returns those skills' names. */
 async function startPage(job: Job, dueAt: string, afterSkill: string): Promise<string[]> {
   const page = await job.db
     .select({ name: skills.name })
@@ -93,7 +95,7 @@ async function startPage(job: Job, dueAt: string, afterSkill: string): Promise<s
   return names;
 }
 
-async function sendDigest(job: Job, dueAt: string, started: number): Promise<void> {
+async function sendDigest(job: Job, dueAt: string, startedCount: number): Promise<void> {
   const runs = await job.db
     .select({ skill: jobs.skill, status: jobs.status, summary: sql<string | null>`${jobs.result} ->> 'summary'` })
     .from(jobs)
@@ -101,18 +103,18 @@ async function sendDigest(job: Job, dueAt: string, started: number): Promise<voi
     // Jobs that did not finish come first, then the skills with the most new patterns.
     .orderBy(sql`${jobs.status} = 'done'`, sql`json_array_length(${jobs.result}, '$.patterns') desc`, jobs.skill)
     .limit(MAX_SKILLS_IN_DIGEST);
-  const pending = await countPending(job);
+  const pendingCount = await countPending(job);
   const { spent_usd, cap_usd } = await readMonthlySpend(job, "jobs");
   const message = lines(
     html`<b>Weekly summary to ${dueAt.slice(0, 10)}</b>`,
-    started === 0 && "No skill had new finals.",
+    startedCount === 0 && "No skill had new finals.",
     ...runs.map(
       ({ skill, status, summary }) =>
-        html`• <b>${skill ?? ""}</b>: ${truncate(summary ?? describeUnfinished(status), 170)}`,
+        html`• <b>${skill ?? ""}</b>: ${truncate(summary ?? describeUnfinished(status), MAX_SUMMARY_LENGTH)}`,
     ),
-    started > runs.length && `And ${started - runs.length} more skills.`,
+    startedCount > runs.length && `And ${startedCount - runs.length} more skills.`,
     "",
-    pending > 0 && `Proposals to review: ${pending}. Send /pending to see them.`,
+    pendingCount > 0 && `Proposals to review: ${pendingCount}. Send /pending to see them.`,
     `Jobs have spent ${formatUsd(spent_usd)} of this month's ${formatUsd(cap_usd)} cap.`,
   );
   const id = `digest:${job.id}`;

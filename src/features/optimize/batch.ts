@@ -22,7 +22,7 @@ import { preflight } from "./preflight.ts";
 import { type OptimizeResult, optimizeResultSchema, runVerdictSchema } from "./result.ts";
 import type { BatchInput } from "./schedule.ts";
 
-function skipped(skill: string, reason: SkipReason): BatchEntry {
+function skippedEntry(skill: string, reason: SkipReason): BatchEntry {
   return { skill, outcome: "skipped", reason, summary: `Skipped: ${SKIP_REASONS[reason]}.`, cost_usd: 0 };
 }
 
@@ -31,18 +31,18 @@ export async function runBatch(job: Job, input: BatchInput): Promise<BatchResult
   const assessments = await job.all(
     input.skills.map((skill) => job.step(`assess:${skill}`, () => assessSkill(job, skill))),
   );
-  const due = assessments.filter(({ skip }) => !skip).sort((a, b) => a.lastTurn - b.lastTurn);
+  const dueSkills = assessments.filter(({ skip }) => !skip).sort((a, b) => a.lastTurn - b.lastTurn);
   const result: BatchResult = { slot: input.slot, cost_usd: 0, skills: [] };
 
-  for (const [index, { skill }] of due.entries()) {
-    const share = budgetShare(input.budget_usd, result.cost_usd, due.length - index);
-    const budget = { share, left: input.budget_usd - result.cost_usd };
-    const entry = share > 0 ? await runSkill(job, skill, input.rounds, budget) : skipped(skill, "no_budget_left");
+  for (const [index, { skill }] of dueSkills.entries()) {
+    const share = budgetShare(input.budget_usd, result.cost_usd, dueSkills.length - index);
+    const budget = { share, remaining: input.budget_usd - result.cost_usd };
+    const entry = share > 0 ? await runSkill(job, skill, input.rounds, budget) : skippedEntry(skill, "no_budget_left");
     result.skills.push(entry);
     result.cost_usd += entry.cost_usd;
     await job.report(`report:${skill}`, result);
   }
-  result.skills.push(...assessments.flatMap(({ skill, skip }) => (skip ? skipped(skill, skip) : [])));
+  result.skills.push(...assessments.flatMap(({ skill, skip }) => (skip ? skippedEntry(skill, skip) : [])));
 
   // No digest is sent if every skill was skipped.
   if (result.skills.some(({ outcome }) => outcome !== "skipped")) {
@@ -57,19 +57,18 @@ async function runSkill(
   job: Job,
   skill: string,
   rounds: number,
-  budget: { share: number; left: number },
+  budget: { share: number; remaining: number },
 ): Promise<BatchEntry> {
   // Check again: during the earlier runs, the skill may have changed or received a proposal.
   const { skip } = await job.step(`reassess:${skill}`, () => assessSkill(job, skill));
-  if (skip) return skipped(skill, skip);
+  if (skip) return skippedEntry(skill, skip);
 
   const job_id = await stableId("job", job.id, skill);
   const startError = await job.step(`start:${skill}`, async () => {
     try {
-      // An expensive skill gets more than its share. Otherwise its run would be refused as too expensive in every
-      // batch.
+      // An expensive skill gets more than its share. Otherwise its run would be refused in every batch.
       const { minimum_budget_usd } = (await preflight(job, skill, { rounds })).report;
-      const budget_usd = Math.min(budget.left, Math.max(budget.share, MINIMUM_BUDGET_MARGIN * minimum_budget_usd));
+      const budget_usd = Math.min(budget.remaining, Math.max(budget.share, MINIMUM_BUDGET_MARGIN * minimum_budget_usd));
       await startOptimize(job, skill, { rounds, budget_usd, scheduled: true }, { id: job_id, parent_id: job.id });
       return null;
     } catch (error) {
@@ -83,7 +82,7 @@ async function runSkill(
   return job.step(`outcome:${skill}`, async (): Promise<BatchEntry> => {
     const [run] = await job.db.select().from(jobs).where(eq(jobs.id, job_id));
     // The cost of a deleted run is unknown, so its whole share of the budget counts as spent.
-    if (!run) return { ...skipped(skill, "gone"), cost_usd: budget.share };
+    if (!run) return { ...skippedEntry(skill, "gone"), cost_usd: budget.share };
     const entry = { skill, job_id, cost_usd: run.cost_usd, warnings: (run.result as OptimizeResult | null)?.warnings };
     if (run.status === "failed") return { ...entry, outcome: "failed", summary: run.error ?? "" };
     // A cancelled run may still have calls in flight, so its whole share counts as spent.
@@ -115,16 +114,16 @@ async function assessSkill(services: Services, skill: string): Promise<Assessmen
   const fingerprint = await evalsFingerprint(live.content, await loadEvals(db, skill));
   const [runs] = await db
     .select({
-      busy: sql<number>`total(${jobs.status} in ('queued', 'running'))`,
-      tried: sql<number>`total(${isCompletedAttempt} and ${jobs.input} ->> 'fingerprint' = ${fingerprint})`,
+      activeRunCount: sql<number>`total(${jobs.status} in ('queued', 'running'))`,
+      unchangedRunCount: sql<number>`total(${isCompletedAttempt} and ${jobs.input} ->> 'fingerprint' = ${fingerprint})`,
       lastTurn: sql<number | null>`max(${rowidOf(jobs)}) filter (where ${jobs.parent_id} is not null)`,
     })
     .from(jobs)
     .where(and(eq(jobs.skill, skill), eq(jobs.kind, "optimize")));
   const skip = findSkipReason({
     pendingProposals: await countPending(services, skill),
-    isBeingOptimized: Boolean(runs?.busy),
-    wasTried: Boolean(runs?.tried),
+    isBeingOptimized: Boolean(runs?.activeRunCount),
+    isUnchanged: Boolean(runs?.unchangedRunCount),
   });
   return { skill, skip, lastTurn: runs?.lastTurn ?? 0 };
 }
@@ -132,8 +131,8 @@ async function assessSkill(services: Services, skill: string): Promise<Assessmen
 /** Below this, the baseline and final test leave almost no budget for the search. */
 const MIN_RUN_BUDGET_USD = 0.5;
 /**
- * A skill's minimum budget is only an estimate, and a part of a scheduled run's budget is reserved for the gate's model
- * calls.
+ * A run needs this multiple of the skill's minimum budget, because the minimum is only an estimate, and a part of a
+ * scheduled run's budget is reserved for the gate's model calls.
  */
 const MINIMUM_BUDGET_MARGIN = 1.25;
 
@@ -142,7 +141,7 @@ interface SkillActivity {
   pendingProposals: number;
   isBeingOptimized: boolean;
   /** A finished run had the same text, checklist, cases and files. */
-  wasTried: boolean;
+  isUnchanged: boolean;
 }
 
 const SKIP_REASONS = {
@@ -155,21 +154,21 @@ const SKIP_REASONS = {
 type SkipReason = keyof typeof SKIP_REASONS;
 
 /** An unchanged skill is not optimised again, because repeated attempts inflate the false positive rate. */
-function findSkipReason({ pendingProposals, isBeingOptimized, wasTried }: SkillActivity): SkipReason | null {
+function findSkipReason({ pendingProposals, isBeingOptimized, isUnchanged }: SkillActivity): SkipReason | null {
   if (pendingProposals > 0) return "pending_proposal";
   if (isBeingOptimized) return "already_running";
-  return wasTried ? "unchanged" : null;
+  return isUnchanged ? "unchanged" : null;
 }
 
 /**
  * The next run's budget: what is left of the batch's budget, split equally among as many of the waiting skills as can
  * each get `MIN_RUN_BUDGET_USD`.
  */
-export function budgetShare(budgetUsd: number, spentUsd: number, waiting: number): number {
-  const left = budgetUsd - spentUsd;
-  if (left < Math.min(MIN_RUN_BUDGET_USD, budgetUsd)) return 0;
-  const runCount = Math.min(waiting, Math.max(1, Math.floor(left / MIN_RUN_BUDGET_USD)));
-  return Math.floor((left / runCount) * 1e6) / 1e6;
+export function budgetShare(budgetUsd: number, spentUsd: number, waitingSkillCount: number): number {
+  const remainingUsd = budgetUsd - spentUsd;
+  if (remainingUsd < Math.min(MIN_RUN_BUDGET_USD, budgetUsd)) return 0;
+  const runCount = Math.min(waitingSkillCount, Math.max(1, Math.floor(remainingUsd / MIN_RUN_BUDGET_USD)));
+  return Math.floor((remainingUsd / runCount) * 1e6) / 1e6;
 }
 
 /** The result for one skill in a batch. */
@@ -186,6 +185,7 @@ const batchEntrySchema = z.object({
 export type BatchEntry = z.infer<typeof batchEntrySchema>;
 
 export const batchResultSchema = z.object({
+  /** The batch's scheduled time, in the schedule's time zone. */
   slot: z.string(),
   cost_usd: z.number(),
   skills: z.array(batchEntrySchema),
@@ -215,9 +215,11 @@ export function batchOutcome(entries: BatchEntry[]): JobOutcome {
 
 /** This many lines always fit in one Telegram message. */
 const MAX_DIGEST_SKILLS = 8;
+const MAX_SUMMARY_LENGTH = 220;
+const MAX_WARNINGS_LENGTH = 150;
 
 function digestLine({ skill, outcome, summary, proposal, warnings = [] }: BatchEntry): Html {
-  const caution = warnings.length > 0 ? ` ${truncate(warnings.join(" "), 150)}` : "";
+  const warningText = warnings.length > 0 ? ` ${truncate(warnings.join(" "), MAX_WARNINGS_LENGTH)}` : "";
   const prefix = outcome === "failed" ? "Failed. " : "";
   const suffix =
     proposal?.status === "held"
@@ -227,15 +229,15 @@ function digestLine({ skill, outcome, summary, proposal, warnings = [] }: BatchE
         : proposal?.status === "applied"
           ? " It is live."
           : "";
-  return html`• <b>${skill}</b>: ${prefix}${truncate(summary, 220)}${suffix}${caution}`;
+  return html`• <b>${skill}</b>: ${prefix}${truncate(summary, MAX_SUMMARY_LENGTH)}${suffix}${warningText}`;
 }
 
 export function digestMessage({ time_zone, budget_usd }: BatchInput, { slot, cost_usd, skills }: BatchResult): Html {
-  const more = skills.length - MAX_DIGEST_SKILLS;
+  const omittedCount = skills.length - MAX_DIGEST_SKILLS;
   return lines(
     html`<b>Scheduled batch of ${slot} (${time_zone})</b>`,
     ...skills.slice(0, MAX_DIGEST_SKILLS).map(digestLine),
-    more > 0 && `And ${more} more, listed on the batch's job page.`,
+    omittedCount > 0 && `And ${omittedCount} more, listed on the batch's job page.`,
     "",
     `It spent ${formatUsd(cost_usd)} of its ${formatUsd(budget_usd)} budget.`,
   );

@@ -22,12 +22,13 @@ export const SEARCH_VERSION = 3;
 export const CARRY_OVER_WARNING =
   "This run began before an upgrade that changed the search. It continued from its logged rounds with the changes kept so far, and measured its baseline again.";
 
-/** What a run had done before the upgrade. */
+/** What a run had done before the upgrade. The job's journal stores it, so its property names must not change. */
 export interface CarriedRun {
   /** The logged rounds, without their example outputs, which stay in the log. */
   rows: Omit<RoundRow, "items_detail">[];
   result: OptimizeResult | null;
   spentUsd: number;
+  /** The number of the run's last stored sample, or 0. */
   lastSample: number;
   /** Oldest first. */
   proposals: { id: string; changes: Change[] }[];
@@ -38,21 +39,21 @@ export interface CarriedRun {
 /** Returns the run's earlier work, and a job wrapper that prefixes step keys and adds that work's cost to its spend. */
 export async function carryOver(job: Job): Promise<{ job: Job; carried: CarriedRun }> {
   const prefix = `search-${SEARCH_VERSION}:`;
-  const stored = await job.step(`${prefix}carried`, () => readStoredRun(job));
+  const storedRun = await job.step(`${prefix}carried`, () => readStoredRun(job));
   let strategy: ResumeOptions["strategy"];
-  for (let segment = 1; stored.result?.stop_reason === "plateau"; segment++) {
+  for (let plateauNumber = 1; storedRun.result?.stop_reason === "plateau"; plateauNumber++) {
     // The journal holds the options that the person resumed with after each plateau. This step returns them in turn,
     // and returns null once there are no more.
-    const answer = await job.step<ResumeOptions | null>(`plateau:${segment}`, () => null);
-    if (!answer) break;
-    strategy = answer.strategy;
+    const resumeOptions = await job.step<ResumeOptions | null>(`plateau:${plateauNumber}`, () => null);
+    if (!resumeOptions) break;
+    strategy = resumeOptions.strategy;
   }
-  return { job: withKeyPrefix(job, prefix, stored.spentUsd), carried: { ...stored, strategy } };
+  return { job: withKeyPrefix(job, prefix, storedRun.spentUsd), carried: { ...storedRun, strategy } };
 }
 
 async function readStoredRun(job: Job): Promise<Omit<CarriedRun, "strategy">> {
   const { id, changes, created_at } = proposals;
-  const [rows, { result, cost_usd }, [samples], submitted] = await Promise.all([
+  const [rows, { result, cost_usd }, [samples], proposalRows] = await Promise.all([
     listRounds(job, job.id),
     findJob(job, job.id),
     job.db
@@ -69,10 +70,11 @@ async function readStoredRun(job: Job): Promise<Omit<CarriedRun, "strategy">> {
     result: result as OptimizeResult | null,
     spentUsd: cost_usd,
     lastSample: samples?.last ?? 0,
-    proposals: sortedBy(submitted, (row) => Date.parse(row.created_at)) as CarriedRun["proposals"],
+    proposals: sortedBy(proposalRows, (row) => Date.parse(row.created_at)) as CarriedRun["proposals"],
   };
 }
 
+/** The methods of `Job` whose first argument is a step key. */
 const KEYED_METHODS = new Set<unknown>(["step", "ask", "tryAsk", "report", "sleep", "waitFor", "suspendUntilResumed"]);
 
 function withKeyPrefix(job: Job, prefix: string, spentUsd: number): Job {
@@ -102,9 +104,9 @@ export function restoreRounds(state: SearchState, { rows, result }: CarriedRun):
       ...{ strategy, repairs, reworks, tokens },
     });
   }
-  const kept = state.rounds.filter(hasChange).filter((round) => roundStatus(round) === "keep");
+  const keptRounds = state.rounds.filter(hasChange).filter((round) => roundStatus(round) === "keep");
   // If changes were decided at the same time, their positions in the best text show the order they were applied in.
-  const inTextOrder = sortedBy(kept, ({ change }) => result?.content.lastIndexOf(change.new_text) ?? 0);
+  const inTextOrder = sortedBy(keptRounds, ({ change }) => result?.content.lastIndexOf(change.new_text) ?? 0);
   state.keepPermanently(sortedBy(inTextOrder, ({ number }) => decidedAt.get(number) ?? 0));
 }
 

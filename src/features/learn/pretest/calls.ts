@@ -1,4 +1,4 @@
-// Makes the model calls of a pretest (a test of new rules on past inputs), and keeps their cost within its spend cap.
+// Makes the model calls of a pretest (a test of new rules on past inputs), and keeps their cost within its budget.
 import { z } from "zod";
 import { maskContacts } from "../../../lib/text/mask.ts";
 import { wrapInTags } from "../../../lib/text/prompt.ts";
@@ -13,7 +13,7 @@ import type { SkillSettings } from "../../../skills/settings.ts";
 import type { DraftPair } from "../finding.ts";
 
 /** The pretest's share of the $0.50 that an analysis may cost. */
-const CAP_USD = 0.1;
+const BUDGET_USD = 0.1;
 const CHARACTERS_PER_TOKEN = 3;
 const MIN_REPLY_TOKENS = 400;
 const TOKENS_PER_VERDICT = 30;
@@ -23,13 +23,14 @@ each rule give its number, and "kept" if the text keeps it or "broken" if it doe
 const verdictsSchema = z.object({ rules: z.array(z.object({ rule: z.number(), verdict: oneOf(["kept", "broken"]) })) });
 
 /**
- * Each method's result for a call is null or undefined (missing data) if the call failed, or would have exceeded the
- * spend cap or the job's budget.
+ * A model call that fails, or that would exceed the pretest's budget or the job's, counts as missing data: its result
+ * is null in `write` and undefined in `judge`.
  */
 export class PretestCalls {
   readonly #job: Job;
   readonly #models: { write: string; judge: string };
   readonly #files: AttachedFile[];
+  /** The job's total spend at which the pretest's budget is used up. */
   readonly #limitUsd: number;
   #isModelUnavailable = false;
 
@@ -37,10 +38,10 @@ export class PretestCalls {
     this.#job = job;
     this.#models = modelsFor(job.env, settings.models);
     this.#files = files;
-    this.#limitUsd = job.spent() + CAP_USD;
+    this.#limitUsd = job.spent() + BUDGET_USD;
   }
 
-  /** Generates a draft for each input with its own prompt, as far as the spend cap allows. */
+  /** Generates a draft for each input with its own prompt, as far as the budget allows. */
   async write(key: string, tasks: { draftPair: DraftPair; prompt: string }[]): Promise<(string | null)[]> {
     const requests = tasks.map(({ draftPair, prompt }) => ({
       purpose: "try rules",
@@ -76,14 +77,14 @@ export class PretestCalls {
   async #send<Value>(
     key: string,
     requests: ModelRequest<Value>[],
-    replyLength: (index: number) => number,
+    expectedReplyLength: (index: number) => number,
   ): Promise<(Value | null)[]> {
     const job = this.#job;
     let remainingUsd = this.#isModelUnavailable ? -1 : this.#limitUsd - job.spent();
     const calls = requests.map(async (request, index) => {
       const input_tokens =
         (contentText(request.system).length + contentText(request.user).length) / CHARACTERS_PER_TOKEN;
-      const tokens = { ...NO_USAGE, input_tokens, output_tokens: replyLength(index) / CHARACTERS_PER_TOKEN };
+      const tokens = { ...NO_USAGE, input_tokens, output_tokens: expectedReplyLength(index) / CHARACTERS_PER_TOKEN };
       remainingUsd -= costOf(findModel(job.env, request.model), tokens);
       if (remainingUsd < 0) return null;
       const outcome = await job.tryAsk(`pretest:${key}:${index}`, request);

@@ -38,13 +38,13 @@ export type Pretest = z.infer<typeof pretestSchema>;
 const MIN_CONTENT_RATIO = 0.7;
 const MIN_WORSE_INPUTS = 2;
 
-/** The stems of the content words that a person kept from a draft's body, ignoring courtesy sentences. */
+/** The stems of the content words that a person kept from a draft's body, ignoring courtesies such as thanks. */
 export function keptContent(draftPair: DraftPair): Set<string> {
-  const kept = alignPair(draftPair).outline.draft.sentences.filter(
+  const sentences = alignPair(draftPair).outline.draft.sentences.filter(
     (sentence) => sentenceTypesOf(sentence).length === 0,
   );
   return new Set(
-    kept.flatMap(({ phrase, counterparts }) => {
+    sentences.flatMap(({ phrase, counterparts }) => {
       const keptWords = new Set(counterparts.flatMap((counterpart) => contentStems(counterpart.phrase)));
       return contentStems(phrase).filter((word) => keptWords.has(word));
     }),
@@ -57,10 +57,10 @@ export function contentRecall(text: string, content: Set<string>): number {
 
 /** Whether the new rules make drafts lose content, given each input's content recall without and with the rules. */
 export function losesContent(recalls: { without: number; with: number }[]): boolean {
-  const worse = recalls.filter((recall) => recall.with < recall.without * MIN_CONTENT_RATIO);
-  const isLarge =
+  const worseInputs = recalls.filter((recall) => recall.with < recall.without * MIN_CONTENT_RATIO);
+  const isLossLarge =
     sum(recalls.map((recall) => recall.with)) < sum(recalls.map((recall) => recall.without)) * MIN_CONTENT_RATIO;
-  return isLarge && worse.length >= MIN_WORSE_INPUTS && worse.length * 2 > recalls.length;
+  return isLossLarge && worseInputs.length >= MIN_WORSE_INPUTS && worseInputs.length * 2 > recalls.length;
 }
 
 export function describePretest({
@@ -71,11 +71,11 @@ export function describePretest({
   content_without,
 }: Pretest): string {
   const percent = (share: number): string => `${Math.round(share * 100)}%`;
-  const followed =
+  const followedClause =
     followed_with === null
       ? ""
       : `the model followed the rule in ${followed_with} (${followed_without} without the rule), and `;
-  const content = `the drafts had ${percent(content_with)} of the content that people kept`;
-  const tested = `Tested on ${pluralize(inputs, "past input")}`;
-  return `${tested}: ${followed}${content} (${percent(content_without)} without the rule).`;
+  const contentClause = `the drafts had ${percent(content_with)} of the content that people kept`;
+  const opening = `Tested on ${pluralize(inputs, "past input")}`;
+  return `${opening}: ${followedClause}${contentClause} (${percent(content_without)} without the rule).`;
 }

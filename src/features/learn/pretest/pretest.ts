@@ -50,14 +50,14 @@ export async function pretest(
   patterns: GatedPattern[],
   draftPairs: DraftPair[],
 ): Promise<GatedPattern[]> {
-  const chosen = chooseInputs(patterns, draftPairs);
-  if (chosen.length === 0 || !hasModel(job.env) || !skill.settings.model_analysis) return patterns;
+  const chosenPairs = chooseInputs(patterns, draftPairs);
+  if (chosenPairs.length === 0 || !hasModel(job.env) || !skill.settings.model_analysis) return patterns;
   const calls = new PretestCalls(
     job,
     skill.settings,
     await job.step("pretest:files", () => findFiles(job.db, skill.name)),
   );
-  const variables = new Map(await job.step("pretest:variables", () => findVariables(job, chosen)));
+  const variables = new Map(await job.step("pretest:variables", () => findVariables(job, chosenPairs)));
   const taskWith = (rules: GatedPattern[]) => (draftPair: DraftPair) => ({
     draftPair,
     prompt: fillPlaceholders(promptWith(skill, rules, draftPair), variables.get(draftPair.id) ?? {}).text,
@@ -65,9 +65,9 @@ export async function pretest(
 
   const drafts = await calls.write(
     "both",
-    chosen.flatMap((draftPair) => [taskWith([])(draftPair), taskWith(patterns)(draftPair)]),
+    chosenPairs.flatMap((draftPair) => [taskWith([])(draftPair), taskWith(patterns)(draftPair)]),
   );
-  const withAllRules = chosen.flatMap((draftPair, index): Comparison[] => {
+  const withAllRules = chosenPairs.flatMap((draftPair, index): Comparison[] => {
     const [without, withRules] = drafts.slice(2 * index);
     return without && withRules ? [{ draftPair, without, with: withRules }] : [];
   });
@@ -87,12 +87,12 @@ export async function pretest(
       : comparisons.map((comparison, index) => ({ ...comparison, with: texts[index] as string }));
   };
 
-  const harmful = await findHarmful(patterns, withAllRules, regenerate);
-  const harmless = (rules: GatedPattern[]): GatedPattern[] =>
-    rules.filter((_, index) => !harmful.has(patterns[index] as GatedPattern));
-  const needsNewDrafts = harmful.size > 0 && harmful.size < patterns.length;
+  const harmfulRules = await findHarmfulRules(patterns, withAllRules, regenerate);
+  const withoutHarmful = (rules: GatedPattern[]): GatedPattern[] =>
+    rules.filter((_, index) => !harmfulRules.has(patterns[index] as GatedPattern));
+  const needsNewDrafts = harmfulRules.size > 0 && harmfulRules.size < patterns.length;
   const firstRound =
-    (needsNewDrafts && (await regenerate("harmless", harmless(patterns), withAllRules))) || withAllRules;
+    (needsNewDrafts && (await regenerate("harmless", withoutHarmful(patterns), withAllRules))) || withAllRules;
   const followedCounts = async (
     key: string,
     comparisons: Comparison[],
@@ -109,17 +109,21 @@ export async function pretest(
     await followedCounts("with", firstRound, "with"),
   ];
 
+  /** Whether at most half of the drafts follow a rule that could be reworded. */
   const isIgnored = (rule: GatedPattern, index: number): boolean => {
     const count = comparisonsFor(rule, firstRound).length;
     return (
-      count > 1 && (followedWith[index] ?? count) * 2 <= count && rule.line_edits.length === 0 && !harmful.has(rule)
+      count > 1 &&
+      (followedWith[index] ?? count) * 2 <= count &&
+      rule.line_edits.length === 0 &&
+      !harmfulRules.has(rule)
     );
   };
-  const reworded = patterns.map((rule, index) =>
+  const rewordedRules = patterns.map((rule, index) =>
     isIgnored(rule, index) ? { ...rule, rule: rule.second_wording ?? rule.rule } : rule,
   );
   const secondRound = patterns.some(isIgnored)
-    ? await regenerate("reworded", harmless(reworded), firstRound)
+    ? await regenerate("reworded", withoutHarmful(rewordedRules), firstRound)
     : undefined;
   const followedReworded =
     secondRound && !losesContent(secondRound.map(recallsOf))
@@ -130,16 +134,18 @@ export async function pretest(
     const isRewordingBetter = isIgnored(rule, index) && (followedReworded[index] ?? 0) > (followedWith[index] ?? 0);
     const comparisons = comparisonsFor(
       rule,
-      harmful.get(rule) ?? (isRewordingBetter && secondRound ? secondRound : firstRound),
+      harmfulRules.get(rule) ?? (isRewordingBetter && secondRound ? secondRound : firstRound),
     );
     if (comparisons.length === 0) return rule;
     const followed = {
       followed_without: followedWithout[index] ?? null,
-      followed_with: harmful.has(rule) ? null : ((isRewordingBetter ? followedReworded : followedWith)[index] ?? null),
+      followed_with: harmfulRules.has(rule)
+        ? null
+        : ((isRewordingBetter ? followedReworded : followedWith)[index] ?? null),
     };
     return {
-      ...(isRewordingBetter ? (reworded[index] as GatedPattern) : rule),
-      ...classifyRisks([...rule.reasons, ...(harmful.has(rule) ? [LOSES_CONTENT] : [])]),
+      ...(isRewordingBetter ? (rewordedRules[index] as GatedPattern) : rule),
+      ...classifyRisks([...rule.reasons, ...(harmfulRules.has(rule) ? [LOSES_CONTENT] : [])]),
       pretest: { ...reportOf(rule, comparisons), ...followed, is_reworded: isRewordingBetter },
     };
   });
@@ -158,32 +164,33 @@ async function findVariables({ db }: Job, draftPairs: DraftPair[]): Promise<[str
 
 /** Greedily picks the inputs that cover the most rules, preferring newer ones. */
 function chooseInputs(patterns: GatedPattern[], draftPairs: DraftPair[]): DraftPair[] {
-  const usable = draftPairs
+  const usablePairs = draftPairs
     .filter(
       ({ input = "", draft }) => input.trim() && input.length < MAX_LENGTH.input && draft.length <= MAX_DRAFT_LENGTH,
     )
     .reverse();
-  const chosen: DraftPair[] = [];
+  const chosenPairs: DraftPair[] = [];
   const coverageGain = ({ id }: DraftPair): number =>
     patterns.reduce(
       (total, { draft_ids }) =>
-        total + (draft_ids.includes(id) ? 1 / (1 + chosen.filter((other) => draft_ids.includes(other.id)).length) : 0),
+        total +
+        (draft_ids.includes(id) ? 1 / (1 + chosenPairs.filter((other) => draft_ids.includes(other.id)).length) : 0),
       0,
     );
-  while (chosen.length < MAX_INPUTS) {
-    const [best] = usable
-      .filter((draftPair) => !chosen.some(({ input }) => input === draftPair.input))
+  while (chosenPairs.length < MAX_INPUTS) {
+    const [best] = usablePairs
+      .filter((draftPair) => !chosenPairs.some(({ input }) => input === draftPair.input))
       .sort((a, b) => coverageGain(b) - coverageGain(a));
     if (!best || coverageGain(best) === 0) break;
-    chosen.push(best);
+    chosenPairs.push(best);
   }
-  return chosen;
+  return chosenPairs;
 }
 
 /** The prompt that would be served for this input's author and context tags if these rules were applied. */
 function promptWith(skill: SkillState, rules: GatedPattern[], { author, context }: DraftPair): string {
   const rulesIn = (layer: string | null): GatedPattern[] => rules.filter((rule) => rule.layer === layer);
-  const prompt = (layer: string | null): string => {
+  const layerPrompt = (layer: string | null): string => {
     const content = rulesIn(layer).reduce(
       (text, rule) => {
         const patched = tryApplyChanges(text, changesFor(rule), skill.settings);
@@ -193,8 +200,12 @@ function promptWith(skill: SkillState, rules: GatedPattern[], { author, context 
     );
     return resolveForContext(promptOf(content), context ?? {});
   };
-  if (!author || (rulesIn(author).length === 0 && !versionOf(skill, author))) return prompt(null);
-  return withLayer(prompt(null), prompt(author), new Map(rulesIn(author).map(({ rule, stance }) => [rule, stance])));
+  if (!author || (rulesIn(author).length === 0 && !versionOf(skill, author))) return layerPrompt(null);
+  return withLayer(
+    layerPrompt(null),
+    layerPrompt(author),
+    new Map(rulesIn(author).map(({ rule, stance }) => [rule, stance])),
+  );
 }
 
 const comparisonsFor = (rule: GatedPattern, comparisons: Comparison[]): Comparison[] =>
@@ -209,51 +220,56 @@ function recallsOf(comparison: Comparison): { without: number; with: number } {
  * Bisects the rules to find those that make drafts lose content, and returns each with the comparisons that show the
  * loss. If neither half loses content by itself, or the budget runs out, all the remaining rules are returned.
  */
-async function findHarmful(
+async function findHarmfulRules(
   rules: GatedPattern[],
   comparisons: Comparison[],
   regenerate: (key: string, rules: GatedPattern[], comparisons: Comparison[]) => Promise<Comparison[] | undefined>,
   key = "half",
 ): Promise<Map<GatedPattern, Comparison[]>> {
   if (!losesContent(comparisons.map(recallsOf))) return new Map();
-  const suspects = (some: GatedPattern[]): [GatedPattern, Comparison[]][] => some.map((rule) => [rule, comparisons]);
-  const found: [GatedPattern, Comparison[]][] = [];
+  const markAllHarmful = (subset: GatedPattern[]): [GatedPattern, Comparison[]][] =>
+    subset.map((rule) => [rule, comparisons]);
+  const harmfulEntries: [GatedPattern, Comparison[]][] = [];
   const middle = Math.ceil(rules.length / 2);
   for (const [index, half] of (rules.length > 1 ? [rules.slice(0, middle), rules.slice(middle)] : []).entries()) {
-    const alone = await regenerate(`${key}:${index}`, half, comparisons);
-    found.push(...(alone ? await findHarmful(half, alone, regenerate, `${key}:${index}`) : suspects(half)));
+    const halfComparisons = await regenerate(`${key}:${index}`, half, comparisons);
+    harmfulEntries.push(
+      ...(halfComparisons
+        ? await findHarmfulRules(half, halfComparisons, regenerate, `${key}:${index}`)
+        : markAllHarmful(half)),
+    );
   }
-  return new Map(found.length > 0 ? found : suspects(rules));
+  return new Map(harmfulEntries.length > 0 ? harmfulEntries : markAllHarmful(rules));
 }
 
 /**
  * For each rule, how many of the drafts in its scope follow it. Code tests the rules that it can, and a model judges
- * the rest.
+ * the rest. A rule's count is null if any of its verdicts is missing.
  */
 async function countFollowing(
   calls: PretestCalls,
   key: string,
   rules: GatedPattern[],
-  written: DraftPair[],
+  generatedPairs: DraftPair[],
 ): Promise<(number | null)[]> {
-  const violations = written.map(({ draft }) => rules.map(({ habit }) => habit && violates(habit, draft)));
+  const violations = generatedPairs.map(({ draft }) => rules.map(({ habit }) => habit && violates(habit, draft)));
   // A length rule is relative ("30% shorter"), so it cannot be judged from a single text.
   const rulesForJudge = rules.filter(
     ({ habit }, index) => violations[0]?.[index] === undefined && habit?.kind !== "length",
   );
-  const judged =
+  const judgeVerdicts =
     rulesForJudge.length > 0
       ? await calls.judge(
           `judge:${key}`,
           rulesForJudge.map(({ rule }) => rule),
-          written.map(({ draft }) => draft),
+          generatedPairs.map(({ draft }) => draft),
         )
       : [];
   return rules.map((rule, index) => {
-    const verdicts = written.flatMap((draftPair, draftIndex) => {
+    const verdicts = generatedPairs.flatMap((draftPair, draftIndex) => {
       const isViolated = violations[draftIndex]?.[index];
       return isInScope(draftPair, rule)
-        ? [isViolated === undefined ? judged[draftIndex]?.[rulesForJudge.indexOf(rule)] : !isViolated]
+        ? [isViolated === undefined ? judgeVerdicts[draftIndex]?.[rulesForJudge.indexOf(rule)] : !isViolated]
         : [];
     });
     return verdicts.includes(undefined) ? null : verdicts.filter(Boolean).length;
@@ -265,13 +281,13 @@ function reportOf(
   comparisons: Comparison[],
 ): Omit<Pretest, "followed_with" | "followed_without" | "is_reworded"> {
   const recalls = comparisons.map(recallsOf);
-  const showsHabit = ({ draftPair }: Comparison): number => Number(draft_ids.includes(draftPair.id));
+  const showsHabit = ({ draftPair }: Comparison): boolean => draft_ids.includes(draftPair.id);
   return {
     inputs: comparisons.length,
     content_without: mean(recalls.map((recall) => recall.without)),
     content_with: mean(recalls.map((recall) => recall.with)),
     samples: comparisons
-      .toSorted((a, b) => showsHabit(b) - showsHabit(a))
+      .toSorted((a, b) => Number(showsHabit(b)) - Number(showsHabit(a)))
       .slice(0, MAX_SAMPLES)
       .map((comparison) => ({
         draft_id: comparison.draftPair.id,

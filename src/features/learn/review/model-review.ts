@@ -26,9 +26,9 @@ import {
   withVerdict,
 } from "./verdict.ts";
 
-/** Annotation costs money, so a review stays valid for this long, and each run renews only the few oldest reviews. */
+/** Annotation costs money, so a review stays valid for this long, and an analysis renews only the oldest few. */
 const REVIEW_INTERVAL = 4 * WEEK;
-const MAX_RULES_PER_RUN = 3;
+const MAX_RULES_PER_ANALYSIS = 3;
 
 function isDue({ review }: ActiveRule, now: string): boolean {
   if (!review || quarterOf(review.at) < quarterOf(now)) return true;
@@ -51,8 +51,8 @@ function patternsOf({ text }: ActiveRule): PatternToAnnotate[] {
 }
 
 /**
- * New reviews for the rules that are due, keyed by proposal id. The calls use what is left of the analysis's spend cap.
- * After a failed or empty reply the old review is kept, so the rule is due again in the next run.
+ * New reviews for the rules that are due, keyed by proposal id. The calls use what is left of the analysis's budget.
+ * After a failed or empty reply the old review is kept, so the rule is due again in the next analysis.
  */
 export async function reviewWithModel(
   job: Job,
@@ -62,19 +62,23 @@ export async function reviewWithModel(
   spentUsd: number,
 ): Promise<Record<string, RuleReview>> {
   const now = await job.step("review:time", () => timestamp());
-  const due = activeRules(skill.rules)
+  const dueRules = activeRules(skill.rules)
     .filter((rule) => !rule.habit && (isReviewRequested || isDue(rule, now)))
     .sort((a, b) => (a.review?.at ?? "").localeCompare(b.review?.at ?? ""));
-  const unabridged = due.length > 0 ? draftPairs.filter((draftPair) => !renderForAnnotation(draftPair).abridged) : [];
-  const ready = due
-    .map((rule) => ({ rule, writtenWithRule: unabridged.filter((draftPair) => wasWrittenWithRule(draftPair, rule)) }))
+  const unabridgedPairs =
+    dueRules.length > 0 ? draftPairs.filter((draftPair) => !renderForAnnotation(draftPair).abridged) : [];
+  const reviewableRules = dueRules
+    .map((rule) => ({
+      rule,
+      writtenWithRule: unabridgedPairs.filter((draftPair) => wasWrittenWithRule(draftPair, rule)),
+    }))
     .filter(({ writtenWithRule }) => writtenWithRule.length >= MIN_FINALS_TO_REVIEW);
   const reviews: Record<string, RuleReview> = {};
-  if (ready.length === 0) return reviews;
+  if (reviewableRules.length === 0) return reviews;
   try {
     const model = modelsFor(job.env, skill.settings.models).analyse;
     const calls = await AnalysisCalls.open(job, "rule-marks:price", model, spentUsd);
-    for (const { rule, writtenWithRule } of ready.slice(0, MAX_RULES_PER_RUN)) {
+    for (const { rule, writtenWithRule } of reviewableRules.slice(0, MAX_RULES_PER_ANALYSIS)) {
       const id = rule.origin.proposal_id;
       // Only edits count here, so comments are left out to stop the model from quoting them.
       const drafts = evenSample(writtenWithRule.map(({ id, draft, final }) => ({ id, draft, final })));
@@ -89,7 +93,10 @@ export async function reviewWithModel(
   return reviews;
 }
 
-/** Skips a draft as missing data if a quote from it cannot be verified, or if the model said nothing about it. */
+/**
+ * Skips a draft as missing data if a quote from it cannot be verified, or if the model said nothing about it. Here
+ * "followed" means that the person made the pattern's edit, and "ignored" that the pattern applied but they did not.
+ */
 function countsOf(drafts: AnnotatedDraft[]): Omit<RuleReview, "at" | "verdict"> {
   const outcomes = drafts
     .map((draft) => ({ fix: annotationOf(draft, 1), undo: annotationOf(draft, 2) }))

@@ -1,5 +1,5 @@
-// Whetstone's first release automatically applied any rule in which it found no risk. This checks each of those rules
-// once against the current gate, and proposes removing the ones that would now need approval.
+// Whetstone's first release automatically applied any rule in which it found no risk. This module checks each such
+// rule once against the current gate, and proposes removing the ones that would now need approval.
 
 import { and, eq, isNull, ne, sql } from "drizzle-orm";
 import { stableId } from "../../../lib/text/hash.ts";
@@ -41,10 +41,10 @@ export async function recheckLegacyRules(services: Services, skillName?: string)
   const createdIds: string[] = [];
   for (const [name, skillProposals] of Map.groupBy(rows, ({ skill }) => skill)) {
     // A rule that a person approved is not rechecked.
-    const applied = skillProposals.filter(({ status }) => status === "applied");
-    const skill = applied.length > 0 ? await readSkill(services, name) : undefined;
+    const appliedProposals = skillProposals.filter(({ status }) => status === "applied");
+    const skill = appliedProposals.length > 0 ? await readSkill(services, name) : undefined;
     for (const rule of activeRules(skill?.rules ?? [])) {
-      const proposal = applied.find(({ id }) => id === rule.origin.proposal_id);
+      const proposal = appliedProposals.find(({ id }) => id === rule.origin.proposal_id);
       const reasons = proposal && skill ? currentRisks(rule, proposal, skill) : [];
       if (!skill || reasons.length === 0) continue;
       const removal = await proposeRemoval(services, skill, rule, {

@@ -35,7 +35,7 @@ export async function reviewRules(
   { isReviewRequested, modelReviews }: { isReviewRequested: boolean; modelReviews: Record<string, RuleReview> },
 ): Promise<string[]> {
   const now = timestamp();
-  const reviewed = activeRules(skill.rules).flatMap((rule): ReviewedRule[] => {
+  const reviewedRules = activeRules(skill.rules).flatMap((rule): ReviewedRule[] => {
     const writtenWithRule = draftPairs.filter((draftPair) => wasWrittenWithRule(draftPair, rule));
     const review = rule.habit
       ? reviewRule(rule.habit as Habit, writtenWithRule, now)
@@ -44,22 +44,23 @@ export async function reviewRules(
   });
   await commit(
     job.db,
-    reviewed.map(({ origin, review }) =>
+    reviewedRules.map(({ origin, review }) =>
       job.db.update(proposals).set({ review }).where(eq(proposals.id, origin.proposal_id)),
     ),
   );
 
-  const pending = await job.db
-    .select({ rule: sql<string>`${proposals.evidence} ->> 'rule_proposal_id'` })
+  const pendingRemovals = await job.db
+    .select({ ruleProposalId: sql<string>`${proposals.evidence} ->> 'rule_proposal_id'` })
     .from(proposals)
     .where(and(eq(proposals.skill, skill.name), eq(proposals.status, "pending"), eq(proposals.source, SOURCE)));
   const createdIds: string[] = [];
-  for (const rule of reviewed) {
+  for (const rule of reviewedRules) {
     const { layer, origin, review } = rule;
     const isAtRuleLimit = ruleLimitRisks(servedText(skill, layer)).length > 0;
     const isDue = isReviewRequested || isAtRuleLimit || quarterOf(origin.at ?? now) < quarterOf(now);
     const isIneffective = review.verdict === "stale" || review.verdict === "undone";
-    if (!isDue || !isIneffective || pending.some((other) => other.rule === origin.proposal_id)) continue;
+    const hasPendingRemoval = pendingRemovals.some(({ ruleProposalId }) => ruleProposalId === origin.proposal_id);
+    if (!isDue || !isIneffective || hasPendingRemoval) continue;
 
     const removal = await proposeRemoval(job, skill, rule, {
       id: await stableId("prop", origin.proposal_id, quarterOf(review.at)),
@@ -86,7 +87,7 @@ export async function proposeRemoval(
     { kind: "delete_rule", description: summary, old_text: withDateStamp(text, date), new_text: "" },
   ];
   if (!tryApplyChanges(content, changes, skill.settings).ok) return undefined;
-  const [stored] = await submitProposals(
+  const [proposal] = await submitProposals(
     services,
     { skill: skill.name, layer, source: SOURCE, job_id, base_version: versionOf(skill, layer) },
     [
@@ -99,5 +100,5 @@ export async function proposeRemoval(
       },
     ],
   );
-  return stored;
+  return proposal;
 }

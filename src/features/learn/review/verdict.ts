@@ -14,8 +14,8 @@ const MIN_FINALS_TO_DECLARE_UNUSED = 30;
 const MIN_VIOLATIONS = 5;
 const MIN_REVERSALS = 3;
 /**
- * A rule is stale if people fix less than this share of its violations. It can be undone once they reverse it in this
- * share of the drafts that follow it.
+ * A rule is stale if people fix less than this share of its violations. For the verdict "undone", they must reverse
+ * the rule in at least this share of the drafts that follow it.
  */
 const MIN_EDITED_SHARE = 1 / 3;
 
@@ -29,18 +29,18 @@ export function activeRules(rules: Rule[]): ActiveRule[] {
 /** Whether a draft was written with the rule in effect: by skill version if the app sent one, and otherwise by time. */
 export function wasWrittenWithRule(draftPair: DatedDraftPair, rule: ActiveRule): boolean {
   const { layer, origin } = rule;
-  const isLater =
+  const isAfterRuleAdded =
     draftPair.version && !layer
       ? draftPair.version >= (origin.version ?? 0)
       : draftPair.created_at >= (origin.at ?? "");
-  return isLater && isInScope(draftPair, rule);
+  return isAfterRuleAdded && isInScope(draftPair, rule);
 }
 
 /** Reviews a mined rule against the drafts that were written with it. */
 export function reviewRule(habit: Habit, draftPairs: DraftPair[], now: string): RuleReview {
-  const tally = (tested: Habit): [applicable: number, followed: number] => {
+  const tally = (testedHabit: Habit): [applicable: number, followed: number] => {
     const outcomes = draftPairs
-      .map((draftPair) => observe(tested, draftPair))
+      .map((draftPair) => observe(testedHabit, draftPair))
       .filter((outcome) => outcome !== "not_applicable");
     return [outcomes.length, outcomes.filter((outcome) => outcome === "followed").length];
   };

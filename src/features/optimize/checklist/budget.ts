@@ -6,16 +6,18 @@ import type { SamplesOffer } from "../result.ts";
 export const BATCH_SIZE = 6;
 /** The share of the budget that is reserved for the final test. Confirming a smaller gain needs a larger share. */
 const FINAL_TEST_FRACTION = { min: 0.1, max: 0.2 };
+/** The final test's size in pairs. It may exceed `max` in order to have one pair for each test case. */
 const TEST_PAIRS = { min: 6, max: 24 };
 /** Strictness is 0 if the whole budget pays for `tight` samples per round, and 1 if it pays for `ample`. */
 const SAMPLES_PER_ROUND = { tight: 5, ample: 15 };
-/** The budget is divided by at most this many rounds, because a run rarely reaches a higher round limit. */
+/** The budget is divided by at most this many rounds, because a run rarely lasts longer. */
 const TYPICAL_ROUNDS = 50;
 
 export interface BudgetState {
   budgetUsd: number;
   /** What can still be spent. */
   remainingUsd: number;
+  /** The cost of one sample. */
   sampleUsd: number;
 }
 
@@ -23,19 +25,17 @@ export interface BudgetState {
 export interface SampleBudget {
   /** The number of samples that the search can still afford. */
   samples: number;
-  /**
-   * The number of pairs reserved for the final test. A pair is one sample of the original text and one of the best
-   * text. `affordablePairs` is the number that the whole remaining budget would pay for.
-   */
+  /** The number of pairs reserved for the final test. A pair is a sample of the original text and one of the best. */
   reservedPairs: number;
+  /** The number of pairs that the whole remaining budget would pay for, up to the final test's full size. */
   affordablePairs: number;
   /** How much evidence a change needs, from 0 to 1. See `Thresholds` in decision.ts. */
   strictness: number;
 }
 
 /** The size of the final test if the budget allows. */
-export function largestTestPairs(testCases: number): number {
-  return Math.max(TEST_PAIRS.max, testCases);
+export function largestTestPairs(testCaseCount: number): number {
+  return Math.max(TEST_PAIRS.max, testCaseCount);
 }
 
 export function allocateBudget(
@@ -68,15 +68,15 @@ interface SamplePrices {
   headroomUsd: number;
 }
 
-/** How many more test pairs an amount buys. */
+/** How many more test pairs `usd` pays for. */
 export function pairsWithin(usd: number, { sampleUsd, headroomUsd }: SamplePrices): number {
   return clamp(Math.floor((usd - headroomUsd) / sampleUsd / 2), 0, MAX_EXTRA_PAIRS);
 }
 
 /** The price of the smallest useful extension of a final test, and the price of making the test four times as large. */
 export function priceMoreSamples(pairs: number, cases: number, { sampleUsd, headroomUsd }: SamplePrices): SamplesOffer {
-  const priceOf = (count: number): number =>
-    Math.ceil(100 * (PRICE_MARGIN * 2 * count * sampleUsd + headroomUsd)) / 100;
-  const fewest = clamp(cases, TEST_PAIRS.min, TEST_PAIRS.max);
-  return { min_usd: priceOf(fewest), suggested_usd: priceOf(clamp(3 * pairs, fewest, MAX_EXTRA_PAIRS)) };
+  const priceOf = (pairCount: number): number =>
+    Math.ceil(100 * (PRICE_MARGIN * 2 * pairCount * sampleUsd + headroomUsd)) / 100;
+  const minPairs = clamp(cases, TEST_PAIRS.min, TEST_PAIRS.max);
+  return { min_usd: priceOf(minPairs), suggested_usd: priceOf(clamp(3 * pairs, minPairs, MAX_EXTRA_PAIRS)) };
 }

@@ -11,7 +11,9 @@ import type { ChangeEffect } from "./effects.ts";
 import type { FailureModeIndex } from "./failure-modes.ts";
 import { checkGroup, includesAll, includesExactly, type ScoredSample, type WeightedResult } from "./samples.ts";
 
-const MAX_OUTPUT_LENGTH = 1000;
+const MAX_LOGGED_LENGTH = { reason: 500, output: 1000 };
+/** The most characters of each kind of text that the editor's prompt quotes. */
+const MAX_QUOTED_LENGTH = { input: 300, output: 700, expectation: 300, reason: 300 };
 
 /** The scores and check details to log for a round. `kept` are the changes in the best text. */
 export function roundDetails(
@@ -21,24 +23,27 @@ export function roundDetails(
   kept: RoundWithChange[],
 ): Pick<SearchRound, "before" | "after" | "effect" | "guard" | "checks"> {
   const patch = patchId(round);
-  const others = kept.filter((other) => other !== round).map(patchId);
-  const before = measuredScore(samples, others);
-  const after = measuredScore(samples, [...others, patch]);
-  const withChange = samples.filter(({ patchIds }) => patchIds.includes(patch));
+  const otherPatchIds = kept.filter((other) => other !== round).map(patchId);
+  const before = measuredScore(samples, otherPatchIds);
+  const after = measuredScore(samples, [...otherPatchIds, patch]);
+  const samplesWithChange = samples.filter(({ patchIds }) => patchIds.includes(patch));
   const hasGuards = effect.checks.some(({ guard }) => guard);
   return {
     ...(before !== null && after !== null ? { before, after } : { before: effect.before, after: effect.after }),
-    effect: estimatedEffect(effect, withChange.length, samples.length - withChange.length),
+    effect: estimatedEffect(effect, samplesWithChange.length, samples.length - samplesWithChange.length),
     guard: hasGuards ? (violatedGuards(effect).length > 0 ? "fail" : "pass") : null,
-    checks: effect.checks.map(({ error: _, ...check }) => ({ ...check, ...latestExample(check.id, withChange) })),
+    checks: effect.checks.map(({ error: _, ...check }) => ({
+      ...check,
+      ...latestExample(check.id, samplesWithChange),
+    })),
   };
 }
 
 /** The observed mean score of one exact text, or null unless it has been sampled on every case seen so far. */
 function measuredScore(samples: ScoredSample[], patchIds: string[]): number | null {
-  const cases = [...Map.groupBy(samples, ({ caseId }) => caseId).values()];
+  const samplesByCase = [...Map.groupBy(samples, ({ caseId }) => caseId).values()];
   const score = mean(
-    cases.map((caseSamples) =>
+    samplesByCase.map((caseSamples) =>
       mean(caseSamples.filter((sample) => includesExactly(sample, patchIds)).map((sample) => sample.score)),
     ),
   );
@@ -53,8 +58,8 @@ function latestExample(group: string, samples: ScoredSample[]): Pick<CheckDetail
   if (!check) return { result: null, reason: null, output: null };
   return {
     result: check.result,
-    reason: truncate(check.reason, 500),
-    output: truncate(sample?.output ?? "", MAX_OUTPUT_LENGTH),
+    reason: truncate(check.reason, MAX_LOGGED_LENGTH.reason),
+    output: truncate(sample?.output ?? "", MAX_LOGGED_LENGTH.output),
   };
 }
 
@@ -66,7 +71,7 @@ export function guardFeedback(round: RoundWithChange, effect: ChangeEffect, samp
   const lastFailureReason = (guard: string): string =>
     results.findLast(({ id, result }) => id === guard && result === "FAIL")?.reason ?? "";
   return violatedGuards(effect)
-    .map((id) => `The guard ${id} fails more often: ${truncate(lastFailureReason(id), 300)}`)
+    .map((id) => `The guard ${id} fails more often: ${truncate(lastFailureReason(id), MAX_QUOTED_LENGTH.reason)}`)
     .join(" ");
 }
 
@@ -76,8 +81,14 @@ export function baselineChecks(samples: ScoredSample[]): CheckDetail[] {
     ({ id }) => checkGroup(id),
   );
   return [...groups].map(([id, results]) => {
-    const rate = mean(results.map(({ result }) => Number(result === "PASS")));
-    return { id, guard: results.some(({ guard }) => guard), before: rate, after: rate, ...latestExample(id, samples) };
+    const passRate = mean(results.map(({ result }) => Number(result === "PASS")));
+    return {
+      id,
+      guard: results.some(({ guard }) => guard),
+      before: passRate,
+      after: passRate,
+      ...latestExample(id, samples),
+    };
   });
 }
 
@@ -103,6 +114,7 @@ export function unaddressedFailures(
   const { kept, pending } = state;
 
   const failures = [...groups].flatMap(([id, group]) => {
+    // A change whose target is unknown counts as targeting every check.
     const targetsCheck = ({ change }: RoundWithChange): boolean => {
       const { check } = failureModes.targetOf(change);
       return check === id || !groups.has(check ?? "");
@@ -123,15 +135,17 @@ export function unaddressedFailures(
   return {
     failures: failures.map(({ check, sample }) => failureLine(check, findCase(sample))).join("\n"),
     failed_examples: examples
-      .map(
-        (sample) =>
-          `Input: ${truncate(findCase(sample)?.input ?? "", 300)}\nOutput: ${truncate(sample.output ?? "", 700)}`,
-      )
+      .map((sample) => {
+        const input = truncate(findCase(sample)?.input ?? "", MAX_QUOTED_LENGTH.input);
+        return `Input: ${input}\nOutput: ${truncate(sample.output ?? "", MAX_QUOTED_LENGTH.output)}`;
+      })
       .join("\n\n"),
   };
 }
 
+/** A check id with "#" refers to one of the case's own expectations, numbered from 1. */
 function failureLine({ id, reason }: WeightedResult, testCase: Case | undefined): string {
   const expectation = id.includes("#") && testCase?.expectations?.[Number(id.split("#").at(-1)) - 1];
-  return `${id}${expectation ? ` (${truncate(expectation, 300)})` : ""}: ${truncate(reason, 300)}`;
+  const label = expectation ? `${id} (${truncate(expectation, MAX_QUOTED_LENGTH.expectation)})` : id;
+  return `${label}: ${truncate(reason, MAX_QUOTED_LENGTH.reason)}`;
 }

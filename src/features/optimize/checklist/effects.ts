@@ -54,8 +54,9 @@ interface FailureMode {
 }
 
 /**
- * The effect of each kept and pending change, in the order given. For each failure mode of each check, it fits a logistic
- * regression on which changes were present, with a random intercept for each case because cases differ in difficulty.
+ * The effect of each kept and pending change, in the order given. For each failure mode of each check, it fits a
+ * logistic regression on which changes were present, with a random intercept for each case because cases differ in
+ * difficulty.
  */
 export function estimateEffects(
   samples: ScoredSample[],
@@ -67,9 +68,9 @@ export function estimateEffects(
   );
   const caseCount = new Set(samples.map(({ caseId }) => caseId)).size;
   const sampleCounts = countPatches(samples);
-  const active = changes.filter(({ status }) => status !== "discarded");
-  const discarded = changes.filter(({ status, patch }) => status === "discarded" && sampleCounts.has(patch));
-  const targets = [...active, ...discarded].map(({ target }) => target);
+  const activeChanges = changes.filter(({ status }) => status !== "discarded");
+  const discardedChanges = changes.filter(({ status, patch }) => status === "discarded" && sampleCounts.has(patch));
+  const targets = [...activeChanges, ...discardedChanges].map(({ target }) => target);
 
   const fits = [...Map.groupBy(allResults, ({ result }) => checkGroup(result.id))].map(([id, results]) => {
     const guard = results.some(({ result }) => result.guard);
@@ -77,25 +78,25 @@ export function estimateEffects(
     const share = sum(byCase.map(([first]) => first?.result.share ?? 0)) / caseCount;
     const byFailureMode = splitIntoFailureModes(id, guard, guard ? [] : index.failureModesOf(id, targets)).map(
       (failureMode) => {
-        const failures = countPatches(results.filter(({ result }) => failureMode.isAbsentFrom(result) === false));
+        const failureCounts = countPatches(results.filter(({ result }) => failureMode.isAbsentFrom(result) === false));
         const mayMatter = ({ patch, target }: SampledChange): boolean => {
-          const [used, failed] = [sampleCounts.get(patch) ?? 0, failures.get(patch) ?? 0];
+          const [sampleCount, failureCount] = [sampleCounts.get(patch) ?? 0, failureCounts.get(patch) ?? 0];
           return (
             failureMode.priorOf(target) >= EFFECT_PRIOR.unknown ||
-            used > MAX_IGNORED_DISCARD_SAMPLES ||
-            failed > used / 2
+            sampleCount > MAX_IGNORED_DISCARD_SAMPLES ||
+            failureCount > sampleCount / 2
           );
         };
         return fitFailureMode(failureMode, byCase, [
-          ...active,
-          ...discarded.filter(mayMatter).slice(-MAX_FITTED_DISCARDS),
+          ...activeChanges,
+          ...discardedChanges.filter(mayMatter).slice(-MAX_FITTED_DISCARDS),
         ]);
       },
     );
     return { id, guard, share, byFailureMode };
   });
 
-  return active.map((_, position) => {
+  return activeChanges.map((_, position) => {
     const checks = fits.map(({ byFailureMode, ...check }) => ({
       ...check,
       ...combineFailureModes(byFailureMode.map((estimates) => estimates[position] as EffectEstimate)),
@@ -120,10 +121,10 @@ function countPatches(samples: { patchIds: string[] }[]): Map<string, number> {
  * modes barely changes the pass rate while the other remains, but the fix is visible immediately in the judge's
  * reasons.
  */
-function splitIntoFailureModes(check: string, guard: boolean, identifiedModes: Failures[]): FailureMode[] {
+function splitIntoFailureModes(check: string, isGuard: boolean, identifiedModes: Failures[]): FailureMode[] {
   const priorOf = (target: Target, failureMode: Failures | null): number => {
     if (target.check !== check) {
-      const isUnknown = guard || target.check === null || target.editorCheck === check;
+      const isUnknown = isGuard || target.check === null || target.editorCheck === check;
       return isUnknown ? EFFECT_PRIOR.unknown : EFFECT_PRIOR.otherCheck;
     }
     // The judge may describe a failure mode in other words, so every change for this check also counts as targeting
@@ -132,7 +133,7 @@ function splitIntoFailureModes(check: string, guard: boolean, identifiedModes: F
     const targetsAnother = failureMode !== null && targetedModes.length > 0 && !targetedModes.includes(failureMode);
     return targetsAnother ? EFFECT_PRIOR.otherFailureMode : EFFECT_PRIOR.targeted;
   };
-  const explained = new Set(identifiedModes.flatMap((failures) => [...failures]));
+  const identifiedFailures = new Set(identifiedModes.flatMap((failures) => [...failures]));
   return [
     ...identifiedModes.map(
       (failures): FailureMode => ({
@@ -141,7 +142,7 @@ function splitIntoFailureModes(check: string, guard: boolean, identifiedModes: F
       }),
     ),
     {
-      isAbsentFrom: (result) => (explained.has(result) ? null : result.result === "PASS"),
+      isAbsentFrom: (result) => (identifiedFailures.has(result) ? null : result.result === "PASS"),
       priorOf: (target) => priorOf(target, null),
     },
   ];
@@ -171,6 +172,7 @@ function fitFailureMode(
   const keptLogOdds = sum(weights.filter((_, position) => changes[position]?.status === "kept"));
   const passRate = (logOdds: number): number => mean(intercepts.map((intercept) => logistic(intercept + logOdds)));
   return changes.map(({ status }, position) => {
+    // A weight of exactly 0 would cause a division by zero below.
     const weight = weights[position] || 1e-6;
     const logOddsWithout = status === "kept" ? keptLogOdds - weight : keptLogOdds;
     const [before, after] = [passRate(logOddsWithout), passRate(logOddsWithout + weight)];
@@ -179,7 +181,10 @@ function fitFailureMode(
   });
 }
 
-/** A check passes if the output is free of all its failure modes, which are taken to be independent. */
+/**
+ * A check passes if the output is free of all its failure modes, which are assumed to be independent. The product's
+ * standard error comes from the delta method.
+ */
 function combineFailureModes(failureModes: EffectEstimate[]): EffectEstimate {
   const product = (values: number[]): number => values.reduce((result, value) => result * value, 1);
   const rateOfOthers = (failureMode: EffectEstimate): number =>

@@ -39,6 +39,7 @@ const REWORKED_PATCH = { target: { editorCheck: null, check: null, failures: nul
 export class Experiment {
   /** The samples of the search, which exclude those of the final test. */
   readonly #samples: Sample[] = [];
+  /** How many samples were taken while each patch was pending, whether or not they included it. */
   readonly #samplesWhilePending = new Map<string, number>();
   /** The latest evidence on each kept and pending change, by patch id. */
   #evidence = new Map<string, ChangeEvidence & { benefitProbability: number }>();
@@ -79,7 +80,7 @@ export class Experiment {
   async sampleRandomSubsets(cases: Case[], fixedProbability?: number): Promise<void> {
     const state = this.#state;
     const { kept, pending } = state;
-    const draws = new Map(
+    const inclusionFlags = new Map(
       [...kept, ...pending].map((round) => {
         const probability =
           fixedProbability ??
@@ -93,12 +94,12 @@ export class Experiment {
       }),
     );
     // Of two overlapping changes only the first applies, so their order is randomised.
-    const taken = await this.#sample(cases, "search", (index) =>
-      [...kept, ...shuffled(pending, this.#random)].filter((round) => draws.get(round)?.[index]),
+    const samples = await this.#sample(cases, "search", (index) =>
+      [...kept, ...shuffled(pending, this.#random)].filter((round) => inclusionFlags.get(round)?.[index]),
     );
     for (const patch of pending.map(patchId))
-      this.#samplesWhilePending.set(patch, (this.#samplesWhilePending.get(patch) ?? 0) + taken.length);
-    for (const usage of taken.flatMap(({ usages }) => usages)) chargeUsage(pending, usage);
+      this.#samplesWhilePending.set(patch, (this.#samplesWhilePending.get(patch) ?? 0) + samples.length);
+    for (const usage of samples.flatMap(({ usages }) => usages)) chargeUsage(pending, usage);
   }
 
   /** Refits the effects, and applies every verdict that the samples so far support. */
@@ -106,6 +107,7 @@ export class Experiment {
     const state = this.#state;
     await this.#refit(thresholds);
     // Two redundant changes each look unnecessary while the other is present, so prune one at a time and refit.
+    // Until the final decision, each call prunes at most one change.
     for (
       let weakest = this.#nextToPrune(thresholds);
       weakest;
@@ -128,18 +130,18 @@ export class Experiment {
       if (evidence.scored > 0) Object.assign(round, roundDetails(round, evidence.effect, scored, kept));
       if (verdict === "breaks_guard")
         violations.push({ round, feedback: guardFeedback(round, evidence.effect, scored) });
-      else state.decide(round, verdict, verdict === "missing_data" ? this.#lastFailure(round) : "");
+      else state.decide(round, verdict, verdict === "missing_data" ? this.#lastFailureMessage(round) : "");
     }
     return violations;
   }
 
   /** Resamples the cases where a guard failed, with and without each kept change, to find the change responsible. */
   async auditGuards(cases: Case[], availableSamples: () => number): Promise<void> {
-    const kept = this.#state.kept.map(patchId);
-    const failed = this.scored.filter(
-      (sample) => failsGuard(sample) && kept.some((patch) => includesAll(sample, [patch])),
+    const keptPatchIds = this.#state.kept.map(patchId);
+    const failingSamples = this.scored.filter(
+      (sample) => failsGuard(sample) && keptPatchIds.some((patch) => includesAll(sample, [patch])),
     );
-    const suspectCases = cases.filter(({ id }) => failed.some(({ caseId }) => caseId === id));
+    const suspectCases = cases.filter(({ id }) => failingSamples.some(({ caseId }) => caseId === id));
     const caseSampler = new CaseSampler(suspectCases, this.#random);
     for (let batch = 0; batch < MAX_AUDIT_BATCHES && suspectCases.length > 0 && availableSamples() > 0; batch++) {
       await this.sampleRandomSubsets(caseSampler.sample(availableSamples()), 0.5);
@@ -150,17 +152,20 @@ export class Experiment {
   async ablate(cases: Case[], availableSamples: () => number): Promise<void> {
     const state = this.#state;
     for (const round of sortedBy(state.kept, (round) => this.#benefitProbability(round))) {
-      const [mainCheck] = sortedBy(this.#evidenceFor(round).effect.checks, ({ before, after }) => before - after);
-      if (!mainCheck || shortens(round.change) || state.without(round) === null) continue;
-      const others = state.kept.filter((other) => other !== round);
+      const [mostImprovedCheck] = sortedBy(
+        this.#evidenceFor(round).effect.checks,
+        ({ before, after }) => before - after,
+      );
+      if (!mostImprovedCheck || shortens(round.change) || state.without(round) === null) continue;
+      const otherRounds = state.kept.filter((other) => other !== round);
       for (;;) {
-        const decision = decideOnAblation(patchId(round), others.map(patchId), mainCheck.id, this.scored);
+        const decision = decideOnAblation(patchId(round), otherRounds.map(patchId), mostImprovedCheck.id, this.scored);
         if (decision.verdict === "prune") state.prune(round, "The skill does as well without it.");
         if (decision.verdict !== "sample_more" || availableSamples() < 1) break;
         const nextCases = decision.caseIds
           .slice(0, availableSamples())
           .flatMap((id) => cases.find((testCase) => testCase.id === id) ?? []);
-        if (!(await this.sampleExactText(others, nextCases, "search")).every(isScored)) break;
+        if (!(await this.sampleExactText(otherRounds, nextCases, "search")).every(isScored)) break;
       }
     }
   }
@@ -170,9 +175,9 @@ export class Experiment {
       const { content, applied } = this.#state.compose(changesIn(index));
       return { phase, testCase, content, patchIds: applied.map(patchId) };
     });
-    const taken = await this.#sampler.take(requests);
-    this.#samples.push(...taken);
-    return taken;
+    const samples = await this.#sampler.take(requests);
+    this.#samples.push(...samples);
+    return samples;
   }
 
   async #refit({ minDelta }: Thresholds): Promise<void> {
@@ -182,29 +187,35 @@ export class Experiment {
     // The fit is journalled, so that a replay does not repeat it.
     const effects = await this.#job.step(`effects:${++this.#fitCount}`, () => {
       const { failureModes } = this;
-      const describe = (status: SampledChange["status"]) => (round: RoundWithChange) => ({
+      const toSampledChange = (status: SampledChange["status"]) => (round: RoundWithChange) => ({
         patch: patchId(round),
         target: failureModes.targetOf(round.change),
         status,
       });
       const discarded = this.#state.rounds.filter(hasChange).filter((round) => !rounds.includes(round));
       const changes = [
-        ...kept.map(describe("kept")),
-        ...pending.map(describe("pending")),
-        ...discarded.map(describe("discarded")),
+        ...kept.map(toSampledChange("kept")),
+        ...pending.map(toSampledChange("pending")),
+        ...discarded.map(toSampledChange("discarded")),
         ...this.#state.rounds.flatMap(earlierPatchIds).map((patch) => ({ patch, ...REWORKED_PATCH })),
       ];
       return estimateEffects(this.scored, changes, failureModes);
     });
-    const sent = this.#samples.filter(({ failure }) => failure?.kind !== "over_budget");
+    const attemptedSamples = this.#samples.filter(({ failure }) => failure?.kind !== "over_budget");
     this.#evidence = new Map(
       effects.map((effect, index) => {
         const round = rounds[index] as RoundWithChange;
         const patch = patchId(round);
-        const included = sent.filter((sample) => includesAll(sample, [patch]));
-        const scored = included.filter(isScored).length;
+        const samplesWithChange = attemptedSamples.filter((sample) => includesAll(sample, [patch]));
+        const scored = samplesWithChange.filter(isScored).length;
         const age = this.#samplesWhilePending.get(patch) ?? 0;
-        const evidence = { effect, shortens: shortens(round.change), age, scored, missing: included.length - scored };
+        const evidence = {
+          effect,
+          shortens: shortens(round.change),
+          age,
+          scored,
+          missing: samplesWithChange.length - scored,
+        };
         const benefitProbability = probabilityOfBenefit(evidence, kept.includes(round), minDelta);
         return [patch, { ...evidence, benefitProbability }];
       }),
@@ -225,8 +236,8 @@ export class Experiment {
     return this.#evidence.get(patchId(round))?.benefitProbability ?? 0.5;
   }
 
-  #lastFailure(round: RoundWithChange): string {
-    const failed = this.#samples.findLast((sample) => sample.failure && includesAll(sample, [patchId(round)]));
-    return failed?.failure?.message ?? "";
+  #lastFailureMessage(round: RoundWithChange): string {
+    const failedSample = this.#samples.findLast((sample) => sample.failure && includesAll(sample, [patchId(round)]));
+    return failedSample?.failure?.message ?? "";
   }
 }

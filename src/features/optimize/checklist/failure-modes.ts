@@ -32,7 +32,7 @@ const MIN_EXPECTED_OVERLAP = 0.5;
 const MIN_COVERAGE = 0.75;
 /** The number of words, the most frequent first, from which a check's failure modes are formed. */
 const MAX_CANDIDATE_WORDS = 8;
-/** Each failure mode needs a regression of its own. */
+/** Bounds the time that a fit takes, since each failure mode needs a regression of its own. */
 const MAX_FAILURE_MODES_PER_CHECK = 3;
 
 type ChangeDescription = Pick<SuggestedChange, "check_id" | "description" | "keywords">;
@@ -99,17 +99,17 @@ export class FailureModeIndex {
   failureModesOf(id: string, targets: Target[]): Failures[] {
     const check = this.#checks.get(id) as CheckIndex;
     const isNotTopic = ({ size }: Failures): boolean => size <= TOPIC_SHARE * check.failureCount;
-    const targeted = targets.flatMap((target) => (target.check === id && target.failures ? [target.failures] : []));
-    const typical = [...check.byWord.keys()]
+    const targetedSets = targets.flatMap((target) => (target.check === id && target.failures ? [target.failures] : []));
+    const typicalWordSets = [...check.byWord.keys()]
       .flatMap((word) => this.#matchWord(word, check) ?? [])
       .filter(({ pValue }) => pValue < KEYWORD_P_VALUE)
       .map(({ failures }) => failures);
-    const distinct: Failures[] = [];
-    for (const failures of largestFirst([...targeted, ...typical].filter(isNotTopic)))
-      if (distinct.length < MAX_CANDIDATE_WORDS && !distinct.some((other) => isPartOf(failures, other)))
-        distinct.push(failures);
-    const merged = this.#mergeSynonyms(distinct, check.resultCounts).filter(isNotTopic);
-    const failureModes = largestFirst(merged).slice(0, MAX_FAILURE_MODES_PER_CHECK);
+    const distinctSets: Failures[] = [];
+    for (const failures of largestFirst([...targetedSets, ...typicalWordSets].filter(isNotTopic)))
+      if (distinctSets.length < MAX_CANDIDATE_WORDS && !distinctSets.some((other) => isPartOf(failures, other)))
+        distinctSets.push(failures);
+    const mergedSets = this.#mergeSynonyms(distinctSets, check.resultCounts).filter(isNotTopic);
+    const failureModes = largestFirst(mergedSets).slice(0, MAX_FAILURE_MODES_PER_CHECK);
     return unionOf(failureModes).size >= MIN_COVERAGE * check.failureCount ? failureModes : [];
   }
 
@@ -133,16 +133,22 @@ export class FailureModeIndex {
   #matchWord(word: string, check: CheckIndex): { failures: Failures; pValue: number } | null {
     const failures = check.byWord.get(word);
     if (!failures) return null;
-    const others = [...this.#checks.values()].filter((other) => other !== check);
-    const otherMentions = sum(others.map(({ byWord }) => byWord.get(word)?.size ?? 0));
+    const otherChecks = [...this.#checks.values()].filter((other) => other !== check);
+    const otherMentions = sum(otherChecks.map(({ byWord }) => byWord.get(word)?.size ?? 0));
     if (failures.size <= MIN_SPECIFICITY * otherMentions) return null;
-    const outside = { successes: otherMentions, trials: sum(others.map(({ failureCount }) => failureCount)) };
-    return { failures, pValue: fisherExactPValue({ successes: failures.size, trials: check.failureCount }, outside) };
+    const rateInOtherChecks = {
+      successes: otherMentions,
+      trials: sum(otherChecks.map(({ failureCount }) => failureCount)),
+    };
+    return {
+      failures,
+      pValue: fisherExactPValue({ successes: failures.size, trials: check.failureCount }, rateInOtherChecks),
+    };
   }
 
   /**
-   * Agglomerative clustering. In any one reason, a judge uses only one word for a failure mode. So two words for the
-   * same failure mode occur on the same cases but never in the same reason.
+   * Merges the failure sets of synonyms by agglomerative clustering. In any one reason, a judge uses only one word for
+   * a failure mode. So two words for the same failure mode occur on the same cases but never in the same reason.
    */
   #mergeSynonyms(sets: Failures[], resultCounts: CheckIndex["resultCounts"]): Failures[] {
     const caseOf = (result: WeightedResult): string => this.#caseIds.get(result) as string;
@@ -179,10 +185,10 @@ export class FailureModeIndex {
       sortedBy(matches, ({ pValue }) => pValue),
       ({ id }) => id,
     );
-    const [check, found] = sortedBy([...byCheck], ([, { length }]) => -length)[0] ?? [];
-    if (!check || !found) return { editorCheck, check: editorCheck, failures: null };
-    const keywordMatches = found.filter(({ isEditorKeyword }) => isEditorKeyword);
-    const chosen = keywordMatches.length > 0 ? keywordMatches : found.slice(0, 1);
-    return { editorCheck, check, failures: unionOf(chosen.map(({ failures }) => failures)) };
+    const [check, checkMatches] = sortedBy([...byCheck], ([, { length }]) => -length)[0] ?? [];
+    if (!check || !checkMatches) return { editorCheck, check: editorCheck, failures: null };
+    const keywordMatches = checkMatches.filter(({ isEditorKeyword }) => isEditorKeyword);
+    const chosenMatches = keywordMatches.length > 0 ? keywordMatches : checkMatches.slice(0, 1);
+    return { editorCheck, check, failures: unionOf(chosenMatches.map(({ failures }) => failures)) };
   }
 }
