@@ -47,7 +47,7 @@ export type ProblemStatus = (typeof STATUS_BY_CODE)[ProblemCode];
 export const PROBLEM_CODES = Object.keys(STATUS_BY_CODE) as ProblemCode[];
 
 interface ProblemOptions {
-  /** Which API call to make next. Only API responses include it, since pages and chats have their own controls. */
+  /** Which API call to make next. Only API responses include it: dashboard and chat users do not call the API. */
   apiAdvice?: string;
   retryAfterSeconds?: number;
   /** The path of the first invalid field, such as `messages[0].content`. */
@@ -109,6 +109,7 @@ export function problemOf(error: unknown): Problem {
 // its input. Such errors are therefore redacted before they are logged or stored.
 
 const MAX_STACK_FRAMES = 5;
+const MAX_MESSAGE_LENGTH = 500;
 /** Matches from the first quotation mark to the last, or to the end if the message was truncated. */
 const QUOTED = /(?<!\p{L})["'`](?:.*["'`]|.*)/u;
 /**
@@ -123,7 +124,7 @@ export function rootCause(error: unknown): string {
   if (error.cause instanceof Error) return rootCause(error.cause);
   const errorName = ERRORS_WITH_UNQUOTED_VALUES.exec(error.name) ?? ERRORS_WITH_UNQUOTED_VALUES.exec(error.message);
   if (errorName) return errorName[0];
-  return (error.message.split("\n", 1)[0] ?? "").slice(0, 500).replace(QUOTED, "…");
+  return (error.message.split("\n", 1)[0] ?? "").slice(0, MAX_MESSAGE_LENGTH).replace(QUOTED, "…");
 }
 
 /** The cause and the top of the stack. A stack starts with the message, whose lines could be mistaken for frames. */

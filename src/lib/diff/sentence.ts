@@ -6,7 +6,7 @@ import { type DiffSegment, measureEdit, toSegments } from "./word-diff.ts";
 
 const SENTENCE_END = /(?<=[.!?]\s|[。！？\n])/;
 /**
- * How many sentences that contain the edit's phrase are tried. Each is compared with every changed sentence of the
+ * How many sentences that contain the edit's phrase are tried. Each may be compared with every changed sentence of the
  * other text.
  */
 const MAX_SENTENCES_TRIED = 4;
@@ -25,7 +25,8 @@ export function sideOfDiff(segments: DiffSegment[], side: "before" | "after"): s
 const sentencesOf = (text: string): string[] =>
   text.split(SENTENCE_END).flatMap((sentence) => oneLine(sentence).trim() || []);
 const normalize = (text: string): string => oneLine(text).trim().toLowerCase();
-const countOf = (phrase: string, text: string): number => (phrase ? normalize(text).split(phrase).length - 1 : 0);
+const countOccurrences = (phrase: string, text: string): number =>
+  phrase ? normalize(text).split(phrase).length - 1 : 0;
 
 /** One side of an edit: its old or new phrase, and the changed sentences of the text that the phrase belongs to. */
 interface Side {
@@ -34,24 +35,26 @@ interface Side {
 }
 
 /**
- * Finds a sentence that contains the phrase of `one`, and pairs it with the most similar sentence of `other`, or with
- * an empty string if it has no counterpart.
+ * Finds a sentence that contains the phrase of `source`, and pairs it with the most similar sentence of `target`, or
+ * with an empty string if it has no counterpart.
  */
-function findPair(one: Side, other: Side): [string, string] | undefined {
+function findPair(source: Side, target: Side): [string, string] | undefined {
   const withPhrase = ({ phrase, sentences }: Side): string[] =>
     sentences.filter((sentence) => normalize(sentence).includes(phrase));
-  const counterparts = withPhrase(other);
-  for (const sentence of withPhrase(one).slice(0, MAX_SENTENCES_TRIED)) {
-    if (!other.phrase && normalize(sentence) === one.phrase) return [sentence, ""];
+  const counterparts = withPhrase(target);
+  for (const sentence of withPhrase(source).slice(0, MAX_SENTENCES_TRIED)) {
+    if (!target.phrase && normalize(sentence) === source.phrase) return [sentence, ""];
     const [closest] = counterparts
       .map((text) => ({ text, ratio: measureEdit(sentence, text).ratio }))
-      .filter(({ ratio }) => other.phrase || ratio <= MAX_EDIT_RATIO)
+      .filter(({ ratio }) => target.phrase || ratio <= MAX_EDIT_RATIO)
       .sort((a, b) => a.ratio - b.ratio);
-    if (!closest && other.phrase) return undefined;
+    if (!closest && target.phrase) return undefined;
     const counterpart = closest?.text ?? "";
-    const isEdited = [one, other].some(({ phrase }) => countOf(phrase, sentence) !== countOf(phrase, counterpart));
+    const isEdited = [source, target].some(
+      ({ phrase }) => countOccurrences(phrase, sentence) !== countOccurrences(phrase, counterpart),
+    );
     // The phrases are equal if only their case was changed.
-    if (isEdited || one.phrase === other.phrase) return [sentence, counterpart];
+    if (isEdited || source.phrase === target.phrase) return [sentence, counterpart];
   }
   return undefined;
 }
@@ -61,10 +64,13 @@ export function sentenceOfEdit(
   segments: DiffSegment[],
   edit: { before: string; after: string },
 ): DiffSegment[] | undefined {
-  const [old, current] = [sentencesOf(sideOfDiff(segments, "before")), sentencesOf(sideOfDiff(segments, "after"))];
-  const changed = (own: string[], others: string[]): string[] => [...new Set(own).difference(new Set(others))];
-  const removed = { phrase: normalize(edit.before), sentences: changed(old, current) };
-  const added = { phrase: normalize(edit.after), sentences: changed(current, old) };
+  const [oldSentences, newSentences] = [
+    sentencesOf(sideOfDiff(segments, "before")),
+    sentencesOf(sideOfDiff(segments, "after")),
+  ];
+  const difference = (a: string[], b: string[]): string[] => [...new Set(a).difference(new Set(b))];
+  const removed = { phrase: normalize(edit.before), sentences: difference(oldSentences, newSentences) };
+  const added = { phrase: normalize(edit.after), sentences: difference(newSentences, oldSentences) };
   const pair = removed.phrase ? findPair(removed, added) : findPair(added, removed)?.toReversed();
   if (!pair) return undefined;
   const [before = "", after = ""] = pair;

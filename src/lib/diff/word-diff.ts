@@ -81,13 +81,14 @@ function internWords(before: WordOffsets, after: WordOffsets): [Int32Array, Int3
   // join() avoids a V8 rope string, which is slower to index.
   const text = [before.text, after.text].join("");
   const count = before.starts.length + after.starts.length;
+  // The table has more than twice as many slots as there are words.
   const bits = 33 - Math.clz32(count);
   // A slot holds the position of a word's first occurrence plus one, so that zero means empty.
   const slots = new Int32Array(2 ** bits);
   const [ids, starts, lengths] = [new Int32Array(count), new Int32Array(count), new Int32Array(count)];
   // A random seed prevents hash flooding.
   const seed = Math.random() * 2 ** 32;
-  let [position, distinct] = [0, 0];
+  let [position, nextId] = [0, 0];
 
   for (const [words, offset] of [
     [before, 0],
@@ -105,21 +106,21 @@ function internWords(before: WordOffsets, after: WordOffsets): [Int32Array, Int3
         first = (slots[slot] as number) - 1;
       }
       if (first < 0) slots[slot] = position + 1;
-      ids[position] = first < 0 ? distinct++ : (ids[first] as number);
+      ids[position] = first < 0 ? nextId++ : (ids[first] as number);
     }
   }
   return [ids.subarray(0, before.starts.length), ids.subarray(before.starts.length)];
 }
 
+/** A multiplicative hash. The multiplier is 2^32 divided by the golden ratio, as in Fibonacci hashing. */
 function hashRange(text: string, start: number, length: number, seed: number): number {
   let hash = seed | 0;
-  for (let at = start; at < start + length; at++)
-    hash = Math.imul(hash ^ (hash >>> 15) ^ text.charCodeAt(at), 0x9e3779b1);
+  for (let i = start; i < start + length; i++) hash = Math.imul(hash ^ (hash >>> 15) ^ text.charCodeAt(i), 0x9e3779b1);
   return hash;
 }
 
-function rangesEqual(text: string, one: number, other: number, length: number): boolean {
-  let same = 0;
-  while (same < length && text.charCodeAt(one + same) === text.charCodeAt(other + same)) same++;
-  return same === length;
+function rangesEqual(text: string, startA: number, startB: number, length: number): boolean {
+  let offset = 0;
+  while (offset < length && text.charCodeAt(startA + offset) === text.charCodeAt(startB + offset)) offset++;
+  return offset === length;
 }

@@ -1,4 +1,4 @@
-// Removes what mail clients and editors do to a message, so that a diff shows only the writer's own edits.
+// Undoes the automatic changes made by mail clients and text editors, so that a diff shows only the author's edits.
 // Throughout this folder, `draft` is the text before editing and `final` is the text as it was sent.
 
 import { normalizeNewlines } from "../text/strings.ts";
@@ -43,8 +43,7 @@ export function isDiscarded({ final }: CleanedPair): boolean {
 }
 
 function htmlPairToText(draft: string, final: string): [string, string] {
-  // If the draft is HTML but the final is plain text, ignore the draft's markup, since the final could not have kept
-  // it.
+  // A plain-text final cannot contain the markup of an HTML draft, so that markup is ignored.
   const markup = detectMarkup(isHtml(draft) && !isHtml(final) ? "" : draft);
   return [htmlToText(normalizeNewlines(draft), markup), htmlToText(normalizeNewlines(final), markup)];
 }
@@ -56,8 +55,8 @@ function normalize(source: string): string {
   text = text.trim();
   if (!text.includes("\n\n\n")) return text;
   // Some clients double every line break. Then no two lines are adjacent, and paragraphs are four breaks apart.
-  const isDoubled = text.includes("\n\n\n\n") && !/[^\n]\n[^\n]/.test(text);
-  return text.replace(/\n{2,}/g, (breaks) => (isDoubled && breaks.length === 2 ? "\n" : "\n\n"));
+  const hasDoubledBreaks = text.includes("\n\n\n\n") && !/[^\n]\n[^\n]/.test(text);
+  return text.replace(/\n{2,}/g, (breaks) => (hasDoubledBreaks && breaks.length === 2 ? "\n" : "\n\n"));
 }
 
 /** Normalises in chunks, because reordering a very long run of combining marks takes quadratic time. */
@@ -73,16 +72,22 @@ function toNfc(text: string): string {
  * nothing, and ends with the draft's last line, possibly edited.
  */
 function hasSameEnding(draft: string, final: string): boolean {
-  const [lines, newLines] = [draft.split("\n"), final.split("\n")];
-  const [last, newLast] = [lines.at(-1) ?? "", newLines.at(-1) ?? ""];
-  if (newLines.length > lines.length || newLines.some((line) => line.startsWith(">"))) return false;
-  if (newLines.length === 1 && isProse(final) && !isSentFromLine(final) && !final.startsWith("--")) return true;
+  const [draftLines, finalLines] = [draft.split("\n"), final.split("\n")];
+  const [draftLastLine, finalLastLine] = [draftLines.at(-1) ?? "", finalLines.at(-1) ?? ""];
+  if (finalLines.length > draftLines.length || finalLines.some((line) => line.startsWith(">"))) return false;
+  if (finalLines.length === 1 && isProse(final) && !isSentFromLine(final) && !final.startsWith("--")) return true;
   // A short line, such as a name, could also be the last line of an earlier mail in the thread, so it must match
   // exactly and be at the same position.
-  if (last.length <= LINE_AFFIX_LENGTH) return newLines.length === lines.length && last === newLast;
-  if (newLast.startsWith(last.slice(0, LINE_AFFIX_LENGTH)) || newLast.endsWith(last.slice(-LINE_AFFIX_LENGTH)))
+  if (draftLastLine.length <= LINE_AFFIX_LENGTH)
+    return finalLines.length === draftLines.length && draftLastLine === finalLastLine;
+  if (
+    finalLastLine.startsWith(draftLastLine.slice(0, LINE_AFFIX_LENGTH)) ||
+    finalLastLine.endsWith(draftLastLine.slice(-LINE_AFFIX_LENGTH))
+  )
     return true;
   return (
-    newLines.length === lines.length && isProse(newLast) && lineOverlaps([newLast], last)[0]?.isInOtherText === true
+    finalLines.length === draftLines.length &&
+    isProse(finalLastLine) &&
+    lineOverlaps([finalLastLine], draftLastLine)[0]?.isInOtherText === true
   );
 }

@@ -14,17 +14,17 @@ const SIGNATURE_MARKER = /(?<!AppleMail)signature/i;
 
 const MAX_LINE_LENGTH_FOR_LINKS = 5000;
 
-/** Each kind of markup: its tags, and how it looks in Markdown. */
+/** Each kind of markup: its HTML tags, a pattern that detects it in Markdown, and its inline delimiter, if any. */
 const MARKUP = {
-  bold: { tags: /^(?:b|strong)$/, markdown: /\*\*\S|\b__\S/, mark: "**" },
-  italic: { tags: /^(?:i|em)$/, markdown: /(?<![*\w])[*_][^\s*_][^\n*_]{0,200}[*_](?![*\w])|\*{3}\w/, mark: "*" },
-  strikethrough: { tags: /^(?:s|del|strike)$/, markdown: /~~\S/, mark: "~~" },
-  code: { tags: /^code$/, markdown: /`[^`\n]/, mark: "`" },
-  fence: { tags: /^pre$/, markdown: /^```/m, mark: "" },
-  heading: { tags: /^h[1-6]$/, markdown: /^#{1,6} /m, mark: "" },
-  link: { tags: /^a$/, markdown: /\]\(\S/, mark: "" },
-  rule: { tags: /^hr$/, markdown: /^(?:---|\*\*\*$|___)/m, mark: "" },
-  table: { tags: /^t[dhr]$/, markdown: /^\| ?:?--/m, mark: "" },
+  bold: { tags: /^(?:b|strong)$/, markdown: /\*\*\S|\b__\S/, delimiter: "**" },
+  italic: { tags: /^(?:i|em)$/, markdown: /(?<![*\w])[*_][^\s*_][^\n*_]{0,200}[*_](?![*\w])|\*{3}\w/, delimiter: "*" },
+  strikethrough: { tags: /^(?:s|del|strike)$/, markdown: /~~\S/, delimiter: "~~" },
+  code: { tags: /^code$/, markdown: /`[^`\n]/, delimiter: "`" },
+  fence: { tags: /^pre$/, markdown: /^```/m, delimiter: "" },
+  heading: { tags: /^h[1-6]$/, markdown: /^#{1,6} /m, delimiter: "" },
+  link: { tags: /^a$/, markdown: /\]\(\S/, delimiter: "" },
+  rule: { tags: /^hr$/, markdown: /^(?:---|\*\*\*$|___)/m, delimiter: "" },
+  table: { tags: /^t[dhr]$/, markdown: /^\| ?:?--/m, delimiter: "" },
 };
 type MarkupKind = keyof typeof MARKUP;
 const MARKUP_KINDS = Object.keys(MARKUP) as MarkupKind[];
@@ -63,7 +63,8 @@ export function htmlToText(source: string, markup: Markup): string {
   let tag = "";
   let attribute = "";
   let attributes = new Map<string, string>();
-  const addValue = (value: string): void => void attributes.set(attribute, (attributes.get(attribute) ?? "") + value);
+  const appendAttributeValue = (value: string): void =>
+    void attributes.set(attribute, (attributes.get(attribute) ?? "") + value);
   const ignore = (): void => {};
   // The tokenizer is used without the parser, whose stack of open tags takes quadratic time on deep nesting.
   const tokenizer = new Tokenizer(
@@ -78,8 +79,8 @@ export function htmlToText(source: string, markup: Markup): string {
       onattribname: (start, end) => {
         attribute = html.slice(start, end).toLowerCase();
       },
-      onattribdata: (start, end) => addValue(html.slice(start, end)),
-      onattribentity: (codePoint) => addValue(String.fromCodePoint(codePoint)),
+      onattribdata: (start, end) => appendAttributeValue(html.slice(start, end)),
+      onattribentity: (codePoint) => appendAttributeValue(String.fromCodePoint(codePoint)),
       onopentagend: () => builder.open(tag, attributes),
       onselfclosingtag: () => {
         builder.open(tag, attributes);
@@ -99,7 +100,7 @@ export function htmlToText(source: string, markup: Markup): string {
   return builder.finish();
 }
 
-/** An open element that affects how its contents are converted. */
+/** An open element that affects how its contents are converted. `depth` counts nested elements with the same tag. */
 interface Region {
   tag: string;
   depth: number;
@@ -125,7 +126,7 @@ class TextBuilder {
   /** A span with a bold style, which some editors use instead of <b>. */
   private boldSpan: Region | undefined;
   private link: { href: string; start: number } | undefined;
-  private headerCells = 0;
+  private headerCellCount = 0;
   /** Whether the current paragraph has no margins. Word and Outlook write each line as a paragraph without margins. */
   private hasNoMargins = false;
 
@@ -145,17 +146,18 @@ class TextBuilder {
   open(tag: string, attributes: Map<string, string>): void {
     this.hidden = trackRegion(this.hidden, tag, 1) ?? (HIDDEN_TAG.test(tag) ? { tag, depth: 1 } : undefined);
     if (this.hidden) return;
-    const names = ["class", "id", "type"].map((name) => attributes.get(name) ?? "").join(" ");
+    const identifiers = ["class", "id", "type"].map((name) => attributes.get(name) ?? "").join(" ");
     const style = attributes.get("style") ?? "";
     if (tag === "p")
-      this.hasNoMargins = /Mso/.test(names) || /margin(?:-bottom)?: ?0(?:px|cm|in|pt)?(?:;|$)/.test(style);
-    this.breakAround(tag);
+      this.hasNoMargins = /Mso/.test(identifiers) || /margin(?:-bottom)?: ?0(?:px|cm|in|pt)?(?:;|$)/.test(style);
+    this.addTagSeparator(tag);
     this.thread = trackRegion(this.thread, tag, 1);
     this.boldSpan = trackRegion(this.boldSpan, tag, 1);
-    if (OUTLOOK_THREAD_START.test(names)) this.thread = { tag: "", depth: 1 };
+    // No closing tag matches the empty name, so Outlook's thread continues to the end of the message.
+    if (OUTLOOK_THREAD_START.test(identifiers)) this.thread = { tag: "", depth: 1 };
     else if (/^(?:div|blockquote|span|pre|table)$/.test(tag) && !this.thread) {
-      if (THREAD_MARKER.test(names)) this.thread = { tag, depth: 1 };
-      else if (SIGNATURE_MARKER.test(names)) this.addLine("--");
+      if (THREAD_MARKER.test(identifiers)) this.thread = { tag, depth: 1 };
+      else if (SIGNATURE_MARKER.test(identifiers)) this.addLine("--");
     }
     if (tag === "span" && !this.boldSpan && /font-weight: ?(?:bold|[6-9]00)/.test(style)) {
       this.boldSpan = { tag, depth: 1 };
@@ -187,7 +189,7 @@ class TextBuilder {
     if (tag === "p" && this.hasNoMargins) this.endLine(true);
     if (tag === "blockquote") this.endLine(false);
     if (tag === "blockquote") this.quoteDepth = Math.max(0, this.quoteDepth - 1);
-    this.breakAround(tag);
+    this.addTagSeparator(tag);
     this.thread = trackRegion(this.thread, tag, -1);
   }
 
@@ -209,7 +211,7 @@ class TextBuilder {
     else if (kind === "link") this.link = { href: attributes.get("href") ?? "", start: this.line.length };
     else if (kind === "table") this.line += tag === "tr" ? "|" : "";
     else if (kind === "code" && this.keepsLineBreaks) this.addFenceLanguage(attributes.get("class") ?? "");
-    else if (kind) this.line += MARKUP[kind].mark;
+    else if (kind) this.line += MARKUP[kind].delimiter;
   }
 
   private closeMarkup(tag: string): void {
@@ -217,7 +219,7 @@ class TextBuilder {
     if (kind === "fence") this.addLine("```");
     else if (kind === "link") this.closeLink();
     else if (kind === "table") this.closeCell(tag);
-    else if (kind && !(kind === "code" && this.keepsLineBreaks)) this.line += MARKUP[kind].mark;
+    else if (kind && !(kind === "code" && this.keepsLineBreaks)) this.line += MARKUP[kind].delimiter;
   }
 
   private addFenceLanguage(className: string): void {
@@ -236,11 +238,11 @@ class TextBuilder {
   }
 
   private closeCell(tag: string): void {
-    if (tag === "th") this.headerCells++;
+    if (tag === "th") this.headerCellCount++;
     if (tag !== "tr") this.line += " |";
-    else if (this.headerCells > 0) {
-      this.addLine(`|${" --- |".repeat(this.headerCells)}`);
-      this.headerCells = 0;
+    else if (this.headerCellCount > 0) {
+      this.addLine(`|${" --- |".repeat(this.headerCellCount)}`);
+      this.headerCellCount = 0;
     }
   }
 
@@ -250,7 +252,7 @@ class TextBuilder {
     if (number > 0) this.lists[this.lists.length - 1] = number + 1;
   }
 
-  private breakAround(tag: string): void {
+  private addTagSeparator(tag: string): void {
     if (tag === "td" || tag === "th") this.line += " ";
     if (PARAGRAPH_TAG.test(tag) || LINE_TAG.test(tag)) this.endLine(false);
     if (PARAGRAPH_TAG.test(tag) && this.lists.length === 0 && !(tag === "p" && this.hasNoMargins)) this.endLine(true);

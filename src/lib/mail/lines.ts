@@ -5,6 +5,7 @@ import { splitTerms, UNSPACED_SCRIPT } from "../text/words.ts";
 /** No header, name or address is longer than this. The limit also bounds the time that each pattern takes on a line. */
 const MAX_CLASSIFIED_LENGTH = 300;
 const MAX_NAME_WORDS = 6;
+/** A longer line counts as prose even without closing punctuation. */
 const MAX_FRAGMENT_WORDS = 10;
 
 const lineMatcher =
@@ -44,13 +45,14 @@ const mentionsMailClient = lineMatcher(
 );
 
 /**
- * Matches a subject line, which the writer may have added. Only its label distinguishes it from a line that software
+ * Matches a subject line, which the author may have added. Only its label distinguishes it from a line that software
  * adds, such as "Classification: Internal".
  */
 export const SUBJECT =
   /^\W{0,4}(?:subject|re|betreff|objet|asunto|oggetto|assunto|onderwerp|тема|제목|件名|主题)\W{0,3}[:：]/iu;
 export const isSubject = lineMatcher(SUBJECT);
 
+/** Whether a line has contact details, such as an email address or a phone number. */
 export const hasContact = (line: string): boolean =>
   hasEmail(line) || hasLink(line) || hasPhone(line) || hasSeparatedFields(line);
 
@@ -77,16 +79,17 @@ function isCapitalized(line: string): boolean {
 export function isProse(line: string): boolean {
   if (line.length > MAX_CLASSIFIED_LENGTH) return true;
   if (hasSeparatedFields(line)) return false;
-  const words = weightedWordCount(line);
-  if (endsSentence(line)) return words >= 3 && !/(?:^| )\p{Lu}[\p{L}.]{1,3}\.$/u.test(line);
-  return words > MAX_FRAGMENT_WORDS && !hasContact(line);
+  const wordCount = weightedWordCount(line);
+  // The full stop of an abbreviation such as "Inc." or "Ltd." does not end a sentence.
+  if (endsSentence(line)) return wordCount >= 3 && !/(?:^| )\p{Lu}[\p{L}.]{1,3}\.$/u.test(line);
+  return wordCount > MAX_FRAGMENT_WORDS && !hasContact(line);
 }
 
 /** Whether a line looks like the name of a person, a team or a company, or like a job title. */
 export function isName(line: string): boolean {
   if (isProse(line) || isListItem(line) || isHeading(line) || /^[#>|`]|[:：]|,$|\d{3}/.test(line)) return false;
-  const words = weightedWordCount(line);
-  return words <= MAX_NAME_WORDS && (isCapitalized(line) || (words <= 3 && /^\p{Lu}/u.test(line)));
+  const wordCount = weightedWordCount(line);
+  return wordCount <= MAX_NAME_WORDS && (isCapitalized(line) || (wordCount <= 3 && /^\p{Lu}/u.test(line)));
 }
 
 /** Whether a line is a short greeting or closing phrase that ends in a comma, such as "Hi Anna," or "Best regards,". */
@@ -125,7 +128,7 @@ export function isPostscript(line: string): boolean {
 export interface Overlap {
   /** The number of word bigrams that also occur in the other text. */
   sharedBigrams: number;
-  /** Whether the line occurs in the other text, possibly edited. */
+  /** Whether the line occurs in the other text, possibly edited: at least half of its bigrams are shared. */
   isInOtherText: boolean;
 }
 

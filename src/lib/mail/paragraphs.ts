@@ -1,4 +1,4 @@
-// Classifies the paragraphs at the end of an email by the form of their lines.
+// Classifies the paragraphs at the end of an email by the form of their lines. A block is the lines of one paragraph.
 import {
   endsSentence,
   endsWithColon,
@@ -20,14 +20,14 @@ import {
 
 /** A sign-off has two lines: a closing phrase and a name. */
 export const SIGN_OFF_LINES = 2;
-/** A block of this many words is more likely a legal notice than a note from the writer. */
+/** A block of this many words is more likely a legal notice than a note from the author. */
 const MIN_FOOTER_WORDS = 25;
 
 /**
- * Who added a block: the writer or the mail client. A `possible_footer` block counts as the writer's unless the same
+ * Who added a block: the author or the mail client. A `possible_footer` block counts as the author's unless the same
  * block also appears in other finals.
  */
-export type BlockSource = "writer" | "client" | "possible_footer";
+export type BlockSource = "author" | "client" | "possible_footer";
 
 export interface Paragraph {
   /** The index of its first line. */
@@ -37,15 +37,15 @@ export interface Paragraph {
 
 /** Splits at blank lines. A signature delimiter ("--") or a postscript also starts a new paragraph. */
 export function splitParagraphs(lines: string[], from: number): Paragraph[] {
-  const blocks: Paragraph[] = [];
-  for (let at = from; at < lines.length; at++) {
-    const line = lines[at] as string;
+  const paragraphs: Paragraph[] = [];
+  for (let index = from; index < lines.length; index++) {
+    const line = lines[index] as string;
     if (line === "") continue;
-    if (at === from || lines[at - 1] === "" || line === "--" || isPostscript(line))
-      blocks.push({ start: at, lines: [] });
-    blocks.at(-1)?.lines.push(line);
+    if (index === from || lines[index - 1] === "" || line === "--" || isPostscript(line))
+      paragraphs.push({ start: index, lines: [] });
+    paragraphs.at(-1)?.lines.push(line);
   }
-  return blocks;
+  return paragraphs;
 }
 
 export function isProseBlock(block: string[]): boolean {
@@ -55,9 +55,9 @@ export function isProseBlock(block: string[]): boolean {
 /** Whether a block starts with a short closing phrase above a name, or consists of a name alone. */
 export function isSignOff([first = "", second]: string[]): boolean {
   if (second === undefined) return isName(first.replace(/^[-–—~] /, "")) && !endsSentence(first);
-  const isPhrase =
+  const isClosingPhrase =
     isSalutation(first) || (weightedWordCount(first) <= 8 && !/^[#>|`]|[:：]/.test(first) && !isListItem(first));
-  return isPhrase && !isHorizontalRule(first) && isName(second);
+  return isClosingPhrase && !isHorizontalRule(first) && isName(second);
 }
 
 /**
@@ -65,11 +65,11 @@ export function isSignOff([first = "", second]: string[]): boolean {
  * sentence are searched.
  */
 export function hasSignOff(lines: string[]): boolean {
-  const body = lines.findIndex((line) => isProse(line) || endsSentence(line));
-  if (body < 0) return false;
-  const rest = lines.slice(body + 1).filter((line) => line !== "");
-  if (rest.some((line, at) => isSalutation(line) && isName(rest[at + 1] ?? ""))) return true;
-  const last = splitParagraphs(lines, body + 1).at(-1)?.lines ?? [];
+  const bodyStart = lines.findIndex((line) => isProse(line) || endsSentence(line));
+  if (bodyStart < 0) return false;
+  const rest = lines.slice(bodyStart + 1).filter((line) => line !== "");
+  if (rest.some((line, index) => isSalutation(line) && isName(rest[index + 1] ?? ""))) return true;
+  const last = splitParagraphs(lines, bodyStart + 1).at(-1)?.lines ?? [];
   // A single short line could also be a title, unless the text starts with a greeting.
   return isSignOff(last) && (last.length > 1 || isGreeting(lines[0] as string));
 }
@@ -96,7 +96,7 @@ function isPlainProse(block: string[]): boolean {
 export function sourceBelowSignOff(block: string[]): BlockSource {
   const first = block[0] as string;
   if (isHorizontalRule(first) || isFooter(block)) return "client";
-  if (isPlainProse(block)) return "writer";
+  if (isPlainProse(block)) return "author";
   const isNote =
     block.length === 1 &&
     weightedWordCount(first) >= 4 &&
@@ -140,9 +140,9 @@ export function sourceBelowBody(paragraph: string[], draftHasGreeting: boolean, 
   const [first, ...rest] = block;
   if (first === undefined) return "possible_footer";
   if (isContactCard(block)) return "client";
-  if (isQuoteOrList(block)) return "writer";
+  if (isQuoteOrList(block)) return "author";
   if (isHorizontalRule(paragraph[0] as string) || isHorizontalRule(above)) return "possible_footer";
-  if (isShortSignOff(block)) return "writer";
+  if (isShortSignOff(block)) return "author";
   // A closing remark without a full stop, or a link for the recipient.
   const isRemark = rest.length === 0 && (hasLink(first) || !/[\d:：[]/.test(first));
   const isFragment = !isProseBlock(block) && !endsSentence(block.at(-1) as string) && !isRemark;
@@ -150,5 +150,5 @@ export function sourceBelowBody(paragraph: string[], draftHasGreeting: boolean, 
   if (startsWithNames || (draftHasGreeting && isFragment)) return "possible_footer";
   return (draftHasGreeting && hasReferenceNumber(block)) || isSentFromLine(first) || isFooter(block)
     ? "possible_footer"
-    : "writer";
+    : "author";
 }

@@ -18,7 +18,7 @@ import {
 import { splitParagraphs } from "./paragraphs.ts";
 
 /**
- * A tag such as "[EXTERNAL]". A tag with digits is excluded, because it may be a ticket number that the writer added.
+ * A tag such as "[EXTERNAL]". A tag with digits is excluded, because it may be a ticket number that the author added.
  */
 const TAG = /^\W{0,4}[[【<][\p{Lu}\p{Lo} :!-]{2,40}[\]】>](?!\()\*{0,4} ?/u;
 const MIN_HEADER_FIELDS = 3;
@@ -28,44 +28,44 @@ const MIN_HEADER_FIELDS = 3;
  */
 export function stripPreamble(final: string, draft: string): string {
   const [lines, draftLines] = [final.split("\n"), draft.split("\n")];
-  const opening = draftLines[0] as string;
-  if (lines[0] === opening || draftLines.some(isHeading)) return final;
+  const draftFirstLine = draftLines[0] as string;
+  if (lines[0] === draftFirstLine || draftLines.some(isHeading)) return final;
   const draftHasGreeting = isGreeting(draftLines.find((line) => line !== "" && !fieldLabel(line)) ?? "");
-  const openingIndex = lines.findIndex((line) => line === opening || line.replace(TAG, "") === opening);
-  if (openingIndex >= 0) lines[openingIndex] = opening;
-  const start = openingIndex < 0 && draftHasGreeting ? findReplacedGreeting(lines, draft) : openingIndex;
+  const firstLineIndex = lines.findIndex((line) => line === draftFirstLine || line.replace(TAG, "") === draftFirstLine);
+  if (firstLineIndex >= 0) lines[firstLineIndex] = draftFirstLine;
+  const start = firstLineIndex < 0 && draftHasGreeting ? findReplacedGreeting(lines, draft) : firstLineIndex;
   if (start < 0) return final;
 
-  const above = lines.slice(0, start);
-  const blocks = splitParagraphs(above, 0);
-  const labels = new Set(draftLines.map(fieldLabel));
-  const overlap = lineOverlaps(blankQuotedLines(above), draft);
+  const linesAbove = lines.slice(0, start);
+  const blocks = splitParagraphs(linesAbove, 0);
+  const draftLabels = new Set(draftLines.map(fieldLabel));
+  const overlaps = lineOverlaps(blankQuotedLines(linesAbove), draft);
   const isAboveSalutation = draftHasGreeting && isSalutation(lines[start] as string);
-  const kept = blocks.find(({ start: at, lines: block }, index) => {
+  const firstMessageBlock = blocks.find(({ start: blockStart, lines: block }, index) => {
     const first = block[0] as string;
     const isQuote = isQuoted(block.at(-1) as string) && (draftHasGreeting || index > 0 || block.some(endsWithColon));
     const leadsIntoQuote = endsWithColon(block.at(-1) as string) && isQuoted(blocks[index + 1]?.lines[0] ?? "");
-    if (block.some((_, line) => overlap[at + line]?.isInOtherText)) return true;
+    if (block.some((_, offset) => overlaps[blockStart + offset]?.isInOtherText)) return true;
     if (isQuote || leadsIntoQuote || TAG.test(first)) return false;
     if (
       !draftHasGreeting ||
-      block.some((line) => isSubject(line) || (fieldLabel(line) && labels.has(fieldLabel(line))))
+      block.some((line) => isSubject(line) || (fieldLabel(line) && draftLabels.has(fieldLabel(line))))
     )
       return true;
     return !(fieldLabel(first) || isNotice(first) || (isAboveSalutation && isProse(block.join(" "))));
   });
-  const isBelowMail = openingIndex > 0 && startsEarlierMail(blocks[0]?.lines ?? []);
-  return lines.slice(isBelowMail ? start : (kept?.start ?? start)).join("\n");
+  const isBelowEarlierMail = firstLineIndex > 0 && startsEarlierMail(blocks[0]?.lines ?? []);
+  return lines.slice(isBelowEarlierMail ? start : (firstMessageBlock?.start ?? start)).join("\n");
 }
 
 /** The index of the greeting that replaced the draft's greeting, or -1. */
 function findReplacedGreeting(lines: string[], draft: string): number {
-  const body = lineOverlaps(blankQuotedLines(lines), draft).findIndex(({ isInOtherText }) => isInOtherText);
-  const at = blankQuotedLines(lines.slice(0, body + 1)).findIndex(
+  const bodyStart = lineOverlaps(blankQuotedLines(lines), draft).findIndex(({ isInOtherText }) => isInOtherText);
+  const index = blankQuotedLines(lines.slice(0, bodyStart + 1)).findIndex(
     (line) => isGreeting(line) && !endsWithColon(line) && !fieldLabel(line) && !TAG.test(line),
   );
   // A sign-off has the same form, but a name follows it.
-  return at < 0 || isName(lines[at + 1] || lines[at + 2] || "") ? -1 : at;
+  return index < 0 || isName(lines[index + 1] || lines[index + 2] || "") ? -1 : index;
 }
 
 function blankQuotedLines(lines: string[]): string[] {

@@ -28,7 +28,7 @@ import {
 } from "./paragraphs.ts";
 
 /**
- * A trailing block that appears in this many finals counts as a footer, since people rarely type the same one twice.
+ * A trailing block that appears in this many finals counts as a footer, since people rarely type the same text twice.
  */
 const MIN_REPEATS = 2;
 
@@ -55,13 +55,13 @@ function restoreDraftName(final: string, draft: string): string {
   const [lines, draftLines] = [final.split("\n"), draft.split("\n")];
   const name = draftLines.at(-1) as string;
   if (!isName(name) || !hasSignOff(draftLines)) return final;
-  const at = lines.findLastIndex((line) => line.startsWith(name) && /^(?:$|[ ,])/.test(line.slice(name.length)));
-  const [line, next = ""] = [lines[at], lines[at + 1]];
-  if (line === undefined || isProse(line) || !hasSignOff([...lines.slice(0, at), name])) return final;
+  const index = lines.findLastIndex((line) => line.startsWith(name) && /^(?:$|[ ,])/.test(line.slice(name.length)));
+  const [line, next = ""] = [lines[index], lines[index + 1]];
+  if (line === undefined || isProse(line) || !hasSignOff([...lines.slice(0, index), name])) return final;
   // If the draft's name is already there, the longer name below it belongs to the signature.
-  if (lines.slice(0, at).includes(name)) return final;
+  if (lines.slice(0, index).includes(name)) return final;
   const isSignature = hasContact(line) || (next !== "" && !isProse(next) && !isPostscript(next));
-  return isSignature ? lines.with(at, name).join("\n") : final;
+  return isSignature ? lines.with(index, name).join("\n") : final;
 }
 
 /**
@@ -84,6 +84,7 @@ export function stripRepeatedFooters<Pair extends { draft: string; final: string
   }));
 }
 
+/** The key by which blocks are compared: their text, with each number, email address and link replaced by "0". */
 function footerTemplate({ lines }: Block): string {
   const words = lines.join(" ").split(" ");
   return words.map((word) => (/@|:\/\//.test(word) ? "0" : splitTerms(word).map(maskNumber).join(""))).join(" ");
@@ -92,16 +93,19 @@ function footerTemplate({ lines }: Block): string {
 const maskNumber = (term: string): string => (/\d/.test(term) ? "0" : term);
 
 function removeBlocks(final: string, blocks: Block[], isDropped: (block: Block) => boolean): string {
-  const dropped = new Set(blocks.filter(isDropped).flatMap(({ start, lines }) => lines.map((_, at) => start + at)));
+  const dropped = new Set(
+    blocks.filter(isDropped).flatMap(({ start, lines }) => lines.map((_, index) => start + index)),
+  );
   if (dropped.size === 0) return final;
   return final
     .split("\n")
-    .filter((_, at) => !dropped.has(at))
+    .filter((_, index) => !dropped.has(index))
     .join("\n")
     .replace(/\n{3,}/g, "\n\n")
     .trim();
 }
 
+/** The blocks below the body of a final, each classified by who added it. */
 function trailingBlocks(final: string, draft: string): Block[] {
   const [lines, draftLines] = [final.split("\n"), draft.split("\n")];
   const from = endOfBody(lines, draft);
@@ -111,55 +115,55 @@ function trailingBlocks(final: string, draft: string): Block[] {
     isGreeting(draftLines[0] as string) || draftLines.slice(0, GREETING_SEARCH_LINES).some(isSalutation);
   const isDocumentWithHeadings = !draftHasGreeting && draftLines.some(isHeading);
   const isOneLiner = draftLines.length === 1 && lines.length === 1;
-  const hasOwnDelimiter = draftLines.includes("--");
+  const draftHasDelimiter = draftLines.includes("--");
   let isBelowSignOff = !isDocumentWithHeadings && hasSignOff(lines.slice(0, from));
   let isInSignature = false;
 
-  /** Returns how many leading lines are certainly the writer's, and the source of the remaining lines. */
-  function classifyParagraph({ start, lines: block }: Paragraph, next: string[]): [number, BlockSource] {
+  /** Returns how many leading lines are certainly the author's, and the source of the remaining lines. */
+  function classifyParagraph({ start, lines: block }: Paragraph, nextBlock: string[]): [number, BlockSource] {
     const first = block[0] as string;
-    const above = lines[start - 1] || lines[start - 2] || "";
+    const lineAbove = lines[start - 1] || lines[start - 2] || "";
     const followsLineDirectly = Boolean(lines[start - 1]);
-    if (isPostscript(first)) return [0, "writer"];
-    if (isInSignature || (first === "--" && !hasOwnDelimiter)) return [0, "client"];
+    if (isPostscript(first)) return [0, "author"];
+    if (isInSignature || (first === "--" && !draftHasDelimiter)) return [0, "client"];
     // Without a sign-off above it, a "Sent from" line could be a sentence or a title that mentions a phone.
     const isUnambiguous =
       isBelowSignOff ||
       !(followsLineDirectly || endsSentence(first) || fieldLabel(first) || isOneLiner || isDocumentWithHeadings);
     if (block.length === 1 && isSentFromLine(first) && isUnambiguous) return [0, "client"];
 
-    const startsWithName = start > 2 && isSalutation(above) && isName(first);
+    const startsWithName = start > 2 && isSalutation(lineAbove) && isName(first);
     const original = popOriginalParagraph(replaced, block);
     if (original) {
-      const writerLineCount = Math.max(original.length, startsWithName ? 1 : SIGN_OFF_LINES);
-      const hasContactDetails = block.slice(writerLineCount).some((line) => hasContact(line) || isSentFromLine(line));
-      return hasContactDetails && (startsWithName || isSignOff(block)) ? [writerLineCount, "client"] : [0, "writer"];
+      const authorLineCount = Math.max(original.length, startsWithName ? 1 : SIGN_OFF_LINES);
+      const hasContactDetails = block.slice(authorLineCount).some((line) => hasContact(line) || isSentFromLine(line));
+      return hasContactDetails && (startsWithName || isSignOff(block)) ? [authorLineCount, "client"] : [0, "author"];
     }
     if (startsWithName) return [1, "client"];
     if (
       isDocumentWithHeadings ||
-      endsWithColon(above) ||
-      (followsLineDirectly && isProse(above) && !endsSentence(above))
+      endsWithColon(lineAbove) ||
+      (followsLineDirectly && isProse(lineAbove) && !endsSentence(lineAbove))
     )
-      return [0, "writer"];
+      return [0, "author"];
     if (isBelowSignOff) return [0, sourceBelowSignOff(block)];
     const precedesContactCard =
-      block.length === 1 && isSalutation(first) && isContactCard([first, ...next]) && isName(next[0] ?? "");
+      block.length === 1 && isSalutation(first) && isContactCard([first, ...nextBlock]) && isName(nextBlock[0] ?? "");
     if (precedesContactCard) return [0, "client"];
     // If the final shares nothing with its draft, a repeated block is a canned reply and not a footer.
-    return [0, from === 0 && !isContactCard(block) ? "writer" : sourceBelowBody(block, draftHasGreeting, above)];
+    return [0, from === 0 && !isContactCard(block) ? "author" : sourceBelowBody(block, draftHasGreeting, lineAbove)];
   }
 
-  return splitParagraphs(lines, from).flatMap((paragraph, at, all): Block[] => {
+  return splitParagraphs(lines, from).flatMap((paragraph, index, all): Block[] => {
     const { start, lines: block } = paragraph;
-    const [writerLineCount, source] = classifyParagraph(paragraph, all[at + 1]?.lines ?? []);
-    isInSignature ||= source === "client" && writerLineCount < block.length;
+    const [authorLineCount, source] = classifyParagraph(paragraph, all[index + 1]?.lines ?? []);
+    isInSignature ||= source === "client" && authorLineCount < block.length;
     isBelowSignOff ||=
       start > 0 &&
       !isDocumentWithHeadings &&
-      (writerLineCount > 0 || (isSignOff(block) && (draftHasGreeting || block.length > 1)));
-    return writerLineCount < block.length
-      ? [{ start: start + writerLineCount, lines: block.slice(writerLineCount), source }]
+      (authorLineCount > 0 || (isSignOff(block) && (draftHasGreeting || block.length > 1)));
+    return authorLineCount < block.length
+      ? [{ start: start + authorLineCount, lines: block.slice(authorLineCount), source }]
       : [];
   });
 }
@@ -173,12 +177,14 @@ function replacedParagraphs(draftLines: string[], lines: string[], from: number)
   const end = endOfSharedLines(draftLines, lines.join("\n"));
   const paragraphs = splitParagraphs(draftLines, end);
   const hasNewSignOff = lines[from] === "" && hasSignOff(lines.slice(0, from)) && !hasSignOff(draftLines.slice(0, end));
-  return hasNewSignOff ? paragraphs.slice(paragraphs.findIndex((one) => isSignOff(one.lines)) + 1) : paragraphs;
+  return hasNewSignOff
+    ? paragraphs.slice(paragraphs.findIndex((paragraph) => isSignOff(paragraph.lines)) + 1)
+    : paragraphs;
 }
 
 /**
  * Pops the draft paragraph that the block may be an edit of. If the block is not prose, prose paragraphs are skipped,
- * on the assumption that the writer deleted them.
+ * on the assumption that the author deleted them.
  */
 function popOriginalParagraph(replaced: Paragraph[], block: string[]): string[] | undefined {
   const isNextProse = (): boolean => replaced.length > 0 && isProseBlock((replaced.at(-1) as Paragraph).lines);
@@ -188,18 +194,19 @@ function popOriginalParagraph(replaced: Paragraph[], block: string[]): string[] 
 }
 
 /**
- * The index after the last line that came from the draft. If the writer added a sign-off further down, it is the index
+ * The index after the last line that came from the draft. If the author added a sign-off further down, it is the index
  * of that sign-off instead.
  */
 function endOfBody(lines: string[], draft: string): number {
   const end = Math.max(endOfSharedLines(lines, draft), lines.findLastIndex(isFence) + 1);
   if (end === lines.length || hasSignOff(lines.slice(0, end))) return end;
-  for (let at = Math.max(end, GREETING_SEARCH_LINES - 1); at < lines.length && lines[at] !== "--"; at++) {
-    if (isSalutation(lines[at] as string) && isName(lines[at + 1] || lines[at + 2] || "")) return at;
+  for (let index = Math.max(end, GREETING_SEARCH_LINES - 1); index < lines.length && lines[index] !== "--"; index++) {
+    if (isSalutation(lines[index] as string) && isName(lines[index + 1] || lines[index + 2] || "")) return index;
   }
   return end;
 }
 
+/** The index after the last line that also occurs in `other`, possibly edited. */
 function endOfSharedLines(lines: string[], other: string): number {
   const end = lineOverlaps(lines, other).findLastIndex(({ isInOtherText }) => isInOtherText) + 1;
   // A last line without words, such as a horizontal rule or an emoji, has no bigrams, so it is matched exactly.

@@ -17,6 +17,7 @@ import {
   lineOverlaps,
 } from "./lines.ts";
 
+/** An attribution introduces a quoted mail, as in "On Monday, Anna wrote:". */
 const MAX_ATTRIBUTION_LINES = 3;
 const MAX_HEADER_LINES = 10;
 const MAX_HEADER_LENGTH = 250;
@@ -25,10 +26,10 @@ const REPLY_MARKER = /^#{2}- .{1,200} -#{2}$/;
 const MAY_HAVE_THREAD = /^>|^##-|\d[:.h]\d\d|[:：]/m;
 
 /** A final's lines, with what is known about them from the draft. */
-interface Mail {
+interface IndexedMail {
   lines: string[];
   /** Prefix sums: how many of the draft's word bigrams occur above each line. The last entry is the total. */
-  draftWordsAbove: number[];
+  draftBigramsAbove: number[];
   /** Prefix sums: how many lines from the draft occur above each line. */
   draftLinesAbove: number[];
   /** The labels of the draft's own "Label: value" lines that have not yet been seen in the final. */
@@ -43,35 +44,36 @@ export function stripThread(final: string, draft: string): string {
   const { lines } = mail;
   const draftHasHeadings = draftLines.some(isHeading);
   let remainingDraftQuotes = draftLines.filter(
-    (line, at) => isQuoted(line) && !isQuoted(draftLines[at - 1] ?? ""),
+    (line, index) => isQuoted(line) && !isQuoted(draftLines[index - 1] ?? ""),
   ).length;
   let reply: string[] = [];
   let [isFenced, isInThread] = [false, false];
 
-  for (let at = 0; at < lines.length; at++) {
-    const line = lines[at] as string;
+  for (let index = 0; index < lines.length; index++) {
+    const line = lines[index] as string;
     if (isFence(line)) isFenced = !isFenced;
     if (isFenced) reply.push(line);
     else if (isQuoted(line)) {
-      const end = endOfQuote(lines, at);
-      const quote = lines.slice(at, end);
-      const attributionLines = countAttributionLinesAbove(mail, at);
+      const end = endOfQuote(lines, index);
+      const quote = lines.slice(index, end);
+      const attributionLines = countAttributionLinesAbove(mail, index);
       const isAttributed = attributionLines > 0 || line.startsWith(">>") || startsWithAttribution(quote);
-      const isLast = end === lines.length;
-      const isIntroduced = endsWithColon(lines[lineAbove(lines, at)] ?? "") || /^> ?(?:\*\*|\[!|["“])/.test(line);
-      if (isMostlyDraft(mail, at, end) || (remainingDraftQuotes > 0 && !isAttributed)) {
+      const endsMail = end === lines.length;
+      const isIntroduced =
+        endsWithColon(lines[previousLineIndex(lines, index)] ?? "") || /^> ?(?:\*\*|\[!|["“])/.test(line);
+      if (isMostlyFromDraft(mail, index, end) || (remainingDraftQuotes > 0 && !isAttributed)) {
         remainingDraftQuotes--;
-        for (const kept of quote) reply.push(kept);
-      } else if (isAttributed || isInThread || (isLast && !draftHasHeadings && !isIntroduced)) {
+        for (const quotedLine of quote) reply.push(quotedLine);
+      } else if (isAttributed || isInThread || (endsMail && !draftHasHeadings && !isIntroduced)) {
         isInThread = true;
         reply.length = Math.max(0, reply.length - attributionLines);
-        if (isLast) reply = stripSeparator(reply, draftLines);
-      } else for (const kept of quote) reply.push(kept);
-      at = end - 1;
-    } else if (startsUnquotedThread(mail, at)) {
+        if (endsMail) reply = stripSeparator(reply, draftLines);
+      } else for (const quotedLine of quote) reply.push(quotedLine);
+      index = end - 1;
+    } else if (startsUnquotedThread(mail, index)) {
       reply = stripSeparator(reply, draftLines);
       break;
-    } else if (!REPLY_MARKER.test(line) || isFromDraft(mail, at, at + 1)) reply.push(line);
+    } else if (!REPLY_MARKER.test(line) || isFromDraft(mail, index, index + 1)) reply.push(line);
   }
   return reply
     .join("\n")
@@ -79,30 +81,31 @@ export function stripThread(final: string, draft: string): string {
     .trim();
 }
 
-function indexMail(final: string, draft: string): Mail {
+function indexMail(final: string, draft: string): IndexedMail {
   const lines = final.split("\n");
-  const [draftWordsAbove, draftLinesAbove] = [[0], [0]];
+  const [draftBigramsAbove, draftLinesAbove] = [[0], [0]];
   for (const { sharedBigrams, isInOtherText } of lineOverlaps(lines, draft)) {
-    draftWordsAbove.push((draftWordsAbove.at(-1) as number) + (isInOtherText ? sharedBigrams : 0));
+    draftBigramsAbove.push((draftBigramsAbove.at(-1) as number) + (isInOtherText ? sharedBigrams : 0));
     draftLinesAbove.push((draftLinesAbove.at(-1) as number) + Number(isInOtherText));
   }
-  return { lines, draftWordsAbove, draftLinesAbove, unseenDraftLabels: new Set(draft.split("\n").map(fieldLabel)) };
+  return { lines, draftBigramsAbove, draftLinesAbove, unseenDraftLabels: new Set(draft.split("\n").map(fieldLabel)) };
 }
 
-function rangeSum(above: number[], from: number, to: number): number {
-  return (above[to] as number) - (above[from] as number);
+function rangeSum(prefixSums: number[], from: number, to: number): number {
+  return (prefixSums[to] as number) - (prefixSums[from] as number);
 }
 
-function isFromDraft({ draftLinesAbove }: Mail, from: number, to: number): boolean {
+function isFromDraft({ draftLinesAbove }: IndexedMail, from: number, to: number): boolean {
   return rangeSum(draftLinesAbove, from, to) > 0;
 }
 
-function isMostlyDraft({ lines, draftLinesAbove }: Mail, from: number, to: number): boolean {
+function isMostlyFromDraft({ lines, draftLinesAbove }: IndexedMail, from: number, to: number): boolean {
   return rangeSum(draftLinesAbove, from, to) * 2 > lines.slice(from, to).filter((line) => /[^>\s]/.test(line)).length;
 }
 
-function lineAbove(lines: string[], at: number): number {
-  return lines[at - 1] === "" ? at - 2 : at - 1;
+/** The index of the previous line, skipping one blank line. */
+function previousLineIndex(lines: string[], index: number): number {
+  return lines[index - 1] === "" ? index - 2 : index - 1;
 }
 
 /** The index after a quote's last line. Within a quote, even a line such as ">5 items" counts as quoted. */
@@ -118,39 +121,48 @@ function countHeaderClues(lines: string[]): number {
 }
 
 /**
- * Whether a quote begins with its own attribution. Apple Mail puts the attribution line ("On Monday, Anna wrote:") or
- * the headers inside the quote.
+ * Whether a quote begins with its own attribution. Apple Mail puts the attribution or the headers inside the quote.
  */
 function startsWithAttribution(quote: string[]): boolean {
-  const start = quote.slice(0, MAX_ATTRIBUTION_LINES);
-  const fields = start.filter((line) => fieldLabel(line.replace(/^>+ ?/, "")));
-  return (start.some(endsWithColon) || fields.length >= 2) && countHeaderClues(start) >= 2;
+  const firstLines = quote.slice(0, MAX_ATTRIBUTION_LINES);
+  const fields = firstLines.filter((line) => fieldLabel(line.replace(/^>+ ?/, "")));
+  return (firstLines.some(endsWithColon) || fields.length >= 2) && countHeaderClues(firstLines) >= 2;
 }
 
-/** The number of attribution lines ("On Monday, Anna wrote:") above a quote, including a blank line after them. */
-function countAttributionLinesAbove(mail: Mail, quote: number): number {
+/** The number of attribution lines above a quote, including a blank line after them. */
+function countAttributionLinesAbove(mail: IndexedMail, quoteStart: number): number {
   const { lines } = mail;
-  const last = lineAbove(lines, quote);
+  const last = previousLineIndex(lines, quoteStart);
   if (last < 0 || isQuoted(lines[last] as string)) return 0;
   let first = last;
   // A client wraps a long attribution anywhere, even inside the address.
-  for (let at = last - 1; at > last - MAX_ATTRIBUTION_LINES && mayContinueOnNextLine(lines[at] ?? ""); at--) {
-    if (countHeaderClues(lines.slice(at, at + 1)) > 0 && !isFromDraft(mail, at, at + 1)) first = at;
+  for (
+    let index = last - 1;
+    index > last - MAX_ATTRIBUTION_LINES && mayContinueOnNextLine(lines[index] ?? "");
+    index--
+  ) {
+    if (countHeaderClues(lines.slice(index, index + 1)) > 0 && !isFromDraft(mail, index, index + 1)) first = index;
   }
   if (isFromDraft(mail, first, last + 1)) return 0;
   const attribution = lines.slice(first, last + 1);
-  const end = lines[last] as string;
+  const lastLine = lines[last] as string;
   const clues = countHeaderClues(attribution);
-  if (!endsWithColon(end)) return clues >= 2 && !endsSentence(end) ? quote - first : 0;
-  // "Anna wrote:" could be the writer's own introduction to a quotation. It counts as an attribution if it is below the
-  // sign-off, or if it is the first line and has a date.
-  const isOnTop = first === 0 && clues > 0 && isFromDraft(mail, quote, lines.length);
-  return clues >= 2 || attribution.some(hasEmail) || isOnTop || isBelowSignOff(lines, first) ? quote - first : 0;
+  if (!endsWithColon(lastLine)) return clues >= 2 && !endsSentence(lastLine) ? quoteStart - first : 0;
+  // "Anna wrote:" could be the author's own introduction to a quotation. It counts as an attribution if it is below the
+  // sign-off, or if it is the first line and has a date or a time.
+  const isDatedFirstLine = first === 0 && clues > 0 && isFromDraft(mail, quoteStart, lines.length);
+  return clues >= 2 || attribution.some(hasEmail) || isDatedFirstLine || isBelowSignOff(lines, first)
+    ? quoteStart - first
+    : 0;
 }
 
-function isBelowSignOff(lines: string[], at: number): boolean {
-  const name = lineAbove(lines, at);
-  return name > 2 && isName(lines[name] as string) && isSalutation(lines[lineAbove(lines, name)] ?? "");
+function isBelowSignOff(lines: string[], index: number): boolean {
+  const nameIndex = previousLineIndex(lines, index);
+  return (
+    nameIndex > 2 &&
+    isName(lines[nameIndex] as string) &&
+    isSalutation(lines[previousLineIndex(lines, nameIndex)] ?? "")
+  );
 }
 
 function mayContinueOnNextLine(line: string): boolean {
@@ -160,33 +172,43 @@ function mayContinueOnNextLine(line: string): boolean {
 /**
  * Whether this line starts the headers or attribution of an earlier mail that runs to the end without quote markers.
  */
-function startsUnquotedThread(mail: Mail, at: number): boolean {
-  const { lines, draftWordsAbove } = mail;
-  if (lines[at] === "") return false;
-  const above = lines[lineAbove(lines, at)] ?? "";
+function startsUnquotedThread(mail: IndexedMail, index: number): boolean {
+  const { lines, draftBigramsAbove } = mail;
+  if (lines[index] === "") return false;
+  const above = lines[previousLineIndex(lines, index)] ?? "";
   const isSeparated = isHorizontalRule(above) || isDashedTitle(above);
-  const evidence = fieldLabel(lines[at] as string) ? headerConfidenceAt(mail, at, isSeparated) : undefined;
-  const confidence = evidence ?? attributionConfidenceAt(mail, at, isSeparated);
+  const headerConfidence = fieldLabel(lines[index] as string)
+    ? headerConfidenceAt(mail, index, isSeparated)
+    : undefined;
+  const confidence = headerConfidence ?? attributionConfidenceAt(mail, index, isSeparated);
   if (!confidence) return false;
-  // An earlier mail may share a line with the draft, such as a sign-off that the person replaced.
-  const draftBelow = rangeSum(draftWordsAbove, at, lines.length);
-  return draftBelow === 0 || (confidence === "strong" && draftBelow < (draftWordsAbove[at] as number));
+  // An earlier mail may share a line with the draft, such as a sign-off that the author replaced.
+  const draftBigramsBelow = rangeSum(draftBigramsAbove, index, lines.length);
+  return (
+    draftBigramsBelow === 0 || (confidence === "strong" && draftBigramsBelow < (draftBigramsAbove[index] as number))
+  );
 }
 
+/** How strongly a line appears to start an earlier mail. Undefined means that it does not. */
 type Confidence = "strong" | "weak" | undefined;
 
-function headerConfidenceAt({ lines, unseenDraftLabels }: Mail, at: number, isSeparated: boolean): Confidence {
-  if (fieldLabel(lines[at - 1] ?? "")) return undefined;
-  const window = lines.slice(at, at + MAX_HEADER_LINES);
-  const candidates = window[1] === "" ? window.filter((_, index) => index % 2 === 0) : window;
+function headerConfidenceAt(
+  { lines, unseenDraftLabels }: IndexedMail,
+  index: number,
+  isSeparated: boolean,
+): Confidence {
+  if (fieldLabel(lines[index - 1] ?? "")) return undefined;
+  const window = lines.slice(index, index + MAX_HEADER_LINES);
+  const isDoubleSpaced = window[1] === "";
+  const candidates = isDoubleSpaced ? window.filter((_, offset) => offset % 2 === 0) : window;
   const end = candidates.findIndex(
-    (line, index) => line === "" || (candidates !== window && index > 0 && !fieldLabel(line)),
+    (line, offset) => line === "" || (isDoubleSpaced && offset > 0 && !fieldLabel(line)),
   );
   const block = end < 0 ? candidates : candidates.slice(0, end);
   const fields = block.filter(fieldLabel);
-  const above = lines[at - 1] ?? "";
+  const above = lines[index - 1] ?? "";
   const isBelowDashedTitle = isDashedTitle(above) && !isHorizontalRule(above);
-  // These are the draft's own fields, as in an itinerary, even if their values were edited.
+  // If most labels are in the draft, the block is the draft's own (an itinerary, say), even if its values were edited.
   if (fields.filter((field) => unseenDraftLabels.delete(fieldLabel(field))).length * 2 > fields.length)
     return undefined;
   const [hasEmailAddress, hasTimeOfDay, hasCalendarDate] = [
@@ -198,24 +220,25 @@ function headerConfidenceAt({ lines, unseenDraftLabels }: Mail, at: number, isSe
   if (fields.length >= 3 && isSeparated && hasTimeOfDay && hasCalendarDate) return "strong";
   if (fields.length >= 2 && isSeparated && (hasEmailAddress || hasTimeOfDay || hasCalendarDate || isBelowDashedTitle))
     return "weak";
-  const hasBody = at + block.length < lines.length;
-  if (hasBody && fields.length >= 3 && countHeaderClues(block) > 0 && isBelowSignOff(lines, at)) return "weak";
+  const hasBody = index + block.length < lines.length;
+  if (hasBody && fields.length >= 3 && countHeaderClues(block) > 0 && isBelowSignOff(lines, index)) return "weak";
   return hasBody && fields.length >= (hasEmailAddress ? 3 : 4) && countHeaderClues(block) >= 2 ? "weak" : undefined;
 }
 
-function attributionConfidenceAt(mail: Mail, at: number, isSeparated: boolean): Confidence {
+function attributionConfidenceAt(mail: IndexedMail, index: number, isSeparated: boolean): Confidence {
   const { lines } = mail;
-  const line = lines[at] as string;
+  const line = lines[index] as string;
   if (!/\p{Nd}/u.test(line)) return undefined;
-  // Some phones put the banner, the headers and the mail on one line.
-  const opening = line.slice(0, MAX_HEADER_LENGTH);
-  if (/^-{4}/.test(line) && countHeaderClues([opening]) > 2 && !isFromDraft(mail, at, at + 1)) return "strong";
+  // Some phones put the "---- Original message ----" title, the headers and the earlier mail on one line.
+  const lineStart = line.slice(0, MAX_HEADER_LENGTH);
+  if (/^-{4}/.test(line) && countHeaderClues([lineStart]) > 2 && !isFromDraft(mail, index, index + 1)) return "strong";
   // Lotus Notes summarises a mail in one line, with the date and time between dashes.
-  const dateTime = /-{3}(\d[^\n]{8,30}?)-{3}/.exec(opening)?.[1] ?? "";
-  if (hasDate(dateTime) && hasTime(dateTime) && !isFromDraft(mail, at, at + 1)) return "strong";
+  const dateTime = /-{3}(\d[^\n]{8,30}?)-{3}/.exec(lineStart)?.[1] ?? "";
+  if (hasDate(dateTime) && hasTime(dateTime) && !isFromDraft(mail, index, index + 1)) return "strong";
   if (!mayContinueOnNextLine(line)) return undefined;
-  const end = !endsWithColon(line) && lines[at + 1] && endsWithColon(lines[at + 1] as string) ? at + 2 : at + 1;
-  const attribution = lines.slice(at, end);
+  const end =
+    !endsWithColon(line) && lines[index + 1] && endsWithColon(lines[index + 1] as string) ? index + 2 : index + 1;
+  const attribution = lines.slice(index, end);
   const clues = countHeaderClues(attribution);
   const next = lines[end] || lines[end + 1];
   if (
@@ -223,7 +246,7 @@ function attributionConfidenceAt(mail: Mail, at: number, isSeparated: boolean): 
     !next ||
     (clues === 2 && isListItem(next)) ||
     lines.slice(end, end + 3).some(isQuoted) ||
-    isFromDraft(mail, at, end)
+    isFromDraft(mail, index, end)
   )
     return undefined;
   if (endsWithColon(attribution.at(-1) as string) || isDashedTitle(line)) return clues > 2 ? "strong" : "weak";

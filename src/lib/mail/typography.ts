@@ -2,7 +2,7 @@ import { align, lcsAlign } from "../diff/align.ts";
 import { TERM, UNSPACED_SCRIPT } from "../text/words.ts";
 
 const TOKEN = new RegExp(`(\\s*)(${TERM}|:?-{2,200}:?|\\.{3}|\\S)`, "gu");
-const CURLY = /[‘’“”]/;
+const CURLY_QUOTE = /[‘’“”]/;
 /**
  * Typed characters and their autocorrected forms. The reverse change, from an em dash to hyphens, is a real edit and is
  * not listed.
@@ -11,7 +11,7 @@ const SUBSTITUTIONS: [RegExp, RegExp][] = [
   [/--| - /, /[–—]/],
   [/\.{3}/, /…/],
 ];
-const STRAIGHT: Record<string, string> = { "‘": "'", "’": "'", "“": '"', "”": '"', "…": "..." };
+const ASCII_EQUIVALENTS: Record<string, string> = { "‘": "'", "’": "'", "“": '"', "”": '"', "…": "..." };
 /** Alternative Markdown markers that render to the same HTML. */
 const SAME_WHEN_RENDERED = /^(?:[*_+•-]|:?-{2,}:?)$/;
 /**
@@ -31,37 +31,41 @@ interface Token {
 /** Restores the draft's quotation marks, dashes and line breaks in the final, wherever software changed them. */
 export function restoreTypography(draft: string, final: string, isHtmlFormat: boolean): string {
   if (final === draft || final === "") return final;
-  const hasCurlyQuotes = CURLY.test(draft);
+  const hasCurlyQuotes = CURLY_QUOTE.test(draft);
   const needsAlignment =
     isHtmlFormat ||
     (hasCurlyQuotes && (/['"]/.test(final) || /['"]/.test(draft))) ||
-    SUBSTITUTIONS.some(([typed, shown]) => shown.test(final) && typed.test(draft)) ||
+    SUBSTITUTIONS.some(([typed, autocorrected]) => autocorrected.test(final) && typed.test(draft)) ||
     mayHaveReflowed(draft, final);
-  if (!needsAlignment && (hasCurlyQuotes || !CURLY.test(final))) return final;
-  // In German and in Chinese text, curly quotation marks are the writer's choice.
+  if (!needsAlignment && (hasCurlyQuotes || !CURLY_QUOTE.test(final))) return final;
+  // In German and in Chinese text, curly quotation marks are the author's choice.
   const keepsQuotes = /[„‚]/.test(final) !== /[„‚]/.test(draft) || UNSPACED_SCRIPT.test(final);
-  const straighten = (text: string): string => (keepsQuotes && /[“”‘]/.test(text) ? text : (STRAIGHT[text] ?? text));
+  const straighten = (text: string): string =>
+    keepsQuotes && /[“”‘]/.test(text) ? text : (ASCII_EQUIVALENTS[text] ?? text);
   if (!needsAlignment) return final.replace(/[‘’“”]/g, straighten);
 
-  const [before, after] = [tokenize(draft), tokenize(final)];
-  const matches = matchTokens(before, after, (text) =>
+  const [draftTokens, finalTokens] = [tokenize(draft), tokenize(final)];
+  const matches = matchTokens(draftTokens, finalTokens, (text) =>
     /^[-–—]+$/.test(text) || (isHtmlFormat && SAME_WHEN_RENDERED.test(text)) ? "-" : straighten(text),
   );
-  const draftSpaceAt = (at: number): Token | undefined => {
-    const match = matches[at] as number;
-    return match > 0 && matches[at - 1] === match - 1 ? before[match] : undefined;
+  // The aligned draft token, if the preceding tokens align too. Only then can their white space be compared.
+  const consecutiveMatchAt = (index: number): Token | undefined => {
+    const match = matches[index] as number;
+    return match > 0 && matches[index - 1] === match - 1 ? draftTokens[match] : undefined;
   };
-  const wasWrapped = after.some(
-    ({ isWrapped }, at) =>
-      isWrapped && draftSpaceAt(at)?.space.includes("\n") === false && !/[.!?:。]/.test(after[at - 1]?.text ?? ""),
+  const wasWrapped = finalTokens.some(
+    ({ isWrapped }, index) =>
+      isWrapped &&
+      consecutiveMatchAt(index)?.space.includes("\n") === false &&
+      !/[.!?:。]/.test(finalTokens[index - 1]?.text ?? ""),
   );
 
-  return after
-    .map((token, at) => {
-      const original = before[matches[at] as number];
+  return finalTokens
+    .map((token, index) => {
+      const original = draftTokens[matches[index] as number];
       let { space, text } = token;
-      const draftToken = draftSpaceAt(at);
-      if (draftToken && isSameSpace(draftToken, token, isHtmlFormat, wasWrapped)) space = draftToken.space;
+      const draftToken = consecutiveMatchAt(index);
+      if (draftToken && isEquivalentSpace(draftToken, token, isHtmlFormat, wasWrapped)) space = draftToken.space;
       else if (wasWrapped && token.isWrapped) space = UNSPACED_SCRIPT.test(text) ? "" : " ";
       if (original && isSubstituted(original, token, isHtmlFormat)) text = original.text;
       else if (!original && !hasCurlyQuotes && text !== "…") text = straighten(text);
@@ -72,25 +76,26 @@ export function restoreTypography(draft: string, final: string, isHtmlFormat: bo
 
 /** Whether the lines may have been wrapped, unwrapped or double-spaced. */
 function mayHaveReflowed(draft: string, final: string): boolean {
-  const [lines, newLines] = [draft.split("\n"), final.split("\n")];
-  if (lines.length === newLines.length) return false;
-  const isDoubleSpaced = /[^\n]\n[^\n]/.test(draft) && !/[^\n]\n[^\n]/.test(final) && newLines.length > lines.length;
-  const longer = newLines.length > lines.length ? newLines : lines;
+  const [draftLines, finalLines] = [draft.split("\n"), final.split("\n")];
+  if (draftLines.length === finalLines.length) return false;
+  const isDoubleSpaced =
+    /[^\n]\n[^\n]/.test(draft) && !/[^\n]\n[^\n]/.test(final) && finalLines.length > draftLines.length;
+  const lines = finalLines.length > draftLines.length ? finalLines : draftLines;
   return (
     isDoubleSpaced ||
-    wrapMargin(longer) < Infinity ||
-    longer.some((line, at) => breaksMidSentence(line, longer[at + 1] ?? ""))
+    wrapMargin(lines) < Infinity ||
+    lines.some((line, index) => breaksMidSentence(line, lines[index + 1] ?? ""))
   );
 }
 
 function tokenize(text: string): Token[] {
   const lines = text.split("\n");
   const margin = wrapMargin(lines);
-  let line = 0;
+  let lineIndex = 0;
   return Array.from(text.matchAll(TOKEN), ([, space = "", token = ""]) => {
     const breaks = space.includes("\n") ? space.split("\n").length - 1 : 0;
-    line += breaks;
-    const [above, current] = [lines[line - 1] as string, lines[line] as string];
+    lineIndex += breaks;
+    const [above, current] = [lines[lineIndex - 1] as string, lines[lineIndex] as string];
     const isWrapped = breaks === 1 && (overflows(above, current, margin) || breaksMidSentence(above, current));
     return { space, text: token, isWrapped };
   });
@@ -113,26 +118,27 @@ function overflows(line: string, next: string, margin: number): boolean {
 
 /** A long line that ends mid-sentence counts as wrapped, even if the margin is uneven or other lines are longer. */
 function breaksMidSentence(line: string, next: string): boolean {
-  const isFull = line.length >= WRAP_WIDTH.min && line.length <= WRAP_WIDTH.max;
-  return isFull && /[\p{L}\p{N},]$/u.test(line) && /^\p{Ll}+(?:[.,!?]?(?: |$))/u.test(next);
+  const isPlausibleWrapWidth = line.length >= WRAP_WIDTH.min && line.length <= WRAP_WIDTH.max;
+  return isPlausibleWrapWidth && /[\p{L}\p{N},]$/u.test(line) && /^\p{Ll}+(?:[.,!?]?(?: |$))/u.test(next);
 }
 
+/** The width in columns. CJK and other full-width characters take two. */
 function displayWidth(line: string): number {
   return line.length + (line.match(/[\u2e80-\ud7af\uff00-\uff60]/g)?.length ?? 0);
 }
 
 /** For each token of the final, the index of the draft token that it aligns with, or -1. */
-function matchTokens(before: Token[], after: Token[], keyOf: (text: string) => string): Int32Array {
+function matchTokens(draftTokens: Token[], finalTokens: Token[], keyOf: (text: string) => string): Int32Array {
   const keys = new Map<string, number>();
   const idOf = ({ text }: Token): number => {
     const key = keyOf(text);
     if (!keys.has(key)) keys.set(key, keys.size);
     return keys.get(key) as number;
   };
-  return align(Int32Array.from(after, idOf), Int32Array.from(before, idOf), lcsAlign).alignment;
+  return align(Int32Array.from(finalTokens, idOf), Int32Array.from(draftTokens, idOf), lcsAlign).alignment;
 }
 
-function isSameSpace(original: Token, token: Token, isHtmlFormat: boolean, wasWrapped: boolean): boolean {
+function isEquivalentSpace(original: Token, token: Token, isHtmlFormat: boolean, wasWrapped: boolean): boolean {
   const [hadBreak, hasBreak] = [original.space.includes("\n"), token.space.includes("\n")];
   if (hadBreak && hasBreak) return isHtmlFormat || token.space.startsWith("\n\n") || token.space === original.space;
   if (hasBreak) return wasWrapped && token.isWrapped;

@@ -43,10 +43,10 @@ export function pairedTInterval(
 ): ConfidenceInterval | null {
   const count = differences.length;
   if (count < 2) return null;
-  const centre = mean(differences);
-  const squares = Math.max(sumOfSquares(differences), (centre / repeats) ** 2);
-  const margin = tCriticalValue(count - 1, level) * Math.sqrt(squares / (count - 1) / count);
-  return { low: centre - margin, high: centre + margin };
+  const meanDifference = mean(differences);
+  const sumSquares = Math.max(sumOfSquares(differences), (meanDifference / repeats) ** 2);
+  const margin = tCriticalValue(count - 1, level) * Math.sqrt(sumSquares / (count - 1) / count);
+  return { low: meanDifference - margin, high: meanDifference + margin };
 }
 
 /** The approximate minimum detectable effect of a paired t-test, at 5% significance and 80% power. */
@@ -82,7 +82,7 @@ export function fisherExactPValue(high: Proportion, low: Proportion): number {
  */
 export function poissonBinomialTail(successes: number, probabilities: number[]): number {
   if (successes <= 0) return 1;
-  // pmf[k] is the probability of exactly k hits so far. Summing the tail directly keeps tiny results accurate.
+  // pmf[k] is the probability of exactly k successes so far. Summing the tail directly keeps tiny results accurate.
   const pmf = new Float64Array(successes);
   pmf[0] = 1;
   let tail = 0;
@@ -105,6 +105,7 @@ const BET_FRACTIONS = [0.15, 0.3, 0.6];
  */
 const REJECTION_THRESHOLD = 40;
 const MAX_SEARCHED_RATIO = 100;
+const BISECTION_STEPS = 16;
 
 /**
  * A betting martingale for the null hypothesis that candidate = `ratio` × control, against the alternative in direction
@@ -113,13 +114,13 @@ const MAX_SEARCHED_RATIO = 100;
  */
 function* bettingMartingale(pairs: MatchedPair[], ratio: number, side: 1 | -1): Generator<number> {
   const wealths = BET_FRACTIONS.map(() => 1);
-  let squares = 0;
+  let sumSquares = 0;
   let nonZeroCount = 0;
   for (const [control, candidate] of pairs) {
     const difference = side * (candidate - ratio * control);
-    squares += difference ** 2;
+    sumSquares += difference ** 2;
     if (difference !== 0) {
-      const standardised = difference / Math.sqrt(squares / ++nonZeroCount);
+      const standardised = difference / Math.sqrt(sumSquares / ++nonZeroCount);
       BET_FRACTIONS.forEach((fraction, index) => {
         wealths[index] = (wealths[index] as number) * (1 + Math.tanh(fraction * standardised));
       });
@@ -148,7 +149,7 @@ export function ratioConfidenceInterval(pairs: MatchedPair[]): [low: number, hig
     let [rejected, accepted] = [-side * Math.log(MAX_SEARCHED_RATIO), side * Math.log(MAX_SEARCHED_RATIO)];
     if (!isRejected(rejected)) return null;
     // Bisection. The first midpoint is a ratio of 1, so the interval excludes 1 exactly when the test rejects.
-    for (let iteration = 0; iteration < 16; iteration++) {
+    for (let iteration = 0; iteration < BISECTION_STEPS; iteration++) {
       const middle = (rejected + accepted) / 2;
       if (isRejected(middle)) rejected = middle;
       else accepted = middle;

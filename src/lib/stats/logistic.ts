@@ -21,12 +21,13 @@ export interface LogisticFit {
 const PRIOR_VARIANCE = { spike: 0.1 ** 2, slab: 1.2 ** 2, wideSlab: 6 ** 2 };
 /** The prior fraction of non-negligible weights that belong to the wide slab. */
 const WIDE_SLAB_FRACTION = 0.15;
+/** The lower bound on the estimated variance of the random intercepts. */
 const MIN_GROUP_VARIANCE = 1;
 const MAX_ITERATIONS = 12;
 const CONVERGENCE_TOLERANCE = 0.15;
 /** The intercept's prior is nearly flat, so that a high base rate is never attributed to a feature. */
 const INTERCEPT_VARIANCE = 100;
-/** A longer Newton step can overshoot when all outcomes are the same. */
+/** Newton steps are clipped to this size, because a longer one can overshoot when all outcomes are the same. */
 const MAX_STEP_SIZE = 1.5;
 
 export function logistic(logOdds: number): number {
@@ -43,22 +44,23 @@ export function fitLogistic(groups: BinaryObservation[][], inclusionProbabilitie
   const rows = groups.map((group) =>
     group.map(({ features, outcome }) => ({ features: [...features, interceptIndex], outcome })),
   );
-  let priors = [
-    ...inclusionProbabilities.map((probability) => priorVariance(1 - probability, probability, 0)),
+  let priorVariances = [
+    ...inclusionProbabilities.map((probability) => mixtureVariance(1 - probability, probability, 0)),
     INTERCEPT_VARIANCE,
   ];
-  let weights = priors.map(() => 0);
-  let variances = priors;
+  let weights = priorVariances.map(() => 0);
+  let variances = priorVariances;
+  // Each group's random intercept, as an offset from the shared intercept.
   let offsets = groups.map(() => 0);
   let groupVariance = MIN_GROUP_VARIANCE;
 
   for (let iteration = 0; iteration < MAX_ITERATIONS; iteration++) {
-    const hessian = new Matrix(priors.length);
-    const gradient = priors.map((prior, feature) => {
-      hessian.addOuter([feature], 1 / prior);
-      return -at(weights, feature) / prior;
+    const hessian = new Matrix(priorVariances.length);
+    const gradient = priorVariances.map((priorVariance, feature) => {
+      hessian.addOuterProduct([feature], 1 / priorVariance);
+      return -at(weights, feature) / priorVariance;
     });
-    const parts = rows.map((group, index) =>
+    const offsetUpdates = rows.map((group, index) =>
       addGroup(group, at(offsets, index), groupVariance, weights, gradient, hessian),
     );
     const covariance = hessian.invert();
@@ -66,14 +68,15 @@ export function fitLogistic(groups: BinaryObservation[][], inclusionProbabilitie
 
     weights = weights.map((weight, feature) => weight + limitStep(at(deltas, feature)));
     variances = weights.map((_, feature) => covariance.at(feature, feature));
-    offsets = parts.map((part, index) => at(offsets, index) + limitStep(part.offsetDelta(deltas)));
-    const meanSquare = sum(parts.map((part, index) => at(offsets, index) ** 2 + part.variance)) / groups.length;
+    offsets = offsetUpdates.map((update, index) => at(offsets, index) + limitStep(update.offsetDelta(deltas)));
+    const meanSquare =
+      sum(offsetUpdates.map((update, index) => at(offsets, index) ** 2 + update.variance)) / groups.length;
     groupVariance = Math.max(MIN_GROUP_VARIANCE, meanSquare);
-    priors = priors.map((prior, feature) => {
+    priorVariances = priorVariances.map((priorVariance, feature) => {
       const probability = inclusionProbabilities[feature];
       return probability === undefined
-        ? prior
-        : updatedPrior(probability, prior, at(weights, feature), at(variances, feature));
+        ? priorVariance
+        : updatedPriorVariance(probability, priorVariance, at(weights, feature), at(variances, feature));
     });
     if (deltas.every((delta) => Math.abs(delta) < CONVERGENCE_TOLERANCE) && iteration > 1) break;
   }
@@ -105,29 +108,35 @@ function addGroup(
       gradient[feature] = at(gradient, feature) + residual;
       crossTerms[feature] = at(crossTerms, feature) + information;
     }
-    hessian.addOuter(features, information);
+    hessian.addOuterProduct(features, information);
   }
-  const present = crossTerms.map((_, feature) => feature).filter((feature) => at(crossTerms, feature) > 0);
-  const values = present.map((feature) => at(crossTerms, feature));
-  for (const feature of present)
+  const presentFeatures = crossTerms.map((_, feature) => feature).filter((feature) => at(crossTerms, feature) > 0);
+  const values = presentFeatures.map((feature) => at(crossTerms, feature));
+  for (const feature of presentFeatures)
     gradient[feature] = at(gradient, feature) - (at(crossTerms, feature) * offsetGradient) / offsetHessian;
-  hessian.addOuter(present, -1 / offsetHessian, values);
+  hessian.addOuterProduct(presentFeatures, -1 / offsetHessian, values);
   return {
     variance: 1 / offsetHessian,
     offsetDelta: (deltas) =>
-      (offsetGradient - sum(present.map((feature) => at(crossTerms, feature) * at(deltas, feature)))) / offsetHessian,
+      (offsetGradient - sum(presentFeatures.map((feature) => at(crossTerms, feature) * at(deltas, feature)))) /
+      offsetHessian,
   };
 }
 
 /** Divides the current prior out of a weight's posterior, and reweights the components by their marginal likelihood. */
-function updatedPrior(inclusionProbability: number, prior: number, weight: number, variance: number): number {
-  const information = Math.max(0, 1 / variance - 1 / prior);
+function updatedPriorVariance(
+  inclusionProbability: number,
+  priorVariance: number,
+  weight: number,
+  variance: number,
+): number {
+  const information = Math.max(0, 1 / variance - 1 / priorVariance);
   const logEvidence = (componentVariance: number): number =>
     ((weight / variance) ** 2 * componentVariance) / (2 + 2 * information * componentVariance) -
     Math.log1p(information * componentVariance) / 2;
   const maxLogEvidence = Math.max(...Object.values(PRIOR_VARIANCE).map(logEvidence));
   const evidence = (componentVariance: number): number => Math.exp(logEvidence(componentVariance) - maxLogEvidence);
-  return priorVariance(
+  return mixtureVariance(
     (1 - inclusionProbability) * evidence(PRIOR_VARIANCE.spike),
     inclusionProbability * (1 - WIDE_SLAB_FRACTION) * evidence(PRIOR_VARIANCE.slab),
     inclusionProbability * WIDE_SLAB_FRACTION * evidence(PRIOR_VARIANCE.wideSlab),
@@ -135,10 +144,10 @@ function updatedPrior(inclusionProbability: number, prior: number, weight: numbe
 }
 
 /**
- * The variance of the mixture prior. The two slabs are averaged geometrically, because otherwise a small probability of
- * the wide one would switch off the shrinkage.
+ * The variance of the mixture prior, given each component's unnormalised probability. The two slabs are averaged
+ * geometrically, because otherwise a small probability of the wide slab would switch off the shrinkage.
  */
-function priorVariance(spike: number, slab: number, wideSlab: number): number {
+function mixtureVariance(spike: number, slab: number, wideSlab: number): number {
   const slabVariance =
     PRIOR_VARIANCE.slab * (PRIOR_VARIANCE.wideSlab / PRIOR_VARIANCE.slab) ** (wideSlab / (slab + wideSlab || 1));
   return (spike * PRIOR_VARIANCE.spike + (slab + wideSlab) * slabVariance) / (spike + slab + wideSlab);
@@ -167,13 +176,13 @@ class Matrix {
   }
 
   /** Adds `scale` times the outer product of a sparse vector with itself. Without `values` its entries are ones. */
-  addOuter(indices: number[], scale: number, values?: number[]): void {
+  addOuterProduct(indices: number[], scale: number, values?: number[]): void {
     const cells = this.#cells;
-    for (let first = 0; first < indices.length; first++) {
-      const start = (indices[first] as number) * this.size;
-      const factor = scale * (values?.[first] ?? 1);
-      for (let second = 0; second < indices.length; second++) {
-        (cells[start + (indices[second] as number)] as number) += values ? factor * (values[second] as number) : factor;
+    for (let i = 0; i < indices.length; i++) {
+      const rowStart = (indices[i] as number) * this.size;
+      const factor = scale * (values?.[i] ?? 1);
+      for (let j = 0; j < indices.length; j++) {
+        (cells[rowStart + (indices[j] as number)] as number) += values ? factor * (values[j] as number) : factor;
       }
     }
   }

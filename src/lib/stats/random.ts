@@ -25,8 +25,8 @@ export function shuffled<Item>(items: Item[], random: Random): Item[] {
 }
 
 /**
- * `count` Bernoulli draws by systematic sampling, so the fraction that is true is as close to `probability` as
- * possible.
+ * Makes `count` Bernoulli draws by systematic sampling, so the number of true values is `count` × `probability`,
+ * rounded up or down.
  */
 export function balancedBernoulli(count: number, probability: number, random: Random): boolean[] {
   const offset = random();

@@ -13,8 +13,8 @@ export function median(values: number[]): number {
 
 /** The sum of squared deviations from the mean. */
 export function sumOfSquares(values: number[]): number {
-  const centre = mean(values);
-  return sum(values.map((value) => (value - centre) ** 2));
+  const average = mean(values);
+  return sum(values.map((value) => (value - average) ** 2));
 }
 
 export function clamp(value: number, low: number, high: number): number {

@@ -22,11 +22,12 @@ const WORD_END = re`(?![\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{M}\d])`;
 const LETTER = re`[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{M}]`;
 const REST_OF_WORD = `(?:${LETTER}|['’-]){0,30}`;
 const PROPER_NOUN = re`\p{Lu}(?:${LETTER}{0,3}\.(?=[ -]?\p{Lu})|${REST_OF_WORD})`;
+/** An article, preposition or title inside a name, such as "de la" in "rue de la Paix". */
 const PARTICLE = re`(?:${anyOf("de du des la le les au aux à et en del las los el y di da do das dos e della delle dello dei degli al alla ai van der den het ten von im. św. gen. cel lui")} |[a-z]{1,4}['’])`;
 /** Streets are also named after dates: "rue du 8 Mai 1945". */
 const STREET_NAME = re`(?:${PARTICLE}{0,3}(?:\d{1,2}(?:er|\.?[ºª]|-?го|-?[яй])? ${PARTICLE}?)?${PROPER_NOUN}(?: ?${PARTICLE}{0,3}${WORD_START}${PROPER_NOUN}){0,4})`;
 const LOWER_CASE_NAME = re`${PARTICLE}{0,3}${LETTER}{2}${REST_OF_WORD}`;
-/** The first words of a name that ends in the word for "street". */
+/** One of the words before the last word of a street name, such as "Berliner" in "Berliner Straße". */
 const LEADING_WORD = `(?:${PROPER_NOUN} ${PARTICLE}{0,2})`;
 const COMMA = re`(?:,? |,|,? ?\r?\n| [-–] )`;
 
@@ -34,6 +35,7 @@ const HOUSE_NUMBER = re`\d{1,5}(?:[A-Za-zА-Яа-я]| ?(?:bis|ter)| [A-Ha-h](?=,
 const NUMBER_SIGN = `(?:${anyOf("n. nº n° n.º no. no: no nr. nr núm. número numero bloc # № д. дом буд. будинок č. αρ.")} ?)`;
 const TRAILING_HOUSE_NUMBER = `(?:,? |,)(?:${NUMBER_SIGN}?${HOUSE_NUMBER}|s/n|S/N)`;
 
+/** Words for a part of a building, such as a flat or a floor. */
 const UNIT_WORD = anyOf(
   "apt apartment suite ste unit floor flat room studio appt app bât bâtiment étage bte bus whg wohnung og stock top",
   "piso planta puerta esc escalera depto dpto apto apartamento andar bloco casa sala int interno piano scala",
@@ -45,10 +47,11 @@ const TOWN = `${PROPER_NOUN}(?: ${PARTICLE}{0,2}${PROPER_NOUN}){0,2}`;
 /** Four digits that start with 18, 19 or 20 are excluded, because alone they could be a year. */
 const UNAMBIGUOUS_POSTCODE = re`(?:[A-Z]{1,2}-\d{4,5}|\d{5}(?:-\d{3})?|\d{4}-\d{3}|\d{2}-\d{3}|\d{3} \d{2}|\d{4} ?[A-Z]{2}|(?!1[89]|20)\d{4})`;
 const ENGLISH_POSTCODE = re`(?:[A-Z]{2,3},? \d{4,5}(?:-\d{4})?|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d)${WORD_END}`;
-/** The word after the postcode must look like a town, and not like the unit in "1024 MiB". */
-const POSTCODE_FIRST = re`(?:Τ\.?Κ\.? )?${UNAMBIGUOUS_POSTCODE}${COMMA}(?=\p{Lu}(?:[\p{Ll}\p{M}'’](?!B)|\p{Lu}{3}))${TOWN}`;
-const TOWN_FIRST = re`(?:${TOWN}${COMMA}){1,3}(?:${ENGLISH_POSTCODE}|(?:\d{5,6}(?:-\d{3,4})?|\d{4}-\d{3})${WORD_END})`;
-const LOCALITY = re`${UNIT}(?:\.?${COMMA}(?:${POSTCODE_FIRST}|\d{4} ${TOWN})|${COMMA}${TOWN_FIRST})?`;
+/** The word after the postcode must look like a town, so that a quantity such as "1024 MiB" does not match. */
+const POSTCODE_THEN_TOWN = re`(?:Τ\.?Κ\.? )?${UNAMBIGUOUS_POSTCODE}${COMMA}(?=\p{Lu}(?:[\p{Ll}\p{M}'’](?!B)|\p{Lu}{3}))${TOWN}`;
+const TOWN_THEN_POSTCODE = re`(?:${TOWN}${COMMA}){1,3}(?:${ENGLISH_POSTCODE}|(?:\d{5,6}(?:-\d{3,4})?|\d{4}-\d{3})${WORD_END})`;
+/** What may follow the street and house number: the flat, the postcode and the town. */
+const LOCALITY = re`${UNIT}(?:\.?${COMMA}(?:${POSTCODE_THEN_TOWN}|\d{4} ${TOWN})|${COMMA}${TOWN_THEN_POSTCODE})?`;
 
 const ENGLISH_STREET_WORD = anyOf(
   "street st avenue ave road rd boulevard blvd lane ln drive dr court ct way place pl square sq terrace parkway pkwy",
@@ -94,7 +97,7 @@ const ADDRESS_WORD = anyOf(
   "address adresse anschrift adres adress adresa dirección indirizzo endereço morada osoite cím адрес адреса διεύθυνση",
 );
 const ADDRESS_LABEL = re`${ADDRESS_WORD}(?: ?:| ${anyOf("is ist lautet est es è é är er je")}:?)\s{1,2}`;
-const POST_BOX = re`(?:[Pp]\.? ?[Oo]\.? ${anyOf("box")}|B\.?P\.?|${anyOf("postfach postbus postboks")}|${anyOf("boîte apartado casella caixa")} (?:${anyOf("postal postale")}|de [Cc]orreos)) \d{1,6}(?: \d{2}){0,2}`;
+const PO_BOX = re`(?:[Pp]\.? ?[Oo]\.? ${anyOf("box")}|B\.?P\.?|${anyOf("postfach postbus postboks")}|${anyOf("boîte apartado casella caixa")} (?:${anyOf("postal postale")}|de [Cc]orreos)) \d{1,6}(?: \d{2}){0,2}`;
 
 const FRENCH_STREET = `(?:${FRENCH_STREET_WORD} ${STREET_NAME}(?: 1[89]\\d\\d${WORD_END})?|${FRENCH_STREET_WORD_UNAMBIGUOUS} ${LOWER_CASE_NAME})`;
 
@@ -106,7 +109,7 @@ const EUROPEAN = [
   `${HOUSE_NUMBER} (?!${anyOf("minute minutes hour hours day days mile miles km of on in to the a")} )(?:[A-Za-z]{2,20} ){1,2}${ENGLISH_STREET_WORD_UNAMBIGUOUS}${WORD_END}`,
   // 12 rue de la Paix
   `${HOUSE_NUMBER},? ${FRENCH_STREET}`,
-  // Calle Mayor 12. In English "via" and "place" come before names too, so those need a capital or a postcode.
+  // Calle Mayor 12. In English "via" and "place" come before names too, so here they must be capitalised.
   `(?!(?:via|place|route|square|passage) )(?:${STREET_PREFIX}|${FRENCH_STREET_WORD})(?: |(?<=[./]))${STREET_NAME}${TRAILING_HOUSE_NUMBER}`,
   `${STREET_PREFIX_UNAMBIGUOUS} ?${WORD_START}${LOWER_CASE_NAME}${TRAILING_HOUSE_NUMBER}`,
   `(?:in|a|di) via ${STREET_NAME}${TRAILING_HOUSE_NUMBER}`,
@@ -115,18 +118,18 @@ const EUROPEAN = [
   re`${LEADING_WORD}{0,2}\p{Lu}${REST_OF_WORD}${STREET_ENDING}(?: |(?<=[.\p{Ll}]))${NUMBER_SIGN}?${HOUSE_NUMBER}`,
   `${LETTER}{2,30}${anyOf("straße strasse str. straat gatan vägen")} ?${HOUSE_NUMBER}`,
   // Am Markt 3, 20095 Hamburg
-  `(?:via )?${LEADING_WORD}{0,3}${PROPER_NOUN}(?: ${LETTER}{4,30})?${TRAILING_HOUSE_NUMBER}(?=${UNIT}${COMMA}(?:${POSTCODE_FIRST}|${TOWN_FIRST}))`,
+  `(?:via )?${LEADING_WORD}{0,3}${PROPER_NOUN}(?: ${LETTER}{4,30})?${TRAILING_HOUSE_NUMBER}(?=${UNIT}${COMMA}(?:${POSTCODE_THEN_TOWN}|${TOWN_THEN_POSTCODE}))`,
   // Тверская, д. 5
   `${LEADING_WORD}{0,3}${PROPER_NOUN},? ${anyOf("д. дом буд. будинок")} ?${HOUSE_NUMBER}`,
   // 4 The Maltings, Leeds LS1 4AB
   `${HOUSE_NUMBER}${COMMA}${TOWN}(?: [a-z]{3,12})?(?=${UNIT}(?:${COMMA}${TOWN}){1,3}${COMMA}${ENGLISH_POSTCODE})`,
   // 3 Grande Rue, 25000 Besançon
-  `${HOUSE_NUMBER},? ${STREET_NAME}(?: ${LETTER}{3,12})?(?=${UNIT}${COMMA}${POSTCODE_FIRST})`,
+  `${HOUSE_NUMBER},? ${STREET_NAME}(?: ${LETTER}{3,12})?(?=${UNIT}${COMMA}${POSTCODE_THEN_TOWN})`,
   // 70 Heidi Mill, Apt. 5
   `${HOUSE_NUMBER} ${TOWN}(?=,? ${anyOf("apt apt. apartment suite flat")} #?\\d)`,
   // Adresse: Am Hang 65
   `(?<=${ADDRESS_LABEL})(?:${HOUSE_NUMBER},? ${TOWN}|${LEADING_WORD}{1,4}${HOUSE_NUMBER})`,
-  POST_BOX,
+  PO_BOX,
 ];
 
 const KOREAN =
@@ -140,11 +143,11 @@ const DASH = "[-‐−ー―の]";
 /** A name must not contain a suffix such as 市, because a run of suffixes would cause exponential backtracking. */
 const MUNICIPAL_NAME = re`(?:(?:(?![市区郡町村])${JAPANESE_NAME}){1,6}|\p{sc=Hiragana}{2,5})[市区郡町村]{1,2} ?`;
 const MUNICIPALITY = `(?:${HAN}{2,3}[都道府県] ?)?[市町村]?(?:${MUNICIPAL_NAME}){1,3}`;
-const DISTRICT = re`(?:${JAPANESE_NAME}{1,8}(?:\p{sc=Hiragana}{1,4}${JAPANESE_NAME}{1,4})?|\p{sc=Hiragana}{3,8}) ?`;
-const BLOCK = `${NUMERAL}(?:(?:番地?の?|${DASH})${NUMERAL}){0,2}(?:号|番地?)?`;
+const JAPANESE_DISTRICT = re`(?:${JAPANESE_NAME}{1,8}(?:\p{sc=Hiragana}{1,4}${JAPANESE_NAME}{1,4})?|\p{sc=Hiragana}{3,8}) ?`;
+const JAPANESE_BLOCK_NUMBER = `${NUMERAL}(?:(?:番地?の?|${DASH})${NUMERAL}){0,2}(?:号|番地?)?`;
 const JAPANESE = [
-  `(?:${MUNICIPALITY}(?:${DISTRICT})?|${JAPANESE_NAME}{0,8} ?)${NUMERAL}丁目 ?${BLOCK}`,
-  re`${MUNICIPALITY}(?:${DISTRICT})?(?:\d{1,4}(?:${DASH}\d{1,4}){1,3}(?![\d年月日時人件個円倍])|${NUMERAL}番(?:地の?\d{0,4}|${NUMERAL}号))`,
+  `(?:${MUNICIPALITY}(?:${JAPANESE_DISTRICT})?|${JAPANESE_NAME}{0,8} ?)${NUMERAL}丁目 ?${JAPANESE_BLOCK_NUMBER}`,
+  re`${MUNICIPALITY}(?:${JAPANESE_DISTRICT})?(?:\d{1,4}(?:${DASH}\d{1,4}){1,3}(?![\d年月日時人件個円倍])|${NUMERAL}番(?:地の?\d{0,4}|${NUMERAL}号))`,
 ];
 const JAPANESE_POSTCODE = re`(?:〒 ?\d{3}-?\d{4}\s{0,2})?`;
 const JAPANESE_ROOM = re`(?: ?[\p{sc=Han}\p{sc=Katakana}ーA-Za-z]{0,16} ?\d{1,4}(?:号室|階|F\b)|-\d{1,4})?`;

@@ -1,4 +1,4 @@
-// What counts as an emoji. The strings are regex sources that need the `u` or `v` flag.
+// Patterns that match emoji. Except for `EMOJI_RE2`, the strings are regex sources that need the `u` or `v` flag.
 
 /** Any pictographic character. This includes symbols such as © and ™, which are usually shown as text. */
 export const PICTOGRAPH = String.raw`\p{Extended_Pictographic}`;

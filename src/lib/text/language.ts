@@ -27,8 +27,8 @@ const CANDIDATE_LANGUAGES =
 /** franc reads no more than this many characters. */
 const MAX_TRIGRAM_SAMPLE_LENGTH = 2048;
 /**
- * A language replaces the script's default only if its lead in score, times the square root of the sample's length,
- * exceeds this.
+ * A language replaces the script's default only if the difference between their scores, times the square root of the
+ * sample's length, exceeds this.
  */
 const MIN_SCORE_MARGIN = 2;
 
@@ -43,8 +43,9 @@ export function detectLanguage(text: string): string {
     ([tag, letters, charWeight]) => [tag, count(letters) * charWeight] as const,
   ).reduce((best, next) => (next[1] > best[1] ? next : best));
   if (weight <= MIN_NON_LATIN_RATIO * count(/\p{Script=Latin}/gu)) return detectByTrigrams(prose, "en");
-  const kana = count(/[\p{Script=Hiragana}\p{Script=Katakana}]/gu);
-  if (language === "zh" && kana * 10 > count(/\p{Script=Han}/gu)) return "ja";
+  // Japanese also uses Han characters, so it is recognised by its kana.
+  const kanaCount = count(/[\p{Script=Hiragana}\p{Script=Katakana}]/gu);
+  if (language === "zh" && kanaCount * 10 > count(/\p{Script=Han}/gu)) return "ja";
   return detectByTrigrams(prose.replace(/\p{Script=Latin}/gu, ""), language);
 }
 

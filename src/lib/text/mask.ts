@@ -27,14 +27,17 @@ const compileContactPatterns = (): [Contact["kind"], RegExp][] => [
     ),
   ],
   ...compileAddressPatterns().map((pattern): [Contact["kind"], RegExp] => ["address", pattern]),
+  // Part of an account or card number, as in "card ending in 1234".
   [
     "number",
     /(?<=(?:\bending(?: in| with)?|\b(?:account|acct|card)(?: number| no\.?)?|계좌(?: ?번호)?|끝자리|[*•]{2}) ?[:#]? ?)\d{4,6}(?![ .-]?\d)/gi,
   ],
+  // An IBAN.
   ["number", /\b[A-Z]{2}\d{2}(?: ?[A-Z\d]{4}){2,7}(?: ?[A-Z\d]{1,3})?\b/g],
+  // Seven or more digits, such as a phone or card number.
   ["number", /(?:[+(]|(?<!\p{Nd}))\p{Nd}(?:(?:[ .\-‐‑–]|\)[ -]?| ?\(| - |\/(?=\d{5}))?\p{Nd}){6,30}/gu],
 ];
-/** Compiled on first use, since compiling the patterns at import would add 20 ms to every start. */
+/** Compiled on first use, since compiling the patterns at import would add 20 ms to every cold start. */
 let contactPatterns: [Contact["kind"], RegExp][] | undefined;
 /** Dates, year ranges and prices, which look like phone numbers but are not masked. */
 const NOT_A_CONTACT =
@@ -53,14 +56,14 @@ export function createMasker(text: string): (from: number, to: number) => string
   const contacts = findContacts(text);
   return (from, to) => {
     let masked = "";
-    let at = from;
+    let position = from;
     for (const { kind, start, end } of contacts) {
-      if (start >= to || at >= to) break;
-      if (end <= at) continue;
-      masked += `${text.slice(at, Math.max(at, start))}[${kind}]`;
-      at = end;
+      if (start >= to || position >= to) break;
+      if (end <= position) continue;
+      masked += `${text.slice(position, Math.max(position, start))}[${kind}]`;
+      position = end;
     }
-    return masked + text.slice(Math.min(at, to), to);
+    return masked + text.slice(Math.min(position, to), to);
   };
 }
 
@@ -68,15 +71,15 @@ export function createMasker(text: string): (from: number, to: number) => string
 export function findContacts(text: string): Contact[] {
   const contacts: Contact[] = [];
   // Full-width characters are normalised, and each match is blanked out. Neither step changes any offsets.
-  let rest = text
+  let unmatchedText = text
     .replace(/[！-～]/g, (fullWidth) => fullWidth.normalize("NFKC"))
     .replace(/[\u00a0\u2009\u202f\u3000]/g, " ");
   contactPatterns ??= compileContactPatterns();
   for (const [kind, pattern] of contactPatterns) {
-    rest = rest.replace(pattern, (found: string, start: number) => {
-      if (kind === "number" && NOT_A_CONTACT.test(found.replace(/^\(/, ""))) return found;
-      contacts.push({ kind, start, end: start + found.length });
-      return '"'.repeat(found.length);
+    unmatchedText = unmatchedText.replace(pattern, (match: string, start: number) => {
+      if (kind === "number" && NOT_A_CONTACT.test(match.replace(/^\(/, ""))) return match;
+      contacts.push({ kind, start, end: start + match.length });
+      return '"'.repeat(match.length);
     });
   }
   return contacts.sort((a, b) => a.start - b.start);

@@ -23,7 +23,7 @@ function readBelowHundred([first = "", second = ""]: string[]): NumberPhrase | u
 export function readNumber(words: string[]): NumberPhrase | undefined {
   const first = readBelowHundred(words);
   if (!first || first.value > 9 || words[1] !== "hundred") return first;
-  const start = words[2] === "and" ? 3 : 2;
-  const rest = readBelowHundred(words.slice(start));
-  return { value: first.value * 100 + (rest?.value ?? 0), length: rest ? start + rest.length : 2 };
+  const restStart = words[2] === "and" ? 3 : 2;
+  const rest = readBelowHundred(words.slice(restStart));
+  return { value: first.value * 100 + (rest?.value ?? 0), length: rest ? restStart + rest.length : 2 };
 }

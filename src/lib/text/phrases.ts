@@ -35,7 +35,7 @@ export function memoizeByList<Result>(compute: (texts: string[]) => Result): (te
   const cache = new WeakMap<string[], { texts: string[]; result: Result }>();
   return (texts) => {
     const cached = cache.get(texts);
-    if (cached?.texts.length === texts.length && cached.texts.every((text, at) => text === texts[at]))
+    if (cached?.texts.length === texts.length && cached.texts.every((text, index) => text === texts[index]))
       return cached.result;
     const result = compute(texts);
     cache.set(texts, { texts: [...texts], result });

@@ -17,7 +17,7 @@ export function fillPlaceholders(
 ): { text: string; unfilled: string[] } {
   const values = new Map(Object.entries(variables).map(([name, value]) => [name.normalize(), value]));
   return {
-    text: text.replace(PLACEHOLDER, (whole, name: string) => values.get(name.normalize()) ?? whole),
+    text: text.replace(PLACEHOLDER, (placeholder, name: string) => values.get(name.normalize()) ?? placeholder),
     unfilled: findPlaceholders(text).filter((name) => !values.has(name)),
   };
 }

@@ -7,14 +7,14 @@ import { oneLine } from "./strings.ts";
  * numeric suffix, so no text can close its own block or imitate another.
  */
 export function wrapInTags(texts: Record<string, string>): string {
-  const whole = Object.values(texts).join("\n").toLowerCase();
+  const allText = Object.values(texts).join("\n").toLowerCase();
   return Object.entries(texts)
     .map(([name, text]) => {
-      const taken = new Set(
-        Array.from(whole.matchAll(new RegExp(`<\\s{0,9}/?\\s{0,9}(${name}(?:-\\d+)?)`, "g")), (m) => m[1]),
+      const usedTags = new Set(
+        Array.from(allText.matchAll(new RegExp(`<\\s{0,9}/?\\s{0,9}(${name}(?:-\\d+)?)`, "g")), (match) => match[1]),
       );
       let tag = name;
-      for (let number = 2; taken.has(tag); number++) tag = `${name}-${number}`;
+      for (let suffix = 2; usedTags.has(tag); suffix++) tag = `${name}-${suffix}`;
       return `<${tag}>\n${text}\n</${tag}>`;
     })
     .join("\n");
@@ -27,17 +27,17 @@ export function wrapNonEmptyInTags(texts: Record<string, string>): string {
 
 /** Whether a text contains a quote, ignoring differences in white space and in the style of quotation marks. */
 export function containsExactQuote(text: string, quote: string): boolean {
-  const wanted = unquote(quote);
-  return /[^" ]/.test(wanted) && normalizeQuotes(text).includes(wanted);
+  const normalizedQuote = unquote(quote);
+  return /[^" ]/.test(normalizedQuote) && normalizeQuotes(text).includes(normalizedQuote);
 }
 
-/** Like `containsExactQuote`, but allows a final full stop, which models often add. */
+/** Like `containsExactQuote`, but allows a trailing full stop, which models often add. */
 export function containsQuote(text: string, quote: string): boolean {
   if (containsExactQuote(text, quote)) return true;
-  const [, words] = /^(.*[\p{L}\p{N}])[."]{1,4}$/u.exec(unquote(quote)) ?? [];
+  const [, quoteWithoutFullStop] = /^(.*[\p{L}\p{N}])[."]{1,4}$/u.exec(unquote(quote)) ?? [];
   // The quote's last word or number must also end at that point in the text.
-  const after = words ? normalizeQuotes(text).split(words).slice(1) : [];
-  return after.some((rest) => !/^(?:[\p{L}\p{N}]|[.,]\d)/u.test(rest));
+  const textsAfterMatch = quoteWithoutFullStop ? normalizeQuotes(text).split(quoteWithoutFullStop).slice(1) : [];
+  return textsAfterMatch.some((rest) => !/^(?:[\p{L}\p{N}]|[.,]\d)/u.test(rest));
 }
 
 /** Removes the quotation marks that models often put around a quote. */
@@ -51,7 +51,7 @@ function normalizeQuotes(text: string): string {
   return oneLine(text.normalize().replace(/['‘’‚‛“”„‟«»‹›「」『』＂]/g, '"'));
 }
 
-/** The longest common prefix of whole lines, which is the part of the prompts that one cache entry can serve. */
+/** The longest common prefix of whole lines: the part of the prompts that a provider's prompt cache can reuse. */
 export function commonLinePrefix([first = "", ...others]: string[]): string {
   let length = first.length;
   for (const other of others) {

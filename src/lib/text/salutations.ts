@@ -5,7 +5,7 @@ import { wordSet } from "./phrases.ts";
 
 const joinLines = (list: string): string => list.replace(/\n\s*/g, "");
 
-// The next three are regex alternations of lower-case phrases.
+// `GREETINGS`, `UNSPACED_GREETINGS` and `SIGN_OFFS` are regex alternations of lower-case phrases.
 export const GREETINGS =
   joinLines(`good (?:morning|afternoon|evening|day)|(?:hi|hello|hey)(?: there| all| everyone| team)?|hiya|howdy|greetings
   |dear(?: (?:valued )?customer| sir or madam)?|to whom it may concern|hallo|guten (?:tag|morgen|abend)|sehr geehrter?|lieber?
@@ -22,14 +22,14 @@ export const SIGN_OFFS =
   |met vriendelijke groet|с уважением|감사합니다|고맙습니다|감사드립니다|고마워요?|좋은 하루 (?:보내세요|되세요)|此致敬礼|此致|祝好|谢谢|敬具
   |(?:何卒|どうぞ)?よろしくお願い(?:(?:いた|致)?します|申し上げます)`);
 
-const STANDARD = {
+const STANDARD_SALUTATIONS = {
   greeting: new RegExp(`^(?:${GREETINGS}|${UNSPACED_GREETINGS})$`, "iu"),
   sign_off: new RegExp(`^(?:${SIGN_OFFS})$`, "iu"),
 };
 
 /** Whether a phrase is on the list of common greetings or sign-offs. */
 export function isStandardSalutation(kind: "greeting" | "sign_off", phrase: string): boolean {
-  return STANDARD[kind].test(phrase);
+  return STANDARD_SALUTATIONS[kind].test(phrase);
 }
 
 // The few phrases that can be recognised outside an email, such as when a guideline quotes one. "Best" and "thanks" are

@@ -15,24 +15,25 @@ export function shingleTerms(text: string): string[] {
   return splitTerms(text.normalize("NFKC").toLowerCase().replace(HANGUL, " $& "));
 }
 
+/** 32-bit FNV-1a. */
 function hashToken(token: string): number {
   let hash = 0x811c9dc5;
-  for (let at = 0; at < token.length; at++) hash = Math.imul(hash ^ token.charCodeAt(at), 0x01000193);
+  for (let index = 0; index < token.length; index++) hash = Math.imul(hash ^ token.charCodeAt(index), 0x01000193);
   return hash;
 }
 
 export function shinglesOf(tokens: string[]): Shingles {
   const hashes = tokens.map(hashToken);
-  const pairs = hashes.slice(1).map((hash, at) => Math.imul(hashes[at] as number, 0x9e3779b1) ^ hash);
+  const pairs = hashes.slice(1).map((hash, index) => Math.imul(hashes[index] as number, 0x9e3779b1) ^ hash);
   return Int32Array.from(new Set(hashes.length === 1 ? hashes : pairs)).sort();
 }
 
 function forEachShared(a: Shingles, b: Shingles, visit: (hash: number) => void): void {
   for (let i = 0, j = 0; i < a.length && j < b.length; ) {
-    const [one, other] = [a[i] as number, b[j] as number];
-    if (one === other) visit(one);
-    if (one <= other) i++;
-    if (other <= one) j++;
+    const [hashA, hashB] = [a[i] as number, b[j] as number];
+    if (hashA === hashB) visit(hashA);
+    if (hashA <= hashB) i++;
+    if (hashB <= hashA) j++;
   }
 }
 

@@ -44,8 +44,8 @@ export function escapeRegExp(text: string): string {
  * otherwise UTF-8. The mark is preserved so that the file can be written back with it. Invalid bytes throw, or become
  * U+FFFD if `fatal` is false.
  */
-export function createDecoder(start: Uint8Array, { fatal = true } = {}): InstanceType<typeof TextDecoder> {
-  return new TextDecoder(getBOMEncoding(start) ?? "utf-8", { fatal, ignoreBOM: true });
+export function createDecoder(firstBytes: Uint8Array, { fatal = true } = {}): InstanceType<typeof TextDecoder> {
+  return new TextDecoder(getBOMEncoding(firstBytes) ?? "utf-8", { fatal, ignoreBOM: true });
 }
 
 /** A language tag without its script and region, such as "ko" for "ko-KR". */

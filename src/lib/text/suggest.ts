@@ -1,13 +1,13 @@
 import { closest, distance } from "fastest-levenshtein";
 
-const MAX_TYPOS = 3;
+const MAX_EDIT_DISTANCE = 3;
 
 /**
- * A "Did you mean …?" question with the known name that is closest to `given`, or undefined if no name is close enough.
+ * A "Did you mean …?" question with the known name that is closest to `input`, or undefined if no name is close enough.
  */
-export function suggestName(given: string, known: string[]): string | undefined {
-  if (known.length === 0) return undefined;
-  const nearest = closest(given.toLowerCase(), known);
-  const isNear = distance(given.toLowerCase(), nearest.toLowerCase()) <= Math.min(MAX_TYPOS, given.length / 2);
+export function suggestName(input: string, knownNames: string[]): string | undefined {
+  if (knownNames.length === 0) return undefined;
+  const nearest = closest(input.toLowerCase(), knownNames);
+  const isNear = distance(input.toLowerCase(), nearest.toLowerCase()) <= Math.min(MAX_EDIT_DISTANCE, input.length / 2);
   return isNear ? `Did you mean "${nearest}"?` : undefined;
 }
