@@ -1,4 +1,4 @@
-// The Evolve step: compares each finding with the skill and its known rules, and passes the new ones through the gate.
+// The Evolve stage: compares each finding with the skill and its known rules, and passes the new ones through the gate.
 
 import { dateOf } from "../../lib/time.ts";
 import { applyPatch } from "../../skills/change.ts";
@@ -38,11 +38,11 @@ import { layerText, type SkillState } from "./skill-state.ts";
 /** A pattern with the gate's verdict on it. */
 export type GatedPattern = Pattern & GateVerdict;
 
-/** The plan of the Evolve step. It is journalled, so its property names must not change. */
+/** What the Evolve stage decided. It is stored in the job's journal, so its property names must not change. */
 export interface EvolutionPlan {
   /** The new patterns to apply or propose. */
   newPatterns: GatedPattern[];
-  /** Habits that are not proposed, because their rule is already active, pending or rejected. */
+  /** Habits that are not proposed, because their rule is already active ("standing"), pending or rejected. */
   known: (Pattern & { status: Rule["status"] })[];
   near_misses: NearMiss[];
   /**
@@ -55,7 +55,7 @@ export interface EvolutionPlan {
 /** The fields of an active, pending or rejected rule that a new finding is compared with. */
 type KnownRule = Pick<Rule, "key" | "merged_keys" | "text" | "status" | "layer" | "condition" | "habit">;
 
-const CHANGES_LINE: Risk = {
+const LINE_EDIT_RISK: Risk = {
   code: "changes_line",
   detail: "It changes a line of the skill, which only a person may do.",
 };
@@ -76,7 +76,7 @@ export function planEvolution(
   draftPairs: DraftPair[],
   language: string,
 ): EvolutionPlan {
-  const evolution: EvolutionPlan = { newPatterns: [], known: [], near_misses: [], withdrawn: [] };
+  const plan: EvolutionPlan = { newPatterns: [], known: [], near_misses: [], withdrawn: [] };
   const plannedTextByLayer = new Map<string | null, string>();
   const currentText = (layer: string | null): string => plannedTextByLayer.get(layer) ?? layerText(skill, layer);
   const draftAndFinalTexts = draftPairs.flatMap(({ draft, final }) => [draft, final]);
@@ -84,18 +84,20 @@ export function planEvolution(
   const ownRules = skill.rules.filter((rule) => !rulesFromOtherSkills.includes(rule));
   const proposedInThisRun: KnownRule[] = [];
 
-  for (const found of findings
+  for (const scopedFinding of findings
     .map(resolveLineEditScope)
     .sort((a, b) => Number(Boolean(a.layer)) - Number(Boolean(b.layer)) || b.followed - a.followed)) {
-    const stance = found.habit ? stanceOf(found.habit, found.edits) : parseStance(found.rule);
-    const finding = asConflictingLineEdit(found, stance, skill) ?? found;
+    const stance = scopedFinding.habit
+      ? stanceOf(scopedFinding.habit, scopedFinding.edits)
+      : parseStance(scopedFinding.rule);
+    const finding = asConflictingLineEdit(scopedFinding, stance, skill) ?? scopedFinding;
     const { layer, condition } = finding;
     const pattern = patternOf(finding, stance, language);
     const servedText = layer ? `${currentText(null)}\n${currentText(layer)}` : currentText(null);
-    const content = resolveForCondition(servedText, condition);
+    const applicableText = resolveForCondition(servedText, condition);
     const statusAmong = (rules: KnownRule[]): Rule["status"] | undefined =>
       knownStatus(finding, stance, rules, draftPairs);
-    const isOpposite = (rule: KnownRule): boolean =>
+    const opposesFinding = (rule: KnownRule): boolean =>
       isSameScope(rule, finding) && isOpposed(stance, stanceOfRule(rule));
 
     if (statusAmong(proposedInThisRun)) continue;
@@ -107,47 +109,47 @@ export function planEvolution(
     // Check whether the skill already states the rule. The model's patterns have been checked already, and corrections
     // are exempt because they always resemble the line that they correct.
     const isAlreadyStated =
-      finding.found_by !== "model" && !finding.line_edit && skillStatesRule(content, finding.rule, stance);
+      finding.found_by !== "model" && !finding.line_edit && skillStatesRule(applicableText, finding.rule, stance);
     const status = statusAmong(rules) ?? (isAlreadyStated ? "standing" : undefined);
     if (status) {
-      evolution.known.push({ ...pattern, status });
+      plan.known.push({ ...pattern, status });
       continue;
     }
 
-    const known = new Map(
+    const stanceByRuleText = new Map(
       [...skill.rules, ...proposedInThisRun].flatMap((rule) => (rule.habit ? [[rule.text, stanceOfRule(rule)]] : [])),
     );
     const conflictsIn = (text: string): Conflict[] =>
-      finding.line_edit ? [] : findConflicts(text, stance, { condition, known });
+      finding.line_edit ? [] : findConflicts(text, stance, { condition, known: stanceByRuleText });
     const conflicts = conflictsIn(currentText(layer));
-    const overridden = layer ? conflictsIn(currentText(null)) : [];
+    const teamConflicts = layer ? conflictsIn(currentText(null)) : [];
     const lineEdits = finding.line_edit
       ? [finding.line_edit]
       : lineEditsFor(pattern, conflicts, layerText(skill, layer));
-    const plannedLineEdits = evolution.newPatterns.flatMap((other) => (other.layer === layer ? other.line_edits : []));
+    const plannedLineEdits = plan.newPatterns.flatMap((other) => (other.layer === layer ? other.line_edits : []));
     const canEditLines = lineEdits.every(
-      (edit) => canApply(edit, layerText(skill, layer)) && !plannedLineEdits.some((other) => overlap(edit, other)),
+      (edit) => canApply(edit, layerText(skill, layer)) && !plannedLineEdits.some((other) => editsOverlap(edit, other)),
     );
-    if (proposedInThisRun.some(isOpposite) || (finding.line_edit && !canEditLines)) {
-      evolution.near_misses.push(nearMissOf(pattern, CONFLICT_REASON));
+    if (proposedInThisRun.some(opposesFinding) || (finding.line_edit && !canEditLines)) {
+      plan.near_misses.push(nearMissOf(pattern, CONFLICT_REASON));
       continue;
     }
     pattern.line_edits = canEditLines ? lineEdits : [];
-    if (layer) pattern.stance = { ...stance, overrides: overridden.map(({ text }) => text) };
+    if (layer) pattern.stance = { ...stance, overrides: teamConflicts.map(({ text }) => text) };
 
     const verdict = classifyRisks([
-      ...(pattern.line_edits.length > 0 ? [CHANGES_LINE] : ruleLimitRisks(servedText)),
+      ...(pattern.line_edits.length > 0 ? [LINE_EDIT_RISK] : ruleLimitRisks(servedText)),
       ...(skill.settings.auto_apply ? [] : [AUTO_APPLY_OFF]),
       ...conflicts.map(conflictRisk),
-      ...overridden.map((conflict) => overrideRisk(conflict, condition)),
-      ...gateRule(finding, { content, sources: draftAndFinalTexts }).reasons,
+      ...teamConflicts.map((conflict) => overrideRisk(conflict, condition)),
+      ...gateRule(finding, { content: applicableText, sources: draftAndFinalTexts }).reasons,
       ...scopeRisks(finding, skill),
     ]);
     if (verdict.classification === "risky" && statusAmong(rulesFromOtherSkills)) {
-      evolution.known.push({ ...pattern, status: "pending" });
+      plan.known.push({ ...pattern, status: "pending" });
       continue;
     }
-    evolution.newPatterns.push({ ...pattern, ...verdict });
+    plan.newPatterns.push({ ...pattern, ...verdict });
     proposedInThisRun.push({
       ...pattern,
       merged_keys: finding.merged_keys ?? [],
@@ -156,15 +158,17 @@ export function planEvolution(
       status: "pending",
     });
     if (finding.found_by !== "other_skills") {
-      const opposites = skill.rules.filter((rule) => rule.status === "pending" && isOpposite(rule));
-      evolution.withdrawn.push(...opposites.map((rule) => ({ id: proposalIdOf(rule), isOpposed: true })));
+      const opposingRules = skill.rules.filter((rule) => rule.status === "pending" && opposesFinding(rule));
+      plan.withdrawn.push(...opposingRules.map((rule) => ({ id: proposalIdOf(rule), isOpposed: true })));
     }
     if (verdict.classification === "risky") continue;
     plannedTextByLayer.set(layer, applyChangesOrThrow(currentText(layer), changesFor(pattern), skill.settings));
-    const superseded = rulesFromOtherSkills.filter((rule) => rule.key === finding.key && coversScope(finding, rule));
-    evolution.withdrawn.push(...superseded.map((rule) => ({ id: proposalIdOf(rule), isOpposed: false })));
+    const supersededRules = rulesFromOtherSkills.filter(
+      (rule) => rule.key === finding.key && coversScope(finding, rule),
+    );
+    plan.withdrawn.push(...supersededRules.map((rule) => ({ id: proposalIdOf(rule), isOpposed: false })));
   }
-  return evolution;
+  return plan;
 }
 
 /**
@@ -177,8 +181,8 @@ function resolveLineEditScope(finding: ScopedFinding): ScopedFinding {
 }
 
 /**
- * If a habit's rule is already active but a hand-written line contradicts it, the drafts may follow that line, and
- * people keep making the same edit. Returns the finding as an edit to that line.
+ * If a habit's rule is already active but a hand-written line contradicts it, the model may follow that line, so
+ * people keep making the same edit. In that case, returns the finding as an edit to that line.
  */
 function asConflictingLineEdit(finding: ScopedFinding, stance: Stance, skill: SkillState): ScopedFinding | undefined {
   const isActive = skill.rules.some(
@@ -197,7 +201,7 @@ function asConflictingLineEdit(finding: ScopedFinding, stance: Stance, skill: Sk
   );
 }
 
-function overlap(one: Edit, other: Edit): boolean {
+function editsOverlap(one: Edit, other: Edit): boolean {
   return (
     one.before !== "" && other.before !== "" && (one.before.includes(other.before) || other.before.includes(one.before))
   );
@@ -214,16 +218,17 @@ function canApply({ before, after }: Edit, content: string): boolean {
 function lineEditsFor({ rule, condition }: Pattern, conflicts: Conflict[], content: string): Edit[] {
   const hasSameCondition = (other: Condition | null): boolean =>
     isSameScope({ layer: null, condition }, { layer: null, condition: other });
-  const resolved = conflicts.flatMap(({ resolution, ...conflict }) =>
+  const resolutions = conflicts.flatMap(({ resolution, ...conflict }) =>
     resolution && hasSameCondition(conflict.condition) && canApply(resolution, content)
       ? [{ ...conflict, ...resolution }]
       : [],
   );
-  const primary = resolved.find(({ kind }) => kind === "swap") ?? resolved.find(({ kind }) => kind === "sentence");
-  const others = resolved.filter((other) => other !== primary).map(({ before, after }) => ({ before, after }));
+  const primary =
+    resolutions.find(({ kind }) => kind === "swap") ?? resolutions.find(({ kind }) => kind === "sentence");
+  const others = resolutions.filter((other) => other !== primary).map(({ before, after }) => ({ before, after }));
   if (!primary) return others.length > 0 ? [{ before: "", after: rule }, ...others] : [];
-  const stated = primary.isLearned ? withDateStamp(rule, dateOf()) : splitCondition(rule).bare;
-  return [{ before: primary.before, after: primary.kind === "swap" ? primary.after : stated }, ...others];
+  const ruleLine = primary.isLearned ? withDateStamp(rule, dateOf()) : splitCondition(rule).bare;
+  return [{ before: primary.before, after: primary.kind === "swap" ? primary.after : ruleLine }, ...others];
 }
 
 function overrideRisk(conflict: Conflict, condition: Condition | null): Risk {
@@ -244,25 +249,27 @@ function knownStatus(
   const isSameHabit = (rule: KnownRule): boolean => {
     if (keys.every((key) => key === rule.key || rule.merged_keys.includes(key)) || rule.key === finding.key)
       return true;
-    // Two mined habits are compared by key alone. Their text is compared only if the rule or the finding has no
-    // `habit`.
+    // Two mined habits are compared by key alone. If either side has no `habit`, the wording is compared too.
     return (
       !(rule.habit && finding.habit) &&
       !finding.line_edit &&
       linesStateRule([splitCondition(rule.text).bare], finding.rule, stance)
     );
   };
-  const same = rules.map((rule) => restoreErasedKeys(rule, finding)).filter(isSameHabit);
+  const sameHabitRules = rules.map((rule) => restoreErasedKeys(rule, finding)).filter(isSameHabit);
   // A rule with a narrower scope counts too, unless enough drafts show the habit outside that scope.
-  const narrower = same.filter((rule) => coversScope(finding, rule));
-  const outsideNarrower = draftPairs.filter(
-    (draftPair) => finding.draft_ids.includes(draftPair.id) && !narrower.some((rule) => isInScope(draftPair, rule)),
+  const narrowerRules = sameHabitRules.filter((rule) => coversScope(finding, rule));
+  const uncoveredPairs = draftPairs.filter(
+    (draftPair) =>
+      finding.draft_ids.includes(draftPair.id) && !narrowerRules.some((rule) => isInScope(draftPair, rule)),
   );
-  const rejectedInLayer = narrower.find(({ status, layer }) => status === "rejected" && layer === finding.layer);
+  const rejectedRuleInLayer = narrowerRules.find(
+    ({ status, layer }) => status === "rejected" && layer === finding.layer,
+  );
   return (
-    same.find((rule) => coversScope(rule, finding)) ??
-    rejectedInLayer ??
-    (outsideNarrower.length < MIN_OCCURRENCES ? narrower[0] : undefined)
+    sameHabitRules.find((rule) => coversScope(rule, finding)) ??
+    rejectedRuleInLayer ??
+    (uncoveredPairs.length < MIN_OCCURRENCES ? narrowerRules[0] : undefined)
   )?.status;
 }
 

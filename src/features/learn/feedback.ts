@@ -1,5 +1,5 @@
-// Learns from ratings and comments without a model: tells complaints from praise, and finds the comments that people
-// repeat almost word for word.
+// Learns from ratings and comments without a model: separates complaints from praise, and finds the comments that
+// people repeat almost word for word.
 
 import { FUNCTION_WORDS, foldedWords, wordSet } from "../../lib/text/phrases.ts";
 import { primaryLanguage, truncate } from "../../lib/text/strings.ts";
@@ -15,7 +15,7 @@ const BEST_RATING = 5;
 
 const PRAISE =
   /(?<!\p{L})(?:great|good|nice(?:ly)?|perfect\w*|excellent\w*|awesome|amazing|brilliant|fantastic|wonderful|lovely|love[ds]?|liked|helpful|fine|well|spot on|thanks?|thx|lgtm|gut|super|prima|danke|bien|bon|parfait|merci|buen[oa]|genial|gracias|ottimo|grazie|bom|ótimo|obrigad[oa]|отлично|хорошо|спасибо)(?!\p{L})|좋[아았네습은다음]|완벽|훌륭|감사|고마|최고|良い|いいね|いいです|完璧|ありがと|很好|不错|完美|谢谢/iu;
-/** Words that show criticism even beside praise, as in "good, but too long". */
+/** Words that show criticism even alongside praise, as in "good, but too long". */
 const CRITICISM =
   /(?<!\p{L})(?:too|not|never|no good|but|though|however|should|needs?|less|more|stop|avoid|drop|remove|cut|say|use|\p{L}+n['’]t|dont|nicht|aber|zu|pas|mais|trop|pero|demasiado|non|não|не|но)(?!\p{L})|안 ?좋|않|지만|[는은한]데|[주하]세요|빼|ない|けど|すぎ|不好|但|太(?!好)/iu;
 /** A comment made only of these words, such as "ok, sent", requests no change. */
@@ -24,7 +24,8 @@ const ACKNOWLEDGEMENTS = wordSet(`
   no none nothing n a na change changes edit edits comment comments issue issues needed to add use used test
   확인 완료 없음 승인`);
 
-const MAX_COMMENTS = { count: 5, length: 300 };
+const MAX_STORED_COMMENTS = 5;
+const MAX_COMMENT_LENGTH = 300;
 
 const KEY_PREFIX = "feedback:";
 const MAX_QUOTE_LENGTH = 200;
@@ -32,7 +33,7 @@ const MAX_QUOTE_LENGTH = 200;
 /**
  * Words that are ignored when comments are compared. Only these are ignored, since any other word could be a negation.
  */
-const FILLERS = wordSet(`
+const FILLER_WORDS = wordSet(`
   a an the this that it it's that's is was are sounds feels reply answer draft text email please again still
   way much far very really so just quite bit slightly
   너무 좀 조금 정말 진짜 많이 아직 여전히 답변이 답장이 초안이 글이 내용이
@@ -60,8 +61,8 @@ export function isRatedLow({ rating }: AnyDraft): boolean {
 /** Whether the draft's comment may request a change, and is not just praise or an acknowledgement. */
 export function hasComplaint(draft: AnyDraft): boolean {
   const { comment = "", rating = 0 } = draft;
-  const asksNothing = foldedWords(comment).every((word) => ACKNOWLEDGEMENTS.has(word) || !/\p{L}/u.test(word));
-  if (asksNothing || rating === BEST_RATING) return false;
+  const isAcknowledgement = foldedWords(comment).every((word) => ACKNOWLEDGEMENTS.has(word) || !/\p{L}/u.test(word));
+  if (isAcknowledgement || rating === BEST_RATING) return false;
   return isRatedLow(draft) || CRITICISM.test(comment) || !(rating >= GOOD_RATING || PRAISE.test(comment));
 }
 
@@ -73,20 +74,24 @@ export function isCriticised(draft: AnyDraft): boolean {
 export type FeedbackSet = LearningSet & { drafts: AnyDraft[] };
 
 /** Like `assignScopes`, for a finding that has no `habit` and may be based on drafts without a final. */
-export function assignScopesWithFeedback(finding: Finding, set: FeedbackSet, minimum?: number): ScopedFinding[] {
-  // Without a habit, only the drafts' ids, authors and tags are read.
-  const draftPairs = set.drafts.map((draft) => ({ final: draft.draft, ...draft }));
-  return assignScopes(finding, { ...set, draftPairs }, minimum).map((scoped) => {
-    if (scoped.basis !== "feedback") return scoped;
-    const comments = set.drafts
-      .filter(({ id, comment, rating }) => scoped.draft_ids.includes(id) && (comment || rating))
-      .slice(0, MAX_COMMENTS.count)
+export function assignScopesWithFeedback(
+  finding: Finding,
+  feedbackSet: FeedbackSet,
+  minDrafts?: number,
+): ScopedFinding[] {
+  // For a finding without a habit, `assignScopes` ignores the texts, so the draft can stand in for a missing final.
+  const draftPairs = feedbackSet.drafts.map((draft) => ({ final: draft.draft, ...draft }));
+  return assignScopes(finding, { ...feedbackSet, draftPairs }, minDrafts).map((scopedFinding) => {
+    if (scopedFinding.basis !== "feedback") return scopedFinding;
+    const comments = feedbackSet.drafts
+      .filter(({ id, comment, rating }) => scopedFinding.draft_ids.includes(id) && (comment || rating))
+      .slice(0, MAX_STORED_COMMENTS)
       .map(({ id, comment, rating }) => ({
         draft_id: id,
-        comment: comment && truncate(comment, MAX_COMMENTS.length),
+        comment: comment && truncate(comment, MAX_COMMENT_LENGTH),
         rating,
       }));
-    return { ...scoped, comments };
+    return { ...scopedFinding, comments };
   });
 }
 
@@ -100,23 +105,23 @@ interface Complaint {
 /**
  * One finding for each comment that people keep leaving, unless the comment only explains an edit that the miner found.
  */
-export function findComplaints(set: FeedbackSet, mined: Finding[]): ScopedFinding[] {
-  const knownKeys = set.rules.flatMap(({ key }) => (key?.startsWith(KEY_PREFIX) ? [key] : []));
-  const complaints = set.drafts.filter(hasComplaint).map((draft) => {
+export function findComplaints(feedbackSet: FeedbackSet, minedFindings: Finding[]): ScopedFinding[] {
+  const knownKeys = feedbackSet.rules.flatMap(({ key }) => (key?.startsWith(KEY_PREFIX) ? [key] : []));
+  const complaints = feedbackSet.drafts.filter(hasComplaint).map((draft) => {
     const text = maskedLine(draft.comment ?? "", MAX_QUOTE_LENGTH).replaceAll('"', "'");
     return { draft, text, words: new Set(wordsOf(text)) };
   });
-  return groupSimilar(complaints).flatMap(({ typical, drafts }) => {
-    if (areExplainedByFindings(drafts, mined)) return [];
+  return groupSimilar(complaints).flatMap(({ representative, drafts }) => {
+    if (areExplainedByFindings(drafts, minedFindings)) return [];
     const ids = drafts.map(({ id }) => id);
     // Reuse the key of an earlier rule for the same comment. The wording that represents a group of similar comments
     // can vary from week to week, and a rule that was approved or rejected must not be proposed again.
     const earlierKey = knownKeys.find(
-      (key) => comparisonKey(key.slice(KEY_PREFIX.length).split(" ")) === comparisonKey([...typical.words]),
+      (key) => comparisonKey(key.slice(KEY_PREFIX.length).split(" ")) === comparisonKey([...representative.words]),
     );
     const finding: Finding = {
-      ...WORDING[primaryLanguage(set.language) === "ko" ? "ko" : "en"](typical.text),
-      key: earlierKey ?? KEY_PREFIX + [...typical.words].join(" "),
+      ...WORDING[primaryLanguage(feedbackSet.language) === "ko" ? "ko" : "en"](representative.text),
+      key: earlierKey ?? KEY_PREFIX + [...representative.words].join(" "),
       found_by: "miner",
       category: "style",
       basis: "feedback",
@@ -126,24 +131,24 @@ export function findComplaints(set: FeedbackSet, mined: Finding[]): ScopedFindin
       draft_ids: ids,
       edits: [],
     };
-    return assignScopesWithFeedback(finding, set);
+    return assignScopesWithFeedback(finding, feedbackSet);
   });
 }
 
 /** Groups similar comments. Returns the groups that are large enough, largest first, each with its shortest comment. */
-function groupSimilar(complaints: Complaint[]): { typical: Complaint; drafts: AnyDraft[] }[] {
+function groupSimilar(complaints: Complaint[]): { representative: Complaint; drafts: AnyDraft[] }[] {
   return [...Map.groupBy(complaints, ({ words }) => comparisonKey([...words])).values()]
-    .filter((similar) => similar.length >= MIN_OCCURRENCES)
+    .filter((group) => group.length >= MIN_OCCURRENCES)
     .sort((a, b) => b.length - a.length)
-    .map((similar) => ({
-      typical: similar.reduce((best, next) => (next.text.length < best.text.length ? next : best)),
-      drafts: similar.map(({ draft }) => draft),
+    .map((group) => ({
+      representative: group.reduce((best, next) => (next.text.length < best.text.length ? next : best)),
+      drafts: group.map(({ draft }) => draft),
     }));
 }
 
 /** A key that similar comments share. Word order is kept, since "Hi, not Dear" is the opposite of "Dear, not Hi". */
 function comparisonKey(words: string[]): string {
-  const contentWords = words.filter((word) => !FILLERS.has(word));
+  const contentWords = words.filter((word) => !FILLER_WORDS.has(word));
   return (contentWords.length > 0 ? contentWords : words).join(" ");
 }
 
@@ -156,15 +161,15 @@ export function areExplainedByFindings(drafts: AnyDraft[], findings: Finding[]):
   const coOccursWith = ({ draft_ids }: Finding): boolean =>
     drafts.filter(({ id }) => draft_ids.includes(id)).length * 2 > Math.max(drafts.length, draft_ids.length);
   const isExplained = (draft: AnyDraft): boolean => {
-    const relevant = findings.filter(({ draft_ids }) => draft_ids.includes(draft.id));
-    if (relevant.length === 0) return false;
-    const edited = relevant.flatMap(({ edits }) => edits.filter(({ draft_id }) => draft_id === draft.id));
-    const editedWords = new Set(edited.flatMap(({ before, after }) => wordsOf(`${before} ${after}`)));
+    const draftFindings = findings.filter(({ draft_ids }) => draft_ids.includes(draft.id));
+    if (draftFindings.length === 0) return false;
+    const draftEdits = draftFindings.flatMap(({ edits }) => edits.filter(({ draft_id }) => draft_id === draft.id));
+    const editedWords = new Set(draftEdits.flatMap(({ before, after }) => wordsOf(`${before} ${after}`)));
     const mentionsEdit = foldedWords(draft.comment ?? "").some(
       (word) => editedWords.has(word) && !FUNCTION_WORDS.has(word),
     );
     const isOnlyEdit = isEdited(draft) && changedWords(draft.draft, draft.final ?? "").isSubsetOf(editedWords);
-    return mentionsEdit || isOnlyEdit || relevant.some(coOccursWith);
+    return mentionsEdit || isOnlyEdit || draftFindings.some(coOccursWith);
   };
   return drafts.filter((draft) => !isExplained(draft)).length < MIN_OCCURRENCES;
 }

@@ -32,6 +32,9 @@ const EMPTY_RESULT = {
 const MODEL_REVIEW_STEP = "review:marks";
 const WATERMARK_STEP = "mark";
 
+/** The number of characters of each final that are used to detect the language. */
+const LANGUAGE_SAMPLE_LENGTH = 500;
+
 /** The learn job. Analyze finds recurring edits and their scopes, and Evolve passes their rules through the gate. */
 export async function runLearnJob(job: Job, options: LearnOptions): Promise<Analysis> {
   const name = job.skill as string;
@@ -39,22 +42,23 @@ export async function runLearnJob(job: Job, options: LearnOptions): Promise<Anal
   // If a person's edit has just ended a trial, release the changes that were held during the trial before adding new
   // ones.
   if (!dry_run) await job.step("release", () => releaseHeldProposals(job, [name]));
-  const rechecked = dry_run ? [] : await job.step("recheck", () => recheckLegacyRules(job, name));
-  // These step keys differ from the first release's, because its journals hold values of a different shape.
+  const legacyRemovals = dry_run ? [] : await job.step("recheck", () => recheckLegacyRules(job, name));
+  // Do not reuse the first release's step keys here: stored journals hold values of a different shape under them.
   const skill = { ...(await job.step("read:skill", () => readSkill(job, name))), name };
   const { ids, finals, candidates, hasNew, watermark, hasSeveralAuthors } = await job.step("read:selection", () =>
     selectEvidence(job, name, skill.settings.window_days),
   );
   const overview = { dry_run, finals, confidence: confidenceOf(finals) };
-  const skipped = skipReason(ids.length, hasNew || Boolean(options.force || options.review));
-  if (skipped) return { status: "skipped", summary: skipped, ...overview, ...EMPTY_RESULT, removals: rechecked };
+  const skipMessage = skipReason(ids.length, hasNew || Boolean(options.force || options.review));
+  if (skipMessage)
+    return { status: "skipped", summary: skipMessage, ...overview, ...EMPTY_RESULT, removals: legacyRemovals };
 
   const evidence = await job.step("read:evidence", () => loadEvidence(job, ids));
   const { draftPairs } = evidence;
   const language = ruleLanguage(
     layerText(skill, null),
     skill.settings,
-    draftPairs.map(({ final }) => final.slice(0, 500)).join("\n"),
+    draftPairs.map(({ final }) => final.slice(0, LANGUAGE_SAMPLE_LENGTH)).join("\n"),
   );
   const learningSet = { draftPairs, language, rules: skill.rules, hasSeveralAuthors };
   const mined = await job.step("find:miner", () =>
@@ -65,27 +69,30 @@ export async function runLearnJob(job: Job, options: LearnOptions): Promise<Anal
   );
 
   // The skill is read again, since a person may have edited it while the model worked.
-  const planned = await job.step("plan:gate", async () => {
-    const current = await readSkill(job, name);
+  const gatedPlan = await job.step("plan:gate", async () => {
+    const currentSkill = await readSkill(job, name);
     const ownFindings = modelAnalysis.findings;
     const suggestions = suggestSharedHabits(await findSharedHabits(job, name), learningSet).filter(
       (suggestion) =>
         !ownFindings.some(
-          (found) => found.key === suggestion.key || explains(suggestion, found) || explains(found, suggestion),
+          (finding) => finding.key === suggestion.key || explains(suggestion, finding) || explains(finding, suggestion),
         ),
     );
-    return { skill: current, ...planEvolution([...ownFindings, ...suggestions], current, draftPairs, language) };
+    return {
+      skill: currentSkill,
+      ...planEvolution([...ownFindings, ...suggestions], currentSkill, draftPairs, language),
+    };
   });
-  planned.skill.name = name;
+  gatedPlan.skill.name = name;
   const plan = {
-    ...planned,
-    newPatterns: await job.step("plan:pretest", () => pretest(job, planned.skill, planned.newPatterns, draftPairs)),
+    ...gatedPlan,
+    newPatterns: await job.step("plan:pretest", () => pretest(job, gatedPlan.skill, gatedPlan.newPatterns, draftPairs)),
   };
   // Propose examples before rules, so that the rules come first in lists that are sorted newest first.
-  const examplesId = dry_run
+  const examplesProposalId = dry_run
     ? null
     : await job.step("examples", () => proposeExamples(job, plan.skill, plan, draftPairs, language));
-  const stored = dry_run ? [] : await submitPatterns(job, plan.skill, plan);
+  const proposals = dry_run ? [] : await submitPatterns(job, plan.skill, plan);
   const isReviewRequested = Boolean(options.review);
   const canUseModel = !dry_run && modelAnalysis.report.status === "used";
   const modelReviews = canUseModel
@@ -106,26 +113,26 @@ export async function runLearnJob(job: Job, options: LearnOptions): Promise<Anal
     status: "analysed",
     ...overview,
     // This can be less than the number of finals selected. An older release stored discarded drafts as finals, and
-    // loading drops those.
+    // `loadEvidence` drops those.
     finals: draftPairs.length,
     patterns: plan.newPatterns.map((pattern) =>
       withOutcome(
         pattern,
-        stored.find(({ rule_key }) => rule_key === ruleKeyOf(pattern)),
+        proposals.find(({ rule_key }) => rule_key === ruleKeyOf(pattern)),
       ),
     ),
     known_patterns: plan.known,
     near_misses: [...modelAnalysis.near_misses, ...plan.near_misses],
-    removals: [...rechecked, ...removals],
+    removals: [...legacyRemovals, ...removals],
     merges,
-    examples: examplesId,
+    examples: examplesProposalId,
     model: modelAnalysis.report,
-    version: stored.find(({ layer, classification }) => !layer && classification === "safe")?.version ?? null,
+    version: proposals.find(({ layer, classification }) => !layer && classification === "safe")?.version ?? null,
   };
-  const edited = draftPairs.filter(({ draft, final }) => draft !== final).length;
+  const editedCount = draftPairs.filter(({ draft, final }) => draft !== final).length;
   return {
     summary: summarise(analysis, {
-      edited,
+      edited: editedCount,
       withoutFinal: ids.length - finals,
       sampledFrom: candidates > finals ? candidates : null,
     }),

@@ -10,7 +10,7 @@ import { observe, violates } from "../miner/observe.ts";
 import type { TextOutline } from "../miner/outline.ts";
 import { alignPair } from "../miner/pair.ts";
 import { contentStems } from "../miner/tokens.ts";
-import { MIN_TEAM_WIDE_SHARE, maskRecipient, type NameMasker, nameMaskerFor } from "./names.ts";
+import { createNameMasker, MIN_TEAM_WIDE_SHARE, maskRecipient, type NameMasker } from "./names.ts";
 
 export interface ChosenExample {
   draft_id: string;
@@ -21,10 +21,11 @@ const MAX_EXAMPLES = 3;
 const RECENT_FINALS = 40;
 const MAX_EXAMPLE_LENGTH = 1500;
 const MIN_RATING = 3;
-/** Two finals that share this fraction of their words are too similar to both be examples. */
+/** Two finals whose word overlap coefficient is at least this are too similar to both be examples. */
 const MAX_SIMILARITY = 0.6;
 /** "24/7" looks like a number but is not a private detail. */
 const AROUND_THE_CLOCK = /^24[/x-]7(?:[/x-]365)?$/;
+/** A number, price, date or alphanumeric code, unless it is the marker of a numbered list item. */
 const NUMBER =
   /(?<![\p{L}\p{N}])[\p{Sc}#]?[\p{LC}-]*\p{Nd}(?:[\p{LC}\p{Nd}%]|[.,:/-](?=[\p{LC}\p{Nd}]))*(?![.)] (?<=^\s*\d+. ))/gmu;
 
@@ -32,29 +33,29 @@ const NUMBER =
  * Picks up to three recent finals that follow the team's habits, are typical in vocabulary and length, and differ from
  * each other. Finals with few rare words are preferred, since rare words tend to be one recipient's details.
  */
-export function chooseExamples(all: DraftPair[], habits: Habit[], skill: string): ChosenExample[] {
-  const recent = all
+export function chooseExamples(draftPairs: DraftPair[], habits: Habit[], skillText: string): ChosenExample[] {
+  const recent = draftPairs
     .slice(-RECENT_FINALS)
     .map((draftPair) => ({ draftPair, outline: alignPair(draftPair).outline.final }));
   const finals = recent.map(({ draftPair }) => draftPair.final);
   const wordsOf = ({ sentences }: TextOutline): Set<string> =>
     new Set(sentences.flatMap(({ phrase }) => contentStems(phrase)));
   // Count a text that was sent several times only once, so that its words do not appear common.
-  const distinct = new Map(recent.map(({ outline }) => [bodyOf(outline), outline]));
-  const textsByWord = Map.groupBy(
-    [...distinct.values()].flatMap((outline) => [...wordsOf(outline)]),
+  const outlineByBody = new Map(recent.map(({ outline }) => [bodyOf(outline), outline]));
+  const occurrencesByWord = Map.groupBy(
+    [...outlineByBody.values()].flatMap((outline) => [...wordsOf(outline)]),
     (word) => word,
   );
-  const usualLength = median(finals.map(({ length }) => length));
+  const medianLength = median(finals.map(({ length }) => length));
   const outlines = recent.map(({ outline }) => outline);
   const personNames = outlines.flatMap((outline) => [
     outline.greeting?.name ?? "",
     isTeamWideSignOff(outlines, outline, "name") ? "" : (outline.sign_off?.name ?? ""),
   ]);
-  const nameMasker = nameMaskerFor(
+  const nameMasker = createNameMasker(
     recent.map(({ draftPair }) => draftPair),
     personNames,
-    skill,
+    skillText,
   );
 
   const candidates = recent.flatMap(({ draftPair, outline }) => {
@@ -66,32 +67,33 @@ export function chooseExamples(all: DraftPair[], habits: Habit[], skill: string)
       nonGuidanceRisks(text).length === 0 &&
       !isPromptInjection(text) &&
       !habits.some((habit) => violates(habit, final));
-    const commonWordShare = mean([...words].map((word) => Number((textsByWord.get(word)?.length ?? 0) > 1)));
+    const commonWordShare = mean([...words].map((word) => Number((occurrencesByWord.get(word)?.length ?? 0) > 1)));
     // Prefer a final in which the person fixed the draft's violations of the habits, since it shows what to write in
     // the situations where the model goes wrong.
     const fixedHabitShare =
       habits.filter((habit) => observe(habit, draftPair) === "followed").length / (habits.length || 1);
     // Models copy a placeholder such as "[email]" into their drafts. So each placeholder lowers the score, including
     // the greeting's "[name]", which is unavoidable.
-    const placeholders = text.match(/\[/g)?.length ?? 0;
+    const placeholderCount = text.match(/\[/g)?.length ?? 0;
     const score =
-      2 * (commonWordShare + fixedHabitShare) - Math.abs(Math.log(final.length / usualLength)) - placeholders;
+      2 * (commonWordShare + fixedHabitShare) - Math.abs(Math.log(final.length / medianLength)) - placeholderCount;
     const hasUnknownWord = nameMasker.hasUnknownWord(maskDetails(bodyOf(outline)));
     return isUsable ? [{ draft_id: draftPair.id, text, words, score, hasUnknownWord }] : [];
   });
 
   // It is better to have fewer examples than to include a word that may be a password or a medical diagnosis.
-  const preferred = candidates.filter(({ hasUnknownWord }) => !hasUnknownWord);
+  const preferredCandidates = candidates.filter(({ hasUnknownWord }) => !hasUnknownWord);
   const chosen: typeof candidates = [];
-  const similarity = ({ words }: (typeof candidates)[number]): number =>
+  const similarityToChosen = ({ words }: (typeof candidates)[number]): number =>
     Math.max(
       0,
       ...chosen.map((other) => words.intersection(other.words).size / Math.min(words.size, other.words.size)),
     );
+  // Greedy selection by maximal marginal relevance: the score minus the similarity to the examples chosen so far.
   while (chosen.length < MAX_EXAMPLES) {
-    const [best] = (preferred.length > 0 ? preferred : candidates)
-      .filter((one) => similarity(one) < MAX_SIMILARITY)
-      .sort((a, b) => b.score - similarity(b) - (a.score - similarity(a)));
+    const [best] = (preferredCandidates.length > 0 ? preferredCandidates : candidates)
+      .filter((candidate) => similarityToChosen(candidate) < MAX_SIMILARITY)
+      .sort((a, b) => b.score - similarityToChosen(b) - (a.score - similarityToChosen(a)));
     if (!best) break;
     chosen.push(best);
   }
@@ -106,7 +108,7 @@ function maskDetails(text: string): string {
   return maskContacts(text).replace(NUMBER, (number) => (AROUND_THE_CLOCK.test(number) ? number : "[number]"));
 }
 
-/** Whether most finals have the same sign-off phrase, or the same signature, as this one. */
+/** Whether most finals have the same sign-off phrase, or the same signature, as the final in `outline`. */
 function isTeamWideSignOff(outlines: TextOutline[], outline: TextOutline, part: "phrase" | "name"): boolean {
   return (
     outlines.filter(({ sign_off }) => sign_off?.[part] === outline.sign_off?.[part]).length >=

@@ -9,35 +9,41 @@ import { isStopWord } from "../miner/tokens.ts";
 
 /** If at least this share of the finals contain a name or sign-off, it belongs to the team and is not masked. */
 export const MIN_TEAM_WIDE_SHARE = 0.7;
-const NAME = "[name]";
+const NAME_PLACEHOLDER = "[name]";
 /** The finals count as English if this share of their words is in the dictionary. */
 const MIN_ENGLISH_SHARE = 0.65;
 const WORD = /(?<![\p{LC}\p{M}[])\p{LC}[\p{LC}\p{M}]*(?:['’]\p{LC}+)?/gu;
 const WEEKDAY = /^(?:mon|tues|wednes|thurs|fri|satur|sun)day$|요일$/;
 
 const TITLE = "(?:Mrs?|Ms|Mx|Miss|Dr|Prof|Herrn?|Frau|Mme|Mlle|Madame|Monsieur|Sra?|Señora?|Signora?)";
+/** Up to three surname particles, such as "van der". */
 const PARTICLES = "(?:(?:v[ao]n|de[lnr]?|della|d[aiou]s?|l[ae]|te[nr]|zu|bin|ibn|[ae]l)[ -]){0,3}";
-const CAPITALISED = String.raw`\p{Lu}[\p{LC}\p{M}]{0,40}(?:[-'’]\p{Lu}[\p{LC}\p{M}]{0,40}){0,2}`;
+const CAPITALISED_WORD = String.raw`\p{Lu}[\p{LC}\p{M}]{0,40}(?:[-'’]\p{Lu}[\p{LC}\p{M}]{0,40}){0,2}`;
 const KOREAN_JOB_TITLE = "(?:고객|회원|선생|대표|사장|이사|부장|차장|과장|팀장|실장|대리|주임|사원|기사|교수|매니저)";
 const KOREAN_HONORIFIC = `(?:${KOREAN_JOB_TITLE}님?|님|씨|양|군)`;
-const HONORIFIC = "(?:様|さま|さん|殿|氏|御中|先生|女士|小姐|部長|課長|社長)";
-const UNSPACED_NAME = String.raw`[\p{sc=Han}\p{sc=Katakana}ー]`;
+const JAPANESE_OR_CHINESE_HONORIFIC = "(?:様|さま|さん|殿|氏|御中|先生|女士|小姐|部長|課長|社長)";
+const HAN_OR_KATAKANA = String.raw`[\p{sc=Han}\p{sc=Katakana}ー]`;
 
 /**
  * Patterns that recognise a name by its context, such as "Dr" before it. These names are masked even if they appear in
  * the skill.
  */
 const NAME_PATTERNS = [
-  String.raw`(?<=(?<!\p{L})${TITLE}\.? )(?!${TITLE}\b)${PARTICLES}${CAPITALISED}(?: ${PARTICLES}${CAPITALISED})?`,
+  String.raw`(?<=(?<!\p{L})${TITLE}\.? )(?!${TITLE}\b)${PARTICLES}${CAPITALISED_WORD}(?: ${PARTICLES}${CAPITALISED_WORD})?`,
+  // A handle, such as "@dana".
   String.raw`(?<![\p{L}\p{N}])@[\p{L}\p{N}_](?:[\p{L}\p{N}_.-]{0,40}[\p{L}\p{N}_])?`,
   // The last syllable distinguishes a name from an adjective before the honorific, as in "소중한 고객님" (valued customer).
   `(?<![가-힣])[가-힣]{3}(?<![는한을를의에요다고며면게만터록해로께가이서신던])(?= ?${KOREAN_JOB_TITLE}님| ${KOREAN_HONORIFIC}(?:[은는이가을를의과와께도]|에게|입니다|(?![가-힣])))`,
+  // A Korean place name before "apartment", "hospital", "school" or "building".
   "(?<![가-힣])[가-힣]{2,10}(?=아파트|병원|학교|빌딩)",
-  `(?<![おご]|${UNSPACED_NAME})(?![皆各同仕多模奥]様)${UNSPACED_NAME}{1,10}?(?= ?${HONORIFIC}(?![々子])|と申し)`,
-  `(?<=株式会社|有限会社|(?:担当者?|弊社|[部課])の)${UNSPACED_NAME}{2,10}`,
+  // A Japanese or Chinese name before an honorific or "と申し" (my name is), except in words such as "皆様" (everyone).
+  `(?<![おご]|${HAN_OR_KATAKANA})(?![皆各同仕多模奥]様)${HAN_OR_KATAKANA}{1,10}?(?= ?${JAPANESE_OR_CHINESE_HONORIFIC}(?![々子])|と申し)`,
+  // A Japanese name after a company type such as "株式会社", or after a phrase such as "担当の" (in charge).
+  `(?<=株式会社|有限会社|(?:担当者?|弊社|[部課])の)${HAN_OR_KATAKANA}{2,10}`,
 ].map((source) => new RegExp(source, "gu"));
+/** Splits a recipient into title, name and honorific. */
 const RECIPIENT = new RegExp(
-  String.raw`^((?:${TITLE}\.? )*)(.*?)( ?(?:${KOREAN_JOB_TITLE}님|님|씨|${HONORIFIC})| ${KOREAN_HONORIFIC})?$`,
+  String.raw`^((?:${TITLE}\.? )*)(.*?)( ?(?:${KOREAN_JOB_TITLE}님|님|씨|${JAPANESE_OR_CHINESE_HONORIFIC})| ${KOREAN_HONORIFIC})?$`,
   "su",
 );
 const PARTICLE = new RegExp(`^${PARTICLES}$`);
@@ -48,7 +54,7 @@ const LEADING_PARTICLES = new RegExp(String.raw`(?<!\p{L})${PARTICLES}\[name\]`,
 export function maskRecipient(recipient: string): string {
   return recipient.replace(
     RECIPIENT,
-    (_, title: string, name: string, honorific = "") => title + (name && NAME) + honorific,
+    (_, title: string, name: string, honorific = "") => title + (name && NAME_PLACEHOLDER) + honorific,
   );
 }
 
@@ -62,24 +68,25 @@ export interface NameMasker {
 }
 
 /** `people` are the drafts' recipients and authors. Their names are masked however often they occur. */
-export function nameMaskerFor(draftPairs: DraftPair[], people: string[], skill: string): NameMasker {
+export function createNameMasker(draftPairs: DraftPair[], people: string[], skillText: string): NameMasker {
   const finals = draftPairs.map(({ final }) => final);
   const finalMatchers = finals.map(nameMatcher);
-  const isInSkill = nameMatcher(skill);
+  const isInSkill = nameMatcher(skillText);
   const personNameParts = new Set(people.flatMap(namePartsOf));
   const needsNoMasking = (name: string): boolean =>
     isInSkill(name) ||
     WEEKDAY.test(name) ||
     (!personNameParts.has(name) &&
-      finalMatchers.filter((has) => has(name)).length >= finals.length * MIN_TEAM_WIDE_SHARE);
+      finalMatchers.filter((containsName) => containsName(name)).length >= finals.length * MIN_TEAM_WIDE_SHARE);
 
   const words = finals.flatMap(casedWordsIn);
-  const isEnglish = words.filter((word) => isEnglishWord(keyOf(word))).length >= words.length * MIN_ENGLISH_SHARE;
-  const inLowerCase = new Set(
-    [...words, ...[skill, ...draftPairs.map(({ draft }) => draft)].flatMap(casedWordsIn)].filter(isLowerCase),
+  const isEnglish =
+    words.filter((word) => isEnglishWord(normalizeWord(word))).length >= words.length * MIN_ENGLISH_SHARE;
+  const lowerCaseWords = new Set(
+    [...words, ...[skillText, ...draftPairs.map(({ draft }) => draft)].flatMap(casedWordsIn)].filter(isLowerCase),
   );
   const isUnknownWord = (word: string): boolean => {
-    const key = keyOf(word);
+    const key = normalizeWord(word);
     return (
       isLowerCase(word) &&
       !PARTICLE.test(`${key} `) &&
@@ -94,8 +101,8 @@ export function nameMaskerFor(draftPairs: DraftPair[], people: string[], skill: 
   const possibleNamesIn = ({ final, input = "" }: DraftPair): string => {
     const inputWords = new Set(casedWordsIn(input));
     const mayBeName = (word: string): boolean => {
-      const key = keyOf(word);
-      if (inLowerCase.has(key) || FUNCTION_WORDS.has(key.replace(/'.*/, ""))) return false;
+      const key = normalizeWord(word);
+      if (lowerCaseWords.has(key) || FUNCTION_WORDS.has(key.replace(/'.*/, ""))) return false;
       return inputWords.has(word) || personNameParts.has(key) || !(isEnglishWord(key) || isStopWord(key));
     };
     return casedWordsIn(final)
@@ -107,38 +114,38 @@ export function nameMaskerFor(draftPairs: DraftPair[], people: string[], skill: 
 
   return {
     hasUnknownWord: (text) =>
-      casedWordsIn(maskNamePatterns(text)).some((word) => isUnknownWord(word) && !needsNoMasking(keyOf(word))),
+      casedWordsIn(maskNamePatterns(text)).some((word) => isUnknownWord(word) && !needsNoMasking(normalizeWord(word))),
     mask(text, draftPair, recipient) {
       const patternNames = NAME_PATTERNS.flatMap((pattern) => text.match(pattern) ?? []);
-      const found = [text, draftPair.input ?? "", possibleNamesIn(draftPair)].flatMap((source) =>
+      const detectedNames = [text, draftPair.input ?? "", possibleNamesIn(draftPair)].flatMap((source) =>
         findNames(source, sources),
       );
       const names = new Set([
-        ...found.filter((name) => !needsNoMasking(name)),
+        ...detectedNames.filter((name) => !needsNoMasking(name)),
         ...[recipient, ...patternNames.filter((name) => !name.startsWith("@"))].flatMap(namePartsOf),
       ]);
       // Names in scripts without case are matched anywhere, since suffixes attach to them. A one-syllable name must
       // stand alone.
-      const uncased = [...names]
+      const uncasedNamePatterns = [...names]
         .filter((name) => /^\p{Lo}/u.test(name))
         .sort((a, b) => b.length - a.length)
         .map((name) => (name.length > 1 ? escapeRegExp(name) : String.raw`(?<!\p{L})${name}(?!\p{L})`));
       const masked = maskNamePatterns(text)
-        .replace(new RegExp(uncased.join("|") || "(?!)", "gu"), NAME)
+        .replace(new RegExp(uncasedNamePatterns.join("|") || "(?!)", "gu"), NAME_PLACEHOLDER)
         .replace(WORD, (word) => {
-          const key = keyOf(word);
+          const key = normalizeWord(word);
           const isName = isLowerCase(word) ? isUnknownWord(word) && !needsNoMasking(key) : names.has(key);
-          return isName ? NAME + (/['’]s$/.exec(word)?.[0] ?? "") : word;
+          return isName ? NAME_PLACEHOLDER + (/['’]s$/.exec(word)?.[0] ?? "") : word;
         })
-        .replace(ADJACENT_NAMES, NAME);
+        .replace(ADJACENT_NAMES, NAME_PLACEHOLDER);
       // Outside English, name particles such as "de" and "von" are also ordinary prepositions.
-      return isEnglish ? masked.replace(LEADING_PARTICLES, NAME) : masked;
+      return isEnglish ? masked.replace(LEADING_PARTICLES, NAME_PLACEHOLDER) : masked;
     },
   };
 }
 
 function maskNamePatterns(text: string): string {
-  return NAME_PATTERNS.reduce((rest, pattern) => rest.replace(pattern, NAME), text);
+  return NAME_PATTERNS.reduce((masked, pattern) => masked.replace(pattern, NAME_PLACEHOLDER), text);
 }
 
 function namePartsOf(name: string): string[] {
@@ -153,6 +160,6 @@ function isLowerCase(word: string): boolean {
   return word === word.toLowerCase();
 }
 
-function keyOf(word: string): string {
+function normalizeWord(word: string): string {
   return foldText(word).replace(/'s$/, "");
 }

@@ -23,13 +23,14 @@ import { layerText, type SkillState, versionOf } from "../skill-state.ts";
 import { chooseExamples } from "./choose.ts";
 
 const SOURCE = "examples";
-/** With fewer finals than this, there is no telling which ones are typical. */
+/** With fewer finals than this, the typical ones cannot be identified. */
 const MIN_FINALS = 10;
 /**
  * New examples are proposed once the current ones are this old. After a rejection, no examples are proposed for this
  * long.
  */
 const RENEWAL_INTERVAL = 90 * DAY;
+/** One or more consecutive `<example>` blocks. */
 const EXAMPLE_BLOCKS =
   /<example>\n(?:(?!<\/example>)[\s\S])*<\/example>(?:\s*<example>\n(?:(?!<\/example>)[\s\S])*<\/example>)*/;
 const EXAMPLES_RISK = {
@@ -51,11 +52,11 @@ export async function proposeExamples(
   // A new habit supersedes an earlier one that it contradicts.
   const isSuperseded = ({ habit }: { habit?: unknown }): boolean =>
     Boolean(habit) && plan.newPatterns.some(({ stance }) => isOpposed(stance, stanceOf(habit as Habit)));
-  const earlier = [
+  const earlierRules = [
     ...plan.known.filter(({ status }) => status !== "rejected"),
     ...skill.rules.filter(({ status, key }) => status === "standing" && key),
   ];
-  const rules = [...plan.newPatterns, ...earlier.filter((rule) => !isSuperseded(rule))];
+  const rules = [...plan.newPatterns, ...earlierRules.filter((rule) => !isSuperseded(rule))];
   const [teamRules = [], scopedRules = []] = [true, false].map((isTeam) =>
     rules.filter((rule) => isSameScope(rule, GLOBAL_SCOPE) === isTeam),
   );
@@ -80,22 +81,23 @@ export async function proposeExamples(
 
   // Exclude finals that show a habit of just one author or context, since the examples are served to everyone.
   const scopedHabits = habitsOf(scopedRules).filter(({ kind }) => kind !== "sign_off");
-  const typical = draftPairs.filter(
+  const eligiblePairs = draftPairs.filter(
     (draftPair) => !scopedHabits.some((habit) => observe(habit, draftPair) === "followed"),
   );
-  const chosen = chooseExamples(typical, habitsOf(teamRules), content.replace(EXAMPLE_BLOCKS, ""));
-  const blocks = chosen.map(({ text }) => `<example>\n${text}\n</example>`).join("\n\n");
-  if (chosen.length === 0 || blocks === currentBlocks) return null;
+  const examples = chooseExamples(eligiblePairs, habitsOf(teamRules), content.replace(EXAMPLE_BLOCKS, ""));
+  const blocks = examples.map(({ text }) => `<example>\n${text}\n</example>`).join("\n\n");
+  if (examples.length === 0 || blocks === currentBlocks) return null;
 
   const summary = currentBlocks
-    ? `Replace the examples with ${pluralize(chosen.length, "recent final")}.`
-    : `Add ${pluralize(chosen.length, "final")} as examples.`;
+    ? `Replace the examples with ${pluralize(examples.length, "recent final")}.`
+    : `Add ${pluralize(examples.length, "final")} as examples.`;
   const new_text = currentBlocks ? blocks : `\n## ${heading}\n\n${introduction}\n\n${blocks}`;
   const changes: Change[] = [{ kind: "add_example", description: summary, old_text: currentBlocks ?? "", new_text }];
   if (!tryApplyChanges(content, changes, skill.settings).ok) return null;
   const evidence = {
+    // `figures` is the stored name of the sentence that summarises the evidence.
     figures: `${reason}They are typical of the last ${draftPairs.length} finals, and differ from each other.`,
-    draft_ids: chosen.map(({ draft_id }) => draft_id),
+    draft_ids: examples.map(({ draft_id }) => draft_id),
     basis: "quoted",
   };
   const origin = { skill: skill.name, source: SOURCE, job_id: job.id, base_version: versionOf(skill, null) };
@@ -111,11 +113,11 @@ export async function proposeExamples(
 
 /** The current text of the example blocks that an earlier proposal added. Hand-written examples are never changed. */
 function currentExamples(content: string, heading: string, lastProposal: Proposal | undefined): string | undefined {
-  const approved =
+  const approvedBlocks =
     lastProposal?.status === "approved"
       ? EXAMPLE_BLOCKS.exec(normalizeNewlines(lastProposal.changes[0]?.new_text ?? ""))?.[0]
       : undefined;
-  if (approved && content.includes(approved)) return approved;
+  if (approvedBlocks && content.includes(approvedBlocks)) return approvedBlocks;
   const section = content.split(/^(?=#{1,6} )/m).find((part) => part.split("\n", 1)[0]?.endsWith(heading));
   return EXAMPLE_BLOCKS.exec(section ?? "")?.[0];
 }
@@ -132,22 +134,21 @@ function reasonToPropose(
 ): string | null {
   if (lastProposal?.status === "pending") return null;
   const decidedAt = lastProposal?.decided_at ?? "";
-  const isOld = decidedAt < timestamp(Date.now() - RENEWAL_INTERVAL);
-  if (!isOld && (lastProposal?.status !== "approved" || !currentBlocks)) return null;
+  const isRenewalDue = decidedAt < timestamp(Date.now() - RENEWAL_INTERVAL);
+  if (!isRenewalDue && (lastProposal?.status !== "approved" || !currentBlocks)) return null;
   if (!currentBlocks) return "";
   const texts = currentBlocks
     .split(/<\/?example>/)
     .map((text) => text.trim())
     .filter(Boolean);
   // An example is not out of date just because it has no sign-off or lacks a phrase that people add.
-  const testable = habits.filter(({ kind }) => kind !== "add");
+  const testableHabits = habits.filter(({ kind }) => kind !== "add");
+  const hasSignOff = (text: string): boolean => Boolean(violates({ kind: "sign_off", to: "" }, text));
   const isOutdated = (text: string): boolean =>
-    testable.some(
-      (habit) => violates(habit, text) && (habit.kind !== "sign_off" || violates({ kind: "sign_off", to: "" }, text)),
-    );
+    testableHabits.some((habit) => violates(habit, text) && (habit.kind !== "sign_off" || hasSignOff(text)));
   const newerDraftCount = draftPairs.filter(({ created_at }) => created_at > decidedAt).length;
   if (newerDraftCount > 0 && texts.some(isOutdated)) return "The skill's examples no longer match how people write. ";
-  return lastProposal && isOld && newerDraftCount >= MIN_FINALS
+  return lastProposal && isRenewalDue && newerDraftCount >= MIN_FINALS
     ? "The skill's examples are over three months old. "
     : null;
 }

@@ -17,13 +17,15 @@ const QUOTATION_MARKS = /^["'“‘„«「]$/;
  */
 const REMOVABLE_PUNCTUATION = /^(?:[;；!！—–…]|\.\.\.|--)$/;
 /**
- * If people cut this many different sentences of one type, such as apologies, they evidently object to the type and not
+ * If people delete this many different sentences of one type, such as apologies, they object to the type and not
  * to one wording.
  */
-const MIN_DISTINCT_CUT_SENTENCES = 3;
+const MIN_DISTINCT_DELETED_SENTENCES = 3;
 
 /** Changing a phrase of more words than this counts as a change of content instead of style. */
 const MAX_STYLE_WORDS = 9;
+/** Enough characters before an edit to hold the longest negation, "never ", and the word boundary before it. */
+const LOOKBEHIND_LENGTH = 8;
 const TONE_FEATURES = /^(?:emoji|exclamation|korean|japanese|german|french)/;
 const STYLE_FEATURES = new Set<Feature | undefined>(["contractions", "full_forms"]);
 
@@ -35,15 +37,20 @@ export function basisOf(habit: Habit, edits: Edit[]): Basis {
       return "closed_kind";
     case "greeting":
     case "sign_off": {
-      const isListed = [habit.from, habit.to].every((phrase) => !phrase || isStandardSalutation(habit.kind, phrase));
-      const removesOnlyListedPhrases =
+      const areStandardPhrases = [habit.from, habit.to].every(
+        (phrase) => !phrase || isStandardSalutation(habit.kind, phrase),
+      );
+      const removesOnlyStandardPhrases =
         habit.to !== "" || edits.every(({ before }) => isStandardSalutation(habit.kind, before));
-      return isListed && removesOnlyListedPhrases && !habit.signature ? "closed_kind" : "quoted";
+      return areStandardPhrases && removesOnlyStandardPhrases && !habit.signature ? "closed_kind" : "quoted";
     }
     case "cut": {
       if (habit.by !== "type") return "quoted";
-      const formulaic = edits.map(({ before }) => before).filter((sentence) => isPureCourtesy(habit.value, sentence));
-      return new Set(formulaic).size >= MIN_DISTINCT_CUT_SENTENCES && formulaic.length * 2 > edits.length
+      const courtesySentences = edits
+        .map(({ before }) => before)
+        .filter((sentence) => isPureCourtesy(habit.value, sentence));
+      return new Set(courtesySentences).size >= MIN_DISTINCT_DELETED_SENTENCES &&
+        courtesySentences.length * 2 > edits.length
         ? "closed_kind"
         : "changes_amount";
     }
@@ -68,7 +75,7 @@ function isHarmlessPunctuation([from = "", to]: string[]): boolean {
   if (from.normalize("NFKC") === to.normalize("NFKC") && !/[\p{L}\p{N}]/u.test(from)) return true;
   // A hyphen that is replaced by other punctuation was being used as a dash.
   const marks = [from, to].map((mark) => (mark === "-" ? "–" : mark));
-  return [PAUSE_PUNCTUATION, QUOTATION_MARKS].some((kind) => marks.every((mark) => kind.test(mark)));
+  return [PAUSE_PUNCTUATION, QUOTATION_MARKS].some((pattern) => marks.every((mark) => pattern.test(mark)));
 }
 
 /**
@@ -78,7 +85,7 @@ function isHarmlessPunctuation([from = "", to]: string[]): boolean {
 export function dependsOnContext(habit: Habit, { pair: { draft }, removed: [span] }: PairMatch): boolean {
   if (!span || (habit.kind !== "replace" && habit.kind !== "drop")) return false;
   const [preceding, changed, following] = [
-    draft.text.slice(Math.max(0, span[0] - 8), span[0]),
+    draft.text.slice(Math.max(0, span[0] - LOOKBEHIND_LENGTH), span[0]),
     draft.text.slice(...span),
     draft.text.slice(span[1], span[1] + 1),
   ];
@@ -95,8 +102,9 @@ export function dependsOnContext(habit: Habit, { pair: { draft }, removed: [span
 }
 
 export function categoryOf({ habit, followed }: Tally): Category {
-  const isSentence = followed.filter(({ position }) => position === "sentence").length * 2 > followed.length;
-  const words = (phrase: string): number => keysOf(phrase).filter(isWord).length;
+  const isMostlyWholeSentences =
+    followed.filter(({ position }) => position === "sentence").length * 2 > followed.length;
+  const countWords = (phrase: string): number => keysOf(phrase).filter(isWord).length;
   switch (habit.kind) {
     case "first_line":
       return "structure";
@@ -111,8 +119,8 @@ export function categoryOf({ habit, followed }: Tally): Category {
     case "drop": {
       const phrases = habit.kind === "drop" ? [habit.phrase] : [habit.from, habit.to];
       if (phrases.flatMap(keysOf).every(isPunctuation)) return "format";
-      const isLong = phrases.some((phrase) => words(phrase) > MAX_STYLE_WORDS);
-      return isLong || (isSentence && habit.kind === "drop") ? "content" : "style";
+      const isLong = phrases.some((phrase) => countWords(phrase) > MAX_STYLE_WORDS);
+      return isLong || (isMostlyWholeSentences && habit.kind === "drop") ? "content" : "style";
     }
     case "add":
       return "content";

@@ -1,5 +1,5 @@
 // Several candidate habits often describe the same edits: deleting "Sorry for the delay" is both "drop this phrase" and
-// "cut apologies". This keeps the best description of each edit, so that one habit produces one rule.
+// "cut apologies". This module keeps the best description of each edit, so that one habit produces one rule.
 
 import { MIN_OCCURRENCES } from "../../../skills/gate.ts";
 import { keepsMeaning } from "./equivalents.ts";
@@ -15,11 +15,10 @@ import { isParticle, isPunctuation, keysOf, type Span, spanAt } from "./tokens.t
  * (level of formality).
  */
 const MIN_REGISTER_SWAPS = 3;
-/**
- * Habits are chosen in order of level, starting with the largest unit of text: 0 for cutting everything below the first
- * line, 1 for sentences, 2 for salutations, 3 for phrases and 4 for length.
- */
-const PHRASE_LEVEL = 3;
+/** The order in which habits are chosen: from the largest unit of text to the smallest, and length habits last. */
+const LEVEL = { firstLine: 0, sentence: 1, salutation: 2, phrase: 3, length: 4 };
+/** A habit is kept only if at least this share of its drafts have an edit that no earlier habit explains. */
+const MIN_UNEXPLAINED_SHARE = 0.6;
 
 /** A word that could be a pronoun. In most languages, pronouns have at most six letters. */
 const SHORT_WORD = /^\p{LC}{1,6}$/u;
@@ -42,17 +41,17 @@ const REGISTER_WORDS: Partial<Record<Feature, RegExp>> = {
 };
 
 /**
- * Greedy selection, level by level. The best-scoring habit claims its edits, and a later habit is kept only if most of
- * its edits are still unclaimed.
+ * Greedy set cover, level by level. The best-scoring habit marks its edits as explained, and a later habit is kept only
+ * if most of its edits are still unexplained.
  */
 export function deduplicate(tallies: Tally[], pairs: AlignedPair[], isEnglish: boolean): Tally[] {
-  const rewrites = tallies.filter((tally) => tally.habit.kind === "rewrite" && levelOf(tally) === PHRASE_LEVEL);
+  const rewrites = tallies.filter((tally) => tally.habit.kind === "rewrite" && levelOf(tally) === LEVEL.phrase);
   const chosen = chooseByLevel(tallies.filter((tally) => !rewrites.includes(tally)));
   return rewrites.reduce(mergeRewrite, isEnglish ? chosen : mergeRegisterChange(chosen, pairs));
 }
 
 function chooseByLevel(tallies: Tally[]): Tally[] {
-  const explained = memoize(
+  const explainedEditsOf = memoize(
     ({ draft, final }: AlignedPair): ExplainedEdits => ({
       sentences: new Set(),
       removed: new Uint8Array(draft.text.length),
@@ -60,31 +59,31 @@ function chooseByLevel(tallies: Tally[]): Tally[] {
     }),
   );
   const isUnexplained = (habit: Habit, match: PairMatch): boolean => {
-    const claimed = explained(match.pair);
-    if (habit.kind === "length") return changesLength(habit, ...sizesOf(habit, match.pair, claimed));
+    const explained = explainedEditsOf(match.pair);
+    if (habit.kind === "length") return changesLength(habit, ...sizesOf(habit, match.pair, explained));
     if (habit.kind === "greeting" || habit.kind === "sign_off") return true;
-    if (habit.kind === "rewrite") return match.sentences.every((sentence) => !claimed.sentences.has(sentence));
-    if (match.sentences.length > 0) return match.sentences.some((sentence) => !claimed.sentences.has(sentence));
-    return unclaimedShare([match.removed, claimed.removed], [match.added, claimed.added]) > 0.5;
+    if (habit.kind === "rewrite") return match.sentences.every((sentence) => !explained.sentences.has(sentence));
+    if (match.sentences.length > 0) return match.sentences.some((sentence) => !explained.sentences.has(sentence));
+    return unexplainedShare([match.removed, explained.removed], [match.added, explained.added]) > 0.5;
   };
 
   const changesSentenceLength = tallies.some(({ habit }) => habit.kind === "length" && habit.of === "sentences");
-  // Splitting or joining sentences changes connectives as a side effect, so those habits are dropped. Habits about
-  // semicolons are kept, because avoiding semicolons is a deliberate choice, and is the cause of the shorter sentences.
+  // Splitting or joining sentences changes connectives as a side effect, so habits that change only connectives are
+  // dropped. Habits about semicolons are kept: avoiding semicolons is deliberate, and causes the shorter sentences.
   const candidates = tallies
     .filter(({ habit }) => !(changesSentenceLength && changesOnlyConnectives(habit) && !habitKey(habit).includes(";")))
     .map((tally) => ({ tally, level: levelOf(tally), score: scoreOf(tally) }))
     .sort((a, b) => a.level - b.level || b.score - a.score);
   const chosen: Tally[] = [];
-  for (const { tally: next } of candidates) {
-    const unexplained = next.followed.filter((match) => isUnexplained(next.habit, match));
-    if (unexplained.length < Math.max(MIN_OCCURRENCES, next.followed.length * 0.6)) continue;
-    if (!chosen.some(({ habit }) => implies(habit, next.habit))) chosen.push(next);
-    for (const { pair, sentences, removed, added } of next.followed) {
-      const claimed = explained(pair);
-      for (const sentence of sentences) claimed.sentences.add(sentence);
-      for (const span of removed) claimed.removed.fill(1, ...span);
-      for (const span of added) claimed.added.fill(1, ...span);
+  for (const { tally } of candidates) {
+    const unexplained = tally.followed.filter((match) => isUnexplained(tally.habit, match));
+    if (unexplained.length < Math.max(MIN_OCCURRENCES, tally.followed.length * MIN_UNEXPLAINED_SHARE)) continue;
+    if (!chosen.some(({ habit }) => implies(habit, tally.habit))) chosen.push(tally);
+    for (const { pair, sentences, removed, added } of tally.followed) {
+      const explained = explainedEditsOf(pair);
+      for (const sentence of sentences) explained.sentences.add(sentence);
+      for (const span of removed) explained.removed.fill(1, ...span);
+      for (const span of added) explained.added.fill(1, ...span);
     }
   }
   return chosen;
@@ -95,7 +94,7 @@ function chooseByLevel(tallies: Tally[]): Tally[] {
  */
 function mergeRegisterChange(chosen: Tally[], pairs: AlignedPair[]): Tally[] {
   const swaps = chosen.filter(
-    ({ habit, followed }) => isGrammatical(habit) && !followed.every(({ edit }) => keepsMeaning(edit)),
+    ({ habit, followed }) => changesOnlyGrammar(habit) && !followed.every(({ edit }) => keepsMeaning(edit)),
   );
   const swapsByPair = Map.groupBy(
     swaps.flatMap(({ followed }) => followed),
@@ -105,15 +104,15 @@ function mergeRegisterChange(chosen: Tally[], pairs: AlignedPair[]): Tally[] {
     holdsForMostEdits(tally, ({ pair }) => (swapsByPair.get(pair)?.length ?? 0) > 1),
   );
   if (registerSwaps.length < MIN_REGISTER_SWAPS) return chosen;
-  const pairsOfWords = registerSwaps.flatMap(({ habit, followed }): [string, string][] => {
+  const wordSwaps = registerSwaps.flatMap(({ habit, followed }): [string, string][] => {
     if (habit.kind === "replace") return [[habit.from, habit.to]];
     if (habit.kind === "drop") return [[habit.phrase, ""]];
     return followed.map(({ edit }) => [edit.before.toLowerCase(), edit.after.toLowerCase()]);
   });
-  const register = tallyHabit({ kind: "register", swaps: [...new Map(pairsOfWords)] }, pairs);
-  return register.followed.length < MIN_OCCURRENCES
+  const registerTally = tallyHabit({ kind: "register", swaps: [...new Map(wordSwaps)] }, pairs);
+  return registerTally.followed.length < MIN_OCCURRENCES
     ? chosen
-    : [register, ...chosen.filter((tally) => !registerSwaps.includes(tally))];
+    : [registerTally, ...chosen.filter((tally) => !registerSwaps.includes(tally))];
 }
 
 /** Merges changes that occur only in one boilerplate sentence, and always together, into one habit. */
@@ -122,11 +121,13 @@ function mergeRewrite(chosen: Tally[], rewrite: Tally): Tally[] {
   const areWithin = (spans: Span[], wider: Span[]): boolean =>
     spans.every(([start, end]) => start === end || wider.some(([from, to]) => from <= start && end <= to));
   const isOnlyInRewrite = (tally: Tally): boolean =>
-    levelOf(tally) >= PHRASE_LEVEL &&
+    levelOf(tally) >= LEVEL.phrase &&
     tally.followed.every((match) =>
       rewrite.followed.some(
-        (whole) =>
-          whole.pair === match.pair && areWithin(match.removed, whole.removed) && areWithin(match.added, whole.added),
+        (rewriteMatch) =>
+          rewriteMatch.pair === match.pair &&
+          areWithin(match.removed, rewriteMatch.removed) &&
+          areWithin(match.added, rewriteMatch.added),
       ),
     );
   const matchIn = ({ followed }: Tally): PairMatch | undefined => followed.find((match) => match.pair === pair);
@@ -134,30 +135,36 @@ function mergeRewrite(chosen: Tally[], rewrite: Tally): Tally[] {
 
   const overlaps = ([start, end]: Span, spans: Span[] = []): boolean =>
     spans.some(([from, to]) => from < end && start < to);
-  const isIn = (change: TokenChange, match: Pick<PairMatch, "removed" | "added"> | undefined): boolean =>
+  const overlapsMatch = (change: TokenChange, match: Pick<PairMatch, "removed" | "added"> | undefined): boolean =>
     overlaps(spanAt(pair.draft, change.from, change.to), match?.removed) ||
     overlaps(spanAt(pair.final, change.newFrom, change.newTo), match?.added);
   const [onlyInRewrite, alsoElsewhere] = [
     chosen.filter(isOnlyInRewrite),
     chosen.filter((tally) => !isOnlyInRewrite(tally)),
   ];
-  const remaining = pair.changes.filter(
-    (change) => isIn(change, { removed, added }) && !alsoElsewhere.some((tally) => isIn(change, matchIn(tally))),
+  const unexplainedChanges = pair.changes.filter(
+    (change) =>
+      overlapsMatch(change, { removed, added }) &&
+      !alsoElsewhere.some((tally) => overlapsMatch(change, matchIn(tally))),
   );
-  const isPhrase = ({ habit }: Tally): boolean =>
+  const isPhraseHabit = ({ habit }: Tally): boolean =>
     habit.kind === "replace" || habit.kind === "drop" || habit.kind === "add";
-  if (remaining.length === 0 || onlyInRewrite.some(({ habit }) => onlyRearranges(habit, remaining))) return chosen;
-  const whole = onlyInRewrite.find(
-    (tally) => isPhrase(tally) && remaining.every((change) => isIn(change, matchIn(tally))),
+  if (
+    unexplainedChanges.length === 0 ||
+    onlyInRewrite.some(({ habit }) => areFormattingChanges(habit, unexplainedChanges))
+  )
+    return chosen;
+  const coveringPhraseHabit = onlyInRewrite.find(
+    (tally) => isPhraseHabit(tally) && unexplainedChanges.every((change) => overlapsMatch(change, matchIn(tally))),
   );
-  return [...alsoElsewhere, whole ?? rewrite];
+  return [...alsoElsewhere, coveringPhraseHabit ?? rewrite];
 }
 
 /**
  * Whether the changes touch only punctuation or, for a list habit, connectives, so that a formatting habit explains
  * them.
  */
-function onlyRearranges(habit: Habit, changes: TokenChange[]): boolean {
+function areFormattingChanges(habit: Habit, changes: TokenChange[]): boolean {
   const isList = habit.kind === "feature" && (habit.from ?? habit.to) === "list";
   return changes.every(({ before, after }) =>
     isList
@@ -168,10 +175,10 @@ function onlyRearranges(habit: Habit, changes: TokenChange[]): boolean {
 
 function levelOf(tally: Tally): number {
   const { kind } = tally.habit;
-  if (kind === "first_line") return 0;
-  if (kind === "cut" || holdsForMostEdits(tally, ({ sentences }) => sentences.length > 0)) return 1;
-  if (kind === "greeting" || kind === "sign_off") return 2;
-  return kind === "length" ? PHRASE_LEVEL + 1 : PHRASE_LEVEL;
+  if (kind === "first_line") return LEVEL.firstLine;
+  if (kind === "cut" || holdsForMostEdits(tally, ({ sentences }) => sentences.length > 0)) return LEVEL.sentence;
+  if (kind === "greeting" || kind === "sign_off") return LEVEL.salutation;
+  return kind === "length" ? LEVEL.length : LEVEL.phrase;
 }
 
 /**
@@ -181,11 +188,11 @@ function levelOf(tally: Tally): number {
 function scoreOf(tally: Tally): number {
   const { followed } = tally;
   const isolatedShare = followed.filter(({ isolated }) => isolated).length / followed.length;
-  return followed.length * frequencyOf(tally) * (0.6 + 0.4 * isolatedShare) * preferenceFor(tally);
+  return followed.length * frequencyOf(tally) * (0.6 + 0.4 * isolatedShare) * tieBreakWeight(tally);
 }
 
 /** A weight that breaks near ties in favour of longer phrases and more general rules. */
-function preferenceFor({ habit, followed }: Tally): number {
+function tieBreakWeight({ habit, followed }: Tally): number {
   const lengthBonus = (phrase: string): number => 0.02 * Math.min(8, keysOf(phrase).length);
   // If only one or two different words ever change, a replacement describes that better than a general habit.
   const isGeneral = (): boolean =>
@@ -219,15 +226,16 @@ function preferenceFor({ habit, followed }: Tally): number {
   }
 }
 
-function unclaimedShare(...sides: [Span[], Uint8Array][]): number {
-  let [unclaimed, all] = [0, 0];
-  for (const [spans, claimed] of sides) {
+/** The share of the spans' characters that are not yet marked as explained. */
+function unexplainedShare(...sides: [Span[], Uint8Array][]): number {
+  let [unexplained, total] = [0, 0];
+  for (const [spans, explained] of sides) {
     for (const [start, end] of spans) {
-      all += end - start;
-      for (let index = start; index < end; index++) unclaimed += 1 - (claimed[index] as number);
+      total += end - start;
+      for (let index = start; index < end; index++) unexplained += 1 - (explained[index] as number);
     }
   }
-  return unclaimed / Math.max(1, all);
+  return unexplained / Math.max(1, total);
 }
 
 /** Whether the rule for `habit` makes the rule for `other` redundant, even if their edits differ. */
@@ -246,26 +254,30 @@ function implies(habit: Habit, other: Habit): boolean {
 
 function featureImplies(feature: Feature, other: Habit): boolean {
   if (other.kind === "feature") {
-    const family = familyOf(other.from ?? other.to);
+    const family = featureFamilyOf(other.from ?? other.to);
     // Making a list changes punctuation and paragraph breaks as a side effect.
     return (
-      family === familyOf(feature) || (feature === "list" && (family === "closing_stop" || family === "paragraphs"))
+      family === featureFamilyOf(feature) ||
+      (feature === "list" && (family === "closing_stop" || family === "paragraphs"))
     );
   }
   if (other.kind === "length") return feature === "list" && other.of === "sentences";
-  const [from, to] = sidesOf(other);
+  const [from, to] = fromAndToKeysOf(other);
   if (feature === "list" || feature.endsWith("serial_comma")) return changesOnlyConnectives(other);
-  if (/^(?:german|french)_/.test(feature)) return isGrammatical(other);
+  if (/^(?:german|french)_/.test(feature)) return changesOnlyGrammar(other);
   // A register word on both sides, like the honorific in "회원님" to "고객님", means that the register did not change.
   const hasRegisterWord = (keys: string[]): boolean => keys.some((key) => REGISTER_WORDS[feature]?.test(key));
   return hasRegisterWord(from) !== hasRegisterWord(to);
 }
 
 /** Whether a habit only swaps or drops short words or changes endings, as a change of register does. */
-function isGrammatical(habit: Habit): boolean {
+function changesOnlyGrammar(habit: Habit): boolean {
   if (habit.kind === "ending") return true;
   if (habit.kind !== "replace" && habit.kind !== "drop") return false;
-  const [from, to] = sidesOf(habit).map((keys) => keys.filter((key) => !isPunctuation(key))) as [string[], string[]];
+  const [from, to] = fromAndToKeysOf(habit).map((keys) => keys.filter((key) => !isPunctuation(key))) as [
+    string[],
+    string[],
+  ];
   const isShortWord = (key: string): boolean => isParticle(key) || SHORT_WORD.test(key);
   const isShortOrInflected = (key: string, others: string[]): boolean =>
     isShortWord(key) || others.some((other) => commonPrefixLength(key, other) >= Math.min(3, key.length / 2));
@@ -285,21 +297,25 @@ function commonPrefixLength(one: string, other: string): number {
 
 /** Whether a habit changes only connectives, as happens when people make a list or split a sentence. */
 function changesOnlyConnectives(habit: Habit): boolean {
-  const keys = sidesOf(habit).flat();
+  const keys = fromAndToKeysOf(habit).flat();
   return keys.length > 0 && keys.every((key) => CONNECTIVE.test(key));
 }
 
-function sidesOf(habit: Habit): [from: string[], to: string[]] {
+/** The token keys that a habit replaces, and those it writes instead. An added or dropped phrase counts as `from`. */
+function fromAndToKeysOf(habit: Habit): [from: string[], to: string[]] {
   if (habit.kind === "drop" || habit.kind === "add") return [keysOf(habit.phrase), []];
   return habit.kind === "replace" || habit.kind === "ending" ? [keysOf(habit.from), keysOf(habit.to)] : [[], []];
 }
 
 function isRegister(habit: Habit): boolean {
-  return habit.kind === "register" || (habit.kind === "feature" && familyOf(habit.to) !== habit.to);
+  return habit.kind === "register" || (habit.kind === "feature" && featureFamilyOf(habit.to) !== habit.to);
 }
 
-/** Maps a register feature to its language, so that each language gets at most one register rule. */
-function familyOf(feature: Feature | undefined): string | undefined {
+/**
+ * Maps a register feature to its language, so that each language gets at most one register rule. Any other feature is
+ * its own family.
+ */
+function featureFamilyOf(feature: Feature | undefined): string | undefined {
   return feature?.replace(/^(korean|japanese|german|french)_.*/, "$1");
 }
 

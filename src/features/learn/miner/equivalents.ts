@@ -77,11 +77,11 @@ const SPELLINGS: [RegExp, string][] = [
 /** After these, a space or hyphen can change the meaning: "not able" and "notable", "re-sign" and "resign". */
 const AMBIGUOUS_PREFIXES = wordSet("not no now non un re in im dis every any some over under");
 const MAX_SUBSTITUTIONS = 3;
-/** The most words that can count as a variant in spacing or hyphens, as "e mail" is of "email". */
+/** The maximum number of words in a spacing or hyphenation variant, such as "e mail" for "email". */
 const MAX_VARIANT_WORDS = 3;
 const MAX_ACRONYM_LENGTH = 4;
 
-const SUBSTITUTES: [from: string, to: string][] = [
+const SUBSTITUTIONS: [from: string, to: string][] = [
   ...SYNONYMS.split(";").flatMap((entry) => {
     const [left = [], right = []] = entry.split(/[>=]/).map(parseList);
     const allPairs = (from: string[], to: string[]): [string, string][] =>
@@ -95,19 +95,19 @@ function parseList(list: string): string[] {
   return list.split("|").map((entry) => entry.trim());
 }
 
-let dialects: Map<string, "british" | "american"> | undefined;
+let dialectByWord: Map<string, "british" | "american"> | undefined;
 
 /** Whether a word is spelt only the British or only the American way, according to the SCOWL word lists. */
 export function dialectOf(word: string): "british" | "american" | undefined {
-  if (!dialects) {
+  if (!dialectByWord) {
     const american = new Set([american10, american20, american35, american40, american50].flat());
     const british = new Set([british10, british20, british35, british40, british50].flat());
-    dialects = new Map([
+    dialectByWord = new Map([
       ...[...american.difference(british)].map((word) => [word, "american"] as const),
       ...[...british.difference(american)].map((word) => [word, "british"] as const),
     ]);
   }
-  return dialects.get(word);
+  return dialectByWord.get(word);
 }
 
 /** Whether an edit consists only of spelling variants, contractions, listed synonyms and deleted fillers. */
@@ -136,10 +136,10 @@ function wordsOf(text: string, ignorePunctuation = false): string[] {
 /** Normalises spelling and expands contractions. Each word is followed by a space. */
 function normalise(words: string[]): string {
   // Capitals inside a word can carry meaning, as in "US" or "mW".
-  const cased = words.map((word) =>
+  const foldedWords = words.map((word) =>
     /.\p{Lu}/u.test(word) && word !== "OK" && word !== "ASAP" ? word : foldText(word),
   );
-  const expanded = CONTRACTIONS.reduce((text, [short, full]) => text.replace(short, full), cased.join(" "));
+  const expanded = CONTRACTIONS.reduce((text, [short, full]) => text.replace(short, full), foldedWords.join(" "));
   return expanded === "" ? "" : `${expanded.split(" ").map(normaliseSpelling).join(" ")} `;
 }
 
@@ -149,22 +149,27 @@ function normaliseSpelling(word: string): string {
   return dialectOf(word) ? `~${SPELLINGS.reduce((text, [from, to]) => text.replace(from, to), word)}` : word;
 }
 
-let substitutes: [from: string, to: string][] | undefined;
+let normalisedSubstitutions: [from: string, to: string][] | undefined;
 
-/** Whether at most `steps` substitutions turn one text into the other. */
-function canTransform(source: string, target: string, steps: number): boolean {
+/** Whether at most `maxSteps` substitutions turn one text into the other. */
+function canTransform(source: string, target: string, maxSteps: number): boolean {
   if (source === target) return true;
-  if (steps === 0) return false;
-  substitutes ??= SUBSTITUTES.map(([from, to]) => [normalise(wordsOf(from)), normalise(wordsOf(to))]);
-  let commonPrefix = 0;
-  while (source[commonPrefix] === target[commonPrefix]) commonPrefix++;
-  for (let offset = 0; offset <= commonPrefix; offset = source.indexOf(" ", offset) + 1 || Number.POSITIVE_INFINITY) {
-    const matching = substitutes.filter(
+  if (maxSteps === 0) return false;
+  normalisedSubstitutions ??= SUBSTITUTIONS.map(([from, to]) => [normalise(wordsOf(from)), normalise(wordsOf(to))]);
+  let commonPrefixLength = 0;
+  while (source[commonPrefixLength] === target[commonPrefixLength]) commonPrefixLength++;
+  // Depth-first search: try a substitution at each word boundary up to the first difference.
+  for (
+    let offset = 0;
+    offset <= commonPrefixLength;
+    offset = source.indexOf(" ", offset) + 1 || Number.POSITIVE_INFINITY
+  ) {
+    const applicable = normalisedSubstitutions.filter(
       ([from, to]) => source.startsWith(from, offset) && target.startsWith(to, offset),
     );
     if (
-      matching.some(([from, to]) =>
-        canTransform(source.slice(offset + from.length), target.slice(offset + to.length), steps - 1),
+      applicable.some(([from, to]) =>
+        canTransform(source.slice(offset + from.length), target.slice(offset + to.length), maxSteps - 1),
       )
     )
       return true;
@@ -183,22 +188,23 @@ function isOrthographicVariant(from: string[], to: string[]): boolean {
   if (Math.max(oldParts.length, newParts.length) > MAX_VARIANT_WORDS) return false;
   if (oldParts.length === newParts.length)
     return oldParts.every((word, index) => isHarmlessCaseChange(word, newParts[index] as string));
-  const pieces = (oldParts.length > newParts.length ? oldParts : newParts).map((piece) => piece.toLowerCase());
-  if (/[가-힣]/.test(oldLetters)) return !pieces.some((piece) => /^[안못잘]$/.test(piece));
-  const isAmbiguous = (piece: string): boolean =>
-    AMBIGUOUS_PREFIXES.has(piece) || (FUNCTION_WORDS.has(piece) && piece !== "on");
-  return Math.min(oldParts.length, newParts.length) === 1 && !pieces.slice(0, -1).some(isAmbiguous);
+  const splitParts = (oldParts.length > newParts.length ? oldParts : newParts).map((part) => part.toLowerCase());
+  // In Korean, the space after "안", "못" or "잘" changes the meaning: "잘 못" (not well) and "잘못" (mistake).
+  if (/[가-힣]/.test(oldLetters)) return !splitParts.some((part) => /^[안못잘]$/.test(part));
+  const isAmbiguous = (part: string): boolean =>
+    AMBIGUOUS_PREFIXES.has(part) || (FUNCTION_WORDS.has(part) && part !== "on");
+  return Math.min(oldParts.length, newParts.length) === 1 && !splitParts.slice(0, -1).some(isAmbiguous);
 }
 
 /**
  * Allows capitalising a name ("GitHub", "PDF") and lower-casing a long word that is in all capitals. It rejects case
  * changes to words like "US", "WHO" and "userId", whose case carries meaning.
  */
-function isHarmlessCaseChange(word: string, other: string): boolean {
-  const lower = word.toLowerCase();
-  const [hadInnerCapital, hasInnerCapital] = [word, other].map((text) => /.\p{Lu}/u.test(text));
-  if (lower !== other.toLowerCase()) return false;
-  if (word === other || (!hadInnerCapital && !hasInnerCapital)) return true;
-  if (!hadInnerCapital) return word.length > 2 && !isEnglishWord(lower);
-  return word === word.toUpperCase() && word.length > MAX_ACRONYM_LENGTH;
+function isHarmlessCaseChange(oldWord: string, newWord: string): boolean {
+  const lower = oldWord.toLowerCase();
+  const [hadInnerCapital, hasInnerCapital] = [oldWord, newWord].map((text) => /.\p{Lu}/u.test(text));
+  if (lower !== newWord.toLowerCase()) return false;
+  if (oldWord === newWord || (!hadInnerCapital && !hasInnerCapital)) return true;
+  if (!hadInnerCapital) return oldWord.length > 2 && !isEnglishWord(lower);
+  return oldWord === oldWord.toUpperCase() && oldWord.length > MAX_ACRONYM_LENGTH;
 }

@@ -7,8 +7,8 @@ const undone = z
   .boolean()
   .optional()
   .describe("Reverses the habit: an undone `cut` means that people add such sentences.");
-const feature = z.enum(Object.keys(FEATURES) as Feature[]).optional();
-const replacement = { from: z.string(), to: z.string() };
+const optionalFeature = z.enum(Object.keys(FEATURES) as Feature[]).optional();
+const replacementFields = { from: z.string(), to: z.string() };
 
 export const habitSchema = z
   .union([
@@ -20,12 +20,12 @@ export const habitSchema = z
       .object({ kind: z.literal("cut"), by: z.enum(["opening", "mention", "section"]), value: z.string(), undone })
       .describe("Sentences are cut by their opening words, a phrase in them or their section heading."),
     z
-      .object({ kind: z.literal("rewrite"), ...replacement })
+      .object({ kind: z.literal("rewrite"), ...replacementFields })
       .describe("One boilerplate sentence is replaced by another."),
-    z.object({ kind: z.literal("replace"), ...replacement }),
+    z.object({ kind: z.literal("replace"), ...replacementFields }),
     z.object({ kind: z.literal("drop"), phrase: z.string() }),
     z.object({ kind: z.literal("add"), phrase: z.string() }),
-    z.object({ kind: z.literal("ending"), ...replacement }),
+    z.object({ kind: z.literal("ending"), ...replacementFields }),
     z
       .object({ kind: z.literal("register"), swaps: z.array(z.tuple([z.string(), z.string()])) })
       .describe(
@@ -34,7 +34,12 @@ export const habitSchema = z
     z.object({ kind: z.literal("spelling"), to: z.enum(["british", "american"]) }),
     z.object({ kind: z.literal("imperative"), undone }).describe("The first line's verb is put in the imperative."),
     z
-      .object({ kind: z.literal("feature"), from: feature, to: feature, thinned: z.literal(true).optional() })
+      .object({
+        kind: z.literal("feature"),
+        from: optionalFeature,
+        to: optionalFeature,
+        thinned: z.literal(true).optional(),
+      })
       .describe("Without `from` the feature is added. Without `to` it is removed or, if `thinned`, used less."),
     z
       .object({

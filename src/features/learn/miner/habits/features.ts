@@ -5,11 +5,11 @@ import { followedMatch, type Habit, type HabitMatch, type HabitOf, notFollowedMa
 import { type AlignedPair, changeSize, memoize, type TokenChange } from "../pair.ts";
 import { isWord, type Span, spanAt, type Tokens, textAt } from "../tokens.ts";
 
-const KO_FORMAL = "(?:(?<!아)니다|[습입합됩십겁립갑옵]니까|십시오)(?![가-힣])";
-const KO_POLITE = "(?<=[가-힣])(?:(?<![필중주개수소강])요|죠)(?![가-힣])";
-const JA_POLITE = "(?:です|ます|ました|ません|でした|ましょう|でしょう|ください|下さい)[かねよ]?";
+const KOREAN_FORMAL_ENDING = "(?:(?<!아)니다|[습입합됩십겁립갑옵]니까|십시오)(?![가-힣])";
+const KOREAN_POLITE_ENDING = "(?<=[가-힣])(?:(?<![필중주개수소강])요|죠)(?![가-힣])";
+const JAPANESE_POLITE_ENDING = "(?:です|ます|ました|ません|でした|ましょう|でしょう|ください|下さい)[かねよ]?";
 const PRONOUN = "I|you|we|they|he|she|it|that|there";
-const wholeWords = (words: string, flags = "giu"): RegExp =>
+const wholeWordRegex = (words: string, flags = "giu"): RegExp =>
   new RegExp(String.raw`(?<!\p{L})(?:${words})(?!\p{L})`, flags);
 
 /** The regex for each feature. Stored habits refer to these names. */
@@ -20,27 +20,28 @@ export const FEATURES = {
   closing_stop: /(?<!\.)[.。]$/g,
   list: /^[ \t]{0,8}(?:[-*+•–]|\d{1,2}[.)])(?=[ \t])/gm,
   bullets: /^[ \t]{0,8}[-*+•–](?=[ \t])/gm,
+  // The markers of a numbered list.
   numbers: /^[ \t]{0,8}\d{1,2}[.)](?=[ \t])/gm,
   bold: /\*\*(?=[^*\s][^*\n]{0,200}\*\*)/g,
   headings: /^#{1,6} .*/gm,
   paragraphs: /\n\n(?<![,:]\n\n)(?=.{25})/g,
   serial_comma: /,(?<=, (?:[\w'-]{1,20} ){0,2}[\w'-]{1,20},) (?:and|or)\b/g,
   no_serial_comma: / (?:and|or)\b(?<=, (?:[\w'-]{1,20} ){1,3}(?:and|or))/g,
-  contractions: wholeWords(`[a-z]{2,6}n['’]t|(?:${PRONOUN})['’](?:m|re|s|ve|ll|d)`),
+  contractions: wholeWordRegex(`[a-z]{2,6}n['’]t|(?:${PRONOUN})['’](?:m|re|s|ve|ll|d)`),
   // Phrases that could be contracted, such as "do not".
-  full_forms: wholeWords(
+  full_forms: wholeWordRegex(
     `cannot|(?:do|does|did|is|are|was|were|has|have|had|will|would|could|should) not|(?:${PRONOUN}) (?:am|are|is|will|would|have(?= (?:been|[a-z]{2,20}e[dn])))(?= [a-z])`,
   ),
-  korean_honorific: new RegExp(`${KO_FORMAL}|${KO_POLITE}`, "g"),
-  korean_formal: new RegExp(KO_FORMAL, "g"),
-  korean_polite: new RegExp(KO_POLITE, "g"),
-  korean_plain: new RegExp(`[가-힣](?=[.?!~]|$)(?<!${KO_FORMAL}|${KO_POLITE}|님)`, "g"),
-  japanese_polite: new RegExp(`${JA_POLITE}(?=[。！？]|$)`, "g"),
-  japanese_plain: new RegExp(`[ぁ-ん](?=[。！？]|$)(?<!${JA_POLITE})`, "g"),
-  german_sie: wholeWords(String.raw`(?<=[\p{L},] )(?:Sie|Ihnen|Ihr(?:e[mnrs]?)?)`, "gu"),
-  german_du: wholeWords("du|dich|dir|dein(?:e[mnrs]?)?"),
-  french_vous: wholeWords("vous|votre|vos"),
-  french_tu: wholeWords("tu|te|toi|ton|ta|tes"),
+  korean_honorific: new RegExp(`${KOREAN_FORMAL_ENDING}|${KOREAN_POLITE_ENDING}`, "g"),
+  korean_formal: new RegExp(KOREAN_FORMAL_ENDING, "g"),
+  korean_polite: new RegExp(KOREAN_POLITE_ENDING, "g"),
+  korean_plain: new RegExp(`[가-힣](?=[.?!~]|$)(?<!${KOREAN_FORMAL_ENDING}|${KOREAN_POLITE_ENDING}|님)`, "g"),
+  japanese_polite: new RegExp(`${JAPANESE_POLITE_ENDING}(?=[。！？]|$)`, "g"),
+  japanese_plain: new RegExp(`[ぁ-ん](?=[。！？]|$)(?<!${JAPANESE_POLITE_ENDING})`, "g"),
+  german_sie: wholeWordRegex(String.raw`(?<=[\p{L},] )(?:Sie|Ihnen|Ihr(?:e[mnrs]?)?)`, "gu"),
+  german_du: wholeWordRegex("du|dich|dir|dein(?:e[mnrs]?)?"),
+  french_vous: wholeWordRegex("vous|votre|vos"),
+  french_tu: wholeWordRegex("tu|te|toi|ton|ta|tes"),
 };
 
 export type Feature = keyof typeof FEATURES;
@@ -81,6 +82,10 @@ export const FEATURE_HABITS: Habit[] = [
 
 /** A longer change is a rewrite that merely happens to contain the feature. */
 const MAX_FEATURE_CHANGE_TOKENS = 3;
+/** `wasDeletedWithWords` checks only this many spans, which limits the running time. */
+const MAX_CHECKED_SPANS = 20;
+/** A span within this many characters of a deletion counts as next to it. */
+const MAX_ADJACENT_DISTANCE = 2;
 
 /** `thinned` means that people use the feature less, rather than removing it altogether. */
 export function matchFeature({ from, to, thinned }: HabitOf<"feature">, pair: AlignedPair): HabitMatch | undefined {
@@ -93,12 +98,12 @@ export function matchFeature({ from, to, thinned }: HabitOf<"feature">, pair: Al
     return notFollowedMatch(fromInDraft.length || 1);
 
   if (isSideEffect(from ?? to, pair, from !== undefined)) return notFollowedMatch();
-  const isDeliberate = from && !to && (from === "headings" || isBesideKeptWord(fromInDraft, pair));
+  const isDeliberate = from && !to && (from === "headings" || isNextToUnchangedWord(fromInDraft, pair));
   if (from && !to && !isDeliberate && wasDeletedWithWords(fromInDraft, pair)) return undefined;
 
   const [removals, additions] = [
-    changesIn(fromInDraft, pair.draft, pair.removedBy),
-    changesIn(toInFinal, pair.final, pair.addedBy),
+    changesOverlapping(fromInDraft, pair.draft, pair.removedBy),
+    changesOverlapping(toInFinal, pair.final, pair.addedBy),
   ];
   const smallChanges = [...removals.union(additions)].filter(
     (change) => changeSize(change) <= MAX_FEATURE_CHANGE_TOKENS,
@@ -106,7 +111,8 @@ export function matchFeature({ from, to, thinned }: HabitOf<"feature">, pair: Al
   const [swap] = smallChanges
     .filter((change) => removals.has(change) && additions.has(change))
     .sort((a, b) => changeSize(a) - changeSize(b));
-  const sample = (text: string, [span]: Span[]): string => (span && !(from && to) ? text.slice(...span).trim() : "");
+  const exampleText = (text: string, [span]: Span[]): string =>
+    span && !(from && to) ? text.slice(...span).trim() : "";
   return followedMatch({
     occurrences: fromInDraft.length || 1,
     isolated: to ? !to.endsWith("_plain") || smallChanges.some(keepsStem) : Boolean(isDeliberate),
@@ -114,7 +120,7 @@ export function matchFeature({ from, to, thinned }: HabitOf<"feature">, pair: Al
     added: [...toInFinal, ...smallChanges.map((change) => spanAt(pair.final, change.newFrom, change.newTo))],
     edit: swap
       ? { before: textAt(pair.draft, swap.from, swap.to), after: textAt(pair.final, swap.newFrom, swap.newTo) }
-      : { before: sample(pair.draft.text, fromInDraft), after: sample(pair.final.text, toInFinal) },
+      : { before: exampleText(pair.draft.text, fromInDraft), after: exampleText(pair.final.text, toInFinal) },
   });
 }
 
@@ -129,49 +135,57 @@ function isSideEffect(
 
   if (feature !== "paragraphs") return false;
   const [tokens, changeByToken] = isRemoval ? [draft, removedBy] : [final, addedBy];
-  const ends = new Set(spansOf(tokens, feature).map(([, end]) => end));
-  return !tokens.starts.some((start, index) => ends.has(start) && !changeByToken[index] && !changeByToken[index - 1]);
+  const breakEnds = new Set(spansOf(tokens, feature).map(([, end]) => end));
+  return !tokens.starts.some(
+    (start, index) => breakEnds.has(start) && !changeByToken[index] && !changeByToken[index - 1],
+  );
 }
 
 /** Whether any span was next to an unchanged word, which shows that the feature was removed deliberately. */
-function isBesideKeptWord(spans: Span[], { draft: { text, keys, ends }, removedBy }: AlignedPair): boolean {
-  let next = 0;
+function isNextToUnchangedWord(spans: Span[], { draft: { text, keys, ends }, removedBy }: AlignedPair): boolean {
+  let nextToken = 0;
   return spans.some(([start, end]) => {
-    while ((ends[next] ?? Infinity) <= end) next++;
+    while ((ends[nextToken] ?? Infinity) <= end) nextToken++;
     const isLeading = start === 0 || text[start - 1] === "\n";
-    const index = isLeading ? next : [next - 1, next - 2].find((before) => isWord(keys[before] ?? ""));
+    const index = isLeading
+      ? nextToken
+      : [nextToken - 1, nextToken - 2].find((candidate) => isWord(keys[candidate] ?? ""));
     return index !== undefined && !removedBy[index];
   });
 }
 
 /** Whether every span was inside, or right next to, words that were deleted. */
 function wasDeletedWithWords(spans: Span[], { draft, changes }: AlignedPair): boolean {
-  const cuts = changes.filter(({ after }) => after === "").map(({ from, to }) => spanAt(draft, from, to));
-  return spans.slice(0, 20).every(([start]) => cuts.some(([from, to]) => start >= from - 2 && start <= to + 2));
+  const deletedSpans = changes.filter(({ after }) => after === "").map(({ from, to }) => spanAt(draft, from, to));
+  return spans
+    .slice(0, MAX_CHECKED_SPANS)
+    .every(([start]) =>
+      deletedSpans.some(([from, to]) => start >= from - MAX_ADJACENT_DISTANCE && start <= to + MAX_ADJACENT_DISTANCE),
+    );
 }
 
 const spanCache = memoize((_: Tokens) => new Map<Feature, Span[]>());
 
 function spansOf(tokens: Tokens, feature: Feature | undefined): Span[] {
   if (!feature) return [];
-  const found = spanCache(tokens);
+  const spansByFeature = spanCache(tokens);
   const spans =
-    found.get(feature) ??
+    spansByFeature.get(feature) ??
     Array.from(tokens.text.matchAll(FEATURES[feature]), ({ 0: match, index }): Span => [index, index + match.length]);
-  found.set(feature, spans);
+  spansByFeature.set(feature, spans);
   return spans;
 }
 
-function changesIn(
+function changesOverlapping(
   spans: Span[],
   { starts, ends }: Tokens,
   changeByToken: (TokenChange | undefined)[],
 ): Set<TokenChange> {
   const changes = new Set<TokenChange>();
-  let first = 0;
+  let firstToken = 0;
   for (const [start, end] of spans) {
-    while ((ends[first] ?? Infinity) <= start) first++;
-    for (let index = first; (starts[index] ?? Infinity) < end; index++) {
+    while ((ends[firstToken] ?? Infinity) <= start) firstToken++;
+    for (let index = firstToken; (starts[index] ?? Infinity) < end; index++) {
       const change = changeByToken[index];
       if (change) changes.add(change);
     }

@@ -12,7 +12,11 @@ export interface TextSize {
   sentences: number;
 }
 
-const MIN_WORDS = 3;
+/** Length habits do not apply to a draft of this many words or fewer. */
+const MAX_IGNORED_DRAFT_WORDS = 3;
+const MIN_WORD_DIFFERENCE = 3;
+/** If splitting sentences multiplies the word count by this much, the extra sentences are probably new content. */
+const MAX_GROWTH_FROM_SPLITTING = 1.25;
 
 /**
  * A small change in length needs many drafts to be significant and a large change needs few, so the text's length is
@@ -34,7 +38,7 @@ export interface ExplainedEdits {
 
 export function matchLength(habit: HabitOf<"length">, pair: AlignedPair): HabitMatch | undefined {
   const [before, after] = sizesOf(habit, pair);
-  if (before.words <= MIN_WORDS) return undefined;
+  if (before.words <= MAX_IGNORED_DRAFT_WORDS) return undefined;
   return changesLength(habit, before, after) ? followedMatch({}) : notFollowedMatch();
 }
 
@@ -44,15 +48,15 @@ export function changesLength(
   after: TextSize,
 ): boolean {
   const [long, short] = direction === "shorter" ? [before, after] : [after, before];
-  if (of === "text") return long.words >= short.words * factor && long.words - short.words >= MIN_WORDS;
+  if (of === "text") return long.words >= short.words * factor && long.words - short.words >= MIN_WORD_DIFFERENCE;
   // Deleting text also changes the mean sentence length, so require that sentences were actually split or joined.
-  const isSplitOrJoined = short.sentences > long.sentences && short.words < long.words * 1.25;
+  const isSplitOrJoined = short.sentences > long.sentences && short.words < long.words * MAX_GROWTH_FROM_SPLITTING;
   return isSplitOrJoined && long.words / long.sentences >= (short.words / short.sentences) * factor;
 }
 
 /**
- * The sizes of a draft and its final. The sizes exclude changed salutations, courtesy sentences that were cut, and
- * edits that other habits explain.
+ * The sizes of a draft and its final. The sizes exclude changed salutations, added or deleted sentences of a known type
+ * (such as apologies), and edits that other habits explain.
  */
 export function sizesOf(
   { of }: HabitOf<"length">,

@@ -23,9 +23,11 @@ const MIN_NEIGHBOUR_SHARE = 0.8;
 /** A neighbouring word goes into the rule only if it raises the habit's frequency by more than this. */
 const MIN_GAIN_FROM_CONTEXT = 0.2;
 const MAX_JOINED_CHANGES = 6;
+const MAX_TOKENS_BETWEEN_JOINED_CHANGES = 2;
+const MAX_SHORT_INSERTION_TOKENS = 2;
 
 const MAX_PHRASE_TOKENS = 40;
-/** A longer change is a rewrite, and is no evidence about the phrases in it. */
+/** A longer change is a rewrite, and is not evidence about the phrases in it. */
 const MAX_CHANGE_TOKENS = 300;
 
 /** How many candidates each of the two rankings in `shortlist` keeps. It limits the running time. */
@@ -69,19 +71,22 @@ export function replacementCandidates(pairs: AlignedPair[]): Habit[] {
       const [from = "", to = ""] = [before, after].map((phrase) => [prefix, phrase, suffix].filter(Boolean).join(" "));
       return to === "" ? { kind: "drop", phrase: from } : { kind: "replace", from, to };
     };
-    const wider = [
+    const possibleExtensions = [
       right && withContext("", right),
       left && withContext(left),
       left && right && withContext(left, right),
     ];
-    const choices = wider.filter((habit) => typeof habit === "object");
-    if (before === "") return isShortInsertion(after) ? firstFrequentEnough(choices, pairs) : [];
+    const extendedHabits = possibleExtensions.filter((habit) => typeof habit === "object");
+    if (before === "") return isShortInsertion(after) ? pickShortestNearBest(extendedHabits, pairs) : [];
     const isNumber = /^\d\S*$/.test(before);
     const needsPreposition = after === "" && keysOf(before).length === 2 && (right === "to" || right === "of");
     if (needsPreposition) return [withContext("", right)];
     if (isNumber && /^(?:business|working|calendar)$/.test(right ?? ""))
       return [withContext("", `${right} ${usualNeighbour(group, 2) ?? ""}`.trim())];
-    return firstFrequentEnough(isNumber && choices.length > 0 ? choices : [withContext(), ...choices], pairs);
+    return pickShortestNearBest(
+      isNumber && extendedHabits.length > 0 ? extendedHabits : [withContext(), ...extendedHabits],
+      pairs,
+    );
   });
 }
 
@@ -89,17 +94,19 @@ export function replacementCandidates(pairs: AlignedPair[]): Habit[] {
  * Inserting a word or two, such as "not", is treated as a replacement of the neighbouring word: "refundable" becomes
  * "not refundable". Longer insertions are `add` habits.
  */
-const isShortInsertion = (after: string): boolean => keysOf(after).length <= 2;
+const isShortInsertion = (phrase: string): boolean => keysOf(phrase).length <= MAX_SHORT_INSERTION_TOKENS;
 
 /**
- * The first habit whose frequency is within `MIN_GAIN_FROM_CONTEXT` of the best. `choices` lists the shortest phrase
+ * The first habit whose frequency is within `MIN_GAIN_FROM_CONTEXT` of the best. `candidates` lists the shortest phrase
  * first.
  */
-function firstFrequentEnough(choices: Habit[], pairs: AlignedPair[]): Habit[] {
-  if (choices.length < 2) return choices;
-  const frequencies = choices.map((habit) => frequencyOf(tallyHabit(habit, pairs)));
-  const best = Math.max(...frequencies);
-  return choices.filter((_, index) => (frequencies[index] as number) >= best - MIN_GAIN_FROM_CONTEXT).slice(0, 1);
+function pickShortestNearBest(candidates: Habit[], pairs: AlignedPair[]): Habit[] {
+  if (candidates.length < 2) return candidates;
+  const frequencies = candidates.map((habit) => frequencyOf(tallyHabit(habit, pairs)));
+  const bestFrequency = Math.max(...frequencies);
+  return candidates
+    .filter((_, index) => (frequencies[index] as number) >= bestFrequency - MIN_GAIN_FROM_CONTEXT)
+    .slice(0, 1);
 }
 
 /** The unchanged word that is nearly always at this offset from the change, within the same sentence. */
@@ -112,7 +119,7 @@ function usualNeighbour(group: ChangeInPair[], offset: -1 | 1 | 2): string | und
       : undefined;
   });
   return [...Map.groupBy(words, (word) => word)].find(
-    ([, same]) => same.length >= MIN_NEIGHBOUR_SHARE * group.length,
+    ([, occurrences]) => occurrences.length >= MIN_NEIGHBOUR_SHARE * group.length,
   )?.[0];
 }
 
@@ -129,7 +136,8 @@ function joinedChanges(pair: AlignedPair): TokenChange[] {
     let previous = first;
     for (const next of pair.changes.slice(index + 1, index + MAX_JOINED_CHANGES)) {
       const isNear =
-        next.from - previous.to <= 2 && !pair.draft.startsSentence.slice(previous.to, next.from + 1).includes(true);
+        next.from - previous.to <= MAX_TOKENS_BETWEEN_JOINED_CHANGES &&
+        !pair.draft.startsSentence.slice(previous.to, next.from + 1).includes(true);
       if (!isNear || !hasWords(previous) || !hasWords(next) || (isOneForOne(previous) && isOneForOne(next))) break;
       joined.push(toChange(pair, { from: first.from, to: next.to, newFrom: first.newFrom, newTo: next.newTo }));
       previous = next;
@@ -140,15 +148,16 @@ function joinedChanges(pair: AlignedPair): TokenChange[] {
 
 /**
  * The phrases that were removed from several drafts (`before`) or added to several finals (`after`). A phrase is either
- * a whole change or a frequent n-gram within changes. The n-grams are found by growing them one token at a time.
+ * a whole change or a frequent n-gram within changes. The n-grams are found by depth-first pattern growth, one token
+ * at a time.
  */
 export function repeatedPhrases(pairs: AlignedPair[], side: "before" | "after"): string[] {
-  const other = side === "before" ? "after" : "before";
-  const whole = frequentPhrases(pairs, ({ changes }) =>
-    changes.filter((change) => change[other] === "").map((change) => change[side]),
+  const otherSide = side === "before" ? "after" : "before";
+  const wholeChanges = frequentPhrases(pairs, ({ changes }) =>
+    changes.filter((change) => change[otherSide] === "").map((change) => change[side]),
   );
 
-  const shared: typeof whole = [];
+  const frequentNgrams: typeof wholeChanges = [];
   const stack = extendNgrams(pairs.flatMap((pair) => emptyNgrams(pair, side)));
   for (let ngrams = stack.pop(); ngrams; ngrams = stack.pop()) {
     const { tokens, from, to } = ngrams[0] as Ngram;
@@ -159,22 +168,24 @@ export function repeatedPhrases(pairs: AlignedPair[], side: "before" | "after"):
       )
     )
       continue;
-    const longer = to - from < MAX_PHRASE_TOKENS ? extendNgrams(ngrams) : [];
-    stack.push(...longer);
-    // A shared n-gram can end anywhere, as in "hesitate to", so stop words are trimmed from its ends.
-    if (!longer.some((group) => group.length === ngrams.length))
-      shared.push({ phrase: trimStopWords(tokens, from, to), support: countPairs(ngrams) });
+    const extensions = to - from < MAX_PHRASE_TOKENS ? extendNgrams(ngrams) : [];
+    stack.push(...extensions);
+    // Keep only closed n-grams: those with no extension that occurs as often.
+    // A frequent n-gram can end anywhere, as in "hesitate to", so stop words are trimmed from its ends.
+    if (!extensions.some((group) => group.length === ngrams.length))
+      frequentNgrams.push({ phrase: trimStopWords(tokens, from, to), support: countPairs(ngrams) });
   }
   // One or two added words are not enough for a rule, because the rule could not say where to put them.
-  const informative = side === "before" ? shared : shared.filter(({ phrase }) => keysOf(phrase).length > 2);
+  const usableNgrams =
+    side === "before" ? frequentNgrams : frequentNgrams.filter(({ phrase }) => !isShortInsertion(phrase));
   const punctuation = side === "before" ? removedPunctuation(pairs) : [];
-  return [whole, informative, punctuation]
-    .flatMap((found) => shortlist(found, pairs))
+  return [wholeChanges, usableNgrams, punctuation]
+    .flatMap((phrases) => shortlist(phrases, pairs))
     .map(({ phrase }) => phrase)
     .filter((phrase) => {
       const keys = keysOf(phrase);
-      const hasWords = keys.length > 0 && keys.length <= MAX_PHRASE_TOKENS && !isParticle(keys[0] as string);
-      return hasWords && (!keys.every(isPunctuation) || (side === "before" && keys.length === 1));
+      const isValidPhrase = keys.length > 0 && keys.length <= MAX_PHRASE_TOKENS && !isParticle(keys[0] as string);
+      return isValidPhrase && (!keys.every(isPunctuation) || (side === "before" && keys.length === 1));
     });
 }
 
@@ -233,7 +244,7 @@ function trimStopWords(tokens: Tokens, from: number, to: number): string {
 function shortlist<Item extends { phrase: string; support: number }>(items: Item[], pairs: AlignedPair[]): Item[] {
   if (items.length <= 2 * SHORTLIST_SIZE) return items;
   const draftFrequency = (key: string): number => draftFrequencies(pairs).get(key) ?? 0;
-  const best = (score: (item: Item) => number): Item[] =>
+  const topBy = (score: (item: Item) => number): Item[] =>
     items
       .map((item) => ({ item, score: score(item) }))
       .sort((a, b) => b.score - a.score)
@@ -241,5 +252,5 @@ function shortlist<Item extends { phrase: string; support: number }>(items: Item
       .map(({ item }) => item);
   const weightedSupport = ({ phrase, support }: Item): number =>
     support ** 2 / Math.max(support, Math.min(...keysOf(phrase).map(draftFrequency)));
-  return [...new Set([...best(({ support }) => support), ...best(weightedSupport)])];
+  return [...new Set([...topBy(({ support }) => support), ...topBy(weightedSupport)])];
 }

@@ -9,28 +9,34 @@ import { isInUnmatchedSentence, matchSentence } from "./sentences.ts";
 /** A replacement is looked for at these token offsets from its expected position, nearest first. */
 const SEARCH_OFFSETS = [0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6];
 /** In a very long draft, only this many occurrences of a phrase are checked. */
-const MAX_OCCURRENCES = 200;
+const MAX_CHECKED_OCCURRENCES = 200;
+/** The longest replacement of a dropped phrase that is quoted in the edit. */
+const MAX_SUBSTITUTE_TOKENS = 3;
 
-const sidesOf = memoize(({ from, to }: HabitOf<"replace">): [string[], string[]] => [keysOf(from), keysOf(to)]);
-const phraseOf = memoize(({ phrase }: HabitOf<"drop" | "add">): string[] => keysOf(phrase));
+const replacementKeysOf = memoize(({ from, to }: HabitOf<"replace">): [string[], string[]] => [
+  keysOf(from),
+  keysOf(to),
+]);
+const phraseKeysOf = memoize(({ phrase }: HabitOf<"drop" | "add">): string[] => keysOf(phrase));
 
 /** The habit counts as followed if at least half of the phrase's occurrences were replaced. */
 export function matchReplace(habit: HabitOf<"replace">, pair: AlignedPair): HabitMatch | undefined {
   const { draft, final } = pair;
-  const [from, to] = sidesOf(habit);
-  const all = unreplacedPositions(draft, from, to);
-  if (all.length === 0) return undefined;
-  if (unreplacedPositions(final, from, to).length * 2 > all.length) return notFollowedMatch(all.length);
+  const [from, to] = replacementKeysOf(habit);
+  const allPositions = unreplacedPositions(draft, from, to);
+  if (allPositions.length === 0) return undefined;
+  if (unreplacedPositions(final, from, to).length * 2 > allPositions.length)
+    return notFollowedMatch(allPositions.length);
 
-  const positions = all.slice(0, MAX_OCCURRENCES);
-  const replacements = new Set(findPhrase(final, to));
+  const positions = allPositions.slice(0, MAX_CHECKED_OCCURRENCES);
+  const unmatchedTargetPositions = new Set(findPhrase(final, to));
   const replaced = positions.flatMap((index) => {
     const gap = surroundingGap(pair, index, index + from.length);
     if (!gap) return [];
     // Expect the replacement at about the same distance from the start or the end of the change as the phrase was.
-    const expected = [gap.newFrom + index - gap.from, gap.newTo - (gap.to - index - from.length) - to.length];
-    const newIndex = SEARCH_OFFSETS.flatMap((shift) => expected.map((start) => start + shift)).find(
-      (start) => start >= gap.newFrom && start + to.length <= gap.newTo && replacements.delete(start),
+    const expectedStarts = [gap.newFrom + index - gap.from, gap.newTo - (gap.to - index - from.length) - to.length];
+    const newIndex = SEARCH_OFFSETS.flatMap((shift) => expectedStarts.map((start) => start + shift)).find(
+      (start) => start >= gap.newFrom && start + to.length <= gap.newTo && unmatchedTargetPositions.delete(start),
     );
     const isExact = gap.to - gap.from === from.length && gap.newTo - gap.newFrom === to.length;
     // A punctuation change is not isolated if the word before it changed too.
@@ -54,21 +60,22 @@ export function matchReplace(habit: HabitOf<"replace">, pair: AlignedPair): Habi
 
 /** The habit counts as followed if at least half of the phrase's occurrences are gone, whatever replaced them. */
 export function matchDrop(habit: HabitOf<"drop">, pair: AlignedPair): HabitMatch | undefined {
-  const keys = phraseOf(habit);
+  const keys = phraseKeysOf(habit);
   const positions = findPhrase(pair.draft, keys);
   if (positions.length === 0) return matchSentence(habit, pair);
   if (findPhrase(pair.final, keys).length * 2 > positions.length) return notFollowedMatch(positions.length);
-  const removed = positions
-    .slice(0, MAX_OCCURRENCES)
+  const removedPositions = positions
+    .slice(0, MAX_CHECKED_OCCURRENCES)
     .filter((index) => pair.removedBy.slice(index, index + keys.length).some(Boolean));
   const isIsolated = (index: number): boolean =>
     pair.removedBy[index]?.before === habit.phrase && pair.removedBy[index].after === "";
-  const first = removed.find(isIsolated) ?? removed[0];
+  const first = removedPositions.find(isIsolated) ?? removedPositions[0];
   if (first === undefined) return notFollowedMatch(positions.length);
-  const changes = changesAt(pair.removedBy, removed, keys.length);
+  const changes = changesAt(pair.removedBy, removedPositions, keys.length);
   // If a few words replaced the phrase, include them in the edit so that a reviewer sees them.
   const substitute = changes.find(
-    ({ from, before, newFrom, newTo }) => from === first && before === habit.phrase && newTo - newFrom <= 3,
+    ({ from, before, newFrom, newTo }) =>
+      from === first && before === habit.phrase && newTo - newFrom <= MAX_SUBSTITUTE_TOKENS,
   );
   return followedMatch({
     occurrences: positions.length,
@@ -85,13 +92,13 @@ export function matchDrop(habit: HabitOf<"drop">, pair: AlignedPair): HabitMatch
 
 /** The habit applies to every draft that lacks the phrase. */
 export function matchAdd(habit: HabitOf<"add">, pair: AlignedPair): HabitMatch | undefined {
-  const keys = phraseOf(habit);
+  const keys = phraseKeysOf(habit);
   if (findPhrase(pair.draft, keys).length > 0 || isInUnmatchedSentence(pair.outline.draft, habit.phrase))
     return undefined;
   const positions = findPhrase(pair.final, keys);
   const [first] = positions;
   if (first === undefined) return matchSentence(habit, pair) ?? notFollowedMatch();
-  const changes = changesAt(pair.addedBy, positions.slice(0, MAX_OCCURRENCES), keys.length);
+  const changes = changesAt(pair.addedBy, positions.slice(0, MAX_CHECKED_OCCURRENCES), keys.length);
   return followedMatch({
     isolated: changes.some((change) => change.after === habit.phrase && change.before === ""),
     added: changes.map((change) => spanAt(pair.final, change.newFrom, change.newTo)),
@@ -105,8 +112,10 @@ function unreplacedPositions(tokens: Tokens, from: string[], to: string[]): numb
   const positions = findPhrase(tokens, from);
   if (positions.length === 0 || to.length <= from.length) return positions;
   const offsets = [...to.keys()].filter((offset) => from.every((key, k) => to[offset + k] === key));
-  const inside = new Set(findPhrase(tokens, to).flatMap((index) => offsets.map((offset) => index + offset)));
-  return positions.filter((index) => !inside.has(index));
+  const positionsInsideTarget = new Set(
+    findPhrase(tokens, to).flatMap((index) => offsets.map((offset) => index + offset)),
+  );
+  return positions.filter((index) => !positionsInsideTarget.has(index));
 }
 
 /** The pure insertions, by their position in the draft. */
@@ -117,9 +126,8 @@ const insertionsIn = memoize(
 
 /** Widens a range of the draft to cover the changes that it touches, and returns it with the final's matching range. */
 function surroundingGap(pair: AlignedPair, from: number, to: number): Gap | undefined {
-  const inside = pair.removedBy.slice(from, to).filter((change) => change !== undefined);
+  const changes = pair.removedBy.slice(from, to).filter((change) => change !== undefined);
   const insertions = insertionsIn(pair);
-  const changes = [...inside];
   for (let index = from; index <= to; index++) {
     const insertion = insertions.get(index);
     const touchesPhrase = (index > from && index < to) || !pair.removedBy[index === from ? from : to - 1];
@@ -137,7 +145,7 @@ function surroundingGap(pair: AlignedPair, from: number, to: number): Gap | unde
   };
 }
 
-/** The spans of a phrase's changed tokens. Unchanged context words are left for other habits to claim. */
+/** The spans of a phrase's changed tokens. Unchanged context words are left for other habits to explain. */
 function changedSpans(
   tokens: Tokens,
   changeByToken: (TokenChange | undefined)[],

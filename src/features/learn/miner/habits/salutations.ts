@@ -47,14 +47,19 @@ export function matchSalutation(
 ): HabitMatch | undefined {
   const [before, after] = [outline.draft[habit.kind], outline.final[habit.kind]];
   const [from, to] = [before?.phrase ?? "", after?.phrase ?? ""];
-  const isWanted = (salutation: Salutation | undefined): boolean =>
+  const isTargetSalutation = (salutation: Salutation | undefined): boolean =>
     (salutation?.phrase ?? "") === habit.to && (!habit.signature || signatureOf(salutation) === habit.signature);
-  if (habit.from === undefined ? isWanted(before) : from !== habit.from) return undefined;
-  if (habit.to === ANY_OTHER_PHRASE ? to === from : !isWanted(after)) return notFollowedMatch();
-  // A short new sentence in place of the salutation is probably a salutation that is not in the known lists, so this
-  // does not count as a removal.
-  const outermost = outline.final.sentences.at(habit.kind === "greeting" ? 0 : -1);
-  if (!after && outermost && isUnmatched(outermost) && outermost.words <= MAX_SALUTATION_WORDS)
+  if (habit.from === undefined ? isTargetSalutation(before) : from !== habit.from) return undefined;
+  if (habit.to === ANY_OTHER_PHRASE ? to === from : !isTargetSalutation(after)) return notFollowedMatch();
+  // A short new sentence in place of the salutation is probably a salutation that is not in the known lists, so the
+  // edit does not count as a removal.
+  const firstOrLastSentence = outline.final.sentences.at(habit.kind === "greeting" ? 0 : -1);
+  if (
+    !after &&
+    firstOrLastSentence &&
+    isUnmatched(firstOrLastSentence) &&
+    firstOrLastSentence.words <= MAX_SALUTATION_WORDS
+  )
     return notFollowedMatch();
   const textOf = (salutation: Salutation | undefined): string =>
     (habit.signature ? salutation?.text : salutation?.wording) ?? "";

@@ -12,10 +12,12 @@ export const SENTENCE_PATTERNS = {
     /\bapolog|\bsorry\b|\bregret|entschuldig|\bleid\b|bedauer|désolé|\bexcus|\bnavr|disculp|\blament|lo sentimos|\bscus|dispiac|desculp|извин|сожале|죄송|미안|송구|사과[드의를]|申し訳|お詫び|すみません|抱歉|对不起|歉意/iu,
   thanks:
     /\bthank(?!s to\b|fully)|\bappreciate\b|\bgrateful\b|\bdanke|\bdank\b|\bmerci\b|remerci|\bgracias\b(?! a\b)|agradec|\bgrazie\b|ringrazi|obrigad|спасибо|благодар|감사[합드해]|고[맙마]|ありがとう|感謝|感谢|谢谢/iu,
+  // An offer of further help.
   offer:
     /\bhesitate\b|\bfeel free\b|\b(?:further|other|more|any|additional) (?:questions?|assistance|concerns|queries)\b|\banything else\b|\bhope (?:this|that) helps\b|\b(?:here|happy|glad) to (?:help|assist)\b|zögern|zur verfügung|weiteren? fragen|hésitez|no dudes? en|non esit|궁금[하한]|문의 ?사항|언제든지? (?:연락|문의)|お気軽|ご不明|随时联系|其他问题/iu,
   pleasantry:
     /\b(?:finds you well|hope (?:that )?(?:you(?:'re|’re| are) (?:doing )?well|all is well|you enjoy)|have an? \w+ (?:day|week|weekend|evening)|look(?:ing)? forward to)\b|schönen tag|bonne journée|buen día|좋은 하루/iu,
+  // A restatement of the other person's message.
   restating:
     /^(?:(?:I|we) (?:completely |totally |fully |can )?(?:understand|see (?:that )?you)|if I understand|it (?:sounds|seems) like you|you(?:'re|’re| are) (?:asking|wondering)|you mentioned|ich verstehe|wir verstehen|je comprends|nous comprenons|entiendo|entendemos)\b/iu,
   praise:
@@ -49,7 +51,7 @@ const PURE_COURTESY: Partial<Record<SentenceType, RegExp>> = {
     /^(?:(?:i|we) )?(?:hope\b[^,;]*|have an? \w+ \w+|look(?:ing)? forward to (?:hearing|seeing|welcoming|assisting|helping|serving|working|speaking|your \w+)\b[^,;]*)$/,
 };
 /** A number, a promise or a refusal. */
-const HAS_CONTENT = /\d|\b(?:will|shall|must|cannot|can't|won't|but)\b|'ll\b/;
+const SUBSTANTIVE_CONTENT = /\d|\b(?:will|shall|must|cannot|can't|won't|but)\b|'ll\b/;
 const MAX_COURTESY_WORDS = 5;
 const TRAILING_PUNCTUATION = new RegExp(String.raw`[\s.!。！${PICTOGRAPH}]+$`, "u");
 
@@ -60,6 +62,6 @@ const TRAILING_PUNCTUATION = new RegExp(String.raw`[\s.!。！${PICTOGRAPH}]+$`,
 export function isPureCourtesy(type: SentenceType, sentence: string): boolean {
   const text = foldText(sentence).replace(TRAILING_PUNCTUATION, "");
   if (type === "subject") return true;
-  if (HAS_CONTENT.test(text)) return false;
+  if (SUBSTANTIVE_CONTENT.test(text)) return false;
   return PURE_COURTESY[type]?.test(text) || (countWords(text) <= MAX_COURTESY_WORDS && !/[,;:]/.test(text));
 }
