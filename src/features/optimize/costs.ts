@@ -15,82 +15,84 @@ import { NO_USAGE, type TokenCounts, type Usage } from "../../platform/llm/reque
 import { BATCH_SIZE } from "./checklist/budget.ts";
 
 export const BYTES_PER_TOKEN = 4;
-/**
- * `editorOutputLimit` is the editor's output token limit, and `editorContext` is the size of the editor's prompt apart
- * from the skill.
- */
+/** The token counts that estimates use in place of measured ones. */
 export const ASSUMED_TOKENS = {
   output: 400,
   thinking: 400,
+  /** The judge's output for one check. */
   verdict: 60,
   judgeInstructions: 300,
+  /** The editor's prompt, apart from the skill. */
   editorContext: 1500,
   editorOutputLimit: 1500,
   minCacheablePrompt: 1024,
 };
 /** The number of batches of samples that each stage needs. */
 const BATCHES = { baseline: 1, oneChange: 2, finalTest: 2 };
+/** Keeps floating-point error from moving a whole number of cents up or down when it is rounded. */
+const CENT_TOLERANCE = 1e-6;
 
 export interface RunCosts {
   /** The mean cost of a baseline sample, including the first one's cache write. It is 0 with an external metric. */
   sampleUsd: number;
+  /** The cost of one call to the editor. */
   editUsd: number;
   /** A call starts only if the budget covers its worst-case cost, so this much stays unspent. */
   headroomUsd: number;
 }
 
-const tokensOf = (text: string): number => byteLength(text) / BYTES_PER_TOKEN;
+const estimateTokens = (text: string): number => byteLength(text) / BYTES_PER_TOKEN;
 
 function priceOf(model: Model, tokens: Partial<TokenCounts>): number {
   return costOf(model, { ...NO_USAGE, ...tokens });
 }
 
-function replyTokens(model: Model): number {
+function assumedReplyTokens(model: Model): number {
   return ASSUMED_TOKENS.output + (capabilitiesOf(model).thinking ? ASSUMED_TOKENS.thinking : 0);
 }
 
-/** Estimates from the lengths of the texts and the models' prices, without a call. */
+/** Estimates a run's costs from the lengths of the texts and the models' prices, without calling a model. */
 export function estimateCosts(env: Env, content: string, evals: Evals, roles: ModelRoles): RunCosts {
-  // An agent has no price list, so only its first run shows what it costs.
+  // An agent has no price list, so its cost is unknown until its first run.
   if (roles.write === AGENT_MODEL) return { sampleUsd: 0, editUsd: 0, headroomUsd: 0 };
   const worstCaseUsd = (model: string, user: string): number =>
     prepareCall(env, { purpose: "estimate", model, user, maxTokens: ASSUMED_TOKENS.editorOutputLimit }).worstCaseUsd;
   const editor = findModel(env, roles.analyse);
   const editUsd = priceOf(editor, {
-    cache_write_tokens: tokensOf(content),
+    cache_write_tokens: estimateTokens(content),
     input_tokens: ASSUMED_TOKENS.editorContext,
-    output_tokens: replyTokens(editor),
+    output_tokens: assumedReplyTokens(editor),
   });
-  const editorWorstUsd = worstCaseUsd(
+  const editorWorstCaseUsd = worstCaseUsd(
     roles.analyse,
     content + " ".repeat(ASSUMED_TOKENS.editorContext * BYTES_PER_TOKEN),
   );
-  if (evals.cases.length === 0) return { sampleUsd: 0, editUsd, headroomUsd: editorWorstUsd };
+  if (evals.cases.length === 0) return { sampleUsd: 0, editUsd, headroomUsd: editorWorstCaseUsd };
 
   const writer = findModel(env, roles.write);
   const prompts = evals.cases.slice(0, BATCH_SIZE).map((testCase) => buildSystemPrompt(content, testCase, evals.files));
-  const shared = capabilitiesOf(writer).promptCaching
-    ? tokensOf(commonLinePrefix(prompts.map((text) => `${text}\n`)))
+  const sharedPrefixTokens = capabilitiesOf(writer).promptCaching
+    ? estimateTokens(commonLinePrefix(prompts.map((text) => `${text}\n`)))
     : 0;
-  const cached = shared < ASSUMED_TOKENS.minCacheablePrompt ? 0 : shared;
-  const input = mean(evals.cases.map((testCase) => tokensOf(testCase.input)));
+  const cachedTokens = sharedPrefixTokens < ASSUMED_TOKENS.minCacheablePrompt ? 0 : sharedPrefixTokens;
+  const caseInputTokens = mean(evals.cases.map((testCase) => estimateTokens(testCase.input)));
   const writeUsd = priceOf(writer, {
-    cache_write_tokens: cached / BATCH_SIZE,
-    cache_read_tokens: cached - cached / BATCH_SIZE,
-    input_tokens: mean(prompts.map(tokensOf)) - cached + input,
-    output_tokens: replyTokens(writer),
+    cache_write_tokens: cachedTokens / BATCH_SIZE,
+    cache_read_tokens: cachedTokens - cachedTokens / BATCH_SIZE,
+    input_tokens: mean(prompts.map(estimateTokens)) - cachedTokens + caseInputTokens,
+    output_tokens: assumedReplyTokens(writer),
   });
 
-  const judgedCount = (testCase: Case): number => checksFor(evals.checklist, testCase).filter(isJudged).length;
-  const verdicts = mean(evals.cases.map(judgedCount));
+  const countJudgedChecks = (testCase: Case): number => checksFor(evals.checklist, testCase).filter(isJudged).length;
+  const verdictsPerSample = mean(evals.cases.map(countJudgedChecks));
   const judgeTokens = {
-    input_tokens: ASSUMED_TOKENS.judgeInstructions + input + ASSUMED_TOKENS.output,
-    output_tokens: verdicts * ASSUMED_TOKENS.verdict,
+    input_tokens: ASSUMED_TOKENS.judgeInstructions + caseInputTokens + ASSUMED_TOKENS.output,
+    output_tokens: verdictsPerSample * ASSUMED_TOKENS.verdict,
   };
   return {
-    sampleUsd: writeUsd + (verdicts > 0 ? priceOf(findModel(env, roles.judge), judgeTokens) : 0),
+    sampleUsd: writeUsd + (verdictsPerSample > 0 ? priceOf(findModel(env, roles.judge), judgeTokens) : 0),
     editUsd,
-    headroomUsd: Math.max(editorWorstUsd, worstCaseUsd(roles.write, `${prompts[0]}${evals.cases[0]?.input}`)),
+    headroomUsd: Math.max(editorWorstCaseUsd, worstCaseUsd(roles.write, `${prompts[0]}${evals.cases[0]?.input}`)),
   };
 }
 
@@ -102,13 +104,15 @@ export function sampleUsdAfterFirst(env: Env, model: string, usages: Usage[]): n
   const paidUsd = sum(usages.map(({ cost_usd }) => cost_usd));
   if (model === AGENT_MODEL) return paidUsd;
   const writer = findModel(env, model);
-  const written = usages[0]?.cache_write_tokens ?? 0;
-  const saving = priceOf(writer, { cache_write_tokens: written }) - priceOf(writer, { cache_read_tokens: written });
-  return paidUsd - saving * (1 - 1 / BATCH_SIZE);
+  const cacheWriteTokens = usages[0]?.cache_write_tokens ?? 0;
+  const cacheSavingUsd =
+    priceOf(writer, { cache_write_tokens: cacheWriteTokens }) -
+    priceOf(writer, { cache_read_tokens: cacheWriteTokens });
+  return paidUsd - cacheSavingUsd * (1 - 1 / BATCH_SIZE);
 }
 
 export function roundUpToCent(usd: number): number {
-  return Math.ceil(usd * 100 - 1e-6) / 100;
+  return Math.ceil(usd * 100 - CENT_TOLERANCE) / 100;
 }
 
 export function minimumBudgetUsd({ sampleUsd, editUsd, headroomUsd }: RunCosts, isDryRun: boolean): number {
@@ -123,6 +127,6 @@ export function minimumToContinueUsd(costs: RunCosts, isDryRun: boolean): number
 
 export function describeShortfall(budgetUsd: number, neededUsd: number): string {
   // Rounding to the nearest cent could show the two amounts as equal.
-  const shownUsd = budgetUsd < 0.1 ? budgetUsd : Math.floor(budgetUsd * 100 + 1e-6) / 100;
-  return `The budget of ${formatUsd(shownUsd)} is too small to test a change to this skill. It needs at least ${formatUsd(neededUsd)}.`;
+  const displayedUsd = budgetUsd < 0.1 ? budgetUsd : Math.floor(budgetUsd * 100 + CENT_TOLERANCE) / 100;
+  return `The budget of ${formatUsd(displayedUsd)} is too small to test a change to this skill. It needs at least ${formatUsd(neededUsd)}.`;
 }

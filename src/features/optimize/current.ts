@@ -36,7 +36,7 @@ export async function currentRunResult(
   return asStopped({ ...result, warnings: [...result.warnings, ...earlierProposalWarnings(result)] }, status);
 }
 
-/** A resumed run can end with nothing to propose, after it has already made a proposal. */
+/** Warns if a run made a proposal, was then resumed, and ended with nothing to propose. */
 function earlierProposalWarnings(result: OptimizeResult): string[] {
   const { proposal, test } = result;
   if (!proposal || !test || proposal.status === "rejected" || isWorthProposing(result)) return [];
@@ -48,8 +48,8 @@ function earlierProposalWarnings(result: OptimizeResult): string[] {
 }
 
 /**
- * A run that never started has no snapshot of the skill, so this describes the live version, which the run would start
- * from if it were resumed.
+ * The result of a run that never started. Such a run has no snapshot of the skill, so the result describes the live
+ * version, which the run would start from if it were resumed.
  */
 export async function emptyRunResult(services: Services, { id, skill }: JobView): Promise<OptimizeResult | null> {
   const [live, options] = await Promise.all([findLiveVersion(services, skill ?? ""), readRunOptions(services, id)]);

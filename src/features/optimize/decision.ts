@@ -26,7 +26,7 @@ const KEEP_PROBABILITY_AT_DEADLINE: ThresholdRange = [0.55, 0.9];
  */
 const RETAIN_PROBABILITY = 0.4;
 const FINAL_RETAIN_PROBABILITY: ThresholdRange = [0.5, 0.75];
-/** No more evidence is needed once a tie (the change does no harm) or a kept change's benefit is this probable. */
+/** The probability at which a kept change's benefit, or a tie (the change does no harm), needs no more evidence. */
 const SETTLED_PROBABILITY = 0.85;
 /** A change that shortens the skill is sampled further while a tie is at least this likely. */
 const MIN_TIE_PROBABILITY = 0.1;
@@ -41,15 +41,24 @@ const GUARD_SUSPICION_PROBABILITY = 0.5;
 const AGE_IN_SAMPLES = { toDiscard: 6, toKeep: 12, toTie: 24, deadline: 72 };
 const MIN_SCORED_SAMPLES = 3;
 const MIN_ABLATION_SAMPLES = 6;
+/** A change whose probability of a gain is below this is discarded for futility, however ample the budget is. */
+const MIN_FUTILITY_THRESHOLD = 0.1;
+/** The probability that a sample includes an unsettled change. The bounds give samples both with and without it. */
+const INCLUSION_PROBABILITY = { min: 0.3, max: 0.8, whenGuardSuspect: 0.5 };
 /** A smaller gain counts as noise, whatever `min_delta` is. */
 const MIN_GAIN = 0.002;
 /** The non-inferiority margin: a score or a guard's pass rate that drops by less than this counts as unchanged. */
 const TIE_MARGIN = 0.02;
 /** The tolerance for floating-point error. */
 const EPSILON = 1e-12;
+/** `logistic(1.702 * z)` approximates the standard normal CDF at `z`. */
+const LOGISTIC_SCALE = 1.702;
+/** Avoids division by zero. */
+const MIN_STANDARD_ERROR = 1e-9;
 
 export interface ChangeEvidence {
   effect: ChangeEffect;
+  /** Whether the change makes the skill shorter. */
   shortens: boolean;
   /** The number of samples taken while the change was pending, whether or not they included it. */
   age: number;
@@ -95,46 +104,54 @@ export function decideOnPending(evidence: ChangeEvidence, thresholds: Thresholds
   }
   if (mustDecideNow) return thresholds.isFinal ? "unfinished" : "no_help";
   // On a tight budget, stop for futility sooner: samples are better spent on a new change.
-  const futilityThreshold = clamp(1 / thresholds.samplesPerRound, 0.1, RETAIN_PROBABILITY);
+  const futilityThreshold = clamp(1 / thresholds.samplesPerRound, MIN_FUTILITY_THRESHOLD, RETAIN_PROBABILITY);
   return gainProbability < futilityThreshold && age >= AGE_IN_SAMPLES.toDiscard ? "no_help" : "pending";
 }
 
 /** Re-evaluates a kept change as more samples arrive. */
 export function decideOnKept(evidence: ChangeEvidence, thresholds: Thresholds): "retain" | "prune" {
   const { isFinal, minDelta } = thresholds;
-  const required = isFinal ? interpolate(FINAL_RETAIN_PROBABILITY, thresholds) : RETAIN_PROBABILITY;
-  const violated = violatedGuards(evidence.effect, GUARD_VIOLATION_PROBABILITY[isFinal ? "pending" : "kept"]);
-  return violated.length > 0 || probabilityOfBenefit(evidence, true, minDelta) < required ? "prune" : "retain";
+  const requiredProbability = isFinal ? interpolate(FINAL_RETAIN_PROBABILITY, thresholds) : RETAIN_PROBABILITY;
+  const violatedGuardIds = violatedGuards(evidence.effect, GUARD_VIOLATION_PROBABILITY[isFinal ? "pending" : "kept"]);
+  return violatedGuardIds.length > 0 || probabilityOfBenefit(evidence, true, minDelta) < requiredProbability
+    ? "prune"
+    : "retain";
 }
 
 type AblationDecision = { verdict: "retain" | "prune" } | { verdict: "sample_more"; caseIds: string[] };
 
 /**
- * Decides whether a later change has made a kept one redundant, which an additive regression is slow to detect. It
- * looks at samples that have only the other kept changes (`others`), on the cases where this change seemed to fix
- * `check`. The change is retained if any of those samples fails a check that passed with the change.
+ * Decides whether a later change has made a kept one redundant, which an additive regression is slow to detect. The
+ * evidence is the samples that have only the other kept changes, on the cases where this change seemed to fix the
+ * given check. The change is retained if any of those samples fails a check that passed with the change.
  */
 export function decideOnAblation(
-  patch: string,
-  others: string[],
-  check: string,
+  patchId: string,
+  otherPatchIds: string[],
+  checkId: string,
   samples: ScoredSample[],
 ): AblationDecision {
-  const checkIds = (subset: ScoredSample[], result: WeightedResult["result"]): Set<string> =>
+  const checksWithResult = (subset: ScoredSample[], result: WeightedResult["result"]): Set<string> =>
     new Set(subset.flatMap(({ results }) => results.filter((entry) => entry.result === result).map(({ id }) => id)));
   const fixedCases = [...Map.groupBy(samples, ({ caseId }) => caseId)].flatMap(([caseId, caseSamples]) => {
-    const withChange = caseSamples.filter(({ patchIds }) => patchIds.includes(patch));
-    const withoutChange = caseSamples.filter(({ patchIds }) => !patchIds.includes(patch));
-    const passedWith = checkIds(withChange, "PASS");
-    const fixed = passedWith.intersection(checkIds(withoutChange, "FAIL"));
-    if (![...fixed].some((id) => checkGroup(id) === check)) return [];
-    const ablated = caseSamples.filter((sample) => includesExactly(sample, others));
-    return { caseId, count: ablated.length, hasRegressed: !checkIds(ablated, "FAIL").isDisjointFrom(passedWith) };
+    const withChange = caseSamples.filter(({ patchIds }) => patchIds.includes(patchId));
+    const withoutChange = caseSamples.filter(({ patchIds }) => !patchIds.includes(patchId));
+    const passedWithChange = checksWithResult(withChange, "PASS");
+    const fixedChecks = passedWithChange.intersection(checksWithResult(withoutChange, "FAIL"));
+    if (![...fixedChecks].some((id) => checkGroup(id) === checkId)) return [];
+    const ablationSamples = caseSamples.filter((sample) => includesExactly(sample, otherPatchIds));
+    return {
+      caseId,
+      count: ablationSamples.length,
+      hasRegressed: !checksWithResult(ablationSamples, "FAIL").isDisjointFrom(passedWithChange),
+    };
   });
 
   if (fixedCases.length === 0 || fixedCases.some(({ hasRegressed }) => hasRegressed)) return { verdict: "retain" };
-  const perCase = Math.ceil(MIN_ABLATION_SAMPLES / fixedCases.length);
-  const caseIds = fixedCases.flatMap(({ caseId, count }) => Array<string>(Math.max(0, perCase - count)).fill(caseId));
+  const samplesPerCase = Math.ceil(MIN_ABLATION_SAMPLES / fixedCases.length);
+  const caseIds = fixedCases.flatMap(({ caseId, count }) =>
+    Array<string>(Math.max(0, samplesPerCase - count)).fill(caseId),
+  );
   return caseIds.length > 0 ? { verdict: "sample_more", caseIds } : { verdict: "prune" };
 }
 
@@ -145,8 +162,11 @@ export function probabilityOfBenefit({ effect, shortens }: ChangeEvidence, isKep
 
 /** Adaptive allocation: promising changes go into more samples, so others are tested alongside the likely winners. */
 export function inclusionProbability(benefitProbability: number, isKept: boolean, effect?: ChangeEffect): number {
-  if (effect && violatedGuards(effect, GUARD_SUSPICION_PROBABILITY).length > 0) return 0.5;
-  return isKept && benefitProbability >= SETTLED_PROBABILITY ? 1 : clamp(benefitProbability, 0.3, 0.8);
+  if (effect && violatedGuards(effect, GUARD_SUSPICION_PROBABILITY).length > 0)
+    return INCLUSION_PROBABILITY.whenGuardSuspect;
+  return isKept && benefitProbability >= SETTLED_PROBABILITY
+    ? 1
+    : clamp(benefitProbability, INCLUSION_PROBABILITY.min, INCLUSION_PROBABILITY.max);
 }
 
 /** The ids of the guards that a change makes worse, with at least this probability. */
@@ -166,7 +186,7 @@ function probabilityOfGain(effect: EffectEstimate, minDelta: number): number {
 
 /** The probability that the true difference exceeds `margin`, by the logistic approximation of the normal CDF. */
 function probabilityAbove({ before, after, error }: EffectEstimate, margin: number): number {
-  return logistic((1.702 * (after - before - margin)) / Math.max(error, 1e-9));
+  return logistic((LOGISTIC_SCALE * (after - before - margin)) / Math.max(error, MIN_STANDARD_ERROR));
 }
 
 /** The verdict on a change, from its gain over the best text on an external metric. */
@@ -180,12 +200,13 @@ export function metricGain(value: number, reference: number, direction: MetricOp
   return direction === "higher" ? value - reference : reference - value;
 }
 
+/** Whether a second measurement agrees with the first, within a tolerance relative to the first. */
 export function isConfirmedBy(first: number, second: number, relativeTolerance: number): boolean {
   return Math.abs(second - first) <= relativeTolerance * Math.abs(first) + EPSILON;
 }
 
 /** The guard is compared with the baseline, not the best text, so that small losses cannot accumulate. */
-export function metricGuardHolds(
+export function passesMetricGuard(
   value: number,
   baseline: number,
   guard: Exclude<MetricOptions["guard"], boolean>,

@@ -12,54 +12,57 @@ const ROUNDS_USED = { low: 15, typical: 50, high: 90 };
  * less than the first, because they can read the prompt cache.
  */
 const COST_SPREAD = { checklist: { low: 0.68, high: 1.12 }, metric: { low: 0.4, high: 1.5 } };
-/** The typical samples needed to decide one change tested `alone`, or all changes from one editor call (`shared`). */
-const SAMPLES_PER_VERDICT = { alone: 62, shared: 78 };
+/** The typical number of samples needed to decide one change tested alone, or all the changes from one editor call. */
+const SAMPLES_TO_DECIDE = { oneChange: 62, oneEditorCall: 78 };
 /** In a longer run, new changes are tested in the same samples as earlier ones, so each round needs fewer samples. */
 const LONG_RUN = { fixedSamples: 100, samplesPerRound: 6, editorCallsPerRound: 0.35 };
 
 type CostForecast = Omit<RunForecast, "detectable_gain">;
 
-function forecastFrom(
+function buildForecast(
   costOf: (rounds: number) => number,
-  limit: number,
+  roundLimit: number,
   spread: { low: number; high: number },
 ): CostForecast {
-  const costAt = (rounds: number): number => costOf(Math.min(rounds, limit));
+  const cappedCostOf = (rounds: number): number => costOf(Math.min(rounds, roundLimit));
   return {
-    cost_usd: costAt(ROUNDS_USED.typical),
-    cost_range_usd: { low: spread.low * costAt(ROUNDS_USED.low), high: spread.high * costAt(ROUNDS_USED.high) },
+    cost_usd: cappedCostOf(ROUNDS_USED.typical),
+    cost_range_usd: {
+      low: spread.low * cappedCostOf(ROUNDS_USED.low),
+      high: spread.high * cappedCostOf(ROUNDS_USED.high),
+    },
   };
 }
 
 /**
- * `usd` has the dry run's cost of one sample, and of one call to the editor together with the call that screens its
- * changes.
+ * `unitCostsUsd` comes from the dry run. `sample` is the cost of one sample, and `edit` is the cost of one editor call
+ * plus the call that screens its changes.
  */
 export function forecastChecklistCost(
   limits: SearchLimits,
   testPairs: number,
-  usd: { sample: number; edit: number },
+  unitCostsUsd: { sample: number; edit: number },
 ): CostForecast {
   const isOneAtATime = limits.changes_at_once === 1;
   const costOf = (rounds: number): number => {
     const samples = isOneAtATime
-      ? rounds * SAMPLES_PER_VERDICT.alone
+      ? rounds * SAMPLES_TO_DECIDE.oneChange
       : Math.min(
-          Math.ceil(rounds / CHANGES_PER_CALL) * SAMPLES_PER_VERDICT.shared,
+          Math.ceil(rounds / CHANGES_PER_CALL) * SAMPLES_TO_DECIDE.oneEditorCall,
           LONG_RUN.fixedSamples + rounds * LONG_RUN.samplesPerRound,
         );
     const editorCalls = isOneAtATime ? rounds : Math.ceil(rounds * LONG_RUN.editorCallsPerRound);
-    return (samples + 2 * testPairs) * usd.sample + editorCalls * usd.edit;
+    return (samples + 2 * testPairs) * unitCostsUsd.sample + editorCalls * unitCostsUsd.edit;
   };
-  return forecastFrom(costOf, limits.rounds, COST_SPREAD.checklist);
+  return buildForecast(costOf, limits.rounds, COST_SPREAD.checklist);
 }
 
-/** For a full run that will make the same calls as its dry run, which cost `usd`. */
-export function forecastRepeatCost(usd: number): CostForecast {
-  return forecastFrom(() => usd, 0, COST_SPREAD.checklist);
+/** The forecast for a full run that will make the same calls as its dry run. */
+export function forecastRepeatCost(dryRunUsd: number): CostForecast {
+  return buildForecast(() => dryRunUsd, 0, COST_SPREAD.checklist);
 }
 
 /** With an external metric only the editor costs money. */
 export function forecastMetricCost(limits: SearchLimits, editUsd: number): CostForecast {
-  return forecastFrom((rounds) => rounds * editUsd, limits.rounds, COST_SPREAD.metric);
+  return buildForecast((rounds) => rounds * editUsd, limits.rounds, COST_SPREAD.metric);
 }

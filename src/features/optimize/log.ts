@@ -25,16 +25,17 @@ type NewRoundRow = typeof optimizeRounds.$inferInsert;
 const MAX_SAMPLES_PER_WRITE = 48;
 export const MAX_LOGGED_INPUT_LENGTH = 4000;
 
+/** A round is saved again whenever this key changes. */
 const stateKey = ({ verdict, reworks }: SearchRound): string => `${verdict}:${reworks}`;
 
-/** Copies a run's rounds and samples into D1 as it goes, for the dashboard and the exports. */
+/** Copies a run's rounds and samples into D1 during the run, for the dashboard and the exports. */
 export class RunLog {
   #stepCount = 0;
   #lastWriteAt = "";
   #sampleOffset = 0;
   /** Each sample's `failure` at the time it was saved. A retry changes `failure`, so the sample is saved again. */
   readonly #savedFailures = new Map<Sample, Sample["failure"]>();
-  readonly #saved = new Map<SearchRound, { state: string; started_at: string }>();
+  readonly #savedRounds = new Map<SearchRound, { state: string; started_at: string }>();
   readonly #job: Job;
 
   constructor(job: Job, startedAt: string) {
@@ -47,7 +48,7 @@ export class RunLog {
     this.#sampleOffset = lastSample;
     for (const { round: number, started_at } of rows) {
       const round = rounds[number - 1];
-      if (round) this.#saved.set(round, { state: stateKey(round), started_at });
+      if (round) this.#savedRounds.set(round, { state: stateKey(round), started_at });
     }
   }
 
@@ -78,28 +79,30 @@ export class RunLog {
 
   /** Saves new samples and new or changed rounds. Returns whether any round changed. */
   async save(rounds: SearchRound[], samples: Sample[]): Promise<boolean> {
-    const changed = rounds.filter((round) => this.#saved.get(round)?.state !== stateKey(round));
-    for (const round of changed) {
-      this.#saved.set(round, {
+    const changedRounds = rounds.filter((round) => this.#savedRounds.get(round)?.state !== stateKey(round));
+    for (const round of changedRounds) {
+      this.#savedRounds.set(round, {
         state: stateKey(round),
-        started_at: this.#saved.get(round)?.started_at ?? this.#lastWriteAt,
+        started_at: this.#savedRounds.get(round)?.started_at ?? this.#lastWriteAt,
       });
     }
     const newSamples = samples.filter((sample) => this.#savedFailures.get(sample) !== sample.failure);
     for (const sample of newSamples) this.#savedFailures.set(sample, sample.failure);
 
-    let unsavedRounds = changed;
+    let unsavedRounds = changedRounds;
     while (unsavedRounds.length > 0 || newSamples.length > 0) {
       const chunk = newSamples.splice(0, MAX_SAMPLES_PER_WRITE);
       await this.#write(async (now) => [
-        ...(await Promise.all(unsavedRounds.map((round) => this.#rowOf(round, now)))).map((row) => this.#upsert(row)),
+        ...(await Promise.all(unsavedRounds.map((round) => this.#buildRoundRow(round, now)))).map((row) =>
+          this.#upsert(row),
+        ),
         ...chunk.map((sample) =>
           insertSample(this.#job.db, this.#job.id, { ...sample, number: this.#sampleOffset + sample.number }),
         ),
       ]);
       unsavedRounds = [];
     }
-    return changed.length > 0;
+    return changedRounds.length > 0;
   }
 
   async #write(buildWrites: (now: string) => Promise<Write[]>): Promise<void> {
@@ -115,7 +118,7 @@ export class RunLog {
     return this.#job.db.insert(optimizeRounds).values(row).onConflictDoUpdate({ target, set: row });
   }
 
-  async #rowOf(round: SearchRound, now: string): Promise<NewRoundRow> {
+  async #buildRoundRow(round: SearchRound, now: string): Promise<NewRoundRow> {
     const { change, candidate, verdict, strategy, repairs, reworks, guard } = round;
     return {
       job_id: this.#job.id,
@@ -137,7 +140,7 @@ export class RunLog {
       reworks,
       tokens: Math.round(round.tokens),
       cost_usd: round.costUsd,
-      started_at: this.#saved.get(round)?.started_at ?? now,
+      started_at: this.#savedRounds.get(round)?.started_at ?? now,
       decided_at: verdict === "pending" ? null : now,
       diagnosis: round.diagnosis,
       patch: isComplete(change) ? { old_text: change.old_text, new_text: change.new_text } : null,
@@ -236,8 +239,8 @@ interface RunExport {
 
 /** The rounds that have a verdict, with the run's totals. */
 export function exportJson(job: JobView, rows: RoundRow[]): RunExport {
-  const stored = job.result as OptimizeResult | null;
-  const result = stored && asStopped(stored, job.status);
+  const storedResult = job.result as OptimizeResult | null;
+  const result = storedResult && asStopped(storedResult, job.status);
   const rounds: ExportedRound[] = rows
     .filter(({ status }) => status !== "baseline" && status !== "pending")
     .map(({ job_id: _, round, kind, description, started_at, decided_at, ...rest }) => ({
@@ -271,8 +274,8 @@ export function exportTsv(rows: RoundRow[]): string {
     .map((row) => {
       const { score_before: before, score_after: after } = row;
       const delta = row.status === "baseline" ? 0 : before === null || after === null ? null : after - before;
-      const numbers = [numberCell(after), numberCell(delta), row.guard ?? "", numberCell(row.guard_metric)];
-      return [row.round, row.commit ?? "", ...numbers, statusCell(row), textCell(row.description)];
+      const measurementCells = [numberCell(after), numberCell(delta), row.guard ?? "", numberCell(row.guard_metric)];
+      return [row.round, row.commit ?? "", ...measurementCells, statusCell(row), textCell(row.description)];
     });
   return [TSV_COLUMNS, ...lines].map((cells) => `${cells.join("\t")}\n`).join("");
 }

@@ -9,10 +9,11 @@ import type { Services } from "../../platform/config/env.ts";
 import { shortTextField, textField } from "../../platform/config/fields.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { answerJob, findJob, type JobView } from "../../platform/jobs/jobs.ts";
-import { metricGuardHolds } from "./decision.ts";
+import { passesMetricGuard } from "./decision.ts";
 import type { MetricOptions } from "./options.ts";
 
 const MAX_OUTPUT_LENGTH = 4000;
+const MAX_VALUE_LENGTH = 200;
 
 /** The measurement that a run is waiting for. It is exposed as the job's `waiting_for`. */
 export interface MeasurementRequest {
@@ -22,6 +23,7 @@ export interface MeasurementRequest {
   wants: "metric" | "guard" | "guard_metric";
   /** 0 for the baseline, and null for a measurement that belongs to no round, such as the final test. */
   round: number | null;
+  /** The SHA-256 hash of `content`. */
   commit: string;
   content: string;
 }
@@ -55,7 +57,7 @@ export async function postMeasurement(
     throw new Problem("invalid_input", 'value: this guard takes "pass" or "fail", or true or false.');
   }
   const measurement: Measurement = {
-    value: typeof value === "string" ? truncate(value.trim(), 200) : value,
+    value: typeof value === "string" ? truncate(value.trim(), MAX_VALUE_LENGTH) : value,
     output: output?.slice(-MAX_OUTPUT_LENGTH).toWellFormed(),
   };
   return answerJob(services, id, measurement, key);
@@ -67,10 +69,11 @@ export interface MetricReading {
   output: string;
 }
 
-/** `guard` is null if the run has no guard, or if the guard's value was not a number. */
 export interface GuardReading extends MetricReading {
-  guard: "pass" | "fail" | null;
-  holds: boolean;
+  /** Null if the run has no guard, or if the guard's value was not a number. */
+  result: "pass" | "fail" | null;
+  /** True if the guard passed, or if the run has no guard. */
+  isSatisfied: boolean;
 }
 
 /** Requests measurements of a text and waits for them. */
@@ -88,11 +91,12 @@ export class MetricReader {
     this.#options = options;
   }
 
+  /** The median of `count` measurements. `round` is as in `MeasurementRequest`. */
   async read(content: string, round: number | null, count = this.#options.samples): Promise<MetricReading> {
     const values: number[] = [];
     let output = "";
     while (values.length < count) {
-      const reading = toReading(await this.#ask("metric", content, round));
+      const reading = toReading(await this.#requestMeasurement("metric", content, round));
       if (reading.value === null) return reading;
       values.push(reading.value);
       output = reading.output;
@@ -103,20 +107,24 @@ export class MetricReader {
 
   async readGuard(content: string, round: number | null): Promise<GuardReading> {
     const { guard } = this.#options;
-    if (guard === false) return { value: null, output: "", guard: null, holds: true };
-    const measurement = await this.#ask(guard === true ? "guard" : "guard_metric", content, round);
+    if (guard === false) return { value: null, output: "", result: null, isSatisfied: true };
+    const measurement = await this.#requestMeasurement(guard === true ? "guard" : "guard_metric", content, round);
     if (guard === true) {
-      const holds = measurement.value === true || measurement.value === "pass";
-      return { value: null, output: measurement.output ?? "", guard: holds ? "pass" : "fail", holds };
+      const isSatisfied = measurement.value === true || measurement.value === "pass";
+      return { value: null, output: measurement.output ?? "", result: isSatisfied ? "pass" : "fail", isSatisfied };
     }
     const reading = toReading(measurement);
-    if (reading.value === null) return { ...reading, guard: null, holds: false };
+    if (reading.value === null) return { ...reading, result: null, isSatisfied: false };
     this.guardBaseline ??= reading.value;
-    const holds = metricGuardHolds(reading.value, this.guardBaseline, guard);
-    return { ...reading, guard: holds ? "pass" : "fail", holds };
+    const isSatisfied = passesMetricGuard(reading.value, this.guardBaseline, guard);
+    return { ...reading, result: isSatisfied ? "pass" : "fail", isSatisfied };
   }
 
-  async #ask(wants: MeasurementRequest["wants"], content: string, round: number | null): Promise<Measurement> {
+  async #requestMeasurement(
+    wants: MeasurementRequest["wants"],
+    content: string,
+    round: number | null,
+  ): Promise<Measurement> {
     const key = `measure:${++this.#requestCount}`;
     const request: MeasurementRequest = { key, wants, round, commit: await sha256(content), content };
     return this.#job.waitFor<Measurement>(key, request);

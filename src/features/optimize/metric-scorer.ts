@@ -12,6 +12,9 @@ import { type RoundVerdict, type RoundWithChange, shortens } from "./search/roun
 import type { GuardViolation, RunBudget, Scorer, SearchStopReason } from "./search/search.ts";
 import { bundledListItems, openRemovalRound, type SearchState } from "./search/state.ts";
 
+/** How much of a failed guard's output is passed to the editor. */
+const MAX_GUARD_OUTPUT_LENGTH = 1000;
+
 export interface MetricScorerContext {
   job: Pick<Job, "waitFor" | "step" | "resumes" | "spent">;
   state: SearchState;
@@ -24,11 +27,14 @@ export interface MetricScorerContext {
 export class MetricScorer implements Scorer {
   readonly goal: string;
   baseline: number | null = null;
-  /** The best text's value, and what its command printed. */
+  /** The best text's metric value, and what the metric command printed for that text. */
   #best = { value: 0, output: "" };
   #mayBeAtTarget = false;
-  /** The measurements of the final test, by the text that was tested. */
-  readonly #finalTests = new Map<string, { pairs: { before: number; after: number }[]; lost: number }>();
+  /**
+   * The measurements of the final test, by the text that was tested. `lostSamples` is how many more values were invalid
+   * for that text than for the original.
+   */
+  readonly #finalTests = new Map<string, { pairs: { before: number; after: number }[]; lostSamples: number }>();
   readonly #context: MetricScorerContext;
   readonly #reader: MetricReader;
 
@@ -48,11 +54,11 @@ export class MetricScorer implements Scorer {
     for (let attempt = 1; ; attempt++) {
       const { value, output } = await this.#reader.read(state.original, 0);
       const guard = value === null ? null : await this.#reader.readGuard(state.original, 0);
-      if (value !== null && guard?.holds) {
+      if (value !== null && guard?.isSatisfied) {
         this.baseline = value;
         return this.#setBest(value, output);
       }
-      const cause = guard?.guard
+      const cause = guard?.result
         ? "The guard already fails on the original skill."
         : `A value is not a number. ${guard?.output ?? output}`;
       const problem = new Problem("measurement_failed", `The baseline could not be measured. ${cause}`);
@@ -73,9 +79,9 @@ export class MetricScorer implements Scorer {
     const { state } = this.#context;
     const [round] = state.pending;
     if (round) return this.#evaluate(round);
-    const value = await this.#read(state.best, null);
-    if (!value) return [];
-    this.#mayBeAtTarget = this.#reachesTarget(value.value);
+    const reading = await this.#read(state.best, null);
+    if (!reading) return [];
+    this.#mayBeAtTarget = this.#reachesTarget(reading.value);
     state.streaks.atTarget = this.#mayBeAtTarget ? state.streaks.atTarget + 1 : 0;
     return [];
   }
@@ -85,7 +91,8 @@ export class MetricScorer implements Scorer {
     for (const round of state.pending) state.decide(round, "unfinished");
     if (reason === "metric_error") return;
 
-    // Ablate each kept change. The last one is skipped, since it was already measured on top of all the others.
+    // Ablate the kept changes, except those that shorten the skill. The last change is skipped too, since it was
+    // already measured on top of all the others.
     for (const round of state.kept.slice(0, -1).filter(({ change }) => !shortens(change))) {
       const content = state.without(round);
       const value = content === null ? null : (await this.#reader.read(content, round.number)).value;
@@ -93,7 +100,7 @@ export class MetricScorer implements Scorer {
       const isNeeded =
         decideOnMetricGain(metricGain(value, this.#best.value, options.direction), limits.min_delta, true) ===
         "no_help";
-      if (!isNeeded && (await this.#reader.readGuard(content, round.number)).holds)
+      if (!isNeeded && (await this.#reader.readGuard(content, round.number)).isSatisfied)
         state.prune(round, `Without it the value is ${value}.`);
     }
     for (const line of bundledListItems(state).slice(0, limits.rounds - state.rounds.length)) {
@@ -104,13 +111,13 @@ export class MetricScorer implements Scorer {
     }
   }
 
-  /** Starts afresh, because the test is repeated only if the metric was broken during the last attempt. */
+  /** Discards any earlier measurements, because the test is repeated only if the metric was broken during them. */
   finalTest(): Promise<FinalTest> {
     this.#finalTests.delete(this.#context.state.best);
     return this.extendFinalTest(0, 0);
   }
 
-  /** Measurements cost nothing here. */
+  /** Extending the test is free, because external measurements make no model calls. */
   samplesOffer(): SamplesOffer {
     return { min_usd: 0, suggested_usd: 0 };
   }
@@ -118,7 +125,7 @@ export class MetricScorer implements Scorer {
   /** Alternates which text is measured first, so that drift over time favours neither. */
   async extendFinalTest(_extraUsd: number, extensions: number): Promise<FinalTest> {
     const { state, options } = this.#context;
-    const test = this.#finalTests.get(state.best) ?? { pairs: [], lost: 0 };
+    const test = this.#finalTests.get(state.best) ?? { pairs: [], lostSamples: 0 };
     this.#finalTests.set(state.best, test);
     const { pairs } = test;
     for (let pair = 0; pair < options.final_pairs; pair++) {
@@ -127,7 +134,7 @@ export class MetricScorer implements Scorer {
         values.set(content, (await this.#reader.read(content, null, 1)).value);
       }
       const [before = null, after = null] = [values.get(state.original), values.get(state.best)];
-      test.lost += Number(after === null) - Number(before === null);
+      test.lostSamples += Number(after === null) - Number(before === null);
       if (before !== null && after !== null) pairs.push({ before, after });
     }
     const gains = pairs.map(({ before, after }) => metricGain(after, before, options.direction));
@@ -140,7 +147,7 @@ export class MetricScorer implements Scorer {
       interval: pairedTInterval(gains, confidenceLevel({ extensions })),
       pairs: pairs.length,
       ...(extensions > 0 && { extensions }),
-      lost_samples: Math.max(0, test.lost),
+      lost_samples: Math.max(0, test.lostSamples),
       worse_guards: [],
       checks: [],
     };
@@ -149,6 +156,7 @@ export class MetricScorer implements Scorer {
   forecast(fullRunLimits: SearchLimits): RunForecast {
     const { job, options, limits } = this.#context;
     const values = this.#reader.baselineValues;
+    // The difference between two independent measurements has twice the variance of one.
     const standardDeviation = Math.sqrt((2 * sumOfSquares(values)) / (values.length - 1));
     return {
       ...forecastMetricCost(fullRunLimits, job.spent()),
@@ -201,11 +209,16 @@ export class MetricScorer implements Scorer {
     }
 
     const guard = await this.#reader.readGuard(content, round.number);
-    Object.assign(round, { guard: guard.guard, guardMetric: guard.value });
-    if (!guard.holds && !guard.guard) return recordMetricError(`The guard's value was invalid. ${guard.output}`);
-    if (!guard.holds) {
-      const values = guard.value === null ? "" : ` It went from ${this.#reader.guardBaseline} to ${guard.value}.`;
-      return [{ round, feedback: `The guard failed.${values} ${truncate(guard.output, 1000)}`.trim() }];
+    Object.assign(round, { guard: guard.result, guardMetric: guard.value });
+    if (!guard.isSatisfied && !guard.result) return recordMetricError(`The guard's value was invalid. ${guard.output}`);
+    if (!guard.isSatisfied) {
+      const valueChange = guard.value === null ? "" : ` It went from ${this.#reader.guardBaseline} to ${guard.value}.`;
+      return [
+        {
+          round,
+          feedback: `The guard failed.${valueChange} ${truncate(guard.output, MAX_GUARD_OUTPUT_LENGTH)}`.trim(),
+        },
+      ];
     }
     state.decide(round, verdict);
     // A tie keeps the previous best value. Otherwise a series of ties could drift downwards.

@@ -1,4 +1,4 @@
-// Lets a person buy more samples for a final test that was inconclusive.
+// Extends an inconclusive final test with more samples, at a person's request.
 
 import { z } from "zod";
 import { Problem } from "../../lib/errors.ts";
@@ -20,14 +20,14 @@ export type MoreSamplesOptions = z.output<typeof moreSamplesOptions>;
 export async function extendFinalTest(
   services: Services,
   id: string,
-  { extra_usd: requested }: MoreSamplesOptions,
+  { extra_usd: requestedUsd }: MoreSamplesOptions,
 ): Promise<JobView> {
   const job = await requireRun(services, id);
   const result = job.result as OptimizeResult | null;
   const offer = job.status === "done" && result?.more_samples;
   if (!offer)
     throw new Problem("invalid_state", `This run cannot take more test samples. ${whyNotExtendable(job, result)}`);
-  const extra_usd = requested ?? offer.suggested_usd;
+  const extra_usd = requestedUsd ?? offer.suggested_usd;
   if (extra_usd < offer.min_usd) {
     throw new Problem(
       "invalid_input",
@@ -44,6 +44,6 @@ function whyNotExtendable(job: JobView, result: OptimizeResult | null): string {
   if (!result?.test) return "It had no final test.";
   if (result.verdict !== "inconclusive") return `Its final test has already given the verdict ${result.verdict}.`;
   if ((result.test.extensions ?? 0) >= MAX_EXTENSIONS)
-    return `Its test has been extended ${MAX_EXTENSIONS} times, and extending it again would make a false gain too likely. Add cases, and start a new run.`;
-  return "It ended in an earlier release, which did not keep what the test needs. Start a new run.";
+    return `Its test has been extended ${MAX_EXTENSIONS} times, and extending it again would make a false positive too likely. Add cases, and start a new run.`;
+  return "It ended under an earlier release, which did not store the data needed to extend the test. Start a new run.";
 }

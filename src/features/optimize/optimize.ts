@@ -95,8 +95,8 @@ export async function startOptimize(
   const budget_usd = input.budget_usd ?? DEFAULT_BUDGET_USD;
   requireAffordable(report, budget_usd);
   // Scheduled batches use the fingerprint to skip a skill that has not changed.
-  const fingerprinted = { ...input, fingerprint: await evalsFingerprint(snapshot.content, evals) };
-  const job = await startJob(services, optimizeJob, { ...lineage, skill, input: fingerprinted, budget_usd });
+  const inputWithFingerprint = { ...input, fingerprint: await evalsFingerprint(snapshot.content, evals) };
+  const job = await startJob(services, optimizeJob, { ...lineage, skill, input: inputWithFingerprint, budget_usd });
   return { ...job, warnings: report.warnings };
 }
 
@@ -109,8 +109,8 @@ async function runOptimize(baseJob: Job, input: OptimizeInput): Promise<Optimize
   const agent = input.agent ? new AgentDelegate(baseJob, input.agent) : undefined;
   const startedJob = agent?.job ?? baseJob;
   const run = await createRunContext(startedJob, input, agent);
-  const { job, state, scorer, limits, log, supervisor, carried } = run;
-  let proposal: OptimizeResult["proposal"] = carried?.result?.proposal ?? null;
+  const { job, state, scorer, limits, log, supervisor, carriedRun } = run;
+  let proposal: OptimizeResult["proposal"] = carriedRun?.result?.proposal ?? null;
   let checkpointCount = 0;
   const checkpoint = async (): Promise<void> => {
     checkpointCount += 1;
@@ -123,24 +123,28 @@ async function runOptimize(baseJob: Job, input: OptimizeInput): Promise<Optimize
   await startedJob.report("report:0", buildResult(run, null, null));
   await scorer.measureBaseline();
   const guardMetric = scorer instanceof MetricScorer ? scorer.baselineGuard : null;
-  if (!carried?.rows.length) await log.saveBaseline(state.original, scorer.baseline, guardMetric, run.samples);
+  if (!carriedRun?.rows.length) await log.saveBaseline(state.original, scorer.baseline, guardMetric, run.samples);
 
-  const tests = new Map<string, FinalTest>();
-  if (carried?.result?.test) tests.set(state.best, carried.result.test);
-  if (carried?.strategy) chooseStrategy(run, carried.strategy);
-  const proposed = carriedProposals(state, carried);
+  const finalTestsByText = new Map<string, FinalTest>();
+  if (carriedRun?.result?.test) finalTestsByText.set(state.best, carriedRun.result.test);
+  if (carriedRun?.strategy) chooseStrategy(run, carriedRun.strategy);
+  const submittedProposals = carriedProposals(state, carriedRun);
+  // Set while the final test is being extended. `reason` is why the search had stopped.
   let extension = null as { extraUsd: number; reason: SearchStopReason } | null;
   for (let segment = 1; ; segment++) {
     const reason: SearchStopReason = extension?.reason ?? (await runSearch(run, checkpoint));
     const { original, best } = state;
     if (extension)
-      tests.set(best, await scorer.extendFinalTest(extension.extraUsd, (tests.get(best)?.extensions ?? 0) + 1));
+      finalTestsByText.set(
+        best,
+        await scorer.extendFinalTest(extension.extraUsd, (finalTestsByText.get(best)?.extensions ?? 0) + 1),
+      );
     // Each text is tested only once, because repeated testing inflates the false positive rate.
-    const isTestDue = best !== original && !tests.has(best) && !limits.dry_run && reason !== "metric_error";
-    if (isTestDue) tests.set(best, await runFinalTest(run));
+    const isTestDue = best !== original && !finalTestsByText.has(best) && !limits.dry_run && reason !== "metric_error";
+    if (isTestDue) finalTestsByText.set(best, await runFinalTest(run));
     await log.save(state.rounds, run.samples);
 
-    const result = buildResult(run, reason, tests.get(best) ?? null);
+    const result = buildResult(run, reason, finalTestsByText.get(best) ?? null);
     if (limits.dry_run) {
       const forecast = scorer.forecast(resolveLimits({ ...input, dry_run: false }));
       // If the original reaches the target, the full run stops at the same point as this one.
@@ -148,39 +152,52 @@ async function runOptimize(baseJob: Job, input: OptimizeInput): Promise<Optimize
       const estimate = fullRunEndsHere ? { ...forecast, ...forecastRepeatCost(job.spent()) } : forecast;
       return { ...result, estimate, summary: `${result.summary} ${describeForecast(estimate, job.budgetUsd)}` };
     }
-    const latest = proposed.at(-1);
-    if (extension && !isWorthProposing(result) && latest?.content === best)
+    const lastProposal = submittedProposals.at(-1);
+    if (extension && !isWorthProposing(result) && lastProposal?.content === best)
       await job.step(`withdraw:${segment}`, () =>
-        withdrawProposal(job, latest.id, "More test samples showed no gain."),
+        withdrawProposal(job, lastProposal.id, "More test samples showed no gain."),
       );
-    if (isWorthProposing(result) && (extension || latest?.content !== best)) {
-      const isScheduled = Boolean(input.scheduled) && segment === 1 && !carried?.result?.stop_reason && !latest;
+    if (isWorthProposing(result) && (extension || lastProposal?.content !== best)) {
+      // Only a scheduled run's first proposal may be applied automatically, and only if the run was never resumed.
+      const isScheduled =
+        Boolean(input.scheduled) && segment === 1 && !carriedRun?.result?.stop_reason && !lastProposal;
       const keptChanges = state.kept.map(({ change }) => change);
       const outcome = await job.step(`propose:${segment}`, async () => {
         const screening = await run.screener.screenBestText(`screen:final:${segment}`);
         if (screening === "refused") {
-          if (latest) await withdrawProposal(job, latest.id, "The run found a line that addresses the evaluation.");
+          if (lastProposal)
+            await withdrawProposal(job, lastProposal.id, "The run found a line that addresses the evaluation.");
           return screening;
         }
         const isScreened = screening === "cleared";
-        const facts = { ...result, original, keptChanges, isScheduled: isScheduled && job.resumes === 0, isScreened };
-        const { analyse } = modelRolesOf(run.snapshot);
-        const verdict = await gateRun(job, `meaning:${segment}`, analyse, { ...facts, sources: run.inputs });
-        // A step cannot start in a cancelled job, so a cancellation during the checks above stops the proposal.
+        const gateInput = {
+          ...result,
+          original,
+          keptChanges,
+          isScheduled: isScheduled && job.resumes === 0,
+          isScreened,
+        };
+        const analysisModel = modelRolesOf(run.snapshot).analyse;
+        const verdict = await gateRun(job, `meaning:${segment}`, analysisModel, {
+          ...gateInput,
+          sources: run.caseTexts,
+        });
+        // Submitting is a separate step, which cannot start if the job was cancelled during the checks above.
         return job.step(`submit:${segment}`, () =>
-          proposeResult(job, run.snapshot, { content: best, keptChanges, verdict, result }, proposed),
+          proposeResult(job, run.snapshot, { content: best, keptChanges, verdict, result }, submittedProposals),
         );
       });
       if (outcome === "refused") return { ...refusedResult(run, reason), proposal };
       proposal = outcome;
-      if (proposal) proposed.push({ id: proposal.id, content: best, keptChanges });
+      if (proposal) submittedProposals.push({ id: proposal.id, content: best, keptChanges });
       else result.warnings = [...result.warnings, "The skill has changed too much for these changes to be proposed."];
     }
     result.proposal = proposal;
     const isAtPlateau = reason === "plateau";
     if (!isAtPlateau && !result.more_samples) return result;
 
-    // A batch sends one digest for all of its runs.
+    // Notify people of the plateau. A scheduled run skips its first notice, because its batch sends one digest for all
+    // of its runs.
     if (isAtPlateau && (!input.scheduled || segment > 1))
       await job.step(`tell:${segment}`, () => commit(job.db, plateauNoticeWrites(job, result.summary)));
     const key = isAtPlateau ? `plateau:${segment}` : `${OFFER_KEY_MARKER}${segment}`;
@@ -222,12 +239,12 @@ function testSamples({ samples, finalTestStart }: RunContext): Sample[] {
 }
 
 /** Calls that fail equally often for both texts do not show in `lost_samples`, but they still shrink the test. */
-function unscoredWarnings(run: RunContext): string[] {
-  const taken = testSamples(run).filter(({ failure }) => failure?.kind !== "over_budget");
-  const failures = taken.flatMap(({ failure }) => failure?.message ?? []);
+function unscoredSampleWarnings(run: RunContext): string[] {
+  const attemptedSamples = testSamples(run).filter(({ failure }) => failure?.kind !== "over_budget");
+  const failures = attemptedSamples.flatMap(({ failure }) => failure?.message ?? []);
   if (failures.length === 0) return [];
   return [
-    `${failures.length} of the final test's ${taken.length} samples could not be scored, so their pairs are left out. The run's outputs show why.`,
+    `${failures.length} of the final test's ${attemptedSamples.length} samples could not be scored, so their pairs are left out. The run's outputs show why.`,
   ];
 }
 
@@ -263,14 +280,14 @@ function buildResult(run: RunContext, stop_reason: SearchStopReason | null, test
     gain: test?.gain ?? null,
     interval: test?.interval ?? null,
     test,
-    more_samples: offer && { ...offer, needs_client: run.client },
+    more_samples: offer && { ...offer, needs_client: run.requiredClient },
     total_rounds,
     kept: state.kept.length,
     reverted: total_rounds - state.kept.length,
     skipped: state.rounds.filter((round) => roundStatus(round) === "skipped").length,
     refused: state.rounds.filter((round) => round.verdict === "addresses_evaluation").length,
     needs,
-    warnings: test ? [...warnings, ...unscoredWarnings(run)] : warnings,
+    warnings: test ? [...warnings, ...unscoredSampleWarnings(run)] : warnings,
     dry_run: limits.dry_run,
     estimate: null,
     proposal: null,
@@ -282,15 +299,15 @@ function buildResult(run: RunContext, stop_reason: SearchStopReason | null, test
 interface RunContext extends SearchContext, Pick<OptimizeResult, "needs" | "warnings"> {
   job: Job;
   /** The run's saved progress, if it was started under an earlier version of the search algorithm. Otherwise null. */
-  carried: CarriedRun | null;
+  carriedRun: CarriedRun | null;
   snapshot: SkillSnapshot;
   /** The texts of the cases, which a change must not copy. */
-  inputs: string[];
+  caseTexts: string[];
   samples: Sample[];
   /** The index in `samples` at which the latest final test began. */
   finalTestStart: number;
   /** What the job needs a client for: running an agent or measuring a metric. Undefined if it needs no client. */
-  client: SamplesOffer["needs_client"];
+  requiredClient: SamplesOffer["needs_client"];
   budget: RunBudget;
   log: RunLog;
   screener: Screener;
@@ -315,36 +332,36 @@ async function createRunContext(startedJob: Job, input: OptimizeInput, agent?: A
   }));
   // Validate inside the step, so that a resume after a failure reloads whatever the user has fixed.
   const evals = await startedJob.step("evals", async () => {
-    const found = resolveEvals(input, await loadEvals(startedJob.db, skill));
-    const checked = { ...found, ...checkPreconditions(snapshot, found, input) };
+    const loadedEvals = resolveEvals(input, await loadEvals(startedJob.db, skill));
+    const validatedEvals = { ...loadedEvals, ...checkPreconditions(snapshot, loadedEvals, input) };
     return input.metric
-      ? checked
-      : { ...checked, checklist: withRuleGuards(found.checklist, await listRules(startedJob, skill)) };
+      ? validatedEvals
+      : { ...validatedEvals, checklist: withRuleGuards(loadedEvals.checklist, await listRules(startedJob, skill)) };
   });
 
-  const { job, carried = null } =
+  const { job, carried: carriedRun = null } =
     input.metric || searchVersion === SEARCH_VERSION ? { job: startedJob } : await carryOver(startedJob);
 
-  const inputs = evals.cases.flatMap((testCase) => [testCase.input, ...Object.values(testCase.variables ?? {})]);
-  const state = new SearchState(snapshot.content, indexProtectedTexts(inputs, judgedQuestions(evals)));
-  if (carried) restoreRounds(state, carried);
+  const caseTexts = evals.cases.flatMap((testCase) => [testCase.input, ...Object.values(testCase.variables ?? {})]);
+  const state = new SearchState(snapshot.content, indexProtectedTexts(caseTexts, judgedQuestions(evals)));
+  if (carriedRun) restoreRounds(state, carriedRun);
   // A metric run started under the first release must replay its original steps. So it skips the supervisor's checks,
   // and its changes are screened only at the end of the run.
   const isSupervised = !input.metric || searchVersion !== undefined;
-  const shared = { job, state, limits: resolveLimits(input), budget: { budgetUsd } };
+  const baseContext = { job, state, limits: resolveLimits(input), budget: { budgetUsd } };
   const models = modelRolesOf(snapshot);
   const costs = (): RunCosts => estimateCosts(job.env, snapshot.content, evals, models);
   const supervisor = new Supervisor({
-    ...shared,
+    ...baseContext,
     isEnabled: isSupervised,
     isScheduled: Boolean(input.scheduled),
     costs,
   });
   const screener = new Screener(job, state, models.analyse, Boolean(input.metric) || usesJudge(evals));
   const scorer = input.metric
-    ? new MetricScorer({ ...shared, options: input.metric })
+    ? new MetricScorer({ ...baseContext, options: input.metric })
     : new ChecklistScorer({
-        ...shared,
+        ...baseContext,
         evals,
         models,
         seed: String(input.seed ?? job.id),
@@ -353,28 +370,28 @@ async function createRunContext(startedJob: Job, input: OptimizeInput, agent?: A
         agent: agent && { delegate: agent, maxRuns: input.max_runs },
       });
   const howItRuns = agent ? RUN_ABILITIES.agent : needsAgent(evals.needs) ? RUN_ABILITIES.text : "";
-  const background = {
+  const editorBackground = {
     [input.metric ? "goal" : "checklist"]: scorer.goal,
     how_it_runs: howItRuns,
     learnings: learnings.join("\n"),
   };
   const log = new RunLog(job, startedAt);
-  if (carried) log.continueFrom(state.rounds, carried.rows, carried.lastSample);
+  if (carriedRun) log.continueFrom(state.rounds, carriedRun.rows, carriedRun.lastSample);
   return {
-    ...shared,
-    carried,
+    ...baseContext,
+    carriedRun,
     snapshot,
-    inputs,
+    caseTexts,
     scorer,
     samples: scorer instanceof ChecklistScorer ? scorer.sampler.samples : [],
     finalTestStart: 0,
-    client: input.metric ? "metric" : agent && "agent",
-    editor: new Editor(job, state, models.analyse, background, isSupervised ? screener : undefined),
+    requiredClient: input.metric ? "metric" : agent && "agent",
+    editor: new Editor(job, state, models.analyse, editorBackground, isSupervised ? screener : undefined),
     screener,
     supervisor,
     log,
     needs: evals.needs,
-    warnings: carried ? [...evals.warnings, CARRY_OVER_WARNING] : evals.warnings,
+    warnings: carriedRun ? [...evals.warnings, CARRY_OVER_WARNING] : evals.warnings,
   };
 }
 

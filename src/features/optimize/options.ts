@@ -6,6 +6,11 @@ import { shortTextField, textField } from "../../platform/config/fields.ts";
 
 export const DEFAULT_BUDGET_USD = 2;
 const MAX_ROUNDS = 200;
+const MAX_CHANGES_AT_ONCE = 16;
+const DEFAULT_METRIC_ROUNDS = 50;
+const DEFAULT_CHECKLIST_TARGET_SCORE = 0.95;
+const DEFAULT_CHECKLIST_MIN_DELTA = 0.005;
+const DEFAULT_CONSECUTIVE = 3;
 
 const direction = z.enum(["higher", "lower"]);
 
@@ -16,7 +21,7 @@ const metricOptions = z.strictObject({
   direction: direction.default("higher"),
   /** Each measurement is the median of this many values. */
   samples: z.int().min(1).max(15).default(1),
-  /** A second measurement must agree with the first before a change is kept. */
+  /** If true, a second measurement must agree with the first before a change is kept. */
   confirm: z.boolean().default(false),
   /** The largest relative difference at which the two measurements agree. */
   confirm_within: z.number().min(0).max(1).default(0.01),
@@ -43,10 +48,11 @@ export const optimizeOptions = z
     target_score: z.number().nullish(),
     consecutive: z.int().min(1).max(100).nullish(),
     min_delta: z.number().min(0).nullish(),
-    changes_at_once: z.int().min(1).max(16).nullish(),
+    changes_at_once: z.int().min(1).max(MAX_CHANGES_AT_ONCE).nullish(),
     dry_run: z.boolean().nullish(),
     /** Makes the search's random choices reproducible. */
     seed: z.union([shortTextField, z.number()]).nullish(),
+    /** `execute` runs the skill, and `mutate` is the editor. */
     models: z
       .strictObject({ execute: shortTextField, mutate: shortTextField, judge: shortTextField })
       .partial()
@@ -77,7 +83,9 @@ export interface SearchLimits {
   target_score: number | null;
   /** How many measurements in a row must reach `target_score` for the search to stop. */
   consecutive: number;
+  /** A change must improve the score by more than this to count as a gain. */
   min_delta: number;
+  /** The maximum number of pending changes, which are tested in the same samples. */
   changes_at_once: number;
   dry_run: boolean;
 }
@@ -85,11 +93,11 @@ export interface SearchLimits {
 export function resolveLimits(options: OptimizeOptions): SearchLimits {
   const { metric, dry_run } = options;
   return {
-    rounds: dry_run ? 1 : (options.rounds ?? (metric ? 50 : MAX_ROUNDS)),
-    target_score: options.target_score ?? (metric ? null : 0.95),
-    consecutive: options.consecutive ?? 3,
-    min_delta: options.min_delta ?? (metric ? 0 : 0.005),
-    changes_at_once: metric ? 1 : (options.changes_at_once ?? 16),
+    rounds: dry_run ? 1 : (options.rounds ?? (metric ? DEFAULT_METRIC_ROUNDS : MAX_ROUNDS)),
+    target_score: options.target_score ?? (metric ? null : DEFAULT_CHECKLIST_TARGET_SCORE),
+    consecutive: options.consecutive ?? DEFAULT_CONSECUTIVE,
+    min_delta: options.min_delta ?? (metric ? 0 : DEFAULT_CHECKLIST_MIN_DELTA),
+    changes_at_once: metric ? 1 : (options.changes_at_once ?? MAX_CHANGES_AT_ONCE),
     dry_run: dry_run ?? false,
   };
 }

@@ -21,7 +21,7 @@ type Outcome = Pick<OptimizeResult, "verdict" | "stop_reason" | "dry_run" | "tot
 
 /**
  * Whether the run could not score its changes, because the metric or the model calls failed. That differs from finding
- * no gain. The status alone does not show this, because the first release stored such a run as `done`.
+ * no gain. The job's status alone does not show this, because the first release stored such a run as `done`.
  */
 export function isUnscored(result: Outcome): boolean {
   const { verdict, stop_reason } = result;

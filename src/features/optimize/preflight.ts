@@ -22,17 +22,17 @@ export const preflightSchema = z.object({
 });
 export type Preflight = z.infer<typeof preflightSchema>;
 
-/** Throws if the run could not be scored, or a model could not be called. */
+/** Throws if the run would have no way to score texts, or would be unable to call one of its models. */
 export async function preflight(
   services: Services,
   skill: string,
   options: OptimizeOptions,
 ): Promise<{ report: Preflight; snapshot: SkillSnapshot; evals: Evals }> {
-  const [snapshot, stored] = await Promise.all([
+  const [snapshot, storedEvals] = await Promise.all([
     snapshotSkill(services, skill, options),
     loadEvals(services.db, skill),
   ]);
-  const evals = resolveEvals(options, stored);
+  const evals = resolveEvals(options, storedEvals);
   const { warnings } = checkPreconditions(snapshot, evals, options);
 
   const roles = modelRolesOf(snapshot);

@@ -27,29 +27,31 @@ export async function proposeResult(
   job: Job,
   snapshot: SkillSnapshot,
   current: Omit<RunProposal, "id"> & { verdict: GateVerdict; result: OptimizeResult },
-  earlier: RunProposal[],
+  earlierSubmissions: RunProposal[],
 ): Promise<OptimizeResult["proposal"]> {
   const { content, keptChanges, verdict, result } = current;
   const id = await stableId("prop", job.id, content, ...(result.test?.extensions ? [result.test.extensions] : []));
   const earlierProposals = await Promise.all(
-    earlier.map(async (proposal) => ({ ...(await requireProposal(job, proposal.id)), ...proposal })),
+    earlierSubmissions.map(async (proposal) => ({ ...(await requireProposal(job, proposal.id)), ...proposal })),
   );
-  const live = earlierProposals.findLast(({ status }) => status === "approved" || status === "applied");
-  const open = earlierProposals.find(({ status }) => status === "pending" || status === "held");
-  if (live?.content === content) return { id: live.id, status: live.status, classification: live.classification };
-  const changes = live ? changesSince(live, current) : keptChanges.map(toChange);
+  const liveProposal = earlierProposals.findLast(({ status }) => status === "approved" || status === "applied");
+  const openProposal = earlierProposals.find(({ status }) => status === "pending" || status === "held");
+  if (liveProposal?.content === content)
+    return { id: liveProposal.id, status: liveProposal.status, classification: liveProposal.classification };
+  const changes = liveProposal ? changesSince(liveProposal, current) : keptChanges.map(toChange);
   const summary = keptChanges.map(({ description }) => description).join(" ");
   const origin = {
     skill: job.skill as string,
     source: "optimize",
     job_id: job.id,
-    base_version: live ? live.version : snapshot.version,
+    base_version: liveProposal ? liveProposal.version : snapshot.version,
   };
+  // `figures` is the stored name of the summary of a proposal's metrics.
   const evidence = { figures: result.summary, verdict: result.verdict, test: result.test };
   try {
     const [submitted] = await submitProposals(job, origin, [{ id, summary, changes, verdict, evidence }]);
-    if (open && open.id !== id) {
-      await rejectProposal(job, open.id, { author: SYSTEM_AUTHOR, reason: "The resumed run replaced it." });
+    if (openProposal && openProposal.id !== id) {
+      await rejectProposal(job, openProposal.id, { author: SYSTEM_AUTHOR, reason: "The resumed run replaced it." });
     }
     return submitted ? { id, status: submitted.status, classification: submitted.classification } : null;
   } catch (error) {
@@ -68,6 +70,7 @@ function toChange({ kind, description, old_text, new_text }: SuggestedChange): C
   return { kind, description, old_text, new_text };
 }
 
+/** The changes that turn an earlier proposal's text into `content`: the newly kept ones, or else a full replacement. */
 function changesSince(earlier: RunProposal, { content, keptChanges }: Omit<RunProposal, "id">): Change[] {
   if (earlier.keptChanges.every((change, index) => change === keptChanges[index]))
     return keptChanges.slice(earlier.keptChanges.length).map(toChange);

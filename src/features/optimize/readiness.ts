@@ -1,4 +1,4 @@
-// Finds the errors and warnings that scheduled runs would give, because nobody is there to see them when a run starts.
+// Reports in advance the errors and warnings that scheduled runs would give, because those runs start unattended.
 
 import { Problem } from "../../lib/errors.ts";
 import type { Services } from "../../platform/config/env.ts";

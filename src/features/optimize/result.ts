@@ -14,7 +14,7 @@ const finalTestSchema = z.object({
   basis: z
     .enum(["held_out", "fresh_samples"])
     .describe(
-      "With `fresh_samples` no cases were held out, so a gain is only shown for the cases that the search used.",
+      "With `fresh_samples` no cases were held out, so a gain is demonstrated only for the cases that the search used.",
     ),
   before: z.number().nullable(),
   after: z.number().nullable(),
@@ -38,13 +38,14 @@ export type FinalTest = z.infer<typeof finalTestSchema>;
 export const MAX_EXTENSIONS = 2;
 
 /**
- * Each analysis of the test can give a false positive. The probability is 2.5% for the first analysis and 1.25% for
- * each of the two extensions, so by Bonferroni's inequality the overall false positive rate is at most 5%.
+ * Each analysis of the final test can give a false positive. The one-sided probability is 2.5% for the first analysis
+ * and 1.25% for each of the two extensions, so by Bonferroni's inequality the overall rate is at most 5%.
  */
 export function confidenceLevel({ extensions }: Pick<FinalTest, "extensions">): ConfidenceLevel {
   return extensions ? 0.975 : 0.95;
 }
 
+/** The minimum and the suggested amount to spend on extending an inconclusive final test. */
 const samplesOfferSchema = z.object({
   min_usd: z.number(),
   suggested_usd: z.number(),
@@ -82,12 +83,12 @@ export const optimizeResultSchema = z.object({
   test: finalTestSchema.nullable(),
   more_samples: samplesOfferSchema
     .nullish()
-    .describe("What more test samples would cost, if the verdict is `inconclusive` and they can be bought."),
+    .describe("The cost of more test samples, if the verdict is `inconclusive` and the test can be extended."),
   total_rounds: z.int(),
   kept: z.int(),
   reverted: z.int(),
   skipped: z.int().describe("The reverted rounds that were never measured because their model calls failed."),
-  refused: z.int().optional().describe("The reverted rounds whose change addressed the evaluation."),
+  refused: z.int().optional().describe("The reverted rounds whose change was aimed at the judge instead of the task."),
   needs: needsSchema,
   warnings: z.array(z.string()),
   dry_run: z.boolean(),
@@ -111,14 +112,14 @@ export function runVerdict(hasChanged: boolean, interval: ConfidenceInterval | n
 export function asStopped(result: OptimizeResult, status: string): OptimizeResult {
   if (status !== "cancelled" && status !== "failed") return result;
   const verdict = result.test ? result.verdict : "inconclusive";
-  const stopped = { ...result, verdict, stop_reason: status, more_samples: null } as const;
-  return { ...stopped, summary: summarizeResult(stopped) };
+  const stoppedResult = { ...result, verdict, stop_reason: status, more_samples: null } as const;
+  return { ...stoppedResult, summary: summarizeResult(stoppedResult) };
 }
 
-type ResultFacts = Omit<OptimizeResult, "summary">;
+type ResultWithoutSummary = Omit<OptimizeResult, "summary">;
 
 /** Summarises a result in a few sentences, without quoting any case or output. */
-export function summarizeResult(result: ResultFacts): string {
+export function summarizeResult(result: ResultWithoutSummary): string {
   const { kept, refused, stop_reason, test } = result;
   if (!stop_reason) {
     return test
@@ -152,13 +153,13 @@ export function summarizeResult(result: ResultFacts): string {
     .join(" ");
 }
 
-function describeCounts({ kept, skipped, total_rounds }: ResultFacts): string {
+function describeCounts({ kept, skipped, total_rounds }: ResultWithoutSummary): string {
   if (total_rounds === 0) return "The search tested no change.";
-  const failed = skipped > 0 ? `, and skipped ${skipped} because calls failed` : "";
-  return `The search kept ${kept} of ${pluralize(total_rounds, "change")}${failed}.`;
+  const skippedClause = skipped > 0 ? `, and skipped ${skipped} because calls failed` : "";
+  return `The search kept ${kept} of ${pluralize(total_rounds, "change")}${skippedClause}.`;
 }
 
-function describeVerdict(result: ResultFacts): string {
+function describeVerdict(result: ResultWithoutSummary): string {
   const { verdict, test, dry_run, stop_reason, total_rounds } = result;
   if (dry_run) return "A dry run skips the final test and proposes nothing.";
   if (stop_reason === "target_reached" && total_rounds === 0) return "The original already reaches the target score.";

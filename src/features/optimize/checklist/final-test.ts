@@ -14,6 +14,10 @@ import { checkGroup, isScored, type Sample, type ScoredSample } from "./samples.
 const SELECTION_DISCOUNT = 0.8;
 /** The number of pairs to assume for a test that has no held-out cases. */
 const TYPICAL_FRESH_PAIRS = 12;
+const MIN_DEGREES_OF_FREEDOM_TO_POOL = 4;
+/** Even without noise, a gain must appear in about this many independent pairs to be significant. */
+const MIN_IMPROVED_PAIRS = 4;
+const FLOAT_TOLERANCE = 1e-9;
 
 /** The cases of the final test, and whether they were held out from the search. */
 export interface TestCases {
@@ -21,7 +25,10 @@ export interface TestCases {
   basis: FinalTest["basis"];
 }
 
-/** The two samples of a pair are adjacent, so an outage or an exhausted budget affects both texts equally. */
+/**
+ * The requests for `wanted` more pairs, after the `taken` pairs that the test already has. The two samples of a pair
+ * are adjacent, so an outage or an exhausted budget affects both texts equally.
+ */
 export function finalTestRequests(
   { taken, wanted }: { taken: number; wanted: number },
   { cases }: TestCases,
@@ -36,8 +43,8 @@ export function finalTestRequests(
 }
 
 /**
- * A paired t-test. Each held-out case is one unit, and its repeated pairs are averaged first because they are not
- * independent. Without held-out cases, each pair is a unit.
+ * A paired t-test. The unit of analysis is the held-out case, whose repeated pairs are averaged first because they are
+ * not independent. Without held-out cases, each pair is a unit.
  */
 export function analyzeFinalTest(samples: Sample[], basis: FinalTest["basis"], extensions = 0): FinalTest {
   const pairs = samples.flatMap((before, index) => {
@@ -81,7 +88,7 @@ export function analyzeFinalTest(samples: Sample[], basis: FinalTest["basis"], e
     ...(extensions > 0 && { extensions }),
     lost_samples: Math.max(0, countFailed("test_best") - countFailed("test_original")),
     worse_guards: checks
-      .filter((check) => guards.has(check.id) && check.after < check.before - 1e-9)
+      .filter((check) => guards.has(check.id) && check.after < check.before - FLOAT_TOLERANCE)
       .map(({ id }) => id),
     checks,
   };
@@ -89,9 +96,9 @@ export function analyzeFinalTest(samples: Sample[], basis: FinalTest["basis"], e
 
 /** The pooled variance of a score within one case and text, or NaN if there are too few samples. */
 function scoreVariance(samples: ScoredSample[]): number {
-  const repeats = [...Map.groupBy(samples, ({ caseId, patchIds }) => [caseId, ...patchIds].join("\n")).values()];
+  const byCaseAndText = [...Map.groupBy(samples, ({ caseId, patchIds }) => [caseId, ...patchIds].join("\n")).values()];
   // With few repeats, use the total variance instead, which is conservative.
-  const groups = samples.length - repeats.length >= 4 ? repeats : [samples];
+  const groups = samples.length - byCaseAndText.length >= MIN_DEGREES_OF_FREEDOM_TO_POOL ? byCaseAndText : [samples];
   return sum(groups.map((group) => sumOfSquares(group.map(({ score }) => score)))) / (samples.length - groups.length);
 }
 
@@ -111,7 +118,6 @@ export function detectableGain(samples: ScoredSample[], pairs: number, { cases, 
   if (!Number.isFinite(variance)) return null;
   const units = basis === "held_out" ? Math.min(pairs, cases.length) : pairs;
   const smallestCheckShare = Math.min(...samples.flatMap(({ results }) => results.map(({ share }) => share || 1)));
-  // Even without noise, a gain must appear in about four independent pairs to be significant.
-  const floor = smallestCheckShare * Math.min(1, 4 / units);
+  const floor = smallestCheckShare * Math.min(1, MIN_IMPROVED_PAIRS / units);
   return clamp(minDetectableEffect(Math.sqrt((2 * variance * units) / pairs), units), floor, 1);
 }

@@ -17,8 +17,8 @@ export interface RetriableSample {
  */
 export class SampleRecovery {
   /** The failed samples of this batch and the previous one, each with the job's resume count when it was taken. */
-  #failed: (RetriableSample & { resumes: number; batch: number })[] = [];
-  /** The samples since the last one that was scored. */
+  #failedSamples: (RetriableSample & { resumes: number; batch: number })[] = [];
+  /** The consecutive failed samples since the last scored sample. */
   #failureStreak: Sample[] = [];
   #batchCount = 0;
   #stepCount = 0;
@@ -30,8 +30,9 @@ export class SampleRecovery {
     this.#job = job;
   }
 
-  record(taken: RetriableSample): void {
-    if (needsRetry(taken.sample)) this.#failed.push({ ...taken, resumes: this.#resumes, batch: this.#batchCount });
+  record(retriable: RetriableSample): void {
+    if (needsRetry(retriable.sample))
+      this.#failedSamples.push({ ...retriable, resumes: this.#resumes, batch: this.#batchCount });
   }
 
   async finishBatch(samples: Sample[]): Promise<void> {
@@ -41,30 +42,30 @@ export class SampleRecovery {
     for (;;) {
       await this.#retryIfResumed();
       this.#failureStreak = this.#failureStreak.slice(this.#failureStreak.findLastIndex(({ failure }) => !failure) + 1);
-      const last = this.#failureStreak.at(-1);
-      if (!last || this.#failureStreak.length < MAX_FAILURES_IN_A_ROW) break;
-      const isJudgeFailure = last.output !== null;
-      const cause = `The ${isJudgeFailure ? "judge" : "model that runs the skill"} failed on ${this.#failureStreak.length} samples in a row, so the run stopped. ${last.failure?.message} Resuming makes those calls again.`;
+      const lastFailed = this.#failureStreak.at(-1);
+      if (!lastFailed || this.#failureStreak.length < MAX_FAILURES_IN_A_ROW) break;
+      const isJudgeFailure = lastFailed.output !== null;
+      const cause = `The ${isJudgeFailure ? "judge" : "model that runs the skill"} failed on ${this.#failureStreak.length} samples in a row, so the run stopped. ${lastFailed.failure?.message} Resuming makes those calls again.`;
       await failUntilResumed(this.#job, `failing:${++this.#stepCount}`, new Problem("model_failed", cause));
-      // A pending change may be making the writing model refuse, and the search must continue in order to discard that
-      // change.
+      // A pending change may be the reason why the model that runs the skill refuses. Reset the streak, so that the
+      // search can continue and discard that change.
       if (!isJudgeFailure) this.#failureStreak = [];
     }
-    this.#failed = this.#failed.filter(({ batch }) => batch === this.#batchCount);
+    this.#failedSamples = this.#failedSamples.filter(({ batch }) => batch === this.#batchCount);
     this.#batchCount += 1;
   }
 
   async #retryIfResumed(): Promise<void> {
     const resumes = await this.#job.step(`resumes:${++this.#stepCount}`, () => this.#job.resumes);
     this.#resumes = resumes;
-    const due = this.#failed.filter((entry) => entry.resumes < resumes);
+    const dueForRetry = this.#failedSamples.filter((entry) => entry.resumes < resumes);
     // Stored journals have "retake" in this step key, so it must not change.
-    const retried = await this.#job.all(due.map(({ retry }) => retry(`:retake:${resumes}`)));
-    for (const [index, entry] of due.entries()) {
+    const retried = await this.#job.all(dueForRetry.map(({ retry }) => retry(`:retake:${resumes}`)));
+    for (const [index, entry] of dueForRetry.entries()) {
       Object.assign(entry.sample, retried[index]);
       entry.resumes = resumes;
     }
-    this.#failed = this.#failed.filter(({ sample }) => needsRetry(sample));
+    this.#failedSamples = this.#failedSamples.filter(({ sample }) => needsRetry(sample));
   }
 }
 

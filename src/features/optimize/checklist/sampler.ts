@@ -28,6 +28,7 @@ export interface SampleRequest {
   phase: SamplePhase;
   testCase: Case;
   content: string;
+  /** The ids of the patches that were applied to the original text to produce `content`. */
   patchIds: string[];
 }
 
@@ -56,7 +57,7 @@ export class Sampler {
   #cachedPrefixes = new Set<string>();
   #lastRequest: ModelRequest | null = null;
   /** The executions whose judge failed, by sample number. */
-  readonly #unjudged = new Map<number, ModelResult<Execution>>();
+  readonly #unjudgedExecutions = new Map<number, ModelResult<Execution>>();
   readonly #job: SamplerJob;
   readonly #state: SearchState;
   readonly #evals: Evals;
@@ -82,8 +83,10 @@ export class Sampler {
 
   /** The mean cost of recent samples. */
   get sampleUsd(): number {
-    const paid = this.samples.filter(({ failure }) => failure?.kind !== "over_budget").slice(-SAMPLES_IN_COST_AVERAGE);
-    return Math.max(FREE_SAMPLE_USD, mean(paid.map(({ usages }) => sum(usages.map((usage) => usage.cost_usd)))) || 0);
+    const recent = this.samples
+      .filter(({ failure }) => failure?.kind !== "over_budget")
+      .slice(-SAMPLES_IN_COST_AVERAGE);
+    return Math.max(FREE_SAMPLE_USD, mean(recent.map(({ usages }) => sum(usages.map((usage) => usage.cost_usd)))) || 0);
   }
 
   /**
@@ -101,19 +104,22 @@ export class Sampler {
     return Math.min(OUTPUT_TOKENS.max, Math.max(OUTPUT_TOKENS.min, 2 * this.#longestOutputTokens));
   }
 
-  /** Returns the budget in dollars or, if an agent would reach its run limit first, a budget counted in runs. */
-  withinRunLimit(usd: BudgetState): BudgetState {
+  /**
+   * Returns `budget` unchanged, unless the agent would reach its run limit before the money runs out. In that case the
+   * `Usd` fields of the result count agent runs instead of dollars.
+   */
+  withinRunLimit(budget: BudgetState): BudgetState {
     const runsLeft = this.#maxRuns - this.samples.length;
-    return runsLeft < usd.remainingUsd / usd.sampleUsd
+    return runsLeft < budget.remainingUsd / budget.sampleUsd
       ? { budgetUsd: this.#maxRuns, remainingUsd: runsLeft, sampleUsd: 1 }
-      : usd;
+      : budget;
   }
 
   get isFree(): boolean {
     return this.sampleUsd <= FREE_SAMPLE_USD;
   }
 
-  /** False for a free model, and for an agent whose runs are counted instead. */
+  /** False for a free model, and for an agent that has a run limit. */
   get isLimitedByCost(): boolean {
     return !this.isFree && this.#maxRuns === Number.POSITIVE_INFINITY;
   }
@@ -131,59 +137,60 @@ export class Sampler {
   }
 
   async take(requests: SampleRequest[]): Promise<Sample[]> {
-    const first = this.samples.length + 1;
-    const prompts = this.#cachedPrompts(requests);
-    // A cache entry is readable only after a response has started, so one call for each new entry goes first.
+    const firstNumber = this.samples.length + 1;
+    const prompts = this.#buildCachedPrompts(requests);
+    // A prompt cache entry is readable only after a response has started, so one call for each new entry goes first.
     const tasks = requests.map((request, index) => {
       const { blocks, stablePrefix } = prompts[index] as CachedPrompt;
       const needsCacheWrite = stablePrefix.length >= MIN_CACHEABLE_LENGTH && !this.#cachedPrefixes.has(stablePrefix);
       this.#cachedPrefixes.add(stablePrefix);
       return {
-        goesFirst: needsCacheWrite || first + index === 1,
-        run: () => this.#takeOne(first + index, request, blocks),
+        goesFirst: needsCacheWrite || firstNumber + index === 1,
+        run: () => this.#takeOne(firstNumber + index, request, blocks),
       };
     });
 
-    const taken: Sample[] = [];
+    const batch: Sample[] = [];
     for (const group of [tasks.filter(({ goesFirst }) => goesFirst), tasks.filter(({ goesFirst }) => !goesFirst)]) {
       const samples = await this.#job.all(group.map(({ run }) => run()));
       this.#longestOutputTokens = Math.max(
         this.#longestOutputTokens,
         ...samples.map(({ usages }) => usages[0]?.output_tokens ?? 0),
       );
-      taken.push(...samples);
+      batch.push(...samples);
     }
-    this.samples.push(...taken.sort((a, b) => a.number - b.number));
-    await this.#recovery?.finishBatch(taken);
-    return taken;
+    this.samples.push(...batch.sort((a, b) => a.number - b.number));
+    await this.#recovery?.finishBatch(batch);
+    return batch;
   }
 
-  /** Sets cache breakpoints after the prefix common to the batch, and after each prefix from `SearchState.cachePrefixes`. */
-  #cachedPrompts(requests: SampleRequest[]): CachedPrompt[] {
-    const system = (content: string, { testCase }: SampleRequest): string =>
+  /** Sets cache breakpoints after the batch's common prefix, and after each prefix from `SearchState.cachePrefixes`. */
+  #buildCachedPrompts(requests: SampleRequest[]): CachedPrompt[] {
+    const systemPromptFor = (content: string, { testCase }: SampleRequest): string =>
       buildSystemPrompt(content, testCase, this.#evals.files);
-    const prompts = requests.map((request) => system(request.content, request));
+    const prompts = requests.map((request) => systemPromptFor(request.content, request));
     const prefixes = new Map<string, string>();
     // Placeholders are filled for each case, so a prefix ends at the first line that differs between cases.
-    const prefixOf = (text: string): string => {
-      if (!prefixes.has(text)) prefixes.set(text, commonLinePrefix(requests.map((request) => system(text, request))));
+    const sharedPrefixOf = (text: string): string => {
+      if (!prefixes.has(text))
+        prefixes.set(text, commonLinePrefix(requests.map((request) => systemPromptFor(text, request))));
       return prefixes.get(text) as string;
     };
-    const shared = commonLinePrefix([prefixOf(this.#state.original), ...prompts]);
+    const batchPrefix = commonLinePrefix([sharedPrefixOf(this.#state.original), ...prompts]);
     return requests.map(({ patchIds }, index) => {
       const prompt = prompts[index] as string;
       const textPrefixes = this.#state
         .cachePrefixes(patchIds)
-        .map((text) => commonLinePrefix([prefixOf(text), prompt]));
-      return { blocks: cachedBlocks(prompt, [shared, ...textPrefixes]), stablePrefix: textPrefixes[0] as string };
+        .map((text) => commonLinePrefix([sharedPrefixOf(text), prompt]));
+      return { blocks: cachedBlocks(prompt, [batchPrefix, ...textPrefixes]), stablePrefix: textPrefixes[0] as string };
     });
   }
 
   async #takeOne(number: number, request: SampleRequest, system: TextBlock[]): Promise<Sample> {
-    const sample = await this.#attempt(number, request, system);
+    const sample = await this.#executeAndJudge(number, request, system);
     this.#recovery?.record({
       sample,
-      retry: (suffix) => this.#attempt(number, request, system, suffix),
+      retry: (suffix) => this.#executeAndJudge(number, request, system, suffix),
     });
     return sample;
   }
@@ -216,10 +223,8 @@ export class Sampler {
     return reply.ok ? { ...reply, value: { output: reply.value } } : reply;
   }
 
-  /**
-   * A second attempt has a `suffix` for its keys, and reuses the first attempt's output if only the judge call failed.
-   */
-  async #attempt(number: number, request: SampleRequest, system: TextBlock[], suffix = ""): Promise<Sample> {
+  /** A retry adds `suffix` to its step keys, and reuses the earlier output if only the judge call failed. */
+  async #executeAndJudge(number: number, request: SampleRequest, system: TextBlock[], suffix = ""): Promise<Sample> {
     const { phase, testCase, patchIds } = request;
     const sample = {
       number,
@@ -232,25 +237,25 @@ export class Sampler {
       score: null,
       failure: null,
     };
-    const execution = this.#unjudged.get(number) ?? (await this.#execute(number, request, system, suffix));
+    const execution = this.#unjudgedExecutions.get(number) ?? (await this.#execute(number, request, system, suffix));
     if (!execution.ok) return { ...sample, failure: execution.failure, usages: [execution.usage] };
 
     const output = transcriptOf(execution.value);
     const checks = checksFor(this.#evals.checklist, testCase);
-    const judging = { model: this.#models.judge, checks, input: testCase.input };
-    const judged = await judgeExecution(this.#job, `judge:${number}${suffix}`, judging, execution.value);
-    const usages = [execution.usage, judged.usage];
-    if (!judged.ok) {
-      this.#unjudged.set(number, execution);
-      return { ...sample, output, failure: judged.failure, usages };
+    const judgeOptions = { model: this.#models.judge, checks, input: testCase.input };
+    const judgement = await judgeExecution(this.#job, `judge:${number}${suffix}`, judgeOptions, execution.value);
+    const usages = [execution.usage, judgement.usage];
+    if (!judgement.ok) {
+      this.#unjudgedExecutions.set(number, execution);
+      return { ...sample, output, failure: judgement.failure, usages };
     }
 
-    const total = sum(checks.map(({ guard, weight }) => (guard ? 0 : weight)));
-    const results = judged.value.map((result, index) => {
+    const totalWeight = sum(checks.map(({ guard, weight }) => (guard ? 0 : weight)));
+    const results = judgement.value.map((result, index) => {
       const { guard = false, weight = 0 } = checks[index] ?? {};
-      return { ...result, guard, share: guard ? 0 : weight / total };
+      return { ...result, guard, share: guard ? 0 : weight / totalWeight };
     });
-    return { ...sample, output, results, score: scoreOf(checks, judged.value), usages };
+    return { ...sample, output, results, score: scoreOf(checks, judgement.value), usages };
   }
 }
 

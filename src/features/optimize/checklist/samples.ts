@@ -35,7 +35,10 @@ export function isScored(sample: Sample): sample is ScoredSample {
 
 const EXPECTATIONS_GROUP = "expectations#";
 
-/** The id under which a check is analysed. Expectations differ for each case, so they are pooled as one check. */
+/**
+ * The id under which a check is analysed. A case's expectations and its own checks (ids such as `case-id#2`) differ
+ * between cases, so they are pooled as one check.
+ */
 export function checkGroup(checkId: string): string {
   return checkId.includes("#") ? EXPECTATIONS_GROUP : checkId;
 }
@@ -46,7 +49,7 @@ export function includesExactly(sample: Sample, patchIds: string[]): boolean {
 }
 
 export function includesAll(sample: Sample, patchIds: string[]): boolean {
-  return patchIds.every((patch) => sample.patchIds.includes(patch));
+  return patchIds.every((id) => sample.patchIds.includes(id));
 }
 
 export function failsGuard({ results }: Sample): boolean {
@@ -59,6 +62,8 @@ const MIN_HELD_OUT = 4;
 
 /** The search starts with `initial` cases, and adds one after every `samplesPerAddedCase` samples. */
 const ACTIVE_CASES = { initial: 24, samplesPerAddedCase: 5 };
+/** How many of a case's latest samples are averaged to give its recent loss. */
+const RECENT_SAMPLES_PER_CASE = 4;
 
 /** Splits off the held-out cases. The split depends only on the ids, so every run holds out the same cases. */
 export function splitCases(cases: Case[]): { search: Case[]; heldOut: Case[] } {
@@ -97,12 +102,12 @@ export class CaseSampler {
    */
   sampleFailing(count: number, samples: ScoredSample[]): Case[] {
     const byCase = Map.groupBy(samples, ({ caseId }) => caseId);
-    const recentLoss = ({ id }: Case): number => mean((byCase.get(id) ?? []).slice(-4).map(sampleLoss));
+    const recentLoss = ({ id }: Case): number =>
+      mean((byCase.get(id) ?? []).slice(-RECENT_SAMPLES_PER_CASE).map(sampleLoss));
     const failing = this.#cases.filter((testCase) => recentLoss(testCase) > 0);
-    const chosen = sortedBy(failing, (testCase) => -Math.log(this.#random()) / recentLoss(testCase) ** 2).slice(
-      0,
-      count / 2,
-    );
+    // Weighted sampling without replacement (Efraimidis-Spirakis).
+    const randomKey = (testCase: Case): number => -Math.log(this.#random()) / recentLoss(testCase) ** 2;
+    const chosen = sortedBy(failing, randomKey).slice(0, count / 2);
     return [...chosen, ...this.sample(count - chosen.length)];
   }
 }

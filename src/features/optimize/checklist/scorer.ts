@@ -35,6 +35,7 @@ const MIN_SAMPLES_FOR = { measuring: 2, new_changes: 2 * BATCH_SIZE };
  * without the pending changes.
  */
 const RECHECK_AFTER_SAMPLES = 4 * BATCH_SIZE;
+const FLOAT_TOLERANCE = 1e-9;
 
 export interface ChecklistScorerContext {
   job: SamplerJob & Pick<Job, "step" | "spent" | "resumes">;
@@ -86,9 +87,9 @@ export class ChecklistScorer implements Scorer {
   /** Without a baseline nothing can be compared, so the job fails. Resuming it retries the measurement. */
   async measureBaseline(): Promise<void> {
     for (let attempt = 1; ; attempt++) {
-      const taken = await this.#sampleOriginal();
-      this.baseline = this.#countTowardsTarget(taken);
-      const failure = (taken.find((sample) => sample.failure?.kind !== "over_budget") ?? taken[0])?.failure;
+      const samples = await this.#sampleOriginal();
+      this.baseline = this.#updateTargetStreak(samples);
+      const failure = (samples.find((sample) => sample.failure?.kind !== "over_budget") ?? samples[0])?.failure;
       if (this.baseline !== null || !failure) return;
       const cause = `The baseline could not be measured. ${failure.message}`;
       await failUntilResumed(this.#context.job, `no-baseline:${attempt}`, new Problem("model_failed", cause));
@@ -105,19 +106,19 @@ export class ChecklistScorer implements Scorer {
     );
   }
 
-  canAfford(what: keyof typeof MIN_SAMPLES_FOR): boolean {
-    return this.baseline !== null && this.#sampleBudget.samples >= MIN_SAMPLES_FOR[what];
+  canAfford(activity: keyof typeof MIN_SAMPLES_FOR): boolean {
+    return this.baseline !== null && this.#sampleBudget.samples >= MIN_SAMPLES_FOR[activity];
   }
 
   async advance(): Promise<GuardViolation[]> {
     const { state } = this.#context;
     if (state.pending.length > 0 && !this.#mayBeAtTarget()) return this.#evaluatePending();
-    const taken = await this.#experiment.sampleExactText(
+    const samples = await this.#experiment.sampleExactText(
       state.kept,
       this.#caseSampler.sample(this.#batchSize),
       "search",
     );
-    if (this.#countTowardsTarget(taken) === null) state.streaks.skipped += 1;
+    if (this.#updateTargetStreak(samples) === null) state.streaks.skipped += 1;
     return [];
   }
 
@@ -127,65 +128,66 @@ export class ChecklistScorer implements Scorer {
       for (const { round, feedback } of violations) state.decide(round, "breaks_guard", feedback);
     };
     if (reason === "target_reached") for (const round of state.pending) state.decide(round, "unfinished");
-    const available = (): number => Math.min(BATCH_SIZE, this.#sampleBudget.samples);
-    await this.#experiment.auditGuards(this.#searchCases, available);
-    discardViolations(await this.#experiment.applyDecisions(this.#thresholds(true)));
+    const affordableSamples = (): number => Math.min(BATCH_SIZE, this.#sampleBudget.samples);
+    await this.#experiment.auditGuards(this.#searchCases, affordableSamples);
+    discardViolations(await this.#experiment.applyDecisions(this.#thresholds({ isFinal: true })));
 
-    await this.#experiment.ablate(this.#searchCases, available);
-    const lines = bundledListItems(state).slice(0, limits.rounds - state.rounds.length);
+    await this.#experiment.ablate(this.#searchCases, affordableSamples);
+    const removalCandidates = bundledListItems(state).slice(0, limits.rounds - state.rounds.length);
     for (;;) {
-      const line = state.pending.length < limits.changes_at_once && this.canAfford("new_changes") && lines.shift();
+      const line =
+        state.pending.length < limits.changes_at_once && this.canAfford("new_changes") && removalCandidates.shift();
       if (line) openRemovalRound(state, line);
       else if (state.pending.length > 0 && this.canAfford("measuring"))
         discardViolations(await this.#evaluatePending());
-      else return discardViolations(await this.#experiment.applyDecisions(this.#thresholds(true)));
+      else return discardViolations(await this.#experiment.applyDecisions(this.#thresholds({ isFinal: true })));
     }
   }
 
   async finalTest(): Promise<FinalTest> {
-    const taken: Sample[] = [];
-    this.#testSamples.set(this.#context.state.best, taken);
-    await this.#addTestPairs(taken, () => this.#sampleBudget.affordablePairs);
-    return analyzeFinalTest(taken, this.#testCases.basis);
+    const testSamples: Sample[] = [];
+    this.#testSamples.set(this.#context.state.best, testSamples);
+    await this.#addTestPairs(testSamples, () => this.#sampleBudget.affordablePairs);
+    return analyzeFinalTest(testSamples, this.#testCases.basis);
   }
 
   async extendFinalTest(extraUsd: number, extensions: number): Promise<FinalTest> {
     const { job, state } = this.#context;
-    const taken = this.#testSamples.get(state.best) ?? [];
+    const testSamples = this.#testSamples.get(state.best) ?? [];
     const limitUsd = job.spent() + extraUsd;
     // If cost does not limit the number of samples, an extension at most doubles the test.
     const { sampler } = this;
-    const maxPairs = sampler.isLimitedByCost ? Number.POSITIVE_INFINITY : taken.length / 2;
-    sampler.allowMoreRuns(taken.length);
-    await this.#addTestPairs(taken, () =>
+    const maxPairs = sampler.isLimitedByCost ? Number.POSITIVE_INFINITY : testSamples.length / 2;
+    sampler.allowMoreRuns(testSamples.length);
+    await this.#addTestPairs(testSamples, () =>
       sampler.isFree ? maxPairs : Math.min(maxPairs, pairsWithin(limitUsd - job.spent(), sampler)),
     );
-    return analyzeFinalTest(taken, this.#testCases.basis, extensions);
+    return analyzeFinalTest(testSamples, this.#testCases.basis, extensions);
   }
 
   samplesOffer(): SamplesOffer | null {
-    const taken = this.#testSamples.get(this.#context.state.best);
-    if (taken && this.sampler.isFree) return { min_usd: 0, suggested_usd: 0 };
-    return taken ? priceMoreSamples(taken.length / 2, this.#testCases.cases.length, this.sampler) : null;
+    const testSamples = this.#testSamples.get(this.#context.state.best);
+    if (testSamples && this.sampler.isFree) return { min_usd: 0, suggested_usd: 0 };
+    return testSamples ? priceMoreSamples(testSamples.length / 2, this.#testCases.cases.length, this.sampler) : null;
   }
 
   forecast(fullRunLimits: SearchLimits): RunForecast {
     const { job } = this.#context;
     const { sampleUsd, samples } = this.sampler;
     const { reservedPairs } = this.#sampleBudget;
-    const usd = { sample: sampleUsd, edit: Math.max(0, job.spent() - sampleUsd * samples.length) };
+    const unitCostsUsd = { sample: sampleUsd, edit: Math.max(0, job.spent() - sampleUsd * samples.length) };
     return {
-      ...forecastChecklistCost(fullRunLimits, largestTestPairs(this.#testCases.cases.length), usd),
+      ...forecastChecklistCost(fullRunLimits, largestTestPairs(this.#testCases.cases.length), unitCostsUsd),
       detectable_gain: detectableGain(this.#experiment.scored, reservedPairs, this.#testCases),
     };
   }
 
   /** Runs in batches and rechecks the budget, because the best text's samples may cost more than the search's did. */
-  async #addTestPairs(taken: Sample[], affordablePairs: () => number): Promise<void> {
-    const pairs = { taken: taken.length / 2, wanted: affordablePairs() };
+  async #addTestPairs(testSamples: Sample[], affordablePairs: () => number): Promise<void> {
+    const pairs = { taken: testSamples.length / 2, wanted: affordablePairs() };
     const requests = finalTestRequests(pairs, this.#testCases, this.#context.state);
     while (requests.length > 0 && affordablePairs() > 0)
-      taken.push(...(await this.sampler.take(requests.splice(0, 2 * Math.min(BATCH_SIZE, affordablePairs())))));
+      testSamples.push(...(await this.sampler.take(requests.splice(0, 2 * Math.min(BATCH_SIZE, affordablePairs())))));
   }
 
   /**
@@ -195,14 +197,16 @@ export class ChecklistScorer implements Scorer {
     for (;;) {
       const tokenLimit = this.sampler.maxTokens;
       const cases = this.#caseSampler.sample(BATCH_SIZE);
-      const taken = await this.#experiment.sampleExactText(
+      // The run's first sample is taken alone, so that `onFirstSample` can check its cost.
+      const samples = await this.#experiment.sampleExactText(
         [],
         cases.splice(0, this.sampler.samples.length === 0 ? 1 : 0),
         "baseline",
       );
-      if (taken[0]) await this.#context.onFirstSample?.(taken[0], this.sampler.headroomUsd);
-      taken.push(...(await this.#experiment.sampleExactText([], cases, "baseline")));
-      if (!taken.every(({ failure }) => failure?.kind === "cut") || this.sampler.maxTokens <= tokenLimit) return taken;
+      if (samples[0]) await this.#context.onFirstSample?.(samples[0], this.sampler.headroomUsd);
+      samples.push(...(await this.#experiment.sampleExactText([], cases, "baseline")));
+      if (!samples.every(({ failure }) => failure?.kind === "cut") || this.sampler.maxTokens <= tokenLimit)
+        return samples;
     }
   }
 
@@ -210,15 +214,15 @@ export class ChecklistScorer implements Scorer {
     await this.#experiment.sampleRandomSubsets(
       this.#caseSampler.sampleFailing(this.#batchSize, this.#experiment.scored),
     );
-    const violations = await this.#experiment.applyDecisions(this.#thresholds(false));
+    const violations = await this.#experiment.applyDecisions(this.#thresholds({ isFinal: false }));
     this.#neededPairs = pairsToDetect(this.#experiment.expectedGain, this.#experiment.scored, this.#testCases);
     return violations;
   }
 
-  /** Updates the target streak from a fresh batch of the best text's samples, and returns their mean score. */
-  #countTowardsTarget(taken: Sample[]): number | null {
+  /** Records whether a fresh batch of the best text's samples reached the target score. Returns their mean score. */
+  #updateTargetStreak(samples: Sample[]): number | null {
     const { streaks, best } = this.#context.state;
-    const scores = taken.filter(isScored).map(({ score }) => score);
+    const scores = samples.filter(isScored).map(({ score }) => score);
     streaks.atTarget = this.#reachesTarget(scores) ? streaks.atTarget + 1 : 0;
     if (streaks.atTarget === 0) this.#lastTargetMiss = { text: best, atSample: this.sampler.samples.length };
     return scores.length > 0 ? mean(scores) : null;
@@ -237,10 +241,10 @@ export class ChecklistScorer implements Scorer {
   }
 
   #reachesTarget(scores: number[]): boolean {
-    return mean(scores) >= (this.#context.limits.target_score ?? Number.POSITIVE_INFINITY) - 1e-9;
+    return mean(scores) >= (this.#context.limits.target_score ?? Number.POSITIVE_INFINITY) - FLOAT_TOLERANCE;
   }
 
-  #thresholds(isFinal: boolean): Thresholds {
+  #thresholds({ isFinal }: { isFinal: boolean }): Thresholds {
     const { state, limits } = this.#context;
     const { strictness, samples } = this.#sampleBudget;
     const remainingRounds = Math.max(1, limits.rounds - state.rounds.length + state.pending.length);
