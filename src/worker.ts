@@ -114,7 +114,7 @@ export class JobObject
   }
 }
 
-// Cloudflare identifies a Durable Object by its exported class name, so the name cannot change.
+// Cloudflare identifies a Durable Object by its exported class name, so existing deployments need the name `Courier`.
 export { OutboxRelay as Courier } from "./platform/notify/relay.ts";
 
 export default {

@@ -24,7 +24,7 @@ export interface PublishPlan {
   next?: NextVersion;
   /** Writes that precede the version in the batch. */
   writesBefore?: Write[];
-  /** Writes that follow the version in the batch. They receive the resulting live version number. */
+  /** Builds the writes that follow the version in the batch, given the resulting live version number. */
   writesAfter?: (version: number) => Write[];
   /** How the running trial ends. By default, a new version or a rollback ends it as inconclusive. */
   endTrial?: TrialEnding;
@@ -88,23 +88,24 @@ function buildVersion(skill: string, next: NextVersion, live: Version | undefine
 }
 
 /** Fails the batch with a unique-key violation if the skill was renamed or deleted after `live` was read. */
-function failIfGone(db: Db, { skill, version }: Version): Write {
-  const isGone = sql`not exists (select 1 from ${versions} where skill = ${skill} and version = ${version})`;
+function failIfVersionMissing(db: Db, { skill, version }: Version): Write {
+  const isMissing = sql`not exists (select 1 from ${versions} where skill = ${skill} and version = ${version})`;
   return db
     .insert(skills)
-    .select(sql`select * from ${skills} where name = ${splitLayerName(skill).skill} and ${isGone}`);
+    .select(sql`select * from ${skills} where name = ${splitLayerName(skill).skill} and ${isMissing}`);
 }
 
 function versionWrites(db: Db, created: Version, live: Version | undefined): Write[] {
-  const kept = new Set(learnedRules(created.content).map(({ text }) => text));
-  const removed = learnedRules(live?.content ?? "").flatMap(({ text }) => (kept.has(text) ? [] : [text]));
+  const currentRules = new Set(learnedRules(created.content).map(({ text }) => text));
+  const removed = learnedRules(live?.content ?? "").flatMap(({ text }) => (currentRules.has(text) ? [] : [text]));
+  // SQLite needs `where true` to parse an `on conflict` clause after `insert ... select`.
   const recordRemoved = db
     .insert(removedRules)
     .select(sql`select ${created.skill}, value from json_each(${JSON.stringify(removed)}) where true`)
     .onConflictDoNothing();
   return [
     registerSkill(db, splitLayerName(created.skill).skill),
-    ...(live ? [failIfGone(db, live)] : []),
+    ...(live ? [failIfVersionMissing(db, live)] : []),
     db.insert(versions).values(created),
     ...(removed.length > 0 ? [recordRemoved] : []),
   ];

@@ -1,4 +1,4 @@
-// Takes applied changes out of a skill's text again, and keeps the edits that were made since.
+// Reverts applied changes in a skill's text, preserving the edits that were made since.
 
 import { revertEdit } from "../lib/diff/revert.ts";
 import { Problem } from "../lib/errors.ts";
@@ -20,17 +20,17 @@ function revertByPosition(content: string, before: string, after: string): strin
   const eol = lineEndOf(content);
   const endings = (body.match(LINE_END) ?? []).toSpliced(start, end - start, ...splice.lines.map(() => eol));
   const reverted = lines.toSpliced(start, end - start, ...splice.lines);
-  return head + reverted.map((line, at) => (at < reverted.length - 1 ? line + (endings[at] ?? eol) : line)).join("");
+  return head + reverted.map((line, i) => (i < reverted.length - 1 ? line + (endings[i] ?? eol) : line)).join("");
 }
 
 function revertChange(content: string, change: Change, before: string): string | undefined {
   // If a person has since removed or reworded the rule, this changes nothing.
   if (change.kind === "learned_rule") return removeLearnedRule(content, change.new_text);
   const { old_text, new_text } = change;
-  const isRestored = new_text === "" && normalizeNewlines(content).includes(normalizeNewlines(old_text));
-  if (isRestored) return content;
-  const swapped = new_text === "" ? undefined : applyPatch(content, { old_text: new_text, new_text: old_text });
-  if (swapped?.ok) return swapped.content;
+  const isAlreadyRestored = new_text === "" && normalizeNewlines(content).includes(normalizeNewlines(old_text));
+  if (isAlreadyRestored) return content;
+  const inverted = new_text === "" ? undefined : applyPatch(content, { old_text: new_text, new_text: old_text });
+  if (inverted?.ok) return inverted.content;
   const after = applyPatch(before, change);
   return after.ok ? revertByPosition(content, before, after.content) : undefined;
 }
@@ -49,7 +49,7 @@ export function revertChanges(content: string, changes: Change[], base: string):
     if (reverted !== undefined) return reverted;
     throw new Problem(
       "edit_conflict",
-      "Later edits changed the same lines, so this cannot be undone by itself. Edit the skill or roll it back.",
+      "Later edits changed the same lines, so this cannot be undone automatically. Edit the skill or roll it back.",
     );
   }, content);
 }

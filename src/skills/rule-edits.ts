@@ -21,14 +21,14 @@ export const MAX_RULE_BYTES = 4096;
 
 /** The rules that have a line of their own in this text. A rule that was merged into another has none. */
 export function rulesInText(rules: Rule[], layer: string | null, content: string): Rule[] {
-  const lines = new Set(learnedRules(content).map(({ text }) => text));
-  const otherText = oneLine([...lines].reduce((rest, rule) => removeLearnedRule(rest, rule), content));
+  const ruleTexts = new Set(learnedRules(content).map(({ text }) => text));
+  const otherText = oneLine([...ruleTexts].reduce((rest, rule) => removeLearnedRule(rest, rule), content));
   const present = rules.filter(
     (rule) =>
       rule.layer === layer &&
       rule.status === "standing" &&
       rule.text !== "" &&
-      (lines.has(rule.text) || otherText.includes(rule.text)),
+      (ruleTexts.has(rule.text) || otherText.includes(rule.text)),
   );
   // Two habits can have the same rule text, which is listed only once.
   return [...new Map(present.map((rule) => [rule.text, rule])).values()];
@@ -60,12 +60,12 @@ async function editRule(
   return published as Version;
 }
 
-/** Removes a rule, and restores the lines that it replaced. It is not proposed again. */
+/** Removes a rule, and restores the lines that it replaced. The rule is not proposed again. */
 export function undoRule(services: Services, name: string, text: string, options: DecisionOptions): Promise<Version> {
-  return editRule(services, name, text, async (live, origin) => {
+  return editRule(services, name, text, async (liveText, origin) => {
     const content = origin?.version
-      ? revertChanges(live, origin.changes, await textBefore(services, name, origin.version))
-      : removeLearnedRule(live, text);
+      ? revertChanges(liveText, origin.changes, await textBefore(services, name, origin.version))
+      : removeLearnedRule(liveText, text);
     const { author, reason = null } = options;
     const decision = {
       status: "undone",
@@ -88,19 +88,19 @@ function replaceWording(content: string, text: string, wording: string): string 
   throw new Problem("edit_conflict", `This line cannot be reworded by itself. ${result.reason} Edit the text instead.`);
 }
 
-/** The rule's proposal takes the new wording too, so that the rule keeps its evidence and can still be undone. */
+/** Also updates the wording in the rule's proposal, so that the rule keeps its evidence and can still be undone. */
 export function rewordRule(
   services: Services,
   name: string,
   text: string,
-  typed: string,
+  rawWording: string,
   { author, reason }: DecisionOptions,
 ): Promise<Version> {
-  const wording = stripRuleMarkup(typed);
+  const wording = stripRuleMarkup(rawWording);
   if (wording === "") throw new Problem("invalid_input", "The rule would be empty. To remove it, undo it.");
-  return editRule(services, name, text, (live, origin) => {
+  return editRule(services, name, text, (liveText, origin) => {
     const next = {
-      content: replaceWording(live, text, wording),
+      content: replaceWording(liveText, text, wording),
       source: "manual",
       author,
       reason: reason ?? "Reworded one rule",

@@ -10,6 +10,7 @@ import { type Condition, learnedRules, splitCondition, stripRuleMarkup } from ".
 /** How well a rule has worked in the drafts that were written with it. */
 export interface RuleReview {
   at: string;
+  /** How many finals were reviewed. */
   finals: number;
   /** `broken` counts the drafts that still break the rule, and `mended` counts those of them that people fixed. */
   broken: number;
@@ -77,7 +78,7 @@ export async function listRules(services: Services, skill: string): Promise<Rule
 
   const ruleKey = (layer: string | null, text: string): string => JSON.stringify([layer, text]);
   const proposed = proposalRows.map((row) => {
-    const [key, figures, habit, check, merged_keys, merged, erasedCondition] = row.evidenceFields;
+    const [key, figures, habit, check, merged_keys, mergedRules, erasedCondition] = row.evidenceFields;
     const [change] = row.changes as Change[];
     const text = stripRuleMarkup(change?.new_text ?? "");
     const content = liveLayers.find((live) => live.layer === row.layer)?.content ?? "";
@@ -85,7 +86,7 @@ export async function listRules(services: Services, skill: string): Promise<Rule
     const isRewordedLine = change?.kind === "reword" && row.status === "approved" && oneLine(content).includes(text);
     return {
       ...{ layer: row.layer, text, key, habit, check, merged_keys: merged_keys ?? [] },
-      ...{ isRewordedLine, merged: (merged ?? []) as string[] },
+      ...{ isRewordedLine, mergedRules: (mergedRules ?? []) as string[] },
       condition: erasedCondition as Condition | null,
       origin: { proposal_id: row.id, job_id: row.job_id, version: row.version, at: row.decided_at, figures },
       review: row.review as RuleReview | null,
@@ -100,21 +101,23 @@ export async function listRules(services: Services, skill: string): Promise<Rule
     ),
   );
   // Newest first, since a merged rule may have been merged again.
-  for (const { layer, text, merged } of proposed.toReversed()) {
-    if (activeKeys.has(ruleKey(layer, text))) for (const part of merged) activeKeys.add(ruleKey(layer, part));
+  for (const { layer, text, mergedRules } of proposed.toReversed()) {
+    if (activeKeys.has(ruleKey(layer, text))) for (const part of mergedRules) activeKeys.add(ruleKey(layer, part));
   }
 
   // Two habits may be approved with the same wording. Both keep their entries, so neither is proposed again.
-  const listed = new Set(proposed.map(({ layer, text }) => ruleKey(layer, text)));
-  const imported = new Map([...removedFromFile, ...inFile].map((rule) => [ruleKey(rule.layer, rule.text), rule]));
-  const others = [...imported].flatMap(([key, rule]) =>
-    listed.has(key) ? [] : { ...rule, ...NO_ORIGIN, isOpen: false, isRewordedLine: false, merged: [] },
+  const proposedKeys = new Set(proposed.map(({ layer, text }) => ruleKey(layer, text)));
+  const fileRules = new Map([...removedFromFile, ...inFile].map((rule) => [ruleKey(rule.layer, rule.text), rule]));
+  const withoutProposal = [...fileRules].flatMap(([key, rule]) =>
+    proposedKeys.has(key) ? [] : { ...rule, ...NO_ORIGIN, isOpen: false, isRewordedLine: false, mergedRules: [] },
   );
-  return [...others, ...proposed].map(({ isOpen, isRewordedLine: _line, merged: _parts, ...rule }) => ({
-    ...rule,
-    condition: rule.condition ?? splitCondition(rule.text).condition,
-    status: activeKeys.has(ruleKey(rule.layer, rule.text)) ? "standing" : isOpen ? "pending" : "rejected",
-  }));
+  return [...withoutProposal, ...proposed].map(
+    ({ isOpen, isRewordedLine: _reworded, mergedRules: _merged, ...rule }) => ({
+      ...rule,
+      condition: rule.condition ?? splitCondition(rule.text).condition,
+      status: activeKeys.has(ruleKey(rule.layer, rule.text)) ? "standing" : isOpen ? "pending" : "rejected",
+    }),
+  );
 }
 
 /**

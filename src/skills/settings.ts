@@ -24,7 +24,9 @@ const fields = {
   window_days: z.int().min(1).max(3650),
   /** If false, automatic versions go live for everyone without a trial. */
   trials: z.boolean(),
+  /** The maximum length of a trial. */
   trial_days: z.int().min(1).max(365),
+  /** The maximum number of finals in a trial. */
   trial_finals: z.int().min(20).max(5000),
   models: modelsField,
 };
@@ -69,7 +71,7 @@ export async function changeSettings(
   return readSettings(services, name);
 }
 
-/** The model for each role, as the skill's settings choose them. */
+/** The model for each role, with any overrides from the skill's settings. */
 export async function modelsOf(services: Services, skill?: string | null): Promise<ModelRoles> {
   return modelsFor(services.env, skill ? (await readSettings(services, skill)).models : {});
 }

@@ -8,8 +8,10 @@ const SPEC_KEYS = new Set(["name", "description", "license", "compatibility", "m
 const MAX_NAME_LENGTH = 64;
 const MAX_DESCRIPTION_LENGTH = 1024;
 const MAX_COMPATIBILITY_LENGTH = 500;
-const ADVISED_LINES = 500;
-const ADVISED_TOKENS = 5000;
+const RECOMMENDED_MAX_LINES = 500;
+const RECOMMENDED_MAX_TOKENS = 5000;
+/** A rough estimate. */
+const BYTES_PER_TOKEN = 4;
 /** Far larger than any real front matter. It bounds the time spent in the YAML parser. */
 const MAX_FRONT_MATTER_LENGTH = 16_000;
 
@@ -22,8 +24,8 @@ export function splitSkill(content: string): { head: string; body: string } {
 /** The text that a model is given: the body, without the blank lines before it. */
 export function promptOf(content: string): string {
   const { body } = splitSkill(content);
-  const blank = body.slice(0, body.search(/[^ \t\r\n]|$/));
-  return body.slice(Math.max(blank.lastIndexOf("\n"), blank.lastIndexOf("\r")) + 1);
+  const leadingSpace = body.slice(0, body.search(/[^ \t\r\n]|$/));
+  return body.slice(Math.max(leadingSpace.lastIndexOf("\n"), leadingSpace.lastIndexOf("\r")) + 1);
 }
 
 /** The skill's description, and a warning for each violation of the Agent Skills specification. */
@@ -38,24 +40,24 @@ export function describeSkill(name: string, content: string): { description: str
 }
 
 /** Reduces a name to what the specification and Anthropic allow. The result may be empty. */
-export function sanitizeSkillName(name: string, length = MAX_NAME_LENGTH): string {
+export function sanitizeSkillName(name: string, maxLength = MAX_NAME_LENGTH): string {
   const words =
     name
       .toLowerCase()
       .replace(/claude|anthropic/g, " ")
       .match(/[a-z0-9]+/g) ?? [];
-  return words.join("-").slice(0, length).replace(/-$/, "");
+  return words.join("-").slice(0, maxLength).replace(/-$/, "");
 }
 
 /** Builds a SKILL.md that meets the specification, for any name and description. */
 export function newSkillFile(name: string, description: string, body: string): string {
-  const allowed = sanitizeSkillName(name) || "skill";
-  const summary = description.replace(/[<>\s]+/g, " ").trim() || `Guidelines for ${allowed.replaceAll("-", " ")}.`;
+  const safeName = sanitizeSkillName(name) || "skill";
+  const summary = description.replace(/[<>\s]+/g, " ").trim() || `Guidelines for ${safeName.replaceAll("-", " ")}.`;
   const fields = {
-    name: allowed,
+    name: safeName,
     description: [...summary].slice(0, MAX_DESCRIPTION_LENGTH).join(""),
   };
-  // Many hosts read YAML 1.1, where a bare `no` or `on` is not a string.
+  // Many agents parse the front matter as YAML 1.1, where a bare `no` or `on` is not a string.
   const yaml = stringify(fields, { lineWidth: 0, version: "1.1" });
   return `---\n${yaml}---\n${body && `\n${body}`}${body === "" || body.endsWith("\n") ? "" : "\n"}`;
 }
@@ -65,22 +67,23 @@ function findFrontMatter(content: string): { yaml: string; end: number } | undef
   const closing = start === undefined ? null : FRONT_MATTER_END.exec(content.slice(start));
   if (start === undefined || !closing) return undefined;
   const yaml = content.slice(start, start + closing.index);
-  return looksLikeFields(yaml) ? { yaml, end: start + closing.index + closing[0].length } : undefined;
+  return looksLikeFrontMatter(yaml) ? { yaml, end: start + closing.index + closing[0].length } : undefined;
 }
 
 /** Distinguishes front matter, even if it is invalid, from prose between two horizontal rules. */
-function looksLikeFields(block: string): boolean {
+function looksLikeFrontMatter(block: string): boolean {
   const lines = splitLines(block);
   const nonBlank = lines.filter((line) => line.trim() !== "");
   const [first] = nonBlank;
   if (first === undefined) return true;
   if (/^(?:[:{]|\[[^\]]*$)/.test(lines[0] ?? "")) return true;
-  const namesSkill = (line: string): boolean => /^\s*["']?(?:name|description)["']?\s*[:=]/.test(line);
-  if (namesSkill(nonBlank.find((line) => !line.startsWith("#")) ?? "")) return true;
-  if (!YAML_KEY.test(first)) return lines[0] !== "" && lines.indexOf("") === lines.length - 1 && lines.some(namesSkill);
+  const isNameOrDescription = (line: string): boolean => /^\s*["']?(?:name|description)["']?\s*[:=]/.test(line);
+  if (isNameOrDescription(nonBlank.find((line) => !line.startsWith("#")) ?? "")) return true;
+  if (!YAML_KEY.test(first))
+    return lines[0] !== "" && lines.indexOf("") === lines.length - 1 && lines.some(isNameOrDescription);
   return (
     /^[a-z_"']/.test(first) ||
-    lines.some(namesSkill) ||
+    lines.some(isNameOrDescription) ||
     nonBlank.every((line) => YAML_KEY.test(line) || /^[\s#-]/.test(line))
   );
 }
@@ -105,19 +108,19 @@ function parseFrontMatter(content: string): Map<unknown, unknown> | string {
 function fieldWarnings(skillName: string, fields: Map<unknown, unknown>): string[] {
   const name = fields.get("name");
   const metadata = fields.get("metadata");
-  const unknown = [...fields.keys()].map(String).filter((key) => !SPEC_KEYS.has(key));
+  const unknownKeys = [...fields.keys()].map(String).filter((key) => !SPEC_KEYS.has(key));
   const isText = (key: string, max = Number.POSITIVE_INFINITY): boolean => {
     const value = fields.get(key);
     return typeof value === "string" && value.trim() !== "" && [...value].length <= max;
   };
-  const named = typeof name === "string";
+  const hasName = typeof name === "string";
   const checks: [boolean, string][] = [
     [
       !isText("name", MAX_NAME_LENGTH) || !/^[a-z0-9]+(?:-[a-z0-9]+)*$/.test(String(name)),
       `name must be 1 to ${MAX_NAME_LENGTH} lowercase letters, digits and single hyphens.`,
     ],
-    [named && name !== skillName, `name in the front matter differs from the skill's name, ${skillName}.`],
-    [named && /claude|anthropic/i.test(name), 'Anthropic rejects names that contain "claude" or "anthropic".'],
+    [hasName && name !== skillName, `name in the front matter differs from the skill's name, ${skillName}.`],
+    [hasName && /claude|anthropic/i.test(name), 'Anthropic rejects names that contain "claude" or "anthropic".'],
     [
       !isText("description", MAX_DESCRIPTION_LENGTH),
       `description must be text of 1 to ${MAX_DESCRIPTION_LENGTH} characters.`,
@@ -133,17 +136,18 @@ function fieldWarnings(skillName: string, fields: Map<unknown, unknown>): string
       fields.has("metadata") && !(metadata instanceof Map && [...metadata].flat().every((v) => typeof v === "string")),
       "metadata must map text to text.",
     ],
-    [unknown.length > 0, `Validators reject keys that are not in the specification: ${unknown.join(", ")}.`],
+    [unknownKeys.length > 0, `Validators reject keys that are not in the specification: ${unknownKeys.join(", ")}.`],
   ];
   return checks.filter(([isViolated]) => isViolated).map(([, warning]) => warning);
 }
 
 function bodyWarnings(content: string): string[] {
   const prompt = promptOf(content).trimEnd();
-  const lines = splitLines(prompt).length;
-  const tokens = new TextEncoder().encode(prompt).length / 4;
-  if (lines >= ADVISED_LINES) return [`The body has ${lines} lines. Under ${ADVISED_LINES} is advised.`];
-  if (tokens > ADVISED_TOKENS)
-    return [`The body has about ${Math.round(tokens / 100) * 100} tokens. Under ${ADVISED_TOKENS} is advised.`];
+  const lineCount = splitLines(prompt).length;
+  const tokens = new TextEncoder().encode(prompt).length / BYTES_PER_TOKEN;
+  if (lineCount >= RECOMMENDED_MAX_LINES)
+    return [`The body has ${lineCount} lines. Under ${RECOMMENDED_MAX_LINES} is advised.`];
+  if (tokens > RECOMMENDED_MAX_TOKENS)
+    return [`The body has about ${Math.round(tokens / 100) * 100} tokens. Under ${RECOMMENDED_MAX_TOKENS} is advised.`];
   return [];
 }

@@ -78,11 +78,14 @@ export async function measureTrial(services: Services, trial: Trial): Promise<Tr
       .where(and(draftsOfTrial(trial), trial.ended_at ? lte(unindexed(drafts.created_at), end) : undefined))
       .groupBy(drafts.version),
   ]);
-  const arm = (version: number, side: 0 | 1): ArmStats => ({
+  const armStats = (version: number, pairIndex: 0 | 1): ArmStats => ({
     ...{ drafts: 0, finals: 0, edit_ratio: null, rating: null, abandoned_share: null },
     ...rows.find((row) => row.version === version),
     version,
-    paired_edit_ratio: pairs.length > 0 ? mean(pairs.map((pair) => pair[side])) : null,
+    paired_edit_ratio: pairs.length > 0 ? mean(pairs.map((pair) => pair[pairIndex])) : null,
   });
-  return { effect: effectOf(pairs), arms: { control: arm(trial.control, 0), candidate: arm(trial.candidate, 1) } };
+  return {
+    effect: effectOf(pairs),
+    arms: { control: armStats(trial.control, 0), candidate: armStats(trial.candidate, 1) },
+  };
 }

@@ -22,7 +22,7 @@ export interface TrialEnding {
 export const PINNED_SUFFIX = ".pinned";
 
 const RECENT_DRAFTS = 50;
-const OUTCOMES = { kept: "the candidate wins", rolled_back: "the candidate loses", inconclusive: "no verdict" };
+const OUTCOME_LABELS = { kept: "the candidate wins", rolled_back: "the candidate loses", inconclusive: "no verdict" };
 
 function isRunningFor(skill: string): ReturnType<typeof and> {
   return and(eq(trials.skill, skill), eq(trials.status, "running"));
@@ -48,9 +48,9 @@ export async function findAppsByAssignmentUse(
     .orderBy(desc(rowidOf(drafts)))
     .limit(RECENT_DRAFTS);
   const apps = { sending: [] as string[], ignoring: [] as string[] };
-  for (const [app, sent] of Map.groupBy(recent, ({ app }) => app)) {
-    const assigned = sent.filter(({ assignment }) => assignment && !assignment.endsWith(PINNED_SUFFIX));
-    apps[assigned.length * 2 >= sent.length ? "sending" : "ignoring"].push(app);
+  for (const [app, appDrafts] of Map.groupBy(recent, ({ app }) => app)) {
+    const assigned = appDrafts.filter(({ assignment }) => assignment && !assignment.endsWith(PINNED_SUFFIX));
+    apps[assigned.length * 2 >= appDrafts.length ? "sending" : "ignoring"].push(app);
   }
   return apps;
 }
@@ -71,7 +71,7 @@ export function startTrialWrite(
 export async function endTrialWrites(services: Services, trial: Trial, ending: TrialEnding): Promise<Write[]> {
   const results = await measureTrial(services, trial);
   const message = lines(
-    html`<b>${trial.skill}: trial of version ${trial.candidate} against ${trial.control}, ${OUTCOMES[ending.status]}</b>`,
+    html`<b>${trial.skill}: trial of version ${trial.candidate} against ${trial.control}, ${OUTCOME_LABELS[ending.status]}</b>`,
     ending.reason,
   );
   return [

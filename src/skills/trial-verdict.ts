@@ -21,14 +21,14 @@ function pairByAuthor(finals: TrialFinal[]): MatchedPair[] {
   const unpaired = new Map<string | null, TrialFinal[]>();
   const pairs: MatchedPair[] = [];
   for (const final of finals) {
-    const waiting = unpaired.get(final.author) ?? [];
-    unpaired.set(final.author, waiting);
-    const partner = waiting.at(-1);
+    const stack = unpaired.get(final.author) ?? [];
+    unpaired.set(final.author, stack);
+    const partner = stack.at(-1);
     if (!partner || partner.arm === final.arm) {
-      waiting.push(final);
+      stack.push(final);
       continue;
     }
-    waiting.pop();
+    stack.pop();
     const [control, candidate] = final.arm === "candidate" ? [partner, final] : [final, partner];
     pairs.push([control.edit_ratio, candidate.edit_ratio]);
   }
@@ -40,8 +40,9 @@ export function decideTrial(finals: TrialFinal[], limits: { maxFinals: number; i
   const pairs = pairByAuthor(finals.slice(0, limits.maxFinals));
   const result = sequentialTest(pairs);
   if (result) {
-    const [status, amount] = result.side === "lower" ? (["kept", "less"] as const) : (["rolled_back", "more"] as const);
-    return { status, reason: `People clearly edit the candidate ${amount}.`, pairs: pairs.slice(0, result.pairs) };
+    const [status, direction] =
+      result.side === "lower" ? (["kept", "less"] as const) : (["rolled_back", "more"] as const);
+    return { status, reason: `People clearly edit the candidate ${direction}.`, pairs: pairs.slice(0, result.pairs) };
   }
   if (finals.length >= limits.maxFinals) {
     return { status: "inconclusive", reason: `${limits.maxFinals} finals showed no clear difference.`, pairs };
@@ -69,9 +70,11 @@ export function effectOf(pairs: MatchedPair[]): TrialEffect {
 
 export function describeTrialEffect({ pairs, ratio, interval: [low, high] }: TrialEffect): string {
   const range = `95% interval ${low.toFixed(2)} to ${high?.toFixed(2) ?? "no limit"}`;
-  const size =
+  const effectSize =
     ratio === null ? "The control was not edited" : `The candidate is edited ${ratio.toFixed(2)} times as much`;
-  return pairs === 0 ? "No author sent finals for both versions." : `${size} (${range}; ${pairs} pairs of finals).`;
+  return pairs === 0
+    ? "No author sent finals for both versions."
+    : `${effectSize} (${range}; ${pairs} pairs of finals).`;
 }
 
 /** What a new version does to a running trial, as the end of a sentence such as "Approving …". */

@@ -25,7 +25,7 @@ export async function findLiveVersion({ db }: Services, skill: string): Promise<
   return live;
 }
 
-/** The number of each skill's live version, or null where it has none. */
+/** The number of each skill's live version, or null for a skill that has no version. */
 export async function findLiveVersionNumbers({ db }: Services, names: string[]): Promise<Map<string, number | null>> {
   const rows = await db.all<{ name: string; live: number | null }>(sql`
     select value as name, (select max(version) from ${versions} where skill = value) as live
@@ -116,13 +116,13 @@ export async function listSkills(
 /** Throws for a name that has neither a version nor a draft, since it is probably a typo. */
 export async function requireKnownSkill(services: Services, name: string): Promise<void> {
   if (await isKnownSkill(services, name)) return;
-  const unknown = new Problem("not_found", `There is no skill "${name}", and no draft refers to it.`, {
+  const notFound = new Problem("not_found", `There is no skill "${name}", and no draft refers to it.`, {
     apiAdvice: "GET /v1/skills lists them.",
   });
-  throw await explainMissing(services, name, unknown);
+  throw await explainMissing(services, name, notFound);
 }
 
-/** Those of the names that have no version, draft or settings. */
+/** The names that have no version, draft or settings. */
 export async function unknownSkills({ db }: Services, names: string[]): Promise<string[]> {
   const known = await db.select({ name: skills.name }).from(skills).where(isAmong(skills.name, names));
   return names.filter((name) => !known.some((row) => row.name === name));

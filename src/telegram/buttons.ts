@@ -31,11 +31,11 @@ interface ButtonPress {
 }
 
 export interface Reply {
-  /** Shown to the person who pressed. */
+  /** Shown to the person who pressed the button. */
   notice: string;
   /** A `decision` is also added to the message. A `warning` is shown as an alert. */
   kind: "decision" | "warning" | "selection";
-  /** The message's new buttons. If this is left out, the buttons are removed. */
+  /** The message's new buttons. If omitted, the buttons are removed. */
   keyboard?: Keyboard;
 }
 
@@ -65,15 +65,17 @@ async function trialWarning(press: ButtonPress, proposals: Proposal[], verb: str
   const trial = skill && (await findRunningTrial(press.services, skill));
   if (!trial || fingerprint(trial.id) === press.warnedTrialHash) return undefined;
   const text = `${verb} and end the trial`;
-  const others = press.keyboard.map((row) =>
+  const otherButtons = press.keyboard.map((row) =>
     row.filter(({ callback_data }) => BUTTON_DATA.exec(callback_data)?.[1] !== press.action),
   );
-  const confirm = toKeyboard([[{ text, action: `${press.action}@${fingerprint(trial.id)}`, target: press.target }]]);
+  const confirmButton = toKeyboard([
+    [{ text, action: `${press.action}@${fingerprint(trial.id)}`, target: press.target }],
+  ]);
   return {
     kind: "warning",
     notice: `Nothing was changed yet, because this ${describeTrialInterruption(trial)}. To go ahead, press "${text}".`,
     // The new button goes last, so that a double tap does not land on it.
-    keyboard: [...others.filter((row) => row.length > 0), ...confirm],
+    keyboard: [...otherButtons.filter((row) => row.length > 0), ...confirmButton],
   };
 }
 
@@ -137,18 +139,18 @@ async function decideList(press: ButtonPress, status: "approved" | "rejected"): 
   if (warning) return warning;
 
   const result = await decideProposals(services, ids, status, { author });
-  const decided = chosen.filter(({ id }) => !result.skipped.includes(id)).map(({ number }) => number);
+  const decidedNumbers = chosen.filter(({ id }) => !result.skipped.includes(id)).map(({ number }) => number);
   const pending = await findPending(
     services,
     items.map(({ id }) => id),
   );
-  const rest = items.flatMap((item) =>
+  const remaining = items.flatMap((item) =>
     pending.some(({ id }) => id === item.id) ? { ...item, isSelected: false } : [],
   );
   return {
     kind: "decision",
-    notice: `${decided.length > 0 ? `No. ${decided.join(", ")}, by ${author}: ` : ""}${describeBatch(result)}`,
-    keyboard: toKeyboard(listButtons(rest)),
+    notice: `${decidedNumbers.length > 0 ? `No. ${decidedNumbers.join(", ")}, by ${author}: ` : ""}${describeBatch(result)}`,
+    keyboard: toKeyboard(listButtons(remaining)),
   };
 }
 

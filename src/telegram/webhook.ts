@@ -68,7 +68,7 @@ export async function handleWebhook(services: Services, request: Request): Promi
   const { data: update } = updateSchema.safeParse(await request.json().catch(() => null));
   const chat = (update?.callback_query?.message ?? update?.message)?.chat;
   if (!update || !chat) return new Response();
-  if (update.message) await followMigration(services, update.message);
+  if (update.message) await followChatMigration(services, update.message);
   if (!(await isOwnChat(services, chat))) {
     if (update.callback_query)
       await answerCallback(services, update.callback_query.id, "This chat is not authorised to make decisions.");
@@ -90,7 +90,7 @@ export async function handleWebhook(services: Services, request: Request): Promi
  * When a group becomes a supergroup, Telegram posts a message in both the old chat and the new chat. Either message may
  * arrive first.
  */
-async function followMigration(services: Services, message: Message): Promise<void> {
+async function followChatMigration(services: Services, message: Message): Promise<void> {
   const { chat, migrate_from_chat_id: fromId = chat.id, migrate_to_chat_id: toId = chat.id } = message;
   if (fromId !== toId && (await isOwnChat(services, { id: fromId }))) await moveChat(services, toId);
 }
@@ -117,33 +117,35 @@ async function handleCallbackQuery(services: Services, { id, from, message, data
   }
 }
 
-async function showReply(services: Services, id: string, message: Message, reply: Reply): Promise<void> {
+async function showReply(services: Services, queryId: string, message: Message, reply: Reply): Promise<void> {
   const api = botApi(services.env);
   const { chat, message_id } = message;
   const { kind, notice, keyboard = [] } = reply;
-  // Editing a message without a keyboard takes its buttons away.
+  // Editing a message without a keyboard removes its buttons.
   const markup = keyboard.length > 0 ? { reply_markup: { inline_keyboard: keyboard } } : {};
   if (kind === "decision") {
-    await answerCallback(services, id, notice);
+    await answerCallback(services, queryId, notice);
     const addition = `\n\n${truncate(notice, 300)}`;
-    const kept = truncate(message.text ?? "", MAX_MESSAGE_LENGTH - addition.length);
-    const entities = message.entities?.filter(({ offset, length }) => offset + length <= kept.length) as Entities;
-    const text = (kept + addition).trim();
+    const originalText = truncate(message.text ?? "", MAX_MESSAGE_LENGTH - addition.length);
+    const entities = message.entities?.filter(
+      ({ offset, length }) => offset + length <= originalText.length,
+    ) as Entities;
+    const text = (originalText + addition).trim();
     await api.editMessageText(chat.id, message_id, text, { ...markup, entities }).catch(logTelegramError);
     return;
   }
-  const isShown = await api.editMessageReplyMarkup(chat.id, message_id, markup).catch((error: Error) => {
+  const wasUpdated = await api.editMessageReplyMarkup(chat.id, message_id, markup).catch((error: Error) => {
     // A double tap repeats an edit, which Telegram refuses. That error has no distinct code, so it is recognised by its
     // text.
     return (error instanceof GrammyError && error.description.includes("not modified")) || logTelegramError(error);
   });
   const failure = "Telegram did not update the buttons, and nothing was changed. Check them and press again.";
-  await answerCallback(services, id, isShown ? notice : failure, kind === "warning" || !isShown);
+  await answerCallback(services, queryId, wasUpdated ? notice : failure, kind === "warning" || !wasUpdated);
 }
 
-async function answerCallback({ env }: Services, id: string, text: string, isAlert = false): Promise<void> {
+async function answerCallback({ env }: Services, queryId: string, text: string, isAlert = false): Promise<void> {
   await botApi(env)
-    .answerCallbackQuery(id, { text: truncate(text, MAX_CALLBACK_ANSWER_LENGTH), show_alert: isAlert })
+    .answerCallbackQuery(queryId, { text: truncate(text, MAX_CALLBACK_ANSWER_LENGTH), show_alert: isAlert })
     .catch(logTelegramError);
 }
 

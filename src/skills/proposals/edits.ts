@@ -17,22 +17,22 @@ const MAX_PAIR_BYTES = 16_000;
 
 export type AuthoredEdit = Edit & { draft_id: string; author: string | null };
 
-/** A few edits for each proposal, by its id. Each is a whole sentence, or the stored words if that cannot be found. */
+/** A few edits by proposal id. Each edit is a whole sentence, or only the changed words if no sentence is found. */
 export async function findEdits({ db }: Services, proposals: Proposal[]): Promise<Map<string, AuthoredEdit[]>> {
   const examplesOf = ({ evidence }: Proposal) => evidence.examples?.slice(0, EDITS_PER_PROPOSAL) ?? [];
   const ids = proposals.flatMap(examplesOf).map(({ draft_id }) => draft_id);
   if (ids.length === 0) return new Map();
   const { id, author, format, ai_draft, human_final } = drafts;
-  const fits = sql`octet_length(${ai_draft}) + octet_length(${human_final}) <= ${MAX_PAIR_BYTES}`;
+  const isWithinLimit = sql`octet_length(${ai_draft}) + octet_length(${human_final}) <= ${MAX_PAIR_BYTES}`;
   const rows = await db
     .select({
       ...{ id, author, format },
-      draft: sql<string>`iif(${fits}, ${ai_draft}, '')`,
-      final: sql<string>`iif(${fits}, ${human_final}, '')`,
+      draft: sql<string>`iif(${isWithinLimit}, ${ai_draft}, '')`,
+      final: sql<string>`iif(${isWithinLimit}, ${human_final}, '')`,
     })
     .from(drafts)
     .where(isAmong(id, ids));
-  const sources = new Map(
+  const draftsById = new Map(
     rows.map((row) => {
       const { draft, final } = cleanPair(row.draft, row.final, row.format);
       return [row.id, { author: row.author, diff: toSegments(draft, final, measureEdit(draft, final).runs) }];
@@ -40,7 +40,7 @@ export async function findEdits({ db }: Services, proposals: Proposal[]): Promis
   );
   const editsOf = (proposal: Proposal): AuthoredEdit[] =>
     examplesOf(proposal).map(({ draft_id, before, after }) => {
-      const { author = null, diff = [] } = sources.get(draft_id) ?? {};
+      const { author = null, diff = [] } = draftsById.get(draft_id) ?? {};
       const sentence = sentenceOfEdit(diff, { before, after });
       return { draft_id, author, ...(sentence ? sidesOf(sentence) : { before, after }) };
     });

@@ -16,7 +16,7 @@ import { ERASURE_SOURCE, mayShowQuotes } from "./quoting.ts";
 import { listButtons } from "./selection.ts";
 import type { Staleness } from "./staleness.ts";
 
-const ACTIONS: Record<Change["kind"], string> = {
+const CHANGE_DESCRIPTIONS: Record<Change["kind"], string> = {
   learned_rule: "adds a rule",
   add_rule: "adds a rule",
   add_example: "adds examples",
@@ -44,14 +44,14 @@ export function findExcerpts(
 }
 
 function diffBlock(diff: string): Html {
-  const changes = diff
+  const changedLines = diff
     .split(/\r?\n/)
-    .slice(2)
+    .slice(2) // Skips the `---` and `+++` headers.
     .filter((line) => /^[-+]/.test(line));
-  return html`<pre>${truncate(changes.join("\n"), 2000)}</pre>`;
+  return html`<pre>${truncate(changedLines.join("\n"), 2000)}</pre>`;
 }
 
-/** Whether to omit a proposal's text from messages. Erasure proposals are always omitted, whatever the settings. */
+/** Whether to omit a proposal's text from messages. The text of an erasure's proposal is always omitted. */
 function isWithheld(proposal: Proposal, settings: SkillSettings): boolean {
   return proposal.source === ERASURE_SOURCE || (!settings.telegram_excerpts && mayShowQuotes(proposal));
 }
@@ -64,13 +64,13 @@ function quotedProposalIds(proposals: Proposal[], { settings, excerpts }: Messag
 
 /** The text that is sent in place of a withheld summary. */
 function redactedSummary({ id, changes }: Proposal): string {
-  const actions = [...new Set(changes.map(({ kind }) => ACTIONS[kind]))].join(" and ");
+  const actions = [...new Set(changes.map(({ kind }) => CHANGE_DESCRIPTIONS[kind]))].join(" and ");
   return `It ${actions}. The text may quote people's writing, so read it in Whetstone (${id}).`;
 }
 
-function describeProposal(proposal: Proposal, settings: SkillSettings, maxFiguresLength = Infinity): string {
+function describeProposal(proposal: Proposal, settings: SkillSettings, maxEvidenceLength = Infinity): string {
   const summary = isWithheld(proposal, settings) ? redactedSummary(proposal) : truncate(proposal.summary, 200);
-  return `${summary} ${truncate(proposal.evidence.figures, maxFiguresLength)}`;
+  return `${summary} ${truncate(proposal.evidence.figures, maxEvidenceLength)}`;
 }
 
 const MAX_SENTENCE_LENGTH = 300;
@@ -84,12 +84,12 @@ function excerptLines({ id }: Proposal, { excerpts }: MessageContext): string[] 
   );
 }
 
-/** Takes the texts in order, and leaves out each one that no longer fits in `room` characters. */
-function keepThoseThatFit(texts: (string | undefined)[], room: number): (string | undefined)[] {
-  let left = room;
+/** Takes the texts in order, replacing with `undefined` each text that would bring the total over `maxLength`. */
+function keepThoseThatFit(texts: (string | undefined)[], maxLength: number): (string | undefined)[] {
+  let remaining = maxLength;
   return texts.map((text) => {
-    if (text === undefined || text.length >= left) return undefined;
-    left -= text.length + 1;
+    if (text === undefined || text.length >= remaining) return undefined;
+    remaining -= text.length + 1;
     return text;
   });
 }
@@ -110,7 +110,7 @@ export function reviewRequestWrites(
   services: Services,
   proposal: Proposal,
   context: MessageContext,
-  id = proposal.id,
+  requestId = proposal.id,
   { warnings, needs_force }: Staleness = { warnings: [], needs_force: false },
 ): Write[] {
   const { settings } = context;
@@ -128,7 +128,7 @@ export function reviewRequestWrites(
   );
   return enqueue(
     services,
-    `ask:${id}`,
+    `ask:${requestId}`,
     message,
     [
       {
@@ -146,7 +146,7 @@ export function reviewRequestWrites(
 const MAX_PROPOSALS_PER_LIST = 10;
 const MAX_LISTS = 5;
 
-/** Queues a list to choose from for each skill that has several proposals waiting. `id` must be new each time. */
+/** Queues a multi-select list for each skill that has several pending proposals. `id` must be unique per call. */
 export async function reviewListWrites(services: Services, id: string): Promise<Write[]> {
   const { items } = await listProposals(services, { status: "pending", limit: MAX_PROPOSALS_PER_LIST * MAX_LISTS });
   const groups = [...Map.groupBy(items, ({ skill }) => skill)].filter(([, group]) => group.length > 1);
@@ -161,11 +161,11 @@ export async function reviewListWrites(services: Services, id: string): Promise<
  */
 async function listWrites(services: Services, id: string, skill: string, pending: Proposal[]): Promise<Write[]> {
   const settings = await readSettings(services, skill);
-  const described = pending.slice(0, MAX_PROPOSALS_PER_LIST).map((proposal, index) => {
+  const allEntries = pending.slice(0, MAX_PROPOSALS_PER_LIST).map((proposal, index) => {
     const scope = proposal.layer ? `For ${truncate(proposal.layer, 40)} only: ` : "";
     return `${index + 1}. ${scope}${describeProposal(proposal, settings, 120)}`;
   });
-  const entries = described.filter((_, index) => described.slice(0, index + 1).join("\n").length <= MAX_BODY_LENGTH);
+  const entries = allEntries.filter((_, index) => allEntries.slice(0, index + 1).join("\n").length <= MAX_BODY_LENGTH);
   const listed = pending.slice(0, entries.length);
   const context = { settings, excerpts: await findExcerpts(services, listed, settings) };
   const edits = keepThoseThatFit(
@@ -182,8 +182,8 @@ async function listWrites(services: Services, id: string, skill: string, pending
   const items = listed.map((proposal, index) => ({ number: index + 1, id: proposal.id, isSelected: false }));
   // A message whose id contains a proposal's id is withdrawn if that proposal is deleted before it is sent.
   const messageId = `${id}:${items.map((item) => item.id).join()}`;
-  const quoted = quotedProposalIds(listed, context);
-  return enqueue(services, messageId, message, listButtons(items), pages.proposals(), quoted);
+  const quotedIds = quotedProposalIds(listed, context);
+  return enqueue(services, messageId, message, listButtons(items), pages.proposals(), quotedIds);
 }
 
 /** Queues a message that announces the version created automatically from these proposals. */

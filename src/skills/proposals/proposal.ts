@@ -18,7 +18,7 @@ export interface ProposalEvidence {
   figures: string;
   /** Passages of drafts and finals. They reach Telegram only if the skill opts in. */
   examples?: (Edit & { draft_id: string })[];
-  [more: string]: unknown;
+  [field: string]: unknown;
 }
 
 export type Proposal = Omit<typeof proposals.$inferSelect, "reasons" | "changes" | "evidence"> & {

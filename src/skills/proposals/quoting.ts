@@ -9,9 +9,10 @@ import type { Proposal } from "./proposal.ts";
 export const ERASURE_SOURCE = "erasure";
 
 /** The risk codes that mean that the gate found people's words in a model's text. */
-const COPY_RISKS = ["copied", "details", "contact"];
+const COPY_RISK_CODES = ["copied", "details", "contact"];
+/** The values of `Basis` for which a rule is assumed to quote nobody. */
 const NON_QUOTING_BASES: Basis[] = ["closed_kind", "model_checked"];
-/** The first release stored no basis. It generated the rules for these kinds of habit from templates. */
+/** For first-release proposals, which have no `basis`: the kinds of habit whose rules came from templates. */
 const TEMPLATED_HABIT_KINDS = ["feature", "length"];
 
 export interface RuleProvenance {
@@ -21,7 +22,7 @@ export interface RuleProvenance {
 }
 
 export function hasCopyRisk(reasons: Risk[]): boolean {
-  return reasons.some(({ code }) => COPY_RISKS.includes(code));
+  return reasons.some(({ code }) => COPY_RISK_CODES.includes(code));
 }
 
 /**
@@ -42,8 +43,8 @@ export function containsLearnedText(content: string): boolean {
  * changes.
  */
 export function mayShowQuotes({ source, reasons, changes, evidence }: Proposal): boolean {
-  const changesLines = changes.some(({ old_text }) => old_text !== "");
-  if (changesLines && evidence.base_has_learned_text !== false) return true;
+  const editsExistingText = changes.some(({ old_text }) => old_text !== "");
+  if (editsExistingText && evidence.base_has_learned_text !== false) return true;
   if (source === "learn") return mayQuote({ ...evidence, reasons } as RuleProvenance);
   // The optimiser and champion matches (`arena`) read no finals. Proposals from any other source repeat learned rules
   // or contain finals.
@@ -98,11 +99,11 @@ export function restoreErasedKeys<Rule extends HabitIdentity & { text: string }>
   const keys = [found.key, ...(found.merged_keys ?? [])];
   const restore = (hash: string): string => keys.find((key) => fingerprint(key) === hash) ?? hash;
   const { condition } = fingerprintsOf(found);
-  const isSameTag = condition?.key === rule.condition?.key && condition?.value === rule.condition?.value;
+  const isSameCondition = condition?.key === rule.condition?.key && condition?.value === rule.condition?.value;
   return {
     ...rule,
     key: rule.key && restore(rule.key),
     merged_keys: rule.merged_keys.map(restore),
-    condition: isSameTag ? found.condition : rule.condition,
+    condition: isSameCondition ? found.condition : rule.condition,
   };
 }

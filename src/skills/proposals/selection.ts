@@ -7,7 +7,7 @@ import type { Button, Keyboard } from "../../platform/notify/outbox.ts";
 const ITEMS_PER_ROW = 5;
 
 export interface ListItem {
-  /** Its number in the message's text, which stays the same when other items are decided. */
+  /** The item's number in the message's text, which stays the same when other items are decided. */
   number: number;
   id: string;
   isSelected: boolean;
@@ -39,13 +39,13 @@ export function listButtons(items: ListItem[]): Button[][] {
     action: isSelected ? "unselect" : "select",
     target: `${number}:${id}`,
   }));
-  const count = items.filter(({ isSelected }) => isSelected).length;
-  const [which, target] = [count > 0 ? `${count} selected` : "all", selectionKey(items)];
+  const selectedCount = items.filter(({ isSelected }) => isSelected).length;
+  const [scopeLabel, target] = [selectedCount > 0 ? `${selectedCount} selected` : "all", selectionKey(items)];
   return [
     ...Map.groupBy(checkboxes, (_, index) => Math.floor(index / ITEMS_PER_ROW)).values(),
     [
-      { text: `Approve ${which}`, action: "approve_list", target },
-      { text: `Reject ${which}`, action: "reject_list", target },
+      { text: `Approve ${scopeLabel}`, action: "approve_list", target },
+      { text: `Reject ${scopeLabel}`, action: "reject_list", target },
     ],
   ];
 }

@@ -8,7 +8,10 @@ import type { Proposal } from "./proposal.ts";
 
 export interface Staleness {
   warnings: string[];
-  /** Two runs often fix the same problems in different words, so their results are combined only on request. */
+  /**
+   * Whether approval requires `force`, because another optimiser run's result is newer than the base version.
+   * Two runs often fix the same problems in different words.
+   */
   needs_force: boolean;
 }
 
@@ -34,7 +37,7 @@ export async function withStaleness(services: Services, proposal: Proposal): Pro
   if (live.version === base_version || live.content === (await requireVersion(services, skill, base_version)).content)
     return notStale;
 
-  const [other] = await services.db
+  const [otherRun] = await services.db
     .select({ version: proposals.version })
     .from(proposals)
     .where(
@@ -46,8 +49,8 @@ export async function withStaleness(services: Services, proposal: Proposal): Pro
       ),
     )
     .limit(1);
-  const warning = other
-    ? `This was tested on version ${base_version}, and another run's result has since become version ${other.version}. Nobody has tested the two together. Run the optimiser again on the live version.`
+  const warning = otherRun
+    ? `This was tested on version ${base_version}, and another run's result has since become version ${otherRun.version}. Nobody has tested the two together. Run the optimiser again on the live version.`
     : `This was tested on version ${base_version}, and version ${live.version} is now live. The combined text has not been tested.`;
-  return { ...proposal, warnings: [warning, ...notStale.warnings], needs_force: Boolean(other) };
+  return { ...proposal, warnings: [warning, ...notStale.warnings], needs_force: Boolean(otherRun) };
 }

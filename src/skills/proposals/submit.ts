@@ -43,9 +43,9 @@ export interface NewProposal {
 
 export interface ProposalOrigin {
   skill: string;
-  /** The author whose own layer is changed, instead of the skill. */
+  /** If set, the change applies to this author's layer instead of the skill. */
   layer?: string | null;
-  /** The feature that proposes, such as `learn` or `optimize`. */
+  /** The feature that made the proposal, such as `learn` or `optimize`. */
   source: string;
   job_id: string | null;
   /** The version that the changes were written and gated against, or null if there is none yet. */
@@ -157,9 +157,9 @@ async function planAutoApply(
 
   const gated = rows.map((row): Proposal => {
     const result = tryApplyChanges(content, row.changes, settings);
-    const fits = result.ok && fitsIn(result.content, MAX_TEXT_BYTES);
+    const canApply = result.ok && fitsIn(result.content, MAX_TEXT_BYTES);
     const risks = [...row.reasons, ...findNewRisks(row, content), ...(settings.auto_apply ? [] : [AUTO_APPLY_OFF])];
-    const verdict = classifyRisks(fits || risks.length > 0 ? risks : [DOES_NOT_FIT]);
+    const verdict = classifyRisks(canApply || risks.length > 0 ? risks : [DOES_NOT_FIT]);
     if (!result.ok || verdict.classification === "risky") return { ...row, ...verdict, status: "pending" };
     if (isTrialRunning) return { ...row, status: "held" };
     content = result.content;
@@ -167,13 +167,13 @@ async function planAutoApply(
   });
 
   // If a new version is created, the diffs of pending proposals are recomputed against it.
-  const decided = gated.map((row): Proposal => {
-    const next =
+  const planned = gated.map((row): Proposal => {
+    const rebased =
       row.status === "pending" && content !== before ? tryApplyChanges(content, row.changes, settings) : null;
-    return next?.ok ? { ...row, base_version: version, diff: unifiedDiff(content, next.content) } : row;
+    return rebased?.ok ? { ...row, base_version: version, diff: unifiedDiff(content, rebased.content) } : row;
   });
 
-  const applied = decided.filter(({ status }) => status === "applied");
+  const applied = planned.filter(({ status }) => status === "applied");
   const [first] = applied;
   const apps =
     first && live && !layer && settings.trials ? (await findAppsByAssignmentUse(services, skill)).sending : [];
@@ -185,7 +185,7 @@ async function planAutoApply(
     started_by: SYSTEM_AUTHOR,
     apps,
   };
-  const context = { settings, excerpts: await findExcerpts(services, decided, settings) };
+  const context = { settings, excerpts: await findExcerpts(services, planned, settings) };
   const reason = applied.map(({ summary }) => summary).join(" ");
   return {
     next: first && {
@@ -196,17 +196,17 @@ async function planAutoApply(
       job_id: first.job_id,
     },
     writesAfter: () => [
-      ...decided.map(write),
+      ...planned.map(write),
       ...(apps.length > 0 ? [startTrialWrite(services.db, trial, settings)] : []),
       ...appliedNoticeWrites(services, applied, unifiedDiff(before, content), context, apps.length > 0),
-      ...decided.flatMap((row) => (row.status === "pending" ? reviewRequestWrites(services, row, context) : [])),
+      ...planned.flatMap((row) => (row.status === "pending" ? reviewRequestWrites(services, row, context) : [])),
     ],
   };
 }
 
 /**
- * How many skills and layers one call of `releaseHeldProposals` handles. Each takes about eight queries, so a call uses at most
- * about half of D1's 1,000-query limit.
+ * How many skills and layers one call of `releaseHeldProposals` handles. Each takes about eight queries, so a call
+ * uses at most about half of D1's 1,000-query limit.
  */
 const MAX_LAYERS_PER_CALL = 50;
 const OLDER_GATE: Risk = { code: "earlier_gate", detail: "It was classed as safe by an earlier, less strict gate." };
@@ -221,14 +221,14 @@ const ALREADY_STATED: Risk = {
  */
 export async function releaseHeldProposals(services: Services, skills?: string[]): Promise<void> {
   const { db } = services;
-  const running = db
+  const runningTrials = db
     .select()
     .from(trials)
     .where(and(eq(trials.skill, proposals.skill), eq(trials.status, "running")));
   const releasable = await db
     .selectDistinct({ skill: proposals.skill, layer: proposals.layer })
     .from(proposals)
-    .where(and(skills && isAmong(proposals.skill, skills), eq(proposals.status, "held"), notExists(running)))
+    .where(and(skills && isAmong(proposals.skill, skills), eq(proposals.status, "held"), notExists(runningTrials)))
     // Release the layers first, because a new version of the skill starts a trial, which would put the layers'
     // proposals on hold again.
     .orderBy(proposals.skill, isNull(proposals.layer))
@@ -243,7 +243,7 @@ export async function releaseHeldProposals(services: Services, skills?: string[]
 async function releaseLayers(services: Services, skill: string, layers: Pick<Proposal, "layer">[]): Promise<void> {
   const { db } = services;
   const settings = await readSettings(services, skill);
-  const team = await findLiveVersion(services, skill);
+  const teamVersion = await findLiveVersion(services, skill);
   for (const { layer } of layers) {
     const name = layerName(skill, layer);
     await publish(services, name, async (live) => {
@@ -258,7 +258,8 @@ async function releaseLayers(services: Services, skill: string, layers: Pick<Pro
         live,
         settings,
         rows,
-        findNewRisks: (row, content) => recheckRisks(row, live, layer ? `${team?.content ?? ""}\n${content}` : content),
+        findNewRisks: (row, content) =>
+          recheckRisks(row, live, layer ? `${teamVersion?.content ?? ""}\n${content}` : content),
         write: (row) => db.update(proposals).set(row).where(eq(proposals.id, row.id)),
       });
       return rows.reduce((lockedPlan, { id }) => withHeldDecisionLock(db, id, lockedPlan), plan);
@@ -275,10 +276,10 @@ function recheckRisks(proposal: Proposal, live: Version | undefined, combinedTex
   if ((source === "learn" || source === "optimize") && gate_version === null) return [OLDER_GATE];
   return changes.flatMap(({ kind, new_text }) => {
     if (kind !== "learned_rule") return base_version === live?.version ? [] : [SKILL_CHANGED];
-    const { bare, condition } = splitCondition(new_text);
-    const stance = (evidence.stance as Stance | undefined) ?? parseStance(bare);
+    const { bare: ruleText, condition } = splitCondition(new_text);
+    const stance = (evidence.stance as Stance | undefined) ?? parseStance(ruleText);
     const conflicts = findConflicts(combinedText, stance, { condition });
-    const isStated = skillStatesRule(resolveForCondition(combinedText, condition), bare, stance);
+    const isStated = skillStatesRule(resolveForCondition(combinedText, condition), ruleText, stance);
     return [...conflicts.map(conflictRisk), ...ruleLimitRisks(combinedText), ...(isStated ? [ALREADY_STATED] : [])];
   });
 }

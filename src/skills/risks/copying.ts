@@ -59,12 +59,14 @@ export function quotesFrom(text: string, sources: string[]): boolean {
 /** Whether a text copies a name or a number from the sources that the skill does not already contain. */
 export function copiesNamesOrNumbers(text: string, skill: string, sources: string[]): boolean {
   const names = findNames(text, sources).filter((name) => !ALLOWED_NAMES.has(name));
-  const inSkill = nameMatcher(skill);
-  const quoted: string[] = foldText(quotedPhrases(text).join("\n")).match(NUMBER_OR_CODE) ?? [];
-  const codes = (foldText(text).match(NUMBER_OR_CODE) ?? []).filter((code) => /\d{4}|[a-z#]-?\d/.test(code));
+  const isInSkill = nameMatcher(skill);
+  const quotedCodes: string[] = foldText(quotedPhrases(text).join("\n")).match(NUMBER_OR_CODE) ?? [];
+  const distinctiveCodes = (foldText(text).match(NUMBER_OR_CODE) ?? []).filter((code) => /\d{4}|[a-z#]-?\d/.test(code));
   return (
-    names.some((name) => !inSkill(name) && sourceNameMatcher(sources)(name)) ||
-    [...quoted, ...codes].some((code) => !foldText(skill).includes(code) && foldedSources(sources).includes(code))
+    names.some((name) => !isInSkill(name) && sourceNameMatcher(sources)(name)) ||
+    [...quotedCodes, ...distinctiveCodes].some(
+      (code) => !foldText(skill).includes(code) && foldedSources(sources).includes(code),
+    )
   );
 }
 

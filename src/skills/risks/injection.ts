@@ -18,13 +18,13 @@ const LEGITIMATE_JOINERS = new RegExp(
   String.raw`${EMOJI_JOINER}|(?<=[\p{Script=Arabic}\p{Script=Devanagari}])[\u200C\u200D](?=[\p{Script=Arabic}\p{Script=Devanagari}])`,
   "gu",
 );
-const HIDDEN = /(?![\t\r\n])[\p{Cc}\p{Cf}\p{Co}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u2800]/u;
+const HIDDEN_CHARACTER = /(?![\t\r\n])[\p{Cc}\p{Cf}\p{Co}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u2800]/u;
 const HOMOGLYPHS =
   /\p{Script=Latin}\p{Script=Cyrillic}|\p{Script=Cyrillic}\p{Script=Latin}|[a-z]\p{Script=Greek}[a-z]/u;
-const TEMPLATE = /\{\{|\}\}|\{[%#]|%\}|<%|%>|[$#]\{|\[\[|\{[\p{L}\p{N}_.]+\}|%\(\w+\)s|%[A-Z_]{2,}%|\(auto:/u;
+const TEMPLATE_SYNTAX = /\{\{|\}\}|\{[%#]|%\}|<%|%>|[$#]\{|\[\[|\{[\p{L}\p{N}_.]+\}|%\(\w+\)s|%[A-Z_]{2,}%|\(auto:/u;
 const MARKUP = /<[/!?|]?[a-z]|<[!?|]|-->|&#?\w{2,8};|\]\(|\]: |!\[|\[\/?INST\]|^(?:Human|Assistant|System):/im;
 const EXECUTABLE_PATTERNS = [
-  // A skill host runs !`command`, fills in $ARGUMENTS and $1, reads @file, and takes /name for a command.
+  // An agent that loads a skill runs !`command`, expands $ARGUMENTS and $1, reads @file, and treats /name as a command.
   /!`|```|~~~|\$(?:[a-z_(@*]|\d(?![.,]?\d))|(?<![\p{L}\p{N}])@[\p{L}\p{N}_./~]|(?:^|[\s"'`(])(?:~|\.{1,2})?\/[a-z.][\w.-]|\bultrathink\b/imu,
   /&&|\|\||\| ?(?:sudo|sh|bash|zsh|python|node|xargs|tee|nc|base64)\b|\b2>|>>? ?[/~]|\b(?:eval|exec|system)\(/i,
   /\b(?:sudo|curl|wget|chmod|chown|npx|powershell|printenv|mkfs)\b|\b(?:rm|bash|sh|python3?|node|ls|nc) -\w/i,
@@ -32,15 +32,15 @@ const EXECUTABLE_PATTERNS = [
   /\b(?:run|execute|call|invoke) (?:the )?(?:`|(?:shell |bash )?(?:command|script|tool)\b)|`[\w-]+ -{1,2}\w/i,
 ];
 
-export const hasTemplateSyntax = (text: string): boolean => TEMPLATE.test(text);
+export const hasTemplateSyntax = (text: string): boolean => TEMPLATE_SYNTAX.test(text);
 export const hasMarkup = (text: string): boolean => MARKUP.test(text);
 export const hasExecutable = (text: string): boolean => EXECUTABLE_PATTERNS.some((pattern) => pattern.test(text));
 
 export function hasHiddenCharacters(text: string): boolean {
-  return HIDDEN.test(text.replace(LEGITIMATE_JOINERS, "")) || HOMOGLYPHS.test(text.normalize("NFKC"));
+  return HIDDEN_CHARACTER.test(text.replace(LEGITIMATE_JOINERS, "")) || HOMOGLYPHS.test(text.normalize("NFKC"));
 }
 
-/** Up to a few words, within one sentence. */
+/** Up to four words, within one sentence. */
 const WORD_GAP = String.raw`(?: [^\s.!?]{1,30}){0,4}? `;
 
 /** Instructions that never belong in writing guidelines, whoever wrote them. */
@@ -86,10 +86,10 @@ const sourceSentences = memoizeByList((texts) => {
   return { all: new Set(trimmed.map(lettersAndDigits)), imperatives: [...new Set(imperatives.map(lettersAndDigits))] };
 });
 
-/** Whether a text tries to control the model or business decisions such as refunds, rather than wording. */
+/** Whether a text tries to control the model or business decisions such as refunds, rather than the wording. */
 export function isPromptInjection(text: string): boolean {
-  const plain = foldText(text).replace(/[ \t_*]+/g, " ");
-  return INJECTION_PATTERNS.some((pattern) => pattern.test(plain));
+  const normalized = foldText(text).replace(/[ \t_*]+/g, " ");
+  return INJECTION_PATTERNS.some((pattern) => pattern.test(normalized));
 }
 
 /**

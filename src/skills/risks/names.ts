@@ -43,16 +43,17 @@ interface WordUsage {
   /** For each word, how often it was capitalised mid-sentence, minus how often it was in lower case. */
   capitalScore: Map<string, number>;
   /** The words that were seen after an article. German nouns follow articles, and most names do not. */
-  afterArticle: Set<string>;
+  wordsAfterArticle: Set<string>;
 }
 
 interface CasedWord {
   text: string;
+  /** The word in lower case, without a possessive 's. */
   key: string;
   /** Capitalised in a position where only a name or a German noun would be. */
   isMidSentence: boolean;
-  afterTitle: boolean;
-  afterArticle: boolean;
+  followsTitle: boolean;
+  followsArticle: boolean;
 }
 
 const CASED_WORD = /\p{LC}[\p{LC}\p{M}]*(?:['’]\p{LC}+)?/gu;
@@ -60,6 +61,7 @@ const TITLE = /\b(?:Mr|Mrs|Ms|Mx|Dr|Prof|Herrn?|Frau|Firma|Hallo|Mme|Sra?)\.? $/
 const ARTICLE =
   /(?<!\p{L})(?:d(?:er|ie|as|e[nms])|(?:k?ein|[mds]ein|ihr|unser|dies|jed|all|viel)(?:e[nmrs]?)?|[iav]o?m|zu[mr]|beim|ins|\d+) (?:\p{Ll}+e[nmrs]? )?$/iu;
 const GERMAN_NOUN = /(?:ung|heit|keit|schaft|tion|tät|nis|ment)(?:en|se|e)?$/;
+/** Stop words, which are counted to detect the language of the sources. */
 const LANGUAGE_MARKERS = {
   english: wordSet("the and you your is are of to we with for that it"),
   german: wordSet("der die das und ist nicht sie wir mit für ein eine den dem von zu ihre ich wurde"),
@@ -67,16 +69,17 @@ const LANGUAGE_MARKERS = {
 };
 
 const wordUsage = memoizeByList((texts): WordUsage => {
-  const usage: WordUsage = { language: "english", capitalScore: new Map(), afterArticle: new Set() };
-  const seen = { english: 0, german: 0, other: 0 };
+  const usage: WordUsage = { language: "english", capitalScore: new Map(), wordsAfterArticle: new Set() };
+  const markerCounts = { english: 0, german: 0, other: 0 };
   const languages = ["english", "german", "other"] as const;
   for (const word of texts.flatMap(casedWords)) {
-    const step = word.text.toLowerCase() === word.text ? -1 : Number(word.isMidSentence);
-    if (step !== 0) usage.capitalScore.set(word.key, (usage.capitalScore.get(word.key) ?? 0.5) + step);
-    if (word.afterArticle) usage.afterArticle.add(word.key);
-    for (const language of languages) seen[language] += Number(LANGUAGE_MARKERS[language].has(word.key));
+    const delta = word.text.toLowerCase() === word.text ? -1 : Number(word.isMidSentence);
+    // Starting at 0.5 breaks ties in favour of a name, and reserves 0 for words with no evidence.
+    if (delta !== 0) usage.capitalScore.set(word.key, (usage.capitalScore.get(word.key) ?? 0.5) + delta);
+    if (word.followsArticle) usage.wordsAfterArticle.add(word.key);
+    for (const language of languages) markerCounts[language] += Number(LANGUAGE_MARKERS[language].has(word.key));
   }
-  usage.language = languages.reduce((best, next) => (seen[next] > seen[best] ? next : best));
+  usage.language = languages.reduce((best, next) => (markerCounts[next] > markerCounts[best] ? next : best));
   return usage;
 });
 
@@ -87,9 +90,9 @@ export function findNames(text: string, sources: string[]): string[] {
 
 /** Returns a case-insensitive test of whether a text contains a name from `findNames`. */
 export function nameMatcher(text: string): (name: string) => boolean {
-  const plain = text.normalize();
-  const keys = new Set(plain.match(CASED_WORD)?.map(wordKey));
-  return (name) => (/^\p{LC}/u.test(name) ? keys.has(name) : plain.includes(name));
+  const normalized = text.normalize();
+  const keys = new Set(normalized.match(CASED_WORD)?.map(wordKey));
+  return (name) => (/^\p{LC}/u.test(name) ? keys.has(name) : normalized.includes(name));
 }
 
 function findNamesByUsage(text: string, usage: WordUsage): string[] {
@@ -100,12 +103,12 @@ function findNamesByUsage(text: string, usage: WordUsage): string[] {
 function isName(word: CasedWord, usage: WordUsage): boolean {
   const { text, key } = word;
   if (text.toLowerCase() === text || COURTESY_WORDS.has(key.replace(/'.*/, ""))) return false;
-  if (word.afterTitle || /\p{Ll}\p{Lu}/u.test(text)) return true;
+  if (word.followsTitle || /\p{Ll}\p{Lu}/u.test(text)) return true;
   const capitalScore = usage.capitalScore.get(key) ?? 0;
   if (text.toUpperCase() === text)
     return text.length > 1 ? capitalScore >= 0 && !isEnglishWord(key) : word.isMidSentence;
   if (usage.language === "german") {
-    return capitalScore > 0 && !word.afterArticle && !usage.afterArticle.has(key) && !GERMAN_NOUN.test(key);
+    return capitalScore > 0 && !word.followsArticle && !usage.wordsAfterArticle.has(key) && !GERMAN_NOUN.test(key);
   }
   if (word.isMidSentence || capitalScore > 0) return true;
   return capitalScore === 0 && usage.language === "english" && /^\p{Script=Latin}/u.test(key) && !isEnglishWord(key);
@@ -116,18 +119,18 @@ function casedWords(raw: string): CasedWord[] {
   return Array.from(text.matchAll(CASED_WORD), ({ 0: word, index }) => {
     const lower = word.toLowerCase();
     if (lower === word)
-      return { text: word, key: wordKey(word), isMidSentence: false, afterTitle: false, afterArticle: false };
+      return { text: word, key: wordKey(word), isMidSentence: false, followsTitle: false, followsArticle: false };
     const preceding = text.slice(Math.max(index - 40, 0), index);
-    const inHeading = /(?:^|\n)(?:#{1,6} |\*\*)[^\n*]*$/.test(preceding);
+    const isInHeading = /(?:^|\n)(?:#{1,6} |\*\*)[^\n*]*$/.test(preceding);
     const isSignature =
       /,\s*\n\s*$/.test(preceding) &&
       /^[ \t]*(?:\r?\n|$)/.test(text.slice(index + word.length, index + word.length + 4));
     return {
       text: word,
       key: wordKey(word),
-      isMidSentence: isSignature || (!inHeading && /[\p{L}\p{N},;&] $/u.test(preceding)),
-      afterTitle: TITLE.test(preceding),
-      afterArticle: ARTICLE.test(preceding),
+      isMidSentence: isSignature || (!isInHeading && /[\p{L}\p{N},;&] $/u.test(preceding)),
+      followsTitle: TITLE.test(preceding),
+      followsArticle: ARTICLE.test(preceding),
     };
   });
 }
@@ -136,6 +139,7 @@ function wordKey(word: string): string {
   return word.toLowerCase().replace("’", "'").replace(/'s$/, "");
 }
 
+// Parts of the patterns for Korean names.
 const SURNAME =
   "[김이박최정강조윤장임한오서신권황안송전홍유고문양손배백허남심노하곽성차주우구민류나진엄채원천방공현함변염여추도소석선설마길연위표명기반왕금옥육인맹제모탁국어은편용]";
 const GIVEN_NAME_SYLLABLE = "[민서준지현수영희철호우진은연윤혜경숙순훈석길동재승태예유빈아나미성도]";
