@@ -17,28 +17,28 @@ export interface WordOffsets {
 }
 
 /** Equivalent to `\s`, but avoids the regular expression for most characters. */
-export function isSpaceAt(text: string, at: number): boolean {
-  const code = text.charCodeAt(at);
+export function isSpaceAt(text: string, offset: number): boolean {
+  const code = text.charCodeAt(offset);
   if (code < 0x1680) return code === 32 || (code >= 9 && code <= 13) || code === 0xa0;
-  return (code <= 0x3000 || code === 0xfeff) && /\s/.test(text.charAt(at));
+  return (code <= 0x3000 || code === 0xfeff) && /\s/.test(text.charAt(offset));
 }
 
 /** Splits at white space, keeping punctuation attached. Scripts without spaces are split by `Intl.Segmenter`. */
 export function findWords(text: string): WordOffsets {
   const words: WordOffsets = { text, starts: [], ends: [] };
   const mayBeUnspaced = UNSPACED_SCRIPT.test(text);
-  for (let at = 0; at < text.length; at++) {
-    if (isSpaceAt(text, at)) continue;
-    const start = at;
-    while (at < text.length && !isSpaceAt(text, at)) at++;
+  for (let offset = 0; offset < text.length; offset++) {
+    if (isSpaceAt(text, offset)) continue;
+    const start = offset;
+    while (offset < text.length && !isSpaceAt(text, offset)) offset++;
     words.starts.push(start);
     if (mayBeUnspaced) {
-      for (const boundary of wordBoundaries(text.slice(start, at))) {
+      for (const boundary of wordBoundaries(text.slice(start, offset))) {
         words.ends.push(start + boundary);
         words.starts.push(start + boundary);
       }
     }
-    words.ends.push(at);
+    words.ends.push(offset);
   }
   return words;
 }
@@ -57,11 +57,11 @@ function wordBoundaries(run: string): number[] {
   if (run.length < 2 || !UNSPACED_SCRIPT.test(run)) return [];
   segmenter ??= new Intl.Segmenter("und", { granularity: "word" });
   const boundaries: number[] = [];
-  let hasLetters = false;
+  let hasSeenWord = false;
   for (const { 0: clause, index: clauseStart } of run.matchAll(CLAUSE)) {
     for (const { index, isWordLike } of segmenter.segment(clause)) {
-      if (isWordLike && hasLetters) boundaries.push(clauseStart + index);
-      hasLetters ||= isWordLike === true;
+      if (isWordLike && hasSeenWord) boundaries.push(clauseStart + index);
+      hasSeenWord ||= isWordLike === true;
     }
   }
   return boundaries;
@@ -76,5 +76,6 @@ export const TERM = `${UNSPACED_SCRIPT.source}|(?:(?!${UNSPACED_SCRIPT.source})[
 const TERMS = new RegExp(TERM, "gu");
 
 export function splitTerms(text: string): string[] {
+  // The scripts without spaces start at U+0E00 (Thai), so text below that code point can use a simpler pattern.
   return text.match(/[^\0-\u0dff]/.test(text) ? TERMS : /[\p{L}\p{N}\p{M}]{1,100}/gu) ?? [];
 }

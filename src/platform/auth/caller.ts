@@ -52,7 +52,7 @@ export function requireSkillAccess(caller: Caller, skill: string): void {
 let currentMinute = 0;
 let callsByKey = new Map<string, number>();
 
-/** A fixed-window rate limit for calls that write or spend. Each isolate counts separately, which needs no storage. */
+/** A fixed-window rate limit for calls that write or cost money. Each isolate counts separately, in memory. */
 export function enforceRateLimit({ limit }: Caller): void {
   if (!limit) return;
   const now = Date.now();

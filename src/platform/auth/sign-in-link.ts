@@ -17,9 +17,13 @@ export async function issueToken(
   adminKey: string,
   purpose: TokenPurpose,
   id: string,
-  seconds: number,
+  lifetimeSeconds: number,
 ): Promise<string> {
-  return sign({ jti: id, exp: Math.floor(Date.now() / 1000) + seconds }, await signingKey(adminKey, purpose), "HS256");
+  return sign(
+    { jti: id, exp: Math.floor(Date.now() / 1000) + lifetimeSeconds },
+    await signingKey(adminKey, purpose),
+    "HS256",
+  );
 }
 
 /** Returns the token's id, or null if the token is invalid or has expired. */

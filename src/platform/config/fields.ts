@@ -4,7 +4,7 @@ import { z } from "zod";
 export const MAX_TEXT_BYTES = 256 * 1024;
 export const MAX_REQUEST_BYTES = 8 * 1024 * 1024;
 export const MAX_BATCH_DRAFTS = 1000;
-/** Leaves room for a job's result within D1's 2 MB row. */
+/** Leaves room for a job's result within D1's row size limit of 2 MB. */
 export const MAX_JOB_INPUT_BYTES = 1024 * 1024;
 
 /** The default and maximum length of a model's reply. */
@@ -37,7 +37,7 @@ export function jsonFitsIn(value: unknown, bytes: number): boolean {
   try {
     return fitsIn(JSON.stringify(value ?? null), bytes);
   } catch {
-    // It is nested too deeply to be stored.
+    // JSON.stringify overflowed the stack, so the value is nested too deeply to be stored.
     return false;
   }
 }
@@ -82,7 +82,7 @@ export const variablesField = z.record(
   z.union([textField(), z.number(), z.boolean()]).transform(String),
 );
 
-/** UTF-16 without a byte order mark decodes as valid UTF-8, with a NUL after every letter. */
+/** Rejects NUL, because UTF-16 without a byte order mark decodes as valid UTF-8 with a NUL after every letter. */
 export const skillTextField = nonEmptyTextField().refine(
   (text) => !text.includes("\0"),
   "contains NUL bytes; save the file as UTF-8",

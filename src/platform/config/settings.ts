@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein";
 
-/** What an owner can set: as secrets when deployed, and locally in the environment or .dev.vars. */
+/** The settings. A deployed Worker reads them from its secrets, and local mode from the environment or .dev.vars. */
 export const SETTING_NAMES = [
   "ADMIN_KEY",
   "PUBLIC_URL",
@@ -32,12 +32,11 @@ export const SETTING_NAMES = [
 export type SettingName = (typeof SETTING_NAMES)[number];
 export type Settings = Partial<Record<SettingName, string>>;
 
-/**
- * If one of these is misspelt, its default applies, which may spend more money or keep more data than the owner
- * intended.
- */
 export const SPEND_CAP_NAMES = ["MONTHLY_BUDGET_USD", "GENERATE_BUDGET_USD"] as const;
-/** The settings that limit spend or how long data is kept. */
+/**
+ * The settings that limit spend or how long data is kept. If one is misspelt, its default applies, which may spend more
+ * money or keep more data than the owner intended.
+ */
 export const LIMIT_NAMES = [...SPEND_CAP_NAMES, "RETENTION_DAYS"] as const;
 
 interface Format {
@@ -71,20 +70,20 @@ export function isSettingName(name: string): name is SettingName {
   return (SETTING_NAMES as readonly string[]).includes(name);
 }
 
-const MAX_TYPOS = 2;
+const MAX_EDIT_DISTANCE = 2;
 const wordsOf = (name: string): string[] => name.toUpperCase().match(/[A-Z\d]+/g) ?? [];
 
 /**
- * Whether `given` is `name` with a typo, or in another case or word order. For the `LIMIT_NAMES`, one word may also be
- * missing or different. A name with a prefix other than WHETSTONE, such as GITHUB_RETENTION_DAYS, is assumed to belong
- * to another program.
+ * Whether `candidate` is `name` with a typo, or in another case or word order. For the `LIMIT_NAMES`, one word may
+ * also be missing or different. A name with a prefix other than WHETSTONE, such as GITHUB_RETENTION_DAYS, is assumed to
+ * belong to another program.
  */
-function isMisspelling(given: string, name: SettingName): boolean {
-  const [words, expectedWords] = [wordsOf(given).filter((word) => word !== "WHETSTONE"), wordsOf(name)];
-  const isNear = (a: string[], b: string[]): boolean => distance(a.join(""), b.join("")) <= MAX_TYPOS;
+function isMisspelling(candidate: string, name: SettingName): boolean {
+  const [words, expectedWords] = [wordsOf(candidate).filter((word) => word !== "WHETSTONE"), wordsOf(name)];
+  const isNear = (a: string[], b: string[]): boolean => distance(a.join(""), b.join("")) <= MAX_EDIT_DISTANCE;
   if (isNear(words, expectedWords) || isNear(words.toSorted(), expectedWords.toSorted())) return true;
   if (!(LIMIT_NAMES as readonly string[]).includes(name)) return false;
-  // The first word is the subject, so "CACHE_DAYS" and "DAYS" are not misspellings of RETENTION_DAYS.
+  // The first word says what the setting is about, so "CACHE_DAYS" and "DAYS" are not misspellings of RETENTION_DAYS.
   const without = (list: string[], index: number): string[] => list.toSpliced(index, 1);
   const differsInWord = (index: number): boolean =>
     index > 0 && words.length === expectedWords.length && isNear(without(words, index), without(expectedWords, index));
@@ -102,8 +101,8 @@ export function findSettingErrors(variables: object, names: readonly SettingName
     const [value, format] = [(variables as Record<string, unknown>)[name], FORMATS[name]];
     if (value === undefined) {
       return Object.keys(variables)
-        .filter((given) => !isSettingName(given) && isMisspelling(given, name))
-        .map((given) => `${given} is not a setting. Rename it to ${name}, or set ${name} too.`);
+        .filter((candidate) => !isSettingName(candidate) && isMisspelling(candidate, name))
+        .map((candidate) => `${candidate} is not a setting. Rename it to ${name}, or set ${name} too.`);
     }
     return value === "" || !format || format.accepts(String(value)) ? [] : `${name} must be ${format.expected}.`;
   });

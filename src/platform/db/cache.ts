@@ -11,7 +11,7 @@ export function clearCaches(): void {
   for (const cache of caches) cache.clear();
 }
 
-/** An in-memory cache that saves the hot routes a D1 read. Create one only at the top level of a module. */
+/** An in-memory cache that avoids a D1 read on frequently called routes. Create one only at module level. */
 export class TtlCache<Value> {
   #entries = new Map<string, Value>();
   #expiresAt = 0;

@@ -9,19 +9,20 @@ export type Db = DrizzleD1Database;
 /** A statement that has not run yet. Never return one from an async function: awaiting it runs it. */
 export type Write = BatchItem<"sqlite">;
 
-/** Reports each query to `count`. A whole batch counts as one query, as it does for D1's limit. */
-export function withQueryCounter(d1: D1Database, count: (queries: number) => void): Db {
-  const counted: Pick<D1Database, "prepare" | "batch"> = {
+/** Reports each query to `addQueries`. A batch counts as one query, as it does for D1's per-invocation limit. */
+export function withQueryCounter(d1: D1Database, addQueries: (count: number) => void): Db {
+  const countingD1: Pick<D1Database, "prepare" | "batch"> = {
     prepare(query) {
-      count(1);
+      addQueries(1);
       return d1.prepare(query);
     },
     batch(statements) {
-      count(1 - statements.length);
+      // prepare() has already counted each statement.
+      addQueries(1 - statements.length);
       return d1.batch(statements);
     },
   };
-  return drizzle(counted as D1Database);
+  return drizzle(countingD1 as D1Database);
 }
 
 /** Runs the writes as one transaction. */
@@ -60,7 +61,7 @@ export function retryTransient<Result>(write: () => Promise<Result>): Promise<Re
   });
 }
 
-/** `column IN (values)` with one bound parameter, since D1 allows only 100. */
+/** `column IN (values)` with one bound parameter, since D1 allows only 100 parameters in a statement. */
 export function isAmong(column: Column | SQL, values: readonly (string | number)[]): SQL {
   return sql`${column} in (select value from json_each(${JSON.stringify(values)}))`;
 }
@@ -91,8 +92,8 @@ export function createBulkInserter<T extends Table>(
       });
     const rowsPerStatement = Math.floor(MAX_PARAMETERS / usedColumns.length);
     const statements: D1PreparedStatement[] = [];
-    for (let from = 0; from < rows.length; from += rowsPerStatement) {
-      const chunk = rows.slice(from, from + rowsPerStatement);
+    for (let start = 0; start < rows.length; start += rowsPerStatement) {
+      const chunk = rows.slice(start, start + rowsPerStatement);
       statements.push(d1.prepare(prefix + chunk.map(() => placeholders)).bind(...chunk.flatMap(valuesOf)));
     }
     return statements;

@@ -44,7 +44,7 @@ interface ListQuery<Columns> {
   from: SQLiteTable;
   leftJoin?: [table: SQLiteTable, on: SQL | undefined];
   columns: Columns;
-  /** With an index on exactly these columns, the rows come in order and only one page is read. */
+  /** If an index has exactly the filtered columns, SQLite needs no sort and reads only one page of rows. */
   where?: (SQL | undefined)[];
   /** The sort key, which the cursor holds. Defaults to insertion order. */
   position?: SQL<number>;

@@ -22,12 +22,12 @@ const shadowTable = (id: string, table: string): string => `"${id}:${table}"`;
 
 function shadowStatements(id: string, table: string, columns: string[]): string[] {
   const shadow = shadowTable(id, table);
-  const isFirstChange = (row: string): string =>
+  const ifFirstChange = (row: string): string =>
     `WHERE NOT EXISTS (SELECT 1 FROM ${shadow} WHERE rowid = ${row}.rowid)`;
   const [names, values] = ["", "old."].map((prefix) => columns.map((column) => `${prefix}"${column}"`).join());
-  const keepOld = `INSERT INTO ${shadow} (rowid, _existed, ${names}) SELECT old.rowid, 1, ${values} ${isFirstChange("old")};`;
-  const hideNew = `INSERT INTO ${shadow} (rowid, _existed) SELECT new.rowid, 0 ${isFirstChange("new")};`;
-  const bodies = { INSERT: hideNew, UPDATE: `${keepOld} ${hideNew}`, DELETE: keepOld };
+  const saveOldRow = `INSERT INTO ${shadow} (rowid, _existed, ${names}) SELECT old.rowid, 1, ${values} ${ifFirstChange("old")};`;
+  const hideNewRow = `INSERT INTO ${shadow} (rowid, _existed) SELECT new.rowid, 0 ${ifFirstChange("new")};`;
+  const bodies = { INSERT: hideNewRow, UPDATE: `${saveOldRow} ${hideNewRow}`, DELETE: saveOldRow };
   return [
     // Without a primary key, the VACUUM after retention would renumber the rows.
     `CREATE TABLE ${shadow} (_rowid INTEGER PRIMARY KEY, _existed, ${names})`,
@@ -47,7 +47,7 @@ export async function openSnapshot(services: Services, id: string): Promise<void
     toD1Statement(env.DB, db.insert(snapshots).values({ id, migrations: migrationCount, used_at: timestamp() })),
     ...tables
       .flatMap((table, index) => shadowStatements(id, table, columns[index] ?? []))
-      .map((item) => env.DB.prepare(item)),
+      .map((statement) => env.DB.prepare(statement)),
   ]);
 }
 
@@ -72,7 +72,7 @@ export async function renewSnapshot({ db }: Services, id: string): Promise<void>
   );
 }
 
-/** Idempotent. */
+/** Drops a snapshot's triggers and shadow tables, and deletes its copies of Durable Object state. Idempotent. */
 export async function closeSnapshot(services: Services, id: string): Promise<void> {
   const { db, env } = services;
   const { results } = await env.DB.prepare("select type, name from sqlite_master where instr(name, ?) = 1")
@@ -86,12 +86,14 @@ export async function closeSnapshot(services: Services, id: string): Promise<voi
 
   const isForSnapshot = eq(snapshotObjects.snapshot_id, id);
   const objectsWithCopy = await db.select().from(snapshotObjects).where(isForSnapshot).limit(MAX_OBJECTS_PER_CLOSE);
-  const ids = objectsWithCopy.map(({ object_id }) => object_id);
+  const objectIds = objectsWithCopy.map(({ object_id }) => object_id);
   await Promise.all(
-    ids.map((item) => (env.JOBS.get(env.JOBS.idFromString(item)) as unknown as ObjectStateApi).releaseSnapshot(id)),
+    objectIds.map((objectId) =>
+      (env.JOBS.get(env.JOBS.idFromString(objectId)) as unknown as ObjectStateApi).releaseSnapshot(id),
+    ),
   );
   await db.batch([
-    db.delete(snapshotObjects).where(and(isForSnapshot, isAmong(snapshotObjects.object_id, ids))),
+    db.delete(snapshotObjects).where(and(isForSnapshot, isAmong(snapshotObjects.object_id, objectIds))),
     db
       .delete(snapshots)
       .where(and(eq(snapshots.id, id), notExists(db.select().from(snapshotObjects).where(isForSnapshot)))),
@@ -104,17 +106,17 @@ export async function closeSnapshot(services: Services, id: string): Promise<voi
 
 /** Whether a retention job ran during the snapshot. If so, the snapshot has copies of the expired texts. */
 async function overlappedRetention({ env }: Services, id: string): Promise<boolean> {
-  const changed = `select rowid from ${shadowTable(id, "jobs")}`;
-  const query = `select 1 from jobs where kind = 'retention' and +rowid in (${changed})`;
+  const changedRowids = `select rowid from ${shadowTable(id, "jobs")}`;
+  const query = `select 1 from jobs where kind = 'retention' and +rowid in (${changedRowids})`;
   return Boolean(env.COMPACTOR && (await env.DB.prepare(query).first()));
 }
 
-/** Closes the snapshots that are idle or partly closed, and all but the `keep` most recently used. */
-async function closeSnapshots(services: Services, now: number, keep: number): Promise<void> {
-  const all = await services.db.select().from(snapshots).orderBy(desc(snapshots.used_at));
-  for (const [index, { id, used_at }] of all.entries()) {
+/** Closes the snapshots that are idle or partly closed, and all but the `maxOpen` most recently used. */
+async function closeSnapshots(services: Services, now: number, maxOpen: number): Promise<void> {
+  const rows = await services.db.select().from(snapshots).orderBy(desc(snapshots.used_at));
+  for (const [index, { id, used_at }] of rows.entries()) {
     const isInUse = used_at !== null && used_at >= timestamp(now - IDLE_MINUTES * MINUTE);
-    if (!isInUse || index >= keep) await closeSnapshot(services, id);
+    if (!isInUse || index >= maxOpen) await closeSnapshot(services, id);
   }
 }
 
@@ -131,7 +133,7 @@ export function closeAbandonedSnapshots(services: Services, now: number): Promis
 }
 
 /** Tables that describe only this installation, and are not backed up. */
-const LOCAL_TABLES = [
+const INSTALLATION_TABLES = [
   "d1_migrations",
   "reservations",
   "restores",
@@ -155,7 +157,7 @@ export async function backedUpTables(d1: D1Database): Promise<string[]> {
     .all<{ name: string }>();
   return results
     .map(({ name }) => name)
-    .filter((name) => !INTERNAL_TABLE.test(name) && name !== REBUILT_TABLE && !LOCAL_TABLES.includes(name));
+    .filter((name) => !INTERNAL_TABLE.test(name) && name !== REBUILT_TABLE && !INSTALLATION_TABLES.includes(name));
 }
 
 /** The names of each table's columns. The tables must be among `backedUpTables`. */

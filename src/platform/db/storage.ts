@@ -6,13 +6,13 @@ import type { Env, Services } from "../config/env.ts";
 import { TtlCache } from "./cache.ts";
 import { writeProbes } from "./schema/system.ts";
 
-/** Too large for the free space in partly filled pages, so the database must grow. */
+/** Too large for the free space in partly filled pages, so the probe forces the database to grow. */
 const PROBE_BYTES = 64 * 1024;
-const DISK_FULL =
+const DISK_FULL_MESSAGE =
   "The disk that holds Whetstone's data is full, so nothing can be stored. Free some space and try again.";
 
 /** Neither D1 nor Durable Objects provide an error code. These are the messages that Cloudflare documents. */
-const FULL_STORAGE: [error: string, detail: string][] = [
+const FULL_STORAGE_ERRORS: [error: string, detail: string][] = [
   [
     "Exceeded maximum DB size",
     "The D1 database is full, so nothing can be stored. Export a backup, then erase old drafts or set RETENTION_DAYS. On the Free plan, upgrading raises the limit.",
@@ -21,7 +21,7 @@ const FULL_STORAGE: [error: string, detail: string][] = [
     "maximum account storage limit",
     "The Cloudflare account's D1 storage is full, so nothing can be stored. Delete a database that you do not need, or have the limit raised.",
   ],
-  ["SQLITE_FULL", DISK_FULL],
+  ["SQLITE_FULL", DISK_FULL_MESSAGE],
 ];
 
 /** Local workerd reports a failed commit only as "internal error", so local mode checks the disk itself. */
@@ -30,8 +30,8 @@ async function isDiskFull({ DISK }: Env): Promise<boolean> {
 }
 
 /**
- * Skips Drizzle's wrapper, which quotes query values. `rootCause` is not used, because it cuts the message off at an
- * apostrophe.
+ * Skips Drizzle's wrapper error, which quotes query values. `rootCause` is not used, because it truncates the message
+ * at the apostrophe in "D1's".
  */
 function innermostMessage(error: unknown): string {
   if (!(error instanceof Error)) return "";
@@ -42,9 +42,9 @@ function innermostMessage(error: unknown): string {
 export async function fullStorageProblem(env: Env, error: unknown): Promise<Problem | undefined> {
   if (error instanceof Problem) return undefined;
   const cause = innermostMessage(error);
-  const [, detail] = FULL_STORAGE.find(([message]) => cause.includes(message)) ?? [];
+  const [, detail] = FULL_STORAGE_ERRORS.find(([message]) => cause.includes(message)) ?? [];
   if (detail) return new Problem("storage_full", detail);
-  return (await isDiskFull(env)) ? new Problem("storage_full", DISK_FULL) : undefined;
+  return (await isDiskFull(env)) ? new Problem("storage_full", DISK_FULL_MESSAGE) : undefined;
 }
 
 /** The problem to report for a failed request. */
@@ -53,8 +53,8 @@ export async function explainError(env: Env, error: unknown): Promise<Problem> {
   return (await fullStorageProblem(env, error)) ?? problem;
 }
 
-async function probe({ env, db }: Services): Promise<Problem | null> {
-  if (await isDiskFull(env)) return new Problem("storage_full", DISK_FULL);
+async function probeStorage({ env, db }: Services): Promise<Problem | null> {
+  if (await isDiskFull(env)) return new Problem("storage_full", DISK_FULL_MESSAGE);
   try {
     await db.insert(writeProbes).values({ filler: sql`zeroblob(${PROBE_BYTES})` });
     await db.delete(writeProbes);
@@ -67,11 +67,11 @@ async function probe({ env, db }: Services): Promise<Problem | null> {
   }
 }
 
-/** Anyone can call the health check without a key, so its result is cached to avoid a write on every call. */
+/** Anyone can call the health check without a key, so the probe's result is cached to avoid a write on every call. */
 const lastProbe = new TtlCache<Problem | null>();
 
 export async function requireWritableStorage(services: Services): Promise<void> {
-  const problem = await lastProbe.get("", () => probe(services));
+  const problem = await lastProbe.get("", () => probeStorage(services));
   if (problem) throw problem;
 }
 

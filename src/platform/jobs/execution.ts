@@ -80,7 +80,7 @@ export class JobExecution implements Job {
   }
 
   step<Value>(key: string, work: () => Value | Promise<Value>): Promise<Value> {
-    return this.#once(key, async () => {
+    return this.#replayOrRun(key, async () => {
       this.#beginOperation();
       const value = await work();
       await this.preserveState();
@@ -130,16 +130,16 @@ export class JobExecution implements Job {
   }
 
   waitFor<Answer>(key: string, question: unknown): Promise<Answer> {
-    return this.#once(key, () => Promise.reject(new Suspension({ for: "answer", key, question })));
+    return this.#replayOrRun(key, () => Promise.reject(new Suspension({ for: "answer", key, question })));
   }
 
   suspendUntilResumed<Options>(key: string, result: unknown): Promise<Options> {
-    return this.#once(key, () => Promise.reject(new Suspension({ for: "resume", key, result })));
+    return this.#replayOrRun(key, () => Promise.reject(new Suspension({ for: "resume", key, result })));
   }
 
   async #call<Value>(key: string, request: ModelRequest<Value>, isOptional: boolean): Promise<ModelResult<Value>> {
     try {
-      return await this.#once(key, () => this.#modelCaller.call(key, request, isOptional));
+      return await this.#replayOrRun(key, () => this.#modelCaller.call(key, request, isOptional));
     } catch (error) {
       if (error instanceof ModelError && ["denied", "capped", "unavailable"].includes(error.kind)) {
         this.#providerError = error;
@@ -149,7 +149,7 @@ export class JobExecution implements Job {
   }
 
   /** Returns the journal's value for `key`. If there is none yet, `produce` must write it. */
-  async #once<Value>(key: string, produce: () => Promise<void>): Promise<Value> {
+  async #replayOrRun<Value>(key: string, produce: () => Promise<void>): Promise<Value> {
     if (this.#usedKeys.has(key)) throw new Error(`The job uses the key "${key}" twice.`);
     this.#usedKeys.add(key);
     const { journal, onProgress } = this.#options;

@@ -13,7 +13,7 @@ import type { JobRow, JobView } from "./jobs.ts";
  * - put anything that could differ on a replay (the clock, random numbers, reads, writes) inside a step,
  * - give each step and call a unique key that is the same on every replay,
  * - make a step's writes idempotent, by deriving their ids from `id` and the key, and
- * - catch only the errors it knows, because a suspension is thrown as an error too.
+ * - catch only the errors that it expects, because a suspension is thrown as an error too.
  *
  * Throw a `Problem` to fail the job with its message. Any other error is retried a few times.
  */
@@ -36,7 +36,10 @@ export interface Job extends Services {
    */
   preserveState(): Promise<void>;
 
-  /** Runs `work` once and journals its value, which must be JSON. Keep a step under 500 queries. */
+  /**
+   * Runs `work` once and journals its value, which must be JSON. Keep a step under 500 queries, because it shares D1's
+   * limit of 1,000 per invocation with other steps.
+   */
   step<Value>(key: string, work: () => Value | Promise<Value>): Promise<Value>;
 
   /**
@@ -84,17 +87,17 @@ export interface PersonalData {
    * The kinds of personal data that such a job holds. Empty if nothing in it belongs to an author, a tag or a draft.
    *
    * - `drafts`: it reads its skill's drafts. Erasure and retention wait for it, and then remove from its result every
-   *   list item whose `draft_id` names an erased or expired draft. Erasure also removes items by `id`, and drops the
+   *   list item whose `draft_id` names an erased or expired draft. Erasure also removes items by `id`, and deletes the
    *   journal.
-   * - `cases`: it reads its skill's cases, which may come from drafts. Erasing such a case drops the journal.
+   * - `cases`: it reads its skill's cases, which may come from drafts. Erasing such a case deletes the journal.
    * - `request`: its input is a person's request, with their `author` and `context`. Erasing that person, or the
    *   draft that its result names as `draft_id`, deletes the whole job.
    *
-   * Retention drops the journal of any old job, whatever it holds.
+   * Retention deletes the journal of any old job, whatever it holds.
    */
   holds: ("drafts" | "cases" | "request")[];
   /**
-   * Clears the model outputs that a job logged in other tables. Runs whenever the job's journal is dropped or the job
+   * Clears the model outputs that a job logged in other tables. Runs whenever the job's journal is deleted or the job
    * expires.
    */
   clearOutputs?(db: Db, jobId: string): Write[];
@@ -139,10 +142,10 @@ export interface JobKind<Kind extends string = string, Input = unknown, Result =
   /** False if it can run without a model key. */
   needsModel: boolean;
   personalData: PersonalData;
-  /** How lists describe a job that is done. */
+  /** Summarises the result of a `done` job for job lists. */
   outcome: OutcomeReader;
   run(job: Job, input: NoInfer<Input>): Promise<NoInfer<Result>>;
-  /** Brings a stored result up to date before it is shown, if a part of it describes something that changes later. */
+  /** Brings a stored result up to date before it is shown, for results that describe data that can change later. */
   currentResult?(services: Services, result: NoInfer<Result>, status: JobRow["status"]): Promise<NoInfer<Result>>;
   /** The result to show for a job that was cancelled or failed before it stored one. */
   emptyResult?(services: Services, job: JobView): Promise<NoInfer<Result> | null>;
@@ -172,6 +175,9 @@ export class Suspension extends Error {
   }
 }
 
+const FIRST_POLL_DELAY_MS = 250;
+const POLL_BACKOFF_FACTOR = 1.5;
+
 /** Polls with exponential backoff until `isDone` returns true, at most `maxPolls` times. */
 export async function pollUntil(
   job: Pick<Job, "step" | "sleep">,
@@ -180,7 +186,7 @@ export async function pollUntil(
   maxPolls = Number.POSITIVE_INFINITY,
 ): Promise<void> {
   for (let poll = 0; poll < maxPolls && !(await job.step(`${key}:${poll}`, isDone)); poll++) {
-    await job.sleep(`${key}:${poll}:pause`, Math.min(250 * 1.5 ** poll, MINUTE));
+    await job.sleep(`${key}:${poll}:pause`, Math.min(FIRST_POLL_DELAY_MS * POLL_BACKOFF_FACTOR ** poll, MINUTE));
   }
 }
 

@@ -20,6 +20,7 @@ export const UNFINISHED_JOB_STATUSES = ["queued", "running", "waiting"] as const
 export const BUSY_STATUSES = ["queued", "running"] as const;
 /** A running job counts as stalled after this long without an update, since no alarm can run longer. */
 const STALLED_AFTER = 15 * MINUTE;
+const MAX_STALLED_JOBS_PER_WAKE = 100;
 
 export const jobAddress = { id: jobs.id, kind: jobs.kind, skill: jobs.skill, is_alone: jobs.is_alone };
 const { input: _input, waiting_key: _key, ...viewColumns } = getTableColumns(jobs);
@@ -39,7 +40,8 @@ export interface RunnerApi {
 
 /**
  * A Durable Object stays in the region where it was first requested. Without a location hint, that may be a region that
- * Anthropic does not serve. The hint is not part of the object's id, so it does not affect existing objects.
+ * Anthropic does not serve. "enam" is eastern North America. The hint is not part of the object's id, so it does not
+ * affect existing objects.
  */
 export function objectByName<Api = RunnerApi>(env: Env, name: string): Api {
   return env.JOBS.getByName(name, { locationHint: "enam" }) as Api;
@@ -138,13 +140,13 @@ export async function listJobs(
   });
 }
 
-/** A call in flight gets a grace period before it is aborted, so that a resume need not pay for it again. */
+/** A model call in flight gets a grace period before it is aborted, so that a resume need not pay for it again. */
 export async function cancelJob(services: Services, id: string): Promise<JobView> {
-  const cancel = services.db
+  const markCancelled = services.db
     .update(jobs)
     .set({ status: "cancelled", waiting_key: null, waiting_for: null, updated_at: timestamp() })
     .where(and(eq(jobs.id, id), inArray(jobs.status, UNFINISHED_JOB_STATUSES)));
-  await retryTransient(() => cancel.run());
+  await retryTransient(() => markCancelled.run());
   const job = await findJob(services, id);
   if (job.status !== "cancelled") throw new Problem("invalid_state", `The job has already ended as ${job.status}.`);
   await objectForJob(services, job).cancel(id, job.kind);
@@ -200,10 +202,10 @@ export async function answerJob(
     throw new Problem("invalid_state", "The job is now waiting for the answer to another question.", {
       apiAdvice: "Fetch it again.",
     });
-  const isFirst = await objectForJob(services, job).answer(id, key, answer);
+  const isFirstAnswer = await objectForJob(services, job).answer(id, key, answer);
   // Requeue even after a duplicate answer, in case a restart came between the first answer and its requeue.
   const queued = await requeue(services, job);
-  if (!isFirst) throw new Problem("invalid_state", "That question has already been answered.");
+  if (!isFirstAnswer) throw new Problem("invalid_state", "That question has already been answered.");
   return queued;
 }
 
@@ -223,20 +225,20 @@ export async function answerRequest(
   const requests = question.requests.filter((request) => request.key !== key);
   if (requests.length === question.requests.length)
     throw new Problem("invalid_state", "The job is not waiting for that request. Fetch it again.");
-  const isFirst = await objectForJob(services, job).answer(job.id, key, answer, usd);
+  const isFirstAnswer = await objectForJob(services, job).answer(job.id, key, answer, usd);
   const { db } = services;
-  const isJob = eq(jobs.id, job.id);
-  if (isFirst && usd > 0)
+  const isThisJob = eq(jobs.id, job.id);
+  if (isFirstAnswer && usd > 0)
     await db
       .update(jobs)
       .set({ cost_usd: sql`${jobs.cost_usd} + ${usd}` })
-      .where(isJob);
+      .where(isThisJob);
   if (requests.length === 0) return requeue(services, job);
   // If two answers race, one request stays listed. Answering it again changes nothing but this list.
   await db
     .update(jobs)
     .set({ waiting_for: { ...question, requests }, updated_at: timestamp() })
-    .where(and(isJob, eq(jobs.status, "waiting")));
+    .where(and(isThisJob, eq(jobs.status, "waiting")));
   return findJob(services, job.id);
 }
 
@@ -269,10 +271,7 @@ async function requeue(services: Services, job: JobView, changes: Partial<JobRow
   return queued;
 }
 
-/**
- * Wakes up to 100 jobs that are queued or have made no progress for a long time, in case a wake-up or an alarm was
- * lost.
- */
+/** Wakes jobs that are queued or have made no progress for a long time, in case a wake-up or an alarm was lost. */
 export async function wakeStalledJobs(services: Services, now: number): Promise<void> {
   const { db } = services;
   const stalled = db
@@ -285,7 +284,7 @@ export async function wakeStalledJobs(services: Services, now: number): Promise<
       ),
     )
     .orderBy(asc(jobs.updated_at))
-    .limit(100);
+    .limit(MAX_STALLED_JOBS_PER_WAKE);
   const woken = await db
     .update(jobs)
     .set({ updated_at: timestamp() })

@@ -1,4 +1,4 @@
-/** At up to three bytes per character, a part stays under the 2 MB row limit. */
+/** At up to three bytes per character, each part of an entry stays under the 2 MB row limit. */
 const MAX_PART_CHARS = 500_000;
 
 /** The finished steps of one job, in its Durable Object's SQLite database. A long entry spans several rows. */

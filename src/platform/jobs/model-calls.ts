@@ -12,7 +12,7 @@ import type { AlarmBudget } from "./runner.ts";
 
 /** The longest backoff that a job waits out in memory. For a longer one, the job is suspended until an alarm. */
 const MAX_INLINE_WAIT = 3 * SECOND;
-/** The provider is considered down after this many consecutive calls that it did not serve. */
+/** The provider is considered down after this many consecutive calls that fail as `unavailable` or `rejected`. */
 const OUTAGE_THRESHOLD = 3;
 const PROVIDER_FAILURES_KEY = "#unserved";
 
@@ -63,21 +63,22 @@ export class ModelCaller {
   ): Promise<ModelResult<Value>> {
     const { journal, alarmBudget } = this.#options;
     const { purpose } = prepared.request;
-    const truncatedAt = this.#truncations.maxBeforeResume(prepared.request);
+    const truncatedAtTokens = this.#truncations.maxBeforeResume(prepared.request);
     const { maxOutputTokens } = prepared.capabilities;
-    if (truncatedAt >= maxOutputTokens && !isOptional) {
+    if (truncatedAtTokens >= maxOutputTokens && !isOptional) {
       const message = `The reply to the ${purpose} call was cut short at ${maxOutputTokens} tokens, which is the model's maximum.`;
       return failed({ kind: "cut", message });
     }
-    const first = truncatedAt > 0 ? withMaxTokens(prepared, maxTokensAfterTruncation(prepared, truncatedAt)) : prepared;
+    const initialCall =
+      truncatedAtTokens > 0 ? withMaxTokens(prepared, maxTokensAfterTruncation(prepared, truncatedAtTokens)) : prepared;
 
     for (;;) {
       const retryState = journal.read<RetryState>(retryKey)?.value ?? FIRST_ATTEMPT;
-      const wait = retryState.notBefore - Date.now();
-      if (wait > MAX_INLINE_WAIT) throw new Suspension({ for: "time", until: retryState.notBefore });
-      if (wait > 0) await scheduler.wait(wait);
+      const waitMs = retryState.notBefore - Date.now();
+      if (waitMs > MAX_INLINE_WAIT) throw new Suspension({ for: "time", until: retryState.notBefore });
+      if (waitMs > 0) await scheduler.wait(waitMs);
 
-      const call = withMaxTokens(first, retryState.maxTokens);
+      const call = withMaxTokens(initialCall, retryState.maxTokens);
       const result = await alarmBudget.limitConnections(() => this.#attempt(retryKey, retryState, call));
       if (!result.ok && result.failure.needsMoreTokens) this.#truncations.record(call.request, call.maxTokens);
       const next = result.ok ? null : nextAttempt(call, retryState, result);
@@ -120,8 +121,8 @@ export class ModelCaller {
     if (failure?.kind === "over_budget") return false;
     if (failure?.kind === "denied" || failure?.kind === "capped") return true;
     const { journal } = this.#options;
-    const wasServed = failure?.kind !== "unavailable" && failure?.kind !== "rejected";
-    const failureCount = wasServed ? 0 : (journal.read<number>(PROVIDER_FAILURES_KEY)?.value ?? 0) + 1;
+    const isProviderFailure = failure?.kind === "unavailable" || failure?.kind === "rejected";
+    const failureCount = isProviderFailure ? (journal.read<number>(PROVIDER_FAILURES_KEY)?.value ?? 0) + 1 : 0;
     journal.write(PROVIDER_FAILURES_KEY, failureCount);
     return failureCount >= OUTAGE_THRESHOLD;
   }
@@ -129,7 +130,7 @@ export class ModelCaller {
 
 /**
  * The last attempt's result, with the total cost of all replies received. That cost leaves out interrupted calls,
- * because they are charged at their worst case, which would skew the forecasts that features make from it. The job's
+ * because they are charged at their worst case, which would skew the forecasts that features base on it. The job's
  * `spent()` does include them.
  */
 function finalResult<Value>(

@@ -3,12 +3,15 @@ import { index, integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
 /** What a skill's outputs are judged on. */
 export const skillAxes = sqliteTable("skill_axes", {
   skill: text().primaryKey(),
-  /** For a `business` skill, an initialisation searches the web. For a `system` skill, it does not. */
+  /** Choosing a champion (an initialisation) uses web search for a `business` skill, but not for a `system` skill. */
   skill_type: text({ enum: ["business", "system"] }).notNull(),
   axes: text({ mode: "json" }).$type<string[]>().notNull(),
 });
 
-/** One row for each challenge and each initialisation, in the order in which they were decided. */
+/**
+ * One row per match, in the order in which they were decided. A `challenge` judges a challenger against the champion.
+ * An `initialisation` generates and compares outputs to choose a champion.
+ */
 export const matches = sqliteTable(
   "matches",
   {
@@ -17,8 +20,8 @@ export const matches = sqliteTable(
     job_id: text().notNull(),
     kind: text({ enum: ["challenge", "initialisation"] }).notNull(),
     /**
-     * For a challenge: `champion`, `challenger` or `undecided`. For an initialisation: `a`, `b`, `improved` or
-     * `champion`.
+     * For a challenge: `champion`, `challenger` or `undecided`. For an initialisation: `a` or `b` (the two generated
+     * outputs), `improved` (a rewrite of the better one) or `champion`.
      */
     winner: text().notNull(),
     champion_before: text(),
@@ -41,7 +44,9 @@ export const archivedChampions = sqliteTable(
   {
     id: text().primaryKey(),
     skill: text().notNull(),
+    /** How it became champion: `full_benchmark` (an initialisation), `challenge` or `manual`. */
     init_method: text().notNull(),
+    /** How an initialisation looked for weaknesses in the output. See `benchmarkSourceSchema`. */
     benchmark_source: text(),
     eval_axes_used: text({ mode: "json" }).$type<string[]>().notNull(),
     /** How many challenges the champion survived. */

@@ -26,17 +26,17 @@ export const drafts = sqliteTable(
     edit_ratio: real(),
     /** False if `edit_ratio` is an approximation. */
     edit_ratio_exact: integer({ mode: "boolean" }),
-    /** The combined length of the cleaned draft and final, in characters. */
+    /** The combined length of the draft and final after `cleanPair`, in characters. */
     pair_length: integer(),
     /** The hash of the final or feedback that was sent with the draft, to distinguish a late retry from a new final. */
     sent_final_hash: text(),
     feedback_rating: integer(),
     feedback_comment: text(),
-    /** When feedback was last received on its own, or with an empty final. */
+    /** When feedback was last received without a final, or with an empty one. */
     feedback_stored_at: text(),
     /** A model's summary of the edit. Earlier releases wrote it, and it is only read now. */
     edit_summary: text(),
-    /** The word diff, as run lengths over the cleaned texts. */
+    /** The word diff of the cleaned texts, run-length encoded. */
     edit_runs: text({ mode: "json" }).$type<number[]>(),
     input: text(),
     ai_draft: text().notNull(),
@@ -46,7 +46,7 @@ export const drafts = sqliteTable(
      * column.
      */
     owner: text(),
-    /** The model that wrote it. */
+    /** The model that wrote the draft. */
     model: text(),
     /** The app's own data about the draft. Whetstone stores it and does not interpret it. */
     metadata: text({ mode: "json" }).$type<Record<string, unknown>>(),
@@ -101,10 +101,11 @@ export const trials = sqliteTable(
   {
     id: text().primaryKey(),
     skill: text().notNull(),
+    /** `control` and `candidate` are the version numbers of the two arms. */
     control: integer().notNull(),
     candidate: integer().notNull(),
     status: text({ enum: ["running", "kept", "rolled_back", "inconclusive"] }).notNull(),
-    /** Why it ended, and what followed. */
+    /** Why the trial ended, and what happened as a result. */
     reason: text(),
     started_by: text().notNull(),
     /** The apps that are randomly assigned an arm, or null for all. Other apps get the live version. */
@@ -115,7 +116,7 @@ export const trials = sqliteTable(
     ended_at: text(),
     /** The estimated effect that the verdict was based on. */
     effect: text({ mode: "json" }),
-    /** The statistics of both versions when it ended. */
+    /** The statistics of both versions when the trial ended. */
     arms: text({ mode: "json" }),
   },
   (table) => [

@@ -41,21 +41,21 @@ export const evalSamples = sqliteTable(
   "eval_samples",
   {
     job_id: text().notNull(),
-    /** What was run: the skill being evaluated, the copy that it was compared against, or no skill at all. */
+    /** What was run: the skill being evaluated, the text that it was compared against, or no skill at all. */
     variant: text({ enum: ["candidate", "against", "without_skill"] }).notNull(),
     case_id: text().notNull(),
     /** Numbers the repeated runs of one case. */
     repeat: integer().notNull(),
     /** A hash of everything that the output depends on. Null if there is no output to reuse. */
     run_key: text(),
-    /** A hash of the checks and the judge that gave `results`. */
+    /** A hash of the checks and the judge that produced `results`. */
     judge_key: text(),
     is_cached: integer({ mode: "boolean" }).notNull(),
     score: real(),
     /** Why there is no score. */
     failure: text(),
     cost_usd: real().notNull(),
-    /** The start of the case's input. */
+    /** The case's input, truncated. */
     input: text(),
     results: text({ mode: "json" }).notNull(),
     /** The output and, from an agent, its tool calls and the files that it changed. */

@@ -2,7 +2,7 @@ import { sql } from "drizzle-orm";
 import { index, sqliteTable, text } from "drizzle-orm/sqlite-core";
 
 /**
- * Finals that arrived without a draft's id are kept here for a few days. Once a final is matched or dropped, only its
+ * Finals that arrived without a draft's id are kept here for a few days. Once a final is matched or discarded, only its
  * id, its time and its draft's id remain, so that a retry is recognised.
  */
 export const finals = sqliteTable(
@@ -20,7 +20,7 @@ export const finals = sqliteTable(
     author: text(),
     context: text({ mode: "json" }).$type<Record<string, string>>(),
     format: text({ enum: ["text", "html"] }),
-    /** When it was sent, if the sender said so. */
+    /** When the final was sent, if the request included that time. */
     finalized_at: text(),
     human_final: text(),
   },

@@ -11,7 +11,7 @@ export const jobs = sqliteTable(
     skill: text(),
     /** The job that started this one. */
     parent_id: text(),
-    /** Whether it runs in its own Durable Object. A job without a skill always does. */
+    /** Whether the job runs in its own Durable Object. A job without a skill always does. */
     is_alone: integer({ mode: "boolean" }).notNull().default(false),
     status: text({ enum: ["queued", "running", "waiting", "done", "failed", "cancelled"] }).notNull(),
     cost_usd: real().notNull().default(0),
@@ -57,24 +57,25 @@ export const tasks = sqliteTable(
   {
     id: text().primaryKey(),
     skill: text(),
-    /** The task that this one follows up. */
+    /** The earlier task to which this one is a follow-up. */
     follows: text(),
-    /** The skill that it was last adopted into. */
+    /** The skill into which the task was last adopted. */
     adopted_as: text(),
     interview: text({ mode: "json" }).notNull().default([]),
-    /** Written once. */
+    /** The task's specification. It never changes once it is set. */
     seed: text({ mode: "json" }),
     request: text().notNull(),
   },
   (table) => [index("tasks_by_skill").on(table.skill), index("tasks_by_follows").on(table.follows)],
 );
 
-/** The log of an optimize job. Round 0 is the baseline. */
+/** The log of an optimiser run. Round 0 is the baseline. */
 export const optimizeRounds = sqliteTable(
   "optimize_rounds",
   {
     job_id: text().notNull(),
     round: integer().notNull(),
+    /** `crash`: the editor's change could not be used. `metric-error`: the metric was not a number. */
     status: text({ enum: ["baseline", "pending", "keep", "discard", "crash", "skipped", "metric-error"] }).notNull(),
     verdict: text(),
     reason: text(),
@@ -88,10 +89,11 @@ export const optimizeRounds = sqliteTable(
     /** The result of the guards on the text that was tried. */
     guard: text({ enum: ["pass", "fail"] }),
     guard_metric: real(),
+    /** The approach that the editor was asked to take, if any. */
     strategy: text(),
-    /** How often the editor rewrote the change because it could not be applied. */
+    /** How many times the editor rewrote the change because it could not be applied. */
     repairs: integer().notNull().default(0),
-    /** How often the editor rewrote the change because it made a guard worse. */
+    /** How many times the editor rewrote the change because it made a guard's results worse. */
     reworks: integer().notNull().default(0),
     tokens: integer().notNull(),
     cost_usd: real().notNull(),
@@ -101,7 +103,7 @@ export const optimizeRounds = sqliteTable(
     patch: text({ mode: "json" }).$type<{ old_text: string; new_text: string }>(),
     /** The round's results for each check. */
     items_detail: text({ mode: "json" }).notNull(),
-    /** The measured effect of the change, with its interval and the numbers of samples. */
+    /** The measured effect of the change, with its confidence interval and sample sizes. */
     effect: text({ mode: "json" }).$type<{
       gain: number;
       interval: { low: number; high: number } | null;
@@ -112,7 +114,7 @@ export const optimizeRounds = sqliteTable(
   (table) => [primaryKey({ columns: [table.job_id, table.round] })],
 );
 
-/** Every execution of an optimize job, with its output and each check's result. */
+/** Every sample of an optimiser run, with its output and each check's result. */
 export const optimizeSamples = sqliteTable(
   "optimize_samples",
   {
@@ -128,7 +130,7 @@ export const optimizeSamples = sqliteTable(
     cost_usd: real().notNull(),
     results: text({ mode: "json" }).notNull(),
     output: text(),
-    /** The start of the case's input as it was run, since the case may be edited later. */
+    /** A truncated copy of the case's input, since the case may be edited later. */
     input: text(),
   },
   (table) => [primaryKey({ columns: [table.job_id, table.sample] })],

@@ -1,7 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import { index, integer, primaryKey, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
 
-/** Every name that has a version, a draft or settings. */
+/** Every skill name that has a version, a draft or settings. */
 export const skills = sqliteTable("skills", {
   name: text().primaryKey(),
   /** Only the settings that differ from the defaults. */
@@ -98,10 +98,10 @@ export const proposals = sqliteTable(
   {
     id: text().primaryKey(),
     skill: text().notNull(),
-    /** The feature that made it, such as `learn` or `optimize`. */
+    /** The feature that made the proposal, such as `learn` or `optimize`. */
     source: text().notNull(),
     job_id: text(),
-    /** The author whose own layer it changes; null for the skill itself. */
+    /** The author whose layer the proposal changes, or null if it changes the team's skill. */
     layer: text(),
     /**
      * `held`: safe, but waiting for a trial to end. `applied`: applied automatically. `approved`: applied by a

@@ -16,7 +16,7 @@ export const modelCalls = sqliteTable(
     job_id: text(),
     purpose: text().notNull(),
     model: text().notNull(),
-    /** `ok`, the kind of failure, or `abandoned` for a call that never reported back. */
+    /** `ok`, the kind of failure, or `abandoned` for a call whose result was never recorded. */
     outcome: text().notNull(),
     input_tokens: integer().notNull(),
     cache_write_tokens: integer().notNull(),
@@ -62,7 +62,7 @@ export const monthlySpend = sqliteTable(
   (table) => [primaryKey({ columns: [table.month, table.pool] })],
 );
 
-/** The worst-case cost of each call in flight, and whom to charge if the call never reports its cost. */
+/** The worst-case cost of each call in flight, and the skill and job to charge if its cost is never recorded. */
 export const reservations = sqliteTable(
   "reservations",
   {

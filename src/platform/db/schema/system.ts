@@ -4,7 +4,7 @@ export const appKeys = sqliteTable("app_keys", {
   id: text().primaryKey(),
   name: text().notNull(),
   hash: text().notNull().unique(),
-  /** The skills that it is restricted to, or null for all. */
+  /** The skills that the key is restricted to, or null for all. */
   skills: text({ mode: "json" }).$type<string[]>(),
   calls_a_minute: integer().notNull().default(60_000),
   created_at: text().notNull(),
@@ -36,9 +36,7 @@ export const outbox = sqliteTable(
     html: text().notNull(),
     /** One row of buttons, or several rows. */
     buttons: text({ mode: "json" }).$type<StoredButton[] | StoredButton[][]>().notNull(),
-    /**
-     * The proposals from which this message quotes people's texts. Null for messages that are older than this column.
-     */
+    /** The proposals whose evidence (people's texts) this message quotes. Null for rows older than this column. */
     quoted_proposals: text({ mode: "json" }).$type<string[]>(),
   },
   (table) => [index("outbox_by_due").on(table.due_at)],
@@ -72,11 +70,11 @@ export const capturedCases = sqliteTable(
 /** The exports in progress. Each reads the data as it was when the export began. */
 export const snapshots = sqliteTable("snapshots", {
   id: text().primaryKey(),
-  /** How many migrations had been applied. */
+  /** How many migrations had been applied when the export began. */
   migrations: integer().notNull(),
   /**
-   * When a page was last read. Null once the export has ended, although Durable Objects may still hold copies of their
-   * state for it.
+   * When the export last read a page. Null once the export has ended, although Durable Objects may still hold
+   * copies of their state for it.
    */
   used_at: text(),
 });
@@ -88,5 +86,5 @@ export const snapshotObjects = sqliteTable(
   (table) => [primaryKey({ columns: [table.snapshot_id, table.object_id] })],
 );
 
-/** The health check writes a row here and deletes it, to see that storage has room. */
+/** The health check writes a row here and deletes it, to check that storage is not full. */
 export const writeProbes = sqliteTable("write_probes", { filler: blob().notNull() });
