@@ -49,7 +49,7 @@ export function finalColumns(aiDraft: string, format: TextFormat, final: FinalIn
 
 /**
  * Replaces a draft's final, unless the stored one is newer. Omitted feedback is kept. Resending the same final keeps
- * its timestamps and summary, so that a retry is not treated as new evidence.
+ * its timestamps and edit summary, so that a retry is not treated as new evidence.
  */
 export function replaceFinal(db: Db, id: string, final: FinalColumns & { sent_final_hash?: string | null }): Write {
   const rating = sql`coalesce(${final.feedback_rating}, ${drafts.feedback_rating})`;

@@ -7,7 +7,7 @@ export const FINGERPRINT_LENGTH = 32;
 export interface DraftFingerprint {
   id: string;
   skill: string;
-  /** Null once retention has dropped the texts. */
+  /** Null once retention has deleted the texts. */
   ai_draft: string | null;
   human_final: string | null;
   input: string | null;

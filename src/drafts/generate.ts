@@ -52,7 +52,7 @@ export interface DraftPlan extends WriteDraftRequest {
   unfilled: string[];
 }
 
-/** Serves the skill's prompt, and builds the model call and the draft that will hold its reply. */
+/** Gets the skill's prompt, and builds the model call and the draft that will hold its reply. */
 export async function planDraft(
   services: Services,
   skill: string,
@@ -110,11 +110,11 @@ export async function generateDraft(
 ): Promise<DraftView & { unfilled: string[] }> {
   const plan = await planDraft(services, skill, request, owner);
   const { id } = plan.draft;
-  if (!(await writeDraft(services, plan)).isStored) throw notStoredYet(id);
+  if (!(await writeDraft(services, plan)).isStored) throw notStoredYetProblem(id);
   return { ...toDraftView(await requireDraftRow(services, id)), unfilled: plan.unfilled };
 }
 
-function notStoredYet(id: string): Problem {
+function notStoredYetProblem(id: string): Problem {
   return new Problem(
     "storage_unavailable",
     `The draft was generated but could not be stored yet. Retry with the id "${id}" to get it at no extra cost.`,
@@ -122,9 +122,9 @@ function notStoredYet(id: string): Problem {
 }
 
 /**
- * Passes text to an RPC callback without holding up the model. One call is in flight at a time, and the text that
- * arrives meanwhile goes into the next call. After a failure nothing more is sent, so the caller's text never has a
- * gap.
+ * Passes text to an RPC callback without blocking the model's stream. One call is in flight at a time, and the text
+ * that arrives meanwhile goes into the next call. After a failure nothing more is sent, so the caller's text never has
+ * a gap.
  */
 function relayTo(onText: (delta: string) => unknown): (delta: string) => void {
   let pending = "";
@@ -140,7 +140,7 @@ function relayTo(onText: (delta: string) => unknown): (delta: string) => void {
   }
   return (delta) => {
     pending += delta;
-    // A failure means that the caller has gone, and the draft is still generated and stored.
+    // A failure means that the caller has disconnected. The draft is still generated and stored.
     if (!isSendingOrFailed) flush().catch(() => {});
   };
 }
@@ -151,7 +151,7 @@ const UNSAVED_KEY_PREFIX = "unsaved-draft:";
 
 export interface WriteDraftRequest {
   draft: Omit<DraftInput, "ai_draft"> & { id: string };
-  /** Whetstone chose the id, so no draft can have it yet. */
+  /** True if Whetstone chose the id, so that no draft can have it yet. */
   isNewId: boolean;
   owner: string;
   request: ModelRequest;
@@ -178,12 +178,12 @@ export interface DraftWriterRpc {
 
 /**
  * Generates and stores drafts in a Durable Object, which keeps running when the caller disconnects. A Worker would be
- * stopped 30 s later, and the paid reply would be lost.
+ * stopped 30 s later, and a reply that was already paid for would be lost.
  */
 export class DraftWriter implements DraftWriterRpc {
   readonly #storage: DurableObjectStorage;
   readonly #services: Services;
-  readonly #writing = new Map<string, Promise<unknown>>();
+  readonly #writesInFlight = new Map<string, Promise<unknown>>();
 
   constructor(storage: DurableObjectStorage, services: Services) {
     this.#storage = storage;
@@ -196,31 +196,31 @@ export class DraftWriter implements DraftWriterRpc {
   ): Promise<WrittenDraft | ProblemData> {
     const { id } = writeRequest.draft;
     // A caller that timed out and retries waits for the call in flight, instead of paying for another.
-    while (this.#writing.has(id)) await this.#writing.get(id);
-    const writing = this.#write({
+    while (this.#writesInFlight.has(id)) await this.#writesInFlight.get(id);
+    const write = this.#write({
       ...writeRequest,
       request: { ...writeRequest.request, onText: onText && relayTo(onText) },
     })
       .catch((error: unknown) => problemOf(error).toData())
-      .finally(() => this.#writing.delete(id));
-    this.#writing.set(id, writing);
-    return writing;
+      .finally(() => this.#writesInFlight.delete(id));
+    this.#writesInFlight.set(id, write);
+    return write;
   }
 
   async alarm(): Promise<void> {
-    for (const [, unsaved] of this.#unsaved()) {
+    for (const [, unsaved] of this.#listUnsaved()) {
       await this.#save(unsaved).catch((error: unknown) =>
         logError("An unsaved draft still could not be stored", error),
       );
     }
-    if (this.#writing.size > 0 || this.#unsaved().length > 0) await this.#keepAlive();
+    if (this.#writesInFlight.size > 0 || this.#listUnsaved().length > 0) await this.#keepAlive();
   }
 
   async #write(writeRequest: WriteDraftRequest): Promise<WrittenDraft> {
     const services = this.#services;
     const { draft, owner, request } = writeRequest;
-    const stored = writeRequest.isNewId ? undefined : await this.#findText(writeRequest);
-    if (stored !== undefined) return { text: stored, usage: NO_USAGE, isTruncated: false, isStored: true };
+    const existingText = writeRequest.isNewId ? undefined : await this.#findExistingText(writeRequest);
+    if (existingText !== undefined) return { text: existingText, usage: NO_USAGE, isTruncated: false, isStored: true };
 
     const call = prepareCall(services.env, request);
     await this.#keepAlive();
@@ -231,9 +231,9 @@ export class DraftWriter implements DraftWriterRpc {
   }
 
   /** The text that an earlier request for the same draft generated. */
-  async #findText({ draft: { id, skill, input }, owner }: WriteDraftRequest): Promise<string | undefined> {
+  async #findExistingText({ draft: { id, skill, input }, owner }: WriteDraftRequest): Promise<string | undefined> {
     const unsaved = this.#storage.kv.get<UnsavedDraft>(UNSAVED_KEY_PREFIX + id);
-    if (unsaved && !(await this.#save(unsaved))) throw notStoredYet(id);
+    if (unsaved && !(await this.#save(unsaved))) throw notStoredYetProblem(id);
     const existing = await findDraftRow(this.#services, id);
     if (!existing) return undefined;
     const isSameInput = JSON.stringify(existing.messages ?? existing.input) === JSON.stringify(input);
@@ -260,7 +260,7 @@ export class DraftWriter implements DraftWriterRpc {
     return true;
   }
 
-  #unsaved(): [string, UnsavedDraft][] {
+  #listUnsaved(): [string, UnsavedDraft][] {
     return [...this.#storage.kv.list<UnsavedDraft>({ prefix: UNSAVED_KEY_PREFIX })];
   }
 

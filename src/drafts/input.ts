@@ -14,6 +14,7 @@ import { recordedInputField } from "./conversation.ts";
 
 const MAX_CONTEXT_TAGS = 20;
 const MAX_METADATA_BYTES = 16 * 1024;
+const MAX_COMMENT_BYTES = 16 * 1024;
 
 export const metadataField = limitJsonSize(z.record(z.string(), z.unknown()), MAX_METADATA_BYTES);
 
@@ -30,7 +31,7 @@ export const draftIdField = z
   .transform(String)
   .refine((id) => id !== "." && id !== "..", "must not be only dots");
 
-const pastTime = z
+const pastTimeField = z
   .union(
     [z.iso.datetime({ offset: true }), z.iso.date()],
     "must be a date or a time with its zone, such as 2027-01-31T09:00:00Z",
@@ -43,18 +44,21 @@ const pastTime = z
 
 const feedbackFields = {
   feedback_rating: z.int().min(1).max(5).nullish(),
-  feedback_comment: textField(16 * 1024).nullish(),
+  feedback_comment: textField(MAX_COMMENT_BYTES).nullish(),
 };
-const anyFeedback = z.strictObject(feedbackFields);
-export type FeedbackInput = z.infer<typeof anyFeedback>;
+const optionalFeedback = z.strictObject(feedbackFields);
+export type FeedbackInput = z.infer<typeof optionalFeedback>;
 
 export function hasFeedback({ feedback_rating, feedback_comment }: FeedbackInput): boolean {
   return Boolean(feedback_rating || feedback_comment?.trim());
 }
 
-export const feedbackInput = anyFeedback.refine(hasFeedback, "give a feedback_rating, a feedback_comment, or both");
+export const feedbackInput = optionalFeedback.refine(
+  hasFeedback,
+  "give a feedback_rating, a feedback_comment, or both",
+);
 
-const finalFields = { ...feedbackFields, finalized_at: pastTime.nullish() };
+const finalFields = { ...feedbackFields, finalized_at: pastTimeField.nullish() };
 const formatField = z.enum(["text", "html"]).nullish();
 
 export const finalInput = z.strictObject({ human_final: textField(), format: formatField, ...finalFields });

@@ -31,11 +31,11 @@ export function ownerOf({ role, name }: Caller): string {
 export async function requireAllowedSkills<Item extends { skill: string }>(
   services: Services,
   caller: Caller,
-  sent: Item[],
+  items: Item[],
 ): Promise<Item[]> {
-  const disallowedNames = sent.flatMap(({ skill }) => (caller.skills && !caller.skills.includes(skill) ? skill : []));
+  const disallowedNames = items.flatMap(({ skill }) => (caller.skills && !caller.skills.includes(skill) ? skill : []));
   const renames = await findRenames(services, disallowedNames);
-  return sent.map((item) => {
+  return items.map((item) => {
     const skill = renames.get(item.skill) ?? item.skill;
     requireSkillAccess(caller, skill);
     return { ...item, skill };
@@ -44,7 +44,8 @@ export async function requireAllowedSkills<Item extends { skill: string }>(
 
 export function canAccessDraft(owner: string, draft: Pick<DraftRow, "owner" | "app">): boolean {
   if (owner === ADMIN_OWNER) return true;
-  // The first release recorded which app captured a draft, but not which app requested a generated one.
+  // A draft with a null owner predates that column. Its `app` names the app that captured it, but a generated draft's
+  // `app` does not say who requested it, so any app may access that draft.
   return draft.owner === null ? [owner, INTERNAL_APP].includes(draft.app) : draft.owner === owner;
 }
 
@@ -62,23 +63,23 @@ export async function changeOwnDraft(
   services: Services,
   caller: Caller,
   id: string,
-  sent: Partial<Pick<DraftRow, (typeof APP_WRITABLE_FIELDS)[number]>>,
+  newValues: Partial<Pick<DraftRow, (typeof APP_WRITABLE_FIELDS)[number]>>,
   change: (draft: DraftRow) => Promise<DraftView>,
 ): Promise<DraftView> {
   const draft = await requireDraftRow(services, id);
   requireSkillAccess(caller, draft.skill);
   const owner = ownerOf(caller);
-  const isUnowned = owner !== ADMIN_OWNER && draft.owner === null && draft.app === INTERNAL_APP;
-  const overwrites = APP_WRITABLE_FIELDS.some(
-    (field) => sent[field] != null && draft[field] !== null && sent[field] !== draft[field],
+  const isOwnerUnknown = owner !== ADMIN_OWNER && draft.owner === null && draft.app === INTERNAL_APP;
+  const wouldOverwrite = APP_WRITABLE_FIELDS.some(
+    (field) => newValues[field] != null && draft[field] !== null && newValues[field] !== draft[field],
   );
-  if (!canAccessDraft(owner, draft) || (isUnowned && overwrites)) {
+  if (!canAccessDraft(owner, draft) || (isOwnerUnknown && wouldOverwrite)) {
     const advice =
-      isUnowned || draft.owner === ADMIN_OWNER
+      isOwnerUnknown || draft.owner === ADMIN_OWNER
         ? "Only the admin key can change it."
         : "Use a key with the same name as the one that stored it.";
     throw new Problem("forbidden", `The draft "${id}" belongs to another app. ${advice}`);
   }
   const view = await change(draft);
-  return isUnowned ? { ...view, ...REDACTED_FIELDS } : view;
+  return isOwnerUnknown ? { ...view, ...REDACTED_FIELDS } : view;
 }

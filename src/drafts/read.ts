@@ -41,11 +41,11 @@ export function toDraftView(row: DraftRow): DraftView {
  */
 function diffOf({ ai_draft, human_final, format }: DraftRow, runs: number[]): DiffSegment[] {
   const { draft, final } = cleanPair(ai_draft, human_final ?? "", format);
-  const stored = toSegments(draft, final, runs);
+  const segments = toSegments(draft, final, runs);
   const textWithout = (omitted: DiffSegment["op"]): string =>
-    stored.map(({ op, text }) => (op === omitted ? "" : text)).join("");
-  const fits = draft !== final && textWithout("add") === draft && textWithout("remove") === final;
-  return fits ? stored : toSegments(draft, final, measureEdit(draft, final).runs);
+    segments.map(({ op, text }) => (op === omitted ? "" : text)).join("");
+  const runsFitTexts = draft !== final && textWithout("add") === draft && textWithout("remove") === final;
+  return runsFitTexts ? segments : toSegments(draft, final, measureEdit(draft, final).runs);
 }
 
 export async function findDraftRow({ db }: Services, id: string): Promise<DraftRow | undefined> {
@@ -62,9 +62,9 @@ export async function requireDraftRow(services: Services, id: string): Promise<D
 
 function finalizedFilter({ author, finalized }: { author?: string; finalized?: boolean }): SQL | undefined {
   if (finalized === undefined) return undefined;
-  // The author's index is more selective.
-  const time = author ? unindexed(drafts.finalized_at) : drafts.finalized_at;
-  return finalized ? isNotNull(time) : isNull(time);
+  // When filtering by author, the index on `author` is more selective than the one on `finalized_at`.
+  const finalizedAt = author ? unindexed(drafts.finalized_at) : drafts.finalized_at;
+  return finalized ? isNotNull(finalizedAt) : isNull(finalizedAt);
 }
 
 /** Newest first, with a preview of each text. */

@@ -69,11 +69,11 @@ export async function listFingerprints(
   );
   // One page's texts could exceed the Worker's memory, so they are read in chunks.
   const chunks = new Map<number, string[]>();
-  let total = 0;
+  let totalBytes = 0;
   for (const { id, bytes } of items) {
-    total += bytes;
-    const chunk = Math.floor(total / MAX_REQUEST_BYTES);
-    chunks.set(chunk, [...(chunks.get(chunk) ?? []), id]);
+    totalBytes += bytes;
+    const chunkIndex = Math.floor(totalBytes / MAX_REQUEST_BYTES);
+    chunks.set(chunkIndex, [...(chunks.get(chunkIndex) ?? []), id]);
   }
   const fingerprints: DraftFingerprint[] = [];
   for (const chunk of chunks.values()) fingerprints.push(...(await fingerprintsOf(db, chunk)));

@@ -27,7 +27,7 @@ export interface ServedPrompt extends VersionedPrompt {
   behind?: boolean;
 }
 
-interface PromptConsumer extends Pin {
+interface PromptRequest extends Pin {
   app?: string;
   author?: string | null;
   context?: Record<string, string> | null;
@@ -41,7 +41,7 @@ interface PromptConsumer extends Pin {
 export async function servePrompt(
   services: Services,
   skill: string,
-  { app = INTERNAL_APP, author, context, ...pin }: PromptConsumer = {},
+  { app = INTERNAL_APP, author, context, ...pin }: PromptRequest = {},
 ): Promise<ServedPrompt> {
   const applyContext = (text: string): string => (context ? resolveForContext(text, context) : text);
   if (pin.label || pin.version) {
@@ -99,19 +99,20 @@ export async function requireDraftVersions(
   const versioned = drafts.filter(({ version }) => version);
   const skills = [...new Set(versioned.map(({ skill }) => skill))];
   if (!skills[0]) return new Map();
-  // Most requests are for one skill, whose prompt is cached from being served and needs no query.
-  const served = skills.length === 1 ? await findLivePrompt(services, skills[0]) : undefined;
-  const unverified = versioned.filter(({ version }) => (version ?? 0) > (served?.version ?? 0));
+  // Most requests are for one skill. Its prompt was cached when it was served, so no query is needed.
+  const livePrompt = skills.length === 1 ? await findLivePrompt(services, skills[0]) : undefined;
+  const unverified = versioned.filter(({ version }) => (version ?? 0) > (livePrompt?.version ?? 0));
   if (unverified.length === 0) return new Map();
 
-  const live = await findLiveVersionNumbers(services, skills);
+  const liveVersions = await findLiveVersionNumbers(services, skills);
   const renames = await findRenames(
     services,
-    skills.filter((skill) => !live.get(skill)),
+    skills.filter((skill) => !liveVersions.get(skill)),
   );
-  const liveAfterRename = renames.size > 0 ? await findLiveVersionNumbers(services, [...renames.values()]) : live;
+  const renamedLiveVersions =
+    renames.size > 0 ? await findLiveVersionNumbers(services, [...renames.values()]) : liveVersions;
   const liveVersionOf = (skill: string): number =>
-    live.get(skill) ?? liveAfterRename.get(renames.get(skill) ?? skill) ?? 0;
+    liveVersions.get(skill) ?? renamedLiveVersions.get(renames.get(skill) ?? skill) ?? 0;
   const invalid = unverified.find(({ skill, version }) => (version ?? 0) > liveVersionOf(skill));
   if (!invalid) return renames;
   const { errorPrefix, skill, version } = invalid;

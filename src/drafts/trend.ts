@@ -5,7 +5,7 @@ import { trend } from "../platform/db/schema/drafts.ts";
 
 const MAX_VERSIONS = 100;
 
-/** A mean is null if there are no values. */
+/** `edit_ratio`, `unchanged_share` and `rating` are means. Each is null if there are no values to average. */
 export interface TrendStats {
   finals: number;
   edit_ratio: number | null;

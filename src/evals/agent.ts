@@ -1,4 +1,4 @@
-// A Worker cannot start a program. So a job that uses an agent suspends with a list of requests, and the command line
+// A Worker cannot start a program. So a job that uses an agent suspends with a list of requests, and the CLI
 // runs the agent on the user's machine and posts each result back.
 
 import { z } from "zod";
@@ -95,8 +95,8 @@ export function modelOrAgent(env: Env, model: string, agent: AgentOptions | null
 
 /** Throws unless each of these models can be called, or is the run's agent. */
 export function requireModelsOrAgent(env: Env, models: string[], agent: AgentOptions | null | undefined): void {
-  const called = models.filter((model) => !(agent && model === AGENT_MODEL));
-  if (called.length > 0) requireModels(env, ...called);
+  const modelsToCall = models.filter((model) => !(agent && model === AGENT_MODEL));
+  if (modelsToCall.length > 0) requireModels(env, ...modelsToCall);
 }
 
 /**
@@ -111,10 +111,10 @@ const QUESTION_ATTEMPTS = 2;
 export class AgentDelegate {
   /** Whether any run so far came with a cost. */
   reportsCost = false;
-  readonly #unanswered = new Set<AgentRequest>();
+  readonly #pendingRequests = new Set<AgentRequest>();
   /** A proxy for the job, whose `tryAsk` routes calls for `AGENT_MODEL` to the agent. */
   readonly job: Job;
-  readonly #job: Job;
+  readonly #originalJob: Job;
   readonly #agent: AgentOptions;
 
   constructor(job: Job, agent: AgentOptions) {
@@ -125,7 +125,7 @@ export class AgentDelegate {
         return typeof value === "function" ? value.bind(target) : value;
       },
     });
-    this.#job = job;
+    this.#originalJob = job;
     this.#agent = agent;
   }
 
@@ -136,19 +136,19 @@ export class AgentDelegate {
     checks: Check[],
   ): Promise<ModelResult<Execution>> {
     const run = { ...skill, content: fillPlaceholders(skill.content, variables).text, prompt: input, files };
-    return this.#request({ key, role: "execute", ...run, checks: checks.filter(needsWorkspace) });
+    return this.#sendRequest({ key, role: "execute", ...run, checks: checks.filter(needsWorkspace) });
   }
 
   async #tryAsk<Value = string>(key: string, request: ModelRequest<Value>): Promise<ModelResult<Value>> {
-    if (request.model !== AGENT_MODEL) return this.#job.tryAsk(key, request);
-    const format = request.schema && describeSchema(toJsonSchema(request.schema), request.outline);
-    const prompt = [contentText(request.system), contentText(request.user), "Use no tools.", format]
+    if (request.model !== AGENT_MODEL) return this.#originalJob.tryAsk(key, request);
+    const formatInstructions = request.schema && describeSchema(toJsonSchema(request.schema), request.outline);
+    const prompt = [contentText(request.system), contentText(request.user), "Use no tools.", formatInstructions]
       .filter(Boolean)
       .join("\n\n");
     const role = request.purpose === "mutate" ? "editor" : "judge";
     const usage = { ...NO_USAGE };
     for (let attempt = 1; ; attempt++) {
-      const reply = await this.#request({ key: `${key}:${attempt}`, role, prompt });
+      const reply = await this.#sendRequest({ key: `${key}:${attempt}`, role, prompt });
       usage.cost_usd += reply.usage.cost_usd;
       if (!reply.ok) return { ...reply, usage };
       const result = readAnswer(reply.value.output, request, usage);
@@ -156,17 +156,17 @@ export class AgentDelegate {
     }
   }
 
-  async #request(request: AgentRequest): Promise<ModelResult<Execution>> {
-    this.#unanswered.add(request);
-    // The question is serialised only when the job suspends, so it lists the requests of every concurrent branch.
-    const question = { toJSON: (): AgentWait => ({ agent: this.#agent, requests: this.#nextRequests() }) };
+  async #sendRequest(request: AgentRequest): Promise<ModelResult<Execution>> {
+    this.#pendingRequests.add(request);
+    // `toJSON` runs only when the job suspends, so the list includes the requests of every concurrent branch.
+    const waitingFor = { toJSON: (): AgentWait => ({ agent: this.#agent, requests: this.#nextRequests() }) };
     const {
       execution,
       error = "",
       over_budget,
       cost_usd,
-    } = await this.#job.waitFor<AgentResult>(request.key, question);
-    this.#unanswered.delete(request);
+    } = await this.#originalJob.waitFor<AgentResult>(request.key, waitingFor);
+    this.#pendingRequests.delete(request);
     this.reportsCost ||= Boolean(cost_usd);
     const usage = { ...NO_USAGE, cost_usd: cost_usd ?? 0 };
     if (execution) return { ok: true, value: execution, usage };
@@ -175,7 +175,7 @@ export class AgentDelegate {
 
   #nextRequests(): AgentRequest[] {
     let bytes = 0;
-    return [...this.#unanswered].filter((request, index) => {
+    return [...this.#pendingRequests].filter((request, index) => {
       bytes += byteLength(JSON.stringify(request));
       return index === 0 || bytes <= MAX_PENDING_REQUEST_BYTES;
     });

@@ -19,6 +19,8 @@ import { requireChecklist } from "./store.ts";
 
 /** A draft is skipped if it and its final are together longer than this many characters. */
 const MAX_PAIR_LENGTH = 40_000;
+/** A smaller difference between two scores is floating-point error, and counts as a tie. */
+const SCORE_EPSILON = 1e-9;
 
 export const agreementOptions = z.strictObject({
   count: z.int().min(1).max(100).default(30),
@@ -65,13 +67,13 @@ export const agreementJob = defineJob({
     describe: ({ finals, ratings, unscored }) => {
       const agrees = finals.agrees + ratings.agrees;
       const ties = finals.ties + ratings.ties;
-      const compared = agrees + ties + finals.disagrees + ratings.disagrees;
-      const missing = unscored > 0 ? ` ${pluralize(unscored, "draft")} got no score.` : "";
-      return compared > 0
+      const comparisons = agrees + ties + finals.disagrees + ratings.disagrees;
+      const unscoredNote = unscored > 0 ? ` ${pluralize(unscored, "draft")} got no score.` : "";
+      return comparisons > 0
         ? {
-            text: `The judge agreed with people in ${agrees} of ${pluralize(compared, "comparison")}, with ${pluralize(ties, "tie")}.${missing}`,
+            text: `The judge agreed with people in ${agrees} of ${pluralize(comparisons, "comparison")}, with ${pluralize(ties, "tie")}.${unscoredNote}`,
           }
-        : { code: "unscored", text: `Nothing could be compared.${missing}` };
+        : { code: "unscored", text: `Nothing could be compared.${unscoredNote}` };
     },
   },
   run: runAgreement,
@@ -102,10 +104,10 @@ async function runAgreement(job: Job, { count, model, checks }: AgreementInput):
   if (draftsToScore.length === 0)
     throw new Problem("invalid_state", "No draft of this skill has been edited or rated yet.");
   const score = async (key: string, input: string, output: string | null): Promise<number | null> => {
-    const judged = output === null ? null : await judgeOutput(job, key, { model, checks, input, output });
-    return judged?.ok ? scoreOf(checks, judged.value) : null;
+    const result = output === null ? null : await judgeOutput(job, key, { model, checks, input, output });
+    return result?.ok ? scoreOf(checks, result.value) : null;
   };
-  const judged = await job.all(
+  const scoredDrafts = await job.all(
     draftsToScore.map(async ({ id, rating, input, draft, final }, index): Promise<ScoredDraft> => {
       const [draft_score = null, final_score = null] = await job.all([
         score(`draft:${index}`, input, draft),
@@ -114,11 +116,16 @@ async function runAgreement(job: Job, { count, model, checks }: AgreementInput):
       return { id, rating, draft_score, final_score };
     }),
   );
-  const unscored = judged.filter(
+  const unscored = scoredDrafts.filter(
     (draft, index) =>
       draft.draft_score === null || (draftsToScore[index]?.final !== null && draft.final_score === null),
   ).length;
-  return { finals: agreementWithFinals(judged), ratings: agreementWithRatings(judged), unscored, drafts: judged };
+  return {
+    finals: agreementWithFinals(scoredDrafts),
+    ratings: agreementWithRatings(scoredDrafts),
+    unscored,
+    drafts: scoredDrafts,
+  };
 }
 
 /** The newest drafts that were edited or rated, cleaned and with contact details masked. */
@@ -143,7 +150,7 @@ async function findDraftsToScore(
   return rows.flatMap(({ id, feedback_rating, input, ai_draft, human_final, edit_ratio, format }) => {
     const pair = cleanPair(ai_draft, human_final ?? "", format);
     const isEdited = Boolean(edit_ratio) && pair.final !== pair.draft;
-    // An earlier release stored a length for discarded drafts, and counted some signatures as edits.
+    // An earlier release stored a `pair_length` for discarded drafts, and counted some signatures as edits.
     if (isDiscarded(pair) || (!isEdited && feedback_rating === null)) return [];
     return {
       id,
@@ -158,24 +165,24 @@ async function findDraftsToScore(
 /** Each difference is the score of the text that people preferred, minus the score of the other text. */
 function tally(differences: number[]): Agreement {
   const [agrees, disagrees] = [1, -1].map(
-    (sign) => differences.filter((difference) => difference * sign > 1e-9).length,
+    (sign) => differences.filter((difference) => difference * sign > SCORE_EPSILON).length,
   ) as [number, number];
   const { length } = differences;
   return { agrees, disagrees, ties: length - agrees - disagrees, rate: length > 0 ? agrees / length : null };
 }
 
 /** Assumes that people prefer their final to the draft that they edited. */
-function agreementWithFinals(judged: ScoredDraft[]): Agreement {
+function agreementWithFinals(scoredDrafts: ScoredDraft[]): Agreement {
   return tally(
-    judged.flatMap(({ draft_score, final_score }) =>
+    scoredDrafts.flatMap(({ draft_score, final_score }) =>
       draft_score === null || final_score === null ? [] : final_score - draft_score,
     ),
   );
 }
 
 /** Assumes that, of any two drafts, people prefer the one that they rated higher. */
-function agreementWithRatings(judged: ScoredDraft[]): Agreement {
-  const rated = judged.flatMap(({ rating, draft_score }) =>
+function agreementWithRatings(scoredDrafts: ScoredDraft[]): Agreement {
+  const rated = scoredDrafts.flatMap(({ rating, draft_score }) =>
     rating === null || draft_score === null ? [] : { rating, draft_score },
   );
   return tally(

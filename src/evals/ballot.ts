@@ -1,4 +1,5 @@
-// One judge's vote on one ordering of the candidates: the request, and the validation of the reply.
+// A ballot is one model call that picks the best of the candidates, shown in one order. This module builds its request
+// and validates its reply.
 
 import { z } from "zod";
 import { containsQuote } from "../lib/text/prompt.ts";
@@ -44,7 +45,7 @@ export type BallotReply = z.infer<typeof replySchema>;
 const NO_INPUT =
   "(Not recorded. Assume the input that this candidate evidently answers; do not count its absence against the candidate.)";
 
-const REPLY_TOKENS = 800;
+const MAX_REPLY_TOKENS = 800;
 const MAX_STORED_LENGTH = { quote: 300, reason: 600, lesson: 300 };
 
 /** Escapes the prompt's own tag names in a text, so that the text cannot open or close a block. */
@@ -52,16 +53,17 @@ function escapeTags(text: string): string {
   return text.replace(/<(?=[\s/\p{Cf}]*(?:candidate|input|axes))/giu, "&lt;");
 }
 
-function inputsOf(ordering: Ordering): string[] {
-  const shared = ordering[0]?.input;
-  if (ordering.every(({ input }) => input === shared)) return shared ? [`<input>${escapeTags(shared)}</input>`] : [];
+function renderInputs(ordering: Ordering): string[] {
+  const firstInput = ordering[0]?.input;
+  if (ordering.every(({ input }) => input === firstInput))
+    return firstInput ? [`<input>${escapeTags(firstInput)}</input>`] : [];
   return ordering.map(({ label, input }) => `<input for="${label}">${escapeTags(input ?? NO_INPUT)}</input>`);
 }
 
 export function ballotRequest(model: string, axes: string[], ordering: Ordering): ModelRequest<BallotReply> {
   const user = [
     `<axes>\n${bulletList(axes.map(escapeTags))}\n</axes>`,
-    ...inputsOf(ordering),
+    ...renderInputs(ordering),
     ...ordering.map(({ label, text }) => `<candidate label="${label}">${escapeTags(text)}</candidate>`),
   ].join("\n\n");
   const outline = { winner: ordering.map(({ label }) => label) };
@@ -70,7 +72,7 @@ export function ballotRequest(model: string, axes: string[], ordering: Ordering)
     model,
     system: SYSTEM,
     user,
-    maxTokens: REPLY_TOKENS,
+    maxTokens: MAX_REPLY_TOKENS,
     schema: replySchema,
     outline,
     verdicts: { field: "winner", count: 1 },

@@ -26,7 +26,7 @@ export const addressInput = z.strictObject({
   skill: skillNameField.nullish(),
 });
 
-/** The address is returned only here. The database stores the hash of its secret. Repeating an `id` is an error. */
+/** Only this call returns the full address, since its secret is stored as a hash. Repeating an `id` is an error. */
 export async function createAddress(
   { db }: Services,
   { mailbox, app = null, skill = null }: z.infer<typeof addressInput>,

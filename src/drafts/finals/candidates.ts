@@ -3,7 +3,7 @@
 
 import { and, eq, isNull, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import type { Shingles } from "../../lib/text/shingles.ts";
-import { type Db, isAmong } from "../../platform/db/client.ts";
+import { type Db, isAmong, unindexed } from "../../platform/db/client.ts";
 import { rowidOf } from "../../platform/db/page.ts";
 import { drafts } from "../../platform/db/schema/drafts.ts";
 import { ADMIN_OWNER, accessibleTo } from "../ownership.ts";
@@ -50,7 +50,7 @@ const metadataColumns = {
   isGenerated: sql`${drafts.app} = ${INTERNAL_APP} and ${drafts.assignment} is not null`.mapWith(Boolean),
 };
 
-let cache = { sketches: new Map<string, SketchedDraft>(), shingles: 0 };
+let cache = { sketches: new Map<string, SketchedDraft>(), shingleCount: 0 };
 
 export function startOfDraft(length: number, text: SQLWrapper = drafts.ai_draft): SQL<string> {
   return sql`substr(${text}, 1, ${length} * iif(${drafts.format} = 'html', ${HTML_LENGTH_FACTOR}, 1))`;
@@ -59,9 +59,9 @@ export function startOfDraft(length: number, text: SQLWrapper = drafts.ai_draft)
 function inScope({ owner, skill, allowed_skills }: DraftScope): SQL | undefined {
   return and(
     accessibleTo(owner),
-    skill ? eq(sql`+${drafts.skill}`, skill) : undefined,
-    allowed_skills ? isAmong(sql`+${drafts.skill}`, allowed_skills) : undefined,
-    isNull(sql`+${drafts.text_dropped_at}`),
+    skill ? eq(unindexed(drafts.skill), skill) : undefined,
+    allowed_skills ? isAmong(unindexed(drafts.skill), allowed_skills) : undefined,
+    isNull(unindexed(drafts.text_dropped_at)),
   );
 }
 
@@ -69,12 +69,12 @@ function inScope({ owner, skill, allowed_skills }: DraftScope): SQL | undefined 
 function newestRowids({ owner, skill }: DraftScope, author: string | null): SQL {
   const newest = (where: SQL, limit: number, order: SQL = sql`rowid`): SQL =>
     sql`select * from (select rowid from ${drafts} where ${where} order by ${order} desc limit ${limit})`;
-  const open = (where: SQL): SQL => newest(sql`${where} and finalized_at is null`, OPEN_DRAFTS_SEARCHED);
+  const newestOpen = (where: SQL): SQL => newest(sql`${where} and finalized_at is null`, OPEN_DRAFTS_SEARCHED);
   const isApp = owner !== ADMIN_OWNER;
   const queries = [
-    // Drafts from the first release have no owner.
-    open(skill ? sql`skill = ${skill}` : isApp ? sql`owner is null` : sql`true`),
-    isApp && open(sql`owner = ${owner}`),
+    // Drafts that are older than the `owner` column have a null owner.
+    newestOpen(skill ? sql`skill = ${skill}` : isApp ? sql`owner is null` : sql`true`),
+    isApp && newestOpen(sql`owner = ${owner}`),
     author && newest(sql`author = ${author}`, OTHER_DRAFTS_SEARCHED),
     skill
       ? newest(sql`skill = ${skill} and final_stored_at > ''`, OTHER_DRAFTS_SEARCHED, sql`final_stored_at`)
@@ -88,25 +88,26 @@ function newestRowids({ owner, skill }: DraftScope, author: string | null): SQL 
 
 /** The sketches of the drafts in scope, newest first. Only drafts that are not cached yet are read from D1. */
 async function readSketches(db: Db, scope: DraftScope, author: string | null): Promise<SketchedDraft[]> {
-  // One row is much cheaper to return than a thousand.
-  const [listed] = await db
+  // The revisions are concatenated, because one row is much cheaper to return than a thousand.
+  const [aggregate] = await db
     .select({ revisions: sql<string | null>`group_concat(${revision})` })
     .from(drafts)
     .where(and(sql`${rowid} in (${newestRowids(scope, author)})`, inScope(scope)));
-  const revisions = listed?.revisions?.split(",").reverse() ?? [];
-  if (cache.shingles > MAX_CACHED_SHINGLES) cache = { sketches: new Map(), shingles: 0 };
+  const revisions = aggregate?.revisions?.split(",").reverse() ?? [];
+  if (cache.shingleCount > MAX_CACHED_SHINGLES) cache = { sketches: new Map(), shingleCount: 0 };
+  // A concurrent request may replace `cache` while this one waits for D1.
   const current = cache;
-  const missing = revisions.filter((key) => !current.sketches.has(key)).map((key) => Number.parseInt(key, 10));
-  for (let from = 0; from < missing.length; from += DRAFTS_PER_READ) {
+  const uncachedRowids = revisions.filter((key) => !current.sketches.has(key)).map((key) => Number.parseInt(key, 10));
+  for (let from = 0; from < uncachedRowids.length; from += DRAFTS_PER_READ) {
     const rows = await db
       .select({ ...metadataColumns, key: revision, format: drafts.format, text: startOfDraft(SHORTLIST_CHARS) })
       .from(drafts)
-      .where(isAmong(rowid, missing.slice(from, from + DRAFTS_PER_READ)));
+      .where(isAmong(rowid, uncachedRowids.slice(from, from + DRAFTS_PER_READ)));
     for (const { key, format, text, ...metadata } of rows) {
       if (current.sketches.has(key)) continue;
       const sketch = sketchOf(text, format);
       current.sketches.set(key, { ...metadata, sketch });
-      current.shingles += sketch.length + ENTRY_OVERHEAD_SHINGLES;
+      current.shingleCount += sketch.length + ENTRY_OVERHEAD_SHINGLES;
     }
   }
   return revisions.flatMap((key) => current.sketches.get(key) ?? []);

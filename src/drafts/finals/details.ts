@@ -9,9 +9,11 @@ import { splitTerms } from "../../lib/text/words.ts";
 const LINES_SEARCHED_FOR_GREETING = 4;
 /** A replacement of more tokens than this counts as a rewording, not as a swapped detail. */
 const MAX_DETAIL_TOKENS = 4;
+const MAX_GREETING_CHARS = 200;
 const NAME = "[^,，、!！:：;\\n—–]{1,40}";
 const GREETED_NAME_PATTERNS = [
   new RegExp(`^(?:(?:${GREETINGS})[ ,]+|(?:${UNSPACED_GREETINGS})[ ，]*)(${NAME})(?:[,，、!！:：;—–]|$)`, "iu"),
+  // A name followed by a Korean, Japanese or Chinese honorific.
   /^(?:안녕하[가-힣]+[,. ]*)?([^,.]{1,20}?) ?(?:고객님|님|様|さん|先生|女士)/u,
   // A name alone on its line.
   /^(\p{Lu}[\p{L}'’.-]*(?: \p{Lu}[\p{L}'’.-]*){0,2}),$/u,
@@ -21,12 +23,13 @@ const PLACEHOLDER = /\[[^\]]*\]|\{[^}]*\}+|<[^>]*>/g;
 /** The words of the name that a message greets. It is empty for "Hi there" and for a placeholder. */
 export function greetedName(text: string): string[] {
   for (const line of text.split(/\n+/, LINES_SEARCHED_FOR_GREETING)) {
-    const start = line.slice(0, 200).trim();
-    const name = GREETED_NAME_PATTERNS.map((pattern) => pattern.exec(start)?.[1]).find(Boolean);
+    const lineStart = line.slice(0, MAX_GREETING_CHARS).trim();
+    const name = GREETED_NAME_PATTERNS.map((pattern) => pattern.exec(lineStart)?.[1]).find(Boolean);
     if (!name) continue;
     const words = name.replace(PLACEHOLDER, "").match(/[\p{L}\p{M}]{2,}|\p{Lo}/gu) ?? [];
-    // In "Hello, thanks for writing", no word is a name.
+    // In a longer phrase, such as "Hello, thanks for writing", lower-case words are not names.
     const names = words.length > 2 ? words.filter((word) => !/^\p{Ll}/u.test(word)) : words;
+    // "고객" is Korean for "customer".
     return names.map((word) => word.toLowerCase()).filter((word) => !COURTESY_WORDS.has(word) && word !== "고객");
   }
   return [];
@@ -36,8 +39,8 @@ export function greetedName(text: string): string[] {
 export function greetsSomeoneElse(draft: string, input: string | null, final: string): boolean {
   const name = greetedName(final);
   if (name.length === 0 || greetedName(draft).length === 0) return false;
-  const known = new Set([...greetedName(draft), ...splitTerms((input ?? "").toLowerCase())]);
-  return !name.some((word) => known.has(word));
+  const knownWords = new Set([...greetedName(draft), ...splitTerms((input ?? "").toLowerCase())]);
+  return !name.some((word) => knownWords.has(word));
 }
 
 export function greetsSamePerson(draft: string, final: string): boolean {
@@ -45,17 +48,22 @@ export function greetsSamePerson(draft: string, final: string): boolean {
   return greetedName(final).some((word) => name.includes(word));
 }
 
-/** An order, ticket or tracking number. Shorter numbers are amounts and dates, which people do correct. */
+/** An order, ticket or tracking number. Years and shorter numbers are excluded: people do correct dates and amounts. */
 export function isIdentifier(token: string): boolean {
   return /\d{4}|\d[a-z]+\d/.test(token) && !/^(?:1[5-9]|20)\d\ds?$/.test(token);
 }
 
 /** For each token that `isWanted` accepts, its two neighbours, written as "previous _" and "_ next". */
 function neighbourKeysOf(tokens: string[], isWanted: (token: string) => boolean): string[] {
-  return tokens.flatMap((token, at) => (isWanted(token) ? [`${tokens[at - 1]} _`, `_ ${tokens[at + 1]}`] : []));
+  return tokens.flatMap((token, index) =>
+    isWanted(token) ? [`${tokens[index - 1]} _`, `_ ${tokens[index + 1]}`] : [],
+  );
 }
 
-/** Whether one of the draft's details is gone, and the final has a new `isReplacement` token next to the same word. */
+/**
+ * Whether one of the draft's details is missing from the final, and a new token that `isReplacement` accepts has taken
+ * its place, meaning that it has the same previous or next token.
+ */
 export function swapsDetail(
   draft: string[],
   final: string[],

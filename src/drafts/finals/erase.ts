@@ -24,7 +24,7 @@ export function isUnmatchedIn(skill: string | undefined): SQL | undefined {
 export async function eraseFinalsWhere(
   db: Db,
   skill: string | undefined,
-  isErased: (final: UnmatchedFinal) => boolean,
+  shouldErase: (final: UnmatchedFinal) => boolean,
 ): Promise<void> {
   const position = rowidOf(finals);
   for (let after: number | undefined = 0; after !== undefined; ) {
@@ -34,12 +34,12 @@ export async function eraseFinalsWhere(
       .where(and(isUnmatchedIn(skill), gt(position, after)))
       .orderBy(position)
       .limit(FINALS_PER_READ);
-    const erased = rows.flatMap(({ row }) => asUnmatched(row) ?? []).filter(isErased);
-    if (erased.length > 0)
+    const toErase = rows.flatMap(({ row }) => asUnmatched(row) ?? []).filter(shouldErase);
+    if (toErase.length > 0)
       await db.delete(finals).where(
         isAmong(
           finals.id,
-          erased.map(({ id }) => id),
+          toErase.map(({ id }) => id),
         ),
       );
     after = rows[FINALS_PER_READ - 1]?.position;
@@ -54,16 +54,17 @@ export async function eraseFinalsOfDrafts(db: Db, skill: string, ids: string[]):
   const { format, author, context, owner, app } = drafts;
   const ai_draft = startOfDraft(SHORTLIST_CHARS, sql`coalesce(${drafts.human_final}, ${drafts.ai_draft})`);
   const isOpen = sql`${drafts.finalized_at} is null`.mapWith(Boolean);
-  const erased = await db
+  const erasedDrafts = await db
     .select({ ai_draft, isOpen, format, author, context, owner, app })
     .from(drafts)
     .where(isAmong(drafts.id, ids));
   const predicatesByOwner = new Map<string, ReturnType<typeof couldBelongTo>>();
   await eraseFinalsWhere(db, skill, (final) => {
-    const belongsToErased =
-      predicatesByOwner.get(final.owner) ?? couldBelongTo(erased.filter((draft) => canAccessDraft(final.owner, draft)));
-    predicatesByOwner.set(final.owner, belongsToErased);
-    return belongsToErased(final);
+    const belongsToErasedDraft =
+      predicatesByOwner.get(final.owner) ??
+      couldBelongTo(erasedDrafts.filter((draft) => canAccessDraft(final.owner, draft)));
+    predicatesByOwner.set(final.owner, belongsToErasedDraft);
+    return belongsToErasedDraft(final);
   });
 }
 

@@ -31,7 +31,7 @@ export interface SentMail {
  */
 async function withoutAttachments(chunks: Chunks): Promise<Blob> {
   const decoder = new TextDecoder();
-  const kept: Uint8Array[] = [];
+  const keptLines: Uint8Array[] = [];
   let [isAttachment, isLineStart] = [false, true];
   for await (const chunk of chunks) {
     for (let start = 0, end = 0; start < chunk.length; start = end) {
@@ -40,11 +40,11 @@ async function withoutAttachments(chunks: Chunks): Promise<Blob> {
       const line = isLineStart ? decoder.decode(chunk.subarray(start, end)) : "";
       isLineStart = chunk[end - 1] === LINE_FEED;
       if (/^(?:--|content-type:)/i.test(line)) isAttachment = ATTACHMENT_TYPE.test(line);
-      // A copy, since a view would keep the whole chunk in memory.
-      if (!isAttachment || !BASE64_LINE.test(line)) kept.push(new Uint8Array(chunk.subarray(start, end)));
+      // The bytes are copied, since a view would keep the whole chunk in memory.
+      if (!isAttachment || !BASE64_LINE.test(line)) keptLines.push(new Uint8Array(chunk.subarray(start, end)));
     }
   }
-  return new Blob(kept);
+  return new Blob(keptLines);
 }
 
 export async function readMail(raw: Chunks): Promise<SentMail> {

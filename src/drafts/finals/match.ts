@@ -1,6 +1,6 @@
 // Decides which draft a sent text came from. A wrong match would teach edits that nobody made, so a draft must be
 // similar to the text, must not contradict it, and must fit better than every competing draft. Texts are compared by
-// their shingles, which are hashed pairs of adjacent tokens.
+// their shingles, which are hashed pairs of adjacent tokens. Similarity is the Dice coefficient of two shingle sets.
 
 import { cleanPair, type TextFormat } from "../../lib/mail/clean.ts";
 import { detectMarkup, htmlToText } from "../../lib/mail/html.ts";
@@ -15,15 +15,16 @@ import { findSwaps, greetedName, greetsSamePerson, greetsSomeoneElse, isIdentifi
 /** How much of each text is compared: first to shortlist drafts, and then to choose one. */
 export const SHORTLIST_CHARS = 2000;
 export const COMPARED_CHARS = 20_000;
-const SHORTLIST_SIZE = { eligible: 16, other: 8 };
+/** An ineligible draft cannot be matched, but as a competitor it can prevent a wrong match. */
+const SHORTLIST_SIZE = { eligible: 16, ineligible: 8 };
 /** Below this similarity, a draft is not considered at all. */
 const MIN_SHORTLIST_SIMILARITY = 0.08;
 /** Below this similarity, boilerplate could be all that the texts share. */
 const CLEAR_SIMILARITY = 0.55;
 /**
  * A draft below `CLEAR_SIMILARITY` must meet one of these sets of minimums. `unique` counts the shingles that the draft
- * shares with the final and that no competitor has. `middleShare` is the share of those that are in the draft's middle
- * half, since boilerplate is mostly at the start and the end of a message.
+ * shares with the final and that no competitor has. `middleShare` is the fraction of those shingles that are in the
+ * draft's middle half, since boilerplate is mostly at the start and the end of a message.
  */
 const WEAK_MATCH_MINIMUMS = [
   { similarity: 0.3, unique: 8, middleShare: 0.45 },
@@ -31,7 +32,7 @@ const WEAK_MATCH_MINIMUMS = [
 ];
 /** Lower thresholds apply if the final greets a person whom only this draft greets. */
 const SAME_NAME_MINIMUMS = { similarity: 0.12, unique: 5, middleShare: 0.45 };
-/** A short text must share this many shingles, unless it is unchanged. */
+/** A final must share this many shingles with its draft, unless it is unchanged. */
 const MIN_SHARED_SHINGLES = 4;
 /**
  * Two drafts are compared by counting the final's shingles that occur in one draft but not the other. The winner's
@@ -39,20 +40,20 @@ const MIN_SHARED_SHINGLES = 4;
  */
 const MIN_MARGIN_RATIO = 2;
 /**
- * Retention is the share of a set of shingles that the final keeps. The retention of the shingles that are unique to a
- * draft must be at least this fraction of the retention of those that it has in common with a competitor.
+ * The containment of a set of shingles is the fraction of them that occur in the final. The containment of a draft's
+ * unique shingles must be at least this fraction of the containment of those that it has in common with a competitor.
  */
-const MIN_RELATIVE_RETENTION = 0.4;
-/** Two drafts can share fewer shingles than this by chance, so the retention of so few is unreliable. */
+const MIN_RELATIVE_CONTAINMENT = 0.4;
+/** Two drafts can share fewer shingles than this by chance, so the containment of a smaller set is unreliable. */
 const MIN_TEMPLATE_SHINGLES = 8;
 /** Two drafts that are this similar come from one template. */
 const TEMPLATE_SIMILARITY = 0.65;
 /**
  * A draft of up to this many words may be a canned reply. A longer draft shares so many words with its input that a
- * shared word does not identify its subject.
+ * shared word does not identify its topic.
  */
 const MAX_CANNED_WORDS = 100;
-/** If two drafts match equally well, a fresh draft beats a stale one. */
+/** If two drafts match equally well, one that is at most `MAX_FRESH_AGE` old beats one at least `MIN_STALE_AGE` old. */
 const [MAX_FRESH_AGE, MIN_STALE_AGE] = [HOUR, 12 * HOUR];
 
 export interface SentText {
@@ -71,7 +72,7 @@ export interface CandidateMetadata {
   created_at: string;
   /** A draft that already has a final cannot be matched, but as a competitor it can prevent a wrong match. */
   isOpen: boolean;
-  /** Whetstone wrote it, so `created_at` is exact. An app or an import may store a draft long after it was written. */
+  /** True if Whetstone wrote the draft, so that `created_at` is exact. An app or an import may store it much later. */
   isGenerated?: boolean;
 }
 
@@ -111,18 +112,18 @@ export function sketchOf(source: string, format: TextFormat): Shingles {
 
 /** Whether the draft's state, time, tags and author allow a match. Its text is not considered. */
 function isEligible(final: SentText, draft: CandidateMetadata): boolean {
-  // The margin allows for a wrong clock or time zone.
+  // A draft cannot be written after its final was sent. The day's margin allows for a wrong clock or time zone.
   if (draft.isGenerated && Date.parse(draft.created_at) - Date.parse(final.sent_at) > DAY) return false;
-  return draft.isOpen && !hasOtherTag(final, draft) && compareAuthors(final.author, draft.author) !== "different";
+  return draft.isOpen && !hasConflictingTag(final, draft) && compareAuthors(final.author, draft.author) !== "different";
 }
 
-function hasOtherTag(final: Pick<SentText, "context">, draft: Pick<CandidateMetadata, "context">): boolean {
+function hasConflictingTag(final: Pick<SentText, "context">, draft: Pick<CandidateMetadata, "context">): boolean {
   return Object.entries(draft.context ?? {}).some(
     ([key, value]) => final.context && Object.hasOwn(final.context, key) && final.context[key] !== value,
   );
 }
 
-/** The drafts that are worth reading in full, the most similar first. `drafts` must be ordered from the newest. */
+/** The drafts that are worth reading in full, the most similar first. `drafts` must be ordered newest first. */
 export function shortlist<Draft extends CandidateMetadata & { sketch: Shingles }>(
   final: SentText,
   drafts: Draft[],
@@ -133,10 +134,13 @@ export function shortlist<Draft extends CandidateMetadata & { sketch: Shingles }
     .filter(({ similarity }) => similarity >= MIN_SHORTLIST_SIMILARITY)
     .sort((a, b) => b.similarity - a.similarity)
     .map(({ draft }) => draft);
-  const { eligible = [], other = [] } = Object.groupBy(ranked, (draft) =>
-    isEligible(final, draft) ? "eligible" : "other",
+  const { eligible = [], ineligible = [] } = Object.groupBy(ranked, (draft) =>
+    isEligible(final, draft) ? "eligible" : "ineligible",
   );
-  const chosen = new Set([...eligible.slice(0, SHORTLIST_SIZE.eligible), ...other.slice(0, SHORTLIST_SIZE.other)]);
+  const chosen = new Set([
+    ...eligible.slice(0, SHORTLIST_SIZE.eligible),
+    ...ineligible.slice(0, SHORTLIST_SIZE.ineligible),
+  ]);
   return ranked.filter((draft) => chosen.has(draft));
 }
 
@@ -153,7 +157,7 @@ export function chooseDraft<Draft extends Candidate>(final: SentText, drafts: Dr
     const beats = (competitor: ComparedDraft): boolean =>
       winsOnText(candidate, competitor, sent) || winsTie(candidate, competitor, sent, final);
     if (!competitors.every(beats) || !resembles(candidate, competitors, sent)) return false;
-    return !contradicts(candidate, sent) && !hasOtherSubject(candidate, competitors, sent, final);
+    return !contradicts(candidate, sent) && !hasDifferentTopic(candidate, competitors, sent, final);
   });
   return others.length === 0 ? winner?.draft : undefined;
 }
@@ -166,17 +170,17 @@ export function chooseDraft<Draft extends Candidate>(final: SentText, drafts: Dr
 export function couldBelongTo(
   drafts: Pick<Candidate, "ai_draft" | "format" | "author" | "context" | "isOpen">[],
 ): (final: SentText) => boolean {
-  const read = (text: string, format: TextFormat): TokenizedText =>
+  const tokenize = (text: string, format: TextFormat): TokenizedText =>
     tokenizeMessage(extractMessageText(text, format), SHORTLIST_CHARS);
-  const tokenized = drafts.map((draft) => ({ draft, ...read(draft.ai_draft, draft.format) }));
+  const tokenized = drafts.map((draft) => ({ draft, ...tokenize(draft.ai_draft, draft.format) }));
   return (final) => {
-    const sent = read(final.human_final, final.format);
+    const sent = tokenize(final.human_final, final.format);
     const name = greetedName(sent.text);
     return tokenized.some(({ draft, text, tokens, shingles }) => {
       const isSimilar =
         dice(shingles, sent.shingles) >= (draft.isOpen ? SAME_NAME_MINIMUMS.similarity : CLEAR_SIMILARITY);
       if (!isSimilar && !(draft.isOpen && name.some((word) => tokens.includes(word)))) return false;
-      if (hasOtherTag(final, draft) || compareAuthors(final.author, draft.author) === "different") return false;
+      if (hasConflictingTag(final, draft) || compareAuthors(final.author, draft.author) === "different") return false;
       return greetsSamePerson(text, sent.text) || (isSimilar && !greetsSomeoneElse(text, null, sent.text));
     });
   };
@@ -198,14 +202,17 @@ function resembles(candidate: ComparedDraft, competitors: ComparedDraft[], sent:
     dice(candidate.shingles, withoutSignature.shingles),
   );
   if (similarity >= CLEAR_SIMILARITY) return true;
-  const common = new Set(competitors.flatMap(({ keptShingles }) => [...keptShingles]));
-  const unique = candidate.keptShingles.filter((hash) => !common.has(hash));
+  const inCompetitors = new Set(competitors.flatMap(({ keptShingles }) => [...keptShingles]));
+  const unique = candidate.keptShingles.filter((hash) => !inCompetitors.has(hash));
   const quarter = Math.floor(candidate.tokens.length / 4);
   const middleShare = countShared(unique, shinglesOf(candidate.tokens.slice(quarter, -quarter))) / unique.length;
   // Where a word is several tokens, as in Korean and Chinese, one boilerplate phrase gives many shingles.
   const uniqueWords = unique.length * Math.min(1, countWords(candidate.text) / candidate.tokens.length);
-  const greets = ({ text }: ComparedDraft): boolean => greetsSamePerson(text, sent.text);
-  return [...WEAK_MATCH_MINIMUMS, ...(greets(candidate) && !competitors.some(greets) ? [SAME_NAME_MINIMUMS] : [])].some(
+  const greetsRecipient = ({ text }: ComparedDraft): boolean => greetsSamePerson(text, sent.text);
+  return [
+    ...WEAK_MATCH_MINIMUMS,
+    ...(greetsRecipient(candidate) && !competitors.some(greetsRecipient) ? [SAME_NAME_MINIMUMS] : []),
+  ].some(
     (minimum) =>
       similarity >= minimum.similarity && uniqueWords >= minimum.unique && middleShare >= minimum.middleShare,
   );
@@ -218,10 +225,10 @@ function contradicts({ draft, text, tokens }: ComparedDraft, sent: TokenizedText
 }
 
 /**
- * Whether the final replaces the draft's subject, such as a product. A replaced word counts as the subject only if the
+ * Whether the final replaces the draft's topic, such as a product. A replaced word counts as the topic only if the
  * draft took it from its input, or if another draft from the same template has a different word in that place.
  */
-function hasOtherSubject(
+function hasDifferentTopic(
   candidate: ComparedDraft,
   competitors: ComparedDraft[],
   sent: TokenizedText,
@@ -246,7 +253,7 @@ function hasOtherSubject(
   );
 }
 
-/** Only the shingles that one of the two drafts lacks can tell them apart. */
+/** Whether the candidate is clearly the better match, judged by the shingles that only one of the two drafts has. */
 function winsOnText(candidate: ComparedDraft, competitor: ComparedDraft, sent: TokenizedText): boolean {
   if (isUnchanged(candidate, sent)) return !isUnchanged(competitor, sent);
   const [common, commonKept] = [
@@ -258,9 +265,10 @@ function winsOnText(candidate: ComparedDraft, competitor: ComparedDraft, sent: T
     competitor.keptShingles.length - commonKept,
   ];
   if (uniqueKept <= MIN_MARGIN_RATIO * competitorUniqueKept) return false;
-  // A third message from the same template keeps what the two drafts have in common, and little else of either.
-  const retention = uniqueKept / (candidate.shingles.length - common);
-  return retention >= (MIN_RELATIVE_RETENTION * commonKept) / Math.max(common, MIN_TEMPLATE_SHINGLES);
+  // This rejects a final that came from a third draft with the same template. Such a final has the shingles that the
+  // two drafts have in common, but few of their unique ones.
+  const containment = uniqueKept / (candidate.shingles.length - common);
+  return containment >= (MIN_RELATIVE_CONTAINMENT * commonKept) / Math.max(common, MIN_TEMPLATE_SHINGLES);
 }
 
 /** Lets the author, the tags and the time decide between drafts that match the text equally well. */

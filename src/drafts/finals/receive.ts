@@ -40,8 +40,8 @@ export async function receiveFinal(
   const { message_id, human_final, author = null, context = null, finalized_at = null } = input;
   const skill = input.skill ?? (allowed_skills?.length === 1 ? (allowed_skills[0] as string) : null);
   // The id does not depend on `finalized_at`. A time in the future is clamped to now, so it would differ in a retry.
-  const sender = JSON.stringify([owner, skill, allowed_skills, author, context, message_id]);
-  const id = await stableId("final", sender, human_final);
+  const requestKey = JSON.stringify([owner, skill, allowed_skills, author, context, message_id]);
+  const id = await stableId("final", requestKey, human_final);
   const row = { id, owner, skill, allowed_skills, author, context, finalized_at, human_final, format: input.format };
   const isThisFinal = eq(finals.id, id);
   const matchedDraft = db.select({ id: drafts.id }).from(drafts).where(eq(drafts.id, finals.draft_id));
@@ -63,8 +63,8 @@ export async function receiveFinal(
 async function matchFinal(services: Services, final: UnmatchedFinal): Promise<string | null> {
   const { db } = services;
   const candidates = await findCandidates(db, final);
-  // A draft may already have this message as its final, from an earlier import or from another request that came while
-  // this final was unmatched.
+  // A draft may already have this message as its final, from an earlier import or from another request that arrived
+  // while this final was unmatched.
   const draftWithSameFinal = candidates.find(
     ({ isSameFinal, finalized_at }) =>
       isSameFinal &&
@@ -97,7 +97,7 @@ export async function attachFinal(services: Services, final: UnmatchedFinal, dra
     human_final: final.human_final,
     finalized_at: final.finalized_at,
   });
-  const { feedback_rating: _rating, feedback_comment: _comment, feedback_stored_at: _time, ...edit } = columns;
+  const { feedback_rating: _rating, feedback_comment: _comment, feedback_stored_at: _time, ...editColumns } = columns;
   const isThisFinal = eq(finals.id, final.id);
   const isOpen = and(eq(drafts.id, draft.id), isNull(drafts.finalized_at), isNull(drafts.text_dropped_at));
   const isPairedWithDraft = and(isThisFinal, eq(finals.draft_id, draft.id));
@@ -115,7 +115,11 @@ export async function attachFinal(services: Services, final: UnmatchedFinal, dra
         ),
       db
         .update(drafts)
-        .set({ ...edit, stored_at: edit.final_stored_at, author: sql`coalesce(${drafts.author}, ${final.author})` })
+        .set({
+          ...editColumns,
+          stored_at: editColumns.final_stored_at,
+          author: sql`coalesce(${drafts.author}, ${final.author})`,
+        })
         .where(and(isOpen, exists(db.select({ id: finals.id }).from(finals).where(isPairedWithDraft)))),
       db.select({ draft_id: finals.draft_id }).from(finals).where(isThisFinal),
     ]),

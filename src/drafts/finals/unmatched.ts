@@ -57,6 +57,7 @@ export async function pairFinal(services: Services, id: string, draftId: string)
   if (draft.text_dropped_at)
     throw new Problem("expired", "That draft is older than the retention period, so its text has been deleted.");
   if ((await attachFinal(services, final, draft)) === draftId) return { draft_id: draftId };
+  // This throws if another request has paired or dropped the final. Otherwise, the draft was no longer open.
   await requireUnmatched(services, id);
   throw new Problem("invalid_state", `The draft "${draftId}" already has a final. Choose another draft.`);
 }
@@ -70,13 +71,16 @@ export async function dropFinal(services: Services, id: string): Promise<void> {
 export async function expireFinals(services: Services, now: number): Promise<void> {
   const { db, env } = services;
   const isExpired = lt(finals.received_at, timestamp(now - unmatchedRetentionDays(env) * DAY));
-  let hadText = false;
+  let hasDeletedText = false;
   for (let query = 0; query < EXPIRY_QUERIES_PER_TICK; query++) {
-    const oldest = db.select({ id: finals.id }).from(finals).where(isExpired).limit(EXPIRED_PER_QUERY);
-    const deleted = await db.delete(finals).where(inArray(finals.id, oldest)).returning({ draft_id: finals.draft_id });
-    hadText ||= deleted.some(({ draft_id }) => draft_id === null);
+    const expiredIds = db.select({ id: finals.id }).from(finals).where(isExpired).limit(EXPIRED_PER_QUERY);
+    const deleted = await db
+      .delete(finals)
+      .where(inArray(finals.id, expiredIds))
+      .returning({ draft_id: finals.draft_id });
+    hasDeletedText ||= deleted.some(({ draft_id }) => draft_id === null);
     if (deleted.length < EXPIRED_PER_QUERY) break;
   }
-  // Retention promises that expired texts cannot be read in local mode's files either.
-  if (hadText && env.RETENTION_DAYS) await compactFiles(services);
+  // With retention on, expired texts must not stay readable in local mode's database files either.
+  if (hasDeletedText && env.RETENTION_DAYS) await compactFiles(services);
 }

@@ -44,8 +44,8 @@ export async function concludeDecidedTrials(services: Services, ids: (string | n
       // The primary key is more selective than the status index.
       .where(and(isAmong(trials.id, trialIds), eq(unindexed(trials.status), "running")))
       .limit(MAX_TRIALS_PER_CALL);
-    const ended = await Promise.all(running.map((trial) => conclude(services, trial, Date.now())));
-    const unblockedSkills = running.filter((_, index) => ended[index]).map(({ skill }) => skill);
+    const hasEnded = await Promise.all(running.map((trial) => concludeIfDecided(services, trial, Date.now())));
+    const unblockedSkills = running.filter((_, index) => hasEnded[index]).map(({ skill }) => skill);
     if (unblockedSkills.length > 0) await releaseHeldProposals(services, unblockedSkills);
   } catch (error) {
     logError(`The trials ${trialIds.slice(0, MAX_TRIALS_PER_CALL)} could not be evaluated yet`, error);
@@ -53,8 +53,8 @@ export async function concludeDecidedTrials(services: Services, ids: (string | n
 }
 
 /**
- * Ends overdue trials, re-evaluates a few random running trials in case `concludeDecidedTrials` missed a verdict, and releases
- * held proposals.
+ * Ends overdue trials, re-evaluates a few random running trials in case `concludeDecidedTrials`
+ * missed a verdict, and releases held proposals.
  */
 export async function concludeDueTrials(services: Services, now: number): Promise<void> {
   const due = await services.db
@@ -63,24 +63,24 @@ export async function concludeDueTrials(services: Services, now: number): Promis
     .where(eq(trials.status, "running"))
     .orderBy(sql`${trials.ends_at} > ${timestamp(now)}`, sql`random()`)
     .limit(MAX_TRIALS_PER_CALL);
-  const results = await Promise.allSettled(due.map((trial) => conclude(services, trial, now)));
+  const results = await Promise.allSettled(due.map((trial) => concludeIfDecided(services, trial, now)));
   await releaseHeldProposals(services);
   for (const result of results) if (result.status === "rejected") throw result.reason;
 }
 
 /** Ends the trial if it has a verdict, and returns whether it did. */
-async function conclude(services: Services, trial: Trial, now: number): Promise<boolean> {
+async function concludeIfDecided(services: Services, trial: Trial, now: number): Promise<boolean> {
   const { status, reason, pairs } = await evaluateTrial(services, trial, now);
   if (status === "running") return false;
-  const figures = describeTrialEffect(effectOf(pairs));
+  const effectSummary = describeTrialEffect(effectOf(pairs));
 
-  await publish(services, trial.skill, async (live, running) => {
-    if (running?.id !== trial.id || !live) return {};
+  await publish(services, trial.skill, async (live, runningTrial) => {
+    if (runningTrial?.id !== trial.id || !live) return {};
     const { plan, note } =
       status === "inconclusive"
         ? { plan: {}, note: `Version ${live.version} stays live.` }
-        : await planForVerdict(services, trial, status, live, figures);
-    return { ...plan, endTrial: { status, reason: `${reason} ${figures} ${note}` } };
+        : await planForVerdict(services, trial, status, live, effectSummary);
+    return { ...plan, endTrial: { status, reason: `${reason} ${effectSummary} ${note}` } };
   });
   return true;
 }
@@ -94,7 +94,7 @@ async function planForVerdict(
   trial: Trial,
   status: "kept" | "rolled_back",
   live: Version,
-  figures: string,
+  effectSummary: string,
 ): Promise<{ plan: PublishPlan; note: string }> {
   const { skill, control, candidate } = trial;
   const [winner, loser] = (await Promise.all(
@@ -106,7 +106,7 @@ async function planForVerdict(
   // The loss can be attributed to the automatic change only if that is the only difference between the arms.
   const isAutomatic = loser.author === SYSTEM_AUTHOR && loser.source !== "rollback";
   if (isAutomatic && loser.version === winner.version + 1) {
-    const options = { author: SYSTEM_AUTHOR, reason: `Version ${loser.version} lost its trial. ${figures}` };
+    const options = { author: SYSTEM_AUTHOR, reason: `Version ${loser.version} lost its trial. ${effectSummary}` };
     const plan = await planUndo(services, live, loser.version, options).catch((error: unknown) => {
       if (error instanceof Problem) return null;
       throw error;
@@ -128,7 +128,7 @@ async function planForVerdict(
       summary,
       changes: [{ kind: "restructure", description: summary, old_text: liveBody ?? "", new_text: winnerBody ?? "" }],
       verdict: classifyRisks([isAutomatic ? SEVERAL_CHANGES_RISK : MANUAL_VERSION_RISK]),
-      evidence: { figures, trial_id: trial.id },
+      evidence: { figures: effectSummary, trial_id: trial.id },
     },
     { skill, source: "trial", job_id: null, base_version: live.version },
     live.content,

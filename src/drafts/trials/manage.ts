@@ -27,7 +27,7 @@ async function requireTrial({ db }: Services, id: string): Promise<Trial> {
 export async function viewTrial(services: Services, id: string): Promise<TrialView> {
   const trial = await requireTrial(services, id);
   if (trial.arms) return trial as TrialView;
-  // The trial is running, or it ended under a release that stored at most its effect.
+  // The trial is running, or it ended under an earlier release, which did not store `arms`.
   const { effect, arms } = await measureTrial(services, trial);
   return { ...trial, arms, effect: (trial.effect as TrialResults["effect"] | null) ?? effect };
 }
@@ -71,10 +71,10 @@ export async function startTrial(
   const { sending, ignoring } = await findAppsByAssignmentUse(services, skill);
   const apps = ignoring.length > 0 && sending.some((app) => app !== INTERNAL_APP) ? sending : null;
   const id = randomId("trial");
-  await publish(services, skill, (_live, running) => {
-    if (running)
+  await publish(services, skill, (_live, runningTrial) => {
+    if (runningTrial)
       throw new Problem("invalid_state", "A trial of this skill is running.", {
-        apiAdvice: `Wait for it, or POST /v1/trials/${running.id}/stop.`,
+        apiAdvice: `Wait for it, or POST /v1/trials/${runningTrial.id}/stop.`,
       });
     return {
       writesAfter: () => [startTrialWrite(services.db, { id, skill, control, candidate, started_by, apps }, limits)],
@@ -86,8 +86,8 @@ export async function startTrial(
 /** Ends a trial without a verdict. The live version stays. */
 export async function stopTrial(services: Services, id: string, author: string): Promise<TrialView> {
   const { skill } = await requireTrial(services, id);
-  await publish(services, skill, (_live, running) =>
-    running?.id === id ? { endTrial: { status: "inconclusive", reason: `Stopped by ${author}.` } } : {},
+  await publish(services, skill, (_live, runningTrial) =>
+    runningTrial?.id === id ? { endTrial: { status: "inconclusive", reason: `Stopped by ${author}.` } } : {},
   );
   await releaseHeldProposals(services, [skill]);
   return viewTrial(services, id);
