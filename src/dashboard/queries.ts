@@ -27,7 +27,7 @@ export interface SkillOverview {
 
 /** Loads the weekly trend and the number of pending proposals for many skills in one round trip. */
 export async function loadSkillOverviews({ db }: Services, names: string[]): Promise<(skill: string) => SkillOverview> {
-  const [weeks, pending] = await db.batch([
+  const [weeks, pendingCounts] = await db.batch([
     db
       .select({ skill: trend.skill, week: trend.week, ...trendStats })
       .from(trend)
@@ -42,17 +42,19 @@ export async function loadSkillOverviews({ db }: Services, names: string[]): Pro
   ]);
   return (name) => ({
     weeks: weeks.filter(({ skill }) => skill === name),
-    pendingCount: pending.find(({ skill }) => skill === name)?.count ?? 0,
+    pendingCount: pendingCounts.find(({ skill }) => skill === name)?.count ?? 0,
   });
 }
 
 /** If a draft and its final together are longer than this, lists show only the start of the draft, without a diff. */
 const MAX_LISTED_BYTES = 16_000;
+const INPUT_PREVIEW_LENGTH = 200;
+const DRAFT_PREVIEW_LENGTH = 1000;
 const isLong = sql`octet_length(${drafts.ai_draft}) + coalesce(octet_length(${drafts.human_final}), 0) > ${MAX_LISTED_BYTES}`;
 const previewColumns = {
   ...getTableColumns(drafts),
-  input: sql<string | null>`substr(${drafts.input}, 1, 200)`,
-  ai_draft: sql<string>`iif(${isLong}, substr(${drafts.ai_draft}, 1, 1000), ${drafts.ai_draft})`,
+  input: sql<string | null>`substr(${drafts.input}, 1, ${INPUT_PREVIEW_LENGTH})`,
+  ai_draft: sql<string>`iif(${isLong}, substr(${drafts.ai_draft}, 1, ${DRAFT_PREVIEW_LENGTH}), ${drafts.ai_draft})`,
   human_final: sql<string | null>`iif(${isLong}, null, ${drafts.human_final})`,
   edit_runs: sql`iif(${isLong}, null, ${drafts.edit_runs})`.mapWith(drafts.edit_runs),
 };
@@ -88,7 +90,7 @@ export async function loadEditedDrafts({ db }: Services, edits: { draft_id: stri
 }
 
 /** The proposals that went into one version of a skill or a layer. */
-export async function proposalsInVersion(
+export async function loadProposalsInVersion(
   services: Services,
   { skill, layer, version }: Pick<Proposal, "skill" | "layer"> & { version: number },
 ): Promise<CurrentProposal[]> {
@@ -121,17 +123,17 @@ export async function runningTrials({ db }: Services, names: string[]): Promise<
 }
 
 /**
- * Whether the challenge that this champion won took several comparisons, which means that a model rewrote the submitted
- * text.
+ * Whether a model rewrote the submitted text before it became this champion. If so, the match that it won has more than
+ * one comparison (stored in `bouts`).
  */
 export async function wonAfterRewrite({ db }: Services, skill: string, championId: string): Promise<boolean> {
-  const [win] = await db
-    .select({ bouts: sql<number>`json_array_length(${matches.bouts})` })
+  const [winningMatch] = await db
+    .select({ comparisonCount: sql<number>`json_array_length(${matches.bouts})` })
     .from(matches)
     .where(and(eq(matches.skill, skill), eq(matches.champion_after, championId), eq(matches.winner, "challenger")))
     .orderBy(desc(rowidOf(matches)))
     .limit(1);
-  return (win?.bouts ?? 0) > 1;
+  return (winningMatch?.comparisonCount ?? 0) > 1;
 }
 
 /** Reads one field of a job's input without loading the rest, which can be large. */
@@ -148,15 +150,13 @@ export async function listDebates(
   query: PageQuery,
 ): Promise<Page<Pick<JobView, "id" | "status" | "cost_usd" | "created_at"> & { task: string }>> {
   const { id, status, cost_usd, created_at } = jobs;
-  const task = sql<string>`substr(${jobs.input} ->> 'task', 1, 200)`;
+  const task = sql<string>`substr(${jobs.input} ->> 'task', 1, ${INPUT_PREVIEW_LENGTH})`;
   return readPage(db, query, {
     from: jobs,
     columns: { id, status, cost_usd, created_at, task },
     where: [eq(jobs.kind, "debate")],
   });
 }
-
-const MAX_OUTPUTS_PER_CASE = 12;
 
 export async function baselineScores({ db }: Services, jobId: string): Promise<number[]> {
   const rows = await db
@@ -168,7 +168,7 @@ export async function baselineScores({ db }: Services, jobId: string): Promise<n
 
 /**
  * Selects the final-test samples of the original and of the latest best text. A resumed run may have tested several
- * best texts.
+ * best texts, each identified by `rounds`: the rounds whose changes it contains.
  */
 export function inLatestFinalTest(jobId: string): ReturnType<typeof and> {
   const latestBestRounds = sql`(select rounds from ${samples} where job_id = ${jobId} and phase = 'test_best' order by sample desc limit 1)`;
@@ -193,6 +193,8 @@ export function finalTestScores({ db }: Services, jobId: string): Promise<ScoreC
     .groupBy(samples.case_id);
 }
 
+const MAX_OUTPUTS_PER_CASE = 12;
+
 export function finalTestOutputs({ db }: Services, jobId: string, caseId: string): Promise<SampleRow[]> {
   return db
     .select()
@@ -202,7 +204,7 @@ export function finalTestOutputs({ db }: Services, jobId: string, caseId: string
     .limit(MAX_OUTPUTS_PER_CASE);
 }
 
-/** The inputs of a run's cases as they were run, by id. A case is left out if its input is no longer known. */
+/** The inputs that an optimiser run used, by case id. A case is left out if its input is no longer known. */
 export async function caseInputs(services: Services, job: JobView, ids: string[]): Promise<Map<string, string>> {
   const { db } = services;
   const logged = await db
@@ -210,7 +212,7 @@ export async function caseInputs(services: Services, job: JobView, ids: string[]
     .from(samples)
     .where(and(eq(samples.job_id, job.id), isAmong(samples.case_id, ids), isNotNull(samples.input)))
     .groupBy(samples.case_id);
-  const unlogged = logged.length < new Set(ids).size ? await unloggedInputs(services, job, ids) : [];
+  const unlogged = logged.length < new Set(ids).size ? await findUnloggedInputs(services, job, ids) : [];
   return new Map([...unlogged, ...logged].map(({ id, input }) => [id, input]));
 }
 
@@ -218,7 +220,7 @@ export async function caseInputs(services: Services, job: JobView, ids: string[]
  * Finds inputs that were not logged with their samples. It uses the cases in the job's input, or else the skill's
  * current cases, provided that the skill's checks and cases have not changed since the run.
  */
-async function unloggedInputs(
+async function findUnloggedInputs(
   services: Services,
   job: JobView,
   ids: string[],

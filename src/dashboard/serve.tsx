@@ -19,7 +19,7 @@ import { requireSession } from "./pages/sign-in.tsx";
 const PAGE_SIZE = 25;
 const NOTICE_COOKIE = "whetstone_notice";
 const SAVED_FORM_COOKIE = "whetstone_saved";
-/** For cookies that carry a value across the redirect after a form. */
+/** A flash cookie carries a value across the redirect that follows a form submission. */
 const FLASH_COOKIE_OPTIONS = { httpOnly: true, sameSite: "Strict", maxAge: 30 } as const;
 
 interface RenderOptions {
@@ -36,6 +36,7 @@ export async function servePage(page: DashboardPage, c: WorkerContext): Promise<
   const signInPage = await requireSession(c, form);
   if (signInPage) return signInPage;
   if (form) return handleForm(page, c, form);
+  // `deleteCookie` returns the value of the cookie that it deletes.
   const [notice, savedFormKey] = [NOTICE_COOKIE, SAVED_FORM_COOKIE].map(
     (name) => getCookie(c, name) && deleteCookie(c, name),
   );
@@ -92,7 +93,7 @@ async function renderPage(
   { banner, nextStep, savedFormKey, rejection }: RenderOptions,
 ): Promise<Response> {
   const rejectedForm = rejection?.form;
-  const viewOrError = async (): Promise<PageView & { status?: ProblemStatus }> => {
+  const loadViewOrError = async (): Promise<PageView & { status?: ProblemStatus }> => {
     try {
       return await page.view({ ...parseRequest(c), rejectedForm, nextStep });
     } catch (error) {
@@ -100,7 +101,7 @@ async function renderPage(
       return { ...errorView(problem), status: problem.status };
     }
   };
-  const [view, pendingCount] = await Promise.all([viewOrError(), countPending(servicesOf(c.env))]);
+  const [view, pendingCount] = await Promise.all([loadViewOrError(), countPending(servicesOf(c.env))]);
   const invalidFields =
     rejection?.problem instanceof FormError ? rejection.problem.errors.flatMap(({ path }) => path) : [];
   const context = { url: new URL(c.req.url), hasModel: hasModel(c.env), rejectedForm, invalidFields };

@@ -30,8 +30,8 @@ import { concludeDecidedTrials } from "./trials/conclude.ts";
 
 const MAX_ATTEMPTS = 5;
 const insertDrafts = createBulkInserter(drafts);
-/** Caches the set of skills that this isolate has registered. It expires, because a skill can be deleted. */
-const recentlyRegistered = new TtlCache<Set<string>>();
+/** Has one entry: the set of skills that this isolate has registered. It expires, because a skill can be deleted. */
+const registeredSkillsCache = new TtlCache<Set<string>>();
 
 export interface CaptureResult {
   id: string;
@@ -60,8 +60,8 @@ interface ExistingDraft {
   /** Always false for another app's draft, whatever its text. */
   isSameDraft: boolean;
   /**
-   * The hash of the last final that was sent with the draft. A request with the same hash is a retry, even if the
-   * stored final has since been replaced.
+   * The hash of the last final or feedback that was sent with the draft. A request with the same hash is a retry, even
+   * if the stored final has since been replaced.
    */
   sentFinalHash: string | null;
   trialId: string | null;
@@ -84,23 +84,23 @@ export async function captureDrafts(
   );
   for (const { row } of incoming) row.skill = renames.get(row.skill) ?? row.skill;
   const skills = [...new Set(incoming.map(({ row }) => row.skill))];
-  const registered = await recentlyRegistered.get("", async () => new Set());
-  const unregistered = skills.filter((skill) => !registered?.has(skill));
+  const registeredSkills = await registeredSkillsCache.get("", async () => new Set());
+  const unregisteredSkills = skills.filter((skill) => !registeredSkills?.has(skill));
 
   // Nearly every draft is new, so the first attempt inserts without checking for existing ones.
-  let stored = new Map<string, ExistingDraft>();
+  let existingById = new Map<string, ExistingDraft>();
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-    const { writes, captured } = planWrites(services, incoming, stored);
-    writes.push(...unregistered.map((skill) => toD1Statement(env.DB, registerSkill(db, skill))));
+    const { writes, results } = planWrites(services, incoming, existingById);
+    writes.push(...unregisteredSkills.map((skill) => toD1Statement(env.DB, registerSkill(db, skill))));
     if (writes.length === 0 || (await succeedsUnlessDuplicate(retryTransient(() => env.DB.batch(writes))))) {
-      for (const skill of unregistered) registered?.add(skill);
+      for (const skill of unregisteredSkills) registeredSkills?.add(skill);
       await concludeDecidedTrials(
         services,
-        incoming.map(({ row, final }) => final && (stored.get(row.id)?.trialId ?? row.trial_id)),
+        incoming.map(({ row, final }) => final && (existingById.get(row.id)?.trialId ?? row.trial_id)),
       );
-      return captured;
+      return results;
     }
-    stored = await findStored(db, incoming, owner);
+    existingById = await findExistingDrafts(db, incoming, owner);
   }
   throw new Problem("write_conflict", "Other requests are storing the same ids right now. Send these drafts again.");
 }
@@ -138,12 +138,12 @@ async function prepareIncomingDraft(input: DraftInput, sender: Sender, errorPref
 function planWrites(
   { db, env }: Services,
   incoming: IncomingDraft[],
-  stored: Map<string, ExistingDraft>,
-): { writes: D1PreparedStatement[]; captured: CaptureResult[] } {
-  const added: IncomingDraft["row"][] = [];
+  existingById: Map<string, ExistingDraft>,
+): { writes: D1PreparedStatement[]; results: CaptureResult[] } {
+  const newRows: IncomingDraft["row"][] = [];
   const replacements: D1PreparedStatement[] = [];
   const previousInBatch = new Map<string, IncomingDraft["row"]>();
-  const captured = incoming.map(({ row, final, feedback, errorPrefix }) => {
+  const results = incoming.map(({ row, final, feedback, errorPrefix }) => {
     const { sent_final_hash } = row;
     const previous = previousInBatch.get(row.id);
     const existing = previous
@@ -151,10 +151,10 @@ function planWrites(
           isSameDraft: previous.skill === row.skill && previous.ai_draft === row.ai_draft,
           sentFinalHash: previous.sent_final_hash,
         }
-      : stored.get(row.id);
+      : existingById.get(row.id);
     previousInBatch.set(row.id, row);
 
-    if (!existing) added.push(row);
+    if (!existing) newRows.push(row);
     else if (!existing.isSameDraft) {
       throw new Problem(
         "already_exists",
@@ -166,11 +166,16 @@ function planWrites(
       replacements.push(toD1Statement(env.DB, replaceFeedback(db, row.id, { ...feedback, sent_final_hash })));
     return { id: row.id, created: !existing };
   });
-  return { writes: [...insertDrafts(env.DB, added), ...replacements], captured };
+  return { writes: [...insertDrafts(env.DB, newRows), ...replacements], results };
 }
 
 /** Compares the texts in SQL, since the stored texts could be far larger than the request. */
-async function findStored(db: Db, incoming: IncomingDraft[], owner: string): Promise<Map<string, ExistingDraft>> {
+async function findExistingDrafts(
+  db: Db,
+  incoming: IncomingDraft[],
+  owner: string,
+): Promise<Map<string, ExistingDraft>> {
+  // Reversed so that, if an id repeats in the batch, the map keeps the result for its first occurrence.
   const [first, ...rest] = incoming.toReversed().map(({ row }) =>
     db
       .select({
@@ -187,9 +192,9 @@ async function findStored(db: Db, incoming: IncomingDraft[], owner: string): Pro
       .from(drafts)
       .where(eq(drafts.id, row.id)),
   );
-  const found = first ? await db.batch([first, ...rest]) : [];
+  const rowsPerQuery = first ? await db.batch([first, ...rest]) : [];
   return new Map(
-    found
+    rowsPerQuery
       .flat()
       .map((existing) => [
         existing.id,

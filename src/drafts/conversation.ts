@@ -4,7 +4,7 @@ import { z } from "zod";
 import { limitJsonSize, nonEmptyTextField, textField } from "../platform/config/fields.ts";
 import type { Turn } from "../platform/llm/request.ts";
 
-const MAX_ITEMS = 10_000;
+const MAX_MESSAGES_AND_PARTS = 10_000;
 const ROLES = ["system", "developer", "user", "assistant", "tool", "function"] as const;
 const INSTRUCTION_ROLES: Message["role"][] = ["system", "developer"];
 
@@ -14,67 +14,73 @@ export interface Message {
 }
 
 const contentPart = z.object({ type: z.string().max(100), text: textField().optional() });
-const sentMessage = z.object({
+const rawMessage = z.object({
   role: z.enum(ROLES),
   content: z.union([textField(), z.array(contentPart)], "must be a text or a list of parts").nullish(),
   tool_calls: z.array(z.unknown()).nullish(),
   function_call: z.unknown().optional(),
 });
-type SentMessage = z.infer<typeof sentMessage>;
+type RawMessage = z.infer<typeof rawMessage>;
 
 /** Limits the number of items before they are validated, because validating millions would take seconds. */
-function limitItemCount(messages: z.input<typeof sentMessage>[], context: z.RefinementCtx): unknown {
-  const sizes = Array.isArray(messages)
+function limitItemCount(messages: z.input<typeof rawMessage>[], context: z.RefinementCtx): unknown {
+  const partCounts = Array.isArray(messages)
     ? messages.map((message) => (Array.isArray(message?.content) ? message.content.length : 0))
     : [];
-  if (sizes.reduce((sum, parts) => sum + parts, sizes.length) > MAX_ITEMS) {
-    const message = `may hold at most ${MAX_ITEMS} messages and parts`;
+  if (partCounts.reduce((sum, parts) => sum + parts, partCounts.length) > MAX_MESSAGES_AND_PARTS) {
+    const message = `may hold at most ${MAX_MESSAGES_AND_PARTS} messages and parts`;
     context.addIssue({ code: "custom", message, params: { tooLarge: true } });
   }
   return messages;
 }
 
-const sentMessages = z.preprocess(limitItemCount, z.array(sentMessage).min(1, "must hold at least one message"));
+const rawMessages = z.preprocess(limitItemCount, z.array(rawMessage).min(1, "must hold at least one message"));
 
-const callsTools = ({ tool_calls, function_call }: SentMessage): boolean =>
+const hasToolCalls = ({ tool_calls, function_call }: RawMessage): boolean =>
   Boolean(tool_calls?.length || function_call);
-const partsOf = ({ content }: SentMessage): z.infer<typeof contentPart>[] =>
+const partsOf = ({ content }: RawMessage): z.infer<typeof contentPart>[] =>
   typeof content === "string" ? [{ type: "text", text: content }] : (content ?? []);
 const isInstruction = ({ role }: Pick<Message, "role">): boolean => INSTRUCTION_ROLES.includes(role);
 
-/** Whatever is not text, such as an image, is replaced by the name of its type. */
-function toMessage(message: SentMessage): Message {
+/** Flattens a message to text. A part that is not text, such as an image, is replaced by the name of its type. */
+function toMessage(message: RawMessage): Message {
   const texts = partsOf(message).map(({ type, text }) => text ?? `[${type}]`);
-  return { role: message.role, content: [...texts, ...(callsTools(message) ? ["[tool_calls]"] : [])].join("\n") };
+  return { role: message.role, content: [...texts, ...(hasToolCalls(message) ? ["[tool_calls]"] : [])].join("\n") };
 }
 
 /** The first reason why a model cannot be asked to continue these messages, if there is one. */
-function findUnsupportedInput(messages: SentMessage[]): { path: (string | number)[]; message: string } | undefined {
+function findUnsupportedInput(messages: RawMessage[]): { path: (string | number)[]; message: string } | undefined {
   for (const [index, message] of messages.entries()) {
-    if (callsTools(message) || message.role === "tool" || message.role === "function")
+    if (hasToolCalls(message) || message.role === "tool" || message.role === "function")
       return { path: [index], message: "tool calls and their results are not supported. Send only text" };
-    const part = partsOf(message).findIndex(({ text }) => text === undefined);
-    if (part >= 0)
-      return { path: [index, "content", part], message: "images, audio and files are not supported. Send only text" };
+    const nonTextPartIndex = partsOf(message).findIndex(({ text }) => text === undefined);
+    if (nonTextPartIndex >= 0)
+      return {
+        path: [index, "content", nonTextPartIndex],
+        message: "images, audio and files are not supported. Send only text",
+      };
   }
-  const last = messages.findLast((message) => !isInstruction(message));
-  const asksSomething = last?.role === "user" && toMessage(last).content.trim() !== "";
-  return asksSomething ? undefined : { path: [], message: "must end with a user message that is not empty" };
+  const lastTurn = messages.findLast((message) => !isInstruction(message));
+  const endsWithUserText = lastTurn?.role === "user" && toMessage(lastTurn).content.trim() !== "";
+  return endsWithUserText ? undefined : { path: [], message: "must end with a user message that is not empty" };
 }
 
-function rejectUnsupportedInput(messages: SentMessage[], context: z.RefinementCtx): void {
+function rejectUnsupportedInput(messages: RawMessage[], context: z.RefinementCtx): void {
   const issue = findUnsupportedInput(messages);
   if (issue) context.addIssue({ code: "custom", ...issue });
 }
 
 /** A conversation that a model can be asked to continue. */
 export const conversationField = limitJsonSize(
-  sentMessages.superRefine(rejectUnsupportedInput).transform((messages) => messages.map(toMessage)),
+  rawMessages.superRefine(rejectUnsupportedInput).transform((messages) => messages.map(toMessage)),
 );
 /** A conversation that the app's own model answered. It may have used tools or images. */
-const recordedConversation = limitJsonSize(sentMessages.transform((messages) => messages.map(toMessage)));
+const recordedConversation = limitJsonSize(rawMessages.transform((messages) => messages.map(toMessage)));
 
-/** Accepts a text or a conversation. A zod union hides the specific errors, so this reports a list's first error. */
+/**
+ * Accepts a text or a conversation. A zod union hides its members' errors, so if the input is a list, this reports the
+ * conversation schema's first error.
+ */
 function textOrConversation<Conversation extends typeof conversationField>(
   text: z.ZodString,
   conversation: Conversation,
@@ -89,7 +95,9 @@ function textOrConversation<Conversation extends typeof conversationField>(
   });
 }
 
+/** The input of a draft that an app wrote with its own model. */
 export const recordedInputField = textOrConversation(textField(), recordedConversation);
+/** The input of a request to generate a draft. */
 export const requestedInputField = textOrConversation(nonEmptyTextField(), conversationField);
 
 /**
@@ -111,7 +119,7 @@ export function inputColumns(input: string | Message[] | null | undefined): {
   return { input: inputText(input), messages: typeof input === "string" ? null : input };
 }
 
-/** Splits a requested input into the parts of a model call. Providers reject empty messages, so they are dropped. */
+/** Splits an input into the parts of a model call. Empty messages are dropped, because providers reject them. */
 export function splitConversation(input: string | Message[]): {
   instructions: string[];
   history: Turn[];

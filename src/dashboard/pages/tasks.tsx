@@ -19,6 +19,8 @@ import { loadOutcomes, withOutcomes } from "../job-outcomes.ts";
 import { DASHBOARD_AUTHOR, type DashboardPage, paths } from "../page.ts";
 import { CancelButton, jobActions, ResumeCard } from "./job/controls.tsx";
 
+const MAX_SKILL_OPTIONS = 200;
+
 /**
  * A task is "done" even if its result misses a requirement, and "failed" even if it was cancelled. For these two
  * statuses the badge shows the job's outcome, which is more precise.
@@ -32,7 +34,7 @@ export const taskListPage: DashboardPage = {
   async view({ services, pagination }) {
     const [{ items, next_cursor }, skills] = await Promise.all([
       listTasks(services, pagination).then((page) => withOutcomes(services, page)),
-      listSkills(services, { limit: 200 }),
+      listSkills(services, { limit: MAX_SKILL_OPTIONS }),
     ]);
     const skillOptions = skills.items
       .filter(({ version }) => version)
@@ -96,13 +98,14 @@ export const taskListPage: DashboardPage = {
   },
 };
 
+/** The clarifying questions and their answers. `round` is null unless the task is waiting for an answer. */
 const Interview: FC<{ task: Task }> = ({ task: { request, interview, questions, round } }) => {
-  const latest = interview.at(-1);
+  const latestTurn = interview.at(-1);
   return (
     <Card
       id="interview"
       title="The interview"
-      hint={latest && `A model rates the request as ${percent(1 - latest.ambiguity)} clear.`}
+      hint={latestTurn && `A model rates the request as ${percent(1 - latestTurn.ambiguity)} clear.`}
     >
       {round !== null && (
         <>
@@ -189,7 +192,7 @@ export const taskPage: DashboardPage = {
     const [task, job] = await Promise.all([findTask(services, id), findJob(services, id)]);
     const outcome = (await loadOutcomes(services, [id])).get(id)?.code;
     const { status, skill, follows, adopted_as, seed, report } = task;
-    const side = seed ? (
+    const sidebar = seed ? (
       <SeedCard seed={seed} />
     ) : (
       status !== "done" && (
@@ -245,7 +248,7 @@ export const taskPage: DashboardPage = {
             <CancelButton job={job} />
           </Heading>
           <ResumeCard job={job} />
-          <Columns form={nextSteps} side={side}>
+          <Columns form={nextSteps} side={sidebar}>
             {report && <ReportSection report={report} />}
             <Interview task={task} />
             {status === "working" && <EmptyState title="In progress">This page updates automatically.</EmptyState>}

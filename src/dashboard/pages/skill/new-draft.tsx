@@ -17,7 +17,7 @@ export const newDraftPage = skillPage({
   async view({ live }) {
     const nonce = nonceField();
     const placeholders = findPlaceholders(promptOf(live?.content ?? ""));
-    const author = (
+    const authorInput = (
       <Input
         name="author"
         label="Your name"
@@ -35,7 +35,7 @@ export const newDraftPage = skillPage({
           >
             <TextArea name="ai_draft" label="The draft" rows={9} required />
             <TextArea name="input" label="The input it was written for" hint="Optional." rows={2} />
-            {author}
+            {authorInput}
             {live && <Checkbox name="is_live" label={`It was written with version ${live.version} of this skill`} />}
           </Form>
         </Card>
@@ -52,7 +52,7 @@ export const newDraftPage = skillPage({
             {placeholders.map((name) => (
               <Input name={VARIABLE_PREFIX + name} label={`Value of {{${name}}}`} />
             ))}
-            {author}
+            {authorInput}
           </Form>
         </Card>
       </div>
@@ -73,9 +73,11 @@ export const newDraftPage = skillPage({
       return { redirect: paths.draft(id) };
     },
     async generate({ services, name }, form) {
-      const filled = [...form.values].filter(([field, value]) => field.startsWith(VARIABLE_PREFIX) && value !== "");
+      const variableFields = [...form.values].filter(
+        ([field, value]) => field.startsWith(VARIABLE_PREFIX) && value !== "",
+      );
       const variables = Object.fromEntries(
-        filled.map(([field, value]) => [field.slice(VARIABLE_PREFIX.length), value]),
+        variableFields.map(([field, value]) => [field.slice(VARIABLE_PREFIX.length), value]),
       );
       const request = parseInput(generateInput, {
         id: await submissionId("draft", form),

@@ -29,7 +29,7 @@ export const RenameAndDelete: FC<{ name: string; hasOnlyDrafts: boolean }> = ({ 
   </>
 );
 
-function resultOf({ name, renamed_to, is_merge, finished, job_id }: MoveReceipt): ActionResult {
+function toActionResult({ name, renamed_to, is_merge, finished, job_id }: MoveReceipt): ActionResult {
   if (!finished) return { redirect: paths.job(job_id), notice: "This takes a while, and continues in the background." };
   if (!renamed_to) return { redirect: paths.overview(), notice: `${name} has been deleted.` };
   const notice = is_merge ? `The drafts of ${name} are now in ${renamed_to}.` : `${name} is now ${renamed_to}.`;
@@ -39,11 +39,11 @@ function resultOf({ name, renamed_to, is_merge, finished, job_id }: MoveReceipt)
 export const renameActions: Record<string, FormAction> = {
   async rename({ services, name }, form) {
     const newName = parseInput(skillNameField, form.text("name").trim(), "The new name");
-    return resultOf(await moveSkill(services, name, newName));
+    return toActionResult(await moveSkill(services, name, newName));
   },
   async delete({ services, name }, form) {
     if (form.optional("confirmation")?.normalize() !== name)
       throw new Problem("invalid_input", `Nothing was deleted. Type the skill's name, ${name}, to confirm.`);
-    return resultOf(await moveSkill(services, name, null));
+    return toActionResult(await moveSkill(services, name, null));
   },
 };

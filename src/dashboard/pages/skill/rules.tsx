@@ -20,7 +20,7 @@ import { type ActionResult, DASHBOARD_AUTHOR, paths } from "../../page.ts";
 import { loadEditedDrafts, proposalsById } from "../../queries.ts";
 import type { SkillPageRequest } from "./tabs.tsx";
 
-const EDITS_SHOWN = 3;
+const MAX_EXAMPLE_EDITS = 3;
 
 /** The learned rules of a skill or layer, each with its evidence and its controls. */
 export async function rulesCard(
@@ -28,43 +28,44 @@ export async function rulesCard(
   allRules: Rule[],
 ): Promise<Child> {
   const rules = rulesInText(allRules, layer, live?.content ?? "");
-  const origins = await proposalsById(
+  const originProposals = await proposalsById(
     services,
     rules.flatMap(({ origin }) => origin?.proposal_id ?? []),
   );
-  const editsOf = ({ origin }: Rule) =>
-    origins.get(origin?.proposal_id ?? "")?.evidence.examples?.slice(0, EDITS_SHOWN) ?? [];
-  const drafts = await loadEditedDrafts(services, rules.flatMap(editsOf));
-  const empty = (
+  const exampleEditsOf = ({ origin }: Rule) =>
+    originProposals.get(origin?.proposal_id ?? "")?.evidence.examples?.slice(0, MAX_EXAMPLE_EDITS) ?? [];
+  const drafts = await loadEditedDrafts(services, rules.flatMap(exampleEditsOf));
+  const emptyState = (
     <EmptyState title="No learned rules yet">
       Edits that people keep making become rules. <a href={paths.skillTab(name, "improve")}>Learn from edits</a>
     </EmptyState>
   );
   return (
     <Card id="rules" title="Learned rules">
-      <Rows empty={empty}>
+      <Rows empty={emptyState}>
         {rules.map((rule) => {
           const { text, origin, review } = rule;
-          const hidden = { rule: text, ...warnedTrialsField(trial) };
-          const confirm = withTrialWarning("Undo this rule? It will not be proposed again.", trial);
+          const hiddenFields = { rule: text, ...warnedTrialsField(trial) };
+          const undoConfirmation = withTrialWarning("Undo this rule? It will not be proposed again.", trial);
           return (
             <Row
               title={<span lang={langOf(text)}>{text}</span>}
               meta={[
                 origin?.at && <Timestamp at={origin.at} />,
+                // `figures` is the stored name of the summary of the evidence.
                 origin?.figures ?? "It was imported or edited in the file, so it has no linked evidence.",
                 review && review.verdict !== "too_early" && `${humanize(review.verdict)}: ${describeReview(review)}`,
                 origin && <a href={paths.proposal(origin.proposal_id)}>Details</a>,
               ]}
-              aside={<Form intent="undo" submit="Undo" hidden={hidden} confirm={confirm} />}
+              aside={<Form intent="undo" submit="Undo" hidden={hiddenFields} confirm={undoConfirmation} />}
             >
               <div class="row-actions">
-                {editsOf(rule).length > 0 && (
+                {exampleEditsOf(rule).length > 0 && (
                   <Collapsible summary="Evidence">
-                    <Edits edits={editsOf(rule)} drafts={drafts} />
+                    <Edits edits={exampleEditsOf(rule)} drafts={drafts} />
                   </Collapsible>
                 )}
-                <Form intent="reword" submit="Save the wording" collapsedLabel="Reword" hidden={hidden}>
+                <Form intent="reword" submit="Save the wording" collapsedLabel="Reword" hidden={hiddenFields}>
                   <TextArea name="wording" label="New wording" value={text} rows={2} required />
                   <TrialWarning trial={trial} action="Saving" />
                 </Form>

@@ -29,6 +29,7 @@ import { skillPage } from "./tabs.tsx";
 
 const SAMPLES_PER_PAGE = 10;
 const MAX_CHANGED_CASES = 20;
+const MAX_CASE_ID_LENGTH = 64;
 
 const formatInterval = (interval: EvalResult["interval"]): string =>
   interval ? `${formatScore(interval.low)} to ${formatScore(interval.high)}` : NO_VALUE;
@@ -94,10 +95,10 @@ export const scoresPage = skillPage({
   },
   actions: {
     async eval({ services, name }, form) {
-      const against = form.number("against");
+      const baselineVersion = form.number("against");
       const options = parseInput(evalOptions, {
         version: form.number("version"),
-        against: against == null ? null : { version: against },
+        against: baselineVersion == null ? null : { version: baselineVersion },
         without_skill: form.has("without_skill"),
         budget_usd: form.number("budget_usd"),
       });
@@ -155,7 +156,7 @@ const ChecksTable: FC<{ result: EvalResult }> = ({ result }) => (
 export async function evalReport(result: EvalResult, job: JobView, services: Services): Promise<Child> {
   const { runs, comparisons } = result;
   const isDone = job.status === "done";
-  const failing = await listEvalSamples(services, job.id, {
+  const failingSamples = await listEvalSamples(services, job.id, {
     limit: SAMPLES_PER_PAGE,
     variant: "candidate",
     failing: true,
@@ -207,7 +208,9 @@ export async function evalReport(result: EvalResult, job: JobView, services: Ser
             <Table label={`Cases against ${baselineName(comparison)}`} columns={["Case", "Before", "After"]}>
               {comparison.changed_cases.slice(0, MAX_CHANGED_CASES).map(({ case_id, before, after }) => (
                 <TableRow
-                  header={<a href={paths.evalRuns(job.id, { case: case_id })}>{truncate(case_id, 64)}</a>}
+                  header={
+                    <a href={paths.evalRuns(job.id, { case: case_id })}>{truncate(case_id, MAX_CASE_ID_LENGTH)}</a>
+                  }
                   cells={[formatScore(before), formatScore(after)]}
                 />
               ))}
@@ -215,11 +218,11 @@ export async function evalReport(result: EvalResult, job: JobView, services: Ser
           </Card>
         ))}
       <div class="halves">
-        {failing.items.map((sample) => (
+        {failingSamples.items.map((sample) => (
           <SampleCard sample={sample} />
         ))}
       </div>
-      {failing.next_cursor && (
+      {failingSamples.next_cursor && (
         <p>
           <a href={paths.evalRuns(job.id, { show: "failing" })}>All runs that failed a check</a>
         </p>

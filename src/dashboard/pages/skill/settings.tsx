@@ -38,9 +38,9 @@ const ROLES = [
 ] as const;
 
 /** Checks that the model can be called, so that the skill's next draft or job does not fail. */
-function modelErrors(env: Env, role: string, name: string): FieldError[] {
+function validateModel(env: Env, role: string, name: string): FieldError[] {
   try {
-    // Without any key, no endpoint is set up yet, so only the name can be checked.
+    // If no provider is configured yet, only the model's name can be checked.
     (hasModel(env) ? resolveModel : findModel)(env, name);
     return [];
   } catch (error) {
@@ -57,8 +57,8 @@ export const settingsPage = skillPage({
   tab: "settings",
   async view({ services, name }) {
     const current = await readSettings(services, name);
-    const defaults = modelsFor(services.env);
-    const settings = (
+    const defaultModels = modelsFor(services.env);
+    const settingsCard = (
       <Card title="Settings">
         <Form intent="save" submit="Save the settings" kind="primary" hidden={await etagField(current)}>
           {BOOLEAN_SETTINGS.map(([key, label, hint]) => (
@@ -78,7 +78,7 @@ export const settingsPage = skillPage({
           </FieldRow>
           <FieldRow>
             {ROLES.map(([role, label]) => (
-              <Input name={role} label={label} value={current.models[role]} placeholder={defaults[role]} />
+              <Input name={role} label={label} value={current.models[role]} placeholder={defaultModels[role]} />
             ))}
           </FieldRow>
         </Form>
@@ -86,7 +86,7 @@ export const settingsPage = skillPage({
     );
     return (
       <>
-        {settings}
+        {settingsCard}
         <RenameAndDelete name={name} hasOnlyDrafts={await hasOnlyDrafts(services, name)} />
       </>
     );
@@ -98,7 +98,7 @@ export const settingsPage = skillPage({
       await requireUnchanged(form, current, "the settings");
       const errors = ROLES.flatMap(([role]) => {
         const model = form.optional(role);
-        return model && model !== current.models[role] ? modelErrors(services.env, role, model) : [];
+        return model && model !== current.models[role] ? validateModel(services.env, role, model) : [];
       });
       if (errors.length > 0) throw new FormError(errors);
       const changes = {

@@ -23,11 +23,11 @@ import { ruleActions, rulesCard } from "./rules.tsx";
 import { skillPage } from "./tabs.tsx";
 import { VersionRow } from "./versions.tsx";
 
-const TrendTable: FC<{ by: string; rows: [string, TrendStats][] }> = ({ by, rows }) => (
-  <Collapsible summary={`Statistics by ${by.toLowerCase()}`}>
+const TrendTable: FC<{ groupLabel: string; rows: [string, TrendStats][] }> = ({ groupLabel, rows }) => (
+  <Collapsible summary={`Statistics by ${groupLabel.toLowerCase()}`}>
     <Table
-      label={`Statistics by ${by.toLowerCase()}`}
-      columns={[by, "Finals", "Edited", "Unchanged", "Rating", "Spend"]}
+      label={`Statistics by ${groupLabel.toLowerCase()}`}
+      columns={[groupLabel, "Finals", "Edited", "Unchanged", "Rating", "Spend"]}
     >
       {rows.toReversed().map(([name, row]) => (
         <TableRow
@@ -60,9 +60,9 @@ const EditRatioCard: FC<{ trend: Trend; versions: { version: number; created_at:
           {weeks.length === 1 && (
             <p class="hint">There is only one week of data. The line appears from the second week.</p>
           )}
-          <TrendTable by="Week" rows={trend.weeks.map((row) => [shortDate(row.week), row])} />
+          <TrendTable groupLabel="Week" rows={trend.weeks.map((row) => [shortDate(row.week), row])} />
           <TrendTable
-            by="Version"
+            groupLabel="Version"
             rows={trend.versions.map((row) => [row.version ? `v${row.version}` : "Unknown version", row])}
           />
         </>
@@ -73,11 +73,11 @@ const EditRatioCard: FC<{ trend: Trend; versions: { version: number; created_at:
 
 /** Shows a skill's file with its learned rules highlighted. Markdown is shown as source and never rendered. */
 const SkillSource: FC<{ content: string }> = ({ content }) => {
-  const { head, body } = splitSkill(toTextarea(content));
+  const { head: frontmatter, body } = splitSkill(toTextarea(content));
 
   return (
     <div class="source" lang={langOf(body)}>
-      {head && <div class="frontmatter">{head.trimEnd()}</div>}
+      {frontmatter && <div class="frontmatter">{frontmatter.trimEnd()}</div>}
       {scanLines(body).lines.map(({ text, isInCodeOrComment }) => {
         if (!isInCodeOrComment && text.includes("(auto: ") && learnedRules(text).length > 0)
           return <div class="rule">{text}</div>;
@@ -88,19 +88,20 @@ const SkillSource: FC<{ content: string }> = ({ content }) => {
   );
 };
 
-const PREVIEW_COUNT = 4;
+const ITEMS_PER_CARD = 4;
+const MAX_CHART_VERSIONS = 100;
 
 export const summaryPage = skillPage({
   tab: "",
   actions: { ...ruleActions, decide: decideSelected },
   async view(request) {
     const { services, name, layer, live, trial } = request;
-    const [rules, trend, history, pending, jobs] = await Promise.all([
+    const [rules, trend, versionHistory, pendingProposals, jobs] = await Promise.all([
       listRules(services, name),
       readTrend(services, name, TREND_WEEKS_SHOWN),
-      live && listVersions(services, live.skill, { limit: 100 }),
-      listProposals(services, { skill: name, status: "pending", limit: PREVIEW_COUNT }),
-      listJobs(services, { skill: name, limit: PREVIEW_COUNT }).then((page) => withOutcomes(services, page)),
+      live && listVersions(services, live.skill, { limit: MAX_CHART_VERSIONS }),
+      listProposals(services, { skill: name, status: "pending", limit: ITEMS_PER_CARD }),
+      listJobs(services, { skill: name, limit: ITEMS_PER_CARD }).then((page) => withOutcomes(services, page)),
     ]);
     const textCard = (
       <Card
@@ -130,17 +131,18 @@ export const summaryPage = skillPage({
           {textCard}
         </>
       );
-    const pendingCard = pending.items.length > 0 && (
+    const pendingCard = pendingProposals.items.length > 0 && (
       <Card
         title="Waiting for review"
-        aside={pending.next_cursor && <a href={withQuery("/proposals", { skill: name })}>See all</a>}
+        aside={pendingProposals.next_cursor && <a href={withQuery("/proposals", { skill: name })}>See all</a>}
       >
-        {await reviewQueue(services, pending.items)}
+        {await reviewQueue(services, pendingProposals.items)}
       </Card>
     );
 
     const weeks = weeksWithEditRatio(trend.weeks);
-    const latest = weeks.at(-1);
+    const latestWeek = weeks.at(-1);
+    // "standing" is the status of a rule that is in effect.
     const activeRules = rules.filter(({ status }) => status === "standing");
     const proposedCount = rules.filter(({ status }) => status === "pending").length;
     const rulesByAuthor = [
@@ -149,12 +151,12 @@ export const summaryPage = skillPage({
         (rule) => rule.layer,
       ),
     ];
-    const side = (
+    const sidebar = (
       <>
-        {history && (
+        {versionHistory && (
           <Card title="What changed" aside={<a href={paths.skillTab(name, "versions")}>All versions</a>}>
             <ol class="rows timeline">
-              {history.items.slice(0, PREVIEW_COUNT).map((version) => (
+              {versionHistory.items.slice(0, ITEMS_PER_CARD).map((version) => (
                 <VersionRow version={version} />
               ))}
             </ol>
@@ -185,11 +187,11 @@ export const summaryPage = skillPage({
     return (
       <>
         <Stats>
-          <Stat label="Words edited" value={percent(latest?.edit_ratio)}>
+          <Stat label="Words edited" value={percent(latestWeek?.edit_ratio)}>
             <EditRatioChange weeks={weeks} />
           </Stat>
-          <Stat label="Sent unchanged" value={percent(latest?.unchanged_share)}>
-            {latest && `of the latest week's ${pluralize(latest.finals, "final")}`}
+          <Stat label="Sent unchanged" value={percent(latestWeek?.unchanged_share)}>
+            {latestWeek && `of the latest week's ${pluralize(latestWeek.finals, "final")}`}
           </Stat>
           <Stat label="Learned rules" value={activeRules.length}>
             {proposedCount > 0 && `${proposedCount} more proposed`}
@@ -199,10 +201,10 @@ export const summaryPage = skillPage({
           </Stat>
         </Stats>
         <Columns
-          side={side}
+          side={sidebar}
           footer={
             <>
-              <EditRatioCard trend={trend} versions={history?.items ?? []} />
+              <EditRatioCard trend={trend} versions={versionHistory?.items ?? []} />
               {textCard}
             </>
           }

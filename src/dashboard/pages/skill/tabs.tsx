@@ -37,7 +37,7 @@ export interface SkillPageRequest extends PageRequest {
   trial: Trial | undefined;
 }
 
-interface SkillTab {
+interface SkillPageOptions {
   tab: keyof typeof TABS;
   /** The path of a separate page under the tab. */
   subpath?: string;
@@ -45,7 +45,7 @@ interface SkillTab {
   actions?: Record<string, (request: SkillPageRequest, form: FormValues) => Promise<ActionResult>>;
 }
 
-async function withSkill(request: PageRequest, tab: string): Promise<SkillPageRequest> {
+async function toSkillRequest(request: PageRequest, tab: string): Promise<SkillPageRequest> {
   const layer = (LAYER_TABS.includes(tab) && request.query.layer) || null;
   const storedName = layerName(request.name, layer);
   const [live, trial] = await Promise.all([
@@ -69,20 +69,20 @@ export function explainVersionConflict({ live }: SkillPageRequest, baseVersion: 
 }
 
 /** A page under a skill's heading and tabs. */
-export function skillPage({ tab, subpath = "", view, actions = {} }: SkillTab): DashboardPage {
+export function skillPage({ tab, subpath = "", view, actions = {} }: SkillPageOptions): DashboardPage {
   return {
     path: `/skills/:name${tab && `/${tab}`}${subpath}`,
     actions: Object.fromEntries(
       Object.entries(actions).map(([intent, action]): [string, FormAction] => [
         intent,
-        async (request, form) => action(await withSkill(request, tab), form),
+        async (request, form) => action(await toSkillRequest(request, tab), form),
       ]),
     ),
     async view(pageRequest) {
-      const request = await withSkill(pageRequest, tab);
+      const request = await toSkillRequest(pageRequest, tab);
       const { name, layer, live, trial } = request;
       const labels = live && !layer ? await listLabels(request.services, name) : [];
-      const behind = labels.filter((label) => label.behind);
+      const outdatedLabels = labels.filter((label) => label.behind);
       const description = layer
         ? `Rules that are appended to the skill's text for ${layer} only.`
         : live && describeSkill(name, live.content).description;
@@ -98,14 +98,14 @@ export function skillPage({ tab, subpath = "", view, actions = {} }: SkillTab): 
                 live ? (
                   <>
                     <Badge status={trial ? "testing" : "live"} label={servedLabel(live.version, trial)} />
-                    {behind[0] && (
+                    {outdatedLabels[0] && (
                       <a href={paths.skillTab(name, "labels")}>
                         <Badge
                           status="waiting"
                           label={
-                            behind.length > 1
-                              ? `${behind.length} labels are behind`
-                              : `${behind[0].label} is behind, at v${behind[0].version}`
+                            outdatedLabels.length > 1
+                              ? `${outdatedLabels.length} labels are behind`
+                              : `${outdatedLabels[0].label} is behind, at v${outdatedLabels[0].version}`
                           }
                         />
                       </a>

@@ -19,7 +19,7 @@ import { DASHBOARD_AUTHOR, type DashboardPage, paths } from "../../page.ts";
 import { skillPage } from "./tabs.tsx";
 
 /** Says that a version "won" rather than "was kept", because apps do not necessarily get the winner. */
-const Verdict: FC<Pick<Trial, "status" | "control" | "candidate">> = ({ status, control, candidate }) => {
+const VerdictBadge: FC<Pick<Trial, "status" | "control" | "candidate">> = ({ status, control, candidate }) => {
   const labels = {
     running: "Running",
     kept: `v${candidate} won`,
@@ -31,9 +31,9 @@ const Verdict: FC<Pick<Trial, "status" | "control" | "candidate">> = ({ status, 
 
 export const trialListPage = skillPage({
   tab: "trials",
-  async view({ services, name, live, trial: running, pagination }) {
+  async view({ services, name, live, trial: runningTrial, pagination }) {
     const { items, next_cursor } = await listTrials(services, { ...pagination, skill: name });
-    const newest = live?.version ?? 0;
+    const liveVersion = live?.version ?? 0;
     const startCard = (
       <Card title="Start a trial" hint="Each draft is randomly assigned one of the two versions.">
         <Form
@@ -41,9 +41,9 @@ export const trialListPage = skillPage({
           submit="Start the trial"
           kind="primary"
           disabledReason={
-            newest < 2
+            liveVersion < 2
               ? "A trial needs two versions."
-              : running && <a href={paths.trial(running.id)}>A trial is running. Wait for it, or stop it.</a>
+              : runningTrial && <a href={paths.trial(runningTrial.id)}>A trial is running. Wait for it, or stop it.</a>
           }
         >
           <FieldRow>
@@ -51,14 +51,14 @@ export const trialListPage = skillPage({
               name="control"
               label="Control version"
               type="number"
-              value={newest > 1 ? newest - 1 : null}
+              value={liveVersion > 1 ? liveVersion - 1 : null}
               required
             />
             <Input
               name="candidate"
               label="Candidate version"
               type="number"
-              value={newest > 1 ? newest : null}
+              value={liveVersion > 1 ? liveVersion : null}
               required
             />
           </FieldRow>
@@ -80,7 +80,7 @@ export const trialListPage = skillPage({
                 title={`Version ${trial.candidate} against version ${trial.control}`}
                 href={paths.trial(trial.id)}
                 meta={[<Timestamp at={trial.started_at} />, trial.reason]}
-                aside={<Verdict {...trial} />}
+                aside={<VerdictBadge {...trial} />}
               />
             ))}
           </Rows>
@@ -110,7 +110,7 @@ export const trialPage: DashboardPage = {
   async view({ services, id }) {
     const { skill, control, candidate, status, reason, effect, arms, ...trial } = await viewTrial(services, id);
     const title = `Version ${candidate} against version ${control}`;
-    const [live, running, labels] = await Promise.all([
+    const [live, runningTrial, labels] = await Promise.all([
       requireLiveVersion(services, skill),
       findRunningTrial(services, skill),
       listLabels(services, skill),
@@ -125,14 +125,14 @@ export const trialPage: DashboardPage = {
           <Heading
             title={title}
             breadcrumb={<a href={paths.skillTab(skill, "trials")}>{skill} / Trials</a>}
-            badge={<Verdict {...{ status, control, candidate }} />}
+            badge={<VerdictBadge {...{ status, control, candidate }} />}
             subtitle={
               <Metadata
                 items={[
                   `Started by ${trial.started_by}`,
                   <Timestamp at={trial.started_at} />,
                   trial.apps && `Apps: ${trial.apps.join(", ")}`,
-                  !isRunning && `Now: ${servedLabel(live.version, running)}`,
+                  !isRunning && `Now: ${servedLabel(live.version, runningTrial)}`,
                 ]}
               />
             }
@@ -147,7 +147,7 @@ export const trialPage: DashboardPage = {
           <Notice tone={statusTone(status)}>
             {reason ?? `There is no significant difference so far. ${endCondition}`}
           </Notice>
-          {isRunning && <ServingNotice liveVersion={live.version} trial={running} labels={labels} />}
+          {isRunning && <ServingNotice liveVersion={live.version} trial={runningTrial} labels={labels} />}
           <div class="halves">
             <Card
               title="Editing, relative to the control"
@@ -173,13 +173,13 @@ export const trialPage: DashboardPage = {
                 </>
               )}
             </Card>
-            <Card title="Both versions" hint={!isRunning && "The figures at the end of the trial."}>
+            <Card title="Both versions" hint={!isRunning && "The metrics at the end of the trial."}>
               <Table
                 label="Metrics of both versions"
                 columns={["Metric", `Control, v${control}`, `Candidate, v${candidate}`]}
               >
-                {METRICS.map(([name, metric]) => (
-                  <TableRow header={name} cells={[metric(arms.control), metric(arms.candidate)]} />
+                {METRICS.map(([name, formatMetric]) => (
+                  <TableRow header={name} cells={[formatMetric(arms.control), formatMetric(arms.candidate)]} />
                 ))}
               </Table>
             </Card>

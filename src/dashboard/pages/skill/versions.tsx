@@ -22,8 +22,10 @@ import { Bullets, CopyButton, Diff, Text, Timestamp } from "../../components/tex
 import { fromTextarea, parseInput, toTextarea } from "../../form-input.ts";
 import { percent } from "../../format.ts";
 import { DASHBOARD_AUTHOR, paths } from "../../page.ts";
-import { proposalsInVersion } from "../../queries.ts";
+import { loadProposalsInVersion } from "../../queries.ts";
 import { explainVersionConflict, skillPage } from "./tabs.tsx";
+
+const MAX_REASON_PREVIEW_LENGTH = 110;
 
 const SOURCE_LABELS: Record<Version["source"], string> = {
   manual: "Written manually",
@@ -51,7 +53,7 @@ export const VersionRow: FC<{ version: Omit<Version, "content">; isSelected?: bo
         >
           v{version} · {sourceLabel(props.version)}
         </a>
-        {reason && <p class="hint">{truncate(reason, 110)}</p>}
+        {reason && <p class="hint">{truncate(reason, MAX_REASON_PREVIEW_LENGTH)}</p>}
         <Metadata items={[author, <Timestamp at={created_at} />, props.stats]} />
       </div>
     </li>
@@ -68,11 +70,12 @@ export const versionsPage = skillPage({
       diffVersions(services, storedName, { ...range, to: version }),
       requireVersion(services, storedName, version),
       listVersions(services, storedName, pagination),
-      proposalsInVersion(services, { skill: name, layer, version }),
+      loadProposalsInVersion(services, { skill: name, layer, version }),
+      // Only the statistics by version are used, and they do not depend on the number of weeks.
       readTrend(services, storedName, 1),
     ]);
-    const statsOf = (number: number): string | undefined => {
-      const row = trend.versions.find((item) => item.version === number && item.finals > 0);
+    const describeEditRatio = (versionNumber: number): string | undefined => {
+      const row = trend.versions.find((item) => item.version === versionNumber && item.finals > 0);
       return row && `${percent(row.edit_ratio)} edited in ${pluralize(row.finals, "final")}`;
     };
     const rollbackTargets = [...new Set([from, version])].filter((target) => target > 0 && target !== live.version);
@@ -80,7 +83,7 @@ export const versionsPage = skillPage({
       <Card title="Timeline">
         <ol class="rows timeline">
           {history.items.map((item) => (
-            <VersionRow version={item} isSelected={item.version === version} stats={statsOf(item.version)} />
+            <VersionRow version={item} isSelected={item.version === version} stats={describeEditRatio(item.version)} />
           ))}
         </ol>
         <NextPageLink cursor={history.next_cursor} />
@@ -189,15 +192,17 @@ export const versionsPage = skillPage({
   },
 });
 
-const editMetadata = z.object({ base_version: z.int().min(0), reason: reasonField.optional() });
+const editMetadataInput = z.object({ base_version: z.int().min(0), reason: reasonField.optional() });
 
 export const editPage = skillPage({
   tab: "edit",
   async view({ services, name, layer, storedName, live, trial, rejectedForm }) {
     const version = live?.version ?? 0;
-    const base = rejectedForm?.number("base_version") ?? version;
+    const baseVersion = rejectedForm?.number("base_version") ?? version;
     const concurrentChange =
-      base >= 0 && base < version && (await diffVersions(services, storedName, { from: base, to: version }));
+      baseVersion >= 0 &&
+      baseVersion < version &&
+      (await diffVersions(services, storedName, { from: baseVersion, to: version }));
     const warnings = live && !layer ? describeSkill(name, live.content).warnings : [];
     return (
       <>
@@ -232,12 +237,12 @@ export const editPage = skillPage({
   actions: {
     async save(request, form) {
       const { services, name, layer, storedName, live } = request;
-      const { base_version, reason } = parseInput(editMetadata, {
+      const { base_version, reason } = parseInput(editMetadataInput, {
         base_version: form.number("base_version"),
         reason: form.optional("reason"),
       });
-      const original = base_version > 0 ? (await requireVersion(services, storedName, base_version)).content : "";
-      const content = parseInput(skillTextField, fromTextarea(original, form.text("content")), "The text");
+      const baseContent = base_version > 0 ? (await requireVersion(services, storedName, base_version)).content : "";
+      const content = parseInput(skillTextField, fromTextarea(baseContent, form.text("content")), "The text");
       if (base_version === live?.version) await requireTrialWarningShown(services, storedName, form);
       const { version } = await saveSkill(services, storedName, content, {
         author: DASHBOARD_AUTHOR,

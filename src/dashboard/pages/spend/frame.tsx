@@ -13,7 +13,7 @@ import { parseInput } from "../../form-input.ts";
 import { humanize, monthName } from "../../format.ts";
 import { type DashboardPage, type PageRequest, paths, withQuery } from "../../page.ts";
 import {
-  DEFAULT_MONTHS,
+  DEFAULT_PERIOD_MONTHS,
   listSpendMonths,
   loadSpendGroups,
   NO_SKILL,
@@ -23,11 +23,13 @@ import {
   spendFilters,
 } from "./queries.ts";
 
+/** A pool is the set of calls that count against one monthly cap. */
 const POOL_NAMES: Record<string, string> = { jobs: "Jobs", generate: "Generated drafts" } satisfies Record<
   Pool,
   string
 >;
 
+/** Display names for the `purpose` that each model call is logged with. */
 const PURPOSE_NAMES = new Map([
   ["execute", "Run the skill"],
   ["generate", "Generate drafts"],
@@ -48,13 +50,13 @@ const PURPOSE_NAMES = new Map([
 ]);
 
 /** Each filter's label, and how its values are shown. */
-export const FILTER_DISPLAY: Record<keyof SpendFilters, { label: string; name(value: string): string }> = {
-  month: { label: "Month", name: monthName },
-  pool: { label: "Cap", name: (pool) => POOL_NAMES[pool] ?? pool },
-  skill: { label: "Skill", name: (skill) => (skill === NO_SKILL ? "No skill, or a deleted one" : skill) },
-  model: { label: "Model", name: (model) => model },
-  purpose: { label: "Purpose", name: (purpose) => PURPOSE_NAMES.get(purpose) ?? humanize(purpose) },
-  job: { label: "Job", name: (id) => id },
+export const FILTER_DISPLAY: Record<keyof SpendFilters, { label: string; format(value: string): string }> = {
+  month: { label: "Month", format: monthName },
+  pool: { label: "Cap", format: (pool) => POOL_NAMES[pool] ?? pool },
+  skill: { label: "Skill", format: (skill) => (skill === NO_SKILL ? "No skill, or a deleted one" : skill) },
+  model: { label: "Model", format: (model) => model },
+  purpose: { label: "Purpose", format: (purpose) => PURPOSE_NAMES.get(purpose) ?? humanize(purpose) },
+  job: { label: "Job", format: (id) => id },
 };
 
 const NON_MONTH_FILTERS = ["pool", "skill", "model", "purpose", "job"] as const;
@@ -64,7 +66,7 @@ export function totalOf(subtotals: SpendTotal[]): SpendTotal {
   return { calls: sum(subtotals.map(({ calls }) => calls)), cost_usd: sum(subtotals.map(({ cost_usd }) => cost_usd)) };
 }
 
-const CAP_LABELS: Record<Pool, string> = { jobs: "Job spend this month", generate: "Draft spend this month" };
+const MONTHLY_SPEND_LABELS: Record<Pool, string> = { jobs: "Job spend this month", generate: "Draft spend this month" };
 
 export const MonthlySpendStat: FC<{ pool: Pool; spent_usd: number; cap_usd: number }> = ({
   pool,
@@ -72,14 +74,14 @@ export const MonthlySpendStat: FC<{ pool: Pool; spent_usd: number; cap_usd: numb
   cap_usd,
 }) => (
   <Stat
-    label={CAP_LABELS[pool]}
+    label={MONTHLY_SPEND_LABELS[pool]}
     value={
       <a href={paths.spend({ month: monthOf(), pool })}>
         {formatUsd(spent_usd)} <small>of {formatUsd(cap_usd)}</small>
       </a>
     }
   >
-    <meter value={spent_usd} max={cap_usd} aria-label={CAP_LABELS[pool]} />
+    <meter value={spent_usd} max={cap_usd} aria-label={MONTHLY_SPEND_LABELS[pool]} />
   </Stat>
 );
 
@@ -88,7 +90,7 @@ const ActiveFilters: FC<{ filters: SpendFilters }> = ({ filters }) => {
   const links = NON_MONTH_FILTERS.flatMap((key) => {
     const value = filters[key];
     if (!value) return [];
-    const text = `${FILTER_DISPLAY[key].label}: ${FILTER_DISPLAY[key].name(value)}`;
+    const text = `${FILTER_DISPLAY[key].label}: ${FILTER_DISPLAY[key].format(value)}`;
     return (
       <a href={urlWithParam(key, null)} aria-label={`Remove the filter ${text}`}>
         {text} <span aria-hidden="true">✕</span>
@@ -104,7 +106,7 @@ const ActiveFilters: FC<{ filters: SpendFilters }> = ({ filters }) => {
 
 export type SpendPageRequest = PageRequest & { filters: SpendFilters; groups: SpendGroup[] };
 
-/** `view` is called only if some calls match the filters. */
+/** A page under the shared heading, filters and tabs. `view` is called only if some calls match the filters. */
 export function spendPage(path: keyof typeof TABS, view: (request: SpendPageRequest) => Promise<Child>): DashboardPage {
   return {
     path,
@@ -118,7 +120,7 @@ export function spendPage(path: keyof typeof TABS, view: (request: SpendPageRequ
         readMonthlySpend(services, "generate"),
       ]);
       const { calls, cost_usd } = totalOf(groups);
-      const defaultPeriod = filters.job ? "All months" : `Last ${DEFAULT_MONTHS} months`;
+      const defaultPeriod = filters.job ? "All months" : `Last ${DEFAULT_PERIOD_MONTHS} months`;
       const period = filters.month ? monthName(filters.month) : defaultPeriod;
       const monthOptions = [...new Set([monthOf(), ...months, filters.month ?? monthOf()])].map(
         (month): [string, string] => [month, monthName(month)],

@@ -1,4 +1,4 @@
-// The totals, and the jobs and calls behind them. Every link keeps the current filters and adds one.
+// Spend totals, and the jobs and calls that make them up. Every link keeps the current filters and adds one.
 
 import type { FC } from "hono/jsx";
 import { pluralize } from "../../../lib/text/strings.ts";
@@ -18,35 +18,41 @@ const VISIBLE_ROWS = 12;
 
 const callsPath = (filters: SpendFilters): string => withQuery("/spend/calls", filters);
 
-const Breakdown: FC<Pick<SpendPageRequest, "filters" | "groups"> & { by: Dimension }> = ({ filters, groups, by }) => {
-  const { label, name } = FILTER_DISPLAY[by];
-  const total = totalOf(groups).cost_usd;
+const Breakdown: FC<Pick<SpendPageRequest, "filters" | "groups"> & { dimension: Dimension }> = ({
+  filters,
+  groups,
+  dimension,
+}) => {
+  const { label, format } = FILTER_DISPLAY[dimension];
+  const totalCost = totalOf(groups).cost_usd;
   const rows = Array.from(
-    Map.groupBy(groups, (group) => group[by]),
+    Map.groupBy(groups, (group) => group[dimension]),
     ([value, members]) => ({ value, ...totalOf(members) }),
-  ).sort((a, b) => (by === "month" ? b.value.localeCompare(a.value) : b.cost_usd - a.cost_usd || b.calls - a.calls));
+  ).sort((a, b) =>
+    dimension === "month" ? b.value.localeCompare(a.value) : b.cost_usd - a.cost_usd || b.calls - a.calls,
+  );
   const title = `By ${label.toLowerCase()}`;
-  const table = (tableLabel: string, shown: (SpendTotal & { value: string })[]) => (
+  const renderTable = (tableLabel: string, tableRows: (SpendTotal & { value: string })[]) => (
     <Table label={tableLabel} columns={[label, "Share", "Calls", "Cost"]}>
-      {shown.map(({ value, calls, cost_usd }) => (
+      {tableRows.map(({ value, calls, cost_usd }) => (
         <TableRow
-          header={<a href={paths.spend({ ...filters, [by]: value })}>{name(value)}</a>}
+          header={<a href={paths.spend({ ...filters, [dimension]: value })}>{format(value)}</a>}
           cells={[
-            total > 0 && <meter value={cost_usd} max={total} aria-label={percent(cost_usd / total)} />,
-            <a href={callsPath({ ...filters, [by]: value })}>{calls.toLocaleString("en")}</a>,
+            totalCost > 0 && <meter value={cost_usd} max={totalCost} aria-label={percent(cost_usd / totalCost)} />,
+            <a href={callsPath({ ...filters, [dimension]: value })}>{calls.toLocaleString("en")}</a>,
             formatUsd(cost_usd),
           ]}
         />
       ))}
     </Table>
   );
-  const rest = rows.slice(VISIBLE_ROWS);
+  const collapsedRows = rows.slice(VISIBLE_ROWS);
   return (
     <Card title={title}>
-      {table(title, rows.slice(0, VISIBLE_ROWS))}
-      {rest.length > 0 && (
-        <Collapsible summary={`${rest.length} more, which cost ${formatUsd(totalOf(rest).cost_usd)}`}>
-          {table(`${title}, continued`, rest)}
+      {renderTable(title, rows.slice(0, VISIBLE_ROWS))}
+      {collapsedRows.length > 0 && (
+        <Collapsible summary={`${collapsedRows.length} more, which cost ${formatUsd(totalOf(collapsedRows).cost_usd)}`}>
+          {renderTable(`${title}, continued`, collapsedRows)}
         </Collapsible>
       )}
     </Card>
@@ -55,8 +61,8 @@ const Breakdown: FC<Pick<SpendPageRequest, "filters" | "groups"> & { by: Dimensi
 
 export const spendTotalsPage = spendPage("/spend", async ({ filters, groups }) => (
   <div class="halves spend">
-    {(["month", "skill", "model", "purpose"] as const).map((by) => (
-      <Breakdown {...{ filters, groups, by }} />
+    {(["month", "skill", "model", "purpose"] as const).map((dimension) => (
+      <Breakdown {...{ filters, groups, dimension }} />
     ))}
   </div>
 ));
@@ -65,6 +71,7 @@ export const spendJobsPage = spendPage("/spend/jobs", async ({ services, filters
   const page = await listJobSpend(services, filters, pagination);
   const { items, next_cursor } = await withOutcomes(services, {
     ...page,
+    // `withOutcomes` falls back to this status only if the job no longer exists.
     items: page.items.map((item) => ({ ...item, status: "deleted" })),
   });
   return (
@@ -94,16 +101,17 @@ export const spendJobsPage = spendPage("/spend/jobs", async ({ services, filters
 });
 
 const CallRow: FC<{ call: ModelCall }> = ({ call }) => {
-  const { purpose, model, skill, job_id, outcome, cache_read_tokens: cached, output_tokens, cost_usd } = call;
-  const input = call.input_tokens + call.cache_write_tokens + cached;
-  const tokens = `${pluralize(input, "token")} in${cached > 0 ? ` (${cached.toLocaleString("en")} cached)` : ""}, ${output_tokens.toLocaleString("en")} out`;
+  const { purpose, model, skill, job_id, outcome, cache_read_tokens, output_tokens, cost_usd } = call;
+  const promptTokens = call.input_tokens + call.cache_write_tokens + cache_read_tokens;
+  const cacheNote = cache_read_tokens > 0 ? ` (${cache_read_tokens.toLocaleString("en")} cached)` : "";
+  const tokenUsage = `${pluralize(promptTokens, "token")} in${cacheNote}, ${output_tokens.toLocaleString("en")} out`;
   return (
     <Row
-      title={FILTER_DISPLAY.purpose.name(purpose)}
+      title={FILTER_DISPLAY.purpose.format(purpose)}
       meta={[
         model,
         skill,
-        outcome === "abandoned" ? "charged at its maximum possible cost" : tokens,
+        outcome === "abandoned" ? "charged at its maximum possible cost" : tokenUsage,
         <Timestamp at={call.created_at} />,
         job_id && <a href={paths.job(job_id)}>Job</a>,
       ]}

@@ -1,4 +1,4 @@
-// Spend figures come from `spend_totals`, so the time to query them does not depend on the number of model calls.
+// Totals are read from the `spend_totals` table, so query time does not depend on the number of model calls.
 
 import { and, between, desc, eq, getTableColumns, lte, ne, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
@@ -14,7 +14,7 @@ import type { ModelCall } from "../../../platform/llm/spend.ts";
 
 /** The `skill` filter for calls without a skill. No skill can have this name. */
 export const NO_SKILL = "-";
-export const DEFAULT_MONTHS = 12;
+export const DEFAULT_PERIOD_MONTHS = 12;
 
 export const spendFilters = z
   .object({
@@ -38,7 +38,7 @@ export interface SpendTotal {
 function monthRange({ month, job }: SpendFilters): [string, string] {
   if (month) return [month, month];
   const now = new Date();
-  return [job ? "" : monthOf(Date.UTC(now.getUTCFullYear(), now.getUTCMonth() + 1 - DEFAULT_MONTHS)), monthOf()];
+  return [job ? "" : monthOf(Date.UTC(now.getUTCFullYear(), now.getUTCMonth() + 1 - DEFAULT_PERIOD_MONTHS)), monthOf()];
 }
 
 function totalsMatching(filters: SpendFilters): SQL | undefined {
@@ -54,7 +54,7 @@ function totalsMatching(filters: SpendFilters): SQL | undefined {
 }
 
 const totalColumns = { calls: sql<number>`sum(${totals.calls})`, cost_usd: sql<number>`total(${totals.cost_usd})` };
-/** In the order of the primary key, so that grouping needs no sort. */
+/** The columns to group by. They are in the order of the primary key, so that grouping needs no sort. */
 const dimensions = {
   month: totals.month,
   pool: totals.pool,
@@ -85,7 +85,7 @@ export async function listSpendMonths({ db }: Services): Promise<string[]> {
 /** `job` is missing if the job has been deleted. Its spend still counts. */
 export type JobSpend = SpendTotal & { id: string; job?: Pick<JobRow, "kind" | "skill" | "created_at"> };
 
-/** The most expensive first. The cursor is an offset. */
+/** Lists spend by job, most expensive first. The cursor is an offset. */
 export async function listJobSpend(
   { db }: Services,
   filters: SpendFilters,
@@ -103,9 +103,9 @@ export async function listJobSpend(
   const items = rows.slice(0, limit);
   const { id, kind, skill, created_at } = jobs;
   const ids = items.map((item) => item.id);
-  const found = await db.select({ id, kind, skill, created_at }).from(jobs).where(isAmong(id, ids));
+  const existingJobs = await db.select({ id, kind, skill, created_at }).from(jobs).where(isAmong(id, ids));
   return {
-    items: items.map((item) => ({ ...item, job: found.find((job) => job.id === item.id) })),
+    items: items.map((item) => ({ ...item, job: existingJobs.find((job) => job.id === item.id) })),
     next_cursor: rows.length > limit ? String(offset + limit) : null,
   };
 }
@@ -116,13 +116,14 @@ export async function listJobSpend(
  * before the cursor, and then takes the newest calls of each of those groups.
  */
 function inNewestGroups(filters: SpendFilters, { limit, cursor = Number.MAX_SAFE_INTEGER }: PageQuery): SQL {
+  // `spent` is the SQL alias of the current group, in the outer queries below.
   const newestCalls = (count: number): SQL => sql`
     select rowid from ${modelCalls}
     where ${monthOfCall} = +spent.month and pool = spent.pool and skill is nullif(spent.skill, '')
       and model = spent.model and purpose = spent.purpose and rowid < ${cursor}
     order by rowid desc limit ${count}`;
-  const key = sql.join(Object.values(dimensions), sql`, `);
-  const groups = sql`select ${key} from ${totals} where ${totalsMatching(filters)} group by ${key}`;
+  const groupColumns = sql.join(Object.values(dimensions), sql`, `);
+  const groups = sql`select ${groupColumns} from ${totals} where ${totalsMatching(filters)} group by ${groupColumns}`;
   const newestGroups = sql`select *, (${newestCalls(1)}) as newest from (${groups}) as spent order by newest desc limit ${limit + 1}`;
   return sql`${rowidOf(modelCalls)} in (
     select call.rowid from (${newestGroups}) as spent cross join ${modelCalls} as call
@@ -133,7 +134,7 @@ function inNewestGroups(filters: SpendFilters, { limit, cursor = Number.MAX_SAFE
  * The filters for one job's calls. The index on `job_id` is the most selective, so the month and skill filters are
  * written in a form that stops SQLite from choosing another index.
  */
-function inJob({ job, month, skill, pool, model, purpose }: SpendFilters): (SQL | undefined)[] {
+function jobCallConditions({ job, month, skill, pool, model, purpose }: SpendFilters): (SQL | undefined)[] {
   return [
     filterBy(modelCalls.job_id, job),
     month ? eq(unindexed(monthOfCall), month) : undefined,
@@ -146,6 +147,6 @@ function inJob({ job, month, skill, pool, model, purpose }: SpendFilters): (SQL 
 
 /** The calls that make up the filtered totals, newest first. */
 export function listSpendCalls({ db }: Services, filters: SpendFilters, page: PageQuery): Promise<Page<ModelCall>> {
-  const where = filters.job ? inJob(filters) : [inNewestGroups(filters, page)];
+  const where = filters.job ? jobCallConditions(filters) : [inNewestGroups(filters, page)];
   return readPage(db, page, { from: modelCalls, columns: getTableColumns(modelCalls), where });
 }
