@@ -48,7 +48,7 @@ const expectations = z.union(
   "expected a list of sentences, each of at most 1000 characters",
 );
 
-/** A case's checks are numbered after its expectations, so they need no ids. */
+/** A case's checks get their ids from their position, so the dummy id here only satisfies `itemInput`. */
 const caseChecks = z
   .array(z.preprocess((item) => (typeof item === "object" ? { ...item, id: "check" } : item), itemInput))
   .transform((items) => items.map(({ id: _, ...item }) => item));
@@ -113,19 +113,21 @@ function shortHash(text: string): string {
   return [low, high].map((lane) => (lane >>> 0).toString(36).padStart(7, "0").slice(-5)).join("");
 }
 
-/** Equal for two cases that have the same input, variables and files. */
+/** A deduplication key, which is equal for two cases that have the same input, variables and files. */
 export function caseIdentity({ input, variables = {}, files = [] }: Omit<Case, "id">): string {
   return JSON.stringify([input.trim(), Object.entries(variables).sort(), files]).normalize();
 }
 
 export function parseCase({ location, value }: CaseEntry): Case {
   const isRecord = typeof value === "object" && value !== null && !Array.isArray(value);
-  const given = typeof value === "string" ? { input: value } : isRecord ? withCanonicalFields(value) : value;
+  const rawCase = typeof value === "string" ? { input: value } : isRecord ? withCanonicalFields(value) : value;
   // `checks` holds checks only if it is an array. A string value is a variable named "checks".
-  const { checks: listed, ...others } = Object(given) as Record<string, unknown>;
-  const hasChecks = Array.isArray(listed);
-  const checks = hasChecks ? parseOrThrow(caseChecks, listed, (path) => [location, "checks", ...path].join(", ")) : [];
-  const parsed = parseOrThrow(caseFields, hasChecks ? others : given, (path) => [location, ...path].join(", "));
+  const { checks: rawChecks, ...otherFields } = Object(rawCase) as Record<string, unknown>;
+  const hasChecks = Array.isArray(rawChecks);
+  const checks = hasChecks
+    ? parseOrThrow(caseChecks, rawChecks, (path) => [location, "checks", ...path].join(", "))
+    : [];
+  const parsed = parseOrThrow(caseFields, hasChecks ? otherFields : rawCase, (path) => [location, ...path].join(", "));
   const { id, input, prompt, variables, expectations, assertions, expected_output, files, tags, metadata, ...rest } =
     parsed;
   if (input !== undefined && prompt !== undefined) throw new ParseError(`${location} has both "input" and "prompt".`);
@@ -135,17 +137,17 @@ export function parseCase({ location, value }: CaseEntry): Case {
   const allVariables = Object.entries({ ...rest, ...variables }).filter(
     (pair): pair is [string, string] => pair[1] !== null,
   );
-  const expected = [...(expectations ?? []), ...(assertions ?? [])];
-  // skill-creator writes `expected_output` first and adds the expectations later, so `expected_output` is used only if
-  // there are no expectations.
-  if (expected.length === 0 && typeof expected_output === "string" && expected_output.trim()) {
-    const described = EXPECTED_OUTPUT_PREFIX + expected_output;
-    expected.push(parseOrThrow(sentence, described, () => `${location}, expected_output`));
+  const allExpectations = [...(expectations ?? []), ...(assertions ?? [])];
+  // Anthropic's skill-creator writes `expected_output` first and adds the expectations later, so `expected_output` is
+  // used only if there are no expectations.
+  if (allExpectations.length === 0 && typeof expected_output === "string" && expected_output.trim()) {
+    const statement = EXPECTED_OUTPUT_PREFIX + expected_output;
+    allExpectations.push(parseOrThrow(sentence, statement, () => `${location}, expected_output`));
   }
   const testCase = {
     input: text,
     ...(allVariables.length > 0 && { variables: Object.fromEntries(allVariables) }),
-    ...(expected.length > 0 && { expectations: expected }),
+    ...(allExpectations.length > 0 && { expectations: allExpectations }),
     ...(checks.length > 0 && { checks }),
     ...(files?.length && { files }),
   };
@@ -161,23 +163,24 @@ export function parseCases(entries: CaseEntry[]): Case[] {
   for (const entry of entries) {
     const testCase = parseCase(entry);
     const identity = caseIdentity(testCase);
-    const first = byIdentity.get(identity) ?? testCase;
-    if (first === testCase) {
-      const other = locationById.get(testCase.id);
-      if (other) throw new ParseError(`${other} and ${entry.location} have the same id, "${testCase.id}".`);
+    const merged = byIdentity.get(identity) ?? testCase;
+    if (merged === testCase) {
+      const otherLocation = locationById.get(testCase.id);
+      if (otherLocation)
+        throw new ParseError(`${otherLocation} and ${entry.location} have the same id, "${testCase.id}".`);
       locationById.set(testCase.id, entry.location);
       byIdentity.set(identity, testCase);
       if (byIdentity.size > CASE_LIMITS.cases) throw tooManyCasesError();
     }
     if (testCase.expectations)
-      first.expectations = [...new Set([...(first.expectations ?? []), ...testCase.expectations])];
+      merged.expectations = [...new Set([...(merged.expectations ?? []), ...testCase.expectations])];
     if (testCase.checks) {
-      const all = [...(first.checks ?? []), ...testCase.checks];
-      first.checks = [...new Map(all.map((check) => [JSON.stringify(check), check])).values()];
+      const all = [...(merged.checks ?? []), ...testCase.checks];
+      merged.checks = [...new Map(all.map((check) => [JSON.stringify(check), check])).values()];
     }
-    if ((first.checks?.length ?? 0) > CASE_LIMITS.expectations)
+    if ((merged.checks?.length ?? 0) > CASE_LIMITS.expectations)
       throw new ParseError(`${entry.location} has more than ${CASE_LIMITS.expectations} checks.`);
-    if ((first.expectations?.length ?? 0) > CASE_LIMITS.expectations) {
+    if ((merged.expectations?.length ?? 0) > CASE_LIMITS.expectations) {
       throw new ParseError(`${entry.location} has more than ${CASE_LIMITS.expectations} expectations.`);
     }
   }
@@ -230,14 +233,14 @@ const ANSWER_COLUMN = /^(answer|expected([ _-]?answer)?|ideal|reference)$/i;
 
 /** A table without an input column may have questions and answers, which are its inputs and expected outputs. */
 function findCasesHeader(text: string): ReturnType<typeof findCsvHeader> {
-  const withInput = findCsvHeader(text);
-  const header = withInput ?? findCsvHeader(text, QUESTION_COLUMN);
-  if (withInput || !header) return withInput;
-  const [question, answer] = [QUESTION_COLUMN, ANSWER_COLUMN].map((column) =>
+  const inputHeader = findCsvHeader(text);
+  const header = inputHeader ?? findCsvHeader(text, QUESTION_COLUMN);
+  if (inputHeader || !header) return inputHeader;
+  const [questionIndex, answerIndex] = [QUESTION_COLUMN, ANSWER_COLUMN].map((column) =>
     header.names.findIndex((name) => column.test(name)),
   );
   const names = header.names.map((name, index) =>
-    index === question ? "input" : index === answer ? "expected_output" : name,
+    index === questionIndex ? "input" : index === answerIndex ? "expected_output" : name,
   );
   return { ...header, names };
 }
@@ -250,7 +253,7 @@ function csvEntries(text: string): CaseEntry[] {
   const duplicate = names.find((name, index) => name && names.indexOf(name) < index);
   if (duplicate) throw new ParseError(`Two columns are named "${duplicate}".`);
 
-  const isFilled = (name: string, cell: string): boolean =>
+  const hasValue = (name: string, cell: string): boolean =>
     cell !== "" && (INPUT_COLUMN.test(name) || !isNullCell(cell));
 
   const table = new CsvTable(header);
@@ -261,9 +264,9 @@ function csvEntries(text: string): CaseEntry[] {
   }
   return table.rows.map(({ cells, line }) => {
     const pairs = names.map((name, index) => [name, cells[index] ?? ""] as const).filter(([name]) => name);
-    const known = Object.fromEntries(pairs.filter(([name, cell]) => canonicalField(name) && isFilled(name, cell)));
+    const fields = Object.fromEntries(pairs.filter(([name, cell]) => canonicalField(name) && hasValue(name, cell)));
     const variables = Object.fromEntries(pairs.filter(([name]) => !canonicalField(name)));
-    return { location: `Line ${line}`, value: { ...known, variables } };
+    return { location: `Line ${line}`, value: { ...fields, variables } };
   });
 }
 
@@ -275,6 +278,8 @@ const READERS: Record<CaseFormat, (text: string) => CaseEntry[]> = {
   csv: csvEntries,
 };
 
+const MAX_COLUMN_NAME_WORDS = 3;
+
 /** Guesses the format of a text that has no file name or content type. */
 export function detectFormat(text: string): CaseFormat {
   // JSON below a comment or in a code fence must not be mistaken for one long plain-text input.
@@ -282,10 +287,11 @@ export function detectFormat(text: string): CaseFormat {
   const [first = "", second = ""] = start.split(/\n\s*/, 2);
   if (first.startsWith("{") && first.trimEnd().endsWith("}") && second.startsWith("{")) return "jsonl";
   if (/^(\{\s*["}]|\[\s*[{"\]])/.test(start)) return "json";
-  // Prose can also contain the word "input", alone on a line or between commas.
+  // Prose can also contain the word "input", alone on a line or between commas. So a one-column header must be the
+  // first line, and every column name must be short.
   const header = findCasesHeader(text);
   const isTable = header && (header.line === 0 || header.names.length > 1);
-  return isTable && header.names.every((name) => name.split(" ").length <= 3) ? "csv" : "text";
+  return isTable && header.names.every((name) => name.split(" ").length <= MAX_COLUMN_NAME_WORDS) ? "csv" : "text";
 }
 
 /** A file's text wrapped in JSON, with an optional format. */
@@ -298,7 +304,7 @@ export function readCases(source: unknown, format?: CaseFormat): Case[] {
     return readCases(file.cases, file.format);
   }
   if (typeof source !== "string") return parseCases(caseEntriesOf(source));
-  // Indentation and escapes make a file larger than its cases.
+  // A file may be three times the size limit, since indentation and escapes make it larger than its cases.
   if (source.length > 3 * CASE_LIMITS.bytes) throw casesTooLargeError();
   if (/[\0\uFFFD]/.test(source)) throw new ParseError("The cases are not UTF-8 text. Save the file as UTF-8.");
   const text = normalizeNewlines(stripBom(source));

@@ -1,4 +1,4 @@
-// Changes single checks of a stored checklist, and keeps the comments in its YAML.
+// Edits individual checks of a stored checklist, and preserves the comments in its YAML.
 
 import { and, eq, sql } from "drizzle-orm";
 import { Problem } from "../lib/errors.ts";
@@ -13,24 +13,24 @@ export interface ChecksEdit {
   formerIds?: FormerIds;
 }
 
-/** Writes only if the checklist is still the one that `edit` was given, so that no concurrent change is lost. */
+/** A compare-and-swap: writes only if the checklist has not changed since it was read for `edit`. */
 export async function editChecks(
   db: Db,
   skill: string,
   edit: (items: ChecklistItem[]) => Promise<ChecksEdit>,
 ): Promise<void> {
-  const isSkill = eq(checklists.skill, skill);
+  const matchesSkill = eq(checklists.skill, skill);
   const [row] = await db
     .select({ json: sql<string>`${checklists.checklist}`, source: checklists.source })
     .from(checklists)
-    .where(isSkill);
+    .where(matchesSkill);
   const stored = row && (JSON.parse(row.json) as Checklist);
   const { items, formerIds } = await edit(stored?.items ?? []);
 
   const checklist = items.length > 0 ? readChecklist({ ...stored, items }) : undefined;
   const values = checklist && { checklist, source: checklistYaml(checklist, row?.source, formerIds) };
   const isUnchanged = and(
-    isSkill,
+    matchesSkill,
     sql`${checklists.checklist} = ${row?.json ?? ""} and ${checklists.source} is ${row?.source ?? null}`,
   );
   const write = !values

@@ -8,37 +8,37 @@ import { ParseError } from "./parsing.ts";
 export type FormerIds = Map<string, string>;
 
 /**
- * `before` is the YAML text that is being replaced. If it already describes the same checklist, it is returned
- * unchanged. Default values are omitted, as a person would omit them, unless `before` spells them out. A comment is
+ * `oldYaml` is the text that is being replaced. If it already describes the same checklist, it is returned
+ * unchanged. Default values are omitted, as a person would omit them, unless `oldYaml` spells them out. A comment is
  * dropped only together with the check that it belongs to.
  */
-export function checklistYaml(checklist: Checklist, before?: string | null, formerIds: FormerIds = new Map()): string {
-  if (before && parsesToChecklist(before, checklist)) return before;
-  const old = parseDocument(before ?? "");
-  const oldItems = old.get("items", true);
+export function checklistYaml(checklist: Checklist, oldYaml?: string | null, formerIds: FormerIds = new Map()): string {
+  if (oldYaml && parsesToChecklist(oldYaml, checklist)) return oldYaml;
+  const oldDocument = parseDocument(oldYaml ?? "");
+  const oldItems = oldDocument.get("items", true);
   const oldChecks = isSeq(oldItems) ? oldItems.items.filter(isMap) : [];
-  const { items, scoring, ...head } = checklist;
+  const { items, scoring, ...metadata } = checklist;
   const oldNodes = items.map(({ id }) =>
     oldChecks.find((node) => String(node.get("id")).trim().normalize() === (formerIds.get(id) ?? id)),
   );
-  const written = items.map(({ weight, guard, ...item }, index) => ({
+  const itemsToWrite = items.map(({ weight, guard, ...item }, index) => ({
     ...item,
     ...((weight !== 1 || oldNodes[index]?.get("weight") === weight) && { weight }),
     ...((guard || oldNodes[index]?.get("guard") === guard) && { guard }),
   }));
   const document = new Document(
-    { ...head, items: written, ...(old.has("scoring") && { scoring }) },
+    { ...metadata, items: itemsToWrite, ...(oldDocument.has("scoring") && { scoring }) },
     { aliasDuplicateObjects: false },
   );
 
-  // The parser gives the comment above the first check to the list, but that comment must move with the check.
+  // The parser attaches the comment above the first check to the list, but that comment must move with the check.
   if (isSeq(oldItems) && oldChecks[0]) {
     oldChecks[0].commentBefore = joinComments([oldItems.commentBefore, oldChecks[0].commentBefore]);
     oldItems.commentBefore = null;
   }
-  const unplacedComments = copyComments(old.contents, document.contents, oldItems);
-  document.commentBefore = joinComments([old.commentBefore, ...unplacedComments]);
-  document.comment = old.comment;
+  const unplacedComments = copyComments(oldDocument.contents, document.contents, oldItems);
+  document.commentBefore = joinComments([oldDocument.commentBefore, ...unplacedComments]);
+  document.comment = oldDocument.comment;
   oldNodes.forEach((oldNode, index) => {
     const check = document.getIn(["items", index], true) as Node;
     const unplacedComments = copyComments(oldNode, check);
@@ -75,10 +75,13 @@ function commentsIn(node: unknown): string[] {
 
 const textOf = (node: unknown): string => String(isScalar(node) ? node.value : node);
 
-/** Matches keys and list entries by their text. Returns the comments that have no counterpart in `to`. */
+/**
+ * Copies comments recursively, matching keys and list entries by their text, and ignoring the entries of `skippedList`.
+ * Returns the comments of the nodes that have no counterpart in `to`.
+ */
 function copyComments(from: unknown, to: unknown, skippedList?: unknown): string[] {
   if (!isNode(from) || !isNode(to)) return commentsIn(from);
-  // A single phrase may be written without a list.
+  // The old YAML may have a single phrase as a scalar, where the new YAML has a list.
   if (isScalar(from) && isSeq(to)) {
     return copyComments(from, to.items.find((item) => textOf(item) === textOf(from)) ?? to.items[0]);
   }

@@ -21,7 +21,7 @@ const range = strictObject({ min: count, max: count })
 
 const phrase = boundedText(500);
 const phrases = z.union(
-  [phrase.transform((one) => [one]), z.array(phrase).min(1).max(100)],
+  [phrase.transform((text) => [text]), z.array(phrase).min(1).max(100)],
   "expected a phrase, or a list of 1 to 100, each of 1 to 500 characters",
 );
 
@@ -62,7 +62,7 @@ const itemFields = strictObject({
   avoids_tool: pattern.optional(),
 });
 
-/** An item after parsing, as it is stored and returned. A mechanical one needs no question. */
+/** An item after parsing, as it is stored and returned. A mechanical item needs no question. */
 export const itemSchema = z
   .object({
     id: z.string(),
@@ -101,7 +101,7 @@ export function isJudged(item: ChecklistItem): boolean {
   return MECHANICAL_KEYS.every((key) => item[key] === undefined);
 }
 
-/** Whether the item is about files, tool calls or a command, which only a run by an agent has. */
+/** Whether the item is about files, tool calls or a command, which exist only when an agent runs the case. */
 export function needsWorkspace(item: ChecklistItem): boolean {
   return WORKSPACE_KEYS.some((key) => item[key] !== undefined);
 }
@@ -124,12 +124,12 @@ export const itemInput = itemFields
 function validateItems(items: ChecklistItem[]): string | null {
   const duplicate = items.find(({ id }, index) => items.findIndex((other) => other.id === id) < index);
   if (duplicate) return `two items have the id "${duplicate.id}"`;
-  const judged = items.filter(isJudged).length;
-  if (judged > CHECKLIST_LIMITS.judged) {
-    return `${judged} items are judged by a model, and at most ${CHECKLIST_LIMITS.judged} may be, because long lists get gamed. Merge some, or make them mechanical`;
+  const judgedCount = items.filter(isJudged).length;
+  if (judgedCount > CHECKLIST_LIMITS.judged) {
+    return `${judgedCount} items are judged by a model, and at most ${CHECKLIST_LIMITS.judged} may be, because long lists get gamed. Merge some, or make them mechanical`;
   }
-  const scored = items.filter(({ guard }) => !guard);
-  return scored.length > 0 && scored.every(({ weight }) => weight === 0) ? "every weight is 0" : null;
+  const scoredItems = items.filter(({ guard }) => !guard);
+  return scoredItems.length > 0 && scoredItems.every(({ weight }) => weight === 0) ? "every weight is 0" : null;
 }
 
 export const checklistFields = strictObject({
@@ -186,10 +186,10 @@ export function readChecklist(source: unknown): Checklist {
 
 export const checklistSchema = parsedField(readChecklist);
 
-/** Like `checklistSchema`, but also returns a file's text, which has the comments. */
-export const checklistWithSourceSchema = parsedField((given) => ({
-  checklist: readChecklist(given),
-  source: typeof given === "string" ? given : undefined,
+/** Like `checklistSchema`, but also returns the source text, so that its YAML comments are preserved. */
+export const checklistWithSourceSchema = parsedField((input) => ({
+  checklist: readChecklist(input),
+  source: typeof input === "string" ? input : undefined,
 }));
 
 export interface CheckResult {
@@ -204,8 +204,8 @@ export interface CheckResult {
  */
 export function checksFor(checklist: Checklist | null | undefined, testCase?: Case): Check[] {
   const items = (checklist?.items ?? []).map((item) => ({ ...item, question: questionOf(item) }));
-  const expected = (testCase?.expectations ?? []).map((question) => ({ question, weight: 1, guard: false }));
-  const caseChecks = [...expected, ...(testCase?.checks ?? [])].map((check, index) => {
+  const expectationChecks = (testCase?.expectations ?? []).map((question) => ({ question, weight: 1, guard: false }));
+  const caseChecks = [...expectationChecks, ...(testCase?.checks ?? [])].map((check, index) => {
     const item = { ...check, id: `${testCase?.id}#${index + 1}` };
     return { ...item, question: questionOf(item) };
   });
@@ -217,12 +217,12 @@ export function checksFor(checklist: Checklist | null | undefined, testCase?: Ca
  * result, because missing data must neither count as zero nor be left out of the average.
  */
 export function scoreOf(checks: Check[], results: CheckResult[]): number | null {
-  let [passed, total] = [0, 0];
+  let [passedWeight, totalWeight] = [0, 0];
   for (const { id, weight } of checks.filter((check) => !check.guard)) {
-    const found = results.find((result) => result.id === id);
-    if (!found) return null;
-    total += weight;
-    if (found.result === "PASS") passed += weight;
+    const checkResult = results.find((result) => result.id === id);
+    if (!checkResult) return null;
+    totalWeight += weight;
+    if (checkResult.result === "PASS") passedWeight += weight;
   }
-  return total > 0 ? passed / total : null;
+  return totalWeight > 0 ? passedWeight / totalWeight : null;
 }

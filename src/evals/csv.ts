@@ -3,11 +3,15 @@ import { type Options, parse } from "csv-parse/browser/esm/sync";
 import { ParseError } from "./parsing.ts";
 
 const DELIMITERS = [",", ";", "\t", "|"];
+/** The ASCII unit separator, which is not expected in a file, so that each row is read as one cell. */
 const NO_DELIMITER = "\u001f";
 export const INPUT_COLUMN = /^(input|prompt)$/i;
+/** The header must be within this many lines of the start of the file. */
 export const MAX_HEADER_LINE = 10;
+const MAX_HEADER_LENGTH = 5000;
 
 export interface CsvHeader {
+  /** Zero-based. */
   line: number;
   delimiter: string;
   names: string[];
@@ -18,7 +22,7 @@ export function* possibleHeaders(text: string): Generator<CsvHeader> {
   for (const [line, content] of text.split("\n", MAX_HEADER_LINE).entries()) {
     for (const delimiter of DELIMITERS) {
       const options = { delimiter, relax_quotes: true, trim: true, skip_records_with_error: true };
-      const [names = []] = parse(content.slice(0, 5000), options);
+      const [names = []] = parse(content.slice(0, MAX_HEADER_LENGTH), options);
       // In a single-column file, a comma is part of the value.
       yield { line, names: names.map((name) => name.trim()), delimiter: names.length > 1 ? delimiter : NO_DELIMITER };
     }
@@ -54,6 +58,7 @@ export class CsvTable {
       skip_empty_lines: true,
       skip_records_with_empty_values: true,
       on_record: (cells, { lines }) => {
+        // `lines` is the line on which the row ends, and a quoted cell can span several lines.
         this.#add(cells, this.#lineInFile(lines) - cells.join("").split("\n").length + 1);
         return null;
       },
@@ -63,7 +68,9 @@ export class CsvTable {
   toParseError(error: unknown): ParseError {
     if (error instanceof ParseError) return error;
     const location = this.rows.length > 0 ? `After the row on line ${this.rows.at(-1)?.line}` : "In its first row";
-    const cause = (error as Error).message.replace(/(?<=at line )\d+/, (at) => String(this.#lineInFile(Number(at))));
+    const cause = (error as Error).message.replace(/(?<=at line )\d+/, (line) =>
+      String(this.#lineInFile(Number(line))),
+    );
     return new ParseError(`${location}, the file is not valid CSV. ${cause}`);
   }
 
@@ -73,7 +80,7 @@ export class CsvTable {
 
   #add(cells: string[], line: number): void {
     const { names, delimiter } = this.header;
-    // Exports that were pasted together repeat their header.
+    // A file made by concatenating several exports repeats the header row.
     if (names.every((name, column) => name === (cells[column] ?? "").trim())) return;
     const unnamedColumn = cells.findIndex((cell, index) => cell && !names[index]);
     if (unnamedColumn >= 0) {

@@ -3,25 +3,25 @@
 import { z } from "zod";
 import { textField } from "../platform/config/fields.ts";
 
-/** Limits on what is stored of an agent's run. The command line truncates a run's record to fit them. */
+/** Limits on what is stored of an agent's run. The CLI truncates a run's record to fit them. */
 export const EXECUTION_LIMITS = { toolCalls: 100, toolCall: 600, files: 100, fileTexts: 40_000 };
 
 export const checkResultSchema = z.object({ id: z.string(), result: z.enum(["PASS", "FAIL"]), reason: z.string() });
 
-const textUpTo = (limit: number): z.ZodString => textField().max(limit);
+const textWithMaxLength = (limit: number): z.ZodString => textField().max(limit);
 
 export const executionSchema = z
   .object({
     output: textField().describe("The final answer."),
     tool_calls: z
-      .array(textUpTo(EXECUTION_LIMITS.toolCall))
+      .array(textWithMaxLength(EXECUTION_LIMITS.toolCall))
       .max(EXECUTION_LIMITS.toolCalls)
       .optional()
       .describe("One line for each tool call of an agent, in order."),
     files: z
       .array(
         z.object({
-          path: textUpTo(1000),
+          path: textWithMaxLength(1000),
           change: z.enum(["added", "modified", "deleted"]),
           text: textField().nullable().describe("The start of the new text. Null for a binary or deleted file."),
         }),
@@ -34,7 +34,7 @@ export const executionSchema = z
       .optional()
       .describe("The files that an agent changed in its workspace."),
     checks: z
-      .array(checkResultSchema.extend({ id: textUpTo(200), reason: textUpTo(2000) }))
+      .array(checkResultSchema.extend({ id: textWithMaxLength(200), reason: textWithMaxLength(2000) }))
       .max(100)
       .optional()
       .describe("The results of the checks on files, tools and commands, which are evaluated in the workspace."),
@@ -42,7 +42,7 @@ export const executionSchema = z
   .meta({ id: "Execution", description: "The result of running a skill on one case." });
 export type Execution = z.output<typeof executionSchema>;
 
-/** What an agent did besides answering, as named texts for a prompt. Empty for a run as plain text. */
+/** What an agent did besides answering, as prompt sections by tag name. Empty for a plain-text run. */
 export function activityOf({ tool_calls, files }: Execution): Record<string, string> {
   const changes = files?.map(({ path, change, text }) => `${change} ${path}${text === null ? "" : `:\n${text}`}`);
   return {
@@ -63,7 +63,7 @@ export function transcriptOf(execution: Execution): string {
     .join("\n\n");
 }
 
-/** Tells a model that writes checks, cases or changes what a run of the skill can do. */
+/** Describes what a run of the skill can do, for the prompts that write checks, cases or changes to the skill. */
 export const RUN_ABILITIES = {
   text: "The skill is run as plain text: the model gets one message and writes one reply. It has no tools, cannot run commands or scripts, and cannot read or write files or ask a question. Rely on none of these, and never tell it to work around their absence.",
   agent:

@@ -33,7 +33,7 @@ export interface JudgeInput {
   checks: Check[];
   input: string;
   output: string;
-  /** What an agent did besides answering, as named texts. */
+  /** What an agent did besides answering, as prompt sections by tag name. */
   activity?: Record<string, string>;
 }
 
@@ -45,20 +45,20 @@ export function judgeRequest({
   output,
   activity,
 }: JudgeInput): ModelRequest<z.output<typeof replySchema>> | null {
-  const judged = checks.filter(isJudged);
-  if (judged.length === 0) return null;
-  const questions = judged.map(({ id, question }) => `${id}: ${oneLine(question)}`);
+  const judgedChecks = checks.filter(isJudged);
+  if (judgedChecks.length === 0) return null;
+  const questions = judgedChecks.map(({ id, question }) => `${id}: ${oneLine(question)}`);
   return {
     purpose: "judge",
     model,
     system: SYSTEM,
     user: `${wrapInTags({ input, output, ...activity })}\nChecks:\n${questions.join("\n")}`,
-    maxTokens: TOKENS_PER_CHECK * (judged.length + 1),
+    maxTokens: TOKENS_PER_CHECK * (judgedChecks.length + 1),
     schema: replySchema,
-    outline: { items: judged.map(({ id }) => ({ id })) },
-    verdicts: { field: "result", count: judged.length },
+    outline: { items: judgedChecks.map(({ id }) => ({ id })) },
+    verdicts: { field: "result", count: judgedChecks.length },
     validate({ items }) {
-      const failure = validateVerdicts(items, judged);
+      const failure = validateVerdicts(items, judgedChecks);
       if (failure) throw new ModelError(failure);
     },
   };
@@ -70,8 +70,8 @@ function verdictsFor(check: Check, items: Verdicts): Verdicts {
   return items.filter(({ id }) => id.trim().normalize() === check.id.trim().normalize());
 }
 
-function validateVerdicts(items: Verdicts, judged: Check[]): ModelFailure | null {
-  const check = judged.find((candidate) => verdictsFor(candidate, items).length !== 1);
+function validateVerdicts(items: Verdicts, judgedChecks: Check[]): ModelFailure | null {
+  const check = judgedChecks.find((candidate) => verdictsFor(candidate, items).length !== 1);
   if (!check) return null;
   const count = verdictsFor(check, items).length > 0 ? "more than one" : "no";
   return { kind: "unreadable", message: `The judge gave ${count} verdict on the check "${check.id}".` };
@@ -92,14 +92,16 @@ export async function judgeOutput(
   const usage = reply?.usage ?? NO_USAGE;
 
   const items = reply?.value.items ?? [];
-  // A reply that an earlier release journalled has not been validated.
+  // Validate again, because a reply replayed from an earlier release's journal may never have been validated.
   const failure = validateVerdicts(items, judgeInput.checks.filter(isJudged));
   if (failure) return failed(failure, usage);
   const results = judgeInput.checks.flatMap((check): CheckResult[] =>
-    (isJudged(check) ? verdictsFor(check, items) : [checkMechanically(check, judgeInput.output)]).map((found) => ({
-      ...found,
-      id: check.id,
-    })),
+    (isJudged(check) ? verdictsFor(check, items) : [checkMechanically(check, judgeInput.output)]).map(
+      (checkResult) => ({
+        ...checkResult,
+        id: check.id,
+      }),
+    ),
   );
   return { ok: true, value: results, usage };
 }
@@ -111,19 +113,19 @@ export async function judgeOutput(
 export async function judgeExecution(
   job: Pick<Job, "tryAsk">,
   key: string,
-  { checks, ...judging }: Omit<JudgeInput, "output" | "activity">,
+  { checks, ...judgeInput }: Omit<JudgeInput, "output" | "activity">,
   execution: Execution,
 ): Promise<ModelResult<CheckResult[]>> {
   const workspaceResults = execution.checks ?? [];
   const missing = checks.find((check) => needsWorkspace(check) && !workspaceResults.some(({ id }) => id === check.id));
   if (missing) return failed({ kind: "unreadable", message: `The run has no result for the check "${missing.id}".` });
-  const judged = await judgeOutput(job, key, {
-    ...judging,
+  const judgement = await judgeOutput(job, key, {
+    ...judgeInput,
     checks: checks.filter((check) => !needsWorkspace(check)),
     output: execution.output,
     activity: activityOf(execution),
   });
-  if (!judged.ok) return judged;
-  const results = [...judged.value, ...workspaceResults];
-  return { ...judged, value: checks.map(({ id }) => results.find((result) => result.id === id) as CheckResult) };
+  if (!judgement.ok) return judgement;
+  const results = [...judgement.value, ...workspaceResults];
+  return { ...judgement, value: checks.map(({ id }) => results.find((result) => result.id === id) as CheckResult) };
 }

@@ -11,78 +11,78 @@ interface Constraint {
   violation: (output: string) => string | null;
 }
 
-const quoted = (phrases: string[]): string => phrases.map((phrase) => `"${phrase}"`).join(", ");
+const quoteList = (phrases: string[]): string => phrases.map((phrase) => `"${phrase}"`).join(", ");
 
-function length(
+function lengthConstraint(
   unit: string,
   { min, max }: NonNullable<ChecklistItem["words"]>,
   measure: (text: string) => number,
 ): Constraint {
-  const wanted = [min !== undefined && `at least ${min}`, max !== undefined && `at most ${max}`];
-  const bounds = wanted.filter(Boolean).join(" and ");
+  const limits = [min !== undefined && `at least ${min}`, max !== undefined && `at most ${max}`];
+  const bounds = limits.filter(Boolean).join(" and ");
   return {
     requirement: `have ${bounds} ${unit}`,
     violation: (output) => {
-      const found = measure(output);
-      return found < (min ?? 0) || found > (max ?? Infinity) ? `Has ${found} ${unit}, and needs ${bounds}.` : null;
+      const length = measure(output);
+      return length < (min ?? 0) || length > (max ?? Infinity) ? `Has ${length} ${unit}, and needs ${bounds}.` : null;
     },
   };
 }
 
 /** Models use ’ and ' interchangeably, so a banned "don't" must match both. */
 function normalizeForMatch(text: string, item: ChecklistItem): string {
-  const straight = text.normalize().replace(/[‘’]/g, "'");
-  return item.case_sensitive ? straight : straight.toLowerCase();
+  const normalized = text.normalize().replace(/[‘’]/g, "'");
+  return item.case_sensitive ? normalized : normalized.toLowerCase();
 }
 
-// Chinese, Japanese and Thai have no spaces between words, so there is a word boundary next to any of their letters.
-// Korean attaches particles to the end of a word in any script, so Hangul only prevents a match at the start of a
-// Korean word.
+// Chinese, Japanese and Thai have no spaces between words, so each of their letters counts as a word boundary.
+// Korean attaches particles to the end of a word in any script, so a match may be followed by Hangul. However, it may
+// not start between two Hangul letters.
 const LETTER = String.raw`[[\p{L}\p{M}\p{N}]--[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Thai}\p{sc=Hangul}]]`;
 const INSIDE_WORD = new RegExp(`(?<=${LETTER})${LETTER}`, "vy");
 const INSIDE_HANGUL_WORD = /(?<=\p{sc=Hangul})\p{sc=Hangul}/uy;
 
 function splitsWord(text: string, start: number, end: number): boolean {
-  const isAt = (pattern: RegExp, index: number): boolean => {
+  const matchesAt = (pattern: RegExp, index: number): boolean => {
     pattern.lastIndex = index;
     return pattern.test(text);
   };
-  return isAt(INSIDE_WORD, start) || isAt(INSIDE_HANGUL_WORD, start) || isAt(INSIDE_WORD, end);
+  return matchesAt(INSIDE_WORD, start) || matchesAt(INSIDE_HANGUL_WORD, start) || matchesAt(INSIDE_WORD, end);
 }
 
 function phrasesIn(output: string, phrases: string[], item: ChecklistItem): string[] {
   const text = normalizeForMatch(output, item);
-  return phrases.filter((written) => {
-    const phrase = normalizeForMatch(written, item);
-    for (let at = text.indexOf(phrase); at >= 0; at = text.indexOf(phrase, at + 1)) {
-      if (!item.whole_words || !splitsWord(text, at, at + phrase.length)) return true;
+  return phrases.filter((rawPhrase) => {
+    const phrase = normalizeForMatch(rawPhrase, item);
+    for (let index = text.indexOf(phrase); index >= 0; index = text.indexOf(phrase, index + 1)) {
+      if (!item.whole_words || !splitsWord(text, index, index + phrase.length)) return true;
     }
     return false;
   });
 }
 
-function contains(phrases: string[], item: ChecklistItem): Constraint {
+function containsConstraint(phrases: string[], item: ChecklistItem): Constraint {
   return {
-    requirement: `contain ${quoted(phrases)}`,
+    requirement: `contain ${quoteList(phrases)}`,
     violation: (output) => {
       const found = phrasesIn(output, phrases, item);
       const missing = phrases.filter((phrase) => !found.includes(phrase));
-      return missing.length > 0 ? `Does not contain ${quoted(missing)}.` : null;
+      return missing.length > 0 ? `Does not contain ${quoteList(missing)}.` : null;
     },
   };
 }
 
-function lacks(phrases: string[], item: ChecklistItem): Constraint {
+function lacksConstraint(phrases: string[], item: ChecklistItem): Constraint {
   return {
-    requirement: `avoid ${quoted(phrases)}`,
+    requirement: `avoid ${quoteList(phrases)}`,
     violation: (output) => {
       const found = phrasesIn(output, phrases, item);
-      return found.length > 0 ? `Contains ${quoted(found)}.` : null;
+      return found.length > 0 ? `Contains ${quoteList(found)}.` : null;
     },
   };
 }
 
-function matches(pattern: string, shouldMatch: boolean): Constraint {
+function patternConstraint(pattern: string, shouldMatch: boolean): Constraint {
   return {
     requirement: `${shouldMatch ? "match" : "avoid"} the pattern /${pattern}/`,
     violation: (output) =>
@@ -92,11 +92,11 @@ function matches(pattern: string, shouldMatch: boolean): Constraint {
   };
 }
 
-function equalTo(expected: string): Constraint {
-  const wanted = normalizeOutput(expected);
+function equalsConstraint(expected: string): Constraint {
+  const expectedOutput = normalizeOutput(expected);
   return {
-    requirement: `consist of exactly "${wanted}"`,
-    violation: (output) => (output === wanted ? null : `Is not exactly "${truncate(wanted, 200)}".`),
+    requirement: `consist of exactly "${expectedOutput}"`,
+    violation: (output) => (output === expectedOutput ? null : `Is not exactly "${truncate(expectedOutput, 200)}".`),
   };
 }
 
@@ -104,14 +104,14 @@ function normalizeOutput(output: string): string {
   return output.normalize().replaceAll("\r\n", "\n").trim();
 }
 
-function validJson(fenceAllowed: boolean): Constraint {
+function jsonConstraint(fenceAllowed: boolean): Constraint {
   return {
     requirement: `consist of valid JSON alone${fenceAllowed ? "" : ", with no code fence"}`,
     violation: (output) => {
-      const fenced = /^```(?:json)?(.*)```$/is.exec(output)?.[1];
-      if (fenced !== undefined && !fenceAllowed) return "Is not valid JSON: it is inside a code fence.";
+      const fencedText = /^```(?:json)?(.*)```$/is.exec(output)?.[1];
+      if (fencedText !== undefined && !fenceAllowed) return "Is not valid JSON: it is inside a code fence.";
       try {
-        JSON.parse(fenced ?? output);
+        JSON.parse(fencedText ?? output);
         return null;
       } catch (error) {
         return `Is not valid JSON: ${(error as Error).message}.`;
@@ -122,14 +122,14 @@ function validJson(fenceAllowed: boolean): Constraint {
 
 function constraintsOf(item: ChecklistItem): Constraint[] {
   return [
-    item.words && length("words", item.words, countWords),
-    item.characters && length("characters", item.characters, (text) => [...text].length),
-    item.contains && contains(item.contains, item),
-    item.lacks && lacks(item.lacks, item),
-    item.equals && equalTo(item.equals),
-    item.regex && matches(item.regex, true),
-    item.not_regex && matches(item.not_regex, false),
-    item.json && validJson(item.json === "allow_fence"),
+    item.words && lengthConstraint("words", item.words, countWords),
+    item.characters && lengthConstraint("characters", item.characters, (text) => [...text].length),
+    item.contains && containsConstraint(item.contains, item),
+    item.lacks && lacksConstraint(item.lacks, item),
+    item.equals && equalsConstraint(item.equals),
+    item.regex && patternConstraint(item.regex, true),
+    item.not_regex && patternConstraint(item.not_regex, false),
+    item.json && jsonConstraint(item.json === "allow_fence"),
   ].filter((constraint) => typeof constraint === "object");
 }
 

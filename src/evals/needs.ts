@@ -1,3 +1,5 @@
+// Detects the files, scripts and tools that a skill depends on, by heuristic matching on its text.
+
 import { z } from "zod";
 import { escapeRegExp } from "../lib/text/strings.ts";
 import { scanLines } from "../skills/markdown-lines.ts";
@@ -16,7 +18,7 @@ export type UnmetDependencies = z.infer<typeof needsSchema>;
 export const NO_NEEDS: UnmetDependencies = { missing_files: [], scripts: [], tools: [] };
 
 const MAX_PATH_LENGTH = 300;
-const WORD = /[\p{L}\p{M}\p{N}_./${}<>*~:@%-]+/gu;
+const PATH_TOKEN = /[\p{L}\p{M}\p{N}_./${}<>*~:@%-]+/gu;
 // A Korean or Japanese particle may follow the extension with no space.
 const PATH = /^.*[^/.]\.[a-z]{1,4}\d?(?![\w/])/i;
 const SKILL_FOLDER_VARIABLE = /^(?:\$?\{\w*(?:skill|base|plugin)\w*\}|\$\w*(?:skill|plugin)\w*)\//i;
@@ -27,17 +29,18 @@ const DOCUMENT = /\.(?:md|txt|json|ya?ml|csv)$/;
 const RUN_VERB_BEFORE = /\b(?:python3?|node|bash|sh|ruby|run|execute) [`"']?$/i;
 const LINK_SYNTAX_BEFORE = /\]\(<?$|^\[[^\]]+\]: $/;
 const READ_VERB_BEFORE = /\b(?:read|see|load|consult|follow|refer to)\b[^.|]{0,30}$/i;
+/** In Korean and Japanese, "refer to" or "read" comes after the file name. */
 const READ_VERB_AFTER = /^[^.|]{0,12}(?:참고|참조|읽|参照|参考)/;
 const SHELL_BLOCK = /^[ \t]*(?:```|~~~)(?:bash|sh|shell|zsh|console|powershell)\b|(?:^|\s)!`[^`\n]+`/im;
 const PROGRAMS = "git|gh|npm|npx|pnpm|yarn|uvx?|pip3?|python3?|node|pytest|cargo|docker|kubectl|curl|grep|rg|jq";
 const INLINE_COMMAND = new RegExp(
   String.raw`\b(?:[Rr]un|[Ee]xecute|[Uu]se|with)\b[^.\n\x60]{0,30}\x60(?:\./\w|(?:${PROGRAMS}|make)[ \x60])`,
 );
-/** The first line of a code fence that names no language. */
-const COMMAND_LINE = new RegExp(String.raw`^[ \t]*\x60{3}[ \t]*\r?\n[ \t]*(?:\$ )?(?:${PROGRAMS}) `, "m");
+/** A code fence that names no language and whose first line is a command. */
+const FENCED_COMMAND = new RegExp(String.raw`^[ \t]*\x60{3}[ \t]*\r?\n[ \t]*(?:\$ )?(?:${PROGRAMS}) `, "m");
 const SUBAGENT =
   /\b(?:dispatch|spawn|launch|delegate|use|start|run|send|invoke)\w{0,3}\b[^.\n]{0,60}\bsub-?agents?\b|\b(?:dispatch|spawn)\w{0,3}\b[^.\n]{0,30}\bagents?\b|\bsubagent_type\b|서브 ?에이전트|サブエージェント/i;
-/** A column heading such as "MCP" describes the things listed, and is not an instruction. */
+/** Table headers are ignored, because a column heading such as "MCP" is not an instruction to use that tool. */
 const TABLE_HEADER = /^[ \t]*\|.*\r?\n(?=[ \t]*\|[ :]*-)/gm;
 const SCRIPT_FOLDER = /(?:^|\/)(?:scripts|hooks|bin)\//;
 /** Matches only a path that is written as code or has a hyphen, since prose has pairs such as "scripts/tools". */
@@ -60,22 +63,23 @@ export function casePaths(files: string[] = []): string[] {
 
 interface PathMention {
   path: string;
+  /** The text just before and just after the path, on the same line. */
   before: string;
   after: string;
   isInCodeOrComment: boolean;
-  /** Whether it is written as relative to the skill's folder, as in ./a.md or {baseDir}/a.md. */
+  /** Whether the path is written as relative to the skill's folder, as in ./a.md or {baseDir}/a.md. */
   isRelativeToSkill: boolean;
 }
 
 function* pathsIn(body: string): Generator<PathMention> {
   for (const { text: line, isInCodeOrComment } of scanLines(body).lines) {
-    for (const { 0: word, index } of line.matchAll(WORD)) {
-      if (word.length > MAX_PATH_LENGTH || !word.includes(".")) continue;
-      const bare = word.replace(/^[*<@]+/, "").replace(LEADING_CJK_TEXT, "");
-      const path = PATH.exec(bare.replace(SKILL_FOLDER_VARIABLE, ""))?.[0];
+    for (const { 0: token, index } of line.matchAll(PATH_TOKEN)) {
+      if (token.length > MAX_PATH_LENGTH || !token.includes(".")) continue;
+      const stripped = token.replace(/^[*<@]+/, "").replace(LEADING_CJK_TEXT, "");
+      const path = PATH.exec(stripped.replace(SKILL_FOLDER_VARIABLE, ""))?.[0];
       // URLs, globs and files on the user's own machine or in their project are not part of the skill.
       if (!path || /[:${}<>*@]|^[/~]|^\.\w|^www\./.test(path)) continue;
-      const end = index + word.indexOf(path) + path.length;
+      const end = index + token.indexOf(path) + path.length;
       const after = line.slice(end, end + 40);
       // A link's text often repeats the file name, so only its target is used.
       if (/^`?\]\(/.test(after)) continue;
@@ -84,21 +88,21 @@ function* pathsIn(body: string): Generator<PathMention> {
         before: line.slice(Math.max(0, index - 60), index),
         after,
         isInCodeOrComment,
-        isRelativeToSkill: SKILL_FOLDER_VARIABLE.test(bare) || (!isInCodeOrComment && bare.startsWith("./")),
+        isRelativeToSkill: SKILL_FOLDER_VARIABLE.test(stripped) || (!isInCodeOrComment && stripped.startsWith("./")),
       };
     }
   }
 }
 
-function toolsIn(head: string, body: string): string[] {
+function toolsIn(frontMatter: string, body: string): string[] {
   // This uses a regex because the front matter of real skills is often not valid YAML.
-  const listed = /^(?:allowed-)?tools:(.*(?:\r?\n[ \t]*- .*)*)/m.exec(head)?.[1] ?? "";
-  const allowed = Array.from(listed.matchAll(/([a-z][\w-]*)(?:\([^()]*\))?/gi), ([, name = ""]) => name);
+  const toolsField = /^(?:allowed-)?tools:(.*(?:\r?\n[ \t]*- .*)*)/m.exec(frontMatter)?.[1] ?? "";
+  const allowedTools = Array.from(toolsField.matchAll(/([a-z][\w-]*)(?:\([^()]*\))?/gi), ([, name = ""]) => name);
   return [
-    ...allowed,
-    ...([SHELL_BLOCK, INLINE_COMMAND, COMMAND_LINE].some((pattern) => pattern.test(body)) ? ["Bash"] : []),
+    ...allowedTools,
+    ...([SHELL_BLOCK, INLINE_COMMAND, FENCED_COMMAND].some((pattern) => pattern.test(body)) ? ["Bash"] : []),
     ...(body.replace(TABLE_HEADER, "").match(NAMED_TOOL) ?? []),
-    ...(SUBAGENT.test(body) || /^context:[ \t]*fork\b/m.test(head) ? ["Agent"] : []),
+    ...(SUBAGENT.test(body) || /^context:[ \t]*fork\b/m.test(frontMatter) ? ["Agent"] : []),
   ];
 }
 
@@ -120,9 +124,9 @@ export function namedFiles(content: string, bundled: string[]): string[] {
 }
 
 /**
- * Finds the files, scripts and tools that a skill relies on. The lists hold paths: `attached` has the skill's attached
- * files, `caseFiles` the files that its cases name, and `bundled` the files in its folder, if it has one. The search
- * errs towards false positives.
+ * Finds the scripts, tools and unattached files that a skill relies on, erring towards false positives. The lists hold
+ * paths: `attached` has the skill's attached files, `caseFiles` the files that its cases name, and `bundled` the files
+ * in its folder, if it has one.
  */
 export function findUnmetDependencies(
   content: string,
@@ -135,10 +139,10 @@ export function findUnmetDependencies(
   const scripts = new Set<string>();
   for (const { path, before, after, isInCodeOrComment, isRelativeToSkill } of pathsIn(body)) {
     // A link inside a code fence is an example of output.
-    const linked = !isInCodeOrComment && LINK_SYNTAX_BEFORE.test(before);
+    const isLinked = !isInCodeOrComment && LINK_SYNTAX_BEFORE.test(before);
     if (SCRIPT.test(path) && !RESOURCE_FOLDER.test(path)) {
-      if (linked || RUN_VERB_BEFORE.test(before) || SCRIPT_FOLDER.test(path)) scripts.add(path);
-    } else if (linked || RESOURCE_FOLDER.test(path)) {
+      if (isLinked || RUN_VERB_BEFORE.test(before) || SCRIPT_FOLDER.test(path)) scripts.add(path);
+    } else if (isLinked || RESOURCE_FOLDER.test(path)) {
       files.add(path);
     } else if (DOCUMENT.test(path) && path !== "SKILL.md") {
       const isSkillFile =
@@ -153,9 +157,9 @@ export function findUnmetDependencies(
     if (path.endsWith(".md")) files.add(path);
     else if (!RESOURCE_FOLDER.test(path) && (SCRIPT.test(path) || SCRIPT_FOLDER.test(path))) scripts.add(path);
   }
-  const present = new Set(attached.flatMap((path) => [path, path.slice(path.lastIndexOf("/") + 1)]));
+  const attachedPaths = new Set(attached.flatMap((path) => [path, path.slice(path.lastIndexOf("/") + 1)]));
   return {
-    missing_files: [...files].filter((path) => !present.has(path)),
+    missing_files: [...files].filter((path) => !attachedPaths.has(path)),
     scripts: [...scripts],
     tools: [...new Set(toolsIn(head, body))],
   };
@@ -166,12 +170,12 @@ export function needsAgent({ scripts, tools }: UnmetDependencies): boolean {
   return scripts.length + tools.length > 0;
 }
 
-/** Describes the unmet needs, one sentence for each kind. */
+/** Describes the unmet dependencies, one sentence for each kind. */
 export function describeNeeds({ missing_files, scripts, tools }: UnmetDependencies): string[] {
   const lists: [string, string[]][] = [
     ["These files are referenced but not attached", missing_files],
     ["A run cannot execute these scripts", scripts],
     ["A run cannot use these tools", tools],
   ];
-  return lists.filter(([, names]) => names.length > 0).map(([lead, names]) => `${lead}: ${names.join(", ")}.`);
+  return lists.filter(([, names]) => names.length > 0).map(([heading, names]) => `${heading}: ${names.join(", ")}.`);
 }

@@ -17,7 +17,7 @@ type CountingRule = "first" | "majority";
 type BallotCount<Name extends string> =
   { verdict: "decided"; winner: Name } | { verdict: "undecided" | "too_few_ballots" };
 
-/** A and B are excluded because they suggest a ranking, and I and O because they look like digits. */
+/** Anonymous labels for candidates. Omits A and B, which suggest a ranking, and I and O, which look like digits. */
 const LABELS = [..."CDEFGHJKLMNPQRSTUVWXYZ"];
 
 export interface PanelOptions<Name extends string> {
@@ -28,7 +28,7 @@ export interface PanelOptions<Name extends string> {
   rule: CountingRule;
 }
 
-/** A panel's decision between candidates whose names match `name`. */
+/** The schema of a panel's decision between candidates whose names match `name`. */
 export function decisionSchema<Name extends string>(name: z.ZodType<Name>) {
   const ballot = z.object({ judge: z.int(), order: z.array(name) });
   return z.object({
@@ -46,32 +46,38 @@ type PanelJob = Pick<Job, "id" | "resumes" | "step" | "tryAsk" | "all">;
 /**
  * Compares the candidates blind. Duplicates are removed first, and if only one candidate remains, the result is
  * undecided. The job fails if too few ballots are valid or if its budget runs out before a decision. Resuming it
- * repeats only the dropped ballots.
+ * repeats only the invalid (`dropped`) ballots.
  */
 export async function askPanel<Name extends string>(
   job: PanelJob,
   key: string,
   options: PanelOptions<Name>,
 ): Promise<PanelDecision<Name>> {
-  const candidates = distinct(options.candidates);
+  const candidates = distinctCandidates(options.candidates);
   if (candidates.length < 2) return { winner: null, judges: [], ballots: [] };
   // The job's id makes a good seed: it is random, and the same on every replay.
   const random = seededRandom(`${job.id}:${key}`);
-  const judges = Array.from({ length: options.judges }, () => rotationsOf(candidates, random));
+  const orderingsByJudge = Array.from({ length: options.judges }, () => rotationsOf(candidates, random));
 
-  let earlier: Ballot<Name>[] = [];
+  let previousBallots: Ballot<Name>[] = [];
   for (let attempt = 1; ; attempt++) {
-    const { ballots, overBudget } = await collectBallots(job, `${key}:${attempt}`, options, judges, earlier);
-    const count = countBallots(ballots, options.rule);
-    if (count.verdict === "decided") return { winner: count.winner, judges: picksOf(ballots), ballots };
-    if (count.verdict === "undecided" && !overBudget) return { winner: null, judges: picksOf(ballots), ballots };
+    const { ballots, budgetFailure } = await collectBallots(
+      job,
+      `${key}:${attempt}`,
+      options,
+      orderingsByJudge,
+      previousBallots,
+    );
+    const tally = countBallots(ballots, options.rule);
+    if (tally.verdict === "decided") return { winner: tally.winner, judges: picksOf(ballots), ballots };
+    if (tally.verdict === "undecided" && !budgetFailure) return { winner: null, judges: picksOf(ballots), ballots };
 
     await failUntilResumed(
       job,
       `${key}:${attempt}:failed`,
-      overBudget ? new ModelError(overBudget) : tooFewBallotsError(ballots),
+      budgetFailure ? new ModelError(budgetFailure) : tooFewBallotsError(ballots),
     );
-    earlier = ballots;
+    previousBallots = ballots;
   }
 }
 
@@ -80,7 +86,7 @@ export function votesForWinner<Name extends string>({ winner, judges, ballots }:
   return ballots.filter(isValid).filter((vote) => vote.winner === winner && judges[vote.judge - 1] === winner);
 }
 
-function distinct<Name extends string>(candidates: PanelCandidate<Name>[]): PanelCandidate<Name>[] {
+function distinctCandidates<Name extends string>(candidates: PanelCandidate<Name>[]): PanelCandidate<Name>[] {
   return candidates.filter(
     (candidate, index) =>
       candidates.findIndex(({ text, input }) => text.trim() === candidate.text.trim() && input === candidate.input) ===
@@ -92,28 +98,30 @@ async function collectBallots<Name extends string>(
   job: PanelJob,
   key: string,
   { model, axes, rule }: PanelOptions<Name>,
-  judges: Ordering<Name>[][],
-  earlier: Ballot<Name>[],
-): Promise<{ ballots: Ballot<Name>[]; overBudget?: ModelFailure }> {
-  let overBudget: ModelFailure | undefined;
-  const cast = async (judge: number, ordering: Ordering<Name>): Promise<Ballot<Name>> => {
+  orderingsByJudge: Ordering<Name>[][],
+  previousBallots: Ballot<Name>[],
+): Promise<{ ballots: Ballot<Name>[]; budgetFailure?: ModelFailure }> {
+  let budgetFailure: ModelFailure | undefined;
+  const castBallot = async (judge: number, ordering: Ordering<Name>): Promise<Ballot<Name>> => {
     const order = ordering.map(({ name }) => name);
-    const valid = earlier.find((ballot) => ballot.judge === judge && ballot.order[0] === order[0] && isValid(ballot));
-    if (valid) return valid;
+    const reusableBallot = previousBallots.find(
+      (ballot) => ballot.judge === judge && ballot.order[0] === order[0] && isValid(ballot),
+    );
+    if (reusableBallot) return reusableBallot;
     const reply = await job.tryAsk(`${key}:${judge}:${order[0]}`, ballotRequest(model, axes, ordering));
-    if (!reply.ok && reply.failure.kind === "over_budget") overBudget = reply.failure;
+    if (!reply.ok && reply.failure.kind === "over_budget") budgetFailure = reply.failure;
     return { judge, order, ...(reply.ok ? readBallot(reply.value, ordering) : { dropped: reply.failure.message }) };
   };
 
-  const ballotsByJudge = judges.map((orderings, index) =>
+  const ballotsByJudge = orderingsByJudge.map((orderings, index) =>
     orderings.map((ordering) => ({ judge: index + 1, ordering })),
   );
   const ballots: Ballot<Name>[] = [];
   for (const batch of rule === "first" ? ballotsByJudge : [ballotsByJudge.flat()]) {
-    ballots.push(...(await job.all(batch.map(({ judge, ordering }) => cast(judge, ordering)))));
+    ballots.push(...(await job.all(batch.map(({ judge, ordering }) => castBallot(judge, ordering)))));
     if (countBallots(ballots, rule).verdict === "decided") break;
   }
-  return { ballots, overBudget };
+  return { ballots, budgetFailure };
 }
 
 function tooFewBallotsError(ballots: Ballot[]): Problem {

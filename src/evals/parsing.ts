@@ -9,24 +9,24 @@ export class ParseError extends Problem {
   }
 }
 
-const MAX_ISSUES_SHOWN = 5;
+const MAX_REPORTED_ISSUES = 5;
 
-/** Parses with `schema`, or throws its issues. `location` turns the path of an issue into readable text. */
-export function parseOrThrow<T>(schema: z.ZodType<T>, value: unknown, location: (path: PropertyKey[]) => string): T {
+/** Parses with `schema`, or throws a `ParseError`. `formatPath` turns the path of an issue into readable text. */
+export function parseOrThrow<T>(schema: z.ZodType<T>, value: unknown, formatPath: (path: PropertyKey[]) => string): T {
   const parsed = schema.safeParse(value, { error: plainMessage });
   if (parsed.success) return parsed.data;
-  const issues = parsed.error.issues.slice(0, MAX_ISSUES_SHOWN);
-  throw new ParseError(issues.map((issue) => `${location(issue.path)}: ${issue.message}`).join("; "));
+  const issues = parsed.error.issues.slice(0, MAX_REPORTED_ISSUES);
+  throw new ParseError(issues.map((issue) => `${formatPath(issue.path)}: ${issue.message}`).join("; "));
 }
 
 /** Like `z.strictObject`, but its error lists the valid keys, which helps with a misspelt one. */
 export function strictObject<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
-  const known = Object.keys(shape).join(", ");
+  const validKeys = Object.keys(shape).join(", ");
   return z.strictObject(shape, {
     error: (issue) =>
       issue.code === "unrecognized_keys"
-        ? `unknown key "${issue.keys.slice(0, MAX_ISSUES_SHOWN).join('", "')}" (the keys are ${known})`
-        : `expected the keys ${known}`,
+        ? `unknown key "${issue.keys.slice(0, MAX_REPORTED_ISSUES).join('", "')}" (the keys are ${validKeys})`
+        : `expected the keys ${validKeys}`,
   }) as z.ZodObject<Shape, z.core.$strict>;
 }
 

@@ -1,4 +1,4 @@
-// Reads cases that a person typed or pasted. Unlike a file, such a text has no name that gives its format.
+// Reads cases that a person typed or pasted. There is no file extension to indicate the format.
 
 import { normalizeNewlines } from "../lib/text/strings.ts";
 import { type Case, detectFormat, readCases } from "./cases.ts";
@@ -8,14 +8,17 @@ import { ParseError } from "./parsing.ts";
 /** `lines` has one case on each line. `text` is one case, or several with lines of `---` between them. */
 export const PASTE_LAYOUTS = ["auto", "lines", "text"] as const;
 
-/** Whether the first line is a row of short names, and the second has a delimiter too. */
+/** Whether the first line is a row of short column names, and the second has a delimiter too. */
 function looksLikeTable(text: string): boolean {
-  const [first = "", second = ""] = text.split("\n", 2);
-  const header = findCsvHeader(first, /^\p{L}[\p{L}\p{N}_]*$/u);
-  const isName = (name: string): boolean => /^[\p{L}\p{N}_-]+(?: [\p{L}\p{N}_-]+)?$/u.test(name);
-  // Prose has a space after its commas.
+  const [firstLine = "", secondLine = ""] = text.split("\n", 2);
+  const header = findCsvHeader(firstLine, /^\p{L}[\p{L}\p{N}_]*$/u);
+  const isColumnName = (name: string): boolean => /^[\p{L}\p{N}_-]+(?: [\p{L}\p{N}_-]+)?$/u.test(name);
+  // A space after a comma indicates prose rather than CSV.
   return (
-    header !== undefined && !first.includes(", ") && header.names.every(isName) && second.includes(header.delimiter)
+    header !== undefined &&
+    !firstLine.includes(", ") &&
+    header.names.every(isColumnName) &&
+    secondLine.includes(header.delimiter)
   );
 }
 

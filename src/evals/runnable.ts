@@ -1,4 +1,4 @@
-// What an eval and an optimiser run both need before they start, and the prompt that both send.
+// Shared by evals and optimiser runs: validation before they start, and the system prompt for a case.
 
 import { Problem } from "../lib/errors.ts";
 import { fillPlaceholders, findPlaceholders } from "../lib/text/placeholders.ts";

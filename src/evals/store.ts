@@ -46,10 +46,12 @@ export function unmetDependenciesOfSkill(
   );
 }
 
-/** Equal for two runs that evaluate the same text in the same way. It ignores names, ids and order. */
+/** A hash of the skill's text, checks, cases and files. It ignores ids, order and the checklist's name. */
 export function evalsFingerprint(content: string, { checklist, cases, files }: Evals): Promise<string> {
-  const unordered = (list: object[]): string[] => list.map((item) => JSON.stringify({ ...item, id: null })).sort();
-  return sha256(JSON.stringify([content, unordered(checklist?.items ?? []), unordered(cases), unordered(files)]));
+  const canonicalize = (list: object[]): string[] => list.map((item) => JSON.stringify({ ...item, id: null })).sort();
+  return sha256(
+    JSON.stringify([content, canonicalize(checklist?.items ?? []), canonicalize(cases), canonicalize(files)]),
+  );
 }
 
 export async function findChecklist(db: Db, skill: string): Promise<Checklist | null> {
@@ -101,6 +103,7 @@ export async function findCases(db: Db, skill: string, status: CaseStatus): Prom
 
 /** Passes all cases as one JSON parameter, since D1 allows only 100 parameters per statement. */
 function upsert(db: Db, skill: string, status: CaseStatus, list: Case[]): Write {
+  // SQLite needs `where true` to parse an `on conflict` clause after a select.
   const rows = sql`select ${skill}, value ->> 'id', ${status}, value from json_each(${JSON.stringify(list)}) where true`;
   const insert = db.insert(cases).select(rows);
   // A drafted case never overwrites an accepted one.
@@ -128,8 +131,8 @@ export async function addCases(db: Db, skill: string, added: Case[], extraWrites
     ...stored.map((value) => ({ location: "A stored case", value })),
     ...added.map((value, index) => ({ location: `new case ${index + 1}`, value })),
   ]);
-  const unchanged = new Set(stored.map((item) => JSON.stringify(item)));
-  const changed = all.filter((item) => !unchanged.has(JSON.stringify(item)));
+  const storedJson = new Set(stored.map((item) => JSON.stringify(item)));
+  const changed = all.filter((item) => !storedJson.has(JSON.stringify(item)));
   await commit(db, [...extraWrites, upsert(db, skill, "accepted", changed)]);
   return all.length - stored.length;
 }
@@ -137,9 +140,9 @@ export async function addCases(db: Db, skill: string, added: Case[], extraWrites
 /** Accepts the drafted cases with these ids, or all of them. Accepting a case twice changes nothing. */
 export async function acceptCases(db: Db, skill: string, ids?: string[]): Promise<void> {
   const [drafted, accepted] = await Promise.all([findCases(db, skill, "drafted"), findCases(db, skill, "accepted")]);
-  const known = new Set([...drafted, ...accepted].map(({ id }) => id));
-  const unknown = ids?.find((id) => !known.has(id));
-  if (unknown !== undefined) throw noSuchCase(skill, unknown);
+  const knownIds = new Set([...drafted, ...accepted].map(({ id }) => id));
+  const unknownId = ids?.find((id) => !knownIds.has(id));
+  if (unknownId !== undefined) throw noSuchCaseError(skill, unknownId);
   const chosen = drafted.filter(({ id }) => ids?.includes(id) ?? true);
   if (chosen.length === 0) return;
   const chosenIds = chosen.map(({ id }) => id);
@@ -153,14 +156,14 @@ export async function removeCase(db: Db, skill: string, id: string): Promise<voi
     .delete(cases)
     .where(and(eq(cases.skill, skill), eq(cases.id, id)))
     .returning({ id: cases.id });
-  if (removed.length === 0) throw noSuchCase(skill, id);
+  if (removed.length === 0) throw noSuchCaseError(skill, id);
 }
 
 export async function removeCases(db: Db, skill: string, status: CaseStatus): Promise<void> {
   await db.delete(cases).where(withStatus(skill, status));
 }
 
-function noSuchCase(skill: string, id: string): Problem {
+function noSuchCaseError(skill: string, id: string): Problem {
   return new Problem("not_found", `"${skill}" has no case "${id}".`, {
     apiAdvice: `GET /v1/skills/${skill}/cases lists them.`,
   });
@@ -186,21 +189,21 @@ export async function addDraftInputsAsCases(
     .where(and(eq(drafts.skill, skill), isNotNull(drafts.input), isUsable, draft_ids && isAmong(drafts.id, draft_ids)))
     .orderBy(desc(rowidOf(drafts)))
     .limit(draft_ids?.length ?? count);
-  const missing = draft_ids?.find((id) => !rows.some((row) => row.id === id));
-  if (missing)
+  const missingId = draft_ids?.find((id) => !rows.some((row) => row.id === id));
+  if (missingId)
     throw new Problem(
       "invalid_input",
-      `draft_ids: "${missing}" is not a draft of this skill with an input that can be used as a case.`,
+      `draft_ids: "${missingId}" is not a draft of this skill with an input that can be used as a case.`,
     );
   if (rows.length === 0)
     throw new Problem("invalid_state", `No draft of "${skill}" has an input.`, {
       apiAdvice: 'Send "input" with each draft.',
     });
   const entries = rows.map(({ id, ...value }) => ({ id, location: `The draft "${id}"`, value }));
-  const links = entries.flatMap((entry) =>
+  const draftLinkWrites = entries.flatMap((entry) =>
     parseCases([entry]).map(({ id }) =>
       db.insert(capturedCases).values({ draft_id: entry.id, case_id: id }).onConflictDoNothing(),
     ),
   );
-  return addCases(db, skill, parseCases(entries), links);
+  return addCases(db, skill, parseCases(entries), draftLinkWrites);
 }

@@ -3,7 +3,7 @@ import { decisionSchema, type PanelDecision, votesForWinner } from "../../../eva
 import { stableId } from "../../../lib/text/hash.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { compareWithChampion, findBestOutput, initialisationChange, initialisationResultSchema } from "./initialise.ts";
-import { proposeRecurring } from "./learnings.ts";
+import { proposeRecurringAdvice } from "./learnings.ts";
 import {
   compareOutputs,
   type InputOutput,
@@ -40,6 +40,7 @@ const judgingResultSchema = z.object({
 });
 type JudgingResult = z.infer<typeof judgingResultSchema>;
 
+/** `due` is why the re-initialisation was needed, and `skipped` is why it could not be run. */
 const reinitialisationSchema = z.union([
   initialisationResultSchema.omit({ output: true }).extend({ due: reinitReasonSchema }),
   z.object({ due: reinitReasonSchema, skipped: z.string() }),
@@ -65,46 +66,56 @@ export async function runChallenge(job: Job, request: ChallengeInput): Promise<C
   // A result is valid only against the champion that was judged. If the champion has changed since, the match is
   // repeated.
   for (let attempt = 1; ; attempt++) {
-    const { champion, due, setting } = await job.step(`${attempt}:read`, () => readMatchState(job, request));
-    const config = { ...setting, skill };
+    const {
+      champion,
+      due: dueReason,
+      setting: matchConfig,
+    } = await job.step(`${attempt}:read`, () => readMatchState(job, request));
+    const config = { ...matchConfig, skill };
     const isSameChampion = (state: ChampionState | undefined): state is ChampionState =>
       state?.champion.id === champion.id;
     input ??= champion.input;
 
-    if (due && changes.length === 0 && input !== null && config.prompt !== null) {
-      const best = await findBestOutput(job, `${attempt}:init`, config, input);
+    if (dueReason && changes.length === 0 && input !== null && config.prompt !== null) {
+      const bestOutput = await findBestOutput(job, `${attempt}:init`, config, input);
       // The champion may have changed since it was read. A person may have set a new champion, or this job may have set
       // one while it ran under an earlier release.
       const isStillChampion = await job.step(`${attempt}:incumbent`, () => isSameChampion(storedState(job.storage)));
-      const { output, ...found } = await compareWithChampion(
+      const { output, ...initialisationResult } = await compareWithChampion(
         job,
         `${attempt}:final`,
         config,
         input,
-        best,
+        bestOutput,
         isStillChampion ? champion : null,
       );
-      const change = await initialisationChange(job, "reinitialised", config, input, { ...found, output });
+      const change = await initialisationChange(job, "reinitialised", config, input, {
+        ...initialisationResult,
+        output,
+      });
       const isReinitStillDue = (state: ChampionState | undefined): boolean =>
         isSameChampion(state) && !!reinitReason(state.standing, Date.now());
       if (await commitChange(job, `${attempt}:${STEP_KEYS.setChampion}`, change, isReinitStillDue)) {
         changes.push(change);
-        initialisation = { due, ...found };
+        initialisation = { due: dueReason, ...initialisationResult };
       }
       continue;
     }
-    if (due) {
+    if (dueReason) {
       const cause = input === null ? "The challenge has no input" : "The skill has no version";
-      initialisation ??= { due, skipped: `${cause} to generate outputs from.` };
+      initialisation ??= { due: dueReason, skipped: `${cause} to generate outputs from.` };
     }
 
-    const { output, ...judging } = await judgeChallenger(job, `${attempt}`, config, champion, { ...request, input });
-    const change = await challengeChange(job, config, judging, { input, output });
+    const { output, ...judgingResult } = await judgeChallenger(job, `${attempt}`, config, champion, {
+      ...request,
+      input,
+    });
+    const change = await challengeChange(job, config, judgingResult, { input, output });
     const state = await commitChange(job, `${attempt}:${STEP_KEYS.recordResult}`, change, isSameChampion);
     if (!state) continue;
-    const proposal_ids = await proposeRecurring(job, skill, [...changes, change]);
+    const proposal_ids = await proposeRecurringAdvice(job, skill, [...changes, change]);
     return {
-      ...judging,
+      ...judgingResult,
       match_id: change.id,
       initialisation,
       champion: toChampionView(skill, state, Date.now()),
@@ -113,7 +124,7 @@ export async function runChallenge(job: Job, request: ChallengeInput): Promise<C
   }
 }
 
-/** Journalled, so the field names must not change. `due` says why a re-initialisation must come first, if one must. */
+/** The result is journalled, so its field names are fixed. `due` is the reason to re-initialise first, or null. */
 async function readMatchState(
   job: Job,
   request: ChallengeInput,
@@ -147,7 +158,7 @@ async function judgeChallenger(
     ]);
     bouts.push(decision);
     if (decision.winner !== "champion" || !improve || retries === MAX_REWRITES) break;
-    // The writer sees the judges' reasons but not the champion, so it cannot win by copying.
+    // The rewriting model sees the judges' reasons but not the champion, so it cannot win by copying.
     const reasons = votesForWinner(decision).map(({ reason }) => reason);
     const rewrite = await job.tryAsk(`${key}:improve:${retries}`, improveRequest(config, { input, output }, reasons));
     if (!rewrite.ok) {
@@ -170,13 +181,19 @@ async function challengeChange(
   const hasWon = winner === "challenger";
   const votes = hasWon ? votesForWinner(bouts.at(-1) as PanelDecision).slice(0, 1) : [];
   const lessons = votes.map(({ reason, lesson }) => ({ text: reason, lesson, urls: [] }));
-  const id = await stableId("champ", job.id, "challenge");
+  const championId = await stableId("champ", job.id, "challenge");
   return {
     id: await stableId("match", job.id, "challenge"),
     skill,
     event: EVENT_BY_WINNER[winner],
     ...(hasWon && {
-      successor: { id, ...challenger, init_method: "challenge", benchmark_source: null, eval_axes_used: axes },
+      successor: {
+        id: championId,
+        ...challenger,
+        init_method: "challenge",
+        benchmark_source: null,
+        eval_axes_used: axes,
+      },
     }),
     match: { job_id: job.id, kind: "challenge", winner, bouts, lessons },
   };

@@ -3,8 +3,8 @@ import { decisionSchema } from "../../../evals/panel.ts";
 import { stableId } from "../../../lib/text/hash.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { type Axes, findAxes } from "../options.ts";
-import { benchmark } from "./benchmark.ts";
-import { proposeRecurring } from "./learnings.ts";
+import { findGaps } from "./benchmark.ts";
+import { proposeRecurringAdvice } from "./learnings.ts";
 import {
   compareOutputs,
   executeRequest,
@@ -47,10 +47,10 @@ export async function findBestOutput(
   key: string,
   config: MatchConfig,
   input: string,
-  given?: string[] | null,
+  providedOutputs?: string[] | null,
 ): Promise<InitialisationResult> {
   const generate = (name: string): Promise<string> => job.ask(`${key}:${name}`, executeRequest(config, input));
-  const [a, b] = (given ?? (await job.all([generate("a"), generate("b")]))) as [string, string];
+  const [a, b] = (providedOutputs ?? (await job.all([generate("a"), generate("b")]))) as [string, string];
   const initialDecision = await compareOutputs(job, `${key}:pick`, config, [
     { name: "a", text: a, input },
     { name: "b", text: b, input },
@@ -58,7 +58,7 @@ export async function findBestOutput(
   const winner = initialDecision.winner ?? "a";
   const selected = { input, output: { a, b }[winner] };
 
-  const { source, gaps, note } = await benchmark(job, key, config, selected);
+  const { source, gaps, note } = await findGaps(job, key, config, selected);
   const unimproved: InitialisationResult = {
     winner,
     output: selected.output,
@@ -93,22 +93,22 @@ export async function compareWithChampion(
   key: string,
   config: MatchConfig,
   input: string,
-  found: InitialisationResult,
+  bestOutput: InitialisationResult,
   champion: Champion | null,
 ): Promise<InitialisationResult> {
-  if (!champion) return found;
+  if (!champion) return bestOutput;
   const decision = await compareOutputs(job, key, config, [
     { name: "champion", text: champion.output, input: champion.input },
-    { name: found.winner, text: found.output, input },
+    { name: bestOutput.winner, text: bestOutput.output, input },
   ]);
-  const bouts = [...found.bouts, decision];
-  if (decision.winner === found.winner) return { ...found, bouts };
-  return { ...found, winner: "champion", note: "No new output beat the current champion, so it stays.", bouts };
+  const bouts = [...bestOutput.bouts, decision];
+  if (decision.winner === bestOutput.winner) return { ...bestOutput, bouts };
+  return { ...bestOutput, winner: "champion", note: "No new output beat the current champion, so it stays.", bouts };
 }
 
 /**
  * Builds the change that records an initialisation, and makes its output the champion if it won. The gaps that the
- * benchmark found are stored as learnings only if the output that was rewritten to fix them won.
+ * review found are stored as learnings only if the output that was rewritten to fix them won.
  */
 export async function initialisationChange(
   job: Job,
@@ -136,10 +136,8 @@ export async function initialisationChange(
   };
 }
 
-/**
- * The champion to beat. Null if there is none, or if it was set manually after the request and so cannot be replaced.
- */
-async function readIncumbent(job: Job, request: InitialisationInput): Promise<Champion | null> {
+/** The champion to beat. Null if there is none, or if a person set it after the request, so it cannot be replaced. */
+async function readChampionToBeat(job: Job, request: InitialisationInput): Promise<Champion | null> {
   const state = storedState(job.storage);
   // If this job started under an earlier release, it may already have made its own output the champion.
   const isFromThisJob = state?.champion.id === (await stableId("champ", job.id, "initialisation"));
@@ -148,7 +146,7 @@ async function readIncumbent(job: Job, request: InitialisationInput): Promise<Ch
 
 /**
  * Returns the request's axes, or undefined if a person has stored other axes since the request was made. Axes that
- * another initialisation has stored since the request do not count as a person's, and are overwritten.
+ * another initialisation has stored in the meantime are overwritten.
  */
 async function axesToStore(
   job: Job,
@@ -175,7 +173,7 @@ export async function runInitialisation(
 ): Promise<z.infer<typeof initialisationJobResultSchema>> {
   const { skill, input, outputs } = request;
   const config = { ...(await job.step(STEP_KEYS.loadConfig, () => loadMatchConfig(job, request))), skill };
-  const found = await findBestOutput(job, "init", config, input, outputs);
+  const bestOutput = await findBestOutput(job, "init", config, input, outputs);
   // A champion that was set manually after the request is never replaced.
   const wasSetManually = (state: ChampionState | undefined): boolean =>
     timesSetManually(state) !== timesSetManually(request);
@@ -183,24 +181,24 @@ export async function runInitialisation(
   // If this job fails, a challenge can replace the champion before the job is resumed. The comparison is then repeated
   // against the new champion.
   for (let attempt = 1; ; attempt++) {
-    const champion = await job.step(`${attempt}:incumbent`, () => readIncumbent(job, request));
-    const result = await compareWithChampion(job, `${attempt}:final`, config, input, found, champion);
+    const champion = await job.step(`${attempt}:incumbent`, () => readChampionToBeat(job, request));
+    const result = await compareWithChampion(job, `${attempt}:final`, config, input, bestOutput, champion);
     const axes = await job.step(`${attempt}:axes`, () => axesToStore(job, request, config));
     const change = { ...(await initialisationChange(job, "manual_action", config, input, result)), axes };
     const precondition = (state: ChampionState | undefined): boolean =>
       !wasSetManually(state) && state?.champion.id === champion?.id;
     const key = attempt === 1 ? STEP_KEYS.setChampion : `${attempt}:${STEP_KEYS.setChampion}`;
-    const committed = await commitChange(job, key, change, precondition);
-    const state = committed ?? storedState(job.storage);
-    if (!committed && !wasSetManually(state)) continue;
+    const committedState = await commitChange(job, key, change, precondition);
+    const state = committedState ?? storedState(job.storage);
+    if (!committedState && !wasSetManually(state)) continue;
     return {
       ...result,
-      ...(!committed && {
+      ...(!committedState && {
         note: "A champion was set manually after this initialisation was requested, so it was not replaced.",
       }),
-      seated: committed !== null && result.winner !== "champion",
+      seated: committedState !== null && result.winner !== "champion",
       champion: state && toChampionView(skill, state, Date.now()),
-      proposal_ids: committed ? await proposeRecurring(job, skill, [change]) : [],
+      proposal_ids: committedState ? await proposeRecurringAdvice(job, skill, [change]) : [],
     };
   }
 }

@@ -17,7 +17,7 @@ import { findLiveVersion } from "../../../skills/versions.ts";
 import type { ChampionChange } from "./state.ts";
 
 /** Advice counts as recurring once this many different jobs have produced it. */
-const MIN_JOBS = 3;
+const MIN_RECURRING_JOBS = 3;
 /** Two texts give the same advice if the Dice coefficient of their word stems is at least this. */
 const MIN_SIMILARITY = 0.6;
 
@@ -26,11 +26,15 @@ function stemSet(advice: string): Set<string> {
 }
 
 /** The comparison is lexical, so it misses a paraphrase that shares no words. */
-export function isSameAdvice(one: string, other: string): boolean {
-  if (one === other) return true;
-  const [stems, otherStems] = [stemSet(one), stemSet(other)];
-  const shared = stems.intersection(otherStems).size;
-  return shared > 0 && 2 * shared >= MIN_SIMILARITY * (stems.size + otherStems.size) && !contradicts([other], one);
+export function isSameAdvice(advice: string, other: string): boolean {
+  if (advice === other) return true;
+  const [stems, otherStems] = [stemSet(advice), stemSet(other)];
+  const sharedCount = stems.intersection(otherStems).size;
+  return (
+    sharedCount > 0 &&
+    2 * sharedCount >= MIN_SIMILARITY * (stems.size + otherStems.size) &&
+    !contradicts([other], advice)
+  );
 }
 
 /**
@@ -45,7 +49,7 @@ export function findRecurrences(
   const advice = adviceOf(learning);
   if (advice === "") return null;
   const similar = recent.filter((other) => isSameAdvice(advice, adviceOf(other)));
-  if (new Set(similar.map(({ job_id }) => job_id)).size < MIN_JOBS) return null;
+  if (new Set(similar.map(({ job_id }) => job_id)).size < MIN_RECURRING_JOBS) return null;
   const isKnown = known.proposed.some((other) => isSameAdvice(advice, other)) || alreadySays(known.lines, advice);
   return isKnown ? null : similar;
 }
@@ -58,7 +62,7 @@ const UNTESTED_RISK: Risk = {
 };
 
 /** Submits a proposal for each of the job's learnings that recurs, and returns the proposal ids. */
-export async function proposeRecurring(job: Job, skill: string, changes: ChampionChange[]): Promise<string[]> {
+export async function proposeRecurringAdvice(job: Job, skill: string, changes: ChampionChange[]): Promise<string[]> {
   if (!changes.some(({ match }) => match?.lessons.length)) return [];
   const { base_version, offered } = await job.step("recurring", () => buildProposals(job, skill));
   if (offered.length === 0) return [];
@@ -68,11 +72,12 @@ export async function proposeRecurring(job: Job, skill: string, changes: Champio
   });
 }
 
+/** The result is journalled, so its field names are fixed. `offered` holds the proposals to submit. */
 async function buildProposals(
   job: Job,
   skill: string,
 ): Promise<{ base_version: number | null; offered: NewProposal[] }> {
-  const [{ items: recent }, live, earlier] = await Promise.all([
+  const [{ items: recent }, liveVersion, pastProposals] = await Promise.all([
     listLearnings(job, { skill, limit: MAX_LEARNINGS_COMPARED }),
     findLiveVersion(job, skill),
     job.db
@@ -80,11 +85,11 @@ async function buildProposals(
       .from(proposals)
       .where(and(eq(proposals.skill, skill), eq(proposals.source, SOURCE))),
   ]);
-  const content = live?.content ?? "";
+  const content = liveVersion?.content ?? "";
   const lines = splitLines(promptOf(content));
   // The evidence keeps the original wordings, so advice is still recognised after a person has reworded the rule.
   const proposed = [
-    ...earlier.flatMap(({ evidence }) => (evidence as { wordings: string[] }).wordings),
+    ...pastProposals.flatMap(({ evidence }) => (evidence as { wordings: string[] }).wordings),
     ...(await listRules(job, skill)).map(({ text }) => text),
   ];
 
@@ -95,7 +100,7 @@ async function buildProposals(
     offered.push(await proposalFor(job, learning, similar, content));
     proposed.push(...similar.map(adviceOf));
   }
-  return { base_version: live?.version ?? null, offered };
+  return { base_version: liveVersion?.version ?? null, offered };
 }
 
 async function proposalFor(job: Job, learning: Learning, similar: Learning[], content: string): Promise<NewProposal> {
@@ -117,7 +122,7 @@ async function proposalFor(job: Job, learning: Learning, similar: Learning[], co
     verdict: classifyRisks([UNTESTED_RISK, ...textRisks(rule, { content, sources: [] })]),
     evidence: {
       figures: `Blind judges gave this reason for preferring an output in ${jobCount} different matches.`,
-      learning_ids: similar.map((one) => one.id),
+      learning_ids: similar.map(({ id }) => id),
       wordings: [...new Set(similar.map(adviceOf))],
       urls: [...new Set(similar.flatMap(({ urls }) => urls))],
     },

@@ -40,7 +40,7 @@ export async function loadMatchConfig(
   request: InitialisationInput | ChallengeInput,
 ): Promise<MatchConfig> {
   const { skill, judges, variables } = request;
-  const [axes, live, models, files] = await Promise.all([
+  const [axes, liveVersion, models, files] = await Promise.all([
     resolveAxes(services, skill, request.type === "initialisation" ? request : {}),
     findLiveVersion(services, skill),
     modelsOf(services, skill),
@@ -49,7 +49,9 @@ export async function loadMatchConfig(
   return {
     ...axes,
     skill,
-    prompt: live ? withFiles(fillPlaceholders(promptOf(live.content), variables ?? {}).text, files) : null,
+    prompt: liveVersion
+      ? withFiles(fillPlaceholders(promptOf(liveVersion.content), variables ?? {}).text, files)
+      : null,
     models,
     judges,
     maxTokens: request.max_tokens,

@@ -30,6 +30,7 @@ export function matchOutcomeOf(
   };
 }
 
+/** The outcome as a machine-readable code. */
 export function matchCode({
   kind,
   winner,
@@ -65,6 +66,6 @@ function describeChallenge({ winner, bouts }: MatchOutcome): string {
 export function describeMatch(outcome: MatchOutcome): string {
   if (outcome.kind === "initialisation") return `${describeInitialisation(outcome)}.`;
   const wasReplaced = outcome.reinitialisationWinner !== undefined && outcome.reinitialisationWinner !== "champion";
-  const before = wasReplaced ? "A newly generated output replaced the old champion before this match. " : "";
-  return `${before}${describeChallenge(outcome)}.`;
+  const prefix = wasReplaced ? "A newly generated output replaced the old champion before this match. " : "";
+  return `${prefix}${describeChallenge(outcome)}.`;
 }
