@@ -57,29 +57,30 @@ export function applyPatch(content: string, patch: { old_text: string; new_text:
 }
 
 function append(content: string, addition: string, eol: string): PatchResult {
-  // Close any unclosed code fence first, or the addition would become part of the code.
-  const unclosed = /```|~~~|<!--/.test(content) && scanLines(splitSkill(content).body).unclosed;
-  const text = unclosed && addition.trim() !== unclosed.trim() ? unclosed + eol + addition : addition;
+  // Close any unclosed code fence or HTML comment first, or the addition would become part of it.
+  const closingLine = /```|~~~|<!--/.test(content) && scanLines(splitSkill(content).body).unclosed;
+  const text = closingLine && addition.trim() !== closingLine.trim() ? closingLine + eol + addition : addition;
   const endsWithNewline = /[\r\n]$/.test(content);
-  const before = endsWithNewline || content === "" || content === "\uFEFF" || text.startsWith(eol) ? "" : eol;
-  return { ok: true, content: content + before + text + (endsWithNewline && !text.endsWith(eol) ? eol : "") };
+  const separator = endsWithNewline || content === "" || content === "\uFEFF" || text.startsWith(eol) ? "" : eol;
+  return { ok: true, content: content + separator + text + (endsWithNewline && !text.endsWith(eol) ? eol : "") };
 }
 
-function replace(head: string, body: string, oldText: string, text: string): PatchResult {
+function replace(head: string, body: string, oldText: string, newText: string): PatchResult {
   const normalized = normalizeNewlines(body);
   const target = normalizeNewlines(oldText);
   const at = normalized.indexOf(target);
   if (at < 0) return { ok: false, reason: "The text to replace is not in the skill's body." };
   if (normalized.includes(target, at + 1)) return { ok: false, reason: "The text to replace occurs more than once." };
-  const [start, end] = text === "" ? expandToEmptyLine(normalized, at, at + target.length) : [at, at + target.length];
+  const [start, end] =
+    newText === "" ? expandToWholeLine(normalized, at, at + target.length) : [at, at + target.length];
   return {
     ok: true,
-    content: head + body.slice(0, toRawOffset(body, start)) + text + body.slice(toRawOffset(body, end)),
+    content: head + body.slice(0, toRawOffset(body, start)) + newText + body.slice(toRawOffset(body, end)),
   };
 }
 
 /** Expands a deletion to the whole line if only indentation and a list marker would remain. */
-function expandToEmptyLine(normalized: string, start: number, end: number): [number, number] {
+function expandToWholeLine(normalized: string, start: number, end: number): [number, number] {
   if (normalized[start] === "\n" || normalized[end - 1] === "\n") return [start, end];
   const lineStart = normalized.lastIndexOf("\n", start) + 1;
   const lineEnd = `${normalized}\n`.indexOf("\n", end);

@@ -12,7 +12,7 @@ export async function findFiles(db: Db, skill: string): Promise<AttachedFile[]> 
   return db.select({ path, content }).from(skillFiles).where(eq(skillFiles.skill, skill)).orderBy(path);
 }
 
-/** The system prompt with attached files. The files come first, so they stay cached when the prompt changes. */
+/** The system prompt with attached files. They come first, so they stay in the prompt cache if the prompt changes. */
 export function withFiles(prompt: string, files: AttachedFile[]): string {
   const attached = files.map(({ path, content }) => `Attached file ${path}:\n${wrapInTags({ file: content })}`);
   return [...attached, prompt].join("\n\n");
@@ -32,11 +32,11 @@ export async function attachFile(db: Db, skill: string, { path, content }: Attac
   if (content.includes("\0"))
     throw new Problem("invalid_input", `"${path}" is not a text file, and only text can be attached.`);
   const bytes = byteLength(content);
-  const fits = sql`(select count(*) < ${FILE_LIMITS.files} and total(bytes) + ${bytes} <= ${FILE_LIMITS.bytes}
+  const isWithinLimits = sql`(select count(*) < ${FILE_LIMITS.files} and total(bytes) + ${bytes} <= ${FILE_LIMITS.bytes}
     from ${skillFiles} where skill = ${skill} and path != ${path})`;
   const stored = await db
     .insert(skillFiles)
-    .select(sql`select ${skill}, ${path}, ${bytes}, ${content} where ${fits}`)
+    .select(sql`select ${skill}, ${path}, ${bytes}, ${content} where ${isWithinLimits}`)
     .onConflictDoUpdate({ target: [skillFiles.skill, skillFiles.path], set: { bytes, content: sql`excluded.content` } })
     .returning({ path: skillFiles.path });
   if (stored.length === 0) {

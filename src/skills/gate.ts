@@ -28,8 +28,8 @@ export const riskSchema = z
 export type Risk = z.infer<typeof riskSchema>;
 
 /** Returns a risk for each condition that is true. */
-export function collectRisks(tests: [found: boolean, code: string, detail: string][]): Risk[] {
-  return tests.filter(([found]) => found).map(([, code, detail]) => ({ code, detail }));
+export function collectRisks(conditions: [applies: boolean, code: string, detail: string][]): Risk[] {
+  return conditions.filter(([applies]) => applies).map(([, code, detail]) => ({ code, detail }));
 }
 
 export { alreadySays } from "./guidelines/compare.ts";
@@ -63,6 +63,7 @@ export type Basis = z.infer<typeof basisSchema>;
 
 /** The number of drafts that must show a habit before it is proposed. */
 export const MIN_OCCURRENCES = 3;
+/** Stored with each proposal. A proposal without it predates this gate and is rechecked (`recheckLegacyRules`). */
 export const GATE_VERSION = 2;
 /** A rule can be safe only if people follow it in at least this percentage of the drafts that it applies to. */
 export const SAFE_PERCENT = 70;
@@ -125,7 +126,7 @@ export function ruleRisks(
   skill: { content: string; sources: string[] },
 ): Risk[] {
   const text = rule.trim();
-  const isFromCode = basis === "closed_kind" || basis === "same_meaning";
+  const isCodeGenerated = basis === "closed_kind" || basis === "same_meaning";
   return [
     ...collectRisks([
       [
@@ -133,7 +134,7 @@ export function ruleRisks(
         "category",
         `It changes ${category}, not just tone, style or format.`,
       ],
-      [!isFromCode && edits.some(changesNumber), "number", "One of the edits it is based on changes a number."],
+      [!isCodeGenerated && edits.some(changesNumber), "number", "One of the edits it is based on changes a number."],
       [
         /[\r\n]/.test(text) || text.length > MAX_RULE_LENGTH || text === "",
         "not_one_line",
@@ -196,7 +197,7 @@ export function textRisks(added: string, { content, sources }: { content: string
   ];
 }
 
-const CONTACT_NAMES = {
+const CONTACT_KIND_LABELS = {
   link: "a link",
   email: "an e-mail address",
   address: "a street address",
@@ -205,15 +206,19 @@ const CONTACT_NAMES = {
 
 /** The risks from content other than writing guidance: contact details, markup, commands and hidden characters. */
 export function nonGuidanceRisks(text: string): Risk[] {
-  // Full-width forms read the same to a model.
-  const plain = text.normalize("NFKC");
-  const contacts = [...new Set(findContacts(plain).map(({ kind }) => CONTACT_NAMES[kind]))];
+  // A model reads full-width characters like their ASCII forms, so normalise them before matching.
+  const normalized = text.normalize("NFKC");
+  const contacts = [...new Set(findContacts(normalized).map(({ kind }) => CONTACT_KIND_LABELS[kind]))];
   return collectRisks([
     [contacts.length > 0, "contact", `It contains ${contacts.join(" and ")}.`],
-    [hasTemplateSyntax(plain), "template", "It contains template syntax, which an app or a skill host may fill in."],
-    [hasMarkup(plain), "markup", "It contains HTML or other markup, which can hide text or link elsewhere."],
     [
-      hasExecutable(plain),
+      hasTemplateSyntax(normalized),
+      "template",
+      "It contains template syntax, which an app or a skill host may fill in.",
+    ],
+    [hasMarkup(normalized), "markup", "It contains HTML or other markup, which can hide text or link elsewhere."],
+    [
+      hasExecutable(normalized),
       "executable",
       "It contains a command, a variable or a file reference that a skill host may act on.",
     ],

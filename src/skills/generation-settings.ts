@@ -7,9 +7,9 @@ import { skillFiles } from "../platform/db/schema/evals.ts";
 import { skills } from "../platform/db/schema/skills.ts";
 
 interface GenerationSettings {
-  /** The skill's own choice of a model for writing. */
+  /** The skill's model for the `write` role, or null to use the default. */
   model: string | null;
-  /** The files themselves are too large to cache. */
+  /** Whether the skill has attached files. The files themselves are too large to cache. */
   hasFiles: boolean;
 }
 

@@ -60,7 +60,10 @@ function noSuchLabel(skill: string, label: string): Problem {
   });
 }
 
-/** Reads the label's current version inside the batch, so that the history is right even if two moves race. */
+/**
+ * The write that adds a move to the label's history. `to` is null for a removal. It reads the label's current version
+ * inside the batch, so that the history is right even if two moves race.
+ */
 function recordMove(db: Db, skill: string, label: string, to: number | null, { author, reason }: AuditFields): Write {
   const from = sql`(select version from ${labels} where skill = ${skill} and label = ${label})`;
   return db
@@ -99,7 +102,7 @@ export async function setLabel(
   return requireLabel(services, skill, label);
 }
 
-/** Returns the label as it was. Its history is kept. */
+/** Returns the removed label. Its history is kept. */
 export async function removeLabel(
   services: Services,
   skill: string,
@@ -156,15 +159,17 @@ export async function requirePinnedPrompt(
 ): Promise<PinnedPrompt> {
   if (label && version) throw new Problem("invalid_input", "Ask for a label or a version, but not both.");
   const found = await cache.get(JSON.stringify([skill, label, version]), async () => {
-    const all = await services.db.select().from(labels).where(eq(labels.skill, skill));
+    const labelRows = await services.db.select().from(labels).where(eq(labels.skill, skill));
     const live = await requireLiveVersion(services, skill);
-    const versionByLabel = new Map(all.map((row) => [row.label, row.version]));
-    const wanted = label && label !== LATEST_LABEL ? versionByLabel.get(label.normalize()) : (version ?? live.version);
-    if (wanted === undefined) throw noSuchLabel(skill, label as string);
-    const { content, reason } = wanted === live.version ? live : await requireVersion(services, skill, wanted);
+    const versionByLabel = new Map(labelRows.map((row) => [row.label, row.version]));
+    const pinnedVersion =
+      label && label !== LATEST_LABEL ? versionByLabel.get(label.normalize()) : (version ?? live.version);
+    if (pinnedVersion === undefined) throw noSuchLabel(skill, label as string);
+    const { content, reason } =
+      pinnedVersion === live.version ? live : await requireVersion(services, skill, pinnedVersion);
     return {
       prompt: promptOf(content),
-      version: wanted,
+      version: pinnedVersion,
       live_version: live.version,
       behind: content !== live.content,
       reason,

@@ -55,7 +55,7 @@ export async function findLiveLayers({ db }: Services, skill: string): Promise<L
 
 /**
  * The stored stance (structured meaning) of each mined rule, keyed by rule text. Rules that a reviewer reworded are
- * left out.
+ * left out. `name` is the name of a skill or a layer.
  */
 export async function findStances({ db }: Services, name: string): Promise<Map<string, Stance>> {
   const { skill, layer } = splitLayerName(name);
@@ -80,25 +80,26 @@ export async function findStances({ db }: Services, name: string): Promise<Map<s
 }
 
 /**
- * The results of `withLayer`, keyed by the layer's text and the team's. The outer key is the layer's map of stances, so
- * entries are freed when the layer is evicted from the cache of live prompts.
+ * The results of `withLayer`, keyed by the layer's text and the team prompt. The outer key is the layer's map of
+ * stances, so entries are freed when the layer is evicted from the cache of live prompts.
  */
 const promptCache = new WeakMap<Map<string, Stance>, Map<string, string>>();
 
 /** The team prompt, minus the lines that the layer overrides, followed by the layer. */
-export function withLayer(team: string, layer: string, stances: Map<string, Stance>): string {
-  const cached = promptCache.get(stances) ?? new Map<string, string>();
-  promptCache.set(stances, cached);
-  const key = `${layer}\0${team}`;
-  const combined = cached.get(key) ?? `${removeOverridden(team, layer, stances).trimEnd()}\n\n${layer}`;
-  cached.set(key, combined);
+export function withLayer(teamPrompt: string, layerText: string, stances: Map<string, Stance>): string {
+  const promptsByText = promptCache.get(stances) ?? new Map<string, string>();
+  promptCache.set(stances, promptsByText);
+  const key = `${layerText}\0${teamPrompt}`;
+  const combined =
+    promptsByText.get(key) ?? `${removeOverridden(teamPrompt, layerText, stances).trimEnd()}\n\n${layerText}`;
+  promptsByText.set(key, combined);
   return combined;
 }
 
-function removeOverridden(team: string, layer: string, stances: Map<string, Stance>): string {
+function removeOverridden(teamPrompt: string, layerText: string, stances: Map<string, Stance>): string {
   // A conditional rule overrides nothing, because the team's line still applies in other contexts.
-  const rules = learnedRules(layer).filter(({ text }) => !splitCondition(text).condition);
-  let prompt = team;
+  const rules = learnedRules(layerText).filter(({ text }) => !splitCondition(text).condition);
+  let prompt = teamPrompt;
   for (const { text } of rules) {
     const stance = stances.get(text) ?? parseStance(text);
     for (const { text: sentence, isCertain, resolution } of findConflicts(prompt, stance)) {

@@ -6,7 +6,7 @@ import { primaryLanguage } from "../lib/text/strings.ts";
 import { LIST_ITEM, lineEndOf, type MarkdownLine, scanLines } from "./markdown-lines.ts";
 import { splitSkill } from "./skill-file.ts";
 
-const HEADINGS = new Map([
+const HEADING_BY_LANGUAGE = new Map([
   ["en", "Learned rules"],
   ["ko", "학습된 규칙"],
 ]);
@@ -28,23 +28,23 @@ export function addLearnedRule(content: string, rule: string, options: { date: s
   const insertion = findInsertionPoint(lines);
   if (insertion) {
     const item = LIST_ITEM.exec(insertion.template.text);
-    const start = item
+    const prefix = item
       ? nextMarker(item)
       : parseRuleLine(insertion.template)
         ? ""
         : `${eol}${commonListMarker(lines)} `;
-    return head + body.slice(0, insertion.end) + eol + start + text + body.slice(insertion.end);
+    return head + body.slice(0, insertion.end) + eol + prefix + text + body.slice(insertion.end);
   }
-  const title = HEADINGS.get(primaryLanguage(options.language)) ?? HEADINGS.get("en");
-  const added = [
+  const title = HEADING_BY_LANGUAGE.get(primaryLanguage(options.language)) ?? HEADING_BY_LANGUAGE.get("en");
+  const addedLines = [
     ...(/^\uFEFF?$|[\r\n]$/.test(content.slice(-2)) ? [] : [""]),
     ...(unclosed ? [unclosed] : []),
     ...(unclosed || (lines.at(-1)?.text ?? head).trim() ? [""] : []),
-    `${sectionLevel(lines)} ${title}`,
+    `${sectionHeadingMarker(lines)} ${title}`,
     "",
     `${commonListMarker(lines)} ${text}`,
   ];
-  return content + added.join(eol) + eol;
+  return content + addedLines.join(eol) + eol;
 }
 
 /**
@@ -86,15 +86,15 @@ export function withDateStamp(rule: string, date: string): string {
 }
 
 /** Removes the list marker and date stamp from a rule that a person typed or copied from a diff. */
-export function stripRuleMarkup(typed: string): string {
-  const line = typed.replace(/[\s\u0085]+/g, " ").trim();
+export function stripRuleMarkup(input: string): string {
+  const line = input.replace(/[\s\u0085]+/g, " ").trim();
   return line.replace(LIST_ITEM, "").replace(DATE_STAMP, "").trim();
 }
 
 function parseRuleLine(line: MarkdownLine): { text: string; date: string } | undefined {
-  const written = line.text.trimEnd();
-  const stamp = line.isInCodeOrComment ? null : DATE_STAMP.exec(written);
-  const text = stamp && written.slice(0, stamp.index).replace(LIST_ITEM, "").trim();
+  const trimmed = line.text.trimEnd();
+  const stamp = line.isInCodeOrComment ? null : DATE_STAMP.exec(trimmed);
+  const text = stamp && trimmed.slice(0, stamp.index).replace(LIST_ITEM, "").trim();
   return text && stamp[1] ? { text, date: stamp[1] } : undefined;
 }
 
@@ -122,13 +122,14 @@ function findInsertionPoint(lines: MarkdownLine[]): { template: MarkdownLine; en
     section?.[0];
   if (!template) return undefined;
   // Lines with a deeper indent continue the template line, so the rule goes after them.
-  const below = lines.slice(lines.indexOf(template) + 1).filter(({ text }) => text.trim() !== "");
-  const outside = below.findIndex(({ text }) => text.search(/\S/) <= template.text.search(/\S/));
+  const linesBelow = lines.slice(lines.indexOf(template) + 1).filter(({ text }) => text.trim() !== "");
+  const blockEnd = linesBelow.findIndex(({ text }) => text.search(/\S/) <= template.text.search(/\S/));
   return {
     template,
     end: (
-      below.slice(0, outside < 0 ? undefined : outside).findLast(({ isInCodeOrComment }) => !isInCodeOrComment) ??
-      template
+      linesBelow
+        .slice(0, blockEnd < 0 ? undefined : blockEnd)
+        .findLast(({ isInCodeOrComment }) => !isInCodeOrComment) ?? template
     ).end,
   };
 }
@@ -139,7 +140,7 @@ function isLearnedRulesHeading(text: string): boolean {
     .trim()
     .normalize()
     .toLowerCase();
-  return HEADING.test(text) && [...HEADINGS.values()].some((heading) => heading.toLowerCase() === title);
+  return HEADING.test(text) && [...HEADING_BY_LANGUAGE.values()].some((heading) => heading.toLowerCase() === title);
 }
 
 function nextMarker([, indent, marker = "-", space]: RegExpExecArray): string {
@@ -159,7 +160,7 @@ function commonListMarker(lines: MarkdownLine[]): string {
 }
 
 /** The heading marker for a new section: "##", unless all of the file's own sections use "#". */
-function sectionLevel(lines: MarkdownLine[]): string {
+function sectionHeadingMarker(lines: MarkdownLine[]): string {
   const levels = lines.flatMap(({ text, isInCodeOrComment }) =>
     isInCodeOrComment ? [] : (HEADING.exec(text)?.[1] ?? []),
   );
@@ -184,14 +185,14 @@ export function withCondition(rule: string, { key, value }: Condition, language:
     : `When ${name} is ${quoted}: ${rule}`;
 }
 
-/** A rule or a line without its condition, and that condition if it has one. */
+/** Splits a rule or a line into its condition, if it has one, and the rest. */
 export function splitCondition(line: string): { bare: string; condition: Condition | null } {
   const match = CONDITION_PREFIX.exec(line);
   if (!match) return { bare: line, condition: null };
-  const [whole, marker = "", ...parts] = match;
-  const [key = "", quoted = ""] = parts.filter(Boolean);
+  const [prefix, marker = "", ...groups] = match;
+  const [key = "", quoted = ""] = groups.filter(Boolean);
   const value = quoted.slice(1, -1).replace(/\\(.)/g, "$1");
-  return { bare: marker + line.slice(whole.length), condition: { key, value } };
+  return { bare: marker + line.slice(prefix.length), condition: { key, value } };
 }
 
 /**

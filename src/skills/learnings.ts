@@ -7,6 +7,8 @@ import { learnings } from "../platform/db/schema/arena.ts";
 export type Learning = typeof learnings.$inferSelect;
 
 const EXPORT_PAGE_SIZE = 1000;
+/** Learnings often repeat each other, so more rows are read than are needed after deduplication. */
+const OVERFETCH_FACTOR = 5;
 
 /** Newest first. */
 export async function listLearnings({ db }: Services, query: PageQuery & { skill?: string }): Promise<Page<Learning>> {
@@ -24,7 +26,7 @@ export function adviceOf({ lesson, text }: Pick<Learning, "lesson" | "text">): s
 
 /** A skill's most recent distinct advice. It comes from models and web pages, so prompts must treat it as untrusted. */
 export async function recentLearnings(services: Services, skill: string, limit = 10): Promise<string[]> {
-  const { items } = await listLearnings(services, { skill, limit: limit * 5 });
+  const { items } = await listLearnings(services, { skill, limit: limit * OVERFETCH_FACTOR });
   return [...new Set(items.map(adviceOf))].filter(Boolean).slice(0, limit);
 }
 
@@ -32,10 +34,10 @@ export async function recentLearnings(services: Services, skill: string, limit =
 export function exportLearnings(services: Services, skill?: string): ReadableStream<Uint8Array> {
   let cursor: number | undefined;
   return new ReadableStream({
-    async pull(stream) {
+    async pull(controller) {
       const { items, next_cursor } = await listLearnings(services, { skill, cursor, limit: EXPORT_PAGE_SIZE });
-      stream.enqueue(new TextEncoder().encode(items.map((item) => `${JSON.stringify(item)}\n`).join("")));
-      if (next_cursor === null) stream.close();
+      controller.enqueue(new TextEncoder().encode(items.map((item) => `${JSON.stringify(item)}\n`).join("")));
+      if (next_cursor === null) controller.close();
       cursor = Number(next_cursor);
     },
   });

@@ -33,11 +33,11 @@ export async function findLivePrompt(services: Services, name: string): Promise<
     // never returns the new version with the ended trial.
     const trial = live && (await findRunningTrial(services, name));
     if (!trial) return live ? toPrompt(live) : null;
-    const arm = async (version: number): Promise<VersionedPrompt> =>
+    const readArm = async (version: number): Promise<VersionedPrompt> =>
       toPrompt(await requireVersion(services, name, version));
     return {
       ...toPrompt(live),
-      trial: { ...trial, arms: await Promise.all([arm(trial.control), arm(trial.candidate)]) },
+      trial: { ...trial, arms: await Promise.all([readArm(trial.control), readArm(trial.candidate)]) },
     };
   });
   return found ?? undefined;

@@ -30,13 +30,13 @@ you have any doubt`;
 
 const reason = orEmpty(z.string(), "");
 const changes_meaning = oneOf(["yes", "unsure", "no"], "unsure");
-const editsReply = z.object({ reason, changes_meaning });
-const ruleReply = z.object({
+const replyWithEditsSchema = z.object({ reason, changes_meaning });
+const replyWithoutEditsSchema = z.object({
   reason,
   category: oneOf(["tone", "style", "format", "structure", "content"], "content"),
   changes_meaning,
 });
-export type MeaningReply = z.output<typeof editsReply>;
+export type MeaningReply = z.output<typeof replyWithEditsSchema>;
 
 const SHARED_REQUEST_FIELDS = {
   purpose: "check meaning",
@@ -44,27 +44,29 @@ const SHARED_REQUEST_FIELDS = {
   verdicts: { field: "changes_meaning", count: 1 },
 };
 
-/** For a learned rule. `edits` are the masked edits behind it, as "-" and "+" lines. */
+/** The request for a learned rule. `edits` are the masked edits behind it, as "-" and "+" lines. */
 export function editsMeaningRequest(rule: string, edits: string): Omit<ModelRequest<MeaningReply>, "model"> {
   return {
     ...SHARED_REQUEST_FIELDS,
     system: SYSTEM_WITH_EDITS,
     user: wrapInTags({ rule: maskContacts(rule), edits }),
-    schema: editsReply,
+    schema: replyWithEditsSchema,
   };
 }
 
-/** For a rule with no edits behind it. Such a rule has no category yet, so the check also assigns one. */
-export function ruleMeaningRequest(rule: string): Omit<ModelRequest<z.output<typeof ruleReply>>, "model"> {
+/** The request for a rule with no edits behind it. Such a rule has no category yet, so the check also assigns one. */
+export function ruleMeaningRequest(
+  rule: string,
+): Omit<ModelRequest<z.output<typeof replyWithoutEditsSchema>>, "model"> {
   return {
     ...SHARED_REQUEST_FIELDS,
     system: SYSTEM_WITHOUT_EDITS,
     user: wrapInTags({ rule: maskContacts(rule) }),
-    schema: ruleReply,
+    schema: replyWithoutEditsSchema,
   };
 }
 
-/** Only a clear "no" passes. */
+/** A rule passes only if the model answers "no" to whether it changes the meaning. */
 export function basisAfterCheck(result: ModelResult<MeaningReply>): Basis {
   if (!result.ok) return "model_unchecked";
   return result.value.changes_meaning === "no" ? "model_checked" : "model_doubted";

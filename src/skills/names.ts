@@ -31,7 +31,7 @@ export async function stableIdInSkill(
 }
 
 /** Whether this name has no configuration: no evals, files, champion or settings. */
-function hasNoSetup(name: string): SQL {
+function hasNoConfiguration(name: string): SQL {
   const hasNoRows = [checklists, cases, skillFiles, skillAxes].map(
     (table) => sql`not exists (select 1 from ${table} where ${isSkillOrLayer(table.skill, name)})`,
   );
@@ -48,13 +48,13 @@ function hasNoVersion(name: string, where: SQL = sql`true`): SQL {
  * written with that version gets a final.
  */
 export async function hasOnlyDrafts({ db }: Services, name: string): Promise<boolean> {
-  const isDerived = and(
-    hasNoSetup(name),
+  const hasOnlyDerivedData = and(
+    hasNoConfiguration(name),
     hasNoVersion(name, sql`source != 'auto_evolve'`),
     ...[labels, trials].map((table) => sql`not exists (select 1 from ${table} where skill = ${name})`),
     sql`not exists (select 1 from ${trend} where skill = ${name} and version > 0 and finals > 0)`,
   );
-  return Boolean((await db.get<{ derived: number }>(sql`select ${isDerived} as derived`)).derived);
+  return Boolean((await db.get<{ derived: number }>(sql`select ${hasOnlyDerivedData} as derived`)).derived);
 }
 
 /**
@@ -62,7 +62,7 @@ export async function hasOnlyDrafts({ db }: Services, name: string): Promise<boo
  */
 export function forgetUnusedName(db: Db, name: string): Write {
   const isUnused = and(
-    hasNoSetup(name),
+    hasNoConfiguration(name),
     hasNoVersion(name),
     notExists(db.select({ id: drafts.id }).from(drafts).where(eq(drafts.skill, name))),
     notExists(db.select({ id: proposals.id }).from(proposals).where(eq(proposals.skill, name))),
@@ -93,11 +93,11 @@ export function renameOrDeletionError({ name, renamed_to, job_id }: FormerName):
 }
 
 export async function requireNoRenameOrDeletion({ db }: Services, name: string): Promise<void> {
-  const [move] = await db
+  const [inProgress] = await db
     .select()
     .from(formerNames)
     .where(isRenameOrDeletionOf([name]));
-  if (move) throw renameOrDeletionError(move);
+  if (inProgress) throw renameOrDeletionError(inProgress);
 }
 
 /** A former name can be reused. Once a version is saved under it, it no longer counts as a former name. */

@@ -14,18 +14,18 @@ export const CANCELLED: ModelFailure = { kind: "unavailable", message: "The job 
 
 /** Aborts a model call that stalls, that passes its deadline, or whose job was cancelled. */
 export class Watchdog {
-  /** Why it aborted the call. */
+  /** Why the call was aborted, or null if it was not. */
   failure: ModelFailure | null = null;
   readonly #controller = new AbortController();
   readonly #idleMs: number;
-  readonly #cancel: AbortSignal | undefined;
+  readonly #cancelSignal: AbortSignal | undefined;
   readonly #timers = new Map<string, ReturnType<typeof setTimeout>>();
 
-  constructor({ idleMs, totalMs }: Timeouts, cancel?: AbortSignal) {
+  constructor({ idleMs, totalMs }: Timeouts, cancelSignal?: AbortSignal) {
     this.#idleMs = idleMs;
-    this.#cancel = cancel;
-    cancel?.addEventListener("abort", this.#onCancel);
-    // Not `unavailable`, which is retried: another attempt would take as long and cost as much.
+    this.#cancelSignal = cancelSignal;
+    cancelSignal?.addEventListener("abort", this.#onCancel);
+    // The kind is `cut` (truncated), which is not retried: another attempt would take as long and cost as much.
     const message = `The model's reply was cut short after ${totalMs / MINUTE} minutes.`;
     this.#abortAfter("deadline", totalMs, { kind: "cut", message });
     this.reset();
@@ -38,12 +38,12 @@ export class Watchdog {
   /** Restarts the idle timeout. */
   reset(): void {
     const message = `The model provider did not answer for ${this.#idleMs / MINUTE} minutes.`;
-    if (this.#cancel?.aborted) this.#abortAfter("idle", TIMEOUTS_AFTER_CANCEL.idleMs, CANCELLED);
+    if (this.#cancelSignal?.aborted) this.#abortAfter("idle", TIMEOUTS_AFTER_CANCEL.idleMs, CANCELLED);
     else this.#abortAfter("idle", this.#idleMs, { kind: "unavailable", message });
   }
 
   stop(): void {
-    this.#cancel?.removeEventListener("abort", this.#onCancel);
+    this.#cancelSignal?.removeEventListener("abort", this.#onCancel);
     for (const timer of this.#timers.values()) clearTimeout(timer);
   }
 
@@ -52,12 +52,12 @@ export class Watchdog {
     this.reset();
   };
 
-  #abortAfter(name: string, ms: number, failure: ModelFailure): void {
-    clearTimeout(this.#timers.get(name));
+  #abortAfter(timerName: string, ms: number, failure: ModelFailure): void {
+    clearTimeout(this.#timers.get(timerName));
     const timer = setTimeout(() => {
       this.failure ??= failure;
       this.#controller.abort();
     }, ms);
-    this.#timers.set(name, timer);
+    this.#timers.set(timerName, timer);
   }
 }

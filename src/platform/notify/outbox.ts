@@ -12,7 +12,7 @@ export interface Button {
   text: string;
   /** The name of its handler in telegram/buttons.ts. */
   action: string;
-  /** `action` and `target` together must fit in 63 bytes. */
+  /** `action` and `target` together must fit in 63 bytes, because Telegram limits `callback_data` to 64. */
   target: string;
 }
 
@@ -50,8 +50,8 @@ export function enqueue(
     due_at: timestamp(),
     quoted_proposals,
     html: fitMessage(message, url ? html`\n<a href="${url.href}">Open in Whetstone</a>` : undefined),
-    // A single row of buttons is stored as a flat array, because the last release's relay may still be running during a
-    // deploy.
+    // A single row of buttons is stored as a flat array, because the previous release's relay, which may still be
+    // running during a deploy, reads only that format.
     buttons: keyboard.length > 1 ? keyboard : keyboard.flat(),
   };
   return [db.insert(outbox).values(row).onConflictDoNothing()];
@@ -60,6 +60,7 @@ export function enqueue(
 /** Starts sending the queued messages. If the relay cannot be reached now, the cron wakes it later. */
 export async function wakeOutboxRelay({ env }: Services): Promise<void> {
   if (!hasTelegram(env)) return;
+  // COURIER is the binding of the `OutboxRelay` Durable Object.
   const relay = env.COURIER.getByName("courier") as unknown as { wake(): Promise<void> };
   await relay.wake().catch((error: unknown) => logError("The outbox relay could not be woken yet", error));
 }
@@ -105,10 +106,11 @@ export async function currentChatId({ db, env }: Services): Promise<string> {
 /** Whether this is Whetstone's chat, under its configured id or its new one. Old messages keep the old id. */
 export async function isOwnChat(services: Services, chat: { id: number; username?: string }): Promise<boolean> {
   const names = [String(chat.id), ...(chat.username ? [`@${chat.username.toLowerCase()}`] : [])];
-  const own = [services.env.TELEGRAM_CHAT_ID ?? "", await currentChatId(services)];
-  return own.some((name) => names.includes(name.toLowerCase()));
+  const ownNames = [services.env.TELEGRAM_CHAT_ID ?? "", await currentChatId(services)];
+  return ownNames.some((name) => names.includes(name.toLowerCase()));
 }
 
+/** Records the new id that Telegram gives a group when it becomes a supergroup. */
 export async function moveChat({ db, env }: Services, toId: number): Promise<void> {
   const to_id = String(toId);
   await db

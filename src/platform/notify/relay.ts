@@ -21,12 +21,12 @@ export class OutboxRelay extends DurableObject<Env> {
   readonly #services: Services = servicesOf(this.env);
 
   async wake(): Promise<void> {
-    await this.ctx.storage.setAlarm(Math.max(Date.now(), this.#retryAfter));
+    await this.ctx.storage.setAlarm(Math.max(Date.now(), this.#rateLimitedUntil));
   }
 
   override async alarm(): Promise<void> {
     // A wake-up during Telegram's retry_after period may have set this alarm too early.
-    if (this.#retryAfter > Date.now()) return this.wake();
+    if (this.#rateLimitedUntil > Date.now()) return this.wake();
     const messages = await this.#services.db
       .select()
       .from(outbox)
@@ -40,7 +40,7 @@ export class OutboxRelay extends DurableObject<Env> {
     if (messages.length === MESSAGES_PER_ALARM) await this.wake();
   }
 
-  get #retryAfter(): number {
+  get #rateLimitedUntil(): number {
     return this.ctx.storage.kv.get<number>("quietUntil") ?? 0;
   }
 
@@ -66,18 +66,20 @@ export class OutboxRelay extends DurableObject<Env> {
     logError("A Telegram message could not be sent", error);
     await this.#update(message, { last_error: rootCause(error) });
     const apiError = error instanceof GrammyError ? error : undefined;
-    const { migrate_to_chat_id: newChatId, retry_after: seconds } = apiError?.parameters ?? {};
+    const { migrate_to_chat_id: newChatId, retry_after: retryAfterSeconds } = apiError?.parameters ?? {};
 
     if (newChatId) {
       await moveChat(this.#services, newChatId);
       await this.wake();
-    } else if (seconds) {
-      this.ctx.storage.kv.put("quietUntil", Date.now() + seconds * SECOND);
+    } else if (retryAfterSeconds) {
+      this.ctx.storage.kv.put("quietUntil", Date.now() + retryAfterSeconds * SECOND);
       await this.wake();
     } else if (apiError?.error_code === 400 && !apiError.description.includes("chat not found")) {
+      // Telegram rejected this message only, so postpone it and continue with the others.
       await this.#update(message, { due_at: timestamp(Date.now() + HOUR) });
       return true;
     } else if (!apiError || apiError.error_code >= 429) {
+      // A network error, rate limit or server error: retry with exponential backoff.
       const failures = this.ctx.storage.kv.get<number>("failures") ?? 0;
       this.ctx.storage.kv.put("failures", failures + 1);
       await this.ctx.storage.setAlarm(Date.now() + Math.min(2 ** failures * SECOND, 10 * MINUTE));

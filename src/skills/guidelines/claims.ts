@@ -11,6 +11,7 @@ import { KOREAN_ENDINGS, TOPICS } from "./topics.ts";
 export interface Clause {
   /** In lower case, with each quoted phrase replaced by `¤`. */
   text: string;
+  /** The quoted phrases, in order, normalised by `phraseKey`. */
   phrases: string[];
   /** True if the clause asks for something, false if it forbids something, and undefined if it only describes. */
   polarity: boolean | undefined;
@@ -41,28 +42,28 @@ const REWRITES: [RegExp, string][] = [
   [/(?:빼|생략하|빠뜨리|잊)지 (?:않|말|마)\S*/g, "쓴다"],
 ];
 const CONTRAST = /^ ?(?:not|instead of|rather than|over)\b/;
-const FORBIDS =
+const PROHIBITION =
   /\b(?:not|never|no|nor|none|avoid\w*|without|instead of|rather than|in place of|ban(?:ned)?|forbidden|prohibited|discouraged|drop|cut(?! (?:the )?(?:length|about|to))|remove|delete|omit|skip|strip|stop \w+ing|leave (?:¤ )?out|refrain)\b|n't\b|^ ?over ¤|❌|않|말 것|말고|말라|[말마]$|마라|마세요|마십|말아|금지|피[하한할해합]|[뺀뺄뺍]|빼|삭제|제거|지양|대신|보다는? $|없이|자제|삼[가간]|생략|지[운우웁]|아니라|(?:^| )안 /;
-const REQUESTS = new RegExp(
+const REQUEST = new RegExp(
   String.raw`^\W*(?:(?:please|and|then|in \w+,) )?(?:${INSTRUCTION_VERBS}|make|give|aim|format|address|answer|reply|respond|break|sprinkle|cut|shorten|limit|finish|present|list|spell|explain|sound|join|separate|set out|leave)\b|\b(?:always|must|should|prefer(?:red)?|feel free|freely|welcome|encouraged|allowed|required|(?:is|are) (?:fine|ok|okay|good)|we (?:use|write|say|open|sign|like|love))\b|^\W*(?:tone|style|voice|length|greeting|salutation|sign-?off|closing|말투|어조|문체|인사말?|맺음말) ?:|✅|[쓴쓸씁써]|쓰[고세십기며되]|사용|유지|작성|[넣붙]|시작|[끝맺]|마무리|항상|반드시|답[한하할합변]|말한|권장|활용|정리|줄[인이여]|바[꾸꾼꿔꿀]|고[치친쳐칠]|통일|설명한|응대|[한른]다|세요|십시오`,
 );
 
 /**
- * Splits a line into clauses. `inheritedPolarity` is the `polarity` value that the line's heading implies, such as false under
+ * Splits a line into clauses. `inheritedPolarity` is the polarity that the line's heading implies, such as false under
  * "Words to avoid".
  */
 export function parseClauses(line: string, inheritedPolarity?: boolean): Clause[] {
   const phrases: string[] = [];
-  const stated = stripLineMarkup(line).replace(/, as in "[^"]*" for "[^"]*"|\(예: [^()]*\)/g, "");
-  const withPlaceholders = stated.replace(QUOTED, (quoted) => {
+  const withoutExamples = stripLineMarkup(line).replace(/, as in "[^"]*" for "[^"]*"|\(예: [^()]*\)/g, "");
+  const withPlaceholders = withoutExamples.replace(QUOTED, (quoted) => {
     phrases.push(phraseKey(quoted.slice(1, -1)));
     return "¤";
   });
-  const plain = REWRITES.reduce(
+  const rewritten = REWRITES.reduce(
     (text, [from, to]) => text.replace(from, to),
     withPlaceholders.toLowerCase().replace(/’/g, "'"),
   );
-  const texts = plain.split(CLAUSE_BREAK).filter((text) => text.trim() !== "");
+  const texts = rewritten.split(CLAUSE_BREAK).filter((text) => text.trim() !== "");
   return texts.map((text, at) => ({
     text,
     phrases: phrases.splice(0, text.split("¤").length - 1),
@@ -89,7 +90,7 @@ export function phraseKey(phrase: string): string {
 }
 
 export function polarityOf(text: string): boolean | undefined {
-  return FORBIDS.test(text) ? false : REQUESTS.test(text) || undefined;
+  return PROHIBITION.test(text) ? false : REQUEST.test(text) || undefined;
 }
 
 /** What a guideline asks for. Two claims on one subject with different values cannot both be followed. */
@@ -129,18 +130,23 @@ const STOP_WORDS = wordSet(`
 const KOREAN_STOP_WORDS =
   /^(?:[쓴쓰쓸씁써않말마뺀빼넣붙한하할합것더꼭늘때]|사용|유지|작성|항상|반드시|절대|금지|대신|답|응답|글|문장|메일|이메일|본문|모든|자유|적극|활용|가능|최대|되도록|피[하한할해]|고객|표현|어조|말투|문체|생략|없이|정리|초안|분량|평소|약$|안팎|어미|부호|문구|같은|필요|영어|어울리|곳|여러|항목|단계|핵심|단어|나누|문단|받는|사람|이름|인사말|맺음말|시작|끝내|마세|\d|[은는이가을를로]$|으로$|[히게]$)/;
 
+/** A clause with more content words than this says something that its claims do not capture. */
+export const MAX_UNPARSED_STEMS = 3;
+
 /** The claims of one line of guidance. */
 export function parseClaims(line: string, inheritedPolarity?: boolean): GuidelineClaim[] {
   const clauses = parseClauses(line, inheritedPolarity);
   // A clause with no verb, such as "Short and warm", is guidance only where it is the whole line.
-  const stated = clauses.filter(
+  const guidanceClauses = clauses.filter(
     ({ text, polarity }) => polarity !== undefined || clauses.length === 1 || ASKS_FOR_FEWER.test(text),
   );
-  const all = stated.flatMap((clause) => [...topicClaims(clause), ...phraseClaims(clause)]);
+  const allClaims = guidanceClauses.flatMap((clause) => [...topicClaims(clause), ...phraseClaims(clause)]);
   // "Numbered lists instead of bullets" rejects one kind of list, but still asks for lists.
   const isRejectedVariant = ({ subject, value }: GuidelineClaim): boolean =>
-    value === "no" && all.some((other) => other.subject === subject && other.value === "yes");
-  const claims = /instead of|rather than|대신/.test(line) ? all.filter((claim) => !isRejectedVariant(claim)) : all;
+    value === "no" && allClaims.some((other) => other.subject === subject && other.value === "yes");
+  const claims = /instead of|rather than|대신/.test(line)
+    ? allClaims.filter((claim) => !isRejectedVariant(claim))
+    : allClaims;
   const [unwanted, wanted] = [false, true].map((polarity) =>
     clauses.filter((clause) => clause.polarity === polarity).flatMap(({ phrases }) => phrases),
   );
@@ -156,13 +162,15 @@ export function guidelineStems(text: string): string[] {
 }
 
 function topicClaims({ text, polarity }: Clause): GuidelineClaim[] {
-  const namedTopics = TOPICS.filter(({ words }) => text.search(words) >= 0);
-  if (namedTopics.length === 0) return [];
-  const otherStems = guidelineStems(namedTopics.reduce((remainder, { words }) => remainder.replace(words, " "), text));
+  const mentionedTopics = TOPICS.filter(({ words }) => text.search(words) >= 0);
+  if (mentionedTopics.length === 0) return [];
+  const otherStems = guidelineStems(
+    mentionedTopics.reduce((remainder, { words }) => remainder.replace(words, " "), text),
+  );
   const asksForFewer = ASKS_FOR_FEWER.test(text);
-  const part = /\b(sentence|paragraph)s?\b(?<!\d \w+)|(?<!\d ?)(문장|문단)/.exec(text)?.[0];
-  const unit = part === undefined ? "" : /^(?:s|문장)/.test(part) ? "sentence " : "paragraph ";
-  return namedTopics.flatMap(({ subject, affirmsSubject, ambiguous, ignoredIfForbidden }) => {
+  const unitWord = /\b(sentence|paragraph)s?\b(?<!\d \w+)|(?<!\d ?)(문장|문단)/.exec(text)?.[0];
+  const unit = unitWord === undefined ? "" : /^(?:s|문장)/.test(unitWord) ? "sentence " : "paragraph ";
+  return mentionedTopics.flatMap(({ subject, affirmsSubject, ambiguous, ignoredIfForbidden }) => {
     if (
       (polarity === undefined && !asksForFewer && otherStems.length > 0) ||
       (ignoredIfForbidden && polarity === false)
@@ -184,7 +192,9 @@ function topicClaims({ text, polarity }: Clause): GuidelineClaim[] {
 function phraseClaims({ text, phrases, polarity }: Clause): GuidelineClaim[] {
   if (polarity === undefined) return [];
   const whole = !CONDITION.test(text);
-  const namedSlot = /sentence|문장|어미/.test(text) ? undefined : SLOT_WORDS.find(([, words]) => words.test(text))?.[0];
+  const mentionedSlot = /sentence|문장|어미/.test(text)
+    ? undefined
+    : SLOT_WORDS.find(([, words]) => words.test(text))?.[0];
   return phrases.flatMap((phrase) => {
     const claims = [{ subject: phrase === "..." ? "…" : phrase, value: polarity ? "yes" : "no", whole }];
     if (!polarity) return claims;
@@ -192,8 +202,8 @@ function phraseClaims({ text, phrases, polarity }: Clause): GuidelineClaim[] {
     for (const [, subject, affirmsSubject] of endings)
       claims.push({ subject, value: affirmsSubject ? "yes" : "no", whole: false });
     if (hasPictograph(phrase)) claims.push({ subject: "emoji", value: "yes", whole: false });
-    const slot = SLOT_PHRASES.find(([, words]) => words.test(phrase))?.[0] ?? namedSlot;
-    if (slot && endings.length === 0 && /\p{L}/u.test(phrase) && guidelineStems(text).length <= 3) {
+    const slot = SLOT_PHRASES.find(([, words]) => words.test(phrase))?.[0] ?? mentionedSlot;
+    if (slot && endings.length === 0 && /\p{L}/u.test(phrase) && guidelineStems(text).length <= MAX_UNPARSED_STEMS) {
       claims.push({ subject: slot, value: phrase, whole });
       claims.push({ subject: slot === "opening" ? "greeting" : "sign-off", value: "yes", whole: false });
     }

@@ -6,6 +6,7 @@ import { LIST_ITEM } from "../markdown-lines.ts";
 import {
   type GuidelineClaim,
   guidelineStems,
+  MAX_UNPARSED_STEMS,
   parseClaims,
   parseClauses,
   polarityOf,
@@ -14,20 +15,22 @@ import {
 import { TOPICS } from "./topics.ts";
 
 /**
- * A line of guidance. `inheritedPolarity` is the polarity of its heading or lead-in: true if that asks for what follows, and
- * false if it forbids what follows, as "Words to avoid" does.
+ * A line of guidance. `inheritedPolarity` is true if its heading or lead-in asks for the items below, and false if it
+ * forbids them, as "Words to avoid" does.
  */
 export interface Guideline {
   /** The line as it is written. */
   line: string;
+  /** The line without its list marker, emphasis and date. */
   text: string;
   inheritedPolarity: boolean | undefined;
 }
 
-/** Longer paragraphs are read a few sentences at a time. */
+/** Up to 600 characters, ending with a sentence if possible. A long paragraph is parsed one chunk at a time. */
 const CHUNK = /.{1,600}(?:[.!?。](?= )|$)|.{1,600}/g;
-const PHRASE_CUE = String.raw`\b(?:use|write|say|prefer|avoid|choose|instead of|rather than|over|replace|swap|drop|omit|leave out|words?|phrases?|terms?):?|, not|→|->|\b(?:replace|swap|change) \S+ (?:with|for|to)|\b(?:open|start|begin|greet|close|end|sign)[a-z -]{0,30} with|\b(?:avoid|banned|say|words|phrases):? (?:[\w' -]{1,30}, ){1,9}(?:or|and)?`;
-const PHRASE_END = String.raw`[.,;:!)→]|$| [-–—→(]| (?:instead|rather|not|over|or|and|with|for|to|in|when|as|at|unless|every\w*|always|followed|plus)\b`;
+/** The words that come before and after a phrase that a guideline mentions without quotation marks. */
+const BEFORE_PHRASE = String.raw`\b(?:use|write|say|prefer|avoid|choose|instead of|rather than|over|replace|swap|drop|omit|leave out|words?|phrases?|terms?):?|, not|→|->|\b(?:replace|swap|change) \S+ (?:with|for|to)|\b(?:open|start|begin|greet|close|end|sign)[a-z -]{0,30} with|\b(?:avoid|banned|say|words|phrases):? (?:[\w' -]{1,30}, ){1,9}(?:or|and)?`;
+const AFTER_PHRASE = String.raw`[.,;:!)→]|$| [-–—→(]| (?:instead|rather|not|over|or|and|with|for|to|in|when|as|at|unless|every\w*|always|followed|plus)\b`;
 
 /** Whether a rule asks for the opposite of one of these lines. */
 export function contradicts(lines: string[], rule: string): boolean {
@@ -37,33 +40,33 @@ export function contradicts(lines: string[], rule: string): boolean {
       parseClaims(line.text, line.inheritedPolarity).some((existing) =>
         claims.some((claim) => claimsConflict(claim, existing)),
       ) ||
-      (!claims.some(({ whole }) => whole) && hasSimilarClause(line, rule, { agreeing: false, minOverlap: 0.6 })),
+      (!claims.some(({ whole }) => whole) && hasSimilarClause(line, rule, { samePolarity: false, minSimilarity: 0.6 })),
   );
 }
 
 /** Whether one of these lines, in whatever words, already says all that the rule says. */
 export function alreadySays(lines: string[], rule: string): boolean {
-  const sameText = (line: string): boolean =>
+  const hasSameText = (line: string): boolean =>
     lettersAndDigits(stripLineMarkup(line)) === lettersAndDigits(stripLineMarkup(rule)) &&
     quotedPhrases(rule).every((phrase) => /\p{L}/u.test(phrase) || quotedPhrases(line).includes(phrase));
-  if (lettersAndDigits(rule) !== "" && lines.some(sameText)) return true;
+  if (lettersAndDigits(rule) !== "" && lines.some(hasSameText)) return true;
   const claims = parseClaims(rule);
   const core = coreClaims(claims, rule);
   const isFullyParsed = parseClauses(rule).every(
-    (clause) => clause.polarity === undefined || guidelineStems(clause.text).length <= 3,
+    (clause) => clause.polarity === undefined || guidelineStems(clause.text).length <= MAX_UNPARSED_STEMS,
   );
   // If the rule has a number or a percentage, the line must have one too, although the values may differ. So "Be brief"
   // does not cover a rule with a word limit.
-  const numberPattern = [/\d%/, /\b\d/].find((kind) => kind.test(rule));
+  const numberPattern = [/\d%/, /\b\d/].find((pattern) => pattern.test(rule));
   return prepareGuidelines(lines, rule).some((line) => {
     const existing = parseClaims(line.text, line.inheritedPolarity);
     if (existing.some((other) => claims.some((claim) => claimsConflict(claim, other)))) return false;
     if (numberPattern && !numberPattern.test(line.text)) return false;
-    const covered =
+    const isCovered =
       core.length > 0 && isFullyParsed && core.every((claim) => existing.some((other) => impliesClaim(other, claim)));
     return (
-      covered ||
-      (!claims.some(({ whole }) => whole) && hasSimilarClause(line, rule, { agreeing: true, minOverlap: 0.8 }))
+      isCovered ||
+      (!claims.some(({ whole }) => whole) && hasSimilarClause(line, rule, { samePolarity: true, minSimilarity: 0.8 }))
     );
   });
 }
@@ -77,8 +80,8 @@ function coreClaims(claims: GuidelineClaim[], rule: string): GuidelineClaim[] {
   if (topics.length > 0 && /such as|같은/.test(rule)) return topics;
   const slots = claims.filter(({ subject }) => subject === "opening" || subject === "closing");
   if (slots.length > 0) return slots;
-  const swap = claims.find(({ subject }) => subject.startsWith("instead of "));
-  return swap ? claims.filter(({ subject }) => `instead of ${subject}` === swap.subject) : claims;
+  const replacement = claims.find(({ subject }) => subject.startsWith("instead of "));
+  return replacement ? claims.filter(({ subject }) => `instead of ${subject}` === replacement.subject) : claims;
 }
 
 export function claimsConflict(claim: GuidelineClaim, existing: GuidelineClaim): boolean {
@@ -87,25 +90,26 @@ export function claimsConflict(claim: GuidelineClaim, existing: GuidelineClaim):
 }
 
 export function impliesClaim(existing: GuidelineClaim, claim: GuidelineClaim): boolean {
-  const isTopic = !/^(?:opening|closing)$/.test(claim.subject);
+  const isSlot = /^(?:opening|closing)$/.test(claim.subject);
   return (
-    claim.subject === existing.subject &&
-    !claimsConflict(claim, existing) &&
-    existing.whole &&
-    (claim.whole || !isTopic)
+    claim.subject === existing.subject && !claimsConflict(claim, existing) && existing.whole && (claim.whole || isSlot)
   );
 }
 
-/** "Hi there" is a way to open with "Hi". */
+/** Whether one phrase extends the other, as "Hi there" extends "Hi". */
 function isVariantOf(phrase: string, other: string): boolean {
   return phrase.startsWith(`${other} `) || other.startsWith(`${phrase} `);
 }
 
 /**
  * The fallback for unknown subjects: whether a clause of the line has nearly the same stems as the rule (by Jaccard
- * similarity), with the same polarity if `agreeing` and the opposite polarity if not.
+ * similarity), and either the same or the opposite polarity.
  */
-function hasSimilarClause(line: Guideline, rule: string, options: { agreeing: boolean; minOverlap: number }): boolean {
+function hasSimilarClause(
+  line: Guideline,
+  rule: string,
+  options: { samePolarity: boolean; minSimilarity: number },
+): boolean {
   if (quotedPhrases(rule).length > 0) return false;
   const clauseStems = (text: string, inheritedPolarity?: boolean): { stems: Set<string>; polarity: boolean }[] =>
     parseClauses(text, inheritedPolarity)
@@ -115,12 +119,12 @@ function hasSimilarClause(line: Guideline, rule: string, options: { agreeing: bo
   const matched = ruleClauses.filter(({ stems, polarity }) =>
     existing.some(
       (other) =>
-        (polarity === other.polarity) === options.agreeing &&
+        (polarity === other.polarity) === options.samePolarity &&
         (stems.size > 1 || (ruleClauses.length === 1 && existing.length === 1)) &&
-        stems.intersection(other.stems).size >= options.minOverlap * stems.union(other.stems).size,
+        stems.intersection(other.stems).size >= options.minSimilarity * stems.union(other.stems).size,
     ),
   );
-  return matched.length > 0 && (!options.agreeing || matched.length === ruleClauses.length);
+  return matched.length > 0 && (!options.samePolarity || matched.length === ruleClauses.length);
 }
 
 /** Splits the guidelines into chunks, and adds quotation marks around the phrases that the rule quotes. */
@@ -150,22 +154,31 @@ export function parseGuidelines(lines: string[]): Guideline[] {
 
 /** Returns a function that adds the quotation marks that authors often omit, as in "Always open with Dear". */
 export function phraseQuoter(phrases: string[]): (line: string) => string {
-  const known = phrases
+  const escapedPhrases = phrases
     .filter((phrase) => /\p{L}/u.test(phrase))
     .sort((a, b) => b.length - a.length)
     .map(escapeRegExp);
-  const any = known.join("|") || "(?!)";
-  const mentions = [
-    new RegExp(`(?=[*_]?(?:${any}))(?<=(?:${PHRASE_CUE}) ?)\\b[*_]?(${any})[*_]?(?=${PHRASE_END})`, "giu"),
-    new RegExp(`^[*_]?(${any})[*_]?(?=[.,]?$| (?:→|->))`, "giu"),
-    new RegExp(`(?<![\\p{L}])(${any})(?=[은는을를]? (?:대신|말고|금지|쓰|쓴|사용)|으?로 |(?:이?라는|같은) )`, "giu"),
+  const anyPhrase = escapedPhrases.join("|") || "(?!)";
+  const mentionPatterns = [
+    new RegExp(
+      `(?=[*_]?(?:${anyPhrase}))(?<=(?:${BEFORE_PHRASE}) ?)\\b[*_]?(${anyPhrase})[*_]?(?=${AFTER_PHRASE})`,
+      "giu",
+    ),
+    new RegExp(`^[*_]?(${anyPhrase})[*_]?(?=[.,]?$| (?:→|->))`, "giu"),
+    new RegExp(
+      `(?<![\\p{L}])(${anyPhrase})(?=[은는을를]? (?:대신|말고|금지|쓰|쓴|사용)|으?로 |(?:이?라는|같은) )`,
+      "giu",
+    ),
     /(?<=\b(?:[Oo]pen|[Ss]tart|[Bb]egin|[Gg]reet|[Cc]lose|[Ee]nd|[Ss]ign)\b[a-z -]{0,30} with |(?:[Gg]reeting|[Ss]ign-?off): (?!.*["“]))(\p{Lu}\p{Ll}+(?: (?:regards|wishes|you|there|thanks))?)\b/gu,
   ];
-  const outsideQuotes = (line: string, mention: RegExp): string => {
-    const quoted = Array.from(line.matchAll(QUOTED), ({ 0: text, index }) => [index, index + text.length] as const);
-    return line.replace(mention, (whole, phrase: string, at: number) =>
-      quoted.some(([start, end]) => at >= start && at < end) ? whole : `"${phrase}"`,
+  const quoteMentions = (line: string, pattern: RegExp): string => {
+    const quotedRanges = Array.from(
+      line.matchAll(QUOTED),
+      ({ 0: text, index }) => [index, index + text.length] as const,
+    );
+    return line.replace(pattern, (match, phrase: string, at: number) =>
+      quotedRanges.some(([start, end]) => at >= start && at < end) ? match : `"${phrase}"`,
     );
   };
-  return (line) => mentions.reduce(outsideQuotes, line);
+  return (line) => mentionPatterns.reduce(quoteMentions, line);
 }

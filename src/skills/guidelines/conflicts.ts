@@ -44,7 +44,7 @@ export const stanceSchema = z.object({
 export type Stance = z.infer<typeof stanceSchema>;
 
 export interface Conflict {
-  /** The sentence of the skill. */
+  /** The conflicting sentence of the skill. */
   text: string;
   condition: Condition | null;
   isLearned: boolean;
@@ -84,11 +84,11 @@ export function skillStatesRule(content: string, rule: string, stance: Stance): 
 export function linesStateRule(lines: string[], rule: string, stance: Stance): boolean {
   const { essence } = stance;
   if (essence === undefined) return alreadySays(lines, rule);
-  const [quote, isRelevant] = [phraseQuoter(stancePhrases(stance)), relevanceFilter(stance)];
+  const [quotePhrases, isRelevant] = [phraseQuoter(stancePhrases(stance)), relevanceFilter(stance)];
   return parseGuidelines(lines).some(({ text, inheritedPolarity }) => {
     if (text === rule) return true;
     if (!essence || !isRelevant(text)) return false;
-    const existing = parseClaims(quote(text.slice(0, MAX_SENTENCE_LENGTH)), inheritedPolarity);
+    const existing = parseClaims(quotePhrases(text.slice(0, MAX_SENTENCE_LENGTH)), inheritedPolarity);
     return !isOpposed(stance, { claims: existing }) && existing.some((other) => impliesClaim(other, essence));
   });
 }
@@ -103,45 +103,49 @@ export function findConflicts(
   stance: Stance,
   { condition, known }: { condition?: Condition | null; known?: Map<string, Stance> } = {},
 ): Conflict[] {
-  const [quote, isRelevant] = [phraseQuoter(stancePhrases(stance)), relevanceFilter(stance)];
+  const [quotePhrases, isRelevant] = [phraseQuoter(stancePhrases(stance)), relevanceFilter(stance)];
   const guidance = guidanceLines(promptOf(content));
-  const inGuidance = parseGuidelines(guidance).flatMap(({ line, inheritedPolarity }): Conflict[] => {
+  const guidanceConflicts = parseGuidelines(guidance).flatMap(({ line, inheritedPolarity }): Conflict[] => {
     const parsed = splitCondition(line);
     if (condition && parsed.condition?.key === condition.key && parsed.condition.value !== condition.value) return [];
     const stanceOf = (text: string): Stance => ({
-      claims: parseClaims(quote(stripLineMarkup(text)), inheritedPolarity),
+      claims: parseClaims(quotePhrases(stripLineMarkup(text)), inheritedPolarity),
     });
-    const [learned] = line.includes("(auto: ") ? learnedRules(line) : [];
-    const storedStance = learned && known?.get(learned.text);
-    if (learned && (storedStance || isRelevant(line)) && isOpposed(stance, storedStance || stanceOf(parsed.bare))) {
-      const resolution = { before: withDateStamp(learned.text, learned.date), after: "", kind: "sentence" } as const;
-      return [{ text: learned.text, condition: parsed.condition, isLearned: true, isCertain: true, resolution }];
+    const [learnedRule] = line.includes("(auto: ") ? learnedRules(line) : [];
+    const storedStance = learnedRule && known?.get(learnedRule.text);
+    if (learnedRule && (storedStance || isRelevant(line)) && isOpposed(stance, storedStance || stanceOf(parsed.bare))) {
+      const resolution = {
+        before: withDateStamp(learnedRule.text, learnedRule.date),
+        after: "",
+        kind: "sentence",
+      } as const;
+      return [{ text: learnedRule.text, condition: parsed.condition, isLearned: true, isCertain: true, resolution }];
     }
     if (storedStance || !isRelevant(line)) return [];
     return lineSentences(parsed.bare).flatMap((text) => {
-      const found = findSentenceConflict(
+      const conflict = findSentenceConflict(
         text,
         stance,
         text.length > MAX_SENTENCE_LENGTH ? { claims: [] } : stanceOf(text),
       );
-      return found
+      return conflict
         ? [
             {
               text,
               condition: parsed.condition,
-              isLearned: Boolean(learned),
-              ...found,
-              ...(learned && { resolution: undefined }),
+              isLearned: Boolean(learnedRule),
+              ...conflict,
+              ...(learnedRule && { resolution: undefined }),
             },
           ]
         : [];
     });
   });
   // A model copies the greeting or sign-off of an example, so examples can conflict with a rule too.
-  const isGuidance = new Set(guidance);
-  const inExamples = (isAboutOpeningOrClosing(stance) ? scanLines(promptOf(content)).lines : []).flatMap(
+  const guidanceSet = new Set(guidance);
+  const exampleConflicts = (isAboutOpeningOrClosing(stance) ? scanLines(promptOf(content)).lines : []).flatMap(
     ({ text }): Conflict[] => {
-      const spans = isGuidance.has(text)
+      const spans = guidanceSet.has(text)
         ? []
         : findOpeningOrClosingSpans(text, stance).filter(([start]) => !/\p{L}/u.test(text.slice(0, start)));
       const resolution = stance.wanted
@@ -150,7 +154,7 @@ export function findConflicts(
       return spans.length > 0 ? [{ text, condition: null, isLearned: false, isCertain: true, resolution }] : [];
     },
   );
-  return [...inGuidance, ...inExamples];
+  return [...guidanceConflicts, ...exampleConflicts];
 }
 
 function findSentenceConflict(
@@ -159,11 +163,11 @@ function findSentenceConflict(
   existing: Stance,
 ): Pick<Conflict, "isCertain" | "resolution"> | undefined {
   const { wanted, claims } = stance;
-  const opposing = existing.claims.filter((other) => claims.some((claim) => claimsConflict(claim, other)));
-  const quoted = quotedPhrases(sentence).map(foldText);
-  const opposingPhrases = opposing
+  const opposingClaims = existing.claims.filter((other) => claims.some((claim) => claimsConflict(claim, other)));
+  const quotes = quotedPhrases(sentence).map(foldText);
+  const opposingPhrases = opposingClaims
     .flatMap(({ subject, value }) => (subject in TOPIC_BY_SLOT ? value : value === "yes" ? subject : []))
-    .filter((phrase) => !isAboutOpeningOrClosing(stance) || quoted.some((words) => words.startsWith(phrase)));
+    .filter((phrase) => !isAboutOpeningOrClosing(stance) || quotes.some((quote) => quote.startsWith(phrase)));
   const openingOrClosingSpans = findOpeningOrClosingSpans(sentence, stance);
   const spans =
     openingOrClosingSpans.length > 0
@@ -174,40 +178,41 @@ function findSentenceConflict(
   }
 
   const [quotedUnwanted] = (stance.unwanted ?? []).filter((phrase) =>
-    quoted.some((words) => phraseKey(words) === phraseKey(phrase)),
+    quotes.some((quote) => phraseKey(quote) === phraseKey(phrase)),
   );
   if (
     wanted &&
     quotedUnwanted &&
-    opposing.length === 0 &&
+    opposingClaims.length === 0 &&
     parseClauses(sentence).every(({ polarity }) => polarity === undefined) &&
     !sentence.includes(wanted)
   ) {
     return { isCertain: false, resolution: swapWords(sentence, findPhraseSpans(quotedUnwanted, sentence), wanted) };
   }
 
-  const isCertain = opposing.length > 0 || (openingOrClosingSpans.length > 0 && !wanted);
+  const isCertain = opposingClaims.length > 0 || (openingOrClosingSpans.length > 0 && !wanted);
   const hasSameSubject = existing.claims.some(({ subject }) => claims.some((claim) => claim.subject === subject));
   const isBan = claims[0]?.value === "no";
   const phrases = [...opposingPhrases, ...(stance.unwanted ?? [])];
   const findSubject = (part: string): string | undefined =>
     subjectPatterns(stance)
-      .map((words) => foldText(part).match(words)?.[0])
+      .map((pattern) => foldText(part).match(pattern)?.[0])
       .find(Boolean) ??
     phrases.find(
-      (phrase) => (isCertain || quoted.includes(foldText(phrase))) && findPhraseSpans(phrase, part).length > 0,
+      (phrase) => (isCertain || quotes.includes(foldText(phrase))) && findPhraseSpans(phrase, part).length > 0,
     );
   // A clause that forbids the same thing as the rule agrees with it.
-  const findOpposed = (part: string): string | undefined =>
+  const findOpposedSubject = (part: string): string | undefined =>
     isBan && isForbidding(part) ? undefined : findSubject(part);
-  const mentionedSubject = parseClauses(sentence).length === 1 ? findOpposed(sentence) : findSubject(sentence);
-  if (isCertain) return { isCertain, resolution: removeClause(sentence, findOpposed) };
+  const mentionedSubject = parseClauses(sentence).length === 1 ? findOpposedSubject(sentence) : findSubject(sentence);
+  if (isCertain) return { isCertain, resolution: removeClause(sentence, findOpposedSubject) };
   // 'Sign off with "Thanks"' is about the sign-off, and not about thanking.
   const isAboutClosing =
     !isAboutOpeningOrClosing(stance) && existing.claims.some(({ subject }) => subject === "closing");
   if (hasSameSubject || isAboutClosing) return undefined;
   // A line that mentions what the rule bans probably asks for it. Other mentions cannot be resolved automatically.
-  if (mentionedSubject) return { isCertain, resolution: isBan ? removeClause(sentence, findOpposed) : undefined };
+  if (mentionedSubject)
+    return { isCertain, resolution: isBan ? removeClause(sentence, findOpposedSubject) : undefined };
   return claims.some(({ subject }) => RELATED_WORDS[subject]?.test(foldText(sentence))) ? { isCertain } : undefined;
 }
 
@@ -227,10 +232,13 @@ function findOpeningOrClosingSpans(sentence: string, stance: Stance): [start: nu
   );
   return spans
     .filter(([start, end]) => {
-      const [lead, words, rest] = [sentence.slice(0, start), sentence.slice(start, end), sentence.slice(end)];
-      const isGreeting = /\s/.test(words) || /["“„「'`]$/.test(lead) || /^(?:[,.!]|$| [\p{Lu}[{<])/u.test(rest);
+      const [prefix, words, suffix] = [sentence.slice(0, start), sentence.slice(start, end), sentence.slice(end)];
+      const isCompletePhrase =
+        /\s/.test(words) || /["“„「'`]$/.test(prefix) || /^(?:[,.!]|$| [\p{Lu}[{<])/u.test(suffix);
       return (
-        !/^\p{Ll}/u.test(words) && isGreeting && parseClauses(lead.replace(/["“„'`]$/, "")).at(-1)?.polarity !== false
+        !/^\p{Ll}/u.test(words) &&
+        isCompletePhrase &&
+        parseClauses(prefix.replace(/["“„'`]$/, "")).at(-1)?.polarity !== false
       );
     })
     .sort((a, b) => a[0] - b[0] || b[1] - a[1])
@@ -245,7 +253,7 @@ function stancePhrases({ claims, unwanted = [] }: Stance): string[] {
   return [...new Set([...phrases, ...unwanted.map(foldText)])];
 }
 
-/** The words that name the subjects of a stance. */
+/** Patterns for the words that name the subjects of a stance. */
 function subjectPatterns({ claims }: Stance): RegExp[] {
   return claims.flatMap(({ subject }) => {
     if (subject.endsWith(" section")) return new RegExp(escapeRegExp(subject.replace(/ section$/, "")), "gu");
@@ -260,7 +268,7 @@ function subjectPatterns({ claims }: Stance): RegExp[] {
 /** A cheap pre-filter, so that most lines need not be parsed. */
 function relevanceFilter(stance: Stance): (line: string) => boolean {
   const phrases = stancePhrases(stance);
-  const words = [
+  const patterns = [
     /["“„「`']/,
     ...subjectPatterns(stance),
     ...stance.claims.flatMap(({ subject }) => RELATED_WORDS[subject] ?? []),
@@ -268,7 +276,7 @@ function relevanceFilter(stance: Stance): (line: string) => boolean {
   ];
   return (line) => {
     const lower = foldText(line);
-    return phrases.some((phrase) => lower.includes(phrase)) || words.some((pattern) => lower.search(pattern) >= 0);
+    return phrases.some((phrase) => lower.includes(phrase)) || patterns.some((pattern) => lower.search(pattern) >= 0);
   };
 }
 

@@ -31,11 +31,11 @@ export function sentencePartSpans(sentence: string): Span[] {
 
 /** The spans between matches of `pattern`. Quoted phrases are never split. */
 function splitSpans(text: string, pattern: RegExp): Span[] {
-  const findSpans = (found: RegExp): Span[] =>
-    Array.from(text.matchAll(found), ({ 0: match, index }) => [index, index + match.length]);
-  const quoted = findSpans(QUOTED);
+  const findSpans = (regex: RegExp): Span[] =>
+    Array.from(text.matchAll(regex), ({ 0: match, index }) => [index, index + match.length]);
+  const quotedSpans = findSpans(QUOTED);
   const breaks = findSpans(pattern).filter(
-    ([at]) => at < text.length && !quoted.some(([start, end]) => at > start && at < end),
+    ([at]) => at < text.length && !quotedSpans.some(([start, end]) => at > start && at < end),
   );
   return [...breaks.map(([start]) => start), text.length].map((end, at) => [breaks[at - 1]?.[1] ?? 0, end]);
 }
@@ -44,7 +44,7 @@ function splitSpans(text: string, pattern: RegExp): Span[] {
 export function findPhraseSpans(phrase: string, text: string): Span[] {
   const wordCharacter = String.raw`[\p{LC}\p{N}]`;
   const pattern = new RegExp(`(?<!${wordCharacter})${escapeRegExp(phrase)}(?!${wordCharacter})`, "giu");
-  return Array.from(text.matchAll(pattern), ({ 0: found, index }) => [index, index + found.length]);
+  return Array.from(text.matchAll(pattern), ({ 0: match, index }) => [index, index + match.length]);
 }
 
 /**
@@ -56,9 +56,11 @@ export function swapWords(sentence: string, spans: Span[], words: string): Confl
   const from = parts.findLast(([start]) => start <= (spans[0]?.[0] ?? 0))?.[0] ?? 0;
   const to = parts.find(([, end]) => end >= (spans.at(-1)?.[1] ?? 0))?.[1] ?? sentence.length;
   const hasOtherLiterals = /[\d"“„「]/.test(sentence.slice(0, from) + sentence.slice(to));
-  const [first, last] = hasOtherLiterals ? [from, to] : [0, sentence.length];
-  const kept = [...spans, [last]].map(([start], at) => sentence.slice(spans[at - 1]?.[1] ?? first, start));
-  return { before: sentence.slice(first, last), after: kept.join(words), kind: "swap" };
+  const [editStart, editEnd] = hasOtherLiterals ? [from, to] : [0, sentence.length];
+  const unchangedSegments = [...spans, [editEnd]].map(([start], at) =>
+    sentence.slice(spans[at - 1]?.[1] ?? editStart, start),
+  );
+  return { before: sentence.slice(editStart, editEnd), after: unchangedSegments.join(words), kind: "swap" };
 }
 
 /** Whether a part of a sentence is an instruction by itself: it has a known verb, or a word in a verb's position. */
@@ -79,31 +81,35 @@ export function removeClause(
 ): ConflictResolution | undefined {
   const spans = sentencePartSpans(sentence);
   const parts = spans.map((span) => sentence.slice(...span));
-  const [at = -1, ...others] = [...parts.keys()].filter((index) => findSubject(parts[index] as string));
-  const [part, span, next] = [parts[at], spans[at], parts[at + 1]];
+  const [at = -1, ...otherMatches] = [...parts.keys()].filter((index) => findSubject(parts[index] as string));
+  const [part, span, nextPart] = [parts[at], spans[at], parts[at + 1]];
   if (part === undefined || !span || sentence.includes("|") || /^\W*(?:if|when|unless)\b/i.test(sentence))
     return undefined;
-  const whole = { before: sentence, after: "", kind: "sentence" } as const;
+  const sentenceRemoval = { before: sentence, after: "", kind: "sentence" } as const;
   const isAboutSubject = (index: number): boolean =>
-    index === at || others.includes(index) || /^(?:the|their) \S+(?: \S+)? name$/.test(parts[index] ?? "");
+    index === at || otherMatches.includes(index) || /^(?:the|their) \S+(?: \S+)? name$/.test(parts[index] ?? "");
   if (parts.every((_, index) => isAboutSubject(index)) && /\b(?:open|start|greet|sign|clos|end)/i.test(part))
-    return whole;
-  if (others.length > 0 || part.split(" ").length > MAX_REMOVABLE_WORDS) return undefined;
-  if (next === undefined && at === 0) return whole;
+    return sentenceRemoval;
+  if (otherMatches.length > 0 || part.split(" ").length > MAX_REMOVABLE_WORDS) return undefined;
+  if (nextPart === undefined && at === 0) return sentenceRemoval;
 
-  const following = spans[at + 1]?.[0] ?? span[1];
-  if (next === undefined || isIndependentClause(next)) {
+  const nextStart = spans[at + 1]?.[0] ?? span[1];
+  if (nextPart === undefined || isIndependentClause(nextPart)) {
     if (at > 0) return { before: sentence.slice(spans[at - 1]?.[1], span[1]), after: "", kind: "part" };
-    return { before: sentence.slice(0, following + 1), after: sentence.charAt(following).toUpperCase(), kind: "part" };
+    return { before: sentence.slice(0, nextStart + 1), after: sentence.charAt(nextStart).toUpperCase(), kind: "part" };
   }
   // One item of a series, as in "Use emoji, plain words and the order number".
-  const item = part.toLowerCase().lastIndexOf(foldText(findSubject(part) ?? ""));
-  const isItem =
-    item + (findSubject(part) ?? "").length === part.length &&
-    !DEPENDENT_CLAUSE.test(foldText(next)) &&
-    /^(?:, | and )$/.test(sentence.slice(span[1], following)) &&
-    !/^(?:with|in|for|so|if|when|as|to|which|or)\b/.test(next);
-  return isItem
-    ? { before: sentence.slice(span[0], following) + next, after: part.slice(0, item) + next, kind: "part" }
+  const subjectStart = part.toLowerCase().lastIndexOf(foldText(findSubject(part) ?? ""));
+  const isSeriesItem =
+    subjectStart + (findSubject(part) ?? "").length === part.length &&
+    !DEPENDENT_CLAUSE.test(foldText(nextPart)) &&
+    /^(?:, | and )$/.test(sentence.slice(span[1], nextStart)) &&
+    !/^(?:with|in|for|so|if|when|as|to|which|or)\b/.test(nextPart);
+  return isSeriesItem
+    ? {
+        before: sentence.slice(span[0], nextStart) + nextPart,
+        after: part.slice(0, subjectStart) + nextPart,
+        kind: "part",
+      }
     : undefined;
 }

@@ -1,15 +1,15 @@
 /**
- * The words that name a writing topic. A guideline that asks for what they name is parsed as a claim in favour of
- * `subject`. A guideline that forbids it is parsed as a claim against `subject`.
+ * A writing topic, such as emoji, and the `words` that name it. A guideline that asks for the topic is parsed as a
+ * claim in favour of `subject`, and one that forbids the topic as a claim against `subject`.
  */
 export interface Topic {
   subject: string;
   words: RegExp;
   /** False where the words name the subject's opposite, as "casual" does for "formal". */
   affirmsSubject: boolean;
-  /** The words are common in other senses, so they count only in a clause that is about nothing else. */
+  /** The words are common in other senses, so they count only in a clause with at most one other content word. */
   ambiguous: boolean;
-  /** Only a guideline that asks for what the words name produces a claim. */
+  /** Forbidding the topic implies nothing about `subject`: "No numbered lists" does not forbid all lists. */
   ignoredIfForbidden: boolean;
 }
 
@@ -99,6 +99,7 @@ export const TOPICS: Topic[] = [
   topic("sign-off", /\bsign[- ]?offs?\b|\bclosing(?: lines?)?\b|맺음말|(?:끝|마무리|맺음) ?인사말?/, ambiguous),
   topic("formal", /\bformal(?:ly)?\b|(?<!비)격식/, ambiguous),
   topic("formal", /\b(?:informal|casual)(?:ly)?\b|비격식|캐주얼/, { ...opposite, ...ambiguous }),
+  // Korean speech levels. "stiff endings" is the formal polite level (합쇼체), as opposed to informal polite (해요체).
   topic("polite endings", /\bpolite (?:\w+ )?(?:endings?|forms?|speech)|\bhonorifics?\b|존댓말|존대말?|높임말|경어체?/),
   topic("polite endings", /\b(?:casual|plain|informal) (?:\w+ )?(?:endings?|speech)|\bbanmal\b|반말|평어/, opposite),
   topic("polite endings", /합쇼체|하십시오체|[습합]니다체|해요체/, { ignoredIfForbidden: true }),
@@ -137,7 +138,7 @@ export const TOPIC_SYNONYMS: Record<string, RegExp> = {
 
 const FORMALITY = /\b(?:in)?formal|\bcasual|förmlich|formell|\bformel|격식|丁寧|敬語|正式/;
 
-/** Words that may affect a subject without naming it. */
+/** Words that suggest a line may concern a subject without naming it, as "formal" does for the greeting. */
 export const RELATED_WORDS: Record<string, RegExp> = {
   ...Object.fromEntries(
     ["greeting", "sign-off", "contractions", "german formal", "french formal", "japanese polite"].map((subject) => [

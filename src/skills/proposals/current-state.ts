@@ -27,18 +27,18 @@ function presencePredicate(content: string): (change: Change) => boolean {
 
 function stateOf({ status, changes }: Proposal, isPresent: (change: Change) => boolean): CurrentState {
   // Skip a change whose text was edited again by a later change in the proposal, since a search would not find it.
-  const notOverwritten = changes.filter(
+  const checkableChanges = changes.filter(
     ({ new_text }, index) =>
       !changes
         .slice(index + 1)
         .some(({ old_text }) => old_text && new_text && (new_text.includes(old_text) || old_text.includes(new_text))),
   );
-  const present = notOverwritten.filter(isPresent).length;
-  if (present === notOverwritten.length) return status === "undone" ? "restored" : status;
-  return status === "undone" ? status : present > 0 ? "partly_removed" : "removed";
+  const presentCount = checkableChanges.filter(isPresent).length;
+  if (presentCount === checkableChanges.length) return status === "undone" ? "restored" : status;
+  return status === "undone" ? status : presentCount > 0 ? "partly_removed" : "removed";
 }
 
-/** The summary of a rule is the rule itself, so the summary must change when a reviewer rewords the rule. */
+/** A rule's proposal has the rule as its summary, so the summary must change when a reviewer rewords the rule. */
 export function currentSummary({
   source,
   summary,

@@ -35,7 +35,7 @@ export interface BulkDecisionResult {
   skipped: string[];
 }
 
-/** Oldest first, with an optimiser's result at the front because it was tested on the unchanged text. */
+/** Oldest first, but an optimiser's result comes before the others, because it was tested without their changes. */
 export async function findPending({ db }: Services, ids: string[]): Promise<Proposal[]> {
   const rows = (await db
     .select()
@@ -96,7 +96,7 @@ export async function decideProposals(
   const groups = Map.groupBy(await findPending(services, ids), ({ skill, layer }) => layerName(skill, layer));
   for (const [name, group] of groups) {
     const { skill, layer } = group[0] as Proposal;
-    let decided: string[] = [];
+    let decidedIds: string[] = [];
     const published = await publish(services, name, async (live) => {
       const pending = await findPending(
         services,
@@ -109,11 +109,11 @@ export async function decideProposals(
               ids: pending.map(({ id }) => id),
               writesAfter: () => pending.flatMap(({ id }) => rejectionWrites(services.db, id, options)),
             };
-      decided = plan.ids;
+      decidedIds = plan.ids;
       return plan;
     });
     const version = (status === "approved" && published?.version) || null;
-    if (decided.length > 0) outcomes.push({ skill, layer, ids: decided, version });
+    if (decidedIds.length > 0) outcomes.push({ skill, layer, ids: decidedIds, version });
   }
   const skipped = [...new Set(ids)].filter((id) => !outcomes.some((outcome) => outcome.ids.includes(id)));
   return { items: outcomes, skipped };

@@ -58,10 +58,10 @@ export async function planApproval(
 ): Promise<{ content: string; summary: string; writes: (version: number) => Write[] }> {
   const changes = options.new_text ? applyRewording(proposal.changes, options.new_text) : proposal.changes;
   const existingRules = learnedRules(before).map(({ text }) => text);
-  const missing = changes.filter(
+  const changesToApply = changes.filter(
     (change) => change.kind !== "learned_rule" || !existingRules.includes(change.new_text),
   );
-  const content = applyChangesOrThrow(before, missing, await readSettings(services, proposal.skill));
+  const content = applyChangesOrThrow(before, changesToApply, await readSettings(services, proposal.skill));
   const summary = currentSummary({ ...proposal, changes });
   const outcome = { status: "approved", summary, changes, diff: unifiedDiff(before, content) } as const;
   return {
@@ -114,13 +114,13 @@ async function decide(
   services: Services,
   id: string,
   status: Proposal["status"],
-  plan: (proposal: Proposal, live: Version | undefined) => PublishPlan | Promise<PublishPlan>,
+  planDecision: (proposal: Proposal, live: Version | undefined) => PublishPlan | Promise<PublishPlan>,
 ): Promise<Proposal> {
   const { skill, layer } = await requireProposal(services, id);
   await publish(services, layerName(skill, layer), async (live) => {
     const proposal = await requireProposal(services, id);
-    if (proposal.status === "pending") return plan(proposal, live);
-    if (proposal.status === "held") return withHeldDecisionLock(services.db, id, await plan(proposal, live));
+    if (proposal.status === "pending") return planDecision(proposal, live);
+    if (proposal.status === "held") return withHeldDecisionLock(services.db, id, await planDecision(proposal, live));
     if (proposal.status === status) return {};
     throw new Problem("invalid_state", `This proposal was already ${proposal.status} by ${proposal.decided_by}.`);
   });
