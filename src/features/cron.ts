@@ -13,7 +13,7 @@ import { startWeekly } from "./learn/weekly.ts";
 import { startDueBatch } from "./optimize/schedule.ts";
 import { startRetention } from "./privacy/retention.ts";
 
-/** Finds the work that is due at `now` and hands it to a Durable Object. It must be idempotent. */
+/** Finds the work that is due at `now` and does it, or hands it to a Durable Object. It must be idempotent. */
 type CronTask = (services: Services, now: number) => Promise<unknown>;
 
 const CLEANUP_TASKS: CronTask[] = [startRetention, expireFinals, closeAbandonedSnapshots];
@@ -29,10 +29,10 @@ const ALL_TASKS: CronTask[] = [
 ];
 
 /** Runs on every cron trigger. A task that fails does not block the others. */
-export async function runCron(services: Services, now: number, cron?: string): Promise<void> {
+export async function runCron(services: Services, now: number, cronExpression?: string): Promise<void> {
   if (await isRestoring(services)) return;
   const results = await Promise.allSettled(
-    (cron === CLEANUP_ONLY ? CLEANUP_TASKS : ALL_TASKS).map((task) => task(services, now)),
+    (cronExpression === CLEANUP_ONLY ? CLEANUP_TASKS : ALL_TASKS).map((task) => task(services, now)),
   );
   const errors = results.flatMap((result) => (result.status === "rejected" ? [result.reason] : []));
   for (const error of errors) logError("A cron task failed", error);

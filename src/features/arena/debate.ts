@@ -1,5 +1,5 @@
 // A debate improves an answer in rounds. A critic attacks the leading text (A), an author writes a better one (B),
-// the two are merged (AB), and a blind panel picks the next leader.
+// the two are merged (AB), and a panel that is not told which text is which picks the next leader.
 
 import { z } from "zod";
 import { askPanel, decisionSchema } from "../../evals/panel.ts";
@@ -61,7 +61,7 @@ export function stopReason(winners: (DebateCandidate | null)[], roundLimit: numb
 
 const STOP_MESSAGES: Record<DebateStopReason, string> = {
   converged: `One text won ${WINS_TO_CONVERGE} rounds in a row.`,
-  oscillation: `The lead changed ${MAX_LEAD_CHANGES} times with no repeat win. The task may be ambiguous: say more exactly what a good answer must do.`,
+  oscillation: `The lead changed ${MAX_LEAD_CHANGES} times with no repeat win. The task may be ambiguous: state more precisely what a good answer must do.`,
   round_limit: "The round limit was reached before the debate converged.",
   budget: "The budget does not cover the next call. Resume the job with a higher budget to continue.",
   size_limit: "The debate's history reached the size limit for a job result.",
@@ -82,8 +82,8 @@ const debateInput = debateOptions.extend({ models: modelsField.required() });
 type DebateInput = z.infer<typeof debateInput>;
 
 /**
- * One round of a debate. `candidates` and `leader` hold text ids. An id names the round and the role that wrote it,
- * such as `2-AB`.
+ * One round of a debate. `candidates` and `leader` hold text ids. An id, such as `2-AB`, names the round and the role
+ * that wrote the text.
  */
 const debateRoundSchema = decisionSchema(debateCandidateSchema).extend({
   round: z.int(),
@@ -136,7 +136,7 @@ async function runDebate(job: Job, input: DebateInput): Promise<DebateResult> {
   const texts: Record<string, string> = { "1-A": await job.ask("1-A", initialAnswerRequest(writer, input.task)) };
   const lineage: DebateRound[] = [];
   const winners = (): (DebateCandidate | null)[] => lineage.map(({ winner }) => winner);
-  const result = (stop_reason: DebateStopReason | null): DebateResult => {
+  const buildResult = (stop_reason: DebateStopReason | null): DebateResult => {
     const leader = lineage.at(-1)?.leader ?? "1-A";
     const message = stop_reason && STOP_MESSAGES[stop_reason];
     return {
@@ -151,19 +151,19 @@ async function runDebate(job: Job, input: DebateInput): Promise<DebateResult> {
   };
 
   for (;;) {
-    const partial = result(null);
-    const isFull = !fitsIn(JSON.stringify(partial), MAX_RESULT_BYTES);
-    const stop = stopReason(winners(), input.rounds) ?? (isFull ? "size_limit" : null);
-    if (stop) return result(stop);
-    await job.report(`report:${lineage.length}`, partial);
+    const partialResult = buildResult(null);
+    const isTooLarge = !fitsIn(JSON.stringify(partialResult), MAX_RESULT_BYTES);
+    const reason = stopReason(winners(), input.rounds) ?? (isTooLarge ? "size_limit" : null);
+    if (reason) return buildResult(reason);
+    await job.report(`report:${lineage.length}`, partialResult);
     try {
-      const { round, written } = await runRound(job, input, partial);
+      const { round, newTexts } = await runRound(job, input, partialResult);
       lineage.push(round);
-      Object.assign(texts, written);
+      Object.assign(texts, newTexts);
     } catch (error) {
       if (!(error instanceof ModelError && error.kind === "over_budget")) throw error;
       // A resume replays the round and retries the call that exceeded the budget, so each suspension needs its own key.
-      return job.suspendUntilResumed(`budget:${job.resumes}`, result("budget"));
+      return job.suspendUntilResumed(`budget:${job.resumes}`, buildResult("budget"));
     }
   }
 }
@@ -181,7 +181,7 @@ async function runRound(
   job: Job,
   { task, models, judges, axes, max_tokens }: DebateInput,
   { output: a, leader, lineage }: DebateResult,
-): Promise<{ round: DebateRound; written: Record<string, string> }> {
+): Promise<{ round: DebateRound; newTexts: Record<string, string> }> {
   const round = lineage.length + 1;
   const ids = { A: leader, B: `${round}-B`, AB: `${round}-AB` };
   const writer = { model: models.write, maxTokens: max_tokens };
@@ -200,14 +200,14 @@ async function runRound(
       { name: "AB", text: ab, input: task },
     ],
   });
-  const quoted = countQuoted(critique);
+  const quotedCount = countQuoted(critique);
   const note =
-    quoted < MIN_WEAKNESSES
-      ? `After two attempts, the critic supported only ${quoted} weaknesses with an exact quote.`
+    quotedCount < MIN_WEAKNESSES
+      ? `After two attempts, the critic supported only ${quotedCount} weaknesses with an exact quote.`
       : null;
   return {
     round: { round, candidates: ids, critique, ...decision, leader: ids[decision.winner ?? "A"], note },
-    written: { [ids.B]: b, [ids.AB]: ab },
+    newTexts: { [ids.B]: b, [ids.AB]: ab },
   };
 }
 
@@ -219,10 +219,10 @@ function countQuoted(critique: Weakness[]): number {
  * Retries once if the critique has too few exact quotes, and returns the critique with more exact quotes or, on a tie,
  * more weaknesses.
  */
-async function criticise(job: Job, key: string, model: string, a: string): Promise<Weakness[]> {
+async function criticise(job: Job, key: string, model: string, leadingText: string): Promise<Weakness[]> {
   const ask = async (isRetry: boolean): Promise<Weakness[]> => {
-    const { weaknesses } = await job.ask(`${key}:${isRetry ? 2 : 1}`, criticRequest(model, a, isRetry));
-    return verifyCritique(a, weaknesses);
+    const { weaknesses } = await job.ask(`${key}:${isRetry ? 2 : 1}`, criticRequest(model, leadingText, isRetry));
+    return verifyCritique(leadingText, weaknesses);
   };
   const first = await ask(false);
   if (countQuoted(first) >= MIN_WEAKNESSES) return first;

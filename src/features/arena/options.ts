@@ -39,9 +39,9 @@ export const jobOptions = {
 export type Axes = Omit<typeof skillAxes.$inferSelect, "skill">;
 export type SkillType = Axes["skill_type"];
 
-/** A `business` skill sends words from its input to a web search, so skills must opt in to that type. */
+/** The other type, `business`, sends words from the skill's input to a web search, so it is opt-in. */
 const DEFAULT_SKILL_TYPE: SkillType = "system";
-const MAX_SKILLS = 1000;
+const MAX_SKILLS_PER_FILE = 1000;
 
 const axisText = nonEmptyTextField(1024).transform(oneLine);
 const describedAxis = z
@@ -65,10 +65,13 @@ export const axesFile = z
     { error: (issue) => (issue.code === "invalid_key" ? `as a skill's name, ${issue.issues[0]?.message}` : undefined) },
   )
   .refine((file) => Object.keys(file).length > 0, 'names no skill; send JSON such as {"email": ["clarity"]}')
-  .refine((file) => Object.keys(file).length <= MAX_SKILLS && fitsIn(JSON.stringify(file), MAX_JOB_INPUT_BYTES), {
-    error: `holds more than ${MAX_SKILLS} skills or ${MAX_JOB_INPUT_BYTES / 1024} KB; send it in parts`,
-    params: { tooLarge: true },
-  });
+  .refine(
+    (file) => Object.keys(file).length <= MAX_SKILLS_PER_FILE && fitsIn(JSON.stringify(file), MAX_JOB_INPUT_BYTES),
+    {
+      error: `holds more than ${MAX_SKILLS_PER_FILE} skills or ${MAX_JOB_INPUT_BYTES / 1024} KB; send it in parts`,
+      params: { tooLarge: true },
+    },
+  );
 
 /** Upserts the axes of each skill. If `skill_type` is omitted, the stored type is kept. */
 export function axesWrites(db: Db, bySkill: Record<string, AxesUpdate>): Write[] {
@@ -94,22 +97,22 @@ export async function importAxes({ db }: Services, bySkill: Record<string, AxesU
 
 export async function findAxes({ db }: Services, skill: string): Promise<Axes | undefined> {
   const { axes, skill_type } = skillAxes;
-  const [found] = await db.select({ axes, skill_type }).from(skillAxes).where(eq(skillAxes.skill, skill));
-  return found;
+  const [row] = await db.select({ axes, skill_type }).from(skillAxes).where(eq(skillAxes.skill, skill));
+  return row;
 }
 
 /** The request's axes and skill type, falling back to the stored ones. */
 export async function resolveAxes(
   services: Services,
   skill: string,
-  given: { axes?: string[] | null; skill_type?: SkillType | null } = {},
+  request: { axes?: string[] | null; skill_type?: SkillType | null } = {},
 ): Promise<Axes> {
   const stored = await findAxes(services, skill);
-  const axes = given.axes ?? stored?.axes;
+  const axes = request.axes ?? stored?.axes;
   if (!axes)
     throw new Problem(
       "invalid_input",
       `axes: is required, since "${skill}" has none yet. List the qualities that the judges should compare.`,
     );
-  return { axes, skill_type: given.skill_type ?? stored?.skill_type ?? DEFAULT_SKILL_TYPE };
+  return { axes, skill_type: request.skill_type ?? stored?.skill_type ?? DEFAULT_SKILL_TYPE };
 }

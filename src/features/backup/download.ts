@@ -1,4 +1,4 @@
-// A whole backup as one response.
+// Streams a whole backup as one HTTP response.
 
 import { logError } from "../../lib/errors.ts";
 import type { Services } from "../../platform/config/env.ts";
@@ -8,8 +8,8 @@ import { exportPage } from "./export.ts";
 import { type BackupPage, writeBackup } from "./file.ts";
 
 /**
- * One request may make only 1,000 queries. Each call to a Durable Object has its own limit, so the pages are read
- * through a Durable Object.
+ * One Worker request may make only 1,000 D1 queries. Each call to a Durable Object gets a separate quota, so the pages
+ * are read through a Durable Object.
  */
 export interface ExportRpc {
   exportPage(cursor: string): Promise<BackupPage>;
@@ -17,9 +17,9 @@ export interface ExportRpc {
 
 /** Throws if the export cannot begin. A later error breaks the stream, so that the download fails visibly. */
 export async function streamBackup(services: Services): Promise<ReadableStream<Uint8Array>> {
-  const first = await exportPage(services, {});
+  const firstPage = await exportPage(services, {});
   const pages = writeBackup(async (cursor) =>
-    cursor ? objectByName<ExportRpc>(services.env, "export").exportPage(cursor) : first,
+    cursor ? objectByName<ExportRpc>(services.env, "export").exportPage(cursor) : firstPage,
   );
   const encoder = new TextEncoder();
   return new ReadableStream({
@@ -37,7 +37,7 @@ export async function streamBackup(services: Services): Promise<ReadableStream<U
       }
     },
     async cancel() {
-      const [begin] = first.items;
+      const [begin] = firstPage.items;
       if (begin?.type === "begin") await closeSnapshot(services, begin.id);
     },
   });

@@ -17,9 +17,9 @@ import type { ObjectStateApi } from "../../platform/jobs/object-state.ts";
 import { BACKUP_FORMAT, type BackupRecord } from "./record.ts";
 
 const PAGE_BYTES = 2_000_000;
-const PAGE_ROWS = 2000;
+const DEFAULT_PAGE_ROWS = 2000;
 const OBJECTS_PER_PAGE = 50;
-const CURSOR = /^(backup_[0-9a-f]{24})?\/(object|table|end)\/(\d{1,15})\/(.*)$/s;
+const CURSOR_PATTERN = /^(backup_[0-9a-f]{24})?\/(object|table|end)\/(\d{1,15})\/(.*)$/s;
 
 /** Where a page starts: in the Durable Object or table called `name`, after the position `after`. */
 interface ExportCursor {
@@ -41,33 +41,33 @@ interface Chunk {
  */
 export async function exportPage(
   services: Services,
-  { cursor, limit = PAGE_ROWS }: { cursor?: string; limit?: number },
+  { cursor, limit = DEFAULT_PAGE_ROWS }: { cursor?: string; limit?: number },
 ): Promise<Page<BackupRecord>> {
   const { items, next } = await (cursor ? nextChunk(services, parseCursor(cursor), limit) : beginExport(services));
   return { items, next_cursor: next && `${next.snapshot ?? ""}/${next.stage}/${next.after}/${next.name}` };
 }
 
-function badCursor(): Problem {
+function invalidCursorError(): Problem {
   return new Problem("invalid_input", "cursor: must be the next_cursor of the previous page");
 }
 
 function parseCursor(cursor: string): ExportCursor {
-  const [, snapshot = null, stage, after, name = ""] = CURSOR.exec(cursor) ?? [];
-  if (!stage) throw badCursor();
+  const [, snapshot = null, stage, after, name = ""] = CURSOR_PATTERN.exec(cursor) ?? [];
+  if (!stage) throw invalidCursorError();
   return { snapshot, stage: stage as ExportCursor["stage"], name, after: Number(after) };
 }
 
 async function beginExport(services: Services): Promise<Chunk> {
   const id = randomId("backup");
   const begin = { type: "begin", format: BACKUP_FORMAT, id, created_at: timestamp() } as const;
-  const first = { stage: "object", name: "", after: 0 } as const;
+  const start = { stage: "object", name: "", after: 0 } as const;
   try {
     await openSnapshot(services, id);
-    return { items: [begin], next: { ...first, snapshot: id } };
+    return { items: [begin], next: { ...start, snapshot: id } };
   } catch (error) {
     // A full database must still be exportable. It accepts no new data, so it needs no snapshot.
     if (!(await fullStorageProblem(services.env, error))) throw error;
-    return { items: [{ ...begin, snapshot: false }], next: { ...first, snapshot: null } };
+    return { items: [{ ...begin, snapshot: false }], next: { ...start, snapshot: null } };
   }
 }
 
@@ -87,36 +87,37 @@ async function nextChunk(services: Services, position: ExportCursor, limit: numb
 
 async function readChunk(services: Services, position: ExportCursor, limit: number): Promise<Chunk> {
   const tables = await backedUpTables(services.env.DB);
-  if (position.stage === "object") return objectPage(services, position, tables[0] ?? "");
-  if (!tables.includes(position.name)) throw badCursor();
-  return tablePage(services.env.DB, position, limit, tables[tables.indexOf(position.name) + 1]);
+  if (position.stage === "object") return readObjectChunk(services, position, tables[0] ?? "");
+  if (!tables.includes(position.name)) throw invalidCursorError();
+  return readTableChunk(services.env.DB, position, limit, tables[tables.indexOf(position.name) + 1]);
 }
 
-async function objectPage({ env }: Services, position: ExportCursor, firstTable: string): Promise<Chunk> {
-  const { snapshot, name: from, after } = position;
-  // A skill's Durable Object may hold a champion. A job's own object holds data only while the job can continue.
+async function readObjectChunk({ env }: Services, position: ExportCursor, firstTable: string): Promise<Chunk> {
+  const { snapshot, name: startName, after } = position;
+  // A skill's Durable Object may hold a champion. A job's object holds that job's data only while it can continue.
+  // A job has an object of its own if it has no skill or `is_alone` is set. Otherwise it runs in its skill's object.
   const skillObjects = selectAtSnapshot(snapshot, "skills", "'skill:' || name as name");
-  const objectOfJob = "iif(skill is null or is_alone, 'job:' || id, 'skill:' || skill)";
-  const jobObjects = selectAtSnapshot(snapshot, "jobs", objectOfJob, "status != 'done' or waiting_key is not null");
+  const jobObjectName = "iif(skill is null or is_alone, 'job:' || id, 'skill:' || skill)";
+  const jobObjects = selectAtSnapshot(snapshot, "jobs", jobObjectName, "status != 'done' or waiting_key is not null");
   const { results } = await env.DB.prepare(
     `select name from (${skillObjects} union all ${jobObjects}) where name >= ? group by name order by name limit ${OBJECTS_PER_PAGE + 1}`,
   )
-    .bind(from)
+    .bind(startName)
     .all<{ name: string }>();
   const items: BackupRecord[] = [];
-  let pageSize = 0;
+  let pageBytes = 0;
   for (const [index, { name }] of results.entries()) {
-    if (index === OBJECTS_PER_PAGE || pageSize > PAGE_BYTES) return { items, next: { ...position, name, after: 0 } };
+    if (index === OBJECTS_PER_PAGE || pageBytes > PAGE_BYTES) return { items, next: { ...position, name, after: 0 } };
     const object = objectByName<ObjectStateApi>(env, name);
-    const { entries, next } = await object.dump(snapshot ?? "", name === from ? after : 0);
+    const { entries, next } = await object.dump(snapshot ?? "", name === startName ? after : 0);
     for (const entry of entries) items.push({ type: "object", object: name, entry });
     if (next !== null) return { items, next: { ...position, name, after: next } };
-    pageSize += JSON.stringify(entries).length;
+    pageBytes += JSON.stringify(entries).length;
   }
   return { items, next: { snapshot, stage: "table", name: firstTable, after: 0 } };
 }
 
-async function tablePage(
+async function readTableChunk(
   d1: D1Database,
   position: ExportCursor,
   limit: number,
@@ -124,26 +125,26 @@ async function tablePage(
 ): Promise<Chunk> {
   const { snapshot, name: table, after } = position;
   const columns = (await columnNames(d1, [table])).flat().map((column) => `"${column}"`);
-  // Query the sizes first, which SQLite knows without reading the texts. A full page of the largest rows would not fit
-  // in memory.
-  const size = columns.map((column) => `coalesce(octet_length(${column}), 0)`).join(" + ");
-  const sizes = selectAtSnapshot(snapshot, table, `rowid as _position, ${size} as size`, "rowid > ?1");
-  const last = await d1
+  // A full page of the largest rows would not fit in memory, so first find the last row that starts within
+  // `PAGE_BYTES`. SQLite knows each value's size without reading the value.
+  const rowSizeSql = columns.map((column) => `coalesce(octet_length(${column}), 0)`).join(" + ");
+  const sizesQuery = selectAtSnapshot(snapshot, table, `rowid as _position, ${rowSizeSql} as size`, "rowid > ?1");
+  const lastRowid = await d1
     .prepare(`select max(_position) as last from (
-        select _position, sum(size) over (order by _position) - size as before from (${sizes} order by 1 limit ${limit})
+        select _position, sum(size) over (order by _position) - size as before from (${sizesQuery} order by 1 limit ${limit})
       ) where before < ${PAGE_BYTES}`)
     .bind(after)
     .first<number | null>("last");
 
   const items: BackupRecord[] = after === 0 ? [{ type: "table", table }] : [];
-  if (last === null)
+  if (lastRowid === null)
     return { items, next: { snapshot, stage: nextTable ? "table" : "end", name: nextTable ?? "", after: 0 } };
   const { results } = await d1
     .prepare(
       `${selectAtSnapshot(snapshot, table, `rowid as _position, ${columns}`, "rowid > ?1 and rowid <= ?2")} order by 1`,
     )
-    .bind(after, last)
+    .bind(after, lastRowid)
     .all<Record<string, string | number | null>>();
   for (const { _position, ...row } of results) items.push({ type: "row", table, row });
-  return { items, next: { ...position, after: last } };
+  return { items, next: { ...position, after: lastRowid } };
 }

@@ -6,6 +6,7 @@ import { Problem } from "../../lib/errors.ts";
 import { byteLength, MAX_REQUEST_BYTES } from "../../platform/config/fields.ts";
 import { type BackupRecord, backupRecord, MAX_RESTORE_BATCH } from "./record.ts";
 
+/** Well under the request limit, because a batch can exceed this size by its last record. */
 const MAX_BYTES_PER_BATCH = MAX_REQUEST_BYTES / 4;
 
 export interface BackupPage {
@@ -37,7 +38,7 @@ export interface BackupFile {
   open(): AsyncIterable<Uint8Array>;
 }
 
-const invalid = (message: string): Problem => new Problem("invalid_input", message);
+const invalidFileError = (message: string): Problem => new Problem("invalid_input", message);
 
 /** Validates the whole file, so that nothing is restored from a damaged one. */
 export async function validateBackup(file: BackupFile): Promise<{ backup_id: string; total: number }> {
@@ -46,16 +47,16 @@ export async function validateBackup(file: BackupFile): Promise<{ backup_id: str
   const hash = createHash("sha256");
   for await (const { record, line } of readRecords(file)) {
     if (last?.type === "end")
-      throw invalid(`${file.name} has data after the backup's last line. Restore one backup at a time.`);
+      throw invalidFileError(`${file.name} has data after the backup's last line. Restore one backup at a time.`);
     if (record.type !== "end") hash.update(line);
     [first, last, total] = [first ?? record, record, total + 1];
   }
   if (first?.type !== "begin" || last?.type !== "end")
-    throw invalid(
+    throw invalidFileError(
       `${file.name} is not a complete backup: its ${first?.type === "begin" ? "last" : "first"} line is missing.`,
     );
   if (last.sha256 !== undefined && last.sha256 !== hash.digest("hex")) {
-    throw invalid(
+    throw invalidFileError(
       `${file.name} fails its checksum: a line was changed or removed. If that was intended, remove "sha256" from its last line.`,
     );
   }
@@ -75,15 +76,15 @@ export async function* readBatches(file: BackupFile): AsyncGenerator<BackupRecor
 }
 
 async function* readRecords(file: BackupFile): AsyncGenerator<{ record: BackupRecord; line: string }> {
-  let number = 0;
+  let lineNumber = 0;
   for await (const line of readLines(file)) {
-    number += 1;
+    lineNumber += 1;
     if (line.trim() === "") continue;
     try {
       yield { record: backupRecord.parse(JSON.parse(line)), line: line.trim() };
     } catch {
-      throw invalid(
-        `${file.name}, line ${number}: this is not a backup record. The file is truncated, modified or not a backup.`,
+      throw invalidFileError(
+        `${file.name}, line ${lineNumber}: this is not a backup record. The file is truncated, modified or not a backup.`,
       );
     }
   }
@@ -96,14 +97,14 @@ async function* readLines(file: BackupFile): AsyncGenerator<string> {
     try {
       return utf8.decode(chunk, { stream: true });
     } catch {
-      throw invalid(`${file.name} is not UTF-8 text. Use the file as export wrote it, or save it as UTF-8.`);
+      throw invalidFileError(`${file.name} is not UTF-8 text. Use the file as export wrote it, or save it as UTF-8.`);
     }
   };
-  let rest = "";
+  let partialLine = "";
   for await (const chunk of file.open()) {
-    const lines = (rest + decode(chunk)).split("\n");
-    rest = lines.pop() ?? "";
+    const lines = (partialLine + decode(chunk)).split("\n");
+    partialLine = lines.pop() ?? "";
     yield* lines;
   }
-  yield rest;
+  yield partialLine;
 }

@@ -5,6 +5,7 @@ export const BACKUP_FORMAT = 1;
 export const MAX_RESTORE_BATCH = 500;
 
 const cell = z.union([z.string(), z.number(), z.null()]);
+/** One row of a job's journal. A large step result is split into numbered parts. */
 const journalPart = z.strictObject({
   job_id: z.string(),
   key: z.string(),
@@ -35,7 +36,7 @@ export const backupRecord = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("row"), table: z.string(), row: z.record(z.string(), cell) }),
   z.strictObject({
     type: z.literal("end"),
-    /** In a file that `export` wrote, the hash of the lines before this one, without their line ends. */
+    /** In a file that `export` wrote, the hash of the lines before this one, without their line endings. */
     sha256: z.string().optional(),
   }),
 ]);

@@ -26,7 +26,7 @@ export async function isRestoring({ db }: Services): Promise<boolean> {
 
 /** Retention jobs do not count as data, because the cron starts one even if nothing is stored. */
 const DATA_TABLES = ["skills", "jobs where kind != 'retention'", "app_keys", "schedule", "restores"];
-const hasData = sql.raw(DATA_TABLES.map((table) => `exists (select 1 from ${table})`).join(" or "));
+const hasDataSql = sql.raw(DATA_TABLES.map((table) => `exists (select 1 from ${table})`).join(" or "));
 
 /**
  * A new restore can begin if the status is `empty`, and an interrupted restore can be repeated if the status is
@@ -34,7 +34,7 @@ const hasData = sql.raw(DATA_TABLES.map((table) => `exists (select 1 from ${tabl
  */
 export async function restoreStatus(services: Services): Promise<"empty" | "unfinished" | "has_data"> {
   if (await isRestoring(services)) return "unfinished";
-  const { has_data } = await services.db.get<{ has_data: number }>(sql`select ${hasData} as has_data`);
+  const { has_data } = await services.db.get<{ has_data: number }>(sql`select ${hasDataSql} as has_data`);
   return has_data ? "has_data" : "empty";
 }
 
@@ -56,10 +56,10 @@ export async function restoreRecords(
   if (restore?.ended_at) throw new Problem("already_exists", "This backup has already been restored here.");
   if (!restore) await beginRestore(services, backup_id, records[0]);
 
-  const statements = await statementsFor(env.DB, records);
-  const entries = records.filter((record) => record.type === "object");
-  for (const [object, objectRecords] of Map.groupBy(entries, ({ object }) => object)) {
-    await objectByName<ObjectStateApi>(env, object).load(objectRecords.map(({ entry }) => entry));
+  const statements = await prepareStatements(env.DB, records);
+  const objectRecords = records.filter((record) => record.type === "object");
+  for (const [object, group] of Map.groupBy(objectRecords, ({ object }) => object)) {
+    await objectByName<ObjectStateApi>(env, object).load(group.map(({ entry }) => entry));
   }
   if (statements.length > 0) await env.DB.batch(statements).catch(rethrowAsDamagedBackup);
 
@@ -67,7 +67,8 @@ export async function restoreRecords(
   if (finished) {
     await db.update(restores).set({ ended_at: timestamp() }).where(eq(restores.id, backup_id));
     clearCaches();
-    // Treat every running job as stalled, since no Durable Object here has it in its queue.
+    // Treat every running job as stalled, since no Durable Object here has it in its queue. Passing a future time
+    // makes even recently active jobs count as stalled.
     if (wake_jobs) await wakeStalledJobs(services, Date.now() + DAY);
   }
   return { finished };
@@ -78,7 +79,7 @@ async function beginRestore({ db }: Services, id: string, first: BackupRecord | 
     throw new Problem("invalid_input", "records: a restore starts with the backup's own first record.");
   if (first.format > BACKUP_FORMAT)
     throw new Problem("invalid_input", "This backup is from a newer release. Update Whetstone first.");
-  const inserted = await db.run(sql`insert into ${restores} (id) select ${id} where not (${hasData})`);
+  const inserted = await db.run(sql`insert into ${restores} (id) select ${id} where not (${hasDataSql})`);
   if (inserted.meta.changes === 0) {
     throw new Problem(
       "invalid_state",
@@ -87,23 +88,23 @@ async function beginRestore({ db }: Services, id: string, first: BackupRecord | 
   }
 }
 
-async function statementsFor(d1: D1Database, records: BackupRecord[]): Promise<D1PreparedStatement[]> {
+async function prepareStatements(d1: D1Database, records: BackupRecord[]): Promise<D1PreparedStatement[]> {
   const tables = await backedUpTables(d1);
-  const columns = new Map<string, string[]>();
+  const columnsByTable = new Map<string, string[]>();
   const statements: D1PreparedStatement[] = [];
   for (const record of records) {
     if (record.type !== "table" && record.type !== "row") continue;
     const { table } = record;
     if (!tables.includes(table)) throw unknownSchemaError(`the table "${table}"`);
     if (record.type === "table") {
-      // Database triggers write to the last table while the others are restored, so it must be emptied first.
+      // Database triggers write to the last table (`trend`) while the others are restored, so it must be emptied first.
       if (table === tables.at(-1)) statements.push(d1.prepare(`delete from "${table}"`));
       continue;
     }
-    const known = columns.get(table) ?? (await columnNames(d1, [table])).flat();
-    columns.set(table, known);
+    const knownColumns = columnsByTable.get(table) ?? (await columnNames(d1, [table])).flat();
+    columnsByTable.set(table, knownColumns);
     const names = Object.keys(record.row);
-    const unknownColumn = names.find((name) => !known.includes(name));
+    const unknownColumn = names.find((name) => !knownColumns.includes(name));
     if (unknownColumn !== undefined || names.length === 0)
       throw unknownSchemaError(`the column "${unknownColumn ?? ""}" in "${table}"`);
     const insert = `insert into "${table}" (${names.map((name) => `"${name}"`)}) values (${names.map(() => "?")}) on conflict do nothing`;
@@ -112,10 +113,10 @@ async function statementsFor(d1: D1Database, records: BackupRecord[]): Promise<D
   return statements;
 }
 
-function unknownSchemaError(what: string): Problem {
+function unknownSchemaError(schemaElement: string): Problem {
   return new Problem(
     "invalid_input",
-    `This release does not know ${what}. The backup is damaged, or from a newer release.`,
+    `This release does not know ${schemaElement}. The backup is damaged, or from a newer release.`,
   );
 }
 

@@ -46,13 +46,16 @@ export function differenceOf(cases: CaseRuns[]): Difference {
   };
 }
 
-/** With one noisy check, 30 cases need this many runs each to show a drop of `MEANINGFUL_DROP` reliably. */
+/** An eval with 30 cases and one noisy check needs this many runs per case to detect `MEANINGFUL_DROP` reliably. */
 export const MAX_REPEATS = 6;
 /** Cases are repeated until a drop of this size is ruled out. */
 const MEANINGFUL_DROP = 0.2;
-/** Each interim analysis raises the false positive rate, so it has a stricter threshold than the final analysis. */
+/**
+ * The z-scores at which a change is significant. Testing after every repeat raises the false positive rate, so the
+ * interim analyses have a stricter threshold than the final one. Guards have one threshold for all analyses.
+ */
 const CRITICAL_Z = { interim: 2.5, final: 1.96, guards: 2.9 };
-/** A drop or a gain that is not yet significant causes another repeat if it exceeds this many standard deviations. */
+/** A drop or a gain that is not yet significant causes another repeat if it exceeds this many standard errors. */
 const REPEAT_Z = { scoreDrop: 1.2, guardDrop: 1.7, scoreGain: 1.5 };
 /** Ignores differences that come only from rounding. */
 const EPSILON = 1e-9;
@@ -67,17 +70,18 @@ export function decideComparison(
 ): ComparisonVerdict | null {
   const dropsBy = (difference: Difference | null, z: number): boolean =>
     difference !== null && -difference.change > z * difference.standardError + EPSILON;
-  const critical = isFinalAnalysis ? CRITICAL_Z.final : CRITICAL_Z.interim;
-  if (dropsBy(score, critical)) return "worse";
+  const criticalZ = isFinalAnalysis ? CRITICAL_Z.final : CRITICAL_Z.interim;
+  if (dropsBy(score, criticalZ)) return "worse";
   if (dropsBy(guards, CRITICAL_Z.guards)) return "guards_worse";
   const gainsBy = (z: number): boolean => score.change > z * score.standardError + EPSILON;
-  const isUnclear =
-    (gainsBy(REPEAT_Z.scoreGain) && !gainsBy(critical)) ||
-    CRITICAL_Z.interim * score.standardError - score.change >= MEANINGFUL_DROP ||
+  const isMeaningfulDropPossible = CRITICAL_Z.interim * score.standardError - score.change >= MEANINGFUL_DROP;
+  const isInconclusive =
+    (gainsBy(REPEAT_Z.scoreGain) && !gainsBy(criticalZ)) ||
+    isMeaningfulDropPossible ||
     dropsBy(score, REPEAT_Z.scoreDrop) ||
     dropsBy(guards, REPEAT_Z.guardDrop);
-  if (isUnclear && !isFinalAnalysis) return null;
-  return gainsBy(critical) ? "better" : "no_difference";
+  if (isInconclusive && !isFinalAnalysis) return null;
+  return gainsBy(criticalZ) ? "better" : "no_difference";
 }
 
 /**

@@ -71,7 +71,7 @@ async function runEval(job: Job, options: EvalOptions): Promise<EvalResult> {
   const checklist = checksFor(subject.checklist);
   const verdicts = new Map<SkillVariant, ComparisonVerdict>();
   const minRepeats = options.repeats ?? 1;
-  let planned = cases.length * (1 + baselines.length) * minRepeats;
+  let plannedRuns = cases.length * (1 + baselines.length) * minRepeats;
 
   const buildResult = (): EvalResult =>
     withVerdict({
@@ -87,7 +87,7 @@ async function runEval(job: Job, options: EvalOptions): Promise<EvalResult> {
         ...compareVariant(runs, variant as Comparison["variant"]),
       })),
       runs: {
-        planned,
+        planned: plannedRuns,
         done: runs.length,
         cached: runs.filter(({ is_cached }) => is_cached).length,
         failed: runs.filter(({ score }) => score === null).length,
@@ -107,20 +107,24 @@ async function runEval(job: Job, options: EvalOptions): Promise<EvalResult> {
     if (runs.some(({ score }) => score === null)) break;
     if (repeat < minRepeats) continue;
     for (const { variant } of undecided) {
-      const verdict = decideVariant(runs, variant, repeat === (options.repeats ?? MAX_REPEATS));
+      const verdict = decideAgainstBaseline(runs, variant, repeat === (options.repeats ?? MAX_REPEATS));
       if (verdict) verdicts.set(variant, verdict);
     }
     undecided = undecided.filter(({ variant }) => !verdicts.has(variant));
     if (undecided.length === 0) break;
-    planned += cases.length * (1 + undecided.length);
+    plannedRuns += cases.length * (1 + undecided.length);
   }
   return buildResult();
 }
 
-function decideVariant(runs: ScoredRun[], variant: SkillVariant, isFinalAnalysis: boolean): ComparisonVerdict | null {
-  const guards = pairCases(runs, variant, guardPassRate);
-  const score = differenceOf(pairCases(runs, variant, scoreMetric));
-  return decideComparison(score, guards.length > 0 ? differenceOf(guards) : null, isFinalAnalysis);
+function decideAgainstBaseline(
+  runs: ScoredRun[],
+  variant: SkillVariant,
+  isFinalAnalysis: boolean,
+): ComparisonVerdict | null {
+  const guardPairs = pairCases(runs, variant, guardPassRate);
+  const scoreDifference = differenceOf(pairCases(runs, variant, scoreMetric));
+  return decideComparison(scoreDifference, guardPairs.length > 0 ? differenceOf(guardPairs) : null, isFinalAnalysis);
 }
 
 export const scoreEntrySchema = evalResultSchema

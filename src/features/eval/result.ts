@@ -8,15 +8,18 @@ import { mean } from "../../lib/stats/summary.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { type CaseRuns, type ComparisonVerdict, changeInterval, differenceOf, scoreInterval } from "./comparison.ts";
 
-const interval = z.object({ low: z.number(), high: z.number() });
-const tally = z.object({ passed: z.int(), of: z.int() });
+/** Ignores differences that come only from floating-point rounding. */
+const EPSILON = 1e-9;
+
+const intervalSchema = z.object({ low: z.number(), high: z.number() });
+const passCountSchema = z.object({ passed: z.int(), of: z.int() });
 
 const scoreFields = {
   version: z.int().nullable().describe("Null for a text that is not a stored version."),
   score: z.number().nullable().describe("The mean over the cases that have a score, from 0 to 1."),
-  interval: interval.nullable().describe("The 95% interval of the score."),
+  interval: intervalSchema.nullable().describe("The 95% interval of the score."),
   checks: z
-    .array(tally.extend({ id: z.string(), question: z.string(), guard: z.boolean() }))
+    .array(passCountSchema.extend({ id: z.string(), question: z.string(), guard: z.boolean() }))
     .describe("How many runs passed each check. The cases' own checks are pooled as `expectations#`."),
 };
 
@@ -25,7 +28,7 @@ const comparisonSchema = z.object({
   ...scoreFields,
   verdict: z.enum(["worse", "guards_worse", "better", "no_difference"]).nullable().describe("Null if runs failed."),
   change: z.number().nullable().describe("The skill's score minus the score of the text that it is compared with."),
-  change_interval: interval.nullable(),
+  change_interval: intervalSchema.nullable(),
   repeats: z.int().describe("How many times each case was run with this text."),
   changed_cases: z.array(z.object({ case_id: z.string(), before: z.number(), after: z.number() })),
 });
@@ -66,12 +69,12 @@ export const guardPassRate: RunMetric = ({ results }) => {
 };
 
 function valuesByCase(runs: ScoredRun[], variant: SkillVariant, metric: RunMetric): Map<string, number[]> {
-  const measured = runs.filter((run) => run.variant === variant && metric(run) !== null);
-  const groups = Map.groupBy(measured, ({ case_id }) => case_id);
+  const measuredRuns = runs.filter((run) => run.variant === variant && metric(run) !== null);
+  const groups = Map.groupBy(measuredRuns, ({ case_id }) => case_id);
   return new Map(Array.from(groups, ([id, group]) => [id, group.map(metric) as number[]]));
 }
 
-/** The cases that both the candidate and this baseline have a value of the metric for. */
+/** Pairs the candidate's and the baseline's values of the metric, for each case in which both have a value. */
 export function pairCases(runs: ScoredRun[], variant: SkillVariant, metric: RunMetric): (CaseRuns & { id: string })[] {
   const baselines = valuesByCase(runs, variant, metric);
   return [...valuesByCase(runs, "candidate", metric)].flatMap(([id, candidate]) => {
@@ -80,6 +83,7 @@ export function pairCases(runs: ScoredRun[], variant: SkillVariant, metric: RunM
   });
 }
 
+/** The id under which the cases' own checks are counted together. Their individual ids contain a `#`. */
 export const POOLED_CHECKS_ID = "expectations#";
 
 export function summarizeVariant(
@@ -88,19 +92,27 @@ export function summarizeVariant(
   checklist: Check[],
 ): Pick<EvalResult, "score" | "interval" | "checks"> {
   const scores = Array.from(valuesByCase(runs, variant, scoreMetric).values(), mean);
-  const results = Map.groupBy(
+  const resultsByCheck = Map.groupBy(
     runs.flatMap((run) => (run.variant === variant ? run.results : [])),
     ({ id }) => (id.includes("#") ? POOLED_CHECKS_ID : id),
   );
-  const pooled = {
+  const pooledCheck = {
     id: POOLED_CHECKS_ID,
     question: "The expectations and checks that belong to individual cases.",
     guard: false,
   };
-  const checks = [...checklist, ...(results.has(POOLED_CHECKS_ID) ? [pooled] : [])].map(({ id, question, guard }) => {
-    const found = results.get(id) ?? [];
-    return { id, question, guard, passed: found.filter(({ result }) => result === "PASS").length, of: found.length };
-  });
+  const checks = [...checklist, ...(resultsByCheck.has(POOLED_CHECKS_ID) ? [pooledCheck] : [])].map(
+    ({ id, question, guard }) => {
+      const results = resultsByCheck.get(id) ?? [];
+      return {
+        id,
+        question,
+        guard,
+        passed: results.filter(({ result }) => result === "PASS").length,
+        of: results.length,
+      };
+    },
+  );
   return scores.length > 0
     ? { score: mean(scores), interval: scoreInterval(scores), checks }
     : { score: null, interval: null, checks };
@@ -111,12 +123,12 @@ export function compareVariant(
   variant: Comparison["variant"],
 ): Pick<Comparison, "change" | "change_interval" | "repeats" | "changed_cases"> {
   const pairs = pairCases(runs, variant, scoreMetric);
-  const repeats = runs.reduce((most, run) => (run.variant === variant ? Math.max(most, run.repeat) : most), 0);
+  const repeats = runs.reduce((max, run) => (run.variant === variant ? Math.max(max, run.repeat) : max), 0);
   if (pairs.length === 0) return { change: null, change_interval: null, repeats, changed_cases: [] };
   const difference = differenceOf(pairs);
   const changed_cases = pairs
     .map(({ id, baseline, candidate }) => ({ case_id: id, before: mean(baseline), after: mean(candidate) }))
-    .filter(({ before, after }) => Math.abs(after - before) > 1e-9)
+    .filter(({ before, after }) => Math.abs(after - before) > EPSILON)
     .sort((a, b) => a.after - a.before - (b.after - b.before));
   const change_interval = changeInterval(difference, pairs.length * repeats);
   return { change: difference.change, change_interval, repeats, changed_cases };
@@ -129,12 +141,12 @@ export function isRegression({ verdict }: Comparison): boolean {
 }
 
 export function isBelowMinimum({ score, min_score }: EvalMeasurements): boolean {
-  return score !== null && score < (min_score ?? 0) - 1e-9;
+  return score !== null && score < (min_score ?? 0) - EPSILON;
 }
 
 /**
- * The runs that failed may be the hard ones, so a verdict from only the remaining runs could be biased, and none is
- * given.
+ * An eval with failed or missing runs is `incomplete`. Those runs may be the hard cases, so a verdict based on the
+ * other runs could be biased.
  */
 function verdictOf(measurements: EvalMeasurements): EvalResult["verdict"] {
   const { runs, comparisons } = measurements;
@@ -169,13 +181,13 @@ export function withVerdict(measurements: EvalMeasurements): EvalResult {
   const verdict = verdictOf(measurements);
   const { score, min_score, cases, runs, comparisons } = measurements;
   if (verdict === "incomplete") {
-    const unscored = runs.failed + runs.planned - runs.done;
-    const summary = `There is no verdict, because ${unscored} of ${pluralize(runs.planned, "run")} got no score.`;
+    const unscoredCount = runs.failed + runs.planned - runs.done;
+    const summary = `There is no verdict, because ${unscoredCount} of ${pluralize(runs.planned, "run")} got no score.`;
     return { verdict, summary, ...measurements };
   }
-  const minimum = isBelowMinimum(measurements) ? `, which is below the minimum of ${min_score}` : "";
-  const scored = `The skill scores ${formatScore(score, min_score)} on ${pluralize(cases, "case")}${minimum}.`;
-  return { verdict, summary: [scored, ...comparisons.map(describeComparison)].join(" "), ...measurements };
+  const minimumClause = isBelowMinimum(measurements) ? `, which is below the minimum of ${min_score}` : "";
+  const scoreSentence = `The skill scores ${formatScore(score, min_score)} on ${pluralize(cases, "case")}${minimumClause}.`;
+  return { verdict, summary: [scoreSentence, ...comparisons.map(describeComparison)].join(" "), ...measurements };
 }
 
 /** The verdict for a badge. If no minimum score was set, "Passed" would read as praise of any score, however low. */

@@ -23,14 +23,17 @@ import type { EvalSubject, SkillText } from "./subject.ts";
 /** The number of runs between saves. An agent gets larger batches, since the command line sets its own concurrency. */
 const BATCH_SIZE = { text: 12, agent: 24 };
 /**
- * The run limit for an agent that reports no cost. The limit is raised if it would not allow every case its minimum
- * number of runs.
+ * The run limit for an agent that reports no cost. The limit is raised if it is too low to run every case the minimum
+ * number of times.
  */
 const DEFAULT_MAX_RUNS = 400;
-const MAX_INPUT_SHOWN = 500;
+/** A sample stores a case's input only for display, truncated to this length. */
+const MAX_STORED_INPUT_LENGTH = 500;
 
 interface CacheLookup {
+  /** The cache key of the output. */
   run_key: string;
+  /** The cache key of the check results. */
   judge_key: string;
   cached: CachedSample | null;
 }
@@ -40,7 +43,7 @@ export class EvalRunner {
   isOverBudget = false;
   /** Set once the budget is used up, or a whole batch has failed. Further runs would fail too. */
   isStopped = false;
-  #agentRuns = 0;
+  #agentRunCount = 0;
   readonly #job: Job;
   readonly #subject: EvalSubject;
   readonly #options: EvalOptions;
@@ -57,11 +60,11 @@ export class EvalRunner {
   async runCases(text: SkillText, repeat: number, onBatch: (key: string) => Promise<void>): Promise<void> {
     const job = this.#job;
     const { cases } = this.#subject;
-    const size = BATCH_SIZE[this.#agent ? "agent" : "text"];
-    for (let first = 0; first < cases.length && !this.isStopped; first += size) {
-      const batch = cases.slice(first, first + size);
-      const keyOf = (offset: number): string => `${text.variant}:${repeat}:${first + offset}`;
-      const lookups = await job.step(`cache:${keyOf(0)}`, () => this.#lookUp(text, batch, repeat));
+    const batchSize = BATCH_SIZE[this.#agent ? "agent" : "text"];
+    for (let start = 0; start < cases.length && !this.isStopped; start += batchSize) {
+      const batch = cases.slice(start, start + batchSize);
+      const keyOf = (offset: number): string => `${text.variant}:${repeat}:${start + offset}`;
+      const lookups = await job.step(`cache:${keyOf(0)}`, () => this.#lookUpCache(text, batch, repeat));
       const samples = await job.all(
         batch.map((testCase, index) =>
           this.#runCase(keyOf(index), text, testCase, repeat, lookups[index] as CacheLookup),
@@ -86,7 +89,7 @@ export class EvalRunner {
    * Outputs and verdicts have separate cache keys, so after a checklist changes, the outputs are reused and only the
    * judge is called again.
    */
-  async #lookUp(text: SkillText, cases: Case[], repeat: number): Promise<CacheLookup[]> {
+  async #lookUpCache(text: SkillText, cases: Case[], repeat: number): Promise<CacheLookup[]> {
     const { checklist, models } = this.#subject;
     const { agent, file_digests, cache } = this.#options;
     const keys = await Promise.all(
@@ -102,28 +105,31 @@ export class EvalRunner {
               files.map((path) => [path, file_digests?.[path]]),
               checks.filter(needsWorkspace),
             ]
-          : [this.#identityOf(models.execute), this.#systemPrompt(text, testCase)];
+          : [this.#modelIdentity(models.execute), this.#systemPrompt(text, testCase)];
         return {
           run_key: await sha256(JSON.stringify([runConfig, input, testCase.id, repeat])),
-          judge_key: await sha256(JSON.stringify([this.#identityOf(models.judge), checks])),
+          judge_key: await sha256(JSON.stringify([this.#modelIdentity(models.judge), checks])),
         };
       }),
     );
-    const found =
+    const cachedSamples =
       cache === false
         ? []
         : await findCachedSamples(
             this.#job.db,
             keys.map(({ run_key }) => run_key),
           );
-    return keys.map((key) => ({ ...key, cached: found.find(({ run_key }) => run_key === key.run_key) ?? null }));
+    return keys.map((key) => ({
+      ...key,
+      cached: cachedSamples.find(({ run_key }) => run_key === key.run_key) ?? null,
+    }));
   }
 
   /**
    * Identifies a model in cache keys, since one name can mean different models at different URLs. The name "default"
    * means whichever model the server has loaded, so its results are never reused by another job.
    */
-  #identityOf(name: string | null): unknown {
+  #modelIdentity(name: string | null): unknown {
     if (name === null || name === AGENT_MODEL) return name;
     const { url, model } = findEndpoint(this.#job.env, name);
     return [url, model, model === "default" && this.#job.id];
@@ -139,40 +145,41 @@ export class EvalRunner {
     const { cached, run_key, judge_key } = lookup;
     const { checklist, models } = this.#subject;
     const checks = checksFor(checklist, testCase);
-    const input = truncate(testCase.input, MAX_INPUT_SHOWN);
+    const input = truncate(testCase.input, MAX_STORED_INPUT_LENGTH);
     const sample = { variant: text.variant, case_id: testCase.id, repeat, input, is_cached: false, failure: null };
-    const unscored = { ...sample, run_key: null, judge_key: null, score: null, results: [], execution: null };
+    const unscoredSample = { ...sample, run_key: null, judge_key: null, score: null, results: [], execution: null };
     if (cached?.judge_key === judge_key)
       return { ...sample, ...cached, is_cached: true, score: scoreOf(checks, cached.results), cost_usd: 0 };
 
-    const executed: ModelResult<Execution> = cached?.execution
+    const executionResult: ModelResult<Execution> = cached?.execution
       ? { ok: true, value: cached.execution, usage: NO_USAGE }
       : await this.#execute(`execute:${key}`, text, testCase);
-    const execution = executed.ok ? executed.value : null;
-    const judging = { model: models.judge ?? "", checks, input: testCase.input };
-    const judged =
-      execution && (await judgeExecution(this.#agent?.job ?? this.#job, `judge:${key}`, judging, execution));
-    const cost_usd = executed.usage.cost_usd + (judged?.usage.cost_usd ?? 0);
+    const execution = executionResult.ok ? executionResult.value : null;
+    const judgeOptions = { model: models.judge ?? "", checks, input: testCase.input };
+    const judgeResult =
+      execution && (await judgeExecution(this.#agent?.job ?? this.#job, `judge:${key}`, judgeOptions, execution));
+    const cost_usd = executionResult.usage.cost_usd + (judgeResult?.usage.cost_usd ?? 0);
     const executionFields = { cost_usd, ...(execution && { run_key, execution }) };
-    if (!judged?.ok) {
-      const failure = judged?.failure ?? (executed.ok ? null : executed.failure);
+    if (!judgeResult?.ok) {
+      const failure = judgeResult?.failure ?? (executionResult.ok ? null : executionResult.failure);
       this.isOverBudget ||= failure?.kind === "over_budget";
-      return { ...unscored, ...executionFields, failure: failure?.message ?? null };
+      return { ...unscoredSample, ...executionFields, failure: failure?.message ?? null };
     }
-    const results = judged.value.map((result, index) => {
+    const results = judgeResult.value.map((result, index) => {
       const { guard = false, question } = checks[index] ?? {};
+      // An id with a `#` marks one of the case's own checks.
       return { ...result, guard, ...(result.id.includes("#") && { question }) };
     });
-    return { ...unscored, ...executionFields, judge_key, results, score: scoreOf(checks, results) };
+    return { ...unscoredSample, ...executionFields, judge_key, results, score: scoreOf(checks, results) };
   }
 
   async #execute(key: string, text: SkillText, testCase: Case): Promise<ModelResult<Execution>> {
     const { checklist, cases, baselines, models } = this.#subject;
     if (this.#agent) {
       const minimumRuns = cases.length * (1 + baselines.length) * (this.#options.repeats ?? 1);
-      const fallback = this.#agent.reportsCost ? Number.POSITIVE_INFINITY : Math.max(DEFAULT_MAX_RUNS, minimumRuns);
-      const limit = this.#options.max_runs ?? fallback;
-      if (++this.#agentRuns > limit)
+      const defaultLimit = this.#agent.reportsCost ? Number.POSITIVE_INFINITY : Math.max(DEFAULT_MAX_RUNS, minimumRuns);
+      const limit = this.#options.max_runs ?? defaultLimit;
+      if (++this.#agentRunCount > limit)
         return failed({ kind: "over_budget", message: `The limit of ${limit} runs is reached.` });
       const skill = { variant: text.variant, content: text.content, folder_digest: text.folderDigest };
       return this.#agent.execute(key, skill, testCase, checksFor(checklist, testCase));
@@ -191,7 +198,7 @@ export class EvalRunner {
   /** The `without_skill` variant still gets the files that the case is about. */
   #systemPrompt({ variant, content, files }: SkillText, testCase: Case): string {
     const caseFiles = casePaths(testCase.files);
-    const sent = variant === "without_skill" ? files.filter(({ path }) => caseFiles.includes(path)) : files;
-    return buildSystemPrompt(content, testCase, sent);
+    const filesToSend = variant === "without_skill" ? files.filter(({ path }) => caseFiles.includes(path)) : files;
+    return buildSystemPrompt(content, testCase, filesToSend);
   }
 }

@@ -33,7 +33,7 @@ export function sampleWrite(db: Db, job_id: string, sample: NewSample): Write {
 /** The newest sample for each of these run keys. A run key is the cache key of an output. */
 export async function findCachedSamples(db: Db, runKeys: string[]): Promise<CachedSample[]> {
   const { run_key, judge_key, results, execution } = evalSamples;
-  const newest = db
+  const newestRowids = db
     .select({ position: max(rowidOf(evalSamples)) })
     .from(evalSamples)
     .where(isAmong(run_key, runKeys))
@@ -41,7 +41,7 @@ export async function findCachedSamples(db: Db, runKeys: string[]): Promise<Cach
   const rows = await db
     .select({ run_key, judge_key, results, execution })
     .from(evalSamples)
-    .where(inArray(rowidOf(evalSamples), newest));
+    .where(inArray(rowidOf(evalSamples), newestRowids));
   return rows as CachedSample[];
 }
 
@@ -59,7 +59,7 @@ export async function listEvalSamples(
   if ((await findJob(services, id)).kind !== "eval") throw new Problem("not_found", `The job "${id}" is not an eval.`);
   const { job_id, run_key: _run, judge_key: _judge, ...columns } = getTableColumns(evalSamples);
   const failsCheck = sql`exists (select 1 from json_each(${evalSamples.results}) where value ->> 'result' = 'FAIL')`;
-  // Filtering on these columns through the primary key would need a sort.
+  // `unindexed` stops SQLite from filtering through the primary key's index, which would need an extra sort.
   const filters = [
     query.variant && eq(unindexed(evalSamples.variant), query.variant),
     query.case_id === undefined ? undefined : eq(unindexed(evalSamples.case_id), query.case_id),
@@ -73,7 +73,7 @@ export async function listEvalSamples(
   return page as Page<EvalSample>;
 }
 
-/** Deletes the texts of an eval, which also takes it out of the cache. Its scores remain. */
+/** Deletes an eval's inputs, outputs and reasons, and removes its samples from the cache. Its scores remain. */
 export function clearEvalTexts(db: Db, jobId: string): Write[] {
   const results = sql`(select json_group_array(json_set(json_remove(value, '$.question'), '$.reason', '')) from json_each(${evalSamples.results}))`;
   const failure = sql`iif(${evalSamples.failure} is null, null, '')`;

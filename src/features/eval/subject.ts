@@ -20,8 +20,11 @@ export interface SkillText {
   folderDigest: string | null;
 }
 
+/** Everything that an eval runs, with stored settings and defaults applied. */
 export interface EvalSubject extends Pick<Evals, "checklist" | "cases"> {
+  /** The text that is being evaluated. */
   candidate: SkillText;
+  /** The texts that the candidate is compared with: another text of the skill, no skill at all, or both. */
   baselines: SkillText[];
   /** `judge` is null if every check is mechanical. */
   models: { execute: string; judge: string | null };
@@ -32,19 +35,19 @@ export interface EvalSubject extends Pick<Evals, "checklist" | "cases"> {
 export async function resolveSubject(services: Services, skill: string, options: EvalOptions): Promise<EvalSubject> {
   const [stored, { write, judge }] = await Promise.all([loadEvals(services.db, skill), modelsOf(services, skill)]);
   const { agent, against } = options;
-  // An agent reads the files from the skill's folder.
+  // An agent reads the files from the skill's folder, so none are attached.
   const files = agent ? [] : (options.files ?? stored.files);
   const evals = { checklist: options.checklist ?? stored.checklist, cases: options.cases ?? stored.cases, files };
 
-  const resolve = async (variant: SkillVariant, text: SkillTextOptions): Promise<SkillText> => ({
+  const resolveText = async (variant: SkillVariant, text: SkillTextOptions): Promise<SkillText> => ({
     variant,
     ...(await findText(services, skill, text)),
     files: agent ? [] : (text.files ?? files),
     folderDigest: text.folder_digest ?? null,
   });
-  const candidate = await resolve("candidate", options);
+  const candidate = await resolveText("candidate", options);
   const { warnings } = checkRunnable({ skill, content: candidate.content }, evals, agent ? "agent" : "text");
-  const baselines = against ? [await resolve("against", against)] : [];
+  const baselines = against ? [await resolveText("against", against)] : [];
   if (options.without_skill)
     baselines.push({ variant: "without_skill", version: null, content: "", files, folderDigest: null });
 
@@ -62,8 +65,8 @@ async function findText(
   { version, content }: SkillTextOptions,
 ): Promise<Pick<SkillText, "version" | "content">> {
   if (!content) {
-    const found = await (version ? requireVersion(services, skill, version) : requireLiveVersion(services, skill));
-    return { version: found.version, content: found.content };
+    const stored = await (version ? requireVersion(services, skill, version) : requireLiveVersion(services, skill));
+    return { version: stored.version, content: stored.content };
   }
   const [identical] = await services.db
     .select({ version: versions.version })

@@ -46,12 +46,12 @@ export function* toBatches<Item>(items: Iterable<Item>): Generator<Item[]> {
  */
 export async function findStoredDrafts(store: DraftStore, rows: FileDraft[]): Promise<Map<string, DraftFingerprint>> {
   const stored = new Map<string, DraftFingerprint>();
-  const read = async (query: Parameters<DraftStore["fingerprints"]>[0]): Promise<void> => {
+  const fetchFingerprints = async (query: Parameters<DraftStore["fingerprints"]>[0]): Promise<void> => {
     for (const draft of await store.fingerprints(query)) stored.set(draft.id, draft);
   };
-  for (const skill of new Set(rows.map(({ draft }) => draft.skill))) await read({ skill });
-  const unknown = rows.map(({ draft }) => draft.id).filter((id) => !stored.has(id));
-  for (const ids of toBatches(unknown)) await read({ ids });
+  for (const skill of new Set(rows.map(({ draft }) => draft.skill))) await fetchFingerprints({ skill });
+  const remainingIds = rows.map(({ draft }) => draft.id).filter((id) => !stored.has(id));
+  for (const ids of toBatches(remainingIds)) await fetchFingerprints({ ids });
   return stored;
 }
 
@@ -64,17 +64,17 @@ export function countChanges(rows: FileDraft[], plan: ImportPlan, added: number 
 export async function applyPlan(
   store: DraftStore,
   plan: ImportPlan,
-  onProgress?: (sent: number) => void,
+  onProgress?: (sentCount: number) => void,
 ): Promise<number> {
-  let [created, sent] = [0, 0];
+  let [createdCount, sentCount] = [0, 0];
   for (const drafts of toBatches(plan.added)) {
-    onProgress?.(sent);
-    created += (await store.capture(drafts)).filter((item) => item.created).length;
-    sent += drafts.length;
+    onProgress?.(sentCount);
+    createdCount += (await store.capture(drafts)).filter((item) => item.created).length;
+    sentCount += drafts.length;
   }
   await pLimit(MAX_CONCURRENT_FINALS).map(plan.finals, async ({ id, final }) => {
     await store.saveFinal(id, final);
   });
   for (const corrections of toBatches(plan.corrections)) await store.correct(corrections);
-  return created;
+  return createdCount;
 }

@@ -36,10 +36,11 @@ const normaliseName = (name: string): string =>
     .toLowerCase()
     .replace(/[\s_-]/g, "");
 const namesOf = (field: DraftField): string[] => [field, ...COLUMN_ALIASES[field]].map(normaliseName);
-const tagOf = (name: string): ColumnTarget => (/^context\../i.test(name) ? `context.${name.slice(8)}` : null);
+const contextTagOf = (name: string): ColumnTarget =>
+  /^context\../i.test(name) ? `context.${name.slice("context.".length)}` : null;
 
-function targetNamed(name: string): ColumnTarget {
-  return FIELDS.find((field) => namesOf(field).includes(normaliseName(name))) ?? tagOf(name);
+function targetForName(name: string): ColumnTarget {
+  return FIELDS.find((field) => namesOf(field).includes(normaliseName(name))) ?? contextTagOf(name);
 }
 
 /**
@@ -47,23 +48,23 @@ function targetNamed(name: string): ColumnTarget {
  * wins over "draft_id".
  */
 export function mapColumns(names: string[], map: ColumnMap = {}): ColumnTarget[] {
-  const normalised = names.map(normaliseName);
-  const targets = names.map(tagOf);
+  const normalisedNames = names.map(normaliseName);
+  const targets = names.map(contextTagOf);
   const assign = (target: ColumnTarget, name: string): void => {
-    const column = normalised.indexOf(name);
-    if (normalised.lastIndexOf(name) !== column) throw new Error(`Two columns are named "${names[column]}".`);
+    const column = normalisedNames.indexOf(name);
+    if (normalisedNames.lastIndexOf(name) !== column) throw new Error(`Two columns are named "${names[column]}".`);
     if (column >= 0) targets[column] = target;
   };
-  const chosen = new Set<string>();
-  for (const [target, given] of Object.entries(map)) {
-    if (!given) continue;
-    const name = normaliseName(given);
-    if (chosen.has(name)) throw new Error(`The column "${given}" is chosen for two fields.`);
-    chosen.add(name);
+  const chosenNames = new Set<string>();
+  for (const [target, columnName] of Object.entries(map)) {
+    if (!columnName) continue;
+    const name = normaliseName(columnName);
+    if (chosenNames.has(name)) throw new Error(`The column "${columnName}" is chosen for two fields.`);
+    chosenNames.add(name);
     assign(target as ColumnTarget, name);
   }
-  for (const field of FIELDS.filter((one) => map[one] === undefined && !OPT_IN_FIELDS.includes(one))) {
-    const name = namesOf(field).find((one) => normalised.includes(one) && !chosen.has(one));
+  for (const field of FIELDS.filter((field) => map[field] === undefined && !OPT_IN_FIELDS.includes(field))) {
+    const name = namesOf(field).find((candidate) => normalisedNames.includes(candidate) && !chosenNames.has(candidate));
     if (name !== undefined) assign(field, name);
   }
   return targets;
@@ -71,14 +72,14 @@ export function mapColumns(names: string[], map: ColumnMap = {}): ColumnTarget[]
 
 /** Throws unless the file has every column that `map` names, and columns for the draft and the final. */
 export function requireColumns(names: string[], targets: ColumnTarget[], map: ColumnMap = {}): void {
-  const listed = `There are: ${names.filter(Boolean).join(", ")}.`;
+  const columnList = `There are: ${names.filter(Boolean).join(", ")}.`;
   const missing = Object.entries(map).find(([target, name]) => name && !targets.includes(target as ColumnTarget));
-  if (missing) throw new Error(`No column is named "${missing[1]}". ${listed}`);
+  if (missing) throw new Error(`No column is named "${missing[1]}". ${columnList}`);
   for (const field of ["ai_draft", "human_final"] as const) {
     const [alias] = COLUMN_ALIASES[field];
     if (!targets.includes(field))
       throw new Error(
-        `No column is named "${field}" or "${alias}". ${listed} Choose one with --map "${alias}=COLUMN".`,
+        `No column is named "${field}" or "${alias}". ${columnList} Choose one with --map "${alias}=COLUMN".`,
       );
   }
 }
@@ -106,22 +107,22 @@ const COLUMN_NAME_PATTERNS: Partial<Record<DraftField, RegExp>> = {
  * match.
  */
 export function guessColumns(names: string[], map: ColumnMap = {}): ColumnMap {
-  const chosen = Object.values(map).map((name) => normaliseName(name ?? ""));
-  const unchosen = names.filter((name) => !chosen.includes(normaliseName(name)));
+  const chosenNames = Object.values(map).map((name) => normaliseName(name ?? ""));
+  const otherNames = names.filter((name) => !chosenNames.includes(normaliseName(name)));
   const guesses = FIELDS.flatMap((field) => {
-    if (field in map || unchosen.some((name) => targetNamed(name) === field)) return [];
-    const found = unchosen.filter(
-      (name) => !targetNamed(name) && COLUMN_NAME_PATTERNS[field]?.test(normaliseName(name)),
+    if (field in map || otherNames.some((name) => targetForName(name) === field)) return [];
+    const matches = otherNames.filter(
+      (name) => !targetForName(name) && COLUMN_NAME_PATTERNS[field]?.test(normaliseName(name)),
     );
-    return found.length === 1 ? [[field, found[0]]] : [];
+    return matches.length === 1 ? [[field, matches[0]]] : [];
   });
   return Object.fromEntries(guesses);
 }
 
 /** Whether these names include a known or guessed name for the draft column. This identifies a table's header. */
 export function hasDraftColumn(names: string[], map: ColumnMap = {}): boolean {
-  const wanted = map.ai_draft ? [normaliseName(map.ai_draft)] : namesOf("ai_draft");
-  return names.some((name) => wanted.includes(normaliseName(name))) || "ai_draft" in guessColumns(names, map);
+  const draftNames = map.ai_draft ? [normaliseName(map.ai_draft)] : namesOf("ai_draft");
+  return names.some((name) => draftNames.includes(normaliseName(name))) || "ai_draft" in guessColumns(names, map);
 }
 
 /** Reads choices such as "final=Sent reply,author=Agent". Both FIELD=COLUMN and COLUMN=FIELD are accepted. */
@@ -130,7 +131,7 @@ export function parseColumnMap(choices: string[]): ColumnMap {
     .flatMap((choice) => choice.split(/,(?=[^,=]*=)/))
     .map((choice) => {
       const [, left = "", right = ""] = (/^([^=]+)=(.*)$/s.exec(choice) ?? []).map((side) => side.trim());
-      const [target, column] = targetNamed(left) ? [targetNamed(left), right] : [targetNamed(right), left];
+      const [target, column] = targetForName(left) ? [targetForName(left), right] : [targetForName(right), left];
       if (target) return [target, column];
       throw new Error(`--map "${choice}" is not FIELD=COLUMN. The fields are ${FIELDS.join(", ")} and context.NAME.`);
     });

@@ -9,16 +9,16 @@ export interface FileDate {
   wallClock: string;
 }
 
+// The arguments of `createConfiguration` are `strictMode` and `littleEndian` (day before month).
 const PARSERS = {
   mdy: new Chrono(configuration.createConfiguration(true, false)),
   dmy: new Chrono(configuration.createConfiguration(true, true)),
 };
 /** A numeric date that does not start with its year, so the order of day and month is ambiguous. */
-const YEAR_LAST = /(?<![\d/.:-])(\d{1,2})([-/.])\d{1,2}\2(\d+)/;
+const YEAR_LAST_DATE = /(?<![\d/.:-])(\d{1,2})([-/.])\d{1,2}\2(\d+)/;
 
 /**
- * chrono is designed for prose, so machine-written formats are first converted to a format that chrono parses
- * correctly.
+ * Converts machine-written formats to ones that the chrono library parses correctly, since it is designed for prose.
  */
 function normalise(text: string): string {
   return text
@@ -36,22 +36,22 @@ function normalise(text: string): string {
  * Accepts only a complete, unambiguous date. On its own, chrono would also match part of the text, or swap day and
  * month.
  */
-export function parseDate(given: string, dateOrder?: DateOrder, optionName = "--date-order"): FileDate {
-  const invalid = (cause: string): Error => new Error(`"${given.slice(0, 40)}" ${cause}`);
-  const text = normalise(given.slice(0, 100));
-  const [, first, separator, year] = YEAR_LAST.exec(text) ?? [];
+export function parseDate(rawText: string, dateOrder?: DateOrder, optionName = "--date-order"): FileDate {
+  const invalidDateError = (reason: string): Error => new Error(`"${rawText.slice(0, 40)}" ${reason}`);
+  const text = normalise(rawText.slice(0, 100));
+  const [, firstNumber, separator, year] = YEAR_LAST_DATE.exec(text) ?? [];
   // No country writes the month first with dots.
-  const order = dateOrder ?? (!first ? "mdy" : separator === "." && year?.length === 4 ? "dmy" : null);
-  if (!order) throw invalid(`may have the day or the month first. Give ${optionName} dmy or mdy`);
+  const order = dateOrder ?? (!firstNumber ? "mdy" : separator === "." && year?.length === 4 ? "dmy" : null);
+  if (!order) throw invalidDateError(`may have the day or the month first. Give ${optionName} dmy or mdy`);
 
-  const [found] = PARSERS[order].parse(text);
-  const isComplete = (["year", "month", "day"] as const).every((part) => found?.start.isCertain(part));
-  if (!found || found.text !== text || found.end || !isComplete) {
-    throw invalid("is not a date. Write it as 2026-01-31 or 2026-01-31 09:00");
+  const [parsed] = PARSERS[order].parse(text);
+  const isComplete = (["year", "month", "day"] as const).every((part) => parsed?.start.isCertain(part));
+  if (!parsed || parsed.text !== text || parsed.end || !isComplete) {
+    throw invalidDateError("is not a date. Write it as 2026-01-31 or 2026-01-31 09:00");
   }
-  const start = found.start as typeof found.start & { imply(part: string, value: number): void };
-  if (first && start.get(order === "dmy" ? "day" : "month") !== Number(first)) {
-    throw invalid(`is not a date in the order ${order}. Check ${optionName}`);
+  const start = parsed.start as typeof parsed.start & { imply(part: string, value: number): void };
+  if (firstNumber && start.get(order === "dmy" ? "day" : "month") !== Number(firstNumber)) {
+    throw invalidDateError(`is not a date in the order ${order}. Check ${optionName}`);
   }
   start.imply("hour", 0);
   const wallClock = (["year", "month", "day", "hour", "minute"] as const).map((part) => start.get(part)).join();

@@ -13,10 +13,11 @@ const TEXT_FIELDS: ColumnTarget[] = ["ai_draft", "human_final", "input", "feedba
 
 export type ImportedDraft = DraftInput & { id: string };
 
-/** A row of a file. */
+/** A row of a file, converted to a draft. */
 export interface FileDraft {
   /** The draft's id is `fileId` if the row has an id, and otherwise `derivedId`. */
   draft: ImportedDraft;
+  /** The id in the row's own id column, if there is one. */
   fileId: string | undefined;
   /** An id derived from the row's content and date. `derivedId` is this id plus a sequence number for repeated rows. */
   baseId: string;
@@ -65,7 +66,7 @@ function rowToDraft(
     hasNulls ||= value === null;
     if (!target || value == null || String(value).trim() === "") continue;
     try {
-      if (target.startsWith("context.")) tags[target.slice(8)] = parseValue(target, value, options);
+      if (target.startsWith("context.")) tags[target.slice("context.".length)] = parseValue(target, value, options);
       else fields[target] = parseValue(target, value, options);
     } catch (error) {
       throw new Error(`${names[column]}: ${(error as Error).message}`);
@@ -88,8 +89,8 @@ function rowToDraft(
     ...(date && { finalized_at: date.iso }),
   });
   if (data) {
-    // Validation clamps a slightly future time to now. Drop a clamped time, because it would not match the file's time
-    // in the next import.
+    // Validation clamps a time that is slightly in the future to the current time. Drop a clamped time, because it
+    // would not match the file's time in the next import.
     if (data.finalized_at !== date?.iso) delete data.finalized_at;
     return { data, wallClock: date?.wallClock, hasNulls };
   }
@@ -99,8 +100,8 @@ function rowToDraft(
       message,
     },
   ] = error.issues as [(typeof error.issues)[number]];
-  const cause = field === "feedback_rating" ? "must be a whole number from 1 to 5" : message;
-  throw new Error(`${names[targets.indexOf(field as ColumnTarget)] ?? String(field)}: ${cause}`);
+  const reason = field === "feedback_rating" ? "must be a whole number from 1 to 5" : message;
+  throw new Error(`${names[targets.indexOf(field as ColumnTarget)] ?? String(field)}: ${reason}`);
 }
 
 /**
@@ -112,34 +113,35 @@ export function rowsToDrafts(rows: FileRow[], options: ImportOptions): { drafts:
   const ignored = new Set<string>();
   const drafts: FileDraft[] = [];
   const byFileId = new Map<string, { baseId: string; location: string }>();
-  const repeats = new Map<string, number>();
+  const countByBaseId = new Map<string, number>();
   const errors: string[] = [];
   for (const row of rows) {
-    const key = row.names.join("\0");
-    const targets = targetsByHeader.get(key) ?? mapColumns(row.names, options.map);
-    targetsByHeader.set(key, targets);
+    const headerKey = row.names.join("\0");
+    const targets = targetsByHeader.get(headerKey) ?? mapColumns(row.names, options.map);
+    targetsByHeader.set(headerKey, targets);
     for (const [column, name] of row.names.entries()) if (name && !targets[column]) ignored.add(name);
     try {
       const { data, wallClock, hasNulls } = rowToDraft(row, targets, options);
       const [fileId, legacyId] = [data.id ?? undefined, contentId(data)];
       const baseId = datedId(legacyId, wallClock);
-      const earlier = fileId && byFileId.get(fileId);
-      if (earlier) {
-        if (earlier.baseId === baseId) continue;
-        throw new Error(`the id "${fileId}" belongs to another draft (${earlier.location})`);
+      const earlierRow = fileId && byFileId.get(fileId);
+      if (earlierRow) {
+        if (earlierRow.baseId === baseId) continue;
+        throw new Error(`the id "${fileId}" belongs to another draft (${earlierRow.location})`);
       }
       if (fileId) byFileId.set(fileId, { baseId, location: row.location });
-      repeats.set(baseId, (repeats.get(baseId) ?? 0) + 1);
-      const derivedId = numberedId(baseId, repeats.get(baseId) ?? 1);
+      countByBaseId.set(baseId, (countByBaseId.get(baseId) ?? 0) + 1);
+      const derivedId = numberedId(baseId, countByBaseId.get(baseId) ?? 1);
       drafts.push({ draft: { ...data, id: fileId ?? derivedId }, fileId, baseId, derivedId, legacyId, hasNulls });
     } catch (error) {
       errors.push(`${row.location}: ${(error as Error).message}.`);
     }
   }
 
-  const columns = [...new Set([...targetsByHeader.keys()].flatMap((key) => key.split("\0")))];
+  const columns = [...new Set([...targetsByHeader.keys()].flatMap((headerKey) => headerKey.split("\0")))];
   requireColumns(columns, [...targetsByHeader.values()].flat(), options.map);
-  const more = errors.length > MAX_ERRORS_SHOWN ? `\n${errors.length} rows are invalid in total.` : "";
-  if (errors.length > 0) throw new Error(`${errors.slice(0, MAX_ERRORS_SHOWN).join("\n")}${more} Nothing was stored.`);
+  const totalNote = errors.length > MAX_ERRORS_SHOWN ? `\n${errors.length} rows are invalid in total.` : "";
+  if (errors.length > 0)
+    throw new Error(`${errors.slice(0, MAX_ERRORS_SHOWN).join("\n")}${totalNote} Nothing was stored.`);
   return { drafts, ignored: [...ignored] };
 }

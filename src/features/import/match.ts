@@ -15,7 +15,7 @@ import type { FileDraft } from "./drafts.ts";
 
 const DERIVED_ID_PREFIX = "import_";
 
-const sha256 = (text: string): string =>
+const truncatedSha256 = (text: string): string =>
   createHash("sha256")
     .update(text)
     .digest()
@@ -23,25 +23,25 @@ const sha256 = (text: string): string =>
 
 /** Hashes a text in the same way as the server's fingerprints. */
 export function fingerprintHash(text: string | null | undefined): string | null {
-  return text == null ? null : sha256(normalizeForHash(text));
+  return text == null ? null : truncatedSha256(normalizeForHash(text));
 }
 
 /** Whether the stored draft was originally sent with this final, even if its final has since been replaced. */
 export function wasOriginalFinal(draft: DraftInput, { sent_final_hash }: DraftFingerprint): boolean {
-  return sent_final_hash?.startsWith(sha256(serializeFinal(draft))) ?? false;
+  return sent_final_hash?.startsWith(truncatedSha256(serializeFinal(draft))) ?? false;
 }
 
 /** An id that depends only on the draft's content. Stored data has these ids, so the formula must not change. */
 export function contentId({ skill, ai_draft, human_final, input, author }: DraftInput): string {
   return (
     DERIVED_ID_PREFIX +
-    sha256(JSON.stringify([skill, ai_draft, human_final, inputText(input), author].map(normalizeForHash)))
+    truncatedSha256(JSON.stringify([skill, ai_draft, human_final, inputText(input), author].map(normalizeForHash)))
   );
 }
 
 /** Distinguishes rows with the same content, such as a canned reply that was sent on many days. */
 export function datedId(id: string, wallClock: string | undefined): string {
-  return wallClock ? `${id}_${sha256(wallClock).slice(0, 8)}` : id;
+  return wallClock ? `${id}_${truncatedSha256(wallClock).slice(0, 8)}` : id;
 }
 
 /** The id of the `nth` of several identical rows. */
@@ -61,7 +61,7 @@ const IDENTITY_FIELDS = ["human_final", "input", "author", "finalized_at", "id"]
 type IdentityField = (typeof IDENTITY_FIELDS)[number];
 type Identity = Pick<DraftFingerprint, "skill" | "ai_draft"> & Record<IdentityField, string | null>;
 
-/** The first release stored a file's nulls as these texts. */
+/** The first release stored a file's null cells as these literal strings. */
 const NULL_TEXTS = new Set(["NULL", "Null", "null", "~", "\\N"].flatMap((text) => [text, fingerprintHash(text)]));
 
 export function isNullText(textOrHash: unknown): boolean {
@@ -98,8 +98,11 @@ function identityOfRow({ draft, fileId }: FileDraft): Identity {
   });
 }
 
-/** Whether these could be the same zoneless time, parsed in two different time zones. */
-function isSameClockTime(a: string, b: string): boolean {
+/**
+ * Whether these could be the same wall-clock time, parsed in two different time zones. Every time zone's offset is a
+ * multiple of 15 minutes.
+ */
+function isSameWallClockTime(a: string, b: string): boolean {
   const gap = Math.abs(Date.parse(a) - Date.parse(b));
   return gap < DAY && gap % (15 * MINUTE) === 0;
 }
@@ -129,16 +132,17 @@ export function matchRows(
       const fromStore = identityOf(draft);
       if (fromStore.human_final !== fromFile.human_final && wasOriginalFinal(row.draft, draft))
         fromStore.human_final = fromFile.human_final;
-      const agrees = (field: IdentityField | "ai_draft"): boolean =>
+      const isCompatible = (field: IdentityField | "ai_draft"): boolean =>
         !fromFile[field] || !fromStore[field] || fromFile[field] === fromStore[field];
       // When the import replaces finals, a draft text that occurs only once in the file matches even if the dates
       // differ.
-      const isUnique = replaceFinals && fromStore.ai_draft !== null && rowCountByText.get(fromFile.ai_draft) === 1;
-      const isSameTime =
-        isUnique ||
-        agrees("finalized_at") ||
-        isSameClockTime(fromFile.finalized_at ?? "", fromStore.finalized_at ?? "");
-      if (agrees("ai_draft") && fields.every(agrees) && isSameTime) claim(row, draft);
+      const canIgnoreDates =
+        replaceFinals && fromStore.ai_draft !== null && rowCountByText.get(fromFile.ai_draft) === 1;
+      const isTimeCompatible =
+        canIgnoreDates ||
+        isCompatible("finalized_at") ||
+        isSameWallClockTime(fromFile.finalized_at ?? "", fromStore.finalized_at ?? "");
+      if (isCompatible("ai_draft") && fields.every(isCompatible) && isTimeCompatible) claim(row, draft);
     }
   };
   const matchByFileId = (fields: IdentityField[]): void => matchById(({ fileId }) => fileId, fields);
@@ -171,10 +175,10 @@ function matchByContent(
   const rowsByMask = Map.groupBy(unmatched, ([, identity]) => fieldMask(identity));
   // Drafts whose final is a text such as "NULL" need correcting, so they should be matched first. They are sorted last,
   // because candidates are popped from the end.
-  const inOrder = [...unclaimed.values()].sort(
+  const sortedDrafts = [...unclaimed.values()].sort(
     (a, b) => Number(isNullText(a.human_final)) - Number(isNullText(b.human_final)),
   );
-  const draftsByMask = Map.groupBy(inOrder, (draft) => fieldMask(identityOf(draft)));
+  const draftsByMask = Map.groupBy(sortedDrafts, (draft) => fieldMask(identityOf(draft)));
   const joins = [...rowsByMask].flatMap(([rowMask, rows]) =>
     Array.from(draftsByMask, ([draftMask, drafts]) => {
       const fieldsIn = (mask: number): IdentityField[] => IDENTITY_FIELDS.filter((_, bit) => mask & (1 << bit));
@@ -183,7 +187,8 @@ function matchByContent(
   );
   joins.sort((a, b) => a.unshared.length - b.unshared.length || b.shared.length - a.shared.length);
   for (const { rows, drafts, shared } of joins) {
-    const keyOf = (one: Identity): string => [one.skill, one.ai_draft, ...shared.map((name) => one[name])].join("\n");
+    const keyOf = (identity: Identity): string =>
+      [identity.skill, identity.ai_draft, ...shared.map((field) => identity[field])].join("\n");
     const candidates = Map.groupBy(
       drafts.filter(({ id }) => unclaimed.has(id)),
       (draft) => keyOf(identityOf(draft)),

@@ -57,8 +57,8 @@ const initialisationInput = initialisationBody.extend({
    */
   hand_seatings: z.int(),
   /**
-   * The skill's axes at the time of the request. This is missing in jobs from older releases, which stored the
-   * request's axes before the job ran.
+   * The skill's axes at the time of the request. Missing in jobs from older releases, which replaced the skill's axes
+   * before the job ran.
    */
   axes_before: z.object({ axes: z.array(z.string()), skill_type: skillTypeField }).nullish(),
 });
@@ -76,6 +76,7 @@ export const matchJob = defineJob({
   needsModel: true,
   personalData: { holds: [] },
   outcome: {
+    // Stored field names: `bouts` holds the pairwise comparisons, and `seated` says whether a new champion was set.
     fields: ["winner", "bouts", "seated", "retries", "initialisation"],
     describe: (result) => {
       const outcome = matchOutcomeOf(result);
@@ -143,14 +144,14 @@ export async function startInitialisation(
   if (!request.outputs) await requireLiveVersion(services, skill);
   const { write, analyse, judge } = await modelsOf(services, skill);
   requireModels(services.env, write, analyse, judge);
-  const manualCount = timesSetManually(await findChampionState(services, skill));
+  const manualSetCount = timesSetManually(await findChampionState(services, skill));
   const axes_before = (await findAxes(services, skill)) ?? null;
   const input: InitialisationInput = {
     type: "initialisation",
     skill,
     ...request,
     axes_before,
-    hand_seatings: manualCount,
+    hand_seatings: manualSetCount,
   };
   const job = { id, skill, input, budget_usd: request.budget_usd };
   return startJob(services, matchJob, job, [registerSkill(services.db, skill)]);

@@ -15,7 +15,7 @@ export const UNUSED_AFTER_MS = 30 * DAY;
 const championStatusSchema = z.enum(["active", "stable", "unstable", "manual_intervention_required"]);
 export type ChampionStatus = z.infer<typeof championStatusSchema>;
 
-/** The status and streaks of a skill's champion. They carry over from one champion to the next. */
+/** A champion's status and streaks. They belong to the skill, so they carry over from one champion to the next. */
 const championStatsSchema = z.object({
   status: championStatusSchema,
   consecutive_defenses: z.int(),
@@ -58,12 +58,12 @@ function nextStreaks(before: ChampionStats | undefined, event: ChampionEvent): [
 
 export function nextStats(before: ChampionStats | undefined, event: ChampionEvent, now: number): ChampionStats {
   const [defences, losses] = nextStreaks(before, event);
-  const count = reinitsThisMonth(before, now) + (event === "reinitialised" ? 1 : 0);
+  const reinitCount = reinitsThisMonth(before, now) + (event === "reinitialised" ? 1 : 0);
   // Too many re-initialisations in a month put further ones on hold, and only a person can end that hold. A new month
   // resets the count but keeps the hold, because the cause of the re-initialisations remains.
   const isOnHold =
     (before?.status === "manual_intervention_required" && event !== "manual_action") ||
-    (event === "reinitialised" && count >= MAX_REINITS_PER_MONTH);
+    (event === "reinitialised" && reinitCount >= MAX_REINITS_PER_MONTH);
   let status: ChampionStatus = "active";
   if (isOnHold) status = "manual_intervention_required";
   else if (losses >= LOSSES_TO_UNSTABLE) status = "unstable";
@@ -72,14 +72,15 @@ export function nextStats(before: ChampionStats | undefined, event: ChampionEven
     status,
     consecutive_defenses: defences,
     consecutive_losses: losses,
-    reinits: { month: monthOf(now), count },
+    reinits: { month: monthOf(now), count: reinitCount },
     last_used: timestamp(now),
   };
 }
 
 /**
- * How an output's gaps were found: by web search or by a second model. `graceful_degradation` means that the review or
- * the rewrite failed or was skipped, or that the web search found nothing useful.
+ * How an initialisation found an output's gaps (its weaknesses): by web search (`online_expert`) or by a second model's
+ * review (`cross_model`). `graceful_degradation` means that the review or the rewrite failed or was skipped, or that
+ * the web search found nothing useful.
  */
 export const benchmarkSourceSchema = z.enum(["online_expert", "cross_model", "graceful_degradation"]);
 export type BenchmarkSource = z.infer<typeof benchmarkSourceSchema>;
@@ -93,6 +94,7 @@ const championSchema = z.object({
   id: z.string(),
   output: z.string(),
   input: z.string().nullable(),
+  /** How the output became champion. `full_benchmark` means that it won an initialisation. */
   init_method: z.enum(["full_benchmark", "challenge", "manual"]),
   benchmark_source: benchmarkSourceSchema.nullable(),
   eval_axes_used: z.array(z.string()),
@@ -113,7 +115,7 @@ export interface ChampionState {
   hand_seatings: number;
 }
 
-/** Reads the counter of manual champion changes from a stored state or request. */
+/** How many times a champion was set manually, according to a stored state or job input. */
 export function timesSetManually(stored: Pick<ChampionState, "hand_seatings"> | undefined): number {
   return stored?.hand_seatings ?? 0;
 }
@@ -127,6 +129,7 @@ export interface ChampionChange {
   successor?: Omit<Champion, "created_at" | "defenses">;
   /** The skill's new axes. */
   axes?: Axes;
+  /** The match that caused the change. `bouts` holds its pairwise comparisons. */
   match?: Pick<MatchRow, "job_id" | "kind" | "winner"> & { bouts: PanelDecision[]; lessons: Lesson[] };
 }
 
@@ -158,7 +161,7 @@ export function applyChange(
       };
   if (!champion) throw new Error(`The skill "${skill}" has no champion, so the event "${event}" cannot be applied.`);
   const stats = nextStats(before?.standing, event, now);
-  const manualCount = timesSetManually(before) + (successor?.init_method === "manual" ? 1 : 0);
+  const manualSetCount = timesSetManually(before) + (successor?.init_method === "manual" ? 1 : 0);
 
   const { status, consecutive_defenses, consecutive_losses } = stats;
   const entry: HistoryEntry = {
@@ -183,7 +186,7 @@ export function applyChange(
     learnings: toLearnings(change, created_at),
     needsPerson: status === "manual_intervention_required" && before?.standing.status !== status,
   };
-  return { state: { champion, standing: stats, hand_seatings: manualCount }, entry };
+  return { state: { champion, standing: stats, hand_seatings: manualSetCount }, entry };
 }
 
 function toArchivedChampion(
@@ -192,14 +195,15 @@ function toArchivedChampion(
   successor: Champion,
   now: number,
 ): ArchivedChampion {
+  // `seated_by_hand` is the stored value for "a person set another champion".
   const manualReason = successor.init_method === "manual" ? "seated_by_hand" : "initialised";
-  const due = event === "reinitialised" ? reinitReason(before.standing, now) : null;
+  const automaticReason = event === "reinitialised" ? reinitReason(before.standing, now) : null;
   return {
     ...before.champion,
     skill,
     last_used: event === "beaten" ? timestamp(now) : before.standing.last_used,
     archived_at: timestamp(now),
-    archived_because: event === "beaten" ? event : (due ?? manualReason),
+    archived_because: event === "beaten" ? event : (automaticReason ?? manualReason),
     replaced_by: successor.id,
   };
 }

@@ -31,6 +31,7 @@ export interface ChampionRpc {
   changeChampionState(change: ChampionChange): Promise<ChampionState>;
 }
 
+// These keys exist in deployed Durable Objects, so their values must not change.
 const STATE_KEY = "arena:title";
 const SEQUENCE_KEY = "arena:sequence";
 const OUTBOX_PREFIX = "arena:unrecorded:";
@@ -81,19 +82,19 @@ export async function commitChange(
   precondition: (state: ChampionState | undefined) => boolean,
 ): Promise<ChampionState | null> {
   const { storage } = job;
-  // The marker stops the change from being applied twice if the job crashes after the change but before the step is
-  // journalled.
-  const marker = APPLIED_PREFIX + change.id;
+  // A marker stored under this key stops the change from being applied twice if the job crashes after the change but
+  // before the step is journalled.
+  const markerKey = APPLIED_PREFIX + change.id;
   const state = await job.step(key, async () => {
     await job.preserveState();
-    if (!storage.get(marker)) {
+    if (!storage.get(markerKey)) {
       if (!precondition(storedState(storage))) return null;
-      storage.put(marker, storeChange(storage, change));
+      storage.put(markerKey, storeChange(storage, change));
     }
     await flushOutbox(job);
-    return storage.get(marker) as ChampionState;
+    return storage.get(markerKey) as ChampionState;
   });
-  if (state) storage.delete(marker);
+  if (state) storage.delete(markerKey);
   return state;
 }
 
@@ -113,6 +114,7 @@ function manualInterventionNotice(skill: string): Html {
 async function writeHistory(services: Services, entry: HistoryEntry): Promise<void> {
   const { db } = services;
   await commitUnlessDuplicate(db, [
+    // The idempotency key. Its prefix is stored, so it must not change.
     decideOnce(db, `title:${entry.id}`),
     ...(entry.match ? [db.insert(matches).values(entry.match)] : []),
     ...(entry.archived ? [db.insert(archivedChampions).values(entry.archived)] : []),
@@ -140,8 +142,8 @@ export async function listArchive(
 }
 
 export async function requireArchived({ db }: Services, skill: string, id: string): Promise<ArchivedChampion> {
-  const [found] = await db.select().from(archivedChampions).where(eq(archivedChampions.id, id));
-  if (found?.skill === skill) return found;
+  const [archived] = await db.select().from(archivedChampions).where(eq(archivedChampions.id, id));
+  if (archived?.skill === skill) return archived;
   throw new Problem("not_found", `"${id}" is not in the archive.`, {
     apiAdvice: `GET /v1/skills/${skill}/champion/archive lists it.`,
   });
