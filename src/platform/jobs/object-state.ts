@@ -2,19 +2,21 @@ import { isNotNull, sql } from "drizzle-orm";
 import type { Db } from "../db/client.ts";
 import { snapshotObjects, snapshots } from "../db/schema/system.ts";
 
-/** One entry of a Durable Object's storage: a part of a journal entry, or a key-value pair of a feature. */
+/** One entry of a Durable Object's storage: a row of the journal table, or a key-value pair. */
 export type ObjectEntry =
   | { journal: { job_id: string; key: string; part: number; usd: number; json: string } }
   | { key: string; value: unknown };
 
 const MAX_PAGE_CHARS = 1_000_000;
+/** An estimate of the size of a journal row without its `json` column. */
+const ROW_OVERHEAD_CHARS = 100;
 const JOURNAL_COLUMNS = "job_id, key, part, usd, json";
 
 /** The RPC methods that backup, erasure and renaming call on a job's Durable Object. */
 export interface ObjectStateApi {
   /**
-   * A page of the object's state at the snapshot, starting with `after` = 0. The queue is left out, because it can be
-   * rebuilt from the jobs table.
+   * A page of the object's state at the snapshot. `after` is a cursor: 0 for the first page, then the previous page's
+   * `next`. The queue is left out, because it can be rebuilt from the jobs table.
    */
   dump(snapshotId: string, after: number): Promise<{ entries: ObjectEntry[]; next: number | null }>;
   /** Deletes the object's copy of its state for a snapshot. */
@@ -42,11 +44,12 @@ export class StateSnapshots {
     this.#state = state;
   }
 
+  /** Copies the object's state for each export in progress that has no copy yet. */
   async preserve(db: Db): Promise<void> {
     const isOpen = isNotNull(snapshots.used_at);
     for (const { id } of await db.select({ id: snapshots.id }).from(snapshots).where(isOpen)) {
       if (this.#hasCopy(id)) continue;
-      // Register the copy before making it, so that no personal text is left behind after the export.
+      // Register the copy before making it, so that the export can always find and delete this personal data.
       const registration = sql`select id, ${this.#state.id.toString()} from ${snapshots} where id = ${id} and ${isOpen}`;
       const registered = await db
         .insert(snapshotObjects)
@@ -65,17 +68,17 @@ export class StateSnapshots {
     this.#state.storage.sql.exec(`drop table if exists "${id}:journal"; drop table if exists "${id}:values"`);
   }
 
-  /** An object without a copy has not changed since the snapshot. */
+  /** Reads the live state if there is no copy, because the object has then not changed since the snapshot. */
   dump(id: string, after: number): Awaited<ReturnType<ObjectStateApi["dump"]>> {
     type Row = Extract<ObjectEntry, { journal: unknown }>["journal"] & { position: number };
     const entries: ObjectEntry[] = after === 0 ? this.#values(id).map(([key, value]) => ({ key, value })) : [];
     const table = this.#hasCopy(id) ? `${id}:journal` : "journal";
     const query = `select rowid as position, ${JOURNAL_COLUMNS} from "${table}" where rowid > ? order by rowid`;
-    let length = 0;
+    let pageChars = 0;
     for (const { position, ...journal } of this.#state.storage.sql.exec<Row>(query, after)) {
       entries.push({ journal });
-      length += journal.json.length + 100;
-      if (length > MAX_PAGE_CHARS) return { entries, next: position };
+      pageChars += journal.json.length + ROW_OVERHEAD_CHARS;
+      if (pageChars > MAX_PAGE_CHARS) return { entries, next: position };
     }
     return { entries, next: null };
   }

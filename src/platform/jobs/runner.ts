@@ -15,17 +15,17 @@ import { findJob, isBusy, type JobRow, type RunnerApi, UNFINISHED_JOB_STATUSES }
 import { Journal } from "./journal.ts";
 import type { StateSnapshots } from "./object-state.ts";
 
-/** Leaves room for the steps in progress, under D1's limit of 1,000 queries per invocation. */
+/** D1 allows 1,000 queries per invocation. The margin lets the steps in progress finish. */
 const MAX_QUERIES = 400;
 /** The most steps and model calls, in total, that one alarm may start. */
 const MAX_OPERATIONS = 120;
 /**
- * The limit on job executions per alarm. It stands in for CPU time, which a Worker cannot measure: an alarm has 30
+ * The limit on job executions per alarm. It is a proxy for CPU time, which a Worker cannot measure: an alarm has 30
  * seconds of CPU time, and one execution may use several.
  */
 const MAX_EXECUTIONS = 5;
-/** Leaves room for a 10-minute model call, under an alarm's limit of 15 minutes. */
-const MAX_DURATION = 4 * MINUTE;
+/** An alarm may run for 15 minutes. The margin lets a 10-minute model call finish. */
+const MAX_DURATION_MS = 4 * MINUTE;
 /** A Worker may wait for at most six responses at once. */
 const MAX_CONNECTIONS = 6;
 
@@ -45,9 +45,9 @@ export class AlarmBudget {
   }
 
   get isExhausted(): boolean {
-    const isUsedUp =
+    const isOverCountLimit =
       this.#queries >= MAX_QUERIES || this.#operations >= MAX_OPERATIONS || this.#executions > MAX_EXECUTIONS;
-    return isUsedUp || Date.now() - this.#startedAt > MAX_DURATION;
+    return isOverCountLimit || Date.now() - this.#startedAt > MAX_DURATION_MS;
   }
 
   countOperation(): void {
@@ -108,7 +108,7 @@ class JobQueue {
   }
 }
 
-/** Retries after an unexpected error, such as a lost connection to D1. */
+/** How many times a job is retried after an unexpected error, such as a lost connection to D1. */
 const MAX_RETRIES = 3;
 
 /** What happens after an execution: an update to the job's row, another execution, or neither. */
@@ -143,10 +143,13 @@ function transitionForError(error: unknown, consecutiveFailures: number, now: nu
   }
 }
 
-/** A job fails once it has crashed its Durable Object this many times without making progress. */
+/** A job fails once this many executions in a row have crashed without making progress. */
 const MAX_CONSECUTIVE_FAILURES = 10;
 
-/** A job does not run while its skill is being renamed or deleted. The rename wakes it afterwards. */
+/**
+ * A job does not run while its skill is being renamed or deleted. The rename wakes the job afterwards. The unary `+`
+ * stops SQLite from choosing the indexes on those columns over the one on `status`.
+ */
 const isPaused = sql`exists (select 1 from ${formerNames} where status = 'moving' and jobs.skill in (+name, +renamed_to))`;
 
 /** Tracks cancellations and wake-ups that arrive during a job's execution. */
@@ -229,20 +232,20 @@ export class Runner implements RunnerApi {
   async alarm(): Promise<void> {
     const alarmBudget = new AlarmBudget(this.#services.env.DB);
     for (;;) {
-      const idle = this.#queue.heads().filter((job) => !this.#runningByKind.has(job.kind));
-      const due = alarmBudget.isExhausted ? undefined : idle.find((job) => job.dueAt <= Date.now());
-      const nextDueAt = Math.min(...idle.map((job) => job.dueAt));
-      if (due) this.#start(due, alarmBudget);
+      const pendingJobs = this.#queue.heads().filter((job) => !this.#runningByKind.has(job.kind));
+      const dueJob = alarmBudget.isExhausted ? undefined : pendingJobs.find((job) => job.dueAt <= Date.now());
+      const nextDueAt = Math.min(...pendingJobs.map((job) => job.dueAt));
+      if (dueJob) this.#start(dueJob, alarmBudget);
       else if (this.#runningByKind.size > 0)
         await this.#waitForEvent(this.#change.promise, alarmBudget.isExhausted ? Infinity : nextDueAt);
-      else return idle.length > 0 ? this.#storage.setAlarm(Math.max(nextDueAt, Date.now())) : undefined;
+      else return pendingJobs.length > 0 ? this.#storage.setAlarm(Math.max(nextDueAt, Date.now())) : undefined;
     }
   }
 
   #start(job: QueuedJob, alarmBudget: AlarmBudget): void {
     const running = { id: job.id, cancel: new AbortController(), wasWoken: false };
     this.#runningByKind.set(job.kind, running);
-    // The failure is counted in advance, because it could not be recorded after a crash.
+    // Count a failure in advance, because a crash would leave no chance to record one. A clean exit resets the count.
     this.#queue.setConsecutiveFailures(job.id, job.consecutiveFailures + 1);
     alarmBudget.countExecution();
     this.#execute(job, running, alarmBudget)
@@ -281,6 +284,7 @@ export class Runner implements RunnerApi {
       alarmBudget,
       cancel: running.cancel.signal,
       onProgress: () => {
+        // Progress clears the earlier failures, but not the one that `#start` counted in advance.
         if (consecutiveFailures > 0) this.#queue.setConsecutiveFailures(job.id, 1);
         consecutiveFailures = 0;
       },
@@ -299,7 +303,7 @@ export class Runner implements RunnerApi {
     const fail = (detail: string) => () => Promise.reject(new Problem("internal_error", detail));
     if (consecutiveFailures >= MAX_CONSECUTIVE_FAILURES)
       return fail(`The job was interrupted ${consecutiveFailures} times in a row without making progress.`);
-    return this.#kinds.find((known) => known.kind === kind)?.run ?? fail(`This release has no job kind "${kind}".`);
+    return this.#kinds.find((jobKind) => jobKind.kind === kind)?.run ?? fail(`This release has no job kind "${kind}".`);
   }
 
   async #storeUpdate(row: JobRow, update: NonNullable<Transition["update"]>, journal: Journal): Promise<void> {
@@ -316,9 +320,9 @@ export class Runner implements RunnerApi {
         : []),
     ];
     await retryTransient(() => commit(db, writes));
-    const isFinal = update.status === "done" && !update.waiting_key;
-    // If the job was cancelled first, it can still be resumed, and that needs the journal.
-    if (!isFinal || (await findJob(this.#services, row.id)).status !== "done") return;
+    const isFinished = update.status === "done" && !update.waiting_key;
+    // A job that was cancelled just before this update can still be resumed, so its journal must be kept.
+    if (!isFinished || (await findJob(this.#services, row.id)).status !== "done") return;
     await this.#snapshots.preserve(db);
     journal.clear();
   }

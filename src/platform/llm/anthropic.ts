@@ -50,7 +50,7 @@ function encode(request: ProviderRequest): MessageCreateParamsNonStreaming {
       { role: "user", content: toContent(request.user, cachePrompt) },
       ...(pausedTurn.length > 0 ? [{ role: "assistant" as const, content: pausedTurn }] : []),
     ],
-    // Later versions of the tool run code by default, which a plain search does not need.
+    // Later versions of the web search tool run code by default, which a plain search does not need.
     ...(search && { tools: [{ type: "web_search_20250305", name: "web_search", max_uses: search.maxUses }] }),
     ...((format || effort) && { output_config: { ...(format && { format }), ...(effort && { effort }) } }),
   };
@@ -74,8 +74,9 @@ const WRONG_API_FAILURE: ModelFailure = {
 };
 
 /** How far an attempt got, which decides whether it may have been billed. */
-interface Progress {
+interface AttemptProgress {
   isSent: boolean;
+  /** The part of the message that has been streamed so far. */
   snapshot?: Message;
 }
 
@@ -86,7 +87,7 @@ async function send(
 ): Promise<ProviderReply | ProviderFailure> {
   const { signal, headers } = options;
   const params = encode(request);
-  const progress: Progress = { isSent: false };
+  const progress: AttemptProgress = { isSent: false };
   const client = new Anthropic({
     apiKey: env.ANTHROPIC_API_KEY,
     baseURL: env.ANTHROPIC_BASE_URL || null,
@@ -103,20 +104,20 @@ async function send(
     const { data: events, response } = await client.messages
       .create({ ...params, stream: true }, { signal, headers })
       .withResponse();
-    const type = response.headers.get("content-type") ?? "";
+    const contentType = response.headers.get("content-type") ?? "";
     // Some proxies respond to a streaming request with the whole message.
-    if (type.includes("json")) message = await response.json();
-    else if (type.includes("text/event-stream")) message = await readEvents(events, params, progress, options);
+    if (contentType.includes("json")) message = await response.json();
+    else if (contentType.includes("text/event-stream")) message = await readEvents(events, params, progress, options);
     else {
       await response.body?.cancel();
       return { failure: WRONG_API_FAILURE, mayBeBilled: false };
     }
   } catch (error) {
     const { isSent, snapshot } = progress;
-    const wasDeclined = isErrorResponse(error) && !PROXY_TIMEOUT_STATUSES.includes(error.status ?? 0);
+    const wasRejected = isErrorResponse(error) && !PROXY_TIMEOUT_STATUSES.includes(error.status ?? 0);
     return {
       failure: classifyError(error),
-      mayBeBilled: Boolean(snapshot) || (isSent && !wasDeclined),
+      mayBeBilled: Boolean(snapshot) || (isSent && !wasRejected),
       tokens: snapshot && isWellFormed(snapshot) ? tokensOf(snapshot) : undefined,
     };
   }
@@ -127,12 +128,12 @@ async function send(
 async function readEvents(
   events: Stream<MessageStreamEvent>,
   params: MessageCreateParamsNonStreaming,
-  progress: Progress,
+  progress: AttemptProgress,
   { onProgress, onText }: SendOptions,
 ): Promise<Message> {
   let streamError: unknown;
   let isFinished = false;
-  async function* received(): AsyncGenerator<MessageStreamEvent> {
+  async function* relayEvents(): AsyncGenerator<MessageStreamEvent> {
     let isFirst = true;
     try {
       for await (const event of events) {
@@ -148,8 +149,8 @@ async function readEvents(
       streamError = error;
     }
   }
-  const lines = new Stream(received, events.controller).toReadableStream() as unknown as ReadableStream;
-  await MessageStream.fromReadableStream(lines)
+  const jsonLines = new Stream(relayEvents, events.controller).toReadableStream() as unknown as ReadableStream;
+  await MessageStream.fromReadableStream(jsonLines)
     .on("streamEvent", (event, snapshot) => {
       progress.snapshot = snapshot;
       isFinished ||= event.type === "message_stop" || Boolean(snapshot.stop_reason);
@@ -159,9 +160,10 @@ async function readEvents(
       streamError ??= error;
     });
   if (progress.snapshot && isFinished) return progress.snapshot;
-  throw streamError ?? new Error("its reply broke off.");
+  throw streamError ?? new Error("its reply was incomplete.");
 }
 
+/** A substitute for a missing message_start event. Its prompt token count is an upper bound. */
 function messageStartFor(params: MessageCreateParamsNonStreaming): MessageStreamEvent {
   const usage = { input_tokens: maxPromptTokensOf(params), output_tokens: 0 };
   return { type: "message_start", message: { content: [], usage } as unknown as Message };
@@ -182,7 +184,7 @@ function decode(request: ProviderRequest, message: Message): ProviderReply {
   const { model, content, usage } = message;
   return {
     text: content.map((block) => (block.type === "text" ? block.text : "")).join(""),
-    ...stopOf(request, message),
+    ...stopReasonOf(request, message),
     tokens: tokensOf(message),
     searches: usage.server_tool_use?.web_search_requests ?? 0,
     searchTurn: request.search && searchTurnOf(message),
@@ -190,7 +192,7 @@ function decode(request: ProviderRequest, message: Message): ProviderReply {
   };
 }
 
-function stopOf(request: ProviderRequest, message: Message): Pick<ProviderReply, "stop" | "stopDetail"> {
+function stopReasonOf(request: ProviderRequest, message: Message): Pick<ProviderReply, "stop" | "stopDetail"> {
   const reason = message.stop_reason;
   switch (reason) {
     case "max_tokens":
@@ -247,7 +249,7 @@ function textWithCitations(block: ContentBlock): string {
  * help.
  */
 const ACCOUNT_LIMIT_CODES = ["enforced_spend_limit_reached", "contract_spend_limit_reached"];
-/** The API sends no code for these two errors, so they can only be recognised by their text. */
+/** Account limit errors that have no code, and so can only be recognised by their text. */
 const ACCOUNT_LIMIT_MESSAGES = /You have reached your specified|credit balance is too low/;
 
 /** An error inside a stream arrives after status 200, so its status is derived from its type. */

@@ -1,5 +1,5 @@
 // Small models miscount closing brackets in nested JSON: they add one, omit one, or swap two. Closing brackets carry no
-// data, so they are corrected wherever the schema allows only one reading.
+// data, so they are corrected wherever the schema allows only one interpretation.
 
 import type { ReplyJsonSchema } from "./schema.ts";
 
@@ -7,18 +7,18 @@ import type { ReplyJsonSchema } from "./schema.ts";
 interface Container {
   closer: "}" | "]";
   schema: ReplyJsonSchema;
-  /** The keys that an object has so far. */
+  /** The keys seen so far, if this is an object. */
   keys: string[];
   /** The number of objects and arrays directly inside it. */
-  children: number;
+  childCount: number;
 }
 
-/** A string (with its colon, if it is a key), an opening bracket, or a run of closing brackets. */
+/** A string (with its colon, if it is a key), an opening bracket, a run of closing brackets, or a stray quote. */
 const TOKEN = /"(?<text>(?:[^"\\]|\\.)*)"(?<colon>\s*:)?|(?<opener>[{[])|(?<closers>[}\]][}\]\s]*)|"/gs;
 /** What follows a run of closing brackets: an object's next key, or an array's next object with its first key. */
 const NEXT_KEY = /,\s*(?<opener>\{\s*)?"(?<key>[^"\\]*)"\s*:/y;
 
-/** Far deeper than any schema. It keeps a reply that only repeats an opening bracket from taking quadratic time. */
+/** Far deeper than any schema. Without a limit, a reply of repeated opening brackets would take quadratic time. */
 const MAX_DEPTH = 32;
 
 const closersOf = (containers: Container[]): string =>
@@ -36,7 +36,7 @@ function hasField(schema: ReplyJsonSchema | undefined, key: string): boolean {
 
 /**
  * Corrects the closing brackets of a text that should be one JSON object. Returns null if there is more than one way
- * to do that, or if the text may have been cut short. `outline` is the request's outline of the reply.
+ * to do that, or if the text may have been cut short. `outline` is the reply template from `ModelRequest`.
  */
 export function correctBrackets(json: string, schema: ReplyJsonSchema, outline?: object): string | null {
   const open: Container[] = [];
@@ -47,17 +47,17 @@ export function correctBrackets(json: string, schema: ReplyJsonSchema, outline?:
     // A repeated key means that two objects have run together, and the second one's values would replace the first's.
     if (groups.colon && parent?.keys.includes(groups.text ?? "")) return null;
     if (groups.colon) parent?.keys.push(groups.text ?? "");
-    if (groups.opener) open.push(openInside(parent, groups.opener, schema));
+    if (groups.opener) open.push(createContainer(parent, groups.opener, schema));
     if (!groups.closers) continue;
 
-    const [written, end] = [token.replace(/\s/g, ""), index + token.length];
+    const [writtenClosers, end] = [token.replace(/\s/g, ""), index + token.length];
     corrected += json.slice(copiedUpTo, index);
     if (end === json.length) {
       corrected += closersOf(open);
-      return isComplete(open, written, outline) && hasUnambiguousStrings(corrected) ? corrected : null;
+      return isComplete(open, writtenClosers, outline) && hasUnambiguousStrings(corrected) ? corrected : null;
     }
     NEXT_KEY.lastIndex = end;
-    const depth = depthAfter(open, written, NEXT_KEY.exec(json)?.groups);
+    const depth = depthAfter(open, writtenClosers, NEXT_KEY.exec(json)?.groups);
     if (depth === null) return null;
     corrected += closersOf(open.splice(depth));
     copiedUpTo = end;
@@ -66,8 +66,8 @@ export function correctBrackets(json: string, schema: ReplyJsonSchema, outline?:
 }
 
 /**
- * After an unescaped quotation mark, brackets inside a value look like the reply's own, and correcting them would change
- * that value. Line breaks in strings and trailing commas do no such harm.
+ * After an unescaped quotation mark, brackets inside a string look like JSON structure, and correcting them would
+ * change that string. Line breaks in strings and trailing commas cause no such ambiguity, so they are tolerated.
  */
 function hasUnambiguousStrings(json: string): boolean {
   try {
@@ -78,38 +78,49 @@ function hasUnambiguousStrings(json: string): boolean {
   }
 }
 
-function openInside(parent: Container | undefined, opener: string, root: ReplyJsonSchema): Container {
-  if (parent) parent.children += 1;
-  const field = parent?.closer === "]" ? parent.schema.items : parent?.schema.properties?.[parent.keys.at(-1) ?? ""];
-  return { closer: opener === "{" ? "}" : "]", schema: withoutNull(parent ? field : root), keys: [], children: 0 };
+function createContainer(parent: Container | undefined, opener: string, root: ReplyJsonSchema): Container {
+  if (parent) parent.childCount += 1;
+  const childSchema =
+    parent?.closer === "]" ? parent.schema.items : parent?.schema.properties?.[parent.keys.at(-1) ?? ""];
+  return {
+    closer: opener === "{" ? "}" : "]",
+    schema: withoutNull(parent ? childSchema : root),
+    keys: [],
+    childCount: 0,
+  };
 }
 
 /** How many containers stay open after a run of closing brackets in the middle of the text. */
-function depthAfter(open: Container[], written: string, next?: { opener?: string; key?: string }): number | null {
+function depthAfter(
+  open: Container[],
+  writtenClosers: string,
+  next?: { opener?: string; key?: string },
+): number | null {
   const { opener, key = "" } = next ?? {};
-  const canHoldNext = ({ schema, keys }: Container): boolean =>
+  const canContainNext = ({ schema, keys }: Container): boolean =>
     opener ? hasField(schema.items, key) : hasField(schema, key) && !keys.includes(key);
-  const possibleDepths = open.slice(0, -1).flatMap((container, index) => (canHoldNext(container) ? index + 1 : []));
+  const possibleDepths = open.slice(0, -1).flatMap((container, index) => (canContainNext(container) ? index + 1 : []));
   if (possibleDepths.length === 1) return possibleDepths[0] as number;
-  const asWritten = open.length - written.length;
-  return asWritten > 0 && closersOf(open).startsWith(written) ? asWritten : null;
+  const uncorrectedDepth = open.length - writtenClosers.length;
+  return uncorrectedDepth > 0 && closersOf(open).startsWith(writtenClosers) ? uncorrectedDepth : null;
 }
 
 /**
- * Whether the last run of closing brackets ends the reply. Unless it closes both the reply and its last field, the reply
- * may have been truncated. It is then accepted only if that field is the reply's one required field, and is a list with
- * every entry of the outline. Without an outline, the list must be closed, and only the final brace may be missing.
+ * Whether the last run of closing brackets ends the reply. Unless it closes both the reply and its last field, the
+ * reply may have been truncated. It is then accepted only if that field is the reply's one required field, and is a
+ * list with every entry of the outline. Without an outline, the list must be closed, and only the final brace may be
+ * missing.
  */
-function isComplete(open: Container[], written: string, outline?: object): boolean {
-  const missing = open.length - written.length;
-  if (missing <= 0 && written.endsWith(closersOf(open.slice(0, 2)))) return true;
+function isComplete(open: Container[], writtenClosers: string, outline?: object): boolean {
+  const missingCount = open.length - writtenClosers.length;
+  if (missingCount <= 0 && writtenClosers.endsWith(closersOf(open.slice(0, 2)))) return true;
 
   const [root, list] = open;
   const [field = "", ...otherFields] = root?.schema.required ?? [];
   if (otherFields.length > 0 || root?.keys.at(-1) !== field || list?.closer !== "]") return false;
-  const lacksOnlyFinalBrace = `${written}}` === closersOf(open);
-  const expected: unknown = Object(outline)[field];
-  if (!Array.isArray(expected)) return lacksOnlyFinalBrace;
-  const isClosed = missing <= 0 || lacksOnlyFinalBrace || (missing === 1 && written.endsWith("}"));
-  return isClosed && list.children === expected.length;
+  const lacksOnlyFinalBrace = `${writtenClosers}}` === closersOf(open);
+  const expectedEntries: unknown = Object(outline)[field];
+  if (!Array.isArray(expectedEntries)) return lacksOnlyFinalBrace;
+  const isClosed = missingCount <= 0 || lacksOnlyFinalBrace || (missingCount === 1 && writtenClosers.endsWith("}"));
+  return isClosed && list.childCount === expectedEntries.length;
 }

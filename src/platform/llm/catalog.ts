@@ -4,12 +4,12 @@ import { z } from "zod";
 import { MINUTE } from "../../lib/time.ts";
 import type { Env } from "../config/env.ts";
 import { configuredProviders, type Endpoint, endpointOf, PROVIDERS, requireEndpoint } from "./endpoints.ts";
-import { listedPrices, traitsOf } from "./price-list.ts";
+import { findListedPrices, traitsOf } from "./price-list.ts";
 import { ModelError } from "./request.ts";
 
 /**
- * A model's entry in the catalogue or in `MODEL_PRICES`. Prices are in dollars per million tokens. Jobs journal this
- * shape. Outside this file, read the flags through `capabilitiesOf`.
+ * A model's entry in the catalogue or in `MODEL_PRICES`. Prices are in dollars per million tokens. Job journals store
+ * this type, so its field names must not change. Outside this file, read the flags through `capabilitiesOf`.
  */
 export interface Model {
   input: number;
@@ -25,15 +25,15 @@ export interface Model {
   takesEffort: boolean;
   /** The model is in the catalogue below. */
   builtIn: boolean;
-  /** It runs on the owner's own hardware. The default is true if its price is 0. */
+  /** The model runs on the owner's own hardware. The default is true if its price is 0. */
   local?: boolean;
-  /** It is called through Chat Completions, rather than the Messages API. */
+  /** The model is called through Chat Completions, rather than the Messages API. */
   chat?: boolean;
   /** The price is from `MODEL_PRICES`, and overrides a cost that the provider reports. */
   fixedPrice?: boolean;
   /** The price is an upper bound on what the provider may charge, not the model's list price. */
   isCeiling?: boolean;
-  /** Its maximum output tokens, if that is below the default. */
+  /** The model's maximum output tokens, if that is below the default. */
   maxOutput?: number;
 }
 
@@ -44,7 +44,7 @@ export interface Capabilities {
   thinking: boolean;
   /** The reasoning may arrive inside the reply's text, in a `<think>` block. */
   inlineThinking: boolean;
-  /** It accepts a reasoning effort, which other models reject. */
+  /** The model accepts a reasoning effort parameter, which other models reject. */
   effort: boolean;
   promptCaching: boolean;
   webSearch: boolean;
@@ -53,11 +53,13 @@ export interface Capabilities {
   timeouts: { idleMs: number; totalMs: number };
   /** The calls of one skill, task or debate must run one at a time. */
   serialCalls: boolean;
-  /** It is too slow or too small for full-size prompts, so features send it less in each call. */
+  /** The model is too slow or too small for full-size prompts, so callers send it less in each call. */
   shortPrompts: boolean;
-  /** How many more times to ask after an unreadable reply. */
+  /** How many times to retry after a reply that cannot be parsed. */
   unreadableRetries: number;
 }
+
+const DEFAULT_MAX_OUTPUT_TOKENS = 64_000;
 
 /** The one place that decides what a model can do. */
 export function capabilitiesOf(model: Model): Capabilities {
@@ -71,7 +73,7 @@ export function capabilitiesOf(model: Model): Capabilities {
     // behind a proxy.
     promptCaching: !model.chat,
     webSearch: !model.chat,
-    maxOutputTokens: model.maxOutput ?? 64_000,
+    maxOutputTokens: model.maxOutput ?? DEFAULT_MAX_OUTPUT_TOKENS,
     timeouts: { idleMs: 5 * MINUTE, totalMs: 10 * MINUTE },
     // On one machine, concurrent calls time out waiting for each other or overflow the context that they share.
     serialCalls: isLocal,
@@ -81,7 +83,7 @@ export function capabilitiesOf(model: Model): Capabilities {
   };
 }
 
-const thinking = (input: number, output: number, cache_read = input / 10): Model => ({
+const thinkingModel = (input: number, output: number, cache_read = input / 10): Model => ({
   input,
   output,
   cache_read,
@@ -89,69 +91,71 @@ const thinking = (input: number, output: number, cache_read = input / 10): Model
   takesEffort: true,
   builtIn: true,
 });
-const nonThinking = (input: number, output: number): Model => ({ ...thinking(input, output), thinks: false });
-const HAIKU_4_5: Model = { ...nonThinking(1, 5), takesEffort: false };
+const nonThinkingModel = (input: number, output: number): Model => ({ ...thinkingModel(input, output), thinks: false });
+const HAIKU_4_5: Model = { ...nonThinkingModel(1, 5), takesEffort: false };
 
 const MODELS: Record<string, Model> = {
-  "claude-fable-5-2": thinking(8, 40),
-  "claude-opus-5-6": thinking(4, 20, 0.2),
-  "claude-sonnet-5-6": thinking(2, 10, 0.1),
-  "claude-haiku-5-5": { ...thinking(0.1, 0.5), long_prompt: { over: 100_000, factor: 5 } },
-  "claude-fable-5-1": thinking(10, 50, 0.25),
-  "claude-fable-5": thinking(10, 50),
-  "claude-opus-5-5": thinking(4, 20, 0.2),
-  "claude-opus-5": thinking(5, 25),
-  "claude-sonnet-5-5": thinking(2, 10),
-  "claude-sonnet-5": thinking(2, 10),
-  "claude-opus-4-8": nonThinking(5, 25),
-  "claude-opus-4-7": nonThinking(5, 25),
-  "claude-opus-4-6": nonThinking(5, 25),
-  "claude-sonnet-4-6": nonThinking(3, 15),
+  "claude-fable-5-2": thinkingModel(8, 40),
+  "claude-opus-5-6": thinkingModel(4, 20, 0.2),
+  "claude-sonnet-5-6": thinkingModel(2, 10, 0.1),
+  "claude-haiku-5-5": { ...thinkingModel(0.1, 0.5), long_prompt: { over: 100_000, factor: 5 } },
+  "claude-fable-5-1": thinkingModel(10, 50, 0.25),
+  "claude-fable-5": thinkingModel(10, 50),
+  "claude-opus-5-5": thinkingModel(4, 20, 0.2),
+  "claude-opus-5": thinkingModel(5, 25),
+  "claude-sonnet-5-5": thinkingModel(2, 10),
+  "claude-sonnet-5": thinkingModel(2, 10),
+  "claude-opus-4-8": nonThinkingModel(5, 25),
+  "claude-opus-4-7": nonThinkingModel(5, 25),
+  "claude-opus-4-6": nonThinkingModel(5, 25),
+  "claude-sonnet-4-6": nonThinkingModel(3, 15),
   "claude-haiku-4-5": HAIKU_4_5,
   "claude-haiku-4-5-20251001": HAIKU_4_5,
 };
 
 const price = z.number().min(0);
 const flag = z.boolean().optional();
-const configuredModels = z.record(
+const configuredModelsSchema = z.record(
   z.string(),
   z.strictObject({ input: price, output: price, cache_read: price.optional(), thinks: flag, local: flag }),
 );
 const PRICES_EXAMPLE = '{"my-model": {"input": 3, "output": 15}}, in dollars per million tokens';
 
-function readConfiguredModels(env: Env): z.infer<typeof configuredModels> {
+function readConfiguredModels(env: Env): z.infer<typeof configuredModelsSchema> {
   try {
-    return configuredModels.parse(JSON.parse(env.MODEL_PRICES || "{}"));
+    return configuredModelsSchema.parse(JSON.parse(env.MODEL_PRICES || "{}"));
   } catch {
     throw new ModelError({ kind: "denied", message: `MODEL_PRICES must be JSON such as ${PRICES_EXAMPLE}.` });
   }
 }
 
-type ConfiguredModel = z.infer<typeof configuredModels>[string];
+type ConfiguredModel = z.infer<typeof configuredModelsSchema>[string];
 
 /**
- * OpenRouter's hosts charge different prices for one model, but it enforces a price ceiling and reports each call's
- * cost. A call is reserved at that ceiling: twice the listed price, or a fixed price if the model is not listed.
+ * OpenRouter's hosts charge different prices for one model, but OpenRouter enforces a price ceiling and reports each
+ * call's cost. Spend is reserved at that ceiling: twice the list price, or a fixed price for an unlisted model.
  */
-function openRouterCeiling(listed: ReturnType<typeof listedPrices>): NonNullable<typeof listed> & { isCeiling: true } {
+function openRouterCeiling(
+  listed: ReturnType<typeof findListedPrices>,
+): NonNullable<typeof listed> & { isCeiling: true } {
   const [input, output] = listed ? [2 * listed.input, 2 * listed.output] : [5, 25];
   return { ...listed, input, output, cache_read: input, isCeiling: true };
 }
 
-const FREE = { input: 0, output: 0, cache_read: 0, local: true };
+const LOCAL_PRICING = { input: 0, output: 0, cache_read: 0, local: true };
 
 function messagesModel(name: string, configured?: ConfiguredModel): Model | undefined {
-  const known = getOwn(MODELS, name);
-  if (!configured) return known;
-  const { thinks = false, takesEffort = false, builtIn = false } = known ?? {};
+  const catalogEntry = getOwn(MODELS, name);
+  if (!configured) return catalogEntry;
+  const { thinks = false, takesEffort = false, builtIn = false } = catalogEntry ?? {};
   return { cache_read: configured.input / 10, thinks, takesEffort, builtIn, ...configured };
 }
 
 function chatModel(endpoint: Endpoint, configured?: ConfiguredModel): Model | undefined {
   const traits = { ...traitsOf(endpoint.model), builtIn: false, chat: true };
   if (configured) return { ...traits, cache_read: configured.input / 10, ...configured, fixedPrice: true };
-  if (endpoint.vendor === "local") return { ...traits, ...FREE };
-  const listed = listedPrices(endpoint);
+  if (endpoint.vendor === "local") return { ...traits, ...LOCAL_PRICING };
+  const listed = findListedPrices(endpoint);
   const prices =
     endpoint.vendor === "openrouter" ? openRouterCeiling(listed) : (listed ?? getOwn(MODELS, endpoint.model));
   // A hosted model can be free without being small or slow.
@@ -168,8 +172,8 @@ export function findEndpoint(env: Env, name: string): Endpoint {
 
 /** Throws for a model without a price, because no spend cap could limit its calls. */
 export function findModel(env: Env, name: string): Model {
-  const [endpoint, settings] = [findEndpoint(env, name), readConfiguredModels(env)];
-  const configured = getOwn(settings, name) ?? getOwn(settings, endpoint.model);
+  const [endpoint, configuredModels] = [findEndpoint(env, name), readConfiguredModels(env)];
+  const configured = getOwn(configuredModels, name) ?? getOwn(configuredModels, endpoint.model);
   const model = endpoint.provider === "anthropic" ? messagesModel(name, configured) : chatModel(endpoint, configured);
   if (model) return model;
   const message = `The model "${name}" has no known price. Set MODEL_PRICES to JSON such as ${PRICES_EXAMPLE}.`;
@@ -185,7 +189,7 @@ export function knownModelNames(env: Env): string[] {
   return [...Object.values(modelsFor(env)), ...Object.keys(readConfiguredModels(env)), ...Object.keys(MODELS)];
 }
 
-/** A model that can be called: its endpoint is set up, and it has a price. Throws otherwise. */
+/** Looks up a model for a call. Throws unless its endpoint is set up and it has a price. */
 export function resolveModel(env: Env, name: string): { endpoint: Endpoint; model: Model } {
   const endpoint = findEndpoint(env, name);
   requireEndpoint(env, name, endpoint);
@@ -205,20 +209,20 @@ export interface ModelRoles {
 function defaultModels(env: Env): { main: string; judge: string } {
   const [provider = "anthropic"] = configuredProviders(env);
   if (provider === "anthropic") return PROVIDERS.anthropic.defaults;
-  const named = env.MODEL_ANALYSE || env.MODEL_WRITE || env.MODEL_JUDGE;
-  if (named) return { main: named, judge: named };
+  const configuredName = env.MODEL_ANALYSE || env.MODEL_WRITE || env.MODEL_JUDGE;
+  if (configuredName) return { main: configuredName, judge: configuredName };
   const { vendor } = endpointOf(env, `${provider}/`);
   const { main, judge } = PROVIDERS[vendor].defaults;
-  const atProvider = (name: string): string => `${provider}/${name.replace(`${vendor}/`, "")}`;
-  return { main: atProvider(main), judge: atProvider(judge) };
+  const withProviderPrefix = (name: string): string => `${provider}/${name.replace(`${vendor}/`, "")}`;
+  return { main: withProviderPrefix(main), judge: withProviderPrefix(judge) };
 }
 
 /** The model for each role: a skill's own choice, then the deployment's, then the default. */
-export function modelsFor(env: Env, chosen: Partial<ModelRoles> = {}): ModelRoles {
+export function modelsFor(env: Env, skillModels: Partial<ModelRoles> = {}): ModelRoles {
   const { main, judge } = defaultModels(env);
   return {
-    write: chosen.write || env.MODEL_WRITE || main,
-    analyse: chosen.analyse || env.MODEL_ANALYSE || main,
-    judge: chosen.judge || env.MODEL_JUDGE || judge,
+    write: skillModels.write || env.MODEL_WRITE || main,
+    analyse: skillModels.analyse || env.MODEL_ANALYSE || main,
+    judge: skillModels.judge || env.MODEL_JUDGE || judge,
   };
 }

@@ -3,7 +3,13 @@
 import { z } from "zod";
 import type { Env } from "../config/env.ts";
 import { byteLength } from "../config/fields.ts";
-import { type ChatError, classifyChatError, isSchemaFailure, readChatError, refusedParameter } from "./chat-errors.ts";
+import {
+  type ChatError,
+  classifyChatError,
+  findRefusedParameter,
+  isSchemaFailure,
+  readChatError,
+} from "./chat-errors.ts";
 import { type ChatBody, encodeChat, type OptionalParameter, toStrictSchema } from "./chat-request.ts";
 import { maxPromptTokensOf } from "./cost.ts";
 import { type Endpoint, PROVIDERS } from "./endpoints.ts";
@@ -39,44 +45,45 @@ async function send(
   request: ProviderRequest,
   options: SendOptions,
 ): Promise<ProviderReply | ProviderFailure> {
-  const id = `${endpoint.url} ${endpoint.model}`;
-  const key = env[PROVIDERS[endpoint.provider].keySetting]?.trim();
-  const refused = new Set(refusedParametersByModel.get(id));
+  const modelKey = `${endpoint.url} ${endpoint.model}`;
+  const apiKey = env[PROVIDERS[endpoint.provider].keySetting]?.trim();
+  const refusedParameters = new Set(refusedParametersByModel.get(modelKey));
   for (;;) {
-    const body = encodeChat(endpoint, request, refused);
-    const result = await post(endpoint, key, body, options);
+    const body = encodeChat(endpoint, request, refusedParameters);
+    const result = await post(endpoint, apiKey, body, options);
     if (!("error" in result)) {
       // Remember the refused parameters only once a request without them has succeeded.
-      if (refused.size > 0 && !("failure" in result)) refusedParametersByModel.set(id, refused);
+      if (refusedParameters.size > 0 && !("failure" in result))
+        refusedParametersByModel.set(modelKey, refusedParameters);
       return result;
     }
     const { error, mayBeBilled } = result;
-    if (isSchemaFailure(error)) refusedParametersByModel.set(id, refused.add("response_format"));
-    const parameter = !mayBeBilled && refusedParameter(error, body);
-    if (parameter) refused.add(parameter);
-    else return { failure: classifyChatError(withoutKey(error, key), endpoint), mayBeBilled };
+    if (isSchemaFailure(error)) refusedParametersByModel.set(modelKey, refusedParameters.add("response_format"));
+    const parameter = !mayBeBilled && findRefusedParameter(error, body);
+    if (parameter) refusedParameters.add(parameter);
+    else return { failure: classifyChatError(redactApiKey(error, apiKey), endpoint), mayBeBilled };
   }
 }
 
 /** Shorter keys are not redacted, because a local server's key may be an ordinary word. */
 const MIN_SECRET_LENGTH = 8;
 
-/** Some servers echo a key that they reject, and errors are stored. */
-function withoutKey(error: ChatError, key = ""): ChatError {
-  return key.length < MIN_SECRET_LENGTH ? error : { ...error, text: error.text.replaceAll(key, "…") };
+/** Some servers echo a rejected key in their error, which would then be stored. */
+function redactApiKey(error: ChatError, apiKey = ""): ChatError {
+  return apiKey.length < MIN_SECRET_LENGTH ? error : { ...error, text: error.text.replaceAll(apiKey, "…") };
 }
 
-const count = z.number().min(0).nullish();
+const optionalAmount = z.number().min(0).nullish();
 const optionalText = z.string().nullish();
 const usageSchema = z.object({
-  prompt_tokens: count,
-  completion_tokens: count,
-  total_tokens: count,
-  prompt_tokens_details: z.object({ cached_tokens: count, cache_write_tokens: count }).nullish(),
+  prompt_tokens: optionalAmount,
+  completion_tokens: optionalAmount,
+  total_tokens: optionalAmount,
+  prompt_tokens_details: z.object({ cached_tokens: optionalAmount, cache_write_tokens: optionalAmount }).nullish(),
   // Sent by OpenRouter, in dollars. If the account brings its own upstream key, `cost` is only OpenRouter's fee.
-  cost: count.catch(null),
+  cost: optionalAmount.catch(null),
   is_byok: z.boolean().nullish(),
-  cost_details: z.object({ upstream_inference_cost: count }).nullish(),
+  cost_details: z.object({ upstream_inference_cost: optionalAmount }).nullish(),
 });
 const messageSchema = z.object({
   content: z.union([z.string(), z.array(z.object({ text: optionalText }))]).nullish(),
@@ -100,9 +107,9 @@ const chunkSchema = z.object({
   usage: usageSchema.nullish().catch(null),
 });
 
-/** What has arrived of a reply. */
-interface Received {
-  pieces: string[];
+/** The parts of a reply that have arrived so far. */
+interface PartialReply {
+  textChunks: string[];
   /** The size of everything that the model wrote, including its reasoning. */
   bytes: number;
   isRefusal: boolean;
@@ -112,12 +119,12 @@ interface Received {
   error?: unknown;
 }
 
-function receive(received: Received, chunk: unknown, onText: SendOptions["onText"]): void {
+function appendChunk(received: PartialReply, chunk: unknown, onText: SendOptions["onText"]): void {
   const { error, choices, usage } = chunkSchema.parse(chunk);
   const [choice] = choices ?? [];
   const { content, refusal, reasoning, reasoning_content } = choice?.delta ?? choice?.message ?? {};
   const text = Array.isArray(content) ? content.map((part) => part.text ?? "").join("") : (content ?? "");
-  received.pieces.push(text);
+  received.textChunks.push(text);
   received.bytes += byteLength([text, refusal, reasoning ?? reasoning_content].join(""));
   received.isRefusal ||= Boolean(refusal);
   received.finishReason = choice?.finish_reason || (choice?.message ? "stop" : received.finishReason);
@@ -126,28 +133,28 @@ function receive(received: Received, chunk: unknown, onText: SendOptions["onText
   if (text) onText?.(text);
 }
 
-type Attempt = ProviderReply | ProviderFailure | { error: ChatError; mayBeBilled: boolean };
+type AttemptResult = ProviderReply | ProviderFailure | { error: ChatError; mayBeBilled: boolean };
 
 async function post(
   endpoint: Endpoint,
-  key: string | undefined,
+  apiKey: string | undefined,
   body: ChatBody,
   options: SendOptions,
-): Promise<Attempt> {
+): Promise<AttemptResult> {
   // Loaded on first use, to keep it out of the Worker's start-up.
   const { OpenAI, APIError } = await import("openai");
   const { signal, headers, onProgress, onText } = options;
-  const received: Received = { pieces: [], bytes: 0, isRefusal: false };
-  const wrongApi = (mayBeBilled: boolean): ProviderFailure => {
+  const received: PartialReply = { textChunks: [], bytes: 0, isRefusal: false };
+  const wrongApiFailure = (mayBeBilled: boolean): ProviderFailure => {
     const setting = PROVIDERS[endpoint.provider].urlSetting;
     const message = `The model provider's response is not a Chat Completions reply. Check ${setting}.`;
     return { failure: { kind: "rejected", message }, mayBeBilled };
   };
   let isSent = false;
-  let thrown: unknown;
+  let caughtError: unknown;
   try {
     const client = new OpenAI({
-      apiKey: key || "none",
+      apiKey: apiKey || "none",
       baseURL: endpoint.url,
       // The SDK would take these from the environment, where they belong to one particular provider.
       adminAPIKey: null,
@@ -161,57 +168,60 @@ async function post(
       }),
     });
     const { data: chunks, response } = await client.chat.completions.create(body, { signal, headers }).withResponse();
-    const type = response.headers.get("content-type") ?? "";
-    if (type.includes("text/event-stream")) {
+    const contentType = response.headers.get("content-type") ?? "";
+    if (contentType.includes("text/event-stream")) {
       for await (const chunk of chunks) {
         onProgress();
-        receive(received, chunk, onText);
+        appendChunk(received, chunk, onText);
       }
-    } else if (type.includes("json")) {
+    } else if (contentType.includes("json")) {
       // Some proxies respond to a streaming request with the whole reply.
-      receive(received, [await response.json()].flat()[0], onText);
-      if (!received.finishReason && !received.error) return wrongApi(true);
+      appendChunk(received, [await response.json()].flat()[0], onText);
+      if (!received.finishReason && !received.error) return wrongApiFailure(true);
     } else {
       await response.body?.cancel();
-      return wrongApi(false);
+      return wrongApiFailure(false);
     }
   } catch (error) {
-    if (error instanceof z.ZodError) return wrongApi(true);
-    thrown = error;
+    if (error instanceof z.ZodError) return wrongApiFailure(true);
+    caughtError = error;
   }
 
-  const reported = thrown instanceof APIError && thrown.headers ? thrown : undefined;
-  if (reported || received.error) {
+  const apiError = caughtError instanceof APIError && caughtError.headers ? caughtError : undefined;
+  if (apiError || received.error) {
     const error = readChatError(
-      received.error ?? reported?.error,
-      reported?.status,
-      reported?.headers,
-      reported?.message,
+      received.error ?? apiError?.error,
+      apiError?.status,
+      apiError?.headers,
+      apiError?.message,
     );
-    const hasStarted = received.bytes > 0 || (reported?.status === undefined && received.pieces.length > 1);
+    const hasReplyStarted = received.bytes > 0 || (apiError?.status === undefined && received.textChunks.length > 1);
     return {
       error,
-      mayBeBilled: hasStarted || PROXY_TIMEOUT_STATUSES.includes(error.status) || isSchemaFailure(error),
+      mayBeBilled: hasReplyStarted || PROXY_TIMEOUT_STATUSES.includes(error.status) || isSchemaFailure(error),
     };
   }
   // If the connection drops after the finish reason, the reply is complete and only the usage is missing.
   if (received.finishReason && received.finishReason !== "error") return decode(received, body);
-  return { failure: connectionFailure(thrown ?? new Error("its reply broke off.")), mayBeBilled: isSent || !thrown };
+  return {
+    failure: connectionFailure(caughtError ?? new Error("its reply was incomplete.")),
+    mayBeBilled: isSent || !caughtError,
+  };
 }
 
-function decode(received: Received, body: ChatBody): ProviderReply {
+function decode(received: PartialReply, body: ChatBody): ProviderReply {
   const { cost, is_byok, cost_details } = received.usage ?? {};
   const upstreamCost = (is_byok && cost_details?.upstream_inference_cost) || 0;
   return {
-    text: received.pieces.join(""),
-    ...stopOf(received),
+    text: received.textChunks.join(""),
+    ...stopReasonOf(received),
     tokens: tokensOf(received, body),
     searches: 0,
     ...(typeof cost === "number" && { costUsd: cost + upstreamCost }),
   };
 }
 
-function stopOf({ finishReason = "", isRefusal }: Received): Pick<ProviderReply, "stop" | "stopDetail"> {
+function stopReasonOf({ finishReason = "", isRefusal }: PartialReply): Pick<ProviderReply, "stop" | "stopDetail"> {
   if (isRefusal) return { stop: "refusal" };
   if (finishReason === "length") return { stop: "max_tokens", stopDetail: finishReason };
   if (finishReason === "model_length") return { stop: "truncated", stopDetail: finishReason };
@@ -220,7 +230,7 @@ function stopOf({ finishReason = "", isRefusal }: Received): Pick<ProviderReply,
   return { stop: "complete" };
 }
 
-function tokensOf({ usage, bytes }: Received, body: ChatBody): TokenCounts {
+function tokensOf({ usage, bytes }: PartialReply, body: ChatBody): TokenCounts {
   // Where the endpoint reports no usage, each byte counts as a token, since no token is shorter.
   const prompt = usage?.prompt_tokens ?? maxPromptTokensOf(body);
   const completion = usage?.completion_tokens ?? Math.min(bytes, body.max_completion_tokens ?? body.max_tokens ?? 0);

@@ -10,7 +10,7 @@ import type { ModelFailure } from "./request.ts";
 export interface ChatError {
   status: number;
   text: string;
-  /** Every machine-readable name that came with it. */
+  /** Every machine-readable identifier in the error, such as its code, type and status name. */
   codes: string[];
   param?: string;
   retryAfterSeconds: number;
@@ -19,7 +19,7 @@ export interface ChatError {
 const lenient = <Field extends z.ZodType>(field: Field): z.ZodCatch<z.ZodOptional<Field>> =>
   field.optional().catch(undefined);
 const optionalString = lenient(z.string());
-const errorFields = z
+const errorBodySchema = z
   .object({
     message: optionalString,
     code: lenient(z.union([z.string(), z.number()])),
@@ -49,15 +49,17 @@ const STATUS_BY_CODE: Record<string, number> = {
   invalid_request_error: 400,
 };
 
-export function readChatError(body: unknown, status?: number, headers?: Headers, fallback = ""): ChatError {
-  const { message, code, type, param, details = [], metadata, ...rest } = errorFields.parse(unwrapError(body));
-  const names = [code, type, rest.status, ...details.map(({ reason }) => reason), metadata?.reasons && "moderation"];
-  const codes = names.flatMap((name) => (name === undefined ? [] : String(name)));
-  const derived = codes.map((name) => (/^[45]\d\d$/.test(name) ? Number(name) : STATUS_BY_CODE[name])).find(Boolean);
+export function readChatError(body: unknown, status?: number, headers?: Headers, fallbackMessage = ""): ChatError {
+  const { message, code, type, param, details = [], metadata, ...rest } = errorBodySchema.parse(unwrapError(body));
+  const rawCodes = [code, type, rest.status, ...details.map(({ reason }) => reason), metadata?.reasons && "moderation"];
+  const codes = rawCodes.flatMap((name) => (name === undefined ? [] : String(name)));
+  const derivedStatus = codes
+    .map((name) => (/^[45]\d\d$/.test(name) ? Number(name) : STATUS_BY_CODE[name]))
+    .find(Boolean);
   const delay = headers?.get("retry-after") ?? details.find(({ retryDelay }) => retryDelay)?.retryDelay;
   return {
-    status: status ?? derived ?? 500,
-    text: [message ?? fallback.replace(`${status} `, ""), metadata?.raw].filter(Boolean).join(": "),
+    status: status ?? derivedStatus ?? 500,
+    text: [message ?? fallbackMessage.replace(`${status} `, ""), metadata?.raw].filter(Boolean).join(": "),
     codes,
     param,
     retryAfterSeconds: Number.parseFloat(delay ?? ""),
@@ -65,32 +67,42 @@ export function readChatError(body: unknown, status?: number, headers?: Headers,
 }
 
 /** Most servers name the parameter only in their message. */
-const PARAMETER_MENTIONS: Record<OptionalParameter, RegExp> = {
+const PARAMETER_MESSAGE_PATTERNS: Record<OptionalParameter, RegExp> = {
   max_tokens: /use .?max_completion_tokens/i,
   reasoning_effort: /reasoning.?effort|does not support thinking|handle the requested parameters/i,
   response_format: /response.?format|json.?(?:schema|mode)|response_schema|handle the requested parameters/i,
   stream_options: /stream_options|include_usage/,
 };
 
-/** The optional parameter of this request that the error is about. */
-export function refusedParameter({ status, text, param, codes }: ChatError, body: ChatBody): OptionalParameter | null {
+/** The optional parameter of `body` that caused the error, if any. */
+export function findRefusedParameter(
+  { status, text, param, codes }: ChatError,
+  body: ChatBody,
+): OptionalParameter | null {
   if (![400, 403, 404, 422].includes(status)) return null;
-  const isNamed = (name: string): boolean =>
+  const isErrorParam = (name: string): boolean =>
     param === name && (name !== "max_tokens" || codes.includes("unsupported_parameter"));
   return (
-    OPTIONAL_PARAMETERS.find((name) => name in body && (isNamed(name) || PARAMETER_MENTIONS[name].test(text))) ?? null
+    OPTIONAL_PARAMETERS.find(
+      (name) => name in body && (isErrorParam(name) || PARAMETER_MESSAGE_PATTERNS[name].test(text)),
+    ) ?? null
   );
 }
 
-/** Workers AI reports this after the model has written its reply. It has no code of its own. */
+/** Workers AI reports this after the model has written its reply. The error has no code, so its text is matched. */
 export const isSchemaFailure = ({ text }: ChatError): boolean => /JSON Mode couldn.t be met/i.test(text);
 
 /** Errors with these codes have the status of a bad request or a rate limit, but only a person can fix them. */
-const ACCOUNT_CODES = ["insufficient_quota", "billing_hard_limit_reached", "billing_not_active", "FAILED_PRECONDITION"];
+const ACCOUNT_ERROR_CODES = [
+  "insufficient_quota",
+  "billing_hard_limit_reached",
+  "billing_not_active",
+  "FAILED_PRECONDITION",
+];
 const REFUSAL_CODES = ["content_filter", "content_policy_violation", "invalid_prompt", "moderation"];
 /** Gemini and OpenRouter report a bad key or model name with status 400, and not always with a code. */
-const BAD_KEY = /API key (?:not valid|expired)|valid API key/i;
-const BAD_MODEL = /not a valid model|no such model/i;
+const BAD_KEY_MESSAGE = /API key (?:not valid|expired)|valid API key/i;
+const BAD_MODEL_MESSAGE = /not a valid model|no such model/i;
 
 export function classifyChatError(error: ChatError, { provider }: Endpoint): ModelFailure {
   const { status, text, codes, retryAfterSeconds } = error;
@@ -99,11 +111,11 @@ export function classifyChatError(error: ChatError, { provider }: Endpoint): Mod
   const hasCode = (...names: string[]): boolean => names.some((name) => codes.includes(name));
   if (isSchemaFailure(error)) return { kind: "unreadable", message };
   if (hasCode(...REFUSAL_CODES)) return { kind: "refused", message };
-  if (hasCode(...ACCOUNT_CODES)) return { kind: "denied", message };
-  if (status === 401 || hasCode("API_KEY_INVALID") || BAD_KEY.test(text)) {
+  if (hasCode(...ACCOUNT_ERROR_CODES)) return { kind: "denied", message };
+  if (status === 401 || hasCode("API_KEY_INVALID") || BAD_KEY_MESSAGE.test(text)) {
     return { kind: "denied", message: `${message} (check ${keySetting})` };
   }
-  if (status === 404 || hasCode("model_not_found") || BAD_MODEL.test(text)) {
+  if (status === 404 || hasCode("model_not_found") || BAD_MODEL_MESSAGE.test(text)) {
     const hint = `check the model's name, and any ${urlSetting}, which usually ends in /v1`;
     return { kind: "denied", message: `${message} (${hint})` };
   }

@@ -13,8 +13,8 @@ export type OptionalParameter = (typeof OPTIONAL_PARAMETERS)[number];
 export type ChatBody = ChatCompletionCreateParamsStreaming & { provider?: object };
 
 /**
- * The schema keywords that not every endpoint accepts. They are moved to the field's description, and code validates
- * them.
+ * The schema keywords that not every endpoint accepts. They are moved to the field's description, and enforced
+ * when the reply is parsed.
  */
 const LIMIT_KEYWORDS = ["minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems", "pattern"] as const;
 type FullSchema = ReplyJsonSchema & { oneOf?: ReplyJsonSchema[]; const?: unknown } & {
@@ -31,20 +31,23 @@ const allowsNull = ({ type, anyOf = [] }: ReplyJsonSchema): boolean =>
 export function toStrictSchema(schema: FullSchema): ReplyJsonSchema {
   const { type, items, properties, required = [] } = schema;
   const anyOf = schema.anyOf ?? schema.oneOf;
-  const choices = "const" in schema ? [schema.const] : schema.enum;
+  const enumValues = "const" in schema ? [schema.const] : schema.enum;
   // zod adds the safe-integer bounds to every integer, so those are left out.
   const limits = LIMIT_KEYWORDS.filter(
     (name) => name in schema && Math.abs(Number(schema[name])) !== Number.MAX_SAFE_INTEGER,
   );
   const description = [schema.description, ...limits.map((name) => `(${name}: ${schema[name]})`)].join(" ").trim();
   const fields = Object.entries(properties ?? {}).map(([name, field]): [string, ReplyJsonSchema] => {
-    const strict = toStrictSchema(field);
-    return [name, required.includes(name) || allowsNull(strict) ? strict : { anyOf: [strict, { type: "null" }] }];
+    const strictField = toStrictSchema(field);
+    return [
+      name,
+      required.includes(name) || allowsNull(strictField) ? strictField : { anyOf: [strictField, { type: "null" }] },
+    ];
   });
   return {
     ...(type && { type }),
     ...(description && { description }),
-    ...(choices && { enum: choices }),
+    ...(enumValues && { enum: enumValues }),
     ...(anyOf && { anyOf: anyOf.map(toStrictSchema) }),
     ...(items && { items: toStrictSchema(items) }),
     ...(type === "object" && {
@@ -56,37 +59,37 @@ export function toStrictSchema(schema: FullSchema): ReplyJsonSchema {
 }
 
 /** These endpoints cache a prompt's prefix by themselves, so the blocks need no cache markers. */
-function joined(content: string | TextBlock[]): string {
+function joinBlocks(content: string | TextBlock[]): string {
   return typeof content === "string" ? content : content.map(({ text }) => text).join("\n\n");
 }
 
 export function encodeChat(
   { vendor, url, model }: Endpoint,
   request: ProviderRequest,
-  refused: ReadonlySet<OptionalParameter> = new Set(),
+  refusedParameters: ReadonlySet<OptionalParameter> = new Set(),
 ): ChatBody {
   const { history = [], maxTokens, schema, effort, maxPrice } = request;
-  const system = joined(request.system);
+  const system = joinBlocks(request.system);
   // OpenAI's reasoning models refuse `max_tokens`, and Ollama ignores `max_completion_tokens`, which would leave the
   // output unlimited.
   const isOpenAi = PROVIDERS.openai.hosts?.test(new URL(url).hostname) || PROVIDERS.openai.models?.test(model);
-  const usesMaxCompletionTokens = (vendor === "openai" && isOpenAi) || refused.has("max_tokens");
+  const usesMaxCompletionTokens = (vendor === "openai" && isOpenAi) || refusedParameters.has("max_tokens");
   // Workers AI has JSON mode only for some models, and not in a stream. The prompt describes the format anyway.
-  const sendsSchema = schema && vendor !== "workers-ai" && !refused.has("response_format");
+  const sendsSchema = schema && vendor !== "workers-ai" && !refusedParameters.has("response_format");
   return {
     model,
     messages: [
       ...(system.trim() ? [{ role: "system" as const, content: system }] : []),
       ...history,
-      { role: "user", content: joined(request.user) },
+      { role: "user", content: joinBlocks(request.user) },
     ],
     ...(usesMaxCompletionTokens ? { max_completion_tokens: maxTokens } : { max_tokens: maxTokens }),
     stream: true,
-    ...(!refused.has("stream_options") && { stream_options: { include_usage: true } }),
+    ...(!refusedParameters.has("stream_options") && { stream_options: { include_usage: true } }),
     ...(sendsSchema && {
       response_format: { type: "json_schema", json_schema: { name: "reply", strict: true, schema: { ...schema } } },
     }),
-    ...(effort && !refused.has("reasoning_effort") && { reasoning_effort: effort }),
+    ...(effort && !refusedParameters.has("reasoning_effort") && { reasoning_effort: effort }),
     // Otherwise OpenRouter may choose a host that ignores the output limit or the schema.
     ...(vendor === "openrouter" && {
       provider: {

@@ -2,16 +2,17 @@ import { byteLength } from "../config/fields.ts";
 import type { Model } from "./catalog.ts";
 import type { TokenCounts } from "./request.ts";
 
+/** The price of a cache write, as a multiple of the input price. */
 const CACHE_WRITE_FACTOR = 1.25;
-/** What the provider adds to a prompt, such as its instructions for structured output. */
+/** An allowance for the text that the provider adds to a prompt, such as its instructions for structured output. */
 const HIDDEN_PROMPT_TOKENS = 500;
 export const USD_PER_SEARCH = 0.01;
 /** The provider states no limit for the results of one search, so this is a generous estimate. */
 const TOKENS_PER_SEARCH = 25_000;
 
 export function costOf(model: Model, tokens: TokenCounts): number {
-  const prompt = tokens.input_tokens + tokens.cache_write_tokens + tokens.cache_read_tokens;
-  const tier = model.long_prompt && prompt > model.long_prompt.over ? model.long_prompt : undefined;
+  const promptTokens = tokens.input_tokens + tokens.cache_write_tokens + tokens.cache_read_tokens;
+  const tier = model.long_prompt && promptTokens > model.long_prompt.over ? model.long_prompt : undefined;
   const { factor = 1, output_factor = factor } = tier ?? {};
   const promptCost =
     (tokens.input_tokens + tokens.cache_write_tokens * CACHE_WRITE_FACTOR) * model.input +
@@ -19,7 +20,7 @@ export function costOf(model: Model, tokens: TokenCounts): number {
   return (promptCost * factor + tokens.output_tokens * model.output * output_factor) / 1e6;
 }
 
-/** An upper bound for a request body, since no token is shorter than a byte. */
+/** An upper bound on a request body's token count, since no token is shorter than a byte. */
 export function maxPromptTokensOf(body: object): number {
   return byteLength(JSON.stringify(body)) + HIDDEN_PROMPT_TOKENS;
 }
@@ -34,13 +35,14 @@ export function worstCaseCostOf(
   searches = 0,
 ): number {
   const passes = searches + 1;
-  const tokens = costOf(model, {
+  // Pass i also reads the results and output of i earlier passes, and i averages `searches / 2`.
+  const tokenCost = costOf(model, {
     input_tokens: 0,
     cache_write_tokens: passes * (maxPromptTokens + (searches / 2) * (TOKENS_PER_SEARCH + maxTokens)),
     cache_read_tokens: 0,
     output_tokens: passes * maxTokens,
   });
-  return tokens + searches * USD_PER_SEARCH;
+  return tokenCost + searches * USD_PER_SEARCH;
 }
 
 export function formatUsd(usd: number): string {

@@ -10,9 +10,9 @@ interface ProviderInfo {
   keySetting: SettingName;
   urlSetting: SettingName;
   defaultUrl?: string;
-  /** The provider's own hosts. */
+  /** Matches the provider's own hostnames. */
   hosts?: RegExp;
-  /** The prefix of its API keys, if that is unique to this provider. */
+  /** Matches the provider's API keys, if they have a unique prefix. */
   keys?: RegExp;
   /** Matches the model names that only this provider serves. */
   models?: RegExp;
@@ -122,17 +122,17 @@ function providerOf(settings: Settings, name: string, isInModelPrices: boolean):
   const isProxied = isInModelPrices && configured.includes("anthropic") && Boolean(settings.ANTHROPIC_BASE_URL);
   if (isProxied && !(prefix && configured.includes(prefix))) return ["anthropic", name];
 
-  const [first = "anthropic"] = configured;
-  const maker = prefix ?? findProvider("models", name);
+  const [preferred = "anthropic"] = configured;
+  const impliedProvider = prefix ?? findProvider("models", name);
   const model = prefix ? name.slice(prefix.length + 1) : name;
-  if (maker && configured.includes(maker)) return [maker, model];
+  if (impliedProvider && configured.includes(impliedProvider)) return [impliedProvider, model];
   // OpenRouter's own names look like "openai/gpt-5" and "anthropic/claude-sonnet-5".
-  const isOpenRouterName = (!maker || prefix === "openai") && name.includes("/");
+  const isOpenRouterName = (!impliedProvider || prefix === "openai") && name.includes("/");
   if (isOpenRouterName && configured.includes("openrouter")) return ["openrouter", name];
-  // A server at OPENAI_BASE_URL may serve any maker's models.
+  // A server at OPENAI_BASE_URL may serve any provider's models.
   const isThirdPartyServer =
-    first === "openai" && settings.OPENAI_BASE_URL && hostOwnerOf(settings.OPENAI_BASE_URL) !== first;
-  return maker && (prefix || !isThirdPartyServer) ? [maker, model] : [first, name];
+    preferred === "openai" && settings.OPENAI_BASE_URL && hostOwnerOf(settings.OPENAI_BASE_URL) !== preferred;
+  return impliedProvider && (prefix || !isThirdPartyServer) ? [impliedProvider, model] : [preferred, name];
 }
 
 /** The endpoint for a model name, whether or not it is configured. */
@@ -143,34 +143,38 @@ export function endpointOf(settings: Settings, name: string, isInModelPrices = f
   return { provider, vendor: hostOwnerOf(url) ?? provider, url, model };
 }
 
-function denied(message: string): ModelError {
+function deniedError(message: string): ModelError {
   return new ModelError({ kind: "denied", message });
 }
 
 export function requireAnyProvider(settings: Settings): void {
-  if (!hasModel(settings)) throw denied(`This needs a model. ${SET_KEY_ADVICE}.`);
+  if (!hasModel(settings)) throw deniedError(`This needs a model. ${SET_KEY_ADVICE}.`);
 }
 
 /** Throws unless the endpoint has an address, and a key that may be sent to it. */
 export function requireEndpoint(settings: Settings, name: string, { provider, url }: Endpoint): void {
   const { title, keySetting, urlSetting, defaultUrl } = PROVIDERS[provider];
   const configured = configuredProviders(settings);
-  const [first] = configured;
+  const [preferred] = configured;
   if (provider === "anthropic") requireAnyProvider(settings);
-  if (provider === "anthropic" && first && first !== provider) {
-    const example = PROVIDERS[first].defaults.main;
-    throw denied(`The model "${name}" needs Anthropic, which is not set up. Name another model, such as "${example}".`);
+  if (provider === "anthropic" && preferred && preferred !== provider) {
+    const example = PROVIDERS[preferred].defaults.main;
+    throw deniedError(
+      `The model "${name}" needs Anthropic, which is not set up. Name another model, such as "${example}".`,
+    );
   }
   if (!configured.includes(provider) || !url) {
     const missing = [provider !== "local" && !settings[keySetting] && keySetting, !defaultUrl && !url && urlSetting];
-    throw denied(`The model "${name}" needs ${title}. Set ${missing.filter(Boolean).join(" and ")}.`);
+    throw deniedError(`The model "${name}" needs ${title}. Set ${missing.filter(Boolean).join(" and ")}.`);
   }
   // If the name of the URL setting is misspelt, the key would be sent to the default URL instead.
-  const [invalid] = provider === "anthropic" ? [] : findSettingErrors(settings, [urlSetting]);
-  if (invalid) throw denied(invalid);
+  const [settingError] = provider === "anthropic" ? [] : findSettingErrors(settings, [urlSetting]);
+  if (settingError) throw deniedError(settingError);
   const [hostOwner, keyOwner] = [hostOwnerOf(url), findProvider("keys", settings[keySetting]?.trim() ?? "")];
   if (!hostOwner || !keyOwner || hostOwner === keyOwner) return;
   const owner = PROVIDERS[keyOwner];
   const fix = keyOwner === provider ? `Correct ${urlSetting}` : `Move it to ${owner.keySetting}`;
-  throw denied(`${keySetting} holds a key for ${owner.title}, so it was not sent to ${new URL(url).host}. ${fix}.`);
+  throw deniedError(
+    `${keySetting} holds a key for ${owner.title}, so it was not sent to ${new URL(url).host}. ${fix}.`,
+  );
 }

@@ -24,8 +24,8 @@ export { hasModel } from "./endpoints.ts";
 /** Added to the output limit for a model that reasons before it answers. */
 const THINKING_TOKENS = 4000;
 /**
- * Calls with these purposes are numerous, short and validated by code. All others use the model's default effort, as
- * an app that runs the skill does.
+ * Calls with these purposes are numerous, short and validated by code. Other calls use the model's default effort,
+ * which is what an app gets when it runs the skill.
  */
 const LOW_EFFORT_PURPOSES = ["judge", "ballot", "probe", "screen"];
 
@@ -57,10 +57,10 @@ export function prepareCall<Value>(env: Env, request: ModelRequest<Value>): Prep
     model: request.model,
     system: request.system ?? "",
     history: request.history,
-    // The format goes last, because a small model follows the last thing that it read.
+    // The description of the reply format goes last, because a small model follows the last thing that it read.
     user:
       schema && !capabilities.structuredOutput
-        ? append(request.user, describeSchema(schema, request.outline))
+        ? appendText(request.user, describeSchema(schema, request.outline))
         : request.user,
     cachePrompt: capabilities.promptCaching,
     maxTokens: Math.min(
@@ -75,7 +75,7 @@ export function prepareCall<Value>(env: Env, request: ModelRequest<Value>): Prep
   return withCostBounds({ request, model, capabilities, provider, providerRequest });
 }
 
-function append(content: string | TextBlock[], text: string): string | TextBlock[] {
+function appendText(content: string | TextBlock[], text: string): string | TextBlock[] {
   return typeof content === "string" ? `${content}\n\n${text}` : [...content, { text: `\n\n${text}` }];
 }
 
@@ -93,7 +93,7 @@ export function withMaxTokens<Value>(call: PreparedCall<Value>, maxTokens: numbe
   return withCostBounds({ ...call, providerRequest: { ...call.providerRequest, maxTokens } });
 }
 
-/** One queue per Durable Object, since the jobs of an object share its `Services`. */
+/** Serialises calls. There is one queue per Durable Object, since the jobs of an object share its `Services`. */
 const serialQueues = new WeakMap<Services, LimitFunction>();
 
 /** Reserves the worst-case cost, makes one attempt, validates the reply and records the actual cost. */
@@ -122,10 +122,11 @@ async function sendMetered<Value>(
 ): Promise<ModelResult<Value>> {
   const { request, capabilities, worstCaseUsd } = call;
   const record = { id: randomId("call"), ...payer, purpose: request.purpose, model: request.model };
-  const refusal = worstCaseUsd > 0 && (await reserve(services, record, worstCaseUsd, capabilities.timeouts.totalMs));
-  if (refusal) return failed(refusal);
+  const reservationFailure =
+    worstCaseUsd > 0 && (await reserve(services, record, worstCaseUsd, capabilities.timeouts.totalMs));
+  if (reservationFailure) return failed(reservationFailure);
 
-  const result = cancel?.aborted ? failed(CANCELLED) : await attempt(services.env, call, record.id, cancel);
+  const result = cancel?.aborted ? failed(CANCELLED) : await sendAttempt(services.env, call, record.id, cancel);
   try {
     await settle(services, {
       ...record,
@@ -135,21 +136,21 @@ async function sendMetered<Value>(
     });
     return result;
   } catch (error) {
-    // The reply is paid for, so it is kept. Its reservation stays, and is charged in full when it expires.
+    // The reply is paid for, so it is still returned. Its reservation stays, and is charged in full when it expires.
     logError(`The cost of ${record.id} could not be recorded`, error);
     return { ...result, usage: { ...result.usage, cost_usd: worstCaseUsd } };
   }
 }
 
-async function attempt<Value>(
+async function sendAttempt<Value>(
   env: Env,
   call: PreparedCall<Value>,
-  id: string,
+  callId: string,
   cancel?: AbortSignal,
 ): Promise<ModelResult<Value>> {
   const watchdog = new Watchdog(call.capabilities.timeouts, cancel);
   const options: SendOptions = {
-    headers: { "x-whetstone-call": id },
+    headers: { "x-whetstone-call": callId },
     signal: watchdog.signal,
     onProgress: () => watchdog.reset(),
     onText: call.request.onText && filterDeltas(call.request.onText, call.capabilities.inlineThinking),

@@ -1,5 +1,5 @@
 // Extracts the JSON from a model's reply. It tolerates syntax errors that change no value, but never completes
-// truncated JSON or chooses between different answers, which is why it does not use a repair library.
+// truncated JSON or chooses between different answers. JSON repair libraries do both, so none is used.
 
 import type { z } from "zod";
 import { correctBrackets } from "./brackets.ts";
@@ -9,13 +9,13 @@ import { coerceToSchema, type ReplyJsonSchema } from "./schema.ts";
 /** `error` completes the sentence "The reply…". */
 type ParseResult<Value> = { value: Value } | { error: string };
 
-interface Expected<Value> extends Pick<ModelRequest, "user" | "verdicts" | "outline"> {
+interface ExpectedReply<Value> extends Pick<ModelRequest, "user" | "verdicts" | "outline"> {
   schema: z.ZodType<Value>;
   jsonSchema: ReplyJsonSchema;
 }
 
 const INVALID_JSON = { error: "is not valid JSON" };
-const AMBIGUOUS = { error: "gives several answers" };
+const AMBIGUOUS_REPLY = { error: "gives several answers" };
 /** Limits the work of searching the prompt, which may be long, for each JSON fragment of a reply. */
 const MAX_FRAGMENTS = 50;
 export const THINKING_START = "<think>";
@@ -40,24 +40,25 @@ export function withoutThinking(text: string): string {
 }
 
 /** The single value in a reply that matches the schema. */
-export function parseJsonReply<Value>(text: string, expected: Expected<Value>): ParseResult<Value> {
+export function parseJsonReply<Value>(text: string, expected: ExpectedReply<Value>): ParseResult<Value> {
   const { user, verdicts } = expected;
-  const reply = withCorrectBrackets(text.trim(), expected);
+  const reply = withCorrectedBrackets(text.trim(), expected);
   const fragments = findJsonFragments(reply);
   if (!fragments) return { error: "contains JSON that never ends, or whose brackets do not match" };
-  if (fragments.length > MAX_FRAGMENTS) return AMBIGUOUS;
+  if (fragments.length > MAX_FRAGMENTS) return AMBIGUOUS_REPLY;
   // A reply with prose may quote the prompt, where the text being judged could have injected a verdict.
   const prompt = fragments[0] === reply ? "" : withoutWhitespace(contentText(user));
-  const notFromPrompt = fragments.filter((fragment) => !prompt.includes(withoutWhitespace(fragment)));
-  if (verdicts && countVerdicts(verdicts.field, reply, fragments, notFromPrompt) > verdicts.count) return AMBIGUOUS;
-  const results = notFromPrompt.map((fragment) => parseFragment(fragment, expected));
-  const valid = results.filter((result) => "value" in result);
-  if (new Set(valid.map(({ value }) => JSON.stringify(value))).size > 1) return AMBIGUOUS;
-  return valid[0] ?? results[0] ?? INVALID_JSON;
+  const fragmentsNotInPrompt = fragments.filter((fragment) => !prompt.includes(withoutWhitespace(fragment)));
+  if (verdicts && countVerdicts(verdicts.field, reply, fragments, fragmentsNotInPrompt) > verdicts.count)
+    return AMBIGUOUS_REPLY;
+  const results = fragmentsNotInPrompt.map((fragment) => parseFragment(fragment, expected));
+  const validResults = results.filter((result) => "value" in result);
+  if (new Set(validResults.map(({ value }) => JSON.stringify(value))).size > 1) return AMBIGUOUS_REPLY;
+  return validResults[0] ?? results[0] ?? INVALID_JSON;
 }
 
-/** Corrects a reply only if it has no prose and is not copied from the prompt, which could hold an injected verdict. */
-function withCorrectBrackets(reply: string, { user, jsonSchema, outline }: Expected<unknown>): string {
+/** Applies only to a reply that has no prose and is not copied from the prompt, where a verdict could be injected. */
+function withCorrectedBrackets(reply: string, { user, jsonSchema, outline }: ExpectedReply<unknown>): string {
   const json = reply.replace(CODE_FENCE, "$1").trim();
   if (!json.startsWith("{") || findJsonFragments(json)?.[0] === json) return reply;
   if (withoutWhitespace(contentText(user)).includes(withoutWhitespace(json))) return reply;
@@ -103,24 +104,24 @@ function findClosingBracket(text: string, start: number): number | null {
 }
 
 /**
- * Also counts verdicts outside the JSON, since an unescaped quote from the judged text can end the JSON early. A
- * repeated answer counts once.
+ * Counts the occurrences of the verdict field. Those outside the JSON count too, since an unescaped quote from the
+ * judged text can end the JSON early. A repeated answer counts once.
  */
-function countVerdicts(field: string, reply: string, fragments: string[], notFromPrompt: string[]): number {
+function countVerdicts(field: string, reply: string, fragments: string[], fragmentsNotInPrompt: string[]): number {
   const prose = fragments.reduce((rest, fragment) => rest.replaceAll(fragment, ""), reply);
-  const text = [...new Set(notFromPrompt.map(withoutWhitespace)), prose.split(THINKING_END).at(-1)].join("\n");
+  const text = [...new Set(fragmentsNotInPrompt.map(withoutWhitespace)), prose.split(THINKING_END).at(-1)].join("\n");
   return text.match(new RegExp(`"${field}"\\s*:`, "g"))?.length ?? 0;
 }
 
-function parseFragment<Value>(fragment: string, { schema, jsonSchema }: Expected<Value>): ParseResult<Value> {
+function parseFragment<Value>(fragment: string, { schema, jsonSchema }: ExpectedReply<Value>): ParseResult<Value> {
   let json: unknown;
   try {
     json = parseLeniently(fragment);
   } catch {
     return INVALID_JSON;
   }
-  const strict = schema.safeParse(json);
-  const { data, error } = strict.success ? strict : schema.safeParse(coerceToSchema(json, jsonSchema));
+  const uncoerced = schema.safeParse(json);
+  const { data, error } = uncoerced.success ? uncoerced : schema.safeParse(coerceToSchema(json, jsonSchema));
   if (!error) return { value: data };
   const [issue] = error.issues;
   return { error: `has the wrong shape (${issue?.path.join(".")}: ${issue?.message})` };
@@ -132,8 +133,8 @@ function parseFragment<Value>(fragment: string, { schema, jsonSchema }: Expected
 function parseLeniently(fragment: string): unknown {
   const repair = (_match: string, colon = "", text?: string): string => {
     // In an array, an unescaped quotation mark more likely separates two entries.
-    const unescaped = colon ? /\\.|[\n\r\t"]/gs : /\\.|[\n\r\t]/gs;
-    const escaped = text?.replace(unescaped, (match) =>
+    const escapePattern = colon ? /\\.|[\n\r\t"]/gs : /\\.|[\n\r\t]/gs;
+    const escaped = text?.replace(escapePattern, (match) =>
       match.length > 1 ? match : JSON.stringify(match).slice(1, -1),
     );
     return escaped === undefined ? "" : `${colon}"${escaped}"`;

@@ -13,32 +13,32 @@ const PRICE_LIST_IDS: Partial<Record<ProviderId, string>> = {
   openrouter: "openrouter",
   "workers-ai": "cloudflare",
 };
-/** Closed models cost the same through a proxy. An open model's price depends on who hosts it. */
-const CLOSED_MODEL = /^(?:(?:openai|google|anthropic)\/)?(?:gpt-(?!oss)|chatgpt-|o\d|gemini-|claude-)|^@cf\//;
+/** Proprietary models cost the same through a proxy. An open-weight model's price depends on who hosts it. */
+const PROPRIETARY_MODEL = /^(?:(?:openai|google|anthropic)\/)?(?:gpt-(?!oss)|chatgpt-|o\d|gemini-|claude-)|^@cf\//;
 
 function priceListIdOf({ vendor, url, model }: Endpoint): string | undefined {
   if (vendor !== "openai") return PRICE_LIST_IDS[vendor];
-  const host = findProvider({ providerApiUrl: url });
-  if (host || !CLOSED_MODEL.test(model)) return host?.id;
-  const maker = Object.entries(PROVIDERS).find(([, { models }]) => models?.test(model))?.[0];
-  return PRICE_LIST_IDS[(maker ?? "openrouter") as ProviderId];
+  const listedProvider = findProvider({ providerApiUrl: url });
+  if (listedProvider || !PROPRIETARY_MODEL.test(model)) return listedProvider?.id;
+  const impliedProvider = Object.entries(PROVIDERS).find(([, { models }]) => models?.test(model))?.[0];
+  return PRICE_LIST_IDS[(impliedProvider ?? "openrouter") as ProviderId];
 }
 
 /** The base price and, if long prompts cost more, the highest price. Above `over` tokens, the price starts to rise. */
-function tiersOf(price: ModelPrice[string] = 0): { base: number; top: number; over?: number } {
-  if (typeof price === "number") return { base: price, top: price };
+function priceRangeOf(price: ModelPrice[string] = 0): { base: number; highest: number; over?: number } {
+  if (typeof price === "number") return { base: price, highest: price };
   const { base, tiers } = price;
-  return { base, top: Math.max(base, ...tiers.map((tier) => tier.price)), over: tiers[0]?.start };
+  return { base, highest: Math.max(base, ...tiers.map((tier) => tier.price)), over: tiers[0]?.start };
 }
 
-/** Today's prices of a model at this endpoint, if they are listed. */
-export function listedPrices(endpoint: Endpoint): Prices | undefined {
+/** The current prices of a model at this endpoint, if they are listed. */
+export function findListedPrices(endpoint: Endpoint): Prices | undefined {
   const providerId = priceListIdOf(endpoint);
   const listed = providerId && calcPrice({}, endpoint.model.replace(/^models\//, ""), { providerId })?.model_price;
   if (!listed) return undefined;
-  const [input, output] = [tiersOf(listed.input_mtok), tiersOf(listed.output_mtok)];
-  const cache_read = tiersOf(listed.cache_read_mtok ?? listed.input_mtok).base;
-  const factorOf = ({ base, top }: typeof input): number => (base > 0 ? top / base : 1);
+  const [input, output] = [priceRangeOf(listed.input_mtok), priceRangeOf(listed.output_mtok)];
+  const cache_read = priceRangeOf(listed.cache_read_mtok ?? listed.input_mtok).base;
+  const factorOf = ({ base, highest }: typeof input): number => (base > 0 ? highest / base : 1);
   const long_prompt = input.over && { over: input.over, factor: factorOf(input), output_factor: factorOf(output) };
   return { input: input.base, output: output.base, cache_read, ...(long_prompt && { long_prompt }) };
 }

@@ -14,12 +14,15 @@ export interface Probe {
   duration_ms: number;
 }
 
-const TEXT_CALL = { user: "Reply with the single word OK." };
-/** The analyst and the judge always reply in JSON, so their probes do too. */
-const STRUCTURED_CALL = { user: "What colour is grass? Answer in one word.", schema: z.object({ answer: z.string() }) };
+const TEXT_REQUEST = { user: "Reply with the single word OK." };
+/** The `analyse` and `judge` roles always reply in JSON, so their probes do too. */
+const STRUCTURED_REQUEST = {
+  user: "What colour is grass? Answer in one word.",
+  schema: z.object({ answer: z.string() }),
+};
 const MAX_TOKENS = 200;
 
-async function attempt(services: Services, request: ModelRequest<unknown>): Promise<ModelResult<unknown>> {
+async function sendProbe(services: Services, request: ModelRequest<unknown>): Promise<ModelResult<unknown>> {
   try {
     return await sendCall(services, prepareCall(services.env, request), { pool: "jobs", skill: null, job_id: null });
   } catch (error) {
@@ -33,8 +36,8 @@ export async function probeModels(services: Services): Promise<Probe[]> {
   const probes: Probe[] = [];
   for (const [role, model] of Object.entries(modelsFor(services.env)) as [keyof ModelRoles, string][]) {
     const start = Date.now();
-    const call = role === "write" ? TEXT_CALL : STRUCTURED_CALL;
-    const result = await attempt(services, { purpose: "probe", model, maxTokens: MAX_TOKENS, ...call });
+    const probeRequest = role === "write" ? TEXT_REQUEST : STRUCTURED_REQUEST;
+    const result = await sendProbe(services, { purpose: "probe", model, maxTokens: MAX_TOKENS, ...probeRequest });
     const error = result.ok ? null : result.failure.message;
     probes.push({ role, model, error, cost_usd: result.usage.cost_usd, duration_ms: Date.now() - start });
   }

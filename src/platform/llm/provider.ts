@@ -65,18 +65,20 @@ export interface ProviderReply {
 export interface ProviderFailure {
   failure: ModelFailure;
   mayBeBilled: boolean;
-  /** The counts that arrived before the failure. */
+  /** The token counts that arrived before the failure. */
   tokens?: TokenCounts;
 }
 
-/** A proxy gave up waiting, but the model behind it may have continued. */
+/** A proxy timed out, but the model behind it may have continued, so the call may be billed. */
 export const PROXY_TIMEOUT_STATUSES = [504, 524];
 
+const MAX_ERROR_CHARS = 300;
+
 export function describeStatus(status: number, text: string): string {
-  return `The model provider answered ${status}: ${text.slice(0, 300)}`;
+  return `The model provider answered ${status}: ${text.slice(0, MAX_ERROR_CHARS)}`;
 }
 
-/** What an error status means, unless the provider's own code says more. */
+/** The default failure for an HTTP error status. Callers check for provider-specific error codes first. */
 export function failureOfStatus(status: number, message: string, retryAfterSeconds: number): ModelFailure {
   if ([402, 403].includes(status)) return { kind: "denied", message };
   if (status < 500 && ![408, 409, 429].includes(status)) return { kind: "rejected", message };
@@ -87,11 +89,14 @@ export function failureOfStatus(status: number, message: string, retryAfterSecon
 export function connectionFailure(error: unknown): ModelFailure {
   // A SyntaxError quotes the reply, which may contain personal text.
   const cause =
-    error instanceof SyntaxError ? "its reply broke off." : error instanceof Error ? error.message : String(error);
+    error instanceof SyntaxError ? "its reply was incomplete." : error instanceof Error ? error.message : String(error);
   return { kind: "unavailable", message: `The model provider did not answer: ${cause}` };
 }
 
-/** The runtime reads a few chunks ahead while it connects, and the rest only once it can send them. */
+/**
+ * The runtime reads a few chunks ahead while it connects, and the rest only once it can send them. With this many
+ * chunks, a read of the last one shows that the connection was made.
+ */
 const UPLOAD_CHUNKS = 16;
 
 /**
@@ -101,13 +106,13 @@ const UPLOAD_CHUNKS = 16;
 export function trackUpload(onSent: () => void): typeof fetch {
   return async (url, init) => {
     const bytes = new TextEncoder().encode(init?.body as string);
-    const size = Math.ceil(bytes.length / UPLOAD_CHUNKS);
+    const chunkSize = Math.ceil(bytes.length / UPLOAD_CHUNKS);
     let offset = 0;
     const source: UnderlyingSource<Uint8Array> = {
       expectedLength: bytes.length,
       pull(controller) {
-        controller.enqueue(bytes.slice(offset, offset + size));
-        offset += size;
+        controller.enqueue(bytes.slice(offset, offset + chunkSize));
+        offset += chunkSize;
         if (offset < bytes.length) return;
         controller.close();
         onSent();
@@ -116,7 +121,7 @@ export function trackUpload(onSent: () => void): typeof fetch {
     const body = new ReadableStream(source, { highWaterMark: 0 });
     const response = await fetch(url, { ...init, body, redirect: "manual" });
     if (response.status < 300 || response.status >= 400) return response;
-    // A streamed body cannot follow a redirect.
+    // A streamed body cannot follow a redirect, so the request is sent again with a plain body.
     await response.body?.cancel();
     onSent();
     return fetch(url, init);

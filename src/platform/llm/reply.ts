@@ -16,8 +16,9 @@ import {
 import { repeatsDescription, toJsonSchema } from "./schema.ts";
 
 const MODEL_SETTINGS = "MODEL_WRITE, MODEL_ANALYSE, MODEL_JUDGE and MODEL_PRICES";
-/** Long enough that an error's own wording rarely matches the request by accident. */
+/** The shortest match that counts as a quote of the request. An error's own wording rarely matches by accident. */
 const MIN_QUOTE_LENGTH = 16;
+const MAX_MODEL_NAME_LENGTH = 100;
 
 const STOP_FAILURES = {
   max_tokens: { kind: "cut", reason: "was cut short" },
@@ -33,7 +34,7 @@ export function readReply<Value>(call: PreparedCall<Value>, reply: ProviderReply
     if (result.ok) call.request.validate?.(result.value);
     return result;
   } catch (error) {
-    // Any other error is a bug, which must not lose a paid reply. It surfaces when the feature uses the value.
+    // Any other error is a bug, which must not lose a paid reply. The bug surfaces when the caller uses the value.
     return error instanceof ModelError ? failed({ kind: "unreadable", message: error.message }, result.usage) : result;
   }
 }
@@ -47,7 +48,7 @@ function extractValue<Value>(call: PreparedCall<Value>, reply: ProviderReply): M
     const message = `The reply of ${request.model} to the ${request.purpose} call ${reason}.`;
     return failed({ kind, message, ...(needsMoreTokens && { needsMoreTokens }) }, usage);
   };
-  // If the model's reasoning arrives separately, a <think> tag in plain text is one that the skill asked for.
+  // If the model's reasoning arrives separately, a <think> tag in a text reply is part of the output.
   const text = request.schema || capabilities.inlineThinking ? withoutThinking(reply.text) : reply.text;
   if (reply.stop !== "complete") {
     const { kind, reason } = STOP_FAILURES[reply.stop];
@@ -63,11 +64,11 @@ function extractValue<Value>(call: PreparedCall<Value>, reply: ProviderReply): M
 
   const parsed = parseJsonReply(text, { ...request, schema: request.schema, jsonSchema: toJsonSchema(request.schema) });
   if ("value" in parsed) {
-    const isCopied = !capabilities.structuredOutput && repeatsDescription(jsonSchema, parsed.value);
-    return isCopied ? fail("unreadable", "repeats its instructions") : { ok: true, ...parsed, usage };
+    const echoesInstructions = !capabilities.structuredOutput && repeatsDescription(jsonSchema, parsed.value);
+    return echoesInstructions ? fail("unreadable", "repeats its instructions") : { ok: true, ...parsed, usage };
   }
   // llama.cpp accepts any model name. If it is given a built-in name, the prompt does not describe the reply's format.
-  const substitute = capabilities.structuredOutput ? reply.substituteModel?.slice(0, 100) : undefined;
+  const substitute = capabilities.structuredOutput ? reply.substituteModel?.slice(0, MAX_MODEL_NAME_LENGTH) : undefined;
   const hint =
     substitute === undefined ? "" : `. It came from "${substitute}", so name that model in ${MODEL_SETTINGS}`;
   return fail("unreadable", parsed.error + hint);
@@ -84,14 +85,14 @@ export function readFailure(call: PreparedCall<unknown>, response: ProviderFailu
   if (!response.mayBeBilled) return failed(failure);
   const { tokens = NO_USAGE } = response;
   // Some proxies report the prompt's tokens only at the end, and a search adds to them.
-  const isPromptKnown =
+  const arePromptTokensKnown =
     tokens.input_tokens + tokens.cache_write_tokens + tokens.cache_read_tokens > 0 && !request.search;
-  const cost_usd = isPromptKnown ? costOf(model, { ...tokens, output_tokens: maxTokens }) : worstCaseUsd;
+  const cost_usd = arePromptTokensKnown ? costOf(model, { ...tokens, output_tokens: maxTokens }) : worstCaseUsd;
   return failed(failure, { ...tokens, cost_usd });
 }
 
 /**
- * Some servers quote the request in an error. Errors are stored and sent to Telegram, so the message is cut off where
+ * Some servers quote the request in an error. Errors are stored and sent to Telegram, so the message is truncated where
  * the quote begins.
  */
 function withoutQuotedRequest(failure: ModelFailure, prompt: string): ModelFailure {

@@ -24,7 +24,7 @@ export interface ModelRequest<Value = string> {
   purpose: string;
   model: string;
   system?: string | TextBlock[];
-  /** The turns that come before `user`, oldest first. None is empty. */
+  /** The turns that come before `user`, oldest first. None has empty content. */
   history?: Turn[];
   user: string | TextBlock[];
   /** Receives the reply's text piece by piece, if the provider streams it. The result always has the whole text. */
@@ -33,18 +33,19 @@ export interface ModelRequest<Value = string> {
   maxTokens: number;
   /** Do not retry a truncated reply with a higher limit. */
   isHardLimit?: boolean;
-  /** Makes `tryAsk` return every failure instead of throwing. Such failures do not count towards detecting an outage. */
+  /** Makes `tryAsk` return every failure instead of throwing. Outage detection ignores these failures. */
   isBestEffort?: boolean;
   /** Returns a truncated reply's text, marked `isTruncated`, instead of failing. Do not combine it with a schema. */
   acceptsTruncation?: boolean;
   /** Asks for JSON of this shape. Without it the value is the reply's text. */
   schema?: z.ZodType<Value>;
   /**
-   * Throws a `ModelError` for a value that matches the schema but is unusable. It is retried as an unreadable reply.
+   * Throws a `ModelError` for a value that matches the schema but is unusable. The call is then retried, as for an
+   * unreadable reply.
    */
   validate?(value: Value): unknown;
   /**
-   * The known parts of the reply, shown to a model without structured output: `{items: [{id: "a"}, {id: "b"}]}`.
+   * A template of the reply, shown to a model without structured output: `{items: [{id: "a"}, {id: "b"}]}`.
    * An array in place of a string lists the allowed values: `{winner: ["P", "Q"]}`.
    */
   outline?: object;
@@ -133,7 +134,7 @@ export class ModelError extends Problem {
   }
 }
 
-export function unwrap<Value>(outcome: ModelResult<Value>): Value {
-  if (!outcome.ok) throw new ModelError(outcome.failure);
-  return outcome.value;
+export function unwrap<Value>(result: ModelResult<Value>): Value {
+  if (!result.ok) throw new ModelError(result.failure);
+  return result.value;
 }

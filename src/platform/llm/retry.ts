@@ -8,12 +8,13 @@ import type { Payer } from "./spend.ts";
 const BACKOFF_MS = [0.5 * SECOND, 1 * SECOND, 3 * SECOND, 9 * SECOND];
 const TRUNCATION_RETRIES = 1;
 /** The limits for a call outside a job, where a client is waiting for the response. */
-const INTERACTIVE = { retries: 2, maxDelayMs: MINUTE };
+const INTERACTIVE_LIMITS = { retries: 2, maxDelayMs: MINUTE };
 
-/** The attempts of one call so far. Jobs journal this shape. */
+/** The attempts of one call so far. Job journals store this type, so its field names must not change. */
 export interface RetryState {
-  /** How often the provider was unavailable. */
+  /** The number of attempts that failed because the provider was unavailable. */
   failures: number;
+  /** The earliest time for the next attempt, in epoch milliseconds. */
   notBefore: number;
   /** The replies that were truncated or unreadable. */
   badReplies?: FailedModelResult[];
@@ -23,8 +24,8 @@ export interface RetryState {
 
 export const FIRST_ATTEMPT: RetryState = { failures: 0, notBefore: 0 };
 
-export function maxTokensAfterTruncation({ capabilities }: PreparedCall<unknown>, truncatedAt: number): number {
-  return Math.min(2 * truncatedAt, capabilities.maxOutputTokens);
+export function maxTokensAfterTruncation({ capabilities }: PreparedCall<unknown>, previousLimit: number): number {
+  return Math.min(2 * previousLimit, capabilities.maxOutputTokens);
 }
 
 /** The state for the next attempt after `call` has failed, or null if it should not be retried. */
@@ -44,32 +45,32 @@ export function nextAttempt(
   const badReplies = [...(state.badReplies ?? []), result];
   if (badReplies.length > (kind === "unreadable" ? capabilities.unreadableRetries : TRUNCATION_RETRIES)) return null;
   if (kind === "unreadable") return { ...state, badReplies };
-  const canGrow = needsMoreTokens && !request.isHardLimit && maxTokens < capabilities.maxOutputTokens;
-  return canGrow ? { ...state, badReplies, maxTokens: maxTokensAfterTruncation(call, maxTokens) } : null;
+  const canRaiseLimit = needsMoreTokens && !request.isHardLimit && maxTokens < capabilities.maxOutputTokens;
+  return canRaiseLimit ? { ...state, badReplies, maxTokens: maxTokensAfterTruncation(call, maxTokens) } : null;
 }
 
 /**
  * Makes a call outside a job, sleeping between attempts. A job backs off through its alarm instead. Text that was
- * streamed cannot be taken back, so an attempt that has streamed any text is not retried.
+ * streamed cannot be retracted, so an attempt that has streamed any text is not retried.
  */
 export async function sendWithRetries<Value>(
   services: Services,
-  first: PreparedCall<Value>,
+  initialCall: PreparedCall<Value>,
   payer: Payer,
 ): Promise<ModelResult<Value>> {
-  const { onText } = first.request;
+  const { onText } = initialCall.request;
   let hasStreamed = false;
-  const relay = (delta: string): void => {
+  const forwardText = (delta: string): void => {
     hasStreamed = true;
     onText?.(delta);
   };
-  const request = { ...first.request, onText: onText && relay };
+  const request = { ...initialCall.request, onText: onText && forwardText };
   for (let state = FIRST_ATTEMPT; ; ) {
-    const call = withMaxTokens({ ...first, request }, state.maxTokens);
+    const call = withMaxTokens({ ...initialCall, request }, state.maxTokens);
     const result = await sendCall(services, call, payer);
-    const next = result.ok || hasStreamed ? null : nextAttempt(call, state, result, INTERACTIVE.retries);
+    const next = result.ok || hasStreamed ? null : nextAttempt(call, state, result, INTERACTIVE_LIMITS.retries);
     const delay = (next?.notBefore ?? 0) - Date.now();
-    if (!next || delay > INTERACTIVE.maxDelayMs) return result;
+    if (!next || delay > INTERACTIVE_LIMITS.maxDelayMs) return result;
     if (delay > 0) await scheduler.wait(delay);
     state = next;
   }

@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 
-/** The part of JSON Schema that replies use. */
+/** The subset of JSON Schema that replies use. */
 export interface ReplyJsonSchema {
   type?: string | string[];
   description?: string;
@@ -13,17 +13,17 @@ export interface ReplyJsonSchema {
   enum?: unknown[];
 }
 
-/** Repeated parts are inlined, because not every endpoint follows a $ref. */
+/** Repeated subschemas are inlined, because not every endpoint follows a $ref. */
 export function toJsonSchema(schema: z.ZodType): ReplyJsonSchema {
   return z.toJSONSchema(schema, { reused: "inline" }) as ReplyJsonSchema;
 }
 
 function descriptionsIn({ description, items, anyOf = [], properties = {} }: ReplyJsonSchema): string[] {
-  const parts = [...(items ? [items] : []), ...anyOf, ...Object.values(properties)];
-  return [...(description ? [description] : []), ...parts.flatMap(descriptionsIn)];
+  const subschemas = [...(items ? [items] : []), ...anyOf, ...Object.values(properties)];
+  return [...(description ? [description] : []), ...subschemas.flatMap(descriptionsIn)];
 }
 
-/** Whether a value contains one of the schema's field descriptions, which a confused model copies as its answer. */
+/** Whether a value contains one of the schema's field descriptions, which small models may copy as their answer. */
 export function repeatsDescription(schema: ReplyJsonSchema, value: unknown): boolean {
   const json = JSON.stringify(value);
   return descriptionsIn(schema).some((text) => json.includes(JSON.stringify(text)));
@@ -47,24 +47,27 @@ export function coerceToSchema(value: unknown, schema: ReplyJsonSchema): unknown
   return Number.isSafeInteger(value) && [type].flat().includes("string") ? String(value) : value;
 }
 
-/** The template for a field. Its description and allowed values, and those of its parts, are added to `notes`. */
-function templateOf(schema: ReplyJsonSchema, name: string, known: unknown, notes: Set<string>): string {
-  if (typeof known === "string") return JSON.stringify(known);
+/**
+ * The template for a field. `outline` is the field's part of the request's outline. The descriptions and allowed values
+ * of the field and its subfields are added to `notes`.
+ */
+function templateOf(schema: ReplyJsonSchema, name: string, outline: unknown, notes: Set<string>): string {
+  if (typeof outline === "string") return JSON.stringify(outline);
   if (schema.description) notes.add(`${name}: ${schema.description.replace(/\s+/g, " ")}`);
   // Use the first alternative. The other is null, which the template need not show.
-  if (schema.anyOf?.[0]) return templateOf(schema.anyOf[0], name, known, notes);
+  if (schema.anyOf?.[0]) return templateOf(schema.anyOf[0], name, outline, notes);
   const { items, properties } = schema;
-  const listed = Array.isArray(known) ? known : undefined;
+  const outlineEntries = Array.isArray(outline) ? outline : undefined;
   if (items)
-    return `[${(listed ?? [null]).map((entry) => templateOf(items, `each entry of ${name}`, entry, notes)).join(", ")}]`;
+    return `[${(outlineEntries ?? [null]).map((entry) => templateOf(items, `each entry of ${name}`, entry, notes)).join(", ")}]`;
   if (properties) {
     const fields = Object.entries(properties).map(
-      ([key, field]) => `"${key}": ${templateOf(field, key, Object(known)[key], notes)}`,
+      ([key, field]) => `"${key}": ${templateOf(field, key, Object(outline)[key], notes)}`,
     );
     return `{${fields.join(", ")}}`;
   }
-  // Models copy choices that appear in the template itself, and answer "PASS or FAIL".
-  const choices = schema.enum ?? listed;
+  // The choices go in a note, because models copy them from a template, answering "PASS or FAIL".
+  const choices = schema.enum ?? outlineEntries;
   if (choices) notes.add(`${name}: one of ${choices.map((choice) => JSON.stringify(choice)).join(", ")}`);
   return [schema.type].flat()[0] ?? "string";
 }
@@ -80,14 +83,15 @@ export function describeSchema(schema: ReplyJsonSchema, outline?: object): strin
 }
 
 /**
- * A case-insensitive enum, since models sometimes change the case. Any other value becomes `fallback`, or is invalid.
+ * A case-insensitive enum, since models sometimes change the case. Any other value becomes `fallback`, or is
+ * invalid if there is no fallback.
  */
 export function oneOf<const Word extends string>(
   words: readonly [Word, ...Word[]],
   fallback?: NoInfer<Word>,
 ): z.ZodType<Word> {
-  const normalize = (given: unknown): unknown =>
-    words.find((word) => word.toLowerCase() === String(given).toLowerCase()) ?? fallback ?? given;
+  const normalize = (input: unknown): unknown =>
+    words.find((word) => word.toLowerCase() === String(input).toLowerCase()) ?? fallback ?? input;
   return z.preprocess(normalize, z.enum(words)) as z.ZodType<Word>;
 }
 

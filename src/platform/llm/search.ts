@@ -5,7 +5,7 @@ export interface WebSource {
   title: string;
 }
 
-/** The result of one call with web search. Jobs journal this shape. */
+/** The result of one call with web search. Job journals store this type, so its field names must not change. */
 export interface SearchTurn {
   /** The model's text, with the URL of each cited page after the passage that cites it. */
   text: string;
@@ -13,17 +13,17 @@ export interface SearchTurn {
   sources: WebSource[];
   /** The error codes of failed searches, which do not fail the call. */
   errors: string[];
-  /** If the provider paused the turn, the opaque blocks that it needs to resume it. */
+  /** If the provider paused the turn, the opaque content blocks to send back to resume the turn. */
   paused: unknown[] | null;
 }
 
-const MAX_SEARCHES = 3;
+const MAX_SEARCHES_PER_TURN = 3;
 const MAX_TURNS = 3;
 
 export type SearchResult = ({ ok: true } & Pick<SearchTurn, "text" | "sources">) | { ok: false; failure: ModelFailure };
 
 /**
- * Lets a model search the web, and returns its notes with any pages that were found. A paused turn resumes in a
+ * Lets a model search the web, and returns its text with any pages that were found. A paused turn resumes in a
  * separate call, so that each turn's cost is reserved and settled, and its result journalled, as for any other call.
  */
 export async function searchWeb(
@@ -33,7 +33,10 @@ export async function searchWeb(
   const turns: SearchTurn[] = [];
   for (;;) {
     const resumeFrom = turns.flatMap(({ paused }) => paused ?? []);
-    const result = await tryAsk(turns.length + 1, { ...request, search: { maxUses: MAX_SEARCHES, resumeFrom } });
+    const result = await tryAsk(turns.length + 1, {
+      ...request,
+      search: { maxUses: MAX_SEARCHES_PER_TURN, resumeFrom },
+    });
     if (!result.ok) return result;
     turns.push(result.value);
     if (!result.value.paused) break;

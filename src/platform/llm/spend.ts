@@ -22,24 +22,24 @@ const DEFAULT_CAP_USD = 25;
  * A reservation expires this long after its call's timeout, so it expires only if the call was killed before it could
  * settle.
  */
-const RESERVATION_GRACE = MINUTE;
-/** Settling an abandoned call costs one query. The next cron tick settles the rest. */
+const RESERVATION_GRACE_MS = MINUTE;
+/** Limits D1 queries, since settling an abandoned call takes one. The next cron tick settles any that remain. */
 const MAX_ABANDONED_PER_TICK = 100;
 
 function capOf(env: Env, pool: Pool): number {
   const [message] = findSettingErrors(env, [CAP_SETTINGS[pool]]);
   if (message) throw new ModelError({ kind: "denied", message });
-  // A variable in wrangler.toml can be the number 0.
+  // A variable in wrangler.toml can be the number 0, which String() keeps from falling back to the default.
   return Number(String(env[CAP_SETTINGS[pool]] ?? "") || DEFAULT_CAP_USD);
 }
 
-function spentIn(pool: Pool): SQL<number> {
+function spentThisMonth(pool: Pool): SQL<number> {
   return sql`coalesce((select spent_usd from ${monthlySpend} where month = ${monthOf()} and pool = ${pool}), 0)`;
 }
 
 /**
- * Reserves `usd` under the monthly cap, or returns why it cannot. It is one statement, so racing calls cannot
- * overspend. A reservation counts until it is settled, expired or not.
+ * Reserves `usd` under the monthly cap, or returns why it cannot. The check and the insert are one statement, so
+ * concurrent calls cannot overspend. A reservation counts until it is settled, even after it has expired.
  */
 export async function reserve(
   services: Services,
@@ -47,35 +47,35 @@ export async function reserve(
   usd: number,
   timeoutMs: number,
 ): Promise<ModelFailure | null> {
-  // A retry after a lost D1 response finds its own row, which must neither count twice nor look like a refusal.
+  // A retry after a lost D1 response finds its own row, which must neither count twice nor make the insert fail.
   const otherReservedUsd = sql`(select total(usd) from ${reservations} where pool = ${pool} and id != ${id})`;
   const insert = sql`
     insert into ${reservations} (id, pool, usd, expires_at, skill, job_id, purpose, model)
-    select ${id}, ${pool}, ${usd}, ${timestamp(Date.now() + timeoutMs + RESERVATION_GRACE)}, ${skill}, ${job_id}, ${purpose}, ${model}
-    where ${spentIn(pool)} + ${otherReservedUsd} + ${usd} <= ${capOf(services.env, pool)}
+    select ${id}, ${pool}, ${usd}, ${timestamp(Date.now() + timeoutMs + RESERVATION_GRACE_MS)}, ${skill}, ${job_id}, ${purpose}, ${model}
+    where ${spentThisMonth(pool)} + ${otherReservedUsd} + ${usd} <= ${capOf(services.env, pool)}
     on conflict (id) do update set expires_at = excluded.expires_at`;
   const { meta } = await retryTransient(() => services.db.run(insert));
   if (meta.changes > 0) return null;
 
   await settleExpired(services);
   const { spent_usd, cap_usd } = await readMonthlySpend(services, pool);
-  const state = `${formatUsd(spent_usd)} of the monthly cap of ${formatUsd(cap_usd)} is spent`;
+  const spendSummary = `${formatUsd(spent_usd)} of the monthly cap of ${formatUsd(cap_usd)} is spent`;
   const hint = `Raise ${CAP_SETTINGS[pool]}`;
   return spent_usd + usd > cap_usd
     ? {
         kind: "capped",
-        message: `${state}, and this call could cost ${formatUsd(usd)}. ${hint} or wait for next month.`,
+        message: `${spendSummary}, and this call could cost ${formatUsd(usd)}. ${hint} or wait for next month.`,
       }
     : {
         kind: "unavailable",
-        message: `${state}, and the rest is reserved for calls in progress. ${hint} or try again shortly.`,
+        message: `${spendSummary}, and the rest is reserved for calls in progress. ${hint} or try again shortly.`,
       };
 }
 
 /** Replaces a call's reservation with its actual cost. This is idempotent, because the call's id is unique. */
 export async function settle({ db }: Services, call: ModelCall): Promise<void> {
   const { pool, cost_usd, job_id } = call;
-  const addToJob = (id: string) =>
+  const addCostToJob = (id: string) =>
     db
       .update(jobs)
       .set({ cost_usd: sql`${jobs.cost_usd} + ${cost_usd}` })
@@ -90,14 +90,14 @@ export async function settle({ db }: Services, call: ModelCall): Promise<void> {
         target: [monthlySpend.month, monthlySpend.pool],
         set: { spent_usd: sql`${monthlySpend.spent_usd} + ${cost_usd}` },
       }),
-    ...(job_id ? [addToJob(job_id)] : []),
+    ...(job_id ? [addCostToJob(job_id)] : []),
   ];
   await retryTransient(() => commitUnlessDuplicate(db, writes));
 }
 
-/** A call that never reported back may have been billed in full, so its reservation becomes its cost. */
-async function settleAbandoned(services: Services, which: SQL): Promise<void> {
-  const abandoned = await services.db.select().from(reservations).where(which).limit(MAX_ABANDONED_PER_TICK);
+/** A call that was never settled may have been billed in full, so it is charged its whole reservation. */
+async function settleAbandoned(services: Services, condition: SQL): Promise<void> {
+  const abandoned = await services.db.select().from(reservations).where(condition).limit(MAX_ABANDONED_PER_TICK);
   for (const { usd, expires_at, ...call } of abandoned) {
     const created_at = timestamp(Math.min(Date.parse(expires_at), Date.now()));
     await settle(services, { ...call, ...NO_USAGE, cost_usd: usd, outcome: "abandoned", created_at });
@@ -117,7 +117,7 @@ export async function readMonthlySpend(
   { db, env }: Services,
   pool: Pool,
 ): Promise<{ spent_usd: number; cap_usd: number }> {
-  const { spent } = await db.get<{ spent: number }>(sql`select ${spentIn(pool)} as spent`);
+  const { spent } = await db.get<{ spent: number }>(sql`select ${spentThisMonth(pool)} as spent`);
   return { spent_usd: spent, cap_usd: capOf(env, pool) };
 }
 
@@ -127,10 +127,10 @@ export async function listModelCalls(
 ): Promise<Page<ModelCall>> {
   const { job_id, skill } = query;
   // The job's index is far more selective than the skill's.
-  const ofSkill = job_id && skill ? eq(unindexed(modelCalls.skill), skill) : filterBy(modelCalls.skill, skill);
+  const skillFilter = job_id && skill ? eq(unindexed(modelCalls.skill), skill) : filterBy(modelCalls.skill, skill);
   return readPage(db, query, {
     from: modelCalls,
     columns: getTableColumns(modelCalls),
-    where: [filterBy(modelCalls.job_id, job_id), ofSkill],
+    where: [filterBy(modelCalls.job_id, job_id), skillFilter],
   });
 }
