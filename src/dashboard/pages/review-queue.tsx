@@ -17,16 +17,16 @@ import { parseInput } from "../form-input.ts";
 import { DASHBOARD_AUTHOR, type DashboardPage, type FormAction, paths } from "../page.ts";
 import { loadEditedDrafts, proposalsById, runningTrials } from "../queries.ts";
 
-const EDITS_SHOWN = 2;
+const MAX_EDITS_SHOWN = 2;
 /** A longer diff is shown only on the proposal's own page. */
 const MAX_DIFF_CHARS = 6000;
 const SELECTED_FIELD_PREFIX = "selected.";
 
-/** One form for all of these pending proposals, each with enough of its evidence to decide on it. */
+/** A form for approving or rejecting pending proposals in bulk. It shows a summary of each proposal's evidence. */
 export async function reviewQueue(services: Services, pending: Proposal[]): Promise<Child> {
-  const editsOf = ({ evidence }: Proposal) => evidence.examples?.slice(0, EDITS_SHOWN) ?? [];
+  const exampleEdits = ({ evidence }: Proposal) => evidence.examples?.slice(0, MAX_EDITS_SHOWN) ?? [];
   const [drafts, trials] = await Promise.all([
-    loadEditedDrafts(services, pending.flatMap(editsOf)),
+    loadEditedDrafts(services, pending.flatMap(exampleEdits)),
     runningTrials(
       services,
       pending.map(({ skill, layer }) => layerName(skill, layer)),
@@ -62,7 +62,7 @@ export async function reviewQueue(services: Services, pending: Proposal[]): Prom
                 ]}
               />
               {reasons.length > 0 && <p class="hint">{reasons.map(({ detail }) => detail).join(" ")}</p>}
-              {editsOf(proposal).length > 0 && <Edits edits={editsOf(proposal)} drafts={drafts} />}
+              {exampleEdits(proposal).length > 0 && <Edits edits={exampleEdits(proposal)} drafts={drafts} />}
               {!isSingleLearnedRule && diff.length <= MAX_DIFF_CHARS && (
                 <Collapsible summary="The change">
                   <Diff diff={diff} />
@@ -83,22 +83,26 @@ export const decideSelected: FormAction = async ({ services }, form) => {
   if (ids.length === 0) throw new Problem("invalid_input", "Select at least one change.");
   const status = form.has("reject") ? "rejected" : "approved";
   if (status === "approved") {
-    const names = [...(await proposalsById(services, ids)).values()].map(({ skill, layer }) => layerName(skill, layer));
-    for (const name of new Set(names)) await requireTrialWarningShown(services, name, form);
+    const proposals = await proposalsById(services, ids);
+    const skillNames = [...proposals.values()].map(({ skill, layer }) => layerName(skill, layer));
+    for (const name of new Set(skillNames)) await requireTrialWarningShown(services, name, form);
   }
   const result = await decideProposals(services, ids, status, { author: DASHBOARD_AUTHOR });
   if (result.items.length === 0) throw new Problem("edit_conflict", describeBatch(result));
   return { notice: describeBatch(result) };
 };
 
-const filters = z.object({ status: z.enum(PROPOSAL_STATUSES).default("pending"), skill: z.string().optional() });
+const proposalFilters = z.object({
+  status: z.enum(PROPOSAL_STATUSES).default("pending"),
+  skill: z.string().optional(),
+});
 
 export const proposalListPage: DashboardPage = {
   path: "/proposals",
   async view({ services, query, pagination }) {
-    const { status, skill } = parseInput(filters, query);
+    const { status, skill } = parseInput(proposalFilters, query);
     const { items, next_cursor } = await listProposals(services, { ...pagination, status, skill });
-    const empty =
+    const emptyState =
       status === "pending" ? (
         <EmptyState title="Nothing to review">Risky changes from learning and optimiser runs appear here.</EmptyState>
       ) : (
@@ -125,7 +129,7 @@ export const proposalListPage: DashboardPage = {
             {status === "pending" && items.length > 0 ? (
               await reviewQueue(services, items)
             ) : (
-              <Rows empty={empty}>
+              <Rows empty={emptyState}>
                 {(await withCurrentState(services, items)).map((proposal) => (
                   <ProposalRow proposal={proposal} />
                 ))}

@@ -29,7 +29,7 @@ const searchParams = z.object({
   found: z.coerce.number().int().min(0).optional(),
 });
 
-/** How many skills the first page lists. They are shown above the drafts, so a long list would push those far down. */
+/** Small, because the skills are listed above the drafts and would otherwise push them far down the page. */
 const SKILLS_ON_FIRST_PAGE = 5;
 
 const FIELD_LABELS: Record<string, string> = {
@@ -88,18 +88,25 @@ interface ResultsProps {
 const Results: FC<ResultsProps> = ({ noun, rows, cursor, limit, foundEarlier }) => {
   const { url } = useContext(RenderContext);
   const found = foundEarlier === undefined ? undefined : foundEarlier + rows.length;
-  const next = withQuery(url.pathname, { ...Object.fromEntries(url.searchParams), in: `${noun}s`, cursor, found });
-  const matches = (count: number): string => `${pluralize(count, noun)} ${count === 1 ? "matches" : "match"}`;
-  const soFar = found ? `${matches(found)} so far. ` : "";
+  const nextPageUrl = withQuery(url.pathname, {
+    ...Object.fromEntries(url.searchParams),
+    in: `${noun}s`,
+    cursor,
+    found,
+  });
+  const describeCount = (count: number): string => `${pluralize(count, noun)} ${count === 1 ? "matches" : "match"}`;
+  const progressMessage = found ? `${describeCount(found)} so far. ` : "";
   const completedMessage =
-    found === undefined ? `No older ${noun} matches.` : found ? `${matches(found)}.` : `No ${noun} matches.`;
+    found === undefined ? `No older ${noun} matches.` : found ? `${describeCount(found)}.` : `No ${noun} matches.`;
   return (
     <Card id={`${noun}s`} title={noun === "skill" ? "Skills" : "Drafts"}>
       <ul class="rows">{rows}</ul>
       <div class="buttons search-status" role="status">
-        <p class="muted">{cursor ? `${soFar}Older ${noun}s have not been searched yet.` : completedMessage}</p>
+        <p class="muted">
+          {cursor ? `${progressMessage}Older ${noun}s have not been searched yet.` : completedMessage}
+        </p>
         {cursor && (
-          <a class="button" href={next} data-search-limit={limit}>
+          <a class="button" href={nextPageUrl} data-search-limit={limit}>
             Search older {noun}s
           </a>
         )}
@@ -112,8 +119,8 @@ export const searchPage: DashboardPage = {
   path: "/search",
   async view({ services, query, pagination }) {
     const { skill, in: continuedList, found } = parseInput(searchParams, query);
-    const typed = query.q ?? "";
-    const { success: isWithinLengthLimit, data: text = "" } = searchText.safeParse(typed);
+    const rawQuery = query.q ?? "";
+    const { success: isWithinLengthLimit, data: text = "" } = searchText.safeParse(rawQuery);
     const hasWords = parseTerms(text).length > 0;
     const { cursor, limit } = continuedList ? pagination : { ...pagination, cursor: undefined };
     const skillLimit = continuedList ? limit : SKILLS_ON_FIRST_PAGE;
@@ -129,7 +136,7 @@ export const searchPage: DashboardPage = {
         <>
           <Heading title="Search" />
           <FilterForm submit="Search">
-            <Input name="q" label="Words to find" value={typed} />
+            <Input name="q" label="Words to find" value={rawQuery} />
             {skillField}
           </FilterForm>
           {!isWithinLengthLimit && (

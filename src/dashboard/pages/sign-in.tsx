@@ -19,7 +19,12 @@ function sameOriginPath(c: WorkerContext, next = "/"): string {
   return url?.origin === current.origin && /^\/(?!\/)/.test(url.pathname) ? url.pathname + url.search : "/";
 }
 
-async function renderSignIn(c: WorkerContext, next: string, error?: string, unsaved?: FormValues): Promise<Response> {
+async function renderSignIn(
+  c: WorkerContext,
+  next: string,
+  error?: string,
+  unsavedForm?: FormValues,
+): Promise<Response> {
   return c.html(
     <Document title="Sign in">
       <main class="centered">
@@ -34,27 +39,27 @@ async function renderSignIn(c: WorkerContext, next: string, error?: string, unsa
           title="Sign in"
           hint="The admin key is the ADMIN_KEY that you deployed with. Local mode prints it at startup."
         >
-          <form method="post" action={unsaved ? next : withQuery("/sign-in", { next })} class="stack tight">
-            {[...(unsaved?.values ?? [])].map(([name, value]) => (
+          <form method="post" action={unsavedForm ? next : withQuery("/sign-in", { next })} class="stack tight">
+            {[...(unsavedForm?.values ?? [])].map(([name, value]) => (
               <input type="hidden" name={name} value={value} />
             ))}
             <label class="field">
               <span>Admin key</span>
               <input
                 type="password"
-                name={unsaved ? RESUBMIT_KEY_FIELD : "key"}
+                name={unsavedForm ? RESUBMIT_KEY_FIELD : "key"}
                 autocomplete="current-password"
                 required
               />
             </label>
             <div>
               <button type="submit" class="primary">
-                {unsaved ? "Sign in and continue" : "Sign in"}
+                {unsavedForm ? "Sign in and continue" : "Sign in"}
               </button>
             </div>
           </form>
         </Card>
-        {unsaved && <UnsavedInput form={unsaved} />}
+        {unsavedForm && <UnsavedInput form={unsavedForm} />}
       </main>
     </Document>,
     error ? 401 : 200,
@@ -71,9 +76,9 @@ export async function requireSession(c: WorkerContext, form?: FormValues): Promi
   if (await hasSession(c)) return undefined;
   if (matchesSecret(key, c.env.ADMIN_KEY) && (await startSession(c))) return undefined;
   const next = sameOriginPath(c, c.req.url);
-  // A page cannot fill in a file field, so an upload cannot be sent again.
+  // Browsers do not let a page prefill a file input, so an upload cannot be resubmitted.
   if (form?.files.size) return renderSignIn(c, next, "You are signed out. Sign in, and then choose the file again.");
-  // A download is not sent again either, because it would leave the browser on the sign-in page.
+  // A download request is not resubmitted either, because it would leave the browser on the sign-in page.
   if (form?.intent === "download") return renderSignIn(c, next, "You are signed out. Sign in, and then download it.");
   if (form)
     return renderSignIn(c, next, key ? WRONG_KEY_MESSAGE : "You are signed out, so nothing was changed yet.", form);

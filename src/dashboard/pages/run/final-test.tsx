@@ -35,20 +35,22 @@ const MAX_CASES_SHOWN = 40;
 const changeOf = ({ before, after }: ScoreChange): number | null =>
   before === null || after === null ? null : after - before;
 
-/** Regressions come first, then unscored rows, then the rest. */
-function worstFirst(rows: ScoreChange[]): ScoreChange[] {
-  return rows.toSorted((a, b) => (changeOf(a) ?? -1e-9) - (changeOf(b) ?? -1e-9));
+/** Sorts an unscored row after every regression and before every unchanged row. */
+const UNSCORED_SORT_KEY = -1e-9;
+
+function sortWorstFirst(rows: ScoreChange[]): ScoreChange[] {
+  return rows.toSorted((a, b) => (changeOf(a) ?? UNSCORED_SORT_KEY) - (changeOf(b) ?? UNSCORED_SORT_KEY));
 }
 
-const ScoreChangeTable: FC<{ rowKind: string; rows: ScoreChange[]; name(id: string): Child }> = ({
+const ScoreChangeTable: FC<{ rowKind: string; rows: ScoreChange[]; renderName(id: string): Child }> = ({
   rowKind,
   rows,
-  name,
+  renderName,
 }) => (
   <Table label={`Final test by ${rowKind.toLowerCase()}`} columns={[rowKind, "Before", "After", "Points"]}>
     {rows.map((row) => {
       const change = changeOf(row);
-      const cell =
+      const changeCell =
         change === null ? (
           <Badge status="unscored" />
         ) : (
@@ -56,7 +58,7 @@ const ScoreChangeTable: FC<{ rowKind: string; rows: ScoreChange[]; name(id: stri
             {percentagePoints(change)}
           </strong>
         );
-      return <TableRow header={name(row.id)} cells={[percent(row.before), percent(row.after), cell]} />;
+      return <TableRow header={renderName(row.id)} cells={[percent(row.before), percent(row.after), changeCell]} />;
     })}
   </Table>
 );
@@ -72,11 +74,11 @@ export async function finalTestCard(
     loadScoreFormat(services, job.id),
     options.withCases ? finalTestScores(services, job.id) : [],
   ]);
-  const cases = worstFirst(testedCases).slice(0, MAX_CASES_SHOWN);
+  const shownCases = sortWorstFirst(testedCases).slice(0, MAX_CASES_SHOWN);
   const inputs = await caseInputs(
     services,
     job,
-    cases.map(({ id }) => id),
+    shownCases.map(({ id }) => id),
   );
   const sampleDescription =
     basis === "held_out"
@@ -112,17 +114,19 @@ export async function finalTestCard(
         <Notice tone="unproven">The test has too little data for a confidence interval.</Notice>
       )}
       <div class="auto-columns">
-        {test.checks.length > 0 && <ScoreChangeTable rowKind="Check" rows={worstFirst(test.checks)} name={checkName} />}
-        {cases.length > 0 && (
+        {test.checks.length > 0 && (
+          <ScoreChangeTable rowKind="Check" rows={sortWorstFirst(test.checks)} renderName={checkName} />
+        )}
+        {shownCases.length > 0 && (
           <ScoreChangeTable
             rowKind="Case"
-            rows={cases}
-            name={(id) => <a href={paths.outputs(job.id, { case: id })}>{truncate(inputs.get(id) ?? id, 80)}</a>}
+            rows={shownCases}
+            renderName={(id) => <a href={paths.outputs(job.id, { case: id })}>{truncate(inputs.get(id) ?? id, 80)}</a>}
           />
         )}
       </div>
-      {testedCases.length > cases.length && (
-        <p class="hint">The other {testedCases.length - cases.length} cases did at least as well as these.</p>
+      {testedCases.length > shownCases.length && (
+        <p class="hint">The other {testedCases.length - shownCases.length} cases did at least as well as these.</p>
       )}
     </Card>
   );

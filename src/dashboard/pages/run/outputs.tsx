@@ -19,7 +19,7 @@ export const DroppedOutputsNotice: FC<{ job: JobView }> = ({ job }) =>
     </Notice>
   ) : null;
 
-const PHASES: Record<SampleRow["phase"], string> = {
+const PHASE_LABELS: Record<SampleRow["phase"], string> = {
   baseline: "Baseline",
   search: "Search",
   test_original: "Final test, original text",
@@ -31,7 +31,7 @@ const OutputCard: FC<{ sample: SampleRow; input?: string }> = ({
   input,
 }) => (
   <Card
-    title={PHASES[phase]}
+    title={PHASE_LABELS[phase]}
     hint={
       rounds.length > 0 ? `With the changes ${rounds.map((round) => `#${round}`).join(", ")}` : "With the original text"
     }
@@ -49,15 +49,15 @@ const OutputCard: FC<{ sample: SampleRow; input?: string }> = ({
 );
 
 /** One case of the final test: the outputs of the original text beside those of the best text. */
-async function caseComparison({ services }: PageRequest, job: JobView, id: string): Promise<Child> {
+async function caseComparison({ services }: PageRequest, job: JobView, caseId: string): Promise<Child> {
   const [samples, inputs] = await Promise.all([
-    finalTestOutputs(services, job.id, id),
-    caseInputs(services, job, [id]),
+    finalTestOutputs(services, job.id, caseId),
+    caseInputs(services, job, [caseId]),
   ]);
   return (
     <>
       <Card title="Input">
-        <Text>{inputs.get(id) ?? `The input that the case ${id} had in this run is no longer stored.`}</Text>
+        <Text>{inputs.get(caseId) ?? `The input that the case ${caseId} had in this run is no longer stored.`}</Text>
       </Card>
       <div class="halves">
         {["test_original", "test_best"].map((phase) => (
@@ -74,10 +74,12 @@ async function caseComparison({ services }: PageRequest, job: JobView, id: strin
   );
 }
 
+const OUTPUTS_PER_PAGE = 12;
+
 async function outputList({ services, query, pagination }: PageRequest, job: JobView): Promise<Child> {
   const { items, next_cursor } = await listSamples(services, job.id, {
     ...pagination,
-    limit: 12,
+    limit: OUTPUTS_PER_PAGE,
     ...parseInput(sampleFilters, query),
   });
   const inputs = await caseInputs(
@@ -87,7 +89,7 @@ async function outputList({ services, query, pagination }: PageRequest, job: Job
   );
   return (
     <>
-      <Filter name="phase" current={query.phase} options={[[null, "All"], ...Object.entries(PHASES)]} />
+      <Filter name="phase" current={query.phase} options={[[null, "All"], ...Object.entries(PHASE_LABELS)]} />
       {items.length === 0 && (
         <EmptyState title="No outputs here">The run has no outputs that match this filter.</EmptyState>
       )}
@@ -106,6 +108,7 @@ export const outputsPage: DashboardPage = {
   async view(request) {
     const { services, id, query } = request;
     const job = await requireRun(services, id);
+    // `?case=` shows one case of the final test side by side. `?case_id=` only filters the list of outputs.
     const title = query.case
       ? "One case, before and after"
       : query.round

@@ -1,7 +1,6 @@
 import type { Child } from "hono/jsx";
 import { listCurrentRounds } from "../../../features/optimize/current.ts";
 import { type OptimizeResult, RUN_STOP_REASONS } from "../../../features/optimize/result.ts";
-
 import { tCriticalValue } from "../../../lib/stats/hypothesis-tests.ts";
 import { sumOfSquares } from "../../../lib/stats/summary.ts";
 import { pluralize } from "../../../lib/text/strings.ts";
@@ -36,10 +35,10 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
   const { before, after } = test ?? { before: result.baseline_score, after: result.final_score };
   // If no change could be scored, the run has no data. That is not the same as showing no gain.
   const isUnscored = stop_reason !== "target_reached" && rounds.every(({ score_after }) => score_after === null);
-  const isStopped = stop_reason === "cancelled" || stop_reason === "failed";
-  const verdict = isUnscored ? "unscored" : isStopped ? "unproven" : result.verdict;
+  const isCancelledOrFailed = stop_reason === "cancelled" || stop_reason === "failed";
+  const verdict = isUnscored ? "unscored" : isCancelledOrFailed ? "unproven" : result.verdict;
   const margin = marginOfError(scores);
-  const noiseNote =
+  const noiseBandNote =
     margin === null
       ? "There is no noise band, since the baseline is a single measurement."
       : `The band is ±${format.change(margin).replace("+", "")}: the 95% margin of error of the baseline's ${pluralize(scores.length, "output")}. Decisions to keep or discard a change use additional samples.`;
@@ -74,7 +73,7 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
         </Stat>
         <Stat label="Verdict" value={<Badge status={stop_reason && !result.dry_run ? verdict : "unproven"} />}>
           {stop_reason ? `Stopped because ${RUN_STOP_REASONS[stop_reason]}.` : "The final test has not finished."}
-          {isStopped && !test && " The final test was not completed."}
+          {isCancelledOrFailed && !test && " The final test was not completed."}
         </Stat>
         <Stat
           label="Changes kept"
@@ -126,8 +125,8 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
               isZeroToOne={!format.isMetric}
             />
             <p class="hint">
-              {noiseNote} Search scores overstate the gain from the kept changes (selection bias), so rely on the final
-              test.
+              {noiseBandNote} Search scores overstate the gain from the kept changes (selection bias), so rely on the
+              final test.
             </p>
           </>
         )}

@@ -22,11 +22,11 @@ function checksOf(round: CurrentRound): CheckDetail[] {
 const ChangeCell: FC<{ check?: CheckDetail }> = ({ check }) => {
   if (!check) return <td class="none">{NO_VALUE}</td>;
   const change = Math.round((check.after - check.before) * 100);
-  const shade =
+  const shadeClass =
     Math.abs(change) < SHADE_THRESHOLDS.light
       ? undefined
       : `${change > 0 ? "up" : "down"} ${Math.abs(change) < SHADE_THRESHOLDS.strong ? "" : "large"}`;
-  return <td class={shade}>{signed(change)}</td>;
+  return <td class={shadeClass}>{signed(change)}</td>;
 };
 
 const CheckGrid: FC<{ baseline: CurrentRound; rounds: CurrentRound[] }> = ({ baseline, rounds }) => {
@@ -127,11 +127,11 @@ const RoundCard: FC<{ round: CurrentRound; format: ScoreFormat }> = ({ round, fo
 
 type RoundsProps = { baseline: CurrentRound | undefined; rounds: CurrentRound[]; format: ScoreFormat };
 
-/** The rounds' effects on the checks, and the rounds themselves. `?rounds=kept` limits both to the kept changes. */
+/** The grid of checks by round, and the list of rounds. `?rounds=kept` limits both to the kept changes. */
 export const RoundsSection: FC<RoundsProps> = ({ baseline, rounds, format }) => {
   const isKeptOnly = useContext(RenderContext).url.searchParams.get("rounds") === "kept";
-  const kept = rounds.filter(({ status }) => status === "keep");
-  const shown = isKeptOnly ? kept : rounds;
+  const keptRounds = rounds.filter(({ status }) => status === "keep");
+  const shownRounds = isKeptOnly ? keptRounds : rounds;
   return (
     <div id="changes" class="stack">
       {rounds.length > 0 && (
@@ -141,20 +141,20 @@ export const RoundsSection: FC<RoundsProps> = ({ baseline, rounds, format }) => 
           current={isKeptOnly ? "kept" : null}
           options={[
             [null, `All changes (${rounds.length})`],
-            ["kept", `Kept only (${kept.length})`],
+            ["kept", `Kept only (${keptRounds.length})`],
           ]}
         />
       )}
       {baseline && checksOf(baseline).length > 0 && !format.isMetric && (
-        <CheckGrid baseline={baseline} rounds={shown} />
+        <CheckGrid baseline={baseline} rounds={shownRounds} />
       )}
       {rounds.length > 0 && (
         <Card id="rounds" title="Changes">
-          {shown.length === 0 && (
+          {shownRounds.length === 0 && (
             <EmptyState title="No change has been kept">Choose All changes to see what was tried.</EmptyState>
           )}
           <div class="rounds">
-            {shown.map((round) => (
+            {shownRounds.map((round) => (
               <RoundCard round={round} format={format} />
             ))}
           </div>

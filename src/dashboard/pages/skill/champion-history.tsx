@@ -39,7 +39,7 @@ const UNFINISHED_TITLES: Record<string, string> = {
   cancelled: "The match was cancelled before a decision.",
 };
 
-function excerpt(text: string | null, label?: string): Child {
+function renderExcerpt(text: string | null, label?: string): Child {
   return text ? (
     <p class="excerpt" lang={langOf(text)}>
       {label && <span class="muted">{label}: </span>}
@@ -61,7 +61,7 @@ const matchColumns = {
   result: sql`json_remove(${jobs.result}, '$.champion', '$.output', '$.gaps')`.mapWith(jobs.result),
 };
 
-/** Lists jobs rather than the match history, which has only the matches that reached a decision. */
+/** Reads the `jobs` table, because the `matches` table has only the matches that reached a decision. */
 export async function matchesCard({ services: { db }, name, pagination, rejectedForm }: PageRequest): Promise<Child> {
   const { items, next_cursor } = await readPage(
     db,
@@ -70,7 +70,7 @@ export async function matchesCard({ services: { db }, name, pagination, rejected
   );
   // A decision counts even if its job failed or was cancelled afterwards.
   const unfinishedIds = items.filter(({ status }) => status !== "done").map(({ id }) => id);
-  const decided =
+  const decidedMatches =
     unfinishedIds.length > 0
       ? await db
           .select()
@@ -82,14 +82,14 @@ export async function matchesCard({ services: { db }, name, pagination, rejected
     const outcome =
       status === "done" && result
         ? matchOutcomeOf(result as MatchOutcome)
-        : (decided.findLast(({ job_id }) => job_id === id) as MatchOutcome | undefined);
+        : (decidedMatches.findLast(({ job_id }) => job_id === id) as MatchOutcome | undefined);
     const isChallenge = type === "challenge";
     const isReinitialisation = isChallenge && outcome?.kind === "initialisation";
-    const decision =
+    const outcomeText =
       outcome && `${describeMatch(outcome)}${isReinitialisation ? " The challenger has not been judged." : ""}`;
     return (
       <Row
-        title={decision ?? UNFINISHED_TITLES[status]}
+        title={outcomeText ?? UNFINISHED_TITLES[status]}
         href={paths.job(id)}
         meta={[
           isChallenge ? "Challenge" : "Search for a champion",
@@ -105,7 +105,7 @@ export async function matchesCard({ services: { db }, name, pagination, rejected
           )
         }
       >
-        {excerpt(text, isChallenge ? "Challenger" : "Input")}
+        {renderExcerpt(text, isChallenge ? "Challenger" : "Input")}
         {((outcome?.bouts ?? []) as PanelDecision[]).map((decision) => (
           <Ballots decision={decision} />
         ))}
@@ -145,7 +145,7 @@ export async function formerChampionsCard({ services: { db }, name, query }: Pag
             href={paths.skillTab(name, `champion/archive/${archived.id}`)}
             meta={[pluralize(archived.defenses, "defence"), <Timestamp at={archived.archived_at} />]}
           >
-            {excerpt(archived.output)}
+            {renderExcerpt(archived.output)}
           </Row>
         ))}
       </Rows>

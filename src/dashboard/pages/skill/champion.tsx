@@ -174,6 +174,8 @@ async function championCard({ services, name }: PageRequest, champion: ChampionV
   );
 }
 
+const MAX_LEARNINGS_SHOWN = 8;
+
 export const championPage = skillPage({
   tab: "champion",
   async view(request) {
@@ -181,23 +183,23 @@ export const championPage = skillPage({
     // Read the champion first: that makes its Durable Object flush any writes to D1 that a crash interrupted.
     const state = await findChampionState(services, name);
     const champion = state && toChampionView(name, state, Date.now());
-    const [stored, current, matches, former, learnings] = await Promise.all([
+    const [storedAxes, currentChampion, matches, formerChampions, learnings] = await Promise.all([
       findAxes(services, name),
       championCard(request, champion),
       matchesCard(request),
       champion && formerChampionsCard(request),
-      listLearnings(services, { skill: name, limit: 8 }),
+      listLearnings(services, { skill: name, limit: MAX_LEARNINGS_SHOWN }),
     ]);
-    const axes = stored?.axes ?? [];
+    const axes = storedAxes?.axes ?? [];
     return (
       <Columns
         form={<ChampionForms axes={axes} hasChampion={Boolean(champion)} hasText={Boolean(live)} />}
-        side={former}
+        side={formerChampions}
       >
-        {current}
+        {currentChampion}
         <div class="auto-columns narrow">
           {champion && <StatusCard champion={champion} />}
-          {stored && (await criteriaCard(axes))}
+          {storedAxes && (await criteriaCard(axes))}
         </div>
         {matches}
         {learnings.items.length > 0 && (
@@ -240,7 +242,10 @@ export const archivedChampionPage = skillPage({
 /** Challenges and initialisations (searches for a champion) share the job kind `match`, so a result may be either. */
 type MatchResult = Pick<InitialisationResult, "bouts" | "note"> & { winner: string } & Partial<
     Pick<ChallengeResult, "reason" | "champion" | "proposal_ids" | "retries" | "initialisation"> &
-      Pick<InitialisationResult, "gaps"> & { seated: boolean }
+      Pick<InitialisationResult, "gaps"> & {
+        /** Whether a new champion was set. */
+        seated: boolean;
+      }
   >;
 
 export function matchReport(result: MatchResult): Child {

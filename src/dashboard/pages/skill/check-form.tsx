@@ -10,7 +10,7 @@ import type { FormValues } from "../../form-input.ts";
 
 type CheckKind = "judged" | "text" | "agent";
 
-const KINDS: [CheckKind, string][] = [
+const CHECK_KINDS: [CheckKind, string][] = [
   ["judged", "A model answers a question"],
   ["text", "Code checks the text"],
   ["agent", "Code checks an agent's files, tools or a command"],
@@ -120,7 +120,7 @@ const TextFields: FC<{ item: Partial<ChecklistItem> }> = ({ item }) => (
 export const CheckFields: FC<{ item?: ChecklistItem }> = ({ item }) => (
   <>
     <Input name="name" label="Short name" value={item?.id} placeholder="answers-first" required />
-    <Select name="kind" label="How it is decided" value={item && kindOf(item)} options={KINDS} />
+    <Select name="kind" label="How it is decided" value={item && kindOf(item)} options={CHECK_KINDS} />
     <TextArea
       name="question"
       label="Question"
@@ -151,60 +151,70 @@ type Fields = Record<string, unknown>;
 type MultilineKey = "question" | "description" | "equals" | "command";
 type SingleLineKey = "regex" | "not_regex" | "calls_tool" | "avoids_tool" | "file";
 
-/** Reads the fields of the chosen kind. A field that was not touched keeps its exact stored value. */
+/** Reads the fields of the chosen kind. A field that was not edited keeps its exact stored value. */
 function readFields(form: FormValues, kind: string, stored: Partial<ChecklistItem>): Fields {
-  const text = (key: MultilineKey): string | undefined =>
+  const readMultiline = (key: MultilineKey): string | undefined =>
     form.text(key) === normalizeNewlines(stored[key] ?? "") ? stored[key] : form.optional(key);
   // Leading and trailing white space is significant in a pattern and in a stored phrase.
-  const untrimmed = (key: string): string | undefined => form.optional(key) && form.text(key);
-  const line = (key: SingleLineKey, typed = untrimmed(key)): string | undefined =>
-    form.text(key) === toSingleLine(stored[key]) ? stored[key] : typed?.replaceAll(LINE_BREAK_SYMBOL, "\n");
-  const phrases = (key: "contains" | "lacks"): string[] | undefined =>
-    untrimmed(formFieldOf(key))
+  const readUntrimmed = (key: string): string | undefined => form.optional(key) && form.text(key);
+  const readSingleLine = (key: SingleLineKey, value = readUntrimmed(key)): string | undefined =>
+    form.text(key) === toSingleLine(stored[key]) ? stored[key] : value?.replaceAll(LINE_BREAK_SYMBOL, "\n");
+  const readPhrases = (key: "contains" | "lacks"): string[] | undefined =>
+    readUntrimmed(formFieldOf(key))
       ?.split("\n")
-      .filter((typed) => typed.trim() !== "")
+      .filter((line) => line.trim() !== "")
       .map(
-        (typed) =>
-          stored[key]?.find((phrase) => toSingleLine(phrase) === typed) ??
-          typed.trim().replaceAll(LINE_BREAK_SYMBOL, "\n"),
+        (line) =>
+          stored[key]?.find((phrase) => toSingleLine(phrase) === line) ??
+          line.trim().replaceAll(LINE_BREAK_SYMBOL, "\n"),
       );
-  const range = (key: string): Fields | undefined => {
+  const readRange = (key: string): Fields | undefined => {
     const [min, max] = [form.number(`${key}_min`), form.number(`${key}_max`)];
     return min === undefined && max === undefined ? undefined : { min, max };
   };
 
-  const common = {
+  const commonFields = {
     id: form.text("name").trim(),
-    question: text("question"),
-    description: text("description"),
+    question: readMultiline("question"),
+    description: readMultiline("description"),
     weight: form.number("weight"),
     guard: form.has("guard"),
   };
-  if (kind === "judged") return common;
+  if (kind === "judged") return commonFields;
 
-  const [contains, lacks] = [phrases("contains"), phrases("lacks")];
-  const phraseOption = (key: "case_sensitive" | "whole_words"): boolean | undefined =>
+  const [contains, lacks] = [readPhrases("contains"), readPhrases("lacks")];
+  const readPhraseOption = (key: "case_sensitive" | "whole_words"): boolean | undefined =>
     (contains ?? lacks) && (form.has(key) || (stored[key] === false ? false : undefined));
   const json = form.optional("json");
   const textRules = {
-    ...{ words: range("words"), characters: range("characters"), contains, lacks },
-    ...{ case_sensitive: phraseOption("case_sensitive"), whole_words: phraseOption("whole_words") },
-    ...{ regex: line("regex"), not_regex: line("not_regex"), equals: text("equals"), json: json === "true" || json },
+    ...{ words: readRange("words"), characters: readRange("characters"), contains, lacks },
+    ...{ case_sensitive: readPhraseOption("case_sensitive"), whole_words: readPhraseOption("whole_words") },
+    ...{
+      regex: readSingleLine("regex"),
+      not_regex: readSingleLine("not_regex"),
+      equals: readMultiline("equals"),
+      json: json === "true" || json,
+    },
   };
-  if (kind === "text") return { ...common, ...textRules };
+  if (kind === "text") return { ...commonFields, ...textRules };
 
-  const [file, state] = [line("file", form.optional("file")), form.text("file_state")];
-  const isFileStateUnchanged = file && state === fileStateOf(stored);
+  const [file, fileState] = [readSingleLine("file", form.optional("file")), form.text("file_state")];
+  const isFileStateUnchanged = file && fileState === fileStateOf(stored);
   return {
-    ...common,
+    ...commonFields,
     ...textRules,
-    ...{ file, calls_tool: line("calls_tool"), avoids_tool: line("avoids_tool"), command: text("command") },
-    exists: isFileStateUnchanged ? stored.exists : state === "absent" ? false : undefined,
+    ...{
+      file,
+      calls_tool: readSingleLine("calls_tool"),
+      avoids_tool: readSingleLine("avoids_tool"),
+      command: readMultiline("command"),
+    },
+    exists: isFileStateUnchanged ? stored.exists : fileState === "absent" ? false : undefined,
     changed: isFileStateUnchanged
       ? stored.changed
-      : state === "changed"
+      : fileState === "changed"
         ? true
-        : state === "unchanged"
+        : fileState === "unchanged"
           ? false
           : undefined,
   };
@@ -244,18 +254,18 @@ function requireConsistent(kind: string, fields: Fields): void {
 
 /** Throws a `FormError` that names each invalid field. */
 export function readCheck(form: FormValues, stored?: ChecklistItem): ChecklistItem {
-  const kind = KINDS.find(([value]) => value === form.text("kind"))?.[0] ?? "judged";
+  const kind = CHECK_KINDS.find(([value]) => value === form.text("kind"))?.[0] ?? "judged";
   const fields = readFields(form, kind, stored ?? {});
   if (!fields.id) throw fieldError("name", "must be filled in");
   requireConsistent(kind, fields);
   const parsed = itemInput.safeParse(fields, { error: plainMessage });
   if (parsed.success) return parsed.data;
   throw new FormError(
-    parsed.error.issues.map(({ path: [key, part], code, message }) => ({
+    parsed.error.issues.map(({ path: [key, subkey], code, message }) => ({
       path:
-        typeof part === "string"
-          ? [`${String(key)}_${part}`]
-          : [formFieldOf(String(key)), ...(part === undefined ? [] : [part])],
+        typeof subkey === "string"
+          ? [`${String(key)}_${subkey}`]
+          : [formFieldOf(String(key)), ...(subkey === undefined ? [] : [subkey])],
       // The schema's custom messages cannot directly follow a field's label, so they get a prefix.
       message: code === "custom" || code === "invalid_union" ? `cannot be used: ${message}` : message,
     })),

@@ -41,7 +41,7 @@ const idsOf = (items: ChecklistItem[]): string[] => items.map(({ id }) => id);
 const yamlOfCheck = (item: ChecklistItem): string =>
   checklistYaml({ items: [item], scoring: { method: "weighted_average" } });
 
-async function findYaml({
+async function loadChecklist({
   services: { db },
   name,
 }: PageRequest): Promise<{ items: ChecklistItem[]; yaml: string | null }> {
@@ -58,7 +58,7 @@ async function checkRow(item: ChecklistItem, index: number, items: ChecklistItem
     : needsWorkspace(item)
       ? "Checked by code, needs an agent"
       : "Checked by code";
-  const confirm =
+  const confirmMessage =
     items.length > 1 ? `Remove the check ${id}?` : `Remove the only check, ${id}? That deletes the checklist.`;
   return (
     <Row
@@ -72,7 +72,13 @@ async function checkRow(item: ChecklistItem, index: number, items: ChecklistItem
           {index < items.length - 1 && (
             <Form intent="moveCheck" submit="Down" kind="quiet" hidden={{ id, direction: "down", ...orderEtag }} />
           )}
-          <Form intent="removeCheck" submit="Remove" kind="quiet" hidden={{ id, ...checkEtag }} confirm={confirm} />
+          <Form
+            intent="removeCheck"
+            submit="Remove"
+            kind="quiet"
+            hidden={{ id, ...checkEtag }}
+            confirm={confirmMessage}
+          />
         </>
       }
     >
@@ -92,24 +98,25 @@ async function checkRow(item: ChecklistItem, index: number, items: ChecklistItem
   );
 }
 
-const Conflict: FC<{ stored: string; typed: string }> = ({ stored, typed }) => (
+const ConflictDiff: FC<{ stored: string; submitted: string }> = ({ stored, submitted }) => (
   <Card
     title="This changed while you were editing"
     hint="Your unsaved edit is still in its form. The diff shows how saving it again would change the stored text."
   >
-    <Diff diff={unifiedDiff(`${toTextarea(stored).trimEnd()}\n`, `${typed.trimEnd()}\n`)} />
+    <Diff diff={unifiedDiff(`${toTextarea(stored).trimEnd()}\n`, `${submitted.trimEnd()}\n`)} />
   </Card>
 );
 
-/** Compares a stale edit with what has been stored since its page was opened. */
+/** If an edit was rejected because the stored value had changed, shows a diff between the two. */
 async function conflictCard(form: FormValues | undefined, items: ChecklistItem[], yaml: string | null): Promise<Child> {
+  // The `seen` field holds a hash of the value that the form was rendered from.
   const isStale = async (stored: unknown): Promise<boolean> => form?.text("seen") !== (await etagField(stored)).seen;
   if (form?.intent === "checklist" && (await isStale(yaml)))
-    return <Conflict stored={yaml ?? ""} typed={form.text("checklist")} />;
+    return <ConflictDiff stored={yaml ?? ""} submitted={form.text("checklist")} />;
   const item = items.find(({ id }) => id === form?.text("id"));
   if (form?.intent !== "editCheck" || !item || !(await isStale(item))) return null;
   try {
-    return <Conflict stored={yamlOfCheck(item)} typed={yamlOfCheck(readCheck(form, item))} />;
+    return <ConflictDiff stored={yamlOfCheck(item)} submitted={yamlOfCheck(readCheck(form, item))} />;
   } catch (error) {
     // An invalid edit cannot be compared. The check's row still shows what is stored.
     if (error instanceof FormError) return null;
@@ -118,12 +125,12 @@ async function conflictCard(form: FormValues | undefined, items: ChecklistItem[]
 }
 
 export async function checklistCards(request: PageRequest): Promise<Child> {
-  const { items, yaml } = await findYaml(request);
+  const { items, yaml } = await loadChecklist(request);
   const isEmpty = items.length === 0;
-  const judged = items.filter(isJudged).length;
+  const judgedCount = items.filter(isJudged).length;
   const hint = isEmpty
     ? "Pass/fail checks that the optimiser uses to score each output. Add the first one."
-    : `${pluralize(items.length, "check")}: ${judged} judged by a model, and ${items.length - judged} checked by code.`;
+    : `${pluralize(items.length, "check")}: ${judgedCount} judged by a model, and ${items.length - judgedCount} checked by code.`;
   return (
     <div class="stack">
       {await conflictCard(request.rejectedForm, items, yaml)}
@@ -178,23 +185,23 @@ function requireCheck(items: ChecklistItem[], form: FormValues): ChecklistItem {
 
 /** Enforces unique names and the limits on a checklist's size, with errors that name the form's fields. */
 function requireCanAdd(check: ChecklistItem, others: ChecklistItem[]): void {
-  const refuse = (field: string, message: string): never => {
+  const throwFieldError = (field: string, message: string): never => {
     throw new FormError([{ path: [field], message }]);
   };
-  if (idsOf(others).includes(check.id)) refuse("name", `is already the name of another check`);
+  if (idsOf(others).includes(check.id)) throwFieldError("name", `is already the name of another check`);
   if (others.length >= CHECKLIST_LIMITS.items)
     throw new Problem(
       "invalid_input",
       `A checklist can have at most ${CHECKLIST_LIMITS.items} checks. Remove one first.`,
     );
   if (isJudged(check) && others.filter(isJudged).length >= CHECKLIST_LIMITS.judged)
-    refuse(
+    throwFieldError(
       "kind",
       `can be “A model answers a question” for at most ${CHECKLIST_LIMITS.judged} checks, because a long list of questions is easier to game. Merge two questions, or let code decide this check`,
     );
 }
 
-async function edit(
+async function applyChecksEdit(
   { services, name }: PageRequest,
   change: (items: ChecklistItem[]) => Promise<ChecksEdit>,
 ): Promise<void> {
@@ -205,14 +212,14 @@ async function edit(
 export const checklistActions: Record<string, FormAction> = {
   async addCheck(request, form) {
     const check = readCheck(form);
-    await edit(request, async (items) => {
+    await applyChecksEdit(request, async (items) => {
       requireCanAdd(check, items);
       return { items: [...items, check] };
     });
     return { notice: `The check ${check.id} has been added.` };
   },
   async editCheck(request, form) {
-    await edit(request, async (items) => {
+    await applyChecksEdit(request, async (items) => {
       const stored = requireCheck(items, form);
       await requireUnchanged(form, stored, "this check");
       const check = readCheck(form, stored);
@@ -226,7 +233,7 @@ export const checklistActions: Record<string, FormAction> = {
   },
   async moveCheck(request, form) {
     let position = 0;
-    await edit(request, async (items) => {
+    await applyChecksEdit(request, async (items) => {
       const check = requireCheck(items, form);
       await requireUnchanged(form, idsOf(items), "the list of checks");
       position = Math.max(0, items.indexOf(check) + (form.text("direction") === "up" ? -1 : 1));
@@ -235,7 +242,7 @@ export const checklistActions: Record<string, FormAction> = {
     return { redirect: `${paths.skillTab(request.name, "checks")}#check-${position + 1}` };
   },
   async removeCheck(request, form) {
-    await edit(request, async (items) => {
+    await applyChecksEdit(request, async (items) => {
       const check = requireCheck(items, form);
       await requireUnchanged(form, check, "this check");
       return { items: items.filter((item) => item !== check) };
@@ -245,7 +252,7 @@ export const checklistActions: Record<string, FormAction> = {
   async checklist(request, form) {
     const { services, name } = request;
     await requireLiveVersion(services, name);
-    await requireUnchanged(form, (await findYaml(request)).yaml, "the checklist");
+    await requireUnchanged(form, (await loadChecklist(request)).yaml, "the checklist");
     const text = form.text("checklist");
     await commit(services.db, [checklistWrite(services.db, name, readChecklist(text), text)]);
     return { notice: "The checklist has been saved." };

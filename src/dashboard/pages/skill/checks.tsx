@@ -123,8 +123,8 @@ const describeAdded = (count: number): string =>
 const caseActions: Record<string, FormAction> = {
   async add({ services: { db }, name }, form) {
     const layout = parseInput(z.enum(PASTE_LAYOUTS).optional(), form.optional("layout"), "The layout");
-    const added = await addCases(db, name, readPastedCases(form.text("cases"), layout));
-    return { notice: describeAdded(added) };
+    const addedCount = await addCases(db, name, readPastedCases(form.text("cases"), layout));
+    return { notice: describeAdded(addedCount) };
   },
   async replace({ services: { db }, name }, form) {
     await requireUnchanged(form, await findCases(db, name, "accepted"), "the cases");
@@ -147,8 +147,8 @@ const caseActions: Record<string, FormAction> = {
     return { notice: "The case has been removed." };
   },
   async captured({ services, name }) {
-    const added = await addDraftInputsAsCases(services, name, parseInput(capturedCasesInput, {}));
-    return { notice: describeAdded(added) };
+    const addedCount = await addDraftInputsAsCases(services, name, parseInput(capturedCasesInput, {}));
+    return { notice: describeAdded(addedCount) };
   },
   draft: async ({ services, name }) => ({
     redirect: paths.job((await startCaseDrafting(services, name, CASES_TO_DRAFT)).id),

@@ -19,7 +19,7 @@ import { type SkillPageRequest, skillPage } from "./tabs.tsx";
 
 /** The file must still fit in a request after base64 encoding. */
 const MAX_FILE_MB = 4;
-const TOO_LARGE = `The file is larger than ${MAX_FILE_MB} MB. Split it, or use whetstone import.`;
+const TOO_LARGE_MESSAGE = `The file is larger than ${MAX_FILE_MB} MB. Split it, or use whetstone import.`;
 const PREVIEW_ROWS = 5;
 const PREVIEW_CHARS = 240;
 const DETAIL_CHARS = 40;
@@ -34,31 +34,31 @@ const DATE_ORDERS: [string, string][] = [
   ["mdy", "mdy, as in 01/31/2026"],
 ];
 
-/** The file readers are large, so they are not loaded when the Worker starts. */
+/** The spreadsheet parsers are large, so they are not loaded when the Worker starts. */
 const loadImporter = (): Promise<typeof import("../../../features/import/upload.ts")> =>
   import("../../../features/import/upload.ts");
 
 interface Upload {
-  hidden: { file_name: string; file_data: string };
+  /** The hidden form fields that carry the file, in base64, to the next step. */
+  fileFields: { file_name: string; file_data: string };
   sheet: Sheet;
-  /** The sheet's column headers. */
-  names: string[];
+  headers: string[];
   options: ImportOptions & { map: ColumnMap };
 }
 
 /** Reads a new upload and guesses its columns, or reads the file in the hidden field and uses the chosen columns. */
-async function readForm(skill: string, form: FormValues): Promise<Upload> {
+async function readUploadForm(skill: string, form: FormValues): Promise<Upload> {
   const file = form.files.get("file");
-  if (file && file.size > MAX_FILE_MB * 2 ** 20) throw new Problem("too_large", TOO_LARGE);
+  if (file && file.size > MAX_FILE_MB * 2 ** 20) throw new Problem("too_large", TOO_LARGE_MESSAGE);
   const bytes = file ? await file.bytes() : fromBase64(form.text("file_data"));
   if (bytes.length === 0) throw new Problem("invalid_input", "Choose a file that is not empty.");
   const file_name = file?.name ?? form.text("file_name");
   const sheet = await (await loadImporter()).readUpload(file_name, bytes);
-  const names = sheet.rows[0]?.names ?? [];
-  const chosen = (field: string): string => (form.optional(field) && names[Number(form.text(field))]) || "";
-  const map = file ? guessColumns(names) : Object.fromEntries(FIELDS.map((field) => [field, chosen(field)]));
+  const headers = sheet.rows[0]?.names ?? [];
+  const chosenHeader = (field: string): string => (form.optional(field) && headers[Number(form.text(field))]) || "";
+  const map = file ? guessColumns(headers) : Object.fromEntries(FIELDS.map((field) => [field, chosenHeader(field)]));
   const dateOrder = (["dmy", "mdy"] as const).find((order) => order === form.text("date_order"));
-  return { hidden: { file_name, file_data: bytes.toBase64() }, sheet, names, options: { skill, map, dateOrder } };
+  return { fileFields: { file_name, file_data: bytes.toBase64() }, sheet, headers, options: { skill, map, dateOrder } };
 }
 
 function fromBase64(text: string): Uint8Array {
@@ -70,16 +70,16 @@ function fromBase64(text: string): Uint8Array {
 }
 
 /** The position of each field's column, as a form value. The value is empty if the field has no column. */
-function columnChoicesOf({ names, options }: Upload): Record<string, string> {
+function columnChoicesOf({ headers, options }: Upload): Record<string, string> {
   try {
-    const targets = mapColumns(names, options.map);
+    const fieldByColumn = mapColumns(headers, options.map);
     return Object.fromEntries(
-      FIELDS.map((field) => [field, targets.includes(field) ? `${targets.indexOf(field)}` : ""]),
+      FIELDS.map((field) => [field, fieldByColumn.includes(field) ? `${fieldByColumn.indexOf(field)}` : ""]),
     );
   } catch {
     // The chosen columns conflict. The preview reports that error, and the form keeps the person's choices.
     return Object.fromEntries(
-      FIELDS.map((field) => [field, options.map[field] ? `${names.indexOf(options.map[field])}` : ""]),
+      FIELDS.map((field) => [field, options.map[field] ? `${headers.indexOf(options.map[field])}` : ""]),
     );
   }
 }
@@ -94,20 +94,25 @@ const shorten = (value: unknown, length: number = PREVIEW_CHARS): string =>
   truncate(oneLine(String(value ?? "")), length);
 
 const ColumnChooser: FC<{ upload: Upload }> = ({ upload }) => {
-  const { names, sheet, hidden, options } = upload;
+  const { headers, sheet, fileFields, options } = upload;
   const choices = columnChoicesOf(upload);
-  const columns = names.flatMap((name, column): [number, string][] => {
+  const columnOptions = headers.flatMap((name, column): [number, string][] => {
     const example = shorten(sheet.rows[0]?.values[column], DETAIL_CHARS);
     return name ? [[column, example ? `${name} (${example})` : name]] : [];
   });
-  const select = (field: (typeof FIELDS)[number]): Child => (
-    <Select name={field} label={FIELD_LABELS[field]} value={choices[field]} options={[["", "No column"], ...columns]} />
+  const columnSelect = (field: (typeof FIELDS)[number]): Child => (
+    <Select
+      name={field}
+      label={FIELD_LABELS[field]}
+      value={choices[field]}
+      options={[["", "No column"], ...columnOptions]}
+    />
   );
   return (
-    <Card title="Which column is which?" hint={`${hidden.file_name} has ${pluralize(sheet.rows.length, "row")}.`}>
-      <Form intent="preview" submit="Update the preview" hidden={hidden} multipart>
+    <Card title="Which column is which?" hint={`${fileFields.file_name} has ${pluralize(sheet.rows.length, "row")}.`}>
+      <Form intent="preview" submit="Update the preview" hidden={fileFields} multipart>
         <FieldRow>
-          {FIELDS.map(select)}
+          {FIELDS.map(columnSelect)}
           <Select name="date_order" label="Date order" value={options.dateOrder} options={DATE_ORDERS} />
         </FieldRow>
       </Form>
@@ -115,12 +120,12 @@ const ColumnChooser: FC<{ upload: Upload }> = ({ upload }) => {
   );
 };
 
-const Preview: FC<{ upload: Upload; planned: UploadPlan; canLearn: boolean }> = ({ upload, planned, canLearn }) => {
-  const { drafts, added, updated, already_there } = planned;
+const Preview: FC<{ upload: Upload; plan: UploadPlan; canLearn: boolean }> = ({ upload, plan, canLearn }) => {
+  const { drafts, added, updated, already_there } = plan;
   const choices = columnChoicesOf(upload);
   const detailFields = FIELDS.filter((field) => choices[field] && field !== "ai_draft" && field !== "human_final");
   const { skippedSheets } = upload.sheet;
-  const hidden = { ...upload.hidden, ...choices, date_order: upload.options.dateOrder ?? "" };
+  const hidden = { ...upload.fileFields, ...choices, date_order: upload.options.dateOrder ?? "" };
   return (
     <Card
       title="Preview"
@@ -155,10 +160,10 @@ const Preview: FC<{ upload: Upload; planned: UploadPlan; canLearn: boolean }> = 
   );
 };
 
-async function preview(request: SkillPageRequest, form: FormValues): Promise<ActionResult> {
-  const upload = await readForm(request.name, form);
-  const outcome = await planImport(request, upload).then(
-    (planned) => <Preview upload={upload} planned={planned} canLearn={Boolean(request.live)} />,
+async function previewImport(request: SkillPageRequest, form: FormValues): Promise<ActionResult> {
+  const upload = await readUploadForm(request.name, form);
+  const previewOrError = await planImport(request, upload).then(
+    (plan) => <Preview upload={upload} plan={plan} canLearn={Boolean(request.live)} />,
     (error: unknown) => {
       if (!(error instanceof Problem)) throw error;
       return (
@@ -172,7 +177,7 @@ async function preview(request: SkillPageRequest, form: FormValues): Promise<Act
     nextStep: (
       <>
         <ColumnChooser upload={upload} />
-        {outcome}
+        {previewOrError}
       </>
     ),
   };
@@ -189,18 +194,18 @@ export const importPage = skillPage({
             name="file"
             label="File"
             accept=".xlsx,.csv,.tsv,.txt"
-            limit={{ megabytes: MAX_FILE_MB, message: TOO_LARGE }}
+            limit={{ megabytes: MAX_FILE_MB, message: TOO_LARGE_MESSAGE }}
             hint={`Excel or CSV, up to ${MAX_FILE_MB} MB, with a header. Dates are read as UTC unless they have a zone.`}
           />
         </Form>
       </Card>
     ),
   actions: {
-    preview,
+    preview: previewImport,
     async import(request, form) {
       const { services, name } = request;
-      const planned = await planImport(request, await readForm(name, form));
-      const { added, updated, already_there } = await (await loadImporter()).applyUpload(services, planned);
+      const plan = await planImport(request, await readUploadForm(name, form));
+      const { added, updated, already_there } = await (await loadImporter()).applyUpload(services, plan);
       const notice = `Added ${pluralize(added, "draft")}, updated ${updated}, and found ${already_there} already stored.`;
       if (!form.has("learn")) return { notice, redirect: paths.skillTab(name, "drafts") };
       return { notice, redirect: paths.job((await startLearn(services, name, {})).id) };

@@ -30,15 +30,15 @@ import { type SkillPageRequest, skillPage } from "./tabs.tsx";
 
 // Rough cost estimates, shown before a job starts. The page states their assumptions. Spend caps do not use them.
 
-const ASSUMED_TOKENS = { inputPerFinal: 600, outputPerFinal: 200 };
+const ASSUMED_LEARNING_TOKENS = { inputPerFinal: 600, outputPerFinal: 200 };
 
-function priceOf(model: Model, input_tokens: number, output_tokens: number): number {
+function uncachedCostUsd(model: Model, input_tokens: number, output_tokens: number): number {
   return costOf(model, { input_tokens, output_tokens, cache_read_tokens: 0, cache_write_tokens: 0 });
 }
 
-function estimateLearningUsd(model: Model, finals: number): number {
+function estimateLearningUsd(model: Model, finalCount: number): number {
   return Math.min(
-    finals * priceOf(model, ASSUMED_TOKENS.inputPerFinal, ASSUMED_TOKENS.outputPerFinal),
+    finalCount * uncachedCostUsd(model, ASSUMED_LEARNING_TOKENS.inputPerFinal, ASSUMED_LEARNING_TOKENS.outputPerFinal),
     capUsdOf(model),
   );
 }
@@ -52,9 +52,9 @@ const Estimate: FC<PropsWithChildren<{ cost: string }>> = ({ cost, children }) =
 );
 
 /** Renders the estimate, or an explanation if the model has no known price. */
-function estimateOrUnknown(estimate: () => Child): Child {
+function estimateOrUnknown(renderEstimate: () => Child): Child {
   try {
-    return estimate();
+    return renderEstimate();
   } catch (error) {
     if (error instanceof ModelError) return <Estimate cost="The cost is unknown">{error.message}</Estimate>;
     throw error;
@@ -77,23 +77,23 @@ async function learnCard(request: PageRequest, settings: SkillSettings): Promise
     describeRecentCosts(request, "learn"),
   ]);
   const model = modelsFor(services.env, settings.models).analyse;
-  const drafts = finals + withoutFinal;
-  const evidenceCount =
-    withoutFinal > 0 ? `${pluralize(drafts, "draft")} with a final or feedback` : pluralize(finals, "final");
+  const draftCount = finals + withoutFinal;
+  const evidenceDescription =
+    withoutFinal > 0 ? `${pluralize(draftCount, "draft")} with a final or feedback` : pluralize(finals, "final");
   const tooFewMessage =
-    drafts < MIN_FINALS &&
-    `Learning needs ${MIN_FINALS} drafts with a final or feedback, and this skill has ${drafts}.`;
-  const estimate = (): Child =>
+    draftCount < MIN_FINALS &&
+    `Learning needs ${MIN_FINALS} drafts with a final or feedback, and this skill has ${draftCount}.`;
+  const renderEstimate = (): Child =>
     hasModel(services.env) && settings.model_analysis ? (
-      <Estimate cost={`About ${approximateUsd(estimateLearningUsd(findModel(services.env, model), drafts))}`}>
-        A rough estimate for {evidenceCount} at the prices of {model}, assuming {ASSUMED_TOKENS.inputPerFinal} input and{" "}
-        {ASSUMED_TOKENS.outputPerFinal} output tokens for each. The cost never exceeds the spending limit for one
-        analysis. {recentCosts}
+      <Estimate cost={`About ${approximateUsd(estimateLearningUsd(findModel(services.env, model), draftCount))}`}>
+        A rough estimate for {evidenceDescription} at the prices of {model}, assuming{" "}
+        {ASSUMED_LEARNING_TOKENS.inputPerFinal} input and {ASSUMED_LEARNING_TOKENS.outputPerFinal} output tokens for
+        each. The cost never exceeds the spending limit for one analysis. {recentCosts}
       </Estimate>
     ) : (
       <Estimate cost="Free">
         {settings.model_analysis ? "No model key is set" : "Model analysis is off for this skill"}, so Whetstone looks
-        for habits in {evidenceCount} without a model.
+        for habits in {evidenceDescription} without a model.
       </Estimate>
     );
   return (
@@ -102,9 +102,9 @@ async function learnCard(request: PageRequest, settings: SkillSettings): Promise
       hint="Turns recurring edits into rules. Safe rules go live, and risky ones wait for your review. Learning also runs every Sunday."
     >
       <Form intent="learn" submit="Learn now" kind="primary" disabledReason={tooFewMessage}>
-        {!tooFewMessage && estimateOrUnknown(estimate)}
+        {!tooFewMessage && estimateOrUnknown(renderEstimate)}
         <Checkbox name="dry_run" label="Dry run" hint="Shows what it finds, and changes nothing." />
-        {!hasNew && drafts > 0 && (
+        {!hasNew && draftCount > 0 && (
           <Checkbox
             name="force"
             label="Analyse the same finals again"
@@ -117,8 +117,8 @@ async function learnCard(request: PageRequest, settings: SkillSettings): Promise
   );
 }
 
-/** The costs of a run with the default options, and its warnings. */
-async function runEstimate({ services, name }: SkillPageRequest, recentCosts: string): Promise<Child> {
+/** The estimated cost of an optimiser run with the default options, and its preflight warnings. */
+async function optimizeEstimate({ services, name }: SkillPageRequest, recentCosts: string): Promise<Child> {
   try {
     const { report, snapshot } = await preflight(services, name, {});
     return (
@@ -153,7 +153,7 @@ async function optimizeCard(request: SkillPageRequest): Promise<Child> {
     evals.cases.length > 0 &&
     (evals.checklist || evals.cases.some((testCase) => testCase.expectations ?? testCase.checks));
   const { rounds, target_score } = resolveLimits({});
-  const agreement = agreementOptions.parse({});
+  const agreementDefaults = agreementOptions.parse({});
   return (
     <Card
       title="Optimise against the checklist"
@@ -174,7 +174,7 @@ async function optimizeCard(request: SkillPageRequest): Promise<Child> {
           )
         }
       >
-        {isReady && hasModel(services.env) && (await runEstimate(request, recentCosts))}
+        {isReady && hasModel(services.env) && (await optimizeEstimate(request, recentCosts))}
         {needsTools(live?.content) && (
           <Checkbox
             name="as_text"
@@ -197,7 +197,8 @@ async function optimizeCard(request: SkillPageRequest): Promise<Child> {
           needsModel
         >
           <p class="hint">
-            Scores up to {agreement.count} drafts and their finals, for at most {formatUsd(agreement.budget_usd)}.
+            Scores up to {agreementDefaults.count} drafts and their finals, for at most{" "}
+            {formatUsd(agreementDefaults.budget_usd)}.
           </p>
         </Form>
       )}
@@ -246,8 +247,11 @@ export const improvePage = skillPage({
           "This skill needs tools, and a run from here has none. Run whetstone optimize with --agent, or tick the box to optimise it as plain text.",
         );
       }
-      const numbers = ["budget_usd", "rounds", "target_score"].map((field) => [field, form.number(field)]);
-      const options = parseInput(optimizeOptions, { ...Object.fromEntries(numbers), dry_run: form.has("dry_run") });
+      const numberEntries = ["budget_usd", "rounds", "target_score"].map((field) => [field, form.number(field)]);
+      const options = parseInput(optimizeOptions, {
+        ...Object.fromEntries(numberEntries),
+        dry_run: form.has("dry_run"),
+      });
       const id = await submissionId("job", form);
       return { redirect: paths.job((await startOptimize(services, name, options, { id })).id) };
     },

@@ -83,8 +83,8 @@ export const labelsPage = skillPage({
     const history = (
       <Card title="History">
         <Rows empty="No label has been set yet.">
-          {moves.items.map((item) => (
-            <Row title={describeMove(item)} meta={[item.author, <Timestamp at={item.created_at} />, item.reason]} />
+          {moves.items.map((move) => (
+            <Row title={describeMove(move)} meta={[move.author, <Timestamp at={move.created_at} />, move.reason]} />
           ))}
         </Rows>
         <NextPageLink cursor={moves.next_cursor} />
