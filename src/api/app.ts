@@ -7,7 +7,7 @@ import { findSettingErrors } from "../platform/config/settings.ts";
 import { explainError, requireWritableStorage } from "../platform/db/storage.ts";
 import { handleWebhook } from "../telegram/webhook.ts";
 import { chatErrorResponse } from "./chat-completions.ts";
-import { LANGFUSE_PROMPT_PATH, langfuseError, serveLangfusePrompt } from "./langfuse.ts";
+import { LANGFUSE_PROMPT_PATH, langfuseErrorResponse, serveLangfusePrompt } from "./langfuse.ts";
 import { serveMcp } from "./mcp.ts";
 import { limitBody, readBody, readQuery } from "./request.ts";
 import { callRoute, type ResponseBody, type Route } from "./route.ts";
@@ -36,8 +36,8 @@ function problemResponse(problem: Problem, path: string): Response {
     ...(status === 401 && { "www-authenticate": "Bearer" }),
     ...(retryAfterSeconds && { "retry-after": String(retryAfterSeconds) }),
   };
-  const errors = routes.find((route) => route.errors && `/v1${route.path}` === path)?.errors;
-  if (errors) return errors.respond(problem, headers);
+  const errorFormat = routes.find((route) => route.errors && `/v1${route.path}` === path)?.errors;
+  if (errorFormat) return errorFormat.respond(problem, headers);
   return Response.json(
     { type: "about:blank", title: STATUS_TITLES[status], status, code, detail } satisfies ResponseBody<"Problem">,
     { status, headers: { "content-type": "application/problem+json", ...headers } },
@@ -81,7 +81,7 @@ app.get("/health", async (c) => {
 });
 app.get(LANGFUSE_PROMPT_PATH, (c) =>
   serveLangfusePrompt(servicesOf(c.env), c.req.raw, c.req.param("name")).catch(async (error: unknown) =>
-    langfuseError(await explainError(c.env, error)),
+    langfuseErrorResponse(await explainError(c.env, error)),
   ),
 );
 app.post("/telegram/webhook", (c) => handleWebhook(servicesOf(c.env), c.req.raw));
@@ -97,10 +97,10 @@ app.on("POST", ["/v1/responses", "/responses", "/chat/completions"], () =>
 );
 
 // Loaded and built on first use, to keep the Worker's start-up fast.
-let openApi: object | undefined;
+let cachedOpenApi: object | undefined;
 app.get("/openapi.json", async () => {
-  openApi ??= (await import("./openapi.ts")).openApiDocument(routes);
-  return Response.json(openApi);
+  cachedOpenApi ??= (await import("./openapi.ts")).openApiDocument(routes);
+  return Response.json(cachedOpenApi);
 });
 app.post("/mcp", async (c) => {
   const services = servicesOf(c.env);
@@ -114,17 +114,17 @@ app.notFound(async (c) => {
   const { method, path } = c.req;
   if (path.startsWith("/v1/") || path === "/mcp") await authenticate(servicesOf(c.env), c.req.header("authorization"));
   // Compare each route's method, because middleware also matches every path and is registered with the method ALL.
-  const allowed = METHODS.filter((verb) =>
+  const allowedMethods = METHODS.filter((verb) =>
     app.router.match(verb, path)[0].some(([[, route]]) => route.method === verb),
   );
-  if (allowed.length === 0 || allowed.includes(method)) {
-    throw new Problem("not_found", `There is no ${method} ${path}. The calls are listed at /openapi.json.`);
+  if (allowedMethods.length === 0 || allowedMethods.includes(method)) {
+    throw new Problem("not_found", `There is no ${method} ${path}. The routes are listed at /openapi.json.`);
   }
   const response = problemResponse(
-    new Problem("method_not_allowed", `${path} does not take ${method}. Use ${allowed.join(" or ")}.`),
+    new Problem("method_not_allowed", `${path} does not take ${method}. Use ${allowedMethods.join(" or ")}.`),
     path,
   );
-  response.headers.set("allow", allowed.join(", "));
+  response.headers.set("allow", allowedMethods.join(", "));
   return response;
 });
 app.onError(async (error, c) => problemResponse(await explainError(c.env, error), c.req.path));

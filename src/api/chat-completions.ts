@@ -10,8 +10,11 @@ import { MAX_REPLY_TOKENS, skillNameField } from "../platform/config/fields.ts";
 import type { TokenCounts } from "../platform/llm/request.ts";
 import type { ResponseBody } from "./route.ts";
 
-/** An option that would change the kind of reply. The option is accepted only if its value turns the feature off. */
-function unsupported(feature: string, isOff: (value: unknown) => boolean = () => false): z.ZodOptional<z.ZodUnknown> {
+/** The schema of an option for a feature that Whetstone lacks. It accepts only values that turn the feature off. */
+function unsupportedField(
+  feature: string,
+  isOff: (value: unknown) => boolean = () => false,
+): z.ZodOptional<z.ZodUnknown> {
   return z
     .unknown()
     .refine((value) => value === null || isOff(value), `Whetstone does not support ${feature}. Leave this field out`)
@@ -23,20 +26,20 @@ const isEmpty = (value: unknown): boolean => !value || (typeof value === "object
 const allowsNoTool = (choice: unknown): boolean => choice === "none" || choice === "auto";
 
 const UNSUPPORTED_FIELDS = {
-  tools: unsupported("tools", isEmpty),
-  functions: unsupported("tools", isEmpty),
-  tool_choice: unsupported("tools", allowsNoTool),
-  function_call: unsupported("tools", allowsNoTool),
-  web_search_options: unsupported("web search"),
-  response_format: unsupported("JSON output", (format) => (format as { type?: unknown }).type === "text"),
-  modalities: unsupported("audio output", (kinds) => String(kinds) === "text"),
-  audio: unsupported("audio output"),
-  moderation: unsupported("moderation"),
-  n: unsupported("more than one choice", (count) => count === 1),
-  stop: unsupported("stop sequences", isEmpty),
-  logprobs: unsupported("log probabilities", isEmpty),
-  top_logprobs: unsupported("log probabilities", isEmpty),
-  logit_bias: unsupported("logit bias", isEmpty),
+  tools: unsupportedField("tools", isEmpty),
+  functions: unsupportedField("tools", isEmpty),
+  tool_choice: unsupportedField("tools", allowsNoTool),
+  function_call: unsupportedField("tools", allowsNoTool),
+  web_search_options: unsupportedField("web search"),
+  response_format: unsupportedField("JSON output", (format) => (format as { type?: unknown }).type === "text"),
+  modalities: unsupportedField("audio output", (kinds) => String(kinds) === "text"),
+  audio: unsupportedField("audio output"),
+  moderation: unsupportedField("moderation"),
+  n: unsupportedField("more than one choice", (count) => count === 1),
+  stop: unsupportedField("stop sequences", isEmpty),
+  logprobs: unsupportedField("log probabilities", isEmpty),
+  top_logprobs: unsupportedField("log probabilities", isEmpty),
+  logit_bias: unsupportedField("logit bias", isEmpty),
 };
 
 /**
@@ -48,10 +51,10 @@ const IGNORED_FIELDS = [
   ...["store", "service_tier", "prediction", "parallel_tool_calls", "safety_identifier"],
   ...["prompt_cache_key", "prompt_cache_options", "prompt_cache_retention"],
 ] as const;
-const ignored = z.unknown().describe("Ignored.").optional();
+const ignoredField = z.unknown().describe("Ignored.").optional();
 
 /** Frameworks send their own model's maximum, so a limit that is too high is lowered rather than rejected. */
-const tokenLimit = z
+const tokenLimitField = z
   .int()
   .min(1)
   .transform((limit) => Math.min(limit, MAX_REPLY_TOKENS))
@@ -63,15 +66,15 @@ export const chatInput = z.strictObject({
   messages: conversationField,
   stream: z.boolean().nullish(),
   stream_options: z.object({ include_usage: z.boolean().nullish() }).nullish(),
-  max_completion_tokens: tokenLimit,
-  max_tokens: tokenLimit,
+  max_completion_tokens: tokenLimitField,
+  max_tokens: tokenLimitField,
   user: author.describe("The author, unless `author` is given."),
   metadata,
   ...{ id, author, context, label, version, variables },
   ...UNSUPPORTED_FIELDS,
-  ...(Object.fromEntries(IGNORED_FIELDS.map((name) => [name, ignored])) as Record<
+  ...(Object.fromEntries(IGNORED_FIELDS.map((name) => [name, ignoredField])) as Record<
     (typeof IGNORED_FIELDS)[number],
-    typeof ignored
+    typeof ignoredField
   >),
 });
 type ChatRequest = z.infer<typeof chatInput>;
@@ -97,8 +100,8 @@ export async function completeChat(
   if (!request.stream) return completionOf(plan, await writeDraft(services, plan));
 
   const stream = new ChunkStream(plan.draft, request.stream_options?.include_usage ?? false);
-  const written = writeDraft(services, plan, (delta) => stream.addText(delta));
-  const completion = written.then((result) => completionOf(plan, result));
+  const pendingDraft = writeDraft(services, plan, (delta) => stream.addText(delta));
+  const completion = pendingDraft.then((result) => completionOf(plan, result));
   completion.then(
     (result) => stream.finish(result),
     (error: unknown) => stream.fail(problemOf(error)),
@@ -145,7 +148,7 @@ class ChunkStream {
   readonly #encoder = new TextEncoder();
   readonly #commonFields: object;
   readonly #includesUsage: boolean;
-  /** Null once the stream has ended, or the client has gone. */
+  /** Null once the stream has ended, or the client has disconnected. */
   #controller: ReadableStreamDefaultController<Uint8Array> | null = null;
   #sentLength = 0;
 

@@ -9,7 +9,8 @@ import { pathParams, type Route } from "./route.ts";
 export type JsonSchema = z.core.JSONSchema.JSONSchema;
 
 /**
- * Fields that zod cannot describe, or that it describes with Unicode property escapes, which many validators reject.
+ * JSON Schema keywords for the fields that zod cannot convert, or that it converts to patterns with Unicode property
+ * escapes, which many validators reject.
  */
 const OVERRIDES = new Map<z.core.$ZodType, () => JsonSchema>([
   [shortTextField, () => ({ pattern: String.raw`^[^\x00-\x1f\x7f-\x9f]*$` })],

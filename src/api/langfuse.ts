@@ -24,7 +24,7 @@ const promptQuery = z.object(labelOrVersionQuery);
  * Langfuse's clients send a public key and a secret key with Basic authentication. The secret key must be a Whetstone
  * app key, and the public key is ignored.
  */
-function bearerOf(request: Request): string {
+function bearerHeaderOf(request: Request): string {
   const secretKey = auth(request)?.password;
   const header = secretKey ? `Bearer ${secretKey}` : request.headers.get("authorization");
   if (header && /^Bearer /i.test(header)) return header;
@@ -33,16 +33,19 @@ function bearerOf(request: Request): string {
 
 /** The Python client percent-encodes a name twice. No skill name contains "%", so decoding again is unambiguous. */
 function parseName(encodedName: string): string {
+  // Unlike decodeURIComponent, URLSearchParams never throws. It would read "&" and "+" as syntax, so they are replaced
+  // with "/", which is just as invalid in a skill name.
   const name = skillNameField.safeParse(new URLSearchParams(`name=${encodedName.replace(/[&+]/g, "/")}`).get("name"));
   if (name.success) return name.data;
   throw new Problem("not_found", `There is no such skill. A skill's name ${name.error.issues[0]?.message}.`);
 }
 
+/** The default label resolves to the live version if the skill has no such label. */
 async function resolvePrompt(services: Services, name: string, { label, version }: Pin): Promise<PinnedPrompt> {
   if (version || (label && label !== DEFAULT_LABEL)) return requirePinnedPrompt(services, name, { label, version });
-  const live = await requirePinnedPrompt(services, name, {});
-  const labelledVersion = live.labels.get(DEFAULT_LABEL);
-  return labelledVersion ? requirePinnedPrompt(services, name, { version: labelledVersion }) : live;
+  const livePrompt = await requirePinnedPrompt(services, name, {});
+  const labelledVersion = livePrompt.labels.get(DEFAULT_LABEL);
+  return labelledVersion ? requirePinnedPrompt(services, name, { version: labelledVersion }) : livePrompt;
 }
 
 function labelsOf({ labels, version, live_version }: PinnedPrompt): string[] {
@@ -51,31 +54,35 @@ function labelsOf({ labels, version, live_version }: PinnedPrompt): string[] {
 }
 
 /** Langfuse's clients cache a prompt and send no assignment back, so their requests are never part of a trial. */
-export async function serveLangfusePrompt(services: Services, request: Request, givenName: string): Promise<Response> {
-  const caller = await authenticate(services, bearerOf(request));
-  const name = parseName(givenName);
+export async function serveLangfusePrompt(
+  services: Services,
+  request: Request,
+  encodedName: string,
+): Promise<Response> {
+  const caller = await authenticate(services, bearerHeaderOf(request));
+  const name = parseName(encodedName);
   requireSkillAccess(caller, name);
   const query = [...new URL(request.url).searchParams].filter(([, value]) => value !== "");
-  const served = await resolvePrompt(
+  const resolvedPrompt = await resolvePrompt(
     services,
     name,
     parseRequestInput(promptQuery, Object.fromEntries(query), "query"),
   );
-  const { prompt, version, reason, live_version, behind } = served;
+  const { prompt, version, reason, live_version, behind } = resolvedPrompt;
   return Response.json({
     type: "text",
     name,
     version,
     prompt,
     config: { whetstone: { live_version, behind } },
-    labels: labelsOf(served),
+    labels: labelsOf(resolvedPrompt),
     tags: [],
     commitMessage: reason,
   });
 }
 
 /** Langfuse's clients show an error's `message`. */
-export function langfuseError({ code, detail, status }: Problem): Response {
+export function langfuseErrorResponse({ code, detail, status }: Problem): Response {
   const headers = status === 401 ? { "www-authenticate": 'Basic realm="Whetstone"' } : undefined;
   return Response.json({ message: detail, error: code }, { status, headers });
 }

@@ -9,14 +9,15 @@ import * as schemas from "./schemas/index.ts";
 const ERROR_DESCRIPTIONS = {
   400: "The body is not JSON, or not UTF-8.",
   401: "The key is missing, unknown or revoked.",
-  403: "App keys may not make this call, or this key is limited to other skills.",
+  403: "App keys may not call this route, or this key is limited to other skills.",
   404: "The resource does not exist.",
   409: "The request conflicts with the current state.",
   413: "A text, a list or the request exceeds its size limit.",
   422: "A parameter or a field is unknown or invalid. `detail` names it.",
   429: "A spend cap or the key's rate limit has been reached.",
   "5XX":
-    "A setting is missing (503), the model provider failed (502), storage is full (507), or there was an internal error (500).",
+    "A setting is missing (503), the model provider failed (502), storage is full (507), " +
+    "or there was an internal error (500).",
 };
 
 const TEXT_CONTENT = { schema: { type: "string" } } as const;
@@ -31,18 +32,18 @@ export function openApiDocument(routes: Route[]): object {
   registry.registerComponent("securitySchemes", "adminKey", {
     type: "http",
     scheme: "bearer",
-    description: "The secret ADMIN_KEY. It may make every call.",
+    description: "The secret ADMIN_KEY. It may call every route.",
   });
   registry.registerComponent("securitySchemes", "appKey", {
     type: "http",
     scheme: "bearer",
-    description: "A key from POST /v1/keys. It may make only the calls whose `security` includes `appKey`.",
+    description: "A key from POST /v1/keys. It may call only the routes whose `security` includes `appKey`.",
   });
   // Each schema is cloned, because `register` needs a method that the library adds only to schemas made after it loads.
   for (const [name, schema] of Object.entries(schemas)) registry.register(name, schema.clone());
-  const problem = { "application/problem+json": contentOf("Problem") };
+  const problemContent = { "application/problem+json": contentOf("Problem") };
   for (const [status, description] of Object.entries(ERROR_DESCRIPTIONS)) {
-    registry.registerComponent("responses", `Problem${status}`, { description, content: problem });
+    registry.registerComponent("responses", `Problem${status}`, { description, content: problemContent });
   }
 
   registry.registerPath({
@@ -92,15 +93,15 @@ function operationOf(route: Route): RouteConfig {
     },
     responses: {
       ...successResponse(route),
-      ...(route.errors ? customErrors(route.errors.schema) : problemResponses(statuses)),
+      ...(route.errors ? customErrorResponses(route.errors.schema) : problemResponses(statuses)),
     },
   };
 }
 
 /** For example, the id of `GET /skills/:name/prompt` is `get_skills_by_name_prompt`. */
 function operationIdOf({ method, path }: Route): string {
-  const words = pathTemplate(path).replace(/\{(\w+)\}/g, "by_$1");
-  return method.toLowerCase() + words.replaceAll("/", "_");
+  const pathWithoutBraces = pathTemplate(path).replace(/\{(\w+)\}/g, "by_$1");
+  return method.toLowerCase() + pathWithoutBraces.replaceAll("/", "_");
 }
 
 function parametersOf(fields: z.ZodType, location: "path" | "query"): object[] {
@@ -141,7 +142,7 @@ function contentOf(name: SchemaName): { schema: { $ref: string } } {
   return { schema: { $ref: `#/components/schemas/${name}` } };
 }
 
-function customErrors(schema: SchemaName): RouteConfig["responses"] {
+function customErrorResponses(schema: SchemaName): RouteConfig["responses"] {
   const content = { "application/json": contentOf(schema) };
   return {
     "4XX": { description: "The request is invalid, is not allowed, or exceeds a limit.", content },

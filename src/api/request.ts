@@ -63,13 +63,14 @@ async function drain(body: ReadableStream): Promise<void> {
 
 const MAX_ISSUES_SHOWN = 5;
 const MAX_NAME_LENGTH_SHOWN = 100;
+const MAX_ISSUE_LENGTH_SHOWN = 600;
 const TAG_PREFIX = "context.";
 
 /** Parses the body as JSON, or as a file if the route accepts one. */
 export async function readBody(request: Request, { bodyFile }: Route): Promise<unknown> {
-  const text = decode(await request.arrayBuffer());
+  const text = decodeBody(await request.arrayBuffer());
   const mediaType = request.headers.get("content-type")?.split(";")[0]?.trim().toLowerCase() ?? "";
-  // A form's media type is treated as JSON, because curl sends that type by default.
+  // A body labelled as a form is parsed as JSON, because curl sends that Content-Type by default.
   const isJson = ["application/json", "application/x-www-form-urlencoded", ""].includes(mediaType);
   if (bodyFile && !isJson) return bodyFile.read(text, mediaType);
   try {
@@ -86,13 +87,14 @@ export async function readBody(request: Request, { bodyFile }: Route): Promise<u
  * Returns the non-empty query values, with tags such as `context.audience=external` collected into one object.
  * Unknown parameters are rejected, because a misspelt filter would otherwise return wrong results with a 200.
  */
-export function readQuery(raw: Record<string, string[] | undefined>, route: Route): Record<string, unknown> {
+export function readQuery(rawQuery: Record<string, string[] | undefined>, route: Route): Record<string, unknown> {
   const fields = (route.query as z.ZodObject | undefined)?.shape ?? {};
   const query: Record<string, unknown> = {};
   const tags: [string, string][] = [];
-  for (const [name, values = []] of Object.entries(raw)) {
+  for (const [name, values = []] of Object.entries(rawQuery)) {
     const isTag = name.startsWith(TAG_PREFIX);
-    if (name === "context" || !Object.hasOwn(fields, isTag ? "context" : name)) throw unknownParameter(name, fields);
+    if (name === "context" || !Object.hasOwn(fields, isTag ? "context" : name))
+      throw unknownParameterError(name, fields);
     // An HTML form sends a blank field as an empty value.
     const [value, ...others] = values.filter((text) => text !== "");
     if (others.some((other) => other !== value)) {
@@ -109,16 +111,16 @@ export function readQuery(raw: Record<string, string[] | undefined>, route: Rout
   return query;
 }
 
-function unknownParameter(name: string, fields: object): Problem {
-  const known = Object.keys(fields).map((field) => (field === "context" ? `${TAG_PREFIX}KEY` : field));
-  const advice = `This call takes ${known.join(", ") || "no query parameters"}.`;
+function unknownParameterError(name: string, fields: object): Problem {
+  const knownNames = Object.keys(fields).map((field) => (field === "context" ? `${TAG_PREFIX}KEY` : field));
+  const hint = `This route takes ${knownNames.join(", ") || "no query parameters"}.`;
   return new Problem(
     "invalid_input",
-    `query: "${truncate(name, MAX_NAME_LENGTH_SHOWN)}" is not a known parameter. ${advice}`,
+    `query: "${truncate(name, MAX_NAME_LENGTH_SHOWN)}" is not a known parameter. ${hint}`,
   );
 }
 
-function decode(bytes: ArrayBuffer): string {
+function decodeBody(bytes: ArrayBuffer): string {
   try {
     return createDecoder(new Uint8Array(bytes)).decode(bytes);
   } catch {
@@ -127,7 +129,7 @@ function decode(bytes: ArrayBuffer): string {
 }
 
 /**
- * Validates the input, or throws a problem that names each invalid field. `inputName`, such as "body", is used for an
+ * Validates the input, or throws a `Problem` that names each invalid field. `inputName`, such as "body", is used for an
  * error that belongs to no single field.
  */
 export function parseRequestInput<Value>(schema: z.ZodType<Value>, input: unknown, inputName: string): Value {
@@ -136,7 +138,7 @@ export function parseRequestInput<Value>(schema: z.ZodType<Value>, input: unknow
   const { issues } = result.error;
   const messages = issues
     .slice(0, MAX_ISSUES_SHOWN)
-    .map(({ path, message }) => `${z.core.toDotPath(path) || inputName}: ${message}`.slice(0, 600));
+    .map(({ path, message }) => `${z.core.toDotPath(path) || inputName}: ${message}`.slice(0, MAX_ISSUE_LENGTH_SHOWN));
   if (issues.length > messages.length) messages.push(`and ${issues.length - messages.length} more`);
   const isTooLarge = issues.some(isTooLargeIssue);
   const field = truncate(z.core.toDotPath(issues[0]?.path ?? []), MAX_NAME_LENGTH_SHOWN) || undefined;

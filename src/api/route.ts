@@ -12,7 +12,7 @@ export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 export type PathTemplate<Path extends string> = Path extends `${infer Head}/${infer Tail}`
   ? `${PathTemplate<Head>}/${PathTemplate<Tail>}`
   : Path extends `:${infer Name}`
-    ? `{${Name extends `${infer Bare}{${string}}` ? Bare : Name}}`
+    ? `{${Name extends `${infer BareName}{${string}}` ? BareName : Name}}`
     : Path;
 
 type ParamNames<Template> = Template extends `${string}{${infer Name}}${infer Rest}` ? Name | ParamNames<Rest> : never;
@@ -35,7 +35,7 @@ export type SchemaName = keyof typeof schemas;
 export type ResponseBody<Name> = Name extends SchemaName ? z.output<(typeof schemas)[Name]> : never;
 
 type HandlerResult<Name, FileType> = [Name | FileType] extends [never]
-  ? // biome-ignore lint/suspicious/noConfusingVoidType: it is the result of a promise.
+  ? // biome-ignore lint/suspicious/noConfusingVoidType: this type is used only as the result of a Promise.
     void
   : ResponseBody<Name> | (FileType extends string ? string | ReadableStream : never);
 
@@ -64,8 +64,8 @@ export interface Route<
    */
   bodyFile?: { types: string[]; read(text: string, mediaType: string): unknown };
   /**
-   * An object schema. Query parameters that the schema does not list are rejected. A route without a schema accepts no
-   * query parameters.
+   * The object schema of the query. Query parameters that the schema does not list are rejected. A route without a
+   * schema accepts no query parameters.
    */
   query?: Query;
   /** Defaults to 200, or to 204 if the route has neither `response` nor `responseFile`. */
@@ -85,6 +85,7 @@ export interface Route<
   handle(input: RouteInput<Path, z.output<Body>, z.output<Query>>): Promise<NoInfer<HandlerResult<Name, FileType>>>;
 }
 
+/** Returns the definition unchanged. The call lets the compiler infer the types of the handler from the schemas. */
 export function route<
   Verb extends Method,
   Path extends string,

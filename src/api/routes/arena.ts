@@ -21,7 +21,10 @@ import { exportLearnings, listLearnings } from "../../skills/learnings.ts";
 import { requireKnownSkill } from "../../skills/versions.ts";
 import { route } from "../route.ts";
 
-/** Reading the champion makes its Durable Object write to D1 any records that a crash left unwritten. */
+/**
+ * Reads the champion, which makes its Durable Object write to D1 any records that a crash left unwritten. Throws if the
+ * skill has no champion and is unknown.
+ */
 async function flushPendingRecords(services: Services, skill: string): Promise<void> {
   if (!(await findChampionState(services, skill))) await requireKnownSkill(services, skill);
 }

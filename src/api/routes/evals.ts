@@ -52,16 +52,18 @@ const CASE_FORMAT_BY_MEDIA_TYPE = new Map<string, CaseFormat>([
   ["application/jsonl", "jsonl"],
   ["application/x-ndjson", "jsonl"],
 ]);
-const casesBody = {
+const casesBodyOptions = {
   body: casesSchema,
   bodyFile: {
     types: ["text/plain", ...CASE_FORMAT_BY_MEDIA_TYPE.keys()],
-    read: (cases: string, type: string) => ({ cases, format: CASE_FORMAT_BY_MEDIA_TYPE.get(type) }),
+    read: (cases: string, mediaType: string) => ({ cases, format: CASE_FORMAT_BY_MEDIA_TYPE.get(mediaType) }),
   },
 };
+const DEFAULT_DRAFTED_CASES = 12;
+const MAX_CASE_IDS = 1000;
 const casesQuery = optionalPageQuery.extend({ status: z.enum(CASE_STATUSES).default("accepted") });
 
-async function casesPage(
+async function listCasesPage(
   { db }: Services,
   skill: string,
   query: z.infer<typeof casesQuery> = { status: "accepted" },
@@ -69,7 +71,7 @@ async function casesPage(
   return pageOf(await findCases(db, skill, query.status), query);
 }
 
-const FILE_PATH = "/skills/:name/files/:path{.+}";
+const FILE_ROUTE_PATH = "/skills/:name/files/:path{.+}";
 const parseFilePath = (params: unknown): string =>
   parseRequestInput(z.object({ path: filePathField }), params, "path").path;
 
@@ -103,22 +105,22 @@ export const evalRoutes = [
     method: "PUT",
     path: "/skills/:name/cases",
     summary: "Replace a skill's cases, as JSON or as a file",
-    ...casesBody,
+    ...casesBodyOptions,
     response: "CasePage",
     handle: async ({ services, params, body }) => {
       await commit(services.db, replaceCasesWrites(services.db, params.name, body));
-      return casesPage(services, params.name);
+      return listCasesPage(services, params.name);
     },
   }),
   liveSkillRoute({
     method: "POST",
     path: "/skills/:name/cases",
     summary: "Add to a skill's cases, as JSON or as a file",
-    ...casesBody,
+    ...casesBodyOptions,
     response: "CasePage",
     handle: async ({ services, params, body }) => {
       await addCases(services.db, params.name, body);
-      return casesPage(services, params.name);
+      return listCasesPage(services, params.name);
     },
   }),
   liveSkillRoute({
@@ -127,7 +129,7 @@ export const evalRoutes = [
     summary: "List a skill's accepted or drafted cases",
     query: casesQuery,
     response: "CasePage",
-    handle: ({ services, params, query }) => casesPage(services, params.name, query),
+    handle: ({ services, params, query }) => listCasesPage(services, params.name, query),
   }),
   liveSkillRoute({
     method: "DELETE",
@@ -147,7 +149,7 @@ export const evalRoutes = [
     path: "/skills/:name/cases/draft",
     summary: "Draft varied cases and edge cases with a model, for a person to accept",
     status: 202,
-    body: z.strictObject({ count: z.int().min(1).max(MAX_DRAFTED_CASES).default(12) }),
+    body: z.strictObject({ count: z.int().min(1).max(MAX_DRAFTED_CASES).default(DEFAULT_DRAFTED_CASES) }),
     response: "Job",
     handle: ({ services, params, body }) => startCaseDrafting(services, params.name, body.count),
   }),
@@ -159,7 +161,7 @@ export const evalRoutes = [
     response: "CasePage",
     handle: async ({ services, params, body }) => {
       await addDraftInputsAsCases(services, params.name, body);
-      return casesPage(services, params.name);
+      return listCasesPage(services, params.name);
     },
   }),
   liveSkillRoute({
@@ -175,11 +177,11 @@ export const evalRoutes = [
     method: "POST",
     path: "/skills/:name/cases/accept",
     summary: "Accept the drafted cases with the given ids, or all drafted cases",
-    body: z.strictObject({ ids: z.array(shortTextField).max(1000).optional() }),
+    body: z.strictObject({ ids: z.array(shortTextField).max(MAX_CASE_IDS).optional() }),
     response: "CasePage",
     handle: async ({ services, params, body }) => {
       await acceptCases(services.db, params.name, body.ids);
-      return casesPage(services, params.name);
+      return listCasesPage(services, params.name);
     },
   }),
   liveSkillRoute({
@@ -192,7 +194,7 @@ export const evalRoutes = [
   }),
   liveSkillRoute({
     method: "PUT",
-    path: FILE_PATH,
+    path: FILE_ROUTE_PATH,
     summary: "Attach a text file to a skill",
     body: z.strictObject({ content: textField() }, 'expected {"content": TEXT}, or the file itself as text/plain'),
     bodyFile: { types: ["text/plain"], read: (content) => ({ content }) },
@@ -202,14 +204,14 @@ export const evalRoutes = [
   }),
   liveSkillRoute({
     method: "GET",
-    path: FILE_PATH,
+    path: FILE_ROUTE_PATH,
     summary: "Get an attached file",
     responseFile: "text/plain",
     handle: async ({ services, params }) => (await findFile(services.db, params.name, parseFilePath(params))).content,
   }),
   liveSkillRoute({
     method: "DELETE",
-    path: FILE_PATH,
+    path: FILE_ROUTE_PATH,
     summary: "Remove an attached file",
     handle: ({ services, params }) => removeFile(services.db, params.name, parseFilePath(params)),
   }),

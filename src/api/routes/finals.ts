@@ -14,8 +14,9 @@ import { route } from "../route.ts";
 
 /**
  * A webhook may still send a skill's former name. Returns the new name, unless another skill now has the former name.
+ * Throws if the caller may not use the resulting skill.
  */
-async function currentSkillName(services: Services, caller: Caller, name: string): Promise<string> {
+async function requireCurrentSkillName(services: Services, caller: Caller, name: string): Promise<string> {
   const newName = (await findRenames(services, [name])).get(name);
   const isNameReused = newName && (caller.skills?.includes(name) ?? (await isKnownSkill(services, name)));
   const skill = newName && !isNameReused ? newName : name;
@@ -32,7 +33,7 @@ export const finalRoutes = [
     body: sentFinalInput,
     response: "FinalReceipt",
     handle: async ({ services, caller, body }) => {
-      const skill = body.skill && (await currentSkillName(services, caller, body.skill));
+      const skill = body.skill && (await requireCurrentSkillName(services, caller, body.skill));
       return receiveFinal(services, { ...body, skill }, { owner: ownerOf(caller), allowed_skills: caller.skills });
     },
   }),
@@ -55,7 +56,7 @@ export const finalRoutes = [
   route({
     method: "DELETE",
     path: "/finals/:id",
-    summary: "Drop an unmatched final",
+    summary: "Drop an unmatched final, deleting its text",
     handle: ({ services, params }) => dropFinal(services, params.id),
   }),
   route({

@@ -17,6 +17,9 @@ import { requireKnownSkill } from "../../skills/versions.ts";
 import { route } from "../route.ts";
 import { auditFields, toSkillResponse, withAuthor } from "./skills.ts";
 
+const DEFAULT_TREND_WEEKS = 26;
+const MAX_TREND_WEEKS = 520;
+
 /** Identifies a live rule by its exact text. For a rule in an author's layer, `layer` is that author. */
 const ruleFields = { rule: nonEmptyTextField(), layer: shortTextField.nullish(), ...auditFields };
 
@@ -25,7 +28,7 @@ export const learnRoutes = [
     method: "GET",
     path: "/skills/:name/trend",
     summary: "Get edit ratios, ratings and spend by week and by version",
-    query: z.object({ weeks: z.coerce.number().int().min(1).max(520).default(26) }),
+    query: z.object({ weeks: z.coerce.number().int().min(1).max(MAX_TREND_WEEKS).default(DEFAULT_TREND_WEEKS) }),
     response: "Trend",
     handle: async ({ services, params, query }) => {
       await requireKnownSkill(services, params.name);
@@ -165,7 +168,7 @@ export const trialRoutes = [
   route({
     method: "GET",
     path: "/trials/:id",
-    summary: "Get a trial with its statistics and interval",
+    summary: "Get a trial with its statistics and 95% confidence interval",
     response: "Trial",
     handle: ({ services, params }) => viewTrial(services, params.id),
   }),

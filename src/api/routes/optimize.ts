@@ -67,8 +67,8 @@ export const optimizeRoutes = [
     responseFile: "text/tab-separated-values",
     async handle({ services, params, query }) {
       const job = await requireRun(services, params.id);
-      const rows = await listRounds(services, params.id);
-      return query.format === "json" ? exportJson(job, rows) : exportTsv(rows);
+      const rounds = await listRounds(services, params.id);
+      return query.format === "json" ? exportJson(job, rounds) : exportTsv(rounds);
     },
   }),
   route({
@@ -92,14 +92,14 @@ export const optimizeRoutes = [
   route({
     method: "GET",
     path: "/jobs/:id/candidate",
-    summary: "Get the text that a run wants an external command to measure",
+    summary: "Get the text that an external command should measure next for a run",
     response: "MeasurementRequest",
     handle: ({ services, params }) => findMeasurementRequest(services, params.id),
   }),
   route({
     method: "POST",
     path: "/jobs/:id/measurements",
-    summary: "Post the metric, or the guard's result, for the text that a run wants measured",
+    summary: "Post the metric, or the guard's result, for the text that is waiting to be measured",
     status: 202,
     body: measurementSchema,
     response: "Job",

@@ -77,9 +77,9 @@ export const releaseRoutes = [
     summary: "Look up a skill that was renamed or deleted",
     response: "FormerName",
     handle: async ({ services, params: { name } }) => {
-      const former = await findFormerName(services, name);
-      if (!former) throw new Problem("not_found", `"${name}" is not the former name of a skill.`);
-      return { name, renamed_to: former.renamed_to };
+      const formerName = await findFormerName(services, name);
+      if (!formerName) throw new Problem("not_found", `"${name}" is not the former name of a skill.`);
+      return { name, renamed_to: formerName.renamed_to };
     },
   }),
 ];

@@ -26,7 +26,7 @@ export const scoreRoutes = [
   route({
     method: "GET",
     path: "/jobs/:id/eval-samples",
-    summary: "List an eval's runs, with their outputs and each check's result",
+    summary: "List an eval's samples, with their outputs and each check's result",
     query: evalSamplesQuery,
     response: "EvalSamplePage",
     handle: ({ services, params, query }) => listEvalSamples(services, params.id, query),

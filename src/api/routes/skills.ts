@@ -18,9 +18,10 @@ import {
 } from "../../skills/versions.ts";
 import { type ResponseBody, route } from "../route.ts";
 
-/** Who made a change and why, for the history. */
+/** Who made a change and why, for the skill's history. */
 export const auditFields = { author: shortTextField.nullish(), reason: reasonField.nullish() };
-const baseVersion = z.int().min(0).nullish();
+/** The version that the change is based on, which must still be live. 0 means that the skill must be new. */
+const baseVersionField = z.int().min(0).nullish();
 
 /** The author defaults to the name of the caller's key. */
 export function withAuthor<Body extends { author?: string | null }>(
@@ -30,7 +31,7 @@ export function withAuthor<Body extends { author?: string | null }>(
   return { ...body, author: body.author ?? caller.name };
 }
 
-/** With `?layer=AUTHOR`, a call applies to that author's layer instead of the skill itself. */
+/** With `?layer=AUTHOR`, a request applies to that author's layer instead of the skill itself. */
 const layerQuery = z.object({ layer: shortTextField.optional() });
 
 export function toSkillResponse({ skill: name, ...version }: Version): ResponseBody<"Skill"> {
@@ -58,7 +59,7 @@ export const skillRoutes = [
     summary: "Store a text as the skill's new live version",
     body: z.strictObject({
       content: skillTextField,
-      base_version: baseVersion,
+      base_version: baseVersionField,
       ...auditFields,
     }),
     bodyFile: { types: ["text/markdown"], read: (content) => ({ content }) },
@@ -121,7 +122,7 @@ export const skillRoutes = [
     method: "POST",
     path: "/skills/:name/rollback",
     summary: "Make an earlier text the live version again",
-    body: z.strictObject({ version: versionField, base_version: baseVersion, ...auditFields }),
+    body: z.strictObject({ version: versionField, base_version: baseVersionField, ...auditFields }),
     query: layerQuery,
     response: "Skill",
     handle: async ({ services, caller, params, query, body: { version, ...body } }) =>

@@ -23,6 +23,7 @@ export const taskRoutes = [
     summary: "List tasks",
     query: pageQuery.extend({
       skill: skillNameField.optional(),
+      // Selects the follow-ups of the task with this id.
       follows: shortTextField.optional(),
       status: z.enum(TASK_STATUSES).optional(),
     }),

@@ -13,14 +13,25 @@ export { championViewSchema as Champion } from "../../features/arena/champion/st
 export const ArchivedChampionSummary = component("ArchivedChampionSummary", "A former champion in a list.", {
   id: z.string(),
   skill: z.string(),
-  init_method: z.string().describe("How it became champion: `full_benchmark`, `challenge` or `manual`."),
-  benchmark_source: z.string().nullable(),
+  init_method: z
+    .string()
+    .describe("How it became champion: `full_benchmark` (an initialisation), `challenge` or `manual`."),
+  benchmark_source: z
+    .string()
+    .nullable()
+    .describe("The kind of review that looked for its weaknesses during an initialisation. Otherwise null."),
   eval_axes_used: strings,
   defenses: z.int().describe("How many times in total it defended its place as champion."),
   created_at: dateTime,
   last_used: dateTime,
   archived_at: dateTime,
-  archived_because: z.enum(["beaten", "unstable", "unused", "initialised", "seated_by_hand"]),
+  archived_because: z
+    .enum(["beaten", "unstable", "unused", "initialised", "seated_by_hand"])
+    .describe(
+      "`beaten`: it lost a challenge. `unstable`: it was replaced after repeated losses. `unused`: it went " +
+        "unchallenged for too long. `initialised`: an initialisation replaced it. `seated_by_hand`: a person set " +
+        "another champion.",
+    ),
   replaced_by: z.string(),
 });
 export const ArchivedChampionSummaryPage = page(ArchivedChampionSummary);
@@ -31,7 +42,7 @@ export const ArchivedChampion = component("ArchivedChampion", "A former champion
   output: z.string(),
 });
 
-export const Match = component("Match", "A challenge or an initialisation.", {
+export const Match = component("Match", "A challenge, or an initialisation that chooses a champion.", {
   id: z.string(),
   skill: z.string(),
   job_id: z.string(),
@@ -52,7 +63,9 @@ export const MatchPage = page(Match);
 export const Learning = component("Learning", "Why one output was judged better than another.", {
   id: z.string(),
   skill: z.string(),
-  source: z.enum(["champion-battle", "champion-init"]),
+  source: z
+    .enum(["champion-battle", "champion-init"])
+    .describe("`champion-battle` for a challenge, or `champion-init` for an initialisation."),
   job_id: z.string(),
   text: z.string().describe("The reason, in the model's words."),
   lesson: z.string().nullable().describe("The reason as general advice."),

@@ -9,6 +9,7 @@ export function component<Shape extends z.ZodRawShape>(
   return z.object(shape).meta({ id, description });
 }
 
+/** The component for one page of a list of `item`, named after it: `Match` gives `MatchPage`. */
 export function page<Item extends z.ZodType>(
   item: Item,
 ): z.ZodObject<{ items: z.ZodArray<Item>; next_cursor: z.ZodNullable<z.ZodString> }> {
@@ -28,5 +29,5 @@ export function orNull<Schema extends z.ZodType>(schema: Schema): z.ZodUnion<rea
 
 export const dateTime = z.iso.datetime();
 export const strings = z.array(z.string());
-/** A field that is always present and whose shape the API does not promise. */
+/** A field that is always present and whose shape is not part of the API contract. */
 export const anyJson = z.unknown().nonoptional();
