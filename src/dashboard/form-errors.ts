@@ -46,8 +46,8 @@ function describeErrors(errors: FieldError[], labels: FieldLabels, fallbackLabel
 
 /** Replaces the API's name for a field, such as `budget_usd` or a leading `axes:`, with the field's label. */
 export function withLabels(message: string, labels: FieldLabels): string {
-  return message.replace(/^([a-z_]+):|(?<!["\w])([a-z]+(?:_[a-z]+)+)(?!["\w])/g, (whole, leading, inline) => {
-    const label = labels.get(leading ?? inline);
-    return label ? `“${label}”` : whole;
+  return message.replace(/^([a-z_]+):|(?<!["\w])([a-z]+(?:_[a-z]+)+)(?!["\w])/g, (match, leadingName, inlineName) => {
+    const label = labels.get(leadingName ?? inlineName);
+    return label ? `“${label}”` : match;
   });
 }

@@ -60,7 +60,7 @@ export function parseInput<Value>(schema: z.ZodType<Value>, input: unknown, fall
 }
 
 /**
- * The hidden fields for optimistic concurrency. They record what the page showed, so that an action can refuse a stale
+ * The hidden fields for optimistic concurrency. They record what the page showed, so that an action can reject a stale
  * form. In the browser, unsaved.js stores these fields and the `nonce` together with the typed text. All other hidden
  * fields identify the form among those on its page.
  */
@@ -85,8 +85,8 @@ export async function submissionId(prefix: string, form: FormValues): Promise<st
 // Optimistic concurrency for data without a version history: a form must not overwrite a change that it never showed.
 
 /** A hidden field with the hash of the data that the page showed. */
-export async function etagField(stored: unknown): Promise<{ seen: string }> {
-  return { seen: await sha256(JSON.stringify(stored ?? null)) };
+export async function etagField(storedData: unknown): Promise<{ seen: string }> {
+  return { seen: await sha256(JSON.stringify(storedData ?? null)) };
 }
 
 /**
@@ -95,11 +95,11 @@ export async function etagField(stored: unknown): Promise<{ seen: string }> {
  */
 export async function requireUnchanged(
   form: FormValues,
-  stored: unknown,
+  storedData: unknown,
   dataName: string,
   advice = "Open this page in another tab to see the change, or save again to overwrite it.",
 ): Promise<void> {
-  if (form.text("seen") === (await etagField(stored)).seen) return;
+  if (form.text("seen") === (await etagField(storedData)).seen) return;
   throw new Problem(
     "version_conflict",
     `Nothing was saved, because ${dataName} changed after you opened this page. ${advice}`,
@@ -125,12 +125,12 @@ export function fromTextarea(original: string, edited: string): string {
   const originalLines = stripBom(original).split(LINE_END);
   const originalEndings = original.match(LINE_END) ?? [];
   const lines = edited.split("\n");
-  const parts = diffArrays(toTextarea(original).split("\n"), lines, { maxEditLength: MAX_CHANGED_LINES }) ?? [];
+  const diffParts = diffArrays(toTextarea(original).split("\n"), lines, { maxEditLength: MAX_CHANGED_LINES }) ?? [];
 
   // Each line's index in the original, or -1 for a new line.
   const originalIndexes: number[] = [];
   let originalLinesRead = 0;
-  for (const { added, removed, count } of parts) {
+  for (const { added, removed, count } of diffParts) {
     if (!removed) for (let line = 0; line < count; line++) originalIndexes.push(added ? -1 : originalLinesRead + line);
     if (!added) originalLinesRead += count;
   }

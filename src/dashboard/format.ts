@@ -4,7 +4,7 @@ import { DAY, HOUR, MINUTE } from "../lib/time.ts";
 /** Shown for a missing value, so that it cannot be mistaken for zero. */
 export const NO_VALUE = "–";
 
-const dayFormat = new Intl.DateTimeFormat("en", { day: "numeric", month: "short", timeZone: "UTC" });
+const shortDateFormat = new Intl.DateTimeFormat("en", { day: "numeric", month: "short", timeZone: "UTC" });
 const dateFormat = new Intl.DateTimeFormat("en", { dateStyle: "medium", timeZone: "UTC" });
 const monthFormat = new Intl.DateTimeFormat("en", { month: "long", year: "numeric", timeZone: "UTC" });
 const approximateUsdFormat = new Intl.NumberFormat("en", {
@@ -14,6 +14,8 @@ const approximateUsdFormat = new Intl.NumberFormat("en", {
   maximumSignificantDigits: 2,
 });
 const numberFormat = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
+/** Older times are shown as dates. */
+const MAX_RELATIVE_AGE_MS = 14 * DAY;
 
 export function percent(ratio: number | null | undefined): string {
   if (ratio == null) return NO_VALUE;
@@ -29,7 +31,7 @@ export function formatNumber(value: number | null | undefined): string {
   return value == null ? NO_VALUE : numberFormat.format(value);
 }
 
-/** Formats a difference between two ratios, with its sign. */
+/** Formats a difference between two ratios as signed percentage points: 0.032 becomes "+3.2". */
 export function percentagePoints(difference: number): string {
   return signed(Math.round(difference * 1000) / 10);
 }
@@ -39,7 +41,7 @@ export function signed(value: number): string {
 }
 
 export function shortDate(time: string | number): string {
-  return dayFormat.format(new Date(time)).replace(" ", "\u00a0");
+  return shortDateFormat.format(new Date(time)).replace(" ", "\u00a0");
 }
 
 /** Turns `2027-03` into "March 2027". */
@@ -48,11 +50,11 @@ export function monthName(month: string): string {
 }
 
 export function timeAgo(time: string, now: number = Date.now()): string {
-  const age = now - Date.parse(time);
-  if (age < -MINUTE || age >= 14 * DAY) return dateFormat.format(new Date(time));
-  if (age < MINUTE) return "just now";
-  if (age < HOUR) return `${Math.floor(age / MINUTE)} min ago`;
-  return `${age < DAY ? pluralize(Math.floor(age / HOUR), "hour") : pluralize(Math.floor(age / DAY), "day")} ago`;
+  const ageMs = now - Date.parse(time);
+  if (ageMs < -MINUTE || ageMs >= MAX_RELATIVE_AGE_MS) return dateFormat.format(new Date(time));
+  if (ageMs < MINUTE) return "just now";
+  if (ageMs < HOUR) return `${Math.floor(ageMs / MINUTE)} min ago`;
+  return `${ageMs < DAY ? pluralize(Math.floor(ageMs / HOUR), "hour") : pluralize(Math.floor(ageMs / DAY), "day")} ago`;
 }
 
 /** Turns an identifier such as `rolled_back` into "Rolled back". */

@@ -60,7 +60,8 @@ const securityHeaders = secureHeaders({
 
 const checkOrigin = csrf();
 
-const sameOriginOnly: MiddlewareHandler = async (c, next) => {
+/** Rejects a form that was submitted from another site, and disables caching. */
+const requireSameOrigin: MiddlewareHandler = async (c, next) => {
   await checkOrigin(c, async () => {}).catch((error: unknown) => {
     const problem = new Problem(
       "forbidden",
@@ -73,7 +74,7 @@ const sameOriginOnly: MiddlewareHandler = async (c, next) => {
 };
 
 /** Gives every page a strict content security policy, CSRF protection and `Cache-Control: no-store`. */
-const pageSecurity: MiddlewareHandler = every(securityHeaders, sameOriginOnly);
+const pageSecurity: MiddlewareHandler = every(securityHeaders, requireSameOrigin);
 
 /** Every page that needs a session. */
 const PAGES: DashboardPage[] = [

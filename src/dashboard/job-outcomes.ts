@@ -1,5 +1,5 @@
-// What each job found or decided, as shown in lists of jobs. The wording comes from each job kind's `outcome`
-// declaration.
+// A job's outcome is the short summary of its result that lists of jobs show. The wording comes from each job kind's
+// `outcome` declaration.
 
 import { eq, sql } from "drizzle-orm";
 import { findJobKind, jobKinds } from "../features/jobs.ts";
@@ -11,16 +11,17 @@ import { jobs } from "../platform/db/schema/jobs.ts";
 import type { JobOutcome } from "../platform/jobs/job.ts";
 import type { JobRow } from "../platform/jobs/jobs.ts";
 
-const CODES_BY_ERROR: Partial<Record<ProblemCode, string>> = {
+const LIMIT_CODES_BY_ERROR: Partial<Record<ProblemCode, string>> = {
   budget_exceeded: "budget",
   spend_cap_reached: "spend_cap",
 };
 
+/** `fields` is the part of the job's result that its kind lists in `outcome.fields`. */
 type StoredOutcome = Pick<JobRow, "kind" | "status" | "error" | "error_code"> & { fields: object };
 
 /** `budget` or `spend_cap` if the job failed by reaching one of those limits, and otherwise the job's status. */
 function statusOrLimitCode({ status, error_code }: Pick<JobRow, "status" | "error_code">): string {
-  return (error_code && CODES_BY_ERROR[error_code]) ?? status;
+  return (error_code && LIMIT_CODES_BY_ERROR[error_code]) ?? status;
 }
 
 function outcomeOf({ kind, status, error, error_code, fields }: StoredOutcome): Required<JobOutcome> {
@@ -36,7 +37,7 @@ function outcomeOf({ kind, status, error, error_code, fields }: StoredOutcome): 
 }
 
 /**
- * Reads only the result fields that the job kind lists in `outcome.fields`, since a whole result can take a megabyte.
+ * Reads only the result fields that the job kind lists in `outcome.fields`, since a whole result can reach a megabyte.
  */
 export async function loadOutcomes({ db }: Services, ids: string[]): Promise<Map<string, Required<JobOutcome>>> {
   const fieldsByKind = JSON.stringify(Object.fromEntries(jobKinds.map(({ kind, outcome }) => [kind, outcome?.fields])));

@@ -15,34 +15,34 @@ interface NameField {
 }
 
 function unknownNameError(
-  unknown: string[],
-  known: string[],
-  cause: string,
+  unknownNames: string[],
+  knownNames: string[],
+  reason: string,
   { field, advice = "Check its spelling." }: NameField,
 ): FormError {
   return new FormError(
-    unknown.map((name) => ({
+    unknownNames.map((name) => ({
       path: [field],
-      message: `has "${name}", but ${cause}. ${suggestName(name, known) ?? advice}`,
+      message: `has "${name}", but ${reason}. ${suggestName(name, knownNames) ?? advice}`,
     })),
   );
 }
 
-export async function requireKnownSkills(services: Services, names: string[], field: NameField): Promise<void> {
-  const unknown = await unknownSkills(services, names);
-  if (unknown.length === 0) return;
-  const known = (await listSkills(services, { limit: MAX_NAMES_COMPARED })).items.map(({ name }) => name);
-  throw unknownNameError(unknown, known, "there is no such skill", field);
+export async function requireKnownSkills(services: Services, names: string[], nameField: NameField): Promise<void> {
+  const unknownNames = await unknownSkills(services, names);
+  if (unknownNames.length === 0) return;
+  const knownNames = (await listSkills(services, { limit: MAX_NAMES_COMPARED })).items.map(({ name }) => name);
+  throw unknownNameError(unknownNames, knownNames, "there is no such skill", nameField);
 }
 
 /** An app exists if some app key has its name. */
-export async function requireKnownApp(services: Services, name: string, field: NameField): Promise<void> {
-  const known: string[] = [];
+export async function requireKnownApp(services: Services, name: string, nameField: NameField): Promise<void> {
+  const knownNames: string[] = [];
   let cursor: number | undefined;
   do {
     const { items, next_cursor } = await listKeys(services, { limit: MAX_NAMES_COMPARED, cursor });
-    known.push(...items.map((key) => key.name));
+    knownNames.push(...items.map((key) => key.name));
     cursor = next_cursor ? Number(next_cursor) : undefined;
-  } while (cursor && !known.includes(name));
-  if (!known.includes(name)) throw unknownNameError([name], known, "no app key has that name", field);
+  } while (cursor && !knownNames.includes(name));
+  if (!knownNames.includes(name)) throw unknownNameError([name], knownNames, "no app key has that name", nameField);
 }

@@ -51,12 +51,14 @@ export type FormAction = (request: PageRequest, form: FormValues) => Promise<Act
 export interface DashboardPage {
   path: string;
   view(request: PageRequest): Promise<PageView>;
+  /** The handler of each form, by the form's `intent`. */
   actions?: Record<string, FormAction>;
 }
 
 /** The request state that is available to every component. */
 export interface RenderState {
   url: URL;
+  /** Whether a model is configured. */
   hasModel: boolean;
   rejectedForm?: FormValues;
   /** The names of the rejected form's invalid fields. */
@@ -78,7 +80,8 @@ export const paths = {
   ...pages,
   skillTab: (name: string, tab: string, query: QueryParams = {}): string =>
     withQuery(tab ? `${pages.skill(name)}/${tab}` : pages.skill(name), query),
-  version: (name: string, to: number, layer?: string | null): string => paths.skillTab(name, "versions", { to, layer }),
+  version: (name: string, version: number, layer?: string | null): string =>
+    paths.skillTab(name, "versions", { to: version, layer }),
   jobs: (query: QueryParams): string => withQuery("/jobs", query),
   draft: (id: string): string => `/drafts/${encodeURIComponent(id)}`,
   spend: (query: QueryParams): string => withQuery("/spend", query),

@@ -18,18 +18,19 @@ interface Asset {
   path: string;
   /** Includes a hash of the content, so that browsers can cache the file indefinitely. */
   href: string;
+  /** The MIME type. */
   type: string;
   content: string;
 }
 
-function asset(name: string, type: string, content: string): Asset {
+function createAsset(name: string, type: string, content: string): Asset {
   // Web Crypto's digests are asynchronous, so the hash is a random number seeded with the content.
   const hash = seededRandom(content)().toString(36).slice(2);
   return { path: `/assets/${name}`, href: `/assets/${name}?v=${hash}`, type, content };
 }
 
 export const assets = {
-  styles: asset("styles.css", "text/css", [base, blocks, lists, status, forms, text, charts].join("\n")),
-  script: asset("script.js", "text/javascript", [unsaved, queue, copy, search, script].join("\n")),
-  icon: asset("icon.svg", "image/svg+xml", icon),
+  styles: createAsset("styles.css", "text/css", [base, blocks, lists, status, forms, text, charts].join("\n")),
+  script: createAsset("script.js", "text/javascript", [unsaved, queue, copy, search, script].join("\n")),
+  icon: createAsset("icon.svg", "image/svg+xml", icon),
 };

@@ -1,34 +1,35 @@
 // Keyboard shortcuts for the review queue.
 
-function decideFromKeyboard(boxes, current, button, verb) {
-  const selected = boxes.filter((box) => box.checked);
-  const targets = selected.length > 0 ? selected : boxes.filter((box) => box === current);
+/** Clicks `button` for the selected proposals, or for the focused proposal if none is selected. */
+function decideFromKeyboard(checkboxes, focusedCheckbox, button, verb) {
+  const selected = checkboxes.filter((checkbox) => checkbox.checked);
+  const targets = selected.length > 0 ? selected : checkboxes.filter((checkbox) => checkbox === focusedCheckbox);
   if (targets.length === 0) return;
-  for (const box of targets) box.checked = true;
+  for (const checkbox of targets) checkbox.checked = true;
   // A key is easily pressed by mistake, so ask for confirmation, unless the button has its own confirmation.
   const question = `${verb} ${targets.length === 1 ? "this change" : `these ${targets.length} changes`}?`;
   if (button.dataset.confirm || confirm(question)) button.click();
 }
 
 /** Focuses a proposal's checkbox and scrolls the proposal to the top, so that its evidence is on the screen. */
-function focusProposal(box) {
-  box?.focus({ preventScroll: true });
-  box?.closest("li").scrollIntoView({ block: "start" });
+function focusProposal(checkbox) {
+  checkbox?.focus({ preventScroll: true });
+  checkbox?.closest("li").scrollIntoView({ block: "start" });
 }
 
 addEventListener("keydown", (event) => {
-  const boxes = [...document.querySelectorAll(".queue [type=checkbox]")];
+  const checkboxes = [...document.querySelectorAll(".queue [type=checkbox]")];
   const isTyping = event.target.matches("textarea, select, input:not([type=checkbox])");
-  if (boxes.length === 0 || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
-  const current = event.target.closest(".queue > li")?.querySelector("[type=checkbox]");
-  const index = boxes.indexOf(current);
-  const [approve, reject] = boxes[0].form.querySelectorAll("[type=submit]");
+  if (checkboxes.length === 0 || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+  const focusedCheckbox = event.target.closest(".queue > li")?.querySelector("[type=checkbox]");
+  const index = checkboxes.indexOf(focusedCheckbox);
+  const [approveButton, rejectButton] = checkboxes[0].form.querySelectorAll("[type=submit]");
   const shortcuts = {
-    j: () => focusProposal(boxes[index + 1]),
-    k: () => focusProposal(boxes[Math.max(index - 1, 0)]),
-    x: () => current?.click(),
-    a: () => decideFromKeyboard(boxes, current, approve, "Approve"),
-    r: () => decideFromKeyboard(boxes, current, reject, "Reject"),
+    j: () => focusProposal(checkboxes[index + 1]),
+    k: () => focusProposal(checkboxes[Math.max(index - 1, 0)]),
+    x: () => focusedCheckbox?.click(),
+    a: () => decideFromKeyboard(checkboxes, focusedCheckbox, approveButton, "Approve"),
+    r: () => decideFromKeyboard(checkboxes, focusedCheckbox, rejectButton, "Reject"),
   };
   if (!Object.hasOwn(shortcuts, event.key)) return;
   event.preventDefault();

@@ -21,11 +21,11 @@ function morph(current, updated) {
   const unmatched = Map.groupBy(current.childNodes, keyOf);
   const pairs = [...updated.childNodes].map((node) => [unmatched.get(keyOf(node))?.shift(), node]);
   for (const node of [...unmatched.values()].flat()) node.remove();
-  let next = current.firstChild;
+  let insertionPoint = current.firstChild;
   for (const [match, node] of pairs) {
     if (match) morph(match, node);
-    if (match && match === next) next = next.nextSibling;
-    else current.insertBefore(match ?? node, next);
+    if (match && match === insertionPoint) insertionPoint = insertionPoint.nextSibling;
+    else current.insertBefore(match ?? node, insertionPoint);
   }
 }
 
@@ -68,7 +68,7 @@ function replacePostInHistory() {
 }
 addEventListener("submit", replacePostInHistory);
 addEventListener("click", ({ target }) => target.closest("a[href]") && replacePostInHistory());
-// Refuses a file that is over its field's size limit, before it is uploaded.
+// Rejects a file that is over its field's size limit, before it is uploaded.
 addEventListener("change", ({ target }) => {
   const { maxBytes, tooLarge } = target.dataset;
   if (!maxBytes) return;

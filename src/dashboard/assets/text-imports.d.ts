@@ -24,6 +24,7 @@ declare module "*/queue.js" {
   const content: string;
   export default content;
 }
+
 declare module "*/copy.js" {
   const content: string;
   export default content;

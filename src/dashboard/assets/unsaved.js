@@ -1,9 +1,10 @@
 // Keeps what was typed into a form until it is saved, even if the person goes back, reloads, signs in again or submits
 // another form on the page. The text is stored per browser tab. Two kinds of hidden field are stored with the text:
-// the form's CONCURRENCY_FIELDS (see form-input.ts), so that a stale edit is still refused, and the form's nonce, so
+// the form's CONCURRENCY_FIELDS (see form-input.ts), so that a stale edit is still rejected, and the form's nonce, so
 // that sending the form again after a lost response does not create a duplicate.
 
 const STORAGE_PREFIX = "unsaved:";
+/** The storage keys of the forms whose text has been restored since the page loaded. */
 const restoredKeys = new Set();
 
 const storageKeyOf = (form) => form?.dataset.key && STORAGE_PREFIX + form.dataset.key;
@@ -32,12 +33,13 @@ function storeUnsaved(form) {
   const key = storageKeyOf(form);
   if (!key) return;
   // A rejected form is rendered with the submitted values as its defaults, so all of its fields count as unsaved.
-  const changed = [...form.elements].filter(
+  const unsavedFields = [...form.elements].filter(
     (field) => isEditable(field) && ("rejected" in form.dataset || isChanged(field)),
   );
-  if (changed.length === 0) return sessionStorage.removeItem(key);
+  if (unsavedFields.length === 0) return sessionStorage.removeItem(key);
   const hiddenValues = valuesOf([...form.querySelectorAll("[data-keep-with-text]")]);
-  sessionStorage.setItem(key, JSON.stringify({ typed: valuesOf(changed), guards: hiddenValues }));
+  // `guards` holds the hidden fields: the concurrency fields and the nonce.
+  sessionStorage.setItem(key, JSON.stringify({ typed: valuesOf(unsavedFields), guards: hiddenValues }));
 }
 
 function restoreForm(form) {

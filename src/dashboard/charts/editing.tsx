@@ -6,6 +6,7 @@ import { downsample, niceScale, Plot, type Point, Polyline, toSvgPercent } from 
 
 /** Versions share one marker if the distance between them is less than this percentage of the chart's width. */
 const MIN_MARKER_GAP = 9;
+const MAX_X_AXIS_LABELS = 5;
 
 interface EditRatioWeek {
   week: string;
@@ -34,31 +35,31 @@ export const EditRatioChart: FC<{ weeks: EditRatioWeek[]; versions: { version: n
   versions,
 }) => {
   const start = Date.parse(weeks[0]?.week ?? "");
-  const span = Math.ceil((Date.now() + 1 - start) / WEEK) * WEEK;
-  const x = (time: number): number => (100 * (time - start)) / span;
+  const durationMs = Math.ceil((Date.now() + 1 - start) / WEEK) * WEEK;
+  const x = (time: number): number => (100 * (time - start)) / durationMs;
   const weekX = ({ week }: EditRatioWeek): number => x(Date.parse(week) + WEEK / 2);
   const scale = niceScale(0, Math.max(...weeks.map(({ edit_ratio }) => edit_ratio)));
   const points = weeks.map((week): Point => [weekX(week), scale.y(week.edit_ratio)]);
 
-  const markers: { x: number; first: number; last: number }[] = [];
+  const markers: { x: number; firstVersion: number; lastVersion: number }[] = [];
   for (const { version, created_at } of versions.toSorted((a, b) => a.version - b.version)) {
     const [position, previous] = [x(Date.parse(created_at)), markers.at(-1)];
-    if (previous && position - previous.x < MIN_MARKER_GAP) previous.last = version;
-    else if (position >= 0) markers.push({ x: position, first: version, last: version });
+    if (previous && position - previous.x < MIN_MARKER_GAP) previous.lastVersion = version;
+    else if (position >= 0) markers.push({ x: position, firstVersion: version, lastVersion: version });
   }
   return (
     <Plot
       label={describeTrend(weeks)}
       scale={scale}
       format={percent}
-      xAxisLabels={downsample(weeks, 5).map((week) => [weekX(week), shortDate(week.week)])}
+      xAxisLabels={downsample(weeks, MAX_X_AXIS_LABELS).map((week) => [weekX(week), shortDate(week.week)])}
     >
       <Polyline kind="area" points={areaUnder(points)} />
-      {markers.map(({ x, first, last }) => (
+      {markers.map(({ x, firstVersion, lastVersion }) => (
         <>
           <line class="reference" x1={toSvgPercent(x)} x2={toSvgPercent(x)} y1="-4" y2="100%" />
           <text class="strong" x={toSvgPercent(x)} y="-10" text-anchor="middle">
-            {first === last ? `v${first}` : `v${first}–${last}`}
+            {firstVersion === lastVersion ? `v${firstVersion}` : `v${firstVersion}–${lastVersion}`}
           </text>
         </>
       ))}
@@ -73,6 +74,7 @@ export const EditRatioChart: FC<{ weeks: EditRatioWeek[]; versions: { version: n
 };
 
 export const Sparkline: FC<{ weeks: EditRatioWeek[] }> = ({ weeks }) => {
+  // The lower limit avoids a division by zero when nothing was edited.
   const maxRatio = Math.max(0.01, ...weeks.map(({ edit_ratio }) => edit_ratio));
   const points = weeks.map(
     ({ edit_ratio }, index): Point => [(100 * index) / (weeks.length - 1), 100 - (100 * edit_ratio) / maxRatio],

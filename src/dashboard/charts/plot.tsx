@@ -10,18 +10,24 @@ interface Scale {
   y(value: number): number;
 }
 
+const TARGET_TICK_INTERVALS = 4;
+/** The range of a scale whose values are all zero. */
+const DEFAULT_RANGE = 0.2;
+/** Keeps floating-point error from adding a tick at either end of a scale. */
+const EPSILON = 1e-9;
+
 export const toSvgPercent = (position: number): string => `${position.toFixed(2)}%`;
 
 /** A linear scale that covers `low` to `high`, with ticks at round numbers. */
 export function niceScale(low: number, high: number): Scale {
-  const rawStep = (high - low || Math.abs(high) || 0.2) / 4;
+  const rawStep = (high - low || Math.abs(high) || DEFAULT_RANGE) / TARGET_TICK_INTERVALS;
   const magnitude = 10 ** Math.floor(Math.log10(rawStep));
   const step = magnitude * ([1, 2, 5].find((factor) => factor * magnitude >= rawStep) ?? 10);
-  const first = Math.floor(low / step + 1e-9);
-  const steps = Math.max(1, Math.ceil(high / step - 1e-9) - first);
+  const firstTickIndex = Math.floor(low / step + EPSILON);
+  const intervalCount = Math.max(1, Math.ceil(high / step - EPSILON) - firstTickIndex);
   return {
-    ticks: Array.from({ length: steps + 1 }, (_, index) => (first + index) * step),
-    y: (value) => 100 - (100 * (value / step - first)) / steps,
+    ticks: Array.from({ length: intervalCount + 1 }, (_, index) => (firstTickIndex + index) * step),
+    y: (value) => 100 - (100 * (value / step - firstTickIndex)) / intervalCount,
   };
 }
 
@@ -80,12 +86,15 @@ interface IntervalProps {
 
 /** A point estimate and its confidence interval, with a reference line at "no difference". */
 export const IntervalChart: FC<IntervalProps> = ({ label, value, low, high, noDifferenceValue, better, format }) => {
-  const from = Math.min(low, noDifferenceValue, value);
-  const to = high === null ? 2 * Math.max(value, noDifferenceValue) : Math.max(high, noDifferenceValue, value);
-  const x = (position: number): string => toSvgPercent(to === from ? 50 : 18 + (64 * (position - from)) / (to - from));
-  const end = x(high ?? to);
-  const side = low > noDifferenceValue ? "higher" : high !== null && high < noDifferenceValue ? "lower" : null;
-  const tone = side === null ? "unproven" : side === better ? "good" : "worse";
+  const axisMin = Math.min(low, noDifferenceValue, value);
+  const axisMax = high === null ? 2 * Math.max(value, noDifferenceValue) : Math.max(high, noDifferenceValue, value);
+  // The axis spans 18% to 82% of the width, which leaves room for a label on each side.
+  const x = (position: number): string =>
+    toSvgPercent(axisMax === axisMin ? 50 : 18 + (64 * (position - axisMin)) / (axisMax - axisMin));
+  const highX = x(high ?? axisMax);
+  const significantDirection =
+    low > noDifferenceValue ? "higher" : high !== null && high < noDifferenceValue ? "lower" : null;
+  const tone = significantDirection === null ? "unproven" : significantDirection === better ? "good" : "worse";
   return (
     <svg class={`interval ${tone}`} role="img" aria-label={label}>
       <line class="grid" x1="0" x2="100%" y1="34" y2="34" />
@@ -93,7 +102,7 @@ export const IntervalChart: FC<IntervalProps> = ({ label, value, low, high, noDi
       <text x={x(noDifferenceValue)} y="70" text-anchor="middle">
         no difference
       </text>
-      <line class="range" x1={x(low)} x2={end} y1="34" y2="34" />
+      <line class="range" x1={x(low)} x2={highX} y1="34" y2="34" />
       <circle cx={x(value)} cy="34" r="6" />
       <text class="strong" x={x(value)} y="16" text-anchor="middle">
         {format(value)}
@@ -101,7 +110,7 @@ export const IntervalChart: FC<IntervalProps> = ({ label, value, low, high, noDi
       <text x={x(low)} dx="-8" y="28" text-anchor="end">
         {format(low)}
       </text>
-      <text x={end} dx="8" y="28">
+      <text x={highX} dx="8" y="28">
         {high === null ? "unbounded" : format(high)}
       </text>
     </svg>

@@ -6,6 +6,9 @@ import { downsample, niceScale, Plot, type Point, Polyline, toSvgPercent } from 
 
 /** In pixels. Unscored rounds are drawn above the plot, because on the axis they would look like a score of zero. */
 const UNSCORED_MARKER_Y = -16;
+const MAX_X_AXIS_LABELS = 7;
+/** Sorts after any ISO timestamp. */
+const UNDECIDED_SORT_KEY = "9";
 
 const LEGEND: [Tone, string][] = [
   ["good", "Kept"],
@@ -43,39 +46,40 @@ interface RunChartProps {
 export const RunChart: FC<RunChartProps> = ({ baseline, rounds, margin, isZeroToOne, format }) => {
   const clamp = (score: number): number => (isZeroToOne ? Math.min(1, Math.max(0, score)) : score);
   // Several changes are tested concurrently, so rounds can be decided out of order. Undecided rounds sort last.
-  const ordered = rounds.toSorted(
-    (a, b) => (a.decided_at ?? "9").localeCompare(b.decided_at ?? "9") || a.round - b.round,
+  const sortedRounds = rounds.toSorted(
+    (a, b) =>
+      (a.decided_at ?? UNDECIDED_SORT_KEY).localeCompare(b.decided_at ?? UNDECIDED_SORT_KEY) || a.round - b.round,
   );
   const scores = [baseline, ...rounds.flatMap(({ score_after }) => score_after ?? [])];
   const [low, high] = [clamp(Math.min(...scores) - margin), clamp(Math.max(...scores) + margin)];
   // If all scores are equal, use the full range, because a scale built from one value could extend past 100%.
   const scale = isZeroToOne && low === high ? niceScale(0, 1) : niceScale(low, high);
-  const x = (index: number): number => (100 * (index + 1)) / (ordered.length + 0.5);
+  const x = (index: number): number => (100 * (index + 1)) / (sortedRounds.length + 0.5);
 
-  let best = baseline;
+  let bestScore = baseline;
   const steps: [x: number, score: number][] = [[0, baseline]];
-  ordered.forEach(({ status, score_before, score_after }, index) => {
+  sortedRounds.forEach(({ status, score_before, score_after }, index) => {
     // Testing a discarded change also measures the best text again, so the line follows that newer score.
     const score = status === "keep" ? score_after : status === "discard" ? score_before : null;
     if (score === null) return;
-    steps.push([x(index), best], [x(index), score]);
-    best = score;
+    steps.push([x(index), bestScore], [x(index), score]);
+    bestScore = score;
   });
-  steps.push([100, best]);
-  const line = (shift: number): Point[] => steps.map(([x, score]) => [x, scale.y(clamp(score + shift))]);
-  const kept = rounds.filter(({ status }) => status === "keep").length;
+  steps.push([100, bestScore]);
+  const bestScoreLine = (offset: number): Point[] => steps.map(([x, score]) => [x, scale.y(clamp(score + offset))]);
+  const keptCount = rounds.filter(({ status }) => status === "keep").length;
   return (
     <>
       <Plot
-        label={`The best score went from ${format(baseline)} to ${format(best)} in ${pluralize(rounds.length, "round")}, of which ${kept} were kept. Each round is listed below.`}
+        label={`The best score went from ${format(baseline)} to ${format(bestScore)} in ${pluralize(rounds.length, "round")}, of which ${keptCount} were kept. Each round is listed below.`}
         scale={scale}
         format={format}
         xAxisLabels={downsample(
-          ordered.map(({ round }, index): [number, string] => [x(index), `#${round}`]),
-          7,
+          sortedRounds.map(({ round }, index): [number, string] => [x(index), `#${round}`]),
+          MAX_X_AXIS_LABELS,
         )}
       >
-        <Polyline kind="band" points={[...line(margin), ...line(-margin).reverse()]} />
+        <Polyline kind="band" points={[...bestScoreLine(margin), ...bestScoreLine(-margin).reverse()]} />
         <line
           class="reference"
           x1="0"
@@ -86,8 +90,8 @@ export const RunChart: FC<RunChartProps> = ({ baseline, rounds, margin, isZeroTo
         <text x="100%" y={toSvgPercent(scale.y(baseline))} dy="14" text-anchor="end">
           baseline
         </text>
-        <Polyline kind="line" points={line(0)} />
-        {ordered.map((round, index) => (
+        <Polyline kind="line" points={bestScoreLine(0)} />
+        {sortedRounds.map((round, index) => (
           <svg
             x={toSvgPercent(x(index))}
             y={round.score_after === null ? UNSCORED_MARKER_Y : toSvgPercent(scale.y(clamp(round.score_after)))}

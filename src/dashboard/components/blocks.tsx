@@ -2,13 +2,16 @@ import type { Child, FC, PropsWithChildren } from "hono/jsx";
 
 type Container<Props = object> = FC<PropsWithChildren<Props>>;
 
+/** A title with more characters than this is shown in a smaller font. */
+const LONG_TITLE_LENGTH = 40;
+
 /** The top of a page. Its children are the buttons beside the title. */
 export const Heading: Container<{ title: string; breadcrumb?: Child; badge?: Child; subtitle?: Child }> = (props) => (
   <header class="heading">
     <div>
       {props.breadcrumb && <p class="breadcrumb">{props.breadcrumb}</p>}
       <div class="title">
-        <h1 class={props.title.length > 40 ? "long" : undefined}>{props.title}</h1>
+        <h1 class={props.title.length > LONG_TITLE_LENGTH ? "long" : undefined}>{props.title}</h1>
         {props.badge}
       </div>
       {props.subtitle && <p class="muted">{props.subtitle}</p>}

@@ -79,9 +79,9 @@ export const PretestSamples: FC<{ samples: Pretest["samples"] }> = ({ samples })
 );
 
 function describeDecision(winner: PanelDecision["winner"], ballots: PanelDecision["ballots"]): string {
-  const dropped = ballots.filter((ballot) => "dropped" in ballot).length;
-  const countedBallots = pluralize(ballots.length - dropped, "blind ballot");
-  return `${winner ? `${humanize(winner)} won` : "Undecided"} after ${countedBallots}${dropped > 0 ? `, with ${dropped} not counted` : ""}`;
+  const droppedCount = ballots.filter((ballot) => "dropped" in ballot).length;
+  const countedBallots = pluralize(ballots.length - droppedCount, "blind ballot");
+  return `${winner ? `${humanize(winner)} won` : "Undecided"} after ${countedBallots}${droppedCount > 0 ? `, with ${droppedCount} not counted` : ""}`;
 }
 
 /** One blind comparison, with each judge's ballot for each order of the candidates. */

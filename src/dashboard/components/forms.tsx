@@ -39,15 +39,15 @@ interface FormProps {
 const NO_MODEL_MESSAGE = `This needs a model. ${SET_KEY_ADVICE}.`;
 
 /** Whether unsaved.js stores this hidden field together with the typed text. */
-const isKeptWithText = (name: string): boolean => CONCURRENCY_FIELDS.includes(name) || name === "nonce";
+const isStoredWithUnsavedText = (name: string): boolean => CONCURRENCY_FIELDS.includes(name) || name === "nonce";
 
 export const Form: FC<PropsWithChildren<FormProps>> = (props) => {
   const { intent, submit, kind, hidden = {}, needsModel, confirm, alternative, collapsedLabel, children } = props;
   const context = useContext(RenderContext);
   // A page can have several forms with one intent, such as one in each row of a list.
-  const identifyingFields = Object.entries({ intent, ...hidden }).filter(([name]) => !isKeptWithText(name));
-  // `layer` is the only query parameter in the form's key. The others only filter or page through a list beside the
-  // form.
+  const identifyingFields = Object.entries({ intent, ...hidden }).filter(([name]) => !isStoredWithUnsavedText(name));
+  // The key identifies this form across page loads. Of the query parameters it includes only `layer`, because the
+  // others only filter or paginate a list beside the form.
   const key = fingerprint(
     JSON.stringify([context.url.pathname, context.url.searchParams.get("layer"), identifyingFields]),
   );
@@ -61,7 +61,7 @@ export const Form: FC<PropsWithChildren<FormProps>> = (props) => {
   const form = (
     <form
       method="post"
-      // The default action keeps the URL's fragment, so the browser would scroll past the success or error message.
+      // Without `action`, the browser would keep the URL's fragment and scroll past the success or error message.
       action={context.url.pathname + context.url.search}
       data-download={props.isDownload ? "" : undefined}
       enctype={props.multipart ? "multipart/form-data" : undefined}
@@ -71,7 +71,12 @@ export const Form: FC<PropsWithChildren<FormProps>> = (props) => {
       data-rejected={rejectedForm && ""}
     >
       {Object.entries({ form_key: key, intent, ...hidden }).map(([name, value]) => (
-        <input type="hidden" name={name} value={value} data-keep-with-text={isKeptWithText(name) ? "" : undefined} />
+        <input
+          type="hidden"
+          name={name}
+          value={value}
+          data-keep-with-text={isStoredWithUnsavedText(name) ? "" : undefined}
+        />
       ))}
       <fieldset class="stack tight" disabled={Boolean(disabledReason)}>
         {disabledReason && <p class="blocked">{disabledReason}</p>}
@@ -146,7 +151,7 @@ export const Input: FC<FieldProps & { type?: "number" }> = (props) => {
   );
 };
 
-/** The browser refuses a file over `limit` before uploading it. */
+/** The browser rejects a file over `limit` before uploading it. */
 export const FileInput: FC<FieldProps & { accept: string; limit: { megabytes: number; message: string } }> = (
   props,
 ) => (
@@ -182,12 +187,12 @@ export const TextArea: FC<FieldProps & { rows?: number; code?: boolean }> = (pro
 };
 
 export const Select: FC<FieldProps & { options: [value: string | number, label: string][] }> = (props) => {
-  const selected = useFieldValue(props);
+  const selectedValue = useFieldValue(props);
   return (
     <LabelledField {...props}>
       <select {...useValidity(props)} name={props.name}>
         {props.options.map(([value, label]) => (
-          <option value={value} selected={String(value) === selected}>
+          <option value={value} selected={String(value) === selectedValue}>
             {label}
           </option>
         ))}

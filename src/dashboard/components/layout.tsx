@@ -3,7 +3,7 @@ import type { Child, FC, PropsWithChildren } from "hono/jsx";
 import { assets } from "../assets/index.ts";
 import type { PageView, Section } from "../page.ts";
 
-const SECTIONS: [Section, string, string][] = [
+const SECTIONS: [name: Section, label: string, href: string][] = [
   ["overview", "Overview", "/"],
   ["review", "Review", "/proposals"],
   ["drafts", "Drafts", "/drafts"],

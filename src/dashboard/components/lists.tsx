@@ -84,7 +84,7 @@ export const Filter: FC<FilterProps> = ({ name, current, options, anchor }) => {
   );
 };
 
-/** Puts its fields into the query string. `keep` names the other query parameters that stay as they are. */
+/** A form that submits its fields as query parameters. `keep` names the existing query parameters to preserve. */
 export const FilterForm: FC<PropsWithChildren<{ submit: string; keep?: string[] }>> = ({
   submit,
   keep = [],

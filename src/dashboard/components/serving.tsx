@@ -1,4 +1,4 @@
-// Says which apps get which version of a skill, and warns before an action ends a trial.
+// Describes which apps get which version of a skill, and warns before an action ends a trial.
 
 import type { FC } from "hono/jsx";
 import { INTERNAL_APP } from "../../drafts/serve.ts";
@@ -19,7 +19,7 @@ function isAssigningVersions(trial: Trial | undefined): trial is Trial {
   return trial !== undefined && trial.ends_at > timestamp();
 }
 
-/** A short label for the version or versions that apps get. */
+/** The text of a badge that names the version or versions that apps get. */
 export function servedLabel(liveVersion: number, trial: Trial | undefined): string {
   return isAssigningVersions(trial) ? `v${trial.control} and v${trial.candidate} on trial` : `v${liveVersion} live`;
 }
@@ -33,11 +33,11 @@ function describeTrialServing({ control, candidate, apps }: Trial, liveVersion: 
     ]);
     return `${participants} get ${arms}. Other apps get v${liveVersion}, the newest version.`;
   }
-  const isInTrial = liveVersion === control || liveVersion === candidate;
-  return `apps get ${arms}.${isInTrial ? "" : ` They get v${liveVersion}, the newest version, only after the trial ends.`}`;
+  const isLiveVersionInTrial = liveVersion === control || liveVersion === candidate;
+  return `apps get ${arms}.${isLiveVersionInTrial ? "" : ` They get v${liveVersion}, the newest version, only after the trial ends.`}`;
 }
 
-/** Renders nothing if every app gets the live version, which the heading's badge already says. */
+/** Renders nothing if every app gets the live version, because the heading's badge already shows that. */
 export const ServingNotice: FC<{ liveVersion: number; trial?: Trial; labels: Label[] }> = ({
   liveVersion,
   trial,
@@ -73,7 +73,10 @@ export function warnedTrialsField(...trials: (Trial | undefined)[]): { seen_tria
   return { seen_trial: trials.flatMap((trial) => trial?.id ?? []).join(" ") };
 }
 
-/** Refuses a form that would end a trial which began after its page was opened. A second submission succeeds. */
+/**
+ * Rejects a form that would end a trial which began after its page was opened. The page is then rendered again with a
+ * warning about that trial, so a second submission succeeds.
+ */
 export async function requireTrialWarningShown(
   services: Services,
   storedName: string,

@@ -6,9 +6,9 @@ import { Select } from "./forms.tsx";
 const MAX_SKILLS = 1000;
 
 /** A field that filters by skill. The selected name is always an option, even if that skill no longer exists. */
-export async function skillSelect(services: Services, current: string | undefined): Promise<Child> {
+export async function skillSelect(services: Services, selectedSkill: string | undefined): Promise<Child> {
   const { items } = await listSkills(services, { limit: MAX_SKILLS });
-  const names = [...new Set([...items.map(({ name }) => name), ...(current ? [current] : [])])].sort();
+  const names = [...new Set([...items.map(({ name }) => name), ...(selectedSkill ? [selectedSkill] : [])])].sort();
   const options = names.map((name): [string, string] => [name, name]);
-  return <Select name="skill" label="Skill" value={current} options={[["", "All skills"], ...options]} />;
+  return <Select name="skill" label="Skill" value={selectedSkill} options={[["", "All skills"], ...options]} />;
 }

@@ -1,7 +1,7 @@
 import type { FC, PropsWithChildren } from "hono/jsx";
 import { humanize } from "../format.ts";
 
-/** The look of a badge or notice. Each tone has an icon, so that colour is never the only cue. */
+/** The visual style of a badge or notice. Each tone has an icon, so that colour is never the only cue. */
 export type Tone = "good" | "worse" | "failed" | "unscored" | "unproven" | "risky" | "busy" | "waiting" | "plain";
 
 const STATUSES_BY_TONE: Record<Tone, string[]> = {
@@ -37,14 +37,17 @@ const STATUSES_BY_TONE: Record<Tone, string[]> = {
     "model_failed",
     "partly_analysed",
   ],
+  // `still_quoted`: an erasure finished, but changes that went live still quote the erased drafts.
   risky: ["risky", "still_quoted"],
   busy: ["queued", "running", "working", "testing"],
   waiting: ["waiting", "pending", "proposed", "held", "needs_answer", "manual_intervention_required"],
   plain: [],
 };
 
-const LABELS = new Map([
+/** Any other status is shown as its own name, in sentence case. */
+const LABELS_BY_STATUS = new Map([
   ["inconclusive", "Unproven"],
+  // A rule that is in the live text.
   ["standing", "Active"],
   ["removed", "No longer in the text"],
   ["partly_removed", "Partly changed since"],
@@ -62,6 +65,7 @@ const LABELS = new Map([
   ["pending", "Needs review"],
   ["proposed", "Sent for review"],
   ["held", "Held until the trial ends"],
+  // A task's result that failed at least one acceptance criterion.
   ["short", "Falls short"],
   ["below_min_score", "Below the minimum"],
   ["PASS", "Pass"],
@@ -75,7 +79,7 @@ export function statusTone(status: string): Tone {
 }
 
 export function statusLabel(status: string): string {
-  return LABELS.get(status) ?? humanize(status);
+  return LABELS_BY_STATUS.get(status) ?? humanize(status);
 }
 
 /** Shows any status or verdict from the API, with the same label and colour on every page. */

@@ -2,9 +2,14 @@ import type { FC } from "hono/jsx";
 import { type DiffSegment, measureEdit, toSegments } from "../../lib/diff/word-diff.ts";
 import { timeAgo } from "../format.ts";
 
+/** The language is detected from this many characters at the start of a text. */
+const LANGUAGE_SAMPLE_CHARS = 500;
+/** A diff is sampled from the start of each segment, so that one long segment does not fill the sample. */
+const SEGMENT_SAMPLE_CHARS = 50;
+
 /** The `lang` attribute for a text, so that Korean text gets Korean glyphs and, in a screen reader, a Korean voice. */
 export function langOf(text: string): "ko" | undefined {
-  return /\p{Script=Hangul}/u.test(text.slice(0, 500)) ? "ko" : undefined;
+  return /\p{Script=Hangul}/u.test(text.slice(0, LANGUAGE_SAMPLE_CHARS)) ? "ko" : undefined;
 }
 
 /** A stored text, with its line breaks. */
@@ -20,7 +25,7 @@ export const Segments: FC<{ segments: DiffSegment[] }> = ({ segments }) => (
 
 /** A text with a person's deletions and insertions marked inline. */
 export const InlineDiff: FC<{ segments: DiffSegment[] }> = ({ segments }) => (
-  <div class="text" dir="auto" lang={langOf(segments.map(({ text }) => text.slice(0, 50)).join(""))}>
+  <div class="text" dir="auto" lang={langOf(segments.map(({ text }) => text.slice(0, SEGMENT_SAMPLE_CHARS)).join(""))}>
     <Segments segments={segments} />
   </div>
 );
@@ -68,9 +73,11 @@ const KIND_BY_PREFIX: Record<string, DiffBlock["kind"] | undefined> = {
 };
 
 interface DiffBlock {
+  /** A gap stands for the unchanged lines that are omitted between two hunks. */
   kind: "same" | "removed" | "added" | "gap";
   text: string;
-  words?: DiffSegment[];
+  /** The block's word-level diff, if one was computed. */
+  wordDiff?: DiffSegment[];
 }
 
 function parseDiff(diff: string): DiffBlock[] {
@@ -90,8 +97,8 @@ function parseDiff(diff: string): DiffBlock[] {
     const edit = charsLeft >= 0 && measureEdit(removed.text, added.text);
     if (!edit || edit.ratio > MAX_WORD_DIFF_RATIO) return;
     const segments = toSegments(removed.text, added.text, edit.runs);
-    removed.words = segments.filter(({ op }) => op !== "add");
-    added.words = segments.filter(({ op }) => op !== "remove");
+    removed.wordDiff = segments.filter(({ op }) => op !== "add");
+    added.wordDiff = segments.filter(({ op }) => op !== "remove");
   });
   return blocks;
 }
@@ -99,7 +106,7 @@ function parseDiff(diff: string): DiffBlock[] {
 /** A block with a word-level diff is not split, because a change can span its lines. */
 function splitIntoLines(block: DiffBlock): DiffBlock[] {
   const lines = block.text.split("\n");
-  return block.words || lines.length > MAX_LINES_TO_SPLIT ? [block] : lines.map((text) => ({ ...block, text }));
+  return block.wordDiff || lines.length > MAX_LINES_TO_SPLIT ? [block] : lines.map((text) => ({ ...block, text }));
 }
 
 /** A unified diff, with the changed words highlighted. */
@@ -110,10 +117,10 @@ export const Diff: FC<{ diff: string }> = ({ diff }) =>
     <div class="diff">
       {parseDiff(diff)
         .flatMap(splitIntoLines)
-        .map(({ kind, text, words }) => (
+        .map(({ kind, text, wordDiff }) => (
           <div class={kind} lang={langOf(text)}>
             {(kind === "added" || kind === "removed") && <span class="visually-hidden">{kind}: </span>}
-            {words ? <Segments segments={words} /> : text}
+            {wordDiff ? <Segments segments={wordDiff} /> : text}
             {"\n"}
           </div>
         ))}

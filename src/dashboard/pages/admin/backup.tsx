@@ -13,15 +13,15 @@ import { AdminHeading } from "./heading.tsx";
 
 /** The whole file is checked before anything is stored, so it must fit in one request with the rest of the form. */
 const MAX_FILE_MB = MAX_REQUEST_BYTES / 2 ** 20 - 1;
-const TOO_LARGE = `The file is larger than ${MAX_FILE_MB} MB. Restore it with the command line.`;
+const TOO_LARGE_MESSAGE = `The file is larger than ${MAX_FILE_MB} MB. Restore it with the command line.`;
 
-const fileName = (): string => `whetstone-${dateOf(Date.now())}.jsonl`;
+const backupFileName = (): string => `whetstone-${dateOf(Date.now())}.jsonl`;
 
 export const backupPage: DashboardPage = {
   path: "/backup",
   async view({ services, url }) {
     const status = await restoreStatus(services);
-    const target = status === "has_data" ? "https://NEW_DEPLOYMENT" : url.origin;
+    const targetUrl = status === "has_data" ? "https://NEW_DEPLOYMENT" : url.origin;
     return {
       title: "Backup",
       section: "admin",
@@ -70,15 +70,15 @@ export const backupPage: DashboardPage = {
                     label="Backup file"
                     accept=".jsonl,.json,.txt"
                     hint={`Up to ${MAX_FILE_MB} MB. The whole file is checked first. After the restore, the backup's unfinished jobs and schedule continue, and may spend money.`}
-                    limit={{ megabytes: MAX_FILE_MB, message: TOO_LARGE }}
+                    limit={{ megabytes: MAX_FILE_MB, message: TOO_LARGE_MESSAGE }}
                   />
                 </Form>
               )}
               <Collapsible summary="With the command line, for a file of any size" open>
                 <h3>Into a new data folder</h3>
-                <Snippet>{`whetstone restore ${fileName()} --data restored\nwhetstone serve --data restored`}</Snippet>
+                <Snippet>{`whetstone restore ${backupFileName()} --data restored\nwhetstone serve --data restored`}</Snippet>
                 <h3>Into an empty server, with its admin key in WHETSTONE_KEY</h3>
-                <Snippet>{`WHETSTONE_URL=${target} whetstone restore ${fileName()}`}</Snippet>
+                <Snippet>{`WHETSTONE_URL=${targetUrl} whetstone restore ${backupFileName()}`}</Snippet>
               </Collapsible>
             </Card>
           </div>
@@ -88,15 +88,18 @@ export const backupPage: DashboardPage = {
   },
   actions: {
     download: async ({ services }) => ({
-      download: { name: fileName(), type: "application/jsonl", body: await streamBackup(services) },
+      download: { name: backupFileName(), type: "application/jsonl", body: await streamBackup(services) },
     }),
     async restore({ services }, form) {
       const file = form.files.get("file");
       if (!file || file.size === 0)
         throw new FormError([{ path: ["file"], message: "must be a file that is not empty" }]);
-      if (file.size > MAX_FILE_MB * 2 ** 20) throw new Problem("too_large", TOO_LARGE);
-      const total = await restoreFile(services, { name: file.name, open: () => file.stream() });
-      return { redirect: paths.overview(), notice: `Restored ${total.toLocaleString("en")} records from the backup.` };
+      if (file.size > MAX_FILE_MB * 2 ** 20) throw new Problem("too_large", TOO_LARGE_MESSAGE);
+      const recordCount = await restoreFile(services, { name: file.name, open: () => file.stream() });
+      return {
+        redirect: paths.overview(),
+        notice: `Restored ${recordCount.toLocaleString("en")} records from the backup.`,
+      };
     },
   },
 };
