@@ -39,7 +39,7 @@ export const debateListPage: DashboardPage = {
         <>
           <Heading
             title="Debates"
-            subtitle="Two authors, a critic and blind judges produce the best response to one task."
+            subtitle="Models write, criticise and blindly judge responses to one task over several rounds, to find the best one."
           />
           <Columns form={startCard}>
             <Card title="Newest first">
@@ -78,7 +78,8 @@ export const debateListPage: DashboardPage = {
   },
 };
 
-const ROUND_RESULTS = { A: "the leader won", B: "the rewrite took the lead", AB: "the synthesis took the lead" };
+// A round has three candidates: the leading text (A), a rewrite of it (B), and a synthesis of the two (AB).
+const ROUND_RESULT_LABELS = { A: "the leader won", B: "the rewrite took the lead", AB: "the synthesis took the lead" };
 const CANDIDATE_LABELS = { A: "A, the leader", B: "B, the rewrite", AB: "AB, the synthesis" };
 
 export function debateReport(debate: DebateResult): Child {
@@ -98,7 +99,7 @@ export function debateReport(debate: DebateResult): Child {
           <Rows>
             {lineage.map((round) => (
               <Row
-                title={`Round ${round.round}: ${round.winner ? ROUND_RESULTS[round.winner] : "no majority"}`}
+                title={`Round ${round.round}: ${round.winner ? ROUND_RESULT_LABELS[round.winner] : "no majority"}`}
                 meta={[round.note]}
                 aside={!round.winner && <Badge status="undecided" />}
               >
@@ -116,10 +117,10 @@ export function debateReport(debate: DebateResult): Child {
                   </Rows>
                 </Collapsible>
                 <Collapsible summary="The three texts">
-                  {(["A", "B", "AB"] as const).map((role) => (
+                  {(["A", "B", "AB"] as const).map((candidate) => (
                     <>
-                      <h3>{CANDIDATE_LABELS[role]}</h3>
-                      <Text>{texts[round.candidates[role]] ?? ""}</Text>
+                      <h3>{CANDIDATE_LABELS[candidate]}</h3>
+                      <Text>{texts[round.candidates[candidate]] ?? ""}</Text>
                     </>
                   ))}
                 </Collapsible>

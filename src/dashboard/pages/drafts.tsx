@@ -19,13 +19,14 @@ import { skillPage } from "./skill/tabs.tsx";
 
 const CONTEXT_CHARS = 60;
 const MAX_PREVIEW_SEGMENTS = 18;
+const MAX_SKILLS_IN_FILTER = 50;
 
 /** A one-line preview of a diff: its first changes, with a little of the text around each. */
 function previewSegments(segments: DiffSegment[]): DiffSegment[] {
   const preview = segments.slice(0, MAX_PREVIEW_SEGMENTS).map(({ op, text }) => {
     const line = text.replace(/\s+/g, " ");
-    const short = `${truncate(line, CONTEXT_CHARS)} ${line.slice(-CONTEXT_CHARS).toWellFormed()}`;
-    return { op, text: line.length > 3 * CONTEXT_CHARS ? short : line };
+    const startAndEnd = `${truncate(line, CONTEXT_CHARS)} ${line.slice(-CONTEXT_CHARS).toWellFormed()}`;
+    return { op, text: line.length > 3 * CONTEXT_CHARS ? startAndEnd : line };
   });
   return segments.length > preview.length ? [...preview, { op: "keep", text: " …" }] : preview;
 }
@@ -99,7 +100,10 @@ async function draftsCard({ services, pagination, name, query }: PageRequest): P
 export const draftListPage: DashboardPage = {
   path: "/drafts",
   async view(request) {
-    const [card, skills] = await Promise.all([draftsCard(request), listSkills(request.services, { limit: 50 })]);
+    const [card, skills] = await Promise.all([
+      draftsCard(request),
+      listSkills(request.services, { limit: MAX_SKILLS_IN_FILTER }),
+    ]);
     return {
       title: "Drafts",
       section: "drafts",

@@ -49,7 +49,7 @@ export const finalListPage: DashboardPage = {
             <Rows
               empty={
                 <EmptyState title="No unmatched finals">
-                  A final that comes without an id waits here if no draft matches it.
+                  A final that is sent without its draft's id waits here if no draft matches it.
                 </EmptyState>
               }
             >

@@ -28,19 +28,19 @@ const FIRST_STEPS = [
   {
     title: "1. Store a skill",
     hint: "A SKILL.md, or plain guidelines for one kind of writing. Set WHETSTONE_KEY to your admin key first.",
-    call: "PUT /v1/skills/email",
+    endpoint: "PUT /v1/skills/email",
     body: { content: "Write short, friendly emails." },
   },
   {
     title: "2. Send drafts with their edited finals",
     hint: "Whetstone compares each draft with its final.",
-    call: "POST /v1/drafts",
+    endpoint: "POST /v1/drafts",
     body: { skill: "email", ai_draft: "Dear Mina, it ships today.", human_final: "Hi Mina, it ships today." },
   },
   {
     title: "3. Learn from the edits",
     hint: "Recurring edits become rules. Safe rules go live, and risky ones wait for your review. This needs no model key.",
-    call: "POST /v1/skills/email/learn",
+    endpoint: "POST /v1/skills/email/learn",
     body: {},
   },
 ];
@@ -60,11 +60,11 @@ const FirstSteps: FC<{ origin: string }> = ({ origin }) => (
         Write your first skill
       </a>
     </Heading>
-    {FIRST_STEPS.map(({ title, hint, call, body }) => (
+    {FIRST_STEPS.map(({ title, hint, endpoint, body }) => (
       <Card title={title} hint={hint}>
         <Snippet>
           {[
-            `curl -X ${call.replace(" ", ` ${origin}`)}`,
+            `curl -X ${endpoint.replace(" ", ` ${origin}`)}`,
             '-H "Authorization: Bearer $WHETSTONE_KEY"',
             `-d '${JSON.stringify(body)}'`,
           ].join(" \\\n  ")}
@@ -76,9 +76,9 @@ const FirstSteps: FC<{ origin: string }> = ({ origin }) => (
 
 type SkillRowProps = SkillOverview & { name: string; version: number | null; updated_at: string | null; trial?: Trial };
 
-const SkillRow: FC<SkillRowProps> = ({ name, version, updated_at, trial, pendingCount, ...activity }) => {
-  const weeks = weeksWithEditRatio(activity.weeks);
-  const finals = weeks.reduce((sum, week) => sum + week.finals, 0);
+const SkillRow: FC<SkillRowProps> = ({ name, version, updated_at, trial, pendingCount, weeks: allWeeks }) => {
+  const weeks = weeksWithEditRatio(allWeeks);
+  const finalCount = weeks.reduce((sum, week) => sum + week.finals, 0);
   return (
     <li>
       <div>
@@ -92,7 +92,7 @@ const SkillRow: FC<SkillRowProps> = ({ name, version, updated_at, trial, pending
           items={[
             version ? servedLabel(version, trial) : "No text yet",
             updated_at && <Timestamp at={updated_at} />,
-            finals > 0 && pluralize(finals, "final"),
+            finalCount > 0 && pluralize(finalCount, "final"),
           ]}
         />
       </div>
@@ -111,12 +111,13 @@ const SkillRow: FC<SkillRowProps> = ({ name, version, updated_at, trial, pending
   );
 };
 
+/** How many proposals, and how many jobs of each status, the side column lists. */
 const PREVIEW_PAGE = { limit: 5 };
 
 export const overviewPage: DashboardPage = {
   path: "/",
   async view({ services, pagination, url }) {
-    const [skills, pendingCount, pending, jobSpend, generateSpend, ...openJobs] = await Promise.all([
+    const [skills, pendingCount, pendingProposals, jobSpend, generateSpend, ...activeJobPages] = await Promise.all([
       listSkills(services, pagination),
       countPending(services),
       listProposals(services, { ...PREVIEW_PAGE, status: "pending" }),
@@ -124,12 +125,15 @@ export const overviewPage: DashboardPage = {
       readMonthlySpend(services, "generate"),
       ...UNFINISHED_JOB_STATUSES.map((status) => listJobs(services, { ...PREVIEW_PAGE, status })),
     ]);
-    const jobs = openJobs.flatMap(({ items }) => items);
+    const jobs = activeJobPages.flatMap(({ items }) => items);
     const view = { title: "Overview", section: "overview" } as const;
     if (skills.items.length + jobs.length === 0) return { ...view, body: <FirstSteps origin={url.origin} /> };
 
     const names = skills.items.map(({ name }) => name);
-    const [activity, trials] = await Promise.all([loadSkillOverviews(services, names), runningTrials(services, names)]);
+    const [overviewOf, trials] = await Promise.all([
+      loadSkillOverviews(services, names),
+      runningTrials(services, names),
+    ]);
     const side = (
       <>
         <Card
@@ -137,7 +141,7 @@ export const overviewPage: DashboardPage = {
           aside={pendingCount > PREVIEW_PAGE.limit && <a href="/proposals">All {pendingCount}</a>}
         >
           <Rows empty={<EmptyState title="Nothing to review">Risky changes wait here for your approval.</EmptyState>}>
-            {pending.items.map((proposal) => (
+            {pendingProposals.items.map((proposal) => (
               <ProposalRow proposal={proposal} compact />
             ))}
           </Rows>
@@ -179,7 +183,7 @@ export const overviewPage: DashboardPage = {
               value={
                 <a href="/jobs">
                   {jobs.length}
-                  {openJobs.some(({ next_cursor }) => next_cursor) && "+"} <small>active</small>
+                  {activeJobPages.some(({ next_cursor }) => next_cursor) && "+"} <small>active</small>
                 </a>
               }
             />
@@ -190,7 +194,7 @@ export const overviewPage: DashboardPage = {
             <Card title="Skills" hint="The chart shows the share of words that people edit each week. Lower is better.">
               <ul class="rows skills">
                 {skills.items.map((skill) => (
-                  <SkillRow {...skill} {...activity(skill.name)} trial={trials.get(skill.name)} />
+                  <SkillRow {...skill} {...overviewOf(skill.name)} trial={trials.get(skill.name)} />
                 ))}
               </ul>
               <NextPageLink cursor={skills.next_cursor} />
@@ -212,7 +216,7 @@ export const newSkillPage: DashboardPage = {
         <Heading title="New skill" breadcrumb={<a href="/">Overview</a>} />
         <Card
           title="First version"
-          hint="Paste a SKILL.md, or write a few lines of guidelines. Whetstone adds to them."
+          hint="Paste a SKILL.md, or write a few lines of guidelines. Whetstone adds rules as it learns."
         >
           <Form intent="create" submit="Create the skill" kind="primary">
             <Input

@@ -30,16 +30,19 @@ import { finalTestCard } from "./run/final-test.tsx";
 interface DetailedEvidence extends ProposalEvidence {
   test?: FinalTest | null;
   comments?: Finding["comments"];
+  /** The results of drafting past inputs again, with and without the new rules. */
   pretest?: Pretest;
   draft_ids?: string[];
+  /** The judges' advice that the rule is based on, in its original wordings. */
   wordings?: string[];
   urls?: string[];
+  /** The proposal that added the rule which this proposal removes. */
   rule_proposal_id?: string;
 }
 
 async function evidenceCard(services: Services, { id, evidence, job_id }: Proposal): Promise<Child> {
   const {
-    figures,
+    figures: evidenceSummary,
     examples = [],
     comments = [],
     test,
@@ -52,20 +55,20 @@ async function evidenceCard(services: Services, { id, evidence, job_id }: Propos
   if (test && job_id) {
     const job = await findJob(services, job_id);
     // If the run was resumed, its stored case scores belong to its newer proposal.
-    const isLatest = (job.result as OptimizeResult | null)?.proposal?.id === id;
-    return finalTestCard(services, job, test, { summary: figures, withCases: isLatest });
+    const isLatestProposal = (job.result as OptimizeResult | null)?.proposal?.id === id;
+    return finalTestCard(services, job, test, { summary: evidenceSummary, withCases: isLatestProposal });
   }
   const drafts = await loadEditedDrafts(services, [...examples, ...comments]);
   return (
-    <Card title={examples.length > 0 && comments.length === 0 ? "Supporting edits" : "Evidence"} hint={figures}>
+    <Card title={examples.length > 0 && comments.length === 0 ? "Supporting edits" : "Evidence"} hint={evidenceSummary}>
       {examples.length > 0 && <Edits edits={examples} drafts={drafts} />}
       {comments.length > 0 && <Comments comments={comments} drafts={drafts} />}
       {pretest && <PretestSamples samples={pretest.samples} />}
       {draft_ids.length > Math.max(examples.length, comments.length) && (
         <Collapsible summary={`All ${pluralize(draft_ids.length, "supporting draft")}`}>
           <p class="title">
-            {draft_ids.map((draft) => (
-              <a href={paths.draft(draft)}>{draft}</a>
+            {draft_ids.map((draftId) => (
+              <a href={paths.draft(draftId)}>{draftId}</a>
             ))}
           </p>
         </Collapsible>
@@ -98,7 +101,7 @@ const LATER_CHANGE_NOTES: Partial<Record<CurrentProposal["state"], string>> = {
 
 const DecisionCard: FC<{ proposal: CurrentProposal & Staleness; trial?: Trial }> = ({ proposal, trial }) => {
   const { warnings, needs_force, evidence } = proposal;
-  const hidden = { ...warnedTrialsField(trial), ...(needs_force && { force: "on" }) };
+  const hiddenFields = { ...warnedTrialsField(trial), ...(needs_force && { force: "on" }) };
   // Do not highlight the Approve button if an optimiser run did not confirm its gain.
   const isRecommended = !needs_force && (evidence.verdict ?? "improved") === "improved";
   const { status, skill, layer, version, changes, decided_by, decided_at, decision_reason } = proposal;
@@ -111,7 +114,7 @@ const DecisionCard: FC<{ proposal: CurrentProposal & Staleness; trial?: Trial }>
         intent="approve"
         submit={needs_force ? "Approve anyway" : "Approve"}
         kind={isRecommended ? "primary" : undefined}
-        hidden={hidden}
+        hidden={hiddenFields}
         confirm={trial && withTrialWarning("Approve this change?", trial)}
       >
         {rewordableChange?.new_text && (
@@ -166,8 +169,8 @@ function requireUndecided({ status, decided_by }: Proposal): void {
 
 /** The form's wording, if it differs from the proposal's. */
 function rewordingOf({ changes }: Proposal, form: FormValues): string | undefined {
-  const proposed = toTextarea(findRewordableChange(changes)?.new_text ?? "");
-  if (!form.has("new_text") || form.text("new_text").trim() === proposed.trim()) return undefined;
+  const proposedText = toTextarea(findRewordableChange(changes)?.new_text ?? "");
+  if (!form.has("new_text") || form.text("new_text").trim() === proposedText.trim()) return undefined;
   return parseInput(nonEmptyTextField(), form.text("new_text"), "The wording");
 }
 
@@ -245,6 +248,7 @@ export const proposalPage: DashboardPage = {
               />
             }
           />
+          {/* Passing the side column as `form` puts the decision form first on a phone. */}
           <Columns {...(UNDECIDED_HINTS[proposal.status] ? { form: side } : { side })}>
             {hasFinalTest && evidence}
             <Card title="The change">

@@ -62,7 +62,7 @@ const SelectionCard: FC<{ fields?: SelectionForm }> = ({ fields = {} }) => (
         label="Author"
         value={fields.author}
         placeholder="jo@example.com"
-        hint="The author's name or address, as it was sent with the drafts. Capitals do not matter."
+        hint="The author's name or address, as it was sent with the drafts. It is not case-sensitive."
       />
       <FieldRow>
         <Input name="tag" label="Context tag" value={fields.tag} placeholder="customer" />
@@ -80,15 +80,15 @@ function describeSelection({ author, tag, value, skill }: SelectionForm): string
 
 const PreviewCard: FC<{ fields: SelectionForm; preview: ErasurePreview }> = ({ fields, preview }) => {
   const { drafts, spellings, tasks, unmatchedFinals, layers } = preview;
-  const total = drafts.reduce((sum, { count }) => sum + count, 0);
-  const bySkill = drafts.map(({ skill, count }) => `${count.toLocaleString("en")} in ${skill}`).join(", ");
+  const draftCount = drafts.reduce((sum, { count }) => sum + count, 0);
+  const countsBySkill = drafts.map(({ skill, count }) => `${count.toLocaleString("en")} in ${skill}`).join(", ");
   const items = [
-    total > 0 && `${pluralize(total, "draft")} with any finals and feedback: ${bySkill}.`,
+    draftCount > 0 && `${pluralize(draftCount, "draft")} with any finals and feedback: ${countsBySkill}.`,
     tasks > 0 && `${pluralize(tasks, "task")}.`,
     unmatchedFinals > 0 && `${pluralize(unmatchedFinals, "unmatched final")}.`,
     layers.length > 0 && `The author's own rules, with all their versions, in ${layers.join(", ")}.`,
   ].filter((item) => item !== false);
-  const hidden = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
+  const hiddenFields = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
   return (
     <Card title="What would be deleted" hint={`${describeSelection(fields)} Nothing has been deleted yet.`}>
       {items.length > 0 ? (
@@ -117,7 +117,7 @@ const PreviewCard: FC<{ fields: SelectionForm; preview: ErasurePreview }> = ({ f
         intent="erase"
         submit={items.length > 0 ? "Erase permanently" : "Erase anyway"}
         kind="danger"
-        hidden={{ ...hidden, ...nonceField() }}
+        hidden={{ ...hiddenFields, ...nonceField() }}
         confirm={`Erase this? ${describeSelection(fields)} It cannot be undone.`}
       />
     </Card>
@@ -135,13 +135,13 @@ async function historyCard({ services, pagination }: PageRequest): Promise<{ car
     where: [eq(jobs.kind, erasureJob.kind)],
   });
   const rows = items.map((job) => {
-    const erased = job.result as Erasure | null;
+    const erasure = job.result as Erasure | null;
     const unfinishedTitle = isBusy(job) ? "Erasing now" : "Stopped before it had finished. Open it to resume";
     return (
       <Row
-        title={job.status === "done" && erased ? `Erased ${describeCounts(erased)}` : unfinishedTitle}
+        title={job.status === "done" && erasure ? `Erased ${describeCounts(erasure)}` : unfinishedTitle}
         href={paths.job(job.id)}
-        meta={[<Timestamp at={job.created_at} />, erased?.warning && "A skill's text quoted the erased drafts"]}
+        meta={[<Timestamp at={job.created_at} />, erasure?.warning && "A skill's text quoted the erased drafts"]}
         aside={<Badge status={job.status} />}
       />
     );
@@ -193,6 +193,7 @@ export const erasurePage: DashboardPage = {
       };
     },
     async erase({ services }, form) {
+      // Only the preview's form has a nonce, so a request without one has skipped the preview.
       if (!form.has("nonce"))
         throw new Problem("malformed_request", "Nothing was deleted. Look at what would be deleted first.");
       const id = await submissionId("job", form);
@@ -201,7 +202,7 @@ export const erasurePage: DashboardPage = {
   },
 };
 
-/** Until the job is done, its result has the counts so far. */
+/** While the job is unfinished, the counts are running totals. */
 export function erasureReport({ drafts, tasks, live_quotes = [], warning }: Erasure, job: JobView): Child {
   const isDone = job.status === "done";
   const suffix = isDone ? "erased" : "erased so far";

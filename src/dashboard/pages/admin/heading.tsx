@@ -9,7 +9,7 @@ const TABS = {
   "/backup": "Backup",
 };
 
-/** The top of an Admin page, with the links to the others. */
+/** The heading of an Admin page, with a tab for each Admin page. */
 export const AdminHeading: FC<{ path: keyof typeof TABS; subtitle: string }> = ({ path, subtitle }) => (
   <>
     <nav class="tabs" aria-label="Admin">

@@ -54,6 +54,7 @@ export const keysPage: DashboardPage = {
                       <>
                         Created <Timestamp at={created_at} />
                       </>,
+                      // A key without a prefix predates usage tracking, so it may have been used.
                       last_used_at ? (
                         <>
                           Last used <Timestamp at={last_used_at} />

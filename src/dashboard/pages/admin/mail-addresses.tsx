@@ -29,7 +29,7 @@ export const mailAddressesPage: DashboardPage = {
         </Form>
       </Card>
     );
-    const confirm = "Revoke this address? Mail to it will bounce, and this cannot be undone.";
+    const revokeConfirmation = "Revoke this address? Mail to it will bounce, and this cannot be undone.";
     const rows = items.map(({ id, mailbox, app, skill, created_at, revoked_at }) => (
       <Row
         title={mailbox}
@@ -38,7 +38,7 @@ export const mailAddressesPage: DashboardPage = {
           revoked_at ? (
             <Badge status="revoked" />
           ) : (
-            <Form intent="revoke" submit="Revoke" kind="danger" hidden={{ id }} confirm={confirm} />
+            <Form intent="revoke" submit="Revoke" kind="danger" hidden={{ id }} confirm={revokeConfirmation} />
           )
         }
       />
@@ -50,7 +50,7 @@ export const mailAddressesPage: DashboardPage = {
         <>
           <AdminHeading
             path="/mail-addresses"
-            subtitle="A mail with one of these secret addresses in Bcc becomes the final of the draft that it came from."
+            subtitle="An email with one of these secret addresses in Bcc becomes the final of the draft that it came from."
           />
           <Columns form={createCard}>
             <Card title="Addresses">

@@ -36,7 +36,8 @@ import { type DashboardPage, type PageRequest, paths } from "../../page.ts";
 import { AdminHeading } from "./heading.tsx";
 
 const SKILL_FIELD_PREFIX = "skill.";
-const MAX_SKILLS_OFFERED = 200;
+const MAX_SKILL_CHECKBOXES = 200;
+const DEFAULT_HOUR = 3;
 const BATCHES_PER_PAGE = 10;
 const READINESS_CHECK_PATH = "/schedule?check=skills";
 
@@ -48,10 +49,10 @@ function timeZoneOptions(current: string): [string, string][] {
 }
 
 async function formCard(services: Services, schedule: Schedule | undefined): Promise<Child> {
-  const { items, next_cursor } = await listSkills(services, { limit: MAX_SKILLS_OFFERED });
-  const savedSkills = items.flatMap(({ name, version }) => (version ? name : [])).sort();
-  const names = [...new Set([...(schedule?.skills ?? []), ...savedSkills])];
-  const values = schedule ?? scheduleSchema.omit({ skills: true }).parse({ hours: [3] });
+  const { items, next_cursor } = await listSkills(services, { limit: MAX_SKILL_CHECKBOXES });
+  const skillsWithText = items.flatMap(({ name, version }) => (version ? name : [])).sort();
+  const names = [...new Set([...(schedule?.skills ?? []), ...skillsWithText])];
+  const values = schedule ?? scheduleSchema.omit({ skills: true }).parse({ hours: [DEFAULT_HOUR] });
   return (
     <Card title={schedule ? "Change the schedule" : "Set a schedule"}>
       <Form
@@ -75,7 +76,7 @@ async function formCard(services: Services, schedule: Schedule | undefined): Pro
             ))}
           </div>
         </fieldset>
-        {next_cursor && <TextArea name="skills" label="Older skills" hint="One name on each line." rows={2} />}
+        {next_cursor && <TextArea name="skills" label="Older skills" hint="One per line." rows={2} />}
         <FieldRow>
           <Input
             name="hours"
@@ -109,15 +110,16 @@ function describeWait(ms: number): string {
   return ms < HOUR ? pluralize(Math.ceil(ms / MINUTE), "minute") : `about ${pluralize(Math.round(ms / HOUR), "hour")}`;
 }
 
+/** A slot is a scheduled date and hour. `settledSlot` is the latest slot that needs no further batch. */
 const NextBatch: FC<{ schedule: Schedule; settledSlot: string }> = ({ schedule, settledSlot }) => {
   const now = Date.now();
-  const { slot, at } = nextBatch(schedule, settledSlot, now);
+  const { slot, at: dueAt } = nextBatch(schedule, settledSlot, now);
   return (
     <div class="estimate">
       <strong>
         Next batch:{" "}
-        {at > now
-          ? `${slot} (${schedule.time_zone}), in ${describeWait(at - now)}`
+        {dueAt > now
+          ? `${slot} (${schedule.time_zone}), in ${describeWait(dueAt - now)}`
           : `due since ${slot} (${schedule.time_zone})`}
       </strong>
       <p class="hint">
@@ -146,7 +148,7 @@ const ReadinessCard: FC<{ skills: Readiness[] }> = ({ skills }) => (
 async function currentScheduleCard(schedule: Schedule, settledSlot: string, readiness?: Readiness[]): Promise<Child> {
   const { skills, hours, rounds, budget_usd } = schedule;
   const unrunnableCount = readiness?.filter(({ error }) => error).length;
-  const stop = (
+  const stopForm = (
     <Form
       intent="stop"
       submit="Stop the schedule"
@@ -156,7 +158,7 @@ async function currentScheduleCard(schedule: Schedule, settledSlot: string, read
     />
   );
   return (
-    <Card id="current" title="The schedule" aside={stop}>
+    <Card id="current" title="The schedule" aside={stopForm}>
       <NextBatch schedule={schedule} settledSlot={settledSlot} />
       <p>
         It optimises {pluralize(skills.length, "skill")} every day at {formatHours(hours)}, with up to{" "}
@@ -181,7 +183,7 @@ async function batchesCard({ services, pagination }: PageRequest): Promise<{ car
   );
   const rows = items.map((job) => {
     const batch = job.result as BatchResult | null;
-    const outcomes = [...Map.groupBy(batch?.skills ?? [], ({ outcome }) => statusLabel(outcome))];
+    const skillsByOutcome = [...Map.groupBy(batch?.skills ?? [], ({ outcome }) => statusLabel(outcome))];
     return (
       <Row
         title={batch ? `Batch of ${batch.slot}` : "Batch"}
@@ -193,7 +195,7 @@ async function batchesCard({ services, pagination }: PageRequest): Promise<{ car
         ]}
         aside={job.status !== "done" && <Badge status={job.status} />}
       >
-        {outcomes.map(([outcome, entries]) => (
+        {skillsByOutcome.map(([outcome, entries]) => (
           <p class="excerpt">
             <span class="muted">{outcome}: </span>
             {entries.map(({ skill }) => skill).join(", ")}
@@ -239,12 +241,13 @@ export const schedulePage: DashboardPage = {
   path: "/schedule",
   async view(request) {
     const { services } = request;
-    const stored = await findSchedule(services);
+    const storedSchedule = await findSchedule(services);
     // The readiness check reads every scheduled skill's cases, so it runs only after a save or on request.
-    const readiness = stored && request.query.check ? await checkReadiness(services, stored.settings) : undefined;
-    const [form, current, batches] = await Promise.all([
-      formCard(services, stored?.settings),
-      stored && currentScheduleCard(stored.settings, stored.settled_slot, readiness),
+    const readiness =
+      storedSchedule && request.query.check ? await checkReadiness(services, storedSchedule.settings) : undefined;
+    const [settingsCard, summaryCard, batches] = await Promise.all([
+      formCard(services, storedSchedule?.settings),
+      storedSchedule && currentScheduleCard(storedSchedule.settings, storedSchedule.settled_slot, readiness),
       batchesCard(request),
     ]);
     return {
@@ -260,8 +263,8 @@ export const schedulePage: DashboardPage = {
           {!hasModel(services.env) && <Notice tone="risky">Scheduled runs need a model. {SET_KEY_ADVICE}.</Notice>}
           <div class="halves">
             <div class="stack">
-              {current}
-              {form}
+              {summaryCard}
+              {settingsCard}
             </div>
             <div class="stack">
               {readiness && <ReadinessCard skills={readiness} />}
@@ -274,12 +277,12 @@ export const schedulePage: DashboardPage = {
   },
   actions: {
     async save({ services }, form) {
-      const before = (await findSchedule(services))?.settings;
-      await requireUnchanged(form, before, "the schedule");
-      const ticked = [...form.values.keys()].flatMap((name) =>
+      const previousSchedule = (await findSchedule(services))?.settings;
+      await requireUnchanged(form, previousSchedule, "the schedule");
+      const checkedSkills = [...form.values.keys()].flatMap((name) =>
         name.startsWith(SKILL_FIELD_PREFIX) ? name.slice(SKILL_FIELD_PREFIX.length) : [],
       );
-      const skills = [...ticked, ...(form.lines("skills") ?? [])];
+      const skills = [...checkedSkills, ...(form.lines("skills") ?? [])];
       if (skills.length === 0) throw new Problem("invalid_input", "Tick at least one skill.");
       if (skills.length > MAX_SKILLS)
         throw new Problem("invalid_input", `A schedule can have at most ${MAX_SKILLS} skills.`);
@@ -294,7 +297,7 @@ export const schedulePage: DashboardPage = {
       if (!form.has("as_text"))
         await requireNoToolsNeeded(
           services,
-          schedule.skills.filter((skill) => !before?.skills.includes(skill)),
+          schedule.skills.filter((skill) => !previousSchedule?.skills.includes(skill)),
         );
       await saveSchedule(services, schedule);
       return { redirect: READINESS_CHECK_PATH, notice: "The schedule has been saved." };

@@ -38,9 +38,9 @@ const checkIdsOf = ({ details: { before, after } }: CaseRow): string[] => [
   ...new Set([...(after?.results ?? []), ...(before?.results ?? [])].map(({ id }) => id)),
 ];
 
-/** Shown instead of a figure if the case has no scored run with this side's text. */
+/** Shown instead of a score if the case has no scored run with this side's text. */
 const MissingScore: FC<{ side: SideSummary }> = ({ side }) =>
-  side.unscored > 0 ? (
+  side.unscoredCount > 0 ? (
     <span class="no-score" role="img" aria-label="unscored">
       {NO_VALUE}
     </span>
@@ -57,20 +57,21 @@ const TallyMark: FC<Tally> = ({ passed, total }) => (
 interface CellProps {
   row: GridRow;
   sides: Side[];
-  /** Null if the side has no scored run. */
+  /** The score or pass rate by which the sides are compared. Null if the side has no scored run. */
   rate(side: SideSummary): number | null;
   renderValue(side: SideSummary): Child;
 }
 
 const ComparisonCell: FC<CellProps> = ({ row, sides, rate, renderValue }) => {
   const [before, after] = [rate(row.before), rate(row.after)];
+  // Rounding to millionths keeps floating-point error from showing as a change.
   const change = before === null || after === null ? 0 : Math.round((after - before) * 1e6);
   return (
     <td class={change > 0 ? "up" : change < 0 ? "down" : undefined}>
       {sides.map((side, index) => (
         <>
           {index > 0 && " → "}
-          {row[side].scored > 0 ? renderValue(row[side]) : <MissingScore side={row[side]} />}
+          {row[side].scoredCount > 0 ? renderValue(row[side]) : <MissingScore side={row[side]} />}
         </>
       ))}
     </td>
@@ -78,27 +79,29 @@ const ComparisonCell: FC<CellProps> = ({ row, sides, rate, renderValue }) => {
 };
 
 const CheckCell: FC<{ row: CaseRow; sides: Side[]; column: string }> = ({ row, sides, column }) => {
-  const ids = checkIdsOf(row).filter((id) => columnOf(id) === column);
-  if (ids.length === 0 && sides.some((side) => row[side].scored > 0)) return <td class="none" />;
+  const checkIds = checkIdsOf(row).filter((id) => columnOf(id) === column);
+  if (checkIds.length === 0 && sides.some((side) => row[side].scoredCount > 0)) return <td class="none" />;
   const rate = (side: SideSummary): number | null => {
-    const { passed, total } = tallyOf(side, ids);
+    const { passed, total } = tallyOf(side, checkIds);
     return total > 0 ? passed / total : null;
   };
-  return <ComparisonCell {...{ row, sides, rate }} renderValue={(side) => <TallyMark {...tallyOf(side, ids)} />} />;
+  return (
+    <ComparisonCell {...{ row, sides, rate }} renderValue={(side) => <TallyMark {...tallyOf(side, checkIds)} />} />
+  );
 };
 
 const Output: FC<{ name: string; side: SideSummary; detail: RunDetail | undefined }> = ({ name, side, detail }) => {
-  const { scored, unscored } = side;
+  const { scoredCount, unscoredCount } = side;
   return (
     <div class="stack tight">
       <h3>
         {name}
-        {scored > 1 && `: the worst of ${scored} outputs`}
+        {scoredCount > 1 && `: the worst of ${scoredCount} outputs`}
       </h3>
       {!detail && <p class="muted">The case was not run with this text.</p>}
-      {unscored > 0 && (
+      {unscoredCount > 0 && (
         <Notice tone="unscored">
-          {pluralize(unscored, "run")} got no score, which is not a failure. {detail?.failure}
+          {pluralize(unscoredCount, "run")} got no score, which is not a failure. {detail?.failure}
         </Notice>
       )}
       {detail?.output != null && <Text>{truncate(detail.output, MAX_OUTPUT_CHARS)}</Text>}
@@ -174,15 +177,17 @@ export const gridPage: DashboardPage = {
     const view = source.views.find(({ key }) => !params.view || key === params.view);
     if (!view) throw new Problem("not_found", `This job has no outputs for the view "${params.view}".`);
 
-    const all = buildRows(await loadRuns(services, id, source, view));
+    const allRows = buildRows(await loadRuns(services, id, source, view));
     const filters = (["failures", "differences", "unscored"] as const).filter(
       (name) => view.before || name !== "differences",
     );
-    const show = filters.find((name) => name === params.show);
-    const page = pageOf(show ? all.filter(ROW_FILTERS[show]) : all, pagination);
-    const shownRuns = page.items.flatMap(({ before, after }) => [before.shownRun ?? [], after.shownRun ?? []].flat());
+    const activeFilter = filters.find((name) => name === params.show);
+    const page = pageOf(activeFilter ? allRows.filter(ROW_FILTERS[activeFilter]) : allRows, pagination);
+    const representativeRuns = page.items.flatMap(({ before, after }) =>
+      [before.representativeRun ?? [], after.representativeRun ?? []].flat(),
+    );
     const [details, fallbackInputs] = await Promise.all([
-      loadRunDetails(services, source, shownRuns),
+      loadRunDetails(services, source, representativeRuns),
       job.kind === "optimize"
         ? caseInputs(
             services,
@@ -192,7 +197,9 @@ export const gridPage: DashboardPage = {
         : undefined,
     ]);
     const rows = page.items.map((row): CaseRow => {
-      const [before, after] = [row.before, row.after].map(({ shownRun }) => shownRun && details.get(shownRun.rowid));
+      const [before, after] = [row.before, row.after].map(
+        ({ representativeRun }) => representativeRun && details.get(representativeRun.rowid),
+      );
       const input = (after ?? before)?.input ?? fallbackInputs?.get(row.case_id);
       return { ...row, input, details: { before, after } };
     });
@@ -224,12 +231,12 @@ export const gridPage: DashboardPage = {
             <div class="row filters">
               <Filter
                 name="show"
-                current={show}
+                current={activeFilter}
                 options={[
-                  [null, `All (${all.length})`],
+                  [null, `All (${allRows.length})`],
                   ...filters.map((name): [string, string] => [
                     name,
-                    `${FILTER_LABELS[name]} (${all.filter(ROW_FILTERS[name]).length})`,
+                    `${FILTER_LABELS[name]} (${allRows.filter(ROW_FILTERS[name]).length})`,
                   ]),
                 ]}
               />
@@ -246,7 +253,9 @@ export const gridPage: DashboardPage = {
               <Grid rows={rows} view={view} isOpen={params.outputs === "open"} />
             ) : (
               <EmptyState title="No cases here">
-                {show && all.length > 0 ? EMPTY_MESSAGES[show] : "No outputs are stored for this view."}
+                {activeFilter && allRows.length > 0
+                  ? EMPTY_MESSAGES[activeFilter]
+                  : "No outputs are stored for this view."}
               </EmptyState>
             )}
             <NextPageLink cursor={page.next_cursor} label="Show more" />

@@ -12,35 +12,39 @@ export interface GridRun {
   case_id: string;
   side: Side;
   score: number | null;
-  /** The ids of the checks that the run failed. */
-  failed: string[];
+  failedCheckIds: string[];
 }
 
 /** The runs of one case with one text. */
 export interface SideSummary {
-  scored: number;
-  unscored: number;
+  scoredCount: number;
+  unscoredCount: number;
+  /** The mean of the scored runs. */
   score: number | null;
   /** How many of the scored runs failed each check. */
   failures: Map<string, number>;
-  /** The run to show: the one that did worst, or an unscored one if none has a score. */
-  shownRun: GridRun | undefined;
+  /** The run to show: the worst scored run, or an unscored run if none has a score. */
+  representativeRun: GridRun | undefined;
 }
 
 export type GridRow = { case_id: string } & Record<Side, SideSummary>;
 
-const TOLERANCE = 1e-9;
+/** The floating-point tolerance for comparing scores. */
+const EPSILON = 1e-9;
 
 function summarize(runs: GridRun[]): SideSummary {
-  const scored = runs.filter((run): run is GridRun & { score: number } => run.score !== null);
+  const scoredRuns = runs.filter((run): run is GridRun & { score: number } => run.score !== null);
   const failures = new Map<string, number>();
-  for (const id of scored.flatMap(({ failed }) => failed)) failures.set(id, (failures.get(id) ?? 0) + 1);
+  for (const id of scoredRuns.flatMap(({ failedCheckIds }) => failedCheckIds))
+    failures.set(id, (failures.get(id) ?? 0) + 1);
   return {
-    scored: scored.length,
-    unscored: runs.length - scored.length,
-    score: scored.length > 0 ? mean(scored.map(({ score }) => score)) : null,
+    scoredCount: scoredRuns.length,
+    unscoredCount: runs.length - scoredRuns.length,
+    score: scoredRuns.length > 0 ? mean(scoredRuns.map(({ score }) => score)) : null,
     failures,
-    shownRun: scored.toSorted((a, b) => a.score - b.score || b.failed.length - a.failed.length)[0] ?? runs[0],
+    representativeRun:
+      scoredRuns.toSorted((a, b) => a.score - b.score || b.failedCheckIds.length - a.failedCheckIds.length)[0] ??
+      runs[0],
   };
 }
 
@@ -64,19 +68,22 @@ export function buildRows(runs: GridRun[]): GridRow[] {
   );
 }
 
-function differs(row: GridRow): boolean {
+function hasDifference(row: GridRow): boolean {
   const { before, after } = row;
-  if (before.scored === 0 || after.scored === 0) return false;
-  const rate = ({ failures, scored }: SideSummary, id: string): number => (failures.get(id) ?? 0) / scored;
-  const ids = [...before.failures.keys(), ...after.failures.keys()];
-  return Math.abs(scoreChange(row)) > TOLERANCE || ids.some((id) => rate(before, id) !== rate(after, id));
+  if (before.scoredCount === 0 || after.scoredCount === 0) return false;
+  const failureRate = ({ failures, scoredCount }: SideSummary, id: string): number =>
+    (failures.get(id) ?? 0) / scoredCount;
+  const checkIds = [...before.failures.keys(), ...after.failures.keys()];
+  return (
+    Math.abs(scoreChange(row)) > EPSILON || checkIds.some((id) => failureRate(before, id) !== failureRate(after, id))
+  );
 }
 
 export const ROW_FILTERS = {
-  // This also tests the score, because retention deletes the results of the checks but keeps the score.
-  failures: ({ after }: GridRow): boolean => after.failures.size > 0 || (after.score ?? 1) < 1 - TOLERANCE,
-  differences: differs,
-  unscored: ({ before, after }: GridRow): boolean => before.unscored + after.unscored > 0,
+  // This filter also looks at the score, because retention deletes the results of the checks but keeps the score.
+  failures: ({ after }: GridRow): boolean => after.failures.size > 0 || (after.score ?? 1) < 1 - EPSILON,
+  differences: hasDifference,
+  unscored: ({ before, after }: GridRow): boolean => before.unscoredCount + after.unscoredCount > 0,
 };
 
 export interface Tally {
@@ -85,7 +92,7 @@ export interface Tally {
 }
 
 /** Counts the passes of these checks, summed over all of the checks and all scored runs. */
-export function tallyOf({ scored, failures }: SideSummary, checkIds: string[]): Tally {
-  const total = scored * checkIds.length;
+export function tallyOf({ scoredCount, failures }: SideSummary, checkIds: string[]): Tally {
+  const total = scoredCount * checkIds.length;
   return { passed: checkIds.reduce((passed, id) => passed - (failures.get(id) ?? 0), total), total };
 }

@@ -1,4 +1,4 @@
-// Reads the runs for a grid from the samples of an optimiser run or of an eval.
+// Reads a grid's data from an optimiser run or an eval. In the grid, a run is one sample: one text run on one case.
 
 import { and, eq, inArray, not, type SQL, sql } from "drizzle-orm";
 import type { CheckResult } from "../../../evals/checklist.ts";
@@ -34,6 +34,7 @@ export interface GridView {
 
 export interface GridSource {
   table: typeof optimizeSamples | typeof evalSamples;
+  /** The expression that selects a sample's output text. */
   output: SQL;
   views: GridView[];
 }
@@ -55,7 +56,7 @@ async function optimizeSource(
   const casePath = (id: string): string => paths.outputs(job.id, { case_id: id });
   const inSearch = inArray(phase, ["baseline", "search"]);
   const hasChange = (round: number): SQL => sql`${round} in (select value from json_each(${rounds}))`;
-  const changes = (await listRounds(services, job.id))
+  const changeViews = (await listRounds(services, job.id))
     .filter(({ round, status }) => round > 0 && (status === "keep" || String(round) === requestedView))
     .map(
       ({ round, description }): GridView => ({
@@ -75,7 +76,7 @@ async function optimizeSource(
     views: [
       ...(hasFinalTest ? [finalTest] : []),
       { key: "baseline", title: "Baseline", after: baseline, casePath },
-      ...changes,
+      ...changeViews,
     ],
   };
 }
@@ -85,7 +86,7 @@ function evalSource(job: JobView): GridSource {
   const { variant, execution } = evalSamples;
   const after = { name: result?.version ? `Version ${result.version}` : "The skill", where: eq(variant, "candidate") };
   const casePath = (id: string): string => paths.evalRuns(job.id, { case: id });
-  const comparisons = (result?.comparisons ?? []).map((comparison) => ({
+  const comparisonViews = (result?.comparisons ?? []).map((comparison) => ({
     key: comparison.variant,
     title: `Against ${baselineName(comparison)}`,
     before: { name: humanize(baselineName(comparison)), where: eq(variant, comparison.variant) },
@@ -95,7 +96,7 @@ function evalSource(job: JobView): GridSource {
   return {
     table: evalSamples,
     output: sql`${execution} ->> 'output'`,
-    views: [...comparisons, { key: "candidate", title: `${after.name} alone`, after, casePath }],
+    views: [...comparisonViews, { key: "candidate", title: `${after.name} alone`, after, casePath }],
   };
 }
 
@@ -120,28 +121,29 @@ export async function loadRuns(
   { table }: GridSource,
   view: GridView,
 ): Promise<GridRun[]> {
-  const failedIds = sql`(select json_group_array(value ->> 'id') from json_each(${table.results}) where value ->> 'result' = 'FAIL')`;
+  const failedIdsQuery = sql`(select json_group_array(value ->> 'id') from json_each(${table.results}) where value ->> 'result' = 'FAIL')`;
   // Searching for the string "FAIL" first avoids parsing the JSON results of runs that passed every check.
-  const failed = sql`iif(instr(${table.results}, '"FAIL"'), ${failedIds}, '[]')`.mapWith((json: string): string[] =>
-    JSON.parse(json),
+  const failedCheckIds = sql`iif(instr(${table.results}, '"FAIL"'), ${failedIdsQuery}, '[]')`.mapWith(
+    (json: string): string[] => JSON.parse(json),
   );
-  const sides = (["before", "after"] as Side[]).map(async (side) => {
+  const runsBySide = (["before", "after"] as Side[]).map(async (side) => {
     if (!view[side]) return [];
     const rows = await db
-      .select({ rowid: rowidOf(table), case_id: table.case_id, score: table.score, failed })
+      .select({ rowid: rowidOf(table), case_id: table.case_id, score: table.score, failedCheckIds })
       .from(table)
       .where(and(eq(table.job_id, jobId), view[side].where));
     return rows.map((row) => ({ ...row, side }));
   });
-  return (await Promise.all(sides)).flat();
+  return (await Promise.all(runsBySide)).flat();
 }
 
 export const MAX_OUTPUT_CHARS = 2000;
 
 export interface RunDetail {
   input: string | null;
-  /** Cut to MAX_OUTPUT_CHARS + 1 characters, so that the page can tell whether the output is over the limit. */
+  /** Truncated to MAX_OUTPUT_CHARS + 1 characters, so that the page can tell whether the output is over the limit. */
   output: string | null;
+  /** Why the run has no score. */
   failure: string | null;
   results: (CheckResult & { question?: string })[];
 }

@@ -16,10 +16,10 @@ export const CancelButton: FC<{ job: JobView }> = ({ job }) =>
 
 /** Explains why a job stopped early, and offers to resume it. */
 export const ResumeCard: FC<{ job: JobView }> = ({ job: { kind, status, error, budget_usd, result, dropped_at } }) => {
-  const reason = status === "done" && (result as { stop_reason?: string } | null)?.stop_reason;
-  const isAtPlateau = kind === "optimize" && reason === "plateau";
-  const isResumable = isAtPlateau || (kind === "debate" && reason === "budget");
-  if (status !== "failed" && status !== "cancelled" && !isResumable) return null;
+  const stopReason = status === "done" && (result as { stop_reason?: string } | null)?.stop_reason;
+  const isAtPlateau = kind === "optimize" && stopReason === "plateau";
+  const isDoneButResumable = isAtPlateau || (kind === "debate" && stopReason === "budget");
+  if (status !== "failed" && status !== "cancelled" && !isDoneButResumable) return null;
   return (
     <div id="stopped" class="stack">
       {error && <Notice tone="failed">{error}</Notice>}
@@ -65,6 +65,7 @@ export const ResumeCard: FC<{ job: JobView }> = ({ job: { kind, status, error, b
 export const MoreSamplesCard: FC<{ job: JobView }> = ({ job: { id, kind, skill, status, result, dropped_at } }) => {
   const offer = kind === "optimize" && status === "done" && !dropped_at && (result as OptimizeResult).more_samples;
   if (!offer) return null;
+  // `needs_client` is set if only the CLI can take the samples, because they need a local agent or metric.
   return (
     <Card
       id="more-samples"

@@ -5,7 +5,7 @@ import { Card } from "../../components/blocks.tsx";
 import { CopyButton, Text } from "../../components/text.tsx";
 import { jobInputField } from "../../queries.ts";
 
-/** The fields of a job's input that a person wrote, with their titles. */
+/** The fields of a job's input that a person wrote, by job kind. Each has a JSON path and a title. */
 const SUBMITTED_FIELDS: Record<string, [path: `$.${string}`, title: string, isList?: boolean][]> = {
   debate: [["$.task", "The task"]],
   match: [
@@ -17,7 +17,7 @@ const SUBMITTED_FIELDS: Record<string, [path: `$.${string}`, title: string, isLi
   ],
 };
 
-/** Shows the submitted text whatever the job's status, because after a failure there may be no other copy. */
+/** Shows the submitted text regardless of the job's status, because after a failure there may be no other copy. */
 export async function jobInputCards(services: Services, job: JobView): Promise<Child> {
   const cards = await Promise.all(
     (SUBMITTED_FIELDS[job.kind] ?? []).map(async ([path, title, isList]) => {

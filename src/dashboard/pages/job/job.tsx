@@ -31,7 +31,7 @@ import {
 /** Renders the result of one job kind. While the job is running, the result may be partial. */
 type Report<Result = never> = (result: Result, job: JobView, services: Services) => Child | Promise<Child>;
 
-/** A kind that is not listed gets the generic report. */
+/** A kind that is not listed gets `jsonReport`. */
 const REPORTS: Record<string, Report> = {
   adopt: adoptReport,
   agreement: agreementReport,

@@ -28,7 +28,7 @@ export async function learnReport(analysis: Analysis, { skill }: JobView, servic
   );
   const stateOf = ({ proposal_id, outcome, classification }: Pattern): string =>
     proposals.get(proposal_id ?? "")?.state ?? (outcome === "dry_run" ? classification : outcome);
-  const frequency = ({ followed, applies }: { followed: number; applies: number }): string =>
+  const describeFrequency = ({ followed, applies }: { followed: number; applies: number }): string =>
     `seen in ${followed} of ${applies} drafts`;
   return (
     <>
@@ -57,7 +57,7 @@ export async function learnReport(analysis: Analysis, { skill }: JobView, servic
                   href={pattern.proposal_id ? paths.proposal(pattern.proposal_id) : undefined}
                   meta={[
                     humanize(pattern.category),
-                    frequency(pattern),
+                    describeFrequency(pattern),
                     SOURCE_LABELS[pattern.found_by],
                     pattern.line_edits?.length > 0 && "changes a line of the skill",
                     pattern.layer && `only for ${pattern.layer}`,
@@ -101,7 +101,7 @@ export async function learnReport(analysis: Analysis, { skill }: JobView, servic
             {known_patterns.map((pattern) => (
               <Row
                 title={pattern.rule}
-                meta={[humanize(frequency(pattern))]}
+                meta={[humanize(describeFrequency(pattern))]}
                 aside={<Badge status={pattern.status} />}
               />
             ))}

@@ -27,7 +27,7 @@ export const jobListPage: DashboardPage = {
       listJobs(services, { ...pagination, ...filters }).then((page) => withOutcomes(services, page)),
       skillSelect(services, filters.skill),
     ]);
-    const empty =
+    const emptyState =
       Object.keys(filters).length > 0 ? (
         <EmptyState title="No jobs match these filters">
           <a href="/jobs">Show all jobs</a>
@@ -52,7 +52,7 @@ export const jobListPage: DashboardPage = {
             options={[[null, "All"], ...JOB_STATUSES.map((value): [string, string] => [value, statusLabel(value)])]}
           />
           <Card title="Newest first">
-            <Rows empty={empty}>
+            <Rows empty={emptyState}>
               {items.map((job) => (
                 <JobRow job={job} />
               ))}

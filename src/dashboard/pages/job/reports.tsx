@@ -24,8 +24,8 @@ export function jsonReport(result: unknown): Child {
 export function countsReport(counts: Record<string, number>): Child {
   return (
     <Stats>
-      {Object.entries(counts).map(([name, amount]) => (
-        <Stat label={humanize(name)} value={amount.toLocaleString("en")} />
+      {Object.entries(counts).map(([name, count]) => (
+        <Stat label={humanize(name)} value={count.toLocaleString("en")} />
       ))}
     </Stats>
   );
@@ -81,7 +81,8 @@ export function adoptReport({
   checklist,
   cases,
   warnings,
-  ...stored
+  checklist_stored,
+  cases_status,
 }: AdoptionResult): Child {
   const checks = checklist.items.map(({ id, question }) => question ?? id);
   return (
@@ -92,10 +93,10 @@ export function adoptReport({
           <Text>{content}</Text>
         </Card>
       )}
-      <Card title="Checklist" hint={stored.checklist_stored ? "Saved with the skill." : "Not saved."}>
+      <Card title="Checklist" hint={checklist_stored ? "Saved with the skill." : "Not saved."}>
         <Bullets items={checks} />
       </Card>
-      {casesReport({ cases }, { skill: stored.cases_status && skill })}
+      {casesReport({ cases }, { skill: cases_status && skill })}
     </>
   );
 }
