@@ -25,28 +25,27 @@ export function addCommands(program: Command): Command {
   program
     .option("--json", "print the result as one JSON document")
     .option("--data <folder>", `use this local data folder (default: ${DEFAULT_FOLDER})`);
-  for (const add of [
+  for (const addGroup of [
     addImprovingCommands,
     addCaptureCommands,
     addSkillFileCommands,
     addJudgingCommands,
     addOperationsCommands,
   ])
-    add(program);
+    addGroup(program);
   return program;
 }
 
 const directionOption = (flags: string, help: string): Option => new Option(flags, help).choices(["higher", "lower"]);
 
 /** These options are fixed when a run starts, so they conflict with --resume. */
-const FIXED_AT_START = "testInput rounds targetScore consecutive minDelta modelMutate modelJudge seed maxRuns".split(
-  " ",
-);
+const OPTIONS_FIXED_AT_START =
+  "testInput rounds targetScore consecutive minDelta modelMutate modelJudge seed maxRuns".split(" ");
 
 function addImprovingCommands(program: Command): void {
   program.commandsGroup("Improving:");
 
-  const evaluate = withCaseOptions(withSkillArgument(program.command("eval")))
+  const evalCommand = withCaseOptions(withSkillArgument(program.command("eval")))
     .description("score a skill on all of its cases, and change nothing")
     .option("--min-score <score>", "exit with 2 if the score is below this, from 0 to 1", toFraction)
     .option("--against <path>", "compare with another copy of the skill, and exit with 2 on a regression")
@@ -67,11 +66,11 @@ function addImprovingCommands(program: Command): void {
         "minScore withoutSkill repeats testInput modelJudge maxRuns".split(" "),
       ),
     );
-  withAgentOptions(evaluate)
+  withAgentOptions(evalCommand)
     .option("--timeout <seconds>", "time limit for one run (default: 600)", toInteger(1, 86_400))
     .action(lazyAction(() => import("./commands/eval.ts"), "runEval"));
 
-  const optimize = withCaseOptions(withSkillArgument(program.command("optimize")))
+  const optimizeCommand = withCaseOptions(withSkillArgument(program.command("optimize")))
     .description("search for a better prompt, scored by a checklist or by your own command")
     .option(
       "--rounds <number>",
@@ -94,7 +93,9 @@ function addImprovingCommands(program: Command): void {
       new Option("--dry-run", "run one round and estimate the cost of a full run").conflicts(["write", "resume"]),
     )
     .option("--write", "do not ask: push your edits, then write and approve the result if it is an improvement")
-    .addOption(new Option("--resume [job]", "resume the given run, or the skill's latest").conflicts(FIXED_AT_START))
+    .addOption(
+      new Option("--resume [job]", "resume the given run, or the skill's latest").conflicts(OPTIONS_FIXED_AT_START),
+    )
     .option("--strategy <text>", "with --resume after a plateau: same, new, or your own instructions")
     .addOption(
       new Option(
@@ -102,11 +103,11 @@ function addImprovingCommands(program: Command): void {
         "extend the final test of an inconclusive run (default: the latest run; choose another with --resume)",
       )
         .argParser(toUsd)
-        .conflicts([...FIXED_AT_START, "budget", "strategy", "dryRun"])
+        .conflicts([...OPTIONS_FIXED_AT_START, "budget", "strategy", "dryRun"])
         .implies({ resume: true }),
     )
     .addOption(new Option("--as-text", "optimise a skill that needs tools as plain text anyway").conflicts("agent"));
-  withAgentOptions(optimize)
+  withAgentOptions(optimizeCommand)
     .optionsGroup("Your own metric:")
     .addOption(
       new Option("--verify <command>", "a command that prints a score for the file {candidate}").conflicts([
@@ -149,7 +150,7 @@ function addImprovingCommands(program: Command): void {
     .option(
       "--map <field=column>",
       'which column holds a field, such as "final=Sent reply"; can be repeated',
-      (choice: string, earlier: string[] = []) => [...earlier, choice],
+      (mapping: string, previous: string[] = []) => [...previous, mapping],
     )
     .addOption(new Option("--date-order <order>", "how to read a date such as 03/04/2026").choices(["dmy", "mdy"]))
     .addOption(new Option("--dry-run", "read the files without storing anything").conflicts("learn"))
@@ -177,7 +178,7 @@ function addImprovingCommands(program: Command): void {
     .option("--text <text>", "with --approve: your own wording")
     .option(
       "--force",
-      "with --approve: accept an optimiser's result although another run's result has gone live since it was tested",
+      "with --approve: accept an optimiser's result even if another run's result has gone live since it was tested",
     )
     .option("--reason <text>", "a reason to record in the history")
     .addOption(endTrialOption())
@@ -185,8 +186,12 @@ function addImprovingCommands(program: Command): void {
 
   withSkillArgument(program.command("rules"))
     .description("list a skill's learned rules, or undo or reword one")
-    .addOption(new Option("--undo <rule>", "remove the rule with these words or this proposal id").conflicts("reword"))
-    .option("--reword <rule>", "reword the rule with these words or this proposal id")
+    .addOption(
+      new Option("--undo <rule>", "remove a rule, identified by part of its text or by its proposal id").conflicts(
+        "reword",
+      ),
+    )
+    .option("--reword <rule>", "reword a rule, identified by part of its text or by its proposal id")
     .option("--text <text>", "with --reword: the new wording")
     .option("--layer <author>", "only this author's own rules")
     .option("--reason <text>", "a reason to record in the history")
@@ -210,36 +215,39 @@ function addCaptureCommands(program: Command): void {
   const capture = program
     .command("capture")
     .description("learn from how you edit the files that a coding agent writes");
-  const load = (): Promise<typeof import("./commands/capture.ts")> => import("./commands/capture.ts");
+  const loadCapture = (): Promise<typeof import("./commands/capture.ts")> => import("./commands/capture.ts");
   capture
     .command("status", { isDefault: true })
     .description("show the queued drafts, and anything that was not captured or sent")
-    .action(lazyAction(load, "showStatus"));
+    .action(lazyAction(loadCapture, "showStatus"));
   withSkillArguments(capture.command("on"))
     .description("turn capture on for these skills in this clone")
     .option("--only <glob>", "capture only the files that match, such as '**/*.md'; can be repeated", repeated)
     .option("--author <name>", "the drafts' author (default: git's user.name)")
     .option("--no-author", "send no author")
-    .action(lazyAction(load, "turnOn"));
-  capture.command("off").description("turn capture off, and delete its queue").action(lazyAction(load, "turnOff"));
+    .action(lazyAction(loadCapture, "turnOn"));
+  capture
+    .command("off")
+    .description("turn capture off, and delete its queue")
+    .action(lazyAction(loadCapture, "turnOff"));
   capture
     .command("draft")
     .description("record files that an agent has just written as drafts")
     .argument("<skill>", "the skill that wrote them")
     .argument("<files...>", "text files in this repository")
     .option("--input <text>", "the request that the files answer; - reads standard input")
-    .action(lazyAction(load, "captureDraft"));
+    .action(lazyAction(loadCapture, "captureDraft"));
   capture
     .command("feedback")
     .description("record a person's correction of a file's draft")
     .argument("<file>", "a file that has a draft")
     .argument("[comment]", "the person's own words; - reads standard input")
     .option("--rating <number>", "from 1 to 5", toInteger(1, 5))
-    .action(lazyAction(load, "captureFeedback"));
+    .action(lazyAction(loadCapture, "captureFeedback"));
   capture
     .command("sync")
     .description("send the queued drafts and feedback, and the finals that you have committed")
-    .action(lazyAction(load, "runCaptureSync"));
+    .action(lazyAction(loadCapture, "runCaptureSync"));
   capture.command("hook", { hidden: true }).action(async () => (await import("./commands/capture-hook.ts")).runHook());
 }
 
@@ -421,7 +429,7 @@ function addOperationsCommands(program: Command): void {
     .description("connect a Telegram bot")
     .command("setup")
     .description("check the bot's token, find your chat and save both")
-    .option("--chat-id <id>", "the chat, if you know it")
+    .option("--chat-id <id>", "the chat's id, if you know it")
     .option("--replace-webhook", "with WHETSTONE_URL: replace the bot's existing webhook")
     .action(lazyAction(() => import("./commands/telegram-setup.ts"), "runTelegramSetup"));
 
@@ -459,10 +467,10 @@ type Action = (session: Session, options: never) => Promise<CommandResult>;
 function mergedOptions(command: Command): Record<string, unknown> {
   const values = command.optsWithGlobals();
   for (const [index, argument] of command.registeredArguments.entries()) {
-    const [name, given] = [argument.name(), command.processedArgs[index]];
-    if (argument.variadic) values[name] = [...given, ...(values[name] ?? [])];
-    else if (given !== undefined && values[name] !== undefined) command.error(`error: give the ${name} only once`);
-    else values[name] ??= given;
+    const [name, value] = [argument.name(), command.processedArgs[index]];
+    if (argument.variadic) values[name] = [...value, ...(values[name] ?? [])];
+    else if (value !== undefined && values[name] !== undefined) command.error(`error: give the ${name} only once`);
+    else values[name] ??= value;
   }
   return values;
 }

@@ -24,8 +24,10 @@ export interface Server {
 export class Session {
   /** The server's URL, from WHETSTONE_URL. Undefined if the command works on a local data folder. */
   readonly url: string | undefined;
+  /** The absolute path of the data folder. */
   readonly folder: string;
   #server: Promise<Server> | undefined;
+  /** Set only while this session is attached to an embedded server. */
   #release: (() => Promise<void>) | undefined;
 
   constructor({ data }: { data?: string }) {
@@ -35,7 +37,7 @@ export class Session {
 
   /** With `callsModel: false`, the command can share a local server that has different model settings. */
   server({ callsModel = true } = {}): Promise<Server> {
-    this.#server ??= this.url ? this.#remote(this.url) : this.#local(callsModel);
+    this.#server ??= this.url ? this.#connectRemote(this.url) : this.#connectLocal(callsModel);
     return this.#server;
   }
 
@@ -43,7 +45,7 @@ export class Session {
     await this.#release?.();
   }
 
-  async #remote(url: string): Promise<Server> {
+  async #connectRemote(url: string): Promise<Server> {
     const key = process.env.WHETSTONE_KEY;
     if (!key) throw new CliError("WHETSTONE_URL is set, but WHETSTONE_KEY is not. Set it to that server's admin key.");
     const api = createApi({ url, key });
@@ -51,7 +53,7 @@ export class Session {
     return { api, name: origin, isShared: true, isEmbedded: false, link: (page) => origin + page };
   }
 
-  async #local(callsModel: boolean): Promise<Server> {
+  async #connectLocal(callsModel: boolean): Promise<Server> {
     const { url, key, release } = await attach(this.folder, callsModel);
     this.#release = release;
     // An embedded server will have exited before anyone opens the link, so the link points to `whetstone serve`.
@@ -75,12 +77,15 @@ export async function requireServerSkill(api: Api, name: string): Promise<SkillV
 
 /** Fetches every page of a list. */
 export async function fetchAll<Item>(
-  page: (query: { cursor: string | null; limit: number }) => Promise<{ items: Item[]; next_cursor: string | null }>,
+  fetchPage: (query: {
+    cursor: string | null;
+    limit: number;
+  }) => Promise<{ items: Item[]; next_cursor: string | null }>,
 ): Promise<Item[]> {
   const all: Item[] = [];
   let cursor: string | null = null;
   do {
-    const { items, next_cursor } = await page({ cursor, limit: 200 });
+    const { items, next_cursor } = await fetchPage({ cursor, limit: 200 });
     all.push(...items);
     cursor = next_cursor;
   } while (cursor);

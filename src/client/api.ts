@@ -1,8 +1,8 @@
 import { type Fetch, sendRequest, WhetstoneError } from "./http.ts";
 import type { Calls } from "./types.ts";
 
-/** Longer than the maximum `?wait=`, and longer than one model call can take. */
-const TIMEOUT_MS = 330_000;
+/** Longer than the longest poll of a job (`?wait=300`, in seconds), and longer than one model call can take. */
+const DEFAULT_TIMEOUT_MS = 330_000;
 const GET_RETRIES = 2;
 const INITIAL_BACKOFF_MS = 250;
 /** If Retry-After is longer than this, the call fails immediately and reports `retryAfterMs`. */
@@ -29,7 +29,7 @@ export type Call = keyof Calls;
 export type Input<Name extends Call> = Omit<Calls[Name], "response">;
 export type ApiResponse<Name extends Call> = Calls[Name]["response"];
 
-/** Makes any call of the API, and throws a `WhetstoneError` unless it succeeds. */
+/** Calls any route of the API, and throws a `WhetstoneError` if the call fails. */
 export type Api = <Name extends Call>(
   call: Name,
   ...input: object extends Input<Name> ? [input?: Input<Name> & CallOptions] : [input: Input<Name> & CallOptions]
@@ -51,23 +51,25 @@ export function createApi(options: ApiOptions): Api {
   const key = options.key?.trim();
   // Checked here, because fetch's error for an invalid header would quote the key.
   if (!/^[ -~]+$/.test(key ?? "")) throw new TypeError("Give Whetstone's key, on one line, as `key` or WHETSTONE_KEY.");
-  const send: Fetch = options.fetch ?? ((url, init) => fetch(url, init));
+  const fetchImpl: Fetch = options.fetch ?? ((url, init) => fetch(url, init));
 
   async function api(call: string, { params, query, body, signal, ...limits }: AnyInput = {}): Promise<unknown> {
     const [method, path = ""] = call.split(" ");
-    const { retries = method === "GET" ? GET_RETRIES : 0, timeoutMs = options.timeoutMs ?? TIMEOUT_MS } = limits;
+    const { retries = method === "GET" ? GET_RETRIES : 0, timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS } =
+      limits;
     const url = base + path.replace(/\{(\w+)\}/g, (_, name) => pathSegment(name, params?.[name])) + queryString(query);
     const headers = { authorization: `Bearer ${key}`, "content-type": "application/json" };
     const init = { method, headers, body: JSON.stringify(body), signal };
 
     for (let attempt = 0; ; attempt++) {
       try {
-        return await sendRequest(send, url, init, timeoutMs);
+        return await sendRequest(fetchImpl, url, init, timeoutMs);
       } catch (error) {
         if (!(error instanceof WhetstoneError && error.isTransient) || attempt >= retries) throw error;
         if ((error.retryAfterMs ?? 0) > MAX_BACKOFF_MS) throw error;
-        const backoff = Math.min(INITIAL_BACKOFF_MS * 2 ** attempt * (1 + Math.random()), MAX_BACKOFF_MS);
-        await sleep(Math.max(error.retryAfterMs ?? 0, backoff), signal);
+        // Exponential backoff with jitter.
+        const backoffMs = Math.min(INITIAL_BACKOFF_MS * 2 ** attempt * (1 + Math.random()), MAX_BACKOFF_MS);
+        await sleep(Math.max(error.retryAfterMs ?? 0, backoffMs), signal);
       }
     }
   }
@@ -103,12 +105,12 @@ function queryString(query: Record<string, unknown> = {}): string {
 /** Resolves early if the signal aborts. The next attempt then throws the abort error. */
 function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
-    const end = (): void => {
+    const finish = (): void => {
       clearTimeout(timer);
-      signal?.removeEventListener("abort", end);
+      signal?.removeEventListener("abort", finish);
       resolve();
     };
-    const timer = setTimeout(end, ms);
-    signal?.addEventListener("abort", end);
+    const timer = setTimeout(finish, ms);
+    signal?.addEventListener("abort", finish);
   });
 }

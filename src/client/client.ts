@@ -1,8 +1,8 @@
 import { type Api, type ApiOptions, type ApiResponse, createApi, type Input } from "./api.ts";
 import { type FallbackPrompt, type Prompt, PromptCache, type PromptOptions, withoutTrial } from "./prompts.ts";
 
-const CACHE_MS = 30_000;
-const TIMEOUT_MS = 10_000;
+const DEFAULT_CACHE_MS = 30_000;
+const DEFAULT_TIMEOUT_MS = 10_000;
 const WRITE_RETRIES = 4;
 /** The service's limit for a draft's variables. */
 const MAX_VARIABLES_BYTES = 256 * 1024;
@@ -55,8 +55,8 @@ export interface Client {
  */
 export function createClient(options: ClientOptions = {}): Client {
   const env = (globalThis as { process?: { env?: Record<string, string | undefined> } }).process?.env;
-  const { url = env?.WHETSTONE_URL ?? "", key = env?.WHETSTONE_KEY ?? "", cacheMs = CACHE_MS } = options;
-  const { timeoutMs = TIMEOUT_MS } = options;
+  const { url = env?.WHETSTONE_URL ?? "", key = env?.WHETSTONE_KEY ?? "", cacheMs = DEFAULT_CACHE_MS } = options;
+  const { timeoutMs = DEFAULT_TIMEOUT_MS } = options;
   const shortTimeoutApi = createApi({ ...options, url, key, timeoutMs });
   const prompts = new PromptCache(shortTimeoutApi, { ttlMs: cacheMs, timeoutMs });
   const usedSources = new WeakSet<DraftSource>();
@@ -81,9 +81,9 @@ export function createClient(options: ClientOptions = {}): Client {
       const id = fields.id ?? `draft_${crypto.randomUUID()}`;
       const draft = { id, skill, version, assignment: takeAssignment(source), ai_draft: aiDraft };
       // Variables that exceed the service's size limit are left out, so that the draft itself is still stored.
-      const isStorable = new Blob([JSON.stringify(source.variables ?? {})]).size <= MAX_VARIABLES_BYTES;
+      const isWithinSizeLimit = new Blob([JSON.stringify(source.variables ?? {})]).size <= MAX_VARIABLES_BYTES;
       return shortTimeoutApi("POST /drafts", {
-        body: { author, context, variables: isStorable ? source.variables : undefined, ...fields, ...draft },
+        body: { author, context, variables: isWithinSizeLimit ? source.variables : undefined, ...fields, ...draft },
         retries: WRITE_RETRIES,
       });
     },

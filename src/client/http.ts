@@ -24,7 +24,7 @@ export class WhetstoneError extends Error {
     this.retryAfterMs = retryAfterMs;
   }
 
-  /** The service is down or busy, so the same call may work later. A refused key or input is not transient. */
+  /** True if the service is down or busy, so that a retry may succeed. False for a rejected key or invalid input. */
   get isTransient(): boolean {
     return [0, 408, 429].includes(this.status) || this.status >= 500;
   }
@@ -63,16 +63,16 @@ export async function sendRequest(fetch: Fetch, url: string, init: RequestInit, 
 }
 
 function parseResponse({ ok, status, headers }: Response, text: string, origin: string): unknown {
-  const type = headers.get("content-type")?.split(";")[0];
+  const contentType = headers.get("content-type")?.split(";")[0];
   if (status === 204) return undefined;
-  if (ok && type === "application/json") return JSON.parse(text);
-  // Whetstone sets this header on every file. A successful non-JSON response without it came from another server, such
-  // as a proxy.
-  if (ok && type !== "text/html" && headers.has("x-content-type-options")) return text;
+  if (ok && contentType === "application/json") return JSON.parse(text);
+  // Whetstone sets X-Content-Type-Options on every file that it returns. A successful non-JSON response without that
+  // header came from another server, such as a proxy.
+  if (ok && contentType !== "text/html" && headers.has("x-content-type-options")) return text;
 
   const location = headers.get("location");
   const problem =
-    type === "application/problem+json" ? (JSON.parse(text) as { code?: ProblemCode; detail?: string }) : {};
+    contentType === "application/problem+json" ? (JSON.parse(text) as { code?: ProblemCode; detail?: string }) : {};
   const detail = location
     ? `${origin} redirects to ${location}. Use the service's own URL.`
     : (problem.detail ?? `${origin} returned ${status}, and it was not a Whetstone response. Check the URL.`);

@@ -5,7 +5,7 @@ import { WhetstoneError } from "./http.ts";
 const MAX_CACHE_ENTRIES = 500;
 /** The shorter timeout that applies if a cached prompt or a fallback can be used instead. */
 const REFRESH_TIMEOUT_MS = 2000;
-/** How long to wait before asking again after a failure, unless the service sends Retry-After. */
+/** How long to wait before the next request after a failure, unless the service sends Retry-After. */
 const COOLDOWN_MS = 5000;
 const MAX_COOLDOWN_MS = 300_000;
 
@@ -65,7 +65,7 @@ export function withoutTrial(assignment: string): string {
 }
 
 /** The entries that have a value, with each value converted to a string. */
-function textEntries(values: PromptOptions["variables"]): [string, string][] {
+function stringEntries(values: PromptOptions["variables"]): [string, string][] {
   return Object.entries(values ?? {}).flatMap(([name, value]): [string, string][] =>
     value == null ? [] : [[name, String(value)]],
   );
@@ -91,28 +91,28 @@ export class PromptCache {
   async get(skill: string, options: PromptOptions & { fallback?: string }): Promise<Prompt | FallbackPrompt> {
     const { author, context, label, version, fallback } = options;
     // The service ignores empty query values, so empty tags are also left out of the draft that is recorded.
-    const tags = textEntries(context)
+    const tags = stringEntries(context)
       .filter(([, value]) => value !== "")
       .sort(([a], [b]) => (a < b ? -1 : 1));
-    const reader = { author: author || undefined, context: tags.length > 0 ? Object.fromEntries(tags) : undefined };
-    const query = { ...reader, label: label || undefined, version: version ?? undefined };
+    const audience = { author: author || undefined, context: tags.length > 0 ? Object.fromEntries(tags) : undefined };
+    const query = { ...audience, label: label || undefined, version: version ?? undefined };
     const served = await this.#load(skill, query, typeof fallback === "string");
-    const found = served ?? { ...FALLBACK_FIELDS, prompt: fallback ?? "" };
-    if (!options.variables) return { ...found, skill, ...reader };
+    const template = served ?? { ...FALLBACK_FIELDS, prompt: fallback ?? "" };
+    if (!options.variables) return { ...template, skill, ...audience };
 
-    const variables = Object.fromEntries(textEntries(options.variables));
-    const { text, unfilled } = fillPlaceholders(found.prompt, variables);
-    return { ...found, skill, ...reader, prompt: text, variables, unfilled };
+    const variables = Object.fromEntries(stringEntries(options.variables));
+    const { text, unfilled } = fillPlaceholders(template.prompt, variables);
+    return { ...template, skill, ...audience, prompt: text, variables, unfilled };
   }
 
-  /** Null if the caller has to use its fallback. */
+  /** Returns the cached prompt, or fetches it. Returns null if the caller has to use its fallback. */
   async #load(name: string, query: PromptQuery, hasFallback: boolean): Promise<CachedPrompt | null> {
     const key = JSON.stringify([name, query]);
     const cached = this.#entries.get(key);
-    const hasAlternative = Boolean(cached?.served) || hasFallback;
-    if (cached && hasAlternative && Date.now() < cached.expiresAt) return cached.served;
+    const hasCacheOrFallback = Boolean(cached?.served) || hasFallback;
+    if (cached && hasCacheOrFallback && Date.now() < cached.expiresAt) return cached.served;
     try {
-      const limits = hasAlternative && { retries: 0, timeoutMs: Math.min(REFRESH_TIMEOUT_MS, this.#timeoutMs) };
+      const limits = hasCacheOrFallback && { retries: 0, timeoutMs: Math.min(REFRESH_TIMEOUT_MS, this.#timeoutMs) };
       const response = await this.#api("GET /skills/{name}/prompt", { params: { name }, query, ...limits });
       const served = { ...response, stale: false };
       // In a trial each draft needs its own random assignment, so the cached prompt is used only in an outage.
@@ -123,6 +123,7 @@ export class PromptCache {
     }
   }
 
+  /** Handles a failed fetch. After a transient error, returns the stale prompt, or null to use the fallback. */
   #recover(key: string, error: unknown, hasFallback: boolean): CachedPrompt | null {
     if (!(error instanceof WhetstoneError)) throw error;
     if (error.status === 401) this.#entries.clear();

@@ -1,5 +1,5 @@
-// The client's types, inferred from the route table. Import only types from this module, because it would throw at run
-// time.
+// The client's types, inferred from the route table. Use only `import type` on this module: loading it at run
+// time would throw, because `expand` below has no implementation.
 import type { z } from "zod";
 import type { PathParams, PathTemplate, ResponseBody, Route } from "../api/route.ts";
 import type { DeclaredRoute } from "../api/routes/index.ts";
@@ -20,14 +20,15 @@ type InputPart<Key extends string, Value> = [Value] extends [undefined]
     ? { [K in Key]?: Value }
     : { [K in Key]: Value };
 
-type CallOf<Declared> =
-  Declared extends Route<Route["method"], infer Path, infer Body, infer Query, infer Name, infer FileType>
+/** The input and the response of one route. */
+type CallOf<Endpoint> =
+  Endpoint extends Route<Route["method"], infer Path, infer Body, infer Query, infer ResponseName, infer FileType>
     ? InputPart<"params", Path extends `${string}:${string}` ? PathParams<Path> : undefined> &
         InputPart<"query", QueryInput<z.input<Query>, z.output<Query>>> &
         InputPart<"body", z.input<Body>> & {
-          response: [Name | FileType] extends [never]
+          response: [ResponseName | FileType] extends [never]
             ? undefined
-            : ResponseBody<Name> | (FileType extends string ? string : never);
+            : ResponseBody<ResponseName> | (FileType extends string ? string : never);
         }
     : never;
 
@@ -39,7 +40,7 @@ type Expand<T> = T extends object ? (keyof T extends never ? T : { [Key in keyof
 declare function expand<T>(): Expand<T>;
 const calls =
   expand<{
-    [Declared in DeclaredRoute as `${Declared["method"]} ${PathTemplate<Declared["path"]>}`]: CallOf<Declared>;
+    [Endpoint in DeclaredRoute as `${Endpoint["method"]} ${PathTemplate<Endpoint["path"]>}`]: CallOf<Endpoint>;
   }>();
 const jobResults = expand<DeclaredJobResults>();
 const problem = expand<ResponseBody<"Problem">>();

@@ -11,7 +11,9 @@ import { nullIfNotFound, type Server } from "../session.ts";
 import { isRule, isSameText, linesOf, type MergeResult, merge, type SyncSide } from "./merge.ts";
 
 const RECORDS_FILE = ".whetstone.json";
+const MAX_RECORDS_FILE_BYTES = 64 * 2 ** 20;
 
+/** What `.whetstone.json` stores for one skill file and one server. */
 const baseRecord = z.object({
   /** The live version at the last push or pull. The hash detects a server whose data has been replaced. */
   version: z.int(),
@@ -37,9 +39,9 @@ export function contentHash(text: string): string {
   return createHash("sha256").update(linesOf(text).join("\n")).digest("hex").slice(0, 32);
 }
 
-function readAll(skill: SkillFolder): z.output<typeof recordsByFile> {
+function readRecords(skill: SkillFolder): z.output<typeof recordsByFile> {
   if (!skill.has(RECORDS_FILE)) return {};
-  return parseFile(skill.resolvePath(RECORDS_FILE), 64 * 2 ** 20, (text) => {
+  return parseFile(skill.resolvePath(RECORDS_FILE), MAX_RECORDS_FILE_BYTES, (text) => {
     try {
       return recordsByFile.parse(JSON.parse(text.trim()));
     } catch {
@@ -51,32 +53,32 @@ function readAll(skill: SkillFolder): z.output<typeof recordsByFile> {
 }
 
 export function readRecord(skill: SkillFolder, server: string): BaseRecord | undefined {
-  return readAll(skill)[skill.file]?.[server];
+  return readRecords(skill)[skill.file]?.[server];
 }
 
 export function saveRecord(skill: SkillFolder, server: string, record: BaseRecord): void {
-  const all = readAll(skill);
-  const named = { ...record, name: skill.name, renamed_from: previousName(skill, server) };
-  writeAll(skill, { ...all, [skill.file]: { ...all[skill.file], [server]: named } });
+  const records = readRecords(skill);
+  const namedRecord = { ...record, name: skill.name, renamed_from: previousName(skill, server) };
+  writeRecords(skill, { ...records, [skill.file]: { ...records[skill.file], [server]: namedRecord } });
 }
 
-function writeAll(skill: SkillFolder, all: z.output<typeof recordsByFile>): void {
-  const text = JSON.stringify(all, null, 2);
-  if (text !== JSON.stringify(readAll(skill), null, 2)) skill.write(RECORDS_FILE, `${text}\n`);
+function writeRecords(skill: SkillFolder, records: z.output<typeof recordsByFile>): void {
+  const text = JSON.stringify(records, null, 2);
+  if (text !== JSON.stringify(readRecords(skill), null, 2)) skill.write(RECORDS_FILE, `${text}\n`);
 }
 
 export function forgetRecord(skill: SkillFolder, server: string): void {
-  const all = readAll(skill);
-  delete all[skill.file]?.[server];
-  writeAll(skill, all);
+  const records = readRecords(skill);
+  delete records[skill.file]?.[server];
+  writeRecords(skill, records);
 }
 
 /** Records that a skill now has the same new name in its files and on this server. */
 export function recordRename(skill: SkillFolder, server: string, oldFile = skill.file): void {
-  const { [oldFile]: fileRecords, ...others } = readAll(skill);
+  const { [oldFile]: fileRecords, ...others } = readRecords(skill);
   if (fileRecords?.[server])
     fileRecords[server] = { ...fileRecords[server], name: skill.name, renamed_from: undefined };
-  if (fileRecords) writeAll(skill, { ...others, [skill.file]: fileRecords });
+  if (fileRecords) writeRecords(skill, { ...others, [skill.file]: fileRecords });
 }
 
 /**
@@ -94,6 +96,7 @@ const MAX_VERSIONS_SEARCHED = 40;
 
 /** The result of merging a skill's file with the server's live version. */
 export interface SyncComparison extends MergeResult {
+  /** The text of the local file, or null if there is no such file. */
   file: string | null;
   live: SkillView | null;
   /** The last server version whose changes were all in the file. */
@@ -102,7 +105,11 @@ export interface SyncComparison extends MergeResult {
   companions: BaseRecord["companions"];
 }
 
-export async function compare(server: Server, skill: SkillFolder, prefer?: SyncSide): Promise<SyncComparison> {
+export async function compareWithServer(
+  server: Server,
+  skill: SkillFolder,
+  prefer?: SyncSide,
+): Promise<SyncComparison> {
   const file = skill.has() ? skill.read() : null;
   const live = await nullIfNotFound(server.api("GET /skills/{name}", { params: { name: skill.name } }));
   if (file === null || !live) {
@@ -164,21 +171,22 @@ export function guessBase(file: string, versions: [Version, ...Version[]]): { ve
   const originalLines = new Set(linesOf(versions[0].content).filter((line) => !isRule(line)));
 
   const lines = linesOf(nearest.content);
-  const kept: string[] = [];
-  const dropBlanks = (): void => {
+  const keptLines: string[] = [];
+  const dropTrailingBlankLines = (): void => {
     while (lines.at(-1)?.trim() === "") lines.pop();
   };
+  // Walks from the last line to the first, so `lines` holds the lines above the current one.
   for (let line = lines.pop(); line !== undefined; line = lines.pop()) {
     if (line.trim() === "" || fileLines.has(line) || originalLines.has(line)) {
-      kept.push(line);
+      keptLines.push(line);
       continue;
     }
     // When a rule is dropped, also drop the blank lines and the heading that were added with it.
-    dropBlanks();
-    const above = lines.at(-1) ?? "";
-    if (isRule(line) && above.startsWith("#") && !fileLines.has(above)) lines.pop();
-    dropBlanks();
+    dropTrailingBlankLines();
+    const lineAbove = lines.at(-1) ?? "";
+    if (isRule(line) && lineAbove.startsWith("#") && !fileLines.has(lineAbove)) lines.pop();
+    dropTrailingBlankLines();
   }
-  const text = `${kept.reverse().join("\n")}\n`;
+  const text = `${keptLines.reverse().join("\n")}\n`;
   return { version: isSameText(text, nearest.content) ? nearest.version : nearest.version - 1, text };
 }

@@ -25,8 +25,8 @@ export interface Companion {
   localHash: string | null;
   serverHash: string | null;
   /**
-   * True for the checklist and the cases. They are hand-written and the server's copy lacks their comments, so a pull
-   * overwrites them only with `--prefer server`.
+   * True for the checklist and the cases. People edit these files, and the server's copy lacks their comments, so a
+   * pull overwrites them only with `--prefer server`.
    */
   isChecklistOrCases: boolean;
   /** False for a file that the server has but the skill does not refer to. */
@@ -36,7 +36,10 @@ export interface Companion {
   download(): void;
 }
 
-/** `text` is the skill's content. A file that cannot or must not be synced is skipped with a warning. */
+/**
+ * Lists a skill's companion files, given its content as `text`. A file that cannot or must not be synced is skipped
+ * with a warning. `missing` lists the files that the skill refers to, but that neither side has.
+ */
 export async function findCompanions(
   api: Api,
   skill: SkillFolder,
@@ -88,7 +91,7 @@ function evalsCompanion<Value>(
   kind: EvalsFile<Value>,
   local: Value | null,
   stored: Value | null,
-  store: (value: Value) => Promise<unknown>,
+  uploadValue: (value: Value) => Promise<unknown>,
 ): Companion {
   const path = evalsPath(skill, kind);
   const hash = (value: Value | null): string | null => value && contentHash(JSON.stringify(value));
@@ -98,14 +101,14 @@ function evalsCompanion<Value>(
     serverHash: hash(stored),
     isChecklistOrCases: true,
     isReferredTo: true,
-    upload: () => store(local as Value),
+    upload: () => uploadValue(local as Value),
     download: () => writeEvals(skill, kind, stored as Value),
   };
 }
 
 /**
- * The files, scripts and tools that the skill's text and cases need. No file counts as attached, so `missing_files`
- * lists every file that they refer to. The names of the files in the skill's folder help to recognise references.
+ * The files, scripts and tools that the skill's text and cases need. Here `missing_files` lists every file that they
+ * refer to, whether or not it exists. The names of the files in the skill's folder help to recognise references.
  */
 export function needsOfFolder(skill: SkillFolder, text: string, cases: Case[] | null = null): UnmetDependencies {
   return findUnmetDependencies(
@@ -122,9 +125,9 @@ export function needsOfFolder(skill: SkillFolder, text: string, cases: Case[] | 
  */
 export function unsentFileWarnings(skill: SkillFolder, text: string, cases: Case[] | null): string[] {
   const handledPaths = [...needsOfFolder(skill, text, cases).missing_files, ...findUnmetDependencies(text, []).scripts];
-  const unsent = namedFiles(text, bundledPaths(skill)).filter((path) => !handledPaths.includes(path));
-  return unsent.length > 0
-    ? [`${skill.name} names these files, which are available only in a run with --agent: ${unsent.join(", ")}.`]
+  const unsentPaths = namedFiles(text, bundledPaths(skill)).filter((path) => !handledPaths.includes(path));
+  return unsentPaths.length > 0
+    ? [`${skill.name} mentions these files, which are available only in a run with --agent: ${unsentPaths.join(", ")}.`]
     : [];
 }
 
@@ -135,6 +138,7 @@ export function readAttachable(skill: SkillFolder, path: string): string | null 
     throw new Error(`${JSON.stringify(path)} is not a valid name for an attached file.`);
   }
   if (isEvalsFile(skill, path)) throw new Error(`${skill.displayPath(path)} is an eval file, so it is not attached.`);
+  // Throws if the path is outside the skill's folder.
   skill.resolvePath(path);
   return skill.has(path) ? skill.read(path) : null;
 }
@@ -170,7 +174,7 @@ export function chooseAction(
 ): SyncAction {
   if (localHash === serverHash) return "none";
   if (serverHash === null) return "upload";
-  // A file that was deleted locally, and is no longer referred to, is deleted from the server.
+  // A file that was deleted locally, and is no longer referred to, is deleted from the server by the upload.
   if (localHash === null) return serverHash === baseHash && !isReferredTo ? "upload" : "download";
   if (serverHash === baseHash) return "upload";
   if (localHash === baseHash && !isChecklistOrCases) return "download";

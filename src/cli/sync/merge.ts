@@ -20,19 +20,19 @@ export interface MergeResult {
 }
 
 export function linesOf(text: string): string[] {
-  const bare = stripBom(text).replace(/\r?\n$/, "");
-  return bare === "" ? [] : bare.split(/\r?\n/);
+  const content = stripBom(text).replace(/\r?\n$/, "");
+  return content === "" ? [] : content.split(/\r?\n/);
 }
 
 /** Ignores what editors and git change automatically: line endings, a trailing newline and a byte order mark. */
-export function isSameText(one: string, other: string): boolean {
-  return linesOf(one).join("\n") === linesOf(other).join("\n");
+export function isSameText(a: string, b: string): boolean {
+  return linesOf(a).join("\n") === linesOf(b).join("\n");
 }
 
 /** Joins lines with the same line endings and byte order mark as `original`. */
 export function formatLike(original: string, lines: string[]): string {
-  const end = original.includes("\r\n") ? "\r\n" : "\n";
-  return (original.startsWith("\uFEFF") ? "\uFEFF" : "") + lines.map((line) => line + end).join("");
+  const lineEnding = original.includes("\r\n") ? "\r\n" : "\n";
+  return (original.startsWith("\uFEFF") ? "\uFEFF" : "") + lines.map((line) => line + lineEnding).join("");
 }
 
 /** A unified diff that ignores line endings. */
@@ -49,8 +49,8 @@ export function merge(base: string, file: string, server: string, prefer?: SyncS
   const conflicts: MergeConflict[] = [];
   const lines = diff3Merge(linesOf(file), linesOf(base), linesOf(server)).flatMap(({ ok, conflict }) => {
     if (ok) return ok;
-    const { a: ours, o: old, b: theirs, aIndex } = conflict;
-    const merged = mergeAdjacent(old, ours, theirs);
+    const { a: ours, o: baseLines, b: theirs, aIndex } = conflict;
+    const merged = mergeAdjacent(baseLines, ours, theirs);
     if (!merged && !prefer) conflicts.push({ line: aIndex + 1, file: ours, server: theirs });
     return merged ?? (prefer === "server" ? theirs : ours);
   });
@@ -59,18 +59,18 @@ export function merge(base: string, file: string, server: string, prefer?: SyncS
 
 /**
  * diff3 reports lines inserted next to the other side's edit as a conflict, but this function keeps both the insertion
- * and the edit. Learned rules are often inserted next to an edited line.
+ * and the edit, because learned rules are often inserted next to an edited line. Returns null for a real conflict.
  */
-function mergeAdjacent(old: string[], ours: string[], theirs: string[]): string[] | null {
+function mergeAdjacent(baseLines: string[], ours: string[], theirs: string[]): string[] | null {
   for (const [edited, extended] of [
     [ours, theirs],
     [theirs, ours],
   ] as const) {
-    const added = extended.length - old.length;
-    const containsOldAt = (start: number): boolean =>
-      added > 0 && old.every((line, at) => extended[start + at] === line);
-    if (containsOldAt(0)) return [...edited, ...withoutDuplicates(edited, extended.slice(old.length))];
-    if (containsOldAt(added)) return [...withoutDuplicates(edited, extended.slice(0, added)), ...edited];
+    const addedCount = extended.length - baseLines.length;
+    const containsBaseAt = (start: number): boolean =>
+      addedCount > 0 && baseLines.every((line, offset) => extended[start + offset] === line);
+    if (containsBaseAt(0)) return [...edited, ...withoutDuplicates(edited, extended.slice(baseLines.length))];
+    if (containsBaseAt(addedCount)) return [...withoutDuplicates(edited, extended.slice(0, addedCount)), ...edited];
   }
   return null;
 }
@@ -80,16 +80,24 @@ function mergeAdjacent(old: string[], ours: string[], theirs: string[]): string[
  * brings in a file that a colleague has already pulled.
  */
 function withoutDuplicates(edited: string[], added: string[]): string[] {
-  const first = added.findIndex((line) => line.trim() !== "");
-  const start = edited.indexOf(added[first] ?? "");
+  // Find the run of lines that both sides have in common, starting at the first non-blank line of `added`.
+  const addedStart = added.findIndex((line) => line.trim() !== "");
+  const editedStart = edited.indexOf(added[addedStart] ?? "");
   let length = 0;
-  while (start >= 0 && first + length < added.length && added[first + length] === edited[start + length]) length++;
-  const reachesEnd = first + length === added.length || start + length === edited.length;
-  const shared = added.slice(first, first + length);
+  while (
+    editedStart >= 0 &&
+    addedStart + length < added.length &&
+    added[addedStart + length] === edited[editedStart + length]
+  )
+    length++;
+  const reachesEnd = addedStart + length === added.length || editedStart + length === edited.length;
+  const commonLines = added.slice(addedStart, addedStart + length);
   // Two passages that merely start with the same lines, such as two examples or code blocks, are both kept whole.
-  const splitsCodeBlock = shared.filter((line) => /^\s*(?:```|~~~)/.test(line)).length % 2 === 1;
-  const isShared = length > 0 && (reachesEnd || shared.some(isRule)) && !splitsCodeBlock;
-  const rest = isShared ? added.slice(first + shared.findLastIndex((line) => line.trim() !== "") + 1) : added;
+  const splitsCodeBlock = commonLines.filter((line) => /^\s*(?:```|~~~)/.test(line)).length % 2 === 1;
+  const isDuplicate = length > 0 && (reachesEnd || commonLines.some(isRule)) && !splitsCodeBlock;
+  const rest = isDuplicate
+    ? added.slice(addedStart + commonLines.findLastIndex((line) => line.trim() !== "") + 1)
+    : added;
   return rest.filter((line) => !isRule(line) || !edited.includes(line));
 }
 
@@ -102,8 +110,11 @@ export function isRule(line: string): boolean {
  * as rejected, which would be wrong for a rule that the file never contained.
  */
 function withNewRules(merged: string, base: string, server: string): string {
-  const known = new Set([base, merged].flatMap(learnedRules).map(({ text }) => text));
+  const knownRules = new Set([base, merged].flatMap(learnedRules).map(({ text }) => text));
   return learnedRules(server)
-    .filter(({ text }) => !known.has(text))
-    .reduce((all, { text, date }) => addLearnedRule(all, text, { date, language: detectLanguage(text) }), merged);
+    .filter(({ text }) => !knownRules.has(text))
+    .reduce(
+      (content, { text, date }) => addLearnedRule(content, text, { date, language: detectLanguage(text) }),
+      merged,
+    );
 }

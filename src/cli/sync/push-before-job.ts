@@ -31,17 +31,17 @@ export async function pushBeforeJob(
   { hasConsent = false } = {},
 ): Promise<SyncPlan> {
   const plan = await planSync(server, skill);
-  const command = commandHint(`push ${shellQuote(skill.displayPath())}`);
+  const pushCommand = commandHint(`push ${shellQuote(skill.displayPath())}`);
   if (!hasConflicts(plan)) {
-    const rules = rulesRejectedBy(plan);
-    if (rules.length > 0) {
-      const cause = `${skill.displayPath()} lacks learned rules that are live:\n  ${rules.join("\n  ")}`;
-      const advice = `Restore them, or reject them with ${command}. Nothing was changed.`;
-      throw new CliError(`${cause}\n${advice}`, EXIT.needsInput, { missing_rules: rules });
+    const missingRules = rulesRejectedBy(plan);
+    if (missingRules.length > 0) {
+      const cause = `${skill.displayPath()} lacks learned rules that are live:\n  ${missingRules.join("\n  ")}`;
+      const advice = `Restore them, or reject them with ${pushCommand}. Nothing was changed.`;
+      throw new CliError(`${cause}\n${advice}`, EXIT.needsInput, { missing_rules: missingRules });
     }
     if (changesSharedServer(server, plan) && !hasConsent && !(await askToPush(server, skill, plan))) {
       const cause = `${skill.displayPath()} has edits that are not live at ${server.name}, and this command uses the live version.`;
-      const advice = `Make them live with ${command}, or try them on a local data folder with --data.`;
+      const advice = `Make them live with ${pushCommand}, or try them on a local data folder with --data.`;
       throw new CliError(`${cause} ${advice}`, EXIT.needsInput);
     }
   }
@@ -64,5 +64,7 @@ async function askToPush(server: Server, skill: SkillFolder, { live, text }: Syn
   if (!live || !isInteractive()) return false;
   printDiff(diffIgnoringLineEndings(live.content, text, [`v${live.version}`, skill.displayPath()]));
   const { askYesNo } = await import("../ask.ts");
-  return askYesNo(`This command uses the live version. Make these edits live for the apps of ${server.name} first?`);
+  return askYesNo(
+    `This command uses the live version. Make these edits live for every app that uses ${server.name} first?`,
+  );
 }

@@ -11,7 +11,9 @@ import { nullIfNotFound, type Server } from "../session.ts";
 import { previousName, readRecord, recordRename } from "./base.ts";
 
 function isFreeLocation(skill: SkillFolder, name: string): boolean {
-  const [from, to] = [skill.name, name].map((one) => statSync(skill.pathWithName(one), { throwIfNoEntry: false }));
+  const [from, to] = [skill.name, name].map((skillName) =>
+    statSync(skill.pathWithName(skillName), { throwIfNoEntry: false }),
+  );
   // On a file system that ignores case, both paths can be the same entry.
   return !to || to.ino === from?.ino;
 }
@@ -19,7 +21,7 @@ function isFreeLocation(skill: SkillFolder, name: string): boolean {
 export function requireFreeLocation(skill: SkillFolder, name: string): void {
   if (isFreeLocation(skill, name)) return;
   throw new CliError(
-    `${displayPath(skill.pathWithName(name))} already exists. Move it away first. Nothing was changed.`,
+    `${displayPath(skill.pathWithName(name))} already exists. Move it elsewhere first. Nothing was changed.`,
   );
 }
 
@@ -32,16 +34,17 @@ export function moveLocalSkill(server: Server, skill: SkillFolder, name: string)
   const to = skill.pathWithName(name);
   const moved = new SkillFolder(skill.hasOwnFolder ? join(to, skill.file) : to);
   renameSync(from, to);
-  const [evals, movedEvals] = [skill.evalsFile(""), moved.evalsFile("")];
-  if (moved.has(evals) && !moved.has(movedEvals)) renameSync(moved.resolvePath(evals), moved.resolvePath(movedEvals));
+  const [oldEvalsPath, newEvalsPath] = [skill.evalsFile(""), moved.evalsFile("")];
+  if (moved.has(oldEvalsPath) && !moved.has(newEvalsPath))
+    renameSync(moved.resolvePath(oldEvalsPath), moved.resolvePath(newEvalsPath));
   recordRename(moved, server.name, skill.file);
   print(`Moved ${displayPath(from)} to ${displayPath(to)}.`);
 
   const text = moved.read();
   const { head, body } = splitSkill(text);
-  const nameField = new RegExp(`^(name:[ \\t]*["']?)${RegExp.escape(skill.name)}(?=["']?[ \\t]*$)`, "m");
-  if (nameField.test(head)) {
-    moved.replace(text, head.replace(nameField, (_, start: string) => start + name) + body);
+  const nameFieldPattern = new RegExp(`^(name:[ \\t]*["']?)${RegExp.escape(skill.name)}(?=["']?[ \\t]*$)`, "m");
+  if (nameFieldPattern.test(head)) {
+    moved.replace(text, head.replace(nameFieldPattern, (_, prefix: string) => prefix + name) + body);
     print(`Changed the name in ${moved.displayPath()}. Push to update the server's text.`);
   }
   return moved;
@@ -50,24 +53,24 @@ export function moveLocalSkill(server: Server, skill: SkillFolder, name: string)
 /** The skill's new name, if it was renamed on the server after this file was last synced. */
 export async function findNewName(server: Server, skill: SkillFolder): Promise<string | null> {
   if (!skill.has() || !readRecord(skill, server.name)) return null;
-  const former = await nullIfNotFound(server.api("GET /former-names/{name}", { params: { name: skill.name } }));
+  const formerName = await nullIfNotFound(server.api("GET /former-names/{name}", { params: { name: skill.name } }));
   // The name becomes a folder name, so validate it rather than trusting the server.
-  return former?.renamed_to ? skillNameField.parse(former.renamed_to) : null;
+  return formerName?.renamed_to ? skillNameField.parse(formerName.renamed_to) : null;
 }
 
 /** Renames the files of the skills that were renamed on the server, so that a pull does not create a second copy. */
 export async function followRenames(server: Server, skills: SkillFolder[]): Promise<SkillFolder[]> {
-  const followed: SkillFolder[] = [];
+  const updatedSkills: SkillFolder[] = [];
   for (const skill of skills) {
     const name = await findNewName(server, skill);
     if (name && !isFreeLocation(skill, name)) {
       printWarning(
         `"${skill.name}" is now "${name}", which already has local files. ${skill.displayPath()} was not moved.`,
       );
-      followed.push(skill);
-    } else followed.push(name ? moveLocalSkill(server, skill, name) : skill);
+      updatedSkills.push(skill);
+    } else updatedSkills.push(name ? moveLocalSkill(server, skill, name) : skill);
   }
-  return followed;
+  return updatedSkills;
 }
 
 /** Checks a skill before its first push. Throws if the server has renamed it, and otherwise returns any warnings. */

@@ -7,7 +7,7 @@ import type { SkillFolder } from "../files/skill-folder.ts";
 import { CliError, type CommandResult, EXIT, print, printError, printWarning } from "../output.ts";
 import type { Server } from "../session.ts";
 import { confirmEndingTrial } from "../trials.ts";
-import { buildRecord, compare, type SyncComparison, saveRecord } from "./base.ts";
+import { buildRecord, compareWithServer, type SyncComparison, saveRecord } from "./base.ts";
 import { type Companion, chooseAction, findCompanions, type SyncAction } from "./companions.ts";
 import { isSameText, type MergeConflict, type SyncSide } from "./merge.ts";
 import { checkNewSkill } from "./renames.ts";
@@ -30,6 +30,7 @@ export interface SyncReport {
    * never changes the server.
    */
   other_way_due: boolean;
+  /** The companion files that were uploaded or downloaded. */
   files: string[];
   conflicts: MergeConflict[];
   conflicting_files: string[];
@@ -37,17 +38,17 @@ export interface SyncReport {
 }
 
 export async function planSync(server: Server, skill: SkillFolder, prefer?: SyncSide): Promise<SyncPlan> {
-  const comparison = await compare(server, skill, prefer);
+  const comparison = await compareWithServer(server, skill, prefer);
   const { companions, ...rest } = await findCompanions(server.api, skill, comparison.text);
-  const transfers = companions.map((one) => ({
-    ...one,
-    action: chooseAction(one, comparison.companions[one.path], prefer),
+  const transfers = companions.map((companion) => ({
+    ...companion,
+    action: chooseAction(companion, comparison.companions[companion.path], prefer),
   }));
   return { ...comparison, transfers, ...rest };
 }
 
 export function pathsWithAction(action: SyncAction, { transfers }: SyncPlan): string[] {
-  return transfers.filter((one) => one.action === action).map(({ path }) => path);
+  return transfers.filter((transfer) => transfer.action === action).map(({ path }) => path);
 }
 
 export function hasConflicts(plan: SyncPlan): boolean {
@@ -56,8 +57,8 @@ export function hasConflicts(plan: SyncPlan): boolean {
 
 /** The live rules that a push would remove. The server will not propose them again. */
 export function rulesRejectedBy({ live, text }: SyncPlan): string[] {
-  const kept = new Set(learnedRules(text).map((rule) => rule.text));
-  return learnedRules(live?.content ?? "").flatMap((rule) => (kept.has(rule.text) ? [] : rule.text));
+  const remainingRules = new Set(learnedRules(text).map((rule) => rule.text));
+  return learnedRules(live?.content ?? "").flatMap((rule) => (remainingRules.has(rule.text) ? [] : rule.text));
 }
 
 function buildReport(
@@ -76,13 +77,17 @@ function buildReport(
   return { ...summary, other_way_due: false, files: [], conflicts, conflicting_files, warnings, ...details };
 }
 
-/** The hashes to record once all transfers in one direction are done. */
+/** The companion files' hashes to record once all transfers in one direction are done. */
 function hashesAfter(action: SyncAction, { transfers, companions }: SyncPlan): Record<string, string> {
-  const hashes = transfers.map((one) => {
-    const sourceHash = action === "upload" ? one.localHash : one.serverHash;
+  const hashes = transfers.map((transfer) => {
+    const sourceHash = action === "upload" ? transfer.localHash : transfer.serverHash;
     return [
-      one.path,
-      one.action === action ? sourceHash : one.localHash === one.serverHash ? one.localHash : companions[one.path],
+      transfer.path,
+      transfer.action === action
+        ? sourceHash
+        : transfer.localHash === transfer.serverHash
+          ? transfer.localHash
+          : companions[transfer.path],
     ];
   });
   return Object.fromEntries(hashes.filter(([, hash]) => hash));
@@ -107,17 +112,17 @@ export async function push(
   plan: SyncPlan,
   { reason, yes }: { reason?: string; yes?: boolean },
 ): Promise<SyncReport> {
-  const { file, text, live: before } = plan;
+  const { file, text, live: previousLive } = plan;
   if (file === null) throw new CliError(`There is no file ${skill.displayPath()}.`);
-  if (!before || !isSameText(text, before.content)) requirePushable(skill, file);
+  if (!previousLive || !isSameText(text, previousLive.content)) requirePushable(skill, file);
   if (hasConflicts(plan)) return buildReport(skill, plan, { state: "conflict" });
-  if (!before) plan.warnings.push(...(await checkNewSkill(server, skill)));
-  else if (!isSameText(text, before.content)) await confirmEndingTrial(server.api, skill.name, "Pushing", yes);
+  if (!previousLive) plan.warnings.push(...(await checkNewSkill(server, skill)));
+  else if (!isSameText(text, previousLive.content)) await confirmEndingTrial(server.api, skill.name, "Pushing", yes);
 
-  const body = { content: text, base_version: before?.version ?? 0, reason };
+  const body = { content: text, base_version: previousLive?.version ?? 0, reason };
   const live: SkillView =
-    before && isSameText(text, before.content)
-      ? before
+    previousLive && isSameText(text, previousLive.content)
+      ? previousLive
       : await server.api("PUT /skills/{name}", { params: { name: skill.name }, body });
   for (const rule of rulesRejectedBy(plan))
     plan.warnings.push(`This learned rule was removed, and counts as rejected: ${rule}`);
@@ -127,18 +132,18 @@ export async function push(
   const uploads = plan.transfers
     .filter(({ action }) => action === "upload")
     .sort((a, b) => Number(!!a.localHash) - Number(!!b.localHash));
-  for (const one of uploads) {
-    await one.upload().catch((error: WhetstoneError) => {
+  for (const transfer of uploads) {
+    await transfer.upload().catch((error: WhetstoneError) => {
       // A skill whose attached files are too many or too large can still be pushed and optimised.
-      if (one.isChecklistOrCases || ![413, 422].includes(error.status))
-        throw new CliError(`${skill.displayPath(one.path)}: ${error.message}`);
-      plan.warnings.push(`Skipped: ${skill.displayPath(one.path)}: ${error.message}`);
-      one.action = "none";
+      if (transfer.isChecklistOrCases || ![413, 422].includes(error.status))
+        throw new CliError(`${skill.displayPath(transfer.path)}: ${error.message}`);
+      plan.warnings.push(`Skipped: ${skill.displayPath(transfer.path)}: ${error.message}`);
+      transfer.action = "none";
     });
   }
   saveRecord(skill, server.name, buildRecord(file, live, { ...plan, companions: hashesAfter("upload", plan) }));
   return buildReport(skill, plan, {
-    state: !before ? "created" : live === before ? "unchanged" : "updated",
+    state: !previousLive ? "created" : live === previousLive ? "unchanged" : "updated",
     version: live.version,
     other_way_due: !isSameText(file, live.content),
     files: pathsWithAction("upload", plan),
@@ -198,15 +203,15 @@ export function printReport(report: SyncReport, verb: "push" | "pull"): void {
   }
 }
 
-/** Runs `work` for each skill. A failure does not stop the others, but sets the exit code. */
+/** Runs `processSkill` for each skill. A failure does not stop the others, but sets the exit code. */
 export async function forEachSkill<Report extends { state: string }>(
   skills: SkillFolder[],
-  work: (skill: SkillFolder) => Promise<Report>,
+  processSkill: (skill: SkillFolder) => Promise<Report>,
 ): Promise<CommandResult & { json: { items: unknown[] } }> {
   const items: (Report | { skill: string; state: string; error: string })[] = [];
   for (const skill of skills) {
     try {
-      items.push(await work(skill));
+      items.push(await processSkill(skill));
     } catch (error) {
       const { status, exit, message } = error as CliError & { status?: number };
       // An interrupt, a network error or an authentication error would repeat for every skill.
@@ -215,6 +220,9 @@ export async function forEachSkill<Report extends { state: string }>(
       items.push({ skill: skill.name, state: exit === EXIT.needsInput ? "conflict" : "failed", error: message });
     }
   }
-  const has = (state: string): boolean => items.some((item) => item.state === state);
-  return { json: { items }, exit: has("failed") ? EXIT.failure : has("conflict") ? EXIT.needsInput : EXIT.success };
+  const hasState = (state: string): boolean => items.some((item) => item.state === state);
+  return {
+    json: { items },
+    exit: hasState("failed") ? EXIT.failure : hasState("conflict") ? EXIT.needsInput : EXIT.success,
+  };
 }

@@ -18,7 +18,7 @@ function copyWithExecCommand(button, text) {
   return isCopied;
 }
 
-async function copy(button, text) {
+async function copyToClipboard(button, text) {
   try {
     await navigator.clipboard.writeText(text);
     return true;
@@ -29,7 +29,7 @@ async function copy(button, text) {
 
 addEventListener("click", async ({ target }) => {
   if (!target.matches("[data-copy]")) return;
-  if (!(await copy(target, JSON.parse(target.dataset.copy)))) {
+  if (!(await copyToClipboard(target, JSON.parse(target.dataset.copy)))) {
     return alert(
       "Nothing was copied: the browser does not let this page use the clipboard. Select the text and copy it.",
     );
@@ -40,4 +40,5 @@ addEventListener("click", async ({ target }) => {
   }, COPIED_LABEL_MS);
 });
 
+// The copy buttons stay hidden without this class, so they do not appear if JavaScript is off.
 document.documentElement.classList.add("can-copy");
