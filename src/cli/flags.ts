@@ -4,30 +4,31 @@ import { CliError, commandHint, shellQuote } from "./output.ts";
 
 const toFlag = (name: string): string => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
-/** Throws if a flag in a rule's `dependants` is given without any of the rule's `needed` flags. */
+/** Throws if a flag in a rule's `dependents` is given without any of the rule's `prerequisites`. */
 export function requireDependentFlags<Flags extends object>(
   flags: Flags,
-  rules: [needed: (keyof Flags & string)[], dependants: (keyof Flags & string)[]][],
+  rules: [prerequisites: (keyof Flags & string)[], dependents: (keyof Flags & string)[]][],
 ): void {
   const isGiven = (name: keyof Flags): boolean => flags[name] !== undefined;
-  for (const [needed, dependants] of rules) {
-    const unusableFlag = !needed.some(isGiven) && dependants.find(isGiven);
-    if (unusableFlag) throw new CliError(`${toFlag(unusableFlag)} requires ${needed.map(toFlag).join(" or ")}.`);
+  for (const [prerequisites, dependents] of rules) {
+    const unusableFlag = !prerequisites.some(isGiven) && dependents.find(isGiven);
+    if (unusableFlag) throw new CliError(`${toFlag(unusableFlag)} requires ${prerequisites.map(toFlag).join(" or ")}.`);
   }
 }
 
 /**
- * These flags are fixed when a job starts, so --resume refuses them. The exception is a job with --agent, which runs on
- * this machine and needs these flags again.
+ * These flags cannot change once a job has started, so --resume refuses them. The exception is a job with
+ * --agent, which runs on this machine and needs these flags again.
  */
-const FIXED_WITHOUT_AGENT = ["checklist", "cases", "modelExecute", "against"] as const;
+const START_ONLY_FLAGS = ["checklist", "cases", "modelExecute", "against"] as const;
 
 export function refuseChangesOnResume(
-  flags: Partial<Record<"resume" | "agent" | (typeof FIXED_WITHOUT_AGENT)[number], unknown>>,
+  flags: Partial<Record<"resume" | "agent" | (typeof START_ONLY_FLAGS)[number], unknown>>,
 ): void {
-  const fixed =
-    flags.resume !== undefined && !flags.agent && FIXED_WITHOUT_AGENT.find((name) => flags[name] !== undefined);
-  if (fixed) throw new CliError(`--resume cannot be used with ${toFlag(fixed)}, which is fixed when a job starts.`);
+  const immutableFlag =
+    flags.resume !== undefined && !flags.agent && START_ONLY_FLAGS.find((name) => flags[name] !== undefined);
+  if (immutableFlag)
+    throw new CliError(`--resume cannot be used with ${toFlag(immutableFlag)}, which is fixed when a job starts.`);
 }
 
 /** Formats a command for the user to run. Flags that are undefined or false are left out. */

@@ -30,12 +30,12 @@ export function followJob(
     const startedAt = Date.now();
     let job = await api("GET /jobs/{id}", { params });
     let lastResult = "null";
-    const draw = (): void => {
+    const renderProgress = (): void => {
       const budget = job.budget_usd ? ` of ${formatUsd(job.budget_usd)}` : "";
       const seconds = Math.round((Date.now() - startedAt) / SECOND);
       showProgress(`${watcher.stage(job)} · ${formatUsd(job.cost_usd)}${budget} · ${seconds} s`);
     };
-    const timer = setInterval(draw, SECOND / 2);
+    const timer = setInterval(renderProgress, SECOND / 2);
     try {
       for (;;) {
         const result = JSON.stringify(job.result);
@@ -43,14 +43,14 @@ export function followJob(
         lastResult = result;
         if (job.status === "waiting" && watcher.onWaiting) await watcher.onWaiting(job, signal);
         else if (job.status !== "queued" && job.status !== "running") return job;
-        draw();
+        renderProgress();
         job = await api("GET /jobs/{id}", { params, query: { wait: 1 }, signal, retries: POLL_RETRIES });
       }
     } catch (error) {
       const { message } = error as Error;
       if (!signal.aborted)
         throw new CliError(`${message} The job is ${params.id}.`, EXIT.failure, { job_id: params.id });
-      // The cancel fails if the job has just ended.
+      // The cancel request fails if the job has just ended.
       return await api("POST /jobs/{id}/cancel", { params }).catch(() => api("GET /jobs/{id}", { params }));
     } finally {
       clearInterval(timer);
@@ -59,7 +59,7 @@ export function followJob(
   });
 }
 
-/** The result of a finished job. For any other status, throws an error that says how to resume it. */
+/** The result of a finished job. For any other status, throws an error that says how to resume the job. */
 export function requireResult<Result>(job: JobView, resumeCommand = commandHint(`resume ${job.id}`)): Result {
   const { id, status, cost_usd, error } = job;
   if (status === "done") return job.result as Result;
@@ -78,7 +78,7 @@ export async function resumeIfStopped({ api }: Server, job: JobView, budget_usd?
   return api("POST /jobs/{id}/resume", { params: { id: job.id }, body: { budget_usd } });
 }
 
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+const INTERRUPT_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** One Ctrl-C can arrive twice: from the terminal, and forwarded by npm or by the launcher (bin/whetstone.js). */
 const DUPLICATE_SIGNAL_MS = 1000;
 
@@ -94,10 +94,10 @@ async function withInterrupt<Result>(work: (signal: AbortSignal) => Promise<Resu
     if (Date.now() - firstSignalAt > DUPLICATE_SIGNAL_MS) process.exit(EXIT.interrupted);
     controller.abort();
   };
-  for (const name of SIGNALS) process.on(name, onSignal);
+  for (const name of INTERRUPT_SIGNALS) process.on(name, onSignal);
   try {
     return await work(controller.signal);
   } finally {
-    if (!controller.signal.aborted) for (const name of SIGNALS) process.off(name, onSignal);
+    if (!controller.signal.aborted) for (const name of INTERRUPT_SIGNALS) process.off(name, onSignal);
   }
 }

@@ -3,7 +3,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { CliError, EXIT, enableJsonOutput, printError, printJson, setHintDataFolder } from "./output.ts";
 import { addCommands } from "./program.ts";
 
-const FOOTER = `
+const HELP_FOOTER = `
 Commands use the server at WHETSTONE_URL, with WHETSTONE_KEY, or else the local data folder.
 Exit codes: 0 success, 1 failure, 2 no gain or a failed eval, 3 a conflict or question needs your input, 130 interrupted.`;
 
@@ -12,7 +12,7 @@ const program = new Command("whetstone")
   .on("option:json", enableJsonOutput)
   .on("option:data", setHintDataFolder)
   .configureHelp({ showGlobalOptions: true })
-  .addHelpText("after", FOOTER)
+  .addHelpText("after", HELP_FOOTER)
   .exitOverride();
 
 addCommands(program);
@@ -34,10 +34,10 @@ try {
   const lacksCommand = error instanceof CommanderError && error.code === "commander.help";
   const message = lacksCommand ? "Name a command. --help lists them." : (error as Error).message;
   // Commander has printed its own message, or the help.
-  const isPrinted = error instanceof CommanderError;
-  const exit = isPrinted ? error.exitCode : error instanceof CliError ? error.exit : EXIT.failure;
-  if (!isPrinted) printError(message);
-  if (exit !== EXIT.success) printJson({ error: message.replace(/^error: /, ""), ...(error as CliError).details });
+  const isAlreadyPrinted = error instanceof CommanderError;
+  const exitCode = isAlreadyPrinted ? error.exitCode : error instanceof CliError ? error.exit : EXIT.failure;
+  if (!isAlreadyPrinted) printError(message);
+  if (exitCode !== EXIT.success) printJson({ error: message.replace(/^error: /, ""), ...(error as CliError).details });
   // Exit explicitly, because a half-started server would keep the process alive.
-  process.stdout.write("", () => process.exit(exit));
+  process.stdout.write("", () => process.exit(exitCode));
 }

@@ -1,4 +1,4 @@
-// Parses option values, and declares the options that several commands share. This file is loaded on every start.
+// Parses option values, and declares the options that several commands share. Every command loads this file.
 
 import { type Command, InvalidArgumentError, Option } from "commander";
 

@@ -5,32 +5,34 @@ import { styleText } from "node:util";
 import { oneLine } from "../lib/text/strings.ts";
 
 export type TextStyle = "green" | "red" | "yellow" | "cyan" | "dim" | "bold";
-type Part = string | [TextStyle, string];
+type TextSegment = string | [TextStyle, string];
 
-let isJson = false;
+let isJsonOutput = false;
 let hasProgressLine = false;
 
 /** Switches standard output to a single JSON document. */
 export function enableJsonOutput(): void {
-  isJson = true;
+  isJsonOutput = true;
 }
 
 /** Whether the command can prompt for input. */
 export function isInteractive(): boolean {
-  return !isJson && Boolean(process.stdin.isTTY && process.stdout.isTTY);
+  return !isJsonOutput && Boolean(process.stdin.isTTY && process.stdout.isTTY);
 }
 
-function write(stream: NodeJS.WriteStream, parts: Part[]): void {
+function write(stream: NodeJS.WriteStream, segments: TextSegment[]): void {
   clearProgress();
-  const styled = parts.map((part) =>
-    typeof part === "string" ? escapeControlCodes(part) : styleText(part[0], escapeControlCodes(part[1]), { stream }),
+  const styled = segments.map((segment) =>
+    typeof segment === "string"
+      ? escapeControlCodes(segment)
+      : styleText(segment[0], escapeControlCodes(segment[1]), { stream }),
   );
   stream.write(`${styled.join("")}\n`);
 }
 
 /** Prints a line of the command's result. Does nothing with `--json`. */
-export function print(...parts: Part[]): void {
-  if (!isJson) write(process.stdout, parts);
+export function print(...segments: TextSegment[]): void {
+  if (!isJsonOutput) write(process.stdout, segments);
 }
 
 /** Prints an informational message on standard error. */
@@ -48,7 +50,7 @@ export function printError(text: string): void {
 
 export function printJson(value: unknown): void {
   clearProgress();
-  if (isJson) process.stdout.write(`${toSafeJson(value)}\n`);
+  if (isJsonOutput) process.stdout.write(`${toSafeJson(value)}\n`);
 }
 
 const DIFF_STYLES: Record<string, TextStyle> = { "+": "green", "-": "red", "@": "cyan" };
@@ -93,7 +95,7 @@ export function escapeControlCodes(text: string): string {
   return text.replaceAll("\r\n", "\n").replace(UNSAFE_CHARACTERS, unicodeEscape);
 }
 
-/** JSON.stringify escapes only the C0 control codes. */
+/** Formats JSON for a terminal. JSON.stringify escapes the C0 control codes, but not the other unsafe characters. */
 export function toSafeJson(value: unknown): string {
   return JSON.stringify(value, null, 2).replace(UNSAFE_CHARACTERS, unicodeEscape);
 }

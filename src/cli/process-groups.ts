@@ -13,14 +13,15 @@ interface ListedProcess {
 }
 
 /**
- * One line for each process: its id, parent, group and, on Linux, session. Linux uses /proc, as `ps` may be missing.
+ * One line for each process: its id, parent, group and, on Linux, session. On Linux this reads /proc, because `ps` may
+ * not be installed.
  */
-function processLines(): string[] {
+function readProcessLines(): string[] {
   if (process.platform !== "linux")
     return spawnSync("ps", ["-A", "-o", "pid=,ppid=,pgid="], { encoding: "utf8" }).stdout?.split("\n") ?? [];
   return readdirSync("/proc").flatMap((id) => {
     try {
-      // Remove the program's name, which is in brackets, and the one-letter state that follows it.
+      // Remove the program's name, which is in parentheses, and the one-letter state that follows it.
       return /^\d+$/.test(id) ? readFileSync(`/proc/${id}/stat`, "utf8").replace(/\(.*\) \S/s, "") : [];
     } catch {
       return [];
@@ -30,11 +31,12 @@ function processLines(): string[] {
 
 /** The process groups of `leader` and of all its descendants. `leader` must be a session leader. */
 export function processGroupsOf(leader: number): number[] {
-  const all = processLines().map((line): ListedProcess => {
+  const processes = readProcessLines().map((line): ListedProcess => {
     const [id = 0, parent = 0, group = 0, session] = line.trim().split(/\s+/, 4).map(Number);
     return { id, parent, group, session };
   });
-  const found = new Set(all.filter(({ group, session }) => group === leader || session === leader));
-  for (const { id } of found) for (const one of all) if (one.parent === id) found.add(one);
-  return [...new Set([leader, ...Array.from(found, ({ group }) => group)])].filter((group) => group > 1);
+  const processTree = new Set(processes.filter(({ group, session }) => group === leader || session === leader));
+  for (const { id } of processTree) for (const child of processes) if (child.parent === id) processTree.add(child);
+  // Exclude groups 0 and 1: kill(0) would signal this process's own group, and kill(-1) every process.
+  return [...new Set([leader, ...Array.from(processTree, ({ group }) => group)])].filter((group) => group > 1);
 }

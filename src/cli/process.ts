@@ -88,7 +88,7 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
     killAfterGracePeriod();
   };
   const kill = (): void => signalGroups("SIGKILL");
-  const timer = setTimeout(() => {
+  const timeoutTimer = setTimeout(() => {
     hasTimedOut = true;
     stop();
   }, timeoutSeconds * SECOND);
@@ -96,7 +96,7 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
   process.on("exit", kill);
   // Kill any background processes that the program leaves behind, because they would keep its output pipes open.
   child.once("exit", () => {
-    clearTimeout(timer);
+    clearTimeout(timeoutTimer);
     kill();
     killAfterGracePeriod();
   });
@@ -107,7 +107,7 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
     const failure = hasTimedOut ? `took more than ${timeoutSeconds} s` : exitFailure;
     return { failure, exitCode: hasTimedOut ? null : exitCode, stdout, isTruncated, tail: tail.toWellFormed() };
   } finally {
-    for (const one of [timer, killTimer]) clearTimeout(one);
+    for (const timer of [timeoutTimer, killTimer]) clearTimeout(timer);
     signal.removeEventListener("abort", stop);
     process.off("exit", kill);
   }

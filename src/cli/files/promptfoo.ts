@@ -20,6 +20,8 @@ const CODE_FILE = /\.(?:[cm]?[jt]s|py|rb|go|sh)(?::[\w.]+)?$/i;
 const EXPECTED_COLUMN = /^__expected\d*$/i;
 /** The variables that usually hold the user's message, most likely first. */
 const INPUT_NAMES = ["input", "prompt", "question", "query", "message", "user_input", "user_message", "request"];
+/** A test's description becomes its case id. This length leaves room for the number that an expanded test adds. */
+const MAX_ID_DESCRIPTION_CHARS = 56;
 
 const testSchema = z.object({
   description: z.union([z.string(), z.number()]).transform(String).nullish(),
@@ -40,13 +42,13 @@ type Test = z.output<typeof testSchema>;
 const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
-function csvTests(text: string): unknown[] | null {
+function parseCsvTests(text: string): unknown[] | null {
   // A table without assertions is read as an ordinary table of cases.
   const header = findCsvHeader(text, EXPECTED_COLUMN);
-  return header ? tableTests(text, header) : null;
+  return header ? parseTableTests(text, header) : null;
 }
 
-function tableTests(text: string, header: NonNullable<ReturnType<typeof findCsvHeader>>): unknown[] {
+function parseTableTests(text: string, header: NonNullable<ReturnType<typeof findCsvHeader>>): unknown[] {
   const table = new CsvTable(header);
   try {
     parseCsv(table.bodyOf(text), table.options());
@@ -55,8 +57,8 @@ function tableTests(text: string, header: NonNullable<ReturnType<typeof findCsvH
   }
   return table.rows.map(({ cells }) => {
     const row = header.names.map((name, index) => [name, cells[index] ?? ""] as const).filter(([name]) => name);
-    const cell = (wanted: string): string | undefined =>
-      row.find(([name]) => name.toLowerCase() === wanted)?.[1] || undefined;
+    const cell = (column: string): string | undefined =>
+      row.find(([name]) => name.toLowerCase() === column)?.[1] || undefined;
     return {
       description: cell("__description"),
       vars: Object.fromEntries(row.filter(([name]) => !name.startsWith("__"))),
@@ -70,7 +72,7 @@ function tableTests(text: string, header: NonNullable<ReturnType<typeof findCsvH
 export function parseByExtension(path: string, source: string): unknown {
   const text = normalizeNewlines(stripBom(source));
   const extension = extname(path).toLowerCase();
-  if (extension === ".csv" || extension === ".tsv") return csvTests(text);
+  if (extension === ".csv" || extension === ".tsv") return parseCsvTests(text);
   if (extension === ".jsonl") return text.split("\n").flatMap((line) => (line.trim() ? [JSON.parse(line)] : []));
   return extension === ".json"
     ? JSON.parse(text)
@@ -121,22 +123,27 @@ export class PromptfooReader {
     const [prompt, ...others] = [config.prompts].flat();
     const isTemplate = typeof prompt === "string" && others.length === 0 && findPlaceholders(prompt).length > 0;
     const tests = this.#loadTests(config.tests ?? [], "Test");
-    const names = tests.map(({ description }) => description);
+    const descriptions = tests.map(({ description }) => description);
     return tests.flatMap((test, index) => {
       const { description } = test;
       const isUsableId =
-        description && description.length <= 56 && names.indexOf(description) === names.lastIndexOf(description);
+        description &&
+        description.length <= MAX_ID_DESCRIPTION_CHARS &&
+        descriptions.indexOf(description) === descriptions.lastIndexOf(description);
       const location = `Test ${index + 1}${description ? ` ("${description.slice(0, 60)}")` : ""}`;
-      const cases = this.#casesOf(test, defaults, isTemplate ? prompt : null, location);
+      const cases = this.#toCases(test, defaults, isTemplate ? prompt : null, location);
       if (!cases) this.#droppedTests.push(location);
-      return (cases ?? []).map((value, number, all) => ({
+      return (cases ?? []).map((value, caseIndex, all) => ({
         location,
-        value: { ...value, ...(isUsableId && { id: all.length > 1 ? `${description} ${number + 1}` : description }) },
+        value: {
+          ...value,
+          ...(isUsableId && { id: all.length > 1 ? `${description} ${caseIndex + 1}` : description }),
+        },
       }));
     });
   }
 
-  #loadTests(source: unknown, name: string): Test[] {
+  #loadTests(source: unknown, label: string): Test[] {
     const load = (item: unknown): unknown[] => {
       const reference =
         typeof item === "string" ? item : isRecord(item) && typeof item.path === "string" ? item.path : null;
@@ -154,10 +161,10 @@ export class PromptfooReader {
       .flatMap(load)
       .map((item) =>
         isRecord(item) && Array.isArray(item.assert)
-          ? { ...item, assert: item.assert.flatMap((one) => this.#resolveRef(one)) }
+          ? { ...item, assert: item.assert.flatMap((assertion) => this.#resolveRef(assertion)) }
           : item,
       )
-      .map((item, index) => parseOrThrow(testSchema, item, (path) => [`${name} ${index + 1}`, ...path].join(", ")));
+      .map((item, index) => parseOrThrow(testSchema, item, (path) => [`${label} ${index + 1}`, ...path].join(", ")));
   }
 
   /** Follows a reference within the configuration, such as `$ref: "#/assertionTemplates/polite"`. */
@@ -169,44 +176,46 @@ export class PromptfooReader {
   }
 
   /** Returns null if the test's input is computed by code, or if none of its assertions can be converted to a check. */
-  #casesOf(test: Test, defaults: Test, template: string | null, location: string): object[] | null {
+  #toCases(test: Test, defaults: Test, template: string | null, location: string): object[] | null {
     const options = { ...defaults.options, ...test.options };
-    const vars = Object.entries({ ...this.#varsOf(defaults), ...this.#varsOf(test) });
-    const computed = vars.find(([, value]) =>
-      [value].flat().some((one) => isFileReference(one) && CODE_FILE.test(one)),
+    const vars = Object.entries({ ...this.#loadVars(defaults), ...this.#loadVars(test) });
+    const computedVar = vars.find(([, value]) =>
+      [value].flat().some((item) => isFileReference(item) && CODE_FILE.test(item)),
     );
-    if (computed || options.transformVars) {
-      this.#skip(computed ? "variables computed by code" : "transformVars");
+    if (computedVar || options.transformVars) {
+      this.#skip(computedVar ? "variables computed by code" : "transformVars");
       return null;
     }
     // As in promptfoo, a variable that is a list of texts gives one test for each of them.
     let combinations: Record<string, string>[] = [{}];
     for (const [name, value] of vars) {
       const isExpanded = Array.isArray(value) && typeof value[0] === "string" && !options.disableVarExpansion;
-      const choices = (isExpanded ? value : [value]).flatMap((one) => this.#textsOf(one));
+      const choices = (isExpanded ? value : [value]).flatMap((item) => this.#loadTexts(item));
       if (combinations.length * choices.length > CASE_LIMITS.cases)
         throw new ParseError(`${location} expands to more than ${CASE_LIMITS.cases} cases.`);
-      combinations = combinations.flatMap((others) => choices.map((choice) => ({ ...others, [name]: choice })));
+      combinations = combinations.flatMap((combination) =>
+        choices.map((choice) => ({ ...combination, [name]: choice })),
+      );
     }
 
     const assertions = [...(defaults.assert ?? []), ...(test.assert ?? [])];
     const cases = combinations.map((variables) => {
       const context = {
-        skip: (what: string) => this.#skip(what),
+        skip: (feature: string) => this.#skip(feature),
         isTransformed: Boolean(options.transform),
         resolve: (value: string) => this.#resolveValue(value, variables),
       };
       const checks = assertions.flatMap((assertion: Assertion) => assertionChecks(assertion, context));
       const input =
         (options.prefix ?? "") +
-        inputOf(variables, template, Object.keys(this.#varsOf(test)), location) +
+        buildInput(variables, template, Object.keys(this.#loadVars(test)), location) +
         (options.suffix ?? "");
       return { input, variables, checks };
     });
     return assertions.length > 0 && cases.some(({ checks }) => checks.length === 0) ? null : cases;
   }
 
-  #varsOf({ vars }: Test): Record<string, unknown> {
+  #loadVars({ vars }: Test): Record<string, unknown> {
     if (typeof vars !== "string") return vars ?? {};
     return Object.assign(
       {},
@@ -214,17 +223,20 @@ export class PromptfooReader {
     );
   }
 
-  #textsOf(value: unknown): string[] {
+  #loadTexts(value: unknown): string[] {
     if (isFileReference(value)) return this.#resolvePaths(value).map((path) => stripBom(readText(path)).trim());
     return [typeof value === "object" && value !== null ? JSON.stringify(value) : String(value ?? "")];
   }
 
-  /** Null if the value is code, or a template that needs more than its variables filled in. */
+  /**
+   * Fills in the variables of an assertion's value. Returns null if the value is code, or uses template syntax other
+   * than the test's placeholders.
+   */
   #resolveValue(value: string, variables: Record<string, string>): string | null {
     if (isFileReference(value) && CODE_FILE.test(value)) return null;
-    const template = this.#textsOf(value).join("\n");
-    const blank = Object.fromEntries(Object.keys(variables).map((name) => [name, ""]));
-    return /\{\{.*\}\}|\{%.*%\}/s.test(fillPlaceholders(template, blank).text)
+    const template = this.#loadTexts(value).join("\n");
+    const emptyVariables = Object.fromEntries(Object.keys(variables).map((name) => [name, ""]));
+    return /\{\{.*\}\}|\{%.*%\}/s.test(fillPlaceholders(template, emptyVariables).text)
       ? null
       : fillPlaceholders(template, variables).text;
   }
@@ -235,23 +247,23 @@ export class PromptfooReader {
    */
   #resolvePaths(reference: string): string[] {
     const pattern = reference.startsWith(FILE_PREFIX) ? reference.slice(FILE_PREFIX.length) : reference;
-    const found = /[*?{]/.test(pattern) ? globSync(pattern, { cwd: this.#folder }).sort() : [pattern];
-    if (found.length === 0) throw new ParseError(`No file matches ${reference}.`);
-    return found.map((one) => {
-      const path = resolve(this.#folder, one);
+    const matches = /[*?{]/.test(pattern) ? globSync(pattern, { cwd: this.#folder }).sort() : [pattern];
+    if (matches.length === 0) throw new ParseError(`No file matches ${reference}.`);
+    return matches.map((match) => {
+      const path = resolve(this.#folder, match);
       if ([this.#folder, "."].some((root) => isVisibleIn(root, path))) return path;
       throw new ParseError(`${displayPath(path)} is hidden or outside the project, so it is not read.`);
     });
   }
 
-  #skip(what: string): void {
-    this.#skippedFeatures.set(what, (this.#skippedFeatures.get(what) ?? 0) + 1);
+  #skip(feature: string): void {
+    this.#skippedFeatures.set(feature, (this.#skippedFeatures.get(feature) ?? 0) + 1);
   }
 }
 
 function isVisibleIn(root: string, path: string): boolean {
-  const inside = existsSync(path) ? relative(realpathSync(root), realpathSync(path)) : relative(root, path);
-  return !isAbsolute(inside) && !inside.split(sep).some((part) => part.startsWith("."));
+  const relativePath = existsSync(path) ? relative(realpathSync(root), realpathSync(path)) : relative(root, path);
+  return !isAbsolute(relativePath) && !relativePath.split(sep).some((part) => part.startsWith("."));
 }
 
 function isFileReference(value: unknown): value is string {
@@ -267,11 +279,11 @@ function parseTests(path: string, text: string): unknown[] {
   if (data !== null) return [data].flat();
   const table = normalizeNewlines(stripBom(text));
   const header = findCsvHeader(table, /^[\p{L}_][\p{L}\p{N}_. -]*$/u);
-  return header ? tableTests(table, header) : [];
+  return header ? parseTableTests(table, header) : [];
 }
 
-/** The user's message. `ownNames` names the variables that the test sets itself, rather than through `defaultTest`. */
-function inputOf(
+/** Builds the user's message. `ownNames` lists the variables that the test sets itself, not through `defaultTest`. */
+function buildInput(
   variables: Record<string, string>,
   template: string | null,
   ownNames: string[],

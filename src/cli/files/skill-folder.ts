@@ -88,7 +88,7 @@ const SKILL_ROOTS = ["skills", ".claude/skills"];
 const NON_SKILL_FILES = /^(?:readme|changelog|license|contributing|claude|agents)\b/i;
 
 const statsOf = (path: string): Stats | undefined => (existsSync(path) ? statSync(path) : undefined);
-const isPath = (given: string): boolean => /[\\/]|^\.|\.md$/i.test(given);
+const isPath = (nameOrPath: string): boolean => /[\\/]|^\.|\.md$/i.test(nameOrPath);
 
 /** The skill at this path: a Markdown file, or a folder with a SKILL.md. */
 function skillAt(path: string): SkillFolder[] {
@@ -96,7 +96,7 @@ function skillAt(path: string): SkillFolder[] {
   return statsOf(file)?.isFile() ? [new SkillFolder(file)] : [];
 }
 
-function skillsIn(folder: string): SkillFolder[] {
+function listSkillsIn(folder: string): SkillFolder[] {
   const names = statsOf(folder)?.isDirectory() ? readdirSync(folder).sort() : [];
   return names
     .filter((name) => !name.startsWith("."))
@@ -104,22 +104,22 @@ function skillsIn(folder: string): SkillFolder[] {
     .filter((skill) => skill.hasOwnFolder || (skill.file.endsWith(".md") && !NON_SKILL_FILES.test(skill.file)));
 }
 
-function skillsFor(given: string): SkillFolder[] {
-  if (!isPath(given)) {
-    const named = SKILL_ROOTS.flatMap(skillsIn).filter(({ name }) => name === given.normalize());
+function findMatchingSkills(nameOrPath: string): SkillFolder[] {
+  if (!isPath(nameOrPath)) {
+    const matches = SKILL_ROOTS.flatMap(listSkillsIn).filter(({ name }) => name === nameOrPath.normalize());
     // A bare name that matches some other local file, such as a program, is not a skill.
-    if (named.length > 0 || !statsOf(given)?.isDirectory()) return named;
+    if (matches.length > 0 || !statsOf(nameOrPath)?.isDirectory()) return matches;
   }
-  const own = skillAt(given);
-  const nested = SKILL_ROOTS.flatMap((root) => skillsIn(join(given, root)));
-  return [own, nested].find((found) => found.length > 0) ?? skillsIn(given);
+  const direct = skillAt(nameOrPath);
+  const nested = SKILL_ROOTS.flatMap((root) => listSkillsIn(join(nameOrPath, root)));
+  return [direct, nested].find((found) => found.length > 0) ?? listSkillsIn(nameOrPath);
 }
 
 /**
  * Removes duplicates that are reached through symlinks. Throws if two files have the same skill name, since they would
  * overwrite each other on the server.
  */
-function distinct(skills: SkillFolder[]): SkillFolder[] {
+function deduplicate(skills: SkillFolder[]): SkillFolder[] {
   const byName = new Map<string, SkillFolder>();
   const realPathOf = ({ folder, file }: SkillFolder): string =>
     existsSync(folder) ? join(realpathSync(folder), file) : folder;
@@ -135,8 +135,8 @@ function distinct(skills: SkillFolder[]): SkillFolder[] {
   return [...byName.values()];
 }
 
-function noSkillError(given: string): CliError {
-  const where = isPath(given) ? `at ${given}` : `"${given}" under ${SKILL_ROOTS.join("/ or ")}/`;
+function noSkillError(nameOrPath: string): CliError {
+  const where = isPath(nameOrPath) ? `at ${nameOrPath}` : `"${nameOrPath}" under ${SKILL_ROOTS.join("/ or ")}/`;
   return new CliError(`There is no skill ${where}. Give a folder that contains a ${SKILL_FILE}, or a Markdown file.`);
 }
 
@@ -146,35 +146,38 @@ export function defaultLocation(name: string): SkillFolder {
 }
 
 /** The location for a name or path that the user typed, which need not exist yet. */
-export function locationFor(given: string): SkillFolder {
-  if (!isPath(given)) return defaultLocation(given);
-  return new SkillFolder(given.endsWith(".md") ? given : join(given, SKILL_FILE));
+export function locationFor(nameOrPath: string): SkillFolder {
+  if (!isPath(nameOrPath)) return defaultLocation(nameOrPath);
+  return new SkillFolder(nameOrPath.endsWith(".md") ? nameOrPath : join(nameOrPath, SKILL_FILE));
 }
 
 /**
  * Resolves names and paths to skills, or finds all local skills if none is given. `fallback` supplies a skill that has
  * no file.
  */
-export function findSkills(given: string[], fallback?: (given: string) => SkillFolder): SkillFolder[] {
-  if (given.length === 0) return distinct([...skillAt("."), ...SKILL_ROOTS.flatMap(skillsIn)]);
-  return distinct(
-    given.flatMap((one) => {
-      const found = skillsFor(one);
-      if (found.length === 0 && !fallback) throw noSkillError(one);
-      return found.length > 0 ? found : (fallback?.(one) ?? []);
+export function findSkills(namesOrPaths: string[], fallback?: (nameOrPath: string) => SkillFolder): SkillFolder[] {
+  if (namesOrPaths.length === 0) return deduplicate([...skillAt("."), ...SKILL_ROOTS.flatMap(listSkillsIn)]);
+  return deduplicate(
+    namesOrPaths.flatMap((nameOrPath) => {
+      const found = findMatchingSkills(nameOrPath);
+      if (found.length === 0 && !fallback) throw noSkillError(nameOrPath);
+      return found.length > 0 ? found : (fallback?.(nameOrPath) ?? []);
     }),
   );
 }
 
-export function requireSkills(given: string[]): SkillFolder[] {
-  const skills = findSkills(given);
+export function requireSkills(namesOrPaths: string[]): SkillFolder[] {
+  const skills = findSkills(namesOrPaths);
   if (skills.length > 0) return skills;
   throw new CliError(`There is no skill under ${SKILL_ROOTS.join("/ or ")}/. Give the path of one.`);
 }
 
 /** Resolves exactly one skill. The name is optional if there is only one local skill. */
-export function requireSkill(given: string | undefined, fallback?: (given: string) => SkillFolder): SkillFolder {
-  const [skill, ...others] = findSkills(given === undefined ? [] : [given], fallback);
+export function requireSkill(
+  nameOrPath: string | undefined,
+  fallback?: (nameOrPath: string) => SkillFolder,
+): SkillFolder {
+  const [skill, ...others] = findSkills(nameOrPath === undefined ? [] : [nameOrPath], fallback);
   if (skill && others.length === 0) return skill;
   const names = skill ? `: ${[skill, ...others].map(({ name }) => name).join(", ")}` : "";
   throw new CliError(`Name one skill with --skill${names}.`);
@@ -184,6 +187,6 @@ export function requireSkill(given: string | undefined, fallback?: (given: strin
  * The skill's name for a name or path. It is for commands that use only the server, where a skill need not have a local
  * file.
  */
-export function resolveSkillName(given: string | undefined): string {
-  return given !== undefined && !isPath(given) ? given.normalize() : requireSkill(given).name;
+export function resolveSkillName(nameOrPath: string | undefined): string {
+  return nameOrPath !== undefined && !isPath(nameOrPath) ? nameOrPath.normalize() : requireSkill(nameOrPath).name;
 }

@@ -7,8 +7,8 @@ import { CliError } from "../output.ts";
 
 /** Formats a path for messages: relative if it is inside the working directory. */
 export function displayPath(path: string): string {
-  const short = relative("", path);
-  return short.startsWith("..") || isAbsolute(short) ? path : short || ".";
+  const relativePath = relative("", path);
+  return relativePath.startsWith("..") || isAbsolute(relativePath) ? path : relativePath || ".";
 }
 
 const CHUNK_BYTES = 2 ** 20;
@@ -26,7 +26,7 @@ function encodingError(bytes: Buffer, name: string): CliError {
  */
 function* decode(chunks: Iterable<Buffer>, makeError: () => CliError): Generator<string> {
   let decoder: ReturnType<typeof createDecoder> | undefined;
-  const next = (bytes?: Buffer): string => {
+  const decodeChunk = (bytes?: Buffer): string => {
     try {
       const text = decoder?.decode(bytes, { stream: bytes !== undefined }) ?? "";
       if (!text.includes("\0")) return text;
@@ -35,9 +35,9 @@ function* decode(chunks: Iterable<Buffer>, makeError: () => CliError): Generator
   };
   for (const bytes of chunks) {
     decoder ??= createDecoder(bytes);
-    yield next(bytes);
+    yield decodeChunk(bytes);
   }
-  yield next();
+  yield decodeChunk();
 }
 
 function* readBytes(path: string): Generator<Buffer> {
@@ -74,9 +74,9 @@ export function fileError(path: string, error: unknown): CliError {
 }
 
 /** Reads and parses a text file. Errors name the file. */
-export function parseFile<Value>(path: string, maxBytes: number, read: (text: string) => Value): Value {
+export function parseFile<Value>(path: string, maxBytes: number, parse: (text: string) => Value): Value {
   try {
-    return read(readText(path, maxBytes));
+    return parse(readText(path, maxBytes));
   } catch (error) {
     throw fileError(path, error);
   }

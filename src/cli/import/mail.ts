@@ -23,7 +23,7 @@ export interface MailFile {
   errors: string[];
 }
 
-async function finalOf(raw: Buffer): Promise<SentFinalInput | undefined> {
+async function parseFinal(raw: Buffer): Promise<SentFinalInput | undefined> {
   const { final, date } = await readMail([raw]);
   return final && { ...final, finalized_at: date };
 }
@@ -46,8 +46,8 @@ async function readMbox(path: string, start: number): Promise<MailFile> {
       mails[mails.length - 1] = { error: 'A line of it starts with "From ", which the mail program did not escape.' };
     } else if (wasNotSent(flags, labels)) mails.push({});
     else {
-      const read = finalOf(content).then((final) => ({ final }));
-      mails.push(await read.catch(({ message }: Error) => ({ error: message })));
+      const parsing = parseFinal(content).then((final) => ({ final }));
+      mails.push(await parsing.catch(({ message }: Error) => ({ error: message })));
     }
   }
   const finals = mails.flatMap(({ final }) => final ?? []);
@@ -65,6 +65,6 @@ export async function readMailFile(path: string): Promise<MailFile> {
   const start = LEADING_PADDING.exec(head)?.[0].length ?? 0;
   if (head.startsWith("From ", start)) return readMbox(path, start);
   requireFile(path, MAX_MAIL_BYTES);
-  const final = await finalOf(readFileSync(path).subarray(start));
+  const final = await parseFinal(readFileSync(path).subarray(start));
   return { finals: final ? [final] : [], skipped: final ? 0 : 1, errors: [] };
 }

@@ -28,29 +28,29 @@ function objectRow(location: string, value: unknown): FileRow {
 const tooManyRowsError = (): Error => new Error(`It contains more than ${MAX_ROWS} drafts. Split it.`);
 
 /** Re-chunks the text at line boundaries, and normalises its line endings. */
-function* wholeLines(chunks: Iterable<string>): Generator<string> {
-  let rest = "";
+function* alignToLines(chunks: Iterable<string>): Generator<string> {
+  let partialLine = "";
   for (const chunk of chunks) {
     // A carriage return at the very end may be the first half of a CRLF.
     const end = Math.max(chunk.lastIndexOf("\n"), chunk.slice(0, -1).lastIndexOf("\r")) + 1;
-    if (end > 0) yield normalizeNewlines(rest + chunk.slice(0, end));
-    rest = end > 0 ? chunk.slice(end) : rest + chunk;
+    if (end > 0) yield normalizeNewlines(partialLine + chunk.slice(0, end));
+    partialLine = end > 0 ? chunk.slice(end) : partialLine + chunk;
   }
-  yield normalizeNewlines(rest);
+  yield normalizeNewlines(partialLine);
 }
 
 /** Yields the chunks, but throws as soon as the reader has put too many entries in `rows`. */
-function* partsUpToLimit(head: string, rest: Iterable<string>, rows: unknown[]): Generator<string> {
+function* chunksWithinRowLimit(head: string, rest: Iterable<string>, rows: unknown[]): Generator<string> {
   yield head;
-  for (const part of rest) {
+  for (const chunk of rest) {
     if (rows.length > MAX_ROWS) throw tooManyRowsError();
-    yield part;
+    yield chunk;
   }
 }
 
 async function tableRows(head: string, rest: Iterable<string>, map?: ColumnMap): Promise<FileRow[]> {
   const table = new CsvTable(requireCsvHeader(head, map));
-  await pipeline(partsUpToLimit(table.bodyOf(head), rest, table.rows), parse(table.options()).resume()).catch(
+  await pipeline(chunksWithinRowLimit(table.bodyOf(head), rest, table.rows), parse(table.options()).resume()).catch(
     (error: unknown) => {
       throw error instanceof CsvError ? table.toParseError(error) : error;
     },
@@ -75,8 +75,8 @@ function parseJson(text: string, firstLine: number): unknown {
 function jsonLinesRows(head: string, rest: Iterable<string>): FileRow[] {
   const rows: FileRow[] = [];
   let lineNumber = 0;
-  for (const part of partsUpToLimit(head, rest, rows)) {
-    for (const line of part.replace(/\n$/, "").split("\n")) {
+  for (const chunk of chunksWithinRowLimit(head, rest, rows)) {
+    for (const line of chunk.replace(/\n$/, "").split("\n")) {
       lineNumber += 1;
       if (line.trim()) rows.push(objectRow(`Line ${lineNumber}`, parseJson(line, lineNumber)));
     }
@@ -117,10 +117,10 @@ function readerFor(head: string, extension: string): Reader {
 
 /** Tables and JSON Lines are streamed, so that only the parsed values stay in memory. */
 export async function readRows(chunks: Iterable<string>, extension: string, map?: ColumnMap): Promise<FileRow[]> {
-  const parts = wholeLines(chunks);
+  const alignedChunks = alignToLines(chunks);
   // Read two chunks, so that `head` has at least two lines however long the lines are.
-  const head = stripBom((parts.next().value ?? "") + (parts.next().value ?? ""));
-  return requireRowCount(await readerFor(head, extension)(head, parts, map));
+  const head = stripBom((alignedChunks.next().value ?? "") + (alignedChunks.next().value ?? ""));
+  return requireRowCount(await readerFor(head, extension)(head, alignedChunks, map));
 }
 
 export function requireRowCount(rows: FileRow[]): FileRow[] {
@@ -133,7 +133,7 @@ export function requireRowCount(rows: FileRow[]): FileRow[] {
  * A YAML schema in which every value except null stays text, so that an id of 007 or a final of "no" is kept as
  * written.
  */
-const schema = FAILSAFE_SCHEMA.withTags(nullCoreTag);
+const TEXT_SCHEMA = FAILSAFE_SCHEMA.withTags(nullCoreTag);
 
 /**
  * The items of a top-level list, or of a list under the key `drafts`, with their offsets. Uses js-yaml, because the
@@ -141,7 +141,7 @@ const schema = FAILSAFE_SCHEMA.withTags(nullCoreTag);
  */
 function yamlItems(source: string): { value: unknown; offset: number }[] {
   const { events, documents } = parseYaml(source);
-  const [document, ...others] = documents.filter((one) => one !== null);
+  const [document, ...others] = documents.filter((parsed) => parsed !== null);
   if (others.length > 0) throw new Error('It contains several YAML documents. Remove the "---" lines between them.');
   const list = Array.isArray(document) ? document : Object(document).drafts;
   if (!Array.isArray(list)) throw new Error("Expected a list of drafts.");
@@ -152,22 +152,27 @@ function yamlItems(source: string): { value: unknown; offset: number }[] {
 function parseYaml(source: string): { events: Event[]; documents: unknown[] } {
   try {
     const events = parseEvents(source, {});
-    return { events, documents: constructFromEvents(events, { source, schema }) };
+    return { events, documents: constructFromEvents(events, { source, schema: TEXT_SCHEMA }) };
   } catch (error) {
     throw new Error(`It is not valid YAML: ${(error as Error).message.split("\n")[0]}`);
   }
 }
 
-function itemOffsets(source: string, events: Event[], isRoot: boolean): number[] {
+/**
+ * Where each item of the list starts. `depth` counts the open document and collections, so an item is at depth 2 in a
+ * top-level list, and at depth 3 under the key `drafts`.
+ */
+function itemOffsets(source: string, events: Event[], isTopLevelList: boolean): number[] {
   const offsets: number[] = [];
-  let [depth, isInList] = [0, isRoot];
+  let [depth, isInList] = [0, isTopLevelList];
   for (const event of events) {
     if (event.type === EVENT_ID.POP) {
       depth -= 1;
       continue;
     }
-    if (!isRoot && depth === 2 && event.type === EVENT_ID.SCALAR) isInList = getScalarValue(source, event) === "drafts";
-    if (isInList && depth === (isRoot ? 2 : 3) && event.type !== EVENT_ID.DOCUMENT) {
+    if (!isTopLevelList && depth === 2 && event.type === EVENT_ID.SCALAR)
+      isInList = getScalarValue(source, event) === "drafts";
+    if (isInList && depth === (isTopLevelList ? 2 : 3) && event.type !== EVENT_ID.DOCUMENT) {
       offsets.push("start" in event ? event.start : "valueStart" in event ? event.valueStart : event.anchorStart);
     }
     if (event.type !== EVENT_ID.SCALAR && event.type !== EVENT_ID.ALIAS) depth += 1;

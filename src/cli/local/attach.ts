@@ -16,6 +16,8 @@ import { differingSettings, readLocalSettings } from "./settings.ts";
  * This is long enough for a quick command to finish.
  */
 const SETTINGS_CONFLICT_TIMEOUT = 10 * SECOND;
+/** How long `release` waits before it tells the user why the command has not exited. */
+const RELEASE_NOTICE_DELAY = 2 * SECOND;
 
 interface Attachment {
   url: string;
@@ -35,20 +37,18 @@ export async function attach(folder: string, callsModel: boolean): Promise<Attac
   const settings = readLocalSettings();
   const startedAt = Date.now();
   while (Date.now() < startedAt + MINUTE) {
-    const running = await findRunningServer(folder);
-    const differing = running && callsModel ? differingSettings(settings, running) : [];
-    if (differing.length === 0) {
-      const attachment = await (running ? useRunning(folder, running) : startEmbedded(folder));
+    const server = await findRunningServer(folder);
+    const conflicts = server && callsModel ? differingSettings(settings, server) : [];
+    if (conflicts.length === 0) {
+      const attachment = await (server ? connectToServer(folder, server) : startEmbedded(folder));
       if (attachment) return attachment;
-    } else if (!running?.leasePort) {
+    } else if (!server?.leasePort) {
       const fix = "Restart it with your settings, or unset them to use the server's";
-      throw new CliError(
-        `whetstone serve on ${running?.url} has different values for ${differing.join(", ")}. ${fix}.`,
-      );
+      throw new CliError(`whetstone serve on ${server?.url} has different values for ${conflicts.join(", ")}. ${fix}.`);
     } else if (Date.now() > startedAt + SETTINGS_CONFLICT_TIMEOUT) {
       const fix = "Wait for it to finish, or use the same settings for both";
       throw new CliError(
-        `Another command is using ${folder} with different values for ${differing.join(", ")}. ${fix}.`,
+        `Another command is using ${folder} with different values for ${conflicts.join(", ")}. ${fix}.`,
       );
     }
     showProgress("Waiting for another server on this data folder");
@@ -59,7 +59,8 @@ export async function attach(folder: string, callsModel: boolean): Promise<Attac
   );
 }
 
-async function useRunning(folder: string, { url, leasePort }: RunningServer): Promise<Attachment | null> {
+/** Returns null if the server is shutting down. */
+async function connectToServer(folder: string, { url, leasePort }: RunningServer): Promise<Attachment | null> {
   if (!leasePort)
     return { url, key: process.env.WHETSTONE_KEY || readLocalSettings().ADMIN_KEY || storedAdminKey(folder) };
   const lease = connect(leasePort, "127.0.0.1").on("error", () => {});
@@ -70,7 +71,7 @@ async function useRunning(folder: string, { url, leasePort }: RunningServer): Pr
   const release = async (): Promise<void> => {
     const timer = setTimeout(
       () => printInfo("Waiting for the model calls in flight, so that a resume can reuse their results."),
-      2000,
+      RELEASE_NOTICE_DELAY,
     );
     lease.end();
     await closed;
@@ -79,12 +80,13 @@ async function useRunning(folder: string, { url, leasePort }: RunningServer): Pr
   return hasLease ? { url, key: storedAdminKey(folder), release } : null;
 }
 
+/** Returns null if another server has locked the folder, or if the new server is already shutting down. */
 async function startEmbedded(folder: string): Promise<Attachment | null> {
   const child = forkServer(folder);
   try {
     const [report] = (await Promise.race([once(child, "message"), once(child, "exit")])) as [StartReport | null];
     if (report?.state === "busy") return null;
-    if (report?.state === "ready") return await useRunning(folder, report);
+    if (report?.state === "ready") return await connectToServer(folder, report);
     throw new CliError(report?.error ?? `The embedded server did not start. See ${join(folder, "server.log")}.`);
   } finally {
     if (child.connected) child.disconnect();

@@ -14,10 +14,11 @@ const MTIME_RESOLUTION = 2 * SECOND;
 const SQLITE_BUSY = 5;
 
 const modifiedAt = (file: string): number => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+/** The low byte of an extended SQLite result code is its primary result code. */
 const isBusy = (error: unknown): boolean => ((error as { errcode?: number }).errcode ?? 0) % 256 === SQLITE_BUSY;
 
 /**
- * Call this while workerd is stopped. Compacts a folder that an earlier release wrote, or whose compaction was
+ * Call this while workerd is stopped. Compacts the folder if it has never been compacted, or if a compaction was
  * deferred.
  */
 export async function compactIfDue(folder: string): Promise<void> {
@@ -39,10 +40,10 @@ export async function compactNow(folder: string, workerdProcesses: Iterable<Chil
 async function compactChanged(folder: string, workerdProcesses: ChildProcess[]): Promise<void> {
   const marker = join(folder, MARKER_FILE);
   const [since, startedAt] = [modifiedAt(marker) - MTIME_RESOLUTION, new Date()];
-  const changed = readdirSync(folder, { recursive: true, encoding: "utf8" })
+  const changedFiles = readdirSync(folder, { recursive: true, encoding: "utf8" })
     .map((name) => join(folder, name))
     .filter((file) => file.endsWith(".sqlite") && Math.max(modifiedAt(file), modifiedAt(`${file}-wal`)) > since);
-  for (const file of changed) {
+  for (const file of changedFiles) {
     // The database is busy if workerd was paused in the middle of a transaction.
     await pRetry(() => whilePaused(workerdProcesses, () => compact(file)), {
       shouldRetry: ({ error }) => isBusy(error),

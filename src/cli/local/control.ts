@@ -1,5 +1,5 @@
 // A small second Worker, through which this process queries D1 and fires the cron trigger. Miniflare's own proxies can
-// do both, but they start a thread and make a round trip for every method call, which slows down every start.
+// do both, but they start a thread and make a round trip for every method call, which slows down startup.
 
 import type { Miniflare } from "miniflare";
 
@@ -11,7 +11,7 @@ export interface Statement {
 /** Runs the statements in one transaction, and returns the rows of the last statement. */
 export type Database = <Row>(...statements: Statement[]) => Promise<Row[]>;
 
-const SCRIPT = `export default {
+const CONTROL_SCRIPT = `export default {
   async fetch(request, { SECRET, DB, WORKER }) {
     if (request.headers.get("authorization") !== SECRET) return new Response(null, { status: 404 });
     try {
@@ -35,14 +35,14 @@ const SECRET = crypto.randomUUID();
 export const controlWorker = (compatibilityDate: string, databaseId: string) => ({
   name: "control",
   modules: true as const,
-  script: SCRIPT,
+  script: CONTROL_SCRIPT,
   compatibilityDate,
   compatibilityFlags: ["service_binding_extra_handlers"],
   bindings: { SECRET },
   d1Databases: { DB: databaseId },
 });
 
-async function send<Reply>(runtime: Miniflare, body: object): Promise<Reply> {
+async function callControlWorker<Reply>(runtime: Miniflare, body: object): Promise<Reply> {
   const response = await runtime.dispatchFetch("http://127.0.0.1/", {
     method: "POST",
     headers: { authorization: SECRET },
@@ -53,9 +53,9 @@ async function send<Reply>(runtime: Miniflare, body: object): Promise<Reply> {
 }
 
 export function databaseOf(runtime: Miniflare): Database {
-  return (...statements) => send(runtime, { statements });
+  return (...statements) => callControlWorker(runtime, { statements });
 }
 
 export function fireCron(runtime: Miniflare, cron: string): Promise<unknown> {
-  return send(runtime, { cron });
+  return callControlWorker(runtime, { cron });
 }

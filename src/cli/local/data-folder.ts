@@ -6,6 +6,7 @@ import { DatabaseSync } from "node:sqlite";
 import type { SettingDigests } from "./settings.ts";
 
 const SQLITE_BUSY = 5;
+const HEALTH_CHECK_TIMEOUT_MS = 10_000;
 /** Holds a reference to each lock, because a lock that is garbage-collected is released. */
 const locks: DatabaseSync[] = [];
 
@@ -46,8 +47,8 @@ export function storedAdminKey(folder: string): string {
 }
 
 /**
- * Locks the folder until this process exits, because two servers would each run every job. Returns false if it is
- * already locked. SQLite uses an OS-level lock, which is released even after `kill -9`.
+ * Locks the folder until this process exits, because two servers would each run every job. Returns false if the
+ * folder is already locked. SQLite uses an OS-level lock, which is released even after `kill -9`.
  */
 export function lockFolder(folder: string): boolean {
   makeFolder(folder);
@@ -70,7 +71,7 @@ export function emptyFolder(folder: string): void {
   }
 }
 
-/** Writes the server's address to the folder, so that other commands can find it. */
+/** Writes the server's address to the folder, so that other commands can find the server. */
 export function writeServerFile(folder: string, { url, leasePort, digests }: RunningServer): void {
   writePrivateFile(folder, "server", `${process.pid} ${url} ${leasePort ?? ""} ${JSON.stringify(digests)}\n`);
 }
@@ -87,7 +88,7 @@ export async function findRunningServer(folder: string): Promise<RunningServer |
     // Check both the process and the URL: the file can outlive its server, and the pid or the port may have been
     // reused.
     process.kill(Number(pid), 0);
-    await fetch(`${url}/health`, { signal: AbortSignal.timeout(10_000) });
+    await fetch(`${url}/health`, { signal: AbortSignal.timeout(HEALTH_CHECK_TIMEOUT_MS) });
     return { url, leasePort: leasePort ? Number(leasePort) : null, digests: JSON.parse(digests) };
   } catch {
     return null;

@@ -46,20 +46,20 @@ async function serveWhileUsed(folder: string): Promise<void> {
   removeServerFile(folder);
   // Cancel jobs left running by a killed command. An active job that was created before this server started can only
   // have come from a restored backup, and is paused instead.
-  const lists = await Promise.all(
+  const activeJobLists = await Promise.all(
     (["queued", "running"] as const).map((status) => api("GET /jobs", { query: { status } })),
   );
   await pauseJobs(runtime.db, startedAt);
   await Promise.allSettled(
-    lists.flatMap(({ items }) => items.map(({ id }) => api("POST /jobs/{id}/cancel", { params: { id } }))),
+    activeJobLists.flatMap(({ items }) => items.map(({ id }) => api("POST /jobs/{id}/cancel", { params: { id } }))),
   );
   await waitForCalls();
   await runtime.stop();
 }
 
 /**
- * Runs retention, since there is no cron without `serve`. Retention must finish before the first command is served,
- * because this server shuts down when that command exits.
+ * Runs retention, since only `whetstone serve` fires the cron trigger. Retention must finish before the first
+ * command is served, because this server shuts down when that command exits.
  */
 async function runRetention(runtime: Runtime, api: ReturnType<typeof createApi>): Promise<void> {
   await runtime.runCron(CLEANUP_ONLY);
@@ -75,12 +75,12 @@ async function runRetention(runtime: Runtime, api: ReturnType<typeof createApi>)
 
 /**
  * Each command that uses this server holds a TCP connection open, as a lease. When the last command releases its lease,
- * this side of that connection stays open, so that the command can tell when this process has exited.
+ * the server's end of that connection stays open, so that the command can tell when this process has exited.
  */
 async function listenForLeases(): Promise<{ leasePort: number; whenUnused: Promise<void> }> {
   const { promise: whenUnused, resolve } = Promise.withResolvers<void>();
   const leases = new Set<Socket>();
-  const endIfUnused = (): boolean => {
+  const closeIfUnused = (): boolean => {
     // The command that started this server stays connected over IPC until it has a lease, so an open IPC channel also
     // keeps the server running.
     if (leases.size > 0 || process.connected) return false;
@@ -90,14 +90,14 @@ async function listenForLeases(): Promise<{ leasePort: number; whenUnused: Promi
   };
   const listener = createServer({ allowHalfOpen: true }, (lease) => {
     const release = (): void => {
-      if (leases.delete(lease) && !endIfUnused()) lease.destroy();
+      if (leases.delete(lease) && !closeIfUnused()) lease.destroy();
     };
     leases.add(lease);
     lease.on("end", release).on("error", release).resume().write("held\n");
   }).listen(0, "127.0.0.1");
   await once(listener, "listening");
   const leasePort = (listener.address() as AddressInfo).port;
-  process.on("disconnect", endIfUnused);
-  endIfUnused();
+  process.on("disconnect", closeIfUnused);
+  closeIfUnused();
   return { leasePort, whenUnused };
 }

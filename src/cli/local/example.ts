@@ -26,25 +26,28 @@ interface Week {
 }
 
 /** Times within a week, from the start of its Monday in UTC. */
-const WORK_STARTS = 9 * HOUR;
-const WORK_ENDS = 4 * DAY + 17 * HOUR;
+const WORK_STARTS_AT = 9 * HOUR;
+const WORK_ENDS_AT = 4 * DAY + 17 * HOUR;
 const ANALYSIS_AT = 6 * DAY + 9 * HOUR;
 const REVIEW_AT = WEEK + 8 * HOUR;
-/** 5 January 1970. */
+/** 5 January 1970, the first Monday after the Unix epoch. */
 const FIRST_MONDAY = 4 * DAY;
+const WORKDAYS_PER_WEEK = 5;
+const WORKDAY_LENGTH = 8 * HOUR;
 
-const read = (name: string): string => readFileSync(packageFile(`examples/support-email/${name}`), "utf8");
+const readExampleFile = (name: string): string => readFileSync(packageFile(`examples/support-email/${name}`), "utf8");
 const draftId = (week: number, index: number): string => `example-${week + 1}-${index + 1}`;
 
-function draftsOf({ greeting, sign_off, emails }: Week, week: number, monday: number) {
+function buildDrafts({ greeting, sign_off, emails }: Week, week: number, monday: number) {
   return emails.map(({ author, to, input, reply }, index) => {
+    // Edits are in git's word-diff notation: [-deleted-] and {+inserted+}.
     const textWithEditMarks = `${greeting} ${to},\n\n${reply}\n\n${sign_off},\nThe support team`;
-    const day = Math.floor((index * 5) / emails.length);
+    const day = Math.floor((index * WORKDAYS_PER_WEEK) / emails.length);
     return {
       ...{ id: draftId(week, index), skill: SKILL, author, input },
       ai_draft: textWithEditMarks.replace(/\[-(.*?)-\]|\{\+.*?\+\}/g, "$1"),
       human_final: textWithEditMarks.replace(/\[-.*?-\]|\{\+(.*?)\+\}/g, "$1"),
-      finalized_at: timestamp(monday + day * DAY + WORK_STARTS + (index * (8 * HOUR)) / emails.length),
+      finalized_at: timestamp(monday + day * DAY + WORK_STARTS_AT + (index * WORKDAY_LENGTH) / emails.length),
     };
   });
 }
@@ -61,22 +64,26 @@ async function backdate(db: Database, since: number, time: number): Promise<void
     jobs: ["created_at", "updated_at"],
   };
   const textColumns = { versions: ["content"], proposals: ["diff"] };
-  const update = (columns: Record<string, string[]>, value: (column: string) => string, ...values: string[]) =>
+  const buildUpdates = (
+    columns: Record<string, string[]>,
+    expression: (column: string) => string,
+    ...values: string[]
+  ) =>
     Object.entries(columns).map(([table, names]) => ({
-      sql: `update ${table} set ${names.map((name) => `${name} = ${value(name)}`)} where skill = ?3`,
+      sql: `update ${table} set ${names.map((name) => `${name} = ${expression(name)}`)} where skill = ?3`,
       params: [...values, SKILL],
     }));
   const stamp = (ms: number): string => withDateStamp("", dateOf(ms));
   await db(
-    ...update(timeColumns, (column) => `iif(${column} >= ?1, ?2, ${column})`, timestamp(since), timestamp(time)),
+    ...buildUpdates(timeColumns, (column) => `iif(${column} >= ?1, ?2, ${column})`, timestamp(since), timestamp(time)),
     // Replace the date stamps of both days, in case midnight has passed since `since`.
     ...[since, Date.now()].flatMap((ms) =>
-      update(textColumns, (column) => `replace(${column}, ?1, ?2)`, stamp(ms), stamp(time)),
+      buildUpdates(textColumns, (column) => `replace(${column}, ?1, ?2)`, stamp(ms), stamp(time)),
     ),
   );
 }
 
-async function learn(api: Api): Promise<Analysis> {
+async function runAnalysis(api: Api): Promise<Analysis> {
   const { id } = await api("POST /skills/{name}/learn", { params });
   const { result, error } = await api("GET /jobs/{id}", { params: { id }, query: { wait: 120 } });
   if (!result) throw new Error(`The example's analysis did not finish: ${error}`);
@@ -87,35 +94,35 @@ async function learn(api: Api): Promise<Analysis> {
 async function loadHistory(api: Api, { db, restart }: Runtime, settings: Settings, weeks: Week[]): Promise<Analysis[]> {
   // Past weeks must send no Telegram messages, since their proposals have been decided already.
   if (hasTelegram(settings)) await restart({ ...settings, TELEGRAM_CHAT_ID: "" });
-  const start = Date.now();
+  const startedAt = Date.now();
   // The example ends with the most recent week whose working days are over.
-  const lastMonday = start - WORK_ENDS - ((start - WORK_ENDS - FIRST_MONDAY) % WEEK);
+  const lastMonday = startedAt - WORK_ENDS_AT - ((startedAt - WORK_ENDS_AT - FIRST_MONDAY) % WEEK);
   const mondayOf = (week: number): number => lastMonday - (weeks.length - 1 - week) * WEEK;
 
-  const [content, reason] = [read("SKILL.md"), "An example with invented data"];
+  const [content, reason] = [readExampleFile("SKILL.md"), "An example with invented data"];
   let { version } = await api("PUT /skills/{name}", { params, body: { content, author: "Mina", reason } });
   // The example must be free to try, even if a model key is set.
   await api("PATCH /skills/{name}/settings", { params, body: { model_analysis: false } });
-  await backdate(db, start, mondayOf(0));
+  await backdate(db, startedAt, mondayOf(0));
 
   const analyses: Analysis[] = [];
   for (const [index, week] of weeks.entries()) {
     const monday = mondayOf(index);
-    const drafts = draftsOf(week, index, monday).map((draft) => ({ ...draft, version }));
+    const drafts = buildDrafts(week, index, monday).map((draft) => ({ ...draft, version }));
     await api("POST /drafts/batch", { body: { drafts } });
     const isLast = index === weeks.length - 1;
     if (isLast && hasTelegram(settings)) await restart(settings);
-    const analysis = await learn(api);
+    const analysis = await runAnalysis(api);
     analyses.push(analysis);
     if (isLast) break;
-    await backdate(db, start, monday + ANALYSIS_AT);
+    await backdate(db, startedAt, monday + ANALYSIS_AT);
     version = analysis.version ?? version;
 
     const ids = analysis.patterns.flatMap(({ outcome, proposal_id }) => (outcome === "proposed" && proposal_id) || []);
     if (ids.length === 0) continue;
     const { items } = await api("POST /proposal-decisions", { body: { ids, status: "approved", author: "Mina" } });
     version = items.find(({ layer }) => !layer)?.version ?? version;
-    await backdate(db, start, monday + REVIEW_AT);
+    await backdate(db, startedAt, monday + REVIEW_AT);
   }
   return analyses;
 }
@@ -137,7 +144,7 @@ async function printHistory(api: Api, analyses: Analysis[]): Promise<void> {
 
 /** Loads the example unless it is there already, and prints what Whetstone learns from it. */
 export async function runExample(api: Api, runtime: Runtime, settings: Settings): Promise<void> {
-  const weeks = parse(read("history.yaml")) as Week[];
+  const weeks = parse(readExampleFile("history.yaml")) as Week[];
 
   if (await nullIfNotFound(api("GET /skills/{name}", { params }))) {
     const hasWeek = async (week: number): Promise<boolean> =>

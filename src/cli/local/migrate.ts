@@ -18,9 +18,9 @@ export const CREATE_MIGRATIONS_TABLE = `create table if not exists d1_migrations
  */
 export function pendingMigrations(folder: string, applied: string[]): Migration[] {
   const names = readdirSync(folder).filter((name) => name.endsWith(".sql"));
-  const unknown = applied.find((name) => !names.includes(name));
-  if (unknown)
-    throw new Error(`This data is from a newer release (it has the migration ${unknown}). Update Whetstone.`);
+  const unknownMigration = applied.find((name) => !names.includes(name));
+  if (unknownMigration)
+    throw new Error(`This data is from a newer release (it has the migration ${unknownMigration}). Update Whetstone.`);
   return names
     .filter((name) => !applied.includes(name))
     .sort()

@@ -6,7 +6,7 @@ import { SECOND, timestamp } from "../../lib/time.ts";
 import type { Database } from "./control.ts";
 
 const PAUSED_MESSAGE = "Its server was stopped. It continues with the next whetstone serve, or when it is resumed.";
-const MAX_WAIT = 30 * SECOND;
+const CALL_DRAIN_TIMEOUT = 30 * SECOND;
 
 /**
  * A job that a person cancels has no `error`, so any cancelled job that has an `error` is paused, whatever the message.
@@ -32,13 +32,14 @@ export function requeuePausedJobs(db: Database): Promise<unknown> {
 
 /** Returns a function that waits for the model calls started from now on, so that no paid reply is lost. */
 export async function trackModelCalls(db: Database): Promise<() => Promise<void>> {
-  const inFlight = async (): Promise<string[]> =>
+  // Each model call holds a budget reservation while it is in flight.
+  const listCallsInFlight = async (): Promise<string[]> =>
     (await db<{ id: string }>({ sql: "select id from reservations" })).map(({ id }) => id);
-  const earlierCalls = new Set(await inFlight());
+  const earlierCalls = new Set(await listCallsInFlight());
   return async () => {
-    const deadline = Date.now() + MAX_WAIT;
+    const deadline = Date.now() + CALL_DRAIN_TIMEOUT;
     for (let hadCalls = false; Date.now() < deadline; ) {
-      const hasCalls = (await inFlight()).some((id) => !earlierCalls.has(id));
+      const hasCalls = (await listCallsInFlight()).some((id) => !earlierCalls.has(id));
       // Wait one more interval after the last call, so that its reply reaches the journal.
       if (!hasCalls && !hadCalls) return;
       hadCalls = hasCalls;

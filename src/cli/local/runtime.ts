@@ -43,7 +43,7 @@ export interface Runtime {
 }
 
 /** The name of the Worker and the id of its database. The paths in a data folder depend on both. */
-const NAME = "whetstone";
+const WORKER_NAME = "whetstone";
 
 /** Runs the Worker on workerd with its data in `folder`, which the caller has locked. */
 export async function startRuntime({ port, folder, settings, beforeStart }: RuntimeOptions): Promise<Runtime> {
@@ -56,7 +56,7 @@ export async function startRuntime({ port, folder, settings, beforeStart }: Runt
   const config = readWorkerConfig(packageFile("wrangler.toml"));
   const [database] = config.d1_databases;
   const sharedOptions = { cf: false, host: "127.0.0.1", port: 0, resourcePersistencePath: folder };
-  const control = controlWorker(config.compatibility_date, NAME);
+  const control = controlWorker(config.compatibility_date, WORKER_NAME);
   const durableObjects = config.durable_objects.bindings.map(({ name, class_name }) => [
     name,
     { className: class_name, useSQLite: true },
@@ -70,10 +70,10 @@ export async function startRuntime({ port, folder, settings, beforeStart }: Runt
   await migrate(db, packageFile(database.migrations_dir));
   await beforeStart(db);
   const worker = {
-    name: NAME,
+    name: WORKER_NAME,
     modules: true as const,
     compatibilityDate: config.compatibility_date,
-    d1Databases: { [database.binding]: NAME },
+    d1Databases: { [database.binding]: WORKER_NAME },
     script: readFileSync(packageFile("dist/worker.js"), "utf8"),
     serviceBindings: {
       DISK: async () => new Response(null, { status: (await isDiskFull(folder)) ? 507 : 204 }),
@@ -89,18 +89,18 @@ export async function startRuntime({ port, folder, settings, beforeStart }: Runt
   };
   const startWorker = (bindings: Settings): Promise<void> => {
     const workers = [
-      { ...control, serviceBindings: { WORKER: NAME } },
+      { ...control, serviceBindings: { WORKER: WORKER_NAME } },
       { ...worker, bindings },
     ];
     return runtime.setOptions(convertV4MiniflareOptions({ ...sharedOptions, workers }));
   };
   await startWorker(settings).catch((error: unknown) => {
-    const isTaken = error instanceof MiniflareCoreError && error.code === "ERR_ADDRESS_IN_USE";
-    throw isTaken ? new Error(`Port ${port} is in use. Choose another with --port.`) : error;
+    const isPortInUse = error instanceof MiniflareCoreError && error.code === "ERR_ADDRESS_IN_USE";
+    throw isPortInUse ? new Error(`Port ${port} is in use. Choose another with --port.`) : error;
   });
 
   return {
-    url: (await runtime.unsafeGetDirectURL(NAME)).origin,
+    url: (await runtime.unsafeGetDirectURL(WORKER_NAME)).origin,
     db,
     runCron: (cron = "*/10 * * * *") =>
       fireCron(runtime, cron).catch((error: Error) => console.error(`The cron failed: ${error.message}`)),
@@ -113,7 +113,7 @@ export async function startRuntime({ port, folder, settings, beforeStart }: Runt
  * A command that waits for its standard input to close, and then kills the process whose id is its argument. A shell
  * starts much faster than Node, so Node is used only on Windows, which has no /bin/sh.
  */
-const WATCHDOG: [program: string, ...args: string[]] =
+const WATCHDOG_COMMAND: [program: string, ...args: string[]] =
   process.platform === "win32"
     ? [
         process.execPath,
@@ -136,7 +136,7 @@ function installWatchdog(): void {
     child.once("spawn", () => {
       if (!/workerd(\.exe)?$/.test(child.spawnfile)) return;
       workerdProcesses.add(child.once("exit", () => workerdProcesses.delete(child)));
-      const [program, ...args] = WATCHDOG;
+      const [program, ...args] = WATCHDOG_COMMAND;
       const watchdog = spawn(program, [...args, String(child.pid)], { stdio: ["pipe", "ignore", "ignore"] });
       child.once("exit", (_code, signal) => {
         watchdog.kill("SIGKILL");

@@ -15,21 +15,22 @@ import {
 import { readText } from "../files/text-file.ts";
 import { CliError } from "../output.ts";
 
-const FILE = ".dev.vars";
+const SETTINGS_FILE = ".dev.vars";
 
 type Variables = Record<string, string | undefined>;
 
-const fileLines = (): string[] => splitLines(existsSync(FILE) ? stripBom(readText(FILE)) : "");
+const readFileLines = (): string[] => splitLines(existsSync(SETTINGS_FILE) ? stripBom(readText(SETTINGS_FILE)) : "");
 
 /**
  * Parses .dev.vars. Throws on a malformed line, which `parseEnv` would skip, silently leaving the setting at its
  * default.
  */
-function fileVariables(): Variables {
-  const lines = fileLines().map((line) => line.trim());
+function readFileVariables(): Variables {
+  const lines = readFileLines().map((line) => line.trim());
   const variables = parseEnv(lines.map((line) => (line.startsWith("#") ? "" : line)).join("\n"));
+  // The second and later lines of quoted multi-line values.
   const continuationLines = new Set(Object.values(variables).flatMap((value = "") => value.split("\n").slice(1)));
-  const malformed = lines.findIndex((line) => {
+  const malformedIndex = lines.findIndex((line) => {
     const name = /^(?:export\s+)?([\w.-]+)\s*=/.exec(line)?.[1];
     if (name) return isSettingName(name) && !Object.hasOwn(variables, name);
     return (
@@ -39,8 +40,10 @@ function fileVariables(): Variables {
       !continuationLines.has(line.replace(/["'`][^"'`]*$/, ""))
     );
   });
-  if (malformed < 0) return variables;
-  throw new CliError(`${FILE}, line ${malformed + 1}: write it as NAME=value, and close any quote above it.`);
+  if (malformedIndex < 0) return variables;
+  throw new CliError(
+    `${SETTINGS_FILE}, line ${malformedIndex + 1}: write it as NAME=value, and close any quote above it.`,
+  );
 }
 
 /**
@@ -48,39 +51,44 @@ function fileVariables(): Variables {
  * invalid value or a misspelt name, rather than using the default.
  */
 export function readLocalSettings(): Settings {
-  const file = fileVariables();
-  const variables = { ...file, ...process.env };
+  const fileVars = readFileVariables();
+  const variables = { ...fileVars, ...process.env };
   // A spend cap cannot be turned off, so an empty environment variable must not override the cap in the file.
-  for (const name of SPEND_CAP_NAMES) variables[name] ||= file[name];
+  for (const name of SPEND_CAP_NAMES) variables[name] ||= fileVars[name];
   // Other tools read the base URL from OPENAI_API_BASE. Ignoring it would send another provider's key to OpenAI.
   variables.OPENAI_BASE_URL ??= variables.OPENAI_API_BASE;
-  const given = SETTING_NAMES.map((name) => [name, variables[name]]);
+  const settingEntries = SETTING_NAMES.map((name) => [name, variables[name]]);
   // The environment also holds other programs' variables, so an environment variable counts as misspelt only if its
   // name resembles one of LIMIT_NAMES.
   const errors = new Set([
-    ...findSettingErrors({ ...file, ...Object.fromEntries(given) }),
+    ...findSettingErrors({ ...fileVars, ...Object.fromEntries(settingEntries) }),
     ...findSettingErrors(variables, LIMIT_NAMES),
   ]);
-  if (errors.size > 0) throw new CliError(`${[...errors].join(" ")} Settings come from the environment and ${FILE}.`);
-  return Object.fromEntries(given.filter(([, value]) => value));
+  if (errors.size > 0)
+    throw new CliError(`${[...errors].join(" ")} Settings come from the environment and ${SETTINGS_FILE}.`);
+  return Object.fromEntries(settingEntries.filter(([, value]) => value));
 }
 
 /** Warnings about variables that have no effect, but may be meant for another program. */
 export function settingWarnings(): string[] {
-  const file = fileVariables();
-  const unknown = Object.keys(file).filter((name) => !isSettingName(name) && name !== "OPENAI_API_BASE");
+  const fileVars = readFileVariables();
+  const unknownNames = Object.keys(fileVars).filter((name) => !isSettingName(name) && name !== "OPENAI_API_BASE");
   return [
-    ...(unknown.length > 0 ? [`${FILE} sets ${unknown.join(", ")}, which Whetstone does not use.`] : []),
-    ...findSettingErrors({ ...file, ...process.env }),
+    ...(unknownNames.length > 0
+      ? [`${SETTINGS_FILE} sets ${unknownNames.join(", ")}, which Whetstone does not use.`]
+      : []),
+    ...findSettingErrors({ ...fileVars, ...process.env }),
   ];
 }
 
 /** Writes these settings to .dev.vars, keeping its other lines. */
 export function saveSettings(settings: Settings): void {
   const isReplaced = (line: string): boolean => Object.keys(parseEnv(line)).some((name) => name in settings);
-  const kept = fileLines().filter((line) => !isReplaced(line));
-  const added = Object.entries(settings).map(([name, value]) => `${name}=${value}`);
-  writeFileSync(FILE, `${[kept.join("\n").trim(), ...added].join("\n").trimStart()}\n`, { mode: 0o600 });
+  const otherLines = readFileLines().filter((line) => !isReplaced(line));
+  const newLines = Object.entries(settings).map(([name, value]) => `${name}=${value}`);
+  writeFileSync(SETTINGS_FILE, `${[otherLines.join("\n").trim(), ...newLines].join("\n").trimStart()}\n`, {
+    mode: 0o600,
+  });
 }
 
 /**
@@ -113,6 +121,6 @@ export function differingSettings(
   { leasePort, digests }: { leasePort: number | null; digests: SettingDigests | null },
 ): SettingName[] {
   if (!digests) return leasePort ? MODEL_SETTINGS : [];
-  const own = settingDigests(settings);
-  return MODEL_SETTINGS.filter((name) => (leasePort || own[name]) && own[name] !== digests[name]);
+  const ownDigests = settingDigests(settings);
+  return MODEL_SETTINGS.filter((name) => (leasePort || ownDigests[name]) && ownDigests[name] !== digests[name]);
 }

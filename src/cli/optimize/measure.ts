@@ -1,4 +1,4 @@
-// Runs the user's --verify or --guard command on a temporary copy of a candidate.
+// Runs the user's --verify or --guard command on a temporary copy of the skill that holds a candidate text.
 import { closeSync, cpSync, mkdirSync, mkdtempSync, openSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
@@ -6,7 +6,7 @@ import type { SkillFolder } from "../files/skill-folder.ts";
 import { IS_WINDOWS, runProcess } from "../process.ts";
 
 const MAX_LINE_LENGTH = 4000;
-const SKIPPED_NAMES = new Set([".git", "node_modules", ".whetstone", ".dev.vars"]);
+const NAMES_NOT_COPIED = new Set([".git", "node_modules", ".whetstone", ".dev.vars"]);
 /**
  * Replaces {candidate} in the command. The shell reads the candidate's path from an environment variable, so neither
  * the path nor the candidate's text can be run as code.
@@ -32,10 +32,10 @@ export async function measure(
   content: string,
   options: MeasureOptions,
 ): Promise<CommandMeasurement> {
-  const scratch = mkdtempSync(join(tmpdir(), "whetstone-candidate-"));
+  const tempFolder = mkdtempSync(join(tmpdir(), "whetstone-candidate-"));
   try {
-    const folder = join(scratch, skill.name);
-    const filter = (path: string): boolean => !SKIPPED_NAMES.has(basename(path));
+    const folder = join(tempFolder, skill.name);
+    const filter = (path: string): boolean => !NAMES_NOT_COPIED.has(basename(path));
     if (skill.hasOwnFolder) cpSync(realpathSync(skill.folder), folder, { recursive: true, filter });
     else mkdirSync(folder);
     const path = join(folder, skill.file);
@@ -44,7 +44,7 @@ export async function measure(
     writeFileSync(path, content);
     return await runCommand(path, folder, options);
   } finally {
-    rmSync(scratch, { recursive: true, force: true });
+    rmSync(tempFolder, { recursive: true, force: true });
   }
 }
 

@@ -62,7 +62,7 @@ const DEPENDENT_OPTIONS: [(keyof OptimizeFlags)[], (keyof OptimizeFlags)[]][] = 
 export function buildRequest(skill: SkillFolder, flags: OptimizeFlags): OptimizeRequestBody {
   requireDependentFlags(flags, DEPENDENT_OPTIONS);
   refuseChangesOnResume(flags);
-  const shared = {
+  const commonFields = {
     rounds: flags.rounds,
     target_score: flags.targetScore,
     consecutive: flags.consecutive,
@@ -72,9 +72,9 @@ export function buildRequest(skill: SkillFolder, flags: OptimizeFlags): Optimize
     dry_run: flags.dryRun,
     models: { execute: flags.modelExecute, mutate: flags.modelMutate, judge: flags.modelJudge },
   };
-  if (flags.verify !== undefined) return { ...shared, metric: buildMetric(flags) };
+  if (flags.verify !== undefined) return { ...commonFields, metric: buildMetric(flags) };
 
-  return { ...shared, ...readGivenEvals(skill, flags) };
+  return { ...commonFields, ...readGivenEvals(skill, flags) };
 }
 
 /**
@@ -103,8 +103,8 @@ function buildMetric(flags: OptimizeFlags): OptimizeRequestBody["metric"] {
 }
 
 /**
- * Prints all warnings before the run, and returns the warnings that came from the server. In a terminal, the user can
- * then cancel the run.
+ * Throws if the run lacks cases or a checklist. Otherwise prints all warnings, and returns those that came from the
+ * server. If the server gave any, a user at a terminal can then cancel the run.
  */
 export async function checkBeforeRun(
   { api }: Server,
@@ -113,7 +113,8 @@ export async function checkBeforeRun(
   request: OptimizeRequestBody,
   { verify, guard, cases, write }: OptimizeFlags,
 ): Promise<string[]> {
-  const isMissingOnServer = (path: string): boolean => !transfers.some((one) => one.path === path && one.serverHash);
+  const isMissingOnServer = (path: string): boolean =>
+    !transfers.some((transfer) => transfer.path === path && transfer.serverHash);
   const [casesPath, checklistPath] = [evalsPath(skill, casesFile), evalsPath(skill, checklistFile)];
   if (!request.metric && !request.cases && isMissingOnServer(casesPath)) {
     throw new CliError(
@@ -166,9 +167,11 @@ export async function resumeRun(server: Server, { name }: SkillFolder, flags: Op
 
   if (flags.moreSamples) {
     const client = (job.result as OptimizeResult | null)?.more_samples?.needs_client;
-    const flag = client && (client === "agent" ? "agent" : "verify");
-    if (flag && flags[flag] === undefined)
-      throw new CliError(`This run needs its ${client} for more samples. Add the --${flag} that it was started with.`);
+    const requiredFlag = client && (client === "agent" ? "agent" : "verify");
+    if (requiredFlag && flags[requiredFlag] === undefined)
+      throw new CliError(
+        `This run needs its ${client} for more samples. Add the --${requiredFlag} that it was started with.`,
+      );
     const body = { extra_usd: flags.moreSamples === true ? null : flags.moreSamples };
     return api("POST /jobs/{id}/more-samples", { params: { id }, body });
   }

@@ -13,6 +13,8 @@ import type { OptimizeFlags } from "./start.ts";
 type Round = ApiResponse<"GET /jobs/{id}/rounds">["items"][number];
 type Candidate = ApiResponse<"GET /jobs/{id}/candidate">;
 
+const MAX_ERROR_OUTPUT_CHARS = 150;
+
 /**
  * Shows a run's progress and verdicts, and runs the agent or the --verify and --guard commands whenever the run is
  * waiting for their results.
@@ -23,7 +25,7 @@ export class RunWatcher implements JobWatcher {
    * The verdicts already printed, by round and status. If a kept change is later removed, its round is printed again
    * with the new status.
    */
-  readonly #shown = new Set<string>();
+  readonly #printedVerdicts = new Set<string>();
   readonly #api: Api;
   readonly #skill: SkillFolder;
   readonly #flags: OptimizeFlags;
@@ -38,23 +40,24 @@ export class RunWatcher implements JobWatcher {
 
   stage({ status, result, waiting_for }: JobView): string {
     const [baseline, ...rounds] = this.#rounds;
-    const running = (): string =>
+    const describeLocalWork = (): string =>
       this.#flags.agent ? this.#agent.activity : `running --${flagFor(waiting_for as Candidate)}`;
-    const activity = status === "waiting" ? running() : null;
+    const activity = status === "waiting" ? describeLocalWork() : null;
     if (!baseline) return status === "queued" ? "queued" : "measuring the baseline";
     const { kept = 0, total_rounds = 0 } = (result ?? {}) as Partial<OptimizeResult>;
-    const pending = rounds.filter((round) => round.status === "pending").length;
-    const latest = rounds.findLast((round) => round.status === "keep") ?? baseline;
-    const stage = activity ?? (pending > 0 ? `${pending} being tested` : "working");
-    return `${stage} · ${kept} of ${total_rounds} kept · score ${formatMetricValue(latest.score_after)}`;
+    const pendingCount = rounds.filter((round) => round.status === "pending").length;
+    const lastKeptRound = rounds.findLast((round) => round.status === "keep") ?? baseline;
+    const stage = activity ?? (pendingCount > 0 ? `${pendingCount} being tested` : "working");
+    return `${stage} · ${kept} of ${total_rounds} kept · score ${formatMetricValue(lastKeptRound.score_after)}`;
   }
 
   async onProgress({ id }: JobView): Promise<void> {
     this.#rounds = (await this.#api("GET /jobs/{id}/rounds", { params: { id } })).items;
     for (const round of this.#rounds) {
       const key = `${round.round} ${round.status}`;
-      if (round.status !== "pending" && round.status !== "interrupted" && !this.#shown.has(key)) printVerdict(round);
-      this.#shown.add(key);
+      if (round.status !== "pending" && round.status !== "interrupted" && !this.#printedVerdicts.has(key))
+        printVerdict(round);
+      this.#printedVerdicts.add(key);
     }
   }
 
@@ -72,7 +75,9 @@ export class RunWatcher implements JobWatcher {
       signal,
     });
     // Ignore any number that a failed command printed.
-    const measurement = error ? `${error} ${oneLine(output).slice(-150).toWellFormed()}` : lastLine.toWellFormed();
+    const measurement = error
+      ? `${error} ${oneLine(output).slice(-MAX_ERROR_OUTPUT_CHARS).toWellFormed()}`
+      : lastLine.toWellFormed();
     const body = { key: candidate.key, value: candidate.wants === "guard" ? !error : measurement, output };
     await this.#api("POST /jobs/{id}/measurements", { params: { id }, body });
   }
@@ -89,6 +94,6 @@ function printVerdict({ round, status, score_before, score_after, description, r
   }
   const label: [TextStyle, string] = status === "keep" ? ["green", "KEEP  "] : ["red", "REVERT"];
   const scores = score_after === null ? "" : `${formatMetricValue(score_before)} → ${formatMetricValue(score_after)}  `;
-  const why = reason && reason !== description ? ` ${oneLine(reason)}` : "";
-  print(`Round ${String(round).padEnd(2)} `, label, `  ${scores}${oneLine(description)}`, ["dim", why]);
+  const reasonText = reason && reason !== description ? ` ${oneLine(reason)}` : "";
+  print(`Round ${String(round).padEnd(2)} `, label, `  ${scores}${oneLine(description)}`, ["dim", reasonText]);
 }
