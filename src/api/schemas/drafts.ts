@@ -12,7 +12,7 @@ const rating = z.int().nullable().describe("From 1 to 5.");
 const summaryFields = {
   id: z.string(),
   skill: z.string(),
-  version: z.int().nullable().describe("The skill version that wrote the draft, if the app named one."),
+  version: z.int().nullable().describe("The skill version that the draft was written with, if the app named one."),
   author: z.string().nullable(),
   context,
   edit_ratio: z
@@ -101,6 +101,7 @@ export const DraftReceipts = component("DraftReceipts", "One receipt for each dr
   items: z.array(DraftReceipt),
 });
 
+/** A prefix of the text's SHA-256, unless the field's description says otherwise. */
 const hash = z.string().nullable();
 
 export const Fingerprint = component("Fingerprint", "A draft with hashes in place of its texts.", {
@@ -112,7 +113,7 @@ export const Fingerprint = component("Fingerprint", "A draft with hashes in plac
   input: hash,
   ai_draft: hash.describe("Null once the texts have been deleted because of the retention period."),
   human_final: hash,
-  sent_final_hash: hash.describe("The SHA-256 of the final and feedback that were sent with the draft."),
+  sent_final_hash: hash.describe("The full SHA-256 of the final and feedback that were sent with the draft."),
   feedback_rating: rating,
   feedback_comment: hash,
   finalized_at: dateTime.nullable().describe("Null if the final was sent without a date."),

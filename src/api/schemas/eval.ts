@@ -12,7 +12,9 @@ export const EvalJob = component("EvalJob", "An eval job that has just started."
 });
 
 export const EvalSample = component("EvalSample", "One run of a case in an eval.", {
-  variant: z.enum(["candidate", "against", "without_skill"]),
+  variant: z
+    .enum(["candidate", "against", "without_skill"])
+    .describe("What was run: the skill being evaluated, the text that it is compared against, or no skill at all."),
   case_id: z.string(),
   repeat: z.int(),
   is_cached: z.boolean(),

@@ -23,7 +23,7 @@ export const JobSummary = component("JobSummary", "A job in a list, without its 
   resumes: z.int().describe("How many times a person has resumed the job."),
   created_at: dateTime,
   updated_at: dateTime,
-  dropped_at: dateTime.nullable().describe("When retention or an erasure deleted its journal and outputs."),
+  dropped_at: dateTime.nullable().describe("When retention or an erasure deleted the job's journal and outputs."),
 });
 export const JobSummaryPage = page(JobSummary);
 

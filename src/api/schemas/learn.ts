@@ -3,6 +3,8 @@ import { riskSchema } from "../../skills/gate.ts";
 import { conditionSchema } from "../../skills/learned-rules.ts";
 import { anyJson, component, dateTime, orNull, page, strings } from "./common.ts";
 
+const evidenceSummary = z.string().describe("One sentence with the supporting numbers. It quotes no draft.");
+
 const trendFields = {
   finals: z.int(),
   edit_ratio: z.number().nullable().describe("The mean edit ratio."),
@@ -22,7 +24,9 @@ export const Trend = component("Trend", "How much people edit a skill's drafts o
 
 export const RuleReview = component("RuleReview", "How a rule has performed since it went live.", {
   at: dateTime,
-  verdict: z.enum(["working", "stale", "undone", "too_early"]),
+  verdict: z
+    .enum(["working", "stale", "undone", "too_early"])
+    .describe("`stale` means that people no longer seem to need the rule, and `undone` that they keep reversing it."),
   finals: z.int(),
   broken: z.int().describe("The number of drafts that still break the rule."),
   mended: z.int().describe("How many of the `broken` drafts people fixed."),
@@ -51,7 +55,7 @@ export const Rule = component("Rule", "A learned rule.", {
       job_id: z.string().nullable(),
       version: z.int().nullable(),
       at: dateTime.nullable(),
-      figures: z.string(),
+      figures: evidenceSummary,
     })
     .nullable(),
   review: orNull(RuleReview),
@@ -67,7 +71,7 @@ export const Change = component("Change", "One edit to a skill's text.", {
 
 export const Evidence = z
   .looseObject({
-    figures: z.string().describe("One sentence with the supporting numbers. It quotes no draft."),
+    figures: evidenceSummary,
     examples: z
       .array(z.object({ draft_id: z.string(), before: z.string(), after: z.string() }))
       .optional()
@@ -108,7 +112,7 @@ export const Proposal = component("Proposal", "A suggested change to a skill.", 
     .describe(
       "True if approval needs `force`, because another run's result has gone live since this result was tested.",
     ),
-  gate_version: z.int().nullable().describe("The version of the gate that classified it."),
+  gate_version: z.int().nullable().describe("The version of the gate that classified the proposal."),
   rule_key: z.string().nullable(),
   review: anyJson.describe("The latest `RuleReview` of the rule that the proposal added."),
   base_version: z.int().nullable().describe("The skill version that the proposal was written against."),
@@ -140,10 +144,10 @@ export const ProposalDecisions = component("ProposalDecisions", "The result of d
 export const TrialSummary = component("TrialSummary", "A trial in a list.", {
   id: z.string(),
   skill: z.string(),
-  control: z.int(),
-  candidate: z.int(),
+  control: z.int().describe("The version that the candidate is compared with."),
+  candidate: z.int().describe("The version being tested."),
   status: z.enum(["running", "kept", "rolled_back", "inconclusive"]),
-  reason: z.string().nullable().describe("Why it ended, and what happened next."),
+  reason: z.string().nullable().describe("Why the trial ended, and what happened next."),
   effect: anyJson.describe("The effect that the verdict was based on."),
   apps: strings.nullable().describe("The apps that take part. Null means all apps."),
   max_finals: z.int(),

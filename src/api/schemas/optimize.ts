@@ -17,10 +17,12 @@ export const OptimizeCheck = component(
 
 const roundFields = {
   round: z.int().describe("0 is the baseline."),
-  status: z.enum(["baseline", "pending", "interrupted", "keep", "discard", "crash", "skipped", "metric-error"]),
+  status: z
+    .enum(["baseline", "pending", "interrupted", "keep", "discard", "crash", "skipped", "metric-error"])
+    .describe("`crash` means that the editor gave no usable change, and `skipped` that the round's calls failed."),
   verdict: z.string().nullable(),
   reason: z.string().nullable(),
-  diagnosis: z.string().nullable(),
+  diagnosis: z.string().nullable().describe("The editor's explanation of the problem that the change addresses."),
   check_id: z.string().nullable().describe("The check that the change aims to improve."),
   patch: z.object({ old_text: z.string(), new_text: z.string() }).nullable(),
   commit: z.string().nullable().describe("The SHA-256 of the text that was tried."),
@@ -30,7 +32,7 @@ const roundFields = {
   items_detail: anyJson.describe("The results for each check."),
   guard: z.enum(["pass", "fail"]).nullable(),
   guard_metric: z.number().nullable(),
-  strategy: z.string().nullable(),
+  strategy: z.string().nullable().describe("The approach that the editor was asked to take, if any."),
   repairs: z.int().describe("How many times the change was rewritten because it failed validation."),
   reworks: z.int().describe("How many times the change was rewritten because it made a guard's results worse."),
   tokens: z.number(),
@@ -113,5 +115,7 @@ export const Schedule = component("Schedule", "When skills are optimised unatten
 
 export const SavedSchedule = component("SavedSchedule", "A schedule that has just been saved.", {
   ...Schedule.shape,
-  warnings: strings.describe("Each skill that cannot run, and what the runs would lack."),
+  warnings: strings.describe(
+    "Warnings about skills that cannot run, and about problems such as missing files or unfilled placeholders.",
+  ),
 });

@@ -91,17 +91,20 @@ export const Prompt = component("Prompt", "A skill's prompt, ready to send to a 
   version: z.int(),
   layer_version: z.int().optional().describe("The version of the author's layer, if the prompt includes one."),
   assignment: z.string().describe("An opaque value to send back with the draft."),
-  label: z.string().optional().describe("The label that was asked for."),
-  live_version: z.int().optional().describe("This and `behind` are present if a label or a version was asked for."),
+  label: z.string().optional().describe("The label that was requested."),
+  live_version: z
+    .int()
+    .optional()
+    .describe("This field and `behind` are present if a label or a version was requested."),
   behind: behind.optional(),
 });
 
 export const SkillSettings = component("SkillSettings", "A skill's settings, with the defaults filled in.", {
   auto_apply: z.boolean().describe("If false, every change waits for review."),
   model_analysis: z.boolean().describe("If false, this skill's drafts are not sent to a model for analysis."),
-  language: z.string().nullable().describe("The language of learned rules. Null uses the language of the skill."),
+  language: z.string().nullable().describe("The language of learned rules. Null means the language of the skill."),
   telegram_excerpts: z.boolean().describe("If true, Telegram messages may quote drafts and finals."),
-  window_days: z.int().describe("How many days an analysis covers. It looks further back if there are too few finals."),
+  window_days: z.int().describe("How many days an analysis covers. The period is extended if it has too few finals."),
   trials: z.boolean().describe("If false, automatic versions go live for everyone without a trial."),
   trial_days: z.int().describe("The maximum length of a trial."),
   trial_finals: z.int().describe("The maximum number of finals in a trial."),

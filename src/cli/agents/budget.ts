@@ -1,5 +1,5 @@
-// Shares a job's budget among the runs of an agent that reports its cost. Each run has a cap, and the caps of the runs
-// in progress never add up to more than the remaining budget.
+// Shares a job's budget among the runs of an agent that reports its cost. Each run has its own spending cap, and the
+// caps of the runs in progress never add up to more than the remaining budget.
 
 import type { AgentRequest, AgentResult } from "../../evals/agent.ts";
 import { mean } from "../../lib/stats/summary.ts";
@@ -8,6 +8,8 @@ import { mean } from "../../lib/stats/summary.ts";
  * A killed run reports no cost. If no earlier run gives an estimate, the killed run is charged this share of its cap.
  */
 const ASSUMED_SHARE_OF_CAP = 0.25;
+/** Allows for floating-point rounding when amounts are compared. */
+const EPSILON_USD = 1e-9;
 
 type Run = (maxUsd: number) => Promise<AgentResult>;
 
@@ -30,11 +32,12 @@ export class AgentBudget {
     const costs = this.#costsByRole[role];
     // The cost of a run is unknown until one has finished, so the first run gets the whole budget and runs alone.
     const wantedCapUsd = (): number => (costs.length > 0 ? Math.max(this.#defaultCapUsd, 2 * mean(costs)) : Infinity);
-    const first = await this.#attempt(costs, wantedCapUsd, run);
-    if (!first?.result.over_budget || first.hadWholeBudget) return first?.result ?? null;
+    const firstAttempt = await this.#attempt(costs, wantedCapUsd, run);
+    if (!firstAttempt?.result.over_budget || firstAttempt.hadWholeBudget) return firstAttempt?.result ?? null;
     // The run hit its own cap but not the job's budget, so it is retried alone with all of the remaining budget.
-    const { result = { ...first.result, cost_usd: 0 } } = (await this.#attempt(costs, () => Infinity, run)) ?? {};
-    return { ...result, cost_usd: (first.result.cost_usd ?? 0) + (result.cost_usd ?? 0) };
+    const { result = { ...firstAttempt.result, cost_usd: 0 } } =
+      (await this.#attempt(costs, () => Infinity, run)) ?? {};
+    return { ...result, cost_usd: (firstAttempt.result.cost_usd ?? 0) + (result.cost_usd ?? 0) };
   }
 
   async #attempt(
@@ -44,7 +47,7 @@ export class AgentBudget {
   ): Promise<{ result: AgentResult; hadWholeBudget: boolean } | null> {
     while (this.#unreservedUsd < wantedCapUsd() && this.#inProgress.size > 0) await Promise.race(this.#inProgress);
     const expectedUsd = mean(costs) || 0;
-    if (this.#unreservedUsd <= 0 || this.#unreservedUsd < expectedUsd - 1e-9) return null;
+    if (this.#unreservedUsd <= 0 || this.#unreservedUsd < expectedUsd - EPSILON_USD) return null;
     const maxUsd = Math.min(this.#unreservedUsd, wantedCapUsd());
     const hadWholeBudget = maxUsd === this.#unreservedUsd && this.#inProgress.size === 0;
     const { promise, resolve } = Promise.withResolvers<void>();

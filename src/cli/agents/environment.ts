@@ -17,10 +17,10 @@ const MIN_SECRET_LENGTH = 8;
 export const MODEL_KEY_VARIABLES: string[] = Object.values(PROVIDERS).map(({ keySetting }) => keySetting);
 
 export function workspaceEnvironment(root: string, withheldNames: string[] = []): NodeJS.ProcessEnv {
-  const isPassed = (name: string): boolean =>
+  const isInherited = (name: string): boolean =>
     !(WHETSTONE_VARIABLE.test(name) || GIT_VARIABLE.test(name) || withheldNames.includes(name));
   return {
-    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => isPassed(name))),
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => isInherited(name))),
     PWD: root,
     // Stops git from finding a repository above the workspace, since the system's temporary folder may be inside one.
     GIT_CEILING_DIRECTORIES: [dirname(root), process.env.GIT_CEILING_DIRECTORIES].filter(Boolean).join(delimiter),
@@ -28,11 +28,11 @@ export function workspaceEnvironment(root: string, withheldNames: string[] = [])
 }
 
 /** Replaces each secret with its variable's name, since output is stored, judged and quoted in pull requests. */
-export function withoutSecrets(text: string): string {
-  return Object.entries(process.env).reduce((clean, [name, value = ""]) => {
+export function redactSecrets(text: string): string {
+  return Object.entries(process.env).reduce((redacted, [name, value = ""]) => {
     const secret = value.trim();
     return SECRET_VARIABLE.test(name) && secret.length >= MIN_SECRET_LENGTH
-      ? clean.replaceAll(secret, `[${name}]`)
-      : clean;
+      ? redacted.replaceAll(secret, `[${name}]`)
+      : redacted;
   }, text);
 }

@@ -41,8 +41,8 @@ export interface AgentProgram {
   modelSettings(): unknown;
 }
 
-/** The lines of JSON that match the schema. Agents print other events too, and add new kinds over time. */
-function eventsIn<Event>(stdout: string, schema: z.ZodType<Event>): Event[] {
+/** Returns the JSON lines that match the schema. Agents print other events too, and add new kinds over time. */
+function parseEvents<Event>(stdout: string, schema: z.ZodType<Event>): Event[] {
   return stdout.split("\n").flatMap((line) => {
     try {
       return [schema.parse(JSON.parse(line))];
@@ -82,7 +82,7 @@ function claude(model: string | undefined): AgentProgram {
     withheldKeys: MODEL_KEY_VARIABLES.filter((name) => name !== "ANTHROPIC_API_KEY"),
     command: (role, maxUsd) => [
       ...["claude", "-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"],
-      // The user's own skills would otherwise take precedence over the candidate, and invalidate --without-skill.
+      // The user's own skills would otherwise override the skill being tested, and invalidate --without-skill.
       ...["--setting-sources", "project", "--strict-mcp-config"],
       ...(role === "execute"
         ? ["--permission-mode", "acceptEdits", "--settings", JSON.stringify(CLAUDE_SANDBOX)]
@@ -92,17 +92,18 @@ function claude(model: string | undefined): AgentProgram {
     ],
     promptWithSkill: (skill, prompt) => `/${skill} ${prompt}`,
     parseOutput(stdout) {
-      const end = eventsIn(stdout, claudeResult).at(-1);
-      const toolCalls = eventsIn(stdout, claudeMessage)
+      const resultEvent = parseEvents(stdout, claudeResult).at(-1);
+      const toolCalls = parseEvents(stdout, claudeMessage)
         .flatMap(({ message }) => message.content.flatMap((block) => claudeToolUse.safeParse(block).data ?? []))
         .map(
           ({ name, input }) => `${name}: ${typeof input.command === "string" ? input.command : JSON.stringify(input)}`,
         );
-      if (!end) return { answer: null };
-      const costUsd = end.total_cost_usd;
-      if (end.subtype === "success" && !end.is_error) return { answer: end.result ?? "", toolCalls, costUsd };
-      const error = end.result || end.errors?.join(" ") || end.subtype;
-      return { answer: null, error, costUsd, isOverBudget: end.subtype === "error_max_budget_usd" };
+      if (!resultEvent) return { answer: null };
+      const costUsd = resultEvent.total_cost_usd;
+      if (resultEvent.subtype === "success" && !resultEvent.is_error)
+        return { answer: resultEvent.result ?? "", toolCalls, costUsd };
+      const error = resultEvent.result || resultEvent.errors?.join(" ") || resultEvent.subtype;
+      return { answer: null, error, costUsd, isOverBudget: resultEvent.subtype === "error_max_budget_usd" };
     },
     modelSettings: () => model ?? process.env.ANTHROPIC_MODEL,
   };
@@ -155,9 +156,9 @@ function codex(model: string | undefined): AgentProgram {
     // The path disambiguates the skill if the user has installed one of the same name.
     promptWithSkill: (skill, prompt) => `Use the skill $${skill} in ${skillsFolder}/${skill}/SKILL.md.\n\n${prompt}`,
     parseOutput(stdout) {
-      const items = eventsIn(stdout, codexCompletedItem).map(({ item }) => item);
-      const end = eventsIn(stdout, codexTurnEnd).at(-1);
-      if (end?.type !== "turn.completed") return { answer: null, error: end?.error?.message };
+      const items = parseEvents(stdout, codexCompletedItem).map(({ item }) => item);
+      const turnEnd = parseEvents(stdout, codexTurnEnd).at(-1);
+      if (turnEnd?.type !== "turn.completed") return { answer: null, error: turnEnd?.error?.message };
       const answer = items.findLast((item) => item.type === "agent_message")?.text ?? "";
       return { answer, toolCalls: items.flatMap(describeCodexCall) };
     },
@@ -177,13 +178,19 @@ const COMMAND_WORD = /(?<=^|[\s;|&])(?<!>\s+)(?:"([^"$`\\]+)"|'([^']+)'|([^\s"'$
 const LOOKS_LIKE_PROGRAM = /^\.{0,2}\/|\.(?:py|sh|[cm]?[jt]s|rb|pl|ps1)$/;
 /** Matches the text before a program's name: the start or a separator, then any variable assignments. */
 const BEFORE_PROGRAM = /(?:^|[;|&\n])\s*(?:\w+=\S*\s+)*$/;
-const HOME = /(?<=^|[\s"])(?:~|\$HOME|\$\{HOME\})(?=\/)/g;
+const HOME_PREFIX = /(?<=^|[\s"])(?:~|\$HOME|\$\{HOME\})(?=\/)/g;
 
 const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile();
 
 /** The file that a word of a command names, if it is one of the user's scripts. */
-function scriptOf({ 1: double, 2: single, 3: bare, index, input }: RegExpExecArray): string | undefined {
-  const path = double ?? single ?? bare ?? "";
+function resolveScript({
+  1: doubleQuoted,
+  2: singleQuoted,
+  3: unquoted,
+  index,
+  input,
+}: RegExpExecArray): string | undefined {
+  const path = doubleQuoted ?? singleQuoted ?? unquoted ?? "";
   const isProgram = LOOKS_LIKE_PROGRAM.test(path) || (path.includes("/") && BEFORE_PROGRAM.test(input.slice(0, index)));
   return isProgram && isFile(path) ? resolve(path) : undefined;
 }
@@ -194,21 +201,21 @@ function scriptOf({ 1: double, 2: single, 3: bare, index, input }: RegExpExecArr
  */
 export function withAbsoluteScriptPaths(command: string): string {
   return [...command.matchAll(COMMAND_WORD)].reduceRight((text, word) => {
-    const script = scriptOf(word);
+    const script = resolveScript(word);
     return script ? text.slice(0, word.index) + shellQuote(script) + text.slice(word.index + word[0].length) : text;
   }, command);
 }
 
 /** The paths of the scripts that a command names, and of the programs on the PATH that it names. */
-export function programsIn(command: string): string[] {
+export function findProgramPaths(command: string): string[] {
   const folders = process.env.PATH?.split(delimiter) ?? [];
-  return [...command.replace(HOME, homedir).matchAll(COMMAND_WORD)].flatMap(
-    (word) => scriptOf(word) ?? folders.map((folder) => join(folder, word[0])).find(isFile) ?? [],
+  return [...command.replace(HOME_PREFIX, homedir).matchAll(COMMAND_WORD)].flatMap(
+    (word) => resolveScript(word) ?? folders.map((folder) => join(folder, word[0])).find(isFile) ?? [],
   );
 }
 
 function customCommand(command: string): AgentProgram {
-  const absolute = withAbsoluteScriptPaths(command);
+  const resolvedCommand = withAbsoluteScriptPaths(command);
   return {
     name: "your command",
     skillsFolder: ".agents/skills",
@@ -216,7 +223,7 @@ function customCommand(command: string): AgentProgram {
     isPreset: false,
     reportsCost: false,
     withheldKeys: [],
-    command: () => absolute,
+    command: () => resolvedCommand,
     promptWithSkill: (_skill, prompt) => prompt,
     parseOutput: (stdout) => ({ answer: stdout.trimEnd() }),
     modelSettings: () => null,

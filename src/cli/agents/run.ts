@@ -11,7 +11,7 @@ import { newSkillFile, splitSkill } from "../../skills/skill-file.ts";
 import { SKILL_FILE } from "../files/skill-folder.ts";
 import { CliError } from "../output.ts";
 import { type ProcessResult, runProcess } from "../process.ts";
-import { withoutSecrets, workspaceEnvironment } from "./environment.ts";
+import { redactSecrets, workspaceEnvironment } from "./environment.ts";
 import { type AgentSetup, readCaseFiles } from "./setup.ts";
 import { changesBetween, type RunOutcome, toCheckResult, violationsOf, Workspace } from "./workspace.ts";
 
@@ -20,12 +20,12 @@ const NOT_STARTED_EXIT_CODES = [126, 127];
 
 type Execute = (
   command: string | string[],
-  extra?: { input?: string; isUserCommand?: boolean },
+  options?: { input?: string; isUserCommand?: boolean },
 ) => Promise<ProcessResult>;
 
 const outputTail = ({ tail }: ProcessResult): string => oneLine(tail).slice(-400).toWellFormed();
 
-/** A run that gives no answer is returned as an error, which the server treats as missing data. */
+/** If the agent gives no answer, the result has an `error`, which the server treats as missing data. */
 export async function runAgent(
   setup: AgentSetup,
   request: AgentRequest,
@@ -43,7 +43,7 @@ export async function runAgent(
       ...(isUserCommand && { WHETSTONE_EVALS_DIR: setup.evalsFolder }),
     };
     const result = await runProcess({ command, input, cwd: workspace.root, env, timeoutSeconds, signal });
-    return { ...result, stdout: withoutSecrets(result.stdout), tail: withoutSecrets(result.tail) };
+    return { ...result, stdout: redactSecrets(result.stdout), tail: redactSecrets(result.tail) };
   };
   try {
     const caseRun = request.role === "execute" ? request : null;
@@ -54,7 +54,7 @@ export async function runAgent(
         return { error: `The --setup command ${result.failure}. ${outputTail(result)}`.trim(), cost_usd: 0 };
     }
     const before = workspace.snapshot();
-    const result = await execute(program.command(request.role, maxUsd), { input: promptFor(setup, request) });
+    const result = await execute(program.command(request.role, maxUsd), { input: buildPrompt(setup, request) });
     const { answer, error, isOverBudget, toolCalls, costUsd: cost_usd } = program.parseOutput(result.stdout);
     if (isOverBudget) return { error: "The budget ran out during the run.", over_budget: true, cost_usd };
     if (result.failure || answer === null) {
@@ -92,10 +92,10 @@ function prepareWorkspace(
   { variant, content, files, checks }: AgentRun,
 ): void {
   const { program, skill, bundles, checkCommands } = setup;
-  const untrusted = checks.find(({ command }) => command !== undefined && !checkCommands.includes(command));
-  if (untrusted) {
+  const untrustedCheck = checks.find(({ command }) => command !== undefined && !checkCommands.includes(command));
+  if (untrustedCheck) {
     throw new CliError(
-      `The command of the check "${untrusted.id}" is not in your own files, so it was not run. ` +
+      `The command of the check "${untrustedCheck.id}" is not in your own files, so it was not run. ` +
         "Pull the checklist and review its commands, or give the checklist with --checklist.",
     );
   }
@@ -111,12 +111,12 @@ function prepareWorkspace(
   };
   workspace.add([...(variant === "without_skill" ? [] : bundles[variant]), skillFile], workspace.skillPath);
   // Link to the skill's node_modules, which its scripts may import but which is too large to copy.
-  const packages = join(skill.folder, "node_modules");
-  if (variant !== "without_skill" && skill.hasOwnFolder && existsSync(packages))
-    symlinkSync(packages, join(workspace.root, workspace.skillPath, "node_modules"), "junction");
+  const nodeModules = join(skill.folder, "node_modules");
+  if (variant !== "without_skill" && skill.hasOwnFolder && existsSync(nodeModules))
+    symlinkSync(nodeModules, join(workspace.root, workspace.skillPath, "node_modules"), "junction");
 }
 
-function promptFor({ program, skill }: AgentSetup, request: AgentRequest): string {
+function buildPrompt({ program, skill }: AgentSetup, request: AgentRequest): string {
   if (request.role !== "execute" || !program.isPreset) return request.prompt;
   const { variant, files } = request;
   const prompt =
@@ -147,7 +147,7 @@ async function applyChecks(
   return violationsByCheck.map(({ check, violations }) => toCheckResult(check, violations));
 }
 
-/** A command such as ./build.sh may be missing because the agent did not write it, which is a failure of the skill. */
+/** A script such as ./build.sh may be missing because the agent did not write it, which is a failure of the skill. */
 function runsWorkspaceFile(command: string): boolean {
   return /(?:^|[\s;&|])(?:\.\/|(?:ba)?sh\s+[\w.])/.test(command);
 }

@@ -13,7 +13,7 @@ import { bundledPaths, digestOf, type FolderFile, readFolderFiles, walkFolder } 
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { CliError, printInfo, shellQuote } from "../output.ts";
 import { DEFAULT_TIMEOUT_SECONDS } from "../process.ts";
-import { type AgentProgram, findProgram, programsIn, withAbsoluteScriptPaths } from "./programs.ts";
+import { type AgentProgram, findProgram, findProgramPaths, withAbsoluteScriptPaths } from "./programs.ts";
 
 const DEFAULT_CONCURRENCY = 4;
 /** A larger program is assumed to be a binary, and its size is hashed instead of its content. */
@@ -45,7 +45,7 @@ export interface AgentSetup {
   digests: { candidate: string; against: string };
   evalsFolder: string;
   setupCommand: string | undefined;
-  /** The commands of the checks in the user's own files. No other command is ever run. */
+  /** The commands of the checks in the user's own files. A check with any other command is refused. */
   checkCommands: string[];
   concurrency: number;
   timeoutSeconds: number;
@@ -82,18 +82,18 @@ export function prepareAgent(
   const checkCommands = [...new Set(checks.flatMap(({ command }) => command ?? []))];
   const scriptsDigest = digestOfScripts(skill, [agent, setup ?? "", ...checkCommands], casePaths);
   const hash = createHash("sha256").update(
-    JSON.stringify([agent, setup, program.modelSettings(), versionOf(program), scriptsDigest]),
+    JSON.stringify([agent, setup, program.modelSettings(), readAgentVersion(program), scriptsDigest]),
   );
 
-  const candidate = readFolderFiles(skill, bundledPaths(skill));
-  // A standalone file is treated as another version of this skill's text, so it uses this skill's other files.
-  const other = against?.hasOwnFolder ? readFolderFiles(against, bundledPaths(against)) : candidate;
+  const candidateFiles = readFolderFiles(skill, bundledPaths(skill));
+  // If --against is a single file, it is treated as another version of this skill's text, with this skill's files.
+  const againstFiles = against?.hasOwnFolder ? readFolderFiles(against, bundledPaths(against)) : candidateFiles;
   return {
     program,
     options: { name: [program.name, modelExecute].filter(Boolean).join(" "), fingerprint: hash.digest("hex") },
     skill,
-    bundles: { candidate, against: other },
-    digests: { candidate: digestOf(candidate), against: digestOf(other) },
+    bundles: { candidate: candidateFiles, against: againstFiles },
+    digests: { candidate: digestOf(candidateFiles), against: digestOf(againstFiles) },
     evalsFolder,
     setupCommand: setup && withAbsoluteScriptPaths(setup),
     checkCommands,
@@ -104,27 +104,27 @@ export function prepareAgent(
 
 /** A hash of the scripts and programs that the commands run, so that editing any of them invalidates cached results. */
 function digestOfScripts(skill: SkillFolder, commands: string[], casePaths: string[]): string {
-  const programs = Array.from(new Set(commands.flatMap(programsIn)), (path) => {
+  const programContents = Array.from(new Set(commands.flatMap(findProgramPaths)), (path) => {
     const { size } = statSync(path);
     return size > MAX_SCRIPT_BYTES ? String(size) : readFileSync(path, "latin1");
   });
-  const text = [...commands, ...programs].join("\n");
+  const sourceText = [...commands, ...programContents].join("\n");
   // A script in evals/ may read any other file in that folder, so those files are hashed too. Unless a command or a
   // script names them, the cases and their files are left out, since they are already in each run's cache key.
   const caseFiles = new Set(casePaths.flatMap((path) => [...walkFolder(skill, path)]));
   const mayBeRead = (path: string): boolean =>
-    text.includes(posix.basename(path)) || !(caseFiles.has(path) || isEvalsFile(skill, path));
-  const evalsFiles = text.includes("WHETSTONE_EVALS_DIR")
+    sourceText.includes(posix.basename(path)) || !(caseFiles.has(path) || isEvalsFile(skill, path));
+  const evalsFiles = sourceText.includes("WHETSTONE_EVALS_DIR")
     ? [...walkFolder(skill, skill.evalsFile(""))].filter(mayBeRead)
     : [];
   return createHash("sha256")
-    .update(JSON.stringify(programs))
+    .update(JSON.stringify(programContents))
     .update(digestOf(readFolderFiles(skill, evalsFiles)))
     .digest("hex");
 }
 
 /** A preset agent's version, or null for the user's own command. Throws if the agent is not installed. */
-function versionOf({ name, isPreset }: AgentProgram): string | null {
+function readAgentVersion({ name, isPreset }: AgentProgram): string | null {
   if (!isPreset) return null;
   try {
     return execFileSync(name, ["--version"], {
@@ -148,12 +148,14 @@ function locateCaseFile(skill: SkillFolder, path: string): string {
     );
   const base = ["", skill.evalsFile("")].find((folder) => existsSync(join(skill.folder, folder, path)));
   if (base === undefined) throw new CliError(`A case names the file ${skill.displayPath(path)}, which does not exist.`);
+  // Throws if the path resolves to a place outside the skill's folder.
   skill.resolvePath(posix.join(base, path));
   return base;
 }
 
 /**
- * Reads the file that a case names, or every file in it if it is a folder. The files keep the paths that the case uses.
+ * Reads the file that a case names or, if the case names a folder, every file in that folder. The files keep the paths
+ * that the case uses.
  */
 export function readCaseFiles(skill: SkillFolder, path: string): FolderFile[] {
   const base = locateCaseFile(skill, path);
@@ -166,7 +168,7 @@ export function caseFileDigests(skill: SkillFolder, cases: Case[]): Record<strin
   return Object.fromEntries(Array.from(paths, (path) => [path, digestOf(readCaseFiles(skill, path))]));
 }
 
-/** Says what will be executed on this machine. */
+/** Prints the commands that will run on this machine. */
 export function announceCommands({
   program,
   setupCommand,
@@ -180,9 +182,9 @@ export function announceCommands({
   );
   printInfo(`  ${typeof command === "string" ? command : command.map(shellQuote).join(" ")}`);
   printInfo(program.sandboxNotice);
-  const others = [...(setupCommand ? [setupCommand] : []), ...checkCommands];
-  if (others.length > 0) printInfo("These commands of yours also run in that folder, with no sandbox:");
-  for (const other of others) printInfo(`  ${other}`);
+  const userCommands = [...(setupCommand ? [setupCommand] : []), ...checkCommands];
+  if (userCommands.length > 0) printInfo("These commands of yours also run in that folder, with no sandbox:");
+  for (const userCommand of userCommands) printInfo(`  ${userCommand}`);
 }
 
 /** The flags that a resumed job needs again, since the server never stores a command. */

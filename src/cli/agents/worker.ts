@@ -11,13 +11,15 @@ import { AgentBudget } from "./budget.ts";
 import { runAgent } from "./run.ts";
 import { type AgentSetup, announceCommands } from "./setup.ts";
 
+const NODE_DEFAULT_MAX_LISTENERS = 10;
+
 export function isWaitingForAgent({ waiting_for }: JobView): boolean {
   return Boolean((waiting_for as Partial<AgentWait> | null)?.agent);
 }
 
 export class AgentWorker {
-  #running = 0;
-  #finished = 0;
+  #runningCount = 0;
+  #finishedCount = 0;
   readonly #announcedRoles = new Set<string>();
   readonly #budget = new AgentBudget();
   readonly #api: Api;
@@ -33,12 +35,12 @@ export class AgentWorker {
     this.#api = api;
     this.#setup = setup;
     // Each running program adds an "exit" listener, which kills the program when this process exits.
-    if (setup) process.setMaxListeners(setup.concurrency + 10);
+    if (setup) process.setMaxListeners(setup.concurrency + NODE_DEFAULT_MAX_LISTENERS);
   }
 
-  /** For the progress line. */
+  /** The status text for the CLI's progress line. */
   get activity(): string {
-    return `agent: ${this.#running} running, ${this.#finished} finished`;
+    return `agent: ${this.#runningCount} running, ${this.#finishedCount} finished`;
   }
 
   /**
@@ -61,8 +63,8 @@ export class AgentWorker {
       throw new CliError("The agent or the skill's files have changed since this eval began. Start a new one.");
     this.#announce(setup, requests);
 
-    const failure = new AbortController();
-    const signal = AbortSignal.any([interrupt, failure.signal]);
+    const abortOnFailure = new AbortController();
+    const signal = AbortSignal.any([interrupt, abortOnFailure.signal]);
     setMaxListeners(0, signal);
     this.#budget.reset((job.budget_usd ?? 0) - job.cost_usd, setup.concurrency);
     const oneAtATime = pLimit(1);
@@ -71,7 +73,7 @@ export class AgentWorker {
         const body = { key: request.key, ...(await this.#run(setup, request, job, signal)) };
         await oneAtATime(() => this.#api("POST /jobs/{id}/agent-results", { params: { id: job.id }, body }));
       } catch (error) {
-        failure.abort(error);
+        abortOnFailure.abort(error);
       }
     };
     await pLimit(setup.concurrency).map(requests, runAndPostResult);
@@ -81,11 +83,11 @@ export class AgentWorker {
   async #run(setup: AgentSetup, request: AgentRequest, job: JobView, signal: AbortSignal): Promise<AgentResult> {
     const run = async (maxUsd: number | null): Promise<AgentResult> => {
       signal.throwIfAborted();
-      this.#running += 1;
+      this.#runningCount += 1;
       const result = await runAgent(setup, request, maxUsd, signal).finally(() => {
-        this.#running -= 1;
+        this.#runningCount -= 1;
       });
-      this.#finished += 1;
+      this.#finishedCount += 1;
       return result;
     };
     if (!setup.program.reportsCost || job.budget_usd === null) return run(null);

@@ -20,9 +20,10 @@ import { oneLine, truncate } from "../../lib/text/strings.ts";
 import type { FolderFile } from "../files/folder-files.ts";
 import { readText } from "../files/text-file.ts";
 import { printWarning } from "../output.ts";
-import { withoutSecrets } from "./environment.ts";
+import { redactSecrets } from "./environment.ts";
 
 const MAX_READ_BYTES = 8 * 2 ** 20;
+const OWNER_WRITE_BIT = 0o200;
 const IGNORED_NAMES = new Set([".git", "node_modules", "__pycache__"]);
 
 export type FileChange = Omit<NonNullable<Execution["files"]>[number], "text">;
@@ -42,36 +43,38 @@ export class Workspace {
     for (const { path, bytes, mode } of files) {
       const target = join(this.root, folder, path);
       mkdirSync(dirname(target), { recursive: true });
-      writeFileSync(target, bytes, { mode: mode | 0o200 });
+      writeFileSync(target, bytes, { mode: mode | OWNER_WRITE_BIT });
     }
   }
 
   /**
    * Symlinks are never followed, so an agent cannot use a symlink to make Whetstone read a file outside the sandbox.
    */
-  snapshot(folder = "", found: Snapshot = new Map()): Snapshot {
+  snapshot(folder = "", entries: Snapshot = new Map()): Snapshot {
     for (const entry of readdirSync(join(this.root, folder), { withFileTypes: true })) {
       const path = posix.join(folder, entry.name);
       if (IGNORED_NAMES.has(entry.name) || path === this.skillPath) continue;
-      const full = join(this.root, path);
-      if (entry.isDirectory()) this.snapshot(path, found);
+      const fullPath = join(this.root, path);
+      if (entry.isDirectory()) this.snapshot(path, entries);
       else {
-        const { size, mtimeMs } = lstatSync(full);
+        const { size, mtimeMs } = lstatSync(fullPath);
         const isHashable = entry.isFile() && size <= MAX_READ_BYTES;
-        found.set(
+        entries.set(
           path,
-          isHashable ? createHash("sha1").update(readFileSync(full)).digest("hex") : `${size} ${mtimeMs}`,
+          isHashable ? createHash("sha1").update(readFileSync(fullPath)).digest("hex") : `${size} ${mtimeMs}`,
         );
       }
     }
-    return found;
+    return entries;
   }
 
   /** Null unless the path is a regular text file. */
   readText(path: string): string | null {
-    const full = join(this.root, path);
+    const fullPath = join(this.root, path);
     try {
-      return lstatSync(full).isFile() ? withoutSecrets(readText(full, MAX_READ_BYTES).replace(/^\uFEFF/, "")) : null;
+      return lstatSync(fullPath).isFile()
+        ? redactSecrets(readText(fullPath, MAX_READ_BYTES).replace(/^\uFEFF/, ""))
+        : null;
     } catch {
       return null;
     }
@@ -84,9 +87,9 @@ export class Workspace {
   withTexts(changes: FileChange[]): NonNullable<Execution["files"]> {
     const files = changes.slice(0, EXECUTION_LIMITS.files).map((file) => ({ ...file, text: this.readText(file.path) }));
     let remainingLength = EXECUTION_LIMITS.fileTexts;
-    const texts = files.filter(({ text }) => text).sort((a, b) => Number(a.text?.length) - Number(b.text?.length));
-    for (const [index, file] of texts.entries()) {
-      file.text = truncate(file.text ?? "", Math.floor(remainingLength / (texts.length - index)));
+    const textFiles = files.filter(({ text }) => text).sort((a, b) => Number(a.text?.length) - Number(b.text?.length));
+    for (const [index, file] of textFiles.entries()) {
+      file.text = truncate(file.text ?? "", Math.floor(remainingLength / (textFiles.length - index)));
       remainingLength -= file.text.length;
     }
     return files.map((file) => ({ ...file, path: truncate(file.path, 1000) }));
@@ -124,18 +127,19 @@ function textViolations(check: Check, text: string): string[] {
 
 function fileViolations(check: Check, file: string, { paths, changes, readText }: RunOutcome): string[] {
   const pattern = posix.normalize(file).replace(/\/$/, "").normalize();
-  const matches = (found: string): boolean => {
-    const path = found.normalize();
+  const matches = (filePath: string): boolean => {
+    const path = filePath.normalize();
     return path === pattern || path.startsWith(`${pattern}/`) || posix.matchesGlob(path, pattern);
   };
-  const present = paths.filter(matches);
-  if (check.exists === false) return present.map((path) => `${path} exists.`);
-  const changed = changes.filter(({ path }) => matches(path));
-  if (check.changed === false && changed.length > 0) return changed.map(({ path, change }) => `${path} was ${change}.`);
-  if (present.length === 0) return [`There is no file ${file}.`];
-  if (check.changed && changed.length === 0) return [`${file} was not changed.`];
+  const matchingPaths = paths.filter(matches);
+  if (check.exists === false) return matchingPaths.map((path) => `${path} exists.`);
+  const matchingChanges = changes.filter(({ path }) => matches(path));
+  if (check.changed === false && matchingChanges.length > 0)
+    return matchingChanges.map(({ path, change }) => `${path} was ${change}.`);
+  if (matchingPaths.length === 0) return [`There is no file ${file}.`];
+  if (check.changed && matchingChanges.length === 0) return [`${file} was not changed.`];
   if (!hasTextConstraints(check)) return [];
-  return present.flatMap((path) => {
+  return matchingPaths.flatMap((path) => {
     const text = readText(path);
     if (text === null) return `${path} is not a text file of at most ${MAX_READ_BYTES / 2 ** 20} MB.`;
     return textViolations(check, text).map((violation) => `${path}: ${violation}`);
@@ -146,14 +150,14 @@ function fileViolations(check: Check, file: string, { paths, changes, readText }
 export function violationsOf(check: Check, outcome: RunOutcome): string[] {
   const { file, calls_tool, avoids_tool } = check;
   const findCall = (pattern: string): string | undefined => {
-    const compiled = compilePattern(pattern);
-    return outcome.toolCalls.find((call) => compiled.test(call));
+    const regex = compilePattern(pattern);
+    return outcome.toolCalls.find((call) => regex.test(call));
   };
-  const forbidden = avoids_tool && findCall(avoids_tool);
+  const forbiddenCall = avoids_tool && findCall(avoids_tool);
   return [
     ...(file ? fileViolations(check, file, outcome) : textViolations(check, outcome.answer)),
     ...(calls_tool && !findCall(calls_tool) ? [`No tool call matches /${calls_tool}/.`] : []),
-    ...(forbidden ? [`A tool call matches /${avoids_tool}/: ${truncate(oneLine(forbidden), 200)}`] : []),
+    ...(forbiddenCall ? [`A tool call matches /${avoids_tool}/: ${truncate(oneLine(forbiddenCall), 200)}`] : []),
   ];
 }
 

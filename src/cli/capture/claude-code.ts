@@ -22,12 +22,13 @@ const WRITING_TOOLS = ["Write", "Edit", "MultiEdit"];
 export function recordEvent(recorder: Recorder, event: HookEvent): void {
   const { queue } = recorder;
   queue.transaction(() => {
-    const session = nextSession(recorder, queue.session(event.session_id) ?? NEW_SESSION, event);
+    const session = applyEvent(recorder, queue.session(event.session_id) ?? NEW_SESSION, event);
     queue.saveSession(event.session_id, session);
   });
 }
 
-function nextSession(recorder: Recorder, session: AgentSession, event: HookEvent): AgentSession | null {
+/** Records the event, and returns the updated session, or null if the session can be deleted. */
+function applyEvent(recorder: Recorder, session: AgentSession, event: HookEvent): AgentSession | null {
   const { hook_event_name, tool_name = "", tool_input: { skill, file_path } = {} } = event;
   const isInTurn = session.prompt !== undefined || session.created.length + session.revised.length > 0;
   const endOpenTurn = (): AgentSession => (isInTurn ? finishTurn(recorder, session) : session);
@@ -37,8 +38,8 @@ function nextSession(recorder: Recorder, session: AgentSession, event: HookEvent
       const prompt = event.prompt ?? `/${event.command_name} ${event.command_args ?? ""}`.trim();
       // A slash command fires both of these events, so the second is ignored. A turn that the person interrupts fires
       // no Stop event, so a new prompt also ends the previous turn.
-      const isRepeat = prompt === session.prompt && session.created.length === 0;
-      return isRepeat ? session : startTurn(endOpenTurn(), prompt, (name) => recorder.isTrackedSkill(name));
+      const isDuplicateEvent = prompt === session.prompt && session.created.length === 0;
+      return isDuplicateEvent ? session : startTurn(endOpenTurn(), prompt, (name) => recorder.isTrackedSkill(name));
     }
     case "PostToolUse": {
       const name = skill?.replace(/^\//, "").normalize() ?? "";
@@ -49,8 +50,8 @@ function nextSession(recorder: Recorder, session: AgentSession, event: HookEvent
       return endOpenTurn();
     case "SessionEnd": {
       // Keep a session that has drafts, because the person may resume it and correct them.
-      const ended = endOpenTurn();
-      return ended.earlier.length > 0 ? { ...ended, active: undefined } : null;
+      const endedSession = endOpenTurn();
+      return endedSession.earlier.length > 0 ? { ...endedSession, active: undefined } : null;
     }
     default:
       return session;
@@ -67,19 +68,19 @@ function recordWrite(recorder: Recorder, session: AgentSession, { cwd, tool_inpu
   const { queue, repository } = recorder;
   const { active, created, earlier, previous, revised } = session;
   const path = repository.pathOf(resolve(cwd, tool_input.file_path ?? ""));
-  const existing = path ? queue.latestDraftOf(path) : undefined;
-  const isFromThisTurn = existing && created.includes(existing.id);
-  if (existing && earlier.includes(existing.id)) {
+  const latestDraft = path ? queue.latestDraftOf(path) : undefined;
+  const isFromThisTurn = latestDraft && created.includes(latestDraft.id);
+  if (latestDraft && earlier.includes(latestDraft.id)) {
     // A change to an uncommitted draft is always a revision. A change to a committed draft is a revision only if the
     // previous turn wrote that draft and no skill is active.
-    const isRevision = (!active && previous.includes(existing.id)) || recorder.commitsOf(existing).length === 0;
-    if (isRevision) return { ...session, revised: [...new Set([...revised, existing.id])] };
+    const isRevision = (!active && previous.includes(latestDraft.id)) || recorder.commitsOf(latestDraft).length === 0;
+    if (isRevision) return { ...session, revised: [...new Set([...revised, latestDraft.id])] };
   }
   const sessionWithOtherWork = { ...session, hasOtherWork: true };
   if (!path || !(active || isFromThisTurn)) return sessionWithOtherWork;
   try {
     const text = recorder.read(path);
-    if (isFromThisTurn && !existing.isSent) queue.update(existing.id, { text });
+    if (isFromThisTurn && !latestDraft.isSent) queue.update(latestDraft.id, { text });
     if (isFromThisTurn || !active) return sessionWithOtherWork;
     const [input, before] = [active.prompts.join("\n\n"), textBeforeEdit(text, tool_input)];
     return {
@@ -88,7 +89,7 @@ function recordWrite(recorder: Recorder, session: AgentSession, { cwd, tool_inpu
     };
   } catch (error) {
     if (!(error instanceof CliError)) throw error;
-    if (isFromThisTurn) queue.remove(existing.id);
+    if (isFromThisTurn) queue.remove(latestDraft.id);
     queue.addNotice(error.message);
     return sessionWithOtherWork;
   }

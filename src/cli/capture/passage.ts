@@ -8,9 +8,13 @@ import { foldedWords } from "../../lib/text/phrases.ts";
 const MIN_UNCHANGED_LENGTH = 1000;
 /** Limits the running time of the line diff. */
 const MAX_CHANGED_LINES = 2000;
+/** If less than this share of the agent's new words is committed, the draft may have been discarded. */
+const MIN_RETAINED_WORD_SHARE = 0.2;
 
 interface WrittenFile {
+  /** The whole file as the agent left it. */
   text: string;
+  /** The file before the agent changed it. */
   before?: string;
 }
 
@@ -21,14 +25,18 @@ const linesWithEndings = (text: string): string[] => text.split(/(?<=\n)/);
  * changed most of the file or left only a short part unchanged.
  */
 function changedRange({ text, before = "" }: WrittenFile): [start: number, end: number] | null {
-  const [lines, old] = [linesWithEndings(text), linesWithEndings(before)];
-  const shortest = Math.min(lines.length, old.length);
-  let [start, sameAtEnd] = [0, 0];
-  while (start < shortest && lines[start] === old[start]) start++;
-  while (start + sameAtEnd < shortest && lines.at(-1 - sameAtEnd) === old.at(-1 - sameAtEnd)) sameAtEnd++;
-  const end = lines.length - sameAtEnd;
-  const unchanged = text.length - lines.slice(start, end).join("").length;
-  return unchanged > Math.max(MIN_UNCHANGED_LENGTH, text.length / 2) ? [start, end] : null;
+  const [lines, oldLines] = [linesWithEndings(text), linesWithEndings(before)];
+  const minLineCount = Math.min(lines.length, oldLines.length);
+  let [start, commonSuffixLines] = [0, 0];
+  while (start < minLineCount && lines[start] === oldLines[start]) start++;
+  while (
+    start + commonSuffixLines < minLineCount &&
+    lines.at(-1 - commonSuffixLines) === oldLines.at(-1 - commonSuffixLines)
+  )
+    commonSuffixLines++;
+  const end = lines.length - commonSuffixLines;
+  const unchangedLength = text.length - lines.slice(start, end).join("").length;
+  return unchangedLength > Math.max(MIN_UNCHANGED_LENGTH, text.length / 2) ? [start, end] : null;
 }
 
 /** The draft's text, which is empty if the agent added nothing. */
@@ -41,19 +49,23 @@ export function draftOf(file: WrittenFile): string {
 }
 
 /** The draft as it appears in the committed file, or null if the committed file contains no version of the draft. */
-export function finalOf(file: WrittenFile, committed: string): string | null {
+export function finalOf(file: WrittenFile, committedText: string): string | null {
   const wordsOf = (text: string): Set<string> => new Set(foldedWords(text));
-  const [words, oldWords] = [wordsOf(committed), wordsOf(file.before ?? "")];
+  const [committedWords, oldWords] = [wordsOf(committedText), wordsOf(file.before ?? "")];
   // The draft was discarded if the file is mostly as it was before, and few of the agent's new words remain.
-  const [addedWords, keptOldWords] = [wordsOf(file.text).difference(oldWords), oldWords.intersection(words)];
-  const isMostlyOld = keptOldWords.size > Math.max(oldWords.size, words.size) / 2;
-  const isDiscarded = isMostlyOld && addedWords.intersection(words).size < addedWords.size / 5;
-  if (committed === file.before || isDiscarded) return null;
+  const [addedWords, retainedOldWords] = [
+    wordsOf(file.text).difference(oldWords),
+    oldWords.intersection(committedWords),
+  ];
+  const isMostlyOld = retainedOldWords.size > Math.max(oldWords.size, committedWords.size) / 2;
+  const isDiscarded =
+    isMostlyOld && addedWords.intersection(committedWords).size / addedWords.size < MIN_RETAINED_WORD_SHARE;
+  if (committedText === file.before || isDiscarded) return null;
   const range = changedRange(file);
-  if (!range) return committed;
+  if (!range) return committedText;
 
-  // The final lies between the last kept line before the draft and the first kept line after it.
-  const lines = linesWithEndings(committed);
+  // The final lies between the last unchanged line before the draft and the first unchanged line after it.
+  const lines = linesWithEndings(committedText);
   const changes = diffArrays(linesWithEndings(file.text), lines, { maxEditLength: MAX_CHANGED_LINES });
   if (!changes) return null;
   let [from, to, writtenLine, committedLine] = [0, lines.length, 0, 0];

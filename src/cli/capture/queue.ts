@@ -10,7 +10,7 @@ import type { Commit } from "./repository.ts";
 import type { AgentSession } from "./turns.ts";
 
 /** How long a draft waits for its commit, and how long an idle session and a notice are kept. */
-export const MAX_WAIT = 14 * DAY;
+export const MAX_QUEUE_AGE = 14 * DAY;
 const MAX_NOTICES = 10;
 const BUSY_TIMEOUT_MS = 2000;
 
@@ -23,21 +23,20 @@ export interface QueuedDraft {
   /** `text` is the whole file as the agent left it, and `before` is the file before the agent changed it. */
   text: string;
   before?: string;
+  /** The person's request, from which the agent wrote the draft. */
   input?: string;
   /** Only a commit that is later than `baseCommit` can contain the final. */
   baseCommit?: string;
-  /** The agent's turn has ended, so `text` no longer changes. */
+  /** True once the agent's turn has ended, after which `text` no longer changes. */
   isComplete?: boolean;
   /** Set when a later draft of the same file replaces this one. It lists the file's commits between the two drafts. */
   ownCommits?: Commit[];
   comments: string[];
   rating?: number;
-  /**
-   * These three fields record what has been sent: the draft, its feedback, and the commit from which its final was
-   * taken.
-   */
   isSent?: boolean;
+  /** The `feedbackKey` of the feedback that was last sent. Empty if none was sent. */
   sentFeedback: string;
+  /** The last commit that a sync processed for this draft's final. */
   sentCommit?: string;
 }
 
@@ -116,20 +115,20 @@ export class Queue {
     return this.#queryJson<AgentSession>("select data from sessions where id = ?", id)[0];
   }
 
-  /** With null, deletes the session. */
+  /** Deletes the session if `session` is null. Also deletes any session that has been idle for too long. */
   saveSession(id: string, session: AgentSession | null): void {
-    this.#db.prepare("delete from sessions where id = ? or time < ?").run(id, Date.now() - MAX_WAIT);
+    this.#db.prepare("delete from sessions where id = ? or time < ?").run(id, Date.now() - MAX_QUEUE_AGE);
     if (session) this.#db.prepare("insert into sessions values (?, ?, ?)").run(id, Date.now(), JSON.stringify(session));
   }
 
   addNotice(message: string): void {
     this.#db.prepare("insert or replace into notices values (?, ?)").run(message, Date.now());
-    const newest = `select message from notices order by time desc limit ${MAX_NOTICES}`;
-    this.#db.exec(`delete from notices where message not in (${newest})`);
+    const newestQuery = `select message from notices order by time desc limit ${MAX_NOTICES}`;
+    this.#db.exec(`delete from notices where message not in (${newestQuery})`);
   }
 
   notices(): Notice[] {
     const query = this.#db.prepare("select time, message from notices where time > ? order by time");
-    return query.all(Date.now() - MAX_WAIT) as unknown as Notice[];
+    return query.all(Date.now() - MAX_QUEUE_AGE) as unknown as Notice[];
   }
 }

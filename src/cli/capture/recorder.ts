@@ -36,15 +36,15 @@ export class Recorder {
     const { only, skills } = this.config;
     const belongsToSkill = (file: string | null): boolean =>
       file === path || (posix.basename(file ?? "") === "SKILL.md" && path.startsWith(`${posix.dirname(file ?? "")}/`));
-    if (SECRET_FILES.test(path)) return "its name shows that it holds secrets";
+    if (SECRET_FILES.test(path)) return "its name suggests that it holds secrets";
     if (TOOL_SETTINGS_FILES.test(path) || Object.values(skills).some(belongsToSkill))
-      return "it is part of a skill or of settings";
+      return "it is part of a skill or of a tool's settings";
     if (only.length > 0 && !only.some((glob) => matchesGlob(path, glob))) return "it does not match --only";
     if (this.repository.isIgnored(path)) return "git ignores it";
     return this.repository.isFiltered(path) ? "git stores it through a filter" : null;
   }
 
-  /** Throws, with the reason, for a file that may not be captured or is not text. */
+  /** Reads a file of the working tree. Throws, with the reason, for a file that may not be captured or is not text. */
   read(path: string): string {
     const exclusion = this.exclusionReason(path);
     if (exclusion) throw new CliError(`${path} was not captured, because ${exclusion}.`);
@@ -67,12 +67,13 @@ export class Recorder {
     return ownCommits ?? this.repository.commitsOf(path, baseCommit ?? null, createdAt);
   }
 
-  /** `before` defaults to the committed file. */
+  /** Returns the new draft's id. `before` defaults to the file's text at HEAD. */
   addDraft(draft: Pick<QueuedDraft, "skill" | "path" | "text" | "before" | "input" | "isComplete">): string {
     const [id, createdAt, baseCommit] = [`draft_${randomUUID()}`, Date.now(), this.repository.head() ?? undefined];
-    const earlier = this.queue.latestDraftOf(draft.path);
+    const earlierDraft = this.queue.latestDraftOf(draft.path);
     // The earlier draft keeps the commits that it already has, and later commits belong to the new draft.
-    if (earlier) this.queue.update(earlier.id, { ownCommits: this.commitsOf(earlier), isComplete: true });
+    if (earlierDraft)
+      this.queue.update(earlierDraft.id, { ownCommits: this.commitsOf(earlierDraft), isComplete: true });
     const before = draft.before ?? this.textAt(baseCommit, draft.path);
     this.queue.add({ ...draft, id, createdAt, baseCommit, before, comments: [], sentFeedback: "" });
     return id;

@@ -64,8 +64,8 @@ export class Repository {
   }
 
   setConfig(config: CaptureConfig | null): void {
-    const change = config ? ["--replace-all", CONFIG_KEY, JSON.stringify(config)] : ["--unset-all", CONFIG_KEY];
-    const { status } = runGit(this.root, ["config", "--local", ...change]);
+    const args = config ? ["--replace-all", CONFIG_KEY, JSON.stringify(config)] : ["--unset-all", CONFIG_KEY];
+    const { status } = runGit(this.root, ["config", "--local", ...args]);
     // git exits with 5 when asked to unset a key that is not set.
     if (status !== 0 && status !== 5) throw new CliError("This clone's git config could not be changed.");
   }
@@ -85,7 +85,8 @@ export class Repository {
   }
 
   /**
-   * Also true for a tracked file that matches an ignore rule, and when git cannot tell, for example inside a submodule.
+   * Whether the path matches an ignore rule, even if the file is tracked. Also true if git cannot tell, for example
+   * inside a submodule.
    */
   isIgnored(path: string): boolean {
     return runGit(this.root, ["check-ignore", "--no-index", "-z", "--stdin"], `./${path}\0`).status !== 1;
@@ -115,10 +116,10 @@ export class Repository {
     const options = ["--no-merges", "--no-show-signature", "--date-order", "--reverse", "--format=%H %ct %ae"];
     const log = this.#gitOutput(["--literal-pathspecs", "log", ...options, ...revisions, "--", path]) ?? "";
     return log.split("\n").flatMap((line) => {
-      const [hash = "", seconds, author] = line.split(" ");
+      const [hash = "", seconds, authorEmail] = line.split(" ");
       const time = Number(seconds) * SECOND;
       // Git rounds a commit's time down to the second.
-      return hash && author === email && time > since - SECOND ? { hash, time } : [];
+      return hash && authorEmail === email && time > since - SECOND ? { hash, time } : [];
     });
   }
 }

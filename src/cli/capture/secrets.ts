@@ -7,7 +7,7 @@ import { rules } from "@secretlint/secretlint-rule-preset-recommend";
  * The rule that honours secretlint-disable comments is left out, so that a comment in a text cannot turn the checks
  * off.
  */
-const SCANNERS = rules
+const SECRETLINT_RULES = rules
   .filter(({ meta }) => meta.id !== "@secretlint/secretlint-rule-filter-comments")
   .map((rule) => ({ id: rule.meta.id, rule }));
 
@@ -28,11 +28,14 @@ const PATTERNS = [
   new RegExp(String.raw`${SECRET_NAME}["']? ?(?:[:=] ?["']|=)(?![$<{.…]|your|xxx)[^\s"']{6,}`, "i"),
   // A password line in a configuration file, where even an ordinary word counts as a secret.
   new RegExp(String.raw`^[ \t-]{0,40}[\w.-]{0,40}${PASSWORD} ?[:=] ?(?![$<{\[(*.…"']|your|xxx|string\b)\S{6,}$`, "im"),
-  // An option of a command.
+  // A credential passed as a command-line option.
   /--(?:password|token|api-key)[ =]["']?(?![$<{-]|your|xxx)(?=\S{0,200}\d)\S{6,}|\bcurl\b.{0,200} (?:-u|--user) ["']?[^\s:]{1,100}:(?![$<{])[^\s"']{4,}/i,
+  // The value of an Authorization header.
   /\b(?:Bearer|Basic) (?=\S{0,200}[\d=])[\w.~+/=-]{16,}/,
+  // A URL that contains a password.
   /\b[a-z][a-z+]{1,20}:\/\/[^\s:/@]{0,100}:(?![$<{])[^\s/@]{3,200}@/i,
   /-----BEGIN [A-Z ]{0,30}PRIVATE KEY/,
+  // A key with a known prefix, such as those of AWS, OpenAI, Whetstone, GitHub and Slack.
   /\b(?:AKIA|ASIA)[A-Z\d]{16}\b|\b(?:sk|ws[ak]|gh[opsu]|xox[a-z])[_-](?=[\w-]{0,200}\d)[\w-]{16,}/,
 ];
 const LONG_WORD = /[A-Za-z\d+_-]{24,}/g;
@@ -44,10 +47,11 @@ const MIN_RANDOM_SWITCH_RATE = 0.4;
 const MIN_SECRET_LENGTH = 8;
 
 function looksRandom(word: string): boolean {
-  const runs = word.match(/[A-Z][a-z]+|[A-Z]+|[a-z]+|\d+/g) ?? [];
+  const segments = word.match(/[A-Z][a-z]+|[A-Z]+|[a-z]+|\d+/g) ?? [];
   // Requiring both upper and lower case excludes commit hashes and UUIDs.
   return (
-    [/[a-z]/, /[A-Z]/, /\d/].every((kind) => kind.test(word)) && runs.length > word.length * MIN_RANDOM_SWITCH_RATE
+    [/[a-z]/, /[A-Z]/, /\d/].every((characterClass) => characterClass.test(word)) &&
+    segments.length > word.length * MIN_RANDOM_SWITCH_RATE
   );
 }
 
@@ -56,15 +60,15 @@ function looksRandom(word: string): boolean {
  * whatever its format.
  */
 export async function holdsSecret(text: string, variables: Record<string, string | undefined>): Promise<boolean> {
-  const isInText = ([name, value = ""]: [string, string | undefined]): boolean =>
+  const isSecretInText = ([name, value = ""]: [string, string | undefined]): boolean =>
     /(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|_PASS|_PWD)$/i.test(name) &&
     value.length >= MIN_SECRET_LENGTH &&
     text.includes(value);
-  if (Object.entries(variables).some(isInText) || PATTERNS.some((pattern) => pattern.test(text))) return true;
+  if (Object.entries(variables).some(isSecretInText) || PATTERNS.some((pattern) => pattern.test(text))) return true;
   if (text.match(LONG_WORD)?.some(looksRandom)) return true;
   const { messages } = await lintSource({
     source: { content: text, filePath: "draft.txt", contentType: "text" },
-    options: { config: { rules: SCANNERS }, noPhysicFilePath: true },
+    options: { config: { rules: SECRETLINT_RULES }, noPhysicFilePath: true },
   });
   return messages.length > 0;
 }

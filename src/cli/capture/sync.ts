@@ -13,7 +13,7 @@ import { CliError } from "../output.ts";
 import { type Server, Session } from "../session.ts";
 import { contentHash, readRecord } from "../sync/base.ts";
 import { draftOf, finalOf } from "./passage.ts";
-import { MAX_WAIT, type QueuedDraft, queueFolder } from "./queue.ts";
+import { MAX_QUEUE_AGE, type QueuedDraft, queueFolder } from "./queue.ts";
 import type { Recorder } from "./recorder.ts";
 import type { CaptureConfig, Commit } from "./repository.ts";
 
@@ -28,6 +28,8 @@ const LOCK_TIMEOUT = 30 * SECOND;
 /** These lengths fit the API's size limits even at four bytes per character. */
 const MAX_COMMENT_LENGTH = 4000;
 const MAX_INPUT_LENGTH = 60_000;
+/** The statuses with which the server rejects one draft, as opposed to failing for every draft. */
+const DRAFT_REJECTED_STATUSES = [403, 404, 409, 413, 422];
 
 export interface SyncCounts {
   drafts: number;
@@ -42,7 +44,7 @@ export function usesCaptureServer({ target }: CaptureConfig, session: Session): 
     : !session.url && session.folder === target.data;
 }
 
-/** Connects only if there is something to send. What cannot be sent stays in the queue. */
+/** Connects only if there is something to send. Anything that cannot be sent yet stays in the queue. */
 export async function syncQueue(recorder: Recorder, commandSession?: Session): Promise<SyncCounts> {
   const { config, queue, repository } = recorder;
   const { target } = config;
@@ -51,8 +53,8 @@ export async function syncQueue(recorder: Recorder, commandSession?: Session): P
   }
   const session = commandSession ?? new Session("data" in target ? target : {});
   const connect = (): Promise<Server> => {
-    // WHETSTONE_KEY may be sent only to WHETSTONE_URL, and the drafts only to the server that capture was turned on
-    // for, so both must be the same server.
+    // WHETSTONE_KEY may be sent only to WHETSTONE_URL, and drafts only to capture's `target`, so the two must be the
+    // same server.
     if ("url" in target && !usesCaptureServer(config, session)) {
       throw new CliError(`Captured drafts go to ${target.url}. Set WHETSTONE_URL and WHETSTONE_KEY for it.`);
     }
@@ -86,8 +88,8 @@ class Sender {
     try {
       if (await this.#send(draft)) queue.remove(id);
     } catch (error) {
-      // The server will never accept this draft, or has erased it. That must not block the other drafts.
-      if (!(error instanceof WhetstoneError && error.code && [403, 404, 409, 413, 422].includes(error.status)))
+      // A draft that the server rejects or has erased must not block the other drafts.
+      if (!(error instanceof WhetstoneError && error.code && DRAFT_REJECTED_STATUSES.includes(error.status)))
         throw error;
       queue.addNotice(`${draft.path}: ${error.detail}`);
       // After a 403 the draft stays in the queue, because the key may be given access to the skill later.
@@ -102,11 +104,11 @@ class Sender {
     const commits = recorder.commitsOf(draft);
     const amendDeadline = (commits[0]?.time ?? Number.POSITIVE_INFINITY) + AMEND_WINDOW;
     const commit = commits.findLast(({ time }) => time <= amendDeadline);
-    const committed = commit?.hash === draft.sentCommit ? undefined : recorder.textAt(commit?.hash, path);
-    const isEdited = committed !== undefined && committed !== draft.text;
+    const committedText = commit?.hash === draft.sentCommit ? undefined : recorder.textAt(commit?.hash, path);
+    const isEdited = committedText !== undefined && committedText !== draft.text;
     if (!isComplete && !draft.isSent && !isEdited && Date.now() < createdAt + MAX_TURN_DURATION) return false;
 
-    const hasUnsentData = !draft.isSent || committed !== undefined || draft.sentFeedback !== feedbackKey(draft);
+    const hasUnsentData = !draft.isSent || committedText !== undefined || draft.sentFeedback !== feedbackKey(draft);
     const exclusion = hasUnsentData && recorder.exclusionReason(path);
     if (exclusion) {
       recorder.queue.addNotice(`${path} was not captured, because ${exclusion}.`);
@@ -114,21 +116,22 @@ class Sender {
     }
     if (!draft.isSent && !(await this.#sendDraft(draft))) return true;
     if (draft.sentFeedback !== feedbackKey(draft)) await this.#sendFeedback(draft);
-    if (commit && committed !== undefined) await this.#sendFinal(draft, commit, committed);
-    return ownCommits !== undefined || Date.now() > Math.min(amendDeadline, createdAt + MAX_WAIT);
+    if (commit && committedText !== undefined) await this.#sendFinal(draft, commit, committedText);
+    return ownCommits !== undefined || Date.now() > Math.min(amendDeadline, createdAt + MAX_QUEUE_AGE);
   }
 
   async #api(): Promise<Api> {
     return (await this.#connect()).api;
   }
 
-  async #passesSecretCheck(text: string, what: string): Promise<boolean> {
+  async #passesSecretCheck(text: string, subject: string): Promise<boolean> {
     const { holdsSecret } = await import("./secrets.ts");
     const isSecret = await holdsSecret(text, process.env);
-    if (isSecret) this.#recorder.queue.addNotice(`${what} was not sent, because it may hold a secret.`);
+    if (isSecret) this.#recorder.queue.addNotice(`${subject} was not sent, because it may hold a secret.`);
     return !isSecret;
   }
 
+  /** Returns false, without sending, if the draft is empty or may hold a secret. */
   async #sendDraft(draft: QueuedDraft): Promise<boolean> {
     const { id, skill, path, text, input = "" } = draft;
     const { config, queue } = this.#recorder;
@@ -145,7 +148,7 @@ class Sender {
       input: hasInput ? truncate(input, MAX_INPUT_LENGTH) : null,
       author: config.author,
     };
-    const version = this.#versionOf(draft, server);
+    const version = this.#findSkillVersion(draft, server);
     await server.api("POST /drafts", { body: { ...body, version } }).catch((error: unknown) => {
       // Retry without the version, which may no longer exist if the server's data was replaced after the last push.
       if (!(version && error instanceof WhetstoneError && [404, 422].includes(error.status))) throw error;
@@ -157,7 +160,7 @@ class Sender {
   }
 
   /** The server's version that the skill's file matched exactly when the draft was written, or null if none did. */
-  #versionOf({ skill, createdAt }: QueuedDraft, server: Server): number | null {
+  #findSkillVersion({ skill, createdAt }: QueuedDraft, server: Server): number | null {
     const { config, repository } = this.#recorder;
     try {
       const file = join(repository.root, config.skills[skill] ?? "");
@@ -186,21 +189,21 @@ class Sender {
     const { queue } = this.#recorder;
     queue.transaction(() => {
       // A hook may have added a comment meanwhile.
-      const added = queue.draft(id)?.comments.slice(draft.comments.length) ?? [];
+      const newComments = queue.draft(id)?.comments.slice(draft.comments.length) ?? [];
       queue.update(id, {
-        comments: [...safeComments, ...added],
+        comments: [...safeComments, ...newComments],
         sentFeedback: feedbackKey({ comments: safeComments, rating }),
       });
     });
   }
 
-  async #sendFinal(draft: QueuedDraft, commit: Commit, committed: string): Promise<void> {
+  async #sendFinal(draft: QueuedDraft, commit: Commit, committedText: string): Promise<void> {
     const { id, path } = draft;
     const { queue } = this.#recorder;
-    const human_final = finalOf(draft, committed);
+    const human_final = finalOf(draft, committedText);
     if (human_final === null)
       queue.addNotice(`The commit of ${path} is not a final, because the committed file does not contain the draft.`);
-    else if (await this.#passesSecretCheck(committed, `The final of ${path}`)) {
+    else if (await this.#passesSecretCheck(committedText, `The final of ${path}`)) {
       const body = { human_final, finalized_at: timestamp(Math.max(commit.time, draft.createdAt)) };
       await (await this.#api())("POST /drafts/{id}/final", { params: { id }, body });
       this.counts.finals++;

@@ -11,13 +11,13 @@ export interface AgentSession {
   active?: { skill: string; prompts: string[] };
   /** The prompt of the turn in progress. */
   prompt?: string;
-  /**
-   * `created` lists the drafts that began in this turn, and `previous` those that the previous turn created or revised.
-   */
+  /** The ids of the drafts that this turn created. */
   created: string[];
+  /** The ids of the drafts that the previous turn created or revised. */
   previous: string[];
-  /** `earlier` lists the drafts from this session's earlier turns, and `revised` those that this turn has changed. */
+  /** The ids of the drafts that any earlier turn of this session created. */
   earlier: string[];
+  /** The ids of the `earlier` drafts that this turn has changed. */
   revised: string[];
   /** Whether this turn has changed a file other than by revising one of the session's earlier drafts. */
   hasOtherWork: boolean;
@@ -25,8 +25,8 @@ export interface AgentSession {
 
 export const NEW_SESSION: AgentSession = { created: [], previous: [], earlier: [], revised: [], hasOtherWork: false };
 
-/** The name in a prompt such as "/release-notes for 2.1". */
-function commandOf(prompt: string): string | undefined {
+/** The name of the slash command in a prompt such as "/release-notes for 2.1". */
+function parseSlashCommand(prompt: string): string | undefined {
   return /^\s*\/([^\s/]+)(?:\s|$)/.exec(prompt)?.[1]?.normalize();
 }
 
@@ -35,7 +35,7 @@ export function startTurn(
   prompt: string,
   isTrackedSkill: (skill: string) => boolean,
 ): AgentSession {
-  const command = commandOf(prompt);
+  const command = parseSlashCommand(prompt);
   const { active } = session;
   if (command && !isTrackedSkill(command)) return { ...session, prompt, active: undefined };
   // Calling the skill by name starts new drafts, even for files that already have one.
@@ -54,24 +54,24 @@ export function activate(session: AgentSession, skill: string): AgentSession {
  * Matches complaints about a text. The pattern is deliberately narrow, since it is only a fallback for turns that
  * revise no draft.
  */
-const OBJECTION =
+const COMPLAINT_PATTERN =
   /\b(?:(?:too|less|more) (?:long|short|formal|informal|casual|wordy|verbose|vague|stiff|technical|concise|friendly|direct|salesy|detailed)|too (?:many|much)|shorter|(?:don['’]?t|do not|never) (?:use|say|write|start|open|end|mention|include|call)|stop (?:using|saying|writing)|(?:next time|in (?:the )?future|from now on),? (?:use|write|say|keep|avoid|leave|start))\b|너무 (?:길|짧|딱딱)|쓰지 마/i;
 
 /**
  * The drafts that the turn's prompt corrected. A prompt is a correction if the agent answered it by changing a draft.
- * That test works in any language. If no draft changed, the prompt is a correction only if it matches OBJECTION, the
- * previous turn wrote a draft, and the agent changed no other file.
+ * That test works in any language. If no draft changed, the prompt is a correction only if it matches
+ * COMPLAINT_PATTERN, the previous turn wrote a draft, and the agent changed no other file.
  */
 export function correctedDrafts({ prompt, previous, revised, hasOtherWork }: AgentSession): string[] {
-  if (!prompt?.trim() || commandOf(prompt)) return [];
+  if (!prompt?.trim() || parseSlashCommand(prompt)) return [];
   if (revised.length > 0) return revised;
   // The prompt is attached only to the last draft, so that a complaint about several files is counted once.
-  return !hasOtherWork && OBJECTION.test(prompt) ? previous.slice(-1) : [];
+  return !hasOtherWork && COMPLAINT_PATTERN.test(prompt) ? previous.slice(-1) : [];
 }
 
 /** A skill stays active until the end of the turn in which it writes, so that later work is not credited to it. */
 export function endTurn({ active, created, earlier, revised }: AgentSession): AgentSession {
-  const written = [...created, ...revised];
-  const stillActive = written.length > 0 ? undefined : active;
-  return { ...NEW_SESSION, active: stillActive, previous: written, earlier: [...earlier, ...created] };
+  const writtenIds = [...created, ...revised];
+  const nextActive = writtenIds.length > 0 ? undefined : active;
+  return { ...NEW_SESSION, active: nextActive, previous: writtenIds, earlier: [...earlier, ...created] };
 }

@@ -19,12 +19,12 @@ export async function runCreateAddress(
   { mailbox, app, skill }: { mailbox: string; app?: string; skill?: string },
 ): Promise<CommandResult> {
   const { api } = await session.server({ callsModel: false });
-  const created = await api("POST /mail-addresses", {
+  const newAddress = await api("POST /mail-addresses", {
     body: { mailbox, app, skill: skill && resolveSkillName(skill) },
   });
-  print(created.address);
-  printInfo(`Put this address in Bcc. It is shown only once. Its id is ${created.id}.`);
-  return { json: created };
+  print(newAddress.address);
+  printInfo(`Put this address in Bcc. It is shown only once. Its id is ${newAddress.id}.`);
+  return { json: newAddress };
 }
 
 export async function runRevokeAddress(session: Session, { id }: { id: string }): Promise<CommandResult> {

@@ -15,26 +15,26 @@ export async function runExport(
   if (existsSync(file) && !force)
     throw new CliError(`${displayPath(file)} exists. Give another name, or --force to replace it.`);
   const { api } = await session.server({ callsModel: false });
-  let records = 0;
-  const text = writeBackup(async (cursor) => {
+  let recordCount = 0;
+  const chunks = writeBackup(async (cursor) => {
     const page = (await api("GET /backup", { query: { cursor } })) as BackupPage;
     if (page.items.some((record) => record.type === "begin" && record.snapshot === false))
       printWarning(NO_SNAPSHOT_WARNING);
-    records += page.items.length;
-    showProgress(`Exported ${records} records`);
+    recordCount += page.items.length;
+    showProgress(`Exported ${recordCount} records`);
     return page;
   });
 
   // Write to a temporary name first, so that an interrupted export never replaces a good one.
-  const partial = `${file}.partial`;
+  const partialFile = `${file}.partial`;
   try {
-    await pipeline(text, createWriteStream(partial, { mode: 0o600, flush: true }));
-    renameSync(partial, file);
+    await pipeline(chunks, createWriteStream(partialFile, { mode: 0o600, flush: true }));
+    renameSync(partialFile, file);
   } finally {
-    rmSync(partial, { force: true });
+    rmSync(partialFile, { force: true });
   }
-  print(`Wrote ${records} records to ${displayPath(file)}. It contains people's texts, so keep it private.`);
-  return { json: { file, records } };
+  print(`Wrote ${recordCount} records to ${displayPath(file)}. It contains people's texts, so keep it private.`);
+  return { json: { file, records: recordCount } };
 }
 
 export async function runRestore(session: Session, { file }: { file: string }): Promise<CommandResult> {
@@ -44,11 +44,11 @@ export async function runRestore(session: Session, { file }: { file: string }): 
   const { backup_id, total } = await validateBackup(backup);
   const { api, isEmbedded } = await session.server({ callsModel: false });
 
-  let done = 0;
+  let restoredCount = 0;
   for await (const records of readBatches(backup)) {
     await api("POST /backup", { body: { backup_id, records, wake_jobs: !isEmbedded } });
-    done += records.length;
-    showProgress(`Restored ${done} of ${total} records`);
+    restoredCount += records.length;
+    showProgress(`Restored ${restoredCount} of ${total} records`);
   }
   print(`Restored ${total} records from ${displayPath(file)}.`);
   return { json: { file, records: total } };

@@ -28,8 +28,8 @@ function requireRecorder(): Recorder {
 
 function describeConfig({ skills, only, target }: CaptureConfig): string {
   const files = only.length > 0 ? ` in ${only.join(", ")}` : "";
-  const where = "url" in target ? target.url : `the data in ${displayPath(target.data)}`;
-  return `Capture is on for ${Object.keys(skills).join(", ")}${files}. Drafts go to ${where}.`;
+  const destination = "url" in target ? target.url : `the data in ${displayPath(target.data)}`;
+  return `Capture is on for ${Object.keys(skills).join(", ")}${files}. Drafts go to ${destination}.`;
 }
 
 export async function turnOn(
@@ -37,10 +37,10 @@ export async function turnOn(
   options: { skill: string[]; only?: string[]; author?: string | false },
 ): Promise<CommandResult> {
   const repository = requireRepository();
-  const found = findSkills(options.skill, locationFor);
-  if (found.length === 0) throw new CliError("There is no skill under skills/ or .claude/skills/. Name one.");
-  const invalid = found.find(({ name }) => !skillNameField.safeParse(name).success);
-  if (invalid) throw new CliError(`"${invalid.name}" is not a valid name for a skill.`);
+  const skillFolders = findSkills(options.skill, locationFor);
+  if (skillFolders.length === 0) throw new CliError("There is no skill under skills/ or .claude/skills/. Name one.");
+  const invalidSkill = skillFolders.find(({ name }) => !skillNameField.safeParse(name).success);
+  if (invalidSkill) throw new CliError(`"${invalidSkill.name}" is not a valid name for a skill.`);
   const author = options.author === false ? null : (options.author ?? repository.userName());
   if (author !== null && !shortTextField.safeParse(author).success) {
     throw new CliError("Give --author as 1 to 200 characters on one line.");
@@ -50,13 +50,16 @@ export async function turnOn(
     throw new CliError("WHETSTONE_URL must start with https:// or http://.");
 
   const config: CaptureConfig = {
-    skills: Object.fromEntries(found.map(({ name, folder, file }) => [name, repository.pathOf(join(folder, file))])),
+    skills: Object.fromEntries(
+      skillFolders.map(({ name, folder, file }) => [name, repository.pathOf(join(folder, file))]),
+    ),
     only: options.only ?? [],
     author,
     target: origin ? { url: origin } : { data: session.folder, cwd: process.cwd() },
   };
   repository.setConfig(config);
-  for (const { name } of found.filter((skill) => !skill.has())) printWarning(`"${name}" has no file in this project.`);
+  for (const { name } of skillFolders.filter((skill) => !skill.has()))
+    printWarning(`"${name}" has no file in this project.`);
   print(describeConfig(config));
   print("It sends the files that those skills write, your requests and corrections for them, and the files as you");
   print(`commit them${author ? `, under the author "${author}"` : ""}. It skips ignored files and secrets.`);
@@ -96,17 +99,17 @@ function describeCounts({ drafts, finals, feedback }: SyncCounts): string {
 }
 
 /**
- * Syncs, and warns about what was left out. A failure is also stored as a notice for `capture status`, since nobody
+ * Syncs, and warns about anything unsent. A failure is also stored as a notice for `capture status`, since nobody
  * sees the output of a sync that a hook starts.
  */
 async function syncAndWarn(recorder: Recorder, session?: Session): Promise<SyncCounts> {
   const { queue } = recorder;
-  const start = Date.now();
+  const startedAt = Date.now();
   const counts = await syncQueue(recorder, session).catch((error: Error) => {
     queue.addNotice(`Sending stopped: ${error.message}`);
     throw error;
   });
-  for (const { time, message } of queue.notices()) if (time >= start) printWarning(message);
+  for (const { time, message } of queue.notices()) if (time >= startedAt) printWarning(message);
   return counts;
 }
 
@@ -160,12 +163,15 @@ export async function captureDraft(
   const files = [...paths].map((path) => ({ path, text: recorder.read(path) }));
   const drafts = recorder.queue.transaction(() =>
     files.map(({ path, text }) => {
-      const earlier = recorder.queue.latestDraftOf(path);
+      const earlierDraft = recorder.queue.latestDraftOf(path);
       // Until the file is committed, a new text is only a revision of the existing draft. The existing draft is kept,
       // since it shows what needed correcting.
-      const isOpen = earlier?.skill === skill && recorder.commitsOf(earlier).length === 0;
-      if (isOpen) printInfo(`${path} already has a draft that is not committed, so that draft is kept.`);
-      return { path, id: isOpen ? earlier.id : recorder.addDraft({ skill, path, text, input, isComplete: true }) };
+      const hasOpenDraft = earlierDraft?.skill === skill && recorder.commitsOf(earlierDraft).length === 0;
+      if (hasOpenDraft) printInfo(`${path} already has a draft that is not committed, so that draft is kept.`);
+      return {
+        path,
+        id: hasOpenDraft ? earlierDraft.id : recorder.addDraft({ skill, path, text, input, isComplete: true }),
+      };
     }),
   );
   return { json: { drafts, sent: await trySync(recorder) } };
