@@ -57,12 +57,19 @@ export async function runChampion(session: Session, options: Options): Promise<C
 export async function followMatch(server: Server, start: () => Promise<JobView>): Promise<CommandResult> {
   const job = await followJob(server, start, { stage: () => "the judges are comparing" });
   const result = requireResult<ChallengeResult | (InitialisationResult & { champion: Champion; reason?: never })>(job);
-  const hasLost =
+  // `seated` is false if an initialisation's best output did not become the champion.
+  const hasNoGain =
     result.winner === "champion" || result.winner === "undecided" || matchOutcomeOf(result).seated === false;
-  print([hasLost ? "yellow" : "green", describeMatch(matchOutcomeOf(result))], ` It cost ${formatUsd(job.cost_usd)}.`);
+  print(
+    [hasNoGain ? "yellow" : "green", describeMatch(matchOutcomeOf(result))],
+    ` It cost ${formatUsd(job.cost_usd)}.`,
+  );
   for (const remark of [result.reason, result.note]) if (remark) print(remark);
   printChampion(server, result.champion);
-  return { json: { job_id: job.id, cost_usd: job.cost_usd, ...result }, exit: hasLost ? EXIT.noGain : EXIT.success };
+  return {
+    json: { job_id: job.id, cost_usd: job.cost_usd, ...result },
+    exit: hasNoGain ? EXIT.noGain : EXIT.success,
+  };
 }
 
 function printChampion(server: Server, { skill, status, consecutive_defenses, champion_output }: Champion): void {

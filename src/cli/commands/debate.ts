@@ -27,15 +27,15 @@ export async function runDebate(
 
 /** Only the winning text goes to standard output, so that it can be piped. */
 export async function followDebate(server: Server, start: () => Promise<JobView>): Promise<CommandResult> {
-  let shown = 0;
+  let printedRoundCount = 0;
   const job = await followJob(server, start, {
-    stage: () => `round ${shown + 1}`,
+    stage: () => `round ${printedRoundCount + 1}`,
     onProgress({ result }) {
       const { lineage } = result as DebateResult;
-      for (const { round, winner, leader } of lineage.slice(shown)) {
+      for (const { round, winner, leader } of lineage.slice(printedRoundCount)) {
         printInfo(`Round ${round}: ${winner ? `${winner} won` : "undecided"}, and ${leader} leads.`);
       }
-      shown = lineage.length;
+      printedRoundCount = lineage.length;
     },
   });
   const result = requireResult<DebateResult>(job);

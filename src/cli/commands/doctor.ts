@@ -18,14 +18,16 @@ import { needsOfFolder } from "../sync/companions.ts";
 
 /** With fewer cases, the optimiser has no held-out set. */
 const MIN_CASES = 8;
+/** Spend is reported as a warning once it reaches this share of the monthly cap. */
+const SPEND_WARNING_SHARE = 0.9;
 const STYLES: Record<string, TextStyle> = { ok: "green", warn: "yellow", fail: "red" };
 
 type Diagnostic = [result: "ok" | "warn" | "fail", detail: string];
-type Check = () => Promise<Diagnostic[]> | Diagnostic[];
+type Diagnose = () => Promise<Diagnostic[]> | Diagnostic[];
 
 export async function runDoctor(session: Session, { probe = false }: { probe?: boolean }): Promise<CommandResult> {
   const items: { check: string; result: Diagnostic[0]; detail: string }[] = [];
-  const runCheck = async (check: string, diagnose: Check): Promise<void> => {
+  const runCheck = async (check: string, diagnose: Diagnose): Promise<void> => {
     const diagnostics = await Promise.try(diagnose).catch((error: Error): Diagnostic[] => [["fail", error.message]]);
     for (const [result, detail] of diagnostics) {
       print([STYLES[result] as TextStyle, result.padEnd(5)], ` ${check}: ${detail}`);
@@ -58,10 +60,11 @@ export async function runDoctor(session: Session, { probe = false }: { probe?: b
 }
 
 async function checkLocalSettings(folder: string): Promise<Diagnostic[]> {
-  const [settings, running] = [readLocalSettings(), await findRunningServer(folder)];
-  const differing = running ? differingSettings(settings, running) : [];
+  const [settings, runningServer] = [readLocalSettings(), await findRunningServer(folder)];
+  const differingNames = runningServer ? differingSettings(settings, runningServer) : [];
   const warnings = settingWarnings();
-  if (differing.length > 0) warnings.push(`the running server has different values for ${differing.join(", ")}`);
+  if (differingNames.length > 0)
+    warnings.push(`the running server has different values for ${differingNames.join(", ")}`);
   const retention = settings.RETENTION_DAYS
     ? `for ${pluralize(Number(settings.RETENTION_DAYS), "day")}`
     : "indefinitely";
@@ -79,7 +82,7 @@ async function checkServer(session: Session, callsModel: boolean): Promise<Diagn
   return [
     ["ok", `${session.url ? name : `the data in ${displayPath(session.folder)}`} accepts the admin key`],
     [
-      spent_usd < 0.9 * cap_usd ? "ok" : "warn",
+      spent_usd < SPEND_WARNING_SHARE * cap_usd ? "ok" : "warn",
       `${formatUsd(spent_usd)} of this month's ${formatUsd(cap_usd)} is spent`,
     ],
   ];
@@ -104,8 +107,8 @@ function checkRole(settings: Env, role: string, name: string): Diagnostic {
     const { endpoint, model } = resolveModel(settings, name);
     const rates = `$${model.input} in and $${model.output} out per million tokens`;
     const price = model.input + model.output === 0 ? "free" : `${model.isCeiling ? "at most " : ""}${rates}`;
-    const search = role === "analyse" && !capabilitiesOf(model).webSearch ? "; no web search" : "";
-    return ["ok", `${role} uses ${name} at ${new URL(endpoint.url).host}; ${price}${search}`];
+    const searchNote = role === "analyse" && !capabilitiesOf(model).webSearch ? "; no web search" : "";
+    return ["ok", `${role} uses ${name} at ${new URL(endpoint.url).host}; ${price}${searchNote}`];
   } catch (error) {
     return ["fail", `${role}: ${(error as Error).message}`];
   }
@@ -140,11 +143,11 @@ async function checkTelegram(): Promise<Diagnostic[]> {
 function checkSkill(skill: SkillFolder): Diagnostic[] {
   const text = skill.read();
   const [checklist, cases] = [readEvals(skill, checklistFile), readEvals(skill, casesFile) ?? []];
-  const needs = needsOfFolder(skill, text, cases);
-  const missing_files = needs.missing_files.filter((path) => !skill.has(path) || !skill.contains(path));
+  const dependencies = needsOfFolder(skill, text, cases);
+  const missing_files = dependencies.missing_files.filter((path) => !skill.has(path) || !skill.contains(path));
   const warnings = [
     ...(skill.hasOwnFolder ? describeSkill(skill.name, text).warnings : []),
-    ...describeNeeds({ ...needs, missing_files }),
+    ...describeNeeds({ ...dependencies, missing_files }),
   ];
   const counts = `${pluralize(checklist?.items.length ?? 0, "check")} and ${pluralize(cases.length, "case")}`;
   const isReady =

@@ -16,22 +16,21 @@ import { CliError, type CommandResult, EXIT, print, printError, printInfo, print
 import { fetchAll, nullIfNotFound, type Server, type Session } from "../session.ts";
 
 /** Without a terminal, progress is printed as lines, at most this often. */
-const LOG_INTERVAL = 10 * SECOND;
+const LOG_INTERVAL_MS = 10 * SECOND;
 
 export async function runEval(session: Session, flags: EvalFlags): Promise<CommandResult> {
   requireDependentFlags(flags, [[["agent"], [...AGENT_ONLY_FLAGS, "timeout"]]]);
   refuseChangesOnResume(flags);
   const skill = requireSkill(flags.skill);
-  const against = flags.against === undefined ? undefined : requireComparisonSkill(flags.against, skill);
-  // Collect the warnings about skipped promptfoo assertions for the report, whose reader does not see this command's
-  // output.
+  const comparisonSkill = flags.against === undefined ? undefined : requireComparisonSkill(flags.against, skill);
+  // Warnings about skipped promptfoo assertions also go in the report, whose reader may not see this command's output.
   const warnings: string[] = [];
   const evals = readGivenEvals(skill, flags, (warning) => {
     printWarning(warning);
     warnings.push(warning);
   });
   if (flags.cases) warnOfUnusedVariables(flags.cases, evals.cases, skill.read());
-  const agent = prepareAgent(skill, flags, evals, against);
+  const agent = prepareAgent(skill, flags, evals, comparisonSkill);
   for (const path of [flags.markdown, flags.junit]) if (path !== undefined) prepareReportFile(path);
 
   const server = await session.server();
@@ -44,7 +43,10 @@ export async function runEval(session: Session, flags: EvalFlags): Promise<Comma
   }
   const start = async (): Promise<JobView> => {
     if (flags.resume === undefined)
-      return api("POST /skills/{name}/eval", { params, body: buildEvalRequest(skill, against, evals, agent, flags) });
+      return api("POST /skills/{name}/eval", {
+        params,
+        body: buildEvalRequest(skill, comparisonSkill, evals, agent, flags),
+      });
     const job = await api("GET /jobs/{id}", { params: { id: flags.resume } });
     if (job.kind !== "eval" || job.skill !== skill.name)
       throw new CliError(`${job.id} is not an eval of ${skill.name}.`);
@@ -56,8 +58,8 @@ export async function runEval(session: Session, flags: EvalFlags): Promise<Comma
 /** Finds the skill that --against names. The path may also be another checkout that contains several skills. */
 function requireComparisonSkill(path: string, { name }: SkillFolder): SkillFolder {
   const found = findSkills([path]);
-  const copy = found.length === 1 ? found[0] : found.find((one) => one.name === name);
-  if (copy) return copy;
+  const match = found.length === 1 ? found[0] : found.find((skill) => skill.name === name);
+  if (match) return match;
   throw new CliError(`--against: ${path} has several skills, and none is named ${name}. Give the path of one.`);
 }
 
@@ -77,23 +79,23 @@ export async function followEval(
   localWarnings: string[] = [],
 ): Promise<CommandResult> {
   const worker = new AgentWorker(server.api, agent, { areResultsCached: true });
-  const warned = new Set<string>();
+  const printedWarnings = new Set<string>();
   let loggedAt = Date.now();
-  const stage = ({ result, status }: JobView): string => {
+  const describeProgress = ({ result, status }: JobView): string => {
     const { runs, score = null } = (result ?? {}) as Partial<EvalResult>;
     if (!runs) return status;
     const activity = status === "waiting" ? ` · ${worker.activity}` : "";
     return `${runs.done} of ${runs.planned} runs${score === null ? "" : ` · score so far ${formatScore(score)}`}${activity}`;
   };
   const job = await followJob(server, start, {
-    stage,
+    stage: describeProgress,
     onProgress(job) {
-      for (const warning of new Set((job.result as EvalResult).warnings).difference(warned)) {
+      for (const warning of new Set((job.result as EvalResult).warnings).difference(printedWarnings)) {
         printWarning(warning);
-        warned.add(warning);
+        printedWarnings.add(warning);
       }
-      if (process.stderr.isTTY || Date.now() < loggedAt + LOG_INTERVAL) return;
-      printInfo(stage(job));
+      if (process.stderr.isTTY || Date.now() < loggedAt + LOG_INTERVAL_MS) return;
+      printInfo(describeProgress(job));
       loggedAt = Date.now();
     },
     onWaiting: (job, signal) => worker.runPendingRequests(job, signal),
@@ -109,10 +111,12 @@ export async function followEval(
   const dashboard = server.link(pages.job(job.id));
   print(`Dashboard ${dashboard}`);
 
+  // An embedded server's link has a note after the URL, which the JSON omits.
   const json = { ...report, dashboard: dashboard.split(" ")[0] };
   if (verdict !== "incomplete") return { json, exit: verdict === "passed" ? EXIT.success : EXIT.noGain };
-  const cause = report?.case_results.flatMap(({ errors }) => errors)[0] ?? "";
-  const error = `${summary} Run it again to retry them; the runs that finished are cached. The first cause: ${cause}`;
+  const firstError = report?.case_results.flatMap(({ errors }) => errors)[0] ?? "";
+  const advice = "Run it again to retry them; the runs that finished are cached.";
+  const error = `${summary} ${advice} The first error: ${firstError}`;
   printError(error);
   // The runs without a score may be on the hardest cases, so the mean of the other runs is not reported as the score.
   return { json: { error, ...json, score: null, interval: null }, exit: EXIT.failure };
@@ -136,6 +140,7 @@ async function buildReport({ api }: Server, job: JobView, agent: AgentSetup | nu
 function resumeCommand({ id }: JobView, flags: EvalFlags): string | undefined {
   const { skill, against, checklist, cases, timeout, markdown, junit } = flags;
   if (skill === undefined) return undefined;
-  const localFlags = flags.agent === undefined ? {} : { against, checklist, cases, timeout };
-  return commandLine("eval", { skill, resume: id, ...agentFlagValues(flags), ...localFlags, markdown, junit });
+  // An eval with --agent runs on this machine, so resuming it needs these flags again.
+  const agentRunFlags = flags.agent === undefined ? {} : { against, checklist, cases, timeout };
+  return commandLine("eval", { skill, resume: id, ...agentFlagValues(flags), ...agentRunFlags, markdown, junit });
 }

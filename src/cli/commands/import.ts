@@ -25,7 +25,7 @@ import { learnAll } from "./learn.ts";
 
 const MAX_FILE_BYTES = 100 * 2 ** 20;
 const DRY_RUN_NOTICE = "A dry run stores nothing.";
-const retries = 2;
+const REQUEST_RETRIES = 2;
 
 interface Options {
   files: string[];
@@ -55,8 +55,8 @@ export async function runImport(session: Session, options: Options): Promise<Com
     }
   }
 
-  const server = (): Promise<Server> => session.server({ callsModel: learn });
-  const api = dryRun ? null : (await server()).api;
+  const getServer = (): Promise<Server> => session.server({ callsModel: learn });
+  const api = dryRun ? null : (await getServer()).api;
   const items: object[] = [];
   const skillNames = new Set(tables.flatMap(([, { drafts }]) => drafts.map(({ draft }) => draft.skill)));
   // Import the drafts before the mail, since the mail may contain their finals.
@@ -68,12 +68,12 @@ export async function runImport(session: Session, options: Options): Promise<Com
     for (const id of item.draft_ids) skillNames.add(skill ?? (await api("GET /drafts/{id}", { params: { id } })).skill);
   }
   if (!learn || skillNames.size === 0) return { json: { files: items } };
-  return { json: { files: items, learned: await learnAll(await server(), [...skillNames], {}) } };
+  return { json: { files: items, learned: await learnAll(await getServer(), [...skillNames], {}) } };
 }
 
-function readMapOption(choices: string[]): ImportOptions["map"] {
+function readMapOption(entries: string[]): ImportOptions["map"] {
   try {
-    return parseColumnMap(choices);
+    return parseColumnMap(entries);
   } catch (error) {
     throw new CliError((error as Error).message);
   }
@@ -92,40 +92,41 @@ async function readFileRows(path: string, { map }: ImportOptions): Promise<FileR
 
 async function readDrafts(path: string, options: ImportOptions): Promise<DraftFile> {
   const rows = await readFileRows(path, options);
-  const names = rows[0]?.names ?? [];
-  const targets = mapColumns(names, options.map);
+  const headers = rows[0]?.names ?? [];
+  const mappedFields = mapColumns(headers, options.map);
   // If the draft and final columns are both identified by their headers or by --map, no other column is guessed, so
   // that no column is imported unexpectedly.
-  const hasBothColumns = targets.includes("ai_draft") && targets.includes("human_final");
-  const guessed = hasBothColumns ? {} : guessColumns(names, options.map);
-  const table = rowsToDrafts(rows, { ...options, map: { ...guessed, ...options.map } });
-  const guesses = Object.entries(guessed).map(([field, name]) => `"${name}" as ${field}`);
-  if (guesses.length > 0) printInfo(`${displayPath(path)}: read ${guesses.join(", ")}. Use --map to choose otherwise.`);
+  const hasBothColumns = mappedFields.includes("ai_draft") && mappedFields.includes("human_final");
+  const guessedMap = hasBothColumns ? {} : guessColumns(headers, options.map);
+  const table = rowsToDrafts(rows, { ...options, map: { ...guessedMap, ...options.map } });
+  const guesses = Object.entries(guessedMap).map(([field, name]) => `"${name}" as ${field}`);
+  if (guesses.length > 0)
+    printInfo(`${displayPath(path)}: read ${guesses.join(", ")}. Use --map to choose other columns.`);
   return table;
 }
 
 async function importTable(api: Api | null, file: string, table: DraftFile, replaceFinals: boolean): Promise<object> {
   const { drafts, ignored } = table;
   if (ignored.length > 0) printInfo(`${file}: ignored the columns ${ignored.join(", ")}.`);
-  const finals = drafts.filter(({ draft }) => draft.human_final).length;
-  const counts = api && (await importDrafts(storeOf(api), file, drafts, replaceFinals));
-  const stored = counts
+  const finalCount = drafts.filter(({ draft }) => draft.human_final).length;
+  const counts = api && (await importDrafts(createApiDraftStore(api), file, drafts, replaceFinals));
+  const outcome = counts
     ? `Added ${counts.added}; ${counts.updated > 0 ? `updated ${counts.updated}; ` : ""}${counts.already_there} already stored.`
     : DRY_RUN_NOTICE;
-  print(`${file}: ${pluralize(drafts.length, "draft")} and ${pluralize(finals, "final")}. ${stored}`);
-  const summary = { file, drafts: drafts.length, finals, ignored_columns: ignored };
+  print(`${file}: ${pluralize(drafts.length, "draft")} and ${pluralize(finalCount, "final")}. ${outcome}`);
+  const summary = { file, drafts: drafts.length, finals: finalCount, ignored_columns: ignored };
   return { ...summary, ...(counts ?? { items: drafts.map(({ draft }) => draft) }) };
 }
 
-function storeOf(api: Api): DraftStore {
+function createApiDraftStore(api: Api): DraftStore {
   return {
     fingerprints: (query) =>
       fetchAll(({ cursor }) =>
-        api("POST /drafts/fingerprints", { body: { ...query, cursor: cursor ?? undefined }, retries }),
+        api("POST /drafts/fingerprints", { body: { ...query, cursor: cursor ?? undefined }, retries: REQUEST_RETRIES }),
       ),
-    capture: async (drafts) => (await api("POST /drafts/batch", { body: { drafts }, retries })).items,
-    saveFinal: (id, body) => api("POST /drafts/{id}/final", { params: { id }, body, retries }),
-    correct: (drafts) => api("PATCH /drafts", { body: { drafts }, retries }),
+    capture: async (drafts) => (await api("POST /drafts/batch", { body: { drafts }, retries: REQUEST_RETRIES })).items,
+    saveFinal: (id, body) => api("POST /drafts/{id}/final", { params: { id }, body, retries: REQUEST_RETRIES }),
+    correct: (drafts) => api("PATCH /drafts", { body: { drafts }, retries: REQUEST_RETRIES }),
   };
 }
 
@@ -137,7 +138,9 @@ async function importDrafts(
 ): Promise<ImportCounts & { renumbered: number }> {
   showProgress(`${file}: comparing with what is stored`);
   const plan = planImport(rows, await findStoredDrafts(store, rows), replaceFinals);
-  const added = await applyPlan(store, plan, (sent) => showProgress(`${file}: ${sent} of ${plan.added.length}`));
+  const addedCount = await applyPlan(store, plan, (sentCount) =>
+    showProgress(`${file}: ${sentCount} of ${plan.added.length}`),
+  );
   const { renumbered, uncompared } = plan;
   if (renumbered > 0) {
     const hint = replaceFinals ? "" : " To correct stored finals by id instead, use --replace-finals.";
@@ -147,13 +150,13 @@ async function importDrafts(
     );
   }
   if (uncompared > 0) {
-    const fix = "If this is another sheet, import it without its id column";
+    const advice = "If this is another sheet, import it without its id column";
     printWarning(
       `${file}: skipped ${pluralize(uncompared, "row")} whose id belongs to a stored draft ` +
-        `whose texts were deleted by retention. ${fix}.`,
+        `whose texts were deleted by retention. ${advice}.`,
     );
   }
-  return { ...countChanges(rows, plan, added), renumbered };
+  return { ...countChanges(rows, plan, addedCount), renumbered };
 }
 
 /** Sends one mail at a time, since each match changes which drafts are still open. */
@@ -166,19 +169,19 @@ async function importMail(
   for (const error of errors) printWarning(`${file}: ${error} It was skipped.`);
   if (skipped > 0) printInfo(`${file}: skipped ${pluralize(skipped, "mail")} with no text or no human sender.`);
   const summary = { file, mails: finals.length, skipped: skipped + errors.length };
-  const start = `${file}: ${pluralize(finals.length, "mail")}.`;
+  const prefix = `${file}: ${pluralize(finals.length, "mail")}.`;
   if (!api) {
-    print(`${start} ${DRY_RUN_NOTICE}`);
+    print(`${prefix} ${DRY_RUN_NOTICE}`);
     return { ...summary, draft_ids: [], items: finals };
   }
   const draft_ids: string[] = [];
   for (const [index, final] of finals.entries()) {
     showProgress(`${file}: ${index} of ${finals.length}`);
-    const { draft_id } = await api("POST /finals", { body: { ...final, skill }, retries });
+    const { draft_id } = await api("POST /finals", { body: { ...final, skill }, retries: REQUEST_RETRIES });
     if (draft_id) draft_ids.push(draft_id);
   }
   const unmatched = finals.length - draft_ids.length;
-  print(`${start} Matched ${draft_ids.length} to their drafts; ${unmatched} unmatched.`);
+  print(`${prefix} Matched ${draft_ids.length} to their drafts; ${unmatched} unmatched.`);
   if (unmatched > 0) printInfo("Pair or drop unmatched finals in the dashboard, under Drafts.");
   return { ...summary, matched: draft_ids.length, unmatched, draft_ids };
 }

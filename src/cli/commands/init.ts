@@ -37,9 +37,9 @@ export function runInit(session: Session, options: Options): Promise<CommandResu
     else await pushBeforeJob(server, skill);
     if (!options.agent && needsAgent(needsOfFolder(skill, skill.read())))
       printInfo(
-        `${skill.name} needs tools, but these evals are for runs as plain text. For runs with tools, add --agent.`,
+        `${skill.name} needs tools, but these evals are for plain-text runs. For runs with tools, add --agent.`,
       );
-    // A dry run, so that nothing reaches the server until the user has reviewed the files and pushed them.
+    // This is a dry run, so the drafted evals are not saved to the skill until the user has reviewed and pushed them.
     const body = {
       count: options.count,
       budget_usd: options.budget,
@@ -67,16 +67,16 @@ export async function followDrafting(
     ],
     [evalsPath(skill, casesFile), casesFile.serialise(cases, skill.name), pluralize(cases.length, "case")],
   ] as const;
-  const missing = draftedFiles.filter(([path]) => !skill.has(path));
-  for (const [path, text, count] of missing) {
+  const missingFiles = draftedFiles.filter(([path]) => !skill.has(path));
+  for (const [path, text, countLabel] of missingFiles) {
     skill.write(path, text);
-    print(`${skill.name}: wrote ${count} to ${skill.displayPath(path)}`);
+    print(`${skill.name}: wrote ${countLabel} to ${skill.displayPath(path)}`);
   }
   print(`A model wrote these, for ${formatUsd(job.cost_usd)}. Review and correct them before you optimise.`);
   return {
     skill: skill.name,
     state: "drafted",
-    written: missing.map(([path]) => skill.displayPath(path)),
+    written: missingFiles.map(([path]) => skill.displayPath(path)),
     cost_usd: job.cost_usd,
   };
 }

@@ -9,6 +9,7 @@ export async function runListKeys(session: Session): Promise<CommandResult> {
     name,
     prefix ? `${prefix}…` : "",
     created_at.slice(0, 10),
+    // A key without a prefix is from an earlier release, which did not record when keys were used.
     last_used_at?.slice(0, 10) ?? (prefix ? "never" : "unknown"),
     revoked_at ? "revoked" : skills ? skills.join(", ") || "none" : "all",
   ]);
@@ -23,10 +24,10 @@ export async function runCreateKey(
   { name, skill }: { name: string; skill?: string[] },
 ): Promise<CommandResult> {
   const { api } = await session.server({ callsModel: false });
-  const created = await api("POST /keys", { body: { name, skills: skill } });
-  print(created.key);
-  printInfo(`This key is shown only once. Its id is ${created.id}.`);
-  return { json: created };
+  const createdKey = await api("POST /keys", { body: { name, skills: skill } });
+  print(createdKey.key);
+  printInfo(`This key is shown only once. Its id is ${createdKey.id}.`);
+  return { json: createdKey };
 }
 
 export async function runRevokeKey(session: Session, { id }: { id: string }): Promise<CommandResult> {

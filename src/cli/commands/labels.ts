@@ -22,9 +22,9 @@ export async function runLabels(session: Session, options: LabelsOptions): Promi
   if (options.history) return printHistory(api, name);
   if (options.remove !== undefined) {
     const [params, query] = [{ name, label: options.remove }, { reason: options.reason }];
-    const removed = await api("DELETE /skills/{name}/labels/{label}", { params, query });
-    print(`${name}: removed the label ${removed.label}, which was at version ${removed.version}.`);
-    return { json: removed };
+    const removedLabel = await api("DELETE /skills/{name}/labels/{label}", { params, query });
+    print(`${name}: removed the label ${removedLabel.label}, which was at version ${removedLabel.version}.`);
+    return { json: removedLabel };
   }
 
   const { items } = await api("GET /skills/{name}/labels", { params: { name } });
@@ -71,15 +71,15 @@ export async function runPromote(
   const { api } = await session.server({ callsModel: false });
   const version = to ?? (await requireServerSkill(api, name)).version;
   const params = { name, label };
-  const before = await nullIfNotFound(api("GET /skills/{name}/labels/{label}", { params }));
-  const moved = await api("PUT /skills/{name}/labels/{label}", { params, body: { version, reason } });
-  if (!before) print(`${name}: created the label ${label} at version ${version}.`);
-  else if (before.version === version) print(`${name}: ${label} is already at version ${version}.`);
+  const previousLabel = await nullIfNotFound(api("GET /skills/{name}/labels/{label}", { params }));
+  const movedLabel = await api("PUT /skills/{name}/labels/{label}", { params, body: { version, reason } });
+  if (!previousLabel) print(`${name}: created the label ${label} at version ${version}.`);
+  else if (previousLabel.version === version) print(`${name}: ${label} is already at version ${version}.`);
   else {
-    const query = { from: before.version, to: version };
+    const query = { from: previousLabel.version, to: version };
     const { diff } = await api("GET /skills/{name}/diff", { params: { name }, query });
     if (diff) printDiff(diff);
-    print(`${name}: moved ${label} from version ${before.version} to version ${version}.`);
+    print(`${name}: moved ${label} from version ${previousLabel.version} to version ${version}.`);
   }
-  return { json: moved };
+  return { json: movedLabel };
 }

@@ -17,12 +17,12 @@ export async function runLearn(
   session: Session,
   { skill, ...options }: Options & { skill: string[] },
 ): Promise<CommandResult> {
-  const given = skill.map(resolveSkillName);
+  const requestedNames = skill.map(resolveSkillName);
   const server = await session.server();
   if (!options.dryRun) await syncBeforeLearning(session);
-  const allSkillNames = async (): Promise<string[]> =>
+  const fetchAllSkillNames = async (): Promise<string[]> =>
     (await fetchAll((query) => server.api("GET /skills", { query }))).map(({ name }) => name).sort();
-  const names = given.length > 0 ? given : await allSkillNames();
+  const names = requestedNames.length > 0 ? requestedNames : await fetchAllSkillNames();
   if (names.length === 0) throw new CliError("There is nothing to learn from. Add drafts with whetstone import.");
   return { json: { items: await learnAll(server, names, options) } };
 }
@@ -56,30 +56,37 @@ const OUTCOME_LABELS: Record<Analysis["patterns"][number]["outcome"], [TextStyle
   dry_run: ["cyan", "FOUND   "],
 };
 const INDENT = " ".repeat(10);
+const MAX_EDITS_PER_PATTERN = 2;
 
-type ShownEdit = { author?: string | null; before: string; after: string };
+type ExampleEdit = { author?: string | null; before: string; after: string };
 
-export function describeEdit({ author, before, after }: ShownEdit): string {
+export function describeEdit({ author, before, after }: ExampleEdit): string {
   const quote = (text: string): string => (text ? JSON.stringify(text) : "nothing");
   return `${author ? `${author}: ` : ""}${quote(before)} → ${quote(after)}`;
 }
 
 /**
- * Prefers the proposal's edits, which are whole sentences with their authors. A dry run creates no proposal, so it
- * falls back to the pattern's examples, which have only the changed words.
+ * Returns the proposal's edits, which are whole sentences with their authors. Without a proposal, as in a dry run,
+ * returns the pattern's examples, which have only the changed words.
  */
-async function editsOf(api: Api, { proposal_id: id, examples }: Analysis["patterns"][number]): Promise<ShownEdit[]> {
+async function fetchExampleEdits(
+  api: Api,
+  { proposal_id: id, examples }: Analysis["patterns"][number],
+): Promise<ExampleEdit[]> {
   const proposal = id ? await nullIfNotFound(api("GET /proposals/{id}", { params: { id } })) : null;
   return proposal?.edits ?? examples;
 }
 
-export async function printPatterns(api: Api, { patterns, near_misses = [], examples }: Analysis): Promise<void> {
+export async function printPatterns(
+  api: Api,
+  { patterns, near_misses = [], examples: examplesProposalId }: Analysis,
+): Promise<void> {
   // The team's rules come first. Authors' rules can contradict each other, so they are grouped by author.
-  const sorted = patterns.toSorted(
+  const sortedPatterns = patterns.toSorted(
     (a, b) => (a.layer ?? "").localeCompare(b.layer ?? "") || a.outcome.localeCompare(b.outcome),
   );
-  for (const [index, pattern] of sorted.entries()) {
-    if (pattern.layer && pattern.layer !== sorted[index - 1]?.layer)
+  for (const [index, pattern] of sortedPatterns.entries()) {
+    if (pattern.layer && pattern.layer !== sortedPatterns[index - 1]?.layer)
       print(["bold", `Only in drafts for ${pattern.layer}:`]);
     print(OUTCOME_LABELS[pattern.outcome], `  ${pattern.rule}`, pattern.layer ? ` (for ${pattern.layer} only)` : "");
     // Analyses stored by earlier releases have no `line_edits`.
@@ -88,10 +95,12 @@ export async function printPatterns(api: Api, { patterns, near_misses = [], exam
       if (after) print(["green", `${INDENT}+ ${after}`]);
     }
     print(`${INDENT}seen in ${pattern.followed} of the ${pattern.applies} drafts where it could apply`);
-    for (const edit of (await editsOf(api, pattern)).slice(0, 2)) print(["dim", INDENT + describeEdit(edit)]);
+    for (const edit of (await fetchExampleEdits(api, pattern)).slice(0, MAX_EDITS_PER_PATTERN))
+      print(["dim", INDENT + describeEdit(edit)]);
     for (const { detail } of pattern.reasons) print(`${INDENT}risky: ${detail}`);
     print();
   }
-  if (examples) print(OUTCOME_LABELS.proposed, `  Put a few typical finals into the skill as examples (${examples})\n`);
+  if (examplesProposalId)
+    print(OUTCOME_LABELS.proposed, `  Put a few typical finals into the skill as examples (${examplesProposalId})\n`);
   for (const { rule, reason } of near_misses) print(["dim", `NEAR MISS ${rule}\n${INDENT}${reason}\n`]);
 }

@@ -36,33 +36,34 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
   const body = withAgent(request, agent, flags);
   if (!agent && !request.metric && !flags.resume)
     await requireTextSkill(skill, flags.asText, "Run it with --agent claude, --agent codex or your own command");
+  // `resolvePath` throws if a log's path leads outside the skill's folder. Check this before any money is spent.
   for (const name of [LOG_FILE, DRY_RUN_LOG_FILE]) skill.resolvePath(skill.evalsFile(name));
   const server = await session.server();
   const pushedPlan = flags.resume ? null : await pushBeforeJob(server, skill, { hasConsent: flags.write });
 
-  const shownWarnings = pushedPlan ? await checkBeforeRun(server, skill, pushedPlan, body, flags) : [];
+  const printedWarnings = pushedPlan ? await checkBeforeRun(server, skill, pushedPlan, body, flags) : [];
   const start = (): Promise<JobView> =>
     pushedPlan
       ? server.api("POST /skills/{name}/optimize", { params: { name: skill.name }, body })
       : resumeRun(server, skill, flags);
   const job = await followJob(server, start, new RunWatcher(server.api, skill, flags, agent));
-  const exported = await server.api("GET /jobs/{id}/export", { params: { id: job.id } });
+  const runLog = await server.api("GET /jobs/{id}/export", { params: { id: job.id } });
   const { dry_run: isDryRun = flags.dryRun, total_rounds = 0 } = (job.result ?? {}) as Partial<OptimizeResult>;
-  const log = skill.evalsFile(isDryRun ? DRY_RUN_LOG_FILE : LOG_FILE);
+  const logPath = skill.evalsFile(isDryRun ? DRY_RUN_LOG_FILE : LOG_FILE);
   // A run that stopped before its first round was decided does not overwrite the previous run's log.
-  if (job.status === "done" || total_rounds > 0 || !skill.has(log))
-    skill.write(log, `${JSON.stringify(exported, null, 2)}\n`);
+  if (job.status === "done" || total_rounds > 0 || !skill.has(logPath))
+    skill.write(logPath, `${JSON.stringify(runLog, null, 2)}\n`);
 
   const result = requireResult<OptimizeResult>(job, resumeCommand(skill, job, flags));
-  for (const warning of result.warnings) if (!shownWarnings.includes(warning)) printWarning(warning);
+  for (const warning of result.warnings) if (!printedWarnings.includes(warning)) printWarning(warning);
   const proposal = result.proposal && (await server.api("GET /proposals/{id}", { params: { id: result.proposal.id } }));
   const reasons = proposal?.reasons ?? [];
   for (const reason of reasons) if (isUnscreened(reason) || reason.code === "evaluation") printWarning(reason.detail);
   for (const warning of proposal?.warnings ?? []) printWarning(warning);
-  const diff = await resultDiff(server, skill, result);
+  const diff = await fetchResultDiff(server, skill, result);
   const dashboard = server.link(pages.job(job.id));
   printResult(job, result, diff);
-  print(`Log       ${skill.displayPath(log)}\nDashboard ${dashboard}`);
+  print(`Log       ${skill.displayPath(logPath)}\nDashboard ${dashboard}`);
   if (result.stop_reason === "plateau") print(`Resume with: ${resumeCommand(skill, job, flags)} --strategy new`);
   if (result.more_samples) {
     const { suggested_usd } = result.more_samples;
@@ -76,20 +77,22 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
     ...result,
     diff,
     cost_usd: job.cost_usd,
-    log: skill.displayPath(log),
+    log: skill.displayPath(logPath),
   };
   if (flags.write && result.verdict === "improved" && proposal?.status === "pending" && reasons.some(isUnscreened)) {
     // The gain may come from fooling the judge, and --write was given before anyone could read the new lines.
     const message = `${skill.displayPath()} is unchanged, because its new lines did not pass screening. ${acceptAdvice(proposal.id)}`;
     throw new CliError(message, EXIT.needsInput, { ...json, written: false });
   }
-  const original = pushedPlan ? pushedPlan.file : unchangedText(server, skill, result);
-  const written = await offerToWrite(server, skill, result, original, flags).catch((error: CliError) => {
+  const originalText = pushedPlan ? pushedPlan.file : readIfUnchanged(server, skill, result);
+  const written = await offerToWrite(server, skill, result, originalText, flags).catch((error: CliError) => {
     throw new CliError(error.message, error.exit, { ...json, written: false });
   });
+  // An embedded server's link has a note after the URL, which the JSON omits.
   return { json: { ...json, dashboard: dashboard.split(" ")[0], written }, exit: exitCodeFor(result) };
 }
 
+/** True for the risk that screening did not confirm that the new lines address the task rather than the judge. */
 function isUnscreened({ code }: { code: string }): boolean {
   return code === "unchecked";
 }
@@ -105,15 +108,19 @@ function exitCodeFor(result: OptimizeResult): CommandResult["exit"] {
 
 function resumeCommand(skill: SkillFolder, { id }: JobView, flags: OptimizeFlags): string {
   const { verify, guard, timeout } = flags;
-  const given = { skill: flags.skill ?? skill.displayPath(), resume: id, verify, guard, timeout, write: flags.write };
   return commandLine("optimize", {
-    ...given,
+    skill: flags.skill ?? skill.displayPath(),
+    resume: id,
+    verify,
+    guard,
+    timeout,
+    write: flags.write,
     ...agentFlagValues(flags),
     ...(flags.agent && { checklist: flags.checklist, cases: flags.cases }),
   });
 }
 
-async function resultDiff({ api }: Server, { name }: SkillFolder, result: OptimizeResult): Promise<string> {
+async function fetchResultDiff({ api }: Server, { name }: SkillFolder, result: OptimizeResult): Promise<string> {
   const params = { name, version: result.base_version };
   const { content } = await api("GET /skills/{name}/versions/{version}", { params });
   return unifiedDiff(content, result.content, [`v${params.version}`, "result"]);
@@ -145,7 +152,7 @@ async function offerToWrite(
   server: Server,
   skill: SkillFolder,
   result: OptimizeResult,
-  original: string | null,
+  originalText: string | null,
   { write }: OptimizeFlags,
 ): Promise<boolean> {
   if (!isWorthProposing(result)) return false;
@@ -155,7 +162,9 @@ async function offerToWrite(
   if (mayWrite && result.proposal?.status === "pending") await warnOfTrial(server.api, skill.name, "Making it live");
   const shouldWrite = mayWrite && (write || (await (await import("../ask.ts")).askYesNo(question)));
   if (shouldWrite)
-    print(`Wrote ${skill.displayPath()}. The old text is in ${await applyResult(server, skill, result, original)}.`);
+    print(
+      `Wrote ${skill.displayPath()}. The old text is in ${await applyResult(server, skill, result, originalText)}.`,
+    );
   else {
     const acceptHint = result.proposal?.status === "pending" ? ` ${acceptAdvice(result.proposal.id)}` : "";
     print(`${skill.displayPath()} is unchanged${write ? ", because the gain is not confirmed" : ""}.${acceptHint}`);
@@ -164,7 +173,7 @@ async function offerToWrite(
 }
 
 /** The file's text, or null if it has changed since the run started. */
-function unchangedText(server: Server, skill: SkillFolder, result: OptimizeResult): string | null {
+function readIfUnchanged(server: Server, skill: SkillFolder, result: OptimizeResult): string | null {
   const record = readRecord(skill, server.name);
   if (record?.version !== result.base_version || !skill.has()) return null;
   const text = skill.read();
@@ -176,40 +185,42 @@ async function applyResult(
   server: Server,
   skill: SkillFolder,
   result: OptimizeResult,
-  original: string | null,
+  originalText: string | null,
 ): Promise<string> {
   const { api } = server;
   const params = { name: skill.name };
-  if (original === null || !skill.has() || skill.read() !== original) {
+  if (originalText === null || !skill.has() || skill.read() !== originalText) {
     const advice = "To accept the result anyway, approve it with whetstone review, then pull to merge it.";
     throw new CliError(
       `${skill.displayPath()} has changed since the run began, so it was not overwritten. ${advice}`,
       EXIT.needsInput,
     );
   }
-  const backup = skill.evalsFile(BACKUP_FILE);
-  skill.resolvePath(backup);
+  const backupPath = skill.evalsFile(BACKUP_FILE);
+  // Throws, before anything has changed, if the backup's path leads outside the skill's folder.
+  skill.resolvePath(backupPath);
   // Approve before writing: if someone has rejected the proposal in the meantime, neither the skill's file nor its
   // backup may change.
   if (result.proposal && result.proposal.status !== "applied" && result.proposal.status !== "held")
     await api("POST /proposals/{id}/approve", { params: { id: result.proposal.id } });
+  // Keep the file's line endings.
   const text =
-    original.includes("\r\n") === result.content.includes("\r\n")
+    originalText.includes("\r\n") === result.content.includes("\r\n")
       ? result.content
-      : formatLike(original, linesOf(result.content));
-  skill.write(backup, original);
-  skill.replace(original, text);
+      : formatLike(originalText, linesOf(result.content));
+  skill.write(backupPath, originalText);
+  skill.replace(originalText, text);
 
   // Without a proposal, the server has no version that contains the result, so the result is recorded as a local edit
   // of the run's base version.
-  const live = await (result.proposal
+  const serverVersion = await (result.proposal
     ? api("GET /skills/{name}", { params })
     : api("GET /skills/{name}/versions/{version}", { params: { ...params, version: result.base_version } }));
   const companions = readRecord(skill, server.name)?.companions ?? {};
-  const record = buildRecord(result.proposal ? text : live.content, live, {
+  const record = buildRecord(result.proposal ? text : serverVersion.content, serverVersion, {
     baseVersion: result.base_version,
     companions,
   });
   saveRecord(skill, server.name, record);
-  return skill.displayPath(backup);
+  return skill.displayPath(backupPath);
 }

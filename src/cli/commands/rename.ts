@@ -8,7 +8,8 @@ import type { Server, Session } from "../session.ts";
 import { forgetRecord, recordRename } from "../sync/base.ts";
 import { moveLocalSkill, requireFreeLocation } from "../sync/renames.ts";
 
-type Receipt = ApiResponse<"DELETE /skills/{name}">;
+/** The server's response to a rename or a deletion. If `finished` is false, a job is still doing the work. */
+type MoveReceipt = ApiResponse<"DELETE /skills/{name}">;
 
 interface RenameOrDeleteOptions {
   skill: string;
@@ -26,7 +27,7 @@ async function confirm(
   if (!(await ask())) throw new CliError("Nothing was changed.");
 }
 
-async function waitUntilFinished(server: Server, receipt: Receipt): Promise<Receipt> {
+async function waitUntilFinished(server: Server, receipt: MoveReceipt): Promise<MoveReceipt> {
   if (receipt.finished) return receipt;
   requireResult(
     await followJob(server, async () => ({ id: receipt.job_id }), {
@@ -47,33 +48,33 @@ export async function runRename(
   const from = resolveSkillName(options.skill);
   const { data: to, error } = skillNameField.safeParse(options.name);
   if (error) throw new CliError(`The new name ${error.issues[0]?.message}.`);
-  const local = findLocalSkill(options.skill);
-  if (local) requireFreeLocation(local, to);
+  const localSkill = findLocalSkill(options.skill);
+  if (localSkill) requireFreeLocation(localSkill, to);
   const consequence = `Apps that ask for "${from}" will get a 404 until they ask for "${to}".`;
   await confirm(options, consequence, () => askYesNo(`Rename ${from} to ${to}?`));
 
   const server = await session.server({ callsModel: false });
-  const started = await server.api("POST /skills/{name}/rename", { params: { name: from }, body: { name: to } });
-  const receipt = await waitUntilFinished(server, started);
+  const initialReceipt = await server.api("POST /skills/{name}/rename", { params: { name: from }, body: { name: to } });
+  const receipt = await waitUntilFinished(server, initialReceipt);
   print(receipt.is_merge ? `Moved the drafts of ${from} to ${to}.` : `Renamed ${from} to ${to}.`);
-  const renamedByHand = local ? undefined : findLocalSkill(to);
-  if (renamedByHand) recordRename(renamedByHand, server.name);
-  if (local && !receipt.is_merge) moveLocalSkill(server, local, to);
+  const manuallyRenamedSkill = localSkill ? undefined : findLocalSkill(to);
+  if (manuallyRenamedSkill) recordRename(manuallyRenamedSkill, server.name);
+  if (localSkill && !receipt.is_merge) moveLocalSkill(server, localSkill, to);
   return { json: receipt };
 }
 
 export async function runDelete(session: Session, options: RenameOrDeleteOptions): Promise<CommandResult> {
   const name = resolveSkillName(options.skill);
-  const local = findLocalSkill(options.skill);
+  const localSkill = findLocalSkill(options.skill);
   const consequence = `This permanently deletes "${name}" from the server, with its versions, drafts, evals and jobs.`;
   await confirm(options, consequence, async () => (await askText("Type its name to delete it")).normalize() === name);
 
   const server = await session.server({ callsModel: false });
   const receipt = await waitUntilFinished(server, await server.api("DELETE /skills/{name}", { params: { name } }));
   print(`Deleted ${name}.`);
-  if (local) {
-    forgetRecord(local, server.name);
-    print(`${local.displayPath()} is still there. Delete it too, or the next push creates the skill again.`);
+  if (localSkill) {
+    forgetRecord(localSkill, server.name);
+    print(`${localSkill.displayPath()} is still there. Delete it too, or the next push creates the skill again.`);
   }
   return { json: receipt };
 }

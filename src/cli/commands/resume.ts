@@ -14,7 +14,7 @@ import { followTask } from "./task.ts";
 
 type Follower = (server: Server, start: () => Promise<JobView>) => Promise<CommandResult>;
 
-/** The function that shows a job's progress and result, by job kind. Other kinds use `followOtherJob`. */
+/** The function that prints a job's progress and result, by job kind. Other kinds use `followOtherJob`. */
 const FOLLOWERS: Record<string, Follower> = {
   eval: followEval,
   learn: followLearning,

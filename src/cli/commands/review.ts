@@ -21,6 +21,7 @@ import { describeEdit } from "./learn.ts";
 type Proposal = ApiResponse<"GET /proposals/{id}">;
 
 interface Decision {
+  /** The id of the proposal to approve or to reject. If neither is set, the proposal is skipped. */
   approve?: string;
   reject?: string;
   text?: string;
@@ -55,7 +56,8 @@ export async function runReview(session: Session, options: Options): Promise<Com
   if (!ids) return reviewPending(server, skill, options);
 
   if (approve) await warnBeforeApproving(api, approve, options);
-  if (ids.length === 1) return { json: await decide(api, { ...options, approve: approve?.[0], reject: reject?.[0] }) };
+  if (ids.length === 1)
+    return { json: await submitDecision(api, { ...options, approve: approve?.[0], reject: reject?.[0] }) };
   const status = approve ? "approved" : "rejected";
   const result = await api("POST /proposal-decisions", { body: { ids, status, reason: options.reason } });
   print(result.summary);
@@ -79,7 +81,7 @@ async function warnBeforeApproving(api: Api, ids: string[], { force, yes }: Opti
 async function listRejected(api: Api, skill: string | undefined): Promise<CommandResult> {
   const items = await fetchAll((query) => api("GET /proposals", { query: { ...query, skill, status: "rejected" } }));
   for (const proposal of items.toReversed()) {
-    print(titleOf(proposal));
+    print(formatTitle(proposal));
     print(["dim", `  ${proposal.id}  rejected by ${proposal.decided_by} on ${proposal.decided_at?.slice(0, 10)}`]);
   }
   print(items.length > 0 ? `To reopen one: ${commandHint("review --reopen ID")}` : "No proposal was rejected.");
@@ -91,9 +93,9 @@ async function reviewPending(server: Server, skill: string | undefined, options:
   const { api } = server;
   const items = await fetchAll((query) => api("GET /proposals", { query: { ...query, skill, status: "pending" } }));
   let exit: CommandResult["exit"];
-  for (const listed of items.toReversed()) {
+  for (const { id } of items.toReversed()) {
     // Fetch the proposal again: the list omits `edits`, and an approval earlier in this loop may have added a warning.
-    const proposal = await api("GET /proposals/{id}", { params: { id: listed.id } });
+    const proposal = await api("GET /proposals/{id}", { params: { id } });
     printProposal(server, proposal);
     const decision = isInteractive() ? await askForDecision(proposal) : {};
     if (!decision) break;
@@ -101,10 +103,12 @@ async function reviewPending(server: Server, skill: string | undefined, options:
     const mustCheckTrial = decision.approve && wouldEndTrial(proposal);
     if (mustCheckTrial && !(await mayEndTrial(api, proposal.skill, "Approving", options.yes))) continue;
     // Keep going if this proposal was decided elsewhere in the meantime, or no longer applies.
-    await decide(api, { ...decision, reason: options.reason, force: proposal.needs_force }).catch((error: Error) => {
-      printError(error.message);
-      exit = EXIT.failure;
-    });
+    await submitDecision(api, { ...decision, reason: options.reason, force: proposal.needs_force }).catch(
+      (error: Error) => {
+        printError(error.message);
+        exit = EXIT.failure;
+      },
+    );
   }
   if (items.length === 0) print("There are no pending proposals.");
   else if (!isInteractive())
@@ -112,7 +116,7 @@ async function reviewPending(server: Server, skill: string | undefined, options:
   return { json: { items }, exit };
 }
 
-async function decide(api: Api, { approve, reject = "", text, reason, force }: Decision): Promise<Proposal> {
+async function submitDecision(api: Api, { approve, reject = "", text, reason, force }: Decision): Promise<Proposal> {
   const proposal = await (approve
     ? api("POST /proposals/{id}/approve", { params: { id: approve }, body: { new_text: text, reason, force } })
     : api("POST /proposals/{id}/reject", { params: { id: reject }, body: { reason } }));
@@ -122,13 +126,14 @@ async function decide(api: Api, { approve, reject = "", text, reason, force }: D
   return proposal;
 }
 
-function titleOf({ skill, layer, summary }: Proposal): string {
+function formatTitle({ skill, layer, summary }: Proposal): string {
   return `${skill}${layer ? ` (for ${layer})` : ""}: ${summary}`;
 }
 
 function printProposal(server: Server, proposal: Proposal): void {
   const { id, evidence, edits = [], reasons, warnings = [], diff } = proposal;
-  print(["bold", titleOf(proposal)]);
+  print(["bold", formatTitle(proposal)]);
+  // `figures` is a text summary of the evidence.
   print(evidence.figures);
   for (const edit of edits) print(["dim", `  ${describeEdit(edit)}`]);
   const [sample] = (evidence.pretest as Pretest | undefined)?.samples ?? [];

@@ -23,15 +23,16 @@ export async function runRules(session: Session, options: Options): Promise<Comm
   if ((reword === undefined) !== (text === undefined)) throw new CliError("Give --reword and --text together.");
   const params = { name: resolveSkillName(options.skill) };
   const { api } = await session.server({ callsModel: false });
-  const all = await fetchAll((query) => api("GET /skills/{name}/rules", { params, query }));
-  const rules = all.filter(({ status, layer }) => status === "standing" && (options.layer ?? layer) === layer);
-  const wanted = undo ?? reword;
-  if (wanted === undefined) {
+  const allRules = await fetchAll((query) => api("GET /skills/{name}/rules", { params, query }));
+  // A `standing` rule is one that is in the skill now.
+  const rules = allRules.filter(({ status, layer }) => status === "standing" && (options.layer ?? layer) === layer);
+  const ruleQuery = undo ?? reword;
+  if (ruleQuery === undefined) {
     printRules(params.name, rules);
     return { json: { items: rules } };
   }
 
-  const { text: rule, layer } = findRule(rules, wanted);
+  const { text: rule, layer } = findRule(rules, ruleQuery);
   if (!layer) await confirmEndingTrial(api, params.name, "Changing a rule", options.yes);
   if (text !== undefined && stripRuleMarkup(text) === rule) throw new CliError("The rule already has this wording.");
   const live = await (text === undefined
@@ -40,8 +41,8 @@ export async function runRules(session: Session, options: Options): Promise<Comm
   const query = { to: live.version, layer: layer ?? undefined };
   printDiff((await api("GET /skills/{name}/diff", { params, query })).diff);
   const outcome = text === undefined ? "undone, and will not be proposed again" : "reworded";
-  const where = layer ? `of ${layer}'s personal rules is live.` : "is live. Pull to update your file.";
-  print(`The rule is ${outcome}. Version ${live.version} ${where}`);
+  const versionNote = layer ? `of ${layer}'s personal rules is live.` : "is live. Pull to update your file.";
+  print(`The rule is ${outcome}. Version ${live.version} ${versionNote}`);
   return { json: live };
 }
 
@@ -51,6 +52,7 @@ function printRules(skill: string, rules: Rule[]): void {
     if (layer) print(["bold", `Only in drafts for ${layer}:`]);
     for (const { text, origin } of byLayer.get(layer) ?? []) {
       print(text);
+      // `figures` is a text summary of the evidence.
       const source = origin && [origin.at?.slice(0, 10), origin.figures, origin.proposal_id].filter(Boolean).join("  ");
       print(["dim", `  ${source ?? "It was imported or edited in the file."}`]);
     }
@@ -60,19 +62,22 @@ function printRules(skill: string, rules: Rule[]): void {
 }
 
 /** Finds the one rule with this text or proposal id, or else the one rule that contains these words. */
-function findRule(rules: Rule[], given: string): Rule {
-  const wanted = stripRuleMarkup(given);
-  if (wanted === "") throw new CliError("Name the rule by some of its words, or by its proposal's id.");
-  const exact = rules.filter(({ text, origin }) => text === wanted || origin?.proposal_id === wanted);
-  const found =
-    exact.length > 0 ? exact : rules.filter(({ text }) => text.toLowerCase().includes(wanted.toLowerCase()));
+function findRule(rules: Rule[], ruleQuery: string): Rule {
+  const searchText = stripRuleMarkup(ruleQuery);
+  if (searchText === "") throw new CliError("Name the rule by some of its words, or by its proposal's id.");
+  const exactMatches = rules.filter(({ text, origin }) => text === searchText || origin?.proposal_id === searchText);
+  const matches =
+    exactMatches.length > 0
+      ? exactMatches
+      : rules.filter(({ text }) => text.toLowerCase().includes(searchText.toLowerCase()));
   // Two habits can share one line of the skill. That line counts as one match.
-  const lines = new Map(found.map((rule) => [`${rule.text}${rule.layer ? ` (for ${rule.layer} only)` : ""}`, rule]));
-  const [rule] = lines.values();
-  if (!rule) throw new CliError(`No live rule contains "${wanted}". Leave out --undo or --reword to list them.`);
-  if (lines.size === 1) return rule;
-  const advice = "Give more of its words, its proposal's id, or --layer.";
-  throw new CliError(
-    `"${wanted}" matches ${pluralize(lines.size, "rule")}. ${advice}\n  ${[...lines.keys()].join("\n  ")}`,
+  const matchesByLine = new Map(
+    matches.map((rule) => [`${rule.text}${rule.layer ? ` (for ${rule.layer} only)` : ""}`, rule]),
   );
+  const [rule] = matchesByLine.values();
+  if (!rule) throw new CliError(`No live rule contains "${searchText}". Leave out --undo or --reword to list them.`);
+  if (matchesByLine.size === 1) return rule;
+  const advice = "Give more of its words, its proposal's id, or --layer.";
+  const matchList = [...matchesByLine.keys()].join("\n  ");
+  throw new CliError(`"${searchText}" matches ${pluralize(matchesByLine.size, "rule")}. ${advice}\n  ${matchList}`);
 }

@@ -19,30 +19,30 @@ interface Options {
 /** Options that are not given keep their current values. */
 export async function runSchedule(
   session: Session,
-  { skill, hours, timeZone, rounds, budget, off, asText }: Options,
+  { skill: skillArgs, hours, timeZone, rounds, budget, off, asText }: Options,
 ): Promise<CommandResult> {
-  if (off && skill.length > 0)
+  if (off && skillArgs.length > 0)
     throw new CliError("--off deletes the whole schedule. To remove one skill, list the skills to keep.");
   const server = await session.server({ callsModel: false });
   const { api } = server;
   if (off) await api("DELETE /schedule");
   const current = await nullIfNotFound(api("GET /schedule"));
-  if (skill.length === 0 && [hours, timeZone, rounds, budget].every((value) => value === undefined))
+  if (skillArgs.length === 0 && [hours, timeZone, rounds, budget].every((value) => value === undefined))
     return printSchedule(current);
 
-  const skills = skill.length > 0 || !current ? findSkills(skill, locationFor) : [];
+  const skills = skillArgs.length > 0 || !current ? findSkills(skillArgs, locationFor) : [];
   const names = skills.length > 0 ? skills.map(({ name }) => name) : current?.skills;
   const batchHours = hours ?? current?.hours;
   if (!names || !batchHours)
     throw new CliError("A new schedule needs skills and --hours, as in: whetstone schedule email --hours 3");
-  for (const one of skills) {
-    if (one.has() && !current?.skills.includes(one.name))
-      await requireTextSkill(one, asText, "A scheduled run has no agent. Leave the skill out");
+  for (const skill of skills) {
+    if (skill.has() && !current?.skills.includes(skill.name))
+      await requireTextSkill(skill, asText, "A scheduled run has no agent. Leave the skill out");
   }
-  for (const one of skills) {
-    if (one.has()) await pushBeforeJob(server, one);
-    const cases = await api("GET /skills/{name}/cases", { params: { name: one.name } });
-    if (cases.items.length === 0) printInfo(`To draft cases for ${one.name}, run whetstone init.`);
+  for (const skill of skills) {
+    if (skill.has()) await pushBeforeJob(server, skill);
+    const cases = await api("GET /skills/{name}/cases", { params: { name: skill.name } });
+    if (cases.items.length === 0) printInfo(`To draft cases for ${skill.name}, run whetstone init.`);
   }
   const time_zone = timeZone ?? current?.time_zone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
   const body = {
@@ -52,7 +52,7 @@ export async function runSchedule(
     rounds: rounds ?? current?.rounds,
     budget_usd: budget ?? current?.budget_usd,
   };
-  // A server of the first release sends no warnings.
+  // A server that runs an earlier release omits `warnings`.
   const { warnings = [], ...schedule } = await api("PUT /schedule", { body });
   for (const warning of warnings) printWarning(warning);
   if (!session.url) printInfo("On a local data folder, batches run only while whetstone serve is running.");

@@ -19,7 +19,8 @@ import { readLocalSettings, settingDigests, settingWarnings } from "../local/set
 import { CliError, type CommandResult, print, printWarning } from "../output.ts";
 import type { Session } from "../session.ts";
 
-const CRON_INTERVAL = 10 * MINUTE;
+const CRON_INTERVAL_MS = 10 * MINUTE;
+const LONG_POLL_TIMEOUT_SECONDS = 25;
 
 interface Options {
   port: number;
@@ -37,14 +38,16 @@ export async function runServe(_: Session, { data, example, reset, ...options }:
   for (const warning of settingWarnings()) printWarning(warning);
   const folder = resolve(data ?? (example ? EXAMPLE_FOLDER : DEFAULT_FOLDER));
   if (!lockFolder(folder)) {
-    const running = await findRunningServer(folder);
-    const lockHolder = running && !running.leasePort ? `the server on ${running.url}` : "another whetstone command";
+    const server = await findRunningServer(folder);
+    // Only an embedded server, which another command started for its own use, has a `leasePort`.
+    const lockHolder = server && !server.leasePort ? `the server on ${server.url}` : "another whetstone command";
     throw new CliError(`${folder} is in use by ${lockHolder}. Stop it, or give another folder with --data.`);
   }
   if (reset) emptyFolder(folder);
 
-  const port = options.port || (await freePort());
+  const port = options.port || (await findFreePort());
   const adminKey = localSettings.ADMIN_KEY ?? storedAdminKey(folder);
+  // With no webhook secret configured, this process polls Telegram and calls its own webhook with a temporary secret.
   const pollingSecret =
     localSettings.TELEGRAM_BOT_TOKEN && !localSettings.TELEGRAM_WEBHOOK_SECRET && randomBytes(24).toString("hex");
   const settings = {
@@ -56,20 +59,20 @@ export async function runServe(_: Session, { data, example, reset, ...options }:
 
   const runtime = await startRuntime({ port, folder, settings, beforeStart: requeuePausedJobs });
   const { url, runCron } = runtime;
-  setInterval(runCron, CRON_INTERVAL);
+  setInterval(runCron, CRON_INTERVAL_MS);
   await runCron();
   writeServerFile(folder, { url, leasePort: null, digests: settingDigests(settings) });
   if (example) await runExample(createApi({ url, key: adminKey }), runtime, settings);
   if (pollingSecret) void pollTelegram(settings, url);
 
   const dashboard = url + (await signInPath(adminKey));
-  const telegram = pollingSecret ? "by long polling" : "by webhook";
+  const telegramMode = pollingSecret ? "by long polling" : "by webhook";
   print(`Whetstone is serving on ${url}
   Admin key  ${localSettings.ADMIN_KEY ? "from ADMIN_KEY" : adminKey}
   Dashboard  ${dashboard}
   Data       ${folder}
   Model      ${hasModel(localSettings) ? "on" : `off; learning works without one. ${SET_KEY_ADVICE}`}
-  Telegram   ${hasTelegram(localSettings) ? telegram : "off (set TELEGRAM_BOT_TOKEN and TELEGRAM_CHAT_ID)"}`);
+  Telegram   ${hasTelegram(localSettings) ? telegramMode : "off (set TELEGRAM_BOT_TOKEN and TELEGRAM_CHAT_ID)"}`);
   const admin_key = localSettings.ADMIN_KEY ? null : adminKey;
   return {
     json: {
@@ -84,7 +87,7 @@ export async function runServe(_: Session, { data, example, reset, ...options }:
 }
 
 /** The Worker needs its own URL as a setting, so the port must be chosen before it starts. */
-async function freePort(): Promise<number> {
+async function findFreePort(): Promise<number> {
   const probe = createServer().listen(0, "127.0.0.1");
   await once(probe, "listening");
   const { port } = probe.address() as AddressInfo;
@@ -99,7 +102,11 @@ async function pollTelegram(settings: Settings, serverUrl: string): Promise<void
   let offset: number | undefined;
   for (;;) {
     try {
-      const updates = await api.getUpdates({ offset, timeout: 25, allowed_updates: ["message", "callback_query"] });
+      const updates = await api.getUpdates({
+        offset,
+        timeout: LONG_POLL_TIMEOUT_SECONDS,
+        allowed_updates: ["message", "callback_query"],
+      });
       for (const update of updates) {
         if (settings.TELEGRAM_CHAT_ID) await forwardToWebhook(update, serverUrl, settings);
         else if (update.message) console.log(`Telegram: for this chat, set TELEGRAM_CHAT_ID=${update.message.chat.id}`);
@@ -111,7 +118,8 @@ async function pollTelegram(settings: Settings, serverUrl: string): Promise<void
       const apiError = error instanceof GrammyError ? error : undefined;
       console.warn(`Telegram: ${(error as Error).message}`);
       if (apiError && [401, 404].includes(apiError.error_code))
-        return console.warn("Telegram: check TELEGRAM_BOT_TOKEN and start again.");
+        return console.warn("Telegram: check TELEGRAM_BOT_TOKEN and restart the server.");
+      // 409 means that the bot has a webhook or that another process is polling it, so wait longer.
       await sleep((apiError?.parameters.retry_after ?? (apiError?.error_code === 409 ? 60 : 5)) * SECOND);
     }
   }

@@ -47,10 +47,13 @@ interface PullOptions {
 
 export async function runPull(session: Session, options: PullOptions): Promise<CommandResult> {
   if (options.all && options.skill.length > 1) throw new CliError("With --all, give at most one folder to pull into.");
-  const given = findSkills(options.skill, locationFor);
+  const requestedSkills = findSkills(options.skill, locationFor);
   const server = await session.server({ callsModel: false });
-  const found = await followRenames(server, given);
-  const skills = options.all || found.length === 0 ? await withRemoteSkills(server, found, options.skill[0]) : found;
+  const localSkills = await followRenames(server, requestedSkills);
+  const skills =
+    options.all || localSkills.length === 0
+      ? await addServerOnlySkills(server, localSkills, options.skill[0])
+      : localSkills;
   if (skills.length === 0) throw new CliError("There are no skills, locally or on the server.");
 
   return forEachSkill(skills, async (skill) => {
@@ -63,19 +66,24 @@ export async function runPull(session: Session, options: PullOptions): Promise<C
   });
 }
 
-async function withRemoteSkills(server: Server, found: SkillFolder[], folder?: string): Promise<SkillFolder[]> {
-  const local = found.filter((skill) => skill.has());
+/** The local skills that have a file, plus a location for each skill that exists only on the server. */
+async function addServerOnlySkills(
+  server: Server,
+  localSkills: SkillFolder[],
+  folder?: string,
+): Promise<SkillFolder[]> {
+  const existingSkills = localSkills.filter((skill) => skill.has());
   const serverOnly = (await fetchAll((query) => server.api("GET /skills", { query })))
-    .filter(({ name, version }) => version !== null && !local.some((skill) => skill.name === name))
+    .filter(({ name, version }) => version !== null && !existingSkills.some((skill) => skill.name === name))
     // The name becomes a folder name, so validate it rather than trusting the server.
     .map(({ name }) => skillNameField.parse(name))
     .filter((name) => {
-      const renamed = local.find((skill) => previousName(skill, server.name) === name);
-      if (renamed) printInfo(`Skipped ${name}. ${describeManualRename(renamed, name)}`);
-      return !renamed;
+      const renamedSkill = existingSkills.find((skill) => previousName(skill, server.name) === name);
+      if (renamedSkill) printInfo(`Skipped ${name}. ${describeManualRename(renamedSkill, name)}`);
+      return !renamedSkill;
     })
     .map((name) => (folder ? new SkillFolder(join(folder, name, SKILL_FILE)) : defaultLocation(name)));
-  return [...local, ...serverOnly];
+  return [...existingSkills, ...serverOnly];
 }
 
 const STATE_LABELS = {
@@ -107,19 +115,21 @@ export async function runStatus(session: Session, options: { skill: string[] }):
   const { api } = server;
   const isSelected = ({ skill }: { skill: string | null }): boolean =>
     options.skill.length === 0 || skills.some(({ name }) => name === skill);
-  const [listed, allPending, recent, spend] = await Promise.all([
+  const [serverSkills, allPending, recentJobs, spend] = await Promise.all([
     fetchAll((query) => api("GET /skills", { query })),
     fetchAll((query) => api("GET /proposals", { query: { ...query, status: "pending" } })),
     api("GET /jobs", { query: { limit: RECENT_JOB_COUNT } }),
     api("GET /spend"),
   ]);
 
-  const { json, exit } = await forEachSkill(skills, async (skill) => printStatus(await skillStatus(server, skill)));
-  const serverOnly = listed.filter(
+  const { json, exit } = await forEachSkill(skills, async (skill) =>
+    printStatus(await fetchSkillStatus(server, skill)),
+  );
+  const serverOnly = serverSkills.filter(
     ({ name }) => isSelected({ skill: name }) && !skills.some((skill) => skill.name === name),
   );
   const pending = allPending.filter(isSelected).map(({ id, skill, summary }) => ({ id, skill, summary }));
-  const jobs = recent.items.filter((job) => isSelected(job) && job.status !== "done");
+  const jobs = recentJobs.items.filter((job) => isSelected(job) && job.status !== "done");
 
   if (skills.length + serverOnly.length === 0) print("There are no skills, locally or on the server.");
   if (serverOnly.length > 0) print(`Only on the server: ${serverOnly.map(({ name }) => name).join(", ")}`);
@@ -137,24 +147,25 @@ export async function runStatus(session: Session, options: { skill: string[] }):
   };
 }
 
-async function skillStatus(server: Server, skill: SkillFolder): Promise<SkillStatus> {
+async function fetchSkillStatus(server: Server, skill: SkillFolder): Promise<SkillStatus> {
   const plan = await planSync(server, skill);
-  const { file, live, text, baseVersion } = plan;
-  if (file === null && !live) throw new Error(`"${skill.name}" has no local file and no version on the server.`);
+  const { file: fileText, live, text: mergedText, baseVersion } = plan;
+  if (fileText === null && !live) throw new Error(`"${skill.name}" has no local file and no version on the server.`);
   const [files_to_push, files_to_pull] = [pathsWithAction("upload", plan), pathsWithAction("download", plan)];
-  const isBehind = file !== null && live !== null && (plan.conflicts.length > 0 || !isSameText(text, file));
-  const needsPush = files_to_push.length > 0 || !isSameText(text, live?.content ?? "");
+  const isBehind =
+    fileText !== null && live !== null && (plan.conflicts.length > 0 || !isSameText(mergedText, fileText));
+  const needsPush = files_to_push.length > 0 || !isSameText(mergedText, live?.content ?? "");
   const needsPull = files_to_pull.length > 0 || isBehind;
-  const state = needsPush ? (needsPull ? "both" : "not_pushed") : needsPull ? "not_pulled" : "in_sync";
+  const syncState = needsPush ? (needsPull ? "both" : "not_pushed") : needsPull ? "not_pulled" : "in_sync";
 
-  const missingState = !live && (await findNewName(server, skill)) ? "renamed" : "not_on_server";
+  const stateIfNotOnServer = !live && (await findNewName(server, skill)) ? "renamed" : "not_on_server";
   const history = isBehind
     ? await fetchAll((query) => server.api("GET /skills/{name}/versions", { params: { name: skill.name }, query }))
     : [];
   return {
     skill: skill.name,
-    path: file === null ? null : skill.displayPath(),
-    state: !live ? missingState : file === null ? "no_file" : hasConflicts(plan) ? "conflict" : state,
+    path: fileText === null ? null : skill.displayPath(),
+    state: !live ? stateIfNotOnServer : fileText === null ? "no_file" : hasConflicts(plan) ? "conflict" : syncState,
     version: live?.version ?? null,
     not_pulled: history
       .filter(({ version }) => version > baseVersion)
@@ -173,8 +184,8 @@ function printStatus(status: SkillStatus): SkillStatus {
     STATE_LABELS[state],
   ]);
   for (const { version, source, author, reason } of status.not_pulled) {
-    const how = { manual: "edited", auto_evolve: "applied", rollback: "rolled back" }[source] ?? "approved";
-    print(`  not pulled: version ${version}, ${how} by ${author}${reason ? `: ${oneLine(reason)}` : ""}`);
+    const action = { manual: "edited", auto_evolve: "applied", rollback: "rolled back" }[source] ?? "approved";
+    print(`  not pulled: version ${version}, ${action} by ${author}${reason ? `: ${oneLine(reason)}` : ""}`);
   }
   for (const path of status.files_to_pull) print(`  not pulled: ${path}`);
   for (const path of status.files_to_push) print(`  not pushed: ${path}`);

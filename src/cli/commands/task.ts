@@ -28,6 +28,7 @@ interface Options {
   follows?: string;
   id?: string;
   answer?: string;
+  /** `--go-on`: skip any further questions, so that the task makes assumptions instead. */
   goOn?: boolean;
   adopt?: string | true;
   judges?: number;
@@ -84,23 +85,26 @@ export async function followTask(
   for (const advice of report.could_add) printInfo(`You could add: ${advice}`);
   for (const warning of report.warnings) printWarning(warning);
   printInfo(`${report.summary ?? ""} It cost ${formatUsd(task.cost_usd)}.\n${server.link(pages.task(task.id))}`.trim());
+  // The verdict `short` means that the result failed at least one acceptance criterion.
   return { json: task, exit: report.verdict === "short" ? EXIT.noGain : EXIT.success };
 }
 
+/** Turns a finished task into a skill on the server, then pulls that skill to local files. */
 async function adoptTask(server: Server, task: Task, name?: string): Promise<SyncReport> {
   const { id } = task;
   const retryCommand = (skillName: string): string => commandHint(`task --id ${id} --adopt ${skillName}`).trim();
   const nameTakenError = (cause: string): CliError =>
-    new CliError(`${cause} The task is kept. Choose another name: ${retryCommand("NAME")}`, EXIT.failure, {
+    new CliError(`${cause} The task is still saved. Choose another name: ${retryCommand("NAME")}`, EXIT.failure, {
       task_id: id,
     });
   // Check the local files too, because the server cannot detect a name clash with a skill that was never pushed.
-  const conflictingLocalSkill = (skillName: string): SkillFolder | undefined => {
+  const findConflictingLocalSkill = (skillName: string): SkillFolder | undefined => {
     const local = requireSkill(skillName, defaultLocation);
     return local.has() && local.name !== task.skill && local.name !== task.adopted_as ? local : undefined;
   };
-  const conflicting = name && conflictingLocalSkill(name);
-  if (conflicting) throw nameTakenError(`The name "${name}" belongs to another skill, ${conflicting.displayPath()}.`);
+  const conflictingSkill = name && findConflictingLocalSkill(name);
+  if (conflictingSkill)
+    throw nameTakenError(`The name "${name}" belongs to another skill, ${conflictingSkill.displayPath()}.`);
 
   const start = (): Promise<{ id: string }> =>
     server.api("POST /tasks/{id}/adopt", { params: { id }, body: { name } }).catch((error: unknown) => {
@@ -108,10 +112,10 @@ async function adoptTask(server: Server, task: Task, name?: string): Promise<Syn
       throw isTaken ? nameTakenError(`The name "${name}" belongs to another skill on the server.`) : error;
     });
   const job = await followJob(server, start, { stage: () => "turning the task into a skill" });
-  const adopted = requireResult<AdoptionResult>(job, retryCommand(name ?? ""));
-  for (const warning of adopted.warnings) printWarning(warning);
-  const skill = requireSkill(skillNameField.parse(adopted.skill), defaultLocation);
-  if (conflictingLocalSkill(skill.name)) {
+  const adoption = requireResult<AdoptionResult>(job, retryCommand(name ?? ""));
+  for (const warning of adoption.warnings) printWarning(warning);
+  const skill = requireSkill(skillNameField.parse(adoption.skill), defaultLocation);
+  if (findConflictingLocalSkill(skill.name)) {
     throw new CliError(
       `The new skill is on the server as "${skill.name}", ` +
         `but ${skill.displayPath()} is another skill and is unchanged. ` +

@@ -8,7 +8,8 @@ import { readLocalSettings, saveSettings } from "../local/settings.ts";
 import { CliError, type CommandResult, isInteractive, print, printInfo } from "../output.ts";
 import type { Session } from "../session.ts";
 
-const MAX_WAIT = 5 * MINUTE;
+const MAX_WAIT_MS = 5 * MINUTE;
+const LONG_POLL_TIMEOUT_SECONDS = 25;
 
 interface Options {
   chatId?: string;
@@ -38,7 +39,7 @@ export async function runTelegramSetup({ url }: Session, options: Options): Prom
   }
   // Telegram refuses getUpdates while a bot has a webhook.
   if (oldWebhook && !options.chatId) throw new CliError(`@${username} has a webhook, so give your chat as --chat-id.`);
-  const chat_id = options.chatId ?? (await findChat(bot, username));
+  const chat_id = options.chatId ?? (await waitForChatId(bot, username));
   await bot.sendMessage(chat_id, "Whetstone will send proposals and reports to this chat.");
 
   const json = { bot: username, chat_id };
@@ -61,16 +62,16 @@ export async function runTelegramSetup({ url }: Session, options: Options): Prom
 }
 
 /**
- * Anyone can message a bot, and the chat that is found will be able to approve changes, so only a message with a
- * one-time code is accepted.
+ * Waits for the user to message the bot, and returns that chat's id. Anyone can message a bot, and this chat will be
+ * able to approve changes, so only a message with a one-time code is accepted.
  */
-async function findChat(bot: Api, username: string): Promise<string> {
+async function waitForChatId(bot: Api, username: string): Promise<string> {
   const code = randomBytes(6).toString("hex");
   printInfo(`Open https://t.me/${username}?start=${code} and press Start, or send this in a group with the bot:`);
   printInfo(`  /start@${username} ${code}`);
-  const deadline = Date.now() + MAX_WAIT;
+  const deadline = Date.now() + MAX_WAIT_MS;
   for (let offset: number | undefined; Date.now() < deadline; await sleep(SECOND / 2)) {
-    for (const { update_id, message } of await bot.getUpdates({ offset, timeout: 25 })) {
+    for (const { update_id, message } of await bot.getUpdates({ offset, timeout: LONG_POLL_TIMEOUT_SECONDS })) {
       if (message?.text?.includes(code)) return String(message.chat.id);
       offset = update_id + 1;
     }

@@ -24,13 +24,13 @@ export async function runDiff(session: Session, { from, to, ...options }: DiffOp
     const diff = diffIgnoringLineEndings(content, skill.read(), [`v${version}`, skill.displayPath()]);
     return { from: version, to: skill.displayPath(), diff };
   }
-  const comparesFile = skill.has() && from === undefined && to === undefined;
-  const compared = await (comparesFile
+  const shouldCompareFile = skill.has() && from === undefined && to === undefined;
+  const comparison = await (shouldCompareFile
     ? diffWithFile()
     : api("GET /skills/{name}/diff", { params, query: { from, to } }));
-  if (compared.diff) printDiff(compared.diff);
+  if (comparison.diff) printDiff(comparison.diff);
   else printInfo("There is no difference.");
-  return { json: { skill: skill.name, ...compared } };
+  return { json: { skill: skill.name, ...comparison } };
 }
 
 interface RollbackOptions {
@@ -46,14 +46,14 @@ export async function runRollback(
 ): Promise<CommandResult> {
   const params = { name: resolveSkillName(skill) };
   const { api } = await session.server({ callsModel: false });
-  const before = await requireServerSkill(api, params.name);
-  const version = to ?? before.version - 1;
+  const previousLive = await requireServerSkill(api, params.name);
+  const version = to ?? previousLive.version - 1;
   if (version < 1) throw new CliError(`${params.name} has only one version.`);
-  if (version <= before.version) await confirmEndingTrial(api, params.name, "Rolling back", yes);
+  if (version <= previousLive.version) await confirmEndingTrial(api, params.name, "Rolling back", yes);
 
-  const body = { version, reason, base_version: before.version };
+  const body = { version, reason, base_version: previousLive.version };
   const live = await api("POST /skills/{name}/rollback", { params, body });
-  if (live.version === before.version) print(`The text of version ${version} is already live.`);
+  if (live.version === previousLive.version) print(`The text of version ${version} is already live.`);
   else {
     printDiff((await api("GET /skills/{name}/diff", { params, query: { to: live.version } })).diff);
     print(`The text of version ${version} is live again, as version ${live.version}. Pull to update your file.`);

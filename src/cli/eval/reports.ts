@@ -1,4 +1,4 @@
-// An eval's result for the terminal, as Markdown for a pull request, and as JUnit XML for a CI system.
+// Formats an eval's result for the terminal, as Markdown for a pull request, and as JUnit XML for a CI system.
 
 import XmlBuilder from "fast-xml-builder";
 import type { ApiResponse } from "../../client/index.ts";
@@ -37,7 +37,7 @@ export interface EvalReport extends EvalResult {
   skill: string;
   job_id: string;
   cost_usd: number;
-  /** False if an agent ran, and did not say what it cost. */
+  /** False if an agent ran, and did not report its cost. */
   is_cost_complete: boolean;
   case_results: CaseReport[];
 }
@@ -46,15 +46,15 @@ export interface EvalReport extends EvalResult {
 export function reportCases(samples: Sample[]): CaseReport[] {
   return Array.from(
     Map.groupBy(samples, ({ case_id }) => case_id),
-    ([case_id, all]) => {
-      const runs = all.filter(({ variant }) => variant === "candidate");
-      const scored = runs.filter(({ score }) => score !== null).sort((a, b) => Number(a.score) - Number(b.score));
-      const failures = scored.flatMap(({ results }) => results.filter(({ result }) => result === "FAIL"));
+    ([case_id, caseSamples]) => {
+      const runs = caseSamples.filter(({ variant }) => variant === "candidate");
+      const scoredRuns = runs.filter(({ score }) => score !== null).sort((a, b) => Number(a.score) - Number(b.score));
+      const failures = scoredRuns.flatMap(({ results }) => results.filter(({ result }) => result === "FAIL"));
       const failed_checks = Array.from(
         Map.groupBy(failures, ({ id }) => id),
         ([id, group]) => ({ id, question: group[0]?.question, reason: group[0]?.reason ?? "", failed: group.length }),
       );
-      const errors = all.flatMap(({ variant, failure }) =>
+      const errors = caseSamples.flatMap(({ variant, failure }) =>
         failure === null
           ? []
           : variant === "candidate"
@@ -63,12 +63,12 @@ export function reportCases(samples: Sample[]): CaseReport[] {
       );
       return {
         case_id,
-        input: all[0]?.input ?? "",
-        score: scored.length > 0 ? mean(scored.map(({ score }) => Number(score))) : null,
+        input: caseSamples[0]?.input ?? "",
+        score: scoredRuns.length > 0 ? mean(scoredRuns.map(({ score }) => Number(score))) : null,
         runs: runs.length,
         failed_checks,
         errors: [...new Set(errors)],
-        output: scored[0]?.execution?.output ?? null,
+        output: scoredRuns[0]?.execution?.output ?? null,
       };
     },
   );
@@ -77,55 +77,63 @@ export function reportCases(samples: Sample[]): CaseReport[] {
 const MAX_CASES_SHOWN = 20;
 const MAX_SCORE_DROPS_SHOWN = 10;
 
-const VERDICTS: Record<EvalResult["verdict"], string> = {
+const VERDICT_LABELS: Record<EvalResult["verdict"], string> = {
   passed: "passed",
   below_min_score: "below the minimum score",
   regression: "regression",
   incomplete: "incomplete",
 };
 
+/** A value that rounds to zero gets no sign. */
 const formatSigned = (value: number): string =>
   `${value >= 0.005 ? "+" : ""}${value.toFixed(2).replace("-0.00", "0.00")}`;
 
-function scoreText({ score, interval }: Pick<EvalResult, "score" | "interval">, minimum: number | null = null): string {
+function formatScoreWithInterval(
+  { score, interval }: Pick<EvalResult, "score" | "interval">,
+  minimum: number | null = null,
+): string {
   const range = interval ? ` (95% interval ${formatScore(interval.low)} to ${formatScore(interval.high)})` : "";
   return formatScore(score, minimum) + range;
 }
 
 /** The score of an incomplete eval leaves out the runs that got no score, so it is never shown as the skill's score. */
-function scoreSummary(report: EvalReport): string {
+function formatScoreSummary(report: EvalReport): string {
   if (report.verdict === "incomplete") return "none, because some runs got no score";
-  return `${scoreText(report, report.min_score)} on ${pluralize(report.cases, "case")}`;
+  return `${formatScoreWithInterval(report, report.min_score)} on ${pluralize(report.cases, "case")}`;
 }
 
-function comparisonText(comparison: Comparison): string {
+function formatComparison(comparison: Comparison): string {
   const { score, change, change_interval: range, repeats, verdict } = comparison;
   if (!verdict || change === null || !range) return "did not finish";
   const interval = `95% interval ${formatSigned(range.low)} to ${formatSigned(range.high)}`;
   return `${formatSigned(change)} from ${formatScore(score)} (${interval}, ${pluralize(repeats, "run")} per case)`;
 }
 
-function costText({ cost_usd, is_cost_complete, runs }: EvalReport): string {
-  const unknown = is_cost_complete ? "" : ", plus the agent's cost, which it does not report";
-  return `${formatUsd(cost_usd)}${unknown}; ${pluralize(runs.done, "run")}, ${runs.cached} from the cache`;
+function formatCost({ cost_usd, is_cost_complete, runs }: EvalReport): string {
+  const agentCostNote = is_cost_complete ? "" : ", plus the agent's cost, which it does not report";
+  return `${formatUsd(cost_usd)}${agentCostNote}; ${pluralize(runs.done, "run")}, ${runs.cached} from the cache`;
 }
 
-function checkRows(report: EvalReport, quote: (text: string) => string): string[][] {
+function buildCheckTable(report: EvalReport, quote: (text: string) => string): string[][] {
   const rows = report.checks.map(({ id, guard }) => [
     id === POOLED_CHECKS_ID ? "the cases' own checks" : quote(id) + (guard ? " (guard)" : ""),
     ...[report, ...report.comparisons].map(({ checks }) => {
-      const check = checks.find((one) => one.id === id);
+      const check = checks.find((check) => check.id === id);
+      // `of` is the number of times that the check was scored.
       return check?.of ? `${Math.round((100 * check.passed) / check.of)}% (${check.passed}/${check.of})` : "none";
     }),
   ]);
-  return [["Check", "Pass rate", ...report.comparisons.map((one) => `With ${baselineName(one)}`)], ...rows];
+  return [
+    ["Check", "Pass rate", ...report.comparisons.map((comparison) => `With ${baselineName(comparison)}`)],
+    ...rows,
+  ];
 }
 
 /** Cases without a score come first, then the lowest scores. */
 function failingCases({ case_results }: EvalReport): CaseReport[] {
   const rank = ({ errors, score }: CaseReport): number => (errors.length > 0 ? -1 : (score ?? 0));
   return case_results
-    .filter((one) => one.errors.length + one.failed_checks.length > 0)
+    .filter((caseReport) => caseReport.errors.length + caseReport.failed_checks.length > 0)
     .sort((a, b) => rank(a) - rank(b));
 }
 
@@ -139,32 +147,39 @@ function failureReasons({ errors, failed_checks, runs }: CaseReport): string[] {
 
 function describeScoreDrops({ changed_cases, verdict }: Comparison, quote: (text: string) => string): string {
   const drops = verdict ? changed_cases.filter(({ before, after }) => after < before) : [];
-  const shown = drops
+  const listedDrops = drops
     .slice(0, MAX_SCORE_DROPS_SHOWN)
     .map(({ case_id, before, after }) => `${quote(case_id)} ${formatScore(before)} → ${formatScore(after)}`);
-  return [...shown, ...(drops.length > shown.length ? [`and ${drops.length - shown.length} more`] : [])].join(", ");
+  return [
+    ...listedDrops,
+    ...(drops.length > listedDrops.length ? [`and ${drops.length - listedDrops.length} more`] : []),
+  ].join(", ");
 }
 
 export function printEvalReport(report: EvalReport): void {
-  const failing = failingCases(report);
-  for (const one of failing.slice(0, MAX_CASES_SHOWN)) {
-    const label = one.errors.length > 0 ? "ERROR" : "FAIL ";
-    print(["red", label], ` ${one.case_id}  ${formatScore(one.score)}  `, ["dim", truncate(oneLine(one.input), 80)]);
-    for (const reason of failureReasons(one)) print(`      ${truncate(reason, 500)}`);
+  const failedCases = failingCases(report);
+  for (const caseReport of failedCases.slice(0, MAX_CASES_SHOWN)) {
+    const label = caseReport.errors.length > 0 ? "ERROR" : "FAIL ";
+    print(["red", label], ` ${caseReport.case_id}  ${formatScore(caseReport.score)}  `, [
+      "dim",
+      truncate(oneLine(caseReport.input), 80),
+    ]);
+    for (const reason of failureReasons(caseReport)) print(`      ${truncate(reason, 500)}`);
   }
-  if (failing.length > MAX_CASES_SHOWN) print(`And ${failing.length - MAX_CASES_SHOWN} more. --json lists them all.`);
-  if (failing.length > 0) print();
-  printTable(checkRows(report, (text) => text));
+  if (failedCases.length > MAX_CASES_SHOWN)
+    print(`And ${failedCases.length - MAX_CASES_SHOWN} more. --json lists them all.`);
+  if (failedCases.length > 0) print();
+  printTable(buildCheckTable(report, (text) => text));
   print();
-  print(`Score     ${scoreSummary(report)}`);
+  print(`Score     ${formatScoreSummary(report)}`);
   for (const comparison of report.comparisons) {
-    print(`Against   ${baselineName(comparison)}: ${comparisonText(comparison)}`);
+    print(`Against   ${baselineName(comparison)}: ${formatComparison(comparison)}`);
     const drops = describeScoreDrops(comparison, (text) => text);
     if (drops) print(`          Lower on: ${drops}`);
   }
-  print("Verdict   ", [report.verdict === "passed" ? "green" : "red", VERDICTS[report.verdict]]);
+  print("Verdict   ", [report.verdict === "passed" ? "green" : "red", VERDICT_LABELS[report.verdict]]);
   print(`          ${report.summary}`);
-  print(`Cost      ${costText(report)}`);
+  print(`Cost      ${formatCost(report)}`);
 }
 
 /** In a code span, a user's or a model's text cannot become a link, a mention, an image or HTML. */
@@ -178,40 +193,41 @@ function codeSpan(text: string): string {
 const MAX_DETAILS_LENGTH = 45_000;
 
 export function markdownReport(report: EvalReport): string {
-  const [header = [], ...rows] = checkRows(report, (text) => codeSpan(text).replaceAll("|", "\\|"));
+  const [header = [], ...rows] = buildCheckTable(report, (text) => codeSpan(text).replaceAll("|", "\\|"));
   const table = [header, header.map(() => "-"), ...rows].map((cells) => `| ${cells.join(" | ")} |`);
-  const facts = [
-    `- **Score:** ${scoreSummary(report)}`,
+  const summaryItems = [
+    `- **Score:** ${formatScoreSummary(report)}`,
     ...report.comparisons.map((comparison) => {
       const drops = describeScoreDrops(comparison, codeSpan);
-      return `- **Against ${baselineName(comparison)}:** ${comparisonText(comparison)}${drops && `. Lower on ${drops}`}`;
+      const dropsNote = drops && `. Lower on ${drops}`;
+      return `- **Against ${baselineName(comparison)}:** ${formatComparison(comparison)}${dropsNote}`;
     }),
-    `- **Cost:** ${costText(report)}`,
+    `- **Cost:** ${formatCost(report)}`,
     ...report.warnings.map((warning) => `- **Warning:** ${codeSpan(truncate(warning, 1000))}`),
   ];
 
-  const failing = failingCases(report);
-  let length = 0;
-  const details = failing
-    .map((one) => {
-      const reasons = failureReasons(one).map((reason) => `  - ${codeSpan(truncate(reason, 400))}`);
-      return [
-        `- ${codeSpan(one.case_id)} (${formatScore(one.score)}): ${codeSpan(truncate(one.input, 160))}`,
-        ...reasons,
-      ].join("\n");
+  const failedCases = failingCases(report);
+  let totalLength = 0;
+  const details = failedCases
+    .map((caseReport) => {
+      const { case_id, score, input } = caseReport;
+      const reasons = failureReasons(caseReport).map((reason) => `  - ${codeSpan(truncate(reason, 400))}`);
+      return [`- ${codeSpan(case_id)} (${formatScore(score)}): ${codeSpan(truncate(input, 160))}`, ...reasons].join(
+        "\n",
+      );
     })
     .filter((item) => {
-      length += item.length;
-      return length <= MAX_DETAILS_LENGTH;
+      totalLength += item.length;
+      return totalLength <= MAX_DETAILS_LENGTH;
     });
-  if (details.length < failing.length) details.push(`- And ${failing.length - details.length} more.`);
-  const summary = `<details><summary>${pluralize(failing.length, "failing case")}</summary>`;
+  if (details.length < failedCases.length) details.push(`- And ${failedCases.length - details.length} more.`);
+  const summary = `<details><summary>${pluralize(failedCases.length, "failing case")}</summary>`;
   const parts = [
-    `### Eval of ${codeSpan(report.skill)}: ${VERDICTS[report.verdict]}`,
+    `### Eval of ${codeSpan(report.skill)}: ${VERDICT_LABELS[report.verdict]}`,
     report.summary,
-    facts.join("\n"),
+    summaryItems.join("\n"),
     table.join("\n"),
-    ...(failing.length > 0 ? [summary, details.join("\n"), "</details>"] : []),
+    ...(failedCases.length > 0 ? [summary, details.join("\n"), "</details>"] : []),
   ];
   return `${parts.join("\n\n")}\n`;
 }
@@ -226,6 +242,7 @@ interface TestCase {
 /** One test for each case, and one for each condition that sets the exit code. */
 export function junitReport(report: EvalReport): string {
   const { skill, verdict, summary, min_score, comparisons } = report;
+  // In an incomplete eval, every condition is reported as an error instead of a pass or a failure.
   const errors = verdict === "incomplete" ? [summary] : [];
   const conditionTest = (name: string, failure: string | false): TestCase => ({
     name,
@@ -237,40 +254,45 @@ export function junitReport(report: EvalReport): string {
     ...(min_score === null
       ? []
       : [conditionTest(`the score is at least ${min_score}`, isBelowMinimum(report) && summary)]),
-    ...comparisons.map((one) =>
-      conditionTest(`no regression from ${baselineName(one)}`, isRegression(one) && describeComparison(one)),
+    ...comparisons.map((comparison) =>
+      conditionTest(
+        `no regression from ${baselineName(comparison)}`,
+        isRegression(comparison) && describeComparison(comparison),
+      ),
     ),
   ];
-  const cases = report.case_results.map((one) => ({
-    name: `${one.case_id}: ${truncate(oneLine(one.input), 80)}`,
-    errors: one.errors,
-    failures: one.errors.length > 0 ? [] : failureReasons(one),
-    output: one.output,
+  const cases = report.case_results.map((caseReport) => ({
+    name: `${caseReport.case_id}: ${truncate(oneLine(caseReport.input), 80)}`,
+    errors: caseReport.errors,
+    failures: caseReport.errors.length > 0 ? [] : failureReasons(caseReport),
+    output: caseReport.output,
   }));
 
   // XML 1.0 cannot hold control characters, even as entities.
-  const clean = (text: string): string => escapeControlCodes(text).replace(/[\uFFFE\uFFFF]/g, "\uFFFD");
+  const sanitise = (text: string): string => escapeControlCodes(text).replace(/[\uFFFE\uFFFF]/g, "\uFFFD");
   const problemElement = (lines: string[]): object | undefined =>
-    lines.length > 0 ? { "@_message": clean(oneLine(lines[0] ?? "")), "#text": clean(lines.join("\n")) } : undefined;
-  const counts = (tests: TestCase[]): object => ({
+    lines.length > 0
+      ? { "@_message": sanitise(oneLine(lines[0] ?? "")), "#text": sanitise(lines.join("\n")) }
+      : undefined;
+  const countAttributes = (tests: TestCase[]): object => ({
     "@_tests": tests.length,
     "@_failures": tests.filter(({ failures }) => failures.length > 0).length,
     "@_errors": tests.filter(({ errors }) => errors.length > 0).length,
   });
-  const suite = (name: string, tests: TestCase[]): object => ({
+  const suiteElement = (name: string, tests: TestCase[]): object => ({
     "@_name": name,
-    ...counts(tests),
+    ...countAttributes(tests),
     testcase: tests.map((test) => ({
       "@_classname": name,
-      "@_name": clean(test.name),
+      "@_name": sanitise(test.name),
       failure: problemElement(test.failures),
       error: problemElement(test.errors),
-      "system-out": test.output ? clean(truncate(test.output, 10_000)) : undefined,
+      "system-out": test.output ? sanitise(truncate(test.output, 10_000)) : undefined,
     })),
   });
-  const testsuite = [suite(skill, cases), suite(`${skill}.verdict`, conditions)];
+  const testsuite = [suiteElement(skill, cases), suiteElement(`${skill}.verdict`, conditions)];
   return new XmlBuilder({ ignoreAttributes: false, format: true, suppressBooleanAttributes: false }).build({
     "?xml": { "@_version": "1.0", "@_encoding": "UTF-8" },
-    testsuites: { "@_name": "whetstone eval", ...counts([...cases, ...conditions]), testsuite },
+    testsuites: { "@_name": "whetstone eval", ...countAttributes([...cases, ...conditions]), testsuite },
   });
 }

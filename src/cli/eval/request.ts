@@ -6,7 +6,6 @@ import { casePaths } from "../../evals/needs.ts";
 import { byteLength } from "../../platform/config/fields.ts";
 import { type AttachedFile, FILE_LIMITS, filePathField } from "../../skills/attached-file.ts";
 import { type AgentFlags, type AgentSetup, caseFileDigests, type LocalEvals } from "../agents/setup.ts";
-
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { CliError, printWarning } from "../output.ts";
 import { needsOfFolder, readAttachable, unsentFileWarnings } from "../sync/companions.ts";
@@ -32,22 +31,22 @@ export interface EvalFlags extends AgentFlags {
 
 export function buildEvalRequest(
   skill: SkillFolder,
-  against: SkillFolder | undefined,
+  comparisonSkill: SkillFolder | undefined,
   evals: LocalEvals,
   agent: AgentSetup | null,
   flags: EvalFlags,
 ): EvalRequestBody {
   const cases = evals.cases ?? [];
-  const skillFields = (copy: SkillFolder, variant: "candidate" | "against") => {
-    const content = copy.read();
+  const buildVariantFields = (variantSkill: SkillFolder, variant: "candidate" | "against") => {
+    const content = variantSkill.read();
     if (content.trim() === "")
-      throw new CliError(`${copy.displayPath()} is empty. To compare with no skill, use --without-skill.`);
+      throw new CliError(`${variantSkill.displayPath()} is empty. To compare with no skill, use --without-skill.`);
     if (agent) return { content, folder_digest: agent.digests[variant] };
-    return { content, files: filesToSend(content, copy, skill, cases) };
+    return { content, files: readFilesToSend(content, variantSkill, skill, cases) };
   };
   return {
-    ...skillFields(skill, "candidate"),
-    against: against && skillFields(against, "against"),
+    ...buildVariantFields(skill, "candidate"),
+    against: comparisonSkill && buildVariantFields(comparisonSkill, "against"),
     without_skill: flags.withoutSkill,
     ...evals,
     min_score: flags.minScore,
@@ -60,28 +59,34 @@ export function buildEvalRequest(
 }
 
 /**
- * Reads the text files that this copy of the skill refers to, and the files that the cases name. Missing files are
- * skipped, since the server reports them.
+ * Reads the text files that `variantSkill` refers to, and the files that the cases name. `variantSkill` is either
+ * `skill` or the skill that --against names. Missing files are skipped, since the server reports them.
  */
-function filesToSend(content: string, copy: SkillFolder, skill: SkillFolder, cases: Case[]): AttachedFile[] {
-  const sources = new Map<string, SkillFolder>();
+function readFilesToSend(
+  content: string,
+  variantSkill: SkillFolder,
+  skill: SkillFolder,
+  cases: Case[],
+): AttachedFile[] {
+  const foldersByPath = new Map<string, SkillFolder>();
   // A standalone file is treated as another version of this skill's text, so it uses this skill's other files.
-  const owner = copy.hasOwnFolder ? copy : skill;
-  for (const path of needsOfFolder(owner, content).missing_files) sources.set(path, owner);
-  for (const path of casePaths(cases.flatMap(({ files = [] }) => files))) sources.set(path, skill);
+  const owner = variantSkill.hasOwnFolder ? variantSkill : skill;
+  // `missing_files` here lists every file that the text refers to.
+  for (const path of needsOfFolder(owner, content).missing_files) foldersByPath.set(path, owner);
+  for (const path of casePaths(cases.flatMap(({ files = [] }) => files))) foldersByPath.set(path, skill);
 
-  if (copy === skill) for (const warning of unsentFileWarnings(skill, content, cases)) printWarning(warning);
+  if (variantSkill === skill) for (const warning of unsentFileWarnings(skill, content, cases)) printWarning(warning);
   const files: AttachedFile[] = [];
-  let bytes = 0;
-  for (const [path, folder] of sources) {
+  let totalBytes = 0;
+  for (const [path, folder] of foldersByPath) {
     if (!folder.has(path)) continue;
     try {
       const text = readAttachable(folder, path) ?? "";
       if (!filePathField.safeParse(path).success)
         throw new Error(`${folder.displayPath(path)} has a name that cannot be sent.`);
-      if (files.length >= FILE_LIMITS.files || bytes + byteLength(text) > FILE_LIMITS.bytes)
+      if (files.length >= FILE_LIMITS.files || totalBytes + byteLength(text) > FILE_LIMITS.bytes)
         throw new Error(`${folder.displayPath(path)} does not fit within the limit on a skill's files.`);
-      bytes += byteLength(text);
+      totalBytes += byteLength(text);
       files.push({ path, content: text });
     } catch (error) {
       printWarning(`Skipped: ${(error as Error).message}`);

@@ -30,20 +30,20 @@ const CASE_FORMATS: Record<string, CaseFormat> = { ".json": "json", ".jsonl": "j
 export interface EvalsFile<Value> {
   names: [string, ...string[]];
   read(path: string): Value;
-  /** `before` is the file's current text, if the file exists. */
-  serialise(value: Value, skill: string, before?: string): string;
+  /** `existingText` is the file's current text, if the file exists. */
+  serialise(value: Value, skill: string, existingText?: string): string;
 }
 
 export const checklistFile: EvalsFile<Checklist> = {
   names: ["checklist.yaml", "checklist.yml", "checklist.json"],
   read: (path) => parseFile(path, MAX_BYTES, readChecklist),
-  serialise: (checklist, _skill, before) => checklistYaml(checklist, before),
+  serialise: (checklist, _skill, existingText) => checklistYaml(checklist, existingText),
 };
 
 export const casesFile: EvalsFile<Case[]> = {
   names: ["evals.json"],
   read: (path) => readCasesFile(path, printWarning),
-  serialise: evalsJson,
+  serialise: serialiseCases,
 };
 
 type Warn = (warning: string) => void;
@@ -60,7 +60,7 @@ function parseCasesFile(path: string, text: string, warn: Warn): Case[] {
   try {
     if (format || isYaml) data = parseByExtension(path, text);
   } catch (error) {
-    // For broken JSON, `readCases` has the better message.
+    // For broken JSON, `readCases` throws a clearer error.
     if (!(error instanceof SyntaxError)) throw error;
   }
   if (!isPromptfoo(data)) return isYaml && typeof data === "object" ? readCases(data ?? []) : readCases(text, format);
@@ -76,16 +76,17 @@ export function readGivenEvals(
   flags: { checklist?: string; cases?: string; testInput?: string[] },
   warn: Warn = printWarning,
 ): { checklist: Checklist | null; cases: Case[] | null } {
-  const given = [...(flags.cases ? readCasesFile(flags.cases, warn) : []), ...(flags.testInput ?? [])];
+  const casesFromFlags = [...(flags.cases ? readCasesFile(flags.cases, warn) : []), ...(flags.testInput ?? [])];
   return {
     checklist: flags.checklist ? checklistFile.read(flags.checklist) : readEvals(skill, checklistFile),
-    cases: given.length > 0 ? readCases(given) : readEvals(skill, casesFile),
+    cases: casesFromFlags.length > 0 ? readCases(casesFromFlags) : readEvals(skill, casesFile),
   };
 }
 
 /**
- * Warns about unused variables, because a misspelt column is read as a variable. A promptfoo test's variable counts as
- * used if its value appears in the input.
+ * Warns about unused variables, because a misspelt column is read as a variable. A variable counts as used if it fills
+ * a placeholder or equals the input. In a case with its own checks (such as a promptfoo test), it may also be only a
+ * part of the input.
  */
 export function warnOfUnusedVariables(path: string, cases: Case[] | null, skillText: string): void {
   const names = (cases ?? []).flatMap(({ variables = {}, input, checks }) =>
@@ -93,10 +94,10 @@ export function warnOfUnusedVariables(path: string, cases: Case[] | null, skillT
       (checks ? input.includes(value) : input === value) ? [] : name.normalize(),
     ),
   );
-  const unused = [...new Set(names).difference(new Set(findPlaceholders(skillText)))];
-  if (unused.length > 0)
+  const unusedNames = [...new Set(names).difference(new Set(findPlaceholders(skillText)))];
+  if (unusedNames.length > 0)
     printWarning(
-      `${path}: the skill has no placeholder for these columns, so they are not used: ${unused.join(", ")}.`,
+      `${path}: the skill has no placeholder for these columns, so they are not used: ${unusedNames.join(", ")}.`,
     );
 }
 
@@ -113,10 +114,10 @@ export function isEvalsFile(skill: SkillFolder, path: string): boolean {
 
 export function writeEvals<Value>(skill: SkillFolder, file: EvalsFile<Value>, value: Value): void {
   const path = evalsPath(skill, file);
-  const before = skill.has(path) ? skill.read(path, MAX_BYTES) : undefined;
+  const existingText = skill.has(path) ? skill.read(path, MAX_BYTES) : undefined;
   skill.write(
     path,
-    path.endsWith("checklist.json") ? JSON.stringify(value, null, 2) : file.serialise(value, skill.name, before),
+    path.endsWith("checklist.json") ? JSON.stringify(value, null, 2) : file.serialise(value, skill.name, existingText),
   );
 }
 
@@ -134,35 +135,42 @@ interface ExistingCase {
 
 /**
  * Serialises cases as evals.json in the format of Anthropic's skill-creator. Other tools read that file too, so fields
- * that Whetstone does not use are preserved from `before`, the current file, which must be valid.
+ * that Whetstone does not use are preserved from `existingText`, the current file, which must be valid.
  */
-function evalsJson(cases: Case[], skill_name: string, before?: string): string {
-  const data: unknown = before === undefined ? { skill_name, evals: [] } : JSON.parse(stripBom(before));
+function serialiseCases(cases: Case[], skill_name: string, existingText?: string): string {
+  const data: unknown = existingText === undefined ? { skill_name, evals: [] } : JSON.parse(stripBom(existingText));
   const existing = caseEntriesOf(data).map((entry): ExistingCase => ({ raw: entry.value, parsed: parseCase(entry) }));
   // If several entries have the same id, the first entry wins.
-  const byId = new Map(existing.toReversed().map((one) => [one.parsed.id, one]));
+  const byId = new Map(existing.toReversed().map((entry) => [entry.parsed.id, entry]));
   const ids = new Set(cases.map(({ id }) => id));
-  // The server may return a case under another id, for example if it was sent without one.
-  const byInput = new Map(existing.filter(({ parsed }) => !ids.has(parsed.id)).map((one) => [one.parsed.input, one]));
-  const evals = cases.map((one) => toEntry(one, byId.get(one.id) ?? byInput.get(one.input)));
-  const key = listKeyOf(data);
-  const file = key ? { ...(data as Fields), [key]: evals } : Array.isArray(data) ? evals : { skill_name, evals };
+  // The server may return a case under another id, for example if it was sent without one, so also match by input.
+  const byInput = new Map(
+    existing.filter(({ parsed }) => !ids.has(parsed.id)).map((entry) => [entry.parsed.input, entry]),
+  );
+  const evals = cases.map((testCase) => toEntry(testCase, byId.get(testCase.id) ?? byInput.get(testCase.input)));
+  const listKey = listKeyOf(data);
+  const file = listKey
+    ? { ...(data as Fields), [listKey]: evals }
+    : Array.isArray(data)
+      ? evals
+      : { skill_name, evals };
   return `${JSON.stringify(file, null, 2)}\n`;
 }
 
 /** The case as an entry of evals.json. Only the fields that differ from the existing entry are rewritten. */
 function toEntry(current: Case, existing: ExistingCase | undefined): unknown {
-  const changed = (field: keyof Case): boolean => !isDeepStrictEqual(current[field], existing?.parsed[field]);
+  const hasChanged = (field: keyof Case): boolean => !isDeepStrictEqual(current[field], existing?.parsed[field]);
   if (existing && isDeepStrictEqual(current, existing.parsed)) return existing.raw;
   const entry = typeof existing?.raw === "object" ? withCanonicalFields(existing.raw as object) : {};
 
-  if (changed("id") || !("id" in entry))
+  // skill-creator uses numeric ids, so an id that is a safe integer is written as a number.
+  if (hasChanged("id") || !("id" in entry))
     entry.id = /^(?:0|[1-9]\d{0,14})$/.test(current.id) ? Number(current.id) : current.id;
   entry["input" in entry ? "input" : "prompt"] = current.input;
-  if (changed("variables")) setVariables(entry, current.variables ?? {}, existing?.parsed.variables ?? {});
-  if (changed("expectations")) setExpectations(entry, current.expectations ?? []);
-  if (changed("checks")) entry.checks = current.checks;
-  if (changed("files")) entry.files = current.files ?? [];
+  if (hasChanged("variables")) setVariables(entry, current.variables ?? {}, existing?.parsed.variables ?? {});
+  if (hasChanged("expectations")) setExpectations(entry, current.expectations ?? []);
+  if (hasChanged("checks")) entry.checks = current.checks;
+  if (hasChanged("files")) entry.files = current.files ?? [];
   return entry;
 }
 
@@ -170,24 +178,24 @@ function toEntry(current: Case, existing: ExistingCase | undefined): unknown {
  * An unknown top-level field of an entry is read as a variable. Such a field may belong to another tool, so it is kept
  * even if the server's case lacks that variable.
  */
-function setVariables(entry: Fields, current: Record<string, string>, before: Record<string, string>): void {
+function setVariables(entry: Fields, current: Record<string, string>, previous: Record<string, string>): void {
   const isTopLevel = (name: string): boolean =>
-    Object.hasOwn(before, name) && !Object.hasOwn(entry.variables ?? {}, name);
+    Object.hasOwn(previous, name) && !Object.hasOwn(entry.variables ?? {}, name);
   const { topLevel = [], nested } = Object.groupBy(Object.entries(current), ([name]) =>
     isTopLevel(name) ? "topLevel" : "nested",
   );
-  for (const [name, value] of topLevel) if (value !== before[name]) entry[name] = value;
+  for (const [name, value] of topLevel) if (value !== previous[name]) entry[name] = value;
   entry.variables = nested && Object.fromEntries(nested);
 }
 
 function setExpectations(entry: Fields, expectations: string[]): void {
   const expectedOutput = expectedOutputOf(expectations);
   if (expectedOutput !== undefined) entry.expected_output = expectedOutput;
-  const [key, other] = "assertions" in entry ? ["assertions", "expectations"] : ["expectations", "assertions"];
-  const items = [entry.expectations, entry.assertions].flat();
-  // An expectation can be an object, with fields of its own beside its text.
-  const list = expectations.map((text) => items.find((item) => Object(item).text === text) ?? text);
-  delete entry[other];
+  const [key, otherKey] = "assertions" in entry ? ["assertions", "expectations"] : ["expectations", "assertions"];
+  const existingItems = [entry.expectations, entry.assertions].flat();
+  // An existing expectation can be an object with more fields than its text, so reuse it to keep those fields.
+  const list = expectations.map((text) => existingItems.find((item) => Object(item).text === text) ?? text);
+  delete entry[otherKey];
   if (expectedOutput === undefined) entry[key] = list;
   else if (key in entry) entry[key] = [];
 }

@@ -17,18 +17,18 @@ export interface FolderFile {
 
 /**
  * The files at or under a path. Hidden files are left out because they may hold secrets, and so are symlinks that lead
- * outside the skill's folder.
+ * outside the skill's folder. `ancestors` holds the real paths of the enclosing folders, to detect symlink cycles.
  */
-export function* walkFolder(skill: SkillFolder, path: string, parents: string[] = []): Generator<string> {
-  const full = join(skill.folder, path);
-  if (!existsSync(full) || (path !== "" && !skill.contains(path))) return;
-  const stats = statSync(full);
+export function* walkFolder(skill: SkillFolder, path: string, ancestors: string[] = []): Generator<string> {
+  const fullPath = join(skill.folder, path);
+  if (!existsSync(fullPath) || (path !== "" && !skill.contains(path))) return;
+  const stats = statSync(fullPath);
   if (stats.isFile()) yield path;
-  const real = realpathSync(full);
-  if (!stats.isDirectory() || parents.includes(real)) return;
-  for (const name of readdirSync(full).sort()) {
+  const realPath = realpathSync(fullPath);
+  if (!stats.isDirectory() || ancestors.includes(realPath)) return;
+  for (const name of readdirSync(fullPath).sort()) {
     if (!name.startsWith(".") && !SKIPPED_NAMES.has(name))
-      yield* walkFolder(skill, posix.join(path, name), [...parents, real]);
+      yield* walkFolder(skill, posix.join(path, name), [...ancestors, realPath]);
   }
 }
 
@@ -39,6 +39,7 @@ export function* walkFolder(skill: SkillFolder, path: string, parents: string[] 
 export function bundledPaths(skill: SkillFolder): string[] {
   if (!skill.hasOwnFolder) return [];
   const isBundled = (path: string): boolean => path !== skill.file && !path.startsWith("evals/");
+  // One path more than the limit is enough for `readFolderFiles` to detect that the limit is exceeded.
   return walkFolder(skill, "")
     .filter(isBundled)
     .take(LIMITS.files + 1)
@@ -46,15 +47,15 @@ export function bundledPaths(skill: SkillFolder): string[] {
 }
 
 export function readFolderFiles(skill: SkillFolder, paths: string[]): FolderFile[] {
-  const found = paths.map((path) => ({ path, stats: statSync(skill.resolvePath(path)) }));
-  if (paths.length > LIMITS.files || found.reduce((total, { stats }) => total + stats.size, 0) > LIMITS.bytes) {
+  const entries = paths.map((path) => ({ path, stats: statSync(skill.resolvePath(path)) }));
+  if (paths.length > LIMITS.files || entries.reduce((total, { stats }) => total + stats.size, 0) > LIMITS.bytes) {
     const limit = `${LIMITS.files} files or ${LIMITS.bytes / 2 ** 20} MB`;
     throw new CliError(`${skill.displayPath(".")} has more than ${limit}, which is too much to copy for every run.`);
   }
-  return found.map(({ path, stats }) => ({ path, bytes: readFileSync(skill.resolvePath(path)), mode: stats.mode }));
+  return entries.map(({ path, stats }) => ({ path, bytes: readFileSync(skill.resolvePath(path)), mode: stats.mode }));
 }
 
-/** A hash of each file's path, content and executable bit. */
+/** A single hash that covers every file's path, content and executable bit. */
 export function digestOf(files: FolderFile[]): string {
   const hash = createHash("sha256");
   for (const { path, bytes, mode } of files)

@@ -26,8 +26,9 @@ export const assertionSchema: z.ZodType<Assertion> = z.lazy(() =>
 );
 
 export interface AssertionContext {
-  skip(what: string): void;
-  /** Whether the test passes its output through code before any assertion sees it. */
+  /** Records an assertion that cannot be converted, so that the user can be warned. */
+  skip(description: string): void;
+  /** Whether the test passes its output through code before the assertions run. */
   isTransformed: boolean;
   /** Reads the file that a file:// value names, and fills in the variables. Null if that would require running code. */
   resolve(value: string): string | null;
@@ -75,6 +76,7 @@ const MAPPINGS = new Map<string, Mapping>(
     "icontains-all": containsAll(false),
     "contains-any": containsAny(true),
     "icontains-any": containsAny(false),
+    // A leading slash is escaped because a check refuses a pattern that looks like /source/flags.
     regex: ([value = ""], isNegated) => regexCheck(value.replace(/^\//, "\\/"), isNegated),
     "starts-with": ([value = ""], isNegated) => regexCheck(`^${escapeRegExp(value)}`, isNegated),
     "is-json": (values, isNegated) => (isNegated || values.length > 0 ? null : { json: true }),
@@ -86,22 +88,23 @@ const MAPPINGS = new Map<string, Mapping>(
   }),
 );
 
-const wordCount = z.union([
+const wordCountSchema = z.union([
   z.coerce.number<string | number>().transform((count) => ({ min: count, max: count })),
   z.object({ min: z.number().optional(), max: z.number().optional() }),
 ]);
 
 function toCheckFields({ type = "", value }: Assertion, context: AssertionContext): CheckFields | null {
-  if (type === "word-count") return { words: wordCount.safeParse(value).data ?? {} };
-  const name = type.replace(/^not-/, "");
-  const mapping = MAPPINGS.get(name);
-  const isList = /-(?:any|all)$/.test(name);
-  if (!mapping || (Array.isArray(value) && !isList && name !== "g-eval")) return null;
-  const given = isList && typeof value === "string" ? splitList(value) : [value ?? []].flat();
-  const values = given.map((one) => (typeof one === "object" ? null : context.resolve(String(one))));
-  return values.includes(null) ? null : mapping(values as string[], name !== type);
+  if (type === "word-count") return { words: wordCountSchema.safeParse(value).data ?? {} };
+  const baseType = type.replace(/^not-/, "");
+  const mapping = MAPPINGS.get(baseType);
+  const isList = /-(?:any|all)$/.test(baseType);
+  if (!mapping || (Array.isArray(value) && !isList && baseType !== "g-eval")) return null;
+  const rawValues = isList && typeof value === "string" ? splitList(value) : [value ?? []].flat();
+  const values = rawValues.map((raw) => (typeof raw === "object" ? null : context.resolve(String(raw))));
+  return values.includes(null) ? null : mapping(values as string[], baseType !== type);
 }
 
+/** Splits a comma-separated list. The unusual record delimiter keeps a newline from ending the list. */
 function splitList(text: string): string[] {
   const [row = []] = parseCsv(text, { trim: true, relax_quotes: true, record_delimiter: "\u001e" });
   return row.filter(Boolean);
@@ -109,21 +112,22 @@ function splitList(text: string): string[] {
 
 /** Converts an assertion to checks. An assertion that has no equivalent is reported through `context.skip`. */
 export function assertionChecks(assertion: Assertion, context: AssertionContext): CheckFields[] {
+  // An assertion without a type is a `$ref` that could not be resolved.
   const { type = "$ref", weight = 1, threshold, transform, assert = [] } = assertion;
-  const skip = (what: string): [] => {
-    context.skip(what);
+  const skip = (description: string): [] => {
+    context.skip(description);
     return [];
   };
   if (transform || context.isTransformed) return skip(`${type} after a transform`);
   if (type === "assert-set") {
     // With a threshold, only some of the set's assertions have to pass.
     if ((threshold ?? 1) < 1) return skip("assert-set with a threshold");
-    const inner = assert.flatMap((one) => assertionChecks(one, context));
-    const total = inner.reduce((sum, check) => sum + Number(check.weight), 0) || 1;
-    return inner.map((check) => ({ ...check, weight: (weight * Number(check.weight)) / total }));
+    const memberChecks = assert.flatMap((member) => assertionChecks(member, context));
+    const totalWeight = memberChecks.reduce((sum, check) => sum + Number(check.weight), 0) || 1;
+    return memberChecks.map((check) => ({ ...check, weight: (weight * Number(check.weight)) / totalWeight }));
   }
-  const item = toCheckFields(assertion, context);
-  if (item && itemInput.safeParse({ ...item, weight, id: "check" }).success) return [{ ...item, weight }];
+  const fields = toCheckFields(assertion, context);
+  if (fields && itemInput.safeParse({ ...fields, weight, id: "check" }).success) return [{ ...fields, weight }];
   const isKnown = type === "word-count" || MAPPINGS.has(type.replace(/^not-/, ""));
   return skip(isKnown ? `${type} with an unsupported value` : type);
 }
@@ -140,9 +144,10 @@ const ALIASES = new Map(Object.entries({ fn: "javascript", eval: "javascript", g
 export function parseExpected(cell: string): Assertion {
   const [, prefix = "", value] = /^([a-z][a-z0-9-]*)(?:\([\d.]+\))?(?::\s*(.*))?$/s.exec(cell) ?? [];
   const type = ALIASES.get(prefix) ?? prefix;
-  const name = type.replace(/^not-/, "");
-  const isComplete = value !== undefined || /^(?:is|contains)-/.test(name) || cell.includes("(");
-  return isComplete && (MAPPINGS.has(name) || UNMAPPED_TYPES.test(name))
+  const baseType = type.replace(/^not-/, "");
+  // A bare word such as "cost" is expected output. An assertion has a value or a threshold, or a type that needs none.
+  const hasAssertionSyntax = value !== undefined || /^(?:is|contains)-/.test(baseType) || cell.includes("(");
+  return hasAssertionSyntax && (MAPPINGS.has(baseType) || UNMAPPED_TYPES.test(baseType))
     ? { type, value: value || undefined }
     : { type: "equals", value: cell };
 }
