@@ -2,8 +2,8 @@
 
 import {
   type CaseRuns,
+  computeDifference,
   decideComparison,
-  differenceOf,
   MAX_REPEATS,
   scoreInterval,
 } from "../../src/features/eval/comparison.ts";
@@ -58,8 +58,8 @@ export function simulateComparison(
     }
     if (guardRate) for (const list of guards.flatMap(Object.values)) list.push(draw(guardRate, 1, random));
     const verdict = decideComparison(
-      differenceOf(scores),
-      guardRate ? differenceOf(guards) : null,
+      computeDifference(scores),
+      guardRate ? computeDifference(guards) : null,
       repeats === MAX_REPEATS,
     );
     if (verdict) return { fails: verdict === "worse" || verdict === "guards_worse", repeats };

@@ -22,17 +22,17 @@ export function toInteger(min: number, max = Number.MAX_SAFE_INTEGER): (text: st
   };
 }
 
-export function repeated(text: string, previous: string[] = []): string[] {
+export function collectValues(text: string, previous: string[] = []): string[] {
   return [...previous, text];
 }
 
-export function commaList(text: string, previous: string[] = []): string[] {
+export function collectCommaList(text: string, previous: string[] = []): string[] {
   return [...previous, ...text.split(",").flatMap((item) => item.trim() || [])];
 }
 
-export function idList(text: string, previous: string[] = []): string[] {
-  if (commaList(text).length === 0) throw new InvalidArgumentError("The proposal's id is empty.");
-  return [...new Set(commaList(text, previous))];
+export function collectIds(text: string, previous: string[] = []): string[] {
+  if (collectCommaList(text).length === 0) throw new InvalidArgumentError("The proposal's id is empty.");
+  return [...new Set(collectCommaList(text, previous))];
 }
 
 export function endTrialOption(): Option {
@@ -56,7 +56,7 @@ export function withCaseOptions(command: Command): Command {
       "--cases <file>",
       "test cases as JSON, JSON Lines, YAML, CSV, text or promptfoo tests (default: the skill's evals/evals.json)",
     )
-    .option("--test-input <text>", "a test case to use instead of evals.json; can be repeated", repeated);
+    .option("--test-input <text>", "a test case to use instead of evals.json; can be repeated", collectValues);
 }
 
 export function withAgentOptions(command: Command): Command {
@@ -79,5 +79,5 @@ export function withSkillArguments(
   command: Command,
   help = "names, paths, or folders of skills (default: all local skills)",
 ): Command {
-  return command.argument("[skill...]", help).option("--skill <skill>", "same as the argument", repeated);
+  return command.argument("[skill...]", help).option("--skill <skill>", "same as the argument", collectValues);
 }

@@ -30,7 +30,7 @@ function readProcessLines(): string[] {
 }
 
 /** The process groups of `leader` and of all its descendants. `leader` must be a session leader. */
-export function processGroupsOf(leader: number): number[] {
+export function findProcessGroups(leader: number): number[] {
   const processes = readProcessLines().map((line): ListedProcess => {
     const [id = 0, parent = 0, group = 0, session] = line.trim().split(/\s+/, 4).map(Number);
     return { id, parent, group, session };

@@ -3,7 +3,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { SECOND } from "../lib/time.ts";
-import { processGroupsOf } from "./process-groups.ts";
+import { findProcessGroups } from "./process-groups.ts";
 
 export const IS_WINDOWS = process.platform === "win32";
 export const DEFAULT_TIMEOUT_SECONDS = 600;
@@ -64,7 +64,7 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
   // Remember the groups, because a process that has started a new Unix session cannot be found after its parent exits.
   const groups = new Set<number>();
   const signalGroups = (name: NodeJS.Signals): void => {
-    if (child.pid) for (const group of IS_WINDOWS ? [child.pid] : processGroupsOf(child.pid)) groups.add(group);
+    if (child.pid) for (const group of IS_WINDOWS ? [child.pid] : findProcessGroups(child.pid)) groups.add(group);
     for (const group of groups) {
       try {
         process.kill(IS_WINDOWS ? group : -group, name);

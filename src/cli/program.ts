@@ -4,10 +4,10 @@ import { type Command, Option } from "commander";
 import { DEFAULT_FOLDER, DEFAULT_PORT } from "./local/paths.ts";
 import {
   budgetOption,
-  commaList,
+  collectCommaList,
+  collectIds,
+  collectValues,
   endTrialOption,
-  idList,
-  repeated,
   toFraction,
   toInteger,
   toNumber,
@@ -169,10 +169,10 @@ function addImprovingCommands(program: Command): void {
     .description("review pending proposals")
     .addOption(
       new Option("--approve <ids>", "approve these proposals, as one version for each skill")
-        .argParser(idList)
+        .argParser(collectIds)
         .conflicts("reject"),
     )
-    .option("--reject <ids>", "reject these proposals", idList)
+    .option("--reject <ids>", "reject these proposals", collectIds)
     .addOption(new Option("--reopen <id>", "make a rejected proposal pending again").conflicts(["approve", "reject"]))
     .addOption(new Option("--rejected", "list the rejected proposals").conflicts(["approve", "reject", "reopen"]))
     .option("--text <text>", "with --approve: your own wording")
@@ -201,7 +201,7 @@ function addImprovingCommands(program: Command): void {
   withSkillArguments(program.command("schedule"), "names, paths, or folders of skills (default: those on the schedule)")
     .description("show or set which skills are optimised on a schedule")
     .option("--hours <list>", "the hours at which a batch starts, such as 3,15", (text) =>
-      commaList(text).map(toInteger(0, 23)),
+      collectCommaList(text).map(toInteger(0, 23)),
     )
     .option("--time-zone <name>", "an IANA time zone (default: this machine's)")
     .option("--rounds <number>", "maximum rounds per skill in a batch (default: 10)", toInteger(1, 200))
@@ -222,7 +222,7 @@ function addCaptureCommands(program: Command): void {
     .action(lazyAction(loadCapture, "showStatus"));
   withSkillArguments(capture.command("on"))
     .description("turn capture on for these skills in this clone")
-    .option("--only <glob>", "capture only the files that match, such as '**/*.md'; can be repeated", repeated)
+    .option("--only <glob>", "capture only the files that match, such as '**/*.md'; can be repeated", collectValues)
     .option("--author <name>", "the drafts' author (default: git's user.name)")
     .option("--no-author", "send no author")
     .action(lazyAction(loadCapture, "turnOn"));
@@ -331,7 +331,9 @@ function addJudgingCommands(program: Command): void {
     .addOption(new Option("--init", "find a champion for --input").conflicts(["compare", "improve"]))
     .option("--compare <file>", "challenge the champion with the output in this file; - reads standard input")
     .option("--input <text>", "the request that the outputs answer")
-    .addOption(new Option("--axes <list>", "with --init: the qualities that the judges compare").argParser(commaList))
+    .addOption(
+      new Option("--axes <list>", "with --init: the qualities that the judges compare").argParser(collectCommaList),
+    )
     .addOption(
       new Option("--type <type>", "with --init: the skill type; business enables a web search").choices([
         "system",
@@ -348,7 +350,7 @@ function addJudgingCommands(program: Command): void {
     .description("refine an answer through rounds of critique, rewriting and blind judging")
     .argument("[task]", "the question, or what to write; - reads standard input")
     .option("--task <text>", "same as the argument")
-    .option("--axes <list>", "the qualities that the judges compare", commaList)
+    .option("--axes <list>", "the qualities that the judges compare", collectCommaList)
     .option("--judges <number>", "number of judges (default: 3)", toInteger(1, 9))
     .option("--rounds <number>", "maximum number of rounds (default: 10)", toInteger(1, 50))
     .addOption(budgetOption("3"))
@@ -397,7 +399,7 @@ function addOperationsCommands(program: Command): void {
     .command("create")
     .description("create a key, which is shown only once")
     .argument("<name>", "the app's name")
-    .option("--skill <list>", "the skills that it may use (default: all)", commaList)
+    .option("--skill <list>", "the skills that it may use (default: all)", collectCommaList)
     .action(lazyAction(loadKeys, "runCreateKey"));
   keys
     .command("revoke")

@@ -8,7 +8,7 @@ import { CliError, EXIT, isInteractive, printWarning } from "./output.ts";
  * Warns if the skill has a running trial, and returns true in that case. `action` is the subject of the warning's
  * sentence, such as "Approving".
  */
-export async function warnOfTrial(api: Api, skill: string, action: string): Promise<boolean> {
+export async function warnIfTrialRunning(api: Api, skill: string, action: string): Promise<boolean> {
   const { items } = await api("GET /trials", { query: { skill, status: "running", limit: 1 } });
   for (const trial of items) printWarning(`${skill}: ${action} ${describeTrialInterruption(trial)}.`);
   return items.length > 0;
@@ -19,7 +19,7 @@ export async function warnOfTrial(api: Api, skill: string, action: string): Prom
  * only prints the warning and returns true.
  */
 export async function mayEndTrial(api: Api, skill: string, action: string, yes = false): Promise<boolean> {
-  if (!(await warnOfTrial(api, skill, action)) || yes || !isInteractive()) return true;
+  if (!(await warnIfTrialRunning(api, skill, action)) || yes || !isInteractive()) return true;
   return (await import("./ask.ts")).askYesNo("End the trial?");
 }
 

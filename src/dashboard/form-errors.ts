@@ -38,14 +38,14 @@ function describeErrors(errors: FieldError[], labels: FieldLabels, fallbackLabel
     const label = labels.get(names.findLast((name) => labels.has(name)) ?? "");
     const subject = label ? `“${label}”` : humanize(names.join(" ")) || fallbackLabel;
     const index = path.at(-1);
-    const text = withLabels(message, labels).replace(/(?<![.?])$/, ".");
+    const text = replaceFieldNamesWithLabels(message, labels).replace(/(?<![.?])$/, ".");
     return typeof index === "number" ? `Entry ${index + 1} of ${subject} ${text}` : `${subject} ${text}`;
   });
   return [...new Set(sentences)].join(" ");
 }
 
 /** Replaces the API's name for a field, such as `budget_usd` or a leading `axes:`, with the field's label. */
-export function withLabels(message: string, labels: FieldLabels): string {
+export function replaceFieldNamesWithLabels(message: string, labels: FieldLabels): string {
   return message.replace(/^([a-z_]+):|(?<!["\w])([a-z]+(?:_[a-z]+)+)(?!["\w])/g, (match, leadingName, inlineName) => {
     const label = labels.get(leadingName ?? inlineName);
     return label ? `“${label}”` : match;

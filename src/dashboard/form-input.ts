@@ -2,7 +2,7 @@ import { diffArrays } from "diff";
 import type { z } from "zod";
 import { Problem } from "../lib/errors.ts";
 import { randomId, sha256, stableId } from "../lib/text/hash.ts";
-import { plainMessage } from "../lib/text/plain-message.ts";
+import { plainErrorMap } from "../lib/text/plain-message.ts";
 import { LINE_END, normalizeNewlines, stripBom } from "../lib/text/strings.ts";
 import { lineEndOf } from "../skills/markdown-lines.ts";
 import { FormError } from "./form-errors.ts";
@@ -54,7 +54,7 @@ export class FormValues {
 
 /** Validates input with a feature's own schema. Throws a `FormError` that names each invalid field. */
 export function parseInput<Value>(schema: z.ZodType<Value>, input: unknown, fallbackLabel?: string): Value {
-  const parsed = schema.safeParse(input, { error: plainMessage });
+  const parsed = schema.safeParse(input, { error: plainErrorMap });
   if (parsed.success) return parsed.data;
   throw new FormError(parsed.error.issues, fallbackLabel);
 }

@@ -33,10 +33,10 @@ export function formatNumber(value: number | null | undefined): string {
 
 /** Formats a difference between two ratios as signed percentage points: 0.032 becomes "+3.2". */
 export function percentagePoints(difference: number): string {
-  return signed(Math.round(difference * 1000) / 10);
+  return formatSigned(Math.round(difference * 1000) / 10);
 }
 
-export function signed(value: number): string {
+export function formatSigned(value: number): string {
   return `${value > 0 ? "+" : value < 0 ? "−" : ""}${formatNumber(Math.abs(value))}`;
 }
 

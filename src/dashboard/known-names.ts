@@ -3,7 +3,7 @@
 import { suggestName } from "../lib/text/suggest.ts";
 import { listKeys } from "../platform/auth/keys.ts";
 import type { Services } from "../platform/config/env.ts";
-import { listSkills, unknownSkills } from "../skills/versions.ts";
+import { findUnknownSkills, listSkills } from "../skills/versions.ts";
 import { FormError } from "./form-errors.ts";
 
 const MAX_NAMES_COMPARED = 200;
@@ -29,7 +29,7 @@ function unknownNameError(
 }
 
 export async function requireKnownSkills(services: Services, names: string[], nameField: NameField): Promise<void> {
-  const unknownNames = await unknownSkills(services, names);
+  const unknownNames = await findUnknownSkills(services, names);
   if (unknownNames.length === 0) return;
   const knownNames = (await listSkills(services, { limit: MAX_NAMES_COMPARED })).items.map(({ name }) => name);
   throw unknownNameError(unknownNames, knownNames, "there is no such skill", nameField);

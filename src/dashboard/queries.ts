@@ -108,13 +108,13 @@ export async function loadProposalsInVersion(
   return withCurrentState(services, rows as Proposal[]);
 }
 
-export async function proposalsById(services: Services, ids: string[]): Promise<Map<string, CurrentProposal>> {
+export async function loadProposalsById(services: Services, ids: string[]): Promise<Map<string, CurrentProposal>> {
   const rows = (await services.db.select().from(proposals).where(isAmong(proposals.id, ids))) as Proposal[];
   return new Map((await withCurrentState(services, rows)).map((proposal) => [proposal.id, proposal]));
 }
 
 /** The running trials of these skills, by skill. */
-export async function runningTrials({ db }: Services, names: string[]): Promise<Map<string, Trial>> {
+export async function loadRunningTrials({ db }: Services, names: string[]): Promise<Map<string, Trial>> {
   const rows = await db
     .select()
     .from(trials)
@@ -137,7 +137,7 @@ export async function wonAfterRewrite({ db }: Services, skill: string, championI
 }
 
 /** Reads one field of a job's input without loading the rest, which can be large. */
-export async function jobInputField({ db }: Services, id: string, path: `$.${string}`): Promise<string | null> {
+export async function readJobInputField({ db }: Services, id: string, path: `$.${string}`): Promise<string | null> {
   const [row] = await db
     .select({ value: sql<string | null>`${jobs.input} ->> ${path}` })
     .from(jobs)
@@ -158,7 +158,7 @@ export async function listDebates(
   });
 }
 
-export async function baselineScores({ db }: Services, jobId: string): Promise<number[]> {
+export async function loadBaselineScores({ db }: Services, jobId: string): Promise<number[]> {
   const rows = await db
     .select({ score: sql<number>`${samples.score}` })
     .from(samples)
@@ -183,7 +183,7 @@ export interface ScoreChange {
 }
 
 /** Each case of the final test, with its mean scores for the original text and for the best text. */
-export function finalTestScores({ db }: Services, jobId: string): Promise<ScoreChange[]> {
+export function loadFinalTestScores({ db }: Services, jobId: string): Promise<ScoreChange[]> {
   const meanOf = (phase: SampleRow["phase"]) =>
     sql<number | null>`avg(iif(${samples.phase} = ${phase}, ${samples.score}, null))`;
   return db
@@ -195,7 +195,7 @@ export function finalTestScores({ db }: Services, jobId: string): Promise<ScoreC
 
 const MAX_OUTPUTS_PER_CASE = 12;
 
-export function finalTestOutputs({ db }: Services, jobId: string, caseId: string): Promise<SampleRow[]> {
+export function loadFinalTestOutputs({ db }: Services, jobId: string, caseId: string): Promise<SampleRow[]> {
   return db
     .select()
     .from(samples)
@@ -205,7 +205,7 @@ export function finalTestOutputs({ db }: Services, jobId: string, caseId: string
 }
 
 /** The inputs that an optimiser run used, by case id. A case is left out if its input is no longer known. */
-export async function caseInputs(services: Services, job: JobView, ids: string[]): Promise<Map<string, string>> {
+export async function loadCaseInputs(services: Services, job: JobView, ids: string[]): Promise<Map<string, string>> {
   const { db } = services;
   const logged = await db
     .select({ id: samples.case_id, input: sql<string>`max(${samples.input})` })
@@ -234,7 +234,7 @@ async function findUnloggedInputs(
   const [{ content }, evals, fingerprint] = await Promise.all([
     requireVersion(services, job.skill, version),
     loadEvals(services.db, job.skill),
-    jobInputField(services, job.id, "$.fingerprint"),
+    readJobInputField(services, job.id, "$.fingerprint"),
   ]);
   if (fingerprint !== (await evalsFingerprint(content, evals))) return [];
   return evals.cases.map(({ id, input }) => ({ id, input: truncate(input, MAX_LOGGED_INPUT_LENGTH) }));

@@ -11,7 +11,7 @@ import { Heading } from "./components/blocks.tsx";
 import { UnsavedInput } from "./components/forms.tsx";
 import { Layout } from "./components/layout.tsx";
 import { Notice } from "./components/status.tsx";
-import { type FieldLabels, FormError, withLabels } from "./form-errors.ts";
+import { type FieldLabels, FormError, replaceFieldNamesWithLabels } from "./form-errors.ts";
 import { FormValues, parseInput } from "./form-input.ts";
 import { type DashboardPage, type PageRequest, type PageView, RenderContext, type RenderState } from "./page.ts";
 import { requireSession } from "./pages/sign-in.tsx";
@@ -84,7 +84,7 @@ async function handleForm(page: DashboardPage, c: WorkerContext, form: FormValue
 async function describeRejection(problem: Problem, body: Child, context: RenderState): Promise<string> {
   const labels: FieldLabels = new Map();
   await (<RenderContext.Provider value={{ ...context, labels }}>{body}</RenderContext.Provider>).toString();
-  return problem instanceof FormError ? problem.describe(labels) : withLabels(problem.message, labels);
+  return problem instanceof FormError ? problem.describe(labels) : replaceFieldNamesWithLabels(problem.message, labels);
 }
 
 async function renderPage(

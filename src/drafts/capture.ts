@@ -25,7 +25,7 @@ import {
 import { serializeFinal } from "./fingerprint.ts";
 import type { DraftInput } from "./input.ts";
 import { ADMIN_OWNER, canAccessDraft } from "./ownership.ts";
-import { INTERNAL_APP, originOf, requireDraftVersions } from "./serve.ts";
+import { INTERNAL_APP, parseDraftOrigin, requireDraftVersions } from "./serve.ts";
 import { concludeDecidedTrials } from "./trials/conclude.ts";
 
 const MAX_ATTEMPTS = 5;
@@ -127,7 +127,7 @@ async function prepareIncomingDraft(input: DraftInput, sender: Sender, errorPref
       format,
     },
     ...finalOrFeedback,
-    ...originOf(input, errorPrefix),
+    ...parseDraftOrigin(input, errorPrefix),
     sent_final_hash: finalOrFeedback && (await sha256(serializeFinal({ ...finalOrFeedback, human_final }))),
     created_at: final?.finalized_at ?? timestamp(),
     stored_at: timestamp(),

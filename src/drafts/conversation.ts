@@ -98,7 +98,7 @@ function textOrConversation<Conversation extends typeof conversationField>(
 /** The input of a draft that an app wrote with its own model. */
 export const recordedInputField = textOrConversation(textField(), recordedConversation);
 /** The input of a request to generate a draft. */
-export const requestedInputField = textOrConversation(nonEmptyTextField(), conversationField);
+export const generateInputField = textOrConversation(nonEmptyTextField(), conversationField);
 
 /**
  * The text that analyses, cases and pages use for an input. System and developer messages are left out, because they

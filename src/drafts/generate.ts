@@ -23,7 +23,7 @@ import { sendWithRetries } from "../platform/llm/retry.ts";
 import { findFiles, withFiles } from "../skills/files.ts";
 import { readGenerationSettings } from "../skills/generation-settings.ts";
 import { captureDrafts } from "./capture.ts";
-import { requestedInputField, splitConversation } from "./conversation.ts";
+import { generateInputField, splitConversation } from "./conversation.ts";
 import { contextField, type DraftInput, draftIdField, metadataField } from "./input.ts";
 import { ADMIN_OWNER, canAccessDraft } from "./ownership.ts";
 import { type DraftView, findDraftRow, requireDraftRow, toDraftView } from "./read.ts";
@@ -34,7 +34,7 @@ const WRITER_SHARDS = 8;
 
 export const generateInput = z.strictObject({
   id: draftIdField.nullish(),
-  input: requestedInputField,
+  input: generateInputField,
   variables: variablesField.nullish(),
   author: shortTextField.nullish(),
   context: contextField.nullish(),

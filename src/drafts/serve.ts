@@ -5,7 +5,7 @@ import { type Pin, requirePinnedPrompt } from "../skills/labels.ts";
 import { layerName, withLayer } from "../skills/layers.ts";
 import { resolveForContext } from "../skills/learned-rules.ts";
 import { findLivePrompt, type VersionedPrompt } from "../skills/live-prompt.ts";
-import { explainMissing, findRenames } from "../skills/names.ts";
+import { findRenames, missingSkillError } from "../skills/names.ts";
 import { PINNED_SUFFIX } from "../skills/trial-state.ts";
 import { findLiveVersionNumbers, noSuchSkill } from "../skills/versions.ts";
 import type { DraftInput } from "./input.ts";
@@ -51,7 +51,7 @@ export async function servePrompt(
   }
 
   const live = await findLivePrompt(services, skill);
-  if (!live) throw await explainMissing(services, skill, noSuchSkill(skill));
+  if (!live) throw await missingSkillError(services, skill, noSuchSkill(skill));
   const { trial } = live;
   const isInTrial =
     trial && trial.ends_at > timestamp() && (app === INTERNAL_APP || (trial.apps?.includes(app) ?? true));
@@ -70,7 +70,10 @@ export async function servePrompt(
 }
 
 /** The version and trial that produced a draft, as the app reports them. Neither is ever inferred. */
-export function originOf(draft: DraftInput, errorPrefix: string): { version: number | null; trial_id: string | null } {
+export function parseDraftOrigin(
+  draft: DraftInput,
+  errorPrefix: string,
+): { version: number | null; trial_id: string | null } {
   const { assignment } = draft;
   const [, assignedVersion, trial_id = null] = ASSIGNMENT_PATTERN.exec(assignment ?? "") ?? [];
   if (assignment && !assignedVersion)

@@ -16,7 +16,7 @@ import { promptOf } from "../skills/skill-file.ts";
 import { requireLiveVersion } from "../skills/versions.ts";
 import { type Case, caseIdentity, caseSchema, parseCases } from "./cases.ts";
 import { type Checklist, checksFor } from "./checklist.ts";
-import { RUN_ABILITIES, type RunKind } from "./execution.ts";
+import { RUN_CAPABILITIES, type RunKind } from "./execution.ts";
 import { draftedCasesWrite, findCases, findChecklist } from "./store.ts";
 
 export const MAX_DRAFTED_CASES = 30;
@@ -68,7 +68,7 @@ export async function draftCases(job: Pick<Job, "ask">, key: string, options: Dr
   const reply = await job.ask(key, {
     purpose: "draft_cases",
     model,
-    system: `${SYSTEM}\n${RUN_ABILITIES[runKind]} These cases come with no files.`,
+    system: `${SYSTEM}\n${RUN_CAPABILITIES[runKind]} These cases come with no files.`,
     user: `${wrapNonEmptyInTags(sections)}\nWrite ${count} cases.`,
     maxTokens: TOKENS_PER_CASE * (count + 1),
     schema: replySchema,

@@ -4,7 +4,7 @@ import { parse } from "csv-parse/browser/esm/sync";
 import { z } from "zod";
 import { normalizeNewlines, stripBom } from "../lib/text/strings.ts";
 import { fitsIn } from "../platform/config/fields.ts";
-import { itemInput, itemSchema } from "./checklist.ts";
+import { itemInputSchema, itemSchema } from "./checklist.ts";
 import { CsvTable, findCsvHeader, INPUT_COLUMN, isNullCell } from "./csv.ts";
 import { boundedText, ParseError, parsedField, parseOrThrow, strictObject } from "./parsing.ts";
 
@@ -48,9 +48,9 @@ const expectations = z.union(
   "expected a list of sentences, each of at most 1000 characters",
 );
 
-/** A case's checks get their ids from their position, so the dummy id here only satisfies `itemInput`. */
+/** A case's checks get their ids from their position, so the dummy id here only satisfies `itemInputSchema`. */
 const caseChecks = z
-  .array(z.preprocess((item) => (typeof item === "object" ? { ...item, id: "check" } : item), itemInput))
+  .array(z.preprocess((item) => (typeof item === "object" ? { ...item, id: "check" } : item), itemInputSchema))
   .transform((items) => items.map(({ id: _, ...item }) => item));
 
 const caseFields = z

@@ -106,7 +106,7 @@ export function needsWorkspace(item: ChecklistItem): boolean {
   return WORKSPACE_KEYS.some((key) => item[key] !== undefined);
 }
 
-export const itemInput = itemFields
+export const itemInputSchema = itemFields
   .refine(
     (item) => item.file || (item.exists === undefined && item.changed === undefined),
     "exists and changed go with file",
@@ -143,7 +143,7 @@ export const checklistFields = strictObject({
       CHECKLIST_LIMITS.items,
       `at most ${CHECKLIST_LIMITS.items}, of which a model may judge ${CHECKLIST_LIMITS.judged}`,
     )
-    .pipe(z.array(itemInput)),
+    .pipe(z.array(itemInputSchema)),
   scoring: strictObject({ method: z.literal("weighted_average") }).default({ method: "weighted_average" }),
 });
 

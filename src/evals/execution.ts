@@ -64,9 +64,9 @@ export function transcriptOf(execution: Execution): string {
 }
 
 /** Describes what a run of the skill can do, for the prompts that write checks, cases or changes to the skill. */
-export const RUN_ABILITIES = {
+export const RUN_CAPABILITIES = {
   text: "The skill is run as plain text: the model gets one message and writes one reply. It has no tools, cannot run commands or scripts, and cannot read or write files or ask a question. Rely on none of these, and never tell it to work around their absence.",
   agent:
     "The skill is run by a coding agent in a fresh folder that holds the skill's own files and scripts, and any files of the case. The agent can run commands and read and write files there, but may have no network and cannot ask a question. Checks see its final answer, its tool calls and the files that it changed.",
 };
-export type RunKind = keyof typeof RUN_ABILITIES;
+export type RunKind = keyof typeof RUN_CAPABILITIES;

@@ -15,7 +15,7 @@ export const needsSchema = z
   .meta({ id: "Needs", description: "What a skill depends on that Whetstone cannot provide in a run." });
 export type UnmetDependencies = z.infer<typeof needsSchema>;
 
-export const NO_NEEDS: UnmetDependencies = { missing_files: [], scripts: [], tools: [] };
+export const NO_UNMET_DEPENDENCIES: UnmetDependencies = { missing_files: [], scripts: [], tools: [] };
 
 const MAX_PATH_LENGTH = 300;
 const PATH_TOKEN = /[\p{L}\p{M}\p{N}_./${}<>*~:@%-]+/gu;
@@ -57,7 +57,7 @@ function toAttachmentPath(path: string): string {
 }
 
 /** The paths under which a case's files are attached. */
-export function casePaths(files: string[] = []): string[] {
+export function toAttachmentPaths(files: string[] = []): string[] {
   return files.map(toAttachmentPath);
 }
 
@@ -107,7 +107,7 @@ function toolsIn(frontMatter: string, body: string): string[] {
 }
 
 /** The files of a skill's folder that its text names, either by path or, if the file name is unique, by file name. */
-export function namedFiles(content: string, bundled: string[]): string[] {
+export function findMentionedFiles(content: string, bundled: string[]): string[] {
   const body = splitSkill(content).body.normalize();
   const nameOf = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
   const byName = Map.groupBy(bundled, nameOf);
@@ -135,7 +135,7 @@ export function findUnmetDependencies(
   bundled: string[] = [],
 ): UnmetDependencies {
   const { head, body } = splitSkill(content);
-  const files = new Set(casePaths(caseFiles));
+  const files = new Set(toAttachmentPaths(caseFiles));
   const scripts = new Set<string>();
   for (const { path, before, after, isInCodeOrComment, isRelativeToSkill } of pathsIn(body)) {
     // A link inside a code fence is an example of output.
@@ -153,7 +153,7 @@ export function findUnmetDependencies(
   for (const [, path = ""] of body.matchAll(SCRIPT_WITHOUT_EXTENSION)) scripts.add(path);
   // A mere mention makes a file required only if it is Markdown, because required files are uploaded, and a file such
   // as config.json may hold secrets.
-  for (const path of namedFiles(content, bundled)) {
+  for (const path of findMentionedFiles(content, bundled)) {
     if (path.endsWith(".md")) files.add(path);
     else if (!RESOURCE_FOLDER.test(path) && (SCRIPT.test(path) || SCRIPT_FOLDER.test(path))) scripts.add(path);
   }
@@ -171,7 +171,7 @@ export function needsAgent({ scripts, tools }: UnmetDependencies): boolean {
 }
 
 /** Describes the unmet dependencies, one sentence for each kind. */
-export function describeNeeds({ missing_files, scripts, tools }: UnmetDependencies): string[] {
+export function describeUnmetDependencies({ missing_files, scripts, tools }: UnmetDependencies): string[] {
   const lists: [string, string[]][] = [
     ["These files are referenced but not attached", missing_files],
     ["A run cannot execute these scripts", scripts],

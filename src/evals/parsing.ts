@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
-import { plainMessage } from "../lib/text/plain-message.ts";
+import { plainErrorMap } from "../lib/text/plain-message.ts";
 
 /** An invalid checklist or file of cases. The message says where the error is and how to fix it. */
 export class ParseError extends Problem {
@@ -13,7 +13,7 @@ const MAX_REPORTED_ISSUES = 5;
 
 /** Parses with `schema`, or throws a `ParseError`. `formatPath` turns the path of an issue into readable text. */
 export function parseOrThrow<T>(schema: z.ZodType<T>, value: unknown, formatPath: (path: PropertyKey[]) => string): T {
-  const parsed = schema.safeParse(value, { error: plainMessage });
+  const parsed = schema.safeParse(value, { error: plainErrorMap });
   if (parsed.success) return parsed.data;
   const issues = parsed.error.issues.slice(0, MAX_REPORTED_ISSUES);
   throw new ParseError(issues.map((issue) => `${formatPath(issue.path)}: ${issue.message}`).join("; "));

@@ -8,7 +8,7 @@ import { promptOf } from "../skills/skill-file.ts";
 import type { Case } from "./cases.ts";
 import { checksFor, isJudged, needsWorkspace } from "./checklist.ts";
 import type { RunKind } from "./execution.ts";
-import { describeNeeds, NO_NEEDS, type UnmetDependencies } from "./needs.ts";
+import { describeUnmetDependencies, NO_UNMET_DEPENDENCIES, type UnmetDependencies } from "./needs.ts";
 import { type Evals, unmetDependenciesOfSkill } from "./store.ts";
 
 /** The system prompt for a case: the attached files, then the skill's body with its placeholders filled. */
@@ -50,14 +50,14 @@ export function checkRunnable(
     }
   }
 
-  const needs = kind === "agent" ? NO_NEEDS : unmetDependenciesOfSkill(content, { cases, files });
+  const needs = kind === "agent" ? NO_UNMET_DEPENDENCIES : unmetDependenciesOfSkill(content, { cases, files });
   const variableNames = cases.map(
     ({ variables }) => new Set(Object.keys(variables ?? {}).map((name) => name.normalize())),
   );
   const unfilled = findPlaceholders(promptOf(content)).filter((name) =>
     variableNames.some((names) => !names.has(name)),
   );
-  const warnings = describeNeeds(needs);
+  const warnings = describeUnmetDependencies(needs);
   if (unfilled.length > 0)
     warnings.push(`Some cases have no value for these placeholders, which are left unfilled: ${unfilled.join(", ")}.`);
   return { needs, warnings };

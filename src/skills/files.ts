@@ -47,7 +47,7 @@ export async function attachFile(db: Db, skill: string, { path, content }: Attac
   return { path, bytes };
 }
 
-export async function findFile(db: Db, skill: string, path: string): Promise<AttachedFile> {
+export async function requireAttachedFile(db: Db, skill: string, path: string): Promise<AttachedFile> {
   const [file] = await db
     .select()
     .from(skillFiles)
@@ -60,6 +60,6 @@ export async function findFile(db: Db, skill: string, path: string): Promise<Att
 }
 
 export async function removeFile(db: Db, skill: string, path: string): Promise<void> {
-  await findFile(db, skill, path);
+  await requireAttachedFile(db, skill, path);
   await db.delete(skillFiles).where(and(eq(skillFiles.skill, skill), eq(skillFiles.path, path)));
 }

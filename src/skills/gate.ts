@@ -6,7 +6,7 @@ import { foldText } from "../lib/text/phrases.ts";
 import { contradicts } from "./guidelines/compare.ts";
 import { learnedRules } from "./learned-rules.ts";
 import { guidanceLines } from "./markdown-lines.ts";
-import { copiesNamesOrNumbers, copiesWords, MAX_COPIED_WORDS, quotesFrom } from "./risks/copying.ts";
+import { copiesNamesOrNumbers, copiesWords, MAX_COPIED_WORDS, quotesFromSources } from "./risks/copying.ts";
 import {
   hasExecutable,
   hasHiddenCharacters,
@@ -110,7 +110,7 @@ export interface GatedRule {
  * Classifies one learned rule. Finding no risk is not enough to make it safe: its basis must also be known to preserve
  * meaning. `sources` are the drafts and finals.
  */
-export function gateRule(rule: GatedRule, skill: { content: string; sources: string[] }): GateVerdict {
+export function classifyRule(rule: GatedRule, skill: { content: string; sources: string[] }): GateVerdict {
   const { applies, followed } = rule;
   const isFrequent = applies > 0 && followed <= applies && followed * 100 >= applies * SAFE_PERCENT;
   const lowFrequencyDetail = `People follow it in ${followed} of ${applies} drafts, which is under ${SAFE_PERCENT}%.`;
@@ -144,7 +144,7 @@ export function ruleRisks(
     ...(SAFE_BASES.includes(basis) ? [] : [BASIS_RISKS[basis] ?? (BASIS_RISKS.quoted as Risk)]),
     ...(basis === "model_checked"
       ? [
-          ...collectRisks([[quotesFrom(text, skill.sources), "copied", "It quotes people's texts."]]),
+          ...collectRisks([[quotesFromSources(text, skill.sources), "copied", "It quotes people's texts."]]),
           ...textRisks(text, skill),
         ]
       : [...nonGuidanceRisks(text), ...collectRisks([[isPromptInjection(text), "instruction", INSTRUCTION_DETAIL]])]),

@@ -73,7 +73,7 @@ export async function findStances({ db }: Services, name: string): Promise<Map<s
   return new Map(
     rows.flatMap(({ summary, changes, stance }) =>
       stance && stripRuleMarkup((changes as Change[])[0]?.new_text ?? "") === summary
-        ? [[splitCondition(summary).bare, stance]]
+        ? [[splitCondition(summary).unconditionalText, stance]]
         : [],
     ),
   );

@@ -186,13 +186,13 @@ export function withCondition(rule: string, { key, value }: Condition, language:
 }
 
 /** Splits a rule or a line into its condition, if it has one, and the rest. */
-export function splitCondition(line: string): { bare: string; condition: Condition | null } {
+export function splitCondition(line: string): { unconditionalText: string; condition: Condition | null } {
   const match = CONDITION_PREFIX.exec(line);
-  if (!match) return { bare: line, condition: null };
+  if (!match) return { unconditionalText: line, condition: null };
   const [prefix, marker = "", ...groups] = match;
   const [key = "", quoted = ""] = groups.filter(Boolean);
   const value = quoted.slice(1, -1).replace(/\\(.)/g, "$1");
-  return { bare: marker + line.slice(prefix.length), condition: { key, value } };
+  return { unconditionalText: marker + line.slice(prefix.length), condition: { key, value } };
 }
 
 /**
@@ -201,9 +201,11 @@ export function splitCondition(line: string): { bare: string; condition: Conditi
  */
 export function resolveForContext(text: string, context: Record<string, string>): string {
   return text.replace(/[^\r\n]+(?:\r\n|\n|\r)?/g, (line) => {
-    const { bare, condition } = line.includes("(auto: ") ? splitCondition(line) : { bare: line, condition: null };
+    const { unconditionalText, condition } = line.includes("(auto: ")
+      ? splitCondition(line)
+      : { unconditionalText: line, condition: null };
     if (!condition || !Object.hasOwn(context, condition.key)) return line;
-    return context[condition.key] === condition.value ? bare : "";
+    return context[condition.key] === condition.value ? unconditionalText : "";
   });
 }
 

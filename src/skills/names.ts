@@ -60,7 +60,7 @@ export async function hasOnlyDrafts({ db }: Services, name: string): Promise<boo
 /**
  * Unregisters a name that only drafts used, once those drafts are gone. Call `clearCaches` after committing this write.
  */
-export function forgetUnusedName(db: Db, name: string): Write {
+export function unregisterUnusedName(db: Db, name: string): Write {
   const isUnused = and(
     hasNoConfiguration(name),
     hasNoVersion(name),
@@ -122,7 +122,7 @@ export async function findRenames(services: Services, names: string[]): Promise<
 }
 
 /** A 404 that says what happened to the skill, if it was renamed or deleted. Otherwise returns `fallback`. */
-export async function explainMissing(services: Services, name: string, fallback: Problem): Promise<Problem> {
+export async function missingSkillError(services: Services, name: string, fallback: Problem): Promise<Problem> {
   const former = await findFormerName(services, name);
   if (!former) return fallback;
   const outcome = former.renamed_to ? `renamed to "${former.renamed_to}"` : "deleted";

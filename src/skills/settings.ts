@@ -44,7 +44,7 @@ const DEFAULTS: SkillSettings = {
   models: {},
 };
 
-export const settingsChanges = z.strictObject(fields).partial();
+export const settingsChangesSchema = z.strictObject(fields).partial();
 
 /** Registers a skill name, so that the weekly analysis finds it even before it has a version. */
 export function registerSkill(db: Db, name: string): Write {
@@ -60,7 +60,7 @@ export async function readSettings({ db }: Services, name: string): Promise<Skil
 export async function changeSettings(
   services: Services,
   name: string,
-  changes: z.infer<typeof settingsChanges>,
+  changes: z.infer<typeof settingsChangesSchema>,
 ): Promise<SkillSettings> {
   const { db } = services;
   // json_patch merges objects, so `models` is cleared first in order to replace it.

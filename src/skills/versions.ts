@@ -7,7 +7,7 @@ import { isAmong } from "../platform/db/client.ts";
 import { type Page, type PageQuery, readPage } from "../platform/db/page.ts";
 import { skills, versions } from "../platform/db/schema/skills.ts";
 import { splitLayerName } from "./layers.ts";
-import { explainMissing } from "./names.ts";
+import { missingSkillError } from "./names.ts";
 
 export type Version = typeof versions.$inferSelect;
 
@@ -46,7 +46,7 @@ export function noSuchSkill(name: string): Problem {
 
 export async function requireLiveVersion(services: Services, skill: string): Promise<Version> {
   const live = await findLiveVersion(services, skill);
-  if (!live) throw await explainMissing(services, skill, noSuchSkill(skill));
+  if (!live) throw await missingSkillError(services, skill, noSuchSkill(skill));
   return live;
 }
 
@@ -80,7 +80,7 @@ export async function listVersions(
   return page;
 }
 
-export const versionRange = z.object({
+export const versionRangeSchema = z.object({
   from: z.coerce.number().int().min(0).optional(),
   to: z.coerce.number().int().min(1).optional(),
 });
@@ -92,7 +92,7 @@ export const versionRange = z.object({
 export async function diffVersions(
   services: Services,
   skill: string,
-  range: z.infer<typeof versionRange>,
+  range: z.infer<typeof versionRangeSchema>,
 ): Promise<{ from: number; to: number; diff: string }> {
   const to = await (range.to ? requireVersion(services, skill, range.to) : requireLiveVersion(services, skill));
   const from = range.from ?? to.version - 1;
@@ -119,11 +119,11 @@ export async function requireKnownSkill(services: Services, name: string): Promi
   const notFound = new Problem("not_found", `There is no skill "${name}", and no draft refers to it.`, {
     apiAdvice: "GET /v1/skills lists them.",
   });
-  throw await explainMissing(services, name, notFound);
+  throw await missingSkillError(services, name, notFound);
 }
 
 /** The names that have no version, draft or settings. */
-export async function unknownSkills({ db }: Services, names: string[]): Promise<string[]> {
+export async function findUnknownSkills({ db }: Services, names: string[]): Promise<string[]> {
   const known = await db.select({ name: skills.name }).from(skills).where(isAmong(skills.name, names));
   return names.filter((name) => !known.some((row) => row.name === name));
 }

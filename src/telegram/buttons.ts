@@ -12,7 +12,7 @@ import { approveProposal, rejectProposal, undoVersion } from "../skills/proposal
 import { decideProposals, describeBatch, findPending } from "../skills/proposals/decide-many.ts";
 import { findExcerpts, reviewRequestWrites } from "../skills/proposals/messages.ts";
 import { type Proposal, requireProposal } from "../skills/proposals/proposal.ts";
-import { chosenItems, type ListItem, listButtons, parseList, selectionKey } from "../skills/proposals/selection.ts";
+import { chosenItems, type ListItem, listButtons, parseList, selectionHash } from "../skills/proposals/selection.ts";
 import { withStaleness } from "../skills/proposals/staleness.ts";
 import { readSettings } from "../skills/settings.ts";
 import { findRunningTrial } from "../skills/trial-state.ts";
@@ -127,7 +127,7 @@ function select(press: ButtonPress, isSelected: boolean): Reply {
 async function decideList(press: ButtonPress, status: "approved" | "rejected"): Promise<Reply> {
   const { services, author } = press;
   const items = requireList(press);
-  if (press.target !== selectionKey(items))
+  if (press.target !== selectionHash(items))
     throw new Problem(
       "invalid_state",
       "Nothing was changed, because the selection has changed. Check it and press again.",

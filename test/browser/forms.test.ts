@@ -198,10 +198,10 @@ test("a schedule edit outlives checking the skills", async () => {
   await press(page, "Save the schedule");
   await waitForText(page, "The schedule has been saved.");
   await page.goto(`${server.url}/schedule`);
-  await page.getByLabel("Dollars for each batch").fill("7");
+  await page.getByLabel("Budget per batch, in dollars").fill("7");
   await page.getByRole("link", { name: "Check that each skill can run." }).click();
   await waitForText(page, "Your unsaved changes were restored.");
-  expect(await page.getByLabel("Dollars for each batch").inputValue()).toBe("7");
+  expect(await page.getByLabel("Budget per batch, in dollars").inputValue()).toBe("7");
 });
 
 test("errors are in plain words, in a form's fields and in a checklist's YAML", async () => {

@@ -1,13 +1,13 @@
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { expect, it, onTestFinished } from "vitest";
-import { controlWorker, databaseOf } from "../../src/cli/local/control.ts";
+import { connectToDatabase, controlWorker } from "../../src/cli/local/control.ts";
 import { readWorkerConfig } from "../../src/cli/local/runtime.ts";
 
 it("runs statements in one transaction, and only for the process that started it", async () => {
   const workers = [controlWorker(readWorkerConfig("wrangler.toml").compatibility_date, "test")];
   const runtime = new Miniflare(convertV4MiniflareOptions({ cf: false, host: "127.0.0.1", port: 0, workers }));
   onTestFinished(() => runtime.dispose());
-  const db = databaseOf(runtime);
+  const db = connectToDatabase(runtime);
   const insert = { sql: "insert into notes values (?)", params: ["a"] };
   await db({ sql: "create table notes (text)" }, insert);
 

@@ -23,7 +23,7 @@ import { shortTextField, textField } from "../../platform/config/fields.ts";
 import { commit } from "../../platform/db/client.ts";
 import { optionalPageQuery, type Page, pageOf } from "../../platform/db/page.ts";
 import { filePathField } from "../../skills/attached-file.ts";
-import { attachFile, findFile, listFiles, removeFile } from "../../skills/files.ts";
+import { attachFile, listFiles, removeFile, requireAttachedFile } from "../../skills/files.ts";
 import { requireLiveVersion } from "../../skills/versions.ts";
 import { parseRequestInput } from "../request.ts";
 import { type Method, type Route, route, type SchemaName } from "../route.ts";
@@ -207,7 +207,8 @@ export const evalRoutes = [
     path: FILE_ROUTE_PATH,
     summary: "Get an attached file",
     responseFile: "text/plain",
-    handle: async ({ services, params }) => (await findFile(services.db, params.name, parseFilePath(params))).content,
+    handle: async ({ services, params }) =>
+      (await requireAttachedFile(services.db, params.name, parseFilePath(params))).content,
   }),
   liveSkillRoute({
     method: "DELETE",

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { addressInput, createAddress, listAddresses, revokeAddress } from "../../drafts/finals/addresses.ts";
 import { sentFinalInput } from "../../drafts/finals/input.ts";
 import { receiveFinal } from "../../drafts/finals/receive.ts";
-import { dropFinal, listUnmatched, pairFinal } from "../../drafts/finals/unmatched.ts";
+import { deleteUnmatchedFinal, listUnmatched, pairFinal } from "../../drafts/finals/unmatched.ts";
 import { draftIdField } from "../../drafts/input.ts";
 import { ownerOf } from "../../drafts/ownership.ts";
 import { type Caller, requireSkillAccess } from "../../platform/auth/caller.ts";
@@ -56,8 +56,8 @@ export const finalRoutes = [
   route({
     method: "DELETE",
     path: "/finals/:id",
-    summary: "Drop an unmatched final, deleting its text",
-    handle: ({ services, params }) => dropFinal(services, params.id),
+    summary: "Delete an unmatched final",
+    handle: ({ services, params }) => deleteUnmatchedFinal(services, params.id),
   }),
   route({
     method: "POST",

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { readTrend } from "../../drafts/trend.ts";
-import { listTrials, startTrial, stopTrial, trialInput, viewTrial } from "../../drafts/trials/manage.ts";
+import { listTrials, requireTrialView, startTrial, stopTrial, trialInput } from "../../drafts/trials/manage.ts";
 import { learnOptions, startLearn } from "../../features/learn/start.ts";
 import { nonEmptyTextField, shortTextField, skillNameField } from "../../platform/config/fields.ts";
 import { optionalPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts";
@@ -170,7 +170,7 @@ export const trialRoutes = [
     path: "/trials/:id",
     summary: "Get a trial with its statistics and 95% confidence interval",
     response: "Trial",
-    handle: ({ services, params }) => viewTrial(services, params.id),
+    handle: ({ services, params }) => requireTrialView(services, params.id),
   }),
   route({
     method: "POST",

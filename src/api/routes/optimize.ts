@@ -8,7 +8,7 @@ import {
   requireRun,
   sampleFilters,
 } from "../../features/optimize/log.ts";
-import { findMeasurementRequest, measurementSchema, postMeasurement } from "../../features/optimize/measurements.ts";
+import { measurementSchema, postMeasurement, requireMeasurementRequest } from "../../features/optimize/measurements.ts";
 import { extendFinalTest, moreSamplesOptions } from "../../features/optimize/more-samples.ts";
 import { startOptimize } from "../../features/optimize/optimize.ts";
 import { optimizeOptions } from "../../features/optimize/options.ts";
@@ -94,7 +94,7 @@ export const optimizeRoutes = [
     path: "/jobs/:id/candidate",
     summary: "Get the text that an external command should measure next for a run",
     response: "MeasurementRequest",
-    handle: ({ services, params }) => findMeasurementRequest(services, params.id),
+    handle: ({ services, params }) => requireMeasurementRequest(services, params.id),
   }),
   route({
     method: "POST",

@@ -4,7 +4,7 @@ import { optionalPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts"
 import { findLiveLayers, layerName, splitLayerName } from "../../skills/layers.ts";
 import { undoVersion } from "../../skills/proposals/decide.ts";
 import { rollBack, saveSkill } from "../../skills/publish.ts";
-import { changeSettings, readSettings, settingsChanges } from "../../skills/settings.ts";
+import { changeSettings, readSettings, settingsChangesSchema } from "../../skills/settings.ts";
 import { describeSkill } from "../../skills/skill-file.ts";
 import {
   diffVersions,
@@ -14,7 +14,7 @@ import {
   requireLiveVersion,
   requireVersion,
   type Version,
-  versionRange,
+  versionRangeSchema,
 } from "../../skills/versions.ts";
 import { type ResponseBody, route } from "../route.ts";
 
@@ -114,7 +114,7 @@ export const skillRoutes = [
     method: "GET",
     path: "/skills/:name/diff",
     summary: "Compare two versions",
-    query: layerQuery.extend(versionRange.shape),
+    query: layerQuery.extend(versionRangeSchema.shape),
     response: "VersionDiff",
     handle: ({ services, params, query }) => diffVersions(services, layerName(params.name, query.layer), query),
   }),
@@ -166,7 +166,7 @@ export const skillRoutes = [
     method: "PATCH",
     path: "/skills/:name/settings",
     summary: "Change some of a skill's settings",
-    body: settingsChanges,
+    body: settingsChangesSchema,
     response: "SkillSettings",
     handle: ({ services, params, body }) => changeSettings(services, params.name, body),
   }),

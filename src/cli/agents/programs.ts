@@ -231,6 +231,6 @@ function customCommand(command: string): AgentProgram {
 }
 
 /** `agent` is the value of --agent. `model` is the model with which a preset agent (claude or codex) runs the skill. */
-export function findProgram(agent: string, model?: string): AgentProgram {
+export function createProgram(agent: string, model?: string): AgentProgram {
   return agent === "claude" ? claude(model) : agent === "codex" ? codex(model) : customCommand(agent);
 }

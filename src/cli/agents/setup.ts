@@ -9,11 +9,17 @@ import type { Case } from "../../evals/cases.ts";
 import { type Checklist, checksFor } from "../../evals/checklist.ts";
 import { SECOND } from "../../lib/time.ts";
 import { isEvalsFile } from "../files/evals.ts";
-import { bundledPaths, digestOf, type FolderFile, readFolderFiles, walkFolder } from "../files/folder-files.ts";
+import {
+  computeFilesDigest,
+  type FolderFile,
+  listBundledPaths,
+  readFolderFiles,
+  walkFolder,
+} from "../files/folder-files.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { CliError, printInfo, shellQuote } from "../output.ts";
 import { DEFAULT_TIMEOUT_SECONDS } from "../process.ts";
-import { type AgentProgram, findProgram, findProgramPaths, withAbsoluteScriptPaths } from "./programs.ts";
+import { type AgentProgram, createProgram, findProgramPaths, withAbsoluteScriptPaths } from "./programs.ts";
 
 const DEFAULT_CONCURRENCY = 4;
 /** A larger program is assumed to be a binary, and its size is hashed instead of its content. */
@@ -66,7 +72,7 @@ export function prepareAgent(
   const { agent, modelExecute, setup } = flags;
   if (agent === undefined) return null;
   if (agent.trim() === "") throw new CliError("--agent is empty. Give claude, codex or a command.");
-  const program = findProgram(agent.trim(), modelExecute);
+  const program = createProgram(agent.trim(), modelExecute);
   if (modelExecute && !program.isPreset)
     throw new CliError("--model-execute works with --agent claude or codex. Your own command chooses its own model.");
 
@@ -85,15 +91,15 @@ export function prepareAgent(
     JSON.stringify([agent, setup, program.modelSettings(), readAgentVersion(program), scriptsDigest]),
   );
 
-  const candidateFiles = readFolderFiles(skill, bundledPaths(skill));
+  const candidateFiles = readFolderFiles(skill, listBundledPaths(skill));
   // If --against is a single file, it is treated as another version of this skill's text, with this skill's files.
-  const againstFiles = against?.hasOwnFolder ? readFolderFiles(against, bundledPaths(against)) : candidateFiles;
+  const againstFiles = against?.hasOwnFolder ? readFolderFiles(against, listBundledPaths(against)) : candidateFiles;
   return {
     program,
     options: { name: [program.name, modelExecute].filter(Boolean).join(" "), fingerprint: hash.digest("hex") },
     skill,
     bundles: { candidate: candidateFiles, against: againstFiles },
-    digests: { candidate: digestOf(candidateFiles), against: digestOf(againstFiles) },
+    digests: { candidate: computeFilesDigest(candidateFiles), against: computeFilesDigest(againstFiles) },
     evalsFolder,
     setupCommand: setup && withAbsoluteScriptPaths(setup),
     checkCommands,
@@ -119,7 +125,7 @@ function digestOfScripts(skill: SkillFolder, commands: string[], casePaths: stri
     : [];
   return createHash("sha256")
     .update(JSON.stringify(programContents))
-    .update(digestOf(readFolderFiles(skill, evalsFiles)))
+    .update(computeFilesDigest(readFolderFiles(skill, evalsFiles)))
     .digest("hex");
 }
 
@@ -165,7 +171,7 @@ export function readCaseFiles(skill: SkillFolder, path: string): FolderFile[] {
 
 export function caseFileDigests(skill: SkillFolder, cases: Case[]): Record<string, string> {
   const paths = new Set(cases.flatMap(({ files = [] }) => files));
-  return Object.fromEntries(Array.from(paths, (path) => [path, digestOf(readCaseFiles(skill, path))]));
+  return Object.fromEntries(Array.from(paths, (path) => [path, computeFilesDigest(readCaseFiles(skill, path))]));
 }
 
 /** Prints the commands that will run on this machine. */

@@ -3,7 +3,7 @@
 import { resolve } from "node:path";
 import { CliError } from "../output.ts";
 import type { Recorder } from "./recorder.ts";
-import { type AgentSession, activate, correctedDrafts, endTurn, NEW_SESSION, startTurn } from "./turns.ts";
+import { type AgentSession, activateSkill, correctedDrafts, endTurn, NEW_SESSION, startTurn } from "./turns.ts";
 
 /** The fields of a hook's input that Whetstone reads. */
 export interface HookEvent {
@@ -43,7 +43,7 @@ function applyEvent(recorder: Recorder, session: AgentSession, event: HookEvent)
     }
     case "PostToolUse": {
       const name = skill?.replace(/^\//, "").normalize() ?? "";
-      if (tool_name === "Skill") return recorder.isTrackedSkill(name) ? activate(session, name) : session;
+      if (tool_name === "Skill") return recorder.isTrackedSkill(name) ? activateSkill(session, name) : session;
       return WRITING_TOOLS.includes(tool_name) && file_path ? recordWrite(recorder, session, event) : session;
     }
     case "Stop":

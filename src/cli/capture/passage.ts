@@ -40,7 +40,7 @@ function changedRange({ text, before = "" }: WrittenFile): [start: number, end: 
 }
 
 /** The draft's text, which is empty if the agent added nothing. */
-export function draftOf(file: WrittenFile): string {
+export function extractDraft(file: WrittenFile): string {
   if (file.text === file.before) return "";
   const range = changedRange(file) ?? [0];
   return linesWithEndings(file.text)
@@ -49,7 +49,7 @@ export function draftOf(file: WrittenFile): string {
 }
 
 /** The draft as it appears in the committed file, or null if the committed file contains no version of the draft. */
-export function finalOf(file: WrittenFile, committedText: string): string | null {
+export function extractFinal(file: WrittenFile, committedText: string): string | null {
   const wordsOf = (text: string): Set<string> => new Set(foldedWords(text));
   const [committedWords, oldWords] = [wordsOf(committedText), wordsOf(file.before ?? "")];
   // The draft was discarded if the file is mostly as it was before, and few of the agent's new words remain.

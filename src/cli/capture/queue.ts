@@ -5,7 +5,7 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { DAY } from "../../lib/time.ts";
-import { makeFolder } from "../local/data-folder.ts";
+import { createDataFolder } from "../local/data-folder.ts";
 import type { Commit } from "./repository.ts";
 import type { AgentSession } from "./turns.ts";
 
@@ -57,7 +57,7 @@ export class Queue {
 
   constructor(root: string) {
     const folder = queueFolder(root);
-    if (!existsSync(folder)) makeFolder(folder);
+    if (!existsSync(folder)) createDataFolder(folder);
     this.#db = new DatabaseSync(join(folder, "queue.sqlite"), { timeout: BUSY_TIMEOUT_MS });
     // With secure_delete, a text that is deleted because it holds a secret does not stay readable in the file.
     this.#db.exec(`

@@ -59,7 +59,7 @@ function looksRandom(word: string): boolean {
  * `variables` are the environment variables. If a variable's name suggests a secret, its value is detected in the text
  * whatever its format.
  */
-export async function holdsSecret(text: string, variables: Record<string, string | undefined>): Promise<boolean> {
+export async function mayContainSecret(text: string, variables: Record<string, string | undefined>): Promise<boolean> {
   const isSecretInText = ([name, value = ""]: [string, string | undefined]): boolean =>
     /(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|_PASS|_PWD)$/i.test(name) &&
     value.length >= MIN_SECRET_LENGTH &&

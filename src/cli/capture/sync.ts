@@ -12,7 +12,7 @@ import { lockFolder } from "../local/data-folder.ts";
 import { CliError } from "../output.ts";
 import { type Server, Session } from "../session.ts";
 import { contentHash, readRecord } from "../sync/base.ts";
-import { draftOf, finalOf } from "./passage.ts";
+import { extractDraft, extractFinal } from "./passage.ts";
 import { MAX_QUEUE_AGE, type QueuedDraft, queueFolder } from "./queue.ts";
 import type { Recorder } from "./recorder.ts";
 import type { CaptureConfig, Commit } from "./repository.ts";
@@ -125,8 +125,8 @@ class Sender {
   }
 
   async #passesSecretCheck(text: string, subject: string): Promise<boolean> {
-    const { holdsSecret } = await import("./secrets.ts");
-    const isSecret = await holdsSecret(text, process.env);
+    const { mayContainSecret } = await import("./secrets.ts");
+    const isSecret = await mayContainSecret(text, process.env);
     if (isSecret) this.#recorder.queue.addNotice(`${subject} was not sent, because it may hold a secret.`);
     return !isSecret;
   }
@@ -135,7 +135,7 @@ class Sender {
   async #sendDraft(draft: QueuedDraft): Promise<boolean> {
     const { id, skill, path, text, input = "" } = draft;
     const { config, queue } = this.#recorder;
-    const ai_draft = draftOf(draft);
+    const ai_draft = extractDraft(draft);
     // The whole file is checked, because the agent's part alone may contain a secret without the label that identifies
     // it, such as "password:".
     if (!ai_draft.trim() || !(await this.#passesSecretCheck(text, `The draft of ${path}`))) return false;
@@ -200,7 +200,7 @@ class Sender {
   async #sendFinal(draft: QueuedDraft, commit: Commit, committedText: string): Promise<void> {
     const { id, path } = draft;
     const { queue } = this.#recorder;
-    const human_final = finalOf(draft, committedText);
+    const human_final = extractFinal(draft, committedText);
     if (human_final === null)
       queue.addNotice(`The commit of ${path} is not a final, because the committed file does not contain the draft.`);
     else if (await this.#passesSecretCheck(committedText, `The final of ${path}`)) {

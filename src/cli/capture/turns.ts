@@ -45,7 +45,7 @@ export function startTurn(
 }
 
 /** Called when the agent invokes a tracked skill by itself. */
-export function activate(session: AgentSession, skill: string): AgentSession {
+export function activateSkill(session: AgentSession, skill: string): AgentSession {
   if (session.active?.skill === skill) return session;
   return { ...session, active: { skill, prompts: session.prompt ? [session.prompt] : [] } };
 }

@@ -1,4 +1,4 @@
-import { describeNeeds } from "../../evals/needs.ts";
+import { describeUnmetDependencies } from "../../evals/needs.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { SECOND } from "../../lib/time.ts";
 import type { Env } from "../../platform/config/env.ts";
@@ -14,7 +14,7 @@ import { findRunningServer } from "../local/data-folder.ts";
 import { differingSettings, readLocalSettings, settingWarnings } from "../local/settings.ts";
 import { type CommandResult, EXIT, print, type TextStyle } from "../output.ts";
 import { checkHealth, type Session } from "../session.ts";
-import { needsOfFolder } from "../sync/companions.ts";
+import { findSkillDependencies } from "../sync/companions.ts";
 
 /** With fewer cases, the optimiser has no held-out set. */
 const MIN_CASES = 8;
@@ -143,11 +143,11 @@ async function checkTelegram(): Promise<Diagnostic[]> {
 function checkSkill(skill: SkillFolder): Diagnostic[] {
   const text = skill.read();
   const [checklist, cases] = [readEvals(skill, checklistFile), readEvals(skill, casesFile) ?? []];
-  const dependencies = needsOfFolder(skill, text, cases);
+  const dependencies = findSkillDependencies(skill, text, cases);
   const missing_files = dependencies.missing_files.filter((path) => !skill.has(path) || !skill.contains(path));
   const warnings = [
     ...(skill.hasOwnFolder ? describeSkill(skill.name, text).warnings : []),
-    ...describeNeeds({ ...dependencies, missing_files }),
+    ...describeUnmetDependencies({ ...dependencies, missing_files }),
   ];
   const counts = `${pluralize(checklist?.items.length ?? 0, "check")} and ${pluralize(cases.length, "case")}`;
   const isReady =

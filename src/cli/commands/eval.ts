@@ -6,9 +6,9 @@ import { SECOND } from "../../lib/time.ts";
 import { pages } from "../../platform/config/pages.ts";
 import { AGENT_ONLY_FLAGS, type AgentSetup, agentFlagValues, prepareAgent } from "../agents/setup.ts";
 import { AgentWorker } from "../agents/worker.ts";
-import { type EvalReport, junitReport, markdownReport, printEvalReport, reportCases } from "../eval/reports.ts";
+import { buildCaseReports, type EvalReport, junitReport, markdownReport, printEvalReport } from "../eval/reports.ts";
 import { buildEvalRequest, type EvalFlags } from "../eval/request.ts";
-import { casesFile, evalsPath, readGivenEvals, warnOfUnusedVariables } from "../files/evals.ts";
+import { casesFile, evalsPath, readEvalsForCommand, warnOfUnusedVariables } from "../files/evals.ts";
 import { findSkills, requireSkill, type SkillFolder } from "../files/skill-folder.ts";
 import { commandLine, refuseChangesOnResume, requireDependentFlags } from "../flags.ts";
 import { followJob, requireResult, resumeIfStopped } from "../jobs.ts";
@@ -25,7 +25,7 @@ export async function runEval(session: Session, flags: EvalFlags): Promise<Comma
   const comparisonSkill = flags.against === undefined ? undefined : requireComparisonSkill(flags.against, skill);
   // Warnings about skipped promptfoo assertions also go in the report, whose reader may not see this command's output.
   const warnings: string[] = [];
-  const evals = readGivenEvals(skill, flags, (warning) => {
+  const evals = readEvalsForCommand(skill, flags, (warning) => {
     printWarning(warning);
     warnings.push(warning);
   });
@@ -133,7 +133,7 @@ async function buildReport({ api }: Server, job: JobView, agent: AgentSetup | nu
     warnings: [...result.warnings, ...(job.error ? [job.error] : [])],
     cost_usd: job.cost_usd,
     is_cost_complete: !agent || agent.program.reportsCost || result.runs.cached === result.runs.done,
-    case_results: reportCases(samples.reverse()),
+    case_results: buildCaseReports(samples.reverse()),
   };
 }
 

@@ -7,7 +7,7 @@ import { requireSkills, type SkillFolder } from "../files/skill-folder.ts";
 import { followJob, requireResult } from "../jobs.ts";
 import { type CommandResult, print, printInfo } from "../output.ts";
 import type { Server, Session } from "../session.ts";
-import { needsOfFolder } from "../sync/companions.ts";
+import { findSkillDependencies } from "../sync/companions.ts";
 import { needsConfirmation, pushBeforeJob } from "../sync/push-before-job.ts";
 import { forEachSkill, planSync } from "../sync/sync.ts";
 
@@ -35,7 +35,7 @@ export function runInit(session: Session, options: Options): Promise<CommandResu
     if (needsConfirmation(server, await planSync(server, skill)))
       printInfo(`${skill.name}: drafting from the live version, not your edits.`);
     else await pushBeforeJob(server, skill);
-    if (!options.agent && needsAgent(needsOfFolder(skill, skill.read())))
+    if (!options.agent && needsAgent(findSkillDependencies(skill, skill.read())))
       printInfo(
         `${skill.name} needs tools, but these evals are for plain-text runs. For runs with tools, add --agent.`,
       );
@@ -46,13 +46,13 @@ export function runInit(session: Session, options: Options): Promise<CommandResu
       dry_run: true,
       for_agent: options.agent ? true : undefined,
     };
-    return followDrafting(server, skill, () =>
+    return followEvalDrafting(server, skill, () =>
       server.api("POST /skills/{name}/adopt", { params: { name: skill.name }, body }),
     );
   });
 }
 
-export async function followDrafting(
+export async function followEvalDrafting(
   server: Server,
   skill: SkillFolder,
   start: () => Promise<{ id: string }>,

@@ -27,7 +27,7 @@ import type { Server, Session } from "../session.ts";
 import { buildRecord, contentHash, readRecord, saveRecord } from "../sync/base.ts";
 import { formatLike, isSameText, linesOf } from "../sync/merge.ts";
 import { pushBeforeJob } from "../sync/push-before-job.ts";
-import { warnOfTrial } from "../trials.ts";
+import { warnIfTrialRunning } from "../trials.ts";
 
 export async function runOptimize(session: Session, flags: OptimizeFlags): Promise<CommandResult> {
   const skill = requireSkill(flags.skill);
@@ -159,7 +159,8 @@ async function offerToWrite(
   const isImproved = result.verdict === "improved";
   const question = `${isImproved ? "Write" : "The gain is not confirmed. Still write"} this to ${skill.displayPath()} and make it live?`;
   const mayWrite = write ? isImproved : isInteractive();
-  if (mayWrite && result.proposal?.status === "pending") await warnOfTrial(server.api, skill.name, "Making it live");
+  if (mayWrite && result.proposal?.status === "pending")
+    await warnIfTrialRunning(server.api, skill.name, "Making it live");
   const shouldWrite = mayWrite && (write || (await (await import("../ask.ts")).askYesNo(question)));
   if (shouldWrite)
     print(

@@ -6,7 +6,7 @@ import { followJob, requireResult } from "../jobs.ts";
 import { CliError, type CommandResult, EXIT, isInteractive, print } from "../output.ts";
 import type { Server, Session } from "../session.ts";
 import { forgetRecord, recordRename } from "../sync/base.ts";
-import { moveLocalSkill, requireFreeLocation } from "../sync/renames.ts";
+import { moveLocalSkill, requireUnusedPath } from "../sync/renames.ts";
 
 /** The server's response to a rename or a deletion. If `finished` is false, a job is still doing the work. */
 type MoveReceipt = ApiResponse<"DELETE /skills/{name}">;
@@ -49,7 +49,7 @@ export async function runRename(
   const { data: to, error } = skillNameField.safeParse(options.name);
   if (error) throw new CliError(`The new name ${error.issues[0]?.message}.`);
   const localSkill = findLocalSkill(options.skill);
-  if (localSkill) requireFreeLocation(localSkill, to);
+  if (localSkill) requireUnusedPath(localSkill, to);
   const consequence = `Apps that ask for "${from}" will get a 404 until they ask for "${to}".`;
   await confirm(options, consequence, () => askYesNo(`Rename ${from} to ${to}?`));
 

@@ -7,7 +7,7 @@ import type { Server, Session } from "../session.ts";
 import { followMatch } from "./champion.ts";
 import { followDebate } from "./debate.ts";
 import { followEval } from "./eval.ts";
-import { followDrafting } from "./init.ts";
+import { followEvalDrafting } from "./init.ts";
 import { followLearning } from "./learn.ts";
 import { runOptimize } from "./optimize.ts";
 import { followTask } from "./task.ts";
@@ -31,7 +31,7 @@ export async function runResume(session: Session, options: { job: string; budget
   const start = (): Promise<JobView> => resumeIfStopped(server, job, budget);
   if (job.kind === "optimize" && job.skill) return runOptimize(session, { ...options, skill: job.skill, resume: id });
   const skill = job.kind === "adopt" && job.skill ? requireSkill(job.skill, defaultLocation) : null;
-  if (skill?.has()) return { json: await followDrafting(server, skill, start) };
+  if (skill?.has()) return { json: await followEvalDrafting(server, skill, start) };
   return (FOLLOWERS[job.kind] ?? followOtherJob)(server, start);
 }
 

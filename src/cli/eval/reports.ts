@@ -43,7 +43,7 @@ export interface EvalReport extends EvalResult {
 }
 
 /** `samples` are in the order in which they ran. */
-export function reportCases(samples: Sample[]): CaseReport[] {
+export function buildCaseReports(samples: Sample[]): CaseReport[] {
   return Array.from(
     Map.groupBy(samples, ({ case_id }) => case_id),
     ([case_id, caseSamples]) => {

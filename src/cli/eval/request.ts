@@ -2,13 +2,13 @@
 
 import type { Input } from "../../client/index.ts";
 import type { Case } from "../../evals/cases.ts";
-import { casePaths } from "../../evals/needs.ts";
+import { toAttachmentPaths } from "../../evals/needs.ts";
 import { byteLength } from "../../platform/config/fields.ts";
 import { type AttachedFile, FILE_LIMITS, filePathField } from "../../skills/attached-file.ts";
 import { type AgentFlags, type AgentSetup, caseFileDigests, type LocalEvals } from "../agents/setup.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { CliError, printWarning } from "../output.ts";
-import { needsOfFolder, readAttachable, unsentFileWarnings } from "../sync/companions.ts";
+import { findSkillDependencies, readAttachable, unsentFileWarnings } from "../sync/companions.ts";
 
 export type EvalRequestBody = NonNullable<Input<"POST /skills/{name}/eval">["body"]>;
 
@@ -72,8 +72,8 @@ function readFilesToSend(
   // A standalone file is treated as another version of this skill's text, so it uses this skill's other files.
   const owner = variantSkill.hasOwnFolder ? variantSkill : skill;
   // `missing_files` here lists every file that the text refers to.
-  for (const path of needsOfFolder(owner, content).missing_files) foldersByPath.set(path, owner);
-  for (const path of casePaths(cases.flatMap(({ files = [] }) => files))) foldersByPath.set(path, skill);
+  for (const path of findSkillDependencies(owner, content).missing_files) foldersByPath.set(path, owner);
+  for (const path of toAttachmentPaths(cases.flatMap(({ files = [] }) => files))) foldersByPath.set(path, skill);
 
   if (variantSkill === skill) for (const warning of unsentFileWarnings(skill, content, cases)) printWarning(warning);
   const files: AttachedFile[] = [];

@@ -71,7 +71,7 @@ function parseCasesFile(path: string, text: string, warn: Warn): Case[] {
 }
 
 /** The checklist and cases that a command's flags name, or else the skill's own. Each is null if there is none. */
-export function readGivenEvals(
+export function readEvalsForCommand(
   skill: SkillFolder,
   flags: { checklist?: string; cases?: string; testInput?: string[] },
   warn: Warn = printWarning,

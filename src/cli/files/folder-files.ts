@@ -36,7 +36,7 @@ export function* walkFolder(skill: SkillFolder, path: string, ancestors: string[
  * The paths of the skill's files other than SKILL.md. The evals folder is excluded, since it would reveal the checks to
  * an agent.
  */
-export function bundledPaths(skill: SkillFolder): string[] {
+export function listBundledPaths(skill: SkillFolder): string[] {
   if (!skill.hasOwnFolder) return [];
   const isBundled = (path: string): boolean => path !== skill.file && !path.startsWith("evals/");
   // One path more than the limit is enough for `readFolderFiles` to detect that the limit is exceeded.
@@ -56,7 +56,7 @@ export function readFolderFiles(skill: SkillFolder, paths: string[]): FolderFile
 }
 
 /** A single hash that covers every file's path, content and executable bit. */
-export function digestOf(files: FolderFile[]): string {
+export function computeFilesDigest(files: FolderFile[]): string {
   const hash = createHash("sha256");
   for (const { path, bytes, mode } of files)
     hash.update(JSON.stringify([path, bytes.length, mode & 0o100])).update(bytes);

@@ -2,7 +2,7 @@
 
 import { parse as parseCsv } from "csv-parse/browser/esm/sync";
 import { z } from "zod";
-import { itemInput } from "../../evals/checklist.ts";
+import { itemInputSchema } from "../../evals/checklist.ts";
 import { escapeRegExp } from "../../lib/text/strings.ts";
 
 export interface Assertion {
@@ -111,7 +111,7 @@ function splitList(text: string): string[] {
 }
 
 /** Converts an assertion to checks. An assertion that has no equivalent is reported through `context.skip`. */
-export function assertionChecks(assertion: Assertion, context: AssertionContext): CheckFields[] {
+export function assertionToChecks(assertion: Assertion, context: AssertionContext): CheckFields[] {
   // An assertion without a type is a `$ref` that could not be resolved.
   const { type = "$ref", weight = 1, threshold, transform, assert = [] } = assertion;
   const skip = (description: string): [] => {
@@ -122,12 +122,12 @@ export function assertionChecks(assertion: Assertion, context: AssertionContext)
   if (type === "assert-set") {
     // With a threshold, only some of the set's assertions have to pass.
     if ((threshold ?? 1) < 1) return skip("assert-set with a threshold");
-    const memberChecks = assert.flatMap((member) => assertionChecks(member, context));
+    const memberChecks = assert.flatMap((member) => assertionToChecks(member, context));
     const totalWeight = memberChecks.reduce((sum, check) => sum + Number(check.weight), 0) || 1;
     return memberChecks.map((check) => ({ ...check, weight: (weight * Number(check.weight)) / totalWeight }));
   }
   const fields = toCheckFields(assertion, context);
-  if (fields && itemInput.safeParse({ ...fields, weight, id: "check" }).success) return [{ ...fields, weight }];
+  if (fields && itemInputSchema.safeParse({ ...fields, weight, id: "check" }).success) return [{ ...fields, weight }];
   const isKnown = type === "word-count" || MAPPINGS.has(type.replace(/^not-/, ""));
   return skip(isKnown ? `${type} with an unsupported value` : type);
 }

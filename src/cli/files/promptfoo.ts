@@ -11,7 +11,7 @@ import { CsvTable, findCsvHeader } from "../../evals/csv.ts";
 import { ParseError, parseOrThrow } from "../../evals/parsing.ts";
 import { fillPlaceholders, findPlaceholders } from "../../lib/text/placeholders.ts";
 import { normalizeNewlines, pluralize, stripBom } from "../../lib/text/strings.ts";
-import { type Assertion, assertionChecks, assertionSchema, parseExpected } from "./promptfoo-assertions.ts";
+import { type Assertion, assertionSchema, assertionToChecks, parseExpected } from "./promptfoo-assertions.ts";
 import { displayPath, parseFile, readText } from "./text-file.ts";
 
 const MAX_BYTES = 4 * 2 ** 20;
@@ -205,7 +205,7 @@ export class PromptfooReader {
         isTransformed: Boolean(options.transform),
         resolve: (value: string) => this.#resolveValue(value, variables),
       };
-      const checks = assertions.flatMap((assertion: Assertion) => assertionChecks(assertion, context));
+      const checks = assertions.flatMap((assertion: Assertion) => assertionToChecks(assertion, context));
       const input =
         (options.prefix ?? "") +
         buildInput(variables, template, Object.keys(this.#loadVars(test)), location) +

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { MINUTE, SECOND } from "../../lib/time.ts";
 import { CliError, printInfo, showProgress } from "../output.ts";
-import { findRunningServer, makeFolder, type RunningServer, storedAdminKey } from "./data-folder.ts";
+import { createDataFolder, findRunningServer, type RunningServer, storedAdminKey } from "./data-folder.ts";
 import type { StartReport } from "./embedded.ts";
 import { packageFile } from "./paths.ts";
 import { differingSettings, readLocalSettings } from "./settings.ts";
@@ -96,7 +96,7 @@ async function startEmbedded(folder: string): Promise<Attachment | null> {
 
 /** The server runs detached, so that Ctrl-C does not kill the server before the command has cancelled its job. */
 function forkServer(folder: string): ChildProcess {
-  makeFolder(folder);
+  createDataFolder(folder);
   const log = openSync(join(folder, "server.log"), "a", 0o600);
   const child = fork(packageFile("dist/cli.js"), ["embedded-server", "--data", folder], {
     detached: true,

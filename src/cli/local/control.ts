@@ -52,7 +52,7 @@ async function callControlWorker<Reply>(runtime: Miniflare, body: object): Promi
   return (await response.json()) as Reply;
 }
 
-export function databaseOf(runtime: Miniflare): Database {
+export function connectToDatabase(runtime: Miniflare): Database {
   return (...statements) => callControlWorker(runtime, { statements });
 }
 

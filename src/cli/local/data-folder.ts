@@ -18,7 +18,7 @@ export interface RunningServer {
   digests: SettingDigests | null;
 }
 
-export function makeFolder(folder: string): void {
+export function createDataFolder(folder: string): void {
   // Hide a newly created folder from git, since it holds the admin key and people's drafts.
   if (mkdirSync(folder, { recursive: true, mode: 0o700 })) writeFileSync(join(folder, ".gitignore"), "*\n");
 }
@@ -51,7 +51,7 @@ export function storedAdminKey(folder: string): string {
  * folder is already locked. SQLite uses an OS-level lock, which is released even after `kill -9`.
  */
 export function lockFolder(folder: string): boolean {
-  makeFolder(folder);
+  createDataFolder(folder);
   const lock = new DatabaseSync(join(folder, "lock"));
   try {
     lock.exec("pragma journal_mode = memory; begin immediate");

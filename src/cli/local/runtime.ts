@@ -7,7 +7,7 @@ import { createRequire, enableCompileCache } from "node:module";
 import { parse } from "smol-toml";
 import type { Settings } from "../../platform/config/settings.ts";
 import { compactIfDue, compactNow } from "./compact.ts";
-import { controlWorker, type Database, databaseOf, fireCron } from "./control.ts";
+import { connectToDatabase, controlWorker, type Database, fireCron } from "./control.ts";
 import { isDiskFull } from "./data-folder.ts";
 import { migrate } from "./migrate.ts";
 import { packageFile } from "./paths.ts";
@@ -66,7 +66,7 @@ export async function startRuntime({ port, folder, settings, beforeStart }: Runt
 
   // Start with only the database, so that no request or alarm runs against an old schema.
   const runtime = new Miniflare(convertV4MiniflareOptions({ ...sharedOptions, workers: [control] }));
-  const db = databaseOf(runtime);
+  const db = connectToDatabase(runtime);
   await migrate(db, packageFile(database.migrations_dir));
   await beforeStart(db);
   const worker = {

@@ -4,7 +4,7 @@ import type { Input, JobView } from "../../client/index.ts";
 import type { Case } from "../../evals/cases.ts";
 import type { OptimizeResult } from "../../features/optimize/result.ts";
 import { AGENT_ONLY_FLAGS, type AgentFlags, type AgentSetup } from "../agents/setup.ts";
-import { casesFile, checklistFile, evalsPath, readGivenEvals, warnOfUnusedVariables } from "../files/evals.ts";
+import { casesFile, checklistFile, evalsPath, readEvalsForCommand, warnOfUnusedVariables } from "../files/evals.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { refuseChangesOnResume, requireDependentFlags } from "../flags.ts";
 import { resumeIfStopped } from "../jobs.ts";
@@ -74,7 +74,7 @@ export function buildRequest(skill: SkillFolder, flags: OptimizeFlags): Optimize
   };
   if (flags.verify !== undefined) return { ...commonFields, metric: buildMetric(flags) };
 
-  return { ...commonFields, ...readGivenEvals(skill, flags) };
+  return { ...commonFields, ...readEvalsForCommand(skill, flags) };
 }
 
 /**

@@ -1,9 +1,9 @@
 // If a skill that needs tools is optimised without them, it is tuned on answers such as "I can't run commands".
 
-import { describeNeeds, needsAgent } from "../../evals/needs.ts";
+import { describeUnmetDependencies, needsAgent } from "../../evals/needs.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { CliError, EXIT, isInteractive, printWarning } from "../output.ts";
-import { needsOfFolder } from "../sync/companions.ts";
+import { findSkillDependencies } from "../sync/companions.ts";
 
 /**
  * Throws if the skill needs tools, unless the user passed `--as-text` or confirms in a terminal. `alternative` is the
@@ -14,9 +14,9 @@ export async function requireTextSkill(
   asText: boolean | undefined,
   alternative: string,
 ): Promise<void> {
-  const needs = { ...needsOfFolder(skill, skill.read()), missing_files: [] };
+  const needs = { ...findSkillDependencies(skill, skill.read()), missing_files: [] };
   if (asText || !needsAgent(needs)) return;
-  const cause = `${skill.name} needs tools, and a text-only run would optimise it for a model that has none. ${describeNeeds(needs).join(" ")}`;
+  const cause = `${skill.name} needs tools, and a text-only run would optimise it for a model that has none. ${describeUnmetDependencies(needs).join(" ")}`;
   if (isInteractive()) {
     printWarning(cause);
     if (await (await import("../ask.ts")).askYesNo("Optimise it as plain text anyway?")) return;

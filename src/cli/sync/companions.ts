@@ -3,7 +3,7 @@
 import type { Api } from "../../client/index.ts";
 import { type Case, readCases } from "../../evals/cases.ts";
 import { type Checklist, readChecklist } from "../../evals/checklist.ts";
-import { findUnmetDependencies, namedFiles, type UnmetDependencies } from "../../evals/needs.ts";
+import { findMentionedFiles, findUnmetDependencies, type UnmetDependencies } from "../../evals/needs.ts";
 import {
   casesFile,
   checklistFile,
@@ -13,7 +13,7 @@ import {
   readEvals,
   writeEvals,
 } from "../files/evals.ts";
-import { bundledPaths } from "../files/folder-files.ts";
+import { listBundledPaths } from "../files/folder-files.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { nullIfNotFound } from "../session.ts";
 import { contentHash } from "./base.ts";
@@ -30,7 +30,7 @@ export interface Companion {
    */
   isChecklistOrCases: boolean;
   /** False for a file that the server has but the skill does not refer to. */
-  isReferredTo: boolean;
+  isReferenced: boolean;
   /** `upload` copies the local file to the server, and `download` does the reverse. */
   upload(): Promise<unknown>;
   download(): void;
@@ -69,7 +69,7 @@ export async function findCompanions(
     ),
   ];
 
-  const referencedPaths = needsOfFolder(skill, text, cases).missing_files;
+  const referencedPaths = findSkillDependencies(skill, text, cases).missing_files;
   const storedPaths = storedFiles?.items.map(({ path }) => path) ?? [];
   const warnings = unsentFileWarnings(skill, text, cases);
   const missing = referencedPaths.filter((path) => !storedPaths.includes(path) && !skill.has(path));
@@ -78,7 +78,7 @@ export async function findCompanions(
       ? await api("GET /skills/{name}/files/{path}", { params: { ...params, path } })
       : null;
     try {
-      companions.push({ ...fileCompanion(api, skill, path, content), isReferredTo: referencedPaths.includes(path) });
+      companions.push({ ...fileCompanion(api, skill, path, content), isReferenced: referencedPaths.includes(path) });
     } catch (error) {
       warnings.push(`Skipped: ${(error as Error).message}`);
     }
@@ -100,7 +100,7 @@ function evalsCompanion<Value>(
     localHash: hash(local),
     serverHash: hash(stored),
     isChecklistOrCases: true,
-    isReferredTo: true,
+    isReferenced: true,
     upload: () => uploadValue(local as Value),
     download: () => writeEvals(skill, kind, stored as Value),
   };
@@ -110,12 +110,16 @@ function evalsCompanion<Value>(
  * The files, scripts and tools that the skill's text and cases need. Here `missing_files` lists every file that they
  * refer to, whether or not it exists. The names of the files in the skill's folder help to recognise references.
  */
-export function needsOfFolder(skill: SkillFolder, text: string, cases: Case[] | null = null): UnmetDependencies {
+export function findSkillDependencies(
+  skill: SkillFolder,
+  text: string,
+  cases: Case[] | null = null,
+): UnmetDependencies {
   return findUnmetDependencies(
     text,
     [],
     cases?.flatMap(({ files = [] }) => files),
-    bundledPaths(skill),
+    listBundledPaths(skill),
   );
 }
 
@@ -124,8 +128,11 @@ export function needsOfFolder(skill: SkillFolder, text: string, cases: Case[] | 
  * because it does not know what is in the skill's folder.
  */
 export function unsentFileWarnings(skill: SkillFolder, text: string, cases: Case[] | null): string[] {
-  const handledPaths = [...needsOfFolder(skill, text, cases).missing_files, ...findUnmetDependencies(text, []).scripts];
-  const unsentPaths = namedFiles(text, bundledPaths(skill)).filter((path) => !handledPaths.includes(path));
+  const handledPaths = [
+    ...findSkillDependencies(skill, text, cases).missing_files,
+    ...findUnmetDependencies(text, []).scripts,
+  ];
+  const unsentPaths = findMentionedFiles(text, listBundledPaths(skill)).filter((path) => !handledPaths.includes(path));
   return unsentPaths.length > 0
     ? [`${skill.name} mentions these files, which are available only in a run with --agent: ${unsentPaths.join(", ")}.`]
     : [];
@@ -168,7 +175,12 @@ export type SyncAction = "none" | "upload" | "download" | "conflict";
 
 /** Decides how to sync a companion file, given `baseHash`, its hash at the last sync. */
 export function chooseAction(
-  { localHash, serverHash, isChecklistOrCases, isReferredTo }: Omit<Companion, "path" | "upload" | "download">,
+  {
+    localHash,
+    serverHash,
+    isChecklistOrCases,
+    isReferenced: isReferredTo,
+  }: Omit<Companion, "path" | "upload" | "download">,
   baseHash: string | undefined,
   prefer?: SyncSide,
 ): SyncAction {

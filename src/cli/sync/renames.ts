@@ -18,7 +18,7 @@ function isFreeLocation(skill: SkillFolder, name: string): boolean {
   return !to || to.ino === from?.ino;
 }
 
-export function requireFreeLocation(skill: SkillFolder, name: string): void {
+export function requireUnusedPath(skill: SkillFolder, name: string): void {
   if (isFreeLocation(skill, name)) return;
   throw new CliError(
     `${displayPath(skill.pathWithName(name))} already exists. Move it elsewhere first. Nothing was changed.`,

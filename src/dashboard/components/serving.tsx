@@ -20,7 +20,7 @@ function isAssigningVersions(trial: Trial | undefined): trial is Trial {
 }
 
 /** The text of a badge that names the version or versions that apps get. */
-export function servedLabel(liveVersion: number, trial: Trial | undefined): string {
+export function describeServedVersions(liveVersion: number, trial: Trial | undefined): string {
   return isAssigningVersions(trial) ? `v${trial.control} and v${trial.candidate} on trial` : `v${liveVersion} live`;
 }
 

@@ -4,7 +4,7 @@ import type { FC } from "hono/jsx";
 import { extractMessageText } from "../../drafts/finals/match.ts";
 import { pairFormat } from "../../drafts/finals/receive.ts";
 import {
-  dropFinal,
+  deleteUnmatchedFinal,
   listUnmatched,
   pairFinal,
   requireUnmatched,
@@ -23,12 +23,18 @@ import { type DashboardPage, type FormAction, paths } from "../page.ts";
 const TITLE_CHARS = 140;
 
 const DropForm: FC<{ id: string }> = ({ id }) => (
-  <Form intent="drop" submit="Drop" kind="danger" hidden={{ id }} confirm="Delete this text? This cannot be undone." />
+  <Form
+    intent="drop"
+    submit="Delete"
+    kind="danger"
+    hidden={{ id }}
+    confirm="Delete this text? This cannot be undone."
+  />
 );
 
 const drop: FormAction = async ({ services }, form) => {
-  await dropFinal(services, form.text("id"));
-  return { redirect: "/finals", notice: "The final has been dropped." };
+  await deleteUnmatchedFinal(services, form.text("id"));
+  return { redirect: "/finals", notice: "The final has been deleted." };
 };
 
 export const finalListPage: DashboardPage = {

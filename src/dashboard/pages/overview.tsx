@@ -15,13 +15,13 @@ import { EditRatioChange, Sparkline, weeksWithEditRatio } from "../charts/editin
 import { Card, Columns, EmptyState, Heading, Metadata, Stat, Stats } from "../components/blocks.tsx";
 import { Form, Input, TextArea } from "../components/forms.tsx";
 import { JobRow, NextPageLink, ProposalRow, Rows } from "../components/lists.tsx";
-import { servedLabel } from "../components/serving.tsx";
+import { describeServedVersions } from "../components/serving.tsx";
 import { Badge, Warnings } from "../components/status.tsx";
 import { Snippet, Timestamp } from "../components/text.tsx";
 import { parseInput } from "../form-input.ts";
 import { percent } from "../format.ts";
 import { DASHBOARD_AUTHOR, type DashboardPage, paths } from "../page.ts";
-import { loadSkillOverviews, runningTrials, type SkillOverview } from "../queries.ts";
+import { loadRunningTrials, loadSkillOverviews, type SkillOverview } from "../queries.ts";
 import { MonthlySpendStat } from "./spend/frame.tsx";
 
 const FIRST_STEPS = [
@@ -90,7 +90,7 @@ const SkillRow: FC<SkillRowProps> = ({ name, version, updated_at, trial, pending
         </div>
         <Metadata
           items={[
-            version ? servedLabel(version, trial) : "No text yet",
+            version ? describeServedVersions(version, trial) : "No text yet",
             updated_at && <Timestamp at={updated_at} />,
             finalCount > 0 && pluralize(finalCount, "final"),
           ]}
@@ -132,7 +132,7 @@ export const overviewPage: DashboardPage = {
     const names = skills.items.map(({ name }) => name);
     const [overviewOf, trials] = await Promise.all([
       loadSkillOverviews(services, names),
-      runningTrials(services, names),
+      loadRunningTrials(services, names),
     ]);
     const side = (
       <>

@@ -15,7 +15,7 @@ import { statusLabel } from "../components/status.tsx";
 import { Diff, Timestamp } from "../components/text.tsx";
 import { parseInput } from "../form-input.ts";
 import { DASHBOARD_AUTHOR, type DashboardPage, type FormAction, paths } from "../page.ts";
-import { loadEditedDrafts, proposalsById, runningTrials } from "../queries.ts";
+import { loadEditedDrafts, loadProposalsById, loadRunningTrials } from "../queries.ts";
 
 const MAX_EDITS_SHOWN = 2;
 /** A longer diff is shown only on the proposal's own page. */
@@ -27,7 +27,7 @@ export async function reviewQueue(services: Services, pending: Proposal[]): Prom
   const exampleEdits = ({ evidence }: Proposal) => evidence.examples?.slice(0, MAX_EDITS_SHOWN) ?? [];
   const [drafts, trials] = await Promise.all([
     loadEditedDrafts(services, pending.flatMap(exampleEdits)),
-    runningTrials(
+    loadRunningTrials(
       services,
       pending.map(({ skill, layer }) => layerName(skill, layer)),
     ),
@@ -83,7 +83,7 @@ export const decideSelected: FormAction = async ({ services }, form) => {
   if (ids.length === 0) throw new Problem("invalid_input", "Select at least one change.");
   const status = form.has("reject") ? "rejected" : "approved";
   if (status === "approved") {
-    const proposals = await proposalsById(services, ids);
+    const proposals = await loadProposalsById(services, ids);
     const skillNames = [...proposals.values()].map(({ skill, layer }) => layerName(skill, layer));
     for (const name of new Set(skillNames)) await requireTrialWarningShown(services, name, form);
   }

@@ -7,7 +7,7 @@ import {
   type SearchPage,
   searchDrafts,
   searchSkills,
-  searchText,
+  searchTextField,
 } from "../../features/search/search.ts";
 import { type Excerpt, parseTerms } from "../../features/search/terms.ts";
 import { pluralize, truncate } from "../../lib/text/strings.ts";
@@ -15,7 +15,7 @@ import { skillNameField } from "../../platform/config/fields.ts";
 import { Card, EmptyState, Heading } from "../components/blocks.tsx";
 import { Input } from "../components/forms.tsx";
 import { FilterForm, Row } from "../components/lists.tsx";
-import { skillSelect } from "../components/skill-select.tsx";
+import { renderSkillSelect } from "../components/skill-select.tsx";
 import { Notice } from "../components/status.tsx";
 import { langOf, Timestamp } from "../components/text.tsx";
 import { parseInput } from "../form-input.ts";
@@ -120,12 +120,12 @@ export const searchPage: DashboardPage = {
   async view({ services, query, pagination }) {
     const { skill, in: continuedList, found } = parseInput(searchParams, query);
     const rawQuery = query.q ?? "";
-    const { success: isWithinLengthLimit, data: text = "" } = searchText.safeParse(rawQuery);
+    const { success: isWithinLengthLimit, data: text = "" } = searchTextField.safeParse(rawQuery);
     const hasWords = parseTerms(text).length > 0;
     const { cursor, limit } = continuedList ? pagination : { ...pagination, cursor: undefined };
     const skillLimit = continuedList ? limit : SKILLS_ON_FIRST_PAGE;
     const [skillField, skills, drafts] = await Promise.all([
-      skillSelect(services, skill),
+      renderSkillSelect(services, skill),
       hasWords && continuedList !== "drafts" && searchSkills(services, { text, skill, cursor, limit: skillLimit }),
       hasWords && continuedList !== "skills" && searchDrafts(services, { text, skill, cursor, limit }),
     ]);

@@ -5,7 +5,14 @@
 import { cleanPair, type TextFormat } from "../../lib/mail/clean.ts";
 import { detectMarkup, htmlToText } from "../../lib/mail/html.ts";
 import { stripThread } from "../../lib/mail/thread.ts";
-import { countShared, dice, intersect, type Shingles, shinglesOf, shingleTerms } from "../../lib/text/shingles.ts";
+import {
+  countShared,
+  diceCoefficient,
+  intersect,
+  type Shingles,
+  shinglesOf,
+  shingleTerms,
+} from "../../lib/text/shingles.ts";
 import { normalizeNewlines } from "../../lib/text/strings.ts";
 import { countWords } from "../../lib/text/words.ts";
 import { DAY, HOUR } from "../../lib/time.ts";
@@ -130,7 +137,7 @@ export function shortlist<Draft extends CandidateMetadata & { sketch: Shingles }
 ): Draft[] {
   const sketch = sketchOf(final.human_final, final.format);
   const ranked = drafts
-    .map((draft) => ({ draft, similarity: dice(sketch, draft.sketch) }))
+    .map((draft) => ({ draft, similarity: diceCoefficient(sketch, draft.sketch) }))
     .filter(({ similarity }) => similarity >= MIN_SHORTLIST_SIMILARITY)
     .sort((a, b) => b.similarity - a.similarity)
     .map(({ draft }) => draft);
@@ -178,7 +185,7 @@ export function couldBelongTo(
     const name = greetedName(sent.text);
     return tokenized.some(({ draft, text, tokens, shingles }) => {
       const isSimilar =
-        dice(shingles, sent.shingles) >= (draft.isOpen ? SAME_NAME_MINIMUMS.similarity : CLEAR_SIMILARITY);
+        diceCoefficient(shingles, sent.shingles) >= (draft.isOpen ? SAME_NAME_MINIMUMS.similarity : CLEAR_SIMILARITY);
       if (!isSimilar && !(draft.isOpen && name.some((word) => tokens.includes(word)))) return false;
       if (hasConflictingTag(final, draft) || compareAuthors(final.author, draft.author) === "different") return false;
       return greetsSamePerson(text, sent.text) || (isSimilar && !greetsSomeoneElse(text, null, sent.text));
@@ -198,8 +205,8 @@ function resembles(candidate: ComparedDraft, competitors: ComparedDraft[], sent:
   // A long signature would dilute the similarity, and a signature can only be recognised once the draft is known.
   const withoutSignature = tokenizeMessage(cleanPair(candidate.text, sent.text, "text").final);
   const similarity = Math.max(
-    dice(candidate.shingles, sent.shingles),
-    dice(candidate.shingles, withoutSignature.shingles),
+    diceCoefficient(candidate.shingles, sent.shingles),
+    diceCoefficient(candidate.shingles, withoutSignature.shingles),
   );
   if (similarity >= CLEAR_SIMILARITY) return true;
   const inCompetitors = new Set(competitors.flatMap(({ keptShingles }) => [...keptShingles]));
@@ -243,7 +250,7 @@ function hasDifferentTopic(
   const inInput = new Set(shingleTerms(draft.input ?? ""));
   const templateVariableWords = new Set(
     competitors
-      .filter((competitor) => dice(candidate.shingles, competitor.shingles) >= TEMPLATE_SIMILARITY)
+      .filter((competitor) => diceCoefficient(candidate.shingles, competitor.shingles) >= TEMPLATE_SIMILARITY)
       .flatMap((competitor) => findSwaps(tokens, competitor.tokens).flatMap(({ before }) => before)),
   );
   const mayBeCanned = countWords(text) <= MAX_CANNED_WORDS && !greetsSamePerson(text, sent.text);

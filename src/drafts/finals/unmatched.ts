@@ -63,7 +63,7 @@ export async function pairFinal(services: Services, id: string, draftId: string)
 }
 
 /** Deletes the text. The id stays until it expires, so that a retry does not bring the text back. */
-export async function dropFinal(services: Services, id: string): Promise<void> {
+export async function deleteUnmatchedFinal(services: Services, id: string): Promise<void> {
   await requireUnmatched(services, id);
   await services.db.update(finals).set(CLEARED_CONTENT_COLUMNS).where(eq(finals.id, id));
 }

@@ -10,7 +10,7 @@ import { filterBy, type Page, type PageQuery, readPage } from "../../platform/db
 import { trials } from "../../platform/db/schema/drafts.ts";
 import { releaseHeldProposals } from "../../skills/proposals/submit.ts";
 import { publish } from "../../skills/publish.ts";
-import { readSettings, settingsChanges } from "../../skills/settings.ts";
+import { readSettings, settingsChangesSchema } from "../../skills/settings.ts";
 import { measureTrial, type TrialResults } from "../../skills/trial-results.ts";
 import { findAppsByAssignmentUse, startTrialWrite, type Trial } from "../../skills/trial-state.ts";
 import { requireVersion } from "../../skills/versions.ts";
@@ -24,7 +24,7 @@ async function requireTrial({ db }: Services, id: string): Promise<Trial> {
   return trial;
 }
 
-export async function viewTrial(services: Services, id: string): Promise<TrialView> {
+export async function requireTrialView(services: Services, id: string): Promise<TrialView> {
   const trial = await requireTrial(services, id);
   if (trial.arms) return trial as TrialView;
   // The trial is running, or it ended under an earlier release, which did not store `arms`.
@@ -45,8 +45,8 @@ export const trialInput = z
   .strictObject({
     control: versionField,
     candidate: versionField,
-    max_days: settingsChanges.shape.trial_days.nullish(),
-    max_finals: settingsChanges.shape.trial_finals.nullish(),
+    max_days: settingsChangesSchema.shape.trial_days.nullish(),
+    max_finals: settingsChangesSchema.shape.trial_finals.nullish(),
   })
   .refine(({ control, candidate }) => control !== candidate, {
     path: ["candidate"],
@@ -80,7 +80,7 @@ export async function startTrial(
       writesAfter: () => [startTrialWrite(services.db, { id, skill, control, candidate, started_by, apps }, limits)],
     };
   });
-  return viewTrial(services, id);
+  return requireTrialView(services, id);
 }
 
 /** Ends a trial without a verdict. The live version stays. */
@@ -90,5 +90,5 @@ export async function stopTrial(services: Services, id: string, author: string):
     runningTrial?.id === id ? { endTrial: { status: "inconclusive", reason: `Stopped by ${author}.` } } : {},
   );
   await releaseHeldProposals(services, [skill]);
-  return viewTrial(services, id);
+  return requireTrialView(services, id);
 }

@@ -35,7 +35,7 @@ export interface Difference {
  * A stratified permutation test, using its normal approximation. Under the null hypothesis, the runs of one case are
  * exchangeable between the two texts, whatever the case's difficulty.
  */
-export function differenceOf(cases: CaseRuns[]): Difference {
+export function computeDifference(cases: CaseRuns[]): Difference {
   const variances = cases.map(({ baseline, candidate }) => {
     const pooled = [...baseline, ...candidate];
     return (sumOfSquares(pooled) / (pooled.length - 1)) * (1 / baseline.length + 1 / candidate.length);

@@ -10,7 +10,7 @@ import { type Page, type PageQuery, readPage } from "../../platform/db/page.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
 import { defineJob, type Job } from "../../platform/jobs/job.ts";
 import { type JobView, startJob } from "../../platform/jobs/jobs.ts";
-import { type ComparisonVerdict, decideComparison, differenceOf, MAX_REPEATS } from "./comparison.ts";
+import { type ComparisonVerdict, computeDifference, decideComparison, MAX_REPEATS } from "./comparison.ts";
 import { DEFAULT_EVAL_BUDGET_USD, type EvalOptions, evalOptions } from "./options.ts";
 import {
   type Comparison,
@@ -123,8 +123,12 @@ function decideAgainstBaseline(
   isFinalAnalysis: boolean,
 ): ComparisonVerdict | null {
   const guardPairs = pairCases(runs, variant, guardPassRate);
-  const scoreDifference = differenceOf(pairCases(runs, variant, scoreMetric));
-  return decideComparison(scoreDifference, guardPairs.length > 0 ? differenceOf(guardPairs) : null, isFinalAnalysis);
+  const scoreDifference = computeDifference(pairCases(runs, variant, scoreMetric));
+  return decideComparison(
+    scoreDifference,
+    guardPairs.length > 0 ? computeDifference(guardPairs) : null,
+    isFinalAnalysis,
+  );
 }
 
 export const scoreEntrySchema = evalResultSchema

@@ -6,7 +6,13 @@ import type { SkillVariant } from "../../evals/agent.ts";
 import type { Check, CheckResult } from "../../evals/checklist.ts";
 import { mean } from "../../lib/stats/summary.ts";
 import { pluralize } from "../../lib/text/strings.ts";
-import { type CaseRuns, type ComparisonVerdict, changeInterval, differenceOf, scoreInterval } from "./comparison.ts";
+import {
+  type CaseRuns,
+  type ComparisonVerdict,
+  changeInterval,
+  computeDifference,
+  scoreInterval,
+} from "./comparison.ts";
 
 /** Ignores differences that come only from floating-point rounding. */
 const EPSILON = 1e-9;
@@ -125,7 +131,7 @@ export function compareVariant(
   const pairs = pairCases(runs, variant, scoreMetric);
   const repeats = runs.reduce((max, run) => (run.variant === variant ? Math.max(max, run.repeat) : max), 0);
   if (pairs.length === 0) return { change: null, change_interval: null, repeats, changed_cases: [] };
-  const difference = differenceOf(pairs);
+  const difference = computeDifference(pairs);
   const changed_cases = pairs
     .map(({ id, baseline, candidate }) => ({ case_id: id, before: mean(baseline), after: mean(candidate) }))
     .filter(({ before, after }) => Math.abs(after - before) > EPSILON)

@@ -6,7 +6,7 @@ import type { Case } from "../../evals/cases.ts";
 import { checksFor, needsWorkspace, scoreOf } from "../../evals/checklist.ts";
 import type { Execution } from "../../evals/execution.ts";
 import { judgeExecution } from "../../evals/judge.ts";
-import { casePaths } from "../../evals/needs.ts";
+import { toAttachmentPaths } from "../../evals/needs.ts";
 import { buildSystemPrompt } from "../../evals/runnable.ts";
 import { sha256 } from "../../lib/text/hash.ts";
 import { truncate } from "../../lib/text/strings.ts";
@@ -180,7 +180,7 @@ export class EvalRunner {
       const defaultLimit = this.#agent.reportsCost ? Number.POSITIVE_INFINITY : Math.max(DEFAULT_MAX_RUNS, minimumRuns);
       const limit = this.#options.max_runs ?? defaultLimit;
       if (++this.#agentRunCount > limit)
-        return failed({ kind: "over_budget", message: `The limit of ${limit} runs is reached.` });
+        return failed({ kind: "over_budget", message: `The limit of ${limit} runs has been reached.` });
       const skill = { variant: text.variant, content: text.content, folder_digest: text.folderDigest };
       return this.#agent.execute(key, skill, testCase, checksFor(checklist, testCase));
     }
@@ -197,7 +197,7 @@ export class EvalRunner {
 
   /** The `without_skill` variant still gets the files that the case is about. */
   #systemPrompt({ variant, content, files }: SkillText, testCase: Case): string {
-    const caseFiles = casePaths(testCase.files);
+    const caseFiles = toAttachmentPaths(testCase.files);
     const filesToSend = variant === "without_skill" ? files.filter(({ path }) => caseFiles.includes(path)) : files;
     return buildSystemPrompt(content, testCase, filesToSend);
   }

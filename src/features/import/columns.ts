@@ -72,7 +72,7 @@ export function mapColumns(names: string[], map: ColumnMap = {}): ColumnTarget[]
 
 /** Throws unless the file has every column that `map` names, and columns for the draft and the final. */
 export function requireColumns(names: string[], targets: ColumnTarget[], map: ColumnMap = {}): void {
-  const columnList = `There are: ${names.filter(Boolean).join(", ")}.`;
+  const columnList = `The columns are: ${names.filter(Boolean).join(", ")}.`;
   const missing = Object.entries(map).find(([target, name]) => name && !targets.includes(target as ColumnTarget));
   if (missing) throw new Error(`No column is named "${missing[1]}". ${columnList}`);
   for (const field of ["ai_draft", "human_final"] as const) {

@@ -147,7 +147,7 @@ function hasNewQuery(db: Db, skill: string): Rows<{ hasNew: boolean }> {
  * Estimates how many finals an analysis would read now. It queries only the newest finals, which are enough to fill a
  * sample.
  */
-export async function forecastEvidence(
+export async function estimateEvidence(
   { db }: Services,
   skill: string,
   windowDays: number,

@@ -5,10 +5,10 @@ import { applyPatch } from "../../skills/change.ts";
 import {
   AUTO_APPLY_OFF,
   classifyRisks,
+  classifyRule,
   collectRisks,
   type Edit,
   type GateVerdict,
-  gateRule,
   MIN_OCCURRENCES,
   type Risk,
   ruleLimitRisks,
@@ -17,11 +17,11 @@ import {
   type Conflict,
   conflictRisk,
   findConflicts,
-  isOpposed,
   linesStateRule,
   parseStance,
   type Stance,
   skillStatesRule,
+  stancesConflict,
 } from "../../skills/guidelines/conflicts.ts";
 import { type Condition, resolveForCondition, splitCondition, withDateStamp } from "../../skills/learned-rules.ts";
 import { applyChangesOrThrow } from "../../skills/proposals/proposal.ts";
@@ -64,7 +64,7 @@ const CONFLICT_REASON = "It conflicts with a change that more drafts support, or
 
 const proposalIdOf = (rule: Rule): string => rule.origin?.proposal_id ?? "";
 const stanceOfRule = ({ habit, text }: KnownRule): Stance =>
-  habit ? stanceOf(habit as Habit) : parseStance(splitCondition(text).bare);
+  habit ? stanceOf(habit as Habit) : parseStance(splitCondition(text).unconditionalText);
 
 /**
  * Decides what to do with each finding. A skill holds a limited number of rules, so team-wide findings go first, and
@@ -98,7 +98,7 @@ export function planEvolution(
     const statusAmong = (rules: KnownRule[]): Rule["status"] | undefined =>
       knownStatus(finding, stance, rules, draftPairs);
     const opposesFinding = (rule: KnownRule): boolean =>
-      isSameScope(rule, finding) && isOpposed(stance, stanceOfRule(rule));
+      isSameScope(rule, finding) && stancesConflict(stance, stanceOfRule(rule));
 
     if (statusAmong(proposedInThisRun)) continue;
     // Ignore a rule of a wider scope that is pending because of its low frequency, since the habit may be frequent in
@@ -142,7 +142,7 @@ export function planEvolution(
       ...(skill.settings.auto_apply ? [] : [AUTO_APPLY_OFF]),
       ...conflicts.map(conflictRisk),
       ...teamConflicts.map((conflict) => overrideRisk(conflict, condition)),
-      ...gateRule(finding, { content: applicableText, sources: draftAndFinalTexts }).reasons,
+      ...classifyRule(finding, { content: applicableText, sources: draftAndFinalTexts }).reasons,
       ...scopeRisks(finding, skill),
     ]);
     if (verdict.classification === "risky" && statusAmong(rulesFromOtherSkills)) {
@@ -227,7 +227,7 @@ function lineEditsFor({ rule, condition }: Pattern, conflicts: Conflict[], conte
     resolutions.find(({ kind }) => kind === "swap") ?? resolutions.find(({ kind }) => kind === "sentence");
   const others = resolutions.filter((other) => other !== primary).map(({ before, after }) => ({ before, after }));
   if (!primary) return others.length > 0 ? [{ before: "", after: rule }, ...others] : [];
-  const ruleLine = primary.isLearned ? withDateStamp(rule, dateOf()) : splitCondition(rule).bare;
+  const ruleLine = primary.isLearned ? withDateStamp(rule, dateOf()) : splitCondition(rule).unconditionalText;
   return [{ before: primary.before, after: primary.kind === "swap" ? primary.after : ruleLine }, ...others];
 }
 
@@ -253,7 +253,7 @@ function knownStatus(
     return (
       !(rule.habit && finding.habit) &&
       !finding.line_edit &&
-      linesStateRule([splitCondition(rule.text).bare], finding.rule, stance)
+      linesStateRule([splitCondition(rule.text).unconditionalText], finding.rule, stance)
     );
   };
   const sameHabitRules = rules.map((rule) => restoreErasedKeys(rule, finding)).filter(isSameHabit);

@@ -94,7 +94,7 @@ export function restoreRounds(state: SearchState, { rows, result }: CarriedRun):
   const decidedAt = new Map(rows.map((row) => [row.round, Date.parse(row.decided_at ?? "")]));
   for (const row of rows.filter(({ round }) => round > 0)) {
     const { description, check_id, patch, strategy, repairs, reworks, tokens } = row;
-    state.open({
+    state.openRound({
       change: patch && { kind: row.kind as SuggestedChange["kind"], description, check_id, ...patch },
       verdict: row.verdict as RoundVerdict,
       diagnosis: row.diagnosis ?? "",

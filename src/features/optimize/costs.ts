@@ -100,7 +100,7 @@ export function estimateCosts(env: Env, content: string, evals: Evals, roles: Mo
  * Estimates the mean cost of a baseline sample from the first one. Later samples read the prompt cache that the first
  * sample wrote.
  */
-export function sampleUsdAfterFirst(env: Env, model: string, usages: Usage[]): number {
+export function estimateSampleUsdFromFirst(env: Env, model: string, usages: Usage[]): number {
   const paidUsd = sum(usages.map(({ cost_usd }) => cost_usd));
   if (model === AGENT_MODEL) return paidUsd;
   const writer = findModel(env, model);

@@ -1,7 +1,7 @@
 // A run's stored result and rounds describe the moment at which they were written. These functions add what has
 // happened since: that the run was stopped, or that its proposal was decided.
 
-import { NO_NEEDS } from "../../evals/needs.ts";
+import { NO_UNMET_DEPENDENCIES } from "../../evals/needs.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { isAmong } from "../../platform/db/client.ts";
 import { proposals } from "../../platform/db/schema/skills.ts";
@@ -58,7 +58,13 @@ export async function emptyRunResult(services: Services, { id, skill }: JobView)
     ...{ verdict: "inconclusive", content: live.content, summary: "", stop_reason: null, base_version: live.version },
     ...{ baseline_score: null, final_score: null, gain: null, interval: null, test: null, more_samples: null },
     ...{ total_rounds: 0, kept: 0, reverted: 0, skipped: 0, refused: 0 },
-    ...{ needs: NO_NEEDS, warnings: [], dry_run: Boolean(options.dry_run), estimate: null, proposal: null },
+    ...{
+      needs: NO_UNMET_DEPENDENCIES,
+      warnings: [],
+      dry_run: Boolean(options.dry_run),
+      estimate: null,
+      proposal: null,
+    },
   };
 }
 

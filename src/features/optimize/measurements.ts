@@ -37,7 +37,7 @@ export const measurementSchema = z.strictObject({
 });
 export type Measurement = Omit<z.output<typeof measurementSchema>, "key">;
 
-export async function findMeasurementRequest(services: Services, id: string): Promise<MeasurementRequest> {
+export async function requireMeasurementRequest(services: Services, id: string): Promise<MeasurementRequest> {
   const job = await findJob(services, id);
   if (job.kind === "optimize" && job.status === "waiting" && "wants" in Object(job.waiting_for))
     return job.waiting_for as MeasurementRequest;
@@ -51,7 +51,7 @@ export async function postMeasurement(
   id: string,
   { key, value, output }: z.output<typeof measurementSchema>,
 ): Promise<JobView> {
-  const request = await findMeasurementRequest(services, id);
+  const request = await requireMeasurementRequest(services, id);
   const isForGuard = request.key === key && request.wants === "guard";
   if (isForGuard && ![true, false, "pass", "fail"].includes(value as string)) {
     throw new Problem("invalid_input", 'value: this guard takes "pass" or "fail", or true or false.');

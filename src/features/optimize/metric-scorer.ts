@@ -94,7 +94,7 @@ export class MetricScorer implements Scorer {
     // Ablate the kept changes, except those that shorten the skill. The last change is skipped too, since it was
     // already measured on top of all the others.
     for (const round of state.kept.slice(0, -1).filter(({ change }) => !shortens(change))) {
-      const content = state.without(round);
+      const content = state.bestTextWithout(round);
       const value = content === null ? null : (await this.#reader.read(content, round.number)).value;
       if (content === null || value === null) continue;
       const isNeeded =

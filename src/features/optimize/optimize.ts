@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { AgentDelegate } from "../../evals/agent.ts";
 import { checksFor, isJudged } from "../../evals/checklist.ts";
-import { RUN_ABILITIES } from "../../evals/execution.ts";
+import { RUN_CAPABILITIES } from "../../evals/execution.ts";
 import { needsAgent } from "../../evals/needs.ts";
 import { usesJudge } from "../../evals/runnable.ts";
 import { type Evals, evalsFingerprint, loadEvals } from "../../evals/store.ts";
@@ -220,7 +220,7 @@ async function runSearch(run: RunContext, checkpoint: () => Promise<void>): Prom
 }
 
 function chooseStrategy({ state, editor }: RunContext, choice: ResumeOptions["strategy"]): void {
-  editor.choose(nextStrategy(state.rounds.findLast((round) => round.strategy)?.strategy ?? null, choice));
+  editor.setStrategy(nextStrategy(state.rounds.findLast((round) => round.strategy)?.strategy ?? null, choice));
   state.streaks.sinceLastKeep = 0;
 }
 
@@ -369,7 +369,7 @@ async function createRunContext(startedJob: Job, input: OptimizeInput, agent?: A
         onFirstSample: (sample, headroomUsd) => supervisor.checkFirstSample(sample, models.write, headroomUsd),
         agent: agent && { delegate: agent, maxRuns: input.max_runs },
       });
-  const howItRuns = agent ? RUN_ABILITIES.agent : needsAgent(evals.needs) ? RUN_ABILITIES.text : "";
+  const howItRuns = agent ? RUN_CAPABILITIES.agent : needsAgent(evals.needs) ? RUN_CAPABILITIES.text : "";
   const editorBackground = {
     [input.metric ? "goal" : "checklist"]: scorer.goal,
     how_it_runs: howItRuns,

@@ -17,11 +17,11 @@ import { batchOutcome, batchResultSchema, runBatch } from "./batch.ts";
 import { currentBatchResult } from "./current.ts";
 import { DEFAULT_BUDGET_USD } from "./options.ts";
 
-export const MAX_SKILLS = 40;
+export const MAX_SCHEDULED_SKILLS = 40;
 const distinct = <Value>(values: Value[]): Value[] => [...new Set(values)];
 
 export const scheduleSchema = z.strictObject({
-  skills: z.array(skillNameField).min(1).max(MAX_SKILLS).transform(distinct),
+  skills: z.array(skillNameField).min(1).max(MAX_SCHEDULED_SKILLS).transform(distinct),
   hours: z.array(z.int().min(0).max(23)).min(1).max(24).transform(distinct),
   time_zone: z.string().max(64).refine(isTimeZone, 'must be a time zone such as "Asia/Seoul"').default("UTC"),
   /** The maximum number of rounds for each skill in one batch. */

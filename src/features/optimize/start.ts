@@ -1,7 +1,7 @@
 // Prepares and validates the inputs of a run.
 import { AGENT_MODEL, modelOrAgent } from "../../evals/agent.ts";
 import type { Checklist, ChecklistItem } from "../../evals/checklist.ts";
-import { NO_NEEDS, type UnmetDependencies } from "../../evals/needs.ts";
+import { NO_UNMET_DEPENDENCIES, type UnmetDependencies } from "../../evals/needs.ts";
 import { checkRunnable } from "../../evals/runnable.ts";
 import type { Evals } from "../../evals/store.ts";
 import type { Services } from "../../platform/config/env.ts";
@@ -56,7 +56,9 @@ export function checkPreconditions(
   evals: Evals,
   { metric, agent }: OptimizeOptions,
 ): { needs: UnmetDependencies; warnings: string[] } {
-  return metric ? { needs: NO_NEEDS, warnings: [] } : checkRunnable(snapshot, evals, agent ? "agent" : "text");
+  return metric
+    ? { needs: NO_UNMET_DEPENDENCIES, warnings: [] }
+    : checkRunnable(snapshot, evals, agent ? "agent" : "text");
 }
 
 /**

@@ -4,7 +4,13 @@ import { Problem } from "../../lib/errors.ts";
 import { failUntilResumed, type Job } from "../../platform/jobs/job.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import type { Sample } from "./checklist/samples.ts";
-import { describeShortfall, minimumBudgetUsd, type RunCosts, roundUpToCent, sampleUsdAfterFirst } from "./costs.ts";
+import {
+  describeShortfall,
+  estimateSampleUsdFromFirst,
+  minimumBudgetUsd,
+  type RunCosts,
+  roundUpToCent,
+} from "./costs.ts";
 import type { SearchLimits } from "./options.ts";
 import type { FinalTest } from "./result.ts";
 import { roundReason, type SearchRound } from "./search/round.ts";
@@ -63,7 +69,7 @@ export class Supervisor {
     const { job, limits, budget, costs } = this.#context;
     if (this.#measuredCosts || failure?.kind === "over_budget") return;
     this.#measuredCosts = await job.step("costs", () => {
-      const sampleUsd = sampleUsdAfterFirst(job.env, writeModel, usages);
+      const sampleUsd = estimateSampleUsdFromFirst(job.env, writeModel, usages);
       const estimate = costs();
       return { ...estimate, sampleUsd, headroomUsd: Math.max(headroomUsd, estimate.headroomUsd) };
     });

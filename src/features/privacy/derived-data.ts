@@ -6,9 +6,9 @@ import { jobs, optimizeRounds, optimizeSamples } from "../../platform/db/schema/
 import { proposals, versions } from "../../platform/db/schema/skills.ts";
 import { capturedCases } from "../../platform/db/schema/system.ts";
 import type { Job } from "../../platform/jobs/job.ts";
-import { jobAddress } from "../../platform/jobs/jobs.ts";
+import { jobAddressColumns } from "../../platform/jobs/jobs.ts";
 import type { Risk } from "../../skills/gate.ts";
-import { forgetUnusedName } from "../../skills/names.ts";
+import { unregisterUnusedName } from "../../skills/names.ts";
 import { hasCopyRisk } from "../../skills/proposals/quoting.ts";
 import { dropJobData, kindsHolding, personalDataOf, waitForDraftReaders } from "./job-data.ts";
 import { containsId, deleteProposals, removeQuotes, wasNeverLive } from "./quotes.ts";
@@ -24,7 +24,7 @@ export async function eraseDerivedData(job: Job, stepKey: string, skill: string,
   const readers = await waitForDraftReaders(job, stepKey, skill);
   for (const reader of readers) await dropJobData(job, stepKey, reader);
   await removeQuotes(job, stepKey, skill, draftIds, "erasure");
-  await job.step(`${stepKey}:name`, () => commit(job.db, [forgetUnusedName(job.db, skill)]).then(clearCaches));
+  await job.step(`${stepKey}:name`, () => commit(job.db, [unregisterUnusedName(job.db, skill)]).then(clearCaches));
 }
 
 async function eraseCases(job: Job, stepKey: string, skill: string, draftIds: string[]): Promise<void> {
@@ -45,7 +45,7 @@ async function eraseCases(job: Job, stepKey: string, skill: string, draftIds: st
     const readsCases = inArray(jobs.kind, kindsHolding(job, "cases"));
     const hasJournal = or(ne(jobs.status, "done"), sql`${jobs.waiting_key} is not null`);
     return db
-      .select(jobAddress)
+      .select(jobAddressColumns)
       .from(jobs)
       .where(
         and(
@@ -69,7 +69,7 @@ export async function eraseRequestJobs(
   const { db } = job;
   const requestJobs = await job.step(stepKey, async () =>
     db
-      .select(jobAddress)
+      .select(jobAddressColumns)
       .from(jobs)
       .where(and(inArray(jobs.kind, kindsHolding(job, "request")), await condition())),
   );

@@ -16,7 +16,7 @@ import { closeAllSnapshots } from "../../platform/db/snapshot.ts";
 import { compactFiles } from "../../platform/db/storage.ts";
 import { defineJob, type Job } from "../../platform/jobs/job.ts";
 import { type JobView, startJob, waitForExclusiveTurn } from "../../platform/jobs/jobs.ts";
-import { forgetUnusedName } from "../../skills/names.ts";
+import { unregisterUnusedName } from "../../skills/names.ts";
 import { removeOrphanedHabits } from "../../skills/rules.ts";
 import { eraseDerivedData, eraseRequestJobs } from "./derived-data.ts";
 import { eraseUnmatchedFinals } from "./finals.ts";
@@ -40,8 +40,8 @@ export const erasureInput = z
   })
   .refine(({ author, context }) => author || context, "give an author, a context tag, or both");
 
-export type Selection = z.infer<typeof erasureInput>;
-type ErasureInput = Selection | { skill: string; deleted_draft: string };
+export type ErasureSelection = z.infer<typeof erasureInput>;
+type ErasureInput = ErasureSelection | { skill: string; deleted_draft: string };
 
 const erasureSchema = z.object({
   drafts: z.number(),
@@ -79,7 +79,7 @@ export const erasureJob = defineJob({
 });
 
 /** Repeating the call with the same `id` returns the same job. */
-export function startErasure(services: Services, input: Selection, id?: string): Promise<JobView> {
+export function startErasure(services: Services, input: ErasureSelection, id?: string): Promise<JobView> {
   return startJob(services, erasureJob, { id, skill: null, input });
 }
 
@@ -88,7 +88,7 @@ export async function deleteDraft(services: Services, id: string): Promise<void>
   const { skill } = await requireDraftRow(services, id);
   const input: ErasureInput = { skill, deleted_draft: id };
   const { db } = services;
-  const writes = [db.delete(drafts).where(eq(drafts.id, id)), forgetUnusedName(db, skill)];
+  const writes = [db.delete(drafts).where(eq(drafts.id, id)), unregisterUnusedName(db, skill)];
   await startJob(services, erasureJob, { skill: null, input }, writes);
   clearCaches();
 }
@@ -135,7 +135,7 @@ async function cleanUpDeletedDraft(job: Job, skill: string, id: string): Promise
 /** Selects the jobs, such as tasks, that hold a request which matches the selection. */
 export async function requestJobFilter(
   job: Pick<Job, "db" | "kinds">,
-  { author, context, skill }: Selection,
+  { author, context, skill }: ErasureSelection,
 ): Promise<SQL> {
   const { db } = job;
   const [tag] = Object.entries(context ?? {});
@@ -154,7 +154,7 @@ export async function requestJobFilter(
 /** Selects the drafts within `range` that match the selection's skill and tag. */
 export async function draftFilter(
   db: Db,
-  { context, skill }: Selection,
+  { context, skill }: ErasureSelection,
   range: SQL | undefined,
 ): Promise<SQL | undefined> {
   const [tag] = Object.entries(context ?? {});
@@ -165,7 +165,7 @@ export async function draftFilter(
 /** The first `DRAFTS_ERASED_PER_STEP` drafts that `draftFilter` selects. */
 async function findDrafts(
   { db }: Job,
-  selection: Selection,
+  selection: ErasureSelection,
   range: SQL | undefined,
 ): Promise<{ id: string; skill: string; position: number }[]> {
   const position = rowidOf(drafts);
@@ -177,7 +177,7 @@ async function findDrafts(
     .limit(DRAFTS_ERASED_PER_STEP);
 }
 
-async function eraseSelection(job: Job, selection: Selection): Promise<DeletedCounts> {
+async function eraseSelection(job: Job, selection: ErasureSelection): Promise<DeletedCounts> {
   const { db } = job;
   const { author, context, skill } = selection;
   if (!author && !context) throw new Problem("invalid_input", "The erasure names no author and no tag.");

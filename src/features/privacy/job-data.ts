@@ -6,7 +6,7 @@ import { type Job, type PersonalData, pollUntil } from "../../platform/jobs/job.
 import {
   BUSY_STATUSES,
   type JobAddress,
-  jobAddress,
+  jobAddressColumns,
   objectForJob,
   UNFINISHED_JOB_STATUSES,
 } from "../../platform/jobs/jobs.ts";
@@ -54,7 +54,7 @@ export async function waitForDraftReaders(job: Job, stepKey: string, skill: stri
     ne(jobs.status, "done"),
     isNull(jobs.dropped_at),
   );
-  const readers = await job.step(`${stepKey}:readers`, () => db.select(jobAddress).from(jobs).where(isReader));
+  const readers = await job.step(`${stepKey}:readers`, () => db.select(jobAddressColumns).from(jobs).where(isReader));
   const isBusy = and(
     isAmong(
       jobs.id,

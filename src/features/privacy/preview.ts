@@ -8,7 +8,7 @@ import { finals } from "../../platform/db/schema/finals.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
 import { versions } from "../../platform/db/schema/skills.ts";
 import type { Job } from "../../platform/jobs/job.ts";
-import { draftFilter, requestJobFilter, type Selection } from "./erasure.ts";
+import { draftFilter, type ErasureSelection, requestJobFilter } from "./erasure.ts";
 import { unmatchedFinalsFilter } from "./finals.ts";
 import { findDraftAuthors, matchingSpellings } from "./spellings.ts";
 
@@ -27,7 +27,7 @@ export interface ErasurePreview {
 
 async function countDrafts(
   { db }: Services,
-  selection: Selection,
+  selection: ErasureSelection,
   spellings: string[],
 ): Promise<ErasurePreview["drafts"]> {
   const belongsToAuthor = selection.author ? isAmong(drafts.author, spellings) : undefined;
@@ -38,7 +38,7 @@ async function countDrafts(
     .groupBy(unindexed(drafts.skill));
 }
 
-async function findLayers({ db }: Services, { author, context, skill }: Selection): Promise<string[]> {
+async function findLayers({ db }: Services, { author, context, skill }: ErasureSelection): Promise<string[]> {
   if (!author || context) return [];
   const layers = await db.all<{ value: string; name: string }>(
     sql`select substr(skill, instr(skill, '@') + 1) as value, substr(skill, 1, instr(skill, '@') - 1) as name
@@ -54,7 +54,7 @@ async function findLayers({ db }: Services, { author, context, skill }: Selectio
 export async function previewErasure(
   services: Services,
   kinds: Job["kinds"],
-  selection: Selection,
+  selection: ErasureSelection,
 ): Promise<ErasurePreview> {
   const { db } = services;
   const jobWithoutJournal = { db, step: async <Value>(_key: string, run: () => Value | Promise<Value>) => run() };

@@ -12,7 +12,7 @@ import { decisions } from "../../platform/db/schema/skills.ts";
 import { compactFiles } from "../../platform/db/storage.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { defineJob } from "../../platform/jobs/job.ts";
-import { jobAddress, startJob, waitForExclusiveTurn } from "../../platform/jobs/jobs.ts";
+import { jobAddressColumns, startJob, waitForExclusiveTurn } from "../../platform/jobs/jobs.ts";
 import { removeOrphanedHabits } from "../../skills/rules.ts";
 import { dropJobData, waitForDraftReaders } from "./job-data.ts";
 import { removeQuotes } from "./quotes.ts";
@@ -107,7 +107,7 @@ async function runRetention(job: Job, { before }: { before: string }): Promise<{
     inArray(unindexed(jobs.status), ["done", "failed", "cancelled"]),
   );
   const isOldJob = and(isOld, or(hasJournal, hasOutputs));
-  const selectOld = (holdsData: SQL) => db.select(jobAddress).from(jobs).where(and(isOld, holdsData));
+  const selectOld = (holdsData: SQL) => db.select(jobAddressColumns).from(jobs).where(and(isOld, holdsData));
   for (let page = 0; ; page++) {
     const oldJobs = await job.step(`jobs:${page}`, () =>
       selectOld(hasJournal)

@@ -23,7 +23,7 @@ import {
   isBusy,
   type JobAddress,
   type JobView,
-  jobAddress,
+  jobAddressColumns,
   objectForJob,
   objectForSkill,
   resumeJob,
@@ -187,7 +187,7 @@ function executeBatch({ env }: Services, statements: SQL[]): Promise<D1Result[]>
 
 function listBusyJobs({ db }: Services, skill: string): Promise<JobAddress[]> {
   return db
-    .select(jobAddress)
+    .select(jobAddressColumns)
     .from(jobs)
     .where(and(eq(jobs.skill, skill), inArray(jobs.status, BUSY_STATUSES)));
 }
@@ -209,7 +209,7 @@ async function deleteStandaloneJournals(job: Job, skill: string): Promise<void> 
   const hasJournal = or(ne(jobs.status, "done"), isNotNull(jobs.waiting_key));
   const needsDeletion = and(eq(jobs.skill, skill), eq(jobs.is_alone, true), isNull(jobs.dropped_at), hasJournal);
   await pollUntil(job, "journals", async () => {
-    const targets = await db.select(jobAddress).from(jobs).where(needsDeletion).limit(OBJECTS_PER_STEP);
+    const targets = await db.select(jobAddressColumns).from(jobs).where(needsDeletion).limit(OBJECTS_PER_STEP);
     let isDone = targets.length < OBJECTS_PER_STEP;
     for (const { id, ...address } of targets) {
       if (await objectForJob<ObjectStateApi>(job, { id, ...address }).deleteJournal(id)) {

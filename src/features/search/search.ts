@@ -8,7 +8,7 @@ import type { Services } from "../../platform/config/env.ts";
 import { type Excerpt, matchFields, parseTerms, type Term, type WordPatterns } from "./terms.ts";
 
 export const MAX_QUERY_CHARS = 200;
-export const searchText = z.string().trim().max(MAX_QUERY_CHARS);
+export const searchTextField = z.string().trim().max(MAX_QUERY_CHARS);
 
 /**
  * The limits on one range. D1 runs one query at a time, so ranges are kept small to avoid delaying requests that record

@@ -29,7 +29,7 @@ const CHECK_TYPES = [
   "valid_json",
 ] as const;
 
-export const criterionReply = z.object({
+export const criterionReplySchema = z.object({
   question: z.string().describe("A yes/no question about the result, where yes is good"),
   // An unknown check type falls back to the judge, which can still answer the question.
   check: oneOf(CHECK_TYPES, "judge"),
@@ -39,7 +39,7 @@ export const criterionReply = z.object({
   ),
 });
 
-type CriterionReply = z.output<typeof criterionReply> & { advice?: string };
+type CriterionReply = z.output<typeof criterionReplySchema> & { advice?: string };
 
 const NUMBER_PATTERN = /\d{1,3}(?:,\d{3})+|\d+/g;
 /** A length or a range of lengths, such as "100-150 words". "단어" and "글자" are Korean for word and character. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { captureDrafts } from "../../drafts/capture.ts";
 import { servePrompt } from "../../drafts/serve.ts";
-import { describeNeeds, findUnmetDependencies } from "../../evals/needs.ts";
+import { describeUnmetDependencies, findUnmetDependencies } from "../../evals/needs.ts";
 import { Problem } from "../../lib/errors.ts";
 import { stableId } from "../../lib/text/hash.ts";
 import { fillPlaceholders } from "../../lib/text/placeholders.ts";
@@ -45,7 +45,7 @@ export async function readGuidelines(
   const { text, unfilled } = fillPlaceholders(prompt, variables ?? {});
   const system = withFiles(text, files).trim();
   const paths = files.map(({ path }) => path);
-  const warnings = describeNeeds(findUnmetDependencies(prompt, paths));
+  const warnings = describeUnmetDependencies(findUnmetDependencies(prompt, paths));
   if (unfilled.length > 0) warnings.push(`These placeholders have no value in variables: ${unfilled.join(", ")}.`);
   return { skill, text, system, version, assignment, trial_id: trial?.id ?? null, warnings };
 }
@@ -96,7 +96,7 @@ function explainTruncation(error: unknown): never {
  * Generates the result. If the task names a skill, the result is also stored as a draft, so that Whetstone can learn
  * from the user's final.
  */
-export async function execute(
+export async function executeTask(
   job: Job,
   { model, input, briefing, seed, guidelines }: ExecuteOptions,
 ): Promise<ExecutionResult> {

@@ -19,7 +19,7 @@ import { findModel } from "../../platform/llm/catalog.ts";
 import { modelsOf } from "../../skills/settings.ts";
 import { requireLiveVersion } from "../../skills/versions.ts";
 import { describeBriefing } from "./briefing.ts";
-import { execute, readGuidelines } from "./execute.ts";
+import { executeTask, readGuidelines } from "./execute.ts";
 import { answerKey, runInterview } from "./interview.ts";
 import { messagesFor } from "./messages.ts";
 import {
@@ -179,7 +179,7 @@ async function runTask(job: Job, input: TaskInput): Promise<TaskReport> {
   const seed = await writeSpecification(job, models.analyse, briefing, guidelines);
   await job.step("seeded", () => saveSeed(job, job.id, seed));
 
-  const execution = await execute(job, { model: models.write, input, briefing, seed, guidelines: served });
+  const execution = await executeTask(job, { model: models.write, input, briefing, seed, guidelines: served });
   const messages = messagesFor(request);
   const judgeModels = Array.isArray(judges) ? judges : Array.from({ length: judges ?? 1 }, () => models.judge);
   const pendingBallots = judgeModels.map(() => null);

@@ -7,7 +7,7 @@ import { retryableStep } from "../../platform/jobs/job.ts";
 import { ModelError } from "../../platform/llm/request.ts";
 import { orEmpty } from "../../platform/llm/schema.ts";
 import { type Briefing, describeBriefing, userText } from "./briefing.ts";
-import { CRITERIA_RULES, type Criterion, criterionReply, parseCriteria } from "./criteria.ts";
+import { CRITERIA_RULES, type Criterion, criterionReplySchema, parseCriteria } from "./criteria.ts";
 import { cleanLines, messagesFor } from "./messages.ts";
 
 /** The part of a seed that is stored in the task's `seed` column. */
@@ -39,7 +39,7 @@ const replySchema = z.object({
   assumptions: orEmpty(z.array(z.string().describe("Something that was assumed because the person did not say")), []),
   acceptance_criteria: z
     .array(
-      criterionReply.extend({
+      criterionReplySchema.extend({
         advice: orEmpty(
           z.string().describe("One sentence to the person: what they could add if the result fails this"),
           "",

@@ -1,9 +1,9 @@
 /** A phrase in quotation marks or backticks. An apostrophe inside a word is not a quotation mark. */
-export const QUOTED =
+export const QUOTED_PHRASE =
   /"[^"\n]{1,200}"|“[^“”\n]{1,200}”|„[^„“\n]{1,200}“|‘[^‘\n]{1,200}’(?![a-z])|「[^「」\n]{1,200}」|«[^«»\n]{1,200}»|`[^`\n]{1,200}`|(?<![\p{L}\p{N}])'[^'\n]{1,200}(?:'(?=[a-z])[^'\n]{1,200})?'(?![a-z\d])/gu;
 
 export function quotedPhrases(text: string): string[] {
-  return (text.match(QUOTED) ?? []).map((quoted) => quoted.slice(1, -1));
+  return (text.match(QUOTED_PHRASE) ?? []).map((quoted) => quoted.slice(1, -1));
 }
 
 /** Normalises for comparison: NFKC, lower case and straight apostrophes. */

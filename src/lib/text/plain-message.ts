@@ -20,7 +20,7 @@ function describeBound(origin: string, comparison: string, bound: number | bigin
 }
 
 /** Replaces zod's default messages. A message that a schema defines takes precedence. */
-export const plainMessage: z.core.$ZodErrorMap = (issue) => {
+export const plainErrorMap: z.core.$ZodErrorMap = (issue) => {
   if (issue.input === undefined || issue.input === "") return "must be filled in";
   switch (issue.code) {
     case "too_small":

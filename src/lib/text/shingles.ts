@@ -50,6 +50,6 @@ export function intersect(a: Shingles, b: Shingles): Shingles {
 }
 
 /** The Sørensen–Dice coefficient, from 0 for nothing in common to 1 for the same shingles. */
-export function dice(a: Shingles, b: Shingles): number {
+export function diceCoefficient(a: Shingles, b: Shingles): number {
   return (2 * countShared(a, b)) / Math.max(1, a.length + b.length);
 }

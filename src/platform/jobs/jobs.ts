@@ -22,7 +22,7 @@ export const BUSY_STATUSES = ["queued", "running"] as const;
 const STALLED_AFTER = 15 * MINUTE;
 const MAX_STALLED_JOBS_PER_WAKE = 100;
 
-export const jobAddress = { id: jobs.id, kind: jobs.kind, skill: jobs.skill, is_alone: jobs.is_alone };
+export const jobAddressColumns = { id: jobs.id, kind: jobs.kind, skill: jobs.skill, is_alone: jobs.is_alone };
 const { input: _input, waiting_key: _key, ...viewColumns } = getTableColumns(jobs);
 
 /** The RPC methods through which the rest of the Worker controls a job. */
@@ -289,7 +289,7 @@ export async function wakeStalledJobs(services: Services, now: number): Promise<
     .update(jobs)
     .set({ updated_at: timestamp() })
     .where(inArray(jobs.id, stalled))
-    .returning(jobAddress);
+    .returning(jobAddressColumns);
   // One at a time, so that jobs of one kind keep their order.
   for (const job of woken) await wake(services, job);
 }

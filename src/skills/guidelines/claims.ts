@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { hasPictograph } from "../../lib/text/emoji.ts";
-import { FUNCTION_WORDS, foldedWords, QUOTED, wordSet } from "../../lib/text/phrases.ts";
+import { FUNCTION_WORDS, foldedWords, QUOTED_PHRASE, wordSet } from "../../lib/text/phrases.ts";
 import { UNAMBIGUOUS_GREETING, UNAMBIGUOUS_SIGN_OFF } from "../../lib/text/salutations.ts";
 import { LIST_ITEM } from "../markdown-lines.ts";
 import { KOREAN_ENDINGS, TOPICS } from "./topics.ts";
@@ -55,7 +55,7 @@ const REQUEST = new RegExp(
 export function parseClauses(line: string, inheritedPolarity?: boolean): Clause[] {
   const phrases: string[] = [];
   const withoutExamples = stripLineMarkup(line).replace(/, as in "[^"]*" for "[^"]*"|\(예: [^()]*\)/g, "");
-  const withPlaceholders = withoutExamples.replace(QUOTED, (quoted) => {
+  const withPlaceholders = withoutExamples.replace(QUOTED_PHRASE, (quoted) => {
     phrases.push(phraseKey(quoted.slice(1, -1)));
     return "¤";
   });

@@ -1,6 +1,6 @@
 // Compares a rule with existing guidelines: does it contradict one, or is it already stated?
 
-import { lettersAndDigits, QUOTED, quotedPhrases } from "../../lib/text/phrases.ts";
+import { lettersAndDigits, QUOTED_PHRASE, quotedPhrases } from "../../lib/text/phrases.ts";
 import { escapeRegExp } from "../../lib/text/strings.ts";
 import { LIST_ITEM } from "../markdown-lines.ts";
 import {
@@ -173,7 +173,7 @@ export function phraseQuoter(phrases: string[]): (line: string) => string {
   ];
   const quoteMentions = (line: string, pattern: RegExp): string => {
     const quotedRanges = Array.from(
-      line.matchAll(QUOTED),
+      line.matchAll(QUOTED_PHRASE),
       ({ 0: text, index }) => [index, index + text.length] as const,
     );
     return line.replace(pattern, (match, phrase: string, at: number) =>

@@ -63,7 +63,7 @@ export function parseStance(rule: string): Stance {
   return { claims: parseClaims(rule) };
 }
 
-export function isOpposed(one: Stance, other: Stance): boolean {
+export function stancesConflict(one: Stance, other: Stance): boolean {
   return one.claims.some((claim) => other.claims.some((existing) => claimsConflict(claim, existing)));
 }
 
@@ -89,7 +89,7 @@ export function linesStateRule(lines: string[], rule: string, stance: Stance): b
     if (text === rule) return true;
     if (!essence || !isRelevant(text)) return false;
     const existing = parseClaims(quotePhrases(text.slice(0, MAX_SENTENCE_LENGTH)), inheritedPolarity);
-    return !isOpposed(stance, { claims: existing }) && existing.some((other) => impliesClaim(other, essence));
+    return !stancesConflict(stance, { claims: existing }) && existing.some((other) => impliesClaim(other, essence));
   });
 }
 
@@ -101,7 +101,7 @@ export function linesStateRule(lines: string[], rule: string, stance: Stance): b
 export function findConflicts(
   content: string,
   stance: Stance,
-  { condition, known }: { condition?: Condition | null; known?: Map<string, Stance> } = {},
+  { condition, known: storedStances }: { condition?: Condition | null; known?: Map<string, Stance> } = {},
 ): Conflict[] {
   const [quotePhrases, isRelevant] = [phraseQuoter(stancePhrases(stance)), relevanceFilter(stance)];
   const guidance = guidanceLines(promptOf(content));
@@ -112,8 +112,12 @@ export function findConflicts(
       claims: parseClaims(quotePhrases(stripLineMarkup(text)), inheritedPolarity),
     });
     const [learnedRule] = line.includes("(auto: ") ? learnedRules(line) : [];
-    const storedStance = learnedRule && known?.get(learnedRule.text);
-    if (learnedRule && (storedStance || isRelevant(line)) && isOpposed(stance, storedStance || stanceOf(parsed.bare))) {
+    const storedStance = learnedRule && storedStances?.get(learnedRule.text);
+    if (
+      learnedRule &&
+      (storedStance || isRelevant(line)) &&
+      stancesConflict(stance, storedStance || stanceOf(parsed.unconditionalText))
+    ) {
       const resolution = {
         before: withDateStamp(learnedRule.text, learnedRule.date),
         after: "",
@@ -122,7 +126,7 @@ export function findConflicts(
       return [{ text: learnedRule.text, condition: parsed.condition, isLearned: true, isCertain: true, resolution }];
     }
     if (storedStance || !isRelevant(line)) return [];
-    return lineSentences(parsed.bare).flatMap((text) => {
+    return lineSentences(parsed.unconditionalText).flatMap((text) => {
       const conflict = findSentenceConflict(
         text,
         stance,

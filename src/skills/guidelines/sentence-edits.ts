@@ -1,6 +1,6 @@
 // Minimal edits to a sentence of a skill: swapping a few words, or removing one instruction.
 
-import { FUNCTION_WORDS, foldText, QUOTED } from "../../lib/text/phrases.ts";
+import { FUNCTION_WORDS, foldText, QUOTED_PHRASE } from "../../lib/text/phrases.ts";
 import { escapeRegExp } from "../../lib/text/strings.ts";
 import type { Edit } from "../gate.ts";
 import { LIST_ITEM } from "../markdown-lines.ts";
@@ -33,7 +33,7 @@ export function sentencePartSpans(sentence: string): Span[] {
 function splitSpans(text: string, pattern: RegExp): Span[] {
   const findSpans = (regex: RegExp): Span[] =>
     Array.from(text.matchAll(regex), ({ 0: match, index }) => [index, index + match.length]);
-  const quotedSpans = findSpans(QUOTED);
+  const quotedSpans = findSpans(QUOTED_PHRASE);
   const breaks = findSpans(pattern).filter(
     ([at]) => at < text.length && !quotedSpans.some(([start, end]) => at > start && at < end),
   );

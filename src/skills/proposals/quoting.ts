@@ -28,7 +28,7 @@ export function hasCopyRisk(reasons: Risk[]): boolean {
 /**
  * Whether a rule might contain people's words. Takes a finding from an analysis, or a proposal's evidence and reasons.
  */
-export function mayQuote({ basis, habit, reasons = [] }: RuleProvenance): boolean {
+export function ruleMayQuote({ basis, habit, reasons = [] }: RuleProvenance): boolean {
   const isNonQuoting = basis ? NON_QUOTING_BASES.includes(basis) : TEMPLATED_HABIT_KINDS.includes(habit?.kind ?? "");
   return !isNonQuoting || hasCopyRisk(reasons);
 }
@@ -45,7 +45,7 @@ export function containsLearnedText(content: string): boolean {
 export function mayShowQuotes({ source, reasons, changes, evidence }: Proposal): boolean {
   const editsExistingText = changes.some(({ old_text }) => old_text !== "");
   if (editsExistingText && evidence.base_has_learned_text !== false) return true;
-  if (source === "learn") return mayQuote({ ...evidence, reasons } as RuleProvenance);
+  if (source === "learn") return ruleMayQuote({ ...evidence, reasons } as RuleProvenance);
   // The optimiser and champion matches (`arena`) read no finals. Proposals from any other source repeat learned rules
   // or contain finals.
   return source === "optimize" || source === "arena" ? hasCopyRisk(reasons) : true;

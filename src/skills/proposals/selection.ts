@@ -23,7 +23,7 @@ export function chosenItems(items: ListItem[]): ListItem[] {
  * A hash of the selection. The Approve and Reject buttons carry it, so that they never apply to a selection that the
  * person did not see.
  */
-export function selectionKey(items: ListItem[]): string {
+export function selectionHash(items: ListItem[]): string {
   return fingerprint(
     chosenItems(items)
       .map(({ id }) => id)
@@ -40,7 +40,7 @@ export function listButtons(items: ListItem[]): Button[][] {
     target: `${number}:${id}`,
   }));
   const selectedCount = items.filter(({ isSelected }) => isSelected).length;
-  const [scopeLabel, target] = [selectedCount > 0 ? `${selectedCount} selected` : "all", selectionKey(items)];
+  const [scopeLabel, target] = [selectedCount > 0 ? `${selectedCount} selected` : "all", selectionHash(items)];
   return [
     ...Map.groupBy(checkboxes, (_, index) => Math.floor(index / ITEMS_PER_ROW)).values(),
     [

@@ -276,7 +276,7 @@ function recheckRisks(proposal: Proposal, live: Version | undefined, combinedTex
   if ((source === "learn" || source === "optimize") && gate_version === null) return [OLDER_GATE];
   return changes.flatMap(({ kind, new_text }) => {
     if (kind !== "learned_rule") return base_version === live?.version ? [] : [SKILL_CHANGED];
-    const { bare: ruleText, condition } = splitCondition(new_text);
+    const { unconditionalText: ruleText, condition } = splitCondition(new_text);
     const stance = (evidence.stance as Stance | undefined) ?? parseStance(ruleText);
     const conflicts = findConflicts(combinedText, stance, { condition });
     const isStated = skillStatesRule(resolveForCondition(combinedText, condition), ruleText, stance);

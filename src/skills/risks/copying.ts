@@ -50,7 +50,7 @@ export function copiesWords(text: string, sources: string[]): boolean {
 }
 
 /** Whether a text has a phrase in quotation marks, however short, that occurs in a source. */
-export function quotesFrom(text: string, sources: string[]): boolean {
+export function quotesFromSources(text: string, sources: string[]): boolean {
   return quotedPhrases(text).some(
     (phrase) => /[\p{L}\p{N}]/u.test(phrase) && sourceLetters(sources).includes(lettersAndDigits(phrase)),
   );

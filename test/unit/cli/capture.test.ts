@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { draftOf, finalOf } from "../../../src/cli/capture/passage.ts";
-import { holdsSecret } from "../../../src/cli/capture/secrets.ts";
-import { activate, correctedDrafts, endTurn, NEW_SESSION, startTurn } from "../../../src/cli/capture/turns.ts";
+import { extractDraft, extractFinal } from "../../../src/cli/capture/passage.ts";
+import { mayContainSecret } from "../../../src/cli/capture/secrets.ts";
+import { activateSkill, correctedDrafts, endTurn, NEW_SESSION, startTurn } from "../../../src/cli/capture/turns.ts";
 
 describe("a passage of a long file", () => {
   const older = Array.from({ length: 60 }, (_, n) => `- Fixed the problem number ${n}.\n`).join("");
@@ -9,27 +9,27 @@ describe("a passage of a long file", () => {
   const file = { before: withEntry(""), text: withEntry("- We are thrilled to add exports!\n- Search is faster.\n") };
 
   it("is the draft, and is found again despite edits elsewhere", () => {
-    expect(draftOf(file)).toBe("- We are thrilled to add exports!\n- Search is faster.\n");
+    expect(extractDraft(file)).toBe("- We are thrilled to add exports!\n- Search is faster.\n");
     const edited = "- Added exports.\n- Search is faster.\n- Added imports.\n";
-    expect(finalOf(file, withEntry(edited, older.replace("number 30", "no. 30")))).toBe(edited);
-    expect(finalOf(file, file.text)).toBe(draftOf(file));
+    expect(extractFinal(file, withEntry(edited, older.replace("number 30", "no. 30")))).toBe(edited);
+    expect(extractFinal(file, file.text)).toBe(extractDraft(file));
   });
 
   it("has no final if it was discarded", () => {
-    expect(finalOf(file, file.before)).toBeNull();
-    expect(finalOf(file, withEntry("- Dropped Node 18.\n"))).toBeNull();
+    expect(extractFinal(file, file.before)).toBeNull();
+    expect(extractFinal(file, withEntry("- Dropped Node 18.\n"))).toBeNull();
   });
 
   it("is the whole of a new or short file, whose final may be a rewrite", () => {
     const short = { before: "# Notes\n", text: "# Notes\n\nWe are thrilled.\n" };
-    expect([draftOf(short), finalOf({ text: "One." }, "Two.")]).toEqual([short.text, "Two."]);
-    expect(finalOf(short, "# Notes\n\nExports shipped.\n")).toBe("# Notes\n\nExports shipped.\n");
+    expect([extractDraft(short), extractFinal({ text: "One." }, "Two.")]).toEqual([short.text, "Two."]);
+    expect(extractFinal(short, "# Notes\n\nExports shipped.\n")).toBe("# Notes\n\nExports shipped.\n");
   });
 });
 
 describe("turns", () => {
   const say = (session, prompt) => startTurn(endTurn(session), prompt, (name) => name === "notes");
-  const drafted = { ...activate(NEW_SESSION, "notes"), created: ["d1"] };
+  const drafted = { ...activateSkill(NEW_SESSION, "notes"), created: ["d1"] };
 
   it("keep a skill active while it asks questions, and not after it has written", () => {
     const answered = say(say(NEW_SESSION, "/notes for 2.1"), "For customers");
@@ -71,7 +71,7 @@ it.each([
   "Run login --password hunter22",
   "비밀번호: qwer1234!",
 ])("finds the secret in %j", async (text) => {
-  expect(await holdsSecret(text, { SHOP_TOKEN: "opensesame" })).toBe(true);
+  expect(await mayContainSecret(text, { SHOP_TOKEN: "opensesame" })).toBe(true);
 });
 
 it.each([
@@ -82,5 +82,5 @@ it.each([
   'Set API_KEY=$YOUR_KEY, or "token": "<token>".',
   "Renamed getOAuth2AccessTokenForUserAccount, and raised max_tokens to 4096.",
 ])("finds no secret in %j", async (text) => {
-  expect(await holdsSecret(text, { HOME: "password" })).toBe(false);
+  expect(await mayContainSecret(text, { HOME: "password" })).toBe(false);
 });

@@ -23,7 +23,7 @@ it("reads the columns that --map chooses, below a title and ahead of columns wit
 });
 
 it.each([
-  ["final=Sent", 'No column is named "Sent". There are: draft, Reply.'],
+  ["final=Sent", 'No column is named "Sent". The columns are: draft, Reply.'],
   ["answer=Reply", "is not FIELD=COLUMN"],
   ["final=Reply,input=Reply", "is chosen for two fields"],
 ])("refuses --map %s", async (choice, message) => {

@@ -106,7 +106,7 @@ it.each([
   "syncs an attached file that is %s locally and %s on the server, with the base %s: %s",
   (file, server, base, move) => {
     expect(
-      chooseAction({ localHash: file, serverHash: server, isChecklistOrCases: false, isReferredTo: true }, base),
+      chooseAction({ localHash: file, serverHash: server, isChecklistOrCases: false, isReferenced: true }, base),
     ).toBe(move);
   },
 );
@@ -114,7 +114,7 @@ it.each([
 it("never sends a file just because the server names it", () => {
   expect(
     chooseAction(
-      { localHash: "a", serverHash: "b", isChecklistOrCases: false, isReferredTo: false },
+      { localHash: "a", serverHash: "b", isChecklistOrCases: false, isReferenced: false },
       undefined,
       "file",
     ),

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { SCENARIOS, simulateComparison } from "../../../bench/eval/simulation.ts";
-import { decideComparison, differenceOf, scoreInterval } from "../../../src/features/eval/comparison.ts";
+import { computeDifference, decideComparison, scoreInterval } from "../../../src/features/eval/comparison.ts";
 import { formatScore } from "../../../src/features/eval/result.ts";
 import { seededRandom } from "../../../src/lib/stats/random.ts";
 
@@ -15,7 +15,8 @@ it("fails identical skills at most 5% of the time, and catches a drop of 0.2 on 
 });
 
 it("calls a broken guard a regression, although the score is the same", () => {
-  const runs = (baseline, candidate) => differenceOf(Array(10).fill({ baseline: [baseline], candidate: [candidate] }));
+  const runs = (baseline, candidate) =>
+    computeDifference(Array(10).fill({ baseline: [baseline], candidate: [candidate] }));
   expect(decideComparison(runs(0.1 + 0.2, 0.3), runs(1, 0), false)).toBe("guards_worse");
   expect(decideComparison(runs(0.1 + 0.2, 0.3), runs(1, 1), false)).toBe("no_difference");
 });

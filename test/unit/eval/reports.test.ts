@@ -1,6 +1,6 @@
 import { marked } from "marked";
 import { expect, it } from "vitest";
-import { junitReport, markdownReport, reportCases } from "../../../src/cli/eval/reports.ts";
+import { buildCaseReports, junitReport, markdownReport } from "../../../src/cli/eval/reports.ts";
 
 const HOSTILE = "</details> `x` @team ![i](http://a.test/i.png) <b>&\u0007 ]]>";
 const sample = (more) => ({
@@ -22,7 +22,7 @@ const report = {
   },
   ...{ cases: 1, comparisons: [], warnings: [], cost_usd: 0.5, is_cost_complete: true, runs: { done: 2, cached: 0 } },
   checks: [{ id: "x|y", guard: false, passed: 1, of: 2 }],
-  case_results: reportCases([
+  case_results: buildCaseReports([
     sample({ score: 1, results: [{ id: "x|y", result: "PASS", reason: "Met." }] }),
     sample({ score: 0, results: [{ id: "x|y", result: "FAIL", reason: HOSTILE }] }),
   ]),

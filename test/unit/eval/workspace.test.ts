@@ -1,7 +1,7 @@
 import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
-import { findProgram } from "../../../src/cli/agents/programs.ts";
+import { createProgram } from "../../../src/cli/agents/programs.ts";
 import { changesBetween, violationsOf, Workspace } from "../../../src/cli/agents/workspace.ts";
 import { readChecklist } from "../../../src/evals/checklist.ts";
 
@@ -68,7 +68,7 @@ it.each([
     "401",
   ],
 ])("reads a failed run of %s as no answer, and never bypasses its sandbox", (name, stdout, error) => {
-  const program = findProgram(name);
+  const program = createProgram(name);
   expect(program.parseOutput(`A notice\n${stdout}\n`)).toMatchObject({ answer: null, error });
   expect(["execute", "judge"].flatMap((role) => program.command(role, 1)).join(" ")).not.toMatch(/danger|bypass|yolo/i);
 });

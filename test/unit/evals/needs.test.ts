@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { describeNeeds, findUnmetDependencies, namedFiles } from "../../../src/evals/needs.ts";
+import { describeUnmetDependencies, findMentionedFiles, findUnmetDependencies } from "../../../src/evals/needs.ts";
 
 const SKILL = `---
 name: report
@@ -27,7 +27,7 @@ it("names the files, scripts and tools that a skill relies on", () => {
 });
 
 it("reports a shell block as needing Bash", () => {
-  expect(describeNeeds(findUnmetDependencies("First:\n\n```bash\nnpx fetch-it\n```\n", []))).toEqual([
+  expect(describeUnmetDependencies(findUnmetDependencies("First:\n\n```bash\nnpx fetch-it\n```\n", []))).toEqual([
     "A run cannot use these tools: Bash.",
   ]);
 });
@@ -39,7 +39,7 @@ it("ignores URLs, product names, outputs and examples", () => {
     "Pick the right tool. Welcome!`hi`",
     "```markdown\n[Page one](pages/one.md)\n```",
   ];
-  expect(describeNeeds(findUnmetDependencies(prose.join("\n"), []))).toEqual([]);
+  expect(describeUnmetDependencies(findUnmetDependencies(prose.join("\n"), []))).toEqual([]);
 });
 
 it.each([
@@ -63,5 +63,5 @@ it("recognises any file of the skill's folder that it names, and sends only Mark
     scripts: ["lib/lint.py"],
     tools: [],
   });
-  expect(namedFiles(text, bundled)).toContain("token.json");
+  expect(findMentionedFiles(text, bundled)).toContain("token.json");
 });

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { allocateBudget, pairsWithin, priceMoreSamples } from "../../../src/features/optimize/checklist/budget.ts";
+import { allocateBudget, extraPairsWithin, priceMoreSamples } from "../../../src/features/optimize/checklist/budget.ts";
 import { estimateEffects } from "../../../src/features/optimize/checklist/effects.ts";
 import { FailureModeIndex } from "../../../src/features/optimize/checklist/failure-modes.ts";
 import { resolveLimits } from "../../../src/features/optimize/options.ts";
@@ -101,7 +101,9 @@ it("credits each change with the failure mode that it cures, though the check pa
 
 it("caches a reworded body apart from the lines that are added to it", () => {
   const state = new SearchState(SKILL, indexProtectedTexts([], []));
-  const [kept] = [add("- Kept."), add("- Pending."), replace("long", "short")].map((change) => state.open({ change }));
+  const [kept] = [add("- Kept."), add("- Pending."), replace("long", "short")].map((change) =>
+    state.openRound({ change }),
+  );
   state.decide(kept, "helps");
   const reworded = SKILL.replace("long", "short");
   expect(state.cachePrefixes(["1.0", "2.0", "3.0"])).toEqual([reworded, `${reworded}- Kept.\n`]);
@@ -119,7 +121,7 @@ describe("the final test", () => {
   it("is offered more samples at a price that covers every case", () => {
     const prices = { sampleUsd: 0.007, headroomUsd: 0.05 };
     const { min_usd, suggested_usd } = priceMoreSamples(10, 8, prices);
-    expect([pairsWithin(min_usd, prices), pairsWithin(suggested_usd, prices)]).toEqual([9, 33]);
+    expect([extraPairsWithin(min_usd, prices), extraPairsWithin(suggested_usd, prices)]).toEqual([9, 33]);
   });
 
   it("has the critical values of Student's t at 97.5%", () => {

@@ -72,7 +72,9 @@ describe("validateChange", () => {
 
   it("does not keep two changes that only together lose a placeholder", () => {
     const state = new SearchState("Greet {{name}}.\nThank {{name}}.\nBe kind.\n", protectedTexts);
-    const [first, second] = ["Greet", "Thank"].map((word) => state.open({ change: replace(`${word} {{name}}.`, "") }));
+    const [first, second] = ["Greet", "Thank"].map((word) =>
+      state.openRound({ change: replace(`${word} {{name}}.`, "") }),
+    );
     state.decide(first, "shorter");
     expect([second.verdict, state.best]).toEqual(["superseded", "Thank {{name}}.\nBe kind.\n"]);
   });

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { classifyRisks, gateRule, ruleLimitRisks, textRisks } from "../../../src/skills/gate.ts";
+import { classifyRisks, classifyRule, ruleLimitRisks, textRisks } from "../../../src/skills/gate.ts";
 
 const SKILL = "# Support\n\n- Answer the question first.\n";
 
 function codes(rule = {}, skill = {}) {
-  const verdict = gateRule(
+  const verdict = classifyRule(
     {
       rule: "Prefer plain words.",
       category: "style",
@@ -159,7 +159,7 @@ describe("the rule's text", () => {
   });
 
   test("reasons quote no one", () => {
-    const { reasons } = gateRule(
+    const { reasons } = classifyRule(
       {
         rule: "Tell Zelda: 555-0100-22",
         category: "content",

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { seededRandom, shuffled } from "../../../src/lib/stats/random.ts";
 import { applyPatch } from "../../../src/skills/change.ts";
-import { gateRule } from "../../../src/skills/gate.ts";
+import { classifyRule } from "../../../src/skills/gate.ts";
 import { addLearnedRule, learnedRules, removeLearnedRule } from "../../../src/skills/learned-rules.ts";
 import { describeSkill, newSkillFile, promptOf, splitSkill } from "../../../src/skills/skill-file.ts";
 
@@ -148,23 +148,24 @@ describe("the gate", () => {
   };
 
   always("passes a frequent change of wording", (dice) => {
-    expect(gateRule(...safeCase(dice))).toEqual({ classification: "safe", reasons: [] });
+    expect(classifyRule(...safeCase(dice))).toEqual({ classification: "safe", reasons: [] });
   });
 
   always("reports every risk once, whatever other risks there are and in whatever order", (dice) => {
     const [rule, skill] = safeCase(dice);
     const chosen = shuffled(Object.entries(hazards(dice)), dice.random).slice(0, 1 + dice.below(4));
     for (const [, bringIn] of chosen) bringIn(rule, skill);
-    const verdict = gateRule(rule, skill);
+    const verdict = classifyRule(rule, skill);
     expect(verdict.classification).toBe("risky");
     for (const [hazard] of chosen) expect(verdict.reasons.filter(({ code }) => code === hazard)).toHaveLength(1);
-    expect(gateRule({ ...rule, edits: shuffled(rule.edits, dice.random) }, skill)).toEqual(verdict);
+    expect(classifyRule({ ...rule, edits: shuffled(rule.edits, dice.random) }, skill)).toEqual(verdict);
   });
 
   always("never becomes safe when edits are added, whatever the texts", (dice) => {
     const [rule, skill] = safeCase(dice);
     const edits = dice.some(3, () => ({ before: dice.words(), after: dice.words() }));
-    const codes = (given) => gateRule({ ...rule, edits: given }, { ...skill, content }).reasons.map(({ code }) => code);
+    const codes = (given) =>
+      classifyRule({ ...rule, edits: given }, { ...skill, content }).reasons.map(({ code }) => code);
     const content = dice.file();
     expect(codes([...edits, ...rule.edits])).toEqual(expect.arrayContaining(codes(edits)));
   });

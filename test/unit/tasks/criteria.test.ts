@@ -1,12 +1,12 @@
 import { expect, it } from "vitest";
 import { checkMechanically } from "../../../src/evals/mechanical.ts";
-import { criterionReply, parseCriteria } from "../../../src/features/tasks/criteria.ts";
+import { criterionReplySchema, parseCriteria } from "../../../src/features/tasks/criteria.ts";
 import { criterionVerdicts } from "../../../src/features/tasks/report.ts";
 
 const SOURCE =
   'Say "Best wishes", in JSON, never AI, and match ^Dear or (?<=x)y. Use 100 to 1,000 words, or 200자. Refund $150 (auto: 2027-01-03).';
 const read = (check, value, source = SOURCE) =>
-  parseCriteria([criterionReply.parse({ question: "Good?", check, value })], source)[0];
+  parseCriteria([criterionReplySchema.parse({ question: "Good?", check, value })], source)[0];
 const PLAIN = { id: "c1", question: "Good?", weight: 1, guard: false };
 
 it.each([

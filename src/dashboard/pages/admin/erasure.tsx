@@ -4,9 +4,9 @@ import { z } from "zod";
 import { jobKinds } from "../../../features/jobs.ts";
 import {
   type Erasure,
+  type ErasureSelection,
   erasureInput,
   erasureJob,
-  type Selection,
   startErasure,
 } from "../../../features/privacy/erasure.ts";
 import { type ErasurePreview, previewErasure } from "../../../features/privacy/preview.ts";
@@ -38,7 +38,7 @@ const selectionForm = z.object({
 });
 type SelectionForm = z.infer<typeof selectionForm>;
 
-function readSelection(form: FormValues): { fields: SelectionForm; selection: Selection } {
+function readSelection(form: FormValues): { fields: SelectionForm; selection: ErasureSelection } {
   const fields = parseInput(
     selectionForm,
     Object.fromEntries(Object.keys(selectionForm.shape).map((name) => [name, form.optional(name)])),

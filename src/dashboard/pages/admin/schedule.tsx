@@ -6,7 +6,7 @@ import { checkReadiness, type Readiness } from "../../../features/optimize/readi
 import {
   batchJob,
   findSchedule,
-  MAX_SKILLS,
+  MAX_SCHEDULED_SKILLS,
   nextBatch,
   removeSchedule,
   type Schedule,
@@ -93,7 +93,13 @@ async function formCard(services: Services, schedule: Schedule | undefined): Pro
           />
         </FieldRow>
         <FieldRow>
-          <Input name="budget_usd" label="Dollars for each batch" type="number" value={values.budget_usd} required />
+          <Input
+            name="budget_usd"
+            label="Budget per batch, in dollars"
+            type="number"
+            value={values.budget_usd}
+            required
+          />
           <Input name="rounds" label="Rounds for each skill" type="number" value={values.rounds} required />
         </FieldRow>
         <Checkbox
@@ -284,8 +290,8 @@ export const schedulePage: DashboardPage = {
       );
       const skills = [...checkedSkills, ...(form.lines("skills") ?? [])];
       if (skills.length === 0) throw new Problem("invalid_input", "Tick at least one skill.");
-      if (skills.length > MAX_SKILLS)
-        throw new Problem("invalid_input", `A schedule can have at most ${MAX_SKILLS} skills.`);
+      if (skills.length > MAX_SCHEDULED_SKILLS)
+        throw new Problem("invalid_input", `A schedule can have at most ${MAX_SCHEDULED_SKILLS} skills.`);
       const schedule = parseInput(scheduleSchema, {
         skills,
         hours: readHours(form),

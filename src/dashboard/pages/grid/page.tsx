@@ -14,8 +14,8 @@ import { langOf, Text } from "../../components/text.tsx";
 import { parseInput } from "../../form-input.ts";
 import { NO_VALUE, percent } from "../../format.ts";
 import { type DashboardPage, paths } from "../../page.ts";
-import { caseInputs } from "../../queries.ts";
-import { DroppedOutputsNotice } from "../run/outputs.tsx";
+import { loadCaseInputs } from "../../queries.ts";
+import { DeletedOutputsNotice } from "../run/outputs.tsx";
 import { buildRows, type GridRow, ROW_FILTERS, type Side, type SideSummary, type Tally, tallyOf } from "./rows.ts";
 import { type GridView, gridSource, loadRunDetails, loadRuns, MAX_OUTPUT_CHARS, type RunDetail } from "./sources.ts";
 
@@ -189,7 +189,7 @@ export const gridPage: DashboardPage = {
     const [details, fallbackInputs] = await Promise.all([
       loadRunDetails(services, source, representativeRuns),
       job.kind === "optimize"
-        ? caseInputs(
+        ? loadCaseInputs(
             services,
             job,
             page.items.map(({ case_id }) => case_id),
@@ -221,7 +221,7 @@ export const gridPage: DashboardPage = {
           {(isBusy(job) || job.status === "waiting") && (
             <Notice tone="busy">The job is still running. Reload the page to see newer outputs.</Notice>
           )}
-          <DroppedOutputsNotice job={job} />
+          <DeletedOutputsNotice job={job} />
           {source.views.length > 1 && (
             <div class="views">
               <Filter name="view" current={view.key} options={source.views.map(({ key, title }) => [key, title])} />

@@ -3,7 +3,7 @@ import type { Services } from "../../../platform/config/env.ts";
 import type { JobView } from "../../../platform/jobs/jobs.ts";
 import { Card } from "../../components/blocks.tsx";
 import { CopyButton, Text } from "../../components/text.tsx";
-import { jobInputField } from "../../queries.ts";
+import { readJobInputField } from "../../queries.ts";
 
 /** The fields of a job's input that a person wrote, by job kind. Each has a JSON path and a title. */
 const SUBMITTED_FIELDS: Record<string, [path: `$.${string}`, title: string, isList?: boolean][]> = {
@@ -21,7 +21,7 @@ const SUBMITTED_FIELDS: Record<string, [path: `$.${string}`, title: string, isLi
 export async function jobInputCards(services: Services, job: JobView): Promise<Child> {
   const cards = await Promise.all(
     (SUBMITTED_FIELDS[job.kind] ?? []).map(async ([path, title, isList]) => {
-      const value = await jobInputField(services, job.id, path);
+      const value = await readJobInputField(services, job.id, path);
       const text = value && isList ? (JSON.parse(value) as string[]).join("\n") : value;
       return text ? (
         <Card title={title} aside={<CopyButton text={text} />}>

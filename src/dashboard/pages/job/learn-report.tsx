@@ -8,7 +8,7 @@ import { Row, Rows } from "../../components/lists.tsx";
 import { Badge, Notice } from "../../components/status.tsx";
 import { humanize } from "../../format.ts";
 import { paths } from "../../page.ts";
-import { loadEditedDrafts, proposalsById } from "../../queries.ts";
+import { loadEditedDrafts, loadProposalsById } from "../../queries.ts";
 
 type Pattern = Analysis["patterns"][number];
 
@@ -18,7 +18,7 @@ export async function learnReport(analysis: Analysis, { skill }: JobView, servic
   // Analyses stored by earlier releases have no near misses, merges or examples.
   const { patterns, known_patterns, near_misses = [], merges = [], examples, removals, version, model } = analysis;
   // A proposal may have been reworded, decided or undone since the job ran.
-  const proposals = await proposalsById(
+  const proposals = await loadProposalsById(
     services,
     patterns.flatMap(({ proposal_id }) => proposal_id ?? []),
   );

@@ -5,7 +5,7 @@ import { isBusy, JOB_STATUSES, listJobs } from "../../../platform/jobs/jobs.ts";
 import { Card, EmptyState, Heading } from "../../components/blocks.tsx";
 import { Select } from "../../components/forms.tsx";
 import { Filter, FilterForm, JobRow, jobTitle, NextPageLink, Rows } from "../../components/lists.tsx";
-import { skillSelect } from "../../components/skill-select.tsx";
+import { renderSkillSelect } from "../../components/skill-select.tsx";
 import { statusLabel } from "../../components/status.tsx";
 import { parseInput } from "../../form-input.ts";
 import { withOutcomes } from "../../job-outcomes.ts";
@@ -25,7 +25,7 @@ export const jobListPage: DashboardPage = {
     const filters = parseInput(jobFilters, query);
     const [{ items, next_cursor }, skillField] = await Promise.all([
       listJobs(services, { ...pagination, ...filters }).then((page) => withOutcomes(services, page)),
-      skillSelect(services, filters.skill),
+      renderSkillSelect(services, filters.skill),
     ]);
     const emptyState =
       Object.keys(filters).length > 0 ? (

@@ -6,9 +6,9 @@ import type { JobView } from "../../../platform/jobs/jobs.ts";
 import { IntervalChart } from "../../charts/plot.tsx";
 import { Card, Table, TableRow } from "../../components/blocks.tsx";
 import { Badge, Notice } from "../../components/status.tsx";
-import { formatNumber, percent, percentagePoints, signed } from "../../format.ts";
+import { formatNumber, formatSigned, percent, percentagePoints } from "../../format.ts";
 import { paths } from "../../page.ts";
-import { caseInputs, finalTestScores, jobInputField, type ScoreChange } from "../../queries.ts";
+import { loadCaseInputs, loadFinalTestScores, readJobInputField, type ScoreChange } from "../../queries.ts";
 
 /** How a run's scores are formatted: as percentages for a checklist, and as plain numbers for an external metric. */
 export interface ScoreFormat {
@@ -18,8 +18,8 @@ export interface ScoreFormat {
 }
 
 export async function loadScoreFormat(services: Services, jobId: string): Promise<ScoreFormat> {
-  return (await jobInputField(services, jobId, "$.metric"))
-    ? { isMetric: true, score: formatNumber, change: signed }
+  return (await readJobInputField(services, jobId, "$.metric"))
+    ? { isMetric: true, score: formatNumber, change: formatSigned }
     : { isMetric: false, score: percent, change: (difference) => `${percentagePoints(difference)} pts` };
 }
 
@@ -72,10 +72,10 @@ export async function finalTestCard(
   const { gain, interval, pairs, basis, worse_guards, lost_samples } = test;
   const [format, testedCases] = await Promise.all([
     loadScoreFormat(services, job.id),
-    options.withCases ? finalTestScores(services, job.id) : [],
+    options.withCases ? loadFinalTestScores(services, job.id) : [],
   ]);
   const shownCases = sortWorstFirst(testedCases).slice(0, MAX_CASES_SHOWN);
-  const inputs = await caseInputs(
+  const inputs = await loadCaseInputs(
     services,
     job,
     shownCases.map(({ id }) => id),

@@ -10,9 +10,9 @@ import { Text } from "../../components/text.tsx";
 import { parseInput } from "../../form-input.ts";
 import { percent } from "../../format.ts";
 import { type DashboardPage, type PageRequest, paths } from "../../page.ts";
-import { caseInputs, finalTestOutputs } from "../../queries.ts";
+import { loadCaseInputs, loadFinalTestOutputs } from "../../queries.ts";
 
-export const DroppedOutputsNotice: FC<{ job: JobView }> = ({ job }) =>
+export const DeletedOutputsNotice: FC<{ job: JobView }> = ({ job }) =>
   job.dropped_at ? (
     <Notice tone="plain">
       Retention or an erasure has deleted this run's outputs and the judge's reasons. The scores are kept.
@@ -51,8 +51,8 @@ const OutputCard: FC<{ sample: SampleRow; input?: string }> = ({
 /** One case of the final test: the outputs of the original text beside those of the best text. */
 async function caseComparison({ services }: PageRequest, job: JobView, caseId: string): Promise<Child> {
   const [samples, inputs] = await Promise.all([
-    finalTestOutputs(services, job.id, caseId),
-    caseInputs(services, job, [caseId]),
+    loadFinalTestOutputs(services, job.id, caseId),
+    loadCaseInputs(services, job, [caseId]),
   ]);
   return (
     <>
@@ -82,7 +82,7 @@ async function outputList({ services, query, pagination }: PageRequest, job: Job
     limit: OUTPUTS_PER_PAGE,
     ...parseInput(sampleFilters, query),
   });
-  const inputs = await caseInputs(
+  const inputs = await loadCaseInputs(
     services,
     job,
     items.map(({ case_id }) => case_id),
@@ -122,7 +122,7 @@ export const outputsPage: DashboardPage = {
       body: (
         <>
           <Heading title={title} breadcrumb={<a href={paths.job(id)}>{job.skill} / Optimiser run</a>} />
-          <DroppedOutputsNotice job={job} />
+          <DeletedOutputsNotice job={job} />
           {await (query.case ? caseComparison(request, job, query.case) : outputList(request, job))}
         </>
       ),

@@ -11,9 +11,9 @@ import { RunChart } from "../../charts/run.tsx";
 import { Card, EmptyState, Stat, Stats } from "../../components/blocks.tsx";
 import { Badge, Notice, statusTone, Warnings } from "../../components/status.tsx";
 import { paths } from "../../page.ts";
-import { baselineScores } from "../../queries.ts";
+import { loadBaselineScores } from "../../queries.ts";
 import { finalTestCard, loadScoreFormat } from "./final-test.tsx";
-import { DroppedOutputsNotice } from "./outputs.tsx";
+import { DeletedOutputsNotice } from "./outputs.tsx";
 import { RoundsSection } from "./rounds.tsx";
 
 /** Half the width of the 95% confidence interval for the mean (Student's t). */
@@ -27,7 +27,7 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
   const { stop_reason, test, proposal, estimate } = result;
   const [allRounds, scores, format, testCard] = await Promise.all([
     listCurrentRounds(services, job),
-    baselineScores(services, job.id),
+    loadBaselineScores(services, job.id),
     loadScoreFormat(services, job.id),
     test && finalTestCard(services, job, test, { withCases: true }),
   ]);
@@ -63,7 +63,7 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
         </Notice>
       )}
       <Warnings messages={result.warnings} />
-      <DroppedOutputsNotice job={job} />
+      <DeletedOutputsNotice job={job} />
       <Stats>
         <Stat
           label={test ? "Score in the final test" : "Score in the search"}

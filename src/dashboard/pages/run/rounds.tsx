@@ -8,7 +8,7 @@ import { Card, Collapsible, EmptyState, Metadata, Table } from "../../components
 import { Filter, Row, Rows } from "../../components/lists.tsx";
 import { Badge } from "../../components/status.tsx";
 import { Diff, Text } from "../../components/text.tsx";
-import { humanize, NO_VALUE, percent, signed } from "../../format.ts";
+import { formatSigned, humanize, NO_VALUE, percent } from "../../format.ts";
 import { paths, RenderContext } from "../../page.ts";
 import { checkName, type ScoreFormat } from "./final-test.tsx";
 
@@ -26,7 +26,7 @@ const ChangeCell: FC<{ check?: CheckDetail }> = ({ check }) => {
     Math.abs(change) < SHADE_THRESHOLDS.light
       ? undefined
       : `${change > 0 ? "up" : "down"} ${Math.abs(change) < SHADE_THRESHOLDS.strong ? "" : "large"}`;
-  return <td class={shadeClass}>{signed(change)}</td>;
+  return <td class={shadeClass}>{formatSigned(change)}</td>;
 };
 
 const CheckGrid: FC<{ baseline: CurrentRound; rounds: CurrentRound[] }> = ({ baseline, rounds }) => {

@@ -1,8 +1,8 @@
 // The fields of one check, and how their values become a checklist item.
 
 import type { FC } from "hono/jsx";
-import { type ChecklistItem, isJudged, itemInput, needsWorkspace } from "../../../evals/checklist.ts";
-import { plainMessage } from "../../../lib/text/plain-message.ts";
+import { type ChecklistItem, isJudged, itemInputSchema, needsWorkspace } from "../../../evals/checklist.ts";
+import { plainErrorMap } from "../../../lib/text/plain-message.ts";
 import { LINE_END, normalizeNewlines } from "../../../lib/text/strings.ts";
 import { Checkbox, FieldRow, Input, Select, TextArea } from "../../components/forms.tsx";
 import { FormError } from "../../form-errors.ts";
@@ -258,7 +258,7 @@ export function readCheck(form: FormValues, stored?: ChecklistItem): ChecklistIt
   const fields = readFields(form, kind, stored ?? {});
   if (!fields.id) throw fieldError("name", "must be filled in");
   requireConsistent(kind, fields);
-  const parsed = itemInput.safeParse(fields, { error: plainMessage });
+  const parsed = itemInputSchema.safeParse(fields, { error: plainErrorMap });
   if (parsed.success) return parsed.data;
   throw new FormError(
     parsed.error.issues.map(({ path: [key, subkey], code, message }) => ({

@@ -4,7 +4,7 @@ import { findUnmetDependencies, needsAgent } from "../../../evals/needs.ts";
 import { loadEvals } from "../../../evals/store.ts";
 import { MIN_FINALS } from "../../../features/learn/analysis.ts";
 import { capUsdOf } from "../../../features/learn/analyst/calls.ts";
-import { forecastEvidence } from "../../../features/learn/evidence.ts";
+import { estimateEvidence } from "../../../features/learn/evidence.ts";
 import { learnOptions, startLearn } from "../../../features/learn/start.ts";
 import { ASSUMED_TOKENS as ASSUMED_RUN_TOKENS, BYTES_PER_TOKEN } from "../../../features/optimize/costs.ts";
 import { startOptimize } from "../../../features/optimize/optimize.ts";
@@ -73,7 +73,7 @@ async function describeRecentCosts({ services, name }: PageRequest, kind: string
 async function learnCard(request: PageRequest, settings: SkillSettings): Promise<Child> {
   const { services, name } = request;
   const [{ finals, withoutFinal, hasNew }, recentCosts] = await Promise.all([
-    forecastEvidence(services, name, settings.window_days),
+    estimateEvidence(services, name, settings.window_days),
     describeRecentCosts(request, "learn"),
   ]);
   const model = modelsFor(services.env, settings.models).analyse;

@@ -17,7 +17,7 @@ import { langOf, Timestamp } from "../../components/text.tsx";
 import { type FormValues, parseInput } from "../../form-input.ts";
 import { humanize } from "../../format.ts";
 import { type ActionResult, DASHBOARD_AUTHOR, paths } from "../../page.ts";
-import { loadEditedDrafts, proposalsById } from "../../queries.ts";
+import { loadEditedDrafts, loadProposalsById } from "../../queries.ts";
 import type { SkillPageRequest } from "./tabs.tsx";
 
 const MAX_EXAMPLE_EDITS = 3;
@@ -28,7 +28,7 @@ export async function rulesCard(
   allRules: Rule[],
 ): Promise<Child> {
   const rules = rulesInText(allRules, layer, live?.content ?? "");
-  const originProposals = await proposalsById(
+  const originProposals = await loadProposalsById(
     services,
     rules.flatMap(({ origin }) => origin?.proposal_id ?? []),
   );

@@ -22,9 +22,9 @@ import { Filter, NextPageLink, Row, Rows } from "../../components/lists.tsx";
 import { Badge, Notice, Warnings } from "../../components/status.tsx";
 import { Text, Timestamp } from "../../components/text.tsx";
 import { nonceField, parseInput, submissionId } from "../../form-input.ts";
-import { humanize, NO_VALUE, percent, signed } from "../../format.ts";
+import { formatSigned, humanize, NO_VALUE, percent } from "../../format.ts";
 import { type DashboardPage, paths } from "../../page.ts";
-import { DroppedOutputsNotice } from "../run/outputs.tsx";
+import { DeletedOutputsNotice } from "../run/outputs.tsx";
 import { skillPage } from "./tabs.tsx";
 
 const SAMPLES_PER_PAGE = 10;
@@ -167,7 +167,7 @@ export async function evalReport(result: EvalResult, job: JobView, services: Ser
         <Notice tone="waiting">The eval is waiting for the command line to run its agent.</Notice>
       )}
       <Warnings messages={result.warnings} />
-      <DroppedOutputsNotice job={job} />
+      <DeletedOutputsNotice job={job} />
       <Card title={versionLabel(result.version)} hint={isDone && result.summary}>
         <Stats>
           <Stat
@@ -179,7 +179,7 @@ export async function evalReport(result: EvalResult, job: JobView, services: Ser
           {comparisons.map(({ change, change_interval, ...comparison }) => (
             <Stat
               label={`Against ${baselineName(comparison)}`}
-              value={change === null ? NO_VALUE : signed(Number(change.toFixed(2)))}
+              value={change === null ? NO_VALUE : formatSigned(Number(change.toFixed(2)))}
             >
               95% interval {formatInterval(change_interval)}
             </Stat>
@@ -247,7 +247,7 @@ export const evalRunsPage: DashboardPage = {
       body: (
         <>
           <Heading title="Runs" breadcrumb={<a href={paths.job(id)}>{job.skill} / Eval</a>} />
-          <DroppedOutputsNotice job={job} />
+          <DeletedOutputsNotice job={job} />
           <Filter
             name="show"
             current={query.show}

@@ -4,7 +4,7 @@ import { findModel, knownModelNames, modelsFor, resolveModel } from "../../../pl
 import { hasModel } from "../../../platform/llm/gateway.ts";
 import { ModelError } from "../../../platform/llm/request.ts";
 import { hasOnlyDrafts } from "../../../skills/names.ts";
-import { changeSettings, readSettings, settingsChanges } from "../../../skills/settings.ts";
+import { changeSettings, readSettings, settingsChangesSchema } from "../../../skills/settings.ts";
 import { Card } from "../../components/blocks.tsx";
 import { Checkbox, FieldRow, Form, Input } from "../../components/forms.tsx";
 import { type FieldError, FormError } from "../../form-errors.ts";
@@ -107,7 +107,7 @@ export const settingsPage = skillPage({
         language: form.optional("language") ?? null,
         models: Object.fromEntries(ROLES.map(([role]) => [role, form.optional(role)])),
       };
-      await changeSettings(services, name, parseInput(settingsChanges, changes));
+      await changeSettings(services, name, parseInput(settingsChangesSchema, changes));
       return { notice: "The settings have been saved." };
     },
   },

@@ -6,7 +6,7 @@ import { describeSkill } from "../../../skills/skill-file.ts";
 import { findRunningTrial, type Trial } from "../../../skills/trial-state.ts";
 import { findLiveVersion, requireKnownSkill, requireLiveVersion, type Version } from "../../../skills/versions.ts";
 import { Heading } from "../../components/blocks.tsx";
-import { ServingNotice, servedLabel } from "../../components/serving.tsx";
+import { describeServedVersions, ServingNotice } from "../../components/serving.tsx";
 import { Badge } from "../../components/status.tsx";
 import type { FormValues } from "../../form-input.ts";
 import { type ActionResult, type DashboardPage, type FormAction, type PageRequest, paths } from "../../page.ts";
@@ -97,7 +97,7 @@ export function skillPage({ tab, subpath = "", view, actions = {} }: SkillPageOp
               badge={
                 live ? (
                   <>
-                    <Badge status={trial ? "testing" : "live"} label={servedLabel(live.version, trial)} />
+                    <Badge status={trial ? "testing" : "live"} label={describeServedVersions(live.version, trial)} />
                     {outdatedLabels[0] && (
                       <a href={paths.skillTab(name, "labels")}>
                         <Badge

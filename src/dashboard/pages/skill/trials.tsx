@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import { listTrials, startTrial, stopTrial, trialInput, viewTrial } from "../../../drafts/trials/manage.ts";
+import { listTrials, requireTrialView, startTrial, stopTrial, trialInput } from "../../../drafts/trials/manage.ts";
 import { pluralize } from "../../../lib/text/strings.ts";
 import { listLabels } from "../../../skills/labels.ts";
 import type { ArmStats } from "../../../skills/trial-results.ts";
@@ -10,7 +10,7 @@ import { IntervalChart } from "../../charts/plot.tsx";
 import { Card, Columns, EmptyState, Heading, Metadata, Table, TableRow } from "../../components/blocks.tsx";
 import { FieldRow, Form, Input } from "../../components/forms.tsx";
 import { NextPageLink, Row, Rows } from "../../components/lists.tsx";
-import { ServingNotice, servedLabel } from "../../components/serving.tsx";
+import { describeServedVersions, ServingNotice } from "../../components/serving.tsx";
 import { Badge, Notice, statusTone } from "../../components/status.tsx";
 import { Timestamp } from "../../components/text.tsx";
 import { parseInput } from "../../form-input.ts";
@@ -108,7 +108,7 @@ const METRICS: [string, (arm: ArmStats) => string][] = [
 export const trialPage: DashboardPage = {
   path: "/trials/:id",
   async view({ services, id }) {
-    const { skill, control, candidate, status, reason, effect, arms, ...trial } = await viewTrial(services, id);
+    const { skill, control, candidate, status, reason, effect, arms, ...trial } = await requireTrialView(services, id);
     const title = `Version ${candidate} against version ${control}`;
     const [live, runningTrial, labels] = await Promise.all([
       requireLiveVersion(services, skill),
@@ -132,7 +132,7 @@ export const trialPage: DashboardPage = {
                   `Started by ${trial.started_by}`,
                   <Timestamp at={trial.started_at} />,
                   trial.apps && `Apps: ${trial.apps.join(", ")}`,
-                  !isRunning && `Now: ${servedLabel(live.version, runningTrial)}`,
+                  !isRunning && `Now: ${describeServedVersions(live.version, runningTrial)}`,
                 ]}
               />
             }

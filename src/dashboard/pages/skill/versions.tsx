@@ -7,7 +7,13 @@ import { splitLayerName } from "../../../skills/layers.ts";
 import { undoVersion } from "../../../skills/proposals/decide.ts";
 import { rollBack, saveSkill } from "../../../skills/publish.ts";
 import { describeSkill } from "../../../skills/skill-file.ts";
-import { diffVersions, listVersions, requireVersion, type Version, versionRange } from "../../../skills/versions.ts";
+import {
+  diffVersions,
+  listVersions,
+  requireVersion,
+  type Version,
+  versionRangeSchema,
+} from "../../../skills/versions.ts";
 import { Card, Collapsible, Columns, EmptyState, Metadata } from "../../components/blocks.tsx";
 import { Form, Input, TextArea } from "../../components/forms.tsx";
 import { NextPageLink, Row, Rows } from "../../components/lists.tsx";
@@ -64,7 +70,7 @@ export const versionsPage = skillPage({
   tab: "versions",
   async view({ services, name, layer, storedName, live, trial, query, pagination }) {
     if (!live) return <EmptyState title="No version yet">The first text that you save becomes version 1.</EmptyState>;
-    const range = parseInput(versionRange, query);
+    const range = parseInput(versionRangeSchema, query);
     const version = range.to ?? live.version;
     const [{ from, diff }, selected, history, proposals, trend] = await Promise.all([
       diffVersions(services, storedName, { ...range, to: version }),

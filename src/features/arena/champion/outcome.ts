@@ -31,7 +31,7 @@ export function matchOutcomeOf(
 }
 
 /** The outcome as a machine-readable code. */
-export function matchCode({
+export function matchOutcomeCode({
   kind,
   winner,
   bouts,

@@ -14,7 +14,7 @@ import { requireLiveVersion } from "../../../skills/versions.ts";
 import { axesField, axesWrites, findAxes, jobOptions, resolveAxes, skillTypeField } from "../options.ts";
 import { challengeResultSchema, runChallenge } from "./challenge.ts";
 import { initialisationJobResultSchema, runInitialisation } from "./initialise.ts";
-import { describeMatch, matchCode, matchOutcomeOf } from "./outcome.ts";
+import { describeMatch, matchOutcomeCode, matchOutcomeOf } from "./outcome.ts";
 import {
   type ChampionChange,
   type ChampionState,
@@ -80,7 +80,7 @@ export const matchJob = defineJob({
     fields: ["winner", "bouts", "seated", "retries", "initialisation"],
     describe: (result) => {
       const outcome = matchOutcomeOf(result);
-      return { code: matchCode(outcome), text: describeMatch(outcome) };
+      return { code: matchOutcomeCode(outcome), text: describeMatch(outcome) };
     },
   },
   run: (job, input) => (input.type === "challenge" ? runChallenge(job, input) : runInitialisation(job, input)),

@@ -21,7 +21,7 @@ import { type AnyDraft, isEdited, MIN_CORRECTED_DRAFTS, type NearMiss, nearMissO
 import { coversScope } from "../scope.ts";
 import type { LearningSet, ScopedFinding } from "../scoped-findings.ts";
 import { layerText, type SkillState } from "../skill-state.ts";
-import { type AnnotatedDraft, annotateDrafts, evenSample, renderForAnnotation } from "./annotate.ts";
+import { type AnnotatedDraft, annotateDrafts, renderForAnnotation, sampleEvenly } from "./annotate.ts";
 import { AnalysisCalls, OVER_CAP } from "./calls.ts";
 import { countPattern, findDuplicates, minDraftsFor } from "./count.ts";
 import { checkMeaning, type UncheckedFinding } from "./meaning.ts";
@@ -102,7 +102,7 @@ export async function runModelAnalysis(
 
   // Only team-wide rules count as known, since one author's rule may turn out to hold for other authors too.
   const knownRules = skill.rules.flatMap(({ layer, text, status }) =>
-    layer ? [] : [{ text: splitCondition(text).bare, status }],
+    layer ? [] : [{ text: splitCondition(text).unconditionalText, status }],
   );
   try {
     const calls = await AnalysisCalls.open(job, "analysis:price", modelsFor(job.env, skill.settings.models).analyse);
@@ -180,7 +180,7 @@ async function annotatePatterns(
   patterns: CandidatePattern[],
 ): Promise<{ draftsFor(pattern: CandidatePattern): Annotations; failures: ModelFailure[] }> {
   const sample =
-    patterns.length > 0 ? evenSample(drafts.filter((draft) => draft.final !== undefined || isCriticised(draft))) : [];
+    patterns.length > 0 ? sampleEvenly(drafts.filter((draft) => draft.final !== undefined || isCriticised(draft))) : [];
   const isSampled = ({ id }: AnyDraft): boolean => sample.some(({ source }) => source.id === id);
   const isCited = (draft: AnyDraft): boolean =>
     patterns.some(

@@ -120,7 +120,7 @@ export function renderForAnnotation(draft: AnyDraft): RenderedDraft {
  * A sample that is spread evenly over the drafts, edited or not, so that frequencies are unbiased even if only the
  * first part of the sample gets annotated.
  */
-export function evenSample(drafts: AnyDraft[]): RenderedDraft[] {
+export function sampleEvenly(drafts: AnyDraft[]): RenderedDraft[] {
   const sample: RenderedDraft[] = [];
   let sampleBytes = 0;
   for (const draft of lowDiscrepancyOrder(drafts).slice(0, SAMPLE_LIMITS.max)) {

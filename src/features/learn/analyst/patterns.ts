@@ -36,7 +36,7 @@ export interface CandidatePattern
   citedDraftIds: string[];
 }
 
-export function ruleLine(rule: string): string {
+export function normaliseRuleText(rule: string): string {
   return truncate(oneLine(rule), MAX_LINE_LENGTH);
 }
 
@@ -72,7 +72,7 @@ export function filterPatterns(
 }
 
 function toCandidate(pattern: ProposedPattern, content: string): CandidatePattern {
-  const rule = ruleLine(pattern.rule);
+  const rule = normaliseRuleText(pattern.rule);
   const category = pattern.category === "fact" ? "content" : pattern.category;
   const edit = { before: pattern.old_text.trim(), after: oneLine(pattern.new_text) };
   const claimsConflict =

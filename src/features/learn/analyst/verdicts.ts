@@ -5,7 +5,7 @@ import { countWords } from "../../../lib/text/words.ts";
 import { type NearMiss, nearMissOf } from "../finding.ts";
 import { isSameScope } from "../scope.ts";
 import type { ScopedFinding } from "../scoped-findings.ts";
-import { hasMaskOrPseudonym, keyOfRule, ruleLine } from "./patterns.ts";
+import { hasMaskOrPseudonym, keyOfRule, normaliseRuleText } from "./patterns.ts";
 import { maskedLine } from "./render.ts";
 
 const MIN_REASON_WORDS = 3;
@@ -54,7 +54,7 @@ export function applyVerdicts(
   const rejected = rejectsAll ? [] : rejections;
 
   const rewrites = unambiguousVerdicts.flatMap(({ verdict, rule, sources }) => {
-    const merged = verdict === "rewrite" && rewrite(sources, ruleLine(rule));
+    const merged = verdict === "rewrite" && rewrite(sources, normaliseRuleText(rule));
     return merged ? [{ merged, sources }] : [];
   });
   const removed = new Set([...rejected.map(({ source }) => source), ...rewrites.flatMap(({ sources }) => sources)]);

@@ -9,7 +9,7 @@ import { proposals } from "../../../platform/db/schema/skills.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import type { Change } from "../../../skills/change.ts";
 import { classifyRisks, SAFE_PERCENT } from "../../../skills/gate.ts";
-import { isOpposed } from "../../../skills/guidelines/conflicts.ts";
+import { stancesConflict } from "../../../skills/guidelines/conflicts.ts";
 import { type Proposal, tryApplyChanges } from "../../../skills/proposals/proposal.ts";
 import { submitProposals } from "../../../skills/proposals/submit.ts";
 import type { DatedDraftPair } from "../evidence.ts";
@@ -51,7 +51,7 @@ export async function proposeExamples(
 ): Promise<string | null> {
   // A new habit supersedes an earlier one that it contradicts.
   const isSuperseded = ({ habit }: { habit?: unknown }): boolean =>
-    Boolean(habit) && plan.newPatterns.some(({ stance }) => isOpposed(stance, stanceOf(habit as Habit)));
+    Boolean(habit) && plan.newPatterns.some(({ stance }) => stancesConflict(stance, stanceOf(habit as Habit)));
   const earlierRules = [
     ...plan.known.filter(({ status }) => status !== "rejected"),
     ...skill.rules.filter(({ status, key }) => status === "standing" && key),

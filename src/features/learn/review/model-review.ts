@@ -9,9 +9,9 @@ import type { RuleReview } from "../../../skills/rules.ts";
 import {
   type AnnotatedDraft,
   annotateDrafts,
-  evenSample,
   type PatternToAnnotate,
   renderForAnnotation,
+  sampleEvenly,
 } from "../analyst/annotate.ts";
 import { AnalysisCalls } from "../analyst/calls.ts";
 import { annotationOf } from "../analyst/count.ts";
@@ -40,7 +40,7 @@ function isDue({ review }: ActiveRule, now: string): boolean {
  * person edits a compliant draft so that it violates the rule.
  */
 function patternsOf({ text }: ActiveRule): PatternToAnnotate[] {
-  const rule = splitCondition(text).bare;
+  const rule = splitCondition(text).unconditionalText;
   return [
     { rule, applies_when: "the draft breaks this rule" },
     {
@@ -81,7 +81,7 @@ export async function reviewWithModel(
     for (const { rule, writtenWithRule } of reviewableRules.slice(0, MAX_RULES_PER_ANALYSIS)) {
       const id = rule.origin.proposal_id;
       // Only edits count here, so comments are left out to stop the model from quoting them.
-      const drafts = evenSample(writtenWithRule.map(({ id, draft, final }) => ({ id, draft, final })));
+      const drafts = sampleEvenly(writtenWithRule.map(({ id, draft, final }) => ({ id, draft, final })));
       const { annotated } = await annotateDrafts(calls, `rule-marks:${id}`, drafts, patternsOf(rule));
       const counts = countsOf(annotated);
       if (counts.finals > 0 || (annotated.length > 0 && !rule.review))

@@ -6,7 +6,7 @@ import { stableId } from "../../../lib/text/hash.ts";
 import type { Services } from "../../../platform/config/env.ts";
 import { isAmong } from "../../../platform/db/client.ts";
 import { proposals } from "../../../platform/db/schema/skills.ts";
-import { classifyRisks, GATE_VERSION, gateRule, type Risk } from "../../../skills/gate.ts";
+import { classifyRisks, classifyRule, GATE_VERSION, type Risk } from "../../../skills/gate.ts";
 import { conflictRisk, findConflicts, parseStance } from "../../../skills/guidelines/conflicts.ts";
 import { removeLearnedRule, splitCondition } from "../../../skills/learned-rules.ts";
 import type { Proposal } from "../../../skills/proposals/proposal.ts";
@@ -74,12 +74,12 @@ export async function recheckLegacyRules(services: Services, skillName?: string)
 function currentRisks({ text, layer, condition }: ActiveRule, { evidence }: Proposal, skill: SkillState): Risk[] {
   const pattern = evidence as unknown as Pattern;
   const { habit, examples: edits = [] } = pattern;
-  const rule = splitCondition(text).bare;
+  const rule = splitCondition(text).unconditionalText;
   const otherText = removeLearnedRule(servedText(skill, layer), text);
   const basis = habit ? basisOf(habit, edits.length > 0 ? edits : editsOf(habit)) : "model_unchecked";
   const stance = habit ? stanceOf(habit, edits) : parseStance(rule);
   return classifyRisks([
-    ...gateRule({ ...pattern, rule, basis, edits }, { content: otherText, sources: [] }).reasons,
+    ...classifyRule({ ...pattern, rule, basis, edits }, { content: otherText, sources: [] }).reasons,
     ...findConflicts(otherText, stance, { condition }).map(conflictRisk),
     ...scopeRisks({ ...pattern, condition }, skill),
   ]).reasons;

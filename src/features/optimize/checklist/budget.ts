@@ -34,7 +34,7 @@ export interface SampleBudget {
 }
 
 /** The size of the final test if the budget allows. */
-export function largestTestPairs(testCaseCount: number): number {
+export function maxTestPairs(testCaseCount: number): number {
   return Math.max(TEST_PAIRS.max, testCaseCount);
 }
 
@@ -43,7 +43,7 @@ export function allocateBudget(
   limits: SearchLimits,
   test: { cases: number; neededPairs: number },
 ): SampleBudget {
-  const pairsFor = (usd: number): number => clamp(Math.floor(usd / sampleUsd / 2), 0, largestTestPairs(test.cases));
+  const pairsFor = (usd: number): number => clamp(Math.floor(usd / sampleUsd / 2), 0, maxTestPairs(test.cases));
   const { min, max } = FINAL_TEST_FRACTION;
   const wantedPairs = clamp(test.neededPairs, pairsFor(min * budgetUsd), pairsFor(max * budgetUsd));
   const reservedPairs = Math.max(TEST_PAIRS.min, wantedPairs);
@@ -69,7 +69,7 @@ interface SamplePrices {
 }
 
 /** How many more test pairs `usd` pays for. */
-export function pairsWithin(usd: number, { sampleUsd, headroomUsd }: SamplePrices): number {
+export function extraPairsWithin(usd: number, { sampleUsd, headroomUsd }: SamplePrices): number {
   return clamp(Math.floor((usd - headroomUsd) / sampleUsd / 2), 0, MAX_EXTRA_PAIRS);
 }
 

@@ -57,12 +57,12 @@ export class Experiment {
     this.#random = random;
   }
 
-  get scored(): ScoredSample[] {
+  get scoredSamples(): ScoredSample[] {
     return this.#samples.filter(isScored);
   }
 
   get failureModes(): FailureModeIndex {
-    return this.#failureModes.update(this.scored);
+    return this.#failureModes.update(this.scoredSamples);
   }
 
   /** The estimated gain of the best text over the original. */
@@ -89,7 +89,7 @@ export class Experiment {
             kept.includes(round),
             this.#evidence.get(patchId(round))?.effect,
           );
-        const cannotBeRemoved = probability < 1 && kept.includes(round) && state.without(round) === null;
+        const cannotBeRemoved = probability < 1 && kept.includes(round) && state.bestTextWithout(round) === null;
         return [round, balancedBernoulli(cases.length, cannotBeRemoved ? 1 : probability, this.#random)];
       }),
     );
@@ -114,13 +114,13 @@ export class Experiment {
       weakest = thresholds.isFinal ? this.#nextToPrune(thresholds) : undefined
     ) {
       const { effect } = this.#evidenceFor(weakest);
-      Object.assign(weakest, roundDetails(weakest, effect, this.scored, state.kept));
-      state.prune(weakest, guardFeedback(weakest, effect, this.scored));
+      Object.assign(weakest, roundDetails(weakest, effect, this.scoredSamples, state.kept));
+      state.prune(weakest, guardFeedback(weakest, effect, this.scoredSamples));
       await this.#refit(thresholds);
     }
 
     const violations: GuardViolation[] = [];
-    const { scored } = this;
+    const { scoredSamples: scored } = this;
     const { kept } = state;
     for (const round of sortedBy(state.pending, (round) => -this.#benefitProbability(round))) {
       const evidence = this.#evidenceFor(round);
@@ -138,7 +138,7 @@ export class Experiment {
   /** Resamples the cases where a guard failed, with and without each kept change, to find the change responsible. */
   async auditGuards(cases: Case[], availableSamples: () => number): Promise<void> {
     const keptPatchIds = this.#state.kept.map(patchId);
-    const failingSamples = this.scored.filter(
+    const failingSamples = this.scoredSamples.filter(
       (sample) => failsGuard(sample) && keptPatchIds.some((patch) => includesAll(sample, [patch])),
     );
     const suspectCases = cases.filter(({ id }) => failingSamples.some(({ caseId }) => caseId === id));
@@ -156,10 +156,15 @@ export class Experiment {
         this.#evidenceFor(round).effect.checks,
         ({ before, after }) => before - after,
       );
-      if (!mostImprovedCheck || shortens(round.change) || state.without(round) === null) continue;
+      if (!mostImprovedCheck || shortens(round.change) || state.bestTextWithout(round) === null) continue;
       const otherRounds = state.kept.filter((other) => other !== round);
       for (;;) {
-        const decision = decideOnAblation(patchId(round), otherRounds.map(patchId), mostImprovedCheck.id, this.scored);
+        const decision = decideOnAblation(
+          patchId(round),
+          otherRounds.map(patchId),
+          mostImprovedCheck.id,
+          this.scoredSamples,
+        );
         if (decision.verdict === "prune") state.prune(round, "The skill does as well without it.");
         if (decision.verdict !== "sample_more" || availableSamples() < 1) break;
         const nextCases = decision.caseIds
@@ -199,7 +204,7 @@ export class Experiment {
         ...discarded.map(toSampledChange("discarded")),
         ...this.#state.rounds.flatMap(earlierPatchIds).map((patch) => ({ patch, ...REWORKED_PATCH })),
       ];
-      return estimateEffects(this.scored, changes, failureModes);
+      return estimateEffects(this.scoredSamples, changes, failureModes);
     });
     const attemptedSamples = this.#samples.filter(({ failure }) => failure?.kind !== "over_budget");
     this.#evidence = new Map(
@@ -224,7 +229,8 @@ export class Experiment {
 
   #nextToPrune(thresholds: Thresholds): RoundWithChange | undefined {
     return sortedBy(this.#state.kept, (round) => this.#benefitProbability(round)).find(
-      (round) => decideOnKept(this.#evidenceFor(round), thresholds) === "prune" && this.#state.without(round) !== null,
+      (round) =>
+        decideOnKept(this.#evidenceFor(round), thresholds) === "prune" && this.#state.bestTextWithout(round) !== null,
     );
   }
 

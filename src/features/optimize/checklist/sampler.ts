@@ -203,7 +203,7 @@ export class Sampler {
   ): Promise<ModelResult<Execution>> {
     const key = `execute:${number}${suffix}`;
     if (number > this.#maxRuns)
-      return failed({ kind: "over_budget", message: `The limit of ${this.#maxRuns} runs is reached.` });
+      return failed({ kind: "over_budget", message: `The limit of ${this.#maxRuns} runs has been reached.` });
     if (this.#agent)
       return this.#agent.delegate.execute(
         key,

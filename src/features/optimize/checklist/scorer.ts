@@ -16,8 +16,8 @@ import { bundledListItems, openRemovalRound, type SearchState } from "../search/
 import {
   allocateBudget,
   BATCH_SIZE,
-  largestTestPairs,
-  pairsWithin,
+  extraPairsWithin,
+  maxTestPairs,
   priceMoreSamples,
   type SampleBudget,
 } from "./budget.ts";
@@ -99,7 +99,7 @@ export class ChecklistScorer implements Scorer {
   failures(): Record<string, string> | null {
     if (this.#mayBeAtTarget()) return null;
     return unaddressedFailures(
-      this.#experiment.scored,
+      this.#experiment.scoredSamples,
       this.#context.state,
       this.#searchCases,
       this.#experiment.failureModes,
@@ -160,7 +160,7 @@ export class ChecklistScorer implements Scorer {
     const maxPairs = sampler.isLimitedByCost ? Number.POSITIVE_INFINITY : testSamples.length / 2;
     sampler.allowMoreRuns(testSamples.length);
     await this.#addTestPairs(testSamples, () =>
-      sampler.isFree ? maxPairs : Math.min(maxPairs, pairsWithin(limitUsd - job.spent(), sampler)),
+      sampler.isFree ? maxPairs : Math.min(maxPairs, extraPairsWithin(limitUsd - job.spent(), sampler)),
     );
     return analyzeFinalTest(testSamples, this.#testCases.basis, extensions);
   }
@@ -177,8 +177,8 @@ export class ChecklistScorer implements Scorer {
     const { reservedPairs } = this.#sampleBudget;
     const unitCostsUsd = { sample: sampleUsd, edit: Math.max(0, job.spent() - sampleUsd * samples.length) };
     return {
-      ...forecastChecklistCost(fullRunLimits, largestTestPairs(this.#testCases.cases.length), unitCostsUsd),
-      detectable_gain: detectableGain(this.#experiment.scored, reservedPairs, this.#testCases),
+      ...forecastChecklistCost(fullRunLimits, maxTestPairs(this.#testCases.cases.length), unitCostsUsd),
+      detectable_gain: detectableGain(this.#experiment.scoredSamples, reservedPairs, this.#testCases),
     };
   }
 
@@ -212,10 +212,10 @@ export class ChecklistScorer implements Scorer {
 
   async #evaluatePending(): Promise<GuardViolation[]> {
     await this.#experiment.sampleRandomSubsets(
-      this.#caseSampler.sampleFailing(this.#batchSize, this.#experiment.scored),
+      this.#caseSampler.sampleFailing(this.#batchSize, this.#experiment.scoredSamples),
     );
     const violations = await this.#experiment.applyDecisions(this.#thresholds({ isFinal: false }));
-    this.#neededPairs = pairsToDetect(this.#experiment.expectedGain, this.#experiment.scored, this.#testCases);
+    this.#neededPairs = pairsToDetect(this.#experiment.expectedGain, this.#experiment.scoredSamples, this.#testCases);
     return violations;
   }
 
@@ -234,7 +234,7 @@ export class ChecklistScorer implements Scorer {
     if (streaks.atTarget > 0) return true;
     const { text, atSample } = this.#lastTargetMiss;
     if (text === best && this.sampler.samples.length < atSample + RECHECK_AFTER_SAMPLES) return false;
-    const recent = this.#experiment.scored
+    const recent = this.#experiment.scoredSamples
       .filter((sample) => includesAll(sample, kept.map(patchId)))
       .slice(-BATCH_SIZE);
     return this.#reachesTarget(recent.map(({ score }) => score));

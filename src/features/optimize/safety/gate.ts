@@ -2,7 +2,7 @@
 // whenever it is unsure.
 
 import { diffArrays } from "diff";
-import { describeNeeds, type UnmetDependencies } from "../../../evals/needs.ts";
+import { describeUnmetDependencies, type UnmetDependencies } from "../../../evals/needs.ts";
 import { splitLines } from "../../../lib/text/strings.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import {
@@ -96,7 +96,7 @@ function runRisks(
       "No separate check confirmed that the new lines are about the task, and not aimed at the judge. Read them first.",
     ],
     [
-      describeNeeds(needs).length > 0,
+      describeUnmetDependencies(needs).length > 0,
       "needs",
       "The skill depends on files, scripts or tools that the run did not have.",
     ],

@@ -72,7 +72,7 @@ export class Editor {
     return switches === 0 ? null : (names[(switches - 1) % names.length] ?? null);
   }
 
-  choose(strategy: string | null): void {
+  setStrategy(strategy: string | null): void {
     this.#chosenStrategy = strategy ? { strategy, best: this.#state.best } : null;
   }
 
@@ -88,7 +88,7 @@ export class Editor {
     if (changes.length === 0) {
       // An empty reply is reasonable while other changes are still pending.
       if (reply.ok && state.pending.length > 0) return 0;
-      const round = state.open({ change: null, diagnosis, strategy });
+      const round = state.openRound({ change: null, diagnosis, strategy });
       chargeUsage([round], reply.usage);
       if (reply.ok) state.decide(round, "unusable", "The editor suggested no change.");
       else state.decide(round, "missing_data", reply.failure.message);
@@ -97,7 +97,7 @@ export class Editor {
 
     const newRounds: SearchRound[] = [];
     for (const change of changes) {
-      const round = state.open({ change, diagnosis, strategy });
+      const round = state.openRound({ change, diagnosis, strategy });
       newRounds.push(round);
       if (changes.length === 1) await this.#validateAndRepair(round, change);
       else await this.#validateAndRepair(round, withoutStrayOldText(change, state.best), MAX_REPAIRS.withOthers);

@@ -44,7 +44,7 @@ export class SearchState {
     return this.rounds.filter(hasChange).filter(({ verdict }) => verdict === "pending");
   }
 
-  open(initialFields: Pick<SearchRound, "change"> & Partial<SearchRound>): SearchRound {
+  openRound(initialFields: Pick<SearchRound, "change"> & Partial<SearchRound>): SearchRound {
     const round: SearchRound = {
       number: this.rounds.length + 1,
       candidate: null,
@@ -112,7 +112,7 @@ export class SearchState {
   }
 
   /** The best text without a kept change, or null if that change is permanent or a later change builds on it. */
-  without(round: RoundWithChange): string | null {
+  bestTextWithout(round: RoundWithChange): string | null {
     if (this.#permanentlyKept.includes(round)) return null;
     const others = this.kept.filter((other) => other !== round);
     const { content, applied } = this.compose(others);
@@ -176,7 +176,7 @@ export function bundledListItems({ kept, original, best }: SearchState): string[
 export function openRemovalRound(state: SearchState, line: string): SearchRound {
   const description = `Prune a line that this run added: ${truncate(line.trim(), 200)}`;
   const change = { kind: "delete_rule" as const, description, check_id: null, old_text: line, new_text: "" };
-  const round = state.open({ change });
+  const round = state.openRound({ change });
   const error = state.setChange(round, change);
   if (error) state.decide(round, "unusable", error);
   return round;

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Checklist, readChecklist } from "../../../evals/checklist.ts";
-import { RUN_ABILITIES, type RunKind } from "../../../evals/execution.ts";
+import { RUN_CAPABILITIES, type RunKind } from "../../../evals/execution.ts";
 import { questionOf } from "../../../evals/mechanical.ts";
 import { wrapInTags, wrapNonEmptyInTags } from "../../../lib/text/prompt.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
@@ -8,7 +8,7 @@ import { retryableStep } from "../../../platform/jobs/job.ts";
 import { ModelError } from "../../../platform/llm/request.ts";
 import { newSkillFile, promptOf } from "../../../skills/skill-file.ts";
 import { describeSeed } from "../briefing.ts";
-import { CRITERIA_RULES, type Criterion, criterionReply, normaliseCriteria, parseCriteria } from "../criteria.ts";
+import { CRITERIA_RULES, type Criterion, criterionReplySchema, normaliseCriteria, parseCriteria } from "../criteria.ts";
 import { cleanLines } from "../messages.ts";
 import type { Seed } from "../seed.ts";
 
@@ -104,10 +104,10 @@ export function draftFromSkill(job: Job, model: string, prompt: string, runKind:
     const { criteria } = await job.ask(key, {
       purpose: "adopt",
       model,
-      system: `${FROM_SKILL_PROMPT}\n${RUN_ABILITIES[runKind]}`,
+      system: `${FROM_SKILL_PROMPT}\n${RUN_CAPABILITIES[runKind]}`,
       user: wrapInTags({ skill: prompt }),
       maxTokens: 2000,
-      schema: z.object({ criteria: z.array(criterionReply).min(1) }),
+      schema: z.object({ criteria: z.array(criterionReplySchema).min(1) }),
       validate: (reply) => parseCriteria(reply.criteria, prompt),
     });
     return { checklist: toChecklist(parseCriteria(criteria, prompt)), skill: null };
