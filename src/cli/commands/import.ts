@@ -182,6 +182,6 @@ async function importMail(
   }
   const unmatched = finals.length - draft_ids.length;
   print(`${prefix} Matched ${draft_ids.length} to their drafts; ${unmatched} unmatched.`);
-  if (unmatched > 0) printInfo("Pair or drop unmatched finals in the dashboard, under Drafts.");
+  if (unmatched > 0) printInfo("Pair or delete unmatched finals in the dashboard, under Drafts.");
   return { ...summary, matched: draft_ids.length, unmatched, draft_ids };
 }

@@ -155,7 +155,7 @@ function fileCompanion(
   skill: SkillFolder,
   path: string,
   stored: string | null,
-): Omit<Companion, "isReferredTo"> {
+): Omit<Companion, "isReferenced"> {
   const content = readAttachable(skill, path);
   const params = { name: skill.name, path };
   return {
