@@ -12,8 +12,8 @@ export interface Change {
 }
 
 /**
- * The change that a reviewer's rewording applies to: the only change, or the first change if it is a learned rule or if
- * all the others only delete text.
+ * The change whose text a reviewer may reword, which is always the first. Undefined if that would be ambiguous: the
+ * first change is not a learned rule, and a later change also writes text.
  */
 export function findRewordableChange<Item extends Change>(changes: Item[]): Item | undefined {
   const [first, ...others] = changes;

@@ -11,7 +11,14 @@ import { pages } from "../platform/config/pages.ts";
 import { commit } from "../platform/db/client.ts";
 import { telegramUpdates } from "../platform/db/schema/system.ts";
 import { botApi, hasTelegram } from "../platform/notify/bot.ts";
-import { currentChatId, enqueue, isOwnChat, lines, moveChat, wakeOutboxRelay } from "../platform/notify/outbox.ts";
+import {
+  currentChatId,
+  enqueue,
+  isOwnChat,
+  lines,
+  recordChatMigration,
+  wakeOutboxRelay,
+} from "../platform/notify/outbox.ts";
 import { findExcerpts, reviewListWrites, reviewRequestWrites } from "../skills/proposals/messages.ts";
 import { countPending, listProposals } from "../skills/proposals/proposal.ts";
 import { withStaleness } from "../skills/proposals/staleness.ts";
@@ -92,7 +99,7 @@ export async function handleWebhook(services: Services, request: Request): Promi
  */
 async function followChatMigration(services: Services, message: Message): Promise<void> {
   const { chat, migrate_from_chat_id: fromId = chat.id, migrate_to_chat_id: toId = chat.id } = message;
-  if (fromId !== toId && (await isOwnChat(services, { id: fromId }))) await moveChat(services, toId);
+  if (fromId !== toId && (await isOwnChat(services, { id: fromId }))) await recordChatMigration(services, toId);
 }
 
 async function handleCommand(services: Services, message: Message, updateId: number): Promise<void> {
@@ -199,7 +206,7 @@ async function findAdministrators(services: Services): Promise<number[]> {
   const members = await api.getChatAdministrators(await currentChatId(services)).catch(async (error: unknown) => {
     const newChatId = error instanceof GrammyError && error.parameters.migrate_to_chat_id;
     if (!newChatId) throw error;
-    await moveChat(services, newChatId);
+    await recordChatMigration(services, newChatId);
     return api.getChatAdministrators(newChatId);
   });
   return members.map(({ user }) => user.id);

@@ -12,7 +12,10 @@ import { evalSamples } from "../../platform/db/schema/evals.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
 import { findJob } from "../../platform/jobs/jobs.ts";
 
-/** `question` is stored only for a case's own checks, since the checklist's questions are in the job's result. */
+/**
+ * A sample's result on one check. `question` is the check's wording. It is stored only for a check that belongs to one
+ * case, because the job's result already has the wording of the skill's checklist.
+ */
 export type SampleResult = CheckResult & { guard: boolean; question?: string };
 
 type SampleRow = Omit<typeof evalSamples.$inferSelect, "results" | "execution"> & {

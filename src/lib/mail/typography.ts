@@ -128,12 +128,12 @@ function displayWidth(line: string): number {
 }
 
 /** For each token of the final, the index of the draft token that it aligns with, or -1. */
-function matchTokens(draftTokens: Token[], finalTokens: Token[], keyOf: (text: string) => string): Int32Array {
-  const keys = new Map<string, number>();
+function matchTokens(draftTokens: Token[], finalTokens: Token[], normalize: (text: string) => string): Int32Array {
+  const ids = new Map<string, number>();
   const idOf = ({ text }: Token): number => {
-    const key = keyOf(text);
-    if (!keys.has(key)) keys.set(key, keys.size);
-    return keys.get(key) as number;
+    const normalized = normalize(text);
+    if (!ids.has(normalized)) ids.set(normalized, ids.size);
+    return ids.get(normalized) as number;
   };
   return align(Int32Array.from(finalTokens, idOf), Int32Array.from(draftTokens, idOf), lcsAlign).alignment;
 }

@@ -12,7 +12,7 @@ export function randomId(prefix: string, bytes = 12): string {
   return `${prefix}_${crypto.getRandomValues(new Uint8Array(bytes)).toHex()}`;
 }
 
-/** A synchronous 32-bit FNV-1a hash. Many texts share each hash, so it neither reveals nor identifies a text. */
+/** A synchronous 32-bit FNV-1a hash. It is not cryptographic: texts can collide, and a short one can be guessed. */
 export function fingerprint(text: string): string {
   const bytes = new TextEncoder().encode(text);
   return (bytes.reduce((hash, byte) => Math.imul(hash ^ byte, 0x01000193), 0x811c9dc5) >>> 0).toString(16);

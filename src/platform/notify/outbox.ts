@@ -5,7 +5,7 @@ import { timestamp } from "../../lib/time.ts";
 import type { Services } from "../config/env.ts";
 import { pages } from "../config/pages.ts";
 import type { Write } from "../db/client.ts";
-import { chatMoves, outbox } from "../db/schema/system.ts";
+import { chatMigrations, outbox } from "../db/schema/system.ts";
 import { hasTelegram } from "./bot.ts";
 
 export interface Button {
@@ -29,10 +29,11 @@ export function asRows<Item extends object>(buttons: Item[] | Item[][]): Item[][
 }
 
 /**
- * Returns the write that queues a message (a transactional outbox). Commit it in the same batch as the change that it
- * reports, and then call `wakeOutboxRelay`; in a job, the runner does that. Each `id` is queued only once. If
- * PUBLIC_URL is set, the message links to the dashboard's `page`. List in `quoted_proposals` any proposals from which
- * the message quotes people's texts, so that an erasure can withdraw the message.
+ * Returns the write that queues a message (a transactional outbox), at most once per `id`. Commit it in the same batch
+ * as the change that it reports. Then, unless you are in a job, call `wakeOutboxRelay`.
+ *
+ * @param page The dashboard page that the message links to, if PUBLIC_URL is set.
+ * @param quoted_proposals The proposals whose evidence the message quotes, so that an erasure can withdraw it.
  */
 export function enqueue(
   { db, env }: Services,
@@ -96,11 +97,11 @@ export function fitMessage({ markup }: Html, footer: Html = html``): string {
   return (text.length <= MAX_MESSAGE_LENGTH ? markup : markupOf(truncate(text, MAX_MESSAGE_LENGTH))) + footer.markup;
 }
 
-/** The id of Whetstone's chat. It differs from the setting once a group has become a supergroup. */
+/** The id of Whetstone's chat. It differs from the setting once a group has migrated to a supergroup. */
 export async function currentChatId({ db, env }: Services): Promise<string> {
   const configured = env.TELEGRAM_CHAT_ID ?? "";
-  const [move] = await db.select().from(chatMoves).where(eq(chatMoves.from_id, configured));
-  return move?.to_id ?? configured;
+  const [migration] = await db.select().from(chatMigrations).where(eq(chatMigrations.from_id, configured));
+  return migration?.to_id ?? configured;
 }
 
 /** Whether this is Whetstone's chat, under its configured id or its new one. Old messages keep the old id. */
@@ -110,11 +111,11 @@ export async function isOwnChat(services: Services, chat: { id: number; username
   return ownNames.some((name) => names.includes(name.toLowerCase()));
 }
 
-/** Records the new id that Telegram gives a group when it becomes a supergroup. */
-export async function moveChat({ db, env }: Services, toId: number): Promise<void> {
+/** Records the new id that Telegram gives a group when it migrates to a supergroup. */
+export async function recordChatMigration({ db, env }: Services, toId: number): Promise<void> {
   const to_id = String(toId);
   await db
-    .insert(chatMoves)
+    .insert(chatMigrations)
     .values({ from_id: env.TELEGRAM_CHAT_ID ?? "", to_id })
-    .onConflictDoUpdate({ target: chatMoves.from_id, set: { to_id } });
+    .onConflictDoUpdate({ target: chatMigrations.from_id, set: { to_id } });
 }

@@ -7,7 +7,7 @@ import { type Env, type Services, servicesOf } from "../config/env.ts";
 import { rowidOf } from "../db/page.ts";
 import { outbox } from "../db/schema/system.ts";
 import { botApi } from "./bot.ts";
-import { asRows, currentChatId, moveChat } from "./outbox.ts";
+import { asRows, currentChatId, recordChatMigration } from "./outbox.ts";
 
 const MESSAGES_PER_ALARM = 20;
 
@@ -69,7 +69,7 @@ export class OutboxRelay extends DurableObject<Env> {
     const { migrate_to_chat_id: newChatId, retry_after: retryAfterSeconds } = apiError?.parameters ?? {};
 
     if (newChatId) {
-      await moveChat(this.#services, newChatId);
+      await recordChatMigration(this.#services, newChatId);
       await this.wake();
     } else if (retryAfterSeconds) {
       this.ctx.storage.kv.put("quietUntil", Date.now() + retryAfterSeconds * SECOND);

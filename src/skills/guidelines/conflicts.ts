@@ -198,7 +198,7 @@ function findSentenceConflict(
   const hasSameSubject = existing.claims.some(({ subject }) => claims.some((claim) => claim.subject === subject));
   const isBan = claims[0]?.value === "no";
   const phrases = [...opposingPhrases, ...(stance.unwanted ?? [])];
-  const findSubject = (part: string): string | undefined =>
+  const findTopic = (part: string): string | undefined =>
     subjectPatterns(stance)
       .map((pattern) => foldText(part).match(pattern)?.[0])
       .find(Boolean) ??
@@ -206,17 +206,16 @@ function findSentenceConflict(
       (phrase) => (isCertain || quotes.includes(foldText(phrase))) && findPhraseSpans(phrase, part).length > 0,
     );
   // A clause that forbids the same thing as the rule agrees with it.
-  const findOpposedSubject = (part: string): string | undefined =>
-    isBan && isForbidding(part) ? undefined : findSubject(part);
-  const mentionedSubject = parseClauses(sentence).length === 1 ? findOpposedSubject(sentence) : findSubject(sentence);
-  if (isCertain) return { isCertain, resolution: removeClause(sentence, findOpposedSubject) };
+  const findOpposedTopic = (part: string): string | undefined =>
+    isBan && isForbidding(part) ? undefined : findTopic(part);
+  const mentionedTopic = parseClauses(sentence).length === 1 ? findOpposedTopic(sentence) : findTopic(sentence);
+  if (isCertain) return { isCertain, resolution: removeClause(sentence, findOpposedTopic) };
   // 'Sign off with "Thanks"' is about the sign-off, and not about thanking.
   const isAboutClosing =
     !isAboutOpeningOrClosing(stance) && existing.claims.some(({ subject }) => subject === "closing");
   if (hasSameSubject || isAboutClosing) return undefined;
   // A line that mentions what the rule bans probably asks for it. Other mentions cannot be resolved automatically.
-  if (mentionedSubject)
-    return { isCertain, resolution: isBan ? removeClause(sentence, findOpposedSubject) : undefined };
+  if (mentionedTopic) return { isCertain, resolution: isBan ? removeClause(sentence, findOpposedTopic) : undefined };
   return claims.some(({ subject }) => RELATED_WORDS[subject]?.test(foldText(sentence))) ? { isCertain } : undefined;
 }
 

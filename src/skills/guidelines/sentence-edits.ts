@@ -63,7 +63,10 @@ export function swapWords(sentence: string, spans: Span[], words: string): Confl
   return { before: sentence.slice(editStart, editEnd), after: unchangedSegments.join(words), kind: "swap" };
 }
 
-/** Whether a part of a sentence is an instruction by itself: it has a known verb, or a word in a verb's position. */
+/**
+ * Whether a part of a sentence is an instruction by itself: it asks for or forbids something, or it starts like an
+ * imperative, with a content word and then a function word ("mention the price").
+ */
 function isIndependentClause(part: string): boolean {
   const [first = "", second = ""] = foldText(part).split(" ");
   if (DEPENDENT_CLAUSE.test(foldText(part)) && !/^never (?!in |for |when |with |on |to )/.test(foldText(part)))
@@ -72,23 +75,24 @@ function isIndependentClause(part: string): boolean {
 }
 
 /**
- * Removes the single part of a sentence in which `findSubject` matches. Returns undefined if another part depends on
- * it, such as an exception or a condition, because that needs a manual edit.
+ * Removes what a sentence says about a topic: one clause, one item of a series, or the whole sentence if it says
+ * nothing else. `findTopic` returns the words of a part that name the topic. Undefined if the removal needs a manual
+ * edit, as when the sentence has a condition or an exception.
  */
 export function removeClause(
   sentence: string,
-  findSubject: (part: string) => string | undefined,
+  findTopic: (part: string) => string | undefined,
 ): ConflictResolution | undefined {
   const spans = sentencePartSpans(sentence);
   const parts = spans.map((span) => sentence.slice(...span));
-  const [at = -1, ...otherMatches] = [...parts.keys()].filter((index) => findSubject(parts[index] as string));
+  const [at = -1, ...otherMatches] = [...parts.keys()].filter((index) => findTopic(parts[index] as string));
   const [part, span, nextPart] = [parts[at], spans[at], parts[at + 1]];
   if (part === undefined || !span || sentence.includes("|") || /^\W*(?:if|when|unless)\b/i.test(sentence))
     return undefined;
   const sentenceRemoval = { before: sentence, after: "", kind: "sentence" } as const;
-  const isAboutSubject = (index: number): boolean =>
+  const isAboutTopic = (index: number): boolean =>
     index === at || otherMatches.includes(index) || /^(?:the|their) \S+(?: \S+)? name$/.test(parts[index] ?? "");
-  if (parts.every((_, index) => isAboutSubject(index)) && /\b(?:open|start|greet|sign|clos|end)/i.test(part))
+  if (parts.every((_, index) => isAboutTopic(index)) && /\b(?:open|start|greet|sign|clos|end)/i.test(part))
     return sentenceRemoval;
   if (otherMatches.length > 0 || part.split(" ").length > MAX_REMOVABLE_WORDS) return undefined;
   if (nextPart === undefined && at === 0) return sentenceRemoval;
@@ -99,16 +103,16 @@ export function removeClause(
     return { before: sentence.slice(0, nextStart + 1), after: sentence.charAt(nextStart).toUpperCase(), kind: "part" };
   }
   // One item of a series, as in "Use emoji, plain words and the order number".
-  const subjectStart = part.toLowerCase().lastIndexOf(foldText(findSubject(part) ?? ""));
+  const topicStart = part.toLowerCase().lastIndexOf(foldText(findTopic(part) ?? ""));
   const isSeriesItem =
-    subjectStart + (findSubject(part) ?? "").length === part.length &&
+    topicStart + (findTopic(part) ?? "").length === part.length &&
     !DEPENDENT_CLAUSE.test(foldText(nextPart)) &&
     /^(?:, | and )$/.test(sentence.slice(span[1], nextStart)) &&
     !/^(?:with|in|for|so|if|when|as|to|which|or)\b/.test(nextPart);
   return isSeriesItem
     ? {
         before: sentence.slice(span[0], nextStart) + nextPart,
-        after: part.slice(0, subjectStart) + nextPart,
+        after: part.slice(0, topicStart) + nextPart,
         kind: "part",
       }
     : undefined;

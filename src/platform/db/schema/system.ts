@@ -43,7 +43,7 @@ export const outbox = sqliteTable(
 );
 
 /** A Telegram group gets a new chat id when it becomes a supergroup. */
-export const chatMoves = sqliteTable("chat_moves", {
+export const chatMigrations = sqliteTable("chat_moves", {
   from_id: text().primaryKey(),
   to_id: text().notNull(),
 });
