@@ -16,8 +16,8 @@ import {
   isPunctuation,
   isStopWord,
   isWord,
-  keysOf,
   spanAt,
+  splitPhrase,
   stemOf,
   type Tokens,
   textAt,
@@ -54,31 +54,28 @@ interface SkillLine {
 }
 
 /** The most tokens that one number can span, as in "one hundred and twenty one (121)". */
-const MAX_NUMBER_KEYS = 8;
+const MAX_NUMBER_TOKENS = 8;
 
-/**
- * Converts token keys (normalised tokens) to stems, each with the range of keys that it covers. A number written in
- * words becomes a single stem, in digits.
- */
-function stemRanges(keys: string[]): { stem: string; from: number; to: number }[] {
+/** Stems each token, and gives the range that each stem covers. A number written in words is one stem, in digits. */
+function stemRanges(tokens: string[]): { stem: string; from: number; to: number }[] {
   const ranges = [];
-  for (let from = 0, to = 0; from < keys.length; from = to) {
-    const nextKeys = keys.slice(from, from + MAX_NUMBER_KEYS);
-    const { value, length = 1 } = readNumber(nextKeys) ?? {};
-    // Contracts repeat a number in brackets, as in "thirty (30) days". The tokenizer gives ")" the same key as "(".
-    const isRepeated = value !== undefined && nextKeys.slice(length, length + 3).join("") === `(${value}(`;
+  for (let from = 0, to = 0; from < tokens.length; from = to) {
+    const nextTokens = tokens.slice(from, from + MAX_NUMBER_TOKENS);
+    const { value, length = 1 } = readNumber(nextTokens) ?? {};
+    // Contracts repeat a number in brackets, as in "thirty (30) days". The tokenizer normalises ")" to "(".
+    const isRepeated = value !== undefined && nextTokens.slice(length, length + 3).join("") === `(${value}(`;
     to = from + length + (isRepeated ? 3 : 0);
-    ranges.push({ stem: stemOf(String(value ?? nextKeys[0])), from, to });
+    ranges.push({ stem: stemOf(String(value ?? nextTokens[0])), from, to });
   }
   return ranges;
 }
 
 function parseLine(text: string): SkillLine {
   const words = tokenize(text.replace(/(?<=[\p{L}\p{N}])-(?=[\p{L}\p{N}])/gu, " "));
-  const ranges = stemRanges(words.keys);
+  const ranges = stemRanges(words.normalised);
   const tokens = {
     text: words.text,
-    keys: ranges.map(({ from }) => words.keys[from] as string),
+    normalised: ranges.map(({ from }) => words.normalised[from] as string),
     starts: ranges.map(({ from }) => words.starts[from] as number),
     ends: ranges.map(({ to }) => words.ends[to - 1] as number),
     startsSentence: [...ranges.map(({ from }) => words.startsSentence[from] as boolean), true],
@@ -86,7 +83,8 @@ function parseLine(text: string): SkillLine {
   return { text, tokens, stems: ranges.map(({ stem }) => stem) };
 }
 
-const splitAtHyphens = (phrase: string): string[] => keysOf(phrase).flatMap((key) => key.split(/(?<=.)-(?=.)/));
+const splitAtHyphens = (phrase: string): string[] =>
+  splitPhrase(phrase).flatMap((token) => token.split(/(?<=.)-(?=.)/));
 /** "30-day", "30 days" and "thirty days" have the same stems. */
 const stemsOf = (phrase: string): string[] => stemRanges(splitAtHyphens(phrase)).map(({ stem }) => stem);
 const sentenceStems = memoize(({ phrase }: Sentence): string[] => stemsOf(phrase));
@@ -109,7 +107,8 @@ export function withCorrections(
     lineCorrections.some(({ swap, draft_ids }) => {
       const coveredEdits = edits.filter(
         ({ draft_id, before }) =>
-          draft_ids.includes(draft_id) && indexOfSequence(stemsOf(tokenize(before).keys.join(" ")), swap.from) >= 0,
+          draft_ids.includes(draft_id) &&
+          indexOfSequence(stemsOf(tokenize(before).normalised.join(" ")), swap.from) >= 0,
       );
       return edits.length - coveredEdits.length < MIN_OCCURRENCES && coveredEdits.length > 0;
     });
@@ -134,12 +133,12 @@ function findSwaps(pairs: AlignedPair[], lines: SkillLine[]): Swap[] {
   const skillStems = new Set(lines.flatMap(({ stems }) => stems));
   const groups = repeatedAcrossPairs(pairs, 1, (pair) =>
     pair.changes.flatMap((gap): [string, Swap][] => {
-      const isAtEndOfText = gap.to === pair.draft.keys.length || gap.newTo === pair.final.keys.length;
+      const isAtEndOfText = gap.to === pair.draft.normalised.length || gap.newTo === pair.final.normalised.length;
       if (isAtEndOfText && !(gap.before && gap.after)) return [];
       const change = gap.before && gap.after ? gap : toChange(pair, { ...gap, to: gap.to + 1, newTo: gap.newTo + 1 });
-      const keys = [...keysOf(change.before), ...keysOf(change.after)];
+      const tokens = [...splitPhrase(change.before), ...splitPhrase(change.after)];
       const isShort = changeSize(change) <= MAX_SWAP_TOKENS;
-      if (!isShort || keys.some(isPunctuation)) return [];
+      if (!isShort || tokens.some(isPunctuation)) return [];
       const [from, to] = [stemsOf(change.before), stemsOf(change.after)];
       if (from.join() === to.join() || ![from, to].some((sequence) => sequence.every((stem) => skillStems.has(stem))))
         return [];
@@ -185,7 +184,8 @@ function findLocations(line: SkillLine, swap: Swap): Location[] {
     const currentClause = clauses.findLastIndex(([start]) => start <= (tokens.starts[index] as number));
     // "One" does not count as a number, since it is usually a pronoun.
     const numberStarts = tokens.starts.filter(
-      (_, position) => /\d/.test(`${tokens.keys[position]} ${stems[position]}`) && tokens.keys[position] !== "one",
+      (_, position) =>
+        /\d/.test(`${tokens.normalised[position]} ${stems[position]}`) && tokens.normalised[position] !== "one",
     );
     // Another clause of the line is ignored only if it has its own number, since it then states a different fact.
     const isInOtherClause = (position: number): boolean =>
@@ -199,7 +199,7 @@ function findLocations(line: SkillLine, swap: Swap): Location[] {
     const contentPositions = [...stems.keys()].filter(
       (position) =>
         (position < index || position >= end) &&
-        !isStopWord(tokens.keys[position] as string) &&
+        !isStopWord(tokens.normalised[position] as string) &&
         !isInOtherClause(position),
     );
     const [left, right] = [stems[index - 1], stems[end]].map((stem) => (stem && isWord(stem) ? stem : undefined));
@@ -275,9 +275,9 @@ function findLineCorrections(
  */
 function hasDifferentSubject({ leadingStems, line }: Location, { from }: Swap, sentences: Sentence[]): boolean {
   const draftLeadingStems = sentences.map(({ phrase }) => {
-    const keys = splitAtHyphens(phrase);
-    const start = stemRanges(keys)[indexOfSequence(stemsOf(phrase), from)]?.from ?? 0;
-    const contentWords = keys.slice(0, start).filter((key) => !isStopWord(key) && !readNumber([key]));
+    const tokens = splitAtHyphens(phrase);
+    const start = stemRanges(tokens)[indexOfSequence(stemsOf(phrase), from)]?.from ?? 0;
+    const contentWords = tokens.slice(0, start).filter((token) => !isStopWord(token) && !readNumber([token]));
     return new Set(contentWords.map(stemOf));
   });
   const onlyInDrafts = draftLeadingStems
@@ -327,7 +327,7 @@ function correctionFinding(
 function findNumberCorrections(pairs: AlignedPair[], draftPairs: DraftPair[], language: string): ScopedFinding[] {
   const groups = repeatedAcrossPairs(pairs, MIN_CORRECTED_DRAFTS, ({ changes, draft }) =>
     changes.flatMap(({ before, after, from, to }): [string, { from: string; to: string }][] => {
-      const [left = "", unit = ""] = [draft.keys[from - 1], draft.keys[to]];
+      const [left = "", unit = ""] = [draft.normalised[from - 1], draft.normalised[to]];
       if (![before, after].every((phrase) => /^\d\S*$/.test(phrase)) || !isWord(left)) return [];
       const withContext = (number: string): string => (isStopWord(unit) ? `${left} ${number}` : `${number} ${unit}`);
       return [[[left, before, after, unit].join("\n"), { from: withContext(before), to: withContext(after) }]];

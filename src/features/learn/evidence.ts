@@ -177,30 +177,31 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
       .from(drafts)
       .where(and(eq(drafts.skill, skill), isNotNull(drafts.author)));
 
-  const [[firstAuthor], [lastAuthor], [state], [newestFinal], feedback, recentFinals, ...periods] = await db.batch([
-    authorQuery(min),
-    authorQuery(max),
-    hasNewQuery(db, skill),
-    db
-      .select({ watermark: max(drafts.final_stored_at) })
-      .from(drafts)
-      .where(eq(drafts.skill, skill)),
-    newestFeedback(db, skill),
-    newestFinals(db, skill, MAX_LOOKBACK_ROWS),
-    unreadOldFinals(db, skill, periodsAgo(WINDOW_PERIODS)),
-    ...bounds
-      .slice(1)
-      .map((from, period) =>
-        newestFinals(
-          db,
-          skill,
-          MAX_CANDIDATES_PER_PERIOD,
-          and(gt(drafts.finalized_at, from), lte(drafts.finalized_at, bounds[period] ?? from)),
+  const [[firstAuthor], [lastAuthor], [state], [newestFinal], feedback, recentFinals, unreadFinals, ...periods] =
+    await db.batch([
+      authorQuery(min),
+      authorQuery(max),
+      hasNewQuery(db, skill),
+      db
+        .select({ watermark: max(drafts.final_stored_at) })
+        .from(drafts)
+        .where(eq(drafts.skill, skill)),
+      newestFeedback(db, skill),
+      newestFinals(db, skill, MAX_LOOKBACK_ROWS),
+      unreadOldFinals(db, skill, periodsAgo(WINDOW_PERIODS)),
+      ...bounds
+        .slice(1)
+        .map((from, period) =>
+          newestFinals(
+            db,
+            skill,
+            MAX_CANDIDATES_PER_PERIOD,
+            and(gt(drafts.finalized_at, from), lte(drafts.finalized_at, bounds[period] ?? from)),
+          ),
         ),
-      ),
-  ]);
+    ]);
   const candidates = addOlderFinals(
-    [...periods.flat(), ...finalsWithFeedbackSince(feedback, periodsAgo(WINDOW_PERIODS))],
+    [...unreadFinals, ...periods.flat(), ...finalsWithFeedbackSince(feedback, periodsAgo(WINDOW_PERIODS))],
     recentFinals,
   );
   const hasSeveralAuthors =

@@ -48,7 +48,7 @@ export const findingSchema = z.object({
   change: z.string().describe("What people do, in a few words."),
   reason: z.string().describe("Why they are likely to do it."),
   rule: z.string().describe("The line for the skill, without list marker or date."),
-  second_wording: z
+  fallback_wording: z
     .string()
     .optional()
     .describe("An alternative wording, which is tried if the model ignores `rule` in a test on past inputs."),

@@ -56,7 +56,7 @@ export function patternOf(
   return {
     ...finding,
     rule: toRuleLine(finding.rule),
-    second_wording: toRuleLine(finding.second_wording ?? templatesFor(language).emphasise(finding.rule)),
+    fallback_wording: toRuleLine(finding.fallback_wording ?? templatesFor(language).emphasise(finding.rule)),
     line_edits: line_edit ? [line_edit] : [],
     stance,
     frequency: finding.followed / finding.applies,
@@ -80,7 +80,7 @@ export function ruleKeyOf({ key, layer, condition }: Pattern): string {
 }
 
 export function proposalFor(id: string, pattern: Pattern & GateVerdict): NewProposal {
-  const { classification, reasons, rule, second_wording: _secondWording, line_edits, ...evidence } = pattern;
+  const { classification, reasons, rule, fallback_wording: _fallbackWording, line_edits, ...evidence } = pattern;
   const percent = `${Math.floor(pattern.frequency * 100)}%`;
   const frequencyText =
     pattern.basis === "feedback"
@@ -107,9 +107,11 @@ export function checkFor({
   examples,
 }: Pick<Finding, "habit"> & { examples: Finding["edits"] }): RuleCheck | null {
   if (habit?.kind === "feature") {
-    const regex = !habit.to && !habit.thinned && FEATURE_REGEXES[habit.from ?? ""];
+    const { from, to, thinned: isOnlyReduced } = habit;
+    const regex = !to && !isOnlyReduced && FEATURE_REGEXES[from ?? ""];
     return regex ? { not_regex: regex } : null;
   }
+  // A `cut` habit deletes whole sentences, here the subject line, and a `drop` habit deletes a phrase.
   if (habit?.kind === "cut" && habit.by === "type" && habit.value === "subject")
     return { not_regex: String.raw`(?i)^\W*subject\W*:` };
   if (habit?.kind === "sign_off" && habit.signature) return null;

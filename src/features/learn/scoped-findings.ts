@@ -72,6 +72,7 @@ export function assignScopes(
   { draftPairs, language, rules, hasSeveralAuthors }: LearningSet,
   minDrafts = MIN_OCCURRENCES,
 ): ScopedFinding[] {
+  // A "standing" rule is one that is in the skill.
   const activeScopes = rules.filter(({ key, status }) => key === finding.key && status === "standing");
   const observations = draftPairs.map((draftPair) => ({ ...draftPair, followed: outcomeIn(draftPair, finding) }));
   return scopesOf(observations, { hasSeveralAuthors, activeScopes }).flatMap((scope) => {

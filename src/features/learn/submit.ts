@@ -171,6 +171,7 @@ async function proposeMerges(
       })),
       verdict: classifyRisks([MERGE_RISK]),
       evidence: {
+        // `figures` is the stored name of the sentences that summarise the evidence.
         figures: `The skill has ${ruleCount} of at most ${MAX_LEARNED_RULES} learned rules. This makes room for ${rules.length - 1} more.`,
         merged_rules: rules.map(({ text }) => text),
       },

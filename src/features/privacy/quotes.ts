@@ -77,7 +77,7 @@ function mustRemove(rule: RuleEvidence, ids: Set<string>, mode: RemovalMode): bo
 
 /** The gate checks a model's rule for quotes, but not the model's remarks about it, so the remarks are cleared. */
 function withoutModelRemarks<Rule extends RuleEvidence>(rule: Rule, ids: Set<string>): Rule {
-  const clearedRemarks = { name: "", change: "", reason: "", second_wording: undefined };
+  const clearedRemarks = { name: "", change: "", reason: "", fallback_wording: undefined };
   const involvesModel = rule?.found_by === "model" || rule?.basis === "model_checked";
   return involvesModel && isBasedOn(rule, ids) ? { ...rule, ...clearedRemarks } : rule;
 }

@@ -35,6 +35,8 @@ const TRANSIENT_FAILURES: FailureKind[] = ["unavailable", "denied", "capped", "o
 /** The share of the spend cap that annotation leaves for the meaning checks. */
 const MEANING_CHECK_SHARE = 0.15;
 const MAX_CITED_DRAFTS = 15;
+/** This step key is in stored journals, so its value cannot change. */
+const ANNOTATION_STEP = "analysis:marks";
 
 export interface ModelFindings {
   /** The findings to pass to the gate: the remaining mined findings, the repeated comments and the model's patterns. */
@@ -188,13 +190,7 @@ async function annotatePatterns(
     );
   const cited = drafts.filter((draft) => isCited(draft) && !isSampled(draft)).slice(0, MAX_CITED_DRAFTS);
   const rendered = [...cited.map(renderForAnnotation), ...sample];
-  const { annotated, failures } = await annotateDrafts(
-    calls,
-    "analysis:marks",
-    rendered,
-    patterns,
-    MEANING_CHECK_SHARE,
-  );
+  const { annotated, failures } = await annotateDrafts(calls, ANNOTATION_STEP, rendered, patterns, MEANING_CHECK_SHARE);
   const unbiased = annotated.filter(({ source }) => isSampled(source));
   return {
     draftsFor: ({ needsApproval }) => ({ all: annotated, unbiased: needsApproval ? annotated : unbiased }),

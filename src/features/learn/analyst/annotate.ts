@@ -70,7 +70,7 @@ export async function annotateDrafts(
   const numberedPatterns = patterns.map(
     ({ rule, applies_when }, index) => `${index + 1}. ${maskContacts(rule)} Applies when: ${applies_when}`,
   );
-  const followedOutline = [{ pattern: patterns.map((_, index) => index + 1) }];
+  const followedTemplate = [{ pattern: patterns.map((_, index) => index + 1) }];
   const groups = packIntoGroups(drafts, {
     count: BATCH_LIMITS.count * calls.sizeFactor,
     bytes: BATCH_LIMITS.bytes * calls.sizeFactor,
@@ -92,7 +92,7 @@ export async function annotateDrafts(
             (REPLY_TOKENS.perDraft + patterns.length * REPLY_TOKENS.perPattern) *
             (calls.isSmallModel ? 2 : 1),
         schema: replySchema,
-        outline: { drafts: group.map((_, position) => ({ draft: draftTag(position), followed: followedOutline })) },
+        outline: { drafts: group.map((_, position) => ({ draft: draftTag(position), followed: followedTemplate })) },
       },
     })),
     reservedShare,

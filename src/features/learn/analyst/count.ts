@@ -116,7 +116,10 @@ export function findDuplicates<Other extends Pick<Finding, "rule" | "edits">>(
     .map(({ other }) => other);
 }
 
-/** The model's annotation of one draft for one pattern. It is `followed` only if code has verified the quote. */
+/**
+ * Whether the person made a pattern's edit in a draft (`followed`), or could have and did not (`ignored`). It is
+ * `unverified` if the model says that they did, but its quote is not part of an edit.
+ */
 export function annotationOf(
   draft: AnnotatedDraft,
   patternNumber: number,

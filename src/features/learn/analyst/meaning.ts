@@ -48,8 +48,8 @@ interface DraftChanges {
 }
 
 /**
- * Sets each finding's `basis`. Only findings that could otherwise be applied automatically are checked, and a finding
- * passes only if the model answers that the meaning does not change.
+ * Sets each finding's `basis`: what is known about its effect on meaning. A literal replacement is `quoted`, which
+ * needs approval. The model checks only the findings that could otherwise be applied automatically.
  */
 export async function checkMeaning(
   calls: AnalysisCalls,

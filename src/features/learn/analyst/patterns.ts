@@ -17,6 +17,7 @@ const MAX_DESCRIPTION_LENGTH = 300;
 const MAX_KEY_LENGTH = 200;
 const MASK_MARKER = /\[(?:email|link|address|number)\]/;
 const PSEUDONYM = /\bauthor \d/i;
+/** By the status of the known rule. A `standing` rule is one that is in the skill. */
 const DUPLICATE_REASONS = {
   standing: "A learned rule already covers this pattern.",
   pending: "A pending rule already covers this pattern.",

@@ -27,8 +27,8 @@ export function findingIdOf(index: number): string {
 }
 
 /**
- * Whether the model must not reword a finding, either because the rule is safe only in the miner's wording or because
- * the finding edits a line of the skill.
+ * Whether the model must not reword a finding: it edits a line of the skill, or is safe only in the miner's wording,
+ * which is a fixed template (`closed_kind`) or a known synonym (`same_meaning`).
  */
 export function hasFixedWording({ basis, line_edit }: ScopedFinding): boolean {
   return basis === "closed_kind" || basis === "same_meaning" || line_edit !== undefined;

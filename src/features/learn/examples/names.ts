@@ -86,13 +86,13 @@ export function createNameMasker(draftPairs: DraftPair[], people: string[], skil
     [...words, ...[skillText, ...draftPairs.map(({ draft }) => draft)].flatMap(casedWordsIn)].filter(isLowerCase),
   );
   const isUnknownWord = (word: string): boolean => {
-    const key = normalizeWord(word);
+    const normalized = normalizeWord(word);
     return (
       isLowerCase(word) &&
-      !PARTICLE.test(`${key} `) &&
-      key.length > 2 &&
-      (isEnglish || personNameParts.has(key)) &&
-      !isEnglishWord(key)
+      !PARTICLE.test(`${normalized} `) &&
+      normalized.length > 2 &&
+      (isEnglish || personNameParts.has(normalized)) &&
+      !isEnglishWord(normalized)
     );
   };
 
@@ -101,9 +101,13 @@ export function createNameMasker(draftPairs: DraftPair[], people: string[], skil
   const possibleNamesIn = ({ final, input = "" }: DraftPair): string => {
     const inputWords = new Set(casedWordsIn(input));
     const mayBeName = (word: string): boolean => {
-      const key = normalizeWord(word);
-      if (lowerCaseWords.has(key) || FUNCTION_WORDS.has(key.replace(/'.*/, ""))) return false;
-      return inputWords.has(word) || personNameParts.has(key) || !(isEnglishWord(key) || isStopWord(key));
+      const normalized = normalizeWord(word);
+      if (lowerCaseWords.has(normalized) || FUNCTION_WORDS.has(normalized.replace(/'.*/, ""))) return false;
+      return (
+        inputWords.has(word) ||
+        personNameParts.has(normalized) ||
+        !(isEnglishWord(normalized) || isStopWord(normalized))
+      );
     };
     return casedWordsIn(final)
       .filter((word) => !isLowerCase(word) && mayBeName(word))
@@ -133,8 +137,8 @@ export function createNameMasker(draftPairs: DraftPair[], people: string[], skil
       const masked = maskNamePatterns(text)
         .replace(new RegExp(uncasedNamePatterns.join("|") || "(?!)", "gu"), NAME_PLACEHOLDER)
         .replace(WORD, (word) => {
-          const key = normalizeWord(word);
-          const isName = isLowerCase(word) ? isUnknownWord(word) && !needsNoMasking(key) : names.has(key);
+          const normalized = normalizeWord(word);
+          const isName = isLowerCase(word) ? isUnknownWord(word) && !needsNoMasking(normalized) : names.has(normalized);
           return isName ? NAME_PLACEHOLDER + (/['’]s$/.exec(word)?.[0] ?? "") : word;
         })
         .replace(ADJACENT_NAMES, NAME_PLACEHOLDER);

@@ -52,6 +52,7 @@ export async function proposeExamples(
   // A new habit supersedes an earlier one that it contradicts.
   const isSuperseded = ({ habit }: { habit?: unknown }): boolean =>
     Boolean(habit) && plan.newPatterns.some(({ stance }) => stancesConflict(stance, stanceOf(habit as Habit)));
+  // A "standing" rule is one that is in the skill.
   const earlierRules = [
     ...plan.known.filter(({ status }) => status !== "rejected"),
     ...skill.rules.filter(({ status, key }) => status === "standing" && key),

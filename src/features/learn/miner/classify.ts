@@ -1,4 +1,5 @@
 // Classifies a mined habit for the gate: its `basis` (what is known about its effect on meaning) and its category.
+// A `cut` habit deletes whole sentences, and a `drop` habit deletes a phrase.
 
 import { isStandardSalutation } from "../../../lib/text/salutations.ts";
 import type { Basis, Category, Edit } from "../../../skills/gate.ts";
@@ -7,7 +8,7 @@ import type { Habit } from "./habit.ts";
 import type { Feature } from "./habits/features.ts";
 import { isPureCourtesy } from "./habits/sentence-types.ts";
 import type { PairMatch, Tally } from "./observe.ts";
-import { isPunctuation, isWord, keysOf } from "./tokens.ts";
+import { isPunctuation, isWord, splitPhrase } from "./tokens.ts";
 
 /** Punctuation that only marks a pause. Question marks, slashes, signs and brackets can carry meaning. */
 const PAUSE_PUNCTUATION = /^(?:[.。,，、;；:：!！—–…]|\.\.\.|--)$/;
@@ -29,7 +30,10 @@ const LOOKBEHIND_LENGTH = 8;
 const TONE_FEATURES = /^(?:emoji|exclamation|korean|japanese|german|french)/;
 const STYLE_FEATURES = new Set<Feature | undefined>(["contractions", "full_forms"]);
 
-/** What is known about a habit's effect on meaning, given the edits that show it. `Basis` describes the values. */
+/**
+ * What is known about a habit's effect on meaning. `closed_kind` (a fixed template) and `same_meaning` can be safe.
+ * `quoted` (people's own words) and `changes_amount` (the text gets shorter or longer) need approval.
+ */
 export function basisOf(habit: Habit, edits: Edit[]): Basis {
   switch (habit.kind) {
     case "feature":
@@ -104,7 +108,7 @@ export function dependsOnContext(habit: Habit, { pair: { draft }, removed: [span
 export function categoryOf({ habit, followed }: Tally): Category {
   const isMostlyWholeSentences =
     followed.filter(({ position }) => position === "sentence").length * 2 > followed.length;
-  const countWords = (phrase: string): number => keysOf(phrase).filter(isWord).length;
+  const countWords = (phrase: string): number => splitPhrase(phrase).filter(isWord).length;
   switch (habit.kind) {
     case "first_line":
       return "structure";
@@ -118,7 +122,7 @@ export function categoryOf({ habit, followed }: Tally): Category {
     case "replace":
     case "drop": {
       const phrases = habit.kind === "drop" ? [habit.phrase] : [habit.from, habit.to];
-      if (phrases.flatMap(keysOf).every(isPunctuation)) return "format";
+      if (phrases.flatMap(splitPhrase).every(isPunctuation)) return "format";
       const isLong = phrases.some((phrase) => countWords(phrase) > MAX_STYLE_WORDS);
       return isLong || (isMostlyWholeSentences && habit.kind === "drop") ? "content" : "style";
     }

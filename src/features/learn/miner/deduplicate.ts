@@ -1,5 +1,5 @@
-// Several candidate habits often describe the same edits: deleting "Sorry for the delay" is both "drop this phrase" and
-// "cut apologies". This module keeps the best description of each edit, so that one habit produces one rule.
+// Several candidate habits often describe the same edits: deleting "Sorry for the delay" is both a `drop` (of that
+// phrase) and a `cut` (of apology sentences). This module keeps the best description, so that a habit gets one rule.
 
 import { MIN_OCCURRENCES } from "../../../skills/gate.ts";
 import { keepsMeaning } from "./equivalents.ts";
@@ -8,7 +8,7 @@ import type { Feature } from "./habits/features.ts";
 import { changesLength, type ExplainedEdits, sizesOf } from "./habits/length.ts";
 import { frequencyOf, holdsForMostEdits, type PairMatch, type Tally, tallyHabit } from "./observe.ts";
 import { type AlignedPair, memoize, type TokenChange } from "./pair.ts";
-import { isParticle, isPunctuation, keysOf, type Span, spanAt } from "./tokens.ts";
+import { isParticle, isPunctuation, type Span, spanAt, splitPhrase } from "./tokens.ts";
 
 /**
  * At least this many swaps of pronouns or endings that occur in the same drafts are merged into one change of register
@@ -69,7 +69,7 @@ function chooseByLevel(tallies: Tally[]): Tally[] {
 
   const changesSentenceLength = tallies.some(({ habit }) => habit.kind === "length" && habit.of === "sentences");
   // Splitting or joining sentences changes connectives as a side effect, so habits that change only connectives are
-  // dropped. Habits about semicolons are kept: avoiding semicolons is deliberate, and causes the shorter sentences.
+  // skipped. Habits about semicolons are kept: avoiding semicolons is deliberate, and causes the shorter sentences.
   const candidates = tallies
     .filter(({ habit }) => !(changesSentenceLength && changesOnlyConnectives(habit) && !habitKey(habit).includes(";")))
     .map((tally) => ({ tally, level: levelOf(tally), score: scoreOf(tally) }))
@@ -169,7 +169,7 @@ function areFormattingChanges(habit: Habit, changes: TokenChange[]): boolean {
   return changes.every(({ before, after }) =>
     isList
       ? changesOnlyConnectives({ kind: "replace", from: before, to: after })
-      : [before, after].flatMap(keysOf).every(isPunctuation),
+      : [before, after].flatMap(splitPhrase).every(isPunctuation),
   );
 }
 
@@ -181,19 +181,16 @@ function levelOf(tally: Tally): number {
   return kind === "length" ? LEVEL.length : LEVEL.phrase;
 }
 
-/**
- * A habit scores higher with more drafts, fewer exceptions and more isolated edits (edits whose surrounding text is
- * unchanged).
- */
+/** A habit scores higher with more drafts, fewer exceptions and fewer edits that are part of a larger rewrite. */
 function scoreOf(tally: Tally): number {
   const { followed } = tally;
-  const isolatedShare = followed.filter(({ isolated }) => isolated).length / followed.length;
-  return followed.length * frequencyOf(tally) * (0.6 + 0.4 * isolatedShare) * tieBreakWeight(tally);
+  const standaloneShare = followed.filter(({ isStandaloneEdit }) => isStandaloneEdit).length / followed.length;
+  return followed.length * frequencyOf(tally) * (0.6 + 0.4 * standaloneShare) * tieBreakWeight(tally);
 }
 
 /** A weight that breaks near ties in favour of longer phrases and more general rules. */
 function tieBreakWeight({ habit, followed }: Tally): number {
-  const lengthBonus = (phrase: string): number => 0.02 * Math.min(8, keysOf(phrase).length);
+  const lengthBonus = (phrase: string): number => 0.02 * Math.min(8, splitPhrase(phrase).length);
   // If only one or two different words ever change, a replacement describes that better than a general habit.
   const isGeneral = (): boolean =>
     new Set(
@@ -262,11 +259,11 @@ function featureImplies(feature: Feature, other: Habit): boolean {
     );
   }
   if (other.kind === "length") return feature === "list" && other.of === "sentences";
-  const [from, to] = fromAndToKeysOf(other);
+  const [from, to] = fromAndToTokensOf(other);
   if (feature === "list" || feature.endsWith("serial_comma")) return changesOnlyConnectives(other);
   if (/^(?:german|french)_/.test(feature)) return changesOnlyGrammar(other);
   // A register word on both sides, like the honorific in "회원님" to "고객님", means that the register did not change.
-  const hasRegisterWord = (keys: string[]): boolean => keys.some((key) => REGISTER_WORDS[feature]?.test(key));
+  const hasRegisterWord = (tokens: string[]): boolean => tokens.some((token) => REGISTER_WORDS[feature]?.test(token));
   return hasRegisterWord(from) !== hasRegisterWord(to);
 }
 
@@ -274,17 +271,17 @@ function featureImplies(feature: Feature, other: Habit): boolean {
 function changesOnlyGrammar(habit: Habit): boolean {
   if (habit.kind === "ending") return true;
   if (habit.kind !== "replace" && habit.kind !== "drop") return false;
-  const [from, to] = fromAndToKeysOf(habit).map((keys) => keys.filter((key) => !isPunctuation(key))) as [
+  const [from, to] = fromAndToTokensOf(habit).map((tokens) => tokens.filter((token) => !isPunctuation(token))) as [
     string[],
     string[],
   ];
-  const isShortWord = (key: string): boolean => isParticle(key) || SHORT_WORD.test(key);
-  const isShortOrInflected = (key: string, others: string[]): boolean =>
-    isShortWord(key) || others.some((other) => commonPrefixLength(key, other) >= Math.min(3, key.length / 2));
+  const isShortWord = (token: string): boolean => isParticle(token) || SHORT_WORD.test(token);
+  const isShortOrInflected = (token: string, others: string[]): boolean =>
+    isShortWord(token) || others.some((other) => commonPrefixLength(token, other) >= Math.min(3, token.length / 2));
   return (
     from.length > 0 &&
-    from.every((key) => isShortOrInflected(key, to)) &&
-    to.every((key) => isShortOrInflected(key, from))
+    from.every((token) => isShortOrInflected(token, to)) &&
+    to.every((token) => isShortOrInflected(token, from))
   );
 }
 
@@ -297,16 +294,19 @@ function commonPrefixLength(one: string, other: string): number {
 
 /** Whether a habit changes only connectives, as happens when people make a list or split a sentence. */
 function changesOnlyConnectives(habit: Habit): boolean {
-  const keys = fromAndToKeysOf(habit).flat();
-  return keys.length > 0 && keys.every((key) => CONNECTIVE.test(key));
+  const tokens = fromAndToTokensOf(habit).flat();
+  return tokens.length > 0 && tokens.every((token) => CONNECTIVE.test(token));
 }
 
-/** The token keys that a habit replaces, and those it writes instead. An added or dropped phrase counts as `from`. */
-function fromAndToKeysOf(habit: Habit): [from: string[], to: string[]] {
-  if (habit.kind === "drop" || habit.kind === "add") return [keysOf(habit.phrase), []];
-  return habit.kind === "replace" || habit.kind === "ending" ? [keysOf(habit.from), keysOf(habit.to)] : [[], []];
+/** The tokens that a habit replaces, and those it writes instead. An added or deleted phrase counts as `from`. */
+function fromAndToTokensOf(habit: Habit): [from: string[], to: string[]] {
+  if (habit.kind === "drop" || habit.kind === "add") return [splitPhrase(habit.phrase), []];
+  return habit.kind === "replace" || habit.kind === "ending"
+    ? [splitPhrase(habit.from), splitPhrase(habit.to)]
+    : [[], []];
 }
 
+/** Whether a habit changes the level of formality. Only register features have a family other than themselves. */
 function isRegister(habit: Habit): boolean {
   return habit.kind === "register" || (habit.kind === "feature" && featureFamilyOf(habit.to) !== habit.to);
 }

@@ -124,10 +124,10 @@ export function keepsMeaning({ before, after }: Edit, { ignorePunctuation = fals
  * "Basically, ".
  */
 function wordsOf(text: string, ignorePunctuation = false): string[] {
-  const { keys, starts, ends } = tokenize(text);
-  const [first, last] = trimRange(keys, 0, keys.length, (key) => key === ",");
-  return keys.flatMap((key, index) =>
-    index < first || index >= last || (ignorePunctuation && isPunctuation(key))
+  const { normalised, starts, ends } = tokenize(text);
+  const [first, last] = trimRange(normalised, 0, normalised.length, (token) => token === ",");
+  return normalised.flatMap((token, index) =>
+    index < first || index >= last || (ignorePunctuation && isPunctuation(token))
       ? []
       : text.slice(starts[index], ends[index]),
   );

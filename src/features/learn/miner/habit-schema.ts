@@ -23,8 +23,10 @@ export const habitSchema = z
       .object({ kind: z.literal("rewrite"), ...replacementFields })
       .describe("One boilerplate sentence is replaced by another."),
     z.object({ kind: z.literal("replace"), ...replacementFields }),
+    // A phrase is deleted.
     z.object({ kind: z.literal("drop"), phrase: z.string() }),
     z.object({ kind: z.literal("add"), phrase: z.string() }),
+    // One word ending is replaced by another.
     z.object({ kind: z.literal("ending"), ...replacementFields }),
     z
       .object({ kind: z.literal("register"), swaps: z.array(z.tuple([z.string(), z.string()])) })

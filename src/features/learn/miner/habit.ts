@@ -4,7 +4,10 @@ import type { habitSchema } from "./habit-schema.ts";
 import type { Sentence } from "./outline.ts";
 import type { Span } from "./tokens.ts";
 
-/** A recurring edit, as plain data that can be stored and tested on any draft later. */
+/**
+ * A recurring edit, as plain data that can be stored and tested on any draft later. A `cut` deletes whole sentences,
+ * and a `drop` deletes a phrase. `undone` reverses a habit, so an undone `cut` adds sentences.
+ */
 export type Habit = z.infer<typeof habitSchema>;
 
 export type HabitOf<Kind extends Habit["kind"]> = Habit & { kind: Kind };
@@ -16,7 +19,7 @@ export interface HabitMatch {
   /** The number of places in the draft where the habit applies. */
   occurrences: number;
   /** Whether the text around the edit is unchanged. That is stronger evidence than an edit within a larger rewrite. */
-  isolated: boolean;
+  isStandaloneEdit: boolean;
   /** The edits that the habit explains: whole sentences, and spans in `AlignedPair.draft` and `AlignedPair.final`. */
   sentences: Sentence[];
   removed: Span[];
@@ -31,7 +34,7 @@ export function notFollowedMatch(occurrences = 1): HabitMatch {
   return {
     followed: false,
     occurrences,
-    isolated: false,
+    isStandaloneEdit: false,
     sentences: [],
     removed: [],
     added: [],
@@ -72,7 +75,7 @@ export function habitKey(habit: Habit): string {
   }
 }
 
-/** The habit that undoes this one. */
+/** The habit of making the opposite edit. */
 export function reverseOf(habit: Habit): Habit {
   switch (habit.kind) {
     case "first_line":

@@ -1,5 +1,6 @@
 // The miner finds recurring edits without a model. It generates candidate habits, counts each over all drafts, keeps
 // those that are frequent and statistically significant, and removes duplicates.
+// A `cut` habit deletes whole sentences, and a `drop` habit deletes a phrase.
 
 import { detectLanguage } from "../../../lib/text/language.ts";
 import { MIN_OCCURRENCES } from "../../../skills/gate.ts";
@@ -16,7 +17,7 @@ import { endingCandidates } from "./habits/word-forms.ts";
 import { cutsSentences, frequencyOf, holdsForMostEdits, type PairMatch, type Tally, tallyHabit } from "./observe.ts";
 import { type AlignedPair, alignPair } from "./pair.ts";
 import { estimateBackground, isSignificant } from "./significance.ts";
-import { isPunctuation, isStopWord, keysOf } from "./tokens.ts";
+import { isPunctuation, isStopWord, splitPhrase } from "./tokens.ts";
 import { describeHabit } from "./wording/describe.ts";
 
 /** Below this frequency, people usually do not make the edit, so a rule that requires it would be wrong. */
@@ -77,7 +78,8 @@ export function mine(draftPairs: DraftPair[], language: string): MinedFinding[] 
 function isFrequent(tally: Tally): boolean {
   const { habit, followed } = tally;
   const isMostlyInRewrites =
-    habit.kind !== "replace" && followed.filter(({ isolated }) => isolated).length * 2 < followed.length;
+    habit.kind !== "replace" &&
+    followed.filter(({ isStandaloneEdit }) => isStandaloneEdit).length * 2 < followed.length;
   const minFrequency = isMostlyInRewrites || habit.kind === "cut" ? MIN_FREQUENCY_IN_REWRITES : MIN_FREQUENCY;
   const isMention = habit.kind === "cut" && habit.by === "mention";
   return (
@@ -95,12 +97,12 @@ function isSideEffect(tally: Tally): boolean {
   // Splitting, joining or repunctuating one boilerplate sentence is not a general habit.
   if ((habit.kind === "length" && habit.of === "sentences") || habitKey(habit) === "drop:,")
     return new Set(tally.followed.map(longestEditedSentence)).size < MIN_OCCURRENCES;
-  if (habit.kind !== "drop" || holdsForMostEdits(tally, ({ isolated }) => isolated)) return false;
+  if (habit.kind !== "drop" || holdsForMostEdits(tally, ({ isStandaloneEdit }) => isStandaloneEdit)) return false;
   // Removing punctuation is a side effect if it is always part of the same few deleted phrases.
   const hasFewDistinctDeletions =
     new Set(tally.followed.map(({ pair, removed }) => pair.draft.text.slice(...(removed[0] ?? [])))).size <
     MIN_OCCURRENCES;
-  return isPunctuation(habit.phrase) ? hasFewDistinctDeletions : keysOf(habit.phrase).every(isStopWord);
+  return isPunctuation(habit.phrase) ? hasFewDistinctDeletions : splitPhrase(habit.phrase).every(isStopWord);
 }
 
 function longestEditedSentence({ pair }: PairMatch): string {

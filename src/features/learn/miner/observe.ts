@@ -94,6 +94,7 @@ export function holdsForMostEdits(
   return followed.filter(predicate).length * 2 > followed.length;
 }
 
+/** A `drop` habit deletes a phrase, so it counts only if that phrase is usually a whole sentence. */
 export function cutsSentences(tally: Tally): boolean {
   const { kind } = tally.habit;
   return (

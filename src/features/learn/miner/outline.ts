@@ -6,9 +6,9 @@ import { findMessageParts, type MessageParts } from "./message-parts.ts";
 import {
   isPunctuation,
   isWord,
-  keysOf,
   phraseAt,
   type Span,
+  splitPhrase,
   stemOf,
   type Tokens,
   tokenize,
@@ -72,18 +72,18 @@ export function compareOutlines(draftText: string, finalText: string): { outline
 }
 
 function outlineOf(tokens: Tokens, { headers, greeting, sign_off }: MessageParts): TextOutline {
-  const { text, keys, starts, ends, startsSentence } = tokens;
+  const { text, normalised, starts, ends, startsSentence } = tokens;
   const partSpans = [...headers, greeting?.span, sign_off?.span].filter((span) => span !== undefined);
   const partAt = (index: number): Span | undefined =>
     partSpans.find(([start, end]) => (starts[index] as number) >= start && (starts[index] as number) < end);
   // Punctuation that touches the previous token, such as a closing quotation mark, belongs to the sentence before it.
   const isAttachedPunctuation = (index: number): boolean =>
-    isPunctuation(keys[index] as string) && starts[index] === ends[index - 1];
+    isPunctuation(normalised[index] as string) && starts[index] === ends[index - 1];
   const isInParentheses = (index: number): boolean =>
     /^[^(\n]*\)/.test(text.slice(starts[index], (starts[index] as number) + MAX_PARENTHESIS_LENGTH)) &&
     /\([^)\n]*$/.test(text.slice(Math.max(0, (starts[index] as number) - MAX_PARENTHESIS_LENGTH), starts[index]));
   const firstTokens: number[] = [];
-  for (let index = 0, needsBreak = false; index < keys.length; index++) {
+  for (let index = 0, needsBreak = false; index < normalised.length; index++) {
     const part = partAt(index);
     needsBreak ||= index === 0 || part !== partAt(index - 1) || (!part && startsSentence[index] === true);
     if (!needsBreak || (index > 0 && (isAttachedPunctuation(index) || isInParentheses(index)))) continue;
@@ -101,10 +101,10 @@ function outlineOf(tokens: Tokens, { headers, greeting, sign_off }: MessageParts
   const sentences = firstTokens.flatMap((first, sentenceIndex): Sentence[] => {
     const part = partAt(first);
     if (part && !headers.includes(part)) return [];
-    const [from, to] = trimRange(keys, first, firstTokens[sentenceIndex + 1] ?? keys.length, isPunctuation);
+    const [from, to] = trimRange(normalised, first, firstTokens[sentenceIndex + 1] ?? normalised.length, isPunctuation);
     const start = startOf(first);
     const sentenceText = text.slice(start, startOf(firstTokens[sentenceIndex + 1])).trimEnd();
-    const words = keys.slice(from, to).filter(isWord).length;
+    const words = normalised.slice(from, to).filter(isWord).length;
     const span: Span = [start, start + sentenceText.length];
     const phrase = phraseAt(tokens, from, to);
     if (/^\s*#{1,6} /.test(sentenceText)) section = phrase;
@@ -139,8 +139,8 @@ function matchExactly(draft: Sentence[], final: Sentence[]): void {
 
 /** The stems of a sentence's content words, or of all its words if it has only function words. */
 function stemsIn({ phrase }: Sentence): Set<string> {
-  const words = keysOf(phrase).filter(isWord);
-  const contentWords = words.filter((key) => !FUNCTION_WORDS.has(key));
+  const words = splitPhrase(phrase).filter(isWord);
+  const contentWords = words.filter((word) => !FUNCTION_WORDS.has(word));
   return new Set((contentWords.length > 0 ? contentWords : words).map(stemOf));
 }
 
@@ -214,10 +214,9 @@ function matchByPosition(draft: Sentence[], final: Sentence[]): void {
 
 function isSimilar(one: Sentence, other: Sentence): boolean {
   if (Math.max(one.words, other.words) <= SHORT_SENTENCE_WORDS) return true;
-  const [stems, otherStems] = [one, other].map(({ phrase }) => new Set(keysOf(phrase).filter(isWord).map(stemOf))) as [
-    Set<string>,
-    Set<string>,
-  ];
+  const [stems, otherStems] = [one, other].map(
+    ({ phrase }) => new Set(splitPhrase(phrase).filter(isWord).map(stemOf)),
+  ) as [Set<string>, Set<string>];
   const totalLength = (stems: Set<string>): number => sum([...stems].map((stem) => stem.length));
   return (
     totalLength(stems.intersection(otherStems)) >

@@ -44,8 +44,8 @@ export const alignPair = memoize((draftPair: DraftPair): AlignedPair => {
   const { outline, shared } = compareOutlines(draftPair.draft, draftPair.final);
   const [draft, final] = shared;
   const changes = findChanges(draft, final).map((gap) => toChange({ draft, final }, gap));
-  const removedBy = new Array<TokenChange | undefined>(draft.keys.length).fill(undefined);
-  const addedBy = new Array<TokenChange | undefined>(final.keys.length).fill(undefined);
+  const removedBy = new Array<TokenChange | undefined>(draft.normalised.length).fill(undefined);
+  const addedBy = new Array<TokenChange | undefined>(final.normalised.length).fill(undefined);
   for (const change of changes) {
     removedBy.fill(change, change.from, change.to);
     addedBy.fill(change, change.newFrom, change.newTo);
@@ -65,40 +65,40 @@ export function changeSize({ from, to, newFrom, newTo }: Gap): number {
   return Math.max(to - from, newTo - newFrom);
 }
 
-/** An index from each token key to its positions. */
+/** An index from each normalised token to its positions. */
 const positionsIn = memoize(
-  ({ keys }: Tokens): Map<string, number[]> => Map.groupBy(keys.keys(), (i) => keys[i] as string),
+  ({ normalised }: Tokens): Map<string, number[]> => Map.groupBy(normalised.keys(), (i) => normalised[i] as string),
 );
 
-/** For each token key, the number of drafts that contain it. */
+/** For each normalised token, the number of drafts that contain it. */
 export const draftFrequencies = memoize((pairs: AlignedPair[]): Map<string, number> => {
   const counts = new Map<string, number>();
   for (const { draft } of pairs)
-    for (const key of positionsIn(draft).keys()) counts.set(key, (counts.get(key) ?? 0) + 1);
+    for (const token of positionsIn(draft).keys()) counts.set(token, (counts.get(token) ?? 0) + 1);
   return counts;
 });
 
 /** The start positions of a phrase's non-overlapping occurrences. The search starts from the phrase's rarest token. */
-export function findPhrase(tokens: Tokens, keys: string[]): number[] {
+export function findPhrase(tokens: Tokens, phraseTokens: string[]): number[] {
   const positions = positionsIn(tokens);
   let rarestPositions: number[] | undefined;
   let rarestOffset = 0;
-  for (let index = 0; index < keys.length; index++) {
-    const keyPositions = positions.get(keys[index] as string);
-    if (!keyPositions) return [];
-    if (!rarestPositions || keyPositions.length < rarestPositions.length) {
-      rarestPositions = keyPositions;
+  for (let index = 0; index < phraseTokens.length; index++) {
+    const tokenPositions = positions.get(phraseTokens[index] as string);
+    if (!tokenPositions) return [];
+    if (!rarestPositions || tokenPositions.length < rarestPositions.length) {
+      rarestPositions = tokenPositions;
       rarestOffset = index;
     }
   }
-  if (!rarestPositions || keys.length < 2) return rarestPositions ?? [];
+  if (!rarestPositions || phraseTokens.length < 2) return rarestPositions ?? [];
   const starts: number[] = [];
   let previousEnd = 0;
   for (const position of rarestPositions) {
     const start = position - rarestOffset;
-    if (start < previousEnd || !keys.every((key, k) => tokens.keys[start + k] === key)) continue;
+    if (start < previousEnd || !phraseTokens.every((token, k) => tokens.normalised[start + k] === token)) continue;
     starts.push(start);
-    previousEnd = start + keys.length;
+    previousEnd = start + phraseTokens.length;
   }
   return starts;
 }

@@ -4,6 +4,8 @@
 // The null hypothesis gives each draft a probability of showing the edit by accident, estimated from how heavily the
 // rest of that draft was edited. The p-value is the Poisson binomial tail, with a Bonferroni correction for the number
 // of candidates.
+//
+// A `cut` habit deletes whole sentences (or adds them, if it is `undone`), and a `drop` habit deletes a phrase.
 
 import { poissonBinomialTail } from "../../../lib/stats/hypothesis-tests.ts";
 import { mean } from "../../../lib/stats/summary.ts";
@@ -13,7 +15,7 @@ import { sentenceTypesOf } from "./habits/sentence-types.ts";
 import { cutsSentences, type PairMatch, type Tally, tallyHabit } from "./observe.ts";
 import { isUnmatched, type Sentence } from "./outline.ts";
 import { type AlignedPair, draftFrequencies, memoize, repeatedAcrossPairs, type TokenChange } from "./pair.ts";
-import { keysOf, type Span } from "./tokens.ts";
+import { type Span, splitPhrase } from "./tokens.ts";
 
 /** The accepted false positive rate for each family of candidate habits. */
 const SIGNIFICANCE_LEVEL = 0.01;
@@ -31,32 +33,32 @@ const TYPICAL_DRAFT_TOKENS = 100;
  * another feature.
  */
 const MAX_INCONSISTENCY_RATE = 0.35;
-/** A habit must be followed more than this many times as often as it is undone. */
+/** People must make a habit's edit more than this many times as often as the opposite edit. */
 const MIN_RATIO_TO_REVERSE = 3;
 /** Grammar fixes often swap articles and prepositions ("in" to "on"), so such a swap needs a much smaller p-value. */
 const SHORT_WORD = /^\p{Ll}{1,3}$/u;
 const SHORT_WORD_PENALTY = 1000;
 
 /**
- * A pair with more changes than this is a heavy rewrite. Heavy rewrites of the same draft text fix the same flaws, so
- * only the first counts as an independent trial.
+ * A pair with more changes than this is a heavy rewrite. A deleted sentence counts as two changes. Heavy rewrites of
+ * the same draft text fix the same flaws, so only the first of them counts as an independent trial.
  */
 const HEAVY_REWRITE_CHANGES = 10;
 const BOILERPLATE_CUT_RATE = 0.9;
 /** A draft's own cut rate is shrunk towards the mean rate, which has the weight of this many sentences. */
 const CUT_RATE_PRIOR_WEIGHT = 2;
 /**
- * Deletions tend to cover whole sentences or clauses anyway, so the deletion of exactly one phrase counts as evidence
- * only if the phrase has at most this many words and is not a whole sentence.
+ * `deletionTest` assumes that a deletion rarely matches a phrase exactly by accident. That is untrue of whole clauses,
+ * so it is used only for phrases of at most this many words.
  */
 const MAX_DELETION_TEST_WORDS = 6;
-/** A length habit with a factor below this describes a slight change. */
+/** A change of length by at least this factor counts as large. */
 const LARGE_LENGTH_FACTOR = 1.25;
 
 /** One test of a habit. It is enough for a habit to pass any of its tests. */
 interface SignificanceTest {
   /** The field of a match that makes its draft count as a success. */
-  successField: "isolated" | "followed";
+  successField: "isStandaloneEdit" | "followed";
   /** The probability of a success under the null hypothesis. */
   probability(stats: EditStats, occurrences: number): number;
   /** The Bonferroni factor: how many similar candidates could have been tested. */
@@ -93,8 +95,9 @@ export interface BackgroundRates {
 }
 
 /**
- * Whether a habit is significant. Each draft's null probability is the largest of three estimates: from that draft,
- * from all drafts that the habit applies to, and from all drafts.
+ * Whether a habit is significant, and clearly more common than its reverse. Habits that delete sentences have their own
+ * test. For the rest, a draft's null probability is the largest of three estimates: from that draft, from the drafts
+ * that the habit applies to, and from all drafts.
  */
 export function isSignificant(tally: Tally, pairs: AlignedPair[], background: BackgroundRates): boolean {
   const trials = tally.applicable.filter(({ pair }) => background.independentPairs.has(pair));
@@ -152,7 +155,7 @@ function isSignificantCut(
       isBuiltIn ? cutRate : 1 - (1 - Math.max(meanCutRate, cutRate)) ** OVERDISPERSION,
     );
   });
-  const successes = trials.filter(({ isolated }) => isolated).length;
+  const successes = trials.filter(({ isStandaloneEdit }) => isStandaloneEdit).length;
   const hypotheses = isBuiltIn ? BUILT_IN_HYPOTHESES : 2 * vocabularySize;
   return (
     successes >= MIN_OCCURRENCES && poissonBinomialTail(successes, probabilities) * hypotheses <= SIGNIFICANCE_LEVEL
@@ -181,7 +184,7 @@ function outweighsReverse({ habit, applicable, followed }: Tally, pairs: Aligned
 function significanceTestsFor({ habit, followed }: Tally, background: BackgroundRates): SignificanceTest[] {
   const phraseHypotheses = 2 * background.vocabularySize;
   const deletionTest: SignificanceTest = {
-    successField: "isolated",
+    successField: "isStandaloneEdit",
     probability: (stats, occurrences) => occurrences * smoothedRate(stats.deletions, stats),
     hypotheses: phraseHypotheses,
   };
@@ -199,19 +202,19 @@ function significanceTestsFor({ habit, followed }: Tally, background: Background
     case "rewrite":
       // The same rewrite of a whole sentence does not occur three times by accident, so the null probability is just
       // `MIN_NULL_PROBABILITY`.
-      return [builtInTest("isolated", 0)];
+      return [builtInTest("isStandaloneEdit", 0)];
     case "replace": {
-      const newKeys = keysOf(habit.to).filter((key) => !keysOf(habit.from).includes(key));
-      if (newKeys.length === 0) return [deletionTest];
+      const newTokens = splitPhrase(habit.to).filter((token) => !splitPhrase(habit.from).includes(token));
+      if (newTokens.length === 0) return [deletionTest];
       // The replacement text was chosen from the data, so its first occurrence is no evidence. Dividing by `pSameText`
       // below cancels that occurrence's contribution to the p-value.
-      const pSameText = insertionProbability(newKeys, followed.length, background);
+      const pSameText = insertionProbability(newTokens, followed.length, background);
       const probability = (stats: EditStats, occurrences: number): number =>
         occurrences * smoothedRate(stats.changes - stats.deletions, stats) * pSameText;
       const swapsShortWords = SHORT_WORD.test(habit.from) && SHORT_WORD.test(habit.to);
       return [
         {
-          successField: "isolated",
+          successField: "isStandaloneEdit",
           probability,
           hypotheses: (phraseHypotheses / pSameText) * (swapsShortWords ? SHORT_WORD_PENALTY : 1),
         },
@@ -231,11 +234,13 @@ function significanceTestsFor({ habit, followed }: Tally, background: Background
       return [deletionTest, removalTest];
     }
     case "add": {
-      const length = keysOf(habit.phrase).length;
-      const pSameText = insertionProbability(keysOf(habit.phrase), followed.length, background);
+      const length = splitPhrase(habit.phrase).length;
+      const pSameText = insertionProbability(splitPhrase(habit.phrase), followed.length, background);
       const probability = (stats: EditStats): number =>
         Math.max(MIN_NULL_PROBABILITY / length, smoothedRate(stats.added, stats) * TYPICAL_DRAFT_TOKENS * pSameText);
-      return [{ successField: length > 2 ? "followed" : "isolated", probability, hypotheses: phraseHypotheses }];
+      return [
+        { successField: length > 2 ? "followed" : "isStandaloneEdit", probability, hypotheses: phraseHypotheses },
+      ];
     }
     case "spelling":
     case "imperative":
@@ -257,12 +262,13 @@ function significanceTestsFor({ habit, followed }: Tally, background: Background
       // accident.
       const survivesRewording = habit.kind === "feature" && habit.to === undefined;
       const minimum = Math.min(MAX_INCONSISTENCY_RATE, background.inconsistencyRate);
-      return [builtInTest("isolated", 1 / 3), builtInTest("followed", survivesRewording ? 2 / 3 : OVERDISPERSION)].map(
-        (test) => ({
-          ...test,
-          probability: (stats, occurrences) => Math.max(minimum, test.probability(stats, occurrences)),
-        }),
-      );
+      return [
+        builtInTest("isStandaloneEdit", 1 / 3),
+        builtInTest("followed", survivesRewording ? 2 / 3 : OVERDISPERSION),
+      ].map((test) => ({
+        ...test,
+        probability: (stats, occurrences) => Math.max(minimum, test.probability(stats, occurrences)),
+      }));
     }
   }
 }
@@ -274,12 +280,15 @@ const rewriteRate = (stats: EditStats): number => smoothedRate(Math.max(stats.re
  * insertions that the habit itself made.
  */
 function insertionProbability(
-  keys: string[],
+  phraseTokens: string[],
   habitInsertions: number,
   { insertionCounts, totalInsertions }: BackgroundRates,
 ): number {
-  const otherInsertions = Math.max(0, Math.min(...keys.map((key) => insertionCounts.get(key) ?? 0)) - habitInsertions);
-  return (otherInsertions + 1) / (Math.max(0, totalInsertions - habitInsertions * keys.length) + 20);
+  const otherInsertions = Math.max(
+    0,
+    Math.min(...phraseTokens.map((token) => insertionCounts.get(token) ?? 0)) - habitInsertions,
+  );
+  return (otherInsertions + 1) / (Math.max(0, totalInsertions - habitInsertions * phraseTokens.length) + 20);
 }
 
 /** A rate per token, with additive smoothing so that it is never zero. */
@@ -287,16 +296,16 @@ const smoothedRate = (count: number, { tokens }: EditStats): number => (count + 
 
 /** A draft's edit statistics without the habit's own edits, which would otherwise inflate the null probability. */
 function statsWithoutHabit(
-  { pair, removed, added, isolated, position }: PairMatch,
+  { pair, removed, added, isStandaloneEdit, position }: PairMatch,
   { ordinaryChanges }: BackgroundRates,
 ): EditStats {
   const startsOf = (spans: Span[]): Set<number | undefined> =>
-    new Set(isolated || position === "sentence" ? spans.map(([start]) => start) : []);
+    new Set(isStandaloneEdit || position === "sentence" ? spans.map(([start]) => start) : []);
   const [removedStarts, addedStarts] = [startsOf(removed), startsOf(added)];
   const otherChanges = (ordinaryChanges.get(pair) ?? []).filter(({ from, newFrom, before }) =>
     before === "" ? !addedStarts.has(pair.final.starts[newFrom]) : !removedStarts.has(pair.draft.starts[from]),
   );
-  return editStatsOf(pair.draft.keys.length, otherChanges);
+  return editStatsOf(pair.draft.normalised.length, otherChanges);
 }
 
 function addStats(a: EditStats, b: EditStats): EditStats {
@@ -328,13 +337,13 @@ export function estimateBackground(pairs: AlignedPair[]): BackgroundRates {
   const repeatedRewrites = new Set([...heavyRewritesByDraft.values()].flatMap((group) => group.slice(1)));
   const insertionCounts = new Map<string, number>();
   for (const { final, addedBy } of pairs) {
-    for (const [index, key] of final.keys.entries())
-      if (addedBy[index]) insertionCounts.set(key, (insertionCounts.get(key) ?? 0) + 1);
+    for (const [index, token] of final.normalised.entries())
+      if (addedBy[index]) insertionCounts.set(token, (insertionCounts.get(token) ?? 0) + 1);
   }
   const vocabularyCounts = [...draftFrequencies(pairs).values()].filter((drafts) => drafts >= MIN_OCCURRENCES);
   return {
     ordinaryChanges,
-    editStats: memoize((pair) => editStatsOf(pair.draft.keys.length, ordinaryChanges.get(pair) ?? [])),
+    editStats: memoize((pair) => editStatsOf(pair.draft.normalised.length, ordinaryChanges.get(pair) ?? [])),
     independentPairs: new Set(pairs).difference(repeatedRewrites),
     boilerplate: findBoilerplate(pairs.filter((pair) => !repeatedRewrites.has(pair))),
     inconsistencyRate: inconsistencyRateOf(pairs),
@@ -354,7 +363,8 @@ function findBoilerplate(pairs: AlignedPair[]): Set<string> {
 }
 
 /**
- * The largest share of drafts whose edits to one feature or salutation cancel out, such as adding and removing emoji.
+ * The share of drafts whose edits cancel each other out, for the feature or salutation where that share is highest. If
+ * people add emoji to 2 of 20 drafts and remove emoji from 5, then 4 edits cancel out and the share is 0.2.
  */
 function inconsistencyRateOf(pairs: AlignedPair[]): number {
   const featureCounts = (["emoji", "exclamation", "list"] as const).map((feature) =>

@@ -1,5 +1,6 @@
 // Converts a habit to a `Stance`: structured claims, such as "emoji: no", that conflict detection can compare with
 // other rules and with the lines of a skill.
+// A `cut` habit deletes whole sentences, and a `drop` habit deletes a phrase.
 
 import type { Edit } from "../../../skills/gate.ts";
 import { phraseKey } from "../../../skills/guidelines/claims.ts";
@@ -7,13 +8,13 @@ import type { GuidelineClaim, Stance } from "../../../skills/guidelines/conflict
 import { dialectOf } from "./equivalents.ts";
 import type { Habit, HabitOf } from "./habit.ts";
 import { FEATURES, type Feature } from "./habits/features.ts";
-import { isPunctuation, keysOf } from "./tokens.ts";
+import { isPunctuation, splitPhrase } from "./tokens.ts";
 
 /**
- * For each feature, the subjects of the claims made by a rule that asks for the feature. A leading "-" means that the
- * rule forbids the subject. The first subject is the rule's main claim.
+ * For each feature, the topics of the claims made by a rule that asks for the feature. A leading "-" means that the
+ * rule forbids the topic. The first topic is the rule's main claim.
  */
-const FEATURE_SUBJECTS: Record<Feature, string[]> = {
+const FEATURE_TOPICS: Record<Feature, string[]> = {
   emoji: ["emoji"],
   exclamation: ["!"],
   closing_stop: ["final stop"],
@@ -38,10 +39,11 @@ const FEATURE_SUBJECTS: Record<Feature, string[]> = {
   french_vous: ["french formal"],
   french_tu: ["-french formal"],
 };
-const PUNCTUATION_SUBJECTS: Record<string, string> = { "...": "…", "“": "curly quotes", "‘": "curly quotes" };
+const PUNCTUATION_TOPICS: Record<string, string> = { "...": "…", "“": "curly quotes", "‘": "curly quotes" };
 
-const claim = (subject: string, value: string): GuidelineClaim => ({ subject, value, whole: true });
-const preference = (subject: string, isWanted: boolean): GuidelineClaim => claim(subject, isWanted ? "yes" : "no");
+/** `whole` means that the claim has no condition attached. */
+const claim = (topic: string, value: string): GuidelineClaim => ({ subject: topic, value, whole: true });
+const preference = (topic: string, isWanted: boolean): GuidelineClaim => claim(topic, isWanted ? "yes" : "no");
 /** `essence` is the main claim of the rule. */
 const toStance = (essence: GuidelineClaim, ...others: GuidelineClaim[]): Stance => ({
   essence,
@@ -57,7 +59,7 @@ export function stanceOf(habit: Habit, edits: Edit[] = []): Stance {
   switch (habit.kind) {
     case "replace":
     case "rewrite": {
-      const [from, to] = [subjectOf(habit.from), subjectOf(habit.to)];
+      const [from, to] = [topicOf(habit.from), topicOf(habit.to)];
       const stance = toStance(preference(from, false), preference(to, true), claim(`instead of ${from}`, to));
       const dialect = dialectOf(habit.to);
       if (dialect && dialectOf(habit.from)) stance.claims.push(preference("british", dialect === "british"));
@@ -65,25 +67,27 @@ export function stanceOf(habit: Habit, edits: Edit[] = []): Stance {
         (phrase) => phrase.search(FEATURES.contractions) >= 0,
       );
       if (hadContraction !== hasContraction) stance.claims.push(preference("contractions", Boolean(hasContraction)));
-      // A change of case alone, such as "Github" to "GitHub", has the same subject on both sides and so makes no claim.
+      // A change of case alone, such as "Github" to "GitHub", has the same topic on both sides and so makes no claim.
       if (from === to) return { essence: null, claims: [] };
       return isPunctuation(habit.from) ? stance : { ...stance, wanted: edit?.after, unwanted: edit && [edit.before] };
     }
     case "drop":
-      return { ...toStance(preference(subjectOf(habit.phrase), false)), unwanted: edit && [edit.before] };
+      return { ...toStance(preference(topicOf(habit.phrase), false)), unwanted: edit && [edit.before] };
     case "add":
-      return toStance(preference(subjectOf(habit.phrase), true));
+      return toStance(preference(topicOf(habit.phrase), true));
     case "cut":
-      if (habit.by === "section") return toStance(preference(`${subjectOf(habit.value)} section`, false));
+      if (habit.by === "section") return toStance(preference(`${topicOf(habit.value)} section`, false));
+      // An `undone` cut is the reverse habit: people add such sentences.
       return toStance(
-        preference(habit.by === "type" ? `${habit.value} sentences` : subjectOf(habit.value), Boolean(habit.undone)),
+        preference(habit.by === "type" ? `${habit.value} sentences` : topicOf(habit.value), Boolean(habit.undone)),
       );
     case "spelling":
       return toStance(preference("british", habit.to === "british"));
     case "feature": {
-      const [mainClaim, ...others] = FEATURE_SUBJECTS[(habit.to ?? habit.from) as Feature].map((subject) =>
-        preference(subject.replace(/^-/, ""), subject.startsWith("-") !== Boolean(habit.to)),
+      const [mainClaim, ...others] = FEATURE_TOPICS[(habit.to ?? habit.from) as Feature].map((topic) =>
+        preference(topic.replace(/^-/, ""), topic.startsWith("-") !== Boolean(habit.to)),
       ) as [GuidelineClaim];
+      // `thinned` means that people use the feature less, without removing it altogether.
       return toStance(habit.thinned ? { ...mainClaim, value: "few" } : mainClaim, ...others);
     }
     case "greeting":
@@ -125,7 +129,7 @@ function stanceOfSalutation({ kind, from, to, signature }: HabitOf<"greeting" | 
 const asOneWord = (signature: string): string => signature.replaceAll(" ", "_");
 
 /** Converts a phrase of normalised tokens to the form that it would have if a line of the skill quoted it. */
-function subjectOf(phrase: string): string {
-  if (keysOf(phrase).every(isPunctuation)) return PUNCTUATION_SUBJECTS[phrase] ?? phrase;
+function topicOf(phrase: string): string {
+  if (splitPhrase(phrase).every(isPunctuation)) return PUNCTUATION_TOPICS[phrase] ?? phrase;
   return phraseKey(phrase.replace(/ \+| (?=[,;:.!?])|(?<=[\p{sc=Han}ぁ-ヿ]) (?=[\p{sc=Han}ぁ-ヿ])/gu, ""));
 }

@@ -9,11 +9,11 @@ const MAX_SLIDE_TOKENS = 40;
  */
 export function findChanges(draft: Tokens, final: Tokens): Gap[] {
   const ids = new Map<string, number>();
-  const idOf = (key: string): number => ids.get(key) ?? ids.set(key, ids.size).size - 1;
-  const toIds = ({ keys }: Tokens): Int32Array => new Int32Array(keys.map(idOf));
+  const idOf = (token: string): number => ids.get(token) ?? ids.set(token, ids.size).size - 1;
+  const toIds = ({ normalised }: Tokens): Int32Array => new Int32Array(normalised.map(idOf));
   const { alignment } = align(toIds(draft), toIds(final), lcsAlign);
   const removed = Array.from(alignment, (counterpart) => counterpart < 0);
-  const added = final.keys.map(() => true);
+  const added = final.normalised.map(() => true);
   for (const counterpart of alignment) if (counterpart >= 0) added[counterpart] = false;
   slideChanges(draft, removed, added);
   slideChanges(final, added, removed);
@@ -33,7 +33,7 @@ export function findChanges(draft: Tokens, final: Tokens): Gap[] {
  * each range to where it joins another range, lines up with a change in the other text or starts a sentence. The same
  * edit then produces the same change in every draft.
  */
-function slideChanges({ keys, startsSentence }: Tokens, changed: boolean[], otherChanged: boolean[]): void {
+function slideChanges({ normalised, startsSentence }: Tokens, changed: boolean[], otherChanged: boolean[]): void {
   // The positions, counted in unchanged tokens, at which the other text has a change.
   const otherChangePositions = new Set<number>();
   let unchangedCount = 0;
@@ -42,7 +42,7 @@ function slideChanges({ keys, startsSentence }: Tokens, changed: boolean[], othe
     else unchangedCount++;
   }
   unchangedCount = 0;
-  for (let start = 0, end = 0; end < keys.length; start = end) {
+  for (let start = 0, end = 0; end < normalised.length; start = end) {
     if (!changed[start]) {
       unchangedCount++;
       end++;
@@ -58,8 +58,9 @@ function slideChanges({ keys, startsSentence }: Tokens, changed: boolean[], othe
       while (changed[end]) end++;
     };
     while (changed[end]) end++;
-    for (let n = 0; n < MAX_SLIDE_TOKENS && start > 0 && keys[start - 1] === keys[end - 1]; n++) slide(-1);
-    for (let n = 0; n < MAX_SLIDE_TOKENS && end < keys.length && keys[start] === keys[end]; n++) slide(1);
+    for (let n = 0; n < MAX_SLIDE_TOKENS && start > 0 && normalised[start - 1] === normalised[end - 1]; n++) slide(-1);
+    for (let n = 0; n < MAX_SLIDE_TOKENS && end < normalised.length && normalised[start] === normalised[end]; n++)
+      slide(1);
     const score = (shift: number): number =>
       2 * Number(otherChangePositions.has(unchangedCount - shift)) +
       Number(startsSentence[start - shift]) +
@@ -67,7 +68,7 @@ function slideChanges({ keys, startsSentence }: Tokens, changed: boolean[], othe
     let bestShift = 0;
     for (
       let shift = 1;
-      shift <= Math.min(start, MAX_SLIDE_TOKENS) && keys[start - shift] === keys[end - shift];
+      shift <= Math.min(start, MAX_SLIDE_TOKENS) && normalised[start - shift] === normalised[end - shift];
       shift++
     ) {
       if (changed[start - shift]) break;
@@ -111,8 +112,8 @@ function sentenceStarts({ startsSentence }: Tokens, from: number, to: number): n
  * is left out of the changes.
  */
 function splitPunctuation(gap: Gap, draft: Tokens, final: Tokens): Gap[] {
-  const [first, last] = trimRange(draft.keys, gap.from, gap.to, isPunctuation);
-  const [newFirst, newLast] = trimRange(final.keys, gap.newFrom, gap.newTo, isPunctuation);
+  const [first, last] = trimRange(draft.normalised, gap.from, gap.to, isPunctuation);
+  const [newFirst, newLast] = trimRange(final.normalised, gap.newFrom, gap.newTo, isPunctuation);
   if (first === last && newFirst === newLast) return [gap];
   const words = { from: first, to: last, newFrom: newFirst, newTo: newLast };
   // If one side is only punctuation, align it with the other side's trailing punctuation, or else with its leading

@@ -1,5 +1,4 @@
-// The miner's tokenizer, and helpers for token keys and phrases. A key is a token's normalised form, and a phrase is a
-// sequence of keys joined by spaces.
+// The miner's tokenizer, and helpers for tokens and phrases. A phrase is normalised tokens joined by spaces.
 
 import { PICTOGRAPH } from "../../../lib/text/emoji.ts";
 import { FUNCTION_WORDS } from "../../../lib/text/phrases.ts";
@@ -12,7 +11,7 @@ export type Span = [start: number, end: number];
 export interface Tokens {
   text: string;
   /** The normalised form of each token, which ignores an initial capital and the shape of an apostrophe. */
-  keys: string[];
+  normalised: string[];
   starts: number[];
   ends: number[];
   /**
@@ -40,32 +39,30 @@ const TOKEN = new RegExp(
 );
 const WORD = /^[\p{L}\p{N}\p{Sc}&%]/u;
 const ENDS_SENTENCE = /^[.!?…。！？।؟]+$/;
-/** Korean particles become separate tokens, prefixed with "+", so that a noun has the same key whatever follows it. */
+/** Korean particles become separate tokens, prefixed with "+", so that a noun is the same token with any particle. */
 const WORD_WITH_KOREAN_PARTICLE =
   /^([가-힣]{2,12}?)(께서는|에게는|에서는|에게|께서|에서|으로|에는|부터|까지|[은는이가을를께에의도로과와])$/;
 const EMOJI_BEFORE_CAPITAL = new RegExp(String.raw`${PICTOGRAPH}\S* \p{Lu}$`, "u");
 const JAPANESE_CASE_PARTICLES = /^(?:[でと]?[はがをにへ])+$/;
 const JAPANESE_PARTICLE = /^[ぁ-ん]{1,3}$/;
-/**
- * Variants of one Korean particle share a key, and a closing bracket or quotation mark has the key of its opening one.
- */
-const CANONICAL_KEYS = new Map(
+/** Maps a Korean particle's variants to one form, and a closing bracket or quotation mark to the opening one. */
+const CANONICAL_FORMS = new Map(
   "은:는 이:가 을:를 과:와 으로:로 ):( ）:（ ]:[ ”:“ „:“  »:« 」:「 ’:‘"
     .split(" ")
     .map((pair) => pair.split(":") as [string, string]),
 );
 
 export function tokenize(text: string): Tokens {
-  const tokens: Tokens = { text, keys: [], starts: [], ends: [], startsSentence: [] };
+  const tokens: Tokens = { text, normalised: [], starts: [], ends: [], startsSentence: [] };
   let lineEnd = -1;
-  const add = (key: string, start: number, length: number): void => {
-    const previous = tokens.keys.at(-1) ?? "";
+  const add = (token: string, start: number, length: number): void => {
+    const previous = tokens.normalised.at(-1) ?? "";
     const gap = start - (tokens.ends.at(-1) ?? 0);
     const followsEmoji = gap > 2 && EMOJI_BEFORE_CAPITAL.test(text.slice(start - gap, start + 1));
     tokens.startsSentence.push(start > lineEnd || ENDS_SENTENCE.test(previous) || followsEmoji);
     // `>>> 0` turns -1 (no further line break) into an offset beyond the end of the text.
     if (start > lineEnd) lineEnd = text.indexOf("\n", start) >>> 0;
-    tokens.keys.push(key);
+    tokens.normalised.push(token);
     tokens.starts.push(start);
     tokens.ends.push(start + length);
   };
@@ -74,14 +71,14 @@ export function tokenize(text: string): Tokens {
     const { 1: stem, 2: particle } = WORD_WITH_KOREAN_PARTICLE.exec(token) ?? [];
     if (stem && particle) {
       add(stem, index, stem.length);
-      add(`+${CANONICAL_KEYS.get(particle) ?? particle}`, index + stem.length, particle.length);
+      add(`+${CANONICAL_FORMS.get(particle) ?? particle}`, index + stem.length, particle.length);
     } else if (unspaced) {
       let start = index;
       for (const word of segmentUnspaced(token)) {
         add(start > index && JAPANESE_PARTICLE.test(word) ? `+${word}` : word, start, word.length);
         start += word.length;
       }
-    } else add(keyOf(token), index, token.length);
+    } else add(normaliseToken(token), index, token.length);
   }
   tokens.startsSentence.push(true);
   return tokens;
@@ -106,66 +103,72 @@ function segmentUnspaced(run: string): string[] {
   return words;
 }
 
-function keyOf(token: string): string {
-  if (token.length === 1 && !isWord(token)) return CANONICAL_KEYS.get(token) ?? token;
+function normaliseToken(token: string): string {
+  if (token.length === 1 && !isWord(token)) return CANONICAL_FORMS.get(token) ?? token;
   const normalised = token.includes("’") ? token.replaceAll("’", "'") : token;
   const lower = normalised.toLowerCase();
   return lower === normalised || lower.slice(1) === normalised.slice(1) ? lower : normalised;
 }
 
-export const isWord = (key: string): boolean => WORD.test(key);
-export const isParticle = (key: string): boolean => key.length > 1 && key.startsWith("+");
-export const isPunctuation = (key: string): boolean => !isWord(key) && !isParticle(key);
+export const isWord = (token: string): boolean => WORD.test(token);
+/** Whether a token is a Korean or Japanese grammatical particle, which `tokenize` prefixes with "+". */
+export const isParticle = (token: string): boolean => token.length > 1 && token.startsWith("+");
+export const isPunctuation = (token: string): boolean => !isWord(token) && !isParticle(token);
 
 /**
- * Whether a key is a function word, a particle or punctuation. Any very short word also counts, to cover languages
+ * Whether a token is a function word, a particle or punctuation. Any very short word also counts, to cover languages
  * other than English.
  */
-export function isStopWord(key: string): boolean {
+export function isStopWord(token: string): boolean {
   return (
-    !isWord(key) ||
-    FUNCTION_WORDS.has(key.replace(/'.*/, "")) ||
-    /^(?:\p{Ll}{1,3}|[ぁ-ん]+|[\p{sc=Han}가-힣])$/u.test(key)
+    !isWord(token) ||
+    FUNCTION_WORDS.has(token.replace(/'.*/, "")) ||
+    /^(?:\p{Ll}{1,3}|[ぁ-ん]+|[\p{sc=Han}가-힣])$/u.test(token)
   );
 }
 
 /** A crude stem that works in any language: the first five letters, or the first two syllables in Korean. */
-export function stemOf(key: string): string {
-  return /^[가-힣]/.test(key)
-    ? key.slice(0, 2)
-    : key
+export function stemOf(token: string): string {
+  return /^[가-힣]/.test(token)
+    ? token.slice(0, 2)
+    : token
         .toLowerCase()
         .slice(0, 5)
         .replace(/(?<=.{3})s$/, "");
 }
 
-/** Narrows the range `from` to `to` by dropping the keys at either end that match `shouldTrim`. */
-export function trimRange(keys: string[], from: number, to: number, shouldTrim: (key: string) => boolean): Span {
+/** Narrows the range `from` to `to` by dropping the tokens at either end that match `shouldTrim`. */
+export function trimRange(
+  tokens: string[],
+  from: number,
+  to: number,
+  shouldTrim: (token: string) => boolean,
+): [from: number, to: number] {
   let [first, last] = [from, to];
-  while (last > first && shouldTrim(keys[last - 1] as string)) last--;
-  while (first < last && shouldTrim(keys[first] as string)) first++;
+  while (last > first && shouldTrim(tokens[last - 1] as string)) last--;
+  while (first < last && shouldTrim(tokens[first] as string)) first++;
   return [first, last];
 }
 
 /** Tokens `from` up to `to` as one comparable string. */
 export function phraseAt(tokens: Tokens, from: number, to: number): string {
-  return to === from + 1 ? (tokens.keys[from] as string) : tokens.keys.slice(from, to).join(" ");
+  return to === from + 1 ? (tokens.normalised[from] as string) : tokens.normalised.slice(from, to).join(" ");
 }
 
-export function keysOf(phrase: string): string[] {
+export function splitPhrase(phrase: string): string[] {
   return phrase === "" ? [] : phrase.split(" ");
 }
 
 /** The stems of a phrase's content words. */
 export function contentStems(phrase: string): string[] {
-  return keysOf(phrase)
-    .filter((key) => !isStopWord(key))
+  return splitPhrase(phrase)
+    .filter((token) => !isStopWord(token))
     .map(stemOf);
 }
 
-/** Where `sequence` first occurs in `keys`, or -1. */
-export function indexOfSequence(keys: string[], sequence: string[]): number {
-  return keys.findIndex((_, index) => sequence.every((key, offset) => keys[index + offset] === key));
+/** Where `sequence` first occurs in `tokens`, or -1. */
+export function indexOfSequence(tokens: string[], sequence: string[]): number {
+  return tokens.findIndex((_, index) => sequence.every((token, offset) => tokens[index + offset] === token));
 }
 
 export function spanAt(tokens: Tokens, from: number, to: number): Span {
@@ -177,6 +180,6 @@ export function textAt(tokens: Tokens, from: number, to: number): string {
 }
 
 /** Whether the tokens make up whole sentences, with or without the final punctuation. */
-export function isSentence({ keys, startsSentence }: Tokens, from: number, to: number): boolean {
-  return startsSentence[from] === true && (startsSentence[to] === true || ENDS_SENTENCE.test(keys[to] ?? ""));
+export function isSentence({ normalised, startsSentence }: Tokens, from: number, to: number): boolean {
+  return startsSentence[from] === true && (startsSentence[to] === true || ENDS_SENTENCE.test(normalised[to] ?? ""));
 }

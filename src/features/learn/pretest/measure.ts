@@ -52,7 +52,9 @@ export function keptContent(draftPair: DraftPair): Set<string> {
 }
 
 export function contentRecall(text: string, content: Set<string>): number {
-  return content.size === 0 ? 1 : content.intersection(new Set(tokenize(text).keys.map(stemOf))).size / content.size;
+  return content.size === 0
+    ? 1
+    : content.intersection(new Set(tokenize(text).normalised.map(stemOf))).size / content.size;
 }
 
 /** Whether the new rules make drafts lose content, given each input's content recall without and with the rules. */

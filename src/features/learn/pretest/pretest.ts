@@ -120,7 +120,7 @@ export async function pretest(
     );
   };
   const rewordedRules = patterns.map((rule, index) =>
-    isIgnored(rule, index) ? { ...rule, rule: rule.second_wording ?? rule.rule } : rule,
+    isIgnored(rule, index) ? { ...rule, rule: rule.fallback_wording ?? rule.rule } : rule,
   );
   const secondRound = patterns.some(isIgnored)
     ? await regenerate("reworded", withoutHarmful(rewordedRules), firstRound)

@@ -22,8 +22,9 @@ import {
   activeRules,
   MIN_FINALS_TO_REVIEW,
   quarterOf,
+  type ReviewCounts,
+  toReview,
   wasWrittenWithRule,
-  withVerdict,
 } from "./verdict.ts";
 
 /** Annotation costs money, so a review stays valid for this long, and an analysis renews only the oldest few. */
@@ -77,6 +78,7 @@ export async function reviewWithModel(
   if (reviewableRules.length === 0) return reviews;
   try {
     const model = modelsFor(job.env, skill.settings.models).analyse;
+    // In the stored step keys, "marks" means annotations.
     const calls = await AnalysisCalls.open(job, "rule-marks:price", model, spentUsd);
     for (const { rule, writtenWithRule } of reviewableRules.slice(0, MAX_RULES_PER_ANALYSIS)) {
       const id = rule.origin.proposal_id;
@@ -85,7 +87,7 @@ export async function reviewWithModel(
       const { annotated } = await annotateDrafts(calls, `rule-marks:${id}`, drafts, patternsOf(rule));
       const counts = countsOf(annotated);
       if (counts.finals > 0 || (annotated.length > 0 && !rule.review))
-        reviews[id] = withVerdict({ at: now, ...counts });
+        reviews[id] = { ...toReview(counts, now), marked_by_model: true };
     }
   } catch (error) {
     if (!(error instanceof ModelError)) throw error;
@@ -97,17 +99,16 @@ export async function reviewWithModel(
  * Skips a draft as missing data if a quote from it cannot be verified, or if the model said nothing about it. Here
  * "followed" means that the person made the pattern's edit, and "ignored" that the pattern applied but they did not.
  */
-function countsOf(drafts: AnnotatedDraft[]): Omit<RuleReview, "at" | "verdict"> {
+function countsOf(drafts: AnnotatedDraft[]): ReviewCounts {
   const outcomes = drafts
-    .map((draft) => ({ fix: annotationOf(draft, 1), undo: annotationOf(draft, 2) }))
-    .filter(({ fix, undo }) => fix !== "unverified" && undo !== "unverified")
-    .filter(({ fix, undo }) => fix !== "ignored" || undo !== "ignored");
+    .map((draft) => ({ fix: annotationOf(draft, 1), reversal: annotationOf(draft, 2) }))
+    .filter(({ fix, reversal }) => fix !== "unverified" && reversal !== "unverified")
+    .filter(({ fix, reversal }) => fix !== "ignored" || reversal !== "ignored");
   return {
     finals: outcomes.length,
-    broken: outcomes.filter(({ fix }) => fix !== "not_applicable").length,
-    mended: outcomes.filter(({ fix }) => fix === "followed").length,
-    undoable: outcomes.filter(({ undo }) => undo !== "not_applicable").length,
-    undone: outcomes.filter(({ undo }) => undo === "followed").length,
-    marked_by_model: true,
+    violations: outcomes.filter(({ fix }) => fix !== "not_applicable").length,
+    fixedViolations: outcomes.filter(({ fix }) => fix === "followed").length,
+    compliantDrafts: outcomes.filter(({ reversal }) => reversal !== "not_applicable").length,
+    reversals: outcomes.filter(({ reversal }) => reversal === "followed").length,
   };
 }

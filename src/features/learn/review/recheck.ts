@@ -52,6 +52,7 @@ export async function recheckLegacyRules(services: Services, skillName?: string)
         summary: `Remove a rule that would now need your approval: ${rule.text}`,
         reasons,
         evidence: {
+          // `figures` is the stored name of the sentences that summarise the evidence.
           figures: `An earlier release applied it without review. ${rule.origin.figures} Reject this to keep the rule.`,
         },
         job_id: null,

@@ -66,6 +66,7 @@ export async function reviewRules(
       id: await stableId("prop", origin.proposal_id, quarterOf(review.at)),
       summary: `Remove a rule that ${review.verdict === "undone" ? "people keep reversing" : "is stale"}: ${rule.text}`,
       reasons: [],
+      // `figures` is the stored name of the sentence that summarises the evidence.
       evidence: { figures: describeReview(review), review },
       job_id: job.id,
     });

@@ -1,6 +1,4 @@
-// Decides whether a learned rule still works, from the drafts that were written with it. In a review, `broken` counts
-// the drafts that violate the rule, and `mended` those in which people fixed the violation. `undoable` counts the
-// drafts that follow the rule, and `undone` those that people then edited to violate it. These names are stored.
+// Decides whether a learned rule still works, from the drafts that were written with it.
 
 import type { Rule, RuleReview } from "../../../skills/rules.ts";
 import type { DatedDraftPair } from "../evidence.ts";
@@ -13,13 +11,10 @@ export const MIN_FINALS_TO_REVIEW = 10;
 const MIN_FINALS_TO_DECLARE_UNUSED = 30;
 const MIN_VIOLATIONS = 5;
 const MIN_REVERSALS = 3;
-/**
- * A rule is stale if people fix less than this share of its violations. For the verdict "undone", they must reverse
- * the rule in at least this share of the drafts that follow it.
- */
+/** A fix or a reversal counts as frequent if people make it in at least this share of the drafts where they could. */
 const MIN_EDITED_SHARE = 1 / 3;
 
-/** A rule that is in the skill and came from a proposal, which records when the rule took effect. */
+/** A rule that is in the skill ("standing") and came from a proposal, which records when the rule took effect. */
 export type ActiveRule = Rule & { origin: NonNullable<Rule["origin"]> };
 
 export function activeRules(rules: Rule[]): ActiveRule[] {
@@ -36,50 +31,65 @@ export function wasWrittenWithRule(draftPair: DatedDraftPair, rule: ActiveRule):
   return isAfterRuleAdded && isInScope(draftPair, rule);
 }
 
+/** Counts of the drafts that were written with a rule. */
+export interface ReviewCounts {
+  finals: number;
+  /** The drafts that violate the rule, and how many of those people fixed. */
+  violations: number;
+  fixedViolations: number;
+  /** The drafts that follow the rule, and how many of those people edited to violate it. */
+  compliantDrafts: number;
+  reversals: number;
+}
+
 /** Reviews a mined rule against the drafts that were written with it. */
 export function reviewRule(habit: Habit, draftPairs: DraftPair[], now: string): RuleReview {
-  const tally = (testedHabit: Habit): [applicable: number, followed: number] => {
+  const tally = (testedHabit: Habit): [applicable: number, edited: number] => {
     const outcomes = draftPairs
       .map((draftPair) => observe(testedHabit, draftPair))
       .filter((outcome) => outcome !== "not_applicable");
     return [outcomes.length, outcomes.filter((outcome) => outcome === "followed").length];
   };
-  const [applicable, mended] = tally(habit);
+  const [applicable, fixedViolations] = tally(habit);
   // A length habit applies to every draft, so a draft counts as a violation only if a person changed its length.
-  const broken = habit.kind === "length" ? mended : applicable;
-  const [undoable, undone] = tally(reverseOf(habit));
+  const violations = habit.kind === "length" ? fixedViolations : applicable;
+  const [compliantDrafts, reversals] = tally(reverseOf(habit));
   const finals = draftPairs.length;
-  const isUnused = habit.kind === "replace" && finals >= MIN_FINALS_TO_DECLARE_UNUSED && broken + undoable === 0;
-  return withVerdict({ at: now, finals, broken, mended, undone, undoable }, isUnused);
+  // A replacement is unused if neither its old nor its new phrase appears any more.
+  const isUnused =
+    habit.kind === "replace" && finals >= MIN_FINALS_TO_DECLARE_UNUSED && violations + compliantDrafts === 0;
+  return toReview({ finals, violations, fixedViolations, compliantDrafts, reversals }, now, isUnused);
+}
+
+/** Builds the stored review, which has its own names for the counts. */
+export function toReview(counts: ReviewCounts, at: string, isUnused = false): RuleReview {
+  const { finals, violations: broken, fixedViolations: mended, reversals: undone, compliantDrafts: undoable } = counts;
+  return { at, finals, broken, mended, undone, undoable, verdict: verdictOf(counts, isUnused) };
 }
 
 /**
- * A rule that no draft violates is working. It is stale if people no longer fix its violations or, for a rule that
- * replaces a phrase, if neither the old nor the new phrase appears any more. It is undone if people often edit drafts
- * in the opposite direction.
+ * A rule is `undone` if people often reverse it, and `stale` if it is unused or they rarely fix its violations.
+ * Otherwise it is `working`, or `too_early` if there are too few finals to tell.
  */
-export function withVerdict(counts: Omit<RuleReview, "verdict">, isUnused = false): RuleReview {
-  const { finals, broken, mended, undone, undoable } = counts;
-  const isUndone = undone >= MIN_REVERSALS && undone >= undoable * MIN_EDITED_SHARE && undone > mended;
-  const isIgnored = broken >= MIN_VIOLATIONS && mended < broken * MIN_EDITED_SHARE;
-  const verdict = isUndone
-    ? "undone"
-    : isIgnored || isUnused
-      ? "stale"
-      : finals < MIN_FINALS_TO_REVIEW
-        ? "too_early"
-        : "working";
-  return { ...counts, verdict };
+function verdictOf(counts: ReviewCounts, isUnused: boolean): RuleReview["verdict"] {
+  const { finals, violations, fixedViolations, compliantDrafts, reversals } = counts;
+  const isOftenReversed = reversals >= MIN_REVERSALS && reversals >= compliantDrafts * MIN_EDITED_SHARE;
+  if (isOftenReversed && reversals > fixedViolations) return "undone";
+  const isRarelyFixed = violations >= MIN_VIOLATIONS && fixedViolations < violations * MIN_EDITED_SHARE;
+  if (isRarelyFixed || isUnused) return "stale";
+  return finals < MIN_FINALS_TO_REVIEW ? "too_early" : "working";
 }
 
 export function describeReview(review: RuleReview): string {
   return `${describeCounts(review)}${review.marked_by_model ? " A model annotated these drafts." : ""}`;
 }
 
-function describeCounts({ verdict, finals, broken, mended, undone, undoable }: RuleReview): string {
-  if (verdict === "undone") return `People reversed it in ${undone} of the ${undoable} drafts that followed it.`;
-  if (broken === 0) return `None of ${finals} drafts broke it.`;
-  return `${broken} of ${finals} drafts broke it, and people fixed ${mended} of those.`;
+function describeCounts(review: RuleReview): string {
+  const { finals, broken: violations, mended: fixedViolations, undone: reversals, undoable: compliantDrafts } = review;
+  if (review.verdict === "undone")
+    return `People reversed it in ${reversals} of the ${compliantDrafts} drafts that followed it.`;
+  if (violations === 0) return `None of ${finals} drafts broke it.`;
+  return `${violations} of ${finals} drafts broke it, and people fixed ${fixedViolations} of those.`;
 }
 
 /** The calendar quarter of a timestamp, such as "2027-Q1". */

@@ -77,6 +77,7 @@ export const FEATURE_HABITS: Habit[] = [
     { kind: "feature", from: feature },
     { kind: "feature", to: feature },
   ]),
+  // `thinned` means that people use the feature less, without removing it altogether.
   ...(["emoji", "exclamation", "bold"] as const).map((from): Habit => ({ kind: "feature", from, thinned: true })),
 ];
 
@@ -87,13 +88,15 @@ const MAX_CHECKED_SPANS = 20;
 /** A span within this many characters of a deletion counts as next to it. */
 const MAX_ADJACENT_DISTANCE = 2;
 
-/** `thinned` means that people use the feature less, rather than removing it altogether. */
-export function matchFeature({ from, to, thinned }: HabitOf<"feature">, pair: AlignedPair): HabitMatch | undefined {
+export function matchFeature(
+  { from, to, thinned: isOnlyReduced }: HabitOf<"feature">,
+  pair: AlignedPair,
+): HabitMatch | undefined {
   const [fromInDraft, fromInFinal] = [spansOf(pair.draft, from), spansOf(pair.final, from)];
-  if (from && fromInDraft.length < (thinned ? 2 : 1)) return undefined;
+  if (from && fromInDraft.length < (isOnlyReduced ? 2 : 1)) return undefined;
   const [toInDraft, toInFinal] = [spansOf(pair.draft, to), spansOf(pair.final, to)];
   if (!from && toInDraft.length > 0) return undefined;
-  const maxRemaining = to || thinned ? fromInDraft.length / 2 : 0;
+  const maxRemaining = to || isOnlyReduced ? fromInDraft.length / 2 : 0;
   if (fromInFinal.length > maxRemaining || (to && toInFinal.length <= toInDraft.length))
     return notFollowedMatch(fromInDraft.length || 1);
 
@@ -115,7 +118,7 @@ export function matchFeature({ from, to, thinned }: HabitOf<"feature">, pair: Al
     span && !(from && to) ? text.slice(...span).trim() : "";
   return followedMatch({
     occurrences: fromInDraft.length || 1,
-    isolated: to ? !to.endsWith("_plain") || smallChanges.some(keepsStem) : Boolean(isDeliberate),
+    isStandaloneEdit: to ? !to.endsWith("_plain") || smallChanges.some(keepsStem) : Boolean(isDeliberate),
     removed: [...fromInDraft, ...smallChanges.map((change) => spanAt(pair.draft, change.from, change.to))],
     added: [...toInFinal, ...smallChanges.map((change) => spanAt(pair.final, change.newFrom, change.newTo))],
     edit: swap
@@ -131,7 +134,9 @@ function isSideEffect(
   isRemoval: boolean,
 ): boolean {
   if (feature === "closing_stop")
-    return isRemoval ? draft.keys.at(-2) !== final.keys.at(-1) : draft.keys.at(-1) !== final.keys.at(-2);
+    return isRemoval
+      ? draft.normalised.at(-2) !== final.normalised.at(-1)
+      : draft.normalised.at(-1) !== final.normalised.at(-2);
 
   if (feature !== "paragraphs") return false;
   const [tokens, changeByToken] = isRemoval ? [draft, removedBy] : [final, addedBy];
@@ -142,14 +147,14 @@ function isSideEffect(
 }
 
 /** Whether any span was next to an unchanged word, which shows that the feature was removed deliberately. */
-function isNextToUnchangedWord(spans: Span[], { draft: { text, keys, ends }, removedBy }: AlignedPair): boolean {
+function isNextToUnchangedWord(spans: Span[], { draft: { text, normalised, ends }, removedBy }: AlignedPair): boolean {
   let nextToken = 0;
   return spans.some(([start, end]) => {
     while ((ends[nextToken] ?? Infinity) <= end) nextToken++;
     const isLeading = start === 0 || text[start - 1] === "\n";
     const index = isLeading
       ? nextToken
-      : [nextToken - 1, nextToken - 2].find((candidate) => isWord(keys[candidate] ?? ""));
+      : [nextToken - 1, nextToken - 2].find((candidate) => isWord(normalised[candidate] ?? ""));
     return index !== undefined && !removedBy[index];
   });
 }

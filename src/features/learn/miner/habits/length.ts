@@ -80,14 +80,14 @@ export function sizesOf(
 const cachedSize = memoize((tokens: Tokens): TextSize => sizeWithout(tokens));
 
 /** The size of a text without the excluded characters. */
-function sizeWithout({ keys, starts, startsSentence }: Tokens, excluded?: Uint8Array): TextSize {
+function sizeWithout({ normalised, starts, startsSentence }: Tokens, excluded?: Uint8Array): TextSize {
   const size = { words: 0, sentences: 0 };
   const isExcluded = (index: number): boolean => excluded?.[starts[index] ?? -1] === 1;
   let isNewSentence = false;
-  keys.forEach((key, index) => {
+  normalised.forEach((token, index) => {
     // Do not count a sentence that starts only because another habit inserted a full stop.
     isNewSentence ||= startsSentence[index] === true && !(isExcluded(index - 1) && !isExcluded(index - 2));
-    if (!isWord(key) || isExcluded(index)) return;
+    if (!isWord(token) || isExcluded(index)) return;
     size.words++;
     if (isNewSentence) size.sentences++;
     isNewSentence = false;

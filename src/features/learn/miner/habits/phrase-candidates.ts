@@ -1,4 +1,4 @@
-// Generates the candidate `replace`, `drop` and `add` habits from the changes that recur across drafts.
+// Generates candidate habits that replace, delete (`drop`) or add a phrase, from the changes that recur across drafts.
 
 import { MIN_OCCURRENCES } from "../../../../skills/gate.ts";
 import type { Habit } from "../habit.ts";
@@ -13,7 +13,16 @@ import {
   type TokenChange,
   toChange,
 } from "../pair.ts";
-import { isParticle, isPunctuation, isStopWord, isWord, keysOf, phraseAt, type Tokens, trimRange } from "../tokens.ts";
+import {
+  isParticle,
+  isPunctuation,
+  isStopWord,
+  isWord,
+  phraseAt,
+  splitPhrase,
+  type Tokens,
+  trimRange,
+} from "../tokens.ts";
 
 /**
  * A neighbouring word is considered only if it is next to at least this share of a change's occurrences, which avoids
@@ -65,7 +74,7 @@ export function replacementCandidates(pairs: AlignedPair[]): Habit[] {
   return shortlist(candidates, pairs).flatMap(({ group }) => {
     const { before, after } = (group[0] as ChangeInPair).change;
     if (before === after || isParticle(before.split(" ")[0] as string)) return [];
-    const isOnlyPunctuation = [before, after].flatMap(keysOf).every(isPunctuation);
+    const isOnlyPunctuation = [before, after].flatMap(splitPhrase).every(isPunctuation);
     const [left, right] = isOnlyPunctuation ? [] : [usualNeighbour(group, -1), usualNeighbour(group, 1)];
     const withContext = (prefix = "", suffix = ""): Habit => {
       const [from = "", to = ""] = [before, after].map((phrase) => [prefix, phrase, suffix].filter(Boolean).join(" "));
@@ -79,7 +88,7 @@ export function replacementCandidates(pairs: AlignedPair[]): Habit[] {
     const extendedHabits = possibleExtensions.filter((habit) => typeof habit === "object");
     if (before === "") return isShortInsertion(after) ? pickShortestNearBest(extendedHabits, pairs) : [];
     const isNumber = /^\d\S*$/.test(before);
-    const needsPreposition = after === "" && keysOf(before).length === 2 && (right === "to" || right === "of");
+    const needsPreposition = after === "" && splitPhrase(before).length === 2 && (right === "to" || right === "of");
     if (needsPreposition) return [withContext("", right)];
     if (isNumber && /^(?:business|working|calendar)$/.test(right ?? ""))
       return [withContext("", `${right} ${usualNeighbour(group, 2) ?? ""}`.trim())];
@@ -94,7 +103,7 @@ export function replacementCandidates(pairs: AlignedPair[]): Habit[] {
  * Inserting a word or two, such as "not", is treated as a replacement of the neighbouring word: "refundable" becomes
  * "not refundable". Longer insertions are `add` habits.
  */
-const isShortInsertion = (phrase: string): boolean => keysOf(phrase).length <= MAX_SHORT_INSERTION_TOKENS;
+const isShortInsertion = (phrase: string): boolean => splitPhrase(phrase).length <= MAX_SHORT_INSERTION_TOKENS;
 
 /**
  * The first habit whose frequency is within `MIN_GAIN_FROM_CONTEXT` of the best. `candidates` lists the shortest phrase
@@ -113,9 +122,9 @@ function pickShortestNearBest(candidates: Habit[], pairs: AlignedPair[]): Habit[
 function usualNeighbour(group: ChangeInPair[], offset: -1 | 1 | 2): string | undefined {
   const words = group.map(({ pair: { draft, removedBy }, change }) => {
     const index = offset < 0 ? change.from - 1 : change.to + offset - 1;
-    const key = draft.keys[index] ?? "";
-    return isWord(key) && !removedBy[index] && !draft.startsSentence[offset < 0 ? change.from : index]
-      ? key
+    const token = draft.normalised[index] ?? "";
+    return isWord(token) && !removedBy[index] && !draft.startsSentence[offset < 0 ? change.from : index]
+      ? token
       : undefined;
   });
   return [...Map.groupBy(words, (word) => word)].find(
@@ -164,7 +173,8 @@ export function repeatedPhrases(pairs: AlignedPair[], side: "before" | "after"):
     // An n-gram that always follows the same changed token is a suffix of a longer one, which is found separately.
     if (
       ngrams.every(
-        (ngram) => continuesChange(ngram, side) && ngram.tokens.keys[ngram.from - 1] === tokens.keys[from - 1],
+        (ngram) =>
+          continuesChange(ngram, side) && ngram.tokens.normalised[ngram.from - 1] === tokens.normalised[from - 1],
       )
     )
       continue;
@@ -183,15 +193,18 @@ export function repeatedPhrases(pairs: AlignedPair[], side: "before" | "after"):
     .flatMap((phrases) => shortlist(phrases, pairs))
     .map(({ phrase }) => phrase)
     .filter((phrase) => {
-      const keys = keysOf(phrase);
-      const isValidPhrase = keys.length > 0 && keys.length <= MAX_PHRASE_TOKENS && !isParticle(keys[0] as string);
-      return isValidPhrase && (!keys.every(isPunctuation) || (side === "before" && keys.length === 1));
+      const phraseTokens = splitPhrase(phrase);
+      const isValidPhrase =
+        phraseTokens.length > 0 && phraseTokens.length <= MAX_PHRASE_TOKENS && !isParticle(phraseTokens[0] as string);
+      return isValidPhrase && (!phraseTokens.every(isPunctuation) || (side === "before" && phraseTokens.length === 1));
     });
 }
 
 /** Punctuation that was removed from several drafts, by itself or as part of a larger change. */
 function removedPunctuation(pairs: AlignedPair[]): { phrase: string; support: number }[] {
-  return frequentPhrases(pairs, ({ changes }) => changes.flatMap(({ before }) => keysOf(before).filter(isPunctuation)));
+  return frequentPhrases(pairs, ({ changes }) =>
+    changes.flatMap(({ before }) => splitPhrase(before).filter(isPunctuation)),
+  );
 }
 
 /** An empty n-gram at each changed token, for `extendNgrams` to grow. */
@@ -215,7 +228,7 @@ function extendNgrams(ngrams: Ngram[]): Ngram[][] {
   const extendable = ngrams.filter(
     ({ tokens, from, to, changeEnd }) => to < changeEnd && (to === from || !tokens.startsSentence[to]),
   );
-  return [...Map.groupBy(extendable, ({ tokens, to }) => tokens.keys[to]).values()]
+  return [...Map.groupBy(extendable, ({ tokens, to }) => tokens.normalised[to]).values()]
     .filter((group) => group.length >= MIN_OCCURRENCES && countPairs(group) >= MIN_OCCURRENCES)
     .map((group) =>
       group.map(({ pair, tokens, from, to, changeEnd }) => ({ pair, tokens, from, to: to + 1, changeEnd })),
@@ -229,10 +242,10 @@ function continuesChange({ pair, tokens, from }: Ngram, side: "before" | "after"
 
 /** Trims stop words from both ends, but keeps a sentence's first word, so that "This PR" does not become "PR". */
 function trimStopWords(tokens: Tokens, from: number, to: number): string {
-  const [first, last] = trimRange(tokens.keys, from, to, isStopWord);
+  const [first, last] = trimRange(tokens.normalised, from, to, isStopWord);
   return phraseAt(
     tokens,
-    tokens.startsSentence[from] && last > first && !isPunctuation(tokens.keys[from] as string) ? from : first,
+    tokens.startsSentence[from] && last > first && !isPunctuation(tokens.normalised[from] as string) ? from : first,
     last,
   );
 }
@@ -243,7 +256,7 @@ function trimStopWords(tokens: Tokens, from: number, to: number): string {
  */
 function shortlist<Item extends { phrase: string; support: number }>(items: Item[], pairs: AlignedPair[]): Item[] {
   if (items.length <= 2 * SHORTLIST_SIZE) return items;
-  const draftFrequency = (key: string): number => draftFrequencies(pairs).get(key) ?? 0;
+  const draftFrequency = (token: string): number => draftFrequencies(pairs).get(token) ?? 0;
   const topBy = (score: (item: Item) => number): Item[] =>
     items
       .map((item) => ({ item, score: score(item) }))
@@ -251,6 +264,6 @@ function shortlist<Item extends { phrase: string; support: number }>(items: Item
       .slice(0, SHORTLIST_SIZE)
       .map(({ item }) => item);
   const weightedSupport = ({ phrase, support }: Item): number =>
-    support ** 2 / Math.max(support, Math.min(...keysOf(phrase).map(draftFrequency)));
+    support ** 2 / Math.max(support, Math.min(...splitPhrase(phrase).map(draftFrequency)));
   return [...new Set([...topBy(({ support }) => support), ...topBy(weightedSupport)])];
 }

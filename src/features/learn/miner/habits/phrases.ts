@@ -1,28 +1,28 @@
-// Tests the `replace`, `drop` and `add` habits on a draft.
+// Tests a draft for the habits of replacing, deleting (`drop`) and adding a phrase.
 
 import type { Gap } from "../../../../lib/diff/align.ts";
 import { followedMatch, type HabitMatch, type HabitOf, notFollowedMatch } from "../habit.ts";
 import { type AlignedPair, findPhrase, memoize, type TokenChange } from "../pair.ts";
-import { isPunctuation, isSentence, keysOf, type Span, spanAt, type Tokens, textAt } from "../tokens.ts";
+import { isPunctuation, isSentence, type Span, spanAt, splitPhrase, type Tokens, textAt } from "../tokens.ts";
 import { isInUnmatchedSentence, matchSentence } from "./sentences.ts";
 
 /** A replacement is looked for at these token offsets from its expected position, nearest first. */
 const SEARCH_OFFSETS = [0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6];
 /** In a very long draft, only this many occurrences of a phrase are checked. */
 const MAX_CHECKED_OCCURRENCES = 200;
-/** The longest replacement of a dropped phrase that is quoted in the edit. */
+/** The longest replacement of a deleted phrase that is quoted in the edit. */
 const MAX_SUBSTITUTE_TOKENS = 3;
 
-const replacementKeysOf = memoize(({ from, to }: HabitOf<"replace">): [string[], string[]] => [
-  keysOf(from),
-  keysOf(to),
+const replacementTokensOf = memoize(({ from, to }: HabitOf<"replace">): [string[], string[]] => [
+  splitPhrase(from),
+  splitPhrase(to),
 ]);
-const phraseKeysOf = memoize(({ phrase }: HabitOf<"drop" | "add">): string[] => keysOf(phrase));
+const phraseTokensOf = memoize(({ phrase }: HabitOf<"drop" | "add">): string[] => splitPhrase(phrase));
 
 /** The habit counts as followed if at least half of the phrase's occurrences were replaced. */
 export function matchReplace(habit: HabitOf<"replace">, pair: AlignedPair): HabitMatch | undefined {
   const { draft, final } = pair;
-  const [from, to] = replacementKeysOf(habit);
+  const [from, to] = replacementTokensOf(habit);
   const allPositions = unreplacedPositions(draft, from, to);
   if (allPositions.length === 0) return undefined;
   if (unreplacedPositions(final, from, to).length * 2 > allPositions.length)
@@ -39,15 +39,15 @@ export function matchReplace(habit: HabitOf<"replace">, pair: AlignedPair): Habi
       (start) => start >= gap.newFrom && start + to.length <= gap.newTo && unmatchedTargetPositions.delete(start),
     );
     const isExact = gap.to - gap.from === from.length && gap.newTo - gap.newFrom === to.length;
-    // A punctuation change is not isolated if the word before it changed too.
-    const isolated = isExact && !(from.every(isPunctuation) && pair.removedBy[index - 1]);
-    return newIndex === undefined ? [] : [{ index, newIndex, isolated }];
+    // A punctuation change is not a standalone edit if the word before it changed too.
+    const isStandaloneEdit = isExact && !(from.every(isPunctuation) && pair.removedBy[index - 1]);
+    return newIndex === undefined ? [] : [{ index, newIndex, isStandaloneEdit }];
   });
-  const first = replaced.find(({ isolated }) => isolated) ?? replaced[0];
+  const first = replaced.find(({ isStandaloneEdit }) => isStandaloneEdit) ?? replaced[0];
   if (!first || replaced.length * 2 < positions.length) return notFollowedMatch(positions.length);
   return followedMatch({
     occurrences: positions.length,
-    isolated: first.isolated,
+    isStandaloneEdit: first.isStandaloneEdit,
     removed: replaced.flatMap(({ index }) => changedSpans(draft, pair.removedBy, index, from.length)),
     added: replaced.flatMap(({ newIndex }) => changedSpans(final, pair.addedBy, newIndex, to.length)),
     edit: {
@@ -60,18 +60,18 @@ export function matchReplace(habit: HabitOf<"replace">, pair: AlignedPair): Habi
 
 /** The habit counts as followed if at least half of the phrase's occurrences are gone, whatever replaced them. */
 export function matchDrop(habit: HabitOf<"drop">, pair: AlignedPair): HabitMatch | undefined {
-  const keys = phraseKeysOf(habit);
-  const positions = findPhrase(pair.draft, keys);
+  const phraseTokens = phraseTokensOf(habit);
+  const positions = findPhrase(pair.draft, phraseTokens);
   if (positions.length === 0) return matchSentence(habit, pair);
-  if (findPhrase(pair.final, keys).length * 2 > positions.length) return notFollowedMatch(positions.length);
+  if (findPhrase(pair.final, phraseTokens).length * 2 > positions.length) return notFollowedMatch(positions.length);
   const removedPositions = positions
     .slice(0, MAX_CHECKED_OCCURRENCES)
-    .filter((index) => pair.removedBy.slice(index, index + keys.length).some(Boolean));
-  const isIsolated = (index: number): boolean =>
+    .filter((index) => pair.removedBy.slice(index, index + phraseTokens.length).some(Boolean));
+  const isStandaloneDeletion = (index: number): boolean =>
     pair.removedBy[index]?.before === habit.phrase && pair.removedBy[index].after === "";
-  const first = removedPositions.find(isIsolated) ?? removedPositions[0];
+  const first = removedPositions.find(isStandaloneDeletion) ?? removedPositions[0];
   if (first === undefined) return notFollowedMatch(positions.length);
-  const changes = changesAt(pair.removedBy, removedPositions, keys.length);
+  const changes = changesAt(pair.removedBy, removedPositions, phraseTokens.length);
   // If a few words replaced the phrase, include them in the edit so that a reviewer sees them.
   const substitute = changes.find(
     ({ from, before, newFrom, newTo }) =>
@@ -79,31 +79,31 @@ export function matchDrop(habit: HabitOf<"drop">, pair: AlignedPair): HabitMatch
   );
   return followedMatch({
     occurrences: positions.length,
-    isolated: isIsolated(first),
+    isStandaloneEdit: isStandaloneDeletion(first),
     removed: changes.map((change) => spanAt(pair.draft, change.from, change.to)),
     added: changes.map((change) => spanAt(pair.final, change.newFrom, change.newTo)),
     edit: {
-      before: textAt(pair.draft, first, first + keys.length),
+      before: textAt(pair.draft, first, first + phraseTokens.length),
       after: substitute ? textAt(pair.final, substitute.newFrom, substitute.newTo) : "",
     },
-    position: positionOf(pair.draft, first, keys.length),
+    position: positionOf(pair.draft, first, phraseTokens.length),
   });
 }
 
 /** The habit applies to every draft that lacks the phrase. */
 export function matchAdd(habit: HabitOf<"add">, pair: AlignedPair): HabitMatch | undefined {
-  const keys = phraseKeysOf(habit);
-  if (findPhrase(pair.draft, keys).length > 0 || isInUnmatchedSentence(pair.outline.draft, habit.phrase))
+  const phraseTokens = phraseTokensOf(habit);
+  if (findPhrase(pair.draft, phraseTokens).length > 0 || isInUnmatchedSentence(pair.outline.draft, habit.phrase))
     return undefined;
-  const positions = findPhrase(pair.final, keys);
+  const positions = findPhrase(pair.final, phraseTokens);
   const [first] = positions;
   if (first === undefined) return matchSentence(habit, pair) ?? notFollowedMatch();
-  const changes = changesAt(pair.addedBy, positions.slice(0, MAX_CHECKED_OCCURRENCES), keys.length);
+  const changes = changesAt(pair.addedBy, positions.slice(0, MAX_CHECKED_OCCURRENCES), phraseTokens.length);
   return followedMatch({
-    isolated: changes.some((change) => change.after === habit.phrase && change.before === ""),
+    isStandaloneEdit: changes.some((change) => change.after === habit.phrase && change.before === ""),
     added: changes.map((change) => spanAt(pair.final, change.newFrom, change.newTo)),
-    edit: { before: "", after: textAt(pair.final, first, first + keys.length) },
-    position: positionOf(pair.final, first, keys.length),
+    edit: { before: "", after: textAt(pair.final, first, first + phraseTokens.length) },
+    position: positionOf(pair.final, first, phraseTokens.length),
   });
 }
 
@@ -111,7 +111,7 @@ export function matchAdd(habit: HabitOf<"add">, pair: AlignedPair): HabitMatch |
 function unreplacedPositions(tokens: Tokens, from: string[], to: string[]): number[] {
   const positions = findPhrase(tokens, from);
   if (positions.length === 0 || to.length <= from.length) return positions;
-  const offsets = [...to.keys()].filter((offset) => from.every((key, k) => to[offset + k] === key));
+  const offsets = [...to.keys()].filter((offset) => from.every((token, k) => to[offset + k] === token));
   const positionsInsideTarget = new Set(
     findPhrase(tokens, to).flatMap((index) => offsets.map((offset) => index + offset)),
   );

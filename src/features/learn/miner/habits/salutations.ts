@@ -63,5 +63,5 @@ export function matchSalutation(
     return notFollowedMatch();
   const textOf = (salutation: Salutation | undefined): string =>
     (habit.signature ? salutation?.text : salutation?.wording) ?? "";
-  return followedMatch({ isolated: true, edit: { before: textOf(before), after: textOf(after) } });
+  return followedMatch({ isStandaloneEdit: true, edit: { before: textOf(before), after: textOf(after) } });
 }

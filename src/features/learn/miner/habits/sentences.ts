@@ -1,4 +1,5 @@
-// Habits of cutting, adding or rewriting whole sentences.
+// Habits of deleting, adding or rewriting whole sentences. A `cut` habit deletes every sentence of some kind or, if it
+// is `undone` (reversed), adds one. A `drop` habit deletes one exact phrase.
 
 import { MIN_OCCURRENCES } from "../../../../skills/gate.ts";
 import { keepsMeaning } from "../equivalents.ts";
@@ -9,9 +10,9 @@ import {
   indexOfSequence,
   isStopWord,
   isWord,
-  keysOf,
   type Span,
   spanAt,
+  splitPhrase,
   stemOf,
   type Tokens,
   textAt,
@@ -41,8 +42,8 @@ export function cutCandidates(pairs: AlignedPair[]): Habit[] {
       .slice(0, MAX_CANDIDATES)
       .map(({ phrase }) => phrase);
   // A sentence of a known type, such as an apology, is already covered by the candidate for that type.
-  const unlessKnownType = (phrasesOf: (keys: string[]) => string[]) => (sentence: Sentence) =>
-    sentenceTypesOf(sentence).length > 0 ? [] : phrasesOf(keysOf(sentence.phrase));
+  const unlessKnownType = (phrasesOf: (tokens: string[]) => string[]) => (sentence: Sentence) =>
+    sentenceTypesOf(sentence).length > 0 ? [] : phrasesOf(splitPhrase(sentence.phrase));
   return [
     { kind: "first_line" },
     ...SENTENCE_TYPE_NAMES.map((value): Habit => ({ kind: "cut", by: "type", value })),
@@ -63,19 +64,21 @@ export function cutCandidates(pairs: AlignedPair[]): Habit[] {
  * The prefixes of a sentence that could identify it, such as "please note" or "tip :". None ends in a stop word or a
  * number.
  */
-function openingsOf(keys: string[]): string[] {
-  return keys.slice(0, Math.min(MAX_OPENING_TOKENS, keys.length - 1)).flatMap((key, index) => {
-    const isLabel = key === ":" && index > 0 && index <= 2;
-    const isLongEnough = index > 0 || /\d/.test(keys[1] ?? "");
-    return isLabel || (isLongEnough && !isStopWord(key) && !/\d/.test(key)) ? [keys.slice(0, index + 1).join(" ")] : [];
+function openingsOf(tokens: string[]): string[] {
+  return tokens.slice(0, Math.min(MAX_OPENING_TOKENS, tokens.length - 1)).flatMap((token, index) => {
+    const isLabel = token === ":" && index > 0 && index <= 2;
+    const isLongEnough = index > 0 || /\d/.test(tokens[1] ?? "");
+    return isLabel || (isLongEnough && !isStopWord(token) && !/\d/.test(token))
+      ? [tokens.slice(0, index + 1).join(" ")]
+      : [];
   });
 }
 
 /** The stemmed n-grams of up to three words that begin and end with a content word. */
-function mentionsOf(keys: string[]): string[] {
-  return keys.flatMap((first, from) => {
+function mentionsOf(tokens: string[]): string[] {
+  return tokens.flatMap((first, from) => {
     if (isStopWord(first) || /\d/.test(first)) return [];
-    const ngram = keys.slice(from, from + MAX_MENTION_TOKENS);
+    const ngram = tokens.slice(from, from + MAX_MENTION_TOKENS);
     return ngram.flatMap((last, index) =>
       isStopWord(last) || !ngram.slice(0, index).every(isWord)
         ? []
@@ -89,7 +92,7 @@ function mentionsOf(keys: string[]): string[] {
   });
 }
 
-const stemmedPhraseOf = memoize(({ phrase }: Sentence): string => ` ${keysOf(phrase).map(stemOf).join(" ")} `);
+const stemmedPhraseOf = memoize(({ phrase }: Sentence): string => ` ${splitPhrase(phrase).map(stemOf).join(" ")} `);
 
 function isTargetOf({ by, value }: HabitOf<"cut">, sentence: Sentence): boolean {
   if (by === "section") return sentence.section === value;
@@ -109,7 +112,7 @@ export function matchCut(habit: HabitOf<"cut">, pair: AlignedPair): HabitMatch |
     if (inDraft.length > 0) return undefined;
     return added
       ? followedMatch({
-          isolated: true,
+          isStandaloneEdit: true,
           sentences: [added],
           edit: { before: "", after: added.text },
           position: "sentence",
@@ -128,7 +131,7 @@ export function matchCut(habit: HabitOf<"cut">, pair: AlignedPair): HabitMatch |
   );
   return followedMatch({
     occurrences: inDraft.length,
-    isolated: isUnmatched(first) && (habit.by !== "mention" || first.substitutes.length === 0),
+    isStandaloneEdit: isUnmatched(first) && (habit.by !== "mention" || first.substitutes.length === 0),
     sentences: removed.filter(isUnmatched),
     removed: clauseChanges.map(({ from, to }) => spanAt(pair.draft, from, to)),
     edit: { before: first.text, after: first.counterparts[0]?.text ?? "" },
@@ -139,10 +142,10 @@ export function matchCut(habit: HabitOf<"cut">, pair: AlignedPair): HabitMatch |
 /** The original spelling of a habit's opening or mention, taken from a sentence that contains it. */
 export function originalWordingOf({ by, value }: HabitOf<"cut">, sentence: string): string {
   const tokens = tokenize(sentence);
-  const phraseKeys = keysOf(value);
-  const keys = by === "mention" ? tokens.keys.map(stemOf) : tokens.keys;
-  const index = Math.max(0, indexOfSequence(keys, phraseKeys));
-  return textAt(tokens, index, index + phraseKeys.length);
+  const phraseTokens = splitPhrase(value);
+  const sentenceTokens = by === "mention" ? tokens.normalised.map(stemOf) : tokens.normalised;
+  const index = Math.max(0, indexOfSequence(sentenceTokens, phraseTokens));
+  return textAt(tokens, index, index + phraseTokens.length);
 }
 
 /** Matches a `drop` or `add` habit whose phrase is a whole sentence that was cut or added. */
@@ -152,7 +155,7 @@ export function matchSentence(habit: HabitOf<"drop" | "add">, { outline }: Align
   if (!sentences?.[0] || isInUnmatchedSentence(other, habit.phrase)) return undefined;
   const text = withoutEndPunctuation(sentences[0].text);
   const edit = habit.kind === "drop" ? { before: text, after: "" } : { before: "", after: text };
-  return followedMatch({ isolated: true, sentences, edit, position: "sentence" });
+  return followedMatch({ isStandaloneEdit: true, sentences, edit, position: "sentence" });
 }
 
 const unmatchedSentencesByPhrase = memoize(({ sentences }: TextOutline) =>
@@ -169,20 +172,23 @@ export function isInUnmatchedSentence(side: TextOutline, phrase: string): boolea
 
 function withoutEndPunctuation(sentence: string): string {
   const tokens = tokenize(sentence);
-  const end = tokens.keys.findLastIndex((key) => !/^[.!。！]$/.test(key)) + 1;
+  const end = tokens.normalised.findLastIndex((token) => !/^[.!。！]$/.test(token)) + 1;
   return textAt(tokens, 0, end);
 }
 
-export function matchFirstLine({ undone }: HabitOf<"first_line">, { outline }: AlignedPair): HabitMatch | undefined {
+export function matchFirstLine(
+  { undone: isReversed }: HabitOf<"first_line">,
+  { outline }: AlignedPair,
+): HabitMatch | undefined {
   const { draft, final } = outline;
   const [lineEnd, isFinalOneLine] = [draft.text.indexOf("\n"), !final.text.includes("\n")];
-  if (undone) return lineEnd >= 0 ? undefined : isFinalOneLine ? notFollowedMatch() : followedMatch({});
+  if (isReversed) return lineEnd >= 0 ? undefined : isFinalOneLine ? notFollowedMatch() : followedMatch({});
   const laterSentences = draft.sentences.filter(({ span }) => span[0] > lineEnd);
   if (lineEnd < 0 || laterSentences.length === 0) return undefined;
   const keepsFirstLine = draft.sentences.some(({ span, counterparts }) => span[0] < lineEnd && counterparts.length > 0);
   if (!isFinalOneLine || !keepsFirstLine || !laterSentences.every(isUnmatched)) return notFollowedMatch();
   return followedMatch({
-    isolated: true,
+    isStandaloneEdit: true,
     sentences: laterSentences,
     edit: { before: draft.text.slice(lineEnd).trim(), after: "" },
   });
@@ -219,7 +225,7 @@ export function matchRewrite({ from, to }: HabitOf<"rewrite">, pair: AlignedPair
   const successor = successorOf(sentence);
   if (successor?.phrase !== to) return notFollowedMatch();
   return followedMatch({
-    isolated: true,
+    isStandaloneEdit: true,
     sentences: [sentence, successor].filter(isUnmatched),
     removed: spansOf(sentence, pair.draft),
     added: spansOf(successor, pair.final),

@@ -32,15 +32,18 @@ function matchWords(
   const changed = positions.flatMap((index) => {
     const change = pair.removedBy[index];
     if (!change) return [];
-    const addedKeys = final.keys.slice(change.newFrom, Math.min(change.newTo, change.newFrom + MAX_SEARCH_TOKENS));
-    const offset = addedKeys.findIndex((newWord) => isNewForm(draft.keys[index] as string, newWord));
+    const addedTokens = final.normalised.slice(
+      change.newFrom,
+      Math.min(change.newTo, change.newFrom + MAX_SEARCH_TOKENS),
+    );
+    const offset = addedTokens.findIndex((newWord) => isNewForm(draft.normalised[index] as string, newWord));
     return offset < 0 ? [] : [{ index, newIndex: change.newFrom + offset }];
   });
   const [first] = changed;
   if (!first || changed.length * 2 < positions.length) return notFollowedMatch(positions.length);
   return followedMatch({
     occurrences: positions.length,
-    isolated: true,
+    isStandaloneEdit: true,
     removed: changed.map(({ index }) => spanAt(draft, index, index + 1)),
     added: changed.map(({ newIndex }) => spanAt(final, newIndex, newIndex + 1)),
     edit: {
@@ -50,8 +53,8 @@ function matchWords(
   });
 }
 
-const positionsByDialect = memoize(({ keys }: Tokens) =>
-  Map.groupBy(keys.keys(), (index) => dialectOf(keys[index] as string)),
+const positionsByDialect = memoize(({ normalised }: Tokens) =>
+  Map.groupBy(normalised.keys(), (index) => dialectOf(normalised[index] as string)),
 );
 
 export function matchSpelling({ to }: HabitOf<"spelling">, pair: AlignedPair): HabitMatch | undefined {
@@ -59,22 +62,25 @@ export function matchSpelling({ to }: HabitOf<"spelling">, pair: AlignedPair): H
   return matchWords(pair, positions, (before, after) => dialectOf(after) === to && keepsMeaning({ before, after }));
 }
 
-export function matchImperative({ undone }: HabitOf<"imperative">, pair: AlignedPair): HabitMatch | undefined {
+export function matchImperative(
+  { undone: isReversed }: HabitOf<"imperative">,
+  pair: AlignedPair,
+): HabitMatch | undefined {
   const { draft, outline } = pair;
   const firstSentence = outline.draft.sentences[0];
   if (outline.draft.greeting || !firstSentence || firstSentence.counterparts.length === 0) return undefined;
   const verbIndex = draft.starts.indexOf(
     SUBJECT_PREFIX.exec(draft.text.slice(0, PREFIX_SEARCH_LENGTH))?.[0].length ?? 0,
   );
-  const isInflected = /^[a-z]{2,}(?:ed|s|ing)$/.test(draft.keys[verbIndex] ?? "");
+  const isInflected = /^[a-z]{2,}(?:ed|s|ing)$/.test(draft.normalised[verbIndex] ?? "");
   const isBaseOf = (base: string, word: string): boolean =>
     base.length > 2 && new RegExp(`^${base.replace(/[ey]$/, "[eiy]?")}.?(?:e?d|e?s|ing)$`).test(word);
-  const isAsciiWord = (key: string): boolean => /^[a-z]+$/.test(key);
+  const isAsciiWord = (token: string): boolean => /^[a-z]+$/.test(token);
   return matchWords(
     pair,
-    verbIndex >= 0 && isInflected !== Boolean(undone) ? [verbIndex] : [],
+    verbIndex >= 0 && isInflected !== Boolean(isReversed) ? [verbIndex] : [],
     (word, newWord) =>
-      isAsciiWord(word) && isAsciiWord(newWord) && (undone ? isBaseOf(word, newWord) : isBaseOf(newWord, word)),
+      isAsciiWord(word) && isAsciiWord(newWord) && (isReversed ? isBaseOf(word, newWord) : isBaseOf(newWord, word)),
   );
 }
 
@@ -123,7 +129,7 @@ function endingsOf({ before, after }: TokenChange): [string, { habit: Habit; wor
 export function matchEnding({ from, to }: HabitOf<"ending">, pair: AlignedPair): HabitMatch | undefined {
   const { draft } = pair;
   const positions = (positionsByLastLetter(draft).get(from.slice(-1)) ?? []).filter((index) => {
-    const word = draft.keys[index] as string;
+    const word = draft.normalised[index] as string;
     const hasNewEnding = to.length > from.length && word.endsWith(to);
     return word.endsWith(from) && !hasNewEnding && word.length - from.length >= minStemLength(word);
   });
@@ -131,6 +137,6 @@ export function matchEnding({ from, to }: HabitOf<"ending">, pair: AlignedPair):
 }
 
 const minStemLength = (word: string): number => (HANGUL.test(word) ? 1 : 3);
-const positionsByLastLetter = memoize(({ keys }: Tokens) =>
-  Map.groupBy(keys.keys(), (index) => (keys[index] as string).slice(-1)),
+const positionsByLastLetter = memoize(({ normalised }: Tokens) =>
+  Map.groupBy(normalised.keys(), (index) => (normalised[index] as string).slice(-1)),
 );

@@ -1,4 +1,5 @@
 // Generates the text for a mined habit: its name, its description and the rule for the skill.
+// A `cut` habit deletes whole sentences (or adds them, if it is `undone`), and a `drop` habit deletes a phrase.
 
 import { median } from "../../../../lib/stats/summary.ts";
 import { PICTOGRAPH } from "../../../../lib/text/emoji.ts";
@@ -10,7 +11,7 @@ import type { HabitOf } from "../habit.ts";
 import { sizesOf } from "../habits/length.ts";
 import { originalWordingOf } from "../habits/sentences.ts";
 import { holdsForMostEdits, type PairMatch, type Tally } from "../observe.ts";
-import { isPunctuation, keysOf } from "../tokens.ts";
+import { isPunctuation, splitPhrase } from "../tokens.ts";
 import { english } from "./english.ts";
 import { korean } from "./korean.ts";
 import type { RuleTemplates, Wording } from "./templates.ts";
@@ -19,22 +20,22 @@ const MAX_SWAPS_IN_RULE = 4;
 const MAX_PERCENT_SHORTER = 90;
 const EMOJI_OR_ASTERISK = new RegExp(`[*${PICTOGRAPH}]`, "gu");
 
-type Description = Pick<Finding, "name" | "change" | "reason" | "rule" | "second_wording" | "category">;
+type Description = Pick<Finding, "name" | "change" | "reason" | "rule" | "fallback_wording" | "category">;
 
 export function templatesFor(language: string): RuleTemplates {
   return primaryLanguage(language) === "ko" ? korean : english;
 }
 
 export function describeHabit(tally: Tally, language: string): Description {
-  const [name, change, reason, rule, second_wording] = wordingOf(tally, templatesFor(language));
-  return { name, change, reason, rule, second_wording, category: categoryOf(tally) };
+  const [name, change, reason, rule, fallback_wording] = wordingOf(tally, templatesFor(language));
+  return { name, change, reason, rule, fallback_wording, category: categoryOf(tally) };
 }
 
 function wordingOf({ habit, followed }: Tally, templates: RuleTemplates): Wording {
   const { before, after } = typicalEdit(followed);
-  const isOnlyPunctuation = (phrase: string): boolean => keysOf(phrase).every(isPunctuation);
-  const punctuationName = (key: string, text: string): string =>
-    templates.punctuationNames[text] ?? templates.punctuationNames[key] ?? quote(text);
+  const isOnlyPunctuation = (phrase: string): boolean => splitPhrase(phrase).every(isPunctuation);
+  const punctuationName = (normalised: string, text: string): string =>
+    templates.punctuationNames[text] ?? templates.punctuationNames[normalised] ?? quote(text);
   const holdsForMost = (predicate: (match: PairMatch) => boolean): boolean =>
     holdsForMostEdits({ followed }, predicate);
   switch (habit.kind) {
@@ -64,7 +65,9 @@ function wordingOf({ habit, followed }: Tally, templates: RuleTemplates): Wordin
       return templates.replace(quote(before), quote(after));
     case "drop":
       if (isOnlyPunctuation(habit.phrase)) return templates.avoidPunctuation(punctuationName(habit.phrase, before));
-      return holdsForMost(({ isolated }) => isolated) ? templates.drop(quote(before)) : templates.avoid(quote(before));
+      return holdsForMost(({ isStandaloneEdit }) => isStandaloneEdit)
+        ? templates.drop(quote(before))
+        : templates.avoid(quote(before));
     case "add":
       return templates.add(quote(after));
     case "ending":
@@ -98,7 +101,7 @@ function lengthWording(habit: HabitOf<"length">, followed: PairMatch[], template
   return templates.text[direction](direction === "shorter" ? Math.min(MAX_PERCENT_SHORTER, percent) : percent);
 }
 
-function featureWording({ from, to, thinned }: HabitOf<"feature">, templates: RuleTemplates): Wording {
+function featureWording({ from, to, thinned: isOnlyReduced }: HabitOf<"feature">, templates: RuleTemplates): Wording {
   if (from && to) {
     const [oldName] = templates.alternatives[from as keyof RuleTemplates["alternatives"]];
     return templates.featureSwitched(oldName, ...templates.alternatives[to as keyof RuleTemplates["alternatives"]]);
@@ -106,7 +109,7 @@ function featureWording({ from, to, thinned }: HabitOf<"feature">, templates: Ru
   const [name, removeRule, addRule, reduceRule = removeRule] =
     templates.features[(from ?? to) as keyof RuleTemplates["features"]];
   if (to) return templates.featureAdded(name, addRule);
-  return thinned ? templates.featureReduced(name, reduceRule) : templates.featureRemoved(name, removeRule);
+  return isOnlyReduced ? templates.featureReduced(name, reduceRule) : templates.featureRemoved(name, removeRule);
 }
 
 /**
@@ -123,7 +126,7 @@ function mostCommon<Item>(items: Item[], keyOf: (item: Item) => unknown = (item)
   return [...Map.groupBy(items, keyOf).values()].reduce((a, b) => (b.length > a.length ? b : a))[0] as Item;
 }
 
-/** Puts a text on one line in straight double quotes, without emoji or Markdown emphasis. */
+/** Puts a text on one line in straight double quotes, without emoji or asterisks. */
 export function quote(text: string): string {
   return `"${text.replace(EMOJI_OR_ASTERISK, "").replace(/\s+/g, " ").trim().replaceAll('"', "'")}"`;
 }

@@ -3,9 +3,9 @@ import type { SentenceType } from "../habits/sentence-types.ts";
 
 /**
  * The texts for one habit: a short name, the edit that people make, their likely reason and the rule for the skill.
- * `secondWording` replaces `rule` if the model ignores `rule` in a test on past inputs.
+ * `fallbackWording` replaces `rule` if the model ignores `rule` in a test on past inputs.
  */
-export type Wording = [name: string, change: string, reason: string, rule: string, secondWording?: string];
+export type Wording = [name: string, change: string, reason: string, rule: string, fallbackWording?: string];
 
 /** The miner's text templates for one language. Phrases and punctuation are passed in already quoted. */
 export interface RuleTemplates {
@@ -29,7 +29,7 @@ export interface RuleTemplates {
   correction(from: string, to: string): [name: string, change: string, reason: string];
   /** The heading and introduction of a skill's examples section. */
   examples: [heading: string, introduction: string];
-  /** The default second wording of a rule. */
+  /** The default fallback wording of a rule. */
   emphasise(rule: string): string;
   replace(from: string, to: string): Wording;
   replacePunctuation(from: string, to: string): Wording;
