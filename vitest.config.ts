@@ -7,7 +7,9 @@ process.env.CLOUDFLARE_CF_FETCH_ENABLED = "false";
 // A developer's own secrets must not reach the tests.
 process.env.CLOUDFLARE_LOAD_DEV_VARS_FROM_DOT_ENV = "false";
 // With a larger heap and no flushing of bytecode, workerd spends less time on collecting garbage and on parsing again.
-process.env.MINIFLARE_WORKERD_V8_FLAGS ??= "--no-flush-bytecode --min-semi-space-size=32 --max-semi-space-size=64";
+// The tests are too short to repay the time that V8's optimising compiler, TurboFan, takes.
+process.env.MINIFLARE_WORKERD_V8_FLAGS ??=
+  "--no-flush-bytecode --min-semi-space-size=32 --max-semi-space-size=64 --no-turbofan";
 
 const worker = cloudflareTest(async () => ({
   wrangler: { configPath: "./wrangler.toml" },

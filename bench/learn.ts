@@ -81,7 +81,7 @@ async function plantedHabits(language: string, pairs: TextPair[], habits: Plante
     }
     falsePositives.push((await learn(habitless(pairs, { seed }))).length > 0);
   }
-  report(`${language}: plain-word habits followed 90% of the time that are applied`, frequent, "at least", 0.95);
+  report(`${language}: safe habits followed 90% of the time that are applied`, frequent, "at least", 0.95);
   report(`${language}: other habits followed 90% of the time that are asked about`, asked, "at least", 0.95);
   report(`${language}: habits followed 40% of the time that are applied`, rare, "at most", 0);
   report(`${language}: habitless sets with a rule proposed or applied`, falsePositives, "at most", 0.05);

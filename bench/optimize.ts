@@ -42,12 +42,12 @@ const BUDGET_PAIRS = [
   { own: 0.67, rival: 2, isStretchGoal: true },
   { own: 1.33, rival: 4, isStretchGoal: true },
 ];
-/** GEPA 0.1.4 at its best tuning, on seeds 1 to 40, or 8001 to 8048 in the tangled world. */
+/** GEPA 0.1.4 at its best tuning, on seeds 1001 to 1040, or 8001 to 8048 in the tangled world. */
 const RECORDED: Record<string, number> = {
-  "standard 2": 0.85,
-  "standard 4": 0.9,
-  "noisy 2": 0.59,
-  "noisy 4": 0.62,
+  "standard 2": 0.864,
+  "standard 4": 0.898,
+  "noisy 2": 0.621,
+  "noisy 4": 0.643,
   "tangled 2": 0.79,
   "tangled 4": 0.85,
 };
@@ -162,6 +162,6 @@ compare("largest share of runs over budget", Math.max(...overBudget), "<=", 0);
 await whetstone.close();
 
 console.log(
-  `\nSimulated, from seed ${seeds.firstSeed}. GEPA's figures are ${isGepaInstalled ? "from this run" : "recorded, on other seeds"}.`,
+  `\nSimulated, from seed ${seeds.firstSeed}. GEPA's figures are ${isGepaInstalled ? "from this run" : "recorded"}.`,
 );
 console.table(table);

@@ -24,7 +24,7 @@ const evenly = (rate: number): number => rate - 0.2;
 
 /** `position` runs from 0 to 1 across the cases. */
 export const SCENARIOS: Record<string, Scenario> = {
-  "one check, a coin toss on every case": { checks: 1, rate: () => 0.6, lowered: evenly },
+  "one check that passes 60% of the time on every case": { checks: 1, rate: () => 0.6, lowered: evenly },
   "the same, with a noisy guard": { checks: 1, rate: () => 0.6, lowered: evenly, guardRate: 0.7 },
   "one check that usually passes": { checks: 1, rate: () => 0.9, lowered: evenly },
   "one check that always passed": { checks: 1, rate: () => 1, lowered: evenly },

@@ -65,7 +65,7 @@ export async function probesOf(server: Server, pages: Record<string, string>): P
     "GET /v1/jobs/{id}/candidate": get(`/v1/jobs/${waiting.id}/candidate`),
     ...Object.fromEntries(FILTERED.map((path) => [`GET ${path.replace(SKILL, "…")}`, get(path)])),
     ...Object.fromEntries(Object.entries(pages).map(([name, path]) => [`page ${name}`, get(path)])),
-    "the learn job": async () => {
+    "an analysis": async () => {
       const job: Json = await finish(await call("POST", `/v1/skills/${SKILL}/learn`, { force: true }));
       if (job.result?.status !== "analysed") throw new Error(`The analysis did not run: ${job.error}`);
     },

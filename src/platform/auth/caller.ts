@@ -43,11 +43,8 @@ export async function authenticate(services: Services, authorization: string | u
 export function requireSkillAccess(caller: Caller, skill: string): void {
   if (caller.skills && !caller.skills.includes(skill)) {
     // Deleting a skill removes it from the key's list, which can leave the list empty.
-    const allowedSkills = caller.skills.join(", ") || "which have all been deleted";
-    throw new Problem(
-      "forbidden",
-      `This key is restricted to other skills (${allowedSkills}). Use a key for this one.`,
-    );
+    const allowedSkills = caller.skills.length > 0 ? `: ${caller.skills.join(", ")}` : ", which have all been deleted";
+    throw new Problem("forbidden", `This key is restricted to other skills${allowedSkills}. Use a key for ${skill}.`);
   }
 }
 
