@@ -69,6 +69,7 @@ function show<Row extends Figures>(name: string, { world, budget, timeScale }: S
   if (timeScale) figures.push(`${seconds.toFixed(1)} s`);
   if (improved !== undefined) figures.push(`${(100 * improved).toFixed(1)}% improved`);
   if (!Number.isNaN(inconclusive)) figures.push(`${(100 * inconclusive).toFixed(1)}% of clear gains inconclusive`);
+  if (row.coverage) figures.push(`${(100 * row.coverage).toFixed(1)}% of intervals hold the true effect`);
   console.log(`${world} at $${budget}: ${figures.join(", ")} (${name})`);
   return row;
 }

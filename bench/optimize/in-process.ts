@@ -7,9 +7,11 @@ import { resolveLimits } from "../../src/features/optimize/options.ts";
 import { MAX_EXTENSIONS, type RunVerdict, runVerdict } from "../../src/features/optimize/result.ts";
 import { Screener } from "../../src/features/optimize/safety/screening.ts";
 import { Editor } from "../../src/features/optimize/search/editor.ts";
+import { hasChange } from "../../src/features/optimize/search/round.ts";
 import { search } from "../../src/features/optimize/search/search.ts";
 import { SearchState } from "../../src/features/optimize/search/state.ts";
 import { indexProtectedTexts } from "../../src/features/optimize/search/validate.ts";
+import { mean } from "../../src/lib/stats/summary.ts";
 import { anthropic } from "../../src/platform/llm/anthropic.ts";
 import { prepareCall } from "../../src/platform/llm/gateway.ts";
 import { failed } from "../../src/platform/llm/request.ts";
@@ -69,7 +71,18 @@ export async function optimizeInProcess(world, budgetUsd: number, models, option
   const editor = new Editor(job, state, models.mutate, { checklist: scorer.goal }, screener);
 
   await scorer.measureBaseline();
-  const reason = await search({ state, scorer, limits, editor }, async () => {});
+  // For each round, whether the first interval that it reported held the change's true effect on the best text.
+  const intervalHits = new Map<unknown, number>();
+  const reason = await search({ state, scorer, limits, editor }, async () => {
+    for (const round of state.rounds.filter(hasChange)) {
+      const interval = round.effect?.interval;
+      if (!interval || intervalHits.has(round)) continue;
+      const others = state.kept.filter((kept) => kept !== round);
+      const scoreOf = (rounds): number => world.truth(state.compose(rounds).content).score;
+      const gain = scoreOf([...others, round]) - scoreOf(others);
+      intervalHits.set(round, Number(interval.low <= gain && gain <= interval.high));
+    }
+  });
   let test = state.best === content ? null : await scorer.finalTest();
   const currentVerdict = (): RunVerdict => runVerdict(test !== null, test?.interval ?? null, limits.min_delta);
   for (
@@ -82,5 +95,15 @@ export async function optimizeInProcess(world, budgetUsd: number, models, option
     test = await scorer.extendFinalTest(suggested_usd, extension);
   }
   const verdict = currentVerdict();
-  return { world, state, scorer, budget, reason, verdict, content: verdict === "no_gain" ? content : state.best };
+  const coverage = mean([...intervalHits.values()]);
+  return {
+    world,
+    state,
+    scorer,
+    budget,
+    reason,
+    verdict,
+    coverage,
+    content: verdict === "no_gain" ? content : state.best,
+  };
 }

@@ -37,6 +37,8 @@ export interface Figures {
   improved?: number;
   /** The share of the runs with a true gain over 0.1 that were inconclusive. */
   inconclusive?: number;
+  /** The share of the rounds whose interval held the change's true effect. It is measured only in process. */
+  coverage?: number;
 }
 
 export interface Whetstone {
@@ -82,7 +84,7 @@ const IN_PROCESS_LANE: Lane = {
     const world = wrap(createWorld({ world: setting.world, seed, ...setting.overrides }), setting, seed);
     const started = performance.now();
     const result = await optimizeInProcess(world, setting.budget, modelsFor(setting), { seed }, setting.buysSamples);
-    return rowOf(world, result, result.budget.budgetUsd, started);
+    return { ...rowOf(world, result, result.budget.budgetUsd, started), coverage: result.coverage };
   },
   async close() {},
 };
@@ -141,6 +143,7 @@ export async function startWhetstone(laneCount: number, isInProcess: boolean): P
         seconds: meanOf("seconds"),
         improved: meanOf("improved"),
         inconclusive: mean(column("inconclusive").filter((value) => !Number.isNaN(value))),
+        coverage: meanOf("coverage"),
         overBudget: meanOf("overBudget"),
       };
     },

@@ -6,10 +6,20 @@ export interface BinaryObservation {
   outcome: boolean;
 }
 
+/** What a feature adds to the log odds. */
+export interface Coefficient {
+  /** The mean of the posterior. */
+  weight: number;
+  variance: number;
+  /** The variance of the zero-mean normal prior that gave this posterior. */
+  priorVariance: number;
+  /** How far the intercept moves for each unit that the weight moves, if the other parameters are fitted again. */
+  interceptSlope: number;
+}
+
 export interface LogisticFit {
-  /** For each feature, what it adds to the log odds. */
-  weights: number[];
-  variances: number[];
+  /** One for each feature. */
+  coefficients: Coefficient[];
   /** For each group, its log odds with no feature present. */
   intercepts: number[];
 }
@@ -49,7 +59,7 @@ export function fitLogistic(groups: BinaryObservation[][], inclusionProbabilitie
     INTERCEPT_VARIANCE,
   ];
   let weights = priorVariances.map(() => 0);
-  let variances = priorVariances;
+  let coefficients: Coefficient[] = [];
   // Each group's random intercept, as an offset from the shared intercept.
   let offsets = groups.map(() => 0);
   let groupVariance = MIN_GROUP_VARIANCE;
@@ -67,23 +77,79 @@ export function fitLogistic(groups: BinaryObservation[][], inclusionProbabilitie
     const deltas = gradient.map((_, row) => sum(gradient.map((value, column) => covariance.at(row, column) * value)));
 
     weights = weights.map((weight, feature) => weight + limitStep(at(deltas, feature)));
-    variances = weights.map((_, feature) => covariance.at(feature, feature));
+    coefficients = inclusionProbabilities.map((_, feature) => ({
+      weight: at(weights, feature),
+      variance: covariance.at(feature, feature),
+      priorVariance: at(priorVariances, feature),
+      interceptSlope: covariance.at(feature, interceptIndex) / covariance.at(feature, feature),
+    }));
     offsets = offsetUpdates.map((update, index) => at(offsets, index) + limitStep(update.offsetDelta(deltas)));
     const meanSquare =
       sum(offsetUpdates.map((update, index) => at(offsets, index) ** 2 + update.variance)) / groups.length;
     groupVariance = Math.max(MIN_GROUP_VARIANCE, meanSquare);
-    priorVariances = priorVariances.map((priorVariance, feature) => {
-      const probability = inclusionProbabilities[feature];
-      return probability === undefined
-        ? priorVariance
-        : updatedPriorVariance(probability, priorVariance, at(weights, feature), at(variances, feature));
-    });
+    priorVariances = [
+      ...coefficients.map((coefficient, feature) =>
+        updatedPriorVariance(at(inclusionProbabilities, feature), likelihoodOf(coefficient)),
+      ),
+      INTERCEPT_VARIANCE,
+    ];
     if (deltas.every((delta) => Math.abs(delta) < CONVERGENCE_TOLERANCE) && iteration > 1) break;
   }
+  return { coefficients, intercepts: offsets.map((offset) => offset + at(weights, interceptIndex)) };
+}
+
+/** A normal approximation of a weight's likelihood: the slope of its logarithm at zero, and the Fisher information. */
+interface Likelihood {
+  score: number;
+  information: number;
+}
+
+/** Divides the prior out of a posterior. */
+function likelihoodOf({ weight, variance, priorVariance }: Coefficient): Likelihood {
+  return { score: weight / variance, information: Math.max(0, 1 / variance - 1 / priorVariance) };
+}
+
+/** The log Bayes factor of a zero-mean normal prior against a weight of exactly zero. */
+function logBayesFactor({ score, information }: Likelihood, priorVariance: number): number {
+  return (
+    (score ** 2 * priorVariance) / (2 + 2 * information * priorVariance) - Math.log1p(information * priorVariance) / 2
+  );
+}
+
+/** The posterior that the same data would give under another normal prior. */
+export function withPrior(
+  coefficient: Coefficient,
+  priorMean: number,
+  priorVariance: number,
+): Pick<Coefficient, "weight" | "variance"> {
+  const { score, information } = likelihoodOf(coefficient);
+  const variance = 1 / (information + 1 / priorVariance);
+  return { weight: (score + priorMean / priorVariance) * variance, variance };
+}
+
+/**
+ * A random-effects meta-analysis of one feature's coefficients in several regressions. Returns the posterior
+ * probability that they share an effect, and the size of that effect if they do.
+ */
+export function commonEffect(
+  coefficients: Coefficient[],
+  priorProbability: number,
+): { probability: number; weight: number; variance: number } {
+  const pooled = { score: 0, information: 0 };
+  for (const coefficient of coefficients) {
+    const { score, information } = likelihoodOf(coefficient);
+    // A coefficient that is free to vary by itself says little about the common effect.
+    const discount = 1 + information * coefficient.priorVariance;
+    pooled.score += score / discount;
+    pooled.information += information / discount;
+  }
+  const priorLogOdds = Math.log(priorProbability / (1 - priorProbability));
+  // The size is estimated under the wide slab, which shrinks a large effect less.
+  const variance = 1 / (pooled.information + 1 / PRIOR_VARIANCE.wideSlab);
   return {
-    weights: weights.slice(0, interceptIndex),
-    variances: variances.slice(0, interceptIndex),
-    intercepts: offsets.map((offset) => offset + at(weights, interceptIndex)),
+    probability: logistic(priorLogOdds + logBayesFactor(pooled, PRIOR_VARIANCE.slab)),
+    weight: pooled.score * variance,
+    variance,
   };
 }
 
@@ -123,17 +189,9 @@ function addGroup(
   };
 }
 
-/** Divides the current prior out of a weight's posterior, and reweights the components by their marginal likelihood. */
-function updatedPriorVariance(
-  inclusionProbability: number,
-  priorVariance: number,
-  weight: number,
-  variance: number,
-): number {
-  const information = Math.max(0, 1 / variance - 1 / priorVariance);
-  const logEvidence = (componentVariance: number): number =>
-    ((weight / variance) ** 2 * componentVariance) / (2 + 2 * information * componentVariance) -
-    Math.log1p(information * componentVariance) / 2;
+/** Reweights the prior's components by their marginal likelihood. */
+function updatedPriorVariance(inclusionProbability: number, likelihood: Likelihood): number {
+  const logEvidence = (componentVariance: number): number => logBayesFactor(likelihood, componentVariance);
   const maxLogEvidence = Math.max(...Object.values(PRIOR_VARIANCE).map(logEvidence));
   const evidence = (componentVariance: number): number => Math.exp(logEvidence(componentVariance) - maxLogEvidence);
   return mixtureVariance(

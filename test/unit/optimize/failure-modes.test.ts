@@ -4,10 +4,12 @@ import { estimateEffects } from "../../../src/features/optimize/checklist/effect
 import { FailureModeIndex } from "../../../src/features/optimize/checklist/failure-modes.ts";
 import { resolveLimits } from "../../../src/features/optimize/options.ts";
 import { confidenceLevel, MAX_EXTENSIONS } from "../../../src/features/optimize/result.ts";
+import { estimatedEffect } from "../../../src/features/optimize/search/effect.ts";
 import { SearchState } from "../../../src/features/optimize/search/state.ts";
 import { indexProtectedTexts } from "../../../src/features/optimize/search/validate.ts";
 import { pairedTInterval, tCriticalValue } from "../../../src/lib/stats/hypothesis-tests.ts";
 import { seededRandom } from "../../../src/lib/stats/random.ts";
+import { mean } from "../../../src/lib/stats/summary.ts";
 import { add, replace, SKILL } from "./lab.ts";
 
 /** `reasons` gives each check's reason for failing, or null if it passed. */
@@ -97,6 +99,41 @@ it("credits each change with the failure mode that it cures, though the check pa
   const gains = estimateEffects(samples, changes, index).map(({ before, after }) => after - before);
   expect(gains[1]).toBeGreaterThan(0.35);
   expect(gains[2]).toBeLessThan(0.02);
+});
+
+describe("a change that is aimed at one of five checks, which pass 30% of the time", () => {
+  /** The effects that 60 experiments report. `gains` has the change's true effect on each check. */
+  function reportedEffects(gains, sampleCount) {
+    const random = seededRandom(`effects ${gains} ${sampleCount}`);
+    const changes = [{ patch: "1.0", target: { editorCheck: "0", check: "0", failures: null }, status: "pending" }];
+    return times(60, () => {
+      const samples = times(sampleCount, (_, n) => {
+        const reasons = gains.map((gain) => (random() < 0.3 + (n % 2) * gain ? null : "No."));
+        const one = sample({ ...reasons }, n % 2 ? ["1.0"] : [], `case ${(n >> 1) % 8}`);
+        return { ...one, results: one.results.map((result) => ({ ...result, share: 0.2 })) };
+      });
+      return estimatedEffect(estimateEffects(samples, changes, new FailureModeIndex().update(samples))[0], 0, 0);
+    });
+  }
+
+  it.each([
+    [[0, 0, 0, 0, 0]],
+    [[0.5, 0, 0, 0, 0]],
+    [[0, -0.25, 0, 0, 0]],
+    [[0.15, 0.15, 0.15, 0.15, 0.15]],
+    [[0.3, 0.3, 0.3, 0.3, 0.3]],
+    [[0.6, 0.6, 0.6, 0.6, 0.6]],
+  ])("gets an interval that holds its true effect, if that is %j", (gains) => {
+    const truth = mean(gains);
+    const effects = [16, 48].flatMap((sampleCount) => reportedEffects(gains, sampleCount));
+    const coverage = mean(effects.map(({ interval }) => Number(interval.low <= truth && truth <= interval.high)));
+    // With 120 experiments, the standard error of a coverage of 0.95 is 0.02.
+    expect(coverage).toBeGreaterThan(0.88);
+  });
+
+  it("is credited with a gain on all of them", () => {
+    expect(mean(reportedEffects([0.3, 0.3, 0.3, 0.3, 0.3], 48).map(({ gain }) => gain))).toBeCloseTo(0.3, 1);
+  });
 });
 
 it("caches a reworded body apart from the lines that are added to it", () => {

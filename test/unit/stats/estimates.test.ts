@@ -42,8 +42,8 @@ it("recovers the weights from noisy outcomes, for any group intercepts", () => {
       };
     }),
   );
-  const { weights } = fitLogistic(groups, [0.5, 0.5, 0.02]);
-  expect(Math.max(...weights.map((weight, index) => Math.abs(weight - truth[index])))).toBeLessThan(0.3);
+  const { coefficients } = fitLogistic(groups, [0.5, 0.5, 0.02]);
+  expect(Math.max(...coefficients.map(({ weight }, index) => Math.abs(weight - truth[index])))).toBeLessThan(0.3);
 });
 
 it("balances Bernoulli draws, and computes medians", () => {

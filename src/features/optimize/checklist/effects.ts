@@ -1,12 +1,28 @@
 // Separates the effects of changes that were sampled together. Everything here is a pure function.
 
-import { type BinaryObservation, fitLogistic, logistic } from "../../../lib/stats/logistic.ts";
+import {
+  type BinaryObservation,
+  type Coefficient,
+  commonEffect,
+  fitLogistic,
+  logistic,
+  withPrior,
+} from "../../../lib/stats/logistic.ts";
 import { mean, sum } from "../../../lib/stats/summary.ts";
 import { type FailureModeIndex, type Failures, isPartOf, type Target } from "./failure-modes.ts";
 import { checkGroup, type ScoredSample, type WeightedResult } from "./samples.ts";
 
 /** The prior probability that a change has a large effect on a failure mode, by what the change aims at. */
 const EFFECT_PRIOR = { targeted: 0.6, unknown: 0.25, otherFailureMode: 0.1, otherCheck: 0.04 };
+/** The prior probability that a change has a common effect on all checks. */
+const COMMON_EFFECT_PRIOR = 0.1;
+/**
+ * A common effect counts towards a change's score only once the change was in this many samples. In fewer it may have
+ * coincided with another change, and would share that change's credit or blame on every check.
+ */
+const MIN_COMMON_EFFECT_SAMPLES = 8;
+/** The variance, in log odds, of the weak prior that every effect gets in `ChangeEffect.weakPrior`. */
+const WEAK_PRIOR_VARIANCE = 1;
 /**
  * Only this many of the latest discarded changes are fitted. Older ones are treated as noise, which bounds the time
  * that a fit takes.
@@ -29,6 +45,11 @@ export interface EffectEstimate {
 export interface ChangeEffect extends EffectEstimate {
   /** Its effect on each check's pass rate. */
   checks: (EffectEstimate & { id: string; guard: boolean })[];
+  /**
+   * The same effect, without assuming that a change leaves most checks alone. That assumption saves samples, but it
+   * makes `error` too small whenever it is wrong.
+   */
+  weakPrior: EffectEstimate;
 }
 
 /** A change that samples may have included. */
@@ -51,6 +72,14 @@ interface FailureMode {
   isAbsentFrom(result: WeightedResult): boolean | null;
   /** The prior probability that a change with this target has a large effect on the failure mode. */
   priorOf(target: Target): number;
+}
+
+/** A change's fitted effect on one failure mode. */
+interface FailureModeFit {
+  /** Null if the failure mode was in all samples or in none. */
+  coefficient: Coefficient | null;
+  /** The probability of avoiding the failure mode, if the change adds this much to its log odds. */
+  passRate(weight: number): number;
 }
 
 /**
@@ -96,18 +125,67 @@ export function estimateEffects(
     return { id, guard, share, byFailureMode };
   });
 
-  return activeChanges.map((_, position) => {
-    const checks = fits.map(({ byFailureMode, ...check }) => ({
+  return activeChanges.map(({ patch }, position) =>
+    effectOnScore(
+      fits.map(({ byFailureMode, ...check }) => ({
+        ...check,
+        failureModes: byFailureMode.map((byChange) => byChange[position] as FailureModeFit),
+      })),
+      sampleCounts.get(patch) ?? 0,
+    ),
+  );
+}
+
+/**
+ * Adds up one change's effects on the checks. A small gain on every check is too weak to show in any one regression, so
+ * the regressions are pooled to look for a common effect.
+ */
+function effectOnScore(
+  checks: { id: string; guard: boolean; share: number; failureModes: FailureModeFit[] }[],
+  sampleCount: number,
+): ChangeEffect {
+  const scoredModes = checks.flatMap(({ guard, failureModes }) => (guard ? [] : failureModes));
+  const common = commonEffect(
+    scoredModes.flatMap(({ coefficient }) => coefficient ?? []),
+    COMMON_EFFECT_PRIOR,
+  );
+  const estimateWith = (commonWeight: number, minPriorVariance: number): Omit<ChangeEffect, "weakPrior"> => {
+    const effects = checks.map(({ failureModes, ...check }) => ({
       ...check,
-      ...combineFailureModes(byFailureMode.map((estimates) => estimates[position] as EffectEstimate)),
+      ...combineFailureModes(
+        failureModes.map((fit) => effectOnFailureMode(fit, check.guard ? 0 : commonWeight, minPriorVariance)),
+      ),
     }));
     return {
-      before: sum(checks.map(({ share, before }) => share * before)),
-      after: sum(checks.map(({ share, after }) => share * after)),
-      error: Math.hypot(...checks.map(({ share, error }) => share * error)),
-      checks: checks.map(({ share: _share, ...check }) => check),
+      before: sum(effects.map(({ share, before }) => share * before)),
+      after: sum(effects.map(({ share, after }) => share * after)),
+      error: Math.hypot(...effects.map(({ share, error }) => share * error)),
+      checks: effects.map(({ share: _share, ...check }) => check),
     };
-  });
+  };
+  const { before, after, error } = estimateWith(common.weight, WEAK_PRIOR_VARIANCE);
+  // The common effect's own uncertainty moves all checks together.
+  const commonError = estimateWith(common.weight - Math.sqrt(common.variance), WEAK_PRIOR_VARIANCE).after - after;
+  const hasCommonEffect = common.probability > 0.5 && sampleCount >= MIN_COMMON_EFFECT_SAMPLES;
+  return {
+    ...estimateWith(hasCommonEffect ? common.weight : 0, 0),
+    weakPrior: { before, after, error: Math.hypot(error, commonError) },
+  };
+}
+
+function effectOnFailureMode(
+  { coefficient, passRate }: FailureModeFit,
+  priorMean: number,
+  minPriorVariance: number,
+): EffectEstimate {
+  if (!coefficient) return { before: passRate(0), after: passRate(0), error: 0 };
+  const posterior = withPrior(coefficient, priorMean, Math.max(coefficient.priorVariance, minPriorVariance));
+  // A weight of exactly 0 would cause a division by zero below.
+  const weight = posterior.weight || 1e-6;
+  const interceptShift = (posterior.weight - coefficient.weight) * coefficient.interceptSlope;
+  const [before, after] = [passRate(interceptShift), passRate(interceptShift + weight)];
+  // The delta method, with the secant as the slope, converts the weight's standard error to the pass rate's.
+  return { before, after, error: ((after - before) / weight) * Math.sqrt(posterior.variance) };
 }
 
 function countPatches(samples: { patchIds: string[] }[]): Map<string, number> {
@@ -153,7 +231,7 @@ function fitFailureMode(
   failureMode: FailureMode,
   byCase: SampledResult[][],
   changes: SampledChange[],
-): EffectEstimate[] {
+): FailureModeFit[] {
   const positions = new Map(changes.map(({ patch }, position) => [patch, position]));
   const observe = ({ result, patchIds }: SampledResult): BinaryObservation | [] => {
     const outcome = failureMode.isAbsentFrom(result);
@@ -164,20 +242,19 @@ function fitFailureMode(
   const outcomes = new Set(observations.flat().map(({ outcome }) => outcome));
   if (outcomes.size <= 1) {
     const rate = Number(!outcomes.has(false));
-    return changes.map(() => ({ before: rate, after: rate, error: 0 }));
+    return changes.map(() => ({ coefficient: null, passRate: () => rate }));
   }
 
   const priors = changes.map(({ target }) => failureMode.priorOf(target));
-  const { weights, variances, intercepts } = fitLogistic(observations, priors);
-  const keptLogOdds = sum(weights.filter((_, position) => changes[position]?.status === "kept"));
-  const passRate = (logOdds: number): number => mean(intercepts.map((intercept) => logistic(intercept + logOdds)));
-  return changes.map(({ status }, position) => {
-    // A weight of exactly 0 would cause a division by zero below.
-    const weight = weights[position] || 1e-6;
-    const logOddsWithout = status === "kept" ? keptLogOdds - weight : keptLogOdds;
-    const [before, after] = [passRate(logOddsWithout), passRate(logOddsWithout + weight)];
-    // The delta method, with the secant as the slope, converts the weight's standard error to the pass rate's.
-    return { before, after, error: ((after - before) / weight) * Math.sqrt(variances[position] ?? 0) };
+  const { coefficients, intercepts } = fitLogistic(observations, priors);
+  const keptWeights = coefficients.map(({ weight }, position) => (changes[position]?.status === "kept" ? weight : 0));
+  const keptLogOdds = sum(keptWeights);
+  return coefficients.map((coefficient, position) => {
+    const logOddsWithout = keptLogOdds - (keptWeights[position] as number);
+    return {
+      coefficient,
+      passRate: (weight) => mean(intercepts.map((intercept) => logistic(intercept + logOddsWithout + weight))),
+    };
   });
 }
 

@@ -18,14 +18,24 @@ export type RoundEffect = z.infer<typeof roundEffectSchema>;
 /** The z-score of a two-sided 95% confidence interval. */
 const Z_95 = 1.96;
 
-/** The effect on a score from 0 to 1, with a Wald interval. `error` is the standard error of the difference. */
+interface Estimate {
+  before: number;
+  after: number;
+  /** The standard error of the difference. */
+  error: number;
+}
+
+/** The effect on a score from 0 to 1. Its interval spans the Wald intervals of the estimate and of its `weakPrior` variant. */
 export function estimatedEffect(
-  { before, after, error }: { before: number; after: number; error: number },
+  estimate: Estimate & { weakPrior: Estimate },
   samples_with: number,
   samples_without: number,
 ): RoundEffect {
-  const gainAt = (zScore: number): number => Number(clamp(after - before + zScore * error, -1, 1).toFixed(3));
-  return { gain: gainAt(0), interval: { low: gainAt(-Z_95), high: gainAt(Z_95) }, samples_with, samples_without };
+  const gainAt = ({ before, after, error }: Estimate, zScore: number): number =>
+    Number(clamp(after - before + zScore * error, -1, 1).toFixed(3));
+  const bounds = [estimate, estimate.weakPrior].flatMap((each) => [gainAt(each, -Z_95), gainAt(each, Z_95)]);
+  const interval = { low: Math.min(...bounds), high: Math.max(...bounds) };
+  return { gain: gainAt(estimate, 0), interval, samples_with, samples_without };
 }
 
 function formatSigned(value: number): string {
