@@ -17,6 +17,12 @@ import { basisAfterCheck, ruleMeaningRequest } from "../../../skills/meaning-che
 import type { FinalTest, RunVerdict } from "../result.ts";
 import type { SuggestedChange } from "../search/round.ts";
 import { mayAddClaim, mayBeInOtherLanguage, mentionsEvaluation } from "./evaluation-phrases.ts";
+import { usesOnlyStyleVocabulary } from "./style-vocabulary.ts";
+
+const VOCABULARY_RISK: Risk = {
+  code: "vocabulary",
+  detail: "It has words that are neither about writing style nor already in the skill, so it may add content.",
+};
 
 /** The facts about a run that the gate considers. */
 export interface RunGateInput {
@@ -59,6 +65,8 @@ export async function gateRun(
     const category = check.ok ? check.value.category : null;
     risks.push(...ruleRisks({ rule, category, basis: basisAfterCheck(check), edits: [] }, skill));
   }
+  // This reason says the least, so it is given only if there is no other.
+  if (risks.length === 0 && !usesOnlyStyleVocabulary(addedLines.join("\n"), run.original)) risks.push(VOCABULARY_RISK);
   return classifyRisks(risks);
 }
 
