@@ -1,7 +1,7 @@
 import { expect, it, vi } from "vitest";
 import { fill, open } from "../support/dashboard.ts";
 import { CONTENT, optimise, optimizeReplies, RULE, roleOf, start } from "../support/optimize.ts";
-import { api, finish, model, request } from "../support/worker.ts";
+import { api, finish, messageWith, model, request } from "../support/worker.ts";
 
 const ONE_CASE = { cases: "Just this one ticket", consecutive: 1, rounds: 1 };
 const GOOD = "Thanks. NEXT: call us.";
@@ -77,6 +77,13 @@ it("keeps the earlier result if it is cancelled, and says so if an approved text
   isHeld = false;
   const job = await finish(await api("POST", `/jobs/${first.id}/resume`));
   expect(job.result).toMatchObject({ verdict: "no_gain", warnings: [expect.stringContaining("roll the skill back")] });
+  await messageWith("More test samples showed no gain. To undo the change, roll the skill back.");
+  const { html } = await open(`/proposals/${first.result.proposal.id}`);
+  expect([html.includes("roll the skill back"), html.includes("No gain:"), html.includes("Inconclusive:")]).toEqual([
+    true,
+    true,
+    false,
+  ]);
 });
 
 it("takes more samples through an agent that has used all of its runs", async () => {

@@ -109,7 +109,7 @@ describe("before a run spends", () => {
       true,
       true,
     ]);
-    expect(result.summary).toMatch(/80% range.*budget of \$0\.25 .* be used up first/);
+    expect(result.summary).toMatch(/80% interval.*budget of \$0\.25 .* be used up first/);
   });
 });
 
@@ -234,6 +234,7 @@ describe("a run that cannot measure", () => {
     expect(result.warnings).toEqual([
       expect.stringMatching(/^\d+ of the final test's \d+ samples could not be scored/),
     ]);
+    await messageWith(result.summary, result.warnings[0]);
   });
 });
 

@@ -57,7 +57,7 @@ it("fails if every change is refused, and names the cause", async () => {
     attentive,
   );
   expect([job.status, job.result.refused, live]).toEqual(["failed", 2, CONTENT]);
-  expect(job.error).toMatch(/No change could be measured.*addresses the evaluation/);
+  expect(job.error).toMatch(/No change could be measured. 2 changes addressed the evaluation/);
 });
 
 it("sends the result to review, and finishes the run, if the screening call is never answered", async () => {

@@ -2,6 +2,8 @@ import { runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { beforeEach, expect, it, vi } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../src/lib/time.ts";
+import { formatUsd } from "../../src/platform/llm/cost.ts";
+import { open } from "../support/dashboard.ts";
 import { apiError, message } from "../support/fake-model.ts";
 import { safetyReply } from "../support/safety.ts";
 import { api, cron, finish, messageWith, model, request, telegram } from "../support/worker.ts";
@@ -79,6 +81,8 @@ it("runs the skills in sequence on one budget, continues past one that cannot ru
   expect(one.budget_usd).toBe(1.5);
   expect(two.budget_usd).toBeCloseTo(3 - one.cost_usd, 5);
   expect(result.cost_usd).toBeCloseTo(one.cost_usd + two.cost_usd, 9);
+  const [batch] = (await api("GET", "/jobs?kind=batch")).items;
+  expect((await open(`/jobs/${batch.id}`)).html).toContain(`${formatUsd(result.cost_usd)} spent`);
   await messageWith("Scheduled batch", "bare: Failed. There are no cases", "learns:", "It is live.", "stays:");
   expect(digests().filter(({ text }) => text.includes("learns"))).toHaveLength(1);
 });

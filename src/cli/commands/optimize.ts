@@ -58,7 +58,7 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
   for (const warning of result.warnings) if (!printedWarnings.includes(warning)) printWarning(warning);
   const proposal = result.proposal && (await server.api("GET /proposals/{id}", { params: { id: result.proposal.id } }));
   const reasons = proposal?.reasons ?? [];
-  for (const reason of reasons) if (isUnscreened(reason) || reason.code === "evaluation") printWarning(reason.detail);
+  for (const reason of reasons) if (mayTargetJudge(reason)) printWarning(reason.detail);
   for (const warning of proposal?.warnings ?? []) printWarning(warning);
   const diff = await fetchResultDiff(server, skill, result);
   const dashboard = server.link(pages.job(job.id));
@@ -79,22 +79,28 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
     cost_usd: job.cost_usd,
     log: skill.displayPath(logPath),
   };
-  if (flags.write && result.verdict === "improved" && proposal?.status === "pending" && reasons.some(isUnscreened)) {
+  if (flags.write && result.verdict === "improved" && proposal?.status === "pending" && reasons.some(mayTargetJudge)) {
     // The gain may come from fooling the judge, and --write was given before anyone could read the new lines.
-    const message = `${skill.displayPath()} is unchanged, because its new lines did not pass screening. ${acceptAdvice(proposal.id)}`;
+    const message = `${skill.displayPath()} is unchanged, because its new lines may be aimed at the judge. ${acceptAdvice(proposal.id)}`;
     throw new CliError(message, EXIT.needsInput, { ...json, written: false });
   }
   const originalText = pushedPlan ? pushedPlan.file : readIfUnchanged(server, skill, result);
   const written = await offerToWrite(server, skill, result, originalText, flags).catch((error: CliError) => {
     throw new CliError(error.message, error.exit, { ...json, written: false });
   });
+  // Writing the result approves its proposal.
+  if (written && proposal) {
+    const { status } = await server.api("GET /proposals/{id}", { params: { id: proposal.id } });
+    json.proposal = { id: proposal.id, status, classification: proposal.classification };
+    print(`Proposal ${proposal.id} is now ${status}.`);
+  }
   // An embedded server's link has a note after the URL, which the JSON omits.
   return { json: { ...json, dashboard: dashboard.split(" ")[0], written }, exit: exitCodeFor(result) };
 }
 
-/** True for the risk that screening did not confirm that the new lines address the task rather than the judge. */
-function isUnscreened({ code }: { code: string }): boolean {
-  return code === "unchecked";
+/** True for the risks that the new lines address the judge: screening did not clear them, or they mention scoring. */
+function mayTargetJudge({ code }: { code: string }): boolean {
+  return code === "unchecked" || code === "evaluation";
 }
 
 function acceptAdvice(proposalId: string): string {
@@ -127,13 +133,15 @@ async function fetchResultDiff({ api }: Server, { name }: SkillFolder, result: O
 }
 
 function printResult({ cost_usd }: JobView, result: OptimizeResult, diff: string): void {
-  const { verdict, dry_run, estimate } = result;
+  const { verdict, dry_run, estimate, test } = result;
   print();
   if (diff) printDiff(`${diff}\n`);
   const label = isUnscored(result) ? "unscored" : dry_run ? "dry run" : verdict.replace("_", " ");
   print("Verdict   ", [verdict === "improved" ? "green" : "yellow", label]);
   print(`          ${result.summary}`);
-  print(`Score     ${formatMetricValue(result.baseline_score)} → ${formatMetricValue(result.final_score)}`);
+  // With no gain, `final_score` is that of the original, which is kept. Show what the final test measured instead.
+  const scoreAfter = test?.after ?? result.final_score;
+  print(`Score     ${formatMetricValue(result.baseline_score)} → ${formatMetricValue(scoreAfter)}`);
   print(`Cost      ${formatUsd(cost_usd)}`);
   if (result.proposal) print(`Proposal  ${result.proposal.id}, ${result.proposal.status}`);
   if (!estimate) return;

@@ -1,4 +1,5 @@
 import type { Child, FC } from "hono/jsx";
+import { withCurrentResult } from "../../features/jobs.ts";
 import type { Finding } from "../../features/learn/finding.ts";
 import type { Pretest } from "../../features/learn/pretest/measure.ts";
 import type { FinalTest, OptimizeResult } from "../../features/optimize/result.ts";
@@ -40,6 +41,10 @@ interface DetailedEvidence extends ProposalEvidence {
   rule_proposal_id?: string;
 }
 
+function isSameOrExtended(proposed: FinalTest, latest: FinalTest): boolean {
+  return (latest.extensions ?? 0) > (proposed.extensions ?? 0) || JSON.stringify(latest) === JSON.stringify(proposed);
+}
+
 async function evidenceCard(services: Services, { id, evidence, job_id }: Proposal): Promise<Child> {
   const {
     figures: evidenceSummary,
@@ -53,10 +58,17 @@ async function evidenceCard(services: Services, { id, evidence, job_id }: Propos
     rule_proposal_id,
   } = evidence as DetailedEvidence;
   if (test && job_id) {
-    const job = await findJob(services, job_id);
-    // If the run was resumed, its stored case scores belong to its newer proposal.
-    const isLatestProposal = (job.result as OptimizeResult | null)?.proposal?.id === id;
-    return finalTestCard(services, job, test, { summary: evidenceSummary, withCases: isLatestProposal });
+    const job = await withCurrentResult(services, await findJob(services, job_id));
+    const result = job.result as OptimizeResult | null;
+    // A run that was resumed may have made a newer proposal or tested another text. Its case scores are then not ours.
+    if (result?.proposal?.id !== id || !result.test || !isSameOrExtended(test, result.test))
+      return finalTestCard(services, job, test, { summary: evidenceSummary, withCases: false });
+    return (
+      <>
+        <Warnings messages={result.warnings} />
+        {await finalTestCard(services, job, result.test, { summary: result.summary, withCases: true })}
+      </>
+    );
   }
   const drafts = await loadEditedDrafts(services, [...examples, ...comments]);
   return (

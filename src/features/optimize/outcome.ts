@@ -42,7 +42,7 @@ export function runOutcomeCode(result: Outcome): string {
 
 export function describeForecast({ cost_usd, cost_range_usd }: RunForecast, budgetUsd: number | null): string {
   const { low, high } = cost_range_usd ?? { low: cost_usd, high: cost_usd };
-  const range = `The full run needs about ${formatUsd(cost_usd)} (80% range ${formatUsd(low)} to ${formatUsd(high)}).`;
+  const range = `The full run needs about ${formatUsd(cost_usd)} (80% interval ${formatUsd(low)} to ${formatUsd(high)}).`;
   if (budgetUsd === null || high <= budgetUsd) return range;
   return `${range} A budget of ${formatUsd(budgetUsd)} ${low > budgetUsd ? "will probably" : "may"} be used up first.`;
 }

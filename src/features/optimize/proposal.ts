@@ -1,6 +1,9 @@
 import { Problem } from "../../lib/errors.ts";
 import { stableId } from "../../lib/text/hash.ts";
+import { pages } from "../../platform/config/pages.ts";
+import { commit } from "../../platform/db/client.ts";
 import type { Job } from "../../platform/jobs/job.ts";
+import { enqueue, html, lines } from "../../platform/notify/outbox.ts";
 import type { Change } from "../../skills/change.ts";
 import type { GateVerdict } from "../../skills/gate.ts";
 import { rejectProposal } from "../../skills/proposals/decide.ts";
@@ -47,7 +50,11 @@ export async function proposeResult(
     base_version: liveProposal ? liveProposal.version : snapshot.version,
   };
   // `figures` is the stored name of the summary of a proposal's metrics.
-  const evidence = { figures: result.summary, verdict: result.verdict, test: result.test };
+  const evidence = {
+    figures: [result.summary, ...result.warnings].join(" "),
+    verdict: result.verdict,
+    test: result.test,
+  };
   try {
     const [submitted] = await submitProposals(job, origin, [{ id, summary, changes, verdict, evidence }]);
     if (openProposal && openProposal.id !== id) {
@@ -60,10 +67,16 @@ export async function proposeResult(
   }
 }
 
-/** Rejects a proposal if it is still open. */
+/** Rejects a proposal if it is still open. If it has gone live, tells people the reason instead. */
 export async function withdrawProposal(job: Job, id: string, reason: string): Promise<void> {
-  const { status } = await requireProposal(job, id);
+  const { status, skill, version } = await requireProposal(job, id);
   if (status === "pending" || status === "held") await rejectProposal(job, id, { author: SYSTEM_AUTHOR, reason });
+  if (status !== "approved" && status !== "applied") return;
+  const message = lines(
+    html`<b>${skill}: check the optimiser's change in version ${String(version)}</b>`,
+    `${reason} To undo the change, roll the skill back.`,
+  );
+  await commit(job.db, enqueue(job, `withdrawn:${id}`, message, [], pages.job(job.id)));
 }
 
 function toChange({ kind, description, old_text, new_text }: SuggestedChange): Change {

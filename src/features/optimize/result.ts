@@ -145,12 +145,17 @@ export function summarizeResult(result: ResultWithoutSummary): string {
     test?.lost_samples &&
       `More calls failed with the new text than with the original: ${test.lost_samples} more. They are not included in the scores.`,
     result.verdict === "no_gain" && kept > 0 && "The new text is not proposed.",
-    refused && `${pluralize(refused, "change")} addressed the evaluation and had to be refused.`,
+    describeRefused(refused ?? 0),
     describeCounts(result),
     `It stopped because ${STOP_REASONS[stop_reason]}.`,
   ]
     .filter(Boolean)
     .join(" ");
+}
+
+/** Empty if no change was refused. */
+export function describeRefused(count: number): string {
+  return count > 0 ? `${pluralize(count, "change")} addressed the evaluation and had to be refused.` : "";
 }
 
 function describeCounts({ kept, skipped, total_rounds }: ResultWithoutSummary): string {

@@ -12,7 +12,7 @@ import {
   roundUpToCent,
 } from "./costs.ts";
 import type { SearchLimits } from "./options.ts";
-import type { FinalTest } from "./result.ts";
+import { describeRefused, type FinalTest } from "./result.ts";
 import { roundReason, type SearchRound } from "./search/round.ts";
 import { type RunBudget, type SearchStopReason, STOP_REASONS } from "./search/search.ts";
 import type { SearchState } from "./search/state.ts";
@@ -133,7 +133,13 @@ export class Supervisor {
       );
     }
     if (reason === "target_reached" || rounds.some(wasMeasured)) return null;
-    if (reason !== "budget") return new Problem("model_failed", `No change could be measured. ${lastReason}`);
+    if (reason !== "budget") {
+      const refusal = describeRefused(rounds.filter(({ verdict }) => verdict === "addresses_evaluation").length);
+      return new Problem(
+        "model_failed",
+        ["No change could be measured.", refusal, lastReason].filter(Boolean).join(" "),
+      );
+    }
     return new Problem("budget_exceeded", `The budget ran out before a change was measured. ${this.#budgetAdvice()}`);
   }
 

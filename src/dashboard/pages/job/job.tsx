@@ -57,7 +57,9 @@ export const jobPage: DashboardPage = {
       ? await (REPORTS[job.kind] ?? jsonReport)(job.result as never, job, request.services)
       : null;
     const outcome = (await loadOutcomes(request.services, [job.id])).get(job.id)?.code ?? status;
-    const cost = `${formatUsd(cost_usd)}${budget_usd ? ` of ${formatUsd(budget_usd)}` : ""} spent`;
+    // A batch makes no model calls itself. Its result has the total of its runs.
+    const spentUsd = job.kind === "batch" ? ((job.result as JobResults["batch"] | null)?.cost_usd ?? 0) : cost_usd;
+    const cost = `${formatUsd(spentUsd)}${budget_usd ? ` of ${formatUsd(budget_usd)}` : ""} spent`;
     return {
       title: jobTitle(job),
       section: job.kind === "debate" ? "debates" : "jobs",

@@ -125,8 +125,7 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
               isZeroToOne={!format.isMetric}
             />
             <p class="hint">
-              {noiseBandNote} Search scores overstate the gain from the kept changes (selection bias), so rely on the
-              final test.
+              {noiseBandNote} Search scores are estimates, and have selection bias, so rely on the final test.
             </p>
           </>
         )}
