@@ -11,7 +11,7 @@ import { filterBy, type Page, type PageQuery, readPage, rowidOf } from "../platf
 import { matches } from "../platform/db/schema/arena.ts";
 import { drafts, trend, trials } from "../platform/db/schema/drafts.ts";
 import { jobs, optimizeSamples as samples } from "../platform/db/schema/jobs.ts";
-import { proposals } from "../platform/db/schema/skills.ts";
+import { PUBLISHED_STATUSES, proposals } from "../platform/db/schema/skills.ts";
 import type { JobView } from "../platform/jobs/jobs.ts";
 import { type CurrentProposal, withCurrentState } from "../skills/proposals/current-state.ts";
 import type { Proposal } from "../skills/proposals/proposal.ts";
@@ -100,7 +100,7 @@ export async function loadProposalsInVersion(
     .where(
       and(
         eq(proposals.skill, skill),
-        inArray(proposals.status, ["applied", "approved", "undone"]),
+        inArray(proposals.status, PUBLISHED_STATUSES),
         sql`${proposals.layer} is ${layer}`,
         eq(proposals.version, version),
       ),

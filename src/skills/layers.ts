@@ -3,7 +3,7 @@
 
 import { and, type Column, eq, inArray, max, type SQL, sql } from "drizzle-orm";
 import type { Services } from "../platform/config/env.ts";
-import { proposals, versions } from "../platform/db/schema/skills.ts";
+import { PUBLISHED_STATUSES, proposals, versions } from "../platform/db/schema/skills.ts";
 import { applyPatch, type Change } from "./change.ts";
 import { findConflicts, parseStance, type Stance } from "./guidelines/conflicts.ts";
 import { learnedRules, splitCondition, stripRuleMarkup } from "./learned-rules.ts";
@@ -66,7 +66,7 @@ export async function findStances({ db }: Services, name: string): Promise<Map<s
     .where(
       and(
         eq(proposals.skill, skill),
-        inArray(proposals.status, ["applied", "approved"]),
+        inArray(proposals.status, PUBLISHED_STATUSES),
         sql`${proposals.layer} is ${layer}`,
       ),
     );

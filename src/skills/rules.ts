@@ -1,11 +1,11 @@
 import { and, eq, isNotNull, sql } from "drizzle-orm";
-import { oneLine } from "../lib/text/strings.ts";
 import type { Services } from "../platform/config/env.ts";
 import { rowidOf } from "../platform/db/page.ts";
 import { proposals, removedRules, sharedHabits } from "../platform/db/schema/skills.ts";
 import type { Change } from "./change.ts";
 import { findLiveLayers, isSkillOrLayer, splitLayerName } from "./layers.ts";
 import { type Condition, learnedRules, splitCondition, stripRuleMarkup } from "./learned-rules.ts";
+import { presencePredicate } from "./proposals/current-state.ts";
 
 /** How well a rule has worked in the drafts that were written with it. */
 export interface RuleReview {
@@ -83,7 +83,8 @@ export async function listRules(services: Services, skill: string): Promise<Rule
     const text = stripRuleMarkup(change?.new_text ?? "");
     const content = liveLayers.find((live) => live.layer === row.layer)?.content ?? "";
     // A hand-written line that the proposal reworded has no date stamp, so search for its text.
-    const isRewordedLine = change?.kind === "reword" && row.status === "approved" && oneLine(content).includes(text);
+    const isRewordedLine =
+      change?.kind === "reword" && row.version !== null && presencePredicate(content)({ ...change, new_text: text });
     return {
       ...{ layer: row.layer, text, key, habit, check, merged_keys: merged_keys ?? [] },
       ...{ isRewordedLine, mergedRules: (mergedRules ?? []) as string[] },

@@ -8,12 +8,13 @@ import type { Services } from "../platform/config/env.ts";
 import { commit } from "../platform/db/client.ts";
 import { type Keyboard, toKeyboard } from "../platform/notify/outbox.ts";
 import { layerName, layerTitle } from "../skills/layers.ts";
-import { approveProposal, rejectProposal, undoVersion } from "../skills/proposals/decide.ts";
+import { approveProposal, rejectProposal } from "../skills/proposals/decide.ts";
 import { decideProposals, describeBatch, findPending } from "../skills/proposals/decide-many.ts";
 import { findExcerpts, reviewRequestWrites } from "../skills/proposals/messages.ts";
 import { type Proposal, requireProposal } from "../skills/proposals/proposal.ts";
 import { chosenItems, type ListItem, listButtons, parseList, selectionHash } from "../skills/proposals/selection.ts";
 import { withStaleness } from "../skills/proposals/staleness.ts";
+import { describeNothingToUndo, undoVersion } from "../skills/proposals/undo.ts";
 import { readSettings } from "../skills/settings.ts";
 import { findRunningTrial } from "../skills/trial-state.ts";
 import { describeTrialInterruption } from "../skills/trial-verdict.ts";
@@ -102,7 +103,8 @@ async function undo(press: ButtonPress): Promise<Reply | string> {
   const { skill, layer, version } = proposal;
   const warning = await trialWarning(press, [proposal], "Undo");
   if (warning) return warning;
-  const live = await undoVersion(services, layerName(skill, layer), version ?? 0, { author });
+  const { live, isChanged } = await undoVersion(services, layerName(skill, layer), version ?? 0, { author });
+  if (!isChanged) return describeNothingToUndo(version ?? 0);
   return `Undone. Version ${live.version} of ${layerTitle(proposal)} is live, and this will not be proposed again.`;
 }
 

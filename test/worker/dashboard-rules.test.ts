@@ -1,6 +1,6 @@
 // Reviewing several proposals at once, and undoing or rewording one rule.
 import { beforeEach, expect, test } from "vitest";
-import { fill, open, submit, withoutModelKey } from "../support/dashboard.ts";
+import { cookieOf, fill, open, post as postForm, session, submit, withoutModelKey } from "../support/dashboard.ts";
 import { edits, learn, learnFrom, pending, post, safeEdits } from "../support/edits.ts";
 import { api } from "../support/worker.ts";
 
@@ -36,6 +36,41 @@ test("approving several proposals makes one version, and one of its rules can be
   const { content } = await skillOf("batch");
   expect([content.includes("Costs"), content.includes(other.summary)]).toEqual([false, true]);
   expect((await learn("batch", { force: true })).patterns).toEqual([]);
+});
+
+test.each([
+  ["one-undone", "rules/undo", (rule) => ({ rule })],
+  ["all-undone", "versions/2/undo", () => ({})],
+  ["one-reworded", "rules/reword", (rule) => ({ rule, new_text: "Be plain." })],
+])("undoing a version removes the rules that a rollback brought back: %s", async (skill, route, bodyOf) => {
+  const both = await twoWaiting(skill);
+  await fill("/proposals", { intent: "decide", ...select(both) });
+  await api("POST", `/skills/${skill}/${route}`, bodyOf(both[0].summary));
+  await api("POST", `/skills/${skill}/rollback`, { version: 2 });
+  const path = `/skills/${skill}/versions?to=2`;
+  await fill(path, { intent: "undo" });
+  expect(await skillOf(skill)).toMatchObject({ version: 5, content: "Be kind.\n" });
+
+  expect((await open(path)).html).not.toContain("Undo only v2");
+  const again = await postForm(path, { intent: "undo", version: 2 }, await session());
+  expect(decodeURIComponent(cookieOf(again))).toContain("The text is unchanged");
+  expect((await skillOf(skill)).version).toBe(5);
+});
+
+test("a reworded line that a rollback brought back is a rule again, and can be undone again", async () => {
+  const content = "Be kind.\n\n- Refunds take 30 days.\n";
+  const drafts = edits("reline", "know refunds take 30 days for", "know refunds take 60 days for");
+  const [{ proposal_id }] = (await learnFrom("reline", content, drafts)).patterns;
+  const { summary, changes } = await api("POST", `/proposals/${proposal_id}/approve`);
+  expect(changes[0].kind).toBe("reword");
+  for (const [route, body] of [
+    ["rules/undo", { rule: summary }],
+    ["rules/undo", { rule: summary }],
+    ["versions/2/undo", {}],
+  ]) {
+    await api("POST", "/skills/reline/rollback", { version: 2 });
+    expect((await api("POST", `/skills/reline/${route}`, body)).content).toBe(content);
+  }
 });
 
 test("undoing a rule that changed a line restores that line", async () => {

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { reasonField, shortTextField, skillTextField, versionField } from "../../platform/config/fields.ts";
 import { optionalPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts";
 import { findLiveLayers, layerName, splitLayerName } from "../../skills/layers.ts";
-import { undoVersion } from "../../skills/proposals/decide.ts";
+import { undoVersion } from "../../skills/proposals/undo.ts";
 import { rollBack, saveSkill } from "../../skills/publish.ts";
 import { changeSettings, readSettings, settingsChangesSchema } from "../../skills/settings.ts";
 import { describeSkill } from "../../skills/skill-file.ts";
@@ -135,10 +135,10 @@ export const skillRoutes = [
     body: z.strictObject(auditFields),
     query: layerQuery,
     response: "Skill",
-    handle: async ({ services, caller, params, query, body }) =>
-      toSkillResponse(
-        await undoVersion(services, layerName(params.name, query.layer), params.version, withAuthor(body, caller)),
-      ),
+    handle: async ({ services, caller, params, query, body }) => {
+      const name = layerName(params.name, query.layer);
+      return toSkillResponse((await undoVersion(services, name, params.version, withAuthor(body, caller))).live);
+    },
   }),
   route({
     method: "GET",

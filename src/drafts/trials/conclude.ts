@@ -8,9 +8,9 @@ import type { Services } from "../../platform/config/env.ts";
 import { isAmong, unindexed } from "../../platform/db/client.ts";
 import { trials } from "../../platform/db/schema/drafts.ts";
 import { classifyRisks } from "../../skills/gate.ts";
-import { planUndo } from "../../skills/proposals/decide.ts";
 import { reviewRequestWrites } from "../../skills/proposals/messages.ts";
 import { proposalRow, proposalWrite, releaseHeldProposals } from "../../skills/proposals/submit.ts";
+import { planUndo } from "../../skills/proposals/undo.ts";
 import { type PublishPlan, publish } from "../../skills/publish.ts";
 import { readSettings } from "../../skills/settings.ts";
 import { splitSkill } from "../../skills/skill-file.ts";
@@ -21,6 +21,11 @@ import { requireVersion, SYSTEM_AUTHOR, type Version } from "../../skills/versio
 
 /** Keeps a request or a cron tick within D1's query limit. Later requests and ticks handle the remaining trials. */
 const MAX_TRIALS_PER_CALL = 20;
+
+/** A trial's reason is read long afterwards, so it says what happened rather than which version is live. */
+function describeStayedLive({ version }: Version): string {
+  return `Version ${version} stayed live.`;
+}
 const MANUAL_VERSION_RISK = {
   code: "persons_version",
   detail: "Whetstone never automatically reverts a version that a person chose.",
@@ -78,7 +83,7 @@ async function concludeIfDecided(services: Services, trial: Trial, now: number):
     if (runningTrial?.id !== trial.id || !live) return {};
     const { plan, note } =
       status === "inconclusive"
-        ? { plan: {}, note: `Version ${live.version} stays live.` }
+        ? { plan: {}, note: describeStayedLive(live) }
         : await planForVerdict(services, trial, status, live, effectSummary);
     return { ...plan, endTrial: { status, reason: `${reason} ${effectSummary} ${note}` } };
   });
@@ -112,14 +117,13 @@ async function planForVerdict(
       throw error;
     });
     const note = plan
-      ? "is undone, and its rules will not be proposed again"
-      : "is still served because later edits changed the same lines, so remove its change manually";
+      ? "was undone, and its rules will not be proposed again"
+      : "could not be undone, because later edits had changed the same lines. If its change is still in the text, remove it manually";
     return { plan: plan ?? {}, note: `Version ${loser.version} ${note}.` };
   }
 
   const [liveBody, loserBody, winnerBody] = [live, loser, winner].map(({ content }) => splitSkill(content).body);
-  if (liveBody !== loserBody || liveBody === winnerBody)
-    return { plan: {}, note: `Version ${live.version} stays live.` };
+  if (liveBody !== loserBody || liveBody === winnerBody) return { plan: {}, note: describeStayedLive(live) };
   const settings = await readSettings(services, skill);
   const summary = `Go back to the text of version ${winner.version}, which people edit less.`;
   const proposal = proposalRow(
@@ -141,6 +145,6 @@ async function planForVerdict(
         ...reviewRequestWrites(services, proposal, { settings }),
       ],
     },
-    note: `Version ${live.version} stays live unless you approve going back to version ${winner.version}.`,
+    note: `Version ${live.version} stayed live, and going back to version ${winner.version} was proposed for review.`,
   };
 }

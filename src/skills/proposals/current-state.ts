@@ -3,6 +3,7 @@
 
 import { oneLine } from "../../lib/text/strings.ts";
 import type { Services } from "../../platform/config/env.ts";
+import { PUBLISHED_STATUSES } from "../../platform/db/schema/skills.ts";
 import type { Change } from "../change.ts";
 import { layerName } from "../layers.ts";
 import { learnedRules, stripRuleMarkup } from "../learned-rules.ts";
@@ -12,10 +13,10 @@ import type { Proposal } from "./proposal.ts";
 export type CurrentState = Proposal["status"] | "removed" | "partly_removed" | "restored";
 export type CurrentProposal = Proposal & { state: CurrentState };
 
-const wasPublished = ({ status }: Proposal): boolean => ["applied", "approved", "undone"].includes(status);
+const wasPublished = ({ status }: Proposal): boolean => PUBLISHED_STATUSES.some((published) => published === status);
 
 /** Returns a function that tells whether a change is present in `content`. */
-function presencePredicate(content: string): (change: Change) => boolean {
+export function presencePredicate(content: string): (change: Change) => boolean {
   const [text, rules] = [oneLine(content), learnedRules(content).map((rule) => oneLine(rule.text))];
   return ({ kind, old_text, new_text }) => {
     const [before, after] = [oneLine(old_text).trim(), oneLine(new_text).trim()];
@@ -25,14 +26,30 @@ function presencePredicate(content: string): (change: Change) => boolean {
   };
 }
 
-function stateOf({ status, changes }: Proposal, isPresent: (change: Change) => boolean): CurrentState {
-  // Skip a change whose text was edited again by a later change in the proposal, since a search would not find it.
-  const checkableChanges = changes.filter(
+/** Leaves out a change whose text was edited again by a later change in the proposal, since a search would not find it. */
+function checkableChangesOf(changes: Change[]): Change[] {
+  return changes.filter(
     ({ new_text }, index) =>
       !changes
         .slice(index + 1)
         .some(({ old_text }) => old_text && new_text && (new_text.includes(old_text) || old_text.includes(new_text))),
   );
+}
+
+/** The changes of an undone proposal that are back in `content`. `base` is the text that they were applied to. */
+export function restoredChanges(changes: Change[], content: string, base: string): Change[] {
+  const [isPresent, wasAlreadyPresent] = [presencePredicate(content), presencePredicate(base)];
+  const checkableChanges = checkableChangesOf(changes);
+  // If the base had the new words elsewhere, finding them proves nothing, so the old words must also be gone.
+  const restored = checkableChanges.filter(
+    (change) =>
+      isPresent(change) && !(wasAlreadyPresent(change) && oneLine(content).includes(oneLine(change.old_text))),
+  );
+  return restored.length === checkableChanges.length ? changes : restored;
+}
+
+function stateOf({ status, changes }: Proposal, isPresent: (change: Change) => boolean): CurrentState {
+  const checkableChanges = checkableChangesOf(changes);
   const presentCount = checkableChanges.filter(isPresent).length;
   if (presentCount === checkableChanges.length) return status === "undone" ? "restored" : status;
   return status === "undone" ? status : presentCount > 0 ? "partly_removed" : "removed";

@@ -1,18 +1,16 @@
-import { and, asc, eq, exists, inArray, ne, sql } from "drizzle-orm";
+import { and, eq, exists, inArray, ne } from "drizzle-orm";
 import { unifiedDiff } from "../../lib/diff/line-diff.ts";
 import { Problem } from "../../lib/errors.ts";
 import { timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { commit, type Db, type Write } from "../../platform/db/client.ts";
-import { rowidOf } from "../../platform/db/page.ts";
 import { decisions, proposals } from "../../platform/db/schema/skills.ts";
 import { type Change, findRewordableChange } from "../change.ts";
-import { layerName, splitLayerName } from "../layers.ts";
+import { layerName } from "../layers.ts";
 import { learnedRules, stripRuleMarkup } from "../learned-rules.ts";
 import { decideOnce, type PublishPlan, publish } from "../publish.ts";
-import { revertChanges } from "../revert.ts";
 import { readSettings } from "../settings.ts";
-import { requireVersion, SYSTEM_AUTHOR, type Version } from "../versions.ts";
+import { SYSTEM_AUTHOR, type Version } from "../versions.ts";
 import { currentSummary } from "./current-state.ts";
 import { applyChangesOrThrow, baseContent, type Proposal, requireProposal, versionSourceOf } from "./proposal.ts";
 import { withStaleness } from "./staleness.ts";
@@ -156,67 +154,4 @@ function decisionWrites(db: Db, id: string, options: DecisionOptions, outcome: P
       .set({ ...outcome, ...decision })
       .where(eq(proposals.id, id)),
   ];
-}
-
-/** Reverts the proposals that created a version of a skill or layer, and keeps any later changes. */
-export async function undoVersion(
-  services: Services,
-  name: string,
-  version: number,
-  options: DecisionOptions,
-): Promise<Version> {
-  await requireVersion(services, name, version);
-  return (await publish(services, name, (live) => planUndo(services, live as Version, version, options))) as Version;
-}
-
-export async function planUndo(
-  services: Services,
-  live: Version,
-  version: number,
-  options: DecisionOptions,
-): Promise<PublishPlan> {
-  const { db } = services;
-  const { skill, layer } = splitLayerName(live.skill);
-  const isSourceOfVersion = and(
-    eq(proposals.skill, skill),
-    sql`${proposals.layer} is ${layer}`,
-    eq(proposals.version, version),
-    inArray(proposals.status, ["applied", "approved", "undone"]),
-    // Approving a rule that was already present records the live version, although the proposal did not create that
-    // version.
-    ne(proposals.diff, ""),
-  );
-  const versionProposals = (await db
-    .select()
-    .from(proposals)
-    .where(isSourceOfVersion)
-    .orderBy(asc(rowidOf(proposals)))) as Proposal[];
-  if (versionProposals.length === 0) {
-    throw new Problem(
-      "invalid_state",
-      `Version ${version} was not created by a proposal. Roll back to an earlier version instead.`,
-    );
-  }
-  if (versionProposals.every(({ status }) => status === "undone")) return {};
-
-  const base = await textBefore(services, live.skill, version);
-  const changes = versionProposals.flatMap(({ status, changes }) => (status === "undone" ? [] : changes));
-  const content = live.version === version && version > 1 ? base : revertChanges(live.content, changes, base);
-  const reason = options.reason ?? `Undid version ${version}`;
-  const decision = { decided_by: options.author, decided_at: timestamp(), decision_reason: reason };
-  return {
-    next: { content, source: "rollback", author: options.author, reason },
-    writesAfter: () => [
-      decideOnce(db, `undo:${live.skill}:${version}`),
-      db
-        .update(proposals)
-        .set({ status: "undone", ...decision })
-        .where(isSourceOfVersion),
-    ],
-  };
-}
-
-/** The text that a version's changes were applied to. */
-export async function textBefore(services: Services, name: string, version: number): Promise<string> {
-  return baseContent(name, version > 1 ? await requireVersion(services, name, version - 1) : undefined);
 }

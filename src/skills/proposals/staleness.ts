@@ -2,8 +2,9 @@
 
 import { and, eq, gt, inArray } from "drizzle-orm";
 import type { Services } from "../../platform/config/env.ts";
-import { proposals } from "../../platform/db/schema/skills.ts";
+import { PUBLISHED_STATUSES, proposals } from "../../platform/db/schema/skills.ts";
 import { requireLiveVersion, requireVersion } from "../versions.ts";
+import { withCurrentState } from "./current-state.ts";
 import type { Proposal } from "./proposal.ts";
 
 export interface Staleness {
@@ -37,18 +38,18 @@ export async function withStaleness(services: Services, proposal: Proposal): Pro
   if (live.version === base_version || live.content === (await requireVersion(services, skill, base_version)).content)
     return notStale;
 
-  const [otherRun] = await services.db
-    .select({ version: proposals.version })
+  const laterRuns = (await services.db
+    .select()
     .from(proposals)
     .where(
       and(
         eq(proposals.skill, skill),
-        inArray(proposals.status, ["applied", "approved"]),
+        inArray(proposals.status, PUBLISHED_STATUSES),
         eq(proposals.source, "optimize"),
         gt(proposals.version, base_version),
       ),
-    )
-    .limit(1);
+    )) as Proposal[];
+  const otherRun = (await withCurrentState(services, laterRuns)).find(({ state }) => state !== "undone");
   const warning = otherRun
     ? `This was tested on version ${base_version}, and another run's result has since become version ${otherRun.version}. Nobody has tested the two together. Run the optimiser again on the live version.`
     : `This was tested on version ${base_version}, and version ${live.version} is now live. The combined text has not been tested.`;

@@ -4,7 +4,7 @@ import { readTrend } from "../../../drafts/trend.ts";
 import { pluralize, truncate } from "../../../lib/text/strings.ts";
 import { reasonField, skillTextField, versionField } from "../../../platform/config/fields.ts";
 import { splitLayerName } from "../../../skills/layers.ts";
-import { undoVersion } from "../../../skills/proposals/decide.ts";
+import { describeNothingToUndo, hasChangesToUndo, undoVersion } from "../../../skills/proposals/undo.ts";
 import { rollBack, saveSkill } from "../../../skills/publish.ts";
 import { describeSkill } from "../../../skills/skill-file.ts";
 import {
@@ -72,11 +72,12 @@ export const versionsPage = skillPage({
     if (!live) return <EmptyState title="No version yet">The first text that you save becomes version 1.</EmptyState>;
     const range = parseInput(versionRangeSchema, query);
     const version = range.to ?? live.version;
-    const [{ from, diff }, selected, history, proposals, trend] = await Promise.all([
+    const [{ from, diff }, selected, history, proposals, canUndo, trend] = await Promise.all([
       diffVersions(services, storedName, { ...range, to: version }),
       requireVersion(services, storedName, version),
       listVersions(services, storedName, pagination),
       loadProposalsInVersion(services, { skill: name, layer, version }),
+      version < live.version && hasChangesToUndo(services, live, version),
       // Only the statistics by version are used, and they do not depend on the number of weeks.
       readTrend(services, storedName, 1),
     ]);
@@ -137,7 +138,7 @@ export const versionsPage = skillPage({
                 )}
               />
             ))}
-            {version < live.version && proposals.some(({ status }) => status !== "undone") && (
+            {canUndo && (
               <Form
                 intent="undo"
                 submit={`Undo only v${version}`}
@@ -189,10 +190,11 @@ export const versionsPage = skillPage({
     async undo({ services, name, layer, storedName }, form) {
       const target = parseInput(versionField, form.number("version"), "version");
       await requireTrialWarningShown(services, storedName, form);
-      const { version } = await undoVersion(services, storedName, target, { author: DASHBOARD_AUTHOR });
+      const { live, isChanged } = await undoVersion(services, storedName, target, { author: DASHBOARD_AUTHOR });
+      if (!isChanged) return { notice: describeNothingToUndo(target) };
       return {
-        redirect: paths.version(name, version, layer),
-        notice: `Version ${target} is undone, and version ${version} is live.`,
+        redirect: paths.version(name, live.version, layer),
+        notice: `Version ${target} is undone, and version ${live.version} is live.`,
       };
     },
   },

@@ -93,6 +93,9 @@ export const positionOfEmptyDraftIds = (column: "evidence" | "result"): SQL =>
 /** The position of the `erasures` list in a proposal's evidence, or 0. */
 export const positionOfErasures = sql.raw(`instr(evidence, '"erasures":')`);
 
+/** The statuses of a proposal whose change went live. Only the live text tells whether the change is still there. */
+export const PUBLISHED_STATUSES = ["applied", "approved", "undone"] as const;
+
 export const proposals = sqliteTable(
   "proposals",
   {
