@@ -106,3 +106,8 @@ export function readBallot<Name extends string>(
 export function truncateReply(text: string, length: number): string {
   return truncate(text.trim(), length).toWellFormed();
 }
+
+/** Whether a panel's candidates were all the same text. Only then is no judge asked. */
+export function wereIdentical({ ballots }: { ballots: unknown[] }): boolean {
+  return ballots.length === 0;
+}

@@ -1,4 +1,5 @@
 import { type MatchedPair, ratioConfidenceInterval, sequentialTest } from "../lib/stats/hypothesis-tests.ts";
+import { pluralize } from "../lib/text/strings.ts";
 
 export interface TrialFinal {
   arm: "control" | "candidate";
@@ -69,12 +70,11 @@ export function effectOf(pairs: MatchedPair[]): TrialEffect {
 }
 
 export function describeTrialEffect({ pairs, ratio, interval: [low, high] }: TrialEffect): string {
+  if (pairs === 0) return "No author sent finals for both versions.";
+  if (ratio === null)
+    return `The control was not edited in ${pluralize(pairs, "pair")} of finals, so there is no ratio.`;
   const range = `95% interval ${low.toFixed(2)} to ${high?.toFixed(2) ?? "no limit"}`;
-  const effectSize =
-    ratio === null ? "The control was not edited" : `The candidate is edited ${ratio.toFixed(2)} times as much`;
-  return pairs === 0
-    ? "No author sent finals for both versions."
-    : `${effectSize} (${range}; ${pairs} pairs of finals).`;
+  return `The candidate is edited ${ratio.toFixed(2)} times as much (${range}; ${pluralize(pairs, "pair")} of finals).`;
 }
 
 /** What a new version does to a running trial, as the end of a sentence such as "Approving …". */

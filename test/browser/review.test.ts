@@ -67,3 +67,67 @@ test("imported edits become rules that are decided by keyboard, reopened, reword
   }
   expect([(await live()).content, problems]).toEqual([content, []]);
 });
+
+async function openWithProposals(skill, path) {
+  await server.call("PUT", `/v1/skills/${skill}`, { content });
+  await server.call("PATCH", `/v1/skills/${skill}/settings`, { model_analysis: false });
+  await server.call(
+    "POST",
+    "/v1/drafts/batch",
+    pairs.map((pair) => ({ skill, ...Object.fromEntries(COLUMNS.map((name) => [name, pair[name]])) })),
+  );
+  await server.finish(await server.call("POST", `/v1/skills/${skill}/learn`));
+  const opened = await openPage(browser, { permissions: ["clipboard-read", "clipboard-write"] });
+  await opened.page.goto(server.url + (await signInPath(server.key, path)));
+  return opened;
+}
+
+test("the queue does not decide a proposal for which a wording was typed", async () => {
+  const { page, problems } = await openWithProposals("typed", "/proposals?skill=typed");
+  const row = page.locator(".queue > li", { has: page.getByLabel("Do not apologise") });
+  await row.getByRole("link", { name: "Open or reword" }).click();
+  await page.getByLabel("Wording").fill("Apologise once at most.");
+  await page.goBack();
+  await row.getByRole("checkbox").check();
+  for (const approve of [() => press(page, "Approve selected"), () => page.keyboard.press("a")]) {
+    await page.reload();
+    await approve();
+    await row.getByText("Nothing was decided.").waitFor();
+  }
+  await page.keyboard.press("Enter");
+  await waitForText(page, "Supporting edits");
+  await press(page, "Approve");
+  await waitForText(page, "Approved with your wording");
+  expect((await server.call("GET", "/v1/skills/typed")).content).toContain("Apologise once at most.");
+  expect(problems).toEqual([]);
+});
+
+test("text whose form or field has gone is shown until it is dismissed", async () => {
+  const { page, problems } = await openWithProposals("gone", "/skills/gone");
+  const rule = page.locator("#rules li").first();
+  await rule.getByText("Reword").click();
+  const oldWording = await rule.getByLabel("New wording").inputValue();
+  await rule.getByLabel("New wording").fill("My <b>own</b> words.");
+  await page.getByRole("link", { name: "Versions", exact: true }).click();
+  await waitForText(page, "Timeline");
+  const card = page.locator(".orphaned");
+  expect(await card.count()).toBe(0);
+  await server.call("POST", "/v1/skills/gone/rules/undo", { rule: oldWording });
+  await page.goBack();
+  await card.waitFor();
+  await page.reload();
+  await press(card, "Copy");
+  await waitForText(card, "Copied");
+  expect(await page.evaluate(() => navigator.clipboard.readText())).toBe("My <b>own</b> words.");
+  await press(card, "Dismiss");
+  expect([await card.count(), await page.evaluate(() => sessionStorage.length)]).toEqual([0, 0]);
+
+  // A live update can remove one field and leave its form.
+  await page.goto(`${server.url}/skills/gone/edit`);
+  await page.getByLabel("What changed, and why").fill("My reason");
+  await page.getByLabel("What changed, and why").evaluate((field) => {
+    field.remove();
+    dispatchEvent(new Event("pageupdate"));
+  });
+  expect([await card.locator(".text").allInnerTexts(), problems]).toEqual([["My reason"], []]);
+});

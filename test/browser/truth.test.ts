@@ -48,6 +48,17 @@ test("learning says that its model failed, and a reworded rule's title and badge
   await press(page, "Learn now");
   await expectBadge(page, "Done, but the model failed");
 
+  // This long badge must not cover the job's title in a narrow column.
+  const summary = await page.context().newPage();
+  await summary.goto(`${server.url}/skills/${SKILL}`);
+  const row = summary.locator(".row", { hasText: "Done, but the model failed" });
+  for (const width of [1280, 375]) {
+    await summary.setViewportSize({ width, height: 800 });
+    const [title, badge] = await Promise.all([".name", ".badge"].map((part) => row.locator(part).boundingBox()));
+    expect(title.x + title.width).toBeLessThan(badge.x);
+  }
+  await summary.close();
+
   await page.getByRole("link", { name: "within 60 days" }).click();
   await page.getByLabel("Wording").fill("Returns are free for 90 days.");
   await press(page, "Approve");

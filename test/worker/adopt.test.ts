@@ -37,8 +37,8 @@ it("makes a valid skill with a checklist for any input and cases, once", async (
     "---\nname: meeting-notes\ndescription: Writes short notes that move a meeting.\n---\n\nWrite a short, friendly note.\n",
   );
   expect(skill.checklist.items).toMatchObject([
-    { words: { max: 30 } },
-    { question: "Is it polite?" },
+    { id: "at-most-30-words", words: { max: 30 } },
+    { id: "polite", question: "Is it polite?" },
     { question: "Does it propose the day that the input names?" },
   ]);
   expect(skill.cases).toHaveLength(20);
@@ -196,11 +196,12 @@ it("refuses a task without a seed", async () => {
 
 it("goes from a vague request through adopt to a finished optimiser run", async () => {
   const rule = "Name the new day in the first sentence.";
-  const change = { kind: "add_rule", description: "Ask for the day.", check_id: "c3", old_text: "", new_text: rule };
+  const check_id = "propose-day-input-names";
+  const change = { kind: "add_rule", description: "Ask for the day.", check_id, old_text: "", new_text: rule };
   script({
     interview: [rated(0.4, 0.4, 0.4, ["Which day?"]), rated(1)],
     execute: ({ system }) => (system.includes(rule) ? NOTE : "Hi, could we move our call?"),
-    judge: (call) => (call.user.includes(NOTE) ? failing() : failing("c3"))(call),
+    judge: (call) => (call.user.includes(NOTE) ? failing() : failing("c3", check_id))(call),
     mutate: { diagnosis: "The notes name no day.", changes: [change] },
   });
   const task = await answer(await ask("Move my call"), "Friday");

@@ -54,6 +54,29 @@ test("a finished trial's figures stay as they were, and agree with its effect", 
   expect(await api("GET", `/trials/${id}`)).toEqual(ended);
 });
 
+test("a trial whose control was never edited says so, and tells its outcome in the past tense", async () => {
+  await withVersions("unedited", 2);
+  const { id } = await startTrial("unedited");
+  const drafts = (version, to) => edits("unedited", "a b c", to, { count: 20, assignment: `v${version}.${id}` });
+  await post(drafts(1, "a b c"), drafts(2, "x y z"));
+  const html = await htmlOf(`/trials/${id}`);
+  expect(html).toMatch(
+    /Version 2 stayed live, and going back to version 1 was proposed.*Only the candidate was edited/s,
+  );
+  expect(html).not.toMatch(/Nothing to compare|no limit/);
+});
+
+test("a challenger that is the champion's own text is called identical", async () => {
+  await api("PUT", "/skills/twin", { content: "Be kind." });
+  await api("PUT", "/skills/twin/champion", { output: "Same", axes: ["tone"] });
+  const { id } = await finish(await api("POST", "/skills/twin/challenges", { output: "Same" }));
+  for (const path of [`/jobs/${id}`, "/jobs?skill=twin", "/skills/twin/champion"]) {
+    const html = await htmlOf(path);
+    expect(html, path).toContain("The challenger was identical to the champion");
+    expect(html, path).not.toMatch(/could not decide|0 blind ballots/);
+  }
+});
+
 test("a rule's badge follows the text through a deletion, an undo and a rollback", async () => {
   withoutModelKey();
   const [{ proposal_id }] = (await learnFrom("moving", "Be kind.\n", safeEdits("moving"))).patterns;

@@ -270,7 +270,7 @@ describe("erasing", () => {
     const job = await finish(await api("POST", "/erasures", { author: "mo" }));
     const { live_quotes, warning } = job.result;
     expect(live_quotes).toMatchObject(approved.map((proposal_id, at) => ({ proposal_id, since_version: at + 2 })));
-    expect(warning).toMatch(/still served until you approve 2 removals.*Earlier versions/);
+    expect(warning).toMatch(/left the text live, and proposed 2 removals.*Earlier versions/);
     expect((await open(`/jobs/${job.id}`)).html).toContain(`/proposals/${live_quotes[0].removal_id}`);
     expect((await messageWith(live_quotes[1].removal_id)).text).not.toContain("slithy");
     expect(await served()).toContain("slithy");

@@ -1,4 +1,4 @@
-// Keyboard shortcuts for the review queue.
+// The review queue's keyboard shortcuts, and its warning about text that was typed on a proposal's own page.
 
 /** Clicks `button` for the selected proposals, or for the focused proposal if none is selected. */
 function decideFromKeyboard(checkboxes, focusedCheckbox, button, verb) {
@@ -34,6 +34,28 @@ addEventListener("keydown", (event) => {
   if (!Object.hasOwn(shortcuts, event.key)) return;
   event.preventDefault();
   shortcuts[event.key]();
+});
+
+/** Shows the note of each proposal whose own page has unsaved text, which unsaved.js keeps, and returns those notes. */
+function showUnsavedNotes() {
+  const notes = [...document.querySelectorAll("[data-unsaved-note]")];
+  for (const note of notes) note.hidden = keysWithUnsavedText(note.querySelector("a")).length === 0;
+  return notes.filter(({ hidden }) => !hidden);
+}
+
+addEventListener("pageshow", showUnsavedNotes);
+addEventListener("pageupdate", showUnsavedNotes);
+// The queue sends only ids, so approving there would publish the original wording instead of the typed one.
+addEventListener("submit", (event) => {
+  if (!event.target.querySelector(".queue")) return;
+  const blockingNotes = showUnsavedNotes().filter((note) => note.closest("li").querySelector(":checked"));
+  if (blockingNotes.length === 0) return;
+  event.preventDefault();
+  // This keeps script.js from asking for confirmation and marking the form as busy.
+  event.stopImmediatePropagation();
+  for (const note of blockingNotes) note.querySelector("strong").hidden = false;
+  blockingNotes[0].querySelector("a").focus({ preventScroll: true });
+  blockingNotes[0].closest("li").scrollIntoView({ block: "start" });
 });
 
 for (const hint of document.querySelectorAll("[data-needs-script]")) hint.hidden = false;

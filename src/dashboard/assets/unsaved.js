@@ -1,7 +1,8 @@
 // Keeps what was typed into a form until it is saved, even if the person goes back, reloads, signs in again or submits
 // another form on the page. The text is stored per browser tab. Two kinds of hidden field are stored with the text:
 // the form's CONCURRENCY_FIELDS (see form-input.ts), so that a stale edit is still rejected, and the form's nonce, so
-// that sending the form again after a lost response does not create a duplicate.
+// that sending the form again after a lost response does not create a duplicate. If the form is no longer on its page,
+// the text is shown at the top of that page, to be copied or dismissed.
 
 const STORAGE_PREFIX = "unsaved:";
 /** The storage keys of the forms whose text has been restored since the page loaded. */
@@ -14,6 +15,26 @@ const valuePropertyOf = (field) => (field.type === "checkbox" || field.type === 
 const fieldKeyOf = (field) => (valuePropertyOf(field) === "checked" ? `${field.name}=${field.value}` : field.name);
 const valuesOf = (fields) =>
   Object.fromEntries(fields.map((field) => [fieldKeyOf(field), field[valuePropertyOf(field)]]));
+
+const readStored = (key) => JSON.parse(sessionStorage.getItem(key));
+const writeStored = (key, entry) => sessionStorage.setItem(key, JSON.stringify(entry));
+/** Identifies a page in the way that a form's key does: by its path and its layer. */
+const pageIdOf = ({ pathname, search }) => `${pathname}?${new URLSearchParams(search).get("layer") ?? ""}`;
+
+/** The storage keys of the forms on a page that have unsaved text. `link` is a location or a link to the page. */
+function keysWithUnsavedText(link) {
+  return Object.keys(sessionStorage).filter((key) => {
+    const stored = key.startsWith(STORAGE_PREFIX) && readStored(key);
+    return stored.page === pageIdOf(link) && stored.texts.length > 0;
+  });
+}
+
+/** What is needed to show the fields' texts without their form. Numbers and choices would mean nothing there. */
+function textsOf(fields) {
+  return fields
+    .filter(({ type, value }) => (type === "textarea" || type === "text") && value.trim() !== "")
+    .map(({ name, labels, value }) => ({ name, label: labels[0]?.firstChild.textContent, value }));
+}
 
 function isChanged(field) {
   if (field.type === "select-one") return field.selectedIndex !== defaultIndexOf(field);
@@ -39,13 +60,28 @@ function storeUnsaved(form) {
   if (unsavedFields.length === 0) return sessionStorage.removeItem(key);
   const hiddenValues = valuesOf([...form.querySelectorAll("[data-keep-with-text]")]);
   // `guards` holds the hidden fields: the concurrency fields and the nonce.
-  sessionStorage.setItem(key, JSON.stringify({ typed: valuesOf(unsavedFields), guards: hiddenValues }));
+  writeStored(key, {
+    typed: valuesOf(unsavedFields),
+    guards: hiddenValues,
+    page: pageIdOf(location),
+    texts: textsOf(unsavedFields),
+  });
+}
+
+/** Moves each text whose field has left the form to a key of its own, so that saving the form does not delete it. */
+function detachOrphanedTexts(form, key, stored) {
+  const { kept = [], orphaned = [] } = Object.groupBy(stored.texts ?? [], ({ name }) =>
+    form.elements.namedItem(name) ? "kept" : "orphaned",
+  );
+  for (const text of orphaned) writeStored(`${key}:${text.name}`, { page: stored.page, texts: [text] });
+  if (orphaned.length > 0) writeStored(key, { ...stored, texts: kept });
 }
 
 function restoreForm(form) {
   const key = storageKeyOf(form);
-  const stored = key && !("rejected" in form.dataset) && JSON.parse(sessionStorage.getItem(key));
+  const stored = key && !("rejected" in form.dataset) && readStored(key);
   if (!stored) return;
+  detachOrphanedTexts(form, key, stored);
   for (const field of form.elements) {
     const value = stored.typed[fieldKeyOf(field)];
     if (value === undefined || !isEditable(field) || field[valuePropertyOf(field)] === value) continue;
@@ -59,8 +95,38 @@ function restoreForm(form) {
   form.querySelector(".restored").hidden = !restoredKeys.has(key);
 }
 
+function orphanedTextCard(key) {
+  const card = document.getElementById("orphaned-text").content.firstElementChild.cloneNode(true);
+  card.dataset.storageKey = key;
+  const blankItem = card.querySelector("li");
+  const items = readStored(key).texts.map(({ label, value }) => {
+    const item = blankItem.cloneNode(true);
+    item.querySelector(".name").textContent = label;
+    item.querySelector(".text").textContent = value;
+    item.querySelector("[data-copy]").dataset.copy = JSON.stringify(value);
+    return item;
+  });
+  blankItem.replaceWith(...items);
+  return card;
+}
+
+/** The cards go outside #page, and are not rebuilt, so that a live update does not disturb a person who is copying. */
+function showOrphanedTexts() {
+  // The sign-in page takes the address of the page that was asked for, but has none of its forms.
+  if (!document.getElementById("orphaned-text")) return;
+  // Besides the forms, this finds the server's own card for a rejected form that has gone.
+  const keysOnPage = [...document.querySelectorAll("[data-key]")].map(storageKeyOf);
+  const orphanedKeys = new Set(keysWithUnsavedText(location).filter((key) => !keysOnPage.includes(key)));
+  for (const card of document.querySelectorAll(".orphaned")) {
+    const isStillOrphaned = orphanedKeys.delete(card.dataset.storageKey);
+    if (!isStillOrphaned) card.remove();
+  }
+  for (const key of orphanedKeys) document.getElementById("page").before(orphanedTextCard(key));
+}
+
 function restoreUnsaved() {
   for (const form of document.forms) restoreForm(form);
+  showOrphanedTexts();
 }
 
 addEventListener("pageupdate", restoreUnsaved);
@@ -69,6 +135,12 @@ addEventListener("click", ({ target }) => {
   if (!target.matches("[data-discard]")) return;
   sessionStorage.removeItem(storageKeyOf(target.form));
   location.replace(location.pathname + location.search);
+});
+addEventListener("click", ({ target }) => {
+  if (!target.matches("[data-dismiss]")) return;
+  sessionStorage.removeItem(target.closest(".orphaned").dataset.storageKey);
+  showOrphanedTexts();
+  document.querySelector("main").focus();
 });
 addEventListener("submit", ({ target }) => {
   if (target.getAttribute("action") === "/sign-out") sessionStorage.clear();

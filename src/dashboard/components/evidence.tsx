@@ -1,4 +1,5 @@
 import type { FC } from "hono/jsx";
+import { wereIdentical } from "../../evals/ballot.ts";
 import type { PanelDecision } from "../../evals/panel.ts";
 import type { Finding } from "../../features/learn/finding.ts";
 import type { Pretest } from "../../features/learn/pretest/measure.ts";
@@ -78,29 +79,32 @@ export const PretestSamples: FC<{ samples: Pretest["samples"] }> = ({ samples })
   </>
 );
 
-function describeDecision(winner: PanelDecision["winner"], ballots: PanelDecision["ballots"]): string {
+function describeDecision({ winner, ballots }: PanelDecision): string {
   const droppedCount = ballots.filter((ballot) => "dropped" in ballot).length;
   const countedBallots = pluralize(ballots.length - droppedCount, "blind ballot");
   return `${winner ? `${humanize(winner)} won` : "Undecided"} after ${countedBallots}${droppedCount > 0 ? `, with ${droppedCount} not counted` : ""}`;
 }
 
 /** One blind comparison, with each judge's ballot for each order of the candidates. */
-export const Ballots: FC<{ decision: PanelDecision; open?: boolean }> = ({ decision: { winner, ballots }, open }) => (
-  <Collapsible open={open} summary={describeDecision(winner, ballots)}>
-    <Rows>
-      {ballots.map((ballot) => (
-        <Row
-          title={"dropped" in ballot ? ballot.dropped : ballot.reason}
-          meta={[
-            `Judge ${ballot.judge}`,
-            `saw ${ballot.order.join(", then ")}`,
-            "quote" in ballot && <q>{ballot.quote}</q>,
-          ]}
-          aside={
-            "dropped" in ballot ? <Badge status="unscored" label="Not counted" /> : <Badge status={ballot.winner} />
-          }
-        />
-      ))}
-    </Rows>
-  </Collapsible>
-);
+export const Ballots: FC<{ decision: PanelDecision; open?: boolean }> = ({ decision, open }) =>
+  wereIdentical(decision) ? (
+    <p class="hint">The texts were identical, so no judge was asked.</p>
+  ) : (
+    <Collapsible open={open} summary={describeDecision(decision)}>
+      <Rows>
+        {decision.ballots.map((ballot) => (
+          <Row
+            title={"dropped" in ballot ? ballot.dropped : ballot.reason}
+            meta={[
+              `Judge ${ballot.judge}`,
+              `saw ${ballot.order.join(", then ")}`,
+              "quote" in ballot && <q>{ballot.quote}</q>,
+            ]}
+            aside={
+              "dropped" in ballot ? <Badge status="unscored" label="Not counted" /> : <Badge status={ballot.winner} />
+            }
+          />
+        ))}
+      </Rows>
+    </Collapsible>
+  );

@@ -4,7 +4,7 @@ import { SET_KEY_ADVICE } from "../../platform/llm/endpoints.ts";
 import { CONCURRENCY_FIELDS, type FormValues } from "../form-input.ts";
 import { RenderContext } from "../page.ts";
 import { Collapsible } from "./blocks.tsx";
-import { langOf, Text } from "./text.tsx";
+import { CopyButton, langOf, Text } from "./text.tsx";
 
 /**
  * The submitted values, if the server rejected this form. The form's fields then show these values instead of their
@@ -236,7 +236,7 @@ const isFreeText = (text: string): boolean => text !== "on" && /\p{L}/u.test(tex
 export const UnsavedInput: FC<{ form: FormValues }> = ({ form }) => {
   const texts = [...form.values].filter(([name, text]) => !HIDDEN_FIELDS.includes(name) && isFreeText(text));
   return texts.length === 0 ? null : (
-    <section class="card stack tight unsaved">
+    <section class="card stack tight unsaved" data-key={form.optional("form_key")}>
       <h2>What you typed was not saved</h2>
       {texts.map(([, text]) => (
         <Text>{text}</Text>
@@ -244,3 +244,29 @@ export const UnsavedInput: FC<{ form: FormValues }> = ({ form }) => {
     </section>
   );
 };
+
+/** The card in which unsaved.js shows typed text whose form has gone. It repeats the list item for each field. */
+export const OrphanedTextTemplate: FC = () => (
+  <template id="orphaned-text">
+    <section class="card stack tight orphaned" role="status">
+      <div class="row">
+        <h2>Your unsaved text</h2>
+        <button type="button" data-dismiss>
+          Dismiss
+        </button>
+      </div>
+      <p class="hint">
+        The field that you typed this into is no longer on the page. Copy the text if you still need it.
+      </p>
+      <ul class="rows">
+        <li>
+          <div class="row">
+            <span class="name" />
+            <CopyButton text="" />
+          </div>
+          <Text>{""}</Text>
+        </li>
+      </ul>
+    </section>
+  </template>
+);

@@ -2,6 +2,7 @@ import { raw } from "hono/html";
 import type { Child, FC, PropsWithChildren } from "hono/jsx";
 import { assets } from "../assets/index.ts";
 import type { PageView, Section } from "../page.ts";
+import { OrphanedTextTemplate } from "./forms.tsx";
 
 const SECTIONS: [name: Section, label: string, href: string][] = [
   ["overview", "Overview", "/"],
@@ -83,5 +84,6 @@ export const Layout: FC<LayoutProps> = ({
         {children}
       </div>
     </main>
+    <OrphanedTextTemplate />
   </Document>
 );

@@ -1,4 +1,5 @@
 import type { Child } from "hono/jsx";
+import { wereIdentical } from "../../evals/ballot.ts";
 import { type DebateResult, debateOptions, startDebate } from "../../features/arena/debate.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { isBusy } from "../../platform/jobs/jobs.ts";
@@ -99,7 +100,7 @@ export function debateReport(debate: DebateResult): Child {
           <Rows>
             {lineage.map((round) => (
               <Row
-                title={`Round ${round.round}: ${round.winner ? ROUND_RESULT_LABELS[round.winner] : "no majority"}`}
+                title={`Round ${round.round}: ${round.winner ? ROUND_RESULT_LABELS[round.winner] : wereIdentical(round) ? "the revisions changed nothing" : "no majority"}`}
                 meta={[round.note]}
                 aside={!round.winner && <Badge status="undecided" />}
               >

@@ -11,7 +11,7 @@ import { Edits } from "../components/evidence.tsx";
 import { Checkbox, Form } from "../components/forms.tsx";
 import { Filter, NextPageLink, ProposalRow, proposalTitle, Rows } from "../components/lists.tsx";
 import { requireTrialWarningShown, TrialWarning, warnedTrialsField } from "../components/serving.tsx";
-import { statusLabel } from "../components/status.tsx";
+import { Notice, statusLabel } from "../components/status.tsx";
 import { Diff, Timestamp } from "../components/text.tsx";
 import { parseInput } from "../form-input.ts";
 import { DASHBOARD_AUTHOR, type DashboardPage, type FormAction, paths } from "../page.ts";
@@ -61,6 +61,14 @@ export async function reviewQueue(services: Services, pending: Proposal[]): Prom
                   <a href={paths.proposal(id)}>Open or reword</a>,
                 ]}
               />
+              {/* queue.js reveals this note. */}
+              <div data-unsaved-note hidden>
+                <Notice tone="risky">
+                  <strong hidden>Nothing was decided. </strong>
+                  You typed a wording or a reason for this proposal, which deciding it here would leave out.{" "}
+                  <a href={paths.proposal(id)}>Open it to use or discard your text.</a>
+                </Notice>
+              </div>
               {reasons.length > 0 && <p class="hint">{reasons.map(({ detail }) => detail).join(" ")}</p>}
               {exampleEdits(proposal).length > 0 && <Edits edits={exampleEdits(proposal)} drafts={drafts} />}
               {!isSingleLearnedRule && diff.length <= MAX_DIFF_CHARS && (

@@ -81,7 +81,7 @@ export function summarise(
     dry_run && safeCount > 0 && `Would apply ${pluralize(safeCount, "rule")}.`,
     version && `Applied ${pluralize(safeCount - heldCount - appliedAuthorRules, "rule")} as version ${version}.`,
     appliedAuthorRules > 0 && `Added ${pluralize(appliedAuthorRules, "rule")} to authors' own layers.`,
-    heldCount > 0 && `Holding ${pluralize(heldCount, "safe rule")} until the trial ends.`,
+    heldCount > 0 && `Held ${pluralize(heldCount, "safe rule")} for after the trial.`,
     removals.length > 0 && `Proposed removing ${pluralize(removals.length, "rule")}.`,
     riskyCount > 0 && `${proposedVerb} ${pluralize(riskyCount, "rule")} for review.`,
     lineChanges > 0 && `${proposedVerb} changing ${pluralize(lineChanges, "line")}.`,

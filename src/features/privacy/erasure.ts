@@ -222,7 +222,7 @@ async function eraseLayers({ db }: Job, author: string, skill: string | undefine
     skill
       ? sql`${name} = ${`${skill}@${author}`}`
       : sql`instr(${name}, '@') > 0 and substr(${name}, instr(${name}, '@') + 1) = ${author}`;
-  // Extracts NAME from a decision id of the form "undo:NAME:VERSION".
+  // Extracts NAME from a decision id of the form "undo:NAME:VERSION", which earlier releases wrote.
   const withoutVersion = sql`rtrim(${decisions.id}, '0123456789')`;
   const undoneName = sql`substr(${withoutVersion}, 6, length(${withoutVersion}) - 6)`;
   await commit(db, [

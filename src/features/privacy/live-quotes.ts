@@ -59,9 +59,10 @@ export function describeLiveQuotes(quotes: LiveQuote[]): string {
   const notFoundCount = quotes.filter(({ removal_id }) => !removal_id).length;
   return [
     `The erased drafts are quoted by ${pluralize(quotes.length, "change")} that went live.`,
-    removalCount > 0 && `The text is still served until you approve ${pluralize(removalCount, "removal")}.`,
-    notFoundCount > 0 && `${notFoundCount} of the changes can no longer be found word for word in the live version.`,
-    notFoundCount > 0 && "Check whether that version still contains a reworded copy.",
+    removalCount > 0 &&
+      `The erasure left the text live, and proposed ${pluralize(removalCount, "removal")} for you to approve.`,
+    notFoundCount > 0 && `${notFoundCount} of the changes could not be found word for word in the live version.`,
+    notFoundCount > 0 && "Check whether the skill still contains a reworded copy.",
     "Earlier versions, their diffs, these proposals and the list of removed rules still contain the text.",
   ]
     .filter(Boolean)

@@ -125,7 +125,7 @@ function jobStatements(schema: Schema, { name, renamed_to }: Move): SQL[] {
   );
 }
 
-/** The ids of the decisions that undo a version are "undo:NAME:VERSION" and "undo:NAME@AUTHOR:VERSION". */
+/** Version 0.1.0 recorded each undo as a decision, with the id "undo:NAME:VERSION" or "undo:NAME@AUTHOR:VERSION". */
 function undoDecisionsStatement({ name, renamed_to }: Move): SQL {
   const prefix = `undo:${name}`;
   // Prefix matches, written as ranges so that they use the index: in ASCII, ";" follows ":" and "A" follows "@".

@@ -116,6 +116,32 @@ export function normaliseCriteria(criteria: Criterion[]): Criterion[] {
   }
 }
 
+const FILLER_WORDS = new Set("a an are be do does is it its of output result that the to".split(" "));
+const MAX_NAME_WORDS = 5;
+const MAX_NAME_CHARS = 40;
+
+/**
+ * Replaces the criteria's numbers with names from their questions, such as "at-most-30-words". A skill's checks need
+ * this, because tables of results show only their ids.
+ */
+export function nameCriteria(criteria: Criterion[]): Criterion[] {
+  const usedNames = new Set<string>();
+  return criteria.map((criterion) => {
+    const words = (criterion.question ?? questionOf(criterion)).toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+    const keywords = words.filter((word) => !FILLER_WORDS.has(word)).slice(0, MAX_NAME_WORDS);
+    // The cut can leave a hyphen or half of a surrogate pair at the end.
+    const stem =
+      keywords
+        .join("-")
+        .slice(0, MAX_NAME_CHARS)
+        .replace(/[-\p{Cs}]$/u, "") || criterion.id;
+    let id = stem;
+    for (let suffix = 2; usedNames.has(id); suffix++) id = `${stem}-${suffix}`;
+    usedNames.add(id);
+    return { ...criterion, id };
+  });
+}
+
 /** Parses a model's criteria. A criterion with an unusable mechanical check becomes a judged one. */
 export function parseCriteria(replies: CriterionReply[], source: string): Criterion[] {
   return normaliseCriteria(

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { checkMechanically } from "../../../src/evals/mechanical.ts";
-import { criterionReplySchema, parseCriteria } from "../../../src/features/tasks/criteria.ts";
+import { criterionReplySchema, nameCriteria, parseCriteria } from "../../../src/features/tasks/criteria.ts";
 import { criterionVerdicts } from "../../../src/features/tasks/report.ts";
 
 const SOURCE =
@@ -68,4 +68,10 @@ it.each([7, 9, 25])("fits %d judged criteria into six and drops none", (count) =
   expect(criteria).toHaveLength(6);
   expect(criteria.flatMap(({ question }) => question.split(" AND "))).toEqual(questions);
   expect(criteria.reduce((sum, { weight }) => sum + weight, 0)).toBe(count);
+});
+
+it("names each criterion after its question, in any script, and never repeats a name", () => {
+  const questions = ["Is it polite?", "Is the result polite?", "정중한가요?", "Is it?", `A${"𠮷".repeat(30)}`];
+  const named = nameCriteria(questions.map((question) => ({ ...PLAIN, question })));
+  expect(named.map(({ id }) => id)).toEqual(["polite", "polite-2", "정중한가요", "c1", `a${"𠮷".repeat(19)}`]);
 });

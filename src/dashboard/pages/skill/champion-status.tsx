@@ -49,7 +49,7 @@ export const StatusCard: FC<{ champion: ChampionView }> = ({ champion }) => {
           <Row
             title="Undecided"
             meta={[
-              "A match in which no judge picked the same text in both orders. The champion stays, and the counts of defences and replacements do not change.",
+              "A match in which no judge picked the same text in both orders, or in which the two texts were identical. The champion stays, and the counts of defences and replacements do not change.",
             ]}
           />
         </Rows>

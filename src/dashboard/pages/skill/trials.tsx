@@ -105,6 +105,12 @@ const METRICS: [string, (arm: ArmStats) => string][] = [
   ["Abandoned", (arm) => percent(arm.abandoned_share)],
 ];
 
+/** A trial has no ratio if it has no pairs of finals, or if its control was never edited. */
+function titleWithoutRatio({ paired_edit_ratio }: ArmStats): string {
+  if (paired_edit_ratio === null) return "Nothing to compare";
+  return paired_edit_ratio > 0 ? "Only the candidate was edited" : "Neither version was edited";
+}
+
 export const trialPage: DashboardPage = {
   path: "/trials/:id",
   async view({ services, id }) {
@@ -145,7 +151,7 @@ export const trialPage: DashboardPage = {
             )}
           </Heading>
           <Notice tone={statusTone(status)}>
-            {reason ?? `There is no significant difference so far. ${endCondition}`}
+            {reason ? `When the trial ended: ${reason}` : `There is no significant difference so far. ${endCondition}`}
           </Notice>
           {isRunning && <ServingNotice liveVersion={live.version} trial={runningTrial} labels={labels} />}
           <div class="halves">
@@ -154,7 +160,7 @@ export const trialPage: DashboardPage = {
               hint="The candidate's share of words edited, divided by the control's. Lower is better."
             >
               {effect.ratio === null ? (
-                <EmptyState title="Nothing to compare">{describeTrialEffect(effect)}</EmptyState>
+                <EmptyState title={titleWithoutRatio(arms.candidate)}>{describeTrialEffect(effect)}</EmptyState>
               ) : (
                 <>
                   <IntervalChart

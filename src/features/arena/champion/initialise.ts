@@ -103,7 +103,7 @@ export async function compareWithChampion(
   ]);
   const bouts = [...bestOutput.bouts, decision];
   if (decision.winner === bestOutput.winner) return { ...bestOutput, bouts };
-  return { ...bestOutput, winner: "champion", note: "No new output beat the current champion, so it stays.", bouts };
+  return { ...bestOutput, winner: "champion", note: "No new output beat the champion, so it stayed.", bouts };
 }
 
 /**

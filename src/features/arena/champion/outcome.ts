@@ -1,5 +1,7 @@
-// Describes the outcome of a match, for the dashboard and the command line.
+// Describes the outcome of a match, for the dashboard and the command line. It uses the past tense, because a later
+// match can replace the champion.
 
+import { wereIdentical } from "../../../evals/ballot.ts";
 import { pluralize } from "../../../lib/text/strings.ts";
 
 /** What a job's result and a row of the match history have in common. */
@@ -7,7 +9,7 @@ export interface MatchOutcome {
   kind: "challenge" | "initialisation";
   winner: string;
   /** The panel's comparisons. In a challenge, each comparison after the first judges a rewritten challenger. */
-  bouts: { winner: string | null }[];
+  bouts: { winner: string | null; ballots: unknown[] }[];
   /** False if an initialisation's best output did not become the champion. */
   seated?: boolean;
   /** The winner of the re-initialisation that preceded a challenge, if there was one. */
@@ -44,8 +46,12 @@ export function matchOutcomeCode({
 
 function describeInitialisation({ winner, bouts, seated }: MatchOutcome): string {
   if (winner === "champion") {
-    const wasUndecided = bouts.at(-1)?.winner === null;
-    return `No new output became champion${wasUndecided ? ", because the judges could not decide" : ""}`;
+    const lastBout = bouts.at(-1);
+    if (lastBout?.winner !== null) return "No new output became champion";
+    const cause = wereIdentical(lastBout)
+      ? "the best one was identical to the champion"
+      : "the judges could not decide";
+    return `No new output became champion, because ${cause}`;
   }
   if (seated === false) return "No new output became champion";
   return winner === "improved"
@@ -55,12 +61,16 @@ function describeInitialisation({ winner, bouts, seated }: MatchOutcome): string
 
 function describeChallenge({ winner, bouts }: MatchOutcome): string {
   const rewrites = bouts.length > 1 && pluralize(bouts.length - 1, "rewrite");
-  if (winner === "undecided") return "The judges could not decide, so the champion stays";
+  if (winner === "undecided") {
+    return bouts.every(wereIdentical)
+      ? "The challenger was identical to the champion, so nothing changed"
+      : "The judges could not decide, so the champion stayed";
+  }
   if (winner === "champion")
     return `The champion won${rewrites ? `, even after ${rewrites} of the challenger by a model` : ""}`;
   return rewrites
-    ? `The submitted text lost. After ${rewrites} by a model it won, and the rewritten text is the new champion`
-    : "The challenger won, and is the new champion";
+    ? `The submitted text lost. After ${rewrites} by a model it won, and the rewritten text became champion`
+    : "The challenger won, and became champion";
 }
 
 export function describeMatch(outcome: MatchOutcome): string {

@@ -91,13 +91,15 @@ export async function proposeExamples(
 
   const summary = currentBlocks
     ? `Replace the examples with ${pluralize(examples.length, "recent final")}.`
-    : `Add ${pluralize(examples.length, "final")} as examples.`;
+    : `Add ${pluralize(examples.length, "final")} as ${examples.length === 1 ? "an example" : "examples"}.`;
   const new_text = currentBlocks ? blocks : `\n## ${heading}\n\n${introduction}\n\n${blocks}`;
   const changes: Change[] = [{ kind: "add_example", description: summary, old_text: currentBlocks ?? "", new_text }];
   if (!tryApplyChanges(content, changes, skill.settings).ok) return null;
+  const typical = `typical of the last ${draftPairs.length} finals`;
   const evidence = {
     // `figures` is the stored name of the sentence that summarises the evidence.
-    figures: `${reason}They are typical of the last ${draftPairs.length} finals, and differ from each other.`,
+    figures:
+      reason + (examples.length === 1 ? `It is ${typical}.` : `They are ${typical}, and differ from each other.`),
     draft_ids: examples.map(({ draft_id }) => draft_id),
     basis: "quoted",
   };

@@ -8,7 +8,14 @@ import { retryableStep } from "../../../platform/jobs/job.ts";
 import { ModelError } from "../../../platform/llm/request.ts";
 import { newSkillFile, promptOf } from "../../../skills/skill-file.ts";
 import { describeSeed } from "../briefing.ts";
-import { CRITERIA_RULES, type Criterion, criterionReplySchema, normaliseCriteria, parseCriteria } from "../criteria.ts";
+import {
+  CRITERIA_RULES,
+  type Criterion,
+  criterionReplySchema,
+  nameCriteria,
+  normaliseCriteria,
+  parseCriteria,
+} from "../criteria.ts";
 import { cleanLines } from "../messages.ts";
 import type { Seed } from "../seed.ts";
 
@@ -50,7 +57,7 @@ export function toSkillFile(skill: NewSkill, name: string = skill.name): string 
 }
 
 function toChecklist(criteria: Criterion[]): Checklist {
-  return readChecklist({ items: criteria.map(({ advice: _, ...item }) => item) });
+  return readChecklist({ items: nameCriteria(criteria).map(({ advice: _, ...item }) => item) });
 }
 
 /**

@@ -60,7 +60,7 @@ function adoptionWarnings({
 }: Omit<AdoptionResult, "warnings">): string[] {
   const warnings = created ? describeSkill(skill, content).warnings : [];
   if (!checklist_stored) {
-    warnings.push(`The skill keeps its existing checklist. To use this one, save it as the checklist of "${skill}".`);
+    warnings.push(`The skill kept its existing checklist. To use this one, save it as the checklist of "${skill}".`);
   }
   if (cases_status === "drafted") {
     warnings.push(
