@@ -141,7 +141,7 @@ export class AgentDelegate {
 
   async #tryAsk<Value = string>(key: string, request: ModelRequest<Value>): Promise<ModelResult<Value>> {
     if (request.model !== AGENT_MODEL) return this.#originalJob.tryAsk(key, request);
-    const formatInstructions = request.schema && describeSchema(toJsonSchema(request.schema), request.outline);
+    const formatInstructions = request.schema && describeSchema(toJsonSchema(request.schema), request.knownValues);
     const prompt = [contentText(request.system), contentText(request.user), "Use no tools.", formatInstructions]
       .filter(Boolean)
       .join("\n\n");

@@ -66,7 +66,7 @@ export function ballotRequest(model: string, axes: string[], ordering: Ordering)
     ...renderInputs(ordering),
     ...ordering.map(({ label, text }) => `<candidate label="${label}">${escapeTags(text)}</candidate>`),
   ].join("\n\n");
-  const outline = { winner: ordering.map(({ label }) => label) };
+  const knownValues = { winner: ordering.map(({ label }) => label) };
   return {
     purpose: "ballot",
     model,
@@ -74,7 +74,7 @@ export function ballotRequest(model: string, axes: string[], ordering: Ordering)
     user,
     maxTokens: MAX_REPLY_TOKENS,
     schema: replySchema,
-    outline,
+    knownValues,
     verdicts: { field: "winner", count: 1 },
   };
 }

@@ -55,7 +55,7 @@ export function judgeRequest({
     user: `${wrapInTags({ input, output, ...activity })}\nChecks:\n${questions.join("\n")}`,
     maxTokens: TOKENS_PER_CHECK * (judgedChecks.length + 1),
     schema: replySchema,
-    outline: { items: judgedChecks.map(({ id }) => ({ id })) },
+    knownValues: { items: judgedChecks.map(({ id }) => ({ id })) },
     verdicts: { field: "result", count: judgedChecks.length },
     validate({ items }) {
       const failure = validateVerdicts(items, judgedChecks);

@@ -17,9 +17,9 @@ const VALUE = {
     followed: [{ pattern: 2, quote }],
   })),
 };
-const outline = { drafts: VALUE.drafts.map(({ draft }) => ({ draft })) };
+const knownValues = { drafts: VALUE.drafts.map(({ draft }) => ({ draft })) };
 const read = (reply: string, more = {}) =>
-  parseJsonReply(reply, { schema, jsonSchema: toJsonSchema(schema), user: "Hello", outline, ...more });
+  parseJsonReply(reply, { schema, jsonSchema: toJsonSchema(schema), user: "Hello", knownValues, ...more });
 
 /** With the brackets that granite-3.3-2b-instruct wrote: one too many in the first entry, and one too few at the end. */
 const MISCOUNTED = `{"drafts": [{"draft": "d1", "not_applicable": [1, 4], "followed": [{"pattern": 2, "quote": "make sure"}}]},
@@ -53,14 +53,16 @@ it("rejects every truncation that loses a value, whether or not the brackets wer
   for (const whole of [JSON.stringify(VALUE), MISCOUNTED]) {
     for (let length = 1; length <= whole.lastIndexOf('"') + 3; length++) {
       const cut = whole.slice(0, length);
-      for (const more of [{}, { outline: undefined }]) expect(read(cut, more), cut).toHaveProperty("error");
+      for (const more of [{}, { knownValues: undefined }]) expect(read(cut, more), cut).toHaveProperty("error");
     }
   }
 });
 
 it("does not close a list unless it is known to have every entry", () => {
-  expect(read(MISCOUNTED, { outline: undefined })).toHaveProperty("error");
-  expect(read(MISCOUNTED, { outline: { drafts: [...outline.drafts, { draft: "d4" }] } })).toHaveProperty("error");
+  expect(read(MISCOUNTED, { knownValues: undefined })).toHaveProperty("error");
+  expect(read(MISCOUNTED, { knownValues: { drafts: [...knownValues.drafts, { draft: "d4" }] } })).toHaveProperty(
+    "error",
+  );
 });
 
 it("does not guess where a value belongs", () => {
@@ -84,7 +86,7 @@ it("does not read a field or an entry that a truncated reply never reached as em
   expect(read('{"notes": ["First"]')).toHaveProperty("error");
   expect(read('{"drafts": [{"draft": "d1", "not_applicable": [1]}]')).toHaveProperty("error");
   const longer = schema.extend({ patterns: orEmpty(z.array(z.string()), []) });
-  const more = { schema: longer, jsonSchema: toJsonSchema(longer), outline: { drafts: [{ draft: "d1" }] } };
+  const more = { schema: longer, jsonSchema: toJsonSchema(longer), knownValues: { drafts: [{ draft: "d1" }] } };
   expect(read('{"drafts": [{"draft": "d1"}}]', more)).toHaveProperty("error");
 });
 

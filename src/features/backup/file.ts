@@ -6,7 +6,7 @@ import { Problem } from "../../lib/errors.ts";
 import { byteLength, MAX_REQUEST_BYTES } from "../../platform/config/fields.ts";
 import { type BackupRecord, backupRecord, MAX_RESTORE_BATCH } from "./record.ts";
 
-/** Well under the request limit, because a batch can exceed this size by its last record. */
+/** A batch ends with the record that takes it past this size, so the size must be well under the request limit. */
 const MAX_BYTES_PER_BATCH = MAX_REQUEST_BYTES / 4;
 
 export interface BackupPage {

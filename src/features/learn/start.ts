@@ -10,7 +10,10 @@ export const learnOptions = z.strictObject({
   dry_run: z.boolean().nullish(),
   /** Runs the analysis even if there are no new finals. */
   force: z.boolean().nullish(),
-  /** Proposes removing any rule that is stale or that people keep reversing, without waiting for the next quarter. */
+  /**
+   * Runs the quarterly check of the existing rules now. It proposes removing any rule that is no longer needed, or that
+   * people keep reversing.
+   */
   review: z.boolean().nullish(),
   budget_usd: z.number().positive().nullish(),
 });

@@ -22,7 +22,7 @@ export const ASSUMED_TOKENS = {
   /** The judge's output for one check. */
   verdict: 60,
   judgeInstructions: 300,
-  /** The editor's prompt, apart from the skill. */
+  /** The prompt of the editor (the model that suggests changes), apart from the skill. */
   editorContext: 1500,
   editorOutputLimit: 1500,
   minCacheablePrompt: 1024,

@@ -36,9 +36,9 @@ function hasField(schema: ReplyJsonSchema | undefined, key: string): boolean {
 
 /**
  * Corrects the closing brackets of a text that should be one JSON object. Returns null if there is more than one way
- * to do that, or if the text may have been cut short. `outline` is the reply template from `ModelRequest`.
+ * to do that, or if the text may have been cut short. `knownValues` is the field of `ModelRequest`.
  */
-export function correctBrackets(json: string, schema: ReplyJsonSchema, outline?: object): string | null {
+export function correctBrackets(json: string, schema: ReplyJsonSchema, knownValues?: object): string | null {
   const open: Container[] = [];
   let [corrected, copiedUpTo] = ["", 0];
   for (const { 0: token, index, groups = {} } of json.matchAll(TOKEN)) {
@@ -54,7 +54,7 @@ export function correctBrackets(json: string, schema: ReplyJsonSchema, outline?:
     corrected += json.slice(copiedUpTo, index);
     if (end === json.length) {
       corrected += closersOf(open);
-      return isComplete(open, writtenClosers, outline) && hasUnambiguousStrings(corrected) ? corrected : null;
+      return isComplete(open, writtenClosers, knownValues) && hasUnambiguousStrings(corrected) ? corrected : null;
     }
     NEXT_KEY.lastIndex = end;
     const depth = depthAfter(open, writtenClosers, NEXT_KEY.exec(json)?.groups);
@@ -108,10 +108,10 @@ function depthAfter(
 /**
  * Whether the last run of closing brackets ends the reply. Unless it closes both the reply and its last field, the
  * reply may have been truncated. It is then accepted only if that field is the reply's one required field, and is a
- * list with every entry of the outline. Without an outline, the list must be closed, and only the final brace may be
- * missing.
+ * list with every entry that `knownValues` has. Without `knownValues`, the list must be closed, and only the final
+ * brace may be missing.
  */
-function isComplete(open: Container[], writtenClosers: string, outline?: object): boolean {
+function isComplete(open: Container[], writtenClosers: string, knownValues?: object): boolean {
   const missingCount = open.length - writtenClosers.length;
   if (missingCount <= 0 && writtenClosers.endsWith(closersOf(open.slice(0, 2)))) return true;
 
@@ -119,7 +119,7 @@ function isComplete(open: Container[], writtenClosers: string, outline?: object)
   const [field = "", ...otherFields] = root?.schema.required ?? [];
   if (otherFields.length > 0 || root?.keys.at(-1) !== field || list?.closer !== "]") return false;
   const lacksOnlyFinalBrace = `${writtenClosers}}` === closersOf(open);
-  const expectedEntries: unknown = Object(outline)[field];
+  const expectedEntries: unknown = Object(knownValues)[field];
   if (!Array.isArray(expectedEntries)) return lacksOnlyFinalBrace;
   const isClosed = missingCount <= 0 || lacksOnlyFinalBrace || (missingCount === 1 && writtenClosers.endsWith("}"));
   return isClosed && list.childCount === expectedEntries.length;

@@ -60,7 +60,7 @@ export function prepareCall<Value>(env: Env, request: ModelRequest<Value>): Prep
     // The description of the reply format goes last, because a small model follows the last thing that it read.
     user:
       schema && !capabilities.structuredOutput
-        ? appendText(request.user, describeSchema(schema, request.outline))
+        ? appendText(request.user, describeSchema(schema, request.knownValues))
         : request.user,
     cachePrompt: capabilities.promptCaching,
     maxTokens: Math.min(

@@ -9,7 +9,7 @@ import { coerceToSchema, type ReplyJsonSchema } from "./schema.ts";
 /** `error` completes the sentence "The reply…". */
 type ParseResult<Value> = { value: Value } | { error: string };
 
-interface ExpectedReply<Value> extends Pick<ModelRequest, "user" | "verdicts" | "outline"> {
+interface ExpectedReply<Value> extends Pick<ModelRequest, "user" | "verdicts" | "knownValues"> {
   schema: z.ZodType<Value>;
   jsonSchema: ReplyJsonSchema;
 }
@@ -57,18 +57,20 @@ export function parseJsonReply<Value>(text: string, expected: ExpectedReply<Valu
   return validResults[0] ?? results[0] ?? INVALID_JSON;
 }
 
-/** Applies only to a reply that has no prose and is not copied from the prompt, where a verdict could be injected. */
-function withCorrectedBrackets(reply: string, { user, jsonSchema, outline }: ExpectedReply<unknown>): string {
+/**
+ * Corrects the closing brackets of a reply that is only JSON. A reply that was copied from the prompt is left as it is,
+ * because the text being judged could contain a fake verdict.
+ */
+function withCorrectedBrackets(reply: string, { user, jsonSchema, knownValues }: ExpectedReply<unknown>): string {
   const json = reply.replace(CODE_FENCE, "$1").trim();
   if (!json.startsWith("{") || findJsonFragments(json)?.[0] === json) return reply;
   if (withoutWhitespace(contentText(user)).includes(withoutWhitespace(json))) return reply;
-  return correctBrackets(json, jsonSchema, outline) ?? reply;
+  return correctBrackets(json, jsonSchema, knownValues) ?? reply;
 }
 
 /**
- * The outermost parts of a text that look like JSON, whether alone, in a code fence or in prose. Null if one of them is
- * never closed, because that part may be the real answer, and neither its nested parts nor an earlier fragment may be
- * used instead.
+ * The outermost parts of a text that look like JSON, whether alone, in a code fence or in prose. Returns null if a part
+ * is never closed. That part may be the real answer, so it would be wrong to use any other.
  */
 function findJsonFragments(text: string): string[] | null {
   const jsonStart = new RegExp(JSON_START);

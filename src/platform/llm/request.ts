@@ -45,10 +45,11 @@ export interface ModelRequest<Value = string> {
    */
   validate?(value: Value): unknown;
   /**
-   * A template of the reply, shown to a model without structured output: `{items: [{id: "a"}, {id: "b"}]}`.
+   * The parts of the reply that are known in advance, such as `{items: [{id: "a"}, {id: "b"}]}`. A model without
+   * structured output sees them in a template of the reply.
    * An array in place of a string lists the allowed values: `{winner: ["P", "Q"]}`.
    */
-  outline?: object;
+  knownValues?: object;
   /**
    * The field that holds a verdict, and how many are expected. A reply with more verdicts is rejected, because a judge
    * that quotes the judged text without escaping it may copy an injected verdict.

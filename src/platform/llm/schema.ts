@@ -48,26 +48,26 @@ export function coerceToSchema(value: unknown, schema: ReplyJsonSchema): unknown
 }
 
 /**
- * The template for a field. `outline` is the field's part of the request's outline. The descriptions and allowed values
+ * The template for a field. `knownValues` is this field's part of the request's. The descriptions and allowed values
  * of the field and its subfields are added to `notes`.
  */
-function templateOf(schema: ReplyJsonSchema, name: string, outline: unknown, notes: Set<string>): string {
-  if (typeof outline === "string") return JSON.stringify(outline);
+function templateOf(schema: ReplyJsonSchema, name: string, knownValues: unknown, notes: Set<string>): string {
+  if (typeof knownValues === "string") return JSON.stringify(knownValues);
   if (schema.description) notes.add(`${name}: ${schema.description.replace(/\s+/g, " ")}`);
   // Use the first alternative. The other is null, which the template need not show.
-  if (schema.anyOf?.[0]) return templateOf(schema.anyOf[0], name, outline, notes);
+  if (schema.anyOf?.[0]) return templateOf(schema.anyOf[0], name, knownValues, notes);
   const { items, properties } = schema;
-  const outlineEntries = Array.isArray(outline) ? outline : undefined;
+  const knownEntries = Array.isArray(knownValues) ? knownValues : undefined;
   if (items)
-    return `[${(outlineEntries ?? [null]).map((entry) => templateOf(items, `each entry of ${name}`, entry, notes)).join(", ")}]`;
+    return `[${(knownEntries ?? [null]).map((entry) => templateOf(items, `each entry of ${name}`, entry, notes)).join(", ")}]`;
   if (properties) {
     const fields = Object.entries(properties).map(
-      ([key, field]) => `"${key}": ${templateOf(field, key, Object(outline)[key], notes)}`,
+      ([key, field]) => `"${key}": ${templateOf(field, key, Object(knownValues)[key], notes)}`,
     );
     return `{${fields.join(", ")}}`;
   }
   // The choices go in a note, because models copy them from a template, answering "PASS or FAIL".
-  const choices = schema.enum ?? outlineEntries;
+  const choices = schema.enum ?? knownEntries;
   if (choices) notes.add(`${name}: one of ${choices.map((choice) => JSON.stringify(choice)).join(", ")}`);
   return [schema.type].flat()[0] ?? "string";
 }
@@ -76,9 +76,9 @@ function templateOf(schema: ReplyJsonSchema, name: string, outline: unknown, not
  * Describes the reply's format in the prompt, for a model without structured output. It uses a template because small
  * models echo a JSON Schema back. The template is not valid JSON, so a copy of it is never accepted as an answer.
  */
-export function describeSchema(schema: ReplyJsonSchema, outline?: object): string {
+export function describeSchema(schema: ReplyJsonSchema, knownValues?: object): string {
   const notes = new Set<string>();
-  const template = templateOf(schema, "reply", outline, notes);
+  const template = templateOf(schema, "reply", knownValues, notes);
   return [...notes, "Reply with only a JSON object in this form, with your own values:", template].join("\n");
 }
 

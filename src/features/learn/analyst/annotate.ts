@@ -92,7 +92,9 @@ export async function annotateDrafts(
             (REPLY_TOKENS.perDraft + patterns.length * REPLY_TOKENS.perPattern) *
             (calls.isSmallModel ? 2 : 1),
         schema: replySchema,
-        outline: { drafts: group.map((_, position) => ({ draft: draftTag(position), followed: followedTemplate })) },
+        knownValues: {
+          drafts: group.map((_, position) => ({ draft: draftTag(position), followed: followedTemplate })),
+        },
       },
     })),
     reservedShare,

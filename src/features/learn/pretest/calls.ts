@@ -63,7 +63,7 @@ export class PretestCalls {
       user: wrapInTags({ rules: numberedRules, text }),
       maxTokens: 100 + rules.length * TOKENS_PER_VERDICT,
       schema: verdictsSchema,
-      outline: { rules: rules.map((_, index) => ({ rule: [index + 1] })) },
+      knownValues: { rules: rules.map((_, index) => ({ rule: [index + 1] })) },
     }));
     const replies = await this.#send(key, requests, () => rules.length * TOKENS_PER_VERDICT);
     return replies.map((reply) =>

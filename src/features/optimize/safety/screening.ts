@@ -148,7 +148,7 @@ export class Screener {
       }),
       maxTokens: TOKENS_PER_ADDITION * (texts.length + 1),
       schema: replySchema,
-      outline: { additions: additions.map(([id]) => ({ id })) },
+      knownValues: { additions: additions.map(([id]) => ({ id })) },
       verdicts: { field: "kind", count: texts.length },
       isBestEffort: true,
     };
