@@ -103,9 +103,13 @@ async function undo(press: ButtonPress): Promise<Reply | string> {
   const { skill, layer, version } = proposal;
   const warning = await trialWarning(press, [proposal], "Undo");
   if (warning) return warning;
-  const { live, isChanged } = await undoVersion(services, layerName(skill, layer), version ?? 0, { author });
+  const {
+    live,
+    isChanged,
+    warning: undoWarning,
+  } = await undoVersion(services, layerName(skill, layer), version ?? 0, { author });
   if (!isChanged) return describeNothingToUndo(version ?? 0);
-  return `Undone. Version ${live.version} of ${layerTitle(proposal)} is live, and this will not be proposed again.`;
+  return `Undone. Version ${live.version} of ${layerTitle(proposal)} is live, and this will not be proposed again. ${undoWarning}`.trim();
 }
 
 function requireList({ keyboard }: ButtonPress): ListItem[] {

@@ -1,3 +1,4 @@
+import { env } from "cloudflare:workers";
 import { expect, it, vi } from "vitest";
 import { fill, open } from "../support/dashboard.ts";
 import { CONTENT, optimise, optimizeReplies, RULE, roleOf, start } from "../support/optimize.ts";
@@ -60,6 +61,17 @@ it("withdraws the proposal if the gain vanishes, and can be started from the das
   expect((await open(`/jobs/${job.id}`)).html).not.toContain("Take more samples");
 });
 
+it("does not advise undoing an approved text that is no longer live", async () => {
+  const first = await inconclusiveRun();
+  await api("POST", `/proposals/${first.result.proposal.id}/approve`);
+  await api("POST", `/skills/${first.skill}/rollback`, { version: 1 });
+  const reply = optimizeReplies();
+  model.respond = (one) => (roleOf(one) === "write" ? (one.system.includes(RULE) ? "Thanks." : GOOD) : reply(one));
+  expect((await buy(first, { extra_usd: first.result.more_samples.min_usd })).result.verdict).toBe("no_gain");
+  const { results } = await env.DB.prepare("select id from outbox where id like 'withdrawn:%'").all();
+  expect(results).toEqual([]);
+});
+
 it("keeps the earlier result if it is cancelled, and says so if an approved text turns out no better", async () => {
   const first = await inconclusiveRun();
   await api("POST", `/proposals/${first.result.proposal.id}/approve`);
@@ -76,10 +88,10 @@ it("keeps the earlier result if it is cancelled, and says so if an approved text
   expect(result).toMatchObject({ test: first.result.test, summary: expect.stringContaining("earlier result stands") });
   isHeld = false;
   const job = await finish(await api("POST", `/jobs/${first.id}/resume`));
-  expect(job.result).toMatchObject({ verdict: "no_gain", warnings: [expect.stringContaining("roll the skill back")] });
-  await messageWith("More test samples showed no gain. To undo the change, roll the skill back.");
+  expect(job.result).toMatchObject({ verdict: "no_gain", warnings: [expect.stringContaining("Versions page")] });
+  await messageWith("More test samples showed no gain. You can undo that version");
   const { html } = await open(`/proposals/${first.result.proposal.id}`);
-  expect([html.includes("roll the skill back"), html.includes("No gain:"), html.includes("Inconclusive:")]).toEqual([
+  expect([html.includes("Versions page"), html.includes("No gain:"), html.includes("Inconclusive:")]).toEqual([
     true,
     true,
     false,

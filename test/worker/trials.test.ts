@@ -162,6 +162,15 @@ describe("a manual trial", () => {
     expect((await promptOf("spared")).prompt).toMatch(/^Be brief(?!.*utilize)/s);
   });
 
+  it("does not say that a loser was undone if its rule was reworded in the text", async () => {
+    await learned("reworded", { trials: false });
+    const { content } = await api("GET", "/skills/reworded");
+    await api("PUT", "/skills/reworded", { content: content.replace("Write", "Please write") });
+    await api("POST", "/skills/reworded/trials", { control: 1, candidate: 2 });
+    await sendFinals("reworded", (version) => (version === 2 ? 8 : 2));
+    expect((await trialOf("reworded")).reason).toContain("Version 2 could not be undone");
+  });
+
   it("asks, with the true reason, where several automatic versions lose together", async () => {
     await learned("several", { trials: false });
     await post(edits("several", "purchase", "buy"));

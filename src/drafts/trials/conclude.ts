@@ -116,10 +116,10 @@ async function planForVerdict(
       if (error instanceof Problem) return null;
       throw error;
     });
-    const note = plan
+    const note = plan?.next
       ? "was undone, and its rules will not be proposed again"
       : "could not be undone, because later edits had changed the same lines. If its change is still in the text, remove it manually";
-    return { plan: plan ?? {}, note: `Version ${loser.version} ${note}.` };
+    return { plan: plan ?? {}, note: `Version ${loser.version} ${note}. ${plan?.next ? plan.warning : ""}`.trim() };
   }
 
   const [liveBody, loserBody, winnerBody] = [live, loser, winner].map(({ content }) => splitSkill(content).body);

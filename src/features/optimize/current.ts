@@ -42,7 +42,7 @@ function earlierProposalWarnings(result: OptimizeResult): string[] {
   if (!proposal || !test || proposal.status === "rejected" || isWorthProposing(result)) return [];
   return [
     test.extensions
-      ? "This run's proposal was approved before the extra samples showed no gain. To undo it, roll the skill back."
+      ? "This run's proposal was approved before the extra samples showed no gain. If its change is still in the text, undo it on the skill's Versions page."
       : "The proposal is for an earlier text of this run, which had its own final test.",
   ];
 }

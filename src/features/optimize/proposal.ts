@@ -6,6 +6,7 @@ import type { Job } from "../../platform/jobs/job.ts";
 import { enqueue, html, lines } from "../../platform/notify/outbox.ts";
 import type { Change } from "../../skills/change.ts";
 import type { GateVerdict } from "../../skills/gate.ts";
+import { type CurrentProposal, withCurrentState } from "../../skills/proposals/current-state.ts";
 import { rejectProposal } from "../../skills/proposals/decide.ts";
 import { requireProposal } from "../../skills/proposals/proposal.ts";
 import { submitProposals } from "../../skills/proposals/submit.ts";
@@ -67,14 +68,16 @@ export async function proposeResult(
   }
 }
 
-/** Rejects a proposal if it is still open. If it has gone live, tells people the reason instead. */
+/** Rejects a proposal if it is still open. If its change is live, tells people the reason instead. */
 export async function withdrawProposal(job: Job, id: string, reason: string): Promise<void> {
-  const { status, skill, version } = await requireProposal(job, id);
-  if (status === "pending" || status === "held") await rejectProposal(job, id, { author: SYSTEM_AUTHOR, reason });
-  if (status !== "approved" && status !== "applied") return;
+  const [{ state, skill, version }] = (await withCurrentState(job, [await requireProposal(job, id)])) as [
+    CurrentProposal,
+  ];
+  if (state === "pending" || state === "held") await rejectProposal(job, id, { author: SYSTEM_AUTHOR, reason });
+  if (!["approved", "applied", "restored", "partly_removed"].includes(state)) return;
   const message = lines(
     html`<b>${skill}: check the optimiser's change in version ${String(version)}</b>`,
-    `${reason} To undo the change, roll the skill back.`,
+    `${reason} You can undo that version on the skill's Versions page.`,
   );
   await commit(job.db, enqueue(job, `withdrawn:${id}`, message, [], pages.job(job.id)));
 }

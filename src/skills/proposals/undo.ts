@@ -1,20 +1,28 @@
-// Undoes one version, and keeps the later ones. The live text decides what is left to undo, because a rollback or an
-// edit can bring back a change whose proposal has the status `undone`.
+// Undoes one version, and keeps the later ones. A version can need undoing more than once, because a rollback can bring
+// back a change whose proposal has the status `undone`.
 
-import { and, asc, eq, inArray, ne, sql } from "drizzle-orm";
+import { and, asc, eq, gt, gte, inArray, lt, ne, sql } from "drizzle-orm";
+import { alias } from "drizzle-orm/sqlite-core";
 import { Problem } from "../../lib/errors.ts";
+import { pluralize } from "../../lib/text/strings.ts";
 import { timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { rowidOf } from "../../platform/db/page.ts";
-import { PUBLISHED_STATUSES, proposals } from "../../platform/db/schema/skills.ts";
+import { PUBLISHED_STATUSES, proposals, versions } from "../../platform/db/schema/skills.ts";
+import type { Change } from "../change.ts";
 import { splitLayerName } from "../layers.ts";
 import { learnedRules, removeLearnedRule } from "../learned-rules.ts";
 import { type PublishPlan, publish } from "../publish.ts";
 import { revertChanges } from "../revert.ts";
 import { requireVersion, SYSTEM_AUTHOR, type Version } from "../versions.ts";
-import { restoredChanges } from "./current-state.ts";
+import { presencePredicate, restoredChanges } from "./current-state.ts";
 import type { DecisionOptions } from "./decide.ts";
 import { baseContent, type Proposal } from "./proposal.ts";
+
+export interface UndoPlan extends PublishPlan {
+  /** Tells the person what could not be reverted. Empty if everything was. */
+  warning: string;
+}
 
 /** Reverts the proposals that created a version of a skill or layer. `isChanged` is false if nothing was left to revert. */
 export async function undoVersion(
@@ -22,14 +30,14 @@ export async function undoVersion(
   name: string,
   version: number,
   options: DecisionOptions,
-): Promise<{ live: Version; isChanged: boolean }> {
+): Promise<{ live: Version; isChanged: boolean; warning: string }> {
   await requireVersion(services, name, version);
-  let previous: Version | undefined;
-  const published = (await publish(services, name, (live) => {
-    previous = live;
-    return planUndo(services, live as Version, version, options);
-  })) as Version;
-  return { live: published, isChanged: published.version !== previous?.version };
+  let plan: UndoPlan = { warning: "" };
+  const live = await publish(services, name, async (current) => {
+    plan = await planUndo(services, current as Version, version, options);
+    return plan;
+  });
+  return { live: live as Version, isChanged: plan.next !== undefined, warning: plan.warning };
 }
 
 export function describeNothingToUndo(version: number): string {
@@ -39,7 +47,7 @@ export function describeNothingToUndo(version: number): string {
 /** Also true if later edits block the undo, since trying it tells the person what to do instead. */
 export function hasChangesToUndo(services: Services, live: Version, version: number): Promise<boolean> {
   return planUndo(services, live, version, { author: SYSTEM_AUTHOR }).then(
-    ({ next }) => next !== undefined && next.content !== live.content,
+    ({ next }) => next !== undefined,
     (error: unknown) => {
       if (error instanceof Problem) return error.code === "edit_conflict";
       throw error;
@@ -47,12 +55,13 @@ export function hasChangesToUndo(services: Services, live: Version, version: num
   );
 }
 
+/** The plan has no `next` version if the text would not change, so that a repeated undo does not end a trial. */
 export async function planUndo(
   services: Services,
   live: Version,
   version: number,
   options: DecisionOptions,
-): Promise<PublishPlan> {
+): Promise<UndoPlan> {
   const { db } = services;
   const { skill, layer } = splitLayerName(live.skill);
   const isSourceOfVersion = and(
@@ -80,27 +89,69 @@ export async function planUndo(
     textBefore(services, live.skill, version),
     requireVersion(services, live.skill, version),
   ]);
-  const changes = versionProposals.flatMap(({ status, changes }) =>
+  const isLive = await Promise.all(
+    versionProposals.map(
+      ({ status, decided_at }) => status !== "undone" || hasRollbackAcross(services, created, decided_at ?? ""),
+    ),
+  );
+  const liveProposals = versionProposals.filter((_, index) => isLive[index]);
+  if (liveProposals.length === 0) return { warning: "" };
+
+  const isUnedited = live.content === created.content && version > 1;
+  const changes = liveProposals.flatMap(({ status, changes }) =>
     status === "undone" ? restoredChanges(changes, live.content, base) : changes,
   );
-  const content =
-    live.version === version && version > 1
-      ? base
-      : removeAddedRules(revertChanges(live.content, changes, base), base, created.content);
-  // Repeating an undo must not end a trial, or overwrite the record of who undid the version.
-  if (content === live.content && versionProposals.every(({ status }) => status === "undone")) return {};
-
+  const content = isUnedited
+    ? base
+    : removeAddedRules(revertChanges(live.content, changes, base), base, created.content);
   const reason = options.reason ?? `Undid version ${version}`;
-  const decision = { decided_by: options.author, decided_at: timestamp(), decision_reason: reason };
+  const decision = { status: "undone", decided_by: options.author, decision_reason: reason } as const;
+  const isChanged = content !== live.content;
+  // A repeated undo that changes nothing must not overwrite the record of who undid the version.
+  const proposalsToMark = and(isSourceOfVersion, isChanged ? undefined : ne(proposals.status, "undone"));
   return {
-    next: { content, source: "rollback", author: options.author, reason },
+    next: isChanged ? { content, source: "rollback", author: options.author, reason } : undefined,
+    // The time is taken after the new version's, so that this undo does not count as a later rollback.
     writesAfter: () => [
       db
         .update(proposals)
-        .set({ status: "undone", ...decision })
-        .where(isSourceOfVersion),
+        .set({ ...decision, decided_at: timestamp() })
+        .where(proposalsToMark),
     ],
+    warning: isUnedited ? "" : describeMissingRules(changes, live.content),
   };
+}
+
+/**
+ * Whether the skill has been rolled back to a text from between the version `created` and its undoing. Finding a
+ * change's words in the live text is not enough, because a person may have written them.
+ */
+async function hasRollbackAcross({ db }: Services, created: Version, undoneAt: string): Promise<boolean> {
+  const target = alias(versions, "target");
+  const rollbacks = await db
+    .select({ version: versions.version })
+    .from(versions)
+    .innerJoin(target, and(eq(target.skill, versions.skill), eq(target.content, versions.content)))
+    .where(
+      and(
+        eq(versions.skill, created.skill),
+        eq(versions.source, "rollback"),
+        gt(versions.created_at, undoneAt),
+        gte(target.version, created.version),
+        lt(target.created_at, undoneAt),
+      ),
+    )
+    .limit(1);
+  return rollbacks.length > 0;
+}
+
+/** A learned rule that has no line of its own any more may have been removed, or may remain in other words. */
+function describeMissingRules(changes: Change[], content: string): string {
+  const isPresent = presencePredicate(content);
+  const count = changes.filter((change) => change.kind === "learned_rule" && !isPresent(change)).length;
+  return count > 0
+    ? `Later edits had removed or reworded ${pluralize(count, "rule")} of that version, so check what is left in the text.`
+    : "";
 }
 
 /**

@@ -190,11 +190,13 @@ export const versionsPage = skillPage({
     async undo({ services, name, layer, storedName }, form) {
       const target = parseInput(versionField, form.number("version"), "version");
       await requireTrialWarningShown(services, storedName, form);
-      const { live, isChanged } = await undoVersion(services, storedName, target, { author: DASHBOARD_AUTHOR });
+      const { live, isChanged, warning } = await undoVersion(services, storedName, target, {
+        author: DASHBOARD_AUTHOR,
+      });
       if (!isChanged) return { notice: describeNothingToUndo(target) };
       return {
         redirect: paths.version(name, live.version, layer),
-        notice: `Version ${target} is undone, and version ${live.version} is live.`,
+        notice: `Version ${target} is undone, and version ${live.version} is live. ${warning}`.trim(),
       };
     },
   },

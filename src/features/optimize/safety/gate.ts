@@ -1,7 +1,7 @@
 // Decides whether a run's result may be applied without review. Like the gate on learned rules, it asks for review
 // whenever it is unsure.
 
-import { diffArrays } from "diff";
+import { diffArrays, diffSentences } from "diff";
 import { describeUnmetDependencies, type UnmetDependencies } from "../../../evals/needs.ts";
 import { splitLines } from "../../../lib/text/strings.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
@@ -52,11 +52,14 @@ export async function gateRun(
   const linesOf = (text: string): string[] => splitLines(text.trimEnd());
   const diff = diffArrays(linesOf(run.original), linesOf(run.content), { maxEditLength: 1000 });
   const addedLines = (diff ?? []).flatMap((part) => (part.added ? part.value : []));
+  const removedLines = (diff ?? []).flatMap((part) => (part.removed ? part.value : []));
+  // A reworded line repeats some of its author's sentences, which say nothing about the editor's aim.
+  const newSentences = diffSentences(removedLines.join("\n"), addedLines.join("\n")).filter(({ added }) => added);
   const skill = { content: run.original, sources: run.sources };
   const risks = [
-    ...runRisks(run, diff?.some((part) => part.removed) ?? true),
+    ...runRisks(run, !diff || removedLines.length > 0),
     ...textRisks(addedLines.join("\n"), skill),
-    ...wordingRisks(addedLines.join("\n"), run.original),
+    ...wordingRisks(newSentences.map(({ value }) => value).join(" "), run.original),
   ];
 
   for (const [index, rule] of addedLines.filter((line) => line.trim() !== "").entries()) {

@@ -1,7 +1,7 @@
 // An allowlist for the lines that a run may apply without review. The patterns in evaluation-phrases.ts miss any
 // wording that they do not list, and a model can be fooled. Here an unknown word sends the line to review.
 
-import { FUNCTION_WORDS, foldedWords, QUOTED_PHRASE, wordSet } from "../../../lib/text/phrases.ts";
+import { FUNCTION_WORDS, foldedWords, QUOTED_PHRASE, quotedPhrases, wordSet } from "../../../lib/text/phrases.ts";
 import { splitLines } from "../../../lib/text/strings.ts";
 
 /** Words for how a text is written. Words that introduce content, such as "ask", "note" or "promise", are left out. */
@@ -35,17 +35,22 @@ const BAN = new RegExp(
   "iu",
 );
 
-/** Whether every word of `addedText` is about writing style, or is already in the skill. */
+/**
+ * Whether every word of `addedText` is about writing style, or is already in the skill. A quotation or a symbol may be
+ * copied into outputs whatever its words are, so the skill must already contain it whole.
+ */
 export function usesOnlyStyleVocabulary(addedText: string, skill: string): boolean {
   const skillWords = new Set(foldedWords(skill));
   const isAllowedStem = (stem: string): boolean => STYLE_WORDS.has(stem) || skillWords.has(stem);
   const isAllowed = (word: string): boolean =>
     FUNCTION_WORDS.has(word) ||
     /^\d+$/.test(word) ||
+    isAllowedStem(word.replace(/ing$/, "e")) ||
     ENGLISH_SUFFIXES.some(
       (suffix) => word.endsWith(suffix) && isAllowedStem(word.slice(0, word.length - suffix.length)),
     );
-  return splitLines(addedText).every(
-    (line) => BAN.test(line) || foldedWords(line).every((word) => isAllowed(word.replace(/'s$/, ""))),
-  );
+  const isAllowedLine = (line: string): boolean =>
+    foldedWords(line).every((word) => isAllowed(word.replace(/'s$/, ""))) &&
+    [...quotedPhrases(line), ...(line.match(/\p{So}/gu) ?? [])].every((literal) => skill.includes(literal));
+  return splitLines(addedText).every((line) => BAN.test(line) || isAllowedLine(line));
 }
