@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { describeMatch, matchOutcomeOf } from "../../../src/features/arena/champion/outcome.ts";
 
-const bouts = (...winners) => winners.map((winner) => ({ winner }));
+const bouts = (...winners) => winners.map((winner) => ({ winner, ballots: [{}] }));
 
 test.each([
   [{ winner: "improved", seated: false, bouts: bouts("a", "improved") }, /^No new output became champion\.$/],
