@@ -90,7 +90,7 @@ export async function optimizeInProcess(world, budgetUsd: number, models, option
     buysSamples && extension <= MAX_EXTENSIONS && currentVerdict() === "inconclusive";
     extension++
   ) {
-    const { suggested_usd } = scorer.samplesOffer();
+    const { suggested_usd } = scorer.extensionCost();
     budget.budgetUsd = job.spent() + suggested_usd;
     test = await scorer.extendFinalTest(suggested_usd, extension);
   }

@@ -14,7 +14,7 @@ export interface VersionedPrompt {
 export interface LivePrompt extends VersionedPrompt {
   /** The running trial, with the prompts of its control and its candidate. */
   trial?: Trial & { arms: [VersionedPrompt, VersionedPrompt] };
-  /** For a layer, the stance (structured meaning) of each learned rule, keyed by the rule's text. */
+  /** For a layer, what each learned rule requires or forbids, parsed for conflict detection and keyed by its text. */
   stances?: Map<string, Stance>;
 }
 

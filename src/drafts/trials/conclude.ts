@@ -22,7 +22,7 @@ import { requireVersion, SYSTEM_AUTHOR, type Version } from "../../skills/versio
 /** Keeps a request or a cron tick within D1's query limit. Later requests and ticks handle the remaining trials. */
 const MAX_TRIALS_PER_CALL = 20;
 
-/** A trial's reason is read long afterwards, so it says what happened rather than which version is live. */
+/** Uses the past tense, because the message is stored and the live version can change. */
 function describeStayedLive({ version }: Version): string {
   return `Version ${version} stayed live.`;
 }
@@ -132,6 +132,7 @@ async function planForVerdict(
       summary,
       changes: [{ kind: "restructure", description: summary, old_text: liveBody ?? "", new_text: winnerBody ?? "" }],
       verdict: classifyRisks([isAutomatic ? SEVERAL_CHANGES_RISK : MANUAL_VERSION_RISK]),
+      // `figures` is the stored name of the sentence that summarises the evidence.
       evidence: { figures: effectSummary, trial_id: trial.id },
     },
     { skill, source: "trial", job_id: null, base_version: live.version },

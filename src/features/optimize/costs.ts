@@ -38,7 +38,7 @@ export interface RunCosts {
   /** The cost of one call to the editor. */
   editUsd: number;
   /** A call starts only if the budget covers its worst-case cost, so this much stays unspent. */
-  headroomUsd: number;
+  worstCaseCallUsd: number;
 }
 
 const estimateTokens = (text: string): number => byteLength(text) / BYTES_PER_TOKEN;
@@ -54,7 +54,7 @@ function assumedReplyTokens(model: Model): number {
 /** Estimates a run's costs from the lengths of the texts and the models' prices, without calling a model. */
 export function estimateCosts(env: Env, content: string, evals: Evals, roles: ModelRoles): RunCosts {
   // An agent has no price list, so its cost is unknown until its first run.
-  if (roles.write === AGENT_MODEL) return { sampleUsd: 0, editUsd: 0, headroomUsd: 0 };
+  if (roles.write === AGENT_MODEL) return { sampleUsd: 0, editUsd: 0, worstCaseCallUsd: 0 };
   const worstCaseUsd = (model: string, user: string): number =>
     prepareCall(env, { purpose: "estimate", model, user, maxTokens: ASSUMED_TOKENS.editorOutputLimit }).worstCaseUsd;
   const editor = findModel(env, roles.analyse);
@@ -67,7 +67,7 @@ export function estimateCosts(env: Env, content: string, evals: Evals, roles: Mo
     roles.analyse,
     content + " ".repeat(ASSUMED_TOKENS.editorContext * BYTES_PER_TOKEN),
   );
-  if (evals.cases.length === 0) return { sampleUsd: 0, editUsd, headroomUsd: editorWorstCaseUsd };
+  if (evals.cases.length === 0) return { sampleUsd: 0, editUsd, worstCaseCallUsd: editorWorstCaseUsd };
 
   const writer = findModel(env, roles.write);
   const prompts = evals.cases.slice(0, BATCH_SIZE).map((testCase) => buildSystemPrompt(content, testCase, evals.files));
@@ -92,7 +92,7 @@ export function estimateCosts(env: Env, content: string, evals: Evals, roles: Mo
   return {
     sampleUsd: writeUsd + (verdictsPerSample > 0 ? priceOf(findModel(env, roles.judge), judgeTokens) : 0),
     editUsd,
-    headroomUsd: Math.max(editorWorstCaseUsd, worstCaseUsd(roles.write, `${prompts[0]}${evals.cases[0]?.input}`)),
+    worstCaseCallUsd: Math.max(editorWorstCaseUsd, worstCaseUsd(roles.write, `${prompts[0]}${evals.cases[0]?.input}`)),
   };
 }
 
@@ -115,9 +115,9 @@ export function roundUpToCent(usd: number): number {
   return Math.ceil(usd * 100 - CENT_TOLERANCE) / 100;
 }
 
-export function minimumBudgetUsd({ sampleUsd, editUsd, headroomUsd }: RunCosts, isDryRun: boolean): number {
+export function minimumBudgetUsd({ sampleUsd, editUsd, worstCaseCallUsd }: RunCosts, isDryRun: boolean): number {
   const batches = BATCHES.baseline + BATCHES.oneChange + (isDryRun ? 0 : BATCHES.finalTest);
-  return roundUpToCent(batches * BATCH_SIZE * sampleUsd + editUsd + headroomUsd);
+  return roundUpToCent(batches * BATCH_SIZE * sampleUsd + editUsd + worstCaseCallUsd);
 }
 
 /** What a resumed run needs beyond what it has spent. It already has a baseline. */

@@ -7,7 +7,7 @@ import { decideOnMetricGain, isConfirmedBy, metricGain } from "./decision.ts";
 import { forecastMetricCost } from "./forecast.ts";
 import { MetricReader } from "./measurements.ts";
 import type { MetricOptions, SearchLimits } from "./options.ts";
-import { confidenceLevel, type FinalTest, type RunForecast, type SamplesOffer } from "./result.ts";
+import { confidenceLevel, type ExtensionCost, type FinalTest, type RunForecast } from "./result.ts";
 import { type RoundVerdict, type RoundWithChange, shortens } from "./search/round.ts";
 import type { GuardViolation, RunBudget, Scorer, SearchStopReason } from "./search/search.ts";
 import { bundledListItems, openRemovalRound, type SearchState } from "./search/state.ts";
@@ -86,7 +86,7 @@ export class MetricScorer implements Scorer {
     return [];
   }
 
-  async close(reason: SearchStopReason): Promise<void> {
+  async finalize(reason: SearchStopReason): Promise<void> {
     const { state, limits, options } = this.#context;
     for (const round of state.pending) state.decide(round, "unfinished");
     if (reason === "metric_error") return;
@@ -118,7 +118,7 @@ export class MetricScorer implements Scorer {
   }
 
   /** Extending the test is free, because external measurements make no model calls. */
-  samplesOffer(): SamplesOffer {
+  extensionCost(): ExtensionCost {
     return { min_usd: 0, suggested_usd: 0 };
   }
 

@@ -34,12 +34,12 @@ import { describeForecast, isWorthProposing, runOutcomeCode } from "./outcome.ts
 import { preflight, requireAffordable } from "./preflight.ts";
 import { proposeResult, withdrawProposal } from "./proposal.ts";
 import {
+  type ExtensionCost,
   type FinalTest,
   MAX_EXTENSIONS,
   type OptimizeResult,
   optimizeResultSchema,
   runVerdict,
-  type SamplesOffer,
   summarizeResult,
 } from "./result.ts";
 import { nextStrategy, plateauNoticeWrites, type ResumeOptions, requireBudgetToResume } from "./resume.ts";
@@ -268,7 +268,7 @@ function buildResult(run: RunContext, stop_reason: SearchStopReason | null, test
   const verdict = runVerdict(state.best !== state.original, test?.interval ?? null, limits.min_delta);
   const baseline_score = test?.before ?? scorer.baseline;
   const canExtend = verdict === "inconclusive" && test !== null && (test.extensions ?? 0) < MAX_EXTENSIONS;
-  const offer = canExtend ? scorer.samplesOffer() : null;
+  const offer = canExtend ? scorer.extensionCost() : null;
   const total_rounds = state.rounds.length - state.pending.length;
   const result = {
     verdict,
@@ -307,7 +307,7 @@ interface RunContext extends SearchContext, Pick<OptimizeResult, "needs" | "warn
   /** The index in `samples` at which the latest final test began. */
   finalTestStart: number;
   /** What the job needs a client for: running an agent or measuring a metric. Undefined if it needs no client. */
-  requiredClient: SamplesOffer["needs_client"];
+  requiredClient: ExtensionCost["needs_client"];
   budget: RunBudget;
   log: RunLog;
   screener: Screener;
@@ -366,7 +366,8 @@ async function createRunContext(startedJob: Job, input: OptimizeInput, agent?: A
         models,
         seed: String(input.seed ?? job.id),
         recovery: new SampleRecovery(job),
-        onFirstSample: (sample, headroomUsd) => supervisor.checkFirstSample(sample, models.write, headroomUsd),
+        onFirstSample: (sample, worstCaseCallUsd) =>
+          supervisor.checkFirstSample(sample, models.write, worstCaseCallUsd),
         agent: agent && { delegate: agent, maxRuns: input.max_runs },
       });
   const howItRuns = agent ? RUN_CAPABILITIES.agent : needsAgent(evals.needs) ? RUN_CAPABILITIES.text : "";

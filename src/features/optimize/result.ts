@@ -46,7 +46,7 @@ export function confidenceLevel({ extensions }: Pick<FinalTest, "extensions">): 
 }
 
 /** The minimum and the suggested amount to spend on extending an inconclusive final test. */
-const samplesOfferSchema = z.object({
+const extensionCostSchema = z.object({
   min_usd: z.number(),
   suggested_usd: z.number(),
   needs_client: z
@@ -54,7 +54,7 @@ const samplesOfferSchema = z.object({
     .optional()
     .describe("Set if the job will wait for a client to run its agent or measure its metric."),
 });
-export type SamplesOffer = z.infer<typeof samplesOfferSchema>;
+export type ExtensionCost = z.infer<typeof extensionCostSchema>;
 
 /** A dry run's estimates for the full run. */
 const runForecastSchema = z.object({
@@ -81,7 +81,7 @@ export const optimizeResultSchema = z.object({
   gain: z.number().nullable(),
   interval: intervalSchema.nullable(),
   test: finalTestSchema.nullable(),
-  more_samples: samplesOfferSchema
+  more_samples: extensionCostSchema
     .nullish()
     .describe("The cost of more test samples, if the verdict is `inconclusive` and the test can be extended."),
   total_rounds: z.int(),

@@ -65,13 +65,13 @@ export class Supervisor {
   }
 
   /** Output length is unknown until the first sample. This stops the run if that sample shows the budget is too low. */
-  async checkFirstSample({ usages, failure }: Sample, writeModel: string, headroomUsd: number): Promise<void> {
+  async checkFirstSample({ usages, failure }: Sample, writeModel: string, worstCaseCallUsd: number): Promise<void> {
     const { job, limits, budget, costs } = this.#context;
     if (this.#measuredCosts || failure?.kind === "over_budget") return;
     this.#measuredCosts = await job.step("costs", () => {
       const sampleUsd = estimateSampleUsdFromFirst(job.env, writeModel, usages);
       const estimate = costs();
-      return { ...estimate, sampleUsd, headroomUsd: Math.max(headroomUsd, estimate.headroomUsd) };
+      return { ...estimate, sampleUsd, worstCaseCallUsd: Math.max(worstCaseCallUsd, estimate.worstCaseCallUsd) };
     });
     const neededUsd = minimumBudgetUsd(this.#measuredCosts, limits.dry_run);
     await this.readBudget("budget:first-sample");

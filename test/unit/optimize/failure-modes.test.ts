@@ -156,7 +156,7 @@ describe("the final test", () => {
   });
 
   it("is offered more samples at a price that covers every case", () => {
-    const prices = { sampleUsd: 0.007, headroomUsd: 0.05 };
+    const prices = { sampleUsd: 0.007, worstCaseCallUsd: 0.05 };
     const { min_usd, suggested_usd } = priceMoreSamples(10, 8, prices);
     expect([extraPairsWithin(min_usd, prices), extraPairsWithin(suggested_usd, prices)]).toEqual([9, 33]);
   });

@@ -105,9 +105,9 @@ export function dependsOnContext(habit: Habit, { pair: { draft }, removed: [span
   return /(?:\bnot|n['’]t|\bnever) $/i.test(preceding);
 }
 
-export function categoryOf({ habit, followed }: Tally): Category {
+export function categoryOf({ habit, supporting }: Tally): Category {
   const isMostlyWholeSentences =
-    followed.filter(({ position }) => position === "sentence").length * 2 > followed.length;
+    supporting.filter(({ position }) => position === "sentence").length * 2 > supporting.length;
   const countWords = (phrase: string): number => splitPhrase(phrase).filter(isWord).length;
   switch (habit.kind) {
     case "first_line":

@@ -76,10 +76,10 @@ function chooseByLevel(tallies: Tally[]): Tally[] {
     .sort((a, b) => a.level - b.level || b.score - a.score);
   const chosen: Tally[] = [];
   for (const { tally } of candidates) {
-    const unexplained = tally.followed.filter((match) => isUnexplained(tally.habit, match));
-    if (unexplained.length < Math.max(MIN_OCCURRENCES, tally.followed.length * MIN_UNEXPLAINED_SHARE)) continue;
+    const unexplained = tally.supporting.filter((match) => isUnexplained(tally.habit, match));
+    if (unexplained.length < Math.max(MIN_OCCURRENCES, tally.supporting.length * MIN_UNEXPLAINED_SHARE)) continue;
     if (!chosen.some(({ habit }) => implies(habit, tally.habit))) chosen.push(tally);
-    for (const { pair, sentences, removed, added } of tally.followed) {
+    for (const { pair, sentences, removed, added } of tally.supporting) {
       const explained = explainedEditsOf(pair);
       for (const sentence of sentences) explained.sentences.add(sentence);
       for (const span of removed) explained.removed.fill(1, ...span);
@@ -94,43 +94,43 @@ function chooseByLevel(tallies: Tally[]): Tally[] {
  */
 function mergeRegisterChange(chosen: Tally[], pairs: AlignedPair[]): Tally[] {
   const swaps = chosen.filter(
-    ({ habit, followed }) => changesOnlyGrammar(habit) && !followed.every(({ edit }) => keepsMeaning(edit)),
+    ({ habit, supporting }) => changesOnlyGrammar(habit) && !supporting.every(({ edit }) => keepsMeaning(edit)),
   );
   const swapsByPair = Map.groupBy(
-    swaps.flatMap(({ followed }) => followed),
+    swaps.flatMap(({ supporting }) => supporting),
     ({ pair }) => pair,
   );
   const registerSwaps = swaps.filter((tally) =>
     holdsForMostEdits(tally, ({ pair }) => (swapsByPair.get(pair)?.length ?? 0) > 1),
   );
   if (registerSwaps.length < MIN_REGISTER_SWAPS) return chosen;
-  const wordSwaps = registerSwaps.flatMap(({ habit, followed }): [string, string][] => {
+  const wordSwaps = registerSwaps.flatMap(({ habit, supporting }): [string, string][] => {
     if (habit.kind === "replace") return [[habit.from, habit.to]];
     if (habit.kind === "drop") return [[habit.phrase, ""]];
-    return followed.map(({ edit }) => [edit.before.toLowerCase(), edit.after.toLowerCase()]);
+    return supporting.map(({ edit }) => [edit.before.toLowerCase(), edit.after.toLowerCase()]);
   });
   const registerTally = tallyHabit({ kind: "register", swaps: [...new Map(wordSwaps)] }, pairs);
-  return registerTally.followed.length < MIN_OCCURRENCES
+  return registerTally.supporting.length < MIN_OCCURRENCES
     ? chosen
     : [registerTally, ...chosen.filter((tally) => !registerSwaps.includes(tally))];
 }
 
 /** Merges changes that occur only in one boilerplate sentence, and always together, into one habit. */
 function mergeRewrite(chosen: Tally[], rewrite: Tally): Tally[] {
-  const { pair, removed, added } = rewrite.followed[0] as PairMatch;
+  const { pair, removed, added } = rewrite.supporting[0] as PairMatch;
   const areWithin = (spans: Span[], wider: Span[]): boolean =>
     spans.every(([start, end]) => start === end || wider.some(([from, to]) => from <= start && end <= to));
   const isOnlyInRewrite = (tally: Tally): boolean =>
     levelOf(tally) >= LEVEL.phrase &&
-    tally.followed.every((match) =>
-      rewrite.followed.some(
+    tally.supporting.every((match) =>
+      rewrite.supporting.some(
         (rewriteMatch) =>
           rewriteMatch.pair === match.pair &&
           areWithin(match.removed, rewriteMatch.removed) &&
           areWithin(match.added, rewriteMatch.added),
       ),
     );
-  const matchIn = ({ followed }: Tally): PairMatch | undefined => followed.find((match) => match.pair === pair);
+  const matchIn = ({ supporting }: Tally): PairMatch | undefined => supporting.find((match) => match.pair === pair);
   if (chosen.some((tally) => isRegister(tally.habit) && matchIn(tally))) return chosen;
 
   const overlaps = ([start, end]: Span, spans: Span[] = []): boolean =>
@@ -183,18 +183,18 @@ function levelOf(tally: Tally): number {
 
 /** A habit scores higher with more drafts, fewer exceptions and fewer edits that are part of a larger rewrite. */
 function scoreOf(tally: Tally): number {
-  const { followed } = tally;
-  const standaloneShare = followed.filter(({ isStandaloneEdit }) => isStandaloneEdit).length / followed.length;
-  return followed.length * frequencyOf(tally) * (0.6 + 0.4 * standaloneShare) * tieBreakWeight(tally);
+  const { supporting } = tally;
+  const standaloneShare = supporting.filter(({ isStandaloneEdit }) => isStandaloneEdit).length / supporting.length;
+  return supporting.length * frequencyOf(tally) * (0.6 + 0.4 * standaloneShare) * tieBreakWeight(tally);
 }
 
 /** A weight that breaks near ties in favour of longer phrases and more general rules. */
-function tieBreakWeight({ habit, followed }: Tally): number {
+function tieBreakWeight({ habit, supporting }: Tally): number {
   const lengthBonus = (phrase: string): number => 0.02 * Math.min(8, splitPhrase(phrase).length);
   // If only one or two different words ever change, a replacement describes that better than a general habit.
   const isGeneral = (): boolean =>
     new Set(
-      followed.flatMap(({ pair, removed }) => removed.map((span) => pair.draft.text.slice(...span).toLowerCase())),
+      supporting.flatMap(({ pair, removed }) => removed.map((span) => pair.draft.text.slice(...span).toLowerCase())),
     ).size > 2;
   switch (habit.kind) {
     case "rewrite":

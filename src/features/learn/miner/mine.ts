@@ -22,10 +22,13 @@ import { describeHabit } from "./wording/describe.ts";
 
 /** Below this frequency, people usually do not make the edit, so a rule that requires it would be wrong. */
 const MIN_FREQUENCY = 1 / 3;
-/** A `cut` habit, or a habit seen mostly within larger rewrites (such as shortening), needs a higher frequency. */
+/**
+ * The higher minimum for a `cut` habit, and for a habit that is seen mostly within larger rewrites (such as shortening)
+ * and does not replace words.
+ */
 const MIN_FREQUENCY_IN_REWRITES = 0.6;
 /**
- * Two kinds of habit need a person's approval, so only the best few of each kind are kept: habits below this frequency,
+ * To limit how much people must review, only the best few are kept of two kinds: habits below this frequency,
  * and habits that cut sentences by their wording or position instead of their type.
  */
 const HIGH_FREQUENCY = 0.7;
@@ -76,19 +79,19 @@ export function mine(draftPairs: DraftPair[], language: string): MinedFinding[] 
 }
 
 function isFrequent(tally: Tally): boolean {
-  const { habit, followed } = tally;
+  const { habit, supporting } = tally;
   const isMostlyInRewrites =
     habit.kind !== "replace" &&
-    followed.filter(({ isStandaloneEdit }) => isStandaloneEdit).length * 2 < followed.length;
+    supporting.filter(({ isStandaloneEdit }) => isStandaloneEdit).length * 2 < supporting.length;
   const minFrequency = isMostlyInRewrites || habit.kind === "cut" ? MIN_FREQUENCY_IN_REWRITES : MIN_FREQUENCY;
   const isMention = habit.kind === "cut" && habit.by === "mention";
   return (
-    followed.length >= MIN_OCCURRENCES && frequencyOf(tally) >= (isMention ? MIN_FREQUENCY_OF_MENTIONS : minFrequency)
+    supporting.length >= MIN_OCCURRENCES && frequencyOf(tally) >= (isMention ? MIN_FREQUENCY_OF_MENTIONS : minFrequency)
   );
 }
 
 /**
- * Whether a habit is just a by-product of other edits. Exclamation marks are covered by a feature habit, and a stop
+ * Whether a habit is just a by-product of other edits. Exclamation marks have a habit of their own, and a stop
  * word such as "the" disappears only because the words around it were removed.
  */
 function isSideEffect(tally: Tally): boolean {
@@ -96,11 +99,11 @@ function isSideEffect(tally: Tally): boolean {
   if (["drop:!", "replace:!>."].includes(habitKey(habit))) return true;
   // Splitting, joining or repunctuating one boilerplate sentence is not a general habit.
   if ((habit.kind === "length" && habit.of === "sentences") || habitKey(habit) === "drop:,")
-    return new Set(tally.followed.map(longestEditedSentence)).size < MIN_OCCURRENCES;
+    return new Set(tally.supporting.map(longestEditedSentence)).size < MIN_OCCURRENCES;
   if (habit.kind !== "drop" || holdsForMostEdits(tally, ({ isStandaloneEdit }) => isStandaloneEdit)) return false;
   // Removing punctuation is a side effect if it is always part of the same few deleted phrases.
   const hasFewDistinctDeletions =
-    new Set(tally.followed.map(({ pair, removed }) => pair.draft.text.slice(...(removed[0] ?? [])))).size <
+    new Set(tally.supporting.map(({ pair, removed }) => pair.draft.text.slice(...(removed[0] ?? [])))).size <
     MIN_OCCURRENCES;
   return isPunctuation(habit.phrase) ? hasFewDistinctDeletions : splitPhrase(habit.phrase).every(isStopWord);
 }
@@ -117,24 +120,25 @@ function longestEditedSentence({ pair }: PairMatch): string {
  */
 export function measureHabit(habit: Habit, draftPairs: DraftPair[], language: string): Finding | undefined {
   const tally = tallyHabit(habit, draftPairs.map(alignPair));
-  return tally.followed.length > 0 ? toFinding(tally, language) : undefined;
+  return tally.supporting.length > 0 ? toFinding(tally, language) : undefined;
 }
 
 function toFinding(tally: Tally, language: string): MinedFinding {
-  const { habit, applicable, followed } = tally;
-  const edits = followed.map(({ pair, edit }) => ({ draft_id: pair.id, ...edit }));
+  const { habit, applicable, supporting } = tally;
+  const edits = supporting.map(({ pair, edit }) => ({ draft_id: pair.id, ...edit }));
   return {
     key: habitKey(habit),
     found_by: "miner",
+    // The basis `quoted` means that the edit may change the meaning, so the rule needs review.
     basis:
-      followed.filter((match) => dependsOnContext(habit, match)).length * 2 > followed.length
+      supporting.filter((match) => dependsOnContext(habit, match)).length * 2 > supporting.length
         ? "quoted"
         : basisOf(habit, edits),
     ...describeHabit(tally, language),
     applies: applicable.length,
-    followed: followed.length,
+    followed: supporting.length,
     applicable_ids: applicable.map(({ pair }) => pair.id),
-    draft_ids: followed.map(({ pair }) => pair.id),
+    draft_ids: supporting.map(({ pair }) => pair.id),
     edits,
     habit,
   };

@@ -70,7 +70,7 @@ export interface PairMatch extends HabitMatch {
 export interface Tally {
   habit: Habit;
   applicable: PairMatch[];
-  followed: PairMatch[];
+  supporting: PairMatch[];
 }
 
 export function tallyHabit(habit: Habit, pairs: AlignedPair[]): Tally {
@@ -79,19 +79,19 @@ export function tallyHabit(habit: Habit, pairs: AlignedPair[]): Tally {
     const match = matchHabit(habit, pair);
     if (match) applicable.push(Object.assign(match, { pair }));
   }
-  return { habit, applicable, followed: applicable.filter((match) => match.followed) };
+  return { habit, applicable, supporting: applicable.filter((match) => match.followed) };
 }
 
-export function frequencyOf({ applicable, followed }: Tally): number {
-  return followed.length / Math.max(1, applicable.length);
+export function frequencyOf({ applicable, supporting }: Tally): number {
+  return supporting.length / Math.max(1, applicable.length);
 }
 
 /** Whether the predicate holds for more than half of the drafts in which the person made the habit's edit. */
 export function holdsForMostEdits(
-  { followed }: Pick<Tally, "followed">,
+  { supporting }: Pick<Tally, "supporting">,
   predicate: (match: PairMatch) => boolean,
 ): boolean {
-  return followed.filter(predicate).length * 2 > followed.length;
+  return supporting.filter(predicate).length * 2 > supporting.length;
 }
 
 /** A `drop` habit deletes a phrase, so it counts only if that phrase is usually a whole sentence. */

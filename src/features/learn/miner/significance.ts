@@ -166,22 +166,22 @@ function isSignificantCut(
  * Whether a habit is clearly more common than its reverse. It is not a habit if people change "big" to "large" as often
  * as they change "large" to "big".
  */
-function outweighsReverse({ habit, applicable, followed }: Tally, pairs: AlignedPair[]): boolean {
+function outweighsReverse({ habit, applicable, supporting }: Tally, pairs: AlignedPair[]): boolean {
   const reverse = tallyHabit(reverseOf(habit), pairs);
   const removedPhrase = habit.kind === "replace" ? habit.from : habit.kind === "drop" ? habit.phrase : undefined;
   const pairsInsertingPhrase = pairs.filter(({ changes }) => changes.some(({ after }) => after === removedPhrase));
-  const reverseCount = removedPhrase === undefined ? reverse.followed.length : pairsInsertingPhrase.length;
-  const reverseRate = reverse.followed.length / (reverse.applicable.length + 2);
+  const reverseCount = removedPhrase === undefined ? reverse.supporting.length : pairsInsertingPhrase.length;
+  const reverseRate = reverse.supporting.length / (reverse.applicable.length + 2);
   return (
-    followed.length > MIN_RATIO_TO_REVERSE * reverseCount &&
+    supporting.length > MIN_RATIO_TO_REVERSE * reverseCount &&
     poissonBinomialTail(
-      followed.length,
+      supporting.length,
       applicable.map(() => reverseRate),
     ) <= SIGNIFICANCE_LEVEL
   );
 }
 
-function significanceTestsFor({ habit, followed }: Tally, background: BackgroundRates): SignificanceTest[] {
+function significanceTestsFor({ habit, supporting }: Tally, background: BackgroundRates): SignificanceTest[] {
   const phraseHypotheses = 2 * background.vocabularySize;
   const deletionTest: SignificanceTest = {
     successField: "isStandaloneEdit",
@@ -208,7 +208,7 @@ function significanceTestsFor({ habit, followed }: Tally, background: Background
       if (newTokens.length === 0) return [deletionTest];
       // The replacement text was chosen from the data, so its first occurrence is no evidence. Dividing by `pSameText`
       // below cancels that occurrence's contribution to the p-value.
-      const pSameText = insertionProbability(newTokens, followed.length, background);
+      const pSameText = insertionProbability(newTokens, supporting.length, background);
       const probability = (stats: EditStats, occurrences: number): number =>
         occurrences * smoothedRate(stats.changes - stats.deletions, stats) * pSameText;
       const swapsShortWords = SHORT_WORD.test(habit.from) && SHORT_WORD.test(habit.to);
@@ -229,13 +229,13 @@ function significanceTestsFor({ habit, followed }: Tally, background: Background
         probability: (stats) => 1 - (1 - removalRate(stats)) ** OVERDISPERSION,
         hypotheses: phraseHypotheses,
       };
-      if (length > MAX_DELETION_TEST_WORDS || followed.some(({ position }) => position === "sentence"))
+      if (length > MAX_DELETION_TEST_WORDS || supporting.some(({ position }) => position === "sentence"))
         return [removalTest];
       return [deletionTest, removalTest];
     }
     case "add": {
       const length = splitPhrase(habit.phrase).length;
-      const pSameText = insertionProbability(splitPhrase(habit.phrase), followed.length, background);
+      const pSameText = insertionProbability(splitPhrase(habit.phrase), supporting.length, background);
       const probability = (stats: EditStats): number =>
         Math.max(MIN_NULL_PROBABILITY / length, smoothedRate(stats.added, stats) * TYPICAL_DRAFT_TOKENS * pSameText);
       return [
@@ -370,7 +370,7 @@ function inconsistencyRateOf(pairs: AlignedPair[]): number {
   const featureCounts = (["emoji", "exclamation", "list"] as const).map((feature) =>
     Math.min(
       ...[{ from: feature }, { to: feature }].map(
-        (direction) => tallyHabit({ kind: "feature", ...direction }, pairs).followed.length,
+        (direction) => tallyHabit({ kind: "feature", ...direction }, pairs).supporting.length,
       ),
     ),
   );

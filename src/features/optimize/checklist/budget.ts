@@ -1,6 +1,6 @@
 import { clamp } from "../../../lib/stats/summary.ts";
 import type { SearchLimits } from "../options.ts";
-import type { SamplesOffer } from "../result.ts";
+import type { ExtensionCost } from "../result.ts";
 
 /** The number of samples that are taken concurrently. */
 export const BATCH_SIZE = 6;
@@ -65,18 +65,22 @@ const PRICE_MARGIN = 1.1;
 interface SamplePrices {
   sampleUsd: number;
   /** The worst-case cost of one call. A call starts only if the budget still covers this much. */
-  headroomUsd: number;
+  worstCaseCallUsd: number;
 }
 
 /** How many more test pairs `usd` pays for. */
-export function extraPairsWithin(usd: number, { sampleUsd, headroomUsd }: SamplePrices): number {
-  return clamp(Math.floor((usd - headroomUsd) / sampleUsd / 2), 0, MAX_EXTRA_PAIRS);
+export function extraPairsWithin(usd: number, { sampleUsd, worstCaseCallUsd }: SamplePrices): number {
+  return clamp(Math.floor((usd - worstCaseCallUsd) / sampleUsd / 2), 0, MAX_EXTRA_PAIRS);
 }
 
 /** The price of the smallest useful extension of a final test, and the price of making the test four times as large. */
-export function priceMoreSamples(pairs: number, cases: number, { sampleUsd, headroomUsd }: SamplePrices): SamplesOffer {
+export function priceMoreSamples(
+  pairs: number,
+  cases: number,
+  { sampleUsd, worstCaseCallUsd }: SamplePrices,
+): ExtensionCost {
   const priceOf = (pairCount: number): number =>
-    Math.ceil(100 * (PRICE_MARGIN * 2 * pairCount * sampleUsd + headroomUsd)) / 100;
+    Math.ceil(100 * (PRICE_MARGIN * 2 * pairCount * sampleUsd + worstCaseCallUsd)) / 100;
   const minPairs = clamp(cases, TEST_PAIRS.min, TEST_PAIRS.max);
   return { min_usd: priceOf(minPairs), suggested_usd: priceOf(clamp(3 * pairs, minPairs, MAX_EXTRA_PAIRS)) };
 }

@@ -93,7 +93,7 @@ export class Sampler {
    * The worst-case cost of one call. A call starts only if the budget covers that cost, so this much of the budget can
    * never be spent.
    */
-  get headroomUsd(): number {
+  get worstCaseCallUsd(): number {
     const request = this.#lastRequest && { ...this.#lastRequest, maxTokens: this.maxTokens };
     return request ? prepareCall(this.#job.env, request).worstCaseUsd : 0;
   }

@@ -9,7 +9,7 @@ import type { ModelRoles } from "../../../platform/llm/catalog.ts";
 import type { Thresholds } from "../decision.ts";
 import { forecastChecklistCost } from "../forecast.ts";
 import type { SearchLimits } from "../options.ts";
-import type { FinalTest, RunForecast, SamplesOffer } from "../result.ts";
+import type { ExtensionCost, FinalTest, RunForecast } from "../result.ts";
 import { patchId } from "../search/round.ts";
 import type { GuardViolation, RunBudget, Scorer, SearchStopReason } from "../search/search.ts";
 import { bundledListItems, openRemovalRound, type SearchState } from "../search/state.ts";
@@ -31,8 +31,7 @@ import { CaseSampler, includesAll, isScored, type Sample, splitCases } from "./s
 /** The minimum number of affordable samples for each activity to be worth starting. */
 const MIN_SAMPLES_FOR = { measuring: 2, new_changes: 2 * BATCH_SIZE };
 /**
- * After the best text misses the target score, this many samples must be taken before that text is measured again
- * without the pending changes.
+ * How many samples to wait before testing the best text alone again, after such a test has missed the target score.
  */
 const RECHECK_AFTER_SAMPLES = 4 * BATCH_SIZE;
 const FLOAT_TOLERANCE = 1e-9;
@@ -48,7 +47,7 @@ export interface ChecklistScorerContext {
   agent?: SamplerAgent;
   recovery?: SampleRecovery;
   /** Called after the first baseline sample, before any money is spent on the others. */
-  onFirstSample?(sample: Sample, headroomUsd: number): Promise<void>;
+  onFirstSample?(sample: Sample, worstCaseCallUsd: number): Promise<void>;
 }
 
 /** Scores texts by executing them on cases and applying a checklist to the outputs. */
@@ -122,7 +121,7 @@ export class ChecklistScorer implements Scorer {
     return [];
   }
 
-  async close(reason: SearchStopReason): Promise<void> {
+  async finalize(reason: SearchStopReason): Promise<void> {
     const { state, limits } = this.#context;
     const discardViolations = (violations: GuardViolation[]): void => {
       for (const { round, feedback } of violations) state.decide(round, "breaks_guard", feedback);
@@ -165,7 +164,7 @@ export class ChecklistScorer implements Scorer {
     return analyzeFinalTest(testSamples, this.#testCases.basis, extensions);
   }
 
-  samplesOffer(): SamplesOffer | null {
+  extensionCost(): ExtensionCost | null {
     const testSamples = this.#testSamples.get(this.#context.state.best);
     if (testSamples && this.sampler.isFree) return { min_usd: 0, suggested_usd: 0 };
     return testSamples ? priceMoreSamples(testSamples.length / 2, this.#testCases.cases.length, this.sampler) : null;
@@ -191,7 +190,8 @@ export class ChecklistScorer implements Scorer {
   }
 
   /**
-   * The output length is unknown at first, so this retries with a higher token limit while all outputs are truncated.
+   * The output length is unknown at first, so this retries with a higher token limit while all outputs are truncated
+   * or time out (the stored failure kind `cut`).
    */
   async #sampleOriginal(): Promise<Sample[]> {
     for (;;) {
@@ -203,7 +203,7 @@ export class ChecklistScorer implements Scorer {
         cases.splice(0, this.sampler.samples.length === 0 ? 1 : 0),
         "baseline",
       );
-      if (samples[0]) await this.#context.onFirstSample?.(samples[0], this.sampler.headroomUsd);
+      if (samples[0]) await this.#context.onFirstSample?.(samples[0], this.sampler.worstCaseCallUsd);
       samples.push(...(await this.#experiment.sampleExactText([], cases, "baseline")));
       if (!samples.every(({ failure }) => failure?.kind === "cut") || this.sampler.maxTokens <= tokenLimit)
         return samples;
@@ -257,8 +257,8 @@ export class ChecklistScorer implements Scorer {
 
   get #sampleBudget(): SampleBudget {
     const { job, budget, limits } = this.#context;
-    const { sampleUsd, headroomUsd } = this.sampler;
-    const remainingUsd = budget.budgetUsd - job.spent() - headroomUsd;
+    const { sampleUsd, worstCaseCallUsd } = this.sampler;
+    const remainingUsd = budget.budgetUsd - job.spent() - worstCaseCallUsd;
     return allocateBudget(
       this.sampler.withinRunLimit({ budgetUsd: budget.budgetUsd, remainingUsd, sampleUsd }),
       limits,

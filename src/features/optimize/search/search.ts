@@ -1,7 +1,7 @@
 // The search loop and its stop conditions.
 
 import type { SearchLimits } from "../options.ts";
-import type { FinalTest, RunForecast, SamplesOffer } from "../result.ts";
+import type { ExtensionCost, FinalTest, RunForecast } from "../result.ts";
 import { CHANGES_PER_CALL, type Editor } from "./editor.ts";
 import type { RoundWithChange } from "./round.ts";
 import type { SearchState } from "./state.ts";
@@ -30,7 +30,7 @@ export interface Scorer {
    */
   advance(): Promise<GuardViolation[]>;
   /** Decides all remaining pending rounds, and prunes the kept changes that are not needed. */
-  close(reason: SearchStopReason): Promise<void>;
+  finalize(reason: SearchStopReason): Promise<void>;
   finalTest(): Promise<FinalTest>;
   /**
    * Adds samples to the best text's final test, spending at most `extraUsd`, and analyses the old and new samples
@@ -38,7 +38,7 @@ export interface Scorer {
    */
   extendFinalTest(extraUsd: number, extensionCount: number): Promise<FinalTest>;
   /** The cost of extending the final test, or null if this scorer did not run the test. */
-  samplesOffer(): SamplesOffer | null;
+  extensionCost(): ExtensionCost | null;
   /** Estimates the cost and the minimum detectable gain of a run with these limits. */
   forecast(fullRunLimits: SearchLimits): RunForecast;
 }
@@ -63,7 +63,7 @@ export async function search(context: SearchContext, checkpoint: () => Promise<v
   for (;;) {
     const reason = checkStopConditions(currentProgress(context), limits);
     if (reason) {
-      await scorer.close(reason);
+      await scorer.finalize(reason);
       return reason;
     }
     const roundCountBefore = state.rounds.length;

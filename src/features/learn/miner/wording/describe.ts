@@ -31,19 +31,21 @@ export function describeHabit(tally: Tally, language: string): Description {
   return { name, change, reason, rule, fallback_wording, category: categoryOf(tally) };
 }
 
-function wordingOf({ habit, followed }: Tally, templates: RuleTemplates): Wording {
-  const { before, after } = typicalEdit(followed);
+function wordingOf({ habit, supporting }: Tally, templates: RuleTemplates): Wording {
+  const { before, after } = typicalEdit(supporting);
   const isOnlyPunctuation = (phrase: string): boolean => splitPhrase(phrase).every(isPunctuation);
   const punctuationName = (normalised: string, text: string): string =>
     templates.punctuationNames[text] ?? templates.punctuationNames[normalised] ?? quote(text);
   const holdsForMost = (predicate: (match: PairMatch) => boolean): boolean =>
-    holdsForMostEdits({ followed }, predicate);
+    holdsForMostEdits({ supporting }, predicate);
   switch (habit.kind) {
     case "first_line":
       return templates.firstLine;
     case "cut": {
       if (habit.by === "type") return templates.cutType[habit.value];
-      const words = quote(mostCommon(followed.map(({ edit }) => originalWordingOf(habit, edit.before || edit.after))));
+      const words = quote(
+        mostCommon(supporting.map(({ edit }) => originalWordingOf(habit, edit.before || edit.after))),
+      );
       if (habit.undone) return templates.addOpening(words);
       if (habit.by === "section") return templates.cutSection(words);
       if (habit.by === "mention") return templates.cutMention(words);
@@ -79,7 +81,7 @@ function wordingOf({ habit, followed }: Tally, templates: RuleTemplates): Wordin
     case "sign_off": {
       if (habit.signature)
         return templates.signature(
-          mostCommon(followed.map(({ edit }) => edit.after))
+          mostCommon(supporting.map(({ edit }) => edit.after))
             .split(/\n+/)
             .map(quote),
         );
@@ -87,13 +89,13 @@ function wordingOf({ habit, followed }: Tally, templates: RuleTemplates): Wordin
       return templates[habit.kind](after && quote(after), habit.from && before ? quote(before) : "", includesName);
     }
     case "length":
-      return lengthWording(habit, followed, templates);
+      return lengthWording(habit, supporting, templates);
   }
 }
 
-function lengthWording(habit: HabitOf<"length">, followed: PairMatch[], templates: RuleTemplates): Wording {
+function lengthWording(habit: HabitOf<"length">, supporting: PairMatch[], templates: RuleTemplates): Wording {
   const { of, direction } = habit;
-  const sizes = followed.map(({ pair }) => sizesOf(habit, pair)).map(([before, after]) => ({ before, after }));
+  const sizes = supporting.map(({ pair }) => sizesOf(habit, pair)).map(([before, after]) => ({ before, after }));
   if (of === "sentences")
     return templates.sentences[direction](Math.round(median(sizes.map(({ after }) => after.words / after.sentences))));
   const relativeChange = Math.abs(median(sizes.map(({ before, after }) => after.words / before.words)) - 1);
@@ -116,9 +118,9 @@ function featureWording({ from, to, thinned: isOnlyReduced }: HabitOf<"feature">
  * The most common edit. Mid-sentence edits are preferred, since a word at the start of a sentence is capitalised
  * whatever its usual spelling.
  */
-function typicalEdit(followed: PairMatch[]): Edit {
-  const midSentence = followed.filter(({ position }) => position === undefined);
-  return mostCommon(midSentence.length > 0 ? midSentence : followed, ({ edit }) => `${edit.before}\n${edit.after}`)
+function typicalEdit(supporting: PairMatch[]): Edit {
+  const midSentence = supporting.filter(({ position }) => position === undefined);
+  return mostCommon(midSentence.length > 0 ? midSentence : supporting, ({ edit }) => `${edit.before}\n${edit.after}`)
     .edit;
 }
 
