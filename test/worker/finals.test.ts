@@ -108,6 +108,14 @@ it("erases an untagged final that could be an erased draft's, or that mentions t
   expect((await unmatched(skill)).map(({ preview }) => preview).reverse()).toEqual(others);
 });
 
+it("erases an unmatched final that could be a deleted draft's", async () => {
+  const skill = "deleted";
+  const [id] = [await open(skill, REFUND), await open(skill, REFUND)];
+  for (const human_final of [edited(REFUND), LOGIN]) expect(await send({ skill, human_final })).toBeNull();
+  await api("DELETE", `/drafts/${id}`);
+  expect(await unmatched(skill)).toMatchObject([{ preview: LOGIN }]);
+});
+
 it("accepts the body of a Zendesk trigger, and tells identical macros apart by their ticket", async () => {
   const key = await keyFor("zendesk", ["desk"]);
   const ids = [];

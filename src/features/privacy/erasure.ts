@@ -88,6 +88,7 @@ export async function deleteDraft(services: Services, id: string): Promise<void>
   const { skill } = await requireDraftRow(services, id);
   const input: ErasureInput = { skill, deleted_draft: id };
   const { db } = services;
+  await eraseFinalsOfDrafts(db, skill, [id]);
   const writes = [db.delete(drafts).where(eq(drafts.id, id)), unregisterUnusedName(db, skill)];
   await startJob(services, erasureJob, { skill: null, input }, writes);
   clearCaches();
