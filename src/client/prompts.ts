@@ -114,6 +114,9 @@ export class PromptCache {
     try {
       const limits = hasCacheOrFallback && { retries: 0, timeoutMs: Math.min(REFRESH_TIMEOUT_MS, this.#timeoutMs) };
       const response = await this.#api("GET /skills/{name}/prompt", { params: { name }, query, ...limits });
+      // A proxy or a captive portal can answer 200 with JSON of its own.
+      if (typeof response?.prompt !== "string" || typeof response.assignment !== "string")
+        throw new WhetstoneError(0, "The response is not a prompt. Check that the URL is Whetstone's.");
       const served = { ...response, stale: false };
       // In a trial each draft needs its own random assignment, so the cached prompt is used only in an outage.
       this.#store(key, served, isInTrial(served.assignment) ? Number.NEGATIVE_INFINITY : this.#ttlMs);

@@ -149,6 +149,15 @@ describe("the prompt cache", () => {
     expect(await client.getPrompt("a")).toMatchObject({ prompt: "New.", stale: false });
   });
 
+  it.each([{ ok: true }, null, [[]], { prompt: 1 }])("treats the response %j as an outage", async (body) => {
+    const { client } = service(PROMPT, json(body));
+    await client.getPrompt("a");
+    vi.advanceTimersByTime(30_000);
+    expect(await client.getPrompt("a")).toMatchObject({ prompt: "Be kind.", stale: true });
+    expect(await client.getPrompt("b", { fallback: "Be brief." })).toMatchObject({ prompt: "Be brief." });
+    await expect(client.getPrompt("c")).rejects.toThrow(WhetstoneError);
+  });
+
   it.each([401, 403, 404])("forgets the prompt after a %i, also for a later outage", async (status) => {
     const { client } = service(PROMPT, problem(status), problem(503));
     await client.getPrompt("a");
