@@ -102,6 +102,15 @@ it("tries an unchanged skill only once", async () => {
   expect(outcomes(await batchOn(2))).toEqual(["same no_gain"]);
 });
 
+it("skips a skill whose run is waiting for a measurement, unless it has waited for a day", async () => {
+  await schedule([await skill("measured")]);
+  const run = await finish(await api("POST", "/skills/measured/optimize", { metric: {} }));
+  expect([run.status, outcomes(await batchOn(0))]).toEqual(["waiting", ["measured already_running"]]);
+  await env.DB.prepare("update jobs set updated_at = '2020-01-01T00:00:00.000Z' where id = ?").bind(run.id).run();
+  expect(outcomes(await batchOn(1))).toEqual(["measured no_gain"]);
+  await api("POST", `/jobs/${run.id}/cancel`);
+});
+
 it("counts a manual run without gain as the attempt", async () => {
   await schedule([await skill("by-hand")]);
   await finish(await api("POST", "/skills/by-hand/optimize", { rounds: 2 }));

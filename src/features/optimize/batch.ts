@@ -6,6 +6,7 @@ import { evalsFingerprint, loadEvals } from "../../evals/store.ts";
 import { Problem } from "../../lib/errors.ts";
 import { stableId } from "../../lib/text/hash.ts";
 import { pluralize, truncate } from "../../lib/text/strings.ts";
+import { DAY, timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { pages } from "../../platform/config/pages.ts";
 import { commit } from "../../platform/db/client.ts";
@@ -112,9 +113,11 @@ async function assessSkill(services: Services, skill: string): Promise<Assessmen
   const live = await findLiveVersion(services, skill);
   if (!live) return { skill, skip: "gone", lastTurn: 0 };
   const fingerprint = await evalsFingerprint(live.content, await loadEvals(db, skill));
+  // A run waits while the command line measures or runs an agent. After a day, that command is assumed to have died.
+  const isWaitingForClient = sql`(${jobs.status} = 'waiting' and ${jobs.updated_at} > ${timestamp(Date.now() - DAY)})`;
   const [runs] = await db
     .select({
-      activeRunCount: sql<number>`total(${jobs.status} in ('queued', 'running'))`,
+      activeRunCount: sql<number>`total(${jobs.status} in ('queued', 'running') or ${isWaitingForClient})`,
       unchangedRunCount: sql<number>`total(${isCompletedAttempt} and ${jobs.input} ->> 'fingerprint' = ${fingerprint})`,
       lastTurn: sql<number | null>`max(${rowidOf(jobs)}) filter (where ${jobs.parent_id} is not null)`,
     })
