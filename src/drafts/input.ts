@@ -87,13 +87,12 @@ export const draftInput = z
   });
 export type DraftInput = z.infer<typeof draftInput>;
 
+/** Makes a list of too many drafts a 413. */
+export const batchSizeLimit = z.refine<unknown[]>((items) => items.length <= MAX_BATCH_DRAFTS, {
+  error: `may hold at most ${MAX_BATCH_DRAFTS} drafts; send the rest in another call`,
+  params: { tooLarge: true },
+});
+
 export const batchInput = z.strictObject({
-  drafts: z
-    .array(z.unknown())
-    .min(1)
-    .refine((drafts) => drafts.length <= MAX_BATCH_DRAFTS, {
-      error: `may hold at most ${MAX_BATCH_DRAFTS} drafts; send the rest in another call`,
-      params: { tooLarge: true },
-    })
-    .pipe(z.array(draftInput)),
+  drafts: z.array(z.unknown()).min(1).check(batchSizeLimit).pipe(z.array(draftInput)),
 });

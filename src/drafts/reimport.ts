@@ -12,11 +12,11 @@ import { type Page, pageQuery, readPage } from "../platform/db/page.ts";
 import { drafts } from "../platform/db/schema/drafts.ts";
 import { inputColumns } from "./conversation.ts";
 import { type DraftFingerprint, FINGERPRINT_LENGTH, normalizeForHash } from "./fingerprint.ts";
-import { draftIdField, draftInput, hasFeedback } from "./input.ts";
+import { batchSizeLimit, draftIdField, draftInput, hasFeedback } from "./input.ts";
 
 export const fingerprintsInput = z
   .strictObject({
-    ids: z.array(draftIdField).max(MAX_BATCH_DRAFTS).optional(),
+    ids: z.array(draftIdField).check(batchSizeLimit).optional(),
     skill: skillNameField.optional(),
     cursor: pageQuery.shape.cursor,
   })
@@ -34,7 +34,7 @@ const correction = z.strictObject({
   human_final: z.null("must be null, which removes the final. To send one, use POST /v1/drafts/{id}/final").optional(),
 });
 export type DraftCorrection = z.infer<typeof correction>;
-export const correctionsInput = z.strictObject({ drafts: z.array(correction).min(1).max(MAX_BATCH_DRAFTS) });
+export const correctionsInput = z.strictObject({ drafts: z.array(correction).min(1).check(batchSizeLimit) });
 
 const TEXT_COLUMNS = [
   drafts.ai_draft,

@@ -119,9 +119,12 @@ it("takes as the final only the person's own commit of that draft", async () => 
   turn("c.md", "C second.\n");
   project.commit({ "c.md": "C second, edited.\n" });
   project.commit({ "c.md": "C second, amended.\n" }, "--amend");
+  turn("d.md", "D by the agent.\n");
+  project.env.GIT_COMMITTER_DATE = new Date(Date.now() + 15 * 86_400_000).toISOString();
+  project.commit({ "d.md": "D, edited too late.\n" });
   await project.run("capture", "sync");
   const finals = (await project.stored()).map(({ human_final }) => human_final);
-  expect(finals).toEqual([null, null, "C first, edited.\n", "C second, amended.\n"]);
+  expect(finals).toEqual([null, null, "C first, edited.\n", "C second, amended.\n", null]);
 });
 
 it("serves other agents with plain commands, queues without a server, and syncs before learning", async () => {

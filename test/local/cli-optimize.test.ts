@@ -220,6 +220,8 @@ it("keeps nothing that a numeric guard forbids, and takes no number from a comma
     code: 1,
     error: expect.stringContaining("exit code 7"),
   });
+  const resumed = await project.run("optimize", "--resume", "--verify", "exit 7", "--samples", "5");
+  expect(resumed.err).toContain("ignores any given now");
   expect((await project.json("optimize", "--verify", "sleep 60", "--timeout", "1")).error).toContain(
     "took more than 1 s",
   );

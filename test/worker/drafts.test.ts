@@ -179,6 +179,9 @@ it("corrects and fingerprints full batches within D1's limits, from a body in UT
     "/drafts",
     new Uint8Array(Uint16Array.from(`\uFEFF${corrections}`, (c) => c.charCodeAt(0)).buffer),
   );
+  const tooMany = [...ids, "extra"];
+  expect((await request("POST", "/drafts/fingerprints", { ids: tooMany })).status).toBe(413);
+  expect((await request("PATCH", "/drafts", { drafts: tooMany.map((id) => ({ id })) })).status).toBe(413);
   await api("POST", "/drafts", { skill: "sheets", ai_draft: "One more" });
   const first = await api("POST", "/drafts/fingerprints", { skill: "sheets" });
   const second = await api("POST", "/drafts/fingerprints", { skill: "sheets", cursor: first.next_cursor });

@@ -14,7 +14,7 @@ async function serve(started, measure) {
     await api("POST", `/jobs/${job.id}/measurements`, {
       key: candidate.key,
       value: measure(candidate),
-      output: "3 slow tests",
+      output: `${candidate.wants === "guard" ? "Passed. ".repeat(300) : ""}3 slow tests`,
     });
   }
 }
@@ -42,6 +42,7 @@ it("keeps what lowers the metric and holds the guard, and asks for the guard onl
   expect(job.result).toMatchObject({ verdict: "improved", content: `${CONTENT}- Fast.\n`, gain: 2, final_score: 8 });
   expect(job.result.proposal.classification).toBe("risky");
   expect(model.requests[0].user).toMatch(/Seconds that the suite takes.*3 slow tests.*at most 1 changes/s);
+  expect(model.requests.map(({ user }) => user).join()).toMatch(/The guard failed\.[^\n]*3 slow tests/);
 });
 
 it("compares a numeric guard with the baseline, so that losses cannot accumulate", async () => {

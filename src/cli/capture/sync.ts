@@ -101,7 +101,7 @@ class Sender {
   async #send(draft: QueuedDraft): Promise<boolean> {
     const recorder = this.#recorder;
     const { path, createdAt, ownCommits, isComplete } = draft;
-    const commits = recorder.commitsOf(draft);
+    const commits = recorder.commitsOf(draft).filter(({ time }) => time <= createdAt + MAX_QUEUE_AGE);
     const amendDeadline = (commits[0]?.time ?? Number.POSITIVE_INFINITY) + AMEND_WINDOW;
     const commit = commits.findLast(({ time }) => time <= amendDeadline);
     const committedText = commit?.hash === draft.sentCommit ? undefined : recorder.textAt(commit?.hash, path);

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, extname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { writeFileSync } from "atomically";
-import { CliError } from "../output.ts";
+import { CliError, EXIT } from "../output.ts";
 import { displayPath, readText } from "./text-file.ts";
 
 export const SKILL_FILE = "SKILL.md";
@@ -77,7 +77,10 @@ export class SkillFolder {
   /** Writes the skill's main file, but throws if the file's current content is not `expected`. */
   replace(expected: string | null, text: string): void {
     if ((this.has() ? this.read() : null) !== expected) {
-      throw new CliError(`${this.displayPath()} changed while the command was running, so it was not overwritten.`);
+      throw new CliError(
+        `${this.displayPath()} changed while the command was running, so it was not overwritten.`,
+        EXIT.needsInput,
+      );
     }
     this.write(this.file, text);
   }

@@ -48,9 +48,11 @@ export interface OptimizeFlags extends AgentFlags {
   timeout?: number;
 }
 
+const METRIC_SETTINGS = ["direction", "goal", "samples", "confirm", "confirmWithin", "finalPairs"] as const;
+
 /** In each pair, the options in the second list have no effect unless one from the first list is given. */
 const DEPENDENT_OPTIONS: [(keyof OptimizeFlags)[], (keyof OptimizeFlags)[]][] = [
-  [["verify"], ["direction", "goal", "samples", "confirm", "confirmWithin", "finalPairs", "guard"]],
+  [["verify"], [...METRIC_SETTINGS, "guard"]],
   [["verify", "agent"], ["timeout"]],
   [["agent"], [...AGENT_ONLY_FLAGS]],
   [["guard"], ["guardDirection"]],
@@ -62,6 +64,9 @@ const DEPENDENT_OPTIONS: [(keyof OptimizeFlags)[], (keyof OptimizeFlags)[]][] = 
 export function buildRequest(skill: SkillFolder, flags: OptimizeFlags): OptimizeRequestBody {
   requireDependentFlags(flags, DEPENDENT_OPTIONS);
   refuseChangesOnResume(flags);
+  // These are not refused, so that a person can repeat the run's whole command and add --resume.
+  if (flags.resume && [...METRIC_SETTINGS, "guardDirection" as const].some((name) => flags[name] !== undefined))
+    printWarning("A resumed run keeps the metric's settings that it started with, and ignores any given now.");
   const commonFields = {
     rounds: flags.rounds,
     target_score: flags.targetScore,

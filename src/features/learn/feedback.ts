@@ -24,7 +24,7 @@ const ACKNOWLEDGEMENTS = wordSet(`
   no none nothing n a na change changes edit edits comment comments issue issues needed to add use used test
   확인 완료 없음 승인`);
 
-const MAX_STORED_COMMENTS = 5;
+export const MAX_STORED_COMMENTS = 5;
 const MAX_COMMENT_LENGTH = 300;
 
 const KEY_PREFIX = "feedback:";

@@ -1,7 +1,6 @@
 import { Problem } from "../../lib/errors.ts";
 import { minDetectableEffect, pairedTInterval } from "../../lib/stats/hypothesis-tests.ts";
 import { mean, sumOfSquares } from "../../lib/stats/summary.ts";
-import { truncate } from "../../lib/text/strings.ts";
 import { failUntilResumed, type Job } from "../../platform/jobs/job.ts";
 import { decideOnMetricGain, isConfirmedBy, metricGain } from "./decision.ts";
 import { forecastMetricCost } from "./forecast.ts";
@@ -12,7 +11,7 @@ import { type RoundVerdict, type RoundWithChange, shortens } from "./search/roun
 import type { GuardViolation, RunBudget, Scorer, SearchStopReason } from "./search/search.ts";
 import { bundledListItems, openRemovalRound, type SearchState } from "./search/state.ts";
 
-/** How much of a failed guard's output is passed to the editor. */
+/** How much of a failed guard's output is passed to the editor. It gets the end, where test runners sum up. */
 const MAX_GUARD_OUTPUT_LENGTH = 1000;
 
 export interface MetricScorerContext {
@@ -216,7 +215,8 @@ export class MetricScorer implements Scorer {
       return [
         {
           round,
-          feedback: `The guard failed.${valueChange} ${truncate(guard.output, MAX_GUARD_OUTPUT_LENGTH)}`.trim(),
+          feedback:
+            `The guard failed.${valueChange} ${guard.output.slice(-MAX_GUARD_OUTPUT_LENGTH).toWellFormed()}`.trim(),
         },
       ];
     }

@@ -111,6 +111,13 @@ describe("the model's verdicts", () => {
     expect(apply(...verdicts)).toEqual({ remaining: FINDINGS, rejected: [] });
   });
 
+  it("keep five comments of a merge", () => {
+    const comments = ["a", "b", "c", "d"].map((draft_id) => ({ draft_id, comment: "Too long." }));
+    const sources = ["one", "two"].map((key) => finding(key, ["a"], { comments }));
+    const verdict = { ids: ["m1", "m2"], verdict: "rewrite", reason: "They are the same.", rule: "New." };
+    expect(applyVerdicts(sources, [verdict]).remaining[0].comments).toHaveLength(5);
+  });
+
   it("may reject a finding whose basis is closed_kind", () => {
     expect(apply({ ids: ["m3"] }).rejected).toMatchObject([{ rule: FINDINGS[2].rule }]);
   });

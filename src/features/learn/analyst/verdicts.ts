@@ -2,6 +2,7 @@
 
 import { lettersAndDigits } from "../../../lib/text/phrases.ts";
 import { countWords } from "../../../lib/text/words.ts";
+import { MAX_STORED_COMMENTS } from "../feedback.ts";
 import { type NearMiss, nearMissOf } from "../finding.ts";
 import { isSameScope } from "../scope.ts";
 import type { ScopedFinding } from "../scoped-findings.ts";
@@ -84,7 +85,7 @@ function rewrite(sources: ScopedFinding[], rule: string): ScopedFinding | null {
 
   const applicable_ids = [...new Set(sources.flatMap((source) => source.applicable_ids))];
   const draft_ids = [...new Set(sources.flatMap((source) => source.draft_ids))];
-  const comments = sources.flatMap((source) => source.comments ?? []);
+  const comments = sources.flatMap((source) => source.comments ?? []).slice(0, MAX_STORED_COMMENTS);
   const riskiestCategory = (["content", "structure"] as const).find((riskyCategory) =>
     sources.some(({ category }) => category === riskyCategory),
   );
