@@ -83,6 +83,11 @@ export const debateListPage: DashboardPage = {
 const ROUND_RESULT_LABELS = { A: "the leader won", B: "the rewrite took the lead", AB: "the synthesis took the lead" };
 const CANDIDATE_LABELS = { A: "A, the leader", B: "B, the rewrite", AB: "AB, the synthesis" };
 
+function describeRound(round: DebateResult["lineage"][number]): string {
+  if (round.winner) return ROUND_RESULT_LABELS[round.winner];
+  return wereIdentical(round) ? "the revisions changed nothing" : "no majority";
+}
+
 export function debateReport(debate: DebateResult): Child {
   const { stop_reason, message, lineage, texts } = debate;
   return (
@@ -100,7 +105,7 @@ export function debateReport(debate: DebateResult): Child {
           <Rows>
             {lineage.map((round) => (
               <Row
-                title={`Round ${round.round}: ${round.winner ? ROUND_RESULT_LABELS[round.winner] : wereIdentical(round) ? "the revisions changed nothing" : "no majority"}`}
+                title={`Round ${round.round}: ${describeRound(round)}`}
                 meta={[round.note]}
                 aside={!round.winner && <Badge status="undecided" />}
               >

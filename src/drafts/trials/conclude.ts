@@ -21,11 +21,6 @@ import { requireVersion, SYSTEM_AUTHOR, type Version } from "../../skills/versio
 
 /** Keeps a request or a cron tick within D1's query limit. Later requests and ticks handle the remaining trials. */
 const MAX_TRIALS_PER_CALL = 20;
-
-/** Uses the past tense, because the message is stored and the live version can change. */
-function describeStayedLive({ version }: Version): string {
-  return `Version ${version} stayed live.`;
-}
 const MANUAL_VERSION_RISK = {
   code: "persons_version",
   detail: "Whetstone never automatically reverts a version that a person chose.",
@@ -116,10 +111,10 @@ async function planForVerdict(
       if (error instanceof Problem) return null;
       throw error;
     });
-    const note = plan?.next
-      ? "was undone, and its rules will not be proposed again"
-      : "could not be undone, because later edits had changed the same lines. If its change is still in the text, remove it manually";
-    return { plan: plan ?? {}, note: `Version ${loser.version} ${note}. ${plan?.next ? plan.warning : ""}`.trim() };
+    const outcome = plan?.next
+      ? `was undone, and its rules will not be proposed again. ${plan.warning}`
+      : "could not be undone, because later edits had changed the same lines. If its change is still in the text, remove it manually.";
+    return { plan: plan ?? {}, note: `Version ${loser.version} ${outcome}`.trim() };
   }
 
   const [liveBody, loserBody, winnerBody] = [live, loser, winner].map(({ content }) => splitSkill(content).body);
@@ -148,4 +143,9 @@ async function planForVerdict(
     },
     note: `Version ${live.version} stayed live, and going back to version ${winner.version} was proposed for review.`,
   };
+}
+
+/** Uses the past tense, because the message is stored and the live version can change. */
+function describeStayedLive({ version }: Version): string {
+  return `Version ${version} stayed live.`;
 }

@@ -6,9 +6,10 @@
 
 import { logistic } from "../../lib/stats/logistic.ts";
 import { clamp } from "../../lib/stats/summary.ts";
-import type { ChangeEffect, EffectEstimate } from "./checklist/effects.ts";
+import type { ChangeEffect } from "./checklist/effects.ts";
 import { checkGroup, includesExactly, type ScoredSample, type WeightedResult } from "./checklist/samples.ts";
 import type { MetricOptions } from "./options.ts";
+import type { EffectEstimate } from "./search/effect.ts";
 import type { RoundVerdict } from "./search/round.ts";
 
 /** A threshold at strictness 0 and at strictness 1. */

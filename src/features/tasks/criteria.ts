@@ -2,7 +2,9 @@ import { z } from "zod";
 import { CHECKLIST_LIMITS, type ChecklistItem, isJudged, readChecklist } from "../../evals/checklist.ts";
 import { questionOf } from "../../evals/mechanical.ts";
 import { ParseError } from "../../evals/parsing.ts";
+import { wordSet } from "../../lib/text/phrases.ts";
 import { containsQuote } from "../../lib/text/prompt.ts";
+import { unusedName } from "../../lib/text/strings.ts";
 import { ModelError } from "../../platform/llm/request.ts";
 import { oneOf, orEmpty } from "../../platform/llm/schema.ts";
 import { cleanLines } from "./messages.ts";
@@ -116,7 +118,7 @@ export function normaliseCriteria(criteria: Criterion[]): Criterion[] {
   }
 }
 
-const FILLER_WORDS = new Set("a an are be do does is it its of output result that the to".split(" "));
+const FILLER_WORDS = wordSet("a an are be do does is it its of output result that the to");
 const MAX_NAME_WORDS = 5;
 const MAX_NAME_CHARS = 40;
 
@@ -135,8 +137,7 @@ export function nameCriteria(criteria: Criterion[]): Criterion[] {
         .join("-")
         .slice(0, MAX_NAME_CHARS)
         .replace(/[-\p{Cs}]$/u, "") || criterion.id;
-    let id = stem;
-    for (let suffix = 2; usedNames.has(id); suffix++) id = `${stem}-${suffix}`;
+    const id = unusedName(stem, usedNames);
     usedNames.add(id);
     return { ...criterion, id };
   });

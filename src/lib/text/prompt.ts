@@ -1,6 +1,6 @@
 // Text helpers for building model prompts and checking the quotes in replies.
 
-import { oneLine } from "./strings.ts";
+import { oneLine, unusedName } from "./strings.ts";
 
 /**
  * Wraps each text, unescaped, in an XML-style tag named after its key. If any text contains that tag, the tag gets a
@@ -13,8 +13,7 @@ export function wrapInTags(texts: Record<string, string>): string {
       const usedTags = new Set(
         Array.from(allText.matchAll(new RegExp(`<\\s{0,9}/?\\s{0,9}(${name}(?:-\\d+)?)`, "g")), (match) => match[1]),
       );
-      let tag = name;
-      for (let suffix = 2; usedTags.has(tag); suffix++) tag = `${name}-${suffix}`;
+      const tag = unusedName(name, usedTags);
       return `<${tag}>\n${text}\n</${tag}>`;
     })
     .join("\n");

@@ -52,3 +52,10 @@ export function createDecoder(firstBytes: Uint8Array, { fatal = true } = {}): In
 export function primaryLanguage(tag: string): string {
   return tag.toLowerCase().replace(/[-_].*/, "");
 }
+
+/** `name`, or else the first of `name-2`, `name-3` and so on that is not in `usedNames`. */
+export function unusedName(name: string, usedNames: ReadonlySet<string | undefined>): string {
+  let candidate = name;
+  for (let suffix = 2; usedNames.has(candidate); suffix++) candidate = `${name}-${suffix}`;
+  return candidate;
+}

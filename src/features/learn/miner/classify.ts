@@ -7,7 +7,7 @@ import { keepsMeaning } from "./equivalents.ts";
 import type { Habit } from "./habit.ts";
 import type { Feature } from "./habits/features.ts";
 import { isPureCourtesy } from "./habits/sentence-types.ts";
-import type { PairMatch, Tally } from "./observe.ts";
+import { holdsForMostEdits, type PairMatch, type Tally } from "./observe.ts";
 import { isPunctuation, isWord, splitPhrase } from "./tokens.ts";
 
 /** Punctuation that only marks a pause. Question marks, slashes, signs and brackets can carry meaning. */
@@ -105,9 +105,9 @@ export function dependsOnContext(habit: Habit, { pair: { draft }, removed: [span
   return /(?:\bnot|n['’]t|\bnever) $/i.test(preceding);
 }
 
-export function categoryOf({ habit, supporting }: Tally): Category {
-  const isMostlyWholeSentences =
-    supporting.filter(({ position }) => position === "sentence").length * 2 > supporting.length;
+export function categoryOf(tally: Tally): Category {
+  const { habit } = tally;
+  const isMostlyWholeSentences = holdsForMostEdits(tally, ({ position }) => position === "sentence");
   const countWords = (phrase: string): number => splitPhrase(phrase).filter(isWord).length;
   switch (habit.kind) {
     case "first_line":

@@ -130,10 +130,7 @@ function toFinding(tally: Tally, language: string): MinedFinding {
     key: habitKey(habit),
     found_by: "miner",
     // The basis `quoted` means that the edit may change the meaning, so the rule needs review.
-    basis:
-      supporting.filter((match) => dependsOnContext(habit, match)).length * 2 > supporting.length
-        ? "quoted"
-        : basisOf(habit, edits),
+    basis: holdsForMostEdits(tally, (match) => dependsOnContext(habit, match)) ? "quoted" : basisOf(habit, edits),
     ...describeHabit(tally, language),
     applies: applicable.length,
     followed: supporting.length,

@@ -9,6 +9,7 @@ import {
   withPrior,
 } from "../../../lib/stats/logistic.ts";
 import { mean, sum } from "../../../lib/stats/summary.ts";
+import type { EffectEstimate } from "../search/effect.ts";
 import { type FailureModeIndex, type Failures, isPartOf, type Target } from "./failure-modes.ts";
 import { checkGroup, type ScoredSample, type WeightedResult } from "./samples.ts";
 
@@ -33,13 +34,6 @@ const MAX_FITTED_DISCARDS = 24;
  * targeted or seemed to cause.
  */
 const MAX_IGNORED_DISCARD_SAMPLES = 8;
-
-/** The best text's expected result without and with a change. `error` is the standard error of the difference. */
-export interface EffectEstimate {
-  before: number;
-  after: number;
-  error: number;
-}
 
 /** A change's effect on the score. */
 export interface ChangeEffect extends EffectEstimate {

@@ -18,20 +18,20 @@ export type RoundEffect = z.infer<typeof roundEffectSchema>;
 /** The z-score of a two-sided 95% confidence interval. */
 const Z_95 = 1.96;
 
-interface Estimate {
+/** The best text's expected result without and with a change. `error` is the standard error of the difference. */
+export interface EffectEstimate {
   before: number;
   after: number;
-  /** The standard error of the difference. */
   error: number;
 }
 
 /** The effect on a score from 0 to 1. Its interval spans the Wald intervals of the estimate and of its `weakPrior` variant. */
 export function estimatedEffect(
-  estimate: Estimate & { weakPrior: Estimate },
+  estimate: EffectEstimate & { weakPrior: EffectEstimate },
   samples_with: number,
   samples_without: number,
 ): RoundEffect {
-  const gainAt = ({ before, after, error }: Estimate, zScore: number): number =>
+  const gainAt = ({ before, after, error }: EffectEstimate, zScore: number): number =>
     Number(clamp(after - before + zScore * error, -1, 1).toFixed(3));
   const bounds = [estimate, estimate.weakPrior].flatMap((each) => [gainAt(each, -Z_95), gainAt(each, Z_95)]);
   const interval = { low: Math.min(...bounds), high: Math.max(...bounds) };
