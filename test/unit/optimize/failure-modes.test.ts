@@ -127,8 +127,7 @@ describe("a change that is aimed at one of five checks, which pass 30% of the ti
     const truth = mean(gains);
     const effects = [16, 48].flatMap((sampleCount) => reportedEffects(gains, sampleCount));
     const coverage = mean(effects.map(({ interval }) => Number(interval.low <= truth && truth <= interval.high)));
-    // With 120 experiments, the standard error of a coverage of 0.95 is 0.02.
-    expect(coverage).toBeGreaterThan(0.88);
+    expect(coverage).toBeGreaterThan(0.9);
   });
 
   it("is credited with a gain on all of them", () => {

@@ -159,7 +159,8 @@ function effectOnScore(
   };
   const { before, after, error } = estimateWith(common.weight, WEAK_PRIOR_VARIANCE);
   // The common effect's own uncertainty moves all checks together.
-  const commonError = estimateWith(common.weight - Math.sqrt(common.variance), WEAK_PRIOR_VARIANCE).after - after;
+  const lower = estimateWith(common.weight - Math.sqrt(common.variance), WEAK_PRIOR_VARIANCE);
+  const commonError = after - before - (lower.after - lower.before);
   const hasCommonEffect = common.probability > 0.5 && sampleCount >= MIN_COMMON_EFFECT_SAMPLES;
   return {
     ...estimateWith(hasCommonEffect ? common.weight : 0, 0),
