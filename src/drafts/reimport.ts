@@ -16,7 +16,7 @@ import { batchSizeLimit, draftIdField, draftInput, hasFeedback } from "./input.t
 
 export const fingerprintsInput = z
   .strictObject({
-    ids: z.array(draftIdField).check(batchSizeLimit).optional(),
+    ids: z.array(draftIdField).check(batchSizeLimit).meta({ maxItems: MAX_BATCH_DRAFTS }).optional(),
     skill: skillNameField.optional(),
     cursor: pageQuery.shape.cursor,
   })
@@ -34,7 +34,9 @@ const correction = z.strictObject({
   human_final: z.null("must be null, which removes the final. To send one, use POST /v1/drafts/{id}/final").optional(),
 });
 export type DraftCorrection = z.infer<typeof correction>;
-export const correctionsInput = z.strictObject({ drafts: z.array(correction).min(1).check(batchSizeLimit) });
+export const correctionsInput = z.strictObject({
+  drafts: z.array(correction).min(1).check(batchSizeLimit).meta({ maxItems: MAX_BATCH_DRAFTS }),
+});
 
 const TEXT_COLUMNS = [
   drafts.ai_draft,

@@ -27,6 +27,11 @@ async function callAndValidate(method, template, { at = "", query = "", body = u
 }
 
 describe("/openapi.json", () => {
+  it("states the size limit of corrections and of fingerprint requests", () => {
+    for (const route of [document.paths["/v1/drafts"].patch, document.paths["/v1/drafts/fingerprints"].post])
+      expect(JSON.stringify(route.requestBody)).toContain('"maxItems":1000');
+  });
+
   it("lists every route, and lists app keys exactly where they are accepted", async () => {
     const { key } = (await request("POST", "/keys", { name: "app" })).body;
     const operations = Object.entries(document.paths)
