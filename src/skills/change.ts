@@ -1,3 +1,5 @@
+// Applies the changes of a proposal to a skill's text.
+
 import { LINE_END, normalizeNewlines } from "../lib/text/strings.ts";
 import { addLearnedRule } from "./learned-rules.ts";
 import { lineEndOf, scanLines } from "./markdown-lines.ts";
@@ -12,8 +14,8 @@ export interface Change {
 }
 
 /**
- * The change whose text a reviewer may reword, which is always the first. Undefined if that would be ambiguous: the
- * first change is not a learned rule, and a later change also writes text.
+ * The change whose text a reviewer may reword, which is always the first. Returns undefined if it would be unclear
+ * which text the reviewer means: the first change is not a learned rule, and a later change also adds text.
  */
 export function findRewordableChange<Item extends Change>(changes: Item[]): Item | undefined {
   const [first, ...others] = changes;

@@ -1,3 +1,5 @@
+// Stores and reads the files that are attached to a skill, and adds them to its prompt.
+
 import { and, eq, sql } from "drizzle-orm";
 import { Problem } from "../lib/errors.ts";
 import { wrapInTags } from "../lib/text/prompt.ts";

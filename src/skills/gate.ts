@@ -1,4 +1,4 @@
-// The gate: decides whether a change may be applied automatically or needs review. It fails closed.
+// The gate: decides whether a change may be applied automatically or needs review. If in doubt, it requires review.
 
 import { z } from "zod";
 import { findContacts } from "../lib/text/mask.ts";
@@ -40,30 +40,33 @@ export type Category = z.infer<typeof categorySchema>;
 export const gateVerdictSchema = z.object({ classification: z.enum(["safe", "risky"]), reasons: z.array(riskSchema) });
 export type GateVerdict = z.infer<typeof gateVerdictSchema>;
 
-/** The evidence on whether a rule changes meaning. Only the first three values let a rule be classified as safe. */
+/**
+ * A rule's basis is the evidence on whether following the rule changes a text's meaning. Only the first three values
+ * let a rule be classified as safe.
+ */
 export const basisSchema = z.enum([
-  /** Code generated the rule from one of a closed set of templates. */
+  /** Code generated the rule from one of a fixed set of built-in templates. */
   "closed_kind",
-  /** It quotes a replacement or deletion that is known to preserve meaning. */
+  /** The rule names a replacement or deletion that is known to preserve meaning. */
   "same_meaning",
-  /** A model wrote it, and a separate call found that it changes no fact, promise, condition or obligation. */
+  /** A model wrote the rule, and the meaning check found that it changes no fact, promise, condition or obligation. */
   "model_checked",
-  /** A model wrote it, and the separate call found a change of meaning or was unsure. */
+  /** A model wrote the rule, and the meaning check found a change of meaning or was unsure. */
   "model_doubted",
-  /** A model wrote it, and the separate call failed or was not made. */
+  /** A model wrote the rule, and the meaning check failed or was not run. */
   "model_unchecked",
-  /** It quotes or summarises people's words, whose effect on meaning code cannot verify. */
+  /** The rule quotes or summarises people's words, and code cannot verify that it preserves meaning. */
   "quoted",
-  /** It makes the text shorter or longer. */
+  /** The rule makes the text shorter or longer. */
   "changes_amount",
-  /** It is based on comments or ratings, not on edits. */
+  /** The rule is based on comments or ratings, not on edits. */
   "feedback",
 ]);
 export type Basis = z.infer<typeof basisSchema>;
 
 /** The number of drafts that must show a habit before it is proposed. */
 export const MIN_OCCURRENCES = 3;
-/** Stored with each proposal. A proposal without it predates this gate and is rechecked (`recheckLegacyRules`). */
+/** Stored with each proposal. A proposal without it is from an older gate, so `recheckLegacyRules` rechecks it. */
 export const GATE_VERSION = 2;
 /** A rule can be safe only if people follow it in at least this percentage of the drafts that it applies to. */
 export const SAFE_PERCENT = 70;
@@ -95,7 +98,7 @@ export const AUTO_APPLY_OFF: Risk = {
   detail: "Automatic changes are turned off for this skill, so every change needs review.",
 };
 
-export interface GatedRule {
+export interface RuleWithEvidence {
   rule: string;
   category: Category;
   basis: Basis;
@@ -110,7 +113,7 @@ export interface GatedRule {
  * Classifies one learned rule. Finding no risk is not enough to make it safe: its basis must also be known to preserve
  * meaning. `sources` are the drafts and finals.
  */
-export function classifyRule(rule: GatedRule, skill: { content: string; sources: string[] }): GateVerdict {
+export function classifyRule(rule: RuleWithEvidence, skill: { content: string; sources: string[] }): GateVerdict {
   const { applies, followed } = rule;
   const isFrequent = applies > 0 && followed <= applies && followed * 100 >= applies * SAFE_PERCENT;
   const lowFrequencyDetail = `People follow it in ${followed} of ${applies} drafts, which is under ${SAFE_PERCENT}%.`;
@@ -122,7 +125,7 @@ export function classifyRule(rule: GatedRule, skill: { content: string; sources:
 
 /** The risks of any rule, whether it was learned or the optimiser added it. `category` is null if it is unknown. */
 export function ruleRisks(
-  { rule, category, basis, edits }: Pick<GatedRule, "rule" | "basis" | "edits"> & { category: Category | null },
+  { rule, category, basis, edits }: Pick<RuleWithEvidence, "rule" | "basis" | "edits"> & { category: Category | null },
   skill: { content: string; sources: string[] },
 ): Risk[] {
   const text = rule.trim();

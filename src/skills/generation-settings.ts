@@ -1,4 +1,4 @@
-// The settings for generating a draft. They are cached like the prompt, so that no query delays the first token.
+// The settings for generating a draft. They are cached like the prompt, so no query delays the reply's first token.
 
 import { eq, exists, sql } from "drizzle-orm";
 import { TtlCache } from "../platform/db/cache.ts";

@@ -27,7 +27,7 @@ const closersOf = (containers: Container[]): string =>
     .reverse()
     .join("");
 
-/** In a reply's schema, `anyOf` is always a type followed by null, so this returns the type. */
+/** Unwraps a nullable schema. In a reply's schema, `anyOf` is always a type followed by null. */
 const withoutNull = (schema: ReplyJsonSchema = {}): ReplyJsonSchema => schema.anyOf?.[0] ?? schema;
 
 function hasField(schema: ReplyJsonSchema | undefined, key: string): boolean {
@@ -36,7 +36,8 @@ function hasField(schema: ReplyJsonSchema | undefined, key: string): boolean {
 
 /**
  * Corrects the closing brackets of a text that should be one JSON object. Returns null if there is more than one way
- * to do that, or if the text may have been cut short. `knownValues` is the field of `ModelRequest`.
+ * to do that, or if the text may have been cut short. `knownValues` holds the parts of the reply that are known in
+ * advance (see `ModelRequest`).
  */
 export function correctBrackets(json: string, schema: ReplyJsonSchema, knownValues?: object): string | null {
   const open: Container[] = [];
@@ -57,7 +58,7 @@ export function correctBrackets(json: string, schema: ReplyJsonSchema, knownValu
       return isComplete(open, writtenClosers, knownValues) && hasUnambiguousStrings(corrected) ? corrected : null;
     }
     NEXT_KEY.lastIndex = end;
-    const depth = depthAfter(open, writtenClosers, NEXT_KEY.exec(json)?.groups);
+    const depth = depthAfterClosers(open, writtenClosers, NEXT_KEY.exec(json)?.groups);
     if (depth === null) return null;
     corrected += closersOf(open.splice(depth));
     copiedUpTo = end;
@@ -90,8 +91,11 @@ function createContainer(parent: Container | undefined, opener: string, root: Re
   };
 }
 
-/** How many containers stay open after a run of closing brackets in the middle of the text. */
-function depthAfter(
+/**
+ * How many containers stay open after a run of closing brackets in the middle of the text, or null if that is unclear.
+ * If the schema allows the next key in only one open container, that decides it. Otherwise the written brackets do.
+ */
+function depthAfterClosers(
   open: Container[],
   writtenClosers: string,
   next?: { opener?: string; key?: string },
@@ -106,10 +110,9 @@ function depthAfter(
 }
 
 /**
- * Whether the last run of closing brackets ends the reply. Unless it closes both the reply and its last field, the
- * reply may have been truncated. It is then accepted only if that field is the reply's one required field, and is a
- * list with every entry that `knownValues` has. Without `knownValues`, the list must be closed, and only the final
- * brace may be missing.
+ * Whether the reply is complete rather than truncated. It is complete if its last closing brackets close both the root
+ * object and that object's last field. Otherwise, that field must be a list and the root's only required field, and the
+ * list must have as many entries as `knownValues` expects. Without `knownValues`, only the final brace may be missing.
  */
 function isComplete(open: Container[], writtenClosers: string, knownValues?: object): boolean {
   const missingCount = open.length - writtenClosers.length;

@@ -1,10 +1,11 @@
 // Which models exist, what they cost and what they can do. The CLI imports this file, so it must not load an SDK.
+// An error of kind `denied` is a configuration error, which a person must fix.
 
 import { z } from "zod";
 import { MINUTE } from "../../lib/time.ts";
 import type { Env } from "../config/env.ts";
 import { configuredProviders, type Endpoint, endpointOf, PROVIDERS, requireEndpoint } from "./endpoints.ts";
-import { findListedPrices, traitsOf } from "./price-list.ts";
+import { findListedPrices, inferModelFeatures } from "./price-list.ts";
 import { ModelError } from "./request.ts";
 
 /**
@@ -16,24 +17,25 @@ export interface Model {
   output: number;
   cache_read: number;
   /**
-   * Past this many prompt tokens, every price is multiplied by `factor`. If `output_factor` is set, the output price is
-   * multiplied by that instead.
+   * For a prompt of more than `over` tokens, every price is multiplied by `factor`. If `output_factor` is set, the
+   * output price is multiplied by that instead.
    */
   long_prompt?: { over: number; factor: number; output_factor?: number };
+  /** The model reasons before it answers. */
   thinks: boolean;
   /** The model accepts a reasoning effort parameter. */
   takesEffort: boolean;
   /** The model is in the catalogue below. */
   builtIn: boolean;
-  /** The model runs on the owner's own hardware. The default is true if its price is 0. */
+  /** The model is self-hosted. If this is not set, a model whose price is 0 counts as self-hosted. */
   local?: boolean;
-  /** The model is called through Chat Completions, rather than the Messages API. */
+  /** The model is called through Chat Completions, rather than Anthropic's Messages API. */
   chat?: boolean;
   /** The price is from `MODEL_PRICES`, and overrides a cost that the provider reports. */
   fixedPrice?: boolean;
   /** The price is an upper bound on what the provider may charge, not the model's list price. */
   isCeiling?: boolean;
-  /** The model's maximum output tokens, if that is below the default. */
+  /** The model's maximum output tokens, if that is below `DEFAULT_MAX_OUTPUT_TOKENS`. */
   maxOutput?: number;
 }
 
@@ -69,13 +71,13 @@ export function capabilitiesOf(model: Model): Capabilities {
     thinking: model.thinks,
     inlineThinking: !model.builtIn,
     effort: model.takesEffort,
-    // Prompt caching and web search are part of the Messages API, and a model outside the catalogue may be Claude
-    // behind a proxy.
+    // Every model that is called through the Messages API gets these two, even outside the catalogue, because it may be
+    // Claude behind a proxy.
     promptCaching: !model.chat,
     webSearch: !model.chat,
     maxOutputTokens: model.maxOutput ?? DEFAULT_MAX_OUTPUT_TOKENS,
     timeouts: { idleMs: 5 * MINUTE, totalMs: 10 * MINUTE },
-    // On one machine, concurrent calls time out waiting for each other or overflow the context that they share.
+    // On one machine, concurrent calls time out waiting for each other or overflow their shared context window.
     serialCalls: isLocal,
     shortPrompts: isLocal,
     // A small model often gets the format right on a later attempt.
@@ -144,22 +146,22 @@ function openRouterCeiling(
 
 const LOCAL_PRICING = { input: 0, output: 0, cache_read: 0, local: true };
 
-function messagesModel(name: string, configured?: ConfiguredModel): Model | undefined {
+function messagesApiModel(name: string, configured?: ConfiguredModel): Model | undefined {
   const catalogEntry = getOwn(MODELS, name);
   if (!configured) return catalogEntry;
   const { thinks = false, takesEffort = false, builtIn = false } = catalogEntry ?? {};
   return { cache_read: configured.input / 10, thinks, takesEffort, builtIn, ...configured };
 }
 
-function chatModel(endpoint: Endpoint, configured?: ConfiguredModel): Model | undefined {
-  const traits = { ...traitsOf(endpoint.model), builtIn: false, chat: true };
-  if (configured) return { ...traits, cache_read: configured.input / 10, ...configured, fixedPrice: true };
-  if (endpoint.vendor === "local") return { ...traits, ...LOCAL_PRICING };
+function chatCompletionsModel(endpoint: Endpoint, configured?: ConfiguredModel): Model | undefined {
+  const features = { ...inferModelFeatures(endpoint.model), builtIn: false, chat: true };
+  if (configured) return { ...features, cache_read: configured.input / 10, ...configured, fixedPrice: true };
+  if (endpoint.vendor === "local") return { ...features, ...LOCAL_PRICING };
   const listed = findListedPrices(endpoint);
   const prices =
     endpoint.vendor === "openrouter" ? openRouterCeiling(listed) : (listed ?? getOwn(MODELS, endpoint.model));
-  // A hosted model can be free without being small or slow.
-  return prices && { ...prices, ...traits, local: false };
+  // `local` is set explicitly, because a free hosted model would otherwise be treated as small and slow.
+  return prices && { ...prices, ...features, local: false };
 }
 
 function getOwn<Value>(record: Record<string, Value>, name: string): Value | undefined {
@@ -174,7 +176,8 @@ export function findEndpoint(env: Env, name: string): Endpoint {
 export function findModel(env: Env, name: string): Model {
   const [endpoint, configuredModels] = [findEndpoint(env, name), readConfiguredModels(env)];
   const configured = getOwn(configuredModels, name) ?? getOwn(configuredModels, endpoint.model);
-  const model = endpoint.provider === "anthropic" ? messagesModel(name, configured) : chatModel(endpoint, configured);
+  const model =
+    endpoint.provider === "anthropic" ? messagesApiModel(name, configured) : chatCompletionsModel(endpoint, configured);
   if (model) return model;
   const message = `The model "${name}" has no known price. Set MODEL_PRICES to JSON such as ${PRICES_EXAMPLE}.`;
   // A name that is not in the deployment's settings came from the request, so it is the client's error.
@@ -184,7 +187,7 @@ export function findModel(env: Env, name: string): Model {
   );
 }
 
-/** The built-in models, those in `MODEL_PRICES` and the defaults, to suggest for a misspelt name. */
+/** The built-in models, those in `MODEL_PRICES` and each role's model, as suggestions for a misspelt name. */
 export function knownModelNames(env: Env): string[] {
   return [...Object.values(modelsFor(env)), ...Object.keys(readConfiguredModels(env)), ...Object.keys(MODELS)];
 }
@@ -204,7 +207,7 @@ export interface ModelRoles {
 
 /**
  * Without an Anthropic key, a role with no configured model uses another role's model, which is known to exist at the
- * endpoint. If no role has one, the first provider that is set up supplies its defaults.
+ * endpoint. If no role has a configured model, the defaults are those of the first provider that is set up.
  */
 function defaultModels(env: Env): { main: string; judge: string } {
   const [provider = "anthropic"] = configuredProviders(env);

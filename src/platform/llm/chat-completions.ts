@@ -37,7 +37,8 @@ export function chatCompletions(endpoint: Endpoint): Provider {
 const refusedParametersByModel = new Map<string, Set<OptionalParameter>>();
 
 /**
- * A request that is refused for an optional parameter is not billed, so it is sent again under the same reservation.
+ * If the endpoint refuses an optional parameter, this sends the request again without it. The refused request is not
+ * billed, so the retry needs no new spend reservation.
  */
 async function send(
   env: Env,
@@ -80,7 +81,7 @@ const usageSchema = z.object({
   completion_tokens: optionalAmount,
   total_tokens: optionalAmount,
   prompt_tokens_details: z.object({ cached_tokens: optionalAmount, cache_write_tokens: optionalAmount }).nullish(),
-  // Sent by OpenRouter, in dollars. If the account brings its own upstream key, `cost` is only OpenRouter's fee.
+  // Sent by OpenRouter, in dollars. With BYOK (bring your own key), `cost` is only OpenRouter's fee.
   cost: optionalAmount.catch(null),
   is_byok: z.boolean().nullish(),
   cost_details: z.object({ upstream_inference_cost: optionalAmount }).nullish(),
@@ -156,12 +157,12 @@ async function post(
     const client = new OpenAI({
       apiKey: apiKey || "none",
       baseURL: endpoint.url,
-      // The SDK would take these from the environment, where they belong to one particular provider.
+      // The SDK would read these from the environment, and send OpenAI's credentials to other providers.
       adminAPIKey: null,
       organization: null,
       project: null,
       maxRetries: 0,
-      // The SDK would log any event that it cannot parse, and events contain personal text.
+      // The SDK would log any stream event that it cannot parse, and events contain personal text.
       logLevel: "off",
       fetch: trackUpload(() => {
         isSent = true;
@@ -202,14 +203,14 @@ async function post(
     };
   }
   // If the connection drops after the finish reason, the reply is complete and only the usage is missing.
-  if (received.finishReason && received.finishReason !== "error") return decode(received, body);
+  if (received.finishReason && received.finishReason !== "error") return toProviderReply(received, body);
   return {
     failure: connectionFailure(caughtError ?? new Error("its reply was incomplete.")),
     mayBeBilled: isSent || !caughtError,
   };
 }
 
-function decode(received: PartialReply, body: ChatBody): ProviderReply {
+function toProviderReply(received: PartialReply, body: ChatBody): ProviderReply {
   const { cost, is_byok, cost_details } = received.usage ?? {};
   const upstreamCost = (is_byok && cost_details?.upstream_inference_cost) || 0;
   return {

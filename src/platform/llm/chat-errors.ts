@@ -6,7 +6,7 @@ import { type Endpoint, PROVIDERS } from "./endpoints.ts";
 import { describeStatus, failureOfStatus } from "./provider.ts";
 import type { ModelFailure } from "./request.ts";
 
-/** An error that the endpoint itself reported, as a status or in a response with status 200. */
+/** An error that the endpoint itself reported, with an HTTP error status or in the body of a 200 response. */
 export interface ChatError {
   status: number;
   text: string;
@@ -66,7 +66,7 @@ export function readChatError(body: unknown, status?: number, headers?: Headers,
   };
 }
 
-/** Most servers name the parameter only in their message. */
+/** Most servers name a refused parameter only in the error's message, not in its `param` field. */
 const PARAMETER_MESSAGE_PATTERNS: Record<OptionalParameter, RegExp> = {
   max_tokens: /use .?max_completion_tokens/i,
   reasoning_effort: /reasoning.?effort|does not support thinking|handle the requested parameters/i,
@@ -89,7 +89,10 @@ export function findRefusedParameter(
   );
 }
 
-/** Workers AI reports this after the model has written its reply. The error has no code, so its text is matched. */
+/**
+ * Whether the model's reply did not match the schema, which Workers AI reports as an error after the reply has been
+ * generated. The error has no code, so its text is matched.
+ */
 export const isSchemaFailure = ({ text }: ChatError): boolean => /JSON Mode couldn.t be met/i.test(text);
 
 /** Errors with these codes have the status of a bad request or a rate limit, but only a person can fix them. */
@@ -104,6 +107,10 @@ const REFUSAL_CODES = ["content_filter", "content_policy_violation", "invalid_pr
 const BAD_KEY_MESSAGE = /API key (?:not valid|expired)|valid API key/i;
 const BAD_MODEL_MESSAGE = /not a valid model|no such model/i;
 
+/**
+ * Chooses the failure's kind: `unreadable` for a malformed reply, `refused` for a content filter, and `denied` for a
+ * key, account or model name that a person must fix.
+ */
 export function classifyChatError(error: ChatError, { provider }: Endpoint): ModelFailure {
   const { status, text, codes, retryAfterSeconds } = error;
   const { keySetting, urlSetting } = PROVIDERS[provider];

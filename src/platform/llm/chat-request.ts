@@ -17,7 +17,7 @@ export type ChatBody = ChatCompletionCreateParamsStreaming & { provider?: object
  * when the reply is parsed.
  */
 const LIMIT_KEYWORDS = ["minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems", "pattern"] as const;
-type FullSchema = ReplyJsonSchema & { oneOf?: ReplyJsonSchema[]; const?: unknown } & {
+type UnrestrictedSchema = ReplyJsonSchema & { oneOf?: ReplyJsonSchema[]; const?: unknown } & {
   [Limit in (typeof LIMIT_KEYWORDS)[number]]?: unknown;
 };
 
@@ -25,10 +25,10 @@ const allowsNull = ({ type, anyOf = [] }: ReplyJsonSchema): boolean =>
   [type].flat().includes("null") || anyOf.some(allowsNull);
 
 /**
- * Strict mode requires every field, so an optional one becomes nullable. The SDK's helper would reject an optional
- * field.
+ * Converts a schema for OpenAI's strict mode, which requires every field, so an optional field becomes nullable. The
+ * SDK's own converter is not used because it rejects optional fields.
  */
-export function toStrictSchema(schema: FullSchema): ReplyJsonSchema {
+export function toStrictSchema(schema: UnrestrictedSchema): ReplyJsonSchema {
   const { type, items, properties, required = [] } = schema;
   const anyOf = schema.anyOf ?? schema.oneOf;
   const enumValues = "const" in schema ? [schema.const] : schema.enum;
@@ -58,7 +58,7 @@ export function toStrictSchema(schema: FullSchema): ReplyJsonSchema {
   };
 }
 
-/** These endpoints cache a prompt's prefix by themselves, so the blocks need no cache markers. */
+/** Chat Completions endpoints cache a prompt's prefix automatically, so the blocks need no cache markers. */
 function joinBlocks(content: string | TextBlock[]): string {
   return typeof content === "string" ? content : content.map(({ text }) => text).join("\n\n");
 }

@@ -1,3 +1,5 @@
+// Computes a model call's actual cost from its token counts, and its worst-case cost before it is sent.
+
 import { byteLength } from "../config/fields.ts";
 import type { Model } from "./catalog.ts";
 import type { TokenCounts } from "./request.ts";
@@ -7,7 +9,7 @@ const CACHE_WRITE_FACTOR = 1.25;
 /** An allowance for the text that the provider adds to a prompt, such as its instructions for structured output. */
 const HIDDEN_PROMPT_TOKENS = 500;
 export const USD_PER_SEARCH = 0.01;
-/** The provider states no limit for the results of one search, so this is a generous estimate. */
+/** The provider states no limit on the size of one web search's results, so this is a generous estimate. */
 const TOKENS_PER_SEARCH = 25_000;
 
 export function costOf(model: Model, tokens: TokenCounts): number {

@@ -85,8 +85,8 @@ export interface Endpoint {
   /** The provider whose settings hold the URL and the key. */
   provider: ProviderId;
   /**
-   * The provider that runs the host, which determines its prices and API dialect. `OPENAI_BASE_URL` may point to any
-   * provider.
+   * The provider that owns the URL's host, which determines the prices and the API dialect. It can differ from
+   * `provider`, because a setting such as `OPENAI_BASE_URL` may point to any provider.
    */
   vendor: ProviderId;
   url: string;
@@ -109,6 +109,7 @@ export function configuredProviders(settings: Settings): ProviderId[] {
   });
 }
 
+/** Whether any model provider is set up. */
 export function hasModel(settings: Settings): boolean {
   return configuredProviders(settings).length > 0;
 }
@@ -118,7 +119,7 @@ export const SET_KEY_ADVICE = "Set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API
 function providerOf(settings: Settings, name: string, isInModelPrices: boolean): [provider: ProviderId, model: string] {
   const configured = configuredProviders(settings);
   const prefix = PROVIDER_IDS.slice(1).find((id) => name.startsWith(`${id}/`));
-  // A proxy for the Messages API may use any name, and a price in MODEL_PRICES is how its models are declared.
+  // A proxy for Anthropic's Messages API may use any model name, so its models are recognised by being in MODEL_PRICES.
   const isProxied = isInModelPrices && configured.includes("anthropic") && Boolean(settings.ANTHROPIC_BASE_URL);
   if (isProxied && !(prefix && configured.includes(prefix))) return ["anthropic", name];
 
@@ -143,15 +144,15 @@ export function endpointOf(settings: Settings, name: string, isInModelPrices = f
   return { provider, vendor: hostOwnerOf(url) ?? provider, url, model };
 }
 
-function deniedError(message: string): ModelError {
+function configurationError(message: string): ModelError {
   return new ModelError({ kind: "denied", message });
 }
 
 export function requireAnyProvider(settings: Settings): void {
-  if (!hasModel(settings)) throw deniedError(`This needs a model. ${SET_KEY_ADVICE}.`);
+  if (!hasModel(settings)) throw configurationError(`This needs a model. ${SET_KEY_ADVICE}.`);
 }
 
-/** Throws unless the endpoint has an address, and a key that may be sent to it. */
+/** Throws unless the endpoint has a URL, and a key that may be sent to it. */
 export function requireEndpoint(settings: Settings, name: string, { provider, url }: Endpoint): void {
   const { title, keySetting, urlSetting, defaultUrl } = PROVIDERS[provider];
   const configured = configuredProviders(settings);
@@ -159,22 +160,22 @@ export function requireEndpoint(settings: Settings, name: string, { provider, ur
   if (provider === "anthropic") requireAnyProvider(settings);
   if (provider === "anthropic" && preferred && preferred !== provider) {
     const example = PROVIDERS[preferred].defaults.main;
-    throw deniedError(
+    throw configurationError(
       `The model "${name}" needs Anthropic, which is not set up. Name another model, such as "${example}".`,
     );
   }
   if (!configured.includes(provider) || !url) {
     const missing = [provider !== "local" && !settings[keySetting] && keySetting, !defaultUrl && !url && urlSetting];
-    throw deniedError(`The model "${name}" needs ${title}. Set ${missing.filter(Boolean).join(" and ")}.`);
+    throw configurationError(`The model "${name}" needs ${title}. Set ${missing.filter(Boolean).join(" and ")}.`);
   }
   // If the name of the URL setting is misspelt, the key would be sent to the default URL instead.
   const [settingError] = provider === "anthropic" ? [] : findSettingErrors(settings, [urlSetting]);
-  if (settingError) throw deniedError(settingError);
+  if (settingError) throw configurationError(settingError);
   const [hostOwner, keyOwner] = [hostOwnerOf(url), findProvider("keys", settings[keySetting]?.trim() ?? "")];
   if (!hostOwner || !keyOwner || hostOwner === keyOwner) return;
   const owner = PROVIDERS[keyOwner];
   const fix = keyOwner === provider ? `Correct ${urlSetting}` : `Move it to ${owner.keySetting}`;
-  throw deniedError(
+  throw configurationError(
     `${keySetting} holds a key for ${owner.title}, so it was not sent to ${new URL(url).host}. ${fix}.`,
   );
 }

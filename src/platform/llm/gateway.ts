@@ -24,8 +24,8 @@ export { hasModel } from "./endpoints.ts";
 /** Added to the output limit for a model that reasons before it answers. */
 const THINKING_TOKENS = 4000;
 /**
- * Calls with these purposes are numerous, short and validated by code. Other calls use the model's default effort,
- * which is what an app gets when it runs the skill.
+ * Calls with these purposes use low reasoning effort, because they are numerous, short and validated by code. Other
+ * calls use the model's default effort, which is what an app gets when it runs the skill.
  */
 const LOW_EFFORT_PURPOSES = ["judge", "ballot", "probe", "screen"];
 
@@ -93,7 +93,10 @@ export function withMaxTokens<Value>(call: PreparedCall<Value>, maxTokens: numbe
   return withCostBounds({ ...call, providerRequest: { ...call.providerRequest, maxTokens } });
 }
 
-/** Serialises calls. There is one queue per Durable Object, since the jobs of an object share its `Services`. */
+/**
+ * The queues for models whose calls must run one at a time. There is one queue per Durable Object, since the jobs of an
+ * object share its `Services`.
+ */
 const serialQueues = new WeakMap<Services, LimitFunction>();
 
 /** Reserves the worst-case cost, makes one attempt, validates the reply and records the actual cost. */
@@ -108,13 +111,13 @@ export async function sendCall<Value>(
     const message = `Web search is not available with "${request.model}". Whetstone supports it only with Anthropic's models.`;
     return failed({ kind: "rejected", message });
   }
-  if (!capabilities.serialCalls || !payer.job_id) return sendMetered(services, call, payer, cancel);
+  if (!capabilities.serialCalls || !payer.job_id) return sendAndRecordCost(services, call, payer, cancel);
   const enqueue = serialQueues.get(services) ?? pLimit(1);
   serialQueues.set(services, enqueue);
-  return enqueue(() => sendMetered(services, call, payer, cancel));
+  return enqueue(() => sendAndRecordCost(services, call, payer, cancel));
 }
 
-async function sendMetered<Value>(
+async function sendAndRecordCost<Value>(
   services: Services,
   call: PreparedCall<Value>,
   payer: Payer,

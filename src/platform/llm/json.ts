@@ -24,7 +24,7 @@ const THINKING_END = "</think>";
 const JSON_START = /\{\s*["}]|\[\s*\{/g;
 const CODE_FENCE = /^```(?:json)?(.*)```$/is;
 const CLOSING_BRACKETS: Record<string, string> = { "{": "}", "[": "]" };
-/** A quotation mark ends a string only if valid JSON could continue after it. */
+/** In this pattern, a quotation mark ends a string only if valid JSON could continue after it. */
 const STRING_OR_TRAILING_COMMA = /(:\s*)?"((?:[^"\\]|\\.|"(?!\s*[,:}\]]|\s+"))*)"|,(?=\s*[}\]])/gs;
 
 const withoutWhitespace = (text: string): string => text.replace(/\s+/g, "");
@@ -46,7 +46,8 @@ export function parseJsonReply<Value>(text: string, expected: ExpectedReply<Valu
   const fragments = findJsonFragments(reply);
   if (!fragments) return { error: "contains JSON that never ends, or whose brackets do not match" };
   if (fragments.length > MAX_FRAGMENTS) return AMBIGUOUS_REPLY;
-  // A reply with prose may quote the prompt, where the text being judged could have injected a verdict.
+  // A reply with prose may quote the prompt, and the text being judged in that prompt may contain a fake verdict
+  // (prompt injection). So JSON that also occurs in the prompt is ignored.
   const prompt = fragments[0] === reply ? "" : withoutWhitespace(contentText(user));
   const fragmentsNotInPrompt = fragments.filter((fragment) => !prompt.includes(withoutWhitespace(fragment)));
   if (verdicts && countVerdicts(verdicts.field, reply, fragments, fragmentsNotInPrompt) > verdicts.count)
@@ -106,8 +107,8 @@ function findClosingBracket(text: string, start: number): number | null {
 }
 
 /**
- * Counts the occurrences of the verdict field. Those outside the JSON count too, since an unescaped quote from the
- * judged text can end the JSON early. A repeated answer counts once.
+ * Counts the occurrences of the field that holds a judge's verdict. Occurrences outside the JSON count too, since an
+ * unescaped quotation mark from the judged text can end the JSON early. Identical JSON fragments count once.
  */
 function countVerdicts(field: string, reply: string, fragments: string[], fragmentsNotInPrompt: string[]): number {
   const prose = fragments.reduce((rest, fragment) => rest.replaceAll(fragment, ""), reply);
@@ -134,7 +135,7 @@ function parseFragment<Value>(fragment: string, { schema, jsonSchema }: Expected
  */
 function parseLeniently(fragment: string): unknown {
   const repair = (_match: string, colon = "", text?: string): string => {
-    // In an array, an unescaped quotation mark more likely separates two entries.
+    // A string with no colon before it may be in an array, where a quotation mark more likely separates two entries.
     const escapePattern = colon ? /\\.|[\n\r\t"]/gs : /\\.|[\n\r\t]/gs;
     const escaped = text?.replace(escapePattern, (match) =>
       match.length > 1 ? match : JSON.stringify(match).slice(1, -1),

@@ -43,7 +43,7 @@ export function findListedPrices(endpoint: Endpoint): Prices | undefined {
   return { input: input.base, output: output.base, cache_read, ...(long_prompt && { long_prompt }) };
 }
 
-/** The price list does not say which models reason, so they are recognised by their family. */
+/** The price list does not say which models reason or accept a reasoning effort, so they are recognised by name. */
 const TAKES_EFFORT = /(?:^|[/:])(?:gpt-(?:[5-9]|oss)|o[1-9]|gemini-(?:2\.5|[3-9]))(?!.*-chat)/i;
 const THINKS_WITHOUT_EFFORT_OPTION =
   /claude-\w+-[5-9]|deepseek-(?:r|v[4-9])|qwen-?[3-9]|qwq|glm-|kimi-k[2-9]\.|grok-[4-9]|think|reason/i;
@@ -54,7 +54,7 @@ const OUTPUT_LIMITS: [family: RegExp, tokens: number][] = [
   [/gemini-(?:1\.5|2\.0)/, 8192],
 ];
 
-export function traitsOf(name: string): Pick<Model, "thinks" | "takesEffort" | "maxOutput"> {
+export function inferModelFeatures(name: string): Pick<Model, "thinks" | "takesEffort" | "maxOutput"> {
   const takesEffort = TAKES_EFFORT.test(name);
   const maxOutput = OUTPUT_LIMITS.find(([family]) => family.test(name))?.[1];
   return {

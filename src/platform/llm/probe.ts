@@ -22,6 +22,7 @@ const STRUCTURED_REQUEST = {
 };
 const MAX_TOKENS = 200;
 
+/** `pool` names the monthly cap that the call counts against. */
 async function sendProbe(services: Services, request: ModelRequest<unknown>): Promise<ModelResult<unknown>> {
   try {
     return await sendCall(services, prepareCall(services.env, request), { pool: "jobs", skill: null, job_id: null });

@@ -12,7 +12,7 @@ export interface Provider {
   adaptSchema(schema: ReplyJsonSchema): ReplyJsonSchema;
   /** The body that `send` will post. Its size bounds the cost of the prompt. */
   encode(request: ProviderRequest): object;
-  /** Makes one attempt and never throws. It must not retry, because each attempt needs its own reservation. */
+  /** Makes one attempt and never throws. It must not retry, because each attempt needs its own spend reservation. */
   send(env: Env, request: ProviderRequest, options: SendOptions): Promise<ProviderReply | ProviderFailure>;
 }
 
@@ -43,13 +43,13 @@ export interface SendOptions {
 export interface ProviderReply {
   text: string;
   /**
-   * `max_tokens` and `truncated` both mean that the reply was cut short. A higher limit may help only with
-   * `max_tokens`.
+   * Why the reply ended. `max_tokens` means that it reached the output limit, so a higher limit may help. `truncated`
+   * means that something else cut it short, such as a full context window.
    */
   stop: "complete" | "max_tokens" | "truncated" | "refusal" | "schema_violation";
   /** The provider's raw stop reason, for the error message. */
   stopDetail?: string;
-  /** The four counts must not overlap. */
+  /** Each token must be in only one of the four counts. */
   tokens: TokenCounts;
   /** The call's cost, if the provider reports it. */
   costUsd?: number;
@@ -57,7 +57,7 @@ export interface ProviderReply {
   searches: number;
   /** Present if the request asked for a web search. */
   searchTurn?: SearchTurn;
-  /** The name of the model that replied, if it is evidently not one of the provider's own. */
+  /** The name of the model that replied, if it is evidently not one of the provider's, as with llama.cpp. */
   substituteModel?: string;
 }
 
@@ -69,7 +69,7 @@ export interface ProviderFailure {
   tokens?: TokenCounts;
 }
 
-/** A proxy timed out, but the model behind it may have continued, so the call may be billed. */
+/** With these statuses a proxy timed out, but the model behind it may have continued, so the call may be billed. */
 export const PROXY_TIMEOUT_STATUSES = [504, 524];
 
 const MAX_ERROR_CHARS = 300;
@@ -78,7 +78,10 @@ export function describeStatus(status: number, text: string): string {
   return `The model provider answered ${status}: ${text.slice(0, MAX_ERROR_CHARS)}`;
 }
 
-/** The default failure for an HTTP error status. Callers check for provider-specific error codes first. */
+/**
+ * The default failure for an HTTP error status: `denied` for a problem with the key or account, `rejected` for an
+ * invalid request, and `unavailable` if a retry may help. Callers check for provider-specific error codes first.
+ */
 export function failureOfStatus(status: number, message: string, retryAfterSeconds: number): ModelFailure {
   if ([402, 403].includes(status)) return { kind: "denied", message };
   if (status < 500 && ![408, 409, 429].includes(status)) return { kind: "rejected", message };
@@ -94,14 +97,14 @@ export function connectionFailure(error: unknown): ModelFailure {
 }
 
 /**
- * The runtime reads a few chunks ahead while it connects, and the rest only once it can send them. With this many
- * chunks, a read of the last one shows that the connection was made.
+ * The runtime reads the first few chunks of a request body while it connects, and the rest only once it can send them.
+ * If the body is split into this many chunks, a read of the last chunk shows that the connection was made.
  */
 const UPLOAD_CHUNKS = 16;
 
 /**
  * A `fetch` for a text body that reports when the whole body has been sent. The runtime throws the same error for a
- * connection that was refused and one that was lost, and only a lost connection can have been billed.
+ * connection that was refused and one that was lost, and a call can have been billed only in the second case.
  */
 export function trackUpload(onSent: () => void): typeof fetch {
   return async (url, init) => {

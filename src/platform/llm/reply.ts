@@ -20,6 +20,7 @@ const MODEL_SETTINGS = "MODEL_WRITE, MODEL_ANALYSE, MODEL_JUDGE and MODEL_PRICES
 const MIN_QUOTE_LENGTH = 16;
 const MAX_MODEL_NAME_LENGTH = 100;
 
+/** The failure for each abnormal stop reason. The kind `cut` means truncated, and `unreadable` means malformed. */
 const STOP_FAILURES = {
   max_tokens: { kind: "cut", reason: "was cut short" },
   truncated: { kind: "cut", reason: "was cut short" },
@@ -67,7 +68,8 @@ function extractValue<Value>(call: PreparedCall<Value>, reply: ProviderReply): M
     const echoesInstructions = !capabilities.structuredOutput && repeatsDescription(jsonSchema, parsed.value);
     return echoesInstructions ? fail("unreadable", "repeats its instructions") : { ok: true, ...parsed, usage };
   }
-  // llama.cpp accepts any model name. If it is given a built-in name, the prompt does not describe the reply's format.
+  // llama.cpp accepts any model name. If it is called with the name of a built-in Claude model, the gateway assumes
+  // structured output and leaves the reply's format out of the prompt. The hint says how to fix that.
   const substitute = capabilities.structuredOutput ? reply.substituteModel?.slice(0, MAX_MODEL_NAME_LENGTH) : undefined;
   const hint =
     substitute === undefined ? "" : `. It came from "${substitute}", so name that model in ${MODEL_SETTINGS}`;

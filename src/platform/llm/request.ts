@@ -24,7 +24,7 @@ export interface ModelRequest<Value = string> {
   purpose: string;
   model: string;
   system?: string | TextBlock[];
-  /** The turns that come before `user`, oldest first. None has empty content. */
+  /** The turns that come before `user`, oldest first. No turn may have empty content. */
   history?: Turn[];
   user: string | TextBlock[];
   /** Receives the reply's text piece by piece, if the provider streams it. The result always has the whole text. */
@@ -33,7 +33,7 @@ export interface ModelRequest<Value = string> {
   maxTokens: number;
   /** Do not retry a truncated reply with a higher limit. */
   isHardLimit?: boolean;
-  /** Makes `tryAsk` return every failure instead of throwing. Outage detection ignores these failures. */
+  /** Makes a job's `tryAsk` return every failure instead of throwing. They do not count towards detecting an outage. */
   isBestEffort?: boolean;
   /** Returns a truncated reply's text, marked `isTruncated`, instead of failing. Do not combine it with a schema. */
   acceptsTruncation?: boolean;
@@ -51,13 +51,13 @@ export interface ModelRequest<Value = string> {
    */
   knownValues?: object;
   /**
-   * The field that holds a verdict, and how many are expected. A reply with more verdicts is rejected, because a judge
-   * that quotes the judged text without escaping it may copy an injected verdict.
+   * The field that holds a judge's verdict, and how many verdicts are expected. A reply with more is rejected, because
+   * the judged text may contain a fake verdict (prompt injection), which the judge may quote without escaping it.
    */
   verdicts?: { field: string; count: number };
   /**
    * Enables web search. Only `searchWeb` sets it, and it cannot be combined with `schema`. `resumeFrom` holds the
-   * earlier replies that stopped with `pause_turn`. The result's `value` is a `SearchTurn`.
+   * earlier replies that the provider paused (stop reason `pause_turn`). The result's `value` is a `SearchTurn`.
    */
   search?: { maxUses: number; resumeFrom: unknown[] };
 }
@@ -81,9 +81,9 @@ export const NO_USAGE: Usage = {
   cost_usd: 0,
 };
 
-/** Stored in journals and in `model_calls.outcome`. */
+/** Why a model call failed. Stored in journals and in `model_calls.outcome`. */
 export type FailureKind =
-  /** The reply was truncated, or did not finish within its time or turn limit. */
+  /** The reply was truncated, or did not finish within its time limit or a web search's turn limit. */
   | "cut"
   /** The model declined to answer, or a content filter blocked the call. */
   | "refused"

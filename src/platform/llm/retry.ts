@@ -1,3 +1,5 @@
+// Decides whether and when a failed model call is retried.
+
 import { MINUTE, SECOND } from "../../lib/time.ts";
 import type { Services } from "../config/env.ts";
 import { type PreparedCall, sendCall, withMaxTokens } from "./gateway.ts";
@@ -16,7 +18,7 @@ export interface RetryState {
   failures: number;
   /** The earliest time for the next attempt, in epoch milliseconds. */
   notBefore: number;
-  /** The replies that were truncated or unreadable. */
+  /** The replies that were truncated or could not be parsed. */
   badReplies?: FailedModelResult[];
   /** The next attempt's output limit, once a reply has been truncated. */
   maxTokens?: number;
@@ -50,8 +52,8 @@ export function nextAttempt(
 }
 
 /**
- * Makes a call outside a job, sleeping between attempts. A job backs off through its alarm instead. Text that was
- * streamed cannot be retracted, so an attempt that has streamed any text is not retried.
+ * Makes a call outside a job, sleeping between attempts. (A job waits on a Durable Object alarm instead.) Text that
+ * was streamed cannot be retracted, so an attempt that has streamed any text is not retried.
  */
 export async function sendWithRetries<Value>(
   services: Services,

@@ -48,8 +48,8 @@ export function coerceToSchema(value: unknown, schema: ReplyJsonSchema): unknown
 }
 
 /**
- * The template for a field. `knownValues` is this field's part of the request's. The descriptions and allowed values
- * of the field and its subfields are added to `notes`.
+ * A field's part of the reply template, such as `{"score": number}`. `knownValues` holds the field's values that are
+ * known in advance. The descriptions and allowed values of the field and its subfields are added to `notes`.
  */
 function templateOf(schema: ReplyJsonSchema, name: string, knownValues: unknown, notes: Set<string>): string {
   if (typeof knownValues === "string") return JSON.stringify(knownValues);
@@ -66,7 +66,7 @@ function templateOf(schema: ReplyJsonSchema, name: string, knownValues: unknown,
     );
     return `{${fields.join(", ")}}`;
   }
-  // The choices go in a note, because models copy them from a template, answering "PASS or FAIL".
+  // The choices go in a note. If they are in the template, models copy them all and answer "PASS or FAIL".
   const choices = schema.enum ?? knownEntries;
   if (choices) notes.add(`${name}: one of ${choices.map((choice) => JSON.stringify(choice)).join(", ")}`);
   return [schema.type].flat()[0] ?? "string";
@@ -83,7 +83,7 @@ export function describeSchema(schema: ReplyJsonSchema, knownValues?: object): s
 }
 
 /**
- * A case-insensitive enum, since models sometimes change the case. Any other value becomes `fallback`, or is
+ * A case-insensitive enum, since models sometimes change the capitalisation. Any other value becomes `fallback`, or is
  * invalid if there is no fallback.
  */
 export function oneOf<const Word extends string>(

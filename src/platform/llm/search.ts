@@ -1,3 +1,6 @@
+// Runs a model call with web search, which the provider may pause and which then takes several turns.
+// A failure of kind `cut` means that the search did not finish, and `unreadable` that it gave no usable result.
+
 import type { ModelFailure, ModelRequest, ModelResult } from "./request.ts";
 
 export interface WebSource {

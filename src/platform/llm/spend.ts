@@ -1,4 +1,5 @@
-// Monthly spend caps. Each call reserves its worst-case cost, and is settled at its actual cost.
+// Monthly spend caps. Each model call reserves its worst-case cost. Settling the call replaces that reservation with
+// the actual cost.
 
 import { eq, getTableColumns, lt, type SQL, sql } from "drizzle-orm";
 import { MINUTE, monthOf, timestamp } from "../../lib/time.ts";
@@ -12,24 +13,28 @@ import { formatUsd } from "./cost.ts";
 import { ModelError, type ModelFailure, NO_USAGE } from "./request.ts";
 
 export type ModelCall = typeof modelCalls.$inferSelect;
-/** `generate` has a cap of its own, so that jobs cannot use up the money that apps need for drafts. */
+/**
+ * Which monthly cap a call counts against: `jobs` or `generate`. Generated drafts have a cap of their own, so that jobs
+ * cannot use up the money that apps need for drafts.
+ */
 export type Pool = ModelCall["pool"];
+/** The cap, skill and job that a call's cost is charged to. */
 export type Payer = Pick<ModelCall, "pool" | "skill" | "job_id">;
 
 const CAP_SETTINGS = { jobs: "MONTHLY_BUDGET_USD", generate: "GENERATE_BUDGET_USD" } as const;
 const DEFAULT_CAP_USD = 25;
 /**
- * A reservation expires this long after its call's timeout, so it expires only if the call was killed before it could
- * settle.
+ * A reservation expires this long after its call's timeout, so it expires only if the call was killed before its cost
+ * was recorded.
  */
 const RESERVATION_GRACE_MS = MINUTE;
-/** Limits D1 queries, since settling an abandoned call takes one. The next cron tick settles any that remain. */
+/** Settling an abandoned call takes one D1 query, so the number is limited. The next cron tick settles the rest. */
 const MAX_ABANDONED_PER_TICK = 100;
 
 function capOf(env: Env, pool: Pool): number {
   const [message] = findSettingErrors(env, [CAP_SETTINGS[pool]]);
   if (message) throw new ModelError({ kind: "denied", message });
-  // A variable in wrangler.toml can be the number 0, which String() keeps from falling back to the default.
+  // A variable in wrangler.toml can be the number 0. String() makes it truthy, so the default does not replace it.
   return Number(String(env[CAP_SETTINGS[pool]] ?? "") || DEFAULT_CAP_USD);
 }
 
@@ -126,7 +131,7 @@ export async function listModelCalls(
   query: PageQuery & { job_id?: string; skill?: string },
 ): Promise<Page<ModelCall>> {
   const { job_id, skill } = query;
-  // The job's index is far more selective than the skill's.
+  // With both filters, make SQLite use the index on job_id, which is far more selective than the index on skill.
   const skillFilter = job_id && skill ? eq(unindexed(modelCalls.skill), skill) : filterBy(modelCalls.skill, skill);
   return readPage(db, query, {
     from: modelCalls,

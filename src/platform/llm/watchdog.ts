@@ -25,7 +25,7 @@ export class Watchdog {
     this.#idleMs = idleMs;
     this.#cancelSignal = cancelSignal;
     cancelSignal?.addEventListener("abort", this.#onCancel);
-    // The kind is `cut` (truncated), which is not retried: another attempt would take as long and cost as much.
+    // A missed deadline has the kind `cut` (truncated), so it is not retried: a retry would be as slow and as costly.
     const message = `The model's reply was cut short after ${totalMs / MINUTE} minutes.`;
     this.#abortAfter("deadline", totalMs, { kind: "cut", message });
     this.reset();

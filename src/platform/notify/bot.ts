@@ -1,7 +1,7 @@
+// The Telegram Bot API client. The command line imports this file, so it must not depend on the Worker runtime.
+
 import { Api } from "grammy/web";
 import type { Settings } from "../config/settings.ts";
-
-// The command line imports this file, so it must not depend on the Worker runtime.
 
 export function hasTelegram(settings: Settings): boolean {
   return Boolean(settings.TELEGRAM_BOT_TOKEN && settings.TELEGRAM_CHAT_ID);
@@ -9,6 +9,6 @@ export function hasTelegram(settings: Settings): boolean {
 
 export function botApi(settings: Settings): Api {
   const apiRoot = settings.TELEGRAM_API_ROOT?.replace(/\/$/, "");
-  // The timeout must be longer than a long poll.
+  // The timeout must be longer than a long-polling `getUpdates` request.
   return new Api(settings.TELEGRAM_BOT_TOKEN ?? "", { ...(apiRoot && { apiRoot }), timeoutSeconds: 30 });
 }

@@ -1,3 +1,5 @@
+// Formats Telegram messages and queues them in the outbox table, from which relay.ts sends them.
+
 import { eq } from "drizzle-orm";
 import { logError } from "../../lib/errors.ts";
 import { truncate } from "../../lib/text/strings.ts";
@@ -12,7 +14,10 @@ export interface Button {
   text: string;
   /** The name of its handler in telegram/buttons.ts. */
   action: string;
-  /** `action` and `target` together must fit in 63 bytes, because Telegram limits `callback_data` to 64. */
+  /**
+   * The handler's argument, such as a proposal's id. `action` and `target` together must fit in 63 bytes, because
+   * Telegram limits `callback_data` to 64.
+   */
   target: string;
 }
 
@@ -33,7 +38,7 @@ export function asRows<Item extends object>(buttons: Item[] | Item[][]): Item[][
  * as the change that it reports. Then, unless you are in a job, call `wakeOutboxRelay`.
  *
  * @param page The dashboard page that the message links to, if PUBLIC_URL is set.
- * @param quoted_proposals The proposals whose evidence the message quotes, so that an erasure can withdraw it.
+ * @param quotedProposalIds The proposals whose evidence the message quotes, so that an erasure can find the message.
  */
 export function enqueue(
   { db, env }: Services,
@@ -41,7 +46,7 @@ export function enqueue(
   message: Html,
   buttons: Button[] | Button[][] = [],
   page: string = pages.overview(),
-  quoted_proposals: string[] = [],
+  quotedProposalIds: string[] = [],
 ): Write[] {
   if (!hasTelegram(env)) return [];
   const url = URL.parse(page, env.PUBLIC_URL ?? "");
@@ -49,7 +54,7 @@ export function enqueue(
   const row = {
     id,
     due_at: timestamp(),
-    quoted_proposals,
+    quoted_proposals: quotedProposalIds,
     html: fitMessage(message, url ? html`\n<a href="${url.href}">Open in Whetstone</a>` : undefined),
     // A single row of buttons is stored as a flat array, because the previous release's relay, which may still be
     // running during a deploy, reads only that format.
@@ -97,14 +102,14 @@ export function fitMessage({ markup }: Html, footer: Html = html``): string {
   return (text.length <= MAX_MESSAGE_LENGTH ? markup : markupOf(truncate(text, MAX_MESSAGE_LENGTH))) + footer.markup;
 }
 
-/** The id of Whetstone's chat. It differs from the setting once a group has migrated to a supergroup. */
+/** The id of the chat that Whetstone posts to. It differs from TELEGRAM_CHAT_ID once a group becomes a supergroup. */
 export async function currentChatId({ db, env }: Services): Promise<string> {
   const configured = env.TELEGRAM_CHAT_ID ?? "";
   const [migration] = await db.select().from(chatMigrations).where(eq(chatMigrations.from_id, configured));
   return migration?.to_id ?? configured;
 }
 
-/** Whether this is Whetstone's chat, under its configured id or its new one. Old messages keep the old id. */
+/** Whether this is Whetstone's chat, under its configured id or its supergroup id. Old messages keep the old id. */
 export async function isOwnChat(services: Services, chat: { id: number; username?: string }): Promise<boolean> {
   const names = [String(chat.id), ...(chat.username ? [`@${chat.username.toLowerCase()}`] : [])];
   const ownNames = [services.env.TELEGRAM_CHAT_ID ?? "", await currentChatId(services)];

@@ -56,7 +56,7 @@ export class OutboxRelay extends DurableObject<Env> {
       return error as Error;
     }
     this.ctx.storage.kv.delete("failures");
-    // Keep the id, so that the message is not queued again, but delete the text, which may contain excerpts.
+    // Keep the id, so that the message is not queued again, but delete the text, which may quote drafts.
     await this.#update(message, { due_at: null, sent_at: timestamp(), last_error: null, html: "" });
     return null;
   }
@@ -84,8 +84,8 @@ export class OutboxRelay extends DurableObject<Env> {
       this.ctx.storage.kv.put("failures", failures + 1);
       await this.ctx.storage.setAlarm(Date.now() + Math.min(2 ** failures * SECOND, 10 * MINUTE));
     }
-    // Any other error means a wrong token or a chat that the bot cannot post to. A person must fix that, and the cron
-    // retries.
+    // Any other error means a wrong token or a chat that the bot cannot post to. A person must fix that, so no alarm is
+    // set, and the cron wakes the relay later.
     return false;
   }
 

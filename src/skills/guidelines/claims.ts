@@ -1,4 +1,5 @@
 // A pattern-based parser that splits an English or Korean guideline into clauses and extracts what each asks for.
+// The result is a list of claims. A claim is a subject with a value, such as "emoji: no" or "opening: hi".
 
 import { z } from "zod";
 import { hasPictograph } from "../../lib/text/emoji.ts";
@@ -26,7 +27,10 @@ const CLAUSE_BREAK = new RegExp(
     "(?<=말고|없이 |않고|않으며|빼고|대신에? |보다는? |아니라|[고며되],|쓰고 |하고 )",
   ].join("|"),
 );
-/** Rewrites double negatives and other phrasings to the form "avoid this; use that". */
+/**
+ * Normalises phrasings before parsing: "never omit X" becomes "keep X", and "replace X with Y" becomes
+ * "avoid X; use Y".
+ */
 const REWRITES: [RegExp, string][] = [
   [
     /\b(?:don't|do not|never) (?:forget|hesitate|be afraid|omit|skip|drop|remove|avoid|leave out|cut|delete)\b/g,
@@ -44,7 +48,7 @@ const REWRITES: [RegExp, string][] = [
 const CONTRAST = /^ ?(?:not|instead of|rather than|over)\b/;
 const PROHIBITION =
   /\b(?:not|never|no|nor|none|avoid\w*|without|instead of|rather than|in place of|ban(?:ned)?|forbidden|prohibited|discouraged|drop|cut(?! (?:the )?(?:length|about|to))|remove|delete|omit|skip|strip|stop \w+ing|leave (?:¤ )?out|refrain)\b|n't\b|^ ?over ¤|❌|않|말 것|말고|말라|[말마]$|마라|마세요|마십|말아|금지|피[하한할해합]|[뺀뺄뺍]|빼|삭제|제거|지양|대신|보다는? $|없이|자제|삼[가간]|생략|지[운우웁]|아니라|(?:^| )안 /;
-const REQUEST = new RegExp(
+const AFFIRMATIVE_INSTRUCTION = new RegExp(
   String.raw`^\W*(?:(?:please|and|then|in \w+,) )?(?:${INSTRUCTION_VERBS}|make|give|aim|format|address|answer|reply|respond|break|sprinkle|cut|shorten|limit|finish|present|list|spell|explain|sound|join|separate|set out|leave)\b|\b(?:always|must|should|prefer(?:red)?|feel free|freely|welcome|encouraged|allowed|required|(?:is|are) (?:fine|ok|okay|good)|we (?:use|write|say|open|sign|like|love))\b|^\W*(?:tone|style|voice|length|greeting|salutation|sign-?off|closing|말투|어조|문체|인사말?|맺음말) ?:|✅|[쓴쓸씁써]|쓰[고세십기며되]|사용|유지|작성|[넣붙]|시작|[끝맺]|마무리|항상|반드시|답[한하할합변]|말한|권장|활용|정리|줄[인이여]|바[꾸꾼꿔꿀]|고[치친쳐칠]|통일|설명한|응대|[한른]다|세요|십시오`,
 );
 
@@ -90,13 +94,13 @@ export function phraseKey(phrase: string): string {
 }
 
 export function polarityOf(text: string): boolean | undefined {
-  return PROHIBITION.test(text) ? false : REQUEST.test(text) || undefined;
+  return PROHIBITION.test(text) ? false : AFFIRMATIVE_INSTRUCTION.test(text) || undefined;
 }
 
 /** What a guideline asks for. Two claims on one subject with different values cannot both be followed. */
 export const guidelineClaimSchema = z.object({
   subject: z.string(),
-  value: z.string().describe('"yes", "no", "few", or the phrase that fills a slot such as the opening.'),
+  value: z.string().describe('"yes", "no", "few", or the phrase to use, as for the opening of a message.'),
   whole: z.boolean().describe("True if the clause has no condition or other content, so the claim captures all of it."),
 });
 export type GuidelineClaim = z.infer<typeof guidelineClaimSchema>;
@@ -130,7 +134,7 @@ const STOP_WORDS = wordSet(`
 const KOREAN_STOP_WORDS =
   /^(?:[쓴쓰쓸씁써않말마뺀빼넣붙한하할합것더꼭늘때]|사용|유지|작성|항상|반드시|절대|금지|대신|답|응답|글|문장|메일|이메일|본문|모든|자유|적극|활용|가능|최대|되도록|피[하한할해]|고객|표현|어조|말투|문체|생략|없이|정리|초안|분량|평소|약$|안팎|어미|부호|문구|같은|필요|영어|어울리|곳|여러|항목|단계|핵심|단어|나누|문단|받는|사람|이름|인사말|맺음말|시작|끝내|마세|\d|[은는이가을를로]$|으로$|[히게]$)/;
 
-/** A clause with more content words than this says something that its claims do not capture. */
+/** A clause with more stemmed content words than this says something that its claims do not capture. */
 export const MAX_UNPARSED_STEMS = 3;
 
 /** The claims of one line of guidance. */
@@ -161,6 +165,7 @@ export function guidelineStems(text: string): string[] {
     .map((word) => (/^[가-힣]/.test(word) ? word.slice(0, 2) : word.replace(/(?:ing|ed|es|e|s|ly)$/, "").slice(0, 6)));
 }
 
+/** The claims that a clause makes about the subjects in `TOPICS`, such as emoji or lists. */
 function topicClaims({ text, polarity }: Clause): GuidelineClaim[] {
   const mentionedTopics = TOPICS.filter(({ words }) => text.search(words) >= 0);
   if (mentionedTopics.length === 0) return [];
@@ -168,8 +173,9 @@ function topicClaims({ text, polarity }: Clause): GuidelineClaim[] {
     mentionedTopics.reduce((remainder, { words }) => remainder.replace(words, " "), text),
   );
   const asksForFewer = ASKS_FOR_FEWER.test(text);
-  const unitWord = /\b(sentence|paragraph)s?\b(?<!\d \w+)|(?<!\d ?)(문장|문단)/.exec(text)?.[0];
-  const unit = unitWord === undefined ? "" : /^(?:s|문장)/.test(unitWord) ? "sentence " : "paragraph ";
+  const lengthUnitWord = /\b(sentence|paragraph)s?\b(?<!\d \w+)|(?<!\d ?)(문장|문단)/.exec(text)?.[0];
+  const lengthUnit =
+    lengthUnitWord === undefined ? "" : /^(?:s|문장)/.test(lengthUnitWord) ? "sentence " : "paragraph ";
   return mentionedTopics.flatMap(({ subject, affirmsSubject, ambiguous, ignoredIfForbidden }) => {
     if (
       (polarity === undefined && !asksForFewer && otherStems.length > 0) ||
@@ -183,12 +189,13 @@ function topicClaims({ text, polarity }: Clause): GuidelineClaim[] {
         : (polarity ?? true) === affirmsSubject
           ? "yes"
           : "no";
-    // "No greeting such as ¤" forbids that phrase, not every greeting.
+    // `No greeting such as "Dear"` forbids that phrase, not every greeting.
     if (text.includes("¤") && value === "no" && /^(?:greeting|sign-off)$/.test(subject)) return [];
-    return { subject: subject === "length" ? `${unit}length` : subject, value, whole: otherStems.length === 0 };
+    return { subject: subject === "length" ? `${lengthUnit}length` : subject, value, whole: otherStems.length === 0 };
   });
 }
 
+/** The claims that a clause makes about the phrases that it quotes. */
 function phraseClaims({ text, phrases, polarity }: Clause): GuidelineClaim[] {
   if (polarity === undefined) return [];
   const whole = !CONDITION.test(text);

@@ -1,4 +1,6 @@
 // Compares a rule with existing guidelines: does it contradict one, or is it already stated?
+// Both are parsed into claims, each a subject with a value, such as "emoji: no" (see claims.ts). A clause's polarity is
+// true if it asks for something, and false if it forbids something.
 
 import { lettersAndDigits, QUOTED_PHRASE, quotedPhrases } from "../../lib/text/phrases.ts";
 import { escapeRegExp } from "../../lib/text/strings.ts";
@@ -15,8 +17,8 @@ import {
 import { TOPICS } from "./topics.ts";
 
 /**
- * A line of guidance. `inheritedPolarity` is true if its heading or lead-in asks for the items below, and false if it
- * forbids them, as "Words to avoid" does.
+ * A line of guidance. For a list item, `inheritedPolarity` is the polarity of the heading or line that introduces the
+ * list, such as false under "Words to avoid".
  */
 export interface Guideline {
   /** The line as it is written. */
@@ -78,21 +80,25 @@ export function alreadySays(lines: string[], rule: string): boolean {
 function coreClaims(claims: GuidelineClaim[], rule: string): GuidelineClaim[] {
   const topics = claims.filter(({ subject }) => TOPICS.some((topic) => topic.subject === subject));
   if (topics.length > 0 && /such as|같은/.test(rule)) return topics;
-  const slots = claims.filter(({ subject }) => subject === "opening" || subject === "closing");
-  if (slots.length > 0) return slots;
+  const openingsAndClosings = claims.filter(({ subject }) => subject === "opening" || subject === "closing");
+  if (openingsAndClosings.length > 0) return openingsAndClosings;
   const replacement = claims.find(({ subject }) => subject.startsWith("instead of "));
   return replacement ? claims.filter(({ subject }) => `instead of ${subject}` === replacement.subject) : claims;
 }
 
+/** Whether two claims give one subject incompatible values. A new "few" is compatible with an existing "no". */
 export function claimsConflict(claim: GuidelineClaim, existing: GuidelineClaim): boolean {
   if (claim.subject !== existing.subject || claim.value === existing.value) return false;
   return !(claim.value === "few" && existing.value === "no") && !isVariantOf(claim.value, existing.value);
 }
 
 export function impliesClaim(existing: GuidelineClaim, claim: GuidelineClaim): boolean {
-  const isSlot = /^(?:opening|closing)$/.test(claim.subject);
+  const isOpeningOrClosing = /^(?:opening|closing)$/.test(claim.subject);
   return (
-    claim.subject === existing.subject && !claimsConflict(claim, existing) && existing.whole && (claim.whole || isSlot)
+    claim.subject === existing.subject &&
+    !claimsConflict(claim, existing) &&
+    existing.whole &&
+    (claim.whole || isOpeningOrClosing)
   );
 }
 
@@ -102,8 +108,8 @@ function isVariantOf(phrase: string, other: string): boolean {
 }
 
 /**
- * The fallback for unknown subjects: whether a clause of the line has nearly the same stems as the rule (by Jaccard
- * similarity), and either the same or the opposite polarity.
+ * The fallback for subjects that the parser does not know. Tests whether a clause of the line has nearly the same word
+ * stems as the rule (by Jaccard similarity), and the same or the opposite polarity, as `samePolarity` specifies.
  */
 function hasSimilarClause(
   line: Guideline,
@@ -127,7 +133,7 @@ function hasSimilarClause(
   return matched.length > 0 && (!options.samePolarity || matched.length === ruleClauses.length);
 }
 
-/** Splits the guidelines into chunks, and adds quotation marks around the phrases that the rule quotes. */
+/** Splits the guidelines into chunks. Where they mention a phrase that the rule quotes, it adds quotation marks. */
 function prepareGuidelines(lines: string[], rule: string): Guideline[] {
   const quote = phraseQuoter(parseClauses(rule).flatMap(({ phrases }) => phrases));
   return parseGuidelines(lines).flatMap((guideline) =>
@@ -135,7 +141,7 @@ function prepareGuidelines(lines: string[], rule: string): Guideline[] {
   );
 }
 
-/** Parses the lines other than headings. List items inherit the polarity of their heading or lead-in. */
+/** Parses the lines other than headings. List items inherit the polarity of the line that introduces their list. */
 export function parseGuidelines(lines: string[]): Guideline[] {
   let inheritedPolarity: boolean | undefined;
   return lines.flatMap((line) => {
@@ -143,8 +149,8 @@ export function parseGuidelines(lines: string[]): Guideline[] {
     const isHeading = text.startsWith("#");
     const isItem = LIST_ITEM.test(line);
     if (isHeading || (!isItem && text !== "")) {
-      const isLeadIn = (isHeading || text.endsWith(":")) && text.length < 60 && !/\bdo'?s\b/i.test(text);
-      inheritedPolarity = isLeadIn ? polarityOf(text.toLowerCase().replace(/^#+ /, "")) : undefined;
+      const introducesList = (isHeading || text.endsWith(":")) && text.length < 60 && !/\bdo'?s\b/i.test(text);
+      inheritedPolarity = introducesList ? polarityOf(text.toLowerCase().replace(/^#+ /, "")) : undefined;
     }
     return isHeading || !/\p{L}|"/u.test(text)
       ? []

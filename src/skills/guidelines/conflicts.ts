@@ -1,4 +1,5 @@
 // Finds the lines of a skill that conflict with a rule, and suggests how to resolve each conflict.
+// Rules and lines are compared by their claims. A claim is a subject with a value, such as "emoji: no" (see claims.ts).
 
 import { z } from "zod";
 import { foldText, quotedPhrases } from "../../lib/text/phrases.ts";
@@ -16,12 +17,18 @@ import {
   stripLineMarkup,
 } from "./claims.ts";
 import { alreadySays, claimsConflict, impliesClaim, parseGuidelines, phraseQuoter } from "./compare.ts";
-import { type ConflictResolution, findPhraseSpans, lineSentences, removeClause, swapWords } from "./sentence-edits.ts";
+import {
+  type ConflictResolution,
+  findPhraseSpans,
+  removeClause,
+  splitIntoSentences,
+  swapWords,
+} from "./sentence-edits.ts";
 import { RELATED_WORDS, TOPIC_SYNONYMS, TOPICS } from "./topics.ts";
 
 export type { GuidelineClaim };
 
-/** A stance is a structured form of a rule: the claims that it makes, and the words that it swaps. */
+/** A stance is a structured form of a rule: the claims that it makes, and the words that it replaces. */
 export const stanceSchema = z.object({
   claims: z.array(guidelineClaimSchema),
   essence: guidelineClaimSchema
@@ -46,7 +53,9 @@ export type Stance = z.infer<typeof stanceSchema>;
 export interface Conflict {
   /** The conflicting sentence of the skill. */
   text: string;
+  /** The context tag to which the line is limited, if any. */
   condition: Condition | null;
+  /** Whether the line is a learned rule, rather than text that a person wrote. */
   isLearned: boolean;
   /** False where the sentence only names the same subject, and may not conflict at all. */
   isCertain: boolean;
@@ -58,7 +67,7 @@ export interface Conflict {
 const TOPIC_BY_SLOT: Record<string, string> = { opening: "greeting", closing: "sign-off" };
 const MAX_SENTENCE_LENGTH = 600;
 
-/** Parses the stance of a rule that has no stored one, because a model or a person wrote it. */
+/** Parses a stance from a rule's text. Only mined rules have a stored stance, unlike those by a model or a person. */
 export function parseStance(rule: string): Stance {
   return { claims: parseClaims(rule) };
 }
@@ -94,9 +103,9 @@ export function linesStateRule(lines: string[], rule: string, stance: Stance): b
 }
 
 /**
- * The sentences that conflict with a stance, or might conflict. `known` has the stored stances of the skill's mined
- * rules, so those rules need no parsing. A line never conflicts if it is limited to a different value of the context
- * tag in `condition`.
+ * The sentences that conflict with a rule's stance, or might conflict. `condition` is the context tag to which the rule
+ * is limited, and a line that is limited to another value of that tag never conflicts. The stored stances of the
+ * skill's mined rules can be passed in, keyed by rule text, so that those rules need no parsing.
  */
 export function findConflicts(
   content: string,
@@ -126,7 +135,7 @@ export function findConflicts(
       return [{ text: learnedRule.text, condition: parsed.condition, isLearned: true, isCertain: true, resolution }];
     }
     if (storedStance || !isRelevant(line)) return [];
-    return lineSentences(parsed.unconditionalText).flatMap((text) => {
+    return splitIntoSentences(parsed.unconditionalText).flatMap((text) => {
       const conflict = findSentenceConflict(
         text,
         stance,
@@ -161,6 +170,7 @@ export function findConflicts(
   return [...guidanceConflicts, ...exampleConflicts];
 }
 
+/** Compares a rule's `stance` with one sentence of the skill, whose own stance is `existing`. */
 function findSentenceConflict(
   sentence: string,
   stance: Stance,
@@ -210,11 +220,12 @@ function findSentenceConflict(
     isBan && isForbidding(part) ? undefined : findTopic(part);
   const mentionedTopic = parseClauses(sentence).length === 1 ? findOpposedTopic(sentence) : findTopic(sentence);
   if (isCertain) return { isCertain, resolution: removeClause(sentence, findOpposedTopic) };
-  // 'Sign off with "Thanks"' is about the sign-off, and not about thanking.
+  // 'Sign off with "Thanks"' is about the sign-off, so it does not conflict with a rule about thanking the reader.
   const isAboutClosing =
     !isAboutOpeningOrClosing(stance) && existing.claims.some(({ subject }) => subject === "closing");
   if (hasSameSubject || isAboutClosing) return undefined;
-  // A line that mentions what the rule bans probably asks for it. Other mentions cannot be resolved automatically.
+  // A line that mentions what the rule bans probably asks for it, so that clause can be removed. If the rule is not a
+  // ban, a person has to resolve the conflict.
   if (mentionedTopic) return { isCertain, resolution: isBan ? removeClause(sentence, findOpposedTopic) : undefined };
   return claims.some(({ subject }) => RELATED_WORDS[subject]?.test(foldText(sentence))) ? { isCertain } : undefined;
 }
@@ -268,7 +279,7 @@ function subjectPatterns({ claims }: Stance): RegExp[] {
   });
 }
 
-/** A cheap pre-filter, so that most lines need not be parsed. */
+/** Returns a cheap test of whether a line may concern the stance, so that most lines need not be parsed. */
 function relevanceFilter(stance: Stance): (line: string) => boolean {
   const phrases = stancePhrases(stance);
   const patterns = [
@@ -287,6 +298,6 @@ function relevanceFilter(stance: Stance): (line: string) => boolean {
 export function manualSentences(content: string): string[] {
   return parseGuidelines(guidanceLines(promptOf(content)))
     .filter(({ line }) => !line.includes("(auto: "))
-    .flatMap(({ line }) => lineSentences(line))
+    .flatMap(({ line }) => splitIntoSentences(line))
     .filter(({ length }) => length <= MAX_SENTENCE_LENGTH);
 }

@@ -7,8 +7,8 @@ import { LIST_ITEM } from "../markdown-lines.ts";
 import { parseClauses } from "./claims.ts";
 
 /**
- * The kinds of edit: `swap` replaces words so that the line states the rule, `sentence` removes the whole sentence,
- * `part` removes a part of it, and `example` corrects an example.
+ * An edit that makes a line of a skill agree with a new rule. `swap` replaces words so that the line states the rule,
+ * `sentence` removes the whole sentence, `part` removes a part of it, and `example` corrects an example.
  */
 export type ConflictResolution = Edit & { kind: "swap" | "sentence" | "part" | "example" };
 
@@ -19,12 +19,12 @@ const PART_BREAK = /[,;] (?:and |but |then |und |et |y )?| (?:and|but|und|et|y) 
 const DEPENDENT_CLAUSE = /^(?:never|not|only|otherwise|unless|except|especially|such|like|e\.g)\b/;
 const MAX_REMOVABLE_WORDS = 14;
 
-export function lineSentences(line: string): string[] {
+export function splitIntoSentences(line: string): string[] {
   const text = line.replace(LIST_ITEM, "").trim();
   return splitSpans(text, SENTENCE_BREAK).map((span) => text.slice(...span));
 }
 
-/** The clauses of a sentence, and the items of a series in it. */
+/** The spans of a sentence's parts. A part is a clause, or one item of a series such as "A, B and C". */
 export function sentencePartSpans(sentence: string): Span[] {
   return splitSpans(sentence.replace(/[.!。]$/, ""), PART_BREAK);
 }
@@ -55,8 +55,8 @@ export function swapWords(sentence: string, spans: Span[], words: string): Confl
   const parts = sentencePartSpans(sentence);
   const from = parts.findLast(([start]) => start <= (spans[0]?.[0] ?? 0))?.[0] ?? 0;
   const to = parts.find(([, end]) => end >= (spans.at(-1)?.[1] ?? 0))?.[1] ?? sentence.length;
-  const hasOtherLiterals = /[\d"“„「]/.test(sentence.slice(0, from) + sentence.slice(to));
-  const [editStart, editEnd] = hasOtherLiterals ? [from, to] : [0, sentence.length];
+  const hasQuoteOrNumberElsewhere = /[\d"“„「]/.test(sentence.slice(0, from) + sentence.slice(to));
+  const [editStart, editEnd] = hasQuoteOrNumberElsewhere ? [from, to] : [0, sentence.length];
   const unchangedSegments = [...spans, [editEnd]].map(([start], at) =>
     sentence.slice(spans[at - 1]?.[1] ?? editStart, start),
   );
@@ -76,8 +76,8 @@ function isIndependentClause(part: string): boolean {
 
 /**
  * Removes what a sentence says about a topic: one clause, one item of a series, or the whole sentence if it says
- * nothing else. `findTopic` returns the words of a part that name the topic. Undefined if the removal needs a manual
- * edit, as when the sentence has a condition or an exception.
+ * nothing else. `findTopic` returns the words of a part that name the topic. Returns undefined if a person has to make
+ * the edit, as when the sentence has a condition or an exception.
  */
 export function removeClause(
   sentence: string,

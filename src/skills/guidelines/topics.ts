@@ -1,6 +1,9 @@
+// The vocabulary of the guideline parser (claims.ts): the writing topics that it knows, and the words for each.
+
 /**
- * A writing topic, such as emoji, and the `words` that name it. A guideline that asks for the topic is parsed as a
- * claim in favour of `subject`, and one that forbids the topic as a claim against `subject`.
+ * A writing topic, such as emoji. `subject` is its canonical name, and `words` matches the ways in which guidelines
+ * refer to it. A guideline that asks for the topic is parsed as "subject: yes", and one that forbids it as
+ * "subject: no".
  */
 export interface Topic {
   subject: string;
@@ -69,6 +72,8 @@ export const TOPICS: Topic[] = [
   topic("contractions", /\bcontractions?\b|축약형|줄임말/),
   topic("passive", /\bpassive(?: voice)?\b|수동태|피동/, ambiguous),
   topic("passive", /\bactive voice\b|능동태|능동형/, opposite),
+  // These subjects are types of sentence. "offer" is an offer of further help, "restating" repeats the reader's
+  // question, and "subject" is an email's subject line.
   topic("apology sentences", /\bapolog\w+|사과/, ambiguous),
   topic(
     "thanks sentences",
@@ -91,6 +96,7 @@ export const TOPICS: Topic[] = [
   ),
   topic("british", /\b(?:british|uk) (?:english|spelling)s?|영국식/),
   topic("british", /\b(?:american|us) (?:english|spelling)s?|미국식/, opposite),
+  // Formal and informal address: Sie or du, and vous or tu.
   topic("german formal", /\b(?:ge)?siez\w+|\bsie-form/),
   topic("german formal", /\b(?:ge)?duz\w+|\bdu-form|\bper du\b/, opposite),
   topic("french formal", /\bvouvo\w+/),
