@@ -1,4 +1,5 @@
-// Receives a mail that a person copied to a secret address, and stores it as a final.
+// The Worker's email handler. A person who sends a mail can Bcc a secret Whetstone address, and this stores that copy
+// as a final.
 
 import { findAddress } from "../drafts/finals/addresses.ts";
 import { readMail } from "../drafts/finals/mail.ts";

@@ -35,9 +35,10 @@ export const agentOptions = z.strictObject({
 });
 export type AgentOptions = z.output<typeof agentOptions>;
 
-/** What is run: the skill being evaluated, the copy that it is compared against, or no skill at all. */
+/** What is run: the skill being evaluated (`candidate`), the version that it is compared `against`, or no skill. */
 export type SkillVariant = "candidate" | "against" | "without_skill";
 
+/** A request to run the skill on one case. */
 export interface AgentRun {
   role: "execute";
   variant: SkillVariant;
@@ -60,7 +61,7 @@ export interface AgentQuestion {
 
 export type AgentRequest = { key: string } & (AgentRun | AgentQuestion);
 
-/** The `waiting_for` of a job that needs its agent. */
+/** What a suspended job publishes in its `waiting_for` field, for the CLI to act on. */
 export interface AgentWait {
   agent: AgentOptions;
   requests: AgentRequest[];
@@ -104,12 +105,12 @@ export function requireModelsOrAgent(env: Env, models: string[], agent: AgentOpt
  * not fit are listed the next time that the job suspends.
  */
 const MAX_PENDING_REQUEST_BYTES = 600_000;
-/** Like a model call, a question is repeated once if its reply cannot be read. */
+/** Like a model call, an `AgentQuestion` is repeated once if its reply cannot be parsed. */
 const QUESTION_ATTEMPTS = 2;
 
 /** Sends a job's requests to its agent, and waits for the results. */
 export class AgentDelegate {
-  /** Whether any run so far came with a cost. */
+  /** Whether the agent has reported a cost for any request so far. */
   reportsCost = false;
   readonly #pendingRequests = new Set<AgentRequest>();
   /** A proxy for the job, whose `tryAsk` routes calls for `AGENT_MODEL` to the agent. */
@@ -151,15 +152,17 @@ export class AgentDelegate {
       const reply = await this.#sendRequest({ key: `${key}:${attempt}`, role, prompt });
       usage.cost_usd += reply.usage.cost_usd;
       if (!reply.ok) return { ...reply, usage };
-      const result = readAnswer(reply.value.output, request, usage);
+      const result = parseAgentReply(reply.value.output, request, usage);
       if (result.ok || attempt === QUESTION_ATTEMPTS) return result;
     }
   }
 
   async #sendRequest(request: AgentRequest): Promise<ModelResult<Execution>> {
     this.#pendingRequests.add(request);
-    // `toJSON` runs only when the job suspends, so the list includes the requests of every concurrent branch.
-    const waitingFor = { toJSON: (): AgentWait => ({ agent: this.#agent, requests: this.#nextRequests() }) };
+    // `toJSON` defers building the list until the job suspends, so that it includes requests made concurrently.
+    const waitingFor = {
+      toJSON: (): AgentWait => ({ agent: this.#agent, requests: this.#pendingRequestsWithinLimit() }),
+    };
     const {
       execution,
       error = "",
@@ -173,7 +176,7 @@ export class AgentDelegate {
     return failed({ kind: over_budget ? "over_budget" : "unavailable", message: error }, usage);
   }
 
-  #nextRequests(): AgentRequest[] {
+  #pendingRequestsWithinLimit(): AgentRequest[] {
     let bytes = 0;
     return [...this.#pendingRequests].filter((request, index) => {
       bytes += byteLength(JSON.stringify(request));
@@ -182,7 +185,7 @@ export class AgentDelegate {
   }
 }
 
-function readAnswer<Value>(text: string, request: ModelRequest<Value>, usage: Usage): ModelResult<Value> {
+function parseAgentReply<Value>(text: string, request: ModelRequest<Value>, usage: Usage): ModelResult<Value> {
   const { schema, purpose } = request;
   const unreadable = (message: string): ModelResult<Value> => failed({ kind: "unreadable", message }, usage);
   const parsed = schema

@@ -1,4 +1,5 @@
-// The job that measures how well a checklist agrees with people.
+// The job that measures pairwise agreement between a checklist and people: how often the text that people preferred
+// also gets the higher score. It compares each draft with its final, and rated drafts with each other.
 
 import { and, desc, eq, gt, isNotNull, lte, or } from "drizzle-orm";
 import { z } from "zod";
@@ -47,6 +48,7 @@ const agreementSchema = z.object({
 });
 export type Agreement = z.infer<typeof agreementSchema>;
 
+/** `finals` compares each draft with its final. `ratings` compares drafts that people rated differently. */
 const agreementReportSchema = z.object({
   finals: agreementSchema,
   ratings: agreementSchema,
@@ -128,7 +130,7 @@ async function runAgreement(job: Job, { count, model, checks }: AgreementInput):
   };
 }
 
-/** The newest drafts that were edited or rated, cleaned and with contact details masked. */
+/** The newest drafts that were edited or rated, with mail boilerplate removed and contact details masked. */
 async function findDraftsToScore(
   { db, skill }: Job,
   count: number,
@@ -150,7 +152,8 @@ async function findDraftsToScore(
   return rows.flatMap(({ id, feedback_rating, input, ai_draft, human_final, edit_ratio, format }) => {
     const pair = cleanPair(ai_draft, human_final ?? "", format);
     const isEdited = Boolean(edit_ratio) && pair.final !== pair.draft;
-    // An earlier release stored a `pair_length` for discarded drafts, and counted some signatures as edits.
+    // Rows from an earlier release can match the query although the person discarded the draft or only added a
+    // signature.
     if (isDiscarded(pair) || (!isEdited && feedback_rating === null)) return [];
     return {
       id,
@@ -163,7 +166,7 @@ async function findDraftsToScore(
 }
 
 /** Each difference is the score of the text that people preferred, minus the score of the other text. */
-function tally(differences: number[]): Agreement {
+function countAgreement(differences: number[]): Agreement {
   const [agrees, disagrees] = [1, -1].map(
     (sign) => differences.filter((difference) => difference * sign > SCORE_EPSILON).length,
   ) as [number, number];
@@ -173,7 +176,7 @@ function tally(differences: number[]): Agreement {
 
 /** Assumes that people prefer their final to the draft that they edited. */
 function agreementWithFinals(scoredDrafts: ScoredDraft[]): Agreement {
-  return tally(
+  return countAgreement(
     scoredDrafts.flatMap(({ draft_score, final_score }) =>
       draft_score === null || final_score === null ? [] : final_score - draft_score,
     ),
@@ -185,9 +188,11 @@ function agreementWithRatings(scoredDrafts: ScoredDraft[]): Agreement {
   const rated = scoredDrafts.flatMap(({ rating, draft_score }) =>
     rating === null || draft_score === null ? [] : { rating, draft_score },
   );
-  return tally(
-    rated.flatMap((high) =>
-      rated.filter((low) => low.rating < high.rating).map((low) => high.draft_score - low.draft_score),
+  return countAgreement(
+    rated.flatMap((preferred) =>
+      rated
+        .filter((other) => other.rating < preferred.rating)
+        .map((other) => preferred.draft_score - other.draft_score),
     ),
   );
 }

@@ -1,5 +1,5 @@
-// A ballot is one model call that picks the best of the candidates, shown in one order. This module builds its request
-// and validates its reply.
+// A ballot is one model call that sees several candidate outputs in one order, and picks the best. This module builds
+// the call's request and validates its reply.
 
 import { z } from "zod";
 import { containsQuote } from "../lib/text/prompt.ts";
@@ -14,9 +14,10 @@ export interface PanelCandidate<Name extends string = string> {
   input: string | null;
 }
 
-/** The candidates in the order in which one ballot sees them. */
+/** The candidates in the order in which one ballot shows them. `label` is the random letter that the model sees. */
 export type Ordering<Name extends string = string> = (PanelCandidate<Name> & { label: string })[];
 
+/** A valid ballot's choice. `quote` is a passage from the winner, and shows that the model read that candidate. */
 export const voteSchema = z.object({
   winner: z.string(),
   quote: z.string(),
@@ -42,7 +43,7 @@ const replySchema = z.object({
 export type BallotReply = z.infer<typeof replySchema>;
 
 /** A person can set a champion without giving its input, and the judge must not penalise the champion for that. */
-const NO_INPUT =
+const MISSING_INPUT_NOTE =
   "(Not recorded. Assume the input that this candidate evidently answers; do not count its absence against the candidate.)";
 
 const MAX_REPLY_TOKENS = 800;
@@ -57,7 +58,7 @@ function renderInputs(ordering: Ordering): string[] {
   const firstInput = ordering[0]?.input;
   if (ordering.every(({ input }) => input === firstInput))
     return firstInput ? [`<input>${escapeTags(firstInput)}</input>`] : [];
-  return ordering.map(({ label, input }) => `<input for="${label}">${escapeTags(input ?? NO_INPUT)}</input>`);
+  return ordering.map(({ label, input }) => `<input for="${label}">${escapeTags(input ?? MISSING_INPUT_NOTE)}</input>`);
 }
 
 export function ballotRequest(model: string, axes: string[], ordering: Ordering): ModelRequest<BallotReply> {
@@ -79,7 +80,7 @@ export function ballotRequest(model: string, axes: string[], ordering: Ordering)
   };
 }
 
-/** The vote in a reply, or the reason why the ballot is dropped. */
+/** Returns the vote in a reply or, if the reply is invalid, the reason in `dropped`. */
 export function readBallot<Name extends string>(
   reply: BallotReply,
   ordering: Ordering<Name>,
@@ -94,7 +95,7 @@ export function readBallot<Name extends string>(
     winner: picked.name,
     quote: truncateReply(reply.quote, MAX_STORED_LENGTH.quote),
     reason: truncateReply(reply.reason, MAX_STORED_LENGTH.reason),
-    // A small model may echo its instructions, which would then look like a recurring lesson.
+    // A small model may copy its instructions into `lesson`. Advice that recurs becomes a proposal, so drop these.
     lesson:
       !reply.lesson || containsQuote(SYSTEM, reply.lesson)
         ? null
@@ -107,7 +108,7 @@ export function truncateReply(text: string, length: number): string {
   return truncate(text.trim(), length).toWellFormed();
 }
 
-/** Whether a panel's candidates were all the same text. Only then is no judge asked. */
+/** Whether a panel's candidates were all the same text, which is the only case in which it has no ballots. */
 export function wereIdentical({ ballots }: { ballots: unknown[] }): boolean {
   return ballots.length === 0;
 }

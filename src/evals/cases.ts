@@ -40,11 +40,11 @@ export interface CaseEntry {
   value: unknown;
 }
 
-const scalar = z.union([z.string(), z.number(), z.boolean()], "expected text").transform(String);
-const sentence = boundedText(1000);
-const expectation = z.union([sentence, z.object({ text: sentence }).transform(({ text }) => text)]);
+const scalarAsText = z.union([z.string(), z.number(), z.boolean()], "expected text").transform(String);
+const expectationText = boundedText(1000);
+const expectation = z.union([expectationText, z.object({ text: expectationText }).transform(({ text }) => text)]);
 const expectations = z.union(
-  [sentence.transform((text) => text.split(/\r?\n/).filter((line) => line.trim())), z.array(expectation)],
+  [expectationText.transform((text) => text.split(/\r?\n/).filter((line) => line.trim())), z.array(expectation)],
   "expected a list of sentences, each of at most 1000 characters",
 );
 
@@ -53,13 +53,16 @@ const caseChecks = z
   .array(z.preprocess((item) => (typeof item === "object" ? { ...item, id: "check" } : item), itemInputSchema))
   .transform((items) => items.map(({ id: _, ...item }) => item));
 
+/**
+ * `prompt` and `assertions` are other tools' names for `input` and `expectations`. `tags` and `metadata` are ignored.
+ */
 const caseFields = z
   .object(
     {
       id: boundedText(64).nullish(),
       input: boundedText(CASE_LIMITS.input).optional(),
       prompt: boundedText(CASE_LIMITS.input).optional(),
-      variables: z.record(z.string(), scalar.nullable(), "expected an object that maps names to texts").nullish(),
+      variables: z.record(z.string(), scalarAsText.nullable(), "expected an object that maps names to texts").nullish(),
       expectations: expectations.nullish(),
       assertions: expectations.nullish(),
       expected_output: z.unknown().optional(),
@@ -70,7 +73,7 @@ const caseFields = z
     'expected a text, or an object with "input"',
   )
   // Any other scalar field is a variable, like a CSV column. An array or an object is more likely a misspelt key.
-  .catchall(z.union([scalar, z.null()], "unknown key (did you mean variables, expectations or files?)"));
+  .catchall(z.union([scalarAsText, z.null()], "unknown key (did you mean variables, expectations or files?)"));
 
 const KNOWN_FIELDS = ["id", "input", "prompt", "expectations", "assertions", "expected_output"];
 const normalizeName = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, "");
@@ -81,8 +84,8 @@ function canonicalField(name: string): string | undefined {
 }
 
 /**
- * Renames a key such as "Expected Output" to the field that it refers to, unless that field is also present. "ID" stays
- * a variable, since skills use it as a placeholder.
+ * Renames a key such as "Expected Output" to the field that it refers to, unless that field is also present. The key
+ * "ID" is not renamed, because it may be the variable for an `{{ID}}` placeholder.
  */
 export function withCanonicalFields(value: object): Record<string, unknown> {
   const has = (field: string): boolean =>
@@ -94,7 +97,7 @@ export function withCanonicalFields(value: object): Record<string, unknown> {
   return Object.fromEntries(entries);
 }
 
-/** An `expected_output` is stored only as an expectation with this prefix, so the wording cannot change. */
+/** An `expected_output` is stored as an expectation, and recognised later by this prefix, so it cannot change. */
 const EXPECTED_OUTPUT_PREFIX = "The output fits this: ";
 
 /** The `expected_output` that `parseCase` converted into these expectations, if any. */
@@ -103,14 +106,14 @@ export function expectedOutputOf([first, ...others]: string[]): string | undefin
   return isConverted ? first?.slice(EXPECTED_OUTPUT_PREFIX.length) : undefined;
 }
 
-/** A short hash (two FNV-1a variants), so that a case's id does not depend on its position in the file. */
+/** Two FNV-1a variants, concatenated. A case's default id is a hash, so that reordering the file keeps the ids. */
 function shortHash(text: string): string {
   let [low, high] = [0x811c9dc5, 0x9e3779b9];
   for (let index = 0; index < text.length; index++) {
     low = Math.imul(low ^ text.charCodeAt(index), 0x01000193);
     high = Math.imul(high ^ low ^ (high >>> 15), 0x01000193);
   }
-  return [low, high].map((lane) => (lane >>> 0).toString(36).padStart(7, "0").slice(-5)).join("");
+  return [low, high].map((hash) => (hash >>> 0).toString(36).padStart(7, "0").slice(-5)).join("");
 }
 
 /** A deduplication key, which is equal for two cases that have the same input, variables and files. */
@@ -142,7 +145,7 @@ export function parseCase({ location, value }: CaseEntry): Case {
   // used only if there are no expectations.
   if (allExpectations.length === 0 && typeof expected_output === "string" && expected_output.trim()) {
     const statement = EXPECTED_OUTPUT_PREFIX + expected_output;
-    allExpectations.push(parseOrThrow(sentence, statement, () => `${location}, expected_output`));
+    allExpectations.push(parseOrThrow(expectationText, statement, () => `${location}, expected_output`));
   }
   const testCase = {
     input: text,
@@ -154,7 +157,7 @@ export function parseCase({ location, value }: CaseEntry): Case {
   return { id: id ?? shortHash(caseIdentity(testCase)), ...testCase };
 }
 
-/** Duplicates are merged, because otherwise a case could be in both the search set and the held-out set. */
+/** Duplicates are merged, because otherwise the optimiser could train on one copy of a case and hold out another. */
 export function parseCases(entries: CaseEntry[]): Case[] {
   if (entries.length === 0) throw new ParseError("There are no cases. Give at least one input.");
   if (entries.length > MAX_ENTRIES) throw tooManyCasesError();
@@ -208,7 +211,7 @@ function parseJson(text: string, subject: string): unknown {
   }
 }
 
-/** The key that holds the list of cases, if any. skill-creator's evals.json uses `evals`. */
+/** The key that holds the list of cases, if any. The evals.json of Anthropic's skill-creator uses `evals`. */
 export function listKeyOf(data: unknown): string | undefined {
   return ["cases", "items", "evals"].find((key) => Array.isArray(Object(data)[key]));
 }
@@ -231,7 +234,7 @@ function lineEntries(text: string, read: (line: string, location: string) => unk
 const QUESTION_COLUMN = /^(question|query|request)$/i;
 const ANSWER_COLUMN = /^(answer|expected([ _-]?answer)?|ideal|reference)$/i;
 
-/** A table without an input column may have questions and answers, which are its inputs and expected outputs. */
+/** If there is no input column, a question column is renamed to "input" and an answer column to "expected_output". */
 function findCasesHeader(text: string): ReturnType<typeof findCsvHeader> {
   const inputHeader = findCsvHeader(text);
   const header = inputHeader ?? findCsvHeader(text, QUESTION_COLUMN);
@@ -287,8 +290,8 @@ export function detectFormat(text: string): CaseFormat {
   const [first = "", second = ""] = start.split(/\n\s*/, 2);
   if (first.startsWith("{") && first.trimEnd().endsWith("}") && second.startsWith("{")) return "jsonl";
   if (/^(\{\s*["}]|\[\s*[{"\]])/.test(start)) return "json";
-  // Prose can also contain the word "input", alone on a line or between commas. So a one-column header must be the
-  // first line, and every column name must be short.
+  // Prose can look like a CSV header if it has the word "input" alone on a line or between commas. To rule that out, a
+  // one-column header must be the first line, and every column name must be short.
   const header = findCasesHeader(text);
   const isTable = header && (header.line === 0 || header.names.length > 1);
   return isTable && header.names.every((name) => name.split(" ").length <= MAX_COLUMN_NAME_WORDS) ? "csv" : "text";

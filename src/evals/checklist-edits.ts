@@ -13,7 +13,7 @@ export interface ChecksEdit {
   formerIds?: FormerIds;
 }
 
-/** A compare-and-swap: writes only if the checklist has not changed since it was read for `edit`. */
+/** Reads the checks, applies `edit`, and saves the result if the checklist has not changed since (compare-and-swap). */
 export async function editChecks(
   db: Db,
   skill: string,

@@ -73,28 +73,28 @@ function commentsIn(node: unknown): string[] {
   return comments;
 }
 
-const textOf = (node: unknown): string => String(isScalar(node) ? node.value : node);
+const nodeText = (node: unknown): string => String(isScalar(node) ? node.value : node);
 
 /**
- * Copies comments recursively, matching keys and list entries by their text, and ignoring the entries of `skippedList`.
- * Returns the comments of the nodes that have no counterpart in `to`.
+ * Copies comments recursively, matching keys and list entries by their text. The entries of `skippedList` are left for
+ * the caller to match. Returns the comments of the nodes that have no counterpart in `to`.
  */
 function copyComments(from: unknown, to: unknown, skippedList?: unknown): string[] {
   if (!isNode(from) || !isNode(to)) return commentsIn(from);
-  // The old YAML may have a single phrase as a scalar, where the new YAML has a list.
+  // The old YAML may say `contains: refund`, which the new YAML writes as a list with one entry.
   if (isScalar(from) && isSeq(to)) {
-    return copyComments(from, to.items.find((item) => textOf(item) === textOf(from)) ?? to.items[0]);
+    return copyComments(from, to.items.find((item) => nodeText(item) === nodeText(from)) ?? to.items[0]);
   }
   Object.assign(to, { commentBefore: from.commentBefore, comment: from.comment, spaceBefore: from.spaceBefore });
   if (isCollection(from) && isCollection(to)) to.flow = from.flow;
   if (isMap(from)) {
     return from.items.flatMap(({ key, value }) => {
-      const pair = isMap(to) ? to.items.find((item) => textOf(item.key) === textOf(key)) : undefined;
+      const pair = isMap(to) ? to.items.find((item) => nodeText(item.key) === nodeText(key)) : undefined;
       return [...copyComments(key, pair?.key), ...copyComments(value, pair?.value, skippedList)];
     });
   }
   if (!isSeq(from) || from === skippedList) return [];
   return from.items.flatMap((entry) =>
-    copyComments(entry, isSeq(to) ? to.items.find((item) => textOf(item) === textOf(entry)) : undefined),
+    copyComments(entry, isSeq(to) ? to.items.find((item) => nodeText(item) === nodeText(entry)) : undefined),
   );
 }

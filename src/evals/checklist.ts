@@ -1,4 +1,5 @@
-// Checklists: their schema and parsing, and how the results of their checks make a score.
+// Checklists: their schema and parsing, and how the results of their checks make a score. An item is a check as it is
+// written in a checklist's `items`.
 
 import { parse } from "yaml";
 import { z } from "zod";
@@ -7,8 +8,10 @@ import type { Case } from "./cases.ts";
 import { questionOf, validatePattern } from "./mechanical.ts";
 import { boundedText, ParseError, parsedField, parseOrThrow, strictObject } from "./parsing.ts";
 
+/** The maximum number of model-judged items, of all items, and of characters in a checklist's file. */
 export const CHECKLIST_LIMITS = { judged: 6, items: 30, characters: 64_000 };
 
+/** An item with one of these keys is a constraint on the text of the output or of a file. */
 const TEXT_KEYS = ["words", "characters", "contains", "lacks", "equals", "regex", "not_regex", "json"] as const;
 /** An item with one of these keys is evaluated in an agent's workspace. */
 const WORKSPACE_KEYS = ["file", "command", "calls_tool", "avoids_tool"] as const;
@@ -36,7 +39,7 @@ const workspacePath = boundedText(200).refine(
 );
 
 const itemFields = strictObject({
-  // "#" is reserved for the ids of a case's expectations.
+  // "#" is reserved for the ids of a case's expectations and checks, such as `case-id#2`.
   id: boundedText(64)
     .refine((id) => !/[#\p{Cc}]/u.test(id), 'an id is one line without "#"')
     .transform((id) => id.trim().normalize()),
@@ -92,7 +95,7 @@ export const itemSchema = z
     description: "Code evaluates an item that has a mechanical key. A model judges any other item.",
   });
 export type ChecklistItem = z.output<typeof itemSchema>;
-/** An item, or a case's expectation, ready to be applied to an output. */
+/** An item or a case's expectation, with its `question` filled in so that it can be applied to an output. */
 export const checkSchema = itemSchema.extend({ question: z.string() });
 export type Check = z.output<typeof checkSchema>;
 
@@ -106,10 +109,11 @@ export function needsWorkspace(item: ChecklistItem): boolean {
   return WORKSPACE_KEYS.some((key) => item[key] !== undefined);
 }
 
+/** An item as a person writes it. */
 export const itemInputSchema = itemFields
   .refine(
     (item) => item.file || (item.exists === undefined && item.changed === undefined),
-    "exists and changed go with file",
+    '"exists" and "changed" can be used only with "file"',
   )
   .refine(
     (item) => item.exists !== false || [...TEXT_KEYS, "changed" as const].every((key) => item[key] === undefined),
@@ -126,12 +130,13 @@ function validateItems(items: ChecklistItem[]): string | null {
   if (duplicate) return `two items have the id "${duplicate.id}"`;
   const judgedCount = items.filter(isJudged).length;
   if (judgedCount > CHECKLIST_LIMITS.judged) {
-    return `${judgedCount} items are judged by a model, and at most ${CHECKLIST_LIMITS.judged} may be, because long lists get gamed. Merge some, or make them mechanical`;
+    return `${judgedCount} items are judged by a model, and at most ${CHECKLIST_LIMITS.judged} may be, because the optimiser can learn to game a long list. Merge some, or make them mechanical`;
   }
   const scoredItems = items.filter(({ guard }) => !guard);
   return scoredItems.length > 0 && scoredItems.every(({ weight }) => weight === 0) ? "every weight is 0" : null;
 }
 
+/** A checklist as a person writes it. */
 export const checklistFields = strictObject({
   name: boundedText(200).optional(),
   version: z.union([z.string().max(64), z.number()]).optional(),

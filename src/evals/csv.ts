@@ -1,9 +1,11 @@
+// Reads CSV files whose delimiter is unknown, and whose header row may not be the first line.
+
 // csv-parse's browser build needs no Buffer, so it runs in the Worker and in Node alike.
 import { type Options, parse } from "csv-parse/browser/esm/sync";
 import { ParseError } from "./parsing.ts";
 
 const DELIMITERS = [",", ";", "\t", "|"];
-/** The ASCII unit separator, which is not expected in a file, so that each row is read as one cell. */
+/** The delimiter for a single-column file: the ASCII unit separator, which is not expected to occur in any row. */
 const NO_DELIMITER = "\u001f";
 export const INPUT_COLUMN = /^(input|prompt)$/i;
 /** The header must be within this many lines of the start of the file. */
@@ -11,13 +13,13 @@ export const MAX_HEADER_LINE = 10;
 const MAX_HEADER_LENGTH = 5000;
 
 export interface CsvHeader {
-  /** Zero-based. */
+  /** The header's zero-based line number. */
   line: number;
   delimiter: string;
   names: string[];
 }
 
-/** Yields each of the first lines once per delimiter, split by that delimiter. */
+/** Yields every combination of one of the file's first lines and a delimiter, parsed as a header. */
 export function* possibleHeaders(text: string): Generator<CsvHeader> {
   for (const [line, content] of text.split("\n", MAX_HEADER_LINE).entries()) {
     for (const delimiter of DELIMITERS) {
@@ -29,12 +31,12 @@ export function* possibleHeaders(text: string): Generator<CsvHeader> {
   }
 }
 
-/** Finds the first line that contains the key column, skipping any title above it, and detects the delimiter. */
-export function findCsvHeader(text: string, keyColumn: RegExp = INPUT_COLUMN): CsvHeader | undefined {
-  return possibleHeaders(text).find(({ names }) => names.some((name) => keyColumn.test(name)));
+/** Finds the first line with a column name that matches `requiredColumn`, and detects the delimiter. */
+export function findCsvHeader(text: string, requiredColumn: RegExp = INPUT_COLUMN): CsvHeader | undefined {
+  return possibleHeaders(text).find(({ names }) => names.some((name) => requiredColumn.test(name)));
 }
 
-/** Collects the rows below a header from a CSV parser, whether it parses the whole text or a stream. */
+/** Collects the rows below a header. Pass `options()` to a synchronous or streaming CSV parser, then read `rows`. */
 export class CsvTable {
   /** `line` is the line of the file on which the row starts. */
   readonly rows: { cells: string[]; line: number }[] = [];

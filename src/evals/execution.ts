@@ -3,7 +3,10 @@
 import { z } from "zod";
 import { textField } from "../platform/config/fields.ts";
 
-/** Limits on what is stored of an agent's run. The CLI truncates a run's record to fit them. */
+/**
+ * Limits on a stored execution, to which the CLI truncates it. `toolCalls` and `files` are counts. `toolCall` is the
+ * length of one call, and `fileTexts` the total length of all files, in characters.
+ */
 export const EXECUTION_LIMITS = { toolCalls: 100, toolCall: 600, files: 100, fileTexts: 40_000 };
 
 export const checkResultSchema = z.object({ id: z.string(), result: z.enum(["PASS", "FAIL"]), reason: z.string() });
@@ -42,7 +45,9 @@ export const executionSchema = z
   .meta({ id: "Execution", description: "The result of running a skill on one case." });
 export type Execution = z.output<typeof executionSchema>;
 
-/** What an agent did besides answering, as prompt sections by tag name. Empty for a plain-text run. */
+/**
+ * An agent's tool calls and changed files, keyed by the XML tag that wraps each in a prompt. Empty without an agent.
+ */
 export function activityOf({ tool_calls, files }: Execution): Record<string, string> {
   const changes = files?.map(({ path, change, text }) => `${change} ${path}${text === null ? "" : `:\n${text}`}`);
   return {

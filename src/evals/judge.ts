@@ -1,3 +1,5 @@
+// Applies checks to one output. One model call decides all the judged checks, and code decides the mechanical ones.
+
 import { z } from "zod";
 import { wrapInTags } from "../lib/text/prompt.ts";
 import { oneLine } from "../lib/text/strings.ts";
@@ -33,7 +35,7 @@ export interface JudgeInput {
   checks: Check[];
   input: string;
   output: string;
-  /** What an agent did besides answering, as prompt sections by tag name. */
+  /** An agent's tool calls and changed files, keyed by the XML tag that wraps each in the prompt. */
   activity?: Record<string, string>;
 }
 
@@ -107,8 +109,8 @@ export async function judgeOutput(
 }
 
 /**
- * Like `judgeOutput`, for an execution. The checks that need a workspace were evaluated there, and the execution
- * includes their results.
+ * Like `judgeOutput`, but for a whole run of a case. Checks on files, tools and commands were already evaluated in the
+ * agent's workspace, so their results are taken from `execution`.
  */
 export async function judgeExecution(
   job: Pick<Job, "tryAsk">,

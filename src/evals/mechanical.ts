@@ -5,9 +5,11 @@ import { truncate } from "../lib/text/strings.ts";
 import { countWords } from "../lib/text/words.ts";
 import type { ChecklistItem, CheckResult } from "./checklist.ts";
 
-/** One constraint of an item: its requirement in words, and a function that describes how an output violates it. */
+/** One constraint of a checklist item. */
 interface Constraint {
+  /** Completes the question "Does it …?", as in "have at most 50 words". */
   requirement: string;
+  /** Describes how an output violates the constraint, or returns null if it does not. */
   violation: (output: string) => string | null;
 }
 
@@ -42,7 +44,7 @@ const LETTER = String.raw`[[\p{L}\p{M}\p{N}]--[\p{scx=Han}\p{scx=Hiragana}\p{scx
 const INSIDE_WORD = new RegExp(`(?<=${LETTER})${LETTER}`, "vy");
 const INSIDE_HANGUL_WORD = /(?<=\p{sc=Hangul})\p{sc=Hangul}/uy;
 
-function splitsWord(text: string, start: number, end: number): boolean {
+function startsOrEndsMidWord(text: string, start: number, end: number): boolean {
   const matchesAt = (pattern: RegExp, index: number): boolean => {
     pattern.lastIndex = index;
     return pattern.test(text);
@@ -55,7 +57,7 @@ function phrasesIn(output: string, phrases: string[], item: ChecklistItem): stri
   return phrases.filter((rawPhrase) => {
     const phrase = normalizeForMatch(rawPhrase, item);
     for (let index = text.indexOf(phrase); index >= 0; index = text.indexOf(phrase, index + 1)) {
-      if (!item.whole_words || !splitsWord(text, index, index + phrase.length)) return true;
+      if (!item.whole_words || !startsOrEndsMidWord(text, index, index + phrase.length)) return true;
     }
     return false;
   });
@@ -137,7 +139,7 @@ export function hasTextConstraints(item: ChecklistItem): boolean {
   return constraintsOf(item).length > 0;
 }
 
-/** The item's question. For a mechanical item it spells out the constraints, which the optimiser's editor needs. */
+/** The item as a question. Mechanical constraints are put into words, so that the optimiser's editor can read them. */
 export function questionOf(item: ChecklistItem): string {
   const requirements = constraintsOf(item).map((constraint) => constraint.requirement);
   const { file, exists, changed, command, calls_tool, avoids_tool } = item;
@@ -172,7 +174,7 @@ export function compilePattern(pattern: string): RE2JS {
 /** Why a pattern cannot be used, or null if it can. */
 export function validatePattern(pattern: string): string | null {
   if (/^\/.+\/[gimsu]*$/s.test(pattern)) {
-    return "write the pattern without slashes around it, and flags as (?i). A slash at its start is written \\/";
+    return "write the pattern without slashes around it, and put flags inline, as in (?i). To match a leading slash, write \\/";
   }
   try {
     return compilePattern(pattern).programSize() > MAX_PROGRAM_SIZE

@@ -5,7 +5,7 @@ import { escapeRegExp } from "../lib/text/strings.ts";
 import { scanLines } from "../skills/markdown-lines.ts";
 import { splitSkill } from "../skills/skill-file.ts";
 
-/** A skill's unmet dependencies. A plain-text run has no tools and no file system. */
+/** The dependencies that a skill lacks when a model runs it without tools or files. The API calls them `needs`. */
 export const needsSchema = z
   .object({
     missing_files: z.array(z.string()),
@@ -31,6 +31,7 @@ const LINK_SYNTAX_BEFORE = /\]\(<?$|^\[[^\]]+\]: $/;
 const READ_VERB_BEFORE = /\b(?:read|see|load|consult|follow|refer to)\b[^.|]{0,30}$/i;
 /** In Korean and Japanese, "refer to" or "read" comes after the file name. */
 const READ_VERB_AFTER = /^[^.|]{0,12}(?:참고|참조|읽|参照|参考)/;
+/** A shell code fence, or Claude Code's !`command` syntax. */
 const SHELL_BLOCK = /^[ \t]*(?:```|~~~)(?:bash|sh|shell|zsh|console|powershell)\b|(?:^|\s)!`[^`\n]+`/im;
 const PROGRAMS = "git|gh|npm|npx|pnpm|yarn|uvx?|pip3?|python3?|node|pytest|cargo|docker|kubectl|curl|grep|rg|jq";
 const INLINE_COMMAND = new RegExp(
@@ -43,7 +44,7 @@ const SUBAGENT =
 /** Table headers are ignored, because a column heading such as "MCP" is not an instruction to use that tool. */
 const TABLE_HEADER = /^[ \t]*\|.*\r?\n(?=[ \t]*\|[ :]*-)/gm;
 const SCRIPT_FOLDER = /(?:^|\/)(?:scripts|hooks|bin)\//;
-/** Matches only a path that is written as code or has a hyphen, since prose has pairs such as "scripts/tools". */
+/** Matches only a path that is written as code or has a hyphen, because prose can say "scripts/tools" to mean "or". */
 const SCRIPT_WITHOUT_EXTENSION =
   /(?:(?<=`|\.\/|\}\/|_DIR\/|^[ \t]{0,12})|(?<![\w/.-])(?=\w+\/\w+[-_]))((?:scripts|bin)\/\w[\w-]{0,100})(?![\w/*{<-]|\.\w)/gm;
 const PROMPT_FOLDER = /^(?:agents|prompts)\//;
@@ -56,7 +57,7 @@ function toAttachmentPath(path: string): string {
   return path.replace(/^(?:\.\.?\/)+/, "").normalize();
 }
 
-/** The paths under which a case's files are attached. */
+/** Converts the paths in a case's `files` to the form that the skill's attached files have. */
 export function toAttachmentPaths(files: string[] = []): string[] {
   return files.map(toAttachmentPath);
 }
@@ -106,14 +107,14 @@ function toolsIn(frontMatter: string, body: string): string[] {
   ];
 }
 
-/** The files of a skill's folder that its text names, either by path or, if the file name is unique, by file name. */
-export function findMentionedFiles(content: string, bundled: string[]): string[] {
+/** The files in a skill's folder that the skill mentions, by path or by a file name that is unique in the folder. */
+export function findMentionedFiles(content: string, folderFiles: string[]): string[] {
   const body = splitSkill(content).body.normalize();
   const nameOf = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
-  const byName = Map.groupBy(bundled, nameOf);
+  const byName = Map.groupBy(folderFiles, nameOf);
   const mentions = (text: string): boolean =>
     body.includes(text) && new RegExp(`(?<![\\w.-])${escapeRegExp(text)}(?![\\w-]|\\.\\w)`).test(body);
-  return bundled
+  return folderFiles
     .filter((path) => {
       // A name without an extension, such as "test", is usually just a word.
       if (/[./]/.test(path) && mentions(path.normalize())) return true;
@@ -125,17 +126,17 @@ export function findMentionedFiles(content: string, bundled: string[]): string[]
 
 /**
  * Finds the scripts, tools and unattached files that a skill relies on, erring towards false positives. The lists hold
- * paths: `attached` has the skill's attached files, `caseFiles` the files that its cases name, and `bundled` the files
- * in its folder, if it has one.
+ * paths: `attached` has the files that are stored with the skill, `caseFiles` the files that its cases name, and
+ * `folderFiles` the files in its folder on disk, if it has one.
  */
 export function findUnmetDependencies(
   content: string,
   attached: string[],
   caseFiles: string[] = [],
-  bundled: string[] = [],
+  folderFiles: string[] = [],
 ): UnmetDependencies {
-  const { head, body } = splitSkill(content);
-  const files = new Set(toAttachmentPaths(caseFiles));
+  const { head: frontMatter, body } = splitSkill(content);
+  const requiredFiles = new Set(toAttachmentPaths(caseFiles));
   const scripts = new Set<string>();
   for (const { path, before, after, isInCodeOrComment, isRelativeToSkill } of pathsIn(body)) {
     // A link inside a code fence is an example of output.
@@ -143,25 +144,25 @@ export function findUnmetDependencies(
     if (SCRIPT.test(path) && !RESOURCE_FOLDER.test(path)) {
       if (isLinked || RUN_VERB_BEFORE.test(before) || SCRIPT_FOLDER.test(path)) scripts.add(path);
     } else if (isLinked || RESOURCE_FOLDER.test(path)) {
-      files.add(path);
+      requiredFiles.add(path);
     } else if (DOCUMENT.test(path) && path !== "SKILL.md") {
       const isSkillFile =
         (isRelativeToSkill || PROMPT_FOLDER.test(path)) && path.endsWith(".md") && !WRITE_VERB_BEFORE.test(before);
-      if (isSkillFile || READ_VERB_BEFORE.test(before) || READ_VERB_AFTER.test(after)) files.add(path);
+      if (isSkillFile || READ_VERB_BEFORE.test(before) || READ_VERB_AFTER.test(after)) requiredFiles.add(path);
     }
   }
   for (const [, path = ""] of body.matchAll(SCRIPT_WITHOUT_EXTENSION)) scripts.add(path);
   // A mere mention makes a file required only if it is Markdown, because required files are uploaded, and a file such
   // as config.json may hold secrets.
-  for (const path of findMentionedFiles(content, bundled)) {
-    if (path.endsWith(".md")) files.add(path);
+  for (const path of findMentionedFiles(content, folderFiles)) {
+    if (path.endsWith(".md")) requiredFiles.add(path);
     else if (!RESOURCE_FOLDER.test(path) && (SCRIPT.test(path) || SCRIPT_FOLDER.test(path))) scripts.add(path);
   }
   const attachedPaths = new Set(attached.flatMap((path) => [path, path.slice(path.lastIndexOf("/") + 1)]));
   return {
-    missing_files: [...files].filter((path) => !attachedPaths.has(path)),
+    missing_files: [...requiredFiles].filter((path) => !attachedPaths.has(path)),
     scripts: [...scripts],
-    tools: [...new Set(toolsIn(head, body))],
+    tools: [...new Set(toolsIn(frontMatter, body))],
   };
 }
 

@@ -1,4 +1,5 @@
-// Blind comparison of candidates by a panel of model judges, each of which sees every candidate in every position.
+// Blind comparison of candidate outputs by a panel of model judges. Each judge casts several ballots (model calls),
+// which together show it every candidate in every position.
 
 import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
@@ -9,13 +10,16 @@ import { ballotRequest, type Ordering, type PanelCandidate, readBallot, type Vot
 
 export const DEFAULT_JUDGES = 3;
 
+/** A ballot holds either a vote or, in `dropped`, the reason why it is invalid. */
 export type Ballot<Name extends string = string> = PanelDecision<Name>["ballots"][number];
 
-/** `first`: the first judge with a consistent pick decides. `majority`: more than half of all judges must agree. */
-type CountingRule = "first" | "majority";
+/**
+ * `first`: judges are asked one at a time, and the first whose ballots mostly agree decides. `majority`: more than half
+ * of all judges must pick the same candidate.
+ */
+type VotingRule = "first" | "majority";
 
-type BallotCount<Name extends string> =
-  { verdict: "decided"; winner: Name } | { verdict: "undecided" | "too_few_ballots" };
+type Tally<Name extends string> = { verdict: "decided"; winner: Name } | { verdict: "undecided" | "too_few_ballots" };
 
 /** Anonymous labels for candidates. Omits A and B, which suggest a ranking, and I and O, which look like digits. */
 const LABELS = [..."CDEFGHJKLMNPQRSTUVWXYZ"];
@@ -24,11 +28,12 @@ export interface PanelOptions<Name extends string> {
   model: string;
   axes: string[];
   candidates: PanelCandidate<Name>[];
+  /** The number of judges. */
   judges: number;
-  rule: CountingRule;
+  rule: VotingRule;
 }
 
-/** The schema of a panel's decision between candidates whose names match `name`. */
+/** The schema of a panel's decision. `name` is the schema of a candidate's name. */
 export function decisionSchema<Name extends string>(name: z.ZodType<Name>) {
   const ballot = z.object({ judge: z.int(), order: z.array(name) });
   return z.object({
@@ -117,8 +122,8 @@ async function collectBallots<Name extends string>(
     orderings.map((ordering) => ({ judge: index + 1, ordering })),
   );
   const ballots: Ballot<Name>[] = [];
-  for (const batch of rule === "first" ? ballotsByJudge : [ballotsByJudge.flat()]) {
-    ballots.push(...(await job.all(batch.map(({ judge, ordering }) => castBallot(judge, ordering)))));
+  for (const concurrentBallots of rule === "first" ? ballotsByJudge : [ballotsByJudge.flat()]) {
+    ballots.push(...(await job.all(concurrentBallots.map(({ judge, ordering }) => castBallot(judge, ordering)))));
     if (countBallots(ballots, rule).verdict === "decided") break;
   }
   return { ballots, budgetFailure };
@@ -152,7 +157,7 @@ function isValid<Name extends string>(ballot: Ballot<Name>): ballot is Ballot<Na
   return "winner" in ballot;
 }
 
-/** The name in more than half of the entries. Null entries count towards the total. */
+/** The name that makes up more than half of the list, if any. Nulls count towards the list's length. */
 function majorityOf<Name>(names: (Name | null)[]): Name | null {
   return (
     names.find((name) => name !== null && names.filter((other) => other === name).length * 2 > names.length) ?? null
@@ -166,8 +171,8 @@ function picksOf<Name extends string>(ballots: Ballot<Name>[]): (Name | null)[] 
   );
 }
 
-/** A tie counts as undecided only if most ballots were valid. Otherwise it is missing data. */
-function countBallots<Name extends string>(ballots: Ballot<Name>[], rule: CountingRule): BallotCount<Name> {
+/** Without a winner, the verdict is `undecided` if most ballots were valid, and `too_few_ballots` otherwise. */
+function countBallots<Name extends string>(ballots: Ballot<Name>[], rule: VotingRule): Tally<Name> {
   const picks = picksOf(ballots);
   const winner = rule === "first" ? picks.find((pick) => pick !== null) : majorityOf(picks);
   if (winner) return { verdict: "decided", winner };

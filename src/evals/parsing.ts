@@ -1,3 +1,5 @@
+// Zod helpers for parsing checklists and cases, with error messages for the person who wrote the file.
+
 import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
 import { plainErrorMap } from "../lib/text/plain-message.ts";
@@ -39,7 +41,9 @@ export function boundedText(limit: number): z.ZodType<string, string | number> {
     .refine((text) => text.length <= limit, `longer than ${limit} characters`);
 }
 
-/** A request field that accepts either parsed data or a file's text. */
+/**
+ * The schema of a request field that holds JSON data or a file's text. `read` parses either, or throws `ParseError`.
+ */
 export function parsedField<T>(read: (source: unknown) => T): z.ZodType<T, string | object> {
   return z.union([z.string(), z.array(z.unknown()), z.looseObject({})]).transform((source, context) => {
     try {

@@ -22,7 +22,7 @@ function looksLikeTable(text: string): boolean {
   );
 }
 
-/** Throws `ParseError` where a guess could split one message into several cases, or join several into one. */
+/** The layout `auto` detects how the cases are separated, and throws `ParseError` if that is ambiguous. */
 export function readPastedCases(pasted: string, layout: (typeof PASTE_LAYOUTS)[number] = "auto"): Case[] {
   if (layout !== "auto") return readCases(pasted, layout);
   const text = normalizeNewlines(pasted).trim();
@@ -30,7 +30,7 @@ export function readPastedCases(pasted: string, layout: (typeof PASTE_LAYOUTS)[n
   if (looksLikeTable(text)) {
     throw new ParseError('This looks like a table. Name the column that holds the inputs "input", and add it again.');
   }
-  // Paragraphs, indentation and a line such as "Hi Jo," are signs of a single message.
+  // Paragraphs, indentation or a line such as "Hi Jo," suggest one multi-line input rather than one case per line.
   if (/\n\s|[,:][ \t]*\n/.test(text)) {
     throw new ParseError("This could be one case or several. Choose how the cases are separated, and add them again.");
   }

@@ -20,7 +20,9 @@ export function usesJudge({ checklist, cases }: Evals): boolean {
   return cases.some((testCase) => checksFor(checklist, testCase).some(isJudged));
 }
 
-/** Throws if the cases cannot be scored. Otherwise reports what the skill needs that the run cannot provide. */
+/**
+ * Throws if the cases cannot be scored. Otherwise returns the skill's unmet dependencies (`needs`) and any warnings.
+ */
 export function checkRunnable(
   { skill, content }: { skill: string; content: string },
   { checklist, cases, files }: Evals,

@@ -20,7 +20,7 @@ import { findUnmetDependencies, type UnmetDependencies } from "./needs.ts";
 /** Everything that is stored for evaluating a skill. It is always small enough to journal as one job step. */
 export interface Evals {
   checklist: Checklist | null;
-  /** Only accepted cases, not drafted ones. */
+  /** Only the accepted cases, not those that a model drafted and that still wait for review. */
   cases: Case[];
   files: AttachedFile[];
 }
@@ -59,7 +59,7 @@ export async function findChecklist(db: Db, skill: string): Promise<Checklist | 
   return row ? (row.checklist as Checklist) : null;
 }
 
-/** The checklist's source text, as a person last wrote it. The checklist may have been changed since. */
+/** The checklist's YAML or JSON text, as a person last wrote it. It may be older than the stored checklist. */
 export async function findChecklistSource(db: Db, skill: string): Promise<string | null> {
   const [row] = await db.select({ source: checklists.source }).from(checklists).where(eq(checklists.skill, skill));
   return row?.source ?? null;
@@ -102,7 +102,7 @@ export async function findCases(db: Db, skill: string, status: CaseStatus): Prom
 }
 
 /** Passes all cases as one JSON parameter, since D1 allows only 100 parameters per statement. */
-function upsert(db: Db, skill: string, status: CaseStatus, list: Case[]): Write {
+function upsertCases(db: Db, skill: string, status: CaseStatus, list: Case[]): Write {
   // SQLite needs `where true` to parse an `on conflict` clause after a select.
   const rows = sql`select ${skill}, value ->> 'id', ${status}, value from json_each(${JSON.stringify(list)}) where true`;
   const insert = db.insert(cases).select(rows);
@@ -113,12 +113,12 @@ function upsert(db: Db, skill: string, status: CaseStatus, list: Case[]): Write 
 
 /** The writes that replace the skill's accepted cases. Drafted cases are kept. */
 export function replaceCasesWrites(db: Db, skill: string, list: Case[]): Write[] {
-  return [db.delete(cases).where(withStatus(skill, "accepted")), upsert(db, skill, "accepted", list)];
+  return [db.delete(cases).where(withStatus(skill, "accepted")), upsertCases(db, skill, "accepted", list)];
 }
 
 /** The write that stores drafted cases for a person to review. */
 export function draftedCasesWrite(db: Db, skill: string, list: Case[]): Write {
-  return upsert(db, skill, "drafted", list);
+  return upsertCases(db, skill, "drafted", list);
 }
 
 /**
@@ -133,7 +133,7 @@ export async function addCases(db: Db, skill: string, added: Case[], extraWrites
   ]);
   const storedJson = new Set(stored.map((item) => JSON.stringify(item)));
   const changed = all.filter((item) => !storedJson.has(JSON.stringify(item)));
-  await commit(db, [...extraWrites, upsert(db, skill, "accepted", changed)]);
+  await commit(db, [...extraWrites, upsertCases(db, skill, "accepted", changed)]);
   return all.length - stored.length;
 }
 
@@ -169,11 +169,11 @@ function noSuchCaseError(skill: string, id: string): Problem {
   });
 }
 
-const MAX_CAPTURED_CASES = 200;
+const MAX_CASES_FROM_DRAFTS = 200;
 
 export const capturedCasesInput = z.strictObject({
-  draft_ids: z.array(shortTextField).min(1).max(MAX_CAPTURED_CASES).optional(),
-  count: z.int().min(1).max(MAX_CAPTURED_CASES).default(30),
+  draft_ids: z.array(shortTextField).min(1).max(MAX_CASES_FROM_DRAFTS).optional(),
+  count: z.int().min(1).max(MAX_CASES_FROM_DRAFTS).default(30),
 });
 
 /** Adds the inputs of these drafts, or of the newest ones, to a skill's cases, and returns how many were new. */
@@ -200,6 +200,7 @@ export async function addDraftInputsAsCases(
       apiAdvice: 'Send "input" with each draft.',
     });
   const entries = rows.map(({ id, ...value }) => ({ id, location: `The draft "${id}"`, value }));
+  // Records which draft each case came from, so that erasing the draft can find the case.
   const draftLinkWrites = entries.flatMap((entry) =>
     parseCases([entry]).map(({ id }) =>
       db.insert(capturedCases).values({ draft_id: entry.id, case_id: id }).onConflictDoNothing(),

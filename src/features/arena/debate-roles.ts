@@ -1,5 +1,5 @@
-// The prompts of a debate. A critic attacks the leading text (A), an author writes a better one (B), and a synthesis
-// merges the two. Each role is one model call, and its function takes only what that role is allowed to see.
+// The prompts of a debate. In each round, one model call criticises the best answer so far (the leading text, or A), a
+// second writes a revision (B), and a third merges the two. Each function takes only what its call is allowed to see.
 
 import { z } from "zod";
 import { truncateReply } from "../../evals/ballot.ts";
@@ -56,9 +56,9 @@ severity: FATAL if it invalidates the text, MAJOR if it clearly weakens it, othe
 
 /**
  * Returns the distinct weaknesses whose quotes appear in A. If there are too few, weaknesses whose quotes were not
- * found are added with a null quote, so that the author of B still has a critique to work from.
+ * found are added with a null quote, so that the revision still has a critique to work from.
  */
-export function verifyCritique(leadingText: string, raw: RawWeakness[]): Weakness[] {
+export function verifyCritiqueQuotes(leadingText: string, raw: RawWeakness[]): Weakness[] {
   const checked = raw
     .filter(({ weakness }) => weakness.trim() !== "")
     .map(({ quote, weakness, severity }) => ({
@@ -67,9 +67,9 @@ export function verifyCritique(leadingText: string, raw: RawWeakness[]): Weaknes
       severity,
     }));
   const distinct = [...new Map(checked.map((item) => [`${item.quote}\n${item.weakness}`, item])).values()];
-  const quoted = distinct.filter(hasQuote).slice(0, MAX_WEAKNESSES);
-  const unquoted = distinct.filter((item) => !hasQuote(item));
-  return [...quoted, ...unquoted].slice(0, Math.max(quoted.length, MIN_WEAKNESSES));
+  const withQuote = distinct.filter(hasQuote).slice(0, MAX_WEAKNESSES);
+  const withoutQuote = distinct.filter((item) => !hasQuote(item));
+  return [...withQuote, ...withoutQuote].slice(0, Math.max(withQuote.length, MIN_WEAKNESSES));
 }
 
 export function hasQuote({ quote }: Weakness): boolean {

@@ -1,5 +1,5 @@
-// A debate improves an answer in rounds. A critic attacks the leading text (A), an author writes a better one (B),
-// the two are merged (AB), and a panel that is not told which text is which picks the next leader.
+// A debate improves an answer in rounds. In each round, models criticise the best answer so far (the leader, or A),
+// write a revision (B), and merge the two (AB). A panel then compares the three blind, and picks the next leader.
 
 import { z } from "zod";
 import { askPanel, decisionSchema } from "../../evals/panel.ts";
@@ -19,7 +19,7 @@ import {
   MIN_WEAKNESSES,
   revisionRequest,
   synthesisRequest,
-  verifyCritique,
+  verifyCritiqueQuotes,
   type Weakness,
   weaknessSchema,
 } from "./debate-roles.ts";
@@ -82,8 +82,8 @@ const debateInput = debateOptions.extend({ models: modelsField.required() });
 type DebateInput = z.infer<typeof debateInput>;
 
 /**
- * One round of a debate. `candidates` and `leader` hold text ids. An id, such as `2-AB`, names the round and the role
- * that wrote the text.
+ * One round of a debate. `candidates` and `leader` hold text ids. An id, such as `2-AB`, names the round in which the
+ * text was written, and which candidate it was in that round.
  */
 const debateRoundSchema = decisionSchema(debateCandidateSchema).extend({
   round: z.int(),
@@ -134,10 +134,10 @@ async function runDebate(job: Job, input: DebateInput): Promise<DebateResult> {
   if (job.resumes > 0) await clearStopReason(job);
   const writer = { model: input.models.write, maxTokens: input.max_tokens };
   const texts: Record<string, string> = { "1-A": await job.ask("1-A", initialAnswerRequest(writer, input.task)) };
-  const lineage: DebateRound[] = [];
-  const winners = (): (DebateCandidate | null)[] => lineage.map(({ winner }) => winner);
+  const rounds: DebateRound[] = [];
+  const winners = (): (DebateCandidate | null)[] => rounds.map(({ winner }) => winner);
   const buildResult = (stop_reason: DebateStopReason | null): DebateResult => {
-    const leader = lineage.at(-1)?.leader ?? "1-A";
+    const leader = rounds.at(-1)?.leader ?? "1-A";
     const message = stop_reason && STOP_MESSAGES[stop_reason];
     return {
       stop_reason,
@@ -145,7 +145,7 @@ async function runDebate(job: Job, input: DebateInput): Promise<DebateResult> {
       output: texts[leader] as string,
       leader,
       ...debateProgress(winners()),
-      lineage,
+      lineage: rounds,
       texts,
     };
   };
@@ -155,20 +155,20 @@ async function runDebate(job: Job, input: DebateInput): Promise<DebateResult> {
     const isTooLarge = !fitsIn(JSON.stringify(partialResult), MAX_RESULT_BYTES);
     const reason = stopReason(winners(), input.rounds) ?? (isTooLarge ? "size_limit" : null);
     if (reason) return buildResult(reason);
-    await job.report(`report:${lineage.length}`, partialResult);
+    await job.report(`report:${rounds.length}`, partialResult);
     try {
       const { round, newTexts } = await runRound(job, input, partialResult);
-      lineage.push(round);
+      rounds.push(round);
       Object.assign(texts, newTexts);
     } catch (error) {
       if (!(error instanceof ModelError && error.kind === "over_budget")) throw error;
-      // A resume replays the round and retries the call that exceeded the budget, so each suspension needs its own key.
+      // A resumed job retries the call that exceeded the budget and may suspend again, so the key counts resumes.
       return job.suspendUntilResumed(`budget:${job.resumes}`, buildResult("budget"));
     }
   }
 }
 
-/** A resume replays rounds without reporting them again, so the old stop reason must be cleared explicitly. */
+/** Replaying a resumed job does not rewrite its stored partial result, so the old stop reason must be cleared here. */
 function clearStopReason(job: Job): Promise<void> {
   const key = `resumed:${job.resumes}`;
   return job.step(key, async () => {
@@ -180,9 +180,9 @@ function clearStopReason(job: Job): Promise<void> {
 async function runRound(
   job: Job,
   { task, models, judges, axes, max_tokens }: DebateInput,
-  { output: a, leader, lineage }: DebateResult,
+  { output: a, leader, lineage: earlierRounds }: DebateResult,
 ): Promise<{ round: DebateRound; newTexts: Record<string, string> }> {
-  const round = lineage.length + 1;
+  const round = earlierRounds.length + 1;
   const ids = { A: leader, B: `${round}-B`, AB: `${round}-AB` };
   const writer = { model: models.write, maxTokens: max_tokens };
 
@@ -200,7 +200,7 @@ async function runRound(
       { name: "AB", text: ab, input: task },
     ],
   });
-  const quotedCount = countQuoted(critique);
+  const quotedCount = countWithQuote(critique);
   const note =
     quotedCount < MIN_WEAKNESSES
       ? `After two attempts, the critic supported only ${quotedCount} weaknesses with an exact quote.`
@@ -211,21 +211,21 @@ async function runRound(
   };
 }
 
-function countQuoted(critique: Weakness[]): number {
+function countWithQuote(critique: Weakness[]): number {
   return critique.filter(hasQuote).length;
 }
 
 /**
- * Retries once if the critique has too few exact quotes, and returns the critique with more exact quotes or, on a tie,
- * more weaknesses.
+ * Asks for a critique, and asks again if too few weaknesses have an exact quote. Of two critiques, it returns the one
+ * with more exact quotes or, on a tie, more weaknesses.
  */
 async function criticise(job: Job, key: string, model: string, leadingText: string): Promise<Weakness[]> {
   const ask = async (isRetry: boolean): Promise<Weakness[]> => {
     const { weaknesses } = await job.ask(`${key}:${isRetry ? 2 : 1}`, criticRequest(model, leadingText, isRetry));
-    return verifyCritique(leadingText, weaknesses);
+    return verifyCritiqueQuotes(leadingText, weaknesses);
   };
   const first = await ask(false);
-  if (countQuoted(first) >= MIN_WEAKNESSES) return first;
+  if (countWithQuote(first) >= MIN_WEAKNESSES) return first;
   const second = await ask(true);
-  return (countQuoted(second) - countQuoted(first) || second.length - first.length) > 0 ? second : first;
+  return (countWithQuote(second) - countWithQuote(first) || second.length - first.length) > 0 ? second : first;
 }

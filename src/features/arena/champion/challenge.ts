@@ -1,15 +1,23 @@
+// Runs a challenge: a match in which the panel compares a submitted output with the skill's champion. If the champion
+// is due for re-initialisation, that runs first.
+
 import { z } from "zod";
 import { decisionSchema, type PanelDecision, votesForWinner } from "../../../evals/panel.ts";
 import { stableId } from "../../../lib/text/hash.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
-import { compareWithChampion, findBestOutput, initialisationChange, initialisationResultSchema } from "./initialise.ts";
+import {
+  buildInitialisationChange,
+  compareWithChampion,
+  findBestOutput,
+  initialisationResultSchema,
+} from "./initialise.ts";
 import { proposeRecurringAdvice } from "./learnings.ts";
 import {
   compareOutputs,
-  type InputOutput,
-  improveRequest,
+  improveOutputRequest,
   loadMatchConfig,
   type MatchConfig,
+  type OutputWithInput,
   STEP_KEYS,
 } from "./match.ts";
 import type { ChallengeInput } from "./requests.ts";
@@ -23,9 +31,10 @@ import {
   reinitReasonSchema,
   toChampionView,
 } from "./state.ts";
-import { commitChange, noChampionError, storedState } from "./store.ts";
+import { commitChange, noChampionError, storedChampionState } from "./store.ts";
 
 const MAX_REWRITES = 2;
+/** Each event describes what happened to the champion. */
 const EVENT_BY_WINNER = { champion: "defended", challenger: "beaten", undecided: "undecided" } as const;
 
 const sideSchema = z.enum(["champion", "challenger"]);
@@ -78,9 +87,11 @@ export async function runChallenge(job: Job, request: ChallengeInput): Promise<C
 
     if (dueReason && changes.length === 0 && input !== null && config.prompt !== null) {
       const bestOutput = await findBestOutput(job, `${attempt}:init`, config, input);
-      // The champion may have changed since it was read. A person may have set a new champion, or this job may have set
-      // one while it ran under an earlier release.
-      const isStillChampion = await job.step(`${attempt}:incumbent`, () => isSameChampion(storedState(job.storage)));
+      // The champion may have changed since it was read. A person may have set a new one, or this job may have set one
+      // itself if it started under an earlier release of Whetstone.
+      const isStillChampion = await job.step(`${attempt}:incumbent`, () =>
+        isSameChampion(storedChampionState(job.storage)),
+      );
       const { output, ...initialisationResult } = await compareWithChampion(
         job,
         `${attempt}:final`,
@@ -89,10 +100,11 @@ export async function runChallenge(job: Job, request: ChallengeInput): Promise<C
         bestOutput,
         isStillChampion ? champion : null,
       );
-      const change = await initialisationChange(job, "reinitialised", config, input, {
+      const change = await buildInitialisationChange(job, "reinitialised", config, input, {
         ...initialisationResult,
         output,
       });
+      // `standing` is the stored name of the champion's status and streaks.
       const isReinitStillDue = (state: ChampionState | undefined): boolean =>
         isSameChampion(state) && !!reinitReason(state.standing, Date.now());
       if (await commitChange(job, `${attempt}:${STEP_KEYS.setChampion}`, change, isReinitStillDue)) {
@@ -110,7 +122,7 @@ export async function runChallenge(job: Job, request: ChallengeInput): Promise<C
       ...request,
       input,
     });
-    const change = await challengeChange(job, config, judgingResult, { input, output });
+    const change = await buildChallengeChange(job, config, judgingResult, { input, output });
     const state = await commitChange(job, `${attempt}:${STEP_KEYS.recordResult}`, change, isSameChampion);
     if (!state) continue;
     const proposal_ids = await proposeRecurringAdvice(job, skill, [...changes, change]);
@@ -124,12 +136,15 @@ export async function runChallenge(job: Job, request: ChallengeInput): Promise<C
   }
 }
 
-/** The result is journalled, so its field names are fixed. `due` is the reason to re-initialise first, or null. */
+/**
+ * The result is journalled, so its field names are fixed. `due` is the reason to re-initialise first, or null, and
+ * `setting` is the match's configuration.
+ */
 async function readMatchState(
   job: Job,
   request: ChallengeInput,
 ): Promise<{ champion: Champion; due: ReinitReason | null; setting: MatchConfig }> {
-  const state = storedState(job.storage);
+  const state = storedChampionState(job.storage);
   if (!state) throw noChampionError(request.skill, "invalid_state");
   return {
     champion: state.champion,
@@ -139,55 +154,65 @@ async function readMatchState(
 }
 
 /**
- * Judges the challenger, rewriting it after a loss if `improve` is set. Only the last decision counts towards the
- * champion's streak of wins or losses.
+ * Judges the challenger, rewriting it after a loss if `improve` is set. However many rewrites are judged, the
+ * challenge counts as at most one win or loss for the champion.
  */
 async function judgeChallenger(
   job: Job,
   key: string,
   config: MatchConfig,
   champion: Champion,
-  { input, output, improve }: InputOutput & Pick<ChallengeInput, "improve">,
+  { input, output, improve }: OutputWithInput & Pick<ChallengeInput, "improve">,
 ): Promise<JudgingResult & { output: string }> {
-  const bouts: PanelDecision<Side>[] = [];
+  const comparisons: PanelDecision<Side>[] = [];
   let note: string | null = null;
   for (let retries = 0; ; retries++) {
     const decision = await compareOutputs<Side>(job, `${key}:bout:${retries}`, config, [
       { name: "champion", text: champion.output, input: champion.input },
       { name: "challenger", text: output, input },
     ]);
-    bouts.push(decision);
+    comparisons.push(decision);
     if (decision.winner !== "champion" || !improve || retries === MAX_REWRITES) break;
     // The rewriting model sees the judges' reasons but not the champion, so it cannot win by copying.
     const reasons = votesForWinner(decision).map(({ reason }) => reason);
-    const rewrite = await job.tryAsk(`${key}:improve:${retries}`, improveRequest(config, { input, output }, reasons));
+    const rewrite = await job.tryAsk(
+      `${key}:improve:${retries}`,
+      improveOutputRequest(config, { input, output }, reasons),
+    );
     if (!rewrite.ok) {
       note = `The challenger could not be improved. ${rewrite.failure.message}`;
       break;
     }
     output = rewrite.value;
   }
-  const lastDecided = bouts.findLast(({ winner }) => winner !== null);
+  const lastDecided = comparisons.findLast(({ winner }) => winner !== null);
   const reason = (lastDecided && votesForWinner(lastDecided)[0]?.reason) ?? null;
-  return { winner: lastDecided?.winner ?? "undecided", reason, retries: bouts.length - 1, note, bouts, output };
+  return {
+    winner: lastDecided?.winner ?? "undecided",
+    reason,
+    retries: comparisons.length - 1,
+    note,
+    bouts: comparisons,
+    output,
+  };
 }
 
-async function challengeChange(
+async function buildChallengeChange(
   job: Job,
   { skill, axes }: MatchConfig,
-  { winner, bouts }: JudgingResult,
-  challenger: InputOutput,
+  { winner, bouts: comparisons }: JudgingResult,
+  challenger: OutputWithInput,
 ): Promise<ChampionChange> {
-  const hasWon = winner === "challenger";
-  const votes = hasWon ? votesForWinner(bouts.at(-1) as PanelDecision).slice(0, 1) : [];
-  const lessons = votes.map(({ reason, lesson }) => ({ text: reason, lesson, urls: [] }));
+  const challengerWon = winner === "challenger";
+  const votes = challengerWon ? votesForWinner(comparisons.at(-1) as PanelDecision).slice(0, 1) : [];
+  const learnings = votes.map(({ reason, lesson }) => ({ text: reason, lesson, urls: [] }));
   const championId = await stableId("champ", job.id, "challenge");
   return {
     id: await stableId("match", job.id, "challenge"),
     skill,
     event: EVENT_BY_WINNER[winner],
-    ...(hasWon && {
-      successor: {
+    ...(challengerWon && {
+      newChampion: {
         id: championId,
         ...challenger,
         init_method: "challenge",
@@ -195,6 +220,6 @@ async function challengeChange(
         eval_axes_used: axes,
       },
     }),
-    match: { job_id: job.id, kind: "challenge", winner, bouts, lessons },
+    match: { job_id: job.id, kind: "challenge", winner, bouts: comparisons, learnings },
   };
 }

@@ -1,3 +1,7 @@
+// Runs an initialisation: a match that chooses a skill's champion. The panel picks the better of two outputs, a review
+// lists that output's gaps (weaknesses), and a model rewrites it to fix them. The best of these outputs must then beat
+// the current champion, if there is one.
+
 import { z } from "zod";
 import { decisionSchema } from "../../../evals/panel.ts";
 import { stableId } from "../../../lib/text/hash.ts";
@@ -7,8 +11,8 @@ import { findGaps } from "./benchmark.ts";
 import { proposeRecurringAdvice } from "./learnings.ts";
 import {
   compareOutputs,
-  executeRequest,
-  improveRequest,
+  generateOutputRequest,
+  improveOutputRequest,
   loadMatchConfig,
   type MatchConfig,
   STEP_KEYS,
@@ -20,19 +24,20 @@ import {
   type ChampionChange,
   type ChampionState,
   championViewSchema,
-  lessonSchema,
+  learningContentSchema,
   timesSetManually,
   toChampionView,
 } from "./state.ts";
-import { commitChange, storedState } from "./store.ts";
+import { commitChange, storedChampionState } from "./store.ts";
 
 export const initialisationResultSchema = z.object({
   winner: z
     .enum(["a", "b", "improved", "champion"])
     .describe("The output that won, or `champion` if the current champion stays."),
   output: z.string().describe("The best of the new outputs."),
+  /** How the gaps were found: by web search, by a second model, or not at all. */
   benchmark_source: benchmarkSourceSchema,
-  gaps: z.array(lessonSchema),
+  gaps: z.array(learningContentSchema),
   note: z.string().nullable().describe("Why no improved output won, if none did."),
   bouts: z.array(decisionSchema(z.string())).describe("The panel's pairwise comparisons, in order."),
 });
@@ -49,7 +54,7 @@ export async function findBestOutput(
   input: string,
   providedOutputs?: string[] | null,
 ): Promise<InitialisationResult> {
-  const generate = (name: string): Promise<string> => job.ask(`${key}:${name}`, executeRequest(config, input));
+  const generate = (name: string): Promise<string> => job.ask(`${key}:${name}`, generateOutputRequest(config, input));
   const [a, b] = (providedOutputs ?? (await job.all([generate("a"), generate("b")]))) as [string, string];
   const initialDecision = await compareOutputs(job, `${key}:pick`, config, [
     { name: "a", text: a, input },
@@ -70,7 +75,7 @@ export async function findBestOutput(
   if (gaps.length === 0) return unimproved;
 
   const feedback = gaps.map(({ text, lesson }) => `${text} ${lesson ?? ""}`);
-  const improved = await job.tryAsk(`${key}:improve`, improveRequest(config, selected, feedback));
+  const improved = await job.tryAsk(`${key}:improve`, improveOutputRequest(config, selected, feedback));
   if (!improved.ok) return { ...unimproved, benchmark_source: "graceful_degradation", note: improved.failure.message };
   const improvementDecision = await compareOutputs<InitialisationResult["winner"]>(
     job,
@@ -81,10 +86,10 @@ export async function findBestOutput(
       { name: "improved", text: improved.value, input },
     ],
   );
-  const bouts = [initialDecision, improvementDecision];
+  const comparisons = [initialDecision, improvementDecision];
   return improvementDecision.winner === "improved"
-    ? { ...unimproved, winner: "improved", output: improved.value, bouts }
-    : { ...unimproved, note: "The improved output did not beat the original.", bouts };
+    ? { ...unimproved, winner: "improved", output: improved.value, bouts: comparisons }
+    : { ...unimproved, note: "The improved output did not beat the original.", bouts: comparisons };
 }
 
 /** The best new output must beat the current champion, like any challenger. */
@@ -101,16 +106,21 @@ export async function compareWithChampion(
     { name: "champion", text: champion.output, input: champion.input },
     { name: bestOutput.winner, text: bestOutput.output, input },
   ]);
-  const bouts = [...bestOutput.bouts, decision];
-  if (decision.winner === bestOutput.winner) return { ...bestOutput, bouts };
-  return { ...bestOutput, winner: "champion", note: "No new output beat the champion, so it stayed.", bouts };
+  const comparisons = [...bestOutput.bouts, decision];
+  if (decision.winner === bestOutput.winner) return { ...bestOutput, bouts: comparisons };
+  return {
+    ...bestOutput,
+    winner: "champion",
+    note: "No new output beat the champion, so it stayed.",
+    bouts: comparisons,
+  };
 }
 
 /**
  * Builds the change that records an initialisation, and makes its output the champion if it won. The gaps that the
  * review found are stored as learnings only if the output that was rewritten to fix them won.
  */
-export async function initialisationChange(
+export async function buildInitialisationChange(
   job: Job,
   event: "manual_action" | "reinitialised",
   { skill, axes }: MatchConfig,
@@ -121,24 +131,25 @@ export async function initialisationChange(
     id: await stableId("match", job.id, "initialisation"),
     skill,
     event,
-    successor:
+    newChampion:
       winner === "champion"
         ? undefined
         : {
             id: await stableId("champ", job.id, "initialisation"),
             output,
             input,
+            // The stored value for "won an initialisation".
             init_method: "full_benchmark",
             benchmark_source,
             eval_axes_used: axes,
           },
-    match: { job_id: job.id, kind: "initialisation", winner, bouts, lessons: winner === "improved" ? gaps : [] },
+    match: { job_id: job.id, kind: "initialisation", winner, bouts, learnings: winner === "improved" ? gaps : [] },
   };
 }
 
-/** The champion to beat. Null if there is none, or if a person set it after the request, so it cannot be replaced. */
+/** Null if there is no champion, or if a person set it after this job was requested, in which case it must stay. */
 async function readChampionToBeat(job: Job, request: InitialisationInput): Promise<Champion | null> {
-  const state = storedState(job.storage);
+  const state = storedChampionState(job.storage);
   // If this job started under an earlier release, it may already have made its own output the champion.
   const isFromThisJob = state?.champion.id === (await stableId("champ", job.id, "initialisation"));
   return state && !isFromThisJob && timesSetManually(state) === timesSetManually(request) ? state.champion : null;
@@ -146,7 +157,7 @@ async function readChampionToBeat(job: Job, request: InitialisationInput): Promi
 
 /**
  * Returns the request's axes, or undefined if a person has stored other axes since the request was made. Axes that
- * another initialisation has stored in the meantime are overwritten.
+ * another initialisation has stored in the meantime do not prevent the write.
  */
 async function axesToStore(
   job: Job,
@@ -157,7 +168,7 @@ async function axesToStore(
   const stored = (await findAxes(job, skill)) ?? null;
   const isUnchanged = JSON.stringify(stored) === JSON.stringify(request.axes_before);
   const isFromInitialisation =
-    JSON.stringify(stored?.axes) === JSON.stringify(storedState(job.storage)?.champion.eval_axes_used);
+    JSON.stringify(stored?.axes) === JSON.stringify(storedChampionState(job.storage)?.champion.eval_axes_used);
   return isUnchanged || isFromInitialisation ? { axes, skill_type } : undefined;
 }
 
@@ -184,12 +195,12 @@ export async function runInitialisation(
     const champion = await job.step(`${attempt}:incumbent`, () => readChampionToBeat(job, request));
     const result = await compareWithChampion(job, `${attempt}:final`, config, input, bestOutput, champion);
     const axes = await job.step(`${attempt}:axes`, () => axesToStore(job, request, config));
-    const change = { ...(await initialisationChange(job, "manual_action", config, input, result)), axes };
+    const change = { ...(await buildInitialisationChange(job, "manual_action", config, input, result)), axes };
     const precondition = (state: ChampionState | undefined): boolean =>
       !wasSetManually(state) && state?.champion.id === champion?.id;
     const key = attempt === 1 ? STEP_KEYS.setChampion : `${attempt}:${STEP_KEYS.setChampion}`;
     const committedState = await commitChange(job, key, change, precondition);
-    const state = committedState ?? storedState(job.storage);
+    const state = committedState ?? storedChampionState(job.storage);
     if (!committedState && !wasSetManually(state)) continue;
     return {
       ...result,

@@ -39,7 +39,7 @@ export function isSameAdvice(advice: string, other: string): boolean {
 
 /**
  * Returns the recent learnings that give the same advice as `learning`. Returns null if too few jobs gave that advice,
- * if it was proposed before (whether approved or rejected), or if the skill already contains it.
+ * if it was proposed before (whether approved or rejected), or if the skill's `lines` already contain it.
  */
 export function findRecurrences(
   learning: Learning,
@@ -54,7 +54,8 @@ export function findRecurrences(
   return isKnown ? null : similar;
 }
 
-const SOURCE = "arena";
+/** The stored `source` of proposals that come from matches. */
+const PROPOSAL_SOURCE = "arena";
 const MAX_LEARNINGS_COMPARED = 200;
 const UNTESTED_RISK: Risk = {
   code: "judges_opinion",
@@ -63,11 +64,15 @@ const UNTESTED_RISK: Risk = {
 
 /** Submits a proposal for each of the job's learnings that recurs, and returns the proposal ids. */
 export async function proposeRecurringAdvice(job: Job, skill: string, changes: ChampionChange[]): Promise<string[]> {
-  if (!changes.some(({ match }) => match?.lessons.length)) return [];
-  const { base_version, offered } = await job.step("recurring", () => buildProposals(job, skill));
-  if (offered.length === 0) return [];
+  if (!changes.some(({ match }) => match?.learnings.length)) return [];
+  const { base_version, offered: newProposals } = await job.step("recurring", () => buildProposals(job, skill));
+  if (newProposals.length === 0) return [];
   return job.step("propose", async () => {
-    const stored = await submitProposals(job, { skill, source: SOURCE, job_id: job.id, base_version }, offered);
+    const stored = await submitProposals(
+      job,
+      { skill, source: PROPOSAL_SOURCE, job_id: job.id, base_version },
+      newProposals,
+    );
     return stored.map(({ id }) => id);
   });
 }
@@ -83,7 +88,7 @@ async function buildProposals(
     job.db
       .select({ evidence: proposals.evidence })
       .from(proposals)
-      .where(and(eq(proposals.skill, skill), eq(proposals.source, SOURCE))),
+      .where(and(eq(proposals.skill, skill), eq(proposals.source, PROPOSAL_SOURCE))),
   ]);
   const content = liveVersion?.content ?? "";
   const lines = splitLines(promptOf(content));
@@ -93,19 +98,19 @@ async function buildProposals(
     ...(await listRules(job, skill)).map(({ text }) => text),
   ];
 
-  const offered: NewProposal[] = [];
+  const newProposals: NewProposal[] = [];
   for (const learning of recent.filter(({ job_id }) => job_id === job.id)) {
     const similar = findRecurrences(learning, recent, { proposed, lines });
     if (!similar) continue;
-    offered.push(await proposalFor(job, learning, similar, content));
+    newProposals.push(await proposalFor(job, learning, similar, content));
     proposed.push(...similar.map(adviceOf));
   }
-  return { base_version: liveVersion?.version ?? null, offered };
+  return { base_version: liveVersion?.version ?? null, offered: newProposals };
 }
 
 async function proposalFor(job: Job, learning: Learning, similar: Learning[], content: string): Promise<NewProposal> {
   const rule = adviceOf(learning);
-  const id = await stableIdInSkill(job, "prop", learning.skill, SOURCE, rule);
+  const id = await stableIdInSkill(job, "prop", learning.skill, PROPOSAL_SOURCE, rule);
   const jobCount = new Set(similar.map(({ job_id }) => job_id)).size;
   return {
     id,
@@ -121,6 +126,7 @@ async function proposalFor(job: Job, learning: Learning, similar: Learning[], co
     ],
     verdict: classifyRisks([UNTESTED_RISK, ...textRisks(rule, { content, sources: [] })]),
     evidence: {
+      // `figures` is the stored name of the sentence that summarises the evidence.
       figures: `Blind judges gave this reason for preferring an output in ${jobCount} different matches.`,
       learning_ids: similar.map(({ id }) => id),
       wordings: [...new Set(similar.map(adviceOf))],

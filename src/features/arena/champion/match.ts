@@ -1,5 +1,5 @@
-// What initialisations and challenges share: their configuration, the comparison and the prompts for the model that
-// writes outputs.
+// Code shared by the two kinds of match: an initialisation, which chooses a champion, and a challenge, which compares a
+// new output with the champion. It loads the configuration, compares outputs, and builds the prompts that write them.
 
 import type { PanelCandidate } from "../../../evals/ballot.ts";
 import { askPanel, type PanelDecision } from "../../../evals/panel.ts";
@@ -71,20 +71,25 @@ export function compareOutputs<Name extends string>(
   return askPanel(job, key, { model: models.judge, axes, judges, candidates, rule: "first" });
 }
 
-export interface InputOutput {
+export interface OutputWithInput {
   input: string | null;
   output: string;
 }
 
-export function promptSections({ axes }: MatchConfig, { input, output }: InputOutput): Record<string, string> {
+/** The parts of a prompt about one output, keyed by the XML tag that wraps each. */
+export function promptSections({ axes }: MatchConfig, { input, output }: OutputWithInput): Record<string, string> {
   return { axes: bulletList(axes), ...(input && { input }), output };
 }
 
-export function executeRequest({ models, prompt, maxTokens }: MatchConfig, input: string): ModelRequest {
+export function generateOutputRequest({ models, prompt, maxTokens }: MatchConfig, input: string): ModelRequest {
   return { purpose: "execute", model: models.write, system: [{ text: prompt ?? "" }], user: input, maxTokens };
 }
 
-export function improveRequest(config: MatchConfig, candidate: InputOutput, feedback: string[]): ModelRequest {
+export function improveOutputRequest(
+  config: MatchConfig,
+  candidate: OutputWithInput,
+  feedback: string[],
+): ModelRequest {
   const { prompt, models, maxTokens } = config;
   return {
     purpose: "improve",

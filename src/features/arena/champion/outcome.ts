@@ -4,11 +4,14 @@
 import { wereIdentical } from "../../../evals/ballot.ts";
 import { pluralize } from "../../../lib/text/strings.ts";
 
-/** What a job's result and a row of the match history have in common. */
+/** What a job's result and a row of the match history have in common. `bouts` and `seated` are stored names. */
 export interface MatchOutcome {
   kind: "challenge" | "initialisation";
+  /**
+   * In a challenge: `champion`, `challenger` or `undecided`. In an initialisation: `a`, `b`, `improved` or `champion`.
+   */
   winner: string;
-  /** The panel's comparisons. In a challenge, each comparison after the first judges a rewritten challenger. */
+  /** The panel's pairwise comparisons. In a challenge, each one after the first judges a rewritten challenger. */
   bouts: { winner: string | null; ballots: unknown[] }[];
   /** False if an initialisation's best output did not become the champion. */
   seated?: boolean;
@@ -16,7 +19,7 @@ export interface MatchOutcome {
   reinitialisationWinner?: string;
 }
 
-/** Extracts the outcome from a `match` job's result. */
+/** Extracts the outcome from a `match` job's result. Only a challenge's result has `retries`. */
 export function matchOutcomeOf(
   result: Pick<MatchOutcome, "winner" | "bouts" | "seated"> & { retries?: number; initialisation?: object | null },
 ): MatchOutcome {
@@ -36,33 +39,34 @@ export function matchOutcomeOf(
 export function matchOutcomeCode({
   kind,
   winner,
-  bouts,
-  seated,
+  bouts: comparisons,
+  seated: championWasSet,
 }: MatchOutcome): "undecided" | "champion_stays" | "new_champion" {
-  const isUndecidedInitialisation = kind === "initialisation" && winner === "champion" && bouts.at(-1)?.winner === null;
+  const isUndecidedInitialisation =
+    kind === "initialisation" && winner === "champion" && comparisons.at(-1)?.winner === null;
   if (winner === "undecided" || isUndecidedInitialisation) return "undecided";
-  return winner === "champion" || seated === false ? "champion_stays" : "new_champion";
+  return winner === "champion" || championWasSet === false ? "champion_stays" : "new_champion";
 }
 
-function describeInitialisation({ winner, bouts, seated }: MatchOutcome): string {
+function describeInitialisation({ winner, bouts: comparisons, seated: championWasSet }: MatchOutcome): string {
   if (winner === "champion") {
-    const lastBout = bouts.at(-1);
-    if (lastBout?.winner !== null) return "No new output became champion";
-    const cause = wereIdentical(lastBout)
+    const lastComparison = comparisons.at(-1);
+    if (lastComparison?.winner !== null) return "No new output became champion";
+    const cause = wereIdentical(lastComparison)
       ? "the best one was identical to the champion"
       : "the judges could not decide";
     return `No new output became champion, because ${cause}`;
   }
-  if (seated === false) return "No new output became champion";
+  if (championWasSet === false) return "No new output became champion";
   return winner === "improved"
     ? "A model's improved version of the better output became champion"
     : `Output ${winner.toUpperCase()} became champion`;
 }
 
-function describeChallenge({ winner, bouts }: MatchOutcome): string {
-  const rewrites = bouts.length > 1 && pluralize(bouts.length - 1, "rewrite");
+function describeChallenge({ winner, bouts: comparisons }: MatchOutcome): string {
+  const rewrites = comparisons.length > 1 && pluralize(comparisons.length - 1, "rewrite");
   if (winner === "undecided") {
-    return bouts.every(wereIdentical)
+    return comparisons.every(wereIdentical)
       ? "The challenger was identical to the champion, so nothing changed"
       : "The judges could not decide, so the champion stayed";
   }

@@ -1,3 +1,6 @@
+// What the API and the dashboard can do with a skill's champion: read it, set it manually, or start a match. A match is
+// either an initialisation, which chooses a champion, or a challenge, which compares a new output with the champion.
+
 import { and, eq, inArray, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { randomId } from "../../../lib/text/hash.ts";
@@ -99,10 +102,10 @@ export async function requireChampion(services: Services, skill: string): Promis
 async function applyManualChange(
   services: Services,
   skill: string,
-  successor?: ChampionChange["successor"],
+  newChampion?: ChampionChange["newChampion"],
 ): Promise<ChampionView> {
   await requireNoRenameOrDeletion(services, skill);
-  const change: ChampionChange = { id: randomId("act"), skill, event: "manual_action", successor };
+  const change: ChampionChange = { id: randomId("act"), skill, event: "manual_action", newChampion };
   return toChampionView(
     skill,
     await objectForSkill<ChampionRpc>(services, skill).changeChampionState(change),
@@ -127,7 +130,7 @@ export async function setChampion(
   });
 }
 
-/** Keeps the champion and re-enables automatic re-initialisation. Does nothing if that is already enabled. */
+/** Keeps the champion, and clears the status `manual_intervention_required` so that re-initialisation can run again. */
 export async function releaseChampion(services: Services, skill: string): Promise<ChampionView> {
   const champion = await requireChampion(services, skill);
   return champion.status === "manual_intervention_required" ? applyManualChange(services, skill) : champion;
@@ -140,6 +143,7 @@ export async function startInitialisation(
   id?: string,
 ): Promise<JobView> {
   const request = await withPendingAxes(services, skill, body);
+  // Throws now, rather than in the job, if neither the request nor the skill has axes.
   await resolveAxes(services, skill, request);
   if (!request.outputs) await requireLiveVersion(services, skill);
   const { write, analyse, judge } = await modelsOf(services, skill);

@@ -1,4 +1,6 @@
-// A skill's champion state and its transitions, as pure functions.
+// A skill's champion state and its transitions, as pure functions. A defence is a challenge that the champion won. A
+// re-initialisation (reinit) generates new outputs that may replace the champion. It runs automatically when champions
+// keep losing (`unstable`) or have not been challenged for a long time (`unused`).
 
 import { z } from "zod";
 import type { PanelDecision } from "../../../evals/panel.ts";
@@ -20,14 +22,16 @@ const championStatsSchema = z.object({
   status: championStatusSchema,
   consecutive_defenses: z.int(),
   consecutive_losses: z.int(),
-  /** The number of automatic re-initialisations in the month of the last event. */
+  /** The number of automatic re-initialisations in `month`, which is the month of the last `ChampionEvent`. */
   reinits: z.object({ month: z.string(), count: z.int() }),
   last_used: z.string(),
 });
 export type ChampionStats = z.infer<typeof championStatsSchema>;
 
 export type ChampionEvent =
+  /** The champion won a challenge. */
   | "defended"
+  /** The champion lost a challenge. */
   | "beaten"
   | "undecided"
   /** An automatic re-initialisation. */
@@ -86,9 +90,16 @@ export const benchmarkSourceSchema = z.enum(["online_expert", "cross_model", "gr
 export type BenchmarkSource = z.infer<typeof benchmarkSourceSchema>;
 export type ArchivedChampion = typeof archivedChampions.$inferSelect;
 export type MatchRow = typeof matches.$inferSelect;
-/** `text` is a judge's reason or a gap that a review found. `lesson` restates it as a general instruction. */
-export const lessonSchema = z.object({ text: z.string(), lesson: z.string().nullable(), urls: z.array(z.string()) });
-export type Lesson = z.infer<typeof lessonSchema>;
+/**
+ * The content of a learning. `text` is a judge's reason or a gap that a review found, `lesson` restates it as a general
+ * instruction, and `urls` are the web pages that it cites.
+ */
+export const learningContentSchema = z.object({
+  text: z.string(),
+  lesson: z.string().nullable(),
+  urls: z.array(z.string()),
+});
+export type LearningContent = z.infer<typeof learningContentSchema>;
 
 const championSchema = z.object({
   id: z.string(),
@@ -125,12 +136,12 @@ export interface ChampionChange {
   id: string;
   skill: string;
   event: ChampionEvent;
-  /** The new champion, if the change replaces the current one. */
-  successor?: Omit<Champion, "created_at" | "defenses">;
+  /** Absent if the current champion stays. */
+  newChampion?: Omit<Champion, "created_at" | "defenses">;
   /** The skill's new axes. */
   axes?: Axes;
   /** The match that caused the change. `bouts` holds its pairwise comparisons. */
-  match?: Pick<MatchRow, "job_id" | "kind" | "winner"> & { bouts: PanelDecision[]; lessons: Lesson[] };
+  match?: Pick<MatchRow, "job_id" | "kind" | "winner"> & { bouts: PanelDecision[]; learnings: LearningContent[] };
 }
 
 /** The rows that a change adds to D1. The entry is kept in the Durable Object until those rows are written. */
@@ -141,7 +152,7 @@ export interface HistoryEntry {
   archived?: ArchivedChampion;
   axes?: Axes;
   learnings: Learning[];
-  /** The change put automatic re-initialisation on hold, so a person must be notified. */
+  /** Whether the change put automatic re-initialisation on hold, so a person must be notified. */
   needsPerson: boolean;
 }
 
@@ -150,10 +161,10 @@ export function applyChange(
   change: ChampionChange,
   now: number,
 ): { state: ChampionState; entry: HistoryEntry } {
-  const { id, skill, event, successor, match, axes } = change;
+  const { id, skill, event, newChampion, match, axes } = change;
   const created_at = timestamp(now);
-  const champion = successor
-    ? { ...successor, created_at, defenses: 0 }
+  const champion = newChampion
+    ? { ...newChampion, created_at, defenses: 0 }
     : before && {
         ...before.champion,
         eval_axes_used: axes?.axes ?? before.champion.eval_axes_used,
@@ -161,7 +172,7 @@ export function applyChange(
       };
   if (!champion) throw new Error(`The skill "${skill}" has no champion, so the event "${event}" cannot be applied.`);
   const stats = nextStats(before?.standing, event, now);
-  const manualSetCount = timesSetManually(before) + (successor?.init_method === "manual" ? 1 : 0);
+  const manualSetCount = timesSetManually(before) + (newChampion?.init_method === "manual" ? 1 : 0);
 
   const { status, consecutive_defenses, consecutive_losses } = stats;
   const entry: HistoryEntry = {
@@ -181,7 +192,7 @@ export function applyChange(
       created_at,
       bouts: match.bouts,
     },
-    archived: before && successor && toArchivedChampion(before, change, champion, now),
+    archived: before && newChampion && toArchivedChampion(before, change, champion, now),
     axes,
     learnings: toLearnings(change, created_at),
     needsPerson: status === "manual_intervention_required" && before?.standing.status !== status,
@@ -192,11 +203,11 @@ export function applyChange(
 function toArchivedChampion(
   before: ChampionState,
   { skill, event }: ChampionChange,
-  successor: Champion,
+  newChampion: Champion,
   now: number,
 ): ArchivedChampion {
   // `seated_by_hand` is the stored value for "a person set another champion".
-  const manualReason = successor.init_method === "manual" ? "seated_by_hand" : "initialised";
+  const manualReason = newChampion.init_method === "manual" ? "seated_by_hand" : "initialised";
   const automaticReason = event === "reinitialised" ? reinitReason(before.standing, now) : null;
   return {
     ...before.champion,
@@ -204,15 +215,16 @@ function toArchivedChampion(
     last_used: event === "beaten" ? timestamp(now) : before.standing.last_used,
     archived_at: timestamp(now),
     archived_because: event === "beaten" ? event : (automaticReason ?? manualReason),
-    replaced_by: successor.id,
+    replaced_by: newChampion.id,
   };
 }
 
 function toLearnings({ id, skill, match }: ChampionChange, created_at: string): Learning[] {
   if (!match) return [];
+  // These values are stored and returned by the API, so they cannot change.
   const source = match.kind === "challenge" ? "champion-battle" : "champion-init";
-  return match.lessons.map((lesson, index) => ({
-    ...lesson,
+  return match.learnings.map((content, index) => ({
+    ...content,
     id: `${id}.${index + 1}`,
     skill,
     source,

@@ -1,6 +1,6 @@
-// Stores a skill's champion state in its Durable Object, and its history in D1. A change writes the new state and an
-// outbox entry together, with no await between them. The entry is deleted only after an idempotent write to D1, so a
-// crash neither loses nor duplicates a result.
+// Stores a skill's champion state in its Durable Object, and its history in D1. It uses a transactional outbox: a
+// change stores the new state and a pending history entry together, with no await between them. The entry is deleted
+// only after an idempotent write to D1, so a crash neither loses nor duplicates a result.
 
 import { eq, getTableColumns } from "drizzle-orm";
 import { Problem } from "../../../lib/errors.ts";
@@ -23,9 +23,9 @@ import {
   type MatchRow,
 } from "./state.ts";
 
-type ObjectContext = Services & Pick<Job, "storage" | "preserveState">;
+type DurableObjectContext = Services & Pick<Job, "storage" | "preserveState">;
 
-/** The RPC methods that a skill's Durable Object offers to the arena. */
+/** The RPC methods of a skill's Durable Object that read and change its champion. */
 export interface ChampionRpc {
   readChampionState(): Promise<ChampionState | undefined>;
   changeChampionState(change: ChampionChange): Promise<ChampionState>;
@@ -34,43 +34,47 @@ export interface ChampionRpc {
 // These keys exist in deployed Durable Objects, so their values must not change.
 const STATE_KEY = "arena:title";
 const SEQUENCE_KEY = "arena:sequence";
-const OUTBOX_PREFIX = "arena:unrecorded:";
-const APPLIED_PREFIX = "arena:settled:";
+const PENDING_HISTORY_PREFIX = "arena:unrecorded:";
+const APPLIED_CHANGE_PREFIX = "arena:settled:";
 
-export function storedState(storage: SyncKvStorage): ChampionState | undefined {
+export function storedChampionState(storage: SyncKvStorage): ChampionState | undefined {
   return storage.get<ChampionState>(STATE_KEY);
 }
 
 function storeChange(storage: SyncKvStorage, change: ChampionChange): ChampionState {
-  const { state, entry } = applyChange(storedState(storage), change, Date.now());
+  const { state, entry } = applyChange(storedChampionState(storage), change, Date.now());
   const sequence = (storage.get<number>(SEQUENCE_KEY) ?? 0) + 1;
-  storage.put(OUTBOX_PREFIX + String(sequence).padStart(12, "0"), entry);
+  storage.put(PENDING_HISTORY_PREFIX + String(sequence).padStart(12, "0"), entry);
   storage.put(SEQUENCE_KEY, sequence);
   storage.put(STATE_KEY, state);
   return state;
 }
 
-/** Writes the outbox to D1, oldest first, so that entries arrive in order even if two flushes overlap. */
-async function flushOutbox(context: ObjectContext): Promise<void> {
-  for (const [key, entry] of [...context.storage.list<HistoryEntry>({ prefix: OUTBOX_PREFIX })]) {
+/** Writes the pending entries to D1, oldest first, so that they arrive in order even if two flushes overlap. */
+async function flushPendingHistory(context: DurableObjectContext): Promise<void> {
+  for (const [key, entry] of [...context.storage.list<HistoryEntry>({ prefix: PENDING_HISTORY_PREFIX })]) {
     await writeHistory(context, entry);
     await context.preserveState();
     context.storage.delete(key);
+    // `writeHistory` queued a notification for a person, which the relay sends.
     if (entry.needsPerson) await wakeOutboxRelay(context);
   }
 }
 
-/** Also flushes the outbox, in case a crash left an entry behind. */
-export async function readChampionState(context: ObjectContext): Promise<ChampionState | undefined> {
-  await flushOutbox(context);
-  return storedState(context.storage);
+/** Also flushes the pending history, in case a crash left an entry behind. */
+export async function readChampionState(context: DurableObjectContext): Promise<ChampionState | undefined> {
+  await flushPendingHistory(context);
+  return storedChampionState(context.storage);
 }
 
-/** A manual change takes effect immediately. A running match detects it when the match tries to commit its result. */
-export async function changeChampionState(context: ObjectContext, change: ChampionChange): Promise<ChampionState> {
+/** Applies a person's change immediately. A running match detects the change when it tries to commit its result. */
+export async function changeChampionState(
+  context: DurableObjectContext,
+  change: ChampionChange,
+): Promise<ChampionState> {
   await context.preserveState();
   const state = storeChange(context.storage, change);
-  await flushOutbox(context);
+  await flushPendingHistory(context);
   return state;
 }
 
@@ -84,14 +88,14 @@ export async function commitChange(
   const { storage } = job;
   // A marker stored under this key stops the change from being applied twice if the job crashes after the change but
   // before the step is journalled.
-  const markerKey = APPLIED_PREFIX + change.id;
+  const markerKey = APPLIED_CHANGE_PREFIX + change.id;
   const state = await job.step(key, async () => {
     await job.preserveState();
     if (!storage.get(markerKey)) {
-      if (!precondition(storedState(storage))) return null;
+      if (!precondition(storedChampionState(storage))) return null;
       storage.put(markerKey, storeChange(storage, change));
     }
-    await flushOutbox(job);
+    await flushPendingHistory(job);
     return storage.get(markerKey) as ChampionState;
   });
   if (state) storage.delete(markerKey);
@@ -114,7 +118,7 @@ function manualInterventionNotice(skill: string): Html {
 async function writeHistory(services: Services, entry: HistoryEntry): Promise<void> {
   const { db } = services;
   await commitUnlessDuplicate(db, [
-    // The idempotency key. Its prefix is stored, so it must not change.
+    // Inserts a unique row as the idempotency key. Existing rows have the prefix `title:`, so it must not change.
     decideOnce(db, `title:${entry.id}`),
     ...(entry.match ? [db.insert(matches).values(entry.match)] : []),
     ...(entry.archived ? [db.insert(archivedChampions).values(entry.archived)] : []),
@@ -131,7 +135,7 @@ export async function listMatches({ db }: Services, skill: string, query: PageQu
   return readPage(db, query, { from: matches, columns: getTableColumns(matches), where: [eq(matches.skill, skill)] });
 }
 
-/** Newest first, without their texts. */
+/** A skill's former champions, newest first, without their inputs and outputs. */
 export async function listArchive(
   { db }: Services,
   skill: string,
