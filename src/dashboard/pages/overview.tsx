@@ -1,3 +1,5 @@
+// The dashboard's home page, which shows first steps if there is no data yet, and the page that creates a skill.
+
 import type { FC } from "hono/jsx";
 import { z } from "zod";
 import { Problem } from "../../lib/errors.ts";
@@ -111,34 +113,36 @@ const SkillRow: FC<SkillRowProps> = ({ name, version, updated_at, trial, pending
   );
 };
 
-/** How many proposals, and how many jobs of each status, the side column lists. */
-const PREVIEW_PAGE = { limit: 5 };
+/** How many proposals, and how many jobs of each status, the sidebar lists. */
+const SIDEBAR_PAGINATION = { limit: 5 };
 
 export const overviewPage: DashboardPage = {
   path: "/",
   async view({ services, pagination, url }) {
-    const [skills, pendingCount, pendingProposals, jobSpend, generateSpend, ...activeJobPages] = await Promise.all([
-      listSkills(services, pagination),
-      countPending(services),
-      listProposals(services, { ...PREVIEW_PAGE, status: "pending" }),
-      readMonthlySpend(services, "jobs"),
-      readMonthlySpend(services, "generate"),
-      ...UNFINISHED_JOB_STATUSES.map((status) => listJobs(services, { ...PREVIEW_PAGE, status })),
-    ]);
-    const jobs = activeJobPages.flatMap(({ items }) => items);
-    const view = { title: "Overview", section: "overview" } as const;
-    if (skills.items.length + jobs.length === 0) return { ...view, body: <FirstSteps origin={url.origin} /> };
+    const [skills, pendingCount, pendingProposals, jobSpend, generatedDraftSpend, ...activeJobPages] =
+      await Promise.all([
+        listSkills(services, pagination),
+        countPending(services),
+        listProposals(services, { ...SIDEBAR_PAGINATION, status: "pending" }),
+        readMonthlySpend(services, "jobs"),
+        readMonthlySpend(services, "generate"),
+        ...UNFINISHED_JOB_STATUSES.map((status) => listJobs(services, { ...SIDEBAR_PAGINATION, status })),
+      ]);
+    const activeJobs = activeJobPages.flatMap(({ items }) => items);
+    const titleAndSection = { title: "Overview", section: "overview" } as const;
+    if (skills.items.length + activeJobs.length === 0)
+      return { ...titleAndSection, body: <FirstSteps origin={url.origin} /> };
 
     const names = skills.items.map(({ name }) => name);
     const [overviewOf, trials] = await Promise.all([
       loadSkillOverviews(services, names),
       loadRunningTrials(services, names),
     ]);
-    const side = (
+    const sidebar = (
       <>
         <Card
           title="Waiting for review"
-          aside={pendingCount > PREVIEW_PAGE.limit && <a href="/proposals">All {pendingCount}</a>}
+          aside={pendingCount > SIDEBAR_PAGINATION.limit && <a href="/proposals">All {pendingCount}</a>}
         >
           <Rows empty={<EmptyState title="Nothing to review">Risky changes wait here for your approval.</EmptyState>}>
             {pendingProposals.items.map((proposal) => (
@@ -148,7 +152,7 @@ export const overviewPage: DashboardPage = {
         </Card>
         <Card title="Active jobs" aside={<a href="/jobs">All jobs</a>}>
           <Rows empty={<p class="muted">None at the moment.</p>}>
-            {jobs.map((job) => (
+            {activeJobs.map((job) => (
               <JobRow job={job} />
             ))}
           </Rows>
@@ -156,8 +160,8 @@ export const overviewPage: DashboardPage = {
       </>
     );
     return {
-      ...view,
-      autoRefresh: jobs.some(isBusy),
+      ...titleAndSection,
+      autoRefresh: activeJobs.some(isBusy),
       body: (
         <>
           <Heading
@@ -182,15 +186,15 @@ export const overviewPage: DashboardPage = {
               label="Jobs"
               value={
                 <a href="/jobs">
-                  {jobs.length}
+                  {activeJobs.length}
                   {activeJobPages.some(({ next_cursor }) => next_cursor) && "+"} <small>active</small>
                 </a>
               }
             />
             <MonthlySpendStat pool="jobs" {...jobSpend} />
-            <MonthlySpendStat pool="generate" {...generateSpend} />
+            <MonthlySpendStat pool="generate" {...generatedDraftSpend} />
           </Stats>
-          <Columns side={side}>
+          <Columns side={sidebar}>
             <Card title="Skills" hint="The chart shows the share of words that people edit each week. Lower is better.">
               <ul class="rows skills">
                 {skills.items.map((skill) => (

@@ -1,3 +1,5 @@
+// The page of one proposal: its change, its evidence, and the forms that approve, reject or reopen it.
+
 import type { Child, FC } from "hono/jsx";
 import { withCurrentResult } from "../../features/jobs.ts";
 import type { Finding } from "../../features/learn/finding.ts";
@@ -27,22 +29,26 @@ import { DASHBOARD_AUTHOR, type DashboardPage, type FormAction, paths } from "..
 import { loadEditedDrafts } from "../queries.ts";
 import { finalTestCard } from "./run/final-test.tsx";
 
-/** The fields that individual features add to a proposal's evidence. */
+/** A proposal's evidence, with the optional fields that depend on which kind of job made the proposal. */
 interface DetailedEvidence extends ProposalEvidence {
   test?: FinalTest | null;
   comments?: Finding["comments"];
-  /** The results of drafting past inputs again, with and without the new rules. */
+  /** The result of generating drafts for past inputs, both with and without the proposed rules. */
   pretest?: Pretest;
   draft_ids?: string[];
-  /** The judges' advice that the rule is based on, in its original wordings. */
+  /** For a rule that comes from matches: each way in which the judges worded the advice behind the rule. */
   wordings?: string[];
   urls?: string[];
   /** The proposal that added the rule which this proposal removes. */
   rule_proposal_id?: string;
 }
 
-function isSameOrExtended(proposed: FinalTest, latest: FinalTest): boolean {
-  return (latest.extensions ?? 0) > (proposed.extensions ?? 0) || JSON.stringify(latest) === JSON.stringify(proposed);
+/** Whether the run's latest final test is the proposal's own test, either unchanged or extended with more samples. */
+function isSameOrExtended(proposalTest: FinalTest, latestTest: FinalTest): boolean {
+  return (
+    (latestTest.extensions ?? 0) > (proposalTest.extensions ?? 0) ||
+    JSON.stringify(latestTest) === JSON.stringify(proposalTest)
+  );
 }
 
 async function evidenceCard(services: Services, { id, evidence, job_id }: Proposal): Promise<Child> {
@@ -60,13 +66,14 @@ async function evidenceCard(services: Services, { id, evidence, job_id }: Propos
   if (test && job_id) {
     const job = await withCurrentResult(services, await findJob(services, job_id));
     const result = job.result as OptimizeResult | null;
-    // A run that was resumed may have made a newer proposal or tested another text. Its case scores are then not ours.
+    // A resumed optimiser run may have made a newer proposal or tested another text. The run's scores for each case
+    // then do not describe this proposal, so they are left out.
     if (result?.proposal?.id !== id || !result.test || !isSameOrExtended(test, result.test))
-      return finalTestCard(services, job, test, { summary: evidenceSummary, withCases: false });
+      return finalTestCard(services, job, test, { summary: evidenceSummary, showCaseScores: false });
     return (
       <>
         <Warnings messages={result.warnings} />
-        {await finalTestCard(services, job, result.test, { summary: result.summary, withCases: true })}
+        {await finalTestCard(services, job, result.test, { summary: result.summary, showCaseScores: true })}
       </>
     );
   }
@@ -100,11 +107,13 @@ async function evidenceCard(services: Services, { id, evidence, job_id }: Propos
   );
 }
 
+/** Has an entry for exactly those statuses in which a proposal can still be approved or rejected. */
 const UNDECIDED_HINTS: Partial<Record<Proposal["status"], string>> = {
   pending: "Approving applies the change to the live version. You can roll it back later.",
   held: "The change goes live automatically when the running trial ends.",
 };
 
+/** A proposal's `state` differs from its `status` if a later version removed or restored its change. */
 const LATER_CHANGE_NOTES: Partial<Record<CurrentProposal["state"], string>> = {
   removed: "A later version removed or reworded this change.",
   partly_removed: "A later version removed or reworded part of this change.",
@@ -168,8 +177,8 @@ const DecisionCard: FC<{ proposal: CurrentProposal & Staleness; trial?: Trial }>
 };
 
 /**
- * Deciding a proposal the same way twice normally succeeds and changes nothing. If the form has a new wording or a
- * reason, such a success would silently discard what the person typed, so this throws instead.
+ * Throws if the proposal is already decided. Repeating a decision normally succeeds and changes nothing, which would
+ * silently discard a new wording or a reason that the person typed.
  */
 function requireUndecided({ status, decided_by }: Proposal): void {
   if (status === "pending" || status === "held") return;
@@ -179,7 +188,7 @@ function requireUndecided({ status, decided_by }: Proposal): void {
   );
 }
 
-/** The form's wording, if it differs from the proposal's. */
+/** The wording in the form, or undefined if the person did not change the proposed wording. */
 function rewordingOf({ changes }: Proposal, form: FormValues): string | undefined {
   const proposedText = toTextarea(findRewordableChange(changes)?.new_text ?? "");
   if (!form.has("new_text") || form.text("new_text").trim() === proposedText.trim()) return undefined;
@@ -219,10 +228,10 @@ export const proposalPage: DashboardPage = {
     const trial = await findRunningTrial(services, layerName(proposal.skill, proposal.layer));
     const { skill, layer, summary, changes, reasons, base_version, job_id } = proposal;
     const title = proposalTitle(proposal);
-    const evidence = await evidenceCard(services, proposal);
+    const evidenceSection = await evidenceCard(services, proposal);
     // An optimiser run's diff is long, so its test results go first to keep regressions visible.
     const hasFinalTest = Boolean(proposal.evidence.test);
-    const side = (
+    const sidebar = (
       <>
         <Card
           title={reasons.length > 0 ? "Why it is risky" : "Why it is safe"}
@@ -260,9 +269,9 @@ export const proposalPage: DashboardPage = {
               />
             }
           />
-          {/* Passing the side column as `form` puts the decision form first on a phone. */}
-          <Columns {...(UNDECIDED_HINTS[proposal.status] ? { form: side } : { side })}>
-            {hasFinalTest && evidence}
+          {/* Passing the sidebar as `form` puts the decision form first on a phone. */}
+          <Columns {...(UNDECIDED_HINTS[proposal.status] ? { form: sidebar } : { side: sidebar })}>
+            {hasFinalTest && evidenceSection}
             <Card title="The change">
               <Diff diff={proposal.diff} />
               {title !== summary && (
@@ -271,7 +280,7 @@ export const proposalPage: DashboardPage = {
                 </Collapsible>
               )}
             </Card>
-            {!hasFinalTest && evidence}
+            {!hasFinalTest && evidenceSection}
           </Columns>
         </>
       ),

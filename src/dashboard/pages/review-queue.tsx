@@ -1,3 +1,5 @@
+// The Review page, which lists proposals by status, and the form that approves or rejects several at once.
+
 import type { Child } from "hono/jsx";
 import { z } from "zod";
 import { Problem } from "../../lib/errors.ts";
@@ -22,11 +24,11 @@ const MAX_EDITS_SHOWN = 2;
 const MAX_DIFF_CHARS = 6000;
 const SELECTED_FIELD_PREFIX = "selected.";
 
-/** A form for approving or rejecting pending proposals in bulk. It shows a summary of each proposal's evidence. */
+/** The form that lists pending proposals, each with a checkbox and a summary of its evidence. */
 export async function reviewQueue(services: Services, pending: Proposal[]): Promise<Child> {
-  const exampleEdits = ({ evidence }: Proposal) => evidence.examples?.slice(0, MAX_EDITS_SHOWN) ?? [];
+  const exampleEditsOf = ({ evidence }: Proposal) => evidence.examples?.slice(0, MAX_EDITS_SHOWN) ?? [];
   const [drafts, trials] = await Promise.all([
-    loadEditedDrafts(services, pending.flatMap(exampleEdits)),
+    loadEditedDrafts(services, pending.flatMap(exampleEditsOf)),
     loadRunningTrials(
       services,
       pending.map(({ skill, layer }) => layerName(skill, layer)),
@@ -49,6 +51,7 @@ export async function reviewQueue(services: Services, pending: Proposal[]): Prom
       <ul class="rows queue">
         {pending.map((proposal) => {
           const { id, changes, diff, reasons, evidence, created_at } = proposal;
+          const { figures: evidenceSummary } = evidence;
           const isSingleLearnedRule = changes.every(({ kind }) => kind === "learned_rule") && changes.length === 1;
           return (
             <li id={id}>
@@ -56,21 +59,21 @@ export async function reviewQueue(services: Services, pending: Proposal[]): Prom
               <Metadata
                 items={[
                   layerTitle(proposal),
-                  evidence.figures,
+                  evidenceSummary,
                   <Timestamp at={created_at} />,
                   <a href={paths.proposal(id)}>Open or reword</a>,
                 ]}
               />
-              {/* queue.js reveals this note. */}
+              {/* queue.js shows this note if the browser has unsaved text from the proposal's own page. */}
               <div data-unsaved-note hidden>
                 <Notice tone="risky">
                   <strong hidden>Nothing was decided. </strong>
-                  You typed a wording or a reason for this proposal, which deciding it here would leave out.{" "}
+                  You typed a wording or a reason for this proposal. If you decide here, that text is not used.{" "}
                   <a href={paths.proposal(id)}>Open it to use or discard your text.</a>
                 </Notice>
               </div>
               {reasons.length > 0 && <p class="hint">{reasons.map(({ detail }) => detail).join(" ")}</p>}
-              {exampleEdits(proposal).length > 0 && <Edits edits={exampleEdits(proposal)} drafts={drafts} />}
+              {exampleEditsOf(proposal).length > 0 && <Edits edits={exampleEditsOf(proposal)} drafts={drafts} />}
               {!isSingleLearnedRule && diff.length <= MAX_DIFF_CHARS && (
                 <Collapsible summary="The change">
                   <Diff diff={diff} />

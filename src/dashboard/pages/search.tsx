@@ -1,3 +1,6 @@
+// The page that finds skills and drafts by the words in them. One request searches only some of the rows,
+// so a list of results can link to a search of older rows.
+
 import { type Child, type FC, useContext } from "hono/jsx";
 import { z } from "zod";
 import {
@@ -23,7 +26,7 @@ import { type DashboardPage, paths, RenderContext, withQuery } from "../page.ts"
 
 const searchParams = z.object({
   skill: skillNameField.optional(),
-  /** Set on pages after the first, which continue either the list of skills or the list of drafts. */
+  /** Which list of results this page continues. The first page shows both lists, and does not set this. */
   in: z.enum(["skills", "drafts"]).optional(),
   /** The number of matches on earlier pages. */
   found: z.coerce.number().int().min(0).optional(),
@@ -78,26 +81,30 @@ interface ResultsProps {
   cursor: string | null;
   limit: number;
   /** Undefined if it is not known how many matches the earlier pages had. */
-  foundEarlier: number | undefined;
+  earlierMatchCount: number | undefined;
 }
 
 /**
- * One list of results. While older rows remain to be searched, it links to them instead of saying that nothing matches.
- * search.js follows that link automatically.
+ * One list of results. If older rows have not been searched yet, the list ends with a link that searches them, and
+ * does not claim that nothing matches. In the browser, search.js follows that link automatically.
  */
-const Results: FC<ResultsProps> = ({ noun, rows, cursor, limit, foundEarlier }) => {
+const Results: FC<ResultsProps> = ({ noun, rows, cursor, limit, earlierMatchCount }) => {
   const { url } = useContext(RenderContext);
-  const found = foundEarlier === undefined ? undefined : foundEarlier + rows.length;
+  const matchCount = earlierMatchCount === undefined ? undefined : earlierMatchCount + rows.length;
   const nextPageUrl = withQuery(url.pathname, {
     ...Object.fromEntries(url.searchParams),
     in: `${noun}s`,
     cursor,
-    found,
+    found: matchCount,
   });
   const describeCount = (count: number): string => `${pluralize(count, noun)} ${count === 1 ? "matches" : "match"}`;
-  const progressMessage = found ? `${describeCount(found)} so far. ` : "";
+  const progressMessage = matchCount ? `${describeCount(matchCount)} so far. ` : "";
   const completedMessage =
-    found === undefined ? `No older ${noun} matches.` : found ? `${describeCount(found)}.` : `No ${noun} matches.`;
+    matchCount === undefined
+      ? `No older ${noun} matches.`
+      : matchCount
+        ? `${describeCount(matchCount)}.`
+        : `No ${noun} matches.`;
   return (
     <Card id={`${noun}s`} title={noun === "skill" ? "Skills" : "Drafts"}>
       <ul class="rows">{rows}</ul>
@@ -124,12 +131,12 @@ export const searchPage: DashboardPage = {
     const hasWords = parseTerms(text).length > 0;
     const { cursor, limit } = continuedList ? pagination : { ...pagination, cursor: undefined };
     const skillLimit = continuedList ? limit : SKILLS_ON_FIRST_PAGE;
-    const [skillField, skills, drafts] = await Promise.all([
+    const [skillSelect, skills, drafts] = await Promise.all([
       renderSkillSelect(services, skill),
       hasWords && continuedList !== "drafts" && searchSkills(services, { text, skill, cursor, limit: skillLimit }),
       hasWords && continuedList !== "skills" && searchDrafts(services, { text, skill, cursor, limit }),
     ]);
-    const foundEarlier = cursor === undefined ? 0 : found;
+    const earlierMatchCount = cursor === undefined ? 0 : found;
     return {
       title: hasWords ? `${truncate(text, 40)} · Search` : "Search",
       body: (
@@ -137,7 +144,7 @@ export const searchPage: DashboardPage = {
           <Heading title="Search" />
           <FilterForm submit="Search">
             <Input name="q" label="Words to find" value={rawQuery} />
-            {skillField}
+            {skillSelect}
           </FilterForm>
           {!isWithinLengthLimit && (
             <Notice tone="failed" role="alert">
@@ -156,7 +163,7 @@ export const searchPage: DashboardPage = {
               rows={skills.items.map(skillRow)}
               cursor={skills.next_cursor}
               limit={skillLimit}
-              foundEarlier={foundEarlier}
+              earlierMatchCount={earlierMatchCount}
             />
           )}
           {drafts && (
@@ -165,7 +172,7 @@ export const searchPage: DashboardPage = {
               rows={drafts.items.map(draftRow)}
               cursor={drafts.next_cursor}
               limit={limit}
-              foundEarlier={foundEarlier}
+              earlierMatchCount={earlierMatchCount}
             />
           )}
         </>

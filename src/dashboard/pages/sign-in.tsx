@@ -1,3 +1,5 @@
+// Signing in to and out of the dashboard, with the admin key or a single-use link.
+
 import { matchesSecret } from "../../platform/auth/caller.ts";
 import { endSession, hasSession, startSession, startSessionFromLink } from "../../platform/auth/session.ts";
 import type { WorkerContext } from "../../platform/config/env.ts";
@@ -67,8 +69,8 @@ async function renderSignIn(
 }
 
 /**
- * Returns the sign-in page, or a redirect to it, unless there is a session. If a form was submitted without a session,
- * the sign-in page resubmits that form together with the admin key, and the form is then handled as usual.
+ * Returns undefined if the person is signed in, and otherwise the sign-in page or a redirect to it. If a signed-out
+ * person submitted a form, the sign-in page resubmits that form with the admin key, and it is then handled as usual.
  */
 export async function requireSession(c: WorkerContext, form?: FormValues): Promise<Response | undefined> {
   const key = form?.optional(RESUBMIT_KEY_FIELD);

@@ -1,3 +1,5 @@
+// The forms on a job's page: cancel the job, resume it, or extend an optimiser run's final test.
+
 import type { FC } from "hono/jsx";
 import { checkAndResume, findJobKind } from "../../../features/jobs.ts";
 import { extendFinalTest, moreSamplesOptions } from "../../../features/optimize/more-samples.ts";
@@ -15,7 +17,8 @@ export const CancelButton: FC<{ job: JobView }> = ({ job }) =>
   isBusy(job) || job.status === "waiting" ? <Form intent="cancel" submit="Cancel" kind="danger" /> : null;
 
 /** Explains why a job stopped early, and offers to resume it. */
-export const ResumeCard: FC<{ job: JobView }> = ({ job: { kind, status, error, budget_usd, result, dropped_at } }) => {
+export const ResumeCard: FC<{ job: JobView }> = ({ job }) => {
+  const { kind, status, error, budget_usd, result, dropped_at: journalDeletedAt } = job;
   const stopReason = status === "done" && (result as { stop_reason?: string } | null)?.stop_reason;
   const isAtPlateau = kind === "optimize" && stopReason === "plateau";
   const isDoneButResumable = isAtPlateau || (kind === "debate" && stopReason === "budget");
@@ -32,7 +35,7 @@ export const ResumeCard: FC<{ job: JobView }> = ({ job: { kind, status, error, b
           submit="Resume"
           needsModel={findJobKind(kind)?.needsModel}
           disabledReason={
-            dropped_at && "This job cannot be resumed, because retention or an erasure has deleted its progress."
+            journalDeletedAt && "This job cannot be resumed, because retention or an erasure has deleted its progress."
           }
         >
           {budget_usd !== null && (
@@ -61,10 +64,12 @@ export const ResumeCard: FC<{ job: JobView }> = ({ job: { kind, status, error, b
   );
 };
 
-/** Offers more samples for an optimiser run's inconclusive final test. */
-export const MoreSamplesCard: FC<{ job: JobView }> = ({ job: { id, kind, skill, status, result, dropped_at } }) => {
-  const offer = kind === "optimize" && status === "done" && !dropped_at && (result as OptimizeResult).more_samples;
-  if (!offer) return null;
+/** Offers to extend an optimiser run's final test with more samples, if the test was inconclusive. */
+export const MoreSamplesCard: FC<{ job: JobView }> = ({ job }) => {
+  const { id, kind, skill, status, result, dropped_at: journalDeletedAt } = job;
+  const extensionCost =
+    kind === "optimize" && status === "done" && !journalDeletedAt && (result as OptimizeResult).more_samples;
+  if (!extensionCost) return null;
   // `needs_client` is set if only the CLI can take the samples, because they need a local agent or metric.
   return (
     <Card
@@ -72,23 +77,23 @@ export const MoreSamplesCard: FC<{ job: JobView }> = ({ job: { id, kind, skill, 
       title="Take more test samples"
       hint={`The final test was inconclusive. More samples of the original and the best text may give a verdict. You can take more samples up to ${MAX_EXTENSIONS} times. An extended test uses a 97.5% confidence level instead of 95%.`}
     >
-      {offer.needs_client ? (
+      {extensionCost.needs_client ? (
         <p>
-          This run's {offer.needs_client} runs on your machine, so take the samples from there:{" "}
+          This run's {extensionCost.needs_client} runs on your machine, so take the samples from there:{" "}
           <code>
             whetstone optimize {skill} --resume {id} --more-samples{" "}
-            {offer.needs_client === "agent" ? "--agent AGENT" : "--verify COMMAND"}
+            {extensionCost.needs_client === "agent" ? "--agent AGENT" : "--verify COMMAND"}
           </code>
         </p>
       ) : (
         <Form intent="moreSamples" submit="Take more samples" needsModel>
-          {offer.suggested_usd > 0 && (
+          {extensionCost.suggested_usd > 0 && (
             <FieldRow>
               <Input
                 name="extra_usd"
-                label={`Dollars to spend on the samples, at least ${formatUsd(offer.min_usd)}`}
+                label={`Dollars to spend on the samples, at least ${formatUsd(extensionCost.min_usd)}`}
                 type="number"
-                value={offer.suggested_usd}
+                value={extensionCost.suggested_usd}
               />
             </FieldRow>
           )}

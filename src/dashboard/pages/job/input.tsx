@@ -1,3 +1,5 @@
+// The cards on a job's page that show the text which a person submitted to the job.
+
 import type { Child } from "hono/jsx";
 import type { Services } from "../../../platform/config/env.ts";
 import type { JobView } from "../../../platform/jobs/jobs.ts";
@@ -17,7 +19,7 @@ const SUBMITTED_FIELDS: Record<string, [path: `$.${string}`, title: string, isLi
   ],
 };
 
-/** Shows the submitted text regardless of the job's status, because after a failure there may be no other copy. */
+/** The cards are shown whatever the job's status, because after a failure they may be the only copy of the text. */
 export async function jobInputCards(services: Services, job: JobView): Promise<Child> {
   const cards = await Promise.all(
     (SUBMITTED_FIELDS[job.kind] ?? []).map(async ([path, title, isList]) => {

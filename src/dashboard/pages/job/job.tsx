@@ -1,3 +1,5 @@
+// The page of one job: its status, its controls, and a report of its result that depends on the job's kind.
+
 import type { Child } from "hono/jsx";
 import { type JobResults, withCurrentResult } from "../../../features/jobs.ts";
 import type { Services } from "../../../platform/config/env.ts";
@@ -19,32 +21,32 @@ import { CancelButton, jobActions, MoreSamplesCard, ResumeCard } from "./control
 import { jobInputCards } from "./input.tsx";
 import { learnReport } from "./learn-report.tsx";
 import {
-  adoptReport,
-  agreementReport,
+  adoptionReport,
   batchReport,
-  casesReport,
   countsReport,
+  draftedCasesReport,
   jsonReport,
-  weeklyReport,
+  judgeAgreementReport,
+  weeklyLearningReport,
 } from "./reports.tsx";
 
 /** Renders the result of one job kind. While the job is running, the result may be partial. */
 type Report<Result = never> = (result: Result, job: JobView, services: Services) => Child | Promise<Child>;
 
-/** A kind that is not listed gets `jsonReport`. */
+/** The report for each job kind. A kind that is not listed gets `jsonReport`. */
 const REPORTS: Record<string, Report> = {
-  adopt: adoptReport,
-  agreement: agreementReport,
+  adopt: adoptionReport,
+  agreement: judgeAgreementReport,
   batch: batchReport,
   debate: debateReport,
-  draft_cases: casesReport,
+  draft_cases: draftedCasesReport,
   erase: erasureReport,
   eval: evalReport,
   retention: countsReport,
   learn: learnReport,
   match: matchReport,
   optimize: runReport,
-  weekly: weeklyReport,
+  weekly: weeklyLearningReport,
 } satisfies { [Kind in keyof JobResults]?: Report<JobResults[Kind]> };
 
 export const jobPage: DashboardPage = {
@@ -56,10 +58,10 @@ export const jobPage: DashboardPage = {
     const report = job.result
       ? await (REPORTS[job.kind] ?? jsonReport)(job.result as never, job, request.services)
       : null;
-    const outcome = (await loadOutcomes(request.services, [job.id])).get(job.id)?.code ?? status;
-    // A batch makes no model calls itself. Its result has the total of its runs.
+    const outcomeCode = (await loadOutcomes(request.services, [job.id])).get(job.id)?.code ?? status;
+    // A batch makes no model calls itself. Its result has the total cost of the optimiser runs that it started.
     const spentUsd = job.kind === "batch" ? ((job.result as JobResults["batch"] | null)?.cost_usd ?? 0) : cost_usd;
-    const cost = `${formatUsd(spentUsd)}${budget_usd ? ` of ${formatUsd(budget_usd)}` : ""} spent`;
+    const spendLabel = `${formatUsd(spentUsd)}${budget_usd ? ` of ${formatUsd(budget_usd)}` : ""} spent`;
     return {
       title: jobTitle(job),
       section: job.kind === "debate" ? "debates" : "jobs",
@@ -81,14 +83,14 @@ export const jobPage: DashboardPage = {
             }
             badge={
               <span role="status">
-                <Badge status={outcome} />
+                <Badge status={outcomeCode} />
               </span>
             }
             subtitle={
               <Metadata
                 items={[
                   <Timestamp at={job.created_at} />,
-                  cost,
+                  spendLabel,
                   parent_id && <a href={paths.job(parent_id)}>Parent job</a>,
                 ]}
               />

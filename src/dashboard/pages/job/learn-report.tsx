@@ -1,3 +1,5 @@
+// The report of an analysis (a `learn` job): the habits that it found, and the proposals that it made.
+
 import type { Child } from "hono/jsx";
 import type { Analysis } from "../../../features/learn/analysis.ts";
 import type { Services } from "../../../platform/config/env.ts";
@@ -12,11 +14,12 @@ import { loadEditedDrafts, loadProposalsById } from "../../queries.ts";
 
 type Pattern = Analysis["patterns"][number];
 
-const SOURCE_LABELS = { miner: "found by code", model: "found by a model", other_skills: "learned by other skills" };
+const FOUND_BY_LABELS = { miner: "found by code", model: "found by a model", other_skills: "learned by other skills" };
 
 export async function learnReport(analysis: Analysis, { skill }: JobView, services: Services): Promise<Child> {
   // Analyses stored by earlier releases have no near misses, merges or examples.
-  const { patterns, known_patterns, near_misses = [], merges = [], examples, removals, version, model } = analysis;
+  const { patterns, known_patterns, near_misses = [], version, model: modelAnalysis } = analysis;
+  const { removals: removalProposalIds, merges: mergeProposalIds = [], examples: examplesProposalId } = analysis;
   // A proposal may have been reworded, decided or undone since the job ran.
   const proposals = await loadProposalsById(
     services,
@@ -26,8 +29,9 @@ export async function learnReport(analysis: Analysis, { skill }: JobView, servic
     services,
     patterns.flatMap(({ examples, comments = [] }) => [...examples, ...comments]),
   );
-  const stateOf = ({ proposal_id, outcome, classification }: Pattern): string =>
+  const badgeStatusOf = ({ proposal_id, outcome, classification }: Pattern): string =>
     proposals.get(proposal_id ?? "")?.state ?? (outcome === "dry_run" ? classification : outcome);
+  // The pattern's rule applies to `applies` drafts, and `followed` of those were edited as the rule says.
   const describeFrequency = ({ followed, applies }: { followed: number; applies: number }): string =>
     `seen in ${followed} of ${applies} drafts`;
   return (
@@ -36,7 +40,7 @@ export async function learnReport(analysis: Analysis, { skill }: JobView, servic
         tone={
           analysis.status === "skipped"
             ? "unscored"
-            : model?.status === "failed" || model?.status === "partial"
+            : modelAnalysis?.status === "failed" || modelAnalysis?.status === "partial"
               ? "unproven"
               : "good"
         }
@@ -46,7 +50,7 @@ export async function learnReport(analysis: Analysis, { skill }: JobView, servic
       {patterns.length > 0 && (
         <Card
           title="Habits found"
-          hint={`Confidence is ${analysis.confidence}, based on the number of finals. ${model?.status === "off" ? model.detail : ""}`}
+          hint={`Confidence is ${analysis.confidence}, based on the number of finals. ${modelAnalysis?.status === "off" ? modelAnalysis.detail : ""}`}
         >
           <Rows>
             {patterns
@@ -58,11 +62,11 @@ export async function learnReport(analysis: Analysis, { skill }: JobView, servic
                   meta={[
                     humanize(pattern.category),
                     describeFrequency(pattern),
-                    SOURCE_LABELS[pattern.found_by],
+                    FOUND_BY_LABELS[pattern.found_by],
                     pattern.line_edits?.length > 0 && "changes a line of the skill",
                     pattern.layer && `only for ${pattern.layer}`,
                   ]}
-                  aside={<Badge status={stateOf(pattern)} />}
+                  aside={<Badge status={badgeStatusOf(pattern)} />}
                 >
                   {pattern.reasons.length > 0 && (
                     <p class="hint">Risky: {pattern.reasons.map(({ detail }) => detail).join(" ")}</p>
@@ -76,20 +80,20 @@ export async function learnReport(analysis: Analysis, { skill }: JobView, servic
           </Rows>
         </Card>
       )}
-      {removals.length > 0 && (
+      {removalProposalIds.length > 0 && (
         <Card title="Rules proposed for removal">
           <Rows>
-            {removals.map((id, index) => (
+            {removalProposalIds.map((id, index) => (
               <Row title={`Removal ${index + 1}`} href={paths.proposal(id)} />
             ))}
           </Rows>
         </Card>
       )}
-      {(examples || merges.length > 0) && (
+      {(examplesProposalId || mergeProposalIds.length > 0) && (
         <Card title="Other proposals">
           <Rows>
-            {examples && <Row title="Examples for the skill" href={paths.proposal(examples)} />}
-            {merges.map((id) => (
+            {examplesProposalId && <Row title="Examples for the skill" href={paths.proposal(examplesProposalId)} />}
+            {mergeProposalIds.map((id) => (
               <Row title="Merge rules to shorten the skill" href={paths.proposal(id)} />
             ))}
           </Rows>
@@ -112,7 +116,7 @@ export async function learnReport(analysis: Analysis, { skill }: JobView, servic
         <Card title="Near misses" hint="These rules were considered but not proposed.">
           <Rows>
             {near_misses.map(({ rule, found_by, reason }) => (
-              <Row title={rule} meta={[SOURCE_LABELS[found_by]]}>
+              <Row title={rule} meta={[FOUND_BY_LABELS[found_by]]}>
                 <p class="hint">{reason}</p>
               </Row>
             ))}

@@ -1,3 +1,5 @@
+// The list of all jobs, with filters by skill, kind and status.
+
 import { z } from "zod";
 import { jobKinds } from "../../../features/jobs.ts";
 import { shortTextField, skillNameField } from "../../../platform/config/fields.ts";
@@ -13,8 +15,8 @@ import type { DashboardPage } from "../../page.ts";
 
 const jobFilters = z.object({ skill: skillNameField, kind: shortTextField, status: z.enum(JOB_STATUSES) }).partial();
 
-function kindOptions(current: string | undefined): [string, string][] {
-  const kinds = new Set([...jobKinds.map(({ kind }) => kind), ...(current ? [current] : [])]);
+function kindOptions(selectedKind: string | undefined): [string, string][] {
+  const kinds = new Set([...jobKinds.map(({ kind }) => kind), ...(selectedKind ? [selectedKind] : [])]);
   const options = [...kinds].map((kind): [string, string] => [kind, jobTitle({ kind })]);
   return [["", "All kinds"], ...options.sort(([, a], [, b]) => a.localeCompare(b))];
 }
@@ -23,7 +25,7 @@ export const jobListPage: DashboardPage = {
   path: "/jobs",
   async view({ services, query, pagination }) {
     const filters = parseInput(jobFilters, query);
-    const [{ items, next_cursor }, skillField] = await Promise.all([
+    const [{ items, next_cursor }, skillSelect] = await Promise.all([
       listJobs(services, { ...pagination, ...filters }).then((page) => withOutcomes(services, page)),
       renderSkillSelect(services, filters.skill),
     ]);
@@ -43,7 +45,7 @@ export const jobListPage: DashboardPage = {
         <>
           <Heading title="Jobs" subtitle="What each job found or decided, and what it cost." />
           <FilterForm submit="Filter" keep={["status"]}>
-            {skillField}
+            {skillSelect}
             <Select name="kind" label="Kind" value={filters.kind} options={kindOptions(filters.kind)} />
           </FilterForm>
           <Filter

@@ -1,3 +1,5 @@
+// The short reports for a job's page. A job kind with a longer report has its own file: see `REPORTS` in job.tsx.
+
 import type { Child, FC } from "hono/jsx";
 import type { Agreement, AgreementReport } from "../../../evals/agreement.ts";
 import type { Case } from "../../../evals/cases.ts";
@@ -31,10 +33,10 @@ export function countsReport(counts: Record<string, number>): Child {
   );
 }
 
-export function weeklyReport({ skills }: { skills: number }): Child {
+export function weeklyLearningReport({ skills: skillCount }: { skills: number }): Child {
   return (
     <Notice tone="good">
-      Learning was started for {pluralize(skills, "skill")} with new finals. Each skill has{" "}
+      Learning was started for {pluralize(skillCount, "skill")} with new finals. Each skill has{" "}
       <a href="/jobs">its own job</a>.
     </Notice>
   );
@@ -62,7 +64,7 @@ export function batchReport({ skills }: BatchResult): Child {
   );
 }
 
-export function casesReport({ cases }: { cases: Case[] }, { skill }: Pick<JobView, "skill">): Child {
+export function draftedCasesReport({ cases }: { cases: Case[] }, { skill }: Pick<JobView, "skill">): Child {
   return (
     <Card
       title={pluralize(cases.length, "drafted case")}
@@ -73,10 +75,11 @@ export function casesReport({ cases }: { cases: Case[] }, { skill }: Pick<JobVie
   );
 }
 
-export function adoptReport({
+/** An adoption has a model write a checklist and cases for a skill, and the skill's text too if the skill is new. */
+export function adoptionReport({
   skill,
   version,
-  created,
+  created: isNewSkill,
   content,
   checklist,
   cases,
@@ -84,19 +87,20 @@ export function adoptReport({
   checklist_stored,
   cases_status,
 }: AdoptionResult): Child {
-  const checks = checklist.items.map(({ id, question }) => question ?? id);
+  const checkLabels = checklist.items.map(({ id, question }) => question ?? id);
+  // `cases_status` is null in a dry run, which stores no cases, so the report does not link to them.
   return (
     <>
       <Warnings messages={warnings} />
-      {created && (
+      {isNewSkill && (
         <Card title={`The skill ${skill}`} aside={version && <a href={paths.skill(skill)}>Open the skill</a>}>
           <Text>{content}</Text>
         </Card>
       )}
       <Card title="Checklist" hint={checklist_stored ? "Saved with the skill." : "Not saved."}>
-        <Bullets items={checks} />
+        <Bullets items={checkLabels} />
       </Card>
-      {casesReport({ cases }, { skill: cases_status && skill })}
+      {draftedCasesReport({ cases }, { skill: cases_status && skill })}
     </>
   );
 }
@@ -107,7 +111,8 @@ const AgreementStat: FC<{ label: string; agreement: Agreement }> = ({ label, agr
   </Stat>
 );
 
-export function agreementReport({ finals, ratings, unscored, drafts }: AgreementReport): Child {
+/** How often the judge's scores agree with people's edits and ratings. */
+export function judgeAgreementReport({ finals, ratings, unscored, drafts }: AgreementReport): Child {
   return (
     <>
       <Stats>

@@ -1,3 +1,5 @@
+// The card for an optimiser run's final test: the gain, its confidence interval, and scores by check and by case.
+
 import type { Child, FC } from "hono/jsx";
 import { confidenceLevel, type FinalTest } from "../../../features/optimize/result.ts";
 import { pluralize, truncate } from "../../../lib/text/strings.ts";
@@ -23,23 +25,21 @@ export async function loadScoreFormat(services: Services, jobId: string): Promis
     : { isMetric: false, score: percent, change: (difference) => `${percentagePoints(difference)} pts` };
 }
 
-/**
- * A run reports all case-specific expectations as one check, whose id ends in "#". This removes the "#" for display.
- */
+/** A run reports the expectations of all cases as one check, with the id "expectations#". This drops the "#". */
 export function checkName(id: string): string {
   return id.replace(/#$/, "");
 }
 
 const MAX_CASES_SHOWN = 40;
 
-const changeOf = ({ before, after }: ScoreChange): number | null =>
+const scoreDifference = ({ before, after }: ScoreChange): number | null =>
   before === null || after === null ? null : after - before;
 
 /** Sorts an unscored row after every regression and before every unchanged row. */
 const UNSCORED_SORT_KEY = -1e-9;
 
 function sortWorstFirst(rows: ScoreChange[]): ScoreChange[] {
-  return rows.toSorted((a, b) => (changeOf(a) ?? UNSCORED_SORT_KEY) - (changeOf(b) ?? UNSCORED_SORT_KEY));
+  return rows.toSorted((a, b) => (scoreDifference(a) ?? UNSCORED_SORT_KEY) - (scoreDifference(b) ?? UNSCORED_SORT_KEY));
 }
 
 const ScoreChangeTable: FC<{ rowKind: string; rows: ScoreChange[]; renderName(id: string): Child }> = ({
@@ -49,7 +49,7 @@ const ScoreChangeTable: FC<{ rowKind: string; rows: ScoreChange[]; renderName(id
 }) => (
   <Table label={`Final test by ${rowKind.toLowerCase()}`} columns={[rowKind, "Before", "After", "Points"]}>
     {rows.map((row) => {
-      const change = changeOf(row);
+      const change = scoreDifference(row);
       const changeCell =
         change === null ? (
           <Badge status="unscored" />
@@ -67,12 +67,12 @@ export async function finalTestCard(
   services: Services,
   job: JobView,
   test: FinalTest,
-  options: { summary?: string; withCases: boolean },
+  options: { summary?: string; showCaseScores: boolean },
 ): Promise<Child> {
-  const { gain, interval, pairs, basis, worse_guards, lost_samples } = test;
+  const { gain, interval, pairs, basis, worse_guards, lost_samples: extraFailedCalls } = test;
   const [format, testedCases] = await Promise.all([
     loadScoreFormat(services, job.id),
-    options.withCases ? loadFinalTestScores(services, job.id) : [],
+    options.showCaseScores ? loadFinalTestScores(services, job.id) : [],
   ]);
   const shownCases = sortWorstFirst(testedCases).slice(0, MAX_CASES_SHOWN);
   const inputs = await loadCaseInputs(
@@ -83,7 +83,7 @@ export async function finalTestCard(
   const sampleDescription =
     basis === "held_out"
       ? `${pluralize(pairs, "held-out case")} that the search never saw`
-      : `${pluralize(pairs, "fresh pair")} of samples`;
+      : `${pluralize(pairs, "pair")} of new samples`;
   return (
     <Card
       id="final-test"
@@ -96,9 +96,9 @@ export async function finalTestCard(
       {worse_guards.length > 0 && (
         <Notice tone="worse">These guard checks regressed: {worse_guards.join(", ")}.</Notice>
       )}
-      {lost_samples > 0 && (
+      {extraFailedCalls > 0 && (
         <Notice tone="unscored">
-          {pluralize(lost_samples, "more call")} failed with the new text than with the original.
+          {pluralize(extraFailedCalls, "more call")} failed with the new text than with the original.
         </Notice>
       )}
       {interval && gain !== null ? (

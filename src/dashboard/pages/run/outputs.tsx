@@ -1,3 +1,5 @@
+// The page that lists an optimiser run's outputs, or compares one case's outputs in the final test.
+
 import type { Child, FC } from "hono/jsx";
 import type { CheckResult } from "../../../evals/checklist.ts";
 import { listSamples, requireRun, type SampleRow, sampleFilters } from "../../../features/optimize/log.ts";
@@ -12,6 +14,7 @@ import { percent } from "../../format.ts";
 import { type DashboardPage, type PageRequest, paths } from "../../page.ts";
 import { loadCaseInputs, loadFinalTestOutputs } from "../../queries.ts";
 
+/** `dropped_at` is the time at which a job's outputs were deleted. */
 export const DeletedOutputsNotice: FC<{ job: JobView }> = ({ job }) =>
   job.dropped_at ? (
     <Notice tone="plain">

@@ -1,3 +1,5 @@
+// The report of an optimiser run: its verdict, a chart of its search, its final test and its rounds.
+
 import type { Child } from "hono/jsx";
 import { listCurrentRounds } from "../../../features/optimize/current.ts";
 import { type OptimizeResult, RUN_STOP_REASONS } from "../../../features/optimize/result.ts";
@@ -25,23 +27,23 @@ function marginOfError(scores: number[]): number | null {
 
 export async function runReport(result: OptimizeResult, job: JobView, services: Services): Promise<Child> {
   const { stop_reason, test, proposal, estimate } = result;
-  const [allRounds, scores, format, testCard] = await Promise.all([
+  const [allRounds, baselineScores, format, testCard] = await Promise.all([
     listCurrentRounds(services, job),
     loadBaselineScores(services, job.id),
     loadScoreFormat(services, job.id),
-    test && finalTestCard(services, job, test, { withCases: true }),
+    test && finalTestCard(services, job, test, { showCaseScores: true }),
   ]);
   const [baseline, ...rounds] = allRounds;
   const { before, after } = test ?? { before: result.baseline_score, after: result.final_score };
-  // If no change could be scored, the run has no data. That is not the same as showing no gain.
+  // A run that could not score any change is shown as "unscored". "No gain" would imply that changes were measured.
   const isUnscored = stop_reason !== "target_reached" && rounds.every(({ score_after }) => score_after === null);
   const isCancelledOrFailed = stop_reason === "cancelled" || stop_reason === "failed";
   const verdict = isUnscored ? "unscored" : isCancelledOrFailed ? "unproven" : result.verdict;
-  const margin = marginOfError(scores);
-  const noiseBandNote =
+  const margin = marginOfError(baselineScores);
+  const marginNote =
     margin === null
-      ? "There is no noise band, since the baseline is a single measurement."
-      : `The band is ±${format.change(margin).replace("+", "")}: the 95% margin of error of the baseline's ${pluralize(scores.length, "output")}. Decisions to keep or discard a change use additional samples.`;
+      ? "The chart shows no margin of error, because the baseline is a single measurement."
+      : `The band around the line shows the baseline's 95% margin of error, ±${format.change(margin).replace("+", "")}, from ${pluralize(baselineScores.length, "output")}. Decisions to keep or discard a change use additional samples.`;
   return (
     <>
       {job.status === "waiting" && (
@@ -125,7 +127,7 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
               isZeroToOne={!format.isMetric}
             />
             <p class="hint">
-              {noiseBandNote} Search scores are estimates, and have selection bias, so rely on the final test.
+              {marginNote} Search scores are estimates, and have selection bias, so rely on the final test.
             </p>
           </>
         )}

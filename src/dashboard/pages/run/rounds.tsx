@@ -1,3 +1,5 @@
+// The rounds in an optimiser run's report: a table of each round's effect on each check, and a list of the rounds.
+
 import { type FC, useContext } from "hono/jsx";
 import type { CurrentRound } from "../../../features/optimize/current.ts";
 import type { CheckDetail } from "../../../features/optimize/search/round.ts";
@@ -15,11 +17,11 @@ import { checkName, type ScoreFormat } from "./final-test.tsx";
 /** The smallest change in pass rate, in percentage points, that gives a cell light shading or strong shading. */
 const SHADE_THRESHOLDS = { light: 3, strong: 12 };
 
-function checksOf(round: CurrentRound): CheckDetail[] {
+function checkResultsOf(round: CurrentRound): CheckDetail[] {
   return round.items_detail as CheckDetail[];
 }
 
-const ChangeCell: FC<{ check?: CheckDetail }> = ({ check }) => {
+const PassRateChangeCell: FC<{ check?: CheckDetail }> = ({ check }) => {
   if (!check) return <td class="none">{NO_VALUE}</td>;
   const change = Math.round((check.after - check.before) * 100);
   const shadeClass =
@@ -29,7 +31,7 @@ const ChangeCell: FC<{ check?: CheckDetail }> = ({ check }) => {
   return <td class={shadeClass}>{formatSigned(change)}</td>;
 };
 
-const CheckGrid: FC<{ baseline: CurrentRound; rounds: CurrentRound[] }> = ({ baseline, rounds }) => {
+const ChecksByRoundTable: FC<{ baseline: CurrentRound; rounds: CurrentRound[] }> = ({ baseline, rounds }) => {
   const headers = rounds.map(({ round, status }) => (
     <a
       href={`#round-${round}`}
@@ -47,7 +49,7 @@ const CheckGrid: FC<{ baseline: CurrentRound; rounds: CurrentRound[] }> = ({ bas
     >
       <div class="checks">
         <Table label="Checks by round" columns={["Check", "Baseline", ...headers]}>
-          {checksOf(baseline).map(({ id, guard, after }) => (
+          {checkResultsOf(baseline).map(({ id, guard, after }) => (
             <tr>
               <th scope="row">
                 {checkName(id)}
@@ -55,7 +57,7 @@ const CheckGrid: FC<{ baseline: CurrentRound; rounds: CurrentRound[] }> = ({ bas
               </th>
               <td class="baseline">{percent(after)}</td>
               {rounds.map((round) => (
-                <ChangeCell check={checksOf(round).find((check) => check.id === id)} />
+                <PassRateChangeCell check={checkResultsOf(round).find((check) => check.id === id)} />
               ))}
             </tr>
           ))}
@@ -70,7 +72,7 @@ const withTrailingNewline = (text: string): string => (text === "" || text.endsW
 /** One round: a summary line that expands to its patch, a sample output and the judge's reasons. */
 const RoundCard: FC<{ round: CurrentRound; format: ScoreFormat }> = ({ round, format }) => {
   const { patch, score_before: before, score_after: after } = round;
-  const checks = checksOf(round);
+  const checks = checkResultsOf(round);
   const output = checks.find((check) => check.output)?.output;
   const summary = (
     <span class="row">
@@ -127,7 +129,7 @@ const RoundCard: FC<{ round: CurrentRound; format: ScoreFormat }> = ({ round, fo
 
 type RoundsProps = { baseline: CurrentRound | undefined; rounds: CurrentRound[]; format: ScoreFormat };
 
-/** The grid of checks by round, and the list of rounds. `?rounds=kept` limits both to the kept changes. */
+/** `?rounds=kept` limits both the table and the list to the rounds whose change was kept. */
 export const RoundsSection: FC<RoundsProps> = ({ baseline, rounds, format }) => {
   const isKeptOnly = useContext(RenderContext).url.searchParams.get("rounds") === "kept";
   const keptRounds = rounds.filter(({ status }) => status === "keep");
@@ -145,8 +147,8 @@ export const RoundsSection: FC<RoundsProps> = ({ baseline, rounds, format }) => 
           ]}
         />
       )}
-      {baseline && checksOf(baseline).length > 0 && !format.isMetric && (
-        <CheckGrid baseline={baseline} rounds={shownRounds} />
+      {baseline && checkResultsOf(baseline).length > 0 && !format.isMetric && (
+        <ChecksByRoundTable baseline={baseline} rounds={shownRounds} />
       )}
       {rounds.length > 0 && (
         <Card id="rounds" title="Changes">

@@ -1,4 +1,4 @@
-// The lists on the champion tab: every match, whatever its status, and the former champions.
+// The two lists on a skill's Champion tab: every match, whatever its status, and the former champions.
 
 import { and, eq, sql } from "drizzle-orm";
 import type { Child } from "hono/jsx";
@@ -24,6 +24,7 @@ const CHARS_READ_FOR_EXCERPT = 1000;
 const MATCHES_PER_PAGE = 10;
 const ARCHIVED_PER_PAGE = 10;
 
+/** Why a champion was replaced, by the value stored in `archived_because`. */
 export const ARCHIVE_REASONS = {
   beaten: "Lost to a challenger",
   unstable: "Replaced after repeated losses",
@@ -32,7 +33,7 @@ export const ARCHIVE_REASONS = {
   seated_by_hand: "Replaced manually",
 };
 
-const UNFINISHED_TITLES: Record<string, string> = {
+const TITLES_WITHOUT_OUTCOME: Record<string, string> = {
   queued: "Waiting for its turn.",
   running: "The match is under way.",
   failed: "The match failed before a decision.",
@@ -48,6 +49,7 @@ function renderExcerpt(text: string | null, label?: string): Child {
   ) : null;
 }
 
+/** The list does not need the long texts in a job's input and result, so they are shortened or left out. */
 const matchColumns = {
   id: jobs.id,
   status: jobs.status,
@@ -68,7 +70,7 @@ export async function matchesCard({ services: { db }, name, pagination, rejected
     { ...pagination, limit: MATCHES_PER_PAGE },
     { from: jobs, columns: matchColumns, where: [eq(jobs.skill, name), eq(jobs.kind, "match")] },
   );
-  // A decision counts even if its job failed or was cancelled afterwards.
+  // A match may have been decided before its job failed or was cancelled. Only `matches` then has the decision.
   const unfinishedIds = items.filter(({ status }) => status !== "done").map(({ id }) => id);
   const decidedMatches =
     unfinishedIds.length > 0
@@ -84,12 +86,15 @@ export async function matchesCard({ services: { db }, name, pagination, rejected
         ? matchOutcomeOf(result as MatchOutcome)
         : (decidedMatches.findLast(({ job_id }) => job_id === id) as MatchOutcome | undefined);
     const isChallenge = type === "challenge";
+    // If the champion is unstable or unused, a challenge starts with an initialisation, and may have stopped after it.
     const isReinitialisation = isChallenge && outcome?.kind === "initialisation";
+    // `bouts` is the stored name of a match's pairwise comparisons.
+    const comparisons = (outcome?.bouts ?? []) as PanelDecision[];
     const outcomeText =
       outcome && `${describeMatch(outcome)}${isReinitialisation ? " The challenger has not been judged." : ""}`;
     return (
       <Row
-        title={outcomeText ?? UNFINISHED_TITLES[status]}
+        title={outcomeText ?? TITLES_WITHOUT_OUTCOME[status]}
         href={paths.job(id)}
         meta={[
           isChallenge ? "Challenge" : "Search for a champion",
@@ -106,7 +111,7 @@ export async function matchesCard({ services: { db }, name, pagination, rejected
         }
       >
         {renderExcerpt(text, isChallenge ? "Challenger" : "Input")}
-        {((outcome?.bouts ?? []) as PanelDecision[]).map((decision) => (
+        {comparisons.map((decision) => (
           <Ballots decision={decision} />
         ))}
       </Row>
@@ -114,7 +119,7 @@ export async function matchesCard({ services: { db }, name, pagination, rejected
   });
   return (
     <Card id="matches" title="Matches">
-      {/* `data-live` turns on auto-refresh, which would clear the values of a rejected form. */}
+      {/* `data-live` turns on auto-refresh. It is left out if a form was rejected, to keep what the person typed. */}
       {items.some(isBusy) && !rejectedForm && <span data-live hidden />}
       <Rows empty={<EmptyState title="No match yet">Challenges and searches for a champion appear here.</EmptyState>}>
         {rows}
@@ -125,6 +130,7 @@ export async function matchesCard({ services: { db }, name, pagination, rejected
 }
 
 export async function formerChampionsCard({ services: { db }, name, query }: PageRequest): Promise<Child> {
+  // `defenses` counts the challenges that a champion won.
   const { id, defenses, archived_at, archived_because } = archivedChampions;
   const output = sql<string>`substr(${archivedChampions.output}, 1, ${CHARS_READ_FOR_EXCERPT})`;
   const { items, next_cursor } = await readPage(

@@ -1,3 +1,5 @@
+// The card that explains a champion's status. A defence is a challenge that the champion won.
+
 import type { FC } from "hono/jsx";
 import {
   type ChampionStatus,
@@ -20,13 +22,13 @@ const STATUS_MEANINGS: Record<ChampionStatus, string> = {
   manual_intervention_required: `Whetstone searched for a new champion ${MAX_REINITS_PER_MONTH} times in one month, and has stopped doing so by itself. The usual cause is vague criteria. Make them more specific. Then set a champion manually, start another search, or keep the current champion.`,
 };
 
-export const StatusCard: FC<{ champion: ChampionView }> = ({ champion }) => {
-  const { status, reinit_due, defenses, consecutive_defenses, consecutive_losses } = champion;
+export const ChampionStatusCard: FC<{ champion: ChampionView }> = ({ champion }) => {
+  const { status, reinit_due: reinitialisationReason, defenses, consecutive_defenses, consecutive_losses } = champion;
   return (
     <Card id="status" title="Status" aside={<Badge status={status} />}>
       <div>
         <p>{STATUS_MEANINGS[status]}</p>
-        {reinit_due === "unused" && (
+        {reinitialisationReason === "unused" && (
           <p>
             The champion has had no challenger for {UNUSED_AFTER_MS / DAY} days, so Whetstone will search for a better
             champion before it judges the next challenger.
@@ -35,7 +37,7 @@ export const StatusCard: FC<{ champion: ChampionView }> = ({ champion }) => {
         <Metadata
           items={[
             `Defences in a row: ${consecutive_defenses}`,
-            `In total: ${defenses}`,
+            `Defences in total: ${defenses}`,
             `Champions replaced in a row: ${consecutive_losses}`,
           ]}
         />

@@ -1,3 +1,6 @@
+// A skill's Champion tab, the page of a former champion, and the report of a match. The interface calls axes
+// "criteria", and calls an initialisation a "search for a champion".
+
 import type { Child, FC } from "hono/jsx";
 import type { ChallengeResult } from "../../../features/arena/champion/challenge.ts";
 import type { InitialisationResult } from "../../../features/arena/champion/initialise.ts";
@@ -27,7 +30,7 @@ import { etagField, nonceField, parseInput, requireUnchanged, submissionId } fro
 import { type FormAction, type PageRequest, paths } from "../../page.ts";
 import { wonAfterRewrite } from "../../queries.ts";
 import { ARCHIVE_REASONS, formerChampionsCard, matchesCard } from "./champion-history.tsx";
-import { StatusCard } from "./champion-status.tsx";
+import { ChampionStatusCard } from "./champion-status.tsx";
 import { skillPage } from "./tabs.tsx";
 
 const AxesField: FC<{ axes: string[] }> = ({ axes }) => (
@@ -42,10 +45,10 @@ const AxesField: FC<{ axes: string[] }> = ({ axes }) => (
   />
 );
 
-const ChampionForms: FC<{ axes: string[]; hasChampion: boolean; hasText: boolean }> = ({
+const ChampionForms: FC<{ axes: string[]; hasChampion: boolean; hasSkillText: boolean }> = ({
   axes,
   hasChampion,
-  hasText,
+  hasSkillText,
 }) => {
   return (
     <Card
@@ -65,7 +68,7 @@ const ChampionForms: FC<{ axes: string[]; hasChampion: boolean; hasText: boolean
         kind={hasChampion ? undefined : "primary"}
         collapsedLabel={hasChampion ? "Find a new champion" : undefined}
         needsModel
-        disabledReason={!hasText && "Save the skill's text first."}
+        disabledReason={!hasSkillText && "Save the skill's text first."}
       >
         <TextArea
           name="input"
@@ -118,6 +121,7 @@ const championActions: Record<string, FormAction> = {
   },
 };
 
+/** How an output became the champion, by the value stored in `init_method`. */
 const ORIGIN_LABELS = {
   full_benchmark: "Found by a search for a champion",
   challenge: "Won a challenge",
@@ -180,7 +184,8 @@ export const championPage = skillPage({
   tab: "champion",
   async view(request) {
     const { services, name, live } = request;
-    // Read the champion first: that makes its Durable Object flush any writes to D1 that a crash interrupted.
+    // Read the champion before anything in D1. The read makes the champion's Durable Object finish any D1 writes that
+    // a crash interrupted.
     const state = await findChampionState(services, name);
     const champion = state && toChampionView(name, state, Date.now());
     const [storedAxes, currentChampion, matches, formerChampions, learnings] = await Promise.all([
@@ -193,12 +198,12 @@ export const championPage = skillPage({
     const axes = storedAxes?.axes ?? [];
     return (
       <Columns
-        form={<ChampionForms axes={axes} hasChampion={Boolean(champion)} hasText={Boolean(live)} />}
+        form={<ChampionForms axes={axes} hasChampion={Boolean(champion)} hasSkillText={Boolean(live)} />}
         side={formerChampions}
       >
         {currentChampion}
         <div class="auto-columns narrow">
-          {champion && <StatusCard champion={champion} />}
+          {champion && <ChampionStatusCard champion={champion} />}
           {storedAxes && (await criteriaCard(axes))}
         </div>
         {matches}
@@ -239,7 +244,10 @@ export const archivedChampionPage = skillPage({
   },
 });
 
-/** Challenges and initialisations (searches for a champion) share the job kind `match`, so a result may be either. */
+/**
+ * The result of a challenge or of an initialisation, which share the job kind `match`. `bouts` holds the match's
+ * pairwise comparisons, and `gaps` holds the weaknesses that a review found in an initialisation's first outputs.
+ */
 type MatchResult = Pick<InitialisationResult, "bouts" | "note"> & { winner: string } & Partial<
     Pick<ChallengeResult, "reason" | "champion" | "proposal_ids" | "retries" | "initialisation"> &
       Pick<InitialisationResult, "gaps"> & {
@@ -249,10 +257,11 @@ type MatchResult = Pick<InitialisationResult, "bouts" | "note"> & { winner: stri
   >;
 
 export function matchReport(result: MatchResult): Child {
-  const { winner, reason, note, bouts, champion, gaps = [], proposal_ids = [] } = result;
+  const { winner, reason, note, champion, proposal_ids = [] } = result;
+  const { bouts: comparisons, gaps: weaknesses = [], seated: wasChampionSet } = result;
   return (
     <>
-      <Notice tone={winner === "undecided" || result.seated === false ? "unproven" : "good"}>
+      <Notice tone={winner === "undecided" || wasChampionSet === false ? "unproven" : "good"}>
         <strong>{describeMatch(matchOutcomeOf(result))}</strong> {reason}{" "}
         {proposal_ids.map((id) => (
           <a href={paths.proposal(id)}>See the resulting proposal. </a>
@@ -273,18 +282,18 @@ export function matchReport(result: MatchResult): Child {
             <Text>{champion.champion_output}</Text>
           </Card>
         )}
-        {gaps.length > 0 && (
+        {weaknesses.length > 0 && (
           <Card title="Weaknesses of the first outputs">
-            <Bullets items={gaps.map(({ text }) => text)} />
+            <Bullets items={weaknesses.map(({ text }) => text)} />
           </Card>
         )}
       </div>
-      {bouts.length > 0 && (
+      {comparisons.length > 0 && (
         <Card
           title="Ballots"
           hint="Each judge sees the texts anonymised and in every order. Its vote counts only if it picks the same text each time."
         >
-          {bouts.map((decision) => (
+          {comparisons.map((decision) => (
             <Ballots decision={decision} open />
           ))}
         </Card>

@@ -1,4 +1,4 @@
-// The fields of one check, and how their values become a checklist item.
+// The form fields of one check, and how their values become a `ChecklistItem`, which is how a check is stored.
 
 import type { FC } from "hono/jsx";
 import { type ChecklistItem, isJudged, itemInputSchema, needsWorkspace } from "../../../evals/checklist.ts";
@@ -21,7 +21,7 @@ const FILE_STATES: [string, string][] = [
   ["unchanged", "Be left as it was"],
   ["absent", "Not exist"],
 ];
-const JSON_RULES: [string, string][] = [
+const JSON_REQUIREMENTS: [string, string][] = [
   ["", "Not required"],
   ["true", "Required, with nothing around it"],
   ["allow_fence", "Required, and may be in a code fence"],
@@ -55,7 +55,7 @@ const AgentFields: FC<{ item: Partial<ChecklistItem> }> = ({ item }) => (
         name="file"
         label="File"
         value={toSingleLine(item.file)}
-        hint="A path or a glob. The text rules below then apply to the file instead of the output."
+        hint="A path or a glob. The conditions below then apply to the file instead of the output."
       />
       <Select name="file_state" label="The file must" value={fileStateOf(item)} options={FILE_STATES} />
     </FieldRow>
@@ -81,7 +81,7 @@ const AgentFields: FC<{ item: Partial<ChecklistItem> }> = ({ item }) => (
 
 const TextFields: FC<{ item: Partial<ChecklistItem> }> = ({ item }) => (
   <div class="stack tight" data-kinds="text agent">
-    <p class="hint">Fill in only what you need. The check passes if every rule that you fill in is met.</p>
+    <p class="hint">Fill in only what you need. The check passes if every condition that you fill in is met.</p>
     <FieldRow>
       <Input name="words_min" label="Fewest words" type="number" value={item.words?.min} />
       <Input name="words_max" label="Most words" type="number" value={item.words?.max} />
@@ -112,11 +112,11 @@ const TextFields: FC<{ item: Partial<ChecklistItem> }> = ({ item }) => (
       <Input name="not_regex" label="Must not match the pattern" value={toSingleLine(item.not_regex)} />
     </FieldRow>
     <TextArea name="equals" label="Must be exactly" value={item.equals} rows={1} />
-    <Select name="json" label="Valid JSON" value={String(item.json ?? "")} options={JSON_RULES} />
+    <Select name="json" label="Valid JSON" value={String(item.json ?? "")} options={JSON_REQUIREMENTS} />
   </div>
 );
 
-/** CSS shows only the fields of the chosen kind. */
+/** Renders the fields of every kind of check. CSS hides those whose `data-kinds` does not list the chosen kind. */
 export const CheckFields: FC<{ item?: ChecklistItem }> = ({ item }) => (
   <>
     <Input name="name" label="Short name" value={item?.id} placeholder="answers-first" required />
@@ -147,12 +147,12 @@ export const CheckFields: FC<{ item?: ChecklistItem }> = ({ item }) => (
   </>
 );
 
-type Fields = Record<string, unknown>;
+type UnvalidatedFields = Record<string, unknown>;
 type MultilineKey = "question" | "description" | "equals" | "command";
 type SingleLineKey = "regex" | "not_regex" | "calls_tool" | "avoids_tool" | "file";
 
-/** Reads the fields of the chosen kind. A field that was not edited keeps its exact stored value. */
-function readFields(form: FormValues, kind: string, stored: Partial<ChecklistItem>): Fields {
+/** Reads the fields that the chosen kind of check uses. A field that was not edited keeps its exact stored value. */
+function readFields(form: FormValues, kind: string, stored: Partial<ChecklistItem>): UnvalidatedFields {
   const readMultiline = (key: MultilineKey): string | undefined =>
     form.text(key) === normalizeNewlines(stored[key] ?? "") ? stored[key] : form.optional(key);
   // Leading and trailing white space is significant in a pattern and in a stored phrase.
@@ -168,7 +168,7 @@ function readFields(form: FormValues, kind: string, stored: Partial<ChecklistIte
           stored[key]?.find((phrase) => toSingleLine(phrase) === line) ??
           line.trim().replaceAll(LINE_BREAK_SYMBOL, "\n"),
       );
-  const readRange = (key: string): Fields | undefined => {
+  const readRange = (key: string): UnvalidatedFields | undefined => {
     const [min, max] = [form.number(`${key}_min`), form.number(`${key}_max`)];
     return min === undefined && max === undefined ? undefined : { min, max };
   };
@@ -186,7 +186,7 @@ function readFields(form: FormValues, kind: string, stored: Partial<ChecklistIte
   const readPhraseOption = (key: "case_sensitive" | "whole_words"): boolean | undefined =>
     (contains ?? lacks) && (form.has(key) || (stored[key] === false ? false : undefined));
   const json = form.optional("json");
-  const textRules = {
+  const textConditions = {
     ...{ words: readRange("words"), characters: readRange("characters"), contains, lacks },
     ...{ case_sensitive: readPhraseOption("case_sensitive"), whole_words: readPhraseOption("whole_words") },
     ...{
@@ -196,13 +196,13 @@ function readFields(form: FormValues, kind: string, stored: Partial<ChecklistIte
       json: json === "true" || json,
     },
   };
-  if (kind === "text") return { ...commonFields, ...textRules };
+  if (kind === "text") return { ...commonFields, ...textConditions };
 
   const [file, fileState] = [readSingleLine("file", form.optional("file")), form.text("file_state")];
   const isFileStateUnchanged = file && fileState === fileStateOf(stored);
   return {
     ...commonFields,
-    ...textRules,
+    ...textConditions,
     ...{
       file,
       calls_tool: readSingleLine("calls_tool"),
@@ -224,12 +224,11 @@ function fieldError(field: string, message: string): FormError {
   return new FormError([{ path: [field], message }]);
 }
 
-/**
- * Validates the rules that span several fields, so that the errors can name the form's labels rather than YAML keys.
- */
-function requireConsistent(kind: string, fields: Fields): void {
+/** Cross-field validation. It runs before the schema's, so that errors name the form's labels and not YAML keys. */
+function requireConsistent(kind: string, fields: UnvalidatedFields): void {
   const item = fields as ChecklistItem;
-  const hasTextRule = !isJudged({
+  // A check is judged only if it has no mechanical condition. Clearing the agent fields leaves the text conditions.
+  const hasTextCondition = !isJudged({
     ...item,
     file: undefined,
     command: undefined,
@@ -239,12 +238,12 @@ function requireConsistent(kind: string, fields: Fields): void {
   if (kind === "judged" && !item.question) throw fieldError("question", "must be filled in");
   if (!item.file && (item.exists !== undefined || item.changed !== undefined))
     throw fieldError("file", "must be filled in");
-  if (kind === "text" && !hasTextRule)
-    throw fieldError("kind", "is set to check the text, so fill in a length, a phrase, a pattern or another rule");
+  if (kind === "text" && !hasTextCondition)
+    throw fieldError("kind", "is set to check the text, so fill in a length, a phrase, a pattern or another condition");
   if (kind === "agent" && !needsWorkspace(item))
     throw fieldError("kind", "is set to check an agent's work, so fill in a file, a tool call or a command");
-  if (item.exists === false && hasTextRule)
-    throw fieldError("file", "is required not to exist, so the check cannot have rules about its text");
+  if (item.exists === false && hasTextCondition)
+    throw fieldError("file", "is required not to exist, so the check cannot have conditions on its text");
   for (const unit of ["words", "characters"] as const) {
     const { min = 0, max } = item[unit] ?? {};
     if (max !== undefined && max >= 0 && min > max)
@@ -252,7 +251,7 @@ function requireConsistent(kind: string, fields: Fields): void {
   }
 }
 
-/** Throws a `FormError` that names each invalid field. */
+/** Builds a check from the submitted form, or throws a `FormError` that names each invalid field. */
 export function readCheck(form: FormValues, stored?: ChecklistItem): ChecklistItem {
   const kind = CHECK_KINDS.find(([value]) => value === form.text("kind"))?.[0] ?? "judged";
   const fields = readFields(form, kind, stored ?? {});
@@ -266,7 +265,7 @@ export function readCheck(form: FormValues, stored?: ChecklistItem): ChecklistIt
         typeof subkey === "string"
           ? [`${String(key)}_${subkey}`]
           : [formFieldOf(String(key)), ...(subkey === undefined ? [] : [subkey])],
-      // The schema's custom messages cannot directly follow a field's label, so they get a prefix.
+      // An error is shown as the field's label followed by the message. These messages need a prefix to read that way.
       message: code === "custom" || code === "invalid_union" ? `cannot be used: ${message}` : message,
     })),
   );

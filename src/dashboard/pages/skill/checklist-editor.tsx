@@ -1,4 +1,4 @@
-// A skill's checklist: a form for each check, and the whole list as YAML.
+// The editor for a skill's checklist: a form for each check, and a form that edits the whole list as YAML.
 
 import type { Child, FC } from "hono/jsx";
 import {
@@ -107,7 +107,7 @@ const ConflictDiff: FC<{ stored: string; submitted: string }> = ({ stored, submi
   </Card>
 );
 
-/** If an edit was rejected because the stored value had changed, shows a diff between the two. */
+/** If an edit was rejected because the stored value had changed, shows a diff from the stored value to the edit. */
 async function conflictCard(form: FormValues | undefined, items: ChecklistItem[], yaml: string | null): Promise<Child> {
   // The `seen` field holds a hash of the value that the form was rendered from.
   const isStale = async (stored: unknown): Promise<boolean> => form?.text("seen") !== (await etagField(stored)).seen;
@@ -161,7 +161,12 @@ export async function checklistCards(request: PageRequest): Promise<Child> {
           />
         </Form>
         {isEmpty ? (
-          <Form intent="adopt" submit="Draft them" collapsedLabel="Have a model draft a checklist and cases" needsModel>
+          <Form
+            intent="adopt"
+            submit="Draft a checklist and cases"
+            collapsedLabel="Have a model draft a checklist and cases"
+            needsModel
+          >
             <p class="hint">This takes two model calls, and is based on the skill's text.</p>
           </Form>
         ) : (
@@ -257,6 +262,7 @@ export const checklistActions: Record<string, FormAction> = {
     await commit(services.db, [checklistWrite(services.db, name, readChecklist(text), text)]);
     return { notice: "The checklist has been saved." };
   },
+  // An adoption is the job in which a model writes a checklist and cases for the skill.
   adopt: async ({ services, name }) => ({
     redirect: paths.job((await adoptSkill(services, name, parseInput(adoptOptions, {}), DASHBOARD_AUTHOR)).id),
   }),

@@ -1,3 +1,6 @@
+// A skill's Checks tab: its checklist (see checklist-editor.tsx) and its cases. A "drafted" case is one that a model
+// wrote and that a person has not accepted yet.
+
 import type { Child, FC } from "hono/jsx";
 import { z } from "zod";
 import { startCaseDrafting } from "../../../evals/case-drafting.ts";

@@ -1,5 +1,5 @@
-// Uploads a spreadsheet of past drafts. The file is kept in a hidden field until the person confirms, so nothing is
-// stored that they have not previewed.
+// The page that imports a spreadsheet of past drafts. The file is kept in a hidden form field until the person
+// confirms, so nothing is stored before they have seen the preview.
 
 import type { Child, FC } from "hono/jsx";
 import { type ColumnMap, type DraftField, guessColumns, mapColumns } from "../../../features/import/columns.ts";
@@ -17,12 +17,12 @@ import type { FormValues } from "../../form-input.ts";
 import { type ActionResult, paths } from "../../page.ts";
 import { type SkillPageRequest, skillPage } from "./tabs.tsx";
 
-/** The file must still fit in a request after base64 encoding. */
+/** Small enough that the file still fits in a request after base64 encoding. */
 const MAX_FILE_MB = 4;
 const TOO_LARGE_MESSAGE = `The file is larger than ${MAX_FILE_MB} MB. Split it, or use whetstone import.`;
 const PREVIEW_ROWS = 5;
-const PREVIEW_CHARS = 240;
-const DETAIL_CHARS = 40;
+const TEXT_EXCERPT_CHARS = 240;
+const CELL_EXCERPT_CHARS = 40;
 const FIELD_LABELS = {
   ...{ ai_draft: "Draft", human_final: "Final", input: "Input", author: "Author", finalized_at: "Date sent" },
   ...{ feedback_rating: "Rating", feedback_comment: "Comment", id: "Id", format: "Format", skill: "Skill" },
@@ -46,7 +46,10 @@ interface Upload {
   options: ImportOptions & { map: ColumnMap };
 }
 
-/** Reads a new upload and guesses its columns, or reads the file in the hidden field and uses the chosen columns. */
+/**
+ * In the first step, reads the uploaded file and guesses which column holds each field of a draft. In later steps,
+ * reads the file from the hidden field and uses the columns that the person chose.
+ */
 async function readUploadForm(skill: string, form: FormValues): Promise<Upload> {
   const file = form.files.get("file");
   if (file && file.size > MAX_FILE_MB * 2 ** 20) throw new Problem("too_large", TOO_LARGE_MESSAGE);
@@ -56,9 +59,16 @@ async function readUploadForm(skill: string, form: FormValues): Promise<Upload> 
   const sheet = await (await loadImporter()).readUpload(file_name, bytes);
   const headers = sheet.rows[0]?.names ?? [];
   const chosenHeader = (field: string): string => (form.optional(field) && headers[Number(form.text(field))]) || "";
-  const map = file ? guessColumns(headers) : Object.fromEntries(FIELDS.map((field) => [field, chosenHeader(field)]));
+  const columnMap = file
+    ? guessColumns(headers)
+    : Object.fromEntries(FIELDS.map((field) => [field, chosenHeader(field)]));
   const dateOrder = (["dmy", "mdy"] as const).find((order) => order === form.text("date_order"));
-  return { fileFields: { file_name, file_data: bytes.toBase64() }, sheet, headers, options: { skill, map, dateOrder } };
+  return {
+    fileFields: { file_name, file_data: bytes.toBase64() },
+    sheet,
+    headers,
+    options: { skill, map: columnMap, dateOrder },
+  };
 }
 
 function fromBase64(text: string): Uint8Array {
@@ -69,7 +79,7 @@ function fromBase64(text: string): Uint8Array {
   }
 }
 
-/** The position of each field's column, as a form value. The value is empty if the field has no column. */
+/** For each field of a draft, the index of its column as a string, or an empty string if it has no column. */
 function columnChoicesOf({ headers, options }: Upload): Record<string, string> {
   try {
     const fieldByColumn = mapColumns(headers, options.map);
@@ -90,14 +100,14 @@ async function planImport({ services }: SkillPageRequest, upload: Upload): Promi
   return (await loadImporter()).planUpload(services, upload.sheet, upload.options);
 }
 
-const shorten = (value: unknown, length: number = PREVIEW_CHARS): string =>
+const shorten = (value: unknown, length: number = TEXT_EXCERPT_CHARS): string =>
   truncate(oneLine(String(value ?? "")), length);
 
 const ColumnChooser: FC<{ upload: Upload }> = ({ upload }) => {
   const { headers, sheet, fileFields, options } = upload;
   const choices = columnChoicesOf(upload);
   const columnOptions = headers.flatMap((name, column): [number, string][] => {
-    const example = shorten(sheet.rows[0]?.values[column], DETAIL_CHARS);
+    const example = shorten(sheet.rows[0]?.values[column], CELL_EXCERPT_CHARS);
     return name ? [[column, example ? `${name} (${example})` : name]] : [];
   });
   const columnSelect = (field: (typeof FIELDS)[number]): Child => (
@@ -123,7 +133,7 @@ const ColumnChooser: FC<{ upload: Upload }> = ({ upload }) => {
 const Preview: FC<{ upload: Upload; plan: UploadPlan; canLearn: boolean }> = ({ upload, plan, canLearn }) => {
   const { drafts, added, updated, already_there } = plan;
   const choices = columnChoicesOf(upload);
-  const detailFields = FIELDS.filter((field) => choices[field] && field !== "ai_draft" && field !== "human_final");
+  const metadataFields = FIELDS.filter((field) => choices[field] && field !== "ai_draft" && field !== "human_final");
   const { skippedSheets } = upload.sheet;
   const hidden = { ...upload.fileFields, ...choices, date_order: upload.options.dateOrder ?? "" };
   return (
@@ -136,8 +146,8 @@ const Preview: FC<{ upload: Upload; plan: UploadPlan; canLearn: boolean }> = ({ 
         {drafts.slice(0, PREVIEW_ROWS).map(({ draft }, index) => (
           <Row
             title={`${index + 1} of ${pluralize(drafts.length, "draft")}`}
-            meta={detailFields.map(
-              (field) => draft[field] != null && `${FIELD_LABELS[field]}: ${shorten(draft[field], DETAIL_CHARS)}`,
+            meta={metadataFields.map(
+              (field) => draft[field] != null && `${FIELD_LABELS[field]}: ${shorten(draft[field], CELL_EXCERPT_CHARS)}`,
             )}
           >
             <div class="halves">

@@ -1,3 +1,6 @@
+// A skill's Improve tab: the forms that start an analysis or an optimiser run, each with an estimate of its cost.
+// The estimates are rough, and are only for display. Budgets and monthly caps do not use them.
+
 import type { Child, FC, PropsWithChildren } from "hono/jsx";
 import { agreementOptions, startAgreement } from "../../../evals/agreement.ts";
 import { findUnmetDependencies, needsAgent } from "../../../evals/needs.ts";
@@ -27,8 +30,6 @@ import { approximateUsd } from "../../format.ts";
 import { withOutcomes } from "../../job-outcomes.ts";
 import { type PageRequest, paths } from "../../page.ts";
 import { type SkillPageRequest, skillPage } from "./tabs.tsx";
-
-// Rough cost estimates, shown before a job starts. The page states their assumptions. Spend caps do not use them.
 
 const ASSUMED_LEARNING_TOKENS = { inputPerFinal: 600, outputPerFinal: 200 };
 
@@ -72,28 +73,28 @@ async function describeRecentCosts({ services, name }: PageRequest, kind: string
 
 async function learnCard(request: PageRequest, settings: SkillSettings): Promise<Child> {
   const { services, name } = request;
-  const [{ finals, withoutFinal, hasNew }, recentCosts] = await Promise.all([
-    estimateEvidence(services, name, settings.window_days),
-    describeRecentCosts(request, "learn"),
-  ]);
+  const [{ finals: finalCount, withoutFinal: feedbackOnlyCount, hasNew: hasNewEvidence }, recentCosts] =
+    await Promise.all([estimateEvidence(services, name, settings.window_days), describeRecentCosts(request, "learn")]);
   const model = modelsFor(services.env, settings.models).analyse;
-  const draftCount = finals + withoutFinal;
-  const evidenceDescription =
-    withoutFinal > 0 ? `${pluralize(draftCount, "draft")} with a final or feedback` : pluralize(finals, "final");
-  const tooFewMessage =
+  const draftCount = finalCount + feedbackOnlyCount;
+  const draftsDescription =
+    feedbackOnlyCount > 0
+      ? `${pluralize(draftCount, "draft")} with a final or feedback`
+      : pluralize(finalCount, "final");
+  const tooFewDraftsMessage =
     draftCount < MIN_FINALS &&
     `Learning needs ${MIN_FINALS} drafts with a final or feedback, and this skill has ${draftCount}.`;
   const renderEstimate = (): Child =>
     hasModel(services.env) && settings.model_analysis ? (
       <Estimate cost={`About ${approximateUsd(estimateLearningUsd(findModel(services.env, model), draftCount))}`}>
-        A rough estimate for {evidenceDescription} at the prices of {model}, assuming{" "}
+        A rough estimate for {draftsDescription} at the prices of {model}, assuming{" "}
         {ASSUMED_LEARNING_TOKENS.inputPerFinal} input and {ASSUMED_LEARNING_TOKENS.outputPerFinal} output tokens for
         each. The cost never exceeds the spending limit for one analysis. {recentCosts}
       </Estimate>
     ) : (
       <Estimate cost="Free">
         {settings.model_analysis ? "No model key is set" : "Model analysis is off for this skill"}, so Whetstone looks
-        for habits in {evidenceDescription} without a model.
+        for habits in {draftsDescription} without a model.
       </Estimate>
     );
   return (
@@ -101,10 +102,10 @@ async function learnCard(request: PageRequest, settings: SkillSettings): Promise
       title="Learn from edits"
       hint="Turns recurring edits into rules. Safe rules go live, and risky ones wait for your review. Learning also runs every Sunday."
     >
-      <Form intent="learn" submit="Learn now" kind="primary" disabledReason={tooFewMessage}>
-        {!tooFewMessage && estimateOrUnknown(renderEstimate)}
+      <Form intent="learn" submit="Learn now" kind="primary" disabledReason={tooFewDraftsMessage}>
+        {!tooFewDraftsMessage && estimateOrUnknown(renderEstimate)}
         <Checkbox name="dry_run" label="Dry run" hint="Shows what it finds, and changes nothing." />
-        {!hasNew && draftCount > 0 && (
+        {!hasNewEvidence && draftCount > 0 && (
           <Checkbox
             name="force"
             label="Analyse the same finals again"
@@ -117,7 +118,7 @@ async function learnCard(request: PageRequest, settings: SkillSettings): Promise
   );
 }
 
-/** The estimated cost of an optimiser run with the default options, and its preflight warnings. */
+/** The estimated cost of an optimiser run with the default options, and the warnings that it would start with. */
 async function optimizeEstimate({ services, name }: SkillPageRequest, recentCosts: string): Promise<Child> {
   try {
     const { report, snapshot } = await preflight(services, name, {});
@@ -148,12 +149,12 @@ async function optimizeCard(request: SkillPageRequest): Promise<Child> {
     loadEvals(services.db, name),
     describeRecentCosts(request, "optimize"),
   ]);
-  const isReady =
+  const canOptimize =
     live &&
     evals.cases.length > 0 &&
     (evals.checklist || evals.cases.some((testCase) => testCase.expectations ?? testCase.checks));
   const { rounds, target_score } = resolveLimits({});
-  const agreementDefaults = agreementOptions.parse({});
+  const judgeAgreementDefaults = agreementOptions.parse({});
   return (
     <Card
       title="Optimise against the checklist"
@@ -167,14 +168,14 @@ async function optimizeCard(request: SkillPageRequest): Promise<Child> {
         kind="primary"
         needsModel
         disabledReason={
-          !isReady && (
+          !canOptimize && (
             <>
               Add <a href={paths.skillTab(name, "checks")}>a checklist and cases</a> first.
             </>
           )
         }
       >
-        {isReady && hasModel(services.env) && (await optimizeEstimate(request, recentCosts))}
+        {canOptimize && hasModel(services.env) && (await optimizeEstimate(request, recentCosts))}
         {needsTools(live?.content) && (
           <Checkbox
             name="as_text"
@@ -197,8 +198,8 @@ async function optimizeCard(request: SkillPageRequest): Promise<Child> {
           needsModel
         >
           <p class="hint">
-            Scores up to {agreementDefaults.count} drafts and their finals, for at most{" "}
-            {formatUsd(agreementDefaults.budget_usd)}.
+            Scores up to {judgeAgreementDefaults.count} drafts and their finals, for at most{" "}
+            {formatUsd(judgeAgreementDefaults.budget_usd)}.
           </p>
         </Form>
       )}
@@ -244,7 +245,7 @@ export const improvePage = skillPage({
       if (needsTools(live?.content) && !form.has("as_text")) {
         throw new Problem(
           "invalid_input",
-          "This skill needs tools, and a run from here has none. Run whetstone optimize with --agent, or tick the box to optimise it as plain text.",
+          "This skill needs tools, and a run that starts from the dashboard has none. Run whetstone optimize with --agent, or tick the box to optimise it as plain text.",
         );
       }
       const numberEntries = ["budget_usd", "rounds", "target_score"].map((field) => [field, form.number(field)]);

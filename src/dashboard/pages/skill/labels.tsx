@@ -1,3 +1,5 @@
+// A skill's Labels tab. A label is "behind" if the text of its version differs from the live version's text.
+
 import type { FC } from "hono/jsx";
 import { z } from "zod";
 import { reasonField, releaseLabelField, versionField } from "../../../platform/config/fields.ts";
@@ -62,10 +64,10 @@ function describeMove({ label, from_version, to_version }: LabelMove): string {
   return `${label} moved from v${from_version} to v${to_version}`;
 }
 
-const labelForm = z.object({ label: releaseLabelField, version: versionField, reason: reasonField.optional() });
+const labelFormSchema = z.object({ label: releaseLabelField, version: versionField, reason: reasonField.optional() });
 
 async function moveLabel({ services, name }: SkillPageRequest, form: FormValues): Promise<ActionResult> {
-  const { label, version, reason } = parseInput(labelForm, {
+  const { label, version, reason } = parseInput(labelFormSchema, {
     label: form.optional("label"),
     version: form.number("version"),
     reason: form.optional("reason"),

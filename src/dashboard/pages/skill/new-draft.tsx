@@ -1,3 +1,5 @@
+// The page on which a person pastes a draft, or has a model generate one, in order to edit it in the dashboard.
+
 import { captureDrafts } from "../../../drafts/capture.ts";
 import { generateDraft, generateInput } from "../../../drafts/generate.ts";
 import { draftInput } from "../../../drafts/input.ts";
@@ -9,7 +11,7 @@ import { nonceField, parseInput, submissionId } from "../../form-input.ts";
 import { paths } from "../../page.ts";
 import { skillPage } from "./tabs.tsx";
 
-const VARIABLE_PREFIX = "variable.";
+const VARIABLE_FIELD_PREFIX = "variable.";
 
 export const newDraftPage = skillPage({
   tab: "drafts",
@@ -50,7 +52,7 @@ export const newDraftPage = skillPage({
           >
             <TextArea name="input" label="What should it write?" rows={9} required />
             {placeholders.map((name) => (
-              <Input name={VARIABLE_PREFIX + name} label={`Value of {{${name}}}`} />
+              <Input name={VARIABLE_FIELD_PREFIX + name} label={`Value of {{${name}}}`} />
             ))}
             {authorInput}
           </Form>
@@ -74,10 +76,10 @@ export const newDraftPage = skillPage({
     },
     async generate({ services, name }, form) {
       const variableFields = [...form.values].filter(
-        ([field, value]) => field.startsWith(VARIABLE_PREFIX) && value !== "",
+        ([field, value]) => field.startsWith(VARIABLE_FIELD_PREFIX) && value !== "",
       );
       const variables = Object.fromEntries(
-        variableFields.map(([field, value]) => [field.slice(VARIABLE_PREFIX.length), value]),
+        variableFields.map(([field, value]) => [field.slice(VARIABLE_FIELD_PREFIX.length), value]),
       );
       const request = parseInput(generateInput, {
         id: await submissionId("draft", form),

@@ -1,3 +1,6 @@
+// The forms on a skill's Settings tab that rename or delete the skill. Both call `moveSkill`, which deletes the skill
+// if the new name is null.
+
 import type { FC } from "hono/jsx";
 import { type MoveReceipt, moveSkill } from "../../../features/rename/move.ts";
 import { Problem } from "../../../lib/errors.ts";
@@ -7,7 +10,7 @@ import { Form, Input } from "../../components/forms.tsx";
 import { parseInput } from "../../form-input.ts";
 import { type ActionResult, type FormAction, paths } from "../../page.ts";
 
-export const RenameAndDelete: FC<{ name: string; hasOnlyDrafts: boolean }> = ({ name, hasOnlyDrafts }) => (
+export const RenameAndDeleteCards: FC<{ name: string; hasOnlyDrafts: boolean }> = ({ name, hasOnlyDrafts }) => (
   <>
     <Card
       title="Rename"

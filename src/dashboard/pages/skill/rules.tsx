@@ -1,3 +1,5 @@
+// The card that lists a skill's learned rules, and the actions that undo or reword a rule.
+
 import type { Child } from "hono/jsx";
 import { describeReview } from "../../../features/learn/review/verdict.ts";
 import { nonEmptyTextField } from "../../../platform/config/fields.ts";
@@ -22,7 +24,7 @@ import type { SkillPageRequest } from "./tabs.tsx";
 
 const MAX_EXAMPLE_EDITS = 3;
 
-/** The learned rules of a skill or layer, each with its evidence and its controls. */
+/** Lists the learned rules that are in the live text of a skill or layer, each with its evidence. */
 export async function rulesCard(
   { services, name, layer, live, trial }: SkillPageRequest,
   allRules: Rule[],
@@ -44,6 +46,7 @@ export async function rulesCard(
     <Card id="rules" title="Learned rules">
       <Rows empty={emptyState}>
         {rules.map((rule) => {
+          // `origin` is the proposal that added the rule. `review` is a later assessment of whether the rule helps.
           const { text, origin, review } = rule;
           const hiddenFields = { rule: text, ...warnedTrialsField(trial) };
           const undoConfirmation = withTrialWarning("Undo this rule? It will not be proposed again.", trial);

@@ -1,4 +1,5 @@
-// A skill's score history, and the report of one eval.
+// A skill's Scores tab, the report of one eval, and the page that lists an eval's samples. The interface and the API
+// call an eval's samples "runs". They are unrelated to optimiser runs.
 
 import type { Child, FC } from "hono/jsx";
 import { transcriptOf } from "../../../evals/execution.ts";
@@ -107,6 +108,7 @@ export const scoresPage = skillPage({
   },
 });
 
+/** An eval's variants are the texts that it runs: the text being scored, and the baselines to compare it with. */
 const VARIANT_LABELS = { candidate: "The skill", against: "The text it is compared with", without_skill: "No skill" };
 
 const SampleCard: FC<{ sample: EvalSample }> = ({ sample }) => (
@@ -136,7 +138,7 @@ const SampleCard: FC<{ sample: EvalSample }> = ({ sample }) => (
   </Card>
 );
 
-const ChecksTable: FC<{ result: EvalResult }> = ({ result }) => (
+const PassRatesTable: FC<{ result: EvalResult }> = ({ result }) => (
   <Table
     label="Pass rates"
     columns={["Check", "The skill", ...result.comparisons.map((comparison) => humanize(baselineName(comparison)))]}
@@ -188,7 +190,7 @@ export async function evalReport(result: EvalResult, job: JobView, services: Ser
             {runs.cached} from the cache, {runs.failed} without a score, run by {result.executor}
           </Stat>
         </Stats>
-        <ChecksTable result={result} />
+        <PassRatesTable result={result} />
         <div class="buttons">
           <a class="button" href={paths.grid(job.id)}>
             Cases by checks

@@ -1,3 +1,5 @@
+// A skill's Settings tab.
+
 import { suggestName } from "../../../lib/text/suggest.ts";
 import type { Env } from "../../../platform/config/env.ts";
 import { findModel, knownModelNames, modelsFor, resolveModel } from "../../../platform/llm/catalog.ts";
@@ -9,7 +11,7 @@ import { Card } from "../../components/blocks.tsx";
 import { Checkbox, FieldRow, Form, Input } from "../../components/forms.tsx";
 import { type FieldError, FormError } from "../../form-errors.ts";
 import { etagField, parseInput, requireUnchanged } from "../../form-input.ts";
-import { RenameAndDelete, renameActions } from "./rename.tsx";
+import { RenameAndDeleteCards, renameActions } from "./rename.tsx";
 import { skillPage } from "./tabs.tsx";
 
 const BOOLEAN_SETTINGS = [
@@ -31,7 +33,7 @@ const NUMERIC_SETTINGS = [
   ["trial_days", "Maximum days per trial"],
   ["trial_finals", "Maximum finals per trial"],
 ] as const;
-const ROLES = [
+const MODEL_ROLES = [
   ["write", "Model for writing"],
   ["analyse", "Model for analysis"],
   ["judge", "Model for judging"],
@@ -77,7 +79,7 @@ export const settingsPage = skillPage({
             />
           </FieldRow>
           <FieldRow>
-            {ROLES.map(([role, label]) => (
+            {MODEL_ROLES.map(([role, label]) => (
               <Input name={role} label={label} value={current.models[role]} placeholder={defaultModels[role]} />
             ))}
           </FieldRow>
@@ -87,7 +89,7 @@ export const settingsPage = skillPage({
     return (
       <>
         {settingsCard}
-        <RenameAndDelete name={name} hasOnlyDrafts={await hasOnlyDrafts(services, name)} />
+        <RenameAndDeleteCards name={name} hasOnlyDrafts={await hasOnlyDrafts(services, name)} />
       </>
     );
   },
@@ -96,7 +98,7 @@ export const settingsPage = skillPage({
     async save({ services, name }, form) {
       const current = await readSettings(services, name);
       await requireUnchanged(form, current, "the settings");
-      const errors = ROLES.flatMap(([role]) => {
+      const errors = MODEL_ROLES.flatMap(([role]) => {
         const model = form.optional(role);
         return model && model !== current.models[role] ? validateModel(services.env, role, model) : [];
       });
@@ -105,7 +107,7 @@ export const settingsPage = skillPage({
         ...Object.fromEntries(BOOLEAN_SETTINGS.map(([key]) => [key, form.has(key)])),
         ...Object.fromEntries(NUMERIC_SETTINGS.map(([key]) => [key, form.number(key)])),
         language: form.optional("language") ?? null,
-        models: Object.fromEntries(ROLES.map(([role]) => [role, form.optional(role)])),
+        models: Object.fromEntries(MODEL_ROLES.map(([role]) => [role, form.optional(role)])),
       };
       await changeSettings(services, name, parseInput(settingsChangesSchema, changes));
       return { notice: "The settings have been saved." };

@@ -1,3 +1,6 @@
+// A skill's Summary tab: its edit ratio, pending proposals, learned rules, live text and recent activity. For an
+// author's layer, the tab shows only the rules and the text.
+
 import type { FC } from "hono/jsx";
 import { readTrend, type Trend, type TrendStats } from "../../../drafts/trend.ts";
 import { pluralize } from "../../../lib/text/strings.ts";
@@ -79,6 +82,7 @@ const SkillSource: FC<{ content: string }> = ({ content }) => {
     <div class="source" lang={langOf(body)}>
       {frontmatter && <div class="frontmatter">{frontmatter.trimEnd()}</div>}
       {scanLines(body).lines.map(({ text, isInCodeOrComment }) => {
+        // Whetstone marks each rule that it adds with "(auto: …)".
         if (!isInCodeOrComment && text.includes("(auto: ") && learnedRules(text).length > 0)
           return <div class="rule">{text}</div>;
         if (text === "") return <div class="blank" />;
