@@ -31,7 +31,7 @@ const STATUS_BY_CODE = {
   model_failed: 502,
   /** A job's own budget is used up. */
   budget_exceeded: 502,
-  /** The user's own metric could not be measured. */
+  /** The custom metric of an optimiser run could not be measured. */
   measurement_failed: 502,
   /** A setting of the deployment is missing or invalid. */
   not_configured: 503,
@@ -47,7 +47,7 @@ export type ProblemStatus = (typeof STATUS_BY_CODE)[ProblemCode];
 export const PROBLEM_CODES = Object.keys(STATUS_BY_CODE) as ProblemCode[];
 
 interface ProblemOptions {
-  /** Which API call to make next. Only API responses include it: dashboard and chat users do not call the API. */
+  /** Which API call to make next. Only API responses include it: dashboard and Telegram users do not call the API. */
   apiAdvice?: string;
   retryAfterSeconds?: number;
   /** The path of the first invalid field, such as `messages[0].content`. */
@@ -102,7 +102,10 @@ export class Problem extends Error {
 export function problemOf(error: unknown): Problem {
   if (error instanceof Problem) return error;
   logError("A request failed", error);
-  return new Problem("internal_error", "Something went wrong inside Whetstone. Try again; its log has the cause.");
+  return new Problem(
+    "internal_error",
+    "Something went wrong inside Whetstone. Try again. The server's log has the cause.",
+  );
 }
 
 // An unexpected error may quote personal text: Drizzle's errors list a query's parameters, and JSON.parse's errors show
@@ -111,10 +114,10 @@ export function problemOf(error: unknown): Problem {
 const MAX_STACK_FRAMES = 5;
 const MAX_MESSAGE_LENGTH = 500;
 /** Matches from the first quotation mark to the last, or to the end if the message was truncated. */
-const QUOTED = /(?<!\p{L})["'`](?:.*["'`]|.*)/u;
+const QUOTED_TEXT = /(?<!\p{L})["'`](?:.*["'`]|.*)/u;
 /**
- * These errors can have unquoted values anywhere in their message, so only their name is kept. An error that has
- * crossed an RPC call has its name at the start of its message instead.
+ * These errors can have unquoted values anywhere in their message, so only their name is kept. After an error has
+ * crossed an RPC boundary, its original name is at the start of `message` instead of in `name`.
  */
 const ERRORS_WITH_UNQUOTED_VALUES = /^(?:Syntax|Type|Range|Reference|URI|Zod|DataClone)Error\b/;
 
@@ -124,11 +127,14 @@ export function rootCause(error: unknown): string {
   if (error.cause instanceof Error) return rootCause(error.cause);
   const errorName = ERRORS_WITH_UNQUOTED_VALUES.exec(error.name) ?? ERRORS_WITH_UNQUOTED_VALUES.exec(error.message);
   if (errorName) return errorName[0];
-  return (error.message.split("\n", 1)[0] ?? "").slice(0, MAX_MESSAGE_LENGTH).replace(QUOTED, "…");
+  return (error.message.split("\n", 1)[0] ?? "").slice(0, MAX_MESSAGE_LENGTH).replace(QUOTED_TEXT, "…");
 }
 
-/** The cause and the top of the stack. A stack starts with the message, whose lines could be mistaken for frames. */
-function describeSafely(error: unknown): string {
+/**
+ * The redacted cause and the top stack frames. `stack` starts with the unredacted message, which is cut off first so
+ * that its lines are not mistaken for frames.
+ */
+function describeRedacted(error: unknown): string {
   const { stack = "", message = "" } = error instanceof Error ? error : {};
   const frames = stack.includes(message) ? stack.slice(stack.indexOf(message) + message.length).split("\n") : [];
   return [rootCause(error), ...frames.slice(1, 1 + MAX_STACK_FRAMES)].join("\n");
@@ -136,10 +142,10 @@ function describeSafely(error: unknown): string {
 
 /** All logging in the Worker goes through this function. */
 export function logError(context: string, error: unknown): void {
-  console.error(`${context}: ${describeSafely(error)}`);
+  console.error(`${context}: ${describeRedacted(error)}`);
 }
 
 /** Rethrows a redacted error. Entry points use it, because the platform logs whatever they throw. */
 export function rethrowSafely(error: unknown): never {
-  throw new Error(describeSafely(error));
+  throw new Error(describeRedacted(error));
 }

@@ -1,6 +1,6 @@
-// A search is a list of words and quoted phrases that must all occur, in any order. LIKE and GLOB patterns are too
-// limited in length and syntax to decide a match. They only select the rows that may match, and regular expressions
-// then test those rows.
+// Parses a search query and matches it against texts. A query is a list of terms (words and quoted phrases) that must
+// all occur, in any order. SQLite's LIKE and GLOB patterns are too limited in length and syntax to decide a match, so
+// they only select candidate rows, which regular expressions then test.
 
 import { escapeRegExp, oneLine } from "../../lib/text/strings.ts";
 import { byteLength } from "../../platform/config/fields.ts";
@@ -15,14 +15,14 @@ const TERM_PATTERN = /(?<!\S)["“„]([^"“”]+)["”“](?!\S)|\S+/g;
 const ENTITY_CHARACTER = /[&<>"'\u00a0-\u017f\u2000-\u206f]/;
 const CJK_CHARACTER = /[\p{Script=Han}\p{Script=Hangul}\p{Script=Hiragana}\p{Script=Katakana}]/u;
 
-/** A text can contain the word only if it matches one of these patterns. */
+/** The SQL patterns for one word. A text can contain the word only if it matches one of them. */
 export interface WordPatterns {
   /**
-   * One entry for each Unicode form of the word. If an entry has a GLOB pattern, a text must match both it and the LIKE
-   * pattern.
+   * One entry for each Unicode normal form of the word (NFC and NFD). If an entry has a GLOB pattern, a text must match
+   * both of the entry's patterns.
    */
   patterns: { like: string; glob: string | null }[];
-  /** A GLOB for texts that have accented Latin letters, if the word has Latin letters. */
+  /** A GLOB pattern that also matches the word's Latin letters with accents. Null if the word has no Latin letters. */
   accentGlob: string | null;
   /** Further LIKE patterns for HTML source. */
   htmlLikes: string[];
@@ -37,22 +37,26 @@ export interface Term {
 
 /**
  * Whether LIKE can match this character literally. LIKE ignores case only for ASCII letters, so any other character
- * must have no variants.
+ * must have no variants (other cases, accented forms or curly quotes).
  */
 function likeCanMatch(character: string): boolean {
   return ASCII_LETTER.test(character) || variantsOf(character).length === 1;
 }
 
-const likePart = (character: string): string => (likeCanMatch(character) ? character.replace(/[%_\\]/, "\\$&") : "_");
+const characterToLike = (character: string): string =>
+  likeCanMatch(character) ? character.replace(/[%_\\]/, "\\$&") : "_";
 
-function globPart(character: string): string {
+function characterToGlob(character: string): string {
   // A vowel has more accented forms than fit in a pattern, so match the whole range that contains them.
   if (ASCII_LETTER.test(character)) return `[${character.toLowerCase()}${character.toUpperCase()}À-ỿ]`;
   const variants = variantsOf(character);
   return variants.length > 1 || /[*?[]/.test(character) ? `[${variants.join("")}]` : character;
 }
 
-/** Joins a word's parts into a pattern. If they exceed MAX_PATTERN_BYTES, the pattern matches only the word's start. */
+/**
+ * Joins the patterns for a word's characters. If they exceed MAX_PATTERN_BYTES, the result matches only the word's
+ * start.
+ */
 function joinPattern(parts: string[], wildcard: string): string {
   let bytes = 0;
   const fittingParts = parts.filter((part) => {
@@ -68,7 +72,7 @@ function joinPattern(parts: string[], wildcard: string): string {
  */
 function htmlLikePatterns(characters: string[]): string[] {
   const parts = characters.map((character) =>
-    ENTITY_CHARACTER.test(character) ? "%" : likePart(character) + (CJK_CHARACTER.test(character) ? "%" : ""),
+    ENTITY_CHARACTER.test(character) ? "%" : characterToLike(character) + (CJK_CHARACTER.test(character) ? "%" : ""),
   );
   const codePoint = characters
     .find((character) => character > "\u017f" && !ENTITY_CHARACTER.test(character))
@@ -80,13 +84,13 @@ function patternsOf(word: string): WordPatterns {
   const characters = [...word].map(withoutAccent);
   // Korean syllables can be stored composed or decomposed.
   const forms = [...new Set([characters.join(""), characters.join("").normalize("NFD")])].map((form) => [...form]);
-  const globOf = (form: string[]): string => joinPattern(form.map(globPart), "*");
+  const globOf = (form: string[]): string => joinPattern(form.map(characterToGlob), "*");
   const hasLatinLetters = characters.some((character) => ASCII_LETTER.test(character));
   // If LIKE cannot match most of the letters, as in Cyrillic, the slower GLOB runs on most texts.
   const needsGlob = characters.filter(likeCanMatch).length < characters.length / 2;
   return {
     patterns: forms.map((form) => ({
-      like: joinPattern(form.map(likePart), "%"),
+      like: joinPattern(form.map(characterToLike), "%"),
       glob: form.every(likeCanMatch) ? null : globOf(form),
     })),
     accentGlob: hasLatinLetters ? globOf(characters) : null,
@@ -95,19 +99,19 @@ function patternsOf(word: string): WordPatterns {
   };
 }
 
-function regExpPart(character: string): string {
+function characterToRegExp(character: string): string {
   const variants = variantsOf(withoutAccent(character));
-  // Some accents have no composed form, such as the stress marks of Russian.
+  // Also accept combining accents, since some have no precomposed form, such as the stress marks of Russian.
   return variants.length > 1 ? `[${variants.join("")}][\\u0300-\\u033f]*` : escapeRegExp(character);
 }
 
 function termOf(phrase: string): Term {
   const words = phrase.split(" ");
-  const source = words.map((word) => [...word].map(regExpPart).join("")).join("\\s+");
+  const source = words.map((word) => [...word].map(characterToRegExp).join("")).join("\\s+");
   return { regExp: new RegExp(source, "iu"), words: words.map(patternsOf) };
 }
 
-/** The longest term comes first, since it is probably the rarest. */
+/** Splits a query into terms. The longest comes first, since it is probably the rarest. */
 export function parseTerms(query: string): Term[] {
   const normalizedQuery = query.normalize("NFC").replace(/[\s\p{Cc}]+/gu, " ");
   const phrases = new Set(
@@ -140,15 +144,15 @@ function excerptOf(field: string, text: string, terms: Term[]): Excerpt {
  * that has the most terms, and skipping any field whose terms have all been found in earlier ones.
  */
 export function matchFields(fields: Record<string, string | null>, terms: Term[]): Excerpt[] | null {
-  const hits = Object.entries(fields).map(([field, value]) => {
+  const fieldMatches = Object.entries(fields).map(([field, value]) => {
     const text = value?.normalize("NFC") ?? "";
     return { field, text, foundTerms: terms.filter(({ regExp }) => regExp.test(text)) };
   });
   const missingTerms = new Set(terms);
-  const excerptedHits = hits
+  const matchesToShow = fieldMatches
     .sort((a, b) => b.foundTerms.length - a.foundTerms.length)
     .filter(({ foundTerms }) => foundTerms.filter((term) => missingTerms.delete(term)).length > 0);
   return missingTerms.size > 0
     ? null
-    : excerptedHits.map(({ field, text, foundTerms }) => excerptOf(field, text, foundTerms));
+    : matchesToShow.map(({ field, text, foundTerms }) => excerptOf(field, text, foundTerms));
 }

@@ -1,15 +1,18 @@
+// Formats a task's briefing for the prompts of each stage. The briefing is the request, the interview, and any earlier
+// tasks that the request follows up.
+
 import { questionOf } from "../../evals/mechanical.ts";
 import { wrapNonEmptyInTags } from "../../lib/text/prompt.ts";
 import { bulletList } from "../../lib/text/strings.ts";
 import type { InterviewTurn } from "./interview.ts";
 import type { TaskReport } from "./report.ts";
-import type { Specification } from "./seed.ts";
+import type { StoredSeed } from "./seed.ts";
 
 /** An earlier task that the current one follows up. */
 export interface EarlierTask {
   request: string;
   interview: InterviewTurn[];
-  seed: Specification | null;
+  seed: StoredSeed | null;
   report: TaskReport | null;
 }
 
@@ -21,7 +24,7 @@ export interface Briefing {
   earlier: EarlierTask[];
 }
 
-export function describeSeed({ goal, constraints, acceptance_criteria, assumptions }: Specification): string {
+export function describeSeed({ goal, constraints, acceptance_criteria, assumptions }: StoredSeed): string {
   const lists = {
     Constraints: constraints,
     "Acceptance criteria": acceptance_criteria.map(questionOf),
@@ -38,7 +41,10 @@ function describeInterview(interview: InterviewTurn[]): string {
     .join("\n\n");
 }
 
-/** Includes every request, since the first often contains the text to work on, but only the latest result. */
+/**
+ * Includes every earlier request, since the first one often contains the text to work on. Seeds and results are
+ * included only from the last task that has a result onwards.
+ */
 function describeEarlierTasks(earlier: EarlierTask[]): string {
   const latestResultIndex = earlier.findLastIndex(({ seed, report }) => seed && report);
   const sections = earlier.map(({ request, interview, seed, report }, index) => {
@@ -71,7 +77,7 @@ export function describeBriefing(
 }
 
 /** The user's requests and answers, in chronological order. */
-export function userText(briefing: Briefing): string {
+export function allUserText(briefing: Briefing): string {
   return [...briefing.earlier, briefing]
     .flatMap(({ request, interview }) => [request, ...interview.flatMap(({ answer }) => answer ?? [])])
     .join("\n\n");

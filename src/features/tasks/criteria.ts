@@ -1,3 +1,5 @@
+// Turns the acceptance criteria that a model writes for a task into valid checklist items.
+
 import { z } from "zod";
 import { CHECKLIST_LIMITS, type ChecklistItem, isJudged, readChecklist } from "../../evals/checklist.ts";
 import { questionOf } from "../../evals/mechanical.ts";
@@ -7,7 +9,7 @@ import { containsQuote } from "../../lib/text/prompt.ts";
 import { unusedName } from "../../lib/text/strings.ts";
 import { ModelError } from "../../platform/llm/request.ts";
 import { oneOf, orEmpty } from "../../platform/llm/schema.ts";
-import { cleanLines } from "./messages.ts";
+import { distinctNonBlank } from "./messages.ts";
 
 /** A checklist item, with advice on what the user could add if a result fails it. */
 export type Criterion = ChecklistItem & { advice?: string };
@@ -48,30 +50,30 @@ const NUMBER_PATTERN = /\d{1,3}(?:,\d{3})+|\d+/g;
 const LENGTH_PATTERN = /\d[\d,]{0,9}(?: ?(?:[-–~]|to|and) ?\d[\d,]{0,9})?[ -]?(?:words?|char|단어|글?자)/gi;
 
 /**
- * Whether the question or `source` (the text that the criteria were written from) mentions this length. If the model
- * invented the length, a length check could mark an unrelated question as passed.
+ * Whether the question or `sourceText` (the text that the criteria were written from) mentions this length. Otherwise
+ * the model invented the length, and meeting it would say nothing about the criterion's question.
  */
-function isLengthStated(count: number, question: string, source: string): boolean {
-  const numbers = [question, ...(source.match(LENGTH_PATTERN) ?? [])].join(" ").match(NUMBER_PATTERN) ?? [];
+function isLengthStated(count: number, question: string, sourceText: string): boolean {
+  const numbers = [question, ...(sourceText.match(LENGTH_PATTERN) ?? [])].join(" ").match(NUMBER_PATTERN) ?? [];
   // Allow a difference of one, since "under 100 words" means at most 99.
   return numbers.some((number) => Math.abs(Number(number.replaceAll(",", "")) - count) <= 1);
 }
 
 /**
- * Converts a model's check to the fields of a mechanical check. Returns null if the check is malformed, or if its
- * length, phrase or format was never asked for.
+ * Converts a model's check to the fields of a mechanical check. Returns null if the check is malformed, or if the user
+ * never asked for its length, phrase or format.
  */
-function toMechanicalCheck({ question, check, value }: CriterionReply, source: string): object | null {
+function toMechanicalCheck({ question, check, value }: CriterionReply, sourceText: string): object | null {
   const [bound, unit] = check.split("_") as [string, string?];
   if (unit === "words" || unit === "characters") {
     const digits = /^(\d{1,3}(?:,\d{3})+|\d+) ?(?:words?|characters?|단어|글?자)?$/.exec(value.trim())?.[1];
     const count = Number(digits?.replaceAll(",", ""));
-    return count > 0 && isLengthStated(count, question, source) ? { [unit]: { [bound]: count } } : null;
+    return count > 0 && isLengthStated(count, question, sourceText) ? { [unit]: { [bound]: count } } : null;
   }
-  if (check === "valid_json") return /json/i.test(source) ? { json: true } : null;
-  // A phrase that is not in the source is the model's description of something, and would never match literally.
+  if (check === "valid_json") return /json/i.test(sourceText) ? { json: true } : null;
+  // A phrase that is not in the source text is only a description, such as "a greeting", and would never match.
   const phrase = value.trim().replace(/^["'“‘](.+)["'”’]$/s, "$1");
-  if (check === "judge" || !containsQuote(source.toLowerCase(), phrase.toLowerCase())) return null;
+  if (check === "judge" || !containsQuote(sourceText.toLowerCase(), phrase.toLowerCase())) return null;
   return check === "regex" ? { regex: phrase } : { [check]: phrase, whole_words: true };
 }
 
@@ -94,14 +96,14 @@ function mergeExcessCriteria(judged: CriterionWithoutId[]): CriterionWithoutId[]
       question: group.map(({ question }) => question).join(" AND "),
       weight: group.reduce((sum, { weight }) => sum + weight, 0),
       guard: false,
-      advice: cleanLines(group.map(({ advice }) => advice ?? "")).join(" ") || undefined,
+      advice: distinctNonBlank(group.map(({ advice }) => advice ?? "")).join(" ") || undefined,
     };
   });
 }
 
 /**
- * Deduplicates and numbers the criteria, mechanical ones first. Throws a `ModelError` if they are not a valid
- * checklist.
+ * Deduplicates the criteria and gives them the ids c1, c2 and so on, mechanical ones first. Throws a `ModelError` if
+ * they are not a valid checklist.
  */
 export function normaliseCriteria(criteria: Criterion[]): Criterion[] {
   const distinct = [...new Map(criteria.map((criterion) => [questionOf(criterion), criterion])).values()];
@@ -118,20 +120,20 @@ export function normaliseCriteria(criteria: Criterion[]): Criterion[] {
   }
 }
 
-const FILLER_WORDS = wordSet("a an are be do does is it its of output result that the to");
+const STOP_WORDS = wordSet("a an are be do does is it its of output result that the to");
 const MAX_NAME_WORDS = 5;
 const MAX_NAME_CHARS = 40;
 
 /**
- * Replaces the criteria's numbers with names from their questions, such as "at-most-30-words". A skill's checks need
- * this, because tables of results show only their ids.
+ * Replaces ids such as "c1" with names made from the questions, such as "at-most-30-words". A skill's checks need
+ * readable ids, because tables of results show only the id.
  */
 export function nameCriteria(criteria: Criterion[]): Criterion[] {
   const usedNames = new Set<string>();
   return criteria.map((criterion) => {
     const words = (criterion.question ?? questionOf(criterion)).toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
-    const keywords = words.filter((word) => !FILLER_WORDS.has(word)).slice(0, MAX_NAME_WORDS);
-    // The cut can leave a hyphen or half of a surrogate pair at the end.
+    const keywords = words.filter((word) => !STOP_WORDS.has(word)).slice(0, MAX_NAME_WORDS);
+    // Truncation can leave a hyphen or half of a surrogate pair at the end.
     const stem =
       keywords
         .join("-")
@@ -144,11 +146,11 @@ export function nameCriteria(criteria: Criterion[]): Criterion[] {
 }
 
 /** Parses a model's criteria. A criterion with an unusable mechanical check becomes a judged one. */
-export function parseCriteria(replies: CriterionReply[], source: string): Criterion[] {
+export function parseCriteria(replies: CriterionReply[], sourceText: string): Criterion[] {
   return normaliseCriteria(
     replies.flatMap((reply): Criterion[] => {
-      const [[question], [advice]] = [cleanLines([reply.question]), cleanLines([reply.advice ?? ""])];
-      const fields = toMechanicalCheck(reply, source);
+      const [[question], [advice]] = [distinctNonBlank([reply.question]), distinctNonBlank([reply.advice ?? ""])];
+      const fields = toMechanicalCheck(reply, sourceText);
       const mechanical = fields && parseItem({ question, ...fields });
       if (mechanical) return [{ ...mechanical, advice }];
       return question ? [{ id: "new", question, weight: 1, guard: false, advice }] : [];

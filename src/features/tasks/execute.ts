@@ -1,3 +1,5 @@
+// The third stage of a task: have a model write the result.
+
 import { z } from "zod";
 import { captureDrafts } from "../../drafts/capture.ts";
 import { servePrompt } from "../../drafts/serve.ts";
@@ -11,15 +13,15 @@ import { retryableStep } from "../../platform/jobs/job.ts";
 import { ModelError } from "../../platform/llm/request.ts";
 import { findFiles, withFiles } from "../../skills/files.ts";
 import { findRunningTrial } from "../../skills/trial-state.ts";
-import { type Briefing, describeBriefing, describeSeed, userText } from "./briefing.ts";
+import { allUserText, type Briefing, describeBriefing, describeSeed } from "./briefing.ts";
 import type { TaskInput } from "./job.ts";
-import type { Specification } from "./seed.ts";
+import type { StoredSeed } from "./seed.ts";
 
 /**
- * The prompt of the task's skill, resolved as on the generate route. It is journalled, so its field names must not
- * change.
+ * The prompt of the task's skill, resolved as on the generate route. It is stored in the journal, so its field names
+ * must not change.
  */
-export interface Guidelines {
+export interface SkillPrompt {
   skill: string;
   text: string;
   /** The text plus the skill's files: the system prompt of the model that writes the result. */
@@ -32,11 +34,11 @@ export interface Guidelines {
   warnings: string[];
 }
 
-export async function readGuidelines(
+export async function readSkillPrompt(
   services: Services,
   skill: string,
   { variables, author, context }: TaskInput,
-): Promise<Guidelines> {
+): Promise<SkillPrompt> {
   const [{ prompt, version, assignment }, files, trial] = await Promise.all([
     servePrompt(services, skill, { author, context }),
     findFiles(services.db, skill),
@@ -55,8 +57,8 @@ export async function readGuidelines(
  * running, the task keeps its original arm: the seed contains that arm's rules, which must not leak into a draft that
  * counts for the other arm.
  */
-async function refreshGuidelines(services: Services, original: Guidelines, input: TaskInput): Promise<Guidelines> {
-  const latest = await readGuidelines(services, input.skill ?? original.skill, input);
+async function refreshSkillPrompt(services: Services, original: SkillPrompt, input: TaskInput): Promise<SkillPrompt> {
+  const latest = await readSkillPrompt(services, input.skill ?? original.skill, input);
   return original.trial_id !== null && original.trial_id === latest.trial_id ? original : latest;
 }
 
@@ -79,12 +81,13 @@ export interface ExecuteOptions {
   model: string;
   input: TaskInput;
   briefing: Briefing;
-  seed: Specification;
-  /** The guidelines that the interview and the seed used. */
-  guidelines: Guidelines | null;
+  seed: StoredSeed;
+  /** The skill's prompt as the interview and the seed used it. Null if the task names no skill. */
+  skillPrompt: SkillPrompt | null;
 }
 
-function explainTruncation(error: unknown): never {
+function rethrowWithTruncationAdvice(error: unknown): never {
+  // The kind "cut" means that the reply was truncated.
   if (!(error instanceof ModelError && error.kind === "cut")) throw error;
   throw new Problem(
     "model_failed",
@@ -98,23 +101,23 @@ function explainTruncation(error: unknown): never {
  */
 export async function executeTask(
   job: Job,
-  { model, input, briefing, seed, guidelines }: ExecuteOptions,
+  { model, input, briefing, seed, skillPrompt }: ExecuteOptions,
 ): Promise<ExecutionResult> {
   const maxTokens = input.max_tokens ?? DEFAULT_MAX_TOKENS;
-  // `served` is the guidelines that the result was written with. The field name is stored in the journal.
+  // `served` is the skill's prompt that the result was written with. The field name is stored in the journal.
   const { result, served } = await retryableStep(job, "execute", async (key) => {
-    const served = guidelines && (await job.step(`${key}:skill`, () => refreshGuidelines(job, guidelines, input)));
+    const served = skillPrompt && (await job.step(`${key}:skill`, () => refreshSkillPrompt(job, skillPrompt, input)));
     const user = `${describeBriefing(briefing, { seed: describeSeed(seed) })}\n${EXECUTE_INSTRUCTION}`;
     const result = await job.ask(key, { purpose: "execute", model, system: served?.system, user, maxTokens });
     return { result, served };
-  }).catch(explainTruncation);
+  }).catch(rethrowWithTruncationAdvice);
   if (!served) return { result, draft_id: null, skill_version: null, warnings: [] };
 
   const { version, assignment, warnings } = served;
   const skill = job.skill ?? served.skill;
   const { author, context } = input;
   const id = await stableId("draft", job.id);
-  const draft = { id, skill, ai_draft: result, input: userText(briefing), version, assignment, author, context };
+  const draft = { id, skill, ai_draft: result, input: allUserText(briefing), version, assignment, author, context };
   await job.step("draft", () => captureDrafts(job, [draft]));
   return { result, draft_id: id, skill_version: version, warnings };
 }

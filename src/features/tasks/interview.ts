@@ -6,7 +6,7 @@ import type { Job } from "../../platform/jobs/job.ts";
 import { oneOf, orEmpty } from "../../platform/llm/schema.ts";
 import { type Briefing, describeBriefing } from "./briefing.ts";
 import type { AnswerInput } from "./job.ts";
-import { cleanLines, messagesFor } from "./messages.ts";
+import { distinctNonBlank, messagesFor } from "./messages.ts";
 import { saveInterview } from "./store.ts";
 
 const ASPECTS = ["goal", "constraints", "criteria"] as const;
@@ -70,7 +70,10 @@ const replySchema = z.object({
   reply: orEmpty(z.string().describe("The answer to a conversation. Empty for a task"), ""),
 });
 
-/** One round of the interview. An unclear task has questions, which stay unanswered if the interview ends there. */
+/**
+ * One round of the interview. `questions` is empty if the task is clear. `answer` is null if the interview ended
+ * without an answer to them.
+ */
 export interface InterviewTurn {
   clarity: Clarity;
   ambiguity: number;
@@ -86,7 +89,7 @@ export interface PendingQuestions {
 
 export const answerKey = (round: number): string => `answer:${round}`;
 
-function toTurn(reply: z.output<typeof replySchema>, request: string): InterviewTurn {
+function toInterviewRound(reply: z.output<typeof replySchema>, request: string): InterviewTurn {
   const clarity = normaliseClarity({
     goal: reply.goal_clarity,
     constraints: reply.constraints_clarity,
@@ -94,7 +97,7 @@ function toTurn(reply: z.output<typeof replySchema>, request: string): Interview
   });
   const ambiguity = ambiguityScore(clarity);
   if (isClear(ambiguity)) return { clarity, ambiguity, questions: [], answer: null };
-  const modelQuestions = cleanLines(reply.questions).slice(0, MAX_QUESTIONS);
+  const modelQuestions = distinctNonBlank(reply.questions).slice(0, MAX_QUESTIONS);
   const fallbackQuestions = unclearAspects(clarity).map((aspect) => messagesFor(request).questions[aspect]);
   return {
     clarity,
@@ -109,12 +112,13 @@ function toTurn(reply: z.output<typeof replySchema>, request: string): Interview
  * task.
  */
 function isConversation({ kind, questions }: z.output<typeof replySchema>, { ambiguity }: InterviewTurn): boolean {
-  return kind === "conversation" && !(isClear(ambiguity) && cleanLines(questions).length > 0);
+  return kind === "conversation" && !(isClear(ambiguity) && distinctNonBlank(questions).length > 0);
 }
 
 export interface InterviewOptions extends Omit<Briefing, "interview"> {
   model: string;
-  guidelines: string;
+  /** The text of the task's skill. Empty if the task names none. */
+  skillText: string;
   maxRounds?: number | null;
 }
 
@@ -124,12 +128,12 @@ export interface InterviewOptions extends Omit<Briefing, "interview"> {
 export async function runInterview(
   job: Job,
   options: InterviewOptions,
-): Promise<{ turns: InterviewTurn[] } | { reply: string }> {
-  const { model, guidelines, request } = options;
-  let lastRound = options.maxRounds ?? DEFAULT_MAX_ROUNDS;
-  const turns: InterviewTurn[] = [];
+): Promise<{ rounds: InterviewTurn[] } | { reply: string }> {
+  const { model, skillText, request } = options;
+  let maxRounds = options.maxRounds ?? DEFAULT_MAX_ROUNDS;
+  const rounds: InterviewTurn[] = [];
   for (let round = 1; ; round++) {
-    const user = describeBriefing({ ...options, interview: turns }, { guidelines });
+    const user = describeBriefing({ ...options, interview: rounds }, { guidelines: skillText });
     const callOptions = { model, user, maxTokens: 1000 };
     const reply = await job.ask(`rate:${round}`, {
       ...callOptions,
@@ -137,24 +141,24 @@ export async function runInterview(
       system: INTERVIEW_PROMPT,
       schema: replySchema,
     });
-    const turn = toTurn(reply, request);
+    const interviewRound = toInterviewRound(reply, request);
     // After the first round the request is always treated as a task, even if the model calls it a conversation.
-    if (round === 1 && isConversation(reply, turn)) {
-      const [directReply] = cleanLines([reply.reply]);
+    if (round === 1 && isConversation(reply, interviewRound)) {
+      const [directReply] = distinctNonBlank([reply.reply]);
       return {
         reply: directReply ?? (await job.ask("reply", { ...callOptions, purpose: "reply", system: REPLY_PROMPT })),
       };
     }
 
-    turns.push(turn);
-    await job.step(`rated:${round}`, () => saveInterview(job, job.id, turns));
-    if (isClear(turn.ambiguity) || round > lastRound) return { turns };
+    rounds.push(interviewRound);
+    await job.step(`rated:${round}`, () => saveInterview(job, job.id, rounds));
+    if (isClear(interviewRound.ambiguity) || round > maxRounds) return { rounds };
 
-    const pendingQuestions: PendingQuestions = { round, questions: turn.questions };
-    const { answer, go_on } = await job.waitFor<AnswerInput>(answerKey(round), pendingQuestions);
-    if (!answer) return { turns };
-    turn.answer = answer;
-    await job.step(`answered:${round}`, () => saveInterview(job, job.id, turns));
-    if (go_on) lastRound = round;
+    const pendingQuestions: PendingQuestions = { round, questions: interviewRound.questions };
+    const { answer, go_on: endsInterview } = await job.waitFor<AnswerInput>(answerKey(round), pendingQuestions);
+    if (!answer) return { rounds };
+    interviewRound.answer = answer;
+    await job.step(`answered:${round}`, () => saveInterview(job, job.id, rounds));
+    if (endsInterview) maxRounds = round;
   }
 }

@@ -1,3 +1,6 @@
+// The task job, which turns a request in plain words into a checked result, and the functions that start a task and
+// answer its questions.
+
 import { eq } from "drizzle-orm";
 import { z } from "zod";
 import { contextField } from "../../drafts/input.ts";
@@ -19,18 +22,18 @@ import { findModel } from "../../platform/llm/catalog.ts";
 import { modelsOf } from "../../skills/settings.ts";
 import { requireLiveVersion } from "../../skills/versions.ts";
 import { describeBriefing } from "./briefing.ts";
-import { executeTask, readGuidelines } from "./execute.ts";
+import { executeTask, readSkillPrompt } from "./execute.ts";
 import { answerKey, runInterview } from "./interview.ts";
 import { messagesFor } from "./messages.ts";
 import {
   buildReport,
-  collectBallots,
   conversationReport,
-  criteriaChecks,
+  criteriaAsChecks,
+  runJudges,
   type TaskReport,
   taskReportSchema,
 } from "./report.ts";
-import { writeSpecification } from "./seed.ts";
+import { writeSeed } from "./seed.ts";
 import { findEarlierTasks, findTask, saveSeed, type Task } from "./store.ts";
 
 export const DEFAULT_TASK_BUDGET_USD = 2;
@@ -97,7 +100,7 @@ async function readTaskInput({ db }: Services, id: string): Promise<TaskInput> {
   return job?.input as TaskInput;
 }
 
-/** Canonical JSON for comparing two requests. It omits the budget, which a resume can change. */
+/** Canonical JSON for comparing two requests. It omits the budget, which can be changed when a job is resumed. */
 function canonicalInput({ budget_usd: _, ...rest }: TaskInput): string {
   const sortedEntries = (value: object): object =>
     Object.entries(value)
@@ -131,17 +134,18 @@ export async function startTask(services: Services, submittedInput: TaskInput): 
   };
   const { request, skill = null, follows = null, judges, idempotency_key } = input;
   if (skill) await requireLiveVersion(services, skill);
-  // Validate the models now, because a resume cannot fix a typo in the job's input.
+  // Validate the models now, because a job's input cannot be corrected once the job has started.
   if (Array.isArray(judges)) for (const model of judges) findModel(services.env, model);
 
   const id = idempotency_key ? await stableId("task", idempotency_key) : randomId("task");
   const budget_usd = input.budget_usd ?? DEFAULT_TASK_BUDGET_USD;
 
+  // `is_alone` gives the job its own Durable Object, so that it does not queue behind the skill's other jobs.
   await startJob(services, taskJob, { id, skill, is_alone: true, input, budget_usd }, [
     services.db.insert(tasks).values({ id, skill, follows, request }).onConflictDoNothing(),
   ]);
   if (idempotency_key && canonicalInput(await readTaskInput(services, id)) !== canonicalInput(input)) {
-    throw new Problem("already_exists", "idempotency_key: belongs to another request. Use a different key.");
+    throw new Problem("already_exists", "idempotency_key: was already used for a different request. Use another key.");
   }
   return findTask(services, id);
 }
@@ -162,32 +166,33 @@ export async function answerTask(services: Services, id: string, { round, ...ans
 /** Runs the four stages: interview, seed, execute and evaluate. A low score never causes a retry. */
 async function runTask(job: Job, input: TaskInput): Promise<TaskReport> {
   const { request, skill, follows, judges } = input;
-  // The model settings are not journalled: they affect only future calls, and a resumed job must pick up a corrected
-  // setting.
+  // The model settings are not stored in the journal, so that a resumed job picks up a corrected setting. They affect
+  // only future calls.
   const models = await modelsOf(job, skill);
-  const { earlier, served } = await job.step("read", async () => ({
+  const { earlier, served: skillPrompt } = await job.step("read", async () => ({
     earlier: follows ? await findEarlierTasks(job, follows) : [],
-    served: skill ? await readGuidelines(job, skill, input) : null,
+    served: skill ? await readSkillPrompt(job, skill, input) : null,
   }));
-  const guidelines = served?.text ?? "";
+  const skillText = skillPrompt?.text ?? "";
 
   const maxRounds = input.max_interview_rounds;
-  const interview = await runInterview(job, { model: models.analyse, request, earlier, guidelines, maxRounds });
+  const interview = await runInterview(job, { model: models.analyse, request, earlier, skillText, maxRounds });
   if ("reply" in interview) return conversationReport(interview.reply);
-  const briefing = { request, earlier, interview: interview.turns };
+  const briefing = { request, earlier, interview: interview.rounds };
 
-  const seed = await writeSpecification(job, models.analyse, briefing, guidelines);
+  const seed = await writeSeed(job, models.analyse, briefing, skillText);
   await job.step("seeded", () => saveSeed(job, job.id, seed));
 
-  const execution = await executeTask(job, { model: models.write, input, briefing, seed, guidelines: served });
+  const execution = await executeTask(job, { model: models.write, input, briefing, seed, skillPrompt });
   const messages = messagesFor(request);
   const judgeModels = Array.isArray(judges) ? judges : Array.from({ length: judges ?? 1 }, () => models.judge);
-  const pendingBallots = judgeModels.map(() => null);
-  await job.report("written", buildReport(execution, seed, pendingBallots, messages));
+  const pendingJudgeResults = judgeModels.map(() => null);
+  // Report the result now, so that the user can read it while it is being judged.
+  await job.report("written", buildReport(execution, seed, pendingJudgeResults, messages));
 
-  const judgeInput = { checks: criteriaChecks(seed), input: describeBriefing(briefing), output: execution.result };
-  const { ballots, failure } = await collectBallots(job, judgeModels, judgeInput);
-  const report = buildReport(execution, seed, ballots, messages);
+  const judgeInput = { checks: criteriaAsChecks(seed), input: describeBriefing(briefing), output: execution.result };
+  const { judgeResults, failure } = await runJudges(job, judgeModels, judgeInput);
+  const report = buildReport(execution, seed, judgeResults, messages);
   if (report.verdict !== "unscored") return report;
   await job.report(`unscored:${job.resumes}`, report);
   throw new Problem(

@@ -1,3 +1,5 @@
+// The sentences that Whetstone itself writes in a task's questions and report, in English and Korean.
+
 import { detectLanguage } from "../../lib/text/language.ts";
 import { bulletList } from "../../lib/text/strings.ts";
 import type { Aspect } from "./interview.ts";
@@ -8,13 +10,13 @@ export interface TaskMessages {
   questions: Record<Aspect, string>;
   /** The assumption that is listed for a question that the user did not answer. */
   unansweredAssumption(question: string): string;
-  /** `met`, `short` and `unscored` are the report's summary for the verdict of the same name. */
-  met(total: number): string;
-  short(failures: string[], total: number): string;
-  unscored(unjudgedCount: number, total: number): string;
+  /** The report's summary if every criterion passed, if some failed, and if some have not been judged. */
+  allPassedSummary(total: number): string;
+  someFailedSummary(failures: string[], total: number): string;
+  unscoredSummary(unjudgedCount: number, total: number): string;
   /** The advice for a failed criterion, if the model wrote none. */
   fallbackAdvice(criterion: string): string;
-  checkAssumptions: string;
+  assumptionsAdvice: string;
 }
 
 const ENGLISH: TaskMessages = {
@@ -24,13 +26,13 @@ const ENGLISH: TaskMessages = {
     criteria: "What must the result contain or achieve for you to use it?",
   },
   unansweredAssumption: (question) => `This was left open, so the model chose: ${question}`,
-  met: (total) => `The result meets every criterion (${total} of ${total}).`,
-  short: (failures, total) =>
+  allPassedSummary: (total) => `The result meets every criterion (${total} of ${total}).`,
+  someFailedSummary: (failures, total) =>
     `The result falls short on ${failures.length} of ${total} criteria.\n${bulletList(failures)}\nIt was not retried. Add what is missing in a follow-up.`,
-  unscored: (unjudgedCount, total) =>
+  unscoredSummary: (unjudgedCount, total) =>
     `The result has no score yet: ${unjudgedCount} of ${total} criteria have not been judged.`,
   fallbackAdvice: (criterion) => `Give the facts or an example that this needs, or drop it: ${criterion}`,
-  checkAssumptions: "Correct any assumption that is wrong.",
+  assumptionsAdvice: "Correct any assumption that is wrong.",
 };
 
 const KOREAN: TaskMessages = {
@@ -40,19 +42,20 @@ const KOREAN: TaskMessages = {
     criteria: "결과물에 꼭 들어가야 하거나 충족해야 하는 것은 무엇인가요?",
   },
   unansweredAssumption: (question) => `정해지지 않아 모델이 임의로 정했습니다: ${question}`,
-  met: (total) => `기준 ${total}개를 모두 충족했습니다.`,
-  short: (failures, total) =>
+  allPassedSummary: (total) => `기준 ${total}개를 모두 충족했습니다.`,
+  someFailedSummary: (failures, total) =>
     `기준 ${total}개 중 ${failures.length}개를 충족하지 못했습니다.\n${bulletList(failures)}\n자동으로 다시 시도하지 않았습니다. 빠진 내용을 후속 요청으로 보내 주세요.`,
-  unscored: (unjudgedCount, total) => `기준 ${total}개 중 ${unjudgedCount}개를 판정하지 못해 아직 점수가 없습니다.`,
+  unscoredSummary: (unjudgedCount, total) =>
+    `기준 ${total}개 중 ${unjudgedCount}개를 판정하지 못해 아직 점수가 없습니다.`,
   fallbackAdvice: (criterion) => `이 기준에 필요한 사실이나 예시를 알려 주시거나 기준을 빼 주세요: ${criterion}`,
-  checkAssumptions: "가정한 내용 중 틀린 것이 있으면 알려 주세요.",
+  assumptionsAdvice: "가정한 내용 중 틀린 것이 있으면 알려 주세요.",
 };
 
 export function messagesFor(request: string): TaskMessages {
   return detectLanguage(request) === "ko" ? KOREAN : ENGLISH;
 }
 
-/** Trims a model's list and removes blank and duplicate entries. */
-export function cleanLines(lines: string[]): string[] {
-  return [...new Set(lines.map((line) => line.toWellFormed().trim()).filter(Boolean))];
+/** Trims strings that a model wrote, and removes the blank and duplicate ones. */
+export function distinctNonBlank(texts: string[]): string[] {
+  return [...new Set(texts.map((text) => text.toWellFormed().trim()).filter(Boolean))];
 }

@@ -9,20 +9,20 @@ import { retryableStep } from "../../platform/jobs/job.ts";
 import { ModelError, unwrap } from "../../platform/llm/request.ts";
 import type { ExecutionResult } from "./execute.ts";
 import { executionResultSchema } from "./execute.ts";
-import { cleanLines, type TaskMessages } from "./messages.ts";
-import type { Specification } from "./seed.ts";
+import { distinctNonBlank, type TaskMessages } from "./messages.ts";
+import type { StoredSeed } from "./seed.ts";
 
 /**
- * Calls each judge once, unless every check is mechanical. If a judge's call fails, its ballot is null and `failure`
+ * Calls each judge once, unless every check is mechanical. If a judge's call fails, its entry is null and `failure`
  * has the error.
  */
-export async function collectBallots(
+export async function runJudges(
   job: Job,
   models: string[],
   judgeInput: Omit<JudgeInput, "model">,
-): Promise<{ ballots: JudgeResults; failure?: ModelError }> {
+): Promise<{ judgeResults: JudgeResults; failure?: ModelError }> {
   const judgedChecks = judgeInput.checks.filter(isJudged);
-  if (judgedChecks.length === 0) return { ballots: [] };
+  if (judgedChecks.length === 0) return { judgeResults: [] };
   const results = await job.all(
     models.map((model, index) => {
       // Rotate the checks for each judge, so that the judges do not share the same position bias.
@@ -37,7 +37,7 @@ export async function collectBallots(
     }),
   );
   return {
-    ballots: results.map((result) => (result instanceof ModelError ? null : result)),
+    judgeResults: results.map((result) => (result instanceof ModelError ? null : result)),
     failure: results.find((result) => result instanceof ModelError),
   };
 }
@@ -55,23 +55,23 @@ export type CriterionVerdict = z.infer<typeof criterionVerdictSchema>;
 /** Each judge's results, or null for a judge that has not answered. */
 export type JudgeResults = (CheckResult[] | null)[];
 
-/** Majority vote, in which a tie fails. The result is null while the missing ballots could still change it. */
-function majorityVote(id: string, ballots: JudgeResults): Pick<CriterionVerdict, "result" | "reason" | "votes"> {
-  const castVotes = ballots.flatMap((ballot) => ballot?.find((vote) => vote.id === id) ?? []);
+/** Majority vote, in which a tie fails. The result is null while the missing votes could still change it. */
+function majorityVote(id: string, judgeResults: JudgeResults): Pick<CriterionVerdict, "result" | "reason" | "votes"> {
+  const castVotes = judgeResults.flatMap((results) => results?.find((vote) => vote.id === id) ?? []);
   const pass = castVotes.filter(({ result }) => result === "PASS").length;
-  const missing = ballots.length - castVotes.length;
-  const half = ballots.length / 2;
+  const missing = judgeResults.length - castVotes.length;
+  const half = judgeResults.length / 2;
   const result = pass > half ? "PASS" : pass + missing <= half ? "FAIL" : null;
   const reason = castVotes.find((vote) => vote.result === result)?.reason ?? null;
   return { result, reason, votes: { pass, fail: castVotes.length - pass, missing } };
 }
 
-export function criterionVerdicts(checks: Check[], output: string, ballots: JudgeResults): CriterionVerdict[] {
+export function criterionVerdicts(checks: Check[], output: string, judgeResults: JudgeResults): CriterionVerdict[] {
   return checks.map((check) => {
     const { id, question } = check;
-    if (isJudged(check)) return { id, question, checked_by: "model", ...majorityVote(id, ballots) };
+    if (isJudged(check)) return { id, question, checked_by: "model", ...majorityVote(id, judgeResults) };
     const { result, reason } = checkMechanically(check, output);
-    // The model wrote the question, so the reason for a pass states what the code actually checked.
+    // The model's question may not describe the check exactly, so the reason for a pass states what the code checked.
     const passReason = `${questionOf({ ...check, question: undefined })} Yes.`;
     return { id, question, checked_by: "code", result, reason: result === "PASS" ? passReason : reason };
   });
@@ -79,7 +79,7 @@ export function criterionVerdicts(checks: Check[], output: string, ballots: Judg
 
 export const taskReportSchema = executionResultSchema
   .extend({
-    /** `short` means that the result fails at least one criterion. */
+    /** `met`: every criterion passed. `short`: at least one failed. `conversation`: the request asked for no work. */
     verdict: z.enum(["met", "short", "unscored", "conversation"]),
     score: z.number().nullable().describe("The weighted share of criteria met. Null until every one has a verdict."),
     summary: z.string().nullable(),
@@ -92,7 +92,7 @@ export const taskReportSchema = executionResultSchema
   .meta({ id: "TaskReport", description: "A task's result and its evaluation." });
 export type TaskReport = z.infer<typeof taskReportSchema>;
 
-export function criteriaChecks({ acceptance_criteria }: Specification): Check[] {
+export function criteriaAsChecks({ acceptance_criteria }: StoredSeed): Check[] {
   return acceptance_criteria.map((criterion) => ({
     ...criterion,
     question: criterion.question ?? questionOf(criterion),
@@ -101,12 +101,12 @@ export function criteriaChecks({ acceptance_criteria }: Specification): Check[] 
 
 export function buildReport(
   execution: ExecutionResult,
-  seed: Specification,
-  ballots: JudgeResults,
+  seed: StoredSeed,
+  judgeResults: JudgeResults,
   messages: TaskMessages,
 ): TaskReport {
-  const checks = criteriaChecks(seed);
-  const criteria = criterionVerdicts(checks, execution.result, ballots);
+  const checks = criteriaAsChecks(seed);
+  const criteria = criterionVerdicts(checks, execution.result, judgeResults);
   const decidedResults = criteria.flatMap(({ id, result, reason }) =>
     result ? { id, result, reason: reason ?? "" } : [],
   );
@@ -116,15 +116,15 @@ export function buildReport(
 
   const failures = failedCriteria.map(({ question, reason }) => `${question} ${reason}`);
   const summaries = {
-    unscored: messages.unscored(unjudgedCount, criteria.length),
-    short: messages.short(failures, criteria.length),
-    met: messages.met(criteria.length),
+    unscored: messages.unscoredSummary(unjudgedCount, criteria.length),
+    short: messages.someFailedSummary(failures, criteria.length),
+    met: messages.allPassedSummary(criteria.length),
   };
   const advice = failedCriteria.map(
     ({ id, question }) =>
       seed.acceptance_criteria.find((criterion) => criterion.id === id)?.advice ?? messages.fallbackAdvice(question),
   );
-  if (failedCriteria.length > 0 && seed.assumptions.length > 0) advice.push(messages.checkAssumptions);
+  if (failedCriteria.length > 0 && seed.assumptions.length > 0) advice.push(messages.assumptionsAdvice);
   return {
     ...execution,
     verdict,
@@ -132,7 +132,7 @@ export function buildReport(
     summary: summaries[verdict],
     criteria,
     assumptions: seed.assumptions,
-    could_add: cleanLines(advice),
+    could_add: distinctNonBlank(advice),
   };
 }
 

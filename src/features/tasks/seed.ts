@@ -6,22 +6,22 @@ import type { Job } from "../../platform/jobs/job.ts";
 import { retryableStep } from "../../platform/jobs/job.ts";
 import { ModelError } from "../../platform/llm/request.ts";
 import { orEmpty } from "../../platform/llm/schema.ts";
-import { type Briefing, describeBriefing, userText } from "./briefing.ts";
+import { allUserText, type Briefing, describeBriefing } from "./briefing.ts";
 import { CRITERIA_RULES, type Criterion, criterionReplySchema, parseCriteria } from "./criteria.ts";
-import { cleanLines, messagesFor } from "./messages.ts";
+import { distinctNonBlank, messagesFor } from "./messages.ts";
 
 /** The part of a seed that is stored in the task's `seed` column. */
-export interface Specification {
+export interface StoredSeed {
   goal: string;
   constraints: string[];
   acceptance_criteria: Criterion[];
   assumptions: string[];
-  /** The ambiguity at the end of the interview. */
+  /** How unclear the request still was at the end of the interview, from 0 to 1. */
   ambiguity: number;
 }
 
-/** A specification with the id and request of its task. `interview_id` is the task's id. */
-export interface Seed extends Specification {
+/** A seed with the id and request of its task. `interview_id` is the task's id. */
+export interface Seed extends StoredSeed {
   interview_id: string;
   original_request: string;
 }
@@ -49,23 +49,18 @@ const replySchema = z.object({
     .min(1),
 });
 
-/** Writes the specification in one model call. A reply without a goal or criteria fails; there is no fallback. */
-export function writeSpecification(
-  job: Job,
-  model: string,
-  briefing: Briefing,
-  guidelines: string,
-): Promise<Specification> {
+/** Writes the seed in one model call. A reply without a goal or criteria fails; there is no fallback. */
+export function writeSeed(job: Job, model: string, briefing: Briefing, skillText: string): Promise<StoredSeed> {
   const { questions: openQuestions, ambiguity } = briefing.interview.at(-1) as Briefing["interview"][number];
-  const toSpecification = (reply: z.output<typeof replySchema>): Specification => {
-    const [goal] = cleanLines([reply.goal]);
+  const toSeed = (reply: z.output<typeof replySchema>): StoredSeed => {
+    const [goal] = distinctNonBlank([reply.goal]);
     if (!goal)
       throw new ModelError({ kind: "unreadable", message: `The reply of ${model} to the seed call has no goal.` });
-    const assumptions = cleanLines(reply.assumptions);
+    const assumptions = distinctNonBlank(reply.assumptions);
     return {
       goal,
-      constraints: cleanLines(reply.constraints),
-      acceptance_criteria: parseCriteria(reply.acceptance_criteria, `${userText(briefing)}\n${guidelines}`),
+      constraints: distinctNonBlank(reply.constraints),
+      acceptance_criteria: parseCriteria(reply.acceptance_criteria, `${allUserText(briefing)}\n${skillText}`),
       assumptions:
         assumptions.length > 0 ? assumptions : openQuestions.map(messagesFor(briefing.request).unansweredAssumption),
       ambiguity,
@@ -76,11 +71,11 @@ export function writeSpecification(
       purpose: "seed",
       model,
       system: SEED_PROMPT,
-      user: describeBriefing(briefing, { guidelines, open_questions: bulletList(openQuestions) }),
+      user: describeBriefing(briefing, { guidelines: skillText, open_questions: bulletList(openQuestions) }),
       maxTokens: 3000,
       schema: replySchema,
-      validate: toSpecification,
+      validate: toSeed,
     });
-    return toSpecification(reply);
+    return toSeed(reply);
   });
 }

@@ -1,3 +1,5 @@
+// Reads and writes tasks. A task is a row in `tasks` joined with the row in `jobs` that has the same id.
+
 import { and, eq, inArray, isNull, sql } from "drizzle-orm";
 import { Problem } from "../../lib/errors.ts";
 import type { Services } from "../../platform/config/env.ts";
@@ -8,7 +10,7 @@ import { awaitJob, type JobRow } from "../../platform/jobs/jobs.ts";
 import type { EarlierTask } from "./briefing.ts";
 import type { InterviewTurn, PendingQuestions } from "./interview.ts";
 import type { TaskReport } from "./report.ts";
-import type { Seed, Specification } from "./seed.ts";
+import type { Seed, StoredSeed } from "./seed.ts";
 
 export const TASK_STATUSES = ["working", "needs_answer", "done", "failed"] as const;
 export type TaskStatus = (typeof TASK_STATUSES)[number];
@@ -30,10 +32,11 @@ interface TaskSummary extends Pick<JobRow, "id" | "error" | "cost_usd" | "budget
   skill: string | null;
   /** The id of the task that this one follows up. */
   follows: string | null;
-  /** The skill into which the task's seed was adopted. */
+  /** The skill that was created or extended from the task's seed ("adopted"), if any. */
   adopted_as: string | null;
-  /** The questions that are waiting for an answer, and their interview round. */
+  /** The questions that are waiting for an answer. */
   questions: string[];
+  /** The interview round of those questions. */
   round: number | null;
 }
 
@@ -79,7 +82,7 @@ export async function findTask({ db }: Services, id: string): Promise<Task> {
     ...stored,
     ...taskState(job),
     interview: row.interview as InterviewTurn[],
-    seed: row.seed ? { ...(row.seed as Specification), interview_id: id, original_request: row.request } : null,
+    seed: row.seed ? { ...(row.seed as StoredSeed), interview_id: id, original_request: row.request } : null,
     report: row.report as TaskReport | null,
   };
 }
@@ -109,9 +112,9 @@ export async function listTasks(
   const jobStatuses = jobs.status.enumValues.filter((jobStatus) => TASK_STATUS_BY_JOB_STATUS[jobStatus] === status);
   // A filter on status alone uses the index on jobs. For any other filter, the index on tasks is more selective.
   const filtersOnlyByStatus = status && !skill && !follows;
-  // With two job statuses, the index on jobs does not return rows in list order. Without `unindexed`, SQLite would then
-  // scan every task rather than sort the few matches.
-  const positionByStatus = jobStatuses.length > 1 ? unindexed<number>(rowidOf(jobs)) : rowidOf(jobs);
+  // When the filter covers two job statuses, the index on jobs does not return rows in rowid order. To avoid a sort,
+  // SQLite would scan every task. `unindexed` makes it sort the few matching rows instead.
+  const jobsSortKey = jobStatuses.length > 1 ? unindexed<number>(rowidOf(jobs)) : rowidOf(jobs);
   const { items, next_cursor } = await readPage(db, query, {
     from: tasks,
     leftJoin: [jobs, eq(jobs.id, tasks.id)],
@@ -128,7 +131,7 @@ export async function listTasks(
           filterBy(tasks.follows, follows),
           status && inArray(unindexed(jobs.status), jobStatuses),
         ],
-    position: filtersOnlyByStatus ? positionByStatus : rowidOf(tasks),
+    position: filtersOnlyByStatus ? jobsSortKey : rowidOf(tasks),
   });
   return { items: items.map(({ job, ...stored }) => ({ ...stored, ...taskState(job) })), next_cursor };
 }
@@ -138,7 +141,7 @@ export async function saveInterview({ db }: Services, id: string, interview: Int
 }
 
 /** Does nothing if the task already has a seed. */
-export async function saveSeed({ db }: Services, id: string, seed: Specification): Promise<void> {
+export async function saveSeed({ db }: Services, id: string, seed: StoredSeed): Promise<void> {
   await db
     .update(tasks)
     .set({ seed })

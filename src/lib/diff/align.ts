@@ -4,6 +4,9 @@
 const MAX_EXACT_CELLS = 8_000 ** 2;
 const WINDOW_SIZE = 1_024;
 
+/** For each item of the first sequence, the index of the matching item in the second, or -1. */
+export type Alignment = Int32Array;
+
 export type Aligner = (a: Int32Array, b: Int32Array) => Alignment;
 
 /** An unmatched range: the items [from, to) of the first sequence became [newFrom, newTo) of the second. */
@@ -101,14 +104,14 @@ const SHINGLE_SIZE = 4;
 const HASH_MULTIPLIER = 0x9e3779b1;
 
 /**
- * A partial alignment, as in patience diff: the longest increasing subsequence of the shingles (runs of four items)
- * that occur exactly once in each sequence.
+ * Finds anchors (reliable matches) as patience diff does: the longest increasing subsequence of the shingles (runs
+ * of four items) that occur exactly once in each sequence.
  */
 function findAnchors(a: Int32Array, b: Int32Array): Alignment {
   const shinglesInB = uniqueShingles(b);
   const matches = new Int32Array(a.length);
   const predecessors = new Int32Array(a.length);
-  // Patience sorting: entry k is the last position in `a` of the best increasing subsequence of length k + 1.
+  // Patience sorting: entry k is the position in `a` that ends the best increasing subsequence of length k + 1.
   const subsequenceEnds: number[] = [];
   for (const [hash, i] of uniqueShingles(a)) {
     const j = shinglesInB.get(hash) ?? -1;
@@ -135,13 +138,11 @@ function uniqueShingles(items: Int32Array): Map<number, number> {
     let hash = 0;
     for (let k = i; k < i + SHINGLE_SIZE; k++)
       hash = Math.imul(hash ^ (hash >>> 15) ^ (items[k] as number), HASH_MULTIPLIER);
+    // The shift makes the key a V8 small integer, which needs no heap allocation.
     positions.set(hash >> 1, positions.has(hash >> 1) ? -1 : i);
   }
   return positions;
 }
-
-/** For each item of the first sequence, the index of the matching item in the second, or -1. */
-export type Alignment = Int32Array;
 
 /**
  * A minimum Levenshtein distance alignment, by Myers' bit-parallel algorithm (32 table cells per operation). Time and
@@ -151,7 +152,7 @@ function levenshteinAlign(a: Int32Array, b: Int32Array): Alignment {
   const alignment = new Int32Array(a.length).fill(-1);
   if (a.length === 0 || b.length === 0) return alignment;
   const blocks = (a.length + 31) >>> 5;
-  const { plusDeltas, minusDeltas } = fillTable(a, b, blocks);
+  const { plusDeltas, minusDeltas } = verticalDeltas(a, b, blocks);
   const hasBit = (bits: Int32Array, i: number, column: number): boolean =>
     (((bits[column * blocks + (i >>> 5)] as number) >>> i) & 1) === 1;
 
@@ -168,7 +169,11 @@ function levenshteinAlign(a: Int32Array, b: Int32Array): Alignment {
 }
 
 /** Myers' vertical deltas: bit i of a column is set if the distance changes by +1 or -1 from row i to row i + 1. */
-function fillTable(a: Int32Array, b: Int32Array, blocks: number): { plusDeltas: Int32Array; minusDeltas: Int32Array } {
+function verticalDeltas(
+  a: Int32Array,
+  b: Int32Array,
+  blocks: number,
+): { plusDeltas: Int32Array; minusDeltas: Int32Array } {
   const { masks, offsets } = matchMasks(a, b, blocks);
   const plusDeltas = new Int32Array((b.length + 1) * blocks).fill(-1, 0, blocks);
   const minusDeltas = new Int32Array(plusDeltas.length);
@@ -195,13 +200,14 @@ function fillTable(a: Int32Array, b: Int32Array, blocks: number): { plusDeltas: 
 }
 
 /**
- * Myers' match vectors. For item j of `b`, the blocks of `masks` starting at `offsets[j]` have a bit set at each
- * position where `a` has the same item. Items must be small non-negative integers.
+ * Myers' match vectors, each stored as `blocks` 32-bit integers. The vector for item j of `b` starts at
+ * `masks[offsets[j]]`, and has a bit set at each position where `a` has the same item. Items must be small non-negative
+ * integers.
  */
 function matchMasks(a: Int32Array, b: Int32Array, blocks: number): { masks: Int32Array; offsets: Int32Array } {
   let highestId = 0;
   for (let j = 0; j < b.length; j++) highestId = Math.max(highestId, b[j] as number);
-  // The blocks at offset 0 collect the items of `a` that `b` lacks, and are never read.
+  // An item of `a` that is not in `b` sets its bit in the blocks at offset 0, which are never read.
   const offsetById = new Int32Array(highestId + 1);
   const offsets = new Int32Array(b.length);
   let maskCount = 1;
@@ -211,7 +217,10 @@ function matchMasks(a: Int32Array, b: Int32Array, blocks: number): { masks: Int3
   return { masks, offsets };
 }
 
-/** A longest common subsequence (LCS) alignment, computed bit-parallel (32 table cells per operation). */
+/**
+ * A longest common subsequence (LCS) alignment, by the bit-parallel algorithm of Crochemore et al. (32 table cells per
+ * operation).
+ */
 export function lcsAlign(a: Int32Array, b: Int32Array): Alignment {
   const blocks = (a.length + 31) >>> 5;
   const { masks, offsets } = matchMasks(a, b, blocks);

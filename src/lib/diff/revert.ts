@@ -3,7 +3,7 @@
 import { diffArrays } from "diff";
 import { diff3Merge } from "node-diff3";
 
-/** Diffing is quadratic, so a text that has changed more than this is treated as a conflict. */
+/** Diffing takes quadratic time, so a change that exceeds either limit is treated as a conflict. */
 const MAX_CHANGED_LINES = 2000;
 const MAX_MERGED_TOKENS = 4000;
 
@@ -32,7 +32,7 @@ function mergeWords(current: string[], base: string[], target: string[]): string
     .split("\n");
 }
 
-/** Replaces the lines from `start` up to `end`. */
+/** A replacement of the lines [start, end) by `lines`. */
 export interface LineSplice {
   start: number;
   end: number;
@@ -52,7 +52,7 @@ export function revertEdit(current: string[], before: string[], after: string[])
   const matches = matchLines(after, current);
   if (!matches) return undefined;
 
-  // The edit lies between the nearest lines that have not changed since: [from, to) in `after`, and
+  // Widen the edit to the nearest lines that no later edit has changed. That range is [from, to) in `after`, and
   // [start, end) in `current`.
   const editEnd = after.length - suffixLength;
   const from = matches.slice(0, prefixLength).findLastIndex((match) => match !== undefined) + 1;
@@ -60,7 +60,7 @@ export function revertEdit(current: string[], before: string[], after: string[])
   const to = nextUnchangedLine < 0 ? after.length : nextUnchangedLine;
   const [start, end] = [(matches[from - 1] ?? -1) + 1, matches[to] ?? current.length];
 
-  // The edit only deleted lines, so they are inserted again without a merge.
+  // If the edit only deleted lines, insert them again without a merge.
   if (editEnd === prefixLength) {
     const belongsAboveUnchangedLine = from < prefixLength && to === prefixLength && Boolean(after[to]?.trim());
     const insertAt = belongsAboveUnchangedLine ? end : Math.min(start + prefixLength - from, end);

@@ -1,13 +1,13 @@
-// Finds the sentence in which a given edit was made. A diff of the whole texts cannot show that, because after a heavy
-// rewrite a single change in the diff can span several paragraphs.
+// Finds the sentence in which one phrase was replaced by another. A diff of the whole texts cannot show that, because
+// after a heavy rewrite a single change in the diff can span several paragraphs.
 
 import { oneLine } from "../text/strings.ts";
 import { type DiffSegment, measureEdit, toSegments } from "./word-diff.ts";
 
 const SENTENCE_END = /(?<=[.!?]\s|[。！？\n])/;
 /**
- * How many sentences that contain the edit's phrase are tried. Each may be compared with every changed sentence of the
- * other text.
+ * The most sentences containing the phrase to try. Each one may be compared with every changed sentence of the other
+ * text.
  */
 const MAX_SENTENCES_TRIED = 4;
 /**
@@ -29,7 +29,7 @@ const countOccurrences = (phrase: string, text: string): number =>
   phrase ? normalize(text).split(phrase).length - 1 : 0;
 
 /** One side of an edit: its old or new phrase, and the changed sentences of the text that the phrase belongs to. */
-interface Side {
+interface EditSide {
   phrase: string;
   sentences: string[];
 }
@@ -38,8 +38,8 @@ interface Side {
  * Finds a sentence that contains the phrase of `source`, and pairs it with the most similar sentence of `target`, or
  * with an empty string if it has no counterpart.
  */
-function findPair(source: Side, target: Side): [string, string] | undefined {
-  const withPhrase = ({ phrase, sentences }: Side): string[] =>
+function findSentencePair(source: EditSide, target: EditSide): [string, string] | undefined {
+  const withPhrase = ({ phrase, sentences }: EditSide): string[] =>
     sentences.filter((sentence) => normalize(sentence).includes(phrase));
   const counterparts = withPhrase(target);
   for (const sentence of withPhrase(source).slice(0, MAX_SENTENCES_TRIED)) {
@@ -59,7 +59,7 @@ function findPair(source: Side, target: Side): [string, string] | undefined {
   return undefined;
 }
 
-/** The diff of the first sentence that went from containing `before` to containing `after`, if there is one. */
+/** The diff of the first sentence that went from containing `edit.before` to containing `edit.after`, if any. */
 export function sentenceOfEdit(
   segments: DiffSegment[],
   edit: { before: string; after: string },
@@ -71,7 +71,7 @@ export function sentenceOfEdit(
   const difference = (a: string[], b: string[]): string[] => [...new Set(a).difference(new Set(b))];
   const removed = { phrase: normalize(edit.before), sentences: difference(oldSentences, newSentences) };
   const added = { phrase: normalize(edit.after), sentences: difference(newSentences, oldSentences) };
-  const pair = removed.phrase ? findPair(removed, added) : findPair(added, removed)?.toReversed();
+  const pair = removed.phrase ? findSentencePair(removed, added) : findSentencePair(added, removed)?.toReversed();
   if (!pair) return undefined;
   const [before = "", after = ""] = pair;
   return toSegments(before, after, measureEdit(before, after).runs);

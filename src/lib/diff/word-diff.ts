@@ -1,3 +1,5 @@
+// Word-level diffs of two texts, and their edit ratio.
+
 import { findWords, isSpaceAt, type WordOffsets } from "../text/words.ts";
 import { type Alignment, align, editDistance } from "./align.ts";
 
@@ -6,7 +8,7 @@ export interface WordDiff {
   ratio: number;
   /** False when the texts were too long to compare exactly, so that the ratio is an upper bound. */
   exact: boolean;
-  /** The diff, run-length encoded in UTF-16 code units: kept, removed, added, kept, and so on. */
+  /** The diff as run lengths in UTF-16 code units, in the repeating order kept, removed, added. */
   runs: number[];
 }
 
@@ -74,8 +76,8 @@ function isSameSpace(a: string, i: number, b: string, j: number): boolean {
 }
 
 /**
- * Assigns each distinct word of two texts an integer id. It uses an open-addressing hash table over the original text,
- * because slicing out keys for a `Map` takes longer than the rest of the diff.
+ * Assigns each distinct word of two texts an integer id. It uses an open-addressing hash table whose keys are ranges of
+ * the text, because creating a substring for each key of a `Map` takes longer than the rest of the diff.
  */
 function internWords(before: WordOffsets, after: WordOffsets): [Int32Array, Int32Array] {
   // join() avoids a V8 rope string, which is slower to index.
@@ -100,13 +102,16 @@ function internWords(before: WordOffsets, after: WordOffsets): [Int32Array, Int3
       starts[position] = start;
       lengths[position] = length;
       let slot = hashRange(text, start, length, seed) >>> (32 - bits);
-      let first = (slots[slot] as number) - 1;
-      while (first >= 0 && !(lengths[first] === length && rangesEqual(text, starts[first] as number, start, length))) {
+      let firstOccurrence = (slots[slot] as number) - 1;
+      while (
+        firstOccurrence >= 0 &&
+        !(lengths[firstOccurrence] === length && rangesEqual(text, starts[firstOccurrence] as number, start, length))
+      ) {
         slot = (slot + 1) & (slots.length - 1);
-        first = (slots[slot] as number) - 1;
+        firstOccurrence = (slots[slot] as number) - 1;
       }
-      if (first < 0) slots[slot] = position + 1;
-      ids[position] = first < 0 ? nextId++ : (ids[first] as number);
+      if (firstOccurrence < 0) slots[slot] = position + 1;
+      ids[position] = firstOccurrence < 0 ? nextId++ : (ids[firstOccurrence] as number);
     }
   }
   return [ids.subarray(0, before.starts.length), ids.subarray(before.starts.length)];

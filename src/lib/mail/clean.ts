@@ -27,17 +27,18 @@ export function cleanPair(rawDraft: string, rawFinal: string, format: TextFormat
   const isHtmlFormat = format === "html";
   const [before, after] = isHtmlFormat ? htmlPairToText(rawDraft, rawFinal) : [rawDraft, rawFinal];
   const draft = normalize(before);
-  const uncleaned = normalize(after);
-  if (uncleaned === draft) return { draft, final: draft };
-  let final = hasSameEnding(draft, uncleaned)
-    ? stripPreamble(uncleaned, draft)
-    : stripSignature(stripPreamble(stripThread(uncleaned, draft), draft), draft);
-  // `htmlToText` generates the ">" and "--" markers, so remove them unless the draft has them too.
+  const unstrippedFinal = normalize(after);
+  if (unstrippedFinal === draft) return { draft, final: draft };
+  let final = hasSameEnding(draft, unstrippedFinal)
+    ? stripPreamble(unstrippedFinal, draft)
+    : stripSignature(stripPreamble(stripThread(unstrippedFinal, draft), draft), draft);
+  // `htmlToText` adds ">" before quotes and "--" before signatures. Remove them unless the draft has them too.
   if (isHtmlFormat && !/^>/m.test(draft)) final = final.replace(/^>+ ?/gm, "");
   if (isHtmlFormat && !/^--$/m.test(draft)) final = final.replace(/^--\n+/gm, "");
   return { draft, final: restoreTypography(draft, final, isHtmlFormat) };
 }
 
+/** Whether the author discarded the draft: the final is blank, or has only a signature or a quoted thread. */
 export function isDiscarded({ final }: CleanedPair): boolean {
   return final === "";
 }
@@ -59,7 +60,7 @@ function normalize(source: string): string {
   return text.replace(/\n{2,}/g, (breaks) => (hasDoubledBreaks && breaks.length === 2 ? "\n" : "\n\n"));
 }
 
-/** Normalises in chunks, because reordering a very long run of combining marks takes quadratic time. */
+/** Converts to Unicode NFC in chunks, because reordering a very long run of combining marks takes quadratic time. */
 function toNfc(text: string): string {
   return text
     .split(/(\p{M}{32})/u)

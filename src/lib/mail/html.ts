@@ -1,3 +1,5 @@
+// Converts an HTML email to text with Markdown, so that a final can be compared with its draft.
+
 import { Tokenizer } from "htmlparser2";
 
 const ANY_TAG = /<\/?[a-z][a-z\d-]*(?::[a-z]+)?[\s/>]/i;
@@ -20,10 +22,10 @@ const MARKUP = {
   italic: { tags: /^(?:i|em)$/, markdown: /(?<![*\w])[*_][^\s*_][^\n*_]{0,200}[*_](?![*\w])|\*{3}\w/, delimiter: "*" },
   strikethrough: { tags: /^(?:s|del|strike)$/, markdown: /~~\S/, delimiter: "~~" },
   code: { tags: /^code$/, markdown: /`[^`\n]/, delimiter: "`" },
-  fence: { tags: /^pre$/, markdown: /^```/m, delimiter: "" },
+  codeFence: { tags: /^pre$/, markdown: /^```/m, delimiter: "" },
   heading: { tags: /^h[1-6]$/, markdown: /^#{1,6} /m, delimiter: "" },
   link: { tags: /^a$/, markdown: /\]\(\S/, delimiter: "" },
-  rule: { tags: /^hr$/, markdown: /^(?:---|\*\*\*$|___)/m, delimiter: "" },
+  horizontalRule: { tags: /^hr$/, markdown: /^(?:---|\*\*\*$|___)/m, delimiter: "" },
   table: { tags: /^t[dhr]$/, markdown: /^\| ?:?--/m, delimiter: "" },
 };
 type MarkupKind = keyof typeof MARKUP;
@@ -51,9 +53,8 @@ export function detectMarkup(draft: string): Markup {
 }
 
 /**
- * Converts HTML to its visible text, with lists, quotes and the given kinds of markup as Markdown. A thread or
- * signature that the mail client has marked as such is written as in plain-text mail: the thread's lines are prefixed
- * with `>>`, and the signature follows a `--` line.
+ * Converts HTML to its visible text, with lists, quotes and the given kinds of markup as Markdown. If the HTML marks a
+ * quoted thread, the thread's lines are prefixed with `>>`. If it marks a signature, a `--` line is put above it.
  */
 export function htmlToText(source: string, markup: Markup): string {
   // The source may be plain text. Then its line breaks are significant, and <ann@example.com> is not a tag.
@@ -101,17 +102,18 @@ export function htmlToText(source: string, markup: Markup): string {
 }
 
 /** An open element that affects how its contents are converted. `depth` counts nested elements with the same tag. */
-interface Region {
+interface OpenElement {
   tag: string;
   depth: number;
 }
 
-/** Updates a region's depth for an opening (1) or closing (-1) tag. Returns undefined once the region has closed. */
-function trackRegion(region: Region | undefined, tag: string, step: 1 | -1): Region | undefined {
-  if (region?.tag === tag) region.depth += step;
-  return region?.depth ? region : undefined;
+/** Updates an element's depth for an opening (1) or closing (-1) tag. Returns undefined once the element has closed. */
+function updateDepth(element: OpenElement | undefined, tag: string, step: 1 | -1): OpenElement | undefined {
+  if (element?.tag === tag) element.depth += step;
+  return element?.depth ? element : undefined;
 }
 
+/** Receives an HTML tokenizer's tags and text, and builds the output line by line. */
 class TextBuilder {
   private readonly lines: string[] = [];
   private line = "";
@@ -121,10 +123,10 @@ class TextBuilder {
   private quoteDepth = 0;
   private keepsLineBreaks: boolean;
   private readonly markup: Markup;
-  private hidden: Region | undefined;
-  private thread: Region | undefined;
+  private hidden: OpenElement | undefined;
+  private thread: OpenElement | undefined;
   /** A span with a bold style, which some editors use instead of <b>. */
-  private boldSpan: Region | undefined;
+  private boldSpan: OpenElement | undefined;
   private link: { href: string; start: number } | undefined;
   private headerCellCount = 0;
   /** Whether the current paragraph has no margins. Word and Outlook write each line as a paragraph without margins. */
@@ -144,16 +146,17 @@ class TextBuilder {
   }
 
   open(tag: string, attributes: Map<string, string>): void {
-    this.hidden = trackRegion(this.hidden, tag, 1) ?? (HIDDEN_TAG.test(tag) ? { tag, depth: 1 } : undefined);
+    this.hidden = updateDepth(this.hidden, tag, 1) ?? (HIDDEN_TAG.test(tag) ? { tag, depth: 1 } : undefined);
     if (this.hidden) return;
     const identifiers = ["class", "id", "type"].map((name) => attributes.get(name) ?? "").join(" ");
     const style = attributes.get("style") ?? "";
+    // Word and Outlook use class names that start with "Mso".
     if (tag === "p")
       this.hasNoMargins = /Mso/.test(identifiers) || /margin(?:-bottom)?: ?0(?:px|cm|in|pt)?(?:;|$)/.test(style);
     this.addTagSeparator(tag);
-    this.thread = trackRegion(this.thread, tag, 1);
-    this.boldSpan = trackRegion(this.boldSpan, tag, 1);
-    // No closing tag matches the empty name, so Outlook's thread continues to the end of the message.
+    this.thread = updateDepth(this.thread, tag, 1);
+    this.boldSpan = updateDepth(this.boldSpan, tag, 1);
+    // Outlook's thread runs to the end of the message, so it gets an empty tag name that no closing tag matches.
     if (OUTLOOK_THREAD_START.test(identifiers)) this.thread = { tag: "", depth: 1 };
     else if (/^(?:div|blockquote|span|pre|table)$/.test(tag) && !this.thread) {
       if (THREAD_MARKER.test(identifiers)) this.thread = { tag, depth: 1 };
@@ -166,20 +169,20 @@ class TextBuilder {
     if (tag === "br") this.endLine(true);
     if (tag === "blockquote") this.quoteDepth++;
     if (tag === "ul" || tag === "ol") this.lists.push(tag === "ol" ? Number(attributes.get("start")) || 1 : 0);
-    if (tag === "li") this.startItem();
+    if (tag === "li") this.startListItem();
     this.openMarkup(tag, attributes);
     if (tag === "pre") this.keepsLineBreaks = true;
   }
 
   close(tag: string): void {
     if (this.hidden) {
-      this.hidden = trackRegion(this.hidden, tag, -1);
+      this.hidden = updateDepth(this.hidden, tag, -1);
       return;
     }
     if (tag === "pre") this.endLine(false);
     if (tag === "pre") this.keepsLineBreaks = false;
     this.closeMarkup(tag);
-    if (this.boldSpan && !trackRegion(this.boldSpan, tag, -1)) {
+    if (this.boldSpan && !updateDepth(this.boldSpan, tag, -1)) {
       this.boldSpan = undefined;
       this.closeMarkup("b");
     }
@@ -190,7 +193,7 @@ class TextBuilder {
     if (tag === "blockquote") this.endLine(false);
     if (tag === "blockquote") this.quoteDepth = Math.max(0, this.quoteDepth - 1);
     this.addTagSeparator(tag);
-    this.thread = trackRegion(this.thread, tag, -1);
+    this.thread = updateDepth(this.thread, tag, -1);
   }
 
   finish(): string {
@@ -206,8 +209,8 @@ class TextBuilder {
   private openMarkup(tag: string, attributes: Map<string, string>): void {
     const kind = this.kindOf(tag);
     if (kind === "heading") this.linePrefix = `${"#".repeat(Number(tag[1]))} `;
-    else if (kind === "rule") this.addLine("---");
-    else if (kind === "fence") this.addLine("```");
+    else if (kind === "horizontalRule") this.addLine("---");
+    else if (kind === "codeFence") this.addLine("```");
     else if (kind === "link") this.link = { href: attributes.get("href") ?? "", start: this.line.length };
     else if (kind === "table") this.line += tag === "tr" ? "|" : "";
     else if (kind === "code" && this.keepsLineBreaks) this.addFenceLanguage(attributes.get("class") ?? "");
@@ -216,7 +219,7 @@ class TextBuilder {
 
   private closeMarkup(tag: string): void {
     const kind = this.kindOf(tag);
-    if (kind === "fence") this.addLine("```");
+    if (kind === "codeFence") this.addLine("```");
     else if (kind === "link") this.closeLink();
     else if (kind === "table") this.closeCell(tag);
     else if (kind && !(kind === "code" && this.keepsLineBreaks)) this.line += MARKUP[kind].delimiter;
@@ -246,7 +249,7 @@ class TextBuilder {
     }
   }
 
-  private startItem(): void {
+  private startListItem(): void {
     const number = this.lists.at(-1) ?? 0;
     this.linePrefix = number > 0 ? `${number}. ` : "- ";
     if (number > 0) this.lists[this.lists.length - 1] = number + 1;

@@ -36,7 +36,7 @@ export const isHorizontalRule = lineMatcher(/^(?:[-_=*~—–─━] ?){2,}$|^�
 export const isDashedTitle = lineMatcher(/^[-_=—]{2}.*[-_=—]{2}$/);
 export const isListItem = lineMatcher(/^\s*(?:[-*+•]|\d+[.)]) /);
 export const isHeading = lineMatcher(/^#{1,6} /);
-export const isFence = (line: string): boolean => line.startsWith("```");
+export const isCodeFence = (line: string): boolean => line.startsWith("```");
 /** Whether a line starts with a quote marker. A line such as ">5 items" is prose, and does not count. */
 export const isQuoted = (line: string): boolean => /^>(?![=\d])/.test(line);
 /** The names of phones and mail apps, which are the same in every language's "Sent from" line. */
@@ -45,18 +45,18 @@ const mentionsMailClient = lineMatcher(
 );
 
 /**
- * Matches a subject line, which the author may have added. Only its label distinguishes it from a line that software
- * adds, such as "Classification: Internal".
+ * Matches a subject line, which the author may have added. Only the word before the colon distinguishes it from a line
+ * that software adds, such as "Classification: Internal".
  */
 export const SUBJECT =
   /^\W{0,4}(?:subject|re|betreff|objet|asunto|oggetto|assunto|onderwerp|тема|제목|件名|主题)\W{0,3}[:：]/iu;
 export const isSubject = lineMatcher(SUBJECT);
 
 /** Whether a line has contact details, such as an email address or a phone number. */
-export const hasContact = (line: string): boolean =>
+export const hasContactDetails = (line: string): boolean =>
   hasEmail(line) || hasLink(line) || hasPhone(line) || hasSeparatedFields(line);
 
-/** The label of a line such as "Subject: Order". */
+/** The label of a "Label: value" line, such as "Subject" in "Subject: Order". Undefined for any other line. */
 export function fieldLabel(line: string): string | undefined {
   return /^[\p{Cf}*]{0,4}(\p{L}[\p{L}\p{M} .-]{0,24}?) ?\*{0,2}(?:：|:(?=[\s*]|$|[^\0-\x7f]))/u.exec(line)?.[1];
 }
@@ -82,7 +82,7 @@ export function isProse(line: string): boolean {
   const wordCount = weightedWordCount(line);
   // The full stop of an abbreviation such as "Inc." or "Ltd." does not end a sentence.
   if (endsSentence(line)) return wordCount >= 3 && !/(?:^| )\p{Lu}[\p{L}.]{1,3}\.$/u.test(line);
-  return wordCount > MAX_FRAGMENT_WORDS && !hasContact(line);
+  return wordCount > MAX_FRAGMENT_WORDS && !hasContactDetails(line);
 }
 
 /** Whether a line looks like the name of a person, a team or a company, or like a job title. */
@@ -93,17 +93,17 @@ export function isName(line: string): boolean {
 }
 
 /** Whether a line is a short greeting or closing phrase that ends in a comma, such as "Hi Anna," or "Best regards,". */
-export function isSalutation(line: string): boolean {
+export function isGreetingOrClosing(line: string): boolean {
   return /[,，、،]$/.test(line) && !isProse(line) && !isListItem(line) && weightedWordCount(line) <= MAX_NAME_WORDS;
 }
 
 /**
- * Whether a line is a salutation, a greeting such as "Hi Anna!", or a short line in a script whose greetings take no
- * comma.
+ * Whether a line has the form of a greeting: a short line that ends in a comma, an exclamation mark or a colon, or in a
+ * letter of a script without case, such as Korean, whose greetings take no comma.
  */
-export function isGreeting(line: string): boolean {
+export function mayBeGreeting(line: string): boolean {
   return (
-    isSalutation(line) ||
+    isGreetingOrClosing(line) ||
     (/[!:：！]$|\p{Lo}[.。]?$/u.test(line.slice(-3)) && weightedWordCount(line) <= 4 && !isHeading(line))
   );
 }
@@ -121,7 +121,7 @@ export function isSentFromLine(line: string): boolean {
  */
 export function isPostscript(line: string): boolean {
   if (/^[*(]{0,2}(?:(?:P\.? ?){1,3}[SD]|N\.?B)(?!\p{L})|^\p{L}\.\p{L}\.? /iu.test(line)) return true;
-  return /^\p{Lo}{2}[:：.)　]/u.test(line) && line.length < 60 && !hasContact(line);
+  return /^\p{Lo}{2}[:：.)　]/u.test(line) && line.length < 60 && !hasContactDetails(line);
 }
 
 /** How much of a line also occurs in another text. */
@@ -133,8 +133,8 @@ export interface Overlap {
 }
 
 /**
- * Compares lines with another text by word bigrams. Each bigram of that text is matched only once, from the top, so a
- * signature or thread that repeats words of the message does not count as part of the message.
+ * Compares lines with another text by word bigrams. Each bigram of that text is used up by the first line that has it,
+ * so a signature or thread that repeats words of the message does not count as part of the message.
  */
 export function lineOverlaps(lines: string[], other: string): Overlap[] {
   const unmatched = new Map<string, number>();

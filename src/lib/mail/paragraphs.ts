@@ -2,19 +2,19 @@
 import {
   endsSentence,
   endsWithColon,
-  hasContact,
+  hasContactDetails,
   hasLink,
   hasSeparatedFields,
   isDashedTitle,
-  isGreeting,
+  isGreetingOrClosing,
   isHorizontalRule,
   isListItem,
   isName,
   isPostscript,
   isProse,
   isQuoted,
-  isSalutation,
   isSentFromLine,
+  mayBeGreeting,
   weightedWordCount,
 } from "./lines.ts";
 
@@ -27,7 +27,7 @@ const MIN_FOOTER_WORDS = 25;
  * Who added a block: the author or the mail client. A `possible_footer` block counts as the author's unless the same
  * block also appears in other finals.
  */
-export type BlockSource = "author" | "client" | "possible_footer";
+export type BlockSource = "author" | "mail_client" | "possible_footer";
 
 export interface Paragraph {
   /** The index of its first line. */
@@ -56,7 +56,7 @@ export function isProseBlock(block: string[]): boolean {
 export function isSignOff([first = "", second]: string[]): boolean {
   if (second === undefined) return isName(first.replace(/^[-–—~] /, "")) && !endsSentence(first);
   const isClosingPhrase =
-    isSalutation(first) || (weightedWordCount(first) <= 8 && !/^[#>|`]|[:：]/.test(first) && !isListItem(first));
+    isGreetingOrClosing(first) || (weightedWordCount(first) <= 8 && !/^[#>|`]|[:：]/.test(first) && !isListItem(first));
   return isClosingPhrase && !isHorizontalRule(first) && isName(second);
 }
 
@@ -68,49 +68,49 @@ export function hasSignOff(lines: string[]): boolean {
   const bodyStart = lines.findIndex((line) => isProse(line) || endsSentence(line));
   if (bodyStart < 0) return false;
   const rest = lines.slice(bodyStart + 1).filter((line) => line !== "");
-  if (rest.some((line, index) => isSalutation(line) && isName(rest[index + 1] ?? ""))) return true;
+  if (rest.some((line, index) => isGreetingOrClosing(line) && isName(rest[index + 1] ?? ""))) return true;
   const last = splitParagraphs(lines, bodyStart + 1).at(-1)?.lines ?? [];
   // A single short line could also be a title, unless the text starts with a greeting.
-  return isSignOff(last) && (last.length > 1 || isGreeting(lines[0] as string));
+  return isSignOff(last) && (last.length > 1 || mayBeGreeting(lines[0] as string));
 }
 
-function isFooter(block: string[]): boolean {
+function hasFooterLength(block: string[]): boolean {
   return weightedWordCount(block.join(" ")) >= MIN_FOOTER_WORDS;
 }
 
 function hasReferenceNumber(block: string[]): boolean {
-  return block.some((line) => /#\d|\d{5}/.test(line) && !hasContact(line));
+  return block.some((line) => /#\d|\d{5}/.test(line) && !hasContactDetails(line));
 }
 
 /**
  * Whether a block is complete sentences without any sign that software added them: no leading symbol, link or reference
  * number.
  */
-function isPlainProse(block: string[]): boolean {
+function isAuthorProse(block: string[]): boolean {
   const text = block.join(" ");
   const isComplete = /^[\p{L}\p{N}¿¡"“„«「]/u.test(text) && endsSentence(text) && isProse(text) && !isSignOff(block);
-  return isComplete && !isName(block[0] as string) && !block.some(hasContact) && !hasReferenceNumber(block);
+  return isComplete && !isName(block[0] as string) && !block.some(hasContactDetails) && !hasReferenceNumber(block);
 }
 
 /** Classifies a block below the sign-off, where people rarely write more than a sentence or two. */
-export function sourceBelowSignOff(block: string[]): BlockSource {
+export function classifyBlockBelowSignOff(block: string[]): BlockSource {
   const first = block[0] as string;
-  if (isHorizontalRule(first) || isFooter(block)) return "client";
-  if (isPlainProse(block)) return "author";
+  if (isHorizontalRule(first) || hasFooterLength(block)) return "mail_client";
+  if (isAuthorProse(block)) return "author";
   const isNote =
     block.length === 1 &&
     weightedWordCount(first) >= 4 &&
     !isName(first) &&
-    !hasContact(first) &&
+    !hasContactDetails(first) &&
     !isDashedTitle(first);
-  return isProseBlock(block) || isNote ? "possible_footer" : "client";
+  return isProseBlock(block) || isNote ? "possible_footer" : "mail_client";
 }
 
 /** Whether a block is a name with contact details below or beside it. */
-export function isContactCard(block: string[]): boolean {
+export function isContactBlock(block: string[]): boolean {
   const [first = "", ...rest] = block.filter((line) => !isHorizontalRule(line));
   if (rest.some(isListItem) || isProseBlock([first, ...rest])) return false;
-  return hasSeparatedFields(first) || ((isName(first) || isSalutation(first)) && rest.some(hasContact));
+  return hasSeparatedFields(first) || ((isName(first) || isGreetingOrClosing(first)) && rest.some(hasContactDetails));
 }
 
 /**
@@ -120,35 +120,39 @@ export function isContactCard(block: string[]): boolean {
 function isShortSignOff(block: string[]): boolean {
   const [first = "", second = ""] = block;
   const isNameAndTitle = /^\p{Lu}\p{Ll}+ \p{Lu}[\p{L}-]+$/u.test(first) && second.includes(" ");
-  const isPlain = !isNameAndTitle && !hasContact(first) && !isSentFromLine(first);
-  return block.length <= SIGN_OFF_LINES && isPlain && (isSignOff(block) || isSalutation(first));
+  const looksLikeSignature = isNameAndTitle || hasContactDetails(first) || isSentFromLine(first);
+  return block.length <= SIGN_OFF_LINES && !looksLikeSignature && (isSignOff(block) || isGreetingOrClosing(first));
 }
 
 /** Whether a block is a quotation, a list, or the line that introduces one. Lists of links or names do not count. */
 function isQuoteOrList(block: string[]): boolean {
   const first = block[0] as string;
   if (isQuoted(first) || isListItem(first) || (block.length === 1 && endsWithColon(first))) return true;
-  return block.some((line) => isListItem(line) && weightedWordCount(line) > 1 && !hasContact(line));
+  return block.some((line) => isListItem(line) && weightedWordCount(line) > 1 && !hasContactDetails(line));
 }
 
 /**
- * Classifies a block when no sign-off marks the end of the message. Any block except a contact card (a name with
- * contact details) may then be part of the message.
+ * Classifies a block when no sign-off marks the end of the message. Any block except a name with contact details may
+ * then be part of the message.
  */
-export function sourceBelowBody(paragraph: string[], draftHasGreeting: boolean, above: string): BlockSource {
+export function classifyBlockWithoutSignOff(
+  paragraph: string[],
+  draftHasGreeting: boolean,
+  lineAbove: string,
+): BlockSource {
   const block = paragraph.filter((line) => !isHorizontalRule(line));
   const [first, ...rest] = block;
   if (first === undefined) return "possible_footer";
-  if (isContactCard(block)) return "client";
+  if (isContactBlock(block)) return "mail_client";
   if (isQuoteOrList(block)) return "author";
-  if (isHorizontalRule(paragraph[0] as string) || isHorizontalRule(above)) return "possible_footer";
+  if (isHorizontalRule(paragraph[0] as string) || isHorizontalRule(lineAbove)) return "possible_footer";
   if (isShortSignOff(block)) return "author";
   // A closing remark without a full stop, or a link for the recipient.
   const isRemark = rest.length === 0 && (hasLink(first) || !/[\d:：[]/.test(first));
   const isFragment = !isProseBlock(block) && !endsSentence(block.at(-1) as string) && !isRemark;
   const startsWithNames = rest.length > 0 && block.slice(0, 2).every(isName);
   if (startsWithNames || (draftHasGreeting && isFragment)) return "possible_footer";
-  return (draftHasGreeting && hasReferenceNumber(block)) || isSentFromLine(first) || isFooter(block)
+  return (draftHasGreeting && hasReferenceNumber(block)) || isSentFromLine(first) || hasFooterLength(block)
     ? "possible_footer"
     : "author";
 }

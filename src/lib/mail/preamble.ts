@@ -1,26 +1,27 @@
-// Strips what a mail gateway or client puts above a message: a banner, a confidentiality label or the mail being
-// answered.
+// Strips the preamble of a final: what a mail gateway or mail client puts above the message, such as a banner, a
+// confidentiality notice or the mail being answered.
+
 import {
   endsWithColon,
   fieldLabel,
   hasDate,
   isDashedTitle,
-  isGreeting,
+  isGreetingOrClosing,
   isHeading,
   isHorizontalRule,
   isName,
   isProse,
   isQuoted,
-  isSalutation,
   isSubject,
   lineOverlaps,
+  mayBeGreeting,
 } from "./lines.ts";
 import { splitParagraphs } from "./paragraphs.ts";
 
 /**
  * A tag such as "[EXTERNAL]". A tag with digits is excluded, because it may be a ticket number that the author added.
  */
-const TAG = /^\W{0,4}[[【<][\p{Lu}\p{Lo} :!-]{2,40}[\]】>](?!\()\*{0,4} ?/u;
+const BANNER_TAG = /^\W{0,4}[[【<][\p{Lu}\p{Lo} :!-]{2,40}[\]】>](?!\()\*{0,4} ?/u;
 const MIN_HEADER_FIELDS = 3;
 
 /**
@@ -30,31 +31,33 @@ export function stripPreamble(final: string, draft: string): string {
   const [lines, draftLines] = [final.split("\n"), draft.split("\n")];
   const draftFirstLine = draftLines[0] as string;
   if (lines[0] === draftFirstLine || draftLines.some(isHeading)) return final;
-  const draftHasGreeting = isGreeting(draftLines.find((line) => line !== "" && !fieldLabel(line)) ?? "");
-  const firstLineIndex = lines.findIndex((line) => line === draftFirstLine || line.replace(TAG, "") === draftFirstLine);
-  if (firstLineIndex >= 0) lines[firstLineIndex] = draftFirstLine;
-  const start = firstLineIndex < 0 && draftHasGreeting ? findReplacedGreeting(lines, draft) : firstLineIndex;
+  const draftHasGreeting = mayBeGreeting(draftLines.find((line) => line !== "" && !fieldLabel(line)) ?? "");
+  const draftFirstLineIndex = lines.findIndex(
+    (line) => line === draftFirstLine || line.replace(BANNER_TAG, "") === draftFirstLine,
+  );
+  if (draftFirstLineIndex >= 0) lines[draftFirstLineIndex] = draftFirstLine;
+  const start = draftFirstLineIndex < 0 && draftHasGreeting ? findReplacedGreeting(lines, draft) : draftFirstLineIndex;
   if (start < 0) return final;
 
   const linesAbove = lines.slice(0, start);
   const blocks = splitParagraphs(linesAbove, 0);
   const draftLabels = new Set(draftLines.map(fieldLabel));
   const overlaps = lineOverlaps(blankQuotedLines(linesAbove), draft);
-  const isAboveSalutation = draftHasGreeting && isSalutation(lines[start] as string);
+  const isAboveGreeting = draftHasGreeting && isGreetingOrClosing(lines[start] as string);
   const firstMessageBlock = blocks.find(({ start: blockStart, lines: block }, index) => {
     const first = block[0] as string;
     const isQuote = isQuoted(block.at(-1) as string) && (draftHasGreeting || index > 0 || block.some(endsWithColon));
     const leadsIntoQuote = endsWithColon(block.at(-1) as string) && isQuoted(blocks[index + 1]?.lines[0] ?? "");
     if (block.some((_, offset) => overlaps[blockStart + offset]?.isInOtherText)) return true;
-    if (isQuote || leadsIntoQuote || TAG.test(first)) return false;
+    if (isQuote || leadsIntoQuote || BANNER_TAG.test(first)) return false;
     if (
       !draftHasGreeting ||
       block.some((line) => isSubject(line) || (fieldLabel(line) && draftLabels.has(fieldLabel(line))))
     )
       return true;
-    return !(fieldLabel(first) || isNotice(first) || (isAboveSalutation && isProse(block.join(" "))));
+    return !(fieldLabel(first) || isNotice(first) || (isAboveGreeting && isProse(block.join(" "))));
   });
-  const isBelowEarlierMail = firstLineIndex > 0 && startsEarlierMail(blocks[0]?.lines ?? []);
+  const isBelowEarlierMail = draftFirstLineIndex > 0 && startsEarlierMail(blocks[0]?.lines ?? []);
   return lines.slice(isBelowEarlierMail ? start : (firstMessageBlock?.start ?? start)).join("\n");
 }
 
@@ -62,9 +65,9 @@ export function stripPreamble(final: string, draft: string): string {
 function findReplacedGreeting(lines: string[], draft: string): number {
   const bodyStart = lineOverlaps(blankQuotedLines(lines), draft).findIndex(({ isInOtherText }) => isInOtherText);
   const index = blankQuotedLines(lines.slice(0, bodyStart + 1)).findIndex(
-    (line) => isGreeting(line) && !endsWithColon(line) && !fieldLabel(line) && !TAG.test(line),
+    (line) => mayBeGreeting(line) && !endsWithColon(line) && !fieldLabel(line) && !BANNER_TAG.test(line),
   );
-  // A sign-off has the same form, but a name follows it.
+  // A closing phrase has the same form as a greeting, but a name follows it.
   return index < 0 || isName(lines[index + 1] || lines[index + 2] || "") ? -1 : index;
 }
 
@@ -79,8 +82,8 @@ function isNotice(line: string): boolean {
 }
 
 /**
- * Whether a block is the headers or attribution line ("On Monday, Anna wrote:") of an earlier mail that follows without
- * quote markers.
+ * Whether a block is the headers or the attribution line ("On Monday, Anna wrote:") of an earlier mail that is included
+ * without ">" markers.
  */
 function startsEarlierMail(block: string[]): boolean {
   return block.some(hasDate) && (block.filter(fieldLabel).length >= MIN_HEADER_FIELDS || endsWithColon(block[0] ?? ""));

@@ -1,29 +1,32 @@
+// Strips signatures and footers from the end of a final. A sign-off is a closing phrase and a name, such as "Thanks,"
+// above "Sam", and belongs to the message. A signature is what the mail client adds below the message.
+
 import { splitTerms } from "../text/words.ts";
 import {
   endsSentence,
   endsWithColon,
   fieldLabel,
-  hasContact,
-  isFence,
-  isGreeting,
+  hasContactDetails,
+  isCodeFence,
+  isGreetingOrClosing,
   isHeading,
   isName,
   isPostscript,
   isProse,
-  isSalutation,
   isSentFromLine,
   lineOverlaps,
+  mayBeGreeting,
 } from "./lines.ts";
 import {
   type BlockSource,
+  classifyBlockBelowSignOff,
+  classifyBlockWithoutSignOff,
   hasSignOff,
-  isContactCard,
+  isContactBlock,
   isProseBlock,
   isSignOff,
   type Paragraph,
   SIGN_OFF_LINES,
-  sourceBelowBody,
-  sourceBelowSignOff,
   splitParagraphs,
 } from "./paragraphs.ts";
 
@@ -41,7 +44,7 @@ type Block = Paragraph & { source: BlockSource };
 /** Removes the signatures, footers and "Sent from" lines that can be recognised by their form. */
 export function stripSignature(rawFinal: string, draft: string): string {
   const final = restoreDraftName(rawFinal, draft);
-  const reply = removeBlocks(final, trailingBlocks(final, draft), ({ source }) => source === "client");
+  const reply = removeBlocks(final, trailingBlocks(final, draft), ({ source }) => source === "mail_client");
   const lines = reply.split("\n");
   const isOnlySignOff = lines.length === SIGN_OFF_LINES && isSignOff(lines) && draft.endsWith(`\n\n${reply}`);
   return isOnlySignOff ? "" : reply;
@@ -60,7 +63,7 @@ function restoreDraftName(final: string, draft: string): string {
   if (line === undefined || isProse(line) || !hasSignOff([...lines.slice(0, index), name])) return final;
   // If the draft's name is already there, the longer name below it belongs to the signature.
   if (lines.slice(0, index).includes(name)) return final;
-  const isSignature = hasContact(line) || (next !== "" && !isProse(next) && !isPostscript(next));
+  const isSignature = hasContactDetails(line) || (next !== "" && !isProse(next) && !isPostscript(next));
   return isSignature ? lines.with(index, name).join("\n") : final;
 }
 
@@ -73,11 +76,11 @@ export function stripRepeatedFooters<Pair extends { draft: string; final: string
   const blocksByPair = pairs.map(({ draft, final }) => (final === draft ? [] : trailingBlocks(final, draft)));
   const counts = new Map<string, number>();
   for (const blocks of blocksByPair) {
-    const keys = new Set(blocks.filter(({ source }) => source === "possible_footer").map(footerTemplate));
+    const keys = new Set(blocks.filter(({ source }) => source === "possible_footer").map(footerKey));
     for (const key of keys) counts.set(key, (counts.get(key) ?? 0) + 1);
   }
   const isRepeated = (block: Block): boolean =>
-    block.source === "possible_footer" && (counts.get(footerTemplate(block)) ?? 0) >= MIN_REPEATS;
+    block.source === "possible_footer" && (counts.get(footerKey(block)) ?? 0) >= MIN_REPEATS;
   return pairs.map((pair, index) => ({
     ...pair,
     final: removeBlocks(pair.final, blocksByPair[index] as Block[], isRepeated),
@@ -85,7 +88,7 @@ export function stripRepeatedFooters<Pair extends { draft: string; final: string
 }
 
 /** The key by which blocks are compared: their text, with each number, email address and link replaced by "0". */
-function footerTemplate({ lines }: Block): string {
+function footerKey({ lines }: Block): string {
   const words = lines.join(" ").split(" ");
   return words.map((word) => (/@|:\/\//.test(word) ? "0" : splitTerms(word).map(maskNumber).join(""))).join(" ");
 }
@@ -108,56 +111,68 @@ function removeBlocks(final: string, blocks: Block[], isDropped: (block: Block) 
 /** The blocks below the body of a final, each classified by who added it. */
 function trailingBlocks(final: string, draft: string): Block[] {
   const [lines, draftLines] = [final.split("\n"), draft.split("\n")];
-  const from = endOfBody(lines, draft);
-  if (from === lines.length) return [];
-  const replaced = replacedParagraphs(draftLines, lines, from).reverse();
+  const bodyEnd = endOfBody(lines, draft);
+  if (bodyEnd === lines.length) return [];
+  const draftParagraphs = unmatchedDraftParagraphs(draftLines, lines, bodyEnd).reverse();
   const draftHasGreeting =
-    isGreeting(draftLines[0] as string) || draftLines.slice(0, GREETING_SEARCH_LINES).some(isSalutation);
+    mayBeGreeting(draftLines[0] as string) || draftLines.slice(0, GREETING_SEARCH_LINES).some(isGreetingOrClosing);
   const isDocumentWithHeadings = !draftHasGreeting && draftLines.some(isHeading);
   const isOneLiner = draftLines.length === 1 && lines.length === 1;
-  const draftHasDelimiter = draftLines.includes("--");
-  let isBelowSignOff = !isDocumentWithHeadings && hasSignOff(lines.slice(0, from));
+  const draftHasSignatureDelimiter = draftLines.includes("--");
+  let isBelowSignOff = !isDocumentWithHeadings && hasSignOff(lines.slice(0, bodyEnd));
   let isInSignature = false;
 
-  /** Returns how many leading lines are certainly the author's, and the source of the remaining lines. */
+  /** Returns how many leading lines are certainly the author's, and who added the remaining lines. */
   function classifyParagraph({ start, lines: block }: Paragraph, nextBlock: string[]): [number, BlockSource] {
     const first = block[0] as string;
     const lineAbove = lines[start - 1] || lines[start - 2] || "";
-    const followsLineDirectly = Boolean(lines[start - 1]);
+    const hasNoBlankLineAbove = Boolean(lines[start - 1]);
     if (isPostscript(first)) return [0, "author"];
-    if (isInSignature || (first === "--" && !draftHasDelimiter)) return [0, "client"];
+    if (isInSignature || (first === "--" && !draftHasSignatureDelimiter)) return [0, "mail_client"];
     // Without a sign-off above it, a "Sent from" line could be a sentence or a title that mentions a phone.
-    const isUnambiguous =
+    const isClearlyNotMessageText =
       isBelowSignOff ||
-      !(followsLineDirectly || endsSentence(first) || fieldLabel(first) || isOneLiner || isDocumentWithHeadings);
-    if (block.length === 1 && isSentFromLine(first) && isUnambiguous) return [0, "client"];
+      !(hasNoBlankLineAbove || endsSentence(first) || fieldLabel(first) || isOneLiner || isDocumentWithHeadings);
+    if (block.length === 1 && isSentFromLine(first) && isClearlyNotMessageText) return [0, "mail_client"];
 
-    const startsWithName = start > 2 && isSalutation(lineAbove) && isName(first);
-    const original = popOriginalParagraph(replaced, block);
+    const startsWithName = start > 2 && isGreetingOrClosing(lineAbove) && isName(first);
+    const original = popOriginalParagraph(draftParagraphs, block);
     if (original) {
       const authorLineCount = Math.max(original.length, startsWithName ? 1 : SIGN_OFF_LINES);
-      const hasContactDetails = block.slice(authorLineCount).some((line) => hasContact(line) || isSentFromLine(line));
-      return hasContactDetails && (startsWithName || isSignOff(block)) ? [authorLineCount, "client"] : [0, "author"];
+      const hasSignatureLines = block
+        .slice(authorLineCount)
+        .some((line) => hasContactDetails(line) || isSentFromLine(line));
+      return hasSignatureLines && (startsWithName || isSignOff(block))
+        ? [authorLineCount, "mail_client"]
+        : [0, "author"];
     }
-    if (startsWithName) return [1, "client"];
+    if (startsWithName) return [1, "mail_client"];
     if (
       isDocumentWithHeadings ||
       endsWithColon(lineAbove) ||
-      (followsLineDirectly && isProse(lineAbove) && !endsSentence(lineAbove))
+      (hasNoBlankLineAbove && isProse(lineAbove) && !endsSentence(lineAbove))
     )
       return [0, "author"];
-    if (isBelowSignOff) return [0, sourceBelowSignOff(block)];
-    const precedesContactCard =
-      block.length === 1 && isSalutation(first) && isContactCard([first, ...nextBlock]) && isName(nextBlock[0] ?? "");
-    if (precedesContactCard) return [0, "client"];
-    // If the final shares nothing with its draft, a repeated block is a canned reply and not a footer.
-    return [0, from === 0 && !isContactCard(block) ? "author" : sourceBelowBody(block, draftHasGreeting, lineAbove)];
+    if (isBelowSignOff) return [0, classifyBlockBelowSignOff(block)];
+    const precedesContactBlock =
+      block.length === 1 &&
+      isGreetingOrClosing(first) &&
+      isContactBlock([first, ...nextBlock]) &&
+      isName(nextBlock[0] ?? "");
+    if (precedesContactBlock) return [0, "mail_client"];
+    // If the final shares nothing with its draft, a block that repeats across finals is a canned reply, not a footer.
+    return [
+      0,
+      bodyEnd === 0 && !isContactBlock(block)
+        ? "author"
+        : classifyBlockWithoutSignOff(block, draftHasGreeting, lineAbove),
+    ];
   }
 
-  return splitParagraphs(lines, from).flatMap((paragraph, index, all): Block[] => {
+  return splitParagraphs(lines, bodyEnd).flatMap((paragraph, index, all): Block[] => {
     const { start, lines: block } = paragraph;
     const [authorLineCount, source] = classifyParagraph(paragraph, all[index + 1]?.lines ?? []);
-    isInSignature ||= source === "client" && authorLineCount < block.length;
+    isInSignature ||= source === "mail_client" && authorLineCount < block.length;
     isBelowSignOff ||=
       start > 0 &&
       !isDocumentWithHeadings &&
@@ -169,28 +184,30 @@ function trailingBlocks(final: string, draft: string): Block[] {
 }
 
 /**
- * The draft's paragraphs below the last draft line that the final still has. The final's blocks starting at `from` may
- * be edits of these.
+ * The draft's paragraphs below the last draft line that the final still has. The final's blocks below `bodyEnd` may be
+ * edited versions of these paragraphs.
  */
-function replacedParagraphs(draftLines: string[], lines: string[], from: number): Paragraph[] {
-  if (from === 0 && draftLines.length > 1) return [];
+function unmatchedDraftParagraphs(draftLines: string[], lines: string[], bodyEnd: number): Paragraph[] {
+  if (bodyEnd === 0 && draftLines.length > 1) return [];
   const end = endOfSharedLines(draftLines, lines.join("\n"));
   const paragraphs = splitParagraphs(draftLines, end);
-  const hasNewSignOff = lines[from] === "" && hasSignOff(lines.slice(0, from)) && !hasSignOff(draftLines.slice(0, end));
+  const hasNewSignOff =
+    lines[bodyEnd] === "" && hasSignOff(lines.slice(0, bodyEnd)) && !hasSignOff(draftLines.slice(0, end));
   return hasNewSignOff
     ? paragraphs.slice(paragraphs.findIndex((paragraph) => isSignOff(paragraph.lines)) + 1)
     : paragraphs;
 }
 
 /**
- * Pops the draft paragraph that the block may be an edit of. If the block is not prose, prose paragraphs are skipped,
- * on the assumption that the author deleted them.
+ * Removes and returns the draft paragraph of which the block may be an edited version. `draftParagraphs` is in reverse
+ * order. If the block is not prose, prose paragraphs are skipped, on the assumption that the author deleted them.
  */
-function popOriginalParagraph(replaced: Paragraph[], block: string[]): string[] | undefined {
-  const isNextProse = (): boolean => replaced.length > 0 && isProseBlock((replaced.at(-1) as Paragraph).lines);
-  if (isProseBlock(block)) return isNextProse() ? replaced.pop()?.lines : undefined;
-  while (isNextProse()) replaced.pop();
-  return replaced.pop()?.lines;
+function popOriginalParagraph(draftParagraphs: Paragraph[], block: string[]): string[] | undefined {
+  const isNextProse = (): boolean =>
+    draftParagraphs.length > 0 && isProseBlock((draftParagraphs.at(-1) as Paragraph).lines);
+  if (isProseBlock(block)) return isNextProse() ? draftParagraphs.pop()?.lines : undefined;
+  while (isNextProse()) draftParagraphs.pop();
+  return draftParagraphs.pop()?.lines;
 }
 
 /**
@@ -198,10 +215,10 @@ function popOriginalParagraph(replaced: Paragraph[], block: string[]): string[] 
  * of that sign-off instead.
  */
 function endOfBody(lines: string[], draft: string): number {
-  const end = Math.max(endOfSharedLines(lines, draft), lines.findLastIndex(isFence) + 1);
+  const end = Math.max(endOfSharedLines(lines, draft), lines.findLastIndex(isCodeFence) + 1);
   if (end === lines.length || hasSignOff(lines.slice(0, end))) return end;
   for (let index = Math.max(end, GREETING_SEARCH_LINES - 1); index < lines.length && lines[index] !== "--"; index++) {
-    if (isSalutation(lines[index] as string) && isName(lines[index + 1] || lines[index + 2] || "")) return index;
+    if (isGreetingOrClosing(lines[index] as string) && isName(lines[index + 1] || lines[index + 2] || "")) return index;
   }
   return end;
 }

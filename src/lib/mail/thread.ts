@@ -1,3 +1,6 @@
+// Strips the thread (the earlier mails that a reply quotes) from a final. An attribution is the line that introduces an
+// earlier mail, such as "On Monday, Anna wrote:".
+
 import {
   endsSentence,
   endsWithColon,
@@ -5,19 +8,18 @@ import {
   hasDate,
   hasEmail,
   hasTime,
+  isCodeFence,
   isDashedTitle,
-  isFence,
+  isGreetingOrClosing,
   isHeading,
   isHorizontalRule,
   isListItem,
   isName,
   isProse,
   isQuoted,
-  isSalutation,
   lineOverlaps,
 } from "./lines.ts";
 
-/** An attribution introduces a quoted mail, as in "On Monday, Anna wrote:". */
 const MAX_ATTRIBUTION_LINES = 3;
 const MAX_HEADER_LINES = 10;
 const MAX_HEADER_LENGTH = 250;
@@ -47,27 +49,27 @@ export function stripThread(final: string, draft: string): string {
     (line, index) => isQuoted(line) && !isQuoted(draftLines[index - 1] ?? ""),
   ).length;
   let reply: string[] = [];
-  let [isFenced, isInThread] = [false, false];
+  let [isInCodeBlock, isInThread] = [false, false];
 
   for (let index = 0; index < lines.length; index++) {
     const line = lines[index] as string;
-    if (isFence(line)) isFenced = !isFenced;
-    if (isFenced) reply.push(line);
+    if (isCodeFence(line)) isInCodeBlock = !isInCodeBlock;
+    if (isInCodeBlock) reply.push(line);
     else if (isQuoted(line)) {
       const end = endOfQuote(lines, index);
       const quote = lines.slice(index, end);
       const attributionLines = countAttributionLinesAbove(mail, index);
       const isAttributed = attributionLines > 0 || line.startsWith(">>") || startsWithAttribution(quote);
-      const endsMail = end === lines.length;
-      const isIntroduced =
+      const isAtEnd = end === lines.length;
+      const looksLikeAuthorsQuotation =
         endsWithColon(lines[previousLineIndex(lines, index)] ?? "") || /^> ?(?:\*\*|\[!|["“])/.test(line);
       if (isMostlyFromDraft(mail, index, end) || (remainingDraftQuotes > 0 && !isAttributed)) {
         remainingDraftQuotes--;
         for (const quotedLine of quote) reply.push(quotedLine);
-      } else if (isAttributed || isInThread || (endsMail && !draftHasHeadings && !isIntroduced)) {
+      } else if (isAttributed || isInThread || (isAtEnd && !draftHasHeadings && !looksLikeAuthorsQuotation)) {
         isInThread = true;
         reply.length = Math.max(0, reply.length - attributionLines);
-        if (endsMail) reply = stripSeparator(reply, draftLines);
+        if (isAtEnd) reply = stripSeparator(reply, draftLines);
       } else for (const quotedLine of quote) reply.push(quotedLine);
       index = end - 1;
     } else if (startsUnquotedThread(mail, index)) {
@@ -115,8 +117,8 @@ function endOfQuote(lines: string[], start: number): number {
   return end;
 }
 
-/** How many kinds of header clue the lines contain, from 0 to 3: an email address, a time of day and a date. */
-function countHeaderClues(lines: string[]): number {
+/** How many of a mail header's three typical values the lines contain: an email address, a time of day and a date. */
+function countHeaderValueKinds(lines: string[]): number {
   return [hasEmail, hasTime, hasDate].filter((has) => lines.some(has)).length;
 }
 
@@ -126,7 +128,7 @@ function countHeaderClues(lines: string[]): number {
 function startsWithAttribution(quote: string[]): boolean {
   const firstLines = quote.slice(0, MAX_ATTRIBUTION_LINES);
   const fields = firstLines.filter((line) => fieldLabel(line.replace(/^>+ ?/, "")));
-  return (firstLines.some(endsWithColon) || fields.length >= 2) && countHeaderClues(firstLines) >= 2;
+  return (firstLines.some(endsWithColon) || fields.length >= 2) && countHeaderValueKinds(firstLines) >= 2;
 }
 
 /** The number of attribution lines above a quote, including a blank line after them. */
@@ -135,23 +137,23 @@ function countAttributionLinesAbove(mail: IndexedMail, quoteStart: number): numb
   const last = previousLineIndex(lines, quoteStart);
   if (last < 0 || isQuoted(lines[last] as string)) return 0;
   let first = last;
-  // A client wraps a long attribution anywhere, even inside the address.
+  // A mail client wraps a long attribution anywhere, even inside the address.
   for (
     let index = last - 1;
     index > last - MAX_ATTRIBUTION_LINES && mayContinueOnNextLine(lines[index] ?? "");
     index--
   ) {
-    if (countHeaderClues(lines.slice(index, index + 1)) > 0 && !isFromDraft(mail, index, index + 1)) first = index;
+    if (countHeaderValueKinds(lines.slice(index, index + 1)) > 0 && !isFromDraft(mail, index, index + 1)) first = index;
   }
   if (isFromDraft(mail, first, last + 1)) return 0;
   const attribution = lines.slice(first, last + 1);
   const lastLine = lines[last] as string;
-  const clues = countHeaderClues(attribution);
-  if (!endsWithColon(lastLine)) return clues >= 2 && !endsSentence(lastLine) ? quoteStart - first : 0;
+  const valueKindCount = countHeaderValueKinds(attribution);
+  if (!endsWithColon(lastLine)) return valueKindCount >= 2 && !endsSentence(lastLine) ? quoteStart - first : 0;
   // "Anna wrote:" could be the author's own introduction to a quotation. It counts as an attribution if it is below the
   // sign-off, or if it is the first line and has a date or a time.
-  const isDatedFirstLine = first === 0 && clues > 0 && isFromDraft(mail, quoteStart, lines.length);
-  return clues >= 2 || attribution.some(hasEmail) || isDatedFirstLine || isBelowSignOff(lines, first)
+  const isDatedFirstLine = first === 0 && valueKindCount > 0 && isFromDraft(mail, quoteStart, lines.length);
+  return valueKindCount >= 2 || attribution.some(hasEmail) || isDatedFirstLine || isBelowSignOff(lines, first)
     ? quoteStart - first
     : 0;
 }
@@ -161,7 +163,7 @@ function isBelowSignOff(lines: string[], index: number): boolean {
   return (
     nameIndex > 2 &&
     isName(lines[nameIndex] as string) &&
-    isSalutation(lines[previousLineIndex(lines, nameIndex)] ?? "")
+    isGreetingOrClosing(lines[previousLineIndex(lines, nameIndex)] ?? "")
   );
 }
 
@@ -170,17 +172,18 @@ function mayContinueOnNextLine(line: string): boolean {
 }
 
 /**
- * Whether this line starts the headers or attribution of an earlier mail that runs to the end without quote markers.
+ * Whether this line starts the headers or attribution of an earlier mail that has no ">" markers. Such a mail runs to
+ * the end of the final.
  */
 function startsUnquotedThread(mail: IndexedMail, index: number): boolean {
   const { lines, draftBigramsAbove } = mail;
   if (lines[index] === "") return false;
   const above = lines[previousLineIndex(lines, index)] ?? "";
-  const isSeparated = isHorizontalRule(above) || isDashedTitle(above);
+  const isBelowSeparator = isHorizontalRule(above) || isDashedTitle(above);
   const headerConfidence = fieldLabel(lines[index] as string)
-    ? headerConfidenceAt(mail, index, isSeparated)
+    ? headerConfidenceAt(mail, index, isBelowSeparator)
     : undefined;
-  const confidence = headerConfidence ?? attributionConfidenceAt(mail, index, isSeparated);
+  const confidence = headerConfidence ?? attributionConfidenceAt(mail, index, isBelowSeparator);
   if (!confidence) return false;
   // An earlier mail may share a line with the draft, such as a sign-off that the author replaced.
   const draftBigramsBelow = rangeSum(draftBigramsAbove, index, lines.length);
@@ -195,7 +198,7 @@ type Confidence = "strong" | "weak" | undefined;
 function headerConfidenceAt(
   { lines, unseenDraftLabels }: IndexedMail,
   index: number,
-  isSeparated: boolean,
+  isBelowSeparator: boolean,
 ): Confidence {
   if (fieldLabel(lines[index - 1] ?? "")) return undefined;
   const window = lines.slice(index, index + MAX_HEADER_LINES);
@@ -216,22 +219,29 @@ function headerConfidenceAt(
     block.some(hasTime),
     block.some(hasDate),
   ];
-  if (fields.length >= 3 && hasEmailAddress && hasTimeOfDay && (hasCalendarDate || isSeparated)) return "strong";
-  if (fields.length >= 3 && isSeparated && hasTimeOfDay && hasCalendarDate) return "strong";
-  if (fields.length >= 2 && isSeparated && (hasEmailAddress || hasTimeOfDay || hasCalendarDate || isBelowDashedTitle))
+  if (fields.length >= 3 && hasEmailAddress && hasTimeOfDay && (hasCalendarDate || isBelowSeparator)) return "strong";
+  if (fields.length >= 3 && isBelowSeparator && hasTimeOfDay && hasCalendarDate) return "strong";
+  if (
+    fields.length >= 2 &&
+    isBelowSeparator &&
+    (hasEmailAddress || hasTimeOfDay || hasCalendarDate || isBelowDashedTitle)
+  )
     return "weak";
   const hasBody = index + block.length < lines.length;
-  if (hasBody && fields.length >= 3 && countHeaderClues(block) > 0 && isBelowSignOff(lines, index)) return "weak";
-  return hasBody && fields.length >= (hasEmailAddress ? 3 : 4) && countHeaderClues(block) >= 2 ? "weak" : undefined;
+  if (hasBody && fields.length >= 3 && countHeaderValueKinds(block) > 0 && isBelowSignOff(lines, index)) return "weak";
+  return hasBody && fields.length >= (hasEmailAddress ? 3 : 4) && countHeaderValueKinds(block) >= 2
+    ? "weak"
+    : undefined;
 }
 
-function attributionConfidenceAt(mail: IndexedMail, index: number, isSeparated: boolean): Confidence {
+function attributionConfidenceAt(mail: IndexedMail, index: number, isBelowSeparator: boolean): Confidence {
   const { lines } = mail;
   const line = lines[index] as string;
   if (!/\p{Nd}/u.test(line)) return undefined;
   // Some phones put the "---- Original message ----" title, the headers and the earlier mail on one line.
   const lineStart = line.slice(0, MAX_HEADER_LENGTH);
-  if (/^-{4}/.test(line) && countHeaderClues([lineStart]) > 2 && !isFromDraft(mail, index, index + 1)) return "strong";
+  if (/^-{4}/.test(line) && countHeaderValueKinds([lineStart]) > 2 && !isFromDraft(mail, index, index + 1))
+    return "strong";
   // Lotus Notes summarises a mail in one line, with the date and time between dashes.
   const dateTime = /-{3}(\d[^\n]{8,30}?)-{3}/.exec(lineStart)?.[1] ?? "";
   if (hasDate(dateTime) && hasTime(dateTime) && !isFromDraft(mail, index, index + 1)) return "strong";
@@ -239,19 +249,19 @@ function attributionConfidenceAt(mail: IndexedMail, index: number, isSeparated: 
   const end =
     !endsWithColon(line) && lines[index + 1] && endsWithColon(lines[index + 1] as string) ? index + 2 : index + 1;
   const attribution = lines.slice(index, end);
-  const clues = countHeaderClues(attribution);
+  const valueKindCount = countHeaderValueKinds(attribution);
   const next = lines[end] || lines[end + 1];
   if (
-    clues < 2 ||
+    valueKindCount < 2 ||
     !next ||
-    (clues === 2 && isListItem(next)) ||
+    (valueKindCount === 2 && isListItem(next)) ||
     lines.slice(end, end + 3).some(isQuoted) ||
     isFromDraft(mail, index, end)
   )
     return undefined;
-  if (endsWithColon(attribution.at(-1) as string) || isDashedTitle(line)) return clues > 2 ? "strong" : "weak";
+  if (endsWithColon(attribution.at(-1) as string) || isDashedTitle(line)) return valueKindCount > 2 ? "strong" : "weak";
   // Help desk software puts a name and a time above each earlier message.
-  return isSeparated && !fieldLabel(line) && !isProse(line) ? "weak" : undefined;
+  return isBelowSeparator && !fieldLabel(line) && !isProse(line) ? "weak" : undefined;
 }
 
 /** Removes the horizontal rules and "Original message" lines that precede a thread. */

@@ -1,3 +1,5 @@
+// Undoes automatic typography in a final: curly quotes, autocorrected dashes and ellipses, and line wrapping.
+
 import { align, lcsAlign } from "../diff/align.ts";
 import { TERM, UNSPACED_SCRIPT } from "../text/words.ts";
 
@@ -39,16 +41,17 @@ export function restoreTypography(draft: string, final: string, isHtmlFormat: bo
     mayHaveReflowed(draft, final);
   if (!needsAlignment && (hasCurlyQuotes || !CURLY_QUOTE.test(final))) return final;
   // In German and in Chinese text, curly quotation marks are the author's choice.
-  const keepsQuotes = /[„‚]/.test(final) !== /[„‚]/.test(draft) || UNSPACED_SCRIPT.test(final);
+  const keepsCurlyQuotes = /[„‚]/.test(final) !== /[„‚]/.test(draft) || UNSPACED_SCRIPT.test(final);
   const straighten = (text: string): string =>
-    keepsQuotes && /[“”‘]/.test(text) ? text : (ASCII_EQUIVALENTS[text] ?? text);
+    keepsCurlyQuotes && /[“”‘]/.test(text) ? text : (ASCII_EQUIVALENTS[text] ?? text);
   if (!needsAlignment) return final.replace(/[‘’“”]/g, straighten);
 
   const [draftTokens, finalTokens] = [tokenize(draft), tokenize(final)];
   const matches = matchTokens(draftTokens, finalTokens, (text) =>
     /^[-–—]+$/.test(text) || (isHtmlFormat && SAME_WHEN_RENDERED.test(text)) ? "-" : straighten(text),
   );
-  // The aligned draft token, if the preceding tokens align too. Only then can their white space be compared.
+  // The draft token that aligns with the final's token at `index`, if the tokens just before them also align. Only then
+  // can the white space before the two be compared.
   const consecutiveMatchAt = (index: number): Token | undefined => {
     const match = matches[index] as number;
     return match > 0 && matches[index - 1] === match - 1 ? draftTokens[match] : undefined;
@@ -67,7 +70,7 @@ export function restoreTypography(draft: string, final: string, isHtmlFormat: bo
       const draftToken = consecutiveMatchAt(index);
       if (draftToken && isEquivalentSpace(draftToken, token, isHtmlFormat, wasWrapped)) space = draftToken.space;
       else if (wasWrapped && token.isWrapped) space = UNSPACED_SCRIPT.test(text) ? "" : " ";
-      if (original && isSubstituted(original, token, isHtmlFormat)) text = original.text;
+      if (original && isAutomaticSubstitution(original, token, isHtmlFormat)) text = original.text;
       else if (!original && !hasCurlyQuotes && text !== "…") text = straighten(text);
       return space + text;
     })
@@ -96,7 +99,7 @@ function tokenize(text: string): Token[] {
     const breaks = space.includes("\n") ? space.split("\n").length - 1 : 0;
     lineIndex += breaks;
     const [above, current] = [lines[lineIndex - 1] as string, lines[lineIndex] as string];
-    const isWrapped = breaks === 1 && (overflows(above, current, margin) || breaksMidSentence(above, current));
+    const isWrapped = breaks === 1 && (nextWordOverflows(above, current, margin) || breaksMidSentence(above, current));
     return { space, text: token, isWrapped };
   });
 }
@@ -112,7 +115,7 @@ function wrapMargin(lines: string[]): number {
 }
 
 /** Whether the next line's first word would not have fitted on this one. A list item always starts a new line. */
-function overflows(line: string, next: string, margin: number): boolean {
+function nextWordOverflows(line: string, next: string, margin: number): boolean {
   return !/^\s*(?:[-*•>]|\d+[.)]) /.test(next) && displayWidth(`${line} ${next.split(" ", 1)[0]}`) > margin;
 }
 
@@ -138,6 +141,7 @@ function matchTokens(draftTokens: Token[], finalTokens: Token[], normalize: (tex
   return align(Int32Array.from(finalTokens, idOf), Int32Array.from(draftTokens, idOf), lcsAlign).alignment;
 }
 
+/** Whether the white space before two aligned tokens differs only by wrapping or by HTML rendering. */
 function isEquivalentSpace(original: Token, token: Token, isHtmlFormat: boolean, wasWrapped: boolean): boolean {
   const [hadBreak, hasBreak] = [original.space.includes("\n"), token.space.includes("\n")];
   if (hadBreak && hasBreak) return isHtmlFormat || token.space.startsWith("\n\n") || token.space === original.space;
@@ -149,7 +153,7 @@ function isEquivalentSpace(original: Token, token: Token, isHtmlFormat: boolean,
 }
 
 /** Whether the difference between two aligned tokens is an automatic substitution. */
-function isSubstituted(original: Token, token: Token, isHtmlFormat: boolean): boolean {
+function isAutomaticSubstitution(original: Token, token: Token, isHtmlFormat: boolean): boolean {
   if (/[–—]/.test(original.text)) return false;
   // No autocorrect feature turns the hyphen of "9-5" into a dash.
   if (/[–—]/.test(token.text))

@@ -1,3 +1,6 @@
+// Hypothesis tests and confidence intervals: the paired t interval, Fisher's exact test, the Poisson binomial tail and
+// an anytime-valid sequential test.
+
 import { mean, sumOfSquares } from "./summary.ts";
 
 export interface ConfidenceInterval {
@@ -6,8 +9,8 @@ export interface ConfidenceInterval {
 }
 
 /**
- * For each level, the normal quantile and the t quantiles for 1 to 4 degrees of freedom, where the Cornish-Fisher
- * expansion is inaccurate.
+ * For each confidence level, the normal quantile and the t quantiles for 1 to 4 degrees of freedom. The latter are
+ * tabulated because the Cornish-Fisher expansion is inaccurate for so few.
  */
 const QUANTILES = {
   0.95: { normal: 1.959964, student: [12.706, 4.303, 3.182, 2.776] },
@@ -31,10 +34,10 @@ export function tCriticalValue(degreesOfFreedom: number, level: ConfidenceLevel 
 }
 
 /**
- * The two-sided paired t interval for the mean difference, or null for fewer than two pairs. With few pairs and
- * discrete scores, all the differences can be identical by coincidence, which would give a variance of zero. So the
- * variance is at least what it would be if one pair had shown no difference. Each difference may be the mean of several
- * `repeats` of a pair.
+ * The two-sided paired t interval for the mean difference, or null for fewer than two pairs. `repeats` is the number of
+ * measurements that were averaged into each difference. With few pairs and discrete scores, all the differences can be
+ * identical by coincidence, which would give a variance of zero. So the variance has a floor: roughly what it would be
+ * if one measurement had shown no difference.
  */
 export function pairedTInterval(
   differences: number[],
@@ -97,7 +100,7 @@ export function poissonBinomialTail(successes: number, probabilities: number[]):
 /** Two non-negative measurements taken under similar conditions. */
 export type MatchedPair = [control: number, candidate: number];
 
-/** The martingale is a mixture over these bet sizes. Small bets detect small effects, and large bets stop sooner. */
+/** `bettingMartingale` is a mixture over these bet sizes. Small bets detect small effects, large ones stop sooner. */
 const BET_FRACTIONS = [0.15, 0.3, 0.6];
 /**
  * By Ville's inequality, the probability that a martingale starting at 1 ever reaches 40 is at most 2.5% (5%

@@ -1,3 +1,5 @@
+// Bayesian logistic regression with spike-and-slab priors, and the meta-analysis of its coefficients.
+
 import { clamp, sum } from "./summary.ts";
 
 /** A binary outcome, and the indices of the features that were present. */
@@ -6,14 +8,14 @@ export interface BinaryObservation {
   outcome: boolean;
 }
 
-/** What a feature adds to the log odds. */
+/** The normal posterior of a feature's weight, which is what the feature adds to the log odds. */
 export interface Coefficient {
   /** The mean of the posterior. */
   weight: number;
   variance: number;
   /** The variance of the zero-mean normal prior that gave this posterior. */
   priorVariance: number;
-  /** How far the intercept moves for each unit that the weight moves, if the other parameters are fitted again. */
+  /** The posterior regression slope of the intercept on this weight: their covariance over the weight's variance. */
   interceptSlope: number;
 }
 
@@ -98,7 +100,10 @@ export function fitLogistic(groups: BinaryObservation[][], inclusionProbabilitie
   return { coefficients, intercepts: offsets.map((offset) => offset + at(weights, interceptIndex)) };
 }
 
-/** A normal approximation of a weight's likelihood: the slope of its logarithm at zero, and the Fisher information. */
+/**
+ * A normal approximation of a weight's likelihood: the score (the gradient of the log-likelihood) at zero, and the
+ * Fisher information.
+ */
 interface Likelihood {
   score: number;
   information: number;
@@ -138,7 +143,7 @@ export function commonEffect(
   const pooled = { score: 0, information: 0 };
   for (const coefficient of coefficients) {
     const { score, information } = likelihoodOf(coefficient);
-    // A coefficient that is free to vary by itself says little about the common effect.
+    // The prior variance acts as the between-study variance: the larger it is, the less this coefficient counts.
     const discount = 1 + information * coefficient.priorVariance;
     pooled.score += score / discount;
     pooled.information += information / discount;
@@ -153,7 +158,10 @@ export function commonEffect(
   };
 }
 
-/** Adds a group to the Newton system and eliminates its offset (a Schur complement), so the matrix does not grow. */
+/**
+ * Adds a group's terms to the gradient and the Hessian. The group's offset is eliminated by a Schur complement, so the
+ * Hessian does not grow with the number of groups.
+ */
 function addGroup(
   group: BinaryObservation[],
   offset: number,

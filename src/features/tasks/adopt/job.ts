@@ -1,5 +1,5 @@
-// Adoption turns a task's seed into a reusable skill with a checklist and cases, or drafts a checklist and cases for an
-// existing skill.
+// The adopt job. Adoption turns a task's seed into a reusable skill with a checklist and cases, or writes a checklist
+// and cases for an existing skill.
 
 import { eq } from "drizzle-orm";
 import { z } from "zod";
@@ -20,11 +20,11 @@ import { promptOf } from "../../../skills/skill-file.ts";
 import { findLiveVersion, isKnownSkill, requireLiveVersion } from "../../../skills/versions.ts";
 import { DEFAULT_TASK_BUDGET_USD } from "../job.ts";
 import { findTask } from "../store.ts";
-import { draftFromSeed, draftFromSkill, toSkillFile } from "./draft.ts";
+import { generateFromSeed, generateFromSkill, toSkillFile } from "./draft.ts";
 import { type AdoptionResult, adoptionResultSchema, saveAdoption } from "./save.ts";
 
 export const adoptOptions = z.strictObject({
-  /** How many cases to draft. */
+  /** How many cases to write. */
   count: z.int().min(1).max(MAX_DRAFTED_CASES).default(20),
   replace_checklist: z.boolean().default(false),
   /** Return what would be stored, without storing it. */
@@ -33,26 +33,27 @@ export const adoptOptions = z.strictObject({
   for_agent: z.boolean().optional(),
   budget_usd: z.number().positive().nullish(),
 });
+/** The body of a request to adopt a task. */
 export const adoptInput = adoptOptions.extend({
   name: skillNameField.nullish(),
-  /** Allow `name` to be an existing skill other than the task's own. */
+  /** Allow `name` to be an existing skill other than the one that the task used or was adopted into. */
   into_existing: z.boolean().nullish(),
 });
 type AdoptOptions = z.output<typeof adoptOptions>;
 
-/** An adopt job's input. At least one of `task_id` and `name` is set. */
-const adoptionInputSchema = adoptOptions.omit({ budget_usd: true }).extend({
+/** The stored input of an adopt job. At least one of `task_id` and `name` is set. */
+const adoptJobInputSchema = adoptOptions.omit({ budget_usd: true }).extend({
   task_id: z.string().nullable(),
   name: z.string().nullable(),
   author: z.string(),
   into_existing: z.literal(true).optional(),
 });
-export type AdoptionInput = z.infer<typeof adoptionInputSchema>;
+export type AdoptJobInput = z.infer<typeof adoptJobInputSchema>;
 
 export const adoptJob = defineJob({
   kind: "adopt",
   title: "Drafting a checklist and cases",
-  input: adoptionInputSchema,
+  input: adoptJobInputSchema,
   result: adoptionResultSchema,
   needsModel: true,
   personalData: { holds: ["cases"] },
@@ -69,7 +70,7 @@ export const adoptJob = defineJob({
 
 /** Whether an adoption must create a new skill, leaving all existing skills untouched. */
 function createsNewSkill(
-  { name, into_existing }: AdoptionInput,
+  { name, into_existing }: AdoptJobInput,
   task: { skill: string | null; adopted_as: string | null },
 ): boolean {
   if (name === null) return task.adopted_as === null;
@@ -93,7 +94,7 @@ export async function adoptTask(
     throw new Problem("invalid_state", `The task has no seed to adopt: ${cause}.`);
   }
   requireModels(services.env);
-  const input: AdoptionInput = {
+  const input: AdoptJobInput = {
     ...options,
     task_id: id,
     name: name ?? skill,
@@ -101,12 +102,12 @@ export async function adoptTask(
     ...(into_existing && { into_existing }),
   };
   const jobId = await stableId("job", "adopt", JSON.stringify(input));
-  const isNew = createsNewSkill(input, task);
-  // A name that is taken is an error only for a new job. An existing job continues with a fallback name, so that the
-  // work already paid for is kept.
+  const isNewSkill = createsNewSkill(input, task);
+  // A name that is taken is an error only when the job is first started. A job that already exists continues with a
+  // fallback name, so that its paid model calls are not wasted.
   if (
     name &&
-    isNew &&
+    isNewSkill &&
     (await isKnownSkill(services, name)) &&
     (await services.db.$count(jobs, eq(jobs.id, jobId))) === 0
   ) {
@@ -120,7 +121,7 @@ export async function adoptTask(
     id: jobId,
     // A job that creates a skill is not attributed to the intended name. Another skill may take that name first, and
     // must not be charged for this job.
-    skill: isNew ? null : (input.name ?? task.adopted_as),
+    skill: isNewSkill ? null : (input.name ?? task.adopted_as),
     parent_id: id,
     input,
     budget_usd: budget_usd ?? DEFAULT_TASK_BUDGET_USD,
@@ -128,7 +129,7 @@ export async function adoptTask(
   return job.status === "failed" || job.status === "cancelled" ? resumeJob(services, job.id, { budget_usd }) : job;
 }
 
-/** Drafts a checklist and cases from a skill's own text. */
+/** Starts a job that writes a checklist and cases from a skill's own text. */
 export async function adoptSkill(
   services: Services,
   name: string,
@@ -137,7 +138,7 @@ export async function adoptSkill(
 ): Promise<JobView> {
   await requireLiveVersion(services, name);
   requireModels(services.env);
-  const input: AdoptionInput = { ...options, task_id: null, name, author };
+  const input: AdoptJobInput = { ...options, task_id: null, name, author };
   return startJob(services, adoptJob, { skill: name, input, budget_usd: budget_usd ?? DEFAULT_TASK_BUDGET_USD });
 }
 
@@ -145,19 +146,23 @@ export async function adoptSkill(
  * Makes two model calls: one for the checklist and any new skill, and one for the cases. Nothing is stored until both
  * succeed.
  */
-async function runAdoption(job: Job, input: AdoptionInput): Promise<AdoptionResult> {
+async function runAdoption(job: Job, input: AdoptJobInput): Promise<AdoptionResult> {
   const adoption = { ...input, name: job.skill ?? input.name };
   const { task_id, count } = adoption;
   const runKind = adoption.for_agent ? "agent" : "text";
   const { db } = job;
-  const { seed, name, isNew } = await job.step("task", async () => {
+  const {
+    seed,
+    name,
+    isNew: isNewSkill,
+  } = await job.step("task", async () => {
     const task = task_id ? await findTask(job, task_id) : null;
     // A task that was already adopted creates a second skill only if it is given another name.
     const name = adoption.name ?? task?.adopted_as ?? null;
     return { seed: task?.seed ?? null, name, isNew: task !== null && createsNewSkill(adoption, task) };
   });
-  // `target` is the skill to save into, or null to create one. `isNew` is undefined in journals from earlier releases.
-  const target = isNew ? null : (job.skill ?? name);
+  // `target` is the skill to save into, or null to create one. Journals from earlier releases have no `isNew`.
+  const target = isNewSkill ? null : (job.skill ?? name);
   const model = (await modelsOf(job, target)).analyse;
   const { live: liveContent, existing: existingCases } = await job.step("read", async () => ({
     live: target ? ((await findLiveVersion(job, target))?.content ?? null) : null,
@@ -166,8 +171,8 @@ async function runAdoption(job: Job, input: AdoptionInput): Promise<AdoptionResu
 
   const prompt = liveContent === null ? null : promptOf(liveContent);
   const { checklist, skill } = await (seed
-    ? draftFromSeed(job, model, seed, prompt)
-    : draftFromSkill(job, model, prompt ?? "", runKind));
+    ? generateFromSeed(job, model, seed, prompt)
+    : generateFromSkill(job, model, prompt ?? "", runKind));
   const content = skill ? toSkillFile(skill) : (liveContent as string);
   const cases = await retryableStep(job, "cases", (key) =>
     draftCases(job, key, { model, content, checklist, existing: existingCases, count, runKind }),

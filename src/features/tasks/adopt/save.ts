@@ -1,3 +1,6 @@
+// Stores the result of an adoption: a skill made from a task's seed, or a checklist and cases written for an existing
+// skill.
+
 import { and, eq } from "drizzle-orm";
 import { z } from "zod";
 import type { Case } from "../../../evals/cases.ts";
@@ -13,8 +16,8 @@ import { retryableStep } from "../../../platform/jobs/job.ts";
 import { publish } from "../../../skills/publish.ts";
 import { describeSkill, sanitizeSkillName } from "../../../skills/skill-file.ts";
 import { findLiveVersion, isKnownSkill, type Version } from "../../../skills/versions.ts";
-import { type AdoptionDraft, type NewSkill, toSkillFile } from "./draft.ts";
-import type { AdoptionInput } from "./job.ts";
+import { type GeneratedParts, type NewSkill, toSkillFile } from "./draft.ts";
+import type { AdoptJobInput } from "./job.ts";
 
 export const adoptionResultSchema = z.object({
   skill: z.string(),
@@ -34,8 +37,8 @@ export type AdoptionResult = z.infer<typeof adoptionResultSchema>;
 
 const MAX_SUGGESTED_NAME_LENGTH = 48;
 
-/** The requested or suggested name, followed by fallbacks. Deterministic, so that a replay tries the same names. */
-function candidateNames(job: Job, requestedName: string | null, { skill }: DraftWithCases): string[] {
+/** The name that the user or the model chose, then fallbacks. Deterministic, so that a restart tries the same names. */
+function candidateNames(job: Job, requestedName: string | null, { skill }: GeneratedPartsWithCases): string[] {
   const preferredName = requestedName ?? sanitizeSkillName(skill?.name ?? "", MAX_SUGGESTED_NAME_LENGTH);
   const stem = [...(preferredName || "skill")].slice(0, MAX_SUGGESTED_NAME_LENGTH).join("");
   return [preferredName, `${stem}-${job.id.slice(-6)}`, `${stem}-${job.id.slice(-12)}`].filter(Boolean);
@@ -49,7 +52,7 @@ async function isTakenByAnotherSkill(job: Job, name: string): Promise<boolean> {
 
 const isSameJson = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
 
-type DraftWithCases = AdoptionDraft & { cases: Case[] };
+type GeneratedPartsWithCases = GeneratedParts & { cases: Case[] };
 
 function adoptionWarnings({
   skill,
@@ -71,15 +74,15 @@ function adoptionWarnings({
 }
 
 /**
- * Stores whatever the skill lacks, in one batch. Existing data is kept, even if it was added while the model was
+ * Stores whatever the skill lacks, in one D1 batch. Existing data is kept, even if it was added while the model was
  * writing, except that `replace_checklist` overwrites the checklist. Returns null and stores nothing if the skill must
  * be new and its name is taken.
  */
 async function storeAdoption(
   job: Job,
   name: string,
-  adoption: AdoptionInput,
-  { skill, checklist, cases }: DraftWithCases,
+  adoption: AdoptJobInput,
+  { skill, checklist, cases }: GeneratedPartsWithCases,
   mustBeNew: boolean,
 ): Promise<AdoptionResult | null> {
   const { db } = job;
@@ -89,13 +92,13 @@ async function storeAdoption(
   const publishedVersion = await publish(job, name, async (live) => {
     isNameTaken = mustBeNew && (await isTakenByAnotherSkill(job, name));
     if (isNameTaken) return {};
-    // Read on every attempt, since a concurrent writer (or this job, before a restart) may have stored a checklist or
-    // cases.
+    // `publish` calls this function again after a write conflict. Read each time, since a concurrent writer (or this
+    // job, before a restart) may have stored a checklist or cases.
     const existing = await loadEvals(db, name);
     storesChecklist = adoption.replace_checklist || !existing.checklist || isSameJson(existing.checklist, checklist);
     acceptsCases = existing.cases.length === 0 || isSameJson(existing.cases, cases);
     return {
-      // This insert fails the batch if anything, even a draft, has taken the name in the meantime.
+      // This insert fails the D1 batch if the name has been taken in the meantime, even if only by a recorded draft.
       writesBefore: mustBeNew && !live ? [db.insert(skills).values({ name, created_at: timestamp() })] : [],
       next: !live && skill ? { ...origin, content: toSkillFile(skill, name) } : undefined,
       writesAfter: () => [
@@ -114,10 +117,11 @@ async function storeAdoption(
   return { ...result, warnings: adoptionWarnings(result) };
 }
 
+/** The result of a dry run. Null if the skill must be new and its name is taken. */
 async function previewAdoption(
   job: Job,
   name: string,
-  { skill, checklist, cases }: DraftWithCases,
+  { skill, checklist, cases }: GeneratedPartsWithCases,
   mustBeNew: boolean,
 ): Promise<AdoptionResult | null> {
   if (mustBeNew && (await isTakenByAnotherSkill(job, name))) return null;
@@ -133,19 +137,19 @@ async function previewAdoption(
  */
 export function saveAdoption(
   job: Job,
-  adoption: AdoptionInput,
+  adoption: AdoptJobInput,
   target: string | null,
-  draft: DraftWithCases,
+  generated: GeneratedPartsWithCases,
 ): Promise<AdoptionResult> {
   return retryableStep(job, "save", async () => {
     const requestedName = adoption.name;
-    for (const name of target ? [target] : candidateNames(job, requestedName, draft)) {
+    for (const name of target ? [target] : candidateNames(job, requestedName, generated)) {
       const result = await (adoption.dry_run
-        ? previewAdoption(job, name, draft, !target)
-        : storeAdoption(job, name, adoption, draft, !target));
+        ? previewAdoption(job, name, generated, !target)
+        : storeAdoption(job, name, adoption, generated, !target));
       if (!result) continue;
       if (!requestedName || requestedName === name) return result;
-      const renameWarning = `Another skill took the name "${requestedName}" in the meantime, and is unchanged. This one is "${name}": use that name.`;
+      const renameWarning = `Another skill took the name "${requestedName}" in the meantime, and is unchanged. The new skill is named "${name}" instead.`;
       return { ...result, warnings: [renameWarning, ...result.warnings] };
     }
     throw new Problem(
