@@ -28,7 +28,7 @@ import { GLOBAL_SCOPE } from "./scope.ts";
 import type { ScopedFinding } from "./scoped-findings.ts";
 
 const MAX_SWAP_TOKENS = 4;
-/** A draft's sentence restates a skill line if they share this many content words, apart from the changed ones. */
+/** A draft's sentence restates a skill line if they share this many content words, apart from the replaced words. */
 const MIN_SHARED_WORDS = 2;
 /** People must make the correction in at least this share of the drafts that restate the line. */
 const MIN_FREQUENCY = 0.5;
@@ -36,7 +36,7 @@ const MIN_FREQUENCY = 0.5;
 const MAX_SWAPS = 200;
 const MAX_LOCATIONS_PER_SWAP = 30;
 const MAX_NUMBER_CORRECTIONS = 5;
-/** How much of the corrected line goes into a finding's key. */
+/** The number of characters of the corrected line that go into a finding's key. */
 const MAX_KEY_LINE_LENGTH = 80;
 
 /**
@@ -47,6 +47,7 @@ interface Swap extends Edit {
   to: string[];
 }
 
+/** A sentence that a person wrote in the skill, as opposed to a learned rule. `stems` has one entry per token. */
 interface SkillLine {
   text: string;
   tokens: Tokens;
@@ -56,15 +57,18 @@ interface SkillLine {
 /** The most tokens that one number can span, as in "one hundred and twenty one (121)". */
 const MAX_NUMBER_TOKENS = 8;
 
-/** Stems each token, and gives the range that each stem covers. A number written in words is one stem, in digits. */
+/**
+ * The stems of the tokens, each with the range of tokens that it covers. A number that is written in several words
+ * becomes one stem, in digits.
+ */
 function stemRanges(tokens: string[]): { stem: string; from: number; to: number }[] {
   const ranges = [];
   for (let from = 0, to = 0; from < tokens.length; from = to) {
     const nextTokens = tokens.slice(from, from + MAX_NUMBER_TOKENS);
     const { value, length = 1 } = readNumber(nextTokens) ?? {};
     // Contracts repeat a number in brackets, as in "thirty (30) days". The tokenizer normalises ")" to "(".
-    const isRepeated = value !== undefined && nextTokens.slice(length, length + 3).join("") === `(${value}(`;
-    to = from + length + (isRepeated ? 3 : 0);
+    const isRepeatedInBrackets = value !== undefined && nextTokens.slice(length, length + 3).join("") === `(${value}(`;
+    to = from + length + (isRepeatedInBrackets ? 3 : 0);
     ranges.push({ stem: stemOf(String(value ?? nextTokens[0])), from, to });
   }
   return ranges;
@@ -96,21 +100,21 @@ const sentenceStems = memoize(({ phrase }: Sentence): string[] => stemsOf(phrase
 export function withCorrections(
   mined: ScopedFinding[],
   draftPairs: DraftPair[],
-  content: string,
+  skillText: string,
   language: string,
 ): ScopedFinding[] {
   const pairs = draftPairs.map(alignPair);
-  const lines = manualSentences(content).map(parseLine);
+  const lines = manualSentences(skillText).map(parseLine);
   const lineCorrections = findSwaps(pairs, lines).flatMap((swap) => findLineCorrections(swap, lines, pairs, language));
-  const isCovered = ({ habit, edits }: Finding): boolean =>
+  const isExplainedByLineCorrection = ({ habit, edits }: Finding): boolean =>
     (habit?.kind === "replace" || habit?.kind === "rewrite") &&
     lineCorrections.some(({ swap, draft_ids }) => {
-      const coveredEdits = edits.filter(
+      const explainedEdits = edits.filter(
         ({ draft_id, before }) =>
           draft_ids.includes(draft_id) &&
           indexOfSequence(stemsOf(tokenize(before).normalised.join(" ")), swap.from) >= 0,
       );
-      return edits.length - coveredEdits.length < MIN_OCCURRENCES && coveredEdits.length > 0;
+      return edits.length - explainedEdits.length < MIN_OCCURRENCES && explainedEdits.length > 0;
     });
   const unappliedCorrections = lineCorrections.filter(
     ({ line_edit }, index) =>
@@ -121,7 +125,7 @@ export function withCorrections(
   );
   return [
     ...unappliedCorrections.map(({ swap: _, ...finding }) => finding),
-    ...[...mined, ...numberCorrections].filter((finding) => !isCovered(finding)),
+    ...[...mined, ...numberCorrections].filter((finding) => !isExplainedByLineCorrection(finding)),
   ];
 }
 
@@ -132,10 +136,14 @@ export function withCorrections(
 function findSwaps(pairs: AlignedPair[], lines: SkillLine[]): Swap[] {
   const skillStems = new Set(lines.flatMap(({ stems }) => stems));
   const groups = repeatedAcrossPairs(pairs, 1, (pair) =>
-    pair.changes.flatMap((gap): [string, Swap][] => {
-      const isAtEndOfText = gap.to === pair.draft.normalised.length || gap.newTo === pair.final.normalised.length;
-      if (isAtEndOfText && !(gap.before && gap.after)) return [];
-      const change = gap.before && gap.after ? gap : toChange(pair, { ...gap, to: gap.to + 1, newTo: gap.newTo + 1 });
+    pair.changes.flatMap((rawChange): [string, Swap][] => {
+      const isAtEndOfText =
+        rawChange.to === pair.draft.normalised.length || rawChange.newTo === pair.final.normalised.length;
+      if (isAtEndOfText && !(rawChange.before && rawChange.after)) return [];
+      const change =
+        rawChange.before && rawChange.after
+          ? rawChange
+          : toChange(pair, { ...rawChange, to: rawChange.to + 1, newTo: rawChange.newTo + 1 });
       const tokens = [...splitPhrase(change.before), ...splitPhrase(change.after)];
       const isShort = changeSize(change) <= MAX_SWAP_TOKENS;
       if (!isShort || tokens.some(isPunctuation)) return [];
@@ -155,19 +163,18 @@ function findSwaps(pairs: AlignedPair[], lines: SkillLine[]): Swap[] {
     .flatMap(([swap]) => (swap && !keepsMeaning(swap) ? swap : []));
 }
 
-/** A position in a skill line that has a swap's old words or, if `isApplied`, already has its new words. */
+/** A place in a skill line where a swap's old words occur or, if `isApplied`, where its new words already occur. */
 interface Location {
   line: SkillLine;
+  /** The index in `line.stems` at which the words start. */
   index: number;
   isApplied: boolean;
-  /**
-   * The stems of the content words in the position's clause. `topicStems` has all of them, and `leadingStems` only
-   * those before the position.
-   */
+  /** The stems of the content words around the swapped words, which show what the statement is about. */
   topicStems: Set<string>;
+  /** The `topicStems` that come before the swapped words. The first is assumed to be the statement's subject. */
   leadingStems: Set<string>;
-  /** Whether a sentence contains `sequence` with the same left or right neighbour as this position has in the line. */
-  appearsInContext(sentence: Sentence, sequence: string[]): boolean;
+  /** Whether a sentence contains `sequence` next to the word that precedes or follows this location in the line. */
+  occursWithSameNeighbour(sentence: Sentence, sequence: string[]): boolean;
 }
 
 function findLocations(line: SkillLine, swap: Swap): Location[] {
@@ -210,7 +217,7 @@ function findLocations(line: SkillLine, swap: Swap): Location[] {
         leadingStems: new Set(
           contentPositions.filter((position) => position < index).map((position) => stems[position] as string),
         ),
-        appearsInContext: (sentence, sequence) =>
+        occursWithSameNeighbour: (sentence, sequence) =>
           [left && [left, ...sequence], right && [...sequence, right]].some(
             (words) => words && indexOfSequence(sentenceStems(sentence), words) >= 0,
           ),
@@ -220,8 +227,8 @@ function findLocations(line: SkillLine, swap: Swap): Location[] {
 }
 
 /**
- * Assigns each draft sentence to the most similar location, and returns a finding for each location whose sentences
- * people correct often enough.
+ * Assigns each draft sentence that has the swap's old words to the most similar location in the skill. Returns a
+ * finding for each location whose sentences people correct often enough.
  */
 function findLineCorrections(
   swap: Swap,
@@ -230,33 +237,34 @@ function findLineCorrections(
   language: string,
 ): (ScopedFinding & { swap: Swap })[] {
   const locations = lines.flatMap((line) => findLocations(line, swap)).slice(0, MAX_LOCATIONS_PER_SWAP);
-  const similarity = ({ topicStems, appearsInContext }: Location, sentence: Sentence): number => {
-    if (!appearsInContext(sentence, swap.from)) return 0;
+  const similarity = ({ topicStems, occursWithSameNeighbour }: Location, sentence: Sentence): number => {
+    if (!occursWithSameNeighbour(sentence, swap.from)) return 0;
     const sharedCount = topicStems.intersection(new Set(sentenceStems(sentence))).size;
     const minShared = Math.max(1, Math.min(MIN_SHARED_WORDS, topicStems.size));
-    // The score is the number of shared stems. Their share of the location's stems breaks ties.
+    // The score is the number of shared stems. Ties go to the location that shares the larger fraction of its stems.
     return sharedCount >= minShared ? sharedCount + sharedCount / topicStems.size : 0;
   };
   const candidates = (locations.length > 0 ? pairs : []).flatMap(({ id, outline }) =>
     outline.draft.sentences.flatMap((sentence) => {
+      // The sentences of the final that are aligned with this one, or that took its place.
       const finalSentences = [...sentence.counterparts, ...sentence.substitutes];
       if (finalSentences.length === 0 || indexOfSequence(sentenceStems(sentence), swap.from) < 0) return [];
       const location = locations.reduce((best, other) =>
         similarity(other, sentence) > similarity(best, sentence) ? other : best,
       );
       const correctedSentence = finalSentences.find(
-        (other) => other.phrase !== sentence.phrase && location.appearsInContext(other, swap.to),
+        (other) => other.phrase !== sentence.phrase && location.occursWithSameNeighbour(other, swap.to),
       );
       return similarity(location, sentence) > 0 ? [{ location, draft_id: id, sentence, correctedSentence }] : [];
     }),
   );
   return [...Map.groupBy(candidates, ({ location }) => location)].flatMap(([location, matches]) => {
     // Keep only the first matching sentence of each draft.
-    const perDraft = [
+    const firstMatches = [
       ...new Map(matches.toReversed().map((candidate) => [candidate.draft_id, candidate])).values(),
     ].reverse();
-    const corrected = perDraft.filter(({ correctedSentence }) => correctedSentence);
-    if (corrected.length < Math.max(MIN_CORRECTED_DRAFTS, perDraft.length * MIN_FREQUENCY)) return [];
+    const corrected = firstMatches.filter(({ correctedSentence }) => correctedSentence);
+    if (corrected.length < Math.max(MIN_CORRECTED_DRAFTS, firstMatches.length * MIN_FREQUENCY)) return [];
     const sentences = corrected.map(({ sentence }) => sentence);
     if (hasDifferentSubject(location, swap, sentences)) return [];
     const edits = corrected.map(({ draft_id, sentence, correctedSentence }) => ({
@@ -264,7 +272,7 @@ function findLineCorrections(
       before: sentence.text,
       after: correctedSentence?.text ?? "",
     }));
-    const draftIds = perDraft.map(({ draft_id }) => draft_id);
+    const draftIds = firstMatches.map(({ draft_id }) => draft_id);
     return correctionFinding(location, swap, draftIds, edits, language);
   });
 }
@@ -312,7 +320,9 @@ function correctionFinding(
     name,
     change,
     reason,
+    // The basis "quoted" means that the rule uses people's own words, so a person must approve it.
     ...{ found_by: "miner", category: "content", basis: "quoted", rule: line_edit.after, ...GLOBAL_SCOPE },
+    // `applies` counts the drafts that restate the line, and `followed` those in which people corrected it.
     ...{ applies: applicable_ids.length, applicable_ids },
     ...{ followed: edits.length, draft_ids: edits.map(({ draft_id }) => draft_id), edits },
     line_edit: isApplied ? undefined : line_edit,
@@ -327,10 +337,13 @@ function correctionFinding(
 function findNumberCorrections(pairs: AlignedPair[], draftPairs: DraftPair[], language: string): ScopedFinding[] {
   const groups = repeatedAcrossPairs(pairs, MIN_CORRECTED_DRAFTS, ({ changes, draft }) =>
     changes.flatMap(({ before, after, from, to }): [string, { from: string; to: string }][] => {
-      const [left = "", unit = ""] = [draft.normalised[from - 1], draft.normalised[to]];
-      if (![before, after].every((phrase) => /^\d\S*$/.test(phrase)) || !isWord(left)) return [];
-      const withContext = (number: string): string => (isStopWord(unit) ? `${left} ${number}` : `${number} ${unit}`);
-      return [[[left, before, after, unit].join("\n"), { from: withContext(before), to: withContext(after) }]];
+      const [wordBefore = "", unit = ""] = [draft.normalised[from - 1], draft.normalised[to]];
+      if (![before, after].every((phrase) => /^\d\S*$/.test(phrase)) || !isWord(wordBefore)) return [];
+      const withNeighbour = (number: string): string =>
+        isStopWord(unit) ? `${wordBefore} ${number}` : `${number} ${unit}`;
+      return [
+        [[wordBefore, before, after, unit].join("\n"), { from: withNeighbour(before), to: withNeighbour(after) }],
+      ];
     }),
   );
   return groups.slice(0, MAX_NUMBER_CORRECTIONS).flatMap(([swap]) => {

@@ -1,4 +1,5 @@
-// Selects and loads the drafts that an analysis reads.
+// Selects and loads an analysis's evidence: a sample of the finals from the last `windowDays` days (the window), some
+// older finals, and the drafts that have feedback but no final.
 
 import { and, desc, eq, gt, isNotNull, lte, max, min, type SQL, sql } from "drizzle-orm";
 import type { RunnableQuery } from "drizzle-orm/runnable-query";
@@ -19,12 +20,12 @@ import type { DraftPair } from "./finding.ts";
  */
 const WINDOW_PERIODS = 7;
 const MAX_CANDIDATES_PER_PERIOD = 1000;
-const MAX_UNREAD_OLD_FINALS = 2000;
+const MAX_UNANALYSED_OLD_FINALS = 2000;
 /** The row limit for the queries of the newest finals and the newest feedback, which ignore the window. */
-const MAX_LOOKBACK_ROWS = 500;
+const MAX_NEWEST_ROWS = 500;
 /**
- * Drafts are read in batches of this many bytes. The sample's size limit applies to cleaned text, so with markup and
- * quoted threads the stored text can reach 100 MB.
+ * Drafts are read in batches of this many bytes. `MAX_SAMPLE_CHARACTERS` limits only the cleaned text, and the stored
+ * text, which still has its markup and quoted threads, can reach 100 MB.
  */
 const MAX_BYTES_PER_READ = 4_000_000;
 const MAX_DRAFTS_WITHOUT_FINAL = 60;
@@ -40,10 +41,10 @@ const MAX_FINALS = 200;
 const MAX_SAMPLE_CHARACTERS = 2_000_000;
 
 /**
- * If an author or context tag has fewer finals than this, older finals are added until it has up to twice this number.
+ * If an author or context tag has fewer finals than this, older finals are added, up to a total of twice this number.
  */
 const MIN_FINALS_PER_GROUP = 10;
-const MAX_EXTRA_FINALS = 60;
+const MAX_FINALS_ADDED_FOR_SMALL_GROUPS = 60;
 
 /** True for a row of `skills` that has a final or feedback which no analysis has read. */
 export const hasNewFinals: SQL<boolean> = sql`(exists (
@@ -60,12 +61,12 @@ export interface EvidenceSelection {
   candidates: number;
   /** Whether any final or feedback has arrived since the last analysis. */
   hasNew: boolean;
-  /** When the newest final or feedback was stored. */
+  /** When the newest final or feedback was stored. `markAnalysed` saves it, and anything stored later counts as new. */
   watermark: string;
   hasSeveralAuthors: boolean;
 }
 
-type Rows<Row> = RunnableQuery<Row[], "sqlite">;
+type RowsQuery<Row> = RunnableQuery<Row[], "sqlite">;
 
 const finalColumns = {
   id: drafts.id,
@@ -75,12 +76,16 @@ const finalColumns = {
   length: sql<number>`${drafts.pair_length}`.as("length"),
 };
 
+/**
+ * A null `pair_length` means that there is no edit to learn from: the draft has no final, its author discarded it, or
+ * its texts have been deleted.
+ */
 function newestFinals(
   db: Db,
   skill: string,
   limit: number,
   period: SQL | undefined = isNotNull(drafts.finalized_at),
-): Rows<StoredFinal> {
+): RowsQuery<StoredFinal> {
   return db
     .select(finalColumns)
     .from(drafts)
@@ -89,26 +94,26 @@ function newestFinals(
     .limit(limit);
 }
 
-/** The finals from before the window that no analysis has seen, as after an import. */
-function unreadOldFinals(db: Db, skill: string, before: string): Rows<StoredFinal> {
-  const analysed = db.select({ watermark: skills.analysed_through }).from(skills).where(eq(skills.name, skill));
-  const unread = db
+/** The finals from before the window that no analysis has read, such as old finals that were just imported. */
+function unanalysedOldFinals(db: Db, skill: string, windowStart: string): RowsQuery<StoredFinal> {
+  const watermark = db.select({ watermark: skills.analysed_through }).from(skills).where(eq(skills.name, skill));
+  const unanalysed = db
     .select(finalColumns)
     .from(drafts)
-    .where(and(eq(drafts.skill, skill), gt(drafts.final_stored_at, analysed)))
+    .where(and(eq(drafts.skill, skill), gt(drafts.final_stored_at, watermark)))
     .orderBy(desc(drafts.final_stored_at))
-    .limit(MAX_UNREAD_OLD_FINALS)
+    .limit(MAX_UNANALYSED_OLD_FINALS)
     .as("unread");
   return db
     .select()
-    .from(unread)
-    .where(and(lte(unread.finalized_at, before), isNotNull(unread.length)));
+    .from(unanalysed)
+    .where(and(lte(unanalysed.finalized_at, windowStart), isNotNull(unanalysed.length)));
 }
 
 type StoredFeedback = Omit<StoredFinal, "length"> & { length: number | null; stored_at: string; hasText: boolean };
 
 /** The drafts that received feedback separately from a final, most recent feedback first. */
-function newestFeedback(db: Db, skill: string): Rows<StoredFeedback> {
+function newestFeedback(db: Db, skill: string): RowsQuery<StoredFeedback> {
   return db
     .select({
       id: drafts.id,
@@ -122,7 +127,7 @@ function newestFeedback(db: Db, skill: string): Rows<StoredFeedback> {
     .from(drafts)
     .where(and(eq(drafts.skill, skill), isNotNull(drafts.feedback_stored_at)))
     .orderBy(desc(drafts.feedback_stored_at))
-    .limit(MAX_LOOKBACK_ROWS);
+    .limit(MAX_NEWEST_ROWS);
 }
 
 function feedbackWithoutFinal(feedback: StoredFeedback[]): StoredFeedback[] {
@@ -130,13 +135,13 @@ function feedbackWithoutFinal(feedback: StoredFeedback[]): StoredFeedback[] {
 }
 
 /** Feedback on an old final brings that final back into the analysis window. */
-function finalsWithFeedbackSince(feedback: StoredFeedback[], from: string): StoredFinal[] {
+function finalsWithFeedbackSince(feedback: StoredFeedback[], windowStart: string): StoredFinal[] {
   return feedback.flatMap(({ length, ...final }) =>
-    length !== null && final.stored_at > from ? [{ ...final, length }] : [],
+    length !== null && final.stored_at > windowStart ? [{ ...final, length }] : [],
   );
 }
 
-function hasNewQuery(db: Db, skill: string): Rows<{ hasNew: boolean }> {
+function hasNewQuery(db: Db, skill: string): RowsQuery<{ hasNew: boolean }> {
   return db
     .select({ hasNew: hasNewFinals.as("has_new") })
     .from(skills)
@@ -152,56 +157,64 @@ export async function estimateEvidence(
   skill: string,
   windowDays: number,
 ): Promise<{ finals: number; withoutFinal: number; hasNew: boolean }> {
-  const from = timestamp(Date.now() - windowDays * DAY);
-  const [[state], unreadFinals, recentFinals, feedback] = await db.batch([
+  const windowStart = timestamp(Date.now() - windowDays * DAY);
+  const [[skillRow], unanalysedFinals, recentFinals, feedback] = await db.batch([
     hasNewQuery(db, skill),
-    unreadOldFinals(db, skill, from),
-    newestFinals(db, skill, MAX_LOOKBACK_ROWS),
+    unanalysedOldFinals(db, skill, windowStart),
+    newestFinals(db, skill, MAX_NEWEST_ROWS),
     newestFeedback(db, skill),
   ]);
-  const inWindow = recentFinals.filter(({ finalized_at }) => finalized_at > from);
+  const inWindow = recentFinals.filter(({ finalized_at }) => finalized_at > windowStart);
   const finals = sampleFinals(
-    addOlderFinals([...inWindow, ...unreadFinals, ...finalsWithFeedbackSince(feedback, from)], recentFinals),
+    addOlderFinals([...inWindow, ...unanalysedFinals, ...finalsWithFeedbackSince(feedback, windowStart)], recentFinals),
   ).length;
-  return { finals, withoutFinal: feedbackWithoutFinal(feedback).length, hasNew: state?.hasNew ?? false };
+  return { finals, withoutFinal: feedbackWithoutFinal(feedback).length, hasNew: skillRow?.hasNew ?? false };
 }
 
 export async function selectEvidence({ db }: Services, skill: string, windowDays: number): Promise<EvidenceSelection> {
   const periodsAgo = (periods: number): string => timestamp(Date.now() - (periods * windowDays * DAY) / WINDOW_PERIODS);
-  const bounds = Array.from({ length: WINDOW_PERIODS + 1 }, (_, periods) => periodsAgo(periods));
+  const periodBounds = Array.from({ length: WINDOW_PERIODS + 1 }, (_, periods) => periodsAgo(periods));
 
-  // The skill has several authors if the minimum and the maximum author differ.
+  // The skill has several authors if `min(author)` and `max(author)` differ.
   const authorQuery = (aggregate: typeof max) =>
     db
       .select({ author: aggregate(drafts.author) })
       .from(drafts)
       .where(and(eq(drafts.skill, skill), isNotNull(drafts.author)));
 
-  const [[firstAuthor], [lastAuthor], [state], [newestFinal], feedback, recentFinals, unreadFinals, ...periods] =
-    await db.batch([
-      authorQuery(min),
-      authorQuery(max),
-      hasNewQuery(db, skill),
-      db
-        .select({ watermark: max(drafts.final_stored_at) })
-        .from(drafts)
-        .where(eq(drafts.skill, skill)),
-      newestFeedback(db, skill),
-      newestFinals(db, skill, MAX_LOOKBACK_ROWS),
-      unreadOldFinals(db, skill, periodsAgo(WINDOW_PERIODS)),
-      ...bounds
-        .slice(1)
-        .map((from, period) =>
-          newestFinals(
-            db,
-            skill,
-            MAX_CANDIDATES_PER_PERIOD,
-            and(gt(drafts.finalized_at, from), lte(drafts.finalized_at, bounds[period] ?? from)),
-          ),
+  const [
+    [firstAuthor],
+    [lastAuthor],
+    [skillRow],
+    [newestFinal],
+    feedback,
+    recentFinals,
+    unanalysedFinals,
+    ...finalsByPeriod
+  ] = await db.batch([
+    authorQuery(min),
+    authorQuery(max),
+    hasNewQuery(db, skill),
+    db
+      .select({ watermark: max(drafts.final_stored_at) })
+      .from(drafts)
+      .where(eq(drafts.skill, skill)),
+    newestFeedback(db, skill),
+    newestFinals(db, skill, MAX_NEWEST_ROWS),
+    unanalysedOldFinals(db, skill, periodsAgo(WINDOW_PERIODS)),
+    ...periodBounds
+      .slice(1)
+      .map((from, period) =>
+        newestFinals(
+          db,
+          skill,
+          MAX_CANDIDATES_PER_PERIOD,
+          and(gt(drafts.finalized_at, from), lte(drafts.finalized_at, periodBounds[period] ?? from)),
         ),
-    ]);
+      ),
+  ]);
   const candidates = addOlderFinals(
-    [...unreadFinals, ...periods.flat(), ...finalsWithFeedbackSince(feedback, periodsAgo(WINDOW_PERIODS))],
+    [...unanalysedFinals, ...finalsByPeriod.flat(), ...finalsWithFeedbackSince(feedback, periodsAgo(WINDOW_PERIODS))],
     recentFinals,
   );
   const hasSeveralAuthors =
@@ -219,7 +232,7 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
     finals: finals.length,
     candidates: candidates.length,
     hasSeveralAuthors,
-    hasNew: state?.hasNew ?? false,
+    hasNew: skillRow?.hasNew ?? false,
     watermark,
   };
 }
@@ -256,7 +269,8 @@ export async function loadEvidence({ db }: Services, ids: string[]): Promise<Loa
         feedback_comment,
         rating: drafts.feedback_rating,
         pair_length: drafts.pair_length,
-        // A draft replies to the last messages of a conversation, so a long conversation is truncated at the start.
+        // A draft replies to the last messages of a conversation, so a long conversation keeps its end. Any other input
+        // keeps its beginning.
         input: sql<
           string | null
         >`iif(length(${drafts.input}) > ${MAX_LENGTH.input} and json_array_length(${drafts.messages}) > 2,
@@ -331,7 +345,7 @@ function addOlderFinals(inWindow: StoredFinal[], newest: StoredFinal[]): StoredF
     for (const group of smallGroups) shortfalls.set(group, (shortfalls.get(group) ?? 0) - 1);
     if (smallGroups.length > 0) older.push(final);
   }
-  return [...chosen.values(), ...older.slice(0, MAX_EXTRA_FINALS)];
+  return [...chosen.values(), ...older.slice(0, MAX_FINALS_ADDED_FOR_SMALL_GROUPS)];
 }
 
 /** The ids of the finals to analyse, oldest first: all candidates, or a random sample if they exceed the limits. */

@@ -1,4 +1,6 @@
-// The Evolve stage: compares each finding with the skill and its known rules, and passes the new ones through the gate.
+// The Evolve stage: compares each finding with the skill's text and its known rules, and has the gate classify the
+// findings that are new. Conflicts are detected by comparing stances. A `Stance` is a rule in structured form: the
+// claims that it makes and the words that it replaces.
 
 import { dateOf } from "../../lib/time.ts";
 import { applyPatch } from "../../skills/change.ts";
@@ -42,12 +44,12 @@ export type GatedPattern = Pattern & GateVerdict;
 export interface EvolutionPlan {
   /** The new patterns to apply or propose. */
   newPatterns: GatedPattern[];
-  /** Habits that are not proposed, because their rule is already active ("standing"), pending or rejected. */
+  /** Habits that are not proposed, because their rule is already in the skill ("standing"), pending or rejected. */
   known: (Pattern & { status: Rule["status"] })[];
   near_misses: NearMiss[];
   /**
-   * Pending proposals that a new rule makes obsolete: proposals of the same rule that were suggested because other
-   * skills had learned it, and proposals that contradict the new rule (`isOpposed`).
+   * The pending proposals to withdraw because of a new rule. Either they contradict it, or they suggested the same rule
+   * only because other skills had learned it.
    */
   withdrawn: { id: string; isOpposed: boolean }[];
 }
@@ -67,8 +69,9 @@ const stanceOfRule = ({ habit, text }: KnownRule): Stance =>
   habit ? stanceOf(habit as Habit) : parseStance(splitCondition(text).unconditionalText);
 
 /**
- * Decides what to do with each finding. A skill holds a limited number of rules, so team-wide findings go first, and
- * then those seen in the most drafts.
+ * Sorts the findings into new patterns, known habits and near misses. A skill holds a limited number of rules, so
+ * team-wide findings are handled before personal ones, each in order of `followed` (the number of drafts with the
+ * edit).
  */
 export function planEvolution(
   findings: ScopedFinding[],
@@ -77,12 +80,13 @@ export function planEvolution(
   language: string,
 ): EvolutionPlan {
   const plan: EvolutionPlan = { newPatterns: [], known: [], near_misses: [], withdrawn: [] };
+  // The text of each layer after the safe changes planned so far. The layer `null` is the team's skill.
   const plannedTextByLayer = new Map<string | null, string>();
-  const currentText = (layer: string | null): string => plannedTextByLayer.get(layer) ?? layerText(skill, layer);
+  const plannedText = (layer: string | null): string => plannedTextByLayer.get(layer) ?? layerText(skill, layer);
   const draftAndFinalTexts = draftPairs.flatMap(({ draft, final }) => [draft, final]);
-  const rulesFromOtherSkills = skill.rules.filter((rule) => skill.suggestedIds.includes(proposalIdOf(rule)));
-  const ownRules = skill.rules.filter((rule) => !rulesFromOtherSkills.includes(rule));
-  const proposedInThisRun: KnownRule[] = [];
+  const rulesSuggestedByOtherSkills = skill.rules.filter((rule) => skill.suggestedIds.includes(proposalIdOf(rule)));
+  const ownRules = skill.rules.filter((rule) => !rulesSuggestedByOtherSkills.includes(rule));
+  const plannedRules: KnownRule[] = [];
 
   for (const scopedFinding of findings
     .map(resolveLineEditScope)
@@ -90,24 +94,24 @@ export function planEvolution(
     const stance = scopedFinding.habit
       ? stanceOf(scopedFinding.habit, scopedFinding.edits)
       : parseStance(scopedFinding.rule);
-    const finding = asConflictingLineEdit(scopedFinding, stance, skill) ?? scopedFinding;
+    const finding = asEditToConflictingLine(scopedFinding, stance, skill) ?? scopedFinding;
     const { layer, condition } = finding;
     const pattern = patternOf(finding, stance, language);
-    const servedText = layer ? `${currentText(null)}\n${currentText(layer)}` : currentText(null);
+    const servedText = layer ? `${plannedText(null)}\n${plannedText(layer)}` : plannedText(null);
     const applicableText = resolveForCondition(servedText, condition);
     const statusAmong = (rules: KnownRule[]): Rule["status"] | undefined =>
       knownStatus(finding, stance, rules, draftPairs);
-    const opposesFinding = (rule: KnownRule): boolean =>
+    const contradictsFinding = (rule: KnownRule): boolean =>
       isSameScope(rule, finding) && stancesConflict(stance, stanceOfRule(rule));
 
-    if (statusAmong(proposedInThisRun)) continue;
-    // Ignore a rule of a wider scope that is pending because of its low frequency, since the habit may be frequent in
+    if (statusAmong(plannedRules)) continue;
+    // Ignore a wider rule that is pending because too few drafts show its edit. The edit may still be frequent in
     // this finding's narrower scope.
     const rules = ownRules.filter(
       (rule) => coversScope(finding, rule) || !skill.lowFrequencyIds.includes(proposalIdOf(rule)),
     );
-    // Check whether the skill already states the rule. The model's patterns have been checked already, and corrections
-    // are exempt because they always resemble the line that they correct.
+    // Model analysis has already checked whether the skill states its findings. A line edit is not checked, because it
+    // always resembles the line that it corrects.
     const isAlreadyStated =
       finding.found_by !== "model" && !finding.line_edit && skillStatesRule(applicableText, finding.rule, stance);
     const status = statusAmong(rules) ?? (isAlreadyStated ? "standing" : undefined);
@@ -117,12 +121,12 @@ export function planEvolution(
     }
 
     const stanceByRuleText = new Map(
-      [...skill.rules, ...proposedInThisRun].flatMap((rule) => (rule.habit ? [[rule.text, stanceOfRule(rule)]] : [])),
+      [...skill.rules, ...plannedRules].flatMap((rule) => (rule.habit ? [[rule.text, stanceOfRule(rule)]] : [])),
     );
     const conflictsIn = (text: string): Conflict[] =>
       finding.line_edit ? [] : findConflicts(text, stance, { condition, known: stanceByRuleText });
-    const conflicts = conflictsIn(currentText(layer));
-    const teamConflicts = layer ? conflictsIn(currentText(null)) : [];
+    const conflicts = conflictsIn(plannedText(layer));
+    const teamConflicts = layer ? conflictsIn(plannedText(null)) : [];
     const lineEdits = finding.line_edit
       ? [finding.line_edit]
       : lineEditsFor(pattern, conflicts, layerText(skill, layer));
@@ -130,11 +134,12 @@ export function planEvolution(
     const canEditLines = lineEdits.every(
       (edit) => canApply(edit, layerText(skill, layer)) && !plannedLineEdits.some((other) => editsOverlap(edit, other)),
     );
-    if (proposedInThisRun.some(opposesFinding) || (finding.line_edit && !canEditLines)) {
+    if (plannedRules.some(contradictsFinding) || (finding.line_edit && !canEditLines)) {
       plan.near_misses.push(nearMissOf(pattern, CONFLICT_REASON));
       continue;
     }
     pattern.line_edits = canEditLines ? lineEdits : [];
+    // An author's rule leaves the team's conflicting lines in place, and records that it overrides them.
     if (layer) pattern.stance = { ...stance, overrides: teamConflicts.map(({ text }) => text) };
 
     const verdict = classifyRisks([
@@ -145,12 +150,12 @@ export function planEvolution(
       ...classifyRule(finding, { content: applicableText, sources: draftAndFinalTexts }).reasons,
       ...scopeRisks(finding, skill),
     ]);
-    if (verdict.classification === "risky" && statusAmong(rulesFromOtherSkills)) {
+    if (verdict.classification === "risky" && statusAmong(rulesSuggestedByOtherSkills)) {
       plan.known.push({ ...pattern, status: "pending" });
       continue;
     }
     plan.newPatterns.push({ ...pattern, ...verdict });
-    proposedInThisRun.push({
+    plannedRules.push({
       ...pattern,
       merged_keys: finding.merged_keys ?? [],
       habit: finding.habit,
@@ -158,12 +163,12 @@ export function planEvolution(
       status: "pending",
     });
     if (finding.found_by !== "other_skills") {
-      const opposingRules = skill.rules.filter((rule) => rule.status === "pending" && opposesFinding(rule));
-      plan.withdrawn.push(...opposingRules.map((rule) => ({ id: proposalIdOf(rule), isOpposed: true })));
+      const contradictingRules = skill.rules.filter((rule) => rule.status === "pending" && contradictsFinding(rule));
+      plan.withdrawn.push(...contradictingRules.map((rule) => ({ id: proposalIdOf(rule), isOpposed: true })));
     }
     if (verdict.classification === "risky") continue;
-    plannedTextByLayer.set(layer, applyChangesOrThrow(currentText(layer), changesFor(pattern), skill.settings));
-    const supersededRules = rulesFromOtherSkills.filter(
+    plannedTextByLayer.set(layer, applyChangesOrThrow(plannedText(layer), changesFor(pattern), skill.settings));
+    const supersededRules = rulesSuggestedByOtherSkills.filter(
       (rule) => rule.key === finding.key && coversScope(finding, rule),
     );
     plan.withdrawn.push(...supersededRules.map((rule) => ({ id: proposalIdOf(rule), isOpposed: false })));
@@ -172,8 +177,8 @@ export function planEvolution(
 }
 
 /**
- * A line of the skill applies to everyone. So a corrected fact is widened to the global scope, while a style preference
- * of one author or context becomes a separate rule and leaves the line alone.
+ * A line of the skill applies to everyone, so a line edit cannot have a narrower scope. A corrected fact is widened to
+ * the global scope. A style preference of one author or context becomes a separate rule, and the line is left alone.
  */
 function resolveLineEditScope(finding: ScopedFinding): ScopedFinding {
   if (!finding.line_edit || isSameScope(finding, GLOBAL_SCOPE)) return finding;
@@ -181,10 +186,10 @@ function resolveLineEditScope(finding: ScopedFinding): ScopedFinding {
 }
 
 /**
- * If a habit's rule is already active but a hand-written line contradicts it, the model may follow that line, so
- * people keep making the same edit. In that case, returns the finding as an edit to that line.
+ * People may keep making an edit although its rule is in the skill, because the model follows a hand-written line that
+ * contradicts the rule. In that case, returns the finding as an edit to the hand-written line.
  */
-function asConflictingLineEdit(finding: ScopedFinding, stance: Stance, skill: SkillState): ScopedFinding | undefined {
+function asEditToConflictingLine(finding: ScopedFinding, stance: Stance, skill: SkillState): ScopedFinding | undefined {
   const isActive = skill.rules.some(
     (rule) => rule.key === finding.key && rule.status === "standing" && isSameScope(rule, finding),
   );
@@ -212,8 +217,9 @@ function canApply({ before, after }: Edit, content: string): boolean {
 }
 
 /**
- * The edits that resolve conflicting lines of the same scope. One of those lines is rewritten to state the rule. If no
- * line can be rewritten, the rule is added as a new line.
+ * The edits that fix the conflicting lines which have the same condition as the rule. One line is rewritten to state
+ * the rule, by swapping words in it (`swap`) or replacing a whole sentence (`sentence`). If no line can be rewritten,
+ * the rule is added as a new line.
  */
 function lineEditsFor({ rule, condition }: Pattern, conflicts: Conflict[], content: string): Edit[] {
   const hasSameCondition = (other: Condition | null): boolean =>
@@ -223,14 +229,20 @@ function lineEditsFor({ rule, condition }: Pattern, conflicts: Conflict[], conte
       ? [{ ...conflict, ...resolution }]
       : [],
   );
-  const primary =
+  const rewrittenLine =
     resolutions.find(({ kind }) => kind === "swap") ?? resolutions.find(({ kind }) => kind === "sentence");
-  const others = resolutions.filter((other) => other !== primary).map(({ before, after }) => ({ before, after }));
-  if (!primary) return others.length > 0 ? [{ before: "", after: rule }, ...others] : [];
-  const ruleLine = primary.isLearned ? withDateStamp(rule, dateOf()) : splitCondition(rule).unconditionalText;
-  return [{ before: primary.before, after: primary.kind === "swap" ? primary.after : ruleLine }, ...others];
+  const otherEdits = resolutions
+    .filter((other) => other !== rewrittenLine)
+    .map(({ before, after }) => ({ before, after }));
+  if (!rewrittenLine) return otherEdits.length > 0 ? [{ before: "", after: rule }, ...otherEdits] : [];
+  const ruleLine = rewrittenLine.isLearned ? withDateStamp(rule, dateOf()) : splitCondition(rule).unconditionalText;
+  return [
+    { before: rewrittenLine.before, after: rewrittenLine.kind === "swap" ? rewrittenLine.after : ruleLine },
+    ...otherEdits,
+  ];
 }
 
+/** The risk that an author's rule conflicts with a line of the team's skill. */
 function overrideRisk(conflict: Conflict, condition: Condition | null): Risk {
   const risk = conflictRisk(conflict);
   return conflict.resolution && !condition
@@ -263,16 +275,17 @@ function knownStatus(
     (draftPair) =>
       finding.draft_ids.includes(draftPair.id) && !narrowerRules.some((rule) => isInScope(draftPair, rule)),
   );
-  const rejectedRuleInLayer = narrowerRules.find(
+  const rejectedRuleInSameLayer = narrowerRules.find(
     ({ status, layer }) => status === "rejected" && layer === finding.layer,
   );
   return (
     sameHabitRules.find((rule) => coversScope(rule, finding)) ??
-    rejectedRuleInLayer ??
+    rejectedRuleInSameLayer ??
     (uncoveredPairs.length < MIN_OCCURRENCES ? narrowerRules[0] : undefined)
   )?.status;
 }
 
+/** The risks of a rule that is limited to a new tag value, or that was learned by other skills. */
 export function scopeRisks(
   { condition, found_by }: Pick<ScopedFinding, "condition" | "found_by">,
   { approvedTags }: SkillState,

@@ -9,8 +9,8 @@ import { maskedLine } from "./analyst/render.ts";
 import { type AnyDraft, type Finding, isEdited } from "./finding.ts";
 import { assignScopes, type LearningSet, type ScopedFinding } from "./scoped-findings.ts";
 
-const LOW_RATING = 2;
-const GOOD_RATING = 4;
+const MAX_LOW_RATING = 2;
+const MIN_GOOD_RATING = 4;
 const BEST_RATING = 5;
 
 const PRAISE =
@@ -27,11 +27,12 @@ const ACKNOWLEDGEMENTS = wordSet(`
 export const MAX_STORED_COMMENTS = 5;
 const MAX_COMMENT_LENGTH = 300;
 
-const KEY_PREFIX = "feedback:";
+const FINDING_KEY_PREFIX = "feedback:";
 const MAX_QUOTE_LENGTH = 200;
 
 /**
- * Words that are ignored when comments are compared. Only these are ignored, since any other word could be a negation.
+ * Words that are ignored when comments are compared. A general stop-word list would also drop negations, and so make
+ * opposite comments look the same.
  */
 const FILLER_WORDS = wordSet(`
   a an the this that it it's that's is was are sounds feels reply answer draft text email please again still
@@ -39,7 +40,7 @@ const FILLER_WORDS = wordSet(`
   너무 좀 조금 정말 진짜 많이 아직 여전히 답변이 답장이 초안이 글이 내용이
   das ist viel sehr etwas bitte c'est beaucoup très es muy ちょっと 少し とても 有点`);
 
-const WORDING = {
+const FINDING_TEXTS = {
   en: (comment: string) => ({
     name: "A repeated comment",
     change: "People leave the same comment on drafts.",
@@ -55,7 +56,7 @@ const WORDING = {
 };
 
 export function isRatedLow({ rating }: AnyDraft): boolean {
-  return rating !== undefined && rating <= LOW_RATING;
+  return rating !== undefined && rating <= MAX_LOW_RATING;
 }
 
 /** Whether the draft's comment may request a change, and is not just praise or an acknowledgement. */
@@ -63,17 +64,20 @@ export function hasComplaint(draft: AnyDraft): boolean {
   const { comment = "", rating = 0 } = draft;
   const isAcknowledgement = foldedWords(comment).every((word) => ACKNOWLEDGEMENTS.has(word) || !/\p{L}/u.test(word));
   if (isAcknowledgement || rating === BEST_RATING) return false;
-  return isRatedLow(draft) || CRITICISM.test(comment) || !(rating >= GOOD_RATING || PRAISE.test(comment));
+  return isRatedLow(draft) || CRITICISM.test(comment) || !(rating >= MIN_GOOD_RATING || PRAISE.test(comment));
 }
 
 export function isCriticised(draft: AnyDraft): boolean {
   return isRatedLow(draft) || hasComplaint(draft);
 }
 
-/** `drafts` holds the draft pairs plus the drafts that have feedback but no final. */
+/** The input of an analysis, with `drafts` added: the draft pairs plus the drafts that have feedback but no final. */
 export type FeedbackSet = LearningSet & { drafts: AnyDraft[] };
 
-/** Like `assignScopes`, for a finding that has no `habit` and may be based on drafts without a final. */
+/**
+ * Returns a copy of the finding for each scope in which it holds. Unlike `assignScopes`, it accepts drafts without a
+ * final, and attaches a few comments to a finding that is based on feedback. The finding must have no `habit`.
+ */
 export function assignScopesWithFeedback(
   finding: Finding,
   feedbackSet: FeedbackSet,
@@ -102,11 +106,9 @@ interface Complaint {
   words: Set<string>;
 }
 
-/**
- * One finding for each comment that people keep leaving, unless the comment only explains an edit that the miner found.
- */
+/** One finding for each comment that people keep leaving, unless it only describes an edit that the miner found. */
 export function findComplaints(feedbackSet: FeedbackSet, minedFindings: Finding[]): ScopedFinding[] {
-  const knownKeys = feedbackSet.rules.flatMap(({ key }) => (key?.startsWith(KEY_PREFIX) ? [key] : []));
+  const knownKeys = feedbackSet.rules.flatMap(({ key }) => (key?.startsWith(FINDING_KEY_PREFIX) ? [key] : []));
   const complaints = feedbackSet.drafts.filter(hasComplaint).map((draft) => {
     const text = maskedLine(draft.comment ?? "", MAX_QUOTE_LENGTH).replaceAll('"', "'");
     return { draft, text, words: new Set(wordsOf(text)) };
@@ -117,14 +119,16 @@ export function findComplaints(feedbackSet: FeedbackSet, minedFindings: Finding[
     // Reuse the key of an earlier rule for the same comment. The wording that represents a group of similar comments
     // can vary from week to week, and a rule that was approved or rejected must not be proposed again.
     const earlierKey = knownKeys.find(
-      (key) => comparisonKey(key.slice(KEY_PREFIX.length).split(" ")) === comparisonKey([...representative.words]),
+      (key) =>
+        comparisonKey(key.slice(FINDING_KEY_PREFIX.length).split(" ")) === comparisonKey([...representative.words]),
     );
     const finding: Finding = {
-      ...WORDING[primaryLanguage(feedbackSet.language) === "ko" ? "ko" : "en"](representative.text),
-      key: earlierKey ?? KEY_PREFIX + [...representative.words].join(" "),
+      ...FINDING_TEXTS[primaryLanguage(feedbackSet.language) === "ko" ? "ko" : "en"](representative.text),
+      key: earlierKey ?? FINDING_KEY_PREFIX + [...representative.words].join(" "),
       found_by: "miner",
       category: "style",
       basis: "feedback",
+      // A comment has no counter-examples, so the drafts that the finding applies to are also those that support it.
       applies: ids.length,
       followed: ids.length,
       applicable_ids: ids,
@@ -153,8 +157,8 @@ function comparisonKey(words: string[]): string {
 }
 
 /**
- * Whether a repeated comment only explains an edit that is already a finding. A comment explains a finding if it names
- * a word that the finding changed, if the finding was the draft's only edit, or if the comment and the finding mostly
+ * Whether the comments on these drafts only describe edits that are already findings. A finding accounts for a comment
+ * if the comment names a word that the finding changed, if the finding was the draft's only edit, or if the two mostly
  * occur in the same drafts.
  */
 export function areExplainedByFindings(drafts: AnyDraft[], findings: Finding[]): boolean {

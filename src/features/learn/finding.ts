@@ -1,13 +1,13 @@
-// The inputs and outputs of an analysis. Findings are stored in proposals and journals, so their property names are
-// fixed.
+// The types that an analysis reads (drafts with their finals) and produces (findings and near misses). Findings are
+// stored in proposals and job journals, so their property names cannot change.
 
 import { z } from "zod";
 import { basisSchema, categorySchema, editSchema } from "../../skills/gate.ts";
 import { habitSchema } from "./miner/habit-schema.ts";
 
 /**
- * The number of drafts that must show a corrected fact. It is lower than for a habit, because a wrong fact does more
- * harm and a person always reviews the change.
+ * The number of drafts in which people must correct a fact before the correction is proposed. It is lower than the
+ * minimum for a habit, because a wrong fact does more harm and a person always reviews the correction.
  */
 export const MIN_CORRECTED_DRAFTS = 2;
 
@@ -46,7 +46,7 @@ export const findingSchema = z.object({
     ),
   name: z.string(),
   change: z.string().describe("What people do, in a few words."),
-  reason: z.string().describe("Why they are likely to do it."),
+  reason: z.string().describe("The likely reason why people make this edit."),
   rule: z.string().describe("The line for the skill, without list marker or date."),
   fallback_wording: z
     .string()
@@ -59,7 +59,9 @@ export const findingSchema = z.object({
   applies: z
     .number()
     .describe("How many drafts the habit applies to, such as those that contain the phrase that it replaces."),
-  followed: z.number().describe("How many of the drafts counted in `applies` were edited as the habit says."),
+  followed: z
+    .number()
+    .describe("How many of the drafts counted in `applies` people edited in the way that the habit describes."),
   applicable_ids: z.array(z.string()).describe("The ids of the drafts counted in `applies`."),
   draft_ids: z.array(z.string()).describe("The ids of the drafts counted in `followed`."),
   edits: z
@@ -73,7 +75,7 @@ export const findingSchema = z.object({
     ),
   habit: habitSchema
     .optional()
-    .describe("The habit as data that code can test on any draft. A pattern found by the model has none."),
+    .describe("The habit as data that code can test on any draft. Absent if a model found the habit."),
   merged_keys: z
     .array(z.string())
     .optional()

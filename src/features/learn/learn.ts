@@ -1,3 +1,6 @@
+// The job that analyses one skill. It selects drafts, finds habits in their edits (Analyze), and turns the habits into
+// proposals (Evolve). It then proposes removing or merging existing rules.
+
 import type { Job } from "../../platform/jobs/job.ts";
 import { type Proposal, ruleLanguage } from "../../skills/proposals/proposal.ts";
 import { releaseHeldProposals } from "../../skills/proposals/submit.ts";
@@ -35,23 +38,24 @@ const WATERMARK_STEP = "mark";
 /** The number of characters of each final that are used to detect the language. */
 const LANGUAGE_SAMPLE_LENGTH = 500;
 
-/** The learn job. Analyze finds recurring edits and their scopes, and Evolve passes their rules through the gate. */
 export async function runLearnJob(job: Job, options: LearnOptions): Promise<Analysis> {
-  const name = job.skill as string;
+  const skillName = job.skill as string;
   const dry_run = options.dry_run ?? false;
   // If a person's edit has just ended a trial, release the changes that were held during the trial before adding new
   // ones.
-  if (!dry_run) await job.step("release", () => releaseHeldProposals(job, [name]));
-  const legacyRemovals = dry_run ? [] : await job.step("recheck", () => recheckLegacyRules(job, name));
-  // Do not reuse the first release's step keys here: stored journals hold values of a different shape under them.
-  const skill = { ...(await job.step("read:skill", () => readSkill(job, name))), name };
+  if (!dry_run) await job.step("release", () => releaseHeldProposals(job, [skillName]));
+  // Propose removing rules that an earlier release applied automatically but that the current gate finds risky.
+  const legacyRemovals = dry_run ? [] : await job.step("recheck", () => recheckLegacyRules(job, skillName));
+  // The first release used the step keys "skill", "select", "evidence", "mine", "model" and "plan". Do not reuse them,
+  // since its stored journals hold values of a different shape under those keys.
+  const skill = { ...(await job.step("read:skill", () => readSkill(job, skillName))), name: skillName };
   const { ids, finals, candidates, hasNew, watermark, hasSeveralAuthors } = await job.step("read:selection", () =>
-    selectEvidence(job, name, skill.settings.window_days),
+    selectEvidence(job, skillName, skill.settings.window_days),
   );
-  const overview = { dry_run, finals, confidence: confidenceOf(finals) };
+  const commonFields = { dry_run, finals, confidence: confidenceOf(finals) };
   const skipMessage = skipReason(ids.length, hasNew || Boolean(options.force || options.review));
   if (skipMessage)
-    return { status: "skipped", summary: skipMessage, ...overview, ...EMPTY_RESULT, removals: legacyRemovals };
+    return { status: "skipped", summary: skipMessage, ...commonFields, ...EMPTY_RESULT, removals: legacyRemovals };
 
   const evidence = await job.step("read:evidence", () => loadEvidence(job, ids));
   const { draftPairs } = evidence;
@@ -70,20 +74,22 @@ export async function runLearnJob(job: Job, options: LearnOptions): Promise<Anal
 
   // The skill is read again, since a person may have edited it while the model worked.
   const gatedPlan = await job.step("plan:gate", async () => {
-    const currentSkill = await readSkill(job, name);
-    const ownFindings = modelAnalysis.findings;
-    const suggestions = suggestSharedHabits(await findSharedHabits(job, name), learningSet).filter(
+    const currentSkill = await readSkill(job, skillName);
+    const findingsFromOwnDrafts = modelAnalysis.findings;
+    // Also suggest habits that other skills have learned, unless this skill's findings cover the same edits.
+    const suggestions = suggestSharedHabits(await findSharedHabits(job, skillName), learningSet).filter(
       (suggestion) =>
-        !ownFindings.some(
+        !findingsFromOwnDrafts.some(
           (finding) => finding.key === suggestion.key || explains(suggestion, finding) || explains(finding, suggestion),
         ),
     );
     return {
       skill: currentSkill,
-      ...planEvolution([...ownFindings, ...suggestions], currentSkill, draftPairs, language),
+      ...planEvolution([...findingsFromOwnDrafts, ...suggestions], currentSkill, draftPairs, language),
     };
   });
-  gatedPlan.skill.name = name;
+  gatedPlan.skill.name = skillName;
+  // The pretest tries each new rule on past inputs, to see whether the model follows it.
   const plan = {
     ...gatedPlan,
     newPatterns: await job.step("plan:pretest", () => pretest(job, gatedPlan.skill, gatedPlan.newPatterns, draftPairs)),
@@ -94,8 +100,8 @@ export async function runLearnJob(job: Job, options: LearnOptions): Promise<Anal
     : await job.step("examples", () => proposeExamples(job, plan.skill, plan, draftPairs, language));
   const proposals = dry_run ? [] : await submitPatterns(job, plan.skill, plan);
   const isReviewRequested = Boolean(options.review);
-  const canUseModel = !dry_run && modelAnalysis.report.status === "used";
-  const modelReviews = canUseModel
+  const canReviewWithModel = !dry_run && modelAnalysis.report.status === "used";
+  const modelReviews = canReviewWithModel
     ? await job.step(MODEL_REVIEW_STEP, () =>
         reviewWithModel(job, plan.skill, draftPairs, isReviewRequested, modelAnalysis.spent_usd),
       )
@@ -103,15 +109,17 @@ export async function runLearnJob(job: Job, options: LearnOptions): Promise<Anal
   const removals = dry_run
     ? []
     : await job.step("review", async () =>
-        reviewRules(job, await readSkill(job, name), draftPairs, { isReviewRequested, modelReviews }),
+        reviewRules(job, await readSkill(job, skillName), draftPairs, { isReviewRequested, modelReviews }),
       );
-  const merges = dry_run ? [] : await job.step("merges", async () => submitMerges(job, await readSkill(job, name)));
+  const merges = dry_run
+    ? []
+    : await job.step("merges", async () => submitMerges(job, await readSkill(job, skillName)));
   // After a transient model failure, leave the finals marked as new, so that the next run analyses them again.
-  if (!dry_run && !modelAnalysis.retry) await job.step(WATERMARK_STEP, () => markAnalysed(job, name, watermark));
+  if (!dry_run && !modelAnalysis.retry) await job.step(WATERMARK_STEP, () => markAnalysed(job, skillName, watermark));
 
   const analysis: Omit<Analysis, "summary"> = {
     status: "analysed",
-    ...overview,
+    ...commonFields,
     // This can be less than the number of finals selected. An older release stored discarded drafts as finals, and
     // `loadEvidence` drops those.
     finals: draftPairs.length,

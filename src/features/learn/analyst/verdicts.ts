@@ -1,4 +1,5 @@
-// Applies the model's verdicts (keep, reject or rewrite) to the mined findings. An unclear verdict changes nothing.
+// In model analysis, the model gives a verdict on each of the miner's findings: keep, reject or rewrite. This file
+// applies those verdicts. A verdict is ignored if it names an unknown finding, or one that another verdict also names.
 
 import { lettersAndDigits } from "../../../lib/text/phrases.ts";
 import { countWords } from "../../../lib/text/words.ts";
@@ -13,23 +14,26 @@ const MIN_REASON_WORDS = 3;
 /**
  * If there are at least this many findings and the model rejects them all, its rejections are ignored as unreliable.
  */
-const MIN_FINDINGS_TO_DISTRUST_REJECT_ALL = 3;
+const MIN_FINDINGS_TO_IGNORE_BLANKET_REJECTION = 3;
 const MAX_REASON_LENGTH = 300;
 
 export interface FindingVerdict {
+  /** The findings that the verdict is about (see `findingIdOf`). Rewriting several findings merges them. */
   ids: string[];
   reason: string;
   verdict: "keep" | "reject" | "rewrite";
+  /** The new wording, if the verdict is "rewrite". */
   rule: string;
 }
 
+/** The id by which the prompt and the model's reply refer to a mined finding. */
 export function findingIdOf(index: number): string {
   return `m${index + 1}`;
 }
 
 /**
- * Whether the model must not reword a finding: it edits a line of the skill, or is safe only in the miner's wording,
- * which is a fixed template (`closed_kind`) or a known synonym (`same_meaning`).
+ * Whether the model must not reword a finding. That is so if the finding edits a line of the skill, or if the gate
+ * trusts only the miner's wording: a fixed template (`closed_kind`) or a swap of known synonyms (`same_meaning`).
  */
 export function hasFixedWording({ basis, line_edit }: ScopedFinding): boolean {
   return basis === "closed_kind" || basis === "same_meaning" || line_edit !== undefined;
@@ -51,11 +55,12 @@ export function applyVerdicts(
     .flatMap(({ reason, sources }) =>
       sources.map((source) => ({ source, reason: maskedLine(reason, MAX_REASON_LENGTH) })),
     );
-  const rejectsAll = rejections.length === findings.length && findings.length >= MIN_FINDINGS_TO_DISTRUST_REJECT_ALL;
+  const rejectsAll =
+    rejections.length === findings.length && findings.length >= MIN_FINDINGS_TO_IGNORE_BLANKET_REJECTION;
   const rejected = rejectsAll ? [] : rejections;
 
   const rewrites = unambiguousVerdicts.flatMap(({ verdict, rule, sources }) => {
-    const merged = verdict === "rewrite" && rewrite(sources, normaliseRuleText(rule));
+    const merged = verdict === "rewrite" && rewriteFindings(sources, normaliseRuleText(rule));
     return merged ? [{ merged, sources }] : [];
   });
   const removed = new Set([...rejected.map(({ source }) => source), ...rewrites.flatMap(({ sources }) => sources)]);
@@ -75,10 +80,11 @@ function isSubstantiveReason(reason: string, sources: ScopedFinding[]): boolean 
  * Merges the `sources` into one finding with the new rule, counted over all their drafts. Null if the new rule is
  * empty, is unchanged or has a masking marker or pseudonym, or if the sources differ in scope or have fixed wording.
  */
-function rewrite(sources: ScopedFinding[], rule: string): ScopedFinding | null {
+function rewriteFindings(sources: ScopedFinding[], rule: string): ScopedFinding | null {
   const [first] = sources;
   if (!first || lettersAndDigits(rule) === "" || hasMaskOrPseudonym(rule)) return null;
   if (sources.some((source) => hasFixedWording(source) || !isSameScope(source, first))) return null;
+  // The basis "quoted" means that the rule's effect on meaning is unverified.
   const basis = sources.every((source) => source.basis === "feedback") ? "feedback" : "quoted";
   const merged_keys = sources.map(({ key }) => key);
   if (sources.length === 1) return rule === first.rule ? null : { ...first, rule, basis, merged_keys };
@@ -98,6 +104,7 @@ function rewrite(sources: ScopedFinding[], rule: string): ScopedFinding | null {
     rule,
     category: riskiestCategory ?? first.category,
     basis,
+    // The number of drafts that the habit applies to, and the number in which people made its edit.
     applies: applicable_ids.length,
     followed: draft_ids.length,
     applicable_ids,

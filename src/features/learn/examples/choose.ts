@@ -18,7 +18,7 @@ export interface ChosenExample {
 }
 
 const MAX_EXAMPLES = 3;
-const RECENT_FINALS = 40;
+const MAX_RECENT_FINALS = 40;
 const MAX_EXAMPLE_LENGTH = 1500;
 const MIN_RATING = 3;
 /** Two finals whose word overlap coefficient is at least this are too similar to both be examples. */
@@ -34,16 +34,17 @@ const NUMBER =
  * each other. Finals with few rare words are preferred, since rare words tend to be one recipient's details.
  */
 export function chooseExamples(draftPairs: DraftPair[], habits: Habit[], skillText: string): ChosenExample[] {
+  // An outline is a text split into its greeting, sentences and sign-off.
   const recent = draftPairs
-    .slice(-RECENT_FINALS)
+    .slice(-MAX_RECENT_FINALS)
     .map((draftPair) => ({ draftPair, outline: alignPair(draftPair).outline.final }));
   const finals = recent.map(({ draftPair }) => draftPair.final);
-  const wordsOf = ({ sentences }: TextOutline): Set<string> =>
+  const contentStemsOf = ({ sentences }: TextOutline): Set<string> =>
     new Set(sentences.flatMap(({ phrase }) => contentStems(phrase)));
   // Count a text that was sent several times only once, so that its words do not appear common.
   const outlineByBody = new Map(recent.map(({ outline }) => [bodyOf(outline), outline]));
   const occurrencesByWord = Map.groupBy(
-    [...outlineByBody.values()].flatMap((outline) => [...wordsOf(outline)]),
+    [...outlineByBody.values()].flatMap((outline) => [...contentStemsOf(outline)]),
     (word) => word,
   );
   const medianLength = median(finals.map(({ length }) => length));
@@ -60,7 +61,7 @@ export function chooseExamples(draftPairs: DraftPair[], habits: Habit[], skillTe
 
   const candidates = recent.flatMap(({ draftPair, outline }) => {
     const { final, rating } = draftPair;
-    const words = wordsOf(outline);
+    const words = contentStemsOf(outline);
     if (words.size === 0 || final.length > MAX_EXAMPLE_LENGTH || (rating ?? MIN_RATING) < MIN_RATING) return [];
     const text = anonymise(draftPair, outline, outlines, nameMasker);
     const isUsable =
@@ -68,20 +69,21 @@ export function chooseExamples(draftPairs: DraftPair[], habits: Habit[], skillTe
       !isPromptInjection(text) &&
       !habits.some((habit) => violates(habit, final));
     const commonWordShare = mean([...words].map((word) => Number((occurrencesByWord.get(word)?.length ?? 0) > 1)));
-    // Prefer a final in which the person fixed the draft's violations of the habits, since it shows what to write in
-    // the situations where the model goes wrong.
-    const fixedHabitShare =
+    // Prefer a final whose draft broke the habits and was corrected, since it shows what to write where the model tends
+    // to go wrong.
+    const correctedHabitShare =
       habits.filter((habit) => observe(habit, draftPair) === "followed").length / (habits.length || 1);
     // Models copy a placeholder such as "[email]" into their drafts. So each placeholder lowers the score, including
     // the greeting's "[name]", which is unavoidable.
     const placeholderCount = text.match(/\[/g)?.length ?? 0;
     const score =
-      2 * (commonWordShare + fixedHabitShare) - Math.abs(Math.log(final.length / medianLength)) - placeholderCount;
-    const hasUnknownWord = nameMasker.hasUnknownWord(maskDetails(bodyOf(outline)));
+      2 * (commonWordShare + correctedHabitShare) - Math.abs(Math.log(final.length / medianLength)) - placeholderCount;
+    const hasUnknownWord = nameMasker.hasUnknownWord(maskContactsAndNumbers(bodyOf(outline)));
     return isUsable ? [{ draft_id: draftPair.id, text, words, score, hasUnknownWord }] : [];
   });
 
-  // It is better to have fewer examples than to include a word that may be a password or a medical diagnosis.
+  // A word that is not in the dictionary may be a password or a medical diagnosis. Finals with such a word are used
+  // only if every candidate has one, even if that means fewer examples.
   const preferredCandidates = candidates.filter(({ hasUnknownWord }) => !hasUnknownWord);
   const chosen: typeof candidates = [];
   const similarityToChosen = ({ words }: (typeof candidates)[number]): number =>
@@ -104,11 +106,11 @@ function bodyOf({ text, greeting, sign_off }: TextOutline): string {
   return text.slice(greeting?.span[1], sign_off?.span[0]);
 }
 
-function maskDetails(text: string): string {
+function maskContactsAndNumbers(text: string): string {
   return maskContacts(text).replace(NUMBER, (number) => (AROUND_THE_CLOCK.test(number) ? number : "[number]"));
 }
 
-/** Whether most finals have the same sign-off phrase, or the same signature, as the final in `outline`. */
+/** Whether most finals share this final's sign-off phrase ("phrase") or its signature ("name"). */
 function isTeamWideSignOff(outlines: TextOutline[], outline: TextOutline, part: "phrase" | "name"): boolean {
   return (
     outlines.filter(({ sign_off }) => sign_off?.[part] === outline.sign_off?.[part]).length >=
@@ -126,7 +128,7 @@ function anonymise(
   const { greeting, sign_off } = outline;
   const recipient = greeting?.name ?? "";
   const opening = greeting?.text.replace(recipient, maskRecipient) ?? "";
-  const body = nameMasker.mask(maskDetails(bodyOf(outline)), draftPair, recipient);
+  const body = nameMasker.mask(maskContactsAndNumbers(bodyOf(outline)), draftPair, recipient);
   // If authors sign off differently, leave the sign-off out, so that one author's sign-off is not copied for everyone.
   const closing =
     !sign_off || !isTeamWideSignOff(outlines, outline, "phrase")

@@ -1,5 +1,5 @@
-// Masks the names in a final. It fails closed: a word that may be a name is masked unless there is evidence that it is
-// not a name.
+// Masks the names in a final that will be used as an example. When in doubt it masks: a word that may be a name is kept
+// only if there is evidence that it is not a name.
 
 import { FUNCTION_WORDS, foldedWords, foldText } from "../../../lib/text/phrases.ts";
 import { escapeRegExp } from "../../../lib/text/strings.ts";
@@ -12,12 +12,13 @@ export const MIN_TEAM_WIDE_SHARE = 0.7;
 const NAME_PLACEHOLDER = "[name]";
 /** The finals count as English if this share of their words is in the dictionary. */
 const MIN_ENGLISH_SHARE = 0.65;
-const WORD = /(?<![\p{LC}\p{M}[])\p{LC}[\p{LC}\p{M}]*(?:['’]\p{LC}+)?/gu;
+/** A word in a script that has upper and lower case, unless it starts a placeholder such as "[name]". */
+const CASED_WORD = /(?<![\p{LC}\p{M}[])\p{LC}[\p{LC}\p{M}]*(?:['’]\p{LC}+)?/gu;
 const WEEKDAY = /^(?:mon|tues|wednes|thurs|fri|satur|sun)day$|요일$/;
 
 const TITLE = "(?:Mrs?|Ms|Mx|Miss|Dr|Prof|Herrn?|Frau|Mme|Mlle|Madame|Monsieur|Sra?|Señora?|Signora?)";
 /** Up to three surname particles, such as "van der". */
-const PARTICLES = "(?:(?:v[ao]n|de[lnr]?|della|d[aiou]s?|l[ae]|te[nr]|zu|bin|ibn|[ae]l)[ -]){0,3}";
+const SURNAME_PARTICLES = "(?:(?:v[ao]n|de[lnr]?|della|d[aiou]s?|l[ae]|te[nr]|zu|bin|ibn|[ae]l)[ -]){0,3}";
 const CAPITALISED_WORD = String.raw`\p{Lu}[\p{LC}\p{M}]{0,40}(?:[-'’]\p{Lu}[\p{LC}\p{M}]{0,40}){0,2}`;
 const KOREAN_JOB_TITLE = "(?:고객|회원|선생|대표|사장|이사|부장|차장|과장|팀장|실장|대리|주임|사원|기사|교수|매니저)";
 const KOREAN_HONORIFIC = `(?:${KOREAN_JOB_TITLE}님?|님|씨|양|군)`;
@@ -25,14 +26,15 @@ const JAPANESE_OR_CHINESE_HONORIFIC = "(?:様|さま|さん|殿|氏|御中|先�
 const HAN_OR_KATAKANA = String.raw`[\p{sc=Han}\p{sc=Katakana}ー]`;
 
 /**
- * Patterns that recognise a name by its context, such as "Dr" before it. These names are masked even if they appear in
- * the skill.
+ * Regexes that recognise a name by the text next to it, such as "Dr". These names are masked even if they appear in the
+ * skill.
  */
 const NAME_PATTERNS = [
-  String.raw`(?<=(?<!\p{L})${TITLE}\.? )(?!${TITLE}\b)${PARTICLES}${CAPITALISED_WORD}(?: ${PARTICLES}${CAPITALISED_WORD})?`,
+  String.raw`(?<=(?<!\p{L})${TITLE}\.? )(?!${TITLE}\b)${SURNAME_PARTICLES}${CAPITALISED_WORD}(?: ${SURNAME_PARTICLES}${CAPITALISED_WORD})?`,
   // A handle, such as "@dana".
   String.raw`(?<![\p{L}\p{N}])@[\p{L}\p{N}_](?:[\p{L}\p{N}_.-]{0,40}[\p{L}\p{N}_])?`,
-  // The last syllable distinguishes a name from an adjective before the honorific, as in "소중한 고객님" (valued customer).
+  // A three-syllable Korean name before an honorific. The lookbehind excludes grammatical endings, so that the
+  // adjective in "소중한 고객님" (valued customer) is not taken for a name.
   `(?<![가-힣])[가-힣]{3}(?<![는한을를의에요다고며면게만터록해로께가이서신던])(?= ?${KOREAN_JOB_TITLE}님| ${KOREAN_HONORIFIC}(?:[은는이가을를의과와께도]|에게|입니다|(?![가-힣])))`,
   // A Korean place name before "apartment", "hospital", "school" or "building".
   "(?<![가-힣])[가-힣]{2,10}(?=아파트|병원|학교|빌딩)",
@@ -46,9 +48,9 @@ const RECIPIENT = new RegExp(
   String.raw`^((?:${TITLE}\.? )*)(.*?)( ?(?:${KOREAN_JOB_TITLE}님|님|씨|${JAPANESE_OR_CHINESE_HONORIFIC})| ${KOREAN_HONORIFIC})?$`,
   "su",
 );
-const PARTICLE = new RegExp(`^${PARTICLES}$`);
-const ADJACENT_NAMES = new RegExp(String.raw`\[name\](?:[ -]${PARTICLES}\[name\])+`, "g");
-const LEADING_PARTICLES = new RegExp(String.raw`(?<!\p{L})${PARTICLES}\[name\]`, "gu");
+const ONLY_SURNAME_PARTICLES = new RegExp(`^${SURNAME_PARTICLES}$`);
+const ADJACENT_PLACEHOLDERS = new RegExp(String.raw`\[name\](?:[ -]${SURNAME_PARTICLES}\[name\])+`, "g");
+const PLACEHOLDER_WITH_PARTICLES = new RegExp(String.raw`(?<!\p{L})${SURNAME_PARTICLES}\[name\]`, "gu");
 
 /** Masks the name in a greeting but keeps the title or honorific: "Dr Lee" becomes "Dr [name]". */
 export function maskRecipient(recipient: string): string {
@@ -70,14 +72,14 @@ export interface NameMasker {
 /** `people` are the drafts' recipients and authors. Their names are masked however often they occur. */
 export function createNameMasker(draftPairs: DraftPair[], people: string[], skillText: string): NameMasker {
   const finals = draftPairs.map(({ final }) => final);
-  const finalMatchers = finals.map(nameMatcher);
+  const containsNameTests = finals.map(nameMatcher);
   const isInSkill = nameMatcher(skillText);
   const personNameParts = new Set(people.flatMap(namePartsOf));
   const needsNoMasking = (name: string): boolean =>
     isInSkill(name) ||
     WEEKDAY.test(name) ||
     (!personNameParts.has(name) &&
-      finalMatchers.filter((containsName) => containsName(name)).length >= finals.length * MIN_TEAM_WIDE_SHARE);
+      containsNameTests.filter((containsName) => containsName(name)).length >= finals.length * MIN_TEAM_WIDE_SHARE);
 
   const words = finals.flatMap(casedWordsIn);
   const isEnglish =
@@ -89,16 +91,16 @@ export function createNameMasker(draftPairs: DraftPair[], people: string[], skil
     const normalized = normalizeWord(word);
     return (
       isLowerCase(word) &&
-      !PARTICLE.test(`${normalized} `) &&
+      !ONLY_SURNAME_PARTICLES.test(`${normalized} `) &&
       normalized.length > 2 &&
       (isEnglish || personNameParts.has(normalized)) &&
       !isEnglishWord(normalized)
     );
   };
 
-  // The name detector does not treat a capital at the start of a sentence as evidence of a name. So each possible name
-  // is given to it as "x Name", which makes it look like a capitalised word in mid-sentence.
-  const possibleNamesIn = ({ final, input = "" }: DraftPair): string => {
+  // `findNames` does not treat a capital at the start of a sentence as evidence of a name. So each possible name is
+  // passed to it as "x Name", which looks like a capitalised word in mid-sentence.
+  const possibleNamesAsMidSentenceText = ({ final, input = "" }: DraftPair): string => {
     const inputWords = new Set(casedWordsIn(input));
     const mayBeName = (word: string): boolean => {
       const normalized = normalizeWord(word);
@@ -114,15 +116,16 @@ export function createNameMasker(draftPairs: DraftPair[], people: string[], skil
       .map((word) => `x ${word}`)
       .join("\n");
   };
-  const sources = [...finals, ...draftPairs.map(possibleNamesIn)];
+  // `findNames` learns from these texts how each word is usually capitalised.
+  const usageSamples = [...finals, ...draftPairs.map(possibleNamesAsMidSentenceText)];
 
   return {
     hasUnknownWord: (text) =>
       casedWordsIn(maskNamePatterns(text)).some((word) => isUnknownWord(word) && !needsNoMasking(normalizeWord(word))),
     mask(text, draftPair, recipient) {
       const patternNames = NAME_PATTERNS.flatMap((pattern) => text.match(pattern) ?? []);
-      const detectedNames = [text, draftPair.input ?? "", possibleNamesIn(draftPair)].flatMap((source) =>
-        findNames(source, sources),
+      const detectedNames = [text, draftPair.input ?? "", possibleNamesAsMidSentenceText(draftPair)].flatMap((source) =>
+        findNames(source, usageSamples),
       );
       const names = new Set([
         ...detectedNames.filter((name) => !needsNoMasking(name)),
@@ -136,14 +139,14 @@ export function createNameMasker(draftPairs: DraftPair[], people: string[], skil
         .map((name) => (name.length > 1 ? escapeRegExp(name) : String.raw`(?<!\p{L})${name}(?!\p{L})`));
       const masked = maskNamePatterns(text)
         .replace(new RegExp(uncasedNamePatterns.join("|") || "(?!)", "gu"), NAME_PLACEHOLDER)
-        .replace(WORD, (word) => {
+        .replace(CASED_WORD, (word) => {
           const normalized = normalizeWord(word);
           const isName = isLowerCase(word) ? isUnknownWord(word) && !needsNoMasking(normalized) : names.has(normalized);
           return isName ? NAME_PLACEHOLDER + (/['’]s$/.exec(word)?.[0] ?? "") : word;
         })
-        .replace(ADJACENT_NAMES, NAME_PLACEHOLDER);
+        .replace(ADJACENT_PLACEHOLDERS, NAME_PLACEHOLDER);
       // Outside English, name particles such as "de" and "von" are also ordinary prepositions.
-      return isEnglish ? masked.replace(LEADING_PARTICLES, NAME_PLACEHOLDER) : masked;
+      return isEnglish ? masked.replace(PLACEHOLDER_WITH_PARTICLES, NAME_PLACEHOLDER) : masked;
     },
   };
 }
@@ -157,7 +160,7 @@ function namePartsOf(name: string): string[] {
 }
 
 function casedWordsIn(text: string): string[] {
-  return text.match(WORD) ?? [];
+  return text.match(CASED_WORD) ?? [];
 }
 
 function isLowerCase(word: string): boolean {

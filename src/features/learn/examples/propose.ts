@@ -22,12 +22,12 @@ import { GLOBAL_SCOPE, isSameScope } from "../scope.ts";
 import { layerText, type SkillState, versionOf } from "../skill-state.ts";
 import { chooseExamples } from "./choose.ts";
 
-const SOURCE = "examples";
+const PROPOSAL_SOURCE = "examples";
 /** With fewer finals than this, the typical ones cannot be identified. */
 const MIN_FINALS = 10;
 /**
- * New examples are proposed once the current ones are this old. After a rejection, no examples are proposed for this
- * long.
+ * The age at which examples are replaced. It is also the time to wait after a rejection before proposing examples
+ * again.
  */
 const RENEWAL_INTERVAL = 90 * DAY;
 /** One or more consecutive `<example>` blocks. */
@@ -58,34 +58,35 @@ export async function proposeExamples(
     ...skill.rules.filter(({ status, key }) => status === "standing" && key),
   ];
   const rules = [...plan.newPatterns, ...earlierRules.filter((rule) => !isSuperseded(rule))];
-  const [teamRules = [], scopedRules = []] = [true, false].map((isTeam) =>
-    rules.filter((rule) => isSameScope(rule, GLOBAL_SCOPE) === isTeam),
+  const [teamRules = [], scopedRules = []] = [true, false].map((isTeamWide) =>
+    rules.filter((rule) => isSameScope(rule, GLOBAL_SCOPE) === isTeamWide),
   );
   if (draftPairs.length < MIN_FINALS || teamRules.length === 0) return null;
   const isFrequent = (rule: (typeof rules)[number]): boolean =>
     !("frequency" in rule) || rule.frequency * 100 >= SAFE_PERCENT;
-  const habitsOf = (subset: typeof rules): Habit[] =>
+  const frequentHabitsOf = (subset: typeof rules): Habit[] =>
     subset.filter(isFrequent).flatMap(({ habit }) => (habit as Habit | undefined) ?? []);
 
   const [lastProposal] = (await job.db
     .select()
     .from(proposals)
-    .where(and(eq(proposals.skill, skill.name), eq(proposals.source, SOURCE)))
+    .where(and(eq(proposals.skill, skill.name), eq(proposals.source, PROPOSAL_SOURCE)))
     .orderBy(desc(rowidOf(proposals)))
     .limit(1)) as Proposal[];
+  // This job made the proposal already, before a restart.
   if (lastProposal?.job_id === job.id) return lastProposal.id;
   const content = layerText(skill, null);
   const [heading, introduction] = templatesFor(language).examples;
   const currentBlocks = currentExamples(normalizeNewlines(content), heading, lastProposal);
-  const reason = reasonToPropose(lastProposal, currentBlocks, habitsOf(teamRules), draftPairs);
+  const reason = reasonToPropose(lastProposal, currentBlocks, frequentHabitsOf(teamRules), draftPairs);
   if (reason === null) return null;
 
   // Exclude finals that show a habit of just one author or context, since the examples are served to everyone.
-  const scopedHabits = habitsOf(scopedRules).filter(({ kind }) => kind !== "sign_off");
+  const scopedHabits = frequentHabitsOf(scopedRules).filter(({ kind }) => kind !== "sign_off");
   const eligiblePairs = draftPairs.filter(
     (draftPair) => !scopedHabits.some((habit) => observe(habit, draftPair) === "followed"),
   );
-  const examples = chooseExamples(eligiblePairs, habitsOf(teamRules), content.replace(EXAMPLE_BLOCKS, ""));
+  const examples = chooseExamples(eligiblePairs, frequentHabitsOf(teamRules), content.replace(EXAMPLE_BLOCKS, ""));
   const blocks = examples.map(({ text }) => `<example>\n${text}\n</example>`).join("\n\n");
   if (examples.length === 0 || blocks === currentBlocks) return null;
 
@@ -95,17 +96,19 @@ export async function proposeExamples(
   const new_text = currentBlocks ? blocks : `\n## ${heading}\n\n${introduction}\n\n${blocks}`;
   const changes: Change[] = [{ kind: "add_example", description: summary, old_text: currentBlocks ?? "", new_text }];
   if (!tryApplyChanges(content, changes, skill.settings).ok) return null;
-  const typical = `typical of the last ${draftPairs.length} finals`;
+  const typicalPhrase = `typical of the last ${draftPairs.length} finals`;
   const evidence = {
     // `figures` is the stored name of the sentence that summarises the evidence.
     figures:
-      reason + (examples.length === 1 ? `It is ${typical}.` : `They are ${typical}, and differ from each other.`),
+      reason +
+      (examples.length === 1 ? `It is ${typicalPhrase}.` : `They are ${typicalPhrase}, and differ from each other.`),
     draft_ids: examples.map(({ draft_id }) => draft_id),
+    // "quoted" means that the change uses people's own words, whose effect on meaning code cannot verify.
     basis: "quoted",
   };
-  const origin = { skill: skill.name, source: SOURCE, job_id: job.id, base_version: versionOf(skill, null) };
+  const origin = { skill: skill.name, source: PROPOSAL_SOURCE, job_id: job.id, base_version: versionOf(skill, null) };
   const proposal = {
-    id: await stableId("prop", job.id, SOURCE),
+    id: await stableId("prop", job.id, PROPOSAL_SOURCE),
     summary,
     changes,
     verdict: classifyRisks([EXAMPLES_RISK]),
@@ -144,8 +147,9 @@ function reasonToPropose(
     .split(/<\/?example>/)
     .map((text) => text.trim())
     .filter(Boolean);
-  // An example is not out of date just because it has no sign-off or lacks a phrase that people add.
+  // An example is not out of date just because it has no sign-off, or lacks a phrase that people usually add.
   const testableHabits = habits.filter(({ kind }) => kind !== "add");
+  // A text has a sign-off if it violates the habit of removing the sign-off.
   const hasSignOff = (text: string): boolean => Boolean(violates({ kind: "sign_off", to: "" }, text));
   const isOutdated = (text: string): boolean =>
     testableHabits.some((habit) => violates(habit, text) && (habit.kind !== "sign_off" || hasSignOff(text)));

@@ -1,5 +1,6 @@
-// Classifies a mined habit for the gate: its `basis` (what is known about its effect on meaning) and its category.
-// A `cut` habit deletes whole sentences, and a `drop` habit deletes a phrase.
+// Classifies a mined habit for the gate: its `basis` (what is known about its effect on meaning) and its category. Of
+// the habit kinds (see habit-schema.ts), `cut` deletes whole sentences, `drop` deletes a phrase, `first_line` deletes
+// everything after the first line, and `ending` changes a word ending.
 
 import { isStandardSalutation } from "../../../lib/text/salutations.ts";
 import type { Basis, Category, Edit } from "../../../skills/gate.ts";
@@ -18,21 +19,24 @@ const QUOTATION_MARKS = /^["'“‘„«「]$/;
  */
 const REMOVABLE_PUNCTUATION = /^(?:[;；!！—–…]|\.\.\.|--)$/;
 /**
- * If people delete this many different sentences of one type, such as apologies, they object to the type and not
- * to one wording.
+ * If people delete this many different sentences of one type, such as apologies, they object to the whole type and not
+ * just to one wording.
  */
 const MIN_DISTINCT_DELETED_SENTENCES = 3;
 
 /** Changing a phrase of more words than this counts as a change of content instead of style. */
 const MAX_STYLE_WORDS = 9;
-/** Enough characters before an edit to hold the longest negation, "never ", and the word boundary before it. */
+/** How many characters before an edit are searched for a negation: enough for "never " and a word boundary. */
 const LOOKBEHIND_LENGTH = 8;
 const TONE_FEATURES = /^(?:emoji|exclamation|korean|japanese|german|french)/;
 const STYLE_FEATURES = new Set<Feature | undefined>(["contractions", "full_forms"]);
 
 /**
- * What is known about a habit's effect on meaning. `closed_kind` (a fixed template) and `same_meaning` can be safe.
- * `quoted` (people's own words) and `changes_amount` (the text gets shorter or longer) need approval.
+ * What is known about a habit's effect on meaning:
+ * - `closed_kind`: its rule comes from a fixed template, and can be safe.
+ * - `same_meaning`: its edits are known to preserve meaning, so its rule can be safe.
+ * - `quoted`: its rule uses people's own words, and needs approval.
+ * - `changes_amount`: it adds or removes content, and needs approval.
  */
 export function basisOf(habit: Habit, edits: Edit[]): Basis {
   switch (habit.kind) {
@@ -74,6 +78,7 @@ export function basisOf(habit: Habit, edits: Edit[]): Basis {
   }
 }
 
+/** Whether replacing `from` with `to`, or deleting `from` if there is no `to`, changes only harmless punctuation. */
 function isHarmlessPunctuation([from = "", to]: string[]): boolean {
   if (to === undefined) return REMOVABLE_PUNCTUATION.test(from);
   if (from.normalize("NFKC") === to.normalize("NFKC") && !/[\p{L}\p{N}]/u.test(from)) return true;
@@ -83,8 +88,9 @@ function isHarmlessPunctuation([from = "", to]: string[]): boolean {
 }
 
 /**
- * Whether a normally harmless edit changes the meaning in this context: punctuation in a number or range ("9–5"), the
- * case of a unit after a number ("5 mW"), or a filler after a negation ("not really").
+ * Whether the surrounding text makes a normally harmless edit change the meaning. That happens with punctuation in a
+ * number or range ("9–5"), the case of a unit after a number ("5 mW"), and a filler word after a negation ("not
+ * really").
  */
 export function dependsOnContext(habit: Habit, { pair: { draft }, removed: [span] }: PairMatch): boolean {
   if (!span || (habit.kind !== "replace" && habit.kind !== "drop")) return false;
@@ -105,6 +111,7 @@ export function dependsOnContext(habit: Habit, { pair: { draft }, removed: [span
   return /(?:\bnot|n['’]t|\bnever) $/i.test(preceding);
 }
 
+/** A `Tally` is a habit with the results of testing it on each draft. */
 export function categoryOf(tally: Tally): Category {
   const { habit } = tally;
   const isMostlyWholeSentences = holdsForMostEdits(tally, ({ position }) => position === "sentence");

@@ -1,5 +1,7 @@
-// Several candidate habits often describe the same edits: deleting "Sorry for the delay" is both a `drop` (of that
-// phrase) and a `cut` (of apology sentences). This module keeps the best description, so that a habit gets one rule.
+// Several candidate habits often describe the same edits: deleting "Sorry for the delay" is both a `drop` habit (delete
+// that phrase) and a `cut` habit (delete apologies). This module keeps the best description, so that each edit leads to
+// one rule. It works on tallies: a `Tally` is a habit with its matches in the drafts that show its edit (`supporting`).
+// habit-schema.ts describes the kinds of habit.
 
 import { MIN_OCCURRENCES } from "../../../skills/gate.ts";
 import { keepsMeaning } from "./equivalents.ts";
@@ -11,12 +13,12 @@ import { type AlignedPair, memoize, type TokenChange } from "./pair.ts";
 import { isParticle, isPunctuation, type Span, spanAt, splitPhrase } from "./tokens.ts";
 
 /**
- * At least this many swaps of pronouns or endings that occur in the same drafts are merged into one change of register
- * (level of formality).
+ * Replacements of pronouns or word endings that occur in the same drafts are merged into one change of register (level
+ * of formality), if there are at least this many.
  */
 const MIN_REGISTER_SWAPS = 3;
 /** The order in which habits are chosen: from the largest unit of text to the smallest, and length habits last. */
-const LEVEL = { firstLine: 0, sentence: 1, salutation: 2, phrase: 3, length: 4 };
+const PRIORITY = { firstLine: 0, sentence: 1, salutation: 2, phrase: 3, length: 4 };
 /** A habit is kept only if at least this share of its drafts have an edit that no earlier habit explains. */
 const MIN_UNEXPLAINED_SHARE = 0.6;
 
@@ -28,8 +30,8 @@ const CONNECTIVE =
   /^(?:[,;:.]|and|or|but|so|while|because|which|then|also|first(?:ly)?|second(?:ly)?|third(?:ly)?|next|finally|lastly|그리고|및|und)$/;
 
 /**
- * Words that change when the register does, such as Korean humble pronouns. These patterns supplement the endings that
- * `FEATURES` counts.
+ * Words that change when the register does, such as Korean humble pronouns. They supplement the verb endings that the
+ * regexes in habits/features.ts count.
  */
 const REGISTER_WORDS: Partial<Record<Feature, RegExp>> = {
   korean_honorific:
@@ -41,16 +43,16 @@ const REGISTER_WORDS: Partial<Record<Feature, RegExp>> = {
 };
 
 /**
- * Greedy set cover, level by level. The best-scoring habit marks its edits as explained, and a later habit is kept only
- * if most of its edits are still unexplained.
+ * Greedy set cover, in order of `PRIORITY` and then of score. Each chosen habit marks its edits as explained, and a
+ * later habit is kept only if most of its edits are still unexplained.
  */
 export function deduplicate(tallies: Tally[], pairs: AlignedPair[], isEnglish: boolean): Tally[] {
-  const rewrites = tallies.filter((tally) => tally.habit.kind === "rewrite" && levelOf(tally) === LEVEL.phrase);
-  const chosen = chooseByLevel(tallies.filter((tally) => !rewrites.includes(tally)));
+  const rewrites = tallies.filter((tally) => tally.habit.kind === "rewrite" && priorityOf(tally) === PRIORITY.phrase);
+  const chosen = chooseGreedily(tallies.filter((tally) => !rewrites.includes(tally)));
   return rewrites.reduce(mergeRewrite, isEnglish ? chosen : mergeRegisterChange(chosen, pairs));
 }
 
-function chooseByLevel(tallies: Tally[]): Tally[] {
+function chooseGreedily(tallies: Tally[]): Tally[] {
   const explainedEditsOf = memoize(
     ({ draft, final }: AlignedPair): ExplainedEdits => ({
       sentences: new Set(),
@@ -69,16 +71,16 @@ function chooseByLevel(tallies: Tally[]): Tally[] {
 
   const changesSentenceLength = tallies.some(({ habit }) => habit.kind === "length" && habit.of === "sentences");
   // Splitting or joining sentences changes connectives as a side effect, so habits that change only connectives are
-  // skipped. Habits about semicolons are kept: avoiding semicolons is deliberate, and causes the shorter sentences.
+  // skipped. Habits about semicolons are kept, because there the shorter sentences are the side effect.
   const candidates = tallies
     .filter(({ habit }) => !(changesSentenceLength && changesOnlyConnectives(habit) && !habitKey(habit).includes(";")))
-    .map((tally) => ({ tally, level: levelOf(tally), score: scoreOf(tally) }))
-    .sort((a, b) => a.level - b.level || b.score - a.score);
+    .map((tally) => ({ tally, priority: priorityOf(tally), score: scoreOf(tally) }))
+    .sort((a, b) => a.priority - b.priority || b.score - a.score);
   const chosen: Tally[] = [];
   for (const { tally } of candidates) {
     const unexplained = tally.supporting.filter((match) => isUnexplained(tally.habit, match));
     if (unexplained.length < Math.max(MIN_OCCURRENCES, tally.supporting.length * MIN_UNEXPLAINED_SHARE)) continue;
-    if (!chosen.some(({ habit }) => implies(habit, tally.habit))) chosen.push(tally);
+    if (!chosen.some(({ habit }) => makesRedundant(habit, tally.habit))) chosen.push(tally);
     for (const { pair, sentences, removed, added } of tally.supporting) {
       const explained = explainedEditsOf(pair);
       for (const sentence of sentences) explained.sentences.add(sentence);
@@ -94,14 +96,15 @@ function chooseByLevel(tallies: Tally[]): Tally[] {
  */
 function mergeRegisterChange(chosen: Tally[], pairs: AlignedPair[]): Tally[] {
   const swaps = chosen.filter(
-    ({ habit, supporting }) => changesOnlyGrammar(habit) && !supporting.every(({ edit }) => keepsMeaning(edit)),
+    ({ habit, supporting }) =>
+      changesOnlyShortWordsOrEndings(habit) && !supporting.every(({ edit }) => keepsMeaning(edit)),
   );
-  const swapsByPair = Map.groupBy(
+  const swapMatchesByPair = Map.groupBy(
     swaps.flatMap(({ supporting }) => supporting),
     ({ pair }) => pair,
   );
   const registerSwaps = swaps.filter((tally) =>
-    holdsForMostEdits(tally, ({ pair }) => (swapsByPair.get(pair)?.length ?? 0) > 1),
+    holdsForMostEdits(tally, ({ pair }) => (swapMatchesByPair.get(pair)?.length ?? 0) > 1),
   );
   if (registerSwaps.length < MIN_REGISTER_SWAPS) return chosen;
   const wordSwaps = registerSwaps.flatMap(({ habit, supporting }): [string, string][] => {
@@ -115,13 +118,17 @@ function mergeRegisterChange(chosen: Tally[], pairs: AlignedPair[]): Tally[] {
     : [registerTally, ...chosen.filter((tally) => !registerSwaps.includes(tally))];
 }
 
-/** Merges changes that occur only in one boilerplate sentence, and always together, into one habit. */
+/**
+ * `rewrite` is a habit that replaces one boilerplate sentence with another. It takes the place of the chosen habits
+ * whose edits occur only in that sentence, unless one of those habits already explains the whole replacement.
+ */
 function mergeRewrite(chosen: Tally[], rewrite: Tally): Tally[] {
+  // The sentence is rewritten in the same way every time, so the first pair can stand for all of them.
   const { pair, removed, added } = rewrite.supporting[0] as PairMatch;
   const areWithin = (spans: Span[], wider: Span[]): boolean =>
     spans.every(([start, end]) => start === end || wider.some(([from, to]) => from <= start && end <= to));
   const isOnlyInRewrite = (tally: Tally): boolean =>
-    levelOf(tally) >= LEVEL.phrase &&
+    priorityOf(tally) >= PRIORITY.phrase &&
     tally.supporting.every((match) =>
       rewrite.supporting.some(
         (rewriteMatch) =>
@@ -130,8 +137,9 @@ function mergeRewrite(chosen: Tally[], rewrite: Tally): Tally[] {
           areWithin(match.added, rewriteMatch.added),
       ),
     );
-  const matchIn = ({ supporting }: Tally): PairMatch | undefined => supporting.find((match) => match.pair === pair);
-  if (chosen.some((tally) => isRegister(tally.habit) && matchIn(tally))) return chosen;
+  const matchInFirstPair = ({ supporting }: Tally): PairMatch | undefined =>
+    supporting.find((match) => match.pair === pair);
+  if (chosen.some((tally) => changesRegister(tally.habit) && matchInFirstPair(tally))) return chosen;
 
   const overlaps = ([start, end]: Span, spans: Span[] = []): boolean =>
     spans.some(([from, to]) => from < end && start < to);
@@ -145,7 +153,7 @@ function mergeRewrite(chosen: Tally[], rewrite: Tally): Tally[] {
   const unexplainedChanges = pair.changes.filter(
     (change) =>
       overlapsMatch(change, { removed, added }) &&
-      !alsoElsewhere.some((tally) => overlapsMatch(change, matchIn(tally))),
+      !alsoElsewhere.some((tally) => overlapsMatch(change, matchInFirstPair(tally))),
   );
   const isPhraseHabit = ({ habit }: Tally): boolean =>
     habit.kind === "replace" || habit.kind === "drop" || habit.kind === "add";
@@ -155,14 +163,15 @@ function mergeRewrite(chosen: Tally[], rewrite: Tally): Tally[] {
   )
     return chosen;
   const coveringPhraseHabit = onlyInRewrite.find(
-    (tally) => isPhraseHabit(tally) && unexplainedChanges.every((change) => overlapsMatch(change, matchIn(tally))),
+    (tally) =>
+      isPhraseHabit(tally) && unexplainedChanges.every((change) => overlapsMatch(change, matchInFirstPair(tally))),
   );
   return [...alsoElsewhere, coveringPhraseHabit ?? rewrite];
 }
 
 /**
- * Whether the changes touch only punctuation or, for a list habit, connectives, so that a formatting habit explains
- * them.
+ * Whether the changes are only formatting: changes to connectives if the habit adds or removes a list, and changes to
+ * punctuation otherwise.
  */
 function areFormattingChanges(habit: Habit, changes: TokenChange[]): boolean {
   const isList = habit.kind === "feature" && (habit.from ?? habit.to) === "list";
@@ -173,12 +182,12 @@ function areFormattingChanges(habit: Habit, changes: TokenChange[]): boolean {
   );
 }
 
-function levelOf(tally: Tally): number {
+function priorityOf(tally: Tally): number {
   const { kind } = tally.habit;
-  if (kind === "first_line") return LEVEL.firstLine;
-  if (kind === "cut" || holdsForMostEdits(tally, ({ sentences }) => sentences.length > 0)) return LEVEL.sentence;
-  if (kind === "greeting" || kind === "sign_off") return LEVEL.salutation;
-  return kind === "length" ? LEVEL.length : LEVEL.phrase;
+  if (kind === "first_line") return PRIORITY.firstLine;
+  if (kind === "cut" || holdsForMostEdits(tally, ({ sentences }) => sentences.length > 0)) return PRIORITY.sentence;
+  if (kind === "greeting" || kind === "sign_off") return PRIORITY.salutation;
+  return kind === "length" ? PRIORITY.length : PRIORITY.phrase;
 }
 
 /** A habit scores higher with more drafts, fewer exceptions and fewer edits that are part of a larger rewrite. */
@@ -191,8 +200,9 @@ function scoreOf(tally: Tally): number {
 /** A weight that breaks near ties in favour of longer phrases and more general rules. */
 function tieBreakWeight({ habit, supporting }: Tally): number {
   const lengthBonus = (phrase: string): number => 0.02 * Math.min(8, splitPhrase(phrase).length);
-  // If only one or two different words ever change, a replacement describes that better than a general habit.
-  const isGeneral = (): boolean =>
+  // If only one or two different words ever change, a `replace` habit describes the edits better than a general habit,
+  // such as a change of spelling.
+  const changesManyWords = (): boolean =>
     new Set(
       supporting.flatMap(({ pair, removed }) => removed.map((span) => pair.draft.text.slice(...span).toLowerCase())),
     ).size > 2;
@@ -213,9 +223,9 @@ function tieBreakWeight({ habit, supporting }: Tally): number {
     case "ending":
       return 1.1 + 0.01 * habit.from.length;
     case "spelling":
-      return isGeneral() ? 1.25 : 0.9;
+      return changesManyWords() ? 1.25 : 0.9;
     case "feature":
-      return habit.from && habit.to && !isGeneral() ? 0.9 : 1.25;
+      return habit.from && habit.to && !changesManyWords() ? 0.9 : 1.25;
     case "sign_off":
       return habit.signature ? 1.6 : 1.25;
     default:
@@ -236,11 +246,11 @@ function unexplainedShare(...sides: [Span[], Uint8Array][]): number {
 }
 
 /** Whether the rule for `habit` makes the rule for `other` redundant, even if their edits differ. */
-function implies(habit: Habit, other: Habit): boolean {
+function makesRedundant(habit: Habit, other: Habit): boolean {
   if (habit.kind === "first_line") return ["greeting", "sign_off"].includes(other.kind);
   if (habit.kind === "feature") {
     const features = [habit.from, habit.to].filter((feature) => feature !== undefined);
-    return features.some((feature) => featureImplies(feature, other));
+    return features.some((feature) => featureMakesRedundant(feature, other));
   }
   if (habit.kind === "replace" && other.kind === "replace") {
     return habit.from === other.from || (isInflection(habit.from, other.from) && isInflection(habit.to, other.to));
@@ -249,10 +259,10 @@ function implies(habit: Habit, other: Habit): boolean {
   return habit.kind === other.kind && (habit.kind === "greeting" || habit.kind === "sign_off");
 }
 
-function featureImplies(feature: Feature, other: Habit): boolean {
+function featureMakesRedundant(feature: Feature, other: Habit): boolean {
   if (other.kind === "feature") {
     const family = featureFamilyOf(other.from ?? other.to);
-    // Making a list changes punctuation and paragraph breaks as a side effect.
+    // Making a list changes the paragraph breaks and the last full stop (`closing_stop`) as a side effect.
     return (
       family === featureFamilyOf(feature) ||
       (feature === "list" && (family === "closing_stop" || family === "paragraphs"))
@@ -261,14 +271,15 @@ function featureImplies(feature: Feature, other: Habit): boolean {
   if (other.kind === "length") return feature === "list" && other.of === "sentences";
   const [from, to] = fromAndToTokensOf(other);
   if (feature === "list" || feature.endsWith("serial_comma")) return changesOnlyConnectives(other);
-  if (/^(?:german|french)_/.test(feature)) return changesOnlyGrammar(other);
-  // A register word on both sides, like the honorific in "회원님" to "고객님", means that the register did not change.
+  if (/^(?:german|french)_/.test(feature)) return changesOnlyShortWordsOrEndings(other);
+  // If the old and the new phrase both have a register word, like the honorific in "회원님" and "고객님", the replacement is
+  // not part of the change of register.
   const hasRegisterWord = (tokens: string[]): boolean => tokens.some((token) => REGISTER_WORDS[feature]?.test(token));
   return hasRegisterWord(from) !== hasRegisterWord(to);
 }
 
-/** Whether a habit only swaps or drops short words or changes endings, as a change of register does. */
-function changesOnlyGrammar(habit: Habit): boolean {
+/** Whether a habit only replaces or deletes short words, or changes word endings, as a change of register does. */
+function changesOnlyShortWordsOrEndings(habit: Habit): boolean {
   if (habit.kind === "ending") return true;
   if (habit.kind !== "replace" && habit.kind !== "drop") return false;
   const [from, to] = fromAndToTokensOf(habit).map((tokens) => tokens.filter((token) => !isPunctuation(token))) as [
@@ -306,14 +317,14 @@ function fromAndToTokensOf(habit: Habit): [from: string[], to: string[]] {
     : [[], []];
 }
 
-/** Whether a habit changes the level of formality. Only register features have a family other than themselves. */
-function isRegister(habit: Habit): boolean {
+/** Whether a habit changes the level of formality. `featureFamilyOf` returns every other feature unchanged. */
+function changesRegister(habit: Habit): boolean {
   return habit.kind === "register" || (habit.kind === "feature" && featureFamilyOf(habit.to) !== habit.to);
 }
 
 /**
- * Maps a register feature to its language, so that each language gets at most one register rule. Any other feature is
- * its own family.
+ * Maps a register feature to its language ("german_du" to "german"), so that each language gets at most one register
+ * rule. Any other feature is returned unchanged.
  */
 function featureFamilyOf(feature: Feature | undefined): string | undefined {
   return feature?.replace(/^(korean|japanese|german|french)_.*/, "$1");

@@ -62,8 +62,8 @@ const CONTRACTIONS: [short: RegExp, full: string][] = [
   [/(?<=\b(?:it|that|there|here|what))'s\b/g, " is"],
   [/(?<=\b(?:i|you|we|they))'d\b/g, " would"],
 ];
-/** Rewrites that map the British and American spellings of a word to the same string. */
-const SPELLINGS: [RegExp, string][] = [
+/** Regex replacements that map the British and American spellings of a word to the same string. */
+const SPELLING_NORMALISATIONS: [RegExp, string][] = [
   [/ou(?=[rl])/g, "o"],
   [/(?<=[iy])s(?=[eai])/g, "z"],
   [/(?<=[bt])(?:re|er)(?=s?$)|(?<=[bt])e?r(?=ed$|ing$)/g, "r"],
@@ -74,7 +74,7 @@ const SPELLINGS: [RegExp, string][] = [
   [/grey/g, "gray"],
   [/dge(?=ment)/g, "dg"],
 ];
-/** After these, a space or hyphen can change the meaning: "not able" and "notable", "re-sign" and "resign". */
+/** After these prefixes, a space or hyphen can change the meaning: "not able" and "notable", "re-sign" and "resign". */
 const AMBIGUOUS_PREFIXES = wordSet("not no now non un re in im dis every any some over under");
 const MAX_SUBSTITUTIONS = 3;
 /** The maximum number of words in a spacing or hyphenation variant, such as "e mail" for "email". */
@@ -144,9 +144,11 @@ function normalise(words: string[]): string {
 }
 
 function normaliseSpelling(word: string): string {
-  // Only dialect words are rewritten and tagged with "~", so "colour" matches "color" but "filled" does not match
-  // "filed".
-  return dialectOf(word) ? `~${SPELLINGS.reduce((text, [from, to]) => text.replace(from, to), word)}` : word;
+  // Only words with a British or American spelling are normalised, so "colour" matches "color" but "filled" does not
+  // match "filed". The "~" keeps a normalised word from matching an unrelated ordinary word.
+  return dialectOf(word)
+    ? `~${SPELLING_NORMALISATIONS.reduce((text, [from, to]) => text.replace(from, to), word)}`
+    : word;
 }
 
 let normalisedSubstitutions: [from: string, to: string][] | undefined;
@@ -188,17 +190,17 @@ function isOrthographicVariant(from: string[], to: string[]): boolean {
   if (Math.max(oldParts.length, newParts.length) > MAX_VARIANT_WORDS) return false;
   if (oldParts.length === newParts.length)
     return oldParts.every((word, index) => isHarmlessCaseChange(word, newParts[index] as string));
-  const splitParts = (oldParts.length > newParts.length ? oldParts : newParts).map((part) => part.toLowerCase());
+  const separatedParts = (oldParts.length > newParts.length ? oldParts : newParts).map((part) => part.toLowerCase());
   // In Korean, the space after "안", "못" or "잘" changes the meaning: "잘 못" (not well) and "잘못" (mistake).
-  if (/[가-힣]/.test(oldLetters)) return !splitParts.some((part) => /^[안못잘]$/.test(part));
+  if (/[가-힣]/.test(oldLetters)) return !separatedParts.some((part) => /^[안못잘]$/.test(part));
   const isAmbiguous = (part: string): boolean =>
     AMBIGUOUS_PREFIXES.has(part) || (FUNCTION_WORDS.has(part) && part !== "on");
-  return Math.min(oldParts.length, newParts.length) === 1 && !splitParts.slice(0, -1).some(isAmbiguous);
+  return Math.min(oldParts.length, newParts.length) === 1 && !separatedParts.slice(0, -1).some(isAmbiguous);
 }
 
 /**
- * Allows capitalising a name ("GitHub", "PDF") and lower-casing a long word that is in all capitals. It rejects case
- * changes to words like "US", "WHO" and "userId", whose case carries meaning.
+ * Capitalising a name ("GitHub", "PDF") is harmless, and so is lower-casing a long word that is in all capitals.
+ * Changing the case of a word like "US", "WHO" or "userId" is not, since its case carries meaning.
  */
 function isHarmlessCaseChange(oldWord: string, newWord: string): boolean {
   const lower = oldWord.toLowerCase();

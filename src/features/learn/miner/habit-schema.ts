@@ -1,4 +1,6 @@
-// Habits are stored, and returned by the API, so their property names and kind strings are fixed.
+// The kinds of habit that the miner can find. Habits are stored and returned by the API, so their property names and
+// `kind` values cannot change.
+
 import { z } from "zod";
 import { FEATURES, type Feature } from "./habits/features.ts";
 import { SENTENCE_TYPE_NAMES } from "./habits/sentence-types.ts";
@@ -6,19 +8,22 @@ import { SENTENCE_TYPE_NAMES } from "./habits/sentence-types.ts";
 const undone = z
   .boolean()
   .optional()
-  .describe("Reverses the habit: an undone `cut` means that people add such sentences.");
+  .describe("If true, people make the opposite edit. With `cut`, for example, they add such sentences.");
 const optionalFeature = z.enum(Object.keys(FEATURES) as Feature[]).optional();
 const replacementFields = { from: z.string(), to: z.string() };
 
 export const habitSchema = z
   .union([
-    z.object({ kind: z.literal("first_line"), undone }).describe("Everything below the first line is cut."),
+    z.object({ kind: z.literal("first_line"), undone }).describe("Everything after the first line is deleted."),
     z
       .object({ kind: z.literal("cut"), by: z.literal("type"), value: z.enum(SENTENCE_TYPE_NAMES), undone })
-      .describe("Sentences of one type, such as apologies, are cut."),
+      .describe("Sentences of one type, such as apologies, are deleted."),
     z
       .object({ kind: z.literal("cut"), by: z.enum(["opening", "mention", "section"]), value: z.string(), undone })
-      .describe("Sentences are cut by their opening words, a phrase in them or their section heading."),
+      .describe(
+        "Sentences are deleted if they start with `value` (`opening`), contain it (`mention`) " +
+          "or come under it as a heading (`section`).",
+      ),
     z
       .object({ kind: z.literal("rewrite"), ...replacementFields })
       .describe("One boilerplate sentence is replaced by another."),
@@ -31,7 +36,8 @@ export const habitSchema = z
     z
       .object({ kind: z.literal("register"), swaps: z.array(z.tuple([z.string(), z.string()])) })
       .describe(
-        "A change of formality that no feature covers: many short words and endings change. Each swap is [from, to].",
+        "A change of formality that no `feature` habit covers: many short words and word endings change. " +
+          "Each swap is [from, to].",
       ),
     z.object({ kind: z.literal("spelling"), to: z.enum(["british", "american"]) }),
     z.object({ kind: z.literal("imperative"), undone }).describe("The first line's verb is put in the imperative."),
@@ -42,7 +48,11 @@ export const habitSchema = z
         to: optionalFeature,
         thinned: z.literal(true).optional(),
       })
-      .describe("Without `from` the feature is added. Without `to` it is removed or, if `thinned`, used less."),
+      .describe(
+        "One countable feature of the text, such as bullets or emoji, is replaced by another. " +
+          "Without `from`, the feature `to` is added. " +
+          "Without `to`, the feature `from` is removed, or only used less if `thinned` is true.",
+      ),
     z
       .object({
         kind: z.enum(["greeting", "sign_off"]),
@@ -55,6 +65,7 @@ export const habitSchema = z
       kind: z.literal("length"),
       of: z.enum(["text", "sentences"]),
       direction: z.enum(["shorter", "longer"]),
+      // The minimum ratio of the longer length to the shorter.
       factor: z.number(),
     }),
   ])

@@ -1,3 +1,6 @@
+// The `Habit` type, the result of testing a habit on a draft, and a habit's key and opposite. habit-schema.ts describes
+// each kind of habit.
+
 import type { z } from "zod";
 import type { Edit } from "../../../skills/gate.ts";
 import type { habitSchema } from "./habit-schema.ts";
@@ -18,14 +21,14 @@ export interface HabitMatch {
   followed: boolean;
   /** The number of places in the draft where the habit applies. */
   occurrences: number;
-  /** Whether the text around the edit is unchanged. That is stronger evidence than an edit within a larger rewrite. */
+  /** Whether the text around the edit is unchanged. Such an edit is stronger evidence than one within a rewrite. */
   isStandaloneEdit: boolean;
   /** The edits that the habit explains: whole sentences, and spans in `AlignedPair.draft` and `AlignedPair.final`. */
   sentences: Sentence[];
   removed: Span[];
   added: Span[];
   edit: Edit;
-  /** Set if the phrase is a whole sentence or begins one. */
+  /** "sentence" if the habit's phrase is a whole sentence, and "opening" if it begins one. */
   position?: "sentence" | "opening";
 }
 
@@ -42,6 +45,7 @@ export function notFollowedMatch(occurrences = 1): HabitMatch {
   };
 }
 
+/** The result for a draft in which the person made the habit's edit. */
 export function followedMatch(details: Partial<HabitMatch>): HabitMatch {
   return { ...notFollowedMatch(), followed: true, ...details };
 }

@@ -1,4 +1,5 @@
-// Habits about features that a regex can count, such as emoji, lists, contractions and polite verb endings.
+// Habits of adding, removing or swapping a feature: something in a text that a regex can count, such as emoji, lists,
+// contractions or polite verb endings.
 
 import { EMOJI } from "../../../../lib/text/emoji.ts";
 import { followedMatch, type Habit, type HabitMatch, type HabitOf, notFollowedMatch } from "../habit.ts";
@@ -12,7 +13,7 @@ const PRONOUN = "I|you|we|they|he|she|it|that|there";
 const wholeWordRegex = (words: string, flags = "giu"): RegExp =>
   new RegExp(String.raw`(?<!\p{L})(?:${words})(?!\p{L})`, flags);
 
-/** The regex for each feature. Stored habits refer to these names. */
+/** The regex for each feature. Stored habits refer to these names, so the names cannot change. */
 export const FEATURES = {
   emoji: new RegExp(EMOJI, "gu"),
   exclamation: /[!！]+(?![[=])/g,
@@ -24,6 +25,7 @@ export const FEATURES = {
   numbers: /^[ \t]{0,8}\d{1,2}[.)](?=[ \t])/gm,
   bold: /\*\*(?=[^*\s][^*\n]{0,200}\*\*)/g,
   headings: /^#{1,6} .*/gm,
+  // A paragraph break, unless it follows a comma or colon or precedes a short line, as in a greeting or sign-off.
   paragraphs: /\n\n(?<![,:]\n\n)(?=.{25})/g,
   serial_comma: /,(?<=, (?:[\w'-]{1,20} ){0,2}[\w'-]{1,20},) (?:and|or)\b/g,
   no_serial_comma: / (?:and|or)\b(?<=, (?:[\w'-]{1,20} ){1,3}(?:and|or))/g,
@@ -81,13 +83,17 @@ export const FEATURE_HABITS: Habit[] = [
   ...(["emoji", "exclamation", "bold"] as const).map((from): Habit => ({ kind: "feature", from, thinned: true })),
 ];
 
-/** A longer change is a rewrite that merely happens to contain the feature. */
+/** A change of more tokens than this is a rewrite that merely happens to contain the feature. */
 const MAX_FEATURE_CHANGE_TOKENS = 3;
-/** `wasDeletedWithWords` checks only this many spans, which limits the running time. */
-const MAX_CHECKED_SPANS = 20;
-/** A span within this many characters of a deletion counts as next to it. */
+/** `wasDeletedWithWords` checks only this many occurrences of a feature, which limits the running time. */
+const MAX_CHECKED_OCCURRENCES = 20;
+/** An occurrence of a feature within this many characters of a deletion counts as next to it. */
 const MAX_ADJACENT_DISTANCE = 2;
 
+/**
+ * Tests whether the person removed or reduced the feature `from`, added the feature `to`, or swapped one for the other.
+ * Undefined if the habit does not apply to the draft.
+ */
 export function matchFeature(
   { from, to, thinned: isOnlyReduced }: HabitOf<"feature">,
   pair: AlignedPair,
@@ -114,7 +120,7 @@ export function matchFeature(
   const [swap] = smallChanges
     .filter((change) => removals.has(change) && additions.has(change))
     .sort((a, b) => changeSize(a) - changeSize(b));
-  const exampleText = (text: string, [span]: Span[]): string =>
+  const firstOccurrenceText = (text: string, [span]: Span[]): string =>
     span && !(from && to) ? text.slice(...span).trim() : "";
   return followedMatch({
     occurrences: fromInDraft.length || 1,
@@ -123,11 +129,14 @@ export function matchFeature(
     added: [...toInFinal, ...smallChanges.map((change) => spanAt(pair.final, change.newFrom, change.newTo))],
     edit: swap
       ? { before: textAt(pair.draft, swap.from, swap.to), after: textAt(pair.final, swap.newFrom, swap.newTo) }
-      : { before: exampleText(pair.draft.text, fromInDraft), after: exampleText(pair.final.text, toInFinal) },
+      : {
+          before: firstOccurrenceText(pair.draft.text, fromInDraft),
+          after: firstOccurrenceText(pair.final.text, toInFinal),
+        },
   });
 }
 
-/** Whether a paragraph break or final full stop changed only as a side effect of an edit to the text next to it. */
+/** Whether a paragraph break or the last full stop changed only as a side effect of an edit to the text next to it. */
 function isSideEffect(
   feature: Feature | undefined,
   { draft, final, removedBy, addedBy }: AlignedPair,
@@ -146,24 +155,24 @@ function isSideEffect(
   );
 }
 
-/** Whether any span was next to an unchanged word, which shows that the feature was removed deliberately. */
+/** Whether any occurrence of a feature was next to an unchanged word, which shows that it was removed deliberately. */
 function isNextToUnchangedWord(spans: Span[], { draft: { text, normalised, ends }, removedBy }: AlignedPair): boolean {
   let nextToken = 0;
   return spans.some(([start, end]) => {
     while ((ends[nextToken] ?? Infinity) <= end) nextToken++;
-    const isLeading = start === 0 || text[start - 1] === "\n";
-    const index = isLeading
+    const startsLine = start === 0 || text[start - 1] === "\n";
+    const index = startsLine
       ? nextToken
       : [nextToken - 1, nextToken - 2].find((candidate) => isWord(normalised[candidate] ?? ""));
     return index !== undefined && !removedBy[index];
   });
 }
 
-/** Whether every span was inside, or right next to, words that were deleted. */
+/** Whether every occurrence of a feature was inside, or right next to, words that were deleted. */
 function wasDeletedWithWords(spans: Span[], { draft, changes }: AlignedPair): boolean {
   const deletedSpans = changes.filter(({ after }) => after === "").map(({ from, to }) => spanAt(draft, from, to));
   return spans
-    .slice(0, MAX_CHECKED_SPANS)
+    .slice(0, MAX_CHECKED_OCCURRENCES)
     .every(([start]) =>
       deletedSpans.some(([from, to]) => start >= from - MAX_ADJACENT_DISTANCE && start <= to + MAX_ADJACENT_DISTANCE),
     );
@@ -199,7 +208,7 @@ function changesOverlapping(
 }
 
 /**
- * The patterns for plain (informal) endings match almost any word, so a change counts as evidence only if it keeps the
- * word's stem.
+ * The regexes for plain (informal) Korean and Japanese endings match almost any word. So a change to such an ending
+ * counts as evidence only if it keeps the word's stem, or replaces a polite Japanese ending.
  */
 const keepsStem = ({ before, after }: TokenChange): boolean => before[0] === after[0] || /^(?:です|ます)/.test(before);

@@ -15,12 +15,15 @@ export interface TextSize {
 /** Length habits do not apply to a draft of this many words or fewer. */
 const MAX_IGNORED_DRAFT_WORDS = 3;
 const MIN_WORD_DIFFERENCE = 3;
-/** If splitting sentences multiplies the word count by this much, the extra sentences are probably new content. */
+/**
+ * If the word count grows by this factor or more, the extra sentences are probably new content and not the result of
+ * splitting.
+ */
 const MAX_GROWTH_FROM_SPLITTING = 1.25;
 
 /**
- * A small change in length needs many drafts to be significant and a large change needs few, so the text's length is
- * tested with both a small and a large factor.
+ * The candidate habits. `factor` is the minimum ratio of the longer length to the shorter. A small change in length
+ * needs many drafts to be significant and a large change needs few, so the text's length is tested with two factors.
  */
 export const LENGTH_HABITS: Habit[] = (["shorter", "longer"] as const).flatMap((direction): Habit[] => [
   { kind: "length", of: "text", direction, factor: 1.12 },
@@ -28,10 +31,10 @@ export const LENGTH_HABITS: Habit[] = (["shorter", "longer"] as const).flatMap((
   { kind: "length", of: "sentences", direction, factor: 1.4 },
 ]);
 
-/** The edits in a pair that other habits already explain. */
+/** The edits to one draft that other habits already explain. */
 export interface ExplainedEdits {
   sentences: Set<Sentence>;
-  /** One flag for each character of `AlignedPair.draft` and of `AlignedPair.final`. */
+  /** One flag for each character of `AlignedPair.draft` (`removed`) and of `AlignedPair.final` (`added`). */
   removed: Uint8Array;
   added: Uint8Array;
 }
@@ -55,8 +58,8 @@ export function changesLength(
 }
 
 /**
- * The sizes of a draft and its final. The sizes exclude changed salutations, added or deleted sentences of a known type
- * (such as apologies), and edits that other habits explain.
+ * The sizes of a draft and its final. The sizes exclude changed greetings and sign-offs, added or deleted sentences of
+ * a known type (such as apologies), and edits that other habits explain.
  */
 export function sizesOf(
   { of }: HabitOf<"length">,
@@ -64,7 +67,8 @@ export function sizesOf(
   explained?: ExplainedEdits,
 ): [before: TextSize, after: TextSize] {
   const sizeOf = (side: "draft" | "final", excluded: Uint8Array | undefined): TextSize => {
-    const matchedSize = excluded ? sizeWithout(pair[side], excluded) : cachedSize(pair[side]);
+    // `pair[side]` has only the sentences that both texts share. The unmatched ones were added or deleted whole.
+    const sharedSize = excluded ? sizeWithout(pair[side], excluded) : cachedSize(pair[side]);
     const unmatchedSentences = pair.outline[side].sentences.filter(
       (sentence) =>
         of === "text" &&
@@ -72,7 +76,7 @@ export function sizesOf(
         sentenceTypesOf(sentence).length === 0 &&
         !explained?.sentences.has(sentence),
     );
-    return { ...matchedSize, words: matchedSize.words + sum(unmatchedSentences.map(({ words }) => words)) };
+    return { ...sharedSize, words: sharedSize.words + sum(unmatchedSentences.map(({ words }) => words)) };
   };
   return [sizeOf("draft", explained?.removed), sizeOf("final", explained?.added)];
 }

@@ -1,4 +1,5 @@
 // Generates candidate habits that replace, delete (`drop`) or add a phrase, from the changes that recur across drafts.
+// A change is one hunk of the token diff between a draft and its final.
 
 import { MIN_OCCURRENCES } from "../../../../skills/gate.ts";
 import type { Habit } from "../habit.ts";
@@ -25,18 +26,18 @@ import {
 } from "../tokens.ts";
 
 /**
- * A neighbouring word is considered only if it is next to at least this share of a change's occurrences, which avoids
- * overfitting.
+ * A change is extended with a neighbouring word only if that word is next to it in at least this share of its
+ * occurrences. This avoids overfitting.
  */
 const MIN_NEIGHBOUR_SHARE = 0.8;
 /** A neighbouring word goes into the rule only if it raises the habit's frequency by more than this. */
-const MIN_GAIN_FROM_CONTEXT = 0.2;
+const MIN_GAIN_FROM_NEIGHBOUR = 0.2;
 const MAX_JOINED_CHANGES = 6;
 const MAX_TOKENS_BETWEEN_JOINED_CHANGES = 2;
 const MAX_SHORT_INSERTION_TOKENS = 2;
 
 const MAX_PHRASE_TOKENS = 40;
-/** A longer change is a rewrite, and is not evidence about the phrases in it. */
+/** A change of more tokens than this is a rewrite, and is not evidence about the phrases in it. */
 const MAX_CHANGE_TOKENS = 300;
 
 /** How many candidates each of the two rankings in `shortlist` keeps. It limits the running time. */
@@ -76,24 +77,26 @@ export function replacementCandidates(pairs: AlignedPair[]): Habit[] {
     if (before === after || isParticle(before.split(" ")[0] as string)) return [];
     const isOnlyPunctuation = [before, after].flatMap(splitPhrase).every(isPunctuation);
     const [left, right] = isOnlyPunctuation ? [] : [usualNeighbour(group, -1), usualNeighbour(group, 1)];
-    const withContext = (prefix = "", suffix = ""): Habit => {
+    const habitWithNeighbours = (prefix = "", suffix = ""): Habit => {
       const [from = "", to = ""] = [before, after].map((phrase) => [prefix, phrase, suffix].filter(Boolean).join(" "));
       return to === "" ? { kind: "drop", phrase: from } : { kind: "replace", from, to };
     };
     const possibleExtensions = [
-      right && withContext("", right),
-      left && withContext(left),
-      left && right && withContext(left, right),
+      right && habitWithNeighbours("", right),
+      left && habitWithNeighbours(left),
+      left && right && habitWithNeighbours(left, right),
     ];
     const extendedHabits = possibleExtensions.filter((habit) => typeof habit === "object");
-    if (before === "") return isShortInsertion(after) ? pickShortestNearBest(extendedHabits, pairs) : [];
+    if (before === "") return isShortInsertion(after) ? pickShortestWithNearBestFrequency(extendedHabits, pairs) : [];
     const isNumber = /^\d\S*$/.test(before);
+    // Include the preposition that completes a deleted phrase, as in "in order to".
     const needsPreposition = after === "" && splitPhrase(before).length === 2 && (right === "to" || right === "of");
-    if (needsPreposition) return [withContext("", right)];
+    if (needsPreposition) return [habitWithNeighbours("", right)];
+    // Include both words of a unit such as "business days".
     if (isNumber && /^(?:business|working|calendar)$/.test(right ?? ""))
-      return [withContext("", `${right} ${usualNeighbour(group, 2) ?? ""}`.trim())];
-    return pickShortestNearBest(
-      isNumber && extendedHabits.length > 0 ? extendedHabits : [withContext(), ...extendedHabits],
+      return [habitWithNeighbours("", `${right} ${usualNeighbour(group, 2) ?? ""}`.trim())];
+    return pickShortestWithNearBestFrequency(
+      isNumber && extendedHabits.length > 0 ? extendedHabits : [habitWithNeighbours(), ...extendedHabits],
       pairs,
     );
   });
@@ -106,15 +109,15 @@ export function replacementCandidates(pairs: AlignedPair[]): Habit[] {
 const isShortInsertion = (phrase: string): boolean => splitPhrase(phrase).length <= MAX_SHORT_INSERTION_TOKENS;
 
 /**
- * The first habit whose frequency is within `MIN_GAIN_FROM_CONTEXT` of the best. `candidates` lists the shortest phrase
- * first.
+ * The first habit whose frequency is within `MIN_GAIN_FROM_NEIGHBOUR` of the highest. `candidates` must list the
+ * shortest phrase first.
  */
-function pickShortestNearBest(candidates: Habit[], pairs: AlignedPair[]): Habit[] {
+function pickShortestWithNearBestFrequency(candidates: Habit[], pairs: AlignedPair[]): Habit[] {
   if (candidates.length < 2) return candidates;
   const frequencies = candidates.map((habit) => frequencyOf(tallyHabit(habit, pairs)));
   const bestFrequency = Math.max(...frequencies);
   return candidates
-    .filter((_, index) => (frequencies[index] as number) >= bestFrequency - MIN_GAIN_FROM_CONTEXT)
+    .filter((_, index) => (frequencies[index] as number) >= bestFrequency - MIN_GAIN_FROM_NEIGHBOUR)
     .slice(0, 1);
 }
 
@@ -137,7 +140,7 @@ function usualNeighbour(group: ChangeInPair[], offset: -1 | 1 | 2): string | und
  * to "thanks for writing".
  */
 function joinedChanges(pair: AlignedPair): TokenChange[] {
-  const isOneForOne = (change: TokenChange): boolean =>
+  const replacesSingleToken = (change: TokenChange): boolean =>
     change.to - change.from === 1 && change.newTo - change.newFrom === 1;
   const hasWords = ({ before, after }: TokenChange): boolean => !isPunctuation(before || after);
   const joined: TokenChange[] = [];
@@ -147,7 +150,13 @@ function joinedChanges(pair: AlignedPair): TokenChange[] {
       const isNear =
         next.from - previous.to <= MAX_TOKENS_BETWEEN_JOINED_CHANGES &&
         !pair.draft.startsSentence.slice(previous.to, next.from + 1).includes(true);
-      if (!isNear || !hasWords(previous) || !hasWords(next) || (isOneForOne(previous) && isOneForOne(next))) break;
+      if (
+        !isNear ||
+        !hasWords(previous) ||
+        !hasWords(next) ||
+        (replacesSingleToken(previous) && replacesSingleToken(next))
+      )
+        break;
       joined.push(toChange(pair, { from: first.from, to: next.to, newFrom: first.newFrom, newTo: next.newTo }));
       previous = next;
     }
@@ -174,14 +183,14 @@ export function repeatedPhrases(pairs: AlignedPair[], side: "before" | "after"):
     if (
       ngrams.every(
         (ngram) =>
-          continuesChange(ngram, side) && ngram.tokens.normalised[ngram.from - 1] === tokens.normalised[from - 1],
+          startsMidChange(ngram, side) && ngram.tokens.normalised[ngram.from - 1] === tokens.normalised[from - 1],
       )
     )
       continue;
     const extensions = to - from < MAX_PHRASE_TOKENS ? extendNgrams(ngrams) : [];
     stack.push(...extensions);
-    // Keep only closed n-grams: those with no extension that occurs as often.
-    // A frequent n-gram can end anywhere, as in "hesitate to", so stop words are trimmed from its ends.
+    // Keep only closed n-grams: those with no extension that occurs as often. An n-gram can end in mid-phrase, as
+    // "hesitate to" does, so stop words are trimmed from its ends.
     if (!extensions.some((group) => group.length === ngrams.length))
       frequentNgrams.push({ phrase: trimStopWords(tokens, from, to), support: countPairs(ngrams) });
   }
@@ -235,7 +244,8 @@ function extendNgrams(ngrams: Ngram[]): Ngram[][] {
     );
 }
 
-function continuesChange({ pair, tokens, from }: Ngram, side: "before" | "after"): boolean {
+/** Whether the token before the n-gram is part of the same change and the same sentence. */
+function startsMidChange({ pair, tokens, from }: Ngram, side: "before" | "after"): boolean {
   const changeByToken = side === "before" ? pair.removedBy : pair.addedBy;
   return !tokens.startsSentence[from] && changeByToken[from - 1] === changeByToken[from];
 }
@@ -251,8 +261,8 @@ function trimStopWords(tokens: Tokens, from: number, to: number): string {
 }
 
 /**
- * Keeps the top candidates by two rankings: support (the number of drafts with the change), and support weighted by
- * confidence (support divided by the number of drafts that contain the phrase's rarest token).
+ * Keeps the top candidates by two rankings: support, and support times confidence. Support is the number of drafts with
+ * the change. Confidence is the support divided by the number of drafts that contain the phrase's rarest token.
  */
 function shortlist<Item extends { phrase: string; support: number }>(items: Item[], pairs: AlignedPair[]): Item[] {
   if (items.length <= 2 * SHORTLIST_SIZE) return items;

@@ -1,4 +1,6 @@
-// Tests a draft for the habits of replacing, deleting (`drop`) and adding a phrase.
+// Tests a draft and its final for the habits of replacing, deleting (`drop`) and adding a phrase. A habit is "followed"
+// if the person made its edit, and a test returns undefined if the habit does not apply to the draft. A change is one
+// hunk of the token diff.
 
 import type { Gap } from "../../../../lib/diff/align.ts";
 import { followedMatch, type HabitMatch, type HabitOf, notFollowedMatch } from "../habit.ts";
@@ -10,7 +12,7 @@ import { isInUnmatchedSentence, matchSentence } from "./sentences.ts";
 const SEARCH_OFFSETS = [0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6];
 /** In a very long draft, only this many occurrences of a phrase are checked. */
 const MAX_CHECKED_OCCURRENCES = 200;
-/** The longest replacement of a deleted phrase that is quoted in the edit. */
+/** If at most this many tokens took the place of a deleted phrase, the reported edit shows them. */
 const MAX_SUBSTITUTE_TOKENS = 3;
 
 const replacementTokensOf = memoize(({ from, to }: HabitOf<"replace">): [string[], string[]] => [
@@ -29,18 +31,22 @@ export function matchReplace(habit: HabitOf<"replace">, pair: AlignedPair): Habi
     return notFollowedMatch(allPositions.length);
 
   const positions = allPositions.slice(0, MAX_CHECKED_OCCURRENCES);
-  const unmatchedTargetPositions = new Set(findPhrase(final, to));
+  const unusedReplacementPositions = new Set(findPhrase(final, to));
   const replaced = positions.flatMap((index) => {
-    const gap = surroundingGap(pair, index, index + from.length);
-    if (!gap) return [];
-    // Expect the replacement at about the same distance from the start or the end of the change as the phrase was.
-    const expectedStarts = [gap.newFrom + index - gap.from, gap.newTo - (gap.to - index - from.length) - to.length];
+    const change = enclosingChange(pair, index, index + from.length);
+    if (!change) return [];
+    // The replacement should be about as far from the start of the change, or from its end, as the old phrase was.
+    const expectedStarts = [
+      change.newFrom + index - change.from,
+      change.newTo - (change.to - index - from.length) - to.length,
+    ];
     const newIndex = SEARCH_OFFSETS.flatMap((shift) => expectedStarts.map((start) => start + shift)).find(
-      (start) => start >= gap.newFrom && start + to.length <= gap.newTo && unmatchedTargetPositions.delete(start),
+      (start) =>
+        start >= change.newFrom && start + to.length <= change.newTo && unusedReplacementPositions.delete(start),
     );
-    const isExact = gap.to - gap.from === from.length && gap.newTo - gap.newFrom === to.length;
+    const isWholeChange = change.to - change.from === from.length && change.newTo - change.newFrom === to.length;
     // A punctuation change is not a standalone edit if the word before it changed too.
-    const isStandaloneEdit = isExact && !(from.every(isPunctuation) && pair.removedBy[index - 1]);
+    const isStandaloneEdit = isWholeChange && !(from.every(isPunctuation) && pair.removedBy[index - 1]);
     return newIndex === undefined ? [] : [{ index, newIndex, isStandaloneEdit }];
   });
   const first = replaced.find(({ isStandaloneEdit }) => isStandaloneEdit) ?? replaced[0];
@@ -54,7 +60,7 @@ export function matchReplace(habit: HabitOf<"replace">, pair: AlignedPair): Habi
       before: textAt(draft, first.index, first.index + from.length),
       after: textAt(final, first.newIndex, first.newIndex + to.length),
     },
-    position: positionOf(draft, first.index, from.length),
+    position: positionInSentence(draft, first.index, from.length),
   });
 }
 
@@ -86,7 +92,7 @@ export function matchDrop(habit: HabitOf<"drop">, pair: AlignedPair): HabitMatch
       before: textAt(pair.draft, first, first + phraseTokens.length),
       after: substitute ? textAt(pair.final, substitute.newFrom, substitute.newTo) : "",
     },
-    position: positionOf(pair.draft, first, phraseTokens.length),
+    position: positionInSentence(pair.draft, first, phraseTokens.length),
   });
 }
 
@@ -103,7 +109,7 @@ export function matchAdd(habit: HabitOf<"add">, pair: AlignedPair): HabitMatch |
     isStandaloneEdit: changes.some((change) => change.after === habit.phrase && change.before === ""),
     added: changes.map((change) => spanAt(pair.final, change.newFrom, change.newTo)),
     edit: { before: "", after: textAt(pair.final, first, first + phraseTokens.length) },
-    position: positionOf(pair.final, first, phraseTokens.length),
+    position: positionInSentence(pair.final, first, phraseTokens.length),
   });
 }
 
@@ -112,10 +118,10 @@ function unreplacedPositions(tokens: Tokens, from: string[], to: string[]): numb
   const positions = findPhrase(tokens, from);
   if (positions.length === 0 || to.length <= from.length) return positions;
   const offsets = [...to.keys()].filter((offset) => from.every((token, k) => to[offset + k] === token));
-  const positionsInsideTarget = new Set(
+  const positionsInsideReplacement = new Set(
     findPhrase(tokens, to).flatMap((index) => offsets.map((offset) => index + offset)),
   );
-  return positions.filter((index) => !positionsInsideTarget.has(index));
+  return positions.filter((index) => !positionsInsideReplacement.has(index));
 }
 
 /** The pure insertions, by their position in the draft. */
@@ -124,8 +130,11 @@ const insertionsIn = memoize(
     new Map(changes.filter((change) => change.before === "").map((change) => [change.from, change])),
 );
 
-/** Widens a range of the draft to cover the changes that it touches, and returns it with the final's matching range. */
-function surroundingGap(pair: AlignedPair, from: number, to: number): Gap | undefined {
+/**
+ * Widens a token range of the draft to cover the changes that it touches. Returns that range and the corresponding
+ * range of the final, or undefined if it touches no change.
+ */
+function enclosingChange(pair: AlignedPair, from: number, to: number): Gap | undefined {
   const changes = pair.removedBy.slice(from, to).filter((change) => change !== undefined);
   const insertions = insertionsIn(pair);
   for (let index = from; index <= to; index++) {
@@ -145,7 +154,7 @@ function surroundingGap(pair: AlignedPair, from: number, to: number): Gap | unde
   };
 }
 
-/** The spans of a phrase's changed tokens. Unchanged context words are left for other habits to explain. */
+/** The spans of a phrase's changed tokens. Its unchanged tokens are left out, since they are not part of the edit. */
 function changedSpans(
   tokens: Tokens,
   changeByToken: (TokenChange | undefined)[],
@@ -163,7 +172,7 @@ function changesAt(changeByToken: (TokenChange | undefined)[], positions: number
   );
 }
 
-function positionOf(tokens: Tokens, index: number, length: number): HabitMatch["position"] {
+function positionInSentence(tokens: Tokens, index: number, length: number): HabitMatch["position"] {
   if (isSentence(tokens, index, index + length)) return "sentence";
   return tokens.startsSentence[index] ? "opening" : undefined;
 }

@@ -1,4 +1,4 @@
-// Habits of changing the greeting or the sign-off.
+// Finds and tests habits of changing a salutation, which here means either the greeting or the sign-off.
 
 import { foldedWords } from "../../../../lib/text/phrases.ts";
 import { MIN_OCCURRENCES } from "../../../../skills/gate.ts";
@@ -19,8 +19,8 @@ const MAX_SALUTATION_WORDS = 4;
 const signatureOf = (salutation: Salutation | undefined): string => foldedWords(salutation?.name ?? "").join(" ");
 
 /**
- * Up to three candidates for each greeting or sign-off that people put into their finals: replacing any phrase,
- * replacing one particular phrase, and replacing the sign-off together with the signature if that changed too.
+ * Up to three candidate habits for each salutation that people write in their finals: it replaces any other salutation,
+ * it replaces one particular salutation, or it is a sign-off that comes with a new signature.
  */
 export function salutationCandidates(pairs: AlignedPair[]): Habit[] {
   return repeatedAcrossPairs(pairs, MIN_OCCURRENCES, ({ outline: { draft, final } }) =>
@@ -41,6 +41,7 @@ export function salutationCandidates(pairs: AlignedPair[]): Habit[] {
   ).map(([habit]) => habit as Habit);
 }
 
+/** Tests whether the person made the habit's edit. Undefined if the habit does not apply to the draft. */
 export function matchSalutation(
   habit: HabitOf<"greeting" | "sign_off">,
   { outline }: AlignedPair,
@@ -51,8 +52,8 @@ export function matchSalutation(
     (salutation?.phrase ?? "") === habit.to && (!habit.signature || signatureOf(salutation) === habit.signature);
   if (habit.from === undefined ? isTargetSalutation(before) : from !== habit.from) return undefined;
   if (habit.to === ANY_OTHER_PHRASE ? to === from : !isTargetSalutation(after)) return notFollowedMatch();
-  // A short new sentence in place of the salutation is probably a salutation that is not in the known lists, so the
-  // edit does not count as a removal.
+  // If a short new sentence took the salutation's place, it is probably a salutation that the parser does not
+  // recognise. So the edit does not count as removing the salutation.
   const firstOrLastSentence = outline.final.sentences.at(habit.kind === "greeting" ? 0 : -1);
   if (
     !after &&

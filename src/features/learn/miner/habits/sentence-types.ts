@@ -1,3 +1,6 @@
+// Recognises common types of sentence, such as apologies and thanks, in several languages, so that the miner can find
+// habits like "delete every apology".
+
 import { SUBJECT } from "../../../../lib/mail/lines.ts";
 import { PICTOGRAPH } from "../../../../lib/text/emoji.ts";
 import { foldText } from "../../../../lib/text/phrases.ts";
@@ -5,8 +8,12 @@ import { countWords } from "../../../../lib/text/words.ts";
 import type { Sentence } from "../outline.ts";
 import { memoize } from "../pair.ts";
 
-/** Types of sentence that models phrase in many ways. Other kinds of sentence are found by their recurring words. */
+/**
+ * A regex for each type of sentence that models word in many different ways. Sentences with more regular wording need
+ * no type, since the miner finds them by their recurring words.
+ */
 export const SENTENCE_PATTERNS = {
+  // An email's subject line.
   subject: SUBJECT,
   apology:
     /\bapolog|\bsorry\b|\bregret|entschuldig|\bleid\b|bedauer|désolé|\bexcus|\bnavr|disculp|\blament|lo sentimos|\bscus|dispiac|desculp|извин|сожале|죄송|미안|송구|사과[드의를]|申し訳|お詫び|すみません|抱歉|对不起|歉意/iu,
@@ -23,27 +30,29 @@ export const SENTENCE_PATTERNS = {
   praise:
     /\b(?:great|good|excellent|fantastic|interesting) (?:question|point)\b|gute frage|bonne question|buena pregunta|좋은 질문/iu,
   question: /[?？]$/,
+  // A call to action, such as "Order yours today".
   promotion: /^(?:shop|buy|order|get|grab|sign up|subscribe|try|book|join|discover)\b[^.!]{0,20}\b(?:now|today)\b/i,
 };
 export type SentenceType = keyof typeof SENTENCE_PATTERNS;
 export const SENTENCE_TYPE_NAMES = Object.keys(SENTENCE_PATTERNS) as SentenceType[];
 
-const MAX_SENTENCE_LENGTH = 600;
+const MAX_SEARCHED_CHARACTERS = 600;
 
 export const sentenceTypesOf = memoize(({ text, isHeader }: Sentence): SentenceType[] =>
   SENTENCE_TYPE_NAMES.filter(
-    (type) => isHeader === (type === "subject") && SENTENCE_PATTERNS[type].test(text.slice(0, MAX_SENTENCE_LENGTH)),
+    (type) => isHeader === (type === "subject") && SENTENCE_PATTERNS[type].test(text.slice(0, MAX_SEARCHED_CHARACTERS)),
   ),
 );
 
-const SUBJECT_AND_MODIFIERS = String.raw`(?:(?:i|we)(?:'m|'re| am| are)? )?(?:(?:\w+ly|so|very|really|do|our|my|many|again|sincere) ){0,2}`;
+/** The optional start of a courtesy, such as "we are very" or "my sincere". */
+const PRONOUN_AND_MODIFIERS = String.raw`(?:(?:i|we)(?:'m|'re| am| are)? )?(?:(?:\w+ly|so|very|really|do|our|my|many|again|sincere) ){0,2}`;
 /** English sentences that are only a courtesy: a single clause, such as "We apologise for the delay". */
 const PURE_COURTESY: Partial<Record<SentenceType, RegExp>> = {
   apology: new RegExp(
-    `^${SUBJECT_AND_MODIFIERS}(?:apologi[sz]e|apologies|sorry|regret (?:the|any|this)\\b[^,;]*)(?: (?:for|about|to hear|to see)\\b[^,;]*)?$`,
+    `^${PRONOUN_AND_MODIFIERS}(?:apologi[sz]e|apologies|sorry|regret (?:the|any|this)\\b[^,;]*)(?: (?:for|about|to hear|to see)\\b[^,;]*)?$`,
   ),
   thanks: new RegExp(
-    `^${SUBJECT_AND_MODIFIERS}(?:(?:thank you|thanks)(?: (?:so|very) much| again)?(?: for\\b[^,;]*)?|appreciate (?:you|your|the)\\b[^,;]*)$`,
+    `^${PRONOUN_AND_MODIFIERS}(?:(?:thank you|thanks)(?: (?:so|very) much| again)?(?: for\\b[^,;]*)?|appreciate (?:you|your|the)\\b[^,;]*)$`,
   ),
   offer:
     /^(?=.*\b(?:questions?|assistance|help|helps|anything|issues|concerns|us|me|out)\b).*\b(?:(?:hesitate|feel free) to (?:contact|reach|get in touch|ask|reply|let|write)|let (?:me|us) know if|hope (?:this|that) helps|(?:here|happy|glad) to (?:help|assist))/,

@@ -1,5 +1,9 @@
-// Habits of deleting, adding or rewriting whole sentences. A `cut` habit deletes every sentence of some kind or, if it
-// is `undone` (reversed), adds one. A `drop` habit deletes one exact phrase.
+// Finds and tests habits of deleting, adding or rewriting whole sentences. A `cut` habit deletes every sentence of some
+// kind or, if it is `undone` (reversed), adds one. A `drop` habit deletes one exact phrase.
+//
+// A sentence's `counterparts` are the sentences of the other text that it is aligned with. It is unmatched if it has
+// none, because it was deleted or added. Its `substitutes` are then the new sentences in its place. A habit is
+// "followed" in a draft if the person made its edit.
 
 import { MIN_OCCURRENCES } from "../../../../skills/gate.ts";
 import { keepsMeaning } from "../equivalents.ts";
@@ -24,8 +28,8 @@ const MAX_OPENING_TOKENS = 8;
 const MAX_MENTION_TOKENS = 3;
 const MAX_SENTENCE_LENGTH = 600;
 /**
- * The maximum number of candidates of each kind: sentence openings, mentions (phrases within a sentence), sections and
- * whole sentences.
+ * The maximum number of candidates of each kind: openings (a sentence's first words), mentions (a phrase anywhere in a
+ * sentence), sections and whole sentences.
  */
 const MAX_CANDIDATES = 25;
 
@@ -66,9 +70,9 @@ export function cutCandidates(pairs: AlignedPair[]): Habit[] {
  */
 function openingsOf(tokens: string[]): string[] {
   return tokens.slice(0, Math.min(MAX_OPENING_TOKENS, tokens.length - 1)).flatMap((token, index) => {
-    const isLabel = token === ":" && index > 0 && index <= 2;
+    const isColonAfterLeadIn = token === ":" && index > 0 && index <= 2;
     const isLongEnough = index > 0 || /\d/.test(tokens[1] ?? "");
-    return isLabel || (isLongEnough && !isStopWord(token) && !/\d/.test(token))
+    return isColonAfterLeadIn || (isLongEnough && !isStopWord(token) && !/\d/.test(token))
       ? [tokens.slice(0, index + 1).join(" ")]
       : [];
   });
@@ -94,7 +98,7 @@ function mentionsOf(tokens: string[]): string[] {
 
 const stemmedPhraseOf = memoize(({ phrase }: Sentence): string => ` ${splitPhrase(phrase).map(stemOf).join(" ")} `);
 
-function isTargetOf({ by, value }: HabitOf<"cut">, sentence: Sentence): boolean {
+function isTargetedBy({ by, value }: HabitOf<"cut">, sentence: Sentence): boolean {
   if (by === "section") return sentence.section === value;
   if (by === "type") return sentenceTypesOf(sentence).includes(value);
   return by === "opening"
@@ -105,7 +109,7 @@ function isTargetOf({ by, value }: HabitOf<"cut">, sentence: Sentence): boolean 
 /** The habit counts as followed if at least half of the targeted sentences are gone. */
 export function matchCut(habit: HabitOf<"cut">, pair: AlignedPair): HabitMatch | undefined {
   const [inDraft, inFinal] = [pair.outline.draft, pair.outline.final].map(({ sentences }) =>
-    sentences.filter((sentence) => isTargetOf(habit, sentence)),
+    sentences.filter((sentence) => isTargetedBy(habit, sentence)),
   ) as [Sentence[], Sentence[]];
   if (habit.undone) {
     const [added] = inFinal.filter(isUnmatched);
@@ -119,13 +123,14 @@ export function matchCut(habit: HabitOf<"cut">, pair: AlignedPair): HabitMatch |
         })
       : notFollowedMatch();
   }
-  // If the sentence stays and only loses the phrase, that is a phrase habit and not a cut.
+  // If a sentence stays and loses only the opening or mention, that is a `drop` habit and not a `cut`.
   const removed = habit.by === "type" ? inDraft : inDraft.filter(isUnmatched);
   const first = removed.find(isUnmatched) ?? removed[0];
   if (inDraft.length === 0) return undefined;
   if (habit.by === "section" && removed.length < inDraft.length) return notFollowedMatch(inDraft.length);
   if (!first || inFinal.length * 2 > inDraft.length || removed.length * 2 < inDraft.length)
     return notFollowedMatch(inDraft.length);
+  // An apology, for example, may be deleted as one clause of a sentence that otherwise stays.
   const clauseChanges = pair.changes.filter(
     ({ from, to }) => habit.by === "type" && SENTENCE_PATTERNS[habit.value].test(textAt(pair.draft, from, to)),
   );
@@ -139,7 +144,7 @@ export function matchCut(habit: HabitOf<"cut">, pair: AlignedPair): HabitMatch |
   });
 }
 
-/** The original spelling of a habit's opening or mention, taken from a sentence that contains it. */
+/** A habit's opening or mention as it is written in `sentence`. The habit itself stores it normalised or stemmed. */
 export function originalWordingOf({ by, value }: HabitOf<"cut">, sentence: string): string {
   const tokens = tokenize(sentence);
   const phraseTokens = splitPhrase(value);
@@ -148,7 +153,7 @@ export function originalWordingOf({ by, value }: HabitOf<"cut">, sentence: strin
   return textAt(tokens, index, index + phraseTokens.length);
 }
 
-/** Matches a `drop` or `add` habit whose phrase is a whole sentence that was cut or added. */
+/** Matches a `drop` or `add` habit whose phrase is a whole sentence that was deleted or added. */
 export function matchSentence(habit: HabitOf<"drop" | "add">, { outline }: AlignedPair): HabitMatch | undefined {
   const [source, other] = habit.kind === "drop" ? [outline.draft, outline.final] : [outline.final, outline.draft];
   const sentences = unmatchedSentencesByPhrase(source).get(habit.phrase);
@@ -176,6 +181,7 @@ function withoutEndPunctuation(sentence: string): string {
   return textAt(tokens, 0, end);
 }
 
+/** Tests the habit of deleting everything after the first line or, if reversed, of adding lines to a one-line draft. */
 export function matchFirstLine(
   { undone: isReversed }: HabitOf<"first_line">,
   { outline }: AlignedPair,
@@ -195,41 +201,41 @@ export function matchFirstLine(
 }
 
 /** The sentence in the final that this draft sentence became, if there is exactly one. */
-function successorOf({ counterparts, substitutes }: Sentence): Sentence | undefined {
-  const [successor, ...others] = counterparts.length > 0 ? counterparts : substitutes;
-  return others.length === 0 && successor && successor.counterparts.length <= 1 ? successor : undefined;
+function finalVersionOf({ counterparts, substitutes }: Sentence): Sentence | undefined {
+  const [rewritten, ...others] = counterparts.length > 0 ? counterparts : substitutes;
+  return others.length === 0 && rewritten && rewritten.counterparts.length <= 1 ? rewritten : undefined;
 }
 
 /** Boilerplate sentences that people repeatedly rewrite in the same way. */
 export function rewriteCandidates(pairs: AlignedPair[]): Habit[] {
   const groups = repeatedAcrossPairs(pairs, MIN_OCCURRENCES, (pair) =>
     pair.outline.draft.sentences.flatMap((sentence): [string, [Sentence, Sentence]][] => {
-      const successor = successorOf(sentence);
-      const isChanged = successor && successor.phrase !== sentence.phrase && sentence.words > 0 && successor.words > 0;
-      return isChanged ? [[`${sentence.phrase}\n${successor.phrase}`, [sentence, successor]]] : [];
+      const rewritten = finalVersionOf(sentence);
+      const isChanged = rewritten && rewritten.phrase !== sentence.phrase && sentence.words > 0 && rewritten.words > 0;
+      return isChanged ? [[`${sentence.phrase}\n${rewritten.phrase}`, [sentence, rewritten]]] : [];
     }),
   );
   return groups
     .slice(0, MAX_REWRITES)
     .flatMap((group) => group.slice(0, 1))
     .filter(
-      ([sentence, successor]) =>
-        !keepsMeaning({ before: sentence.text, after: successor.text }, { ignorePunctuation: true }),
+      ([sentence, rewritten]) =>
+        !keepsMeaning({ before: sentence.text, after: rewritten.text }, { ignorePunctuation: true }),
     )
-    .map(([sentence, successor]) => ({ kind: "rewrite", from: sentence.phrase, to: successor.phrase }));
+    .map(([sentence, rewritten]) => ({ kind: "rewrite", from: sentence.phrase, to: rewritten.phrase }));
 }
 
 export function matchRewrite({ from, to }: HabitOf<"rewrite">, pair: AlignedPair): HabitMatch | undefined {
   const sentence = pair.outline.draft.sentences.find(({ phrase }) => phrase === from);
   if (!sentence) return undefined;
-  const successor = successorOf(sentence);
-  if (successor?.phrase !== to) return notFollowedMatch();
+  const rewritten = finalVersionOf(sentence);
+  if (rewritten?.phrase !== to) return notFollowedMatch();
   return followedMatch({
     isStandaloneEdit: true,
-    sentences: [sentence, successor].filter(isUnmatched),
+    sentences: [sentence, rewritten].filter(isUnmatched),
     removed: spansOf(sentence, pair.draft),
-    added: spansOf(successor, pair.final),
-    edit: { before: withoutEndPunctuation(sentence.text), after: withoutEndPunctuation(successor.text) },
+    added: spansOf(rewritten, pair.final),
+    edit: { before: withoutEndPunctuation(sentence.text), after: withoutEndPunctuation(rewritten.text) },
     position: "sentence",
   });
 }

@@ -1,4 +1,6 @@
-// Habits that change many different words in the same way: spelling, the imperative, word endings and register.
+// Finds and tests habits that change many different words in the same way: British or American spelling, the
+// imperative, word endings, and register (level of formality). A habit is "followed" in a draft if the person made its
+// edit, and a test returns undefined if the habit does not apply to the draft.
 
 import { MIN_OCCURRENCES } from "../../../../skills/gate.ts";
 import { dialectOf, keepsMeaning } from "../equivalents.ts";
@@ -7,14 +9,14 @@ import { type AlignedPair, memoize, repeatedAcrossPairs, type TokenChange } from
 import { spanAt, type Tokens, textAt } from "../tokens.ts";
 import { matchDrop, matchReplace } from "./phrases.ts";
 
-/** The new form of a word is looked for in at most this many of the tokens that a change added. */
+/** How many of the tokens that replaced a word are searched for its new form. */
 const MAX_SEARCH_TOKENS = 20;
 /** A commit message's subject line may have a prefix such as "fix(api): " before its verb. */
 const SUBJECT_PREFIX = /^(?:[\w-]+(?:\([^)\n]*\))?!?: |\[[^\]\n]*\] )?/;
 const PREFIX_SEARCH_LENGTH = 100;
 
 const MAX_ENDING_LENGTH = 7;
-const MAX_ENDINGS = 30;
+const MAX_ENDING_CANDIDATES = 30;
 const ALPHABETIC = /^[\p{L}\p{M}]{2,40}$/u;
 const HANGUL = /^[가-힣]/;
 
@@ -62,6 +64,7 @@ export function matchSpelling({ to }: HabitOf<"spelling">, pair: AlignedPair): H
   return matchWords(pair, positions, (before, after) => dialectOf(after) === to && keepsMeaning({ before, after }));
 }
 
+/** Tests the habit of putting the first line's verb in the imperative, as in changing "Added tests" to "Add tests". */
 export function matchImperative(
   { undone: isReversed }: HabitOf<"imperative">,
   pair: AlignedPair,
@@ -73,14 +76,16 @@ export function matchImperative(
     SUBJECT_PREFIX.exec(draft.text.slice(0, PREFIX_SEARCH_LENGTH))?.[0].length ?? 0,
   );
   const isInflected = /^[a-z]{2,}(?:ed|s|ing)$/.test(draft.normalised[verbIndex] ?? "");
-  const isBaseOf = (base: string, word: string): boolean =>
+  const isBaseFormOf = (base: string, word: string): boolean =>
     base.length > 2 && new RegExp(`^${base.replace(/[ey]$/, "[eiy]?")}.?(?:e?d|e?s|ing)$`).test(word);
   const isAsciiWord = (token: string): boolean => /^[a-z]+$/.test(token);
   return matchWords(
     pair,
     verbIndex >= 0 && isInflected !== Boolean(isReversed) ? [verbIndex] : [],
     (word, newWord) =>
-      isAsciiWord(word) && isAsciiWord(newWord) && (isReversed ? isBaseOf(word, newWord) : isBaseOf(newWord, word)),
+      isAsciiWord(word) &&
+      isAsciiWord(newWord) &&
+      (isReversed ? isBaseFormOf(word, newWord) : isBaseFormOf(newWord, word)),
   );
 }
 
@@ -99,16 +104,17 @@ export function matchRegister({ swaps }: HabitOf<"register">, pair: AlignedPair)
   return followedMatch({ ...followed[0], occurrences: matches.length, removed, added });
 }
 
-/** The same change of ending on several different words, such as "-습니다" to "-음". */
+/** Candidate habits for each change of ending that occurs on several different words, such as Korean "-습니다" to "-음". */
 export function endingCandidates(pairs: AlignedPair[]): Habit[] {
-  return repeatedAcrossPairs(pairs, MIN_OCCURRENCES, (pair) => pair.changes.flatMap(endingsOf))
+  return repeatedAcrossPairs(pairs, MIN_OCCURRENCES, (pair) => pair.changes.flatMap(endingChangesOf))
     .filter((group) => new Set(group.map(({ word }) => word)).size >= MIN_OCCURRENCES)
     .sort((a, b) => b.length - a.length)
-    .slice(0, MAX_ENDINGS)
+    .slice(0, MAX_ENDING_CANDIDATES)
     .flatMap(([first]) => first?.habit ?? []);
 }
 
-function endingsOf({ before, after }: TokenChange): [string, { habit: Habit; word: string }][] {
+/** The `ending` habits that could explain the change to a phrase's last word, each with a key to group it by. */
+function endingChangesOf({ before, after }: TokenChange): [string, { habit: Habit; word: string }][] {
   const [word, newWord] = [before, after].map((phrase) => phrase.slice(phrase.lastIndexOf(" ") + 1)) as [
     string,
     string,
