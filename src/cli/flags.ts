@@ -17,8 +17,8 @@ export function requireDependentFlags<Flags extends object>(
 }
 
 /**
- * These flags cannot change once a job has started, so --resume refuses them. The exception is a job with
- * --agent, which runs on this machine and needs these flags again.
+ * These flags cannot change once a job has started, so they cannot be used with --resume. The exception is a job with
+ * --agent: the agent runs on this machine, so the command needs these flags again.
  */
 const START_ONLY_FLAGS = ["checklist", "cases", "modelExecute", "against"] as const;
 

@@ -1,10 +1,12 @@
+// Starts, polls, cancels and resumes the server's jobs on behalf of a command.
+
 import type { JobView } from "../client/index.ts";
 import { SECOND } from "../lib/time.ts";
 import { formatUsd } from "../platform/llm/cost.ts";
 import { CliError, clearProgress, commandHint, EXIT, showProgress } from "./output.ts";
 import type { Server } from "./session.ts";
 
-/** The retries take about a minute in total, which is longer than a deploy or a restart. */
+/** How many times a failed poll is retried. The retries take about a minute, which outlasts a deploy or a restart. */
 const POLL_RETRIES = 10;
 
 export interface JobWatcher {
@@ -13,8 +15,8 @@ export interface JobWatcher {
   /** Called whenever the job's result changes. */
   onProgress?(job: JobView): Promise<void> | void;
   /**
-   * Supplies what a waiting job needs. Without this callback, `followJob` returns as soon as the job's status is
-   * `waiting`.
+   * Sends the input that a job is waiting for, such as an agent's output. Without this callback, `followJob` returns as
+   * soon as the job's status is `waiting`.
    */
   onWaiting?(job: JobView, signal: AbortSignal): Promise<void>;
 }
@@ -49,7 +51,7 @@ export function followJob(
     } catch (error) {
       const { message } = error as Error;
       if (!signal.aborted)
-        throw new CliError(`${message} The job is ${params.id}.`, EXIT.failure, { job_id: params.id });
+        throw new CliError(`${message} The job's id is ${params.id}.`, EXIT.failure, { job_id: params.id });
       // The cancel request fails if the job has just ended.
       return await api("POST /jobs/{id}/cancel", { params }).catch(() => api("GET /jobs/{id}", { params }));
     } finally {
@@ -64,7 +66,7 @@ export function requireResult<Result>(job: JobView, resumeCommand = commandHint(
   const { id, status, cost_usd, error } = job;
   if (status === "done") return job.result as Result;
   const isCancelled = status === "cancelled";
-  // A provider's own message may not end with a full stop.
+  // A model provider's error message may not end with a full stop.
   const cause = error?.replace(/(?<=[\p{L}\p{N}])$/u, ".") ?? `The job is ${status}.`;
   const message = `${isCancelled ? "Stopped." : cause} ${formatUsd(cost_usd)} was spent. Resume with: ${resumeCommand}`;
   throw new CliError(message, isCancelled ? EXIT.interrupted : EXIT.failure, { job_id: id, status, cost_usd });

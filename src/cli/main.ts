@@ -1,3 +1,5 @@
+// The entry point of the command line: parses the arguments, runs the command, and turns errors into exit codes.
+
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { CliError, EXIT, enableJsonOutput, printError, printJson, setHintDataFolder } from "./output.ts";
@@ -16,7 +18,8 @@ const program = new Command("whetstone")
   .exitOverride();
 
 addCommands(program);
-// Only offer --version without a command. Otherwise `rollback --version 2` would print the version and exit with 0.
+// Only offer --version without a command. Otherwise the mistaken `rollback --version 2` would print Whetstone's version
+// and exit with 0.
 if (!program.commands.some((command) => process.argv.includes(command.name()))) program.version(manifest.version);
 
 // Ignore EPIPE: a reader such as `head` may close the pipe early, and the command should still finish.
@@ -33,7 +36,7 @@ try {
 } catch (error) {
   const lacksCommand = error instanceof CommanderError && error.code === "commander.help";
   const message = lacksCommand ? "Name a command. --help lists them." : (error as Error).message;
-  // Commander has printed its own message, or the help.
+  // Before Commander throws, it prints its own error message or the help.
   const isAlreadyPrinted = error instanceof CommanderError;
   const exitCode = isAlreadyPrinted ? error.exitCode : error instanceof CliError ? error.exit : EXIT.failure;
   if (!isAlreadyPrinted) printError(message);

@@ -1,20 +1,21 @@
-// Parses option values, and declares the options that several commands share. Every command loads this file.
+// Parses option values, and declares the options that several commands share. Every command loads this file,
+// so keep heavy imports out of it.
 
 import { type Command, InvalidArgumentError, Option } from "commander";
 
-export function toNumber(text: string): number {
+export function parseNumber(text: string): number {
   if (!/^-?(?:\d+(?:\.\d*)?|\.\d+)(?:e-?\d+)?$/.test(text))
     throw new InvalidArgumentError("Give a number, such as 0.5.");
   return Number(text);
 }
 
-export function toFraction(text: string): number {
-  const value = toNumber(text);
+export function parseFraction(text: string): number {
+  const value = parseNumber(text);
   if (value < 0 || value > 1) throw new InvalidArgumentError("Give a number from 0 to 1, such as 0.8.");
   return value;
 }
 
-export function toInteger(min: number, max = Number.MAX_SAFE_INTEGER): (text: string) => number {
+export function integerParser(min: number, max = Number.MAX_SAFE_INTEGER): (text: string) => number {
   const range = max === Number.MAX_SAFE_INTEGER ? `of at least ${min}` : `from ${min} to ${max}`;
   return (text) => {
     if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
@@ -30,7 +31,7 @@ export function collectCommaList(text: string, previous: string[] = []): string[
   return [...previous, ...text.split(",").flatMap((item) => item.trim() || [])];
 }
 
-export function collectIds(text: string, previous: string[] = []): string[] {
+export function collectProposalIds(text: string, previous: string[] = []): string[] {
   if (collectCommaList(text).length === 0) throw new InvalidArgumentError("The proposal's id is empty.");
   return [...new Set(collectCommaList(text, previous))];
 }
@@ -40,11 +41,11 @@ export function endTrialOption(): Option {
 }
 
 export function budgetOption(defaultText: string): Option {
-  return new Option("--budget <usd>", `spending limit in US dollars (default: ${defaultText})`).argParser(toUsd);
+  return new Option("--budget <usd>", `spending limit in US dollars (default: ${defaultText})`).argParser(parseUsd);
 }
 
-export function toUsd(text: string): number {
-  const usd = toNumber(text.replace(/^\$/, ""));
+export function parseUsd(text: string): number {
+  const usd = parseNumber(text.replace(/^\$/, ""));
   if (usd <= 0) throw new InvalidArgumentError("Give an amount above 0.");
   return usd;
 }
@@ -64,8 +65,8 @@ export function withAgentOptions(command: Command): Command {
     .optionsGroup("With an agent:")
     .option("--agent <agent>", "run the skill with its tools: claude, codex, or a command that reads the prompt")
     .option("--setup <command>", "a command to run in each workspace before the agent")
-    .option("--concurrency <number>", "how many runs at once (default: 4)", toInteger(1, 24))
-    .option("--max-runs <number>", "limit on runs of the skill, for an agent that reports no cost", toInteger(1));
+    .option("--concurrency <number>", "how many runs of the agent to allow at once (default: 4)", integerParser(1, 24))
+    .option("--max-runs <number>", "limit on runs of the skill, for an agent that reports no cost", integerParser(1));
 }
 
 /** The skill can be given as an argument or with `--skill`. */
@@ -75,7 +76,7 @@ export function withSkillArgument(command: Command): Command {
     .option("--skill <skill>", "same as the argument");
 }
 
-export function withSkillArguments(
+export function withVariadicSkillArgument(
   command: Command,
   help = "names, paths, or folders of skills (default: all local skills)",
 ): Command {

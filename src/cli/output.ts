@@ -1,5 +1,5 @@
-// What a command reports: terminal output, its result and its exit code. All output goes through this file, so that
-// text from a server or a file never reaches the terminal as a control code.
+// What a command reports: terminal output, its result and its exit code. All output goes through this file, which
+// escapes any terminal control codes in text that came from a server or a file.
 
 import { styleText } from "node:util";
 import { oneLine } from "../lib/text/strings.ts";
@@ -100,6 +100,7 @@ export function toSafeJson(value: unknown): string {
   return JSON.stringify(value, null, 2).replace(UNSAFE_CHARACTERS, unicodeEscape);
 }
 
+/** Rounds to 3 significant digits if the value is between -1 and 1, and otherwise to 6. */
 export function formatMetricValue(value: number | null): string {
   return value === null ? "none" : String(Number(value.toPrecision(Math.abs(value) < 1 ? 3 : 6)));
 }
@@ -111,6 +112,7 @@ export function shellQuote(word: string): string {
 
 let dataOption = "";
 
+/** Makes every command that `commandHint` formats include `--data` with this folder. */
 export function setHintDataFolder(folder: string): void {
   dataOption = ` --data ${shellQuote(folder)}`;
 }
@@ -120,6 +122,7 @@ export function commandHint(words: string): string {
   return `whetstone${dataOption} ${words}`;
 }
 
+/** `noGain` also covers other unwanted verdicts, such as a failed eval or a task that misses its criteria. */
 export const EXIT = { success: 0, failure: 1, noGain: 2, needsInput: 3, interrupted: 130 } as const;
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
 

@@ -1,5 +1,6 @@
-// Finds the process groups of a program. `timeout`, a shell with job control and most agents start process groups of
-// their own, and a signal to the program's group does not reach those groups.
+// Finds the process groups of a program and its descendants, so that all of them can be signalled. Signalling only the
+// program's own group is not enough, because some programs start new groups: the `timeout` command, shells with job
+// control, and most agents.
 
 import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";

@@ -10,7 +10,7 @@ export const DEFAULT_TIMEOUT_SECONDS = 600;
 
 const MAX_TAIL_LENGTH = 4000;
 const MAX_STDOUT_LENGTH = 32 * 2 ** 20;
-/** The delay between SIGTERM and SIGKILL, so that an agent can stop the commands in its other process groups. */
+/** The delay between SIGTERM and SIGKILL, which gives an agent time to stop the commands that it has started. */
 const GRACE_PERIOD_MS = SECOND;
 
 export interface ProcessOptions {
@@ -35,7 +35,7 @@ export interface ProcessResult {
   tail: string;
 }
 
-/** If `signal` aborts, this throws once the program has ended. */
+/** If `signal` aborts, this stops the program, waits for it to end, and then throws. */
 export async function runProcess(options: ProcessOptions): Promise<ProcessResult> {
   const { command, cwd, env, input = "", timeoutSeconds, signal } = options;
   signal.throwIfAborted();
@@ -61,7 +61,8 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
     });
   }
 
-  // Remember the groups, because a process that has started a new Unix session cannot be found after its parent exits.
+  // Remember every process group found so far. A process that has started a new Unix session cannot be found again
+  // after its parent exits.
   const groups = new Set<number>();
   const signalGroups = (name: NodeJS.Signals): void => {
     if (child.pid) for (const group of IS_WINDOWS ? [child.pid] : findProcessGroups(child.pid)) groups.add(group);

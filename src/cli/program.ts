@@ -5,17 +5,17 @@ import { DEFAULT_FOLDER, DEFAULT_PORT } from "./local/paths.ts";
 import {
   budgetOption,
   collectCommaList,
-  collectIds,
+  collectProposalIds,
   collectValues,
   endTrialOption,
-  toFraction,
-  toInteger,
-  toNumber,
-  toUsd,
+  integerParser,
+  parseFraction,
+  parseNumber,
+  parseUsd,
   withAgentOptions,
   withCaseOptions,
   withSkillArgument,
-  withSkillArguments,
+  withVariadicSkillArgument,
 } from "./options.ts";
 import { type CommandResult, printJson } from "./output.ts";
 import type { Session } from "./session.ts";
@@ -26,7 +26,7 @@ export function addCommands(program: Command): Command {
     .option("--json", "print the result as one JSON document")
     .option("--data <folder>", `use this local data folder (default: ${DEFAULT_FOLDER})`);
   for (const addGroup of [
-    addImprovingCommands,
+    addImprovementCommands,
     addCaptureCommands,
     addSkillFileCommands,
     addJudgingCommands,
@@ -38,22 +38,22 @@ export function addCommands(program: Command): Command {
 
 const directionOption = (flags: string, help: string): Option => new Option(flags, help).choices(["higher", "lower"]);
 
-/** These options are fixed when a run starts, so they conflict with --resume. */
+/** These options are fixed when an optimiser run starts, so they conflict with --resume. */
 const OPTIONS_FIXED_AT_START =
   "testInput rounds targetScore consecutive minDelta modelMutate modelJudge seed maxRuns".split(" ");
 
-function addImprovingCommands(program: Command): void {
+function addImprovementCommands(program: Command): void {
   program.commandsGroup("Improving:");
 
   const evalCommand = withCaseOptions(withSkillArgument(program.command("eval")))
     .description("score a skill on all of its cases, and change nothing")
-    .option("--min-score <score>", "exit with 2 if the score is below this, from 0 to 1", toFraction)
+    .option("--min-score <score>", "exit with 2 if the score is below this, from 0 to 1", parseFraction)
     .option("--against <path>", "compare with another copy of the skill, and exit with 2 on a regression")
     .option("--without-skill", "compare with no skill, and exit with 2 if the skill is worse")
     .option(
       "--repeats <number>",
-      "runs per case (default: 1, or up to 6 until a comparison is decided)",
-      toInteger(1, 20),
+      "runs per case (default: 1; a comparison adds runs, up to 6, until it is conclusive)",
+      integerParser(1, 20),
     )
     .option("--no-cache", "run every case again")
     .option("--model-execute <model>", "the model that runs the skill")
@@ -67,7 +67,7 @@ function addImprovingCommands(program: Command): void {
       ),
     );
   withAgentOptions(evalCommand)
-    .option("--timeout <seconds>", "time limit for one run (default: 600)", toInteger(1, 86_400))
+    .option("--timeout <seconds>", "time limit for one run (default: 600)", integerParser(1, 86_400))
     .action(lazyAction(() => import("./commands/eval.ts"), "runEval"));
 
   const optimizeCommand = withCaseOptions(withSkillArgument(program.command("optimize")))
@@ -75,15 +75,15 @@ function addImprovingCommands(program: Command): void {
     .option(
       "--rounds <number>",
       "maximum number of changes to try (default: 200, or 50 with --verify)",
-      toInteger(1, 200),
+      integerParser(1, 200),
     )
-    .option("--target-score <score>", "stop at this score (default: 0.95 with a checklist)", toNumber)
+    .option("--target-score <score>", "stop at this score (default: 0.95 with a checklist)", parseNumber)
     .option(
       "--consecutive <number>",
       "how many times in a row the target must be reached (default: 3)",
-      toInteger(1, 100),
+      integerParser(1, 100),
     )
-    .option("--min-delta <gain>", "minimum score gain needed to keep a change", toNumber)
+    .option("--min-delta <gain>", "minimum score gain needed to keep a change", parseNumber)
     .option("--model-execute <model>", "the model that runs the skill")
     .option("--model-mutate <model>", "the model that edits the skill")
     .option("--model-judge <model>", "the model that judges the outputs")
@@ -92,17 +92,23 @@ function addImprovingCommands(program: Command): void {
     .addOption(
       new Option("--dry-run", "run one round and estimate the cost of a full run").conflicts(["write", "resume"]),
     )
-    .option("--write", "do not ask: push your edits, then write and approve the result if it is an improvement")
+    .option(
+      "--write",
+      "without asking, push your edits, and if the result is better, approve it and write it to your file",
+    )
     .addOption(
       new Option("--resume [job]", "resume the given run, or the skill's latest").conflicts(OPTIONS_FIXED_AT_START),
     )
-    .option("--strategy <text>", "with --resume after a plateau: same, new, or your own instructions")
+    .option(
+      "--strategy <text>",
+      "with --resume after a plateau, what kind of change to try: 'same', 'new', or your own instructions",
+    )
     .addOption(
       new Option(
         "--more-samples [usd]",
         "extend the final test of an inconclusive run (default: the latest run; choose another with --resume)",
       )
-        .argParser(toUsd)
+        .argParser(parseUsd)
         .conflicts([...OPTIONS_FIXED_AT_START, "budget", "strategy", "dryRun"])
         .implies({ resume: true }),
     )
@@ -110,35 +116,37 @@ function addImprovingCommands(program: Command): void {
   withAgentOptions(optimizeCommand)
     .optionsGroup("Your own metric:")
     .addOption(
-      new Option("--verify <command>", "a command that prints a score for the file {candidate}").conflicts([
-        "checklist",
-        "cases",
-        "testInput",
-        "agent",
-      ]),
+      new Option(
+        "--verify <command>",
+        "a command that prints a score; {candidate} in it stands for the file to score",
+      ).conflicts(["checklist", "cases", "testInput", "agent"]),
     )
-    .addOption(directionOption("--direction <way>", "which values are better (default: higher)"))
+    .addOption(directionOption("--direction <direction>", "which values are better (default: higher)"))
     .option("--goal <text>", "what the score measures, for the model that edits the skill")
-    .option("--samples <number>", "take the median of this many runs (default: 1)", toInteger(1, 15))
+    .option("--samples <number>", "take the median of this many runs (default: 1)", integerParser(1, 15))
     .option("--confirm", "keep a change only if a second measurement agrees")
-    .option("--confirm-within <share>", "relative tolerance for the second measurement (default: 0.01)", toNumber)
-    .option("--final-pairs <number>", "runs of each version in the final test (default: 5)", toInteger(4, 50))
+    .option("--confirm-within <fraction>", "relative tolerance for the second measurement (default: 0.01)", parseNumber)
+    .option(
+      "--final-pairs <number>",
+      "how many times the final test measures the original and the best text (default: 5)",
+      integerParser(4, 50),
+    )
     .option("--guard <command>", "a command that must exit with 0 for a change to be kept")
     .addOption(
       directionOption(
-        "--guard-direction <way>",
+        "--guard-direction <direction>",
         "treat the guard's output as a number, and set which values are better",
       ),
     )
     .option(
-      "--guard-tolerance <share>",
+      "--guard-tolerance <fraction>",
       "allowed guard regression, as a fraction of the baseline (default: 0)",
-      toNumber,
+      parseNumber,
     )
     .option(
       "--timeout <seconds>",
       "time limit for one run of --verify, --guard or the agent (default: 600)",
-      toInteger(1, 86_400),
+      integerParser(1, 86_400),
     )
     .action(lazyAction(() => import("./commands/optimize.ts"), "runOptimize"));
 
@@ -146,7 +154,7 @@ function addImprovingCommands(program: Command): void {
     .command("import")
     .description("import past drafts and finals, or sent mail")
     .argument("<files...>", "CSV, TSV, Excel, JSON, JSON Lines or YAML; or mail as .eml or .mbox")
-    .option("--skill <skill>", "the skill, unless a column names it")
+    .option("--skill <skill>", "the skill that the drafts belong to, unless a column names it")
     .option(
       "--map <field=column>",
       'which column holds a field, such as "final=Sent reply"; can be repeated',
@@ -155,27 +163,27 @@ function addImprovingCommands(program: Command): void {
     .addOption(new Option("--date-order <order>", "how to read a date such as 03/04/2026").choices(["dmy", "mdy"]))
     .addOption(new Option("--dry-run", "read the files without storing anything").conflicts("learn"))
     .option("--replace-finals", "replace the final of a stored draft that has the same id and text")
-    .option("--learn", "run learn after the import")
+    .option("--learn", "run whetstone learn after the import")
     .action(lazyAction(() => import("./commands/import.ts"), "runImport"));
 
-  withSkillArguments(program.command("learn"), "names or paths (default: every skill on the server)")
+  withVariadicSkillArgument(program.command("learn"), "names or paths (default: every skill on the server)")
     .description("turn people's edits into rules now")
     .option("--dry-run", "show what would happen without changing anything")
     .option("--force", "analyse even if there are no new finals")
-    .addOption(budgetOption("only the monthly cap"))
+    .addOption(budgetOption("none, apart from the monthly cap"))
     .action(lazyAction(() => import("./commands/learn.ts"), "runLearn"));
 
   withSkillArgument(program.command("review"))
     .description("review pending proposals")
     .addOption(
       new Option("--approve <ids>", "approve these proposals, as one version for each skill")
-        .argParser(collectIds)
+        .argParser(collectProposalIds)
         .conflicts("reject"),
     )
-    .option("--reject <ids>", "reject these proposals", collectIds)
+    .option("--reject <ids>", "reject these proposals", collectProposalIds)
     .addOption(new Option("--reopen <id>", "make a rejected proposal pending again").conflicts(["approve", "reject"]))
     .addOption(new Option("--rejected", "list the rejected proposals").conflicts(["approve", "reject", "reopen"]))
-    .option("--text <text>", "with --approve: your own wording")
+    .option("--text <text>", "with --approve: your own wording, to use instead of the proposed text")
     .option(
       "--force",
       "with --approve: accept an optimiser's result even if another run's result has gone live since it was tested",
@@ -193,18 +201,21 @@ function addImprovingCommands(program: Command): void {
     )
     .option("--reword <rule>", "reword a rule, identified by part of its text or by its proposal id")
     .option("--text <text>", "with --reword: the new wording")
-    .option("--layer <author>", "only this author's own rules")
+    .option("--layer <author>", "consider only this author's personal rules")
     .option("--reason <text>", "a reason to record in the history")
     .addOption(endTrialOption())
     .action(lazyAction(() => import("./commands/rules.ts"), "runRules"));
 
-  withSkillArguments(program.command("schedule"), "names, paths, or folders of skills (default: those on the schedule)")
+  withVariadicSkillArgument(
+    program.command("schedule"),
+    "names, paths, or folders of skills (default: the scheduled skills)",
+  )
     .description("show or set which skills are optimised on a schedule")
     .option("--hours <list>", "the hours at which a batch starts, such as 3,15", (text) =>
-      collectCommaList(text).map(toInteger(0, 23)),
+      collectCommaList(text).map(integerParser(0, 23)),
     )
     .option("--time-zone <name>", "an IANA time zone (default: this machine's)")
-    .option("--rounds <number>", "maximum rounds per skill in a batch (default: 10)", toInteger(1, 200))
+    .option("--rounds <number>", "maximum rounds per skill in a batch (default: 10)", integerParser(1, 200))
     .addOption(budgetOption("2 for a whole batch"))
     .option("--as-text", "schedule a skill that needs tools, although scheduled runs have no tools")
     .addOption(new Option("--off", "delete the schedule").conflicts(["hours", "timeZone", "rounds", "budget"]))
@@ -220,7 +231,7 @@ function addCaptureCommands(program: Command): void {
     .command("status", { isDefault: true })
     .description("show the queued drafts, and anything that was not captured or sent")
     .action(lazyAction(loadCapture, "showStatus"));
-  withSkillArguments(capture.command("on"))
+  withVariadicSkillArgument(capture.command("on"))
     .description("turn capture on for these skills in this clone")
     .option("--only <glob>", "capture only the files that match, such as '**/*.md'; can be repeated", collectValues)
     .option("--author <name>", "the drafts' author (default: git's user.name)")
@@ -239,10 +250,10 @@ function addCaptureCommands(program: Command): void {
     .action(lazyAction(loadCapture, "captureDraft"));
   capture
     .command("feedback")
-    .description("record a person's correction of a file's draft")
+    .description("record a person's comment on, or rating of, a file that an agent wrote")
     .argument("<file>", "a file that has a draft")
     .argument("[comment]", "the person's own words; - reads standard input")
-    .option("--rating <number>", "from 1 to 5", toInteger(1, 5))
+    .option("--rating <number>", "from 1 to 5", integerParser(1, 5))
     .action(lazyAction(loadCapture, "captureFeedback"));
   capture
     .command("sync")
@@ -257,39 +268,39 @@ const preferOption = (): Option =>
 function addSkillFileCommands(program: Command): void {
   program.commandsGroup("Skill files:");
 
-  withSkillArguments(program.command("init"))
-    .description("draft a checklist and cases into each skill's evals/, for you to review")
-    .option("--count <number>", "number of cases to draft", toInteger(1, 30), 30)
-    .option("--agent [agent]", "draft for runs by an agent, which can use tools and write files")
+  withVariadicSkillArgument(program.command("init"))
+    .description("generate a checklist and cases in each skill's evals/ folder, for you to review")
+    .option("--count <number>", "number of cases to generate", integerParser(1, 30), 30)
+    .option("--agent [agent]", "generate checks and cases for an agent, which can use tools and write files")
     .addOption(budgetOption("2 for each skill"))
     .action(lazyAction(() => import("./commands/init.ts"), "runInit"));
 
-  withSkillArguments(program.command("push"))
+  withVariadicSkillArgument(program.command("push"))
     .description("merge your edits into the live version, and upload the skill's files and evals")
     .addOption(preferOption())
     .option("--reason <text>", "a reason to record in the history")
     .addOption(endTrialOption())
     .action(lazyAction(() => import("./commands/sync.ts"), "runPush"));
 
-  withSkillArguments(program.command("pull"))
+  withVariadicSkillArgument(program.command("pull"))
     .description("merge the server's changes into your files")
     .addOption(preferOption())
     .option("--all", "also fetch skills that have no local file")
     .action(lazyAction(() => import("./commands/sync.ts"), "runPull"));
 
-  withSkillArguments(program.command("status"))
+  withVariadicSkillArgument(program.command("status"))
     .description("show unpushed edits, unpulled changes and pending proposals")
     .action(lazyAction(() => import("./commands/sync.ts"), "runStatus"));
 
   withSkillArgument(program.command("diff"))
     .description("compare the live version with your file, or two versions")
-    .option("--from <version>", "the earlier version", toInteger(0))
-    .option("--to <version>", "the later version (default: the live one)", toInteger(1))
+    .option("--from <version>", "the earlier version", integerParser(0))
+    .option("--to <version>", "the later version (default: the live version)", integerParser(1))
     .action(lazyAction(() => import("./commands/versions.ts"), "runDiff"));
 
   withSkillArgument(program.command("rollback"))
     .description("make an earlier version live again")
-    .option("--to <version>", "the version (default: the one before the live one)", toInteger(1))
+    .option("--to <version>", "the version to restore (default: the version before the live version)", integerParser(1))
     .option("--reason <text>", "a reason to record in the history")
     .addOption(endTrialOption())
     .action(lazyAction(() => import("./commands/versions.ts"), "runRollback"));
@@ -301,16 +312,18 @@ function addSkillFileCommands(program: Command): void {
     .option("--reason <text>", "with --remove: a reason to record in the history")
     .action(lazyAction(() => import("./commands/labels.ts"), "runLabels"));
 
-  withSkillArgument(program.command("promote").argument("<label>", "such as production; it is created if it is new"))
+  withSkillArgument(
+    program.command("promote").argument("<label>", "a label, such as production; it is created if it does not exist"),
+  )
     .description("point a label at the live version, or at the version given with --to")
-    .option("--to <version>", "the version (default: the live one)", toInteger(1))
+    .option("--to <version>", "the version to label (default: the live version)", integerParser(1))
     .option("--reason <text>", "a reason to record in the history")
     .action(lazyAction(() => import("./commands/labels.ts"), "runPromote"));
 
   program
     .command("rename")
     .description("rename a skill on the server and in your files")
-    .argument("<skill>", "its name or path")
+    .argument("<skill>", "the skill's name or path")
     .argument("<name>", "the new name")
     .option("--yes", "do not ask for confirmation")
     .action(lazyAction(() => import("./commands/rename.ts"), "runRename"));
@@ -318,7 +331,7 @@ function addSkillFileCommands(program: Command): void {
   program
     .command("delete")
     .description("permanently delete a skill from the server, with its drafts; your files stay")
-    .argument("<skill>", "its name or path")
+    .argument("<skill>", "the skill's name or path")
     .option("--yes", "do not ask for confirmation")
     .action(lazyAction(() => import("./commands/rename.ts"), "runDelete"));
 }
@@ -327,21 +340,26 @@ function addJudgingCommands(program: Command): void {
   program.commandsGroup("Judging:");
 
   withSkillArgument(program.command("champion"))
-    .description("show a skill's best output, find one, or challenge it")
-    .addOption(new Option("--init", "find a champion for --input").conflicts(["compare", "improve"]))
+    .description("show, choose or challenge a skill's champion (its best output so far)")
+    .addOption(
+      new Option("--init", "choose a champion by generating and comparing outputs for --input").conflicts([
+        "compare",
+        "improve",
+      ]),
+    )
     .option("--compare <file>", "challenge the champion with the output in this file; - reads standard input")
     .option("--input <text>", "the request that the outputs answer")
     .addOption(
       new Option("--axes <list>", "with --init: the qualities that the judges compare").argParser(collectCommaList),
     )
     .addOption(
-      new Option("--type <type>", "with --init: the skill type; business enables a web search").choices([
+      new Option("--type <type>", "with --init: the skill type; 'business' enables a web search").choices([
         "system",
         "business",
       ]),
     )
-    .option("--improve", "with --compare: after a loss, rewrite the output using the judges' reasons and retry")
-    .option("--judges <number>", "number of judges (default: 3)", toInteger(1, 9))
+    .option("--improve", "with --compare: if the output loses, rewrite it using the judges' reasons and retry")
+    .option("--judges <number>", "number of judges (default: 3)", integerParser(1, 9))
     .addOption(budgetOption("3"))
     .action(lazyAction(() => import("./commands/champion.ts"), "runChampion"));
 
@@ -351,8 +369,8 @@ function addJudgingCommands(program: Command): void {
     .argument("[task]", "the question, or what to write; - reads standard input")
     .option("--task <text>", "same as the argument")
     .option("--axes <list>", "the qualities that the judges compare", collectCommaList)
-    .option("--judges <number>", "number of judges (default: 3)", toInteger(1, 9))
-    .option("--rounds <number>", "maximum number of rounds (default: 10)", toInteger(1, 50))
+    .option("--judges <number>", "number of judges (default: 3)", integerParser(1, 9))
+    .option("--rounds <number>", "maximum number of rounds (default: 10)", integerParser(1, 50))
     .addOption(budgetOption("3"))
     .action(lazyAction(() => import("./commands/debate.ts"), "runDebate"));
 
@@ -363,10 +381,10 @@ function addJudgingCommands(program: Command): void {
     .option("--skill <skill>", "write with this skill's live version")
     .option("--follows <id>", "follow up this earlier task")
     .option("--id <id>", "continue this task instead of starting a new one")
-    .option("--answer <text>", "with --id: answer its questions")
+    .option("--answer <text>", "with --id: your answer to the task's questions")
     .option("--go-on", "skip further questions and list the assumptions instead")
-    .option("--adopt [name]", "then turn the task into a skill under skills/, with a checklist and cases")
-    .option("--judges <number>", "number of judges (default: 1)", toInteger(1, 7))
+    .option("--adopt [name]", "afterwards, turn the task into a skill under skills/, with a checklist and cases")
+    .option("--judges <number>", "number of judges (default: 1)", integerParser(1, 7))
     .addOption(budgetOption("2"))
     .action(lazyAction(() => import("./commands/task.ts"), "runTask"));
 }
@@ -377,7 +395,7 @@ function addOperationsCommands(program: Command): void {
   program
     .command("serve")
     .description("run Whetstone on this machine")
-    .option("--port <number>", "the port on 127.0.0.1; 0 picks a free port", toInteger(0, 65535), DEFAULT_PORT)
+    .option("--port <number>", "the port on 127.0.0.1; 0 picks a free port", integerParser(0, 65535), DEFAULT_PORT)
     .option(
       "--example",
       "load fictional example data and learn from it; uses a separate data folder unless --data is given",
@@ -399,7 +417,7 @@ function addOperationsCommands(program: Command): void {
     .command("create")
     .description("create a key, which is shown only once")
     .argument("<name>", "the app's name")
-    .option("--skill <list>", "the skills that it may use (default: all)", collectCommaList)
+    .option("--skill <list>", "the skills that the app may use (default: all)", collectCommaList)
     .action(lazyAction(loadKeys, "runCreateKey"));
   keys
     .command("revoke")
@@ -407,7 +425,9 @@ function addOperationsCommands(program: Command): void {
     .argument("<id>", "the key's id")
     .action(lazyAction(loadKeys, "runRevokeKey"));
 
-  const addresses = program.command("addresses").description("list, create or revoke secret addresses for sent mail");
+  const addresses = program
+    .command("addresses")
+    .description("list, create or revoke the secret email addresses that receive copies of sent mail");
   const loadAddresses = (): Promise<typeof import("./commands/addresses.ts")> => import("./commands/addresses.ts");
   addresses
     .command("list", { isDefault: true })
@@ -430,28 +450,28 @@ function addOperationsCommands(program: Command): void {
     .command("telegram")
     .description("connect a Telegram bot")
     .command("setup")
-    .description("check the bot's token, find your chat and save both")
+    .description("check the bot's token, find your chat's id, and save both")
     .option("--chat-id <id>", "the chat's id, if you know it")
     .option("--replace-webhook", "with WHETSTONE_URL: replace the bot's existing webhook")
     .action(lazyAction(() => import("./commands/telegram-setup.ts"), "runTelegramSetup"));
 
   program
     .command("export")
-    .description("write a backup of everything")
-    .argument("<file>", "where to write it")
+    .description("write a backup of all of Whetstone's data")
+    .argument("<file>", "the backup file to write")
     .option("--force", "replace the file if it exists")
     .action(lazyAction(() => import("./commands/backup.ts"), "runExport"));
 
   program
     .command("restore")
-    .description("load a backup into an empty Whetstone")
+    .description("load a backup into a Whetstone server that has no data")
     .argument("<file>", "a file written by export")
     .action(lazyAction(() => import("./commands/backup.ts"), "runRestore"));
 
   program
     .command("doctor")
-    .description("check the server, the settings and the skills' files, at no cost")
-    .option("--probe", "also make one short paid call to the model of each role")
+    .description("check the server, the settings and the skills' files, without calling a model")
+    .option("--probe", "also make one short paid call to each role's model (write, analyse and judge)")
     .action(lazyAction(() => import("./commands/doctor.ts"), "runDoctor"));
 
   program

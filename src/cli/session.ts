@@ -1,3 +1,5 @@
+// Connects a command to its server: the remote server at WHETSTONE_URL, or a local server for the data folder.
+
 import { resolve } from "node:path";
 import { type Api, createApi, type SkillView, WhetstoneError } from "../client/index.ts";
 import { rootCause } from "../lib/errors.ts";
@@ -9,10 +11,11 @@ import { CliError } from "./output.ts";
 export interface Server {
   api: Api;
   /**
-   * The server's origin, or "local" for a data folder. `.whetstone.json` stores each file's merge base under this name.
+   * The server's origin, or "local" for a data folder. `.whetstone.json` uses this name as the key for what it stores
+   * about the last sync with this server.
    */
   name: string;
-  /** True for the server at WHETSTONE_URL, which apps may depend on. */
+  /** True for the server at WHETSTONE_URL. Apps may be using that server, so a change there can affect other people. */
   isShared: boolean;
   /** An embedded server runs only while commands use it, and does only the work that they request. */
   isEmbedded: boolean;
@@ -27,7 +30,7 @@ export class Session {
   /** The absolute path of the data folder. */
   readonly folder: string;
   #server: Promise<Server> | undefined;
-  /** Set only while this session is attached to an embedded server. */
+  /** Tells an embedded server that this command has finished with it. Undefined for any other server. */
   #release: (() => Promise<void>) | undefined;
 
   constructor({ data }: { data?: string }) {
@@ -35,7 +38,7 @@ export class Session {
     this.folder = resolve(data ?? DEFAULT_FOLDER);
   }
 
-  /** With `callsModel: false`, the command can share a local server that has different model settings. */
+  /** With `callsModel: false`, the command may use a running local server whose model settings differ from its own. */
   server({ callsModel = true } = {}): Promise<Server> {
     this.#server ??= this.url ? this.#connectRemote(this.url) : this.#connectLocal(callsModel);
     return this.#server;
@@ -56,7 +59,7 @@ export class Session {
   async #connectLocal(callsModel: boolean): Promise<Server> {
     const { url, key, release } = await attach(this.folder, callsModel);
     this.#release = release;
-    // An embedded server will have exited before anyone opens the link, so the link points to `whetstone serve`.
+    // An embedded server will have exited before anyone opens the link, so link to the URL of `whetstone serve`.
     const link = (page: string): string => (release ? `${SERVE_URL}${page} (after whetstone serve)` : url + page);
     return { api: createApi({ url, key }), name: "local", isShared: false, isEmbedded: Boolean(release), link };
   }

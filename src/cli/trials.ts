@@ -1,4 +1,4 @@
-// A new version ends a running trial, so the commands that create a version warn first.
+// Warns the user before a command creates a new version of a skill, because a new version ends any running trial.
 
 import type { Api } from "../client/index.ts";
 import { describeTrialInterruption } from "../skills/trial-verdict.ts";

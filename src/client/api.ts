@@ -1,3 +1,5 @@
+// The low-level client: one typed function that calls any route of the API, with timeouts and retries.
+
 import { type Fetch, sendRequest, WhetstoneError } from "./http.ts";
 import type { Calls } from "./types.ts";
 
@@ -26,6 +28,7 @@ export interface CallOptions {
 
 /** A method and a path under /v1, such as `GET /skills/{name}`. */
 export type Call = keyof Calls;
+/** The call's path parameters, query and body. */
 export type Input<Name extends Call> = Omit<Calls[Name], "response">;
 export type ApiResponse<Name extends Call> = Calls[Name]["response"];
 
@@ -49,7 +52,7 @@ interface AnyInput extends CallOptions {
 export function createApi(options: ApiOptions): Api {
   const base = baseUrl(options.url);
   const key = options.key?.trim();
-  // Checked here, because fetch's error for an invalid header would quote the key.
+  // Checked here, because fetch's error for an invalid header would reveal the key.
   if (!/^[ -~]+$/.test(key ?? "")) throw new TypeError("Give Whetstone's key, on one line, as `key` or WHETSTONE_KEY.");
   const fetchImpl: Fetch = options.fetch ?? ((url, init) => fetch(url, init));
 
@@ -90,7 +93,7 @@ function pathSegment(name: string, value: string | number | undefined): string {
   return encodeURIComponent(String(value));
 }
 
-/** An object is encoded as `context.audience=external`. */
+/** An object is flattened with dots: `{ context: { audience: "external" } }` gives `context.audience=external`. */
 function queryString(query: Record<string, unknown> = {}): string {
   const pairs = Object.entries(query)
     .flatMap(([name, value]): [string, unknown][] =>

@@ -1,3 +1,5 @@
+// The client that apps use to fetch prompts, and to record drafts, finals and feedback.
+
 import { type Api, type ApiOptions, type ApiResponse, createApi, type Input } from "./api.ts";
 import { type FallbackPrompt, type Prompt, PromptCache, type PromptOptions, withoutTrial } from "./prompts.ts";
 
@@ -17,7 +19,7 @@ export interface ClientOptions extends Partial<ApiOptions> {
 export type DraftSource = (Pick<Prompt, "skill"> & Partial<Prompt>) | FallbackPrompt;
 export type DraftFields = Omit<Input<"POST /drafts">["body"], "skill" | "ai_draft" | "version" | "assignment">;
 export type FinalFields = Omit<Input<"POST /drafts/{id}/final">["body"], "human_final">;
-export type MatchFields = Omit<Input<"POST /finals">["body"], "human_final">;
+export type MatchFinalFields = Omit<Input<"POST /finals">["body"], "human_final">;
 export type Feedback = Input<"POST /drafts/{id}/feedback">["body"];
 
 export interface Client {
@@ -25,7 +27,7 @@ export interface Client {
   getPrompt(skill: string, options?: PromptOptions & { fallback?: undefined }): Promise<Prompt>;
   /** Uses `fallback` if the service is unavailable and no prompt is cached. */
   getPrompt(skill: string, options: PromptOptions & { fallback?: string }): Promise<Prompt | FallbackPrompt>;
-  /** Stores what the model wrote. Retries never store it twice. */
+  /** Stores the model's draft. A retried request never stores it twice. */
   recordDraft(source: DraftSource, aiDraft: string, fields?: DraftFields): Promise<ApiResponse<"POST /drafts">>;
   /** Stores the person's final text for a draft. A later final replaces the earlier one. */
   recordFinal(
@@ -37,7 +39,7 @@ export interface Client {
    * Stores a final without its draft's id. The service looks for the matching draft, and returns a null `draft_id` if
    * it finds none.
    */
-  matchFinal(humanFinal: string, fields?: MatchFields): Promise<ApiResponse<"POST /finals">>;
+  matchFinal(humanFinal: string, fields?: MatchFinalFields): Promise<ApiResponse<"POST /finals">>;
   /** Stores a rating or a comment, whether or not the draft has a final. */
   recordFeedback(id: string | number, feedback: Feedback): Promise<ApiResponse<"POST /drafts/{id}/feedback">>;
   /** Makes any other call to the API. */
@@ -59,16 +61,16 @@ export function createClient(options: ClientOptions = {}): Client {
   const { timeoutMs = DEFAULT_TIMEOUT_MS } = options;
   const shortTimeoutApi = createApi({ ...options, url, key, timeoutMs });
   const prompts = new PromptCache(shortTimeoutApi, { ttlMs: cacheMs, timeoutMs });
-  const usedSources = new WeakSet<DraftSource>();
+  const sourcesWithDrafts = new WeakSet<DraftSource>();
 
   /**
-   * A trial assignment is valid for one draft. Further drafts from the same `getPrompt` result keep the prompt's
-   * version but stay out of the trial.
+   * An assignment to a trial arm is valid for one draft. Further drafts from the same `getPrompt` result are recorded
+   * with the prompt's version, but do not count towards the trial.
    */
   function takeAssignment(source: DraftSource): DraftSource["assignment"] {
     const { assignment } = source;
-    if (assignment && usedSources.has(source)) return withoutTrial(assignment);
-    usedSources.add(source);
+    if (assignment && sourcesWithDrafts.has(source)) return withoutTrial(assignment);
+    sourcesWithDrafts.add(source);
     return assignment;
   }
 
@@ -97,7 +99,7 @@ export function createClient(options: ClientOptions = {}): Client {
 
     matchFinal: (humanFinal, fields = {}) =>
       shortTimeoutApi("POST /finals", {
-        // The id lets the service tell a retry from a second message with the same text.
+        // `message_id` lets the service tell a retry from a second message with the same text.
         body: { ...fields, message_id: fields.message_id ?? crypto.randomUUID(), human_final: humanFinal },
         retries: WRITE_RETRIES,
       }),

@@ -1,3 +1,5 @@
+// Sends one HTTP request to Whetstone, and turns a failure into a `WhetstoneError`.
+
 import type { ProblemCode } from "./types.ts";
 
 /** A failed call: an error from the service, or the reason why there was no response. */
@@ -30,7 +32,7 @@ export class WhetstoneError extends Error {
   }
 }
 
-/** Either the global `fetch` or, for a service binding, `(url, init) => env.WHETSTONE.fetch(url, init)`. */
+/** The global `fetch` or, for a Workers service binding, `(url, init) => env.WHETSTONE.fetch(url, init)`. */
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 
 /** Keeps the byte order mark, so that a file comes back byte for byte. */

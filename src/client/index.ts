@@ -1,3 +1,5 @@
+// The public exports of `whetstone/client`.
+
 export {
   type Api,
   type ApiOptions,
@@ -15,7 +17,7 @@ export {
   type DraftSource,
   type Feedback,
   type FinalFields,
-  type MatchFields,
+  type MatchFinalFields,
 } from "./client.ts";
 export type { Fetch } from "./http.ts";
 export { WhetstoneError } from "./http.ts";

@@ -1,9 +1,11 @@
+// Fetches and caches prompts for `getPrompt`. During an outage, it returns a stale prompt or the app's fallback text.
+
 import { fillPlaceholders } from "../lib/text/placeholders.ts";
 import type { Api, ApiResponse, Input } from "./api.ts";
 import { WhetstoneError } from "./http.ts";
 
 const MAX_CACHE_ENTRIES = 500;
-/** The shorter timeout that applies if a cached prompt or a fallback can be used instead. */
+/** A short request timeout, used when a cached prompt or a fallback can be returned if the request fails. */
 const REFRESH_TIMEOUT_MS = 2000;
 /** How long to wait before the next request after a failure, unless the service sends Retry-After. */
 const COOLDOWN_MS = 5000;
@@ -31,7 +33,7 @@ export interface Prompt extends ServedPrompt, PromptAudience {
   skill: string;
   /** True if the service was unavailable and this is the last prompt that it returned. */
   stale: boolean;
-  /** The values that were filled in. This and `unfilled` are present if `variables` was given. */
+  /** The variables that `getPrompt` was given, as strings. If it was given none, this and `unfilled` are absent. */
   variables?: Record<string, string>;
   /** The placeholders that had no value. */
   unfilled?: string[];
@@ -72,9 +74,9 @@ function stringEntries(values: PromptOptions["variables"]): [string, string][] {
 }
 
 /**
- * Caches the last prompt for each skill, author, context and label or version, with its placeholders unfilled. Requests
- * in flight are not shared: their callers would share one random trial assignment, and a Worker may not wait on another
- * request's I/O.
+ * Caches the last prompt for each skill, author, context and label or version, with its placeholders unfilled.
+ * Concurrent requests for the same prompt are not coalesced, for two reasons: their callers would share one random
+ * trial assignment, and a Cloudflare Worker may not wait on I/O that another request started.
  */
 export class PromptCache {
   readonly #entries = new Map<string, CacheEntry>();
@@ -90,7 +92,8 @@ export class PromptCache {
 
   async get(skill: string, options: PromptOptions & { fallback?: string }): Promise<Prompt | FallbackPrompt> {
     const { author, context, label, version, fallback } = options;
-    // The service ignores empty query values, so empty tags are also left out of the draft that is recorded.
+    // The service ignores empty context tags when it chooses a prompt. Drop them here, so that the draft is later
+    // recorded with the same tags.
     const tags = stringEntries(context)
       .filter(([, value]) => value !== "")
       .sort(([a], [b]) => (a < b ? -1 : 1));
@@ -122,12 +125,12 @@ export class PromptCache {
       this.#store(key, served, isInTrial(served.assignment) ? Number.NEGATIVE_INFINITY : this.#ttlMs);
       return served;
     } catch (error) {
-      return this.#recover(key, error, hasFallback);
+      return this.#handleFetchError(key, error, hasFallback);
     }
   }
 
-  /** Handles a failed fetch. After a transient error, returns the stale prompt, or null to use the fallback. */
-  #recover(key: string, error: unknown, hasFallback: boolean): CachedPrompt | null {
+  /** After a transient error, returns the stale prompt, or null if the caller has a fallback. Otherwise rethrows. */
+  #handleFetchError(key: string, error: unknown, hasFallback: boolean): CachedPrompt | null {
     if (!(error instanceof WhetstoneError)) throw error;
     if (error.status === 401) this.#entries.clear();
     if (!error.isTransient) this.#entries.delete(key);

@@ -1,13 +1,14 @@
-// The client's types, inferred from the route table. Use only `import type` on this module: loading it at run
-// time would throw, because `expand` below has no implementation.
+// The client's types, inferred from the server's route declarations. Use only `import type` on this module: loading it
+// at run time would throw, because `expand` below has no implementation.
+
 import type { z } from "zod";
 import type { PathParams, PathTemplate, ResponseBody, Route } from "../api/route.ts";
 import type { DeclaredRoute } from "../api/routes/index.ts";
 import type { JobResults as DeclaredJobResults } from "../features/jobs.ts";
 
 /**
- * A route's query as the caller passes it: with parsed values, such as numbers, and with parameters that have a default
- * being optional.
+ * A route's query as the caller passes it. The keys come from the zod schema's input type, so a parameter that has a
+ * default is optional. The values come from its output type, so a number is passed as a number.
  */
 type QueryInput<Input, Output> = Input extends undefined
   ? undefined
@@ -35,8 +36,9 @@ type CallOf<Endpoint> =
 /** Replaces every named type inside `T` with its structure. */
 type Expand<T> = T extends object ? (keyof T extends never ? T : { [Key in keyof T]: Expand<T[Key]> }) : T;
 
-// A declaration file copies a type alias as written, but spells out the inferred type of a constant. Going through
-// a constant keeps zod and the Worker's modules, which users do not have, out of the published declarations.
+// In a .d.ts file, TypeScript emits a type alias as written, but inlines the inferred type of a constant. The types
+// below are therefore declared through constants, so that the published declarations do not import zod or the Worker's
+// modules, which users do not have.
 declare function expand<T>(): Expand<T>;
 const calls =
   expand<{

@@ -1,4 +1,4 @@
-// Maps promptfoo's assertions to checks.
+// Converts the assertions in tests written for promptfoo, another eval tool, to Whetstone's checks.
 
 import { parse as parseCsv } from "csv-parse/browser/esm/sync";
 import { z } from "zod";
@@ -30,44 +30,47 @@ export interface AssertionContext {
   skip(description: string): void;
   /** Whether the test passes its output through code before the assertions run. */
   isTransformed: boolean;
-  /** Reads the file that a file:// value names, and fills in the variables. Null if that would require running code. */
+  /**
+   * Fills in the variables of an assertion's value, after reading the value from a file if it starts with file://.
+   * Returns null if the value is code, or uses unsupported template syntax.
+   */
   resolve(value: string): string | null;
 }
 
 type CheckFields = Record<string, unknown>;
 /** Converts an assertion's values to a check. Returns null if there is no equivalent check. */
-type Mapping = (values: string[], isNegated: boolean) => CheckFields | null;
+type Converter = (values: string[], isNegated: boolean) => CheckFields | null;
 
 const regexCheck = (source: string, isNegated: boolean): CheckFields => ({
   [isNegated ? "not_regex" : "regex"]: source,
 });
 
 const containsAll =
-  (case_sensitive: boolean): Mapping =>
+  (case_sensitive: boolean): Converter =>
   (values, isNegated) => {
     if (isNegated && values.length > 1) return null;
     return { [isNegated ? "lacks" : "contains"]: values, case_sensitive };
   };
 
 const containsAny =
-  (case_sensitive: boolean): Mapping =>
+  (case_sensitive: boolean): Converter =>
   (values, isNegated) =>
     isNegated
       ? { lacks: values, case_sensitive }
       : { regex: `${case_sensitive ? "" : "(?i)"}(?:${values.map(escapeRegExp).join("|")})` };
 
-const judgedCheck =
-  (toQuestion: (value: string) => string): Mapping =>
+const modelJudgedCheck =
+  (toQuestion: (value: string) => string): Converter =>
   ([value], isNegated) =>
     value
       ? { question: isNegated ? `The following is NOT true of the output. ${toQuestion(value)}` : toQuestion(value) }
       : null;
 
-const rubric = judgedCheck((value) => value);
-const factuality = judgedCheck((value) => `The output is factually consistent with this: ${value}`);
+const rubric = modelJudgedCheck((value) => value);
+const factuality = modelJudgedCheck((value) => `The output is factually consistent with this: ${value}`);
 
-const MAPPINGS = new Map<string, Mapping>(
-  Object.entries<Mapping>({
+const CONVERTERS = new Map<string, Converter>(
+  Object.entries<Converter>({
     equals: ([value = ""], isNegated) =>
       isNegated ? regexCheck(`^${escapeRegExp(value.trim())}$`, true) : { equals: value },
     contains: containsAll(true),
@@ -76,7 +79,7 @@ const MAPPINGS = new Map<string, Mapping>(
     "icontains-all": containsAll(false),
     "contains-any": containsAny(true),
     "icontains-any": containsAny(false),
-    // A leading slash is escaped because a check refuses a pattern that looks like /source/flags.
+    // A leading slash is escaped because a regex check rejects a pattern written as /source/flags.
     regex: ([value = ""], isNegated) => regexCheck(value.replace(/^\//, "\\/"), isNegated),
     "starts-with": ([value = ""], isNegated) => regexCheck(`^${escapeRegExp(value)}`, isNegated),
     "is-json": (values, isNegated) => (isNegated || values.length > 0 ? null : { json: true }),
@@ -96,12 +99,12 @@ const wordCountSchema = z.union([
 function toCheckFields({ type = "", value }: Assertion, context: AssertionContext): CheckFields | null {
   if (type === "word-count") return { words: wordCountSchema.safeParse(value).data ?? {} };
   const baseType = type.replace(/^not-/, "");
-  const mapping = MAPPINGS.get(baseType);
+  const convert = CONVERTERS.get(baseType);
   const isList = /-(?:any|all)$/.test(baseType);
-  if (!mapping || (Array.isArray(value) && !isList && baseType !== "g-eval")) return null;
+  if (!convert || (Array.isArray(value) && !isList && baseType !== "g-eval")) return null;
   const rawValues = isList && typeof value === "string" ? splitList(value) : [value ?? []].flat();
   const values = rawValues.map((raw) => (typeof raw === "object" ? null : context.resolve(String(raw))));
-  return values.includes(null) ? null : mapping(values as string[], baseType !== type);
+  return values.includes(null) ? null : convert(values as string[], baseType !== type);
 }
 
 /** Splits a comma-separated list. The unusual record delimiter keeps a newline from ending the list. */
@@ -128,26 +131,27 @@ export function assertionToChecks(assertion: Assertion, context: AssertionContex
   }
   const fields = toCheckFields(assertion, context);
   if (fields && itemInputSchema.safeParse({ ...fields, weight, id: "check" }).success) return [{ ...fields, weight }];
-  const isKnown = type === "word-count" || MAPPINGS.has(type.replace(/^not-/, ""));
+  const isKnown = type === "word-count" || CONVERTERS.has(type.replace(/^not-/, ""));
   return skip(isKnown ? `${type} with an unsupported value` : type);
 }
 
 /**
- * The assertion types, other than those in MAPPINGS, that an `__expected` cell of a CSV file may start with. A cell
+ * The assertion types, other than those in CONVERTERS, that an `__expected` cell of a CSV file may start with. A cell
  * that starts with no known type holds the expected output.
  */
-const UNMAPPED_TYPES =
+const UNSUPPORTED_TYPES =
   /^(?:javascript|python|ruby|webhook|similar|levenshtein|latency|cost|perplexity(?:-score)?|rouge-n|bleu|gleu|meteor|classifier|moderation|guardrails|select-best|max-score|pi|word-count|finish-reason|answer-relevance|conversation-relevance|search-rubric|skill-used|tool-call-f1|(?:is|contains|context|trace)-[a-z-]+)$/;
 const ALIASES = new Map(Object.entries({ fn: "javascript", eval: "javascript", grade: "llm-rubric" }));
 
-/** Reads an `__expected` cell, such as `contains: Paris`. */
+/** Parses a CSV file's `__expected` cell, such as `contains: Paris`, into an assertion. */
 export function parseExpected(cell: string): Assertion {
   const [, prefix = "", value] = /^([a-z][a-z0-9-]*)(?:\([\d.]+\))?(?::\s*(.*))?$/s.exec(cell) ?? [];
   const type = ALIASES.get(prefix) ?? prefix;
   const baseType = type.replace(/^not-/, "");
-  // A bare word such as "cost" is expected output. An assertion has a value or a threshold, or a type that needs none.
+  // A bare word such as "cost" is expected output. An assertion has a value, as in `contains: Paris`, or a threshold,
+  // as in `cost(0.01)`, or a type that needs neither, as in `is-json`.
   const hasAssertionSyntax = value !== undefined || /^(?:is|contains)-/.test(baseType) || cell.includes("(");
-  return hasAssertionSyntax && (MAPPINGS.has(baseType) || UNMAPPED_TYPES.test(baseType))
+  return hasAssertionSyntax && (CONVERTERS.has(baseType) || UNSUPPORTED_TYPES.test(baseType))
     ? { type, value: value || undefined }
     : { type: "equals", value: cell };
 }

@@ -1,5 +1,5 @@
-// Reads promptfoo's tests as cases. Assertions that have an equivalent become checks. Other assertions are listed in a
-// warning, and their code is never run.
+// Converts tests written for promptfoo, another eval tool, to cases. Assertions that have an equivalent in Whetstone
+// become checks. Other assertions are listed in a warning, and their code is never run.
 
 import { existsSync, globSync, realpathSync } from "node:fs";
 import { dirname, extname, isAbsolute, relative, resolve, sep } from "node:path";
@@ -14,13 +14,25 @@ import { normalizeNewlines, pluralize, stripBom } from "../../lib/text/strings.t
 import { type Assertion, assertionSchema, assertionToChecks, parseExpected } from "./promptfoo-assertions.ts";
 import { displayPath, parseFile, readText } from "./text-file.ts";
 
-const MAX_BYTES = 4 * 2 ** 20;
+const MAX_FILE_BYTES = 4 * 2 ** 20;
 const FILE_PREFIX = "file://";
 const CODE_FILE = /\.(?:[cm]?[jt]s|py|rb|go|sh)(?::[\w.]+)?$/i;
 const EXPECTED_COLUMN = /^__expected\d*$/i;
 /** The variables that usually hold the user's message, most likely first. */
-const INPUT_NAMES = ["input", "prompt", "question", "query", "message", "user_input", "user_message", "request"];
-/** A test's description becomes its case id. This length leaves room for the number that an expanded test adds. */
+const MESSAGE_VARIABLE_NAMES = [
+  "input",
+  "prompt",
+  "question",
+  "query",
+  "message",
+  "user_input",
+  "user_message",
+  "request",
+];
+/**
+ * A test's description becomes its case id. This limit leaves room for the number that is appended when one test
+ * expands to several cases.
+ */
 const MAX_ID_DESCRIPTION_CHARS = 56;
 
 const testSchema = z.object({
@@ -42,13 +54,13 @@ type Test = z.output<typeof testSchema>;
 const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
-function parseCsvTests(text: string): unknown[] | null {
-  // A table without assertions is read as an ordinary table of cases.
+function parseCsvIfPromptfoo(text: string): unknown[] | null {
+  // A table with no `__expected` column is not in promptfoo's format, so the caller reads it as a table of cases.
   const header = findCsvHeader(text, EXPECTED_COLUMN);
-  return header ? parseTableTests(text, header) : null;
+  return header ? parseCsvTests(text, header) : null;
 }
 
-function parseTableTests(text: string, header: NonNullable<ReturnType<typeof findCsvHeader>>): unknown[] {
+function parseCsvTests(text: string, header: NonNullable<ReturnType<typeof findCsvHeader>>): unknown[] {
   const table = new CsvTable(header);
   try {
     parseCsv(table.bodyOf(text), table.options());
@@ -72,7 +84,7 @@ function parseTableTests(text: string, header: NonNullable<ReturnType<typeof fin
 export function parseByExtension(path: string, source: string): unknown {
   const text = normalizeNewlines(stripBom(source));
   const extension = extname(path).toLowerCase();
-  if (extension === ".csv" || extension === ".tsv") return parseCsvTests(text);
+  if (extension === ".csv" || extension === ".tsv") return parseCsvIfPromptfoo(text);
   if (extension === ".jsonl") return text.split("\n").flatMap((line) => (line.trim() ? [JSON.parse(line)] : []));
   return extension === ".json"
     ? JSON.parse(text)
@@ -103,7 +115,9 @@ export class PromptfooReader {
     const skipped = Array.from(this.#skippedFeatures, ([name, count]) => `${name} (${count})`).join(", ");
     const dropped = this.#droppedTests.slice(0, 10).join("; ") + (this.#droppedTests.length > 10 ? "; and more" : "");
     return [
-      ...(skipped ? [`These have no equivalent in Whetstone, so they are skipped and not run: ${skipped}.`] : []),
+      ...(skipped
+        ? [`These features have no equivalent in Whetstone, so they are skipped and not run: ${skipped}.`]
+        : []),
       ...(dropped
         ? [
             `${pluralize(this.#droppedTests.length, "test")} cannot be scored without the skipped features, ` +
@@ -118,8 +132,8 @@ export class PromptfooReader {
     this.#config = config;
     if (config.scenarios) this.#skip("scenarios");
     const [defaults = {}] = this.#loadTests(config.defaultTest ?? {}, "defaultTest");
-    // A prompt that is in a file is ignored, because the skill takes its place. A single inline prompt is used as the
-    // template for the user's message.
+    // The skill takes the place of the configuration's prompts. The exception is a single inline prompt with
+    // placeholders, which is used as the template for the user's message.
     const [prompt, ...others] = [config.prompts].flat();
     const isTemplate = typeof prompt === "string" && others.length === 0 && findPlaceholders(prompt).length > 0;
     const tests = this.#loadTests(config.tests ?? [], "Test");
@@ -153,7 +167,7 @@ export class PromptfooReader {
         return [];
       }
       return this.#resolvePaths(reference).flatMap((path) =>
-        parseFile(path, MAX_BYTES, (text) => parseTests(path, text)),
+        parseFile(path, MAX_FILE_BYTES, (text) => parseReferencedTests(path, text)),
       );
     };
     return [source]
@@ -186,7 +200,7 @@ export class PromptfooReader {
       this.#skip(computedVar ? "variables computed by code" : "transformVars");
       return null;
     }
-    // As in promptfoo, a variable that is a list of texts gives one test for each of them.
+    // As in promptfoo, variables that are lists of strings expand to one case for each combination of their values.
     let combinations: Record<string, string>[] = [{}];
     for (const [name, value] of vars) {
       const isExpanded = Array.isArray(value) && typeof value[0] === "string" && !options.disableVarExpansion;
@@ -219,7 +233,9 @@ export class PromptfooReader {
     if (typeof vars !== "string") return vars ?? {};
     return Object.assign(
       {},
-      ...this.#resolvePaths(vars).map((path) => parseFile(path, MAX_BYTES, (text) => parseByExtension(path, text))),
+      ...this.#resolvePaths(vars).map((path) =>
+        parseFile(path, MAX_FILE_BYTES, (text) => parseByExtension(path, text)),
+      ),
     );
   }
 
@@ -242,8 +258,8 @@ export class PromptfooReader {
   }
 
   /**
-   * Refuses hidden files and files outside the project, so that a pull request's tests cannot send such files to a
-   * model.
+   * Resolves a path or a glob. Refuses hidden files and files outside the project, so that a pull request's tests
+   * cannot send such files to a model.
    */
   #resolvePaths(reference: string): string[] {
     const pattern = reference.startsWith(FILE_PREFIX) ? reference.slice(FILE_PREFIX.length) : reference;
@@ -251,7 +267,7 @@ export class PromptfooReader {
     if (matches.length === 0) throw new ParseError(`No file matches ${reference}.`);
     return matches.map((match) => {
       const path = resolve(this.#folder, match);
-      if ([this.#folder, "."].some((root) => isVisibleIn(root, path))) return path;
+      if ([this.#folder, "."].some((root) => isInsideAndNotHidden(root, path))) return path;
       throw new ParseError(`${displayPath(path)} is hidden or outside the project, so it is not read.`);
     });
   }
@@ -261,7 +277,7 @@ export class PromptfooReader {
   }
 }
 
-function isVisibleIn(root: string, path: string): boolean {
+function isInsideAndNotHidden(root: string, path: string): boolean {
   const relativePath = existsSync(path) ? relative(realpathSync(root), realpathSync(path)) : relative(root, path);
   return !isAbsolute(relativePath) && !relativePath.split(sep).some((part) => part.startsWith("."));
 }
@@ -274,30 +290,35 @@ function isFileReference(value: unknown): value is string {
  * Parses a file of tests that a configuration refers to. Here a table is accepted even if it has only variables and no
  * `__expected` column.
  */
-function parseTests(path: string, text: string): unknown[] {
+function parseReferencedTests(path: string, text: string): unknown[] {
   const data = parseByExtension(path, text);
   if (data !== null) return [data].flat();
   const table = normalizeNewlines(stripBom(text));
   const header = findCsvHeader(table, /^[\p{L}_][\p{L}\p{N}_. -]*$/u);
-  return header ? parseTableTests(table, header) : [];
+  return header ? parseCsvTests(table, header) : [];
 }
 
-/** Builds the user's message. `ownNames` lists the variables that the test sets itself, not through `defaultTest`. */
+/**
+ * Builds the user's message. `testVariableNames` lists the variables that the test sets itself, rather than inheriting
+ * them from `defaultTest`.
+ */
 function buildInput(
   variables: Record<string, string>,
   template: string | null,
-  ownNames: string[],
+  testVariableNames: string[],
   location: string,
 ): string {
   const filled = template === null ? null : fillPlaceholders(template, variables);
   if (filled && filled.unfilled.length === 0 && !/\{%|\{\{[^}]*\|/.test(template ?? "")) return filled.text;
   const names = Object.keys(variables);
   if (names.length === 0) throw new ParseError(`${location} has no vars, so there is nothing to send to the skill.`);
-  const includedNames = ownNames.length > 0 ? ownNames : names;
-  const messageName =
-    INPUT_NAMES.flatMap((known) => names.filter((name) => name.toLowerCase() === known))[0] ??
+  const includedNames = testVariableNames.length > 0 ? testVariableNames : names;
+  const messageVariable =
+    MESSAGE_VARIABLE_NAMES.flatMap((known) => names.filter((name) => name.toLowerCase() === known))[0] ??
     (includedNames.length === 1 ? includedNames[0] : undefined);
   // The other variables of the test, such as a document to answer from, are part of what the model must see.
-  const labelled = includedNames.filter((name) => name !== messageName).map((name) => `${name}: ${variables[name]}`);
-  return [...labelled, ...(messageName ? [variables[messageName]] : [])].join("\n\n");
+  const labelled = includedNames
+    .filter((name) => name !== messageVariable)
+    .map((name) => `${name}: ${variables[name]}`);
+  return [...labelled, ...(messageVariable ? [variables[messageVariable]] : [])].join("\n\n");
 }

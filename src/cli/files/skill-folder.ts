@@ -1,3 +1,5 @@
+// Finds skills on disk by name or path, and reads and writes their files.
+
 import { existsSync, lstatSync, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, extname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { writeFileSync } from "atomically";
@@ -20,7 +22,7 @@ const entryExists = (path: string): boolean => lstatSync(path, { throwIfNoEntry:
 export class SkillFolder {
   readonly name: string;
   readonly folder: string;
-  /** The name of the skill's own file: SKILL.md, or one such as email.md. */
+  /** The name of the skill's main file: SKILL.md, or a standalone Markdown file such as email.md. */
   readonly file: string;
 
   constructor(path: string) {
@@ -39,6 +41,7 @@ export class SkillFolder {
     return this.hasOwnFolder ? join(dirname(this.folder), name) : join(this.folder, name + extname(this.file));
   }
 
+  /** The path of one of the skill's eval files, such as its checklist, relative to `folder`. */
   evalsFile(name: string): string {
     return this.hasOwnFolder ? `evals/${name}` : `evals/${this.name}/${name}`;
   }
@@ -93,7 +96,7 @@ const NON_SKILL_FILES = /^(?:readme|changelog|license|contributing|claude|agents
 const statsOf = (path: string): Stats | undefined => (existsSync(path) ? statSync(path) : undefined);
 const isPath = (nameOrPath: string): boolean => /[\\/]|^\.|\.md$/i.test(nameOrPath);
 
-/** The skill at this path: a Markdown file, or a folder with a SKILL.md. */
+/** The skill at this path (a Markdown file, or a folder with a SKILL.md) as a list, empty if there is none. */
 function skillAt(path: string): SkillFolder[] {
   const file = statsOf(path)?.isDirectory() ? join(path, SKILL_FILE) : path;
   return statsOf(file)?.isFile() ? [new SkillFolder(file)] : [];
@@ -110,7 +113,7 @@ function listSkillsIn(folder: string): SkillFolder[] {
 function findMatchingSkills(nameOrPath: string): SkillFolder[] {
   if (!isPath(nameOrPath)) {
     const matches = SKILL_ROOTS.flatMap(listSkillsIn).filter(({ name }) => name === nameOrPath.normalize());
-    // A bare name that matches some other local file, such as a program, is not a skill.
+    // If no skill has this name, try it as a folder, but never as a file: that file could be a program, for example.
     if (matches.length > 0 || !statsOf(nameOrPath)?.isDirectory()) return matches;
   }
   const direct = skillAt(nameOrPath);
@@ -155,8 +158,8 @@ export function locationFor(nameOrPath: string): SkillFolder {
 }
 
 /**
- * Resolves names and paths to skills, or finds all local skills if none is given. `fallback` supplies a skill that has
- * no file.
+ * Resolves names and paths to skills, or finds all local skills if none is given. If a name or path matches no
+ * skill, this returns the result of `fallback` for it, or throws if there is no `fallback`.
  */
 export function findSkills(namesOrPaths: string[], fallback?: (nameOrPath: string) => SkillFolder): SkillFolder[] {
   if (namesOrPaths.length === 0) return deduplicate([...skillAt("."), ...SKILL_ROOTS.flatMap(listSkillsIn)]);
@@ -187,8 +190,8 @@ export function requireSkill(
 }
 
 /**
- * The skill's name for a name or path. It is for commands that use only the server, where a skill need not have a local
- * file.
+ * Resolves a name or path to a skill's name. A name is accepted even if it has no local file, for the commands that use
+ * only the server.
  */
 export function resolveSkillName(nameOrPath: string | undefined): string {
   return nameOrPath !== undefined && !isPath(nameOrPath) ? nameOrPath.normalize() : requireSkill(nameOrPath).name;

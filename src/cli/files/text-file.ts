@@ -1,3 +1,5 @@
+// Reads text from files and standard input, with size limits and with errors that name the file.
+
 import { closeSync, openSync, readFileSync, readSync, statSync } from "node:fs";
 import { isAbsolute, relative } from "node:path";
 import { buffer } from "node:stream/consumers";
@@ -49,6 +51,7 @@ function* readBytes(path: string): Generator<Buffer> {
   }
 }
 
+/** Throws if the file is missing or larger than `maxBytes`. */
 export function requireFile(path: string, maxBytes: number): void {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats || stats.isDirectory()) throw new CliError(`There is no file ${displayPath(path)}.`);
@@ -58,7 +61,7 @@ export function requireFile(path: string, maxBytes: number): void {
   }
 }
 
-/** Reads a text file in chunks, for files that are too large to copy in memory. */
+/** Reads a text file in chunks, for files that are too large to hold in memory as one string. */
 export function readChunks(path: string, maxBytes: number): Generator<string> {
   requireFile(path, maxBytes);
   return decode(readBytes(path), () => encodingError(readFileSync(path), displayPath(path)));

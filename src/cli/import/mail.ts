@@ -15,7 +15,7 @@ const HEAD_BYTES = 1024;
 export const MAIL_FILE = /\.(?:eml|mbox)$/i;
 
 export interface MailFile {
-  /** Oldest first, so that if several mails match a draft, the earliest becomes its final. */
+  /** The sent mails, oldest first, so that if several mails match a draft, the earliest becomes its final. */
   finals: SentFinalInput[];
   /** How many mails have no text, or were not sent by a person. */
   skipped: number;
@@ -29,7 +29,8 @@ async function parseFinal(raw: Buffer): Promise<SentFinalInput | undefined> {
 }
 
 /**
- * A Gmail export can hold all of an account's mail, so its labels are used to skip mail that the person did not send.
+ * A Gmail export can hold all of an account's mail, so each mail's Gmail labels are used to skip received and unsent
+ * mail.
  */
 function wasNotSent(flags: string[], labels: string[]): boolean {
   const isReceivedOrDraft = labels.some((label) => /^(?:inbox|spam|drafts?)$/i.test(label));
@@ -43,7 +44,9 @@ async function readMbox(path: string, start: number): Promise<MailFile> {
     if (previous && !headers.has("from")) {
       // mbox-reader has mistaken a line in the previous mail's body for the start of a new mail, so the previous mail
       // is incomplete.
-      mails[mails.length - 1] = { error: 'A line of it starts with "From ", which the mail program did not escape.' };
+      mails[mails.length - 1] = {
+        error: 'A line in its body starts with "From ", which the mail program did not escape.',
+      };
     } else if (wasNotSent(flags, labels)) mails.push({});
     else {
       const parsing = parseFinal(content).then((final) => ({ final }));

@@ -1,4 +1,4 @@
-// Reads raw rows from CSV, TSV, JSON, JSON Lines and YAML files.
+// Reads the rows of a CSV, TSV, JSON, JSON Lines or YAML file for `whetstone import`. Each row describes one draft.
 
 import { pipeline } from "node:stream/promises";
 import { CsvError, parse } from "csv-parse";
@@ -39,7 +39,7 @@ function* alignToLines(chunks: Iterable<string>): Generator<string> {
   yield normalizeNewlines(partialLine);
 }
 
-/** Yields the chunks, but throws as soon as the reader has put too many entries in `rows`. */
+/** Yields the chunks, but throws as soon as `rows`, which the caller fills as it parses them, exceeds MAX_ROWS. */
 function* chunksWithinRowLimit(head: string, rest: Iterable<string>, rows: unknown[]): Generator<string> {
   yield head;
   for (const chunk of rest) {
@@ -48,7 +48,7 @@ function* chunksWithinRowLimit(head: string, rest: Iterable<string>, rows: unkno
   }
 }
 
-async function tableRows(head: string, rest: Iterable<string>, map?: ColumnMap): Promise<FileRow[]> {
+async function readCsvRows(head: string, rest: Iterable<string>, map?: ColumnMap): Promise<FileRow[]> {
   const table = new CsvTable(requireCsvHeader(head, map));
   await pipeline(chunksWithinRowLimit(table.bodyOf(head), rest, table.rows), parse(table.options()).resume()).catch(
     (error: unknown) => {
@@ -72,7 +72,7 @@ function parseJson(text: string, firstLine: number): unknown {
   }
 }
 
-function jsonLinesRows(head: string, rest: Iterable<string>): FileRow[] {
+function readJsonLinesRows(head: string, rest: Iterable<string>): FileRow[] {
   const rows: FileRow[] = [];
   let lineNumber = 0;
   for (const chunk of chunksWithinRowLimit(head, rest, rows)) {
@@ -85,14 +85,14 @@ function jsonLinesRows(head: string, rest: Iterable<string>): FileRow[] {
 }
 
 /** Accepts a top-level list, or a list under the key `drafts` or `items`. */
-function jsonRows(text: string): FileRow[] {
+function readJsonRows(text: string): FileRow[] {
   const data = parseJson(text, 1);
   const { drafts, items } = Object(data) as Record<string, unknown>;
   const list: unknown[] = [data, drafts, items].find(Array.isArray) ?? [data];
   return list.map((value, index) => objectRow(`Draft ${index + 1}`, value));
 }
 
-function yamlRows(text: string): FileRow[] {
+function readYamlRows(text: string): FileRow[] {
   let [line, position] = [1, 0];
   return yamlItems(text).map(({ value, offset }) => {
     for (; position < offset; position++) if (text[position] === "\n") line += 1;
@@ -100,22 +100,23 @@ function yamlRows(text: string): FileRow[] {
   });
 }
 
+/** `head` is the start of the file, which was read to detect the format. `rest` yields the remaining chunks. */
 type Reader = (head: string, rest: Iterable<string>, map?: ColumnMap) => FileRow[] | Promise<FileRow[]>;
 
-function buffered(read: (text: string) => FileRow[]): Reader {
+function wholeFileReader(read: (text: string) => FileRow[]): Reader {
   return (head, rest) => read([head, ...rest].join(""));
 }
 
 /** JSON and JSON Lines are detected by content, since each is often saved with the other's extension. */
 function readerFor(head: string, extension: string): Reader {
-  if ([".yaml", ".yml"].includes(extension)) return buffered(yamlRows);
-  if (/^\s*\{[^\n]*\}[ \t]*\n\s*\{/.test(head)) return jsonLinesRows;
+  if ([".yaml", ".yml"].includes(extension)) return wholeFileReader(readYamlRows);
+  if (/^\s*\{[^\n]*\}[ \t]*\n\s*\{/.test(head)) return readJsonLinesRows;
   const isJson = /^\s*(?:\[\s*\{|\{[ \t]*\n|\{\s*"(?:drafts|items)")/.test(head) || extension === ".json";
-  if (isJson) return buffered(jsonRows);
-  return /^\s*\{/.test(head) || [".jsonl", ".ndjson"].includes(extension) ? jsonLinesRows : tableRows;
+  if (isJson) return wholeFileReader(readJsonRows);
+  return /^\s*\{/.test(head) || [".jsonl", ".ndjson"].includes(extension) ? readJsonLinesRows : readCsvRows;
 }
 
-/** Tables and JSON Lines are streamed, so that only the parsed values stay in memory. */
+/** CSV, TSV and JSON Lines are streamed, so that only the parsed values stay in memory. */
 export async function readRows(chunks: Iterable<string>, extension: string, map?: ColumnMap): Promise<FileRow[]> {
   const alignedChunks = alignToLines(chunks);
   // Read two chunks, so that `head` has at least two lines however long the lines are.
@@ -136,8 +137,8 @@ export function requireRowCount(rows: FileRow[]): FileRow[] {
 const TEXT_SCHEMA = FAILSAFE_SCHEMA.withTags(nullCoreTag);
 
 /**
- * The items of a top-level list, or of a list under the key `drafts`, with their offsets. Uses js-yaml, because the
- * syntax tree of the `yaml` package takes many times the size of the file.
+ * The items of a top-level list, or of a list under the key `drafts`, with their offsets in `source`. Uses js-yaml,
+ * because the `yaml` package's syntax tree needs many times as much memory as the file.
  */
 function yamlItems(source: string): { value: unknown; offset: number }[] {
   const { events, documents } = parseYaml(source);
@@ -159,8 +160,8 @@ function parseYaml(source: string): { events: Event[]; documents: unknown[] } {
 }
 
 /**
- * Where each item of the list starts. `depth` counts the open document and collections, so an item is at depth 2 in a
- * top-level list, and at depth 3 under the key `drafts`.
+ * The offset in `source` at which each item of the list starts. `depth` is the nesting level, in which the document
+ * itself counts as 1. An item is therefore at depth 2 in a top-level list, and at depth 3 under the key `drafts`.
  */
 function itemOffsets(source: string, events: Event[], isTopLevelList: boolean): number[] {
   const offsets: number[] = [];

@@ -1,4 +1,6 @@
-// Runs the user's --verify or --guard command on a temporary copy of the skill that holds a candidate text.
+// Runs the user's --verify or --guard command on a candidate, which is a text of the skill that the optimiser wants
+// measured. The candidate is written into a temporary copy of the skill's folder.
+
 import { closeSync, cpSync, mkdirSync, mkdtempSync, openSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
@@ -22,6 +24,7 @@ export interface MeasureOptions {
 export interface CommandMeasurement {
   /** Why the command failed, if it did. */
   error: string | null;
+  /** The last line of standard output, where the command prints its number. */
   lastLine: string;
   /** The end of the command's combined standard output and standard error. */
   output: string;
@@ -39,7 +42,7 @@ export async function measure(
     if (skill.hasOwnFolder) cpSync(realpathSync(skill.folder), folder, { recursive: true, filter });
     else mkdirSync(folder);
     const path = join(folder, skill.file);
-    // If the copy is a symlink, writing to it would change the user's own file.
+    // Remove the copied file first. If it is a symlink, writing to it would change the user's own file.
     rmSync(path, { force: true });
     writeFileSync(path, content);
     return await runCommand(path, folder, options);

@@ -1,4 +1,4 @@
-// Turns the flags of `optimize` into a request, and starts or resumes the run.
+// Turns the flags of `whetstone optimize` into a request, checks it before the run starts, and resumes earlier runs.
 
 import type { Input, JobView } from "../../client/index.ts";
 import type { Case } from "../../evals/cases.ts";
@@ -48,11 +48,11 @@ export interface OptimizeFlags extends AgentFlags {
   timeout?: number;
 }
 
-const METRIC_SETTINGS = ["direction", "goal", "samples", "confirm", "confirmWithin", "finalPairs"] as const;
+const METRIC_FLAGS = ["direction", "goal", "samples", "confirm", "confirmWithin", "finalPairs"] as const;
 
-/** In each pair, the options in the second list have no effect unless one from the first list is given. */
-const DEPENDENT_OPTIONS: [(keyof OptimizeFlags)[], (keyof OptimizeFlags)[]][] = [
-  [["verify"], [...METRIC_SETTINGS, "guard"]],
+/** In each pair, the flags in the second list require at least one flag from the first list. */
+const FLAG_DEPENDENCIES: [(keyof OptimizeFlags)[], (keyof OptimizeFlags)[]][] = [
+  [["verify"], [...METRIC_FLAGS, "guard"]],
   [["verify", "agent"], ["timeout"]],
   [["agent"], [...AGENT_ONLY_FLAGS]],
   [["guard"], ["guardDirection"]],
@@ -60,12 +60,12 @@ const DEPENDENT_OPTIONS: [(keyof OptimizeFlags)[], (keyof OptimizeFlags)[]][] = 
   [["resume"], ["strategy"]],
 ];
 
-/** Reads and validates every file, so that errors surface before a server starts or any money is spent. */
+/** Reads and validates the checklist and cases, so that errors surface before a server starts or any money is spent. */
 export function buildRequest(skill: SkillFolder, flags: OptimizeFlags): OptimizeRequestBody {
-  requireDependentFlags(flags, DEPENDENT_OPTIONS);
+  requireDependentFlags(flags, FLAG_DEPENDENCIES);
   refuseChangesOnResume(flags);
-  // These are not refused, so that a person can repeat the run's whole command and add --resume.
-  if (flags.resume && [...METRIC_SETTINGS, "guardDirection" as const].some((name) => flags[name] !== undefined))
+  // This is a warning rather than an error, so that the user can repeat the original command with --resume added.
+  if (flags.resume && [...METRIC_FLAGS, "guardDirection" as const].some((name) => flags[name] !== undefined))
     printWarning("A resumed run keeps the metric's settings that it started with, and ignores any given now.");
   const commonFields = {
     rounds: flags.rounds,
@@ -83,7 +83,8 @@ export function buildRequest(skill: SkillFolder, flags: OptimizeFlags): Optimize
 }
 
 /**
- * Adds the agent's options. --model-execute is passed directly to the agent, so that model is left out of the request.
+ * Adds the agent's options to the request. The model given with --model-execute is left out of the request, because it
+ * is passed directly to the agent.
  */
 export function withAgent(
   request: OptimizeRequestBody,
@@ -142,7 +143,7 @@ export async function checkBeforeRun(
     body: request,
   });
   for (const warning of warnings) printWarning(warning);
-  // There is nothing to ask if the server is going to refuse the run.
+  // Do not ask for confirmation if too little money is available, because the server will refuse the run anyway.
   const isAffordable = Math.min(request.budget_usd ?? Infinity, monthly_left_usd) >= minimum_budget_usd;
   const shouldAsk = warnings.length > 0 && isAffordable && !write && isInteractive();
   if (shouldAsk && !(await (await import("../ask.ts")).askYesNo("Start the run anyway?")))
@@ -152,7 +153,7 @@ export async function checkBeforeRun(
 
 const MAX_RUNS_SEARCHED = 20;
 
-/** Skips finished dry runs, which have nothing to resume. */
+/** The id of the skill's latest optimiser run. Skips finished dry runs, which have nothing to resume. */
 async function findLatestRun({ api }: Server, skill: string): Promise<string | undefined> {
   const { items } = await api("GET /jobs", { query: { skill, kind: "optimize", limit: MAX_RUNS_SEARCHED } });
   for (const { id } of items) {
@@ -162,7 +163,10 @@ async function findLatestRun({ api }: Server, skill: string): Promise<string | u
   return items[0]?.id;
 }
 
-/** A resumed run keeps its original text, checks and limits. Only its budget and strategy can change. */
+/**
+ * A resumed run keeps its original text, checks and limits. Only its budget and its strategy (the kind of change that
+ * the editor is asked to try) can change.
+ */
 export async function resumeRun(server: Server, { name }: SkillFolder, flags: OptimizeFlags): Promise<JobView> {
   const { api } = server;
   const id = flags.resume === true ? await findLatestRun(server, name) : flags.resume;
@@ -171,11 +175,12 @@ export async function resumeRun(server: Server, { name }: SkillFolder, flags: Op
   if (job.kind !== "optimize" || job.skill !== name) throw new CliError(`${id} is not an optimiser run of ${name}.`);
 
   if (flags.moreSamples) {
-    const client = (job.result as OptimizeResult | null)?.more_samples?.needs_client;
-    const requiredFlag = client && (client === "agent" ? "agent" : "verify");
+    // `needs_client` names what must run on this machine to produce more samples: "agent" or "metric".
+    const localTool = (job.result as OptimizeResult | null)?.more_samples?.needs_client;
+    const requiredFlag = localTool && (localTool === "agent" ? "agent" : "verify");
     if (requiredFlag && flags[requiredFlag] === undefined)
       throw new CliError(
-        `This run needs its ${client} for more samples. Add the --${requiredFlag} that it was started with.`,
+        `This run needs its ${localTool} for more samples. Add the --${requiredFlag} that it was started with.`,
       );
     const body = { extra_usd: flags.moreSamples === true ? null : flags.moreSamples };
     return api("POST /jobs/{id}/more-samples", { params: { id }, body });

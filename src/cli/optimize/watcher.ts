@@ -11,19 +11,20 @@ import { measure } from "./measure.ts";
 import type { OptimizeFlags } from "./start.ts";
 
 type Round = ApiResponse<"GET /jobs/{id}/rounds">["items"][number];
+/** A text of the skill that the run is waiting to have measured. `wants` says by what: the metric or the guard. */
 type Candidate = ApiResponse<"GET /jobs/{id}/candidate">;
 
 const MAX_ERROR_OUTPUT_CHARS = 150;
 
 /**
- * Shows a run's progress and verdicts, and runs the agent or the --verify and --guard commands whenever the run is
- * waiting for their results.
+ * Shows an optimiser run's progress and each round's verdict. Also runs the agent, or the --verify and --guard
+ * commands, whenever the run is waiting for their results.
  */
 export class RunWatcher implements JobWatcher {
   #rounds: Round[] = [];
   /**
-   * The verdicts already printed, by round and status. If a kept change is later removed, its round is printed again
-   * with the new status.
+   * The verdicts already printed, by round and status. If the optimiser keeps a change and later removes it, that round
+   * is printed again with its new status.
    */
   readonly #printedVerdicts = new Set<string>();
   readonly #api: Api;
@@ -41,7 +42,7 @@ export class RunWatcher implements JobWatcher {
   stage({ status, result, waiting_for }: JobView): string {
     const [baseline, ...rounds] = this.#rounds;
     const describeLocalWork = (): string =>
-      this.#flags.agent ? this.#agent.activity : `running --${flagFor(waiting_for as Candidate)}`;
+      this.#flags.agent ? this.#agent.activity : `running --${commandFlagFor(waiting_for as Candidate)}`;
     const activity = status === "waiting" ? describeLocalWork() : null;
     if (!baseline) return status === "queued" ? "queued" : "measuring the baseline";
     const { kept = 0, total_rounds = 0 } = (result ?? {}) as Partial<OptimizeResult>;
@@ -65,16 +66,18 @@ export class RunWatcher implements JobWatcher {
     if (isWaitingForAgent(job)) return this.#agent.runPendingRequests(job, signal);
     const { id, waiting_for } = job;
     const candidate = waiting_for as Candidate;
-    const command = this.#flags[flagFor(candidate)];
+    const command = this.#flags[commandFlagFor(candidate)];
     if (!command)
-      throw new CliError(`Pass the run's command again: whetstone optimize --resume --${flagFor(candidate)} COMMAND.`);
+      throw new CliError(
+        `Pass the run's command again: whetstone optimize --resume --${commandFlagFor(candidate)} COMMAND.`,
+      );
     const timeoutSeconds = this.#flags.timeout ?? DEFAULT_TIMEOUT_SECONDS;
     const { error, lastLine, output } = await measure(this.#skill, candidate.content, {
       command,
       timeoutSeconds,
       signal,
     });
-    // Ignore any number that a failed command printed.
+    // If the command failed, send the error as its measurement, even if the command also printed a number.
     const measurement = error
       ? `${error} ${oneLine(output).slice(-MAX_ERROR_OUTPUT_CHARS).toWellFormed()}`
       : lastLine.toWellFormed();
@@ -83,7 +86,7 @@ export class RunWatcher implements JobWatcher {
   }
 }
 
-function flagFor({ wants }: Candidate): "verify" | "guard" {
+function commandFlagFor({ wants }: Candidate): "verify" | "guard" {
   return wants === "metric" ? "verify" : "guard";
 }
 

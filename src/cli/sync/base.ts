@@ -1,5 +1,5 @@
-// Finds the merge base of a skill's file and the server's live version. The base is recorded in `.whetstone.json`
-// beside the file, so that the file and its base are committed to git together.
+// Finds the base for a three-way merge of a skill's file and the server's live version. Each sync (a push or a pull)
+// records that base in `.whetstone.json` beside the file, so that the file and its base are committed to git together.
 
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
@@ -8,42 +8,42 @@ import type { SkillView } from "../../client/index.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { parseFile } from "../files/text-file.ts";
 import { nullIfNotFound, type Server } from "../session.ts";
-import { isRule, isSameText, linesOf, type MergeResult, merge, type SyncSide } from "./merge.ts";
+import { isLearnedRule, isSameText, linesOf, type MergeResult, merge, type SyncSide } from "./merge.ts";
 
 const RECORDS_FILE = ".whetstone.json";
 const MAX_RECORDS_FILE_BYTES = 64 * 2 ** 20;
 
 /** What `.whetstone.json` stores for one skill file and one server. */
-const baseRecord = z.object({
-  /** The live version at the last push or pull. The hash detects a server whose data has been replaced. */
+const syncRecordSchema = z.object({
+  /** The number and content hash of the live version at the last sync. The hash detects replaced server data. */
   version: z.int(),
   hash: z.string(),
   /**
-   * Set if a push was merged with server changes that the file still lacks. `text` is the file's text at that push, and
-   * `version` is the last server version whose changes were all in the file.
+   * Set if the file is behind the server, because a push was merged with server changes that have not been pulled.
+   * `text` is the file's text at that push, and `version` is the last server version that the file fully contained.
    */
   behind: z.object({ text: z.string(), version: z.int() }).optional(),
   /** The hashes of the companion files (attached files, checklist and cases), by path. */
   companions: z.record(z.string(), z.string()),
-  /** The skill's name at the last sync, which reveals a folder that was renamed by hand. */
+  /** The skill's name at the last sync. If the folder now has another name, it was renamed or copied by hand. */
   name: z.string().optional(),
   /** The folder's previous name, if it was renamed by hand. */
   renamed_from: z.string().optional(),
 });
-export type BaseRecord = z.output<typeof baseRecord>;
+export type SyncRecord = z.output<typeof syncRecordSchema>;
 
 /** The records, keyed by file name and then by server. */
-const recordsByFile = z.record(z.string(), z.record(z.string(), baseRecord));
+const recordsFileSchema = z.record(z.string(), z.record(z.string(), syncRecordSchema));
 
 export function contentHash(text: string): string {
   return createHash("sha256").update(linesOf(text).join("\n")).digest("hex").slice(0, 32);
 }
 
-function readRecords(skill: SkillFolder): z.output<typeof recordsByFile> {
+function readRecords(skill: SkillFolder): z.output<typeof recordsFileSchema> {
   if (!skill.has(RECORDS_FILE)) return {};
   return parseFile(skill.resolvePath(RECORDS_FILE), MAX_RECORDS_FILE_BYTES, (text) => {
     try {
-      return recordsByFile.parse(JSON.parse(text.trim()));
+      return recordsFileSchema.parse(JSON.parse(text.trim()));
     } catch {
       throw new Error(
         "it is damaged, perhaps by a git conflict. Delete it, and the next push or pull will recreate it.",
@@ -52,17 +52,17 @@ function readRecords(skill: SkillFolder): z.output<typeof recordsByFile> {
   });
 }
 
-export function readRecord(skill: SkillFolder, server: string): BaseRecord | undefined {
+export function readRecord(skill: SkillFolder, server: string): SyncRecord | undefined {
   return readRecords(skill)[skill.file]?.[server];
 }
 
-export function saveRecord(skill: SkillFolder, server: string, record: BaseRecord): void {
+export function saveRecord(skill: SkillFolder, server: string, record: SyncRecord): void {
   const records = readRecords(skill);
   const namedRecord = { ...record, name: skill.name, renamed_from: previousName(skill, server) };
   writeRecords(skill, { ...records, [skill.file]: { ...records[skill.file], [server]: namedRecord } });
 }
 
-function writeRecords(skill: SkillFolder, records: z.output<typeof recordsByFile>): void {
+function writeRecords(skill: SkillFolder, records: z.output<typeof recordsFileSchema>): void {
   const text = JSON.stringify(records, null, 2);
   if (text !== JSON.stringify(readRecords(skill), null, 2)) skill.write(RECORDS_FILE, `${text}\n`);
 }
@@ -101,8 +101,8 @@ export interface SyncComparison extends MergeResult {
   live: SkillView | null;
   /** The last server version whose changes were all in the file. */
   baseVersion: number;
-  /** The hashes of the attached files, the checklist and the cases at the last sync. */
-  companions: BaseRecord["companions"];
+  /** The hashes of the companion files at the last sync, by path. */
+  companions: SyncRecord["companions"];
 }
 
 export async function compareWithServer(
@@ -141,12 +141,12 @@ export async function compareWithServer(
   return { file, live, ...merge(base.text, file, live.content, prefer), baseVersion: base.version, companions };
 }
 
-/** Builds the merge base record for a file whose edits are all in `live`. */
+/** Builds the record of a sync. `live` must already contain all of the file's edits. */
 export function buildRecord(
   file: string,
   live: SkillView,
   { baseVersion, companions }: Pick<SyncComparison, "baseVersion" | "companions">,
-): BaseRecord {
+): SyncRecord {
   const behind = isSameText(file, live.content) ? undefined : { text: file, version: baseVersion };
   return { version: live.version, hash: contentHash(live.content), behind, companions };
 }
@@ -168,7 +168,7 @@ export function guessBase(file: string, versions: [Version, ...Version[]]): { ve
   const fileLines = new Set(linesOf(file));
   const distanceTo = ({ content }: Version): number => new Set(linesOf(content)).symmetricDifference(fileLines).size;
   const nearest = versions.reduce((best, next) => (distanceTo(next) < distanceTo(best) ? next : best));
-  const originalLines = new Set(linesOf(versions[0].content).filter((line) => !isRule(line)));
+  const originalLines = new Set(linesOf(versions[0].content).filter((line) => !isLearnedRule(line)));
 
   const lines = linesOf(nearest.content);
   const keptLines: string[] = [];
@@ -184,7 +184,7 @@ export function guessBase(file: string, versions: [Version, ...Version[]]): { ve
     // When a rule is dropped, also drop the blank lines and the heading that were added with it.
     dropTrailingBlankLines();
     const lineAbove = lines.at(-1) ?? "";
-    if (isRule(line) && lineAbove.startsWith("#") && !fileLines.has(lineAbove)) lines.pop();
+    if (isLearnedRule(line) && lineAbove.startsWith("#") && !fileLines.has(lineAbove)) lines.pop();
     dropTrailingBlankLines();
   }
   const text = `${keptLines.reverse().join("\n")}\n`;

@@ -1,5 +1,6 @@
-// A skill's companion files are synced with it: the text files that it refers to, its checklist and its cases. They are
-// copied whole, never merged.
+// Syncs a skill's companion files: its checklist, its cases, and its attached files (the text files that it refers to).
+// They are copied whole, never merged.
+
 import type { Api } from "../../client/index.ts";
 import { type Case, readCases } from "../../evals/cases.ts";
 import { type Checklist, readChecklist } from "../../evals/checklist.ts";
@@ -25,13 +26,13 @@ export interface Companion {
   localHash: string | null;
   serverHash: string | null;
   /**
-   * True for the checklist and the cases. People edit these files, and the server's copy lacks their comments, so a
-   * pull overwrites them only with `--prefer server`.
+   * True for the checklist and the cases. A pull overwrites these files only with `--prefer server`, because the
+   * server's copy lacks any comments that people have written in them.
    */
   isChecklistOrCases: boolean;
   /** False for a file that the server has but the skill does not refer to. */
   isReferenced: boolean;
-  /** `upload` copies the local file to the server, and `download` does the reverse. */
+  /** Copies the local file to the server, or deletes the server's copy if there is no local file. */
   upload(): Promise<unknown>;
   download(): void;
 }
@@ -47,38 +48,41 @@ export async function findCompanions(
 ): Promise<{ companions: Companion[]; warnings: string[]; missing: string[] }> {
   const params = { name: skill.name };
   const [checklist, cases] = [readEvals(skill, checklistFile), readEvals(skill, casesFile)];
-  const [storedChecklist, storedCases, storedFiles] = await Promise.all([
+  const [serverChecklist, serverCases, serverFiles] = await Promise.all([
     nullIfNotFound(api("GET /skills/{name}/checklist", { params })),
     nullIfNotFound(api("GET /skills/{name}/cases", { params })),
     nullIfNotFound(api("GET /skills/{name}/files", { params })),
   ]);
   const companions = [
-    evalsCompanion<Checklist>(
+    evalsFileCompanion<Checklist>(
       skill,
       checklistFile,
       checklist,
-      storedChecklist && readChecklist(storedChecklist),
+      serverChecklist && readChecklist(serverChecklist),
       (body) => api("PUT /skills/{name}/checklist", { params, body }),
     ),
-    evalsCompanion<Case[]>(
+    evalsFileCompanion<Case[]>(
       skill,
       casesFile,
       cases,
-      storedCases?.items.length ? readCases(storedCases.items) : null,
+      serverCases?.items.length ? readCases(serverCases.items) : null,
       (body) => api("PUT /skills/{name}/cases", { params, body }),
     ),
   ];
 
   const referencedPaths = findSkillDependencies(skill, text, cases).missing_files;
-  const storedPaths = storedFiles?.items.map(({ path }) => path) ?? [];
+  const serverPaths = serverFiles?.items.map(({ path }) => path) ?? [];
   const warnings = unsentFileWarnings(skill, text, cases);
-  const missing = referencedPaths.filter((path) => !storedPaths.includes(path) && !skill.has(path));
-  for (const path of new Set([...referencedPaths, ...storedPaths]).difference(new Set(missing))) {
-    const content = storedPaths.includes(path)
+  const missing = referencedPaths.filter((path) => !serverPaths.includes(path) && !skill.has(path));
+  for (const path of new Set([...referencedPaths, ...serverPaths]).difference(new Set(missing))) {
+    const content = serverPaths.includes(path)
       ? await api("GET /skills/{name}/files/{path}", { params: { ...params, path } })
       : null;
     try {
-      companions.push({ ...fileCompanion(api, skill, path, content), isReferenced: referencedPaths.includes(path) });
+      companions.push({
+        ...attachedFileCompanion(api, skill, path, content),
+        isReferenced: referencedPaths.includes(path),
+      });
     } catch (error) {
       warnings.push(`Skipped: ${(error as Error).message}`);
     }
@@ -86,11 +90,11 @@ export async function findCompanions(
   return { companions, warnings, missing };
 }
 
-function evalsCompanion<Value>(
+function evalsFileCompanion<Value>(
   skill: SkillFolder,
   kind: EvalsFile<Value>,
   local: Value | null,
-  stored: Value | null,
+  onServer: Value | null,
   uploadValue: (value: Value) => Promise<unknown>,
 ): Companion {
   const path = evalsPath(skill, kind);
@@ -98,17 +102,17 @@ function evalsCompanion<Value>(
   return {
     path,
     localHash: hash(local),
-    serverHash: hash(stored),
+    serverHash: hash(onServer),
     isChecklistOrCases: true,
     isReferenced: true,
     upload: () => uploadValue(local as Value),
-    download: () => writeEvals(skill, kind, stored as Value),
+    download: () => writeEvals(skill, kind, onServer as Value),
   };
 }
 
 /**
- * The files, scripts and tools that the skill's text and cases need. Here `missing_files` lists every file that they
- * refer to, whether or not it exists. The names of the files in the skill's folder help to recognise references.
+ * The files, scripts and tools that the skill's text and cases need. Despite its name, the result's `missing_files`
+ * lists every file that they refer to, whether or not it exists.
  */
 export function findSkillDependencies(
   skill: SkillFolder,
@@ -128,11 +132,13 @@ export function findSkillDependencies(
  * because it does not know what is in the skill's folder.
  */
 export function unsentFileWarnings(skill: SkillFolder, text: string, cases: Case[] | null): string[] {
-  const handledPaths = [
+  const uploadedOrScriptPaths = [
     ...findSkillDependencies(skill, text, cases).missing_files,
     ...findUnmetDependencies(text, []).scripts,
   ];
-  const unsentPaths = findMentionedFiles(text, listBundledPaths(skill)).filter((path) => !handledPaths.includes(path));
+  const unsentPaths = findMentionedFiles(text, listBundledPaths(skill)).filter(
+    (path) => !uploadedOrScriptPaths.includes(path),
+  );
   return unsentPaths.length > 0
     ? [`${skill.name} mentions these files, which are available only in a run with --agent: ${unsentPaths.join(", ")}.`]
     : [];
@@ -150,24 +156,24 @@ export function readAttachable(skill: SkillFolder, path: string): string | null 
   return skill.has(path) ? skill.read(path) : null;
 }
 
-function fileCompanion(
+function attachedFileCompanion(
   api: Api,
   skill: SkillFolder,
   path: string,
-  stored: string | null,
+  onServer: string | null,
 ): Omit<Companion, "isReferenced"> {
   const content = readAttachable(skill, path);
   const params = { name: skill.name, path };
   return {
     path,
     localHash: content === null ? null : contentHash(content),
-    serverHash: stored === null ? null : contentHash(stored),
+    serverHash: onServer === null ? null : contentHash(onServer),
     isChecklistOrCases: false,
     upload: () =>
       content === null
         ? api("DELETE /skills/{name}/files/{path}", { params })
         : api("PUT /skills/{name}/files/{path}", { params, body: { content } }),
-    download: () => skill.write(path, stored as string),
+    download: () => skill.write(path, onServer as string),
   };
 }
 
@@ -175,22 +181,18 @@ export type SyncAction = "none" | "upload" | "download" | "conflict";
 
 /** Decides how to sync a companion file, given `baseHash`, its hash at the last sync. */
 export function chooseAction(
-  {
-    localHash,
-    serverHash,
-    isChecklistOrCases,
-    isReferenced: isReferredTo,
-  }: Omit<Companion, "path" | "upload" | "download">,
+  { localHash, serverHash, isChecklistOrCases, isReferenced }: Omit<Companion, "path" | "upload" | "download">,
   baseHash: string | undefined,
   prefer?: SyncSide,
 ): SyncAction {
   if (localHash === serverHash) return "none";
   if (serverHash === null) return "upload";
   // A file that was deleted locally, and is no longer referred to, is deleted from the server by the upload.
-  if (localHash === null) return serverHash === baseHash && !isReferredTo ? "upload" : "download";
+  if (localHash === null) return serverHash === baseHash && !isReferenced ? "upload" : "download";
   if (serverHash === baseHash) return "upload";
   if (localHash === baseHash && !isChecklistOrCases) return "download";
-  // The server must not be able to obtain a local file just by listing its path.
-  if (prefer === "file") return isReferredTo || baseHash ? "upload" : "none";
+  // Upload only a file that is referred to or was synced before. Otherwise a server could obtain any file in the
+  // skill's folder just by listing its path.
+  if (prefer === "file") return isReferenced || baseHash ? "upload" : "none";
   return prefer === "server" ? "download" : "conflict";
 }

@@ -1,3 +1,5 @@
+// Line-based three-way merge (diff3) of a skill's local file and the server's text, and helpers for comparing texts.
+
 import { diff3Merge } from "node-diff3";
 import { unifiedDiff } from "../../lib/diff/line-diff.ts";
 import { detectLanguage } from "../../lib/text/language.ts";
@@ -9,6 +11,7 @@ export type SyncSide = "file" | "server";
 export interface MergeConflict {
   /** The line number in the local file. */
   line: number;
+  /** `file` and `server` hold each side's conflicting lines. */
   file: string[];
   server: string[];
 }
@@ -54,12 +57,12 @@ export function merge(base: string, file: string, server: string, prefer?: SyncS
     if (!merged && !prefer) conflicts.push({ line: aIndex + 1, file: ours, server: theirs });
     return merged ?? (prefer === "server" ? theirs : ours);
   });
-  return { text: withNewRules(formatLike(file, lines), base, server), conflicts };
+  return { text: restoreNewServerRules(formatLike(file, lines), base, server), conflicts };
 }
 
 /**
- * diff3 reports lines inserted next to the other side's edit as a conflict, but this function keeps both the insertion
- * and the edit, because learned rules are often inserted next to an edited line. Returns null for a real conflict.
+ * diff3 reports a conflict if one side inserts lines next to lines that the other side edited. That is common for
+ * learned rules, so this function keeps both the insertion and the edit. Returns null for a real conflict.
  */
 function mergeAdjacent(baseLines: string[], ours: string[], theirs: string[]): string[] | null {
   for (const [edited, extended] of [
@@ -76,11 +79,11 @@ function mergeAdjacent(baseLines: string[], ours: string[], theirs: string[]): s
 }
 
 /**
- * Removes from `added` the lines that are already in `edited`. Both sides can add the same lines, for example when git
- * brings in a file that a colleague has already pulled.
+ * Removes from `added` the lines that are already in `edited`. Both sides can add the same lines, for example when a
+ * colleague has pulled new rules from the server and shared them through git.
  */
 function withoutDuplicates(edited: string[], added: string[]): string[] {
-  // Find the run of lines that both sides have in common, starting at the first non-blank line of `added`.
+  // Find the consecutive lines that both sides have in common, starting at the first non-blank line of `added`.
   const addedStart = added.findIndex((line) => line.trim() !== "");
   const editedStart = edited.indexOf(added[addedStart] ?? "");
   let length = 0;
@@ -94,14 +97,14 @@ function withoutDuplicates(edited: string[], added: string[]): string[] {
   const commonLines = added.slice(addedStart, addedStart + length);
   // Two passages that merely start with the same lines, such as two examples or code blocks, are both kept whole.
   const splitsCodeBlock = commonLines.filter((line) => /^\s*(?:```|~~~)/.test(line)).length % 2 === 1;
-  const isDuplicate = length > 0 && (reachesEnd || commonLines.some(isRule)) && !splitsCodeBlock;
+  const isDuplicate = length > 0 && (reachesEnd || commonLines.some(isLearnedRule)) && !splitsCodeBlock;
   const rest = isDuplicate
     ? added.slice(addedStart + commonLines.findLastIndex((line) => line.trim() !== "") + 1)
     : added;
-  return rest.filter((line) => !isRule(line) || !edited.includes(line));
+  return rest.filter((line) => !isLearnedRule(line) || !edited.includes(line));
 }
 
-export function isRule(line: string): boolean {
+export function isLearnedRule(line: string): boolean {
   return line.includes("(auto: ") && learnedRules(line).length > 0;
 }
 
@@ -109,7 +112,7 @@ export function isRule(line: string): boolean {
  * Adds back any of the server's new rules that the merge dropped. The server treats a rule that is missing from a push
  * as rejected, which would be wrong for a rule that the file never contained.
  */
-function withNewRules(merged: string, base: string, server: string): string {
+function restoreNewServerRules(merged: string, base: string, server: string): string {
   const knownRules = new Set([base, merged].flatMap(learnedRules).map(({ text }) => text));
   return learnedRules(server)
     .filter(({ text }) => !knownRules.has(text))

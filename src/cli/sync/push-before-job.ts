@@ -21,6 +21,7 @@ function changesSharedServer({ isShared }: Server, { live, text }: SyncPlan): bo
   return isShared && live !== null && !isSameText(text, live.content);
 }
 
+/** Whether `pushBeforeJob` would stop, or ask the user, instead of simply pushing. */
 export function needsConfirmation(server: Server, plan: SyncPlan): boolean {
   return hasConflicts(plan) || rulesRejectedBy(plan).length > 0 || changesSharedServer(server, plan);
 }
@@ -53,7 +54,8 @@ export async function pushBeforeJob(
   }
   for (const warning of report.warnings) printWarning(warning);
   if (report.state !== "unchanged") printInfo(`Pushed ${report.path} as version ${report.version}, which is now live.`);
-  if (report.other_way_due)
+  const { other_way_due: isPullNeeded } = report;
+  if (isPullNeeded)
     printInfo(
       `The live version has changes that ${report.path} lacks. This command uses the live version, with those changes.`,
     );
@@ -65,6 +67,6 @@ async function askToPush(server: Server, skill: SkillFolder, { live, text }: Syn
   printDiff(diffIgnoringLineEndings(live.content, text, [`v${live.version}`, skill.displayPath()]));
   const { askYesNo } = await import("../ask.ts");
   return askYesNo(
-    `This command uses the live version. Make these edits live for every app that uses ${server.name} first?`,
+    `This command uses the live version. First make these edits live for every app that uses ${server.name}?`,
   );
 }

@@ -10,16 +10,16 @@ import { CliError, commandHint, EXIT, print, printWarning, shellQuote } from "..
 import { nullIfNotFound, type Server } from "../session.ts";
 import { previousName, readRecord, recordRename } from "./base.ts";
 
-function isFreeLocation(skill: SkillFolder, name: string): boolean {
+function isPathUnused(skill: SkillFolder, name: string): boolean {
   const [from, to] = [skill.name, name].map((skillName) =>
     statSync(skill.pathWithName(skillName), { throwIfNoEntry: false }),
   );
-  // On a file system that ignores case, both paths can be the same entry.
+  // On a case-insensitive file system, names that differ only in case are the same entry, and that rename is allowed.
   return !to || to.ino === from?.ino;
 }
 
 export function requireUnusedPath(skill: SkillFolder, name: string): void {
-  if (isFreeLocation(skill, name)) return;
+  if (isPathUnused(skill, name)) return;
   throw new CliError(
     `${displayPath(skill.pathWithName(name))} already exists. Move it elsewhere first. Nothing was changed.`,
   );
@@ -53,9 +53,9 @@ export function moveLocalSkill(server: Server, skill: SkillFolder, name: string)
 /** The skill's new name, if it was renamed on the server after this file was last synced. */
 export async function findNewName(server: Server, skill: SkillFolder): Promise<string | null> {
   if (!skill.has() || !readRecord(skill, server.name)) return null;
-  const formerName = await nullIfNotFound(server.api("GET /former-names/{name}", { params: { name: skill.name } }));
+  const renameRecord = await nullIfNotFound(server.api("GET /former-names/{name}", { params: { name: skill.name } }));
   // The name becomes a folder name, so validate it rather than trusting the server.
-  return formerName?.renamed_to ? skillNameField.parse(formerName.renamed_to) : null;
+  return renameRecord?.renamed_to ? skillNameField.parse(renameRecord.renamed_to) : null;
 }
 
 /** Renames the files of the skills that were renamed on the server, so that a pull does not create a second copy. */
@@ -63,7 +63,7 @@ export async function followRenames(server: Server, skills: SkillFolder[]): Prom
   const updatedSkills: SkillFolder[] = [];
   for (const skill of skills) {
     const name = await findNewName(server, skill);
-    if (name && !isFreeLocation(skill, name)) {
+    if (name && !isPathUnused(skill, name)) {
       printWarning(
         `"${skill.name}" is now "${name}", which already has local files. ${skill.displayPath()} was not moved.`,
       );
@@ -73,7 +73,10 @@ export async function followRenames(server: Server, skills: SkillFolder[]): Prom
   return updatedSkills;
 }
 
-/** Checks a skill before its first push. Throws if the server has renamed it, and otherwise returns any warnings. */
+/**
+ * Checks that a skill whose name is not on the server is really new. Throws if the skill was renamed on the server, and
+ * returns a warning if its folder was renamed by hand.
+ */
 export async function checkNewSkill(server: Server, skill: SkillFolder): Promise<string[]> {
   const name = await findNewName(server, skill);
   if (name) {

@@ -14,20 +14,22 @@ import { checkNewSkill } from "./renames.ts";
 
 /** Everything that a push or a pull of one skill would do. Computing it has no side effects. */
 export interface SyncPlan extends SyncComparison {
+  /** The skill's companion files (checklist, cases and attached files), each with what the sync does to it. */
   transfers: (Companion & { action: SyncAction })[];
   warnings: string[];
   /** Files that the skill refers to, but that neither side has. */
   missing: string[];
 }
 
+/** The outcome of a push or a pull of one skill. `--json` prints it with these field names. */
 export interface SyncReport {
   skill: string;
   path: string;
   state: "created" | "updated" | "unchanged" | "conflict" | "not_on_server";
   version: number | null;
   /**
-   * True if a pull is still needed after this push, or a push after this pull. A push never changes the file and a pull
-   * never changes the server.
+   * True if a sync in the other direction is still needed: a pull after this push, or a push after this pull. That can
+   * happen because a push never changes the file, and a pull never changes the server.
    */
   other_way_due: boolean;
   /** The companion files that were uploaded or downloaded. */
@@ -55,7 +57,7 @@ export function hasConflicts(plan: SyncPlan): boolean {
   return plan.conflicts.length > 0 || pathsWithAction("conflict", plan).length > 0;
 }
 
-/** The live rules that a push would remove. The server will not propose them again. */
+/** The live version's learned rules that a push would remove. They count as rejected, and are not proposed again. */
 export function rulesRejectedBy({ live, text }: SyncPlan): string[] {
   const remainingRules = new Set(learnedRules(text).map((rule) => rule.text));
   return learnedRules(live?.content ?? "").flatMap((rule) => (remainingRules.has(rule.text) ? [] : rule.text));
@@ -77,8 +79,8 @@ function buildReport(
   return { ...summary, other_way_due: false, files: [], conflicts, conflicting_files, warnings, ...details };
 }
 
-/** The companion files' hashes to record once all transfers in one direction are done. */
-function hashesAfter(action: SyncAction, { transfers, companions }: SyncPlan): Record<string, string> {
+/** The companion files' hashes to save in `.whetstone.json` once every transfer with this `action` is done. */
+function companionHashesAfter(action: SyncAction, { transfers, companions }: SyncPlan): Record<string, string> {
   const hashes = transfers.map((transfer) => {
     const sourceHash = action === "upload" ? transfer.localHash : transfer.serverHash;
     return [
@@ -128,7 +130,7 @@ export async function push(
     plan.warnings.push(`This learned rule was removed, and counts as rejected: ${rule}`);
   // Save the merge base now as well as after the uploads, since the server may refuse one of the uploads.
   saveRecord(skill, server.name, buildRecord(file, live, plan));
-  // Deletions go first, to make room under the server's limits.
+  // An upload with no local file is a deletion. Deletions go first, to make room under the server's size limits.
   const uploads = plan.transfers
     .filter(({ action }) => action === "upload")
     .sort((a, b) => Number(!!a.localHash) - Number(!!b.localHash));
@@ -141,7 +143,11 @@ export async function push(
       transfer.action = "none";
     });
   }
-  saveRecord(skill, server.name, buildRecord(file, live, { ...plan, companions: hashesAfter("upload", plan) }));
+  saveRecord(
+    skill,
+    server.name,
+    buildRecord(file, live, { ...plan, companions: companionHashesAfter("upload", plan) }),
+  );
   return buildReport(skill, plan, {
     state: !previousLive ? "created" : live === previousLive ? "unchanged" : "updated",
     version: live.version,
@@ -163,7 +169,7 @@ export function pull(server: Server, skill: SkillFolder, plan: SyncPlan): SyncRe
   saveRecord(
     skill,
     server.name,
-    buildRecord(live.content, live, { ...plan, companions: hashesAfter("download", plan) }),
+    buildRecord(live.content, live, { ...plan, companions: companionHashesAfter("download", plan) }),
   );
   return buildReport(skill, plan, {
     state: file === null ? "created" : text === file ? "unchanged" : "updated",
@@ -187,17 +193,17 @@ function printConflicts({ path, conflicts, conflicting_files, version }: SyncRep
 }
 
 export function printReport(report: SyncReport, verb: "push" | "pull"): void {
-  const { skill, path, state, version, files } = report;
+  const { skill, path, state, version, files, other_way_due: needsOppositeSync } = report;
   for (const warning of report.warnings) printWarning(warning);
   if (state === "conflict") printConflicts(report);
   else if (state === "not_on_server") print(`${skill}: not on the server yet`);
   else {
     const change = verb === "push" ? `pushed as version ${version}` : `pulled version ${version} into ${path}`;
-    const otherDirection = verb === "push" ? "the server has changes to pull" : "the file has edits to push";
+    const remainingSync = verb === "push" ? "the server has changes to pull" : "the file has edits to push";
     const details = [
       state === "unchanged" ? `the text is unchanged at version ${version}` : change,
       files.length > 0 && `${verb}ed ${files.join(", ")}`,
-      report.other_way_due && otherDirection,
+      needsOppositeSync && remainingSync,
     ];
     print(`${skill}: ${details.filter(Boolean).join("; ")}`);
   }
