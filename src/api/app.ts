@@ -1,3 +1,5 @@
+// The Worker's HTTP app: it mounts the API, the MCP server, the Telegram webhook and the dashboard, and formats errors.
+
 import { Hono } from "hono";
 import { dashboard } from "../dashboard/index.ts";
 import { Problem, type ProblemStatus } from "../lib/errors.ts";
@@ -56,7 +58,7 @@ async function serveRoute(route: Route, c: WorkerContext): Promise<Response> {
   });
   if (result === undefined) return c.body(null, 204);
   if (typeof result === "string" || result instanceof ReadableStream) {
-    // nosniff stops a browser from rendering a user's file as a page.
+    // nosniff stops a browser from rendering a user's file as an HTML page.
     const headers = { "content-type": `${route.responseFile}; charset=utf-8`, "x-content-type-options": "nosniff" };
     return new Response(result, { headers });
   }
@@ -91,7 +93,8 @@ app.on("POST", ["/v1/responses", "/responses", "/chat/completions"], () =>
   chatErrorResponse(
     new Problem(
       "not_found",
-      "Whetstone serves only Chat Completions, at /v1/chat/completions. Use that API, with a base URL that ends in /v1.",
+      "Whetstone serves only Chat Completions, at /v1/chat/completions. " +
+        "Use that API, with a base URL that ends in /v1.",
     ),
   ),
 );
@@ -113,7 +116,8 @@ app.route("/", dashboard);
 app.notFound(async (c) => {
   const { method, path } = c.req;
   if (path.startsWith("/v1/") || path === "/mcp") await authenticate(servicesOf(c.env), c.req.header("authorization"));
-  // Compare each route's method, because middleware also matches every path and is registered with the method ALL.
+  // Middleware, which is registered with the method ALL, matches every request. So count only the matches whose method
+  // is exactly `verb`.
   const allowedMethods = METHODS.filter((verb) =>
     app.router.match(verb, path)[0].some(([[, route]]) => route.method === verb),
   );

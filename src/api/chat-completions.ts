@@ -23,13 +23,13 @@ function unsupportedField(
 }
 
 const isEmpty = (value: unknown): boolean => !value || (typeof value === "object" && Object.keys(value).length === 0);
-const allowsNoTool = (choice: unknown): boolean => choice === "none" || choice === "auto";
+const isToolCallOptional = (choice: unknown): boolean => choice === "none" || choice === "auto";
 
 const UNSUPPORTED_FIELDS = {
   tools: unsupportedField("tools", isEmpty),
   functions: unsupportedField("tools", isEmpty),
-  tool_choice: unsupportedField("tools", allowsNoTool),
-  function_call: unsupportedField("tools", allowsNoTool),
+  tool_choice: unsupportedField("tools", isToolCallOptional),
+  function_call: unsupportedField("tools", isToolCallOptional),
   web_search_options: unsupportedField("web search"),
   response_format: unsupportedField("JSON output", (format) => (format as { type?: unknown }).type === "text"),
   modalities: unsupportedField("audio output", (kinds) => String(kinds) === "text"),
@@ -53,7 +53,7 @@ const IGNORED_FIELDS = [
 ] as const;
 const ignoredField = z.unknown().describe("Ignored.").optional();
 
-/** Frameworks send their own model's maximum, so a limit that is too high is lowered rather than rejected. */
+/** A limit that is too high is clamped rather than rejected, because frameworks send their usual model's maximum. */
 const tokenLimitField = z
   .int()
   .min(1)
@@ -82,7 +82,7 @@ type Completion = ResponseBody<"ChatCompletion">;
 
 /**
  * Generates and stores a draft. A stream is returned only once the first text has arrived, so that an error before then
- * can still set the HTTP status.
+ * can still set the HTTP status. `owner` identifies the key that stores the draft.
  */
 export async function completeChat(
   services: Services,
@@ -99,7 +99,7 @@ export async function completeChat(
   plan.request.acceptsTruncation = true;
   if (!request.stream) return completionOf(plan, await writeDraft(services, plan));
 
-  const stream = new ChunkStream(plan.draft, request.stream_options?.include_usage ?? false);
+  const stream = new CompletionStream(plan.draft, request.stream_options?.include_usage ?? false);
   const pendingDraft = writeDraft(services, plan, (delta) => stream.addText(delta));
   const completion = pendingDraft.then((result) => completionOf(plan, result));
   completion.then(
@@ -111,6 +111,7 @@ export async function completeChat(
 }
 
 /**
+ * Formats a draft as a completion. `unfilled` lists the prompt's placeholders that had no value.
  * A draft whose database write is still queued is reported as a success, because an error would make the client retry
  * and pay for a second draft.
  */
@@ -142,7 +143,7 @@ function usageOf(tokens: TokenCounts): Completion["usage"] {
 }
 
 /** A completion as server-sent events. The last chunk is sent only once the draft is saved. */
-class ChunkStream {
+class CompletionStream {
   readonly body: ReadableStream<Uint8Array>;
   readonly #firstText = Promise.withResolvers<void>();
   readonly #encoder = new TextEncoder();
@@ -178,7 +179,7 @@ class ChunkStream {
 
   finish({ choices, usage, unfilled }: Completion): void {
     for (const { message, finish_reason } of choices) {
-      // Nothing has been sent yet if the draft was already stored, or its provider does not stream.
+      // Nothing has been sent yet if an earlier request generated the draft, or if the provider does not stream.
       this.addText(message.content.slice(this.#sentLength));
       this.#sendChoice({}, finish_reason, { unfilled });
     }

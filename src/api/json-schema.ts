@@ -1,3 +1,5 @@
+// Converts the routes' zod input schemas to JSON Schema, for the OpenAPI document and the MCP tools.
+
 import { z } from "zod";
 import { casesSchema } from "../evals/cases.ts";
 import { checklistFields, checklistSchema, checklistWithSourceSchema } from "../evals/checklist.ts";
@@ -52,10 +54,7 @@ function checklistJsonSchema(): JsonSchema {
   };
 }
 
-/**
- * The JSON Schema of a request's input, for OpenAPI and MCP. zod refinements are left out of it, but are still
- * enforced.
- */
+/** The JSON Schema of a request's input. It omits zod refinements, although the route still enforces them. */
 export function jsonSchemaOf(schema: z.core.$ZodType): JsonSchema {
   const { $schema: _, ...jsonSchema } = z.toJSONSchema(schema, { io: "input", override: applyOverrides });
   return jsonSchema;
@@ -64,7 +63,7 @@ export function jsonSchemaOf(schema: z.core.$ZodType): JsonSchema {
 function applyOverrides({ zodSchema, jsonSchema }: { zodSchema: z.core.$ZodType; jsonSchema: JsonSchema }): void {
   Object.assign(jsonSchema, OVERRIDES.get(zodSchema)?.());
   if (jsonSchema.pattern?.includes("\\p{")) delete jsonSchema.pattern;
-  // A zod pipe may accept almost anything and validate in its second stage, so describe that stage.
+  // A zod pipe's input schema may accept almost anything, so describe its output schema, which does the validation.
   const output = zodSchema instanceof z.ZodPipe ? zodSchema.out : undefined;
   if (output instanceof z.ZodArray) jsonSchema.items = jsonSchemaOf(output.element);
   if (output instanceof z.ZodBoolean) jsonSchema.type = "boolean";
@@ -75,7 +74,7 @@ export function pathTemplate(path: string): string {
   return path.replace(/:(\w+)(\{[^}]*\})?/g, "{$1}");
 }
 
-/** A route's path parameters, as one object. */
+/** The schema of a route's path parameters, as one object. */
 export function pathSchemaOf({ path }: Route): z.ZodObject {
   const fields: Record<string, z.ZodType> = { ...pathParams.required().shape, path: filePathField.min(1) };
   const names = pathTemplate(path).match(/(?<=\{)\w+/g) ?? [];

@@ -40,7 +40,10 @@ function parseName(encodedName: string): string {
   throw new Problem("not_found", `There is no such skill. A skill's name ${name.error.issues[0]?.message}.`);
 }
 
-/** The default label resolves to the live version if the skill has no such label. */
+/**
+ * Returns the prompt for the requested label or version (the `Pin`). The default label resolves to the live version if
+ * the skill has no such label.
+ */
 async function resolvePrompt(services: Services, name: string, { label, version }: Pin): Promise<PinnedPrompt> {
   if (version || (label && label !== DEFAULT_LABEL)) return requirePinnedPrompt(services, name, { label, version });
   const livePrompt = await requirePinnedPrompt(services, name, {});
@@ -48,7 +51,7 @@ async function resolvePrompt(services: Services, name: string, { label, version 
   return labelledVersion ? requirePinnedPrompt(services, name, { version: labelledVersion }) : livePrompt;
 }
 
-function labelsOf({ labels, version, live_version }: PinnedPrompt): string[] {
+function labelsPointingAt({ labels, version, live_version }: PinnedPrompt): string[] {
   const versionsByLabel = new Map([[DEFAULT_LABEL, live_version], ...labels, [LATEST_LABEL, live_version]]);
   return [...versionsByLabel].flatMap(([label, labelVersion]) => (labelVersion === version ? label : []));
 }
@@ -68,6 +71,7 @@ export async function serveLangfusePrompt(
     name,
     parseRequestInput(promptQuery, Object.fromEntries(query), "query"),
   );
+  // `behind` is true if this version's text differs from the live version's.
   const { prompt, version, reason, live_version, behind } = resolvedPrompt;
   return Response.json({
     type: "text",
@@ -75,7 +79,7 @@ export async function serveLangfusePrompt(
     version,
     prompt,
     config: { whetstone: { live_version, behind } },
-    labels: labelsOf(resolvedPrompt),
+    labels: labelsPointingAt(resolvedPrompt),
     tags: [],
     commitMessage: reason,
   });

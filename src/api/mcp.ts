@@ -1,3 +1,5 @@
+// The MCP server at /mcp, which offers some of the API's routes to agents as tools.
+
 import type { CallToolResult, McpServer, StandardSchemaWithJSON, ToolAnnotations } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import { version } from "../../package.json";
@@ -35,8 +37,8 @@ const TOOLS: Record<string, Tool> = {
   get_prompt: {
     routeKey: "GET /skills/:name/prompt",
     description:
-      "Get a skill's current instructions, resolved for an author and a context. Call it once for each draft, and pass " +
-      "its assignment on to record_draft.",
+      "Get a skill's current instructions, resolved for an author and a context. Call it once for each draft, and " +
+      "pass its assignment on to record_draft.",
     hints: { readOnlyHint: true },
   },
   record_draft: {
@@ -57,8 +59,9 @@ const TOOLS: Record<string, Tool> = {
   record_feedback: {
     routeKey: "POST /drafts/:id/feedback",
     description:
-      "Store the person's correction of a draft as feedback_comment, in their own words, or their rating from 1 to 5. " +
-      "It needs no final. Never send your own opinion. A later comment replaces the earlier one, so include both.",
+      "Store the person's correction of a draft as feedback_comment, in their own words, or their rating from 1 " +
+      "to 5. It needs no final. Never send your own opinion. A later comment replaces the earlier one, so include " +
+      "both.",
     hints: { destructiveHint: true, idempotentHint: true },
   },
   list_proposals: {
@@ -93,6 +96,7 @@ const TOOLS: Record<string, Tool> = {
     description: "Make a proposal that a person rejected pending again. It changes no skill.",
     hints: { destructiveHint: false, idempotentHint: true },
   },
+  // "standing" is the API's status for a rule that is in the live version.
   list_rules: {
     routeKey: "GET /skills/:name/rules",
     description: 'List the rules that a skill has learned. Those with the status "standing" are live.',
@@ -122,22 +126,22 @@ const TOOLS: Record<string, Tool> = {
 /** A route's path, query and body as one flat object, in which the skill's `name` is called `skill`. */
 interface ToolArguments {
   /**
-   * Used only to document the arguments. This schema accepts any value, so that errors come from the route's own
+   * Describes the arguments to MCP clients, but accepts any value, so that errors come from the route's own
    * validation.
    */
   schema: StandardSchemaWithJSON<Record<string, unknown>>;
   /** Divides the flat arguments into the path parameters, query and body that the route expects. */
-  split(args: Record<string, unknown>): RawInput;
+  toRouteInput(args: Record<string, unknown>): RawInput;
 }
 
-function argumentsOf(route: Route): ToolArguments {
+function toolArgumentsOf(route: Route): ToolArguments {
   const { name, id } = pathSchemaOf(route).shape;
   const pathFields = { ...(name && { skill: name }), ...(id && { id: draftIdField }) };
   const otherFields = ((route.body ?? route.query) as z.ZodObject | undefined)?.shape ?? {};
   const jsonSchema = jsonSchemaOf(z.strictObject({ ...pathFields, ...otherFields }));
   // Only the names of these fields are checked here. The route validates their values.
-  const uncheckedFields = Object.fromEntries(Object.keys(otherFields).map((field) => [field, z.unknown().optional()]));
-  const argumentNamesSchema = z.strictObject({ ...uncheckedFields, ...pathFields });
+  const nameOnlyFields = Object.fromEntries(Object.keys(otherFields).map((field) => [field, z.unknown().optional()]));
+  const argumentNamesSchema = z.strictObject({ ...nameOnlyFields, ...pathFields });
 
   return {
     schema: {
@@ -148,11 +152,11 @@ function argumentsOf(route: Route): ToolArguments {
         jsonSchema: { input: () => jsonSchema, output: () => jsonSchema },
       },
     },
-    split(args) {
+    toRouteInput(args) {
       const parsedArgs: Record<string, unknown> = parseRequestInput(argumentNamesSchema, args, "arguments");
-      // Agents send null for omitted arguments, which query schemas do not accept.
+      // Agents send null for an omitted argument. Nulls are removed, because query schemas do not accept them.
       const queryOrBody = Object.fromEntries(
-        Object.entries(parsedArgs).filter(([field, value]) => field in uncheckedFields && value !== null),
+        Object.entries(parsedArgs).filter(([field, value]) => field in nameOnlyFields && value !== null),
       );
       return {
         params: { name: name && parsedArgs.skill, id: id && parsedArgs.id },
@@ -163,16 +167,16 @@ function argumentsOf(route: Route): ToolArguments {
   };
 }
 
-let resolvedTools: (Tool & ToolArguments & { name: string; route: Route })[] | undefined;
+let cachedTools: (Tool & ToolArguments & { name: string; route: Route })[] | undefined;
 
 /** Registers the tools that the caller's key may use. */
 function registerTools(server: McpServer, services: Services, caller: Caller): McpServer {
-  resolvedTools ??= Object.entries(TOOLS).flatMap(([name, tool]) =>
+  cachedTools ??= Object.entries(TOOLS).flatMap(([name, tool]) =>
     routes
       .filter(({ method, path }) => `${method} ${path}` === tool.routeKey)
-      .map((route) => ({ name, route, ...tool, ...argumentsOf(route) })),
+      .map((route) => ({ name, route, ...tool, ...toolArgumentsOf(route) })),
   );
-  for (const { name, route, description, hints, schema, split } of resolvedTools) {
+  for (const { name, route, description, hints, schema, toRouteInput } of cachedTools) {
     if (!mayCall(caller, route)) continue;
     const annotations = { ...hints, openWorldHint: false };
     server.registerTool(
@@ -180,7 +184,7 @@ function registerTools(server: McpServer, services: Services, caller: Caller): M
       { description, inputSchema: schema, annotations },
       async (args): Promise<CallToolResult> => {
         try {
-          const result = (await callRoute(route, services, caller, split(args))) as Record<string, unknown>;
+          const result = (await callRoute(route, services, caller, toRouteInput(args))) as Record<string, unknown>;
           return { content: [{ type: "text", text: JSON.stringify(result) }], structuredContent: result };
         } catch (error) {
           const { message } = await explainError(services.env, error);

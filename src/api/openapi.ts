@@ -1,3 +1,5 @@
+// Builds the OpenAPI document, /openapi.json, from the route definitions and the response schemas.
+
 import { OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
 import type { z } from "zod";
 import { version } from "../../package.json";
@@ -39,9 +41,10 @@ export function openApiDocument(routes: Route[]): object {
     scheme: "bearer",
     description: "A key from POST /v1/keys. It may call only the routes whose `security` includes `appKey`.",
   });
-  // Each schema is cloned, because `register` needs a method that the library adds only to schemas made after it loads.
+  // `register` calls a method that the library adds to zod when it is imported. Schemas that were created before the
+  // import lack that method, so each schema is cloned.
   for (const [name, schema] of Object.entries(schemas)) registry.register(name, schema.clone());
-  const problemContent = { "application/problem+json": contentOf("Problem") };
+  const problemContent = { "application/problem+json": schemaRefContent("Problem") };
   for (const [status, description] of Object.entries(ERROR_DESCRIPTIONS)) {
     registry.registerComponent("responses", `Problem${status}`, { description, content: problemContent });
   }
@@ -53,7 +56,7 @@ export function openApiDocument(routes: Route[]): object {
     summary: "Check that the service is up and can store data",
     security: [],
     responses: {
-      200: { description: "The service is healthy.", content: { "application/json": contentOf("Health") } },
+      200: { description: "The service is healthy.", content: { "application/json": schemaRefContent("Health") } },
       ...problemResponses(["5XX"]),
     },
   });
@@ -110,8 +113,8 @@ function parametersOf(fields: z.ZodType, location: "path" | "query"): object[] {
     // Remove null from the field's type, because a URL cannot carry null.
     const { type, ...rest } = field.anyOf?.find((option) => option.type !== "null") ?? field;
     const schema = { type: [type].flat().find((option) => option !== "null"), ...rest };
-    const presence = required.includes(name) ? { required: true } : { allowEmptyValue: true };
-    if (schema.type !== "object") return { name, in: location, ...presence, schema };
+    const optionality = required.includes(name) ? { required: true } : { allowEmptyValue: true };
+    if (schema.type !== "object") return { name, in: location, ...optionality, schema };
     // OpenAPI has no parameter style for `context.audience=external`. So `context` is described as an exploded object
     // whose keys include the `context.` prefix, because each key of such an object is sent as a separate parameter.
     return {
@@ -132,18 +135,18 @@ function parametersOf(fields: z.ZodType, location: "path" | "query"): object[] {
 function successResponse({ status, summary, response, responseFile }: Route): RouteConfig["responses"] {
   if (!response && !responseFile) return { 204: { description: "Done." } };
   const content = {
-    ...(response && { "application/json": contentOf(response) }),
+    ...(response && { "application/json": schemaRefContent(response) }),
     ...(responseFile && { [responseFile]: TEXT_CONTENT }),
   };
   return { [status ?? 200]: { description: summary, content } };
 }
 
-function contentOf(name: SchemaName): { schema: { $ref: string } } {
+function schemaRefContent(name: SchemaName): { schema: { $ref: string } } {
   return { schema: { $ref: `#/components/schemas/${name}` } };
 }
 
 function customErrorResponses(schema: SchemaName): RouteConfig["responses"] {
-  const content = { "application/json": contentOf(schema) };
+  const content = { "application/json": schemaRefContent(schema) };
   return {
     "4XX": { description: "The request is invalid, is not allowed, or exceeds a limit.", content },
     "5XX": { description: ERROR_DESCRIPTIONS["5XX"], content },

@@ -1,3 +1,5 @@
+// Reads and validates the body and the query of an HTTP request, and enforces the size limit.
+
 import type { Next } from "hono";
 import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
@@ -11,9 +13,9 @@ const DRAIN_TIMEOUT = 30 * SECOND;
 const DRAIN_IDLE_TIMEOUT = 5 * SECOND;
 
 /**
- * Rejects a body that is too large, and drains any body that is left unread. Closing the socket during an upload resets
- * the connection, so the client would never see the response. Hono's `bodyLimit` is not used because it keeps the
- * stream locked, which prevents draining.
+ * Rejects a body that is too large, and drains any body that is left unread. Without draining, the socket would close
+ * during the upload, which resets the connection, and the client would never see the response. Hono's `bodyLimit` is
+ * not used because it keeps the stream locked, which prevents draining.
  */
 export async function limitBody(c: WorkerContext, next: Next): Promise<void> {
   const { body, headers } = c.req.raw;
@@ -64,7 +66,7 @@ async function drain(body: ReadableStream): Promise<void> {
 const MAX_ISSUES_SHOWN = 5;
 const MAX_NAME_LENGTH_SHOWN = 100;
 const MAX_ISSUE_LENGTH_SHOWN = 600;
-const TAG_PREFIX = "context.";
+const CONTEXT_TAG_PREFIX = "context.";
 
 /** Parses the body as JSON, or as a file if the route accepts one. */
 export async function readBody(request: Request, { bodyFile }: Route): Promise<unknown> {
@@ -84,7 +86,7 @@ export async function readBody(request: Request, { bodyFile }: Route): Promise<u
 }
 
 /**
- * Returns the non-empty query values, with tags such as `context.audience=external` collected into one object.
+ * Returns the non-empty query values, with tags such as `context.audience=external` collected into `context`.
  * Unknown parameters are rejected, because a misspelt filter would otherwise return wrong results with a 200.
  */
 export function readQuery(rawQuery: Record<string, string[] | undefined>, route: Route): Record<string, unknown> {
@@ -92,7 +94,7 @@ export function readQuery(rawQuery: Record<string, string[] | undefined>, route:
   const query: Record<string, unknown> = {};
   const tags: [string, string][] = [];
   for (const [name, values = []] of Object.entries(rawQuery)) {
-    const isTag = name.startsWith(TAG_PREFIX);
+    const isTag = name.startsWith(CONTEXT_TAG_PREFIX);
     if (name === "context" || !Object.hasOwn(fields, isTag ? "context" : name))
       throw unknownParameterError(name, fields);
     // An HTML form sends a blank field as an empty value.
@@ -104,7 +106,7 @@ export function readQuery(rawQuery: Record<string, string[] | undefined>, route:
       );
     }
     if (value === undefined) continue;
-    if (isTag) tags.push([name.slice(TAG_PREFIX.length), value]);
+    if (isTag) tags.push([name.slice(CONTEXT_TAG_PREFIX.length), value]);
     else query[name] = value;
   }
   if (tags.length > 0) query.context = Object.fromEntries(tags);
@@ -112,7 +114,7 @@ export function readQuery(rawQuery: Record<string, string[] | undefined>, route:
 }
 
 function unknownParameterError(name: string, fields: object): Problem {
-  const knownNames = Object.keys(fields).map((field) => (field === "context" ? `${TAG_PREFIX}KEY` : field));
+  const knownNames = Object.keys(fields).map((field) => (field === "context" ? `${CONTEXT_TAG_PREFIX}KEY` : field));
   const hint = `This route takes ${knownNames.join(", ") || "no query parameters"}.`;
   return new Problem(
     "invalid_input",

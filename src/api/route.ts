@@ -1,3 +1,5 @@
+// How an API route is declared (`route`) and called (`callRoute`). HTTP, MCP and the OpenAPI document share the routes.
+
 import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
 import { type Caller, enforceRateLimit, requireSkillAccess } from "../platform/auth/caller.ts";
@@ -24,13 +26,16 @@ export type PathParams<Path extends string> = {
 interface RouteInput<Path extends string, Body, Query> {
   services: Services;
   caller: Caller;
-  /** `name` is a valid skill name that the caller may use, and `version` is a version number. */
+  /** Already validated: `name` is a skill name that the caller may use, and `version` is a version number. */
   params: PathParams<Path>;
   body: Body;
   query: Query;
 }
 
-/** The name of a response schema. Routes use names so that the Worker does not build the schemas at start-up. */
+/**
+ * The name of a response schema. A route names its schema instead of importing it, so that the Worker does not build
+ * the schemas at start-up.
+ */
 export type SchemaName = keyof typeof schemas;
 export type ResponseBody<Name> = Name extends SchemaName ? z.output<(typeof schemas)[Name]> : never;
 
@@ -56,11 +61,11 @@ export interface Route<
   summary: string;
   /** Set if app keys may call this route. Otherwise the route needs the admin key. */
   allowsAppKeys?: true;
-  /** A missing body counts as `{}`. */
+  /** The schema of the request body. A missing body counts as `{}`. */
   body?: Body;
   /**
-   * Also accepts a file as the body. `read` converts a body of any non-JSON media type into a value for the `body`
-   * schema.
+   * Set if the route also accepts a file as its body. `types` are the media types that the OpenAPI document lists.
+   * `read` converts a body of any non-JSON media type into a value for the `body` schema.
    */
   bodyFile?: { types: string[]; read(text: string, mediaType: string): unknown };
   /**

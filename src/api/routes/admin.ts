@@ -1,3 +1,5 @@
+// The routes for administration: spend, model tests, app keys, erasures and backups.
+
 import { z } from "zod";
 import { exportPage } from "../../features/backup/export.ts";
 import { restoreInput, restoreRecords } from "../../features/backup/restore.ts";
@@ -66,7 +68,7 @@ export const keyRoutes = [
   }),
 ];
 
-export const dataRoutes = [
+export const erasureAndBackupRoutes = [
   route({
     method: "POST",
     path: "/erasures",

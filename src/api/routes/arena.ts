@@ -1,3 +1,5 @@
+// The routes of the arena, the features in which model judges compare outputs blind: champions, matches and debates.
+
 import { z } from "zod";
 import {
   challengeBody,
@@ -22,10 +24,10 @@ import { requireKnownSkill } from "../../skills/versions.ts";
 import { route } from "../route.ts";
 
 /**
- * Reads the champion, which makes its Durable Object write to D1 any records that a crash left unwritten. Throws if the
- * skill has no champion and is unknown.
+ * Reads the champion, which makes its Durable Object write to D1 any match or former champion that a crash left
+ * unwritten. Throws if the skill has no champion and is unknown.
  */
-async function flushPendingRecords(services: Services, skill: string): Promise<void> {
+async function flushChampionHistory(services: Services, skill: string): Promise<void> {
   if (!(await findChampionState(services, skill))) await requireKnownSkill(services, skill);
 }
 
@@ -57,7 +59,7 @@ export const championRoutes = [
   route({
     method: "POST",
     path: "/skills/:name/champion/release",
-    summary: "Keep the champion, and re-enable automatic re-initialisation",
+    summary: "Keep the champion, and clear `manual_intervention_required` so that automatic initialisations resume",
     response: "Champion",
     handle: ({ services, params }) => releaseChampion(services, params.name),
   }),
@@ -68,7 +70,7 @@ export const championRoutes = [
     query: pageQuery,
     response: "ArchivedChampionSummaryPage",
     handle: async ({ services, params, query }) => {
-      await flushPendingRecords(services, params.name);
+      await flushChampionHistory(services, params.name);
       return listArchive(services, params.name, query);
     },
   }),
@@ -95,7 +97,7 @@ export const championRoutes = [
     query: pageQuery,
     response: "MatchPage",
     handle: async ({ services, params, query }) => {
-      await flushPendingRecords(services, params.name);
+      await flushChampionHistory(services, params.name);
       return listMatches(services, params.name, query);
     },
   }),
@@ -156,7 +158,7 @@ export const arenaRoutes = [
   route({
     method: "POST",
     path: "/debates",
-    summary: "Start a debate: two authors, a critic and blind judges produce the best answer to a task",
+    summary: "Start a debate, in which models write, criticise and judge answers over several rounds",
     status: 202,
     body: debateOptions,
     response: "Job",

@@ -1,3 +1,5 @@
+// The routes that serve prompts, and that generate, store, list and delete drafts with their finals and feedback.
+
 import { z } from "zod";
 import { captureDrafts } from "../../drafts/capture.ts";
 import { saveFeedback, saveFinal } from "../../drafts/final.ts";
@@ -113,7 +115,7 @@ export const draftRoutes = [
   route({
     method: "PATCH",
     path: "/drafts",
-    summary: "Correct the details of up to 1,000 drafts",
+    summary: "Correct fields of up to 1,000 stored drafts",
     body: correctionsInput,
     handle: ({ services, body }) => correctDrafts(services, body.drafts),
   }),

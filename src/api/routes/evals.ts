@@ -1,3 +1,5 @@
+// The routes for what a skill is evaluated with: its checklist, cases and attached files. Evals start in scores.ts.
+
 import { z } from "zod";
 import { agreementOptions, startAgreement } from "../../evals/agreement.ts";
 import { MAX_DRAFTED_CASES, startCaseDrafting } from "../../evals/case-drafting.ts";
@@ -59,7 +61,7 @@ const casesBodyOptions = {
     read: (cases: string, mediaType: string) => ({ cases, format: CASE_FORMAT_BY_MEDIA_TYPE.get(mediaType) }),
   },
 };
-const DEFAULT_DRAFTED_CASES = 12;
+const DEFAULT_DRAFTED_CASE_COUNT = 12;
 const MAX_CASE_IDS = 1000;
 const casesQuery = optionalPageQuery.extend({ status: z.enum(CASE_STATUSES).default("accepted") });
 
@@ -75,7 +77,7 @@ const FILE_ROUTE_PATH = "/skills/:name/files/:path{.+}";
 const parseFilePath = (params: unknown): string =>
   parseRequestInput(z.object({ path: filePathField }), params, "path").path;
 
-export const evalRoutes = [
+export const evalSetupRoutes = [
   liveSkillRoute({
     method: "PUT",
     path: "/skills/:name/checklist",
@@ -126,7 +128,7 @@ export const evalRoutes = [
   liveSkillRoute({
     method: "GET",
     path: "/skills/:name/cases",
-    summary: "List a skill's accepted or drafted cases",
+    summary: "List a skill's accepted cases, or the cases that a model drafted and nobody has accepted yet",
     query: casesQuery,
     response: "CasePage",
     handle: ({ services, params, query }) => listCasesPage(services, params.name, query),
@@ -149,14 +151,14 @@ export const evalRoutes = [
     path: "/skills/:name/cases/draft",
     summary: "Draft varied cases and edge cases with a model, for a person to accept",
     status: 202,
-    body: z.strictObject({ count: z.int().min(1).max(MAX_DRAFTED_CASES).default(DEFAULT_DRAFTED_CASES) }),
+    body: z.strictObject({ count: z.int().min(1).max(MAX_DRAFTED_CASES).default(DEFAULT_DRAFTED_CASE_COUNT) }),
     response: "Job",
     handle: ({ services, params, body }) => startCaseDrafting(services, params.name, body.count),
   }),
   liveSkillRoute({
     method: "POST",
     path: "/skills/:name/cases/captured",
-    summary: "Add the inputs of captured drafts as cases",
+    summary: "Add the inputs of stored drafts as cases",
     body: capturedCasesInput,
     response: "CasePage",
     handle: async ({ services, params, body }) => {

@@ -1,3 +1,5 @@
+// The routes for finals that are sent without a draft's id, and for the mail addresses that receive such finals.
+
 import { z } from "zod";
 import { addressInput, createAddress, listAddresses, revokeAddress } from "../../drafts/finals/addresses.ts";
 import { sentFinalInput } from "../../drafts/finals/input.ts";
@@ -13,8 +15,8 @@ import { isKnownSkill } from "../../skills/versions.ts";
 import { route } from "../route.ts";
 
 /**
- * A webhook may still send a skill's former name. Returns the new name, unless another skill now has the former name.
- * Throws if the caller may not use the resulting skill.
+ * Maps a renamed skill's former name, which an app's webhook may still send, to the current name. The name is left as
+ * it is if another skill now has it. Throws if the caller may not use the resulting skill.
  */
 async function requireCurrentSkillName(services: Services, caller: Caller, name: string): Promise<string> {
   const newName = (await findRenames(services, [name])).get(name);
@@ -28,7 +30,7 @@ export const finalRoutes = [
   route({
     method: "POST",
     path: "/finals",
-    summary: "Store a sent text as the final of the open draft that it came from",
+    summary: "Find the open draft that a sent text was edited from, and store the text as that draft's final",
     allowsAppKeys: true,
     body: sentFinalInput,
     response: "FinalReceipt",

@@ -1,8 +1,8 @@
 import type { Route } from "../route.ts";
-import { dataRoutes, keyRoutes, spendRoutes } from "./admin.ts";
+import { erasureAndBackupRoutes, keyRoutes, spendRoutes } from "./admin.ts";
 import { arenaRoutes, championRoutes } from "./arena.ts";
 import { draftRoutes } from "./drafts.ts";
-import { evalRoutes } from "./evals.ts";
+import { evalSetupRoutes } from "./evals.ts";
 import { finalRoutes } from "./finals.ts";
 import { jobRoutes } from "./jobs.ts";
 import { learnRoutes, proposalRoutes, trialRoutes } from "./learn.ts";
@@ -20,7 +20,7 @@ const declaredRoutes = [
   ...learnRoutes,
   ...proposalRoutes,
   ...trialRoutes,
-  ...evalRoutes,
+  ...evalSetupRoutes,
   ...scoreRoutes,
   ...optimizeRoutes,
   ...scheduleRoutes,
@@ -30,10 +30,10 @@ const declaredRoutes = [
   ...jobRoutes,
   ...spendRoutes,
   ...keyRoutes,
-  ...dataRoutes,
+  ...erasureAndBackupRoutes,
 ];
 
 export const routes = declaredRoutes as Route[];
 
-/** Each route with its exact method, path and schemas. The client's types are inferred from it. */
+/** The union of the routes' exact types (method, path and schemas), from which the client's types are inferred. */
 export type DeclaredRoute = (typeof declaredRoutes)[number];

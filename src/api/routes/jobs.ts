@@ -1,3 +1,5 @@
+// The routes that apply to jobs of every kind.
+
 import { z } from "zod";
 import { checkAndResume, withCurrentResult } from "../../features/jobs.ts";
 import { shortTextField, skillNameField } from "../../platform/config/fields.ts";
@@ -7,6 +9,7 @@ import { route } from "../route.ts";
 
 const MAX_WAIT_SECONDS = 300;
 
+/** Long polling: `wait` is the longest time, in seconds, for which the response may be delayed. */
 export const waitQuery = z.object({
   wait: z.coerce
     .number()

@@ -1,3 +1,5 @@
+// The routes for learning from edits: analyses, trends, rules, proposals and trials.
+
 import { z } from "zod";
 import { readTrend } from "../../drafts/trend.ts";
 import { listTrials, requireTrialView, startTrial, stopTrial, trialInput } from "../../drafts/trials/manage.ts";
@@ -20,7 +22,7 @@ import { auditFields, toSkillResponse, withAuthor } from "./skills.ts";
 const DEFAULT_TREND_WEEKS = 26;
 const MAX_TREND_WEEKS = 520;
 
-/** Identifies a live rule by its exact text. For a rule in an author's layer, `layer` is that author. */
+/** `rule` is the exact text of a live rule. For a rule in an author's layer, `layer` is that author. */
 const ruleFields = { rule: nonEmptyTextField(), layer: shortTextField.nullish(), ...auditFields };
 
 export const learnRoutes = [
@@ -38,7 +40,7 @@ export const learnRoutes = [
   route({
     method: "POST",
     path: "/skills/:name/learn",
-    summary: "Learn from the skill's edits now",
+    summary: "Start an analysis of the skill's edits and feedback now",
     status: 202,
     body: learnOptions,
     response: "Job",

@@ -1,3 +1,5 @@
+// The routes for optimiser runs, and for the schedule that starts them unattended. A "run" here is an optimiser run.
+
 import { z } from "zod";
 import { listCurrentRounds } from "../../features/optimize/current.ts";
 import {
@@ -34,7 +36,7 @@ export const optimizeRoutes = [
     path: "/skills/:name/optimize/check",
     summary: "Get the warnings and the minimum budget for a run with these options, at no cost",
     body: optimizeOptions,
-    response: "OptimizeCheck",
+    response: "OptimizePreflight",
     handle: async ({ services, params, body }) => (await preflight(services, params.name, body)).report,
   }),
   route({
@@ -74,7 +76,7 @@ export const optimizeRoutes = [
   route({
     method: "POST",
     path: "/jobs/:id/strategy",
-    summary: "Resume a run after a plateau, with the same or a new strategy",
+    summary: "Resume a run after a plateau, optionally with a new strategy for the editor",
     status: 202,
     body: resumeOptions,
     response: "Job",
@@ -99,7 +101,7 @@ export const optimizeRoutes = [
   route({
     method: "POST",
     path: "/jobs/:id/measurements",
-    summary: "Post the metric, or the guard's result, for the text that is waiting to be measured",
+    summary: "Post the metric, or the guard command's result, for the text that is waiting to be measured",
     status: 202,
     body: measurementSchema,
     response: "Job",
@@ -113,7 +115,10 @@ export const scheduleRoutes = [
     path: "/schedule",
     summary: "Set which skills are optimised unattended, when, and with what budget",
     body: scheduleSchema.extend({
-      warnings: z.array(z.string()).optional().describe("Ignored, so that a response can be sent back as it is."),
+      warnings: z
+        .array(z.string())
+        .optional()
+        .describe("Accepted but ignored, so that a response can be sent back as it is."),
     }),
     response: "SavedSchedule",
     async handle({ services, body: { warnings: _ignored, ...settings } }) {

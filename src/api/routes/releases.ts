@@ -1,3 +1,5 @@
+// The routes that control what apps get for a skill's name: labels, renaming and deletion.
+
 import { z } from "zod";
 import { moveSkill } from "../../features/rename/move.ts";
 import { Problem } from "../../lib/errors.ts";
@@ -18,7 +20,7 @@ export const releaseRoutes = [
   route({
     method: "GET",
     path: "/skills/:name/labels",
-    summary: "List a skill's labels, and whether each is behind the live version",
+    summary: "List a skill's labels, and whether each one's text differs from the live version's",
     query: optionalPageQuery,
     response: "LabelPage",
     handle: async ({ services, params, query }) => pageOf(await listLabels(services, params.name), query),
@@ -61,14 +63,15 @@ export const releaseRoutes = [
     path: "/skills/:name/rename",
     summary: "Rename a skill, with everything that belongs to it",
     body: z.strictObject({ name: skillNameField }),
-    response: "SkillMove",
+    response: "RenameOrDeleteResult",
     handle: ({ services, params, body }) => moveSkill(services, params.name, body.name),
   }),
   route({
     method: "DELETE",
     path: "/skills/:name",
     summary: "Permanently delete a skill, with everything that belongs to it",
-    response: "SkillMove",
+    response: "RenameOrDeleteResult",
+    // A new name of null deletes the skill.
     handle: ({ services, params }) => moveSkill(services, params.name, null),
   }),
   route({

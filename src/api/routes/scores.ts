@@ -1,3 +1,5 @@
+// The routes that start an eval, list its scores and samples, and accept the results of an agent's runs.
+
 import { agentResultSchema, postAgentResult } from "../../evals/agent.ts";
 import { listScores, startEval } from "../../features/eval/eval.ts";
 import { evalOptions } from "../../features/eval/options.ts";

@@ -1,3 +1,5 @@
+// The routes for a skill's text, versions, layers and settings.
+
 import { z } from "zod";
 import { reasonField, shortTextField, skillTextField, versionField } from "../../platform/config/fields.ts";
 import { optionalPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts";
@@ -23,7 +25,7 @@ export const auditFields = { author: shortTextField.nullish(), reason: reasonFie
 /** The version that the change is based on, which must still be live. 0 means that the skill must be new. */
 const baseVersionField = z.int().min(0).nullish();
 
-/** The author defaults to the name of the caller's key. */
+/** Fills in a missing `author` with the name of the caller's key. */
 export function withAuthor<Body extends { author?: string | null }>(
   body: Body,
   caller: { name: string },

@@ -1,3 +1,5 @@
+// The routes for tasks, and for adoption: drafting a checklist and cases from a task's seed or from a skill's text.
+
 import { z } from "zod";
 import { adoptInput, adoptOptions, adoptSkill, adoptTask } from "../../features/tasks/adopt/job.ts";
 import { answerInput, answerTask, startTask, taskInput } from "../../features/tasks/job.ts";

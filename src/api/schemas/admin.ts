@@ -1,3 +1,5 @@
+// The response schemas for health, errors, spend, app keys and backups.
+
 import { z } from "zod";
 import { backupRecord } from "../../features/backup/record.ts";
 import { PROBLEM_CODES } from "../../lib/errors.ts";
@@ -9,7 +11,7 @@ export const Problem = component("Problem", "An error, in the format of RFC 9457
   type: z.string(),
   title: z.string(),
   status: z.int(),
-  code: z.enum(PROBLEM_CODES).describe("A stable code to branch on."),
+  code: z.enum(PROBLEM_CODES).describe("A stable code by which a client can tell errors apart."),
   detail: z.string().describe("The cause and how to fix it."),
 });
 
@@ -23,7 +25,9 @@ export const Spend = component("Spend", "This month's spend and spend caps, for 
 
 export const ModelCall = component("ModelCall", "One call to a model, with its tokens and cost.", {
   id: z.string(),
-  pool: z.enum(["jobs", "generate"]).describe("The spend cap that the call counts towards."),
+  pool: z
+    .enum(["jobs", "generate"])
+    .describe("The monthly cap that the call counts towards: the one for jobs, or the one for generated drafts."),
   skill: z.string().nullable(),
   job_id: z.string().nullable(),
   purpose: z.string(),
@@ -60,7 +64,7 @@ export const AppKey = component("AppKey", "An app key, without its secret.", {
   prefix: z
     .string()
     .nullable()
-    .describe("The secret's first characters. For a key from an earlier release, null until the key is next used."),
+    .describe("The secret's first characters. For a key that an earlier release created, null until its next use."),
   last_used_at: dateTime.nullable().describe("When the key was last used. Updated at most every five minutes."),
 });
 export const AppKeyPage = page(AppKey);

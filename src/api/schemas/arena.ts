@@ -1,9 +1,16 @@
+// The response schemas for champions, matches, axes and learnings.
+
 import { z } from "zod";
 import { anyJson, component, dateTime, page, strings } from "./common.ts";
 
 export const Axes = component("Axes", "The criteria on which a skill's outputs are judged.", {
   axes: strings,
-  skill_type: z.enum(["business", "system"]).describe("Only a `business` skill may use web search."),
+  skill_type: z
+    .enum(["business", "system"])
+    .describe(
+      "How an initialisation looks for an output's weaknesses: by web search (`business`), or by a second model's " +
+        "review (`system`).",
+    ),
 });
 
 export const ImportedAxes = component("ImportedAxes", "The skills whose axes were set.", { skills: strings });
@@ -19,9 +26,13 @@ export const ArchivedChampionSummary = component("ArchivedChampionSummary", "A f
   benchmark_source: z
     .string()
     .nullable()
-    .describe("The kind of review that looked for its weaknesses during an initialisation. Otherwise null."),
+    .describe(
+      "How the initialisation looked for weaknesses: `online_expert` (a web search), `cross_model` (a second " +
+        "model's review) or `graceful_degradation` (the review or the rewrite failed or was skipped). Null if the " +
+        "champion did not come from an initialisation.",
+    ),
   eval_axes_used: strings,
-  defenses: z.int().describe("How many times in total it defended its place as champion."),
+  defenses: z.int().describe("The total number of challenges that it won as champion."),
   created_at: dateTime,
   last_used: dateTime,
   archived_at: dateTime,
@@ -32,7 +43,7 @@ export const ArchivedChampionSummary = component("ArchivedChampionSummary", "A f
         "unchallenged for too long. `initialised`: an initialisation replaced it. `seated_by_hand`: a person set " +
         "another champion.",
     ),
-  replaced_by: z.string(),
+  replaced_by: z.string().describe("The id of the next champion."),
 });
 export const ArchivedChampionSummaryPage = page(ArchivedChampionSummary);
 
@@ -49,12 +60,15 @@ export const Match = component("Match", "A challenge, or an initialisation that 
   kind: z.enum(["challenge", "initialisation"]),
   winner: z
     .string()
-    .describe("`champion`, `challenger` or `undecided`. For an initialisation: `a`, `b`, `improved` or `champion`."),
+    .describe(
+      "For a challenge: `champion`, `challenger` or `undecided`. For an initialisation: `a` or `b` (the two " +
+        "initial outputs), `improved` (a rewrite of the better one) or `champion`.",
+    ),
   bouts: anyJson.describe("Each comparison that the panel made, with its ballots."),
   champion_before: z.string().nullable(),
   champion_after: z.string(),
   status: z.string().describe("The champion's status after the match."),
-  consecutive_defenses: z.int(),
+  consecutive_defenses: z.int().describe("The number of challenges in a row that the champion has won."),
   consecutive_losses: z.int(),
   created_at: dateTime,
 });

@@ -1,3 +1,5 @@
+// Helpers for declaring response schemas as OpenAPI components.
+
 import { z } from "zod";
 
 /** An object schema that the OpenAPI document lists once, under `id`. */

@@ -1,3 +1,5 @@
+// The response schemas for drafts.
+
 import { z } from "zod";
 import { PROBLEM_CODES } from "../../lib/errors.ts";
 import { component, dateTime, page, strings } from "./common.ts";
@@ -49,14 +51,17 @@ export const Draft = component("Draft", "What a model wrote, with the person's f
   human_final: z.string().nullable(),
   diff: z.array(DiffSegment).nullable().describe("The word diff from the draft to the final."),
   edit_ratio_exact: z.boolean().nullable().describe("False if `edit_ratio` is an estimate."),
-  edit_summary: z.string().nullable().describe("Null except on drafts that an earlier release summarised."),
+  edit_summary: z
+    .string()
+    .nullable()
+    .describe("A summary of the edit. Only earlier releases wrote one, so it is null on newer drafts."),
   feedback_comment: z.string().nullable(),
   text_dropped_at: dateTime.nullable().describe("When the texts were deleted because of the retention period."),
 });
 
 export const GeneratedDraft = component("GeneratedDraft", "A draft that Whetstone wrote and stored.", {
   ...Draft.shape,
-  unfilled: strings.describe("The placeholders that had no value."),
+  unfilled: strings.describe("The prompt's placeholders that had no value."),
 });
 
 export const ChatCompletion = component("ChatCompletion", "A generated draft in OpenAI's format.", {
@@ -113,7 +118,9 @@ export const Fingerprint = component("Fingerprint", "A draft with hashes in plac
   input: hash,
   ai_draft: hash.describe("Null once the texts have been deleted because of the retention period."),
   human_final: hash,
-  sent_final_hash: hash.describe("The full SHA-256 of the final and feedback that were sent with the draft."),
+  sent_final_hash: hash.describe(
+    "The full SHA-256 of the final and feedback that came in the same request as the draft.",
+  ),
   feedback_rating: rating,
   feedback_comment: hash,
   finalized_at: dateTime.nullable().describe("Null if the final was sent without a date."),

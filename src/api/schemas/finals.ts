@@ -1,3 +1,5 @@
+// The response schemas for finals that are sent without a draft's id, and for the mail addresses that receive them.
+
 import { z } from "zod";
 import { component, dateTime, page } from "./common.ts";
 

@@ -1,3 +1,5 @@
+// The response schemas for jobs, including the result of each kind of job.
+
 import { z } from "zod";
 import { jobKinds } from "../../features/jobs.ts";
 import { PROBLEM_CODES } from "../../lib/errors.ts";

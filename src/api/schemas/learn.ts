@@ -1,8 +1,11 @@
+// The response schemas for trends, rules, proposals and trials.
+
 import { z } from "zod";
 import { riskSchema } from "../../skills/gate.ts";
 import { conditionSchema } from "../../skills/learned-rules.ts";
 import { anyJson, component, dateTime, orNull, page, strings } from "./common.ts";
 
+/** The schema of the API's `figures` fields. */
 const evidenceSummary = z.string().describe("One sentence with the supporting numbers. It quotes no draft.");
 
 const trendFields = {
@@ -26,16 +29,18 @@ export const RuleReview = component("RuleReview", "How a rule has performed sinc
   at: dateTime,
   verdict: z
     .enum(["working", "stale", "undone", "too_early"])
-    .describe("`stale` means that people no longer seem to need the rule, and `undone` that they keep reversing it."),
+    .describe(
+      "`stale` means that people no longer seem to need the rule. `undone` means that their edits keep reversing it.",
+    ),
   finals: z.int(),
-  broken: z.int().describe("The number of drafts that still break the rule."),
-  mended: z.int().describe("How many of the `broken` drafts people fixed."),
+  broken: z.int().describe("The number of drafts that violate the rule."),
+  mended: z.int().describe("The number of `broken` drafts in which a person fixed the violation."),
   undoable: z.int().describe("The number of drafts in which people could have reversed the rule."),
-  undone: z.int().describe("In how many of the `undoable` drafts people reversed the rule."),
+  undone: z.int().describe("The number of `undoable` drafts in which a person's edit reversed the rule."),
   marked_by_model: z
     .literal(true)
     .optional()
-    .describe("Set if a model did the counting, because code cannot test the rule."),
+    .describe("Set if these counts come from a model's judgements, because code cannot test the rule."),
 });
 
 export const Rule = component("Rule", "A learned rule.", {
@@ -43,7 +48,10 @@ export const Rule = component("Rule", "A learned rule.", {
   status: z.enum(["standing", "pending", "rejected"]).describe("`standing` means that the rule is in the live text."),
   layer: z.string().nullable().describe("The author that the rule is limited to."),
   condition: conditionSchema.nullable().describe("The context tag that the rule is limited to."),
-  key: z.string().nullable().describe("Identifies the habit. Null if the rule was written or reworded in the file."),
+  key: z
+    .string()
+    .nullable()
+    .describe("Identifies the rule's habit. Null if a person wrote or reworded the rule directly in the skill's text."),
   merged_keys: strings.describe("The keys of other habits that were merged into this rule."),
   habit: anyJson.describe("The miner's description of the habit."),
   check: z
@@ -57,7 +65,8 @@ export const Rule = component("Rule", "A learned rule.", {
       at: dateTime.nullable(),
       figures: evidenceSummary,
     })
-    .nullable(),
+    .nullable()
+    .describe("The proposal that the rule came from."),
   review: orNull(RuleReview),
 });
 export const RulePage = page(Rule);
@@ -110,10 +119,10 @@ export const Proposal = component("Proposal", "A suggested change to a skill.", 
     .boolean()
     .optional()
     .describe(
-      "True if approval needs `force`, because another run's result has gone live since this result was tested.",
+      "True if approval needs `force`, because another optimiser run's result went live after this one was tested.",
     ),
   gate_version: z.int().nullable().describe("The version of the gate that classified the proposal."),
-  rule_key: z.string().nullable(),
+  rule_key: z.string().nullable().describe("Identifies the habit that the proposed rule describes."),
   review: anyJson.describe("The latest `RuleReview` of the rule that the proposal added."),
   base_version: z.int().nullable().describe("The skill version that the proposal was written against."),
   version: z.int().nullable().describe("The skill version that the proposal created."),
@@ -136,7 +145,7 @@ export const ProposalDecisions = component("ProposalDecisions", "The result of d
     )
     .describe("One entry for each skill or layer."),
   skipped: strings.describe(
-    "The proposals that were not pending, no longer apply to the live text, or have `warnings`.",
+    "The proposals left undecided, because they were not pending, no longer fit the live text, or have `warnings`.",
   ),
   summary: z.string().describe("The result in a few sentences."),
 });
@@ -148,7 +157,7 @@ export const TrialSummary = component("TrialSummary", "A trial in a list.", {
   candidate: z.int().describe("The version being tested."),
   status: z.enum(["running", "kept", "rolled_back", "inconclusive"]),
   reason: z.string().nullable().describe("Why the trial ended, and what happened next."),
-  effect: anyJson.describe("The effect that the verdict was based on."),
+  effect: anyJson.describe("The `TrialEffect` that the trial's outcome was based on."),
   apps: strings.nullable().describe("The apps that take part. Null means all apps."),
   max_finals: z.int(),
   started_by: z.string(),
@@ -160,7 +169,9 @@ export const TrialSummaryPage = page(TrialSummary);
 
 export const TrialEffect = component("TrialEffect", "The candidate's edit ratio as a multiple of the control's.", {
   ratio: z.number().nullable(),
-  interval: z.tuple([z.number(), z.number().nullable()]).describe("The 95% interval. Null means no upper bound."),
+  interval: z
+    .tuple([z.number(), z.number().nullable()])
+    .describe("The 95% confidence interval of `ratio`. Its upper bound is null if there is none."),
   pairs: z
     .int()
     .describe("The number of pairs of finals compared. A pair has one final from each arm, by the same author."),

@@ -1,17 +1,19 @@
+// The response schemas for optimiser runs and their schedule.
+
 import { z } from "zod";
 import { preflightSchema } from "../../features/optimize/preflight.ts";
 import { roundEffectSchema } from "../../features/optimize/search/effect.ts";
 import { anyJson, component, dateTime, page, strings } from "./common.ts";
 import { Job } from "./jobs.ts";
 
-export const OptimizeJob = component("OptimizeJob", "An optimize job that has just started.", {
+export const OptimizeJob = component("OptimizeJob", "An optimiser run that has just started.", {
   ...Job.shape,
   warnings: preflightSchema.shape.warnings,
 });
 
-export const OptimizeCheck = component(
-  "OptimizeCheck",
-  "What is known about a run before it starts.",
+export const OptimizePreflight = component(
+  "OptimizePreflight",
+  "The warnings and the minimum budget for an optimiser run that has not started.",
   preflightSchema.shape,
 );
 
@@ -19,7 +21,10 @@ const roundFields = {
   round: z.int().describe("0 is the baseline."),
   status: z
     .enum(["baseline", "pending", "interrupted", "keep", "discard", "crash", "skipped", "metric-error"])
-    .describe("`crash` means that the editor gave no usable change, and `skipped` that the round's calls failed."),
+    .describe(
+      "`crash`: the editor gave no usable change. `skipped`: the round's model calls failed. `metric-error`: the " +
+        "external metric returned no number.",
+    ),
   verdict: z.string().nullable(),
   reason: z.string().nullable(),
   diagnosis: z.string().nullable().describe("The editor's explanation of the problem that the change addresses."),
@@ -30,8 +35,8 @@ const roundFields = {
   score_after: z.number().nullable(),
   effect: roundEffectSchema.nullable(),
   items_detail: anyJson.describe("The results for each check."),
-  guard: z.enum(["pass", "fail"]).nullable(),
-  guard_metric: z.number().nullable(),
+  guard: z.enum(["pass", "fail"]).nullable().describe("The result of the guards on the text that was tried."),
+  guard_metric: z.number().nullable().describe("The value of an external guard that is measured as a number."),
   strategy: z.string().nullable().describe("The approach that the editor was asked to take, if any."),
   repairs: z.int().describe("How many times the change was rewritten because it failed validation."),
   reworks: z.int().describe("How many times the change was rewritten because it made a guard's results worse."),
@@ -39,7 +44,7 @@ const roundFields = {
   cost_usd: z.number(),
 };
 
-export const Round = component("Round", "One change that an optimize job tried.", {
+export const Round = component("Round", "One change that an optimiser run tried.", {
   job_id: z.string(),
   ...roundFields,
   kind: z.string().nullable(),
@@ -51,8 +56,12 @@ export const RoundPage = page(Round);
 
 export const Sample = component("Sample", "One output from running a skill on a case, with its scores.", {
   job_id: z.string(),
-  sample: z.int(),
-  phase: z.enum(["baseline", "search", "test_original", "test_best"]),
+  sample: z.int().describe("The sample's number within the run."),
+  phase: z
+    .enum(["baseline", "search", "test_original", "test_best"])
+    .describe(
+      "`test_original` and `test_best` are the final test's samples of the original text and of the best text.",
+    ),
   case_id: z.string(),
   input: z.string().nullable().describe("The first 4,000 characters of the case's input, as it was run."),
   rounds: z.array(z.int()).describe("The rounds whose changes were in the prompt that produced this sample."),
@@ -64,13 +73,13 @@ export const Sample = component("Sample", "One output from running a skill on a 
 });
 export const SamplePage = page(Sample);
 
-export const RunExport = component("RunExport", "The decided rounds of an optimize job, with its totals.", {
+export const RunExport = component("RunExport", "The finished rounds of an optimiser run, with the run's totals.", {
   skill: z.string().nullable(),
   started_at: dateTime,
   rounds: z.array(
     z.object({
       ...roundFields,
-      mutation_type: z.string().nullable(),
+      mutation_type: z.string().nullable().describe("The kind of change."),
       mutation_description: z.string(),
       decision: z.enum(["KEEP", "REVERT"]),
       timestamp: dateTime.nullable(),
@@ -89,7 +98,7 @@ export const RunExport = component("RunExport", "The decided rounds of an optimi
 
 export const MeasurementRequest = component(
   "MeasurementRequest",
-  "A text that an optimize job wants an external command to measure.",
+  "A text that an optimiser run needs an external command to measure.",
   {
     key: z
       .string()

@@ -1,10 +1,17 @@
+// The response schemas for skills and their versions, layers, labels, settings, files and cases.
+
 import { z } from "zod";
 import { caseSchema } from "../../evals/cases.ts";
 import { component, dateTime, page, strings } from "./common.ts";
 
 const versionFields = {
   version: z.int(),
-  source: z.enum(["manual", "auto_evolve", "review_suggestion", "optimize", "rollback"]),
+  source: z
+    .enum(["manual", "auto_evolve", "review_suggestion", "optimize", "rollback"])
+    .describe(
+      "`auto_evolve` is a learned change that was applied automatically. `review_suggestion` is one that a person " +
+        "approved.",
+    ),
   author: z.string().describe("Who made this version."),
   reason: z.string().nullable(),
   job_id: z.string().nullable().describe("The job that led to this version."),
@@ -77,11 +84,13 @@ export const FormerName = component("FormerName", "What happened to a skill that
   renamed_to: z.string().nullable().describe("Its current name. Null if it was deleted."),
 });
 
-export const SkillMove = component("SkillMove", "The outcome of renaming or deleting a skill.", {
+export const RenameOrDeleteResult = component("RenameOrDeleteResult", "The outcome of renaming or deleting a skill.", {
   ...FormerName.shape,
   is_merge: z
     .boolean()
-    .describe("True if the old name had only drafts, and they were moved to an existing skill that has the new name."),
+    .describe(
+      "True if the old name had drafts but no text, and a skill with the new name existed and received those drafts.",
+    ),
   job_id: z.string(),
   finished: z.boolean().describe("False if the job is still running after 40 seconds. In that case, poll the job."),
 });
@@ -106,7 +115,7 @@ export const SkillSettings = component("SkillSettings", "A skill's settings, wit
   telegram_excerpts: z.boolean().describe("If true, Telegram messages may quote drafts and finals."),
   window_days: z.int().describe("How many days an analysis covers. The period is extended if it has too few finals."),
   trials: z.boolean().describe("If false, automatic versions go live for everyone without a trial."),
-  trial_days: z.int().describe("The maximum length of a trial."),
+  trial_days: z.int().describe("The maximum length of a trial, in days."),
   trial_finals: z.int().describe("The maximum number of finals in a trial."),
   models: z
     .object({ write: z.string(), analyse: z.string(), judge: z.string() })
@@ -120,7 +129,8 @@ export const AttachedFile = component("AttachedFile", "A text file that is attac
 });
 export const AttachedFilePage = page(AttachedFile);
 
-// Job results also use these schemas, so they are declared beside their features.
+// Job results also use these schemas, so they are declared beside their features. `Needs` lists the files, scripts and
+// tools that a skill depends on but that Whetstone cannot provide.
 export { storedChecklistSchema as Checklist } from "../../evals/checklist.ts";
 export { needsSchema as Needs } from "../../evals/needs.ts";
 export const CasePage = page(caseSchema);

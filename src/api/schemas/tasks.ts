@@ -1,3 +1,5 @@
+// The response schemas for tasks.
+
 import { z } from "zod";
 import { itemSchema } from "../../evals/checklist.ts";
 import { taskReportSchema } from "../../features/tasks/report.ts";
@@ -7,7 +9,7 @@ export const InterviewTurn = component("InterviewTurn", "One round of a task's i
   clarity: z
     .object({ goal: z.number(), constraints: z.number(), criteria: z.number() })
     .describe("How clear each part of the request is, from 0 to 1."),
-  ambiguity: z.number(),
+  ambiguity: z.number().describe("1 minus the weighted mean of the `clarity` scores."),
   questions: strings,
   answer: z.string().nullable(),
 });
@@ -26,10 +28,10 @@ const taskFields = {
   id: z.string(),
   status: z.enum(["working", "needs_answer", "done", "failed"]),
   skill: z.string().nullable(),
-  follows: z.string().nullable().describe("The id of the task that this one follows up."),
+  follows: z.string().nullable().describe("If this task is a follow-up, the id of the earlier task."),
   adopted_as: z.string().nullable().describe("The skill that was made from this task."),
   questions: strings.describe("The questions that are waiting for an answer."),
-  round: z.int().nullable().describe("The interview round of `questions`."),
+  round: z.int().nullable().describe("The interview round in which `questions` were asked."),
   error: z.string().nullable(),
   cost_usd: z.number(),
   budget_usd: z.number().nullable(),

@@ -1,13 +1,13 @@
-// Shares a job's budget among the runs of an agent that reports its cost. Each run has its own spending cap, and the
-// caps of the runs in progress never add up to more than the remaining budget.
+// Shares a job's budget among the runs of an agent that reports its cost. Each run reserves a cost limit, and the
+// limits of the runs in progress never add up to more than the remaining budget.
 
 import type { AgentRequest, AgentResult } from "../../evals/agent.ts";
 import { mean } from "../../lib/stats/summary.ts";
 
 /**
- * A killed run reports no cost. If no earlier run gives an estimate, the killed run is charged this share of its cap.
+ * A killed run reports no cost. It is charged the mean cost of earlier runs or, without any, this share of its limit.
  */
-const ASSUMED_SHARE_OF_CAP = 0.25;
+const ASSUMED_SHARE_OF_LIMIT = 0.25;
 /** Allows for floating-point rounding when amounts are compared. */
 const EPSILON_USD = 1e-9;
 
@@ -15,49 +15,51 @@ type Run = (maxUsd: number) => Promise<AgentResult>;
 
 export class AgentBudget {
   #unreservedUsd = 0;
-  #defaultCapUsd = 0;
+  #defaultLimitUsd = 0;
   /** The estimated cost of the runs that reported none. The server does not know about this spend. */
   #unreportedUsd = 0;
   readonly #inProgress = new Set<Promise<unknown>>();
+  /** A run's role is what the agent does in it: execute a case, judge an output, or act as the editor. */
   readonly #costsByRole: Record<AgentRequest["role"], number[]> = { execute: [], judge: [], editor: [] };
 
   /** Call this while no run is in progress, with the remaining budget that the server reports. */
   reset(remainingUsd: number, concurrency: number): void {
     this.#unreservedUsd = remainingUsd - this.#unreportedUsd;
-    this.#defaultCapUsd = this.#unreservedUsd / (2 * concurrency);
+    this.#defaultLimitUsd = this.#unreservedUsd / (2 * concurrency);
   }
 
-  /** Calls `run` with a spending cap, and returns its result. Returns null if the budget cannot pay for the run. */
+  /** Calls `run` with a cost limit, and returns its result. Returns null if the budget cannot pay for the run. */
   async spend(role: AgentRequest["role"], run: Run): Promise<AgentResult | null> {
-    const costs = this.#costsByRole[role];
+    const pastCosts = this.#costsByRole[role];
     // The cost of a run is unknown until one has finished, so the first run gets the whole budget and runs alone.
-    const wantedCapUsd = (): number => (costs.length > 0 ? Math.max(this.#defaultCapUsd, 2 * mean(costs)) : Infinity);
-    const firstAttempt = await this.#attempt(costs, wantedCapUsd, run);
+    const desiredLimitUsd = (): number =>
+      pastCosts.length > 0 ? Math.max(this.#defaultLimitUsd, 2 * mean(pastCosts)) : Infinity;
+    const firstAttempt = await this.#attempt(pastCosts, desiredLimitUsd, run);
     if (!firstAttempt?.result.over_budget || firstAttempt.hadWholeBudget) return firstAttempt?.result ?? null;
-    // The run hit its own cap but not the job's budget, so it is retried alone with all of the remaining budget.
+    // The run hit its own limit but not the job's budget, so it is retried alone with all of the remaining budget.
     const { result = { ...firstAttempt.result, cost_usd: 0 } } =
-      (await this.#attempt(costs, () => Infinity, run)) ?? {};
+      (await this.#attempt(pastCosts, () => Infinity, run)) ?? {};
     return { ...result, cost_usd: (firstAttempt.result.cost_usd ?? 0) + (result.cost_usd ?? 0) };
   }
 
   async #attempt(
-    costs: number[],
-    wantedCapUsd: () => number,
+    pastCosts: number[],
+    desiredLimitUsd: () => number,
     run: Run,
   ): Promise<{ result: AgentResult; hadWholeBudget: boolean } | null> {
-    while (this.#unreservedUsd < wantedCapUsd() && this.#inProgress.size > 0) await Promise.race(this.#inProgress);
-    const expectedUsd = mean(costs) || 0;
+    while (this.#unreservedUsd < desiredLimitUsd() && this.#inProgress.size > 0) await Promise.race(this.#inProgress);
+    const expectedUsd = mean(pastCosts) || 0;
     if (this.#unreservedUsd <= 0 || this.#unreservedUsd < expectedUsd - EPSILON_USD) return null;
-    const maxUsd = Math.min(this.#unreservedUsd, wantedCapUsd());
+    const maxUsd = Math.min(this.#unreservedUsd, desiredLimitUsd());
     const hadWholeBudget = maxUsd === this.#unreservedUsd && this.#inProgress.size === 0;
     const { promise, resolve } = Promise.withResolvers<void>();
     this.#unreservedUsd -= maxUsd;
     this.#inProgress.add(promise);
     try {
       const result = await run(maxUsd);
-      const costUsd = result.cost_usd ?? (expectedUsd || ASSUMED_SHARE_OF_CAP * maxUsd);
+      const costUsd = result.cost_usd ?? (expectedUsd || ASSUMED_SHARE_OF_LIMIT * maxUsd);
       if (result.cost_usd === undefined) this.#unreportedUsd += costUsd;
-      costs.push(costUsd);
+      pastCosts.push(costUsd);
       this.#unreservedUsd -= costUsd;
       return { result, hadWholeBudget };
     } finally {

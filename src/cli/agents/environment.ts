@@ -27,7 +27,10 @@ export function workspaceEnvironment(root: string, withheldNames: string[] = [])
   };
 }
 
-/** Replaces each secret with its variable's name, since output is stored, judged and quoted in pull requests. */
+/**
+ * Replaces each secret with its variable's name, because an agent's output is stored, sent to the judge and quoted in
+ * pull requests.
+ */
 export function redactSecrets(text: string): string {
   return Object.entries(process.env).reduce((redacted, [name, value = ""]) => {
     const secret = value.trim();

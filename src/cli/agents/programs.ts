@@ -29,7 +29,10 @@ export interface AgentProgram {
   reportsCost: boolean;
   /** The model API keys that are removed from the agent's environment, because the agent cannot sign in with them. */
   withheldKeys: string[];
-  /** `maxUsd` is the most that this run may cost. */
+  /**
+   * The command that starts the agent. `role` is "execute" to run a case, or else "judge" or "editor". `maxUsd` is the
+   * most that this run may cost.
+   */
   command(role: AgentRequest["role"], maxUsd: number | null): string | string[];
   /** Adds an instruction to use the installed skill, which the agent would otherwise be free to ignore. */
   promptWithSkill(skill: string, prompt: string): string;
@@ -72,7 +75,7 @@ const CLAUDE_SANDBOX = {
   sandbox: { enabled: true, failIfUnavailable: true, autoAllowBashIfSandboxed: true, allowUnsandboxedCommands: false },
 };
 
-function claude(model: string | undefined): AgentProgram {
+function claudeProgram(model: string | undefined): AgentProgram {
   return {
     name: "claude",
     skillsFolder: ".claude/skills",
@@ -82,7 +85,7 @@ function claude(model: string | undefined): AgentProgram {
     withheldKeys: MODEL_KEY_VARIABLES.filter((name) => name !== "ANTHROPIC_API_KEY"),
     command: (role, maxUsd) => [
       ...["claude", "-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"],
-      // The user's own skills would otherwise override the skill being tested, and invalidate --without-skill.
+      // Ignore the user's installed skills, which would override the tested skill and invalidate --without-skill.
       ...["--setting-sources", "project", "--strict-mcp-config"],
       ...(role === "execute"
         ? ["--permission-mode", "acceptEdits", "--settings", JSON.stringify(CLAUDE_SANDBOX)]
@@ -122,7 +125,7 @@ const codexTurnEnd = z.object({
   error: z.object({ message: z.string() }).optional(),
 });
 
-function describeCodexCall(item: z.output<typeof codexItem>): string[] {
+function describeCodexToolCalls(item: z.output<typeof codexItem>): string[] {
   switch (item.type) {
     case "agent_message":
       return [];
@@ -137,7 +140,7 @@ function describeCodexCall(item: z.output<typeof codexItem>): string[] {
   }
 }
 
-function codex(model: string | undefined): AgentProgram {
+function codexProgram(model: string | undefined): AgentProgram {
   const skillsFolder = ".agents/skills";
   return {
     name: "codex",
@@ -160,9 +163,9 @@ function codex(model: string | undefined): AgentProgram {
       const turnEnd = parseEvents(stdout, codexTurnEnd).at(-1);
       if (turnEnd?.type !== "turn.completed") return { answer: null, error: turnEnd?.error?.message };
       const answer = items.findLast((item) => item.type === "agent_message")?.text ?? "";
-      return { answer, toolCalls: items.flatMap(describeCodexCall) };
+      return { answer, toolCalls: items.flatMap(describeCodexToolCalls) };
     },
-    // Codex's config.toml may hold secrets, so only its modification time is used.
+    // Codex's config.toml may hold secrets, so its modification time is used instead of its content.
     modelSettings: () =>
       model ??
       statSync(join(process.env.CODEX_HOME ?? join(homedir(), ".codex"), "config.toml"), { throwIfNoEntry: false })
@@ -176,7 +179,7 @@ function codex(model: string | undefined): AgentProgram {
  */
 const COMMAND_WORD = /(?<=^|[\s;|&])(?<!>\s+)(?:"([^"$`\\]+)"|'([^']+)'|([^\s"'$`\\;|&<>()*]+))(?=$|[\s;|&])/g;
 const LOOKS_LIKE_PROGRAM = /^\.{0,2}\/|\.(?:py|sh|[cm]?[jt]s|rb|pl|ps1)$/;
-/** Matches the text before a program's name: the start or a separator, then any variable assignments. */
+/** Matches what precedes a program's name: the command's start or a shell separator, then any variable assignments. */
 const BEFORE_PROGRAM = /(?:^|[;|&\n])\s*(?:\w+=\S*\s+)*$/;
 const HOME_PREFIX = /(?<=^|[\s"])(?:~|\$HOME|\$\{HOME\})(?=\/)/g;
 
@@ -214,7 +217,7 @@ export function findProgramPaths(command: string): string[] {
   );
 }
 
-function customCommand(command: string): AgentProgram {
+function customProgram(command: string): AgentProgram {
   const resolvedCommand = withAbsoluteScriptPaths(command);
   return {
     name: "your command",
@@ -232,5 +235,5 @@ function customCommand(command: string): AgentProgram {
 
 /** `agent` is the value of --agent. `model` is the model with which a preset agent (claude or codex) runs the skill. */
 export function createProgram(agent: string, model?: string): AgentProgram {
-  return agent === "claude" ? claude(model) : agent === "codex" ? codex(model) : customCommand(agent);
+  return agent === "claude" ? claudeProgram(model) : agent === "codex" ? codexProgram(model) : customProgram(agent);
 }

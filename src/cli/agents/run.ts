@@ -1,4 +1,5 @@
-// One run of an agent: on a case, with the skill installed in a fresh workspace, or as the judge or the editor.
+// Runs an agent once. The agent either runs a case, with the skill installed in a fresh workspace, or acts as the judge
+// or the editor. A "preset" agent is claude or codex, as opposed to the user's own command.
 
 import { existsSync, symlinkSync } from "node:fs";
 import { join, posix } from "node:path";
@@ -18,14 +19,17 @@ import { changesBetween, type RunOutcome, toCheckResult, violationsOf, Workspace
 /** The shell's exit codes for a command that it cannot execute or find. */
 const NOT_STARTED_EXIT_CODES = [126, 127];
 
-type Execute = (
+type RunCommand = (
   command: string | string[],
-  options?: { input?: string; isUserCommand?: boolean },
+  options?: { input?: string; isSetupOrCheck?: boolean },
 ) => Promise<ProcessResult>;
 
 const outputTail = ({ tail }: ProcessResult): string => oneLine(tail).slice(-400).toWellFormed();
 
-/** If the agent gives no answer, the result has an `error`, which the server treats as missing data. */
+/**
+ * If the agent gives no answer, the result has an `error`, which the server treats as missing data rather than
+ * as a score of zero.
+ */
 export async function runAgent(
   setup: AgentSetup,
   request: AgentRequest,
@@ -34,13 +38,13 @@ export async function runAgent(
 ): Promise<AgentResult> {
   const { program, skill, timeoutSeconds } = setup;
   const workspace = new Workspace(posix.join(program.skillsFolder, skill.name));
-  const execute: Execute = async (command, { input, isUserCommand } = {}) => {
+  const runCommand: RunCommand = async (command, { input, isSetupOrCheck } = {}) => {
     const env = {
-      ...workspaceEnvironment(workspace.root, isUserCommand ? [] : program.withheldKeys),
+      ...workspaceEnvironment(workspace.root, isSetupOrCheck ? [] : program.withheldKeys),
       WHETSTONE_ROLE: request.role,
       WHETSTONE_SKILL_DIR: join(workspace.root, workspace.skillPath),
       // Only --setup and check commands get the evals folder, so that the agent is not told where the checks are.
-      ...(isUserCommand && { WHETSTONE_EVALS_DIR: setup.evalsFolder }),
+      ...(isSetupOrCheck && { WHETSTONE_EVALS_DIR: setup.evalsFolder }),
     };
     const result = await runProcess({ command, input, cwd: workspace.root, env, timeoutSeconds, signal });
     return { ...result, stdout: redactSecrets(result.stdout), tail: redactSecrets(result.tail) };
@@ -49,12 +53,12 @@ export async function runAgent(
     const caseRun = request.role === "execute" ? request : null;
     if (caseRun) prepareWorkspace(workspace, setup, caseRun);
     if (caseRun && setup.setupCommand) {
-      const result = await execute(setup.setupCommand, { isUserCommand: true });
+      const result = await runCommand(setup.setupCommand, { isSetupOrCheck: true });
       if (result.failure)
         return { error: `The --setup command ${result.failure}. ${outputTail(result)}`.trim(), cost_usd: 0 };
     }
     const before = workspace.snapshot();
-    const result = await execute(program.command(request.role, maxUsd), { input: buildPrompt(setup, request) });
+    const result = await runCommand(program.command(request.role, maxUsd), { input: buildPrompt(setup, request) });
     const { answer, error, isOverBudget, toolCalls, costUsd: cost_usd } = program.parseOutput(result.stdout);
     if (isOverBudget) return { error: "The budget ran out during the run.", over_budget: true, cost_usd };
     if (result.failure || answer === null) {
@@ -75,7 +79,7 @@ export async function runAgent(
       readText: (path) => workspace.readText(path),
     };
     const files = workspace.withTexts(outcome.changes);
-    const checks = await applyChecks(caseRun, outcome, execute);
+    const checks = await applyChecks(caseRun, outcome, runCommand);
     if (typeof checks === "string") return { error: checks, cost_usd };
     return {
       execution: { output, tool_calls: toolCalls && shortenToolCalls(outcome.toolCalls), files, checks },
@@ -91,7 +95,7 @@ function prepareWorkspace(
   setup: AgentSetup,
   { variant, content, files, checks }: AgentRun,
 ): void {
-  const { program, skill, bundles, checkCommands } = setup;
+  const { program, skill, supportingFiles, checkCommands } = setup;
   const untrustedCheck = checks.find(({ command }) => command !== undefined && !checkCommands.includes(command));
   if (untrustedCheck) {
     throw new CliError(
@@ -109,7 +113,7 @@ function prepareWorkspace(
     bytes: Buffer.from(needsFrontMatter ? newSkillFile(skill.name, "", content) : content),
     mode: 0o644,
   };
-  workspace.add([...(variant === "without_skill" ? [] : bundles[variant]), skillFile], workspace.skillPath);
+  workspace.add([...(variant === "without_skill" ? [] : supportingFiles[variant]), skillFile], workspace.skillPath);
   // Link to the skill's node_modules, which its scripts may import but which is too large to copy.
   const nodeModules = join(skill.folder, "node_modules");
   if (variant !== "without_skill" && skill.hasOwnFolder && existsSync(nodeModules))
@@ -133,13 +137,13 @@ function buildPrompt({ program, skill }: AgentSetup, request: AgentRequest): str
 async function applyChecks(
   { checks }: AgentRun,
   outcome: RunOutcome,
-  execute: Execute,
+  runCommand: RunCommand,
 ): Promise<CheckResult[] | string> {
   // Files are checked first, because a command may change them.
   const violationsByCheck = checks.map((check) => ({ check, violations: violationsOf(check, outcome) }));
   for (const { check, violations } of violationsByCheck) {
     if (check.command === undefined) continue;
-    const result = await execute(check.command, { input: outcome.answer, isUserCommand: true });
+    const result = await runCommand(check.command, { input: outcome.answer, isSetupOrCheck: true });
     if (NOT_STARTED_EXIT_CODES.includes(result.exitCode ?? 0) && !runsWorkspaceFile(check.command))
       return `The command of the check "${check.id}" could not be started. ${outputTail(result)}`;
     if (result.failure) violations.push(`The command ${result.failure}. ${outputTail(result)}`.trim());
@@ -147,12 +151,15 @@ async function applyChecks(
   return violationsByCheck.map(({ check, violations }) => toCheckResult(check, violations));
 }
 
-/** A script such as ./build.sh may be missing because the agent did not write it, which is a failure of the skill. */
+/**
+ * Whether the command runs a script in the workspace, such as ./build.sh. If that script is missing, the agent failed
+ * to write it, so the check fails instead of giving an error.
+ */
 function runsWorkspaceFile(command: string): boolean {
   return /(?:^|[\s;&|])(?:\.\/|(?:ba)?sh\s+[\w.])/.test(command);
 }
 
-/** Keeps the first and the last calls of a long run. */
+/** Truncates each call, and omits the middle of a list that is too long. */
 function shortenToolCalls(calls: string[]): string[] {
   const lines = calls.map((call) => truncate(oneLine(call), EXECUTION_LIMITS.toolCall));
   const excess = lines.length - EXECUTION_LIMITS.toolCalls;

@@ -43,11 +43,11 @@ export interface AgentSetup {
   options: AgentOptions;
   skill: SkillFolder;
   /**
-   * The files other than SKILL.md, for the skill and for the copy given with --against. They are read once and reused
-   * for every run.
+   * The files other than SKILL.md, for the skill being evaluated (`candidate`) and for the copy given with --against.
+   * They are read once and reused for every run.
    */
-  bundles: { candidate: FolderFile[]; against: FolderFile[] };
-  /** A hash of each of the `bundles`. */
+  supportingFiles: { candidate: FolderFile[]; against: FolderFile[] };
+  /** One hash for each list in `supportingFiles`. */
   digests: { candidate: string; against: string };
   evalsFolder: string;
   setupCommand: string | undefined;
@@ -57,6 +57,7 @@ export interface AgentSetup {
   timeoutSeconds: number;
 }
 
+/** The checklist and the cases from the user's own files, or null where there is no such file. */
 export interface LocalEvals {
   checklist: Checklist | null;
   cases: Case[] | null;
@@ -98,7 +99,7 @@ export function prepareAgent(
     program,
     options: { name: [program.name, modelExecute].filter(Boolean).join(" "), fingerprint: hash.digest("hex") },
     skill,
-    bundles: { candidate: candidateFiles, against: againstFiles },
+    supportingFiles: { candidate: candidateFiles, against: againstFiles },
     digests: { candidate: computeFilesDigest(candidateFiles), against: computeFilesDigest(againstFiles) },
     evalsFolder,
     setupCommand: setup && withAbsoluteScriptPaths(setup),
@@ -110,26 +111,27 @@ export function prepareAgent(
 
 /** A hash of the scripts and programs that the commands run, so that editing any of them invalidates cached results. */
 function digestOfScripts(skill: SkillFolder, commands: string[], casePaths: string[]): string {
-  const programContents = Array.from(new Set(commands.flatMap(findProgramPaths)), (path) => {
+  const scriptContents = Array.from(new Set(commands.flatMap(findProgramPaths)), (path) => {
     const { size } = statSync(path);
     return size > MAX_SCRIPT_BYTES ? String(size) : readFileSync(path, "latin1");
   });
-  const sourceText = [...commands, ...programContents].join("\n");
-  // A script in evals/ may read any other file in that folder, so those files are hashed too. Unless a command or a
-  // script names them, the cases and their files are left out, since they are already in each run's cache key.
+  const commandsAndScripts = [...commands, ...scriptContents].join("\n");
+  // A script in evals/ may read any other file in that folder, so those files are hashed too. Whetstone's own files
+  // there, such as the cases, and the cases' input files are hashed only if a command or a script names them, because
+  // each run's cache key already covers its case.
   const caseFiles = new Set(casePaths.flatMap((path) => [...walkFolder(skill, path)]));
   const mayBeRead = (path: string): boolean =>
-    sourceText.includes(posix.basename(path)) || !(caseFiles.has(path) || isEvalsFile(skill, path));
-  const evalsFiles = sourceText.includes("WHETSTONE_EVALS_DIR")
+    commandsAndScripts.includes(posix.basename(path)) || !(caseFiles.has(path) || isEvalsFile(skill, path));
+  const evalsFiles = commandsAndScripts.includes("WHETSTONE_EVALS_DIR")
     ? [...walkFolder(skill, skill.evalsFile(""))].filter(mayBeRead)
     : [];
   return createHash("sha256")
-    .update(JSON.stringify(programContents))
+    .update(JSON.stringify(scriptContents))
     .update(computeFilesDigest(readFolderFiles(skill, evalsFiles)))
     .digest("hex");
 }
 
-/** A preset agent's version, or null for the user's own command. Throws if the agent is not installed. */
+/** The version of claude or codex, or null for the user's own command. Throws if the agent is not installed. */
 function readAgentVersion({ name, isPreset }: AgentProgram): string | null {
   if (!isPreset) return null;
   try {
@@ -193,7 +195,7 @@ export function announceCommands({
   for (const userCommand of userCommands) printInfo(`  ${userCommand}`);
 }
 
-/** The flags that a resumed job needs again, since the server never stores a command. */
+/** The flags that the user must give again to resume a job, because the server never stores a command. */
 export function agentFlagValues(flags: AgentFlags): Record<string, string | number | undefined> {
   const { agent, modelExecute, setup, concurrency } = flags;
   return agent === undefined ? {} : { agent, "model-execute": modelExecute, setup, concurrency };

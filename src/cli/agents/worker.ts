@@ -27,8 +27,8 @@ export class AgentWorker {
   readonly #areResultsCached: boolean;
 
   /**
-   * `areResultsCached` means that the server caches the results under the agent fingerprint that the job started with,
-   * so the agent and the skill's files must not have changed since then.
+   * `areResultsCached` means that the server caches the results under the fingerprint (a hash of the agent's set-up)
+   * that the job started with. The agent and the skill's files must then be unchanged since the job started.
    */
   constructor(api: Api, setup: AgentSetup | null, { areResultsCached = false } = {}) {
     this.#areResultsCached = areResultsCached;
@@ -47,7 +47,7 @@ export class AgentWorker {
    * Performs the runs that the job is waiting for. Each result is posted as soon as it is known, so an interruption
    * loses only the runs in progress.
    */
-  async runPendingRequests(job: JobView, interrupt: AbortSignal): Promise<void> {
+  async runPendingRequests(job: JobView, interruptSignal: AbortSignal): Promise<void> {
     const { agent, requests } = job.waiting_for as AgentWait;
     const setup = this.#setup;
     if (!setup) throw new CliError(`This job needs its agent (${agent.name}). Resume it with the same --agent.`);
@@ -61,17 +61,17 @@ export class AgentWorker {
       request.folder_digest !== setup.digests[request.variant];
     if (this.#areResultsCached && (setup.options.fingerprint !== agent.fingerprint || requests.some(hasChangedFiles)))
       throw new CliError("The agent or the skill's files have changed since this eval began. Start a new one.");
-    this.#announce(setup, requests);
+    this.#announceNewRoles(setup, requests);
 
     const abortOnFailure = new AbortController();
-    const signal = AbortSignal.any([interrupt, abortOnFailure.signal]);
+    const signal = AbortSignal.any([interruptSignal, abortOnFailure.signal]);
     setMaxListeners(0, signal);
     this.#budget.reset((job.budget_usd ?? 0) - job.cost_usd, setup.concurrency);
-    const oneAtATime = pLimit(1);
+    const postOneAtATime = pLimit(1);
     const runAndPostResult = async (request: AgentRequest): Promise<void> => {
       try {
         const body = { key: request.key, ...(await this.#run(setup, request, job, signal)) };
-        await oneAtATime(() => this.#api("POST /jobs/{id}/agent-results", { params: { id: job.id }, body }));
+        await postOneAtATime(() => this.#api("POST /jobs/{id}/agent-results", { params: { id: job.id }, body }));
       } catch (error) {
         abortOnFailure.abort(error);
       }
@@ -95,7 +95,8 @@ export class AgentWorker {
     return (await this.#budget.spend(request.role, run)) ?? { error, over_budget: true };
   }
 
-  #announce(setup: AgentSetup, requests: AgentRequest[]): void {
+  /** Prints the commands before the first run, and a notice when the agent first acts as the judge or the editor. */
+  #announceNewRoles(setup: AgentSetup, requests: AgentRequest[]): void {
     for (const role of new Set(requests.map(({ role }) => role)).difference(this.#announcedRoles)) {
       if (this.#announcedRoles.size === 0) announceCommands(setup);
       if (role !== "execute") printInfo(`The same agent also serves as the ${role}.`);

@@ -27,7 +27,7 @@ const OWNER_WRITE_BIT = 0o200;
 const IGNORED_NAMES = new Set([".git", "node_modules", "__pycache__"]);
 
 export type FileChange = Omit<NonNullable<Execution["files"]>[number], "text">;
-/** Each file's path, with a value that changes when its content does. */
+/** Maps each file's path to a hash of its content or, if it is not hashed, to its size and modification time. */
 type Snapshot = Map<string, string>;
 
 export class Workspace {
@@ -48,6 +48,7 @@ export class Workspace {
   }
 
   /**
+   * Records the current state of the workspace's files.
    * Symlinks are never followed, so an agent cannot use a symlink to make Whetstone read a file outside the sandbox.
    */
   snapshot(folder = "", entries: Snapshot = new Map()): Snapshot {
@@ -82,7 +83,7 @@ export class Workspace {
 
   /**
    * Adds each changed file's text, within a limit on the total length. Short files are included whole, and long files
-   * share the remaining length equally.
+   * share the remaining length equally (max-min fairness).
    */
   withTexts(changes: FileChange[]): NonNullable<Execution["files"]> {
     const files = changes.slice(0, EXECUTION_LIMITS.files).map((file) => ({ ...file, text: this.readText(file.path) }));
@@ -115,6 +116,7 @@ export function changesBetween(before: Snapshot, after: Snapshot): FileChange[] 
 export interface RunOutcome {
   answer: string;
   toolCalls: string[];
+  /** Every file in the workspace after the run. */
   paths: string[];
   changes: FileChange[];
   readText(path: string): string | null;

@@ -1,4 +1,5 @@
-// Turns the events of Claude Code's hooks into drafts and feedback.
+// Converts the events of Claude Code's hooks into drafts and feedback. They are written to a local queue, from which
+// they are later sent to the server. A turn is one prompt from the person and the agent's work on it.
 
 import { resolve } from "node:path";
 import { CliError } from "../output.ts";
@@ -31,7 +32,7 @@ export function recordEvent(recorder: Recorder, event: HookEvent): void {
 function applyEvent(recorder: Recorder, session: AgentSession, event: HookEvent): AgentSession | null {
   const { hook_event_name, tool_name = "", tool_input: { skill, file_path } = {} } = event;
   const isInTurn = session.prompt !== undefined || session.created.length + session.revised.length > 0;
-  const endOpenTurn = (): AgentSession => (isInTurn ? finishTurn(recorder, session) : session);
+  const finishTurnIfAny = (): AgentSession => (isInTurn ? finishTurn(recorder, session) : session);
   switch (hook_event_name) {
     case "UserPromptSubmit":
     case "UserPromptExpansion": {
@@ -39,7 +40,7 @@ function applyEvent(recorder: Recorder, session: AgentSession, event: HookEvent)
       // A slash command fires both of these events, so the second is ignored. A turn that the person interrupts fires
       // no Stop event, so a new prompt also ends the previous turn.
       const isDuplicateEvent = prompt === session.prompt && session.created.length === 0;
-      return isDuplicateEvent ? session : startTurn(endOpenTurn(), prompt, (name) => recorder.isTrackedSkill(name));
+      return isDuplicateEvent ? session : startTurn(finishTurnIfAny(), prompt, (name) => recorder.isTrackedSkill(name));
     }
     case "PostToolUse": {
       const name = skill?.replace(/^\//, "").normalize() ?? "";
@@ -47,10 +48,10 @@ function applyEvent(recorder: Recorder, session: AgentSession, event: HookEvent)
       return WRITING_TOOLS.includes(tool_name) && file_path ? recordWrite(recorder, session, event) : session;
     }
     case "Stop":
-      return endOpenTurn();
+      return finishTurnIfAny();
     case "SessionEnd": {
-      // Keep a session that has drafts, because the person may resume it and correct them.
-      const endedSession = endOpenTurn();
+      // Keep a session whose turns created drafts, because the person may resume it and correct them.
+      const endedSession = finishTurnIfAny();
       return endedSession.earlier.length > 0 ? { ...endedSession, active: undefined } : null;
     }
     default:
@@ -64,28 +65,31 @@ function finishTurn(recorder: Recorder, session: AgentSession): AgentSession {
   return endTurn(session);
 }
 
+/** Records the agent's change to a file as a new draft, as a revision of an earlier draft, or as other work. */
 function recordWrite(recorder: Recorder, session: AgentSession, { cwd, tool_input = {} }: HookEvent): AgentSession {
   const { queue, repository } = recorder;
-  const { active, created, earlier, previous, revised } = session;
+  const { active: activeSkill, created: createdIds, revised: revisedIds } = session;
+  const { earlier: earlierTurnsIds, previous: previousTurnIds } = session;
   const path = repository.pathOf(resolve(cwd, tool_input.file_path ?? ""));
   const latestDraft = path ? queue.latestDraftOf(path) : undefined;
-  const isFromThisTurn = latestDraft && created.includes(latestDraft.id);
-  if (latestDraft && earlier.includes(latestDraft.id)) {
-    // A change to an uncommitted draft is always a revision. A change to a committed draft is a revision only if the
-    // previous turn wrote that draft and no skill is active.
-    const isRevision = (!active && previous.includes(latestDraft.id)) || recorder.commitsOf(latestDraft).length === 0;
-    if (isRevision) return { ...session, revised: [...new Set([...revised, latestDraft.id])] };
+  const isFromThisTurn = latestDraft && createdIds.includes(latestDraft.id);
+  if (latestDraft && earlierTurnsIds.includes(latestDraft.id)) {
+    // A change to a draft that is not yet committed to git is always a revision. A change to a committed draft is a
+    // revision only if the previous turn wrote that draft and no skill is active.
+    const isRevision =
+      (!activeSkill && previousTurnIds.includes(latestDraft.id)) || recorder.commitsOf(latestDraft).length === 0;
+    if (isRevision) return { ...session, revised: [...new Set([...revisedIds, latestDraft.id])] };
   }
   const sessionWithOtherWork = { ...session, hasOtherWork: true };
-  if (!path || !(active || isFromThisTurn)) return sessionWithOtherWork;
+  if (!path || !(activeSkill || isFromThisTurn)) return sessionWithOtherWork;
   try {
     const text = recorder.read(path);
     if (isFromThisTurn && !latestDraft.isSent) queue.update(latestDraft.id, { text });
-    if (isFromThisTurn || !active) return sessionWithOtherWork;
-    const [input, before] = [active.prompts.join("\n\n"), textBeforeEdit(text, tool_input)];
+    if (isFromThisTurn || !activeSkill) return sessionWithOtherWork;
+    const [input, before] = [activeSkill.prompts.join("\n\n"), textBeforeEdit(text, tool_input)];
     return {
       ...sessionWithOtherWork,
-      created: [...created, recorder.addDraft({ skill: active.skill, path, text, before, input })],
+      created: [...createdIds, recorder.addDraft({ skill: activeSkill.skill, path, text, before, input })],
     };
   } catch (error) {
     if (!(error instanceof CliError)) throw error;
