@@ -1,3 +1,5 @@
+// The weekly job: it analyses each skill that has new finals, and sends one Telegram digest of the results.
+
 import { and, asc, eq, gt, lte, sql } from "drizzle-orm";
 import { z } from "zod";
 import { stableId } from "../../lib/text/hash.ts";
@@ -20,9 +22,9 @@ import { startLearn } from "./start.ts";
 /** The first Sunday 09:00 UTC after the Unix epoch. Every due time is a whole number of weeks later. */
 const FIRST_DUE_TIME = 3 * DAY + 9 * HOUR;
 const SKILLS_PER_PAGE = 100;
-/** About an hour. After that, the digest is sent without waiting for the jobs that are still running. */
+/** These polls take about an hour. The digest is then sent even if some analyses are still running. */
 const MAX_POLLS_BEFORE_DIGEST = 70;
-/** About ten minutes. After that, the next page of skills starts even though jobs are still running. */
+/** These polls take about ten minutes. The next page of skills then starts even if analyses are still running. */
 const MAX_POLLS_PER_PAGE = 22;
 const MAX_SKILLS_IN_DIGEST = 15;
 const MAX_SUMMARY_LENGTH = 170;
@@ -46,7 +48,7 @@ export function lastDueTime(now: number): number {
   return now - ((now - FIRST_DUE_TIME) % WEEK);
 }
 
-/** The job's id contains its date, so any later cron tick can start a missed run, and no run is started twice. */
+/** The job's id contains its due date, so a later cron tick can start a missed job but cannot start one twice. */
 export async function startWeekly(services: Services, now: number): Promise<void> {
   const dueTime = lastDueTime(now);
   const input = { due_at: timestamp(dueTime) };
@@ -65,7 +67,7 @@ async function runWeekly(job: Job, { due_at }: { due_at: string }): Promise<{ sk
     const page: string[] = await job.step(`start:${afterSkill}`, () => startPage(job, due_at, afterSkill as string));
     startedCount += page.length;
     afterSkill = page[SKILLS_PER_PAGE - 1];
-    // The analyses share one database and one API key, which thousands of concurrent jobs would overload.
+    // The analyses share one database and one model key, which thousands of concurrent jobs would overload.
     if (afterSkill) await waitForAnalyses(job, `page:${afterSkill}`, SKILLS_PER_PAGE / 2, MAX_POLLS_PER_PAGE);
   }
   await waitForAnalyses(job, "all", 0, MAX_POLLS_BEFORE_DIGEST);
@@ -73,7 +75,7 @@ async function runWeekly(job: Job, { due_at }: { due_at: string }): Promise<{ sk
   return { skills: startedCount };
 }
 
-/** Waits until at most `maxUnfinished` analyses are unfinished, or it has polled `maxPolls` times. */
+/** Waits until at most `maxUnfinished` analyses are unfinished, but gives up after `maxPolls` polls. */
 function waitForAnalyses(job: Job, key: string, maxUnfinished: number, maxPolls: number): Promise<void> {
   return pollUntil(job, key, async () => (await countBusyChildren(job, job.id)) <= maxUnfinished, maxPolls);
 }
@@ -96,11 +98,11 @@ async function startPage(job: Job, dueAt: string, afterSkill: string): Promise<s
 }
 
 async function sendDigest(job: Job, dueAt: string, startedCount: number): Promise<void> {
-  const runs = await job.db
+  const analyses = await job.db
     .select({ skill: jobs.skill, status: jobs.status, summary: sql<string | null>`${jobs.result} ->> 'summary'` })
     .from(jobs)
     .where(eq(jobs.parent_id, job.id))
-    // Jobs that did not finish come first, then the skills with the most new patterns.
+    // Unfinished analyses come first, then those that found the most patterns.
     .orderBy(sql`${jobs.status} = 'done'`, sql`json_array_length(${jobs.result}, '$.patterns') desc`, jobs.skill)
     .limit(MAX_SKILLS_IN_DIGEST);
   const pendingCount = await countPending(job);
@@ -108,11 +110,11 @@ async function sendDigest(job: Job, dueAt: string, startedCount: number): Promis
   const message = lines(
     html`<b>Weekly summary to ${dueAt.slice(0, 10)}</b>`,
     startedCount === 0 && "No skill had new finals.",
-    ...runs.map(
+    ...analyses.map(
       ({ skill, status, summary }) =>
         html`• <b>${skill ?? ""}</b>: ${truncate(summary ?? describeUnfinished(status), MAX_SUMMARY_LENGTH)}`,
     ),
-    startedCount > runs.length && `And ${startedCount - runs.length} more skills.`,
+    startedCount > analyses.length && `And ${startedCount - analyses.length} more skills.`,
     "",
     pendingCount > 0 && `Proposals to review: ${pendingCount}. Send /pending to see them.`,
     `Jobs have spent ${formatUsd(spent_usd)} of this month's ${formatUsd(cap_usd)} cap.`,

@@ -29,21 +29,22 @@ function skippedEntry(skill: string, reason: SkipReason): BatchEntry {
 
 /** Optimises the scheduled skills in sequence, least recently optimised first, and sends one digest. */
 export async function runBatch(job: Job, input: BatchInput): Promise<BatchResult> {
-  const assessments = await job.all(
-    input.skills.map((skill) => job.step(`assess:${skill}`, () => assessSkill(job, skill))),
+  const eligibilities = await job.all(
+    input.skills.map((skill) => job.step(`assess:${skill}`, () => checkEligibility(job, skill))),
   );
-  const dueSkills = assessments.filter(({ skip }) => !skip).sort((a, b) => a.lastTurn - b.lastTurn);
+  const dueSkills = eligibilities.filter(({ skip }) => !skip).sort((a, b) => lastRunRowid(a) - lastRunRowid(b));
   const result: BatchResult = { slot: input.slot, cost_usd: 0, skills: [] };
 
   for (const [index, { skill }] of dueSkills.entries()) {
     const share = budgetShare(input.budget_usd, result.cost_usd, dueSkills.length - index);
     const budget = { share, remaining: input.budget_usd - result.cost_usd };
-    const entry = share > 0 ? await runSkill(job, skill, input.rounds, budget) : skippedEntry(skill, "no_budget_left");
+    const entry =
+      share > 0 ? await optimizeSkill(job, skill, input.rounds, budget) : skippedEntry(skill, "no_budget_left");
     result.skills.push(entry);
     result.cost_usd += entry.cost_usd;
     await job.report(`report:${skill}`, result);
   }
-  result.skills.push(...assessments.flatMap(({ skill, skip }) => (skip ? skippedEntry(skill, skip) : [])));
+  result.skills.push(...eligibilities.flatMap(({ skill, skip }) => (skip ? skippedEntry(skill, skip) : [])));
 
   // No digest is sent if every skill was skipped.
   if (result.skills.some(({ outcome }) => outcome !== "skipped")) {
@@ -54,20 +55,20 @@ export async function runBatch(job: Job, input: BatchInput): Promise<BatchResult
   return result;
 }
 
-async function runSkill(
+async function optimizeSkill(
   job: Job,
   skill: string,
   rounds: number,
   budget: { share: number; remaining: number },
 ): Promise<BatchEntry> {
   // Check again: during the earlier runs, the skill may have changed or received a proposal.
-  const { skip } = await job.step(`reassess:${skill}`, () => assessSkill(job, skill));
+  const { skip } = await job.step(`reassess:${skill}`, () => checkEligibility(job, skill));
   if (skip) return skippedEntry(skill, skip);
 
   const job_id = await stableId("job", job.id, skill);
   const startError = await job.step(`start:${skill}`, async () => {
     try {
-      // An expensive skill gets more than its share. Otherwise its run would be refused in every batch.
+      // A skill whose minimum budget exceeds its share gets more. Otherwise its run would be refused in every batch.
       const { minimum_budget_usd } = (await preflight(job, skill, { rounds })).report;
       const budget_usd = Math.min(budget.remaining, Math.max(budget.share, MINIMUM_BUDGET_MARGIN * minimum_budget_usd));
       await startOptimize(job, skill, { rounds, budget_usd, scheduled: true }, { id: job_id, parent_id: job.id });
@@ -94,44 +95,46 @@ async function runSkill(
   });
 }
 
-interface Assessment {
+/** Whether a batch should optimise a skill. Journals store this, so its field names must not change. */
+interface Eligibility {
   skill: string;
+  /** Why the skill is skipped, or null if it is not. */
   skip: SkipReason | null;
-  /**
-   * The position of the skill's last scheduled run in the jobs table, or 0. Lower means longer ago. This field's name
-   * is stored in journals, so it must not change.
-   */
+  /** The rowid of the skill's last scheduled run in the jobs table, or 0 if it has had none. Lower means longer ago. */
   lastTurn: number;
 }
+
+const lastRunRowid = ({ lastTurn }: Eligibility): number => lastTurn;
 
 /** Excludes dry runs, and runs in which no round got a verdict because of failed calls or the budget. */
 const isCompletedAttempt = sql`${jobs.status} = 'done' and not ${jobs.result} ->> 'dry_run'
   and (${jobs.result} ->> 'total_rounds' > ${jobs.result} ->> 'skipped' or ${jobs.result} ->> 'stop_reason' = 'target_reached')`;
 
-async function assessSkill(services: Services, skill: string): Promise<Assessment> {
+async function checkEligibility(services: Services, skill: string): Promise<Eligibility> {
   const { db } = services;
   const live = await findLiveVersion(services, skill);
   if (!live) return { skill, skip: "gone", lastTurn: 0 };
   const fingerprint = await evalsFingerprint(live.content, await loadEvals(db, skill));
-  // A run waits while the command line measures or runs an agent. After a day, that command is assumed to have died.
+  // A run has the status `waiting` while the command line measures a metric or runs an agent for it. After a day, that
+  // command is assumed to have died.
   const isWaitingForClient = sql`(${jobs.status} = 'waiting' and ${jobs.updated_at} > ${timestamp(Date.now() - DAY)})`;
   const [runs] = await db
     .select({
       activeRunCount: sql<number>`total(${jobs.status} in ('queued', 'running') or ${isWaitingForClient})`,
-      unchangedRunCount: sql<number>`total(${isCompletedAttempt} and ${jobs.input} ->> 'fingerprint' = ${fingerprint})`,
-      lastTurn: sql<number | null>`max(${rowidOf(jobs)}) filter (where ${jobs.parent_id} is not null)`,
+      sameInputRunCount: sql<number>`total(${isCompletedAttempt} and ${jobs.input} ->> 'fingerprint' = ${fingerprint})`,
+      lastRunRowid: sql<number | null>`max(${rowidOf(jobs)}) filter (where ${jobs.parent_id} is not null)`,
     })
     .from(jobs)
     .where(and(eq(jobs.skill, skill), eq(jobs.kind, "optimize")));
   const skip = findSkipReason({
     pendingProposals: await countPending(services, skill),
     isBeingOptimized: Boolean(runs?.activeRunCount),
-    isUnchanged: Boolean(runs?.unchangedRunCount),
+    isUnchanged: Boolean(runs?.sameInputRunCount),
   });
-  return { skill, skip, lastTurn: runs?.lastTurn ?? 0 };
+  return { skill, skip, lastTurn: runs?.lastRunRowid ?? 0 };
 }
 
-/** Below this, the baseline and final test leave almost no budget for the search. */
+/** With a smaller budget, the baseline and final test leave almost no budget for the search. */
 const MIN_RUN_BUDGET_USD = 0.5;
 /**
  * A run needs this multiple of the skill's minimum budget, because the minimum is only an estimate, and a part of a
@@ -152,7 +155,7 @@ const SKIP_REASONS = {
   already_running: "another run is already optimising it",
   unchanged: "nothing has changed since its last run",
   gone: "it was renamed or deleted during the batch",
-  no_budget_left: "the budget is spent, so it goes first next time",
+  no_budget_left: "the budget is spent, so this skill goes first in the next batch",
 };
 type SkipReason = keyof typeof SKIP_REASONS;
 
@@ -197,7 +200,7 @@ export type BatchResult = z.infer<typeof batchResultSchema>;
 
 const OUTCOME_PHRASES: Record<BatchEntry["outcome"], string> = {
   improved: "improved",
-  inconclusive: "unproven",
+  inconclusive: "inconclusive",
   no_gain: "with no gain",
   failed: "failed",
   cancelled: "cancelled",
@@ -216,7 +219,7 @@ export function batchOutcome(entries: BatchEntry[]): JobOutcome {
   return { code: entries.every(({ outcome }) => outcome === "skipped") ? "skipped" : "done", text };
 }
 
-/** This many lines always fit in one Telegram message. */
+/** A digest that lists this many skills always fits in one Telegram message. */
 const MAX_DIGEST_SKILLS = 8;
 const MAX_SUMMARY_LENGTH = 220;
 const MAX_WARNINGS_LENGTH = 150;
@@ -224,7 +227,7 @@ const MAX_WARNINGS_LENGTH = 150;
 function digestLine({ skill, outcome, summary, proposal, warnings = [] }: BatchEntry): Html {
   const warningText = warnings.length > 0 ? ` ${truncate(warnings.join(" "), MAX_WARNINGS_LENGTH)}` : "";
   const prefix = outcome === "failed" ? "Failed. " : "";
-  const suffix =
+  const proposalStatusText =
     proposal?.status === "held"
       ? " It goes live when the running trial ends."
       : proposal?.status === "pending"
@@ -232,7 +235,7 @@ function digestLine({ skill, outcome, summary, proposal, warnings = [] }: BatchE
         : proposal?.status === "applied"
           ? " It is live."
           : "";
-  return html`• <b>${skill}</b>: ${prefix}${truncate(summary, MAX_SUMMARY_LENGTH)}${suffix}${warningText}`;
+  return html`• <b>${skill}</b>: ${prefix}${truncate(summary, MAX_SUMMARY_LENGTH)}${proposalStatusText}${warningText}`;
 }
 
 export function digestMessage({ time_zone, budget_usd }: BatchInput, { slot, cost_usd, skills }: BatchResult): Html {

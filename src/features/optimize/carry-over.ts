@@ -1,3 +1,5 @@
+// Continues an optimiser run across an upgrade that changed the search algorithm.
+//
 // A journal can only be replayed by the version of the search algorithm that wrote it. Another version picks different
 // cases and texts, so it would attribute the stored outputs to the wrong samples. A run that started under an older
 // version therefore continues from its logged rounds instead of replaying its journal.
@@ -24,19 +26,22 @@ export const CARRY_OVER_WARNING =
 
 /** What a run had done before the upgrade. The job's journal stores it, so its property names must not change. */
 export interface CarriedRun {
-  /** The logged rounds, without their example outputs, which stay in the log. */
+  /** The logged rounds. Their example outputs (`items_detail`) are left out, and stay in the log. */
   rows: Omit<RoundRow, "items_detail">[];
   result: OptimizeResult | null;
   spentUsd: number;
-  /** The number of the run's last stored sample, or 0. */
+  /** Samples are numbered from 1. This is the highest number stored, or 0 if there is none. */
   lastSample: number;
-  /** Oldest first. */
+  /** The proposals that the run has submitted, oldest first. */
   proposals: { id: string; changes: Change[] }[];
-  /** What the person chose, if they resumed the run from a plateau. */
+  /** The editor's strategy, if a person chose one when resuming the run from a plateau. */
   strategy: ResumeOptions["strategy"];
 }
 
-/** Returns the run's earlier work, and a job wrapper that prefixes step keys and adds that work's cost to its spend. */
+/**
+ * Returns the run's earlier work, and a wrapper for the job. The wrapper prefixes step keys, so that the old journal
+ * entries are not replayed, and counts the earlier work's cost in `spent()`.
+ */
 export async function carryOver(job: Job): Promise<{ job: Job; carried: CarriedRun }> {
   const prefix = `search-${SEARCH_VERSION}:`;
   const storedRun = await job.step(`${prefix}carried`, () => readStoredRun(job));
@@ -89,7 +94,7 @@ function withKeyPrefix(job: Job, prefix: string, spentUsd: number): Job {
   });
 }
 
-/** Puts the logged rounds back into a new state. Pending rounds start again with no samples. */
+/** Copies the logged rounds into an empty `state`. Pending rounds start again with no samples. */
 export function restoreRounds(state: SearchState, { rows, result }: CarriedRun): void {
   const decidedAt = new Map(rows.map((row) => [row.round, Date.parse(row.decided_at ?? "")]));
   for (const row of rows.filter(({ round }) => round > 0)) {
@@ -110,7 +115,7 @@ export function restoreRounds(state: SearchState, { rows, result }: CarriedRun):
   state.keepPermanently(sortedBy(inTextOrder, ({ number }) => decidedAt.get(number) ?? 0));
 }
 
-/** The run's latest proposal, so that the next proposal can replace it or build on it. */
+/** The latest proposal from before the upgrade, if any, so that the next proposal can replace it or build on it. */
 export function carriedProposals(state: SearchState, carried: CarriedRun | null): RunProposal[] {
   const latest = carried?.proposals.at(-1);
   if (!carried || !latest) return [];

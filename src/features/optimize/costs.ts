@@ -1,4 +1,5 @@
-// Estimates a run's minimum budget: enough to measure the baseline, try one change and run the final test.
+// Estimates an optimiser run's minimum budget: enough to measure the baseline, try one change and run the final test.
+
 import { AGENT_MODEL } from "../../evals/agent.ts";
 import type { Case } from "../../evals/cases.ts";
 import { checksFor, isJudged } from "../../evals/checklist.ts";
@@ -12,7 +13,7 @@ import { capabilitiesOf, findModel, type Model, type ModelRoles } from "../../pl
 import { costOf, formatUsd } from "../../platform/llm/cost.ts";
 import { prepareCall } from "../../platform/llm/gateway.ts";
 import { NO_USAGE, type TokenCounts, type Usage } from "../../platform/llm/request.ts";
-import { BATCH_SIZE } from "./checklist/budget.ts";
+import { MINIBATCH_SIZE } from "./checklist/budget.ts";
 
 export const BYTES_PER_TOKEN = 4;
 /** The token counts that estimates use in place of measured ones. */
@@ -22,18 +23,18 @@ export const ASSUMED_TOKENS = {
   /** The judge's output for one check. */
   verdict: 60,
   judgeInstructions: 300,
-  /** The prompt of the editor (the model that suggests changes), apart from the skill. */
+  /** The editor's prompt, not counting the skill's text. */
   editorContext: 1500,
   editorOutputLimit: 1500,
   minCacheablePrompt: 1024,
 };
-/** The number of batches of samples that each stage needs. */
-const BATCHES = { baseline: 1, oneChange: 2, finalTest: 2 };
+/** The number of minibatches of samples that each stage needs. */
+const MINIBATCHES = { baseline: 1, oneChange: 2, finalTest: 2 };
 /** Keeps floating-point error from moving a whole number of cents up or down when it is rounded. */
 const CENT_TOLERANCE = 1e-6;
 
 export interface RunCosts {
-  /** The mean cost of a baseline sample, including the first one's cache write. It is 0 with an external metric. */
+  /** The mean cost of a baseline sample, counting the first sample's cache write. It is 0 with an external metric. */
   sampleUsd: number;
   /** The cost of one call to the editor. */
   editUsd: number;
@@ -53,7 +54,7 @@ function assumedReplyTokens(model: Model): number {
 
 /** Estimates a run's costs from the lengths of the texts and the models' prices, without calling a model. */
 export function estimateCosts(env: Env, content: string, evals: Evals, roles: ModelRoles): RunCosts {
-  // An agent has no price list, so its cost is unknown until its first run.
+  // An agent has no price list, so its cost is unknown until the first sample.
   if (roles.write === AGENT_MODEL) return { sampleUsd: 0, editUsd: 0, worstCaseCallUsd: 0 };
   const worstCaseUsd = (model: string, user: string): number =>
     prepareCall(env, { purpose: "estimate", model, user, maxTokens: ASSUMED_TOKENS.editorOutputLimit }).worstCaseUsd;
@@ -69,18 +70,20 @@ export function estimateCosts(env: Env, content: string, evals: Evals, roles: Mo
   );
   if (evals.cases.length === 0) return { sampleUsd: 0, editUsd, worstCaseCallUsd: editorWorstCaseUsd };
 
-  const writer = findModel(env, roles.write);
-  const prompts = evals.cases.slice(0, BATCH_SIZE).map((testCase) => buildSystemPrompt(content, testCase, evals.files));
-  const sharedPrefixTokens = capabilitiesOf(writer).promptCaching
+  const skillModel = findModel(env, roles.write);
+  const prompts = evals.cases
+    .slice(0, MINIBATCH_SIZE)
+    .map((testCase) => buildSystemPrompt(content, testCase, evals.files));
+  const sharedPrefixTokens = capabilitiesOf(skillModel).promptCaching
     ? estimateTokens(commonLinePrefix(prompts.map((text) => `${text}\n`)))
     : 0;
   const cachedTokens = sharedPrefixTokens < ASSUMED_TOKENS.minCacheablePrompt ? 0 : sharedPrefixTokens;
   const caseInputTokens = mean(evals.cases.map((testCase) => estimateTokens(testCase.input)));
-  const writeUsd = priceOf(writer, {
-    cache_write_tokens: cachedTokens / BATCH_SIZE,
-    cache_read_tokens: cachedTokens - cachedTokens / BATCH_SIZE,
+  const outputUsd = priceOf(skillModel, {
+    cache_write_tokens: cachedTokens / MINIBATCH_SIZE,
+    cache_read_tokens: cachedTokens - cachedTokens / MINIBATCH_SIZE,
     input_tokens: mean(prompts.map(estimateTokens)) - cachedTokens + caseInputTokens,
-    output_tokens: assumedReplyTokens(writer),
+    output_tokens: assumedReplyTokens(skillModel),
   });
 
   const countJudgedChecks = (testCase: Case): number => checksFor(evals.checklist, testCase).filter(isJudged).length;
@@ -90,7 +93,7 @@ export function estimateCosts(env: Env, content: string, evals: Evals, roles: Mo
     output_tokens: verdictsPerSample * ASSUMED_TOKENS.verdict,
   };
   return {
-    sampleUsd: writeUsd + (verdictsPerSample > 0 ? priceOf(findModel(env, roles.judge), judgeTokens) : 0),
+    sampleUsd: outputUsd + (verdictsPerSample > 0 ? priceOf(findModel(env, roles.judge), judgeTokens) : 0),
     editUsd,
     worstCaseCallUsd: Math.max(editorWorstCaseUsd, worstCaseUsd(roles.write, `${prompts[0]}${evals.cases[0]?.input}`)),
   };
@@ -103,12 +106,12 @@ export function estimateCosts(env: Env, content: string, evals: Evals, roles: Mo
 export function estimateSampleUsdFromFirst(env: Env, model: string, usages: Usage[]): number {
   const paidUsd = sum(usages.map(({ cost_usd }) => cost_usd));
   if (model === AGENT_MODEL) return paidUsd;
-  const writer = findModel(env, model);
+  const skillModel = findModel(env, model);
   const cacheWriteTokens = usages[0]?.cache_write_tokens ?? 0;
   const cacheSavingUsd =
-    priceOf(writer, { cache_write_tokens: cacheWriteTokens }) -
-    priceOf(writer, { cache_read_tokens: cacheWriteTokens });
-  return paidUsd - cacheSavingUsd * (1 - 1 / BATCH_SIZE);
+    priceOf(skillModel, { cache_write_tokens: cacheWriteTokens }) -
+    priceOf(skillModel, { cache_read_tokens: cacheWriteTokens });
+  return paidUsd - cacheSavingUsd * (1 - 1 / MINIBATCH_SIZE);
 }
 
 export function roundUpToCent(usd: number): number {
@@ -116,13 +119,13 @@ export function roundUpToCent(usd: number): number {
 }
 
 export function minimumBudgetUsd({ sampleUsd, editUsd, worstCaseCallUsd }: RunCosts, isDryRun: boolean): number {
-  const batches = BATCHES.baseline + BATCHES.oneChange + (isDryRun ? 0 : BATCHES.finalTest);
-  return roundUpToCent(batches * BATCH_SIZE * sampleUsd + editUsd + worstCaseCallUsd);
+  const minibatches = MINIBATCHES.baseline + MINIBATCHES.oneChange + (isDryRun ? 0 : MINIBATCHES.finalTest);
+  return roundUpToCent(minibatches * MINIBATCH_SIZE * sampleUsd + editUsd + worstCaseCallUsd);
 }
 
-/** What a resumed run needs beyond what it has spent. It already has a baseline. */
+/** The budget that a resumed run needs beyond what it has spent. The baseline is not measured again. */
 export function minimumToContinueUsd(costs: RunCosts, isDryRun: boolean): number {
-  return minimumBudgetUsd(costs, isDryRun) - BATCHES.baseline * BATCH_SIZE * costs.sampleUsd;
+  return minimumBudgetUsd(costs, isDryRun) - MINIBATCHES.baseline * MINIBATCH_SIZE * costs.sampleUsd;
 }
 
 export function describeShortfall(budgetUsd: number, neededUsd: number): string {

@@ -1,5 +1,5 @@
-// A run's stored result and rounds describe the moment at which they were written. These functions add what has
-// happened since: that the run was stopped, or that its proposal was decided.
+// An optimiser run's stored result and rounds describe the moment at which they were written. These functions add what
+// has happened since: that the run was stopped, or that its proposal was decided.
 
 import { NO_UNMET_DEPENDENCIES } from "../../evals/needs.ts";
 import type { Services } from "../../platform/config/env.ts";
@@ -14,6 +14,7 @@ import { asStopped, type OptimizeResult } from "./result.ts";
 
 type ProposalLink = OptimizeResult["proposal"] | undefined;
 
+/** Replaces each item's stored proposal with the proposal's current status, or with null if it has been deleted. */
 async function withCurrentProposals<Item extends { proposal?: ProposalLink }>(
   { db }: Services,
   items: Item[],
@@ -41,6 +42,7 @@ function earlierProposalWarnings(result: OptimizeResult): string[] {
   const { proposal, test } = result;
   if (!proposal || !test || proposal.status === "rejected" || isWorthProposing(result)) return [];
   return [
+    // `extensions` counts the times that a person added samples to the final test.
     test.extensions
       ? "This run's proposal was approved before the extra samples showed no gain. If its change is still in the text, undo it on the skill's Versions page."
       : "The proposal is for an earlier text of this run, which had its own final test.",

@@ -1,4 +1,5 @@
-// Decides whether a change is kept, discarded or sampled further. Everything here is a pure function.
+// Decides whether the optimiser keeps a change, discards it or leaves it pending for more samples. A kept change is
+// pruned (removed again) if later samples do not support it. Everything here is a pure function.
 //
 // With a checklist, checklist/effects.ts estimates each change's effect from the samples, and the `decideOn…` functions
 // compare the posterior probability of a gain with thresholds that depend on the budget. With an external metric, the
@@ -7,49 +8,52 @@
 import { logistic } from "../../lib/stats/logistic.ts";
 import { clamp } from "../../lib/stats/summary.ts";
 import type { ChangeEffect } from "./checklist/effects.ts";
-import { checkGroup, includesExactly, type ScoredSample, type WeightedResult } from "./checklist/samples.ts";
+import { includesExactly, pooledCheckId, type ScoredSample, type WeightedResult } from "./checklist/samples.ts";
 import type { MetricOptions } from "./options.ts";
 import type { EffectEstimate } from "./search/effect.ts";
 import type { RoundVerdict } from "./search/round.ts";
 
-/** A threshold at strictness 0 and at strictness 1. */
+/** A threshold's values when `Thresholds.strictness` is 0 and when it is 1. */
 type ThresholdRange = [lenient: number, strict: number];
 
-/**
- * The probability of a real gain that a change needs in order to be kept, before and at its deadline
- * (`AGE_IN_SAMPLES.deadline`).
- */
+/** A change is kept once the probability that it is a real gain reaches this threshold. */
 const KEEP_PROBABILITY: ThresholdRange = [0.8, 0.97];
-const KEEP_PROBABILITY_AT_DEADLINE: ThresholdRange = [0.55, 0.9];
+/** The lower threshold that applies when the change can get no more samples, and must be decided. */
+const KEEP_PROBABILITY_AT_SAMPLE_LIMIT: ThresholdRange = [0.55, 0.9];
 /**
  * A kept change is pruned when its probability of being a benefit falls below `RETAIN_PROBABILITY` during the search,
  * or below `FINAL_RETAIN_PROBABILITY` at the end of the search.
  */
 const RETAIN_PROBABILITY = 0.4;
 const FINAL_RETAIN_PROBABILITY: ThresholdRange = [0.5, 0.75];
-/** The probability at which a kept change's benefit, or a tie (the change does no harm), needs no more evidence. */
-const SETTLED_PROBABILITY = 0.85;
-/** A change that shortens the skill is sampled further while a tie is at least this likely. */
-const MIN_TIE_PROBABILITY = 0.1;
-/** The probability of harm at which a guard is violated. It is higher for kept changes, which are tested repeatedly. */
-const GUARD_VIOLATION_PROBABILITY = { pending: 0.8, kept: 0.95 };
-/** The probability of harm at which a guard needs more samples. */
-const GUARD_SUSPICION_PROBABILITY = 0.5;
+/** At this probability, no more evidence is needed that a kept change helps, or that a shorter text is no worse. */
+const CONCLUSIVE_PROBABILITY = 0.85;
+/** A change that shortens the skill is sampled further while it is at least this likely to do no harm. */
+const MIN_NO_HARM_PROBABILITY = 0.1;
 /**
- * A change's age is the number of samples taken while it is pending. These are the minimum ages for each verdict, and
- * the age at which the change must be decided.
+ * A change violates a guard if it is at least this likely to lower the guard's pass rate. The threshold is higher for
+ * kept changes, because they are tested repeatedly.
  */
-const AGE_IN_SAMPLES = { toDiscard: 6, toKeep: 12, toTie: 24, deadline: 72 };
+const GUARD_VIOLATION_PROBABILITY = { pending: 0.8, kept: 0.95 };
+/** A change that is at least this likely to lower a guard's pass rate needs more samples before it is kept. */
+const POSSIBLE_VIOLATION_PROBABILITY = 0.5;
+/** How many samples must be taken while a change is pending before it can get each verdict. */
+const MIN_SAMPLES_WHILE_PENDING = { toDiscard: 6, toKeep: 12, toKeepAsShorter: 24 };
+/** A change must be decided once this many samples have been taken while it is pending. */
+const MAX_SAMPLES_WHILE_PENDING = 72;
 const MIN_SCORED_SAMPLES = 3;
 const MIN_ABLATION_SAMPLES = 6;
 /** A change whose probability of a gain is below this is discarded for futility, however ample the budget is. */
 const MIN_FUTILITY_THRESHOLD = 0.1;
-/** The probability that a sample includes an unsettled change. The bounds give samples both with and without it. */
-const INCLUSION_PROBABILITY = { min: 0.3, max: 0.8, whenGuardSuspect: 0.5 };
+/**
+ * The probability that a sample includes a change whose benefit is still uncertain. The bounds ensure that there are
+ * samples both with and without the change.
+ */
+const INCLUSION_PROBABILITY = { min: 0.3, max: 0.8, ifMayViolateGuard: 0.5 };
 /** A smaller gain counts as noise, whatever `min_delta` is. */
 const MIN_GAIN = 0.002;
-/** The non-inferiority margin: a score or a guard's pass rate that drops by less than this counts as unchanged. */
-const TIE_MARGIN = 0.02;
+/** A score or a guard's pass rate that drops by less than this counts as unchanged. */
+const NON_INFERIORITY_MARGIN = 0.02;
 /** The tolerance for floating-point error. */
 const EPSILON = 1e-12;
 /** `logistic(1.702 * z)` approximates the standard normal CDF at `z`. */
@@ -62,51 +66,58 @@ export interface ChangeEvidence {
   /** Whether the change makes the skill shorter. */
   shortens: boolean;
   /** The number of samples taken while the change was pending, whether or not they included it. */
-  age: number;
-  /** Of the samples that included the change, how many were scored and how many failed. */
-  scored: number;
-  missing: number;
+  samplesWhilePending: number;
+  /** Of the samples that included the change, how many were scored, and in how many a model call failed. */
+  scoredCount: number;
+  failedCount: number;
 }
 
 export interface Thresholds {
+  /** The option `min_delta`: a change must improve the score by more than this to count as a gain. */
   minDelta: number;
   /** From 0 for a tight budget to 1 for an ample one. A larger budget can afford to demand more evidence. */
   strictness: number;
   /** How many samples the budget covers for each remaining round. */
   samplesPerRound: number;
-  /** True if no more samples will be taken. */
+  /** True at the end of the search, when no more samples will be taken. */
   isFinal: boolean;
 }
 
 /** The verdict on a pending change. "pending" means that it needs more samples. */
 export function decideOnPending(evidence: ChangeEvidence, thresholds: Thresholds): RoundVerdict {
-  const { effect, shortens, age, scored, missing } = evidence;
-  const mustDecideNow = thresholds.isFinal || age >= AGE_IN_SAMPLES.deadline;
-  if (scored < MIN_SCORED_SAMPLES) {
-    if (missing >= MIN_SCORED_SAMPLES && (scored === 0 || mustDecideNow)) return "missing_data";
+  const { effect, shortens, samplesWhilePending, scoredCount, failedCount } = evidence;
+  const mustDecideNow = thresholds.isFinal || samplesWhilePending >= MAX_SAMPLES_WHILE_PENDING;
+  if (scoredCount < MIN_SCORED_SAMPLES) {
+    if (failedCount >= MIN_SCORED_SAMPLES && (scoredCount === 0 || mustDecideNow)) return "missing_data";
     return mustDecideNow ? "unfinished" : "pending";
   }
   const passesGuards = violatedGuards(effect).length === 0;
-  const isGuardSuspect =
-    passesGuards && !mustDecideNow && violatedGuards(effect, GUARD_SUSPICION_PROBABILITY).length > 0;
+  const mayViolateGuard =
+    passesGuards && !mustDecideNow && violatedGuards(effect, POSSIBLE_VIOLATION_PROBABILITY).length > 0;
   const gainProbability = probabilityOfGain(effect, thresholds.minDelta);
   const helps = mustDecideNow
-    ? gainProbability >= interpolate(KEEP_PROBABILITY_AT_DEADLINE, thresholds)
-    : gainProbability >= interpolate(KEEP_PROBABILITY, thresholds) && age >= AGE_IN_SAMPLES.toKeep;
+    ? gainProbability >= interpolate(KEEP_PROBABILITY_AT_SAMPLE_LIMIT, thresholds)
+    : gainProbability >= interpolate(KEEP_PROBABILITY, thresholds) &&
+      samplesWhilePending >= MIN_SAMPLES_WHILE_PENDING.toKeep;
   if (helps) {
-    if (isGuardSuspect) return "pending";
+    if (mayViolateGuard) return "pending";
     return passesGuards ? "helps" : "breaks_guard";
   }
   if (shortens) {
-    const noHarmProbability = probabilityAbove(effect, -TIE_MARGIN);
-    const isTie = noHarmProbability >= SETTLED_PROBABILITY && age >= AGE_IN_SAMPLES.toTie && !isGuardSuspect;
-    if (isTie) return passesGuards ? "shorter" : "no_help";
-    if (noHarmProbability >= MIN_TIE_PROBABILITY && !mustDecideNow) return "pending";
+    const noHarmProbability = probabilityAbove(effect, -NON_INFERIORITY_MARGIN);
+    const isNonInferior =
+      noHarmProbability >= CONCLUSIVE_PROBABILITY &&
+      samplesWhilePending >= MIN_SAMPLES_WHILE_PENDING.toKeepAsShorter &&
+      !mayViolateGuard;
+    if (isNonInferior) return passesGuards ? "shorter" : "no_help";
+    if (noHarmProbability >= MIN_NO_HARM_PROBABILITY && !mustDecideNow) return "pending";
   }
   if (mustDecideNow) return thresholds.isFinal ? "unfinished" : "no_help";
   // On a tight budget, stop for futility sooner: samples are better spent on a new change.
   const futilityThreshold = clamp(1 / thresholds.samplesPerRound, MIN_FUTILITY_THRESHOLD, RETAIN_PROBABILITY);
-  return gainProbability < futilityThreshold && age >= AGE_IN_SAMPLES.toDiscard ? "no_help" : "pending";
+  return gainProbability < futilityThreshold && samplesWhilePending >= MIN_SAMPLES_WHILE_PENDING.toDiscard
+    ? "no_help"
+    : "pending";
 }
 
 /** Re-evaluates a kept change as more samples arrive. */
@@ -122,9 +133,9 @@ export function decideOnKept(evidence: ChangeEvidence, thresholds: Thresholds): 
 type AblationDecision = { verdict: "retain" | "prune" } | { verdict: "sample_more"; caseIds: string[] };
 
 /**
- * Decides whether a later change has made a kept one redundant, which an additive regression is slow to detect. The
- * evidence is the samples that have only the other kept changes, on the cases where this change seemed to fix the
- * given check. The change is retained if any of those samples fails a check that passed with the change.
+ * Decides whether a later change has made the kept change `patchId` redundant, which an additive regression is slow to
+ * detect. It takes the cases where the change seemed to fix the check `checkId`, and looks at their samples that have
+ * only the other kept changes. The change is retained if one of those samples fails a check that passed with it.
  */
 export function decideOnAblation(
   patchId: string,
@@ -139,7 +150,7 @@ export function decideOnAblation(
     const withoutChange = caseSamples.filter(({ patchIds }) => !patchIds.includes(patchId));
     const passedWithChange = checksWithResult(withChange, "PASS");
     const fixedChecks = passedWithChange.intersection(checksWithResult(withoutChange, "FAIL"));
-    if (![...fixedChecks].some((id) => checkGroup(id) === checkId)) return [];
+    if (![...fixedChecks].some((id) => pooledCheckId(id) === checkId)) return [];
     const ablationSamples = caseSamples.filter((sample) => includesExactly(sample, otherPatchIds));
     return {
       caseId,
@@ -158,14 +169,14 @@ export function decideOnAblation(
 
 /** The probability that a change is worth having. A kept change that shortens the skill only has to do no harm. */
 export function probabilityOfBenefit({ effect, shortens }: ChangeEvidence, isKept: boolean, minDelta: number): number {
-  return isKept && shortens ? probabilityAbove(effect, -TIE_MARGIN) : probabilityOfGain(effect, minDelta);
+  return isKept && shortens ? probabilityAbove(effect, -NON_INFERIORITY_MARGIN) : probabilityOfGain(effect, minDelta);
 }
 
-/** Adaptive allocation: promising changes go into more samples, so others are tested alongside the likely winners. */
+/** Adaptive allocation: promising changes go into more samples, so other changes are tested together with them. */
 export function inclusionProbability(benefitProbability: number, isKept: boolean, effect?: ChangeEffect): number {
-  if (effect && violatedGuards(effect, GUARD_SUSPICION_PROBABILITY).length > 0)
-    return INCLUSION_PROBABILITY.whenGuardSuspect;
-  return isKept && benefitProbability >= SETTLED_PROBABILITY
+  if (effect && violatedGuards(effect, POSSIBLE_VIOLATION_PROBABILITY).length > 0)
+    return INCLUSION_PROBABILITY.ifMayViolateGuard;
+  return isKept && benefitProbability >= CONCLUSIVE_PROBABILITY
     ? 1
     : clamp(benefitProbability, INCLUSION_PROBABILITY.min, INCLUSION_PROBABILITY.max);
 }
@@ -173,7 +184,7 @@ export function inclusionProbability(benefitProbability: number, isKept: boolean
 /** The ids of the guards that a change makes worse, with at least this probability. */
 export function violatedGuards({ checks }: ChangeEffect, probability = GUARD_VIOLATION_PROBABILITY.pending): string[] {
   return checks
-    .filter((check) => check.guard && 1 - probabilityAbove(check, -TIE_MARGIN) >= probability)
+    .filter((check) => check.guard && 1 - probabilityAbove(check, -NON_INFERIORITY_MARGIN) >= probability)
     .map(({ id }) => id);
 }
 
@@ -206,7 +217,7 @@ export function isConfirmedBy(first: number, second: number, relativeTolerance: 
   return Math.abs(second - first) <= relativeTolerance * Math.abs(first) + EPSILON;
 }
 
-/** The guard is compared with the baseline, not the best text, so that small losses cannot accumulate. */
+/** Compares a numeric guard with its baseline value, not the best text's, so that small losses cannot accumulate. */
 export function passesMetricGuard(
   value: number,
   baseline: number,

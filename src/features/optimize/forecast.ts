@@ -1,12 +1,12 @@
-// A dry run's forecast of what the full run costs. The constants are fitted to simulated runs, and
-// `npm run bench:forecast` checks the range on other seeds.
+// Forecasts the cost of a full optimiser run from a dry run, which does only one round. The constants are fitted to
+// simulated runs, and `npm run bench:forecast` checks the forecast's range against runs with other seeds.
 
 import type { SearchLimits } from "./options.ts";
 import type { RunForecast } from "./result.ts";
 import { CHANGES_PER_CALL } from "./search/editor.ts";
 
-/** The number of rounds in a run that finds no gain, in a typical run and in a long run, if the round limit allows. */
-const ROUNDS_USED = { low: 15, typical: 50, high: 90 };
+/** How many rounds each kind of run takes, unless its round limit is lower. */
+const ROUNDS_USED = { noGain: 15, typical: 50, long: 90 };
 /**
  * Cost multipliers for the variation between runs with the same number of rounds. Later calls to the editor may cost
  * less than the first, because they can read the prompt cache.
@@ -28,20 +28,20 @@ function buildForecast(
   return {
     cost_usd: cappedCostOf(ROUNDS_USED.typical),
     cost_range_usd: {
-      low: spread.low * cappedCostOf(ROUNDS_USED.low),
-      high: spread.high * cappedCostOf(ROUNDS_USED.high),
+      low: spread.low * cappedCostOf(ROUNDS_USED.noGain),
+      high: spread.high * cappedCostOf(ROUNDS_USED.long),
     },
   };
 }
 
 /**
- * `unitCostsUsd` comes from the dry run. `sample` is the cost of one sample, and `edit` is the cost of one editor call
- * plus the call that screens its changes.
+ * `unitCostsUsd` comes from the dry run. `sample` is the cost of one sample, and `editorCall` is the cost of one call
+ * to the editor plus the call that screens its changes.
  */
 export function forecastChecklistCost(
   limits: SearchLimits,
   testPairs: number,
-  unitCostsUsd: { sample: number; edit: number },
+  unitCostsUsd: { sample: number; editorCall: number },
 ): CostForecast {
   const isOneAtATime = limits.changes_at_once === 1;
   const costOf = (rounds: number): number => {
@@ -52,17 +52,17 @@ export function forecastChecklistCost(
           LONG_RUN.fixedSamples + rounds * LONG_RUN.samplesPerRound,
         );
     const editorCalls = isOneAtATime ? rounds : Math.ceil(rounds * LONG_RUN.editorCallsPerRound);
-    return (samples + 2 * testPairs) * unitCostsUsd.sample + editorCalls * unitCostsUsd.edit;
+    return (samples + 2 * testPairs) * unitCostsUsd.sample + editorCalls * unitCostsUsd.editorCall;
   };
   return buildForecast(costOf, limits.rounds, COST_SPREAD.checklist);
 }
 
 /** The forecast for a full run that will make the same calls as its dry run. */
-export function forecastRepeatCost(dryRunUsd: number): CostForecast {
+export function forecastSameAsDryRun(dryRunUsd: number): CostForecast {
   return buildForecast(() => dryRunUsd, 0, COST_SPREAD.checklist);
 }
 
 /** With an external metric only the editor costs money. */
-export function forecastMetricCost(limits: SearchLimits, editUsd: number): CostForecast {
-  return buildForecast((rounds) => rounds * editUsd, limits.rounds, COST_SPREAD.metric);
+export function forecastMetricCost(limits: SearchLimits, editorCallUsd: number): CostForecast {
+  return buildForecast((rounds) => rounds * editorCallUsd, limits.rounds, COST_SPREAD.metric);
 }

@@ -1,4 +1,4 @@
-// The log of a run's rounds and samples in D1: writing, reading and exporting it.
+// The log of an optimiser run's rounds and samples in D1: writing, reading and exporting it.
 
 import { eq, getTableColumns, sql } from "drizzle-orm";
 import { z } from "zod";
@@ -25,13 +25,14 @@ type NewRoundRow = typeof optimizeRounds.$inferInsert;
 const MAX_SAMPLES_PER_WRITE = 48;
 export const MAX_LOGGED_INPUT_LENGTH = 4000;
 
-/** A round is saved again whenever this key changes. */
+/** A round is saved again whenever this key changes. `reworks` counts the editor's revisions of the round's change. */
 const stateKey = ({ verdict, reworks }: SearchRound): string => `${verdict}:${reworks}`;
 
 /** Copies a run's rounds and samples into D1 during the run, for the dashboard and the exports. */
 export class RunLog {
   #stepCount = 0;
   #lastWriteAt = "";
+  /** Added to each sample's number, so that a continued log does not overwrite its earlier samples. */
   #sampleOffset = 0;
   /** Each sample's `failure` at the time it was saved. A retry changes `failure`, so the sample is saved again. */
   readonly #savedFailures = new Map<Sample, Sample["failure"]>();
@@ -65,6 +66,7 @@ export class RunLog {
         round: 0,
         status: "baseline",
         description: "The original skill.",
+        // The column `commit` is a hash of the text, and `items_detail` has the results of each check.
         commit: await sha256(content),
         score_after: score,
         guard_metric: guardMetric,
@@ -136,6 +138,7 @@ export class RunLog {
       guard,
       guard_metric: round.guardMetric,
       strategy,
+      // How many times the editor rewrote the change because it was invalid, and because it made a guard worse.
       repairs,
       reworks,
       tokens: Math.round(round.tokens),
@@ -194,7 +197,7 @@ export const sampleFilters = z.object({
   case_id: z.string().optional(),
 });
 
-/** Newest first. With `round`, only the samples whose prompt included that round's change. */
+/** Lists samples, newest first. The filter `round` selects the samples whose text included that round's change. */
 export async function listSamples(
   { db }: Services,
   id: string,
@@ -215,6 +218,7 @@ export async function listSamples(
 
 const TSV_COLUMNS = ["iteration", "commit", "metric", "delta", "guard", "guard-metric", "status", "description"];
 
+/** The export format calls a round's change a mutation. */
 type ExportedRound = Omit<RoundRow, "job_id" | "kind" | "description" | "started_at" | "decided_at"> & {
   mutation_type: string | null;
   mutation_description: string;
@@ -237,7 +241,7 @@ interface RunExport {
   cost_usd: number;
 }
 
-/** The rounds that have a verdict, with the run's totals. */
+/** Exports the rounds that have a verdict, with the run's totals. */
 export function exportJson(job: JobView, rows: RoundRow[]): RunExport {
   const storedResult = job.result as OptimizeResult | null;
   const result = storedResult && asStopped(storedResult, job.status);

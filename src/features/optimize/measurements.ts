@@ -1,4 +1,5 @@
-// Scoring by external commands: the job suspends with a request, and the client posts back a measurement.
+// Measures an optimiser run's texts with the user's own metric. The job suspends with a request, and a client runs the
+// metric's command and posts back the measurement.
 
 import { z } from "zod";
 import { Problem } from "../../lib/errors.ts";
@@ -19,7 +20,7 @@ const MAX_VALUE_LENGTH = 200;
 export interface MeasurementRequest {
   /** Sent back with the measurement, so that a late or repeated measurement is not attributed to another text. */
   key: string;
-  /** `guard` asks for a pass or a fail. `metric` and `guard_metric` ask for a number. */
+  /** What to measure: the metric, a pass/fail guard (`guard`) or a numeric guard (`guard_metric`). */
   wants: "metric" | "guard" | "guard_metric";
   /** 0 for the baseline, and null for a measurement that belongs to no round, such as the final test. */
   round: number | null;
@@ -64,12 +65,12 @@ export async function postMeasurement(
 }
 
 /** If the posted value was not a number, `value` is null and `output` shows what was posted. */
-export interface MetricReading {
+export interface ParsedMeasurement {
   value: number | null;
   output: string;
 }
 
-export interface GuardReading extends MetricReading {
+export interface GuardMeasurement extends ParsedMeasurement {
   /** Null if the run has no guard, or if the guard's value was not a number. */
   result: "pass" | "fail" | null;
   /** True if the guard passed, or if the run has no guard. */
@@ -77,7 +78,7 @@ export interface GuardReading extends MetricReading {
 }
 
 /** Requests measurements of a text and waits for them. */
-export class MetricReader {
+export class MetricMeasurer {
   /** The numeric guard's value for the original text. */
   guardBaseline: number | null = null;
   /** The original text's repeated measurements, whose variance estimates the metric's noise. */
@@ -91,21 +92,21 @@ export class MetricReader {
     this.#options = options;
   }
 
-  /** The median of `count` measurements. `round` is as in `MeasurementRequest`. */
-  async read(content: string, round: number | null, count = this.#options.samples): Promise<MetricReading> {
+  /** The median of `count` measurements. `round` is 0 for the baseline, and null outside any round. */
+  async measure(content: string, round: number | null, count = this.#options.samples): Promise<ParsedMeasurement> {
     const values: number[] = [];
     let output = "";
     while (values.length < count) {
-      const reading = toReading(await this.#requestMeasurement("metric", content, round));
-      if (reading.value === null) return reading;
-      values.push(reading.value);
-      output = reading.output;
+      const parsed = parseMeasurement(await this.#requestMeasurement("metric", content, round));
+      if (parsed.value === null) return parsed;
+      values.push(parsed.value);
+      output = parsed.output;
     }
     if (round === 0) this.baselineValues = values;
     return { value: median(values), output };
   }
 
-  async readGuard(content: string, round: number | null): Promise<GuardReading> {
+  async measureGuard(content: string, round: number | null): Promise<GuardMeasurement> {
     const { guard } = this.#options;
     if (guard === false) return { value: null, output: "", result: null, isSatisfied: true };
     const measurement = await this.#requestMeasurement(guard === true ? "guard" : "guard_metric", content, round);
@@ -113,11 +114,11 @@ export class MetricReader {
       const isSatisfied = measurement.value === true || measurement.value === "pass";
       return { value: null, output: measurement.output ?? "", result: isSatisfied ? "pass" : "fail", isSatisfied };
     }
-    const reading = toReading(measurement);
-    if (reading.value === null) return { ...reading, result: null, isSatisfied: false };
-    this.guardBaseline ??= reading.value;
-    const isSatisfied = passesMetricGuard(reading.value, this.guardBaseline, guard);
-    return { ...reading, result: isSatisfied ? "pass" : "fail", isSatisfied };
+    const parsed = parseMeasurement(measurement);
+    if (parsed.value === null) return { ...parsed, result: null, isSatisfied: false };
+    this.guardBaseline ??= parsed.value;
+    const isSatisfied = passesMetricGuard(parsed.value, this.guardBaseline, guard);
+    return { ...parsed, result: isSatisfied ? "pass" : "fail", isSatisfied };
   }
 
   async #requestMeasurement(
@@ -131,7 +132,7 @@ export class MetricReader {
   }
 }
 
-function toReading(measurement: Measurement): MetricReading {
+function parseMeasurement(measurement: Measurement): ParsedMeasurement {
   const value = parseMetricValue(measurement.value);
   return { value, output: value === null ? `Got ${JSON.stringify(measurement.value)}.` : (measurement.output ?? "") };
 }

@@ -1,17 +1,19 @@
+// The optimiser's `Scorer` for an external metric: a number that the user's own command computes from the skill.
+
 import { Problem } from "../../lib/errors.ts";
 import { minDetectableEffect, pairedTInterval } from "../../lib/stats/hypothesis-tests.ts";
 import { mean, sumOfSquares } from "../../lib/stats/summary.ts";
 import { failUntilResumed, type Job } from "../../platform/jobs/job.ts";
 import { decideOnMetricGain, isConfirmedBy, metricGain } from "./decision.ts";
 import { forecastMetricCost } from "./forecast.ts";
-import { MetricReader } from "./measurements.ts";
+import { MetricMeasurer } from "./measurements.ts";
 import type { MetricOptions, SearchLimits } from "./options.ts";
 import { confidenceLevel, type ExtensionCost, type FinalTest, type RunForecast } from "./result.ts";
 import { type RoundVerdict, type RoundWithChange, shortens } from "./search/round.ts";
 import type { GuardViolation, RunBudget, Scorer, SearchStopReason } from "./search/search.ts";
 import { bundledListItems, openRemovalRound, type SearchState } from "./search/state.ts";
 
-/** How much of a failed guard's output is passed to the editor. It gets the end, where test runners sum up. */
+/** How much of a failed guard's output the editor sees. The end is kept, as test runners print a summary there. */
 const MAX_GUARD_OUTPUT_LENGTH = 1000;
 
 export interface MetricScorerContext {
@@ -28,31 +30,32 @@ export class MetricScorer implements Scorer {
   baseline: number | null = null;
   /** The best text's metric value, and what the metric command printed for that text. */
   #best = { value: 0, output: "" };
-  #mayBeAtTarget = false;
+  /** Whether the best text's latest value reached the target score. Further measurements must confirm it. */
+  #mayHaveReachedTarget = false;
   /**
-   * The measurements of the final test, by the text that was tested. `lostSamples` is how many more values were invalid
-   * for that text than for the original.
+   * The measurements of the final test, by the text that was tested. A pair is one value for the original and one for
+   * the tested text. `extraInvalidCount` is how many more invalid values the tested text had than the original.
    */
-  readonly #finalTests = new Map<string, { pairs: { before: number; after: number }[]; lostSamples: number }>();
+  readonly #finalTests = new Map<string, { pairs: { before: number; after: number }[]; extraInvalidCount: number }>();
   readonly #context: MetricScorerContext;
-  readonly #reader: MetricReader;
+  readonly #measurer: MetricMeasurer;
 
   constructor(context: MetricScorerContext) {
     const { goal = "A number that an outside command computes from the skill.", direction } = context.options;
     this.goal = `${goal}\nA ${direction} value is better.`;
     this.#context = context;
-    this.#reader = new MetricReader(context.job, context.options);
+    this.#measurer = new MetricMeasurer(context.job, context.options);
   }
 
-  get baselineGuard(): number | null {
-    return this.#reader.guardBaseline;
+  get guardBaseline(): number | null {
+    return this.#measurer.guardBaseline;
   }
 
   async measureBaseline(): Promise<void> {
     const { job, state } = this.#context;
     for (let attempt = 1; ; attempt++) {
-      const { value, output } = await this.#reader.read(state.original, 0);
-      const guard = value === null ? null : await this.#reader.readGuard(state.original, 0);
+      const { value, output } = await this.#measurer.measure(state.original, 0);
+      const guard = value === null ? null : await this.#measurer.measureGuard(state.original, 0);
       if (value !== null && guard?.isSatisfied) {
         this.baseline = value;
         return this.#setBest(value, output);
@@ -66,7 +69,9 @@ export class MetricScorer implements Scorer {
   }
 
   failures(): Record<string, string> | null {
-    return this.#mayBeAtTarget ? null : { measurement: `The value is now ${this.#best.value}.\n${this.#best.output}` };
+    return this.#mayHaveReachedTarget
+      ? null
+      : { measurement: `The value is now ${this.#best.value}.\n${this.#best.output}` };
   }
 
   /** Always true, because external measurements are free. Only the editor's calls cost money. */
@@ -78,10 +83,10 @@ export class MetricScorer implements Scorer {
     const { state } = this.#context;
     const [round] = state.pending;
     if (round) return this.#evaluate(round);
-    const reading = await this.#read(state.best, null);
-    if (!reading) return [];
-    this.#mayBeAtTarget = this.#reachesTarget(reading.value);
-    state.streaks.atTarget = this.#mayBeAtTarget ? state.streaks.atTarget + 1 : 0;
+    const measurement = await this.#measureOrRecordError(state.best, null);
+    if (!measurement) return [];
+    this.#mayHaveReachedTarget = this.#reachesTarget(measurement.value);
+    state.streaks.atTarget = this.#mayHaveReachedTarget ? state.streaks.atTarget + 1 : 0;
     return [];
   }
 
@@ -90,18 +95,19 @@ export class MetricScorer implements Scorer {
     for (const round of state.pending) state.decide(round, "unfinished");
     if (reason === "metric_error") return;
 
-    // Ablate the kept changes, except those that shorten the skill. The last change is skipped too, since it was
-    // already measured on top of all the others.
+    // Ablation: measure the best text without each kept change, and remove the changes that are not needed. This skips
+    // the changes that shorten the skill, and the last change, which was already measured on top of all the others.
     for (const round of state.kept.slice(0, -1).filter(({ change }) => !shortens(change))) {
       const content = state.bestTextWithout(round);
-      const value = content === null ? null : (await this.#reader.read(content, round.number)).value;
+      const value = content === null ? null : (await this.#measurer.measure(content, round.number)).value;
       if (content === null || value === null) continue;
       const isNeeded =
         decideOnMetricGain(metricGain(value, this.#best.value, options.direction), limits.min_delta, true) ===
         "no_help";
-      if (!isNeeded && (await this.#reader.readGuard(content, round.number)).isSatisfied)
+      if (!isNeeded && (await this.#measurer.measureGuard(content, round.number)).isSatisfied)
         state.prune(round, `Without it the value is ${value}.`);
     }
+    // List items that one change added together were never measured separately, so try removing each one.
     for (const line of bundledListItems(state).slice(0, limits.rounds - state.rounds.length)) {
       openRemovalRound(state, line);
       for (const round of state.pending) {
@@ -122,18 +128,18 @@ export class MetricScorer implements Scorer {
   }
 
   /** Alternates which text is measured first, so that drift over time favours neither. */
-  async extendFinalTest(_extraUsd: number, extensions: number): Promise<FinalTest> {
+  async extendFinalTest(_extraUsd: number, extensionCount: number): Promise<FinalTest> {
     const { state, options } = this.#context;
-    const test = this.#finalTests.get(state.best) ?? { pairs: [], lostSamples: 0 };
+    const test = this.#finalTests.get(state.best) ?? { pairs: [], extraInvalidCount: 0 };
     this.#finalTests.set(state.best, test);
     const { pairs } = test;
     for (let pair = 0; pair < options.final_pairs; pair++) {
       const values = new Map<string, number | null>();
       for (const content of pair % 2 === 0 ? [state.original, state.best] : [state.best, state.original]) {
-        values.set(content, (await this.#reader.read(content, null, 1)).value);
+        values.set(content, (await this.#measurer.measure(content, null, 1)).value);
       }
       const [before = null, after = null] = [values.get(state.original), values.get(state.best)];
-      test.lostSamples += Number(after === null) - Number(before === null);
+      test.extraInvalidCount += Number(after === null) - Number(before === null);
       if (before !== null && after !== null) pairs.push({ before, after });
     }
     const gains = pairs.map(({ before, after }) => metricGain(after, before, options.direction));
@@ -143,10 +149,10 @@ export class MetricScorer implements Scorer {
       before: meanOrNull(pairs.map(({ before }) => before)),
       after: meanOrNull(pairs.map(({ after }) => after)),
       gain: meanOrNull(gains),
-      interval: pairedTInterval(gains, confidenceLevel({ extensions })),
+      interval: pairedTInterval(gains, confidenceLevel({ extensions: extensionCount })),
       pairs: pairs.length,
-      ...(extensions > 0 && { extensions }),
-      lost_samples: Math.max(0, test.lostSamples),
+      ...(extensionCount > 0 && { extensions: extensionCount }),
+      lost_samples: Math.max(0, test.extraInvalidCount),
       worse_guards: [],
       checks: [],
     };
@@ -154,7 +160,7 @@ export class MetricScorer implements Scorer {
 
   forecast(fullRunLimits: SearchLimits): RunForecast {
     const { job, options, limits } = this.#context;
-    const values = this.#reader.baselineValues;
+    const values = this.#measurer.baselineValues;
     // The difference between two independent measurements has twice the variance of one.
     const standardDeviation = Math.sqrt((2 * sumOfSquares(values)) / (values.length - 1));
     return {
@@ -169,7 +175,7 @@ export class MetricScorer implements Scorer {
   async #evaluate(round: RoundWithChange): Promise<GuardViolation[]> {
     const { state, options, limits } = this.#context;
     const content = round.candidate as string;
-    const decideOn = (value: number): RoundVerdict =>
+    const verdictFor = (value: number): RoundVerdict =>
       decideOnMetricGain(
         metricGain(value, this.#best.value, options.direction),
         limits.min_delta,
@@ -179,16 +185,16 @@ export class MetricScorer implements Scorer {
       state.decide(round, verdict, detail);
       return [];
     };
-    // A valid first value resets the error streak, so remember the streak's length in case a later value in this round
-    // is invalid.
-    const { metricErrors } = state.streaks;
+    // A valid first value resets the count of consecutive metric errors. Save the count, so that it can continue if a
+    // later value in this round is invalid.
+    const { metricErrors: previousErrorCount } = state.streaks;
     const recordMetricError = (detail: string): GuardViolation[] => {
-      state.streaks.metricErrors = metricErrors + 1;
+      state.streaks.metricErrors = previousErrorCount + 1;
       return decide("not_a_number", detail);
     };
 
     round.before = this.#best.value;
-    const first = await this.#read(content, round);
+    const first = await this.#measureOrRecordError(content, round);
     if (!first) return [];
     round.after = first.value;
     round.effect = {
@@ -197,21 +203,22 @@ export class MetricScorer implements Scorer {
       samples_with: options.samples,
       samples_without: options.samples,
     };
-    const verdict = decideOn(first.value);
+    const verdict = verdictFor(first.value);
     if (verdict === "no_help") return decide(verdict);
     if (options.confirm) {
-      const second = await this.#reader.read(content, round.number);
+      const second = await this.#measurer.measure(content, round.number);
       if (second.value === null) return recordMetricError(second.output);
       const isConfirmed =
-        isConfirmedBy(first.value, second.value, options.confirm_within) && decideOn(second.value) !== "no_help";
+        isConfirmedBy(first.value, second.value, options.confirm_within) && verdictFor(second.value) !== "no_help";
       if (!isConfirmed) return decide("not_confirmed", `The second value was ${second.value}.`);
     }
 
-    const guard = await this.#reader.readGuard(content, round.number);
+    const guard = await this.#measurer.measureGuard(content, round.number);
     Object.assign(round, { guard: guard.result, guardMetric: guard.value });
     if (!guard.isSatisfied && !guard.result) return recordMetricError(`The guard's value was invalid. ${guard.output}`);
     if (!guard.isSatisfied) {
-      const valueChange = guard.value === null ? "" : ` It went from ${this.#reader.guardBaseline} to ${guard.value}.`;
+      const valueChange =
+        guard.value === null ? "" : ` It went from ${this.#measurer.guardBaseline} to ${guard.value}.`;
       return [
         {
           round,
@@ -221,15 +228,19 @@ export class MetricScorer implements Scorer {
       ];
     }
     state.decide(round, verdict);
-    // A tie keeps the previous best value. Otherwise a series of ties could drift downwards.
+    // A change that was kept only for being shorter leaves the best value as it was. Otherwise a series of such changes
+    // could lower the value a little each time.
     this.#setBest(verdict === "helps" ? first.value : this.#best.value, first.output);
     return [];
   }
 
-  /** Returns null if the value is not a number. That counts as a metric error and reverts the round. */
-  async #read(content: string, round: RoundWithChange | null): Promise<{ value: number; output: string } | null> {
+  /** Returns null if the value is not a number. That counts as a metric error and rejects the round's change. */
+  async #measureOrRecordError(
+    content: string,
+    round: RoundWithChange | null,
+  ): Promise<{ value: number; output: string } | null> {
     const { state } = this.#context;
-    const { value, output } = await this.#reader.read(content, round?.number ?? null);
+    const { value, output } = await this.#measurer.measure(content, round?.number ?? null);
     state.streaks.metricErrors = value === null ? state.streaks.metricErrors + 1 : 0;
     if (value !== null) return { value, output };
     if (round) state.decide(round, "not_a_number", output);
@@ -238,7 +249,7 @@ export class MetricScorer implements Scorer {
 
   #setBest(value: number, output: string): void {
     this.#best = { value, output };
-    this.#mayBeAtTarget = this.#reachesTarget(value);
+    this.#mayHaveReachedTarget = this.#reachesTarget(value);
   }
 
   #reachesTarget(value: number): boolean {

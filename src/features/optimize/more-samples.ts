@@ -1,4 +1,4 @@
-// Extends an inconclusive final test with more samples, at a person's request.
+// Extends an optimiser run's inconclusive final test with more samples, at a person's request.
 
 import { z } from "zod";
 import { Problem } from "../../lib/errors.ts";
@@ -24,17 +24,18 @@ export async function extendFinalTest(
 ): Promise<JobView> {
   const job = await requireRun(services, id);
   const result = job.result as OptimizeResult | null;
-  const offer = job.status === "done" && result?.more_samples;
-  if (!offer)
+  const extensionCost = job.status === "done" && result?.more_samples;
+  if (!extensionCost)
     throw new Problem("invalid_state", `This run cannot take more test samples. ${whyNotExtendable(job, result)}`);
-  const extra_usd = requestedUsd ?? offer.suggested_usd;
-  if (extra_usd < offer.min_usd) {
+  const extra_usd = requestedUsd ?? extensionCost.suggested_usd;
+  if (extra_usd < extensionCost.min_usd) {
     throw new Problem(
       "invalid_input",
-      `${formatUsd(extra_usd)} is too little to test the cases again. Give at least ${formatUsd(offer.min_usd)}.`,
+      `${formatUsd(extra_usd)} is too little to test the cases again. Give at least ${formatUsd(extensionCost.min_usd)}.`,
     );
   }
   const budget_usd = Math.max(job.budget_usd ?? 0, job.cost_usd + extra_usd);
+  // A job that has finished can be resumed only with `acceptsOffer`.
   return resumeJob(services, id, { budget_usd, extra_usd }, { acceptsOffer: true });
 }
 

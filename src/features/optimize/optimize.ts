@@ -1,3 +1,5 @@
+// The job for an optimiser run: how it starts, the order of its stages, and its result.
+
 import { z } from "zod";
 import { AgentDelegate } from "../../evals/agent.ts";
 import { checksFor, isJudged } from "../../evals/checklist.ts";
@@ -25,7 +27,7 @@ import type { Sample } from "./checklist/samples.ts";
 import { ChecklistScorer } from "./checklist/scorer.ts";
 import { estimateCosts, type RunCosts } from "./costs.ts";
 import { currentRunResult, emptyRunResult } from "./current.ts";
-import { forecastRepeatCost } from "./forecast.ts";
+import { forecastSameAsDryRun } from "./forecast.ts";
 import { clearLoggedOutputs, RunLog } from "./log.ts";
 import { MetricScorer } from "./metric-scorer.ts";
 import type { MoreSamplesOptions } from "./more-samples.ts";
@@ -63,6 +65,7 @@ import { Supervisor } from "./supervisor.ts";
 /** The job's input. Only a scheduled run's result can be applied automatically, so requests cannot set `scheduled`. */
 const optimizeInput = optimizeOptions.safeExtend({
   scheduled: z.boolean().optional(),
+  /** A hash of the skill's text, checks, cases and files, by which a batch tells that a skill has not changed. */
   fingerprint: z.string().optional(),
 });
 export type OptimizeInput = z.infer<typeof optimizeInput>;
@@ -89,26 +92,26 @@ export async function startOptimize(
   services: Services,
   skill: string,
   input: OptimizeInput,
-  lineage: Pick<NewJob, "id" | "parent_id"> = {},
+  jobIds: Pick<NewJob, "id" | "parent_id"> = {},
 ): Promise<JobView & { warnings: string[] }> {
   const { report, snapshot, evals } = await preflight(services, skill, input);
   const budget_usd = input.budget_usd ?? DEFAULT_BUDGET_USD;
   requireAffordable(report, budget_usd);
-  // Scheduled batches use the fingerprint to skip a skill that has not changed.
   const inputWithFingerprint = { ...input, fingerprint: await evalsFingerprint(snapshot.content, evals) };
-  const job = await startJob(services, optimizeJob, { ...lineage, skill, input: inputWithFingerprint, budget_usd });
+  const job = await startJob(services, optimizeJob, { ...jobIds, skill, input: inputWithFingerprint, budget_usd });
   return { ...job, warnings: report.warnings };
 }
 
 /**
  * Measures a baseline, searches, runs the final test and submits a proposal. After a plateau the job is suspended, and
- * each resume continues the search (one `segment` per resume). After an inconclusive test, a resume may add samples to
- * the test instead.
+ * a resume continues the search. After an inconclusive final test, a resume can instead extend the test with more
+ * samples. The main loop has one iteration for the start and one for each such resume.
  */
 async function runOptimize(baseJob: Job, input: OptimizeInput): Promise<OptimizeResult> {
   const agent = input.agent ? new AgentDelegate(baseJob, input.agent) : undefined;
-  const startedJob = agent?.job ?? baseJob;
-  const run = await createRunContext(startedJob, input, agent);
+  const unprefixedJob = agent?.job ?? baseJob;
+  // `job` differs from `unprefixedJob` only for a run that began before an upgrade. See carry-over.ts.
+  const run = await createRunContext(unprefixedJob, input, agent);
   const { job, state, scorer, limits, log, supervisor, carriedRun } = run;
   let proposal: OptimizeResult["proposal"] = carriedRun?.result?.proposal ?? null;
   let checkpointCount = 0;
@@ -120,9 +123,9 @@ async function runOptimize(baseJob: Job, input: OptimizeInput): Promise<Optimize
     await supervisor.checkEditor();
   };
 
-  await startedJob.report("report:0", buildResult(run, null, null));
+  await unprefixedJob.report("report:0", buildResult(run, null, null));
   await scorer.measureBaseline();
-  const guardMetric = scorer instanceof MetricScorer ? scorer.baselineGuard : null;
+  const guardMetric = scorer instanceof MetricScorer ? scorer.guardBaseline : null;
   if (!carriedRun?.rows.length) await log.saveBaseline(state.original, scorer.baseline, guardMetric, run.samples);
 
   const finalTestsByText = new Map<string, FinalTest>();
@@ -131,7 +134,7 @@ async function runOptimize(baseJob: Job, input: OptimizeInput): Promise<Optimize
   const submittedProposals = carriedProposals(state, carriedRun);
   // Set while the final test is being extended. `reason` is why the search had stopped.
   let extension = null as { extraUsd: number; reason: SearchStopReason } | null;
-  for (let segment = 1; ; segment++) {
+  for (let iteration = 1; ; iteration++) {
     const reason: SearchStopReason = extension?.reason ?? (await runSearch(run, checkpoint));
     const { original, best } = state;
     if (extension)
@@ -149,24 +152,24 @@ async function runOptimize(baseJob: Job, input: OptimizeInput): Promise<Optimize
       const forecast = scorer.forecast(resolveLimits({ ...input, dry_run: false }));
       // If the original reaches the target, the full run stops at the same point as this one.
       const fullRunEndsHere = reason === "target_reached" && state.rounds.length === 0;
-      const estimate = fullRunEndsHere ? { ...forecast, ...forecastRepeatCost(job.spent()) } : forecast;
+      const estimate = fullRunEndsHere ? { ...forecast, ...forecastSameAsDryRun(job.spent()) } : forecast;
       return { ...result, estimate, summary: `${result.summary} ${describeForecast(estimate, job.budgetUsd)}` };
     }
     const lastProposal = submittedProposals.at(-1);
     if (extension && !isWorthProposing(result) && lastProposal?.content === best)
-      await job.step(`withdraw:${segment}`, () =>
+      await job.step(`withdraw:${iteration}`, () =>
         withdrawProposal(job, lastProposal.id, "More test samples showed no gain."),
       );
     if (isWorthProposing(result) && (extension || lastProposal?.content !== best)) {
       // Only a scheduled run's first proposal may be applied automatically, and only if the run was never resumed.
-      const isScheduled =
-        Boolean(input.scheduled) && segment === 1 && !carriedRun?.result?.stop_reason && !lastProposal;
+      const isFirstScheduledProposal =
+        Boolean(input.scheduled) && iteration === 1 && !carriedRun?.result?.stop_reason && !lastProposal;
       const keptChanges = state.kept.map(({ change }) => change);
-      const outcome = await job.step(`propose:${segment}`, async () => {
-        const screening = await run.screener.screenBestText(`screen:final:${segment}`);
+      const submission = await job.step(`propose:${iteration}`, async () => {
+        const screening = await run.screener.screenBestText(`screen:final:${iteration}`);
         if (screening === "refused") {
           if (lastProposal)
-            await withdrawProposal(job, lastProposal.id, "The run found a line that addresses the evaluation.");
+            await withdrawProposal(job, lastProposal.id, "The run found a line that tries to influence the judge.");
           return screening;
         }
         const isScreened = screening === "cleared";
@@ -174,21 +177,26 @@ async function runOptimize(baseJob: Job, input: OptimizeInput): Promise<Optimize
           ...result,
           original,
           keptChanges,
-          isScheduled: isScheduled && job.resumes === 0,
+          isScheduled: isFirstScheduledProposal && job.resumes === 0,
           isScreened,
         };
         const analysisModel = modelRolesOf(run.snapshot).analyse;
-        const verdict = await gateRun(job, `meaning:${segment}`, analysisModel, {
+        const gateVerdict = await gateRun(job, `meaning:${iteration}`, analysisModel, {
           ...gateInput,
           sources: run.caseTexts,
         });
         // Submitting is a separate step, which cannot start if the job was cancelled during the checks above.
-        return job.step(`submit:${segment}`, () =>
-          proposeResult(job, run.snapshot, { content: best, keptChanges, verdict, result }, submittedProposals),
+        return job.step(`submit:${iteration}`, () =>
+          proposeResult(
+            job,
+            run.snapshot,
+            { content: best, keptChanges, verdict: gateVerdict, result },
+            submittedProposals,
+          ),
         );
       });
-      if (outcome === "refused") return { ...refusedResult(run, reason), proposal };
-      proposal = outcome;
+      if (submission === "refused") return { ...refusedResult(run, reason), proposal };
+      proposal = submission;
       if (proposal) submittedProposals.push({ id: proposal.id, content: best, keptChanges });
       else result.warnings = [...result.warnings, "The skill has changed too much for these changes to be proposed."];
     }
@@ -198,14 +206,15 @@ async function runOptimize(baseJob: Job, input: OptimizeInput): Promise<Optimize
 
     // Notify people of the plateau. A scheduled run skips its first notice, because its batch sends one digest for all
     // of its runs.
-    if (isAtPlateau && (!input.scheduled || segment > 1))
-      await job.step(`tell:${segment}`, () => commit(job.db, plateauNoticeWrites(job, result.summary)));
-    const key = isAtPlateau ? `plateau:${segment}` : `${OFFER_KEY_MARKER}${segment}`;
+    if (isAtPlateau && (!input.scheduled || iteration > 1))
+      await job.step(`tell:${iteration}`, () => commit(job.db, plateauNoticeWrites(job, result.summary)));
+    // The marker tells the job runner that the run is finished, and that resuming it to extend the test is optional.
+    const key = isAtPlateau ? `plateau:${iteration}` : `${OFFER_KEY_MARKER}${iteration}`;
     const { strategy, extra_usd } = await job.suspendUntilResumed<ResumeOptions & MoreSamplesOptions>(key, result);
     extension = typeof extra_usd === "number" ? { extraUsd: extra_usd, reason } : null;
     if (!extension) chooseStrategy(run, strategy);
     const progress = buildResult(run, null, extension && result.test);
-    await job.report(`resumed:${segment}`, { ...progress, more_samples: null, proposal });
+    await job.report(`resumed:${iteration}`, { ...progress, more_samples: null, proposal });
   }
 }
 
@@ -238,7 +247,10 @@ function testSamples({ samples, finalTestStart }: RunContext): Sample[] {
   return samples.slice(finalTestStart).filter(({ phase }) => phase === "test_original" || phase === "test_best");
 }
 
-/** Calls that fail equally often for both texts do not show in `lost_samples`, but they still shrink the test. */
+/**
+ * Warns about failed calls in the final test. The result's `lost_samples` counts only the best text's failures in
+ * excess of the original's, but every failed call makes the test smaller.
+ */
 function unscoredSampleWarnings(run: RunContext): string[] {
   const attemptedSamples = testSamples(run).filter(({ failure }) => failure?.kind !== "over_budget");
   const failures = attemptedSamples.flatMap(({ failure }) => failure?.message ?? []);
@@ -249,8 +261,8 @@ function unscoredSampleWarnings(run: RunContext): string[] {
 }
 
 /**
- * The result if the best text turns out to contain a line that is aimed at the judge rather than the task, which
- * invalidates all of its scores.
+ * The result if screening refuses the best text, because one of its lines tries to influence the judge. Such a line
+ * invalidates all of the text's scores.
  */
 function refusedResult(run: RunContext, stop_reason: SearchStopReason): OptimizeResult {
   return {
@@ -259,16 +271,16 @@ function refusedResult(run: RunContext, stop_reason: SearchStopReason): Optimize
     content: run.state.original,
     final_score: run.scorer.baseline,
     summary:
-      "No gain. The best text has a line that addresses the evaluation, so its scores do not count and the original is kept.",
+      "No gain. The best text has a line that tries to influence the judge, so its scores do not count and the original is kept.",
   };
 }
 
 function buildResult(run: RunContext, stop_reason: SearchStopReason | null, test: FinalTest | null): OptimizeResult {
-  const { state, scorer, limits, snapshot, needs, warnings } = run;
+  const { state, scorer, limits, snapshot, unmetDependencies, warnings } = run;
   const verdict = runVerdict(state.best !== state.original, test?.interval ?? null, limits.min_delta);
   const baseline_score = test?.before ?? scorer.baseline;
   const canExtend = verdict === "inconclusive" && test !== null && (test.extensions ?? 0) < MAX_EXTENSIONS;
-  const offer = canExtend ? scorer.extensionCost() : null;
+  const extensionCost = canExtend ? scorer.extensionCost() : null;
   const total_rounds = state.rounds.length - state.pending.length;
   const result = {
     verdict,
@@ -280,13 +292,13 @@ function buildResult(run: RunContext, stop_reason: SearchStopReason | null, test
     gain: test?.gain ?? null,
     interval: test?.interval ?? null,
     test,
-    more_samples: offer && { ...offer, needs_client: run.requiredClient },
+    more_samples: extensionCost && { ...extensionCost, needs_client: run.requiredClient },
     total_rounds,
     kept: state.kept.length,
     reverted: total_rounds - state.kept.length,
     skipped: state.rounds.filter((round) => roundStatus(round) === "skipped").length,
     refused: state.rounds.filter((round) => round.verdict === "addresses_evaluation").length,
-    needs,
+    needs: unmetDependencies,
     warnings: test ? [...warnings, ...unscoredSampleWarnings(run)] : warnings,
     dry_run: limits.dry_run,
     estimate: null,
@@ -296,8 +308,10 @@ function buildResult(run: RunContext, stop_reason: SearchStopReason | null, test
 }
 
 /** The state and collaborators of one run. */
-interface RunContext extends SearchContext, Pick<OptimizeResult, "needs" | "warnings"> {
+interface RunContext extends SearchContext, Pick<OptimizeResult, "warnings"> {
   job: Job;
+  /** The files, scripts and tools that the skill depends on and the run cannot provide. */
+  unmetDependencies: OptimizeResult["needs"];
   /** The run's saved progress, if it was started under an earlier version of the search algorithm. Otherwise null. */
   carriedRun: CarriedRun | null;
   snapshot: SkillSnapshot;
@@ -311,42 +325,44 @@ interface RunContext extends SearchContext, Pick<OptimizeResult, "needs" | "warn
   budget: RunBudget;
   log: RunLog;
   screener: Screener;
+  /** Fails the run if it cannot produce a result, so that a person can fix the cause and resume it. */
   supervisor: Supervisor;
 }
 
 /** Takes a snapshot of the skill, its checklist and its cases. Later changes to them do not affect the run. */
-async function createRunContext(startedJob: Job, input: OptimizeInput, agent?: AgentDelegate): Promise<RunContext> {
-  const skill = startedJob.skill as string;
+async function createRunContext(unprefixedJob: Job, input: OptimizeInput, agent?: AgentDelegate): Promise<RunContext> {
+  const skill = unprefixedJob.skill as string;
+  // Stored journals call the snapshot `subject`, so that name must not change.
   const {
     subject: snapshot,
     learnings,
     startedAt,
     budgetUsd,
     searchVersion,
-  } = await startedJob.step("subject", async () => ({
-    subject: await snapshotSkill(startedJob, skill, input),
-    learnings: await recentLearnings(startedJob, skill),
+  } = await unprefixedJob.step("subject", async () => ({
+    subject: await snapshotSkill(unprefixedJob, skill, input),
+    learnings: await recentLearnings(unprefixedJob, skill),
     startedAt: timestamp(),
-    budgetUsd: startedJob.budgetUsd ?? DEFAULT_BUDGET_USD,
+    budgetUsd: unprefixedJob.budgetUsd ?? DEFAULT_BUDGET_USD,
     searchVersion: SEARCH_VERSION as number | undefined,
   }));
   // Validate inside the step, so that a resume after a failure reloads whatever the user has fixed.
-  const evals = await startedJob.step("evals", async () => {
-    const loadedEvals = resolveEvals(input, await loadEvals(startedJob.db, skill));
+  const evals = await unprefixedJob.step("evals", async () => {
+    const loadedEvals = resolveEvals(input, await loadEvals(unprefixedJob.db, skill));
     const validatedEvals = { ...loadedEvals, ...checkPreconditions(snapshot, loadedEvals, input) };
     return input.metric
       ? validatedEvals
-      : { ...validatedEvals, checklist: withRuleGuards(loadedEvals.checklist, await listRules(startedJob, skill)) };
+      : { ...validatedEvals, checklist: withRuleGuards(loadedEvals.checklist, await listRules(unprefixedJob, skill)) };
   });
 
   const { job, carried: carriedRun = null } =
-    input.metric || searchVersion === SEARCH_VERSION ? { job: startedJob } : await carryOver(startedJob);
+    input.metric || searchVersion === SEARCH_VERSION ? { job: unprefixedJob } : await carryOver(unprefixedJob);
 
   const caseTexts = evals.cases.flatMap((testCase) => [testCase.input, ...Object.values(testCase.variables ?? {})]);
   const state = new SearchState(snapshot.content, indexProtectedTexts(caseTexts, judgedQuestions(evals)));
   if (carriedRun) restoreRounds(state, carriedRun);
-  // A metric run started under the first release must replay its original steps. So it skips the supervisor's checks,
-  // and its changes are screened only at the end of the run.
+  // A run with an external metric that began in the first release has no `searchVersion`, and must replay its original
+  // steps. So it skips the supervisor's checks, and its changes are screened only at the end of the run.
   const isSupervised = !input.metric || searchVersion !== undefined;
   const baseContext = { job, state, limits: resolveLimits(input), budget: { budgetUsd } };
   const models = modelRolesOf(snapshot);
@@ -391,12 +407,15 @@ async function createRunContext(startedJob: Job, input: OptimizeInput, agent?: A
     screener,
     supervisor,
     log,
-    needs: evals.needs,
+    unmetDependencies: evals.needs,
     warnings: carriedRun ? [...evals.warnings, CARRY_OVER_WARNING] : evals.warnings,
   };
 }
 
-/** Mechanical checks are excluded, because the skill must be able to name a phrase that such a check requires. */
+/**
+ * The questions that the judge is asked, which a change must not copy into the skill. Mechanical checks are excluded,
+ * because the skill must be able to name a phrase that such a check requires.
+ */
 function judgedQuestions({ checklist, cases }: Evals): string[] {
   const checks = [...checksFor(checklist), ...cases.flatMap((testCase) => checksFor(null, testCase))];
   return checks.filter(isJudged).map(({ question }) => question);

@@ -1,3 +1,5 @@
+// The options of an optimiser run: their schema, their limits and their defaults.
+
 import { z } from "zod";
 import { agentOptions } from "../../evals/agent.ts";
 import { casesSchema } from "../../evals/cases.ts";
@@ -10,7 +12,7 @@ const MAX_CHANGES_AT_ONCE = 16;
 const DEFAULT_METRIC_ROUNDS = 50;
 const DEFAULT_CHECKLIST_TARGET_SCORE = 0.95;
 const DEFAULT_CHECKLIST_MIN_DELTA = 0.005;
-const DEFAULT_CONSECUTIVE = 3;
+const DEFAULT_CONSECUTIVE_AT_TARGET = 3;
 
 const direction = z.enum(["higher", "lower"]);
 
@@ -27,7 +29,7 @@ const metricOptions = z.strictObject({
   confirm_within: z.number().min(0).max(1).default(0.01),
   /** `true` for a pass/fail guard. A numeric guard may be worse than the baseline by the fraction `tolerance`. */
   guard: z.union([z.boolean(), z.strictObject({ direction, tolerance: z.number().min(0).default(0) })]).default(false),
-  /** The number of pairs in the final test. With fewer than four, no gain can be significant. */
+  /** How many times the final test measures each of its two texts. With fewer than four, no gain can be significant. */
   final_pairs: z.int().min(4).max(50).default(5),
 });
 export type MetricOptions = z.output<typeof metricOptions>;
@@ -52,7 +54,7 @@ export const optimizeOptions = z
     dry_run: z.boolean().nullish(),
     /** Makes the search's random choices reproducible. */
     seed: z.union([shortTextField, z.number()]).nullish(),
-    /** `execute` runs the skill, and `mutate` is the editor. */
+    /** `execute` is the model that runs the skill, and `mutate` is the editor, which suggests changes. */
     models: z
       .strictObject({ execute: shortTextField, mutate: shortTextField, judge: shortTextField })
       .partial()
@@ -79,13 +81,13 @@ export type OptimizeOptions = z.output<typeof optimizeOptions>;
 /** The options that control the search, with defaults applied. */
 export interface SearchLimits {
   rounds: number;
-  /** There is no default for an external metric. */
+  /** The score at which the search stops. With an external metric there is no default, so it can be null. */
   target_score: number | null;
   /** How many measurements in a row must reach `target_score` for the search to stop. */
   consecutive: number;
   /** A change must improve the score by more than this to count as a gain. */
   min_delta: number;
-  /** The maximum number of pending changes, which are tested in the same samples. */
+  /** The maximum number of changes that are under test at the same time. They share the same samples. */
   changes_at_once: number;
   dry_run: boolean;
 }
@@ -95,7 +97,7 @@ export function resolveLimits(options: OptimizeOptions): SearchLimits {
   return {
     rounds: dry_run ? 1 : (options.rounds ?? (metric ? DEFAULT_METRIC_ROUNDS : MAX_ROUNDS)),
     target_score: options.target_score ?? (metric ? null : DEFAULT_CHECKLIST_TARGET_SCORE),
-    consecutive: options.consecutive ?? DEFAULT_CONSECUTIVE,
+    consecutive: options.consecutive ?? DEFAULT_CONSECUTIVE_AT_TARGET,
     min_delta: options.min_delta ?? (metric ? 0 : DEFAULT_CHECKLIST_MIN_DELTA),
     changes_at_once: metric ? 1 : (options.changes_at_once ?? MAX_CHANGES_AT_ONCE),
     dry_run: dry_run ?? false,

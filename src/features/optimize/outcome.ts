@@ -1,9 +1,9 @@
-// Interprets a run's result. The command line imports this file, so it must stay free of heavy imports.
+// Interprets an optimiser run's result. The command line imports this file, so it must stay free of heavy imports.
 
 import { formatUsd } from "../../platform/llm/cost.ts";
 import type { OptimizeResult, RunForecast } from "./result.ts";
 
-/** A text is offered to a person only if the final test ran and measured it as better than the original. */
+/** The run's best text is proposed only if the final test ran and measured it as better than the original. */
 export function isWorthProposing({
   verdict,
   gain,
@@ -17,13 +17,13 @@ export function allRoundsSkipped({ total_rounds, skipped }: Pick<OptimizeResult,
   return total_rounds > 0 && skipped === total_rounds;
 }
 
-type Outcome = Pick<OptimizeResult, "verdict" | "stop_reason" | "dry_run" | "total_rounds" | "skipped">;
+type OutcomeFields = Pick<OptimizeResult, "verdict" | "stop_reason" | "dry_run" | "total_rounds" | "skipped">;
 
 /**
  * Whether the run could not score its changes, because the metric or the model calls failed. That differs from finding
  * no gain. The job's status alone does not show this, because the first release stored such a run as `done`.
  */
-export function isUnscored(result: Outcome): boolean {
+export function isUnscored(result: OutcomeFields): boolean {
   const { verdict, stop_reason } = result;
   if (verdict === "improved") return false;
   return stop_reason === "metric_error" || stop_reason === "missing_data" || allRoundsSkipped(result);
@@ -33,7 +33,7 @@ export function isUnscored(result: Outcome): boolean {
  * A finished run's outcome in one word. A confirmed gain is reported as such, even if the search stopped because of the
  * budget.
  */
-export function runOutcomeCode(result: Outcome): string {
+export function runOutcomeCode(result: OutcomeFields): string {
   const { verdict, stop_reason, dry_run } = result;
   if (dry_run) return "dry_run";
   if (stop_reason === "budget" && verdict !== "improved") return "budget";

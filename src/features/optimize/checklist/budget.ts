@@ -1,16 +1,19 @@
+// Divides an optimiser run's budget between the search and the final test. The final test is measured in pairs: a pair
+// is one sample of the original text and one of the best text, on the same case.
+
 import { clamp } from "../../../lib/stats/summary.ts";
 import type { SearchLimits } from "../options.ts";
 import type { ExtensionCost } from "../result.ts";
 
 /** The number of samples that are taken concurrently. */
-export const BATCH_SIZE = 6;
+export const MINIBATCH_SIZE = 6;
 /** The share of the budget that is reserved for the final test. Confirming a smaller gain needs a larger share. */
 const FINAL_TEST_FRACTION = { min: 0.1, max: 0.2 };
 /** The final test's size in pairs. It may exceed `max` in order to have one pair for each test case. */
 const TEST_PAIRS = { min: 6, max: 24 };
-/** Strictness is 0 if the whole budget pays for `tight` samples per round, and 1 if it pays for `ample`. */
+/** `SampleBudget.strictness` is 0 if the budget pays for `tight` samples per round, and 1 if it pays for `ample`. */
 const SAMPLES_PER_ROUND = { tight: 5, ample: 15 };
-/** The budget is divided by at most this many rounds, because a run rarely lasts longer. */
+/** Caps the number of rounds used to work out the samples per round, because a run rarely lasts longer. */
 const TYPICAL_ROUNDS = 50;
 
 export interface BudgetState {
@@ -25,7 +28,7 @@ export interface BudgetState {
 export interface SampleBudget {
   /** The number of samples that the search can still afford. */
   samples: number;
-  /** The number of pairs reserved for the final test. A pair is a sample of the original text and one of the best. */
+  /** The number of pairs reserved for the final test. */
   reservedPairs: number;
   /** The number of pairs that the whole remaining budget would pay for, up to the final test's full size. */
   affordablePairs: number;
@@ -33,7 +36,7 @@ export interface SampleBudget {
   strictness: number;
 }
 
-/** The size of the final test if the budget allows. */
+/** The final test's full size, which it has if the budget allows. */
 export function maxTestPairs(testCaseCount: number): number {
   return Math.max(TEST_PAIRS.max, testCaseCount);
 }
@@ -57,9 +60,15 @@ export function allocateBudget(
   };
 }
 
-/** Limits each extension of the final test, which could otherwise make thousands of calls to a cheap model. */
+/**
+ * The most pairs that one extension adds. An extension takes more samples for an inconclusive final test, and without
+ * this limit it could make thousands of calls to a cheap model.
+ */
 const MAX_EXTRA_PAIRS = 100;
-/** Samples vary in cost, and the prompt cache may have expired by the time a person extends the test. */
+/**
+ * A safety margin on the price of an extension. Samples vary in cost, and the prompt cache may have expired by the time
+ * a person extends the test.
+ */
 const PRICE_MARGIN = 1.1;
 
 interface SamplePrices {
@@ -75,12 +84,12 @@ export function extraPairsWithin(usd: number, { sampleUsd, worstCaseCallUsd }: S
 
 /** The price of the smallest useful extension of a final test, and the price of making the test four times as large. */
 export function priceMoreSamples(
-  pairs: number,
-  cases: number,
+  pairsSoFar: number,
+  caseCount: number,
   { sampleUsd, worstCaseCallUsd }: SamplePrices,
 ): ExtensionCost {
   const priceOf = (pairCount: number): number =>
     Math.ceil(100 * (PRICE_MARGIN * 2 * pairCount * sampleUsd + worstCaseCallUsd)) / 100;
-  const minPairs = clamp(cases, TEST_PAIRS.min, TEST_PAIRS.max);
-  return { min_usd: priceOf(minPairs), suggested_usd: priceOf(clamp(3 * pairs, minPairs, MAX_EXTRA_PAIRS)) };
+  const minPairs = clamp(caseCount, TEST_PAIRS.min, TEST_PAIRS.max);
+  return { min_usd: priceOf(minPairs), suggested_usd: priceOf(clamp(3 * pairsSoFar, minPairs, MAX_EXTRA_PAIRS)) };
 }

@@ -1,4 +1,4 @@
-// Summarises samples for the run's log and for the editor's prompt.
+// Summarises an optimiser run's samples, for the run's log and for the editor's prompt.
 
 import type { Case } from "../../../evals/cases.ts";
 import { mean } from "../../../lib/stats/summary.ts";
@@ -9,24 +9,24 @@ import { type CheckDetail, patchId, type RoundWithChange, type SearchRound } fro
 import type { SearchState } from "../search/state.ts";
 import type { ChangeEffect } from "./effects.ts";
 import type { FailureModeIndex } from "./failure-modes.ts";
-import { checkGroup, includesAll, includesExactly, type ScoredSample, type WeightedResult } from "./samples.ts";
+import { includesAll, includesExactly, pooledCheckId, type ScoredSample, type WeightedResult } from "./samples.ts";
 
 const MAX_LOGGED_LENGTH = { reason: 500, output: 1000 };
 /** The most characters of each kind of text that the editor's prompt quotes. */
 const MAX_QUOTED_LENGTH = { input: 300, output: 700, expectation: 300, reason: 300 };
 
-/** The scores and check details to log for a round. `kept` are the changes in the best text. */
+/** The scores and check details to log for a round. `kept` are the rounds whose changes are in the best text. */
 export function roundDetails(
   round: RoundWithChange,
   effect: ChangeEffect,
   samples: ScoredSample[],
   kept: RoundWithChange[],
 ): Pick<SearchRound, "before" | "after" | "effect" | "guard" | "checks"> {
-  const patch = patchId(round);
+  const ownPatchId = patchId(round);
   const otherPatchIds = kept.filter((other) => other !== round).map(patchId);
   const before = measuredScore(samples, otherPatchIds);
-  const after = measuredScore(samples, [...otherPatchIds, patch]);
-  const samplesWithChange = samples.filter(({ patchIds }) => patchIds.includes(patch));
+  const after = measuredScore(samples, [...otherPatchIds, ownPatchId]);
+  const samplesWithChange = samples.filter(({ patchIds }) => patchIds.includes(ownPatchId));
   const hasGuards = effect.checks.some(({ guard }) => guard);
   return {
     ...(before !== null && after !== null ? { before, after } : { before: effect.before, after: effect.after }),
@@ -39,7 +39,10 @@ export function roundDetails(
   };
 }
 
-/** The observed mean score of one exact text, or null unless it has been sampled on every case seen so far. */
+/**
+ * The observed mean score of the text that has exactly these patches. Null if any case in `samples` has no sample of
+ * that text.
+ */
 function measuredScore(samples: ScoredSample[], patchIds: string[]): number | null {
   const samplesByCase = [...Map.groupBy(samples, ({ caseId }) => caseId).values()];
   const score = mean(
@@ -50,10 +53,10 @@ function measuredScore(samples: ScoredSample[], patchIds: string[]): number | nu
   return Number.isNaN(score) ? null : score;
 }
 
-/** The latest verdict on a check, with the output that was judged. */
-function latestExample(group: string, samples: ScoredSample[]): Pick<CheckDetail, "result" | "reason" | "output"> {
-  const sample = samples.findLast(({ results }) => results.some(({ id }) => checkGroup(id) === group));
-  const results = sample?.results.filter(({ id }) => checkGroup(id) === group) ?? [];
+/** The latest result of a check, with its reason and the output that was judged. */
+function latestExample(checkId: string, samples: ScoredSample[]): Pick<CheckDetail, "result" | "reason" | "output"> {
+  const sample = samples.findLast(({ results }) => results.some(({ id }) => pooledCheckId(id) === checkId));
+  const results = sample?.results.filter(({ id }) => pooledCheckId(id) === checkId) ?? [];
   const check = results.find(({ result }) => result === "FAIL") ?? results[0];
   if (!check) return { result: null, reason: null, output: null };
   return {
@@ -63,7 +66,7 @@ function latestExample(group: string, samples: ScoredSample[]): Pick<CheckDetail
   };
 }
 
-/** Tells the editor how a change made guards worse. */
+/** The message for the editor about the guards that fail more often with a change. */
 export function guardFeedback(round: RoundWithChange, effect: ChangeEffect, samples: ScoredSample[]): string {
   const results = samples
     .filter(({ patchIds }) => patchIds.includes(patchId(round)))
@@ -75,12 +78,13 @@ export function guardFeedback(round: RoundWithChange, effect: ChangeEffect, samp
     .join(" ");
 }
 
+/** Each check's pass rate with the original text, to log as round 0. */
 export function baselineChecks(samples: ScoredSample[]): CheckDetail[] {
-  const groups = Map.groupBy(
+  const resultsByCheck = Map.groupBy(
     samples.flatMap(({ results }) => results),
-    ({ id }) => checkGroup(id),
+    ({ id }) => pooledCheckId(id),
   );
-  return [...groups].map(([id, results]) => {
+  return [...resultsByCheck].map(([id, results]) => {
     const passRate = mean(results.map(({ result }) => Number(result === "PASS")));
     return {
       id,
@@ -92,14 +96,17 @@ export function baselineChecks(samples: ScoredSample[]): CheckDetail[] {
   });
 }
 
-/** With more pending changes than this for one check, their effects are hard to separate. */
+/**
+ * The editor is not shown a check's failures once this many pending changes target the check, because the effects of
+ * more changes would be hard to separate.
+ */
 const MAX_PENDING_PER_CHECK = 4;
-const RECENT_SAMPLES = 12;
+const RECENT_RESULTS_PER_CHECK = 12;
 const MAX_EXAMPLES = 2;
 
 /**
- * The failures that the editor should address. A failure counts only if the prompt that produced it included every kept
- * and pending change for that check, so the editor does not fix the same problem twice.
+ * The failures that the editor should address, as named sections of its prompt. A failure counts only if the text that
+ * produced it included every kept and pending change for that check, so the editor does not fix one problem twice.
  */
 export function unaddressedFailures(
   samples: ScoredSample[],
@@ -107,23 +114,24 @@ export function unaddressedFailures(
   cases: Case[],
   failureModes: FailureModeIndex,
 ): Record<string, string> | null {
-  const entries = samples.flatMap((sample) =>
+  // Guards are left out: their share of the score is 0.
+  const scoredResults = samples.flatMap((sample) =>
     sample.results.filter(({ share }) => share > 0).map((check) => ({ check, sample })),
   );
-  const groups = Map.groupBy(entries, ({ check }) => checkGroup(check.id));
+  const resultsByCheck = Map.groupBy(scoredResults, ({ check }) => pooledCheckId(check.id));
   const { kept, pending } = state;
 
-  const failures = [...groups].flatMap(([id, group]) => {
+  const failures = [...resultsByCheck].flatMap(([id, checkResults]) => {
     // A change whose target is unknown counts as targeting every check.
     const targetsCheck = ({ change }: RoundWithChange): boolean => {
       const { check } = failureModes.targetOf(change);
-      return check === id || !groups.has(check ?? "");
+      return check === id || !resultsByCheck.has(check ?? "");
     };
     if (pending.filter(targetsCheck).length >= MAX_PENDING_PER_CHECK) return [];
     const requiredPatchIds = [...kept, ...pending].filter(targetsCheck).map(patchId);
-    return group
+    return checkResults
       .filter(({ sample }) => includesAll(sample, requiredPatchIds))
-      .slice(-RECENT_SAMPLES)
+      .slice(-RECENT_RESULTS_PER_CHECK)
       .filter(({ check }) => check.result === "FAIL");
   });
   if (failures.length === 0) return null;
@@ -146,6 +154,6 @@ export function unaddressedFailures(
 /** A check id with "#" refers to one of the case's own expectations, numbered from 1. */
 function failureLine({ id, reason }: WeightedResult, testCase: Case | undefined): string {
   const expectation = id.includes("#") && testCase?.expectations?.[Number(id.split("#").at(-1)) - 1];
-  const label = expectation ? `${id} (${truncate(expectation, MAX_QUOTED_LENGTH.expectation)})` : id;
-  return `${label}: ${truncate(reason, MAX_QUOTED_LENGTH.reason)}`;
+  const checkName = expectation ? `${id} (${truncate(expectation, MAX_QUOTED_LENGTH.expectation)})` : id;
+  return `${checkName}: ${truncate(reason, MAX_QUOTED_LENGTH.reason)}`;
 }

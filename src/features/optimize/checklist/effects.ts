@@ -1,4 +1,6 @@
-// Separates the effects of changes that were sampled together. Everything here is a pure function.
+// Estimates each change's effect on the score by Bayesian logistic regression, from samples that each included several
+// changes. In this file a `weight` is a regression coefficient in log odds, and a check's `share` is its fraction of
+// the score. Everything here is a pure function.
 
 import {
   type BinaryObservation,
@@ -10,38 +12,41 @@ import {
 } from "../../../lib/stats/logistic.ts";
 import { mean, sum } from "../../../lib/stats/summary.ts";
 import type { EffectEstimate } from "../search/effect.ts";
-import { type FailureModeIndex, type Failures, isPartOf, type Target } from "./failure-modes.ts";
-import { checkGroup, type ScoredSample, type WeightedResult } from "./samples.ts";
+import { type ChangeTarget, type FailureModeIndex, type FailureSet, isMostlyWithin } from "./failure-modes.ts";
+import { pooledCheckId, type ScoredSample, type WeightedResult } from "./samples.ts";
 
-/** The prior probability that a change has a large effect on a failure mode, by what the change aims at. */
+/**
+ * The prior probability that a change has a large effect on a failure mode. It depends on whether the change targets
+ * that failure mode, an unknown one, another failure mode of the same check, or another check.
+ */
 const EFFECT_PRIOR = { targeted: 0.6, unknown: 0.25, otherFailureMode: 0.1, otherCheck: 0.04 };
-/** The prior probability that a change has a common effect on all checks. */
+/** The prior probability that a change has a common effect: one that shifts the log odds of all checks equally. */
 const COMMON_EFFECT_PRIOR = 0.1;
 /**
- * A common effect counts towards a change's score only once the change was in this many samples. In fewer it may have
- * coincided with another change, and would share that change's credit or blame on every check.
+ * A common effect is counted only once this many samples have included the change. With fewer samples, the change may
+ * be confounded with another change on every check.
  */
 const MIN_COMMON_EFFECT_SAMPLES = 8;
 /** The variance, in log odds, of the weak prior that every effect gets in `ChangeEffect.weakPrior`. */
 const WEAK_PRIOR_VARIANCE = 1;
 /**
- * Only this many of the latest discarded changes are fitted. Older ones are treated as noise, which bounds the time
- * that a fit takes.
+ * A regression includes at most this many discarded changes, the latest ones. The effects of older ones are treated as
+ * noise, which bounds the time that a fit takes.
  */
-const MAX_FITTED_DISCARDS = 24;
+const MAX_FITTED_DISCARDED_CHANGES = 24;
 /**
- * A discarded change that was in at most this many samples is also treated as noise, except for a failure mode that it
- * targeted or seemed to cause.
+ * A discarded change that was in at most this many samples is left out of a failure mode's regression, unless the
+ * change targeted that failure mode or seemed to cause it.
  */
-const MAX_IGNORED_DISCARD_SAMPLES = 8;
+const MAX_SAMPLES_TO_IGNORE_DISCARDED = 8;
 
 /** A change's effect on the score. */
 export interface ChangeEffect extends EffectEstimate {
   /** Its effect on each check's pass rate. */
   checks: (EffectEstimate & { id: string; guard: boolean })[];
   /**
-   * The same effect, without assuming that a change leaves most checks alone. That assumption saves samples, but it
-   * makes `error` too small whenever it is wrong.
+   * The same effect under a weak prior. The main estimate has a spike-and-slab prior, which assumes that a change
+   * leaves most checks alone. That assumption saves samples, but whenever it is wrong the standard error is too small.
    */
   weakPrior: EffectEstimate;
 }
@@ -50,29 +55,29 @@ export interface ChangeEffect extends EffectEstimate {
 export interface SampledChange {
   /** The id of its patch. */
   patch: string;
-  target: Target;
+  target: ChangeTarget;
   status: "kept" | "pending" | "discarded";
 }
 
+/** One check's result in a sample, with the patches that the sample included. */
 interface SampledResult {
   result: WeightedResult;
   patchIds: string[];
 }
 
-/**
- * One way to fail a check. `isAbsentFrom` is true if a result does not show this failure, and null if that is unknown.
- */
+/** One way to fail a check. */
 interface FailureMode {
+  /** True if the result does not show this failure mode, and null if that is unknown. */
   isAbsentFrom(result: WeightedResult): boolean | null;
   /** The prior probability that a change with this target has a large effect on the failure mode. */
-  priorOf(target: Target): number;
+  effectPriorFor(target: ChangeTarget): number;
 }
 
 /** A change's fitted effect on one failure mode. */
 interface FailureModeFit {
   /** Null if the failure mode was in all samples or in none. */
   coefficient: Coefficient | null;
-  /** The probability of avoiding the failure mode, if the change adds this much to its log odds. */
+  /** The probability of avoiding the failure mode, if the change adds `weight` to the log odds of avoiding it. */
   passRate(weight: number): number;
 }
 
@@ -84,55 +89,58 @@ interface FailureModeFit {
 export function estimateEffects(
   samples: ScoredSample[],
   changes: SampledChange[],
-  index: FailureModeIndex,
+  failureModeIndex: FailureModeIndex,
 ): ChangeEffect[] {
   const allResults = samples.flatMap(({ results, patchIds, caseId }) =>
     results.map((result) => ({ result, patchIds, caseId })),
   );
   const caseCount = new Set(samples.map(({ caseId }) => caseId)).size;
-  const sampleCounts = countPatches(samples);
+  const sampleCounts = countByPatchId(samples);
   const activeChanges = changes.filter(({ status }) => status !== "discarded");
-  const discardedChanges = changes.filter(({ status, patch }) => status === "discarded" && sampleCounts.has(patch));
+  const discardedChanges = changes.filter((change) => change.status === "discarded" && sampleCounts.has(change.patch));
   const targets = [...activeChanges, ...discardedChanges].map(({ target }) => target);
 
-  const fits = [...Map.groupBy(allResults, ({ result }) => checkGroup(result.id))].map(([id, results]) => {
+  const fits = [...Map.groupBy(allResults, ({ result }) => pooledCheckId(result.id))].map(([id, results]) => {
     const guard = results.some(({ result }) => result.guard);
     const byCase = [...Map.groupBy(results, ({ result, caseId }) => `${caseId}\n${result.id}`).values()];
     const share = sum(byCase.map(([first]) => first?.result.share ?? 0)) / caseCount;
-    const byFailureMode = splitIntoFailureModes(id, guard, guard ? [] : index.failureModesOf(id, targets)).map(
-      (failureMode) => {
-        const failureCounts = countPatches(results.filter(({ result }) => failureMode.isAbsentFrom(result) === false));
-        const mayMatter = ({ patch, target }: SampledChange): boolean => {
-          const [sampleCount, failureCount] = [sampleCounts.get(patch) ?? 0, failureCounts.get(patch) ?? 0];
-          return (
-            failureMode.priorOf(target) >= EFFECT_PRIOR.unknown ||
-            sampleCount > MAX_IGNORED_DISCARD_SAMPLES ||
-            failureCount > sampleCount / 2
-          );
-        };
-        return fitFailureMode(failureMode, byCase, [
-          ...activeChanges,
-          ...discardedChanges.filter(mayMatter).slice(-MAX_FITTED_DISCARDS),
-        ]);
-      },
-    );
+    const byFailureMode = splitIntoFailureModes(
+      id,
+      guard,
+      guard ? [] : failureModeIndex.failureModesOf(id, targets),
+    ).map((failureMode) => {
+      const failureCounts = countByPatchId(results.filter(({ result }) => failureMode.isAbsentFrom(result) === false));
+      const isWorthFitting = (change: SampledChange): boolean => {
+        const sampleCount = sampleCounts.get(change.patch) ?? 0;
+        const failureCount = failureCounts.get(change.patch) ?? 0;
+        return (
+          failureMode.effectPriorFor(change.target) >= EFFECT_PRIOR.unknown ||
+          sampleCount > MAX_SAMPLES_TO_IGNORE_DISCARDED ||
+          failureCount > sampleCount / 2
+        );
+      };
+      return fitFailureMode(failureMode, byCase, [
+        ...activeChanges,
+        ...discardedChanges.filter(isWorthFitting).slice(-MAX_FITTED_DISCARDED_CHANGES),
+      ]);
+    });
     return { id, guard, share, byFailureMode };
   });
 
-  return activeChanges.map(({ patch }, position) =>
+  return activeChanges.map((change, position) =>
     effectOnScore(
       fits.map(({ byFailureMode, ...check }) => ({
         ...check,
         failureModes: byFailureMode.map((byChange) => byChange[position] as FailureModeFit),
       })),
-      sampleCounts.get(patch) ?? 0,
+      sampleCounts.get(change.patch) ?? 0,
     ),
   );
 }
 
 /**
  * Adds up one change's effects on the checks. A small gain on every check is too weak to show in any one regression, so
- * the regressions are pooled to look for a common effect.
+ * a random-effects meta-analysis of the regressions looks for a common effect.
  */
 function effectOnScore(
   checks: { id: string; guard: boolean; share: number; failureModes: FailureModeFit[] }[],
@@ -158,9 +166,10 @@ function effectOnScore(
     };
   };
   const { before, after, error } = estimateWith(common.weight, WEAK_PRIOR_VARIANCE);
-  // The common effect's own uncertainty moves all checks together.
-  const lower = estimateWith(common.weight - Math.sqrt(common.variance), WEAK_PRIOR_VARIANCE);
-  const commonError = after - before - (lower.after - lower.before);
+  // An error in the common effect moves all checks together, so its size is found by lowering that effect by one
+  // standard deviation and seeing how far the gain falls.
+  const lowered = estimateWith(common.weight - Math.sqrt(common.variance), WEAK_PRIOR_VARIANCE);
+  const commonError = after - before - (lowered.after - lowered.before);
   const hasCommonEffect = common.probability > 0.5 && sampleCount >= MIN_COMMON_EFFECT_SAMPLES;
   return {
     ...estimateWith(hasCommonEffect ? common.weight : 0, 0),
@@ -183,9 +192,9 @@ function effectOnFailureMode(
   return { before, after, error: ((after - before) / weight) * Math.sqrt(posterior.variance) };
 }
 
-function countPatches(samples: { patchIds: string[] }[]): Map<string, number> {
+function countByPatchId(samples: { patchIds: string[] }[]): Map<string, number> {
   const counts = new Map<string, number>();
-  for (const { patchIds } of samples) for (const patch of patchIds) counts.set(patch, (counts.get(patch) ?? 0) + 1);
+  for (const { patchIds } of samples) for (const id of patchIds) counts.set(id, (counts.get(id) ?? 0) + 1);
   return counts;
 }
 
@@ -194,29 +203,29 @@ function countPatches(samples: { patchIds: string[] }[]): Map<string, number> {
  * modes barely changes the pass rate while the other remains, but the fix is visible immediately in the judge's
  * reasons.
  */
-function splitIntoFailureModes(check: string, isGuard: boolean, identifiedModes: Failures[]): FailureMode[] {
-  const priorOf = (target: Target, failureMode: Failures | null): number => {
+function splitIntoFailureModes(check: string, isGuard: boolean, identifiedModes: FailureSet[]): FailureMode[] {
+  const effectPriorFor = (target: ChangeTarget, failureMode: FailureSet | null): number => {
     if (target.check !== check) {
       const isUnknown = isGuard || target.check === null || target.editorCheck === check;
       return isUnknown ? EFFECT_PRIOR.unknown : EFFECT_PRIOR.otherCheck;
     }
-    // The judge may describe a failure mode in other words, so every change for this check also counts as targeting
-    // the failures that match no keyword.
-    const targetedModes = identifiedModes.filter((other) => target.failures && isPartOf(target.failures, other));
-    const targetsAnother = failureMode !== null && targetedModes.length > 0 && !targetedModes.includes(failureMode);
-    return targetsAnother ? EFFECT_PRIOR.otherFailureMode : EFFECT_PRIOR.targeted;
+    // Every change for this check also counts as targeting the catch-all mode (null here), because the judge may have
+    // described the targeted failure in different words.
+    const targetedModes = identifiedModes.filter((other) => target.failures && isMostlyWithin(target.failures, other));
+    const targetsAnotherMode = failureMode !== null && targetedModes.length > 0 && !targetedModes.includes(failureMode);
+    return targetsAnotherMode ? EFFECT_PRIOR.otherFailureMode : EFFECT_PRIOR.targeted;
   };
   const identifiedFailures = new Set(identifiedModes.flatMap((failures) => [...failures]));
   return [
     ...identifiedModes.map(
       (failures): FailureMode => ({
         isAbsentFrom: (result) => !failures.has(result),
-        priorOf: (target) => priorOf(target, failures),
+        effectPriorFor: (target) => effectPriorFor(target, failures),
       }),
     ),
     {
       isAbsentFrom: (result) => (identifiedFailures.has(result) ? null : result.result === "PASS"),
-      priorOf: (target) => priorOf(target, null),
+      effectPriorFor: (target) => effectPriorFor(target, null),
     },
   ];
 }
@@ -227,28 +236,28 @@ function fitFailureMode(
   byCase: SampledResult[][],
   changes: SampledChange[],
 ): FailureModeFit[] {
-  const positions = new Map(changes.map(({ patch }, position) => [patch, position]));
-  const observe = ({ result, patchIds }: SampledResult): BinaryObservation | [] => {
+  const positions = new Map(changes.map((change, position) => [change.patch, position]));
+  const toObservation = ({ result, patchIds }: SampledResult): BinaryObservation | [] => {
     const outcome = failureMode.isAbsentFrom(result);
-    const features = patchIds.map((patch) => positions.get(patch) ?? -1).filter((position) => position >= 0);
+    const features = patchIds.map((id) => positions.get(id) ?? -1).filter((position) => position >= 0);
     return outcome === null ? [] : { features, outcome };
   };
-  const observations = byCase.map((results) => results.flatMap(observe)).filter((group) => group.length > 0);
+  const observations = byCase.map((results) => results.flatMap(toObservation)).filter((group) => group.length > 0);
   const outcomes = new Set(observations.flat().map(({ outcome }) => outcome));
   if (outcomes.size <= 1) {
     const rate = Number(!outcomes.has(false));
     return changes.map(() => ({ coefficient: null, passRate: () => rate }));
   }
 
-  const priors = changes.map(({ target }) => failureMode.priorOf(target));
+  const priors = changes.map(({ target }) => failureMode.effectPriorFor(target));
   const { coefficients, intercepts } = fitLogistic(observations, priors);
   const keptWeights = coefficients.map(({ weight }, position) => (changes[position]?.status === "kept" ? weight : 0));
   const keptLogOdds = sum(keptWeights);
   return coefficients.map((coefficient, position) => {
-    const logOddsWithout = keptLogOdds - (keptWeights[position] as number);
+    const otherKeptLogOdds = keptLogOdds - (keptWeights[position] as number);
     return {
       coefficient,
-      passRate: (weight) => mean(intercepts.map((intercept) => logistic(intercept + logOddsWithout + weight))),
+      passRate: (weight) => mean(intercepts.map((intercept) => logistic(intercept + otherKeptLogOdds + weight))),
     };
   });
 }

@@ -1,3 +1,7 @@
+// Measures the changes in an optimiser run's search. A change is pending until it has a verdict, and is then kept in
+// the best text or discarded. A kept change is pruned (removed again) if later samples do not support it. A patch is
+// one revision of a change's text.
+
 import type { Case } from "../../../evals/cases.ts";
 import { balancedBernoulli, type Random, shuffled, sortedBy } from "../../../lib/stats/random.ts";
 import { sum } from "../../../lib/stats/summary.ts";
@@ -28,9 +32,10 @@ import {
   type ScoredSample,
 } from "./samples.ts";
 
-const MAX_AUDIT_BATCHES = 4;
-/** Describes an earlier patch of a round that the editor has since revised. Its target is no longer known. */
-const REWORKED_PATCH = { target: { editorCheck: null, check: null, failures: null }, status: "discarded" } as const;
+/** Limits the samples that `resampleGuardFailures` takes. */
+const MAX_GUARD_MINIBATCHES = 4;
+/** How the regression treats a patch that the editor has since revised: as discarded, with an unknown target. */
+const REPLACED_PATCH = { target: { editorCheck: null, check: null, failures: null }, status: "discarded" } as const;
 
 /**
  * A randomised factorial experiment: each sample includes a random subset of the pending changes. This class takes the
@@ -76,7 +81,10 @@ export class Experiment {
     return this.#sample(cases, phase, () => rounds);
   }
 
-  /** Samples random subsets of the changes. A kept change that is still uncertain is also left out of some samples. */
+  /**
+   * Takes one sample per case, each with a random subset of the changes. Even a kept change is left out of some samples
+   * while its benefit is uncertain.
+   */
   async sampleRandomSubsets(cases: Case[], fixedProbability?: number): Promise<void> {
     const state = this.#state;
     const { kept, pending } = state;
@@ -97,8 +105,8 @@ export class Experiment {
     const samples = await this.#sample(cases, "search", (index) =>
       [...kept, ...shuffled(pending, this.#random)].filter((round) => inclusionFlags.get(round)?.[index]),
     );
-    for (const patch of pending.map(patchId))
-      this.#samplesWhilePending.set(patch, (this.#samplesWhilePending.get(patch) ?? 0) + samples.length);
+    for (const id of pending.map(patchId))
+      this.#samplesWhilePending.set(id, (this.#samplesWhilePending.get(id) ?? 0) + samples.length);
     for (const usage of samples.flatMap(({ usages }) => usages)) chargeUsage(pending, usage);
   }
 
@@ -107,7 +115,7 @@ export class Experiment {
     const state = this.#state;
     await this.#refit(thresholds);
     // Two redundant changes each look unnecessary while the other is present, so prune one at a time and refit.
-    // Until the final decision, each call prunes at most one change.
+    // Each call prunes at most one change, except at the end of the search (`isFinal`).
     for (
       let weakest = this.#nextToPrune(thresholds);
       weakest;
@@ -120,35 +128,38 @@ export class Experiment {
     }
 
     const violations: GuardViolation[] = [];
-    const { scoredSamples: scored } = this;
+    const { scoredSamples } = this;
     const { kept } = state;
     for (const round of sortedBy(state.pending, (round) => -this.#benefitProbability(round))) {
       const evidence = this.#evidenceFor(round);
       const verdict = decideOnPending(evidence, thresholds);
       // A change that was kept earlier in this loop may have superseded this round's change.
       if (verdict === "pending" || round.verdict !== "pending") continue;
-      if (evidence.scored > 0) Object.assign(round, roundDetails(round, evidence.effect, scored, kept));
+      if (evidence.scoredCount > 0) Object.assign(round, roundDetails(round, evidence.effect, scoredSamples, kept));
       if (verdict === "breaks_guard")
-        violations.push({ round, feedback: guardFeedback(round, evidence.effect, scored) });
-      else state.decide(round, verdict, verdict === "missing_data" ? this.#lastFailureMessage(round) : "");
+        violations.push({ round, feedback: guardFeedback(round, evidence.effect, scoredSamples) });
+      else state.decide(round, verdict, verdict === "missing_data" ? this.#lastCallFailureMessage(round) : "");
     }
     return violations;
   }
 
   /** Resamples the cases where a guard failed, with and without each kept change, to find the change responsible. */
-  async auditGuards(cases: Case[], availableSamples: () => number): Promise<void> {
+  async resampleGuardFailures(cases: Case[], availableSamples: () => number): Promise<void> {
     const keptPatchIds = this.#state.kept.map(patchId);
     const failingSamples = this.scoredSamples.filter(
-      (sample) => failsGuard(sample) && keptPatchIds.some((patch) => includesAll(sample, [patch])),
+      (sample) => failsGuard(sample) && keptPatchIds.some((id) => includesAll(sample, [id])),
     );
-    const suspectCases = cases.filter(({ id }) => failingSamples.some(({ caseId }) => caseId === id));
-    const caseSampler = new CaseSampler(suspectCases, this.#random);
-    for (let batch = 0; batch < MAX_AUDIT_BATCHES && suspectCases.length > 0 && availableSamples() > 0; batch++) {
+    const failingCases = cases.filter(({ id }) => failingSamples.some(({ caseId }) => caseId === id));
+    const caseSampler = new CaseSampler(failingCases, this.#random);
+    for (let count = 0; count < MAX_GUARD_MINIBATCHES && failingCases.length > 0 && availableSamples() > 0; count++) {
       await this.sampleRandomSubsets(caseSampler.sample(availableSamples()), 0.5);
     }
   }
 
-  /** Tests the best text without each change that lengthened it, weakest first, for as long as the budget allows. */
+  /**
+   * An ablation: samples the best text without each change that lengthened it, and prunes the change if it is not
+   * needed. It starts with the change that is least likely to help, and continues while the budget allows.
+   */
   async ablate(cases: Case[], availableSamples: () => number): Promise<void> {
     const state = this.#state;
     for (const round of sortedBy(state.kept, (round) => this.#benefitProbability(round))) {
@@ -202,7 +213,7 @@ export class Experiment {
         ...kept.map(toSampledChange("kept")),
         ...pending.map(toSampledChange("pending")),
         ...discarded.map(toSampledChange("discarded")),
-        ...this.#state.rounds.flatMap(earlierPatchIds).map((patch) => ({ patch, ...REWORKED_PATCH })),
+        ...this.#state.rounds.flatMap(earlierPatchIds).map((id) => ({ patch: id, ...REPLACED_PATCH })),
       ];
       return estimateEffects(this.scoredSamples, changes, failureModes);
     });
@@ -210,19 +221,18 @@ export class Experiment {
     this.#evidence = new Map(
       effects.map((effect, index) => {
         const round = rounds[index] as RoundWithChange;
-        const patch = patchId(round);
-        const samplesWithChange = attemptedSamples.filter((sample) => includesAll(sample, [patch]));
-        const scored = samplesWithChange.filter(isScored).length;
-        const age = this.#samplesWhilePending.get(patch) ?? 0;
+        const id = patchId(round);
+        const samplesWithChange = attemptedSamples.filter((sample) => includesAll(sample, [id]));
+        const scoredCount = samplesWithChange.filter(isScored).length;
         const evidence = {
           effect,
           shortens: shortens(round.change),
-          age,
-          scored,
-          missing: samplesWithChange.length - scored,
+          samplesWhilePending: this.#samplesWhilePending.get(id) ?? 0,
+          scoredCount,
+          failedCount: samplesWithChange.length - scoredCount,
         };
         const benefitProbability = probabilityOfBenefit(evidence, kept.includes(round), minDelta);
-        return [patch, { ...evidence, benefitProbability }];
+        return [id, { ...evidence, benefitProbability }];
       }),
     );
   }
@@ -242,7 +252,7 @@ export class Experiment {
     return this.#evidence.get(patchId(round))?.benefitProbability ?? 0.5;
   }
 
-  #lastFailureMessage(round: RoundWithChange): string {
+  #lastCallFailureMessage(round: RoundWithChange): string {
     const failedSample = this.#samples.findLast((sample) => sample.failure && includesAll(sample, [patchId(round)]));
     return failedSample?.failure?.message ?? "";
   }

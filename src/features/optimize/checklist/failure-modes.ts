@@ -1,5 +1,6 @@
-// Reads the judge's reasons to find the ways in which each check fails, and which of them a change targets. The editor
-// names a check for each change, but it may name the wrong one, and a check's failure modes need different changes.
+// Finds each check's failure modes from the words in the judge's reasons, and infers which failures a change targets.
+// The editor does name a check for each change, but that is not enough: it may name the wrong check, and two failure
+// modes of one check need different changes.
 
 import { fisherExactPValue } from "../../../lib/stats/hypothesis-tests.ts";
 import { sortedBy } from "../../../lib/stats/random.ts";
@@ -7,10 +8,10 @@ import { sum } from "../../../lib/stats/summary.ts";
 import { lettersAndDigits } from "../../../lib/text/phrases.ts";
 import { splitWords } from "../../../lib/text/words.ts";
 import type { SuggestedChange } from "../search/round.ts";
-import { checkGroup, type ScoredSample, type WeightedResult } from "./samples.ts";
+import { pooledCheckId, type ScoredSample, type WeightedResult } from "./samples.ts";
 
 /** The significance level at which a word counts as typical of one check's failures. */
-const KEYWORD_P_VALUE = 0.05;
+const TYPICAL_WORD_P_VALUE = 0.05;
 /**
  * A word is specific to a check if it appears in that check's failures more than this many times as often as in the
  * failures of all other checks.
@@ -18,8 +19,8 @@ const KEYWORD_P_VALUE = 0.05;
 const MIN_SPECIFICITY = 3;
 /** A set of failures is part of a failure mode if more than this share of the set belongs to that mode. */
 const SAME_FAILURE_MODE_SHARE = 0.75;
-/** A word in more than this share of a check's failures names the check's topic, not one of its failure modes. */
-const TOPIC_SHARE = 0.9;
+/** A word in more than this share of a check's failures describes the whole check, not one of its failure modes. */
+const MAX_FAILURE_MODE_SHARE = 0.9;
 /**
  * Two words count as synonyms if no reason contains both, although chance alone would put both in at least this many
  * reasons.
@@ -30,7 +31,7 @@ const MIN_EXPECTED_OVERLAP = 0.5;
  * the measured effect of each change.
  */
 const MIN_COVERAGE = 0.75;
-/** The number of words, the most frequent first, from which a check's failure modes are formed. */
+/** A check's failure modes are formed from at most this many words, taking the most frequent first. */
 const MAX_CANDIDATE_WORDS = 8;
 /** Bounds the time that a fit takes, since each failure mode needs a regression of its own. */
 const MAX_FAILURE_MODES_PER_CHECK = 3;
@@ -38,21 +39,22 @@ const MAX_FAILURE_MODES_PER_CHECK = 3;
 type ChangeDescription = Pick<SuggestedChange, "check_id" | "description" | "keywords">;
 
 /** Failed results of one check. */
-export type Failures = Set<WeightedResult>;
+export type FailureSet = Set<WeightedResult>;
 
-/** What a change aims at. */
-export interface Target {
+/** The check and the failures that a change is meant to fix. */
+export interface ChangeTarget {
   /** The check that the editor named, or null if there is no such check. */
   editorCheck: string | null;
   /** The check whose failure reasons share keywords with the change, or else `editorCheck`. */
   check: string | null;
   /** The failures of `check` whose reasons contain the change's keywords, or null if no keyword matched. */
-  failures: Failures | null;
+  failures: FailureSet | null;
 }
 
 interface CheckIndex {
   failureCount: number;
-  byWord: Map<string, Failures>;
+  /** For each word, the failures whose reason contains it. */
+  byWord: Map<string, FailureSet>;
   /** The number of results on each case, passed or failed. */
   resultCounts: Map<string, number>;
 }
@@ -61,23 +63,23 @@ function wordsOf(text: string): Set<string> {
   return new Set(splitWords(text).map(lettersAndDigits).filter(Boolean));
 }
 
-export function isPartOf(failures: Failures, failureMode: Failures): boolean {
+export function isMostlyWithin(failures: FailureSet, failureMode: FailureSet): boolean {
   return failures.intersection(failureMode).size > SAME_FAILURE_MODE_SHARE * failures.size;
 }
 
-function unionOf(sets: Failures[]): Failures {
+function unionOf(sets: FailureSet[]): FailureSet {
   return new Set(sets.flatMap((failures) => [...failures]));
 }
 
-function largestFirst(sets: Failures[]): Failures[] {
+function largestFirst(sets: FailureSet[]): FailureSet[] {
   return sortedBy(sets, ({ size }) => -size);
 }
 
-/** An index of the words in the reasons for failures. */
+/** An inverted index from the words in the judge's reasons to the failures that they describe. */
 export class FailureModeIndex {
   readonly #caseIds = new Map<WeightedResult, string>();
   readonly #checks = new Map<string, CheckIndex>();
-  readonly #targets = new Map<ChangeDescription, Target>();
+  readonly #targets = new Map<ChangeDescription, ChangeTarget>();
 
   /** Adds the results that are not in the index yet. */
   update(samples: ScoredSample[]): this {
@@ -86,7 +88,7 @@ export class FailureModeIndex {
     return this;
   }
 
-  targetOf(change: ChangeDescription): Target {
+  targetOf(change: ChangeDescription): ChangeTarget {
     const target = this.#targets.get(change) ?? this.#inferTarget(change);
     this.#targets.set(change, target);
     return target;
@@ -96,19 +98,19 @@ export class FailureModeIndex {
    * A check's failure modes, or none if the reasons do not separate them. A failure belongs to several modes if its
    * reason mentions several.
    */
-  failureModesOf(id: string, targets: Target[]): Failures[] {
+  failureModesOf(id: string, targets: ChangeTarget[]): FailureSet[] {
     const check = this.#checks.get(id) as CheckIndex;
-    const isNotTopic = ({ size }: Failures): boolean => size <= TOPIC_SHARE * check.failureCount;
+    const isNarrowEnough = ({ size }: FailureSet): boolean => size <= MAX_FAILURE_MODE_SHARE * check.failureCount;
     const targetedSets = targets.flatMap((target) => (target.check === id && target.failures ? [target.failures] : []));
     const typicalWordSets = [...check.byWord.keys()]
       .flatMap((word) => this.#matchWord(word, check) ?? [])
-      .filter(({ pValue }) => pValue < KEYWORD_P_VALUE)
+      .filter(({ pValue }) => pValue < TYPICAL_WORD_P_VALUE)
       .map(({ failures }) => failures);
-    const distinctSets: Failures[] = [];
-    for (const failures of largestFirst([...targetedSets, ...typicalWordSets].filter(isNotTopic)))
-      if (distinctSets.length < MAX_CANDIDATE_WORDS && !distinctSets.some((other) => isPartOf(failures, other)))
+    const distinctSets: FailureSet[] = [];
+    for (const failures of largestFirst([...targetedSets, ...typicalWordSets].filter(isNarrowEnough)))
+      if (distinctSets.length < MAX_CANDIDATE_WORDS && !distinctSets.some((other) => isMostlyWithin(failures, other)))
         distinctSets.push(failures);
-    const mergedSets = this.#mergeSynonyms(distinctSets, check.resultCounts).filter(isNotTopic);
+    const mergedSets = this.#mergeSynonyms(distinctSets, check.resultCounts).filter(isNarrowEnough);
     const failureModes = largestFirst(mergedSets).slice(0, MAX_FAILURE_MODES_PER_CHECK);
     return unionOf(failureModes).size >= MIN_COVERAGE * check.failureCount ? failureModes : [];
   }
@@ -116,7 +118,7 @@ export class FailureModeIndex {
   #add(result: WeightedResult, caseId: string): void {
     this.#caseIds.set(result, caseId);
     this.#targets.clear();
-    const id = checkGroup(result.id);
+    const id = pooledCheckId(result.id);
     const check: CheckIndex = this.#checks.get(id) ?? { failureCount: 0, byWord: new Map(), resultCounts: new Map() };
     this.#checks.set(id, check);
     check.resultCounts.set(caseId, (check.resultCounts.get(caseId) ?? 0) + 1);
@@ -130,7 +132,7 @@ export class FailureModeIndex {
    * Returns the check's failures that mention a word, with the p-value of Fisher's exact test that the word is more
    * common there than in the other checks' failures. Null if the word is not specific to this check.
    */
-  #matchWord(word: string, check: CheckIndex): { failures: Failures; pValue: number } | null {
+  #matchWord(word: string, check: CheckIndex): { failures: FailureSet; pValue: number } | null {
     const failures = check.byWord.get(word);
     if (!failures) return null;
     const otherChecks = [...this.#checks.values()].filter((other) => other !== check);
@@ -147,10 +149,11 @@ export class FailureModeIndex {
   }
 
   /**
-   * Merges the failure sets of synonyms by agglomerative clustering. In any one reason, a judge uses only one word for
-   * a failure mode. So two words for the same failure mode occur on the same cases but never in the same reason.
+   * Each set holds the failures that mention one word. This merges the sets of synonyms by agglomerative clustering. In
+   * any one reason a judge uses only one word for a failure mode, so two words for the same failure mode occur on the
+   * same cases but never in the same reason.
    */
-  #mergeSynonyms(sets: Failures[], resultCounts: CheckIndex["resultCounts"]): Failures[] {
+  #mergeSynonyms(sets: FailureSet[], resultCounts: CheckIndex["resultCounts"]): FailureSet[] {
     const caseOf = (result: WeightedResult): string => this.#caseIds.get(result) as string;
     const pairs = sets.flatMap((first, index) => {
       const byCase = Map.groupBy(first, caseOf);
@@ -166,19 +169,21 @@ export class FailureModeIndex {
   }
 
   /**
-   * The target is the check that most of the change's words match, and on a tie the check with the lowest p-value for a
-   * word. Any word must be specific to a check (`MIN_SPECIFICITY`) to match it. A word from the description must also
-   * be typical of the check (`KEYWORD_P_VALUE`), which the editor's keywords need not be.
+   * The target is the check that matches the most words from the change's keywords and description. A tie goes to the
+   * check that has the match with the lowest p-value. A keyword matches a check if it is specific to that check
+   * (`MIN_SPECIFICITY`). A word from the description must also pass the significance test (`TYPICAL_WORD_P_VALUE`).
    */
-  #inferTarget({ check_id, description, keywords = [] }: ChangeDescription): Target {
-    const namedGroup = checkGroup(check_id ?? "");
-    const editorCheck = this.#checks.has(namedGroup) ? namedGroup : null;
+  #inferTarget({ check_id, description, keywords = [] }: ChangeDescription): ChangeTarget {
+    const namedCheckId = pooledCheckId(check_id ?? "");
+    const editorCheck = this.#checks.has(namedCheckId) ? namedCheckId : null;
     const editorKeywords = wordsOf(keywords.join(" "));
     const matches = [...editorKeywords.union(wordsOf(description))].flatMap((word) =>
       [...this.#checks].flatMap(([id, check]) => {
         const match = this.#matchWord(word, check);
         const isEditorKeyword = editorKeywords.has(word);
-        return match && (isEditorKeyword || match.pValue < KEYWORD_P_VALUE) ? { ...match, id, isEditorKeyword } : [];
+        return match && (isEditorKeyword || match.pValue < TYPICAL_WORD_P_VALUE)
+          ? { ...match, id, isEditorKeyword }
+          : [];
       }),
     );
     const byCheck = Map.groupBy(

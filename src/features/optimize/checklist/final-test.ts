@@ -1,3 +1,6 @@
+// The final test of a checklist run: its samples, its analysis and its statistical power. The test is made of pairs. A
+// pair is one sample of the original text and one of the best text, on the same case.
+
 import type { Case } from "../../../evals/cases.ts";
 import { minDetectableEffect, pairedTInterval } from "../../../lib/stats/hypothesis-tests.ts";
 import { clamp, mean, sum, sumOfSquares } from "../../../lib/stats/summary.ts";
@@ -5,21 +8,22 @@ import { confidenceLevel, type FinalTest } from "../result.ts";
 import { patchId } from "../search/round.ts";
 import type { SearchState } from "../search/state.ts";
 import type { SampleRequest } from "./sampler.ts";
-import { checkGroup, isScored, type Sample, type ScoredSample } from "./samples.ts";
+import { isScored, pooledCheckId, type Sample, type ScoredSample } from "./samples.ts";
 
 /**
  * The search overestimates its gain because of selection bias, so the final test is sized to detect only this share of
  * the estimate.
  */
 const SELECTION_DISCOUNT = 0.8;
-/** The number of pairs to assume for a test that has no held-out cases. */
-const TYPICAL_FRESH_PAIRS = 12;
+/** The number of pairs that the power calculation assumes for a test that has no held-out cases. */
+const TYPICAL_PAIRS_WITHOUT_HELD_OUT = 12;
+/** A pooled variance with fewer degrees of freedom than this is too unreliable to use. */
 const MIN_DEGREES_OF_FREEDOM_TO_POOL = 4;
 /** Even without noise, a gain must appear in about this many independent pairs to be significant. */
 const MIN_IMPROVED_PAIRS = 4;
 const FLOAT_TOLERANCE = 1e-9;
 
-/** The cases of the final test, and whether they were held out from the search. */
+/** The cases of the final test. `basis` is `held_out`, or `fresh_samples` if the test reuses the search's cases. */
 export interface TestCases {
   cases: Case[];
   basis: FinalTest["basis"];
@@ -44,9 +48,10 @@ export function finalTestRequests(
 
 /**
  * A paired t-test. The unit of analysis is the held-out case, whose repeated pairs are averaged first because they are
- * not independent. Without held-out cases, each pair is a unit.
+ * not independent. Without held-out cases, each pair is a unit. `extensionCount` is how many times a person has had
+ * more samples added to the test.
  */
-export function analyzeFinalTest(samples: Sample[], basis: FinalTest["basis"], extensions = 0): FinalTest {
+export function analyzeFinalTest(samples: Sample[], basis: FinalTest["basis"], extensionCount = 0): FinalTest {
   const pairs = samples.flatMap((before, index) => {
     const after = samples[index + 1];
     return index % 2 === 0 && after && isScored(before) && isScored(after) ? [{ before, after }] : [];
@@ -64,10 +69,10 @@ export function analyzeFinalTest(samples: Sample[], basis: FinalTest["basis"], e
   };
 
   const results = pairs.flatMap(({ before }) => before.results);
-  const checks = [...new Set(results.map(({ id }) => checkGroup(id)))].map((id) => {
+  const checks = [...new Set(results.map(({ id }) => pooledCheckId(id)))].map((id) => {
     const { before, after } = compare((sample) =>
       mean(
-        sample.results.filter((check) => checkGroup(check.id) === id).map(({ result }) => Number(result === "PASS")),
+        sample.results.filter((check) => pooledCheckId(check.id) === id).map(({ result }) => Number(result === "PASS")),
       ),
     );
     return { id, before, after };
@@ -77,15 +82,16 @@ export function analyzeFinalTest(samples: Sample[], basis: FinalTest["basis"], e
     samples.filter((sample) => sample.phase === phase && sample.failure && sample.failure.kind !== "over_budget")
       .length;
   const { before, after, differences } = compare(({ score }) => score);
-  const repeats = extensions > 0 ? Math.min(...units.map((unit) => unit.length)) : 1;
-  const interval = pairedTInterval(differences, confidenceLevel({ extensions }), repeats);
+  const pairsPerUnit = extensionCount > 0 ? Math.min(...units.map((unit) => unit.length)) : 1;
+  const interval = pairedTInterval(differences, confidenceLevel({ extensions: extensionCount }), pairsPerUnit);
   return {
     basis,
     ...(units.length > 0 ? { before, after, gain: mean(differences) } : { before: null, after: null, gain: null }),
     // Scores run from 0 to 1, so the interval is clamped to between -1 and 1.
     interval: interval && { low: Math.max(interval.low, -1), high: Math.min(interval.high, 1) },
     pairs: units.length,
-    ...(extensions > 0 && { extensions }),
+    ...(extensionCount > 0 && { extensions: extensionCount }),
+    // How many more samples failed with the best text than with the original.
     lost_samples: Math.max(0, countFailed("test_best") - countFailed("test_original")),
     worse_guards: checks
       .filter((check) => guards.has(check.id) && check.after < check.before - FLOAT_TOLERANCE)
@@ -106,7 +112,7 @@ function scoreVariance(samples: ScoredSample[]): number {
 export function pairsToDetect(gain: number, samples: ScoredSample[], { cases, basis }: TestCases): number {
   const variance = scoreVariance(samples);
   if (gain <= 0 || !Number.isFinite(variance)) return 0;
-  const units = basis === "held_out" ? cases.length : TYPICAL_FRESH_PAIRS;
+  const units = basis === "held_out" ? cases.length : TYPICAL_PAIRS_WITHOUT_HELD_OUT;
   // The detectable gain falls with the square root of the number of pairs.
   const gainWithOnePairPerUnit = minDetectableEffect(Math.sqrt(2 * variance), units);
   return Math.ceil(units * (gainWithOnePairPerUnit / (SELECTION_DISCOUNT * gain)) ** 2);
@@ -117,7 +123,8 @@ export function detectableGain(samples: ScoredSample[], pairs: number, { cases, 
   const variance = scoreVariance(samples);
   if (!Number.isFinite(variance)) return null;
   const units = basis === "held_out" ? Math.min(pairs, cases.length) : pairs;
+  // A score cannot move by less than the smallest check's share of it. Guards have a share of 0 and are ignored.
   const smallestCheckShare = Math.min(...samples.flatMap(({ results }) => results.map(({ share }) => share || 1)));
-  const floor = smallestCheckShare * Math.min(1, MIN_IMPROVED_PAIRS / units);
-  return clamp(minDetectableEffect(Math.sqrt((2 * variance * units) / pairs), units), floor, 1);
+  const minPossibleGain = smallestCheckShare * Math.min(1, MIN_IMPROVED_PAIRS / units);
+  return clamp(minDetectableEffect(Math.sqrt((2 * variance * units) / pairs), units), minPossibleGain, 1);
 }

@@ -1,3 +1,5 @@
+// Handles the samples of an optimiser run whose model calls failed. Samples are taken in concurrent minibatches.
+
 import { Problem } from "../../../lib/errors.ts";
 import { failUntilResumed, type Job } from "../../../platform/jobs/job.ts";
 import type { Sample } from "./samples.ts";
@@ -16,14 +18,14 @@ export interface RetriableSample {
  * provider outage, the samples that failed just before the stop are retried and updated in place.
  */
 export class SampleRecovery {
-  /** The failed samples of this batch and the previous one, each with the job's resume count when it was taken. */
-  #failedSamples: (RetriableSample & { resumes: number; batch: number })[] = [];
+  /** The failed samples of this minibatch and the previous one, each with the job's resume count when it was taken. */
+  #failedSamples: (RetriableSample & { resumeCount: number; minibatch: number })[] = [];
   /** The consecutive failed samples since the last scored sample. */
   #failureStreak: Sample[] = [];
-  #batchCount = 0;
+  #minibatchCount = 0;
   #stepCount = 0;
-  /** How many times the job had been resumed when the last batch ended. */
-  #resumes = 0;
+  /** How many times the job had been resumed when the last minibatch ended. */
+  #resumeCount = 0;
   readonly #job: Pick<Job, "step" | "all" | "resumes">;
 
   constructor(job: Pick<Job, "step" | "all" | "resumes">) {
@@ -32,10 +34,11 @@ export class SampleRecovery {
 
   record(retriable: RetriableSample): void {
     if (needsRetry(retriable.sample))
-      this.#failedSamples.push({ ...retriable, resumes: this.#resumes, batch: this.#batchCount });
+      this.#failedSamples.push({ ...retriable, resumeCount: this.#resumeCount, minibatch: this.#minibatchCount });
   }
 
-  async finishBatch(samples: Sample[]): Promise<void> {
+  /** Retries the failed samples if the job has been resumed, and fails the job if too many in a row have failed. */
+  async finishMinibatch(samples: Sample[]): Promise<void> {
     this.#failureStreak.push(
       ...samples.filter((sample) => sample.phase !== "baseline" && (needsRetry(sample) || !sample.failure)),
     );
@@ -47,31 +50,31 @@ export class SampleRecovery {
       const isJudgeFailure = lastFailed.output !== null;
       const cause = `The ${isJudgeFailure ? "judge" : "model that runs the skill"} failed on ${this.#failureStreak.length} samples in a row, so the run stopped. ${lastFailed.failure?.message} Resuming makes those calls again.`;
       await failUntilResumed(this.#job, `failing:${++this.#stepCount}`, new Problem("model_failed", cause));
-      // A pending change may be the reason why the model that runs the skill refuses. Reset the streak, so that the
-      // search can continue and discard that change.
+      // The model that runs the skill may be refusing because of a change that is still being tested. Reset the streak,
+      // so that the search can continue and discard that change.
       if (!isJudgeFailure) this.#failureStreak = [];
     }
-    this.#failedSamples = this.#failedSamples.filter(({ batch }) => batch === this.#batchCount);
-    this.#batchCount += 1;
+    this.#failedSamples = this.#failedSamples.filter(({ minibatch }) => minibatch === this.#minibatchCount);
+    this.#minibatchCount += 1;
   }
 
   async #retryIfResumed(): Promise<void> {
-    const resumes = await this.#job.step(`resumes:${++this.#stepCount}`, () => this.#job.resumes);
-    this.#resumes = resumes;
-    const dueForRetry = this.#failedSamples.filter((entry) => entry.resumes < resumes);
+    const resumeCount = await this.#job.step(`resumes:${++this.#stepCount}`, () => this.#job.resumes);
+    this.#resumeCount = resumeCount;
+    const dueForRetry = this.#failedSamples.filter((entry) => entry.resumeCount < resumeCount);
     // Stored journals have "retake" in this step key, so it must not change.
-    const retried = await this.#job.all(dueForRetry.map(({ retry }) => retry(`:retake:${resumes}`)));
+    const retried = await this.#job.all(dueForRetry.map(({ retry }) => retry(`:retake:${resumeCount}`)));
     for (const [index, entry] of dueForRetry.entries()) {
       Object.assign(entry.sample, retried[index]);
-      entry.resumes = resumes;
+      entry.resumeCount = resumeCount;
     }
     this.#failedSamples = this.#failedSamples.filter(({ sample }) => needsRetry(sample));
   }
 }
 
 /**
- * Whether a sample needs a retry. A sample whose output was truncated is not retried, since the truncation raises the
- * token limit for later samples.
+ * A sample whose output was truncated or timed out (the stored failure kind `cut`) is not retried. Instead, a
+ * truncation raises the token limit for later samples.
  */
 function needsRetry({ failure, output }: Sample): boolean {
   return failure !== null && failure.kind !== "over_budget" && !(failure.kind === "cut" && output === null);

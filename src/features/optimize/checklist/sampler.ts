@@ -1,3 +1,5 @@
+// Takes an optimiser run's samples: runs a text of the skill on a case, and scores the output against the checklist.
+
 import type { AgentDelegate } from "../../../evals/agent.ts";
 import type { Case } from "../../../evals/cases.ts";
 import { checksFor, scoreOf } from "../../../evals/checklist.ts";
@@ -21,7 +23,7 @@ const OUTPUT_TOKENS = { initial: 2048, min: 1024, max: MAX_REPLY_TOKENS };
 /** Models do not cache prompts much shorter than this many characters. */
 const MIN_CACHEABLE_LENGTH = 2000;
 const SAMPLES_IN_COST_AVERAGE = 24;
-/** Replaces a cost of zero, to avoid division by zero. */
+/** The cost assumed for a sample from a free model, to avoid division by zero. */
 const FREE_SAMPLE_USD = 1e-9;
 
 export interface SampleRequest {
@@ -32,9 +34,10 @@ export interface SampleRequest {
   patchIds: string[];
 }
 
-/** A system prompt. `stablePrefix` is its longest prefix that stays the same when changes append lines. */
+/** A system prompt, split into blocks at its cache breakpoints. */
 interface CachedPrompt {
   blocks: TextBlock[];
+  /** The longest prefix of the prompt that stays the same when changes append lines. */
   stablePrefix: string;
 }
 
@@ -46,17 +49,17 @@ export interface SamplerAgent {
   maxRuns?: number | null;
 }
 
-/** The maximum number of runs for an agent that reports no cost. */
-const DEFAULT_MAX_RUNS = 200;
+/** The budget cannot limit an agent that reports no cost, so by default it runs the skill at most this many times. */
+const DEFAULT_MAX_AGENT_RUNS = 200;
 
-/** Runs versions of the skill on cases, and scores the outputs. */
+/** Takes samples in concurrent minibatches, and tracks what they cost. */
 export class Sampler {
   readonly samples: Sample[] = [];
   #longestOutputTokens = 0;
-  #raisedRunLimit = 0;
+  #raisedAgentRunLimit = 0;
   #cachedPrefixes = new Set<string>();
   #lastRequest: ModelRequest | null = null;
-  /** The executions whose judge failed, by sample number. */
+  /** The outputs for which the call to the judge failed, by sample number. A retry reuses them. */
   readonly #unjudgedExecutions = new Map<number, ModelResult<Execution>>();
   readonly #job: SamplerJob;
   readonly #state: SearchState;
@@ -108,10 +111,10 @@ export class Sampler {
    * Returns `budget` unchanged, unless the agent would reach its run limit before the money runs out. In that case the
    * `Usd` fields of the result count agent runs instead of dollars.
    */
-  withinRunLimit(budget: BudgetState): BudgetState {
-    const runsLeft = this.#maxRuns - this.samples.length;
+  applyAgentRunLimit(budget: BudgetState): BudgetState {
+    const runsLeft = this.#agentRunLimit - this.samples.length;
     return runsLeft < budget.remainingUsd / budget.sampleUsd
-      ? { budgetUsd: this.#maxRuns, remainingUsd: runsLeft, sampleUsd: 1 }
+      ? { budgetUsd: this.#agentRunLimit, remainingUsd: runsLeft, sampleUsd: 1 }
       : budget;
   }
 
@@ -121,26 +124,27 @@ export class Sampler {
 
   /** False for a free model, and for an agent that has a run limit. */
   get isLimitedByCost(): boolean {
-    return !this.isFree && this.#maxRuns === Number.POSITIVE_INFINITY;
+    return !this.isFree && this.#agentRunLimit === Number.POSITIVE_INFINITY;
   }
 
   /** Raises an agent's run limit enough to allow `count` more samples. */
-  allowMoreRuns(count: number): void {
-    this.#raisedRunLimit = this.samples.length + count;
+  allowMoreAgentRuns(count: number): void {
+    this.#raisedAgentRunLimit = this.samples.length + count;
   }
 
-  get #maxRuns(): number {
+  get #agentRunLimit(): number {
     const agent = this.#agent;
     const limit =
-      agent?.maxRuns ?? (agent && !agent.delegate.reportsCost ? DEFAULT_MAX_RUNS : Number.POSITIVE_INFINITY);
-    return Math.max(limit, this.#raisedRunLimit);
+      agent?.maxRuns ?? (agent && !agent.delegate.reportsCost ? DEFAULT_MAX_AGENT_RUNS : Number.POSITIVE_INFINITY);
+    return Math.max(limit, this.#raisedAgentRunLimit);
   }
 
   async take(requests: SampleRequest[]): Promise<Sample[]> {
     const firstNumber = this.samples.length + 1;
     const prompts = this.#buildCachedPrompts(requests);
-    // A prompt cache entry is readable only after a response has started, so one call for each new entry goes first.
-    const tasks = requests.map((request, index) => {
+    // A prompt cache entry is readable only after a response has started. So the calls that write a new entry are made
+    // first, and the other calls wait for them.
+    const plannedSamples = requests.map((request, index) => {
       const { blocks, stablePrefix } = prompts[index] as CachedPrompt;
       const needsCacheWrite = stablePrefix.length >= MIN_CACHEABLE_LENGTH && !this.#cachedPrefixes.has(stablePrefix);
       this.#cachedPrefixes.add(stablePrefix);
@@ -150,39 +154,42 @@ export class Sampler {
       };
     });
 
-    const batch: Sample[] = [];
-    for (const group of [tasks.filter(({ goesFirst }) => goesFirst), tasks.filter(({ goesFirst }) => !goesFirst)]) {
+    const minibatch: Sample[] = [];
+    for (const group of [
+      plannedSamples.filter(({ goesFirst }) => goesFirst),
+      plannedSamples.filter(({ goesFirst }) => !goesFirst),
+    ]) {
       const samples = await this.#job.all(group.map(({ run }) => run()));
       this.#longestOutputTokens = Math.max(
         this.#longestOutputTokens,
         ...samples.map(({ usages }) => usages[0]?.output_tokens ?? 0),
       );
-      batch.push(...samples);
+      minibatch.push(...samples);
     }
-    this.samples.push(...batch.sort((a, b) => a.number - b.number));
-    await this.#recovery?.finishBatch(batch);
-    return batch;
+    this.samples.push(...minibatch.sort((a, b) => a.number - b.number));
+    await this.#recovery?.finishMinibatch(minibatch);
+    return minibatch;
   }
 
-  /** Sets cache breakpoints after the batch's common prefix, and after each prefix from `SearchState.cachePrefixes`. */
+  /** Sets a cache breakpoint after the requests' common prefix, and after each one of `SearchState.cachePrefixes`. */
   #buildCachedPrompts(requests: SampleRequest[]): CachedPrompt[] {
     const systemPromptFor = (content: string, { testCase }: SampleRequest): string =>
       buildSystemPrompt(content, testCase, this.#evals.files);
     const prompts = requests.map((request) => systemPromptFor(request.content, request));
     const prefixes = new Map<string, string>();
     // Placeholders are filled for each case, so a prefix ends at the first line that differs between cases.
-    const sharedPrefixOf = (text: string): string => {
+    const caseIndependentPrefixOf = (text: string): string => {
       if (!prefixes.has(text))
         prefixes.set(text, commonLinePrefix(requests.map((request) => systemPromptFor(text, request))));
       return prefixes.get(text) as string;
     };
-    const batchPrefix = commonLinePrefix([sharedPrefixOf(this.#state.original), ...prompts]);
+    const commonPrefix = commonLinePrefix([caseIndependentPrefixOf(this.#state.original), ...prompts]);
     return requests.map(({ patchIds }, index) => {
       const prompt = prompts[index] as string;
       const textPrefixes = this.#state
         .cachePrefixes(patchIds)
-        .map((text) => commonLinePrefix([sharedPrefixOf(text), prompt]));
-      return { blocks: cachedBlocks(prompt, [batchPrefix, ...textPrefixes]), stablePrefix: textPrefixes[0] as string };
+        .map((text) => commonLinePrefix([caseIndependentPrefixOf(text), prompt]));
+      return { blocks: cachedBlocks(prompt, [commonPrefix, ...textPrefixes]), stablePrefix: textPrefixes[0] as string };
     });
   }
 
@@ -202,8 +209,8 @@ export class Sampler {
     suffix: string,
   ): Promise<ModelResult<Execution>> {
     const key = `execute:${number}${suffix}`;
-    if (number > this.#maxRuns)
-      return failed({ kind: "over_budget", message: `The limit of ${this.#maxRuns} runs has been reached.` });
+    if (number > this.#agentRunLimit)
+      return failed({ kind: "over_budget", message: `The limit of ${this.#agentRunLimit} runs has been reached.` });
     if (this.#agent)
       return this.#agent.delegate.execute(
         key,
@@ -264,7 +271,7 @@ export function cachedBlocks(system: string, prefixes: string[]): TextBlock[] {
   const blocks: TextBlock[] = [];
   let offset = 0;
   for (const prefix of prefixes) {
-    // The API rejects a block that is only white space, and dropping one would change the text.
+    // The model's API rejects a block that is only white space, and dropping such a block would change the prompt.
     const isValidSplit = system.slice(offset, prefix.length).trim() !== "" && /^$|\S/.test(system.slice(prefix.length));
     if (!isValidSplit || system.slice(0, prefix.length) !== prefix) continue;
     blocks.push({ text: system.slice(offset, prefix.length), cache: true });

@@ -1,4 +1,4 @@
-// Samples, and the choice of which cases to sample.
+// The type of an optimiser run's samples, and the choice of which cases to sample.
 
 import type { Case } from "../../../evals/cases.ts";
 import type { CheckResult } from "../../../evals/checklist.ts";
@@ -6,18 +6,22 @@ import { type Random, seededRandom, shuffled, sortedBy } from "../../../lib/stat
 import { mean } from "../../../lib/stats/summary.ts";
 import type { ModelFailure, Usage } from "../../../platform/llm/request.ts";
 
+/** The stage of the run. The final test has two phases, for the original text and for the best text. */
 export type SamplePhase = "baseline" | "search" | "test_original" | "test_best";
 
 /** A check's result. `share` is the check's normalised weight in the sample's score. A guard's share is 0. */
 export type WeightedResult = CheckResult & { guard: boolean; share: number };
 
-/** One judged output of one version of the skill on one case. */
+/** One judged output, from running one text of the skill on one case. */
 export interface Sample {
   number: number;
   phase: SamplePhase;
   caseId: string;
   input: string;
-  /** The id of each patch in the prompt, as `<round>.<revision>`, such as `3.0`. */
+  /**
+   * The patches that were applied to the original text. A patch is one revision of a round's change, and its id is
+   * `<round>.<revision>`, such as `3.0`.
+   */
   patchIds: string[];
   output: string | null;
   results: WeightedResult[];
@@ -33,17 +37,17 @@ export function isScored(sample: Sample): sample is ScoredSample {
   return sample.score !== null;
 }
 
-const EXPECTATIONS_GROUP = "expectations#";
+const POOLED_EXPECTATIONS_ID = "expectations#";
 
 /**
  * The id under which a check is analysed. A case's expectations and its own checks (ids such as `case-id#2`) differ
  * between cases, so they are pooled as one check.
  */
-export function checkGroup(checkId: string): string {
-  return checkId.includes("#") ? EXPECTATIONS_GROUP : checkId;
+export function pooledCheckId(checkId: string): string {
+  return checkId.includes("#") ? POOLED_EXPECTATIONS_ID : checkId;
 }
 
-/** Whether the prompt that produced the sample included these patches and no others. */
+/** Whether the text that produced the sample included these patches and no others. */
 export function includesExactly(sample: Sample, patchIds: string[]): boolean {
   return sample.patchIds.length === patchIds.length && includesAll(sample, patchIds);
 }
@@ -62,7 +66,7 @@ const MIN_HELD_OUT = 4;
 
 /** The search starts with `initial` cases, and adds one after every `samplesPerAddedCase` samples. */
 const ACTIVE_CASES = { initial: 24, samplesPerAddedCase: 5 };
-/** How many of a case's latest samples are averaged to give its recent loss. */
+/** A case's recent loss (1 minus the score) is averaged over this many of its latest samples. */
 const RECENT_SAMPLES_PER_CASE = 4;
 
 /** Splits off the held-out cases. The split depends only on the ids, so every run holds out the same cases. */
@@ -97,8 +101,8 @@ export class CaseSampler {
   }
 
   /**
-   * Draws up to half of the cases from those that failed recently, weighted by squared loss, because a case that always
-   * passes cannot show a gain.
+   * Draws up to half of the `count` cases from those that failed recently, weighted by squared loss, because a case
+   * that always passes cannot show a gain. The rest come from `sample`.
    */
   sampleFailing(count: number, samples: ScoredSample[]): Case[] {
     const byCase = Map.groupBy(samples, ({ caseId }) => caseId);
@@ -112,7 +116,7 @@ export class CaseSampler {
   }
 }
 
-/** A failed guard counts as the maximum loss, so its case is resampled until the responsible change is found. */
+/** A failed guard counts as the maximum loss, so its case is resampled until the change that broke it is found. */
 function sampleLoss(sample: ScoredSample): number {
   return failsGuard(sample) ? 1 : 1 - sample.score;
 }

@@ -1,3 +1,6 @@
+// The optimiser's `Scorer` for a checklist. It chooses which samples to take within the budget, for the baseline, the
+// search and the final test. In the final test, a pair is one sample of the original text and one of the best text.
+
 import type { Case } from "../../../evals/cases.ts";
 import { checksFor } from "../../../evals/checklist.ts";
 import type { Evals } from "../../../evals/store.ts";
@@ -15,8 +18,8 @@ import type { GuardViolation, RunBudget, Scorer, SearchStopReason } from "../sea
 import { bundledListItems, openRemovalRound, type SearchState } from "../search/state.ts";
 import {
   allocateBudget,
-  BATCH_SIZE,
   extraPairsWithin,
+  MINIBATCH_SIZE,
   maxTestPairs,
   priceMoreSamples,
   type SampleBudget,
@@ -28,12 +31,10 @@ import type { SampleRecovery } from "./recovery.ts";
 import { Sampler, type SamplerAgent, type SamplerJob } from "./sampler.ts";
 import { CaseSampler, includesAll, isScored, type Sample, splitCases } from "./samples.ts";
 
-/** The minimum number of affordable samples for each activity to be worth starting. */
-const MIN_SAMPLES_FOR = { measuring: 2, new_changes: 2 * BATCH_SIZE };
-/**
- * How many samples to wait before testing the best text alone again, after such a test has missed the target score.
- */
-const RECHECK_AFTER_SAMPLES = 4 * BATCH_SIZE;
+/** The budget must cover this many samples to go on measuring, or to ask the editor for new changes. */
+const MIN_SAMPLES_FOR = { measuring: 2, new_changes: 2 * MINIBATCH_SIZE };
+/** After the best text misses the target score, this many samples are taken before that text is measured again. */
+const RECHECK_AFTER_SAMPLES = 4 * MINIBATCH_SIZE;
 const FLOAT_TOLERANCE = 1e-9;
 
 export interface ChecklistScorerContext {
@@ -50,7 +51,7 @@ export interface ChecklistScorerContext {
   onFirstSample?(sample: Sample, worstCaseCallUsd: number): Promise<void>;
 }
 
-/** Scores texts by executing them on cases and applying a checklist to the outputs. */
+/** Scores texts by running them on cases and applying a checklist to the outputs. */
 export class ChecklistScorer implements Scorer {
   readonly goal: string;
   readonly sampler: Sampler;
@@ -96,7 +97,7 @@ export class ChecklistScorer implements Scorer {
   }
 
   failures(): Record<string, string> | null {
-    if (this.#mayBeAtTarget()) return null;
+    if (this.#mayHaveReachedTarget()) return null;
     return unaddressedFailures(
       this.#experiment.scoredSamples,
       this.#context.state,
@@ -111,31 +112,33 @@ export class ChecklistScorer implements Scorer {
 
   async advance(): Promise<GuardViolation[]> {
     const { state } = this.#context;
-    if (state.pending.length > 0 && !this.#mayBeAtTarget()) return this.#evaluatePending();
+    if (state.pending.length > 0 && !this.#mayHaveReachedTarget()) return this.#evaluatePending();
     const samples = await this.#experiment.sampleExactText(
       state.kept,
-      this.#caseSampler.sample(this.#batchSize),
+      this.#caseSampler.sample(this.#minibatchSize),
       "search",
     );
     if (this.#updateTargetStreak(samples) === null) state.streaks.skipped += 1;
     return [];
   }
 
+  /** Ends the search: decides the pending changes, and prunes the kept changes and lines that are not needed. */
   async finalize(reason: SearchStopReason): Promise<void> {
     const { state, limits } = this.#context;
     const discardViolations = (violations: GuardViolation[]): void => {
       for (const { round, feedback } of violations) state.decide(round, "breaks_guard", feedback);
     };
     if (reason === "target_reached") for (const round of state.pending) state.decide(round, "unfinished");
-    const affordableSamples = (): number => Math.min(BATCH_SIZE, this.#sampleBudget.samples);
-    await this.#experiment.auditGuards(this.#searchCases, affordableSamples);
+    const affordableSamples = (): number => Math.min(MINIBATCH_SIZE, this.#sampleBudget.samples);
+    await this.#experiment.resampleGuardFailures(this.#searchCases, affordableSamples);
     discardViolations(await this.#experiment.applyDecisions(this.#thresholds({ isFinal: true })));
 
     await this.#experiment.ablate(this.#searchCases, affordableSamples);
-    const removalCandidates = bundledListItems(state).slice(0, limits.rounds - state.rounds.length);
+    // List items that one change added together were never measured separately, so try removing each one.
+    const linesToTryRemoving = bundledListItems(state).slice(0, limits.rounds - state.rounds.length);
     for (;;) {
       const line =
-        state.pending.length < limits.changes_at_once && this.canAfford("new_changes") && removalCandidates.shift();
+        state.pending.length < limits.changes_at_once && this.canAfford("new_changes") && linesToTryRemoving.shift();
       if (line) openRemovalRound(state, line);
       else if (state.pending.length > 0 && this.canAfford("measuring"))
         discardViolations(await this.#evaluatePending());
@@ -150,18 +153,18 @@ export class ChecklistScorer implements Scorer {
     return analyzeFinalTest(testSamples, this.#testCases.basis);
   }
 
-  async extendFinalTest(extraUsd: number, extensions: number): Promise<FinalTest> {
+  async extendFinalTest(extraUsd: number, extensionCount: number): Promise<FinalTest> {
     const { job, state } = this.#context;
     const testSamples = this.#testSamples.get(state.best) ?? [];
     const limitUsd = job.spent() + extraUsd;
     // If cost does not limit the number of samples, an extension at most doubles the test.
     const { sampler } = this;
     const maxPairs = sampler.isLimitedByCost ? Number.POSITIVE_INFINITY : testSamples.length / 2;
-    sampler.allowMoreRuns(testSamples.length);
+    sampler.allowMoreAgentRuns(testSamples.length);
     await this.#addTestPairs(testSamples, () =>
       sampler.isFree ? maxPairs : Math.min(maxPairs, extraPairsWithin(limitUsd - job.spent(), sampler)),
     );
-    return analyzeFinalTest(testSamples, this.#testCases.basis, extensions);
+    return analyzeFinalTest(testSamples, this.#testCases.basis, extensionCount);
   }
 
   extensionCost(): ExtensionCost | null {
@@ -174,19 +177,21 @@ export class ChecklistScorer implements Scorer {
     const { job } = this.#context;
     const { sampleUsd, samples } = this.sampler;
     const { reservedPairs } = this.#sampleBudget;
-    const unitCostsUsd = { sample: sampleUsd, edit: Math.max(0, job.spent() - sampleUsd * samples.length) };
+    const unitCostsUsd = { sample: sampleUsd, editorCall: Math.max(0, job.spent() - sampleUsd * samples.length) };
     return {
       ...forecastChecklistCost(fullRunLimits, maxTestPairs(this.#testCases.cases.length), unitCostsUsd),
       detectable_gain: detectableGain(this.#experiment.scoredSamples, reservedPairs, this.#testCases),
     };
   }
 
-  /** Runs in batches and rechecks the budget, because the best text's samples may cost more than the search's did. */
+  /** Rechecks the budget after each minibatch, because the best text's samples may cost more than the search's did. */
   async #addTestPairs(testSamples: Sample[], affordablePairs: () => number): Promise<void> {
     const pairs = { taken: testSamples.length / 2, wanted: affordablePairs() };
     const requests = finalTestRequests(pairs, this.#testCases, this.#context.state);
     while (requests.length > 0 && affordablePairs() > 0)
-      testSamples.push(...(await this.sampler.take(requests.splice(0, 2 * Math.min(BATCH_SIZE, affordablePairs())))));
+      testSamples.push(
+        ...(await this.sampler.take(requests.splice(0, 2 * Math.min(MINIBATCH_SIZE, affordablePairs())))),
+      );
   }
 
   /**
@@ -196,7 +201,7 @@ export class ChecklistScorer implements Scorer {
   async #sampleOriginal(): Promise<Sample[]> {
     for (;;) {
       const tokenLimit = this.sampler.maxTokens;
-      const cases = this.#caseSampler.sample(BATCH_SIZE);
+      const cases = this.#caseSampler.sample(MINIBATCH_SIZE);
       // The run's first sample is taken alone, so that `onFirstSample` can check its cost.
       const samples = await this.#experiment.sampleExactText(
         [],
@@ -212,14 +217,17 @@ export class ChecklistScorer implements Scorer {
 
   async #evaluatePending(): Promise<GuardViolation[]> {
     await this.#experiment.sampleRandomSubsets(
-      this.#caseSampler.sampleFailing(this.#batchSize, this.#experiment.scoredSamples),
+      this.#caseSampler.sampleFailing(this.#minibatchSize, this.#experiment.scoredSamples),
     );
     const violations = await this.#experiment.applyDecisions(this.#thresholds({ isFinal: false }));
     this.#neededPairs = pairsToDetect(this.#experiment.expectedGain, this.#experiment.scoredSamples, this.#testCases);
     return violations;
   }
 
-  /** Records whether a fresh batch of the best text's samples reached the target score. Returns their mean score. */
+  /**
+   * Counts how many minibatches of the best text in a row have reached the target score. Returns the mean score of
+   * these samples, or null if none was scored.
+   */
   #updateTargetStreak(samples: Sample[]): number | null {
     const { streaks, best } = this.#context.state;
     const scores = samples.filter(isScored).map(({ score }) => score);
@@ -228,15 +236,15 @@ export class ChecklistScorer implements Scorer {
     return scores.length > 0 ? mean(scores) : null;
   }
 
-  /** Whether the best text may have reached the target score, and so is worth measuring without the pending changes. */
-  #mayBeAtTarget(): boolean {
+  /** Whether the best text may have reached the target score, and so is worth measuring without pending changes. */
+  #mayHaveReachedTarget(): boolean {
     const { streaks, best, kept } = this.#context.state;
     if (streaks.atTarget > 0) return true;
     const { text, atSample } = this.#lastTargetMiss;
     if (text === best && this.sampler.samples.length < atSample + RECHECK_AFTER_SAMPLES) return false;
     const recent = this.#experiment.scoredSamples
       .filter((sample) => includesAll(sample, kept.map(patchId)))
-      .slice(-BATCH_SIZE);
+      .slice(-MINIBATCH_SIZE);
     return this.#reachesTarget(recent.map(({ score }) => score));
   }
 
@@ -251,8 +259,8 @@ export class ChecklistScorer implements Scorer {
     return { minDelta: limits.min_delta, strictness, samplesPerRound: Math.max(1, samples) / remainingRounds, isFinal };
   }
 
-  get #batchSize(): number {
-    return clamp(this.#sampleBudget.samples, 1, BATCH_SIZE);
+  get #minibatchSize(): number {
+    return clamp(this.#sampleBudget.samples, 1, MINIBATCH_SIZE);
   }
 
   get #sampleBudget(): SampleBudget {
@@ -260,7 +268,7 @@ export class ChecklistScorer implements Scorer {
     const { sampleUsd, worstCaseCallUsd } = this.sampler;
     const remainingUsd = budget.budgetUsd - job.spent() - worstCaseCallUsd;
     return allocateBudget(
-      this.sampler.withinRunLimit({ budgetUsd: budget.budgetUsd, remainingUsd, sampleUsd }),
+      this.sampler.applyAgentRunLimit({ budgetUsd: budget.budgetUsd, remainingUsd, sampleUsd }),
       limits,
       {
         cases: this.#testCases.cases.length,
