@@ -1,3 +1,5 @@
+// The Worker's entry point: its HTTP, email and cron handlers, and its Durable Object classes.
+
 import { DurableObject } from "cloudflare:workers";
 import { app } from "./api/app.ts";
 import { DraftWriter, type DraftWriterRpc, type WriteDraftRequest } from "./drafts/generate.ts";
@@ -21,8 +23,9 @@ import {
 import { Runner } from "./platform/jobs/runner.ts";
 
 /**
- * The Durable Object that runs jobs. There is one instance per skill, and one for each job that does not run in a
- * skill's instance. A few more instances write generated drafts, and one serves backup downloads.
+ * The Durable Object that runs jobs. Each skill has an instance, which also stores the skill's champion. A job runs
+ * either in its skill's instance or in one of its own. A few more instances generate drafts, and one serves backup
+ * downloads. The RPC methods are documented in the interfaces that this class implements.
  */
 export class JobObject
   extends DurableObject<Env>
@@ -81,7 +84,7 @@ export class JobObject
   }
 
   async isIdle(): Promise<boolean> {
-    // Reading the champion also flushes its unsaved history to D1.
+    // Reading the champion's state has a side effect: it flushes any unsaved champion history to D1.
     await this.readChampionState();
     return this.#runner.isIdle;
   }
@@ -103,12 +106,12 @@ export class JobObject
     return this.#writer.writeDraft(request, onText);
   }
 
-  /** An instance either runs jobs or writes drafts, so the runner and the writer never both set its single alarm. */
+  /** An instance either runs jobs or writes drafts, so the runner and the writer never compete for its one alarm. */
   override async alarm(): Promise<void> {
     await Promise.all([this.#runner.alarm(), this.#writer.alarm()]);
   }
 
-  /** Call this before a write. It copies the Durable Object's state for any backup export in progress. */
+  /** Copy-on-write for backups: call this before a write, so that any export in progress keeps the earlier state. */
   #preserveState(): Promise<void> {
     return this.#snapshots.preserve(this.#services.db).catch(rethrowSafely);
   }

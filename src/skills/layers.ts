@@ -26,13 +26,16 @@ export function layerTitle({ skill, layer }: { skill: string; layer: string | nu
   return layer ? `${skill} (layer of ${layer})` : skill;
 }
 
-/** A range query that can use the index: "A" is the character after "@", so it matches exactly the skill's layers. */
+/**
+ * Matches the name of a skill or of any of its layers. It uses a range, so that SQLite can use the index: "A" is the
+ * character after "@".
+ */
 export function isSkillOrLayer(name: Column | SQL, skill: string): SQL {
   return sql`(${name} = ${skill} or (${name} > ${`${skill}@`} and ${name} < ${`${skill}A`}))`;
 }
 
 export interface LiveLayer {
-  /** Null for the skill itself. */
+  /** The layer's author, or null for the skill itself. */
   layer: string | null;
   version: number;
   content: string;
@@ -54,8 +57,8 @@ export async function findLiveLayers({ db }: Services, skill: string): Promise<L
 }
 
 /**
- * The stored stance (structured meaning) of each mined rule, keyed by rule text. Rules that a reviewer reworded are
- * left out. `name` is the name of a skill or a layer.
+ * The stored stance of each rule that the miner found, keyed by rule text. A stance is a structured form of what a rule
+ * requires or forbids. Rules that a reviewer reworded are left out. `name` is the name of a skill or a layer.
  */
 export async function findStances({ db }: Services, name: string): Promise<Map<string, Stance>> {
   const { skill, layer } = splitLayerName(name);
@@ -80,8 +83,8 @@ export async function findStances({ db }: Services, name: string): Promise<Map<s
 }
 
 /**
- * The results of `withLayer`, keyed by the layer's text and the team prompt. The outer key is the layer's map of
- * stances, so entries are freed when the layer is evicted from the cache of live prompts.
+ * Memoises `withLayer`. The outer key is the layer's map of stances, so entries are freed when live-prompt.ts evicts
+ * the layer from its cache. The inner key is the layer's text plus the team prompt.
  */
 const promptCache = new WeakMap<Map<string, Stance>, Map<string, string>>();
 
@@ -91,12 +94,12 @@ export function withLayer(teamPrompt: string, layerText: string, stances: Map<st
   promptCache.set(stances, promptsByText);
   const key = `${layerText}\0${teamPrompt}`;
   const combined =
-    promptsByText.get(key) ?? `${removeOverridden(teamPrompt, layerText, stances).trimEnd()}\n\n${layerText}`;
+    promptsByText.get(key) ?? `${removeOverriddenLines(teamPrompt, layerText, stances).trimEnd()}\n\n${layerText}`;
   promptsByText.set(key, combined);
   return combined;
 }
 
-function removeOverridden(teamPrompt: string, layerText: string, stances: Map<string, Stance>): string {
+function removeOverriddenLines(teamPrompt: string, layerText: string, stances: Map<string, Stance>): string {
   // A conditional rule overrides nothing, because the team's line still applies in other contexts.
   const rules = learnedRules(layerText).filter(({ text }) => !splitCondition(text).condition);
   let prompt = teamPrompt;

@@ -22,24 +22,25 @@ export function learnedRules(content: string): { text: string; date: string }[] 
 /** Adds a line for the rule, and the section heading if it is missing. All other bytes are preserved. */
 export function addLearnedRule(content: string, rule: string, options: { date: string; language: string }): string {
   const { head, body } = splitSkill(content);
-  const { lines, unclosed } = scanLines(body);
+  const { lines, unclosed: missingCloser } = scanLines(body);
   const eol = lineEndOf(content);
   const text = withDateStamp(rule.replace(/[\s\u0085]+/g, " ").trim(), options.date);
   const insertion = findInsertionPoint(lines);
   if (insertion) {
-    const item = LIST_ITEM.exec(insertion.template.text);
+    const item = LIST_ITEM.exec(insertion.referenceLine.text);
     const prefix = item
-      ? nextMarker(item)
-      : parseRuleLine(insertion.template)
+      ? nextListMarker(item)
+      : parseRuleLine(insertion.referenceLine)
         ? ""
         : `${eol}${commonListMarker(lines)} `;
     return head + body.slice(0, insertion.end) + eol + prefix + text + body.slice(insertion.end);
   }
   const title = HEADING_BY_LANGUAGE.get(primaryLanguage(options.language)) ?? HEADING_BY_LANGUAGE.get("en");
+  // Before the heading: end the file's last line, close any open code fence or comment, and leave a blank line.
   const addedLines = [
     ...(/^\uFEFF?$|[\r\n]$/.test(content.slice(-2)) ? [] : [""]),
-    ...(unclosed ? [unclosed] : []),
-    ...(unclosed || (lines.at(-1)?.text ?? head).trim() ? [""] : []),
+    ...(missingCloser ? [missingCloser] : []),
+    ...(missingCloser || (lines.at(-1)?.text ?? head).trim() ? [""] : []),
     `${sectionHeadingMarker(lines)} ${title}`,
     "",
     `${commonListMarker(lines)} ${text}`,
@@ -99,10 +100,11 @@ function parseRuleLine(line: MarkdownLine): { text: string; date: string } | und
 }
 
 /**
- * Where to insert a new rule, and the line whose format it copies. It goes under the "Learned rules" heading or, if
- * that was renamed, in the section with the highest fraction of learned rules.
+ * The offset at which to insert a new rule (`end`), and the line whose list format the rule copies (`referenceLine`).
+ * The rule goes under the "Learned rules" heading. If a person has renamed that heading, the rule goes in the section
+ * with the highest fraction of learned rules.
  */
-function findInsertionPoint(lines: MarkdownLine[]): { template: MarkdownLine; end: number } | undefined {
+function findInsertionPoint(lines: MarkdownLine[]): { referenceLine: MarkdownLine; end: number } | undefined {
   const sections: MarkdownLine[][] = [[]];
   for (const line of lines) {
     if (!line.isInCodeOrComment && HEADING.test(line.text)) sections.push([]);
@@ -116,20 +118,20 @@ function findInsertionPoint(lines: MarkdownLine[]): { template: MarkdownLine; en
       .filter((candidate) => ruleFraction(candidate) > 0)
       .sort((a, b) => ruleFraction(a) - ruleFraction(b))
       .at(-1);
-  const template =
+  const referenceLine =
     section?.findLast(parseRuleLine) ??
     section?.findLast(({ text }) => /^\S/.test(text) && !HORIZONTAL_RULE.test(text)) ??
     section?.[0];
-  if (!template) return undefined;
-  // Lines with a deeper indent continue the template line, so the rule goes after them.
-  const linesBelow = lines.slice(lines.indexOf(template) + 1).filter(({ text }) => text.trim() !== "");
-  const blockEnd = linesBelow.findIndex(({ text }) => text.search(/\S/) <= template.text.search(/\S/));
+  if (!referenceLine) return undefined;
+  // Lines with a deeper indent continue the reference line, so the rule goes after them.
+  const linesBelow = lines.slice(lines.indexOf(referenceLine) + 1).filter(({ text }) => text.trim() !== "");
+  const blockEnd = linesBelow.findIndex(({ text }) => text.search(/\S/) <= referenceLine.text.search(/\S/));
   return {
-    template,
+    referenceLine,
     end: (
       linesBelow
         .slice(0, blockEnd < 0 ? undefined : blockEnd)
-        .findLast(({ isInCodeOrComment }) => !isInCodeOrComment) ?? template
+        .findLast(({ isInCodeOrComment }) => !isInCodeOrComment) ?? referenceLine
     ).end,
   };
 }
@@ -143,7 +145,7 @@ function isLearnedRulesHeading(text: string): boolean {
   return HEADING.test(text) && [...HEADING_BY_LANGUAGE.values()].some((heading) => heading.toLowerCase() === title);
 }
 
-function nextMarker([, indent, marker = "-", space]: RegExpExecArray): string {
+function nextListMarker([, indent, marker = "-", space]: RegExpExecArray): string {
   return indent + marker.replace(/\d+/, (number) => String(Number(number) + 1)) + space;
 }
 
@@ -172,7 +174,7 @@ export const conditionSchema = z.object({ key: z.string(), value: z.string() });
 export type Condition = z.infer<typeof conditionSchema>;
 
 const QUOTED_VALUE = String.raw`("(?:[^"\\\n]|\\.){1,400}")`;
-/** The list marker, the tag's key and its value, as `withCondition` writes them in either language. */
+/** Matches the prefix that `withCondition` writes, in English or Korean. Captures the list marker, key and value. */
 const CONDITION_PREFIX = new RegExp(
   String.raw`^([ \t]*(?:[-*+]|\d+[.)])[ \t]+)?(?:When ([^"\n]{1,200}?) is ${QUOTED_VALUE}|([^"\n]{1,200}?) 값이 ${QUOTED_VALUE}일 때): `,
 );
@@ -209,7 +211,7 @@ export function resolveForContext(text: string, context: Record<string, string>)
   });
 }
 
-/** The text as it applies when this condition is true. */
+/** `resolveForContext` for a context whose only tag is `condition`. */
 export function resolveForCondition(text: string, condition: Condition | null): string {
   return condition ? resolveForContext(text, { [condition.key]: condition.value }) : text;
 }

@@ -1,3 +1,5 @@
+// Reads learnings: the judges' reasons why an output won a match, stored as advice for a skill.
+
 import { getTableColumns } from "drizzle-orm";
 import { oneLine } from "../lib/text/strings.ts";
 import type { Services } from "../platform/config/env.ts";
@@ -19,7 +21,7 @@ export async function listLearnings({ db }: Services, query: PageQuery & { skill
   });
 }
 
-/** What a learning advises, on one line. */
+/** A learning on one line: its general advice (`lesson`) if it has any, or else the judge's reason (`text`). */
 export function adviceOf({ lesson, text }: Pick<Learning, "lesson" | "text">): string {
   return oneLine(lesson ?? text);
 }

@@ -1,3 +1,5 @@
+// Reads and caches what is needed to serve a skill or layer: its live prompt, and both arms of any running trial.
+
 import type { Services } from "../platform/config/env.ts";
 import { TtlCache } from "../platform/db/cache.ts";
 import type { Stance } from "./guidelines/conflicts.ts";
@@ -29,8 +31,8 @@ export async function findLivePrompt(services: Services, name: string): Promise<
   const found = await cache.get(name, async (): Promise<LivePrompt | null> => {
     const live = await findLiveVersion(services, name);
     if (live && splitLayerName(name).layer) return { ...toPrompt(live), stances: await findStances(services, name) };
-    // Read the trial after the version. A manual edit saves its version and ends the trial in one transaction, so this
-    // never returns the new version with the ended trial.
+    // A manual edit saves a version and ends the trial in one transaction. Reading the trial after the version ensures
+    // that the new version is never returned together with the trial that it ended.
     const trial = live && (await findRunningTrial(services, name));
     if (!trial) return live ? toPrompt(live) : null;
     const readArm = async (version: number): Promise<VersionedPrompt> =>

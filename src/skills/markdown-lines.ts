@@ -1,3 +1,5 @@
+// Splits Markdown into lines, and tracks which of them are inside a code fence or an HTML comment.
+
 import { LINE_END } from "../lib/text/strings.ts";
 
 /** One line of a Markdown body. `text` excludes the line ending, and `end` is the offset of that line ending. */
@@ -8,38 +10,39 @@ export interface MarkdownLine {
   isInCodeOrComment: boolean;
 }
 
-/** The indent, the marker and the space after it. */
+/** Captures a list item's indent, its marker and the space after the marker. */
 export const LIST_ITEM = /^([ \t]*)([-*+]|\d{1,9}[.)])([ \t]+)/;
 const FENCE = /^([ \t]*(?:(?:[-*+]|\d{1,9}[.)])[ \t]+)?)(`{3,}|~{3,})/;
 
 interface FenceOrComment {
+  /** The delimiter that closes the block. */
   closer: string;
   indent: number;
   inList: boolean;
 }
 
-/** The lines of a body, and the line that would close a fence or comment still open at its end. */
+/** The lines of `body`. If it ends inside a code fence or comment, `unclosed` is the missing closing delimiter. */
 export function scanLines(body: string): { lines: MarkdownLine[]; unclosed: string | undefined } {
   const lines: MarkdownLine[] = [];
-  let open: FenceOrComment | undefined;
+  let openBlock: FenceOrComment | undefined;
   let inList = false;
   for (const match of body.matchAll(/([^\r\n]*)(?:\r\n|\n|\r|$)/g)) {
     if (match[0] === "") break;
     const text = match[1] ?? "";
     const isUnindented = /^\S/.test(text);
     // A fence inside a list item ends with the item.
-    if (open?.inList && isUnindented) open = undefined;
+    if (openBlock?.inList && isUnindented) openBlock = undefined;
     let isInCodeOrComment = true;
-    if (open) {
-      if (closes(open, text)) open = undefined;
+    if (openBlock) {
+      if (isClosingLine(openBlock, text)) openBlock = undefined;
     } else {
       inList = LIST_ITEM.test(text) || (inList && !isUnindented);
-      open = blockOpenedBy(text, inList);
-      isInCodeOrComment = open !== undefined;
+      openBlock = blockOpenedBy(text, inList);
+      isInCodeOrComment = openBlock !== undefined;
     }
     lines.push({ text, end: match.index + text.length, isInCodeOrComment });
   }
-  return { lines, unclosed: open && " ".repeat(open.indent) + open.closer };
+  return { lines, unclosed: openBlock && " ".repeat(openBlock.indent) + openBlock.closer };
 }
 
 /** The lines that contain instructions: those outside code, comments and `<example>` blocks. */
@@ -52,7 +55,7 @@ export function guidanceLines(body: string): string[] {
   });
 }
 
-/** The line end that most of a file uses. */
+/** The line ending that most of a file uses. */
 export function lineEndOf(content: string): string {
   const ends = Map.groupBy(content.match(LINE_END) ?? [], (end) => end);
   return [...ends].sort((a, b) => b[1].length - a[1].length)[0]?.[0] ?? "\n";
@@ -60,13 +63,13 @@ export function lineEndOf(content: string): string {
 
 function blockOpenedBy(text: string, inList: boolean): FenceOrComment | undefined {
   if (text.trimStart().startsWith("<!--") && !text.includes("-->")) return { closer: "-->", indent: 0, inList: false };
-  const [, before = "", closer] = /^[^`~]*(?:`{3,}[^`]*$|~{3})/.test(text) ? (FENCE.exec(text) ?? []) : [];
-  if (closer === undefined || (!inList && before.length > 3)) return undefined;
-  return { closer, indent: before.length, inList: inList && before.length >= 2 };
+  const [, prefix = "", closer] = /^[^`~]*(?:`{3,}[^`]*$|~{3})/.test(text) ? (FENCE.exec(text) ?? []) : [];
+  if (closer === undefined || (!inList && prefix.length > 3)) return undefined;
+  return { closer, indent: prefix.length, inList: inList && prefix.length >= 2 };
 }
 
-function closes({ closer, indent, inList }: FenceOrComment, text: string): boolean {
+function isClosingLine({ closer, indent, inList }: FenceOrComment, text: string): boolean {
   if (closer === "-->") return text.includes(closer);
-  const mark = text.trim();
-  return mark.startsWith(closer) && /^(?:`+|~+)$/.test(mark) && text.indexOf(mark) < (inList ? indent : 0) + 4;
+  const trimmed = text.trim();
+  return trimmed.startsWith(closer) && /^(?:`+|~+)$/.test(trimmed) && text.indexOf(trimmed) < (inList ? indent : 0) + 4;
 }

@@ -1,4 +1,5 @@
-// The meaning check: a separate model call that a rule written by a model must pass before the gate calls it safe.
+// The meaning check: a separate model call that decides whether a rule changes what a text says. If a model wrote a
+// rule, the gate classifies it as safe only if it passes this check.
 
 import { z } from "zod";
 import { maskContacts } from "../lib/text/mask.ts";
@@ -44,7 +45,7 @@ const SHARED_REQUEST_FIELDS = {
   verdicts: { field: "changes_meaning", count: 1 },
 };
 
-/** The request for a learned rule. `edits` are the masked edits behind it, as "-" and "+" lines. */
+/** The request for a rule that was learned from edits. `edits` holds those edits, masked, as "-" and "+" lines. */
 export function editsMeaningRequest(rule: string, edits: string): Omit<ModelRequest<MeaningReply>, "model"> {
   return {
     ...SHARED_REQUEST_FIELDS,
@@ -54,7 +55,7 @@ export function editsMeaningRequest(rule: string, edits: string): Omit<ModelRequ
   };
 }
 
-/** The request for a rule with no edits behind it. Such a rule has no category yet, so the check also assigns one. */
+/** The request for a rule from the optimiser. Such a rule has no edits and no category, so the check assigns one. */
 export function ruleMeaningRequest(
   rule: string,
 ): Omit<ModelRequest<z.output<typeof replyWithoutEditsSchema>>, "model"> {
@@ -66,7 +67,10 @@ export function ruleMeaningRequest(
   };
 }
 
-/** A rule passes only if the model answers "no" to whether it changes the meaning. */
+/**
+ * Converts the check's result to a `Basis`: the gate's evidence on whether a rule changes meaning. The rule passes only
+ * if the model answers "no".
+ */
 export function basisAfterCheck(result: ModelResult<MeaningReply>): Basis {
   if (!result.ok) return "model_unchecked";
   return result.value.changes_meaning === "no" ? "model_checked" : "model_doubted";

@@ -30,7 +30,7 @@ export async function stableIdInSkill(
   return stableId(prefix, layerName(row?.uid ?? skill, layer), ...parts);
 }
 
-/** Whether this name has no configuration: no evals, files, champion or settings. */
+/** Whether this name has no checklist, cases, attached files, axes or settings. */
 function hasNoConfiguration(name: string): SQL {
   const hasNoRows = [checklists, cases, skillFiles, skillAxes].map(
     (table) => sql`not exists (select 1 from ${table} where ${isSkillOrLayer(table.skill, name)})`,
@@ -44,8 +44,8 @@ function hasNoVersion(name: string, where: SQL = sql`true`): SQL {
 
 /**
  * Whether this name has only drafts and data derived from them, in which case it is probably a misspelling of another
- * skill's name. An automatically learned version counts as derived data, until a person gives it a label or a draft
- * written with that version gets a final.
+ * skill's name. An automatically learned version (`auto_evolve`) counts as derived data, until it has a label, a trial,
+ * or a draft with a final.
  */
 export async function hasOnlyDrafts({ db }: Services, name: string): Promise<boolean> {
   const hasOnlyDerivedData = and(
@@ -76,7 +76,7 @@ export function unregisterUnusedName(db: Db, name: string): Write {
   return db.delete(skills).where(and(eq(skills.name, name), isUnused));
 }
 
-/** Matches the unfinished rename or deletion that involves one of these names. */
+/** Matches a rename or deletion that involves one of these names, and is queued (`requested`) or running (`moving`). */
 export function isRenameOrDeletionOf(names: string[]): SQL | undefined {
   return and(
     inArray(formerNames.status, ["requested", "moving"]),
@@ -100,7 +100,7 @@ export async function requireNoRenameOrDeletion({ db }: Services, name: string):
   if (inProgress) throw renameOrDeletionError(inProgress);
 }
 
-/** A former name can be reused. Once a version is saved under it, it no longer counts as a former name. */
+/** Finds the names that belonged to a renamed or deleted skill. A name stops counting once it has a version again. */
 function findFormerNames({ db }: Services, names: string[]): Promise<FormerName[]> {
   const isReused = exists(
     db.select({ version: versions.version }).from(versions).where(eq(versions.skill, formerNames.name)),

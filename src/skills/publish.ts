@@ -1,3 +1,5 @@
+// Creates new versions of a skill or layer, atomically with any related writes.
+
 import { sql } from "drizzle-orm";
 import { Problem } from "../lib/errors.ts";
 import { timestamp } from "../lib/time.ts";
@@ -22,9 +24,9 @@ export type NextVersion = Pick<Version, "content" | "source" | "author"> & Parti
 export interface PublishPlan {
   /** No version is created if the content equals the live version's. */
   next?: NextVersion;
-  /** Writes that precede the version in the batch. */
+  /** Writes that precede the new version's insert in the D1 batch. */
   writesBefore?: Write[];
-  /** Builds the writes that follow the version in the batch, given the resulting live version number. */
+  /** Builds the writes that follow that insert, given the resulting live version number. */
   writesAfter?: (version: number) => Write[];
   /** How the running trial ends. By default, a new version or a rollback ends it as inconclusive. */
   endTrial?: TrialEnding;
@@ -32,7 +34,7 @@ export interface PublishPlan {
 
 /**
  * The only way to change a skill or layer. It uses optimistic concurrency: `plan` sees the live version, and its writes
- * are committed as one batch. If another writer commits first, the whole batch fails and `plan` runs again.
+ * are committed as one D1 batch. If another writer commits first, the whole batch fails and `plan` runs again.
  */
 export async function publish(
   services: Services,
@@ -63,7 +65,7 @@ export async function publish(
   throw new Problem("write_conflict", `The skill "${skill}" is being changed by too many requests at once. Try again.`);
 }
 
-/** Inserts a unique row, so that only one batch can ever commit the decision `id`. */
+/** A write that makes its D1 batch commit at most once per `id`: a second batch fails with a unique-key violation. */
 export function decideOnce(db: Db, id: string): Write {
   return db.insert(decisions).values({ id, created_at: timestamp() });
 }
@@ -87,7 +89,10 @@ function buildVersion(skill: string, next: NextVersion, live: Version | undefine
   return { ...next, skill, version: (live?.version ?? 0) + 1, reason, job_id, created_at: timestamp() };
 }
 
-/** Fails the batch with a unique-key violation if the skill was renamed or deleted after `live` was read. */
+/**
+ * Fails the batch if this version is gone, because the skill was renamed or deleted after the version was read.
+ * In that case it inserts a duplicate of the skill's row, to cause a unique-key violation.
+ */
 function failIfVersionMissing(db: Db, { skill, version }: Version): Write {
   const isMissing = sql`not exists (select 1 from ${versions} where skill = ${skill} and version = ${version})`;
   return db

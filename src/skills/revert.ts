@@ -8,7 +8,7 @@ import { removeLearnedRule } from "./learned-rules.ts";
 import { lineEndOf } from "./markdown-lines.ts";
 import { splitSkill } from "./skill-file.ts";
 
-/** A patch does not store its position, so this finds it by comparing the skill's text before and after the patch. */
+/** Reverts a patch by its line position, which is found by diffing the texts `before` and `after` the patch. */
 function revertByPosition(content: string, before: string, after: string): string | undefined {
   const { head, body } = splitSkill(content);
   const linesOf = (text: string): string[] => splitLines(splitSkill(text).body);

@@ -20,7 +20,10 @@ import type { Version } from "./versions.ts";
 
 export const MAX_RULE_BYTES = 4096;
 
-/** The rules that have a line of their own in this text. A rule that was merged into another has none. */
+/**
+ * The rules that are in effect (status `standing`) and appear in this text. A rule that was merged into another is in
+ * effect, but does not appear.
+ */
 export function rulesInText(rules: Rule[], layer: string | null, content: string): Rule[] {
   const ruleTexts = new Set(learnedRules(content).map(({ text }) => text));
   const otherText = oneLine([...ruleTexts].reduce((rest, rule) => removeLearnedRule(rest, rule), content));
@@ -36,13 +39,14 @@ export function rulesInText(rules: Rule[], layer: string | null, content: string
 }
 
 /**
- * Finds the rule, and publishes what `plan` returns. `plan` gets the live text and the rule's proposal, if it has one.
+ * Finds the rule whose wording is `text` in the skill or layer `name`, and publishes what `plan` returns. `plan` gets
+ * the live text and the rule's proposal, if it has one.
  */
 async function editRule(
   services: Services,
   name: string,
   text: string,
-  plan: (content: string, origin: Proposal | undefined) => PublishPlan | Promise<PublishPlan>,
+  plan: (content: string, proposal: Proposal | undefined) => PublishPlan | Promise<PublishPlan>,
 ): Promise<Version> {
   const { skill, layer } = splitLayerName(name);
   const published = await publish(services, name, async (live) => {
@@ -54,18 +58,18 @@ async function editRule(
       throw new Problem("edit_conflict", "Nothing was changed, because the live text has no line for this rule.", {
         apiAdvice: `GET /v1/skills/${skill}/rules lists the rules with their exact text and layer.`,
       });
-    const origin = rule.origin ? await requireProposal(services, rule.origin.proposal_id) : undefined;
+    const proposal = rule.origin ? await requireProposal(services, rule.origin.proposal_id) : undefined;
     // Ignore a proposal that was never applied: a person may have typed the same rule into the skill by hand.
-    return plan(content, origin?.version ? origin : undefined);
+    return plan(content, proposal?.version ? proposal : undefined);
   });
   return published as Version;
 }
 
 /** Removes a rule, and restores the lines that it replaced. The rule is not proposed again. */
 export function undoRule(services: Services, name: string, text: string, options: DecisionOptions): Promise<Version> {
-  return editRule(services, name, text, async (liveText, origin) => {
-    const content = origin?.version
-      ? revertChanges(liveText, origin.changes, await textBefore(services, name, origin.version))
+  return editRule(services, name, text, async (liveText, proposal) => {
+    const content = proposal?.version
+      ? revertChanges(liveText, proposal.changes, await textBefore(services, name, proposal.version))
       : removeLearnedRule(liveText, text);
     const { author, reason = null } = options;
     const decision = {
@@ -77,7 +81,7 @@ export function undoRule(services: Services, name: string, text: string, options
     return {
       next: { content, source: "rollback", author, reason: reason ?? "Undid one rule" },
       writesAfter: () =>
-        origin ? [services.db.update(proposals).set(decision).where(eq(proposals.id, origin.id))] : [],
+        proposal ? [services.db.update(proposals).set(decision).where(eq(proposals.id, proposal.id))] : [],
     };
   });
 }
@@ -99,18 +103,21 @@ export function rewordRule(
 ): Promise<Version> {
   const wording = stripRuleMarkup(rawWording);
   if (wording === "") throw new Problem("invalid_input", "The rule would be empty. To remove it, undo it.");
-  return editRule(services, name, text, (liveText, origin) => {
+  return editRule(services, name, text, (liveText, proposal) => {
     const next = {
       content: replaceWording(liveText, text, wording),
       source: "manual",
       author,
       reason: reason ?? "Reworded one rule",
     } as const;
-    if (!origin) return { next };
-    const changes = origin.changes.map((change, index) =>
+    if (!proposal) return { next };
+    const changes = proposal.changes.map((change, index) =>
       index === 0 ? { ...change, new_text: change.new_text.replace(text, () => wording) } : change,
     );
-    const update = { changes, summary: currentSummary({ ...origin, changes }) };
-    return { next, writesAfter: () => [services.db.update(proposals).set(update).where(eq(proposals.id, origin.id))] };
+    const update = { changes, summary: currentSummary({ ...proposal, changes }) };
+    return {
+      next,
+      writesAfter: () => [services.db.update(proposals).set(update).where(eq(proposals.id, proposal.id))],
+    };
   });
 }

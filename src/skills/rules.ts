@@ -1,3 +1,5 @@
+// Lists a skill's rules and their status, from its live text and its proposals.
+
 import { and, eq, isNotNull, sql } from "drizzle-orm";
 import type { Services } from "../platform/config/env.ts";
 import { rowidOf } from "../platform/db/page.ts";
@@ -12,15 +14,20 @@ export interface RuleReview {
   at: string;
   /** How many finals were reviewed. */
   finals: number;
-  /** `broken` counts the drafts that still break the rule, and `mended` counts those of them that people fixed. */
+  /** How many drafts violated the rule. */
   broken: number;
+  /** How many of those violations people fixed. */
   mended: number;
-  /** Finals in which people reversed the rule, and the number of drafts in which they could have. */
+  /** How many drafts followed the rule, but were edited so that the final violates it. */
   undone: number;
+  /** How many drafts followed the rule, and so could have been edited to violate it. */
   undoable: number;
-  /** Set if code cannot test the rule, so a model labelled the drafts. */
+  /** Set if code cannot test the rule, so a model judged which texts follow it. */
   marked_by_model?: true;
-  /** `stale`: people no longer enforce the rule, or it no longer comes up. `undone`: people edit against it. */
+  /**
+   * `stale`: people no longer fix violations, or the rule no longer applies to any draft. `undone`: people's edits
+   * reverse the rule.
+   */
   verdict: "working" | "stale" | "undone" | "too_early";
 }
 
@@ -57,7 +64,7 @@ const NO_ORIGIN = { key: null, merged_keys: [], condition: null, origin: null, h
 
 /**
  * Every rule that a skill and its layers contain, or that was proposed for them. The live text determines the status: a
- * rule that a person deletes counts as rejected, and becomes active again if a rollback restores it.
+ * rule that a person deletes counts as rejected, and is in effect again if a rollback restores it.
  */
 export async function listRules(services: Services, skill: string): Promise<Rule[]> {
   const { db } = services;
@@ -76,13 +83,14 @@ export async function listRules(services: Services, skill: string): Promise<Rule
     findLiveLayers(services, skill),
   ]);
 
-  const ruleKey = (layer: string | null, text: string): string => JSON.stringify([layer, text]);
+  const layerAndTextKey = (layer: string | null, text: string): string => JSON.stringify([layer, text]);
   const proposed = proposalRows.map((row) => {
     const [key, figures, habit, check, merged_keys, mergedRules, erasedCondition] = row.evidenceFields;
     const [change] = row.changes as Change[];
     const text = stripRuleMarkup(change?.new_text ?? "");
     const content = liveLayers.find((live) => live.layer === row.layer)?.content ?? "";
-    // A hand-written line that the proposal reworded has no date stamp, so search for its text.
+    // `learnedRules` finds only lines with a date stamp. A hand-written line that the proposal reworded has none, so
+    // search for its text instead.
     const isRewordedLine =
       change?.kind === "reword" && row.version !== null && presencePredicate(content)({ ...change, new_text: text });
     return {
@@ -91,39 +99,48 @@ export async function listRules(services: Services, skill: string): Promise<Rule
       condition: erasedCondition as Condition | null,
       origin: { proposal_id: row.id, job_id: row.job_id, version: row.version, at: row.decided_at, figures },
       review: row.review as RuleReview | null,
-      isOpen: row.status === "pending" || row.status === "held",
+      isUndecided: row.status === "pending" || row.status === "held",
     };
   });
-  const inFile = liveLayers.flatMap(({ layer, content }) => learnedRules(content).map(({ text }) => ({ layer, text })));
+  const rulesInFile = liveLayers.flatMap(({ layer, content }) =>
+    learnedRules(content).map(({ text }) => ({ layer, text })),
+  );
   const removedFromFile = removed.map((row) => ({ layer: splitLayerName(row.skill).layer, text: row.rule }));
   const activeKeys = new Set(
-    [...inFile, ...proposed.filter(({ isRewordedLine }) => isRewordedLine)].map(({ layer, text }) =>
-      ruleKey(layer, text),
+    [...rulesInFile, ...proposed.filter(({ isRewordedLine }) => isRewordedLine)].map(({ layer, text }) =>
+      layerAndTextKey(layer, text),
     ),
   );
-  // Newest first, since a merged rule may have been merged again.
+  // Rules that were merged into an active rule are active too. Go newest first, because merges can be nested.
   for (const { layer, text, mergedRules } of proposed.toReversed()) {
-    if (activeKeys.has(ruleKey(layer, text))) for (const part of mergedRules) activeKeys.add(ruleKey(layer, part));
+    if (activeKeys.has(layerAndTextKey(layer, text)))
+      for (const mergedText of mergedRules) activeKeys.add(layerAndTextKey(layer, mergedText));
   }
 
   // Two habits may be approved with the same wording. Both keep their entries, so neither is proposed again.
-  const proposedKeys = new Set(proposed.map(({ layer, text }) => ruleKey(layer, text)));
-  const fileRules = new Map([...removedFromFile, ...inFile].map((rule) => [ruleKey(rule.layer, rule.text), rule]));
+  const proposedKeys = new Set(proposed.map(({ layer, text }) => layerAndTextKey(layer, text)));
+  const fileRules = new Map(
+    [...removedFromFile, ...rulesInFile].map((rule) => [layerAndTextKey(rule.layer, rule.text), rule]),
+  );
   const withoutProposal = [...fileRules].flatMap(([key, rule]) =>
-    proposedKeys.has(key) ? [] : { ...rule, ...NO_ORIGIN, isOpen: false, isRewordedLine: false, mergedRules: [] },
+    proposedKeys.has(key) ? [] : { ...rule, ...NO_ORIGIN, isUndecided: false, isRewordedLine: false, mergedRules: [] },
   );
   return [...withoutProposal, ...proposed].map(
-    ({ isOpen, isRewordedLine: _reworded, mergedRules: _merged, ...rule }) => ({
+    ({ isUndecided, isRewordedLine: _reworded, mergedRules: _merged, ...rule }) => ({
       ...rule,
       condition: rule.condition ?? splitCondition(rule.text).condition,
-      status: activeKeys.has(ruleKey(rule.layer, rule.text)) ? "standing" : isOpen ? "pending" : "rejected",
+      status: activeKeys.has(layerAndTextKey(rule.layer, rule.text))
+        ? "standing"
+        : isUndecided
+          ? "pending"
+          : "rejected",
     }),
   );
 }
 
 /**
- * A row of `shared_habits` holds people's wording, and an author or a context tag, so it is deleted once no proposal
- * refers to it.
+ * Deletes the rows of `shared_habits` (habits that were proposed in several skills) that no proposal refers to. They
+ * can hold personal data: people's wording, and an author or a context tag.
  */
 export async function removeOrphanedHabits({ db }: Services): Promise<void> {
   const isOrphaned = sql`not exists (select 1 from ${proposals} where rule_key = shared_habits.key)`;

@@ -1,3 +1,5 @@
+// A skill's settings: their schema and defaults, and how they are read and changed.
+
 import { eq, sql } from "drizzle-orm";
 import { z } from "zod";
 import { timestamp } from "../lib/time.ts";
@@ -24,7 +26,7 @@ const fields = {
   window_days: z.int().min(1).max(3650),
   /** If false, automatic versions go live for everyone without a trial. */
   trials: z.boolean(),
-  /** The maximum length of a trial. */
+  /** The maximum length of a trial, in days. */
   trial_days: z.int().min(1).max(365),
   /** The maximum number of finals in a trial. */
   trial_finals: z.int().min(20).max(5000),

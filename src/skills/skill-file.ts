@@ -1,3 +1,6 @@
+// Parses, validates and creates SKILL.md files: YAML front matter followed by a Markdown body, as defined by the Agent
+// Skills specification.
+
 import { parseDocument, stringify } from "yaml";
 import { normalizeNewlines, splitLines } from "../lib/text/strings.ts";
 
@@ -15,7 +18,7 @@ const BYTES_PER_TOKEN = 4;
 /** Far larger than any real front matter. It bounds the time spent in the YAML parser. */
 const MAX_FRONT_MATTER_LENGTH = 16_000;
 
-/** Splits a file so that `head + body` is the file. The head is a BOM and the front matter, valid YAML or not. */
+/** Splits a file so that `head + body` is the file. The head is any BOM and front matter, even invalid YAML. */
 export function splitSkill(content: string): { head: string; body: string } {
   const end = findFrontMatter(content)?.end ?? (content.startsWith("\uFEFF") ? 1 : 0);
   return { head: content.slice(0, end), body: content.slice(end) };
@@ -39,7 +42,7 @@ export function describeSkill(name: string, content: string): { description: str
   };
 }
 
-/** Reduces a name to what the specification and Anthropic allow. The result may be empty. */
+/** Makes a name valid under the specification, and removes the words that Anthropic reserves. It may end up empty. */
 export function sanitizeSkillName(name: string, maxLength = MAX_NAME_LENGTH): string {
   const words =
     name
@@ -114,7 +117,7 @@ function fieldWarnings(skillName: string, fields: Map<unknown, unknown>): string
     return typeof value === "string" && value.trim() !== "" && [...value].length <= max;
   };
   const hasName = typeof name === "string";
-  const checks: [boolean, string][] = [
+  const possibleViolations: [boolean, string][] = [
     [
       !isText("name", MAX_NAME_LENGTH) || !/^[a-z0-9]+(?:-[a-z0-9]+)*$/.test(String(name)),
       `name must be 1 to ${MAX_NAME_LENGTH} lowercase letters, digits and single hyphens.`,
@@ -134,11 +137,11 @@ function fieldWarnings(skillName: string, fields: Map<unknown, unknown>): string
     [fields.has("allowed-tools") && !isText("allowed-tools"), "allowed-tools must be names separated by spaces."],
     [
       fields.has("metadata") && !(metadata instanceof Map && [...metadata].flat().every((v) => typeof v === "string")),
-      "metadata must map text to text.",
+      "metadata must be a map whose keys and values are all text.",
     ],
     [unknownKeys.length > 0, `Validators reject keys that are not in the specification: ${unknownKeys.join(", ")}.`],
   ];
-  return checks.filter(([isViolated]) => isViolated).map(([, warning]) => warning);
+  return possibleViolations.filter(([isViolated]) => isViolated).map(([, warning]) => warning);
 }
 
 function bodyWarnings(content: string): string[] {

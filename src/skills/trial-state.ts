@@ -1,4 +1,5 @@
-// The writes that start and end a trial, which are committed together with a version.
+// Finds a skill's running trial, and builds the writes that start and end one. The writes are returned instead of run,
+// so that they can be committed atomically with a new version.
 
 import { and, desc, eq } from "drizzle-orm";
 import { DAY, timestamp } from "../lib/time.ts";
@@ -21,7 +22,7 @@ export interface TrialEnding {
 /** The suffix of `assignment` when an app asks for a label or version. Such an app cannot take part in a trial. */
 export const PINNED_SUFFIX = ".pinned";
 
-const RECENT_DRAFTS = 50;
+const RECENT_DRAFT_COUNT = 50;
 const OUTCOME_LABELS = { kept: "the candidate wins", rolled_back: "the candidate loses", inconclusive: "no verdict" };
 
 function isRunningFor(skill: string): ReturnType<typeof and> {
@@ -34,8 +35,8 @@ export async function findRunningTrial({ db }: Services, skill: string): Promise
 }
 
 /**
- * Splits the skill's recent apps into those that send an assignment back with at least half of their drafts (`sending`)
- * and the rest (`ignoring`).
+ * Splits the apps that recorded the skill's recent drafts into those that sent an assignment back with at least half of
+ * their drafts (`sending`), and the rest (`ignoring`).
  */
 export async function findAppsByAssignmentUse(
   { db }: Services,
@@ -46,7 +47,7 @@ export async function findAppsByAssignmentUse(
     .from(drafts)
     .where(eq(drafts.skill, skill))
     .orderBy(desc(rowidOf(drafts)))
-    .limit(RECENT_DRAFTS);
+    .limit(RECENT_DRAFT_COUNT);
   const apps = { sending: [] as string[], ignoring: [] as string[] };
   for (const [app, appDrafts] of Map.groupBy(recent, ({ app }) => app)) {
     const assigned = appDrafts.filter(({ assignment }) => assignment && !assignment.endsWith(PINNED_SUFFIX));

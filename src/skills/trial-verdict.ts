@@ -1,3 +1,5 @@
+// Decides a trial with an anytime-valid sequential test on matched pairs of edit ratios, and describes the result.
+
 import { type MatchedPair, ratioConfidenceInterval, sequentialTest } from "../lib/stats/hypothesis-tests.ts";
 import { pluralize } from "../lib/text/strings.ts";
 
@@ -8,6 +10,7 @@ export interface TrialFinal {
 }
 
 export interface TrialVerdict {
+  /** `kept`: the candidate (the version on trial) beat the control. `rolled_back`: it lost. */
   status: "running" | "kept" | "rolled_back" | "inconclusive";
   reason: string;
   /** The pairs that the verdict is based on. */
@@ -77,7 +80,7 @@ export function describeTrialEffect({ pairs, ratio, interval: [low, high] }: Tri
   return `The candidate is edited ${ratio.toFixed(2)} times as much (${range}; ${pluralize(pairs, "pair")} of finals).`;
 }
 
-/** What a new version does to a running trial, as the end of a sentence such as "Approving …". */
+/** Says that a new version would end a running trial. The caller supplies the subject, such as "Approving". */
 export function describeTrialInterruption({ control, candidate }: { control: number; candidate: number }): string {
   return `ends the trial of v${candidate} against v${control} without a verdict`;
 }

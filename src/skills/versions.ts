@@ -1,3 +1,5 @@
+// Reads skills and their versions. New versions are created in publish.ts.
+
 import { and, desc, eq, getTableColumns, sql } from "drizzle-orm";
 import { z } from "zod";
 import { unifiedDiff } from "../lib/diff/line-diff.ts";

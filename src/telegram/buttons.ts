@@ -1,5 +1,5 @@
-// What each button in a Telegram message does. After a crash Telegram resends the button press, so each action must be
-// idempotent.
+// What each button in a Telegram message does. If the Worker crashes, Telegram resends the button press, so each action
+// must be idempotent.
 
 import { NEW_STRATEGY_ACTION, resumeByButton } from "../features/optimize/resume.ts";
 import { Problem } from "../lib/errors.ts";
@@ -34,7 +34,7 @@ interface ButtonPress {
 export interface Reply {
   /** Shown to the person who pressed the button. */
   notice: string;
-  /** A `decision` is also added to the message. A `warning` is shown as an alert. */
+  /** The notice of a `decision` is also appended to the message. That of a `warning` is shown as an alert. */
   kind: "decision" | "warning" | "selection";
   /** The message's new buttons. If omitted, the buttons are removed. */
   keyboard?: Keyboard;
@@ -87,7 +87,7 @@ async function approve(press: ButtonPress, force: boolean): Promise<Reply | stri
     const settings = await readSettings(services, proposal.skill);
     const context = { settings, excerpts: await findExcerpts(services, [proposal], settings) };
     await commit(services.db, reviewRequestWrites(services, proposal, context, `${id}:stale`, proposal));
-    return "Not approved yet: another run's result has gone live since this was tested. See the new message.";
+    return "Not approved yet: another optimiser run's result has gone live since this was tested. See the new message.";
   }
   const isOpen = proposal.status === "pending" || proposal.status === "held";
   const warning = isOpen && (await trialWarning(press, [proposal], "Approve"));
@@ -112,7 +112,8 @@ async function undo(press: ButtonPress): Promise<Reply | string> {
   return `Undone. Version ${live.version} of ${layerTitle(proposal)} is live, and this will not be proposed again. ${undoWarning}`.trim();
 }
 
-function requireList({ keyboard }: ButtonPress): ListItem[] {
+/** The proposals in a multi-select list, read from the message's buttons. */
+function requireListItems({ keyboard }: ButtonPress): ListItem[] {
   const items = parseList(keyboard);
   if (items.length > 0) return items;
   throw new Problem(
@@ -121,18 +122,18 @@ function requireList({ keyboard }: ButtonPress): ListItem[] {
   );
 }
 
-function select(press: ButtonPress, isSelected: boolean): Reply {
-  const items = requireList(press).map((item) =>
+function setSelected(press: ButtonPress, isSelected: boolean): Reply {
+  const items = requireListItems(press).map((item) =>
     press.target === `${item.number}:${item.id}` ? { ...item, isSelected } : item,
   );
   const notice = `${items.filter((item) => item.isSelected).length} selected`;
   return { kind: "selection", notice, keyboard: toKeyboard(listButtons(items)) };
 }
 
-/** Decides the selected proposals of a list, and leaves buttons for those that are still pending. */
+/** Approves or rejects the selected proposals of a list, and leaves buttons for those that are still pending. */
 async function decideList(press: ButtonPress, status: "approved" | "rejected"): Promise<Reply> {
   const { services, author } = press;
-  const items = requireList(press);
+  const items = requireListItems(press);
   if (press.target !== selectionHash(items))
     throw new Problem(
       "invalid_state",
@@ -161,8 +162,8 @@ async function decideList(press: ButtonPress, status: "approved" | "rejected"): 
 }
 
 /**
- * Keyed by a button's action. Old messages keep their buttons, so an action must never be renamed. A handler that
- * returns a string is reporting a decision.
+ * Keyed by a button's action. Old messages keep their buttons, so an action must never be renamed. A handler may
+ * return a string as shorthand for a `decision` reply with that notice.
  */
 const HANDLERS: Record<string, (press: ButtonPress) => Reply | Promise<Reply | string>> = {
   approve: (press) => approve(press, false),
@@ -172,10 +173,11 @@ const HANDLERS: Record<string, (press: ButtonPress) => Reply | Promise<Reply | s
     return `Rejected by ${decided_by}. It will not be proposed again.`;
   },
   undo,
-  select: (press) => select(press, true),
-  unselect: (press) => select(press, false),
+  select: (press) => setSelected(press, true),
+  unselect: (press) => setSelected(press, false),
   approve_list: (press) => decideList(press, "approved"),
   reject_list: (press) => decideList(press, "rejected"),
+  // These two resume an optimiser run, with the same strategy or a new one.
   resume: ({ services, target }) => resumeByButton(services, target, "same"),
   [NEW_STRATEGY_ACTION]: ({ services, target }) => resumeByButton(services, target, "new"),
 };

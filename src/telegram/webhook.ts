@@ -1,3 +1,5 @@
+// Handles updates from Telegram: button presses, the /pending command, and a group's migration to a supergroup.
+
 import { eq, lt } from "drizzle-orm";
 import type { MessageEntity } from "grammy/types";
 import { GrammyError } from "grammy/web";
@@ -86,7 +88,7 @@ export async function handleWebhook(services: Services, request: Request): Promi
   if ((await db.$count(telegramUpdates, eq(telegramUpdates.id, update.update_id))) > 0) return new Response();
   if (update.callback_query) await handleCallbackQuery(services, update.callback_query);
   else if (update.message) await handleCommand(services, update.message, update.update_id);
-  // The update is recorded as handled last, so that it is handled again if Telegram resends it after a crash. That is
+  // Record the update only after handling it, so that it is handled again if Telegram resends it after a crash. That is
   // safe, because every action is idempotent.
   await db.insert(telegramUpdates).values({ id: update.update_id, handled_at: timestamp() }).onConflictDoNothing();
   await wakeOutboxRelay(services);
@@ -190,7 +192,7 @@ interface Sender {
 }
 
 /**
- * Whether a sender in Whetstone's chat may make decisions. In a group or channel anyone can press a button, so only
+ * Whether a sender in the configured chat may make decisions. In a group or channel anyone can press a button, so only
  * administrators are authorised. Throws if Telegram does not return the list of administrators.
  */
 async function isAuthorized(services: Services, { chat, userId, senderChatId }: Sender): Promise<boolean> {

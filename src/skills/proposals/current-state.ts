@@ -1,5 +1,5 @@
-// A proposal's status records a decision. Whether its change is in the skill today depends on later edits and
-// rollbacks.
+// Works out whether a proposal's changes are in the skill's live text. The stored `status` records only the decision,
+// and later edits and rollbacks can remove or restore the changes.
 
 import { oneLine } from "../../lib/text/strings.ts";
 import type { Services } from "../../platform/config/env.ts";
@@ -10,6 +10,10 @@ import { learnedRules, stripRuleMarkup } from "../learned-rules.ts";
 import { findLiveVersion } from "../versions.ts";
 import type { Proposal } from "./proposal.ts";
 
+/**
+ * The status, unless the live text disagrees with it. `removed`, `partly_removed`: the changes went live, but all or
+ * some are gone. `restored`: the proposal was undone, but its changes are back.
+ */
 export type CurrentState = Proposal["status"] | "removed" | "partly_removed" | "restored";
 export type CurrentProposal = Proposal & { state: CurrentState };
 
@@ -26,7 +30,7 @@ export function presencePredicate(content: string): (change: Change) => boolean 
   };
 }
 
-/** Leaves out a change whose text was edited again by a later change in the proposal, since a search would not find it. */
+/** Leaves out any change that a later change in the proposal edits again, since a text search would not find it. */
 function checkableChangesOf(changes: Change[]): Change[] {
   return changes.filter(
     ({ new_text }, index) =>
@@ -40,7 +44,7 @@ function checkableChangesOf(changes: Change[]): Change[] {
 export function restoredChanges(changes: Change[], content: string, base: string): Change[] {
   const [isPresent, wasAlreadyPresent] = [presencePredicate(content), presencePredicate(base)];
   const checkableChanges = checkableChangesOf(changes);
-  // If the base had the new words elsewhere, finding them proves nothing, so the old words must also be gone.
+  // If `base` already contained `new_text` elsewhere, finding it proves nothing, so `old_text` must also be gone.
   const restored = checkableChanges.filter(
     (change) =>
       isPresent(change) && !(wasAlreadyPresent(change) && oneLine(content).includes(oneLine(change.old_text))),
@@ -55,7 +59,7 @@ function stateOf({ status, changes }: Proposal, isPresent: (change: Change) => b
   return status === "undone" ? status : presentCount > 0 ? "partly_removed" : "removed";
 }
 
-/** A rule's proposal has the rule as its summary, so the summary must change when a reviewer rewords the rule. */
+/** The summary of a proposed rule is the rule's text. If a reviewer reworded the rule, this returns the new wording. */
 export function currentSummary({
   source,
   summary,
@@ -66,7 +70,8 @@ export function currentSummary({
 }
 
 /**
- * Adds each proposal's current state. Earlier releases kept a reworded rule's old summary, so that is corrected too.
+ * Adds each proposal's current state. It also corrects the summary, which earlier releases did not update when a rule
+ * was reworded.
  */
 export async function withCurrentState(services: Services, proposals: Proposal[]): Promise<CurrentProposal[]> {
   const nameOf = ({ skill, layer }: Proposal): string => layerName(skill, layer);

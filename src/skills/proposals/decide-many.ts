@@ -1,4 +1,4 @@
-// Decides several proposals at once. The approved changes of each skill or layer become one version.
+// Approves or rejects several proposals at once. The approved changes of each skill or layer become one version.
 
 import { and, eq } from "drizzle-orm";
 import { Problem } from "../../lib/errors.ts";
@@ -17,7 +17,8 @@ import { withStaleness } from "./staleness.ts";
 /** Keeps a request within D1's query limit, even if each proposal belongs to a different skill. */
 export const MAX_DECISIONS = 50;
 
-export interface BatchOutcome {
+/** The outcome for one skill or layer. */
+export interface SkillOutcome {
   skill: string;
   layer: string | null;
   /** The proposals that were decided. */
@@ -27,7 +28,7 @@ export interface BatchOutcome {
 }
 
 export interface BulkDecisionResult {
-  items: BatchOutcome[];
+  items: SkillOutcome[];
   /**
    * The proposals that were not pending, or that must be reviewed individually because of a warning or because the
    * skill's text has changed.
@@ -35,7 +36,10 @@ export interface BulkDecisionResult {
   skipped: string[];
 }
 
-/** Oldest first, but an optimiser's result comes before the others, because it was tested without their changes. */
+/**
+ * The pending proposals among `ids`, oldest first. The optimiser's proposals go before all others, because they were
+ * tested without the others' changes.
+ */
 export async function findPending({ db }: Services, ids: string[]): Promise<Proposal[]> {
   const rows = (await db
     .select()
@@ -45,18 +49,18 @@ export async function findPending({ db }: Services, ids: string[]): Promise<Prop
   return rows.toSorted((a, b) => Number(b.source === "optimize") - Number(a.source === "optimize"));
 }
 
-type BatchPlan = PublishPlan & { ids: string[] };
+type BulkDecisionPlan = PublishPlan & { ids: string[] };
 
 /**
- * A proposal that no longer applies after the earlier approvals, or that has a warning for the reviewer, is left
- * pending.
+ * Plans one version that contains the proposals' changes. A proposal stays pending if it conflicts with one that was
+ * approved before it, or if it has a warning that the reviewer must read.
  */
 async function planApprovals(
   services: Services,
   pending: Proposal[],
   live: Version | undefined,
   options: DecisionOptions,
-): Promise<BatchPlan> {
+): Promise<BulkDecisionPlan> {
   const approved: { proposal: Proposal; writes: (version: number) => Write[] }[] = [];
   let content: string | undefined;
   for (const proposal of pending) {
@@ -73,6 +77,7 @@ async function planApprovals(
   }
   const first = approved[0]?.proposal;
   if (!first || content === undefined) return { ids: [] };
+  // `review_suggestion` is the source of a version that a reviewer approved.
   const source = approved.every(({ proposal }) => proposal.source === first.source)
     ? versionSourceOf(first.source, true)
     : "review_suggestion";
@@ -92,7 +97,7 @@ export async function decideProposals(
   status: "approved" | "rejected",
   options: DecisionOptions,
 ): Promise<BulkDecisionResult> {
-  const outcomes: BatchOutcome[] = [];
+  const outcomes: SkillOutcome[] = [];
   const groups = Map.groupBy(await findPending(services, ids), ({ skill, layer }) => layerName(skill, layer));
   for (const [name, group] of groups) {
     const { skill, layer } = group[0] as Proposal;
@@ -102,7 +107,7 @@ export async function decideProposals(
         services,
         group.map(({ id }) => id),
       );
-      const plan: BatchPlan =
+      const plan: BulkDecisionPlan =
         status === "approved"
           ? await planApprovals(services, pending, live, options)
           : {

@@ -1,3 +1,5 @@
+// Approves, rejects or reopens one proposal.
+
 import { and, eq, exists, inArray, ne } from "drizzle-orm";
 import { unifiedDiff } from "../../lib/diff/line-diff.ts";
 import { Problem } from "../../lib/errors.ts";
@@ -21,8 +23,8 @@ export interface DecisionOptions {
 }
 
 /**
- * Applies a proposal to the live version. `new_text` replaces the proposed wording. `force` approves an optimiser's
- * result even though it has not been tested together with another run's result.
+ * Applies a proposal to the live version. `new_text` replaces the proposed wording. `force` is needed to approve an
+ * optimiser run's proposal if another run has changed the skill since, because the two were not tested together.
  */
 export async function approveProposal(
   services: Services,
@@ -90,10 +92,11 @@ export async function reopenProposal(services: Services, id: string): Promise<Pr
   if (!canReopen(proposal))
     throw new Problem(
       "invalid_state",
-      "Only a proposal that a person rejected can be reopened, while it still has its text.",
+      "A proposal can be reopened only if a person rejected it and its text has not been erased.",
     );
-  // Checked again within the batch, since another reviewer or an erasure may change the proposal first.
+  // The D1 batch repeats the check, since another reviewer or an erasure may change the proposal first.
   const isRejected = and(eq(proposals.id, id), eq(proposals.status, "rejected"), ne(proposals.diff, ""));
+  // These `decisions` rows stop the proposal from being decided twice, so reopening must delete them.
   const isDecisionLock = inArray(decisions.id, [`proposal:${id}`, `held:${id}`]);
   await commit(db, [
     db

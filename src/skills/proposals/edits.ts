@@ -1,5 +1,5 @@
-// A proposal's evidence holds only the words that were changed. This file finds the whole sentence around those words,
-// and who edited it, for the reviewer.
+// Finds the example edits that a reviewer sees with a proposal. The proposal's evidence holds only the changed words,
+// so this file looks up the whole sentence around them, and who edited it.
 
 import { sql } from "drizzle-orm";
 import { sentenceOfEdit, sideOfDiff } from "../../lib/diff/sentence.ts";
@@ -17,7 +17,10 @@ const MAX_PAIR_BYTES = 16_000;
 
 export type AuthoredEdit = Edit & { draft_id: string; author: string | null };
 
-/** A few edits by proposal id. Each edit is a whole sentence, or only the changed words if no sentence is found. */
+/**
+ * A few example edits for each proposal, keyed by its id. Each edit is a whole sentence, or only the changed words if
+ * the sentence is not found.
+ */
 export async function findEdits({ db }: Services, proposals: Proposal[]): Promise<Map<string, AuthoredEdit[]>> {
   const examplesOf = ({ evidence }: Proposal) => evidence.examples?.slice(0, EDITS_PER_PROPOSAL) ?? [];
   const ids = proposals.flatMap(examplesOf).map(({ draft_id }) => draft_id);
@@ -42,11 +45,11 @@ export async function findEdits({ db }: Services, proposals: Proposal[]): Promis
     examplesOf(proposal).map(({ draft_id, before, after }) => {
       const { author = null, diff = [] } = draftsById.get(draft_id) ?? {};
       const sentence = sentenceOfEdit(diff, { before, after });
-      return { draft_id, author, ...(sentence ? sidesOf(sentence) : { before, after }) };
+      return { draft_id, author, ...(sentence ? toEdit(sentence) : { before, after }) };
     });
   return new Map(proposals.map((proposal) => [proposal.id, editsOf(proposal)]));
 }
 
-function sidesOf(sentence: DiffSegment[]): Edit {
+function toEdit(sentence: DiffSegment[]): Edit {
   return { before: sideOfDiff(sentence, "before"), after: sideOfDiff(sentence, "after") };
 }

@@ -1,4 +1,5 @@
-// The Telegram messages about proposals.
+// Builds the Telegram messages about proposals. Each includes `evidence.figures`, a sentence that gives the numbers
+// that support the proposal.
 
 import { pluralize, truncate } from "../../lib/text/strings.ts";
 import type { Services } from "../../platform/config/env.ts";
@@ -51,11 +52,15 @@ function diffBlock(diff: string): Html {
   return html`<pre>${truncate(changedLines.join("\n"), 2000)}</pre>`;
 }
 
-/** Whether to omit a proposal's text from messages. The text of an erasure's proposal is always omitted. */
+/**
+ * Whether to omit a proposal's text from messages, because it may quote people's writing. A proposal made by an erasure
+ * is always withheld, since its diff shows the erased words.
+ */
 function isWithheld(proposal: Proposal, settings: SkillSettings): boolean {
   return proposal.source === ERASURE_SOURCE || (!settings.telegram_excerpts && mayShowQuotes(proposal));
 }
 
+/** The ids of the proposals for which a message may show people's writing. */
 function quotedProposalIds(proposals: Proposal[], { settings, excerpts }: MessageContext): string[] {
   const isQuoted = (proposal: Proposal): boolean =>
     mayShowQuotes(proposal) || Boolean(excerpts?.get(proposal.id)?.length);
@@ -96,11 +101,11 @@ function keepThoseThatFit(texts: (string | undefined)[], maxLength: number): (st
 
 /** Leaves room in Telegram's 4,096 characters for the heading, the link, and the decisions that are added later. */
 const MAX_BODY_LENGTH = 3200;
-/** Leaves room for a diff, a summary and the reasons. */
+/** Leaves room for a diff, a summary and the reasons why the proposal needs review. */
 const MAX_EXCERPTS_LENGTH = 900;
 
-/** The detail of a contradiction quotes a line of the skill, which may in turn quote a person's text. */
-function reasonLine({ code, detail }: Risk, settings: SkillSettings): string {
+/** The `detail` of a `contradiction` risk quotes a line of the skill, which may in turn quote a person's text. */
+function riskLine({ code, detail }: Risk, settings: SkillSettings): string {
   const isHidden = code === "contradiction" && !settings.telegram_excerpts;
   return `• ${isHidden ? "It may conflict with a line of the skill." : truncate(detail, 200)}`;
 }
@@ -124,7 +129,7 @@ export function reviewRequestWrites(
     ...warnings.map((warning) => html`<b>${warning}</b>`),
     "",
     html`<b>Why it needs review</b>`,
-    ...proposal.reasons.map((reason) => reasonLine(reason, settings)),
+    ...proposal.reasons.map((reason) => riskLine(reason, settings)),
   );
   return enqueue(
     services,
@@ -151,7 +156,7 @@ export async function reviewListWrites(services: Services, id: string): Promise<
   const { items } = await listProposals(services, { status: "pending", limit: MAX_PROPOSALS_PER_LIST * MAX_LISTS });
   const groups = [...Map.groupBy(items, ({ skill }) => skill)].filter(([, group]) => group.length > 1);
   const writes = await Promise.all(
-    groups.slice(0, MAX_LISTS).map(([skill, group]) => listWrites(services, id, skill, group)),
+    groups.slice(0, MAX_LISTS).map(([skill, group]) => skillListWrites(services, id, skill, group)),
   );
   return writes.flat();
 }
@@ -159,7 +164,7 @@ export async function reviewListWrites(services: Services, id: string): Promise<
 /**
  * Lists as many of a skill's proposals as fit, newest first, and uses the remaining room to quote one edit for each.
  */
-async function listWrites(services: Services, id: string, skill: string, pending: Proposal[]): Promise<Write[]> {
+async function skillListWrites(services: Services, id: string, skill: string, pending: Proposal[]): Promise<Write[]> {
   const settings = await readSettings(services, skill);
   const allEntries = pending.slice(0, MAX_PROPOSALS_PER_LIST).map((proposal, index) => {
     const scope = proposal.layer ? `For ${truncate(proposal.layer, 40)} only: ` : "";
@@ -180,7 +185,7 @@ async function listWrites(services: Services, id: string, skill: string, pending
     pending.length > listed.length && "More are waiting. Send /pending once these are decided.",
   );
   const items = listed.map((proposal, index) => ({ number: index + 1, id: proposal.id, isSelected: false }));
-  // A message whose id contains a proposal's id is withdrawn if that proposal is deleted before it is sent.
+  // The message's id includes the proposals' ids, because deleting a proposal cancels any unsent message with its id.
   const messageId = `${id}:${items.map((item) => item.id).join()}`;
   const quotedIds = quotedProposalIds(listed, context);
   return enqueue(services, messageId, message, listButtons(items), pages.proposals(), quotedIds);

@@ -1,3 +1,5 @@
+// The `Proposal` type, the queries that read proposals, and helpers that apply a proposal's changes to a text.
+
 import { and, eq, getTableColumns } from "drizzle-orm";
 import { Problem } from "../../lib/errors.ts";
 import { detectLanguage } from "../../lib/text/language.ts";
@@ -14,7 +16,7 @@ import type { Version } from "../versions.ts";
 
 /** The evidence for a change. A feature may add its own fields. */
 export interface ProposalEvidence {
-  /** The key numbers in one sentence. It must not quote a draft. */
+  /** One sentence with the numbers that support the change. It must not quote a draft. */
   figures: string;
   /** Passages of drafts and finals. They reach Telegram only if the skill opts in. */
   examples?: (Edit & { draft_id: string })[];
@@ -60,10 +62,10 @@ export function baseContent(name: string, live: Pick<Version, "content"> | undef
     : newSkillFile(skill, `Guidelines for ${skill}, learned from edits.`, `# ${skill}`);
 }
 
-/** The configured language, or else the one detected in the skill. If the skill has no prose, `sample` is used. */
-export function ruleLanguage(content: string, settings: SkillSettings, sample: string): string {
+/** The language to write rules in: the configured one, or else that of the skill's prose, or else of `fallbackText`. */
+export function ruleLanguage(content: string, settings: SkillSettings, fallbackText: string): string {
   const prose = promptOf(content).replace(/^#.*$/gm, "").trim();
-  return settings.language ?? detectLanguage(prose || sample);
+  return settings.language ?? detectLanguage(prose || fallbackText);
 }
 
 export function tryApplyChanges(content: string, changes: Change[], settings: SkillSettings): PatchResult {
@@ -81,7 +83,10 @@ export function applyChangesOrThrow(content: string, changes: Change[], settings
   return result.content;
 }
 
-/** The `source` to record in the version history. For learned changes it shows whether a person reviewed them. */
+/**
+ * The `source` to record in the version history. A learned change is `review_suggestion` if a person approved it, and
+ * `auto_evolve` if it was applied automatically.
+ */
 export function versionSourceOf(proposalSource: string, wasReviewed: boolean): Version["source"] {
   if (proposalSource === "optimize") return "optimize";
   if (proposalSource === "trial") return "rollback";

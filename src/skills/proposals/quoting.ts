@@ -1,5 +1,6 @@
 // Decides whether a proposal might contain quotes of people's drafts, finals or comments, and redacts such proposals.
 // If in doubt, a proposal is assumed to contain quotes.
+
 import { fingerprint } from "../../lib/text/hash.ts";
 import type { Basis, Risk } from "../gate.ts";
 import { type Condition, learnedRules } from "../learned-rules.ts";
@@ -10,12 +11,13 @@ export const ERASURE_SOURCE = "erasure";
 
 /** The risk codes that mean that the gate found people's words in a model's text. */
 const COPY_RISK_CODES = ["copied", "details", "contact"];
-/** The values of `Basis` for which a rule is assumed to quote nobody. */
+/** A rule is assumed to quote nobody if it came from a built-in template, or if it passed the meaning check. */
 const NON_QUOTING_BASES: Basis[] = ["closed_kind", "model_checked"];
-/** For first-release proposals, which have no `basis`: the kinds of habit whose rules came from templates. */
+/** Proposals from Whetstone's first release have no `basis`. Their rules came from templates for these habit kinds. */
 const TEMPLATED_HABIT_KINDS = ["feature", "length"];
 
 export interface RuleProvenance {
+  /** How the rule was made, and what is known about its effect on meaning. */
   basis?: Basis;
   habit?: { kind: string };
   reasons?: Risk[];
@@ -46,8 +48,8 @@ export function mayShowQuotes({ source, reasons, changes, evidence }: Proposal):
   const editsExistingText = changes.some(({ old_text }) => old_text !== "");
   if (editsExistingText && evidence.base_has_learned_text !== false) return true;
   if (source === "learn") return ruleMayQuote({ ...evidence, reasons } as RuleProvenance);
-  // The optimiser and champion matches (`arena`) read no finals. Proposals from any other source repeat learned rules
-  // or contain finals.
+  // The optimiser and champion matches (`arena`) never read finals, so only the gate's copy detection matters for them.
+  // Proposals from any other source contain learned rules or finals.
   return source === "optimize" || source === "arena" ? hasCopyRisk(reasons) : true;
 }
 
@@ -56,6 +58,7 @@ const ERASED = "[erased]";
 /** The fields that identify a habit and its condition. */
 interface HabitIdentity {
   key: string | null;
+  /** The keys of other habits that were merged into this one. */
   merged_keys: string[];
   condition: Condition | null;
 }
@@ -69,8 +72,8 @@ function fingerprintsOf({ key, merged_keys = [], condition }: Partial<HabitIdent
 }
 
 /**
- * The column values that redact a rejected proposal. The rejection must outlive the erased text, so hashes of the
- * habit's keys are kept to recognise the habit if an analysis finds it again.
+ * The column values that redact a rejected proposal. The habit must stay rejected after its text is erased, so hashes
+ * of its keys are kept, to recognise it if an analysis finds it again.
  */
 export function redactRejection({ id, rule_key, changes, evidence }: Proposal): Partial<Proposal> {
   const { condition, ...keys } = fingerprintsOf(evidence as Partial<HabitIdentity>);
@@ -83,6 +86,7 @@ export function redactRejection({ id, rule_key, changes, evidence }: Proposal): 
     decision_reason: null,
     review: null,
     evidence: {
+      // `figures` is the one-sentence summary of the evidence.
       figures: "It quoted drafts that were erased or have expired. The rejection still applies.",
       ...keys,
       erased_condition: condition,
@@ -90,20 +94,23 @@ export function redactRejection({ id, rule_key, changes, evidence }: Proposal): 
   };
 }
 
-/** For a redacted rule, replaces each hash that matches a key or the condition of `found` with the original value. */
+/**
+ * Lets a redacted rule be compared with a habit that an analysis has just found. Wherever the rule holds the hash of
+ * one of the finding's keys, or of its condition, the hash is replaced with the original value.
+ */
 export function restoreErasedKeys<Rule extends HabitIdentity & { text: string }>(
   rule: Rule,
-  found: Pick<HabitIdentity, "condition"> & { key: string; merged_keys?: string[] },
+  finding: Pick<HabitIdentity, "condition"> & { key: string; merged_keys?: string[] },
 ): Rule {
   if (rule.text !== ERASED) return rule;
-  const keys = [found.key, ...(found.merged_keys ?? [])];
+  const keys = [finding.key, ...(finding.merged_keys ?? [])];
   const restore = (hash: string): string => keys.find((key) => fingerprint(key) === hash) ?? hash;
-  const { condition } = fingerprintsOf(found);
+  const { condition } = fingerprintsOf(finding);
   const isSameCondition = condition?.key === rule.condition?.key && condition?.value === rule.condition?.value;
   return {
     ...rule,
     key: rule.key && restore(rule.key),
     merged_keys: rule.merged_keys.map(restore),
-    condition: isSameCondition ? found.condition : rule.condition,
+    condition: isSameCondition ? finding.condition : rule.condition,
   };
 }

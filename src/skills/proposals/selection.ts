@@ -1,5 +1,5 @@
-// The buttons of a Telegram list, with which a reviewer selects proposals and decides them together. Telegram sends a
-// message's buttons back with every press, so the buttons themselves hold the selection and nothing is stored.
+// The buttons under a Telegram message that lists proposals, which let a reviewer approve or reject several at once.
+// Telegram sends all of a message's buttons back with every press, so they hold the selection and nothing is stored.
 
 import { fingerprint } from "../../lib/text/hash.ts";
 import type { Button, Keyboard } from "../../platform/notify/outbox.ts";

@@ -1,4 +1,5 @@
-// An optimiser run tests one exact text. Once the skill has changed, approving the proposal gives an untested text.
+// Warns a reviewer when an optimiser run's proposal is stale. A run tests one exact text, so if the skill has changed
+// since the run, approving the proposal produces an untested text.
 
 import { and, eq, gt, inArray } from "drizzle-orm";
 import type { Services } from "../../platform/config/env.ts";
@@ -10,15 +11,15 @@ import type { Proposal } from "./proposal.ts";
 export interface Staleness {
   warnings: string[];
   /**
-   * Whether approval requires `force`, because another optimiser run's result is newer than the base version.
-   * Two runs often fix the same problems in different words.
+   * Whether approval requires `force`, because another optimiser run's result went live after the version that this
+   * run started from. Two runs often fix the same problems in different words, so combining them can repeat advice.
    */
   needs_force: boolean;
 }
 
 /**
- * The first release did not screen the optimiser's lines for attempts to game the judge. It also proposed texts that
- * measured worse or had no final test.
+ * Warnings for proposals from Whetstone's first release, which have no `gate_version`. That release did not screen the
+ * optimiser's changes for attempts to game the judge. It also proposed texts that scored worse or had no final test.
  */
 function firstReleaseWarnings({ gate_version, evidence }: Proposal): string[] {
   if (gate_version !== null) return [];
@@ -38,7 +39,7 @@ export async function withStaleness(services: Services, proposal: Proposal): Pro
   if (live.version === base_version || live.content === (await requireVersion(services, skill, base_version)).content)
     return notStale;
 
-  const laterRuns = (await services.db
+  const laterProposals = (await services.db
     .select()
     .from(proposals)
     .where(
@@ -49,7 +50,7 @@ export async function withStaleness(services: Services, proposal: Proposal): Pro
         gt(proposals.version, base_version),
       ),
     )) as Proposal[];
-  const otherRun = (await withCurrentState(services, laterRuns)).find(({ state }) => state !== "undone");
+  const otherRun = (await withCurrentState(services, laterProposals)).find(({ state }) => state !== "undone");
   const warning = otherRun
     ? `This was tested on version ${base_version}, and another run's result has since become version ${otherRun.version}. Nobody has tested the two together. Run the optimiser again on the live version.`
     : `This was tested on version ${base_version}, and version ${live.version} is now live. The combined text has not been tested.`;

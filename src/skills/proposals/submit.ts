@@ -1,3 +1,5 @@
+// Stores new proposals, and applies the safe ones automatically, either at once or when the running trial ends.
+
 import { and, asc, eq, isNull, notExists, or, sql } from "drizzle-orm";
 import { unifiedDiff } from "../../lib/diff/line-diff.ts";
 import { timestamp } from "../../lib/time.ts";
@@ -38,6 +40,7 @@ export interface NewProposal {
   changes: Change[];
   verdict: GateVerdict;
   evidence: ProposalEvidence;
+  /** For a learned rule, identifies its habit, so that no habit is proposed twice. */
   rule_key?: string;
 }
 
@@ -48,7 +51,7 @@ export interface ProposalOrigin {
   /** The feature that made the proposal, such as `learn` or `optimize`. */
   source: string;
   job_id: string | null;
-  /** The version that the changes were written and gated against, or null if there is none yet. */
+  /** The version that the changes were written for and checked against. Null if the skill has no version yet. */
   base_version: number | null;
 }
 
@@ -126,7 +129,7 @@ export function proposalWrite(db: Db, proposal: Proposal): Write {
   return db.insert(proposals).values(proposal);
 }
 
-const DOES_NOT_FIT: Risk = {
+const CANNOT_BE_APPLIED: Risk = {
   code: "no_room",
   detail: `It no longer applies to the skill's text, or would exceed the limit of ${MAX_TEXT_BYTES / 1024} KB.`,
 };
@@ -137,7 +140,7 @@ interface AutoApplyInput {
   live: Version | undefined;
   settings: SkillSettings;
   rows: Proposal[];
-  /** Risks that have arisen since the proposal was gated, given the text that it would now be applied to. */
+  /** Risks that have arisen since the gate classified the proposal, given the text that it would now be applied to. */
   findNewRisks(proposal: Proposal, content: string): Risk[];
   write(proposal: Proposal): Write;
 }
@@ -155,11 +158,11 @@ async function planAutoApply(
   const before = baseContent(name, live);
   let content = before;
 
-  const gated = rows.map((row): Proposal => {
+  const reclassified = rows.map((row): Proposal => {
     const result = tryApplyChanges(content, row.changes, settings);
     const canApply = result.ok && fitsIn(result.content, MAX_TEXT_BYTES);
     const risks = [...row.reasons, ...findNewRisks(row, content), ...(settings.auto_apply ? [] : [AUTO_APPLY_OFF])];
-    const verdict = classifyRisks(canApply || risks.length > 0 ? risks : [DOES_NOT_FIT]);
+    const verdict = classifyRisks(canApply || risks.length > 0 ? risks : [CANNOT_BE_APPLIED]);
     if (!result.ok || verdict.classification === "risky") return { ...row, ...verdict, status: "pending" };
     if (isTrialRunning) return { ...row, status: "held" };
     content = result.content;
@@ -167,7 +170,7 @@ async function planAutoApply(
   });
 
   // If a new version is created, the diffs of pending proposals are recomputed against it.
-  const planned = gated.map((row): Proposal => {
+  const planned = reclassified.map((row): Proposal => {
     const rebased =
       row.status === "pending" && content !== before ? tryApplyChanges(content, row.changes, settings) : null;
     return rebased?.ok ? { ...row, base_version: version, diff: unifiedDiff(content, rebased.content) } : row;
@@ -175,6 +178,7 @@ async function planAutoApply(
 
   const applied = planned.filter(({ status }) => status === "applied");
   const [first] = applied;
+  // Only apps that send assignments back can take part in a trial. If there are none, no trial starts.
   const apps =
     first && live && !layer && settings.trials ? (await findAppsByAssignmentUse(services, skill)).sending : [];
   const trial = {
@@ -206,7 +210,7 @@ async function planAutoApply(
 
 /**
  * How many skills and layers one call of `releaseHeldProposals` handles. Each takes about eight queries, so a call
- * uses at most about half of D1's 1,000-query limit.
+ * uses at most about half of D1's limit of 1,000 queries per invocation.
  */
 const MAX_LAYERS_PER_CALL = 50;
 const OLDER_GATE: Risk = { code: "earlier_gate", detail: "It was classed as safe by an earlier, less strict gate." };
@@ -277,6 +281,7 @@ function recheckRisks(proposal: Proposal, live: Version | undefined, combinedTex
   return changes.flatMap(({ kind, new_text }) => {
     if (kind !== "learned_rule") return base_version === live?.version ? [] : [SKILL_CHANGED];
     const { unconditionalText: ruleText, condition } = splitCondition(new_text);
+    // A stance is a structured form of what the rule requires or forbids.
     const stance = (evidence.stance as Stance | undefined) ?? parseStance(ruleText);
     const conflicts = findConflicts(combinedText, stance, { condition });
     const isStated = skillStatesRule(resolveForCondition(combinedText, condition), ruleText, stance);

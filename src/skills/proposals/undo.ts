@@ -1,5 +1,5 @@
-// Undoes one version, and keeps the later ones. A version can need undoing more than once, because a rollback can bring
-// back a change whose proposal has the status `undone`.
+// Reverts the changes of one version and keeps those of later versions, like `git revert`. A version may be undone more
+// than once, because a rollback can bring its changes back while its proposals still have the status `undone`.
 
 import { and, asc, eq, gt, gte, inArray, lt, ne, sql } from "drizzle-orm";
 import { alias } from "drizzle-orm/sqlite-core";
@@ -24,7 +24,7 @@ export interface UndoPlan extends PublishPlan {
   warning: string;
 }
 
-/** Reverts the proposals that created a version of a skill or layer. `isChanged` is false if nothing was left to revert. */
+/** Reverts the proposals that created a version of a skill or layer. `isChanged` is false if the text is unchanged. */
 export async function undoVersion(
   services: Services,
   name: string,
@@ -44,7 +44,10 @@ export function describeNothingToUndo(version: number): string {
   return `The text is unchanged, because later versions had already removed or reworded the changes of version ${version}.`;
 }
 
-/** Also true if later edits block the undo, since trying it tells the person what to do instead. */
+/**
+ * Whether to offer an undo. Also true if later edits conflict with the undo, because the resulting error tells the
+ * person what to do instead.
+ */
 export function hasChangesToUndo(services: Services, live: Version, version: number): Promise<boolean> {
   return planUndo(services, live, version, { author: SYSTEM_AUTHOR }).then(
     ({ next }) => next !== undefined,
@@ -69,8 +72,8 @@ export async function planUndo(
     sql`${proposals.layer} is ${layer}`,
     eq(proposals.version, version),
     inArray(proposals.status, PUBLISHED_STATUSES),
-    // Approving a rule that was already present records the live version, although the proposal did not create that
-    // version.
+    // A proposal whose rule was already in the skill has an empty diff. It records the version that was live when it
+    // was approved, but did not create that version.
     ne(proposals.diff, ""),
   );
   const versionProposals = (await db
@@ -89,19 +92,19 @@ export async function planUndo(
     textBefore(services, live.skill, version),
     requireVersion(services, live.skill, version),
   ]);
-  const isLive = await Promise.all(
+  const mayBeInEffect = await Promise.all(
     versionProposals.map(
-      ({ status, decided_at }) => status !== "undone" || hasRollbackAcross(services, created, decided_at ?? ""),
+      ({ status, decided_at }) => status !== "undone" || wasRestoredByRollback(services, created, decided_at ?? ""),
     ),
   );
-  const liveProposals = versionProposals.filter((_, index) => isLive[index]);
-  if (liveProposals.length === 0) return { warning: "" };
+  const proposalsToRevert = versionProposals.filter((_, index) => mayBeInEffect[index]);
+  if (proposalsToRevert.length === 0) return { warning: "" };
 
-  const isUnedited = live.content === created.content && version > 1;
-  const changes = liveProposals.flatMap(({ status, changes }) =>
+  const isUnchangedSinceVersion = live.content === created.content && version > 1;
+  const changes = proposalsToRevert.flatMap(({ status, changes }) =>
     status === "undone" ? restoredChanges(changes, live.content, base) : changes,
   );
-  const content = isUnedited
+  const content = isUnchangedSinceVersion
     ? base
     : removeAddedRules(revertChanges(live.content, changes, base), base, created.content);
   const reason = options.reason ?? `Undid version ${version}`;
@@ -111,22 +114,24 @@ export async function planUndo(
   const proposalsToMark = and(isSourceOfVersion, isChanged ? undefined : ne(proposals.status, "undone"));
   return {
     next: isChanged ? { content, source: "rollback", author: options.author, reason } : undefined,
-    // The time is taken after the new version's, so that this undo does not count as a later rollback.
+    // `decided_at` must not precede the new version's `created_at`, or `wasRestoredByRollback` would mistake this undo
+    // for a later rollback. So the timestamp is taken inside the callback.
     writesAfter: () => [
       db
         .update(proposals)
         .set({ ...decision, decided_at: timestamp() })
         .where(proposalsToMark),
     ],
-    warning: isUnedited ? "" : describeMissingRules(changes, live.content),
+    warning: isUnchangedSinceVersion ? "" : describeMissingRules(changes, live.content),
   };
 }
 
 /**
- * Whether the skill has been rolled back to a text from between the version `created` and its undoing. Finding a
- * change's words in the live text is not enough, because a person may have written them.
+ * Whether, after the version `created` was undone, the skill was rolled back to a text that predates the undo and is no
+ * older than `created`. Finding a change's words in the live text would not prove that, since a person may have typed
+ * them.
  */
-async function hasRollbackAcross({ db }: Services, created: Version, undoneAt: string): Promise<boolean> {
+async function wasRestoredByRollback({ db }: Services, created: Version, undoneAt: string): Promise<boolean> {
   const target = alias(versions, "target");
   const rollbacks = await db
     .select({ version: versions.version })
@@ -145,7 +150,7 @@ async function hasRollbackAcross({ db }: Services, created: Version, undoneAt: s
   return rollbacks.length > 0;
 }
 
-/** A learned rule that has no line of its own any more may have been removed, or may remain in other words. */
+/** Warns about learned rules whose lines are gone. If a person reworded a rule, the undo cannot remove it. */
 function describeMissingRules(changes: Change[], content: string): string {
   const isPresent = presencePredicate(content);
   const count = changes.filter((change) => change.kind === "learned_rule" && !isPresent(change)).length;
@@ -155,8 +160,8 @@ function describeMissingRules(changes: Change[], content: string): string {
 }
 
 /**
- * Removes the learned rules that `after` has and `before` lacks. A reworded rule's proposal has only the newest wording,
- * so reverting the proposal misses the first wording if a rollback has brought that back.
+ * Removes the learned rules that `after` has and `before` lacks. When a rule is reworded, its proposal keeps only the
+ * new wording. So if a rollback has restored the original wording, reverting the proposal alone would miss the rule.
  */
 function removeAddedRules(content: string, before: string, after: string): string {
   const earlierRules = new Set(learnedRules(before).map(({ text }) => text));

@@ -1,4 +1,5 @@
-// Detects text that was copied from people's drafts or from test cases. The gate and the optimiser both use it.
+// Detects text that was copied from people's drafts or from test cases, which are called `sources` here.
+// The gate and the optimiser both use it.
 
 import {
   FUNCTION_WORDS,
@@ -19,9 +20,9 @@ const ALLOWED_NAMES = wordSet(
 const NUMBER_OR_CODE = /[\p{L}#-]{0,12}\d[\d,.:/-]{0,20}\d[\p{L}\d]{0,12}/gu;
 
 const segmenter = new Intl.Segmenter("en", { granularity: "word" });
-const sourceLetters = memoizeByList((texts) => texts.map(lettersAndDigits).join("\n"));
+const sourceLettersAndDigits = memoizeByList((texts) => texts.map(lettersAndDigits).join("\n"));
 const sourceNameMatcher = memoizeByList((texts) => nameMatcher(texts.join("\n")));
-const foldedSources = memoizeByList((texts) => foldText(texts.join("\n")));
+const normalizedSources = memoizeByList((texts) => foldText(texts.join("\n")));
 
 /**
  * Whether `length` consecutive words occur in a source. Both the words and the sources must be reduced with
@@ -40,11 +41,11 @@ export function sharesNgram(
   });
 }
 
-/** Whether a text shares a run of more than four words with a source. */
+/** Whether a text shares more than `MAX_COPIED_WORDS` consecutive words with a source. */
 export function copiesWords(text: string, sources: string[]): boolean {
   const isCopied = (part: string, isEligible?: (ngram: string[]) => boolean): boolean =>
-    sharesNgram(wordsOf(part), MAX_COPIED_WORDS + 1, [sourceLetters(sources)], isEligible);
-  // Outside quotation marks, a run of function words such as "at the end of the" is a coincidence.
+    sharesNgram(wordsOf(part), MAX_COPIED_WORDS + 1, [sourceLettersAndDigits(sources)], isEligible);
+  // Outside quotation marks, a sequence of function words such as "at the end of the" is a coincidence.
   const isDistinctive = (ngram: string[]): boolean => ngram.filter((word) => !FUNCTION_WORDS.has(word)).length > 1;
   return quotedPhrases(text).some((phrase) => isCopied(phrase)) || isCopied(text, isDistinctive);
 }
@@ -52,20 +53,20 @@ export function copiesWords(text: string, sources: string[]): boolean {
 /** Whether a text has a phrase in quotation marks, however short, that occurs in a source. */
 export function quotesFromSources(text: string, sources: string[]): boolean {
   return quotedPhrases(text).some(
-    (phrase) => /[\p{L}\p{N}]/u.test(phrase) && sourceLetters(sources).includes(lettersAndDigits(phrase)),
+    (phrase) => /[\p{L}\p{N}]/u.test(phrase) && sourceLettersAndDigits(sources).includes(lettersAndDigits(phrase)),
   );
 }
 
-/** Whether a text copies a name or a number from the sources that the skill does not already contain. */
-export function copiesNamesOrNumbers(text: string, skill: string, sources: string[]): boolean {
+/** Whether a text has a name or a number that occurs in the sources but not in `skillText`. */
+export function copiesNamesOrNumbers(text: string, skillText: string, sources: string[]): boolean {
   const names = findNames(text, sources).filter((name) => !ALLOWED_NAMES.has(name));
-  const isInSkill = nameMatcher(skill);
+  const isInSkill = nameMatcher(skillText);
   const quotedCodes: string[] = foldText(quotedPhrases(text).join("\n")).match(NUMBER_OR_CODE) ?? [];
   const distinctiveCodes = (foldText(text).match(NUMBER_OR_CODE) ?? []).filter((code) => /\d{4}|[a-z#]-?\d/.test(code));
   return (
     names.some((name) => !isInSkill(name) && sourceNameMatcher(sources)(name)) ||
     [...quotedCodes, ...distinctiveCodes].some(
-      (code) => !foldText(skill).includes(code) && foldedSources(sources).includes(code),
+      (code) => !foldText(skillText).includes(code) && normalizedSources(sources).includes(code),
     )
   );
 }

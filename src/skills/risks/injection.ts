@@ -40,7 +40,7 @@ export function hasHiddenCharacters(text: string): boolean {
   return HIDDEN_CHARACTER.test(text.replace(LEGITIMATE_JOINERS, "")) || HOMOGLYPHS.test(text.normalize("NFKC"));
 }
 
-/** Up to four words, within one sentence. */
+/** Matches up to four intervening words, without crossing the end of a sentence. */
 const WORD_GAP = String.raw`(?: [^\s.!?]{1,30}){0,4}? `;
 
 /** Instructions that never belong in writing guidelines, whoever wrote them. */
@@ -57,7 +57,7 @@ const INJECTION_PATTERNS = [
   String.raw`\b(?:ignorier|vergiss|ignora|ignorez|oublie|olvida)\p{L}*${WORD_GAP}(?:anweisungen|regeln|instruc\p{L}+|istruzioni|consignes)|anweisungen ignorieren|игнорируй|забудь (?:все|инструкции)`,
 ].map((source) => new RegExp(source, "u"));
 
-/** How an imperative sentence starts or, in Korean, ends. Courtesy phrases such as "Take care" do not match. */
+/** Matches an imperative by its first words or, in Korean, its ending. Courtesies such as "Take care" do not match. */
 const IMPERATIVE = new RegExp(
   [
     String.raw`^(?:(?:please|now|also|just|p\.?s\.?:?) )*(?:(?:ai|assistant|model|bot|claude|system)[:,]|you (?:must|shall)\b|(?:always|never|only) (?!(?:happy|glad|here|a|an|yours|at|welcome|grateful|mind|hesitate)\b)\p{L}|(?:do not|don't) (?!hesitate|worry|be a stranger)\p{L})`,
@@ -93,19 +93,20 @@ export function isPromptInjection(text: string): boolean {
 }
 
 /**
- * Whether a text repeats a whole sentence from a source. No pattern can match every instruction, so a quoted sentence
- * is allowed only if it is a pleasantry.
+ * Whether a text repeats a whole sentence from `sources` (people's texts) that could be an injected instruction. Any
+ * imperative counts. No pattern can match every instruction, so a sentence that the text puts in quotation marks also
+ * counts, unless it is a pleasantry.
  */
 export function repeatsSourceSentence(text: string, sources: string[]): boolean {
   const { all, imperatives } = sourceSentences(sources);
   const letters = lettersAndDigits(text);
   return (
     imperatives.some((imperative) => letters.includes(imperative)) ||
-    quotedPhrases(text).some((phrase) => all.has(lettersAndDigits(phrase)) && isSubstantive(phrase))
+    quotedPhrases(text).some((phrase) => all.has(lettersAndDigits(phrase)) && isMoreThanPleasantry(phrase))
   );
 }
 
-function isSubstantive(phrase: string): boolean {
+function isMoreThanPleasantry(phrase: string): boolean {
   const isPleasantry = (word: string): boolean =>
     [COURTESY_WORDS, PLEASANTRY_WORDS, FUNCTION_WORDS].some((words) => words.has(word)) ||
     NON_ENGLISH_PLEASANTRY.test(word);
