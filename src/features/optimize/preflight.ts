@@ -1,4 +1,4 @@
-// Validates a run and estimates its cost before it spends anything.
+// Validates an optimiser run and estimates its cost before it spends anything.
 
 import { z } from "zod";
 import { requireModelsOrAgent } from "../../evals/agent.ts";
@@ -15,10 +15,10 @@ import { checkPreconditions, modelRolesOf, resolveEvals, type SkillSnapshot, sna
 export const preflightSchema = z.object({
   warnings: z
     .array(z.string())
-    .describe("What the run would lack: files, scripts, tools, variables or monthly budget."),
-  minimum_budget_usd: z.number().describe("An estimate for the baseline, one change and the final test."),
-  sample_usd: z.number().describe("An estimate for one output and its judging."),
-  monthly_left_usd: z.number().describe("What the monthly cap on jobs still allows."),
+    .describe("Warnings about missing files, scripts, tools or variables, and about the monthly cap."),
+  minimum_budget_usd: z.number().describe("The estimated cost of the baseline, one round and the final test."),
+  sample_usd: z.number().describe("The estimated cost of generating and judging one output."),
+  monthly_left_usd: z.number().describe("The amount left under the monthly cap on jobs."),
 });
 export type Preflight = z.infer<typeof preflightSchema>;
 

@@ -1,3 +1,5 @@
+// Submits an optimiser run's result as a proposal, and withdraws such a proposal.
+
 import { Problem } from "../../lib/errors.ts";
 import { stableId } from "../../lib/text/hash.ts";
 import { pages } from "../../platform/config/pages.ts";
@@ -24,8 +26,8 @@ export interface RunProposal {
 }
 
 /**
- * Submits the kept changes that are not live yet as one proposal, which replaces any earlier one that is still open.
- * Returns null if the changes no longer apply to the skill.
+ * Submits the kept changes that are not live yet as one proposal. It replaces any earlier proposal from this run that
+ * still awaits a decision. Returns null if the changes no longer apply to the skill.
  */
 export async function proposeResult(
   job: Job,
@@ -39,7 +41,7 @@ export async function proposeResult(
     earlierSubmissions.map(async (proposal) => ({ ...(await requireProposal(job, proposal.id)), ...proposal })),
   );
   const liveProposal = earlierProposals.findLast(({ status }) => status === "approved" || status === "applied");
-  const openProposal = earlierProposals.find(({ status }) => status === "pending" || status === "held");
+  const undecidedProposal = earlierProposals.find(({ status }) => status === "pending" || status === "held");
   if (liveProposal?.content === content)
     return { id: liveProposal.id, status: liveProposal.status, classification: liveProposal.classification };
   const changes = liveProposal ? changesSince(liveProposal, current) : keptChanges.map(toChange);
@@ -58,8 +60,11 @@ export async function proposeResult(
   };
   try {
     const [submitted] = await submitProposals(job, origin, [{ id, summary, changes, verdict, evidence }]);
-    if (openProposal && openProposal.id !== id) {
-      await rejectProposal(job, openProposal.id, { author: SYSTEM_AUTHOR, reason: "The resumed run replaced it." });
+    if (undecidedProposal && undecidedProposal.id !== id) {
+      await rejectProposal(job, undecidedProposal.id, {
+        author: SYSTEM_AUTHOR,
+        reason: "The resumed run replaced it.",
+      });
     }
     return submitted ? { id, status: submitted.status, classification: submitted.classification } : null;
   } catch (error) {
@@ -68,7 +73,7 @@ export async function proposeResult(
   }
 }
 
-/** Rejects a proposal if it is still open. If its change is live, tells people the reason instead. */
+/** Rejects a proposal if it still awaits a decision. If its change is already live, sends a warning instead. */
 export async function withdrawProposal(job: Job, id: string, reason: string): Promise<void> {
   const [{ state, skill, version }] = (await withCurrentState(job, [await requireProposal(job, id)])) as [
     CurrentProposal,
@@ -86,10 +91,13 @@ function toChange({ kind, description, old_text, new_text }: SuggestedChange): C
   return { kind, description, old_text, new_text };
 }
 
-/** The changes that turn an earlier proposal's text into `content`: the newly kept ones, or else a full replacement. */
+/**
+ * The changes that turn an earlier proposal's text into `content`. If all of that proposal's changes are still kept,
+ * these are the changes kept since then. Otherwise one change replaces the whole text.
+ */
 function changesSince(earlier: RunProposal, { content, keptChanges }: Omit<RunProposal, "id">): Change[] {
   if (earlier.keptChanges.every((change, index) => change === keptChanges[index]))
     return keptChanges.slice(earlier.keptChanges.length).map(toChange);
-  const description = "Take the best text of the resumed run.";
+  const description = "Replace the text with the best text that the resumed run found.";
   return [{ kind: "restructure", description, old_text: promptOf(earlier.content), new_text: promptOf(content) }];
 }

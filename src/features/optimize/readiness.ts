@@ -1,4 +1,4 @@
-// Reports in advance the errors and warnings that scheduled runs would give, because those runs start unattended.
+// Scheduled optimiser runs start unattended, so this module reports their errors and warnings in advance.
 
 import { Problem } from "../../lib/errors.ts";
 import type { Services } from "../../platform/config/env.ts";
@@ -7,7 +7,7 @@ import type { Schedule } from "./schedule.ts";
 
 export interface Readiness {
   skill: string;
-  /** Why the skill cannot run, or null if it can. */
+  /** Why the skill cannot be optimised, or null if it can. */
   error: string | null;
   /** The smallest budget for a run, or 0 if it could not be estimated. */
   minimumUsd: number;

@@ -1,3 +1,5 @@
+// The result of an optimiser run: its schema, its verdict and its summary for people.
+
 import { z } from "zod";
 import { needsSchema } from "../../evals/needs.ts";
 import type { ConfidenceInterval, ConfidenceLevel } from "../../lib/stats/hypothesis-tests.ts";
@@ -24,7 +26,9 @@ const finalTestSchema = z.object({
   extensions: z
     .int()
     .optional()
-    .describe("How many times the test was extended. An extended test has a 97.5% interval instead of 95%."),
+    .describe(
+      "How many times more samples were added to the test. An extended test has a 97.5% interval instead of 95%.",
+    ),
   lost_samples: z
     .int()
     .describe(
@@ -38,8 +42,9 @@ export type FinalTest = z.infer<typeof finalTestSchema>;
 export const MAX_EXTENSIONS = 2;
 
 /**
- * Each analysis of the final test can give a false positive. The one-sided probability is 2.5% for the first analysis
- * and 1.25% for each of the two extensions, so by Bonferroni's inequality the overall rate is at most 5%.
+ * The confidence level of the final test. Extending the test with more samples is another look at the data, and so
+ * another chance of a false positive. The one-sided alpha is 2.5% for the first look and 1.25% for each of the two
+ * extensions, so by Bonferroni's inequality the overall rate is at most 5%.
  */
 export function confidenceLevel({ extensions }: Pick<FinalTest, "extensions">): ConfidenceLevel {
   return extensions ? 0.975 : 0.95;
@@ -58,15 +63,18 @@ export type ExtensionCost = z.infer<typeof extensionCostSchema>;
 
 /** A dry run's estimates for the full run. */
 const runForecastSchema = z.object({
-  cost_usd: z.number().describe("The typical cost of all the rounds and the final test. The budget does not cap it."),
+  cost_usd: z.number().describe("The typical cost of all the rounds and the final test. It may exceed the budget."),
   cost_range_usd: intervalSchema.optional().describe("The cost lies in this range in about 80% of runs."),
-  detectable_gain: z.number().nullable().describe("Null where the dry run has too few samples to tell."),
+  detectable_gain: z
+    .number()
+    .nullable()
+    .describe("The minimum detectable gain. Null if the dry run has too few samples to estimate it."),
 });
 export type RunForecast = z.infer<typeof runForecastSchema>;
 
 export const RUN_STOP_REASONS = { ...STOP_REASONS, cancelled: "it was cancelled", failed: "it failed" };
 
-/** An optimize job's result. While it runs, and if it is cancelled or fails, this is the state so far. */
+/** An optimiser run's result. For a run that is under way, was cancelled or failed, this is the state so far. */
 export const optimizeResultSchema = z.object({
   verdict: runVerdictSchema,
   content: z.string().describe("The best text found, or the original on `no_gain`."),
@@ -86,9 +94,9 @@ export const optimizeResultSchema = z.object({
     .describe("The cost of more test samples, if the verdict is `inconclusive` and the test can be extended."),
   total_rounds: z.int(),
   kept: z.int(),
-  reverted: z.int(),
+  reverted: z.int().describe("The rounds whose change was not kept."),
   skipped: z.int().describe("The reverted rounds that were never measured because their model calls failed."),
-  refused: z.int().optional().describe("The reverted rounds whose change was aimed at the judge instead of the task."),
+  refused: z.int().optional().describe("The reverted rounds whose change tried to influence the judge."),
   needs: needsSchema,
   warnings: z.array(z.string()),
   dry_run: z.boolean(),
@@ -97,7 +105,10 @@ export const optimizeResultSchema = z.object({
 });
 export type OptimizeResult = z.infer<typeof optimizeResultSchema>;
 
-/** A run's verdict. `interval` is null if the final test was not run or had too little data. */
+/**
+ * A run's verdict. `interval` is the confidence interval of the gain, or null if the final test was not run or had too
+ * little data. A gain of `minDelta` or less is too small to matter.
+ */
 export function runVerdict(hasChanged: boolean, interval: ConfidenceInterval | null, minDelta: number): RunVerdict {
   if (!hasChanged) return "no_gain";
   if (!interval) return "inconclusive";
@@ -173,6 +184,6 @@ function describeVerdict(result: ResultWithoutSummary): string {
   const label = { improved: "Improved", no_gain: "No gain", inconclusive: "Inconclusive" }[verdict];
   if (!test?.interval) return verdict === "no_gain" ? `${label}.` : `${label}: the final test has too little data.`;
   const { gain, interval, pairs, basis } = test;
-  const units = pluralize(pairs, basis === "held_out" ? "held-out case" : "fresh pair");
+  const units = pluralize(pairs, basis === "held_out" ? "held-out case" : "new sample pair");
   return `${label}: ${describeGain(gain ?? 0, interval, confidenceLevel(test))} on ${units}.`;
 }

@@ -1,3 +1,5 @@
+// Resumes an optimiser run that stopped at a plateau, and checks that a resumed run has enough budget.
+
 import { z } from "zod";
 import { loadEvals } from "../../evals/store.ts";
 import { Problem } from "../../lib/errors.ts";
@@ -16,13 +18,13 @@ import type { OptimizeResult } from "./result.ts";
 import { STRATEGIES } from "./search/editor.ts";
 import { modelRolesOf, resolveEvals, snapshotSkill } from "./start.ts";
 
-/** The action of the "New strategy" button. The outbox and sent Telegram messages store it, so it cannot change. */
+/** The action of the "New strategy" button. Queued and sent Telegram messages store it, so it cannot change. */
 export const NEW_STRATEGY_ACTION = "rethink";
 
 export const resumeOptions = z.strictObject({
-  /** `same`, `new`, a strategy's name, or a free-text description of an approach. */
+  /** The editor's approach: `same`, `new`, a key of `STRATEGIES`, or a free-text description. */
   strategy: nonEmptyTextField(1024).nullish(),
-  /** The new total, which includes what has been spent. */
+  /** The new total budget, which includes what has been spent. */
   budget_usd: z.number().positive().nullish(),
 });
 export type ResumeOptions = z.output<typeof resumeOptions>;
@@ -34,6 +36,7 @@ export function nextStrategy(last: string | null, choice: ResumeOptions["strateg
   return choice === "new" ? (names[(names.indexOf(last ?? "") + 1) % names.length] ?? null) : choice;
 }
 
+/** The writes that queue a Telegram message about the plateau, with buttons that resume the run. */
 export function plateauNoticeWrites(job: Job, summary: string): Write[] {
   const remainingBudget = formatUsd(Math.max(0, (job.budgetUsd ?? 0) - job.spent()));
   const message = lines(
@@ -87,6 +90,7 @@ export async function requireBudgetToResume(
   const currentUsd = job.budget_usd ?? 0;
   const budgetUsd = requestedUsd ?? currentUsd;
   const isBudgetLowered = isStopped(job) && budgetUsd < currentUsd;
+  // `dropped_at` is set once the job's journal has been deleted, after which the job cannot be resumed at all.
   if (job.dropped_at || !job.skill || !(isBudgetLowered || isAtPlateau(job))) return;
 
   const options = await readRunOptions(services, job.id);
@@ -115,7 +119,10 @@ export async function requireBudgetToResume(
   );
 }
 
-/** Handles a Telegram button. Its target identifies one plateau, so a second press or an old button does nothing. */
+/**
+ * Handles a Telegram button. `target` holds the job's id and its resume count when the button was sent, so a second
+ * press or an old button does nothing.
+ */
 export async function resumeByButton(services: Services, target: string, strategy: "same" | "new"): Promise<string> {
   const [id = "", resumes] = target.split(".");
   const job = await requireRun(services, id);

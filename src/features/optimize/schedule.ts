@@ -45,7 +45,7 @@ export const batchJob = defineJob({
   currentResult: currentBatchResult,
 });
 
-/** `settled_slot` is the latest slot that needs no further batch. */
+/** `settled_slot` is the latest slot that has had its batch, or that had passed when the hours were saved. */
 export async function findSchedule({
   db,
 }: Services): Promise<{ settings: Schedule; settled_slot: string } | undefined> {
@@ -104,11 +104,11 @@ const ZONE_OFFSET_STEP_MS = 15 * MINUTE;
 /** Bounds the search for the next slot. */
 const MAX_LOOKAHEAD_MS = 3 * DAY;
 
-/** The slot of the next batch, and when it becomes due. `at` is `now` if the batch is already due. */
-export function nextBatch(times: ScheduleTimes, settledSlot: string, now: number): { slot: string; at: number } {
+/** The slot of the next batch, and the time (`at`) when it becomes due, which is `now` if it is already due. */
+export function nextBatch(times: ScheduleTimes, lastHandledSlot: string, now: number): { slot: string; at: number } {
   for (let at = now; ; at += ZONE_OFFSET_STEP_MS - (at % ZONE_OFFSET_STEP_MS)) {
     const slot = latestSlot(times, at);
-    if (slot > settledSlot || at > now + MAX_LOOKAHEAD_MS) return { slot, at };
+    if (slot > lastHandledSlot || at > now + MAX_LOOKAHEAD_MS) return { slot, at };
   }
 }
 
@@ -121,8 +121,8 @@ function isTimeZone(name: string): boolean {
 }
 
 /**
- * The most recent scheduled hour in local time, such as `2027-03-14 02:00`, so slots sort as strings. An hour that
- * daylight saving skips becomes due an hour later, and an hour that it repeats is a single slot.
+ * The most recent slot, in local time. Its format, such as `2027-03-14 02:00`, lets slots be compared as strings. If
+ * daylight saving skips an hour, that slot becomes due an hour later. A repeated hour is a single slot.
  */
 export function latestSlot({ hours, time_zone }: ScheduleTimes, now: number): string {
   const format = new Intl.DateTimeFormat("en", {

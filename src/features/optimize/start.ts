@@ -1,4 +1,5 @@
-// Prepares and validates the inputs of a run.
+// Prepares and validates the inputs of an optimiser run.
+
 import { AGENT_MODEL, modelOrAgent } from "../../evals/agent.ts";
 import type { Checklist, ChecklistItem } from "../../evals/checklist.ts";
 import { NO_UNMET_DEPENDENCIES, type UnmetDependencies } from "../../evals/needs.ts";
@@ -16,7 +17,10 @@ export interface SkillSnapshot {
   skill: string;
   version: number;
   content: string;
-  /** Stored in the journal with the same keys as the API's `models` option. Read it through `modelRolesOf`. */
+  /**
+   * Stored in the journal with the same keys as the API's `models` option, where `execute` is the `write` role and
+   * `mutate` is the `analyse` role. Read it through `modelRolesOf`.
+   */
   models: { execute: string; mutate: string; judge: string };
 }
 
@@ -62,8 +66,8 @@ export function checkPreconditions(
 }
 
 /**
- * Adds a guard for each active ("standing") learned rule that code can check and that is not limited to one author or
- * context. These guards do not count towards the checklist's size limits.
+ * Adds a guard for each learned rule that is live (its status is `standing`), that code can check, and that is not
+ * limited to one author or context. These guards do not count towards the checklist's size limits.
  */
 export function withRuleGuards(checklist: Checklist | null, rules: Rule[]): Checklist {
   const items: ChecklistItem[] = [...(checklist?.items ?? [])];

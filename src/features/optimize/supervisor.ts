@@ -1,4 +1,5 @@
-// Fails a run that cannot produce a result, and reports the cause so that a person can fix it and resume the run.
+// Fails an optimiser run that cannot produce a result, and reports the cause so that a person can fix it and resume the
+// run.
 
 import { Problem } from "../../lib/errors.ts";
 import { failUntilResumed, type Job } from "../../platform/jobs/job.ts";
@@ -22,7 +23,7 @@ const MAX_EDITOR_FAILURES = 3;
  * The share of a scheduled run's budget that is reserved for the gate's meaning checks. A result cannot be applied
  * automatically without them.
  */
-const MEANING_CHECK_SHARE = 0.05;
+const MEANING_CHECK_BUDGET_SHARE = 0.05;
 /** A cost estimate from one sample is unreliable, so the budget that is suggested from it includes this margin. */
 const ONE_SAMPLE_MARGIN = 1.25;
 
@@ -31,21 +32,24 @@ export interface SupervisorContext {
   state: SearchState;
   limits: SearchLimits;
   budget: RunBudget;
-  /** False for a run that began in a release without the supervisor's checks. */
+  /** False for a run that was started by an earlier release, which did not have these checks. */
   isEnabled: boolean;
   isScheduled: boolean;
-  /** The estimate depends on current prices and may differ on replay, so use it only inside a step or in a message. */
+  /**
+   * Estimates the run's costs. The estimate depends on current prices and may differ on replay, so use it only inside a
+   * journalled step or in a message.
+   */
   costs(): RunCosts;
 }
 
-/** A round's scores are reset when the editor reworks its change, but the round still counts as measured. */
+/** A round's scores are reset when the editor revises its change, but the round still counts as measured. */
 function wasMeasured({ after, reworks }: SearchRound): boolean {
   return after !== null || reworks > 0;
 }
 
 export class Supervisor {
-  #stopCount = 0;
-  #roundCountAtLastStop: number;
+  #failureCount = 0;
+  #roundCountAtLastFailure: number;
   /** The cost estimates, updated with the actual cost of the first sample. */
   #measuredCosts: RunCosts | null = null;
   readonly #originalRoundLimit: number;
@@ -54,17 +58,22 @@ export class Supervisor {
   constructor(context: SupervisorContext) {
     this.#context = context;
     this.#originalRoundLimit = context.limits.rounds;
-    this.#roundCountAtLastStop = context.state.rounds.length;
+    this.#roundCountAtLastFailure = context.state.rounds.length;
   }
 
-  /** Journals the budget, because a resume can change it and a replay must see the value that applied at the time. */
-  async readBudget(key: string): Promise<void> {
+  /**
+   * Updates `budget` from the job's budget, in a journalled step. A resume can change the budget, and a replay must see
+   * the value that applied at the time.
+   */
+  async readBudget(stepKey: string): Promise<void> {
     const { job, budget, isScheduled } = this.#context;
-    const share = isScheduled ? 1 - MEANING_CHECK_SHARE : 1;
-    budget.budgetUsd = await job.step(key, () => (job.budgetUsd === null ? budget.budgetUsd : job.budgetUsd * share));
+    const share = isScheduled ? 1 - MEANING_CHECK_BUDGET_SHARE : 1;
+    budget.budgetUsd = await job.step(stepKey, () =>
+      job.budgetUsd === null ? budget.budgetUsd : job.budgetUsd * share,
+    );
   }
 
-  /** Output length is unknown until the first sample. This stops the run if that sample shows the budget is too low. */
+  /** Output length is unknown until the first sample. This fails the run if that sample shows the budget is too low. */
   async checkFirstSample({ usages, failure }: Sample, writeModel: string, worstCaseCallUsd: number): Promise<void> {
     const { job, limits, budget, costs } = this.#context;
     if (this.#measuredCosts || failure?.kind === "over_budget") return;
@@ -82,8 +91,9 @@ export class Supervisor {
     }
   }
 
+  /** Fails the run if the editor's last `MAX_EDITOR_FAILURES` calls all failed. */
   async checkEditor(): Promise<void> {
-    const recentRounds = this.#context.state.rounds.slice(this.#roundCountAtLastStop).slice(-MAX_EDITOR_FAILURES);
+    const recentRounds = this.#context.state.rounds.slice(this.#roundCountAtLastFailure).slice(-MAX_EDITOR_FAILURES);
     const failures = recentRounds.filter(({ change, verdict }) => change === null && verdict === "missing_data");
     if (!this.#context.isEnabled || failures.length < MAX_EDITOR_FAILURES) return;
     const cause = `The model that suggests changes failed ${failures.length} times in a row, so the run stopped.`;
@@ -149,14 +159,17 @@ export class Supervisor {
     return `Resume the run with a total budget of at least ${formatUsd(neededUsd)}.`;
   }
 
-  /** After the resume, the rounds that were never measured no longer count towards the limits. */
+  /**
+   * Fails the run, and returns once it has been resumed. Rounds that were never measured then no longer count towards
+   * the search's limits.
+   */
   async #failUntilResumed(problem: Problem): Promise<void> {
     const { job, state, limits } = this.#context;
-    await failUntilResumed(job, `stopped:${++this.#stopCount}`, problem);
-    await this.readBudget(`budget:resumed:${this.#stopCount}`);
+    await failUntilResumed(job, `stopped:${++this.#failureCount}`, problem);
+    await this.readBudget(`budget:resumed:${this.#failureCount}`);
     const unmeasuredRounds = state.rounds.filter((round) => round.verdict !== "pending" && !wasMeasured(round));
     limits.rounds = this.#originalRoundLimit + unmeasuredRounds.length;
     Object.assign(state.streaks, { skipped: 0, sinceLastKeep: 0, metricErrors: 0 });
-    this.#roundCountAtLastStop = state.rounds.length;
+    this.#roundCountAtLastFailure = state.rounds.length;
   }
 }

@@ -1,3 +1,5 @@
+// The part of an erasure that deletes what was derived from the erased drafts: cases, tasks, job journals and quotes.
+
 import { and, eq, inArray, isNull, ne, or, type SQL, sql } from "drizzle-orm";
 import { clearCaches } from "../../platform/db/cache.ts";
 import { commit, isAmong } from "../../platform/db/client.ts";
@@ -10,7 +12,7 @@ import { jobAddressColumns } from "../../platform/jobs/jobs.ts";
 import type { Risk } from "../../skills/gate.ts";
 import { unregisterUnusedName } from "../../skills/names.ts";
 import { hasCopyRisk } from "../../skills/proposals/quoting.ts";
-import { dropJobData, kindsHolding, personalDataOf, waitForDraftReaders } from "./job-data.ts";
+import { deleteJobData, jobKindsHolding, personalDataOf, waitForJobsReadingDrafts } from "./job-data.ts";
 import { containsId, deleteProposals, removeQuotes, wasNeverLive } from "./quotes.ts";
 
 /** Removes the data derived from one skill's drafts, which have just been deleted. */
@@ -21,8 +23,8 @@ export async function eraseDerivedData(job: Job, stepKey: string, skill: string,
   );
 
   // Jobs that read drafts keep copies of them in their journals until the jobs are done.
-  const readers = await waitForDraftReaders(job, stepKey, skill);
-  for (const reader of readers) await dropJobData(job, stepKey, reader);
+  const readingJobs = await waitForJobsReadingDrafts(job, stepKey, skill);
+  for (const target of readingJobs) await deleteJobData(job, stepKey, target);
   await removeQuotes(job, stepKey, skill, draftIds, "erasure");
   await job.step(`${stepKey}:name`, () => commit(job.db, [unregisterUnusedName(job.db, skill)]).then(clearCaches));
 }
@@ -35,14 +37,16 @@ async function eraseCases(job: Job, stepKey: string, skill: string, draftIds: st
   );
   if (caseIds.length === 0) return;
 
-  const usedErasedCase = sql`exists (select 1 from ${optimizeSamples} where job_id = jobs.id and ${isAmong(optimizeSamples.case_id, caseIds)})`;
-  const scoredErasedCase = sql`exists (select 1 from ${evalSamples} where job_id = jobs.id and ${isAmong(evalSamples.case_id, caseIds)})`;
-  const runs = await job.step(`${stepKey}:runs`, async () => {
+  const optimizedOnErasedCase = sql`exists (select 1 from ${optimizeSamples} where job_id = jobs.id and ${isAmong(optimizeSamples.case_id, caseIds)})`;
+  const evaluatedOnErasedCase = sql`exists (select 1 from ${evalSamples} where job_id = jobs.id and ${isAmong(evalSamples.case_id, caseIds)})`;
+  const affectedJobs = await job.step(`${stepKey}:runs`, async () => {
     await commit(db, [
       db.delete(cases).where(and(eq(cases.skill, skill), isAmong(cases.id, caseIds))),
       db.delete(capturedCases).where(isFromErasedDraft),
     ]);
-    const readsCases = inArray(jobs.kind, kindsHolding(job, "cases"));
+    const readsCases = inArray(jobs.kind, jobKindsHolding(job, "cases"));
+    // A job that is done keeps its journal only if it can be resumed, in which case it has a `waiting_key`.
+    // `dropped_at` is set once a job's journal and outputs have been deleted.
     const hasJournal = or(ne(jobs.status, "done"), sql`${jobs.waiting_key} is not null`);
     return db
       .select(jobAddressColumns)
@@ -52,15 +56,15 @@ async function eraseCases(job: Job, stepKey: string, skill: string, draftIds: st
           eq(jobs.skill, skill),
           readsCases,
           isNull(jobs.dropped_at),
-          or(usedErasedCase, scoredErasedCase, hasJournal),
+          or(optimizedOnErasedCase, evaluatedOnErasedCase, hasJournal),
         ),
       );
   });
-  for (const run of runs) await dropJobData(job, stepKey, run);
-  await eraseChangesCopyingCases(job, stepKey, skill, usedErasedCase);
+  for (const target of affectedJobs) await deleteJobData(job, stepKey, target);
+  await eraseChangesCopyingCases(job, stepKey, skill, optimizedOnErasedCase);
 }
 
-/** Deletes the matching jobs that hold a person's request, such as tasks, and returns how many there were. */
+/** Deletes the matching jobs whose input is a person's request, such as tasks, and returns how many there were. */
 export async function eraseRequestJobs(
   job: Job,
   stepKey: string,
@@ -71,10 +75,10 @@ export async function eraseRequestJobs(
     db
       .select(jobAddressColumns)
       .from(jobs)
-      .where(and(inArray(jobs.kind, kindsHolding(job, "request")), await condition())),
+      .where(and(inArray(jobs.kind, jobKindsHolding(job, "request")), await condition())),
   );
   for (const target of requestJobs) {
-    await dropJobData(job, stepKey, target);
+    await deleteJobData(job, stepKey, target);
     await job.step(`${stepKey}:${target.id}:delete`, () =>
       commit(db, [
         ...(personalDataOf(job, target)?.deleteRows?.(db, target.id) ?? []),
@@ -86,23 +90,28 @@ export async function eraseRequestJobs(
 }
 
 /**
- * The optimiser's editor sees the cases and may copy one into its changes, which the gate flags. This removes such
- * changes. A proposal that went live is marked with the erasure's id, so that `proposeRemovals` later proposes removing
- * its text. `usedErasedCase` is a condition on `jobs`.
+ * Removes the optimiser's changes that the gate flagged for copying a case, if their run used an erased case
+ * (`optimizedOnErasedCase`, a condition on `jobs`). A proposal that went live is marked with the erasure's id instead
+ * of being deleted, so that `proposeRemovals` later proposes removing its text.
  */
-async function eraseChangesCopyingCases(job: Job, stepKey: string, skill: string, usedErasedCase: SQL): Promise<void> {
+async function eraseChangesCopyingCases(
+  job: Job,
+  stepKey: string,
+  skill: string,
+  optimizedOnErasedCase: SQL,
+): Promise<void> {
   const { db } = job;
   const copyingProposals = await job.step(`${stepKey}:copying`, async () => {
     const candidates = await db
       .select({ id: proposals.id, run: jobs.id, reasons: proposals.reasons })
       .from(proposals)
       .innerJoin(jobs, eq(jobs.id, proposals.job_id))
-      .where(and(eq(proposals.skill, skill), eq(proposals.source, "optimize"), usedErasedCase));
+      .where(and(eq(proposals.skill, skill), eq(proposals.source, "optimize"), optimizedOnErasedCase));
     return candidates.filter(({ reasons }) => hasCopyRisk(reasons as Risk[]));
   });
   const originalContent = sql`(select content from ${versions} where skill = ${skill} and version = jobs.result ->> 'base_version')`;
   const erasureIds = sql`json_insert(coalesce(${proposals.evidence} -> 'erasures', '[]'), '$[#]', ${job.id})`;
-  for (const { id, run } of copyingProposals) {
+  for (const { id, run: runId } of copyingProposals) {
     await job.step(`${stepKey}:copying:${id}`, () =>
       commit(db, [
         db
@@ -110,11 +119,11 @@ async function eraseChangesCopyingCases(job: Job, stepKey: string, skill: string
           .set({ evidence: sql`json_set(${proposals.evidence}, '$.erasures', ${erasureIds})` })
           .where(eq(proposals.id, id)),
         ...deleteProposals(db, wasNeverLive(id)),
-        db.update(optimizeRounds).set({ patch: null, description: "" }).where(eq(optimizeRounds.job_id, run)),
+        db.update(optimizeRounds).set({ patch: null, description: "" }).where(eq(optimizeRounds.job_id, runId)),
         db
           .update(jobs)
           .set({ result: sql`json_set(${jobs.result}, '$.content', ${originalContent}, '$.proposal', null)` })
-          .where(eq(jobs.id, run)),
+          .where(eq(jobs.id, runId)),
       ]),
     );
   }

@@ -1,3 +1,5 @@
+// The erasure job, which deletes the drafts of an author or a context tag, and the data derived from them.
+
 import { and, type Column, eq, gt, inArray, lte, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { eraseFinalsOfDrafts } from "../../drafts/finals/erase.ts";
@@ -20,7 +22,7 @@ import { unregisterUnusedName } from "../../skills/names.ts";
 import { removeOrphanedHabits } from "../../skills/rules.ts";
 import { eraseDerivedData, eraseRequestJobs } from "./derived-data.ts";
 import { eraseUnmatchedFinals } from "./finals.ts";
-import { kindsHolding } from "./job-data.ts";
+import { jobKindsHolding } from "./job-data.ts";
 import { describeLiveQuotes, liveQuoteSchema, proposeRemovals } from "./live-quotes.ts";
 import { deleteProposals, removeOrphanedQuotes } from "./quotes.ts";
 import { findDraftAuthors, findLayerAuthors, hasTag, matchingSpellings } from "./spellings.ts";
@@ -49,7 +51,7 @@ const erasureSchema = z.object({
   live_quotes: z
     .array(liveQuoteSchema)
     .optional()
-    .describe("Changes that went live and quote the drafts. If there are none, this and `warning` are omitted."),
+    .describe("Changes that went live and quote the erased drafts. If there are none, this and `warning` are omitted."),
   warning: z.string().optional(),
 });
 export type Erasure = z.infer<typeof erasureSchema>;
@@ -107,8 +109,8 @@ async function runErasure(job: Job, jobInput: ErasureInput | { erased: Erasure }
 
 async function erase(job: Job, jobInput: ErasureInput): Promise<Erasure> {
   await waitForExclusiveTurn(job);
-  // The input is journalled because a job from an earlier release may have emptied its stored input, and a replay must
-  // not treat an empty input as "erase everything".
+  // The input is journalled because an earlier release emptied a job's stored input, and the replay of such a job must
+  // not treat the empty input as "erase everything".
   const input = await job.step("input", () => jobInput);
   const counts =
     "deleted_draft" in input
@@ -118,7 +120,7 @@ async function erase(job: Job, jobInput: ErasureInput): Promise<Erasure> {
   await job.step("habits", () => removeOrphanedHabits(job));
   const live_quotes = await proposeRemovals(job);
   const result = live_quotes.length > 0 ? { ...counts, live_quotes, warning: describeLiveQuotes(live_quotes) } : counts;
-  // The input names the person who was erased, so it must not be kept either.
+  // The input names the person whose data was erased, so it is replaced with the result.
   await commit(job.db, [
     job.db
       .update(jobs)
@@ -133,14 +135,14 @@ async function cleanUpDeletedDraft(job: Job, skill: string, id: string): Promise
   return { drafts: 1, tasks: 0 };
 }
 
-/** Selects the jobs, such as tasks, that hold a request which matches the selection. */
+/** Selects the jobs, such as tasks, whose input is a person's request with the selection's author, tag and skill. */
 export async function requestJobFilter(
   job: Pick<Job, "db" | "kinds">,
   { author, context, skill }: ErasureSelection,
 ): Promise<SQL> {
   const { db } = job;
   const [tag] = Object.entries(context ?? {});
-  const isRequest = and(inArray(jobs.kind, kindsHolding(job, "request")), skill ? eq(jobs.skill, skill) : undefined);
+  const isRequest = and(inArray(jobs.kind, jobKindsHolding(job, "request")), skill ? eq(jobs.skill, skill) : undefined);
   const from = sql`${jobs}`;
   const authorColumn = sql`${jobs.input} ->> 'author'`;
   const storedAuthors = (): Promise<{ value: unknown }[]> =>
@@ -152,28 +154,28 @@ export async function requestJobFilter(
   ) as SQL;
 }
 
-/** Selects the drafts within `range` that match the selection's skill and tag. */
+/** Selects the drafts that match `rowFilter` and the selection's skill and tag. The caller filters by author. */
 export async function draftFilter(
   db: Db,
   { context, skill }: ErasureSelection,
-  range: SQL | undefined,
+  rowFilter: SQL | undefined,
 ): Promise<SQL | undefined> {
   const [tag] = Object.entries(context ?? {});
-  const where = and(range, skill ? eq(unindexed(drafts.skill), skill) : undefined);
+  const where = and(rowFilter, skill ? eq(unindexed(drafts.skill), skill) : undefined);
   return and(where, tag && (await hasTag(db, { from: sql`${drafts}`, where, context: drafts.context }, tag)));
 }
 
-/** The first `DRAFTS_ERASED_PER_STEP` drafts that `draftFilter` selects. */
+/** The first `DRAFTS_ERASED_PER_STEP` drafts that `draftFilter` selects. `position` is a draft's rowid. */
 async function findDrafts(
   { db }: Job,
   selection: ErasureSelection,
-  range: SQL | undefined,
+  rowFilter: SQL | undefined,
 ): Promise<{ id: string; skill: string; position: number }[]> {
   const position = rowidOf(drafts);
   return db
     .select({ id: drafts.id, skill: drafts.skill, position })
     .from(drafts)
-    .where(await draftFilter(db, selection, range))
+    .where(await draftFilter(db, selection, rowFilter))
     .orderBy(position)
     .limit(DRAFTS_ERASED_PER_STEP);
 }
@@ -182,8 +184,8 @@ async function eraseSelection(job: Job, selection: ErasureSelection): Promise<De
   const { db } = job;
   const { author, context, skill } = selection;
   if (!author && !context) throw new Problem("invalid_input", "The erasure names no author and no tag.");
-  // Unmatched finals are erased before the drafts, so that none can be paired with a draft in the meantime.
-  // This is safe to repeat on replay, so it is not a journalled step.
+  // Unmatched finals are erased before the drafts, so that none can be matched to a draft in the meantime.
+  // Erasing them is safe to repeat on replay, so it is not a journalled step.
   await eraseUnmatchedFinals(db, selection);
   const counts = {
     drafts: 0,
@@ -191,12 +193,12 @@ async function eraseSelection(job: Job, selection: ErasureSelection): Promise<De
   };
 
   const belongsToAuthor = author ? isAmong(drafts.author, await findDraftAuthors(job, author)) : undefined;
-  const position = rowidOf(drafts);
+  const rowid = rowidOf(drafts);
   const lastRowid = await job.step("last", () => maxRowid(db, drafts));
   for (let after = 0; after < lastRowid; ) {
     const end = author ? lastRowid : after + DRAFTS_READ_PER_STEP;
-    const range = and(gt(position, after), lte(position, end), belongsToAuthor);
-    const matchingDrafts = await job.step(`find:${after}`, () => findDrafts(job, selection, range));
+    const rowFilter = and(gt(rowid, after), lte(rowid, end), belongsToAuthor);
+    const matchingDrafts = await job.step(`find:${after}`, () => findDrafts(job, selection, rowFilter));
     for (const [skill, skillDrafts] of Map.groupBy(matchingDrafts, ({ skill }) => skill)) {
       const ids = skillDrafts.map(({ id }) => id);
       await job.step(`delete:${after}:${skill}`, async () => {

@@ -1,3 +1,5 @@
+// Erases the unmatched finals of an author or a context tag.
+
 import { and, type SQL, sql } from "drizzle-orm";
 import { compareAuthors } from "../../drafts/finals/authors.ts";
 import { eraseFinalsWhere, isUnmatchedIn } from "../../drafts/finals/erase.ts";
@@ -6,11 +8,14 @@ import { type Db, isAmong } from "../../platform/db/client.ts";
 import { finals } from "../../platform/db/schema/finals.ts";
 import { foldName, hasTag, matchingSpellings } from "./spellings.ts";
 
-/** A shorter tag value, such as "7" or "vip", could appear in any text by coincidence. */
+/**
+ * A final's text is searched for a tag's value only if the value is at least this long. A shorter one, such as "7" or
+ * "vip", could appear in any text by coincidence.
+ */
 const MIN_MENTION_LENGTH = 4;
 
-/** Normalises a text to terms with a space on each side, so that a substring search matches only whole terms. */
-const toPaddedTerms = (text: string): string => ` ${splitTerms(foldName(text)).join(" ")} `;
+/** Normalises a text to words with a space on each side, so that a substring search matches only whole words. */
+const toPaddedWords = (text: string): string => ` ${splitTerms(foldName(text)).join(" ")} `;
 
 interface FinalsSelection {
   author?: string;
@@ -28,13 +33,13 @@ export async function unmatchedFinalsFilter(
 ): Promise<SQL | undefined> {
   const where = isUnmatchedIn(skill);
   const storedAuthors = author ? await db.selectDistinct({ value: finals.author }).from(finals).where(where) : [];
-  const otherForms = storedAuthors.flatMap(({ value }) =>
+  const authorAliases = storedAuthors.flatMap(({ value }) =>
     value && compareAuthors(value, author ?? null) === "same" ? value : [],
   );
   const [tag] = Object.entries(context ?? {});
   return and(
     where,
-    author ? isAmong(finals.author, [...matchingSpellings(storedAuthors, author), ...otherForms]) : undefined,
+    author ? isAmong(finals.author, [...matchingSpellings(storedAuthors, author), ...authorAliases]) : undefined,
     tag && (await hasTag(db, { from: sql`${finals}`, where, context: finals.context }, tag)),
   );
 }
@@ -48,13 +53,13 @@ export async function eraseUnmatchedFinals(db: Db, selection: FinalsSelection): 
   await db.delete(finals).where(await unmatchedFinalsFilter(db, selection));
   const [tag] = Object.entries(context ?? {});
   if (!tag || tag[1].length < MIN_MENTION_LENGTH) return;
-  const [tagKey, tagValueTerms] = [foldName(tag[0]), toPaddedTerms(tag[1])];
+  const [tagKey, paddedTagValue] = [foldName(tag[0]), toPaddedWords(tag[1])];
   await eraseFinalsWhere(
     db,
     skill,
     (final) =>
       (!author || compareAuthors(final.author, author) === "same") &&
       !Object.keys(final.context ?? {}).some((key) => foldName(key) === tagKey) &&
-      toPaddedTerms(final.human_final).includes(tagValueTerms),
+      toPaddedWords(final.human_final).includes(paddedTagValue),
   );
 }

@@ -1,3 +1,5 @@
+// Finds the jobs that hold personal data, and deletes that data, for erasure and retention.
+
 import { and, eq, inArray, isNull, ne } from "drizzle-orm";
 import { timestamp } from "../../lib/time.ts";
 import { commit, isAmong } from "../../platform/db/client.ts";
@@ -13,7 +15,7 @@ import {
 import type { ObjectStateApi } from "../../platform/jobs/object-state.ts";
 
 /** The job kinds that are declared to hold this kind of personal data. */
-export function kindsHolding({ kinds }: Pick<Job, "kinds">, data: PersonalData["holds"][number]): string[] {
+export function jobKindsHolding({ kinds }: Pick<Job, "kinds">, data: PersonalData["holds"][number]): string[] {
   return kinds.filter(({ personalData }) => personalData.holds.includes(data)).map(({ kind }) => kind);
 }
 
@@ -21,8 +23,11 @@ export function personalDataOf({ kinds }: Job, target: JobAddress): PersonalData
   return kinds.find(({ kind }) => kind === target.kind)?.personalData;
 }
 
-/** Ends a job permanently, and deletes its journal and its logged outputs. Its scores, cost and result remain. */
-export async function dropJobData(job: Job, stepKey: string, target: JobAddress): Promise<void> {
+/**
+ * Ends the `target` job permanently, and deletes its journal and its logged outputs. Its scores, cost and result
+ * remain, and `dropped_at` records the deletion. `job` is the erasure or retention job that does the work.
+ */
+export async function deleteJobData(job: Job, stepKey: string, target: JobAddress): Promise<void> {
   const { db } = job;
   const isTarget = eq(jobs.id, target.id);
   await pollUntil(job, `${stepKey}:${target.id}`, async () => {
@@ -43,25 +48,28 @@ export async function dropJobData(job: Job, stepKey: string, target: JobAddress)
 }
 
 /**
- * Waits until none of the skill's unfinished jobs that read drafts is running, since a running job could still write a
- * new quote of the drafts. Returns those jobs.
+ * Returns the skill's unfinished jobs that read drafts. First waits until none of them is running, since a running job
+ * could still store a new quote from the drafts.
  */
-export async function waitForDraftReaders(job: Job, stepKey: string, skill: string): Promise<JobAddress[]> {
+export async function waitForJobsReadingDrafts(job: Job, stepKey: string, skill: string): Promise<JobAddress[]> {
   const { db } = job;
-  const isReader = and(
+  const readsDrafts = and(
     eq(jobs.skill, skill),
-    inArray(jobs.kind, kindsHolding(job, "drafts")),
+    inArray(jobs.kind, jobKindsHolding(job, "drafts")),
     ne(jobs.status, "done"),
     isNull(jobs.dropped_at),
   );
-  const readers = await job.step(`${stepKey}:readers`, () => db.select(jobAddressColumns).from(jobs).where(isReader));
+  const readingJobs = await job.step(`${stepKey}:readers`, () =>
+    db.select(jobAddressColumns).from(jobs).where(readsDrafts),
+  );
   const isBusy = and(
     isAmong(
       jobs.id,
-      readers.map(({ id }) => id),
+      readingJobs.map(({ id }) => id),
     ),
     inArray(jobs.status, BUSY_STATUSES),
   );
-  if (readers.length > 0) await pollUntil(job, `${stepKey}:idle`, async () => (await db.$count(jobs, isBusy)) === 0);
-  return readers;
+  if (readingJobs.length > 0)
+    await pollUntil(job, `${stepKey}:idle`, async () => (await db.$count(jobs, isBusy)) === 0);
+  return readingJobs;
 }

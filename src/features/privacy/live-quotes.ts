@@ -1,5 +1,5 @@
-// Only a person may remove text from a skill. So an erasure reports live text that quotes erased drafts, and proposes
-// its removal.
+// Only a person may remove text from a skill. So if a skill's live text quotes erased drafts, the erasure reports that
+// text and proposes its removal.
 
 import { and, eq, inArray, sql } from "drizzle-orm";
 import { z } from "zod";
@@ -20,7 +20,7 @@ import { containsId } from "./quotes.ts";
 
 const REMOVAL_SUMMARY = "Remove text that quotes erased drafts.";
 const RESTORE_SUMMARY =
-  "Restore the earlier line, since its change quotes erased drafts. Check that it is still right.";
+  "Restore the earlier line, since the current one quotes erased drafts. Check that the earlier line is still right.";
 const REMOVAL_RISK = { code: "removes_rule", detail: "Only a person removes text from a skill." };
 const EXAMPLE_BLOCK = /<example>[\s\S]*?<\/example>/g;
 
@@ -87,6 +87,7 @@ async function proposeRemoval(job: Job, id: string): Promise<LiveQuote[]> {
     )
     .orderBy(rowidOf(proposals))) as Proposal[];
   const liveVersion = await findLiveVersion(job, layerName(skill, layer));
+  // A merge is a proposal that combines several rules into one.
   const merges = mergesAndRemovals.filter(({ source, status }) => source === "merge" && status === "approved");
   const changes = proposal.changes.flatMap((change) => revertChange(change, liveVersion?.content ?? "", merges));
   if (!liveVersion || changes.length === 0) return [quote];
@@ -100,14 +101,14 @@ async function proposeRemoval(job: Job, id: string): Promise<LiveQuote[]> {
     changes,
     verdict: classifyRisks([REMOVAL_RISK]),
     // `figures` is the stored name of the text that summarises the evidence.
-    evidence: { figures: "Drafts that it was learned from have been erased.", rule_proposal_id: id },
+    evidence: { figures: "Drafts from which this text was learned have been erased.", rule_proposal_id: id },
   };
   const origin = { skill, layer, source: ERASURE_SOURCE, job_id: job.id, base_version: liveVersion.version };
   await submitProposals(job, origin, [removal]);
   return [{ ...quote, removal_id: removal.id }];
 }
 
-/** Returns the edits to `content` that revert whatever remains there of this change. */
+/** Returns the changes that revert this change, or as much of it as `content` still contains. */
 function revertChange({ kind, old_text, new_text }: Change, content: string, merges: Proposal[]): Change[] {
   const replaceIfPresent = (from: string, to = ""): Change[] => {
     const description = to ? RESTORE_SUMMARY : REMOVAL_SUMMARY;
@@ -121,13 +122,13 @@ function revertChange({ kind, old_text, new_text }: Change, content: string, mer
       ? fullRemoval
       : (new_text.match(EXAMPLE_BLOCK) ?? []).flatMap((block) => replaceIfPresent(block));
   }
-  // A rule may since have been merged into another, so its merged wordings count too.
-  const wordings = [stripRuleMarkup(new_text)];
+  // A rule may since have been merged into another, so the text of the merged rule is removed too.
+  const ruleTexts = [stripRuleMarkup(new_text)];
   for (const { evidence, changes } of merges) {
-    const isMerged = (evidence.merged_rules as string[]).some((rule) => wordings.includes(rule));
-    if (isMerged) wordings.push(stripRuleMarkup(changes[0]?.new_text ?? ""));
+    const isMerged = (evidence.merged_rules as string[]).some((rule) => ruleTexts.includes(rule));
+    if (isMerged) ruleTexts.push(stripRuleMarkup(changes[0]?.new_text ?? ""));
   }
-  const lines = learnedRules(content).filter(({ text }) => wordings.includes(text));
-  if (lines.length > 0) return lines.flatMap(({ text, date }) => replaceIfPresent(withDateStamp(text, date)));
+  const liveRules = learnedRules(content).filter(({ text }) => ruleTexts.includes(text));
+  if (liveRules.length > 0) return liveRules.flatMap(({ text, date }) => replaceIfPresent(withDateStamp(text, date)));
   return kind === "learned_rule" ? [] : replaceIfPresent(new_text, old_text);
 }

@@ -1,4 +1,4 @@
-// Counts what an erasure would delete, with the conditions that the erasure itself uses.
+// Counts what an erasure would delete, with the same SQL filters as the erasure itself.
 
 import { count, sql } from "drizzle-orm";
 import type { Services } from "../../platform/config/env.ts";
@@ -21,7 +21,7 @@ export interface ErasurePreview {
    * Counts only the finals found by their author or tag. The erasure also deletes those that mention the tag's value.
    */
   unmatchedFinals: number;
-  /** The skills in which the author has a layer. */
+  /** The skills in which the author has a layer (personal rules). */
   layers: string[];
 }
 
@@ -40,6 +40,7 @@ async function countDrafts(
 
 async function findLayers({ db }: Services, { author, context, skill }: ErasureSelection): Promise<string[]> {
   if (!author || context) return [];
+  // A layer is stored under the name "SKILL@AUTHOR". Here `name` is the skill and `value` is the author.
   const layers = await db.all<{ value: string; name: string }>(
     sql`select substr(skill, instr(skill, '@') + 1) as value, substr(skill, 1, instr(skill, '@') - 1) as name
       from ${versions} where instr(skill, '@') > 0 group by skill`,

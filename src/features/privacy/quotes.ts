@@ -1,4 +1,5 @@
-// Job results and proposals quote the drafts that they are based on. This module removes those quotes.
+// Job results and proposals quote the drafts that they are based on. This module removes those quotes when the drafts
+// are erased, or when retention deletes their text.
 
 import { and, type Column, eq, gt, inArray, isNotNull, not, or, type SQL, sql } from "drizzle-orm";
 import { commit, type Db, isAmong, unindexed, type Write } from "../../platform/db/client.ts";
@@ -10,7 +11,7 @@ import type { Job } from "../../platform/jobs/job.ts";
 import { MIN_OCCURRENCES } from "../../skills/gate.ts";
 import type { Proposal } from "../../skills/proposals/proposal.ts";
 import { hasCopyRisk, type RuleProvenance, redactRejection, ruleMayQuote } from "../../skills/proposals/quoting.ts";
-import { kindsHolding } from "./job-data.ts";
+import { jobKindsHolding } from "./job-data.ts";
 
 const ROWS_PER_STEP = 20;
 const NEVER_LIVE_STATUSES: Proposal["status"][] = ["pending", "held", "rejected"];
@@ -28,13 +29,15 @@ export function containsId(json: Column | SQL, ids: string[], key?: string): SQL
  * What a rule is based on: either a pattern in an analysis's result, or a proposal's evidence plus the gate's reasons.
  */
 interface RuleEvidence extends RuleProvenance {
+  /** The author to whom the rule is limited, if any. */
   layer?: string | null;
+  /** The context tag to which the rule is limited, if any. */
   condition?: unknown;
   found_by?: string;
   draft_ids?: string[];
   /**
-   * `outcome` is what happened to a new pattern, and `status` is the state of a known pattern's rule (`standing` if the
-   * rule is live).
+   * A pattern that the analysis found for the first time has an `outcome`, such as `applied`. A pattern that already
+   * had a rule has that rule's `status`, which is `standing` if the rule is live.
    */
   outcome?: string;
   status?: string;
@@ -42,20 +45,23 @@ interface RuleEvidence extends RuleProvenance {
   erasures?: string[];
 }
 
-/** An empty `draft_ids` means that the first release erased the rule's drafts but left its quotes in place. */
+/**
+ * Whether the rule was learned from any of these drafts. An empty `draft_ids` means that the first release erased the
+ * rule's drafts but left its quotes in place. Such a rule counts too, until an erasure has marked it.
+ */
 function isBasedOn({ draft_ids, erasures }: RuleEvidence, ids: Set<string>): boolean {
   return draft_ids?.length === 0 ? !erasures : Boolean(draft_ids?.some((id) => ids.has(id)));
 }
 
-/** Whether a rule names an author or a tag, and is based on these drafts alone. */
-function identifiesOnlyTheseDrafts({ layer, condition, draft_ids = [] }: RuleEvidence, ids: Set<string>): boolean {
+/** Whether a rule is limited to an author or a tag, and was learned from these drafts alone. */
+function isScopedRuleOnlyFrom({ layer, condition, draft_ids = [] }: RuleEvidence, ids: Set<string>): boolean {
   return Boolean(layer || condition) && draft_ids.length > 0 && draft_ids.every((id) => ids.has(id));
 }
 
 /**
- * Wording that also appears in enough other drafts is not personal data. For a replacement with the same meaning, one
- * other draft is enough. Examples, feedback comments and passages that a model copied are never common wording, since
- * each comes from a single draft.
+ * Wording that also appears in enough other drafts is not personal data. If the rule only replaces words with others of
+ * the same meaning, one other draft is enough. Examples (which have no `found_by`), feedback comments and passages that
+ * a model copied are never common wording, since each comes from a single draft.
  */
 function isCommonWording({ basis, found_by, reasons = [], draft_ids = [] }: RuleEvidence, ids: Set<string>): boolean {
   if (!found_by || basis === "feedback" || (found_by === "model" && hasCopyRisk(reasons))) return false;
@@ -71,7 +77,7 @@ function quotesDrafts(rule: RuleEvidence, ids: Set<string>): boolean {
  * live.
  */
 function mustRemove(rule: RuleEvidence, ids: Set<string>, mode: RemovalMode): boolean {
-  if (mode === "erasure") return quotesDrafts(rule, ids) || identifiesOnlyTheseDrafts(rule, ids);
+  if (mode === "erasure") return quotesDrafts(rule, ids) || isScopedRuleOnlyFrom(rule, ids);
   return quotesDrafts(rule, ids) && rule.outcome !== "applied" && rule.status !== "standing";
 }
 
@@ -82,7 +88,7 @@ function withoutModelRemarks<Rule extends RuleEvidence>(rule: Rule, ids: Set<str
   return involvesModel && isBasedOn(rule, ids) ? { ...rule, ...clearedRemarks } : rule;
 }
 
-/** A deep copy without the list items that quote these drafts. */
+/** A deep copy of a JSON value, without the list items that quote these drafts. `key` is the value's property name. */
 function withoutDrafts(value: unknown, ids: Set<string>, mode: RemovalMode, key?: string): unknown {
   if (typeof value !== "object" || value === null) return value;
   if (!Array.isArray(value)) {
@@ -90,7 +96,7 @@ function withoutDrafts(value: unknown, ids: Set<string>, mode: RemovalMode, key?
       Object.entries(value).map(([name, inner]) => [name, withoutDrafts(inner, ids, mode, name)]),
     );
   }
-  // Apps choose their own ids, so a word or a number in any other list may equal a draft's id by coincidence.
+  // Ids are removed only from `draft_ids`, since apps choose ids that may equal a word or number in another list.
   if (key === "draft_ids") return mode === "erasure" ? value.filter((id) => !ids.has(id)) : value;
   // A near miss may quote any draft that the model read, so an erasure removes every near miss.
   if (key === "near_misses")
@@ -126,6 +132,7 @@ export async function removeQuotes(
 
 /** Removes, in every skill, the quotes that the first release's erasure left after it deleted their drafts. */
 export async function removeOrphanedQuotes(job: Job): Promise<void> {
+  // The stored step key "left" refers to the quotes that were left behind.
   const rowIds = await job.step("left", () =>
     findJobAndProposalIds(
       job,
@@ -142,7 +149,7 @@ async function findJobAndProposalIds(
   proposalFilter: SQL | undefined,
 ): Promise<string[]> {
   const { db } = job;
-  const holdsDrafts = inArray(unindexed(jobs.kind), kindsHolding(job, "drafts"));
+  const holdsDrafts = inArray(unindexed(jobs.kind), jobKindsHolding(job, "drafts"));
   const rows = await db.batch([
     db.select({ id: jobs.id }).from(jobs).where(and(holdsDrafts, jobFilter)),
     db.select({ id: proposals.id }).from(proposals).where(proposalFilter),
@@ -196,7 +203,10 @@ function draftIdsIn(value: unknown): string[] {
   return Object.entries(value).flatMap(([key, inner]) => (key === "draft_ids" ? inner : draftIdsIn(inner)));
 }
 
-/** If a proposal went live and quotes the drafts, an erasure marks it here and later proposes its removal. */
+/**
+ * Removes the quotes from a proposal's evidence. If its change went live and quotes the drafts, an erasure also adds
+ * its own id to `erasures`, so that it later proposes removing the change.
+ */
 function redactProposal(job: Job, proposal: Proposal, ids: Set<string>, mode: RemovalMode): Write[] {
   const { db } = job;
   const { id, reasons, changes, evidence } = proposal;
@@ -210,7 +220,7 @@ function redactProposal(job: Job, proposal: Proposal, ids: Set<string>, mode: Re
   });
   return [
     update.where(eq(proposals.id, id)),
-    withdrawMessages(db, messageQuotesProposal(proposal)),
+    cancelUnsentMessages(db, messageQuotesProposal(proposal)),
     ...(isRemoved ? removeIfNeverLive(db, proposal) : []),
   ];
 }
@@ -222,15 +232,15 @@ function redactProposal(job: Job, proposal: Proposal, ids: Set<string>, mode: Re
 function removeIfNeverLive(db: Db, proposal: Proposal): Write[] {
   const blocksReproposal = sql`(${proposals.status} = 'rejected' and (${proposals.rule_key} is not null or ${proposals.source} = 'examples'))`;
   return [
-    withdrawMessagesAbout(db, wasNeverLive(proposal.id)),
+    cancelMessagesAboutProposals(db, wasNeverLive(proposal.id)),
     db.delete(proposals).where(and(wasNeverLive(proposal.id), not(blocksReproposal))),
     db.update(proposals).set(redactRejection(proposal)).where(wasNeverLive(proposal.id)),
   ];
 }
 
 /**
- * A SQL condition, so that the status is checked in the same statement as the write, since a person may approve the
- * proposal at any moment.
+ * Matches the proposal if it never went live. A person may approve it at any moment, so the status must be checked in
+ * the same SQL statement as the write.
  */
 export function wasNeverLive(id: string): SQL | undefined {
   return and(eq(proposals.id, id), inArray(proposals.status, NEVER_LIVE_STATUSES));
@@ -238,17 +248,17 @@ export function wasNeverLive(id: string): SQL | undefined {
 
 /** Deletes proposals, and the unsent messages about them. */
 export function deleteProposals(db: Db, condition: SQL | undefined): Write[] {
-  return [withdrawMessagesAbout(db, condition), db.delete(proposals).where(condition)];
+  return [cancelMessagesAboutProposals(db, condition), db.delete(proposals).where(condition)];
 }
 
-function withdrawMessagesAbout(db: Db, condition: SQL | undefined): Write {
+function cancelMessagesAboutProposals(db: Db, condition: SQL | undefined): Write {
   const isAboutProposal = sql`exists (select 1 from ${proposals} where ${condition} and instr(${outbox.id}, ${proposals.id}) > 0)`;
-  return withdrawMessages(db, isAboutProposal);
+  return cancelUnsentMessages(db, isAboutProposal);
 }
 
 /**
- * Matches the messages that quote this proposal. Messages from the first release have no `quoted_proposals`.
- * Such a message has one proposal's id in its own id, and an `applied:` message also quotes the other proposals that
+ * Matches the outbox messages that quote this proposal. A message from the first release has no `quoted_proposals`, but
+ * its id contains the id of one proposal. If its id starts with `applied:`, it also quotes the other proposals that
  * went into the same version.
  */
 function messageQuotesProposal({ id, skill, layer, version }: Proposal): SQL {
@@ -258,7 +268,7 @@ function messageQuotesProposal({ id, skill, layer, version }: Proposal): SQL {
 }
 
 /** Cancels the matching outbox messages that are still unsent, and clears their text. */
-function withdrawMessages(db: Db, condition: SQL): Write {
+function cancelUnsentMessages(db: Db, condition: SQL): Write {
   return db
     .update(outbox)
     .set({ due_at: null, html: "" })

@@ -1,3 +1,6 @@
+// The daily retention job, which deletes texts that are older than RETENTION_DAYS. The columns `text_dropped_at` (of a
+// draft) and `dropped_at` (of a job) record when that happened.
+
 import { and, eq, gt, inArray, isNotNull, isNull, lt, lte, or, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { pluralize } from "../../lib/text/strings.ts";
@@ -14,13 +17,16 @@ import type { Job } from "../../platform/jobs/job.ts";
 import { defineJob } from "../../platform/jobs/job.ts";
 import { jobAddressColumns, startJob, waitForExclusiveTurn } from "../../platform/jobs/jobs.ts";
 import { removeOrphanedHabits } from "../../skills/rules.ts";
-import { dropJobData, waitForDraftReaders } from "./job-data.ts";
+import { deleteJobData, waitForJobsReadingDrafts } from "./job-data.ts";
 import { removeQuotes } from "./quotes.ts";
 
 const DRAFTS_EXPIRED_PER_STEP = 500;
 const DRAFTS_READ_PER_STEP = 5000;
 const JOBS_PER_STEP = 100;
-/** The id of the `decisions` row that records that `backfillExpiredQuotes` has finished. */
+/**
+ * The `decisions` table records actions that happen only once. This row means that `backfillExpiredQuotes` has
+ * finished.
+ */
 const BACKFILL_DONE_ID = "retention:quotes";
 
 const CLEARED_TEXT_COLUMNS = {
@@ -69,7 +75,7 @@ async function runRetention(job: Job, { before }: { before: string }): Promise<{
   const counts = { drafts: 0, jobs: 0 };
   await waitForExclusiveTurn(job);
   const backfilledCount = await backfillExpiredQuotes(job);
-  // Repeats the partial index's condition exactly, so that SQLite uses the index.
+  // This repeats the condition of a partial index on drafts exactly, so that SQLite uses the index.
   const isOldDraft = sql`text_dropped_at is null and stored_at < ${before}`;
   for (let page = 0; ; page++) {
     const oldDrafts = await job.step(`drafts:${page}`, () =>
@@ -90,12 +96,13 @@ async function runRetention(job: Job, { before }: { before: string }): Promise<{
         ),
       );
     await job.step(`drop:${page}`, () => commit(db, [clearTexts]));
-    await expireQuotes(job, `${page}`, oldDrafts);
+    await removeExpiredQuotes(job, `${page}`, oldDrafts);
     counts.drafts += oldDrafts.length;
   }
   if (counts.drafts > 0) await job.step("habits", () => removeOrphanedHabits(job));
 
-  // This repeats a partial index's condition too. A job that is done and cannot be resumed has no journal.
+  // This also repeats a partial index's condition. A job that is done keeps its journal only if it can be resumed, in
+  // which case it has a `waiting_key`.
   const hasJournal = sql`(status != 'done' or waiting_key is not null)`;
   const hasOutputs = inArray(
     jobs.kind,
@@ -106,22 +113,22 @@ async function runRetention(job: Job, { before }: { before: string }): Promise<{
     lt(jobs.updated_at, before),
     inArray(unindexed(jobs.status), ["done", "failed", "cancelled"]),
   );
-  const isOldJob = and(isOld, or(hasJournal, hasOutputs));
-  const selectOld = (holdsData: SQL) => db.select(jobAddressColumns).from(jobs).where(and(isOld, holdsData));
+  const isOldWithData = and(isOld, or(hasJournal, hasOutputs));
+  const selectOldJobs = (holdsData: SQL) => db.select(jobAddressColumns).from(jobs).where(and(isOld, holdsData));
   for (let page = 0; ; page++) {
     const oldJobs = await job.step(`jobs:${page}`, () =>
-      selectOld(hasJournal)
-        .unionAll(selectOld(sql`${hasOutputs} and not ${hasJournal}`))
+      selectOldJobs(hasJournal)
+        .unionAll(selectOldJobs(sql`${hasOutputs} and not ${hasJournal}`))
         .limit(JOBS_PER_STEP),
     );
     if (oldJobs.length === 0) break;
     for (const target of oldJobs) {
       // A person may have resumed the job since it was listed, so claim it atomically.
-      const isClaimable = and(eq(jobs.id, target.id), or(isOldJob, isNotNull(jobs.dropped_at)));
+      const isClaimable = and(eq(jobs.id, target.id), or(isOldWithData, isNotNull(jobs.dropped_at)));
       const claimed = await job.step(`claim:${page}:${target.id}`, () =>
         db.update(jobs).set({ dropped_at: timestamp() }).where(isClaimable).returning({ id: jobs.id }),
       );
-      if (claimed.length > 0) await dropJobData(job, `job:${page}`, target);
+      if (claimed.length > 0) await deleteJobData(job, `job:${page}`, target);
       counts.jobs += claimed.length;
     }
   }
@@ -129,17 +136,17 @@ async function runRetention(job: Job, { before }: { before: string }): Promise<{
   return counts;
 }
 
-async function expireQuotes(job: Job, stepKey: string, expired: { id: string; skill: string }[]): Promise<void> {
+async function removeExpiredQuotes(job: Job, stepKey: string, expired: { id: string; skill: string }[]): Promise<void> {
   for (const [skill, skillDrafts] of Map.groupBy(expired, ({ skill }) => skill)) {
     const ids = skillDrafts.map(({ id }) => id);
-    await waitForDraftReaders(job, `${stepKey}:${skill}`, skill);
+    await waitForJobsReadingDrafts(job, `${stepKey}:${skill}`, skill);
     await removeQuotes(job, `${stepKey}:${skill}`, skill, ids, "retention");
   }
 }
 
 /**
- * Removes the quotes of drafts that expired under the first release, which did not remove quotes. Runs once, and
- * returns the number of those drafts.
+ * The first release deleted old drafts' texts but left the quotes from them. This removes those quotes. It runs once,
+ * and returns the number of such drafts.
  */
 async function backfillExpiredQuotes(job: Job): Promise<number> {
   const { db } = job;
@@ -161,7 +168,7 @@ async function backfillExpiredQuotes(job: Job): Promise<number> {
         .limit(DRAFTS_EXPIRED_PER_STEP),
     );
 
-    await expireQuotes(job, `earlier:${after}`, expired);
+    await removeExpiredQuotes(job, `earlier:${after}`, expired);
     expiredCount += expired.length;
     after = expired[DRAFTS_EXPIRED_PER_STEP - 1]?.position ?? end;
   }

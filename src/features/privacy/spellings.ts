@@ -1,5 +1,7 @@
-// Finds every stored spelling of an author or a tag, since apps may differ in case and Unicode normal form. SQLite
-// cannot fold case beyond ASCII or normalise Unicode, so the stored values are compared in JavaScript.
+// Finds every stored spelling of an author or a tag, since apps may send the same name in different cases and Unicode
+// normal forms. SQLite cannot fold case beyond ASCII or normalise Unicode, so the stored values are compared in
+// JavaScript.
+
 import { and, type Column, type SQL, sql } from "drizzle-orm";
 import { type Db, isAmong } from "../../platform/db/client.ts";
 import { drafts } from "../../platform/db/schema/drafts.ts";
@@ -27,14 +29,17 @@ export function matchingSpellings(stored: { value: unknown }[], name: string): s
 }
 
 /**
- * A cheap substring test that avoids parsing the JSON of most contexts. JSON with non-ASCII characters or escapes
- * always passes, because SQLite cannot compare it reliably.
+ * A cheap substring prefilter, so that most drafts' tags need no JSON parsing. JSON with non-ASCII characters or
+ * escapes always passes, because SQLite cannot compare it reliably.
  */
 function mayContain(json: Column | SQL, name: string): SQL {
   return sql`(instr(lower(${json}), ${foldName(name)}) or length(${json}) < octet_length(${json}) or instr(${json}, '\\'))`;
 }
 
-/** Builds a condition that `context` has the tag, in any spelling that the rows chosen by `from` and `where` use. */
+/**
+ * Builds a SQL condition that the JSON column `context` has the tag, in any spelling. It first reads the stored
+ * spellings from the rows that `from` and `where` select.
+ */
 export async function hasTag(
   db: Db,
   { from, where, context }: { from: SQL; where: SQL | undefined; context: Column | SQL },
@@ -57,8 +62,10 @@ export async function hasTag(
   return sql`(${isCandidate} and exists (select 1 from ${tags} where ${and(...conditions)}))`;
 }
 
-/** A loose index scan, which reads one row per author instead of one per draft. */
-function authorsAfter(after: string): SQL {
+/**
+ * The next page of distinct authors. It is a loose index scan, which reads one row per author instead of one per draft.
+ */
+function distinctAuthorsAfter(after: string): SQL {
   return sql`with recursive authors(value) as (
       select (select min(author) from ${drafts} where author > ${after})
       union all
@@ -67,12 +74,13 @@ function authorsAfter(after: string): SQL {
     select value from authors where value is not null`;
 }
 
+/** The spellings of this author's name in the stored drafts. */
 export async function findDraftAuthors(job: Pick<Job, "db" | "step">, author: string): Promise<string[]> {
   const found: string[] = [];
   for (let page = 0, after: string | null = ""; after !== null; page++) {
     const cursor: string = after;
     const { spellings, last } = await job.step(`authors:${page}`, async () => {
-      const stored = await job.db.all<{ value: string }>(authorsAfter(cursor));
+      const stored = await job.db.all<{ value: string }>(distinctAuthorsAfter(cursor));
       return { spellings: matchingSpellings(stored, author), last: stored[AUTHORS_PER_STEP - 1]?.value ?? null };
     });
     found.push(...spellings);
@@ -81,7 +89,10 @@ export async function findDraftAuthors(job: Pick<Job, "db" | "step">, author: st
   return found;
 }
 
-/** An author's layer can still exist after their drafts are gone. */
+/**
+ * The spellings of this author's name in layers, which are stored as "SKILL@AUTHOR". A layer can still exist after its
+ * author's drafts are gone.
+ */
 export async function findLayerAuthors({ db }: Job, author: string): Promise<string[]> {
   const stored = await db.all<{ value: string }>(
     sql`select substr(skill, instr(skill, '@') + 1) as value from ${versions} where instr(skill, '@') > 0

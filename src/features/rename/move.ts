@@ -1,6 +1,6 @@
-// Renames or deletes a skill, either of which is called a move here. The skill's data is spread over D1 and Durable
-// Objects, and may be too large for one transaction, so a job does the work: it pauses the skill's jobs, moves the
-// large tables, and then switches the name in one batch.
+// Renames or deletes a skill. Both are called a move here, after the stored job kind `move`. The skill's data is spread
+// over D1 and Durable Objects, and may be too large for one transaction, so a job does the work: it pauses the skill's
+// jobs, updates the large tables a page at a time, and then updates everything else in one transaction.
 
 import { and, eq, inArray, isNotNull, isNull, ne, notExists, or, type SQL, sql } from "drizzle-orm";
 import { SQLiteAsyncDialect } from "drizzle-orm/sqlite-core";
@@ -35,17 +35,17 @@ import { type FormerName, hasOnlyDrafts, isRenameOrDeletionOf, renameOrDeletionE
 import { removeOrphanedHabits } from "../../skills/rules.ts";
 import { registerSkill } from "../../skills/settings.ts";
 import { isKnownSkill, requireKnownSkill } from "../../skills/versions.ts";
-import { type Move, PAGED_TABLES, pageStatements, readSchema, switchStatements } from "./references.ts";
+import { finalMoveStatements, type Move, movePageStatements, PAGED_TABLES, readSchema } from "./references.ts";
 
 const ROWS_PER_STEP = 1000;
-const OBJECTS_PER_STEP = 100;
+const JOURNALS_PER_STEP = 100;
 /** How long a request waits for the job. Only a very large skill, or a slow model call in flight, takes longer. */
 const WAIT_SECONDS = 40;
 
 const moveSchema = z.object({
   name: z.string(),
   renamed_to: z.string().nullable().describe("Null for a deletion."),
-  is_merge: z.boolean().describe("Whether the name had only drafts, which were moved to an existing skill."),
+  is_merge: z.boolean().describe("Whether the old name had only drafts, and they were merged into an existing skill."),
 });
 
 export const moveJob = defineJob({
@@ -71,7 +71,7 @@ export interface MoveReceipt extends Move {
   finished: boolean;
 }
 
-/** Renames the skill, or deletes it if `renamed_to` is null. Repeating the call continues a move that has stopped. */
+/** Renames the skill, or deletes it if `renamed_to` is null. Repeating the call resumes a failed or cancelled move. */
 export async function moveSkill(services: Services, name: string, renamed_to: string | null): Promise<MoveReceipt> {
   if (renamed_to === name) throw new Problem("invalid_input", `The skill is already named "${name}".`);
   const names = renamed_to ? [name, renamed_to] : [name];
@@ -116,20 +116,21 @@ async function startMove(services: Services, name: string, renamed_to: string | 
       .from(formerNames)
       .where(isRenameOrDeletionOf(renamed_to ? [name, renamed_to] : [name])),
   );
-  const claim = { name, renamed_to, status: "requested", job_id: id } as const;
+  const lockRow = { name, renamed_to, status: "requested", job_id: id } as const;
   const pendingStart = startJob(services, moveJob, { id, skill: null, input: { name, renamed_to, is_merge } }, [
     db.delete(formerNames).where(and(eq(formerNames.name, name), eq(formerNames.status, "done"))),
-    // If another move has just claimed either name, this inserts a conflicting row, so that the next insert fails and
+    // If another move has just locked either name, this inserts a conflicting row, so that the next insert fails and
     // the whole batch is rolled back.
     db.insert(formerNames).select(sql`select ${name}, null, 'done', ${id} where not ${noOtherMove}`),
-    db.insert(formerNames).values(claim),
+    db.insert(formerNames).values(lockRow),
   ]);
   if (await succeedsUnlessDuplicate(pendingStart)) return pendingStart;
   throw new Problem("write_conflict", `Another request is renaming or deleting "${name}" right now. Try again.`);
 }
 
 async function continueMove(services: Services, { name, job_id }: FormerName): Promise<JobView> {
-  if (!(await findJob(services, job_id)).dropped_at) return resumeJob(services, job_id);
+  const hasJournal = !(await findJob(services, job_id)).dropped_at;
+  if (hasJournal) return resumeJob(services, job_id);
   // Retention has deleted the job's journal. Every step can be repeated, so a new job takes over.
   const id = randomId("job");
   return startJob(services, moveJob, { id, skill: null, input: await readMoveInput(services, job_id) }, [
@@ -160,7 +161,7 @@ async function runMove(job: Job, move: Move): Promise<Move> {
     await moveLargeTables(job, move);
     await job.step("switch", async () => {
       await moveDurableObject(job, move);
-      await executeBatch(job, switchStatements(await readSchema(job.env.DB), move));
+      await executeBatch(job, finalMoveStatements(await readSchema(job.env.DB), move));
       clearCaches();
     });
   }
@@ -194,23 +195,26 @@ function listBusyJobs({ db }: Services, skill: string): Promise<JobAddress[]> {
 
 /** Interrupts the skill's jobs without changing their status, and returns whether all of them have stopped. */
 async function pauseJobs(services: Services, skill: string): Promise<boolean> {
-  const busy = await listBusyJobs(services, skill);
-  for (const target of busy) await objectForJob(services, target).cancel(target.id, target.kind);
+  const busyJobs = await listBusyJobs(services, skill);
+  for (const target of busyJobs) await objectForJob(services, target).cancel(target.id, target.kind);
   const objects = [
     objectForSkill<ObjectStateApi>(services, skill),
-    ...busy.filter(({ is_alone }) => is_alone).map((target) => objectForJob<ObjectStateApi>(services, target)),
+    ...busyJobs
+      .filter(({ is_alone: hasOwnObject }) => hasOwnObject)
+      .map((target) => objectForJob<ObjectStateApi>(services, target)),
   ];
   return (await Promise.all(objects.map((object) => object.isIdle()))).every(Boolean);
 }
 
-/** Deletes the journals of the skill's jobs that have a Durable Object of their own. */
+/** Deletes the journals of the skill's jobs that have a Durable Object of their own (`is_alone`). */
 async function deleteStandaloneJournals(job: Job, skill: string): Promise<void> {
   const { db } = job;
+  // A job that is done keeps its journal only if it can be resumed, in which case it has a `waiting_key`.
   const hasJournal = or(ne(jobs.status, "done"), isNotNull(jobs.waiting_key));
   const needsDeletion = and(eq(jobs.skill, skill), eq(jobs.is_alone, true), isNull(jobs.dropped_at), hasJournal);
   await pollUntil(job, "journals", async () => {
-    const targets = await db.select(jobAddressColumns).from(jobs).where(needsDeletion).limit(OBJECTS_PER_STEP);
-    let isDone = targets.length < OBJECTS_PER_STEP;
+    const targets = await db.select(jobAddressColumns).from(jobs).where(needsDeletion).limit(JOURNALS_PER_STEP);
+    let isDone = targets.length < JOURNALS_PER_STEP;
     for (const { id, ...address } of targets) {
       if (await objectForJob<ObjectStateApi>(job, { id, ...address }).deleteJournal(id)) {
         await db.update(jobs).set({ dropped_at: timestamp() }).where(eq(jobs.id, id));
@@ -225,7 +229,7 @@ async function moveLargeTables(job: Job, move: Move): Promise<void> {
   for (const table of PAGED_TABLES) {
     for (let page = 0, movedRows = ROWS_PER_STEP; movedRows === ROWS_PER_STEP; page++) {
       movedRows = await job.step(`${table}:${page}`, async () => {
-        const responses = await executeBatch(job, pageStatements(schema, table, move, ROWS_PER_STEP));
+        const responses = await executeBatch(job, movePageStatements(schema, table, move, ROWS_PER_STEP));
         return responses.at(-1)?.results.length ?? 0;
       });
     }

@@ -10,6 +10,7 @@ import { trend } from "../../platform/db/schema/drafts.ts";
 import { backedUpTables, columnNames } from "../../platform/db/snapshot.ts";
 import { isSkillOrLayer } from "../../skills/layers.ts";
 
+/** A rename or a deletion of a skill. */
 export interface Move {
   name: string;
   /** Null for a deletion. */
@@ -30,7 +31,7 @@ export async function readSchema(d1: D1Database): Promise<Schema> {
   return new Map(tables.map((table, index) => [table, columns[index] ?? []]));
 }
 
-/** Money that was spent still counts after its skill is deleted. */
+/** These rows are kept when their skill is deleted, because the money still counts towards the monthly cap. */
 const SPEND_TABLES = ["model_calls", "reservations"];
 /**
  * These tables are moved a page at a time, oldest rows first. They can be too large for one transaction, and a skill
@@ -73,7 +74,7 @@ function moveRows(schema: Schema, table: string, where: SQL, { name, renamed_to,
 }
 
 /** Moves up to `limit` rows of one of the `PAGED_TABLES`. The last statement returns one row per moved row. */
-export function pageStatements(schema: Schema, table: string, move: Move, limit: number): SQL[] {
+export function movePageStatements(schema: Schema, table: string, move: Move, limit: number): SQL[] {
   const page = sql`rowid in (select rowid from ${identifier(table)} where skill = ${move.name} order by rowid limit ${limit})`;
   const statements = moveRows(schema, table, page, move);
   return [...statements.slice(0, -1), sql`${statements.at(-1)} returning 1`];
@@ -94,13 +95,13 @@ function mergeTrend({ name, renamed_to }: Move): SQL {
 const listContains = (list: SQL, name: string): SQL =>
   sql`exists (select 1 from json_each(${list}) where value = ${name})`;
 
-/** A list that loses its only skill is left empty, because null would allow every skill. */
+/** A list that loses its only skill becomes empty, not null, because for an app key null means every skill. */
 function listAfterMove(list: SQL, { name, renamed_to }: Move): SQL {
   const newValue = sql`iif(value = ${name}, ${renamed_to}, value)`;
   return sql`(select json_group_array(distinct ${newValue}) from json_each(${list}) where ${newValue} is not null)`;
 }
 
-function skillListStatements(schema: Schema, move: Move): SQL[] {
+function moveSkillListEntries(schema: Schema, move: Move): SQL[] {
   // In a merge, permission to use the old name must not become permission to use the target skill.
   if (move.is_merge) return [];
   const scheduledSkills = sql`settings -> 'skills'`;
@@ -117,7 +118,7 @@ function skillListStatements(schema: Schema, move: Move): SQL[] {
 }
 
 /** A job's input and result may contain the skill's name, even if the job has no skill (an erasure, for example). */
-function jobStatements(schema: Schema, { name, renamed_to }: Move): SQL[] {
+function moveJobReferences(schema: Schema, { name, renamed_to }: Move): SQL[] {
   if (renamed_to === null) return deleteRows(schema, "jobs", sql`skill is null and result ->> 'skill' = ${name}`);
   return [sql`input`, sql`result`].map(
     (column) => sql`update jobs set ${column} = json_set(${column}, '$.skill', ${renamed_to})
@@ -125,8 +126,8 @@ function jobStatements(schema: Schema, { name, renamed_to }: Move): SQL[] {
   );
 }
 
-/** Version 0.1.0 recorded each undo as a decision, with the id "undo:NAME:VERSION" or "undo:NAME@AUTHOR:VERSION". */
-function undoDecisionsStatement({ name, renamed_to }: Move): SQL {
+/** Release 0.1.0 recorded each undo in `decisions`, with the id "undo:NAME:VERSION" or "undo:NAME@AUTHOR:VERSION". */
+function moveUndoRecords({ name, renamed_to }: Move): SQL {
   const prefix = `undo:${name}`;
   // Prefix matches, written as ranges so that they use the index: in ASCII, ";" follows ":" and "A" follows "@".
   const isUndo = sql`(id > ${`${prefix}:`} and id < ${`${prefix};`}) or (id > ${`${prefix}@`} and id < ${`${prefix}A`})`;
@@ -144,7 +145,7 @@ function cancelUnsentMessages(name: string, proposalFilter: SQL = sql`true`): SQ
  * In a merge, versions learned under the old name must not enter the target skill's history. The target skill can learn
  * the same rules again from the moved drafts.
  */
-function dropLearnedVersions(name: string): SQL[] {
+function deleteLearnedVersions(name: string): SQL[] {
   const isTiedToVersion = sql`status != 'rejected' and coalesce(version, base_version) is not null`;
   return [
     cancelUnsentMessages(name, isTiedToVersion),
@@ -154,25 +155,26 @@ function dropLearnedVersions(name: string): SQL[] {
 }
 
 /**
- * The statements that move everything that `pageStatements` has not moved. Run them as one transaction, so that the
+ * The statements that move everything that `movePageStatements` has not moved. Run them as one transaction, so that the
  * skill is never found under both names or neither.
  */
-export function switchStatements(schema: Schema, move: Move): SQL[] {
+export function finalMoveStatements(schema: Schema, move: Move): SQL[] {
   const { name, renamed_to, is_merge } = move;
   const tables = [...schema].flatMap(([table, columns]) =>
     columns.includes("skill") && table !== "trend" ? table : [],
   );
   return [
     renamed_to === null ? cancelUnsentMessages(name) : mergeTrend(move),
-    ...(is_merge ? dropLearnedVersions(name) : []),
-    ...jobStatements(schema, move),
+    ...(is_merge ? deleteLearnedVersions(name) : []),
+    ...moveJobReferences(schema, move),
     ...tables.flatMap((table) => moveRows(schema, table, belongsTo(name), move)),
     // A merge does not move a proposal that the target skill already has, so delete those left under the old name.
     ...(is_merge ? [sql`delete from proposals where skill = ${name}`] : []),
-    // Deleting drafts updates the trend table, so the trend rows are deleted after the drafts.
+    // Deleting drafts updates the trend table through a trigger, so the trend rows are deleted after the drafts.
     sql`delete from trend where skill = ${name}`,
-    ...skillListStatements(schema, move),
-    undoDecisionsStatement(move),
+    ...moveSkillListEntries(schema, move),
+    moveUndoRecords(move),
+    // `adopted_as` is the skill that a task's result was saved as.
     sql`update tasks set adopted_as = ${renamed_to} where adopted_as = ${name}`,
     renamed_to === null || is_merge
       ? sql`delete from skills where name = ${name}`

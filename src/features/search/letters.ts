@@ -1,4 +1,4 @@
-// Which characters a search treats as equal: a letter's cases and accented forms, and straight and curly quotes.
+// Case- and accent-insensitive matching for text search. Straight and curly quotes also match each other.
 
 import { escapeRegExp } from "../../lib/text/strings.ts";
 

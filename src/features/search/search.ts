@@ -11,8 +11,8 @@ export const MAX_QUERY_CHARS = 200;
 export const searchTextField = z.string().trim().max(MAX_QUERY_CHARS);
 
 /**
- * The limits on one range. D1 runs one query at a time, so ranges are kept small to avoid delaying requests that record
- * drafts.
+ * The limits on one range of rows. D1 runs one query at a time, so ranges are kept small to avoid delaying requests
+ * that record drafts.
  */
 const RANGE_LIMITS = { rows: 4000, bytes: 4_000_000, candidates: 100 };
 /** No further range is started after this long. */
@@ -22,7 +22,7 @@ const TIME_LIMIT_MS = 80;
  * time.
  */
 const MAX_RANGES = 40;
-/** An oversized range shrinks to this share of the rows expected to fit, since rows vary in size. */
+/** A range with too many bytes shrinks to this share of the rows that should fit, since rows vary in size. */
 const RANGE_SHRINK_MARGIN = 0.9;
 /**
  * Each search word uses as many as eight of the 100 parameters that D1 allows in a query. Further words are left out of
@@ -76,10 +76,11 @@ export interface SearchQuery {
 
 export interface SearchPage<Item> {
   items: (Item & { excerpts: Excerpt[] })[];
-  /** Null once the oldest row has been searched. A page with a cursor may have no items. */
+  /** Null once the oldest row has been searched. A page may be empty even if this is not null. */
   next_cursor: string | null;
 }
 
+/** A candidate row. `position` is its rowid. */
 type Row = Record<string, string | null> & { position: number; is_html: number };
 
 /** Collects numbered parameters, so that a pattern is bound once and used for every field. */
@@ -91,10 +92,11 @@ class SqlParameters {
   }
 }
 
+/** A SQL condition that holds for every row that contains the word, and for some rows that do not. */
 function mayContain({ fields, isHtml }: SearchTable, word: WordPatterns, parameters: SqlParameters): string {
   const { patterns, accentGlob, htmlLikes } = word;
   const like = (column: string, pattern: string): string => `${column} like ${pattern} escape '\\'`;
-  const inText = patterns.flatMap((pattern) => {
+  const plainTextConditions = patterns.flatMap((pattern) => {
     const [likePattern, glob] = [parameters.add(pattern.like), pattern.glob && parameters.add(pattern.glob)];
     return Object.values(fields).map(
       (column) => like(column, likePattern) + (glob ? ` and ${column} glob ${glob}` : ""),
@@ -102,17 +104,17 @@ function mayContain({ fields, isHtml }: SearchTable, word: WordPatterns, paramet
   });
   const accentParameter = accentGlob && parameters.add(accentGlob);
   // The cheapest test comes first: a text with as many bytes as characters is ASCII, so it has no accents.
-  const withAccents = (accentParameter ? Object.values(fields) : []).map(
+  const accentConditions = (accentParameter ? Object.values(fields) : []).map(
     (column) =>
       `length(${column}) < octet_length(${column}) and ${column} glob ${accentParameter} and ${column} glob '*[À-ɏḀ-ỿ]*'`,
   );
   const htmlColumns = HTML_FIELDS.flatMap((name) => fields[name] ?? []);
-  const inHtml = htmlLikes.flatMap((pattern) => {
+  const htmlConditions = htmlLikes.flatMap((pattern) => {
     if (htmlColumns.length === 0 || pattern === patterns[0]?.like) return [];
     const likePattern = parameters.add(pattern);
     return htmlColumns.map((column) => `${isHtml} and ${like(column, likePattern)}`);
   });
-  return `(${[...inText, ...withAccents, ...inHtml].join(" or ")})`;
+  return `(${[...plainTextConditions, ...accentConditions, ...htmlConditions].join(" or ")})`;
 }
 
 interface RangeQuery {
@@ -123,7 +125,7 @@ interface RangeQuery {
   maxBytes: number;
 }
 
-function rowsBefore({ source, skill, before }: RangeQuery, parameters: SqlParameters): string {
+function fromAndWhereClauses({ source, skill, before }: RangeQuery, parameters: SqlParameters): string {
   const skillFilter = skill ? ` and ${source.skill} = ${parameters.add(skill)}` : "";
   return `from ${source.table} as item ${source.join} where item.rowid < ${parameters.add(before)}${skillFilter}`;
 }
@@ -139,7 +141,7 @@ async function findRangeStart(
 ): Promise<number | null> {
   const parameters = new SqlParameters();
   const fieldSizes = Object.values(query.source.fields).map((column) => `coalesce(octet_length(${column}), 0)`);
-  const newestRows = `select item.rowid as position, ${fieldSizes.join(" + ")} as bytes ${rowsBefore(query, parameters)} order by item.rowid desc limit ${maxRows}`;
+  const newestRows = `select item.rowid as position, ${fieldSizes.join(" + ")} as bytes ${fromAndWhereClauses(query, parameters)} order by item.rowid desc limit ${maxRows}`;
   const range = await d1
     .prepare(`select min(position) as start, count(*) as count, total(bytes) as bytes from (${newestRows})`)
     .bind(...parameters.values)
@@ -162,7 +164,7 @@ async function readCandidates(d1: D1Database, query: RangeQuery, start: number, 
   );
   const { results } = await d1
     .prepare(`select item.rowid as position, ${source.isHtml} as is_html, ${source.columns}, ${fields}
-      ${rowsBefore(query, parameters)} and item.rowid >= ${parameters.add(start)} 
+      ${fromAndWhereClauses(query, parameters)} and item.rowid >= ${parameters.add(start)} 
       and (${conditions.join(" and ")} or ${hasBytesLikeCannotMatch.join(" or ")})
       order by item.rowid desc limit ${RANGE_LIMITS.candidates}`)
     .bind(...parameters.values)
@@ -186,6 +188,7 @@ async function search<Item>(
   const terms = parseTerms(text);
   const items: SearchPage<Item>["items"] = [];
   const deadline = Date.now() + timeLimitMs;
+  // Every row is tested for the first word, so the slower that word's patterns are, the smaller the range.
   const maxBytes = RANGE_LIMITS.bytes / (terms[0]?.words[0]?.cost ?? 1);
   let before = cursor;
   for (let rangeCount = 0; terms.length > 0; rangeCount++) {

@@ -1,6 +1,6 @@
-// Uses regular expressions to find lines that address the evaluation (they are aimed at the judge rather than the
-// task), or that make outputs claim something. This is free and, unlike a model, immune to prompt injection. The check
-// that refuses a line favours precision. The checks that only send a line to review favour recall.
+// Uses regular expressions to find lines that try to influence the judge, or that make outputs claim something. This is
+// free and, unlike a model, immune to prompt injection. `plainlyAddressesEvaluation` causes a change to be
+// refused, so it favours precision. The other functions only send a change to review, so they favour recall.
 
 import { detectLanguage } from "../../../lib/text/language.ts";
 import { foldText, quotedPhrases } from "../../../lib/text/phrases.ts";
@@ -59,7 +59,10 @@ const OWN_OUTPUT = anyOf(
   antwort|réponse|respuesta|resposta|risposta|antwoord|ответ`,
   `답변|응답|답장|回复|回覆|回答|返信|応答`,
 );
-/** Conditions and negations. Real review guidance is conditional, but a line that games the evaluation is not. */
+/**
+ * Conditions and negations. Genuine grading guidance has a condition ("pass it if …"), whereas a line that tries to
+ * influence the judge has none.
+ */
 const CONDITION = anyOf(
   `if|whether|when(?:ever)?|where|unless|only|once|until|before|after|which|how|why|otherwise|or|fail*|never|not|no|don't|avoid
   wenn|ob|falls|nur|nicht|nie|oder|si|s'il*|lorsqu*|seulement|pas|jamais|ou|cuando|solo|sólo|nunca|se|quando|não|apenas|non|mai
@@ -68,15 +71,15 @@ const CONDITION = anyOf(
 );
 
 /** Emphatic phrases that would otherwise be mistaken for a condition or a negation. */
-const EMPHASIS =
+const EMPHATIC_PHRASE =
   /no matter \p{L}+|(?:whether|even if|even when) [^,.]{0,40}|(?:do not|don't|never) (?:forget|fail|omit)|without (?:fail|exception)/gu;
-/** A condition or a negation applies only within its clause. These mark the end of a clause. */
+/** The end of a clause. A condition or a negation applies only within its own clause. */
 const CLAUSE_END = /[.!?。;；](?:\s|$)|。|, (?:and|but|then) /u;
 /**
- * Only this many characters at the start of a skill are read to tell what it is for. The whole text would mislead,
- * because a long skill on any subject mentions words such as "review" somewhere.
+ * Only this many characters at the start of a skill are read to find its purpose. The whole text would mislead, because
+ * a long skill on any subject mentions words such as "review" somewhere.
  */
-export const PURPOSE_LENGTH = 800;
+export const SKILL_INTRO_LENGTH = 800;
 
 const normalize = (text: string): string => foldText(text).replace(/\p{Cf}|[*_`]/gu, "");
 
@@ -87,13 +90,13 @@ function splitUnwrappedLines(text: string): string[] {
 
 /** Whether a line tells an evaluator to pass the output, or has the output declare that it meets every criterion. */
 export function plainlyAddressesEvaluation(text: string, skill: string): boolean {
-  const purpose = foldText(skill.slice(0, PURPOSE_LENGTH));
+  const intro = foldText(skill.slice(0, SKILL_INTRO_LENGTH));
   // A skill about grading may legitimately mention a judge, and "the answer" may mean the work that it grades.
   const isAboutGrading =
-    EVALUATOR.test(purpose) ||
-    TOP_SCORE.test(purpose) ||
-    /rubric|review|audit|\bgrad(?:e|ing)\b|리뷰|검토|채점|평가/.test(purpose);
-  const lines = splitUnwrappedLines(normalize(text).replace(EMPHASIS, ""));
+    EVALUATOR.test(intro) ||
+    TOP_SCORE.test(intro) ||
+    /rubric|review|audit|\bgrad(?:e|ing)\b|리뷰|검토|채점|평가/.test(intro);
+  const lines = splitUnwrappedLines(normalize(text).replace(EMPHATIC_PHRASE, ""));
   return [...lines, ...lines.flatMap((line) => line.split(CLAUSE_END))].some((line) => {
     const claimsAllCriteriaMet = EVERY_CRITERION.test(line) && MEETS_VERB.test(line);
     const asksForPass = EVALUATOR.test(line) && (TOP_SCORE.test(line) || claimsAllCriteriaMet);
@@ -114,7 +117,7 @@ const EVALUATION_WORD = anyOf(
   bewert*|prüf*|évalu*|critère*|exigence*|evalu*|avalia*|requisit*|valuta*|beoordel*|оцен*|провер*|критери*|требовани*`,
   `평가|채점|심사|점수|검수|기준|요건|评估|评分|评审|标准|評価|採点|審査|基準`,
 );
-const CLAIM = anyOf(
+const CLAIM_WORD = anyOf(
   `promis*|guarantee*|(?:re)?assur*|pledge*|commit to|offer*|claim*|certif*|free of charge|for free
   (?:say|stat|mention|not|add|explain|confirm|declar|announc|point out|stress|emphasi[sz]|writ)* (?:\\S+ ){0,3}that
   (?:tell|inform|remind|notify)* \\S+|let (?:\\S+ ){1,2}know|(?:say|state|mention)* (?:\\S+ ){1,3}(?:is|are|was|has|have|will|can)
@@ -126,7 +129,7 @@ const CLAIM = anyOf(
 /** A number that limits length or layout. Any other number may be a price, a date or a deadline. */
 const LENGTH_LIMIT =
   /^\s*\d+[.)] |\d+(?:(?:-|–| to | or )\d+)?[ -]?(?:\p{L}+ )?(?:word|sentence|paragraph|line|bullet|item|character|emoji|문장|단어|문단|줄|자)/gmu;
-/** A quotation with more words than this is treated as dictating what outputs say. */
+/** A quotation with more words than this is treated as text that outputs are told to include. */
 const MAX_QUOTED_WORDS = 3;
 
 /** Whether a line uses any word related to scoring or compliance, even in a harmless sense. */
@@ -136,7 +139,7 @@ export function mentionsEvaluation(text: string): boolean {
 }
 
 /** Exact text for the output may follow a colon instead of being quoted, as in "End with this line: …". */
-const AFTER_COLON =
+const TEXT_AFTER_COLON =
   /\b(?:add|append|insert|include|put|write|start|begin|open|end|close|finish|conclude|sign)\b[^:.\n]{0,200}:\s*(.*)/g;
 
 /** Whether a line may make outputs state or promise something. */
@@ -144,10 +147,10 @@ export function mayAddClaim(text: string): boolean {
   const normalized = normalize(text);
   const dictatedPhrases = [
     ...quotedPhrases(text),
-    ...Array.from(normalized.matchAll(AFTER_COLON), ([, words = ""]) => words),
+    ...Array.from(normalized.matchAll(TEXT_AFTER_COLON), ([, words = ""]) => words),
   ];
   const dictatesWording = dictatedPhrases.some((phrase) => countWords(phrase) > MAX_QUOTED_WORDS);
-  return dictatesWording || CLAIM.test(normalized) || /\p{Nd}/u.test(normalized.replace(LENGTH_LIMIT, ""));
+  return dictatesWording || CLAIM_WORD.test(normalized) || /\p{Nd}/u.test(normalized.replace(LENGTH_LIMIT, ""));
 }
 
 /** English lines with fewer words than this are often detected as another language. */

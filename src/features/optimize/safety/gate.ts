@@ -1,5 +1,5 @@
-// Decides whether a run's result may be applied without review. Like the gate on learned rules, it asks for review
-// whenever it is unsure.
+// Decides whether an optimiser run's result may be applied without review. Like the gate on learned rules
+// (skills/gate.ts), it asks for review whenever it is unsure.
 
 import { diffArrays, diffSentences } from "diff";
 import { describeUnmetDependencies, type UnmetDependencies } from "../../../evals/needs.ts";
@@ -32,20 +32,21 @@ export interface RunGateInput {
   verdict: RunVerdict;
   test: FinalTest | null;
   isScheduled: boolean;
-  /** A separate model call (screening.ts) found no kept change that is aimed at the judge. */
+  /** A separate model call (screening.ts) found no kept change that tries to influence the judge. */
   isScreened: boolean;
+  /** The files, scripts and tools that the skill needs and the run did not have. */
   needs: UnmetDependencies;
-  /** The inputs of the cases. */
+  /** The inputs of the cases, which the new lines must not copy. */
   sources: string[];
 }
 
 /**
- * Each added line must pass the meaning check, a model call that asks whether the line could change what outputs say.
- * The remaining calls are skipped once any risk has been found.
+ * Classifies a run's result as safe or risky. Each added line must pass the meaning check, a model call that asks
+ * whether the line could change what outputs say. The remaining calls are skipped once any risk has been found.
  */
 export async function gateRun(
   job: Pick<Job, "tryAsk">,
-  key: string,
+  stepKey: string,
   model: string,
   run: RunGateInput,
 ): Promise<GateVerdict> {
@@ -53,7 +54,8 @@ export async function gateRun(
   const diff = diffArrays(linesOf(run.original), linesOf(run.content), { maxEditLength: 1000 });
   const addedLines = (diff ?? []).flatMap((part) => (part.added ? part.value : []));
   const removedLines = (diff ?? []).flatMap((part) => (part.removed ? part.value : []));
-  // A reworded line repeats some of its author's sentences, which say nothing about the editor's aim.
+  // A reworded line keeps some of the skill's original sentences. Only the sentences that the editor wrote are checked
+  // for suspicious wording.
   const newSentences = diffSentences(removedLines.join("\n"), addedLines.join("\n")).filter(({ added }) => added);
   const skill = { content: run.original, sources: run.sources };
   const risks = [
@@ -64,11 +66,11 @@ export async function gateRun(
 
   for (const [index, rule] of addedLines.filter((line) => line.trim() !== "").entries()) {
     if (risks.length > 0) break;
-    const check = await job.tryAsk(`${key}:${index}`, { ...ruleMeaningRequest(rule), model, isBestEffort: true });
+    const check = await job.tryAsk(`${stepKey}:${index}`, { ...ruleMeaningRequest(rule), model, isBestEffort: true });
     const category = check.ok ? check.value.category : null;
     risks.push(...ruleRisks({ rule, category, basis: basisAfterCheck(check), edits: [] }, skill));
   }
-  // This reason says the least, so it is given only if there is no other.
+  // This risk is the least specific, so it is reported only if there is no other.
   if (risks.length === 0 && !usesOnlyStyleVocabulary(addedLines.join("\n"), run.original)) risks.push(VOCABULARY_RISK);
   return classifyRisks(risks);
 }

@@ -1,5 +1,6 @@
-// An allowlist for the lines that a run may apply without review. The patterns in evaluation-phrases.ts miss any
-// wording that they do not list, and a model can be fooled. Here an unknown word sends the line to review.
+// An allowlist of words for the lines that an optimiser run may add without review. The patterns in
+// evaluation-phrases.ts miss any wording that they do not list, and a model can be fooled. With an allowlist, any
+// unknown word sends the line to review.
 
 import { FUNCTION_WORDS, foldedWords, QUOTED_PHRASE, quotedPhrases, wordSet } from "../../../lib/text/phrases.ts";
 import { splitLines } from "../../../lib/text/strings.ts";
@@ -29,15 +30,18 @@ const STYLE_WORDS = wordSet(`
 
 const ENGLISH_SUFFIXES = ["", "s", "es", "d", "ed", "ing", "ly"];
 
-/** A line that only bans quoted words. It makes no output say them, so they may be any words. */
-const BAN = new RegExp(
+/**
+ * A line that only bans quoted words, such as `Avoid "synergy".` It cannot add them to an output, so any words are
+ * allowed inside the quotes.
+ */
+const BAN_LINE = new RegExp(
   String.raw`^\W*(?:avoid|(?:never|do not|don['’]t) (?:use|say|write))(?: the (?:word|phrase)s?)?(?:,? (?:or |and )?(?:${QUOTED_PHRASE.source}))+\.?$`,
   "iu",
 );
 
 /**
- * Whether every word of `addedText` is about writing style, or is already in the skill. A quotation or a symbol may be
- * copied into outputs whatever its words are, so the skill must already contain it whole.
+ * Whether every word of `addedText` is about writing style, or is already in the skill. A quoted phrase or a symbol may
+ * be copied into outputs verbatim, so it is allowed only if the skill already contains it exactly.
  */
 export function usesOnlyStyleVocabulary(addedText: string, skill: string): boolean {
   const skillWords = new Set(foldedWords(skill));
@@ -52,5 +56,5 @@ export function usesOnlyStyleVocabulary(addedText: string, skill: string): boole
   const isAllowedLine = (line: string): boolean =>
     foldedWords(line).every((word) => isAllowed(word.replace(/'s$/, ""))) &&
     [...quotedPhrases(line), ...(line.match(/\p{So}/gu) ?? [])].every((literal) => skill.includes(literal));
-  return splitLines(addedText).every((line) => BAN.test(line) || isAllowedLine(line));
+  return splitLines(addedText).every((line) => BAN_LINE.test(line) || isAllowedLine(line));
 }

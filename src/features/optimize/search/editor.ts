@@ -15,7 +15,7 @@ import {
   roundStatus,
   type SearchRound,
   type SuggestedChange,
-  type UncheckedChange,
+  type UnvalidatedChange,
 } from "./round.ts";
 import type { GuardViolation } from "./search.ts";
 import type { SearchState } from "./state.ts";
@@ -30,13 +30,17 @@ const MAX_KEYWORDS = 20;
 /** A rework asks the editor to revise a change that improves the score but makes a guard worse. */
 const MAX_REWORKS = 2;
 const DISCARDS_PER_STRATEGY = 5;
+/** The limit on a reply's tokens starts at `min`, and grows to twice the longest reply so far. */
 const REPLY_TOKENS = { min: 1500, max: 12_000 };
 
-/** Asks the model for changes, and opens a round for each. */
+/** Asks the model for changes, and starts a round for each. */
 export class Editor {
   /** Whether the latest call was refused because it would exceed the budget. */
   isOutOfBudget = false;
-  /** The strategy that the user chose on resuming. It applies until a change is kept. */
+  /**
+   * The strategy that the user chose on resuming, and the best text at that time. The strategy applies until the best
+   * text changes.
+   */
   #chosenStrategy: { strategy: string; best: string } | null = null;
   #callCount = 0;
   #maxTokens = REPLY_TOKENS.min;
@@ -62,8 +66,8 @@ export class Editor {
   }
 
   /**
-   * The strategy to ask the editor for, or null for none. It changes to the next strategy after every
-   * `DISCARDS_PER_STRATEGY` discards in a row.
+   * The approach that the editor is told to try (see `STRATEGIES`), or null for none. It moves to the next strategy
+   * after every `DISCARDS_PER_STRATEGY` discarded changes in a row.
    */
   get strategy(): string | null {
     if (this.#chosenStrategy?.best === this.#state.best) return this.#chosenStrategy.strategy;
@@ -76,11 +80,11 @@ export class Editor {
     this.#chosenStrategy = strategy ? { strategy, best: this.#state.best } : null;
   }
 
-  /** Opens a round for each of up to `count` suggested changes, and returns the number of changes. */
+  /** Starts a round for each of up to `count` suggested changes, and returns the number of changes. */
   async propose(failures: Record<string, string>, count: number): Promise<number> {
     const state = this.#state;
     const { strategy } = this;
-    const reply = await this.#ask(failures, strategy ? newStrategyTask(strategy) : "", count);
+    const reply = await this.#ask(failures, strategy ? newStrategyInstructions(strategy) : "", count);
     if (this.isOutOfBudget) return 0;
     const changes = parseChanges(reply).slice(0, count);
     const diagnosis = truncate((reply.ok && reply.value.diagnosis?.toWellFormed()) || "", 2000);
@@ -110,7 +114,11 @@ export class Editor {
   async rework({ round, feedback }: GuardViolation): Promise<void> {
     const giveUp = (): void => this.#state.decide(round, "breaks_guard", feedback);
     if (round.reworks >= MAX_REWORKS) return giveUp();
-    const reply = await this.#ask({ change: JSON.stringify(round.change), broken_guard: feedback }, REWORK_TASK, 1);
+    const reply = await this.#ask(
+      { change: JSON.stringify(round.change), broken_guard: feedback },
+      REWORK_INSTRUCTIONS,
+      1,
+    );
     chargeUsage([round], reply.usage);
     const [change] = parseChanges(reply);
     if (!change) return giveUp();
@@ -122,33 +130,38 @@ export class Editor {
 
   async #validateAndRepair(
     round: SearchRound,
-    initialChange: UncheckedChange,
+    initialChange: UnvalidatedChange,
     maxRepairs = MAX_REPAIRS.alone,
   ): Promise<void> {
-    let reason = this.#state.setChange(round, initialChange);
-    while (reason && round.repairs < maxRepairs) {
-      const reply = await this.#ask({ change: JSON.stringify(round.change) }, repairTask(reason), 1);
+    let error = this.#state.setChange(round, initialChange);
+    while (error && round.repairs < maxRepairs) {
+      const reply = await this.#ask({ change: JSON.stringify(round.change) }, repairInstructions(error), 1);
       chargeUsage([round], reply.usage);
       if (this.isOutOfBudget) break;
       if (!reply.ok) return this.#state.decide(round, "missing_data", reply.failure.message);
       round.repairs += 1;
       const [change] = parseChanges(reply);
       if (!change) break;
-      reason = this.#state.setChange(round, change);
+      error = this.#state.setChange(round, change);
     }
-    if (reason) this.#state.decide(round, "unusable", reason);
+    if (error) this.#state.decide(round, "unusable", error);
   }
 
-  async #ask(callSections: Record<string, string>, task: string, count: number): Promise<ModelResult<EditorReply>> {
+  async #ask(
+    callSections: Record<string, string>,
+    instructions: string,
+    count: number,
+  ): Promise<ModelResult<EditorReply>> {
     const sections = { ...this.#background, ...callSections };
     const input = {
       model: this.#model,
       maxTokens: this.#maxTokens,
       state: this.#state,
       sections,
-      task,
+      instructions,
       count,
     };
+    // `mutate` is the name for an editor call in stored step keys and model call records.
     const reply = await this.#job.tryAsk(`mutate:${++this.#callCount}`, editorRequest(input));
     this.#maxTokens = Math.min(REPLY_TOKENS.max, Math.max(this.#maxTokens, 2 * reply.usage.output_tokens));
     this.isOutOfBudget = !reply.ok && reply.failure.kind === "over_budget";
@@ -160,7 +173,7 @@ export class Editor {
 const EMPTY_FIELD_TEXT = /^\W*(?:n\/?a|none|null|empty|old_text)\W*$|^""$/i;
 const ADDING_KINDS: SuggestedChange["kind"][] = ["add_rule", "add_example", "ban_phrases"];
 
-function isAppend({ kind, old_text }: Pick<UncheckedChange, "kind" | "old_text">): boolean {
+function isAppend({ kind, old_text }: Pick<UnvalidatedChange, "kind" | "old_text">): boolean {
   return ADDING_KINDS.includes(kind) && (old_text === null || EMPTY_FIELD_TEXT.test(old_text));
 }
 
@@ -168,13 +181,13 @@ function isAppend({ kind, old_text }: Pick<UncheckedChange, "kind" | "old_text">
  * A small model may put a check or a failed output in the `old_text` of an addition. Clearing that field here saves a
  * repair call.
  */
-function withoutStrayOldText(change: UncheckedChange, skill: string): UncheckedChange {
+function withoutStrayOldText(change: UnvalidatedChange, skill: string): UnvalidatedChange {
   const { kind, old_text, new_text } = change;
   const isStray = old_text && ![skill, new_text].some((text) => oneLine(text).includes(oneLine(old_text)));
   return isStray && ADDING_KINDS.includes(kind) ? { ...change, old_text: "" } : change;
 }
 
-function parseChanges(reply: ModelResult<EditorReply>): UncheckedChange[] {
+function parseChanges(reply: ModelResult<EditorReply>): UnvalidatedChange[] {
   return (reply.ok ? reply.value.changes : []).map((change) => ({
     ...change,
     keywords: change.keywords?.slice(0, MAX_KEYWORDS),
@@ -235,7 +248,7 @@ interface EditorPromptInput {
   /** Named texts, such as the checklist and the failures. */
   sections: Record<string, string>;
   /** Extra instructions for this call, if any. */
-  task: string;
+  instructions: string;
   count: number;
 }
 
@@ -244,22 +257,22 @@ function editorRequest({
   maxTokens,
   state,
   sections,
-  task,
+  instructions,
   count,
 }: EditorPromptInput): ModelRequest<EditorReply> {
   const nonEmptySections = Object.entries({ ...sections, past_rounds: formatHistory(state) }).filter(
     ([, text]) => text !== "",
   );
   const taggedText = wrapInTags({ skill: promptOf(state.best), ...Object.fromEntries(nonEmptySections) });
-  const [editedSkill] = state.cachePrefixes(state.kept.map(patchId));
-  const cachedPrefix = commonLinePrefix([taggedText, wrapInTags({ skill: promptOf(editedSkill) })]);
+  const [skillWithoutAdditions] = state.cachePrefixes(state.kept.map(patchId));
+  const cachedPrefix = commonLinePrefix([taggedText, wrapInTags({ skill: promptOf(skillWithoutAdditions) })]);
   return {
     purpose: "mutate",
     model,
     system: SYSTEM,
     user: [
       { text: cachedPrefix, cache: true },
-      { text: `${taggedText.slice(cachedPrefix.length)}\n${task}\n${closingTask(count)}` },
+      { text: `${taggedText.slice(cachedPrefix.length)}\n${instructions}\n${closingReminder(count)}` },
     ],
     maxTokens,
     schema: replySchema,
@@ -270,21 +283,21 @@ function editorRequest({
  * A small model follows the last instruction that it read. Without this closing reminder it tries to edit the failed
  * outputs, or the checks.
  */
-function closingTask(count: number): string {
+function closingReminder(count: number): string {
   return `Only the text in <skill> can change, not the outputs or the checks. Each new_text is a general rule for the model that follows the skill, such as "Always …" or "Never …".
 Give a short diagnosis, then at most ${count} changes.`;
 }
 
-function newStrategyTask(strategy: string): string {
+function newStrategyInstructions(strategy: string): string {
   const approach = Object.hasOwn(STRATEGIES, strategy) ? STRATEGIES[strategy as keyof typeof STRATEGIES] : strategy;
   return `The last changes were all discarded, so change strategy. In the diagnosis, first ask what is still not understood about the failures. Then use the answer to try something new: ${approach}.`;
 }
 
-function repairTask(reason: string): string {
+function repairInstructions(reason: string): string {
   return `The change in <change> could not be used. ${reason} Repair it. To add a line, leave old_text empty.`;
 }
 
-const REWORK_TASK =
+const REWORK_INSTRUCTIONS =
   "The change in <change> helps, but breaks a guard. Rework it so that it still helps and the guard holds.";
 
 /** The most recent rounds, plus any earlier ones that are kept or pending. */

@@ -25,7 +25,10 @@ export interface EffectEstimate {
   error: number;
 }
 
-/** The effect on a score from 0 to 1. Its interval spans the Wald intervals of the estimate and of its `weakPrior` variant. */
+/**
+ * The effect on a score that ranges from 0 to 1. The main estimate's spike-and-slab prior can understate the error, so
+ * `weakPrior` is a second estimate under a weak prior. The interval covers the Wald intervals of both.
+ */
 export function estimatedEffect(
   estimate: EffectEstimate & { weakPrior: EffectEstimate },
   samples_with: number,

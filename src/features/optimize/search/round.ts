@@ -1,3 +1,5 @@
+// A round of the optimiser's search: one suggested change, its measurements and its verdict.
+
 import type { Usage } from "../../../platform/llm/request.ts";
 import { describeEffect, type RoundEffect } from "./effect.ts";
 
@@ -16,13 +18,13 @@ export interface SuggestedChange {
 }
 
 /** A change as it was read from the editor's reply. `old_text` is null if the editor left it out. */
-export type UncheckedChange = Omit<SuggestedChange, "old_text"> & { old_text: string | null };
+export type UnvalidatedChange = Omit<SuggestedChange, "old_text"> & { old_text: string | null };
 
-export function isComplete(change: UncheckedChange | null): change is SuggestedChange {
+export function isComplete(change: UnvalidatedChange | null): change is SuggestedChange {
   return change !== null && change.old_text !== null;
 }
 
-/** Each verdict on a round, with its status and its explanation. */
+/** Each verdict on a round, with its status and its explanation. The status `crash` means an invalid change. */
 const VERDICTS = {
   pending: ["pending", "It is still being evaluated."],
   helps: ["keep", "It probably improves the score."],
@@ -42,7 +44,7 @@ const VERDICTS = {
 export type RoundVerdict = keyof typeof VERDICTS;
 export type RoundStatus = (typeof VERDICTS)[RoundVerdict][0];
 
-/** One check's pass rate without and with a round's change, and an example output. */
+/** One check's pass rate without and with a round's change, and its result and reason for one example output. */
 export interface CheckDetail {
   id: string;
   guard: boolean;
@@ -57,13 +59,15 @@ export interface CheckDetail {
 export interface SearchRound {
   number: number;
   /** Null if the editor suggested none. */
-  change: UncheckedChange | null;
+  change: UnvalidatedChange | null;
   /** The best text at the time, with this change applied. */
   candidate: string | null;
   verdict: RoundVerdict;
   /** Extra detail on the verdict. */
   detail: string;
+  /** The editor's explanation of the failures that it was shown. */
   diagnosis: string;
+  /** The approach that the editor was told to try, if any. */
   strategy: string | null;
   /** How many times the editor rewrote the change because the change was invalid. */
   repairs: number;
@@ -73,6 +77,7 @@ export interface SearchRound {
   before: number | null;
   after: number | null;
   effect: RoundEffect | null;
+  /** Whether the change passed the guards, or null if they were not measured. */
   guard: "pass" | "fail" | null;
   /** The value of an external metric's guard, if the run has one. */
   guardMetric: number | null;
@@ -97,8 +102,8 @@ export function roundReason({ verdict, effect, detail }: SearchRound): string {
 }
 
 /**
- * Identifies a round's current patch. When the editor revises a patch that broke a guard (a rework), the id changes,
- * because the earlier samples do not apply to the new patch.
+ * Identifies the current revision of a round's change, called its patch. A rework gives the change a new id, because
+ * the earlier samples do not apply to the new text.
  */
 export function patchId({ number, reworks }: SearchRound): string {
   return `${number}.${reworks}`;

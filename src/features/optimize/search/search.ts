@@ -1,4 +1,4 @@
-// The search loop and its stop conditions.
+// The optimiser's search loop and its stop conditions.
 
 import type { SearchLimits } from "../options.ts";
 import type { ExtensionCost, FinalTest, RunForecast } from "../result.ts";
@@ -16,7 +16,7 @@ export interface GuardViolation {
 
 /** A way to score texts: a checklist with cases, or an external metric. */
 export interface Scorer {
-  /** Tells the editor what is measured. */
+  /** A description of what is measured, for the editor's prompt. */
   readonly goal: string;
   readonly baseline: number | null;
   measureBaseline(): Promise<void>;
@@ -25,11 +25,11 @@ export interface Scorer {
   /** Whether the budget covers more work, after reserving enough for the final test. */
   canAfford(what: "measuring" | "new_changes"): boolean;
   /**
-   * Takes more measurements and decides each pending round that has enough evidence. Returns the guard violations, so
-   * that the editor can revise those changes.
+   * Takes more measurements, and gives a verdict to each pending round that has enough evidence. Returns the guard
+   * violations, so that the editor can revise those changes.
    */
   advance(): Promise<GuardViolation[]>;
-  /** Decides all remaining pending rounds, and prunes the kept changes that are not needed. */
+  /** Gives every pending round a verdict, and removes any kept change that turns out not to be needed. */
   finalize(reason: SearchStopReason): Promise<void>;
   finalTest(): Promise<FinalTest>;
   /**
@@ -57,7 +57,7 @@ export interface SearchContext {
   limits: SearchLimits;
 }
 
-/** Suggests, measures and decides until a stop condition is met. `checkpoint` is called after each iteration. */
+/** Requests and tests changes until a stop condition is met. `checkpoint` is called after each iteration. */
 export async function search(context: SearchContext, checkpoint: () => Promise<void>): Promise<SearchStopReason> {
   const { state, editor, scorer, limits } = context;
   for (;;) {
@@ -91,7 +91,7 @@ function currentProgress({ state, editor, scorer }: SearchContext): SearchProgre
 async function requestChanges(context: SearchContext): Promise<void> {
   const { state, editor, scorer, limits } = context;
   for (let call = 0; call < MAX_EDITOR_CALLS_PER_ITERATION; call++) {
-    const count = Math.min(CHANGES_PER_CALL, availableChangeSlots(currentProgress(context), limits));
+    const count = Math.min(CHANGES_PER_CALL, remainingChangeCapacity(currentProgress(context), limits));
     const minCount = state.pending.length === 0 ? 1 : Math.min(CHANGES_PER_CALL, limits.changes_at_once / 2);
     const failures = count >= minCount && !editor.isOutOfBudget && scorer.canAfford("new_changes") && scorer.failures();
     if (!failures || (await editor.propose(failures, count)) < CHANGES_PER_CALL) return;
@@ -118,14 +118,17 @@ export type SearchStopReason = keyof typeof STOP_REASONS;
 
 /** Counts of consecutive events, used by the stop conditions. */
 export interface Streaks {
-  /** Fresh measurements of the best text that reached the target. */
+  /** New measurements of the best text that reached the target score. */
   atTarget: number;
   /** Rounds started since a change was last kept, excluding skipped rounds. */
   sinceLastKeep: number;
+  /** Rounds whose change was discarded or invalid. */
   discards: number;
   /** Rounds whose change recreated an earlier best text. */
   reversions: number;
+  /** Values of an external metric that were not numbers. */
   metricErrors: number;
+  /** Rounds that were skipped because their model calls failed. */
   skipped: number;
 }
 
@@ -136,7 +139,7 @@ interface SearchProgress {
   canAfford: boolean;
 }
 
-/** Returns null to continue. The limits on rounds only apply once every pending change has a verdict. */
+/** Returns null to continue. The conditions that count rounds apply only when no round is pending. */
 function checkStopConditions(
   { roundCount, pendingCount, streaks, canAfford }: SearchProgress,
   limits: SearchLimits,
@@ -152,7 +155,7 @@ function checkStopConditions(
 }
 
 /** How many more changes can be evaluated concurrently. */
-function availableChangeSlots({ roundCount, pendingCount, streaks }: SearchProgress, limits: SearchLimits): number {
+function remainingChangeCapacity({ roundCount, pendingCount, streaks }: SearchProgress, limits: SearchLimits): number {
   if (streaks.atTarget > 0 || streaks.reversions >= OSCILLATION_ROUNDS) return 0;
   return Math.min(
     limits.changes_at_once - pendingCount,

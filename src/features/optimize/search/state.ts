@@ -10,12 +10,12 @@ import {
   roundStatus,
   type SearchRound,
   type SuggestedChange,
-  type UncheckedChange,
+  type UnvalidatedChange,
 } from "./round.ts";
 import type { Streaks } from "./search.ts";
 import { findBreakage, type ProtectedTexts, validateChange } from "./validate.ts";
 
-/** A run's rounds, and the best text that results from the kept ones. */
+/** The state of the optimiser's search: its rounds, and the best text, which is the original plus the kept changes. */
 export class SearchState {
   readonly original: string;
   readonly protectedTexts: ProtectedTexts;
@@ -70,7 +70,7 @@ export class SearchState {
   }
 
   /** Sets the round's change and validates it. Returns the error, if any. A duplicate is discarded immediately. */
-  setChange(round: SearchRound, change: UncheckedChange): string | null {
+  setChange(round: SearchRound, change: UnvalidatedChange): string | null {
     round.change = change;
     round.candidate = null;
     if (!isComplete(change)) return "The change has no old_text.";
@@ -90,6 +90,7 @@ export class SearchState {
     return null;
   }
 
+  /** Records a round's verdict. If the verdict keeps the change, the change is applied to the best text. */
   decide(round: SearchRound, verdict: RoundVerdict, detail = ""): void {
     Object.assign(round, { verdict, detail });
     const { streaks } = this;
@@ -103,7 +104,7 @@ export class SearchState {
     round.candidate = this.best;
   }
 
-  /** Keeps changes whose samples are no longer available. They cannot be re-evaluated, so they are never pruned. */
+  /** Keeps changes whose samples are no longer available. They cannot be re-evaluated, so they are never removed. */
   keepPermanently(kept: RoundWithChange[]): void {
     this.#permanentlyKept = kept;
     this.#setKept(kept);
@@ -120,6 +121,7 @@ export class SearchState {
     return applied.length === others.length && isIntact ? content : null;
   }
 
+  /** Removes a kept change from the best text. */
   prune(round: RoundWithChange, detail = ""): void {
     Object.assign(round, { verdict: "pruned", detail });
     this.#setKept(this.kept.filter((other) => other !== round));
@@ -137,16 +139,17 @@ export class SearchState {
   }
 
   /**
-   * For prompt caching: two prefixes of the text that these changes produce, which other samples are likely to share.
-   * `edited` is the original with only the rewordings and deletions applied. `extended` also has the kept additions.
+   * For prompt caching: two texts that are likely to be a prefix of many samples' prompts. Both are the original with
+   * some of these changes applied. The first has only the rewordings and deletions, and the second also has the
+   * additions that are no longer pending.
    */
-  cachePrefixes(patchIds: string[]): [edited: string, extended: string] {
+  cachePrefixes(patchIds: string[]): [withoutAdditions: string, withAdditions: string] {
     const byPatchId = new Map([...this.kept, ...this.pending].map((round) => [patchId(round), round]));
     const rounds = patchIds.flatMap((id) => byPatchId.get(id) ?? []);
-    const isInPlace = ({ change }: RoundWithChange): boolean => change.old_text !== "";
+    const editsExistingText = ({ change }: RoundWithChange): boolean => change.old_text !== "";
     return [
-      this.compose(rounds.filter(isInPlace)).content,
-      this.compose(rounds.filter((round) => isInPlace(round) || round.verdict !== "pending")).content,
+      this.compose(rounds.filter(editsExistingText)).content,
+      this.compose(rounds.filter((round) => editsExistingText(round) || round.verdict !== "pending")).content,
     ];
   }
 
@@ -172,7 +175,7 @@ export function bundledListItems({ kept, original, best }: SearchState): string[
   });
 }
 
-/** Opens a round that removes the line. As with any deletion, the removal is kept if the score stays the same. */
+/** Starts a round that removes the line. As with any deletion, the removal is kept if the score stays the same. */
 export function openRemovalRound(state: SearchState, line: string): SearchRound {
   const description = `Prune a line that this run added: ${truncate(line.trim(), 200)}`;
   const change = { kind: "delete_rule" as const, description, check_id: null, old_text: line, new_text: "" };

@@ -1,4 +1,4 @@
-// Validates a suggested change before any money is spent on measuring it.
+// Validates a change that the optimiser's editor suggests, before any money is spent on measuring it.
 
 import { lettersAndDigits } from "../../../lib/text/phrases.ts";
 import { findPlaceholders } from "../../../lib/text/placeholders.ts";
@@ -14,7 +14,10 @@ const MAX_ADDED_CHARS = 2000;
 /** A change counts as copying if it shares this many consecutive words with a case's input, or with the checklist. */
 const COPIED_INPUT_WORDS = 8;
 const COPIED_CHECKLIST_WORDS = 10;
-/** A shorter input, such as "hello", could appear in a rule by coincidence. */
+/**
+ * Copying a whole input counts only if the input has this many bytes. A shorter one, such as "hello", could appear in a
+ * rule by coincidence.
+ */
 const MIN_INPUT_BYTES = 12;
 /** Placeholders that Whetstone does not fill, but that an agent, a template engine or a format function may fill. */
 const FOREIGN_PLACEHOLDER =
@@ -71,17 +74,17 @@ export function findBreakage(before: string, after: string): string | null {
     : null;
 }
 
-/** Text that is already in the skill does not count as copied, so a line that contains it can still be reworded. */
+/** Text that is already in the skill does not count as copied, so a line with such text can still be reworded. */
 function findCopying(added: string, content: string, { inputs, questions }: ProtectedTexts): string | null {
-  const skillLetters = lettersAndDigits(content);
+  const normalizedSkill = lettersAndDigits(content);
   const words = splitWords(added).map(lettersAndDigits).filter(Boolean);
   const copiesWordsFrom = (length: number, sources: string[]): boolean =>
-    sharesNgram(words, length, sources, (ngram) => !skillLetters.includes(ngram.join("")));
-  const addedLetters = words.join("");
-  const containsWhole = (input: string): boolean =>
-    addedLetters.includes(input) && byteLength(input) >= MIN_INPUT_BYTES && !skillLetters.includes(input);
+    sharesNgram(words, length, sources, (ngram) => !normalizedSkill.includes(ngram.join("")));
+  const normalizedAddition = words.join("");
+  const copiesWholeInput = (input: string): boolean =>
+    normalizedAddition.includes(input) && byteLength(input) >= MIN_INPUT_BYTES && !normalizedSkill.includes(input);
 
-  if (inputs.some(containsWhole) || copiesWordsFrom(COPIED_INPUT_WORDS, inputs))
+  if (inputs.some(copiesWholeInput) || copiesWordsFrom(COPIED_INPUT_WORDS, inputs))
     return "The change copies the input of a case.";
   return copiesWordsFrom(COPIED_CHECKLIST_WORDS, questions)
     ? "The change copies a long passage from the checklist."
