@@ -15,7 +15,10 @@ export interface FieldError {
 /** The label of each field of a form, by the field's name. */
 export type FieldLabels = Map<string, string>;
 
-/** An error in a form's fields. When the page renders the form again, it passes the fields' labels to `describe`. */
+/**
+ * The validation errors of a form. The fields' labels are known only once the form has been rendered again, so they are
+ * passed to `describe` instead of to the constructor.
+ */
 export class FormError extends Problem {
   readonly errors: FieldError[];
   /** The subject of the message for an error whose path names no field. */

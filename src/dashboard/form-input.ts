@@ -1,3 +1,6 @@
+// Reads and validates submitted forms. It also makes submissions idempotent, rejects stale ones, and preserves a file's
+// line endings when the file is edited in a textarea.
+
 import { diffArrays } from "diff";
 import type { z } from "zod";
 import { Problem } from "../lib/errors.ts";
@@ -64,11 +67,17 @@ export function parseInput<Value>(schema: z.ZodType<Value>, input: unknown, fall
  * form. In the browser, unsaved.js stores these fields and the `nonce` together with the typed text. All other hidden
  * fields identify the form among those on its page.
  */
-export const CONCURRENCY_FIELDS = ["base_version", "seen", "seen_trial", "round", "force"];
+export const CONCURRENCY_FIELDS = [
+  "base_version", // The version of the skill.
+  "seen", // The hash of data that has no versions (see `etagField`).
+  "seen_trial", // The ids of the trials that the page warned about.
+  "round", // The round of a task's interview.
+  "force", // Set if the page warned that a proposal is out of date.
+];
 
 /**
- * A hidden field with a random value. Every form that creates something from typed text needs this field, because
- * `submissionId` uses it.
+ * A hidden field with a random value, from which `submissionId` derives an idempotency key. Every form that creates
+ * something from typed text needs this field.
  */
 export function nonceField(): { nonce: string } {
   return { nonce: randomId("form") };
@@ -109,8 +118,8 @@ export async function requireUnchanged(
 const BOM = "\uFEFF";
 
 /**
- * The diff is quadratic in the number of changed lines. If more lines than this have changed, every line gets the
- * file's default line ending.
+ * Limits the line diff in `fromTextarea`, whose time is quadratic in the number of changed lines. If more lines than
+ * this have changed, every line gets the file's default line ending.
  */
 const MAX_CHANGED_LINES = 2000;
 

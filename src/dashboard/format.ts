@@ -1,3 +1,5 @@
+// Formats numbers, dates and identifiers for display.
+
 import { pluralize } from "../lib/text/strings.ts";
 import { DAY, HOUR, MINUTE } from "../lib/time.ts";
 

@@ -1,3 +1,5 @@
+// The dashboard's router, with its security headers and CSRF protection.
+
 import { Hono, type MiddlewareHandler } from "hono";
 import { every } from "hono/combine";
 import { csrf } from "hono/csrf";

@@ -1,5 +1,5 @@
-// A job's outcome is the short summary of its result that lists of jobs show. The wording comes from each job kind's
-// `outcome` declaration.
+// Loads the outcomes that are shown in lists of jobs. An outcome summarises a job's result as a status code for its
+// badge and a short text. Each kind of job defines how to do that, in the `outcome` property of its definition.
 
 import { eq, sql } from "drizzle-orm";
 import { findJobKind, jobKinds } from "../features/jobs.ts";
@@ -11,20 +11,20 @@ import { jobs } from "../platform/db/schema/jobs.ts";
 import type { JobOutcome } from "../platform/jobs/job.ts";
 import type { JobRow } from "../platform/jobs/jobs.ts";
 
-const LIMIT_CODES_BY_ERROR: Partial<Record<ProblemCode, string>> = {
+const OUTCOME_CODES_BY_LIMIT_ERROR: Partial<Record<ProblemCode, string>> = {
   budget_exceeded: "budget",
   spend_cap_reached: "spend_cap",
 };
 
 /** `fields` is the part of the job's result that its kind lists in `outcome.fields`. */
-type StoredOutcome = Pick<JobRow, "kind" | "status" | "error" | "error_code"> & { fields: object };
+type OutcomeSource = Pick<JobRow, "kind" | "status" | "error" | "error_code"> & { fields: object };
 
 /** `budget` or `spend_cap` if the job failed by reaching one of those limits, and otherwise the job's status. */
 function statusOrLimitCode({ status, error_code }: Pick<JobRow, "status" | "error_code">): string {
-  return (error_code && LIMIT_CODES_BY_ERROR[error_code]) ?? status;
+  return (error_code && OUTCOME_CODES_BY_LIMIT_ERROR[error_code]) ?? status;
 }
 
-function outcomeOf({ kind, status, error, error_code, fields }: StoredOutcome): Required<JobOutcome> {
+function outcomeOf({ kind, status, error, error_code, fields }: OutcomeSource): Required<JobOutcome> {
   if (status !== "done") return { code: statusOrLimitCode({ status, error_code }), text: error };
   try {
     const { code = status, text = null } = findJobKind(kind)?.outcome.describe(fields) ?? {};

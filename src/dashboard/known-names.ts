@@ -1,4 +1,5 @@
-// Catches a misspelt name when a form is saved. The mistake would otherwise show only later, in an app or a job.
+// Checks that the skills and apps named in a form exist. A misspelt name would otherwise cause a failure only later, in
+// an app or a job.
 
 import { suggestName } from "../lib/text/suggest.ts";
 import { listKeys } from "../platform/auth/keys.ts";

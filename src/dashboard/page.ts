@@ -1,3 +1,5 @@
+// The interface that every dashboard page implements, the context in which pages are rendered, and their URLs.
+
 import { type Child, createContext } from "hono/jsx";
 import type { Services } from "../platform/config/env.ts";
 import { pages } from "../platform/config/pages.ts";
@@ -21,7 +23,7 @@ export interface PageRequest {
   pagination: PageQuery;
   /** The submitted values, if the page is being shown again because its form was rejected. */
   rejectedForm?: FormValues;
-  /** The `nextStep` of the action that has just run. */
+  /** In a multi-step form, the content of the next step, as returned by the action that has just run. */
   nextStep?: Child;
 }
 
@@ -39,7 +41,7 @@ export interface ActionResult {
   notice?: string;
   /** Shown above the page in this response only, for secrets that must not go into a cookie or a URL. */
   oneTimeContent?: Child;
-  /** Passed to the page's view in this response only, for a form with several steps. */
+  /** The next step of a multi-step form, such as a preview. It is passed to the page's view in this response only. */
   nextStep?: Child;
   /** A file for the browser to save. The page stays as it is. */
   download?: { name: string; type: string; body: ReadableStream };
@@ -51,7 +53,7 @@ export type FormAction = (request: PageRequest, form: FormValues) => Promise<Act
 export interface DashboardPage {
   path: string;
   view(request: PageRequest): Promise<PageView>;
-  /** The handler of each form, by the form's `intent`. */
+  /** The handler of each form, keyed by the value of the form's hidden `intent` field. */
   actions?: Record<string, FormAction>;
 }
 
@@ -63,7 +65,7 @@ export interface RenderState {
   rejectedForm?: FormValues;
   /** The names of the rejected form's invalid fields. */
   invalidFields?: PropertyKey[];
-  /** If this is set, each field of the rejected form adds its label to this map when it is rendered. */
+  /** Collects the labels of the rejected form's fields as they are rendered, for use in the error message. */
   labels?: FieldLabels;
 }
 
@@ -85,6 +87,7 @@ export const paths = {
   jobs: (query: QueryParams): string => withQuery("/jobs", query),
   draft: (id: string): string => `/drafts/${encodeURIComponent(id)}`,
   spend: (query: QueryParams): string => withQuery("/spend", query),
+  /** The table of a job's results, with a row for each case and a column for each check. */
   grid: (jobId: string, query: QueryParams = {}): string => withQuery(`${pages.job(jobId)}/grid`, query),
   evalRuns: (jobId: string, query: QueryParams = {}): string => withQuery(`${pages.job(jobId)}/runs`, query),
   outputs: (jobId: string, query: QueryParams = {}): string => withQuery(`${pages.job(jobId)}/outputs`, query),

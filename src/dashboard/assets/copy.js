@@ -1,5 +1,5 @@
-// Copy buttons. The text to copy is stored as JSON in an attribute, because the HTML parser would change the line
-// endings of plain text.
+// Handles clicks on the Copy buttons. The text to copy is stored as JSON in an attribute, because the HTML parser would
+// change the line endings of plain text.
 
 const COPIED_LABEL_MS = 1500;
 

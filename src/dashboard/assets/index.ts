@@ -1,3 +1,5 @@
+// The stylesheet, script and icon that the dashboard serves to browsers.
+
 /// <reference path="./text-imports.d.ts" />
 import { seededRandom } from "../../lib/stats/random.ts";
 import base from "./base.css" with { type: "text" };
@@ -24,13 +26,14 @@ interface Asset {
 }
 
 function createAsset(name: string, type: string, content: string): Asset {
-  // Web Crypto's digests are asynchronous, so the hash is a random number seeded with the content.
+  // Web Crypto's digests are asynchronous, so a PRNG seeded with the content serves as a synchronous hash function.
   const hash = seededRandom(content)().toString(36).slice(2);
   return { path: `/assets/${name}`, href: `/assets/${name}?v=${hash}`, type, content };
 }
 
 export const assets = {
   styles: createAsset("styles.css", "text/css", [base, blocks, lists, status, forms, text, charts].join("\n")),
+  // The scripts are concatenated into one module, so they share a scope and can call each other's functions.
   script: createAsset("script.js", "text/javascript", [unsaved, queue, copy, search, script].join("\n")),
   icon: createAsset("icon.svg", "image/svg+xml", icon),
 };

@@ -1,4 +1,5 @@
-// The review queue's keyboard shortcuts, and its warning about text that was typed on a proposal's own page.
+// Adds keyboard shortcuts to the review queue, which is the list of pending proposals. It also stops a proposal from
+// being approved or rejected in the queue while the proposal's own page has unsaved text, such as a reworded rule.
 
 /** Clicks `button` for the selected proposals, or for the focused proposal if none is selected. */
 function decideFromKeyboard(checkboxes, focusedCheckbox, button, verb) {
@@ -36,26 +37,32 @@ addEventListener("keydown", (event) => {
   shortcuts[event.key]();
 });
 
-/** Shows the note of each proposal whose own page has unsaved text, which unsaved.js keeps, and returns those notes. */
-function showUnsavedNotes() {
-  const notes = [...document.querySelectorAll("[data-unsaved-note]")];
-  for (const note of notes) note.hidden = keysWithUnsavedText(note.querySelector("a")).length === 0;
-  return notes.filter(({ hidden }) => !hidden);
+/**
+ * Shows a warning on each proposal whose own page has unsaved text, and returns the warnings that are now visible.
+ * `keysWithUnsavedText` is defined in unsaved.js.
+ */
+function showUnsavedTextWarnings() {
+  const warnings = [...document.querySelectorAll("[data-unsaved-note]")];
+  for (const warning of warnings) warning.hidden = keysWithUnsavedText(warning.querySelector("a")).length === 0;
+  return warnings.filter(({ hidden }) => !hidden);
 }
 
-addEventListener("pageshow", showUnsavedNotes);
-addEventListener("pageupdate", showUnsavedNotes);
-// The queue sends only ids, so approving there would publish the original wording instead of the typed one.
+addEventListener("pageshow", showUnsavedTextWarnings);
+// script.js dispatches `pageupdate` after it refreshes the page in place.
+addEventListener("pageupdate", showUnsavedTextWarnings);
+// The queue's form sends only proposal ids, so an approval from the queue would ignore the person's unsaved rewording.
 addEventListener("submit", (event) => {
   if (!event.target.querySelector(".queue")) return;
-  const blockingNotes = showUnsavedNotes().filter((note) => note.closest("li").querySelector(":checked"));
-  if (blockingNotes.length === 0) return;
+  const blockingWarnings = showUnsavedTextWarnings().filter((warning) =>
+    warning.closest("li").querySelector(":checked"),
+  );
+  if (blockingWarnings.length === 0) return;
   event.preventDefault();
   // This keeps script.js from asking for confirmation and marking the form as busy.
   event.stopImmediatePropagation();
-  for (const note of blockingNotes) note.querySelector("strong").hidden = false;
-  blockingNotes[0].querySelector("a").focus({ preventScroll: true });
-  blockingNotes[0].closest("li").scrollIntoView({ block: "start" });
+  for (const warning of blockingWarnings) warning.querySelector("strong").hidden = false;
+  blockingWarnings[0].querySelector("a").focus({ preventScroll: true });
+  blockingWarnings[0].closest("li").scrollIntoView({ block: "start" });
 });
 
 for (const hint of document.querySelectorAll("[data-needs-script]")) hint.hidden = false;

@@ -1,4 +1,5 @@
-// Adds live updates and confirmation dialogs in the browser. Every page also works without this script.
+// The browser code that all pages share. It polls for live updates, asks for confirmation, prevents double submission
+// and checks the size of uploads. Every page also works without this script.
 
 const POLL_INTERVAL_MS = 2000;
 const DOWNLOAD_BUSY_MS = 3000;
@@ -43,11 +44,11 @@ async function pollForUpdates() {
   while (document.querySelector("[data-live]")) {
     await new Promise((resolve) => setTimeout(resolve, POLL_INTERVAL_MS));
     if (document.hidden) continue;
-    const isStale = await refreshPage().then(
+    const didRefreshFail = await refreshPage().then(
       () => false,
       () => true,
     );
-    document.body.classList.toggle("stale", isStale);
+    document.body.classList.toggle("stale", didRefreshFail);
   }
 }
 
@@ -61,8 +62,8 @@ addEventListener("submit", (event) => {
   if ("download" in form.dataset) setTimeout(() => form.removeAttribute("aria-busy"), DOWNLOAD_BUSY_MS);
 });
 // If the Back button leads to the response to a POST, the browser shows an error and offers to send the form again.
-// Replacing the history entry before leaving the page turns that entry into a GET. On return, unsaved.js restores what
-// was typed.
+// Replacing the history entry before leaving the page turns that entry into a GET. When the person comes back,
+// unsaved.js restores what they typed.
 function replacePostInHistory() {
   history.replaceState(history.state, "");
 }

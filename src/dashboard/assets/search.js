@@ -1,5 +1,6 @@
-// One request searches only some of the skills or drafts. This script keeps following each result list's "Search older"
-// link and appending the results, until the list has a full page of matches or everything has been searched.
+// Continues a search automatically on the search page. The server scans only a limited number of skills or drafts per
+// request, and then offers a "Search older" link. This script keeps following that link and appending the results,
+// until the list has a full page of matches or everything has been searched.
 
 const searchOlderLinkOf = (card) => card.querySelector("[data-search-limit]");
 

@@ -1,4 +1,5 @@
-// esbuild, which both the build script and wrangler use, imports a file as a string under `with { type: "text" }`.
+// Types for the assets that are imported `with { type: "text" }`. The build script and wrangler both use esbuild, which
+// turns each such import into a string.
 
 declare module "*.css" {
   const content: string;

@@ -1,8 +1,8 @@
 // Keeps what was typed into a form until it is saved, even if the person goes back, reloads, signs in again or submits
 // another form on the page. The text is stored per browser tab. Two kinds of hidden field are stored with the text:
 // the form's CONCURRENCY_FIELDS (see form-input.ts), so that a stale edit is still rejected, and the form's nonce, so
-// that sending the form again after a lost response does not create a duplicate. If the form is no longer on its page,
-// the text is shown at the top of that page, to be copied or dismissed.
+// that sending the form again after a lost response does not create a duplicate. Text whose form or field is no longer
+// on the page is called orphaned. It is shown in a card at the top of that page, to be copied or dismissed.
 
 const STORAGE_PREFIX = "unsaved:";
 /** The storage keys of the forms whose text has been restored since the page loaded. */
@@ -18,7 +18,7 @@ const valuesOf = (fields) =>
 
 const readStored = (key) => JSON.parse(sessionStorage.getItem(key));
 const writeStored = (key, entry) => sessionStorage.setItem(key, JSON.stringify(entry));
-/** Identifies a page in the way that a form's key does: by its path and its layer. */
+/** Identifies a page by its path and its `layer` query parameter, as a form's `data-key` does (see forms.tsx). */
 const pageIdOf = ({ pathname, search }) => `${pathname}?${new URLSearchParams(search).get("layer") ?? ""}`;
 
 /** The storage keys of the forms on a page that have unsaved text. `link` is a location or a link to the page. */
@@ -29,8 +29,8 @@ function keysWithUnsavedText(link) {
   });
 }
 
-/** What is needed to show the fields' texts without their form. Numbers and choices would mean nothing there. */
-function textsOf(fields) {
+/** The name, label and value of each filled-in text field. Only these fields are worth showing if they are orphaned. */
+function textEntriesOf(fields) {
   return fields
     .filter(({ type, value }) => (type === "textarea" || type === "text") && value.trim() !== "")
     .map(({ name, labels, value }) => ({ name, label: labels[0]?.firstChild.textContent, value }));
@@ -53,22 +53,21 @@ function defaultIndexOf(select) {
 function storeUnsaved(form) {
   const key = storageKeyOf(form);
   if (!key) return;
-  // A rejected form is rendered with the submitted values as its defaults, so all of its fields count as unsaved.
+  // If the server rejected the form, the submitted values are now its defaults, so all of its fields count as unsaved.
   const unsavedFields = [...form.elements].filter(
     (field) => isEditable(field) && ("rejected" in form.dataset || isChanged(field)),
   );
   if (unsavedFields.length === 0) return sessionStorage.removeItem(key);
   const hiddenValues = valuesOf([...form.querySelectorAll("[data-keep-with-text]")]);
-  // `guards` holds the hidden fields: the concurrency fields and the nonce.
   writeStored(key, {
-    typed: valuesOf(unsavedFields),
-    guards: hiddenValues,
+    editedValues: valuesOf(unsavedFields),
+    hiddenValues,
     page: pageIdOf(location),
-    texts: textsOf(unsavedFields),
+    texts: textEntriesOf(unsavedFields),
   });
 }
 
-/** Moves each text whose field has left the form to a key of its own, so that saving the form does not delete it. */
+/** Moves the text of each field that no longer exists to its own storage key, so that saving the form keeps it. */
 function detachOrphanedTexts(form, key, stored) {
   const { kept = [], orphaned = [] } = Object.groupBy(stored.texts ?? [], ({ name }) =>
     form.elements.namedItem(name) ? "kept" : "orphaned",
@@ -83,7 +82,7 @@ function restoreForm(form) {
   if (!stored) return;
   detachOrphanedTexts(form, key, stored);
   for (const field of form.elements) {
-    const value = stored.typed[fieldKeyOf(field)];
+    const value = stored.editedValues[fieldKeyOf(field)];
     if (value === undefined || !isEditable(field) || field[valuePropertyOf(field)] === value) continue;
     field[valuePropertyOf(field)] = value;
     for (const section of document.querySelectorAll("details")) section.open ||= section.contains(field);
@@ -91,7 +90,7 @@ function restoreForm(form) {
   }
   if (![...form.elements].some((field) => isEditable(field) && isChanged(field))) return sessionStorage.removeItem(key);
   for (const field of form.querySelectorAll("[data-keep-with-text]"))
-    field.value = stored.guards[field.name] ?? field.value;
+    field.value = stored.hiddenValues[field.name] ?? field.value;
   form.querySelector(".restored").hidden = !restoredKeys.has(key);
 }
 
@@ -110,11 +109,16 @@ function orphanedTextCard(key) {
   return card;
 }
 
-/** The cards go outside #page, and are not rebuilt, so that a live update does not disturb a person who is copying. */
+/**
+ * Shows a card for each orphaned text. The cards are placed outside #page and are never rebuilt, so that a live update
+ * does not clear the selection of a person who is copying from one.
+ */
 function showOrphanedTexts() {
-  // The sign-in page takes the address of the page that was asked for, but has none of its forms.
+  // The sign-in page is served at the requested page's URL, without that page's forms, so every text would look
+  // orphaned there. It is the only page without this template.
   if (!document.getElementById("orphaned-text")) return;
-  // Besides the forms, this finds the server's own card for a rejected form that has gone.
+  // This selector also matches the card in which the server shows the text of a rejected form that no longer exists.
+  // That text does not need a second card.
   const keysOnPage = [...document.querySelectorAll("[data-key]")].map(storageKeyOf);
   const orphanedKeys = new Set(keysWithUnsavedText(location).filter((key) => !keysOnPage.includes(key)));
   for (const card of document.querySelectorAll(".orphaned")) {
@@ -129,6 +133,7 @@ function restoreUnsaved() {
   showOrphanedTexts();
 }
 
+// script.js dispatches `pageupdate` after it refreshes the page in place.
 addEventListener("pageupdate", restoreUnsaved);
 addEventListener("input", ({ target }) => storeUnsaved(target.form));
 addEventListener("click", ({ target }) => {

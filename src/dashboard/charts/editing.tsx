@@ -1,3 +1,5 @@
+// Charts and captions that show how a skill's edit ratio changes from week to week.
+
 import type { FC } from "hono/jsx";
 import { pluralize } from "../../lib/text/strings.ts";
 import { WEEK } from "../../lib/time.ts";
@@ -9,7 +11,9 @@ const MIN_MARKER_GAP = 9;
 const MAX_X_AXIS_LABELS = 5;
 
 interface EditRatioWeek {
+  /** The date on which the week starts. */
   week: string;
+  /** How many finals the edit ratio is based on. */
   finals: number;
   edit_ratio: number;
 }
@@ -37,9 +41,9 @@ export const EditRatioChart: FC<{ weeks: EditRatioWeek[]; versions: { version: n
   const start = Date.parse(weeks[0]?.week ?? "");
   const durationMs = Math.ceil((Date.now() + 1 - start) / WEEK) * WEEK;
   const x = (time: number): number => (100 * (time - start)) / durationMs;
-  const weekX = ({ week }: EditRatioWeek): number => x(Date.parse(week) + WEEK / 2);
+  const weekMidpointX = ({ week }: EditRatioWeek): number => x(Date.parse(week) + WEEK / 2);
   const scale = niceScale(0, Math.max(...weeks.map(({ edit_ratio }) => edit_ratio)));
-  const points = weeks.map((week): Point => [weekX(week), scale.y(week.edit_ratio)]);
+  const points = weeks.map((week): Point => [weekMidpointX(week), scale.y(week.edit_ratio)]);
 
   const markers: { x: number; firstVersion: number; lastVersion: number }[] = [];
   for (const { version, created_at } of versions.toSorted((a, b) => a.version - b.version)) {
@@ -52,7 +56,7 @@ export const EditRatioChart: FC<{ weeks: EditRatioWeek[]; versions: { version: n
       label={describeTrend(weeks)}
       scale={scale}
       format={percent}
-      xAxisLabels={downsample(weeks, MAX_X_AXIS_LABELS).map((week) => [weekX(week), shortDate(week.week)])}
+      xAxisLabels={downsample(weeks, MAX_X_AXIS_LABELS).map((week) => [weekMidpointX(week), shortDate(week.week)])}
     >
       <Polyline kind="area" points={areaUnder(points)} />
       {markers.map(({ x, firstVersion, lastVersion }) => (
@@ -65,7 +69,7 @@ export const EditRatioChart: FC<{ weeks: EditRatioWeek[]; versions: { version: n
       ))}
       <Polyline kind="line" points={points} />
       {weeks.map((week) => (
-        <circle class="dot" cx={toSvgPercent(weekX(week))} cy={toSvgPercent(scale.y(week.edit_ratio))} r="4">
+        <circle class="dot" cx={toSvgPercent(weekMidpointX(week))} cy={toSvgPercent(scale.y(week.edit_ratio))} r="4">
           <title>{`Week of ${shortDate(week.week)}: ${percent(week.edit_ratio)} over ${pluralize(week.finals, "final")}`}</title>
         </circle>
       ))}
@@ -74,7 +78,7 @@ export const EditRatioChart: FC<{ weeks: EditRatioWeek[]; versions: { version: n
 };
 
 export const Sparkline: FC<{ weeks: EditRatioWeek[] }> = ({ weeks }) => {
-  // The lower limit avoids a division by zero when nothing was edited.
+  // The minimum of 0.01 avoids a division by zero when nothing was edited.
   const maxRatio = Math.max(0.01, ...weeks.map(({ edit_ratio }) => edit_ratio));
   const points = weeks.map(
     ({ edit_ratio }, index): Point => [(100 * index) / (weeks.length - 1), 100 - (100 * edit_ratio) / maxRatio],
@@ -87,7 +91,7 @@ export const Sparkline: FC<{ weeks: EditRatioWeek[] }> = ({ weeks }) => {
   );
 };
 
-/** A week with fewer finals than this is too noisy to be coloured as better or worse. */
+/** If either week has fewer finals than this, their difference is too noisy to be coloured as better or worse. */
 const MIN_FINALS_FOR_COLOUR = 10;
 
 /** Compares the latest week's edit ratio with that of the first week shown. */

@@ -1,6 +1,7 @@
-import type { FC, PropsWithChildren } from "hono/jsx";
+// The SVG building blocks of the dashboard's charts. Coordinates are percentages of the plot area, so a chart fits any
+// width while its text and markers keep their size.
 
-// Coordinates are percentages of the plot area, so a chart fits any width while its text and markers keep their size.
+import type { FC, PropsWithChildren } from "hono/jsx";
 
 export type Point = [x: number, y: number];
 
@@ -31,7 +32,7 @@ export function niceScale(low: number, high: number): Scale {
   };
 }
 
-/** A line through the points, or the area inside them. */
+/** A line through the points, or the polygon that they enclose: a filled area or an error band. */
 export const Polyline: FC<{ kind: "line" | "area" | "band"; points: Point[] }> = ({ kind, points }) => (
   <svg viewBox="0 0 100 100" preserveAspectRatio="none" aria-hidden="true">
     <polyline class={kind} points={points.map(([x, y]) => `${x.toFixed(2)},${y.toFixed(2)}`).join(" ")} />
@@ -78,7 +79,7 @@ interface IntervalProps {
   low: number;
   /** Null if the interval has no upper bound. */
   high: number | null;
-  /** The value that means no difference. */
+  /** The value under the null hypothesis, such as 0 for a difference or 1 for a ratio. */
   noDifferenceValue: number;
   better: "lower" | "higher";
   format(value: number): string;

@@ -1,13 +1,15 @@
+// The progress chart of an optimiser run: a marker for each round's score, and a step line for the best score so far.
+
 import type { FC } from "hono/jsx";
 import type { CurrentRound } from "../../features/optimize/current.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { statusLabel, statusTone, type Tone } from "../components/status.tsx";
 import { downsample, niceScale, Plot, type Point, Polyline, toSvgPercent } from "./plot.tsx";
 
-/** In pixels. Unscored rounds are drawn above the plot, because on the axis they would look like a score of zero. */
-const UNSCORED_MARKER_Y = -16;
+/** Unscored rounds are drawn above the plot, because on the axis they would look like a score of zero. */
+const UNSCORED_MARKER_Y_PX = -16;
 const MAX_X_AXIS_LABELS = 7;
-/** Sorts after any ISO timestamp. */
+/** The sort key of a round that is still being tested. It sorts after any ISO timestamp. */
 const UNDECIDED_SORT_KEY = "9";
 
 const LEGEND: [Tone, string][] = [
@@ -59,7 +61,8 @@ export const RunChart: FC<RunChartProps> = ({ baseline, rounds, margin, isZeroTo
   let bestScore = baseline;
   const steps: [x: number, score: number][] = [[0, baseline]];
   sortedRounds.forEach(({ status, score_before, score_after }, index) => {
-    // Testing a discarded change also measures the best text again, so the line follows that newer score.
+    // A round scores the best text both without its change (`score_before`) and with it (`score_after`). So even a
+    // round whose change was discarded gives a newer score for the best text.
     const score = status === "keep" ? score_after : status === "discard" ? score_before : null;
     if (score === null) return;
     steps.push([x(index), bestScore], [x(index), score]);
@@ -94,7 +97,7 @@ export const RunChart: FC<RunChartProps> = ({ baseline, rounds, margin, isZeroTo
         {sortedRounds.map((round, index) => (
           <svg
             x={toSvgPercent(x(index))}
-            y={round.score_after === null ? UNSCORED_MARKER_Y : toSvgPercent(scale.y(clamp(round.score_after)))}
+            y={round.score_after === null ? UNSCORED_MARKER_Y_PX : toSvgPercent(scale.y(clamp(round.score_after)))}
           >
             <title>{`#${round.round}, ${statusLabel(roundBadgeStatus(round))}: ${round.description}`}</title>
             <Marker tone={statusTone(roundBadgeStatus(round))} />

@@ -1,12 +1,16 @@
+// The generic layout components that pages are built from: headings, cards, columns, statistics and tables.
+
 import type { Child, FC, PropsWithChildren } from "hono/jsx";
 
-type Container<Props = object> = FC<PropsWithChildren<Props>>;
+type FCWithChildren<Props = object> = FC<PropsWithChildren<Props>>;
 
 /** A title with more characters than this is shown in a smaller font. */
 const LONG_TITLE_LENGTH = 40;
 
 /** The top of a page. Its children are the buttons beside the title. */
-export const Heading: Container<{ title: string; breadcrumb?: Child; badge?: Child; subtitle?: Child }> = (props) => (
+export const Heading: FCWithChildren<{ title: string; breadcrumb?: Child; badge?: Child; subtitle?: Child }> = (
+  props,
+) => (
   <header class="heading">
     <div>
       {props.breadcrumb && <p class="breadcrumb">{props.breadcrumb}</p>}
@@ -20,7 +24,7 @@ export const Heading: Container<{ title: string; breadcrumb?: Child; badge?: Chi
   </header>
 );
 
-export const Card: Container<{ title: string; hint?: Child; aside?: Child; id?: string }> = (props) => (
+export const Card: FCWithChildren<{ title: string; hint?: Child; aside?: Child; id?: string }> = (props) => (
   <section class="card stack tight" id={props.id}>
     <header>
       <div class="row">
@@ -36,13 +40,14 @@ export const Card: Container<{ title: string; hint?: Child; aside?: Child; id?: 
 interface ColumnsProps {
   /** The page's main form. It goes at the top of the narrow column, and first on a phone. */
   form?: Child;
+  /** The rest of the narrow column. */
   side?: Child;
   /** Goes below the wide column, or below both columns on a phone. */
   footer?: Child;
 }
 
-/** A wide and a narrow column, stacked on a phone. */
-export const Columns: Container<ColumnsProps> = ({ form, side, footer, children }) => (
+/** A wide column, which holds the children, and a narrow column. On a phone they are stacked. */
+export const Columns: FCWithChildren<ColumnsProps> = ({ form, side, footer, children }) => (
   <div class="columns">
     {form && <div class="stack main-form">{form}</div>}
     <div class="stack">{children}</div>
@@ -51,9 +56,9 @@ export const Columns: Container<ColumnsProps> = ({ form, side, footer, children 
   </div>
 );
 
-export const Stats: Container = ({ children }) => <dl class="stats">{children}</dl>;
+export const Stats: FCWithChildren = ({ children }) => <dl class="stats">{children}</dl>;
 
-export const Stat: Container<{ label: string; value: Child }> = ({ label, value, children }) => (
+export const Stat: FCWithChildren<{ label: string; value: Child }> = ({ label, value, children }) => (
   <div>
     <dt>{label}</dt>
     <dd class="value">{value}</dd>
@@ -61,14 +66,14 @@ export const Stat: Container<{ label: string; value: Child }> = ({ label, value,
   </div>
 );
 
-export const EmptyState: Container<{ title: string }> = ({ title, children }) => (
+export const EmptyState: FCWithChildren<{ title: string }> = ({ title, children }) => (
   <div class="empty">
     <strong>{title}</strong>
     <p>{children}</p>
   </div>
 );
 
-export const Collapsible: Container<{ summary: Child; open?: boolean; id?: string }> = ({
+export const Collapsible: FCWithChildren<{ summary: Child; open?: boolean; id?: string }> = ({
   summary,
   open,
   id,
@@ -89,7 +94,7 @@ export const Metadata: FC<{ items: Child[] }> = ({ items }) => (
   </span>
 );
 
-export const Table: Container<{ label: string; columns: Child[] }> = ({ label, columns, children }) => (
+export const Table: FCWithChildren<{ label: string; columns: Child[] }> = ({ label, columns, children }) => (
   // A wide table scrolls horizontally, so it must be focusable for keyboard users.
   <section class="scroll" aria-label={label} tabindex={0}>
     <table>

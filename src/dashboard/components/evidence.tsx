@@ -1,3 +1,5 @@
+// Shows the evidence for a proposal or a comparison: people's edits and feedback, regenerated drafts and ballots.
+
 import type { FC } from "hono/jsx";
 import { wereIdentical } from "../../evals/ballot.ts";
 import type { PanelDecision } from "../../evals/panel.ts";
@@ -12,7 +14,7 @@ import type { EditedDrafts } from "../queries.ts";
 import { Collapsible } from "./blocks.tsx";
 import { Row, Rows } from "./lists.tsx";
 import { Badge } from "./status.tsx";
-import { langOf, Segments, Text } from "./text.tsx";
+import { DiffSegments, langOf, Text } from "./text.tsx";
 
 interface EditsProps {
   edits: NonNullable<ProposalEvidence["examples"]>;
@@ -33,7 +35,7 @@ export const Edits: FC<EditsProps> = ({ edits, drafts }) => (
         <li>
           <span lang={langOf(before + after)}>
             {sentence ? (
-              <Segments segments={sentence} />
+              <DiffSegments segments={sentence} />
             ) : (
               <>
                 {before && <del>{before}</del>} {after && <ins>{after}</ins>}
@@ -65,7 +67,7 @@ export const Comments: FC<{ comments: NonNullable<Finding["comments"]>; drafts: 
   </ul>
 );
 
-/** Past drafts that were regenerated with and without the proposed rules. */
+/** The samples of a pretest, which tests proposed rules by regenerating past drafts with and without them. */
 export const PretestSamples: FC<{ samples: Pretest["samples"] }> = ({ samples }) => (
   <>
     {samples.map((sample, index) => (
@@ -80,9 +82,10 @@ export const PretestSamples: FC<{ samples: Pretest["samples"] }> = ({ samples })
 );
 
 function describeDecision({ winner, ballots }: PanelDecision): string {
-  const droppedCount = ballots.filter((ballot) => "dropped" in ballot).length;
-  const countedBallots = pluralize(ballots.length - droppedCount, "blind ballot");
-  return `${winner ? `${humanize(winner)} won` : "Undecided"} after ${countedBallots}${droppedCount > 0 ? `, with ${droppedCount} not counted` : ""}`;
+  // An invalid ballot is not counted, and has the reason in `dropped`.
+  const invalidCount = ballots.filter((ballot) => "dropped" in ballot).length;
+  const countedBallots = pluralize(ballots.length - invalidCount, "blind ballot");
+  return `${winner ? `${humanize(winner)} won` : "Undecided"} after ${countedBallots}${invalidCount > 0 ? `, with ${invalidCount} not counted` : ""}`;
 }
 
 /** One blind comparison, with each judge's ballot for each order of the candidates. */

@@ -1,3 +1,6 @@
+// Forms and their fields. If the server rejects a form, the page is rendered again with the submitted values and with
+// the invalid fields marked. In the browser, assets/unsaved.js keeps typed text until the form has been saved.
+
 import { type Child, createContext, type FC, type PropsWithChildren, useContext } from "hono/jsx";
 import { fingerprint } from "../../lib/text/hash.ts";
 import { SET_KEY_ADVICE } from "../../platform/llm/endpoints.ts";
@@ -30,9 +33,9 @@ interface FormProps {
   alternative?: { name: string; submit: string; confirm?: string };
   /** Puts the form in a collapsed section with this label. */
   collapsedLabel?: string;
-  /** Needed to send a file. */
+  /** Must be set if the form uploads a file. */
   multipart?: boolean;
-  /** The response is a file, so the page stays open. */
+  /** Set if the response is a file to download, in which case the browser stays on the page. */
   isDownload?: boolean;
 }
 
@@ -46,16 +49,17 @@ export const Form: FC<PropsWithChildren<FormProps>> = (props) => {
   const context = useContext(RenderContext);
   // A page can have several forms with one intent, such as one in each row of a list.
   const identifyingFields = Object.entries({ intent, ...hidden }).filter(([name]) => !isStoredWithUnsavedText(name));
-  // The key identifies this form across page loads. Of the query parameters it includes only `layer`, because the
-  // others only filter or paginate a list beside the form.
+  // The key identifies this form across page loads. It includes the `layer` query parameter, which selects whose
+  // rules the form edits. Other query parameters are left out, because they only filter or paginate a list.
   const key = fingerprint(
     JSON.stringify([context.url.pathname, context.url.searchParams.get("layer"), identifyingFields]),
   );
   const submitted = context.rejectedForm;
   const isRejected = submitted?.intent === intent && (submitted.optional("form_key") ?? key) === key;
   const rejectedForm = isRejected ? submitted : undefined;
-  // After the Back button, a browser would restore old text into a form whose CONCURRENCY_FIELDS are up to date, which
-  // would hide a conflict. With autocomplete off, unsaved.js restores the text and those fields together.
+  // CONCURRENCY_FIELDS record which version of the data the form showed. After the Back button, a browser would restore
+  // the old text but not those hidden fields, so a stale edit would be accepted. Turning autocomplete off prevents
+  // that, and unsaved.js restores the text and those fields together instead.
   const autocomplete = CONCURRENCY_FIELDS.some((name) => name in hidden) ? "off" : undefined;
   const disabledReason = needsModel && !context.hasModel ? NO_MODEL_MESSAGE : props.disabledReason;
   const form = (
@@ -125,7 +129,7 @@ function useFieldValue({ name, value }: FieldProps): string {
 }
 
 /** In a rejected form, records the field's label for use in the error message, and marks the field if it is invalid. */
-function useValidity({ name, label }: Pick<FieldProps, "name" | "label">): { "aria-invalid"?: "true" } {
+function useValidityAttributes({ name, label }: Pick<FieldProps, "name" | "label">): { "aria-invalid"?: "true" } {
   const { labels, invalidFields } = useContext(RenderContext);
   if (!useContext(RejectedFormContext)) return {};
   labels?.set(name, label);
@@ -146,7 +150,11 @@ export const Input: FC<FieldProps & { type?: "number" }> = (props) => {
   const step = type === "number" ? "any" : undefined;
   return (
     <LabelledField {...props}>
-      <input {...{ name, type, step, placeholder, required }} {...useValidity(props)} value={useFieldValue(props)} />
+      <input
+        {...{ name, type, step, placeholder, required }}
+        {...useValidityAttributes(props)}
+        value={useFieldValue(props)}
+      />
     </LabelledField>
   );
 };
@@ -157,7 +165,7 @@ export const FileInput: FC<FieldProps & { accept: string; limit: { megabytes: nu
 ) => (
   <LabelledField {...props}>
     <input
-      {...useValidity(props)}
+      {...useValidityAttributes(props)}
       type="file"
       name={props.name}
       accept={props.accept}
@@ -175,7 +183,7 @@ export const TextArea: FC<FieldProps & { rows?: number; code?: boolean }> = (pro
     <LabelledField {...props}>
       {/* The HTML parser drops a textarea's leading newline, so add an extra newline for it to drop. */}
       <textarea
-        {...useValidity(props)}
+        {...useValidityAttributes(props)}
         {...{ name, rows, placeholder, required }}
         class={code ? "code" : undefined}
         lang={langOf(text)}
@@ -190,7 +198,7 @@ export const Select: FC<FieldProps & { options: [value: string | number, label: 
   const selectedValue = useFieldValue(props);
   return (
     <LabelledField {...props}>
-      <select {...useValidity(props)} name={props.name}>
+      <select {...useValidityAttributes(props)} name={props.name}>
         {props.options.map(([value, label]) => (
           <option value={value} selected={String(value) === selectedValue}>
             {label}
@@ -204,7 +212,7 @@ export const Select: FC<FieldProps & { options: [value: string | number, label: 
 export const Checkbox: FC<{ name: string; label: string; hint?: string; checked?: boolean }> = (props) => (
   <label class="check">
     <input
-      {...useValidity(props)}
+      {...useValidityAttributes(props)}
       type="checkbox"
       name={props.name}
       checked={useContext(RejectedFormContext)?.has(props.name) ?? props.checked}
@@ -218,7 +226,7 @@ export const Checkbox: FC<{ name: string; label: string; hint?: string; checked?
 
 export const FieldRow: FC<PropsWithChildren> = ({ children }) => <div class="fields">{children}</div>;
 
-const HIDDEN_FIELDS = [
+const HIDDEN_FIELD_NAMES = [
   "intent",
   "id",
   "form_key",
@@ -234,7 +242,7 @@ const isFreeText = (text: string): boolean => text !== "on" && /\p{L}/u.test(tex
 
 /** Shows what was typed into a rejected form. CSS hides this card if that form is still on the page. */
 export const UnsavedInput: FC<{ form: FormValues }> = ({ form }) => {
-  const texts = [...form.values].filter(([name, text]) => !HIDDEN_FIELDS.includes(name) && isFreeText(text));
+  const texts = [...form.values].filter(([name, text]) => !HIDDEN_FIELD_NAMES.includes(name) && isFreeText(text));
   return texts.length === 0 ? null : (
     <section class="card stack tight unsaved" data-key={form.optional("form_key")}>
       <h2>What you typed was not saved</h2>
@@ -245,7 +253,10 @@ export const UnsavedInput: FC<{ form: FormValues }> = ({ form }) => {
   );
 };
 
-/** The card in which unsaved.js shows typed text whose form has gone. It repeats the list item for each field. */
+/**
+ * The template of the card that shows orphaned text: unsaved text whose form is no longer on the page. unsaved.js fills
+ * it in, with one copy of the list item for each field.
+ */
 export const OrphanedTextTemplate: FC = () => (
   <template id="orphaned-text">
     <section class="card stack tight orphaned" role="status">

@@ -1,3 +1,5 @@
+// The HTML document and the site header that surround every page.
+
 import { raw } from "hono/html";
 import type { Child, FC, PropsWithChildren } from "hono/jsx";
 import { assets } from "../assets/index.ts";
@@ -40,11 +42,15 @@ export const Brand: FC = () => (
   </a>
 );
 
-type LayoutProps = PropsWithChildren<
-  Omit<PageView, "body"> & { pendingCount: number; banner?: Child; savedFormKey?: string }
->;
+interface LayoutProps extends Omit<PageView, "body"> {
+  /** How many proposals are waiting for review. */
+  pendingCount: number;
+  banner?: Child;
+  /** Identifies the form that has just been saved, so that unsaved.js can delete its copy of that form's text. */
+  savedFormKey?: string;
+}
 
-export const Layout: FC<LayoutProps> = ({
+export const Layout: FC<PropsWithChildren<LayoutProps>> = ({
   title,
   section,
   autoRefresh,

@@ -1,3 +1,5 @@
+// Components for lists: generic rows, pagination and filters, and the rows that show a job or a proposal.
+
 import { type Child, type FC, type PropsWithChildren, useContext } from "hono/jsx";
 import { findJobKind } from "../../features/jobs.ts";
 import { pluralize, truncate } from "../../lib/text/strings.ts";
@@ -67,7 +69,7 @@ type FilterProps = {
   anchor?: string;
 };
 
-/** A filter is a query parameter, so a filtered list can be linked to. */
+/** A row of links that each set the query parameter `name`. The filter is in the URL, so that it can be linked to. */
 export const Filter: FC<FilterProps> = ({ name, current, options, anchor }) => {
   const urlWithParam = useUrlWithParam();
   return (
@@ -127,13 +129,14 @@ export const JobRow: FC<JobRowProps> = ({ job: { outcome, ...job }, hideSkill })
 
 const MAX_TITLE_CHARS = 200;
 
-/** An optimiser run's summary lists all of its changes, which is too long for a title. */
+/** The proposal's summary, or a count of its changes if the summary is long or lists several optimiser changes. */
 export function proposalTitle({ summary, changes, skill, source }: Proposal): string {
   return (changes.length > 1 && source === "optimize") || summary.length > MAX_TITLE_CHARS
     ? `${pluralize(changes.length, "change")} to ${skill}`
     : summary;
 }
 
+/** Unless it is `compact`, the row shows `evidence.figures`: a sentence with the key numbers behind the proposal. */
 export const ProposalRow: FC<{ proposal: Proposal & { state?: CurrentState }; compact?: boolean }> = ({
   proposal,
   compact,

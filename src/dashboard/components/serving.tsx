@@ -14,7 +14,7 @@ import { Notice } from "./status.tsx";
 
 const listFormat = new Intl.ListFormat("en-GB");
 
-/** A trial that is past its time limit no longer assigns its versions to drafts, even before the cron ends it. */
+/** A trial stops assigning versions at its time limit, even if the cron trigger has not yet marked it as ended. */
 function isAssigningVersions(trial: Trial | undefined): trial is Trial {
   return trial !== undefined && trial.ends_at > timestamp();
 }
@@ -24,6 +24,7 @@ export function describeServedVersions(liveVersion: number, trial: Trial | undef
   return isAssigningVersions(trial) ? `v${trial.control} and v${trial.candidate} on trial` : `v${liveVersion} live`;
 }
 
+/** Completes the sentence "During the trial, …". `apps` lists the participating apps, and is null if all take part. */
 function describeTrialServing({ control, candidate, apps }: Trial, liveVersion: number): string {
   const arms = `v${control} or v${candidate} at random`;
   if (apps) {
@@ -44,7 +45,9 @@ export const ServingNotice: FC<{ liveVersion: number; trial?: Trial; labels: Lab
   labels,
 }) => {
   const labelClauses = labels.map(({ label, version }) => `${label} get v${version}`);
-  if (!isAssigningVersions(trial) && !labels.some(({ behind }) => behind)) return null;
+  // A label is `behind` if its version's text differs from the live version's.
+  const hasOutdatedLabel = labels.some(({ behind }) => behind);
+  if (!isAssigningVersions(trial) && !hasOutdatedLabel) return null;
   return (
     <Notice tone={isAssigningVersions(trial) ? "busy" : "plain"}>
       {isAssigningVersions(trial) ? (
@@ -75,7 +78,8 @@ export function warnedTrialsField(...trials: (Trial | undefined)[]): { seen_tria
 
 /**
  * Rejects a form that would end a trial which began after its page was opened. The page is then rendered again with a
- * warning about that trial, so a second submission succeeds.
+ * warning about that trial, so a second submission succeeds. `storedName` is the name under which the versions of
+ * the skill or layer are stored.
  */
 export async function requireTrialWarningShown(
   services: Services,

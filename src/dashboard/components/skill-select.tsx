@@ -5,7 +5,7 @@ import { Select } from "./forms.tsx";
 
 const MAX_SKILLS = 1000;
 
-/** A field that filters by skill. The selected name is always an option, even if that skill no longer exists. */
+/** A drop-down for filtering a list by skill. It always includes the selected skill, even if that no longer exists. */
 export async function renderSkillSelect(services: Services, selectedSkill: string | undefined): Promise<Child> {
   const { items } = await listSkills(services, { limit: MAX_SKILLS });
   const names = [...new Set([...items.map(({ name }) => name), ...(selectedSkill ? [selectedSkill] : [])])].sort();

@@ -1,8 +1,19 @@
+// Badges and notices, and the label and colour with which each status from the API is shown.
+
 import type { FC, PropsWithChildren } from "hono/jsx";
 import { humanize } from "../format.ts";
 
 /** The visual style of a badge or notice. Each tone has an icon, so that colour is never the only cue. */
-export type Tone = "good" | "worse" | "failed" | "unscored" | "unproven" | "risky" | "busy" | "waiting" | "plain";
+export type Tone =
+  | "good"
+  | "worse" // A valid result that is bad, such as a regression.
+  | "failed" // An error.
+  | "unscored" // There is no result.
+  | "unproven" // The result is inconclusive, or the work stopped early.
+  | "risky" // A warning.
+  | "busy" // In progress.
+  | "waiting" // Waiting for a person, or for a trial to end.
+  | "plain"; // Neutral.
 
 const STATUSES_BY_TONE: Record<Tone, string[]> = {
   good: [
@@ -22,7 +33,9 @@ const STATUSES_BY_TONE: Record<Tone, string[]> = {
     "restored",
     "new_champion",
   ],
+  // `short`: a task's result failed an acceptance criterion. `unstable`: a skill's champions keep losing their matches.
   worse: ["short", "FAIL", "rolled_back", "regression", "below_min_score", "unstable", "revoked"],
+  // For an optimiser round, `crash` means that the editor gave no usable change.
   failed: ["failed", "crash", "metric-error", "runs_failed"],
   unscored: ["unscored", "incomplete", "skipped", "interrupted", "no_final"],
   unproven: [
@@ -50,11 +63,13 @@ const LABELS_BY_STATUS = new Map([
   // A rule that is in the live text.
   ["standing", "Active"],
   ["removed", "No longer in the text"],
-  ["partly_removed", "Partly changed since"],
+  ["partly_removed", "Partly removed or reworded"],
   ["restored", "Undone, then restored"],
   ["budget", "Stopped by its budget"],
   ["spend_cap", "Stopped by the monthly cap"],
+  // A batch in which at least one optimiser run failed.
   ["runs_failed", "Runs failed"],
+  // A debate in which the lead kept changing.
   ["oscillation", "No stable winner"],
   ["round_limit", "Stopped at the round limit"],
   ["size_limit", "Stopped at the size limit"],
@@ -65,7 +80,6 @@ const LABELS_BY_STATUS = new Map([
   ["pending", "Needs review"],
   ["proposed", "Sent for review"],
   ["held", "Held until the trial ends"],
-  // A task's result that failed at least one acceptance criterion.
   ["short", "Falls short"],
   ["below_min_score", "Below the minimum"],
   ["PASS", "Pass"],

@@ -1,10 +1,12 @@
+// Components that display text: plain text, diffs, timestamps and copyable snippets.
+
 import type { FC } from "hono/jsx";
 import { type DiffSegment, measureEdit, toSegments } from "../../lib/diff/word-diff.ts";
 import { timeAgo } from "../format.ts";
 
 /** The language is detected from this many characters at the start of a text. */
 const LANGUAGE_SAMPLE_CHARS = 500;
-/** A diff is sampled from the start of each segment, so that one long segment does not fill the sample. */
+/** For a diff, the language is detected from this many characters of each segment, so that no segment dominates. */
 const SEGMENT_SAMPLE_CHARS = 50;
 
 /** The `lang` attribute for a text, so that Korean text gets Korean glyphs and, in a screen reader, a Korean voice. */
@@ -12,21 +14,21 @@ export function langOf(text: string): "ko" | undefined {
   return /\p{Script=Hangul}/u.test(text.slice(0, LANGUAGE_SAMPLE_CHARS)) ? "ko" : undefined;
 }
 
-/** A stored text, with its line breaks. */
+/** A block of plain text, such as a draft, with its line breaks preserved. */
 export const Text: FC<{ children: string }> = ({ children }) => (
   <div class="text" dir="auto" lang={langOf(children)}>
     {children}
   </div>
 );
 
-export const Segments: FC<{ segments: DiffSegment[] }> = ({ segments }) => (
+export const DiffSegments: FC<{ segments: DiffSegment[] }> = ({ segments }) => (
   <>{segments.map(({ op, text }) => (op === "keep" ? text : op === "add" ? <ins>{text}</ins> : <del>{text}</del>))}</>
 );
 
 /** A text with a person's deletions and insertions marked inline. */
 export const InlineDiff: FC<{ segments: DiffSegment[] }> = ({ segments }) => (
   <div class="text" dir="auto" lang={langOf(segments.map(({ text }) => text.slice(0, SEGMENT_SAMPLE_CHARS)).join(""))}>
-    <Segments segments={segments} />
+    <DiffSegments segments={segments} />
   </div>
 );
 
@@ -36,7 +38,7 @@ export const Timestamp: FC<{ at: string }> = ({ at }) => (
   </time>
 );
 
-/** Copies exactly `text`. It stays hidden until copy.js has run. */
+/** A button that copies exactly `text`. The button stays hidden until copy.js has run. */
 export const CopyButton: FC<{ text: string; label?: string }> = ({ text, label = "Copy" }) => (
   <button type="button" data-copy={JSON.stringify(text)} data-label={label} aria-live="polite">
     {label}
@@ -120,7 +122,7 @@ export const Diff: FC<{ diff: string }> = ({ diff }) =>
         .map(({ kind, text, wordDiff }) => (
           <div class={kind} lang={langOf(text)}>
             {(kind === "added" || kind === "removed") && <span class="visually-hidden">{kind}: </span>}
-            {wordDiff ? <Segments segments={wordDiff} /> : text}
+            {wordDiff ? <DiffSegments segments={wordDiff} /> : text}
             {"\n"}
           </div>
         ))}

@@ -1,3 +1,5 @@
+// The page that lists and starts debates, and the report of a finished or running debate.
+
 import type { Child } from "hono/jsx";
 import { wereIdentical } from "../../evals/ballot.ts";
 import { type DebateResult, debateOptions, startDebate } from "../../features/arena/debate.ts";
@@ -79,17 +81,21 @@ export const debateListPage: DashboardPage = {
   },
 };
 
-// A round has three candidates: the leading text (A), a rewrite of it (B), and a synthesis of the two (AB).
+// A round has three candidates: the leader, which is the best text so far (A), a rewrite of it (B), and a synthesis of
+// the two (AB).
 const ROUND_RESULT_LABELS = { A: "the leader won", B: "the rewrite took the lead", AB: "the synthesis took the lead" };
 const CANDIDATE_LABELS = { A: "A, the leader", B: "B, the rewrite", AB: "AB, the synthesis" };
 
-function describeRound(round: DebateResult["lineage"][number]): string {
+/** A debate's result stores its rounds in `lineage`. */
+type DebateRound = DebateResult["lineage"][number];
+
+function describeRound(round: DebateRound): string {
   if (round.winner) return ROUND_RESULT_LABELS[round.winner];
   return wereIdentical(round) ? "the revisions changed nothing" : "no majority";
 }
 
 export function debateReport(debate: DebateResult): Child {
-  const { stop_reason, message, lineage, texts } = debate;
+  const { stop_reason, message, lineage: rounds, texts } = debate;
   return (
     <>
       {message && <Notice tone={stop_reason === "converged" ? "good" : "unproven"}>{message}</Notice>}
@@ -100,10 +106,10 @@ export function debateReport(debate: DebateResult): Child {
       >
         <Text>{debate.output}</Text>
       </Card>
-      {lineage.length > 0 && (
+      {rounds.length > 0 && (
         <Card title="Rounds">
           <Rows>
-            {lineage.map((round) => (
+            {rounds.map((round) => (
               <Row
                 title={`Round ${round.round}: ${describeRound(round)}`}
                 meta={[round.note]}

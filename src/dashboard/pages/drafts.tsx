@@ -1,3 +1,5 @@
+// The lists of drafts, and the page of one draft, where a person can see its edits and write or change its final.
+
 import type { Child, FC } from "hono/jsx";
 import { saveFinal } from "../../drafts/final.ts";
 import { finalInput } from "../../drafts/input.ts";
@@ -17,7 +19,7 @@ import { type DashboardPage, type PageRequest, paths } from "../page.ts";
 import { listDraftPreviews } from "../queries.ts";
 import { skillPage } from "./skill/tabs.tsx";
 
-const CONTEXT_CHARS = 60;
+const PREVIEW_CONTEXT_CHARS = 60;
 const MAX_PREVIEW_SEGMENTS = 18;
 const MAX_SKILLS_IN_FILTER = 50;
 
@@ -25,13 +27,14 @@ const MAX_SKILLS_IN_FILTER = 50;
 function previewSegments(segments: DiffSegment[]): DiffSegment[] {
   const preview = segments.slice(0, MAX_PREVIEW_SEGMENTS).map(({ op, text }) => {
     const line = text.replace(/\s+/g, " ");
-    const startAndEnd = `${truncate(line, CONTEXT_CHARS)} ${line.slice(-CONTEXT_CHARS).toWellFormed()}`;
-    return { op, text: line.length > 3 * CONTEXT_CHARS ? startAndEnd : line };
+    const startAndEnd = `${truncate(line, PREVIEW_CONTEXT_CHARS)} ${line.slice(-PREVIEW_CONTEXT_CHARS).toWellFormed()}`;
+    return { op, text: line.length > 3 * PREVIEW_CONTEXT_CHARS ? startAndEnd : line };
   });
   return segments.length > preview.length ? [...preview, { op: "keep", text: " …" }] : preview;
 }
 
-const EditBadge: FC<{ draft: DraftView }> = ({ draft: { edit_ratio, edit_ratio_exact } }) => {
+/** If `edit_ratio_exact` is false, the edit ratio is only an upper bound. */
+const EditRatioBadge: FC<{ draft: DraftView }> = ({ draft: { edit_ratio, edit_ratio_exact } }) => {
   if (edit_ratio === null) return <Badge status="no_final" />;
   return (
     <Badge
@@ -68,7 +71,7 @@ async function draftsCard({ services, pagination, name, query }: PageRequest): P
       <Rows
         empty={
           <EmptyState title="No drafts here">
-            Send drafts from an app, or write or import them on a skill's page.
+            Send drafts from an app. You can also write or import drafts on a skill's page.
           </EmptyState>
         }
       >
@@ -82,7 +85,7 @@ async function draftsCard({ services, pagination, name, query }: PageRequest): P
               draft.author,
               <Timestamp at={draft.finalized_at ?? draft.created_at} />,
             ]}
-            aside={<EditBadge draft={draft} />}
+            aside={<EditRatioBadge draft={draft} />}
           >
             {draft.text_dropped_at ? (
               <p class="hint">The text was deleted after the retention period.</p>
@@ -213,7 +216,7 @@ export const draftPage: DashboardPage = {
         <Card title="Next steps" hint="An edit must recur in at least three finals before it can become a rule.">
           <div class="buttons">
             <a class="button" href={paths.skillTab(skill, "drafts/new")}>
-              Write another
+              Write another draft
             </a>
             <a class="button" href={paths.skillTab(skill, "improve")}>
               Learn from edits
@@ -231,7 +234,7 @@ export const draftPage: DashboardPage = {
           <Heading
             title="Draft"
             breadcrumb={<a href={paths.skillTab(skill, "drafts")}>{skill} / Drafts</a>}
-            badge={<EditBadge draft={draft} />}
+            badge={<EditRatioBadge draft={draft} />}
             subtitle={
               <Metadata
                 items={[
@@ -275,7 +278,7 @@ export const draftPage: DashboardPage = {
                   </>
                 }
               >
-                {/* After a conflict, show the stored final above the form that would overwrite it. */}
+                {/* A rejected form may conflict with a newer final, so in that case the diff comes first. */}
                 {!rejectedForm && finalForm}
                 {diff && <InlineDiff segments={diff} />}
                 {rejectedForm && finalForm}

@@ -1,4 +1,4 @@
-// The finals that matched no draft, which a person can pair with a draft or delete.
+// The pages for unmatched finals, where a person can pair each one with a draft or delete it.
 
 import type { FC } from "hono/jsx";
 import { extractMessageText } from "../../drafts/finals/match.ts";
@@ -20,9 +20,9 @@ import { NextPageLink, Row, Rows } from "../components/lists.tsx";
 import { InlineDiff, Text, Timestamp } from "../components/text.tsx";
 import { type DashboardPage, type FormAction, paths } from "../page.ts";
 
-const TITLE_CHARS = 140;
+const MAX_TITLE_CHARS = 140;
 
-const DropForm: FC<{ id: string }> = ({ id }) => (
+const DeleteFinalForm: FC<{ id: string }> = ({ id }) => (
   <Form
     intent="drop"
     submit="Delete"
@@ -32,7 +32,7 @@ const DropForm: FC<{ id: string }> = ({ id }) => (
   />
 );
 
-const drop: FormAction = async ({ services }, form) => {
+const deleteFinal: FormAction = async ({ services }, form) => {
   await deleteUnmatchedFinal(services, form.text("id"));
   return { redirect: "/finals", notice: "The final has been deleted." };
 };
@@ -61,10 +61,10 @@ export const finalListPage: DashboardPage = {
             >
               {items.map(({ id, skill, author, format, received_at, preview }) => (
                 <Row
-                  title={truncate(oneLine(extractMessageText(preview, format ?? "text")), TITLE_CHARS) || id}
+                  title={truncate(oneLine(extractMessageText(preview, format ?? "text")), MAX_TITLE_CHARS) || id}
                   href={`/finals/${id}`}
                   meta={[skill, author, <Timestamp at={received_at} />]}
-                  aside={<DropForm id={id} />}
+                  aside={<DeleteFinalForm id={id} />}
                 />
               ))}
             </Rows>
@@ -74,7 +74,7 @@ export const finalListPage: DashboardPage = {
       ),
     };
   },
-  actions: { drop },
+  actions: { drop: deleteFinal },
 };
 
 export const finalPage: DashboardPage = {
@@ -82,10 +82,11 @@ export const finalPage: DashboardPage = {
   async view({ services, id }) {
     const final = await requireUnmatched(services, id);
     const suggestions = (await suggestDrafts(services, final)).map((draft) => {
+      // Compare only the messages themselves, without quoted replies or signatures, as learning does.
       const pair = cleanPair(draft.ai_draft, final.human_final, pairFormat(draft, final));
       return (
         <Row
-          title={truncate(oneLine(draft.input ?? ""), TITLE_CHARS) || draft.id}
+          title={truncate(oneLine(draft.input ?? ""), MAX_TITLE_CHARS) || draft.id}
           href={paths.draft(draft.id)}
           meta={[draft.author, <Timestamp at={draft.created_at} />]}
           aside={<Form intent="pair" submit="Pair with this draft" hidden={{ draft_id: draft.id }} />}
@@ -99,7 +100,7 @@ export const finalPage: DashboardPage = {
         <Card title="What was sent">
           <Text>{extractMessageText(final.human_final, final.format) || final.human_final}</Text>
         </Card>
-        <Card title="Another draft">
+        <Card title="Pair with another draft">
           <Form intent="pair" submit="Pair">
             <Input name="draft_id" label="The draft's id" required />
           </Form>
@@ -116,7 +117,7 @@ export const finalPage: DashboardPage = {
             breadcrumb={<a href="/finals">Drafts / Unmatched finals</a>}
             subtitle={<Metadata items={[final.skill, final.author, <Timestamp at={final.sent_at} />]} />}
           >
-            <DropForm id={id} />
+            <DeleteFinalForm id={id} />
           </Heading>
           <Columns side={side}>
             <Card
@@ -139,7 +140,7 @@ export const finalPage: DashboardPage = {
     };
   },
   actions: {
-    drop,
+    drop: deleteFinal,
     async pair({ services, id }, form) {
       const { draft_id } = await pairFinal(services, id, form.text("draft_id").trim());
       return { redirect: paths.draft(draft_id), notice: "The final has been paired with this draft." };

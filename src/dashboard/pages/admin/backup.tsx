@@ -1,3 +1,5 @@
+// The Admin page for downloading a backup and for restoring one.
+
 import { streamBackup } from "../../../features/backup/download.ts";
 import { restoreFile, restoreStatus } from "../../../features/backup/restore.ts";
 import { Problem } from "../../../lib/errors.ts";
@@ -11,7 +13,10 @@ import { FormError } from "../../form-errors.ts";
 import { type DashboardPage, paths } from "../../page.ts";
 import { AdminHeading } from "./heading.tsx";
 
-/** The whole file is checked before anything is stored, so it must fit in one request with the rest of the form. */
+/**
+ * The whole file is validated before anything is stored, so it must be uploaded in one request. One megabyte is left
+ * for the rest of the form.
+ */
 const MAX_FILE_MB = MAX_REQUEST_BYTES / 2 ** 20 - 1;
 const TOO_LARGE_MESSAGE = `The file is larger than ${MAX_FILE_MB} MB. Restore it with the command line.`;
 
@@ -30,8 +35,8 @@ export const backupPage: DashboardPage = {
           <AdminHeading path="/backup" subtitle="One file with everything that Whetstone has stored." />
           {status === "unfinished" && (
             <Notice tone="risky">
-              A restore has begun here and has not finished, so the data is incomplete and nothing scheduled runs. If it
-              was interrupted, restore the same file again.
+              A restore has begun here and has not finished, so the data is incomplete and scheduled work is paused. If
+              the restore was interrupted, restore the same file again.
             </Notice>
           )}
           <div class="halves">

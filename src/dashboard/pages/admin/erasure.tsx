@@ -1,3 +1,6 @@
+// The Admin page for erasures, and the report of an erasure job. A person selects drafts by author or context tag,
+// previews what would be deleted, and then confirms.
+
 import { eq } from "drizzle-orm";
 import type { Child, FC } from "hono/jsx";
 import { z } from "zod";
@@ -79,7 +82,7 @@ function describeSelection({ author, tag, value, skill }: SelectionForm): string
 }
 
 const PreviewCard: FC<{ fields: SelectionForm; preview: ErasurePreview }> = ({ fields, preview }) => {
-  const { drafts, spellings, tasks, unmatchedFinals, layers } = preview;
+  const { drafts, spellings: authorSpellings, tasks, unmatchedFinals, layers } = preview;
   const draftCount = drafts.reduce((sum, { count }) => sum + count, 0);
   const countsBySkill = drafts.map(({ skill, count }) => `${count.toLocaleString("en")} in ${skill}`).join(", ");
   const items = [
@@ -99,7 +102,9 @@ const PreviewCard: FC<{ fields: SelectionForm; preview: ErasurePreview }> = ({ f
           spelled.
         </Notice>
       )}
-      {spellings.length > 1 && <p>The author is stored as {spellings.map((name) => `“${name}”`).join(" and ")}.</p>}
+      {authorSpellings.length > 1 && (
+        <p>The author is stored as {authorSpellings.map((name) => `“${name}”`).join(" and ")}.</p>
+      )}
       <h3>Also deleted, if there are any</h3>
       <Bullets
         items={[
@@ -127,7 +132,7 @@ const PreviewCard: FC<{ fields: SelectionForm; preview: ErasurePreview }> = ({ f
 const describeCounts = ({ drafts, tasks }: Erasure): string =>
   `${pluralize(drafts, "draft")} and ${pluralize(tasks, "task")}`;
 
-async function historyCard({ services, pagination }: PageRequest): Promise<{ card: Child; hasBusyJob: boolean }> {
+async function historyCard({ services, pagination }: PageRequest): Promise<{ card: Child; hasActiveJob: boolean }> {
   const { id, status, created_at, result } = jobs;
   const { items, next_cursor } = await readPage(services.db, pagination, {
     from: jobs,
@@ -136,7 +141,7 @@ async function historyCard({ services, pagination }: PageRequest): Promise<{ car
   });
   const rows = items.map((job) => {
     const erasure = job.result as Erasure | null;
-    const unfinishedTitle = isBusy(job) ? "Erasing now" : "Stopped before it had finished. Open it to resume";
+    const unfinishedTitle = isBusy(job) ? "Erasing now" : "This erasure did not finish. Open it to resume it";
     return (
       <Row
         title={job.status === "done" && erasure ? `Erased ${describeCounts(erasure)}` : unfinishedTitle}
@@ -152,7 +157,7 @@ async function historyCard({ services, pagination }: PageRequest): Promise<{ car
       <NextPageLink cursor={next_cursor} />
     </Card>
   );
-  return { card, hasBusyJob: items.some(isBusy) };
+  return { card, hasActiveJob: items.some(isBusy) };
 }
 
 export const erasurePage: DashboardPage = {
@@ -162,7 +167,7 @@ export const erasurePage: DashboardPage = {
     return {
       title: "Erasure",
       section: "admin",
-      autoRefresh: history?.hasBusyJob,
+      autoRefresh: history?.hasActiveJob,
       body: (
         <>
           <AdminHeading
@@ -195,14 +200,17 @@ export const erasurePage: DashboardPage = {
     async erase({ services }, form) {
       // Only the preview's form has a nonce, so a request without one has skipped the preview.
       if (!form.has("nonce"))
-        throw new Problem("malformed_request", "Nothing was deleted. Look at what would be deleted first.");
+        throw new Problem("malformed_request", "Nothing was deleted. Preview the erasure before you confirm it.");
       const id = await submissionId("job", form);
       return { redirect: paths.job((await startErasure(services, readSelection(form).selection, id)).id) };
     },
   },
 };
 
-/** While the job is unfinished, the counts are running totals. */
+/**
+ * The report on an erasure job's page. While the job is unfinished, the counts are running totals. `live_quotes` lists
+ * the changes that went live in a skill and quote the erased drafts. `removal_id` is a proposal to remove the change.
+ */
 export function erasureReport({ drafts, tasks, live_quotes = [], warning }: Erasure, job: JobView): Child {
   const isDone = job.status === "done";
   const suffix = isDone ? "erased" : "erased so far";
@@ -235,7 +243,7 @@ export function erasureReport({ drafts, tasks, live_quotes = [], warning }: Eras
           {live_quotes.map(({ skill, proposal_id, removal_id }) => (
             <>
               <a href={paths.proposal(removal_id ?? proposal_id)}>
-                {removal_id ? "Removal" : "Earlier change"} in {skill}
+                {removal_id ? "Proposed removal" : "Change with a quote"} in {skill}
               </a>{" "}
             </>
           ))}

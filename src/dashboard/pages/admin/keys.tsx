@@ -1,3 +1,5 @@
+// The Admin page for creating and revoking app keys.
+
 import { createKey, keyInput, listKeys, revokeKey } from "../../../platform/auth/keys.ts";
 import { Card, Columns, EmptyState } from "../../components/blocks.tsx";
 import { Checkbox, Form, Input, TextArea } from "../../components/forms.tsx";
@@ -54,7 +56,8 @@ export const keysPage: DashboardPage = {
                       <>
                         Created <Timestamp at={created_at} />
                       </>,
-                      // A key without a prefix predates usage tracking, so it may have been used.
+                      // `prefix` (the key's first characters) is missing only for keys from before usage was
+                      // tracked. Such a key may have been used even though it has no `last_used_at`.
                       last_used_at ? (
                         <>
                           Last used <Timestamp at={last_used_at} />

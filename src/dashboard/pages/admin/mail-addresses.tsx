@@ -1,3 +1,6 @@
+// The Admin page for creating and revoking secret email addresses. When a person sends an email with one of them in
+// Bcc, Whetstone records the email as the final of the matching draft.
+
 import { addressInput, createAddress, listAddresses, revokeAddress } from "../../../drafts/finals/addresses.ts";
 import { Card, Columns, EmptyState } from "../../components/blocks.tsx";
 import { Checkbox, Form, Input } from "../../components/forms.tsx";
@@ -50,7 +53,7 @@ export const mailAddressesPage: DashboardPage = {
         <>
           <AdminHeading
             path="/mail-addresses"
-            subtitle="An email with one of these secret addresses in Bcc becomes the final of the draft that it came from."
+            subtitle="Put one of these secret addresses in an email's Bcc, and Whetstone records the email as the final of the matching draft."
           />
           <Columns form={createCard}>
             <Card title="Addresses">

@@ -1,3 +1,6 @@
+// The Admin page for the optimisation schedule. At each scheduled hour, a batch starts an optimiser run for each
+// selected skill. A slot is one scheduled date and hour, such as `2027-03-14 02:00`.
+
 import { eq } from "drizzle-orm";
 import type { Child, FC } from "hono/jsx";
 import { findUnmetDependencies, needsAgent } from "../../../evals/needs.ts";
@@ -48,7 +51,7 @@ function timeZoneOptions(current: string): [string, string][] {
   return [...zones].map((zone) => [zone, zone.replaceAll("_", " ")]);
 }
 
-async function formCard(services: Services, schedule: Schedule | undefined): Promise<Child> {
+async function scheduleFormCard(services: Services, schedule: Schedule | undefined): Promise<Child> {
   const { items, next_cursor } = await listSkills(services, { limit: MAX_SKILL_CHECKBOXES });
   const skillsWithText = items.flatMap(({ name, version }) => (version ? name : [])).sort();
   const names = [...new Set([...(schedule?.skills ?? []), ...skillsWithText])];
@@ -76,7 +79,14 @@ async function formCard(services: Services, schedule: Schedule | undefined): Pro
             ))}
           </div>
         </fieldset>
-        {next_cursor && <TextArea name="skills" label="Older skills" hint="One per line." rows={2} />}
+        {next_cursor && (
+          <TextArea
+            name="skills"
+            label="Other skills"
+            hint="Skills that are not listed above, one per line."
+            rows={2}
+          />
+        )}
         <FieldRow>
           <Input
             name="hours"
@@ -116,10 +126,10 @@ function describeWait(ms: number): string {
   return ms < HOUR ? pluralize(Math.ceil(ms / MINUTE), "minute") : `about ${pluralize(Math.round(ms / HOUR), "hour")}`;
 }
 
-/** A slot is a scheduled date and hour. `settledSlot` is the latest slot that needs no further batch. */
-const NextBatch: FC<{ schedule: Schedule; settledSlot: string }> = ({ schedule, settledSlot }) => {
+/** `lastHandledSlot` (stored as `settled_slot`) is the latest slot for which no batch remains to be started. */
+const NextBatch: FC<{ schedule: Schedule; lastHandledSlot: string }> = ({ schedule, lastHandledSlot }) => {
   const now = Date.now();
-  const { slot, at: dueAt } = nextBatch(schedule, settledSlot, now);
+  const { slot, at: dueAt } = nextBatch(schedule, lastHandledSlot, now);
   return (
     <div class="estimate">
       <strong>
@@ -151,7 +161,11 @@ const ReadinessCard: FC<{ skills: Readiness[] }> = ({ skills }) => (
   </Card>
 );
 
-async function currentScheduleCard(schedule: Schedule, settledSlot: string, readiness?: Readiness[]): Promise<Child> {
+async function currentScheduleCard(
+  schedule: Schedule,
+  lastHandledSlot: string,
+  readiness?: Readiness[],
+): Promise<Child> {
   const { skills, hours, rounds, budget_usd } = schedule;
   const unrunnableCount = readiness?.filter(({ error }) => error).length;
   const stopForm = (
@@ -165,7 +179,7 @@ async function currentScheduleCard(schedule: Schedule, settledSlot: string, read
   );
   return (
     <Card id="current" title="The schedule" aside={stopForm}>
-      <NextBatch schedule={schedule} settledSlot={settledSlot} />
+      <NextBatch schedule={schedule} lastHandledSlot={lastHandledSlot} />
       <p>
         It optimises {pluralize(skills.length, "skill")} every day at {formatHours(hours)}, with up to{" "}
         {pluralize(rounds, "round")} each. It spends at most {formatUsd(budget_usd * hours.length)} a day, within the
@@ -180,7 +194,7 @@ async function currentScheduleCard(schedule: Schedule, settledSlot: string, read
   );
 }
 
-async function batchesCard({ services, pagination }: PageRequest): Promise<{ card: Child; hasBusyJob: boolean }> {
+async function batchesCard({ services, pagination }: PageRequest): Promise<{ card: Child; hasActiveJob: boolean }> {
   const { id, status, error, created_at, result } = jobs;
   const { items, next_cursor } = await readPage(
     services.db,
@@ -220,7 +234,7 @@ async function batchesCard({ services, pagination }: PageRequest): Promise<{ car
       <NextPageLink cursor={next_cursor} />
     </Card>
   );
-  return { card, hasBusyJob: items.some(isBusy) };
+  return { card, hasActiveJob: items.some(isBusy) };
 }
 
 function readHours(form: FormValues): number[] {
@@ -233,6 +247,7 @@ function readHours(form: FormValues): number[] {
   throw new FormError([{ path: ["hours"], message: "must be whole hours from 00:00 to 23:00, separated by commas" }]);
 }
 
+/** Rejects a skill whose text depends on tools. Only an agent can provide tools, and a scheduled run has no agent. */
 async function requireNoToolsNeeded(services: Services, skills: string[]): Promise<void> {
   for (const skill of skills) {
     if (!needsAgent(findUnmetDependencies((await findLiveVersion(services, skill))?.content ?? "", []))) continue;
@@ -248,18 +263,18 @@ export const schedulePage: DashboardPage = {
   async view(request) {
     const { services } = request;
     const storedSchedule = await findSchedule(services);
-    // The readiness check reads every scheduled skill's cases, so it runs only after a save or on request.
+    // Checking that each skill can run means reading all of its cases, so it is done only after a save or on request.
     const readiness =
       storedSchedule && request.query.check ? await checkReadiness(services, storedSchedule.settings) : undefined;
-    const [settingsCard, summaryCard, batches] = await Promise.all([
-      formCard(services, storedSchedule?.settings),
+    const [formCard, summaryCard, batches] = await Promise.all([
+      scheduleFormCard(services, storedSchedule?.settings),
       storedSchedule && currentScheduleCard(storedSchedule.settings, storedSchedule.settled_slot, readiness),
       batchesCard(request),
     ]);
     return {
       title: "Schedule",
       section: "admin",
-      autoRefresh: batches.hasBusyJob && !readiness,
+      autoRefresh: batches.hasActiveJob && !readiness,
       body: (
         <>
           <AdminHeading
@@ -270,7 +285,7 @@ export const schedulePage: DashboardPage = {
           <div class="halves">
             <div class="stack">
               {summaryCard}
-              {settingsCard}
+              {formCard}
             </div>
             <div class="stack">
               {readiness && <ReadinessCard skills={readiness} />}

@@ -1,4 +1,5 @@
-// A grid of cases by checks, with the outputs and the judge's reasons under each case.
+// The results grid of an optimiser run or an eval: a row for each case and a column for each check, with the outputs
+// and the judge's reasons under each row. It can compare two texts of the skill, called the `before` and `after` sides.
 
 import type { Child, FC } from "hono/jsx";
 import { z } from "zod";
@@ -16,8 +17,23 @@ import { NO_VALUE, percent } from "../../format.ts";
 import { type DashboardPage, paths } from "../../page.ts";
 import { loadCaseInputs } from "../../queries.ts";
 import { DeletedOutputsNotice } from "../run/outputs.tsx";
-import { buildRows, type GridRow, ROW_FILTERS, type Side, type SideSummary, type Tally, tallyOf } from "./rows.ts";
-import { type GridView, gridSource, loadRunDetails, loadRuns, MAX_OUTPUT_CHARS, type RunDetail } from "./sources.ts";
+import {
+  buildRows,
+  countPasses,
+  type GridRow,
+  type PassCount,
+  ROW_FILTERS,
+  type Side,
+  type SideSummary,
+} from "./rows.ts";
+import {
+  type GridView,
+  loadGridSource,
+  loadSampleDetails,
+  loadSamples,
+  MAX_OUTPUT_CHARS,
+  type SampleDetail,
+} from "./sources.ts";
 
 const gridParams = z
   .object({ view: z.string(), show: z.enum(["failures", "differences", "unscored"]), outputs: z.literal("open") })
@@ -30,15 +46,15 @@ const EMPTY_MESSAGES = {
   unscored: "Every output has a score.",
 };
 
-type CaseRow = GridRow & { input: string | undefined; details: Record<Side, RunDetail | undefined> };
+type CaseRow = GridRow & { input: string | undefined; details: Record<Side, SampleDetail | undefined> };
 
-/** A case's own checks have ids such as `case-id#2`, and share one column. */
+/** Checks that belong to a single case, such as its expectations, have ids like `case-id#2` and share one column. */
 const columnOf = (checkId: string): string => (checkId.includes("#") ? POOLED_CHECKS_ID : checkId);
 const checkIdsOf = ({ details: { before, after } }: CaseRow): string[] => [
   ...new Set([...(after?.results ?? []), ...(before?.results ?? [])].map(({ id }) => id)),
 ];
 
-/** Shown instead of a score if the case has no scored run with this side's text. */
+/** Shown instead of a score if the case has no scored sample for this side. */
 const MissingScore: FC<{ side: SideSummary }> = ({ side }) =>
   side.unscoredCount > 0 ? (
     <span class="no-score" role="img" aria-label="unscored">
@@ -48,7 +64,7 @@ const MissingScore: FC<{ side: SideSummary }> = ({ side }) =>
     <span class="hint">not run</span>
   );
 
-const TallyMark: FC<Tally> = ({ passed, total }) => (
+const PassCountMark: FC<PassCount> = ({ passed, total }) => (
   <span class={passed === total ? "positive" : "negative"} role="img" aria-label={`passed ${passed} of ${total}`}>
     {total > 1 ? `${passed}/${total}` : passed ? "✓" : "✕"}
   </span>
@@ -57,13 +73,13 @@ const TallyMark: FC<Tally> = ({ passed, total }) => (
 interface CellProps {
   row: GridRow;
   sides: Side[];
-  /** The score or pass rate by which the sides are compared. Null if the side has no scored run. */
-  rate(side: SideSummary): number | null;
+  /** The score or pass rate by which the sides are compared. Null if the side has no scored sample. */
+  metric(side: SideSummary): number | null;
   renderValue(side: SideSummary): Child;
 }
 
-const ComparisonCell: FC<CellProps> = ({ row, sides, rate, renderValue }) => {
-  const [before, after] = [rate(row.before), rate(row.after)];
+const ComparisonCell: FC<CellProps> = ({ row, sides, metric, renderValue }) => {
+  const [before, after] = [metric(row.before), metric(row.after)];
   // Rounding to millionths keeps floating-point error from showing as a change.
   const change = before === null || after === null ? 0 : Math.round((after - before) * 1e6);
   return (
@@ -81,16 +97,24 @@ const ComparisonCell: FC<CellProps> = ({ row, sides, rate, renderValue }) => {
 const CheckCell: FC<{ row: CaseRow; sides: Side[]; column: string }> = ({ row, sides, column }) => {
   const checkIds = checkIdsOf(row).filter((id) => columnOf(id) === column);
   if (checkIds.length === 0 && sides.some((side) => row[side].scoredCount > 0)) return <td class="none" />;
-  const rate = (side: SideSummary): number | null => {
-    const { passed, total } = tallyOf(side, checkIds);
+  const passRate = (side: SideSummary): number | null => {
+    const { passed, total } = countPasses(side, checkIds);
     return total > 0 ? passed / total : null;
   };
   return (
-    <ComparisonCell {...{ row, sides, rate }} renderValue={(side) => <TallyMark {...tallyOf(side, checkIds)} />} />
+    <ComparisonCell
+      {...{ row, sides }}
+      metric={passRate}
+      renderValue={(side) => <PassCountMark {...countPasses(side, checkIds)} />}
+    />
   );
 };
 
-const Output: FC<{ name: string; side: SideSummary; detail: RunDetail | undefined }> = ({ name, side, detail }) => {
+const SampleOutput: FC<{ name: string; side: SideSummary; detail: SampleDetail | undefined }> = ({
+  name,
+  side,
+  detail,
+}) => {
   const { scoredCount, unscoredCount } = side;
   return (
     <div class="stack tight">
@@ -101,7 +125,7 @@ const Output: FC<{ name: string; side: SideSummary; detail: RunDetail | undefine
       {!detail && <p class="muted">The case was not run with this text.</p>}
       {unscoredCount > 0 && (
         <Notice tone="unscored">
-          {pluralize(unscoredCount, "run")} got no score, which is not a failure. {detail?.failure}
+          {pluralize(unscoredCount, "sample")} got no score, which does not count as a failure. {detail?.failure}
         </Notice>
       )}
       {detail?.output != null && <Text>{truncate(detail.output, MAX_OUTPUT_CHARS)}</Text>}
@@ -130,7 +154,7 @@ const CaseRows: FC<CaseProps> = ({ row, view, columns, isOpen }) => {
         </th>
         <ComparisonCell
           {...{ row, sides }}
-          rate={({ score }) => score}
+          metric={({ score }) => score}
           renderValue={({ score }) => <strong>{percent(score)}</strong>}
         />
         {columns.map((column) => (
@@ -142,7 +166,7 @@ const CaseRows: FC<CaseProps> = ({ row, view, columns, isOpen }) => {
           <Collapsible summary={output ? `Output: ${truncate(output, 200)}` : "Details"} open={isOpen}>
             <div class={sides.length > 1 ? "halves" : undefined}>
               {sides.map((side) => (
-                <Output name={view[side]?.name ?? ""} side={row[side]} detail={row.details[side]} />
+                <SampleOutput name={view[side]?.name ?? ""} side={row[side]} detail={row.details[side]} />
               ))}
             </div>
           </Collapsible>
@@ -173,21 +197,21 @@ export const gridPage: DashboardPage = {
   async view({ services, id, query, pagination }) {
     const params = parseInput(gridParams, query);
     const job = await findJob(services, id);
-    const source = await gridSource(services, job, params.view);
+    const source = await loadGridSource(services, job, params.view);
     const view = source.views.find(({ key }) => !params.view || key === params.view);
     if (!view) throw new Problem("not_found", `This job has no outputs for the view "${params.view}".`);
 
-    const allRows = buildRows(await loadRuns(services, id, source, view));
+    const allRows = buildRows(await loadSamples(services, id, source, view));
     const filters = (["failures", "differences", "unscored"] as const).filter(
       (name) => view.before || name !== "differences",
     );
     const activeFilter = filters.find((name) => name === params.show);
     const page = pageOf(activeFilter ? allRows.filter(ROW_FILTERS[activeFilter]) : allRows, pagination);
-    const representativeRuns = page.items.flatMap(({ before, after }) =>
-      [before.representativeRun ?? [], after.representativeRun ?? []].flat(),
+    const representativeSamples = page.items.flatMap(({ before, after }) =>
+      [before.representativeSample ?? [], after.representativeSample ?? []].flat(),
     );
     const [details, fallbackInputs] = await Promise.all([
-      loadRunDetails(services, source, representativeRuns),
+      loadSampleDetails(services, source, representativeSamples),
       job.kind === "optimize"
         ? loadCaseInputs(
             services,
@@ -198,12 +222,12 @@ export const gridPage: DashboardPage = {
     ]);
     const rows = page.items.map((row): CaseRow => {
       const [before, after] = [row.before, row.after].map(
-        ({ representativeRun }) => representativeRun && details.get(representativeRun.rowid),
+        ({ representativeSample }) => representativeSample && details.get(representativeSample.rowid),
       );
       const input = (after ?? before)?.input ?? fallbackInputs?.get(row.case_id);
       return { ...row, input, details: { before, after } };
     });
-    const legend = `${view.before ? `Each cell shows ${view.before.name.toLowerCase()} → ${view.after.name.toLowerCase()}. ` : ""}A fraction counts the runs that passed, and a dash in a dashed outline means that no run got a score. The worst cases come first. ${view.caveat ?? ""}`;
+    const legend = `${view.before ? `Each cell shows ${view.before.name.toLowerCase()} → ${view.after.name.toLowerCase()}. ` : ""}A fraction shows how many samples passed. A dash means that no sample got a score. The worst cases come first. ${view.caveat ?? ""}`;
     return {
       title: "Cases by checks",
       section: "jobs",

@@ -1,13 +1,13 @@
-// Turns the runs of two texts into the rows of a grid of cases by checks. A run without a score is missing data: it is
-// neither a failure nor a difference.
+// Builds the rows of the results grid, which compares two texts of a skill. Each row summarises the samples of one
+// case. A sample without a score is missing data: it counts as neither a failure nor a difference between the texts.
 
 import { mean } from "../../../lib/stats/summary.ts";
 
-/** Which of the two compared texts a run used. */
+/** Which of the two compared texts a sample used. */
 export type Side = "before" | "after";
 
-export interface GridRun {
-  /** The rowid of the run's row in the table of samples. */
+export interface GridSample {
+  /** The sample's SQLite rowid. */
   rowid: number;
   case_id: string;
   side: Side;
@@ -15,16 +15,16 @@ export interface GridRun {
   failedCheckIds: string[];
 }
 
-/** The runs of one case with one text. */
+/** The samples of one case with one text. */
 export interface SideSummary {
   scoredCount: number;
   unscoredCount: number;
-  /** The mean of the scored runs. */
+  /** The mean score, or null if no sample has a score. */
   score: number | null;
-  /** How many of the scored runs failed each check. */
+  /** How many of the scored samples failed each check. */
   failures: Map<string, number>;
-  /** The run to show: the worst scored run, or an unscored run if none has a score. */
-  representativeRun: GridRun | undefined;
+  /** The sample to show: the one with the lowest score, or an unscored one if none has a score. */
+  representativeSample: GridSample | undefined;
 }
 
 export type GridRow = { case_id: string } & Record<Side, SideSummary>;
@@ -32,19 +32,19 @@ export type GridRow = { case_id: string } & Record<Side, SideSummary>;
 /** The floating-point tolerance for comparing scores. */
 const EPSILON = 1e-9;
 
-function summarize(runs: GridRun[]): SideSummary {
-  const scoredRuns = runs.filter((run): run is GridRun & { score: number } => run.score !== null);
+function summarize(samples: GridSample[]): SideSummary {
+  const scoredSamples = samples.filter((sample): sample is GridSample & { score: number } => sample.score !== null);
   const failures = new Map<string, number>();
-  for (const id of scoredRuns.flatMap(({ failedCheckIds }) => failedCheckIds))
+  for (const id of scoredSamples.flatMap(({ failedCheckIds }) => failedCheckIds))
     failures.set(id, (failures.get(id) ?? 0) + 1);
   return {
-    scoredCount: scoredRuns.length,
-    unscoredCount: runs.length - scoredRuns.length,
-    score: scoredRuns.length > 0 ? mean(scoredRuns.map(({ score }) => score)) : null,
+    scoredCount: scoredSamples.length,
+    unscoredCount: samples.length - scoredSamples.length,
+    score: scoredSamples.length > 0 ? mean(scoredSamples.map(({ score }) => score)) : null,
     failures,
-    representativeRun:
-      scoredRuns.toSorted((a, b) => a.score - b.score || b.failedCheckIds.length - a.failedCheckIds.length)[0] ??
-      runs[0],
+    representativeSample:
+      scoredSamples.toSorted((a, b) => a.score - b.score || b.failedCheckIds.length - a.failedCheckIds.length)[0] ??
+      samples[0],
   };
 }
 
@@ -53,11 +53,11 @@ function scoreChange({ before, after }: GridRow): number {
 }
 
 /** Sorts the cases by how much their score dropped, largest drop first, and then by lowest score. */
-export function buildRows(runs: GridRun[]): GridRow[] {
+export function buildRows(samples: GridSample[]): GridRow[] {
   return Array.from(
-    Map.groupBy(runs, ({ case_id }) => case_id),
-    ([case_id, caseRuns]) => {
-      const { before = [], after = [] } = Object.groupBy(caseRuns, ({ side }) => side);
+    Map.groupBy(samples, ({ case_id }) => case_id),
+    ([case_id, caseSamples]) => {
+      const { before = [], after = [] } = Object.groupBy(caseSamples, ({ side }) => side);
       return { case_id, before: summarize(before), after: summarize(after) };
     },
   ).sort(
@@ -80,19 +80,19 @@ function hasDifference(row: GridRow): boolean {
 }
 
 export const ROW_FILTERS = {
-  // This filter also looks at the score, because retention deletes the results of the checks but keeps the score.
+  // A score below 1 also counts as a failure, because retention deletes a sample's check results but keeps its score.
   failures: ({ after }: GridRow): boolean => after.failures.size > 0 || (after.score ?? 1) < 1 - EPSILON,
   differences: hasDifference,
   unscored: ({ before, after }: GridRow): boolean => before.unscoredCount + after.unscoredCount > 0,
 };
 
-export interface Tally {
+export interface PassCount {
   passed: number;
   total: number;
 }
 
-/** Counts the passes of these checks, summed over all of the checks and all scored runs. */
-export function tallyOf({ scoredCount, failures }: SideSummary, checkIds: string[]): Tally {
+/** Counts how often the given checks passed, over all of the scored samples. */
+export function countPasses({ scoredCount, failures }: SideSummary, checkIds: string[]): PassCount {
   const total = scoredCount * checkIds.length;
   return { passed: checkIds.reduce((passed, id) => passed - (failures.get(id) ?? 0), total), total };
 }

@@ -1,4 +1,5 @@
-// Reads a grid's data from an optimiser run or an eval. In the grid, a run is one sample: one text run on one case.
+// Loads the samples of an optimiser run or an eval for the results grid, which has a row for each case and a column for
+// each check.
 
 import { and, eq, inArray, not, type SQL, sql } from "drizzle-orm";
 import type { CheckResult } from "../../../evals/checklist.ts";
@@ -15,10 +16,11 @@ import type { JobView } from "../../../platform/jobs/jobs.ts";
 import { humanize } from "../../format.ts";
 import { paths } from "../../page.ts";
 import { inLatestFinalTest } from "../../queries.ts";
-import type { GridRun, Side } from "./rows.ts";
+import type { GridSample, Side } from "./rows.ts";
 
 /**
- * A selection of runs that the grid can show, such as the final test. Without `before`, the grid shows a single text.
+ * A comparison that the grid can show, such as the final test. `before` and `after` each select the samples of one of
+ * the two compared texts. Without `before`, the grid shows a single text.
  */
 export interface GridView {
   /** The value of the `view` query parameter. */
@@ -32,6 +34,7 @@ export interface GridView {
   casePath(caseId: string): string;
 }
 
+/** Where a job's samples are stored, and which views of them the grid offers. */
 export interface GridSource {
   table: typeof optimizeSamples | typeof evalSamples;
   /** The expression that selects a sample's output text. */
@@ -53,9 +56,11 @@ async function optimizeSource(
     after: { name: "Best text", where: and(eq(phase, "test_best"), inLatestFinalTest(job.id)) },
     casePath: (id) => paths.outputs(job.id, { case: id }),
   };
+  // `?case=`, above, compares the final test's outputs side by side. `?case_id=` filters the list of all outputs.
   const casePath = (id: string): string => paths.outputs(job.id, { case_id: id });
   const inSearch = inArray(phase, ["baseline", "search"]);
-  const hasChange = (round: number): SQL => sql`${round} in (select value from json_each(${rounds}))`;
+  // A sample's `rounds` column lists the rounds whose changes were in the text that produced the sample.
+  const includesChangeOf = (round: number): SQL => sql`${round} in (select value from json_each(${rounds}))`;
   const changeViews = (await listRounds(services, job.id))
     .filter(({ round, status }) => round > 0 && (status === "keep" || String(round) === requestedView))
     .map(
@@ -64,8 +69,8 @@ async function optimizeSource(
         title: `Change #${round}`,
         description,
         caveat: "Both sets of outputs also include other changes, so a difference may not be caused by this change.",
-        before: { name: `Without change #${round}`, where: and(inSearch, not(hasChange(round))) },
-        after: { name: `With change #${round}`, where: and(inSearch, hasChange(round)) },
+        before: { name: `Without change #${round}`, where: and(inSearch, not(includesChangeOf(round))) },
+        after: { name: `With change #${round}`, where: and(inSearch, includesChangeOf(round)) },
         casePath,
       }),
     );
@@ -84,6 +89,7 @@ async function optimizeSource(
 function evalSource(job: JobView): GridSource {
   const result = job.result as EvalResult | null;
   const { variant, execution } = evalSamples;
+  // The variant `candidate` is the text being evaluated. The other variants are what it is compared with.
   const after = { name: result?.version ? `Version ${result.version}` : "The skill", where: eq(variant, "candidate") };
   const casePath = (id: string): string => paths.evalRuns(job.id, { case: id });
   const comparisonViews = (result?.comparisons ?? []).map((comparison) => ({
@@ -104,7 +110,7 @@ function evalSource(job: JobView): GridSource {
  * An optimiser run has a view for each kept change. If `requestedView` is a round's number, that round has a view too,
  * even if its change was not kept.
  */
-export async function gridSource(
+export async function loadGridSource(
   services: Services,
   job: JobView,
   requestedView: string | undefined,
@@ -114,19 +120,19 @@ export async function gridSource(
   throw new Problem("not_found", "Only optimiser runs and evals have a grid of cases and checks.");
 }
 
-/** Every run of the view, without its input and output. */
-export async function loadRuns(
+/** Every sample of the view, without its input and output. */
+export async function loadSamples(
   { db }: Services,
   jobId: string,
   { table }: GridSource,
   view: GridView,
-): Promise<GridRun[]> {
+): Promise<GridSample[]> {
   const failedIdsQuery = sql`(select json_group_array(value ->> 'id') from json_each(${table.results}) where value ->> 'result' = 'FAIL')`;
-  // Searching for the string "FAIL" first avoids parsing the JSON results of runs that passed every check.
+  // Searching for the string "FAIL" first avoids parsing the JSON results of samples that passed every check.
   const failedCheckIds = sql`iif(instr(${table.results}, '"FAIL"'), ${failedIdsQuery}, '[]')`.mapWith(
     (json: string): string[] => JSON.parse(json),
   );
-  const runsBySide = (["before", "after"] as Side[]).map(async (side) => {
+  const samplesBySide = (["before", "after"] as Side[]).map(async (side) => {
     if (!view[side]) return [];
     const rows = await db
       .select({ rowid: rowidOf(table), case_id: table.case_id, score: table.score, failedCheckIds })
@@ -134,26 +140,26 @@ export async function loadRuns(
       .where(and(eq(table.job_id, jobId), view[side].where));
     return rows.map((row) => ({ ...row, side }));
   });
-  return (await Promise.all(runsBySide)).flat();
+  return (await Promise.all(samplesBySide)).flat();
 }
 
 export const MAX_OUTPUT_CHARS = 2000;
 
-export interface RunDetail {
+export interface SampleDetail {
   input: string | null;
   /** Truncated to MAX_OUTPUT_CHARS + 1 characters, so that the page can tell whether the output is over the limit. */
   output: string | null;
-  /** Why the run has no score. */
+  /** Why the sample has no score. */
   failure: string | null;
   results: (CheckResult & { question?: string })[];
 }
 
-export async function loadRunDetails(
+export async function loadSampleDetails(
   { db }: Services,
   { table, output }: GridSource,
-  runs: GridRun[],
-): Promise<Map<number, RunDetail>> {
-  const rowids = runs.map(({ rowid }) => rowid);
+  samples: GridSample[],
+): Promise<Map<number, SampleDetail>> {
+  const rowids = samples.map(({ rowid }) => rowid);
   const rows = await db
     .select({
       rowid: rowidOf(table),
@@ -164,5 +170,5 @@ export async function loadRunDetails(
     })
     .from(table)
     .where(isAmong(rowidOf(table), rowids));
-  return new Map(rows.map((row) => [row.rowid, row as RunDetail]));
+  return new Map(rows.map((row) => [row.rowid, row as SampleDetail]));
 }
