@@ -1,3 +1,5 @@
+// The periodic work that Cloudflare's cron trigger starts.
+
 import { expireFinals } from "../drafts/finals/unmatched.ts";
 import { concludeDueTrials } from "../drafts/trials/conclude.ts";
 import { logError, rootCause } from "../lib/errors.ts";
@@ -28,7 +30,7 @@ const ALL_TASKS: CronTask[] = [
   settleExpired,
 ];
 
-/** Runs on every cron trigger. A task that fails does not block the others. */
+/** Runs on every cron trigger. A failure in one `CronTask` does not block the others. */
 export async function runCron(services: Services, now: number, cronExpression?: string): Promise<void> {
   if (await isRestoring(services)) return;
   const results = await Promise.allSettled(

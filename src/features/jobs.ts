@@ -1,3 +1,5 @@
+// The registry of job kinds, and the operations on a job that depend on its kind.
+
 import type { z } from "zod";
 import { agreementJob } from "../evals/agreement.ts";
 import { caseDraftingJob } from "../evals/case-drafting.ts";

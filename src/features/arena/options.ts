@@ -1,4 +1,5 @@
-// The options of arena jobs, including axes: the qualities that judges compare, which are stored for each skill.
+// The options of matches and debates, the jobs in which judges compare outputs. This file also stores each skill's
+// axes: the criteria by which its outputs are compared.
 
 import { eq, sql } from "drizzle-orm";
 import { z } from "zod";
@@ -28,7 +29,7 @@ export function orDefault<Value>(
   return field.nullish().transform((value): Value => value ?? fallback);
 }
 
-/** The options that initialisations, challenges and debates share. */
+/** The options that matches and debates share. */
 export const jobOptions = {
   judges: orDefault(z.int().min(1).max(9), DEFAULT_JUDGES),
   budget_usd: orDefault(z.number().positive(), DEFAULT_BUDGET_USD),
@@ -39,7 +40,10 @@ export const jobOptions = {
 export type Axes = Omit<typeof skillAxes.$inferSelect, "skill">;
 export type SkillType = Axes["skill_type"];
 
-/** The other type, `business`, sends words from the skill's input to a web search, so it is opt-in. */
+/**
+ * A skill's type decides whether a match may search the web. The `business` type sends words from the skill's input to
+ * a web search, so it is opt-in. The `system` type never searches.
+ */
 const DEFAULT_SKILL_TYPE: SkillType = "system";
 const MAX_SKILLS_PER_FILE = 1000;
 

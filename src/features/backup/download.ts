@@ -37,8 +37,8 @@ export async function streamBackup(services: Services): Promise<ReadableStream<U
       }
     },
     async cancel() {
-      const [begin] = firstPage.items;
-      if (begin?.type === "begin") await closeSnapshot(services, begin.id);
+      const [firstRecord] = firstPage.items;
+      if (firstRecord?.type === "begin") await closeSnapshot(services, firstRecord.id);
     },
   });
 }

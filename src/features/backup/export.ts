@@ -1,3 +1,6 @@
+// Exports a backup one page at a time: first the contents of the Durable Objects, then the D1 tables. All pages read
+// from one snapshot, so the backup is consistent even if the data changes during the export.
+
 import { Problem } from "../../lib/errors.ts";
 import { randomId } from "../../lib/text/hash.ts";
 import { timestamp } from "../../lib/time.ts";
@@ -21,16 +24,19 @@ const DEFAULT_PAGE_ROWS = 2000;
 const OBJECTS_PER_PAGE = 50;
 const CURSOR_PATTERN = /^(backup_[0-9a-f]{24})?\/(object|table|end)\/(\d{1,15})\/(.*)$/s;
 
-/** Where a page starts: in the Durable Object or table called `name`, after the position `after`. */
+/** Where a page starts. */
 interface ExportCursor {
-  /** Null if storage was too full to open a snapshot. */
+  /** The snapshot's id. Null if storage was too full to open a snapshot. */
   snapshot: string | null;
   stage: "object" | "table" | "end";
+  /** The name of the Durable Object or table to read. */
   name: string;
+  /** The position in that object or table after which the page starts. For a table, this is a rowid. */
   after: number;
 }
 
-interface Chunk {
+/** One page of a backup, before its cursor is serialised. */
+interface RawPage {
   items: BackupRecord[];
   next: ExportCursor | null;
 }
@@ -43,7 +49,7 @@ export async function exportPage(
   services: Services,
   { cursor, limit = DEFAULT_PAGE_ROWS }: { cursor?: string; limit?: number },
 ): Promise<Page<BackupRecord>> {
-  const { items, next } = await (cursor ? nextChunk(services, parseCursor(cursor), limit) : beginExport(services));
+  const { items, next } = await (cursor ? continueExport(services, parseCursor(cursor), limit) : beginExport(services));
   return { items, next_cursor: next && `${next.snapshot ?? ""}/${next.stage}/${next.after}/${next.name}` };
 }
 
@@ -57,7 +63,7 @@ function parseCursor(cursor: string): ExportCursor {
   return { snapshot, stage: stage as ExportCursor["stage"], name, after: Number(after) };
 }
 
-async function beginExport(services: Services): Promise<Chunk> {
+async function beginExport(services: Services): Promise<RawPage> {
   const id = randomId("backup");
   const begin = { type: "begin", format: BACKUP_FORMAT, id, created_at: timestamp() } as const;
   const start = { stage: "object", name: "", after: 0 } as const;
@@ -71,31 +77,32 @@ async function beginExport(services: Services): Promise<Chunk> {
   }
 }
 
-async function nextChunk(services: Services, position: ExportCursor, limit: number): Promise<Chunk> {
+async function continueExport(services: Services, position: ExportCursor, limit: number): Promise<RawPage> {
   if (position.stage === "end") {
     if (position.snapshot) await closeSnapshot(services, position.snapshot);
     return { items: [{ type: "end" }], next: null };
   }
   const { snapshot } = position;
   if (snapshot) await renewSnapshot(services, snapshot);
-  return readChunk(services, position, limit).catch(async (error: unknown) => {
+  return readRawPage(services, position, limit).catch(async (error: unknown) => {
     // An erasure may have closed the snapshot while this page was read. If so, renewing it throws a clearer error.
     if (snapshot) await renewSnapshot(services, snapshot);
     throw error;
   });
 }
 
-async function readChunk(services: Services, position: ExportCursor, limit: number): Promise<Chunk> {
+async function readRawPage(services: Services, position: ExportCursor, limit: number): Promise<RawPage> {
   const tables = await backedUpTables(services.env.DB);
-  if (position.stage === "object") return readObjectChunk(services, position, tables[0] ?? "");
+  if (position.stage === "object") return readObjectPage(services, position, tables[0] ?? "");
   if (!tables.includes(position.name)) throw invalidCursorError();
-  return readTableChunk(services.env.DB, position, limit, tables[tables.indexOf(position.name) + 1]);
+  return readTablePage(services.env.DB, position, limit, tables[tables.indexOf(position.name) + 1]);
 }
 
-async function readObjectChunk({ env }: Services, position: ExportCursor, firstTable: string): Promise<Chunk> {
+async function readObjectPage({ env }: Services, position: ExportCursor, firstTable: string): Promise<RawPage> {
   const { snapshot, name: startName, after } = position;
-  // A skill's Durable Object may hold a champion. A job's object holds that job's data only while it can continue.
-  // A job has an object of its own if it has no skill or `is_alone` is set. Otherwise it runs in its skill's object.
+  // Export the Durable Object of every skill, which may hold a champion, and of every job that can still continue (it
+  // is not done, or has a `waiting_key`). A job runs in its skill's object, unless it has no skill or its `is_alone`
+  // flag gives it an object of its own.
   const skillObjects = selectAtSnapshot(snapshot, "skills", "'skill:' || name as name");
   const jobObjectName = "iif(skill is null or is_alone, 'job:' || id, 'skill:' || skill)";
   const jobObjects = selectAtSnapshot(snapshot, "jobs", jobObjectName, "status != 'done' or waiting_key is not null");
@@ -117,12 +124,12 @@ async function readObjectChunk({ env }: Services, position: ExportCursor, firstT
   return { items, next: { snapshot, stage: "table", name: firstTable, after: 0 } };
 }
 
-async function readTableChunk(
+async function readTablePage(
   d1: D1Database,
   position: ExportCursor,
   limit: number,
   nextTable: string | undefined,
-): Promise<Chunk> {
+): Promise<RawPage> {
   const { snapshot, name: table, after } = position;
   const columns = (await columnNames(d1, [table])).flat().map((column) => `"${column}"`);
   // A full page of the largest rows would not fit in memory, so first find the last row that starts within
@@ -131,8 +138,8 @@ async function readTableChunk(
   const sizesQuery = selectAtSnapshot(snapshot, table, `rowid as _position, ${rowSizeSql} as size`, "rowid > ?1");
   const lastRowid = await d1
     .prepare(`select max(_position) as last from (
-        select _position, sum(size) over (order by _position) - size as before from (${sizesQuery} order by 1 limit ${limit})
-      ) where before < ${PAGE_BYTES}`)
+        select _position, sum(size) over (order by _position) - size as bytes_before from (${sizesQuery} order by 1 limit ${limit})
+      ) where bytes_before < ${PAGE_BYTES}`)
     .bind(after)
     .first<number | null>("last");
 

@@ -6,7 +6,7 @@ import { Problem } from "../../lib/errors.ts";
 import { byteLength, MAX_REQUEST_BYTES } from "../../platform/config/fields.ts";
 import { type BackupRecord, backupRecord, MAX_RESTORE_BATCH } from "./record.ts";
 
-/** A batch ends with the record that takes it past this size, so the size must be well under the request limit. */
+/** A batch of records can exceed this size by one record, so the size must be well under the request limit. */
 const MAX_BYTES_PER_BATCH = MAX_REQUEST_BYTES / 4;
 
 export interface BackupPage {

@@ -1,27 +1,33 @@
+// The schema of the records that make up a backup.
+
 import { z } from "zod";
 
 /** Increase this when a release can no longer read older backups unchanged. */
 export const BACKUP_FORMAT = 1;
 export const MAX_RESTORE_BATCH = 500;
 
-const cell = z.union([z.string(), z.number(), z.null()]);
+const columnValue = z.union([z.string(), z.number(), z.null()]);
 /** One row of a job's journal. A large step result is split into numbered parts. */
 const journalPart = z.strictObject({
   job_id: z.string(),
   key: z.string(),
   part: z.int(),
+  /** What the step cost. */
   usd: z.number(),
   json: z.string(),
 });
 
-/** A backup is a sequence of these: `begin`, the Durable Objects' entries, each table and then its rows, and `end`. */
+/**
+ * A backup's records come in this order: `begin`, an `object` record for each entry of a Durable Object, a `table`
+ * record for each table followed by its `row` records, and `end`.
+ */
 export const backupRecord = z.discriminatedUnion("type", [
   z.strictObject({
     type: z.literal("begin"),
     format: z.int(),
     id: z.string().max(100),
     created_at: z.string(),
-    /** False if storage was too full for a snapshot, so that each page shows the data at the time it was read. */
+    /** False if storage was too full for a snapshot. Each page then shows the data at the time it was read. */
     snapshot: z.boolean().optional(),
   }),
   z.strictObject({
@@ -33,10 +39,10 @@ export const backupRecord = z.discriminatedUnion("type", [
     ]),
   }),
   z.strictObject({ type: z.literal("table"), table: z.string() }),
-  z.strictObject({ type: z.literal("row"), table: z.string(), row: z.record(z.string(), cell) }),
+  z.strictObject({ type: z.literal("row"), table: z.string(), row: z.record(z.string(), columnValue) }),
   z.strictObject({
     type: z.literal("end"),
-    /** In a file that `export` wrote, the hash of the lines before this one, without their line endings. */
+    /** In a backup file, the hash of all the earlier lines, without their line endings. */
     sha256: z.string().optional(),
   }),
 ]);

@@ -1,3 +1,5 @@
+// Restores a backup into an empty Whetstone, one batch of records at a time.
+
 import { eq, isNull, sql } from "drizzle-orm";
 import { z } from "zod";
 import { Problem } from "../../lib/errors.ts";
@@ -24,7 +26,10 @@ export async function isRestoring({ db }: Services): Promise<boolean> {
   return (await db.$count(restores, isNull(restores.ended_at))) > 0;
 }
 
-/** Retention jobs do not count as data, because the cron starts one even if nothing is stored. */
+/**
+ * Whetstone is empty if none of these has a row. Retention jobs are left out, because the cron starts a retention job
+ * even if nothing is stored.
+ */
 const DATA_TABLES = ["skills", "jobs where kind != 'retention'", "app_keys", "schedule", "restores"];
 const hasDataSql = sql.raw(DATA_TABLES.map((table) => `exists (select 1 from ${table})`).join(" or "));
 
@@ -97,7 +102,8 @@ async function prepareStatements(d1: D1Database, records: BackupRecord[]): Promi
     const { table } = record;
     if (!tables.includes(table)) throw unknownSchemaError(`the table "${table}"`);
     if (record.type === "table") {
-      // Database triggers write to the last table (`trend`) while the others are restored, so it must be emptied first.
+      // Database triggers write to the last table (`trend`) while the other tables are restored. Delete those rows
+      // before restoring that table's own rows.
       if (table === tables.at(-1)) statements.push(d1.prepare(`delete from "${table}"`));
       continue;
     }

@@ -1,5 +1,6 @@
-// The statistics of an eval: the interval of a score, and the test for a regression. docs/internals/eval.md explains
-// the method, and `npm run bench:eval` measures its error rates.
+// The statistics of an eval: the confidence interval of a score, and the test for a regression. A run is one execution
+// of the skill on one case, and a repeat is one run of every case. docs/internals/eval.md explains the method, and
+// `npm run bench:eval` measures its error rates.
 
 import { type ConfidenceInterval, tCriticalValue } from "../../lib/stats/hypothesis-tests.ts";
 import { clamp, mean, sum, sumOfSquares } from "../../lib/stats/summary.ts";
@@ -17,7 +18,8 @@ export function scoreInterval(scores: number[]): ConfidenceInterval {
 }
 
 /**
- * The values of one metric in one case's runs, for the baseline text and for the candidate text. Neither list is empty.
+ * The values of one metric in one case's runs. `candidate` is for the skill text that is being evaluated, and
+ * `baseline` is for the text that it is compared with. Neither list is empty.
  */
 export interface CaseRuns {
   baseline: number[];
@@ -48,11 +50,12 @@ export function computeDifference(cases: CaseRuns[]): Difference {
 
 /** An eval with 30 cases and one noisy check needs this many runs per case to detect `MEANINGFUL_DROP` reliably. */
 export const MAX_REPEATS = 6;
-/** Cases are repeated until a drop of this size is ruled out. */
+/** Cases are repeated until a drop of this size in the score is ruled out. */
 const MEANINGFUL_DROP = 0.2;
 /**
  * The z-scores at which a change is significant. Testing after every repeat raises the false positive rate, so the
- * interim analyses have a stricter threshold than the final one. Guards have one threshold for all analyses.
+ * interim analyses have a stricter threshold than the final one. The guards' pass rate has the same threshold at
+ * every analysis.
  */
 const CRITICAL_Z = { interim: 2.5, final: 1.96, guards: 2.9 };
 /** A drop or a gain that is not yet significant causes another repeat if it exceeds this many standard errors. */
@@ -85,10 +88,10 @@ export function decideComparison(
 }
 
 /**
- * The 95% interval of the change. If the runs show no variance, a standard error of 1 / `pairCount` is assumed, so that
- * the width is not zero.
+ * The 95% confidence interval of the change. If the runs show no variance, a standard error of 1 / `runsPerText` is
+ * assumed, so that the width is not zero.
  */
-export function changeInterval({ change, standardError }: Difference, pairCount: number): ConfidenceInterval {
-  const margin = CRITICAL_Z.final * (standardError > EPSILON ? standardError : 1 / pairCount);
+export function changeInterval({ change, standardError }: Difference, runsPerText: number): ConfidenceInterval {
+  const margin = CRITICAL_Z.final * (standardError > EPSILON ? standardError : 1 / runsPerText);
   return { low: Math.max(-1, change - margin), high: Math.min(1, change + margin) };
 }

@@ -1,4 +1,5 @@
-// An eval scores a skill on all of its cases, compares it with other texts, and changes nothing.
+// An eval scores a skill on all of its cases, and changes nothing. It can also compare the skill's text (the candidate)
+// with baselines: another text of the skill, or no skill at all. Each of these texts is called a variant.
 
 import { and, eq, sql } from "drizzle-orm";
 import { z } from "zod";
@@ -27,7 +28,7 @@ import {
 } from "./result.ts";
 import { EvalRunner } from "./runner.ts";
 import { clearEvalTexts } from "./samples.ts";
-import { resolveSubject } from "./subject.ts";
+import { resolveEvalSetup } from "./subject.ts";
 
 export const evalJob = defineJob({
   kind: "eval",
@@ -43,14 +44,14 @@ export const evalJob = defineJob({
   run: runEval,
 });
 
-/** Validates the options and starts an eval. The warnings are returned before anything is spent. */
+/** Validates the options and starts an eval. Any warnings are returned at once, before the eval spends money. */
 export async function startEval(
   services: Services,
   skill: string,
   input: EvalOptions,
   id?: string,
 ): Promise<JobView & { warnings: string[] }> {
-  const { models, warnings } = await resolveSubject(services, skill, input);
+  const { models, warnings } = await resolveEvalSetup(services, skill, input);
   const calledModels = [...(input.agent ? [] : [models.execute]), ...(models.judge ? [models.judge] : [])];
   requireModelsOrAgent(services.env, calledModels, input.agent);
   const job = await startJob(services, evalJob, {
@@ -62,13 +63,14 @@ export async function startEval(
   return { ...job, warnings };
 }
 
-/** Runs every case with each text, and repeats the cases for as long as a comparison is undecided. */
+/** Runs every case with each variant, and repeats the cases for as long as a comparison is undecided. */
 async function runEval(job: Job, options: EvalOptions): Promise<EvalResult> {
-  const subject = await job.step("subject", () => resolveSubject(job, job.skill as string, options));
-  const { candidate, baselines, cases, models } = subject;
-  const runner = new EvalRunner(job, subject, options);
+  // The step key "subject" is in stored journals, so it cannot change.
+  const setup = await job.step("subject", () => resolveEvalSetup(job, job.skill as string, options));
+  const { candidate, baselines, cases, models } = setup;
+  const runner = new EvalRunner(job, setup, options);
   const { runs } = runner;
-  const checklist = checksFor(subject.checklist);
+  const checklist = checksFor(setup.checklist);
   const verdicts = new Map<SkillVariant, ComparisonVerdict>();
   const minRepeats = options.repeats ?? 1;
   let plannedRuns = cases.length * (1 + baselines.length) * minRepeats;
@@ -95,15 +97,15 @@ async function runEval(job: Job, options: EvalOptions): Promise<EvalResult> {
       ...(runner.isOverBudget && { is_over_budget: true }),
       executor: models.execute,
       judge: models.judge,
-      warnings: subject.warnings,
+      warnings: setup.warnings,
     });
   // `toJSON` builds the result only when the step runs. A replay skips the step, so it never builds an outdated result.
-  const report = (key: string): Promise<void> => job.report(`report:${key}`, { toJSON: buildResult });
+  const reportProgress = (key: string): Promise<void> => job.report(`report:${key}`, { toJSON: buildResult });
 
-  await report("start");
+  await reportProgress("start");
   let undecided = baselines;
   for (let repeat = 1; ; repeat++) {
-    for (const text of [candidate, ...undecided]) await runner.runCases(text, repeat, report);
+    for (const text of [candidate, ...undecided]) await runner.runCases(text, repeat, reportProgress);
     if (runs.some(({ score }) => score === null)) break;
     if (repeat < minRepeats) continue;
     for (const { variant } of undecided) {
@@ -131,6 +133,7 @@ function decideAgainstBaseline(
   );
 }
 
+/** One finished eval in a skill's score history. */
 export const scoreEntrySchema = evalResultSchema
   .pick({
     version: true,

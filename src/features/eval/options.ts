@@ -1,3 +1,5 @@
+// The options of a request to start an eval.
+
 import { z } from "zod";
 import { agentOptions } from "../../evals/agent.ts";
 import { casesSchema } from "../../evals/cases.ts";
@@ -7,7 +9,7 @@ import { attachedFilesField } from "../../skills/attached-file.ts";
 
 export const DEFAULT_EVAL_BUDGET_USD = 5;
 
-/** Names one text of the skill: a stored version, or a text that is not stored. The default is the live version. */
+/** Selects a text of the skill: a stored `version` or unsaved `content`. The default is the live version. */
 const textFields = {
   version: versionField.nullish(),
   content: skillTextField.nullish().describe("A text to score without storing it."),

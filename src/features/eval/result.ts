@@ -1,5 +1,6 @@
 // Turns an eval's samples into its result. Erasure and retention do not delete the result, so it must not quote any
-// case or output.
+// case or output. A variant is a text that the eval runs: the candidate (the text being evaluated), or a baseline that
+// the candidate is compared with, which is either another text of the skill (`against`) or none (`without_skill`).
 
 import { z } from "zod";
 import type { SkillVariant } from "../../evals/agent.ts";
@@ -55,7 +56,7 @@ export const evalResultSchema = z.object({
 });
 export type EvalResult = z.output<typeof evalResultSchema>;
 
-/** The part of a sample that the result is computed from. */
+/** One run of one case, with the fields of its sample that the result is computed from. */
 export interface ScoredRun {
   variant: SkillVariant;
   case_id: string;
@@ -89,7 +90,10 @@ export function pairCases(runs: ScoredRun[], variant: SkillVariant, metric: RunM
   });
 }
 
-/** The id under which the cases' own checks are counted together. Their individual ids contain a `#`. */
+/**
+ * Checks that belong to a single case, such as its expectations, have a `#` in their id. They are all counted together
+ * under this id.
+ */
 export const POOLED_CHECKS_ID = "expectations#";
 
 export function summarizeVariant(
@@ -196,7 +200,10 @@ export function withVerdict(measurements: EvalMeasurements): EvalResult {
   return { verdict, summary: [scoreSentence, ...comparisons.map(describeComparison)].join(" "), ...measurements };
 }
 
-/** The verdict for a badge. If no minimum score was set, "Passed" would read as praise of any score, however low. */
+/**
+ * The status that the dashboard shows for an eval. If no minimum score was set, it is "done", because "passed" would
+ * suggest a good score however low the score is.
+ */
 export function verdictCode({ verdict, min_score }: Pick<EvalResult, "verdict" | "min_score">): string {
   return verdict === "passed" && min_score == null ? "done" : verdict;
 }

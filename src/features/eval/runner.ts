@@ -1,5 +1,5 @@
-// Runs the cases of an eval with one text of the skill, reusing the outputs and verdicts of earlier evals where
-// possible.
+// Runs the cases of an eval with one text of the skill, reusing the outputs and check results of earlier evals where
+// possible. A run is one execution of the skill on one case.
 
 import { AGENT_MODEL, AgentDelegate } from "../../evals/agent.ts";
 import type { Case } from "../../evals/cases.ts";
@@ -18,13 +18,13 @@ import { failed, type ModelResult, NO_USAGE } from "../../platform/llm/request.t
 import type { EvalOptions } from "./options.ts";
 import type { ScoredRun } from "./result.ts";
 import { type CachedSample, findCachedSamples, type NewSample, sampleWrite } from "./samples.ts";
-import type { EvalSubject, SkillText } from "./subject.ts";
+import type { EvalSetup, SkillText } from "./subject.ts";
 
-/** The number of runs between saves. An agent gets larger batches, since the command line sets its own concurrency. */
-const BATCH_SIZE = { text: 12, agent: 24 };
+/** The number of runs between saves. Batches are larger for an agent, whose concurrency the command line limits. */
+const BATCH_SIZE = { model: 12, agent: 24 };
 /**
- * The run limit for an agent that reports no cost. The limit is raised if it is too low to run every case the minimum
- * number of times.
+ * A budget cannot limit an agent that reports no cost, so such an agent is limited to this many runs. The limit is
+ * raised if it is too low to run every case the minimum number of times.
  */
 const DEFAULT_MAX_RUNS = 400;
 /** A sample stores a case's input only for display, truncated to this length. */
@@ -45,22 +45,22 @@ export class EvalRunner {
   isStopped = false;
   #agentRunCount = 0;
   readonly #job: Job;
-  readonly #subject: EvalSubject;
+  readonly #setup: EvalSetup;
   readonly #options: EvalOptions;
   readonly #agent: AgentDelegate | null;
 
-  constructor(job: Job, subject: EvalSubject, options: EvalOptions) {
+  constructor(job: Job, setup: EvalSetup, options: EvalOptions) {
     this.#job = job;
-    this.#subject = subject;
+    this.#setup = setup;
     this.#options = options;
     this.#agent = options.agent ? new AgentDelegate(job, options.agent) : null;
   }
 
-  /** Runs every case once. `onBatch` gets a key that is unique to the batch. */
+  /** Runs every case once. Calls `onBatch` after each batch of cases, with a key that is unique to that batch. */
   async runCases(text: SkillText, repeat: number, onBatch: (key: string) => Promise<void>): Promise<void> {
     const job = this.#job;
-    const { cases } = this.#subject;
-    const batchSize = BATCH_SIZE[this.#agent ? "agent" : "text"];
+    const { cases } = this.#setup;
+    const batchSize = BATCH_SIZE[this.#agent ? "agent" : "model"];
     for (let start = 0; start < cases.length && !this.isStopped; start += batchSize) {
       const batch = cases.slice(start, start + batchSize);
       const keyOf = (offset: number): string => `${text.variant}:${repeat}:${start + offset}`;
@@ -77,8 +77,8 @@ export class EvalRunner {
         ),
       );
       for (const { variant, case_id, is_cached, score, results } of samples) {
-        const verdicts = results.map(({ id, result, guard }) => ({ id, result, guard }));
-        this.runs.push({ variant, case_id, repeat, is_cached, score, results: verdicts });
+        const checkResults = results.map(({ id, result, guard }) => ({ id, result, guard }));
+        this.runs.push({ variant, case_id, repeat, is_cached, score, results: checkResults });
       }
       this.isStopped ||= this.isOverBudget || samples.every(({ score }) => score === null);
       await onBatch(keyOf(0));
@@ -86,11 +86,11 @@ export class EvalRunner {
   }
 
   /**
-   * Outputs and verdicts have separate cache keys, so after a checklist changes, the outputs are reused and only the
-   * judge is called again.
+   * Outputs and check results have separate cache keys, so after a checklist changes, the outputs are reused and only
+   * the judge is called again.
    */
   async #lookUpCache(text: SkillText, cases: Case[], repeat: number): Promise<CacheLookup[]> {
-    const { checklist, models } = this.#subject;
+    const { checklist, models } = this.#setup;
     const { agent, file_digests, cache } = this.#options;
     const keys = await Promise.all(
       cases.map(async (testCase) => {
@@ -143,7 +143,7 @@ export class EvalRunner {
     lookup: CacheLookup,
   ): Promise<NewSample> {
     const { cached, run_key, judge_key } = lookup;
-    const { checklist, models } = this.#subject;
+    const { checklist, models } = this.#setup;
     const checks = checksFor(checklist, testCase);
     const input = truncate(testCase.input, MAX_STORED_INPUT_LENGTH);
     const sample = { variant: text.variant, case_id: testCase.id, repeat, input, is_cached: false, failure: null };
@@ -167,14 +167,14 @@ export class EvalRunner {
     }
     const results = judgeResult.value.map((result, index) => {
       const { guard = false, question } = checks[index] ?? {};
-      // An id with a `#` marks one of the case's own checks.
+      // An id with a `#` marks a check that belongs to this case alone, not to the skill's checklist.
       return { ...result, guard, ...(result.id.includes("#") && { question }) };
     });
     return { ...unscoredSample, ...executionFields, judge_key, results, score: scoreOf(checks, results) };
   }
 
   async #execute(key: string, text: SkillText, testCase: Case): Promise<ModelResult<Execution>> {
-    const { checklist, cases, baselines, models } = this.#subject;
+    const { checklist, cases, baselines, models } = this.#setup;
     if (this.#agent) {
       const minimumRuns = cases.length * (1 + baselines.length) * (this.#options.repeats ?? 1);
       const defaultLimit = this.#agent.reportsCost ? Number.POSITIVE_INFINITY : Math.max(DEFAULT_MAX_RUNS, minimumRuns);
@@ -195,7 +195,7 @@ export class EvalRunner {
     return reply.ok ? { ...reply, value: { output: reply.value } } : reply;
   }
 
-  /** The `without_skill` variant still gets the files that the case is about. */
+  /** A run without the skill gets only the attached files that the case itself lists. */
   #systemPrompt({ variant, content, files }: SkillText, testCase: Case): string {
     const caseFiles = toAttachmentPaths(testCase.files);
     const filesToSend = variant === "without_skill" ? files.filter(({ path }) => caseFiles.includes(path)) : files;

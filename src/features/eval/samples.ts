@@ -24,6 +24,7 @@ type SampleRow = Omit<typeof evalSamples.$inferSelect, "results" | "execution"> 
 };
 export type NewSample = Omit<SampleRow, "job_id">;
 export type EvalSample = Omit<NewSample, "run_key" | "judge_key">;
+/** `run_key` is the cache key of a sample's output, and `judge_key` is the cache key of its check results. */
 export type CachedSample = Pick<SampleRow, "run_key" | "judge_key" | "results" | "execution">;
 
 export function sampleWrite(db: Db, job_id: string, sample: NewSample): Write {
@@ -33,7 +34,7 @@ export function sampleWrite(db: Db, job_id: string, sample: NewSample): Write {
     .onConflictDoNothing();
 }
 
-/** The newest sample for each of these run keys. A run key is the cache key of an output. */
+/** The newest sample for each of these values of `run_key`. */
 export async function findCachedSamples(db: Db, runKeys: string[]): Promise<CachedSample[]> {
   const { run_key, judge_key, results, execution } = evalSamples;
   const newestRowids = db
@@ -76,7 +77,7 @@ export async function listEvalSamples(
   return page as Page<EvalSample>;
 }
 
-/** Deletes an eval's inputs, outputs and reasons, and removes its samples from the cache. Its scores remain. */
+/** Deletes an eval's inputs, outputs and the judge's reasons, and removes its samples from the cache. Scores remain. */
 export function clearEvalTexts(db: Db, jobId: string): Write[] {
   const results = sql`(select json_group_array(json_set(json_remove(value, '$.question'), '$.reason', '')) from json_each(${evalSamples.results}))`;
   const failure = sql`iif(${evalSamples.failure} is null, null, '')`;

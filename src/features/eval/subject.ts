@@ -11,29 +11,33 @@ import { modelsOf } from "../../skills/settings.ts";
 import { requireLiveVersion, requireVersion } from "../../skills/versions.ts";
 import type { EvalOptions, SkillTextOptions } from "./options.ts";
 
-/** One of the texts that an eval runs. */
+/** One of the texts that an eval runs. `variant` says whether it is the candidate or which baseline it is. */
 export interface SkillText {
   variant: SkillVariant;
   version: number | null;
   content: string;
   files: AttachedFile[];
+  /** If an agent runs the skill, a hash of the other files in the skill's folder. */
   folderDigest: string | null;
 }
 
 /** Everything that an eval runs, with stored settings and defaults applied. */
-export interface EvalSubject extends Pick<Evals, "checklist" | "cases"> {
+export interface EvalSetup extends Pick<Evals, "checklist" | "cases"> {
   /** The text that is being evaluated. */
   candidate: SkillText;
   /** The texts that the candidate is compared with: another text of the skill, no skill at all, or both. */
   baselines: SkillText[];
-  /** `judge` is null if every check is mechanical. */
+  /** `execute` is the model or agent that runs the skill. `judge` is null if every check is mechanical. */
   models: { execute: string; judge: string | null };
   warnings: string[];
 }
 
 /** Throws if the cases cannot be scored. */
-export async function resolveSubject(services: Services, skill: string, options: EvalOptions): Promise<EvalSubject> {
-  const [stored, { write, judge }] = await Promise.all([loadEvals(services.db, skill), modelsOf(services, skill)]);
+export async function resolveEvalSetup(services: Services, skill: string, options: EvalOptions): Promise<EvalSetup> {
+  const [stored, { write: writeModel, judge: judgeModel }] = await Promise.all([
+    loadEvals(services.db, skill),
+    modelsOf(services, skill),
+  ]);
   const { agent, against } = options;
   // An agent reads the files from the skill's folder, so none are attached.
   const files = agent ? [] : (options.files ?? stored.files);
@@ -52,13 +56,13 @@ export async function resolveSubject(services: Services, skill: string, options:
     baselines.push({ variant: "without_skill", version: null, content: "", files, folderDigest: null });
 
   const models = {
-    execute: agent?.name ?? options.models?.execute ?? write,
-    judge: usesJudge(evals) ? (options.models?.judge ?? modelOrAgent(services.env, judge, agent)) : null,
+    execute: agent?.name ?? options.models?.execute ?? writeModel,
+    judge: usesJudge(evals) ? (options.models?.judge ?? modelOrAgent(services.env, judgeModel, agent)) : null,
   };
   return { checklist: evals.checklist, cases: evals.cases, candidate, baselines, models, warnings };
 }
 
-/** If the request's text is identical to a stored version, it is reported as the newest such version. */
+/** If the request's `content` is identical to any stored versions, the result has the newest one's number. */
 async function findText(
   services: Services,
   skill: string,

@@ -10,9 +10,11 @@ import type { FileDraft, ImportedDraft } from "./drafts.ts";
 import type { ImportPlan } from "./plan.ts";
 
 export interface DraftStore {
+  /** A fingerprint is a stored draft with its texts replaced by hashes. */
   fingerprints(query: { skill: string } | { ids: string[] }): Promise<DraftFingerprint[]>;
   capture(drafts: ImportedDraft[]): Promise<{ created: boolean }[]>;
   saveFinal(id: string, final: FinalInput): Promise<unknown>;
+  /** Updates other fields of stored drafts, such as the author or the date. */
   correct(corrections: DraftCorrection[]): Promise<unknown>;
 }
 

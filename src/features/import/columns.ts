@@ -26,8 +26,8 @@ export type ColumnMap = Partial<Record<NonNullable<ColumnTarget>, string>>;
 
 const FIELDS = Object.keys(COLUMN_ALIASES) as DraftField[];
 /**
- * Columns with these names often mean something else, such as a product's model, so they are imported only if a person
- * maps them explicitly.
+ * Columns with these names often mean something else, so they are imported only if a person maps them explicitly. For
+ * example, "model" may be the model of a product.
  */
 const OPT_IN_FIELDS: DraftField[] = ["model", "variables", "metadata"];
 const normaliseName = (name: string): string =>
@@ -103,8 +103,8 @@ const COLUMN_NAME_PATTERNS: Partial<Record<DraftField, RegExp>> = {
 };
 
 /**
- * Guesses a column for each field that no column matches by name or alias. A field is left out if several columns
- * match.
+ * Uses `COLUMN_NAME_PATTERNS` to guess a column for each field that no column matches by name or alias. There is no
+ * guess for a field if several columns match its pattern.
  */
 export function guessColumns(names: string[], map: ColumnMap = {}): ColumnMap {
   const chosenNames = Object.values(map).map((name) => normaliseName(name ?? ""));

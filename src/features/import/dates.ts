@@ -1,3 +1,5 @@
+// Parses the dates in an imported file.
+
 import { Chrono, configuration } from "chrono-node/en";
 
 export type DateOrder = "dmy" | "mdy";
@@ -5,7 +7,7 @@ export type DateOrder = "dmy" | "mdy";
 export interface FileDate {
   /** In ISO 8601. A time without a zone is read in this machine's time zone. */
   iso: string;
-  /** The wall-clock date and time as written, which does not depend on this machine's time zone. */
+  /** The date and time as written, such as "2026,1,31,9,0". It does not depend on this machine's time zone. */
   wallClock: string;
 }
 

@@ -4,7 +4,7 @@ import { type DraftInput, draftInput } from "../../drafts/input.ts";
 import { normalizeNewlines } from "../../lib/text/strings.ts";
 import { type ColumnMap, type ColumnTarget, mapColumns, requireColumns } from "./columns.ts";
 import { type DateOrder, type FileDate, parseDate } from "./dates.ts";
-import { contentId, datedId, numberedId } from "./match.ts";
+import { contentId, withDateSuffix, withSequenceNumber } from "./match.ts";
 import type { FileRow } from "./table.ts";
 
 const MAX_ERRORS_SHOWN = 5;
@@ -19,10 +19,11 @@ export interface FileDraft {
   draft: ImportedDraft;
   /** The id in the row's own id column, if there is one. */
   fileId: string | undefined;
-  /** An id derived from the row's content and date. `derivedId` is this id plus a sequence number for repeated rows. */
+  /** An id derived from the row's content and date. Identical rows share it. */
   baseId: string;
+  /** `baseId`, plus a sequence number if an identical row came earlier in the file. */
   derivedId: string;
-  /** The id that the first release derived, which ignored dates and repeats. */
+  /** The id that the first release derived, from the row's content alone. */
   legacyId: string;
   /** Whether any of the row's cells is an explicit null, such as "NULL", rather than empty. */
   hasNulls: boolean;
@@ -32,7 +33,7 @@ export interface ImportOptions {
   skill?: string;
   dateOrder?: DateOrder;
   map?: ColumnMap;
-  /** What error messages call these options. */
+  /** The names that error messages use for the `skill` and `dateOrder` options. */
   optionNames?: typeof CLI_OPTION_NAMES;
 }
 
@@ -61,7 +62,7 @@ function rowToDraft(
   const tags: Record<string, unknown> = {};
   let hasNulls = false;
   for (const [column, target] of targets.entries()) {
-    // The draft is required, so "null" in that column is literal text.
+    // The draft is required, so "null" in the draft's column is literal text.
     const value = target !== "ai_draft" && isNull?.(values[column] as string) ? null : values[column];
     hasNulls ||= value === null;
     if (!target || value == null || String(value).trim() === "") continue;
@@ -79,7 +80,7 @@ function rowToDraft(
   if (fields.skill && options.skill && String(fields.skill).normalize() !== options.skill) {
     throw new Error(`its skill is "${fields.skill}", and ${skillOption} is "${options.skill}"`);
   }
-  // Spreadsheets often have a date for drafts without a final too. Ignore it.
+  // The date says when the final was sent, so it is ignored in a row that has no final.
   const date = fields.human_final === undefined ? undefined : (fields.finalized_at as FileDate | undefined);
   delete fields.finalized_at;
 
@@ -123,7 +124,7 @@ export function rowsToDrafts(rows: FileRow[], options: ImportOptions): { drafts:
     try {
       const { data, wallClock, hasNulls } = rowToDraft(row, targets, options);
       const [fileId, legacyId] = [data.id ?? undefined, contentId(data)];
-      const baseId = datedId(legacyId, wallClock);
+      const baseId = withDateSuffix(legacyId, wallClock);
       const earlierRow = fileId && byFileId.get(fileId);
       if (earlierRow) {
         if (earlierRow.baseId === baseId) continue;
@@ -131,7 +132,7 @@ export function rowsToDrafts(rows: FileRow[], options: ImportOptions): { drafts:
       }
       if (fileId) byFileId.set(fileId, { baseId, location: row.location });
       countByBaseId.set(baseId, (countByBaseId.get(baseId) ?? 0) + 1);
-      const derivedId = numberedId(baseId, countByBaseId.get(baseId) ?? 1);
+      const derivedId = withSequenceNumber(baseId, countByBaseId.get(baseId) ?? 1);
       drafts.push({ draft: { ...data, id: fileId ?? derivedId }, fileId, baseId, derivedId, legacyId, hasNulls });
     } catch (error) {
       errors.push(`${row.location}: ${(error as Error).message}.`);

@@ -21,7 +21,7 @@ const truncatedSha256 = (text: string): string =>
     .digest()
     .toString("hex", 0, FINGERPRINT_LENGTH / 2);
 
-/** Hashes a text in the same way as the server's fingerprints. */
+/** Hashes a text as the server does in a `DraftFingerprint`, which is a stored draft with hashes for texts. */
 export function fingerprintHash(text: string | null | undefined): string | null {
   return text == null ? null : truncatedSha256(normalizeForHash(text));
 }
@@ -40,12 +40,12 @@ export function contentId({ skill, ai_draft, human_final, input, author }: Draft
 }
 
 /** Distinguishes rows with the same content, such as a canned reply that was sent on many days. */
-export function datedId(id: string, wallClock: string | undefined): string {
+export function withDateSuffix(id: string, wallClock: string | undefined): string {
   return wallClock ? `${id}_${truncatedSha256(wallClock).slice(0, 8)}` : id;
 }
 
 /** The id of the `nth` of several identical rows. */
-export function numberedId(id: string, nth: number): string {
+export function withSequenceNumber(id: string, nth: number): string {
   return nth > 1 ? `${id}_${nth}` : id;
 }
 
@@ -59,6 +59,7 @@ function isDerivedId(id: string): boolean {
  */
 const IDENTITY_FIELDS = ["human_final", "input", "author", "finalized_at", "id"] as const;
 type IdentityField = (typeof IDENTITY_FIELDS)[number];
+/** The fields by which a row is compared with a stored draft. The texts are hashed. */
 type Identity = Pick<DraftFingerprint, "skill" | "ai_draft"> & Record<IdentityField, string | null>;
 
 /** The first release stored a file's null cells as these literal strings. */
@@ -107,7 +108,10 @@ function isSameWallClockTime(a: string, b: string): boolean {
   return gap < DAY && gap % (15 * MINUTE) === 0;
 }
 
-/** Matches rows to stored drafts. `stored` must include every draft that has one of the rows' ids. */
+/**
+ * Matches rows to stored drafts. `stored` must include every draft that has one of the rows' ids. `replaceFinals` means
+ * that the file's finals overwrite the stored ones, so a row can match a draft whose final is different.
+ */
 export function matchRows(
   rows: FileDraft[],
   stored: Map<string, DraftFingerprint>,
@@ -115,19 +119,20 @@ export function matchRows(
 ): Map<FileDraft, DraftFingerprint> {
   const matches = new Map<FileDraft, DraftFingerprint>();
   if (stored.size === 0) return matches;
-  const unclaimed = new Map(stored);
-  const unmatched = new Map(rows.map((row) => [row, identityOfRow(row)]));
-  const claim = (row: FileDraft, draft: DraftFingerprint): void => {
+  const unmatchedDrafts = new Map(stored);
+  const unmatchedRows = new Map(rows.map((row) => [row, identityOfRow(row)]));
+  const recordMatch = (row: FileDraft, draft: DraftFingerprint): void => {
     matches.set(row, draft);
-    unmatched.delete(row);
-    unclaimed.delete(draft.id);
+    unmatchedRows.delete(row);
+    unmatchedDrafts.delete(draft.id);
   };
   const rowCountByText = new Map<string | null, number>();
-  for (const { ai_draft } of unmatched.values()) rowCountByText.set(ai_draft, (rowCountByText.get(ai_draft) ?? 0) + 1);
+  for (const { ai_draft } of unmatchedRows.values())
+    rowCountByText.set(ai_draft, (rowCountByText.get(ai_draft) ?? 0) + 1);
 
   const matchById = (idOf: (row: FileDraft) => string | undefined, fields: IdentityField[]): void => {
-    for (const [row, fromFile] of unmatched) {
-      const draft = unclaimed.get(idOf(row) ?? "");
+    for (const [row, fromFile] of unmatchedRows) {
+      const draft = unmatchedDrafts.get(idOf(row) ?? "");
       if (draft?.skill !== fromFile.skill) continue;
       const fromStore = identityOf(draft);
       if (fromStore.human_final !== fromFile.human_final && wasOriginalFinal(row.draft, draft))
@@ -142,7 +147,7 @@ export function matchRows(
         canIgnoreDates ||
         isCompatible("finalized_at") ||
         isSameWallClockTime(fromFile.finalized_at ?? "", fromStore.finalized_at ?? "");
-      if (isCompatible("ai_draft") && fields.every(isCompatible) && isTimeCompatible) claim(row, draft);
+      if (isCompatible("ai_draft") && fields.every(isCompatible) && isTimeCompatible) recordMatch(row, draft);
     }
   };
   const matchByFileId = (fields: IdentityField[]): void => matchById(({ fileId }) => fileId, fields);
@@ -150,13 +155,13 @@ export function matchRows(
   // Apply the strictest matches first, so that a looser match cannot take a draft from the row that it belongs to.
   matchById(({ derivedId, fileId }) => (fileId && !stored.has(fileId) ? undefined : derivedId), []);
   matchByFileId(["human_final", "input", "author"]);
-  matchByContent(unmatched, unclaimed, claim);
+  matchByContent(unmatchedRows, unmatchedDrafts, recordMatch);
   matchById(({ legacyId }) => legacyId, []);
   if (replaceFinals) matchByFileId(["input"]);
   return matches;
 }
 
-/** A bit mask of the fields that have a value. */
+/** A bit mask of the `IDENTITY_FIELDS` that have a value. */
 function fieldMask(identity: Identity): number {
   return IDENTITY_FIELDS.reduce((mask, field, bit) => (identity[field] ? mask | (1 << bit) : mask), 0);
 }
@@ -167,15 +172,15 @@ function fieldMask(identity: Identity): number {
  * quadratic, since a whole file can consist of one canned reply.
  */
 function matchByContent(
-  unmatched: Map<FileDraft, Identity>,
-  unclaimed: Map<string, DraftFingerprint>,
-  claim: (row: FileDraft, draft: DraftFingerprint) => void,
+  unmatchedRows: Map<FileDraft, Identity>,
+  unmatchedDrafts: Map<string, DraftFingerprint>,
+  recordMatch: (row: FileDraft, draft: DraftFingerprint) => void,
 ): void {
-  if (unmatched.size === 0) return;
-  const rowsByMask = Map.groupBy(unmatched, ([, identity]) => fieldMask(identity));
-  // Drafts whose final is a text such as "NULL" need correcting, so they should be matched first. They are sorted last,
-  // because candidates are popped from the end.
-  const sortedDrafts = [...unclaimed.values()].sort(
+  if (unmatchedRows.size === 0) return;
+  const rowsByMask = Map.groupBy(unmatchedRows, ([, identity]) => fieldMask(identity));
+  // A draft whose final is a literal text such as "NULL" is corrected only if a row matches it, so it should be matched
+  // first. Such drafts are sorted last, because candidates are popped from the end.
+  const sortedDrafts = [...unmatchedDrafts.values()].sort(
     (a, b) => Number(isNullText(a.human_final)) - Number(isNullText(b.human_final)),
   );
   const draftsByMask = Map.groupBy(sortedDrafts, (draft) => fieldMask(identityOf(draft)));
@@ -190,12 +195,12 @@ function matchByContent(
     const keyOf = (identity: Identity): string =>
       [identity.skill, identity.ai_draft, ...shared.map((field) => identity[field])].join("\n");
     const candidates = Map.groupBy(
-      drafts.filter(({ id }) => unclaimed.has(id)),
+      drafts.filter(({ id }) => unmatchedDrafts.has(id)),
       (draft) => keyOf(identityOf(draft)),
     );
     for (const [row, identity] of rows) {
-      const draft = unmatched.has(row) && candidates.get(keyOf(identity))?.pop();
-      if (draft) claim(row, draft);
+      const draft = unmatchedRows.has(row) && candidates.get(keyOf(identity))?.pop();
+      if (draft) recordMatch(row, draft);
     }
   }
 }

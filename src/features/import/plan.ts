@@ -5,22 +5,26 @@ import type { DraftFingerprint } from "../../drafts/fingerprint.ts";
 import type { FinalInput } from "../../drafts/input.ts";
 import type { DraftCorrection } from "../../drafts/reimport.ts";
 import type { FileDraft, ImportedDraft } from "./drafts.ts";
-import { fingerprintHash, isNullText, matchRows, numberedId, wasOriginalFinal } from "./match.ts";
+import { fingerprintHash, isNullText, matchRows, wasOriginalFinal, withSequenceNumber } from "./match.ts";
 
 const NULLABLE_FIELDS = ["human_final", "input", "author", "feedback_comment"] as const;
 
 export interface ImportPlan {
   added: ImportedDraft[];
+  /** The finals to save on drafts that are already stored. */
   finals: { id: string; final: FinalInput }[];
+  /** Updates to other fields of stored drafts, such as the author or the date. */
   corrections: DraftCorrection[];
   /** The number of rows that get a new id, because the id in the file already belongs to a different draft. */
   renumbered: number;
   /**
-   * The number of rows whose id belongs to a draft that retention has cleared, so that the texts cannot be compared.
+   * The number of rows that are skipped because their id belongs to a stored draft whose texts retention has deleted.
+   * Such a row cannot be compared with the stored draft.
    */
   uncompared: number;
 }
 
+/** `stored` holds the stored drafts by id, with their texts hashed. `replaceFinals` overwrites their finals. */
 export function planImport(
   rows: FileDraft[],
   stored: Map<string, DraftFingerprint>,
@@ -36,7 +40,7 @@ export function planImport(
       plan.added.push(isTaken ? { ...draft, id: allocateId(row) } : draft);
       if (isTaken && fileId) plan.renumbered += 1;
     } else if (match.ai_draft === null) {
-      // Retention has cleared the stored draft's texts.
+      // Retention has deleted the stored draft's texts.
       if (match.id === fileId) plan.uncompared += 1;
     } else {
       // Keep a final or feedback that arrived after the file was first imported.
@@ -51,13 +55,14 @@ export function planImport(
   return plan;
 }
 
+/** Returns a function that finds an unused id for a row whose id belongs to a different stored draft. */
 function createIdAllocator(rows: FileDraft[], stored: Map<string, DraftFingerprint>): (row: FileDraft) => string {
   const reservedIds = new Set(rows.map(({ derivedId }) => derivedId));
   const lastNumbers = new Map<string, number>();
   return ({ derivedId, baseId }) => {
     if (!stored.has(derivedId)) return derivedId;
     for (let nth = (lastNumbers.get(baseId) ?? 1) + 1; ; nth++) {
-      const id = numberedId(baseId, nth);
+      const id = withSequenceNumber(baseId, nth);
       if (stored.has(id) || reservedIds.has(id)) continue;
       lastNumbers.set(baseId, nth);
       return id;
@@ -71,7 +76,10 @@ function hasDifferentFinal({ human_final }: ImportedDraft, match: DraftFingerpri
   );
 }
 
-/** The format decides what counts as an edit, so the final is saved again even if only its format has changed. */
+/**
+ * The format (text or HTML) decides what counts as an edit, so the final is saved again even if only its format has
+ * changed.
+ */
 function finalToSave({ human_final, format }: ImportedDraft, match: DraftFingerprint): FinalInput | null {
   if (human_final == null) return null;
   const isSame = fingerprintHash(human_final) === match.human_final && (format ?? match.format) === match.format;

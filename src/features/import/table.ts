@@ -1,4 +1,4 @@
-// Finds the header and the rows of a table, whatever its columns are called.
+// Finds the header and the rows of a table in an imported file, whatever its columns are called.
 
 import { parse } from "csv-parse/browser/esm/sync";
 import { type CsvHeader, CsvTable, isNullCell, MAX_HEADER_LINE, possibleHeaders } from "../../evals/csv.ts";
@@ -6,6 +6,7 @@ import { type ColumnMap, hasDraftColumn } from "./columns.ts";
 
 /** A cell longer than this is taken to be data, not a column name. */
 const MAX_COLUMN_NAME_LENGTH = 100;
+/** How much of the text below a possible header is parsed, to count the table's columns. */
 const SAMPLE_RECORDS = 5;
 const SAMPLE_CHARS = 100_000;
 
@@ -14,7 +15,7 @@ export interface FileRow {
   location: string;
   names: string[];
   values: unknown[];
-  /** Set for tables, whose values are all strings: whether a value represents null. */
+  /** Whether a value represents null. Set only for CSV files and workbooks, whose values are all strings. */
   isNull?: (value: string) => boolean;
 }
 
@@ -46,8 +47,8 @@ function matchesBodyWidth(text: string, header: CsvHeader): boolean {
 }
 
 /**
- * Returns the first line that names the draft column. If there is none, guesses a header for each delimiter, among the
- * lines that are as wide as the records below them, and returns the guess with the most columns.
+ * Returns the first line that names the draft column. If there is none, guesses a header for each possible delimiter,
+ * and returns the guess with the most columns. A guessed header must have as many cells as the records below it.
  */
 export function requireCsvHeader(text: string, map?: ColumnMap): CsvHeader {
   const lines = [...possibleHeaders(text)];
@@ -66,7 +67,7 @@ export function requireCsvHeader(text: string, map?: ColumnMap): CsvHeader {
 export function csvRows({ header: { names }, rows }: CsvTable): FileRow[] {
   return rows.map(({ cells, line }) => {
     const location = `Line ${line}`;
-    // Without this, a line break in an unquoted cell would split one draft into two.
+    // Without this check, a line break in an unquoted cell would split one draft into two.
     if (cells.length === 1 && names.length > 1)
       throw new Error(`${location} has one cell, and the header has ${names.length}.`);
     return { location, names, values: cells, isNull: isNullCell };

@@ -21,8 +21,8 @@ const MAX_ADDED_FINALS = 150;
 const MAX_STORED_DRAFTS = 20_000;
 const USE_CLI_ADVICE = "Use whetstone import, which has no such limit.";
 /**
- * The app name that imported drafts are stored under. The command line uses the same name, so it and the dashboard
- * recognise each other's imports.
+ * The app name that imported drafts are stored under. The command line uses the same name, so a file that was imported
+ * there is recognised in the dashboard, and vice versa.
  */
 const IMPORT_APP_NAME = "admin";
 
@@ -36,7 +36,7 @@ export interface UploadPlan extends ImportCounts {
   plan: ImportPlan;
 }
 
-/** The file parsers throw plain errors, whose messages are written for the person who uploaded the file. */
+/** Rethrows a file parser's plain error as `invalid_input`, since its message is written for the user. */
 async function asInvalidInput<Value>(read: () => Value | Promise<Value>): Promise<Value> {
   try {
     return await read();

@@ -54,8 +54,8 @@ async function readSheets(bytes: Uint8Array, maxBytes: number): Promise<Sheet[]>
   } catch (error) {
     if (!(error instanceof TooLargeError))
       throw new Error(`It is not an Excel workbook that can be read. ${RESAVE_ADVICE}`);
-    const fix = "Split it, and delete any cells far outside the table";
-    throw new Error(`Unpacked, it is larger than the limit of ${maxBytes / 2 ** 20} MB. ${fix}.`);
+    const advice = "Split it, and delete any cells far outside the table";
+    throw new Error(`Unpacked, it is larger than the limit of ${maxBytes / 2 ** 20} MB. ${advice}.`);
   }
 }
 
@@ -99,7 +99,7 @@ export async function readWorkbook(
   const rows = sheets.flatMap(({ sheet, filledRows, header, headerKey }) => {
     if (!header || headerKey !== mainSheet.headerKey) return [];
     const { names } = header;
-    // Exports that were pasted together repeat their header.
+    // If several exported tables were pasted into one sheet, the header row occurs more than once.
     const isHeader = (values: string[]): boolean => names.every((name, column) => name === values[column]?.trim());
     return filledRows
       .filter(({ number, values }) => number > header.number && !isHeader(values))

@@ -1,4 +1,4 @@
-// The result of a learn job, and its summary for people.
+// The result of an analysis (a job of the kind `learn`), and its summary for people.
 
 import { z } from "zod";
 import { pluralize } from "../../lib/text/strings.ts";
@@ -11,7 +11,7 @@ export const MIN_FINALS = 3;
 
 /**
  * The status of model analysis. `partial` means that some calls failed. `failed` means that the model gave no usable
- * result, so only the habits found without it are used.
+ * result, so only the habits found without a model are used.
  */
 const modelReportSchema = z.union([
   z.object({ status: z.literal("used") }),
@@ -19,7 +19,6 @@ const modelReportSchema = z.union([
 ]);
 export type ModelReport = z.infer<typeof modelReportSchema>;
 
-/** The result of a learn job. */
 export const analysisSchema = z.object({
   status: z.enum(["analysed", "skipped"]),
   dry_run: z.boolean(),
@@ -34,7 +33,7 @@ export const analysisSchema = z.object({
       proposal_id: z.string().nullable(),
     }),
   ),
-  /** The habits whose rule is already in the skill (`standing`), awaiting review or rejected. */
+  /** The habits whose rule is already in the skill (`standing`), is awaiting review or was rejected. */
   known_patterns: z.array(patternSchema.extend({ status: z.enum(["standing", "pending", "rejected"]) })),
   near_misses: z
     .array(nearMissSchema)
@@ -61,31 +60,36 @@ export function skipReason(draftCount: number, hasNewEvidence: boolean): string 
   return hasNewEvidence ? null : "No new finals have arrived since the last analysis.";
 }
 
+/**
+ * `edited` counts the finals that differ from their drafts, and `withoutFinal` counts the drafts that have only
+ * feedback. If the analysis read only a sample of the finals, `sampledFrom` is the number that were available.
+ */
 export function summarise(
   analysis: Omit<Analysis, "summary">,
   { edited, withoutFinal, sampledFrom }: { edited: number; withoutFinal: number; sampledFrom: number | null },
 ): string {
   const { finals, patterns, known_patterns, removals, model, dry_run, version } = analysis;
   const safeCount = patterns.filter(({ classification }) => classification === "safe").length;
-  const lineChanges = patterns.filter(({ line_edits }) => line_edits.length > 0).length;
-  const riskyCount = patterns.length - safeCount - lineChanges;
+  const lineChangeCount = patterns.filter(({ line_edits }) => line_edits.length > 0).length;
+  const riskyCount = patterns.length - safeCount - lineChangeCount;
   const proposedVerb = dry_run ? "Would propose" : "Proposed";
   const heldCount = patterns.filter(({ outcome }) => outcome === "held").length;
-  const unappliedAuthorRules = patterns.filter(({ outcome, layer }) => outcome !== "applied" && layer).length;
-  const appliedAuthorRules = patterns.filter(({ outcome, layer }) => outcome === "applied" && layer).length;
+  const unappliedAuthorRuleCount = patterns.filter(({ outcome, layer }) => outcome !== "applied" && layer).length;
+  const appliedAuthorRuleCount = patterns.filter(({ outcome, layer }) => outcome === "applied" && layer).length;
   return [
     `Read ${pluralize(finals, "final")}, ${edited} of them edited.`,
     sampledFrom && `They were sampled from ${sampledFrom} finals.`,
     withoutFinal > 0 && `Read the feedback on ${pluralize(withoutFinal, "draft")} without a final.`,
     patterns.length === 0 && "Found no new habit.",
     dry_run && safeCount > 0 && `Would apply ${pluralize(safeCount, "rule")}.`,
-    version && `Applied ${pluralize(safeCount - heldCount - appliedAuthorRules, "rule")} as version ${version}.`,
-    appliedAuthorRules > 0 && `Added ${pluralize(appliedAuthorRules, "rule")} to authors' own layers.`,
-    heldCount > 0 && `Held ${pluralize(heldCount, "safe rule")} for after the trial.`,
+    version && `Applied ${pluralize(safeCount - heldCount - appliedAuthorRuleCount, "rule")} as version ${version}.`,
+    appliedAuthorRuleCount > 0 && `Added ${pluralize(appliedAuthorRuleCount, "rule")} to authors' own layers.`,
+    heldCount > 0 && `Held ${pluralize(heldCount, "safe rule")} until the trial ends.`,
     removals.length > 0 && `Proposed removing ${pluralize(removals.length, "rule")}.`,
     riskyCount > 0 && `${proposedVerb} ${pluralize(riskyCount, "rule")} for review.`,
-    lineChanges > 0 && `${proposedVerb} changing ${pluralize(lineChanges, "line")}.`,
-    unappliedAuthorRules > 0 && `Of the rules not yet applied, ${unappliedAuthorRules} would apply to one author only.`,
+    lineChangeCount > 0 && `${proposedVerb} changing ${pluralize(lineChangeCount, "line")}.`,
+    unappliedAuthorRuleCount > 0 &&
+      `Of the rules not yet applied, ${unappliedAuthorRuleCount} would apply to one author only.`,
     analysis.merges.length > 0 && "Proposed merging rules to stay under the rule limit.",
     analysis.examples && "Proposed adding examples to the skill.",
     known_patterns.length > 0 && `Skipped ${pluralize(known_patterns.length, "known habit")}.`,

@@ -1,5 +1,6 @@
-// Model analysis. The model reviews the mined findings, proposes further patterns and annotates drafts. Code verifies
-// the model's quotes and does all the counting.
+// Model analysis. The model gives a verdict on each of the miner's findings (keep, reject or rewrite), and proposes
+// further patterns. It then annotates drafts: it says which patterns each draft shows, with a quote as evidence. Code
+// verifies those quotes and does all the counting.
 
 import { pluralize } from "../../../lib/text/strings.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
@@ -22,28 +23,32 @@ import { coversScope } from "../scope.ts";
 import type { LearningSet, ScopedFinding } from "../scoped-findings.ts";
 import { layerText, type SkillState } from "../skill-state.ts";
 import { type AnnotatedDraft, annotateDrafts, renderForAnnotation, sampleEvenly } from "./annotate.ts";
-import { AnalysisCalls, OVER_CAP } from "./calls.ts";
+import { AnalysisCalls, OVER_CAP_FAILURE } from "./calls.ts";
 import { countPattern, findDuplicates, minDraftsFor } from "./count.ts";
 import { checkMeaning, type UncheckedFinding } from "./meaning.ts";
 import { type CandidatePattern, duplicateReason, type ExistingGuidance, filterPatterns } from "./patterns.ts";
 import { proposePatterns } from "./propose.ts";
 import { applyVerdicts, hasFixedWording } from "./verdicts.ts";
 
-/** These failures do not depend on the drafts, so the same request may succeed in the next run. */
+/** These failures do not depend on the drafts, so the same request may succeed in the next analysis. */
 const TRANSIENT_FAILURES: FailureKind[] = ["unavailable", "denied", "capped", "over_budget"];
 
-/** The share of the spend cap that annotation leaves for the meaning checks. */
+/** The share of an analysis's spend cap that is reserved for the meaning checks, which run after annotation. */
 const MEANING_CHECK_SHARE = 0.15;
+/** The most drafts that are annotated in addition to the sample, because the model cited them as evidence. */
 const MAX_CITED_DRAFTS = 15;
 /** This step key is in stored journals, so its value cannot change. */
 const ANNOTATION_STEP = "analysis:marks";
 
 export interface ModelFindings {
-  /** The findings to pass to the gate: the remaining mined findings, the repeated comments and the model's patterns. */
+  /**
+   * The findings to pass to the gate: the model's patterns, and those findings from the miner and from repeated
+   * comments that the model did not reject or replace.
+   */
   findings: ScopedFinding[];
   near_misses: NearMiss[];
   report: ModelReport;
-  /** Whether the next run should read the same evidence again. */
+  /** Whether the next analysis should read the same drafts again, because a model call failed. */
   retry: boolean;
   /** What the model calls cost. The later review of existing rules counts towards the same spend cap. */
   spent_usd: number;
@@ -68,13 +73,14 @@ interface ModelAnalysis {
 interface Annotations {
   all: AnnotatedDraft[];
   /**
-   * The drafts to compute the pattern's frequency from. They exclude drafts that were annotated only because the model
-   * cited them, unless the pattern needs approval anyway.
+   * The drafts to compute the pattern's frequency from. To avoid selection bias, they exclude drafts that were
+   * annotated only because the model cited them, unless the pattern needs approval whatever its frequency.
    */
-  unbiased: AnnotatedDraft[];
+  forFrequency: AnnotatedDraft[];
 }
 
 interface PatternDecision {
+  /** The pattern as a finding, once for each scope in which it holds. */
   candidates?: UncheckedFinding[];
   /** The mined findings that this pattern supersedes. */
   replaces?: ScopedFinding[];
@@ -102,7 +108,8 @@ export async function runModelAnalysis(
   if (feedbackSet.drafts.filter((draft) => isEdited(draft) || isCriticised(draft)).length < MIN_CORRECTED_DRAFTS)
     return resultWithoutModel({ status: "used" });
 
-  // Only team-wide rules count as known, since one author's rule may turn out to hold for other authors too.
+  // The model is told not to propose a known rule again. Only team-wide rules count as known, since one author's rule
+  // may turn out to hold for other authors too.
   const knownRules = skill.rules.flatMap(({ layer, text, status }) =>
     layer ? [] : [{ text: splitCondition(text).unconditionalText, status }],
   );
@@ -144,7 +151,7 @@ function reportOf({ hasPatternOrVerdictReply, failures, meaningCheckFailures }: 
  * provider rejects costs nothing, so it is retried if no call for patterns or verdicts succeeded.
  */
 function isWorthRetrying(failure: ModelFailure, { hasPatternOrVerdictReply }: ModelAnalysis): boolean {
-  if (failure === OVER_CAP) return false;
+  if (failure === OVER_CAP_FAILURE) return false;
   return TRANSIENT_FAILURES.includes(failure.kind) || (failure.kind === "rejected" && !hasPatternOrVerdictReply);
 }
 
@@ -193,9 +200,9 @@ async function annotatePatterns(
   const { annotated, failures } = await annotateDrafts(calls, ANNOTATION_STEP, rendered, patterns, MEANING_CHECK_SHARE);
   const unbiased = annotated.filter(({ source }) => isSampled(source));
   return {
-    draftsFor: ({ needsApproval }) => ({ all: annotated, unbiased: needsApproval ? annotated : unbiased }),
+    draftsFor: ({ needsApproval }) => ({ all: annotated, forFrequency: needsApproval ? annotated : unbiased }),
     // Reaching the spend cap only reduces the sample size. It counts as a failure if no draft was annotated.
-    failures: failures.filter((failure) => failure !== OVER_CAP || annotated.length === 0),
+    failures: failures.filter((failure) => failure !== OVER_CAP_FAILURE || annotated.length === 0),
   };
 }
 
@@ -210,17 +217,18 @@ function decidePattern(
   if (annotations.all.length === 0)
     return { nearMiss: nearMissOf(pattern, "It was not counted, because the model did not annotate any drafts.") };
   const countedOverAll = countPattern(pattern, patternNumber, annotations.all);
+  // A finding that is based on feedback always needs approval, so selection bias in its frequency does no harm.
   const patternCount =
     countedOverAll.finding.basis === "feedback"
       ? countedOverAll
-      : countPattern(pattern, patternNumber, annotations.unbiased);
-  const { finding, shortfallReason } = patternCount;
-  if (shortfallReason) return { nearMiss: nearMissOf(finding, shortfallReason) };
+      : countPattern(pattern, patternNumber, annotations.forFrequency);
+  const { finding, tooFewDraftsReason } = patternCount;
+  if (tooFewDraftsReason) return { nearMiss: nearMissOf(finding, tooFewDraftsReason) };
 
   const minDrafts = minDraftsFor(pattern);
   const overlapping = findDuplicates(patternCount, minDrafts, remainingFindings);
-  // A line edit takes precedence over a mined rule that replaces the same words everywhere, unless that rule has fixed
-  // wording.
+  // A pattern that edits a line of the skill (`line_edit`) takes precedence over a mined rule that replaces the same
+  // words everywhere, unless the model may not reword that rule (see `hasFixedWording`).
   const duplicate = finding.line_edit ? overlapping.find(hasFixedWording) : overlapping[0];
   if (duplicate) return { nearMiss: nearMissOf(finding, duplicateReason(duplicate)) };
   const knownRules = finding.line_edit ? [] : input.knownRules.map(({ text }) => ({ rule: text, edits: [] }));

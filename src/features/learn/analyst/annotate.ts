@@ -19,11 +19,12 @@ import {
   wrapDraftsInTags,
 } from "./render.ts";
 
+/** The most drafts, and the most text, in one model call. */
 const BATCH_LIMITS = { count: 20, bytes: 24_000 };
 const MAX_BYTES_PER_DRAFT = 6000;
 /**
- * Annotation reads whole drafts, which is expensive. So a sample has at most `max` drafts, and once it has `min` drafts
- * it also stops growing when its size reaches `bytes`.
+ * Annotation reads whole drafts, which is expensive. So a sample stops growing at `max` drafts, or once it has both
+ * `min` drafts and `bytes` of text.
  */
 const SAMPLE_LIMITS = { min: 21, max: 60, bytes: 66_000 };
 const REPLY_TOKENS = { base: 200, perDraft: 40, perPattern: 25 };
@@ -32,16 +33,17 @@ const NO_ANNOTATIONS: ModelFailure = {
   message: "The model's reply did not refer to any of the drafts that it was asked to annotate.",
 };
 
-const entrySchema = z.object({
+/** The model's annotations for one draft. `followed` lists the patterns that the person's edits or feedback show. */
+const annotationSchema = z.object({
   draft: z.string(),
   not_applicable: orEmpty(z.array(z.number()), []),
   followed: orEmpty(z.array(z.object({ pattern: z.number(), quote: orEmpty(z.string(), "") })), []),
 });
-const replySchema = z.object({ drafts: orEmpty(z.array(entrySchema), []) });
+const replySchema = z.object({ drafts: orEmpty(z.array(annotationSchema), []) });
 
 /** A draft with the model's annotations. Patterns are numbered from 1. */
 export interface AnnotatedDraft extends RenderedDraft {
-  entries: z.infer<typeof entrySchema>[];
+  entries: z.infer<typeof annotationSchema>[];
 }
 
 export type PatternToAnnotate = Pick<CandidatePattern, "rule" | "applies_when">;
@@ -58,7 +60,7 @@ comment. For a draft rated 1 or 2 with no edit and no comment, quote its words t
 
 /**
  * Annotates the drafts in batches. If a batch's call fails or would exceed the spend cap, its drafts are left out as
- * missing data.
+ * missing data. `reservedShare` is the share of the spend cap to leave for later calls.
  */
 export async function annotateDrafts(
   calls: AnalysisCalls,
@@ -70,7 +72,8 @@ export async function annotateDrafts(
   const numberedPatterns = patterns.map(
     ({ rule, applies_when }, index) => `${index + 1}. ${maskContacts(rule)} Applies when: ${applies_when}`,
   );
-  const followedTemplate = [{ pattern: patterns.map((_, index) => index + 1) }];
+  // The pattern numbers that the reply may use, in the form that `ModelRequest.knownValues` takes.
+  const allowedPatternNumbers = [{ pattern: patterns.map((_, index) => index + 1) }];
   const groups = packIntoGroups(drafts, {
     count: BATCH_LIMITS.count * calls.sizeFactor,
     bytes: BATCH_LIMITS.bytes * calls.sizeFactor,
@@ -93,7 +96,7 @@ export async function annotateDrafts(
             (calls.isSmallModel ? 2 : 1),
         schema: replySchema,
         knownValues: {
-          drafts: group.map((_, position) => ({ draft: draftTag(position), followed: followedTemplate })),
+          drafts: group.map((_, position) => ({ draft: draftTag(position), followed: allowedPatternNumbers })),
         },
       },
     })),

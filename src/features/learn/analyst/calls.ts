@@ -1,3 +1,5 @@
+// Keeps the model calls of one analysis under a spend cap, and splits their input into requests of limited size.
+
 import { byteLength } from "../../../platform/config/fields.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { capabilitiesOf, findModel, type Model } from "../../../platform/llm/catalog.ts";
@@ -19,7 +21,7 @@ const SPEND_CAP_TOKENS = { input_tokens: 50_000, output_tokens: 30_000, cache_re
  */
 const SMALL_MODEL_SIZE_FACTOR = 1 / 5;
 
-export const OVER_CAP: ModelFailure = {
+export const OVER_CAP_FAILURE: ModelFailure = {
   kind: "over_budget",
   message: "A model call was skipped, because it could have exceeded the spend cap for one analysis.",
 };
@@ -51,8 +53,8 @@ export class AnalysisCalls {
   }
 
   /**
-   * Throws a `ModelError` if the model has no price. The price is stored in the job's journal, since it decides which
-   * calls are made and so must not change after a restart.
+   * Throws a `ModelError` if the model has no price. The price is stored in the job's journal under `key`, since it
+   * decides which calls are made and so must not change after a restart.
    */
   static async open(job: Job, key: string, modelName: string, spentUsd = 0): Promise<AnalysisCalls> {
     return new AnalysisCalls(job, modelName, await job.step(key, () => findModel(job.env, modelName)), spentUsd);
@@ -73,8 +75,8 @@ export class AnalysisCalls {
   }
 
   /**
-   * Returns the results in order, running as many calls at once as the cap allows. `reservedShare` of the cap is left
-   * unspent.
+   * Returns the results in order, running as many calls at once as the cap allows. `reservedShare` is the share of the
+   * cap to leave for later calls.
    */
   async askAll<Value>(calls: AnalysisCall<Value>[], reservedShare = 0): Promise<ModelResult<Value>[]> {
     const results: ModelResult<Value>[] = [];
@@ -87,14 +89,14 @@ export class AnalysisCalls {
         batch.push(call);
       }
       const finished =
-        batch.length > 0 ? await this.#job.all(batch.map((call) => this.#ask(call))) : [failed(OVER_CAP)];
+        batch.length > 0 ? await this.#job.all(batch.map((call) => this.#ask(call))) : [failed(OVER_CAP_FAILURE)];
       for (const { usage } of finished) this.#spentUsd += usage.cost_usd;
       results.push(...finished);
     }
     return results;
   }
 
-  /** Treats a provider outage or the monthly cap as one failed call, so that the results already paid for are kept. */
+  /** If the provider is down or the monthly cap is reached, only this call fails, so paid-for results are kept. */
   async #ask<Value>(call: AnalysisCall<Value>): Promise<ModelResult<Value>> {
     try {
       return await this.#job.tryAsk(call.key, this.#requestOf(call));
@@ -127,7 +129,7 @@ export function packIntoGroups<Item extends { text: string }>(
   return groups;
 }
 
-/** The first items that fit into one call. */
+/** The first items that together fit within `bytes` and `count`. */
 export function firstThatFit<Item extends { text: string }>(
   items: Item[],
   bytes: number,

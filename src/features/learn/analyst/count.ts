@@ -1,5 +1,6 @@
-// Turns the model's annotations into counts. An annotation counts only if code finds its quote in an edit or in
-// feedback.
+// Counts the drafts that show each of the model's patterns. The model has annotated each draft with the patterns that
+// the person followed (edited the draft as the pattern describes, or asked for that edit), and a quote as evidence. An
+// annotation counts only if code finds its quote in an edit or in feedback.
 
 import { quotedPhrases } from "../../../lib/text/phrases.ts";
 import { containsExactQuote, containsQuote } from "../../../lib/text/prompt.ts";
@@ -13,7 +14,7 @@ import { editForQuote, wordsOf, wordsOnlyIn } from "./passages.ts";
 import type { CandidatePattern } from "./patterns.ts";
 import { maskedComment } from "./render.ts";
 
-/** A pattern is a duplicate if other findings explain more than this share of its drafts. */
+/** A pattern is a duplicate if other findings already account for more than this share of its occurrences. */
 const MAX_EXPLAINED_SHARE = 0.8;
 
 /** A draft in which code has verified the model's quote for a pattern. */
@@ -30,7 +31,7 @@ interface Occurrence {
 export interface PatternCount {
   finding: Finding;
   /** A message saying that too few drafts show the pattern. Null if enough drafts show it. */
-  shortfallReason: string | null;
+  tooFewDraftsReason: string | null;
   occurrences: Occurrence[];
 }
 
@@ -66,7 +67,9 @@ export function countPattern(
   const finding: Finding = {
     ...{ key, name, change, reason, rule, category, ...(line_edit && { line_edit }) },
     found_by: "model",
+    // `basis` tells the gate what is known about the rule's effect on meaning. The meaning check has not run yet.
     basis: needsFeedback ? "feedback" : "model_unchecked",
+    // The number of drafts that the pattern applies to, and the number of those in which people followed it.
     applies: applicableDrafts.length,
     followed: occurrences.length,
     applicable_ids: applicableDrafts.map(({ source }) => source.id),
@@ -80,18 +83,20 @@ export function countPattern(
   const shortfallParts = [
     `It appears in ${occurrences.length} of the ${pluralize(annotated.length, "draft")} ` +
       `that the model annotated, and needs ${minDrafts}.`,
-    unverifiedCount > 0 && `In ${unverifiedCount} more, the model's quote is not part of an edit or a complaint.`,
+    unverifiedCount > 0 &&
+      `In ${unverifiedCount} more, the model's quote is not part of an edit or of critical feedback.`,
   ];
   return {
     finding,
     occurrences,
-    shortfallReason: occurrences.length < minDrafts ? shortfallParts.filter(Boolean).join(" ") : null,
+    tooFewDraftsReason: occurrences.length < minDrafts ? shortfallParts.filter(Boolean).join(" ") : null,
   };
 }
 
 /**
- * The findings or rules in `others` that the pattern duplicates, best match first. Empty if the pattern has enough
- * edits that nothing in `others` explains.
+ * The findings or rules in `others` that the pattern duplicates, best match first. A finding or rule explains an
+ * occurrence of the pattern if its own edits or quoted phrases contain all the words that changed. The result is empty
+ * if enough occurrences are left unexplained.
  */
 export function findDuplicates<Other extends Pick<Finding, "rule" | "edits">>(
   { occurrences }: PatternCount,
@@ -118,7 +123,7 @@ export function findDuplicates<Other extends Pick<Finding, "rule" | "edits">>(
 
 /**
  * Whether the person made a pattern's edit in a draft (`followed`), or could have and did not (`ignored`). It is
- * `unverified` if the model says that they did, but its quote is not part of an edit.
+ * `unverified` if the model says that the person made the edit, but the model's quote is not part of any edit.
  */
 export function annotationOf(
   draft: AnnotatedDraft,
@@ -178,6 +183,7 @@ function isChangedIn(side: string, otherSide: string, quote: string): boolean {
   return !isInOther || side.split(quote).length > Math.max(otherSide.split(quote).length, 2);
 }
 
+/** If the model saw only part of a draft (`abridged`), it cannot know that a pattern does not apply. */
 function isMarkedNotApplicable({ entries, abridged }: AnnotatedDraft, patternNumber: number): boolean {
   const marksNotApplicable = ({ not_applicable, followed }: AnnotatedDraft["entries"][number]): boolean =>
     not_applicable.includes(patternNumber) && !followed.some((annotation) => annotation.pattern === patternNumber);

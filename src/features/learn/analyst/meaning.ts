@@ -13,7 +13,7 @@ import type { Finding } from "../finding.ts";
 import type { ScopedFinding } from "../scoped-findings.ts";
 import { type AnalysisCall, type AnalysisCalls, firstThatFit } from "./calls.ts";
 import { wordsOf, wordsOnlyIn } from "./passages.ts";
-import { clipToBytes, editLines, lowDiscrepancyOrder } from "./render.ts";
+import { lowDiscrepancyOrder, renderEditLines, truncateToBytes } from "./render.ts";
 
 const MAX_BYTES = { edits: 8000, editsForSmallModel: 3000, perSide: 800 };
 
@@ -35,9 +35,9 @@ export interface UncheckedFinding {
 
 /** The changes in one draft, in forms that can be compared between drafts. */
 interface DraftChanges {
-  /** Each run of changed words as `old>new`, both as written and normalised. */
-  runs: Set<string>;
-  /** Word-level changes: `-removed`, `+added`, `removed>added` and `^recased`. */
+  /** Each contiguous change as `old>new`, both as written and normalised. */
+  hunks: Set<string>;
+  /** Changes to single words: `-removed`, `+added`, `removed>added`, and `^word` for a change of case. */
   wordChanges: Set<string>;
   /** The stems of the old and new words in changes of at most `MAX_SWAP_WORDS` words. */
   swappedStems: string[];
@@ -48,8 +48,9 @@ interface DraftChanges {
 }
 
 /**
- * Sets each finding's `basis`: what is known about its effect on meaning. A literal replacement is `quoted`, which
- * needs approval. The model checks only the findings that could otherwise be applied automatically.
+ * Sets each finding's `basis`: what is known about its effect on meaning. A literal replacement gets the basis
+ * `quoted`, which means that its effect is unverified and a person must approve it. The model checks only the findings
+ * that could otherwise be applied automatically.
  */
 export async function checkMeaning(
   calls: AnalysisCalls,
@@ -58,7 +59,9 @@ export async function checkMeaning(
   const classified = candidates.map(({ finding, needsApproval }) => {
     if (finding.basis === "feedback") return { finding, needsCheck: false };
     if (isLiteralReplacement(finding)) return { finding: { ...finding, basis: "quoted" as const }, needsCheck: false };
-    return { finding, needsCheck: !needsApproval && finding.followed * 100 >= finding.applies * SAFE_PERCENT };
+    const { followed: followedDraftCount, applies: applicableDraftCount } = finding;
+    const isFrequentEnough = followedDraftCount * 100 >= applicableDraftCount * SAFE_PERCENT;
+    return { finding, needsCheck: !needsApproval && isFrequentEnough };
   });
   const toCheck = classified.flatMap(({ finding, needsCheck }) => (needsCheck ? [finding] : []));
   const results = await calls.askAll(toCheck.map((finding) => meaningCheckCall(finding, calls.isSmallModel)));
@@ -76,9 +79,9 @@ function meaningCheckCall(
   { key, layer, condition, rule, edits }: ScopedFinding,
   isSmallModel: boolean,
 ): AnalysisCall<MeaningReply> {
-  const maskAndClip = (text: string): string => clipToBytes(maskContacts(text), MAX_BYTES.perSide);
+  const maskAndTruncate = (text: string): string => truncateToBytes(maskContacts(text), MAX_BYTES.perSide);
   const renderedEdits = lowDiscrepancyOrder(edits).map(({ before, after }) => ({
-    text: editLines({ before: maskAndClip(before), after: maskAndClip(after) }).join("\n"),
+    text: renderEditLines({ before: maskAndTruncate(before), after: maskAndTruncate(after) }).join("\n"),
   }));
   const editsToSend = firstThatFit(renderedEdits, isSmallModel ? MAX_BYTES.editsForSmallModel : MAX_BYTES.edits);
   return {
@@ -98,21 +101,24 @@ export function isLiteralReplacement({ rule, edits }: Pick<Finding, "rule" | "ed
   const isCommon = (draftCount: number): boolean => draftCount > 1 && draftCount * 2 >= drafts.length;
   if (isCommon(drafts.filter(({ isCosmetic }) => isCosmetic).length)) return true;
 
-  const runFrequencies = documentFrequencies(drafts.map((draft) => draft.runs));
-  const draftsWithRepeatedRun = drafts.filter((draft) =>
-    [...draft.runs].some((run) => (runFrequencies.get(run) ?? 0) > 1),
+  const hunkFrequencies = documentFrequencies(drafts.map((draft) => draft.hunks));
+  const draftsWithRepeatedHunk = drafts.filter((draft) =>
+    [...draft.hunks].some((hunk) => (hunkFrequencies.get(hunk) ?? 0) > 1),
   );
   if (
-    isCommon(draftsWithRepeatedRun.length) ||
+    isCommon(draftsWithRepeatedHunk.length) ||
     [...documentFrequencies(drafts.map(({ wordChanges }) => wordChanges)).values()].some(isCommon)
   )
     return true;
 
-  // A word that was added in just one rewrite could match the rule by coincidence, so it must be added in several.
-  const oftenAdded = [...documentFrequencies(drafts.map(({ addedStems }) => new Set(addedStems)))].filter(
+  // A word that was added in just one draft could match the rule by coincidence, so it must be added in several.
+  const repeatedlyAddedStems = [...documentFrequencies(drafts.map(({ addedStems }) => new Set(addedStems)))].filter(
     ([, draftCount]) => draftCount > 1,
   );
-  const editedStems = [...drafts.flatMap(({ swappedStems }) => swappedStems), ...oftenAdded.map(([stem]) => stem)];
+  const editedStems = [
+    ...drafts.flatMap(({ swappedStems }) => swappedStems),
+    ...repeatedlyAddedStems.map(([stem]) => stem),
+  ];
   const ruleStems = new Set(stemsOf(wordsOf(rule)));
   return editedStems.some(
     (stem) => ruleStems.has(stem) || (PREFIX_MATCHED_SCRIPT.test(stem) && lettersAndDigits(rule).includes(stem)),
@@ -122,7 +128,7 @@ export function isLiteralReplacement({ rule, edits }: Pick<Finding, "rule" | "ed
 function changesIn(edits: Finding["edits"]): DraftChanges {
   const isCosmetic = edits.every(({ before, after }) => lettersAndDigits(before) === lettersAndDigits(after));
   const changes: DraftChanges = {
-    runs: new Set(),
+    hunks: new Set(),
     wordChanges: new Set(),
     swappedStems: [],
     addedStems: [],
@@ -137,13 +143,13 @@ function changesIn(edits: Finding["edits"]): DraftChanges {
     for (const oldStem of removedStems.slice(0, MAX_WORDS_PAIRED)) {
       for (const newStem of addedStems.slice(0, MAX_WORDS_PAIRED)) changes.wordChanges.add(`${oldStem}>${newStem}`);
     }
-    for (const word of recasedWords(before, after)) changes.wordChanges.add(`^${word}`);
-    for (const [removed, added] of runsOf(before, after)) {
+    for (const word of wordsWithChangedCase(before, after)) changes.wordChanges.add(`^${word}`);
+    for (const [removed, added] of hunksOf(before, after)) {
       for (const [oldText, newText] of [
         [removed, added],
         [normalise(removed), normalise(added)],
       ] as const) {
-        if (oldText !== newText) changes.runs.add(withoutCommonEnds(oldText, newText).join(">"));
+        if (oldText !== newText) changes.hunks.add(withoutCommonEnds(oldText, newText).join(">"));
       }
       const [removedWords, addedWords] = [wordsOf(removed), wordsOf(added)];
       if (removedWords.length > MAX_SWAP_WORDS || addedWords.length > MAX_SWAP_WORDS) continue;
@@ -157,28 +163,28 @@ function changesIn(edits: Finding["edits"]): DraftChanges {
   return changes;
 }
 
-/** The removed and the added text of each change. */
-function runsOf(before: string, after: string): [removed: string, added: string][] {
-  const runs: [string, string][] = [["", ""]];
+/** The removed and the added text of each contiguous change. */
+function hunksOf(before: string, after: string): [removed: string, added: string][] {
+  const hunks: [string, string][] = [["", ""]];
   for (const { op, text } of toSegments(before, after, measureEdit(before, after).runs)) {
-    const run = runs.at(-1) as [string, string];
-    if (op === "keep") runs.push(["", ""]);
-    else run[op === "remove" ? 0 : 1] = text.trim();
+    const hunk = hunks.at(-1) as [string, string];
+    if (op === "keep") hunks.push(["", ""]);
+    else hunk[op === "remove" ? 0 : 1] = text.trim();
   }
-  return runs.filter(([removed, added]) => removed !== added);
+  return hunks.filter(([removed, added]) => removed !== added);
 }
 
 /** Normalises case and strips final punctuation, so that a change matches wherever it is in a sentence. */
-function normalise(run: string): string {
-  return oneLine(foldText(run)).replace(/\p{P}{1,4}$/u, "");
+function normalise(text: string): string {
+  return oneLine(foldText(text)).replace(/\p{P}{1,4}$/u, "");
 }
 
-function punctuationOf(run: string): string {
-  return run.replace(/[\p{L}\p{M}\p{N}\s]+/gu, "");
+function punctuationOf(text: string): string {
+  return text.replace(/[\p{L}\p{M}\p{N}\s]+/gu, "");
 }
 
 /** The words in mid-sentence whose case changed, whatever else changed around them. */
-function recasedWords(before: string, after: string): string[] {
+function wordsWithChangedCase(before: string, after: string): string[] {
   const midSentenceWords = (text: string): Set<string> => new Set(text.match(/(?<=[\p{L}\p{N},] )\p{LC}+/gu));
   const [wordsBefore, wordsAfter] = [midSentenceWords(before), midSentenceWords(after)];
   const newFormsFolded = new Set([...wordsAfter.difference(wordsBefore)].map(foldText));

@@ -11,13 +11,13 @@ import type { DraftPair } from "../finding.ts";
 
 /** The whole sentences that one change touches. */
 export interface Passage {
-  /** The sentences before and after the edit, unmasked. The gate reads these. */
+  /** The sentences as they were before the edit and after it, unmasked. The gate reads these. */
   original: Edit;
   /** The same sentences with contact details masked. The model reads these. */
   masked: Edit;
   /** The part of `masked` from the first changed word to the last. */
   changedPart: Edit;
-  /** The rest of the sentences, before and after `changedPart`, masked. */
+  /** The rest of the sentences, to the left and to the right of `changedPart`, masked. */
   restOfSentence: [left: string, right: string];
   /** The unchanged text between the previous passage's `changedPart` and this one's, masked. */
   unchangedBefore: string;
@@ -67,8 +67,8 @@ export function diffDraft({ id, draft, final }: DraftPair): DraftDiff {
 }
 
 /**
- * The smallest unmasked edit that contains a quote: one line, if lines were replaced one for one, or one sentence, if
- * text was only deleted or only added. Otherwise it is the whole passage.
+ * The smallest unmasked edit that contains a quote. That is one line if both sides have the same number of lines, and
+ * one sentence if text was only deleted or only added. Otherwise it is the whole passage.
  */
 export function editForQuote({ original }: Passage, quote: string): Edit {
   const hasQuote = ({ before, after }: Edit): boolean => containsQuote(`${before}\n${after}`, quote);
@@ -92,6 +92,8 @@ function groupBySentence(draft: string, final: string): { change: Gap; left: str
   const { runs } = measureEdit(draft, final);
   const isSentenceBreak = (offset: number, newOffset: number): boolean =>
     isBetweenSentences(draft, offset) && isBetweenSentences(final, newOffset);
+  // `runs` is a flat list of (kept, removed, added) lengths. `offset` is a position in the draft, and `newOffset` is
+  // the corresponding position in the final.
   for (let run = 0, offset = 0, newOffset = 0; run < runs.length; run += 3) {
     const [keptLength = 0, removedLength = 0, addedLength = 0] = runs.slice(run, run + 3);
     const [from, newFrom] = [offset + keptLength, newOffset + keptLength];
@@ -121,6 +123,7 @@ function isBetweenSentences(text: string, offset: number): boolean {
   return offset === 0 || offset === text.length || text[offset] === "\n" || /[.!?…。！？\n]["'”’)]*\s*$/.test(before);
 }
 
+/** Extends a changed range by `left` and `right` characters, in both the draft and the final. */
 function widen({ from, to, newFrom, newTo }: Gap, left: number, right: number): Gap {
   return { from: from - left, to: to + right, newFrom: newFrom - left, newTo: newTo + right };
 }

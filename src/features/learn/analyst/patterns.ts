@@ -13,11 +13,11 @@ import { maskedLine } from "./render.ts";
 const MAX_LINE_LENGTH = 500;
 const MAX_NAME_LENGTH = 80;
 const MAX_DESCRIPTION_LENGTH = 300;
-/** Keys are stored, so changing this length would let known habits be proposed again. */
+/** A rule's key is stored to recognise its habit later, so changing this length would let habits be proposed again. */
 const MAX_KEY_LENGTH = 200;
 const MASK_MARKER = /\[(?:email|link|address|number)\]/;
 const PSEUDONYM = /\bauthor \d/i;
-/** By the status of the known rule. A `standing` rule is one that is in the skill. */
+/** Why a pattern is dropped, by the status of the rule that it duplicates. A `standing` rule is in the skill. */
 const DUPLICATE_REASONS = {
   standing: "A learned rule already covers this pattern.",
   pending: "A pending rule already covers this pattern.",
@@ -53,6 +53,7 @@ export function hasMaskOrPseudonym(text: string): boolean {
 export interface ExistingGuidance {
   /** The skill's whole file. */
   content: string;
+  /** The rules that are in the skill, are awaiting review or were rejected. */
   knownRules: Pick<Rule, "text" | "status">[];
   findings: Pick<Finding, "rule">[];
 }
@@ -76,9 +77,10 @@ function toCandidate(pattern: ProposedPattern, content: string): CandidatePatter
   const rule = normaliseRuleText(pattern.rule);
   const category = pattern.category === "fact" ? "content" : pattern.category;
   const edit = { before: pattern.old_text.trim(), after: oneLine(pattern.new_text) };
-  const claimsConflict =
+  // The model fills in `old_text` and `new_text` if people's edits contradict a line of the skill.
+  const contradictsSkill =
     lettersAndDigits(edit.before) !== "" && lettersAndDigits(edit.after) !== "" && edit.before !== edit.after;
-  const line_edit = claimsConflict && canApply(edit, content) ? keepListMarker(edit) : undefined;
+  const line_edit = contradictsSkill && canApply(edit, content) ? keepListMarker(edit) : undefined;
   return {
     key: keyOfRule(line_edit ? `${line_edit.after} ${line_edit.before}` : rule),
     name: maskedLine(pattern.name || rule, MAX_NAME_LENGTH),
@@ -89,9 +91,8 @@ function toCandidate(pattern: ProposedPattern, content: string): CandidatePatter
     ...(line_edit && { line_edit }),
     applies_when: maskedLine(pattern.applies_when || "the draft breaks this rule", MAX_DESCRIPTION_LENGTH),
     isFact: pattern.category === "fact",
-    // A conflict with the skill needs approval even if there is no `line_edit` because the model misquoted the
-    // skill's line.
-    needsApproval: claimsConflict || category === "content" || category === "structure",
+    // If the model misquoted the skill's line, there is no `line_edit`, but the pattern still needs approval.
+    needsApproval: contradictsSkill || category === "content" || category === "structure",
     citedDraftIds: pattern.citedDraftIds,
   };
 }
@@ -114,14 +115,14 @@ function reasonToDrop(
   earlier: CandidatePattern[],
 ): string | null {
   const { rule, key, line_edit, isFact } = pattern;
-  if (hasMaskOrPseudonym(rule)) return "It contains a placeholder for an author or a contact detail.";
+  if (hasMaskOrPseudonym(rule)) return "It contains an author's pseudonym or a masked contact detail.";
   const statesRule = (line: string): boolean => alreadySays([line], rule);
   const isDuplicate = (other: CandidatePattern): boolean =>
     other.key === key || (line_edit ? other.line_edit?.before === line_edit.before : statesRule(other.rule));
   if (earlier.some(isDuplicate)) return "It duplicates another of the model's patterns.";
 
-  // A correction closely resembles the line that it corrects, so it counts as a duplicate only if a known rule or a
-  // line has exactly the same words.
+  // A corrected fact or an edited line closely resembles the text that it corrects. So it counts as a duplicate only if
+  // a known rule or a line of the skill has exactly the same words.
   const isCorrection = isFact || line_edit !== undefined;
   const containsRule = (line: string): boolean => !line_edit && lettersAndDigits(line).includes(lettersAndDigits(rule));
   const knownRule = existing.knownRules.find(({ text, status }) =>

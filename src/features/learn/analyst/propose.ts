@@ -1,4 +1,5 @@
-// The first call of model analysis, which asks for new patterns and for verdicts on the mined findings.
+// The first call of model analysis, which asks for new patterns and for a verdict (keep, reject or rewrite) on each of
+// the miner's findings.
 
 import { z } from "zod";
 import { maskContacts } from "../../../lib/text/mask.ts";
@@ -10,13 +11,13 @@ import { type AnyDraft, isEdited } from "../finding.ts";
 import type { ScopedFinding } from "../scoped-findings.ts";
 import { type AnalysisCall, type AnalysisCalls, firstThatFit } from "./calls.ts";
 import {
-  clipToBytes,
   createPseudonymizer,
   DRAFT_FORMAT_LEGEND,
   indexOfTag,
   lowDiscrepancyOrder,
   maskedLine,
   renderDraft,
+  truncateToBytes,
   wrapDraftsInTags,
 } from "./render.ts";
 import { type FindingVerdict, findingIdOf, hasFixedWording } from "./verdicts.ts";
@@ -50,6 +51,7 @@ const replyVerdictSchema = z.object({
   verdict: oneOf(["keep", "reject", "rewrite"], "keep"),
   rule: optionalString,
 });
+/** The two lists that a call can ask for: verdicts on the findings, and new patterns. */
 const REPLY_LISTS = {
   findings: orEmpty(z.array(replyVerdictSchema), []),
   patterns: orEmpty(z.array(replyPatternSchema), []),
@@ -64,7 +66,9 @@ export interface PatternRequest {
   drafts: AnyDraft[];
   /** The findings from the miner and from repeated comments. */
   findings: ScopedFinding[];
+  /** The rules that are in the skill, are awaiting review or were rejected. */
   knownRules: Pick<Rule, "text" | "status">[];
+  /** The skill's text. */
   guidelines: string;
   language: string;
 }
@@ -117,7 +121,7 @@ export async function proposePatterns(calls: AnalysisCalls, input: PatternReques
     .map((finding, index) => ({ finding, id: findingIdOf(index), text: renderFinding(finding, index, pseudonymOf) }))
     .sort((a, b) => b.finding.followed - a.finding.followed);
   const findings = firstThatFit(renderedFindings, limits.findings, MAX_FINDINGS);
-  // A small model's verdicts are unreliable, so it does not review findings that code knows to be safe.
+  // A small model's verdicts are unreliable, so it does not review the findings whose wording it may not change.
   const reviewable = calls.isSmallModel ? findings.filter(({ finding }) => !hasFixedWording(finding)) : findings;
   const rules = input.knownRules.map(({ text, status }) => ({
     text: `${status}: ${maskedLine(text, MAX_RULE_LENGTH)}`,
@@ -139,7 +143,7 @@ export async function proposePatterns(calls: AnalysisCalls, input: PatternReques
         user: wrapDraftsInTags(
           drafts.map(({ text }) => text),
           {
-            guidelines: clipToBytes(maskContacts(input.guidelines), limits.skill),
+            guidelines: truncateToBytes(maskContacts(input.guidelines), limits.skill),
             known_rules: linesOf(firstThatFit(rules.toReversed(), limits.rules)),
             findings: linesOf(reviewsFindings ? reviewable : findings),
           },
@@ -185,8 +189,8 @@ function replySchemaFor(lists: ListName[]): z.ZodType<Reply> {
 }
 
 /**
- * Samples the edited or criticised drafts. Criticised ones are the most informative, so they are chosen first, until
- * they fill half of the byte limit.
+ * Samples the drafts that were edited or criticised (by a low rating or a critical comment). Criticised drafts are the
+ * most informative, so they are chosen first, until they fill half of the byte limit.
  */
 function sampleDrafts(
   drafts: AnyDraft[],
@@ -203,10 +207,10 @@ function sampleDrafts(
 }
 
 function renderFinding(finding: ScopedFinding, index: number, pseudonymOf: (author: string) => string): string {
-  const { rule, followed, applies, layer, condition } = finding;
+  const { rule, followed: followedDraftCount, applies: applicableDraftCount, layer: author, condition } = finding;
   const details = [
-    `${followed} of ${applies} drafts`,
-    layer && `only ${pseudonymOf(layer)}`,
+    `${followedDraftCount} of ${applicableDraftCount} drafts`,
+    author && `only ${pseudonymOf(author)}`,
     condition && maskedLine(`only when ${condition.key} is ${condition.value}`, MAX_RULE_LENGTH),
     hasFixedWording(finding) && "fixed wording",
   ];

@@ -1,4 +1,5 @@
-// Renders drafts and their edits as masked text of limited size for a model's prompt.
+// Renders drafts and their edits as masked text of limited size for a model's prompt. A passage is the
+// sentences that one change touches. Lines are prefixed as in a diff: "=" unchanged, "-" removed and "+" added.
 
 import { sum } from "../../../lib/stats/summary.ts";
 import { maskContacts } from "../../../lib/text/mask.ts";
@@ -27,7 +28,7 @@ export function maskedComment({ comment = "" }: AnyDraft): string {
 }
 
 /** Truncates to about `bytes`. Across writing systems, bytes predict token counts much better than characters do. */
-export function clipToBytes(text: string, bytes: number): string {
+export function truncateToBytes(text: string, bytes: number): string {
   return truncate(text, charactersThatFit(bytes, text.slice(0, bytes)));
 }
 
@@ -44,7 +45,7 @@ export function renderChanges({ passages }: DraftDiff, maxLength: number): strin
   const step = (passages.length - 1) / Math.max(count - 1, 1);
   const selectedPassages = Array.from({ length: count }, (_, index) => passages[Math.round(index * step)] ?? []).flat();
   const lengths = selectedPassages.flatMap(({ changedPart }) => [changedPart.before.length, changedPart.after.length]);
-  // Lower the limit on each side of a change by 10% at a time, until all the changes fit.
+  // A change has two sides: its old text and its new text. Lower their length limit by 10% until all the changes fit.
   let maxSideLength = maxLength;
   while (sum(lengths.map((length) => Math.min(length, maxSideLength))) > maxLength)
     maxSideLength = Math.floor(maxSideLength * 0.9);
@@ -56,7 +57,7 @@ export function renderChanges({ passages }: DraftDiff, maxLength: number): strin
         "=",
         left.length > contextLength ? left.slice(left.length - contextLength).replace(/^\S*\s|^\p{Cs}/u, "") : left,
       ),
-      ...editLines({ before: truncate(before, maxSideLength), after: truncate(after, maxSideLength) }),
+      ...renderEditLines({ before: truncate(before, maxSideLength), after: truncate(after, maxSideLength) }),
       ...prefixLines(
         "=",
         right.length > contextLength ? right.slice(0, contextLength).replace(/\s\S*$|\p{Cs}$/u, "") : right,
@@ -73,7 +74,7 @@ export function renderDiff(diff: DraftDiff, maxLength: number): { text: string; 
   const { passages, unchangedTail } = diff;
   const lines = passages.flatMap(({ unchangedBefore, changedPart }) => [
     ...prefixLines("=", unchangedBefore),
-    ...editLines(changedPart),
+    ...renderEditLines(changedPart),
   ]);
   const text = [...lines, ...prefixLines("=", unchangedTail)].join("\n");
   if (text.length <= maxLength) return { text, abridged: false };
@@ -142,7 +143,7 @@ export function indexOfTag(tag: string): number {
   return Number(/d(\d+)/i.exec(tag)?.[1] ?? 0) - 1;
 }
 
-export function editLines({ before, after }: Edit): string[] {
+export function renderEditLines({ before, after }: Edit): string[] {
   return [...prefixLines("-", before), ...prefixLines("+", after)];
 }
 
