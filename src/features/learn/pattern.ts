@@ -1,4 +1,5 @@
 // Converts a finding to a pattern (the form in which an analysis reports it), and a pattern to a proposal.
+// In both, `applies` counts the drafts that the habit applies to, and `followed` those in which people made the edit.
 
 import { z } from "zod";
 import { EMOJI_RE2 } from "../../lib/text/emoji.ts";
@@ -17,7 +18,7 @@ import type { ScopedFinding } from "./scoped-findings.ts";
 const MAX_EXAMPLES = 5;
 const MAX_EXAMPLE_LENGTH = 300;
 
-/** The features that a regex can detect, in the syntax of a checklist's regex checks. */
+/** A regex for each feature of a text that a rule can ban, in the RE2 syntax that checklists use. */
 const FEATURE_REGEXES: Record<string, string> = {
   emoji: EMOJI_RE2,
   exclamation: "[!！]",
@@ -26,7 +27,7 @@ const FEATURE_REGEXES: Record<string, string> = {
   list: String.raw`(?m)^\s*([-*+•]|\d+[.)]) `,
 };
 
-/** A finding as an analysis reports it. Its `rule` is the whole line, including any context condition. */
+/** A finding as an analysis reports it. Its `rule` is the whole line, including any limit to a context tag. */
 export const patternSchema = findingSchema.omit({ edits: true, applicable_ids: true, line_edit: true }).extend({
   ...scopeSchema.shape,
   line_edits: z
@@ -108,24 +109,26 @@ export function checkFor({
 }: Pick<Finding, "habit"> & { examples: Finding["edits"] }): RuleCheck | null {
   if (habit?.kind === "feature") {
     const { from, to, thinned: isOnlyReduced } = habit;
+    // Without `to`, the habit removes the feature `from` instead of replacing it.
     const regex = !to && !isOnlyReduced && FEATURE_REGEXES[from ?? ""];
     return regex ? { not_regex: regex } : null;
   }
-  // A `cut` habit deletes whole sentences, here the subject line, and a `drop` habit deletes a phrase.
+  // A `cut` habit deletes whole sentences. Of those, a regex can detect only the subject line.
   if (habit?.kind === "cut" && habit.by === "type" && habit.value === "subject")
     return { not_regex: String.raw`(?i)^\W*subject\W*:` };
   if (habit?.kind === "sign_off" && habit.signature) return null;
+  // These kinds of habit replace or delete (`drop`) a phrase, so the check bans that phrase.
   if (!habit || !["rewrite", "replace", "drop", "greeting", "sign_off"].includes(habit.kind)) return null;
   // A phrase cannot be banned if its replacement contains it, as with "use" and "use up".
-  const phrases = examples.flatMap(({ before, after }) => {
+  const bannedPhrases = examples.flatMap(({ before, after }) => {
     const phrase = before.trim().toLowerCase();
     return /\p{L}/u.test(phrase) && !after.toLowerCase().includes(phrase) ? [phrase] : [];
   });
-  if (phrases.length === 0) return null;
+  if (bannedPhrases.length === 0) return null;
   // Anchor greetings and sign-offs, since "Dear" and "Best" are ordinary words elsewhere in a text.
-  const alternatives = [...new Set(phrases)].map(escapeRegExp).join("|");
+  const alternatives = [...new Set(bannedPhrases)].map(escapeRegExp).join("|");
   if (habit.kind === "greeting") return { not_regex: String.raw`(?i)^\s*(?:${alternatives})(?:\PL|$)` };
   if (habit.kind === "sign_off") return { not_regex: String.raw`(?im)^(?:${alternatives})[,.!]?\s*$` };
-  const hasWordBoundaries = phrases.every((phrase) => /^[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}]/u.test(phrase));
-  return { lacks: [...new Set(phrases)], whole_words: hasWordBoundaries };
+  const hasWordBoundaries = bannedPhrases.every((phrase) => /^[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}]/u.test(phrase));
+  return { lacks: [...new Set(bannedPhrases)], whole_words: hasWordBoundaries };
 }

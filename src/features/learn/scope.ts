@@ -7,7 +7,10 @@ import type { Condition } from "../../skills/learned-rules.ts";
 import { conditionSchema } from "../../skills/learned-rules.ts";
 import type { DraftPair } from "./finding.ts";
 
-/** Where a rule applies. If both fields are null, it applies to every draft. */
+/**
+ * Where a rule applies: `layer` limits it to one author, and `condition` to one value of a context tag. If both are
+ * null, the rule applies to every draft.
+ */
 export const scopeSchema = z.object({
   layer: z.string().nullable().describe("The author whose layer the rule belongs in."),
   condition: conditionSchema.nullable(),
@@ -23,15 +26,15 @@ export interface Observation extends Pick<DraftPair, "author" | "context"> {
 }
 
 /**
- * A group of drafts has a habit if its frequency there is at least `PRESENT_FREQUENCY`, and lacks the habit if the
- * frequency is below `ABSENT_FREQUENCY`.
+ * A habit's frequency is the share of the drafts it applies to in which people made its edit. A group of drafts has the
+ * habit if the frequency is at least `PRESENT_FREQUENCY`, and lacks the habit if it is below `ABSENT_FREQUENCY`.
  */
 const PRESENT_FREQUENCY = 0.5;
 const ABSENT_FREQUENCY = 1 / 3;
 const SIGNIFICANCE_LEVEL = 0.01;
 /** An author counts as lacking a habit only if it applied to at least this many of their drafts. */
 const MIN_DRAFTS_TO_LACK_HABIT = 2;
-/** How often the other authors must make an edit, in total, to share the habit of the author who makes it most. */
+/** For a team habit, authors other than the one who makes the edit most must make it this many times in total. */
 const MIN_EDITS_BY_OTHER_AUTHORS = 2;
 
 export function isInScope(
@@ -61,7 +64,8 @@ function frequencyOf(applicable: Observation[]): number {
   return proportionFollowed(applicable).successes / Math.max(1, applicable.length);
 }
 
-export interface ScopeContext {
+/** What `scopesOf` needs to know about the skill. */
+export interface SkillFacts {
   /** With only one author, a personal habit cannot be distinguished from a team habit. */
   hasSeveralAuthors: boolean;
   /**
@@ -75,24 +79,24 @@ export interface ScopeContext {
  * The scopes in which a habit holds. Empty if the habit seems to depend on a tag but there are too few drafts to be
  * sure.
  */
-export function scopesOf(observations: Observation[], scopeContext: ScopeContext): Scope[] {
+export function scopesOf(observations: Observation[], skillFacts: SkillFacts): Scope[] {
   const applicableIn = (scope: Scope): Observation[] =>
     observations.filter((observation) => observation.followed !== null && isInScope(observation, scope));
 
-  const teamConditions = conditionsOf(applicableIn(GLOBAL_SCOPE)).filter((condition) => condition !== null);
+  const teamConditions = conditionsWithHabit(applicableIn(GLOBAL_SCOPE)).filter((condition) => condition !== null);
   if (teamConditions.length > 0) {
     return teamConditions.flatMap((condition) =>
-      layersOf(applicableIn({ layer: null, condition }), condition, scopeContext).map((layer) => ({
+      layersWithHabit(applicableIn({ layer: null, condition }), condition, skillFacts).map((layer) => ({
         layer,
         condition,
       })),
     );
   }
   // A tag that makes no difference for the team as a whole may still matter within one author's drafts.
-  return layersOf(applicableIn(GLOBAL_SCOPE), null, scopeContext).flatMap((layer) =>
-    conditionsOf(applicableIn({ layer, condition: null })).map((condition) => ({
+  return layersWithHabit(applicableIn(GLOBAL_SCOPE), null, skillFacts).flatMap((layer) =>
+    conditionsWithHabit(applicableIn({ layer, condition: null })).map((condition) => ({
       layer,
-      condition: condition ?? (layer ? null : onlyObservedCondition(observations, scopeContext)),
+      condition: condition ?? (layer ? null : soleObservedCondition(observations, skillFacts)),
     })),
   );
 }
@@ -102,7 +106,7 @@ export function scopesOf(observations: Observation[], scopeContext: ScopeContext
  * habit seen only with `audience: external` is untested on internal mail, where its rule could do harm. The rule is
  * limited to that value until the other drafts show the habit too.
  */
-function onlyObservedCondition(observations: Observation[], { activeScopes }: ScopeContext): Condition | null {
+function soleObservedCondition(observations: Observation[], { activeScopes }: SkillFacts): Condition | null {
   const applicable = observations.filter(({ followed }) => followed !== null);
   if (proportionFollowed(applicable).successes < MIN_OCCURRENCES) return null;
   const [narrowest] = Object.entries(applicable[0]?.context ?? {})
@@ -120,30 +124,33 @@ function onlyObservedCondition(observations: Observation[], { activeScopes }: Sc
 
 /**
  * Finds the tag that best separates the drafts that follow the habit from those that do not (Fisher's exact test).
- * Returns the tag's values that have the habit if the split is significant, `[null]` if no tag splits the drafts, and
- * `[]` if the split is inconclusive.
+ * If the split is significant, returns the tag's values whose drafts show the habit. Returns `[null]` (no condition) if
+ * no tag splits the drafts, and `[]` if the split is inconclusive.
  */
-function conditionsOf(applicable: Observation[]): (Condition | null)[] {
+function conditionsWithHabit(applicable: Observation[]): (Condition | null)[] {
   const keys = [...new Set(applicable.flatMap(({ context }) => Object.keys(context ?? {})))];
   const splits = keys.flatMap((key) => {
     const groups = [...Map.groupBy(applicable, ({ context }) => context?.[key])];
     const groupsWithHabit = groups.filter(
       ([value, group]) => value !== undefined && frequencyOf(group) >= PRESENT_FREQUENCY,
     );
-    const observationsInside = groupsWithHabit.flatMap(([, group]) => group);
-    const observationsOutside = applicable.filter((observation) => !observationsInside.includes(observation));
-    const supportedGroups = groupsWithHabit.filter(
+    const observationsWithHabit = groupsWithHabit.flatMap(([, group]) => group);
+    const otherObservations = applicable.filter((observation) => !observationsWithHabit.includes(observation));
+    const groupsWithEnoughEdits = groupsWithHabit.filter(
       ([, group]) => proportionFollowed(group).successes >= MIN_OCCURRENCES,
     );
     // A tag that is unique to almost every draft, such as a ticket number, would appear to explain any habit.
-    const isCategorical = supportedGroups.flatMap(([, group]) => group).length * 2 > observationsInside.length;
-    const isSplit =
-      isCategorical && observationsOutside.length > 0 && frequencyOf(observationsOutside) < ABSENT_FREQUENCY;
+    const hasLowCardinality =
+      groupsWithEnoughEdits.flatMap(([, group]) => group).length * 2 > observationsWithHabit.length;
+    const separatesDrafts =
+      hasLowCardinality && otherObservations.length > 0 && frequencyOf(otherObservations) < ABSENT_FREQUENCY;
     // Bonferroni correction: the split was chosen from the same data, out of all the ways to divide the tag's values.
     const pValue =
-      fisherExactPValue(proportionFollowed(observationsInside), proportionFollowed(observationsOutside)) *
+      fisherExactPValue(proportionFollowed(observationsWithHabit), proportionFollowed(otherObservations)) *
       2 ** (groups.length - 2);
-    return isSplit ? [{ pValue, conditions: supportedGroups.map(([value]) => ({ key, value: value as string })) }] : [];
+    return separatesDrafts
+      ? [{ pValue, conditions: groupsWithEnoughEdits.map(([value]) => ({ key, value: value as string })) }]
+      : [];
   });
   const [best] = splits.sort((a, b) => a.pValue - b.pValue);
   if (!best || best.pValue >= 1) return [null];
@@ -154,10 +161,10 @@ function conditionsOf(applicable: Observation[]): (Condition | null)[] {
  * Returns `[null]` for a team habit, or else the authors who have the habit. It counts authors instead of drafts, so
  * that one prolific author cannot create a rule for everyone.
  */
-function layersOf(
+function layersWithHabit(
   applicable: Observation[],
   condition: Condition | null,
-  { hasSeveralAuthors, activeScopes }: ScopeContext,
+  { hasSeveralAuthors, activeScopes }: SkillFacts,
 ): (string | null)[] {
   const authors = [...Map.groupBy(applicable, ({ author }) => author)]
     .map(([name, observations]) => ({ name, observations, ...proportionFollowed(observations) }))

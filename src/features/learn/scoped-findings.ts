@@ -1,4 +1,6 @@
-// Runs the miner on each group of drafts, and assigns each finding to the scopes where it holds.
+// Runs the miner on all drafts and on those of each author and context tag, and assigns each finding to the scopes
+// where it holds. A finding's `applies` counts the drafts that its habit applies to, and `followed` counts those in
+// which people made the edit.
 
 import { poissonBinomialTail } from "../../lib/stats/hypothesis-tests.ts";
 import { MIN_OCCURRENCES, SAFE_PERCENT } from "../../skills/gate.ts";
@@ -11,13 +13,14 @@ import { coversScope, GLOBAL_SCOPE, isInScope, isSameScope, type Observation, ty
 
 /** At most this many context tags are mined separately, since each costs one more pass over the drafts. */
 const MAX_TAGS_MINED = 4;
-/** How often people are assumed to skip an edit that they nearly always make. */
+/** The null hypothesis in `mayReachSafeFrequency`: people skip a habit's edit in only this share of drafts. */
 const EXPECTED_SKIP_RATE = 0.1;
 const SIGNIFICANCE_LEVEL = 0.001;
 
 /** A finding, counted over the drafts of the scope where it holds. */
 export type ScopedFinding = Finding & Scope;
 
+/** The drafts that an analysis learns from, with what it needs to know about their skill. */
 export interface LearningSet {
   draftPairs: DraftPair[];
   language: string;
@@ -37,7 +40,7 @@ export function mineEveryScope(learningSet: LearningSet): ScopedFinding[] {
       learningSet.language,
     )
       .flatMap((finding) => assignScopes(finding, learningSet))
-      // If a scope has its own mining pass, keep only that pass's findings for it, so no habit is described twice.
+      // A scope that is mined separately takes its findings only from that pass, so no habit is reported twice.
       .filter(
         (finding) =>
           coversScope(minedScope, finding) &&
@@ -54,7 +57,7 @@ export function mineEveryScope(learningSet: LearningSet): ScopedFinding[] {
 }
 
 /**
- * Whether most of another finding's edits are contained in the edits of `wider`. For example, the team's "Do not
+ * Whether most of the second finding's edits are contained in the edits of `wider`. For example, the team's "Do not
  * apologise" explains one author's deletion of "Sorry for the delay".
  */
 export function explains(wider: Finding, { key, edits }: Finding): boolean {
@@ -72,9 +75,9 @@ export function assignScopes(
   { draftPairs, language, rules, hasSeveralAuthors }: LearningSet,
   minDrafts = MIN_OCCURRENCES,
 ): ScopedFinding[] {
-  // A "standing" rule is one that is in the skill.
+  // The status "standing" means that the rule is active.
   const activeScopes = rules.filter(({ key, status }) => key === finding.key && status === "standing");
-  const observations = draftPairs.map((draftPair) => ({ ...draftPair, followed: outcomeIn(draftPair, finding) }));
+  const observations = draftPairs.map((draftPair) => ({ ...draftPair, followed: showsEdit(draftPair, finding) }));
   return scopesOf(observations, { hasSeveralAuthors, activeScopes }).flatMap((scope) => {
     const recounted = recount(
       finding,
@@ -88,8 +91,8 @@ export function assignScopes(
 
 /**
  * Whether a habit falls short of the frequency needed for automatic approval by so little that the gap could be
- * sampling noise (a binomial test). This is common in the few drafts of one author or tag. A proposal made now would
- * stay pending until a person decides, whereas after another week of drafts the rule may be applied automatically.
+ * sampling noise (a binomial test). This is common in the few drafts of one author or tag. Such a habit is not proposed
+ * yet: the proposal would wait for a person, whereas after another week of drafts it may be applied automatically.
  */
 function mayReachSafeFrequency({ applies, followed }: Finding): boolean {
   const pValue = poissonBinomialTail(applies - followed, Array(applies).fill(EXPECTED_SKIP_RATE));
@@ -100,7 +103,7 @@ function mayReachSafeFrequency({ applies, followed }: Finding): boolean {
  * Whether a draft shows the finding's edit, or null if the finding does not apply to it. The opposite edit counts
  * against a habit, even in a draft that the habit itself does not apply to.
  */
-function outcomeIn(draftPair: DraftPair, { habit, applicable_ids, draft_ids }: Finding): Observation["followed"] {
+function showsEdit(draftPair: DraftPair, { habit, applicable_ids, draft_ids }: Finding): Observation["followed"] {
   if (!habit) return applicable_ids.includes(draftPair.id) ? draft_ids.includes(draftPair.id) : null;
   const outcome = observe(habit, draftPair);
   if (outcome !== "not_applicable") return outcome === "followed";

@@ -12,24 +12,25 @@ import { assignScopes, type LearningSet, type ScopedFinding } from "./scoped-fin
 const MIN_SKILLS_WITH_HABIT = 2;
 const MAX_HABITS = 100;
 /**
- * How many of this skill's drafts must show a shared habit before it is suggested. A habit that other skills have not
- * learned needs more drafts.
+ * How many of this skill's drafts must show a shared habit before it is suggested. This is below the usual minimum,
+ * because the other skills are evidence too.
  */
 const MIN_DRAFTS = 2;
+/** The minimum share of the drafts that a habit applies to (`applies`) in which people made its edit (`followed`). */
 const MIN_FREQUENCY = 1 / 3;
 
-/** Records which of these habits have now been proposed in more than one skill. */
-export async function recordSharedHabits({ db }: Services, keys: string[]): Promise<void> {
+/** Adds to `sharedHabits` those of the given habits that have now been proposed in more than one skill. */
+export async function recordSharedHabits({ db }: Services, ruleKeys: string[]): Promise<void> {
   const habit = sql`${proposals.evidence} -> 'habit'`;
   const sharedHabitsQuery = sql`select rule_key, ${habit} from ${proposals}
-    where ${isAmong(proposals.rule_key, keys)} and ${habit} is not null
+    where ${isAmong(proposals.rule_key, ruleKeys)} and ${habit} is not null
     group by rule_key having count(*) >= ${MIN_SKILLS_WITH_HABIT}`;
   await db.insert(sharedHabits).select(sharedHabitsQuery).onConflictDoNothing();
 }
 
 /** The habits whose rule is active in at least two other skills. */
 export async function findSharedHabits({ db }: Services, skill: string): Promise<Habit[]> {
-  const removal = db
+  const removalOfRule = db
     .select()
     .from(removedRules)
     .where(
@@ -38,7 +39,7 @@ export async function findSharedHabits({ db }: Services, skill: string): Promise
         eq(removedRules.rule, sql`${proposals.changes} ->> '$[0].new_text'`),
       ),
     );
-  // Because of the offset, this subquery returns a row only if enough other skills have the rule.
+  // With the OFFSET, this subquery returns a row only if at least `MIN_SKILLS_WITH_HABIT` other skills have the rule.
   const activeInOtherSkills = db
     .select({ one: sql`1` })
     .from(proposals)
@@ -47,7 +48,7 @@ export async function findSharedHabits({ db }: Services, skill: string): Promise
         eq(proposals.rule_key, sharedHabits.key),
         inArray(proposals.status, ["applied", "approved"]),
         ne(proposals.skill, skill),
-        notExists(removal),
+        notExists(removalOfRule),
       ),
     )
     .limit(1)

@@ -1,3 +1,6 @@
+// Reads what an analysis needs to know about a skill: its text, layers, settings, rules and pending proposals.
+// Wherever a function takes a `layer`, that is an author's name, or null for the team's skill.
+
 import { and, eq, inArray } from "drizzle-orm";
 import { splitLines } from "../../lib/text/strings.ts";
 import type { Services } from "../../platform/config/env.ts";
@@ -12,6 +15,7 @@ import { readSettings, type SkillSettings } from "../../skills/settings.ts";
 /** A snapshot of a skill for an analysis. The job's journal stores it, so its property names must not change. */
 export interface SkillState {
   name: string;
+  /** The live version of the team's skill and of each author's layer. */
   layers: LiveLayer[];
   settings: SkillSettings;
   rules: Rule[];
@@ -19,7 +23,7 @@ export interface SkillState {
   lowFrequencyIds: string[];
   /** The proposals that are pending because only other skills have learned their rule. */
   suggestedIds: string[];
-  /** The context tags for which a person has approved a rule, or has written a conditional line in the skill. */
+  /** The context tags for which a person has approved a rule, or has written a line that is limited to the tag. */
   approvedTags: Condition[];
 }
 
@@ -37,6 +41,7 @@ export async function readSkill(services: Services, name: string): Promise<Skill
     typeof rows,
     typeof rows,
   ];
+  // A rule's `origin` is the proposal that added it, so any other line of the skill was written by a person.
   const proposedLines = new Set(rules.flatMap(({ origin, text }) => (origin ? text : [])));
   const approvedLines = [
     ...rules.flatMap(({ origin, text }) => (approved.some(({ id }) => id === origin?.proposal_id) ? text : [])),
@@ -44,15 +49,15 @@ export async function readSkill(services: Services, name: string): Promise<Skill
       splitLines(content).filter((line) => splitCondition(line).condition && !proposedLines.has(stripRuleMarkup(line))),
     ),
   ];
-  const pendingWithReason = (reason: string): string[] =>
-    pending.filter(({ reasons }) => (reasons as Risk[]).some(({ code }) => code === reason)).map(({ id }) => id);
+  const pendingIdsWithRisk = (riskCode: string): string[] =>
+    pending.filter(({ reasons }) => (reasons as Risk[]).some(({ code }) => code === riskCode)).map(({ id }) => id);
   return {
     name,
     layers,
     settings,
     rules,
-    lowFrequencyIds: pendingWithReason("low_frequency"),
-    suggestedIds: pendingWithReason("other_skills"),
+    lowFrequencyIds: pendingIdsWithRisk("low_frequency"),
+    suggestedIds: pendingIdsWithRisk("other_skills"),
     approvedTags: approvedLines.flatMap((line) => splitCondition(line).condition ?? []),
   };
 }

@@ -1,3 +1,5 @@
+// Defines the `learn` job, which runs one analysis of a skill, and starts it. learn.ts has the job's steps.
+
 import { z } from "zod";
 import type { Services } from "../../platform/config/env.ts";
 import { defineJob } from "../../platform/jobs/job.ts";
@@ -19,7 +21,8 @@ export const learnOptions = z.strictObject({
 });
 export type LearnOptions = z.infer<typeof learnOptions>;
 
-const CODES_BY_MODEL_STATUS: Record<string, string | undefined> = {
+/** The job's outcome code if the model analysis failed or covered only some drafts. */
+const OUTCOME_CODE_BY_MODEL_STATUS: Record<string, string | undefined> = {
   failed: "model_failed",
   partial: "partly_analysed",
 };
@@ -35,7 +38,11 @@ export const learnJob = defineJob({
     fields: ["status", "dry_run", "summary", "model"],
     describe: ({ status, dry_run, summary, model }) => ({
       code:
-        status === "skipped" ? status : dry_run ? "dry_run" : (CODES_BY_MODEL_STATUS[model?.status ?? "off"] ?? "done"),
+        status === "skipped"
+          ? status
+          : dry_run
+            ? "dry_run"
+            : (OUTCOME_CODE_BY_MODEL_STATUS[model?.status ?? "off"] ?? "done"),
       text: summary,
     }),
   },

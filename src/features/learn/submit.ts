@@ -25,13 +25,13 @@ const RULE_COUNT_TO_START_MERGING = MAX_LEARNED_RULES - 2;
  * the rest.
  */
 const RULE_WITH_QUOTES = /^([^"]*)(".*")([^"]*)$/;
-/** Splits a rule such as "Do not use emoji." in the same way, with the banned thing as the middle part. */
+/** Splits a rule such as "Do not use emoji." into three parts too: "Do not use ", "emoji" and the full stop. */
 const DO_NOT_USE_RULE = /^(Do not use )([^.,:"]+)(\.)$/;
 const MERGE_RISK = { code: "changes_line", detail: "It rewrites several rules as one, which only a person may do." };
 
 /**
- * Submits the patterns. Authors' layers go first, because a new skill version may start a trial, which would delay the
- * changes to the layers.
+ * Submits each new pattern as a proposal. Those for authors' layers go first, because a new version of the team's skill
+ * may start a trial, which would delay the changes to the layers.
  */
 export async function submitPatterns(
   job: Job,
@@ -60,13 +60,14 @@ export async function submitPatterns(
   await job.step("submit:done", async () => {
     await recordSharedHabits(job, newPatterns.map(ruleKeyOf));
     // A layer is served together with its skill, so a skill that has no version yet needs one now.
-    const next = {
+    const firstVersion = {
       content: layerText(skill, null),
       source: "auto_evolve",
       author: SYSTEM_AUTHOR,
       job_id: job.id,
     } as const;
-    if (newPatterns.some(({ layer }) => layer)) await publish(job, skill.name, (live) => (live ? {} : { next }));
+    if (newPatterns.some(({ layer }) => layer))
+      await publish(job, skill.name, (live) => (live ? {} : { next: firstVersion }));
   });
   return submittedProposals;
 }
@@ -104,19 +105,19 @@ export async function submitMerges(job: Job, skill: SkillState): Promise<string[
     .from(proposals)
     .where(and(eq(proposals.skill, skill.name), eq(proposals.status, "pending")));
   // Do not merge a rule that a pending proposal would change or remove.
-  const pendingRules = pendingProposals.flatMap(({ changes }) =>
+  const rulesWithPendingChanges = pendingProposals.flatMap(({ changes }) =>
     (changes as Proposal["changes"]).map(({ old_text }) => stripRuleMarkup(old_text)),
   );
   const createdIds: string[] = [];
   for (const { layer, content } of skill.layers) {
     const servedContent = layer ? `${layerText(skill, null)}\n${content}` : content;
     const origin = { skill: skill.name, layer, source: "merge", job_id: job.id, base_version: versionOf(skill, layer) };
-    for (const proposal of await proposeMerges(
+    for (const proposal of await buildMergeProposals(
       job,
       layerName(skill.name, layer),
       content,
       servedContent,
-      pendingRules,
+      rulesWithPendingChanges,
     )) {
       if (!tryApplyChanges(content, proposal.changes, skill.settings).ok) continue;
       const [storedProposal] = await submitProposals(job, origin, [proposal]);
@@ -127,22 +128,22 @@ export async function submitMerges(job: Job, skill: SkillState): Promise<string[
 }
 
 /**
- * Proposals that merge a layer's rules that differ only in their quoted phrases: `Avoid "a".` and `Avoid "b".` become
- * `Avoid "a", "b".` Returns none unless `servedContent`, the layer together with its skill, is near the rule limit.
+ * Builds proposals to merge rules that differ only in their quoted phrases: `Avoid "a".` and `Avoid "b".` become
+ * `Avoid "a", "b".` Returns none unless `servedContent` (the skill's text plus the layer's) is near the rule limit.
  */
-async function proposeMerges(
+async function buildMergeProposals(
   job: Job,
-  name: string,
+  skillOrLayerName: string,
   layerContent: string,
   servedContent: string,
-  pendingRules: string[],
+  rulesWithPendingChanges: string[],
 ): Promise<NewProposal[]> {
   const ruleCount = learnedRules(servedContent).length;
   if (ruleCount < RULE_COUNT_TO_START_MERGING) return [];
   const mergeableRules = learnedRules(layerContent).flatMap((rule) => {
     const [, prefix = "", middle, suffix = ""] =
       RULE_WITH_QUOTES.exec(rule.text) ?? DO_NOT_USE_RULE.exec(rule.text) ?? [];
-    const isMergeable = !splitCondition(rule.text).condition && !pendingRules.includes(rule.text);
+    const isMergeable = !splitCondition(rule.text).condition && !rulesWithPendingChanges.includes(rule.text);
     return middle && isMergeable ? [{ ...rule, prefix, middle, suffix }] : [];
   });
   // Rules can be merged if they have the same prefix, the same suffix and the same words between their quoted phrases.
@@ -158,7 +159,7 @@ async function proposeMerges(
     if (rules.length < 2) continue;
     const mergedRule = mergedText(rules);
     const description = `Merge ${rules.length} rules into one: ${mergedRule}`;
-    const id = await stableIdInSkill(job, "prop", name, mergedRule);
+    const id = await stableIdInSkill(job, "prop", skillOrLayerName, mergedRule);
     merges.push({
       id,
       rule_key: `merge:${id}`,

@@ -10,8 +10,9 @@ export interface Salutation {
   phrase: string;
   /** The phrase as written. */
   wording: string;
-  /** The recipient's name, or the signature. */
+  /** The recipient's name in a greeting, or the signature in a sign-off. */
   name: string;
+  /** The whole greeting or sign-off block. */
   text: string;
   span: Span;
 }
@@ -31,7 +32,8 @@ const GREETING = new RegExp(
 );
 /** A known sign-off phrase, optionally followed by a name. */
 const SIGN_OFF = new RegExp(`^(${SIGN_OFFS})(?:[,.!，。！]|$| )(.{0,23})$`, "iu");
-const ONLY_NAME = /^[^\p{L}]*(?:\p{Lu}\p{L}*(?:[^\p{L}]+|$)){0,3}$/u;
+/** Up to three capitalised words, or no words at all. */
+const NAME_OR_NOTHING = /^[^\p{L}]*(?:\p{Lu}\p{L}*(?:[^\p{L}]+|$)){0,3}$/u;
 /** A short line that ends in a comma also counts as a sign-off if the sender's name is below it. */
 const CUSTOM_SIGN_OFF = /^(\p{L}+(?: \p{Ll}+){0,3}),$/u;
 const CUSTOM_GREETING = /^\p{L}[^\n,.!?:]{0,40}[,!](?=\n)/u;
@@ -45,7 +47,7 @@ const SIGN_OFF_SEARCH_LENGTH = 800;
 
 /**
  * The parts of a draft and of its final. If only one text has a known greeting or sign-off, the other text is searched
- * more leniently, for a greeting that is not in the known list or for a name without a sign-off phrase.
+ * more leniently: for a greeting that is not in `GREETINGS`, or for a name without a sign-off phrase.
  */
 export function findMessageParts(draft: string, final: string): [draft: MessageParts, final: MessageParts] {
   const [draftParts, finalParts] = [partsOf(draft), partsOf(final)];
@@ -53,7 +55,7 @@ export function findMessageParts(draft: string, final: string): [draft: MessageP
     headers: parts.headers,
     greeting:
       parts.greeting ?? (other.greeting && customGreetingOf(text, parts.headers.at(-1)?.[1] ?? 0, other.greeting)),
-    sign_off: parts.sign_off ?? (other.sign_off && signatureOf(text)),
+    sign_off: parts.sign_off ?? (other.sign_off && nameOnlySignOffOf(text)),
   });
   return [withLenientMatches(draft, draftParts, finalParts), withLenientMatches(final, finalParts, draftParts)];
 }
@@ -87,7 +89,7 @@ function greetingOf(text: string, start: number): Salutation | undefined {
   return match && wording ? toSalutation(text, [start, start + match[0].length], wording) : undefined;
 }
 
-/** A greeting that is not in the known list, recognised by the recipient's name from the other text's greeting. */
+/** A greeting that is not in `GREETINGS`, recognised by the recipient's name from the other text's greeting. */
 function customGreetingOf(text: string, start: number, { name }: Salutation): Salutation | undefined {
   const [line = ""] = CUSTOM_GREETING.exec(text.slice(start, start + CUSTOM_GREETING_SEARCH_LENGTH)) ?? [];
   const nameOffsets = (name.match(/\p{L}{2,}/gu) ?? [])
@@ -97,8 +99,8 @@ function customGreetingOf(text: string, start: number, { name }: Salutation): Sa
   return toSalutation(text, [start, start + line.length], line.slice(0, Math.min(...nameOffsets)).trim());
 }
 
-/** The last lines of a text that are not blank, each with its start offset. */
-function lastLines(text: string, from: number): { line: string; start: number }[] {
+/** The non-blank lines near the end of a text, each with its start offset. */
+function lastNonBlankLines(text: string, from: number): { line: string; start: number }[] {
   const offset = Math.max(from, text.length - SIGN_OFF_SEARCH_LENGTH);
   return Array.from(text.slice(offset).matchAll(/(?<=\n[ \t]*)\S.*/g), ({ 0: line, index: position }) => ({
     line: line.trimEnd(),
@@ -115,7 +117,7 @@ function isSignatureLine(line: string): boolean {
 
 /** The last sign-off phrase that is on its own line, with the signature below it. A postscript may follow. */
 function signOffOf(text: string, from: number): Salutation | undefined {
-  const lines = lastLines(text, Math.max(0, from - 2));
+  const lines = lastNonBlankLines(text, Math.max(0, from - 2));
   for (const [index, { line, start }] of [...lines.entries()].reverse()) {
     if (start < from) break;
     const linesBelow = lines.slice(index + 1);
@@ -123,11 +125,11 @@ function signOffOf(text: string, from: number): Salutation | undefined {
       (next, position) => !isSignatureLine(next.line) || (position > 0 && text[next.start - 2] === "\n"),
     );
     const signature = signatureEnd < 0 ? linesBelow : linesBelow.slice(0, signatureEnd);
-    const [, knownPhrase, rest = ""] = SIGN_OFF.exec(line) ?? [];
+    const [, knownPhrase, afterPhrase = ""] = SIGN_OFF.exec(line) ?? [];
     const hasSignature = signature.length > 0 && signature.length <= MAX_SIGNATURE_LINES;
     const wording =
-      knownPhrase && ONLY_NAME.test(rest)
-        ? (hasSignature || linesBelow.length === 0 || rest !== "") && knownPhrase
+      knownPhrase && NAME_OR_NOTHING.test(afterPhrase)
+        ? (hasSignature || linesBelow.length === 0 || afterPhrase !== "") && knownPhrase
         : hasSignature && CUSTOM_SIGN_OFF.exec(line)?.[1];
     const last = signature.at(-1) ?? { line, start };
     if (wording) return toSalutation(text, [start, last.start + last.line.length], wording);
@@ -135,8 +137,8 @@ function signOffOf(text: string, from: number): Salutation | undefined {
   return undefined;
 }
 
-function signatureOf(text: string): Salutation | undefined {
-  const last = lastLines(text, 0).at(-1);
+function nameOnlySignOffOf(text: string): Salutation | undefined {
+  const last = lastNonBlankLines(text, 0).at(-1);
   const isName = last && /^[-–—~ ]*\p{Lu}\p{L}*(?: [\p{L}-]+){0,4}$/u.test(last.line) && text[last.start - 2] === "\n";
   return isName ? toSalutation(text, [last.start, text.length], "") : undefined;
 }

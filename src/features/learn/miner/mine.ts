@@ -1,6 +1,6 @@
 // The miner finds recurring edits without a model. It generates candidate habits, counts each over all drafts, keeps
 // those that are frequent and statistically significant, and removes duplicates.
-// A `cut` habit deletes whole sentences, and a `drop` habit deletes a phrase.
+// habit-schema.ts lists the kinds of habit. A `cut` habit deletes whole sentences, and a `drop` habit deletes a phrase.
 
 import { detectLanguage } from "../../../lib/text/language.ts";
 import { MIN_OCCURRENCES } from "../../../skills/gate.ts";
@@ -20,22 +20,23 @@ import { estimateBackground, isSignificant } from "./significance.ts";
 import { isPunctuation, isStopWord, splitPhrase } from "./tokens.ts";
 import { describeHabit } from "./wording/describe.ts";
 
-/** Below this frequency, people usually do not make the edit, so a rule that requires it would be wrong. */
+/**
+ * A habit's frequency is the share of the drafts it applies to in which people made its edit. Below this minimum,
+ * people usually do not make the edit, so a rule that requires it would be wrong.
+ */
 const MIN_FREQUENCY = 1 / 3;
 /**
- * The higher minimum for a `cut` habit, and for a habit that is seen mostly within larger rewrites (such as shortening)
- * and does not replace words.
+ * The minimum for habits whose edits often happen by accident: `cut` habits, and habits whose edits are mostly part of
+ * larger rewrites. `replace` habits are exempt.
  */
-const MIN_FREQUENCY_IN_REWRITES = 0.6;
-/**
- * To limit how much people must review, only the best few are kept of two kinds: habits below this frequency,
- * and habits that cut sentences by their wording or position instead of their type.
- */
+const STRICT_MIN_FREQUENCY = 0.6;
 const HIGH_FREQUENCY = 0.7;
+/** Habits below `HIGH_FREQUENCY` need a person's review, so only the best few are reported. */
 const MAX_LOW_FREQUENCY_FINDINGS = 5;
-const MAX_CUTS_BY_WORDING = 4;
+/** The same kind of limit, for habits that delete sentences by wording or position, not by type (such as apologies). */
+const MAX_DELETIONS_BY_WORDING = 4;
 const MAX_FINDINGS = 20;
-/** "Cut sentences that mention X" is only a guess at what people dislike, so it needs a high frequency. */
+/** "Delete sentences that mention X" is only a guess at what people dislike, so it needs a high frequency. */
 const MIN_FREQUENCY_OF_MENTIONS = 0.8;
 /** The language is detected from this many characters of each final. */
 const LANGUAGE_SAMPLE_LENGTH = 300;
@@ -47,13 +48,13 @@ const ENGLISH_HABITS: Habit[] = [
 ];
 
 export interface MinedFinding extends Finding {
-  /** `observe` can test this habit on any draft. */
+  /** Unlike a model's finding, a mined finding always has a habit that code can test on any draft. */
   habit: Habit;
 }
 
 /**
- * Finds the habits in a set of edits, starting with those that affect the largest unit of text. Their rules are worded
- * in Korean if `language` is "ko", and otherwise in English.
+ * Finds the habits in a set of edits. Habits that affect larger units of text, such as whole sentences, come first.
+ * Their rules are worded in Korean if `language` is "ko", and otherwise in English.
  */
 export function mine(draftPairs: DraftPair[], language: string): MinedFinding[] {
   const pairs = draftPairs.map(alignPair);
@@ -65,12 +66,12 @@ export function mine(draftPairs: DraftPair[], language: string): MinedFinding[] 
     .filter((tally) => isFrequent(tally) && !isSideEffect(tally) && isSignificant(tally, pairs, background));
   const distinct = deduplicate(significant, pairs, isEnglish);
   const lowFrequency = distinct.filter((tally) => frequencyOf(tally) < HIGH_FREQUENCY);
-  const cutsByWording = distinct.filter(
+  const deletionsByWording = distinct.filter(
     (tally) => cutsSentences(tally) && !habitKey(tally.habit).startsWith("cut:type"),
   );
   const overLimit = new Set([
     ...lowFrequency.slice(MAX_LOW_FREQUENCY_FINDINGS),
-    ...cutsByWording.slice(MAX_CUTS_BY_WORDING),
+    ...deletionsByWording.slice(MAX_DELETIONS_BY_WORDING),
   ]);
   return distinct
     .filter((tally) => !overLimit.has(tally))
@@ -83,7 +84,7 @@ function isFrequent(tally: Tally): boolean {
   const isMostlyInRewrites =
     habit.kind !== "replace" &&
     supporting.filter(({ isStandaloneEdit }) => isStandaloneEdit).length * 2 < supporting.length;
-  const minFrequency = isMostlyInRewrites || habit.kind === "cut" ? MIN_FREQUENCY_IN_REWRITES : MIN_FREQUENCY;
+  const minFrequency = isMostlyInRewrites || habit.kind === "cut" ? STRICT_MIN_FREQUENCY : MIN_FREQUENCY;
   const isMention = habit.kind === "cut" && habit.by === "mention";
   return (
     supporting.length >= MIN_OCCURRENCES && frequencyOf(tally) >= (isMention ? MIN_FREQUENCY_OF_MENTIONS : minFrequency)
@@ -91,8 +92,8 @@ function isFrequent(tally: Tally): boolean {
 }
 
 /**
- * Whether a habit is just a by-product of other edits. Exclamation marks have a habit of their own, and a stop
- * word such as "the" disappears only because the words around it were removed.
+ * Whether a habit is just a by-product of other edits. Removing "!" is already covered by the `exclamation` feature
+ * habit, and a stop word such as "the" disappears only because the words around it were removed.
  */
 function isSideEffect(tally: Tally): boolean {
   const { habit } = tally;
@@ -129,7 +130,7 @@ function toFinding(tally: Tally, language: string): MinedFinding {
   return {
     key: habitKey(habit),
     found_by: "miner",
-    // The basis `quoted` means that the edit may change the meaning, so the rule needs review.
+    // `basis` is what is known about the rule's effect on meaning. `quoted` means that it may change the meaning.
     basis: holdsForMostEdits(tally, (match) => dependsOnContext(habit, match)) ? "quoted" : basisOf(habit, edits),
     ...describeHabit(tally, language),
     applies: applicable.length,

@@ -1,4 +1,5 @@
-// Tests a habit on one draft, and tallies it over many.
+// Tests whether a draft pair shows a habit's edit, and tallies the results over many pairs. habit-schema.ts describes
+// each kind of habit.
 
 import type { DraftPair } from "../finding.ts";
 import type { Habit, HabitMatch } from "./habit.ts";
@@ -24,6 +25,7 @@ export function observe(habit: Habit, draftPair: DraftPair): HabitOutcome {
 
 /** Whether a text violates a habit's rule. Undefined if the text alone cannot show that, as with length. */
 export function violates(habit: Habit, text: string): boolean | undefined {
+  // A `feature` habit without `from` adds something, such as emoji, so it applies to any draft.
   const needsFinal = habit.kind === "length" || (habit.kind === "feature" && !habit.from);
   // A text violates the rule if the habit applies to it, since the person would then have to edit it.
   return needsFinal ? undefined : observe(habit, { id: "", draft: text, final: text }) !== "not_applicable";
@@ -62,6 +64,7 @@ function matchHabit(habit: Habit, pair: AlignedPair): HabitMatch | undefined {
   }
 }
 
+/** The result of testing a habit on a pair that it applies to, together with that pair. */
 export interface PairMatch extends HabitMatch {
   pair: AlignedPair;
 }
@@ -94,7 +97,10 @@ export function holdsForMostEdits(
   return supporting.filter(predicate).length * 2 > supporting.length;
 }
 
-/** A `drop` habit deletes a phrase, so it counts only if that phrase is usually a whole sentence. */
+/**
+ * Whether a habit deletes whole sentences. `cut` and `first_line` habits do by definition. A `drop` habit deletes a
+ * phrase, so it counts only if that phrase is usually a whole sentence.
+ */
 export function cutsSentences(tally: Tally): boolean {
   const { kind } = tally.habit;
   return (

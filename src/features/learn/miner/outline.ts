@@ -1,4 +1,5 @@
-// Splits a draft and its final into header lines, greeting, sentences and sign-off, and aligns their sentences.
+// Splits a text into its outline (header lines, greeting, sentences and sign-off), and aligns the sentences of a draft
+// with those of its final.
 
 import { sum } from "../../../lib/stats/summary.ts";
 import { FUNCTION_WORDS, lettersAndDigits } from "../../../lib/text/phrases.ts";
@@ -26,7 +27,7 @@ export interface Sentence {
   isHeader: boolean;
   /** The Markdown heading that the sentence is under, in the same form as `phrase`. */
   section: string;
-  /** The sentences of the other text that it is aligned with. Empty if it was cut or added. */
+  /** The sentences that it is aligned with in the other text (draft or final). Empty if it was deleted or added. */
   counterparts: Sentence[];
   /** Possible replacements for an unmatched sentence: the final's unmatched sentences at the same position. */
   substitutes: Sentence[];
@@ -37,6 +38,7 @@ export interface TextOutline extends Omit<MessageParts, "headers"> {
   sentences: Sentence[];
 }
 
+/** The outlines of a draft and its final, with their sentences aligned. */
 export interface Outline {
   draft: TextOutline;
   final: TextOutline;
@@ -57,7 +59,10 @@ const MAX_CANDIDATES_PER_SENTENCE = 6;
 export const isUnmatched = ({ counterparts }: Sentence): boolean => counterparts.length === 0;
 
 /** Returns the outline, and the tokens of each text without the sentences and salutations that the other text lacks. */
-export function compareOutlines(draftText: string, finalText: string): { outline: Outline; shared: [Tokens, Tokens] } {
+export function compareOutlines(
+  draftText: string,
+  finalText: string,
+): { outline: Outline; sharedTokens: [Tokens, Tokens] } {
   const draftTokens = tokenize(draftText);
   const finalTokens = finalText === draftText ? draftTokens : tokenize(finalText);
   const [draftParts, finalParts] = findMessageParts(draftText, finalText);
@@ -67,7 +72,7 @@ export function compareOutlines(draftText: string, finalText: string): { outline
   matchByPosition(draft.sentences, final.sentences);
   return {
     outline: { draft, final },
-    shared: [sharedPart(draftTokens, draft, final), sharedPart(finalTokens, final, draft)],
+    sharedTokens: [tokensSharedWith(draftTokens, draft, final), tokensSharedWith(finalTokens, final, draft)],
   };
 }
 
@@ -82,28 +87,33 @@ function outlineOf(tokens: Tokens, { headers, greeting, sign_off }: MessageParts
   const isInParentheses = (index: number): boolean =>
     /^[^(\n]*\)/.test(text.slice(starts[index], (starts[index] as number) + MAX_PARENTHESIS_LENGTH)) &&
     /\([^)\n]*$/.test(text.slice(Math.max(0, (starts[index] as number) - MAX_PARENTHESIS_LENGTH), starts[index]));
-  const firstTokens: number[] = [];
-  for (let index = 0, needsBreak = false; index < normalised.length; index++) {
+  const firstTokenIndexes: number[] = [];
+  for (let index = 0, needsSentenceBreak = false; index < normalised.length; index++) {
     const part = partAt(index);
-    needsBreak ||= index === 0 || part !== partAt(index - 1) || (!part && startsSentence[index] === true);
-    if (!needsBreak || (index > 0 && (isAttachedPunctuation(index) || isInParentheses(index)))) continue;
-    firstTokens.push(index);
-    needsBreak = false;
+    needsSentenceBreak ||= index === 0 || part !== partAt(index - 1) || (!part && startsSentence[index] === true);
+    if (!needsSentenceBreak || (index > 0 && (isAttachedPunctuation(index) || isInParentheses(index)))) continue;
+    firstTokenIndexes.push(index);
+    needsSentenceBreak = false;
   }
   // A list marker belongs to the line that it starts, and an emoji to the sentence before it.
-  const startOf = (index: number | undefined): number => {
+  const sentenceStartOffset = (index: number | undefined): number => {
     if (index === undefined) return text.length;
     const [from, to] = [ends[index - 1] ?? 0, starts[index] as number];
     const lineEnd = text.slice(from, to).lastIndexOf("\n");
     return index === 0 ? 0 : lineEnd < 0 ? to : from + lineEnd + 1;
   };
   let section = "";
-  const sentences = firstTokens.flatMap((first, sentenceIndex): Sentence[] => {
+  const sentences = firstTokenIndexes.flatMap((first, sentenceIndex): Sentence[] => {
     const part = partAt(first);
     if (part && !headers.includes(part)) return [];
-    const [from, to] = trimRange(normalised, first, firstTokens[sentenceIndex + 1] ?? normalised.length, isPunctuation);
-    const start = startOf(first);
-    const sentenceText = text.slice(start, startOf(firstTokens[sentenceIndex + 1])).trimEnd();
+    const [from, to] = trimRange(
+      normalised,
+      first,
+      firstTokenIndexes[sentenceIndex + 1] ?? normalised.length,
+      isPunctuation,
+    );
+    const start = sentenceStartOffset(first);
+    const sentenceText = text.slice(start, sentenceStartOffset(firstTokenIndexes[sentenceIndex + 1])).trimEnd();
     const words = normalised.slice(from, to).filter(isWord).length;
     const span: Span = [start, start + sentenceText.length];
     const phrase = phraseAt(tokens, from, to);
@@ -124,7 +134,7 @@ function outlineOf(tokens: Tokens, { headers, greeting, sign_off }: MessageParts
   return { text, greeting, sign_off, sentences };
 }
 
-function link(one: Sentence, other: Sentence): void {
+function linkCounterparts(one: Sentence, other: Sentence): void {
   one.counterparts.push(other);
   other.counterparts.push(one);
 }
@@ -133,7 +143,7 @@ function matchExactly(draft: Sentence[], final: Sentence[]): void {
   const unmatched = Map.groupBy(final.toReversed(), ({ phrase }) => phrase);
   for (const sentence of draft) {
     const identical = unmatched.get(sentence.phrase)?.pop();
-    if (identical) link(sentence, identical);
+    if (identical) linkCounterparts(sentence, identical);
   }
 }
 
@@ -179,12 +189,15 @@ function matchByWords(draft: Sentence[], final: Sentence[]): void {
     // One shared word may be a coincidence, unless the sentences have hardly any other words.
     const hasEnoughSharedStems = sharedStems.size > 1 || shorter === 1 || longer <= 2;
     if (!hasEnoughSharedStems || sharedStems.size < shorter * MIN_OVERLAP) continue;
-    link(source.sentence, other.sentence);
+    linkCounterparts(source.sentence, other.sentence);
     for (const side of [source, other]) side.unusedStems = side.unusedStems.difference(sharedStems);
   }
 }
 
-/** Pairs up the unmatched sentences that follow the same matched sentence (their anchor) in both texts. */
+/**
+ * Groups unmatched sentences by their anchor, the last matched sentence before them, and pairs up those that have the
+ * same anchor in both texts.
+ */
 function matchByPosition(draft: Sentence[], final: Sentence[]): void {
   const unmatchedByAnchor = (
     sentences: Sentence[],
@@ -206,7 +219,7 @@ function matchByPosition(draft: Sentence[], final: Sentence[]): void {
     const substitutes = addedByAnchor.get(anchor) ?? [];
     for (const [index, sentence] of deleted.entries()) {
       const other = substitutes.length === deleted.length ? substitutes[index] : undefined;
-      if (other && isSimilar(sentence, other)) link(sentence, other);
+      if (other && isSimilar(sentence, other)) linkCounterparts(sentence, other);
       else sentence.substitutes = other ? [other] : substitutes;
     }
   }
@@ -224,8 +237,8 @@ function isSimilar(one: Sentence, other: Sentence): boolean {
   );
 }
 
-/** A text without its unmatched sentences, and without a greeting or sign-off whose words changed. */
-function sharedPart(tokens: Tokens, outline: TextOutline, other: TextOutline): Tokens {
+/** The tokens of a text without its unmatched sentences, and without a greeting or sign-off whose words changed. */
+function tokensSharedWith(tokens: Tokens, outline: TextOutline, other: TextOutline): Tokens {
   const salutations = (["greeting", "sign_off"] as const).flatMap((kind) => {
     const part = outline[kind];
     return part && lettersAndDigits(part.text) !== lettersAndDigits(other[kind]?.text ?? "") ? [part.span] : [];
@@ -240,7 +253,7 @@ function sharedPart(tokens: Tokens, outline: TextOutline, other: TextOutline): T
   return removed.length === 0 ? tokens : tokenize(removeSpans(outline.text, removed));
 }
 
-/** Removes the spans, keeping the largest whitespace break next to each so that paragraphs stay separate. */
+/** Removes the spans, keeping the adjacent whitespace that has the most line breaks so that paragraphs stay apart. */
 function removeSpans(text: string, spans: Span[]): string {
   const lineCount = (space: string): number => space.split("\n").length;
   const parts: string[] = [];

@@ -1,4 +1,5 @@
-// A draft aligned with its final, which is the form that the miner works on, and functions that search such pairs.
+// Aligns a draft with its final, producing the `AlignedPair` that the miner works on, and searches such pairs for
+// phrases and for edits that recur.
 
 import type { Gap } from "../../../lib/diff/align.ts";
 import { MIN_OCCURRENCES } from "../../../skills/gate.ts";
@@ -19,15 +20,17 @@ export function memoize<Key extends object, Value>(compute: (key: Key) => Value)
   };
 }
 
+/** A range of the draft's tokens, and the range of the final's tokens that replaced it. */
 export interface TokenChange extends Gap {
-  /** The phrases on each side, either of which may be empty. */
+  /** The draft's phrase and the final's phrase. Either may be empty. */
   before: string;
   after: string;
 }
 
 /**
- * A draft pair diffed at two levels. `outline` has the salutations and the sentence alignment. The tokens and `changes`
- * cover only sentences that both texts have, so the words of a deleted sentence are not mistaken for word-level habits.
+ * A draft pair diffed at two levels. `outline` is the sentence level: each text's greeting, sign-off and aligned
+ * sentences. The other fields are the token level. They cover only the sentences that both texts have, so that the
+ * words of a deleted sentence are not mistaken for word-level habits.
  */
 export interface AlignedPair {
   id: string;
@@ -35,14 +38,15 @@ export interface AlignedPair {
   draft: Tokens;
   final: Tokens;
   changes: TokenChange[];
-  /** For each token of the draft and of the final, the change that it is part of. */
+  /** For each token of the draft, the change that removed it, if any. */
   removedBy: (TokenChange | undefined)[];
+  /** For each token of the final, the change that added it, if any. */
   addedBy: (TokenChange | undefined)[];
 }
 
 export const alignPair = memoize((draftPair: DraftPair): AlignedPair => {
-  const { outline, shared } = compareOutlines(draftPair.draft, draftPair.final);
-  const [draft, final] = shared;
+  const { outline, sharedTokens } = compareOutlines(draftPair.draft, draftPair.final);
+  const [draft, final] = sharedTokens;
   const changes = findChanges(draft, final).map((gap) => toChange({ draft, final }, gap));
   const removedBy = new Array<TokenChange | undefined>(draft.normalised.length).fill(undefined);
   const addedBy = new Array<TokenChange | undefined>(final.normalised.length).fill(undefined);

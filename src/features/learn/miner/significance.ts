@@ -5,7 +5,8 @@
 // rest of that draft was edited. The p-value is the Poisson binomial tail, with a Bonferroni correction for the number
 // of candidates.
 //
-// A `cut` habit deletes whole sentences (or adds them, if it is `undone`), and a `drop` habit deletes a phrase.
+// habit-schema.ts lists the kinds of habit. A `cut` habit deletes whole sentences (or adds them, if it is `undone`),
+// and a `drop` habit deletes a phrase. A `PairMatch` is the result of testing a habit on one draft and its final.
 
 import { poissonBinomialTail } from "../../../lib/stats/hypothesis-tests.ts";
 import { mean } from "../../../lib/stats/summary.ts";
@@ -17,7 +18,7 @@ import { isUnmatched, type Sentence } from "./outline.ts";
 import { type AlignedPair, draftFrequencies, memoize, repeatedAcrossPairs, type TokenChange } from "./pair.ts";
 import { type Span, splitPhrase } from "./tokens.ts";
 
-/** The accepted false positive rate for each family of candidate habits. */
+/** The family-wise error rate for each family of candidate habits, such as all phrase replacements. */
 const SIGNIFICANCE_LEVEL = 0.01;
 /** A floor for the probability of an accidental edit, however lightly the drafts were edited. */
 const MIN_NULL_PROBABILITY = 0.04;
@@ -25,12 +26,15 @@ const MIN_NULL_PROBABILITY = 0.04;
  * Some words are rewritten more often than others without any habit, so allow for this multiple of the average rate.
  */
 const OVERDISPERSION = 1.5;
-/** Roughly how many of the built-in habits (emoji, greetings, length and so on) apply to a draft. */
+/**
+ * The Bonferroni factor for built-in habits, which are predefined (emoji, greetings, length and so on) instead of
+ * derived from the drafts' words. Roughly this many of them apply to a draft.
+ */
 const BUILT_IN_HYPOTHESES = 10;
 const TYPICAL_DRAFT_TOKENS = 100;
 /**
- * Caps `inconsistencyRate`, so that inconsistent editing of one feature cannot count too heavily against a habit about
- * another feature.
+ * Caps `BackgroundRates.inconsistencyRate`, so that inconsistent editing of one feature, such as emoji, cannot count
+ * too heavily against a habit about another feature.
  */
 const MAX_INCONSISTENCY_RATE = 0.35;
 /** People must make a habit's edit more than this many times as often as the opposite edit. */
@@ -41,32 +45,37 @@ const SHORT_WORD_PENALTY = 1000;
 
 /**
  * A pair with more changes than this is a heavy rewrite. A deleted sentence counts as two changes. Heavy rewrites of
- * the same draft text fix the same flaws, so only the first of them counts as an independent trial.
+ * the same draft text fix the same flaws, so only the first of them counts as an independent observation.
  */
 const HEAVY_REWRITE_CHANGES = 10;
-const BOILERPLATE_CUT_RATE = 0.9;
-/** A draft's own cut rate is shrunk towards the mean rate, which has the weight of this many sentences. */
-const CUT_RATE_PRIOR_WEIGHT = 2;
+/** A recurring sentence counts as boilerplate if at least this share of its occurrences are deleted. */
+const BOILERPLATE_DELETION_RATE = 0.9;
+/** A draft's sentence deletion rate is shrunk towards the mean rate, with a prior worth this many sentences. */
+const DELETION_RATE_PRIOR_WEIGHT = 2;
 /**
- * `deletionTest` assumes that a deletion rarely matches a phrase exactly by accident. That is untrue of whole clauses,
- * so it is used only for phrases of at most this many words.
+ * `exactDeletionTest` assumes that people rarely delete exactly a given phrase by accident. That is untrue of whole
+ * clauses, so the test is used only for phrases of at most this many words.
  */
-const MAX_DELETION_TEST_WORDS = 6;
+const MAX_EXACT_DELETION_WORDS = 6;
 /** A change of length by at least this factor counts as large. */
 const LARGE_LENGTH_FACTOR = 1.25;
 
 /** One test of a habit. It is enough for a habit to pass any of its tests. */
 interface SignificanceTest {
-  /** The field of a match that makes its draft count as a success. */
+  /**
+   * The `PairMatch` field that makes a draft count as a success. `followed` means that the person made the habit's
+   * edit, and `isStandaloneEdit` that they also left the text around it unchanged.
+   */
   successField: "isStandaloneEdit" | "followed";
-  /** The probability of a success under the null hypothesis. */
-  probability(stats: EditStats, occurrences: number): number;
+  /** The probability of a success by accident, in a draft where the habit applies in `occurrences` places. */
+  nullProbability(stats: EditStats, occurrences: number): number;
   /** The Bonferroni factor: how many similar candidates could have been tested. */
   hypotheses: number;
 }
 
 /** How much a text was edited. */
 export interface EditStats {
+  /** The number of tokens in the draft, and the numbers that people removed and added. */
   tokens: number;
   removed: number;
   added: number;
@@ -75,15 +84,15 @@ export interface EditStats {
   deletions: number;
 }
 
-/** How much people edit in general, which is the baseline that a habit is tested against. */
+/** How much people edit in general. The null probabilities are estimated from these rates. */
 export interface BackgroundRates {
   /** Each pair's changes, excluding those that occur in at least half of all pairs, which are clearly habits. */
   ordinaryChanges: Map<AlignedPair, TokenChange[]>;
   /** The statistics of a pair's `ordinaryChanges`. */
   editStats(pair: AlignedPair): EditStats;
-  /** The pairs that count as independent trials. */
+  /** The pairs that count as independent observations. */
   independentPairs: Set<AlignedPair>;
-  /** Sentences that occur in several drafts and are nearly always cut. They are excluded from the baseline cut rate. */
+  /** Recurring sentences that are nearly always deleted. They are excluded from the background deletion rate. */
   boilerplate: Set<string>;
   /** How often emoji, greetings and the like are changed one way in some drafts and the opposite way in others. */
   inconsistencyRate: number;
@@ -100,65 +109,68 @@ export interface BackgroundRates {
  * that the habit applies to, and from all drafts.
  */
 export function isSignificant(tally: Tally, pairs: AlignedPair[], background: BackgroundRates): boolean {
-  const trials = tally.applicable.filter(({ pair }) => background.independentPairs.has(pair));
-  if (cutsSentences(tally)) return isSignificantCut(tally, trials, background) && outweighsReverse(tally, pairs);
-  const draftStats = trials.map((match) => statsWithoutHabit(match, background));
-  const applicablePairs = new Set(trials.map(({ pair }) => pair));
+  const observations = tally.applicable.filter(({ pair }) => background.independentPairs.has(pair));
+  if (cutsSentences(tally))
+    return isSignificantSentenceDeletion(tally, observations, background) && outweighsReverse(tally, pairs);
+  const draftStats = observations.map((match) => statsWithoutHabit(match, background));
+  const applicablePairs = new Set(observations.map(({ pair }) => pair));
   const applicableStats = draftStats.reduce(addStats, editStatsOf(0, []));
   const overallStats = pairs
     .filter((pair) => !applicablePairs.has(pair))
     .map(background.editStats)
     .reduce(addStats, applicableStats);
-  return significanceTestsFor(tally, background).some(({ successField, probability, hypotheses }) => {
-    const successes = trials.filter((match) => match[successField]).length;
-    const probabilities = trials.map(({ occurrences }, index) =>
+  return significanceTestsFor(tally, background).some(({ successField, nullProbability, hypotheses }) => {
+    const successes = observations.filter((match) => match[successField]).length;
+    const nullProbabilities = observations.map(({ occurrences }, index) =>
       Math.min(
         1,
         Math.max(
-          probability(draftStats[index] as EditStats, occurrences),
-          probability(applicableStats, occurrences),
-          probability(overallStats, occurrences),
+          nullProbability(draftStats[index] as EditStats, occurrences),
+          nullProbability(applicableStats, occurrences),
+          nullProbability(overallStats, occurrences),
         ),
       ),
     );
     const passes =
-      successes >= MIN_OCCURRENCES && poissonBinomialTail(successes, probabilities) * hypotheses <= SIGNIFICANCE_LEVEL;
+      successes >= MIN_OCCURRENCES &&
+      poissonBinomialTail(successes, nullProbabilities) * hypotheses <= SIGNIFICANCE_LEVEL;
     return passes && outweighsReverse(tally, pairs);
   });
 }
 
 /**
- * Whether a kind of sentence is cut significantly more often than other sentences. The baseline excludes boilerplate
- * and sentences of a known type, such as apologies.
+ * Whether a habit's sentences are deleted significantly more often than other sentences. Boilerplate and sentences of a
+ * known type, such as apologies, do not count among the others.
  */
-function isSignificantCut(
+function isSignificantSentenceDeletion(
   { habit }: Tally,
-  trials: PairMatch[],
+  observations: PairMatch[],
   { vocabularySize, boilerplate }: BackgroundRates,
 ): boolean {
   const side = habit.kind === "cut" && habit.undone ? "final" : "draft";
-  const baselineCounts = trials.map(({ pair, sentences }) => {
+  const backgroundCounts = observations.map(({ pair, sentences }) => {
     const otherSentences = pair.outline[side].sentences.filter(
       (other) =>
         !sentences.includes(other) &&
         sentenceTypesOf(other).length === 0 &&
         !(isUnmatched(other) && boilerplate.has(other.phrase)),
     );
-    return { cut: otherSentences.filter(isUnmatched).length, total: otherSentences.length };
+    return { deleted: otherSentences.filter(isUnmatched).length, total: otherSentences.length };
   });
-  const meanCutRate = mean(baselineCounts.map(({ cut, total }) => cut / Math.max(1, total)));
+  const meanDeletionRate = mean(backgroundCounts.map(({ deleted, total }) => deleted / Math.max(1, total)));
   const isBuiltIn = habit.kind === "first_line" || (habit.kind === "cut" && habit.by === "type");
-  const probabilities = baselineCounts.map(({ cut, total }) => {
-    const cutRate = (cut + CUT_RATE_PRIOR_WEIGHT * meanCutRate) / (total + CUT_RATE_PRIOR_WEIGHT);
+  const nullProbabilities = backgroundCounts.map(({ deleted, total }) => {
+    const deletionRate =
+      (deleted + DELETION_RATE_PRIOR_WEIGHT * meanDeletionRate) / (total + DELETION_RATE_PRIOR_WEIGHT);
     return Math.max(
       MIN_NULL_PROBABILITY,
-      isBuiltIn ? cutRate : 1 - (1 - Math.max(meanCutRate, cutRate)) ** OVERDISPERSION,
+      isBuiltIn ? deletionRate : 1 - (1 - Math.max(meanDeletionRate, deletionRate)) ** OVERDISPERSION,
     );
   });
-  const successes = trials.filter(({ isStandaloneEdit }) => isStandaloneEdit).length;
+  const successes = observations.filter(({ isStandaloneEdit }) => isStandaloneEdit).length;
   const hypotheses = isBuiltIn ? BUILT_IN_HYPOTHESES : 2 * vocabularySize;
   return (
-    successes >= MIN_OCCURRENCES && poissonBinomialTail(successes, probabilities) * hypotheses <= SIGNIFICANCE_LEVEL
+    successes >= MIN_OCCURRENCES && poissonBinomialTail(successes, nullProbabilities) * hypotheses <= SIGNIFICANCE_LEVEL
   );
 }
 
@@ -183,9 +195,9 @@ function outweighsReverse({ habit, applicable, supporting }: Tally, pairs: Align
 
 function significanceTestsFor({ habit, supporting }: Tally, background: BackgroundRates): SignificanceTest[] {
   const phraseHypotheses = 2 * background.vocabularySize;
-  const deletionTest: SignificanceTest = {
+  const exactDeletionTest: SignificanceTest = {
     successField: "isStandaloneEdit",
-    probability: (stats, occurrences) => occurrences * smoothedRate(stats.deletions, stats),
+    nullProbability: (stats, occurrences) => occurrences * smoothedRate(stats.deletions, stats),
     hypotheses: phraseHypotheses,
   };
   // The null probability is `weight` times the rewrite rate, clamped between `MIN_NULL_PROBABILITY` and `maximum`.
@@ -195,7 +207,7 @@ function significanceTestsFor({ habit, supporting }: Tally, background: Backgrou
     maximum = 1,
   ): SignificanceTest => ({
     successField,
-    probability: (stats) => Math.max(MIN_NULL_PROBABILITY, Math.min(maximum, weight * rewriteRate(stats))),
+    nullProbability: (stats) => Math.max(MIN_NULL_PROBABILITY, Math.min(maximum, weight * rewriteRate(stats))),
     hypotheses: BUILT_IN_HYPOTHESES,
   });
   switch (habit.kind) {
@@ -205,18 +217,18 @@ function significanceTestsFor({ habit, supporting }: Tally, background: Backgrou
       return [builtInTest("isStandaloneEdit", 0)];
     case "replace": {
       const newTokens = splitPhrase(habit.to).filter((token) => !splitPhrase(habit.from).includes(token));
-      if (newTokens.length === 0) return [deletionTest];
-      // The replacement text was chosen from the data, so its first occurrence is no evidence. Dividing by `pSameText`
+      if (newTokens.length === 0) return [exactDeletionTest];
+      // The replacement text was chosen from the data, so its first occurrence is no evidence. Dividing by `pThisText`
       // below cancels that occurrence's contribution to the p-value.
-      const pSameText = insertionProbability(newTokens, supporting.length, background);
-      const probability = (stats: EditStats, occurrences: number): number =>
-        occurrences * smoothedRate(stats.changes - stats.deletions, stats) * pSameText;
+      const pThisText = insertionProbability(newTokens, supporting.length, background);
+      const nullProbability = (stats: EditStats, occurrences: number): number =>
+        occurrences * smoothedRate(stats.changes - stats.deletions, stats) * pThisText;
       const swapsShortWords = SHORT_WORD.test(habit.from) && SHORT_WORD.test(habit.to);
       return [
         {
           successField: "isStandaloneEdit",
-          probability,
-          hypotheses: (phraseHypotheses / pSameText) * (swapsShortWords ? SHORT_WORD_PENALTY : 1),
+          nullProbability,
+          hypotheses: (phraseHypotheses / pThisText) * (swapsShortWords ? SHORT_WORD_PENALTY : 1),
         },
       ];
     }
@@ -224,22 +236,22 @@ function significanceTestsFor({ habit, supporting }: Tally, background: Backgrou
       const length = habit.phrase.split(/(?<=\S)[ '-]/).length;
       const removalRate = (stats: EditStats): number =>
         Math.min(1, smoothedRate(stats.removed + stats.changes * (length - 1), stats));
-      const removalTest: SignificanceTest = {
+      const anyRemovalTest: SignificanceTest = {
         successField: "followed",
-        probability: (stats) => 1 - (1 - removalRate(stats)) ** OVERDISPERSION,
+        nullProbability: (stats) => 1 - (1 - removalRate(stats)) ** OVERDISPERSION,
         hypotheses: phraseHypotheses,
       };
-      if (length > MAX_DELETION_TEST_WORDS || supporting.some(({ position }) => position === "sentence"))
-        return [removalTest];
-      return [deletionTest, removalTest];
+      if (length > MAX_EXACT_DELETION_WORDS || supporting.some(({ position }) => position === "sentence"))
+        return [anyRemovalTest];
+      return [exactDeletionTest, anyRemovalTest];
     }
     case "add": {
       const length = splitPhrase(habit.phrase).length;
-      const pSameText = insertionProbability(splitPhrase(habit.phrase), supporting.length, background);
-      const probability = (stats: EditStats): number =>
-        Math.max(MIN_NULL_PROBABILITY / length, smoothedRate(stats.added, stats) * TYPICAL_DRAFT_TOKENS * pSameText);
+      const pThisText = insertionProbability(splitPhrase(habit.phrase), supporting.length, background);
+      const nullProbability = (stats: EditStats): number =>
+        Math.max(MIN_NULL_PROBABILITY / length, smoothedRate(stats.added, stats) * TYPICAL_DRAFT_TOKENS * pThisText);
       return [
-        { successField: length > 2 ? "followed" : "isStandaloneEdit", probability, hypotheses: phraseHypotheses },
+        { successField: length > 2 ? "followed" : "isStandaloneEdit", nullProbability, hypotheses: phraseHypotheses },
       ];
     }
     case "spelling":
@@ -248,18 +260,19 @@ function significanceTestsFor({ habit, supporting }: Tally, background: Backgrou
     case "ending":
       return [{ ...builtInTest("followed", 1 / 2), hypotheses: 10 * BUILT_IN_HYPOTHESES }];
     case "length":
-      // Up to half of all rewrites change the length slightly in a given direction by accident. A large accidental
-      // change happens only in a heavy rewrite.
+      // A rewrite makes a text slightly shorter or slightly longer by accident, so either direction has a probability
+      // of up to one half. A large accidental change happens only in a heavy rewrite.
       if (habit.factor < LARGE_LENGTH_FACTOR) return [builtInTest("followed", 2, 0.5)];
       return [
         {
           ...builtInTest("followed", 0),
-          probability: (stats) => MIN_NULL_PROBABILITY + smoothedRate(Math.min(stats.removed, stats.added), stats) / 2,
+          nullProbability: (stats) =>
+            MIN_NULL_PROBABILITY + smoothedRate(Math.min(stats.removed, stats.added), stats) / 2,
         },
       ];
     default: {
       // Emoji, list markers and punctuation usually survive a rewording, so they are less likely to be removed by
-      // accident.
+      // accident. A `feature` habit without `to` removes such a feature.
       const survivesRewording = habit.kind === "feature" && habit.to === undefined;
       const minimum = Math.min(MAX_INCONSISTENCY_RATE, background.inconsistencyRate);
       return [
@@ -267,12 +280,13 @@ function significanceTestsFor({ habit, supporting }: Tally, background: Backgrou
         builtInTest("followed", survivesRewording ? 2 / 3 : OVERDISPERSION),
       ].map((test) => ({
         ...test,
-        probability: (stats, occurrences) => Math.max(minimum, test.probability(stats, occurrences)),
+        nullProbability: (stats, occurrences) => Math.max(minimum, test.nullProbability(stats, occurrences)),
       }));
     }
   }
 }
 
+/** The share of a text's tokens that people rewrote. */
 const rewriteRate = (stats: EditStats): number => smoothedRate(Math.max(stats.removed, stats.added), stats);
 
 /**
@@ -357,9 +371,9 @@ function findBoilerplate(pairs: AlignedPair[]): Set<string> {
   const groups = repeatedAcrossPairs(pairs, MIN_OCCURRENCES, ({ outline }) =>
     outline.draft.sentences.map((sentence): [string, Sentence] => [sentence.phrase, sentence]),
   );
-  const isNearlyAlwaysCut = (group: Sentence[]): boolean =>
-    group.filter(isUnmatched).length >= group.length * BOILERPLATE_CUT_RATE;
-  return new Set(groups.filter(isNearlyAlwaysCut).flatMap(([first]) => first?.phrase ?? []));
+  const isNearlyAlwaysDeleted = (group: Sentence[]): boolean =>
+    group.filter(isUnmatched).length >= group.length * BOILERPLATE_DELETION_RATE;
+  return new Set(groups.filter(isNearlyAlwaysDeleted).flatMap(([first]) => first?.phrase ?? []));
 }
 
 /**

@@ -1,6 +1,6 @@
 // Converts a habit to a `Stance`: structured claims, such as "emoji: no", that conflict detection can compare with
 // other rules and with the lines of a skill.
-// A `cut` habit deletes whole sentences, and a `drop` habit deletes a phrase.
+// habit-schema.ts lists the kinds of habit. A `cut` habit deletes whole sentences, and a `drop` habit deletes a phrase.
 
 import type { Edit } from "../../../skills/gate.ts";
 import { phraseKey } from "../../../skills/guidelines/claims.ts";
@@ -11,10 +11,10 @@ import { FEATURES, type Feature } from "./habits/features.ts";
 import { isPunctuation, splitPhrase } from "./tokens.ts";
 
 /**
- * For each feature, the topics of the claims made by a rule that asks for the feature. A leading "-" means that the
- * rule forbids the topic. The first topic is the rule's main claim.
+ * The claims that a rule makes when it asks for a feature of the text, such as bullets. Each entry is a claim's
+ * subject, with a leading "-" if the rule forbids it. The first entry is the rule's main claim.
  */
-const FEATURE_TOPICS: Record<Feature, string[]> = {
+const FEATURE_SUBJECTS: Record<Feature, string[]> = {
   emoji: ["emoji"],
   exclamation: ["!"],
   closing_stop: ["final stop"],
@@ -39,11 +39,11 @@ const FEATURE_TOPICS: Record<Feature, string[]> = {
   french_vous: ["french formal"],
   french_tu: ["-french formal"],
 };
-const PUNCTUATION_TOPICS: Record<string, string> = { "...": "…", "“": "curly quotes", "‘": "curly quotes" };
+const PUNCTUATION_SUBJECTS: Record<string, string> = { "...": "…", "“": "curly quotes", "‘": "curly quotes" };
 
 /** `whole` means that the claim has no condition attached. */
-const claim = (topic: string, value: string): GuidelineClaim => ({ subject: topic, value, whole: true });
-const preference = (topic: string, isWanted: boolean): GuidelineClaim => claim(topic, isWanted ? "yes" : "no");
+const claim = (subject: string, value: string): GuidelineClaim => ({ subject, value, whole: true });
+const preference = (subject: string, isWanted: boolean): GuidelineClaim => claim(subject, isWanted ? "yes" : "no");
 /** `essence` is the main claim of the rule. */
 const toStance = (essence: GuidelineClaim, ...others: GuidelineClaim[]): Stance => ({
   essence,
@@ -51,15 +51,15 @@ const toStance = (essence: GuidelineClaim, ...others: GuidelineClaim[]): Stance 
 });
 
 /**
- * `edits` supply the original spelling of the habit's words. Without `edits`, a conflicting line of the skill can be
- * detected but not rewritten.
+ * A habit holds only normalised tokens, so `edits` supply its words as people wrote them. Without `edits`, a
+ * conflicting line of the skill can be detected but not rewritten.
  */
 export function stanceOf(habit: Habit, edits: Edit[] = []): Stance {
   const [edit] = edits;
   switch (habit.kind) {
     case "replace":
     case "rewrite": {
-      const [from, to] = [topicOf(habit.from), topicOf(habit.to)];
+      const [from, to] = [subjectOf(habit.from), subjectOf(habit.to)];
       const stance = toStance(preference(from, false), preference(to, true), claim(`instead of ${from}`, to));
       const dialect = dialectOf(habit.to);
       if (dialect && dialectOf(habit.from)) stance.claims.push(preference("british", dialect === "british"));
@@ -67,25 +67,25 @@ export function stanceOf(habit: Habit, edits: Edit[] = []): Stance {
         (phrase) => phrase.search(FEATURES.contractions) >= 0,
       );
       if (hadContraction !== hasContraction) stance.claims.push(preference("contractions", Boolean(hasContraction)));
-      // A change of case alone, such as "Github" to "GitHub", has the same topic on both sides and so makes no claim.
+      // A change of case alone, such as "Github" to "GitHub", has the same subject on both sides and so makes no claim.
       if (from === to) return { essence: null, claims: [] };
       return isPunctuation(habit.from) ? stance : { ...stance, wanted: edit?.after, unwanted: edit && [edit.before] };
     }
     case "drop":
-      return { ...toStance(preference(topicOf(habit.phrase), false)), unwanted: edit && [edit.before] };
+      return { ...toStance(preference(subjectOf(habit.phrase), false)), unwanted: edit && [edit.before] };
     case "add":
-      return toStance(preference(topicOf(habit.phrase), true));
+      return toStance(preference(subjectOf(habit.phrase), true));
     case "cut":
-      if (habit.by === "section") return toStance(preference(`${topicOf(habit.value)} section`, false));
+      if (habit.by === "section") return toStance(preference(`${subjectOf(habit.value)} section`, false));
       // An `undone` cut is the reverse habit: people add such sentences.
       return toStance(
-        preference(habit.by === "type" ? `${habit.value} sentences` : topicOf(habit.value), Boolean(habit.undone)),
+        preference(habit.by === "type" ? `${habit.value} sentences` : subjectOf(habit.value), Boolean(habit.undone)),
       );
     case "spelling":
       return toStance(preference("british", habit.to === "british"));
     case "feature": {
-      const [mainClaim, ...others] = FEATURE_TOPICS[(habit.to ?? habit.from) as Feature].map((topic) =>
-        preference(topic.replace(/^-/, ""), topic.startsWith("-") !== Boolean(habit.to)),
+      const [mainClaim, ...others] = FEATURE_SUBJECTS[(habit.to ?? habit.from) as Feature].map((subject) =>
+        preference(subject.replace(/^-/, ""), subject.startsWith("-") !== Boolean(habit.to)),
       ) as [GuidelineClaim];
       // `thinned` means that people use the feature less, without removing it altogether.
       return toStance(habit.thinned ? { ...mainClaim, value: "few" } : mainClaim, ...others);
@@ -94,8 +94,8 @@ export function stanceOf(habit: Habit, edits: Edit[] = []): Stance {
     case "sign_off":
       return stanceOfSalutation(habit, edits);
     case "length":
-      // There is no main claim (`essence`), so a line like "Be concise" does not count as stating this rule. People are
-      // still shortening the drafts despite that line.
+      // There is no main claim (`essence`), so a line like "Be concise" does not count as stating this rule. If people
+      // still shorten the drafts, such a line is evidently not enough.
       return {
         essence: null,
         claims: [preference(habit.of === "text" ? "length" : "sentence length", habit.direction === "longer")],
@@ -108,10 +108,11 @@ export function stanceOf(habit: Habit, edits: Edit[] = []): Stance {
 }
 
 function stanceOfSalutation({ kind, from, to, signature }: HabitOf<"greeting" | "sign_off">, edits: Edit[]): Stance {
-  const [slot, topic] = kind === "greeting" ? ["opening", "greeting"] : ["closing", "sign-off"];
+  // A slot is a position in a message that only one phrase can fill.
+  const [slot, subject] = kind === "greeting" ? ["opening", "greeting"] : ["closing", "sign-off"];
   const unwanted = [...new Set(edits.map(({ before }) => before.split(/[,\n]/)[0] ?? "").filter(Boolean))];
-  if (to === "") return { ...toStance(preference(from ?? topic, false)), unwanted };
-  const stance = toStance(claim(slot, to), preference(topic, true), preference(to, true));
+  if (to === "") return { ...toStance(preference(from ?? subject, false)), unwanted };
+  const stance = toStance(claim(slot, to), preference(subject, true), preference(to, true));
   if (signature)
     return {
       essence: null,
@@ -128,8 +129,8 @@ function stanceOfSalutation({ kind, from, to, signature }: HabitOf<"greeting" | 
 /** Joins a signature into one word, so that it does not match a longer signature that contains it. */
 const asOneWord = (signature: string): string => signature.replaceAll(" ", "_");
 
-/** Converts a phrase of normalised tokens to the form that it would have if a line of the skill quoted it. */
-function topicOf(phrase: string): string {
-  if (splitPhrase(phrase).every(isPunctuation)) return PUNCTUATION_TOPICS[phrase] ?? phrase;
+/** Converts a phrase of normalised tokens to the claim subject that a skill line quoting the phrase would have. */
+function subjectOf(phrase: string): string {
+  if (splitPhrase(phrase).every(isPunctuation)) return PUNCTUATION_SUBJECTS[phrase] ?? phrase;
   return phraseKey(phrase.replace(/ \+| (?=[,;:.!?])|(?<=[\p{sc=Han}ぁ-ヿ]) (?=[\p{sc=Han}ぁ-ヿ])/gu, ""));
 }

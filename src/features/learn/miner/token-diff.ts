@@ -1,11 +1,14 @@
+// The word-level diff between a draft and its final: an LCS alignment, adjusted so that equal edits give equal changes.
+
 import { align, findGaps, type Gap, lcsAlign } from "../../../lib/diff/align.ts";
 import { isPunctuation, type Tokens, trimRange } from "./tokens.ts";
 
+/** How far `slideChanges` may move a changed range. */
 const MAX_SLIDE_TOKENS = 40;
 
 /**
  * A token diff whose changes are split as a person would see them: sentence by sentence, with changes to words separate
- * from changes to punctuation.
+ * from changes to punctuation. Each `Gap` is a range of the draft's tokens and the range of the final that replaced it.
  */
 export function findChanges(draft: Tokens, final: Tokens): Gap[] {
   const ids = new Map<string, number>();
@@ -23,15 +26,15 @@ export function findChanges(draft: Tokens, final: Tokens): Gap[] {
     alignment[i] = isRemoved ? -1 : counterpart;
   });
   return findGaps(alignment, added.length)
-    .flatMap((gap) => splitSentences(gap, draft, final))
-    .flatMap((gap) => splitPunctuation(gap, draft, final))
+    .flatMap((gap) => splitAtSentenceBoundaries(gap, draft, final))
+    .flatMap((gap) => splitOffPunctuation(gap, draft, final))
     .filter((gap) => gap.to > gap.from || gap.newTo > gap.newFrom);
 }
 
 /**
- * With repeated tokens, a changed range can be placed at several positions. Like git's diff heuristics, this slides
- * each range to where it joins another range, lines up with a change in the other text or starts a sentence. The same
- * edit then produces the same change in every draft.
+ * Where tokens repeat, a diff can place a changed range at several equivalent positions. Like git's slider heuristic,
+ * this moves each range to where it joins another range, lines up with a change in the other text or starts a sentence.
+ * The same edit then produces the same change in every draft.
  */
 function slideChanges({ normalised, startsSentence }: Tokens, changed: boolean[], otherChanged: boolean[]): void {
   // The positions, counted in unchanged tokens, at which the other text has a change.
@@ -61,7 +64,7 @@ function slideChanges({ normalised, startsSentence }: Tokens, changed: boolean[]
     for (let n = 0; n < MAX_SLIDE_TOKENS && start > 0 && normalised[start - 1] === normalised[end - 1]; n++) slide(-1);
     for (let n = 0; n < MAX_SLIDE_TOKENS && end < normalised.length && normalised[start] === normalised[end]; n++)
       slide(1);
-    const score = (shift: number): number =>
+    const positionScore = (shift: number): number =>
       2 * Number(otherChangePositions.has(unchangedCount - shift)) +
       Number(startsSentence[start - shift]) +
       Number(startsSentence[end - shift]);
@@ -72,14 +75,14 @@ function slideChanges({ normalised, startsSentence }: Tokens, changed: boolean[]
       shift++
     ) {
       if (changed[start - shift]) break;
-      if (score(shift) > score(bestShift)) bestShift = shift;
+      if (positionScore(shift) > positionScore(bestShift)) bestShift = shift;
     }
     for (; bestShift > 0; bestShift--) slide(-1);
   }
 }
 
 /** Splits a change at sentence boundaries, so that whole deleted or added sentences become separate changes. */
-function splitSentences(gap: Gap, draft: Tokens, final: Tokens): Gap[] {
+function splitAtSentenceBoundaries(gap: Gap, draft: Tokens, final: Tokens): Gap[] {
   const boundaries = sentenceStarts(draft, gap.from, gap.to);
   const newBoundaries = sentenceStarts(final, gap.newFrom, gap.newTo);
   if (boundaries.length < 2 && newBoundaries.length < 2) return [gap];
@@ -87,14 +90,14 @@ function splitSentences(gap: Gap, draft: Tokens, final: Tokens): Gap[] {
   if (newBoundaries.length === 0) newBoundaries.push(gap.newTo);
   const canPairBoundaries =
     boundaries.length === newBoundaries.length || boundaries.length === 1 || newBoundaries.length === 1;
-  const steps = canPairBoundaries ? Math.max(boundaries.length, newBoundaries.length) : 2;
+  const splitCount = canPairBoundaries ? Math.max(boundaries.length, newBoundaries.length) : 2;
   const boundaryAt = (list: number[], step: number): number =>
-    list.at(step < steps - 1 && step < list.length ? step : -1) as number;
+    list.at(step < splitCount - 1 && step < list.length ? step : -1) as number;
   const pieces: Gap[] = [];
   let { from, newFrom } = gap;
-  for (let step = 0; step <= steps; step++) {
+  for (let step = 0; step <= splitCount; step++) {
     const [to, newTo] =
-      step < steps ? [boundaryAt(boundaries, step), boundaryAt(newBoundaries, step)] : [gap.to, gap.newTo];
+      step < splitCount ? [boundaryAt(boundaries, step), boundaryAt(newBoundaries, step)] : [gap.to, gap.newTo];
     pieces.push({ from, to, newFrom, newTo });
     [from, newFrom] = [to, newTo];
   }
@@ -111,7 +114,7 @@ function sentenceStarts({ startsSentence }: Tokens, from: number, to: number): n
  * Splits replaced punctuation off as a separate change. Punctuation that was merely removed or added along with words
  * is left out of the changes.
  */
-function splitPunctuation(gap: Gap, draft: Tokens, final: Tokens): Gap[] {
+function splitOffPunctuation(gap: Gap, draft: Tokens, final: Tokens): Gap[] {
   const [first, last] = trimRange(draft.normalised, gap.from, gap.to, isPunctuation);
   const [newFirst, newLast] = trimRange(final.normalised, gap.newFrom, gap.newTo, isPunctuation);
   if (first === last && newFirst === newLast) return [gap];

@@ -1,10 +1,11 @@
-// The miner's tokenizer, and helpers for tokens and phrases. A phrase is normalised tokens joined by spaces.
+// The miner's tokenizer, and helpers for tokens and phrases. A phrase is a string of normalised tokens, joined by
+// spaces.
 
 import { PICTOGRAPH } from "../../../lib/text/emoji.ts";
 import { FUNCTION_WORDS } from "../../../lib/text/phrases.ts";
 import { splitWords, UNSPACED_SCRIPT } from "../../../lib/text/words.ts";
 
-/** Character offsets: the first, and one past the last. */
+/** A half-open range of character offsets. */
 export type Span = [start: number, end: number];
 
 /** A text as words and punctuation. Emoji and Markdown markers are left out: `habits/features.ts` counts them. */
@@ -12,6 +13,7 @@ export interface Tokens {
   text: string;
   /** The normalised form of each token, which ignores an initial capital and the shape of an apostrophe. */
   normalised: string[];
+  /** The character offsets at which each token starts and ends. */
   starts: number[];
   ends: number[];
   /**
@@ -85,16 +87,17 @@ export function tokenize(text: string): Tokens {
 }
 
 /**
- * `Intl.Segmenter` splits Japanese verb endings into syllables. This rejoins them, so that no rule quotes half a word.
+ * Splits text that is written without spaces into words. `Intl.Segmenter` breaks Japanese verb endings into syllables,
+ * so those are rejoined, or a rule could quote half a word.
  */
 function segmentUnspaced(run: string): string[] {
   const words: string[] = [];
   for (const piece of splitWords(run)) {
     const last = words.at(-1) ?? "";
-    const isEnding =
+    const isVerbEnding =
       /^[ぁ-ん]+$/.test(piece) && /[ぁ-ん]$|^[おご]?\p{sc=Han}$/u.test(last) && !/^[をおご]$/.test(piece);
     if (
-      (isEnding && (!JAPANESE_CASE_PARTICLES.test(last) || JAPANESE_CASE_PARTICLES.test(piece))) ||
+      (isVerbEnding && (!JAPANESE_CASE_PARTICLES.test(last) || JAPANESE_CASE_PARTICLES.test(piece))) ||
       /^[おご]$/.test(last)
     )
       words[words.length - 1] += piece;
@@ -137,7 +140,7 @@ export function stemOf(token: string): string {
         .replace(/(?<=.{3})s$/, "");
 }
 
-/** Narrows the range `from` to `to` by dropping the tokens at either end that match `shouldTrim`. */
+/** Narrows the range `from` to `to` by removing the tokens at either end that match `shouldTrim`. */
 export function trimRange(
   tokens: string[],
   from: number,
@@ -150,7 +153,7 @@ export function trimRange(
   return [first, last];
 }
 
-/** Tokens `from` up to `to` as one comparable string. */
+/** The phrase made of the tokens in the range [from, to). */
 export function phraseAt(tokens: Tokens, from: number, to: number): string {
   return to === from + 1 ? (tokens.normalised[from] as string) : tokens.normalised.slice(from, to).join(" ");
 }

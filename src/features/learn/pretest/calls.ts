@@ -1,4 +1,5 @@
 // Makes the model calls of a pretest (a test of new rules on past inputs), and keeps their cost within its budget.
+
 import { z } from "zod";
 import { maskContacts } from "../../../lib/text/mask.ts";
 import { wrapInTags } from "../../../lib/text/prompt.ts";
@@ -41,20 +42,20 @@ export class PretestCalls {
     this.#limitUsd = job.spent() + BUDGET_USD;
   }
 
-  /** Generates a draft for each input with its own prompt, as far as the budget allows. */
-  async write(key: string, tasks: { draftPair: DraftPair; prompt: string }[]): Promise<(string | null)[]> {
-    const requests = tasks.map(({ draftPair, prompt }) => ({
+  /** Generates a new draft for each pair's input, with the prompt given for that pair, as far as the budget allows. */
+  async write(stepKey: string, inputs: { draftPair: DraftPair; prompt: string }[]): Promise<(string | null)[]> {
+    const requests = inputs.map(({ draftPair, prompt }) => ({
       purpose: "try rules",
       model: this.#models.write,
       system: [{ text: withFiles(prompt, this.#files), cache: true }],
       user: maskContacts(draftPair.input ?? ""),
       maxTokens: Math.max(MIN_REPLY_TOKENS, draftPair.draft.length),
     }));
-    return this.#send(key, requests, (index) => tasks[index]?.draftPair.draft.length ?? 0);
+    return this.#send(stepKey, requests, (index) => inputs[index]?.draftPair.draft.length ?? 0);
   }
 
-  /** For each text, whether it follows each rule. This is for rules that code cannot test. */
-  async judge(key: string, rules: string[], texts: string[]): Promise<(boolean | undefined)[][]> {
+  /** Has a model judge whether each text follows each rule. This is for rules that code cannot test. */
+  async judge(stepKey: string, rules: string[], texts: string[]): Promise<(boolean | undefined)[][]> {
     const numberedRules = rules.map((rule, index) => `${index + 1}. ${maskContacts(rule)}`).join("\n");
     const requests = texts.map((text) => ({
       purpose: "judge rules",
@@ -65,7 +66,7 @@ export class PretestCalls {
       schema: verdictsSchema,
       knownValues: { rules: rules.map((_, index) => ({ rule: [index + 1] })) },
     }));
-    const replies = await this.#send(key, requests, () => rules.length * TOKENS_PER_VERDICT);
+    const replies = await this.#send(stepKey, requests, () => rules.length * TOKENS_PER_VERDICT);
     return replies.map((reply) =>
       rules.map((_, index) => {
         const verdict = reply?.rules.find(({ rule }) => rule === index + 1)?.verdict;
@@ -75,7 +76,7 @@ export class PretestCalls {
   }
 
   async #send<Value>(
-    key: string,
+    stepKey: string,
     requests: ModelRequest<Value>[],
     expectedReplyLength: (index: number) => number,
   ): Promise<(Value | null)[]> {
@@ -87,7 +88,7 @@ export class PretestCalls {
       const tokens = { ...NO_USAGE, input_tokens, output_tokens: expectedReplyLength(index) / CHARACTERS_PER_TOKEN };
       remainingUsd -= costOf(findModel(job.env, request.model), tokens);
       if (remainingUsd < 0) return null;
-      const outcome = await job.tryAsk(`pretest:${key}:${index}`, request);
+      const outcome = await job.tryAsk(`pretest:${stepKey}:${index}`, request);
       return outcome.ok ? outcome.value : null;
     });
     try {

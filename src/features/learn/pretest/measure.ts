@@ -1,5 +1,5 @@
-// The result of a pretest (a test of new rules on past inputs), and the measure of whether new rules make drafts lose
-// content.
+// Defines the result of a pretest (a test of new rules on past inputs), and measures whether the rules make drafts lose
+// content. The measure is recall: how many of the content words that a person kept appear in a newly written draft.
 
 import { z } from "zod";
 import { sum } from "../../../lib/stats/summary.ts";
@@ -32,14 +32,14 @@ export const pretestSchema = z.object({
 export type Pretest = z.infer<typeof pretestSchema>;
 
 /**
- * Two drafts for one input differ at random, so content counts as lost only if the loss is large and occurs for most
- * inputs.
+ * Two drafts for one input differ at random. So content counts as lost only if recall with the rules is below this
+ * fraction of recall without them, both in total and for most inputs.
  */
-const MIN_CONTENT_RATIO = 0.7;
+const MIN_RECALL_RATIO = 0.7;
 const MIN_WORSE_INPUTS = 2;
 
 /** The stems of the content words that a person kept from a draft's body, ignoring courtesies such as thanks. */
-export function keptContent(draftPair: DraftPair): Set<string> {
+export function keptContentStems(draftPair: DraftPair): Set<string> {
   const sentences = alignPair(draftPair).outline.draft.sentences.filter(
     (sentence) => sentenceTypesOf(sentence).length === 0,
   );
@@ -51,17 +51,17 @@ export function keptContent(draftPair: DraftPair): Set<string> {
   );
 }
 
-export function contentRecall(text: string, content: Set<string>): number {
-  return content.size === 0
+export function contentRecall(text: string, keptStems: Set<string>): number {
+  return keptStems.size === 0
     ? 1
-    : content.intersection(new Set(tokenize(text).normalised.map(stemOf))).size / content.size;
+    : keptStems.intersection(new Set(tokenize(text).normalised.map(stemOf))).size / keptStems.size;
 }
 
 /** Whether the new rules make drafts lose content, given each input's content recall without and with the rules. */
 export function losesContent(recalls: { without: number; with: number }[]): boolean {
-  const worseInputs = recalls.filter((recall) => recall.with < recall.without * MIN_CONTENT_RATIO);
+  const worseInputs = recalls.filter((recall) => recall.with < recall.without * MIN_RECALL_RATIO);
   const isLossLarge =
-    sum(recalls.map((recall) => recall.with)) < sum(recalls.map((recall) => recall.without)) * MIN_CONTENT_RATIO;
+    sum(recalls.map((recall) => recall.with)) < sum(recalls.map((recall) => recall.without)) * MIN_RECALL_RATIO;
   return isLossLarge && worseInputs.length >= MIN_WORSE_INPUTS && worseInputs.length * 2 > recalls.length;
 }
 

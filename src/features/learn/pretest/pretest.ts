@@ -1,4 +1,5 @@
-// Tests new rules before they are applied or proposed, by drafting a few past inputs again with and without them.
+// The pretest tests new rules before they are applied or proposed. A model writes new drafts for a few past inputs,
+// with and without the rules. Each rule arrives as a `GatedPattern`: a pattern with the gate's verdict on it.
 
 import { mean } from "../../../lib/stats/summary.ts";
 import { maskContacts } from "../../../lib/text/mask.ts";
@@ -22,10 +23,11 @@ import { changesFor } from "../pattern.ts";
 import { isInScope } from "../scope.ts";
 import { layerText, type SkillState, versionOf } from "../skill-state.ts";
 import { PretestCalls } from "./calls.ts";
-import { contentRecall, keptContent, losesContent, type Pretest } from "./measure.ts";
+import { contentRecall, keptContentStems, losesContent, type Pretest } from "./measure.ts";
 
 const MAX_INPUTS = 4;
 const MAX_DRAFT_LENGTH = 6000;
+/** How many of the new drafts are stored, with and without the rules, for a reviewer to read. */
 const MAX_SAMPLES = 2;
 const MAX_SAMPLE_LENGTH = 1500;
 const LOSES_CONTENT: Risk = {
@@ -58,60 +60,61 @@ export async function pretest(
     await job.step("pretest:files", () => findFiles(job.db, skill.name)),
   );
   const variables = new Map(await job.step("pretest:variables", () => findVariables(job, chosenPairs)));
-  const taskWith = (rules: GatedPattern[]) => (draftPair: DraftPair) => ({
+  const inputWithRules = (rules: GatedPattern[]) => (draftPair: DraftPair) => ({
     draftPair,
     prompt: fillPlaceholders(promptWith(skill, rules, draftPair), variables.get(draftPair.id) ?? {}).text,
   });
 
   const drafts = await calls.write(
     "both",
-    chosenPairs.flatMap((draftPair) => [taskWith([])(draftPair), taskWith(patterns)(draftPair)]),
+    chosenPairs.flatMap((draftPair) => [inputWithRules([])(draftPair), inputWithRules(patterns)(draftPair)]),
   );
-  const withAllRules = chosenPairs.flatMap((draftPair, index): Comparison[] => {
+  const allRulesComparisons = chosenPairs.flatMap((draftPair, index): Comparison[] => {
     const [without, withRules] = drafts.slice(2 * index);
     return without && withRules ? [{ draftPair, without, with: withRules }] : [];
   });
-  if (withAllRules.length === 0) return patterns;
-  /** Regenerates the `with` drafts using other rules. Returns undefined if any draft is missing. */
+  if (allRulesComparisons.length === 0) return patterns;
+  /** Writes each comparison's `with` draft again, using `rules`. Returns undefined if any draft is missing. */
   const regenerate = async (
-    key: string,
+    stepKey: string,
     rules: GatedPattern[],
     comparisons: Comparison[],
   ): Promise<Comparison[] | undefined> => {
     const texts = await calls.write(
-      key,
-      comparisons.map(({ draftPair }) => taskWith(rules)(draftPair)),
+      stepKey,
+      comparisons.map(({ draftPair }) => inputWithRules(rules)(draftPair)),
     );
     return texts.includes(null)
       ? undefined
       : comparisons.map((comparison, index) => ({ ...comparison, with: texts[index] as string }));
   };
 
-  const harmfulRules = await findHarmfulRules(patterns, withAllRules, regenerate);
+  const harmfulRules = await findHarmfulRules(patterns, allRulesComparisons, regenerate);
   const withoutHarmful = (rules: GatedPattern[]): GatedPattern[] =>
     rules.filter((_, index) => !harmfulRules.has(patterns[index] as GatedPattern));
   const needsNewDrafts = harmfulRules.size > 0 && harmfulRules.size < patterns.length;
-  const firstRound =
-    (needsNewDrafts && (await regenerate("harmless", withoutHarmful(patterns), withAllRules))) || withAllRules;
-  const followedCounts = async (
-    key: string,
+  const originalWordingComparisons =
+    (needsNewDrafts && (await regenerate("harmless", withoutHarmful(patterns), allRulesComparisons))) ||
+    allRulesComparisons;
+  const complianceCounts = async (
+    stepKey: string,
     comparisons: Comparison[],
     side: "with" | "without",
   ): Promise<(number | null)[]> =>
-    countFollowing(
+    countCompliantDrafts(
       calls,
-      key,
+      stepKey,
       patterns,
       comparisons.map((comparison) => ({ ...comparison.draftPair, draft: comparison[side] })),
     );
   const [followedWithout, followedWith] = [
-    await followedCounts("without", firstRound, "without"),
-    await followedCounts("with", firstRound, "with"),
+    await complianceCounts("without", originalWordingComparisons, "without"),
+    await complianceCounts("with", originalWordingComparisons, "with"),
   ];
 
-  /** Whether at most half of the drafts follow a rule that could be reworded. */
-  const isIgnored = (rule: GatedPattern, index: number): boolean => {
-    const count = comparisonsFor(rule, firstRound).length;
+  /** Whether at most half of the drafts follow the rule. Harmful rules and edits to existing lines are not reworded. */
+  const shouldReword = (rule: GatedPattern, index: number): boolean => {
+    const count = comparisonsInScope(rule, originalWordingComparisons).length;
     return (
       count > 1 &&
       (followedWith[index] ?? count) * 2 <= count &&
@@ -120,21 +123,22 @@ export async function pretest(
     );
   };
   const rewordedRules = patterns.map((rule, index) =>
-    isIgnored(rule, index) ? { ...rule, rule: rule.fallback_wording ?? rule.rule } : rule,
+    shouldReword(rule, index) ? { ...rule, rule: rule.fallback_wording ?? rule.rule } : rule,
   );
-  const secondRound = patterns.some(isIgnored)
-    ? await regenerate("reworded", withoutHarmful(rewordedRules), firstRound)
+  const rewordedComparisons = patterns.some(shouldReword)
+    ? await regenerate("reworded", withoutHarmful(rewordedRules), originalWordingComparisons)
     : undefined;
   const followedReworded =
-    secondRound && !losesContent(secondRound.map(recallsOf))
-      ? await followedCounts("reworded", secondRound, "with")
+    rewordedComparisons && !losesContent(rewordedComparisons.map(recallsOf))
+      ? await complianceCounts("reworded", rewordedComparisons, "with")
       : [];
 
   return patterns.map((rule, index) => {
-    const isRewordingBetter = isIgnored(rule, index) && (followedReworded[index] ?? 0) > (followedWith[index] ?? 0);
-    const comparisons = comparisonsFor(
+    const isRewordingBetter = shouldReword(rule, index) && (followedReworded[index] ?? 0) > (followedWith[index] ?? 0);
+    const comparisons = comparisonsInScope(
       rule,
-      harmfulRules.get(rule) ?? (isRewordingBetter && secondRound ? secondRound : firstRound),
+      harmfulRules.get(rule) ??
+        (isRewordingBetter && rewordedComparisons ? rewordedComparisons : originalWordingComparisons),
     );
     if (comparisons.length === 0) return rule;
     const followed = {
@@ -162,7 +166,7 @@ async function findVariables({ db }: Job, draftPairs: DraftPair[]): Promise<[str
   ]);
 }
 
-/** Greedily picks the inputs that cover the most rules, preferring newer ones. */
+/** Picks inputs by greedy set cover: those whose edits show the most rules not yet covered, newer inputs first. */
 function chooseInputs(patterns: GatedPattern[], draftPairs: DraftPair[]): DraftPair[] {
   const usablePairs = draftPairs
     .filter(
@@ -208,23 +212,24 @@ function promptWith(skill: SkillState, rules: GatedPattern[], { author, context 
   );
 }
 
-const comparisonsFor = (rule: GatedPattern, comparisons: Comparison[]): Comparison[] =>
+const comparisonsInScope = (rule: GatedPattern, comparisons: Comparison[]): Comparison[] =>
   comparisons.filter(({ draftPair }) => isInScope(draftPair, rule));
 
 function recallsOf(comparison: Comparison): { without: number; with: number } {
-  const content = keptContent(comparison.draftPair);
-  return { without: contentRecall(comparison.without, content), with: contentRecall(comparison.with, content) };
+  const keptStems = keptContentStems(comparison.draftPair);
+  return { without: contentRecall(comparison.without, keptStems), with: contentRecall(comparison.with, keptStems) };
 }
 
 /**
  * Bisects the rules to find those that make drafts lose content, and returns each with the comparisons that show the
- * loss. If neither half loses content by itself, or the budget runs out, all the remaining rules are returned.
+ * loss. If neither half loses content by itself, or the budget runs out, every rule in that subset is
+ * counted as harmful.
  */
 async function findHarmfulRules(
   rules: GatedPattern[],
   comparisons: Comparison[],
-  regenerate: (key: string, rules: GatedPattern[], comparisons: Comparison[]) => Promise<Comparison[] | undefined>,
-  key = "half",
+  regenerate: (stepKey: string, rules: GatedPattern[], comparisons: Comparison[]) => Promise<Comparison[] | undefined>,
+  stepKey = "half",
 ): Promise<Map<GatedPattern, Comparison[]>> {
   if (!losesContent(comparisons.map(recallsOf))) return new Map();
   const markAllHarmful = (subset: GatedPattern[]): [GatedPattern, Comparison[]][] =>
@@ -232,10 +237,10 @@ async function findHarmfulRules(
   const harmfulEntries: [GatedPattern, Comparison[]][] = [];
   const middle = Math.ceil(rules.length / 2);
   for (const [index, half] of (rules.length > 1 ? [rules.slice(0, middle), rules.slice(middle)] : []).entries()) {
-    const halfComparisons = await regenerate(`${key}:${index}`, half, comparisons);
+    const halfComparisons = await regenerate(`${stepKey}:${index}`, half, comparisons);
     harmfulEntries.push(
       ...(halfComparisons
-        ? await findHarmfulRules(half, halfComparisons, regenerate, `${key}:${index}`)
+        ? await findHarmfulRules(half, halfComparisons, regenerate, `${stepKey}:${index}`)
         : markAllHarmful(half)),
     );
   }
@@ -246,9 +251,9 @@ async function findHarmfulRules(
  * For each rule, how many of the drafts in its scope follow it. Code tests the rules that it can, and a model judges
  * the rest. A rule's count is null if any of its verdicts is missing.
  */
-async function countFollowing(
+async function countCompliantDrafts(
   calls: PretestCalls,
-  key: string,
+  stepKey: string,
   rules: GatedPattern[],
   generatedPairs: DraftPair[],
 ): Promise<(number | null)[]> {
@@ -260,7 +265,7 @@ async function countFollowing(
   const judgeVerdicts =
     rulesForJudge.length > 0
       ? await calls.judge(
-          `judge:${key}`,
+          `judge:${stepKey}`,
           rulesForJudge.map(({ rule }) => rule),
           generatedPairs.map(({ draft }) => draft),
         )

@@ -1,4 +1,5 @@
-// Reviews the rules that code cannot test. The model annotates drafts against each rule, as it does for a new pattern.
+// Measures whether a learned rule still works (a rule review) when code cannot test that rule. A model annotates drafts
+// with the violations that people fixed and the edits that go against the rule.
 
 import { timestamp, WEEK } from "../../../lib/time.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
@@ -27,7 +28,7 @@ import {
   wasWrittenWithRule,
 } from "./verdict.ts";
 
-/** Annotation costs money, so a review stays valid for this long, and an analysis renews only the oldest few. */
+/** Annotation costs money, so a review stays valid for this long, and an analysis redoes only the oldest few. */
 const REVIEW_INTERVAL = 4 * WEEK;
 const MAX_RULES_PER_ANALYSIS = 3;
 
@@ -63,9 +64,11 @@ export async function reviewWithModel(
   spentUsd: number,
 ): Promise<Record<string, RuleReview>> {
   const now = await job.step("review:time", () => timestamp());
+  // Code can test a rule that has a `habit`, so review.ts reviews those.
   const dueRules = activeRules(skill.rules)
     .filter((rule) => !rule.habit && (isReviewRequested || isDue(rule, now)))
     .sort((a, b) => (a.review?.at ?? "").localeCompare(b.review?.at ?? ""));
+  // A draft that is too long to show to the model in full cannot be checked against a rule.
   const unabridgedPairs =
     dueRules.length > 0 ? draftPairs.filter((draftPair) => !renderForAnnotation(draftPair).abridged) : [];
   const reviewableRules = dueRules
@@ -96,8 +99,9 @@ export async function reviewWithModel(
 }
 
 /**
- * Skips a draft as missing data if a quote from it cannot be verified, or if the model said nothing about it. Here
- * "followed" means that the person made the pattern's edit, and "ignored" that the pattern applied but they did not.
+ * Counts the annotations. "followed" means that the person made the pattern's edit, and "ignored" that the pattern
+ * applied but they did not. A draft is treated as missing data if the model quoted an edit that is not in it
+ * ("unverified"), or said nothing about it, which shows as "ignored" for both patterns.
  */
 function countsOf(drafts: AnnotatedDraft[]): ReviewCounts {
   const outcomes = drafts

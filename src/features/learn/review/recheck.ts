@@ -22,25 +22,26 @@ import { type ActiveRule, activeRules } from "./verdict.ts";
  * Each rule takes about ten queries, and a cron run shares D1's limit of 1,000 queries per invocation with its other
  * work.
  */
-const MAX_RULES_PER_BATCH = 25;
-const IS_UNCHECKED = and(
+const MAX_RULES_PER_CALL = 25;
+/** Proposals from an analysis that have no `gate_version`, because the first release classified them. */
+const NEEDS_RECHECK = and(
   isNull(proposals.gate_version),
   sql`${proposals.source} = 'learn'`,
   ne(proposals.status, "held"),
 );
 
-/** Rechecks one batch of old proposals, of one skill or of all. Returns the ids of the removals that it proposed. */
+/** Rechecks a limited number of old proposals, from one skill or all. Returns the ids of the new removal proposals. */
 export async function recheckLegacyRules(services: Services, skillName?: string): Promise<string[]> {
   const { db } = services;
   const rows = (await db
     .select()
     .from(proposals)
-    .where(and(IS_UNCHECKED, skillName ? eq(proposals.skill, skillName) : undefined))
+    .where(and(NEEDS_RECHECK, skillName ? eq(proposals.skill, skillName) : undefined))
     .orderBy(proposals.skill)
-    .limit(MAX_RULES_PER_BATCH)) as Proposal[];
+    .limit(MAX_RULES_PER_CALL)) as Proposal[];
   const createdIds: string[] = [];
   for (const [name, skillProposals] of Map.groupBy(rows, ({ skill }) => skill)) {
-    // A rule that a person approved is not rechecked.
+    // "applied" means applied automatically. A rule that a person approved is not rechecked.
     const appliedProposals = skillProposals.filter(({ status }) => status === "applied");
     const skill = appliedProposals.length > 0 ? await readSkill(services, name) : undefined;
     for (const rule of activeRules(skill?.rules ?? [])) {
@@ -76,12 +77,13 @@ function currentRisks({ text, layer, condition }: ActiveRule, { evidence }: Prop
   const pattern = evidence as unknown as Pattern;
   const { habit, examples: edits = [] } = pattern;
   const rule = splitCondition(text).unconditionalText;
-  const otherText = removeLearnedRule(servedText(skill, layer), text);
+  const textWithoutRule = removeLearnedRule(servedText(skill, layer), text);
+  // `basis` is what is known about the rule's effect on meaning, and `stance` is the rule in structured form.
   const basis = habit ? basisOf(habit, edits.length > 0 ? edits : editsOf(habit)) : "model_unchecked";
   const stance = habit ? stanceOf(habit, edits) : parseStance(rule);
   return classifyRisks([
-    ...classifyRule({ ...pattern, rule, basis, edits }, { content: otherText, sources: [] }).reasons,
-    ...findConflicts(otherText, stance, { condition }).map(conflictRisk),
+    ...classifyRule({ ...pattern, rule, basis, edits }, { content: textWithoutRule, sources: [] }).reasons,
+    ...findConflicts(textWithoutRule, stance, { condition }).map(conflictRisk),
     ...scopeRisks({ ...pattern, condition }, skill),
   ]).reasons;
 }
@@ -89,5 +91,6 @@ function currentRisks({ text, layer, condition }: ActiveRule, { evidence }: Prop
 /** Rebuilds a rule's edits from its habit, since retention may have deleted the original ones. */
 function editsOf(habit: NonNullable<Pattern["habit"]>): { before: string; after: string }[] {
   if (habit.kind === "replace") return [{ before: habit.from, after: habit.to }];
+  // A `drop` habit deletes a phrase.
   return habit.kind === "drop" ? [{ before: habit.phrase, after: "" }] : [];
 }

@@ -1,3 +1,6 @@
+// Rule review: measures whether each learned rule still works, and proposes removing those that do not. This is
+// automatic, and unrelated to a person's review of a proposal.
+
 import { and, eq, sql } from "drizzle-orm";
 import { stableId } from "../../../lib/text/hash.ts";
 import { timestamp } from "../../../lib/time.ts";
@@ -16,14 +19,14 @@ import type { Habit } from "../miner/habit.ts";
 import { layerText, type SkillState, servedText, versionOf } from "../skill-state.ts";
 import { type ActiveRule, activeRules, describeReview, quarterOf, reviewRule, wasWrittenWithRule } from "./verdict.ts";
 
-const SOURCE = "review";
+const PROPOSAL_SOURCE = "review";
 const REMOVAL_RISK = { code: "removes_rule", detail: "Only a person removes a rule." };
 
 type ReviewedRule = ActiveRule & { review: RuleReview };
 
 /**
- * Stores a review for each active rule, and proposes removing the rules that are stale (people no longer fix
- * violations, or the rule is unused) or undone (people edit against the rule). Returns the proposals' ids.
+ * Stores a review for each active rule, and proposes removing those whose verdict is `stale` (people no longer fix
+ * violations, or the rule is unused) or `undone` (people keep reversing the rule). Returns the proposals' ids.
  *
  * Removal is proposed at most once a quarter, starting in the quarter after the rule was added, or sooner if the skill
  * is at its rule limit or a person requests a review.
@@ -37,6 +40,7 @@ export async function reviewRules(
   const now = timestamp();
   const reviewedRules = activeRules(skill.rules).flatMap((rule): ReviewedRule[] => {
     const writtenWithRule = draftPairs.filter((draftPair) => wasWrittenWithRule(draftPair, rule));
+    // Code can test a rule that has a `habit`. A model has already reviewed the other rules.
     const review = rule.habit
       ? reviewRule(rule.habit as Habit, writtenWithRule, now)
       : modelReviews[rule.origin.proposal_id];
@@ -52,7 +56,9 @@ export async function reviewRules(
   const pendingRemovals = await job.db
     .select({ ruleProposalId: sql<string>`${proposals.evidence} ->> 'rule_proposal_id'` })
     .from(proposals)
-    .where(and(eq(proposals.skill, skill.name), eq(proposals.status, "pending"), eq(proposals.source, SOURCE)));
+    .where(
+      and(eq(proposals.skill, skill.name), eq(proposals.status, "pending"), eq(proposals.source, PROPOSAL_SOURCE)),
+    );
   const createdIds: string[] = [];
   for (const rule of reviewedRules) {
     const { layer, origin, review } = rule;
@@ -90,7 +96,7 @@ export async function proposeRemoval(
   if (!tryApplyChanges(content, changes, skill.settings).ok) return undefined;
   const [proposal] = await submitProposals(
     services,
-    { skill: skill.name, layer, source: SOURCE, job_id, base_version: versionOf(skill, layer) },
+    { skill: skill.name, layer, source: PROPOSAL_SOURCE, job_id, base_version: versionOf(skill, layer) },
     [
       {
         id,

@@ -1,4 +1,5 @@
-// Decides whether a learned rule still works, from the drafts that were written with it.
+// Decides whether a learned rule still works, from the drafts that were written with it. Two kinds of edit are counted.
+// In a fix, a person corrects a draft that violates the rule. In a reversal, they make a compliant draft violate it.
 
 import type { Rule, RuleReview } from "../../../skills/rules.ts";
 import type { DatedDraftPair } from "../evidence.ts";
@@ -14,14 +15,17 @@ const MIN_REVERSALS = 3;
 /** A fix or a reversal counts as frequent if people make it in at least this share of the drafts where they could. */
 const MIN_EDITED_SHARE = 1 / 3;
 
-/** A rule that is in the skill ("standing") and came from a proposal, which records when the rule took effect. */
+/** A rule that is in the skill (status "standing") and has an `origin`: the proposal that added it, and when. */
 export type ActiveRule = Rule & { origin: NonNullable<Rule["origin"]> };
 
 export function activeRules(rules: Rule[]): ActiveRule[] {
   return rules.filter((rule): rule is ActiveRule => rule.status === "standing" && rule.origin !== null);
 }
 
-/** Whether a draft was written with the rule in effect: by skill version if the app sent one, and otherwise by time. */
+/**
+ * Whether a draft was written with the rule in effect. This compares skill versions if the draft records one and the
+ * rule is the team's, and otherwise compares timestamps.
+ */
 export function wasWrittenWithRule(draftPair: DatedDraftPair, rule: ActiveRule): boolean {
   const { layer, origin } = rule;
   const isAfterRuleAdded =
@@ -42,26 +46,26 @@ export interface ReviewCounts {
   reversals: number;
 }
 
-/** Reviews a mined rule against the drafts that were written with it. */
+/** Reviews a rule that the miner found, against the drafts that were written with it. */
 export function reviewRule(habit: Habit, draftPairs: DraftPair[], now: string): RuleReview {
-  const tally = (testedHabit: Habit): [applicable: number, edited: number] => {
+  const countOutcomes = (testedHabit: Habit): [applicable: number, edited: number] => {
     const outcomes = draftPairs
       .map((draftPair) => observe(testedHabit, draftPair))
       .filter((outcome) => outcome !== "not_applicable");
     return [outcomes.length, outcomes.filter((outcome) => outcome === "followed").length];
   };
-  const [applicable, fixedViolations] = tally(habit);
+  const [applicable, fixedViolations] = countOutcomes(habit);
   // A length habit applies to every draft, so a draft counts as a violation only if a person changed its length.
   const violations = habit.kind === "length" ? fixedViolations : applicable;
-  const [compliantDrafts, reversals] = tally(reverseOf(habit));
+  const [compliantDrafts, reversals] = countOutcomes(reverseOf(habit));
   const finals = draftPairs.length;
-  // A replacement is unused if neither its old nor its new phrase appears any more.
+  // A rule that replaces a phrase is unused if drafts no longer contain either the old phrase or the new one.
   const isUnused =
     habit.kind === "replace" && finals >= MIN_FINALS_TO_DECLARE_UNUSED && violations + compliantDrafts === 0;
   return toReview({ finals, violations, fixedViolations, compliantDrafts, reversals }, now, isUnused);
 }
 
-/** Builds the stored review, which has its own names for the counts. */
+/** Builds the stored review. Its field names (`broken`, `mended`, `undone`, `undoable`) are fixed by the API. */
 export function toReview(counts: ReviewCounts, at: string, isUnused = false): RuleReview {
   const { finals, violations: broken, fixedViolations: mended, reversals: undone, compliantDrafts: undoable } = counts;
   return { at, finals, broken, mended, undone, undoable, verdict: verdictOf(counts, isUnused) };

@@ -1,5 +1,6 @@
 // Generates the text for a mined habit: its name, its description and the rule for the skill.
-// A `cut` habit deletes whole sentences (or adds them, if it is `undone`), and a `drop` habit deletes a phrase.
+// ../habit-schema.ts lists the kinds of habit. A `cut` habit deletes whole sentences (or adds them, if it is `undone`),
+// and a `drop` habit deletes a phrase.
 
 import { median } from "../../../../lib/stats/summary.ts";
 import { PICTOGRAPH } from "../../../../lib/text/emoji.ts";
@@ -16,6 +17,7 @@ import { english } from "./english.ts";
 import { korean } from "./korean.ts";
 import type { RuleTemplates, Wording } from "./templates.ts";
 
+/** How many word replacements a rule about formality gives as examples. */
 const MAX_SWAPS_IN_RULE = 4;
 const MAX_PERCENT_SHORTER = 90;
 const EMOJI_OR_ASTERISK = new RegExp(`[*${PICTOGRAPH}]`, "gu");
@@ -31,6 +33,7 @@ export function describeHabit(tally: Tally, language: string): Description {
   return { name, change, reason, rule, fallback_wording, category: categoryOf(tally) };
 }
 
+/** `supporting` has one entry for each draft in which people made the habit's edit. */
 function wordingOf({ habit, supporting }: Tally, templates: RuleTemplates): Wording {
   const { before, after } = typicalEdit(supporting);
   const isOnlyPunctuation = (phrase: string): boolean => splitPhrase(phrase).every(isPunctuation);
@@ -40,22 +43,24 @@ function wordingOf({ habit, supporting }: Tally, templates: RuleTemplates): Word
     holdsForMostEdits({ supporting }, predicate);
   switch (habit.kind) {
     case "first_line":
-      return templates.firstLine;
+      return templates.keepOnlyFirstLine;
     case "cut": {
-      if (habit.by === "type") return templates.cutType[habit.value];
+      if (habit.by === "type") return templates.deleteSentenceType[habit.value];
       const words = quote(
         mostCommon(supporting.map(({ edit }) => originalWordingOf(habit, edit.before || edit.after))),
       );
-      if (habit.undone) return templates.addOpening(words);
-      if (habit.by === "section") return templates.cutSection(words);
-      if (habit.by === "mention") return templates.cutMention(words);
-      return habit.value.endsWith(":") ? templates.cutLabel(words) : templates.cutOpening(words);
+      if (habit.undone) return templates.addSentenceStartingWith(words);
+      if (habit.by === "section") return templates.deleteSection(words);
+      if (habit.by === "mention") return templates.deleteSentenceContaining(words);
+      return habit.value.endsWith(":")
+        ? templates.deleteLineStartingWith(words)
+        : templates.deleteSentenceStartingWith(words);
     }
     case "rewrite":
       return templates.replace(quote(before), quote(after));
     case "register": {
       const swaps = habit.swaps.filter(([, to]) => to !== "").slice(0, MAX_SWAPS_IN_RULE);
-      return templates.register(swaps.map(([from, to]) => [quote(from), quote(to)]));
+      return templates.changeFormality(swaps.map(([from, to]) => [quote(from), quote(to)]));
     }
     case "spelling":
       return templates.spelling(habit.to, quote(after), quote(before));
@@ -73,7 +78,7 @@ function wordingOf({ habit, supporting }: Tally, templates: RuleTemplates): Word
     case "add":
       return templates.add(quote(after));
     case "ending":
-      if (habit.to === "") return templates.dropEnding(quote(`-${habit.from}`), quote(after), quote(before));
+      if (habit.to === "") return templates.removeWordEnding(quote(`-${habit.from}`), quote(after), quote(before));
       return templates.ending(quote(`-${habit.from}`), quote(`-${habit.to}`), quote(after), quote(before));
     case "feature":
       return featureWording(habit, templates);
@@ -94,9 +99,9 @@ function wordingOf({ habit, supporting }: Tally, templates: RuleTemplates): Word
 }
 
 function lengthWording(habit: HabitOf<"length">, supporting: PairMatch[], templates: RuleTemplates): Wording {
-  const { of, direction } = habit;
+  const { of: unit, direction } = habit;
   const sizes = supporting.map(({ pair }) => sizesOf(habit, pair)).map(([before, after]) => ({ before, after }));
-  if (of === "sentences")
+  if (unit === "sentences")
     return templates.sentences[direction](Math.round(median(sizes.map(({ after }) => after.words / after.sentences))));
   const relativeChange = Math.abs(median(sizes.map(({ before, after }) => after.words / before.words)) - 1);
   const percent = Math.round(relativeChange * 10) * 10;
@@ -119,6 +124,7 @@ function featureWording({ from, to, thinned: isOnlyReduced }: HabitOf<"feature">
  * whatever its usual spelling.
  */
 function typicalEdit(supporting: PairMatch[]): Edit {
+  // `position` is set only if the edited phrase starts a sentence or is a whole sentence.
   const midSentence = supporting.filter(({ position }) => position === undefined);
   return mostCommon(midSentence.length > 0 ? midSentence : supporting, ({ edit }) => `${edit.before}\n${edit.after}`)
     .edit;

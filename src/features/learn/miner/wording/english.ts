@@ -1,3 +1,6 @@
+// The English texts for mined habits. Most entries are a `Wording`: [name, the edit that people make, their likely
+// reason, the rule, an optional fallback wording of the rule]. templates.ts documents the parameters.
+
 import type { RuleTemplates } from "./templates.ts";
 
 const capitalise = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
@@ -28,14 +31,14 @@ export const english: RuleTemplates = {
     "（": "full-width parentheses",
     "[": "square brackets",
   },
-  firstLine: [
+  keepOnlyFirstLine: [
     "One line only",
     "Cuts everything below the first line",
     "The first line says all that they need.",
     "Write one line only, with no body or footer below it.",
     "Stop at the end of the first line.",
   ],
-  cutType: {
+  deleteSentenceType: {
     subject: [
       "No subject line",
       "Deletes the subject line",
@@ -93,37 +96,37 @@ export const english: RuleTemplates = {
       "Start with the answer, without a remark on the question.",
     ],
   },
-  cutLabel: (label) => [
-    `No ${label} line`,
-    `Deletes the ${label} line`,
+  deleteLineStartingWith: (prefix) => [
+    `No ${prefix} line`,
+    `Deletes the ${prefix} line`,
     "The reader does not need it.",
-    `Leave out the ${label} line.`,
+    `Leave out the ${prefix} line.`,
   ],
-  cutSection: (heading) => [
+  deleteSection: (heading) => [
     `No ${heading} section`,
     `Deletes the ${heading} section`,
     "The reader does not need it.",
     `Leave out the ${heading} section.`,
   ],
-  addOpening: (words) => [
+  addSentenceStartingWith: (words) => [
     `Adds ${words} …`,
     `Adds a sentence that begins ${words}`,
     "They want every reader to see it.",
     `Include a sentence that begins ${words}.`,
   ],
-  cutOpening: (words) => [
+  deleteSentenceStartingWith: (words) => [
     `No sentences like ${words}`,
     `Cuts sentences that begin ${words}`,
     "The reader does not need them.",
     `Leave out sentences that begin ${words}.`,
   ],
-  cutMention: (words) => [
+  deleteSentenceContaining: (words) => [
     `No sentences with ${words}`,
     `Cuts sentences that have ${words} in them`,
     "The reader does not need them.",
     `Leave out any sentence that would have ${words} in it.`,
   ],
-  register: (swaps) => [
+  changeFormality: (swaps) => [
     "Different level of formality",
     "Changes pronouns and word endings throughout",
     "It is how they address their readers.",
@@ -180,7 +183,7 @@ export const english: RuleTemplates = {
   ],
   avoidPunctuation: (mark) => [`Without ${mark}`, `Removes ${mark}`, "They punctuate more plainly.", `Avoid ${mark}.`],
   add: (phrase) => [`Adds ${phrase}`, `Adds ${phrase}`, "They want every reader to see it.", `Include ${phrase}.`],
-  dropEnding: (from, example, original) => [
+  removeWordEnding: (from, example, original) => [
     `No ending ${from}`,
     `Drops the ending ${from}`,
     "It is their spelling or register.",

@@ -1,3 +1,6 @@
+// The Korean texts for mined habits. Most entries are a `Wording`: [name, the edit that people make, their likely
+// reason, the rule, an optional fallback wording of the rule]. templates.ts documents the parameters.
+
 import type { RuleTemplates } from "./templates.ts";
 
 // A Korean particle's form depends on the sound before it, so the templates put a fixed noun between a quoted
@@ -25,8 +28,13 @@ export const korean: RuleTemplates = {
     "（": "전각 괄호",
     "[": "대괄호",
   },
-  firstLine: ["한 줄만", "첫 줄 아래를 모두 지움", "첫 줄로 충분합니다.", "본문이나 꼬리말 없이 한 줄만 쓰세요."],
-  cutType: {
+  keepOnlyFirstLine: [
+    "한 줄만",
+    "첫 줄 아래를 모두 지움",
+    "첫 줄로 충분합니다.",
+    "본문이나 꼬리말 없이 한 줄만 쓰세요.",
+  ],
+  deleteSentenceType: {
     subject: ["제목 줄 생략", "제목 줄을 지움", "제목은 따로 정해져 있습니다.", "제목 줄은 쓰지 마세요."],
     apology: [
       "사과 생략",
@@ -68,37 +76,37 @@ export const korean: RuleTemplates = {
     ],
     praise: ["질문 칭찬 생략", "질문을 칭찬하는 문장을 지움", "없어도 뜻이 통합니다.", "질문을 칭찬하지 마세요."],
   },
-  cutLabel: (label) => [
-    `${label} 줄 생략`,
-    `${label} 줄을 지움`,
+  deleteLineStartingWith: (prefix) => [
+    `${prefix} 줄 생략`,
+    `${prefix} 줄을 지움`,
     "독자에게 필요 없습니다.",
-    `${label} 줄은 쓰지 마세요.`,
+    `${prefix} 줄은 쓰지 마세요.`,
   ],
-  cutSection: (heading) => [
+  deleteSection: (heading) => [
     `${heading} 항목 생략`,
     `${heading} 항목을 지움`,
     "독자에게 필요 없습니다.",
     `${heading} 항목은 쓰지 마세요.`,
   ],
-  addOpening: (words) => [
+  addSentenceStartingWith: (words) => [
     `${words} 문장 추가`,
     `${words} 표현으로 시작하는 문장을 덧붙임`,
     "독자에게 꼭 전하려는 내용입니다.",
     `${words} 표현으로 시작하는 문장을 넣으세요.`,
   ],
-  cutOpening: (words) => [
+  deleteSentenceStartingWith: (words) => [
     `${words} 문장 생략`,
     `${words} 표현으로 시작하는 문장을 지움`,
     "독자에게 필요 없습니다.",
     `${words} 표현으로 시작하는 문장은 쓰지 마세요.`,
   ],
-  cutMention: (words) => [
+  deleteSentenceContaining: (words) => [
     `${words} 문장 생략`,
     `${words} 표현이 든 문장을 지움`,
     "독자에게 필요 없습니다.",
     `${words} 표현이 들어가는 문장은 쓰지 마세요.`,
   ],
-  register: (swaps) => [
+  changeFormality: (swaps) => [
     "다른 말투",
     "호칭과 어미를 전체적으로 바꿈",
     "이 독자에게 쓰는 문체입니다.",
@@ -168,7 +176,7 @@ export const korean: RuleTemplates = {
     "독자에게 꼭 전하려는 내용입니다.",
     `${phrase} 문구를 넣으세요.`,
   ],
-  dropEnding: (from, example, original) => [
+  removeWordEnding: (from, example, original) => [
     `${from} 어미 생략`,
     `${from} 어미를 뺌`,
     "선호하는 말투나 표기입니다.",

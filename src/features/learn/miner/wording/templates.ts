@@ -1,3 +1,5 @@
+// The text templates that each language must supply, so that the miner can describe a habit and word its rule.
+
 import type { ALTERNATIVE_FEATURES, OPTIONAL_FEATURES } from "../habits/features.ts";
 import type { SentenceType } from "../habits/sentence-types.ts";
 
@@ -11,16 +13,17 @@ export type Wording = [name: string, change: string, reason: string, rule: strin
 export interface RuleTemplates {
   /** Names for the punctuation marks that are hard to read when quoted. */
   punctuationNames: Record<string, string>;
-  firstLine: Wording;
-  cutType: Record<SentenceType, Wording>;
-  /** For cutting lines that start with a label, such as "Tip:". */
-  cutLabel(label: string): Wording;
-  cutSection(heading: string): Wording;
-  addOpening(words: string): Wording;
-  cutOpening(words: string): Wording;
-  cutMention(words: string): Wording;
-  /** For a change of formality. */
-  register(swaps: [from: string, to: string][]): Wording;
+  keepOnlyFirstLine: Wording;
+  deleteSentenceType: Record<SentenceType, Wording>;
+  /** `prefix` ends in a colon, as in "Tip:". */
+  deleteLineStartingWith(prefix: string): Wording;
+  deleteSection(heading: string): Wording;
+  addSentenceStartingWith(words: string): Wording;
+  deleteSentenceStartingWith(words: string): Wording;
+  deleteSentenceContaining(words: string): Wording;
+  /** `swaps` are examples of the words that people replace. */
+  changeFormality(swaps: [from: string, to: string][]): Wording;
+  /** Here and below, `original` is the text before a typical edit, and `example` is the text after it. */
   spelling(dialect: "british" | "american", example: string, original: string): Wording;
   imperative(example: string, original: string, isLowerCase: boolean): Wording;
   /** A whole sign-off block, line by line. */
@@ -29,16 +32,17 @@ export interface RuleTemplates {
   correction(from: string, to: string): [name: string, change: string, reason: string];
   /** The heading and introduction of a skill's examples section. */
   examples: [heading: string, introduction: string];
-  /** The default fallback wording of a rule. */
+  /** A more insistent form of a rule, used as its `fallbackWording` if its template gives none. */
   emphasise(rule: string): string;
   replace(from: string, to: string): Wording;
   replacePunctuation(from: string, to: string): Wording;
-  /** `drop` is for a phrase that people simply delete, and `avoid` for a phrase that they remove by rewording. */
+  /** For a phrase that people simply delete. */
   drop(phrase: string): Wording;
+  /** For a phrase that people remove by rewording the sentence. */
   avoid(phrase: string): Wording;
   avoidPunctuation(mark: string): Wording;
   add(phrase: string): Wording;
-  dropEnding(from: string, example: string, original: string): Wording;
+  removeWordEnding(from: string, example: string, original: string): Wording;
   ending(from: string, to: string, example: string, original: string): Wording;
   /**
    * An empty `to` means no greeting or sign-off, and an empty `from` means that any phrase is replaced. `includesName`
@@ -50,12 +54,12 @@ export interface RuleTemplates {
   text: Record<"shorter" | "longer", (percent: number) => Wording>;
   /** For making sentences shorter or longer, to about this many words. */
   sentences: Record<"shorter" | "longer", (words: number) => Wording>;
-  /** For each optional feature: its name, and the rules to remove it, add it and use it less. */
+  /** For each feature that people add or remove, such as emoji: its name, and rules to remove, add and reduce it. */
   features: Record<(typeof OPTIONAL_FEATURES)[number], [name: string, remove: string, add: string, reduce?: string]>;
   featureRemoved(name: string, rule: string): Wording;
   featureReduced(name: string, rule: string): Wording;
   featureAdded(name: string, rule: string): Wording;
-  /** For each feature in a pair of alternatives: its name and the rule that asks for it. */
+  /** For each feature that people swap for another, such as bullets for numbers: its name and the rule to use it. */
   alternatives: Record<(typeof ALTERNATIVE_FEATURES)[number][number], [name: string, rule: string]>;
   featureSwitched(from: string, to: string, rule: string): Wording;
 }
