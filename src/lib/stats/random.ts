@@ -1,3 +1,5 @@
+// Seeded random numbers, shuffling and sampling.
+
 /** Returns a number in [0, 1). */
 export type Random = () => number;
 

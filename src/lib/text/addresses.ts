@@ -1,12 +1,13 @@
-// Patterns for street addresses. An address is a name and a house number, plus a word for "street" or a postcode that
-// distinguishes it from "Figure 3". Languages order these parts differently, so there is one pattern for each order.
-// Every quantifier is bounded, to limit backtracking.
+// Patterns for street addresses. An address is a street name and a house number. It must also have a postcode or a word
+// for "street", so that "Figure 3" does not match. Languages order these parts differently, so there is one pattern for
+// each order. Every quantifier is bounded, to limit backtracking.
 
 const re = String.raw;
 
 /**
- * A pattern for any of these words: lower case, capitalised or upper case, in NFC or NFD. The `i` flag cannot be used
- * because names are recognised by their capitals, and V8 ignores `(?i:)` in parts of a pattern this large.
+ * A pattern for any word in these space-separated lists: lower case, capitalised or upper case, in NFC or NFD. The `i`
+ * flag cannot be used because names are recognised by their capitals, and V8 ignores `(?i:)` in parts of a pattern this
+ * large.
  */
 function anyOf(...lists: string[]): string {
   const words = lists
@@ -29,29 +30,29 @@ const STREET_NAME = re`(?:${PARTICLE}{0,3}(?:\d{1,2}(?:er|\.?[ºª]|-?го|-?[я
 const LOWER_CASE_NAME = re`${PARTICLE}{0,3}${LETTER}{2}${REST_OF_WORD}`;
 /** One of the words before the last word of a street name, such as "Berliner" in "Berliner Straße". */
 const LEADING_WORD = `(?:${PROPER_NOUN} ${PARTICLE}{0,2})`;
-const COMMA = re`(?:,? |,|,? ?\r?\n| [-–] )`;
+const SEPARATOR = re`(?:,? |,|,? ?\r?\n| [-–] )`;
 
 const HOUSE_NUMBER = re`\d{1,5}(?:[A-Za-zА-Яа-я]| ?(?:bis|ter)| [A-Ha-h](?=,|\.| \d))?(?: ?[-/] ?\d{1,4}[A-Za-z]?){0,2}${WORD_END}(?![.,:]\d| ?[%€$£])`;
 const NUMBER_SIGN = `(?:${anyOf("n. nº n° n.º no. no: no nr. nr núm. número numero bloc # № д. дом буд. будинок č. αρ.")} ?)`;
 const TRAILING_HOUSE_NUMBER = `(?:,? |,)(?:${NUMBER_SIGN}?${HOUSE_NUMBER}|s/n|S/N)`;
 
 /** Words for a part of a building, such as a flat or a floor. */
-const UNIT_WORD = anyOf(
+const FLAT_OR_FLOOR_WORD = anyOf(
   "apt apartment suite ste unit floor flat room studio appt app bât bâtiment étage bte bus whg wohnung og stock top",
   "piso planta puerta esc escalera depto dpto apto apartamento andar bloco casa sala int interno piano scala",
   "m lok lgh leil etg sal bl bloc sc et ap em ajtó kat daire кв квартира к корп корпус стр оф офис",
 );
-const UNIT = re`(?:${COMMA}(?:${UNIT_WORD}[.:]? ?#?(?:\d{1,5}[A-Za-z]?|(?<=\W)[A-Z]\d{0,4})|#\w{1,6}|\d{1,2}(?:\.?[ºª°](?: ?[A-Z])?|(?:\.|e|er|ème)? ?(?:${UNIT_WORD}|tv|th|mf)))${WORD_END}){0,3}`;
+const FLAT_OR_FLOOR = re`(?:${SEPARATOR}(?:${FLAT_OR_FLOOR_WORD}[.:]? ?#?(?:\d{1,5}[A-Za-z]?|(?<=\W)[A-Z]\d{0,4})|#\w{1,6}|\d{1,2}(?:\.?[ºª°](?: ?[A-Z])?|(?:\.|e|er|ème)? ?(?:${FLAT_OR_FLOOR_WORD}|tv|th|mf)))${WORD_END}){0,3}`;
 
 const TOWN = `${PROPER_NOUN}(?: ${PARTICLE}{0,2}${PROPER_NOUN}){0,2}`;
 /** Four digits that start with 18, 19 or 20 are excluded, because alone they could be a year. */
 const UNAMBIGUOUS_POSTCODE = re`(?:[A-Z]{1,2}-\d{4,5}|\d{5}(?:-\d{3})?|\d{4}-\d{3}|\d{2}-\d{3}|\d{3} \d{2}|\d{4} ?[A-Z]{2}|(?!1[89]|20)\d{4})`;
 const ENGLISH_POSTCODE = re`(?:[A-Z]{2,3},? \d{4,5}(?:-\d{4})?|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d)${WORD_END}`;
 /** The word after the postcode must look like a town, so that a quantity such as "1024 MiB" does not match. */
-const POSTCODE_THEN_TOWN = re`(?:Τ\.?Κ\.? )?${UNAMBIGUOUS_POSTCODE}${COMMA}(?=\p{Lu}(?:[\p{Ll}\p{M}'’](?!B)|\p{Lu}{3}))${TOWN}`;
-const TOWN_THEN_POSTCODE = re`(?:${TOWN}${COMMA}){1,3}(?:${ENGLISH_POSTCODE}|(?:\d{5,6}(?:-\d{3,4})?|\d{4}-\d{3})${WORD_END})`;
+const POSTCODE_THEN_TOWN = re`(?:Τ\.?Κ\.? )?${UNAMBIGUOUS_POSTCODE}${SEPARATOR}(?=\p{Lu}(?:[\p{Ll}\p{M}'’](?!B)|\p{Lu}{3}))${TOWN}`;
+const TOWN_THEN_POSTCODE = re`(?:${TOWN}${SEPARATOR}){1,3}(?:${ENGLISH_POSTCODE}|(?:\d{5,6}(?:-\d{3,4})?|\d{4}-\d{3})${WORD_END})`;
 /** What may follow the street and house number: the flat, the postcode and the town. */
-const LOCALITY = re`${UNIT}(?:\.?${COMMA}(?:${POSTCODE_THEN_TOWN}|\d{4} ${TOWN})|${COMMA}${TOWN_THEN_POSTCODE})?`;
+const REST_OF_ADDRESS = re`${FLAT_OR_FLOOR}(?:\.?${SEPARATOR}(?:${POSTCODE_THEN_TOWN}|\d{4} ${TOWN})|${SEPARATOR}${TOWN_THEN_POSTCODE})?`;
 
 const ENGLISH_STREET_WORD = anyOf(
   "street st avenue ave road rd boulevard blvd lane ln drive dr court ct way place pl square sq terrace parkway pkwy",
@@ -65,6 +66,7 @@ const FRENCH_STREET_WORD = anyOf(
   "rue avenue av. boulevard bd bd. bld impasse allée allee ruelle quai faubourg chemin route place cours passage",
   "square voie chaussée promenade esplanade parvis sentier montée cité galerie résidence rond-point lieu-dit",
 );
+/** A prefix is a word for "street" that comes before the name, and a suffix is one that comes after it. */
 const STREET_PREFIX_UNAMBIGUOUS = anyOf(
   "calle avenida rua travessa piazza viale vicolo ulica ul. улица ул. вулиця вул.",
 );
@@ -87,7 +89,7 @@ const STREET_SUFFIX = anyOf(
  * German, Dutch and the Nordic languages write the street as one word. These are the endings of such words, except for
  * endings that everyday words also have.
  */
-const STREET_ENDING = anyOf(
+const COMPOUND_STREET_ENDING = anyOf(
   "straße strasse str. str weg platz gasse allee damm ufer chaussee steig pfad graben promenade markt",
   "straat laan plein gracht kade boulevard dijk singel dreef steeg hof",
   "gatan gata vägen gränd gränden allén bakken torget stigen backen veien vegen vei gaten plassen vej gade stræde vænget torv allé",
@@ -96,6 +98,7 @@ const STREET_ENDING = anyOf(
 const ADDRESS_WORD = anyOf(
   "address adresse anschrift adres adress adresa dirección indirizzo endereço morada osoite cím адрес адреса διεύθυνση",
 );
+/** Words that introduce an address, such as "Address:" or "address is". */
 const ADDRESS_LABEL = re`${ADDRESS_WORD}(?: ?:| ${anyOf("is ist lautet est es è é är er je")}:?)\s{1,2}`;
 const PO_BOX = re`(?:[Pp]\.? ?[Oo]\.? ${anyOf("box")}|B\.?P\.?|${anyOf("postfach postbus postboks")}|${anyOf("boîte apartado casella caixa")} (?:${anyOf("postal postale")}|de [Cc]orreos)) \d{1,6}(?: \d{2}){0,2}`;
 
@@ -105,7 +108,7 @@ const EUROPEAN = [
   // 12 bis avenue Foch. This must come first, or "bis avenue" would match as an English street.
   re`\d{1,5}[ -]?(?:${anyOf("bis ter quater")}|[A-H]),? ${FRENCH_STREET}`,
   // 221B Baker Street
-  re`${HOUSE_NUMBER},? (?:(?:\p{Lu}[\p{L}\p{M}'’.-]{0,20}|\d{1,3}(?:st|nd|rd|th)) ){1,4}(?=\p{Lu})${ENGLISH_STREET_WORD}${WORD_END}(?:\.(?=,| ${UNIT_WORD}| #))?(?: [NS][EW]${WORD_END})?`,
+  re`${HOUSE_NUMBER},? (?:(?:\p{Lu}[\p{L}\p{M}'’.-]{0,20}|\d{1,3}(?:st|nd|rd|th)) ){1,4}(?=\p{Lu})${ENGLISH_STREET_WORD}${WORD_END}(?:\.(?=,| ${FLAT_OR_FLOOR_WORD}| #))?(?: [NS][EW]${WORD_END})?`,
   `${HOUSE_NUMBER} (?!${anyOf("minute minutes hour hours day days mile miles km of on in to the a")} )(?:[A-Za-z]{2,20} ){1,2}${ENGLISH_STREET_WORD_UNAMBIGUOUS}${WORD_END}`,
   // 12 rue de la Paix
   `${HOUSE_NUMBER},? ${FRENCH_STREET}`,
@@ -115,16 +118,16 @@ const EUROPEAN = [
   `(?:in|a|di) via ${STREET_NAME}${TRAILING_HOUSE_NUMBER}`,
   // Berliner Straße 5, Hauptstraße 5
   `${LEADING_WORD}{1,3}${STREET_SUFFIX}${TRAILING_HOUSE_NUMBER}`,
-  re`${LEADING_WORD}{0,2}\p{Lu}${REST_OF_WORD}${STREET_ENDING}(?: |(?<=[.\p{Ll}]))${NUMBER_SIGN}?${HOUSE_NUMBER}`,
+  re`${LEADING_WORD}{0,2}\p{Lu}${REST_OF_WORD}${COMPOUND_STREET_ENDING}(?: |(?<=[.\p{Ll}]))${NUMBER_SIGN}?${HOUSE_NUMBER}`,
   `${LETTER}{2,30}${anyOf("straße strasse str. straat gatan vägen")} ?${HOUSE_NUMBER}`,
   // Am Markt 3, 20095 Hamburg
-  `(?:via )?${LEADING_WORD}{0,3}${PROPER_NOUN}(?: ${LETTER}{4,30})?${TRAILING_HOUSE_NUMBER}(?=${UNIT}${COMMA}(?:${POSTCODE_THEN_TOWN}|${TOWN_THEN_POSTCODE}))`,
+  `(?:via )?${LEADING_WORD}{0,3}${PROPER_NOUN}(?: ${LETTER}{4,30})?${TRAILING_HOUSE_NUMBER}(?=${FLAT_OR_FLOOR}${SEPARATOR}(?:${POSTCODE_THEN_TOWN}|${TOWN_THEN_POSTCODE}))`,
   // Тверская, д. 5
   `${LEADING_WORD}{0,3}${PROPER_NOUN},? ${anyOf("д. дом буд. будинок")} ?${HOUSE_NUMBER}`,
   // 4 The Maltings, Leeds LS1 4AB
-  `${HOUSE_NUMBER}${COMMA}${TOWN}(?: [a-z]{3,12})?(?=${UNIT}(?:${COMMA}${TOWN}){1,3}${COMMA}${ENGLISH_POSTCODE})`,
+  `${HOUSE_NUMBER}${SEPARATOR}${TOWN}(?: [a-z]{3,12})?(?=${FLAT_OR_FLOOR}(?:${SEPARATOR}${TOWN}){1,3}${SEPARATOR}${ENGLISH_POSTCODE})`,
   // 3 Grande Rue, 25000 Besançon
-  `${HOUSE_NUMBER},? ${STREET_NAME}(?: ${LETTER}{3,12})?(?=${UNIT}${COMMA}${POSTCODE_THEN_TOWN})`,
+  `${HOUSE_NUMBER},? ${STREET_NAME}(?: ${LETTER}{3,12})?(?=${FLAT_OR_FLOOR}${SEPARATOR}${POSTCODE_THEN_TOWN})`,
   // 70 Heidi Mill, Apt. 5
   `${HOUSE_NUMBER} ${TOWN}(?=,? ${anyOf("apt apt. apartment suite flat")} #?\\d)`,
   // Adresse: Am Hang 65
@@ -140,7 +143,10 @@ const HAN = re`[\p{sc=Han}ヶケ々]`;
 const JAPANESE_NAME = re`[\p{sc=Han}\p{sc=Katakana}ー々]`;
 const NUMERAL = re`(?:\d{1,5}|[〇一二三四五六七八九十百]{1,5})`;
 const DASH = "[-‐−ー―の]";
-/** A name must not contain a suffix such as 市, because a run of suffixes would cause exponential backtracking. */
+/**
+ * A municipality's name and suffix, such as 市 (city). The name itself must not contain a suffix, because a run of
+ * suffixes would cause exponential backtracking.
+ */
 const MUNICIPAL_NAME = re`(?:(?:(?![市区郡町村])${JAPANESE_NAME}){1,6}|\p{sc=Hiragana}{2,5})[市区郡町村]{1,2} ?`;
 const MUNICIPALITY = `(?:${HAN}{2,3}[都道府県] ?)?[市町村]?(?:${MUNICIPAL_NAME}){1,3}`;
 const JAPANESE_DISTRICT = re`(?:${JAPANESE_NAME}{1,8}(?:\p{sc=Hiragana}{1,4}${JAPANESE_NAME}{1,4})?|\p{sc=Hiragana}{3,8}) ?`;
@@ -154,7 +160,10 @@ const JAPANESE_ROOM = re`(?: ?[\p{sc=Han}\p{sc=Katakana}ーA-Za-z]{0,16} ?\d{1,4
 
 const CHINESE_LANE = `(?:${NUMERAL}[段巷弄] ?){0,3}`;
 const CHINESE_ROOM = re`(?:${HAN}{0,8} ?[A-Za-z\d]{1,5} ?(?:号楼|號樓|单元|單元|[栋棟幢座楼樓层層室])(?:之\d{1,3})?)`;
-/** After a city or a district any name matches, unless the number is a date or an ordinal. */
+/**
+ * After a city or a district, a name needs no word for "street". The lookbehind excludes dates and ordinals, which also
+ * end in a number and 号.
+ */
 const NAME_AFTER_CITY_OR_DISTRICT = `[市区區县縣镇鎮] ?${HAN}{2,10}(?<![月第了的][一二三十]{0,2})`;
 const CHINESE = [
   re`${HAN}{1,24}(?:[路街道巷弄村]|胡同|${NAME_AFTER_CITY_OR_DISTRICT})[东東西南北中]? ?${CHINESE_LANE}[甲乙]?${NUMERAL}(?:[-之]\d{1,4})? ?[号號](?![线線])院?${CHINESE_ROOM}{0,4}`,
@@ -164,7 +173,7 @@ const CHINESE = [
 /** Each pattern matches street addresses, including the flat, postcode and town that follow. */
 export function compileAddressPatterns(): RegExp[] {
   return [
-    new RegExp(`${WORD_START}(?:${EUROPEAN.join("|")})${LOCALITY}`, "gu"),
+    new RegExp(`${WORD_START}(?:${EUROPEAN.join("|")})${REST_OF_ADDRESS}`, "gu"),
     KOREAN,
     new RegExp(`${JAPANESE_POSTCODE}(?:${JAPANESE.join("|")})${JAPANESE_ROOM}`, "gu"),
     new RegExp(CHINESE.join("|"), "gu"),

@@ -1,6 +1,9 @@
 import { francAll } from "franc";
 
-/** Each script's most common language, and how many Latin letters one of its characters counts as. */
+/**
+ * For each non-Latin script: its most common language, its characters, and how many Latin letters one of those
+ * characters counts as.
+ */
 const SCRIPTS: [language: string, letters: RegExp, charWeight: number][] = [
   ["ko", /\p{Script=Hangul}/gu, 2.5],
   ["zh", /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}]/gu, 3],
@@ -12,14 +15,14 @@ const SCRIPTS: [language: string, letters: RegExp, charWeight: number][] = [
   ["hi", /\p{Script=Devanagari}/gu, 1],
 ];
 /**
- * A text counts as non-Latin above this ratio of other letters to Latin ones. The ratio is low because text in other
- * scripts often includes English terms, while the reverse is rare.
+ * A text counts as non-Latin if its ratio of non-Latin to Latin letters exceeds this. The ratio is low because text in
+ * other scripts often includes English terms, while the reverse is rare.
  */
 const MIN_NON_LATIN_RATIO = 0.25;
 const MAX_SAMPLE_LENGTH = 40_000;
 /**
- * The languages that the franc library may choose from when several share a script. It knows many more, but on a short
- * text those are mostly wrong guesses.
+ * The languages that the franc library may choose from when several share a script. franc knows many more, but on a
+ * short text those are mostly wrong guesses.
  */
 const CANDIDATE_LANGUAGES =
   `eng deu spa fra ita por nld pol swe tur dan nob fin ces slk slv hun ron hrv lit lvs ekk cat ind vie swh
@@ -27,8 +30,8 @@ const CANDIDATE_LANGUAGES =
 /** franc reads no more than this many characters. */
 const MAX_TRIGRAM_SAMPLE_LENGTH = 2048;
 /**
- * A language replaces the script's default only if the difference between their scores, times the square root of the
- * sample's length, exceeds this.
+ * franc's best guess replaces the script's most common language only if the difference between their scores, times the
+ * square root of the sample's length, exceeds this.
  */
 const MIN_SCORE_MARGIN = 2;
 
@@ -39,10 +42,10 @@ export function detectLanguage(text: string): string {
     .normalize()
     .replace(/```[\s\S]*?```|`[^`\n]{1,200}`|https?:\/\/\S+/g, " ");
   const count = (letters: RegExp): number => prose.match(letters)?.length ?? 0;
-  const [language, weight] = SCRIPTS.map(
+  const [language, weightedCount] = SCRIPTS.map(
     ([tag, letters, charWeight]) => [tag, count(letters) * charWeight] as const,
   ).reduce((best, next) => (next[1] > best[1] ? next : best));
-  if (weight <= MIN_NON_LATIN_RATIO * count(/\p{Script=Latin}/gu)) return detectByTrigrams(prose, "en");
+  if (weightedCount <= MIN_NON_LATIN_RATIO * count(/\p{Script=Latin}/gu)) return detectByTrigrams(prose, "en");
   // Japanese also uses Han characters, so it is recognised by its kana.
   const kanaCount = count(/[\p{Script=Hiragana}\p{Script=Katakana}]/gu);
   if (language === "zh" && kanaCount * 10 > count(/\p{Script=Han}/gu)) return "ja";

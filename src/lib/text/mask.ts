@@ -1,6 +1,9 @@
+// Finds and masks contact details, card numbers and account numbers.
+
 import { compileAddressPatterns } from "./addresses.ts";
 
-export interface Contact {
+/** The kind and the position of one detail to mask. */
+export interface ContactMatch {
   kind: "email" | "link" | "address" | "number";
   start: number;
   end: number;
@@ -10,7 +13,7 @@ const TOP_LEVEL_DOMAINS =
   "com|net|org|io|co|ai|app|dev|info|biz|me|ly|gl|gg|xyz|edu|gov|shop|site|online|link|example|test|kr|jp|cn|de|fr|uk|eu|us|ru|ca|au";
 
 // Every quantifier is bounded or starts at a word boundary, which keeps matching linear.
-const compileContactPatterns = (): [Contact["kind"], RegExp][] => [
+const compileContactPatterns = (): [ContactMatch["kind"], RegExp][] => [
   [
     "link",
     /(?:\b(?:https?|s?ftp|file|wss?):\/\/|\b(?:mailto|tel|javascript):(?=\S)|\bwww\.)[^\s<>"]*[^\s<>".,;:!?)\]'”’]/giu,
@@ -26,7 +29,7 @@ const compileContactPatterns = (): [Contact["kind"], RegExp][] => [
       "gu",
     ),
   ],
-  ...compileAddressPatterns().map((pattern): [Contact["kind"], RegExp] => ["address", pattern]),
+  ...compileAddressPatterns().map((pattern): [ContactMatch["kind"], RegExp] => ["address", pattern]),
   // Part of an account or card number, as in "card ending in 1234".
   [
     "number",
@@ -38,7 +41,7 @@ const compileContactPatterns = (): [Contact["kind"], RegExp][] => [
   ["number", /(?:[+(]|(?<!\p{Nd}))\p{Nd}(?:(?:[ .\-‐‑–]|\)[ -]?| ?\(| - |\/(?=\d{5}))?\p{Nd}){6,30}/gu],
 ];
 /** Compiled on first use, since compiling the patterns at import would add 20 ms to every cold start. */
-let contactPatterns: [Contact["kind"], RegExp][] | undefined;
+let contactPatterns: [ContactMatch["kind"], RegExp][] | undefined;
 /** Dates, year ranges and prices, which look like phone numbers but are not masked. */
 const NOT_A_CONTACT =
   /^(?:(?:19|20)\d\d[-.][01]?\d[-.][0-3]?\d(?: \d\d?)?|[0-3]?\d[-.][0-3]?\d[-.](?:19|20)\d\d|(?:19|20)\d\d ?[-–] ?(?:19|20)\d\d|\d{1,5}\.\d{1,2}(?: ?[-–] ?\d{1,5}\.\d{1,2})?)$/;
@@ -68,9 +71,10 @@ export function createMasker(text: string): (from: number, to: number) => string
 }
 
 /** The contact details in a text, in order. */
-export function findContacts(text: string): Contact[] {
-  const contacts: Contact[] = [];
-  // Full-width characters are normalised, and each match is blanked out. Neither step changes any offsets.
+export function findContacts(text: string): ContactMatch[] {
+  const contacts: ContactMatch[] = [];
+  // Full-width characters are normalised, and each match is overwritten with quotation marks so that later patterns
+  // skip it. Neither step changes any offsets.
   let unmatchedText = text
     .replace(/[！-～]/g, (fullWidth) => fullWidth.normalize("NFKC"))
     .replace(/[\u00a0\u2009\u202f\u3000]/g, " ");

@@ -1,6 +1,6 @@
 // Reads English numbers below 1,000 that are written in words.
 
-const UNITS =
+const ONE_TO_NINETEEN =
   "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen".split(
     " ",
   );
@@ -8,18 +8,18 @@ const TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split(" ");
 
 interface NumberPhrase {
   value: number;
-  /** How many words it has. */
+  /** How many words the phrase has. */
   length: number;
 }
 
 function readBelowHundred([first = "", second = ""]: string[]): NumberPhrase | undefined {
-  if (UNITS.includes(first)) return { value: UNITS.indexOf(first) + 1, length: 1 };
+  if (ONE_TO_NINETEEN.includes(first)) return { value: ONE_TO_NINETEEN.indexOf(first) + 1, length: 1 };
   if (!TENS.includes(first)) return undefined;
-  const unit = UNITS.slice(0, 9).indexOf(second) + 1;
+  const unit = ONE_TO_NINETEEN.slice(0, 9).indexOf(second) + 1;
   return { value: (TENS.indexOf(first) + 2) * 10 + unit, length: unit > 0 ? 2 : 1 };
 }
 
-/** The number that starts these lower-case words, if any. A hyphenated number must be split into its words. */
+/** The number at the start of these lower-case words, if any. The caller must split "twenty-one" into two words. */
 export function readNumber(words: string[]): NumberPhrase | undefined {
   const first = readBelowHundred(words);
   if (!first || first.value > 9 || words[1] !== "hundred") return first;

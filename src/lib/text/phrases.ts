@@ -1,3 +1,5 @@
+// Helpers for finding phrases and words in a text, and for normalising them before a comparison.
+
 /** A phrase in quotation marks or backticks. An apostrophe inside a word is not a quotation mark. */
 export const QUOTED_PHRASE =
   /"[^"\n]{1,200}"|“[^“”\n]{1,200}”|„[^„“\n]{1,200}“|‘[^‘\n]{1,200}’(?![a-z])|「[^「」\n]{1,200}」|«[^«»\n]{1,200}»|`[^`\n]{1,200}`|(?<![\p{L}\p{N}])'[^'\n]{1,200}(?:'(?=[a-z])[^'\n]{1,200})?'(?![a-z\d])/gu;
@@ -30,7 +32,10 @@ export const FUNCTION_WORDS = wordSet(`
   was were been do does you your we our us i me my they them their he she his her any all each every some such when
   where which what how will would can could should may have has had there up out off`);
 
-/** Memoises a function of a list of texts, by the array's identity. It recomputes if the array has been changed. */
+/**
+ * Memoises a function of a list of texts, keyed by the array's identity. The result is recomputed if the array has been
+ * mutated.
+ */
 export function memoizeByList<Result>(compute: (texts: string[]) => Result): (texts: string[]) => Result {
   const cache = new WeakMap<string[], { texts: string[]; result: Result }>();
   return (texts) => {

@@ -1,4 +1,4 @@
-// The client bundles this file, so it must import nothing.
+// Finds and fills `{{placeholders}}`. The client library bundles this file, so the file must import nothing.
 
 const PLACEHOLDER = /\{\{[ \t]*([\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]*(?: [\p{L}\p{M}\p{N}_.-]+){0,5})[ \t]*\}\}/gu;
 

@@ -13,9 +13,9 @@ const TYPE_NAMES: Record<string, string | undefined> = {
   record: "a set of keys and values",
 };
 
-function describeBound(origin: string, comparison: string, bound: number | bigint): string {
-  if (origin === "string") return `must have ${comparison} ${pluralize(Number(bound), "character")}`;
-  if (origin === "array") return `must have ${comparison} ${pluralize(Number(bound), "item")}`;
+function describeBound(valueType: string, comparison: string, bound: number | bigint): string {
+  if (valueType === "string") return `must have ${comparison} ${pluralize(Number(bound), "character")}`;
+  if (valueType === "array") return `must have ${comparison} ${pluralize(Number(bound), "item")}`;
   return `must be ${comparison} ${bound.toLocaleString("en")}`;
 }
 

@@ -1,4 +1,4 @@
-// Text helpers for building model prompts and checking the quotes in replies.
+// Text helpers for building model prompts, and for checking that a quote in a model's reply is really in its source.
 
 import { oneLine, unusedName } from "./strings.ts";
 
@@ -34,7 +34,7 @@ export function containsExactQuote(text: string, quote: string): boolean {
 export function containsQuote(text: string, quote: string): boolean {
   if (containsExactQuote(text, quote)) return true;
   const [, quoteWithoutFullStop] = /^(.*[\p{L}\p{N}])[."]{1,4}$/u.exec(unquote(quote)) ?? [];
-  // The quote's last word or number must also end at that point in the text.
+  // The match must not end inside a word or a number of the text: the quote "costs 5." does not match "costs 5.50".
   const textsAfterMatch = quoteWithoutFullStop ? normalizeQuotes(text).split(quoteWithoutFullStop).slice(1) : [];
   return textsAfterMatch.some((rest) => !/^(?:[\p{L}\p{N}]|[.,]\d)/u.test(rest));
 }

@@ -3,11 +3,11 @@
 
 import { wordSet } from "./phrases.ts";
 
-const joinLines = (list: string): string => list.replace(/\n\s*/g, "");
+const removeLineBreaks = (list: string): string => list.replace(/\n\s*/g, "");
 
 // `GREETINGS`, `UNSPACED_GREETINGS` and `SIGN_OFFS` are regex alternations of lower-case phrases.
 export const GREETINGS =
-  joinLines(`good (?:morning|afternoon|evening|day)|(?:hi|hello|hey)(?: there| all| everyone| team)?|hiya|howdy|greetings
+  removeLineBreaks(`good (?:morning|afternoon|evening|day)|(?:hi|hello|hey)(?: there| all| everyone| team)?|hiya|howdy|greetings
   |dear(?: (?:valued )?customer| sir or madam)?|to whom it may concern|hallo|guten (?:tag|morgen|abend)|sehr geehrter?|lieber?
   |moin|servus|bonjour|bonsoir|salut|cher|chère|hola|estimad[oa]|querid[oa]|buenos días|buenas tardes|ciao|buongiorno|gentile
   |salve|olá|prezad[oa]|bom dia|hoi|beste|geachte|hej|hei|cześć|dzień dobry|merhaba|здравствуйте|привет|добрый день
@@ -15,7 +15,7 @@ export const GREETINGS =
 /** Greetings in scripts without spaces, which need no word boundary after them. */
 export const UNSPACED_GREETINGS = "您好|你好|尊敬的|亲爱的|こんにちは|拝啓|(?:いつも)?お世話になっております";
 export const SIGN_OFFS =
-  joinLines(`(?:with )?(?:(?:best|kind|kindest|warm|warmest) )?regards|(?:best|warm) wishes|all the best|best|cheers|warmly
+  removeLineBreaks(`(?:with )?(?:(?:best|kind|kindest|warm|warmest) )?regards|(?:best|warm) wishes|all the best|best|cheers|warmly
   |(?:yours )?(?:sincerely|faithfully|truly)(?: yours)?|yours|respectfully|cordially|take care|talk soon|(?:many )?thanks(?: again)?
   |thank you|mit freundlichen grüßen|(?:viele|beste|liebe|freundliche|herzliche) grüße|grüße|gruß|(?:bien )?cordialement
   |bien à vous|merci|saludos(?: cordiales)?|un saludo|atentamente|(?:cordiali|distinti) saluti|atenciosamente|groeten
@@ -32,12 +32,12 @@ export function isStandardSalutation(kind: "greeting" | "sign_off", phrase: stri
   return STANDARD_SALUTATIONS[kind].test(phrase);
 }
 
-// The few phrases that can be recognised outside an email, such as when a guideline quotes one. "Best" and "thanks" are
+// The few phrases that can be recognised outside an email, such as when a skill quotes one. "Best" and "thanks" are
 // excluded, because they have other meanings.
 export const UNAMBIGUOUS_GREETING = /^(?:dear|hi|hello|hey)\b|^안녕하/;
 export const UNAMBIGUOUS_SIGN_OFF = /^(?:(?:best|kind|warm) regards|(?:yours )?sincerely|cheers)\b/;
 
-/** Greetings, sign-offs and connectives, which are not names even when capitalised. */
+/** Words that are often capitalised but are not names: greetings, sign-offs, titles, pronouns and connectives. */
 export const COURTESY_WORDS = wordSet(`
   i ok okay asap fyi btw ps eta faq tl dr tldr re mr mrs ms mx sir sirs madam dear hi hey heya hiya hello howdy yo
   greetings good morning afternoon evening day there all everyone folks team customer customers client valued friend

@@ -1,9 +1,11 @@
+// Splits text into words or terms (see `TERM`), including in scripts that are written without spaces.
+
 /** Scripts that are written without spaces between words. */
 export const UNSPACED_SCRIPT =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{sc=Tibetan}]/u;
 
-// The segmenter is slow on long input, so it gets one clause at a time. Splitting at punctuation also ensures that an
-// edit does not shift the word boundaries in later clauses.
+// `Intl.Segmenter` is slow on long input, so it gets one clause at a time. Splitting at punctuation also ensures that
+// an edit does not shift the word boundaries in later clauses.
 const CLAUSE = /[^。、，！？；]{1,200}[。、，！？；]?|./gsu;
 
 /** Created on first use, because creating a segmenter loads data that most commands never need. */

@@ -1,3 +1,5 @@
+// Authenticates an API request, and enforces its key's skill restrictions and rate limit.
+
 import { Problem } from "../../lib/errors.ts";
 import { MINUTE, SECOND } from "../../lib/time.ts";
 import type { Services } from "../config/env.ts";
@@ -8,8 +10,8 @@ export interface Caller {
   name: string;
   /** The skills that the caller may use, or null for all. */
   skills: string[] | null;
-  /** The rate limit. The admin key has none. */
-  limit?: { key_id: string; calls_a_minute: number };
+  /** The admin key has no rate limit. */
+  rateLimit?: { keyId: string; callsPerMinute: number };
 }
 
 const ADMIN: Caller = { role: "admin", name: "admin", skills: null };
@@ -36,7 +38,7 @@ export async function authenticate(services: Services, authorization: string | u
     role: "app",
     name: appKey.name,
     skills: appKey.skills,
-    limit: { key_id: appKey.id, calls_a_minute: appKey.calls_a_minute },
+    rateLimit: { keyId: appKey.id, callsPerMinute: appKey.calls_a_minute },
   };
 }
 
@@ -52,17 +54,17 @@ let currentMinute = 0;
 let callsByKey = new Map<string, number>();
 
 /** A fixed-window rate limit for calls that write or cost money. Each isolate counts separately, in memory. */
-export function enforceRateLimit({ limit }: Caller): void {
-  if (!limit) return;
+export function enforceRateLimit({ rateLimit }: Caller): void {
+  if (!rateLimit) return;
   const now = Date.now();
   if (Math.floor(now / MINUTE) !== currentMinute) [currentMinute, callsByKey] = [Math.floor(now / MINUTE), new Map()];
-  const calls = (callsByKey.get(limit.key_id) ?? 0) + 1;
-  callsByKey.set(limit.key_id, calls);
-  if (calls <= limit.calls_a_minute) return;
+  const calls = (callsByKey.get(rateLimit.keyId) ?? 0) + 1;
+  callsByKey.set(rateLimit.keyId, calls);
+  if (calls <= rateLimit.callsPerMinute) return;
   const seconds = Math.ceil((MINUTE - (now % MINUTE)) / SECOND);
   throw new Problem(
     "rate_limited",
-    `This key is limited to ${limit.calls_a_minute} calls a minute. Try again in ${seconds} s.`,
+    `This key is limited to ${rateLimit.callsPerMinute} calls a minute. Try again in ${seconds} s.`,
     { retryAfterSeconds: seconds },
   );
 }

@@ -1,3 +1,5 @@
+// Creates, looks up, lists and revokes app keys.
+
 import { and, eq, getTableColumns, isNull } from "drizzle-orm";
 import { z } from "zod";
 import { logError, Problem } from "../../lib/errors.ts";
@@ -18,7 +20,7 @@ const DEFAULT_CALLS_PER_MINUTE = 60_000;
 /** The stored prefix of a key is "wsk_" and the first six of its 48 hexadecimal digits. */
 const PREFIX_LENGTH = 10;
 /** A key's last use is recorded at most this often, to avoid a write on every call. */
-const LAST_USE_PRECISION = 5 * MINUTE;
+const LAST_USE_WRITE_INTERVAL = 5 * MINUTE;
 const cache = new TtlCache<AppKey>();
 
 export const keyInput = z.strictObject({
@@ -27,7 +29,10 @@ export const keyInput = z.strictObject({
   calls_a_minute: z.int().min(1).max(10_000_000).nullish(),
 });
 
-/** The key is returned only here, and the database stores its hash. Reusing an `id` is an error. */
+/**
+ * This is the only time that the secret key is returned, because the database stores only its hash. Reusing an `id` is
+ * an error.
+ */
 export async function createKey(
   { db }: Services,
   { name, skills, calls_a_minute }: z.infer<typeof keyInput>,
@@ -54,7 +59,7 @@ export function findKey({ db }: Services, key: string): Promise<AppKey | undefin
       .select(publicColumns)
       .from(appKeys)
       .where(and(eq(appKeys.hash, await sha256(key)), isNull(appKeys.revoked_at)));
-    if (found && (found.last_used_at ?? "") < timestamp(Date.now() - LAST_USE_PRECISION)) {
+    if (found && (found.last_used_at ?? "") < timestamp(Date.now() - LAST_USE_WRITE_INTERVAL)) {
       // A failed write is only logged, because prompts must still be served when the database is full.
       await db
         .update(appKeys)

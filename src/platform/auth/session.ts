@@ -1,3 +1,5 @@
+// Dashboard sessions. Each is a row in D1 and a signed token in a cookie.
+
 import { and, eq, isNull, lt } from "drizzle-orm";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import { randomId } from "../../lib/text/hash.ts";
@@ -20,7 +22,7 @@ function sessionIdOf(c: WorkerContext): Promise<string | null> {
 /** Replaces the browser's session with a new one. Returns false, and changes nothing, if the id was used before. */
 export async function startSession(c: WorkerContext, id: string = randomId("session")): Promise<boolean> {
   const { db } = servicesOf(c.env);
-  const [, started] = await db.batch([
+  const [, insertedRows] = await db.batch([
     db.delete(sessions).where(lt(sessions.expires_at, timestamp())),
     db
       .insert(sessions)
@@ -28,7 +30,7 @@ export async function startSession(c: WorkerContext, id: string = randomId("sess
       .onConflictDoNothing()
       .returning(),
   ]);
-  if (started.length === 0) return false;
+  if (insertedRows.length === 0) return false;
   await revokeSession(c);
   const seconds = SESSION_DURATION / SECOND;
   setCookie(c, cookieName(c), await issueToken(c.env.ADMIN_KEY as string, "session", id, seconds), {
@@ -42,7 +44,8 @@ export async function startSession(c: WorkerContext, id: string = randomId("sess
 }
 
 /**
- * The session takes the link's id, so a link works only once. Returns false if the link is used, expired or invalid.
+ * Starts a session from a sign-in link. The link's id becomes the session's id, so a link works only once. Returns
+ * false if the link is used, expired or invalid.
  */
 export async function startSessionFromLink(c: WorkerContext, token: string): Promise<boolean> {
   const id = await readToken(c.env.ADMIN_KEY as string, "link", token);

@@ -1,6 +1,7 @@
-import { sign, verify } from "hono/jwt";
+// Signs and verifies the tokens in the dashboard's sign-in links and session cookies. The command line imports this
+// file, so the file uses only APIs that both Node and workerd have.
 
-// The command line imports this file, so it uses only APIs that both Node and workerd have.
+import { sign, verify } from "hono/jwt";
 
 /** Each purpose has its own signing key, so sign-in tokens and session tokens are not interchangeable. */
 export type TokenPurpose = "link" | "session";

@@ -3,14 +3,14 @@ import type { Context } from "hono";
 import type { Db } from "../db/client.ts";
 import type { Settings } from "./settings.ts";
 
-/** The bindings of wrangler.toml, and the owner's settings. */
+/** The bindings of wrangler.toml, and the settings from secrets or environment variables. */
 export interface Env extends Settings {
   DB: D1Database;
   /** The Durable Objects that run jobs and generate drafts. */
   JOBS: DurableObjectNamespace;
-  /** The `OutboxRelay`, which sends Telegram messages. */
+  /** The `OutboxRelay` Durable Object, which sends the queued Telegram messages. */
   COURIER: DurableObjectNamespace;
-  /** Local mode only. Rewrites the database files so that deleted text cannot be read in them. */
+  /** Local mode only. Rewrites the database files so that deleted text cannot be recovered from them. */
   COMPACTOR?: Fetcher;
   /** Local mode only. Responds with 507 while the disk is full. */
   DISK?: Fetcher;

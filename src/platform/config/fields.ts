@@ -1,8 +1,11 @@
+// Size limits, and zod schemas for the input fields that many routes and forms share.
+
 import { z } from "zod";
 
 /** The maximum size of one text, in UTF-8 bytes. */
 export const MAX_TEXT_BYTES = 256 * 1024;
 export const MAX_REQUEST_BYTES = 8 * 1024 * 1024;
+/** The most drafts that one request may record. */
 export const MAX_BATCH_DRAFTS = 1000;
 /** Leaves room for a job's result within D1's row size limit of 2 MB. */
 export const MAX_JOB_INPUT_BYTES = 1024 * 1024;
@@ -71,7 +74,7 @@ export const skillNameField = z
     "must be 1 to 64 letters, digits, dots, hyphens or underscores, and start with a letter or digit",
   );
 
-/** The name of a pointer to a version, such as `production`. It follows the rules for a skill's name. */
+/** The name of a label, such as `production`. It has the same format as a skill's name. */
 export const releaseLabelField = skillNameField;
 
 export const versionField = z.int().min(1);
@@ -88,7 +91,7 @@ export const skillTextField = nonEmptyTextField().refine(
   "contains NUL bytes; save the file as UTF-8",
 );
 
-/** Why a person made a change, for the history. */
+/** Why a person made a change, as shown in the skill's history. */
 export const reasonField = textField(2048);
 
 /** Model overrides by role. */

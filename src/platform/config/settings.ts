@@ -1,6 +1,8 @@
+// The names and formats of the settings, and detection of invalid values and misspelt names.
+
 import { distance } from "fastest-levenshtein";
 
-/** The settings. A deployed Worker reads them from its secrets, and local mode from the environment or .dev.vars. */
+/** A deployed Worker reads these from its secrets. Local mode reads them from the environment or .dev.vars. */
 export const SETTING_NAMES = [
   "ADMIN_KEY",
   "PUBLIC_URL",
@@ -39,20 +41,20 @@ export const SPEND_CAP_NAMES = ["MONTHLY_BUDGET_USD", "GENERATE_BUDGET_USD"] as 
  */
 export const LIMIT_NAMES = [...SPEND_CAP_NAMES, "RETENTION_DAYS"] as const;
 
-interface Format {
+interface ValueFormat {
   accepts(value: string): boolean;
   expected: string;
 }
 
-const DOLLARS: Format = {
+const DOLLARS: ValueFormat = {
   accepts: (value) => value.trim() !== "" && Number.isFinite(Number(value)) && Number(value) >= 0,
   expected: "a number of dollars, such as 25",
 };
-const HTTP_URL: Format = {
+const HTTP_URL: ValueFormat = {
   accepts: (value) => /^https?:$/.test(URL.parse(value)?.protocol ?? ""),
   expected: "an address that starts with https:// or http://",
 };
-const FORMATS: Partial<Record<SettingName, Format>> = {
+const FORMATS: Partial<Record<SettingName, ValueFormat>> = {
   MONTHLY_BUDGET_USD: DOLLARS,
   GENERATE_BUDGET_USD: DOLLARS,
   RETENTION_DAYS: { accepts: (value) => /^[1-9]\d{0,4}$/.test(value), expected: "a whole number of days, such as 30" },
@@ -96,11 +98,11 @@ function isMisspelling(candidate: string, name: SettingName): boolean {
  * Reports invalid values, and misspelt names of settings that are not set. No message includes a value, since a secret
  * may have been pasted into the wrong place.
  */
-export function findSettingErrors(variables: object, names: readonly SettingName[] = SETTING_NAMES): string[] {
+export function findSettingErrors(environment: object, names: readonly SettingName[] = SETTING_NAMES): string[] {
   return names.flatMap((name) => {
-    const [value, format] = [(variables as Record<string, unknown>)[name], FORMATS[name]];
+    const [value, format] = [(environment as Record<string, unknown>)[name], FORMATS[name]];
     if (value === undefined) {
-      return Object.keys(variables)
+      return Object.keys(environment)
         .filter((candidate) => !isSettingName(candidate) && isMisspelling(candidate, name))
         .map((candidate) => `${candidate} is not a setting. Rename it to ${name}, or set ${name} too.`);
     }
@@ -109,7 +111,7 @@ export function findSettingErrors(variables: object, names: readonly SettingName
 }
 
 /**
- * When this is passed in place of a cron expression, the scheduled handler only deletes old data, which makes no model
+ * When this is passed in place of a cron expression, the scheduled handler only deletes old data, and makes no model
  * calls.
  */
 export const CLEANUP_ONLY = "upkeep";

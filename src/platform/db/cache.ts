@@ -1,6 +1,9 @@
 import { SECOND } from "../../lib/time.ts";
 
-/** How stale another isolate's cache can be. The isolate that makes a change clears its own cache immediately. */
+/**
+ * The longest that an isolate can serve a value after another isolate has changed it. The isolate that makes a change
+ * clears its own cache immediately.
+ */
 const TTL = 3 * SECOND;
 const MAX_ENTRIES = 200;
 
@@ -11,7 +14,10 @@ export function clearCaches(): void {
   for (const cache of caches) cache.clear();
 }
 
-/** An in-memory cache that avoids a D1 read on frequently called routes. Create one only at module level. */
+/**
+ * An in-memory cache that avoids a D1 read on frequently called routes. Create instances only at module level, because
+ * `caches` keeps each one forever.
+ */
 export class TtlCache<Value> {
   #entries = new Map<string, Value>();
   #expiresAt = 0;

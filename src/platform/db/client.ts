@@ -1,3 +1,5 @@
+// Helpers for querying D1 through Drizzle: transactions, retries, bulk inserts and workarounds for D1's limits.
+
 import { type Column, getTableColumns, getTableName, type SQL, sql, type Table } from "drizzle-orm";
 import type { BatchItem } from "drizzle-orm/batch";
 import { type DrizzleD1Database, drizzle } from "drizzle-orm/d1";
@@ -31,7 +33,7 @@ export async function commit(db: Db, writes: Write[]): Promise<void> {
   if (first) await db.batch([first, ...rest]);
 }
 
-/** Returns false, with nothing written, if the batch violates a unique constraint. */
+/** Awaits a D1 batch. Returns false if the batch was rolled back because it violated a unique constraint. */
 export async function succeedsUnlessDuplicate(batch: Promise<unknown>): Promise<boolean> {
   try {
     await batch;
@@ -74,8 +76,9 @@ export function unindexed<Value = unknown>(column: Column | SQL): SQL<Value> {
 const MAX_PARAMETERS = 100;
 
 /**
- * Builds inserts without Drizzle, which takes as long to generate a row's SQL as D1 takes to write the row. Each
- * statement holds as many rows as D1's parameter limit allows, since every statement has a fixed cost.
+ * Builds INSERT statements without Drizzle's query builder, which takes as long to generate a row's SQL as D1 takes to
+ * write the row. Each statement holds as many rows as D1's parameter limit allows, since every statement has a fixed
+ * overhead.
  */
 export function createBulkInserter<T extends Table>(
   table: T,

@@ -1,3 +1,5 @@
+// Pagination of the API's lists.
+
 import { and, type Column, desc, eq, lt, max, type SQL, sql, type Table } from "drizzle-orm";
 import type { SelectResultFields } from "drizzle-orm/query-builders/select.types";
 import type { SelectedFields, SQLiteTable } from "drizzle-orm/sqlite-core";
@@ -10,9 +12,10 @@ export const pageQuery = z.object({
 });
 export type PageQuery = z.infer<typeof pageQuery>;
 
-/** For a list that is loaded in full. All items are returned unless the caller sets a limit. */
+/** The query for a list that is loaded into memory in full. All items are returned unless the caller sets a limit. */
 export const optionalPageQuery = pageQuery.extend({ limit: pageQuery.shape.limit.unwrap().optional() });
 
+/** Offset pagination of a list in memory. */
 export function pageOf<Item>(items: Item[], { limit, cursor = 0 }: z.infer<typeof optionalPageQuery>): Page<Item> {
   const start = Math.max(cursor, 0);
   const end = start + (limit ?? items.length);
@@ -24,7 +27,7 @@ export interface Page<Item> {
   next_cursor: string | null;
 }
 
-/** A row's position in insertion order. It is the implicit last column of every index. */
+/** A row's position in insertion order. The rowid is the implicit last column of every SQLite index. */
 export function rowidOf(table: Table): SQL<number> {
   return sql<number>`${table}.rowid`;
 }

@@ -1,6 +1,7 @@
-// A D1 transaction cannot span requests, and an export takes many requests. So a snapshot is copy-on-write: while it is
-// open, triggers save the original version of each changed row in a shadow table. The triggers and shadow tables are
-// generated from the current schema and exist only during an export, so that writes cost nothing extra otherwise.
+// Consistent snapshots of D1 for backup exports. A D1 transaction cannot span requests, and an export takes many
+// requests. So a snapshot is copy-on-write: while it is open, triggers save the original version of each changed row in
+// a shadow table. The triggers and shadow tables are generated from the current schema and exist only during an export,
+// so that writes cost nothing extra otherwise.
 
 import { and, desc, eq, isNotNull, notExists, sql } from "drizzle-orm";
 import { logError, Problem } from "../../lib/errors.ts";
@@ -11,15 +12,19 @@ import { isAmong, toD1Statement } from "./client.ts";
 import { snapshotObjects, snapshots } from "./schema/system.ts";
 import { compactFiles } from "./storage.ts";
 
-const IDLE_MINUTES = 30;
+const IDLE_TIMEOUT_MINUTES = 30;
 /** Each open snapshot adds to the cost of every write. */
 const MAX_OPEN_SNAPSHOTS = 3;
-/** The most Durable Objects whose copied state one call of `closeSnapshot` deletes. The cron deletes the rest. */
+/**
+ * Durable Objects also copy their state for a snapshot. One call of `closeSnapshot` deletes at most this many copies,
+ * and the cron deletes the rest.
+ */
 const MAX_OBJECTS_PER_CLOSE = 500;
 const migrationCount = sql<number>`(select count(*) from d1_migrations)`;
 
 const shadowTable = (id: string, table: string): string => `"${id}:${table}"`;
 
+/** The SQL that creates a table's shadow table and triggers. `_existed` is 0 for rows added after the snapshot. */
 function shadowStatements(id: string, table: string, columns: string[]): string[] {
   const shadow = shadowTable(id, table);
   const ifFirstChange = (row: string): string =>
@@ -60,7 +65,7 @@ export function selectAtSnapshot(id: string | null, table: string, columns: stri
     union all select ${columns} from ${shadow} where (${where}) and _existed`;
 }
 
-/** Keeps a snapshot open for its next page. */
+/** Resets a snapshot's idle timeout, so that the export can read its next page. Throws if the snapshot is closed. */
 export async function renewSnapshot({ db }: Services, id: string): Promise<void> {
   // A migration can rebuild a table, which drops its triggers.
   const isUsable = and(eq(snapshots.id, id), isNotNull(snapshots.used_at), eq(snapshots.migrations, migrationCount));
@@ -68,7 +73,7 @@ export async function renewSnapshot({ db }: Services, id: string): Promise<void>
   if (renewed.length > 0) return;
   throw new Problem(
     "expired",
-    `This export has ended: drafts were erased, it was idle for ${IDLE_MINUTES} minutes, ${MAX_OPEN_SNAPSHOTS} newer ones began, or Whetstone was updated. Start it again.`,
+    `This export has ended because drafts were erased, it was idle for ${IDLE_TIMEOUT_MINUTES} minutes, ${MAX_OPEN_SNAPSHOTS} newer exports began, or Whetstone was updated. Start it again.`,
   );
 }
 
@@ -78,7 +83,7 @@ export async function closeSnapshot(services: Services, id: string): Promise<voi
   const { results } = await env.DB.prepare("select type, name from sqlite_master where instr(name, ?) = 1")
     .bind(`${id}:`)
     .all<{ type: string; name: string }>();
-  const hasExpiredTexts = results.length > 0 && (await overlappedRetention(services, id));
+  const needsCompaction = results.length > 0 && (await needsCompactionAfterRetention(services, id));
   await env.DB.batch([
     ...results.map(({ type, name }) => env.DB.prepare(`drop ${type} if exists "${name}"`)),
     toD1Statement(env.DB, db.update(snapshots).set({ used_at: null }).where(eq(snapshots.id, id))),
@@ -98,14 +103,17 @@ export async function closeSnapshot(services: Services, id: string): Promise<voi
       .delete(snapshots)
       .where(and(eq(snapshots.id, id), notExists(db.select().from(snapshotObjects).where(isForSnapshot)))),
   ]);
-  if (hasExpiredTexts)
+  if (needsCompaction)
     await compactFiles(services).catch((error) =>
       logError("The data files could not be compacted after an export", error),
     );
 }
 
-/** Whether a retention job ran during the snapshot. If so, the snapshot has copies of the expired texts. */
-async function overlappedRetention({ env }: Services, id: string): Promise<boolean> {
+/**
+ * True in local mode if a retention job ran while the snapshot was open. The shadow tables then hold copies of the
+ * texts that retention deleted.
+ */
+async function needsCompactionAfterRetention({ env }: Services, id: string): Promise<boolean> {
   const changedRowids = `select rowid from ${shadowTable(id, "jobs")}`;
   const query = `select 1 from jobs where kind = 'retention' and +rowid in (${changedRowids})`;
   return Boolean(env.COMPACTOR && (await env.DB.prepare(query).first()));
@@ -115,7 +123,7 @@ async function overlappedRetention({ env }: Services, id: string): Promise<boole
 async function closeSnapshots(services: Services, now: number, maxOpen: number): Promise<void> {
   const rows = await services.db.select().from(snapshots).orderBy(desc(snapshots.used_at));
   for (const [index, { id, used_at }] of rows.entries()) {
-    const isInUse = used_at !== null && used_at >= timestamp(now - IDLE_MINUTES * MINUTE);
+    const isInUse = used_at !== null && used_at >= timestamp(now - IDLE_TIMEOUT_MINUTES * MINUTE);
     if (!isInUse || index >= maxOpen) await closeSnapshot(services, id);
   }
 }

@@ -1,4 +1,4 @@
-// Detects full storage, for error messages and the health check, and compacts the files of local mode.
+// Detects full storage, for error messages and the health check. Also compacts the database files in local mode.
 
 import { sql } from "drizzle-orm";
 import { Problem, problemOf } from "../../lib/errors.ts";
@@ -6,7 +6,10 @@ import type { Env, Services } from "../config/env.ts";
 import { TtlCache } from "./cache.ts";
 import { writeProbes } from "./schema/system.ts";
 
-/** Too large for the free space in partly filled pages, so the probe forces the database to grow. */
+/**
+ * The size of the health check's test write (the probe). It is too large for the free space in partly filled pages, so
+ * it forces the database to grow.
+ */
 const PROBE_BYTES = 64 * 1024;
 const DISK_FULL_MESSAGE =
   "The disk that holds Whetstone's data is full, so nothing can be stored. Free some space and try again.";
@@ -38,7 +41,7 @@ function innermostMessage(error: unknown): string {
   return error.cause instanceof Error ? innermostMessage(error.cause) : error.message;
 }
 
-/** A `storage_full` problem, if that is the cause of an unexpected error. */
+/** A `storage_full` problem if an unexpected error was caused by full storage, otherwise undefined. */
 export async function fullStorageProblem(env: Env, error: unknown): Promise<Problem | undefined> {
   if (error instanceof Problem) return undefined;
   const cause = innermostMessage(error);
@@ -75,12 +78,12 @@ export async function requireWritableStorage(services: Services): Promise<void> 
   if (problem) throw problem;
 }
 
-/** In local mode, rewrites the database files so that deleted text cannot be read in them. */
+/** In local mode, rewrites the database files so that deleted text cannot be recovered from them. */
 export async function compactFiles({ env }: Services): Promise<void> {
   const response = await env.COMPACTOR?.fetch("http://compactor/", { method: "POST" });
   if (!response || response.ok) return;
   throw new Problem(
     "storage_unavailable",
-    `The records are deleted, but the data folder's files could not be rewritten without them: ${await response.text()} Fix that, and resume this job.`,
+    `The records are deleted, but the data folder's files could not be compacted to remove the last copies: ${await response.text()} Fix that, and resume this job.`,
   );
 }

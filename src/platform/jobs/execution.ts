@@ -19,10 +19,14 @@ export interface ExecutionOptions {
   snapshots: StateSnapshots;
   alarmBudget: AlarmBudget;
   cancel: AbortSignal;
+  /** Called whenever a new step or model call has been journalled. */
   onProgress(): void;
 }
 
-/** One execution of a job's function from the top. It replays the steps in the journal, and journals new ones. */
+/**
+ * One execution of a job's `run` function, from its start. Steps that are in the journal are replayed, and new steps
+ * are run and journalled. The methods are documented on `Job`.
+ */
 export class JobExecution implements Job {
   readonly env: Env;
   readonly db: Db;
@@ -39,7 +43,7 @@ export class JobExecution implements Job {
   readonly #usedKeys = new Set<string>();
   #spentUsd = 0;
   #hasEnded = false;
-  /** Set after an error that every further model call would also get, so that queued calls are not sent. */
+  /** Set after an error that every further model call would also get, so that the remaining calls are not sent. */
   #providerError: ModelError | null = null;
 
   constructor(options: ExecutionOptions) {
@@ -137,10 +141,12 @@ export class JobExecution implements Job {
     return this.#replayOrRun(key, () => Promise.reject(new Suspension({ for: "resume", key, result })));
   }
 
+  /** `isOptional` is true for `tryAsk`, which returns most failures instead of throwing them. */
   async #call<Value>(key: string, request: ModelRequest<Value>, isOptional: boolean): Promise<ModelResult<Value>> {
     try {
       return await this.#replayOrRun(key, () => this.#modelCaller.call(key, request, isOptional));
     } catch (error) {
+      // A bad key or account, the monthly cap, or an outage.
       if (error instanceof ModelError && ["denied", "capped", "unavailable"].includes(error.kind)) {
         this.#providerError = error;
       }
@@ -148,14 +154,14 @@ export class JobExecution implements Job {
     }
   }
 
-  /** Returns the journal's value for `key`. If there is none yet, `produce` must write it. */
-  async #replayOrRun<Value>(key: string, produce: () => Promise<void>): Promise<Value> {
+  /** Returns the journal's value for `key`. If there is none yet, `runAndJournal` must write it. */
+  async #replayOrRun<Value>(key: string, runAndJournal: () => Promise<void>): Promise<Value> {
     if (this.#usedKeys.has(key)) throw new Error(`The job uses the key "${key}" twice.`);
     this.#usedKeys.add(key);
     const { journal, onProgress } = this.#options;
     let entry = journal.read<Value>(key);
     while (!entry) {
-      const pending = produce();
+      const pending = runAndJournal();
       this.#inFlight.add(pending);
       await pending.finally(() => this.#inFlight.delete(pending));
       onProgress();
@@ -165,6 +171,7 @@ export class JobExecution implements Job {
     return entry.value;
   }
 
+  /** Counts a new step or model call towards the alarm's limits, or suspends the job if it must not start one. */
   #beginOperation(): void {
     const { alarmBudget, cancel } = this.#options;
     if (cancel.aborted) throw new Suspension({ for: "cancel" });

@@ -1,3 +1,5 @@
+// The interface for writing a durable job: the `Job` context, the declaration of a job kind, and control-flow helpers.
+
 import type { z } from "zod";
 import type { Problem } from "../../lib/errors.ts";
 import { MINUTE } from "../../lib/time.ts";
@@ -20,7 +22,7 @@ import type { JobRow, JobView } from "./jobs.ts";
 export interface Job extends Services {
   readonly id: string;
   readonly kind: string;
-  /** The skill may be renamed between executions, so always use this and never a name stored in the journal. */
+  /** The skill may be renamed while the job is suspended, so always use this and never a name stored in the journal. */
   readonly skill: string | null;
   readonly budgetUsd: number | null;
   /** How many times a person has resumed this job. Read it inside a step. */
@@ -49,8 +51,8 @@ export interface Job extends Services {
   ask<Value = string>(key: string, request: ModelRequest<Value>): Promise<Value>;
 
   /**
-   * Makes an optional model call. A failure, including a call that exceeds the job's budget, is returned as missing
-   * data. It still throws a `ModelError` if no call can succeed: a bad key, the monthly spend cap or an outage.
+   * Makes an optional model call. A failure, including a call that exceeds the job's budget, is returned instead of
+   * thrown. This still throws a `ModelError` if no call can succeed: a bad key, the monthly spend cap or an outage.
    */
   tryAsk<Value = string>(key: string, request: ModelRequest<Value>): Promise<ModelResult<Value>>;
 
@@ -86,12 +88,12 @@ export interface PersonalData {
   /**
    * The kinds of personal data that such a job holds. Empty if nothing in it belongs to an author, a tag or a draft.
    *
-   * - `drafts`: it reads its skill's drafts. Erasure and retention wait for it, and then remove from its result every
-   *   list item whose `draft_id` names an erased or expired draft. Erasure also removes items by `id`, and deletes the
-   *   journal.
-   * - `cases`: it reads its skill's cases, which may come from drafts. Erasing such a case deletes the journal.
-   * - `request`: its input is a person's request, with their `author` and `context`. Erasing that person, or the
-   *   draft that its result names as `draft_id`, deletes the whole job.
+   * - `drafts`: the job reads its skill's drafts. Erasure and retention wait for the job, and then remove from its
+   *   result every list item whose `draft_id` names an erased or expired draft. Erasure also removes items whose `id`
+   *   names an erased draft, and deletes the journal.
+   * - `cases`: the job reads its skill's cases, which may come from drafts. Erasing such a case deletes the journal.
+   * - `request`: the job's input is a person's request, with their `author` and `context`. The whole job is deleted
+   *   when that person's data is erased, or when the draft in the result's `draft_id` is erased.
    *
    * Retention deletes the journal of any old job, whatever it holds.
    */
@@ -107,7 +109,10 @@ export interface PersonalData {
 
 /** A summary of a completed job's result. */
 export interface JobOutcome {
-  /** Shown as a badge. It defaults to `done`. Use `budget` if the job stopped early because of its budget. */
+  /**
+   * Shown as a badge in the dashboard. It defaults to `done`. Use `budget` if the job stopped early because of its
+   * budget.
+   */
   code?: string;
   /** A sentence or two. */
   text?: string | null;
@@ -117,7 +122,7 @@ export interface JobOutcome {
 type FieldOf<Result> = Result extends object ? keyof Result & string : string;
 type WithFields<Result, Field> = Result extends object ? Pick<Result, Field & keyof Result> : unknown;
 
-export interface OutcomeReader<Result = unknown, Field extends string = string> {
+export interface OutcomeSummarizer<Result = unknown, Field extends string = string> {
   /**
    * The top-level fields of the result that `describe` gets. A result stored by an earlier release may lack newer
    * fields.
@@ -139,22 +144,22 @@ export interface JobKind<Kind extends string = string, Input = unknown, Result =
   input: z.ZodType<Input>;
   /** The result of a job that is done, as OpenAPI describes it. */
   result: z.ZodType<Result>;
-  /** False if it can run without a model key. */
+  /** False if the job can run without a model key. */
   needsModel: boolean;
   personalData: PersonalData;
   /** Summarises the result of a `done` job for job lists. */
-  outcome: OutcomeReader;
+  outcome: OutcomeSummarizer;
   run(job: Job, input: NoInfer<Input>): Promise<NoInfer<Result>>;
   /** Brings a stored result up to date before it is shown, for results that describe data that can change later. */
   currentResult?(services: Services, result: NoInfer<Result>, status: JobRow["status"]): Promise<NoInfer<Result>>;
   /** The result to show for a job that was cancelled or failed before it stored one. */
   emptyResult?(services: Services, job: JobView): Promise<NoInfer<Result> | null>;
-  /** Throws if resuming with this total budget would be pointless. */
+  /** Throws if the job could make no progress after being resumed with this total budget. */
   checkResume?(services: Services, job: JobView, budgetUsd: number | null | undefined): Promise<void>;
 }
 
 export function defineJob<const Kind extends string, Input, Result, const Field extends FieldOf<Result>>(
-  declaration: Omit<JobKind<Kind, Input, Result>, "outcome"> & { outcome: OutcomeReader<NoInfer<Result>, Field> },
+  declaration: Omit<JobKind<Kind, Input, Result>, "outcome"> & { outcome: OutcomeSummarizer<NoInfer<Result>, Field> },
 ): JobKind<Kind, Input, Result> {
   return declaration as JobKind<Kind, Input, Result>;
 }
@@ -199,9 +204,14 @@ export async function failUntilResumed(job: Pick<Job, "step" | "resumes">, key: 
 }
 
 /**
- * A step whose nested steps and calls get a new key on each resume, until it succeeds. Otherwise an unusable result,
- * such as a reply that fits its schema but is empty, would be replayed from the journal forever.
+ * Runs `work` as one step, and gives it a prefix for the keys of its nested steps and calls. The prefix changes each
+ * time the job is resumed, so a failed attempt is redone. Otherwise an unusable result, such as a reply that fits its
+ * schema but is empty, would be replayed from the journal forever.
  */
-export function retryableStep<Value>(job: Job, name: string, work: (key: string) => Promise<Value>): Promise<Value> {
+export function retryableStep<Value>(
+  job: Job,
+  name: string,
+  work: (keyPrefix: string) => Promise<Value>,
+): Promise<Value> {
   return job.step(name, () => work(`${name}:try:${job.resumes}`));
 }

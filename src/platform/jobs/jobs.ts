@@ -1,3 +1,6 @@
+// Starts, finds, cancels, resumes and answers jobs. These functions update a job's row in D1, and notify the Durable
+// Object that runs the job (see runner.ts).
+
 import { and, asc, eq, getTableColumns, inArray, isNull, lt, or, sql } from "drizzle-orm";
 import { logError, Problem } from "../../lib/errors.ts";
 import { randomId } from "../../lib/text/hash.ts";
@@ -11,6 +14,7 @@ import { formatUsd } from "../llm/cost.ts";
 import { type Job, type JobKind, pollUntil } from "./job.ts";
 
 export type JobRow = typeof jobs.$inferSelect;
+/** A job's row without the columns that callers do not see. */
 export type JobView = Omit<JobRow, "input" | "waiting_key">;
 /** The fields that determine which Durable Object runs a job. */
 export type JobAddress = Pick<JobRow, "id" | "kind" | "skill" | "is_alone">;
@@ -18,7 +22,10 @@ export type JobAddress = Pick<JobRow, "id" | "kind" | "skill" | "is_alone">;
 export const JOB_STATUSES = jobs.status.enumValues;
 export const UNFINISHED_JOB_STATUSES = ["queued", "running", "waiting"] as const;
 export const BUSY_STATUSES = ["queued", "running"] as const;
-/** A running job counts as stalled after this long without an update, since no alarm can run longer. */
+/**
+ * A running job counts as stalled after this long without an update, since a Durable Object's alarm handler cannot run
+ * longer.
+ */
 const STALLED_AFTER = 15 * MINUTE;
 const MAX_STALLED_JOBS_PER_WAKE = 100;
 
@@ -27,6 +34,7 @@ const { input: _input, waiting_key: _key, ...viewColumns } = getTableColumns(job
 
 /** The RPC methods through which the rest of the Worker controls a job. */
 export interface RunnerApi {
+  /** Adds the job to the Durable Object's queue, and sets an alarm to run it. */
   wake(id: string, kind: string): Promise<void>;
   /**
    * Journals an answer, and charges `usd` to the job's budget. Returns false if that question has already been
@@ -39,9 +47,9 @@ export interface RunnerApi {
 }
 
 /**
- * A Durable Object stays in the region where it was first requested. Without a location hint, that may be a region that
- * Anthropic does not serve. "enam" is eastern North America. The hint is not part of the object's id, so it does not
- * affect existing objects.
+ * The stub of a Durable Object. An object stays in the region where it was first requested. Without a location hint,
+ * that may be a region that Anthropic does not serve. "enam" is eastern North America. The hint is not part of the
+ * object's id, so it does not affect existing objects.
  */
 export function objectByName<Api = RunnerApi>(env: Env, name: string): Api {
   return env.JOBS.getByName(name, { locationHint: "enam" }) as Api;
@@ -101,7 +109,7 @@ export async function startJob<Input>(
   return stored;
 }
 
-/** The job's row is already stored, so if its object cannot be reached now, the cron wakes it later. */
+/** A failure is only logged: the job's row is already stored, so the cron will wake the job later. */
 async function wake(services: Services, job: JobAddress): Promise<void> {
   await objectForJob(services, job)
     .wake(job.id, job.kind)
@@ -118,7 +126,7 @@ export async function findJob({ db }: Services, id: string): Promise<JobView> {
 export async function awaitJob(services: Services, id: string, seconds: number): Promise<JobView> {
   const job = await findJob(services, id);
   if (seconds === 0 || !isBusy(job)) return job;
-  // A deploy restarts the object, which only ends the wait early.
+  // A deploy restarts the Durable Object and makes this call fail. That only ends the wait early.
   await objectForJob(services, job)
     .watch(id, seconds * SECOND)
     .catch(() => {});
@@ -140,7 +148,10 @@ export async function listJobs(
   });
 }
 
-/** A model call in flight gets a grace period before it is aborted, so that a resume need not pay for it again. */
+/**
+ * Cancels a job. A model call in flight gets a grace period to finish before it is aborted, so that the job need not
+ * pay for that call again if it is resumed.
+ */
 export async function cancelJob(services: Services, id: string): Promise<JobView> {
   const markCancelled = services.db
     .update(jobs)
@@ -154,8 +165,8 @@ export async function cancelJob(services: Services, id: string): Promise<JobView
 }
 
 /**
- * Appears in the waiting key of a finished job that offers optional extra work. Such a job is resumed only if
- * `acceptsOffer` is passed to `resumeJob`.
+ * Appears in the `waiting_key` of a job that is done but offers optional extra work, such as more samples for an
+ * optimiser run. Such a job is resumed only if `acceptsOffer` is passed to `resumeJob`.
  */
 export const OFFER_KEY_MARKER = "offer:";
 
@@ -181,7 +192,7 @@ export async function resumeJob(
   if (budget_usd && budget_usd !== job.budget_usd && budget_usd <= job.cost_usd) {
     throw new Problem(
       "invalid_input",
-      `The budget is the job's total, and ${formatUsd(job.cost_usd)} is already spent. Give more than that, not ${formatUsd(budget_usd)}.`,
+      `The budget covers the whole job, which has already spent ${formatUsd(job.cost_usd)}. A budget of ${formatUsd(budget_usd)} leaves nothing to spend, so set a higher one.`,
     );
   }
   if (key) await objectForJob(services, job).answer(id, key, options);
@@ -234,7 +245,8 @@ export async function answerRequest(
       .set({ cost_usd: sql`${jobs.cost_usd} + ${usd}` })
       .where(isThisJob);
   if (requests.length === 0) return requeue(services, job);
-  // If two answers race, one request stays listed. Answering it again changes nothing but this list.
+  // If two answers race, one of their requests stays in the list. Answering that request again only removes it from the
+  // list.
   await db
     .update(jobs)
     .set({ waiting_for: { ...question, requests }, updated_at: timestamp() })

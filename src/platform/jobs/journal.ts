@@ -1,4 +1,7 @@
-/** At up to three bytes per character, each part of an entry stays under the 2 MB row limit. */
+/**
+ * A long entry is split into parts of this length. At up to three bytes per character, each part stays under the 2 MB
+ * row limit.
+ */
 const MAX_PART_CHARS = 500_000;
 
 /** The finished steps of one job, in its Durable Object's SQLite database. A long entry spans several rows. */

@@ -1,3 +1,5 @@
+// Model calls from inside a job: budget reservations, retries, outage detection and journalling.
+
 import { sum } from "../../lib/stats/summary.ts";
 import { SECOND } from "../../lib/time.ts";
 import type { Services } from "../config/env.ts";
@@ -10,21 +12,26 @@ import { Suspension } from "./job.ts";
 import type { Journal } from "./journal.ts";
 import type { AlarmBudget } from "./runner.ts";
 
-/** The longest backoff that a job waits out in memory. For a longer one, the job is suspended until an alarm. */
+/** The longest backoff for which a job sleeps in memory. For a longer backoff, the job is suspended until an alarm. */
 const MAX_INLINE_WAIT = 3 * SECOND;
-/** The provider is considered down after this many consecutive calls that fail as `unavailable` or `rejected`. */
+/**
+ * A circuit breaker: the provider is considered down after this many consecutive calls that fail as `unavailable` or
+ * `rejected`.
+ */
 const OUTAGE_THRESHOLD = 3;
+/** The journal key of the number of consecutive provider failures. */
 const PROVIDER_FAILURES_KEY = "#unserved";
 
 export interface ModelCallerOptions {
   services: Services;
   payer: Payer;
   budgetUsd: number | null;
+  /** How many times a person has resumed the job. */
   resumes: number;
   cancel: AbortSignal;
   journal: Journal;
   alarmBudget: AlarmBudget;
-  /** Throws if this execution may not start any more work. */
+  /** Throws if the job may not start another call now, for example because it was cancelled. */
   beginOperation(): void;
 }
 
@@ -40,7 +47,10 @@ export class ModelCaller {
     this.#truncations = new TruncationLog(options.journal, options.resumes);
   }
 
-  /** Journals the result under `key`. A failure that throws is not journalled, so a resume repeats the call. */
+  /**
+   * Makes the call and journals its result under `key`. A failure is thrown if the call is required or if no call can
+   * succeed. A thrown failure is not journalled, so resuming the job repeats the call.
+   */
   async call<Value>(key: string, request: ModelRequest<Value>, isOptional: boolean): Promise<void> {
     const { journal, services } = this.#options;
     const retryKey = `${key}#tries`;
@@ -67,6 +77,7 @@ export class ModelCaller {
     const { maxOutputTokens } = prepared.capabilities;
     if (truncatedAtTokens >= maxOutputTokens && !isOptional) {
       const message = `The reply to the ${purpose} call was cut short at ${maxOutputTokens} tokens, which is the model's maximum.`;
+      // `cut` is the failure kind for a truncated reply.
       return failed({ kind: "cut", message });
     }
     const initialCall =
@@ -93,8 +104,8 @@ export class ModelCaller {
     call: PreparedCall<Value>,
   ): Promise<ModelResult<Value>> {
     const { journal, services, payer, budgetUsd, cancel, beginOperation } = this.#options;
-    const settle = await this.#budget.reserve(call.worstCaseUsd);
-    if (!settle) {
+    const settleReservation = await this.#budget.reserve(call.worstCaseUsd);
+    if (!settleReservation) {
       const message = `The next model call could cost ${formatUsd(call.worstCaseUsd)}, which is more than is left of the job's budget of ${formatUsd(budgetUsd ?? 0)}.`;
       return failed({ kind: "over_budget", message });
     }
@@ -102,23 +113,25 @@ export class ModelCaller {
     let costUsd = 0;
     try {
       beginOperation();
-      // A call that a restart interrupts is billed but never reported, so its worst-case cost is recorded first.
+      // If a restart interrupts the call, it is billed but its cost is never known. So the worst-case cost is recorded
+      // first, and corrected in `finally`.
       journal.write(retryKey, retryState, earlierUsd + call.worstCaseUsd);
       const result = await sendCall(services, call, payer, cancel);
       costUsd = result.usage.cost_usd;
-      // A call that was aborted by cancelling the job counts neither as missing data nor as a failed attempt.
+      // A call that was aborted by cancelling the job is neither journalled as a failure nor counted as an attempt.
       if (cancel.aborted && !result.ok && result.failure.kind === "unavailable")
         throw new Suspension({ for: "cancel" });
       return result;
     } finally {
       journal.write(retryKey, retryState, earlierUsd + costUsd);
-      settle(costUsd);
+      settleReservation(costUsd);
     }
   }
 
   /** Counts consecutive provider failures. Returns true if further calls cannot succeed. */
   #trackProviderHealth(failure: ModelFailure | null): boolean {
     if (failure?.kind === "over_budget") return false;
+    // A bad key or account, or the monthly cap.
     if (failure?.kind === "denied" || failure?.kind === "capped") return true;
     const { journal } = this.#options;
     const isProviderFailure = failure?.kind === "unavailable" || failure?.kind === "rejected";
@@ -129,9 +142,9 @@ export class ModelCaller {
 }
 
 /**
- * The last attempt's result, with the total cost of all replies received. That cost leaves out interrupted calls,
- * because they are charged at their worst case, which would skew the forecasts that features base on it. The job's
- * `spent()` does include them.
+ * The last attempt's result, with the total cost of all replies received. That cost leaves out interrupted calls: they
+ * are charged at their worst case, which would skew estimates of the cost of later calls. The job's `spent()` does
+ * include them.
  */
 function finalResult<Value>(
   last: ModelResult<Value>,
@@ -142,7 +155,8 @@ function finalResult<Value>(
   const badReply = badReplies.at(-1);
   if (last.ok || last.failure.kind !== "over_budget" || !badReply)
     return { ...last, usage: { ...last.usage, cost_usd } };
-  // Only the retry exceeded the budget. If this call is optional, the job may still afford other calls.
+  // The reply was unusable, and the budget did not cover a retry. An optional call reports the unusable reply rather
+  // than the budget, because the job may still afford other calls.
   const message = `${badReply.failure.message} ${last.failure.message}`;
   return failed(isOptional ? badReply.failure : { ...last.failure, message }, { ...badReply.usage, cost_usd });
 }
@@ -159,7 +173,10 @@ class JobBudget {
     this.#availableUsd = availableUsd;
   }
 
-  /** Returns a function that settles the reservation, or null if the call exceeds the budget even on its own. */
+  /**
+   * Waits until the budget covers `worstCaseUsd`, and reserves that amount. Returns a function that replaces the
+   * reservation with the actual cost, or null if the call exceeds the budget even on its own.
+   */
   async reserve(worstCaseUsd: number): Promise<((costUsd: number) => void) | null> {
     while (worstCaseUsd > this.#availableUsd) {
       if (this.#reservations.size === 0) return null;
@@ -179,14 +196,15 @@ class JobBudget {
 type CallKind = Pick<ModelRequest, "purpose" | "model" | "maxTokens">;
 
 interface Truncation {
+  /** The job's resume count when the reply was truncated. */
   resumes: number;
   maxTokens: number;
 }
 
 /**
- * Records the `max_tokens` at which a job's replies were truncated, so that a resume starts with a higher limit.
- * Entries are keyed by kind of call, since a job may repeat a call under a new key. They apply only after a resume, so
- * that one runaway reply does not raise the limit of every later call.
+ * Records the `max_tokens` at which a job's replies were truncated, so that the job starts with a higher limit when it
+ * is resumed. Entries are keyed by kind of call, since a job may repeat a call under a new journal key. They apply only
+ * after the job is resumed, so that one overlong reply does not raise the limit of every later call.
  */
 class TruncationLog {
   readonly #journal: Journal;

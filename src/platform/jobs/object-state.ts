@@ -1,3 +1,5 @@
+// Exports, restores and clears the state of a Durable Object that runs jobs: its journals and its key-value storage.
+
 import { isNotNull, sql } from "drizzle-orm";
 import type { Db } from "../db/client.ts";
 import { snapshotObjects, snapshots } from "../db/schema/system.ts";
@@ -16,11 +18,12 @@ const JOURNAL_COLUMNS = "job_id, key, part, usd, json";
 export interface ObjectStateApi {
   /**
    * A page of the object's state at the snapshot. `after` is a cursor: 0 for the first page, then the previous page's
-   * `next`. The queue is left out, because it can be rebuilt from the jobs table.
+   * `next`. The job queue is left out, because it can be rebuilt from the jobs table.
    */
   dump(snapshotId: string, after: number): Promise<{ entries: ObjectEntry[]; next: number | null }>;
   /** Deletes the object's copy of its state for a snapshot. */
   releaseSnapshot(snapshotId: string): Promise<void>;
+  /** Restores entries that `dump` returned. */
   load(entries: ObjectEntry[]): Promise<void>;
   /** Returns false, and deletes nothing, while an execution of the job may still write to its journal. */
   deleteJournal(jobId: string): Promise<boolean>;
@@ -49,7 +52,8 @@ export class StateSnapshots {
     const isOpen = isNotNull(snapshots.used_at);
     for (const { id } of await db.select({ id: snapshots.id }).from(snapshots).where(isOpen)) {
       if (this.#hasCopy(id)) continue;
-      // Register the copy before making it, so that the export can always find and delete this personal data.
+      // The copy may hold personal data. It is registered in D1 before it is made, so that closing the snapshot can
+      // always find and delete it.
       const registration = sql`select id, ${this.#state.id.toString()} from ${snapshots} where id = ${id} and ${isOpen}`;
       const registered = await db
         .insert(snapshotObjects)
@@ -68,7 +72,10 @@ export class StateSnapshots {
     this.#state.storage.sql.exec(`drop table if exists "${id}:journal"; drop table if exists "${id}:values"`);
   }
 
-  /** Reads the live state if there is no copy, because the object has then not changed since the snapshot. */
+  /**
+   * Reads the live state if this snapshot has no copy, because that means the object has not changed since the
+   * snapshot.
+   */
   dump(id: string, after: number): Awaited<ReturnType<ObjectStateApi["dump"]>> {
     type Row = Extract<ObjectEntry, { journal: unknown }>["journal"] & { position: number };
     const entries: ObjectEntry[] = after === 0 ? this.#values(id).map(([key, value]) => ({ key, value })) : [];

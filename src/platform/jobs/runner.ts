@@ -1,3 +1,6 @@
+// Runs jobs in a Durable Object's alarm handler: the job queue, the limits of one alarm invocation, and retries. An
+// execution is one call of a job's `run` function, which lasts until the job ends or is suspended.
+
 import { and, eq, inArray, not, sql } from "drizzle-orm";
 import pLimit, { type LimitFunction } from "p-limit";
 import { logError, Problem, rootCause } from "../../lib/errors.ts";
@@ -15,7 +18,7 @@ import { findJob, isBusy, type JobRow, type RunnerApi, UNFINISHED_JOB_STATUSES }
 import { Journal } from "./journal.ts";
 import type { StateSnapshots } from "./object-state.ts";
 
-/** D1 allows 1,000 queries per invocation. The margin lets the steps in progress finish. */
+/** D1 allows 1,000 queries per invocation. This limit is lower, so that the steps in progress can finish. */
 const MAX_QUERIES = 400;
 /** The most steps and model calls, in total, that one alarm may start. */
 const MAX_OPERATIONS = 120;
@@ -24,7 +27,7 @@ const MAX_OPERATIONS = 120;
  * seconds of CPU time, and one execution may use several.
  */
 const MAX_EXECUTIONS = 5;
-/** An alarm may run for 15 minutes. The margin lets a 10-minute model call finish. */
+/** An alarm may run for 15 minutes. No work starts after this time, so that a 10-minute model call can finish. */
 const MAX_DURATION_MS = 4 * MINUTE;
 /** A Worker may wait for at most six responses at once. */
 const MAX_CONNECTIONS = 6;
@@ -82,8 +85,8 @@ class JobQueue {
     this.#sql.exec("insert or ignore into queue (id, kind, due_at) values (?, ?, ?)", id, kind, Date.now());
   }
 
-  /** The oldest job of each kind. Jobs of one kind run one at a time, and different kinds run concurrently. */
-  heads(): QueuedJob[] {
+  /** The jobs that may run now or next. Jobs of one kind run one at a time, and different kinds run concurrently. */
+  oldestOfEachKind(): QueuedJob[] {
     return this.#sql
       .exec<QueuedJob>(
         "select id, kind, due_at as dueAt, strikes as consecutiveFailures from queue where rowid in (select min(rowid) from queue group by kind)",
@@ -144,11 +147,11 @@ function transitionForError(error: unknown, consecutiveFailures: number, now: nu
 }
 
 /** A job fails once this many executions in a row have crashed without making progress. */
-const MAX_CONSECUTIVE_FAILURES = 10;
+const MAX_CONSECUTIVE_CRASHES = 10;
 
 /**
- * A job does not run while its skill is being renamed or deleted. The rename wakes the job afterwards. The unary `+`
- * stops SQLite from choosing the indexes on those columns over the one on `status`.
+ * A job does not run while its skill is being renamed or deleted (status `moving`). The rename wakes the job
+ * afterwards. The unary `+` stops SQLite from choosing the indexes on `name` and `renamed_to` over the one on `status`.
  */
 const isPaused = sql`exists (select 1 from ${formerNames} where status = 'moving' and jobs.skill in (+name, +renamed_to))`;
 
@@ -171,7 +174,7 @@ export class Runner implements RunnerApi {
   readonly #snapshots: StateSnapshots;
   readonly #runningByKind = new Map<string, RunningJob>();
   /** Resolves, and is replaced, whenever a job is woken or an execution ends. */
-  #change = Promise.withResolvers<void>();
+  #nextChange = Promise.withResolvers<void>();
 
   constructor(storage: DurableObjectStorage, services: Services, kinds: readonly JobKind[], snapshots: StateSnapshots) {
     this.#storage = storage;
@@ -213,18 +216,18 @@ export class Runner implements RunnerApi {
   }
 
   get isIdle(): boolean {
-    return this.#queue.heads().length === 0;
+    return this.#queue.oldestOfEachKind().length === 0;
   }
 
   async watch(id: string, ms: number): Promise<void> {
     const deadline = Date.now() + ms;
     while (Date.now() < deadline) {
-      let change = this.#change.promise;
+      let change = this.#nextChange.promise;
       if (!isBusy(await findJob(this.#services, id))) return;
       // A job is still busy while it is in the queue, so D1 is not queried again until the job has left the queue.
       do {
         await this.#waitForEvent(change, deadline);
-        change = this.#change.promise;
+        change = this.#nextChange.promise;
       } while (this.#queue.has(id) && Date.now() < deadline);
     }
   }
@@ -232,12 +235,12 @@ export class Runner implements RunnerApi {
   async alarm(): Promise<void> {
     const alarmBudget = new AlarmBudget(this.#services.env.DB);
     for (;;) {
-      const pendingJobs = this.#queue.heads().filter((job) => !this.#runningByKind.has(job.kind));
+      const pendingJobs = this.#queue.oldestOfEachKind().filter((job) => !this.#runningByKind.has(job.kind));
       const dueJob = alarmBudget.isExhausted ? undefined : pendingJobs.find((job) => job.dueAt <= Date.now());
       const nextDueAt = Math.min(...pendingJobs.map((job) => job.dueAt));
       if (dueJob) this.#start(dueJob, alarmBudget);
       else if (this.#runningByKind.size > 0)
-        await this.#waitForEvent(this.#change.promise, alarmBudget.isExhausted ? Infinity : nextDueAt);
+        await this.#waitForEvent(this.#nextChange.promise, alarmBudget.isExhausted ? Infinity : nextDueAt);
       else return pendingJobs.length > 0 ? this.#storage.setAlarm(Math.max(nextDueAt, Date.now())) : undefined;
     }
   }
@@ -264,6 +267,7 @@ export class Runner implements RunnerApi {
   }
 
   async #execute(job: QueuedJob, running: RunningJob, alarmBudget: AlarmBudget): Promise<Transition> {
+    // A crash may have left spend reserved for model calls that are no longer in flight.
     if (job.consecutiveFailures > 0) await settleOrphaned(this.#services, job.id);
     const [row] = await this.#services.db
       .update(jobs)
@@ -301,7 +305,7 @@ export class Runner implements RunnerApi {
 
   #runFunctionFor({ kind, consecutiveFailures }: QueuedJob): JobKind["run"] {
     const fail = (detail: string) => () => Promise.reject(new Problem("internal_error", detail));
-    if (consecutiveFailures >= MAX_CONSECUTIVE_FAILURES)
+    if (consecutiveFailures >= MAX_CONSECUTIVE_CRASHES)
       return fail(`The job was interrupted ${consecutiveFailures} times in a row without making progress.`);
     return this.#kinds.find((jobKind) => jobKind.kind === kind)?.run ?? fail(`This release has no job kind "${kind}".`);
   }
@@ -328,8 +332,8 @@ export class Runner implements RunnerApi {
   }
 
   #notifyChange(): void {
-    this.#change.resolve();
-    this.#change = Promise.withResolvers();
+    this.#nextChange.resolve();
+    this.#nextChange = Promise.withResolvers();
   }
 
   async #waitForEvent(event: Promise<void>, deadline: number): Promise<void> {

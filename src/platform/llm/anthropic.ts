@@ -40,6 +40,7 @@ function encode(request: ProviderRequest): MessageCreateParamsNonStreaming {
   const { model, maxTokens, cachePrompt, schema, effort, search } = request;
   const system = toContent(request.system, cachePrompt);
   const format = schema && { type: "json_schema" as const, schema: { ...schema } };
+  // The API can pause a long web search (`pause_turn`). Sending its partial reply back makes it continue.
   const pausedTurn = (search?.resumeFrom ?? []) as ContentBlockParam[];
   return {
     model,
@@ -77,7 +78,7 @@ const WRONG_API_FAILURE: ModelFailure = {
 interface AttemptProgress {
   isSent: boolean;
   /** The part of the message that has been streamed so far. */
-  snapshot?: Message;
+  partialMessage?: Message;
 }
 
 async function send(
@@ -113,12 +114,12 @@ async function send(
       return { failure: WRONG_API_FAILURE, mayBeBilled: false };
     }
   } catch (error) {
-    const { isSent, snapshot } = progress;
+    const { isSent, partialMessage } = progress;
     const wasRejected = isErrorResponse(error) && !PROXY_TIMEOUT_STATUSES.includes(error.status ?? 0);
     return {
       failure: classifyError(error),
-      mayBeBilled: Boolean(snapshot) || (isSent && !wasRejected),
-      tokens: snapshot && isWellFormed(snapshot) ? tokensOf(snapshot) : undefined,
+      mayBeBilled: Boolean(partialMessage) || (isSent && !wasRejected),
+      tokens: partialMessage && isWellFormed(partialMessage) ? tokensOf(partialMessage) : undefined,
     };
   }
   return isWellFormed(message) ? decode(request, message) : { failure: WRONG_API_FAILURE, mayBeBilled: true };
@@ -139,7 +140,7 @@ async function readEvents(
       for await (const event of events) {
         onProgress();
         // llama.cpp omits message_start when the first token is only part of a character.
-        if (isFirst && event.type !== "message_start") yield messageStartFor(params);
+        if (isFirst && event.type !== "message_start") yield syntheticMessageStart(params);
         isFirst = false;
         if (event.type === "content_block_delta" && event.delta.type === "text_delta") onText?.(event.delta.text);
         yield event;
@@ -151,20 +152,20 @@ async function readEvents(
   }
   const jsonLines = new Stream(relayEvents, events.controller).toReadableStream() as unknown as ReadableStream;
   await MessageStream.fromReadableStream(jsonLines)
-    .on("streamEvent", (event, snapshot) => {
-      progress.snapshot = snapshot;
-      isFinished ||= event.type === "message_stop" || Boolean(snapshot.stop_reason);
+    .on("streamEvent", (event, partialMessage) => {
+      progress.partialMessage = partialMessage;
+      isFinished ||= event.type === "message_stop" || Boolean(partialMessage.stop_reason);
     })
     .done()
     .catch((error: unknown) => {
       streamError ??= error;
     });
-  if (progress.snapshot && isFinished) return progress.snapshot;
+  if (progress.partialMessage && isFinished) return progress.partialMessage;
   throw streamError ?? new Error("its reply was incomplete.");
 }
 
 /** A substitute for a missing message_start event. Its prompt token count is an upper bound. */
-function messageStartFor(params: MessageCreateParamsNonStreaming): MessageStreamEvent {
+function syntheticMessageStart(params: MessageCreateParamsNonStreaming): MessageStreamEvent {
   const usage = { input_tokens: maxPromptTokensOf(params), output_tokens: 0 };
   return { type: "message_start", message: { content: [], usage } as unknown as Message };
 }
@@ -188,6 +189,7 @@ function decode(request: ProviderRequest, message: Message): ProviderReply {
     tokens: tokensOf(message),
     searches: usage.server_tool_use?.web_search_requests ?? 0,
     searchTurn: request.search && searchTurnOf(message),
+    // A server that only imitates this API may answer with a model other than Claude.
     substituteModel: typeof model === "string" && !model.includes("claude") ? model : undefined,
   };
 }
@@ -245,14 +247,16 @@ function textWithCitations(block: ContentBlock): string {
 }
 
 /**
- * A spend limit or a lack of credit is reported with the status of a bad request or a rate limit, but retrying does not
- * help.
+ * The error codes of an account's spend limits. These errors have the status of a bad request or a rate limit, but
+ * retrying does not help.
  */
 const ACCOUNT_LIMIT_CODES = ["enforced_spend_limit_reached", "contract_spend_limit_reached"];
 /** Account limit errors that have no code, and so can only be recognised by their text. */
 const ACCOUNT_LIMIT_MESSAGES = /You have reached your specified|credit balance is too low/;
 
-/** An error inside a stream arrives after status 200, so its status is derived from its type. */
+/**
+ * An error inside a stream arrives after HTTP status 200, so the equivalent status is derived from the error's type.
+ */
 const STATUS_BY_ERROR_TYPE: Record<string, number> = {
   invalid_request_error: 400,
   authentication_error: 401,
@@ -272,6 +276,7 @@ function classifyError(error: unknown): ModelFailure {
   if (!isErrorResponse(error)) return connectionFailure(error);
   const status = error.status ?? STATUS_BY_ERROR_TYPE[error.type ?? ""] ?? 500;
   const message = describeStatus(status, error.apiMessage ?? error.message);
+  // `denied` means that no call will work until a person fixes the key, the account or the model's name.
   if (status === 401) return { kind: "denied", message: `${message} (check ANTHROPIC_API_KEY)` };
   if (status === 404) {
     return { kind: "denied", message: `${message} (check the model's name, and that ANTHROPIC_BASE_URL has no /v1)` };

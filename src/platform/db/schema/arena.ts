@@ -1,6 +1,8 @@
+// The tables for champions, their matches and the learnings from those matches. The code is in src/features/arena.
+
 import { index, integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
 
-/** What a skill's outputs are judged on. */
+/** The criteria (axes) by which judges compare a skill's outputs. */
 export const skillAxes = sqliteTable("skill_axes", {
   skill: text().primaryKey(),
   /** Choosing a champion (an initialisation) uses web search for a `business` skill, but not for a `system` skill. */
@@ -26,8 +28,9 @@ export const matches = sqliteTable(
     winner: text().notNull(),
     champion_before: text(),
     champion_after: text().notNull(),
-    /** The champion's status and streaks after the match. */
+    /** This and the next two columns describe the champion after the match. */
     status: text().notNull(),
+    /** How many challenges in a row the champion has survived. */
     consecutive_defenses: integer().notNull(),
     /** How many challengers in a row have replaced the champion. */
     consecutive_losses: integer().notNull(),
@@ -44,7 +47,7 @@ export const archivedChampions = sqliteTable(
   {
     id: text().primaryKey(),
     skill: text().notNull(),
-    /** How it became champion: `full_benchmark` (an initialisation), `challenge` or `manual`. */
+    /** How the output became champion: `full_benchmark` (an initialisation), `challenge` or `manual`. */
     init_method: text().notNull(),
     /** How an initialisation looked for weaknesses in the output. See `benchmarkSourceSchema`. */
     benchmark_source: text(),
@@ -52,11 +55,13 @@ export const archivedChampions = sqliteTable(
     /** How many challenges the champion survived. */
     defenses: integer().notNull(),
     created_at: text().notNull(),
+    /** When the champion was chosen or last took part in a match. */
     last_used: text().notNull(),
     archived_at: text().notNull(),
     /**
-     * `unstable`: replaced after repeated losses. `unused`: unchallenged for too long. `seated_by_hand`: a person set
-     * another champion.
+     * `beaten`: a challenger won. `unstable`: an initialisation replaced it after several champions in a row had lost.
+     * `unused`: an initialisation replaced it after a long time without a challenger. `initialised`: any other
+     * initialisation replaced it. `seated_by_hand`: a person set another champion.
      */
     archived_because: text({ enum: ["beaten", "unstable", "unused", "initialised", "seated_by_hand"] }).notNull(),
     replaced_by: text().notNull(),
@@ -71,6 +76,7 @@ export const learnings = sqliteTable(
   {
     id: text().primaryKey(),
     skill: text().notNull(),
+    /** `champion-battle` for a challenge, or `champion-init` for an initialisation. */
     source: text({ enum: ["champion-battle", "champion-init"] }).notNull(),
     job_id: text().notNull(),
     created_at: text().notNull(),

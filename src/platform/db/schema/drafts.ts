@@ -1,3 +1,5 @@
+// The tables for drafts (each with its final and feedback), weekly trends and trials.
+
 import { sql } from "drizzle-orm";
 import { index, integer, primaryKey, real, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
 
@@ -10,7 +12,7 @@ export const drafts = sqliteTable(
     version: integer(),
     assignment: text(),
     trial_id: text(),
-    /** The name of the key that sent the draft. */
+    /** The name of the API key that sent the draft. */
     app: text().notNull().default(""),
     author: text(),
     context: text({ mode: "json" }).$type<Record<string, string>>(),
@@ -21,29 +23,35 @@ export const drafts = sqliteTable(
     final_stored_at: text(),
     /** When the draft or its final was last received. */
     stored_at: text().notNull().default(""),
-    /** When retention deleted its texts. */
+    /** When retention deleted the draft's texts. */
     text_dropped_at: text(),
     edit_ratio: real(),
     /** False if `edit_ratio` is an approximation. */
     edit_ratio_exact: integer({ mode: "boolean" }),
-    /** The combined length of the draft and final after `cleanPair`, in characters. */
+    /**
+     * The combined length in characters of the draft and the final, after `cleanPair` has removed quoted mail and
+     * signatures. Null if there is no edit to learn from.
+     */
     pair_length: integer(),
-    /** The hash of the final or feedback that was sent with the draft, to distinguish a late retry from a new final. */
+    /**
+     * The hash of the final or feedback that came in the same request as the draft. It distinguishes a late retry of
+     * that request from a new final.
+     */
     sent_final_hash: text(),
     feedback_rating: integer(),
     feedback_comment: text(),
     /** When feedback was last received without a final, or with an empty one. */
     feedback_stored_at: text(),
-    /** A model's summary of the edit. Earlier releases wrote it, and it is only read now. */
+    /** A model's summary of the edit. Only earlier releases wrote this column. */
     edit_summary: text(),
-    /** The word diff of the cleaned texts, run-length encoded. */
+    /** The word diff between the draft and the final after `cleanPair`, run-length encoded. */
     edit_runs: text({ mode: "json" }).$type<number[]>(),
     input: text(),
     ai_draft: text().notNull(),
     human_final: text(),
     /**
-     * The name of the app key that stored the draft, or "" for the admin. Null for drafts that are older than this
-     * column.
+     * The app that the draft belongs to: the name of the app key that stored it, or "" for the admin key. Null for
+     * drafts that are older than this column.
      */
     owner: text(),
     /** The model that wrote the draft. */
@@ -59,7 +67,7 @@ export const drafts = sqliteTable(
     index("drafts_by_skill").on(table.skill),
     index("drafts_by_author").on(table.skill, table.author).where(sql`author is not null`),
     index("drafts_of_author").on(table.author).where(sql`author is not null`),
-    // Lets an erasure's preview read the tags without reading the drafts.
+    // A covering index, so that the preview of an erasure can read the context tags without reading the drafts.
     index("drafts_by_context").on(table.context, table.skill).where(sql`context is not null`),
     // Each draft is in exactly one of these two indexes.
     index("drafts_open").on(table.finalized_at).where(sql`finalized_at is null`),
@@ -74,8 +82,8 @@ export const drafts = sqliteTable(
 );
 
 /**
- * Running totals, so that a chart's query takes the same time however many drafts there are. Triggers keep them up to
- * date.
+ * Running totals by skill, week and version, so that a chart's query takes the same time however many drafts there are.
+ * Triggers keep the totals up to date.
  */
 export const trend = sqliteTable(
   "trend",
@@ -83,7 +91,7 @@ export const trend = sqliteTable(
     skill: text().notNull(),
     /** The date of the week's Monday, in UTC. */
     week: text().notNull(),
-    /** 0 for drafts that were sent without a version. Spend is attributed to the version that was live. */
+    /** 0 for drafts that were recorded without a version. Spend is attributed to the version that was live. */
     version: integer().notNull(),
     finals: integer().notNull().default(0),
     edit_ratio_sum: real().notNull().default(0),
@@ -114,7 +122,7 @@ export const trials = sqliteTable(
     started_at: text().notNull(),
     ends_at: text().notNull(),
     ended_at: text(),
-    /** The estimated effect that the verdict was based on. */
+    /** The estimated difference between the arms, on which the verdict was based. */
     effect: text({ mode: "json" }),
     /** The statistics of both versions when the trial ended. */
     arms: text({ mode: "json" }),

@@ -1,3 +1,5 @@
+// The tables for a skill's checklist, cases and supporting files, for the optimiser's schedule and for eval samples.
+
 import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
 
 export const checklists = sqliteTable("checklists", {
@@ -30,8 +32,8 @@ export const schedule = sqliteTable("schedule", {
   id: integer().primaryKey(),
   settings: text({ mode: "json" }).notNull(),
   /**
-   * A watermark: the latest scheduled hour that needs no batch, because its batch has already been started or because
-   * the hour passed before the schedule was set.
+   * A watermark: the latest scheduled time that has been dealt with. Either its batch was started, or the time had
+   * passed before the schedule was set.
    */
   settled_slot: text().notNull(),
 });
@@ -41,14 +43,17 @@ export const evalSamples = sqliteTable(
   "eval_samples",
   {
     job_id: text().notNull(),
-    /** What was run: the skill being evaluated, the text that it was compared against, or no skill at all. */
+    /**
+     * What was run: the skill being evaluated (`candidate`), the text that it was compared with (`against`), or no
+     * skill at all.
+     */
     variant: text({ enum: ["candidate", "against", "without_skill"] }).notNull(),
     case_id: text().notNull(),
     /** Numbers the repeated runs of one case. */
     repeat: integer().notNull(),
-    /** A hash of everything that the output depends on. Null if there is no output to reuse. */
+    /** The cache key of the output: a hash of everything that it depends on. Null if there is no output to reuse. */
     run_key: text(),
-    /** A hash of the checks and the judge that produced `results`. */
+    /** The cache key of `results`: a hash of the checks and the judge that produced them. */
     judge_key: text(),
     is_cached: integer({ mode: "boolean" }).notNull(),
     score: real(),

@@ -2,8 +2,8 @@ import { sql } from "drizzle-orm";
 import { index, sqliteTable, text } from "drizzle-orm/sqlite-core";
 
 /**
- * Finals that arrived without a draft's id are kept here for a few days. Once a final is matched or discarded, only its
- * id, its time and its draft's id remain, so that a retry is recognised.
+ * Finals that arrived without a draft's id are kept here for a few days. Once a final is matched to a draft or
+ * discarded, only `id`, `received_at` and `draft_id` are kept, so that a retry of the request is recognised.
  */
 export const finals = sqliteTable(
   "finals",
@@ -31,7 +31,7 @@ export const finals = sqliteTable(
   ],
 );
 
-/** The secret addresses that accept sent mail as finals. */
+/** Secret email addresses. Mail that is copied to one of them is recorded as a final. */
 export const mailAddresses = sqliteTable(
   "mail_addresses",
   {
@@ -40,7 +40,7 @@ export const mailAddresses = sqliteTable(
     hash: text().notNull().unique(),
     /** The address without its secret part. */
     mailbox: text().notNull(),
-    /** The app whose drafts the mail to this address is matched to, or null for any app. */
+    /** Mail to this address is matched only to this app's drafts. Null for any app. */
     app: text(),
     skill: text(),
     created_at: text().notNull(),

@@ -1,3 +1,5 @@
+// The tables for jobs, tasks and the logs of optimiser runs.
+
 import { sql } from "drizzle-orm";
 import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { ProblemCode } from "../../../lib/errors.ts";
@@ -18,19 +20,22 @@ export const jobs = sqliteTable(
     budget_usd: real(),
     /** How many times a person has resumed it. */
     resumes: integer().notNull().default(0),
-    /** The journal key that will store the answer to a waiting job, or the options that a job is resumed with. */
+    /**
+     * The journal key under which a suspended job expects its input: the answer to its question, or the options that a
+     * person resumes it with.
+     */
     waiting_key: text(),
-    /** Why it failed. A cancelled job has an error only if local mode paused it (src/cli/local/paused-jobs.ts). */
+    /** Why the job failed. A cancelled job has an error only if local mode paused it (src/cli/local/paused-jobs.ts). */
     error: text(),
     created_at: text().notNull(),
     updated_at: text().notNull(),
-    /** When retention or an erasure deleted its journal and outputs. */
+    /** When retention or an erasure deleted the job's journal and outputs. */
     dropped_at: text(),
     /** What a waiting job asks for. */
     waiting_for: text({ mode: "json" }),
     result: text({ mode: "json" }),
     input: text({ mode: "json" }).notNull(),
-    /** The problem code of `error`. Null for failures that are older than this column. */
+    /** The API error code for `error`. Null for failures that are older than this column. */
     error_code: text().$type<ProblemCode>(),
   },
   (table) => [
@@ -44,6 +49,7 @@ export const jobs = sqliteTable(
       .on(table.updated_at)
       .where(sql`dropped_at is null and (status != 'done' or waiting_key is not null)`),
     index("jobs_not_dropped").on(table.kind, table.updated_at).where(sql`dropped_at is null`),
+    // Finds the results that may still quote drafts that the first release erased.
     index("jobs_without_drafts")
       .on(positionOfEmptyDraftIds("result"))
       .where(sql`${positionOfEmptyDraftIds("result")} > 0`),
@@ -51,7 +57,7 @@ export const jobs = sqliteTable(
   ],
 );
 
-/** A task's job has the same id, and holds its status, its cost and its report. */
+/** Each task has a job with the same id, which holds the task's status, cost and report. */
 export const tasks = sqliteTable(
   "tasks",
   {
@@ -59,7 +65,7 @@ export const tasks = sqliteTable(
     skill: text(),
     /** The earlier task to which this one is a follow-up. */
     follows: text(),
-    /** The skill into which the task was last adopted. */
+    /** The skill that was most recently created or updated from this task. */
     adopted_as: text(),
     interview: text({ mode: "json" }).notNull().default([]),
     /** The task's specification. It never changes once it is set. */
@@ -75,12 +81,17 @@ export const optimizeRounds = sqliteTable(
   {
     job_id: text().notNull(),
     round: integer().notNull(),
-    /** `crash`: the editor's change could not be used. `metric-error`: the metric was not a number. */
+    /**
+     * `crash`: the editor's change could not be used. `skipped`: the round's model calls failed. `metric-error`: the
+     * metric was not a number.
+     */
     status: text({ enum: ["baseline", "pending", "keep", "discard", "crash", "skipped", "metric-error"] }).notNull(),
+    /** A code for why the round has its status. See `RoundVerdict`. */
     verdict: text(),
     reason: text(),
     kind: text(),
     description: text().notNull(),
+    /** The check that the change aims to improve. */
     check_id: text(),
     /** The SHA-256 of the text that was tried. */
     commit: text(),
@@ -88,6 +99,7 @@ export const optimizeRounds = sqliteTable(
     score_after: real(),
     /** The result of the guards on the text that was tried. */
     guard: text({ enum: ["pass", "fail"] }),
+    /** The value of an external guard that is measured as a number. */
     guard_metric: real(),
     /** The approach that the editor was asked to take, if any. */
     strategy: text(),
@@ -99,6 +111,7 @@ export const optimizeRounds = sqliteTable(
     cost_usd: real().notNull(),
     started_at: text().notNull(),
     decided_at: text(),
+    /** The editor's explanation of the problem that the change addresses. */
     diagnosis: text(),
     patch: text({ mode: "json" }).$type<{ old_text: string; new_text: string }>(),
     /** The round's results for each check. */
@@ -119,7 +132,9 @@ export const optimizeSamples = sqliteTable(
   "optimize_samples",
   {
     job_id: text().notNull(),
+    /** The sample's number within the run. */
     sample: integer().notNull(),
+    /** `test_original` and `test_best` are the two sides of the final test. */
     phase: text({ enum: ["baseline", "search", "test_original", "test_best"] }).notNull(),
     case_id: text().notNull(),
     /** The rounds whose changes were in the text that was run. */

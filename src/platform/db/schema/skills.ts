@@ -1,3 +1,5 @@
+// The tables for skills and their versions, labels and proposals.
+
 import { type SQL, sql } from "drizzle-orm";
 import { index, integer, primaryKey, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
 
@@ -10,13 +12,13 @@ export const skills = sqliteTable("skills", {
   analysed_through: text().notNull().default(""),
   created_at: text().notNull(),
   /**
-   * Identifies the skill across renames, for the ids that are derived from it. If null, the skill's name is used
-   * instead.
+   * A stable id that survives a rename, from which other ids are derived. If it is null, they are derived from the
+   * skill's name.
    */
   uid: text().$defaultFn(() => crypto.randomUUID()),
 });
 
-/** Names that were renamed or deleted, or are about to be. */
+/** The old names of skills that were renamed or deleted, or are about to be. */
 export const formerNames = sqliteTable(
   "former_names",
   {
@@ -30,7 +32,7 @@ export const formerNames = sqliteTable(
   (table) => [index("former_names_by_status").on(table.status), index("former_names_by_target").on(table.renamed_to)],
 );
 
-/** Named pointers to versions. Only a person moves one. */
+/** Named pointers to versions. Only a person can move a label. */
 export const labels = sqliteTable(
   "labels",
   {
@@ -44,6 +46,7 @@ export const labels = sqliteTable(
   (table) => [primaryKey({ columns: [table.skill, table.label] })],
 );
 
+/** The history of changes to labels. */
 export const labelMoves = sqliteTable(
   "label_moves",
   {
@@ -85,15 +88,22 @@ export const versions = sqliteTable(
 );
 
 /**
- * The position of an empty `draft_ids` list in a JSON column, or 0. SQLite uses an expression index only if the query
- * has exactly the same expression.
+ * The position of an empty `draft_ids` list in a JSON column, or 0. Such a list marks quotes that the first release
+ * left behind when it erased their drafts. Indexes and queries share this expression, because SQLite uses an expression
+ * index only if the query has exactly the same expression.
  */
 export const positionOfEmptyDraftIds = (column: "evidence" | "result"): SQL =>
   sql.raw(`instr(${column}, '"draft_ids":[]')`);
-/** The position of the `erasures` list in a proposal's evidence, or 0. */
+/**
+ * The position of the `erasures` list in a proposal's evidence, or 0. The list names the erasure jobs that deleted
+ * drafts which the proposal quotes.
+ */
 export const positionOfErasures = sql.raw(`instr(evidence, '"erasures":')`);
 
-/** The statuses of a proposal whose change went live. Only the live text tells whether the change is still there. */
+/**
+ * The statuses of a proposal whose change went live at some point. To know whether the change is still live, check the
+ * skill's current text.
+ */
 export const PUBLISHED_STATUSES = ["applied", "approved", "undone"] as const;
 
 export const proposals = sqliteTable(
@@ -141,7 +151,7 @@ export const proposals = sqliteTable(
     index("proposals_by_skill_and_status").on(table.skill, table.status),
     index("proposals_by_habit").on(table.rule_key, table.status),
     index("proposals_by_status").on(table.status),
-    // Every erasure looks for these two kinds of proposal in all skills.
+    // Every erasure searches all skills for the proposals in these two indexes.
     index("proposals_without_drafts")
       .on(positionOfEmptyDraftIds("evidence"))
       .where(sql`${positionOfEmptyDraftIds("evidence")} > 0`),
@@ -150,7 +160,10 @@ export const proposals = sqliteTable(
   ],
 );
 
-/** One row per action that may happen only once. It is inserted in the action's batch, so a repeat fails atomically. */
+/**
+ * Idempotency keys: one row per action that may happen only once. The row is inserted in the same transaction as the
+ * action, so repeating the action fails and writes nothing.
+ */
 export const decisions = sqliteTable("decisions", {
   id: text().primaryKey(),
   created_at: text().notNull(),

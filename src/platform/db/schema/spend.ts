@@ -1,8 +1,12 @@
+// The tables that record the cost of model calls and enforce the monthly caps.
+
 import { sql } from "drizzle-orm";
 import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
 
-/** Which monthly cap a call counts against: the cap for jobs, or the cap for generating drafts. */
-const pool = () => text({ enum: ["jobs", "generate"] }).notNull();
+/**
+ * The `pool` column says which monthly cap a call counts against: the cap for jobs, or the cap for generating drafts.
+ */
+const poolColumn = () => text({ enum: ["jobs", "generate"] }).notNull();
 
 /** A call's month. SQLite uses an expression index only if the query has exactly the same expression. */
 export const monthOfCall = sql.raw("substr(created_at, 1, 7)");
@@ -11,7 +15,7 @@ export const modelCalls = sqliteTable(
   "model_calls",
   {
     id: text().primaryKey(),
-    pool: pool(),
+    pool: poolColumn(),
     skill: text(),
     job_id: text(),
     purpose: text().notNull(),
@@ -33,14 +37,15 @@ export const modelCalls = sqliteTable(
 );
 
 /**
- * Running totals of `model_calls` for the spend page. Triggers keep them up to date, also during a restore or a rename.
- * The migration creates this table WITHOUT ROWID, so that a range of months is read in one pass.
+ * Running totals of `model_calls` for the dashboard's spend page. Triggers keep them up to date, even while a backup is
+ * restored or a skill is renamed. The migration creates this table WITHOUT ROWID, so that a range of months is read in
+ * one scan.
  */
 export const spendTotals = sqliteTable(
   "spend_totals",
   {
     month: text().notNull(),
-    pool: pool(),
+    pool: poolColumn(),
     /** Empty for calls without a skill. */
     skill: text().notNull(),
     model: text().notNull(),
@@ -55,10 +60,10 @@ export const spendTotals = sqliteTable(
   ],
 );
 
-/** The running total of `model_calls`, so that checking the cap reads one row. */
+/** Each month's running total of `model_calls`, so that checking a monthly cap reads one row. */
 export const monthlySpend = sqliteTable(
   "monthly_spend",
-  { month: text().notNull(), pool: pool(), spent_usd: real().notNull() },
+  { month: text().notNull(), pool: poolColumn(), spent_usd: real().notNull() },
   (table) => [primaryKey({ columns: [table.month, table.pool] })],
 );
 
@@ -67,7 +72,7 @@ export const reservations = sqliteTable(
   "reservations",
   {
     id: text().primaryKey(),
-    pool: pool(),
+    pool: poolColumn(),
     usd: real().notNull(),
     expires_at: text().notNull(),
     skill: text(),

@@ -1,3 +1,5 @@
+// The tables for authentication, Telegram, backups and other housekeeping.
+
 import { blob, index, integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlite-core";
 
 export const appKeys = sqliteTable("app_keys", {
@@ -9,7 +11,7 @@ export const appKeys = sqliteTable("app_keys", {
   calls_a_minute: integer().notNull().default(60_000),
   created_at: text().notNull(),
   revoked_at: text(),
-  /** The key's first characters. Null for an older key until it is next used. */
+  /** The key's first characters. For a key that is older than this column, null until the key is next used. */
   prefix: text(),
   last_used_at: text(),
 });
@@ -25,6 +27,7 @@ export const sessions = sqliteTable(
 
 type StoredButton = { text: string; callback_data: string };
 
+/** A transactional outbox of Telegram messages. */
 export const outbox = sqliteTable(
   "outbox",
   {
@@ -48,13 +51,14 @@ export const chatMigrations = sqliteTable("chat_moves", {
   to_id: text().notNull(),
 });
 
+/** The webhook updates that have been handled, so that a redelivered update is ignored. */
 export const telegramUpdates = sqliteTable(
   "telegram_updates",
   { id: integer().primaryKey(), handled_at: text().notNull() },
   (table) => [index("telegram_updates_by_time").on(table.handled_at)],
 );
 
-/** The backup that is being restored here, or has been. */
+/** The backup that is being restored, or was restored, into this database. */
 export const restores = sqliteTable("restores", {
   id: text().primaryKey(),
   ended_at: text(),
@@ -67,7 +71,7 @@ export const capturedCases = sqliteTable(
   (table) => [primaryKey({ columns: [table.draft_id, table.case_id] })],
 );
 
-/** The exports in progress. Each reads the data as it was when the export began. */
+/** One row per backup export in progress. An export reads the data as it was when the export began. */
 export const snapshots = sqliteTable("snapshots", {
   id: text().primaryKey(),
   /** How many migrations had been applied when the export began. */
