@@ -1,3 +1,5 @@
+// Read-only database queries that only the dashboard's pages need.
+
 import { and, count, desc, eq, getTableColumns, inArray, isNotNull, isNull, sql } from "drizzle-orm";
 import { type DraftView, toDraftView } from "../drafts/read.ts";
 import { isInLastWeeks, type Trend, trendStats } from "../drafts/trend.ts";
@@ -22,10 +24,11 @@ export const TREND_WEEKS_SHOWN = 26;
 
 export interface SkillOverview {
   weeks: Trend["weeks"];
+  /** The number of proposals that wait for review. */
   pendingCount: number;
 }
 
-/** Loads the weekly trend and the number of pending proposals for many skills in one round trip. */
+/** Loads the overviews of many skills in one round trip, and returns a function that looks one up by name. */
 export async function loadSkillOverviews({ db }: Services, names: string[]): Promise<(skill: string) => SkillOverview> {
   const [weeks, pendingCounts] = await db.batch([
     db
@@ -47,15 +50,16 @@ export async function loadSkillOverviews({ db }: Services, names: string[]): Pro
 }
 
 /** If a draft and its final together are longer than this, lists show only the start of the draft, without a diff. */
-const MAX_LISTED_BYTES = 16_000;
+const MAX_BYTES_SHOWN_IN_FULL = 16_000;
 const INPUT_PREVIEW_LENGTH = 200;
 const DRAFT_PREVIEW_LENGTH = 1000;
-const isLong = sql`octet_length(${drafts.ai_draft}) + coalesce(octet_length(${drafts.human_final}), 0) > ${MAX_LISTED_BYTES}`;
+const isLong = sql`octet_length(${drafts.ai_draft}) + coalesce(octet_length(${drafts.human_final}), 0) > ${MAX_BYTES_SHOWN_IN_FULL}`;
 const previewColumns = {
   ...getTableColumns(drafts),
   input: sql<string | null>`substr(${drafts.input}, 1, ${INPUT_PREVIEW_LENGTH})`,
   ai_draft: sql<string>`iif(${isLong}, substr(${drafts.ai_draft}, 1, ${DRAFT_PREVIEW_LENGTH}), ${drafts.ai_draft})`,
   human_final: sql<string | null>`iif(${isLong}, null, ${drafts.human_final})`,
+  // The run-length encoded word diff.
   edit_runs: sql`iif(${isLong}, null, ${drafts.edit_runs})`.mapWith(drafts.edit_runs),
 };
 
@@ -78,6 +82,7 @@ export async function listDraftPreviews(
   return { items: items.map(toDraftView), next_cursor };
 }
 
+/** By draft id. */
 export type EditedDrafts = Map<string, Pick<DraftView, "author" | "diff">>;
 
 const MAX_EDITED_DRAFTS = 150;
@@ -89,7 +94,7 @@ export async function loadEditedDrafts({ db }: Services, edits: { draft_id: stri
   return new Map(rows.map((row) => [row.id, toDraftView(row)]));
 }
 
-/** The proposals that went into one version of a skill or a layer. */
+/** The proposals whose changes were published in one version of a skill or a layer. */
 export async function loadProposalsInVersion(
   services: Services,
   { skill, layer, version }: Pick<Proposal, "skill" | "layer"> & { version: number },
@@ -123,8 +128,8 @@ export async function loadRunningTrials({ db }: Services, names: string[]): Prom
 }
 
 /**
- * Whether a model rewrote the submitted text before it became this champion. If so, the match that it won has more than
- * one comparison (stored in `bouts`).
+ * Whether this champion is a model's rewrite of a submitted challenger. If so, the match that the champion won has more
+ * than one comparison. The column `bouts` holds a match's comparisons.
  */
 export async function wonAfterRewrite({ db }: Services, skill: string, championId: string): Promise<boolean> {
   const [winningMatch] = await db
@@ -167,8 +172,9 @@ export async function loadBaselineScores({ db }: Services, jobId: string): Promi
 }
 
 /**
- * Selects the final-test samples of the original and of the latest best text. A resumed run may have tested several
- * best texts, each identified by `rounds`: the rounds whose changes it contains.
+ * Selects the samples of an optimiser run's latest final test: those of the original text, and those of the best text
+ * found. A resumed run may have tested several best texts. A sample's `rounds` column identifies its text, by listing
+ * the rounds whose changes that text contains.
  */
 export function inLatestFinalTest(jobId: string): ReturnType<typeof and> {
   const latestBestRounds = sql`(select rounds from ${samples} where job_id = ${jobId} and phase = 'test_best' order by sample desc limit 1)`;
@@ -177,6 +183,7 @@ export function inLatestFinalTest(jobId: string): ReturnType<typeof and> {
 }
 
 export interface ScoreChange {
+  /** The case's id. */
   id: string;
   before: number | null;
   after: number | null;
@@ -207,18 +214,19 @@ export function loadFinalTestOutputs({ db }: Services, jobId: string, caseId: st
 /** The inputs that an optimiser run used, by case id. A case is left out if its input is no longer known. */
 export async function loadCaseInputs(services: Services, job: JobView, ids: string[]): Promise<Map<string, string>> {
   const { db } = services;
-  const logged = await db
+  const loggedInputs = await db
     .select({ id: samples.case_id, input: sql<string>`max(${samples.input})` })
     .from(samples)
     .where(and(eq(samples.job_id, job.id), isAmong(samples.case_id, ids), isNotNull(samples.input)))
     .groupBy(samples.case_id);
-  const unlogged = logged.length < new Set(ids).size ? await findUnloggedInputs(services, job, ids) : [];
-  return new Map([...unlogged, ...logged].map(({ id, input }) => [id, input]));
+  const unloggedInputs = loggedInputs.length < new Set(ids).size ? await findUnloggedInputs(services, job, ids) : [];
+  return new Map([...unloggedInputs, ...loggedInputs].map(({ id, input }) => [id, input]));
 }
 
 /**
- * Finds inputs that were not logged with their samples. It uses the cases in the job's input, or else the skill's
- * current cases, provided that the skill's checks and cases have not changed since the run.
+ * Finds the inputs of cases whose samples were stored without them. It uses the cases that the job was started with.
+ * If the job was given none, it uses the skill's current cases, provided that the hash of the skill's checks and cases
+ * (`fingerprint`) has not changed since the run.
  */
 async function findUnloggedInputs(
   services: Services,

@@ -1,3 +1,5 @@
+// Handles a request for any dashboard page: checks the session, runs a submitted form's action, and renders the page.
+
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import type { Child } from "hono/jsx";
 import { Problem, type ProblemStatus } from "../lib/errors.ts";
@@ -24,9 +26,11 @@ const FLASH_COOKIE_OPTIONS = { httpOnly: true, sameSite: "Strict", maxAge: 30 } 
 
 interface RenderOptions {
   banner?: Child;
+  /** The next step of a form that has several steps. It is passed to the page's view. */
   nextStep?: Child;
-  /** The key of the form that has just been saved, so that unsaved.js can delete its copy of the typed text. */
+  /** Identifies the form that has just been saved, so that assets/unsaved.js can delete the browser's backup of it. */
   savedFormKey?: string;
+  /** Set if a submitted form failed. The page is then shown again, with the error and the submitted values. */
   rejection?: { form: FormValues; problem: Problem };
 }
 
@@ -52,6 +56,7 @@ export async function servePage(page: DashboardPage, c: WorkerContext): Promise<
 
 async function handleForm(page: DashboardPage, c: WorkerContext, form: FormValues): Promise<Response> {
   try {
+    // `intent` is a hidden field that says which of the page's forms was submitted.
     const action = new Map(Object.entries(page.actions ?? {})).get(form.intent);
     if (!action) throw new Problem("malformed_request", "This page has no such form. Reload the page and try again.");
     const request = parseRequest(c);
@@ -78,8 +83,8 @@ async function handleForm(page: DashboardPage, c: WorkerContext, form: FormValue
 }
 
 /**
- * Builds the error message with the labels of the rejected form's fields. To collect the labels, it renders the page an
- * extra time.
+ * Builds an error message that refers to the form's fields by their visible labels. Each field records its label as it
+ * is rendered, so this renders the page an extra time.
  */
 async function describeRejection(problem: Problem, body: Child, context: RenderState): Promise<string> {
   const labels: FieldLabels = new Map();

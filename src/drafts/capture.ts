@@ -1,3 +1,5 @@
+// Stores the drafts that apps send, each with its final or feedback if it has any.
+
 import { eq, sql } from "drizzle-orm";
 import { Problem } from "../lib/errors.ts";
 import { randomId, sha256 } from "../lib/text/hash.ts";
@@ -30,7 +32,10 @@ import { concludeDecidedTrials } from "./trials/conclude.ts";
 
 const MAX_ATTEMPTS = 5;
 const insertDrafts = createBulkInserter(drafts);
-/** Has one entry: the set of skills that this isolate has registered. It expires, because a skill can be deleted. */
+/**
+ * A skill is registered (added to the list of known skills) when its first draft arrives. This cache's only entry is
+ * the set of skills that this isolate has registered. The entry expires, because a skill can be deleted.
+ */
 const registeredSkillsCache = new TtlCache<Set<string>>();
 
 export interface CaptureResult {
@@ -51,13 +56,13 @@ interface IncomingDraft {
   final: FinalColumns | null;
   /** Feedback that came without a final. */
   feedback: FeedbackColumns | null;
-  /** The draft's position in a batch, for error messages. */
+  /** Such as "drafts[3].", so that an error names the draft's position in the batch. Empty for a single draft. */
   errorPrefix: string;
 }
 
 /** What is already stored under an incoming draft's id. */
 interface ExistingDraft {
-  /** Always false for another app's draft, whatever its text. */
+  /** Whether the stored draft has the same skill and text as the incoming one. Always false for another app's draft. */
   isSameDraft: boolean;
   /**
    * The hash of the last final or feedback that was sent with the draft. A request with the same hash is a retry, even
@@ -78,16 +83,17 @@ export async function captureDrafts(
   for (const [index, input] of inputs.entries()) {
     incoming.push(await prepareIncomingDraft(input, { app, owner }, inputs.length > 1 ? `drafts[${index}].` : ""));
   }
-  const renames = await requireDraftVersions(
+  const currentSkillNames = await requireDraftVersions(
     services,
     incoming.map(({ row: { skill, version }, errorPrefix }) => ({ skill, version, errorPrefix })),
   );
-  for (const { row } of incoming) row.skill = renames.get(row.skill) ?? row.skill;
+  for (const { row } of incoming) row.skill = currentSkillNames.get(row.skill) ?? row.skill;
   const skills = [...new Set(incoming.map(({ row }) => row.skill))];
   const registeredSkills = await registeredSkillsCache.get("", async () => new Set());
   const unregisteredSkills = skills.filter((skill) => !registeredSkills?.has(skill));
 
-  // Nearly every draft is new, so the first attempt inserts without checking for existing ones.
+  // Nearly every draft is new, so the first attempt inserts optimistically. If an id is taken, the stored drafts are
+  // read and the writes are planned again.
   let existingById = new Map<string, ExistingDraft>();
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
     const { writes, results } = planWrites(services, incoming, existingById);
@@ -142,17 +148,17 @@ function planWrites(
 ): { writes: D1PreparedStatement[]; results: CaptureResult[] } {
   const newRows: IncomingDraft["row"][] = [];
   const replacements: D1PreparedStatement[] = [];
-  const previousInBatch = new Map<string, IncomingDraft["row"]>();
+  const earlierRowsById = new Map<string, IncomingDraft["row"]>();
   const results = incoming.map(({ row, final, feedback, errorPrefix }) => {
     const { sent_final_hash } = row;
-    const previous = previousInBatch.get(row.id);
-    const existing = previous
+    const earlierRow = earlierRowsById.get(row.id);
+    const existing = earlierRow
       ? {
-          isSameDraft: previous.skill === row.skill && previous.ai_draft === row.ai_draft,
-          sentFinalHash: previous.sent_final_hash,
+          isSameDraft: earlierRow.skill === row.skill && earlierRow.ai_draft === row.ai_draft,
+          sentFinalHash: earlierRow.sent_final_hash,
         }
       : existingById.get(row.id);
-    previousInBatch.set(row.id, row);
+    earlierRowsById.set(row.id, row);
 
     if (!existing) newRows.push(row);
     else if (!existing.isSameDraft) {
@@ -169,7 +175,10 @@ function planWrites(
   return { writes: [...insertDrafts(env.DB, newRows), ...replacements], results };
 }
 
-/** Compares the texts in SQL, since the stored texts could be far larger than the request. */
+/**
+ * Compares the texts in SQL, since the stored texts could be far larger than the request. A text that retention has
+ * deleted (`text_dropped_at`) counts as equal.
+ */
 async function findExistingDrafts(
   db: Db,
   incoming: IncomingDraft[],

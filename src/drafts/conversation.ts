@@ -1,4 +1,4 @@
-// A draft's input can be a conversation, in the form of Chat Completions messages.
+// Validates and converts a draft's input, which is either a text or a conversation of Chat Completions messages.
 
 import { z } from "zod";
 import { limitJsonSize, nonEmptyTextField, textField } from "../platform/config/fields.ts";
@@ -6,7 +6,7 @@ import type { Turn } from "../platform/llm/request.ts";
 
 const MAX_MESSAGES_AND_PARTS = 10_000;
 const ROLES = ["system", "developer", "user", "assistant", "tool", "function"] as const;
-const INSTRUCTION_ROLES: Message["role"][] = ["system", "developer"];
+const SYSTEM_ROLES: Message["role"][] = ["system", "developer"];
 
 export interface Message {
   role: (typeof ROLES)[number];
@@ -40,7 +40,7 @@ const hasToolCalls = ({ tool_calls, function_call }: RawMessage): boolean =>
   Boolean(tool_calls?.length || function_call);
 const partsOf = ({ content }: RawMessage): z.infer<typeof contentPart>[] =>
   typeof content === "string" ? [{ type: "text", text: content }] : (content ?? []);
-const isInstruction = ({ role }: Pick<Message, "role">): boolean => INSTRUCTION_ROLES.includes(role);
+const isSystemMessage = ({ role }: Pick<Message, "role">): boolean => SYSTEM_ROLES.includes(role);
 
 /** Flattens a message to text. A part that is not text, such as an image, is replaced by the name of its type. */
 function toMessage(message: RawMessage): Message {
@@ -60,7 +60,7 @@ function findUnsupportedInput(messages: RawMessage[]): { path: (string | number)
         message: "images, audio and files are not supported. Send only text",
       };
   }
-  const lastTurn = messages.findLast((message) => !isInstruction(message));
+  const lastTurn = messages.findLast((message) => !isSystemMessage(message));
   const endsWithUserText = lastTurn?.role === "user" && toMessage(lastTurn).content.trim() !== "";
   return endsWithUserText ? undefined : { path: [], message: "must end with a user message that is not empty" };
 }
@@ -74,7 +74,7 @@ function rejectUnsupportedInput(messages: RawMessage[], context: z.RefinementCtx
 export const conversationField = limitJsonSize(
   rawMessages.superRefine(rejectUnsupportedInput).transform((messages) => messages.map(toMessage)),
 );
-/** A conversation that the app's own model answered. It may have used tools or images. */
+/** A conversation that the app's own model has already answered, so it may contain tool calls or images. */
 const recordedConversation = limitJsonSize(rawMessages.transform((messages) => messages.map(toMessage)));
 
 /**
@@ -101,17 +101,17 @@ export const recordedInputField = textOrConversation(textField(), recordedConver
 export const generateInputField = textOrConversation(nonEmptyTextField(), conversationField);
 
 /**
- * The text that analyses, cases and pages use for an input. System and developer messages are left out, because they
- * usually hold the skill's own prompt.
+ * Flattens an input to the plain text that analyses, test cases and the dashboard use. System and developer messages
+ * are left out, because they usually hold the skill's own prompt.
  */
 export function inputText(input: string | Message[] | null | undefined): string | null | undefined {
   if (!Array.isArray(input)) return input;
-  const turns = input.filter((message) => !isInstruction(message));
+  const turns = input.filter((message) => !isSystemMessage(message));
   if (turns.length <= 1) return turns[0]?.content ?? null;
   return turns.map(({ role, content }) => `${role[0]?.toUpperCase()}${role.slice(1)}: ${content}`).join("\n\n");
 }
 
-/** If the input is undefined, both columns are undefined, so that an update leaves them unchanged. */
+/** The `drafts` columns that store an input. If it is undefined, so are both columns, and an update skips them. */
 export function inputColumns(input: string | Message[] | null | undefined): {
   input: string | null | undefined;
   messages: Message[] | null | undefined;
@@ -127,9 +127,9 @@ export function splitConversation(input: string | Message[]): {
 } {
   if (typeof input === "string") return { instructions: [], history: [], user: input };
   const messages = input.filter(({ content }) => content.trim() !== "");
-  const turns = messages.filter((message): message is Turn => !isInstruction(message));
+  const turns = messages.filter((message): message is Turn => !isSystemMessage(message));
   return {
-    instructions: messages.filter(isInstruction).map(({ content }) => content),
+    instructions: messages.filter(isSystemMessage).map(({ content }) => content),
     history: turns.slice(0, -1),
     user: turns.at(-1)?.content ?? "",
   };

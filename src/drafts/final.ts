@@ -24,7 +24,7 @@ export type FinalColumns = Pick<
   | "feedback_stored_at"
 > & { human_final: string; finalized_at: string; final_stored_at: string };
 
-/** The columns for a final, including its measured edit. */
+/** The `drafts` columns that store a final, including its edit ratio and its run-length encoded diff (`edit_runs`). */
 export function finalColumns(aiDraft: string, format: TextFormat, final: FinalInput): FinalColumns {
   const pair = cleanPair(aiDraft, final.human_final, format);
   const { ratio, exact, runs } = measureEdit(pair.draft, pair.final);
@@ -35,12 +35,12 @@ export function finalColumns(aiDraft: string, format: TextFormat, final: FinalIn
     edit_ratio: ratio,
     edit_ratio_exact: exact,
     edit_runs: runs,
-    // A discarded draft counts as fully edited in the trend and in trials. A null `pair_length` keeps its edit out of
-    // analyses.
+    // `pair_length` is the combined length of the two texts. It is null if the author discarded the draft (the final is
+    // blank), which keeps the edit out of analyses. The trend and trials still count such a draft as fully edited.
     pair_length: isDiscarded(pair) ? null : pair.draft.length + pair.final.length,
     feedback_rating: final.feedback_rating ?? null,
     feedback_comment: final.feedback_comment ?? null,
-    // Feedback on a discarded draft is still analysed.
+    // Setting this timestamp makes analyses read the feedback, although they skip the discarded draft's edit.
     feedback_stored_at: isDiscarded(pair) && hasFeedback(final) ? now : null,
     finalized_at: final.finalized_at ?? now,
     final_stored_at: now,
@@ -48,14 +48,15 @@ export function finalColumns(aiDraft: string, format: TextFormat, final: FinalIn
 }
 
 /**
- * Replaces a draft's final, unless the stored one is newer. Omitted feedback is kept. Resending the same final keeps
- * its timestamps and edit summary, so that a retry is not treated as new evidence.
+ * Replaces a draft's final, unless the stored final is newer or retention has deleted the texts (`text_dropped_at`).
+ * Feedback fields that are omitted keep their stored values. Resending the same final leaves its timestamps and edit
+ * summary unchanged, so that the next analysis does not treat a retry as a new edit.
  */
 export function replaceFinal(db: Db, id: string, final: FinalColumns & { sent_final_hash?: string | null }): Write {
   const rating = sql`coalesce(${final.feedback_rating}, ${drafts.feedback_rating})`;
   const comment = sql`coalesce(${final.feedback_comment}, ${drafts.feedback_comment})`;
   const isSameText = sql`${drafts.human_final} is ${final.human_final} and ${drafts.format} = ${final.format}`;
-  const isSameEvidence = sql`${isSameText} and ${drafts.feedback_comment} is ${comment}`;
+  const isSameTextAndComment = sql`${isSameText} and ${drafts.feedback_comment} is ${comment}`;
   return db
     .update(drafts)
     .set({
@@ -64,9 +65,9 @@ export function replaceFinal(db: Db, id: string, final: FinalColumns & { sent_fi
       feedback_rating: rating,
       feedback_comment: comment,
       finalized_at: sql`iif(${isSameText}, ${drafts.finalized_at}, ${final.finalized_at})`,
-      final_stored_at: sql`iif(${isSameEvidence}, ${drafts.final_stored_at}, ${final.final_stored_at})`,
-      feedback_stored_at: sql`iif(${isSameEvidence}, ${drafts.feedback_stored_at}, coalesce(${final.feedback_stored_at}, ${drafts.feedback_stored_at}))`,
-      edit_summary: sql`iif(${isSameEvidence}, ${drafts.edit_summary}, null)`,
+      final_stored_at: sql`iif(${isSameTextAndComment}, ${drafts.final_stored_at}, ${final.final_stored_at})`,
+      feedback_stored_at: sql`iif(${isSameTextAndComment}, ${drafts.feedback_stored_at}, coalesce(${final.feedback_stored_at}, ${drafts.feedback_stored_at}))`,
+      edit_summary: sql`iif(${isSameTextAndComment}, ${drafts.edit_summary}, null)`,
     })
     .where(
       and(
@@ -101,7 +102,10 @@ export function feedbackColumns(feedback: FeedbackInput): FeedbackColumns | null
   };
 }
 
-/** Omitted fields are kept. Resending the same feedback keeps its timestamp, so that a retry is not new evidence. */
+/**
+ * Fields that are omitted keep their stored values. Resending the same feedback leaves its timestamp unchanged, so that
+ * the next analysis does not treat a retry as new feedback.
+ */
 export function replaceFeedback(
   db: Db,
   id: string,

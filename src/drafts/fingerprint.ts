@@ -1,9 +1,13 @@
+// A fingerprint describes a stored draft with hashes in place of its texts. `whetstone import` compares fingerprints
+// with the rows of a file, to tell which rows are already stored.
+
 import { normalizeNewlines } from "../lib/text/strings.ts";
 import type { DraftInput } from "./input.ts";
 
+/** How many hex digits of each text's SHA-256 are kept. */
 export const FINGERPRINT_LENGTH = 32;
 
-/** What an import needs to tell whether a row is already stored. Each text is replaced by a prefix of its SHA-256. */
+/** `ai_draft`, `human_final`, `input` and `feedback_comment` are truncated hashes of the texts. */
 export interface DraftFingerprint {
   id: string;
   skill: string;
@@ -18,11 +22,11 @@ export interface DraftFingerprint {
   feedback_rating: number | null;
   /** Null if the final was sent without a date. */
   finalized_at: string | null;
-  /** The full SHA-256 of `serializeFinal`, for the final that was sent with the draft. */
+  /** The full SHA-256 of `serializeFinal`'s result, for the final or feedback that was sent together with the draft. */
   sent_final_hash: string | null;
 }
 
-/** Identifies a final as it was sent, so that a retry is recognised even after the final has been replaced. */
+/** The text that `sent_final_hash` hashes. That hash identifies a retry even after the stored final is replaced. */
 export function serializeFinal({ human_final, feedback_rating, feedback_comment }: Partial<DraftInput>): string {
   return JSON.stringify([human_final, feedback_rating ?? null, feedback_comment ?? null]);
 }

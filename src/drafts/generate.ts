@@ -1,4 +1,5 @@
-// Generates a draft by running a skill on a model.
+// Generates a draft by running a skill on a model. The Worker prepares the model call (`planDraft`). A Durable Object
+// (`DraftWriter`) then makes the call and stores the reply as a draft.
 
 import { z } from "zod";
 import { logError, Problem, type ProblemData, problemOf } from "../lib/errors.ts";
@@ -40,7 +41,7 @@ export const generateInput = z.strictObject({
   context: contextField.nullish(),
   label: shortTextField.nullish(),
   version: versionField.nullish(),
-  /** Replaces the skill's own model for this draft. */
+  /** Overrides the model in the skill's settings, for this draft only. */
   model: shortTextField.nullish(),
   metadata: metadataField.nullish(),
   max_tokens: maxTokensField.nullish(),
@@ -126,7 +127,7 @@ function notStoredYetProblem(id: string): Problem {
  * that arrives meanwhile goes into the next call. After a failure nothing more is sent, so the caller's text never has
  * a gap.
  */
-function relayTo(onText: (delta: string) => unknown): (delta: string) => void {
+function bufferedForwarder(onText: (delta: string) => unknown): (delta: string) => void {
   let pending = "";
   let isSendingOrFailed = false;
   async function flush(): Promise<void> {
@@ -153,19 +154,21 @@ export interface WriteDraftRequest {
   draft: Omit<DraftInput, "ai_draft"> & { id: string };
   /** True if Whetstone chose the id, so that no draft can have it yet. */
   isNewId: boolean;
+  /** The name of the app key that requested the draft, or `ADMIN_OWNER`. */
   owner: string;
   request: ModelRequest;
 }
 
 export interface WrittenDraft {
   text: string;
-  /** Zero if an earlier request generated the draft. */
+  /** All counts are zero if an earlier request generated the draft. */
   usage: TokenCounts;
   isTruncated: boolean;
   /** False while the database is unavailable. The Durable Object then keeps the draft until it can be stored. */
   isStored: boolean;
 }
 
+/** A generated draft that is not in D1 yet. */
 interface UnsavedDraft {
   draft: DraftInput;
   owner: string;
@@ -178,12 +181,12 @@ export interface DraftWriterRpc {
 
 /**
  * Generates and stores drafts in a Durable Object, which keeps running when the caller disconnects. A Worker would be
- * stopped 30 s later, and a reply that was already paid for would be lost.
+ * stopped 30 s after the disconnection, and a reply that was already paid for would be lost.
  */
 export class DraftWriter implements DraftWriterRpc {
   readonly #storage: DurableObjectStorage;
   readonly #services: Services;
-  readonly #writesInFlight = new Map<string, Promise<unknown>>();
+  readonly #generationsInFlight = new Map<string, Promise<unknown>>();
 
   constructor(storage: DurableObjectStorage, services: Services) {
     this.#storage = storage;
@@ -196,15 +199,15 @@ export class DraftWriter implements DraftWriterRpc {
   ): Promise<WrittenDraft | ProblemData> {
     const { id } = writeRequest.draft;
     // A caller that timed out and retries waits for the call in flight, instead of paying for another.
-    while (this.#writesInFlight.has(id)) await this.#writesInFlight.get(id);
-    const write = this.#write({
+    while (this.#generationsInFlight.has(id)) await this.#generationsInFlight.get(id);
+    const generation = this.#generateAndSave({
       ...writeRequest,
-      request: { ...writeRequest.request, onText: onText && relayTo(onText) },
+      request: { ...writeRequest.request, onText: onText && bufferedForwarder(onText) },
     })
       .catch((error: unknown) => problemOf(error).toData())
-      .finally(() => this.#writesInFlight.delete(id));
-    this.#writesInFlight.set(id, write);
-    return write;
+      .finally(() => this.#generationsInFlight.delete(id));
+    this.#generationsInFlight.set(id, generation);
+    return generation;
   }
 
   async alarm(): Promise<void> {
@@ -213,10 +216,10 @@ export class DraftWriter implements DraftWriterRpc {
         logError("An unsaved draft still could not be stored", error),
       );
     }
-    if (this.#writesInFlight.size > 0 || this.#listUnsaved().length > 0) await this.#keepAlive();
+    if (this.#generationsInFlight.size > 0 || this.#listUnsaved().length > 0) await this.#keepAlive();
   }
 
-  async #write(writeRequest: WriteDraftRequest): Promise<WrittenDraft> {
+  async #generateAndSave(writeRequest: WriteDraftRequest): Promise<WrittenDraft> {
     const services = this.#services;
     const { draft, owner, request } = writeRequest;
     const existingText = writeRequest.isNewId ? undefined : await this.#findExistingText(writeRequest);
@@ -224,6 +227,7 @@ export class DraftWriter implements DraftWriterRpc {
 
     const call = prepareCall(services.env, request);
     await this.#keepAlive();
+    // `pool` selects the monthly cap that the call counts against.
     const result = await sendWithRetries(services, call, { pool: "generate", skill: draft.skill, job_id: null });
     if (!result.ok) throw new ModelError(result.failure);
     const { value: text, usage, isTruncated = false } = result;

@@ -1,3 +1,5 @@
+// The request schemas for drafts, finals and feedback.
+
 import { z } from "zod";
 import { DAY, timestamp } from "../lib/time.ts";
 import {
@@ -87,7 +89,7 @@ export const draftInput = z
   });
 export type DraftInput = z.infer<typeof draftInput>;
 
-/** Makes a list of too many drafts a 413. */
+/** Rejects a batch that has too many drafts. `tooLarge` makes the API respond with status 413. */
 export const batchSizeLimit = z.refine<unknown[]>((items) => items.length <= MAX_BATCH_DRAFTS, {
   error: `may hold at most ${MAX_BATCH_DRAFTS} drafts; send the rest in another call`,
   params: { tooLarge: true },

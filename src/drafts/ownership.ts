@@ -1,5 +1,5 @@
-// A draft belongs to the app that stored it. An app is identified by its key's name, so a new key with the same name
-// inherits its drafts.
+// Access control for drafts. A draft's owner is the app that stored it. An app is identified by its key's name, so a
+// new key with the same name inherits the old key's drafts.
 
 import { type SQL, sql } from "drizzle-orm";
 import { Problem } from "../lib/errors.ts";
@@ -10,7 +10,7 @@ import { findRenames } from "../skills/names.ts";
 import { type DraftRow, type DraftView, requireDraftRow } from "./read.ts";
 import { INTERNAL_APP } from "./serve.ts";
 
-/** No key can have this name. The admin can access every draft. */
+/** The owner name of the admin, who can access every draft. No app key can have this name. */
 export const ADMIN_OWNER = "";
 
 const APP_WRITABLE_FIELDS = ["human_final", "feedback_rating", "feedback_comment"] as const;
@@ -44,27 +44,28 @@ export async function requireAllowedSkills<Item extends { skill: string }>(
 
 export function canAccessDraft(owner: string, draft: Pick<DraftRow, "owner" | "app">): boolean {
   if (owner === ADMIN_OWNER) return true;
-  // A draft with a null owner predates that column. Its `app` names the app that captured it, but a generated draft's
-  // `app` does not say who requested it, so any app may access that draft.
+  // `owner` is null for drafts that were stored before that column was added, so `app` is used instead. If Whetstone
+  // generated such a draft, `app` is `INTERNAL_APP`. The requesting app is then unknown, so any app has access.
   return draft.owner === null ? [owner, INTERNAL_APP].includes(draft.app) : draft.owner === owner;
 }
 
-/** `canAccessDraft` as a condition on `drafts`. It uses no index. */
+/** The SQL equivalent of `canAccessDraft`. It cannot use an index. */
 export function accessibleTo(owner: string): SQL | undefined {
   if (owner === ADMIN_OWNER) return undefined;
   return sql`coalesce(${drafts.owner} = ${owner}, ${drafts.app} in (${owner}, ${INTERNAL_APP}))`;
 }
 
 /**
- * Every route that lets an app change a draft by id must go through this. If the draft's owner is unknown, the app can
- * only fill in missing fields, and the response omits the draft's texts.
+ * Checks that the caller may change the draft, and then runs `applyChange`. Every route that lets an app change a draft
+ * by id must use this. If the draft's owner is unknown, the app can only fill in missing fields, and the response omits
+ * the draft's texts.
  */
 export async function changeOwnDraft(
   services: Services,
   caller: Caller,
   id: string,
   newValues: Partial<Pick<DraftRow, (typeof APP_WRITABLE_FIELDS)[number]>>,
-  change: (draft: DraftRow) => Promise<DraftView>,
+  applyChange: (draft: DraftRow) => Promise<DraftView>,
 ): Promise<DraftView> {
   const draft = await requireDraftRow(services, id);
   requireSkillAccess(caller, draft.skill);
@@ -80,6 +81,6 @@ export async function changeOwnDraft(
         : "Use a key with the same name as the one that stored it.";
     throw new Problem("forbidden", `The draft "${id}" belongs to another app. ${advice}`);
   }
-  const view = await change(draft);
+  const view = await applyChange(draft);
   return isOwnerUnknown ? { ...view, ...REDACTED_FIELDS } : view;
 }

@@ -1,3 +1,5 @@
+// Reads stored drafts, and converts their rows to the form that the API and the dashboard show.
+
 import { eq, isNotNull, isNull, type SQL, sql } from "drizzle-orm";
 import { type DiffSegment, measureEdit, toSegments } from "../lib/diff/word-diff.ts";
 import { Problem } from "../lib/errors.ts";
@@ -10,6 +12,7 @@ import { drafts } from "../platform/db/schema/drafts.ts";
 const PREVIEW_LENGTH = 200;
 
 export type DraftRow = typeof drafts.$inferSelect;
+/** A draft without its internal columns, and with the word diff from the draft to its final. */
 export type DraftView = Omit<
   DraftRow,
   "edit_runs" | "pair_length" | "sent_final_hash" | "final_stored_at" | "feedback_stored_at" | "stored_at" | "owner"
@@ -32,20 +35,21 @@ export function toDraftView(row: DraftRow): DraftView {
     owner: _owner,
     ...draft
   } = row;
-  return { ...draft, diff: edit_runs && diffOf(row, edit_runs) };
+  return { ...draft, diff: edit_runs && expandDiff(row, edit_runs) };
 }
 
 /**
- * An earlier release cleaned texts differently, so the run lengths that it stored may not fit the cleaned texts. The
- * diff is then recomputed.
+ * Expands the stored diff, which is run-length encoded. Its lengths refer to the texts after `cleanPair` has removed
+ * markup, signatures and quoted threads. An earlier release cleaned texts differently, so the lengths that it stored
+ * may not fit. The diff is then recomputed.
  */
-function diffOf({ ai_draft, human_final, format }: DraftRow, runs: number[]): DiffSegment[] {
+function expandDiff({ ai_draft, human_final, format }: DraftRow, runLengths: number[]): DiffSegment[] {
   const { draft, final } = cleanPair(ai_draft, human_final ?? "", format);
-  const segments = toSegments(draft, final, runs);
+  const segments = toSegments(draft, final, runLengths);
   const textWithout = (omitted: DiffSegment["op"]): string =>
     segments.map(({ op, text }) => (op === omitted ? "" : text)).join("");
-  const runsFitTexts = draft !== final && textWithout("add") === draft && textWithout("remove") === final;
-  return runsFitTexts ? segments : toSegments(draft, final, measureEdit(draft, final).runs);
+  const lengthsFitTexts = draft !== final && textWithout("add") === draft && textWithout("remove") === final;
+  return lengthsFitTexts ? segments : toSegments(draft, final, measureEdit(draft, final).runs);
 }
 
 export async function findDraftRow({ db }: Services, id: string): Promise<DraftRow | undefined> {
@@ -56,7 +60,9 @@ export async function findDraftRow({ db }: Services, id: string): Promise<DraftR
 export async function requireDraftRow(services: Services, id: string): Promise<DraftRow> {
   const draft = await findDraftRow(services, id);
   if (!draft)
-    throw new Problem("not_found", `There is no draft "${id}".`, { apiAdvice: "Store it first with POST /v1/drafts." });
+    throw new Problem("not_found", `There is no draft "${id}".`, {
+      apiAdvice: "Store the draft first with POST /v1/drafts.",
+    });
   return draft;
 }
 

@@ -1,5 +1,6 @@
-// The server's side of importing a file again: fingerprints tell the CLI which drafts are already stored, and
-// corrections update them.
+// The server's side of running `whetstone import` on a file that was imported before. The CLI fetches fingerprints
+// (drafts with hashes in place of their texts) to see which rows are already stored. It then sends corrections for the
+// rows that have changed.
 
 import { and, eq, isNotNull, isNull, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
@@ -51,8 +52,8 @@ const textBytes = sql<number>`${sql.join(
   TEXT_COLUMNS.map((column) => sql`coalesce(octet_length(${column}), 0)`),
   sql` + `,
 )}`;
-/** A final that was sent without a date gets the time at which it was stored. */
-const isUndated = sql`${drafts.finalized_at} = ${drafts.final_stored_at}`;
+/** If a final is sent without a date, `finalized_at` defaults to the time at which it was stored. */
+const wasSentWithoutDate = sql`${drafts.finalized_at} = ${drafts.final_stored_at}`;
 
 /** Lists the drafts with these ids, or else those that `app` stored for this skill. */
 export async function listFingerprints(
@@ -116,7 +117,10 @@ const CLEARED_FINAL_COLUMNS = {
   pair_length: null,
 };
 
-/** Sets the fields that are given. A corrected final counts as new, so that the next analysis reads it again. */
+/**
+ * Sets the fields that are given, unless retention has deleted the draft's texts (`text_dropped_at`). A corrected final
+ * gets a new `final_stored_at`, so that the next analysis reads it again.
+ */
 export async function correctDrafts({ db }: Services, corrections: DraftCorrection[]): Promise<void> {
   const now = timestamp();
   const writes = corrections.flatMap(({ id, author, input, context, human_final, finalized_at, ...feedback }) => {
@@ -126,11 +130,12 @@ export async function correctDrafts({ db }: Services, corrections: DraftCorrecti
         .set(values)
         .where(and(eq(drafts.id, id), isNull(drafts.text_dropped_at), condition));
     const finalChanges = {
-      finalized_at: finalized_at ?? sql`iif(${isUndated}, ${now}, ${drafts.finalized_at})`,
+      finalized_at: finalized_at ?? sql`iif(${wasSentWithoutDate}, ${now}, ${drafts.finalized_at})`,
       final_stored_at: now,
       edit_summary: null,
     };
-    // A draft with no edit to learn from is selected for analysis by its feedback's timestamp instead.
+    // `pair_length` is null if the draft has no final or a blank one. Analyses find such a draft by
+    // `feedback_stored_at` instead of `final_stored_at`.
     const feedback_stored_at = hasFeedback(feedback)
       ? sql`iif(${drafts.pair_length} is null, ${now}, ${drafts.feedback_stored_at})`
       : undefined;

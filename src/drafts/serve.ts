@@ -1,3 +1,6 @@
+// Chooses the prompt that an app gets for a skill, and checks the version and assignment that the app later sends back
+// with its draft.
+
 import { Problem } from "../lib/errors.ts";
 import { timestamp } from "../lib/time.ts";
 import type { Services } from "../platform/config/env.ts";
@@ -10,9 +13,10 @@ import { PINNED_SUFFIX } from "../skills/trial-state.ts";
 import { findLiveVersionNumbers, noSuchSkill } from "../skills/versions.ts";
 import type { DraftInput } from "./input.ts";
 
-/** The app name for drafts that Whetstone generates itself, which always record their assignment. */
+/** The app name for drafts that Whetstone generates itself. They always record their assignment, as trials require. */
 export const INTERNAL_APP = "(whetstone)";
 
+/** "v3" for the live version, "v3.trial_…" for a trial arm, or "v3.pinned" if the app asked for a label or version. */
 const ASSIGNMENT_PATTERN = /^v([1-9]\d*)(?:\.(trial_\w+)|\.pinned)?$/;
 
 export interface ServedPrompt extends VersionedPrompt {
@@ -34,9 +38,9 @@ interface PromptRequest extends Pin {
 }
 
 /**
- * Builds the prompt from the live version or a trial arm, plus the author's layer, filtered by the context. A request
- * for a specific label or version gets neither a trial arm nor a layer, since trials and layers change without a
- * person's decision.
+ * Builds the prompt from the live version or a trial arm, and adds the author's layer. Rules that are limited to other
+ * contexts are left out. A request that pins a label or a version gets neither a trial arm nor a layer, because those
+ * change automatically and a pinned prompt should change only when a person decides.
  */
 export async function servePrompt(
   services: Services,
@@ -60,6 +64,7 @@ export async function servePrompt(
   const layer = author ? await findLivePrompt(services, layerName(skill, author)) : undefined;
 
   return {
+    // `stances` holds the layer's rules in structured form, to find the skill's lines that they override.
     prompt: layer
       ? withLayer(applyContext(prompt), applyContext(layer.prompt), layer.stances ?? new Map())
       : applyContext(prompt),
@@ -69,7 +74,7 @@ export async function servePrompt(
   };
 }
 
-/** The version and trial that produced a draft, as the app reports them. Neither is ever inferred. */
+/** The version and trial that produced a draft. Each is null unless the app sent it, directly or in the assignment. */
 export function parseDraftOrigin(
   draft: DraftInput,
   errorPrefix: string,
@@ -99,12 +104,13 @@ export async function requireDraftVersions(
   services: Services,
   drafts: { skill: string; version?: number | null; errorPrefix: string }[],
 ): Promise<Map<string, string>> {
-  const versioned = drafts.filter(({ version }) => version);
-  const skills = [...new Set(versioned.map(({ skill }) => skill))];
+  const draftsWithVersion = drafts.filter(({ version }) => version);
+  const skills = [...new Set(draftsWithVersion.map(({ skill }) => skill))];
   if (!skills[0]) return new Map();
-  // Most requests are for one skill. Its prompt was cached when it was served, so no query is needed.
+  // Most requests are for one skill, whose live prompt was cached when the app fetched it. Any version up to the live
+  // one exists, so these requests need no query.
   const livePrompt = skills.length === 1 ? await findLivePrompt(services, skills[0]) : undefined;
-  const unverified = versioned.filter(({ version }) => (version ?? 0) > (livePrompt?.version ?? 0));
+  const unverified = draftsWithVersion.filter(({ version }) => (version ?? 0) > (livePrompt?.version ?? 0));
   if (unverified.length === 0) return new Map();
 
   const liveVersions = await findLiveVersionNumbers(services, skills);

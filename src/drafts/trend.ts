@@ -1,3 +1,6 @@
+// Reads a skill's trend: its edit ratio, ratings and spend, by week and by version. The `trend` table holds running
+// totals, which triggers keep up to date.
+
 import { and, desc, eq, gte, type SQL, sql } from "drizzle-orm";
 import { DAY, dateOf, WEEK } from "../lib/time.ts";
 import type { Services } from "../platform/config/env.ts";
@@ -5,10 +8,11 @@ import { trend } from "../platform/db/schema/drafts.ts";
 
 const MAX_VERSIONS = 100;
 
-/** `edit_ratio`, `unchanged_share` and `rating` are means. Each is null if there are no values to average. */
+/** `edit_ratio` and `rating` are means. They and `unchanged_share` are null if there are no values to average. */
 export interface TrendStats {
   finals: number;
   edit_ratio: number | null;
+  /** The fraction of finals that were sent without any edit. */
   unchanged_share: number | null;
   rating: number | null;
   spend_usd: number;
@@ -56,5 +60,6 @@ export async function readTrend({ db }: Services, skill: string, weeks: number):
       .orderBy(desc(trend.version))
       .limit(MAX_VERSIONS),
   ]);
+  // The table stores a missing version as 0.
   return { weeks: byWeek, versions: byVersion.reverse().map((row) => ({ ...row, version: row.version || null })) };
 }

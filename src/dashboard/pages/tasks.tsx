@@ -1,3 +1,6 @@
+// The Tasks pages: the list with its "New task" form, and one task with its interview, specification and result.
+// To "adopt" a task is to turn it into a skill.
+
 import type { FC } from "hono/jsx";
 import { adoptInput, adoptTask } from "../../features/tasks/adopt/job.ts";
 import { answerInput, answerTask, DEFAULT_TASK_BUDGET_USD, startTask, taskInput } from "../../features/tasks/job.ts";
@@ -98,14 +101,14 @@ export const taskListPage: DashboardPage = {
   },
 };
 
-/** The clarifying questions and their answers. `round` is null unless the task is waiting for an answer. */
+/** The clarifying questions and their answers. `round` is the interview round that awaits an answer, or null. */
 const Interview: FC<{ task: Task }> = ({ task: { request, interview, questions, round } }) => {
-  const latestTurn = interview.at(-1);
+  const latestRound = interview.at(-1);
   return (
     <Card
       id="interview"
       title="The interview"
-      hint={latestTurn && `A model rates the request as ${percent(1 - latestTurn.ambiguity)} clear.`}
+      hint={latestRound && `A model rates the request as ${percent(1 - latestRound.ambiguity)} clear.`}
     >
       {round !== null && (
         <>
@@ -119,14 +122,14 @@ const Interview: FC<{ task: Task }> = ({ task: { request, interview, questions, 
       )}
       <h3>You asked</h3>
       <Text>{request}</Text>
-      {interview.flatMap((turn) =>
-        turn.answer === null
+      {interview.flatMap((pastRound) =>
+        pastRound.answer === null
           ? []
           : [
               <h3>Whetstone asked</h3>,
-              <Bullets items={turn.questions} />,
+              <Bullets items={pastRound.questions} />,
               <h3>You answered</h3>,
-              <Text>{turn.answer}</Text>,
+              <Text>{pastRound.answer}</Text>,
             ],
       )}
     </Card>
@@ -141,7 +144,7 @@ const TitledList: FC<{ title: string; items: string[] }> = ({ title, items }) =>
     </>
   ) : null;
 
-const SeedCard: FC<{ seed: Seed }> = ({ seed }) => (
+const SpecificationCard: FC<{ seed: Seed }> = ({ seed }) => (
   <Card title="The specification">
     <p>{seed.goal}</p>
     <TitledList title="Constraints" items={seed.constraints} />
@@ -191,9 +194,9 @@ export const taskPage: DashboardPage = {
   async view({ services, id }) {
     const [task, job] = await Promise.all([findTask(services, id), findJob(services, id)]);
     const outcome = (await loadOutcomes(services, [id])).get(id)?.code;
-    const { status, skill, follows, adopted_as, seed, report } = task;
+    const { status, skill, follows: previousTaskId, adopted_as: resultingSkill, seed, report } = task;
     const sidebar = seed ? (
-      <SeedCard seed={seed} />
+      <SpecificationCard seed={seed} />
     ) : (
       status !== "done" && (
         <Card title="The specification">
@@ -222,12 +225,12 @@ export const taskPage: DashboardPage = {
         )}
       </Card>
     );
-    const meta = [
+    const headingDetails = [
       <Timestamp at={task.created_at} />,
       `${formatUsd(task.cost_usd)} spent`,
       skill && <a href={paths.skill(skill)}>{skill}</a>,
-      follows && <a href={paths.task(follows)}>Previous task</a>,
-      adopted_as && <a href={paths.skill(adopted_as)}>Adopted as {adopted_as}</a>,
+      previousTaskId && <a href={paths.task(previousTaskId)}>Previous task</a>,
+      resultingSkill && <a href={paths.skill(resultingSkill)}>Turned into the skill {resultingSkill}</a>,
     ];
     return {
       title: "Task",
@@ -243,7 +246,7 @@ export const taskPage: DashboardPage = {
                 <TaskBadge status={status} outcome={outcome} />
               </span>
             }
-            subtitle={<Metadata items={meta} />}
+            subtitle={<Metadata items={headingDetails} />}
           >
             <CancelButton job={job} />
           </Heading>
@@ -260,7 +263,8 @@ export const taskPage: DashboardPage = {
   actions: {
     ...jobActions,
     async answer({ services, id }, form) {
-      if (!form.optional("answer") && !form.has("go_on")) {
+      const skipQuestions = form.has("go_on");
+      if (!form.optional("answer") && !skipQuestions) {
         throw new FormError([{ path: ["answer"], message: "must be filled in, unless you skip further questions" }]);
       }
       await answerTask(
@@ -268,7 +272,7 @@ export const taskPage: DashboardPage = {
         id,
         parseInput(answerInput, {
           answer: form.optional("answer"),
-          go_on: form.has("go_on"),
+          go_on: skipQuestions,
           round: form.number("round"),
         }),
       );

@@ -1,4 +1,5 @@
-// Secret mail addresses. Knowing the address is the only authentication, since a mail's From header proves nothing.
+// Manages the secret email addresses that people Bcc, so that the mail they send is recorded as finals. Knowing the
+// address is the only authentication, since a From header can be forged.
 
 import { and, eq, getTableColumns, isNull } from "drizzle-orm";
 import { z } from "zod";
@@ -17,16 +18,17 @@ const { hash: _hash, ...publicColumns } = getTableColumns(mailAddresses);
 const SECRET_IN_ADDRESS = /\+(wsm_[\da-f]{24})@/;
 
 export const addressInput = z.strictObject({
-  // With the secret, the part before the @ must stay within the 64 characters that mail allows.
+  // The address without its secret. Email allows 64 characters before the @, and "+" and the secret take 29 of them.
   mailbox: z
     .email("must be the address that is routed to Whetstone, such as finals@example.com")
     .max(200)
     .regex(/^[^+@]{1,35}@/, "must have at most 35 characters, and no +, before the @"),
+  // `app` and `skill` limit which drafts the mail to this address can be matched to.
   app: shortTextField.nullish(),
   skill: skillNameField.nullish(),
 });
 
-/** Only this call returns the full address, since its secret is stored as a hash. Repeating an `id` is an error. */
+/** Only this call returns the full address, since its secret is stored as a hash. Reusing an `id` is an error. */
 export async function createAddress(
   { db }: Services,
   { mailbox, app = null, skill = null }: z.infer<typeof addressInput>,
@@ -38,7 +40,7 @@ export async function createAddress(
   return { ...row, address: mailbox.replace("@", `+${secret}@`) };
 }
 
-/** The address that a mail was delivered to, unless it is unknown or revoked. */
+/** Looks up an address by the secret in `recipient`. Returns undefined if the secret is unknown or revoked. */
 export async function findAddress({ db }: Services, recipient: string): Promise<MailAddress | undefined> {
   const secret = SECRET_IN_ADDRESS.exec(recipient.toLowerCase())?.[1];
   if (!secret) return undefined;

@@ -1,14 +1,14 @@
-// Compares author names. A draft has the app's name for its author, such as "mina", while a mail or a help desk may
-// give the same person's full name or address.
+// Decides whether two author strings refer to the same person. An app may record a draft's author as "mina", while
+// the final arrives from an email or a help desk with her full name or email address.
 
 import { splitTerms } from "../../lib/text/words.ts";
 
 export type AuthorRelation = "same" | "different" | "unknown";
 
-function parseAuthor(author: string): { name: string[]; domain: string | undefined } {
+function parseAuthor(author: string): { nameWords: string[]; domain: string | undefined } {
   const normalized = author.normalize("NFKC").toLowerCase().trim();
-  const [, mailbox, domain] = /([^\s<@+]+)(?:\+[^\s@]*)?@([^\s>]+)>?$/.exec(normalized) ?? [];
-  return { name: splitTerms(mailbox ?? normalized), domain };
+  const [, localPart, domain] = /([^\s<@+]+)(?:\+[^\s@]*)?@([^\s>]+)>?$/.exec(normalized) ?? [];
+  return { nameWords: splitTerms(localPart ?? normalized), domain };
 }
 
 /**
@@ -19,8 +19,10 @@ export function compareAuthors(one: string | null, other: string | null): Author
   if (!one || !other) return "unknown";
   if (one === other) return "same";
   const [a, b] = [parseAuthor(one), parseAuthor(other)];
-  if (a.domain && b.domain) return a.domain === b.domain && a.name.join() === b.name.join() ? "same" : "different";
-  const [shorter, longer] = a.name.length <= b.name.length ? [a.name, b.name] : [b.name, a.name];
-  if (shorter.length > 0 && shorter.every((term, index) => term === longer[index])) return "same";
+  if (a.domain && b.domain)
+    return a.domain === b.domain && a.nameWords.join() === b.nameWords.join() ? "same" : "different";
+  const [shorter, longer] =
+    a.nameWords.length <= b.nameWords.length ? [a.nameWords, b.nameWords] : [b.nameWords, a.nameWords];
+  if (shorter.length > 0 && shorter.every((word, index) => word === longer[index])) return "same";
   return a.domain || b.domain ? "unknown" : "different";
 }

@@ -1,5 +1,6 @@
 // Finds the drafts that a final may have come from. Only the newest drafts are considered, so that the cost does not
-// grow with the number of stored drafts, and storing a draft does not have to update a full-text index.
+// grow with the number of stored drafts, and storing a draft does not have to update a full-text index. Drafts are
+// ranked by their sketches. A sketch is the set of shingles (hashed pairs of adjacent tokens) at the start of a text.
 
 import { and, eq, isNull, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import type { Shingles } from "../../lib/text/shingles.ts";
@@ -26,24 +27,25 @@ const HTML_LENGTH_FACTOR = 8;
 const DRAFTS_PER_READ = 500;
 /** At 4 bytes per shingle, this is 20 MB. */
 const MAX_CACHED_SHINGLES = 5_000_000;
-/** The memory that a cache entry takes besides its shingles, counted in shingles. */
+/** A cache entry's fixed overhead, as the number of shingles that would take the same memory. */
 const ENTRY_OVERHEAD_SHINGLES = 200;
 
 /** Limits which drafts a final may be matched to. */
 export interface DraftScope {
+  /** The name of the app key that sent the final, or `ADMIN_OWNER`. */
   owner: string;
   skill: string | null;
+  /** The skills that the key may use, or null for all. */
   allowed_skills: string[] | null;
 }
 
 /** `isSameFinal` is true if the draft already has exactly this text as its final. */
 export type StoredCandidate = Candidate & { finalized_at: string | null; isSameFinal: boolean };
-/** A sketch is the set of shingles (hashed pairs of adjacent tokens) at the start of a draft. */
 type SketchedDraft = CandidateMetadata & { sketch: Shingles };
 
 const rowid = rowidOf(drafts);
-/** Changes whenever a draft does, so that a cached sketch is never stale. */
-const revision = sql<string>`${rowid} || ' ' || ${drafts.stored_at}`;
+/** The key changes whenever the draft is updated, so that a cached sketch is never stale. */
+const cacheKey = sql<string>`${rowid} || ' ' || ${drafts.stored_at}`;
 const metadataColumns = {
   ...{ id: drafts.id, author: drafts.author, context: drafts.context, created_at: drafts.created_at },
   isOpen: sql`${drafts.finalized_at} is null`.mapWith(Boolean),
@@ -52,6 +54,7 @@ const metadataColumns = {
 
 let cache = { sketches: new Map<string, SketchedDraft>(), shingleCount: 0 };
 
+/** SQL for enough of a draft's start to yield about `length` characters once any HTML markup is removed. */
 export function startOfDraft(length: number, text: SQLWrapper = drafts.ai_draft): SQL<string> {
   return sql`substr(${text}, 1, ${length} * iif(${drafts.format} = 'html', ${HTML_LENGTH_FACTOR}, 1))`;
 }
@@ -61,20 +64,24 @@ function inScope({ owner, skill, allowed_skills }: DraftScope): SQL | undefined 
     accessibleTo(owner),
     skill ? eq(unindexed(drafts.skill), skill) : undefined,
     allowed_skills ? isAmong(unindexed(drafts.skill), allowed_skills) : undefined,
+    // Excludes drafts whose texts retention has deleted.
     isNull(unindexed(drafts.text_dropped_at)),
   );
 }
 
-/** Each query reads a bounded range of one index. With more filters, a query could scan any number of rows. */
+/**
+ * Selects the rowids of the drafts to search. Each subquery reads a bounded range of one index. The rest of the scope
+ * is applied afterwards, because a subquery with more filters could scan any number of rows.
+ */
 function newestRowids({ owner, skill }: DraftScope, author: string | null): SQL {
   const newest = (where: SQL, limit: number, order: SQL = sql`rowid`): SQL =>
     sql`select * from (select rowid from ${drafts} where ${where} order by ${order} desc limit ${limit})`;
   const newestOpen = (where: SQL): SQL => newest(sql`${where} and finalized_at is null`, OPEN_DRAFTS_SEARCHED);
-  const isApp = owner !== ADMIN_OWNER;
+  const isFromApp = owner !== ADMIN_OWNER;
   const queries = [
-    // Drafts that are older than the `owner` column have a null owner.
-    newestOpen(skill ? sql`skill = ${skill}` : isApp ? sql`owner is null` : sql`true`),
-    isApp && newestOpen(sql`owner = ${owner}`),
+    // `owner` is null for drafts that were stored before that column was added.
+    newestOpen(skill ? sql`skill = ${skill}` : isFromApp ? sql`owner is null` : sql`true`),
+    isFromApp && newestOpen(sql`owner = ${owner}`),
     author && newest(sql`author = ${author}`, OTHER_DRAFTS_SEARCHED),
     skill
       ? newest(sql`skill = ${skill} and final_stored_at > ''`, OTHER_DRAFTS_SEARCHED, sql`final_stored_at`)
@@ -88,29 +95,31 @@ function newestRowids({ owner, skill }: DraftScope, author: string | null): SQL 
 
 /** The sketches of the drafts in scope, newest first. Only drafts that are not cached yet are read from D1. */
 async function readSketches(db: Db, scope: DraftScope, author: string | null): Promise<SketchedDraft[]> {
-  // The revisions are concatenated, because one row is much cheaper to return than a thousand.
+  // The keys are concatenated, because one row is much cheaper to return than a thousand.
   const [aggregate] = await db
-    .select({ revisions: sql<string | null>`group_concat(${revision})` })
+    .select({ cacheKeys: sql<string | null>`group_concat(${cacheKey})` })
     .from(drafts)
     .where(and(sql`${rowid} in (${newestRowids(scope, author)})`, inScope(scope)));
-  const revisions = aggregate?.revisions?.split(",").reverse() ?? [];
+  const cacheKeys = aggregate?.cacheKeys?.split(",").reverse() ?? [];
   if (cache.shingleCount > MAX_CACHED_SHINGLES) cache = { sketches: new Map(), shingleCount: 0 };
   // A concurrent request may replace `cache` while this one waits for D1.
-  const current = cache;
-  const uncachedRowids = revisions.filter((key) => !current.sketches.has(key)).map((key) => Number.parseInt(key, 10));
+  const cacheInUse = cache;
+  const uncachedRowids = cacheKeys
+    .filter((key) => !cacheInUse.sketches.has(key))
+    .map((key) => Number.parseInt(key, 10));
   for (let from = 0; from < uncachedRowids.length; from += DRAFTS_PER_READ) {
     const rows = await db
-      .select({ ...metadataColumns, key: revision, format: drafts.format, text: startOfDraft(SHORTLIST_CHARS) })
+      .select({ ...metadataColumns, key: cacheKey, format: drafts.format, text: startOfDraft(SHORTLIST_CHARS) })
       .from(drafts)
       .where(isAmong(rowid, uncachedRowids.slice(from, from + DRAFTS_PER_READ)));
     for (const { key, format, text, ...metadata } of rows) {
-      if (current.sketches.has(key)) continue;
+      if (cacheInUse.sketches.has(key)) continue;
       const sketch = sketchOf(text, format);
-      current.sketches.set(key, { ...metadata, sketch });
-      current.shingleCount += sketch.length + ENTRY_OVERHEAD_SHINGLES;
+      cacheInUse.sketches.set(key, { ...metadata, sketch });
+      cacheInUse.shingleCount += sketch.length + ENTRY_OVERHEAD_SHINGLES;
     }
   }
-  return revisions.flatMap((key) => current.sketches.get(key) ?? []);
+  return cacheKeys.flatMap((key) => cacheInUse.sketches.get(key) ?? []);
 }
 
 /** The drafts in scope that are most like the final, the most similar first. */

@@ -1,5 +1,6 @@
-// Two messages from one template differ only in details, such as who is greeted or an order's number. A person who
-// edits a draft may remove such a detail, but seldom swaps it for another.
+// Tells an edited draft from a different message that was written from the same template. Two such messages differ
+// only in details, such as the name in the greeting or an order number. A person who edits a draft may remove a detail,
+// but seldom swaps it for another, so a swap suggests that the final came from a different draft.
 
 import { FUNCTION_WORDS } from "../../lib/text/phrases.ts";
 import { COURTESY_WORDS, GREETINGS, UNSPACED_GREETINGS } from "../../lib/text/salutations.ts";
@@ -10,9 +11,9 @@ const LINES_SEARCHED_FOR_GREETING = 4;
 /** A replacement of more tokens than this counts as a rewording, not as a swapped detail. */
 const MAX_DETAIL_TOKENS = 4;
 const MAX_GREETING_CHARS = 200;
-const NAME = "[^,，、!！:：;\\n—–]{1,40}";
+const NAME_PATTERN = "[^,，、!！:：;\\n—–]{1,40}";
 const GREETED_NAME_PATTERNS = [
-  new RegExp(`^(?:(?:${GREETINGS})[ ,]+|(?:${UNSPACED_GREETINGS})[ ，]*)(${NAME})(?:[,，、!！:：;—–]|$)`, "iu"),
+  new RegExp(`^(?:(?:${GREETINGS})[ ,]+|(?:${UNSPACED_GREETINGS})[ ，]*)(${NAME_PATTERN})(?:[,，、!！:：;—–]|$)`, "iu"),
   // A name followed by a Korean, Japanese or Chinese honorific.
   /^(?:안녕하[가-힣]+[,. ]*)?([^,.]{1,20}?) ?(?:고객님|님|様|さん|先生|女士)/u,
   // A name alone on its line.
@@ -20,7 +21,7 @@ const GREETED_NAME_PATTERNS = [
 ];
 const PLACEHOLDER = /\[[^\]]*\]|\{[^}]*\}+|<[^>]*>/g;
 
-/** The words of the name that a message greets. It is empty for "Hi there" and for a placeholder. */
+/** The lower-case words of the name in the greeting. Empty for "Hi there", or a placeholder such as "[Name]". */
 export function greetedName(text: string): string[] {
   for (const line of text.split(/\n+/, LINES_SEARCHED_FOR_GREETING)) {
     const lineStart = line.slice(0, MAX_GREETING_CHARS).trim();
@@ -48,12 +49,15 @@ export function greetsSamePerson(draft: string, final: string): boolean {
   return greetedName(final).some((word) => name.includes(word));
 }
 
-/** An order, ticket or tracking number. Years and shorter numbers are excluded: people do correct dates and amounts. */
+/**
+ * Whether the token looks like an order, ticket or tracking number. Years and numbers of under four digits do not
+ * count, because people do correct dates and amounts when they edit.
+ */
 export function isIdentifier(token: string): boolean {
   return /\d{4}|\d[a-z]+\d/.test(token) && !/^(?:1[5-9]|20)\d\ds?$/.test(token);
 }
 
-/** For each token that `isWanted` accepts, its two neighbours, written as "previous _" and "_ next". */
+/** Identifies the position of each token that `isWanted` accepts by its neighbours, as "previous _" and "_ next". */
 function neighbourKeysOf(tokens: string[], isWanted: (token: string) => boolean): string[] {
   return tokens.flatMap((token, index) =>
     isWanted(token) ? [`${tokens[index - 1]} _`, `_ ${tokens[index + 1]}`] : [],
@@ -61,8 +65,8 @@ function neighbourKeysOf(tokens: string[], isWanted: (token: string) => boolean)
 }
 
 /**
- * Whether one of the draft's details is missing from the final, and a new token that `isReplacement` accepts has taken
- * its place, meaning that it has the same previous or next token.
+ * Whether the final replaces one of the draft's details with a new token that `isReplacement` accepts. A new token
+ * replaces a removed one if the two have the same previous token or the same next token.
  */
 export function swapsDetail(
   draft: string[],
@@ -77,7 +81,10 @@ export function swapsDetail(
   );
 }
 
-/** Finds each short run of tokens that `other` lacks, and maps the run's two neighbours to its content words. */
+/**
+ * Finds each short run of tokens that do not occur in `other`. Returns the content words of each run, keyed by the
+ * tokens on either side of the run, as "previous _ next".
+ */
 function differingWordsByNeighbours(tokens: string[], other: string[]): Map<string, string[]> {
   const inOther = new Set(other);
   const wordsByNeighbours = new Map<string, string[]>();
@@ -91,7 +98,7 @@ function differingWordsByNeighbours(tokens: string[], other: string[]): Map<stri
   return wordsByNeighbours;
 }
 
-/** The places where `other` replaces a few of the draft's words, such as "your lamp left" for "your kettle left". */
+/** The places where `other` replaces a few of the draft's words, as when "your kettle is" becomes "your lamp is". */
 export function findSwaps(draft: string[], other: string[]): { before: string[]; after: string[] }[] {
   const replacements = differingWordsByNeighbours(other, draft);
   return [...differingWordsByNeighbours(draft, other)].flatMap(([neighbours, before]) => {

@@ -1,4 +1,5 @@
-// Deletes unmatched finals by their text, for erasure and for the deletion of a skill.
+// When drafts are erased or a skill is deleted, this deletes the unmatched finals that may have come from those drafts.
+// An unmatched final has no link to a draft, so the texts are compared.
 
 import { and, desc, eq, gt, isNotNull, isNull, or, type SQL, sql } from "drizzle-orm";
 import { type Db, isAmong, unindexed } from "../../platform/db/client.ts";
@@ -12,7 +13,7 @@ import { asUnmatched, type UnmatchedFinal } from "./receive.ts";
 
 const FINALS_PER_READ = 100;
 
-/** A final that names no skill counts as belonging to every skill. */
+/** Selects a skill's unmatched finals, including those that were sent without a skill. With no `skill`, selects all. */
 export function isUnmatchedIn(skill: string | undefined): SQL | undefined {
   return and(
     isNull(finals.draft_id),
@@ -26,13 +27,13 @@ export async function eraseFinalsWhere(
   skill: string | undefined,
   shouldErase: (final: UnmatchedFinal) => boolean,
 ): Promise<void> {
-  const position = rowidOf(finals);
-  for (let after: number | undefined = 0; after !== undefined; ) {
-    const rows: { row: typeof finals.$inferSelect; position: number }[] = await db
-      .select({ row: finals, position })
+  const rowid = rowidOf(finals);
+  for (let afterRowid: number | undefined = 0; afterRowid !== undefined; ) {
+    const rows: { row: typeof finals.$inferSelect; rowid: number }[] = await db
+      .select({ row: finals, rowid })
       .from(finals)
-      .where(and(isUnmatchedIn(skill), gt(position, after)))
-      .orderBy(position)
+      .where(and(isUnmatchedIn(skill), gt(rowid, afterRowid)))
+      .orderBy(rowid)
       .limit(FINALS_PER_READ);
     const toErase = rows.flatMap(({ row }) => asUnmatched(row) ?? []).filter(shouldErase);
     if (toErase.length > 0)
@@ -42,22 +43,24 @@ export async function eraseFinalsWhere(
           toErase.map(({ id }) => id),
         ),
       );
-    after = rows[FINALS_PER_READ - 1]?.position;
+    afterRowid = rows[FINALS_PER_READ - 1]?.rowid;
   }
 }
 
 /**
- * Erases the unmatched finals that may belong to these drafts. It compares their texts, because a final that came by
- * mail has no context tags.
+ * Erases the unmatched finals that may belong to these drafts. Comparing context tags would not be enough, because a
+ * final that came by mail has none.
  */
 export async function eraseFinalsOfDrafts(db: Db, skill: string, ids: string[]): Promise<void> {
   const { format, author, context, owner, app } = drafts;
-  const ai_draft = startOfDraft(SHORTLIST_CHARS, sql`coalesce(${drafts.human_final}, ${drafts.ai_draft})`);
+  // If a draft already has a final, that text is compared instead, so that an unmatched copy of it is erased too.
+  const comparedText = startOfDraft(SHORTLIST_CHARS, sql`coalesce(${drafts.human_final}, ${drafts.ai_draft})`);
   const isOpen = sql`${drafts.finalized_at} is null`.mapWith(Boolean);
   const erasedDrafts = await db
-    .select({ ai_draft, isOpen, format, author, context, owner, app })
+    .select({ ai_draft: comparedText, isOpen, format, author, context, owner, app })
     .from(drafts)
     .where(isAmong(drafts.id, ids));
+  // A final can only belong to a draft of the app that sent it (its `owner`), so each app needs its own predicate.
   const predicatesByOwner = new Map<string, ReturnType<typeof couldBelongTo>>();
   await eraseFinalsWhere(db, skill, (final) => {
     const belongsToErasedDraft =
@@ -68,7 +71,7 @@ export async function eraseFinalsOfDrafts(db: Db, skill: string, ids: string[]):
   });
 }
 
-/** Erases the finals that name no skill, but could belong to this skill's newest drafts. */
+/** Erases the unmatched finals that could belong to this skill's newest drafts, even those sent without a skill. */
 export async function eraseFinalsOfSkill(db: Db, skill: string): Promise<void> {
   const newest = await db
     .select({ id: drafts.id })

@@ -1,8 +1,10 @@
+// The request schema for a final that is sent without its draft's id.
+
 import { z } from "zod";
 import { nonEmptyTextField, shortTextField, skillNameField } from "../../platform/config/fields.ts";
 import { contextField, draftIdField, finalInput } from "../input.ts";
 
-/** A webhook's template sends an empty string for a missing value. */
+/** Treats an empty string as null, because help desks' webhook templates send one for a missing value. */
 const optionalShortText = z
   .union([z.literal("").transform(() => null), shortTextField], "must be a short text on one line")
   .nullish();

@@ -1,4 +1,4 @@
-// Reads a raw mail as a final. The Worker and `whetstone import` both use it.
+// Parses a raw MIME email into a final. The Worker's email handler and `whetstone import` both use this file.
 
 import PostalMime from "postal-mime";
 import { Problem } from "../../lib/errors.ts";
@@ -9,8 +9,7 @@ import type { SentFinalInput } from "./input.ts";
 
 /** Cloudflare's size limit for incoming mail. */
 export const MAX_MAIL_BYTES = 25 * 2 ** 20;
-/** An image that a client embedded in the HTML. */
-const DATA_URL = /\bdata:image\/[\w.+-]+;base64,[\w+/=\s]+/g;
+const INLINE_IMAGE_DATA_URL = /\bdata:image\/[\w.+-]+;base64,[\w+/=\s]+/g;
 
 const ATTACHMENT_TYPE = /^content-type:\s*(?:application|image|audio|video|font)\//i;
 const BASE64_LINE = /^[A-Za-z\d+/]{60,}\r?\n$/;
@@ -18,8 +17,8 @@ const LINE_FEED = 10;
 
 type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 
-export interface SentMail {
-  /** Undefined if the mail has no text, or if no person sent it, as with an out-of-office reply. */
+export interface ParsedMail {
+  /** Undefined if the mail has no text, was never sent, or is an automatic reply such as an out-of-office notice. */
   final: SentFinalInput | undefined;
   /** From the Date header. */
   date: string | undefined;
@@ -36,7 +35,7 @@ async function withoutAttachments(chunks: Chunks): Promise<Blob> {
   for await (const chunk of chunks) {
     for (let start = 0, end = 0; start < chunk.length; start = end) {
       end = chunk.indexOf(LINE_FEED, start) + 1 || chunk.length;
-      // A line that is split between two chunks is kept, whatever it is.
+      // A line that spans two chunks is always kept, because neither of its parts matches `BASE64_LINE`.
       const line = isLineStart ? decoder.decode(chunk.subarray(start, end)) : "";
       isLineStart = chunk[end - 1] === LINE_FEED;
       if (/^(?:--|content-type:)/i.test(line)) isAttachment = ATTACHMENT_TYPE.test(line);
@@ -47,7 +46,7 @@ async function withoutAttachments(chunks: Chunks): Promise<Blob> {
   return new Blob(keptLines);
 }
 
-export async function readMail(raw: Chunks): Promise<SentMail> {
+export async function readMail(raw: Chunks): Promise<ParsedMail> {
   const mail = await PostalMime.parse(await withoutAttachments(raw)).catch((error: Error) => {
     throw new Problem("malformed_request", `The mail cannot be read: ${error.message}.`);
   });
@@ -57,7 +56,7 @@ export async function readMail(raw: Chunks): Promise<SentMail> {
   const date = sentAt >= 0 && sentAt <= Date.now() ? timestamp(sentAt) : undefined;
 
   // HTML is preferred, because mail clients add markers such as *bold* and <links> to the plain-text part.
-  const html = mail.html?.replace(DATA_URL, "").trim();
+  const html = mail.html?.replace(INLINE_IMAGE_DATA_URL, "").trim();
   const format = html && (fitsIn(html, MAX_TEXT_BYTES) || !mail.text) ? "html" : "text";
   const body = (format === "html" ? html : mail.text) ?? "";
   const human_final = normalizeNewlines(body).trim().toWellFormed();

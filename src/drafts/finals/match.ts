@@ -1,6 +1,9 @@
-// Decides which draft a sent text came from. A wrong match would teach edits that nobody made, so a draft must be
-// similar to the text, must not contradict it, and must fit better than every competing draft. Texts are compared by
-// their shingles, which are hashed pairs of adjacent tokens. Similarity is the Dice coefficient of two shingle sets.
+// Decides which draft a final came from, when the final was sent without the draft's id. After a wrong match, Whetstone
+// would learn from edits that nobody made. So the draft must be similar to the final, must have the same recipient and
+// topic, and must fit better than each of its competitors, which are the other shortlisted drafts.
+//
+// Texts are compared by their shingles, which are hashed pairs of adjacent tokens. Similarity is the Dice coefficient
+// of two shingle sets.
 
 import { cleanPair, type TextFormat } from "../../lib/mail/clean.ts";
 import { detectMarkup, htmlToText } from "../../lib/mail/html.ts";
@@ -22,23 +25,23 @@ import { findSwaps, greetedName, greetsSamePerson, greetsSomeoneElse, isIdentifi
 /** How much of each text is compared: first to shortlist drafts, and then to choose one. */
 export const SHORTLIST_CHARS = 2000;
 export const COMPARED_CHARS = 20_000;
-/** An ineligible draft cannot be matched, but as a competitor it can prevent a wrong match. */
+/** A draft that fails `isEligible` cannot be matched, but as a competitor it can prevent a wrong match. */
 const SHORTLIST_SIZE = { eligible: 16, ineligible: 8 };
 /** Below this similarity, a draft is not considered at all. */
 const MIN_SHORTLIST_SIMILARITY = 0.08;
 /** Below this similarity, boilerplate could be all that the texts share. */
-const CLEAR_SIMILARITY = 0.55;
+const STRONG_MATCH_SIMILARITY = 0.55;
 /**
- * A draft below `CLEAR_SIMILARITY` must meet one of these sets of minimums. `unique` counts the shingles that the draft
- * shares with the final and that no competitor has. `middleShare` is the fraction of those shingles that are in the
- * draft's middle half, since boilerplate is mostly at the start and the end of a message.
+ * A draft below `STRONG_MATCH_SIMILARITY` must meet one of these sets of minimums. `uniqueShingles` counts the shingles
+ * that the draft shares with the final and that no competitor has. `middleShare` is the fraction of those shingles that
+ * are in the draft's middle half, since boilerplate is mostly at the start and the end of a message.
  */
 const WEAK_MATCH_MINIMUMS = [
-  { similarity: 0.3, unique: 8, middleShare: 0.45 },
-  { similarity: 0.12, unique: 26, middleShare: 0.2 },
+  { similarity: 0.3, uniqueShingles: 8, middleShare: 0.45 },
+  { similarity: 0.12, uniqueShingles: 26, middleShare: 0.2 },
 ];
-/** Lower thresholds apply if the final greets a person whom only this draft greets. */
-const SAME_NAME_MINIMUMS = { similarity: 0.12, unique: 5, middleShare: 0.45 };
+/** These lower minimums apply if the final and the draft greet the same person, and no competitor does. */
+const SAME_NAME_MINIMUMS = { similarity: 0.12, uniqueShingles: 5, middleShare: 0.45 };
 /** A final must share this many shingles with its draft, unless it is unchanged. */
 const MIN_SHARED_SHINGLES = 4;
 /**
@@ -47,21 +50,23 @@ const MIN_SHARED_SHINGLES = 4;
  */
 const MIN_MARGIN_RATIO = 2;
 /**
- * The containment of a set of shingles is the fraction of them that occur in the final. The containment of a draft's
- * unique shingles must be at least this fraction of the containment of those that it has in common with a competitor.
+ * The containment of a set of shingles is the fraction of them that occur in the final. A draft's shingles are split
+ * into those that a competitor lacks and those that the two have in common. The first set's containment, divided by the
+ * second's, must be at least this.
  */
 const MIN_RELATIVE_CONTAINMENT = 0.4;
-/** Two drafts can share fewer shingles than this by chance, so the containment of a smaller set is unreliable. */
+/** The smallest denominator for the containment of two drafts' common shingles. Fewer can be common by chance. */
 const MIN_TEMPLATE_SHINGLES = 8;
 /** Two drafts that are this similar come from one template. */
 const TEMPLATE_SIMILARITY = 0.65;
 /**
- * A draft of up to this many words may be a canned reply. A longer draft shares so many words with its input that a
- * shared word does not identify its topic.
+ * A draft of up to this many words may be a canned reply, in which the words copied from the input name the topic. A
+ * longer draft shares too many words with its input for them to identify the topic.
  */
 const MAX_CANNED_WORDS = 100;
-/** If two drafts match equally well, one that is at most `MAX_FRESH_AGE` old beats one at least `MIN_STALE_AGE` old. */
-const [MAX_FRESH_AGE, MIN_STALE_AGE] = [HOUR, 12 * HOUR];
+/** If two drafts match equally well, a recent draft beats an old one. Age is measured when the final was sent. */
+const MAX_RECENT_DRAFT_AGE = HOUR;
+const MIN_OLD_DRAFT_AGE = 12 * HOUR;
 
 export interface SentText {
   human_final: string;
@@ -79,7 +84,7 @@ export interface CandidateMetadata {
   created_at: string;
   /** A draft that already has a final cannot be matched, but as a competitor it can prevent a wrong match. */
   isOpen: boolean;
-  /** True if Whetstone wrote the draft, so that `created_at` is exact. An app or an import may store it much later. */
+  /** True if Whetstone generated the draft, so `created_at` is exact. Other drafts may be stored long after writing. */
   isGenerated?: boolean;
 }
 
@@ -113,6 +118,7 @@ function tokenizeMessage(message: string, length: number = COMPARED_CHARS): Toke
   return { text, tokens, shingles: shinglesOf(tokens) };
 }
 
+/** A text's sketch is the set of shingles at its start. Sketches are small enough to cache, for shortlisting. */
 export function sketchOf(source: string, format: TextFormat): Shingles {
   return tokenizeMessage(extractMessageText(source, format), SHORTLIST_CHARS).shingles;
 }
@@ -153,26 +159,29 @@ export function shortlist<Draft extends CandidateMetadata & { sketch: Shingles }
 
 /** The one draft that the final came from, or undefined if there is none or the match is ambiguous. */
 export function chooseDraft<Draft extends Candidate>(final: SentText, drafts: Draft[]): Draft | undefined {
-  const sent = tokenizeMessage(extractMessageText(final.human_final, final.format));
+  const finalText = tokenizeMessage(extractMessageText(final.human_final, final.format));
   const compared = drafts.map((draft) => {
     const tokenized = tokenizeMessage(extractMessageText(draft.ai_draft, draft.format));
-    return { ...tokenized, draft, keptShingles: intersect(tokenized.shingles, sent.shingles) };
+    return { ...tokenized, draft, keptShingles: intersect(tokenized.shingles, finalText.shingles) };
   });
   const [winner, ...others] = compared.filter((candidate) => {
     if (!isEligible(final, candidate.draft)) return false;
     const competitors = compared.filter((competitor) => competitor !== candidate);
     const beats = (competitor: ComparedDraft): boolean =>
-      winsOnText(candidate, competitor, sent) || winsTie(candidate, competitor, sent, final);
-    if (!competitors.every(beats) || !resembles(candidate, competitors, sent)) return false;
-    return !contradicts(candidate, sent) && !hasDifferentTopic(candidate, competitors, sent, final);
+      matchesTextBetter(candidate, competitor, finalText) || winsTieBreak(candidate, competitor, finalText, final);
+    if (!competitors.every(beats) || !isSimilarEnough(candidate, competitors, finalText)) return false;
+    return (
+      !hasDifferentNameOrIdentifier(candidate, finalText) &&
+      !hasDifferentTopic(candidate, competitors, finalText, final)
+    );
   });
   return others.length === 0 ? winner?.draft : undefined;
 }
 
 /**
- * Returns a test of whether a final could belong to one of these drafts. Unlike `chooseDraft`, it accepts uncertain
- * matches, since erasure must not leave a final behind. For a draft that is not open, pass its final as the text, so
- * that a second copy of that final is recognised.
+ * Returns a predicate for whether a final could belong to one of these drafts. Unlike `chooseDraft`, it accepts
+ * uncertain matches, since erasure must not leave a final behind. If a draft already has a final, pass that final as
+ * `ai_draft`, so that a second copy of it is recognised.
  */
 export function couldBelongTo(
   drafts: Pick<Candidate, "ai_draft" | "format" | "author" | "context" | "isOpen">[],
@@ -181,53 +190,62 @@ export function couldBelongTo(
     tokenizeMessage(extractMessageText(text, format), SHORTLIST_CHARS);
   const tokenized = drafts.map((draft) => ({ draft, ...tokenize(draft.ai_draft, draft.format) }));
   return (final) => {
-    const sent = tokenize(final.human_final, final.format);
-    const name = greetedName(sent.text);
+    const finalText = tokenize(final.human_final, final.format);
+    const greetedNameWords = greetedName(finalText.text);
     return tokenized.some(({ draft, text, tokens, shingles }) => {
       const isSimilar =
-        diceCoefficient(shingles, sent.shingles) >= (draft.isOpen ? SAME_NAME_MINIMUMS.similarity : CLEAR_SIMILARITY);
-      if (!isSimilar && !(draft.isOpen && name.some((word) => tokens.includes(word)))) return false;
+        diceCoefficient(shingles, finalText.shingles) >=
+        (draft.isOpen ? SAME_NAME_MINIMUMS.similarity : STRONG_MATCH_SIMILARITY);
+      if (!isSimilar && !(draft.isOpen && greetedNameWords.some((word) => tokens.includes(word)))) return false;
       if (hasConflictingTag(final, draft) || compareAuthors(final.author, draft.author) === "different") return false;
-      return greetsSamePerson(text, sent.text) || (isSimilar && !greetsSomeoneElse(text, null, sent.text));
+      return greetsSamePerson(text, finalText.text) || (isSimilar && !greetsSomeoneElse(text, null, finalText.text));
     });
   };
 }
 
-function isUnchanged({ keptShingles, shingles }: ComparedDraft, sent: TokenizedText): boolean {
+function isUnchanged({ keptShingles, shingles }: ComparedDraft, finalText: TokenizedText): boolean {
   return (
-    keptShingles.length > 0 && keptShingles.length === shingles.length && keptShingles.length === sent.shingles.length
+    keptShingles.length > 0 &&
+    keptShingles.length === shingles.length &&
+    keptShingles.length === finalText.shingles.length
   );
 }
 
-function resembles(candidate: ComparedDraft, competitors: ComparedDraft[], sent: TokenizedText): boolean {
-  if (isUnchanged(candidate, sent)) return true;
+function isSimilarEnough(candidate: ComparedDraft, competitors: ComparedDraft[], finalText: TokenizedText): boolean {
+  if (isUnchanged(candidate, finalText)) return true;
   if (candidate.keptShingles.length < MIN_SHARED_SHINGLES) return false;
-  // A long signature would dilute the similarity, and a signature can only be recognised once the draft is known.
-  const withoutSignature = tokenizeMessage(cleanPair(candidate.text, sent.text, "text").final);
+  // A long signature in the final would lower the similarity. It is removed here and not earlier, because it can only
+  // be recognised by comparing the final with a particular draft.
+  const withoutSignature = tokenizeMessage(cleanPair(candidate.text, finalText.text, "text").final);
   const similarity = Math.max(
-    diceCoefficient(candidate.shingles, sent.shingles),
+    diceCoefficient(candidate.shingles, finalText.shingles),
     diceCoefficient(candidate.shingles, withoutSignature.shingles),
   );
-  if (similarity >= CLEAR_SIMILARITY) return true;
+  if (similarity >= STRONG_MATCH_SIMILARITY) return true;
   const inCompetitors = new Set(competitors.flatMap(({ keptShingles }) => [...keptShingles]));
-  const unique = candidate.keptShingles.filter((hash) => !inCompetitors.has(hash));
+  const uniqueShingles = candidate.keptShingles.filter((hash) => !inCompetitors.has(hash));
   const quarter = Math.floor(candidate.tokens.length / 4);
-  const middleShare = countShared(unique, shinglesOf(candidate.tokens.slice(quarter, -quarter))) / unique.length;
-  // Where a word is several tokens, as in Korean and Chinese, one boilerplate phrase gives many shingles.
-  const uniqueWords = unique.length * Math.min(1, countWords(candidate.text) / candidate.tokens.length);
-  const greetsRecipient = ({ text }: ComparedDraft): boolean => greetsSamePerson(text, sent.text);
+  const middleShare =
+    countShared(uniqueShingles, shinglesOf(candidate.tokens.slice(quarter, -quarter))) / uniqueShingles.length;
+  // In Korean and Chinese a word is several tokens, so one boilerplate phrase gives many shingles. To compensate, the
+  // count is scaled by the number of words per token.
+  const scaledUniqueCount = uniqueShingles.length * Math.min(1, countWords(candidate.text) / candidate.tokens.length);
+  const greetsRecipient = ({ text }: ComparedDraft): boolean => greetsSamePerson(text, finalText.text);
   return [
     ...WEAK_MATCH_MINIMUMS,
     ...(greetsRecipient(candidate) && !competitors.some(greetsRecipient) ? [SAME_NAME_MINIMUMS] : []),
   ].some(
     (minimum) =>
-      similarity >= minimum.similarity && uniqueWords >= minimum.unique && middleShare >= minimum.middleShare,
+      similarity >= minimum.similarity &&
+      scaledUniqueCount >= minimum.uniqueShingles &&
+      middleShare >= minimum.middleShare,
   );
 }
 
-function contradicts({ draft, text, tokens }: ComparedDraft, sent: TokenizedText): boolean {
+function hasDifferentNameOrIdentifier({ draft, text, tokens }: ComparedDraft, finalText: TokenizedText): boolean {
   return (
-    greetsSomeoneElse(text, draft.input, sent.text) || swapsDetail(tokens, sent.tokens, isIdentifier, isIdentifier)
+    greetsSomeoneElse(text, draft.input, finalText.text) ||
+    swapsDetail(tokens, finalText.tokens, isIdentifier, isIdentifier)
   );
 }
 
@@ -238,14 +256,15 @@ function contradicts({ draft, text, tokens }: ComparedDraft, sent: TokenizedText
 function hasDifferentTopic(
   candidate: ComparedDraft,
   competitors: ComparedDraft[],
-  sent: TokenizedText,
+  finalText: TokenizedText,
   final: SentText,
 ): boolean {
   const { draft, tokens, text } = candidate;
-  // Many drafts share a tag such as the language, so only a value that contains a digit identifies the draft.
+  // A shared ticket or order number, in a tag or in the text, shows that the topic is the same. A tag without a digit,
+  // such as the language, is common to too many drafts to show that.
   const sharedTags = Object.entries(draft.context ?? {}).filter(([key, value]) => final.context?.[key] === value);
   if (sharedTags.some(([, value]) => /\d/.test(value))) return false;
-  if (tokens.some((token) => isIdentifier(token) && sent.tokens.includes(token))) return false;
+  if (tokens.some((token) => isIdentifier(token) && finalText.tokens.includes(token))) return false;
 
   const inInput = new Set(shingleTerms(draft.input ?? ""));
   const templateVariableWords = new Set(
@@ -253,43 +272,49 @@ function hasDifferentTopic(
       .filter((competitor) => diceCoefficient(candidate.shingles, competitor.shingles) >= TEMPLATE_SIMILARITY)
       .flatMap((competitor) => findSwaps(tokens, competitor.tokens).flatMap(({ before }) => before)),
   );
-  const mayBeCanned = countWords(text) <= MAX_CANNED_WORDS && !greetsSamePerson(text, sent.text);
-  const isDetail = (word: string): boolean => templateVariableWords.has(word) || (mayBeCanned && inInput.has(word));
-  return findSwaps(tokens, sent.tokens).some(
-    ({ before, after }) => before.some(isDetail) && !after.every((word) => inInput.has(word)),
+  const mayBeCanned = countWords(text) <= MAX_CANNED_WORDS && !greetsSamePerson(text, finalText.text);
+  const isTopicWord = (word: string): boolean => templateVariableWords.has(word) || (mayBeCanned && inInput.has(word));
+  return findSwaps(tokens, finalText.tokens).some(
+    ({ before, after }) => before.some(isTopicWord) && !after.every((word) => inInput.has(word)),
   );
 }
 
 /** Whether the candidate is clearly the better match, judged by the shingles that only one of the two drafts has. */
-function winsOnText(candidate: ComparedDraft, competitor: ComparedDraft, sent: TokenizedText): boolean {
-  if (isUnchanged(candidate, sent)) return !isUnchanged(competitor, sent);
-  const [common, commonKept] = [
+function matchesTextBetter(candidate: ComparedDraft, competitor: ComparedDraft, finalText: TokenizedText): boolean {
+  if (isUnchanged(candidate, finalText)) return !isUnchanged(competitor, finalText);
+  const [commonCount, commonKeptCount] = [
     countShared(candidate.shingles, competitor.shingles),
     countShared(candidate.keptShingles, competitor.keptShingles),
   ];
-  const [uniqueKept, competitorUniqueKept] = [
-    candidate.keptShingles.length - commonKept,
-    competitor.keptShingles.length - commonKept,
+  const [uniqueKeptCount, competitorUniqueKeptCount] = [
+    candidate.keptShingles.length - commonKeptCount,
+    competitor.keptShingles.length - commonKeptCount,
   ];
-  if (uniqueKept <= MIN_MARGIN_RATIO * competitorUniqueKept) return false;
+  if (uniqueKeptCount <= MIN_MARGIN_RATIO * competitorUniqueKeptCount) return false;
   // This rejects a final that came from a third draft with the same template. Such a final has the shingles that the
   // two drafts have in common, but few of their unique ones.
-  const containment = uniqueKept / (candidate.shingles.length - common);
-  return containment >= (MIN_RELATIVE_CONTAINMENT * commonKept) / Math.max(common, MIN_TEMPLATE_SHINGLES);
+  const containment = uniqueKeptCount / (candidate.shingles.length - commonCount);
+  return containment >= (MIN_RELATIVE_CONTAINMENT * commonKeptCount) / Math.max(commonCount, MIN_TEMPLATE_SHINGLES);
 }
 
 /** Lets the author, the tags and the time decide between drafts that match the text equally well. */
-function winsTie(candidate: ComparedDraft, competitor: ComparedDraft, sent: TokenizedText, final: SentText): boolean {
+function winsTieBreak(
+  candidate: ComparedDraft,
+  competitor: ComparedDraft,
+  finalText: TokenizedText,
+  final: SentText,
+): boolean {
   const ageOf = ({ draft }: ComparedDraft): number => Date.parse(final.sent_at) - Date.parse(draft.created_at);
   const isSameAuthor = ({ draft }: ComparedDraft): boolean => compareAuthors(final.author, draft.author) === "same";
   const inCompetitor = new Set(competitor.tokens);
   if (competitor.keptShingles.length > candidate.keptShingles.length || ageOf(candidate) < 0) return false;
-  if (swapsDetail(candidate.tokens, sent.tokens, (token) => !inCompetitor.has(token))) return false;
+  // A final that replaces a word which distinguishes the two drafts may have come from a third draft.
+  if (swapsDetail(candidate.tokens, finalText.tokens, (token) => !inCompetitor.has(token))) return false;
   if (!isEligible(final, { ...competitor.draft, isOpen: true }) || ageOf(competitor) < 0) return true;
   if (isSameAuthor(candidate) !== isSameAuthor(competitor) && competitor.draft.isOpen)
     return isSameAuthor(candidate) && !!competitor.draft.author;
-  // If the competitor already has a final, this final could be a duplicate of that one. The risk is accepted if the two
-  // drafts are identical.
+  // If the competitor already has a final, the new final could be a second copy of it. That risk is accepted if the two
+  // drafts have identical texts.
   if (!competitor.draft.isOpen && candidate.text === competitor.text) return true;
-  return ageOf(candidate) <= MAX_FRESH_AGE && ageOf(competitor) >= MIN_STALE_AGE;
+  return ageOf(candidate) <= MAX_RECENT_DRAFT_AGE && ageOf(competitor) >= MIN_OLD_DRAFT_AGE;
 }

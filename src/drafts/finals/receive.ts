@@ -1,4 +1,5 @@
-// Stores a final that names no draft, and attaches it to the draft that it came from.
+// Stores a final that was sent without its draft's id, and pairs it with its draft if one matches. Pairing moves the
+// text from the `finals` table to the draft's row.
 
 import { and, eq, exists, isNotNull, isNull, notExists, sql } from "drizzle-orm";
 import type { TextFormat } from "../../lib/mail/clean.ts";
@@ -18,12 +19,13 @@ import { chooseDraft, type SentText } from "./match.ts";
 type FinalRow = typeof finals.$inferSelect;
 export type UnmatchedFinal = FinalRow & SentText;
 
-/** The columns that are cleared once a final is matched or dropped. */
+/** The columns that are cleared once a final is paired or deleted. The row stays, so that a retry is recognised. */
 export const CLEARED_CONTENT_COLUMNS = {
   ...{ skill: null, allowed_skills: null, author: null, context: null },
   ...{ format: null, finalized_at: null, human_final: null },
 };
 
+/** Returns undefined if the final has been paired or deleted, in which case its row has no text. */
 export function asUnmatched(row: FinalRow | undefined): UnmatchedFinal | undefined {
   if (!row?.human_final) return undefined;
   const { human_final, format, finalized_at, received_at } = row;
@@ -39,7 +41,8 @@ export async function receiveFinal(
   const { db } = services;
   const { message_id, human_final, author = null, context = null, finalized_at = null } = input;
   const skill = input.skill ?? (allowed_skills?.length === 1 ? (allowed_skills[0] as string) : null);
-  // The id does not depend on `finalized_at`. A time in the future is clamped to now, so it would differ in a retry.
+  // The id is a hash of the request. It leaves out `finalized_at`, because a time in the future is clamped to now, and
+  // would therefore differ in a retry.
   const requestKey = JSON.stringify([owner, skill, allowed_skills, author, context, message_id]);
   const id = await stableId("final", requestKey, human_final);
   const row = { id, owner, skill, allowed_skills, author, context, finalized_at, human_final, format: input.format };
@@ -82,14 +85,14 @@ async function matchFinal(services: Services, final: UnmatchedFinal): Promise<st
   return draft ? attachFinal(services, final, draft) : null;
 }
 
-/** Plain text is unchanged by being read as HTML, so a pair is treated as HTML if either of its texts is HTML. */
+/** The one format that is stored for a draft and its final. HTML wins, since parsing plain text as HTML is harmless. */
 export function pairFormat(draft: { format: TextFormat }, final: SentText): TextFormat {
   return draft.format === "html" ? "html" : final.format;
 }
 
 /**
- * Attaches the final to the draft in one transaction, unless either has been paired in the meantime. Returns the id of
- * the final's draft, if it now has one.
+ * Pairs the final with the draft in one transaction, unless either has been paired in the meantime or retention has
+ * deleted the draft's texts (`text_dropped_at`). Returns the id of the draft that the final is now paired with, if any.
  */
 export async function attachFinal(services: Services, final: UnmatchedFinal, draft: DraftRow): Promise<string | null> {
   const { db } = services;
@@ -99,7 +102,7 @@ export async function attachFinal(services: Services, final: UnmatchedFinal, dra
   });
   const { feedback_rating: _rating, feedback_comment: _comment, feedback_stored_at: _time, ...editColumns } = columns;
   const isThisFinal = eq(finals.id, final.id);
-  const isOpen = and(eq(drafts.id, draft.id), isNull(drafts.finalized_at), isNull(drafts.text_dropped_at));
+  const isDraftOpen = and(eq(drafts.id, draft.id), isNull(drafts.finalized_at), isNull(drafts.text_dropped_at));
   const isPairedWithDraft = and(isThisFinal, eq(finals.draft_id, draft.id));
   const [, , [stored]] = await retryTransient(() =>
     db.batch([
@@ -110,7 +113,7 @@ export async function attachFinal(services: Services, final: UnmatchedFinal, dra
           and(
             isThisFinal,
             isNotNull(finals.human_final),
-            exists(db.select({ id: drafts.id }).from(drafts).where(isOpen)),
+            exists(db.select({ id: drafts.id }).from(drafts).where(isDraftOpen)),
           ),
         ),
       db
@@ -120,7 +123,7 @@ export async function attachFinal(services: Services, final: UnmatchedFinal, dra
           stored_at: editColumns.final_stored_at,
           author: sql`coalesce(${drafts.author}, ${final.author})`,
         })
-        .where(and(isOpen, exists(db.select({ id: finals.id }).from(finals).where(isPairedWithDraft)))),
+        .where(and(isDraftOpen, exists(db.select({ id: finals.id }).from(finals).where(isPairedWithDraft)))),
       db.select({ draft_id: finals.draft_id }).from(finals).where(isThisFinal),
     ]),
   );

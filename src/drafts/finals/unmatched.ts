@@ -1,4 +1,4 @@
-// The finals that matched no draft. A person can pair or drop them until they expire.
+// Manages the finals that matched no draft. Until such a final expires, a person can pair it with a draft or delete it.
 
 import { eq, inArray, isNotNull, isNull, lt, sql } from "drizzle-orm";
 import { Problem } from "../../lib/errors.ts";
@@ -14,10 +14,13 @@ import { asUnmatched, attachFinal, CLEARED_CONTENT_COLUMNS, type UnmatchedFinal 
 const MAX_RETENTION_DAYS = 7;
 const PREVIEW_LENGTH = 2000;
 const MAX_SUGGESTIONS = 5;
-const EXPIRED_PER_QUERY = 1000;
-const EXPIRY_QUERIES_PER_TICK = 20;
+const DELETIONS_PER_QUERY = 1000;
+const MAX_DELETE_QUERIES_PER_CALL = 20;
 
-export type FinalSummary = Pick<typeof finals.$inferSelect, "id" | "skill" | "author" | "format" | "received_at"> & {
+export type UnmatchedFinalSummary = Pick<
+  typeof finals.$inferSelect,
+  "id" | "skill" | "author" | "format" | "received_at"
+> & {
   preview: string;
 };
 
@@ -27,7 +30,7 @@ export function unmatchedRetentionDays({ RETENTION_DAYS }: Env): number {
 }
 
 /** Newest first, with the start of each text. */
-export function listUnmatched({ db }: Services, query: PageQuery): Promise<Page<FinalSummary>> {
+export function listUnmatched({ db }: Services, query: PageQuery): Promise<Page<UnmatchedFinalSummary>> {
   const { id, skill, author, format, received_at } = finals;
   const preview = sql<string>`substr(${finals.human_final}, 1, ${PREVIEW_LENGTH})`;
   return readPage(db, query, {
@@ -43,7 +46,7 @@ export async function requireUnmatched({ db }: Services, id: string): Promise<Un
   if (final) return final;
   throw new Problem(
     "not_found",
-    `There is no unmatched final "${id}". It may have been paired or dropped, or expired.`,
+    `There is no unmatched final "${id}". It may have expired, or been paired with a draft or deleted.`,
   );
 }
 
@@ -57,12 +60,13 @@ export async function pairFinal(services: Services, id: string, draftId: string)
   if (draft.text_dropped_at)
     throw new Problem("expired", "That draft is older than the retention period, so its text has been deleted.");
   if ((await attachFinal(services, final, draft)) === draftId) return { draft_id: draftId };
-  // This throws if another request has paired or dropped the final. Otherwise, the draft was no longer open.
+  // Pairing failed. If another request has paired or deleted the final, this call throws. Otherwise, the draft must
+  // already have a final.
   await requireUnmatched(services, id);
   throw new Problem("invalid_state", `The draft "${draftId}" already has a final. Choose another draft.`);
 }
 
-/** Deletes the text. The id stays until it expires, so that a retry does not bring the text back. */
+/** Deletes the final's content. Its row stays until it expires, so that a retried request does not store it again. */
 export async function deleteUnmatchedFinal(services: Services, id: string): Promise<void> {
   await requireUnmatched(services, id);
   await services.db.update(finals).set(CLEARED_CONTENT_COLUMNS).where(eq(finals.id, id));
@@ -72,15 +76,15 @@ export async function expireFinals(services: Services, now: number): Promise<voi
   const { db, env } = services;
   const isExpired = lt(finals.received_at, timestamp(now - unmatchedRetentionDays(env) * DAY));
   let hasDeletedText = false;
-  for (let query = 0; query < EXPIRY_QUERIES_PER_TICK; query++) {
-    const expiredIds = db.select({ id: finals.id }).from(finals).where(isExpired).limit(EXPIRED_PER_QUERY);
+  for (let query = 0; query < MAX_DELETE_QUERIES_PER_CALL; query++) {
+    const expiredIds = db.select({ id: finals.id }).from(finals).where(isExpired).limit(DELETIONS_PER_QUERY);
     const deleted = await db
       .delete(finals)
       .where(inArray(finals.id, expiredIds))
       .returning({ draft_id: finals.draft_id });
     hasDeletedText ||= deleted.some(({ draft_id }) => draft_id === null);
-    if (deleted.length < EXPIRED_PER_QUERY) break;
+    if (deleted.length < DELETIONS_PER_QUERY) break;
   }
-  // With retention on, expired texts must not stay readable in local mode's database files either.
+  // In local mode, deleted rows stay readable in SQLite's files until compaction, and retention must remove them.
   if (hasDeletedText && env.RETENTION_DAYS) await compactFiles(services);
 }

@@ -1,4 +1,5 @@
-// Ends the trials that have a verdict, and acts on each verdict.
+// Ends the trials that have a verdict, and acts on each verdict. The status `kept` means that the candidate version
+// won, and `rolled_back` that the control version won.
 
 import { and, eq, sql } from "drizzle-orm";
 import { logError, Problem } from "../../lib/errors.ts";
@@ -21,6 +22,7 @@ import { requireVersion, SYSTEM_AUTHOR, type Version } from "../../skills/versio
 
 /** Keeps a request or a cron tick within D1's query limit. Later requests and ticks handle the remaining trials. */
 const MAX_TRIALS_PER_CALL = 20;
+// The two reasons why going back to a trial's winner needs a person's review.
 const MANUAL_VERSION_RISK = {
   code: "persons_version",
   detail: "Whetstone never automatically reverts a version that a person chose.",
@@ -31,8 +33,8 @@ const SEVERAL_CHANGES_RISK = {
 };
 
 /**
- * Evaluates these trials after a final has been stored. Errors are only logged, since the next final or cron tick
- * retries.
+ * Called after finals are stored, with the ids of their trials. Ends each trial that now has a verdict. Errors are only
+ * logged, since the trial is evaluated again on the next final or cron tick.
  */
 export async function concludeDecidedTrials(services: Services, ids: (string | null | undefined)[]): Promise<void> {
   const trialIds = [...new Set(ids)].flatMap((id) => id || []);
@@ -45,34 +47,34 @@ export async function concludeDecidedTrials(services: Services, ids: (string | n
       .where(and(isAmong(trials.id, trialIds), eq(unindexed(trials.status), "running")))
       .limit(MAX_TRIALS_PER_CALL);
     const hasEnded = await Promise.all(running.map((trial) => concludeIfDecided(services, trial, Date.now())));
-    const unblockedSkills = running.filter((_, index) => hasEnded[index]).map(({ skill }) => skill);
-    if (unblockedSkills.length > 0) await releaseHeldProposals(services, unblockedSkills);
+    const skillsWithEndedTrial = running.filter((_, index) => hasEnded[index]).map(({ skill }) => skill);
+    if (skillsWithEndedTrial.length > 0) await releaseHeldProposals(services, skillsWithEndedTrial);
   } catch (error) {
     logError(`The trials ${trialIds.slice(0, MAX_TRIALS_PER_CALL)} could not be evaluated yet`, error);
   }
 }
 
 /**
- * Ends overdue trials, re-evaluates a few random running trials in case `concludeDecidedTrials`
- * missed a verdict, and releases held proposals.
+ * Called on each cron tick. Ends overdue trials, re-evaluates a few random running trials in case
+ * `concludeDecidedTrials` missed a verdict, and applies the proposals that were held until a trial ended.
  */
 export async function concludeDueTrials(services: Services, now: number): Promise<void> {
-  const due = await services.db
+  const trialsToEvaluate = await services.db
     .select()
     .from(trials)
     .where(eq(trials.status, "running"))
     .orderBy(sql`${trials.ends_at} > ${timestamp(now)}`, sql`random()`)
     .limit(MAX_TRIALS_PER_CALL);
-  const results = await Promise.allSettled(due.map((trial) => concludeIfDecided(services, trial, now)));
+  const results = await Promise.allSettled(trialsToEvaluate.map((trial) => concludeIfDecided(services, trial, now)));
   await releaseHeldProposals(services);
   for (const result of results) if (result.status === "rejected") throw result.reason;
 }
 
 /** Ends the trial if it has a verdict, and returns whether it did. */
 async function concludeIfDecided(services: Services, trial: Trial, now: number): Promise<boolean> {
-  const { status, reason, pairs } = await evaluateTrial(services, trial, now);
+  const { status, reason, pairs: pairedFinals } = await evaluateTrial(services, trial, now);
   if (status === "running") return false;
-  const effectSummary = describeTrialEffect(effectOf(pairs));
+  const effectSummary = describeTrialEffect(effectOf(pairedFinals));
 
   await publish(services, trial.skill, async (live, runningTrial) => {
     if (runningTrial?.id !== trial.id || !live) return {};
@@ -86,8 +88,8 @@ async function concludeIfDecided(services: Services, trial: Trial, now: number):
 }
 
 /**
- * Whetstone automatically undoes only its own changes. If a person's version lost, Whetstone proposes going back
- * instead.
+ * Decides what to publish after a verdict, and returns a `note` about it for the trial's stored reason. Whetstone
+ * automatically undoes only its own changes. If a person's version lost, it proposes going back to the winner instead.
  */
 async function planForVerdict(
   services: Services,
@@ -104,8 +106,8 @@ async function planForVerdict(
   )) as [Version, Version];
 
   // The loss can be attributed to the automatic change only if that is the only difference between the arms.
-  const isAutomatic = loser.author === SYSTEM_AUTHOR && loser.source !== "rollback";
-  if (isAutomatic && loser.version === winner.version + 1) {
+  const isLoserAutomatic = loser.author === SYSTEM_AUTHOR && loser.source !== "rollback";
+  if (isLoserAutomatic && loser.version === winner.version + 1) {
     const options = { author: SYSTEM_AUTHOR, reason: `Version ${loser.version} lost its trial. ${effectSummary}` };
     const plan = await planUndo(services, live, loser.version, options).catch((error: unknown) => {
       if (error instanceof Problem) return null;
@@ -118,6 +120,7 @@ async function planForVerdict(
   }
 
   const [liveBody, loserBody, winnerBody] = [live, loser, winner].map(({ content }) => splitSkill(content).body);
+  // Going back is proposed only if the losing text is still live, and differs from the winning text.
   if (liveBody !== loserBody || liveBody === winnerBody) return { plan: {}, note: describeStayedLive(live) };
   const settings = await readSettings(services, skill);
   const summary = `Go back to the text of version ${winner.version}, which people edit less.`;
@@ -126,7 +129,7 @@ async function planForVerdict(
       id: await stableId("prop", trial.id),
       summary,
       changes: [{ kind: "restructure", description: summary, old_text: liveBody ?? "", new_text: winnerBody ?? "" }],
-      verdict: classifyRisks([isAutomatic ? SEVERAL_CHANGES_RISK : MANUAL_VERSION_RISK]),
+      verdict: classifyRisks([isLoserAutomatic ? SEVERAL_CHANGES_RISK : MANUAL_VERSION_RISK]),
       // `figures` is the stored name of the sentence that summarises the evidence.
       evidence: { figures: effectSummary, trial_id: trial.id },
     },

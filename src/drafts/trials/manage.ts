@@ -16,6 +16,7 @@ import { findAppsByAssignmentUse, startTrialWrite, type Trial } from "../../skil
 import { requireVersion } from "../../skills/versions.ts";
 import { INTERNAL_APP } from "../serve.ts";
 
+/** A trial with its results: each arm's statistics (`arms`), and the estimated difference between them (`effect`). */
 export type TrialView = Omit<Trial, "effect" | "arms"> & TrialResults;
 
 async function requireTrial({ db }: Services, id: string): Promise<Trial> {
@@ -27,7 +28,8 @@ async function requireTrial({ db }: Services, id: string): Promise<Trial> {
 export async function requireTrialView(services: Services, id: string): Promise<TrialView> {
   const trial = await requireTrial(services, id);
   if (trial.arms) return trial as TrialView;
-  // The trial is running, or it ended under an earlier release, which did not store `arms`.
+  // The results are stored when a trial ends. This trial is still running, or an earlier release ended it without
+  // storing `arms`.
   const { effect, arms } = await measureTrial(services, trial);
   return { ...trial, arms, effect: (trial.effect as TrialResults["effect"] | null) ?? effect };
 }
@@ -67,14 +69,15 @@ export async function startTrial(
     trial_days: input.max_days ?? settings.trial_days,
     trial_finals: input.max_finals ?? settings.trial_finals,
   };
-  // If no app sends assignments yet, the trial is open to any app that starts sending them.
+  // A draft counts in a trial only if its app sends the assignment back. If some apps do and others do not, the trial
+  // is limited to those that do. Otherwise `apps` is null, and every app takes part.
   const { sending, ignoring } = await findAppsByAssignmentUse(services, skill);
   const apps = ignoring.length > 0 && sending.some((app) => app !== INTERNAL_APP) ? sending : null;
   const id = randomId("trial");
   await publish(services, skill, (_live, runningTrial) => {
     if (runningTrial)
       throw new Problem("invalid_state", "A trial of this skill is running.", {
-        apiAdvice: `Wait for it, or POST /v1/trials/${runningTrial.id}/stop.`,
+        apiAdvice: `Wait for it to end, or POST /v1/trials/${runningTrial.id}/stop.`,
       });
     return {
       writesAfter: () => [startTrialWrite(services.db, { id, skill, control, candidate, started_by, apps }, limits)],
@@ -83,7 +86,7 @@ export async function startTrial(
   return requireTrialView(services, id);
 }
 
-/** Ends a trial without a verdict. The live version stays. */
+/** Ends a trial without a verdict. The live version does not change. */
 export async function stopTrial(services: Services, id: string, author: string): Promise<TrialView> {
   const { skill } = await requireTrial(services, id);
   await publish(services, skill, (_live, runningTrial) =>

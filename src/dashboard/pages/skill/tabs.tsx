@@ -1,3 +1,5 @@
+// The layout that all of a skill's pages share: the heading, the status badges and the tabs.
+
 import type { Child } from "hono/jsx";
 import { Problem } from "../../../lib/errors.ts";
 import { listLabels } from "../../../skills/labels.ts";
@@ -28,10 +30,11 @@ const TABS = {
 const LAYER_TABS = ["", "edit", "versions"];
 
 export interface SkillPageRequest extends PageRequest {
+  /** The author whose layer is shown, or null if the skill itself is shown. */
   layer: string | null;
-  /** The name that the versions are stored under: the skill's, or the layer's. */
+  /** The name that the versions are stored under. A layer is stored like a skill, under a name of its own. */
   storedName: string;
-  /** Undefined while the skill has only drafts. */
+  /** The live version. Undefined if drafts have been recorded for the skill, but its text has never been saved. */
   live: Version | undefined;
   /** The skill's running trial. A layer has none. */
   trial: Trial | undefined;
@@ -39,7 +42,7 @@ export interface SkillPageRequest extends PageRequest {
 
 interface SkillPageOptions {
   tab: keyof typeof TABS;
-  /** The path of a separate page under the tab. */
+  /** Appended to the tab's path, for a further page within the tab. */
   subpath?: string;
   view(request: SkillPageRequest): Promise<Child>;
   actions?: Record<string, (request: SkillPageRequest, form: FormValues) => Promise<ActionResult>>;
@@ -56,7 +59,7 @@ async function toSkillRequest(request: PageRequest, tab: string): Promise<SkillP
   return { ...request, layer, storedName, live, trial };
 }
 
-/** Rewords a version conflict for the dashboard, because the API's message refers to `base_version`. */
+/** Returns a `catch` handler that rewords a version conflict, because the API's message refers to `base_version`. */
 export function explainVersionConflict({ live }: SkillPageRequest, baseVersion: number): (error: unknown) => never {
   return (error) => {
     if (!(error instanceof Problem && error.code === "version_conflict" && live && live.version !== baseVersion))
@@ -68,7 +71,7 @@ export function explainVersionConflict({ live }: SkillPageRequest, baseVersion: 
   };
 }
 
-/** A page under a skill's heading and tabs. */
+/** Defines a page that is rendered below the skill's heading and tabs. */
 export function skillPage({ tab, subpath = "", view, actions = {} }: SkillPageOptions): DashboardPage {
   return {
     path: `/skills/:name${tab && `/${tab}`}${subpath}`,
@@ -82,6 +85,7 @@ export function skillPage({ tab, subpath = "", view, actions = {} }: SkillPageOp
       const request = await toSkillRequest(pageRequest, tab);
       const { name, layer, live, trial } = request;
       const labels = live && !layer ? await listLabels(request.services, name) : [];
+      // A label is "behind" if its version's text differs from the live version's.
       const outdatedLabels = labels.filter((label) => label.behind);
       const description = layer
         ? `Rules that are appended to the skill's text for ${layer} only.`

@@ -1,3 +1,5 @@
+// A skill's Trials tab, and the page that shows one trial's results.
+
 import type { FC } from "hono/jsx";
 import { listTrials, requireTrialView, startTrial, stopTrial, trialInput } from "../../../drafts/trials/manage.ts";
 import { pluralize } from "../../../lib/text/strings.ts";
@@ -18,15 +20,18 @@ import { NO_VALUE, percent, shortDate } from "../../format.ts";
 import { DASHBOARD_AUTHOR, type DashboardPage, paths } from "../../page.ts";
 import { skillPage } from "./tabs.tsx";
 
-/** Says that a version "won" rather than "was kept", because apps do not necessarily get the winner. */
+/**
+ * The status `kept` means that the candidate won, and `rolled_back` that the control won. The badge names only the
+ * winner, because the winner does not always become the live version.
+ */
 const VerdictBadge: FC<Pick<Trial, "status" | "control" | "candidate">> = ({ status, control, candidate }) => {
-  const labels = {
+  const textByStatus = {
     running: "Running",
     kept: `v${candidate} won`,
     rolled_back: `v${control} won`,
     inconclusive: "No verdict",
   };
-  return <Badge status={status} label={labels[status]} />;
+  return <Badge status={status} label={textByStatus[status]} />;
 };
 
 export const trialListPage = skillPage({
@@ -43,7 +48,9 @@ export const trialListPage = skillPage({
           disabledReason={
             liveVersion < 2
               ? "A trial needs two versions."
-              : runningTrial && <a href={paths.trial(runningTrial.id)}>A trial is running. Wait for it, or stop it.</a>
+              : runningTrial && (
+                  <a href={paths.trial(runningTrial.id)}>A trial is running. Wait for it to end, or stop it.</a>
+                )
           }
         >
           <FieldRow>
@@ -97,18 +104,19 @@ export const trialListPage = skillPage({
   },
 });
 
+// A trial pairs each final with one of the same author's finals from the other arm, and compares their edit ratios.
 const METRICS: [string, (arm: ArmStats) => string][] = [
-  ["Words edited, in the compared pairs", (arm) => percent(arm.paired_edit_ratio)],
+  ["Words edited, in paired finals", (arm) => percent(arm.paired_edit_ratio)],
   ["Drafts", (arm) => arm.drafts.toLocaleString("en")],
   ["Finals", (arm) => arm.finals.toLocaleString("en")],
   ["Rating", (arm) => arm.rating?.toFixed(1) ?? NO_VALUE],
   ["Abandoned", (arm) => percent(arm.abandoned_share)],
 ];
 
-/** A trial has no ratio if it has no pairs of finals, or if its control was never edited. */
-function titleWithoutRatio({ paired_edit_ratio }: ArmStats): string {
-  if (paired_edit_ratio === null) return "Nothing to compare";
-  return paired_edit_ratio > 0 ? "Only the candidate was edited" : "Neither version was edited";
+/** The ratio of the arms' edit ratios is undefined if no finals are paired, or if no control draft was edited. */
+function describeMissingRatio({ paired_edit_ratio: candidateEditRatio }: ArmStats): string {
+  if (candidateEditRatio === null) return "Nothing to compare";
+  return candidateEditRatio > 0 ? "Only the candidate was edited" : "Neither version was edited";
 }
 
 export const trialPage: DashboardPage = {
@@ -160,7 +168,7 @@ export const trialPage: DashboardPage = {
               hint="The candidate's share of words edited, divided by the control's. Lower is better."
             >
               {effect.ratio === null ? (
-                <EmptyState title={titleWithoutRatio(arms.candidate)}>{describeTrialEffect(effect)}</EmptyState>
+                <EmptyState title={describeMissingRatio(arms.candidate)}>{describeTrialEffect(effect)}</EmptyState>
               ) : (
                 <>
                   <IntervalChart

@@ -1,3 +1,5 @@
+// A skill's Versions tab (history, diffs, rollback and undo) and its Edit tab.
+
 import type { FC } from "hono/jsx";
 import { z } from "zod";
 import { readTrend } from "../../../drafts/trend.ts";
@@ -41,7 +43,7 @@ const SOURCE_LABELS: Record<Version["source"], string> = {
   rollback: "Rolled back",
 };
 
-/** A `manual` version has a `job_id` only if a model wrote it, when a task was turned into a skill. */
+/** When a task is turned into a skill, a model writes the text. That version is stored as `manual`, with a `job_id`. */
 function sourceLabel({ source, job_id }: Pick<Version, "source" | "job_id">): string {
   return source === "manual" && job_id ? "Written by a model" : SOURCE_LABELS[source];
 }
@@ -72,13 +74,13 @@ export const versionsPage = skillPage({
     if (!live) return <EmptyState title="No version yet">The first text that you save becomes version 1.</EmptyState>;
     const range = parseInput(versionRangeSchema, query);
     const version = range.to ?? live.version;
-    const [{ from, diff }, selected, history, proposals, canUndo, trend] = await Promise.all([
+    const [{ from, diff }, selectedVersion, history, proposals, canUndo, trend] = await Promise.all([
       diffVersions(services, storedName, { ...range, to: version }),
       requireVersion(services, storedName, version),
       listVersions(services, storedName, pagination),
       loadProposalsInVersion(services, { skill: name, layer, version }),
       version < live.version && hasChangesToUndo(services, live, version),
-      // Only the statistics by version are used, and they do not depend on the number of weeks.
+      // One week is enough, because only `trend.versions` is used, and it always covers all time.
       readTrend(services, storedName, 1),
     ]);
     const describeEditRatio = (versionNumber: number): string | undefined => {
@@ -115,15 +117,15 @@ export const versionsPage = skillPage({
           hint={
             <Metadata
               items={[
-                `v${version}: ${sourceLabel(selected)}`,
-                selected.author,
-                <Timestamp at={selected.created_at} />,
-                selected.job_id && <a href={paths.job(selected.job_id)}>See the job</a>,
+                `v${version}: ${sourceLabel(selectedVersion)}`,
+                selectedVersion.author,
+                <Timestamp at={selectedVersion.created_at} />,
+                selectedVersion.job_id && <a href={paths.job(selectedVersion.job_id)}>See the job</a>,
               ]}
             />
           }
         >
-          {selected.reason && <p>{selected.reason}</p>}
+          {selectedVersion.reason && <p>{selectedVersion.reason}</p>}
 
           {rollbackTargets.length > 0 && <TrialWarning trial={trial} action="Rolling back" />}
           <div class="buttons">
@@ -150,14 +152,15 @@ export const versionsPage = skillPage({
           <Diff diff={diff} />
           <Collapsible summary={`Full text of version ${version}`}>
             <div>
-              <CopyButton text={selected.content} label="Copy the file" />
+              <CopyButton text={selectedVersion.content} label="Copy the file" />
             </div>
-            <Text>{selected.content}</Text>
+            <Text>{selectedVersion.content}</Text>
           </Collapsible>
         </Card>
         {proposals.length > 0 && (
           <Card title={`The evidence for version ${version}`}>
             <Rows>
+              {/* `figures` is the stored name of the sentence that summarises the evidence. */}
               {proposals.map((item) => (
                 <Row
                   title={item.summary}
@@ -202,7 +205,7 @@ export const versionsPage = skillPage({
   },
 });
 
-const editMetadataInput = z.object({ base_version: z.int().min(0), reason: reasonField.optional() });
+const editFormInput = z.object({ base_version: z.int().min(0), reason: reasonField.optional() });
 
 export const editPage = skillPage({
   tab: "edit",
@@ -247,7 +250,7 @@ export const editPage = skillPage({
   actions: {
     async save(request, form) {
       const { services, name, layer, storedName, live } = request;
-      const { base_version, reason } = parseInput(editMetadataInput, {
+      const { base_version, reason } = parseInput(editFormInput, {
         base_version: form.number("base_version"),
         reason: form.optional("reason"),
       });

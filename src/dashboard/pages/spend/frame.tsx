@@ -1,4 +1,4 @@
-// What the spend pages share: the heading, the filters and the tabs.
+// The layout that the spend pages share: the heading, the filters and the tabs.
 
 import type { Child, FC } from "hono/jsx";
 import { sum } from "../../../lib/stats/summary.ts";
@@ -62,7 +62,7 @@ export const FILTER_DISPLAY: Record<keyof SpendFilters, { label: string; format(
 const NON_MONTH_FILTERS = ["pool", "skill", "model", "purpose", "job"] as const;
 const TABS = { "/spend": "Totals", "/spend/jobs": "Jobs", "/spend/calls": "Calls" };
 
-export function totalOf(subtotals: SpendTotal[]): SpendTotal {
+export function sumSpend(subtotals: SpendTotal[]): SpendTotal {
   return { calls: sum(subtotals.map(({ calls }) => calls)), cost_usd: sum(subtotals.map(({ cost_usd }) => cost_usd)) };
 }
 
@@ -104,9 +104,10 @@ const ActiveFilters: FC<{ filters: SpendFilters }> = ({ filters }) => {
   ) : null;
 };
 
+/** `groups` holds the filtered subtotals, one for each combination of month, pool, skill, model and purpose. */
 export type SpendPageRequest = PageRequest & { filters: SpendFilters; groups: SpendGroup[] };
 
-/** A page under the shared heading, filters and tabs. `view` is called only if some calls match the filters. */
+/** Defines a page that uses the shared layout. `view` is called only if some model calls match the filters. */
 export function spendPage(path: keyof typeof TABS, view: (request: SpendPageRequest) => Promise<Child>): DashboardPage {
   return {
     path,
@@ -119,7 +120,7 @@ export function spendPage(path: keyof typeof TABS, view: (request: SpendPageRequ
         readMonthlySpend(services, "jobs"),
         readMonthlySpend(services, "generate"),
       ]);
-      const { calls, cost_usd } = totalOf(groups);
+      const { calls, cost_usd } = sumSpend(groups);
       const defaultPeriod = filters.job ? "All months" : `Last ${DEFAULT_PERIOD_MONTHS} months`;
       const period = filters.month ? monthName(filters.month) : defaultPeriod;
       const monthOptions = [...new Set([monthOf(), ...months, filters.month ?? monthOf()])].map(
@@ -161,7 +162,7 @@ export function spendPage(path: keyof typeof TABS, view: (request: SpendPageRequ
             {calls > 0 ? (
               await view({ ...request, filters, groups })
             ) : (
-              <EmptyState title="No model calls here">
+              <EmptyState title="No model calls">
                 No model was called in this period{isFiltered && " with these filters"}.
               </EmptyState>
             )}

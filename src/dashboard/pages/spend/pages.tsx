@@ -1,4 +1,5 @@
-// Spend totals, and the jobs and calls that make them up. Every link keeps the current filters and adds one.
+// The spend pages: totals, spend by job, and individual model calls. A link that drills down keeps the current filters
+// and adds one more.
 
 import type { FC } from "hono/jsx";
 import { pluralize } from "../../../lib/text/strings.ts";
@@ -11,23 +12,24 @@ import { Timestamp } from "../../components/text.tsx";
 import { humanize, percent } from "../../format.ts";
 import { withOutcomes } from "../../job-outcomes.ts";
 import { paths, withQuery } from "../../page.ts";
-import { FILTER_DISPLAY, type SpendPageRequest, spendPage, totalOf } from "./frame.tsx";
+import { FILTER_DISPLAY, type SpendPageRequest, spendPage, sumSpend } from "./frame.tsx";
 import { type Dimension, listJobSpend, listSpendCalls, type SpendFilters, type SpendTotal } from "./queries.ts";
 
 const VISIBLE_ROWS = 12;
 
 const callsPath = (filters: SpendFilters): string => withQuery("/spend/calls", filters);
 
+/** A table of spend by one dimension, such as the model. `groups` holds the subtotals that are summed into its rows. */
 const Breakdown: FC<Pick<SpendPageRequest, "filters" | "groups"> & { dimension: Dimension }> = ({
   filters,
   groups,
   dimension,
 }) => {
   const { label, format } = FILTER_DISPLAY[dimension];
-  const totalCost = totalOf(groups).cost_usd;
+  const totalCost = sumSpend(groups).cost_usd;
   const rows = Array.from(
     Map.groupBy(groups, (group) => group[dimension]),
-    ([value, members]) => ({ value, ...totalOf(members) }),
+    ([value, subtotals]) => ({ value, ...sumSpend(subtotals) }),
   ).sort((a, b) =>
     dimension === "month" ? b.value.localeCompare(a.value) : b.cost_usd - a.cost_usd || b.calls - a.calls,
   );
@@ -51,7 +53,9 @@ const Breakdown: FC<Pick<SpendPageRequest, "filters" | "groups"> & { dimension: 
     <Card title={title}>
       {renderTable(title, rows.slice(0, VISIBLE_ROWS))}
       {collapsedRows.length > 0 && (
-        <Collapsible summary={`${collapsedRows.length} more, which cost ${formatUsd(totalOf(collapsedRows).cost_usd)}`}>
+        <Collapsible
+          summary={`${collapsedRows.length} more, which cost ${formatUsd(sumSpend(collapsedRows).cost_usd)}`}
+        >
           {renderTable(`${title}, continued`, collapsedRows)}
         </Collapsible>
       )}
@@ -71,7 +75,7 @@ export const spendJobsPage = spendPage("/spend/jobs", async ({ services, filters
   const page = await listJobSpend(services, filters, pagination);
   const { items, next_cursor } = await withOutcomes(services, {
     ...page,
-    // `withOutcomes` falls back to this status only if the job no longer exists.
+    // `withOutcomes` looks up how each job ended. It falls back to this status only if the job no longer exists.
     items: page.items.map((item) => ({ ...item, status: "deleted" })),
   });
   return (
@@ -105,13 +109,15 @@ const CallRow: FC<{ call: ModelCall }> = ({ call }) => {
   const promptTokens = call.input_tokens + call.cache_write_tokens + cache_read_tokens;
   const cacheNote = cache_read_tokens > 0 ? ` (${cache_read_tokens.toLocaleString("en")} cached)` : "";
   const tokenUsage = `${pluralize(promptTokens, "token")} in${cacheNote}, ${output_tokens.toLocaleString("en")} out`;
+  // A call is "abandoned" if its result was never recorded, so its actual cost is unknown.
+  const usageNote = outcome === "abandoned" ? "charged at its maximum possible cost" : tokenUsage;
   return (
     <Row
       title={FILTER_DISPLAY.purpose.format(purpose)}
       meta={[
         model,
         skill,
-        outcome === "abandoned" ? "charged at its maximum possible cost" : tokenUsage,
+        usageNote,
         <Timestamp at={call.created_at} />,
         job_id && <a href={paths.job(job_id)}>Job</a>,
       ]}

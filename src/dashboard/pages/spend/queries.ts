@@ -1,4 +1,5 @@
-// Totals are read from the `spend_totals` table, so query time does not depend on the number of model calls.
+// The queries behind the spend pages. Totals are read from the pre-aggregated `spend_totals` table, so query time does
+// not depend on the number of model calls. A call's `pool` says which monthly cap it counts against.
 
 import { and, between, desc, eq, getTableColumns, lte, ne, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
@@ -12,7 +13,7 @@ import { modelCalls, monthlySpend, monthOfCall, spendTotals as totals } from "..
 import type { JobRow } from "../../../platform/jobs/jobs.ts";
 import type { ModelCall } from "../../../platform/llm/spend.ts";
 
-/** The `skill` filter for calls without a skill. No skill can have this name. */
+/** The value of the `skill` filter that selects calls without a skill. No skill can have this name. */
 export const NO_SKILL = "-";
 export const DEFAULT_PERIOD_MONTHS = 12;
 
@@ -63,9 +64,10 @@ const dimensions = {
   purpose: totals.purpose,
 };
 
+/** The subtotal of a group: the calls that have the same month, pool, skill, model and purpose. */
 export type SpendGroup = Record<Dimension, string> & SpendTotal;
 
-/** One row for each combination of month, pool, skill, model and purpose that has calls. */
+/** Loads the subtotal of each group that has calls. */
 export async function loadSpendGroups({ db }: Services, filters: SpendFilters): Promise<SpendGroup[]> {
   const rows = await db
     .select({ ...dimensions, ...totalColumns })
@@ -111,12 +113,12 @@ export async function listJobSpend(
 }
 
 /**
- * Selects enough calls for one page, using the index `model_calls_by_group` whatever the filters are. A group is one
- * combination of month, pool, skill, model and purpose. The query finds the matching groups that have the newest calls
- * before the cursor, and then takes the newest calls of each of those groups.
+ * A condition that selects a small superset of the page's calls, so that any combination of filters can use the index
+ * `model_calls_by_group`. It takes the matching groups that have the newest calls before the cursor, and then the
+ * newest calls of each of those groups.
  */
-function inNewestGroups(filters: SpendFilters, { limit, cursor = Number.MAX_SAFE_INTEGER }: PageQuery): SQL {
-  // `spent` is the SQL alias of the current group, in the outer queries below.
+function newestCallsCondition(filters: SpendFilters, { limit, cursor = Number.MAX_SAFE_INTEGER }: PageQuery): SQL {
+  // This is a correlated subquery. `spent` is the outer queries' alias for the current group.
   const newestCalls = (count: number): SQL => sql`
     select rowid from ${modelCalls}
     where ${monthOfCall} = +spent.month and pool = spent.pool and skill is nullif(spent.skill, '')
@@ -145,8 +147,8 @@ function jobCallConditions({ job, month, skill, pool, model, purpose }: SpendFil
   ];
 }
 
-/** The calls that make up the filtered totals, newest first. */
+/** The model calls that match the filters, newest first. */
 export function listSpendCalls({ db }: Services, filters: SpendFilters, page: PageQuery): Promise<Page<ModelCall>> {
-  const where = filters.job ? jobCallConditions(filters) : [inNewestGroups(filters, page)];
+  const where = filters.job ? jobCallConditions(filters) : [newestCallsCondition(filters, page)];
   return readPage(db, page, { from: modelCalls, columns: getTableColumns(modelCalls), where });
 }
