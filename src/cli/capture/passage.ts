@@ -1,17 +1,18 @@
-// Finds the part of a file that the agent wrote. For example, the draft of a new changelog entry is only that entry,
+// Extracts the draft from a file that a coding agent wrote, and the final from that file as the person committed it.
+// Both cover only the part that the agent changed. For example, the draft of a new changelog entry is only that entry,
 // because including the older entries would make the person's edits look smaller.
 
 import { diffArrays } from "diff";
 import { foldedWords } from "../../lib/text/phrases.ts";
 
-/** Unchanged text that is shorter than this, such as a title, counts as context and stays in the draft. */
+/** If the agent left no more than this many characters unchanged, such as a title, the whole file is the draft. */
 const MIN_UNCHANGED_LENGTH = 1000;
 /** Limits the running time of the line diff. */
 const MAX_CHANGED_LINES = 2000;
-/** If less than this share of the agent's new words is committed, the draft may have been discarded. */
+/** If the commit keeps less than this share of the agent's new words, the person may have discarded the draft. */
 const MIN_RETAINED_WORD_SHARE = 0.2;
 
-interface WrittenFile {
+interface AgentFile {
   /** The whole file as the agent left it. */
   text: string;
   /** The file before the agent changed it. */
@@ -24,7 +25,7 @@ const linesWithEndings = (text: string): string[] => text.split(/(?<=\n)/);
  * The range of lines that the agent changed. Returns null, meaning that the whole file is the draft, if the agent
  * changed most of the file or left only a short part unchanged.
  */
-function changedRange({ text, before = "" }: WrittenFile): [start: number, end: number] | null {
+function changedLineRange({ text, before = "" }: AgentFile): [start: number, end: number] | null {
   const [lines, oldLines] = [linesWithEndings(text), linesWithEndings(before)];
   const minLineCount = Math.min(lines.length, oldLines.length);
   let [start, commonSuffixLines] = [0, 0];
@@ -40,16 +41,16 @@ function changedRange({ text, before = "" }: WrittenFile): [start: number, end: 
 }
 
 /** The draft's text, which is empty if the agent added nothing. */
-export function extractDraft(file: WrittenFile): string {
+export function extractDraft(file: AgentFile): string {
   if (file.text === file.before) return "";
-  const range = changedRange(file) ?? [0];
+  const range = changedLineRange(file) ?? [0];
   return linesWithEndings(file.text)
     .slice(...range)
     .join("");
 }
 
 /** The draft as it appears in the committed file, or null if the committed file contains no version of the draft. */
-export function extractFinal(file: WrittenFile, committedText: string): string | null {
+export function extractFinal(file: AgentFile, committedText: string): string | null {
   const wordsOf = (text: string): Set<string> => new Set(foldedWords(text));
   const [committedWords, oldWords] = [wordsOf(committedText), wordsOf(file.before ?? "")];
   // The draft was discarded if the file is mostly as it was before, and few of the agent's new words remain.
@@ -61,20 +62,23 @@ export function extractFinal(file: WrittenFile, committedText: string): string |
   const isDiscarded =
     isMostlyOld && addedWords.intersection(committedWords).size / addedWords.size < MIN_RETAINED_WORD_SHARE;
   if (committedText === file.before || isDiscarded) return null;
-  const range = changedRange(file);
+  const range = changedLineRange(file);
   if (!range) return committedText;
 
   // The final lies between the last unchanged line before the draft and the first unchanged line after it.
   const lines = linesWithEndings(committedText);
   const changes = diffArrays(linesWithEndings(file.text), lines, { maxEditLength: MAX_CHANGED_LINES });
   if (!changes) return null;
-  let [from, to, writtenLine, committedLine] = [0, lines.length, 0, 0];
+  const [draftStart, draftEnd] = range;
+  let [finalStart, finalEnd] = [0, lines.length];
+  let [agentLine, committedLine] = [0, 0];
   for (const { added, removed, count } of changes) {
-    if (!added && !removed && writtenLine < range[0]) from = committedLine + Math.min(count, range[0] - writtenLine);
-    if (!added && !removed && writtenLine + count > range[1])
-      to = Math.min(to, committedLine + Math.max(0, range[1] - writtenLine));
-    writtenLine += added ? 0 : count;
+    const isUnchanged = !added && !removed;
+    if (isUnchanged && agentLine < draftStart) finalStart = committedLine + Math.min(count, draftStart - agentLine);
+    if (isUnchanged && agentLine + count > draftEnd)
+      finalEnd = Math.min(finalEnd, committedLine + Math.max(0, draftEnd - agentLine));
+    agentLine += added ? 0 : count;
     committedLine += removed ? 0 : count;
   }
-  return lines.slice(from, to).join("");
+  return lines.slice(finalStart, finalEnd).join("");
 }

@@ -1,5 +1,6 @@
-// A working tree's drafts that are waiting to be sent or committed, and the state of its agent sessions. The queue is a
-// SQLite file, because hooks run as concurrent processes.
+// The local store of `whetstone capture`, one for each git working tree. It holds the drafts that are waiting to be
+// sent to the server or committed to git, and the state of each agent session. It is a SQLite file, because the agent's
+// hooks write to it from concurrent processes.
 
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
@@ -9,7 +10,7 @@ import { createDataFolder } from "../local/data-folder.ts";
 import type { Commit } from "./repository.ts";
 import type { AgentSession } from "./turns.ts";
 
-/** How long a draft waits for its commit, and how long an idle session and a notice are kept. */
+/** How long the queue keeps an uncommitted draft, an idle agent session or a notice. */
 export const MAX_QUEUE_AGE = 14 * DAY;
 const MAX_NOTICES = 10;
 const BUSY_TIMEOUT_MS = 2000;
@@ -25,22 +26,26 @@ export interface QueuedDraft {
   before?: string;
   /** The person's request, from which the agent wrote the draft. */
   input?: string;
-  /** Only a commit that is later than `baseCommit` can contain the final. */
+  /** HEAD when the draft was written. Only a later commit can contain the final. */
   baseCommit?: string;
-  /** True once the agent's turn has ended, after which `text` no longer changes. */
+  /** True once the agent has finished answering the prompt, after which `text` no longer changes. */
   isComplete?: boolean;
   /** Set when a later draft of the same file replaces this one. It lists the file's commits between the two drafts. */
   ownCommits?: Commit[];
+  /** The person's feedback on the draft. */
   comments: string[];
   rating?: number;
   isSent?: boolean;
-  /** The `feedbackKey` of the feedback that was last sent. Empty if none was sent. */
+  /** Identifies the feedback that was last sent (see `feedbackKey` in sync.ts). Empty if none was sent. */
   sentFeedback: string;
-  /** The last commit that a sync processed for this draft's final. */
+  /** The hash of the last commit that was checked for this draft's final, so that it is not sent twice. */
   sentCommit?: string;
 }
 
-/** Something that was not captured or sent, and why. The message never quotes the captured text. */
+/**
+ * A message for `whetstone capture status` that says what was not captured or sent, and why. It never quotes the
+ * captured text.
+ */
 export interface Notice {
   time: number;
   message: string;
@@ -84,7 +89,7 @@ export class Queue {
     return rows.map(({ data }) => JSON.parse(data as string));
   }
 
-  /** Oldest first. */
+  /** Returns the ids oldest first. */
   draftIds(): string[] {
     const rows = this.#db.prepare("select id from drafts order by rowid").all();
     return rows.map(({ id }) => id as string);
@@ -102,7 +107,7 @@ export class Queue {
     this.#db.prepare("insert into drafts values (?, ?, ?)").run(draft.id, draft.path, JSON.stringify(draft));
   }
 
-  /** Changes only the given fields, so that a hook and a sync do not undo each other's changes. */
+  /** Changes only the given fields, so that concurrent processes do not undo each other's changes. */
   update(id: string, fields: Partial<QueuedDraft>): void {
     this.#db.prepare("update drafts set data = json_patch(data, ?) where id = ?").run(JSON.stringify(fields), id);
   }

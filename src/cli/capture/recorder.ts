@@ -1,4 +1,5 @@
-// Puts an agent's files and a person's corrections into the queue. It uses no network, so that hooks return quickly.
+// Records the files that a coding agent writes as drafts, and a person's comments on them as feedback. Both go into a
+// local queue that is sent to the server later, so that the agent's hooks never wait for the network.
 
 import { randomUUID } from "node:crypto";
 import { matchesGlob, posix, resolve } from "node:path";
@@ -8,10 +9,10 @@ import { CliError } from "../output.ts";
 import { Queue, type QueuedDraft } from "./queue.ts";
 import type { CaptureConfig, Commit, Repository } from "./repository.ts";
 
-/** Files that hold credentials by convention, whatever they contain now. */
+/** Files that conventionally hold credentials. They are never captured, whatever their content. */
 const SECRET_FILES =
   /(?:^|\/)(?:\.env(?:rc)?(?:\..*)?|.*\.env|\.dev\.vars.*|\.(?:npmrc|pypirc|netrc|pgpass|htpasswd|git-credentials)|id_(?:rsa|dsa|ecdsa|ed25519)|kubeconfig|[^/]*\.(?:pem|key|p12|pfx|jks|tfvars|tfstate)|\.?(?:secrets?|credentials?)(?:\.(?!md$)[\w.]+)?|(?:\.?secrets|\.ssh|\.aws|\.gnupg)\/.*)$/i;
-/** The settings of agents and of Whetstone. */
+/** The configuration files of coding agents and of Whetstone. */
 const TOOL_SETTINGS_FILES = /(?:^|\/)(?:\.claude\/|\.codex\/|\.agents\/|\.whetstone|\.mcp\.json$)/;
 
 const normalizeText = (text: string): string => normalizeNewlines(stripBom(text));
@@ -34,14 +35,15 @@ export class Recorder {
   /** Why a file must not be captured, or null if it may be. */
   exclusionReason(path: string): string | null {
     const { only, skills } = this.config;
-    const belongsToSkill = (file: string | null): boolean =>
-      file === path || (posix.basename(file ?? "") === "SKILL.md" && path.startsWith(`${posix.dirname(file ?? "")}/`));
+    const belongsToSkill = (skillFile: string | null): boolean =>
+      skillFile === path ||
+      (posix.basename(skillFile ?? "") === "SKILL.md" && path.startsWith(`${posix.dirname(skillFile ?? "")}/`));
     if (SECRET_FILES.test(path)) return "its name suggests that it holds secrets";
     if (TOOL_SETTINGS_FILES.test(path) || Object.values(skills).some(belongsToSkill))
       return "it is part of a skill or of a tool's settings";
     if (only.length > 0 && !only.some((glob) => matchesGlob(path, glob))) return "it does not match --only";
     if (this.repository.isIgnored(path)) return "git ignores it";
-    return this.repository.isFiltered(path) ? "git stores it through a filter" : null;
+    return this.repository.isFiltered(path) ? "it has a git filter, such as Git LFS or git-crypt" : null;
   }
 
   /** Reads a file of the working tree. Throws, with the reason, for a file that may not be captured or is not text. */
@@ -63,15 +65,15 @@ export class Recorder {
   }
 
   /** The commits that may hold a draft's final. */
-  commitsOf({ path, baseCommit, createdAt, ownCommits }: QueuedDraft): Commit[] {
-    return ownCommits ?? this.repository.commitsOf(path, baseCommit ?? null, createdAt);
+  commitsOf(draft: QueuedDraft): Commit[] {
+    return draft.ownCommits ?? this.repository.commitsOf(draft.path, draft.baseCommit ?? null, draft.createdAt);
   }
 
   /** Returns the new draft's id. `before` defaults to the file's text at HEAD. */
   addDraft(draft: Pick<QueuedDraft, "skill" | "path" | "text" | "before" | "input" | "isComplete">): string {
     const [id, createdAt, baseCommit] = [`draft_${randomUUID()}`, Date.now(), this.repository.head() ?? undefined];
     const earlierDraft = this.queue.latestDraftOf(draft.path);
-    // The earlier draft keeps the commits that it already has, and later commits belong to the new draft.
+    // The earlier draft's final can come only from a commit that exists by now. Later commits belong to the new draft.
     if (earlierDraft)
       this.queue.update(earlierDraft.id, { ownCommits: this.commitsOf(earlierDraft), isComplete: true });
     const before = draft.before ?? this.textAt(baseCommit, draft.path);
@@ -79,7 +81,7 @@ export class Recorder {
     return id;
   }
 
-  /** Called when the turn that wrote a draft has ended. */
+  /** Marks a draft as complete. Called at the end of the agent's turn, which is its work on one prompt. */
   completeDraft(id: string): void {
     const draft = this.queue.draft(id);
     const head = this.repository.head() ?? undefined;

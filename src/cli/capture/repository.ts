@@ -1,4 +1,5 @@
-// Git queries for capture: whether a clone has opted in, which files may be read, and what the person has committed.
+// The git queries of `whetstone capture`: whether capture is on in this clone, which files may be read, and what the
+// person has committed.
 
 import { spawnSync } from "node:child_process";
 import { realpathSync } from "node:fs";
@@ -15,12 +16,13 @@ const GIT_TIMEOUT = 10 * SECOND;
 const MAX_OUTPUT_BYTES = 4 * 2 ** 20;
 
 export interface CaptureConfig {
-  /** The tracked skills by name, each with the path of its file if it has one. */
+  /** The skills whose output is captured: each name maps to the path of the skill's file, or null if it has none. */
   skills: Record<string, string | null>;
   /** Globs that limit which files are captured. An empty list allows every file. */
   only: string[];
+  /** The author that is recorded on captured drafts. */
   author: string | null;
-  /** Where drafts go: a server's origin, or a data folder and the working folder that holds its .dev.vars. */
+  /** Where drafts are sent: a server's origin or, in local mode, a data folder and the folder that holds .dev.vars. */
   target: { url: string } | { data: string; cwd: string };
 }
 
@@ -74,7 +76,7 @@ export class Repository {
     return this.#gitOutput(["config", "--get", "user.name"]) || null;
   }
 
-  /** The path of a file after resolving symlinks, or null if it does not exist in this working tree. */
+  /** A file's path relative to the root, after resolving symlinks. Null if it does not exist in this working tree. */
   pathOf(file: string): string | null {
     try {
       const parts = relative(this.root, realpathSync(file)).split(sep);
@@ -108,7 +110,8 @@ export class Repository {
   }
 
   /**
-   * The person's own commits of a file on any local branch, after the commit `base` and the time `since`, oldest first.
+   * The current git user's commits that change a file, on any local branch, oldest first. Only commits after both the
+   * commit `base` and the time `since` are included.
    */
   commitsOf(path: string, base: string | null, since: number): Commit[] {
     const email = /<(.*)>/.exec(this.#gitOutput(["var", "GIT_AUTHOR_IDENT"]) ?? "")?.[1];

@@ -1,4 +1,5 @@
-// Decides whether a text may hold a credential. A false positive loses only one draft, so the checks are broad.
+// Detects credentials in a captured text, so that the text is not sent to the server. A false positive loses only one
+// draft, so the checks are broad.
 
 import { lintSource } from "@secretlint/core";
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
@@ -11,23 +12,30 @@ const SECRETLINT_RULES = rules
   .filter(({ meta }) => meta.id !== "@secretlint/secretlint-rule-filter-comments")
   .map((rule) => ({ id: rule.meta.id, rule }));
 
-/** "pass" and "key" are ordinary words, so they match only at the end of a longer name, such as db_pass. */
-const PASSWORD = "(?:pass(?:word|wd|phrase|code)|(?<![a-z])pwd|[a-z]_(?:pass|pw)|비밀번호|パスワード)";
-const SECRET_NAME = `(?:${PASSWORD}|secret|token|credential|(?:api|access|private|admin|auth|licen[cs]e)[ _-]?key|[a-z]_key(?==))s?`;
+/**
+ * Regex fragments for the label of a secret, such as the "password" in "password: x". "pass" and "key" are ordinary
+ * words, so they match only at the end of a longer name, such as db_pass.
+ */
+const PASSWORD_LABEL = "(?:pass(?:word|wd|phrase|code)|(?<![a-z])pwd|[a-z]_(?:pass|pw)|비밀번호|パスワード)";
+const SECRET_LABEL = `(?:${PASSWORD_LABEL}|secret|token|credential|(?:api|access|private|admin|auth|licen[cs]e)[ _-]?key|[a-z]_key(?==))s?`;
 /**
  * secretlint knows the formats of particular services. These patterns find a credential of any service by its shape or
  * label.
  */
-const PATTERNS = [
-  // A labelled value that is not a placeholder. It must contain a digit or a symbol, so that prose does not match.
+const SECRET_PATTERNS = [
+  // A labelled value, other than a stand-in such as $TOKEN or <key>. The value must contain a digit or a symbol, so
+  // that prose does not match.
   new RegExp(
-    String.raw`${SECRET_NAME}(?:[_-]\w{1,30})?["'\`*]{0,3}(?: ?(?:[:=]|=>)| is| to)[ \t"'\`*]{0,6}(?![$<{\[(/]|https?:)(?=[^\s"'\`]{0,200}(?:\d|[!@#%^&+]\w))[^\s"'\`]{6,}`,
+    String.raw`${SECRET_LABEL}(?:[_-]\w{1,30})?["'\`*]{0,3}(?: ?(?:[:=]|=>)| is| to)[ \t"'\`*]{0,6}(?![$<{\[(/]|https?:)(?=[^\s"'\`]{0,200}(?:\d|[!@#%^&+]\w))[^\s"'\`]{6,}`,
     "i",
   ),
   // A labelled value that is quoted, or that is assigned as NAME=value.
-  new RegExp(String.raw`${SECRET_NAME}["']? ?(?:[:=] ?["']|=)(?![$<{.…]|your|xxx)[^\s"']{6,}`, "i"),
+  new RegExp(String.raw`${SECRET_LABEL}["']? ?(?:[:=] ?["']|=)(?![$<{.…]|your|xxx)[^\s"']{6,}`, "i"),
   // A password line in a configuration file, where even an ordinary word counts as a secret.
-  new RegExp(String.raw`^[ \t-]{0,40}[\w.-]{0,40}${PASSWORD} ?[:=] ?(?![$<{\[(*.…"']|your|xxx|string\b)\S{6,}$`, "im"),
+  new RegExp(
+    String.raw`^[ \t-]{0,40}[\w.-]{0,40}${PASSWORD_LABEL} ?[:=] ?(?![$<{\[(*.…"']|your|xxx|string\b)\S{6,}$`,
+    "im",
+  ),
   // A credential passed as a command-line option.
   /--(?:password|token|api-key)[ =]["']?(?![$<{-]|your|xxx)(?=\S{0,200}\d)\S{6,}|\bcurl\b.{0,200} (?:-u|--user) ["']?[^\s:]{1,100}:(?![$<{])[^\s"']{4,}/i,
   // The value of an Authorization header.
@@ -44,6 +52,7 @@ const LONG_WORD = /[A-Za-z\d+_-]{24,}/g;
  * identifier switches less often.
  */
 const MIN_RANDOM_SWITCH_RATE = 0.4;
+/** An environment variable with a shorter value is not treated as a secret. */
 const MIN_SECRET_LENGTH = 8;
 
 function looksRandom(word: string): boolean {
@@ -56,15 +65,15 @@ function looksRandom(word: string): boolean {
 }
 
 /**
- * `variables` are the environment variables. If a variable's name suggests a secret, its value is detected in the text
- * whatever its format.
+ * Besides matching known formats, this searches the text for the value of every environment variable whose name
+ * suggests a secret.
  */
-export async function mayContainSecret(text: string, variables: Record<string, string | undefined>): Promise<boolean> {
+export async function mayContainSecret(text: string, env: Record<string, string | undefined>): Promise<boolean> {
   const isSecretInText = ([name, value = ""]: [string, string | undefined]): boolean =>
     /(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|_PASS|_PWD)$/i.test(name) &&
     value.length >= MIN_SECRET_LENGTH &&
     text.includes(value);
-  if (Object.entries(variables).some(isSecretInText) || PATTERNS.some((pattern) => pattern.test(text))) return true;
+  if (Object.entries(env).some(isSecretInText) || SECRET_PATTERNS.some((pattern) => pattern.test(text))) return true;
   if (text.match(LONG_WORD)?.some(looksRandom)) return true;
   const { messages } = await lintSource({
     source: { content: text, filePath: "draft.txt", contentType: "text" },

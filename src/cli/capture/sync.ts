@@ -1,5 +1,6 @@
-// Sends what is new in the queue: drafts, feedback, and the finals that have been committed since the last sync.
-// Nothing else uploads from the queue, so every text is checked for secrets here.
+// Sends the server what is new in the local queue of `whetstone capture`: the drafts that a coding agent wrote,
+// feedback on them, and their finals, which are read from the person's git commits. Nothing else uploads from the
+// queue, so every text is checked for secrets here.
 
 import { statSync } from "node:fs";
 import { join } from "node:path";
@@ -22,29 +23,33 @@ import type { CaptureConfig, Commit } from "./repository.ts";
  * such as an amended commit, replaces that final.
  */
 const AMEND_WINDOW = HOUR;
-/** A turn that has not ended after this long is assumed to belong to a session that crashed. */
+/** If the agent's turn (its work on one prompt) has not ended after this long, the agent is assumed to have crashed. */
 const MAX_TURN_DURATION = HOUR;
 const LOCK_TIMEOUT = 30 * SECOND;
 /** These lengths fit the API's size limits even at four bytes per character. */
 const MAX_COMMENT_LENGTH = 4000;
 const MAX_INPUT_LENGTH = 60_000;
-/** The statuses with which the server rejects one draft, as opposed to failing for every draft. */
+/** The HTTP statuses that concern only the draft that was sent, so that the other drafts may still succeed. */
 const DRAFT_REJECTED_STATUSES = [403, 404, 409, 413, 422];
 
+/** How many of each kind were sent. */
 export interface SyncCounts {
   drafts: number;
   finals: number;
   feedback: number;
 }
 
-/** Whether a command's session uses the server that capture was turned on for. */
+/** Whether a command is connected to the server that captured drafts are configured to go to. */
 export function usesCaptureServer({ target }: CaptureConfig, session: Session): boolean {
   return "url" in target
     ? URL.parse(session.url ?? "")?.origin === target.url
     : !session.url && session.folder === target.data;
 }
 
-/** Connects only if there is something to send. Anything that cannot be sent yet stays in the queue. */
+/**
+ * Sends everything in the queue that is ready, and leaves the rest there. It connects to the server only if there is
+ * something to send.
+ */
 export async function syncQueue(recorder: Recorder, commandSession?: Session): Promise<SyncCounts> {
   const { config, queue, repository } = recorder;
   const { target } = config;
@@ -53,8 +58,8 @@ export async function syncQueue(recorder: Recorder, commandSession?: Session): P
   }
   const session = commandSession ?? new Session("data" in target ? target : {});
   const connect = (): Promise<Server> => {
-    // WHETSTONE_KEY may be sent only to WHETSTONE_URL, and drafts only to capture's `target`, so the two must be the
-    // same server.
+    // WHETSTONE_KEY may be sent only to WHETSTONE_URL, and drafts may be sent only to `target.url`, so those two URLs
+    // must name the same server.
     if ("url" in target && !usesCaptureServer(config, session)) {
       throw new CliError(`Captured drafts go to ${target.url}. Set WHETSTONE_URL and WHETSTONE_KEY for it.`);
     }
@@ -62,7 +67,7 @@ export async function syncQueue(recorder: Recorder, commandSession?: Session): P
     if (!commandSession && "cwd" in target) process.chdir(target.cwd);
     return session.server({ callsModel: false });
   };
-  const sender = new Sender(recorder, connect);
+  const sender = new DraftSender(recorder, connect);
   try {
     for (const id of queue.draftIds()) await sender.sync(id);
     return sender.counts;
@@ -71,7 +76,7 @@ export async function syncQueue(recorder: Recorder, commandSession?: Session): P
   }
 }
 
-class Sender {
+class DraftSender {
   readonly counts: SyncCounts = { drafts: 0, finals: 0, feedback: 0 };
   readonly #recorder: Recorder;
   readonly #connect: () => Promise<Server>;
@@ -86,7 +91,7 @@ class Sender {
     const draft = queue.draft(id);
     if (!draft) return;
     try {
-      if (await this.#send(draft)) queue.remove(id);
+      if (await this.#sendUpdates(draft)) queue.remove(id);
     } catch (error) {
       // A draft that the server rejects or has erased must not block the other drafts.
       if (!(error instanceof WhetstoneError && error.code && DRAFT_REJECTED_STATUSES.includes(error.status)))
@@ -97,15 +102,19 @@ class Sender {
     }
   }
 
-  /** Returns true if there will be nothing more to send for the draft, so that it can leave the queue. */
-  async #send(draft: QueuedDraft): Promise<boolean> {
+  /**
+   * Sends whichever of the draft, its feedback and its final are new. Returns true if there will be nothing more to
+   * send for the draft, so that it can leave the queue.
+   */
+  async #sendUpdates(draft: QueuedDraft): Promise<boolean> {
     const recorder = this.#recorder;
-    const { path, createdAt, ownCommits, isComplete } = draft;
+    const { path, createdAt, isComplete } = draft;
     const commits = recorder.commitsOf(draft).filter(({ time }) => time <= createdAt + MAX_QUEUE_AGE);
     const amendDeadline = (commits[0]?.time ?? Number.POSITIVE_INFINITY) + AMEND_WINDOW;
     const commit = commits.findLast(({ time }) => time <= amendDeadline);
     const committedText = commit?.hash === draft.sentCommit ? undefined : recorder.textAt(commit?.hash, path);
     const isEdited = committedText !== undefined && committedText !== draft.text;
+    // The agent may still be writing the draft, so wait.
     if (!isComplete && !draft.isSent && !isEdited && Date.now() < createdAt + MAX_TURN_DURATION) return false;
 
     const hasUnsentData = !draft.isSent || committedText !== undefined || draft.sentFeedback !== feedbackKey(draft);
@@ -117,7 +126,8 @@ class Sender {
     if (!draft.isSent && !(await this.#sendDraft(draft))) return true;
     if (draft.sentFeedback !== feedbackKey(draft)) await this.#sendFeedback(draft);
     if (commit && committedText !== undefined) await this.#sendFinal(draft, commit, committedText);
-    return ownCommits !== undefined || Date.now() > Math.min(amendDeadline, createdAt + MAX_QUEUE_AGE);
+    const isReplacedByLaterDraft = draft.ownCommits !== undefined;
+    return isReplacedByLaterDraft || Date.now() > Math.min(amendDeadline, createdAt + MAX_QUEUE_AGE);
   }
 
   async #api(): Promise<Api> {
@@ -136,8 +146,8 @@ class Sender {
     const { id, skill, path, text, input = "" } = draft;
     const { config, queue } = this.#recorder;
     const ai_draft = extractDraft(draft);
-    // The whole file is checked, because the agent's part alone may contain a secret without the label that identifies
-    // it, such as "password:".
+    // Check the whole file, because a label such as "password:" may lie outside the part that the agent wrote, while
+    // the secret lies inside it.
     if (!ai_draft.trim() || !(await this.#passesSecretCheck(text, `The draft of ${path}`))) return false;
     const hasInput = input !== "" && (await this.#passesSecretCheck(input, `The request for ${path}`));
     const server = await this.#connect();
@@ -150,7 +160,7 @@ class Sender {
     };
     const version = this.#findSkillVersion(draft, server);
     await server.api("POST /drafts", { body: { ...body, version } }).catch((error: unknown) => {
-      // Retry without the version, which may no longer exist if the server's data was replaced after the last push.
+      // Retry without the version, which may no longer exist if the server's data was replaced after `whetstone push`.
       if (!(version && error instanceof WhetstoneError && [404, 422].includes(error.status))) throw error;
       return server.api("POST /drafts", { body });
     });
@@ -159,12 +169,15 @@ class Sender {
     return true;
   }
 
-  /** The server's version that the skill's file matched exactly when the draft was written, or null if none did. */
+  /**
+   * The number of the server's version that had the same text as the skill's file when the draft was written, if any.
+   */
   #findSkillVersion({ skill, createdAt }: QueuedDraft, server: Server): number | null {
     const { config, repository } = this.#recorder;
     try {
       const file = join(repository.root, config.skills[skill] ?? "");
       const folder = new SkillFolder(file);
+      // The record describes the skill at its last push or pull.
       const record = statSync(file).mtimeMs <= createdAt ? readRecord(folder, server.name) : undefined;
       return record?.hash === contentHash(folder.read()) ? record.version : null;
     } catch {
@@ -188,7 +201,7 @@ class Sender {
     }
     const { queue } = this.#recorder;
     queue.transaction(() => {
-      // A hook may have added a comment meanwhile.
+      // One of the agent's hooks may have added a comment while the request was in flight.
       const newComments = queue.draft(id)?.comments.slice(draft.comments.length) ?? [];
       queue.update(id, {
         comments: [...safeComments, ...newComments],

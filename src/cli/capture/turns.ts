@@ -1,13 +1,15 @@
-// Follows an agent's session turn by turn, to decide which skill is active and which prompts are corrections.
+// Tracks a coding agent's session for `whetstone capture`, to decide which skill the agent is using and which of the
+// person's prompts are corrections of a draft. A turn is one prompt from the person and the agent's work on it. A
+// tracked skill is one whose output is captured.
 
 /**
- * A skill may ask the person questions first. If it has written nothing after this many prompts, it is treated as
- * finished.
+ * A skill may have the agent ask questions before it writes. If the agent has written no file after this many prompts,
+ * the skill is no longer considered active.
  */
 const MAX_PROMPTS_BEFORE_WRITING = 4;
 
 export interface AgentSession {
-  /** The active tracked skill, and the prompts that it is working from. */
+  /** The tracked skill that the agent is using, and the person's prompts since that skill was invoked. */
   active?: { skill: string; prompts: string[] };
   /** The prompt of the turn in progress. */
   prompt?: string;
@@ -17,9 +19,9 @@ export interface AgentSession {
   previous: string[];
   /** The ids of the drafts that any earlier turn of this session created. */
   earlier: string[];
-  /** The ids of the `earlier` drafts that this turn has changed. */
+  /** The ids of the drafts from earlier turns that this turn has changed. */
   revised: string[];
-  /** Whether this turn has changed a file other than by revising one of the session's earlier drafts. */
+  /** Whether this turn has changed any file that is not a draft from an earlier turn. */
   hasOtherWork: boolean;
 }
 
@@ -36,12 +38,16 @@ export function startTurn(
   isTrackedSkill: (skill: string) => boolean,
 ): AgentSession {
   const command = parseSlashCommand(prompt);
-  const { active } = session;
+  const activeSkill = session.active;
   if (command && !isTrackedSkill(command)) return { ...session, prompt, active: undefined };
   // Calling the skill by name starts new drafts, even for files that already have one.
   if (command) return { ...NEW_SESSION, prompt, active: { skill: command, prompts: [prompt] } };
-  const staysActive = active && active.prompts.length < MAX_PROMPTS_BEFORE_WRITING;
-  return { ...session, prompt, active: staysActive ? { ...active, prompts: [...active.prompts, prompt] } : undefined };
+  const staysActive = activeSkill && activeSkill.prompts.length < MAX_PROMPTS_BEFORE_WRITING;
+  return {
+    ...session,
+    prompt,
+    active: staysActive ? { ...activeSkill, prompts: [...activeSkill.prompts, prompt] } : undefined,
+  };
 }
 
 /** Called when the agent invokes a tracked skill by itself. */
@@ -62,16 +68,21 @@ const COMPLAINT_PATTERN =
  * That test works in any language. If no draft changed, the prompt is a correction only if it matches
  * COMPLAINT_PATTERN, the previous turn wrote a draft, and the agent changed no other file.
  */
-export function correctedDrafts({ prompt, previous, revised, hasOtherWork }: AgentSession): string[] {
+export function correctedDrafts(session: AgentSession): string[] {
+  const { prompt } = session;
   if (!prompt?.trim() || parseSlashCommand(prompt)) return [];
-  if (revised.length > 0) return revised;
+  if (session.revised.length > 0) return session.revised;
   // The prompt is attached only to the last draft, so that a complaint about several files is counted once.
-  return !hasOtherWork && COMPLAINT_PATTERN.test(prompt) ? previous.slice(-1) : [];
+  return !session.hasOtherWork && COMPLAINT_PATTERN.test(prompt) ? session.previous.slice(-1) : [];
 }
 
-/** A skill stays active until the end of the turn in which it writes, so that later work is not credited to it. */
-export function endTurn({ active, created, earlier, revised }: AgentSession): AgentSession {
-  const writtenIds = [...created, ...revised];
-  const nextActive = writtenIds.length > 0 ? undefined : active;
-  return { ...NEW_SESSION, active: nextActive, previous: writtenIds, earlier: [...earlier, ...created] };
+/** Deactivates the skill if this turn wrote a draft, so that the agent's later work is not attributed to the skill. */
+export function endTurn(session: AgentSession): AgentSession {
+  const writtenIds = [...session.created, ...session.revised];
+  return {
+    ...NEW_SESSION,
+    active: writtenIds.length > 0 ? undefined : session.active,
+    previous: writtenIds,
+    earlier: [...session.earlier, ...session.created],
+  };
 }

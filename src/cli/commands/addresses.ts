@@ -1,3 +1,6 @@
+// `whetstone addresses` manages the secret email addresses that people put in Bcc, so that Whetstone receives their
+// sent mail and records it as finals.
+
 import { resolveSkillName } from "../files/skill-folder.ts";
 import { type CommandResult, print, printInfo, printTable } from "../output.ts";
 import { fetchAll, type Session } from "../session.ts";

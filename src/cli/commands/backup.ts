@@ -1,3 +1,5 @@
+// `whetstone export` writes a backup of all of the server's data, and `whetstone restore` loads one.
+
 import { createReadStream, createWriteStream, existsSync, renameSync, rmSync, statSync } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { type BackupPage, readBatches, validateBackup, writeBackup } from "../../features/backup/file.ts";
@@ -25,7 +27,7 @@ export async function runExport(
     return page;
   });
 
-  // Write to a temporary name first, so that an interrupted export never replaces a good one.
+  // Write to a temporary name first, so that an interrupted export never replaces a complete backup.
   const partialFile = `${file}.partial`;
   try {
     await pipeline(chunks, createWriteStream(partialFile, { mode: 0o600, flush: true }));
@@ -46,6 +48,7 @@ export async function runRestore(session: Session, { file }: { file: string }): 
 
   let restoredCount = 0;
   for await (const records of readBatches(backup)) {
+    // An embedded server exits with this command, so it should not continue the backup's unfinished jobs.
     await api("POST /backup", { body: { backup_id, records, wake_jobs: !isEmbedded } });
     restoredCount += records.length;
     showProgress(`Restored ${restoredCount} of ${total} records`);

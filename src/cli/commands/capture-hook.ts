@@ -1,5 +1,6 @@
-// Claude Code waits for this command and may show its output to the model, so the command loads few modules, prints
-// nothing, always succeeds, and leaves network requests to a background process.
+// `whetstone capture hook` is run by Claude Code's hooks. It reads one event from standard input, and records any
+// drafts and feedback in a local queue. Claude Code waits for the command and may show its output to the model, so the
+// command loads few modules, prints nothing, always succeeds, and leaves network requests to a background process.
 
 import { spawn } from "node:child_process";
 import { json } from "node:stream/consumers";
@@ -8,14 +9,16 @@ import { Recorder } from "../capture/recorder.ts";
 import { Repository } from "../capture/repository.ts";
 import { packageFile } from "../local/paths.ts";
 
-/** After these events, a draft may be complete or the person may have committed. */
+/**
+ * The queue is sent after these events, since by then the agent may have finished a draft or the person committed one.
+ */
 const SYNC_EVENTS = ["SessionStart", "Stop", "SessionEnd"];
 
 export async function runHook(): Promise<void> {
   let recorder: Recorder | undefined;
   try {
     const event = (await json(process.stdin)) as HookEvent;
-    // The agent may have changed to a folder outside its project.
+    // Fall back to the project's folder, since the agent's working directory may be outside the repository.
     for (const folder of [event.cwd, process.env.CLAUDE_PROJECT_DIR]) {
       const repository = folder && !recorder ? Repository.containing(folder) : null;
       const config = repository?.config();

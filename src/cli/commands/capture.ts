@@ -1,3 +1,7 @@
+// The subcommands of `whetstone capture`. A file that a coding agent writes is a draft, and the file as the person
+// later commits it to git is the final. Drafts and feedback wait in a local queue until a sync sends them to the
+// server.
+
 import { join, resolve } from "node:path";
 import { pluralize } from "../../lib/text/strings.ts";
 import { timestamp } from "../../lib/time.ts";
@@ -16,7 +20,7 @@ const CAPTURE_OFF_MESSAGE = "Capture is off in this clone. The clone's owner can
 function requireRepository(): Repository {
   const repository = Repository.containing(".");
   if (repository) return repository;
-  throw new CliError("Capture needs git and a git repository, because a committed file is the final.");
+  throw new CliError("Capture needs git and a git repository, because it reads finals from your commits.");
 }
 
 function requireRecorder(): Recorder {
@@ -61,8 +65,10 @@ export async function turnOn(
   for (const { name } of skillFolders.filter((skill) => !skill.has()))
     printWarning(`"${name}" has no file in this project.`);
   print(describeConfig(config));
-  print("It sends the files that those skills write, your requests and corrections for them, and the files as you");
-  print(`commit them${author ? `, under the author "${author}"` : ""}. It skips ignored files and secrets.`);
+  print(
+    "It sends the files that an agent writes with those skills, your requests and corrections, and each file as you",
+  );
+  print(`commit it${author ? `, with "${author}" as the author` : ""}. It skips ignored files and secrets.`);
   return { json: { enabled: true, ...config } };
 }
 
@@ -74,7 +80,7 @@ export async function turnOff(): Promise<CommandResult> {
   return { json: { enabled: false } };
 }
 
-function stateOf({ isSent, sentCommit }: QueuedDraft): "unsent" | "uncommitted" | "committed" {
+function draftState({ isSent, sentCommit }: QueuedDraft): "unsent" | "uncommitted" | "committed" {
   return sentCommit ? "committed" : isSent ? "uncommitted" : "unsent";
 }
 
@@ -87,20 +93,20 @@ export async function showStatus(): Promise<CommandResult> {
   const drafts = queue
     .draftIds()
     .flatMap((id) => queue.draft(id) ?? [])
-    .map((draft) => ({ id: draft.id, skill: draft.skill, path: draft.path, state: stateOf(draft) }));
+    .map((draft) => ({ id: draft.id, skill: draft.skill, path: draft.path, state: draftState(draft) }));
   const notices = queue.notices().map(({ time, message }) => ({ time: timestamp(time), message }));
   printTable(drafts.map(({ id, skill, path, state }) => [path, skill, state, id]));
   for (const { time, message } of notices) print(["dim", `${time}  `], message);
   return { json: { enabled: true, ...config, drafts, notices } };
 }
 
-function describeCounts({ drafts, finals, feedback }: SyncCounts): string {
+function describeSyncCounts({ drafts, finals, feedback }: SyncCounts): string {
   return `Sent ${pluralize(drafts, "draft")}, ${pluralize(finals, "final")} and feedback on ${pluralize(feedback, "draft")}.`;
 }
 
 /**
- * Syncs, and warns about anything unsent. A failure is also stored as a notice for `capture status`, since nobody
- * sees the output of a sync that a hook starts.
+ * Syncs the queue, and warns about anything that was not sent. A failure is also stored as a notice for `capture
+ * status` to show, since nobody sees the output of the background syncs that the agent's hooks start.
  */
 async function syncAndWarn(recorder: Recorder, session?: Session): Promise<SyncCounts> {
   const { queue } = recorder;
@@ -115,7 +121,7 @@ async function syncAndWarn(recorder: Recorder, session?: Session): Promise<SyncC
 
 export async function runCaptureSync(): Promise<CommandResult> {
   const counts = await syncAndWarn(requireRecorder());
-  print(describeCounts(counts));
+  print(describeSyncCounts(counts));
   return { json: counts };
 }
 
@@ -126,17 +132,17 @@ export async function syncBeforeLearning(session: Session): Promise<void> {
     const config = repository?.config();
     if (!repository || !config || !usesCaptureServer(config, session)) return;
     const counts = await syncAndWarn(new Recorder(repository, config), session);
-    if (Object.values(counts).some(Boolean)) printInfo(describeCounts(counts));
+    if (Object.values(counts).some(Boolean)) printInfo(describeSyncCounts(counts));
   } catch (error) {
     printWarning(`The captured drafts could not be sent: ${(error as Error).message}`);
   }
 }
 
-/** Only warns if the sync fails, because an agent may run this command in a sandbox that has no network. */
+/** A failed sync is only a warning here, because an agent may run the command in a sandbox that has no network. */
 async function trySync(recorder: Recorder): Promise<SyncCounts | null> {
   try {
     const counts = await syncAndWarn(recorder);
-    print(describeCounts(counts));
+    print(describeSyncCounts(counts));
     return counts;
   } catch (error) {
     printWarning(`${(error as Error).message} It is queued, and whetstone capture sync will send it.`);
@@ -164,8 +170,8 @@ export async function captureDraft(
   const drafts = recorder.queue.transaction(() =>
     files.map(({ path, text }) => {
       const earlierDraft = recorder.queue.latestDraftOf(path);
-      // Until the file is committed, a new text is only a revision of the existing draft. The existing draft is kept,
-      // since it shows what needed correcting.
+      // Until the file is committed, a new text is only a revision of the existing draft. Keep the existing draft, so
+      // that its diff with the final shows everything that had to be corrected.
       const hasOpenDraft = earlierDraft?.skill === skill && recorder.commitsOf(earlierDraft).length === 0;
       if (hasOpenDraft) printInfo(`${path} already has a draft that is not committed, so that draft is kept.`);
       return {

@@ -1,3 +1,6 @@
+// `whetstone champion` shows a skill's champion. With --init it chooses one, and with --compare it challenges the
+// champion with another output.
+
 import type { ApiResponse, JobView } from "../../client/index.ts";
 import type { ChallengeResult } from "../../features/arena/champion/challenge.ts";
 import type { InitialisationResult } from "../../features/arena/champion/initialise.ts";
@@ -31,7 +34,7 @@ export async function runChampion(session: Session, options: Options): Promise<C
   if (init && !input) throw new CliError("--init needs --input, the request that the outputs answer.");
   if (!init && (axes || options.type)) throw new CliError("--axes and --type require --init.");
   const skill = requireSkill(options.skill, locationFor);
-  const output = compare && (compare === "-" ? await textOrStdin(compare) : readText(compare));
+  const challenger = compare && (compare === "-" ? await textOrStdin(compare) : readText(compare));
   const server = await session.server();
   const { api } = server;
   const params = { name: skill.name };
@@ -46,8 +49,8 @@ export async function runChampion(session: Session, options: Options): Promise<C
   }
   const champion = await nullIfNotFound(api("GET /skills/{name}/champion", { params }));
   if (!champion) throw new CliError(`${skill.name} has no champion yet. Initialise one with --init.`);
-  if (output !== undefined) {
-    const body = { output, input, improve, judges, budget_usd };
+  if (challenger !== undefined) {
+    const body = { output: challenger, input, improve, judges, budget_usd };
     return followMatch(server, () => api("POST /skills/{name}/challenges", { params, body }));
   }
   printChampion(server, champion);
@@ -58,8 +61,8 @@ export async function followMatch(server: Server, start: () => Promise<JobView>)
   const job = await followJob(server, start, { stage: () => "the judges are comparing" });
   const result = requireResult<ChallengeResult | (InitialisationResult & { champion: Champion; reason?: never })>(job);
   // `seated` is false if an initialisation's best output did not become the champion.
-  const hasNoGain =
-    result.winner === "champion" || result.winner === "undecided" || matchOutcomeOf(result).seated === false;
+  const { seated: championWasSet } = matchOutcomeOf(result);
+  const hasNoGain = result.winner === "champion" || result.winner === "undecided" || championWasSet === false;
   print(
     [hasNoGain ? "yellow" : "green", describeMatch(matchOutcomeOf(result))],
     ` It cost ${formatUsd(job.cost_usd)}.`,
@@ -73,6 +76,7 @@ export async function followMatch(server: Server, start: () => Promise<JobView>)
 }
 
 function printChampion(server: Server, { skill, status, consecutive_defenses, champion_output }: Champion): void {
+  // A defence is a challenge that the champion won.
   print(["bold", `The champion of ${skill}`], ` (${status}, ${pluralize(consecutive_defenses, "defence")} in a row)\n`);
   print(`${champion_output}\n`);
   print(["dim", server.link(pages.champion(skill))]);

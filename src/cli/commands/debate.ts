@@ -31,11 +31,12 @@ export async function followDebate(server: Server, start: () => Promise<JobView>
   const job = await followJob(server, start, {
     stage: () => `round ${printedRoundCount + 1}`,
     onProgress({ result }) {
-      const { lineage } = result as DebateResult;
-      for (const { round, winner, leader } of lineage.slice(printedRoundCount)) {
+      // `lineage` lists the rounds so far. `leader` is the id of the best text after a round.
+      const { lineage: finishedRounds } = result as DebateResult;
+      for (const { round, winner, leader } of finishedRounds.slice(printedRoundCount)) {
         printInfo(`Round ${round}: ${winner ? `${winner} won` : "undecided"}, and ${leader} leads.`);
       }
-      printedRoundCount = lineage.length;
+      printedRoundCount = finishedRounds.length;
     },
   });
   const result = requireResult<DebateResult>(job);

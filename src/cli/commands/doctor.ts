@@ -1,3 +1,6 @@
+// `whetstone doctor` checks the settings, the server and the local skills. With --probe, it also makes one test call to
+// the model of each role.
+
 import { describeUnmetDependencies } from "../../evals/needs.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { SECOND } from "../../lib/time.ts";
@@ -20,39 +23,39 @@ import { findSkillDependencies } from "../sync/companions.ts";
 const MIN_CASES = 8;
 /** Spend is reported as a warning once it reaches this share of the monthly cap. */
 const SPEND_WARNING_SHARE = 0.9;
-const STYLES: Record<string, TextStyle> = { ok: "green", warn: "yellow", fail: "red" };
+const RESULT_STYLES: Record<string, TextStyle> = { ok: "green", warn: "yellow", fail: "red" };
 
 type Diagnostic = [result: "ok" | "warn" | "fail", detail: string];
 type Diagnose = () => Promise<Diagnostic[]> | Diagnostic[];
 
 export async function runDoctor(session: Session, { probe = false }: { probe?: boolean }): Promise<CommandResult> {
   const items: { check: string; result: Diagnostic[0]; detail: string }[] = [];
-  const runCheck = async (check: string, diagnose: Diagnose): Promise<void> => {
+  const runDiagnostic = async (check: string, diagnose: Diagnose): Promise<void> => {
     const diagnostics = await Promise.try(diagnose).catch((error: Error): Diagnostic[] => [["fail", error.message]]);
     for (const [result, detail] of diagnostics) {
-      print([STYLES[result] as TextStyle, result.padEnd(5)], ` ${check}: ${detail}`);
+      print([RESULT_STYLES[result] as TextStyle, result.padEnd(5)], ` ${check}: ${detail}`);
       items.push({ check, result, detail });
     }
   };
 
-  await runCheck("Node", () => [["ok", process.version]]);
-  await runCheck("Settings", () =>
+  await runDiagnostic("Node", () => [["ok", process.version]]);
+  await runDiagnostic("Settings", () =>
     session.url ? checkDeployedSettings(session.url) : checkLocalSettings(session.folder),
   );
   // With invalid local settings, the server checks would only repeat the same error.
   const canCheckServer = session.url || items.every(({ result }) => result !== "fail");
-  if (canCheckServer) await runCheck("Server", () => checkServer(session, probe));
+  if (canCheckServer) await runDiagnostic("Server", () => checkServer(session, probe));
   // A deployed server's keys cannot be read from here.
   if (canCheckServer && !session.url) {
-    await runCheck("Model", () => checkModels(probe));
-    await runCheck("Telegram", checkTelegram);
+    await runDiagnostic("Model", () => checkModels(probe));
+    await runDiagnostic("Telegram", checkTelegram);
   }
   if (probe && items.every(({ check, result }) => result !== "fail" || check === "Telegram")) {
-    await runCheck("Probe", () => probeModels(session));
+    await runDiagnostic("Probe", () => probeModels(session));
   }
-  await runCheck("Skills", async () => {
+  await runDiagnostic("Skills", async () => {
     const skills = findSkills([]);
-    for (const skill of skills) await runCheck(skill.name, () => checkSkill(skill));
+    for (const skill of skills) await runDiagnostic(skill.name, () => checkSkill(skill));
     return skills.length > 0 ? [] : [["warn", "none under skills/ or .claude/skills/"]];
   });
   const ok = items.every(({ result }) => result !== "fail");
@@ -80,7 +83,7 @@ async function checkServer(session: Session, callsModel: boolean): Promise<Diagn
   const { api, name } = await session.server({ callsModel });
   const { spent_usd, cap_usd } = (await api("GET /spend")).jobs;
   return [
-    ["ok", `${session.url ? name : `the data in ${displayPath(session.folder)}`} accepts the admin key`],
+    ["ok", `${session.url ? name : `the server for ${displayPath(session.folder)}`} accepts the admin key`],
     [
       spent_usd < SPEND_WARNING_SHARE * cap_usd ? "ok" : "warn",
       `${formatUsd(spent_usd)} of this month's ${formatUsd(cap_usd)} is spent`,
@@ -105,7 +108,7 @@ function checkModels(willProbe: boolean): Diagnostic[] {
 function checkRole(settings: Env, role: string, name: string): Diagnostic {
   try {
     const { endpoint, model } = resolveModel(settings, name);
-    const rates = `$${model.input} in and $${model.output} out per million tokens`;
+    const rates = `$${model.input} per million input tokens and $${model.output} per million output tokens`;
     const price = model.input + model.output === 0 ? "free" : `${model.isCeiling ? "at most " : ""}${rates}`;
     const searchNote = role === "analyse" && !capabilitiesOf(model).webSearch ? "; no web search" : "";
     return ["ok", `${role} uses ${name} at ${new URL(endpoint.url).host}; ${price}${searchNote}`];
@@ -144,17 +147,21 @@ function checkSkill(skill: SkillFolder): Diagnostic[] {
   const text = skill.read();
   const [checklist, cases] = [readEvals(skill, checklistFile), readEvals(skill, casesFile) ?? []];
   const dependencies = findSkillDependencies(skill, text, cases);
-  const missing_files = dependencies.missing_files.filter((path) => !skill.has(path) || !skill.contains(path));
+  // Despite its name, `dependencies.missing_files` lists every file that the skill refers to, whether or not it exists.
+  const { missing_files: referencedPaths } = dependencies;
+  const missing_files = referencedPaths.filter((path) => !skill.has(path) || !skill.contains(path));
   const warnings = [
     ...(skill.hasOwnFolder ? describeSkill(skill.name, text).warnings : []),
     ...describeUnmetDependencies({ ...dependencies, missing_files }),
   ];
   const counts = `${pluralize(checklist?.items.length ?? 0, "check")} and ${pluralize(cases.length, "case")}`;
-  const isReady =
+  const canMeasureGain =
     cases.length >= MIN_CASES && (checklist || cases.every(({ expectations, checks }) => expectations || checks));
-  const advice = `Measuring a gain on held-out cases needs checks and at least ${MIN_CASES} cases; whetstone init drafts missing files`;
+  const advice =
+    `Measuring a gain on held-out cases needs checks and at least ${MIN_CASES} cases; ` +
+    "whetstone init generates a missing checklist or cases file";
   return [
-    isReady ? ["ok", counts] : ["warn", `${counts}. ${advice}`],
+    canMeasureGain ? ["ok", counts] : ["warn", `${counts}. ${advice}`],
     ...warnings.map((warning): Diagnostic => ["warn", warning]),
   ];
 }

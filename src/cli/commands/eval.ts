@@ -1,3 +1,6 @@
+// `whetstone eval` scores a skill on its cases and reports the result. Here a run is one execution of the skill on one
+// case. With --agent, the runs take place on this machine and the server judges their outputs.
+
 import { mkdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { JobView } from "../../client/index.ts";
@@ -23,7 +26,8 @@ export async function runEval(session: Session, flags: EvalFlags): Promise<Comma
   refuseChangesOnResume(flags);
   const skill = requireSkill(flags.skill);
   const comparisonSkill = flags.against === undefined ? undefined : requireComparisonSkill(flags.against, skill);
-  // Warnings about skipped promptfoo assertions also go in the report, whose reader may not see this command's output.
+  // Cases in promptfoo's format may have assertions that Whetstone skips. The warnings about them also go in the
+  // report, whose reader may not see this command's output.
   const warnings: string[] = [];
   const evals = readEvalsForCommand(skill, flags, (warning) => {
     printWarning(warning);
@@ -78,13 +82,13 @@ export async function followEval(
   agent: AgentSetup | null = null,
   localWarnings: string[] = [],
 ): Promise<CommandResult> {
-  const worker = new AgentWorker(server.api, agent, { areResultsCached: true });
+  const dispatcher = new AgentWorker(server.api, agent, { areResultsCached: true });
   const printedWarnings = new Set<string>();
   let loggedAt = Date.now();
   const describeProgress = ({ result, status }: JobView): string => {
     const { runs, score = null } = (result ?? {}) as Partial<EvalResult>;
     if (!runs) return status;
-    const activity = status === "waiting" ? ` · ${worker.activity}` : "";
+    const activity = status === "waiting" ? ` · ${dispatcher.activity}` : "";
     return `${runs.done} of ${runs.planned} runs${score === null ? "" : ` · score so far ${formatScore(score)}`}${activity}`;
   };
   const job = await followJob(server, start, {
@@ -98,7 +102,7 @@ export async function followEval(
       printInfo(describeProgress(job));
       loggedAt = Date.now();
     },
-    onWaiting: (job, signal) => worker.runPendingRequests(job, signal),
+    onWaiting: (job, signal) => dispatcher.runPendingRequests(job, signal),
   });
 
   const report = job.result && job.status !== "cancelled" ? await buildReport(server, job, agent) : null;
@@ -111,7 +115,7 @@ export async function followEval(
   const dashboard = server.link(pages.job(job.id));
   print(`Dashboard ${dashboard}`);
 
-  // An embedded server's link has a note after the URL, which the JSON omits.
+  // With an embedded server, the link ends in " (after whetstone serve)". The JSON gets only the URL.
   const json = { ...report, dashboard: dashboard.split(" ")[0] };
   if (verdict !== "incomplete") return { json, exit: verdict === "passed" ? EXIT.success : EXIT.noGain };
   const firstError = report?.case_results.flatMap(({ errors }) => errors)[0] ?? "";

@@ -1,3 +1,5 @@
+// `whetstone import` loads past drafts and finals from tables (such as CSV or Excel files), and finals from sent mail.
+
 import { readFileSync } from "node:fs";
 import { extname } from "node:path";
 import type { Api } from "../../client/index.ts";
@@ -37,38 +39,40 @@ interface Options {
   replaceFinals?: boolean;
 }
 
-type DraftFile = ReturnType<typeof rowsToDrafts>;
+type DraftTable = ReturnType<typeof rowsToDrafts>;
 
 export async function runImport(session: Session, options: Options): Promise<CommandResult> {
   const { files, dateOrder, dryRun, learn = false, replaceFinals = false } = options;
   const skill = options.skill && resolveSkillName(options.skill);
   const parseOptions = { skill, dateOrder, map: readMapOption(options.map ?? []) };
   // Parse every file before sending anything.
-  const tables: [string, DraftFile][] = [];
+  const tables: [string, DraftTable][] = [];
   const mailboxes: [string, MailFile][] = [];
   for (const path of files) {
     try {
       if (MAIL_FILE.test(path)) mailboxes.push([displayPath(path), await readMailFile(path)]);
-      else tables.push([displayPath(path), await readDrafts(path, parseOptions)]);
+      else tables.push([displayPath(path), await readDraftTable(path, parseOptions)]);
     } catch (error) {
       throw fileError(path, error);
     }
   }
 
   const getServer = (): Promise<Server> => session.server({ callsModel: learn });
+  // A null `api` makes the functions below report what they would import, without sending it.
   const api = dryRun ? null : (await getServer()).api;
-  const items: object[] = [];
+  const fileReports: object[] = [];
   const skillNames = new Set(tables.flatMap(([, { drafts }]) => drafts.map(({ draft }) => draft.skill)));
   // Import the drafts before the mail, since the mail may contain their finals.
-  for (const [file, table] of tables) items.push(await importTable(api, file, table, replaceFinals));
+  for (const [file, table] of tables) fileReports.push(await importTable(api, file, table, replaceFinals));
   for (const [file, mail] of mailboxes) {
-    const item = await importMail(api, file, mail, skill);
-    items.push(item);
+    const report = await importMail(api, file, mail, skill);
+    fileReports.push(report);
     if (!learn || !api) continue;
-    for (const id of item.draft_ids) skillNames.add(skill ?? (await api("GET /drafts/{id}", { params: { id } })).skill);
+    for (const id of report.draft_ids)
+      skillNames.add(skill ?? (await api("GET /drafts/{id}", { params: { id } })).skill);
   }
-  if (!learn || skillNames.size === 0) return { json: { files: items } };
-  return { json: { files: items, learned: await learnAll(await getServer(), [...skillNames], {}) } };
+  if (!learn || skillNames.size === 0) return { json: { files: fileReports } };
+  return { json: { files: fileReports, learned: await learnAll(await getServer(), [...skillNames], {}) } };
 }
 
 function readMapOption(entries: string[]): ImportOptions["map"] {
@@ -86,11 +90,13 @@ async function readFileRows(path: string, { map }: ImportOptions): Promise<FileR
   requireFile(path, MAX_FILE_BYTES);
   const { rows, skippedSheets } = await readWorkbook(readFileSync(path), MAX_FILE_BYTES, map);
   if (skippedSheets.length > 0)
-    printWarning(`${displayPath(path)}: skipped the sheets ${skippedSheets.join(", ")}, which have other columns.`);
+    printWarning(
+      `${displayPath(path)}: skipped the sheets ${skippedSheets.join(", ")}, because their columns are different.`,
+    );
   return requireRowCount(rows);
 }
 
-async function readDrafts(path: string, options: ImportOptions): Promise<DraftFile> {
+async function readDraftTable(path: string, options: ImportOptions): Promise<DraftTable> {
   const rows = await readFileRows(path, options);
   const headers = rows[0]?.names ?? [];
   const mappedFields = mapColumns(headers, options.map);
@@ -105,16 +111,16 @@ async function readDrafts(path: string, options: ImportOptions): Promise<DraftFi
   return table;
 }
 
-async function importTable(api: Api | null, file: string, table: DraftFile, replaceFinals: boolean): Promise<object> {
-  const { drafts, ignored } = table;
-  if (ignored.length > 0) printInfo(`${file}: ignored the columns ${ignored.join(", ")}.`);
+async function importTable(api: Api | null, file: string, table: DraftTable, replaceFinals: boolean): Promise<object> {
+  const { drafts, ignored: ignoredColumns } = table;
+  if (ignoredColumns.length > 0) printInfo(`${file}: ignored the columns ${ignoredColumns.join(", ")}.`);
   const finalCount = drafts.filter(({ draft }) => draft.human_final).length;
   const counts = api && (await importDrafts(createApiDraftStore(api), file, drafts, replaceFinals));
   const outcome = counts
     ? `Added ${counts.added}; ${counts.updated > 0 ? `updated ${counts.updated}; ` : ""}${counts.already_there} already stored.`
     : DRY_RUN_NOTICE;
   print(`${file}: ${pluralize(drafts.length, "draft")} and ${pluralize(finalCount, "final")}. ${outcome}`);
-  const summary = { file, drafts: drafts.length, finals: finalCount, ignored_columns: ignored };
+  const summary = { file, drafts: drafts.length, finals: finalCount, ignored_columns: ignoredColumns };
   return { ...summary, ...(counts ?? { items: drafts.map(({ draft }) => draft) }) };
 }
 
@@ -141,25 +147,28 @@ async function importDrafts(
   const addedCount = await applyPlan(store, plan, (sentCount) =>
     showProgress(`${file}: ${sentCount} of ${plan.added.length}`),
   );
-  const { renumbered, uncompared } = plan;
-  if (renumbered > 0) {
+  const { renumbered: newIdCount, uncompared: skippedRowCount } = plan;
+  if (newIdCount > 0) {
     const hint = replaceFinals ? "" : " To correct stored finals by id instead, use --replace-finals.";
     printInfo(
-      `${file}: ${pluralize(renumbered, "row")} got a new id, ` +
+      `${file}: ${pluralize(newIdCount, "row")} got a new id, ` +
         `because a different draft already has the id given in the file.${hint}`,
     );
   }
-  if (uncompared > 0) {
-    const advice = "If this is another sheet, import it without its id column";
+  if (skippedRowCount > 0) {
+    const advice = "If these rows are different drafts, import the file without its id column";
     printWarning(
-      `${file}: skipped ${pluralize(uncompared, "row")} whose id belongs to a stored draft ` +
+      `${file}: skipped ${pluralize(skippedRowCount, "row")} whose id belongs to a stored draft ` +
         `whose texts were deleted by retention. ${advice}.`,
     );
   }
-  return { ...countChanges(rows, plan, addedCount), renumbered };
+  return { ...countChanges(rows, plan, addedCount), renumbered: newIdCount };
 }
 
-/** Sends one mail at a time, since each match changes which drafts are still open. */
+/**
+ * Sends each mail as a final, for which the server finds the draft. The mails go one at a time, since a draft that gets
+ * a final is no longer a candidate for the next mail.
+ */
 async function importMail(
   api: Api | null,
   file: string,

@@ -1,3 +1,5 @@
+// `whetstone init` has a model generate a checklist and cases (together, the evals) for each skill that lacks them.
+
 import { needsAgent } from "../../evals/needs.ts";
 import type { AdoptionResult } from "../../features/tasks/adopt/save.ts";
 import { pluralize } from "../../lib/text/strings.ts";
@@ -13,6 +15,7 @@ import { forEachSkill, planSync } from "../sync/sync.ts";
 
 interface Options {
   skill: string[];
+  /** The number of cases to generate. */
   count: number;
   budget?: number;
   agent?: string | true;
@@ -33,13 +36,14 @@ export function runInit(session: Session, options: Options): Promise<CommandResu
     }
     const server = await session.server();
     if (needsConfirmation(server, await planSync(server, skill)))
-      printInfo(`${skill.name}: drafting from the live version, not your edits.`);
+      printInfo(`${skill.name}: generating the evals from the live version, without your local edits.`);
     else await pushBeforeJob(server, skill);
     if (!options.agent && needsAgent(findSkillDependencies(skill, skill.read())))
       printInfo(
         `${skill.name} needs tools, but these evals are for plain-text runs. For runs with tools, add --agent.`,
       );
-    // This is a dry run, so the drafted evals are not saved to the skill until the user has reviewed and pushed them.
+    // The `adopt` route generates evals for an existing skill. With `dry_run`, the server does not save them, so that
+    // the user can review the files before pushing them.
     const body = {
       count: options.count,
       budget_usd: options.budget,
@@ -57,9 +61,9 @@ export async function followEvalDrafting(
   skill: SkillFolder,
   start: () => Promise<{ id: string }>,
 ): Promise<InitReport> {
-  const job = await followJob(server, start, { stage: () => `drafting the evals of ${skill.name}` });
+  const job = await followJob(server, start, { stage: () => `generating the evals of ${skill.name}` });
   const { checklist, cases } = requireResult<AdoptionResult>(job);
-  const draftedFiles = [
+  const generatedFiles = [
     [
       evalsPath(skill, checklistFile),
       checklistFile.serialise(checklist, skill.name),
@@ -67,7 +71,7 @@ export async function followEvalDrafting(
     ],
     [evalsPath(skill, casesFile), casesFile.serialise(cases, skill.name), pluralize(cases.length, "case")],
   ] as const;
-  const missingFiles = draftedFiles.filter(([path]) => !skill.has(path));
+  const missingFiles = generatedFiles.filter(([path]) => !skill.has(path));
   for (const [path, text, countLabel] of missingFiles) {
     skill.write(path, text);
     print(`${skill.name}: wrote ${countLabel} to ${skill.displayPath(path)}`);

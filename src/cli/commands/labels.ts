@@ -1,3 +1,5 @@
+// `whetstone labels` lists or removes a skill's labels, and `whetstone promote` points a label at a version.
+
 import type { Api, ApiResponse } from "../../client/api.ts";
 import { resolveSkillName } from "../files/skill-folder.ts";
 import { type CommandResult, commandHint, print, printDiff, printTable, shellQuote } from "../output.ts";

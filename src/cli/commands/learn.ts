@@ -1,3 +1,5 @@
+// `whetstone learn` starts an analysis of each skill's edits, and prints the patterns that it finds.
+
 import type { Api, JobView } from "../../client/index.ts";
 import type { Analysis } from "../../features/learn/analysis.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
@@ -42,8 +44,9 @@ export async function followLearning(server: Server, start: () => Promise<JobVie
   const analysis = requireResult<Analysis>(job);
   print(["bold", `${job.skill}: `], analysis.summary, job.cost_usd > 0 ? ` It cost ${formatUsd(job.cost_usd)}.` : "");
   await printPatterns(server.api, analysis);
-  const hasProposals = analysis.examples || analysis.merges?.length || analysis.removals.length;
-  if (hasProposals || analysis.patterns.some(({ outcome }) => outcome === "proposed"))
+  // Apart from rules for new patterns, an analysis can propose adding examples, merging rules or removing rules.
+  const hasOtherProposals = analysis.examples || analysis.merges?.length || analysis.removals.length;
+  if (hasOtherProposals || analysis.patterns.some(({ outcome }) => outcome === "proposed"))
     print("Review the proposals with whetstone review.");
   if (analysis.version) print("Update your file with whetstone pull.");
   return { json: { skill: job.skill, job_id: job.id, cost_usd: job.cost_usd, ...analysis } };
@@ -81,7 +84,8 @@ export async function printPatterns(
   api: Api,
   { patterns, near_misses = [], examples: examplesProposalId }: Analysis,
 ): Promise<void> {
-  // The team's rules come first. Authors' rules can contradict each other, so they are grouped by author.
+  // The team's rules come first. Personal rules can contradict each other, so they are grouped by `layer`, which is
+  // their author's name.
   const sortedPatterns = patterns.toSorted(
     (a, b) => (a.layer ?? "").localeCompare(b.layer ?? "") || a.outcome.localeCompare(b.outcome),
   );
@@ -89,12 +93,14 @@ export async function printPatterns(
     if (pattern.layer && pattern.layer !== sortedPatterns[index - 1]?.layer)
       print(["bold", `Only in drafts for ${pattern.layer}:`]);
     print(OUTCOME_LABELS[pattern.outcome], `  ${pattern.rule}`, pattern.layer ? ` (for ${pattern.layer} only)` : "");
-    // Analyses stored by earlier releases have no `line_edits`.
+    // `line_edits` are changes to existing lines of the skill. Analyses stored by earlier releases lack the field.
     for (const { before, after } of pattern.line_edits ?? []) {
       if (before) print(["red", `${INDENT}- ${before}`]);
       if (after) print(["green", `${INDENT}+ ${after}`]);
     }
-    print(`${INDENT}seen in ${pattern.followed} of the ${pattern.applies} drafts where it could apply`);
+    // The API's `followed` counts the drafts in which people made the edit, out of the `applies` in which they could.
+    const { followed: editedCount, applies: applicableCount } = pattern;
+    print(`${INDENT}seen in ${editedCount} of the ${applicableCount} drafts where it could apply`);
     for (const edit of (await fetchExampleEdits(api, pattern)).slice(0, MAX_EDITS_PER_PATTERN))
       print(["dim", INDENT + describeEdit(edit)]);
     for (const { detail } of pattern.reasons) print(`${INDENT}risky: ${detail}`);

@@ -1,3 +1,6 @@
+// `whetstone optimize` starts or resumes an optimiser run, prints its result, and offers to write the improved text to
+// the skill's file.
+
 import type { JobView } from "../../client/index.ts";
 import { isUnscored, isWorthProposing } from "../../features/optimize/outcome.ts";
 import type { OptimizeResult } from "../../features/optimize/result.ts";
@@ -39,26 +42,28 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
   // `resolvePath` throws if a log's path leads outside the skill's folder. Check this before any money is spent.
   for (const name of [LOG_FILE, DRY_RUN_LOG_FILE]) skill.resolvePath(skill.evalsFile(name));
   const server = await session.server();
-  const pushedPlan = flags.resume ? null : await pushBeforeJob(server, skill, { hasConsent: flags.write });
+  // A new run starts from the live version, so the local file is pushed first. A resumed run pushes nothing.
+  const completedPush = flags.resume ? null : await pushBeforeJob(server, skill, { hasConsent: flags.write });
 
-  const printedWarnings = pushedPlan ? await checkBeforeRun(server, skill, pushedPlan, body, flags) : [];
+  const printedWarnings = completedPush ? await checkBeforeRun(server, skill, completedPush, body, flags) : [];
   const start = (): Promise<JobView> =>
-    pushedPlan
+    completedPush
       ? server.api("POST /skills/{name}/optimize", { params: { name: skill.name }, body })
       : resumeRun(server, skill, flags);
   const job = await followJob(server, start, new RunWatcher(server.api, skill, flags, agent));
   const runLog = await server.api("GET /jobs/{id}/export", { params: { id: job.id } });
   const { dry_run: isDryRun = flags.dryRun, total_rounds = 0 } = (job.result ?? {}) as Partial<OptimizeResult>;
   const logPath = skill.evalsFile(isDryRun ? DRY_RUN_LOG_FILE : LOG_FILE);
-  // A run that stopped before its first round was decided does not overwrite the previous run's log.
+  // If the run stopped before completing a round, keep the previous run's log.
   if (job.status === "done" || total_rounds > 0 || !skill.has(logPath))
     skill.write(logPath, `${JSON.stringify(runLog, null, 2)}\n`);
 
   const result = requireResult<OptimizeResult>(job, resumeCommand(skill, job, flags));
   for (const warning of result.warnings) if (!printedWarnings.includes(warning)) printWarning(warning);
   const proposal = result.proposal && (await server.api("GET /proposals/{id}", { params: { id: result.proposal.id } }));
-  const reasons = proposal?.reasons ?? [];
-  for (const reason of reasons) if (mayTargetJudge(reason)) printWarning(reason.detail);
+  // A proposal's `reasons` say why the gate classified it as risky.
+  const risks = proposal?.reasons ?? [];
+  for (const risk of risks) if (mayTargetJudge(risk)) printWarning(risk.detail);
   for (const warning of proposal?.warnings ?? []) printWarning(warning);
   const diff = await fetchResultDiff(server, skill, result);
   const dashboard = server.link(pages.job(job.id));
@@ -79,12 +84,12 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
     cost_usd: job.cost_usd,
     log: skill.displayPath(logPath),
   };
-  if (flags.write && result.verdict === "improved" && proposal?.status === "pending" && reasons.some(mayTargetJudge)) {
+  if (flags.write && result.verdict === "improved" && proposal?.status === "pending" && risks.some(mayTargetJudge)) {
     // The gain may come from fooling the judge, and --write was given before anyone could read the new lines.
     const message = `${skill.displayPath()} is unchanged, because its new lines may be aimed at the judge. ${acceptAdvice(proposal.id)}`;
     throw new CliError(message, EXIT.needsInput, { ...json, written: false });
   }
-  const originalText = pushedPlan ? pushedPlan.file : readIfUnchanged(server, skill, result);
+  const originalText = completedPush ? completedPush.file : readIfUnchanged(server, skill, result);
   const written = await offerToWrite(server, skill, result, originalText, flags).catch((error: CliError) => {
     throw new CliError(error.message, error.exit, { ...json, written: false });
   });
@@ -94,11 +99,14 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
     json.proposal = { id: proposal.id, status, classification: proposal.classification };
     print(`Proposal ${proposal.id} is now ${status}.`);
   }
-  // An embedded server's link has a note after the URL, which the JSON omits.
+  // With an embedded server, the link ends in " (after whetstone serve)". The JSON gets only the URL.
   return { json: { ...json, dashboard: dashboard.split(" ")[0], written }, exit: exitCodeFor(result) };
 }
 
-/** True for the risks that the new lines address the judge: screening did not clear them, or they mention scoring. */
+/**
+ * Whether a risk suggests that the new lines try to influence the judge. `unchecked` means that screening could not
+ * rule that out, and `evaluation` means that the lines mention scoring.
+ */
 function mayTargetJudge({ code }: { code: string }): boolean {
   return code === "unchecked" || code === "evaluation";
 }
@@ -139,7 +147,8 @@ function printResult({ cost_usd }: JobView, result: OptimizeResult, diff: string
   const label = isUnscored(result) ? "unscored" : dry_run ? "dry run" : verdict.replace("_", " ");
   print("Verdict   ", [verdict === "improved" ? "green" : "yellow", label]);
   print(`          ${result.summary}`);
-  // With no gain, `final_score` is that of the original, which is kept. Show what the final test measured instead.
+  // If there is no gain, the original text is kept and `final_score` is its score. So prefer `test.after`, which is the
+  // changed text's score in the final test.
   const scoreAfter = test?.after ?? result.final_score;
   print(`Score     ${formatMetricValue(result.baseline_score)} → ${formatMetricValue(scoreAfter)}`);
   print(`Cost      ${formatUsd(cost_usd)}`);
@@ -153,8 +162,8 @@ function printResult({ cost_usd }: JobView, result: OptimizeResult, diff: string
 }
 
 /**
- * Writes the result if the user confirms. `--write` skips the prompt, but applies only a result with the verdict
- * `improved`.
+ * Writes the result if the user confirms. `--write` skips the question, but then the result is written only if its
+ * verdict is `improved`. Returns whether the result was written.
  */
 async function offerToWrite(
   server: Server,
@@ -183,6 +192,7 @@ async function offerToWrite(
 
 /** The file's text, or null if it has changed since the run started. */
 function readIfUnchanged(server: Server, skill: SkillFolder, result: OptimizeResult): string | null {
+  // The record describes the last push or pull. If that left the file behind the server, `behind` has the file's text.
   const record = readRecord(skill, server.name);
   if (record?.version !== result.base_version || !skill.has()) return null;
   const text = skill.read();
@@ -220,11 +230,12 @@ async function applyResult(
   skill.write(backupPath, originalText);
   skill.replace(originalText, text);
 
-  // Without a proposal, the server has no version that contains the result, so the result is recorded as a local edit
-  // of the run's base version.
+  // Update the merge base for the next push or pull. Without a proposal, no version on the server contains the result,
+  // so the result counts as a local edit of the version that the run started from.
   const serverVersion = await (result.proposal
     ? api("GET /skills/{name}", { params })
     : api("GET /skills/{name}/versions/{version}", { params: { ...params, version: result.base_version } }));
+  // `companions` has the hashes of the skill's checklist, cases and attached files, which have not changed.
   const companions = readRecord(skill, server.name)?.companions ?? {};
   const record = buildRecord(result.proposal ? text : serverVersion.content, serverVersion, {
     baseVersion: result.base_version,

@@ -1,3 +1,5 @@
+// `whetstone rename` and `whetstone delete`, which act on a whole skill and ask for confirmation first.
+
 import type { ApiResponse } from "../../client/api.ts";
 import { skillNameField } from "../../platform/config/fields.ts";
 import { askText, askYesNo } from "../ask.ts";
@@ -8,8 +10,8 @@ import type { Server, Session } from "../session.ts";
 import { forgetRecord, recordRename } from "../sync/base.ts";
 import { moveLocalSkill, requireUnusedPath } from "../sync/renames.ts";
 
-/** The server's response to a rename or a deletion. If `finished` is false, a job is still doing the work. */
-type MoveReceipt = ApiResponse<"DELETE /skills/{name}">;
+/** If `finished` is false, a job on the server is still renaming or deleting the skill. */
+type RenameOrDeleteResponse = ApiResponse<"DELETE /skills/{name}">;
 
 interface RenameOrDeleteOptions {
   skill: string;
@@ -27,18 +29,18 @@ async function confirm(
   if (!(await ask())) throw new CliError("Nothing was changed.");
 }
 
-async function waitUntilFinished(server: Server, receipt: MoveReceipt): Promise<MoveReceipt> {
-  if (receipt.finished) return receipt;
+async function waitUntilFinished(server: Server, response: RenameOrDeleteResponse): Promise<RenameOrDeleteResponse> {
+  if (response.finished) return response;
   requireResult(
-    await followJob(server, async () => ({ id: receipt.job_id }), {
-      stage: () => (receipt.renamed_to ? "Renaming" : "Deleting"),
+    await followJob(server, async () => ({ id: response.job_id }), {
+      stage: () => (response.renamed_to ? "Renaming" : "Deleting"),
     }),
   );
-  return { ...receipt, finished: true };
+  return { ...response, finished: true };
 }
 
-function findLocalSkill(given: string): SkillFolder | undefined {
-  return findSkills([given], locationFor).find((skill) => skill.has());
+function findLocalSkill(nameOrPath: string): SkillFolder | undefined {
+  return findSkills([nameOrPath], locationFor).find((skill) => skill.has());
 }
 
 export async function runRename(
@@ -54,13 +56,17 @@ export async function runRename(
   await confirm(options, consequence, () => askYesNo(`Rename ${from} to ${to}?`));
 
   const server = await session.server({ callsModel: false });
-  const initialReceipt = await server.api("POST /skills/{name}/rename", { params: { name: from }, body: { name: to } });
-  const receipt = await waitUntilFinished(server, initialReceipt);
-  print(receipt.is_merge ? `Moved the drafts of ${from} to ${to}.` : `Renamed ${from} to ${to}.`);
+  const initialResponse = await server.api("POST /skills/{name}/rename", {
+    params: { name: from },
+    body: { name: to },
+  });
+  const response = await waitUntilFinished(server, initialResponse);
+  // `is_merge` means that a skill with the new name already existed, and has taken over the drafts.
+  print(response.is_merge ? `Moved the drafts of ${from} to ${to}.` : `Renamed ${from} to ${to}.`);
   const manuallyRenamedSkill = localSkill ? undefined : findLocalSkill(to);
   if (manuallyRenamedSkill) recordRename(manuallyRenamedSkill, server.name);
-  if (localSkill && !receipt.is_merge) moveLocalSkill(server, localSkill, to);
-  return { json: receipt };
+  if (localSkill && !response.is_merge) moveLocalSkill(server, localSkill, to);
+  return { json: response };
 }
 
 export async function runDelete(session: Session, options: RenameOrDeleteOptions): Promise<CommandResult> {
@@ -70,11 +76,11 @@ export async function runDelete(session: Session, options: RenameOrDeleteOptions
   await confirm(options, consequence, async () => (await askText("Type its name to delete it")).normalize() === name);
 
   const server = await session.server({ callsModel: false });
-  const receipt = await waitUntilFinished(server, await server.api("DELETE /skills/{name}", { params: { name } }));
+  const response = await waitUntilFinished(server, await server.api("DELETE /skills/{name}", { params: { name } }));
   print(`Deleted ${name}.`);
   if (localSkill) {
     forgetRecord(localSkill, server.name);
     print(`${localSkill.displayPath()} is still there. Delete it too, or the next push creates the skill again.`);
   }
-  return { json: receipt };
+  return { json: response };
 }

@@ -12,16 +12,17 @@ import { followLearning } from "./learn.ts";
 import { runOptimize } from "./optimize.ts";
 import { followTask } from "./task.ts";
 
-type Follower = (server: Server, start: () => Promise<JobView>) => Promise<CommandResult>;
+/** Starts or resumes a job by calling `start`, prints its progress until it ends, and prints its result. */
+type JobFollower = (server: Server, start: () => Promise<JobView>) => Promise<CommandResult>;
 
-/** The function that prints a job's progress and result, by job kind. Other kinds use `followOtherJob`. */
-const FOLLOWERS: Record<string, Follower> = {
+/** Job kinds that are not listed here use `followOtherJob`. */
+const FOLLOWER_BY_KIND: Record<string, JobFollower> = {
   eval: followEval,
   learn: followLearning,
   match: followMatch,
   debate: followDebate,
   task: followTask,
-} satisfies { [Kind in keyof JobResults]?: Follower };
+} satisfies { [Kind in keyof JobResults]?: JobFollower };
 
 /** Resumes a job, with the same output as the command that started it. */
 export async function runResume(session: Session, options: { job: string; budget?: number }): Promise<CommandResult> {
@@ -30,9 +31,10 @@ export async function runResume(session: Session, options: { job: string; budget
   const job = await server.api("GET /jobs/{id}", { params: { id } });
   const start = (): Promise<JobView> => resumeIfStopped(server, job, budget);
   if (job.kind === "optimize" && job.skill) return runOptimize(session, { ...options, skill: job.skill, resume: id });
+  // `whetstone init` starts an `adopt` job, which generates a checklist and cases.
   const skill = job.kind === "adopt" && job.skill ? requireSkill(job.skill, defaultLocation) : null;
   if (skill?.has()) return { json: await followEvalDrafting(server, skill, start) };
-  return (FOLLOWERS[job.kind] ?? followOtherJob)(server, start);
+  return (FOLLOWER_BY_KIND[job.kind] ?? followOtherJob)(server, start);
 }
 
 async function followOtherJob(server: Server, start: () => Promise<JobView>): Promise<CommandResult> {

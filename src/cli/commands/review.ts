@@ -1,3 +1,5 @@
+// `whetstone review` lists proposals, and approves, rejects or reopens them.
+
 import type { Api, ApiResponse } from "../../client/index.ts";
 import type { Pretest } from "../../features/learn/pretest/measure.ts";
 import { pages } from "../../platform/config/pages.ts";
@@ -24,8 +26,10 @@ interface Decision {
   /** The id of the proposal to approve or to reject. If neither is set, the proposal is skipped. */
   approve?: string;
   reject?: string;
+  /** The reviewer's own wording, to approve in place of the proposed text. */
   text?: string;
   reason?: string;
+  /** Approves an optimiser run's result even though another run's result has gone live since it was tested. */
   force?: boolean;
 }
 
@@ -34,6 +38,7 @@ interface Options extends Omit<Decision, "approve" | "reject"> {
   approve?: string[];
   reject?: string[];
   reopen?: string;
+  /** `--rejected`: list the rejected proposals. */
   rejected?: boolean;
   yes?: boolean;
 }
@@ -48,7 +53,7 @@ export async function runReview(session: Session, options: Options): Promise<Com
   const { api } = server;
   if (reopen) {
     const proposal = await api("POST /proposals/{id}/reopen", { params: { id: reopen } });
-    print(`Pending again: ${proposal.summary}`);
+    print(`Reopened for review: ${proposal.summary}`);
     return { json: proposal };
   }
   if (options.rejected) return listRejected(api, skill);
@@ -65,7 +70,7 @@ export async function runReview(session: Session, options: Options): Promise<Com
   return { json: result, exit: result.skipped.length > 0 ? EXIT.failure : EXIT.success };
 }
 
-/** Only the skill itself has trials, so a change to an author's layer never ends a trial. */
+/** A new version of the team's skill ends its running trial. Layers have no trials, so a change to one ends nothing. */
 const wouldEndTrial = ({ layer, status }: Proposal): boolean => !layer && (status === "pending" || status === "held");
 
 async function warnBeforeApproving(api: Api, ids: string[], { force, yes }: Options): Promise<void> {
@@ -136,6 +141,7 @@ function printProposal(server: Server, proposal: Proposal): void {
   // `figures` is a text summary of the evidence.
   print(evidence.figures);
   for (const edit of edits) print(["dim", `  ${describeEdit(edit)}`]);
+  // A pretest generates drafts for past inputs, both with and without the proposed rules.
   const [sample] = (evidence.pretest as Pretest | undefined)?.samples ?? [];
   if (sample)
     print([

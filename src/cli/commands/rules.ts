@@ -1,3 +1,5 @@
+// `whetstone rules` lists a skill's learned rules, or undoes or rewords one.
+
 import type { ApiResponse } from "../../client/index.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { stripRuleMarkup } from "../../skills/learned-rules.ts";
@@ -10,9 +12,12 @@ type Rule = ApiResponse<"GET /skills/{name}/rules">["items"][number];
 
 interface Options {
   skill?: string;
+  /** `undo` and `reword` each identify a rule, by some of its words or by its proposal's id. */
   undo?: string;
   reword?: string;
+  /** The new wording, for `reword`. */
   text?: string;
+  /** An author's name, to select only that author's personal rules. */
   layer?: string;
   reason?: string;
   yes?: boolean;
@@ -24,7 +29,7 @@ export async function runRules(session: Session, options: Options): Promise<Comm
   const params = { name: resolveSkillName(options.skill) };
   const { api } = await session.server({ callsModel: false });
   const allRules = await fetchAll((query) => api("GET /skills/{name}/rules", { params, query }));
-  // A `standing` rule is one that is in the skill now.
+  // The status `standing` means that the rule is still in the skill.
   const rules = allRules.filter(({ status, layer }) => status === "standing" && (options.layer ?? layer) === layer);
   const ruleQuery = undo ?? reword;
   if (ruleQuery === undefined) {
@@ -70,7 +75,7 @@ function findRule(rules: Rule[], ruleQuery: string): Rule {
     exactMatches.length > 0
       ? exactMatches
       : rules.filter(({ text }) => text.toLowerCase().includes(searchText.toLowerCase()));
-  // Two habits can share one line of the skill. That line counts as one match.
+  // The API can list one line of the skill twice, if it is the rule for two habits. That line counts as one match.
   const matchesByLine = new Map(
     matches.map((rule) => [`${rule.text}${rule.layer ? ` (for ${rule.layer} only)` : ""}`, rule]),
   );

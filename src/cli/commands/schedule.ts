@@ -1,3 +1,5 @@
+// `whetstone schedule` shows or sets which skills the server optimises each day, and at which hours.
+
 import type { ApiResponse } from "../../client/index.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { findSkills, locationFor } from "../files/skill-folder.ts";
@@ -13,6 +15,7 @@ interface Options {
   rounds?: number;
   budget?: number;
   off?: boolean;
+  /** `--as-text`: schedule a skill that needs tools, although it will be optimised without them. */
   asText?: boolean;
 }
 
@@ -26,36 +29,36 @@ export async function runSchedule(
   const server = await session.server({ callsModel: false });
   const { api } = server;
   if (off) await api("DELETE /schedule");
-  const current = await nullIfNotFound(api("GET /schedule"));
+  const currentSchedule = await nullIfNotFound(api("GET /schedule"));
   if (skillArgs.length === 0 && [hours, timeZone, rounds, budget].every((value) => value === undefined))
-    return printSchedule(current);
+    return printSchedule(currentSchedule);
 
-  const skills = skillArgs.length > 0 || !current ? findSkills(skillArgs, locationFor) : [];
-  const names = skills.length > 0 ? skills.map(({ name }) => name) : current?.skills;
-  const batchHours = hours ?? current?.hours;
+  const skills = skillArgs.length > 0 || !currentSchedule ? findSkills(skillArgs, locationFor) : [];
+  const names = skills.length > 0 ? skills.map(({ name }) => name) : currentSchedule?.skills;
+  const batchHours = hours ?? currentSchedule?.hours;
   if (!names || !batchHours)
     throw new CliError("A new schedule needs skills and --hours, as in: whetstone schedule email --hours 3");
   for (const skill of skills) {
-    if (skill.has() && !current?.skills.includes(skill.name))
+    if (skill.has() && !currentSchedule?.skills.includes(skill.name))
       await requireTextSkill(skill, asText, "A scheduled run has no agent. Leave the skill out");
   }
   for (const skill of skills) {
     if (skill.has()) await pushBeforeJob(server, skill);
     const cases = await api("GET /skills/{name}/cases", { params: { name: skill.name } });
-    if (cases.items.length === 0) printInfo(`To draft cases for ${skill.name}, run whetstone init.`);
+    if (cases.items.length === 0) printInfo(`To generate cases for ${skill.name}, run whetstone init.`);
   }
-  const time_zone = timeZone ?? current?.time_zone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const time_zone = timeZone ?? currentSchedule?.time_zone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
   const body = {
     skills: names,
     hours: batchHours,
     time_zone,
-    rounds: rounds ?? current?.rounds,
-    budget_usd: budget ?? current?.budget_usd,
+    rounds: rounds ?? currentSchedule?.rounds,
+    budget_usd: budget ?? currentSchedule?.budget_usd,
   };
   // A server that runs an earlier release omits `warnings`.
   const { warnings = [], ...schedule } = await api("PUT /schedule", { body });
   for (const warning of warnings) printWarning(warning);
-  if (!session.url) printInfo("On a local data folder, batches run only while whetstone serve is running.");
+  if (!session.url) printInfo("In local mode, scheduled runs happen only while whetstone serve is running.");
   return printSchedule(schedule);
 }
 

@@ -1,3 +1,5 @@
+// `whetstone serve` runs the Worker on this machine (local mode), with a timer in place of Cloudflare's cron trigger.
+
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
@@ -39,7 +41,7 @@ export async function runServe(_: Session, { data, example, reset, ...options }:
   const folder = resolve(data ?? (example ? EXAMPLE_FOLDER : DEFAULT_FOLDER));
   if (!lockFolder(folder)) {
     const server = await findRunningServer(folder);
-    // Only an embedded server, which another command started for its own use, has a `leasePort`.
+    // Only an embedded server has a `leasePort`, to which commands stay connected to keep that server running.
     const lockHolder = server && !server.leasePort ? `the server on ${server.url}` : "another whetstone command";
     throw new CliError(`${folder} is in use by ${lockHolder}. Stop it, or give another folder with --data.`);
   }
@@ -88,16 +90,17 @@ export async function runServe(_: Session, { data, example, reset, ...options }:
 
 /** The Worker needs its own URL as a setting, so the port must be chosen before it starts. */
 async function findFreePort(): Promise<number> {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), "close");
+  const listener = createServer().listen(0, "127.0.0.1");
+  await once(listener, "listening");
+  const { port } = listener.address() as AddressInfo;
+  await once(listener.close(), "close");
   return port;
 }
 
 /** Long-polls Telegram and forwards each update to the local webhook, since Telegram cannot reach a local server. */
 async function pollTelegram(settings: Settings, serverUrl: string): Promise<void> {
-  // grammy's built-in polling would delete the webhook of any deployment that shares this bot.
+  // The grammy library's own polling loop is not used, because it would delete the webhook of any deployment that
+  // shares this bot.
   const api = botApi(settings);
   let offset: number | undefined;
   for (;;) {

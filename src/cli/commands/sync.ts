@@ -1,3 +1,5 @@
+// `whetstone push`, `pull` and `status`, which keep local skill files in sync with the server's live versions.
+
 import { join } from "node:path";
 import { oneLine, pluralize } from "../../lib/text/strings.ts";
 import { skillNameField } from "../../platform/config/fields.ts";
@@ -66,7 +68,7 @@ export async function runPull(session: Session, options: PullOptions): Promise<C
   });
 }
 
-/** The local skills that have a file, plus a location for each skill that exists only on the server. */
+/** Returns the local skills that have a file, plus a destination for each skill that exists only on the server. */
 async function addServerOnlySkills(
   server: Server,
   localSkills: SkillFolder[],
@@ -103,7 +105,9 @@ interface SkillStatus {
   path: string | null;
   state: keyof typeof STATE_LABELS;
   version: number | null;
+  /** The server's versions whose changes are not in the local file yet. */
   not_pulled: { version: number; source: string; author: string; reason: string | null }[];
+  /** The paths of the checklist, cases and attached files that a push or a pull would copy. */
   files_to_push: string[];
   files_to_pull: string[];
   labels: LabelView[];
@@ -115,7 +119,7 @@ export async function runStatus(session: Session, options: { skill: string[] }):
   const { api } = server;
   const isSelected = ({ skill }: { skill: string | null }): boolean =>
     options.skill.length === 0 || skills.some(({ name }) => name === skill);
-  const [serverSkills, allPending, recentJobs, spend] = await Promise.all([
+  const [serverSkills, allPendingProposals, recentJobs, spend] = await Promise.all([
     fetchAll((query) => api("GET /skills", { query })),
     fetchAll((query) => api("GET /proposals", { query: { ...query, status: "pending" } })),
     api("GET /jobs", { query: { limit: RECENT_JOB_COUNT } }),
@@ -128,20 +132,23 @@ export async function runStatus(session: Session, options: { skill: string[] }):
   const serverOnly = serverSkills.filter(
     ({ name }) => isSelected({ skill: name }) && !skills.some((skill) => skill.name === name),
   );
-  const pending = allPending.filter(isSelected).map(({ id, skill, summary }) => ({ id, skill, summary }));
+  const pendingProposals = allPendingProposals
+    .filter(isSelected)
+    .map(({ id, skill, summary }) => ({ id, skill, summary }));
   const jobs = recentJobs.items.filter((job) => isSelected(job) && job.status !== "done");
 
   if (skills.length + serverOnly.length === 0) print("There are no skills, locally or on the server.");
   if (serverOnly.length > 0) print(`Only on the server: ${serverOnly.map(({ name }) => name).join(", ")}`);
-  if (pending.length > 0) print(["yellow", pluralize(pending.length, "proposal")], " pending; run whetstone review");
-  for (const { skill, summary } of pending) print(`  ${skill}: ${oneLine(summary)}`);
+  if (pendingProposals.length > 0)
+    print(["yellow", pluralize(pendingProposals.length, "proposal")], " pending; run whetstone review");
+  for (const { skill, summary } of pendingProposals) print(`  ${skill}: ${oneLine(summary)}`);
   if (jobs.length > 0) print("Recent unfinished jobs");
   for (const { id, kind, skill, status, error } of jobs) {
     print(`  ${id}  ${kind}${skill ? ` ${skill}` : ""}: ${status}. ${oneLine(error ?? "")}`.trimEnd());
   }
   print(`Spent in ${spend.month}: ${formatUsd(spend.jobs.spent_usd)} of ${formatUsd(spend.jobs.cap_usd)}`);
   return {
-    json: { ...json, only_on_server: serverOnly, pending, jobs, spend },
+    json: { ...json, only_on_server: serverOnly, pending: pendingProposals, jobs, spend },
     // `status` only reports conflicts, so a conflict does not affect its exit code.
     exit: exit === EXIT.failure ? exit : EXIT.success,
   };
@@ -152,14 +159,14 @@ async function fetchSkillStatus(server: Server, skill: SkillFolder): Promise<Ski
   const { file: fileText, live, text: mergedText, baseVersion } = plan;
   if (fileText === null && !live) throw new Error(`"${skill.name}" has no local file and no version on the server.`);
   const [files_to_push, files_to_pull] = [pathsWithAction("upload", plan), pathsWithAction("download", plan)];
-  const isBehind =
+  const isFileBehindServer =
     fileText !== null && live !== null && (plan.conflicts.length > 0 || !isSameText(mergedText, fileText));
   const needsPush = files_to_push.length > 0 || !isSameText(mergedText, live?.content ?? "");
-  const needsPull = files_to_pull.length > 0 || isBehind;
+  const needsPull = files_to_pull.length > 0 || isFileBehindServer;
   const syncState = needsPush ? (needsPull ? "both" : "not_pushed") : needsPull ? "not_pulled" : "in_sync";
 
   const stateIfNotOnServer = !live && (await findNewName(server, skill)) ? "renamed" : "not_on_server";
-  const history = isBehind
+  const history = isFileBehindServer
     ? await fetchAll((query) => server.api("GET /skills/{name}/versions", { params: { name: skill.name }, query }))
     : [];
   return {
@@ -184,6 +191,7 @@ function printStatus(status: SkillStatus): SkillStatus {
     STATE_LABELS[state],
   ]);
   for (const { version, source, author, reason } of status.not_pulled) {
+    // `auto_evolve` is the source of a version that Whetstone applied automatically.
     const action = { manual: "edited", auto_evolve: "applied", rollback: "rolled back" }[source] ?? "approved";
     print(`  not pulled: version ${version}, ${action} by ${author}${reason ? `: ${oneLine(reason)}` : ""}`);
   }

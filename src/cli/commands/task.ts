@@ -1,3 +1,5 @@
+// `whetstone task` starts or continues a task, and passes the interview's questions to the user.
+
 import { type ApiResponse, WhetstoneError } from "../../client/index.ts";
 import type { AdoptionResult } from "../../features/tasks/adopt/save.ts";
 import { skillNameField } from "../../platform/config/fields.ts";
@@ -25,11 +27,14 @@ type Task = ApiResponse<"GET /tasks/{id}">;
 interface Options {
   request?: string;
   skill?: string;
+  /** The id of an earlier task that this one follows up. */
   follows?: string;
+  /** The id of an existing task to continue. */
   id?: string;
   answer?: string;
   /** `--go-on`: skip any further questions, so that the task makes assumptions instead. */
   goOn?: boolean;
+  /** `--adopt [name]`: turn the finished task into a skill. */
   adopt?: string | true;
   judges?: number;
   budget?: number;

@@ -1,3 +1,6 @@
+// `whetstone telegram setup` checks a bot's token and finds the user's chat. In local mode it saves both in .dev.vars.
+// For a deployed server, it registers the webhook and prints the secrets to set.
+
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Api } from "grammy/web";
@@ -63,7 +66,7 @@ export async function runTelegramSetup({ url }: Session, options: Options): Prom
 
 /**
  * Waits for the user to message the bot, and returns that chat's id. Anyone can message a bot, and this chat will be
- * able to approve changes, so only a message with a one-time code is accepted.
+ * able to approve changes, so only a message that contains the one-time code printed here is accepted.
  */
 async function waitForChatId(bot: Api, username: string): Promise<string> {
   const code = randomBytes(6).toString("hex");

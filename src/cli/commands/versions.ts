@@ -1,3 +1,5 @@
+// `whetstone diff` and `whetstone rollback`.
+
 import { locationFor, requireSkill, resolveSkillName } from "../files/skill-folder.ts";
 import { CliError, type CommandResult, print, printDiff, printInfo } from "../output.ts";
 import { requireServerSkill, type Session } from "../session.ts";
@@ -11,8 +13,8 @@ interface DiffOptions {
 }
 
 /**
- * Compares the live version with the local file, or two versions. With neither a file nor versions, shows the latest
- * change.
+ * Compares the versions given as --from and --to. Without those flags, it compares the live version with the local
+ * file or, if there is no file, with the previous version.
  */
 export async function runDiff(session: Session, { from, to, ...options }: DiffOptions): Promise<CommandResult> {
   const skill = requireSkill(options.skill, locationFor);

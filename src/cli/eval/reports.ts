@@ -1,4 +1,6 @@
 // Formats an eval's result for the terminal, as Markdown for a pull request, and as JUnit XML for a CI system.
+// Here a run is one execution of a skill on one case. Its variant is `candidate` for the skill being evaluated. The
+// other variants are what that skill is compared with: another text (--against) or no skill (--without-skill).
 
 import XmlBuilder from "fast-xml-builder";
 import type { ApiResponse } from "../../client/index.ts";
@@ -19,7 +21,7 @@ import { escapeControlCodes, print, printTable } from "../output.ts";
 
 type Sample = ApiResponse<"GET /jobs/{id}/eval-samples">["items"][number];
 
-/** Summarises one case's runs. Apart from `errors`, it covers only the skill being evaluated, not the comparisons. */
+/** Summarises one case's runs. Apart from `errors`, it covers only the runs of the skill being evaluated. */
 export interface CaseReport {
   case_id: string;
   input: string;
@@ -37,12 +39,12 @@ export interface EvalReport extends EvalResult {
   skill: string;
   job_id: string;
   cost_usd: number;
-  /** False if an agent ran, and did not report its cost. */
+  /** False if `cost_usd` leaves out the cost of an agent that does not report what it spends. */
   is_cost_complete: boolean;
   case_results: CaseReport[];
 }
 
-/** `samples` are in the order in which they ran. */
+/** `samples` has one entry for each run, in the order in which they ran. */
 export function buildCaseReports(samples: Sample[]): CaseReport[] {
   return Array.from(
     Map.groupBy(samples, ({ case_id }) => case_id),
@@ -54,12 +56,12 @@ export function buildCaseReports(samples: Sample[]): CaseReport[] {
         Map.groupBy(failures, ({ id }) => id),
         ([id, group]) => ({ id, question: group[0]?.question, reason: group[0]?.reason ?? "", failed: group.length }),
       );
-      const errors = caseSamples.flatMap(({ variant, failure }) =>
-        failure === null
+      const errors = caseSamples.flatMap(({ variant, failure: error }) =>
+        error === null
           ? []
           : variant === "candidate"
-            ? failure
-            : `With ${baselineName({ variant, version: null })}: ${failure}`,
+            ? error
+            : `With ${baselineName({ variant, version: null })}: ${error}`,
       );
       return {
         case_id,
@@ -96,7 +98,7 @@ function formatScoreWithInterval(
   return formatScore(score, minimum) + range;
 }
 
-/** The score of an incomplete eval leaves out the runs that got no score, so it is never shown as the skill's score. */
+/** An incomplete eval's mean leaves out the runs that got no score, so it may be biased and is not shown. */
 function formatScoreSummary(report: EvalReport): string {
   if (report.verdict === "incomplete") return "none, because some runs got no score";
   return `${formatScoreWithInterval(report, report.min_score)} on ${pluralize(report.cases, "case")}`;
@@ -114,9 +116,10 @@ function formatCost({ cost_usd, is_cost_complete, runs }: EvalReport): string {
   return `${formatUsd(cost_usd)}${agentCostNote}; ${pluralize(runs.done, "run")}, ${runs.cached} from the cache`;
 }
 
-function buildCheckTable(report: EvalReport, quote: (text: string) => string): string[][] {
+/** The pass rate of each check. `formatId` makes an id safe for the output format. */
+function buildCheckTable(report: EvalReport, formatId: (text: string) => string): string[][] {
   const rows = report.checks.map(({ id, guard }) => [
-    id === POOLED_CHECKS_ID ? "the cases' own checks" : quote(id) + (guard ? " (guard)" : ""),
+    id === POOLED_CHECKS_ID ? "the cases' own checks" : formatId(id) + (guard ? " (guard)" : ""),
     ...[report, ...report.comparisons].map(({ checks }) => {
       const check = checks.find((check) => check.id === id);
       // `of` is the number of times that the check was scored.
@@ -129,7 +132,7 @@ function buildCheckTable(report: EvalReport, quote: (text: string) => string): s
   ];
 }
 
-/** Cases without a score come first, then the lowest scores. */
+/** The cases that have an error or a failed check. Those with an error come first, then the rest by ascending score. */
 function failingCases({ case_results }: EvalReport): CaseReport[] {
   const rank = ({ errors, score }: CaseReport): number => (errors.length > 0 ? -1 : (score ?? 0));
   return case_results
@@ -145,11 +148,11 @@ function failureReasons({ errors, failed_checks, runs }: CaseReport): string[] {
   return [...errors.map((error) => `No score: ${error}`), ...reasons].map(oneLine);
 }
 
-function describeScoreDrops({ changed_cases, verdict }: Comparison, quote: (text: string) => string): string {
+function describeScoreDrops({ changed_cases, verdict }: Comparison, formatId: (text: string) => string): string {
   const drops = verdict ? changed_cases.filter(({ before, after }) => after < before) : [];
   const listedDrops = drops
     .slice(0, MAX_SCORE_DROPS_SHOWN)
-    .map(({ case_id, before, after }) => `${quote(case_id)} ${formatScore(before)} → ${formatScore(after)}`);
+    .map(({ case_id, before, after }) => `${formatId(case_id)} ${formatScore(before)} → ${formatScore(after)}`);
   return [
     ...listedDrops,
     ...(drops.length > listedDrops.length ? [`and ${drops.length - listedDrops.length} more`] : []),
@@ -175,17 +178,17 @@ export function printEvalReport(report: EvalReport): void {
   for (const comparison of report.comparisons) {
     print(`Against   ${baselineName(comparison)}: ${formatComparison(comparison)}`);
     const drops = describeScoreDrops(comparison, (text) => text);
-    if (drops) print(`          Lower on: ${drops}`);
+    if (drops) print(`          Cases that scored lower: ${drops}`);
   }
   print("Verdict   ", [report.verdict === "passed" ? "green" : "red", VERDICT_LABELS[report.verdict]]);
   print(`          ${report.summary}`);
   print(`Cost      ${formatCost(report)}`);
 }
 
-/** In a code span, a user's or a model's text cannot become a link, a mention, an image or HTML. */
+/** Wraps untrusted text in a Markdown code span, so that it cannot become a link, a mention, an image or HTML. */
 function codeSpan(text: string): string {
   const line = escapeControlCodes(oneLine(text));
-  const fence = "`".repeat(1 + Math.max(0, ...Array.from(line.matchAll(/`+/g), ([run]) => run.length)));
+  const fence = "`".repeat(1 + Math.max(0, ...Array.from(line.matchAll(/`+/g), ([backticks]) => backticks.length)));
   return fence.length > 1 || line === "" ? `${fence} ${line} ${fence}` : fence + line + fence;
 }
 
@@ -199,7 +202,7 @@ export function markdownReport(report: EvalReport): string {
     `- **Score:** ${formatScoreSummary(report)}`,
     ...report.comparisons.map((comparison) => {
       const drops = describeScoreDrops(comparison, codeSpan);
-      const dropsNote = drops && `. Lower on ${drops}`;
+      const dropsNote = drops && `. Cases that scored lower: ${drops}`;
       return `- **Against ${baselineName(comparison)}:** ${formatComparison(comparison)}${dropsNote}`;
     }),
     `- **Cost:** ${formatCost(report)}`,
@@ -232,19 +235,19 @@ export function markdownReport(report: EvalReport): string {
   return `${parts.join("\n\n")}\n`;
 }
 
-interface TestCase {
+interface JunitTest {
   name: string;
   failures: string[];
   errors: string[];
   output?: string | null;
 }
 
-/** One test for each case, and one for each condition that sets the exit code. */
+/** The report has one test for each case, and one for each condition that the eval must meet to pass. */
 export function junitReport(report: EvalReport): string {
   const { skill, verdict, summary, min_score, comparisons } = report;
   // In an incomplete eval, every condition is reported as an error instead of a pass or a failure.
   const errors = verdict === "incomplete" ? [summary] : [];
-  const conditionTest = (name: string, failure: string | false): TestCase => ({
+  const conditionTest = (name: string, failure: string | false): JunitTest => ({
     name,
     errors,
     failures: failure && errors.length === 0 ? [failure] : [],
@@ -274,12 +277,12 @@ export function junitReport(report: EvalReport): string {
     lines.length > 0
       ? { "@_message": sanitise(oneLine(lines[0] ?? "")), "#text": sanitise(lines.join("\n")) }
       : undefined;
-  const countAttributes = (tests: TestCase[]): object => ({
+  const countAttributes = (tests: JunitTest[]): object => ({
     "@_tests": tests.length,
     "@_failures": tests.filter(({ failures }) => failures.length > 0).length,
     "@_errors": tests.filter(({ errors }) => errors.length > 0).length,
   });
-  const suiteElement = (name: string, tests: TestCase[]): object => ({
+  const suiteElement = (name: string, tests: JunitTest[]): object => ({
     "@_name": name,
     ...countAttributes(tests),
     testcase: tests.map((test) => ({

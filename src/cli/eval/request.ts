@@ -1,4 +1,5 @@
-// Turns the flags of `eval` into a request. The request includes the skill's text, so nothing has to be pushed first.
+// Builds the API request for `whetstone eval` from its flags. The request includes the skill's text, so nothing has to
+// be pushed first.
 
 import type { Input } from "../../client/index.ts";
 import type { Case } from "../../evals/cases.ts";
@@ -37,6 +38,7 @@ export function buildEvalRequest(
   flags: EvalFlags,
 ): EvalRequestBody {
   const cases = evals.cases ?? [];
+  // The variant `candidate` is the skill being evaluated, and `against` is the skill that it is compared with.
   const buildVariantFields = (variantSkill: SkillFolder, variant: "candidate" | "against") => {
     const content = variantSkill.read();
     if (content.trim() === "")
@@ -69,10 +71,12 @@ function readFilesToSend(
   cases: Case[],
 ): AttachedFile[] {
   const foldersByPath = new Map<string, SkillFolder>();
-  // A standalone file is treated as another version of this skill's text, so it uses this skill's other files.
-  const owner = variantSkill.hasOwnFolder ? variantSkill : skill;
-  // `missing_files` here lists every file that the text refers to.
-  for (const path of findSkillDependencies(owner, content).missing_files) foldersByPath.set(path, owner);
+  // If --against names a standalone Markdown file, that file is treated as another version of `skill`, so the files
+  // that it refers to are read from the folder of `skill`.
+  const sourceFolder = variantSkill.hasOwnFolder ? variantSkill : skill;
+  // Despite its name, `missing_files` lists every file that the text refers to, whether or not it exists.
+  const { missing_files: referencedPaths } = findSkillDependencies(sourceFolder, content);
+  for (const path of referencedPaths) foldersByPath.set(path, sourceFolder);
   for (const path of toAttachmentPaths(cases.flatMap(({ files = [] }) => files))) foldersByPath.set(path, skill);
 
   if (variantSkill === skill) for (const warning of unsentFileWarnings(skill, content, cases)) printWarning(warning);

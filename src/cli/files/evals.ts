@@ -1,3 +1,5 @@
+// Reads and writes the files in a skill's evals folder: its checklist and its cases.
+
 import { extname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import {
@@ -20,14 +22,16 @@ import { isPromptfoo, PromptfooReader, parseByExtension } from "./promptfoo.ts";
 import type { SkillFolder } from "./skill-folder.ts";
 import { displayPath, parseFile } from "./text-file.ts";
 
+/** `whetstone optimize` also writes to the evals folder: a run's log, and a backup of the text that it replaces. */
 export const LOG_FILE = "autoresearch-log.json";
 export const DRY_RUN_LOG_FILE = "autoresearch-dry-run.json";
 export const BACKUP_FILE = "backup-original.md";
 const MAX_BYTES = 4 * 2 ** 20;
 const CASE_FORMATS: Record<string, CaseFormat> = { ".json": "json", ".jsonl": "jsonl", ".csv": "csv", ".tsv": "csv" };
 
-/** A checklist file or a cases file. Whetstone writes new files under the first of its `names`. */
+/** How to find, read and write one kind of file: the checklist or the cases. */
 export interface EvalsFile<Value> {
+  /** The accepted file names. A new file gets the first. */
   names: [string, ...string[]];
   read(path: string): Value;
   /** `existingText` is the file's current text, if the file exists. */
@@ -52,7 +56,7 @@ function readCasesFile(path: string, warn: Warn): Case[] {
   return parseFile(path, MAX_BYTES, (text) => parseCasesFile(path, text, warn));
 }
 
-/** Reads cases in any of Whetstone's formats, in YAML, or as promptfoo's tests. */
+/** Parses cases from any of Whetstone's formats, from YAML, or from the tests of a promptfoo configuration. */
 function parseCasesFile(path: string, text: string, warn: Warn): Case[] {
   const format = CASE_FORMATS[extname(path).toLowerCase()];
   const isYaml = /\.ya?ml$/i.test(path);
@@ -84,9 +88,9 @@ export function readEvalsForCommand(
 }
 
 /**
- * Warns about unused variables, because a misspelt column is read as a variable. A variable counts as used if it fills
- * a placeholder or equals the input. In a case with its own checks (such as a promptfoo test), it may also be only a
- * part of the input.
+ * Warns about the cases' unused variables. Any unknown column of a cases file is read as a variable, so an unused one
+ * may be a misspelt column name. A variable counts as used if it fills a placeholder, or if its value equals the case's
+ * input. In a case with its own checks (such as a promptfoo test), it is enough that the input contains the value.
  */
 export function warnOfUnusedVariables(path: string, cases: Case[] | null, skillText: string): void {
   const names = (cases ?? []).flatMap(({ variables = {}, input, checks }) =>
@@ -106,7 +110,9 @@ export function evalsPath(skill: SkillFolder, { names }: EvalsFile<unknown>): st
   return skill.evalsFile(names.find((name) => skill.has(skill.evalsFile(name))) ?? names[0]);
 }
 
-/** Whether this is one of the skill's eval files, which must never be attached to the skill. */
+/**
+ * Whether `path` is one of Whetstone's files in the evals folder. These must never be shown to a model as attachments.
+ */
 export function isEvalsFile(skill: SkillFolder, path: string): boolean {
   const names = [...checklistFile.names, ...casesFile.names, LOG_FILE, DRY_RUN_LOG_FILE, BACKUP_FILE];
   return names.some((name) => skill.evalsFile(name).toLowerCase() === path.toLowerCase());
@@ -128,14 +134,15 @@ export function readEvals<Value>(skill: SkillFolder, file: EvalsFile<Value>): Va
 
 type Fields = Record<string, unknown>;
 
+/** An entry of the current evals.json, both as it is written there and as Whetstone reads it. */
 interface ExistingCase {
   raw: unknown;
   parsed: Case;
 }
 
 /**
- * Serialises cases as evals.json in the format of Anthropic's skill-creator. Other tools read that file too, so fields
- * that Whetstone does not use are preserved from `existingText`, the current file, which must be valid.
+ * Serialises cases as evals.json in the format of Anthropic's skill-creator tool. Other tools read that file too, so
+ * fields that Whetstone does not use are preserved from `existingText`, the current file, which must be valid.
  */
 function serialiseCases(cases: Case[], skill_name: string, existingText?: string): string {
   const data: unknown = existingText === undefined ? { skill_name, evals: [] } : JSON.parse(stripBom(existingText));
@@ -148,6 +155,7 @@ function serialiseCases(cases: Case[], skill_name: string, existingText?: string
     existing.filter(({ parsed }) => !ids.has(parsed.id)).map((entry) => [entry.parsed.input, entry]),
   );
   const evals = cases.map((testCase) => toEntry(testCase, byId.get(testCase.id) ?? byInput.get(testCase.input)));
+  // Keep the file's shape: an object with the cases under some key, or a bare array.
   const listKey = listKeyOf(data);
   const file = listKey
     ? { ...(data as Fields), [listKey]: evals }
@@ -175,8 +183,9 @@ function toEntry(current: Case, existing: ExistingCase | undefined): unknown {
 }
 
 /**
- * An unknown top-level field of an entry is read as a variable. Such a field may belong to another tool, so it is kept
- * even if the server's case lacks that variable.
+ * Writes a case's variables to its entry. A variable is stored either under `variables` or as a top-level field, since
+ * any unknown top-level field is read as a variable. Such a field may belong to another tool, so it is kept even if
+ * `current` lacks that variable.
  */
 function setVariables(entry: Fields, current: Record<string, string>, previous: Record<string, string>): void {
   const isTopLevel = (name: string): boolean =>
@@ -188,6 +197,10 @@ function setVariables(entry: Fields, current: Record<string, string>, previous: 
   entry.variables = nested && Object.fromEntries(nested);
 }
 
+/**
+ * An entry can store its expectations under `expectations` or `assertions`, or a single one as `expected_output`. This
+ * keeps the list's existing key.
+ */
 function setExpectations(entry: Fields, expectations: string[]): void {
   const expectedOutput = expectedOutputOf(expectations);
   if (expectedOutput !== undefined) entry.expected_output = expectedOutput;

@@ -1,4 +1,5 @@
-// Lists and reads the files in a skill's folder.
+// Lists, reads and hashes the files in a skill's folder, which are copied into a workspace each time an agent runs a
+// case.
 
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
@@ -16,8 +17,8 @@ export interface FolderFile {
 }
 
 /**
- * The files at or under a path. Hidden files are left out because they may hold secrets, and so are symlinks that lead
- * outside the skill's folder. `ancestors` holds the real paths of the enclosing folders, to detect symlink cycles.
+ * Yields the paths of the files at or under `path`. It skips hidden files, which may hold secrets, and symlinks that
+ * lead outside the skill's folder. `ancestors` holds the real paths of the enclosing folders, to detect symlink cycles.
  */
 export function* walkFolder(skill: SkillFolder, path: string, ancestors: string[] = []): Generator<string> {
   const fullPath = join(skill.folder, path);
@@ -33,8 +34,8 @@ export function* walkFolder(skill: SkillFolder, path: string, ancestors: string[
 }
 
 /**
- * The paths of the skill's files other than SKILL.md. The evals folder is excluded, since it would reveal the checks to
- * an agent.
+ * The paths of the files that are bundled with the skill: those in its folder, other than SKILL.md. The evals folder is
+ * excluded, since it would reveal the checks to an agent.
  */
 export function listBundledPaths(skill: SkillFolder): string[] {
   if (!skill.hasOwnFolder) return [];
