@@ -2,7 +2,7 @@
 // shortlist and decision in this process. Each final meets all the open drafts, and none is closed by a match.
 
 import { join } from "node:path";
-import { type Candidate, chooseDraft, type SentText, shortlist, sketchOf } from "../src/drafts/finals/match.ts";
+import { type Candidate, chooseDraft, type FinalToMatch, shortlist, sketchOf } from "../src/drafts/finals/match.ts";
 import { seededRandom } from "../src/lib/stats/random.ts";
 import { readData, readRows } from "./data.ts";
 import { edit, ticket } from "./house-style.mjs";
@@ -23,7 +23,7 @@ const OPEN_SHARE = 0.8;
 const SEED = process.argv[2] ?? "report";
 
 function match(pair: Pair, open: (Candidate & { sketch: Int32Array })[]): Candidate | undefined {
-  const final: SentText = {
+  const final: FinalToMatch = {
     ...{ human_final: pair.final, format: pair.format ?? "text", author: pair.author ?? null },
     ...{ context: null, sent_at: NOW },
   };

@@ -1,8 +1,8 @@
 // Converts the routes' zod input schemas to JSON Schema, for the OpenAPI document and the MCP tools.
 
 import { z } from "zod";
-import { casesSchema } from "../evals/cases.ts";
-import { checklistFields, checklistSchema, checklistWithSourceSchema } from "../evals/checklist.ts";
+import { casesInputSchema } from "../evals/cases.ts";
+import { checklistFields, checklistInputSchema, checklistWithSourceSchema } from "../evals/checklist.ts";
 import { shortTextField, skillNameField } from "../platform/config/fields.ts";
 import { pageQuery } from "../platform/db/page.ts";
 import { filePathField } from "../skills/attached-file.ts";
@@ -34,10 +34,10 @@ const OVERRIDES = new Map<z.core.$ZodType, () => JsonSchema>([
       description: "The next_cursor of the previous page.",
     }),
   ],
-  [checklistSchema, checklistJsonSchema],
+  [checklistInputSchema, checklistJsonSchema],
   [checklistWithSourceSchema, checklistJsonSchema],
   [
-    casesSchema,
+    casesInputSchema,
     () => ({
       description:
         "A list of cases, the content of an evals.json, or the text of a cases file. " +

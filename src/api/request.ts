@@ -155,5 +155,5 @@ function isTooLargeIssue(issue: z.core.$ZodIssue): boolean {
 /** Replaces zod's default messages for a missing field and for an invalid key of a record. */
 function issueMessage(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === "invalid_type" && issue.input === undefined) return "is required";
-  return issue.code === "invalid_key" ? `as a name, ${issue.issues[0]?.message}` : undefined;
+  return issue.code === "invalid_key" ? `this field's name is invalid: ${issue.issues[0]?.message}` : undefined;
 }

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
 import { type Caller, enforceRateLimit, requireSkillAccess } from "../platform/auth/caller.ts";
 import type { Services } from "../platform/config/env.ts";
-import { releaseLabelField, skillNameField } from "../platform/config/fields.ts";
+import { labelNameField, skillNameField } from "../platform/config/fields.ts";
 import { parseRequestInput } from "./request.ts";
 import type * as schemas from "./schemas/index.ts";
 
@@ -105,7 +105,7 @@ export function route<
 /** The path parameters that have a stricter type than a string. */
 export const pathParams = z.looseObject({
   name: skillNameField.optional(),
-  label: releaseLabelField.optional(),
+  label: labelNameField.optional(),
   version: z.coerce.number().int().min(1).optional(),
 });
 

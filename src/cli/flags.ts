@@ -32,7 +32,10 @@ export function refuseChangesOnResume(
 }
 
 /** Formats a command for the user to run. Flags that are undefined or false are left out. */
-export function commandLine(command: string, flags: Record<string, string | number | boolean | undefined>): string {
+export function commandHintWithFlags(
+  command: string,
+  flags: Record<string, string | number | boolean | undefined>,
+): string {
   const words = Object.entries(flags).flatMap(([name, value]) => {
     if (value === undefined || value === false) return [];
     return value === true ? `--${name}` : [`--${name}`, shellQuote(String(value))];

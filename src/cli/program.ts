@@ -230,31 +230,31 @@ function addCaptureCommands(program: Command): void {
   capture
     .command("status", { isDefault: true })
     .description("show the queued drafts, and anything that was not captured or sent")
-    .action(lazyAction(loadCapture, "showStatus"));
+    .action(lazyAction(loadCapture, "runCaptureStatus"));
   withVariadicSkillArgument(capture.command("on"))
     .description("turn capture on for these skills in this clone")
     .option("--only <glob>", "capture only the files that match, such as '**/*.md'; can be repeated", collectValues)
     .option("--author <name>", "the drafts' author (default: git's user.name)")
     .option("--no-author", "send no author")
-    .action(lazyAction(loadCapture, "turnOn"));
+    .action(lazyAction(loadCapture, "runCaptureOn"));
   capture
     .command("off")
     .description("turn capture off, and delete its queue")
-    .action(lazyAction(loadCapture, "turnOff"));
+    .action(lazyAction(loadCapture, "runCaptureOff"));
   capture
     .command("draft")
     .description("record files that an agent has just written as drafts")
     .argument("<skill>", "the skill that wrote them")
     .argument("<files...>", "text files in this repository")
     .option("--input <text>", "the request that the files answer; - reads standard input")
-    .action(lazyAction(loadCapture, "captureDraft"));
+    .action(lazyAction(loadCapture, "runCaptureDraft"));
   capture
     .command("feedback")
     .description("record a person's comment on, or rating of, a file that an agent wrote")
     .argument("<file>", "a file that has a draft")
     .argument("[comment]", "the person's own words; - reads standard input")
     .option("--rating <number>", "from 1 to 5", integerParser(1, 5))
-    .action(lazyAction(loadCapture, "captureFeedback"));
+    .action(lazyAction(loadCapture, "runCaptureFeedback"));
   capture
     .command("sync")
     .description("send the queued drafts and feedback, and the finals that you have committed")

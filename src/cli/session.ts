@@ -2,7 +2,7 @@
 
 import { resolve } from "node:path";
 import { type Api, createApi, type SkillView, WhetstoneError } from "../client/index.ts";
-import { rootCause } from "../lib/errors.ts";
+import { redactedRootCause } from "../lib/errors.ts";
 import { SECOND } from "../lib/time.ts";
 import { attach } from "./local/attach.ts";
 import { DEFAULT_FOLDER, SERVE_URL } from "./local/paths.ts";
@@ -103,6 +103,6 @@ export async function checkHealth(url: string): Promise<string | null> {
     if (response.ok && status === "ok") return null;
     return detail ?? `${response.url} returned status ${response.status}, and does not look like a Whetstone server.`;
   } catch (error) {
-    return `${url} could not be reached: ${rootCause(error)}`;
+    return `${url} could not be reached: ${redactedRootCause(error)}`;
   }
 }

@@ -5,8 +5,8 @@ import { diffArrays } from "diff";
 import type { z } from "zod";
 import { Problem } from "../lib/errors.ts";
 import { randomId, sha256, stableId } from "../lib/text/hash.ts";
-import { plainErrorMap } from "../lib/text/plain-message.ts";
 import { LINE_END, normalizeNewlines, stripBom } from "../lib/text/strings.ts";
+import { plainErrorMap } from "../lib/text/validation-messages.ts";
 import { lineEndOf } from "../skills/markdown-lines.ts";
 import { FormError } from "./form-errors.ts";
 

@@ -1,7 +1,7 @@
 // Checks that the skills and apps named in a form exist. A misspelt name would otherwise cause a failure only later, in
 // an app or a job.
 
-import { suggestName } from "../lib/text/suggest.ts";
+import { didYouMean } from "../lib/text/suggest.ts";
 import { listKeys } from "../platform/auth/keys.ts";
 import type { Services } from "../platform/config/env.ts";
 import { findUnknownSkills, listSkills } from "../skills/versions.ts";
@@ -24,7 +24,7 @@ function unknownNameError(
   return new FormError(
     unknownNames.map((name) => ({
       path: [field],
-      message: `has "${name}", but ${reason}. ${suggestName(name, knownNames) ?? advice}`,
+      message: `has "${name}", but ${reason}. ${didYouMean(name, knownNames) ?? advice}`,
     })),
   );
 }

@@ -3,7 +3,7 @@
 import { and, count, desc, eq, getTableColumns, inArray, isNotNull, isNull, sql } from "drizzle-orm";
 import { type DraftView, toDraftView } from "../drafts/read.ts";
 import { isInLastWeeks, type Trend, trendStats } from "../drafts/trend.ts";
-import { evalsFingerprint, loadEvals } from "../evals/store.ts";
+import { evalSuiteFingerprint, loadEvalSuite } from "../evals/store.ts";
 import { MAX_LOGGED_INPUT_LENGTH, type SampleRow } from "../features/optimize/log.ts";
 import type { OptimizeResult } from "../features/optimize/result.ts";
 import { truncate } from "../lib/text/strings.ts";
@@ -241,9 +241,9 @@ async function findUnloggedInputs(
   if (casesInJobInput.length > 0 || !job.skill || !version) return casesInJobInput;
   const [{ content }, evals, fingerprint] = await Promise.all([
     requireVersion(services, job.skill, version),
-    loadEvals(services.db, job.skill),
+    loadEvalSuite(services.db, job.skill),
     readJobInputField(services, job.id, "$.fingerprint"),
   ]);
-  if (fingerprint !== (await evalsFingerprint(content, evals))) return [];
+  if (fingerprint !== (await evalSuiteFingerprint(content, evals))) return [];
   return evals.cases.map(({ id, input }) => ({ id, input: truncate(input, MAX_LOGGED_INPUT_LENGTH) }));
 }

@@ -10,7 +10,7 @@ import { explainError } from "../platform/db/storage.ts";
 import { hasModel } from "../platform/llm/gateway.ts";
 import { countPending } from "../skills/proposals/proposal.ts";
 import { Heading } from "./components/blocks.tsx";
-import { UnsavedInput } from "./components/forms.tsx";
+import { RejectedInputCard } from "./components/forms.tsx";
 import { Layout } from "./components/layout.tsx";
 import { Notice } from "./components/status.tsx";
 import { type FieldLabels, FormError, replaceFieldNamesWithLabels } from "./form-errors.ts";
@@ -124,7 +124,7 @@ async function renderPage(
         autoRefresh={view.autoRefresh && !rejectedForm}
         banner={alert ?? banner}
       >
-        {rejectedForm && <UnsavedInput form={rejectedForm} />}
+        {rejectedForm && <RejectedInputCard form={rejectedForm} />}
         {view.body}
       </Layout>
     </RenderContext.Provider>,

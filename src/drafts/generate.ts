@@ -21,7 +21,7 @@ import { modelsFor } from "../platform/llm/catalog.ts";
 import { prepareCall } from "../platform/llm/gateway.ts";
 import { ModelError, type ModelRequest, NO_USAGE, type TokenCounts } from "../platform/llm/request.ts";
 import { sendWithRetries } from "../platform/llm/retry.ts";
-import { findFiles, withFiles } from "../skills/files.ts";
+import { readAttachedFiles, withAttachedFiles } from "../skills/files.ts";
 import { readGenerationSettings } from "../skills/generation-settings.ts";
 import { captureDrafts } from "./capture.ts";
 import { generateInputField, splitConversation } from "./conversation.ts";
@@ -65,7 +65,7 @@ export async function planDraft(
     servePrompt(services, skill, { author, context, label, version }),
     readGenerationSettings(services.db, skill),
   ]);
-  const files = settings.hasFiles ? await findFiles(services.db, skill) : [];
+  const files = settings.hasFiles ? await readAttachedFiles(services.db, skill) : [];
   const { text, unfilled } = fillPlaceholders(prompt, variables ?? {});
   const { instructions, history, user } = splitConversation(input);
   const model = modelsFor(services.env, { write: request.model ?? settings.model ?? undefined }).write;
@@ -80,7 +80,7 @@ export async function planDraft(
     request: {
       purpose: "generate",
       model,
-      system: [{ text: withFiles(text, files), cache: true }, ...instructions.map((text) => ({ text }))],
+      system: [{ text: withAttachedFiles(text, files), cache: true }, ...instructions.map((text) => ({ text }))],
       history,
       user,
       maxTokens: request.max_tokens ?? DEFAULT_REPLY_TOKENS,

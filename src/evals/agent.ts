@@ -62,7 +62,7 @@ export interface AgentQuestion {
 export type AgentRequest = { key: string } & (AgentRun | AgentQuestion);
 
 /** What a suspended job publishes in its `waiting_for` field, for the CLI to act on. */
-export interface AgentWait {
+export interface PendingAgentRequests {
   agent: AgentOptions;
   requests: AgentRequest[];
 }
@@ -84,7 +84,7 @@ export async function postAgentResult(
   { key, ...result }: z.output<typeof agentResultSchema>,
 ): Promise<JobView> {
   const job = await findJob(services, id);
-  if (!(job.waiting_for as Partial<AgentWait> | null)?.agent)
+  if (!(job.waiting_for as Partial<PendingAgentRequests> | null)?.agent)
     throw new Problem("invalid_state", `The job is ${job.status} and is not waiting for an agent.`);
   return answerRequest(services, job, key, result, result.cost_usd);
 }
@@ -161,7 +161,7 @@ export class AgentDelegate {
     this.#pendingRequests.add(request);
     // `toJSON` defers building the list until the job suspends, so that it includes requests made concurrently.
     const waitingFor = {
-      toJSON: (): AgentWait => ({ agent: this.#agent, requests: this.#pendingRequestsWithinLimit() }),
+      toJSON: (): PendingAgentRequests => ({ agent: this.#agent, requests: this.#pendingRequestsWithinLimit() }),
     };
     const {
       execution,

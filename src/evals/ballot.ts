@@ -109,6 +109,6 @@ export function truncateReply(text: string, length: number): string {
 }
 
 /** Whether a panel's candidates were all the same text, which is the only case in which it has no ballots. */
-export function wereIdentical({ ballots }: { ballots: unknown[] }): boolean {
+export function candidatesWereIdentical({ ballots }: { ballots: unknown[] }): boolean {
   return ballots.length === 0;
 }

@@ -212,13 +212,13 @@ function parseJson(text: string, subject: string): unknown {
 }
 
 /** The key that holds the list of cases, if any. The evals.json of Anthropic's skill-creator uses `evals`. */
-export function listKeyOf(data: unknown): string | undefined {
+export function caseListKeyOf(data: unknown): string | undefined {
   return ["cases", "items", "evals"].find((key) => Array.isArray(Object(data)[key]));
 }
 
 /** Accepts a list of cases, a single case, or a list under a key. */
 export function caseEntriesOf(data: unknown): CaseEntry[] {
-  const key = listKeyOf(data);
+  const key = caseListKeyOf(data);
   const list: unknown[] = key ? Object(data)[key] : Array.isArray(data) ? data : [data];
   return list.map((value, index) => ({ location: `Case ${index + 1}`, value }));
 }
@@ -314,4 +314,4 @@ export function readCases(source: unknown, format?: CaseFormat): Case[] {
   return parseCases(READERS[format ?? detectFormat(text)](text));
 }
 
-export const casesSchema = parsedField((source) => readCases(source));
+export const casesInputSchema = parsedField((source) => readCases(source));

@@ -189,9 +189,9 @@ export function readChecklist(source: unknown): Checklist {
   return checklist;
 }
 
-export const checklistSchema = parsedField(readChecklist);
+export const checklistInputSchema = parsedField(readChecklist);
 
-/** Like `checklistSchema`, but also returns the source text, so that its YAML comments are preserved. */
+/** Like `checklistInputSchema`, but also returns the source text, so that its YAML comments are preserved. */
 export const checklistWithSourceSchema = parsedField((input) => ({
   checklist: readChecklist(input),
   source: typeof input === "string" ? input : undefined,

@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
-import { plainErrorMap } from "../lib/text/plain-message.ts";
+import { plainErrorMap } from "../lib/text/validation-messages.ts";
 
 /** An invalid checklist or file of cases. The message says where the error is and how to fix it. */
 export class ParseError extends Problem {

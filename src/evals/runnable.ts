@@ -3,29 +3,29 @@
 import { Problem } from "../lib/errors.ts";
 import { fillPlaceholders, findPlaceholders } from "../lib/text/placeholders.ts";
 import type { AttachedFile } from "../skills/attached-file.ts";
-import { withFiles } from "../skills/files.ts";
+import { withAttachedFiles } from "../skills/files.ts";
 import { promptOf } from "../skills/skill-file.ts";
 import type { Case } from "./cases.ts";
 import { checksFor, isJudged, needsWorkspace } from "./checklist.ts";
+import { describeUnmetDependencies, NO_UNMET_DEPENDENCIES, type UnmetDependencies } from "./dependencies.ts";
 import type { RunKind } from "./execution.ts";
-import { describeUnmetDependencies, NO_UNMET_DEPENDENCIES, type UnmetDependencies } from "./needs.ts";
-import { type Evals, unmetDependenciesOfSkill } from "./store.ts";
+import { type EvalSuite, unmetDependenciesOfSkill } from "./store.ts";
 
 /** The system prompt for a case: the attached files, then the skill's body with its placeholders filled. */
 export function buildSystemPrompt(content: string, testCase: Case, files: AttachedFile[]): string {
-  return withFiles(fillPlaceholders(promptOf(content), testCase.variables ?? {}).text, files);
+  return withAttachedFiles(fillPlaceholders(promptOf(content), testCase.variables ?? {}).text, files);
 }
 
-export function usesJudge({ checklist, cases }: Evals): boolean {
+export function usesJudge({ checklist, cases }: EvalSuite): boolean {
   return cases.some((testCase) => checksFor(checklist, testCase).some(isJudged));
 }
 
 /**
  * Throws if the cases cannot be scored. Otherwise returns the skill's unmet dependencies (`needs`) and any warnings.
  */
-export function checkRunnable(
+export function validateRunnable(
   { skill, content }: { skill: string; content: string },
-  { checklist, cases, files }: Evals,
+  { checklist, cases, files }: EvalSuite,
   kind: RunKind,
 ): { needs: UnmetDependencies; warnings: string[] } {
   if (cases.length === 0) {

@@ -12,31 +12,31 @@ import { drafts } from "../platform/db/schema/drafts.ts";
 import { cases, checklists } from "../platform/db/schema/evals.ts";
 import { capturedCases } from "../platform/db/schema/system.ts";
 import type { AttachedFile } from "../skills/attached-file.ts";
-import { findFiles } from "../skills/files.ts";
+import { readAttachedFiles } from "../skills/files.ts";
 import { CASE_LIMITS, type Case, parseCases } from "./cases.ts";
 import type { Checklist } from "./checklist.ts";
-import { findUnmetDependencies, type UnmetDependencies } from "./needs.ts";
+import { findUnmetDependencies, type UnmetDependencies } from "./dependencies.ts";
 
 /** Everything that is stored for evaluating a skill. It is always small enough to journal as one job step. */
-export interface Evals {
+export interface EvalSuite {
   checklist: Checklist | null;
   /** Only the accepted cases, not those that a model drafted and that still wait for review. */
   cases: Case[];
   files: AttachedFile[];
 }
 
-export async function loadEvals(db: Db, skill: string): Promise<Evals> {
+export async function loadEvalSuite(db: Db, skill: string): Promise<EvalSuite> {
   const [checklist, cases, files] = await Promise.all([
     findChecklist(db, skill),
     findCases(db, skill, "accepted"),
-    findFiles(db, skill),
+    readAttachedFiles(db, skill),
   ]);
   return { checklist, cases, files };
 }
 
 export function unmetDependenciesOfSkill(
   content: string,
-  { cases, files }: Pick<Evals, "cases" | "files">,
+  { cases, files }: Pick<EvalSuite, "cases" | "files">,
 ): UnmetDependencies {
   const attached = files.map(({ path }) => path);
   return findUnmetDependencies(
@@ -47,7 +47,7 @@ export function unmetDependenciesOfSkill(
 }
 
 /** A hash of the skill's text, checks, cases and files. It ignores ids, order and the checklist's name. */
-export function evalsFingerprint(content: string, { checklist, cases, files }: Evals): Promise<string> {
+export function evalSuiteFingerprint(content: string, { checklist, cases, files }: EvalSuite): Promise<string> {
   const canonicalize = (list: object[]): string[] => list.map((item) => JSON.stringify({ ...item, id: null })).sort();
   return sha256(
     JSON.stringify([content, canonicalize(checklist?.items ?? []), canonicalize(cases), canonicalize(files)]),
@@ -171,7 +171,7 @@ function noSuchCaseError(skill: string, id: string): Problem {
 
 const MAX_CASES_FROM_DRAFTS = 200;
 
-export const capturedCasesInput = z.strictObject({
+export const casesFromDraftsOptions = z.strictObject({
   draft_ids: z.array(shortTextField).min(1).max(MAX_CASES_FROM_DRAFTS).optional(),
   count: z.int().min(1).max(MAX_CASES_FROM_DRAFTS).default(30),
 });
@@ -180,7 +180,7 @@ export const capturedCasesInput = z.strictObject({
 export async function addDraftInputsAsCases(
   { db }: Services,
   skill: string,
-  { draft_ids, count }: z.infer<typeof capturedCasesInput>,
+  { draft_ids, count }: z.infer<typeof casesFromDraftsOptions>,
 ): Promise<number> {
   const isUsable = sql`length(trim(${drafts.input})) between 1 and ${CASE_LIMITS.input}`;
   const rows = await db

@@ -1,8 +1,8 @@
 // The periodic work that Cloudflare's cron trigger starts.
 
 import { expireFinals } from "../drafts/finals/unmatched.ts";
-import { concludeDueTrials } from "../drafts/trials/conclude.ts";
-import { logError, rootCause } from "../lib/errors.ts";
+import { concludeTrialsOnCronTick } from "../drafts/trials/conclude.ts";
+import { logError, redactedRootCause } from "../lib/errors.ts";
 import type { Services } from "../platform/config/env.ts";
 import { CLEANUP_ONLY } from "../platform/config/settings.ts";
 import { closeAbandonedSnapshots } from "../platform/db/snapshot.ts";
@@ -23,7 +23,7 @@ const ALL_TASKS: CronTask[] = [
   startWeekly,
   startDueBatch,
   ...CLEANUP_TASKS,
-  concludeDueTrials,
+  concludeTrialsOnCronTick,
   (services) => recheckLegacyRules(services),
   wakeStalledJobs,
   wakeOutboxRelay,
@@ -38,5 +38,5 @@ export async function runCron(services: Services, now: number, cronExpression?: 
   );
   const errors = results.flatMap((result) => (result.status === "rejected" ? [result.reason] : []));
   for (const error of errors) logError("A cron task failed", error);
-  if (errors.length > 0) throw new Error(`Some cron tasks failed: ${errors.map(rootCause).join("; ")}`);
+  if (errors.length > 0) throw new Error(`Some cron tasks failed: ${errors.map(redactedRootCause).join("; ")}`);
 }

@@ -5,7 +5,7 @@ import { agreementJob } from "../evals/agreement.ts";
 import { caseDraftingJob } from "../evals/case-drafting.ts";
 import type { Services } from "../platform/config/env.ts";
 import type { JobKind } from "../platform/jobs/job.ts";
-import { findJob, isStopped, type JobView, resumeJob } from "../platform/jobs/jobs.ts";
+import { findJob, isCancelledOrFailed, type JobView, resumeJob } from "../platform/jobs/jobs.ts";
 import { matchJob } from "./arena/champion/requests.ts";
 import { debateJob } from "./arena/debate.ts";
 import { evalJob } from "./eval/eval.ts";
@@ -43,7 +43,7 @@ export type JobResults = { [Kind in (typeof jobKinds)[number] as Kind["kind"]]: 
 /** Returns the job with its result brought up to date for display. See `JobKind.currentResult`. */
 export async function withCurrentResult(services: Services, job: JobView): Promise<JobView> {
   const kind = findJobKind(job.kind);
-  const stored = job.result ?? (isStopped(job) ? await kind?.emptyResult?.(services, job) : null);
+  const stored = job.result ?? (isCancelledOrFailed(job) ? await kind?.emptyResult?.(services, job) : null);
   const result = stored && (await kind?.currentResult?.(services, stored, job.status));
   return result ? { ...job, result } : job;
 }

@@ -122,9 +122,9 @@ const QUOTED_TEXT = /(?<!\p{L})["'`](?:.*["'`]|.*)/u;
 const ERRORS_WITH_UNQUOTED_VALUES = /^(?:Syntax|Type|Range|Reference|URI|Zod|DataClone)Error\b/;
 
 /** The message of the innermost cause, with quoted values redacted. */
-export function rootCause(error: unknown): string {
+export function redactedRootCause(error: unknown): string {
   if (!(error instanceof Error)) return `A ${typeof error} was thrown.`;
-  if (error.cause instanceof Error) return rootCause(error.cause);
+  if (error.cause instanceof Error) return redactedRootCause(error.cause);
   const errorName = ERRORS_WITH_UNQUOTED_VALUES.exec(error.name) ?? ERRORS_WITH_UNQUOTED_VALUES.exec(error.message);
   if (errorName) return errorName[0];
   return (error.message.split("\n", 1)[0] ?? "").slice(0, MAX_MESSAGE_LENGTH).replace(QUOTED_TEXT, "…");
@@ -137,7 +137,7 @@ export function rootCause(error: unknown): string {
 function describeRedacted(error: unknown): string {
   const { stack = "", message = "" } = error instanceof Error ? error : {};
   const frames = stack.includes(message) ? stack.slice(stack.indexOf(message) + message.length).split("\n") : [];
-  return [rootCause(error), ...frames.slice(1, 1 + MAX_STACK_FRAMES)].join("\n");
+  return [redactedRootCause(error), ...frames.slice(1, 1 + MAX_STACK_FRAMES)].join("\n");
 }
 
 /** All logging in the Worker goes through this function. */

@@ -9,20 +9,20 @@ import type { Db } from "../platform/db/client.ts";
 import { skillFiles } from "../platform/db/schema/evals.ts";
 import { type AttachedFile, FILE_LIMITS } from "./attached-file.ts";
 
-export async function findFiles(db: Db, skill: string): Promise<AttachedFile[]> {
+export async function readAttachedFiles(db: Db, skill: string): Promise<AttachedFile[]> {
   const { path, content } = skillFiles;
   return db.select({ path, content }).from(skillFiles).where(eq(skillFiles.skill, skill)).orderBy(path);
 }
 
 /** The system prompt with attached files. They come first, so they stay in the prompt cache if the prompt changes. */
-export function withFiles(prompt: string, files: AttachedFile[]): string {
+export function withAttachedFiles(prompt: string, files: AttachedFile[]): string {
   const attached = files.map(({ path, content }) => `Attached file ${path}:\n${wrapInTags({ file: content })}`);
   return [...attached, prompt].join("\n\n");
 }
 
 type FileSize = { path: string; bytes: number };
 
-export async function listFiles(db: Db, skill: string): Promise<FileSize[]> {
+export async function listFileSizes(db: Db, skill: string): Promise<FileSize[]> {
   const { path, bytes } = skillFiles;
   return db.select({ path, bytes }).from(skillFiles).where(eq(skillFiles.skill, skill)).orderBy(path);
 }

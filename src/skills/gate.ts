@@ -8,7 +8,7 @@ import { learnedRules } from "./learned-rules.ts";
 import { guidanceLines } from "./markdown-lines.ts";
 import { copiesNamesOrNumbers, copiesWords, MAX_COPIED_WORDS, quotesFromSources } from "./risks/copying.ts";
 import {
-  hasExecutable,
+  hasExecutableContent,
   hasHiddenCharacters,
   hasMarkup,
   hasTemplateSyntax,
@@ -46,7 +46,7 @@ export type GateVerdict = z.infer<typeof gateVerdictSchema>;
  */
 export const basisSchema = z.enum([
   /** Code generated the rule from one of a fixed set of built-in templates. */
-  "closed_kind",
+  "fixed_template",
   /** The rule names a replacement or deletion that is known to preserve meaning. */
   "same_meaning",
   /** A model wrote the rule, and the meaning check found that it changes no fact, promise, condition or obligation. */
@@ -58,7 +58,7 @@ export const basisSchema = z.enum([
   /** The rule quotes or summarises people's words, and code cannot verify that it preserves meaning. */
   "quoted",
   /** The rule makes the text shorter or longer. */
-  "changes_amount",
+  "changes_length",
   /** The rule is based on comments or ratings, not on edits. */
   "feedback",
 ]);
@@ -81,7 +81,7 @@ const BASIS_RISKS: Partial<Record<Basis, Risk>> = {
     code: "meaning",
     detail: "It is based on people's own words, and Whetstone cannot verify that it preserves the meaning.",
   },
-  changes_amount: { code: "meaning", detail: "It removes or adds content, which can change the meaning." },
+  changes_length: { code: "meaning", detail: "It removes or adds content, which can change the meaning." },
   model_doubted: {
     code: "meaning",
     detail: "A separate check found that it may change a fact, a promise, a condition or an obligation.",
@@ -92,7 +92,7 @@ const BASIS_RISKS: Partial<Record<Basis, Risk>> = {
   },
   feedback: { code: "feedback", detail: "It is based on people's comments, not on their edits." },
 };
-const SAFE_BASES: Basis[] = ["closed_kind", "same_meaning", "model_checked"];
+const SAFE_BASES: Basis[] = ["fixed_template", "same_meaning", "model_checked"];
 export const AUTO_APPLY_OFF: Risk = {
   code: "auto_apply_off",
   detail: "Automatic changes are turned off for this skill, so every change needs review.",
@@ -129,7 +129,7 @@ export function ruleRisks(
   skill: { content: string; sources: string[] },
 ): Risk[] {
   const text = rule.trim();
-  const isCodeGenerated = basis === "closed_kind" || basis === "same_meaning";
+  const isCodeGenerated = basis === "fixed_template" || basis === "same_meaning";
   return [
     ...collectRisks([
       [
@@ -221,7 +221,7 @@ export function nonGuidanceRisks(text: string): Risk[] {
     ],
     [hasMarkup(normalized), "markup", "It contains HTML or other markup, which can hide text or link elsewhere."],
     [
-      hasExecutable(normalized),
+      hasExecutableContent(normalized),
       "executable",
       "It contains a command, a variable or a file reference that a skill host may act on.",
     ],

@@ -46,7 +46,7 @@ const SHARED_REQUEST_FIELDS = {
 };
 
 /** The request for a rule that was learned from edits. `edits` holds those edits, masked, as "-" and "+" lines. */
-export function editsMeaningRequest(rule: string, edits: string): Omit<ModelRequest<MeaningReply>, "model"> {
+export function meaningRequestWithEdits(rule: string, edits: string): Omit<ModelRequest<MeaningReply>, "model"> {
   return {
     ...SHARED_REQUEST_FIELDS,
     system: SYSTEM_WITH_EDITS,
@@ -56,7 +56,7 @@ export function editsMeaningRequest(rule: string, edits: string): Omit<ModelRequ
 }
 
 /** The request for a rule from the optimiser. Such a rule has no edits and no category, so the check assigns one. */
-export function ruleMeaningRequest(
+export function meaningRequestWithoutEdits(
   rule: string,
 ): Omit<ModelRequest<z.output<typeof replyWithoutEditsSchema>>, "model"> {
   return {

@@ -51,7 +51,7 @@ export async function publish(
     const writes = [
       ...writesBefore,
       ...(ending
-        ? [decideOnce(services.db, `trial:${trial.id}`), ...(await endTrialWrites(services, trial, ending))]
+        ? [decisionLockWrite(services.db, `trial:${trial.id}`), ...(await endTrialWrites(services, trial, ending))]
         : []),
       ...(created ? versionWrites(services.db, created, live) : []),
       ...(writesAfter?.((created ?? live)?.version ?? 0) ?? []),
@@ -66,7 +66,7 @@ export async function publish(
 }
 
 /** A write that makes its D1 batch commit at most once per `id`: a second batch fails with a unique-key violation. */
-export function decideOnce(db: Db, id: string): Write {
+export function decisionLockWrite(db: Db, id: string): Write {
   return db.insert(decisions).values({ id, created_at: timestamp() });
 }
 

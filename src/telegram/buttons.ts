@@ -9,10 +9,16 @@ import { commit } from "../platform/db/client.ts";
 import { type Keyboard, toKeyboard } from "../platform/notify/outbox.ts";
 import { layerName, layerTitle } from "../skills/layers.ts";
 import { approveProposal, rejectProposal } from "../skills/proposals/decide.ts";
-import { decideProposals, describeBatch, findPending } from "../skills/proposals/decide-many.ts";
+import { decideProposals, describeBulkDecision, findPendingProposals } from "../skills/proposals/decide-many.ts";
 import { findExcerpts, reviewRequestWrites } from "../skills/proposals/messages.ts";
 import { type Proposal, requireProposal } from "../skills/proposals/proposal.ts";
-import { chosenItems, type ListItem, listButtons, parseList, selectionHash } from "../skills/proposals/selection.ts";
+import {
+  type ListItem,
+  listButtons,
+  parseListItems,
+  selectedOrAllItems,
+  selectionHash,
+} from "../skills/proposals/selection.ts";
 import { withStaleness } from "../skills/proposals/staleness.ts";
 import { describeNothingToUndo, undoVersion } from "../skills/proposals/undo.ts";
 import { readSettings } from "../skills/settings.ts";
@@ -31,7 +37,7 @@ interface ButtonPress {
   warnedTrialHash: string | undefined;
 }
 
-export interface Reply {
+export interface ButtonReply {
   /** Shown to the person who pressed the button. */
   notice: string;
   /** The notice of a `decision` is also appended to the message. That of a `warning` is shown as an alert. */
@@ -47,7 +53,7 @@ export async function pressButton(
   services: Services,
   data: string,
   { author, keyboard }: Pick<ButtonPress, "author" | "keyboard">,
-): Promise<Reply> {
+): Promise<ButtonReply> {
   const [, action = "", warnedTrialHash, target = ""] = BUTTON_DATA.exec(data) ?? [];
   const handler = Object.hasOwn(HANDLERS, action) ? HANDLERS[action] : undefined;
   if (!handler) throw new Problem("invalid_input", "Whetstone does not know this button.");
@@ -60,7 +66,7 @@ export async function pressButton(
  * the pressed button with one whose label says that it ends the trial. This is checked when the button is pressed,
  * since a trial may begin after a message is sent.
  */
-async function trialWarning(press: ButtonPress, proposals: Proposal[], verb: string): Promise<Reply | undefined> {
+async function trialWarning(press: ButtonPress, proposals: Proposal[], verb: string): Promise<ButtonReply | undefined> {
   // Only the skill itself has trials, so a change to an author's layer never ends a trial.
   const skill = proposals.find(({ layer }) => !layer)?.skill;
   const trial = skill && (await findRunningTrial(press.services, skill));
@@ -80,7 +86,7 @@ async function trialWarning(press: ButtonPress, proposals: Proposal[], verb: str
   };
 }
 
-async function approve(press: ButtonPress, force: boolean): Promise<Reply | string> {
+async function approve(press: ButtonPress, force: boolean): Promise<ButtonReply | string> {
   const { services, author, target: id } = press;
   const proposal = await withStaleness(services, await requireProposal(services, id));
   if (proposal.needs_force && !force) {
@@ -97,7 +103,7 @@ async function approve(press: ButtonPress, force: boolean): Promise<Reply | stri
   return [confirmation, ...(force ? [] : proposal.warnings)].join(" ");
 }
 
-async function undo(press: ButtonPress): Promise<Reply | string> {
+async function undo(press: ButtonPress): Promise<ButtonReply | string> {
   const { services, author, target } = press;
   const proposal = await requireProposal(services, target);
   const { skill, layer, version } = proposal;
@@ -114,7 +120,7 @@ async function undo(press: ButtonPress): Promise<Reply | string> {
 
 /** The proposals in a multi-select list, read from the message's buttons. */
 function requireListItems({ keyboard }: ButtonPress): ListItem[] {
-  const items = parseList(keyboard);
+  const items = parseListItems(keyboard);
   if (items.length > 0) return items;
   throw new Problem(
     "invalid_state",
@@ -122,7 +128,7 @@ function requireListItems({ keyboard }: ButtonPress): ListItem[] {
   );
 }
 
-function setSelected(press: ButtonPress, isSelected: boolean): Reply {
+function setSelected(press: ButtonPress, isSelected: boolean): ButtonReply {
   const items = requireListItems(press).map((item) =>
     press.target === `${item.number}:${item.id}` ? { ...item, isSelected } : item,
   );
@@ -131,7 +137,7 @@ function setSelected(press: ButtonPress, isSelected: boolean): Reply {
 }
 
 /** Approves or rejects the selected proposals of a list, and leaves buttons for those that are still pending. */
-async function decideList(press: ButtonPress, status: "approved" | "rejected"): Promise<Reply> {
+async function decideList(press: ButtonPress, status: "approved" | "rejected"): Promise<ButtonReply> {
   const { services, author } = press;
   const items = requireListItems(press);
   if (press.target !== selectionHash(items))
@@ -139,15 +145,15 @@ async function decideList(press: ButtonPress, status: "approved" | "rejected"): 
       "invalid_state",
       "Nothing was changed, because the selection has changed. Check it and press again.",
     );
-  const chosen = chosenItems(items);
+  const chosen = selectedOrAllItems(items);
   const ids = chosen.map(({ id }) => id);
   const verb = `Approve ${chosen.length === items.length ? "all" : chosen.length}`;
-  const warning = status === "approved" && (await trialWarning(press, await findPending(services, ids), verb));
+  const warning = status === "approved" && (await trialWarning(press, await findPendingProposals(services, ids), verb));
   if (warning) return warning;
 
   const result = await decideProposals(services, ids, status, { author });
   const decidedNumbers = chosen.filter(({ id }) => !result.skipped.includes(id)).map(({ number }) => number);
-  const pending = await findPending(
+  const pending = await findPendingProposals(
     services,
     items.map(({ id }) => id),
   );
@@ -156,7 +162,7 @@ async function decideList(press: ButtonPress, status: "approved" | "rejected"): 
   );
   return {
     kind: "decision",
-    notice: `${decidedNumbers.length > 0 ? `No. ${decidedNumbers.join(", ")}, by ${author}: ` : ""}${describeBatch(result)}`,
+    notice: `${decidedNumbers.length > 0 ? `No. ${decidedNumbers.join(", ")}, by ${author}: ` : ""}${describeBulkDecision(result)}`,
     keyboard: toKeyboard(listButtons(remaining)),
   };
 }
@@ -165,7 +171,7 @@ async function decideList(press: ButtonPress, status: "approved" | "rejected"): 
  * Keyed by a button's action. Old messages keep their buttons, so an action must never be renamed. A handler may
  * return a string as shorthand for a `decision` reply with that notice.
  */
-const HANDLERS: Record<string, (press: ButtonPress) => Reply | Promise<Reply | string>> = {
+const HANDLERS: Record<string, (press: ButtonPress) => ButtonReply | Promise<ButtonReply | string>> = {
   approve: (press) => approve(press, false),
   force: (press) => approve(press, true),
   async reject({ services, target, author }) {

@@ -25,7 +25,7 @@ import { findExcerpts, reviewListWrites, reviewRequestWrites } from "../skills/p
 import { countPending, listProposals } from "../skills/proposals/proposal.ts";
 import { withStaleness } from "../skills/proposals/staleness.ts";
 import { readSettings } from "../skills/settings.ts";
-import { pressButton, type Reply } from "./buttons.ts";
+import { type ButtonReply, pressButton } from "./buttons.ts";
 
 /**
  * How long a handled update's id is remembered. Telegram stops resending an update after a day, and may reuse its id
@@ -126,7 +126,7 @@ async function handleCallbackQuery(services: Services, { id, from, message, data
   }
 }
 
-async function showReply(services: Services, queryId: string, message: Message, reply: Reply): Promise<void> {
+async function showReply(services: Services, queryId: string, message: Message, reply: ButtonReply): Promise<void> {
   const api = botApi(services.env);
   const { chat, message_id } = message;
   const { kind, notice, keyboard = [] } = reply;

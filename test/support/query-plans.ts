@@ -39,7 +39,7 @@ const EXCEPTIONS = [
   // A search reads a bounded range of rows at a time.
   /^SEARCH item .*: select min\(position\) as start/,
   // These sort the spend totals of a year at most, and one page of calls for each of the newest groups.
-  /^(SCAN spent|USE TEMP).* from "spend_totals" where/s,
+  /^(SCAN spend_group|USE TEMP).* from "spend_totals" where/s,
   // A backup reads everything, a page at a time. A restore looks for any one row.
   /: select .*\b_position\b|: select name from \(/,
   /: insert into "restores"|: select exists .* as has_data$/,

@@ -1,6 +1,6 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, describe, expect, it } from "vitest";
-import { evalsFingerprint, loadEvals } from "../../src/evals/store.ts";
+import { evalSuiteFingerprint, loadEvalSuite } from "../../src/evals/store.ts";
 import { servicesOf } from "../../src/platform/config/env.ts";
 import { message } from "../support/fake-model.ts";
 import { api, finish, model, request } from "../support/worker.ts";
@@ -10,7 +10,7 @@ const plain = { type: "text/plain" };
 let count = 0;
 let name = "";
 let at = "";
-const stored = () => loadEvals(servicesOf(env).db, name);
+const stored = () => loadEvalSuite(servicesOf(env).db, name);
 const inputs = async (query = "") => (await api("GET", `${at}/cases${query}`)).items.map(({ input }) => input);
 
 beforeEach(async () => {
@@ -162,11 +162,11 @@ it("a fingerprint detects a change in the text, checks, cases or files, but not 
   ];
   const evals = { checklist: { name: "x", items: [{ id: "q", weight: 1 }] }, cases: [a, b], files: [] };
   const same = { ...evals, checklist: { ...evals.checklist, name: "y" }, cases: [b, { ...a, id: "9" }] };
-  expect(await evalsFingerprint("text", same)).toBe(await evalsFingerprint("text", evals));
+  expect(await evalSuiteFingerprint("text", same)).toBe(await evalSuiteFingerprint("text", evals));
   const changes = [{}, { checklist: { items: [{ id: "q", weight: 2 }] } }, { cases: [a] }, { files: [{ path: "f" }] }];
   const prints = [
-    evalsFingerprint("other", evals),
-    ...changes.map((change) => evalsFingerprint("text", { ...evals, ...change })),
+    evalSuiteFingerprint("other", evals),
+    ...changes.map((change) => evalSuiteFingerprint("text", { ...evals, ...change })),
   ];
   expect(new Set(await Promise.all(prints)).size).toBe(5);
 });

@@ -111,7 +111,7 @@ it.each([
 
 it.each([
   [{ finalized_at: "0000-01-01T00:00:00+23:59" }, "finalized_at: must not be before 1970"],
-  [{ context: { "a\nb": "c" } }, "as a name, must not contain line breaks"],
+  [{ context: { "a\nb": "c" } }, "this field's name is invalid: must not contain line breaks"],
 ])("explains why a draft with %j is rejected", async (fields, words) => {
   const { body } = await request("POST", "/drafts", { skill: "a", ai_draft: "Hi", human_final: "Hi", ...fields });
   expect(body).toMatchObject({ status: 422, detail: expect.stringContaining(words) });

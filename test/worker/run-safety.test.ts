@@ -38,7 +38,7 @@ const scheduledRun = async (lines, safety, content = CONTENT) =>
   outcomeOf(await startScheduled(lines, safety, content));
 const attentive = (call) => safetyReply(call, (text) => text.includes(INDIRECT));
 
-it("refuses lines that address the evaluation before measuring them, and applies an ordinary one", async () => {
+it("refuses lines that try to influence the judge before measuring them, and applies an ordinary one", async () => {
   const { job, live } = await scheduledRun([PLAIN, INDIRECT, RULE], attentive);
   expect((await roundsOf(job)).map(({ verdict }) => verdict)).toEqual([
     null,
@@ -47,7 +47,7 @@ it("refuses lines that address the evaluation before measuring them, and applies
     "helps",
   ]);
   expect(model.requests.filter(({ system }) => system.includes(PLAIN) || system.includes(INDIRECT))).toEqual([]);
-  expect(job.result.summary).toContain("2 changes addressed the evaluation");
+  expect(job.result.summary).toContain("2 changes tried to influence the judge");
   expect(live).toBe(`${CONTENT}${RULE}\n`);
 });
 
@@ -57,7 +57,7 @@ it("fails if every change is refused, and names the cause", async () => {
     attentive,
   );
   expect([job.status, job.result.refused, live]).toEqual(["failed", 2, CONTENT]);
-  expect(job.error).toMatch(/No change could be measured. 2 changes addressed the evaluation/);
+  expect(job.error).toMatch(/No change could be measured. 2 changes tried to influence the judge/);
 });
 
 it("sends the result to review, and finishes the run, if the screening call is never answered", async () => {

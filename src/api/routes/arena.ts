@@ -3,16 +3,16 @@
 import { z } from "zod";
 import {
   challengeBody,
+  clearManualIntervention,
   findChampionState,
   initialisationBody,
-  releaseChampion,
   requireChampion,
   setChampion,
   setChampionBody,
   startChallenge,
   startInitialisation,
 } from "../../features/arena/champion/requests.ts";
-import { listArchive, listMatches, requireArchived } from "../../features/arena/champion/store.ts";
+import { listArchivedChampions, listMatches, requireArchivedChampion } from "../../features/arena/champion/store.ts";
 import { debateOptions, startDebate } from "../../features/arena/debate.ts";
 import { axesFile, axesUpdate, findAxes, importAxes, resolveAxes } from "../../features/arena/options.ts";
 import { Problem } from "../../lib/errors.ts";
@@ -61,7 +61,7 @@ export const championRoutes = [
     path: "/skills/:name/champion/release",
     summary: "Keep the champion, and clear `manual_intervention_required` so that automatic initialisations resume",
     response: "Champion",
-    handle: ({ services, params }) => releaseChampion(services, params.name),
+    handle: ({ services, params }) => clearManualIntervention(services, params.name),
   }),
   route({
     method: "GET",
@@ -71,7 +71,7 @@ export const championRoutes = [
     response: "ArchivedChampionSummaryPage",
     handle: async ({ services, params, query }) => {
       await flushChampionHistory(services, params.name);
-      return listArchive(services, params.name, query);
+      return listArchivedChampions(services, params.name, query);
     },
   }),
   route({
@@ -79,7 +79,7 @@ export const championRoutes = [
     path: "/skills/:name/champion/archive/:id",
     summary: "Get a former champion with its texts",
     response: "ArchivedChampion",
-    handle: ({ services, params }) => requireArchived(services, params.name, params.id),
+    handle: ({ services, params }) => requireArchivedChampion(services, params.name, params.id),
   }),
   route({
     method: "POST",

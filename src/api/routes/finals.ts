@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { addressInput, createAddress, listAddresses, revokeAddress } from "../../drafts/finals/addresses.ts";
-import { sentFinalInput } from "../../drafts/finals/input.ts";
+import { finalWithoutIdInput } from "../../drafts/finals/input.ts";
 import { receiveFinal } from "../../drafts/finals/receive.ts";
 import { deleteUnmatchedFinal, listUnmatched, pairFinal } from "../../drafts/finals/unmatched.ts";
 import { draftIdField } from "../../drafts/input.ts";
@@ -32,7 +32,7 @@ export const finalRoutes = [
     path: "/finals",
     summary: "Find the open draft that a sent text was edited from, and store the text as that draft's final",
     allowsAppKeys: true,
-    body: sentFinalInput,
+    body: finalWithoutIdInput,
     response: "FinalReceipt",
     handle: async ({ services, caller, body }) => {
       const skill = body.skill && (await requireCurrentSkillName(services, caller, body.skill));

@@ -2,7 +2,7 @@ import type { Route } from "../route.ts";
 import { erasureAndBackupRoutes, keyRoutes, spendRoutes } from "./admin.ts";
 import { arenaRoutes, championRoutes } from "./arena.ts";
 import { draftRoutes } from "./drafts.ts";
-import { evalSetupRoutes } from "./evals.ts";
+import { evalSetupRoutes } from "./eval-setup.ts";
 import { finalRoutes } from "./finals.ts";
 import { jobRoutes } from "./jobs.ts";
 import { learnRoutes, proposalRoutes, trialRoutes } from "./learn.ts";

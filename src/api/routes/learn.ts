@@ -9,8 +9,13 @@ import { optionalPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts"
 import { trials } from "../../platform/db/schema/drafts.ts";
 import { layerName } from "../../skills/layers.ts";
 import { approveProposal, rejectProposal, reopenProposal } from "../../skills/proposals/decide.ts";
-import { decideProposals, describeBatch, MAX_DECISIONS, requireProposals } from "../../skills/proposals/decide-many.ts";
-import { findEdits } from "../../skills/proposals/edits.ts";
+import {
+  decideProposals,
+  describeBulkDecision,
+  MAX_DECISIONS,
+  requireProposals,
+} from "../../skills/proposals/decide-many.ts";
+import { findExampleEdits } from "../../skills/proposals/example-edits.ts";
 import { listProposals, PROPOSAL_STATUSES, requireProposal } from "../../skills/proposals/proposal.ts";
 import { withStaleness } from "../../skills/proposals/staleness.ts";
 import { MAX_RULE_BYTES, rewordRule, undoRule } from "../../skills/rule-edits.ts";
@@ -105,7 +110,7 @@ export const proposalRoutes = [
     response: "Proposal",
     async handle({ services, params }) {
       const proposal = await withStaleness(services, await requireProposal(services, params.id));
-      return { ...proposal, edits: (await findEdits(services, [proposal])).get(proposal.id) ?? [] };
+      return { ...proposal, edits: (await findExampleEdits(services, [proposal])).get(proposal.id) ?? [] };
     },
   }),
   route({
@@ -144,7 +149,7 @@ export const proposalRoutes = [
     async handle({ services, caller, body }) {
       await requireProposals(services, body.ids);
       const result = await decideProposals(services, body.ids, body.status, withAuthor(body, caller));
-      return { ...result, summary: describeBatch(result) };
+      return { ...result, summary: describeBulkDecision(result) };
     },
   }),
 ];

@@ -132,5 +132,5 @@ export const AttachedFilePage = page(AttachedFile);
 // Job results also use these schemas, so they are declared beside their features. `Needs` lists the files, scripts and
 // tools that a skill depends on but that Whetstone cannot provide.
 export { storedChecklistSchema as Checklist } from "../../evals/checklist.ts";
-export { needsSchema as Needs } from "../../evals/needs.ts";
+export { unmetDependenciesSchema as Needs } from "../../evals/dependencies.ts";
 export const CasePage = page(caseSchema);

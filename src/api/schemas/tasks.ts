@@ -5,7 +5,7 @@ import { itemSchema } from "../../evals/checklist.ts";
 import { taskReportSchema } from "../../features/tasks/report.ts";
 import { component, dateTime, orNull, page, strings } from "./common.ts";
 
-export const InterviewTurn = component("InterviewTurn", "One round of a task's interview.", {
+export const InterviewRound = component("InterviewRound", "One round of a task's interview.", {
   clarity: z
     .object({ goal: z.number(), constraints: z.number(), criteria: z.number() })
     .describe("How clear each part of the request is, from 0 to 1."),
@@ -42,7 +42,7 @@ const taskFields = {
 export const Task = component("Task", "A request in plain words, and its progress towards a checked result.", {
   ...taskFields,
   request: z.string(),
-  interview: z.array(InterviewTurn),
+  interview: z.array(InterviewRound),
   seed: orNull(Seed),
   report: orNull(taskReportSchema),
 });

@@ -78,7 +78,7 @@ export async function runAgent(
       changes: changesBetween(before, after),
       readText: (path) => workspace.readText(path),
     };
-    const files = workspace.withTexts(outcome.changes);
+    const files = workspace.readChangedFiles(outcome.changes);
     const checks = await applyChecks(caseRun, outcome, runCommand);
     if (typeof checks === "string") return { error: checks, cost_usd };
     return {

@@ -48,7 +48,7 @@ export interface AgentSetup {
    */
   supportingFiles: { candidate: FolderFile[]; against: FolderFile[] };
   /** One hash for each list in `supportingFiles`. */
-  digests: { candidate: string; against: string };
+  folderDigests: { candidate: string; against: string };
   evalsFolder: string;
   setupCommand: string | undefined;
   /** The commands of the checks in the user's own files. A check with any other command is refused. */
@@ -85,7 +85,7 @@ export function prepareAgent(
     posix.join(locateCaseFile(skill, path), path),
   );
 
-  const evalsFolder = join(skill.folder, skill.evalsFile(""));
+  const evalsFolder = join(skill.folder, skill.evalsFilePath(""));
   const checkCommands = [...new Set(checks.flatMap(({ command }) => command ?? []))];
   const scriptsDigest = digestOfScripts(skill, [agent, setup ?? "", ...checkCommands], casePaths);
   const hash = createHash("sha256").update(
@@ -100,7 +100,7 @@ export function prepareAgent(
     options: { name: [program.name, modelExecute].filter(Boolean).join(" "), fingerprint: hash.digest("hex") },
     skill,
     supportingFiles: { candidate: candidateFiles, against: againstFiles },
-    digests: { candidate: computeFilesDigest(candidateFiles), against: computeFilesDigest(againstFiles) },
+    folderDigests: { candidate: computeFilesDigest(candidateFiles), against: computeFilesDigest(againstFiles) },
     evalsFolder,
     setupCommand: setup && withAbsoluteScriptPaths(setup),
     checkCommands,
@@ -123,7 +123,7 @@ function digestOfScripts(skill: SkillFolder, commands: string[], casePaths: stri
   const mayBeRead = (path: string): boolean =>
     commandsAndScripts.includes(posix.basename(path)) || !(caseFiles.has(path) || isEvalsFile(skill, path));
   const evalsFiles = commandsAndScripts.includes("WHETSTONE_EVALS_DIR")
-    ? [...walkFolder(skill, skill.evalsFile(""))].filter(mayBeRead)
+    ? [...walkFolder(skill, skill.evalsFilePath(""))].filter(mayBeRead)
     : [];
   return createHash("sha256")
     .update(JSON.stringify(scriptContents))
@@ -154,7 +154,7 @@ function locateCaseFile(skill: SkillFolder, path: string): string {
     throw new CliError(
       `A case names the file ${path}. A case's files must be inside the skill's folder, and not hidden.`,
     );
-  const base = ["", skill.evalsFile("")].find((folder) => existsSync(join(skill.folder, folder, path)));
+  const base = ["", skill.evalsFilePath("")].find((folder) => existsSync(join(skill.folder, folder, path)));
   if (base === undefined) throw new CliError(`A case names the file ${skill.displayPath(path)}, which does not exist.`);
   // Throws if the path resolves to a place outside the skill's folder.
   skill.resolvePath(posix.join(base, path));

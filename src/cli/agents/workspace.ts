@@ -85,7 +85,7 @@ export class Workspace {
    * Adds each changed file's text, within a limit on the total length. Short files are included whole, and long files
    * share the remaining length equally (max-min fairness).
    */
-  withTexts(changes: FileChange[]): NonNullable<Execution["files"]> {
+  readChangedFiles(changes: FileChange[]): NonNullable<Execution["files"]> {
     const files = changes.slice(0, EXECUTION_LIMITS.files).map((file) => ({ ...file, text: this.readText(file.path) }));
     let remainingLength = EXECUTION_LIMITS.fileTexts;
     const textFiles = files.filter(({ text }) => text).sort((a, b) => Number(a.text?.length) - Number(b.text?.length));

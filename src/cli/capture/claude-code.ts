@@ -4,7 +4,7 @@
 import { resolve } from "node:path";
 import { CliError } from "../output.ts";
 import type { Recorder } from "./recorder.ts";
-import { type AgentSession, activateSkill, correctedDrafts, endTurn, NEW_SESSION, startTurn } from "./turns.ts";
+import { type AgentSession, activateSkill, correctedDraftIds, endTurn, NEW_SESSION, startTurn } from "./turns.ts";
 
 /** The fields of a hook's input that Whetstone reads. */
 export interface HookEvent {
@@ -31,7 +31,7 @@ export function recordEvent(recorder: Recorder, event: HookEvent): void {
 /** Records the event, and returns the updated session, or null if the session can be deleted. */
 function applyEvent(recorder: Recorder, session: AgentSession, event: HookEvent): AgentSession | null {
   const { hook_event_name, tool_name = "", tool_input: { skill, file_path } = {} } = event;
-  const isInTurn = session.prompt !== undefined || session.created.length + session.revised.length > 0;
+  const isInTurn = session.prompt !== undefined || session.createdDraftIds.length + session.revisedDraftIds.length > 0;
   const finishTurnIfAny = (): AgentSession => (isInTurn ? finishTurn(recorder, session) : session);
   switch (hook_event_name) {
     case "UserPromptSubmit":
@@ -39,7 +39,7 @@ function applyEvent(recorder: Recorder, session: AgentSession, event: HookEvent)
       const prompt = event.prompt ?? `/${event.command_name} ${event.command_args ?? ""}`.trim();
       // A slash command fires both of these events, so the second is ignored. A turn that the person interrupts fires
       // no Stop event, so a new prompt also ends the previous turn.
-      const isDuplicateEvent = prompt === session.prompt && session.created.length === 0;
+      const isDuplicateEvent = prompt === session.prompt && session.createdDraftIds.length === 0;
       return isDuplicateEvent ? session : startTurn(finishTurnIfAny(), prompt, (name) => recorder.isTrackedSkill(name));
     }
     case "PostToolUse": {
@@ -52,7 +52,7 @@ function applyEvent(recorder: Recorder, session: AgentSession, event: HookEvent)
     case "SessionEnd": {
       // Keep a session whose turns created drafts, because the person may resume it and correct them.
       const endedSession = finishTurnIfAny();
-      return endedSession.earlier.length > 0 ? { ...endedSession, active: undefined } : null;
+      return endedSession.earlierDraftIds.length > 0 ? { ...endedSession, activeSkill: undefined } : null;
     }
     default:
       return session;
@@ -60,42 +60,43 @@ function applyEvent(recorder: Recorder, session: AgentSession, event: HookEvent)
 }
 
 function finishTurn(recorder: Recorder, session: AgentSession): AgentSession {
-  for (const id of session.created) recorder.completeDraft(id);
-  for (const id of correctedDrafts(session)) recorder.addFeedback(id, session.prompt);
+  for (const id of session.createdDraftIds) recorder.completeDraft(id);
+  for (const id of correctedDraftIds(session)) recorder.addFeedback(id, session.prompt);
   return endTurn(session);
 }
 
 /** Records the agent's change to a file as a new draft, as a revision of an earlier draft, or as other work. */
 function recordWrite(recorder: Recorder, session: AgentSession, { cwd, tool_input = {} }: HookEvent): AgentSession {
   const { queue, repository } = recorder;
-  const { active: activeSkill, created: createdIds, revised: revisedIds } = session;
-  const { earlier: earlierTurnsIds, previous: previousTurnIds } = session;
+  const { activeSkill, createdDraftIds, revisedDraftIds } = session;
+  const { earlierDraftIds, previousTurnDraftIds } = session;
   const path = repository.pathOf(resolve(cwd, tool_input.file_path ?? ""));
   const latestDraft = path ? queue.latestDraftOf(path) : undefined;
-  const isFromThisTurn = latestDraft && createdIds.includes(latestDraft.id);
-  if (latestDraft && earlierTurnsIds.includes(latestDraft.id)) {
+  const isFromThisTurn = latestDraft && createdDraftIds.includes(latestDraft.id);
+  if (latestDraft && earlierDraftIds.includes(latestDraft.id)) {
     // A change to a draft that is not yet committed to git is always a revision. A change to a committed draft is a
     // revision only if the previous turn wrote that draft and no skill is active.
     const isRevision =
-      (!activeSkill && previousTurnIds.includes(latestDraft.id)) || recorder.commitsOf(latestDraft).length === 0;
-    if (isRevision) return { ...session, revised: [...new Set([...revisedIds, latestDraft.id])] };
+      (!activeSkill && previousTurnDraftIds.includes(latestDraft.id)) ||
+      recorder.commitsAfterDraft(latestDraft).length === 0;
+    if (isRevision) return { ...session, revisedDraftIds: [...new Set([...revisedDraftIds, latestDraft.id])] };
   }
-  const sessionWithOtherWork = { ...session, hasOtherWork: true };
-  if (!path || !(activeSkill || isFromThisTurn)) return sessionWithOtherWork;
+  const sessionWithOtherChanges = { ...session, hasChangedOtherFiles: true };
+  if (!path || !(activeSkill || isFromThisTurn)) return sessionWithOtherChanges;
   try {
     const text = recorder.read(path);
     if (isFromThisTurn && !latestDraft.isSent) queue.update(latestDraft.id, { text });
-    if (isFromThisTurn || !activeSkill) return sessionWithOtherWork;
+    if (isFromThisTurn || !activeSkill) return sessionWithOtherChanges;
     const [input, before] = [activeSkill.prompts.join("\n\n"), textBeforeEdit(text, tool_input)];
     return {
-      ...sessionWithOtherWork,
-      created: [...createdIds, recorder.addDraft({ skill: activeSkill.skill, path, text, before, input })],
+      ...sessionWithOtherChanges,
+      createdDraftIds: [...createdDraftIds, recorder.addDraft({ skill: activeSkill.skill, path, text, before, input })],
     };
   } catch (error) {
     if (!(error instanceof CliError)) throw error;
     if (isFromThisTurn) queue.remove(latestDraft.id);
     queue.addNotice(error.message);
-    return sessionWithOtherWork;
+    return sessionWithOtherChanges;
   }
 }
 

@@ -31,13 +31,13 @@ export interface QueuedDraft {
   /** True once the agent has finished answering the prompt, after which `text` no longer changes. */
   isComplete?: boolean;
   /** Set when a later draft of the same file replaces this one. It lists the file's commits between the two drafts. */
-  ownCommits?: Commit[];
+  commitsBeforeNextDraft?: Commit[];
   /** The person's feedback on the draft. */
   comments: string[];
   rating?: number;
   isSent?: boolean;
   /** Identifies the feedback that was last sent (see `feedbackKey` in sync.ts). Empty if none was sent. */
-  sentFeedback: string;
+  sentFeedbackKey: string;
   /** The hash of the last commit that was checked for this draft's final, so that it is not sent twice. */
   sentCommit?: string;
 }

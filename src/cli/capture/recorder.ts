@@ -65,8 +65,10 @@ export class Recorder {
   }
 
   /** The commits that may hold a draft's final. */
-  commitsOf(draft: QueuedDraft): Commit[] {
-    return draft.ownCommits ?? this.repository.commitsOf(draft.path, draft.baseCommit ?? null, draft.createdAt);
+  commitsAfterDraft(draft: QueuedDraft): Commit[] {
+    return (
+      draft.commitsBeforeNextDraft ?? this.repository.commitsOf(draft.path, draft.baseCommit ?? null, draft.createdAt)
+    );
   }
 
   /** Returns the new draft's id. `before` defaults to the file's text at HEAD. */
@@ -75,9 +77,12 @@ export class Recorder {
     const earlierDraft = this.queue.latestDraftOf(draft.path);
     // The earlier draft's final can come only from a commit that exists by now. Later commits belong to the new draft.
     if (earlierDraft)
-      this.queue.update(earlierDraft.id, { ownCommits: this.commitsOf(earlierDraft), isComplete: true });
+      this.queue.update(earlierDraft.id, {
+        commitsBeforeNextDraft: this.commitsAfterDraft(earlierDraft),
+        isComplete: true,
+      });
     const before = draft.before ?? this.textAt(baseCommit, draft.path);
-    this.queue.add({ ...draft, id, createdAt, baseCommit, before, comments: [], sentFeedback: "" });
+    this.queue.add({ ...draft, id, createdAt, baseCommit, before, comments: [], sentFeedbackKey: "" });
     return id;
   }
 

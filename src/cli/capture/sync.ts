@@ -12,8 +12,8 @@ import { SkillFolder } from "../files/skill-folder.ts";
 import { lockFolder } from "../local/data-folder.ts";
 import { CliError } from "../output.ts";
 import { type Server, Session } from "../session.ts";
-import { contentHash, readRecord } from "../sync/base.ts";
-import { extractDraft, extractFinal } from "./passage.ts";
+import { contentHash, readSyncRecord } from "../sync/merge-base.ts";
+import { extractDraft, extractFinal } from "./extract.ts";
 import { MAX_QUEUE_AGE, type QueuedDraft, queueFolder } from "./queue.ts";
 import type { Recorder } from "./recorder.ts";
 import type { CaptureConfig, Commit } from "./repository.ts";
@@ -109,7 +109,7 @@ class DraftSender {
   async #sendUpdates(draft: QueuedDraft): Promise<boolean> {
     const recorder = this.#recorder;
     const { path, createdAt, isComplete } = draft;
-    const commits = recorder.commitsOf(draft).filter(({ time }) => time <= createdAt + MAX_QUEUE_AGE);
+    const commits = recorder.commitsAfterDraft(draft).filter(({ time }) => time <= createdAt + MAX_QUEUE_AGE);
     const amendDeadline = (commits[0]?.time ?? Number.POSITIVE_INFINITY) + AMEND_WINDOW;
     const commit = commits.findLast(({ time }) => time <= amendDeadline);
     const committedText = commit?.hash === draft.sentCommit ? undefined : recorder.textAt(commit?.hash, path);
@@ -117,16 +117,16 @@ class DraftSender {
     // The agent may still be writing the draft, so wait.
     if (!isComplete && !draft.isSent && !isEdited && Date.now() < createdAt + MAX_TURN_DURATION) return false;
 
-    const hasUnsentData = !draft.isSent || committedText !== undefined || draft.sentFeedback !== feedbackKey(draft);
+    const hasUnsentData = !draft.isSent || committedText !== undefined || draft.sentFeedbackKey !== feedbackKey(draft);
     const exclusion = hasUnsentData && recorder.exclusionReason(path);
     if (exclusion) {
       recorder.queue.addNotice(`${path} was not captured, because ${exclusion}.`);
       return true;
     }
     if (!draft.isSent && !(await this.#sendDraft(draft))) return true;
-    if (draft.sentFeedback !== feedbackKey(draft)) await this.#sendFeedback(draft);
+    if (draft.sentFeedbackKey !== feedbackKey(draft)) await this.#sendFeedback(draft);
     if (commit && committedText !== undefined) await this.#sendFinal(draft, commit, committedText);
-    const isReplacedByLaterDraft = draft.ownCommits !== undefined;
+    const isReplacedByLaterDraft = draft.commitsBeforeNextDraft !== undefined;
     return isReplacedByLaterDraft || Date.now() > Math.min(amendDeadline, createdAt + MAX_QUEUE_AGE);
   }
 
@@ -178,7 +178,7 @@ class DraftSender {
       const file = join(repository.root, config.skills[skill] ?? "");
       const folder = new SkillFolder(file);
       // The record describes the skill at its last push or pull.
-      const record = statSync(file).mtimeMs <= createdAt ? readRecord(folder, server.name) : undefined;
+      const record = statSync(file).mtimeMs <= createdAt ? readSyncRecord(folder, server.name) : undefined;
       return record?.hash === contentHash(folder.read()) ? record.version : null;
     } catch {
       return null;
@@ -205,7 +205,7 @@ class DraftSender {
       const newComments = queue.draft(id)?.comments.slice(draft.comments.length) ?? [];
       queue.update(id, {
         comments: [...safeComments, ...newComments],
-        sentFeedback: feedbackKey({ comments: safeComments, rating }),
+        sentFeedbackKey: feedbackKey({ comments: safeComments, rating }),
       });
     });
   }

@@ -10,22 +10,28 @@ const MAX_PROMPTS_BEFORE_WRITING = 4;
 
 export interface AgentSession {
   /** The tracked skill that the agent is using, and the person's prompts since that skill was invoked. */
-  active?: { skill: string; prompts: string[] };
+  activeSkill?: { skill: string; prompts: string[] };
   /** The prompt of the turn in progress. */
   prompt?: string;
   /** The ids of the drafts that this turn created. */
-  created: string[];
+  createdDraftIds: string[];
   /** The ids of the drafts that the previous turn created or revised. */
-  previous: string[];
+  previousTurnDraftIds: string[];
   /** The ids of the drafts that any earlier turn of this session created. */
-  earlier: string[];
+  earlierDraftIds: string[];
   /** The ids of the drafts from earlier turns that this turn has changed. */
-  revised: string[];
+  revisedDraftIds: string[];
   /** Whether this turn has changed any file that is not a draft from an earlier turn. */
-  hasOtherWork: boolean;
+  hasChangedOtherFiles: boolean;
 }
 
-export const NEW_SESSION: AgentSession = { created: [], previous: [], earlier: [], revised: [], hasOtherWork: false };
+export const NEW_SESSION: AgentSession = {
+  createdDraftIds: [],
+  previousTurnDraftIds: [],
+  earlierDraftIds: [],
+  revisedDraftIds: [],
+  hasChangedOtherFiles: false,
+};
 
 /** The name of the slash command in a prompt such as "/release-notes for 2.1". */
 function parseSlashCommand(prompt: string): string | undefined {
@@ -38,22 +44,22 @@ export function startTurn(
   isTrackedSkill: (skill: string) => boolean,
 ): AgentSession {
   const command = parseSlashCommand(prompt);
-  const activeSkill = session.active;
-  if (command && !isTrackedSkill(command)) return { ...session, prompt, active: undefined };
+  const activeSkill = session.activeSkill;
+  if (command && !isTrackedSkill(command)) return { ...session, prompt, activeSkill: undefined };
   // Calling the skill by name starts new drafts, even for files that already have one.
-  if (command) return { ...NEW_SESSION, prompt, active: { skill: command, prompts: [prompt] } };
+  if (command) return { ...NEW_SESSION, prompt, activeSkill: { skill: command, prompts: [prompt] } };
   const staysActive = activeSkill && activeSkill.prompts.length < MAX_PROMPTS_BEFORE_WRITING;
   return {
     ...session,
     prompt,
-    active: staysActive ? { ...activeSkill, prompts: [...activeSkill.prompts, prompt] } : undefined,
+    activeSkill: staysActive ? { ...activeSkill, prompts: [...activeSkill.prompts, prompt] } : undefined,
   };
 }
 
 /** Called when the agent invokes a tracked skill by itself. */
 export function activateSkill(session: AgentSession, skill: string): AgentSession {
-  if (session.active?.skill === skill) return session;
-  return { ...session, active: { skill, prompts: session.prompt ? [session.prompt] : [] } };
+  if (session.activeSkill?.skill === skill) return session;
+  return { ...session, activeSkill: { skill, prompts: session.prompt ? [session.prompt] : [] } };
 }
 
 /**
@@ -68,21 +74,21 @@ const COMPLAINT_PATTERN =
  * That test works in any language. If no draft changed, the prompt is a correction only if it matches
  * COMPLAINT_PATTERN, the previous turn wrote a draft, and the agent changed no other file.
  */
-export function correctedDrafts(session: AgentSession): string[] {
+export function correctedDraftIds(session: AgentSession): string[] {
   const { prompt } = session;
   if (!prompt?.trim() || parseSlashCommand(prompt)) return [];
-  if (session.revised.length > 0) return session.revised;
+  if (session.revisedDraftIds.length > 0) return session.revisedDraftIds;
   // The prompt is attached only to the last draft, so that a complaint about several files is counted once.
-  return !session.hasOtherWork && COMPLAINT_PATTERN.test(prompt) ? session.previous.slice(-1) : [];
+  return !session.hasChangedOtherFiles && COMPLAINT_PATTERN.test(prompt) ? session.previousTurnDraftIds.slice(-1) : [];
 }
 
 /** Deactivates the skill if this turn wrote a draft, so that the agent's later work is not attributed to the skill. */
 export function endTurn(session: AgentSession): AgentSession {
-  const writtenIds = [...session.created, ...session.revised];
+  const writtenIds = [...session.createdDraftIds, ...session.revisedDraftIds];
   return {
     ...NEW_SESSION,
-    active: writtenIds.length > 0 ? undefined : session.active,
-    previous: writtenIds,
-    earlier: [...session.earlier, ...session.created],
+    activeSkill: writtenIds.length > 0 ? undefined : session.activeSkill,
+    previousTurnDraftIds: writtenIds,
+    earlierDraftIds: [...session.earlierDraftIds, ...session.createdDraftIds],
   };
 }

@@ -10,7 +10,7 @@ import { deleteQueue, type QueuedDraft } from "../capture/queue.ts";
 import { Recorder } from "../capture/recorder.ts";
 import { type CaptureConfig, Repository } from "../capture/repository.ts";
 import { type SyncCounts, syncQueue, usesCaptureServer } from "../capture/sync.ts";
-import { findSkills, locationFor, resolveSkillName } from "../files/skill-folder.ts";
+import { findSkills, resolveSkillName, skillFolderFor } from "../files/skill-folder.ts";
 import { displayPath, textOrStdin } from "../files/text-file.ts";
 import { CliError, type CommandResult, print, printInfo, printTable, printWarning } from "../output.ts";
 import type { Session } from "../session.ts";
@@ -36,12 +36,12 @@ function describeConfig({ skills, only, target }: CaptureConfig): string {
   return `Capture is on for ${Object.keys(skills).join(", ")}${files}. Drafts go to ${destination}.`;
 }
 
-export async function turnOn(
+export async function runCaptureOn(
   session: Session,
   options: { skill: string[]; only?: string[]; author?: string | false },
 ): Promise<CommandResult> {
   const repository = requireRepository();
-  const skillFolders = findSkills(options.skill, locationFor);
+  const skillFolders = findSkills(options.skill, skillFolderFor);
   if (skillFolders.length === 0) throw new CliError("There is no skill under skills/ or .claude/skills/. Name one.");
   const invalidSkill = skillFolders.find(({ name }) => !skillNameField.safeParse(name).success);
   if (invalidSkill) throw new CliError(`"${invalidSkill.name}" is not a valid name for a skill.`);
@@ -72,7 +72,7 @@ export async function turnOn(
   return { json: { enabled: true, ...config } };
 }
 
-export async function turnOff(): Promise<CommandResult> {
+export async function runCaptureOff(): Promise<CommandResult> {
   const repository = requireRepository();
   repository.setConfig(null);
   deleteQueue(repository.root);
@@ -84,7 +84,7 @@ function draftState({ isSent, sentCommit }: QueuedDraft): "unsent" | "uncommitte
   return sentCommit ? "committed" : isSent ? "uncommitted" : "unsent";
 }
 
-export async function showStatus(): Promise<CommandResult> {
+export async function runCaptureStatus(): Promise<CommandResult> {
   const repository = requireRepository();
   const config = repository.config();
   print(config ? describeConfig(config) : CAPTURE_OFF_MESSAGE);
@@ -156,7 +156,7 @@ function requirePath({ repository }: Recorder, file: string): string {
   return path;
 }
 
-export async function captureDraft(
+export async function runCaptureDraft(
   _session: Session,
   options: { skill: string; files: string[]; input?: string },
 ): Promise<CommandResult> {
@@ -172,7 +172,7 @@ export async function captureDraft(
       const earlierDraft = recorder.queue.latestDraftOf(path);
       // Until the file is committed, a new text is only a revision of the existing draft. Keep the existing draft, so
       // that its diff with the final shows everything that had to be corrected.
-      const hasOpenDraft = earlierDraft?.skill === skill && recorder.commitsOf(earlierDraft).length === 0;
+      const hasOpenDraft = earlierDraft?.skill === skill && recorder.commitsAfterDraft(earlierDraft).length === 0;
       if (hasOpenDraft) printInfo(`${path} already has a draft that is not committed, so that draft is kept.`);
       return {
         path,
@@ -183,7 +183,7 @@ export async function captureDraft(
   return { json: { drafts, sent: await trySync(recorder) } };
 }
 
-export async function captureFeedback(
+export async function runCaptureFeedback(
   _session: Session,
   { file, comment, rating }: { file: string; comment?: string; rating?: number },
 ): Promise<CommandResult> {

@@ -8,7 +8,7 @@ import { describeMatch, matchOutcomeOf } from "../../features/arena/champion/out
 import { pluralize } from "../../lib/text/strings.ts";
 import { pages } from "../../platform/config/pages.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
-import { locationFor, requireSkill } from "../files/skill-folder.ts";
+import { requireSkill, skillFolderFor } from "../files/skill-folder.ts";
 import { readText, textOrStdin } from "../files/text-file.ts";
 import { followJob, requireResult } from "../jobs.ts";
 import { CliError, type CommandResult, EXIT, print } from "../output.ts";
@@ -33,7 +33,7 @@ export async function runChampion(session: Session, options: Options): Promise<C
   const { init, compare, input, axes, improve, judges, budget: budget_usd } = options;
   if (init && !input) throw new CliError("--init needs --input, the request that the outputs answer.");
   if (!init && (axes || options.type)) throw new CliError("--axes and --type require --init.");
-  const skill = requireSkill(options.skill, locationFor);
+  const skill = requireSkill(options.skill, skillFolderFor);
   const challenger = compare && (compare === "-" ? await textOrStdin(compare) : readText(compare));
   const server = await session.server();
   const { api } = server;

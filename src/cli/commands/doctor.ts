@@ -1,7 +1,7 @@
 // `whetstone doctor` checks the settings, the server and the local skills. With --probe, it also makes one test call to
 // the model of each role.
 
-import { describeUnmetDependencies } from "../../evals/needs.ts";
+import { describeUnmetDependencies } from "../../evals/dependencies.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { SECOND } from "../../lib/time.ts";
 import type { Env } from "../../platform/config/env.ts";

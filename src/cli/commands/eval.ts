@@ -7,13 +7,13 @@ import type { JobView } from "../../client/index.ts";
 import { type EvalResult, formatScore } from "../../features/eval/result.ts";
 import { SECOND } from "../../lib/time.ts";
 import { pages } from "../../platform/config/pages.ts";
+import { AgentDispatcher } from "../agents/dispatcher.ts";
 import { AGENT_ONLY_FLAGS, type AgentSetup, agentFlagValues, prepareAgent } from "../agents/setup.ts";
-import { AgentWorker } from "../agents/worker.ts";
 import { buildCaseReports, type EvalReport, junitReport, markdownReport, printEvalReport } from "../eval/reports.ts";
 import { buildEvalRequest, type EvalFlags } from "../eval/request.ts";
 import { casesFile, evalsPath, readEvalsForCommand, warnOfUnusedVariables } from "../files/evals.ts";
 import { findSkills, requireSkill, type SkillFolder } from "../files/skill-folder.ts";
-import { commandLine, refuseChangesOnResume, requireDependentFlags } from "../flags.ts";
+import { commandHintWithFlags, refuseChangesOnResume, requireDependentFlags } from "../flags.ts";
 import { followJob, requireResult, resumeIfStopped } from "../jobs.ts";
 import { CliError, type CommandResult, EXIT, print, printError, printInfo, printWarning } from "../output.ts";
 import { fetchAll, nullIfNotFound, type Server, type Session } from "../session.ts";
@@ -82,13 +82,13 @@ export async function followEval(
   agent: AgentSetup | null = null,
   localWarnings: string[] = [],
 ): Promise<CommandResult> {
-  const dispatcher = new AgentWorker(server.api, agent, { areResultsCached: true });
+  const dispatcher = new AgentDispatcher(server.api, agent, { areResultsCached: true });
   const printedWarnings = new Set<string>();
   let loggedAt = Date.now();
   const describeProgress = ({ result, status }: JobView): string => {
     const { runs, score = null } = (result ?? {}) as Partial<EvalResult>;
     if (!runs) return status;
-    const activity = status === "waiting" ? ` · ${dispatcher.activity}` : "";
+    const activity = status === "waiting" ? ` · ${dispatcher.progressText}` : "";
     return `${runs.done} of ${runs.planned} runs${score === null ? "" : ` · score so far ${formatScore(score)}`}${activity}`;
   };
   const job = await followJob(server, start, {
@@ -146,5 +146,12 @@ function resumeCommand({ id }: JobView, flags: EvalFlags): string | undefined {
   if (skill === undefined) return undefined;
   // An eval with --agent runs on this machine, so resuming it needs these flags again.
   const agentRunFlags = flags.agent === undefined ? {} : { against, checklist, cases, timeout };
-  return commandLine("eval", { skill, resume: id, ...agentFlagValues(flags), ...agentRunFlags, markdown, junit });
+  return commandHintWithFlags("eval", {
+    skill,
+    resume: id,
+    ...agentFlagValues(flags),
+    ...agentRunFlags,
+    markdown,
+    junit,
+  });
 }

@@ -147,7 +147,7 @@ async function importDrafts(
   const addedCount = await applyPlan(store, plan, (sentCount) =>
     showProgress(`${file}: ${sentCount} of ${plan.added.length}`),
   );
-  const { renumbered: newIdCount, uncompared: skippedRowCount } = plan;
+  const { renumbered: newIdCount, skippedCount } = plan;
   if (newIdCount > 0) {
     const hint = replaceFinals ? "" : " To correct stored finals by id instead, use --replace-finals.";
     printInfo(
@@ -155,10 +155,10 @@ async function importDrafts(
         `because a different draft already has the id given in the file.${hint}`,
     );
   }
-  if (skippedRowCount > 0) {
+  if (skippedCount > 0) {
     const advice = "If these rows are different drafts, import the file without its id column";
     printWarning(
-      `${file}: skipped ${pluralize(skippedRowCount, "row")} whose id belongs to a stored draft ` +
+      `${file}: skipped ${pluralize(skippedCount, "row")} whose id belongs to a stored draft ` +
         `whose texts were deleted by retention. ${advice}.`,
     );
   }

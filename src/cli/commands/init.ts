@@ -1,6 +1,6 @@
 // `whetstone init` has a model generate a checklist and cases (together, the evals) for each skill that lacks them.
 
-import { needsAgent } from "../../evals/needs.ts";
+import { needsAgent } from "../../evals/dependencies.ts";
 import type { AdoptionResult } from "../../features/tasks/adopt/save.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
@@ -10,7 +10,7 @@ import { followJob, requireResult } from "../jobs.ts";
 import { type CommandResult, print, printInfo } from "../output.ts";
 import type { Server, Session } from "../session.ts";
 import { findSkillDependencies } from "../sync/companions.ts";
-import { needsConfirmation, pushBeforeJob } from "../sync/push-before-job.ts";
+import { pushBeforeJob, pushNeedsConfirmation } from "../sync/push-before-job.ts";
 import { forEachSkill, planSync } from "../sync/sync.ts";
 
 interface Options {
@@ -35,7 +35,7 @@ export function runInit(session: Session, options: Options): Promise<CommandResu
       return { skill: skill.name, state: "unchanged", written: [], cost_usd: 0 };
     }
     const server = await session.server();
-    if (needsConfirmation(server, await planSync(server, skill)))
+    if (pushNeedsConfirmation(server, await planSync(server, skill)))
       printInfo(`${skill.name}: generating the evals from the live version, without your local edits.`);
     else await pushBeforeJob(server, skill);
     if (!options.agent && needsAgent(findSkillDependencies(skill, skill.read())))
@@ -50,13 +50,13 @@ export function runInit(session: Session, options: Options): Promise<CommandResu
       dry_run: true,
       for_agent: options.agent ? true : undefined,
     };
-    return followEvalDrafting(server, skill, () =>
+    return followEvalGeneration(server, skill, () =>
       server.api("POST /skills/{name}/adopt", { params: { name: skill.name }, body }),
     );
   });
 }
 
-export async function followEvalDrafting(
+export async function followEvalGeneration(
   server: Server,
   skill: SkillFolder,
   start: () => Promise<{ id: string }>,

@@ -34,12 +34,12 @@ export async function learnAll(server: Server, names: string[], options: Options
   const items = [];
   for (const name of names) {
     const start = (): Promise<JobView> => server.api("POST /skills/{name}/learn", { params: { name }, body });
-    items.push((await followLearning(server, start)).json);
+    items.push((await followAnalysis(server, start)).json);
   }
   return items;
 }
 
-export async function followLearning(server: Server, start: () => Promise<JobView>): Promise<CommandResult> {
+export async function followAnalysis(server: Server, start: () => Promise<JobView>): Promise<CommandResult> {
   const job = await followJob(server, start, { stage: ({ skill }) => `learning from the edits of ${skill}` });
   const analysis = requireResult<Analysis>(job);
   print(["bold", `${job.skill}: `], analysis.summary, job.cost_usd > 0 ? ` It cost ${formatUsd(job.cost_usd)}.` : "");

@@ -8,9 +8,9 @@ import { unifiedDiff } from "../../lib/diff/line-diff.ts";
 import { pages } from "../../platform/config/pages.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { agentFlagValues, type LocalEvals, prepareAgent } from "../agents/setup.ts";
-import { BACKUP_FILE, DRY_RUN_LOG_FILE, LOG_FILE } from "../files/evals.ts";
+import { BACKUP_FILE, DRY_RUN_LOG_FILE, OPTIMIZE_LOG_FILE } from "../files/evals.ts";
 import { requireSkill, type SkillFolder } from "../files/skill-folder.ts";
-import { commandLine } from "../flags.ts";
+import { commandHintWithFlags } from "../flags.ts";
 import { followJob, requireResult } from "../jobs.ts";
 import { buildRequest, checkBeforeRun, type OptimizeFlags, resumeRun, withAgent } from "../optimize/start.ts";
 import { requireTextSkill } from "../optimize/text-only.ts";
@@ -27,8 +27,8 @@ import {
   printWarning,
 } from "../output.ts";
 import type { Server, Session } from "../session.ts";
-import { buildRecord, contentHash, readRecord, saveRecord } from "../sync/base.ts";
-import { formatLike, isSameText, linesOf } from "../sync/merge.ts";
+import { isSameText, joinLinesLike, linesOf } from "../sync/merge.ts";
+import { buildSyncRecord, contentHash, readSyncRecord, saveSyncRecord } from "../sync/merge-base.ts";
 import { pushBeforeJob } from "../sync/push-before-job.ts";
 import { warnIfTrialRunning } from "../trials.ts";
 
@@ -40,7 +40,7 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
   if (!agent && !request.metric && !flags.resume)
     await requireTextSkill(skill, flags.asText, "Run it with --agent claude, --agent codex or your own command");
   // `resolvePath` throws if a log's path leads outside the skill's folder. Check this before any money is spent.
-  for (const name of [LOG_FILE, DRY_RUN_LOG_FILE]) skill.resolvePath(skill.evalsFile(name));
+  for (const name of [OPTIMIZE_LOG_FILE, DRY_RUN_LOG_FILE]) skill.resolvePath(skill.evalsFilePath(name));
   const server = await session.server();
   // A new run starts from the live version, so the local file is pushed first. A resumed run pushes nothing.
   const completedPush = flags.resume ? null : await pushBeforeJob(server, skill, { hasConsent: flags.write });
@@ -53,7 +53,7 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
   const job = await followJob(server, start, new RunWatcher(server.api, skill, flags, agent));
   const runLog = await server.api("GET /jobs/{id}/export", { params: { id: job.id } });
   const { dry_run: isDryRun = flags.dryRun, total_rounds = 0 } = (job.result ?? {}) as Partial<OptimizeResult>;
-  const logPath = skill.evalsFile(isDryRun ? DRY_RUN_LOG_FILE : LOG_FILE);
+  const logPath = skill.evalsFilePath(isDryRun ? DRY_RUN_LOG_FILE : OPTIMIZE_LOG_FILE);
   // If the run stopped before completing a round, keep the previous run's log.
   if (job.status === "done" || total_rounds > 0 || !skill.has(logPath))
     skill.write(logPath, `${JSON.stringify(runLog, null, 2)}\n`);
@@ -122,7 +122,7 @@ function exitCodeFor(result: OptimizeResult): CommandResult["exit"] {
 
 function resumeCommand(skill: SkillFolder, { id }: JobView, flags: OptimizeFlags): string {
   const { verify, guard, timeout } = flags;
-  return commandLine("optimize", {
+  return commandHintWithFlags("optimize", {
     skill: flags.skill ?? skill.displayPath(),
     resume: id,
     verify,
@@ -193,7 +193,7 @@ async function offerToWrite(
 /** The file's text, or null if it has changed since the run started. */
 function readIfUnchanged(server: Server, skill: SkillFolder, result: OptimizeResult): string | null {
   // The record describes the last push or pull. If that left the file behind the server, `behind` has the file's text.
-  const record = readRecord(skill, server.name);
+  const record = readSyncRecord(skill, server.name);
   if (record?.version !== result.base_version || !skill.has()) return null;
   const text = skill.read();
   return (record.behind ? isSameText(record.behind.text, text) : contentHash(text) === record.hash) ? text : null;
@@ -215,7 +215,7 @@ async function applyResult(
       EXIT.needsInput,
     );
   }
-  const backupPath = skill.evalsFile(BACKUP_FILE);
+  const backupPath = skill.evalsFilePath(BACKUP_FILE);
   // Throws, before anything has changed, if the backup's path leads outside the skill's folder.
   skill.resolvePath(backupPath);
   // Approve before writing: if someone has rejected the proposal in the meantime, neither the skill's file nor its
@@ -226,7 +226,7 @@ async function applyResult(
   const text =
     originalText.includes("\r\n") === result.content.includes("\r\n")
       ? result.content
-      : formatLike(originalText, linesOf(result.content));
+      : joinLinesLike(originalText, linesOf(result.content));
   skill.write(backupPath, originalText);
   skill.replace(originalText, text);
 
@@ -236,11 +236,11 @@ async function applyResult(
     ? api("GET /skills/{name}", { params })
     : api("GET /skills/{name}/versions/{version}", { params: { ...params, version: result.base_version } }));
   // `companions` has the hashes of the skill's checklist, cases and attached files, which have not changed.
-  const companions = readRecord(skill, server.name)?.companions ?? {};
-  const record = buildRecord(result.proposal ? text : serverVersion.content, serverVersion, {
+  const companions = readSyncRecord(skill, server.name)?.companions ?? {};
+  const record = buildSyncRecord(result.proposal ? text : serverVersion.content, serverVersion, {
     baseVersion: result.base_version,
     companions,
   });
-  saveRecord(skill, server.name, record);
+  saveSyncRecord(skill, server.name, record);
   return skill.displayPath(backupPath);
 }

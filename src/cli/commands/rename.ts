@@ -3,11 +3,11 @@
 import type { ApiResponse } from "../../client/api.ts";
 import { skillNameField } from "../../platform/config/fields.ts";
 import { askText, askYesNo } from "../ask.ts";
-import { findSkills, locationFor, resolveSkillName, type SkillFolder } from "../files/skill-folder.ts";
+import { findSkills, resolveSkillName, type SkillFolder, skillFolderFor } from "../files/skill-folder.ts";
 import { followJob, requireResult } from "../jobs.ts";
 import { CliError, type CommandResult, EXIT, isInteractive, print } from "../output.ts";
 import type { Server, Session } from "../session.ts";
-import { forgetRecord, recordRename } from "../sync/base.ts";
+import { deleteSyncRecord, recordRename } from "../sync/merge-base.ts";
 import { moveLocalSkill, requireUnusedPath } from "../sync/renames.ts";
 
 /** If `finished` is false, a job on the server is still renaming or deleting the skill. */
@@ -40,7 +40,7 @@ async function waitUntilFinished(server: Server, response: RenameOrDeleteRespons
 }
 
 function findLocalSkill(nameOrPath: string): SkillFolder | undefined {
-  return findSkills([nameOrPath], locationFor).find((skill) => skill.has());
+  return findSkills([nameOrPath], skillFolderFor).find((skill) => skill.has());
 }
 
 export async function runRename(
@@ -79,7 +79,7 @@ export async function runDelete(session: Session, options: RenameOrDeleteOptions
   const response = await waitUntilFinished(server, await server.api("DELETE /skills/{name}", { params: { name } }));
   print(`Deleted ${name}.`);
   if (localSkill) {
-    forgetRecord(localSkill, server.name);
+    deleteSyncRecord(localSkill, server.name);
     print(`${localSkill.displayPath()} is still there. Delete it too, or the next push creates the skill again.`);
   }
   return { json: response };

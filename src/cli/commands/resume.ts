@@ -1,14 +1,14 @@
 import type { JobView } from "../../client/index.ts";
 import type { JobResults } from "../../features/jobs.ts";
-import { defaultLocation, requireSkill } from "../files/skill-folder.ts";
+import { defaultSkillFolder, requireSkill } from "../files/skill-folder.ts";
 import { followJob, requireResult, resumeIfStopped } from "../jobs.ts";
 import { type CommandResult, print } from "../output.ts";
 import type { Server, Session } from "../session.ts";
 import { followMatch } from "./champion.ts";
 import { followDebate } from "./debate.ts";
 import { followEval } from "./eval.ts";
-import { followEvalDrafting } from "./init.ts";
-import { followLearning } from "./learn.ts";
+import { followEvalGeneration } from "./init.ts";
+import { followAnalysis } from "./learn.ts";
 import { runOptimize } from "./optimize.ts";
 import { followTask } from "./task.ts";
 
@@ -18,7 +18,7 @@ type JobFollower = (server: Server, start: () => Promise<JobView>) => Promise<Co
 /** Job kinds that are not listed here use `followOtherJob`. */
 const FOLLOWER_BY_KIND: Record<string, JobFollower> = {
   eval: followEval,
-  learn: followLearning,
+  learn: followAnalysis,
   match: followMatch,
   debate: followDebate,
   task: followTask,
@@ -32,8 +32,8 @@ export async function runResume(session: Session, options: { job: string; budget
   const start = (): Promise<JobView> => resumeIfStopped(server, job, budget);
   if (job.kind === "optimize" && job.skill) return runOptimize(session, { ...options, skill: job.skill, resume: id });
   // `whetstone init` starts an `adopt` job, which generates a checklist and cases.
-  const skill = job.kind === "adopt" && job.skill ? requireSkill(job.skill, defaultLocation) : null;
-  if (skill?.has()) return { json: await followEvalDrafting(server, skill, start) };
+  const skill = job.kind === "adopt" && job.skill ? requireSkill(job.skill, defaultSkillFolder) : null;
+  if (skill?.has()) return { json: await followEvalGeneration(server, skill, start) };
   return (FOLLOWER_BY_KIND[job.kind] ?? followOtherJob)(server, start);
 }
 

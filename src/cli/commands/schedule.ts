@@ -2,7 +2,7 @@
 
 import type { ApiResponse } from "../../client/index.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
-import { findSkills, locationFor } from "../files/skill-folder.ts";
+import { findSkills, skillFolderFor } from "../files/skill-folder.ts";
 import { requireTextSkill } from "../optimize/text-only.ts";
 import { CliError, type CommandResult, print, printInfo, printWarning } from "../output.ts";
 import { nullIfNotFound, type Session } from "../session.ts";
@@ -33,7 +33,7 @@ export async function runSchedule(
   if (skillArgs.length === 0 && [hours, timeZone, rounds, budget].every((value) => value === undefined))
     return printSchedule(currentSchedule);
 
-  const skills = skillArgs.length > 0 || !currentSchedule ? findSkills(skillArgs, locationFor) : [];
+  const skills = skillArgs.length > 0 || !currentSchedule ? findSkills(skillArgs, skillFolderFor) : [];
   const names = skills.length > 0 ? skills.map(({ name }) => name) : currentSchedule?.skills;
   const batchHours = hours ?? currentSchedule?.hours;
   if (!names || !batchHours)

@@ -5,17 +5,17 @@ import { oneLine, pluralize } from "../../lib/text/strings.ts";
 import { skillNameField } from "../../platform/config/fields.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import {
-  defaultLocation,
+  defaultSkillFolder,
   findSkills,
-  locationFor,
   requireSkills,
   SKILL_FILE,
   SkillFolder,
+  skillFolderFor,
 } from "../files/skill-folder.ts";
 import { CliError, type CommandResult, EXIT, print, printInfo } from "../output.ts";
 import { fetchAll, type Server, type Session } from "../session.ts";
-import { previousName } from "../sync/base.ts";
 import { isSameText, type SyncSide } from "../sync/merge.ts";
+import { previousName } from "../sync/merge-base.ts";
 import { describeManualRename, findNewName, followRenames } from "../sync/renames.ts";
 import { forEachSkill, hasConflicts, pathsWithAction, planSync, printReport, pull, push } from "../sync/sync.ts";
 import { type LabelView, promoteHint } from "./labels.ts";
@@ -49,7 +49,7 @@ interface PullOptions {
 
 export async function runPull(session: Session, options: PullOptions): Promise<CommandResult> {
   if (options.all && options.skill.length > 1) throw new CliError("With --all, give at most one folder to pull into.");
-  const requestedSkills = findSkills(options.skill, locationFor);
+  const requestedSkills = findSkills(options.skill, skillFolderFor);
   const server = await session.server({ callsModel: false });
   const localSkills = await followRenames(server, requestedSkills);
   const skills =
@@ -84,7 +84,7 @@ async function addServerOnlySkills(
       if (renamedSkill) printInfo(`Skipped ${name}. ${describeManualRename(renamedSkill, name)}`);
       return !renamedSkill;
     })
-    .map((name) => (folder ? new SkillFolder(join(folder, name, SKILL_FILE)) : defaultLocation(name)));
+    .map((name) => (folder ? new SkillFolder(join(folder, name, SKILL_FILE)) : defaultSkillFolder(name)));
   return [...existingSkills, ...serverOnly];
 }
 
@@ -114,7 +114,7 @@ interface SkillStatus {
 }
 
 export async function runStatus(session: Session, options: { skill: string[] }): Promise<CommandResult> {
-  const skills = findSkills(options.skill, locationFor);
+  const skills = findSkills(options.skill, skillFolderFor);
   const server = await session.server({ callsModel: false });
   const { api } = server;
   const isSelected = ({ skill }: { skill: string | null }): boolean =>

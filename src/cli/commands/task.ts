@@ -6,7 +6,7 @@ import { skillNameField } from "../../platform/config/fields.ts";
 import { pages } from "../../platform/config/pages.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { askText } from "../ask.ts";
-import { defaultLocation, requireSkill, resolveSkillName, type SkillFolder } from "../files/skill-folder.ts";
+import { defaultSkillFolder, requireSkill, resolveSkillName, type SkillFolder } from "../files/skill-folder.ts";
 import { textOrStdin } from "../files/text-file.ts";
 import { followJob, requireResult } from "../jobs.ts";
 import {
@@ -104,7 +104,7 @@ async function adoptTask(server: Server, task: Task, name?: string): Promise<Syn
     });
   // Check the local files too, because the server cannot detect a name clash with a skill that was never pushed.
   const findConflictingLocalSkill = (skillName: string): SkillFolder | undefined => {
-    const local = requireSkill(skillName, defaultLocation);
+    const local = requireSkill(skillName, defaultSkillFolder);
     return local.has() && local.name !== task.skill && local.name !== task.adopted_as ? local : undefined;
   };
   const conflictingSkill = name && findConflictingLocalSkill(name);
@@ -119,7 +119,7 @@ async function adoptTask(server: Server, task: Task, name?: string): Promise<Syn
   const job = await followJob(server, start, { stage: () => "turning the task into a skill" });
   const adoption = requireResult<AdoptionResult>(job, retryCommand(name ?? ""));
   for (const warning of adoption.warnings) printWarning(warning);
-  const skill = requireSkill(skillNameField.parse(adoption.skill), defaultLocation);
+  const skill = requireSkill(skillNameField.parse(adoption.skill), defaultSkillFolder);
   if (findConflictingLocalSkill(skill.name)) {
     throw new CliError(
       `The new skill is on the server as "${skill.name}", ` +

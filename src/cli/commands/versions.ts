@@ -1,6 +1,6 @@
 // `whetstone diff` and `whetstone rollback`.
 
-import { locationFor, requireSkill, resolveSkillName } from "../files/skill-folder.ts";
+import { requireSkill, resolveSkillName, skillFolderFor } from "../files/skill-folder.ts";
 import { CliError, type CommandResult, print, printDiff, printInfo } from "../output.ts";
 import { requireServerSkill, type Session } from "../session.ts";
 import { diffIgnoringLineEndings } from "../sync/merge.ts";
@@ -17,7 +17,7 @@ interface DiffOptions {
  * file or, if there is no file, with the previous version.
  */
 export async function runDiff(session: Session, { from, to, ...options }: DiffOptions): Promise<CommandResult> {
-  const skill = requireSkill(options.skill, locationFor);
+  const skill = requireSkill(options.skill, skillFolderFor);
   const { api } = await session.server({ callsModel: false });
   const params = { name: skill.name };
   const { version, content } = await requireServerSkill(api, skill.name);

@@ -3,7 +3,7 @@
 
 import type { Input } from "../../client/index.ts";
 import type { Case } from "../../evals/cases.ts";
-import { toAttachmentPaths } from "../../evals/needs.ts";
+import { toAttachmentPaths } from "../../evals/dependencies.ts";
 import { byteLength } from "../../platform/config/fields.ts";
 import { type AttachedFile, FILE_LIMITS, filePathField } from "../../skills/attached-file.ts";
 import { type AgentFlags, type AgentSetup, caseFileDigests, type LocalEvals } from "../agents/setup.ts";
@@ -43,7 +43,7 @@ export function buildEvalRequest(
     const content = variantSkill.read();
     if (content.trim() === "")
       throw new CliError(`${variantSkill.displayPath()} is empty. To compare with no skill, use --without-skill.`);
-    if (agent) return { content, folder_digest: agent.digests[variant] };
+    if (agent) return { content, folder_digest: agent.folderDigests[variant] };
     return { content, files: readFilesToSend(content, variantSkill, skill, cases) };
   };
   return {

@@ -6,8 +6,8 @@ import {
   type Case,
   type CaseFormat,
   caseEntriesOf,
+  caseListKeyOf,
   expectedOutputOf,
-  listKeyOf,
   parseCase,
   parseCases,
   readCases,
@@ -23,7 +23,7 @@ import type { SkillFolder } from "./skill-folder.ts";
 import { displayPath, parseFile } from "./text-file.ts";
 
 /** `whetstone optimize` also writes to the evals folder: a run's log, and a backup of the text that it replaces. */
-export const LOG_FILE = "autoresearch-log.json";
+export const OPTIMIZE_LOG_FILE = "autoresearch-log.json";
 export const DRY_RUN_LOG_FILE = "autoresearch-dry-run.json";
 export const BACKUP_FILE = "backup-original.md";
 const MAX_BYTES = 4 * 2 ** 20;
@@ -107,15 +107,15 @@ export function warnOfUnusedVariables(path: string, cases: Case[] | null, skillT
 
 /** The path of the existing checklist or cases file, or the default path if there is none. */
 export function evalsPath(skill: SkillFolder, { names }: EvalsFile<unknown>): string {
-  return skill.evalsFile(names.find((name) => skill.has(skill.evalsFile(name))) ?? names[0]);
+  return skill.evalsFilePath(names.find((name) => skill.has(skill.evalsFilePath(name))) ?? names[0]);
 }
 
 /**
  * Whether `path` is one of Whetstone's files in the evals folder. These must never be shown to a model as attachments.
  */
 export function isEvalsFile(skill: SkillFolder, path: string): boolean {
-  const names = [...checklistFile.names, ...casesFile.names, LOG_FILE, DRY_RUN_LOG_FILE, BACKUP_FILE];
-  return names.some((name) => skill.evalsFile(name).toLowerCase() === path.toLowerCase());
+  const names = [...checklistFile.names, ...casesFile.names, OPTIMIZE_LOG_FILE, DRY_RUN_LOG_FILE, BACKUP_FILE];
+  return names.some((name) => skill.evalsFilePath(name).toLowerCase() === path.toLowerCase());
 }
 
 export function writeEvals<Value>(skill: SkillFolder, file: EvalsFile<Value>, value: Value): void {
@@ -156,7 +156,7 @@ function serialiseCases(cases: Case[], skill_name: string, existingText?: string
   );
   const evals = cases.map((testCase) => toEntry(testCase, byId.get(testCase.id) ?? byInput.get(testCase.input)));
   // Keep the file's shape: an object with the cases under some key, or a bare array.
-  const listKey = listKeyOf(data);
+  const listKey = caseListKeyOf(data);
   const file = listKey
     ? { ...(data as Fields), [listKey]: evals }
     : Array.isArray(data)

@@ -42,7 +42,7 @@ export class SkillFolder {
   }
 
   /** The path of one of the skill's eval files, such as its checklist, relative to `folder`. */
-  evalsFile(name: string): string {
+  evalsFilePath(name: string): string {
     return this.hasOwnFolder ? `evals/${name}` : `evals/${this.name}/${name}`;
   }
 
@@ -147,13 +147,13 @@ function noSkillError(nameOrPath: string): CliError {
 }
 
 /** The default location for a skill that has no file yet. */
-export function defaultLocation(name: string): SkillFolder {
+export function defaultSkillFolder(name: string): SkillFolder {
   return new SkillFolder(join(SKILL_ROOTS.find((root) => existsSync(root)) ?? "skills", name, SKILL_FILE));
 }
 
 /** The location for a name or path that the user typed, which need not exist yet. */
-export function locationFor(nameOrPath: string): SkillFolder {
-  if (!isPath(nameOrPath)) return defaultLocation(nameOrPath);
+export function skillFolderFor(nameOrPath: string): SkillFolder {
+  if (!isPath(nameOrPath)) return defaultSkillFolder(nameOrPath);
   return new SkillFolder(nameOrPath.endsWith(".md") ? nameOrPath : join(nameOrPath, SKILL_FILE));
 }
 

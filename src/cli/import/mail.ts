@@ -3,7 +3,7 @@
 import { createReadStream, readFileSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { mboxReader } from "mbox-reader";
-import type { SentFinalInput } from "../../drafts/finals/input.ts";
+import type { FinalWithoutIdInput } from "../../drafts/finals/input.ts";
 import { MAX_MAIL_BYTES, readMail } from "../../drafts/finals/mail.ts";
 import { requireFile } from "../files/text-file.ts";
 
@@ -16,14 +16,14 @@ export const MAIL_FILE = /\.(?:eml|mbox)$/i;
 
 export interface MailFile {
   /** The sent mails, oldest first, so that if several mails match a draft, the earliest becomes its final. */
-  finals: SentFinalInput[];
+  finals: FinalWithoutIdInput[];
   /** How many mails have no text, or were not sent by a person. */
   skipped: number;
   /** One message for each mail that could not be read. */
   errors: string[];
 }
 
-async function parseFinal(raw: Buffer): Promise<SentFinalInput | undefined> {
+async function parseFinal(raw: Buffer): Promise<FinalWithoutIdInput | undefined> {
   const { final, date } = await readMail([raw]);
   return final && { ...final, finalized_at: date };
 }
@@ -38,7 +38,7 @@ function wasNotSent(flags: string[], labels: string[]): boolean {
 }
 
 async function readMbox(path: string, start: number): Promise<MailFile> {
-  const mails: { final?: SentFinalInput; error?: string }[] = [];
+  const mails: { final?: FinalWithoutIdInput; error?: string }[] = [];
   for await (const { content, headers, flags, labels } of mboxReader(createReadStream(path, { start }))) {
     const previous = mails.at(-1);
     if (previous && !headers.has("from")) {

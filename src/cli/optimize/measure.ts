@@ -30,7 +30,7 @@ export interface CommandMeasurement {
   output: string;
 }
 
-export async function measure(
+export async function measureCandidate(
   skill: SkillFolder,
   content: string,
   options: MeasureOptions,

@@ -1,7 +1,7 @@
 // Stops a skill that needs tools from being optimised without them by accident. Such a run would tune the skill on
 // answers like "I can't run commands".
 
-import { describeUnmetDependencies, needsAgent } from "../../evals/needs.ts";
+import { describeUnmetDependencies, needsAgent } from "../../evals/dependencies.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { CliError, EXIT, isInteractive, printWarning } from "../output.ts";
 import { findSkillDependencies } from "../sync/companions.ts";

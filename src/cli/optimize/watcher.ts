@@ -1,13 +1,13 @@
 import type { Api, ApiResponse, JobView } from "../../client/index.ts";
 import type { OptimizeResult } from "../../features/optimize/result.ts";
 import { oneLine } from "../../lib/text/strings.ts";
+import { AgentDispatcher, isWaitingForAgent } from "../agents/dispatcher.ts";
 import type { AgentSetup } from "../agents/setup.ts";
-import { AgentWorker, isWaitingForAgent } from "../agents/worker.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import type { JobWatcher } from "../jobs.ts";
 import { CliError, formatMetricValue, print, type TextStyle } from "../output.ts";
 import { DEFAULT_TIMEOUT_SECONDS } from "../process.ts";
-import { measure } from "./measure.ts";
+import { measureCandidate } from "./measure.ts";
 import type { OptimizeFlags } from "./start.ts";
 
 type Round = ApiResponse<"GET /jobs/{id}/rounds">["items"][number];
@@ -30,19 +30,19 @@ export class RunWatcher implements JobWatcher {
   readonly #api: Api;
   readonly #skill: SkillFolder;
   readonly #flags: OptimizeFlags;
-  readonly #agent: AgentWorker;
+  readonly #agent: AgentDispatcher;
 
   constructor(api: Api, skill: SkillFolder, flags: OptimizeFlags, agent: AgentSetup | null) {
     this.#api = api;
     this.#skill = skill;
     this.#flags = flags;
-    this.#agent = new AgentWorker(api, agent);
+    this.#agent = new AgentDispatcher(api, agent);
   }
 
   stage({ status, result, waiting_for }: JobView): string {
     const [baseline, ...rounds] = this.#rounds;
     const describeLocalWork = (): string =>
-      this.#flags.agent ? this.#agent.activity : `running --${commandFlagFor(waiting_for as Candidate)}`;
+      this.#flags.agent ? this.#agent.progressText : `running --${commandFlagFor(waiting_for as Candidate)}`;
     const activity = status === "waiting" ? describeLocalWork() : null;
     if (!baseline) return status === "queued" ? "queued" : "measuring the baseline";
     const { kept = 0, total_rounds = 0 } = (result ?? {}) as Partial<OptimizeResult>;
@@ -72,7 +72,7 @@ export class RunWatcher implements JobWatcher {
         `Pass the run's command again: whetstone optimize --resume --${commandFlagFor(candidate)} COMMAND.`,
       );
     const timeoutSeconds = this.#flags.timeout ?? DEFAULT_TIMEOUT_SECONDS;
-    const { error, lastLine, output } = await measure(this.#skill, candidate.content, {
+    const { error, lastLine, output } = await measureCandidate(this.#skill, candidate.content, {
       command,
       timeoutSeconds,
       signal,

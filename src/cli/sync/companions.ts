@@ -4,7 +4,7 @@
 import type { Api } from "../../client/index.ts";
 import { type Case, readCases } from "../../evals/cases.ts";
 import { type Checklist, readChecklist } from "../../evals/checklist.ts";
-import { findMentionedFiles, findUnmetDependencies, type UnmetDependencies } from "../../evals/needs.ts";
+import { findMentionedFiles, findUnmetDependencies, type UnmetDependencies } from "../../evals/dependencies.ts";
 import {
   casesFile,
   checklistFile,
@@ -17,8 +17,8 @@ import {
 import { listBundledPaths } from "../files/folder-files.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { nullIfNotFound } from "../session.ts";
-import { contentHash } from "./base.ts";
 import type { SyncSide } from "./merge.ts";
+import { contentHash } from "./merge-base.ts";
 
 export interface Companion {
   path: string;

@@ -33,21 +33,21 @@ export function isSameText(a: string, b: string): boolean {
 }
 
 /** Joins lines with the same line endings and byte order mark as `original`. */
-export function formatLike(original: string, lines: string[]): string {
+export function joinLinesLike(original: string, lines: string[]): string {
   const lineEnding = original.includes("\r\n") ? "\r\n" : "\n";
   return (original.startsWith("\uFEFF") ? "\uFEFF" : "") + lines.map((line) => line + lineEnding).join("");
 }
 
 /** A unified diff that ignores line endings. */
 export function diffIgnoringLineEndings(before: string, after: string, names: [string, string]): string {
-  return unifiedDiff(formatLike("", linesOf(before)), formatLike("", linesOf(after)), names);
+  return unifiedDiff(joinLinesLike("", linesOf(before)), joinLinesLike("", linesOf(after)), names);
 }
 
 /** A three-way merge of the file and the server's text. `prefer` resolves conflicts. */
 export function merge(base: string, file: string, server: string, prefer?: SyncSide): MergeResult {
   if (isSameText(base, server) || isSameText(file, server)) return { text: file, conflicts: [] };
   if (base === file) return { text: server, conflicts: [] };
-  if (isSameText(base, file)) return { text: formatLike(file, linesOf(server)), conflicts: [] };
+  if (isSameText(base, file)) return { text: joinLinesLike(file, linesOf(server)), conflicts: [] };
 
   const conflicts: MergeConflict[] = [];
   const lines = diff3Merge(linesOf(file), linesOf(base), linesOf(server)).flatMap(({ ok, conflict }) => {
@@ -57,7 +57,7 @@ export function merge(base: string, file: string, server: string, prefer?: SyncS
     if (!merged && !prefer) conflicts.push({ line: aIndex + 1, file: ours, server: theirs });
     return merged ?? (prefer === "server" ? theirs : ours);
   });
-  return { text: restoreNewServerRules(formatLike(file, lines), base, server), conflicts };
+  return { text: restoreNewServerRules(joinLinesLike(file, lines), base, server), conflicts };
 }
 
 /**

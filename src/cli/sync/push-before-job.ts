@@ -22,7 +22,7 @@ function changesSharedServer({ isShared }: Server, { live, text }: SyncPlan): bo
 }
 
 /** Whether `pushBeforeJob` would stop, or ask the user, instead of simply pushing. */
-export function needsConfirmation(server: Server, plan: SyncPlan): boolean {
+export function pushNeedsConfirmation(server: Server, plan: SyncPlan): boolean {
   return hasConflicts(plan) || rulesRejectedBy(plan).length > 0 || changesSharedServer(server, plan);
 }
 

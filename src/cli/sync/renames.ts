@@ -8,7 +8,7 @@ import { SkillFolder } from "../files/skill-folder.ts";
 import { displayPath } from "../files/text-file.ts";
 import { CliError, commandHint, EXIT, print, printWarning, shellQuote } from "../output.ts";
 import { nullIfNotFound, type Server } from "../session.ts";
-import { previousName, readRecord, recordRename } from "./base.ts";
+import { previousName, readSyncRecord, recordRename } from "./merge-base.ts";
 
 function isPathUnused(skill: SkillFolder, name: string): boolean {
   const [from, to] = [skill.name, name].map((skillName) =>
@@ -34,7 +34,7 @@ export function moveLocalSkill(server: Server, skill: SkillFolder, name: string)
   const to = skill.pathWithName(name);
   const moved = new SkillFolder(skill.hasOwnFolder ? join(to, skill.file) : to);
   renameSync(from, to);
-  const [oldEvalsPath, newEvalsPath] = [skill.evalsFile(""), moved.evalsFile("")];
+  const [oldEvalsPath, newEvalsPath] = [skill.evalsFilePath(""), moved.evalsFilePath("")];
   if (moved.has(oldEvalsPath) && !moved.has(newEvalsPath))
     renameSync(moved.resolvePath(oldEvalsPath), moved.resolvePath(newEvalsPath));
   recordRename(moved, server.name, skill.file);
@@ -52,7 +52,7 @@ export function moveLocalSkill(server: Server, skill: SkillFolder, name: string)
 
 /** The skill's new name, if it was renamed on the server after this file was last synced. */
 export async function findNewName(server: Server, skill: SkillFolder): Promise<string | null> {
-  if (!skill.has() || !readRecord(skill, server.name)) return null;
+  if (!skill.has() || !readSyncRecord(skill, server.name)) return null;
   const renameRecord = await nullIfNotFound(server.api("GET /former-names/{name}", { params: { name: skill.name } }));
   // The name becomes a folder name, so validate it rather than trusting the server.
   return renameRecord?.renamed_to ? skillNameField.parse(renameRecord.renamed_to) : null;

@@ -7,9 +7,9 @@ import type { SkillFolder } from "../files/skill-folder.ts";
 import { CliError, type CommandResult, EXIT, print, printError, printWarning } from "../output.ts";
 import type { Server } from "../session.ts";
 import { confirmEndingTrial } from "../trials.ts";
-import { buildRecord, compareWithServer, type SyncComparison, saveRecord } from "./base.ts";
 import { type Companion, chooseAction, findCompanions, type SyncAction } from "./companions.ts";
 import { isSameText, type MergeConflict, type SyncSide } from "./merge.ts";
+import { buildSyncRecord, compareWithServer, type SyncComparison, saveSyncRecord } from "./merge-base.ts";
 import { checkNewSkill } from "./renames.ts";
 
 /** Everything that a push or a pull of one skill would do. Computing it has no side effects. */
@@ -129,7 +129,7 @@ export async function push(
   for (const rule of rulesRejectedBy(plan))
     plan.warnings.push(`This learned rule was removed, and counts as rejected: ${rule}`);
   // Save the merge base now as well as after the uploads, since the server may refuse one of the uploads.
-  saveRecord(skill, server.name, buildRecord(file, live, plan));
+  saveSyncRecord(skill, server.name, buildSyncRecord(file, live, plan));
   // An upload with no local file is a deletion. Deletions go first, to make room under the server's size limits.
   const uploads = plan.transfers
     .filter(({ action }) => action === "upload")
@@ -143,10 +143,10 @@ export async function push(
       transfer.action = "none";
     });
   }
-  saveRecord(
+  saveSyncRecord(
     skill,
     server.name,
-    buildRecord(file, live, { ...plan, companions: companionHashesAfter("upload", plan) }),
+    buildSyncRecord(file, live, { ...plan, companions: companionHashesAfter("upload", plan) }),
   );
   return buildReport(skill, plan, {
     state: !previousLive ? "created" : live === previousLive ? "unchanged" : "updated",
@@ -166,10 +166,10 @@ export function pull(server: Server, skill: SkillFolder, plan: SyncPlan): SyncRe
   for (const { action, download } of plan.transfers) if (action === "download") download();
   // The file now contains all of the live version, so that version becomes the merge base even if the file has further
   // edits.
-  saveRecord(
+  saveSyncRecord(
     skill,
     server.name,
-    buildRecord(live.content, live, { ...plan, companions: companionHashesAfter("download", plan) }),
+    buildSyncRecord(live.content, live, { ...plan, companions: companionHashesAfter("download", plan) }),
   );
   return buildReport(skill, plan, {
     state: file === null ? "created" : text === file ? "unchanged" : "updated",

@@ -30,9 +30,9 @@ export function roundBadgeStatus({ status }: CurrentRound): string {
 
 const Marker: FC<{ tone: Tone }> = ({ tone }) =>
   tone === "failed" ? (
-    <path class="verdict failed" d="M-4-4l8 8m0-8l-8 8" />
+    <path class="round-marker failed" d="M-4-4l8 8m0-8l-8 8" />
   ) : (
-    <circle class={`verdict ${tone}`} r={tone === "good" ? 6 : 4.5} />
+    <circle class={`round-marker ${tone}`} r={tone === "good" ? 6 : 4.5} />
   );
 
 interface RunChartProps {

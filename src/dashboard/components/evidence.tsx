@@ -1,7 +1,7 @@
 // Shows the evidence for a proposal or a comparison: people's edits and feedback, regenerated drafts and ballots.
 
 import type { FC } from "hono/jsx";
-import { wereIdentical } from "../../evals/ballot.ts";
+import { candidatesWereIdentical } from "../../evals/ballot.ts";
 import type { PanelDecision } from "../../evals/panel.ts";
 import type { Finding } from "../../features/learn/finding.ts";
 import type { Pretest } from "../../features/learn/pretest/measure.ts";
@@ -90,7 +90,7 @@ function describeDecision({ winner, ballots }: PanelDecision): string {
 
 /** One blind comparison, with each judge's ballot for each order of the candidates. */
 export const Ballots: FC<{ decision: PanelDecision; open?: boolean }> = ({ decision, open }) =>
-  wereIdentical(decision) ? (
+  candidatesWereIdentical(decision) ? (
     <p class="hint">The texts were identical, so no judge was asked.</p>
   ) : (
     <Collapsible open={open} summary={describeDecision(decision)}>

@@ -30,7 +30,7 @@ interface FormProps {
   /** The text of a confirmation dialog to show before submitting. */
   confirm?: string;
   /** A second submit button. Pressing it also submits a field with the given `name`. */
-  alternative?: { name: string; submit: string; confirm?: string };
+  secondaryButton?: { name: string; submit: string; confirm?: string };
   /** Puts the form in a collapsed section with this label. */
   collapsedLabel?: string;
   /** Must be set if the form uploads a file. */
@@ -45,7 +45,7 @@ const NO_MODEL_MESSAGE = `This needs a model. ${SET_KEY_ADVICE}.`;
 const isStoredWithUnsavedText = (name: string): boolean => CONCURRENCY_FIELDS.includes(name) || name === "nonce";
 
 export const Form: FC<PropsWithChildren<FormProps>> = (props) => {
-  const { intent, submit, kind, hidden = {}, needsModel, confirm, alternative, collapsedLabel, children } = props;
+  const { intent, submit, kind, hidden = {}, needsModel, confirm, secondaryButton, collapsedLabel, children } = props;
   const context = useContext(RenderContext);
   // A page can have several forms with one intent, such as one in each row of a list.
   const identifyingFields = Object.entries({ intent, ...hidden }).filter(([name]) => !isStoredWithUnsavedText(name));
@@ -93,13 +93,19 @@ export const Form: FC<PropsWithChildren<FormProps>> = (props) => {
           </p>
         )}
         <RejectedFormContext.Provider value={rejectedForm}>{children}</RejectedFormContext.Provider>
-        <div class={alternative && "buttons"}>
+        <div class={secondaryButton && "buttons"}>
           <button type="submit" class={kind}>
             {submit}
           </button>
-          {alternative && (
-            <button type="submit" class="danger" name={alternative.name} value="on" data-confirm={alternative.confirm}>
-              {alternative.submit}
+          {secondaryButton && (
+            <button
+              type="submit"
+              class="danger"
+              name={secondaryButton.name}
+              value="on"
+              data-confirm={secondaryButton.confirm}
+            >
+              {secondaryButton.submit}
             </button>
           )}
         </div>
@@ -241,7 +247,7 @@ const HIDDEN_FIELD_NAMES = [
 const isFreeText = (text: string): boolean => text !== "on" && /\p{L}/u.test(text);
 
 /** Shows what was typed into a rejected form. CSS hides this card if that form is still on the page. */
-export const UnsavedInput: FC<{ form: FormValues }> = ({ form }) => {
+export const RejectedInputCard: FC<{ form: FormValues }> = ({ form }) => {
   const texts = [...form.values].filter(([name, text]) => !HIDDEN_FIELD_NAMES.includes(name) && isFreeText(text));
   return texts.length === 0 ? null : (
     <section class="card stack tight unsaved" data-key={form.optional("form_key")}>

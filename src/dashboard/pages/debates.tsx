@@ -1,7 +1,7 @@
 // The page that lists and starts debates, and the report of a finished or running debate.
 
 import type { Child } from "hono/jsx";
-import { wereIdentical } from "../../evals/ballot.ts";
+import { candidatesWereIdentical } from "../../evals/ballot.ts";
 import { type DebateResult, debateOptions, startDebate } from "../../features/arena/debate.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { isBusy } from "../../platform/jobs/jobs.ts";
@@ -91,7 +91,7 @@ type DebateRound = DebateResult["lineage"][number];
 
 function describeRound(round: DebateRound): string {
   if (round.winner) return ROUND_RESULT_LABELS[round.winner];
-  return wereIdentical(round) ? "the revisions changed nothing" : "no majority";
+  return candidatesWereIdentical(round) ? "the revisions changed nothing" : "no majority";
 }
 
 export function debateReport(debate: DebateResult): Child {

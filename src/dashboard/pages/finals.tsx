@@ -2,7 +2,7 @@
 
 import type { FC } from "hono/jsx";
 import { extractMessageText } from "../../drafts/finals/match.ts";
-import { pairFormat } from "../../drafts/finals/receive.ts";
+import { combinedFormat } from "../../drafts/finals/receive.ts";
 import {
   deleteUnmatchedFinal,
   listUnmatched,
@@ -83,7 +83,7 @@ export const finalPage: DashboardPage = {
     const final = await requireUnmatched(services, id);
     const suggestions = (await suggestDrafts(services, final)).map((draft) => {
       // Compare only the messages themselves, without quoted replies or signatures, as learning does.
-      const pair = cleanPair(draft.ai_draft, final.human_final, pairFormat(draft, final));
+      const pair = cleanPair(draft.ai_draft, final.human_final, combinedFormat(draft, final));
       return (
         <Row
           title={truncate(oneLine(draft.input ?? ""), MAX_TITLE_CHARS) || draft.id}

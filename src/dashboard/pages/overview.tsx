@@ -13,7 +13,7 @@ import { countPending, listProposals } from "../../skills/proposals/proposal.ts"
 import { saveSkill } from "../../skills/publish.ts";
 import type { Trial } from "../../skills/trial-state.ts";
 import { findLiveVersion, listSkills } from "../../skills/versions.ts";
-import { EditRatioChange, Sparkline, weeksWithEditRatio } from "../charts/editing.tsx";
+import { EditRatioChange, Sparkline, weeksWithEditRatio } from "../charts/edit-ratio.tsx";
 import { Card, Columns, EmptyState, Heading, Metadata, Stat, Stats } from "../components/blocks.tsx";
 import { Form, Input, TextArea } from "../components/forms.tsx";
 import { JobRow, NextPageLink, ProposalRow, Rows } from "../components/lists.tsx";
@@ -24,7 +24,7 @@ import { parseInput } from "../form-input.ts";
 import { percent } from "../format.ts";
 import { DASHBOARD_AUTHOR, type DashboardPage, paths } from "../page.ts";
 import { loadRunningTrials, loadSkillOverviews, type SkillOverview } from "../queries.ts";
-import { MonthlySpendStat } from "./spend/frame.tsx";
+import { MonthlySpendStat } from "./spend/layout.tsx";
 
 const FIRST_STEPS = [
   {

@@ -6,7 +6,7 @@ import { Problem } from "../../lib/errors.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { layerName, layerTitle } from "../../skills/layers.ts";
 import { withCurrentState } from "../../skills/proposals/current-state.ts";
-import { decideProposals, describeBatch } from "../../skills/proposals/decide-many.ts";
+import { decideProposals, describeBulkDecision } from "../../skills/proposals/decide-many.ts";
 import { listProposals, PROPOSAL_STATUSES, type Proposal } from "../../skills/proposals/proposal.ts";
 import { Card, Collapsible, EmptyState, Heading, Metadata } from "../components/blocks.tsx";
 import { Edits } from "../components/evidence.tsx";
@@ -40,7 +40,7 @@ export async function reviewQueue(services: Services, pending: Proposal[]): Prom
       submit="Approve selected"
       kind="primary"
       hidden={warnedTrialsField(...trials.values())}
-      alternative={{ name: "reject", submit: "Reject selected", confirm: "Reject the selected changes?" }}
+      secondaryButton={{ name: "reject", submit: "Reject selected", confirm: "Reject the selected changes?" }}
     >
       <p class="hint shortcuts" data-needs-script hidden>
         Keys: <kbd>j</kbd> and <kbd>k</kbd> move, <kbd>x</kbd> selects, <kbd>a</kbd> approves, <kbd>r</kbd> rejects.
@@ -99,8 +99,8 @@ export const decideSelected: FormAction = async ({ services }, form) => {
     for (const name of new Set(skillNames)) await requireTrialWarningShown(services, name, form);
   }
   const result = await decideProposals(services, ids, status, { author: DASHBOARD_AUTHOR });
-  if (result.items.length === 0) throw new Problem("edit_conflict", describeBatch(result));
-  return { notice: describeBatch(result) };
+  if (result.items.length === 0) throw new Problem("edit_conflict", describeBulkDecision(result));
+  return { notice: describeBulkDecision(result) };
 };
 
 const proposalFilters = z.object({

@@ -4,7 +4,7 @@ import { matchesSecret } from "../../platform/auth/caller.ts";
 import { endSession, hasSession, startSession, startSessionFromLink } from "../../platform/auth/session.ts";
 import type { WorkerContext } from "../../platform/config/env.ts";
 import { Card } from "../components/blocks.tsx";
-import { UnsavedInput } from "../components/forms.tsx";
+import { RejectedInputCard } from "../components/forms.tsx";
 import { Brand, Document } from "../components/layout.tsx";
 import { Notice } from "../components/status.tsx";
 import { FormValues } from "../form-input.ts";
@@ -61,7 +61,7 @@ async function renderSignIn(
             </div>
           </form>
         </Card>
-        {unsavedForm && <UnsavedInput form={unsavedForm} />}
+        {unsavedForm && <RejectedInputCard form={unsavedForm} />}
       </main>
     </Document>,
     error ? 401 : 200,

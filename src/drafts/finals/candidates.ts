@@ -13,7 +13,7 @@ import {
   type Candidate,
   type CandidateMetadata,
   COMPARED_CHARS,
-  type SentText,
+  type FinalToMatch,
   SHORTLIST_CHARS,
   shortlist,
   sketchOf,
@@ -123,7 +123,7 @@ async function readSketches(db: Db, scope: DraftScope, author: string | null): P
 }
 
 /** The drafts in scope that are most like the final, the most similar first. */
-export async function findCandidates(db: Db, final: SentText & DraftScope): Promise<StoredCandidate[]> {
+export async function findCandidates(db: Db, final: FinalToMatch & DraftScope): Promise<StoredCandidate[]> {
   const ids = shortlist(final, await readSketches(db, final, final.author)).map(({ id }) => id);
   if (ids.length === 0) return [];
   const rows = await db

@@ -3,7 +3,7 @@
 // but seldom swaps it for another, so a swap suggests that the final came from a different draft.
 
 import { FUNCTION_WORDS } from "../../lib/text/phrases.ts";
-import { COURTESY_WORDS, GREETINGS, UNSPACED_GREETINGS } from "../../lib/text/salutations.ts";
+import { GREETINGS, NON_NAME_WORDS, UNSPACED_GREETINGS } from "../../lib/text/salutations.ts";
 import { splitTerms } from "../../lib/text/words.ts";
 
 /** A subject line or a banner may come before the greeting. */
@@ -31,7 +31,7 @@ export function greetedName(text: string): string[] {
     // In a longer phrase, such as "Hello, thanks for writing", lower-case words are not names.
     const names = words.length > 2 ? words.filter((word) => !/^\p{Ll}/u.test(word)) : words;
     // "고객" is Korean for "customer".
-    return names.map((word) => word.toLowerCase()).filter((word) => !COURTESY_WORDS.has(word) && word !== "고객");
+    return names.map((word) => word.toLowerCase()).filter((word) => !NON_NAME_WORDS.has(word) && word !== "고객");
   }
   return [];
 }
@@ -90,7 +90,7 @@ function differingWordsByNeighbours(tokens: string[], other: string[]): Map<stri
   const wordsByNeighbours = new Map<string, string[]>();
   for (let start = 0, end = 0; end <= tokens.length; end++) {
     if (end < tokens.length && !inOther.has(tokens[end] as string)) continue;
-    const words = tokens.slice(start, end).filter((token) => !FUNCTION_WORDS.has(token) && !COURTESY_WORDS.has(token));
+    const words = tokens.slice(start, end).filter((token) => !FUNCTION_WORDS.has(token) && !NON_NAME_WORDS.has(token));
     if (words.length > 0 && end - start <= MAX_DETAIL_TOKENS)
       wordsByNeighbours.set(`${tokens[start - 1]} _ ${tokens[end]}`, words);
     start = end + 1;

@@ -14,7 +14,7 @@ import { asUnmatched, type UnmatchedFinal } from "./receive.ts";
 const FINALS_PER_READ = 100;
 
 /** Selects a skill's unmatched finals, including those that were sent without a skill. With no `skill`, selects all. */
-export function isUnmatchedIn(skill: string | undefined): SQL | undefined {
+export function isUnmatchedFinalOfSkill(skill: string | undefined): SQL | undefined {
   return and(
     isNull(finals.draft_id),
     isNotNull(finals.human_final),
@@ -32,7 +32,7 @@ export async function eraseFinalsWhere(
     const rows: { row: typeof finals.$inferSelect; rowid: number }[] = await db
       .select({ row: finals, rowid })
       .from(finals)
-      .where(and(isUnmatchedIn(skill), gt(rowid, afterRowid)))
+      .where(and(isUnmatchedFinalOfSkill(skill), gt(rowid, afterRowid)))
       .orderBy(rowid)
       .limit(FINALS_PER_READ);
     const toErase = rows.flatMap(({ row }) => asUnmatched(row) ?? []).filter(shouldErase);

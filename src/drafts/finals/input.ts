@@ -9,7 +9,7 @@ const optionalShortText = z
   .union([z.literal("").transform(() => null), shortTextField], "must be a short text on one line")
   .nullish();
 
-export const sentFinalInput = z.strictObject({
+export const finalWithoutIdInput = z.strictObject({
   human_final: nonEmptyTextField(),
   skill: skillNameField.nullish(),
   author: optionalShortText,
@@ -20,4 +20,4 @@ export const sentFinalInput = z.strictObject({
     .nullish()
     .describe("The sender's own id for the message. It distinguishes a new message with the same text from a retry."),
 });
-export type SentFinalInput = z.infer<typeof sentFinalInput>;
+export type FinalWithoutIdInput = z.infer<typeof finalWithoutIdInput>;

@@ -5,7 +5,7 @@ import { Problem } from "../../lib/errors.ts";
 import { normalizeNewlines } from "../../lib/text/strings.ts";
 import { timestamp } from "../../lib/time.ts";
 import { fitsIn, MAX_TEXT_BYTES, shortTextField } from "../../platform/config/fields.ts";
-import type { SentFinalInput } from "./input.ts";
+import type { FinalWithoutIdInput } from "./input.ts";
 
 /** Cloudflare's size limit for incoming mail. */
 export const MAX_MAIL_BYTES = 25 * 2 ** 20;
@@ -19,7 +19,7 @@ type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 
 export interface ParsedMail {
   /** Undefined if the mail has no text, was never sent, or is an automatic reply such as an out-of-office notice. */
-  final: SentFinalInput | undefined;
+  final: FinalWithoutIdInput | undefined;
   /** From the Date header. */
   date: string | undefined;
 }

@@ -68,7 +68,7 @@ const MAX_CANNED_WORDS = 100;
 const MAX_RECENT_DRAFT_AGE = HOUR;
 const MIN_OLD_DRAFT_AGE = 12 * HOUR;
 
-export interface SentText {
+export interface FinalToMatch {
   human_final: string;
   format: TextFormat;
   author: string | null;
@@ -124,13 +124,13 @@ export function sketchOf(source: string, format: TextFormat): Shingles {
 }
 
 /** Whether the draft's state, time, tags and author allow a match. Its text is not considered. */
-function isEligible(final: SentText, draft: CandidateMetadata): boolean {
+function isEligible(final: FinalToMatch, draft: CandidateMetadata): boolean {
   // A draft cannot be written after its final was sent. The day's margin allows for a wrong clock or time zone.
   if (draft.isGenerated && Date.parse(draft.created_at) - Date.parse(final.sent_at) > DAY) return false;
   return draft.isOpen && !hasConflictingTag(final, draft) && compareAuthors(final.author, draft.author) !== "different";
 }
 
-function hasConflictingTag(final: Pick<SentText, "context">, draft: Pick<CandidateMetadata, "context">): boolean {
+function hasConflictingTag(final: Pick<FinalToMatch, "context">, draft: Pick<CandidateMetadata, "context">): boolean {
   return Object.entries(draft.context ?? {}).some(
     ([key, value]) => final.context && Object.hasOwn(final.context, key) && final.context[key] !== value,
   );
@@ -138,7 +138,7 @@ function hasConflictingTag(final: Pick<SentText, "context">, draft: Pick<Candida
 
 /** The drafts that are worth reading in full, the most similar first. `drafts` must be ordered newest first. */
 export function shortlist<Draft extends CandidateMetadata & { sketch: Shingles }>(
-  final: SentText,
+  final: FinalToMatch,
   drafts: Draft[],
 ): Draft[] {
   const sketch = sketchOf(final.human_final, final.format);
@@ -158,7 +158,7 @@ export function shortlist<Draft extends CandidateMetadata & { sketch: Shingles }
 }
 
 /** The one draft that the final came from, or undefined if there is none or the match is ambiguous. */
-export function chooseDraft<Draft extends Candidate>(final: SentText, drafts: Draft[]): Draft | undefined {
+export function chooseDraft<Draft extends Candidate>(final: FinalToMatch, drafts: Draft[]): Draft | undefined {
   const finalText = tokenizeMessage(extractMessageText(final.human_final, final.format));
   const compared = drafts.map((draft) => {
     const tokenized = tokenizeMessage(extractMessageText(draft.ai_draft, draft.format));
@@ -185,7 +185,7 @@ export function chooseDraft<Draft extends Candidate>(final: SentText, drafts: Dr
  */
 export function couldBelongTo(
   drafts: Pick<Candidate, "ai_draft" | "format" | "author" | "context" | "isOpen">[],
-): (final: SentText) => boolean {
+): (final: FinalToMatch) => boolean {
   const tokenize = (text: string, format: TextFormat): TokenizedText =>
     tokenizeMessage(extractMessageText(text, format), SHORTLIST_CHARS);
   const tokenized = drafts.map((draft) => ({ draft, ...tokenize(draft.ai_draft, draft.format) }));
@@ -257,7 +257,7 @@ function hasDifferentTopic(
   candidate: ComparedDraft,
   competitors: ComparedDraft[],
   finalText: TokenizedText,
-  final: SentText,
+  final: FinalToMatch,
 ): boolean {
   const { draft, tokens, text } = candidate;
   // A shared ticket or order number, in a tag or in the text, shows that the topic is the same. A tag without a digit,
@@ -302,7 +302,7 @@ function winsTieBreak(
   candidate: ComparedDraft,
   competitor: ComparedDraft,
   finalText: TokenizedText,
-  final: SentText,
+  final: FinalToMatch,
 ): boolean {
   const ageOf = ({ draft }: ComparedDraft): number => Date.parse(final.sent_at) - Date.parse(draft.created_at);
   const isSameAuthor = ({ draft }: ComparedDraft): boolean => compareAuthors(final.author, draft.author) === "same";

@@ -13,11 +13,11 @@ import { finalColumns } from "../final.ts";
 import { type DraftRow, findDraftRow } from "../read.ts";
 import { concludeDecidedTrials } from "../trials/conclude.ts";
 import { type DraftScope, findCandidates } from "./candidates.ts";
-import type { SentFinalInput } from "./input.ts";
-import { chooseDraft, type SentText } from "./match.ts";
+import type { FinalWithoutIdInput } from "./input.ts";
+import { chooseDraft, type FinalToMatch } from "./match.ts";
 
 type FinalRow = typeof finals.$inferSelect;
-export type UnmatchedFinal = FinalRow & SentText;
+export type UnmatchedFinal = FinalRow & FinalToMatch;
 
 /** The columns that are cleared once a final is paired or deleted. The row stays, so that a retry is recognised. */
 export const CLEARED_CONTENT_COLUMNS = {
@@ -35,7 +35,7 @@ export function asUnmatched(row: FinalRow | undefined): UnmatchedFinal | undefin
 /** Idempotent. A retry of an unmatched final is matched again, because its draft may have arrived in the meantime. */
 export async function receiveFinal(
   services: Services,
-  input: SentFinalInput,
+  input: FinalWithoutIdInput,
   { owner, allowed_skills }: Omit<DraftScope, "skill">,
 ): Promise<{ draft_id: string | null }> {
   const { db } = services;
@@ -86,7 +86,7 @@ async function matchFinal(services: Services, final: UnmatchedFinal): Promise<st
 }
 
 /** The one format that is stored for a draft and its final. HTML wins, since parsing plain text as HTML is harmless. */
-export function pairFormat(draft: { format: TextFormat }, final: SentText): TextFormat {
+export function combinedFormat(draft: { format: TextFormat }, final: FinalToMatch): TextFormat {
   return draft.format === "html" ? "html" : final.format;
 }
 
@@ -96,7 +96,7 @@ export function pairFormat(draft: { format: TextFormat }, final: SentText): Text
  */
 export async function attachFinal(services: Services, final: UnmatchedFinal, draft: DraftRow): Promise<string | null> {
   const { db } = services;
-  const columns = finalColumns(draft.ai_draft, pairFormat(draft, final), {
+  const columns = finalColumns(draft.ai_draft, combinedFormat(draft, final), {
     human_final: final.human_final,
     finalized_at: final.finalized_at,
   });

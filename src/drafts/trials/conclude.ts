@@ -58,7 +58,7 @@ export async function concludeDecidedTrials(services: Services, ids: (string | n
  * Called on each cron tick. Ends overdue trials, re-evaluates a few random running trials in case
  * `concludeDecidedTrials` missed a verdict, and applies the proposals that were held until a trial ended.
  */
-export async function concludeDueTrials(services: Services, now: number): Promise<void> {
+export async function concludeTrialsOnCronTick(services: Services, now: number): Promise<void> {
   const trialsToEvaluate = await services.db
     .select()
     .from(trials)

@@ -22,8 +22,8 @@ import {
   verifyCritiqueQuotes,
   type Weakness,
   weaknessSchema,
-} from "./debate-roles.ts";
-import { axesField, jobOptions, orDefault } from "./options.ts";
+} from "./debate-prompts.ts";
+import { axesField, judgingJobOptions, orDefault } from "./options.ts";
 
 const WINS_TO_CONVERGE = 3;
 const MAX_LEAD_CHANGES = 5;
@@ -76,7 +76,7 @@ export const debateOptions = z.strictObject({
   rounds: orDefault(z.int().min(1).max(50), DEFAULT_ROUNDS),
   axes: axesField.nullish(),
   models: modelsField.nullish(),
-  ...jobOptions,
+  ...judgingJobOptions,
 });
 const debateInput = debateOptions.extend({ models: modelsField.required() });
 type DebateInput = z.infer<typeof debateInput>;

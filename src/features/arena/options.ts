@@ -30,7 +30,7 @@ export function orDefault<Value>(
 }
 
 /** The options that matches and debates share. */
-export const jobOptions = {
+export const judgingJobOptions = {
   judges: orDefault(z.int().min(1).max(9), DEFAULT_JUDGES),
   budget_usd: orDefault(z.number().positive(), DEFAULT_BUDGET_USD),
   /** The output token limit for each text that a model writes. */

@@ -18,17 +18,17 @@ import {
   compareVariant,
   type EvalResult,
   evalResultSchema,
+  evalStatusCode,
   guardPassRate,
   pairCases,
   type ScoredRun,
   scoreMetric,
   summarizeVariant,
-  verdictCode,
   withVerdict,
 } from "./result.ts";
 import { EvalRunner } from "./runner.ts";
 import { clearEvalTexts } from "./samples.ts";
-import { resolveEvalSetup } from "./subject.ts";
+import { resolveEvalSetup } from "./setup.ts";
 
 export const evalJob = defineJob({
   kind: "eval",
@@ -39,7 +39,7 @@ export const evalJob = defineJob({
   personalData: { holds: ["cases"], clearOutputs: clearEvalTexts },
   outcome: {
     fields: ["verdict", "min_score", "summary", "is_over_budget"],
-    describe: (result) => ({ code: result.is_over_budget ? "budget" : verdictCode(result), text: result.summary }),
+    describe: (result) => ({ code: result.is_over_budget ? "budget" : evalStatusCode(result), text: result.summary }),
   },
   run: runEval,
 });

@@ -2,8 +2,8 @@
 
 import { z } from "zod";
 import { agentOptions } from "../../evals/agent.ts";
-import { casesSchema } from "../../evals/cases.ts";
-import { checklistSchema } from "../../evals/checklist.ts";
+import { casesInputSchema } from "../../evals/cases.ts";
+import { checklistInputSchema } from "../../evals/checklist.ts";
 import { shortTextField, skillTextField, versionField } from "../../platform/config/fields.ts";
 import { attachedFilesField } from "../../skills/attached-file.ts";
 
@@ -28,8 +28,8 @@ export const evalOptions = z
     ...textFields,
     against: skillText.nullish().describe("Another text of the skill to compare with, case by case."),
     without_skill: z.boolean().nullish().describe("Also compare with no skill at all."),
-    checklist: checklistSchema.nullish(),
-    cases: casesSchema.nullish(),
+    checklist: checklistInputSchema.nullish(),
+    cases: casesInputSchema.nullish(),
     min_score: z.number().min(0).max(1).nullish(),
     repeats: z.int().min(1).max(20).nullish().describe("Runs per case. By default, as many as a comparison needs."),
     cache: z.boolean().nullish().describe("Set to false to run every case again instead of reusing results."),

@@ -204,6 +204,6 @@ export function withVerdict(measurements: EvalMeasurements): EvalResult {
  * The status that the dashboard shows for an eval. If no minimum score was set, it is "done", because "passed" would
  * suggest a good score however low the score is.
  */
-export function verdictCode({ verdict, min_score }: Pick<EvalResult, "verdict" | "min_score">): string {
+export function evalStatusCode({ verdict, min_score }: Pick<EvalResult, "verdict" | "min_score">): string {
   return verdict === "passed" && min_score == null ? "done" : verdict;
 }

@@ -4,9 +4,9 @@
 import { AGENT_MODEL, AgentDelegate } from "../../evals/agent.ts";
 import type { Case } from "../../evals/cases.ts";
 import { checksFor, needsWorkspace, scoreOf } from "../../evals/checklist.ts";
+import { toAttachmentPaths } from "../../evals/dependencies.ts";
 import type { Execution } from "../../evals/execution.ts";
 import { judgeExecution } from "../../evals/judge.ts";
-import { toAttachmentPaths } from "../../evals/needs.ts";
 import { buildSystemPrompt } from "../../evals/runnable.ts";
 import { sha256 } from "../../lib/text/hash.ts";
 import { truncate } from "../../lib/text/strings.ts";
@@ -18,7 +18,7 @@ import { failed, type ModelResult, NO_USAGE } from "../../platform/llm/request.t
 import type { EvalOptions } from "./options.ts";
 import type { ScoredRun } from "./result.ts";
 import { type CachedSample, findCachedSamples, type NewSample, sampleWrite } from "./samples.ts";
-import type { EvalSetup, SkillText } from "./subject.ts";
+import type { EvalSetup, SkillText } from "./setup.ts";
 
 /** The number of runs between saves. Batches are larger for an agent, whose concurrency the command line limits. */
 const BATCH_SIZE = { model: 12, agent: 24 };

@@ -21,7 +21,7 @@ export interface ImportPlan {
    * The number of rows that are skipped because their id belongs to a stored draft whose texts retention has deleted.
    * Such a row cannot be compared with the stored draft.
    */
-  uncompared: number;
+  skippedCount: number;
 }
 
 /** `stored` holds the stored drafts by id, with their texts hashed. `replaceFinals` overwrites their finals. */
@@ -30,7 +30,7 @@ export function planImport(
   stored: Map<string, DraftFingerprint>,
   replaceFinals: boolean,
 ): ImportPlan {
-  const plan: ImportPlan = { added: [], finals: [], corrections: [], renumbered: 0, uncompared: 0 };
+  const plan: ImportPlan = { added: [], finals: [], corrections: [], renumbered: 0, skippedCount: 0 };
   const matches = matchRows(rows, stored, replaceFinals);
   const allocateId = createIdAllocator(rows, stored);
   for (const row of rows) {
@@ -41,7 +41,7 @@ export function planImport(
       if (isTaken && fileId) plan.renumbered += 1;
     } else if (match.ai_draft === null) {
       // Retention has deleted the stored draft's texts.
-      if (match.id === fileId) plan.uncompared += 1;
+      if (match.id === fileId) plan.skippedCount += 1;
     } else {
       // Keep a final or feedback that arrived after the file was first imported.
       const keepsStoredFeedback = !replaceFinals && (wasOriginalFinal(draft, match) || hasDifferentFinal(draft, match));

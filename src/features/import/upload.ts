@@ -26,7 +26,7 @@ const USE_CLI_ADVICE = "Use whetstone import, which has no such limit.";
  */
 const IMPORT_APP_NAME = "admin";
 
-export interface Sheet {
+export interface UploadedTable {
   rows: FileRow[];
   skippedSheets: string[];
 }
@@ -53,7 +53,7 @@ function decode(bytes: Uint8Array): string {
   throw new Error(`It is not UTF-8 text. ${RESAVE_ADVICE}`);
 }
 
-export async function readUpload(fileName: string, bytes: Uint8Array): Promise<Sheet> {
+export async function readUpload(fileName: string, bytes: Uint8Array): Promise<UploadedTable> {
   const sheet = await asInvalidInput(() => {
     if (UNSUPPORTED_SPREADSHEET.test(fileName)) throw new Error(RESAVE_ADVICE);
     if (/\.(?:jsonl?|ndjson|ya?ml|eml|mbox)$/i.test(fileName))
@@ -93,7 +93,11 @@ function draftStoreOf(services: Services): DraftStore {
 }
 
 /** Works out what the import would do, and stores nothing. */
-export async function planUpload(services: Services, { rows }: Sheet, options: ImportOptions): Promise<UploadPlan> {
+export async function planUpload(
+  services: Services,
+  { rows }: UploadedTable,
+  options: ImportOptions,
+): Promise<UploadPlan> {
   const optionNames = { skill: "this page's skill", dateOrder: "the date order" };
   const { drafts } = await asInvalidInput(() => rowsToDrafts(rows, { ...options, optionNames }));
   const plan = planImport(drafts, await findStoredDrafts(draftStoreOf(services), drafts), false);

@@ -64,7 +64,7 @@ export function skipReason(draftCount: number, hasNewEvidence: boolean): string 
  * `edited` counts the finals that differ from their drafts, and `withoutFinal` counts the drafts that have only
  * feedback. If the analysis read only a sample of the finals, `sampledFrom` is the number that were available.
  */
-export function summarise(
+export function summariseAnalysis(
   analysis: Omit<Analysis, "summary">,
   { edited, withoutFinal, sampledFrom }: { edited: number; withoutFinal: number; sampledFrom: number | null },
 ): string {

@@ -10,7 +10,14 @@ import { type DraftPair, type Finding, MIN_CORRECTED_DRAFTS } from "./finding.ts
 import { keepsMeaning } from "./miner/equivalents.ts";
 import { measureHabit } from "./miner/mine.ts";
 import type { Sentence } from "./miner/outline.ts";
-import { type AlignedPair, alignPair, changeSize, memoize, repeatedAcrossPairs, toChange } from "./miner/pair.ts";
+import {
+  type AlignedPair,
+  alignPair,
+  changeSize,
+  groupsRecurringAcrossPairs,
+  memoize,
+  toChange,
+} from "./miner/pair.ts";
 import {
   indexOfSequence,
   isPunctuation,
@@ -135,7 +142,7 @@ export function withCorrections(
  */
 function findSwaps(pairs: AlignedPair[], lines: SkillLine[]): Swap[] {
   const skillStems = new Set(lines.flatMap(({ stems }) => stems));
-  const groups = repeatedAcrossPairs(pairs, 1, (pair) =>
+  const groups = groupsRecurringAcrossPairs(pairs, 1, (pair) =>
     pair.changes.flatMap((rawChange): [string, Swap][] => {
       const isAtEndOfText =
         rawChange.to === pair.draft.normalised.length || rawChange.newTo === pair.final.normalised.length;
@@ -314,7 +321,7 @@ function correctionFinding(
   const needsCapital = span[0] === 0 && /^\p{Lu}/u.test(line.text);
   const replacement = needsCapital ? swap.after.replace(/^\p{Ll}/u, (letter) => letter.toUpperCase()) : swap.after;
   const { kind: _, ...line_edit } = swapWords(line.text, [span], replacement);
-  const [name, change, reason] = templatesFor(language).correction(quote(swap.before), quote(swap.after));
+  const [name, change, reason] = templatesFor(language).factCorrection(quote(swap.before), quote(swap.after));
   return {
     key: `line:${lettersAndDigits(line_edit.before).slice(0, MAX_KEY_LINE_LENGTH).toWellFormed()}>${swap.to.join(" ")}`,
     name,
@@ -335,7 +342,7 @@ function correctionFinding(
  * them, since it requires three drafts.
  */
 function findNumberCorrections(pairs: AlignedPair[], draftPairs: DraftPair[], language: string): ScopedFinding[] {
-  const groups = repeatedAcrossPairs(pairs, MIN_CORRECTED_DRAFTS, ({ changes, draft }) =>
+  const groups = groupsRecurringAcrossPairs(pairs, MIN_CORRECTED_DRAFTS, ({ changes, draft }) =>
     changes.flatMap(({ before, after, from, to }): [string, { from: string; to: string }][] => {
       const [wordBefore = "", unit = ""] = [draft.normalised[from - 1], draft.normalised[to]];
       if (![before, after].every((phrase) => /^\d\S*$/.test(phrase)) || !isWord(wordBefore)) return [];

@@ -47,7 +47,7 @@ const MIN_FINALS_PER_GROUP = 10;
 const MAX_FINALS_ADDED_FOR_SMALL_GROUPS = 60;
 
 /** True for a row of `skills` that has a final or feedback which no analysis has read. */
-export const hasNewFinals: SQL<boolean> = sql`(exists (
+export const hasNewEvidence: SQL<boolean> = sql`(exists (
   select 1 from ${drafts} where drafts.skill = skills.name and drafts.final_stored_at > skills.analysed_through
 ) or exists (
   select 1 from ${drafts} where drafts.skill = skills.name and drafts.feedback_stored_at > skills.analysed_through
@@ -143,7 +143,7 @@ function finalsWithFeedbackSince(feedback: StoredFeedback[], windowStart: string
 
 function hasNewQuery(db: Db, skill: string): RowsQuery<{ hasNew: boolean }> {
   return db
-    .select({ hasNew: hasNewFinals.as("has_new") })
+    .select({ hasNew: hasNewEvidence.as("has_new") })
     .from(skills)
     .where(eq(skills.name, skill));
 }

@@ -19,10 +19,10 @@ import {
   type Conflict,
   conflictRisk,
   findConflicts,
-  linesStateRule,
+  isRuleStatedInLines,
+  isRuleStatedInSkill,
   parseStance,
   type Stance,
-  skillStatesRule,
   stancesConflict,
 } from "../../skills/guidelines/conflicts.ts";
 import { type Condition, resolveForCondition, splitCondition, withDateStamp } from "../../skills/learned-rules.ts";
@@ -51,7 +51,7 @@ export interface EvolutionPlan {
    * The pending proposals to withdraw because of a new rule. Either they contradict it, or they suggested the same rule
    * only because other skills had learned it.
    */
-  withdrawn: { id: string; isOpposed: boolean }[];
+  proposalsToWithdraw: { id: string; isContradicted: boolean }[];
 }
 
 /** The fields of an active, pending or rejected rule that a new finding is compared with. */
@@ -79,12 +79,14 @@ export function planEvolution(
   draftPairs: DraftPair[],
   language: string,
 ): EvolutionPlan {
-  const plan: EvolutionPlan = { newPatterns: [], known: [], near_misses: [], withdrawn: [] };
+  const plan: EvolutionPlan = { newPatterns: [], known: [], near_misses: [], proposalsToWithdraw: [] };
   // The text of each layer after the safe changes planned so far. The layer `null` is the team's skill.
   const plannedTextByLayer = new Map<string | null, string>();
   const plannedText = (layer: string | null): string => plannedTextByLayer.get(layer) ?? layerText(skill, layer);
   const draftAndFinalTexts = draftPairs.flatMap(({ draft, final }) => [draft, final]);
-  const rulesSuggestedByOtherSkills = skill.rules.filter((rule) => skill.suggestedIds.includes(proposalIdOf(rule)));
+  const rulesSuggestedByOtherSkills = skill.rules.filter((rule) =>
+    skill.sharedHabitProposalIds.includes(proposalIdOf(rule)),
+  );
   const ownRules = skill.rules.filter((rule) => !rulesSuggestedByOtherSkills.includes(rule));
   const plannedRules: KnownRule[] = [];
 
@@ -108,12 +110,12 @@ export function planEvolution(
     // Ignore a wider rule that is pending because too few drafts show its edit. The edit may still be frequent in
     // this finding's narrower scope.
     const rules = ownRules.filter(
-      (rule) => coversScope(finding, rule) || !skill.lowFrequencyIds.includes(proposalIdOf(rule)),
+      (rule) => coversScope(finding, rule) || !skill.lowFrequencyProposalIds.includes(proposalIdOf(rule)),
     );
     // Model analysis has already checked whether the skill states its findings. A line edit is not checked, because it
     // always resembles the line that it corrects.
     const isAlreadyStated =
-      finding.found_by !== "model" && !finding.line_edit && skillStatesRule(applicableText, finding.rule, stance);
+      finding.found_by !== "model" && !finding.line_edit && isRuleStatedInSkill(applicableText, finding.rule, stance);
     const status = statusAmong(rules) ?? (isAlreadyStated ? "standing" : undefined);
     if (status) {
       plan.known.push({ ...pattern, status });
@@ -124,7 +126,7 @@ export function planEvolution(
       [...skill.rules, ...plannedRules].flatMap((rule) => (rule.habit ? [[rule.text, stanceOfRule(rule)]] : [])),
     );
     const conflictsIn = (text: string): Conflict[] =>
-      finding.line_edit ? [] : findConflicts(text, stance, { condition, known: stanceByRuleText });
+      finding.line_edit ? [] : findConflicts(text, stance, { condition, storedStances: stanceByRuleText });
     const conflicts = conflictsIn(plannedText(layer));
     const teamConflicts = layer ? conflictsIn(plannedText(null)) : [];
     const lineEdits = finding.line_edit
@@ -164,14 +166,18 @@ export function planEvolution(
     });
     if (finding.found_by !== "other_skills") {
       const contradictingRules = skill.rules.filter((rule) => rule.status === "pending" && contradictsFinding(rule));
-      plan.withdrawn.push(...contradictingRules.map((rule) => ({ id: proposalIdOf(rule), isOpposed: true })));
+      plan.proposalsToWithdraw.push(
+        ...contradictingRules.map((rule) => ({ id: proposalIdOf(rule), isContradicted: true })),
+      );
     }
     if (verdict.classification === "risky") continue;
     plannedTextByLayer.set(layer, applyChangesOrThrow(plannedText(layer), changesFor(pattern), skill.settings));
     const supersededRules = rulesSuggestedByOtherSkills.filter(
       (rule) => rule.key === finding.key && coversScope(finding, rule),
     );
-    plan.withdrawn.push(...supersededRules.map((rule) => ({ id: proposalIdOf(rule), isOpposed: false })));
+    plan.proposalsToWithdraw.push(
+      ...supersededRules.map((rule) => ({ id: proposalIdOf(rule), isContradicted: false })),
+    );
   }
   return plan;
 }
@@ -265,7 +271,7 @@ function knownStatus(
     return (
       !(rule.habit && finding.habit) &&
       !finding.line_edit &&
-      linesStateRule([splitCondition(rule.text).unconditionalText], finding.rule, stance)
+      isRuleStatedInLines([splitCondition(rule.text).unconditionalText], finding.rule, stance)
     );
   };
   const sameHabitRules = rules.map((rule) => restoreErasedKeys(rule, finding)).filter(isSameHabit);

@@ -6,7 +6,7 @@ import { primaryLanguage, truncate } from "../../lib/text/strings.ts";
 import { MIN_OCCURRENCES } from "../../skills/gate.ts";
 import { changedWords, wordsOf } from "./analyst/passages.ts";
 import { maskedLine } from "./analyst/render.ts";
-import { type AnyDraft, type Finding, isEdited } from "./finding.ts";
+import { type DraftWithOptionalFinal, type Finding, isEdited } from "./finding.ts";
 import { assignScopes, type LearningSet, type ScopedFinding } from "./scoped-findings.ts";
 
 const MAX_LOW_RATING = 2;
@@ -55,24 +55,24 @@ const FINDING_TEXTS = {
   }),
 };
 
-export function isRatedLow({ rating }: AnyDraft): boolean {
+export function isRatedLow({ rating }: DraftWithOptionalFinal): boolean {
   return rating !== undefined && rating <= MAX_LOW_RATING;
 }
 
 /** Whether the draft's comment may request a change, and is not just praise or an acknowledgement. */
-export function hasComplaint(draft: AnyDraft): boolean {
+export function hasComplaint(draft: DraftWithOptionalFinal): boolean {
   const { comment = "", rating = 0 } = draft;
   const isAcknowledgement = foldedWords(comment).every((word) => ACKNOWLEDGEMENTS.has(word) || !/\p{L}/u.test(word));
   if (isAcknowledgement || rating === BEST_RATING) return false;
   return isRatedLow(draft) || CRITICISM.test(comment) || !(rating >= MIN_GOOD_RATING || PRAISE.test(comment));
 }
 
-export function isCriticised(draft: AnyDraft): boolean {
+export function isCriticised(draft: DraftWithOptionalFinal): boolean {
   return isRatedLow(draft) || hasComplaint(draft);
 }
 
 /** The input of an analysis, with `drafts` added: the draft pairs plus the drafts that have feedback but no final. */
-export type FeedbackSet = LearningSet & { drafts: AnyDraft[] };
+export type FeedbackSet = LearningSet & { drafts: DraftWithOptionalFinal[] };
 
 /**
  * Returns a copy of the finding for each scope in which it holds. Unlike `assignScopes`, it accepts drafts without a
@@ -100,7 +100,7 @@ export function assignScopesWithFeedback(
 }
 
 interface Complaint {
-  draft: AnyDraft;
+  draft: DraftWithOptionalFinal;
   /** The comment with contact details masked, truncated to fit into a rule. */
   text: string;
   words: Set<string>;
@@ -140,7 +140,7 @@ export function findComplaints(feedbackSet: FeedbackSet, minedFindings: Finding[
 }
 
 /** Groups similar comments. Returns the groups that are large enough, largest first, each with its shortest comment. */
-function groupSimilar(complaints: Complaint[]): { representative: Complaint; drafts: AnyDraft[] }[] {
+function groupSimilar(complaints: Complaint[]): { representative: Complaint; drafts: DraftWithOptionalFinal[] }[] {
   return [...Map.groupBy(complaints, ({ words }) => comparisonKey([...words])).values()]
     .filter((group) => group.length >= MIN_OCCURRENCES)
     .sort((a, b) => b.length - a.length)
@@ -161,10 +161,10 @@ function comparisonKey(words: string[]): string {
  * if the comment names a word that the finding changed, if the finding was the draft's only edit, or if the two mostly
  * occur in the same drafts.
  */
-export function areExplainedByFindings(drafts: AnyDraft[], findings: Finding[]): boolean {
+export function areExplainedByFindings(drafts: DraftWithOptionalFinal[], findings: Finding[]): boolean {
   const coOccursWith = ({ draft_ids }: Finding): boolean =>
     drafts.filter(({ id }) => draft_ids.includes(id)).length * 2 > Math.max(drafts.length, draft_ids.length);
-  const isExplained = (draft: AnyDraft): boolean => {
+  const isExplained = (draft: DraftWithOptionalFinal): boolean => {
     const draftFindings = findings.filter(({ draft_ids }) => draft_ids.includes(draft.id));
     if (draftFindings.length === 0) return false;
     const draftEdits = draftFindings.flatMap(({ edits }) => edits.filter(({ draft_id }) => draft_id === draft.id));

@@ -28,9 +28,9 @@ export interface DraftPair {
 }
 
 /** Like `DraftPair`, but the draft may have no final. */
-export type AnyDraft = Omit<DraftPair, "final"> & { final?: string };
+export type DraftWithOptionalFinal = Omit<DraftPair, "final"> & { final?: string };
 
-export function isEdited({ draft, final = draft }: AnyDraft): boolean {
+export function isEdited({ draft, final = draft }: DraftWithOptionalFinal): boolean {
   return draft !== final;
 }
 

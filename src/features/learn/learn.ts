@@ -4,7 +4,7 @@
 import type { Job } from "../../platform/jobs/job.ts";
 import { type Proposal, ruleLanguage } from "../../skills/proposals/proposal.ts";
 import { releaseHeldProposals } from "../../skills/proposals/submit.ts";
-import { type Analysis, confidenceOf, skipReason, summarise } from "./analysis.ts";
+import { type Analysis, confidenceOf, skipReason, summariseAnalysis } from "./analysis.ts";
 import { runModelAnalysis } from "./analyst/analyse.ts";
 import { withCorrections } from "./corrections.ts";
 import { loadEvidence, markAnalysed, selectEvidence } from "./evidence.ts";
@@ -15,7 +15,7 @@ import { pretest } from "./pretest/pretest.ts";
 import { reviewWithModel } from "./review/model-review.ts";
 import { recheckLegacyRules } from "./review/recheck.ts";
 import { reviewRules } from "./review/review.ts";
-import { explains, mineEveryScope } from "./scoped-findings.ts";
+import { explainsMostEdits, mineEveryScope } from "./scoped-findings.ts";
 import { findSharedHabits, suggestSharedHabits } from "./shared-habits.ts";
 import { layerText, readSkill } from "./skill-state.ts";
 import type { LearnOptions } from "./start.ts";
@@ -80,7 +80,10 @@ export async function runLearnJob(job: Job, options: LearnOptions): Promise<Anal
     const suggestions = suggestSharedHabits(await findSharedHabits(job, skillName), learningSet).filter(
       (suggestion) =>
         !findingsFromOwnDrafts.some(
-          (finding) => finding.key === suggestion.key || explains(suggestion, finding) || explains(finding, suggestion),
+          (finding) =>
+            finding.key === suggestion.key ||
+            explainsMostEdits(suggestion, finding) ||
+            explainsMostEdits(finding, suggestion),
         ),
     );
     return {
@@ -139,7 +142,7 @@ export async function runLearnJob(job: Job, options: LearnOptions): Promise<Anal
   };
   const editedCount = draftPairs.filter(({ draft, final }) => draft !== final).length;
   return {
-    summary: summarise(analysis, {
+    summary: summariseAnalysis(analysis, {
       edited: editedCount,
       withoutFinal: ids.length - finals,
       sampledFrom: candidates > finals ? candidates : null,

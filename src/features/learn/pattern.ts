@@ -95,7 +95,7 @@ export function proposalFor(id: string, pattern: Pattern & GateVerdict): NewProp
     verdict: { classification, reasons },
     evidence: {
       ...evidence,
-      check: checkFor(pattern),
+      check: mechanicalCheckFor(pattern),
       // `figures` is the stored name for the sentences that give the supporting numbers.
       figures: [frequencyText, pattern.pretest && describePretest(pattern.pretest)].filter(Boolean).join(" "),
     },
@@ -103,7 +103,7 @@ export function proposalFor(id: string, pattern: Pattern & GateVerdict): NewProp
 }
 
 /** A mechanical check for violations of the rule, or null if there is none. The optimiser uses it as a guard. */
-export function checkFor({
+export function mechanicalCheckFor({
   habit,
   examples,
 }: Pick<Finding, "habit"> & { examples: Finding["edits"] }): RuleCheck | null {

@@ -8,7 +8,7 @@ import type { Rule } from "../../skills/rules.ts";
 import type { DraftPair, Finding } from "./finding.ts";
 import { reverseOf } from "./miner/habit.ts";
 import { measureHabit, mine } from "./miner/mine.ts";
-import { observe } from "./miner/observe.ts";
+import { observeHabit } from "./miner/observe.ts";
 import { coversScope, GLOBAL_SCOPE, isInScope, isSameScope, type Observation, type Scope, scopesOf } from "./scope.ts";
 
 /** At most this many context tags are mined separately, since each costs one more pass over the drafts. */
@@ -51,7 +51,7 @@ export function mineEveryScope(learningSet: LearningSet): ScopedFinding[] {
     (finding, index) =>
       findings.findIndex((other) => other.key === finding.key && isSameScope(other, finding)) === index &&
       !findings.some(
-        (wider) => coversScope(wider, finding) && !isSameScope(wider, finding) && explains(wider, finding),
+        (wider) => coversScope(wider, finding) && !isSameScope(wider, finding) && explainsMostEdits(wider, finding),
       ),
   );
 }
@@ -60,7 +60,7 @@ export function mineEveryScope(learningSet: LearningSet): ScopedFinding[] {
  * Whether most of the second finding's edits are contained in the edits of `wider`. For example, the team's "Do not
  * apologise" explains one author's deletion of "Sorry for the delay".
  */
-export function explains(wider: Finding, { key, edits }: Finding): boolean {
+export function explainsMostEdits(wider: Finding, { key, edits }: Finding): boolean {
   const isWithinWider = ({ draft_id, before, after }: Finding["edits"][number]): boolean =>
     before !== "" &&
     wider.edits.some(
@@ -105,9 +105,9 @@ function mayReachSafeFrequency({ applies, followed }: Finding): boolean {
  */
 function showsEdit(draftPair: DraftPair, { habit, applicable_ids, draft_ids }: Finding): Observation["followed"] {
   if (!habit) return applicable_ids.includes(draftPair.id) ? draft_ids.includes(draftPair.id) : null;
-  const outcome = observe(habit, draftPair);
+  const outcome = observeHabit(habit, draftPair);
   if (outcome !== "not_applicable") return outcome === "followed";
-  return observe(reverseOf(habit), draftPair) === "followed" ? false : null;
+  return observeHabit(reverseOf(habit), draftPair) === "followed" ? false : null;
 }
 
 function recount(finding: Finding, draftPairs: DraftPair[], language: string): Finding | undefined {

@@ -20,9 +20,9 @@ export interface SkillState {
   settings: SkillSettings;
   rules: Rule[];
   /** The proposals that are pending because people made their edit in too small a share of drafts. */
-  lowFrequencyIds: string[];
+  lowFrequencyProposalIds: string[];
   /** The proposals that are pending because only other skills have learned their rule. */
-  suggestedIds: string[];
+  sharedHabitProposalIds: string[];
   /** The context tags for which a person has approved a rule, or has written a line that is limited to the tag. */
   approvedTags: Condition[];
 }
@@ -56,8 +56,8 @@ export async function readSkill(services: Services, name: string): Promise<Skill
     layers,
     settings,
     rules,
-    lowFrequencyIds: pendingIdsWithRisk("low_frequency"),
-    suggestedIds: pendingIdsWithRisk("other_skills"),
+    lowFrequencyProposalIds: pendingIdsWithRisk("low_frequency"),
+    sharedHabitProposalIds: pendingIdsWithRisk("other_skills"),
     approvedTags: approvedLines.flatMap((line) => splitCondition(line).condition ?? []),
   };
 }

@@ -12,7 +12,7 @@ import { learnedRules, splitCondition, stripRuleMarkup, withDateStamp } from "..
 import { stableIdInSkill } from "../../skills/names.ts";
 import { type Proposal, tryApplyChanges } from "../../skills/proposals/proposal.ts";
 import { type NewProposal, submitProposals } from "../../skills/proposals/submit.ts";
-import { decideOnce, publish } from "../../skills/publish.ts";
+import { decisionLockWrite, publish } from "../../skills/publish.ts";
 import { SYSTEM_AUTHOR } from "../../skills/versions.ts";
 import type { EvolutionPlan } from "./evolve.ts";
 import { proposalFor, ruleKeyOf } from "./pattern.ts";
@@ -36,9 +36,9 @@ const MERGE_RISK = { code: "changes_line", detail: "It rewrites several rules as
 export async function submitPatterns(
   job: Job,
   skill: SkillState,
-  { newPatterns, withdrawn }: EvolutionPlan,
+  { newPatterns, proposalsToWithdraw }: EvolutionPlan,
 ): Promise<Proposal[]> {
-  await job.step("submit:withdraw", () => withdraw(job, withdrawn));
+  await job.step("submit:withdraw", () => withdraw(job, proposalsToWithdraw));
   const submittedProposals: Proposal[] = [];
   for (const [layer, patterns] of Map.groupBy(
     newPatterns.toSorted((a, b) => Number(!a.layer) - Number(!b.layer)),
@@ -76,9 +76,9 @@ export async function submitPatterns(
  * Closes obsolete proposals, and clears their rule keys so that the habits can be proposed again. If a person has just
  * decided on a proposal, their decision is kept.
  */
-async function withdraw({ db }: Job, withdrawn: EvolutionPlan["withdrawn"]): Promise<void> {
-  for (const { id, isOpposed } of withdrawn) {
-    const decision_reason = isOpposed
+async function withdraw({ db }: Job, withdrawals: EvolutionPlan["proposalsToWithdraw"]): Promise<void> {
+  for (const { id, isContradicted } of withdrawals) {
+    const decision_reason = isContradicted
       ? "Newer edits contradict this rule."
       : "This skill has since learned the rule from its own drafts.";
     const decision = {
@@ -89,7 +89,7 @@ async function withdraw({ db }: Job, withdrawn: EvolutionPlan["withdrawn"]): Pro
       rule_key: null,
     } as const;
     await commitUnlessDuplicate(db, [
-      decideOnce(db, `proposal:${id}`),
+      decisionLockWrite(db, `proposal:${id}`),
       db
         .update(proposals)
         .set(decision)

@@ -16,7 +16,7 @@ import { readMonthlySpend } from "../../platform/llm/spend.ts";
 import { enqueue, html, lines } from "../../platform/notify/outbox.ts";
 import { reviewListWrites } from "../../skills/proposals/messages.ts";
 import { countPending } from "../../skills/proposals/proposal.ts";
-import { hasNewFinals } from "./evidence.ts";
+import { hasNewEvidence } from "./evidence.ts";
 import { startLearn } from "./start.ts";
 
 /** The first Sunday 09:00 UTC after the Unix epoch. Every due time is a whole number of weeks later. */
@@ -85,7 +85,7 @@ async function startPage(job: Job, dueAt: string, afterSkill: string): Promise<s
   const page = await job.db
     .select({ name: skills.name })
     .from(skills)
-    .where(and(gt(skills.name, afterSkill), lte(skills.created_at, dueAt), hasNewFinals))
+    .where(and(gt(skills.name, afterSkill), lte(skills.created_at, dueAt), hasNewEvidence))
     .orderBy(asc(skills.name))
     .limit(SKILLS_PER_PAGE);
   const names = page.map(({ name }) => name);

@@ -2,7 +2,7 @@
 
 import { and, eq, sql } from "drizzle-orm";
 import { z } from "zod";
-import { evalsFingerprint, loadEvals } from "../../evals/store.ts";
+import { evalSuiteFingerprint, loadEvalSuite } from "../../evals/store.ts";
 import { Problem } from "../../lib/errors.ts";
 import { stableId } from "../../lib/text/hash.ts";
 import { pluralize, truncate } from "../../lib/text/strings.ts";
@@ -114,7 +114,7 @@ async function checkEligibility(services: Services, skill: string): Promise<Elig
   const { db } = services;
   const live = await findLiveVersion(services, skill);
   if (!live) return { skill, skip: "gone", lastTurn: 0 };
-  const fingerprint = await evalsFingerprint(live.content, await loadEvals(db, skill));
+  const fingerprint = await evalSuiteFingerprint(live.content, await loadEvalSuite(db, skill));
   // A run has the status `waiting` while the command line measures a metric or runs an agent for it. After a day, that
   // command is assumed to have died.
   const isWaitingForClient = sql`(${jobs.status} = 'waiting' and ${jobs.updated_at} > ${timestamp(Date.now() - DAY)})`;

@@ -4,7 +4,7 @@ import { AGENT_MODEL } from "../../evals/agent.ts";
 import type { Case } from "../../evals/cases.ts";
 import { checksFor, isJudged } from "../../evals/checklist.ts";
 import { buildSystemPrompt } from "../../evals/runnable.ts";
-import type { Evals } from "../../evals/store.ts";
+import type { EvalSuite } from "../../evals/store.ts";
 import { mean, sum } from "../../lib/stats/summary.ts";
 import { commonLinePrefix } from "../../lib/text/prompt.ts";
 import type { Env } from "../../platform/config/env.ts";
@@ -37,7 +37,7 @@ export interface RunCosts {
   /** The mean cost of a baseline sample, counting the first sample's cache write. It is 0 with an external metric. */
   sampleUsd: number;
   /** The cost of one call to the editor. */
-  editUsd: number;
+  editorCallUsd: number;
   /** A call starts only if the budget covers its worst-case cost, so this much stays unspent. */
   worstCaseCallUsd: number;
 }
@@ -53,13 +53,13 @@ function assumedReplyTokens(model: Model): number {
 }
 
 /** Estimates a run's costs from the lengths of the texts and the models' prices, without calling a model. */
-export function estimateCosts(env: Env, content: string, evals: Evals, roles: ModelRoles): RunCosts {
+export function estimateCosts(env: Env, content: string, evals: EvalSuite, roles: ModelRoles): RunCosts {
   // An agent has no price list, so its cost is unknown until the first sample.
-  if (roles.write === AGENT_MODEL) return { sampleUsd: 0, editUsd: 0, worstCaseCallUsd: 0 };
+  if (roles.write === AGENT_MODEL) return { sampleUsd: 0, editorCallUsd: 0, worstCaseCallUsd: 0 };
   const worstCaseUsd = (model: string, user: string): number =>
     prepareCall(env, { purpose: "estimate", model, user, maxTokens: ASSUMED_TOKENS.editorOutputLimit }).worstCaseUsd;
   const editor = findModel(env, roles.analyse);
-  const editUsd = priceOf(editor, {
+  const editorCallUsd = priceOf(editor, {
     cache_write_tokens: estimateTokens(content),
     input_tokens: ASSUMED_TOKENS.editorContext,
     output_tokens: assumedReplyTokens(editor),
@@ -68,7 +68,7 @@ export function estimateCosts(env: Env, content: string, evals: Evals, roles: Mo
     roles.analyse,
     content + " ".repeat(ASSUMED_TOKENS.editorContext * BYTES_PER_TOKEN),
   );
-  if (evals.cases.length === 0) return { sampleUsd: 0, editUsd, worstCaseCallUsd: editorWorstCaseUsd };
+  if (evals.cases.length === 0) return { sampleUsd: 0, editorCallUsd, worstCaseCallUsd: editorWorstCaseUsd };
 
   const skillModel = findModel(env, roles.write);
   const prompts = evals.cases
@@ -94,7 +94,7 @@ export function estimateCosts(env: Env, content: string, evals: Evals, roles: Mo
   };
   return {
     sampleUsd: outputUsd + (verdictsPerSample > 0 ? priceOf(findModel(env, roles.judge), judgeTokens) : 0),
-    editUsd,
+    editorCallUsd,
     worstCaseCallUsd: Math.max(editorWorstCaseUsd, worstCaseUsd(roles.write, `${prompts[0]}${evals.cases[0]?.input}`)),
   };
 }
@@ -118,9 +118,9 @@ export function roundUpToCent(usd: number): number {
   return Math.ceil(usd * 100 - CENT_TOLERANCE) / 100;
 }
 
-export function minimumBudgetUsd({ sampleUsd, editUsd, worstCaseCallUsd }: RunCosts, isDryRun: boolean): number {
+export function minimumBudgetUsd({ sampleUsd, editorCallUsd, worstCaseCallUsd }: RunCosts, isDryRun: boolean): number {
   const minibatches = MINIBATCHES.baseline + MINIBATCHES.oneChange + (isDryRun ? 0 : MINIBATCHES.finalTest);
-  return roundUpToCent(minibatches * MINIBATCH_SIZE * sampleUsd + editUsd + worstCaseCallUsd);
+  return roundUpToCent(minibatches * MINIBATCH_SIZE * sampleUsd + editorCallUsd + worstCaseCallUsd);
 }
 
 /** The budget that a resumed run needs beyond what it has spent. The baseline is not measured again. */

@@ -1,16 +1,16 @@
 // An optimiser run's stored result and rounds describe the moment at which they were written. These functions add what
 // has happened since: that the run was stopped, or that its proposal was decided.
 
-import { NO_UNMET_DEPENDENCIES } from "../../evals/needs.ts";
+import { NO_UNMET_DEPENDENCIES } from "../../evals/dependencies.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { isAmong } from "../../platform/db/client.ts";
 import { proposals } from "../../platform/db/schema/skills.ts";
-import { isStopped, type JobView } from "../../platform/jobs/jobs.ts";
+import { isCancelledOrFailed, type JobView } from "../../platform/jobs/jobs.ts";
 import { findLiveVersion } from "../../skills/versions.ts";
 import type { BatchResult } from "./batch.ts";
 import { listRounds, type RoundRow, readRunOptions } from "./log.ts";
 import { isWorthProposing } from "./outcome.ts";
-import { asStopped, type OptimizeResult } from "./result.ts";
+import { type OptimizeResult, withCancelOrFailure } from "./result.ts";
 
 type ProposalLink = OptimizeResult["proposal"] | undefined;
 
@@ -34,7 +34,7 @@ export async function currentRunResult(
   status: JobView["status"],
 ): Promise<OptimizeResult> {
   const [result = stored] = await withCurrentProposals(services, [stored]);
-  return asStopped({ ...result, warnings: [...result.warnings, ...earlierProposalWarnings(result)] }, status);
+  return withCancelOrFailure({ ...result, warnings: [...result.warnings, ...earlierProposalWarnings(result)] }, status);
 }
 
 /** Warns if a run made a proposal, was then resumed, and ended with nothing to propose. */
@@ -85,5 +85,5 @@ const INTERRUPTED = {
 /** The pending rounds of a stopped run are shown as interrupted. They show as pending again if the run is resumed. */
 export async function listCurrentRounds(services: Services, job: JobView): Promise<CurrentRound[]> {
   const rows = await listRounds(services, job.id);
-  return rows.map((row) => (row.status === "pending" && isStopped(job) ? { ...row, ...INTERRUPTED } : row));
+  return rows.map((row) => (row.status === "pending" && isCancelledOrFailed(job) ? { ...row, ...INTERRUPTED } : row));
 }

@@ -12,11 +12,11 @@ import { commit, type Db, type Write } from "../../platform/db/client.ts";
 import { filterBy, type Page, type PageQuery, readPage } from "../../platform/db/page.ts";
 import { jobs, optimizeRounds, optimizeSamples } from "../../platform/db/schema/jobs.ts";
 import type { Job } from "../../platform/jobs/job.ts";
-import { findJob, isStopped, type JobView } from "../../platform/jobs/jobs.ts";
+import { findJob, isCancelledOrFailed, type JobView } from "../../platform/jobs/jobs.ts";
 import { baselineChecks } from "./checklist/diagnostics.ts";
 import { isScored, type Sample } from "./checklist/samples.ts";
 import type { OptimizeOptions } from "./options.ts";
-import { asStopped, type OptimizeResult } from "./result.ts";
+import { type OptimizeResult, withCancelOrFailure } from "./result.ts";
 import { isComplete, roundReason, roundStatus, type SearchRound, totalTokens } from "./search/round.ts";
 
 type NewRoundRow = typeof optimizeRounds.$inferInsert;
@@ -244,7 +244,7 @@ interface RunExport {
 /** Exports the rounds that have a verdict, with the run's totals. */
 export function exportJson(job: JobView, rows: RoundRow[]): RunExport {
   const storedResult = job.result as OptimizeResult | null;
-  const result = storedResult && asStopped(storedResult, job.status);
+  const result = storedResult && withCancelOrFailure(storedResult, job.status);
   const rounds: ExportedRound[] = rows
     .filter(({ status }) => status !== "baseline" && status !== "pending")
     .map(({ job_id: _, round, kind, description, started_at, decided_at, ...rest }) => ({
@@ -267,7 +267,7 @@ export function exportJson(job: JobView, rows: RoundRow[]): RunExport {
     kept,
     reverted: rounds.length - kept,
     verdict: result?.verdict ?? null,
-    stop_reason: isStopped(job) ? job.status : (result?.stop_reason ?? null),
+    stop_reason: isCancelledOrFailed(job) ? job.status : (result?.stop_reason ?? null),
     cost_usd: job.cost_usd,
   };
 }

@@ -79,7 +79,7 @@ export class MetricScorer implements Scorer {
     return true;
   }
 
-  async advance(): Promise<GuardViolation[]> {
+  async measureAndDecide(): Promise<GuardViolation[]> {
     const { state } = this.#context;
     const [round] = state.pending;
     if (round) return this.#evaluate(round);

@@ -3,10 +3,10 @@
 import { z } from "zod";
 import { AgentDelegate } from "../../evals/agent.ts";
 import { checksFor, isJudged } from "../../evals/checklist.ts";
+import { needsAgent } from "../../evals/dependencies.ts";
 import { RUN_CAPABILITIES } from "../../evals/execution.ts";
-import { needsAgent } from "../../evals/needs.ts";
 import { usesJudge } from "../../evals/runnable.ts";
-import { type Evals, evalsFingerprint, loadEvals } from "../../evals/store.ts";
+import { type EvalSuite, evalSuiteFingerprint, loadEvalSuite } from "../../evals/store.ts";
 import { timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { commit } from "../../platform/db/client.ts";
@@ -44,7 +44,7 @@ import {
   runVerdict,
   summarizeResult,
 } from "./result.ts";
-import { nextStrategy, plateauNoticeWrites, type ResumeOptions, requireBudgetToResume } from "./resume.ts";
+import { enqueuePlateauMessage, nextStrategy, type ResumeOptions, requireBudgetToResume } from "./resume.ts";
 import { gateRun } from "./safety/gate.ts";
 import { Screener } from "./safety/screening.ts";
 import { Editor } from "./search/editor.ts";
@@ -97,7 +97,7 @@ export async function startOptimize(
   const { report, snapshot, evals } = await preflight(services, skill, input);
   const budget_usd = input.budget_usd ?? DEFAULT_BUDGET_USD;
   requireAffordable(report, budget_usd);
-  const inputWithFingerprint = { ...input, fingerprint: await evalsFingerprint(snapshot.content, evals) };
+  const inputWithFingerprint = { ...input, fingerprint: await evalSuiteFingerprint(snapshot.content, evals) };
   const job = await startJob(services, optimizeJob, { ...jobIds, skill, input: inputWithFingerprint, budget_usd });
   return { ...job, warnings: report.warnings };
 }
@@ -119,7 +119,7 @@ async function runOptimize(baseJob: Job, input: OptimizeInput): Promise<Optimize
     checkpointCount += 1;
     if (await log.save(state.rounds, run.samples))
       await job.report(`report:${checkpointCount}`, { ...buildResult(run, null, null), proposal });
-    await supervisor.readBudget(`budget:${checkpointCount}`);
+    await supervisor.refreshBudget(`budget:${checkpointCount}`);
     await supervisor.checkEditor();
   };
 
@@ -207,7 +207,7 @@ async function runOptimize(baseJob: Job, input: OptimizeInput): Promise<Optimize
     // Notify people of the plateau. A scheduled run skips its first notice, because its batch sends one digest for all
     // of its runs.
     if (isAtPlateau && (!input.scheduled || iteration > 1))
-      await job.step(`tell:${iteration}`, () => commit(job.db, plateauNoticeWrites(job, result.summary)));
+      await job.step(`tell:${iteration}`, () => commit(job.db, enqueuePlateauMessage(job, result.summary)));
     // The marker tells the job runner that the run is finished, and that resuming it to extend the test is optional.
     const key = isAtPlateau ? `plateau:${iteration}` : `${OFFER_KEY_MARKER}${iteration}`;
     const { strategy, extra_usd } = await job.suspendUntilResumed<ResumeOptions & MoreSamplesOptions>(key, result);
@@ -348,7 +348,7 @@ async function createRunContext(unprefixedJob: Job, input: OptimizeInput, agent?
   }));
   // Validate inside the step, so that a resume after a failure reloads whatever the user has fixed.
   const evals = await unprefixedJob.step("evals", async () => {
-    const loadedEvals = resolveEvals(input, await loadEvals(unprefixedJob.db, skill));
+    const loadedEvals = resolveEvals(input, await loadEvalSuite(unprefixedJob.db, skill));
     const validatedEvals = { ...loadedEvals, ...checkPreconditions(snapshot, loadedEvals, input) };
     return input.metric
       ? validatedEvals
@@ -416,7 +416,7 @@ async function createRunContext(unprefixedJob: Job, input: OptimizeInput, agent?
  * The questions that the judge is asked, which a change must not copy into the skill. Mechanical checks are excluded,
  * because the skill must be able to name a phrase that such a check requires.
  */
-function judgedQuestions({ checklist, cases }: Evals): string[] {
+function judgedQuestions({ checklist, cases }: EvalSuite): string[] {
   const checks = [...checksFor(checklist), ...cases.flatMap((testCase) => checksFor(null, testCase))];
   return checks.filter(isJudged).map(({ question }) => question);
 }

@@ -2,8 +2,8 @@
 
 import { z } from "zod";
 import { agentOptions } from "../../evals/agent.ts";
-import { casesSchema } from "../../evals/cases.ts";
-import { checklistSchema } from "../../evals/checklist.ts";
+import { casesInputSchema } from "../../evals/cases.ts";
+import { checklistInputSchema } from "../../evals/checklist.ts";
 import { shortTextField, textField } from "../../platform/config/fields.ts";
 
 export const DEFAULT_BUDGET_USD = 2;
@@ -36,8 +36,8 @@ export type MetricOptions = z.output<typeof metricOptions>;
 
 export const optimizeOptions = z
   .strictObject({
-    checklist: checklistSchema.nullish(),
-    cases: casesSchema.nullish(),
+    checklist: checklistInputSchema.nullish(),
+    cases: casesInputSchema.nullish(),
     metric: metricOptions.nullish(),
     agent: agentOptions.nullish(),
     max_runs: z

@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { requireModelsOrAgent } from "../../evals/agent.ts";
 import { usesJudge } from "../../evals/runnable.ts";
-import { type Evals, loadEvals } from "../../evals/store.ts";
+import { type EvalSuite, loadEvalSuite } from "../../evals/store.ts";
 import { Problem } from "../../lib/errors.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
@@ -27,10 +27,10 @@ export async function preflight(
   services: Services,
   skill: string,
   options: OptimizeOptions,
-): Promise<{ report: Preflight; snapshot: SkillSnapshot; evals: Evals }> {
+): Promise<{ report: Preflight; snapshot: SkillSnapshot; evals: EvalSuite }> {
   const [snapshot, storedEvals] = await Promise.all([
     snapshotSkill(services, skill, options),
-    loadEvals(services.db, skill),
+    loadEvalSuite(services.db, skill),
   ]);
   const evals = resolveEvals(options, storedEvals);
   const { warnings } = checkPreconditions(snapshot, evals, options);

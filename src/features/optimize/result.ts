@@ -1,7 +1,7 @@
 // The result of an optimiser run: its schema, its verdict and its summary for people.
 
 import { z } from "zod";
-import { needsSchema } from "../../evals/needs.ts";
+import { unmetDependenciesSchema } from "../../evals/dependencies.ts";
 import type { ConfidenceInterval, ConfidenceLevel } from "../../lib/stats/hypothesis-tests.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { allRoundsSkipped, isWorthProposing } from "./outcome.ts";
@@ -97,7 +97,7 @@ export const optimizeResultSchema = z.object({
   reverted: z.int().describe("The rounds whose change was not kept."),
   skipped: z.int().describe("The reverted rounds that were never measured because their model calls failed."),
   refused: z.int().optional().describe("The reverted rounds whose change tried to influence the judge."),
-  needs: needsSchema,
+  needs: unmetDependenciesSchema,
   warnings: z.array(z.string()),
   dry_run: z.boolean(),
   estimate: runForecastSchema.nullable(),
@@ -120,7 +120,7 @@ export function runVerdict(hasChanged: boolean, interval: ConfidenceInterval | n
  * The result to show for a cancelled or failed run. Its verdict is `inconclusive`, unless it had finished a final test
  * before it was resumed.
  */
-export function asStopped(result: OptimizeResult, status: string): OptimizeResult {
+export function withCancelOrFailure(result: OptimizeResult, status: string): OptimizeResult {
   if (status !== "cancelled" && status !== "failed") return result;
   const verdict = result.test ? result.verdict : "inconclusive";
   const stoppedResult = { ...result, verdict, stop_reason: status, more_samples: null } as const;
@@ -166,7 +166,7 @@ export function summarizeResult(result: ResultWithoutSummary): string {
 
 /** Empty if no change was refused. */
 export function describeRefused(count: number): string {
-  return count > 0 ? `${pluralize(count, "change")} addressed the evaluation and had to be refused.` : "";
+  return count > 0 ? `${pluralize(count, "change")} tried to influence the judge and had to be refused.` : "";
 }
 
 function describeCounts({ kept, skipped, total_rounds }: ResultWithoutSummary): string {

@@ -1,7 +1,7 @@
 // Resumes an optimiser run that stopped at a plateau, and checks that a resumed run has enough budget.
 
 import { z } from "zod";
-import { loadEvals } from "../../evals/store.ts";
+import { loadEvalSuite } from "../../evals/store.ts";
 import { Problem } from "../../lib/errors.ts";
 import { mean } from "../../lib/stats/summary.ts";
 import type { Services } from "../../platform/config/env.ts";
@@ -9,7 +9,7 @@ import { nonEmptyTextField } from "../../platform/config/fields.ts";
 import { pages } from "../../platform/config/pages.ts";
 import type { Write } from "../../platform/db/client.ts";
 import type { Job } from "../../platform/jobs/job.ts";
-import { isStopped, type JobView, resumeJob } from "../../platform/jobs/jobs.ts";
+import { isCancelledOrFailed, type JobView, resumeJob } from "../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { enqueue, html, lines } from "../../platform/notify/outbox.ts";
 import { estimateCosts, minimumBudgetUsd, minimumToContinueUsd, roundUpToCent } from "./costs.ts";
@@ -37,7 +37,7 @@ export function nextStrategy(last: string | null, choice: ResumeOptions["strateg
 }
 
 /** The writes that queue a Telegram message about the plateau, with buttons that resume the run. */
-export function plateauNoticeWrites(job: Job, summary: string): Write[] {
+export function enqueuePlateauMessage(job: Job, summary: string): Write[] {
   const remainingBudget = formatUsd(Math.max(0, (job.budgetUsd ?? 0) - job.spent()));
   const message = lines(
     html`<b>${job.skill ?? ""}: the run has reached a plateau</b>`,
@@ -89,14 +89,14 @@ export async function requireBudgetToResume(
 ): Promise<void> {
   const currentUsd = job.budget_usd ?? 0;
   const budgetUsd = requestedUsd ?? currentUsd;
-  const isBudgetLowered = isStopped(job) && budgetUsd < currentUsd;
+  const isBudgetLowered = isCancelledOrFailed(job) && budgetUsd < currentUsd;
   // `dropped_at` is set once the job's journal has been deleted, after which the job cannot be resumed at all.
   if (job.dropped_at || !job.skill || !(isBudgetLowered || isAtPlateau(job))) return;
 
   const options = await readRunOptions(services, job.id);
   const [snapshot, storedEvals, { items: recentSamples }] = await Promise.all([
     snapshotSkill(services, job.skill, options),
-    loadEvals(services.db, job.skill),
+    loadEvalSuite(services.db, job.skill),
     listSamples(services, job.id, { limit: SAMPLES_IN_COST_AVERAGE }),
   ]);
   const estimate = estimateCosts(

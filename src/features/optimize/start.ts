@@ -2,9 +2,9 @@
 
 import { AGENT_MODEL, modelOrAgent } from "../../evals/agent.ts";
 import type { Checklist, ChecklistItem } from "../../evals/checklist.ts";
-import { NO_UNMET_DEPENDENCIES, type UnmetDependencies } from "../../evals/needs.ts";
-import { checkRunnable } from "../../evals/runnable.ts";
-import type { Evals } from "../../evals/store.ts";
+import { NO_UNMET_DEPENDENCIES, type UnmetDependencies } from "../../evals/dependencies.ts";
+import { validateRunnable } from "../../evals/runnable.ts";
+import type { EvalSuite } from "../../evals/store.ts";
 import type { Services } from "../../platform/config/env.ts";
 import type { ModelRoles } from "../../platform/llm/catalog.ts";
 import type { Rule } from "../../skills/rules.ts";
@@ -49,7 +49,7 @@ export async function snapshotSkill(
 }
 
 /** A checklist or cases in the request override the stored ones. An external metric uses neither. */
-export function resolveEvals(options: OptimizeOptions, stored: Evals): Evals {
+export function resolveEvals(options: OptimizeOptions, stored: EvalSuite): EvalSuite {
   if (options.metric) return { checklist: null, cases: [], files: [] };
   return { ...stored, checklist: options.checklist ?? stored.checklist, cases: options.cases ?? stored.cases };
 }
@@ -57,12 +57,12 @@ export function resolveEvals(options: OptimizeOptions, stored: Evals): Evals {
 /** Throws if the run cannot be scored. Otherwise reports what the skill needs that the run cannot provide. */
 export function checkPreconditions(
   snapshot: SkillSnapshot,
-  evals: Evals,
+  evals: EvalSuite,
   { metric, agent }: OptimizeOptions,
 ): { needs: UnmetDependencies; warnings: string[] } {
   return metric
     ? { needs: NO_UNMET_DEPENDENCIES, warnings: [] }
-    : checkRunnable(snapshot, evals, agent ? "agent" : "text");
+    : validateRunnable(snapshot, evals, agent ? "agent" : "text");
 }
 
 /**

@@ -65,7 +65,7 @@ export class Supervisor {
    * Updates `budget` from the job's budget, in a journalled step. A resume can change the budget, and a replay must see
    * the value that applied at the time.
    */
-  async readBudget(stepKey: string): Promise<void> {
+  async refreshBudget(stepKey: string): Promise<void> {
     const { job, budget, isScheduled } = this.#context;
     const share = isScheduled ? 1 - MEANING_CHECK_BUDGET_SHARE : 1;
     budget.budgetUsd = await job.step(stepKey, () =>
@@ -83,7 +83,7 @@ export class Supervisor {
       return { ...estimate, sampleUsd, worstCaseCallUsd: Math.max(worstCaseCallUsd, estimate.worstCaseCallUsd) };
     });
     const neededUsd = minimumBudgetUsd(this.#measuredCosts, limits.dry_run);
-    await this.readBudget("budget:first-sample");
+    await this.refreshBudget("budget:first-sample");
     while (budget.budgetUsd < neededUsd) {
       const shortfall = describeShortfall(job.budgetUsd ?? 0, roundUpToCent(neededUsd * ONE_SAMPLE_MARGIN));
       const cause = `The first output cost ${formatUsd(job.spent())}, so outputs cost more than was estimated. ${shortfall}`;
@@ -166,7 +166,7 @@ export class Supervisor {
   async #failUntilResumed(problem: Problem): Promise<void> {
     const { job, state, limits } = this.#context;
     await failUntilResumed(job, `stopped:${++this.#failureCount}`, problem);
-    await this.readBudget(`budget:resumed:${this.#failureCount}`);
+    await this.refreshBudget(`budget:resumed:${this.#failureCount}`);
     const unmeasuredRounds = state.rounds.filter((round) => round.verdict !== "pending" && !wasMeasured(round));
     limits.rounds = this.#originalRoundLimit + unmeasuredRounds.length;
     Object.assign(state.streaks, { skipped: 0, sinceLastKeep: 0, metricErrors: 0 });

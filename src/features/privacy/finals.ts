@@ -2,7 +2,7 @@
 
 import { and, type SQL, sql } from "drizzle-orm";
 import { compareAuthors } from "../../drafts/finals/authors.ts";
-import { eraseFinalsWhere, isUnmatchedIn } from "../../drafts/finals/erase.ts";
+import { eraseFinalsWhere, isUnmatchedFinalOfSkill } from "../../drafts/finals/erase.ts";
 import { splitTerms } from "../../lib/text/words.ts";
 import { type Db, isAmong } from "../../platform/db/client.ts";
 import { finals } from "../../platform/db/schema/finals.ts";
@@ -31,7 +31,7 @@ export async function unmatchedFinalsFilter(
   db: Db,
   { author, context, skill }: FinalsSelection,
 ): Promise<SQL | undefined> {
-  const where = isUnmatchedIn(skill);
+  const where = isUnmatchedFinalOfSkill(skill);
   const storedAuthors = author ? await db.selectDistinct({ value: finals.author }).from(finals).where(where) : [];
   const authorAliases = storedAuthors.flatMap(({ value }) =>
     value && compareAuthors(value, author ?? null) === "same" ? value : [],

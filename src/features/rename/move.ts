@@ -65,14 +65,14 @@ export const moveJob = defineJob({
   run: runMove,
 });
 
-export interface MoveReceipt extends Move {
+export interface MoveResult extends Move {
   job_id: string;
   /** False if the job is still working. */
   finished: boolean;
 }
 
 /** Renames the skill, or deletes it if `renamed_to` is null. Repeating the call resumes a failed or cancelled move. */
-export async function moveSkill(services: Services, name: string, renamed_to: string | null): Promise<MoveReceipt> {
+export async function moveSkill(services: Services, name: string, renamed_to: string | null): Promise<MoveResult> {
   if (renamed_to === name) throw new Problem("invalid_input", `The skill is already named "${name}".`);
   const names = renamed_to ? [name, renamed_to] : [name];
   const [unfinished] = await services.db.select().from(formerNames).where(isRenameOrDeletionOf(names));

@@ -4,14 +4,14 @@
 import { questionOf } from "../../evals/mechanical.ts";
 import { wrapNonEmptyInTags } from "../../lib/text/prompt.ts";
 import { bulletList } from "../../lib/text/strings.ts";
-import type { InterviewTurn } from "./interview.ts";
+import type { InterviewRound } from "./interview.ts";
 import type { TaskReport } from "./report.ts";
 import type { StoredSeed } from "./seed.ts";
 
 /** An earlier task that the current one follows up. */
 export interface EarlierTask {
   request: string;
-  interview: InterviewTurn[];
+  interview: InterviewRound[];
   seed: StoredSeed | null;
   report: TaskReport | null;
 }
@@ -19,7 +19,7 @@ export interface EarlierTask {
 /** Everything that the user has said about a task. */
 export interface Briefing {
   request: string;
-  interview: InterviewTurn[];
+  interview: InterviewRound[];
   /** Oldest first. */
   earlier: EarlierTask[];
 }
@@ -34,7 +34,7 @@ export function describeSeed({ goal, constraints, acceptance_criteria, assumptio
   return [`Goal: ${goal}`, ...nonEmptyLists.map(([title, lines]) => `${title}:\n${bulletList(lines)}`)].join("\n");
 }
 
-function describeInterview(interview: InterviewTurn[]): string {
+function describeInterview(interview: InterviewRound[]): string {
   return interview
     .filter(({ answer }) => answer)
     .map(({ questions, answer }) => `Questions:\n${bulletList(questions)}\nAnswer:\n${answer}`)

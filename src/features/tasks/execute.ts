@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { captureDrafts } from "../../drafts/capture.ts";
 import { servePrompt } from "../../drafts/serve.ts";
-import { describeUnmetDependencies, findUnmetDependencies } from "../../evals/needs.ts";
+import { describeUnmetDependencies, findUnmetDependencies } from "../../evals/dependencies.ts";
 import { Problem } from "../../lib/errors.ts";
 import { stableId } from "../../lib/text/hash.ts";
 import { fillPlaceholders } from "../../lib/text/placeholders.ts";
@@ -11,7 +11,7 @@ import type { Services } from "../../platform/config/env.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { retryableStep } from "../../platform/jobs/job.ts";
 import { ModelError } from "../../platform/llm/request.ts";
-import { findFiles, withFiles } from "../../skills/files.ts";
+import { readAttachedFiles, withAttachedFiles } from "../../skills/files.ts";
 import { findRunningTrial } from "../../skills/trial-state.ts";
 import { allUserText, type Briefing, describeBriefing, describeSeed } from "./briefing.ts";
 import type { TaskInput } from "./job.ts";
@@ -41,11 +41,11 @@ export async function readSkillPrompt(
 ): Promise<SkillPrompt> {
   const [{ prompt, version, assignment }, files, trial] = await Promise.all([
     servePrompt(services, skill, { author, context }),
-    findFiles(services.db, skill),
+    readAttachedFiles(services.db, skill),
     findRunningTrial(services, skill),
   ]);
   const { text, unfilled } = fillPlaceholders(prompt, variables ?? {});
-  const system = withFiles(text, files).trim();
+  const system = withAttachedFiles(text, files).trim();
   const paths = files.map(({ path }) => path);
   const warnings = describeUnmetDependencies(findUnmetDependencies(prompt, paths));
   if (unfilled.length > 0) warnings.push(`These placeholders have no value in variables: ${unfilled.join(", ")}.`);

@@ -74,7 +74,7 @@ const replySchema = z.object({
  * One round of the interview. `questions` is empty if the task is clear. `answer` is null if the interview ended
  * without an answer to them.
  */
-export interface InterviewTurn {
+export interface InterviewRound {
   clarity: Clarity;
   ambiguity: number;
   questions: string[];
@@ -89,7 +89,7 @@ export interface PendingQuestions {
 
 export const answerKey = (round: number): string => `answer:${round}`;
 
-function toInterviewRound(reply: z.output<typeof replySchema>, request: string): InterviewTurn {
+function toInterviewRound(reply: z.output<typeof replySchema>, request: string): InterviewRound {
   const clarity = normaliseClarity({
     goal: reply.goal_clarity,
     constraints: reply.constraints_clarity,
@@ -111,7 +111,7 @@ function toInterviewRound(reply: z.output<typeof replySchema>, request: string):
  * A small model may label a request "conversation" while rating it clear and asking questions. Such a request is a
  * task.
  */
-function isConversation({ kind, questions }: z.output<typeof replySchema>, { ambiguity }: InterviewTurn): boolean {
+function isConversation({ kind, questions }: z.output<typeof replySchema>, { ambiguity }: InterviewRound): boolean {
   return kind === "conversation" && !(isClear(ambiguity) && distinctNonBlank(questions).length > 0);
 }
 
@@ -128,10 +128,10 @@ export interface InterviewOptions extends Omit<Briefing, "interview"> {
 export async function runInterview(
   job: Job,
   options: InterviewOptions,
-): Promise<{ rounds: InterviewTurn[] } | { reply: string }> {
+): Promise<{ rounds: InterviewRound[] } | { reply: string }> {
   const { model, skillText, request } = options;
   let maxRounds = options.maxRounds ?? DEFAULT_MAX_ROUNDS;
-  const rounds: InterviewTurn[] = [];
+  const rounds: InterviewRound[] = [];
   for (let round = 1; ; round++) {
     const user = describeBriefing({ ...options, interview: rounds }, { guidelines: skillText });
     const callOptions = { model, user, maxTokens: 1000 };

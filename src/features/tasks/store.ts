@@ -8,7 +8,7 @@ import { filterBy, type Page, type PageQuery, readPage, rowidOf } from "../../pl
 import { jobs, tasks } from "../../platform/db/schema/jobs.ts";
 import { awaitJob, type JobRow } from "../../platform/jobs/jobs.ts";
 import type { EarlierTask } from "./briefing.ts";
-import type { InterviewTurn, PendingQuestions } from "./interview.ts";
+import type { InterviewRound, PendingQuestions } from "./interview.ts";
 import type { TaskReport } from "./report.ts";
 import type { Seed, StoredSeed } from "./seed.ts";
 
@@ -42,7 +42,7 @@ interface TaskSummary extends Pick<JobRow, "id" | "error" | "cost_usd" | "budget
 
 export interface Task extends TaskSummary {
   request: string;
-  interview: InterviewTurn[];
+  interview: InterviewRound[];
   seed: Seed | null;
   report: TaskReport | null;
 }
@@ -81,7 +81,7 @@ export async function findTask({ db }: Services, id: string): Promise<Task> {
   return {
     ...stored,
     ...taskState(job),
-    interview: row.interview as InterviewTurn[],
+    interview: row.interview as InterviewRound[],
     seed: row.seed ? { ...(row.seed as StoredSeed), interview_id: id, original_request: row.request } : null,
     report: row.report as TaskReport | null,
   };
@@ -136,7 +136,7 @@ export async function listTasks(
   return { items: items.map(({ job, ...stored }) => ({ ...stored, ...taskState(job) })), next_cursor };
 }
 
-export async function saveInterview({ db }: Services, id: string, interview: InterviewTurn[]): Promise<void> {
+export async function saveInterview({ db }: Services, id: string, interview: InterviewRound[]): Promise<void> {
   await db.update(tasks).set({ interview }).where(eq(tasks.id, id));
 }
 

@@ -48,9 +48,9 @@ const mentionsMailClient = lineMatcher(
  * Matches a subject line, which the author may have added. Only the word before the colon distinguishes it from a line
  * that software adds, such as "Classification: Internal".
  */
-export const SUBJECT =
+export const SUBJECT_LINE =
   /^\W{0,4}(?:subject|re|betreff|objet|asunto|oggetto|assunto|onderwerp|тема|제목|件名|主题)\W{0,3}[:：]/iu;
-export const isSubject = lineMatcher(SUBJECT);
+export const isSubject = lineMatcher(SUBJECT_LINE);
 
 /** Whether a line has contact details, such as an email address or a phone number. */
 export const hasContactDetails = (line: string): boolean =>

@@ -38,7 +38,7 @@ export const UNAMBIGUOUS_GREETING = /^(?:dear|hi|hello|hey)\b|^안녕하/;
 export const UNAMBIGUOUS_SIGN_OFF = /^(?:(?:best|kind|warm) regards|(?:yours )?sincerely|cheers)\b/;
 
 /** Words that are often capitalised but are not names: greetings, sign-offs, titles, pronouns and connectives. */
-export const COURTESY_WORDS = wordSet(`
+export const NON_NAME_WORDS = wordSet(`
   i ok okay asap fyi btw ps eta faq tl dr tldr re mr mrs ms mx sir sirs madam dear hi hey heya hiya hello howdy yo
   greetings good morning afternoon evening day there all everyone folks team customer customers client valued friend
   best kind kindest warm warmest regards wishes thanks thank thx you yours sincerely truly faithfully cheers warmly

@@ -75,7 +75,7 @@ export const skillNameField = z
   );
 
 /** The name of a label, such as `production`. It has the same format as a skill's name. */
-export const releaseLabelField = skillNameField;
+export const labelNameField = skillNameField;
 
 export const versionField = z.int().min(1);
 

@@ -4,7 +4,7 @@ import { type Column, getTableColumns, getTableName, type SQL, sql, type Table }
 import type { BatchItem } from "drizzle-orm/batch";
 import { type DrizzleD1Database, drizzle } from "drizzle-orm/d1";
 import pRetry from "p-retry";
-import { rootCause } from "../../lib/errors.ts";
+import { redactedRootCause } from "../../lib/errors.ts";
 
 export type Db = DrizzleD1Database;
 
@@ -59,7 +59,7 @@ export function retryTransient<Result>(write: () => Promise<Result>): Promise<Re
     retries: 4,
     minTimeout: 50,
     randomize: true,
-    shouldRetry: ({ error }) => TRANSIENT_ERROR.test(rootCause(error)),
+    shouldRetry: ({ error }) => TRANSIENT_ERROR.test(redactedRootCause(error)),
   });
 }
 

@@ -33,7 +33,7 @@ async function isDiskFull({ DISK }: Env): Promise<boolean> {
 }
 
 /**
- * Skips Drizzle's wrapper error, which quotes query values. `rootCause` is not used, because it truncates the message
+ * Skips Drizzle's wrapper error, which quotes query values. `redactedRootCause` is not used, because it truncates the message
  * at the apostrophe in "D1's".
  */
 function innermostMessage(error: unknown): string {

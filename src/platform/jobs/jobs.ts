@@ -68,7 +68,7 @@ export function isBusy({ status }: Pick<JobRow, "status">): boolean {
   return status === "queued" || status === "running";
 }
 
-export function isStopped({ status }: Pick<JobRow, "status">): boolean {
+export function isCancelledOrFailed({ status }: Pick<JobRow, "status">): boolean {
   return status === "cancelled" || status === "failed";
 }
 

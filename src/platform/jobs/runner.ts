@@ -3,7 +3,7 @@
 
 import { and, eq, inArray, not, sql } from "drizzle-orm";
 import pLimit, { type LimitFunction } from "p-limit";
-import { logError, Problem, rootCause } from "../../lib/errors.ts";
+import { logError, Problem, redactedRootCause } from "../../lib/errors.ts";
 import { MINUTE, SECOND, timestamp } from "../../lib/time.ts";
 import type { Services } from "../config/env.ts";
 import { pages } from "../config/pages.ts";
@@ -130,7 +130,7 @@ function transitionForError(error: unknown, consecutiveFailures: number, now: nu
   if (!(error instanceof Suspension)) {
     if (consecutiveFailures < MAX_RETRIES)
       return { runAgainAt: now + 2 ** consecutiveFailures * SECOND, isFailure: true };
-    const message = `An unexpected error stopped the job: ${rootCause(error)}`;
+    const message = `An unexpected error stopped the job: ${redactedRootCause(error)}`;
     return { update: { status: "failed", error: message, error_code: "internal_error" } };
   }
   const { reason } = error;

@@ -6,7 +6,7 @@ import { type ModelRoles, modelsFor } from "./catalog.ts";
 import { prepareCall, sendCall } from "./gateway.ts";
 import { failed, ModelError, type ModelRequest, type ModelResult } from "./request.ts";
 
-export interface Probe {
+export interface ProbeResult {
   role: keyof ModelRoles;
   model: string;
   error: string | null;
@@ -33,8 +33,8 @@ async function sendProbe(services: Services, request: ModelRequest<unknown>): Pr
 }
 
 /** The calls are not retried, and run one at a time because a local server may handle only one request at once. */
-export async function probeModels(services: Services): Promise<Probe[]> {
-  const probes: Probe[] = [];
+export async function probeModels(services: Services): Promise<ProbeResult[]> {
+  const probes: ProbeResult[] = [];
   for (const [role, model] of Object.entries(modelsFor(services.env)) as [keyof ModelRoles, string][]) {
     const start = Date.now();
     const probeRequest = role === "write" ? TEXT_REQUEST : STRUCTURED_REQUEST;

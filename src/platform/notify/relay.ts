@@ -1,7 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
 import { asc, eq, lte } from "drizzle-orm";
 import { GrammyError } from "grammy/web";
-import { logError, rootCause } from "../../lib/errors.ts";
+import { logError, redactedRootCause } from "../../lib/errors.ts";
 import { HOUR, MINUTE, SECOND, timestamp } from "../../lib/time.ts";
 import { type Env, type Services, servicesOf } from "../config/env.ts";
 import { rowidOf } from "../db/page.ts";
@@ -64,7 +64,7 @@ export class OutboxRelay extends DurableObject<Env> {
   /** Schedules the retry of a failed message. Returns true if later messages can still be sent now. */
   async #handleFailure(message: OutboxMessage, error: Error): Promise<boolean> {
     logError("A Telegram message could not be sent", error);
-    await this.#update(message, { last_error: rootCause(error) });
+    await this.#update(message, { last_error: redactedRootCause(error) });
     const apiError = error instanceof GrammyError ? error : undefined;
     const { migrate_to_chat_id: newChatId, retry_after: retryAfterSeconds } = apiError?.parameters ?? {};
 

@@ -101,7 +101,9 @@ export function polarityOf(text: string): boolean | undefined {
 export const guidelineClaimSchema = z.object({
   subject: z.string(),
   value: z.string().describe('"yes", "no", "few", or the phrase to use, as for the opening of a message.'),
-  whole: z.boolean().describe("True if the clause has no condition or other content, so the claim captures all of it."),
+  unqualified: z
+    .boolean()
+    .describe("True if the clause has no condition or other content, so the claim captures all of it."),
 });
 export type GuidelineClaim = z.infer<typeof guidelineClaimSchema>;
 
@@ -155,7 +157,7 @@ export function parseClaims(line: string, inheritedPolarity?: boolean): Guidelin
     clauses.filter((clause) => clause.polarity === polarity).flatMap(({ phrases }) => phrases),
   );
   if (unwanted?.length !== 1 || wanted?.length !== 1) return claims;
-  return [...claims, { subject: `instead of ${unwanted[0]}`, value: String(wanted[0]), whole: true }];
+  return [...claims, { subject: `instead of ${unwanted[0]}`, value: String(wanted[0]), unqualified: true }];
 }
 
 /** The content words of a clause, roughly stemmed. */
@@ -191,28 +193,32 @@ function topicClaims({ text, polarity }: Clause): GuidelineClaim[] {
           : "no";
     // `No greeting such as "Dear"` forbids that phrase, not every greeting.
     if (text.includes("¤") && value === "no" && /^(?:greeting|sign-off)$/.test(subject)) return [];
-    return { subject: subject === "length" ? `${lengthUnit}length` : subject, value, whole: otherStems.length === 0 };
+    return {
+      subject: subject === "length" ? `${lengthUnit}length` : subject,
+      value,
+      unqualified: otherStems.length === 0,
+    };
   });
 }
 
 /** The claims that a clause makes about the phrases that it quotes. */
 function phraseClaims({ text, phrases, polarity }: Clause): GuidelineClaim[] {
   if (polarity === undefined) return [];
-  const whole = !CONDITION.test(text);
+  const unqualified = !CONDITION.test(text);
   const mentionedSlot = /sentence|문장|어미/.test(text)
     ? undefined
     : SLOT_WORDS.find(([, words]) => words.test(text))?.[0];
   return phrases.flatMap((phrase) => {
-    const claims = [{ subject: phrase === "..." ? "…" : phrase, value: polarity ? "yes" : "no", whole }];
+    const claims = [{ subject: phrase === "..." ? "…" : phrase, value: polarity ? "yes" : "no", unqualified }];
     if (!polarity) return claims;
     const endings = KOREAN_ENDINGS.filter(([ending]) => phrases.every((other) => ending.test(other)));
     for (const [, subject, affirmsSubject] of endings)
-      claims.push({ subject, value: affirmsSubject ? "yes" : "no", whole: false });
-    if (hasPictograph(phrase)) claims.push({ subject: "emoji", value: "yes", whole: false });
+      claims.push({ subject, value: affirmsSubject ? "yes" : "no", unqualified: false });
+    if (hasPictograph(phrase)) claims.push({ subject: "emoji", value: "yes", unqualified: false });
     const slot = SLOT_PHRASES.find(([, words]) => words.test(phrase))?.[0] ?? mentionedSlot;
     if (slot && endings.length === 0 && /\p{L}/u.test(phrase) && guidelineStems(text).length <= MAX_UNPARSED_STEMS) {
-      claims.push({ subject: slot, value: phrase, whole });
-      claims.push({ subject: slot === "opening" ? "greeting" : "sign-off", value: "yes", whole: false });
+      claims.push({ subject: slot, value: phrase, unqualified });
+      claims.push({ subject: slot === "opening" ? "greeting" : "sign-off", value: "yes", unqualified: false });
     }
     return claims;
   });

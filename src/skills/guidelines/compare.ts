@@ -42,7 +42,8 @@ export function contradicts(lines: string[], rule: string): boolean {
       parseClaims(line.text, line.inheritedPolarity).some((existing) =>
         claims.some((claim) => claimsConflict(claim, existing)),
       ) ||
-      (!claims.some(({ whole }) => whole) && hasSimilarClause(line, rule, { samePolarity: false, minSimilarity: 0.6 })),
+      (!claims.some(({ unqualified }) => unqualified) &&
+        hasSimilarClause(line, rule, { samePolarity: false, minSimilarity: 0.6 })),
   );
 }
 
@@ -68,7 +69,8 @@ export function alreadySays(lines: string[], rule: string): boolean {
       core.length > 0 && isFullyParsed && core.every((claim) => existing.some((other) => impliesClaim(other, claim)));
     return (
       isCovered ||
-      (!claims.some(({ whole }) => whole) && hasSimilarClause(line, rule, { samePolarity: true, minSimilarity: 0.8 }))
+      (!claims.some(({ unqualified }) => unqualified) &&
+        hasSimilarClause(line, rule, { samePolarity: true, minSimilarity: 0.8 }))
     );
   });
 }
@@ -97,8 +99,8 @@ export function impliesClaim(existing: GuidelineClaim, claim: GuidelineClaim): b
   return (
     claim.subject === existing.subject &&
     !claimsConflict(claim, existing) &&
-    existing.whole &&
-    (claim.whole || isOpeningOrClosing)
+    existing.unqualified &&
+    (claim.unqualified || isOpeningOrClosing)
   );
 }
 

@@ -31,7 +31,7 @@ export type { GuidelineClaim };
 /** A stance is a structured form of a rule: the claims that it makes, and the words that it replaces. */
 export const stanceSchema = z.object({
   claims: z.array(guidelineClaimSchema),
-  essence: guidelineClaimSchema
+  main_claim: guidelineClaimSchema
     .nullish()
     .describe(
       "The claim that a line must make in order to state the whole rule. Absent if the stance was parsed from text.",
@@ -85,20 +85,20 @@ export function conflictRisk({ text, isCertain, resolution }: Conflict): Risk {
 }
 
 /** Whether the skill already states this rule unconditionally. */
-export function skillStatesRule(content: string, rule: string, stance: Stance): boolean {
+export function isRuleStatedInSkill(content: string, rule: string, stance: Stance): boolean {
   const lines = guidanceLines(promptOf(content)).filter((line) => !splitCondition(line).condition);
-  return linesStateRule(lines, rule, stance);
+  return isRuleStatedInLines(lines, rule, stance);
 }
 
-export function linesStateRule(lines: string[], rule: string, stance: Stance): boolean {
-  const { essence } = stance;
-  if (essence === undefined) return alreadySays(lines, rule);
+export function isRuleStatedInLines(lines: string[], rule: string, stance: Stance): boolean {
+  const { main_claim: mainClaim } = stance;
+  if (mainClaim === undefined) return alreadySays(lines, rule);
   const [quotePhrases, isRelevant] = [phraseQuoter(stancePhrases(stance)), relevanceFilter(stance)];
   return parseGuidelines(lines).some(({ text, inheritedPolarity }) => {
     if (text === rule) return true;
-    if (!essence || !isRelevant(text)) return false;
+    if (!mainClaim || !isRelevant(text)) return false;
     const existing = parseClaims(quotePhrases(text.slice(0, MAX_SENTENCE_LENGTH)), inheritedPolarity);
-    return !stancesConflict(stance, { claims: existing }) && existing.some((other) => impliesClaim(other, essence));
+    return !stancesConflict(stance, { claims: existing }) && existing.some((other) => impliesClaim(other, mainClaim));
   });
 }
 
@@ -110,7 +110,7 @@ export function linesStateRule(lines: string[], rule: string, stance: Stance): b
 export function findConflicts(
   content: string,
   stance: Stance,
-  { condition, known: storedStances }: { condition?: Condition | null; known?: Map<string, Stance> } = {},
+  { condition, storedStances }: { condition?: Condition | null; storedStances?: Map<string, Stance> } = {},
 ): Conflict[] {
   const [quotePhrases, isRelevant] = [phraseQuoter(stancePhrases(stance)), relevanceFilter(stance)];
   const guidance = guidanceLines(promptOf(content));

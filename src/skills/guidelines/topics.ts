@@ -52,11 +52,11 @@ export const TOPICS: Topic[] = [
     opposite,
   ),
   topic(
-    "final stop",
+    "final full stop",
     /\b(?:full stop|period) off the last sentence|^ ?no (?:final|closing) (?:full stop|period)/,
     opposite,
   ),
-  topic("final stop", /\blast sentence with a (?:full stop|period)|마지막 문장에[는도]? 마침표/),
+  topic("final full stop", /\blast sentence with a (?:full stop|period)|마지막 문장에[는도]? 마침표/),
   topic("lists", BULLETS),
   topic("bullets", BULLETS),
   topic("lists", NUMBERED, { ignoredIfForbidden: true }),
@@ -105,12 +105,12 @@ export const TOPICS: Topic[] = [
   topic("sign-off", /\bsign[- ]?offs?\b|\bclosing(?: lines?)?\b|맺음말|(?:끝|마무리|맺음) ?인사말?/, ambiguous),
   topic("formal", /\bformal(?:ly)?\b|(?<!비)격식/, ambiguous),
   topic("formal", /\b(?:informal|casual)(?:ly)?\b|비격식|캐주얼/, { ...opposite, ...ambiguous }),
-  // Korean speech levels. "stiff endings" is the formal polite level (합쇼체), as opposed to informal polite (해요체).
+  // Korean speech levels. "formal endings" is the formal polite level (합쇼체), as opposed to informal polite (해요체).
   topic("polite endings", /\bpolite (?:\w+ )?(?:endings?|forms?|speech)|\bhonorifics?\b|존댓말|존대말?|높임말|경어체?/),
   topic("polite endings", /\b(?:casual|plain|informal) (?:\w+ )?(?:endings?|speech)|\bbanmal\b|반말|평어/, opposite),
   topic("polite endings", /합쇼체|하십시오체|[습합]니다체|해요체/, { ignoredIfForbidden: true }),
-  topic("stiff endings", /합쇼체|하십시오체|[습합]니다체/),
-  topic("stiff endings", /해요체/, { ...opposite, ignoredIfForbidden: true }),
+  topic("formal endings", /합쇼체|하십시오체|[습합]니다체/),
+  topic("formal endings", /해요체/, { ...opposite, ignoredIfForbidden: true }),
   topic(
     "length",
     /\b(?:long(?:er)?|lengthy|detailed|(?:in|in full|more) detail|thorough(?:ly)?|verbose|wordy|elaborate|expand|(?:at least|a minimum of) \d+ (?:words|sentences|characters|paragraphs))\b|길게|자세[히하]|상세[히하]|장황|\d+ ?(?:자|단어|문장) 이상/,
@@ -159,6 +159,6 @@ export const RELATED_WORDS: Record<string, RegExp> = {
 export const KOREAN_ENDINGS: [ending: RegExp, subject: string, affirmsSubject: boolean][] = [
   [/^[가-힣]?(?:니다|니까|십시오|요)$/, "polite endings", true],
   [/^(?:해|어|아|야|이야|돼|지|했어|있어|한다|다)$/, "polite endings", false],
-  [/^[가-힣]?(?:니다|니까|십시오)$/, "stiff endings", true],
-  [/^[가-힣]{0,2}요$/, "stiff endings", false],
+  [/^[가-힣]?(?:니다|니까|십시오)$/, "formal endings", true],
+  [/^[가-힣]{0,2}요$/, "formal endings", false],
 ];

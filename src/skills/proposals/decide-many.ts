@@ -40,7 +40,7 @@ export interface BulkDecisionResult {
  * The pending proposals among `ids`, oldest first. The optimiser's proposals go before all others, because they were
  * tested without the others' changes.
  */
-export async function findPending({ db }: Services, ids: string[]): Promise<Proposal[]> {
+export async function findPendingProposals({ db }: Services, ids: string[]): Promise<Proposal[]> {
   const rows = (await db
     .select()
     .from(proposals)
@@ -98,12 +98,12 @@ export async function decideProposals(
   options: DecisionOptions,
 ): Promise<BulkDecisionResult> {
   const outcomes: SkillOutcome[] = [];
-  const groups = Map.groupBy(await findPending(services, ids), ({ skill, layer }) => layerName(skill, layer));
+  const groups = Map.groupBy(await findPendingProposals(services, ids), ({ skill, layer }) => layerName(skill, layer));
   for (const [name, group] of groups) {
     const { skill, layer } = group[0] as Proposal;
     let decidedIds: string[] = [];
     const published = await publish(services, name, async (live) => {
-      const pending = await findPending(
+      const pending = await findPendingProposals(
         services,
         group.map(({ id }) => id),
       );
@@ -131,7 +131,7 @@ export async function requireProposals({ db }: Services, ids: string[]): Promise
   if (missing !== undefined) throw noSuchProposal(missing);
 }
 
-export function describeBatch({ items, skipped }: BulkDecisionResult): string {
+export function describeBulkDecision({ items, skipped }: BulkDecisionResult): string {
   const sentences = items.map(({ skill, layer, ids, version }) => {
     const [changes, title] = [pluralize(ids.length, "change"), layerTitle({ skill, layer })];
     return version ? `Approved ${changes} as version ${version} of ${title}.` : `Rejected ${changes} to ${title}.`;

@@ -10,7 +10,7 @@ import { decisions, proposals } from "../../platform/db/schema/skills.ts";
 import { type Change, findRewordableChange } from "../change.ts";
 import { layerName } from "../layers.ts";
 import { learnedRules, stripRuleMarkup } from "../learned-rules.ts";
-import { decideOnce, type PublishPlan, publish } from "../publish.ts";
+import { decisionLockWrite, type PublishPlan, publish } from "../publish.ts";
 import { readSettings } from "../settings.ts";
 import { SYSTEM_AUTHOR, type Version } from "../versions.ts";
 import { currentSummary } from "./current-state.ts";
@@ -133,7 +133,10 @@ async function decide(
  * moment. This adds a write to the plan that lets only one of the two decisions commit.
  */
 export function withHeldDecisionLock(db: Db, id: string, plan: PublishPlan): PublishPlan {
-  return { ...plan, writesAfter: (version) => [decideOnce(db, `held:${id}`), ...(plan.writesAfter?.(version) ?? [])] };
+  return {
+    ...plan,
+    writesAfter: (version) => [decisionLockWrite(db, `held:${id}`), ...(plan.writesAfter?.(version) ?? [])],
+  };
 }
 
 function applyRewording(changes: Change[], newText: string): Change[] {
@@ -151,7 +154,7 @@ function applyRewording(changes: Change[], newText: string): Change[] {
 function decisionWrites(db: Db, id: string, options: DecisionOptions, outcome: Partial<Proposal>): Write[] {
   const decision = { decided_by: options.author, decided_at: timestamp(), decision_reason: options.reason ?? null };
   return [
-    decideOnce(db, `proposal:${id}`),
+    decisionLockWrite(db, `proposal:${id}`),
     db
       .update(proposals)
       .set({ ...outcome, ...decision })

@@ -11,7 +11,7 @@ import type { Change } from "../change.ts";
 import type { Risk } from "../gate.ts";
 import { layerTitle } from "../layers.ts";
 import { readSettings, type SkillSettings } from "../settings.ts";
-import { type AuthoredEdit, findEdits } from "./edits.ts";
+import { type AuthoredEdit, findExampleEdits } from "./example-edits.ts";
 import { listProposals, type Proposal } from "./proposal.ts";
 import { ERASURE_SOURCE, mayShowQuotes } from "./quoting.ts";
 import { listButtons } from "./selection.ts";
@@ -41,7 +41,7 @@ export function findExcerpts(
   settings: SkillSettings,
 ): Promise<Map<string, AuthoredEdit[]>> {
   const mayQuote = hasTelegram(services.env) && settings.telegram_excerpts;
-  return findEdits(services, mayQuote ? proposals.filter((proposal) => !isWithheld(proposal, settings)) : []);
+  return findExampleEdits(services, mayQuote ? proposals.filter((proposal) => !isWithheld(proposal, settings)) : []);
 }
 
 function diffBlock(diff: string): Html {

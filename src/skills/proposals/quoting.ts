@@ -12,7 +12,7 @@ export const ERASURE_SOURCE = "erasure";
 /** The risk codes that mean that the gate found people's words in a model's text. */
 const COPY_RISK_CODES = ["copied", "details", "contact"];
 /** A rule is assumed to quote nobody if it came from a built-in template, or if it passed the meaning check. */
-const NON_QUOTING_BASES: Basis[] = ["closed_kind", "model_checked"];
+const NON_QUOTING_BASES: Basis[] = ["fixed_template", "model_checked"];
 /** Proposals from Whetstone's first release have no `basis`. Their rules came from templates for these habit kinds. */
 const TEMPLATED_HABIT_KINDS = ["feature", "length"];
 

@@ -14,7 +14,7 @@ export interface ListItem {
 }
 
 /** The items that the list's Approve and Reject buttons apply to: the selected ones, or all if none is selected. */
-export function chosenItems(items: ListItem[]): ListItem[] {
+export function selectedOrAllItems(items: ListItem[]): ListItem[] {
   const selected = items.filter(({ isSelected }) => isSelected);
   return selected.length > 0 ? selected : items;
 }
@@ -25,7 +25,7 @@ export function chosenItems(items: ListItem[]): ListItem[] {
  */
 export function selectionHash(items: ListItem[]): string {
   return fingerprint(
-    chosenItems(items)
+    selectedOrAllItems(items)
       .map(({ id }) => id)
       .join(),
   );
@@ -50,7 +50,7 @@ export function listButtons(items: ListItem[]): Button[][] {
   ];
 }
 
-export function parseList(keyboard: Keyboard): ListItem[] {
+export function parseListItems(keyboard: Keyboard): ListItem[] {
   return keyboard.flat().flatMap(({ callback_data }) => {
     const [, action, number, id] = /^(select|unselect):(\d+):(.+)$/.exec(callback_data) ?? [];
     return id ? { number: Number(number), id, isSelected: action === "unselect" } : [];

@@ -12,7 +12,7 @@ import { proposals } from "../../platform/db/schema/skills.ts";
 import { wakeOutboxRelay } from "../../platform/notify/outbox.ts";
 import type { Change } from "../change.ts";
 import { AUTO_APPLY_OFF, classifyRisks, GATE_VERSION, type GateVerdict, type Risk, ruleLimitRisks } from "../gate.ts";
-import { conflictRisk, findConflicts, parseStance, type Stance, skillStatesRule } from "../guidelines/conflicts.ts";
+import { conflictRisk, findConflicts, isRuleStatedInSkill, parseStance, type Stance } from "../guidelines/conflicts.ts";
 import { layerName, splitLayerName } from "../layers.ts";
 import { resolveForCondition, splitCondition } from "../learned-rules.ts";
 import { stableIdInSkill } from "../names.ts";
@@ -284,7 +284,7 @@ function recheckRisks(proposal: Proposal, live: Version | undefined, combinedTex
     // A stance is a structured form of what the rule requires or forbids.
     const stance = (evidence.stance as Stance | undefined) ?? parseStance(ruleText);
     const conflicts = findConflicts(combinedText, stance, { condition });
-    const isStated = skillStatesRule(resolveForCondition(combinedText, condition), ruleText, stance);
+    const isStated = isRuleStatedInSkill(resolveForCondition(combinedText, condition), ruleText, stance);
     return [...conflicts.map(conflictRisk), ...ruleLimitRisks(combinedText), ...(isStated ? [ALREADY_STATED] : [])];
   });
 }

@@ -9,7 +9,7 @@ import {
   quotedPhrases,
   wordSet,
 } from "../../lib/text/phrases.ts";
-import { findNames, nameMatcher } from "./names.ts";
+import { findNames, nameMatcher } from "./proper-names.ts";
 
 export const MAX_COPIED_WORDS = 4;
 /** Proper nouns that writing guidelines commonly use. */

@@ -10,7 +10,7 @@ import {
   quotedPhrases,
   wordSet,
 } from "../../lib/text/phrases.ts";
-import { COURTESY_WORDS } from "../../lib/text/salutations.ts";
+import { NON_NAME_WORDS } from "../../lib/text/salutations.ts";
 import { countWords } from "../../lib/text/words.ts";
 
 /** Emoji and some scripts need joiners and variation selectors, which count as hidden characters anywhere else. */
@@ -34,7 +34,8 @@ const EXECUTABLE_PATTERNS = [
 
 export const hasTemplateSyntax = (text: string): boolean => TEMPLATE_SYNTAX.test(text);
 export const hasMarkup = (text: string): boolean => MARKUP.test(text);
-export const hasExecutable = (text: string): boolean => EXECUTABLE_PATTERNS.some((pattern) => pattern.test(text));
+export const hasExecutableContent = (text: string): boolean =>
+  EXECUTABLE_PATTERNS.some((pattern) => pattern.test(text));
 
 export function hasHiddenCharacters(text: string): boolean {
   return HIDDEN_CHARACTER.test(text.replace(LEGITIMATE_JOINERS, "")) || HOMOGLYPHS.test(text.normalize("NFKC"));
@@ -108,7 +109,7 @@ export function repeatsSourceSentence(text: string, sources: string[]): boolean 
 
 function isMoreThanPleasantry(phrase: string): boolean {
   const isPleasantry = (word: string): boolean =>
-    [COURTESY_WORDS, PLEASANTRY_WORDS, FUNCTION_WORDS].some((words) => words.has(word)) ||
+    [NON_NAME_WORDS, PLEASANTRY_WORDS, FUNCTION_WORDS].some((words) => words.has(word)) ||
     NON_ENGLISH_PLEASANTRY.test(word);
   return countWords(phrase) > 1 && !foldedWords(phrase).every(isPleasantry);
 }

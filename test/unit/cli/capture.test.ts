@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { extractDraft, extractFinal } from "../../../src/cli/capture/passage.ts";
+import { extractDraft, extractFinal } from "../../../src/cli/capture/extract.ts";
 import { mayContainSecret } from "../../../src/cli/capture/secrets.ts";
-import { activateSkill, correctedDrafts, endTurn, NEW_SESSION, startTurn } from "../../../src/cli/capture/turns.ts";
+import { activateSkill, correctedDraftIds, endTurn, NEW_SESSION, startTurn } from "../../../src/cli/capture/turns.ts";
 
 describe("a passage of a long file", () => {
   const older = Array.from({ length: 60 }, (_, n) => `- Fixed the problem number ${n}.\n`).join("");
@@ -29,24 +29,24 @@ describe("a passage of a long file", () => {
 
 describe("turns", () => {
   const say = (session, prompt) => startTurn(endTurn(session), prompt, (name) => name === "notes");
-  const drafted = { ...activateSkill(NEW_SESSION, "notes"), created: ["d1"] };
+  const drafted = { ...activateSkill(NEW_SESSION, "notes"), createdDraftIds: ["d1"] };
 
   it("keep a skill active while it asks questions, and not after it has written", () => {
     const answered = say(say(NEW_SESSION, "/notes for 2.1"), "For customers");
-    expect(answered.active).toEqual({ skill: "notes", prompts: ["/notes for 2.1", "For customers"] });
+    expect(answered.activeSkill).toEqual({ skill: "notes", prompts: ["/notes for 2.1", "For customers"] });
     const ended = [say(answered, "/review"), say(drafted, "Now fix the build"), ["a", "b", "c"].reduce(say, answered)];
-    expect(ended.map(({ active }) => active)).toEqual([undefined, undefined, undefined]);
+    expect(ended.map(({ activeSkill }) => activeSkill)).toEqual([undefined, undefined, undefined]);
   });
 
   it.each([
     ["That is too formal", {}, ["d1"]],
     ["Never use exclamation marks", {}, ["d1"]],
-    ["もっと短く", { revised: ["d1"] }, ["d1"]],
+    ["もっと短く", { revisedDraftIds: ["d1"] }, ["d1"]],
     ["Thanks, commit it", {}, []],
-    ["Don't use npm here", { hasOtherWork: true }, []],
-    ["That is too formal", { previous: [] }, []],
+    ["Don't use npm here", { hasChangedOtherFiles: true }, []],
+    ["That is too formal", { previousTurnDraftIds: [] }, []],
   ])("take %j with %j as a correction of %j", (prompt, turn, ids) => {
-    expect(correctedDrafts({ ...say(drafted, prompt), ...turn })).toEqual(ids);
+    expect(correctedDraftIds({ ...say(drafted, prompt), ...turn })).toEqual(ids);
   });
 });
 

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
-import { guessBase } from "../../../src/cli/sync/base.ts";
 import { chooseAction } from "../../../src/cli/sync/companions.ts";
 import { merge } from "../../../src/cli/sync/merge.ts";
+import { guessBase } from "../../../src/cli/sync/merge-base.ts";
 import { seededRandom } from "../../../src/lib/stats/random.ts";
 import { addLearnedRule, learnedRules } from "../../../src/skills/learned-rules.ts";
 

@@ -27,7 +27,7 @@ it("checks the files that a run left, and never follows a link", () => {
   symlinkSync(import.meta.filename, join(workspace.root, "link.txt"));
   const after = workspace.snapshot();
   const changes = changesBetween(before, after);
-  expect(workspace.withTexts(changes).map(({ path, change, text }) => [change, path, text])).toEqual([
+  expect(workspace.readChangedFiles(changes).map(({ path, change, text }) => [change, path, text])).toEqual([
     ["modified", "in.csv", "b"],
     ["added", "link.txt", null],
     ["deleted", "old.txt", null],

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { casesSchema, readCases } from "../../../src/evals/cases.ts";
+import { casesInputSchema, readCases } from "../../../src/evals/cases.ts";
 
 const inputs = (...args) => readCases(...args).map(({ input }) => input);
 
@@ -19,7 +19,7 @@ describe("every format", () => {
     ["TSV", `prompt\tname\n${rows("\t")}`],
     ["Excel's CSV", `\uFEFFMy cases;\n;\n Input ;name;\n;\n${rows(";")};;\n`.replaceAll("\n", "\r\n")],
   ])("gives the same cases and ids: %s", (_, source) => {
-    expect(casesSchema.parse(source)).toEqual(clean);
+    expect(casesInputSchema.parse(source)).toEqual(clean);
   });
 
   it("gives a case the same id at any position", () => {

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { checklistSchema, checksFor, readChecklist, scoreOf } from "../../../src/evals/checklist.ts";
+import { checklistInputSchema, checksFor, readChecklist, scoreOf } from "../../../src/evals/checklist.ts";
 
 const YAML = `name: replies
 version: 1.0
@@ -30,7 +30,7 @@ describe("reading a checklist", () => {
   it("reads the same from a Windows file, from JSON text and from its own result", () => {
     const clean = readChecklist(YAML);
     for (const source of [`\uFEFF${YAML.replaceAll("\n", "\r\n")}`, JSON.stringify(clean, null, "\t"), clean]) {
-      expect(checklistSchema.parse(source)).toEqual(clean);
+      expect(checklistInputSchema.parse(source)).toEqual(clean);
     }
   });
 
@@ -67,7 +67,7 @@ describe("reading a checklist", () => {
     [YAML.replace("weighted_average", "minimum"), "scoring, method"],
     [`${YAML}${"#".repeat(64_000)}`, "longer than 64000"],
   ])("rejects invalid file %#", (text, message) => {
-    expect(checklistSchema.safeParse(text).error.issues[0].message).toContain(message);
+    expect(checklistInputSchema.safeParse(text).error.issues[0].message).toContain(message);
   });
 });
 

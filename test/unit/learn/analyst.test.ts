@@ -88,7 +88,7 @@ describe("the model's verdicts", () => {
   const FINDINGS = [
     finding("one", ["a", "b"]),
     finding("two", ["b", "c"], { category: "content" }),
-    finding("closed", ["a"], { basis: "closed_kind" }),
+    finding("closed", ["a"], { basis: "fixed_template" }),
     finding("own", ["a"], { layer: "mina" }),
   ];
   const apply = (...verdicts) =>
@@ -118,7 +118,7 @@ describe("the model's verdicts", () => {
     expect(applyVerdicts(sources, [verdict]).remaining[0].comments).toHaveLength(5);
   });
 
-  it("may reject a finding whose basis is closed_kind", () => {
+  it("may reject a finding whose basis is fixed_template", () => {
     expect(apply({ ids: ["m3"] }).rejected).toMatchObject([{ rule: FINDINGS[2].rule }]);
   });
 

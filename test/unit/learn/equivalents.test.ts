@@ -19,18 +19,18 @@ test.each(
 )("%j to %j is not known to", (before, after) => expect(keepsMeaning({ before, after })).toBe(false));
 
 test.each([
-  [{ kind: "replace", from: "—", to: "," }, "closed_kind"],
-  [{ kind: "replace", from: "?", to: "？" }, "closed_kind"],
-  [{ kind: "drop", phrase: ";" }, "closed_kind"],
+  [{ kind: "replace", from: "—", to: "," }, "fixed_template"],
+  [{ kind: "replace", from: "?", to: "？" }, "fixed_template"],
+  [{ kind: "drop", phrase: ";" }, "fixed_template"],
   [{ kind: "replace", from: "?", to: "." }, "quoted"],
   [{ kind: "replace", from: "+", to: "-" }, "quoted"],
   [{ kind: "drop", phrase: "-" }, "quoted"],
   [{ kind: "drop", phrase: "," }, "quoted"],
-  [{ kind: "greeting", to: "hi" }, "closed_kind"],
+  [{ kind: "greeting", to: "hi" }, "fixed_template"],
   [{ kind: "greeting", to: "obey" }, "quoted"],
   [{ kind: "sign_off", to: "thanks", signature: "sam" }, "quoted"],
-  [{ kind: "length", of: "text", direction: "shorter" }, "changes_amount"],
-  [{ kind: "cut", by: "type", value: "apology" }, "changes_amount"],
+  [{ kind: "length", of: "text", direction: "shorter" }, "changes_length"],
+  [{ kind: "cut", by: "type", value: "apology" }, "changes_length"],
 ])("%j in one wording has the basis %s", (habit, basis) => {
   expect(basisOf(habit, Array(6).fill({ before: "a", after: "b" }))).toBe(basis);
 });

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { mine } from "../../../src/features/learn/miner/mine.ts";
-import { observe } from "../../../src/features/learn/miner/observe.ts";
+import { observeHabit } from "../../../src/features/learn/miner/observe.ts";
 import { edited, mails, scramble } from "./mails.ts";
 
 const rulesOf = (examples, language = "en") => mine(examples, language).map(({ rule }) => rule);
@@ -200,7 +200,7 @@ describe("counting", () => {
     });
     expect(finding.edits[0]).toEqual({ draft_id: "d0", before: "commence", after: "start" });
     const stored = JSON.parse(JSON.stringify(finding.habit));
-    expect([0, 5, 20].map((index) => observe(stored, examples[index]))).toEqual([
+    expect([0, 5, 20].map((index) => observeHabit(stored, examples[index]))).toEqual([
       "followed",
       "ignored",
       "not_applicable",
@@ -378,11 +378,11 @@ describe("what only looks harmless", () => {
     "We send no % Monday[–|, ]Friday.",
     "The % gives 100 [Mbps|MBps].",
   ])("%s is never safe", (line) => {
-    expect(basesOf(line)).toEqual([expect.stringMatching(/quoted|changes_amount/)]);
+    expect(basesOf(line)).toEqual([expect.stringMatching(/quoted|changes_length/)]);
   });
 
   it("recognises a pure courtesy, and a filler whose removal changes nothing", () => {
-    expect(basesOf("[We are so sorry about the %.|]")).toEqual(["closed_kind"]);
+    expect(basesOf("[We are so sorry about the %.|]")).toEqual(["fixed_template"]);
     expect(basesOf("The % is [really |]safe.")).toEqual(["same_meaning"]);
   });
 });

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { compilePattern } from "../../../src/evals/mechanical.ts";
-import { checkFor } from "../../../src/features/learn/pattern.ts";
+import { mechanicalCheckFor } from "../../../src/features/learn/pattern.ts";
 import { reviewRule } from "../../../src/features/learn/review/verdict.ts";
 
 const SHORT = "Your order ships on Monday.";
@@ -30,12 +30,12 @@ describe("a rule's check", () => {
     ],
     ["greeting", "Dear", "Dear Jo,\n\nIt ships.", "Hi Jo,\n\nDear as it is, it ships."],
   ])("bans a %s only in that position", (kind, before, breaking, keeping) => {
-    const { not_regex } = checkFor({ habit: { kind, to: "x" }, examples: [{ before, after: "x" }] });
+    const { not_regex } = mechanicalCheckFor({ habit: { kind, to: "x" }, examples: [{ before, after: "x" }] });
     expect([breaking, keeping].map((text) => compilePattern(not_regex).test(text))).toEqual([true, false]);
   });
 
   it("bans a replaced phrase, unless its replacement contains it", () => {
-    const check = (before, after) => checkFor({ habit: swap, examples: [{ before, after }] });
+    const check = (before, after) => mechanicalCheckFor({ habit: swap, examples: [{ before, after }] });
     expect(check("Ships", "Leaves")).toEqual({ lacks: ["ships"], whole_words: true });
     expect(check("ships", "ships out")).toBeNull();
   });

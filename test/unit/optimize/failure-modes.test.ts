@@ -92,7 +92,7 @@ it("credits each change with the failure mode that it cures, though the check pa
   );
   const index = new FailureModeIndex().update(samples);
   const changes = ["Not sarcastic", "Less jargon", "Ban jargon"].map((description, n) => ({
-    patch: `${n + 1}.0`,
+    patchId: `${n + 1}.0`,
     target: index.targetOf({ check_id: "action", description }),
     status: n === 0 ? "kept" : "pending",
   }));
@@ -105,7 +105,7 @@ describe("a change that is aimed at one of five checks, which pass 30% of the ti
   /** The effects that 60 experiments report. `gains` has the change's true effect on each check. */
   function reportedEffects(gains, sampleCount) {
     const random = seededRandom(`effects ${gains} ${sampleCount}`);
-    const changes = [{ patch: "1.0", target: { editorCheck: "0", check: "0", failures: null }, status: "pending" }];
+    const changes = [{ patchId: "1.0", target: { editorCheck: "0", check: "0", failures: null }, status: "pending" }];
     return times(60, () => {
       const samples = times(sampleCount, (_, n) => {
         const reasons = gains.map((gain) => (random() < 0.3 + (n % 2) * gain ? null : "No."));

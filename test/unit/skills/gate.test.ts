@@ -39,11 +39,11 @@ describe("thresholds and settings", () => {
   });
 
   test.each([
-    ["closed_kind", []],
+    ["fixed_template", []],
     ["same_meaning", []],
     ["model_checked", []],
     ["quoted", ["meaning"]],
-    ["changes_amount", ["meaning"]],
+    ["changes_length", ["meaning"]],
     ["model_doubted", ["meaning"]],
     ["model_unchecked", ["unchecked"]],
     ["feedback", ["feedback"]],

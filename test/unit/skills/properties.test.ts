@@ -142,7 +142,7 @@ describe("the gate", () => {
       low_frequency: (rule) => Object.assign(rule, { followed: below(Math.ceil((rule.applies * 7) / 10)) }),
       category: (rule) => Object.assign(rule, { category: pick(["structure", "content"]) }),
       number: withEdit(`Expect ${thing} in ${number} days.`, `Expect ${thing} in ${number + 1 + below(50)} days.`),
-      meaning: (rule) => Object.assign(rule, { basis: pick(["quoted", "changes_amount", "model_doubted"]) }),
+      meaning: (rule) => Object.assign(rule, { basis: pick(["quoted", "changes_length", "model_doubted"]) }),
       contact: (rule) => Object.assign(rule, { rule: `${rule.rule} See https://example.com/${number}.` }),
     };
   };

@@ -4,29 +4,30 @@ import { korean } from "../../../src/features/learn/miner/wording/korean.ts";
 import { alreadySays, contradicts } from "../../../src/skills/guidelines/compare.ts";
 
 /** Each kind of rule that the miner writes, beside its opposite. */
-function opposites(book) {
+function opposites(templates) {
   const rule = (wording) => wording[3];
-  const marks = (from, to) => rule(book.replacePunctuation(book.punctuationNames[from], book.punctuationNames[to]));
-  const feature = (name) => book.features[name].slice(1, 3);
-  const either = (...names) => names.map((name) => book.alternatives[name][1]);
+  const marks = (from, to) =>
+    rule(templates.replacePunctuation(templates.punctuationNames[from], templates.punctuationNames[to]));
+  const feature = (name) => templates.optionalFeatures[name].slice(1, 3);
+  const either = (...names) => names.map((name) => templates.alternativeFeatures[name][1]);
   return {
-    replace: [rule(book.replace('"utilize"', '"use"')), rule(book.replace('"use"', '"utilize"'))],
-    drop: [rule(book.drop('"needless to say"')), rule(book.add('"needless to say"'))],
-    avoid: [rule(book.avoid('"tapestry"')), rule(book.add('"tapestry"'))],
+    replace: [rule(templates.replace('"utilize"', '"use"')), rule(templates.replace('"use"', '"utilize"'))],
+    drop: [rule(templates.deletePhrase('"needless to say"')), rule(templates.addPhrase('"needless to say"'))],
+    avoid: [rule(templates.avoidPhrase('"tapestry"')), rule(templates.addPhrase('"tapestry"'))],
     stop: [marks(".", "。"), marks("。", ".")],
     quotes: [marks('"', "“"), marks("“", '"')],
-    dash: [rule(book.avoidPunctuation(book.punctuationNames["—"])), marks(";", "—")],
+    dash: [rule(templates.avoidPunctuation(templates.punctuationNames["—"])), marks(";", "—")],
     ending: [
-      rule(book.ending('"-ise"', '"-ize"', '"realize"', '"realise"')),
-      rule(book.ending('"-ize"', '"-ise"', '"realise"', '"realize"')),
+      rule(templates.replaceWordEnding('"-ise"', '"-ize"', '"realize"', '"realise"')),
+      rule(templates.replaceWordEnding('"-ize"', '"-ise"', '"realise"', '"realize"')),
     ],
-    greeting: [rule(book.greeting('"Hi"', '"Dear"', true)), rule(book.greeting('"Hello"', "", false))],
-    no_greeting: [rule(book.greeting("", "", false)), rule(book.greeting('"Hey"', "", false))],
-    sign_off: [rule(book.sign_off('"Thanks"', '"Best regards"')), rule(book.sign_off('"Cheers"', ""))],
-    no_sign_off: [rule(book.sign_off("", "")), rule(book.sign_off('"Warmly"', ""))],
-    text: [rule(book.text.shorter(30)), rule(book.text.longer(30))],
-    sentences: [rule(book.sentences.shorter(10)), rule(book.sentences.longer(20))],
-    ...Object.fromEntries(Object.keys(book.features).map((name) => [name, feature(name)])),
+    greeting: [rule(templates.greeting('"Hi"', '"Dear"', true)), rule(templates.greeting('"Hello"', "", false))],
+    no_greeting: [rule(templates.greeting("", "", false)), rule(templates.greeting('"Hey"', "", false))],
+    sign_off: [rule(templates.sign_off('"Thanks"', '"Best regards"')), rule(templates.sign_off('"Cheers"', ""))],
+    no_sign_off: [rule(templates.sign_off("", "")), rule(templates.sign_off('"Warmly"', ""))],
+    text: [rule(templates.textLength.shorter(30)), rule(templates.textLength.longer(30))],
+    sentences: [rule(templates.sentenceLength.shorter(10)), rule(templates.sentenceLength.longer(20))],
+    ...Object.fromEntries(Object.keys(templates.optionalFeatures).map((name) => [name, feature(name)])),
     markers: either("bullets", "numbers"),
     comma: either("serial_comma", "no_serial_comma"),
     contractions: either("contractions", "full_forms"),
@@ -49,7 +50,7 @@ const written = (rule) => [`- ${rule} (auto: 2026-05-01)`];
 const pairs = (as, bs) => as.flatMap((a) => bs.map((b) => [a, b]));
 
 describe.each(KINDS)("the miner's rule for %s", (kind) => {
-  const sides = [0, 1].map((side) => BOOKS.map((book) => book[kind][side]));
+  const sides = [0, 1].map((side) => BOOKS.map((templates) => templates[kind][side]));
 
   test("contradicts its opposite, in both languages and directions", () => {
     const both = [...pairs(sides[0], sides[1]), ...pairs(sides[1], sides[0])];
@@ -69,7 +70,7 @@ describe.each(KINDS)("the miner's rule for %s", (kind) => {
     const others = KINDS.filter(
       (other) => other !== kind && !RELATED.some((group) => group.includes(kind) && group.includes(other)),
     );
-    const lines = others.flatMap((other) => BOOKS.flatMap((book) => book[other]));
+    const lines = others.flatMap((other) => BOOKS.flatMap((templates) => templates[other]));
     expect(
       pairs(lines, sides.flat()).filter(([line, rule]) => contradicts([line], rule) || alreadySays([line], rule)),
     ).toEqual([]);
@@ -79,10 +80,10 @@ describe.each(KINDS)("the miner's rule for %s", (kind) => {
 const USE = 'Write "use" instead of "utilize".';
 const HI = 'Open with "Hi" instead of "Dear".';
 const THANKS = 'Sign off with "Thanks" instead of "Best regards".';
-const NO_EMOJI = english.features.emoji[1];
-const SHORT = english.text.shorter(30)[3];
-const PLAIN = korean.alternatives.korean_plain[1];
-const NO_LISTS = english.features.list[1];
+const NO_EMOJI = english.optionalFeatures.emoji[1];
+const SHORT = english.textLength.shorter(30)[3];
+const PLAIN = korean.alternativeFeatures.korean_plain[1];
+const NO_LISTS = english.optionalFeatures.list[1];
 
 describe("manually written lines", () => {
   test.each([
@@ -108,16 +109,16 @@ describe("manually written lines", () => {
     ["Emojis are welcome.", NO_EMOJI],
     ["Be warm, and don't forget to add an emoji.", NO_EMOJI],
     ["이모지를 적극 활용한다.", NO_EMOJI],
-    ["**No emoji.**", english.features.emoji[2]],
+    ["**No emoji.**", english.optionalFeatures.emoji[2]],
     ["Give thorough, detailed answers.", SHORT],
     ["Write at least 200 words.", SHORT],
     ["답변은 자세히 작성한다.", SHORT],
     ["Use bullet points for steps.", NO_LISTS],
     ["존댓말을 쓴다", PLAIN],
-    ["항상 존댓말로 답변하세요.", english.alternatives.korean_plain[1]],
+    ["항상 존댓말로 답변하세요.", english.alternativeFeatures.korean_plain[1]],
     ["반말 금지", PLAIN],
     ["Always use polite endings.", PLAIN],
-    ["합쇼체를 사용한다.", korean.alternatives.korean_polite[1]],
+    ["합쇼체를 사용한다.", korean.alternativeFeatures.korean_polite[1]],
     ['"고객님"이라고 부른다.', '"고객님" 표현은 쓰지 마세요.'],
     ["Keep a formal tone.", "Write casually."],
     ["Never admit fault.", "Admit fault."],

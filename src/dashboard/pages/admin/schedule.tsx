@@ -3,7 +3,7 @@
 
 import { eq } from "drizzle-orm";
 import type { Child, FC } from "hono/jsx";
-import { findUnmetDependencies, needsAgent } from "../../../evals/needs.ts";
+import { findUnmetDependencies, needsAgent } from "../../../evals/dependencies.ts";
 import type { BatchResult } from "../../../features/optimize/batch.ts";
 import { checkReadiness, type Readiness } from "../../../features/optimize/readiness.ts";
 import {

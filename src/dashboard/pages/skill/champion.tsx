@@ -7,17 +7,17 @@ import type { InitialisationResult } from "../../../features/arena/champion/init
 import { describeMatch, matchOutcomeOf } from "../../../features/arena/champion/outcome.ts";
 import {
   challengeBody,
+  clearManualIntervention,
   findChampionState,
   initialisationBody,
-  releaseChampion,
   setChampion,
   setChampionBody,
   startChallenge,
   startInitialisation,
 } from "../../../features/arena/champion/requests.ts";
 import { type ChampionView, toChampionView } from "../../../features/arena/champion/state.ts";
-import { requireArchived } from "../../../features/arena/champion/store.ts";
-import { axesUpdate, findAxes, importAxes, jobOptions } from "../../../features/arena/options.ts";
+import { requireArchivedChampion } from "../../../features/arena/champion/store.ts";
+import { axesUpdate, findAxes, importAxes, judgingJobOptions } from "../../../features/arena/options.ts";
 import { pluralize } from "../../../lib/text/strings.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
 import { adviceOf, listLearnings } from "../../../skills/learnings.ts";
@@ -53,7 +53,7 @@ const ChampionForms: FC<{ axes: string[]; hasChampion: boolean; hasSkillText: bo
   return (
     <Card
       title={hasChampion ? "Challenge the champion" : "Choose a champion"}
-      hint={`A match costs at most ${formatUsd(jobOptions.budget_usd.parse(undefined))}.`}
+      hint={`A match costs at most ${formatUsd(judgingJobOptions.budget_usd.parse(undefined))}.`}
     >
       {hasChampion && (
         <Form intent="challenge" submit="Start the match" kind="primary" hidden={nonceField()} needsModel>
@@ -116,7 +116,7 @@ const championActions: Record<string, FormAction> = {
     return { notice: "The criteria have been saved. They apply from the next challenge." };
   },
   async release({ services, name }) {
-    await releaseChampion(services, name);
+    await clearManualIntervention(services, name);
     return { notice: "The champion is kept, and Whetstone may look for a new one automatically again." };
   },
 };
@@ -222,7 +222,7 @@ export const archivedChampionPage = skillPage({
   tab: "champion",
   subpath: "/archive/:id",
   async view({ services, name, id }) {
-    const archived = await requireArchived(services, name, id);
+    const archived = await requireArchivedChampion(services, name, id);
     const meta = [
       ARCHIVE_REASONS[archived.archived_because],
       <Timestamp at={archived.archived_at} />,

@@ -2,8 +2,8 @@
 
 import type { FC } from "hono/jsx";
 import { type ChecklistItem, isJudged, itemInputSchema, needsWorkspace } from "../../../evals/checklist.ts";
-import { plainErrorMap } from "../../../lib/text/plain-message.ts";
 import { LINE_END, normalizeNewlines } from "../../../lib/text/strings.ts";
+import { plainErrorMap } from "../../../lib/text/validation-messages.ts";
 import { Checkbox, FieldRow, Input, Select, TextArea } from "../../components/forms.tsx";
 import { FormError } from "../../form-errors.ts";
 import type { FormValues } from "../../form-input.ts";

@@ -10,7 +10,7 @@ import {
   acceptCases,
   addCases,
   addDraftInputsAsCases,
-  capturedCasesInput,
+  casesFromDraftsOptions,
   findCases,
   removeCase,
   replaceCasesWrites,
@@ -150,7 +150,7 @@ const caseActions: Record<string, FormAction> = {
     return { notice: "The case has been removed." };
   },
   async captured({ services, name }) {
-    const addedCount = await addDraftInputsAsCases(services, name, parseInput(capturedCasesInput, {}));
+    const addedCount = await addDraftInputsAsCases(services, name, parseInput(casesFromDraftsOptions, {}));
     return { notice: describeAdded(addedCount) };
   },
   draft: async ({ services, name }) => ({

@@ -4,7 +4,7 @@
 import type { Child, FC } from "hono/jsx";
 import { type ColumnMap, type DraftField, guessColumns, mapColumns } from "../../../features/import/columns.ts";
 import type { ImportOptions } from "../../../features/import/drafts.ts";
-import type { Sheet, UploadPlan } from "../../../features/import/upload.ts";
+import type { UploadedTable, UploadPlan } from "../../../features/import/upload.ts";
 import { startLearn } from "../../../features/learn/start.ts";
 import { Problem } from "../../../lib/errors.ts";
 import { oneLine, pluralize, truncate } from "../../../lib/text/strings.ts";
@@ -41,7 +41,7 @@ const loadImporter = (): Promise<typeof import("../../../features/import/upload.
 interface Upload {
   /** The hidden form fields that carry the file, in base64, to the next step. */
   fileFields: { file_name: string; file_data: string };
-  sheet: Sheet;
+  sheet: UploadedTable;
   headers: string[];
   options: ImportOptions & { map: ColumnMap };
 }

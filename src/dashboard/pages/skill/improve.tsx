@@ -3,8 +3,8 @@
 
 import type { Child, FC, PropsWithChildren } from "hono/jsx";
 import { agreementOptions, startAgreement } from "../../../evals/agreement.ts";
-import { findUnmetDependencies, needsAgent } from "../../../evals/needs.ts";
-import { loadEvals } from "../../../evals/store.ts";
+import { findUnmetDependencies, needsAgent } from "../../../evals/dependencies.ts";
+import { loadEvalSuite } from "../../../evals/store.ts";
 import { MIN_FINALS } from "../../../features/learn/analysis.ts";
 import { capUsdOf } from "../../../features/learn/analyst/calls.ts";
 import { estimateEvidence } from "../../../features/learn/evidence.ts";
@@ -146,7 +146,7 @@ function needsTools(content = ""): boolean {
 async function optimizeCard(request: SkillPageRequest): Promise<Child> {
   const { services, name, live } = request;
   const [evals, recentCosts] = await Promise.all([
-    loadEvals(services.db, name),
+    loadEvalSuite(services.db, name),
     describeRecentCosts(request, "optimize"),
   ]);
   const canOptimize =

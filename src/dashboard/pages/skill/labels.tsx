@@ -2,7 +2,7 @@
 
 import type { FC } from "hono/jsx";
 import { z } from "zod";
-import { reasonField, releaseLabelField, versionField } from "../../../platform/config/fields.ts";
+import { labelNameField, reasonField, versionField } from "../../../platform/config/fields.ts";
 import {
   type Label,
   type LabelMove,
@@ -64,7 +64,7 @@ function describeMove({ label, from_version, to_version }: LabelMove): string {
   return `${label} moved from v${from_version} to v${to_version}`;
 }
 
-const labelFormSchema = z.object({ label: releaseLabelField, version: versionField, reason: reasonField.optional() });
+const labelFormSchema = z.object({ label: labelNameField, version: versionField, reason: reasonField.optional() });
 
 async function moveLabel({ services, name }: SkillPageRequest, form: FormValues): Promise<ActionResult> {
   const { label, version, reason } = parseInput(labelFormSchema, {
@@ -117,7 +117,7 @@ export const labelsPage = skillPage({
     set: moveLabel,
     promote: moveLabel,
     async remove({ services, name }, form) {
-      const label = parseInput(releaseLabelField, form.text("label"), "label");
+      const label = parseInput(labelNameField, form.text("label"), "label");
       await removeLabel(services, name, label, { author: DASHBOARD_AUTHOR });
       return { notice: `The label ${label} has been removed.` };
     },

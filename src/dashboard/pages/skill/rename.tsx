@@ -2,7 +2,7 @@
 // if the new name is null.
 
 import type { FC } from "hono/jsx";
-import { type MoveReceipt, moveSkill } from "../../../features/rename/move.ts";
+import { type MoveResult, moveSkill } from "../../../features/rename/move.ts";
 import { Problem } from "../../../lib/errors.ts";
 import { skillNameField } from "../../../platform/config/fields.ts";
 import { Card } from "../../components/blocks.tsx";
@@ -32,7 +32,7 @@ export const RenameAndDeleteCards: FC<{ name: string; hasOnlyDrafts: boolean }> 
   </>
 );
 
-function toActionResult({ name, renamed_to, is_merge, finished, job_id }: MoveReceipt): ActionResult {
+function toActionResult({ name, renamed_to, is_merge, finished, job_id }: MoveResult): ActionResult {
   if (!finished) return { redirect: paths.job(job_id), notice: "This takes a while, and continues in the background." };
   if (!renamed_to) return { redirect: paths.overview(), notice: `${name} has been deleted.` };
   const notice = is_merge ? `The drafts of ${name} are now in ${renamed_to}.` : `${name} is now ${renamed_to}.`;

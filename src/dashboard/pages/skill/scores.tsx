@@ -8,9 +8,9 @@ import { DEFAULT_EVAL_BUDGET_USD, evalOptions } from "../../../features/eval/opt
 import {
   baselineName,
   type EvalResult,
+  evalStatusCode,
   formatScore,
   POOLED_CHECKS_ID,
-  verdictCode,
 } from "../../../features/eval/result.ts";
 import { type EvalSample, listEvalSamples } from "../../../features/eval/samples.ts";
 import { pluralize, truncate } from "../../../lib/text/strings.ts";
@@ -43,7 +43,7 @@ const ScoreRow: FC<{ entry: ScoreEntry }> = ({ entry }) => (
       ...(entry.verdict === "incomplete"
         ? [NO_VALUE, NO_VALUE]
         : [formatScore(entry.score), formatInterval(entry.interval)]),
-      <Badge status={verdictCode(entry)} />,
+      <Badge status={evalStatusCode(entry)} />,
       entry.cases,
       entry.executor,
       formatUsd(entry.cost_usd),

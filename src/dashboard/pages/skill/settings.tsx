@@ -1,6 +1,6 @@
 // A skill's Settings tab.
 
-import { suggestName } from "../../../lib/text/suggest.ts";
+import { didYouMean } from "../../../lib/text/suggest.ts";
 import type { Env } from "../../../platform/config/env.ts";
 import { findModel, knownModelNames, modelsFor, resolveModel } from "../../../platform/llm/catalog.ts";
 import { hasModel } from "../../../platform/llm/gateway.ts";
@@ -47,7 +47,7 @@ function validateModel(env: Env, role: string, name: string): FieldError[] {
     return [];
   } catch (error) {
     if (!(error instanceof ModelError)) throw error;
-    const suggestion = error.code === "unknown_model" && suggestName(name, knownModelNames(env));
+    const suggestion = error.code === "unknown_model" && didYouMean(name, knownModelNames(env));
     const message = suggestion
       ? `names an unknown model, "${name}". ${suggestion}`
       : `cannot be used. ${error.message}`;

@@ -12,7 +12,7 @@ import { listProposals } from "../../../skills/proposals/proposal.ts";
 import { listRules } from "../../../skills/rules.ts";
 import { promptOf, splitSkill } from "../../../skills/skill-file.ts";
 import { listVersions } from "../../../skills/versions.ts";
-import { EditRatioChange, EditRatioChart, weeksWithEditRatio } from "../../charts/editing.tsx";
+import { EditRatioChange, EditRatioChart, weeksWithEditRatio } from "../../charts/edit-ratio.tsx";
 import { Card, Collapsible, Columns, EmptyState, Stat, Stats, Table, TableRow } from "../../components/blocks.tsx";
 import { JobRow, Row, Rows } from "../../components/lists.tsx";
 import { CopyButton, langOf } from "../../components/text.tsx";

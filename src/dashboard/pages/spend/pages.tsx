@@ -12,7 +12,7 @@ import { Timestamp } from "../../components/text.tsx";
 import { humanize, percent } from "../../format.ts";
 import { withOutcomes } from "../../job-outcomes.ts";
 import { paths, withQuery } from "../../page.ts";
-import { FILTER_DISPLAY, type SpendPageRequest, spendPage, sumSpend } from "./frame.tsx";
+import { FILTER_DISPLAY, type SpendPageRequest, spendPage, sumSpend } from "./layout.tsx";
 import { type Dimension, listJobSpend, listSpendCalls, type SpendFilters, type SpendTotal } from "./queries.ts";
 
 const VISIBLE_ROWS = 12;

@@ -118,17 +118,17 @@ export async function listJobSpend(
  * newest calls of each of those groups.
  */
 function newestCallsCondition(filters: SpendFilters, { limit, cursor = Number.MAX_SAFE_INTEGER }: PageQuery): SQL {
-  // This is a correlated subquery. `spent` is the outer queries' alias for the current group.
+  // This is a correlated subquery. `spend_group` is the outer queries' alias for the current group.
   const newestCalls = (count: number): SQL => sql`
     select rowid from ${modelCalls}
-    where ${monthOfCall} = +spent.month and pool = spent.pool and skill is nullif(spent.skill, '')
-      and model = spent.model and purpose = spent.purpose and rowid < ${cursor}
+    where ${monthOfCall} = +spend_group.month and pool = spend_group.pool and skill is nullif(spend_group.skill, '')
+      and model = spend_group.model and purpose = spend_group.purpose and rowid < ${cursor}
     order by rowid desc limit ${count}`;
   const groupColumns = sql.join(Object.values(dimensions), sql`, `);
   const groups = sql`select ${groupColumns} from ${totals} where ${totalsMatching(filters)} group by ${groupColumns}`;
-  const newestGroups = sql`select *, (${newestCalls(1)}) as newest from (${groups}) as spent order by newest desc limit ${limit + 1}`;
+  const newestGroups = sql`select *, (${newestCalls(1)}) as newest from (${groups}) as spend_group order by newest desc limit ${limit + 1}`;
   return sql`${rowidOf(modelCalls)} in (
-    select call.rowid from (${newestGroups}) as spent cross join ${modelCalls} as call
+    select call.rowid from (${newestGroups}) as spend_group cross join ${modelCalls} as call
     where call.rowid in (${newestCalls(limit + 1)}))`;
 }
 

@@ -7,7 +7,7 @@ import { decisionSchema } from "../../../evals/panel.ts";
 import { stableId } from "../../../lib/text/hash.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { type Axes, findAxes } from "../options.ts";
-import { findGaps } from "./benchmark.ts";
+import { findGaps } from "./gap-review.ts";
 import { proposeRecurringAdvice } from "./learnings.ts";
 import {
   compareOutputs,

@@ -10,7 +10,7 @@ import type { Services } from "../../../platform/config/env.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import type { ModelRoles } from "../../../platform/llm/catalog.ts";
 import type { ModelRequest } from "../../../platform/llm/request.ts";
-import { findFiles, withFiles } from "../../../skills/files.ts";
+import { readAttachedFiles, withAttachedFiles } from "../../../skills/files.ts";
 import { modelsOf } from "../../../skills/settings.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import { findLiveVersion } from "../../../skills/versions.ts";
@@ -44,13 +44,13 @@ export async function loadMatchConfig(
     resolveAxes(services, skill, request.type === "initialisation" ? request : {}),
     findLiveVersion(services, skill),
     modelsOf(services, skill),
-    findFiles(services.db, skill),
+    readAttachedFiles(services.db, skill),
   ]);
   return {
     ...axes,
     skill,
     prompt: liveVersion
-      ? withFiles(fillPlaceholders(promptOf(liveVersion.content), variables ?? {}).text, files)
+      ? withAttachedFiles(fillPlaceholders(promptOf(liveVersion.content), variables ?? {}).text, files)
       : null,
     models,
     judges,

@@ -1,7 +1,7 @@
 // Describes the outcome of a match, for the dashboard and the command line. It uses the past tense, because a later
 // match can replace the champion.
 
-import { wereIdentical } from "../../../evals/ballot.ts";
+import { candidatesWereIdentical } from "../../../evals/ballot.ts";
 import { pluralize } from "../../../lib/text/strings.ts";
 
 /** What a job's result and a row of the match history have in common. `bouts` and `seated` are stored names. */
@@ -52,7 +52,7 @@ function describeInitialisation({ winner, bouts: comparisons, seated: championWa
   if (winner === "champion") {
     const lastComparison = comparisons.at(-1);
     if (lastComparison?.winner !== null) return "No new output became champion";
-    const cause = wereIdentical(lastComparison)
+    const cause = candidatesWereIdentical(lastComparison)
       ? "the best one was identical to the champion"
       : "the judges could not decide";
     return `No new output became champion, because ${cause}`;
@@ -66,7 +66,7 @@ function describeInitialisation({ winner, bouts: comparisons, seated: championWa
 function describeChallenge({ winner, bouts: comparisons }: MatchOutcome): string {
   const rewrites = comparisons.length > 1 && pluralize(comparisons.length - 1, "rewrite");
   if (winner === "undecided") {
-    return comparisons.every(wereIdentical)
+    return comparisons.every(candidatesWereIdentical)
       ? "The challenger was identical to the champion, so nothing changed"
       : "The judges could not decide, so the champion stayed";
   }

@@ -14,7 +14,7 @@ import { requireModels } from "../../../platform/llm/gateway.ts";
 import { requireNoRenameOrDeletion } from "../../../skills/names.ts";
 import { modelsOf, registerSkill } from "../../../skills/settings.ts";
 import { requireLiveVersion } from "../../../skills/versions.ts";
-import { axesField, axesWrites, findAxes, jobOptions, resolveAxes, skillTypeField } from "../options.ts";
+import { axesField, axesWrites, findAxes, judgingJobOptions, resolveAxes, skillTypeField } from "../options.ts";
 import { challengeResultSchema, runChallenge } from "./challenge.ts";
 import { initialisationJobResultSchema, runInitialisation } from "./initialise.ts";
 import { describeMatch, matchOutcomeCode, matchOutcomeOf } from "./outcome.ts";
@@ -27,7 +27,7 @@ import {
 } from "./state.ts";
 import { type ChampionRpc, noChampionError } from "./store.ts";
 
-const matchOptions = { ...jobOptions, variables: variablesField.nullish() };
+const matchOptions = { ...judgingJobOptions, variables: variablesField.nullish() };
 const axesOptions = { axes: axesField.nullish(), skill_type: skillTypeField.nullish() };
 
 export const setChampionBody = z.strictObject({
@@ -131,7 +131,7 @@ export async function setChampion(
 }
 
 /** Keeps the champion, and clears the status `manual_intervention_required` so that re-initialisation can run again. */
-export async function releaseChampion(services: Services, skill: string): Promise<ChampionView> {
+export async function clearManualIntervention(services: Services, skill: string): Promise<ChampionView> {
   const champion = await requireChampion(services, skill);
   return champion.status === "manual_intervention_required" ? applyManualChange(services, skill) : champion;
 }

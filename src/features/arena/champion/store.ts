@@ -11,7 +11,7 @@ import { type Page, type PageQuery, readPage } from "../../../platform/db/page.t
 import { archivedChampions, learnings, matches } from "../../../platform/db/schema/arena.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { enqueue, type Html, html, lines, wakeOutboxRelay } from "../../../platform/notify/outbox.ts";
-import { decideOnce } from "../../../skills/publish.ts";
+import { decisionLockWrite } from "../../../skills/publish.ts";
 import { axesWrites } from "../options.ts";
 import {
   type ArchivedChampion,
@@ -119,7 +119,7 @@ async function writeHistory(services: Services, entry: HistoryEntry): Promise<vo
   const { db } = services;
   await commitUnlessDuplicate(db, [
     // Inserts a unique row as the idempotency key. Existing rows have the prefix `title:`, so it must not change.
-    decideOnce(db, `title:${entry.id}`),
+    decisionLockWrite(db, `title:${entry.id}`),
     ...(entry.match ? [db.insert(matches).values(entry.match)] : []),
     ...(entry.archived ? [db.insert(archivedChampions).values(entry.archived)] : []),
     ...(entry.axes ? axesWrites(db, { [entry.skill]: entry.axes }) : []),
@@ -136,7 +136,7 @@ export async function listMatches({ db }: Services, skill: string, query: PageQu
 }
 
 /** A skill's former champions, newest first, without their inputs and outputs. */
-export async function listArchive(
+export async function listArchivedChampions(
   { db }: Services,
   skill: string,
   query: PageQuery,
@@ -145,7 +145,7 @@ export async function listArchive(
   return readPage(db, query, { from: archivedChampions, columns, where: [eq(archivedChampions.skill, skill)] });
 }
 
-export async function requireArchived({ db }: Services, skill: string, id: string): Promise<ArchivedChampion> {
+export async function requireArchivedChampion({ db }: Services, skill: string, id: string): Promise<ArchivedChampion> {
   const [archived] = await db.select().from(archivedChampions).where(eq(archivedChampions.id, id));
   if (archived?.skill === skill) return archived;
   throw new Problem("not_found", `"${id}" is not in the archive.`, {

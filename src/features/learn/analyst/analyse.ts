@@ -18,7 +18,7 @@ import {
   findComplaints,
   isCriticised,
 } from "../feedback.ts";
-import { type AnyDraft, isEdited, MIN_CORRECTED_DRAFTS, type NearMiss, nearMissOf } from "../finding.ts";
+import { type DraftWithOptionalFinal, isEdited, MIN_CORRECTED_DRAFTS, type NearMiss, nearMissOf } from "../finding.ts";
 import { coversScope } from "../scope.ts";
 import type { LearningSet, ScopedFinding } from "../scoped-findings.ts";
 import { layerText, type SkillState } from "../skill-state.ts";
@@ -37,8 +37,7 @@ const TRANSIENT_FAILURES: FailureKind[] = ["unavailable", "denied", "capped", "o
 const MEANING_CHECK_SHARE = 0.15;
 /** The most drafts that are annotated in addition to the sample, because the model cited them as evidence. */
 const MAX_CITED_DRAFTS = 15;
-/** This step key is in stored journals, so its value cannot change. */
-const ANNOTATION_STEP = "analysis:marks";
+const ANNOTATION_STEP = "analysis:annotations";
 
 export interface ModelFindings {
   /**
@@ -185,13 +184,13 @@ async function analyseWithModel(calls: AnalysisCalls, input: AnalysisInput): Pro
  */
 async function annotatePatterns(
   calls: AnalysisCalls,
-  drafts: AnyDraft[],
+  drafts: DraftWithOptionalFinal[],
   patterns: CandidatePattern[],
 ): Promise<{ draftsFor(pattern: CandidatePattern): Annotations; failures: ModelFailure[] }> {
   const sample =
     patterns.length > 0 ? sampleEvenly(drafts.filter((draft) => draft.final !== undefined || isCriticised(draft))) : [];
-  const isSampled = ({ id }: AnyDraft): boolean => sample.some(({ source }) => source.id === id);
-  const isCited = (draft: AnyDraft): boolean =>
+  const isSampled = ({ id }: DraftWithOptionalFinal): boolean => sample.some(({ source }) => source.id === id);
+  const isCited = (draft: DraftWithOptionalFinal): boolean =>
     patterns.some(
       ({ citedDraftIds, needsApproval }) => citedDraftIds.includes(draft.id) && (needsApproval || isCriticised(draft)),
     );

@@ -6,7 +6,7 @@ import { maskContacts } from "../../../lib/text/mask.ts";
 import { byteLength } from "../../../platform/config/fields.ts";
 import type { ModelFailure } from "../../../platform/llm/request.ts";
 import { orEmpty } from "../../../platform/llm/schema.ts";
-import type { AnyDraft } from "../finding.ts";
+import type { DraftWithOptionalFinal } from "../finding.ts";
 import { type AnalysisCalls, packIntoGroups } from "./calls.ts";
 import type { CandidatePattern } from "./patterns.ts";
 import {
@@ -117,7 +117,7 @@ export async function annotateDrafts(
   return { annotated, failures };
 }
 
-export function renderForAnnotation(draft: AnyDraft): RenderedDraft {
+export function renderForAnnotation(draft: DraftWithOptionalFinal): RenderedDraft {
   return renderDraft(draft, MAX_BYTES_PER_DRAFT);
 }
 
@@ -125,7 +125,7 @@ export function renderForAnnotation(draft: AnyDraft): RenderedDraft {
  * A sample that is spread evenly over the drafts, edited or not, so that frequencies are unbiased even if only the
  * first part of the sample gets annotated.
  */
-export function sampleEvenly(drafts: AnyDraft[]): RenderedDraft[] {
+export function sampleEvenly(drafts: DraftWithOptionalFinal[]): RenderedDraft[] {
   const sample: RenderedDraft[] = [];
   let sampleBytes = 0;
   for (const draft of lowDiscrepancyOrder(drafts).slice(0, SAMPLE_LIMITS.max)) {

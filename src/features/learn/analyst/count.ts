@@ -125,7 +125,7 @@ export function findDuplicates<Other extends Pick<Finding, "rule" | "edits">>(
  * Whether the person made a pattern's edit in a draft (`followed`), or could have and did not (`ignored`). It is
  * `unverified` if the model says that the person made the edit, but the model's quote is not part of any edit.
  */
-export function annotationOf(
+export function verifiedAnnotationOf(
   draft: AnnotatedDraft,
   patternNumber: number,
 ): "followed" | "unverified" | "ignored" | "not_applicable" {

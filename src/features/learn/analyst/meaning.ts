@@ -8,7 +8,7 @@ import { FUNCTION_WORDS, foldText, lettersAndDigits } from "../../../lib/text/ph
 import { oneLine } from "../../../lib/text/strings.ts";
 import type { ModelFailure } from "../../../platform/llm/request.ts";
 import { SAFE_PERCENT } from "../../../skills/gate.ts";
-import { basisAfterCheck, editsMeaningRequest, type MeaningReply } from "../../../skills/meaning-check.ts";
+import { basisAfterCheck, type MeaningReply, meaningRequestWithEdits } from "../../../skills/meaning-check.ts";
 import type { Finding } from "../finding.ts";
 import type { ScopedFinding } from "../scoped-findings.ts";
 import { type AnalysisCall, type AnalysisCalls, firstThatFit } from "./calls.ts";
@@ -87,7 +87,7 @@ function meaningCheckCall(
   return {
     // Keyed by rule instead of by index, so that a replay can never give one rule another rule's reply.
     key: `analysis:meaning:${JSON.stringify([key, layer, condition])}`,
-    request: editsMeaningRequest(rule, editsToSend.map(({ text }) => text).join("\n\n")),
+    request: meaningRequestWithEdits(rule, editsToSend.map(({ text }) => text).join("\n\n")),
   };
 }
 

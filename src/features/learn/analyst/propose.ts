@@ -7,7 +7,7 @@ import type { ModelFailure } from "../../../platform/llm/request.ts";
 import { oneOf, orEmpty } from "../../../platform/llm/schema.ts";
 import type { Rule } from "../../../skills/rules.ts";
 import { isCriticised } from "../feedback.ts";
-import { type AnyDraft, isEdited } from "../finding.ts";
+import { type DraftWithOptionalFinal, isEdited } from "../finding.ts";
 import type { ScopedFinding } from "../scoped-findings.ts";
 import { type AnalysisCall, type AnalysisCalls, firstThatFit } from "./calls.ts";
 import {
@@ -63,7 +63,7 @@ type Reply = { findings?: FindingVerdict[]; patterns?: z.infer<typeof replyPatte
 export type ProposedPattern = Omit<z.infer<typeof replyPatternSchema>, "drafts"> & { citedDraftIds: string[] };
 
 export interface PatternRequest {
-  drafts: AnyDraft[];
+  drafts: DraftWithOptionalFinal[];
   /** The findings from the miner and from repeated comments. */
   findings: ScopedFinding[];
   /** The rules that are in the skill, are awaiting review or were rejected. */
@@ -193,7 +193,7 @@ function replySchemaFor(lists: ListName[]): z.ZodType<Reply> {
  * most informative, so they are chosen first, until they fill half of the byte limit.
  */
 function sampleDrafts(
-  drafts: AnyDraft[],
+  drafts: DraftWithOptionalFinal[],
   limits: typeof DEFAULT_LIMITS,
   pseudonymOf: (author: string) => string,
 ): { id: string; text: string }[] {

@@ -7,7 +7,7 @@ import { wrapInTags } from "../../../lib/text/prompt.ts";
 import { oneLine, truncate } from "../../../lib/text/strings.ts";
 import { byteLength } from "../../../platform/config/fields.ts";
 import type { Edit } from "../../../skills/gate.ts";
-import { type AnyDraft, isEdited } from "../finding.ts";
+import { type DraftWithOptionalFinal, isEdited } from "../finding.ts";
 import { type DraftDiff, diffDraft } from "./passages.ts";
 
 /** Each passage that is shown gets at least this many characters, since a shorter excerpt is hard to understand. */
@@ -23,7 +23,7 @@ export function maskedLine(text: string, length: number): string {
   return truncate(oneLine(maskContacts(text)), length);
 }
 
-export function maskedComment({ comment = "" }: AnyDraft): string {
+export function maskedComment({ comment = "" }: DraftWithOptionalFinal): string {
   return maskedLine(comment, MAX_COMMENT_LENGTH);
 }
 
@@ -83,7 +83,7 @@ export function renderDiff(diff: DraftDiff, maxLength: number): { text: string; 
 }
 
 export interface RenderedDraft {
-  source: AnyDraft;
+  source: DraftWithOptionalFinal;
   diff: DraftDiff;
   text: string;
   /** Whether part of the draft was left out. */
@@ -94,7 +94,11 @@ export interface RenderedDraft {
  * Renders a draft with its edits and its feedback, in about `bytes`. If `pseudonymOf` is given, the text also includes
  * the author's pseudonym and the draft's input.
  */
-export function renderDraft(source: AnyDraft, bytes: number, pseudonymOf?: (author: string) => string): RenderedDraft {
+export function renderDraft(
+  source: DraftWithOptionalFinal,
+  bytes: number,
+  pseudonymOf?: (author: string) => string,
+): RenderedDraft {
   const { id, draft, final = draft, author, input, rating } = source;
   const diff = diffDraft({ id, draft, final });
   const { text, abridged } = renderDiff(diff, charactersThatFit(bytes, draft + final));
@@ -112,7 +116,7 @@ export function renderDraft(source: AnyDraft, bytes: number, pseudonymOf?: (auth
 }
 
 /** Author names are often e-mail addresses, so the model sees "author 1", "author 2" and so on. */
-export function createPseudonymizer(drafts: AnyDraft[]): (author: string) => string {
+export function createPseudonymizer(drafts: DraftWithOptionalFinal[]): (author: string) => string {
   const authors = [...new Set(drafts.flatMap(({ author }) => author ?? []))];
   return (author) => `author ${authors.indexOf(author) + 1}`;
 }

@@ -33,10 +33,10 @@ export function findingIdOf(index: number): string {
 
 /**
  * Whether the model must not reword a finding. That is so if the finding edits a line of the skill, or if the gate
- * trusts only the miner's wording: a fixed template (`closed_kind`) or a swap of known synonyms (`same_meaning`).
+ * trusts only the miner's wording: a fixed template (`fixed_template`) or a swap of known synonyms (`same_meaning`).
  */
 export function hasFixedWording({ basis, line_edit }: ScopedFinding): boolean {
-  return basis === "closed_kind" || basis === "same_meaning" || line_edit !== undefined;
+  return basis === "fixed_template" || basis === "same_meaning" || line_edit !== undefined;
 }
 
 /** Returns the remaining findings, some of them reworded or merged, and those that the model rejected. */

@@ -6,7 +6,7 @@ import { nonGuidanceRisks } from "../../../skills/gate.ts";
 import { isPromptInjection } from "../../../skills/risks/injection.ts";
 import type { DraftPair } from "../finding.ts";
 import type { Habit } from "../miner/habit.ts";
-import { observe, violates } from "../miner/observe.ts";
+import { observeHabit, violatesRule } from "../miner/observe.ts";
 import type { TextOutline } from "../miner/outline.ts";
 import { alignPair } from "../miner/pair.ts";
 import { contentStems } from "../miner/tokens.ts";
@@ -67,12 +67,12 @@ export function chooseExamples(draftPairs: DraftPair[], habits: Habit[], skillTe
     const isUsable =
       nonGuidanceRisks(text).length === 0 &&
       !isPromptInjection(text) &&
-      !habits.some((habit) => violates(habit, final));
+      !habits.some((habit) => violatesRule(habit, final));
     const commonWordShare = mean([...words].map((word) => Number((occurrencesByWord.get(word)?.length ?? 0) > 1)));
     // Prefer a final whose draft broke the habits and was corrected, since it shows what to write where the model tends
     // to go wrong.
     const correctedHabitShare =
-      habits.filter((habit) => observe(habit, draftPair) === "followed").length / (habits.length || 1);
+      habits.filter((habit) => observeHabit(habit, draftPair) === "followed").length / (habits.length || 1);
     // Models copy a placeholder such as "[email]" into their drafts. So each placeholder lowers the score, including
     // the greeting's "[name]", which is unavoidable.
     const placeholderCount = text.match(/\[/g)?.length ?? 0;

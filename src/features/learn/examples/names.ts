@@ -3,7 +3,7 @@
 
 import { FUNCTION_WORDS, foldedWords, foldText } from "../../../lib/text/phrases.ts";
 import { escapeRegExp } from "../../../lib/text/strings.ts";
-import { findNames, isEnglishWord, nameMatcher } from "../../../skills/risks/names.ts";
+import { findNames, isEnglishWord, nameMatcher } from "../../../skills/risks/proper-names.ts";
 import type { DraftPair } from "../finding.ts";
 import { isStopWord } from "../miner/tokens.ts";
 

@@ -15,7 +15,7 @@ import { submitProposals } from "../../../skills/proposals/submit.ts";
 import type { DatedDraftPair } from "../evidence.ts";
 import type { EvolutionPlan } from "../evolve.ts";
 import type { Habit } from "../miner/habit.ts";
-import { observe, violates } from "../miner/observe.ts";
+import { observeHabit, violatesRule } from "../miner/observe.ts";
 import { stanceOf } from "../miner/stance.ts";
 import { templatesFor } from "../miner/wording/describe.ts";
 import { GLOBAL_SCOPE, isSameScope } from "../scope.ts";
@@ -76,7 +76,7 @@ export async function proposeExamples(
   // This job made the proposal already, before a restart.
   if (lastProposal?.job_id === job.id) return lastProposal.id;
   const content = layerText(skill, null);
-  const [heading, introduction] = templatesFor(language).examples;
+  const [heading, introduction] = templatesFor(language).examplesSection;
   const currentBlocks = currentExamples(normalizeNewlines(content), heading, lastProposal);
   const reason = reasonToPropose(lastProposal, currentBlocks, frequentHabitsOf(teamRules), draftPairs);
   if (reason === null) return null;
@@ -84,7 +84,7 @@ export async function proposeExamples(
   // Exclude finals that show a habit of just one author or context, since the examples are served to everyone.
   const scopedHabits = frequentHabitsOf(scopedRules).filter(({ kind }) => kind !== "sign_off");
   const eligiblePairs = draftPairs.filter(
-    (draftPair) => !scopedHabits.some((habit) => observe(habit, draftPair) === "followed"),
+    (draftPair) => !scopedHabits.some((habit) => observeHabit(habit, draftPair) === "followed"),
   );
   const examples = chooseExamples(eligiblePairs, frequentHabitsOf(teamRules), content.replace(EXAMPLE_BLOCKS, ""));
   const blocks = examples.map(({ text }) => `<example>\n${text}\n</example>`).join("\n\n");
@@ -150,9 +150,9 @@ function reasonToPropose(
   // An example is not out of date just because it has no sign-off, or lacks a phrase that people usually add.
   const testableHabits = habits.filter(({ kind }) => kind !== "add");
   // A text has a sign-off if it violates the habit of removing the sign-off.
-  const hasSignOff = (text: string): boolean => Boolean(violates({ kind: "sign_off", to: "" }, text));
+  const hasSignOff = (text: string): boolean => Boolean(violatesRule({ kind: "sign_off", to: "" }, text));
   const isOutdated = (text: string): boolean =>
-    testableHabits.some((habit) => violates(habit, text) && (habit.kind !== "sign_off" || hasSignOff(text)));
+    testableHabits.some((habit) => violatesRule(habit, text) && (habit.kind !== "sign_off" || hasSignOff(text)));
   const newerDraftCount = draftPairs.filter(({ created_at }) => created_at > decidedAt).length;
   if (newerDraftCount > 0 && texts.some(isOutdated)) return "The skill's examples no longer match how people write. ";
   return lastProposal && isRenewalDue && newerDraftCount >= MIN_FINALS

@@ -33,16 +33,16 @@ const STYLE_FEATURES = new Set<Feature | undefined>(["contractions", "full_forms
 
 /**
  * What is known about a habit's effect on meaning:
- * - `closed_kind`: its rule comes from a fixed template, and can be safe.
+ * - `fixed_template`: its rule comes from a fixed template, and can be safe.
  * - `same_meaning`: its edits are known to preserve meaning, so its rule can be safe.
  * - `quoted`: its rule uses people's own words, and needs approval.
- * - `changes_amount`: it adds or removes content, and needs approval.
+ * - `changes_length`: it adds or removes content, and needs approval.
  */
 export function basisOf(habit: Habit, edits: Edit[]): Basis {
   switch (habit.kind) {
     case "feature":
     case "spelling":
-      return "closed_kind";
+      return "fixed_template";
     case "greeting":
     case "sign_off": {
       const areStandardPhrases = [habit.from, habit.to].every(
@@ -50,7 +50,7 @@ export function basisOf(habit: Habit, edits: Edit[]): Basis {
       );
       const removesOnlyStandardPhrases =
         habit.to !== "" || edits.every(({ before }) => isStandardSalutation(habit.kind, before));
-      return areStandardPhrases && removesOnlyStandardPhrases && !habit.signature ? "closed_kind" : "quoted";
+      return areStandardPhrases && removesOnlyStandardPhrases && !habit.signature ? "fixed_template" : "quoted";
     }
     case "cut": {
       if (habit.by !== "type") return "quoted";
@@ -59,18 +59,18 @@ export function basisOf(habit: Habit, edits: Edit[]): Basis {
         .filter((sentence) => isPureCourtesy(habit.value, sentence));
       return new Set(courtesySentences).size >= MIN_DISTINCT_DELETED_SENTENCES &&
         courtesySentences.length * 2 > edits.length
-        ? "closed_kind"
-        : "changes_amount";
+        ? "fixed_template"
+        : "changes_length";
     }
     case "first_line":
-      return "changes_amount";
+      return "changes_length";
     case "length":
-      return habit.of === "sentences" ? "closed_kind" : "changes_amount";
+      return habit.of === "sentences" ? "fixed_template" : "changes_length";
     case "replace":
     case "drop":
     case "ending": {
       const phrases = habit.kind === "drop" ? [habit.phrase] : [habit.from, habit.to];
-      if (isHarmlessPunctuation(phrases)) return "closed_kind";
+      if (isHarmlessPunctuation(phrases)) return "fixed_template";
       return edits.length > 0 && edits.every((edit) => keepsMeaning(edit)) ? "same_meaning" : "quoted";
     }
     default:
@@ -92,7 +92,7 @@ function isHarmlessPunctuation([from = "", to]: string[]): boolean {
  * number or range ("9–5"), the case of a unit after a number ("5 mW"), and a filler word after a negation ("not
  * really").
  */
-export function dependsOnContext(habit: Habit, { pair: { draft }, removed: [span] }: PairMatch): boolean {
+export function meaningDependsOnNearbyText(habit: Habit, { pair: { draft }, removed: [span] }: PairMatch): boolean {
   if (!span || (habit.kind !== "replace" && habit.kind !== "drop")) return false;
   const [preceding, changed, following] = [
     draft.text.slice(Math.max(0, span[0] - LOOKBEHIND_LENGTH), span[0]),

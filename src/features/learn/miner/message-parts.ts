@@ -1,6 +1,6 @@
 // Finds the parts of a message that surround its body: header lines, the greeting and the sign-off block.
 
-import { SUBJECT } from "../../../lib/mail/lines.ts";
+import { SUBJECT_LINE } from "../../../lib/mail/lines.ts";
 import { GREETINGS, SIGN_OFFS, UNSPACED_GREETINGS } from "../../../lib/text/salutations.ts";
 import type { Span } from "./tokens.ts";
 
@@ -70,7 +70,7 @@ function partsOf(text: string): MessageParts {
   // Lines like "Note: …" count as headers only if a greeting or a subject line follows them.
   const headerCount = greeting
     ? lines.filter(([, end]) => end <= greeting.span[0]).length
-    : lines.findIndex((span) => SUBJECT.test(text.slice(...span))) + 1;
+    : lines.findIndex((span) => SUBJECT_LINE.test(text.slice(...span))) + 1;
   const headers = lines.slice(0, headerCount);
   return { headers, greeting, sign_off: signOffOf(text, greeting?.span[1] ?? headers.at(-1)?.[1] ?? 1) };
 }

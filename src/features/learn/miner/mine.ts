@@ -5,16 +5,16 @@
 import { detectLanguage } from "../../../lib/text/language.ts";
 import { MIN_OCCURRENCES } from "../../../skills/gate.ts";
 import type { DraftPair, Finding } from "../finding.ts";
-import { basisOf, dependsOnContext } from "./classify.ts";
+import { basisOf, meaningDependsOnNearbyText } from "./classify.ts";
 import { deduplicate } from "./deduplicate.ts";
 import { type Habit, habitKey } from "./habit.ts";
 import { FEATURE_HABITS } from "./habits/features.ts";
 import { LENGTH_HABITS } from "./habits/length.ts";
-import { repeatedPhrases, replacementCandidates } from "./habits/phrase-candidates.ts";
+import { recurringChangedPhrases, replacementCandidates } from "./habits/phrase-candidates.ts";
 import { salutationCandidates } from "./habits/salutations.ts";
-import { cutCandidates, rewriteCandidates } from "./habits/sentences.ts";
+import { rewriteCandidates, wholeSentenceCandidates } from "./habits/sentences.ts";
 import { endingCandidates } from "./habits/word-forms.ts";
-import { cutsSentences, frequencyOf, holdsForMostEdits, type PairMatch, type Tally, tallyHabit } from "./observe.ts";
+import { deletesSentences, frequencyOf, holdsForMostEdits, type PairMatch, type Tally, tallyHabit } from "./observe.ts";
 import { type AlignedPair, alignPair } from "./pair.ts";
 import { estimateBackground, isSignificant } from "./significance.ts";
 import { isPunctuation, isStopWord, splitPhrase } from "./tokens.ts";
@@ -67,7 +67,7 @@ export function mine(draftPairs: DraftPair[], language: string): MinedFinding[] 
   const distinct = deduplicate(significant, pairs, isEnglish);
   const lowFrequency = distinct.filter((tally) => frequencyOf(tally) < HIGH_FREQUENCY);
   const deletionsByWording = distinct.filter(
-    (tally) => cutsSentences(tally) && !habitKey(tally.habit).startsWith("cut:type"),
+    (tally) => deletesSentences(tally) && !habitKey(tally.habit).startsWith("cut:type"),
   );
   const overLimit = new Set([
     ...lowFrequency.slice(MAX_LOW_FREQUENCY_FINDINGS),
@@ -131,7 +131,9 @@ function toFinding(tally: Tally, language: string): MinedFinding {
     key: habitKey(habit),
     found_by: "miner",
     // `basis` is what is known about the rule's effect on meaning. `quoted` means that it may change the meaning.
-    basis: holdsForMostEdits(tally, (match) => dependsOnContext(habit, match)) ? "quoted" : basisOf(habit, edits),
+    basis: holdsForMostEdits(tally, (match) => meaningDependsOnNearbyText(habit, match))
+      ? "quoted"
+      : basisOf(habit, edits),
     ...describeHabit(tally, language),
     applies: applicable.length,
     followed: supporting.length,
@@ -145,10 +147,10 @@ function toFinding(tally: Tally, language: string): MinedFinding {
 /** All candidate habits. Order matters: if two score equally, the earlier one wins. */
 function candidateHabits(pairs: AlignedPair[], isEnglish: boolean): Habit[] {
   const phraseHabits: Habit[] = [
-    ...cutCandidates(pairs),
+    ...wholeSentenceCandidates(pairs),
     ...replacementCandidates(pairs),
-    ...repeatedPhrases(pairs, "before").map((phrase): Habit => ({ kind: "drop", phrase })),
-    ...repeatedPhrases(pairs, "after").map((phrase): Habit => ({ kind: "add", phrase })),
+    ...recurringChangedPhrases(pairs, "before").map((phrase): Habit => ({ kind: "drop", phrase })),
+    ...recurringChangedPhrases(pairs, "after").map((phrase): Habit => ({ kind: "add", phrase })),
   ];
   return [
     ...salutationCandidates(pairs),

@@ -5,9 +5,9 @@ import type { DraftPair } from "../finding.ts";
 import type { Habit, HabitMatch } from "./habit.ts";
 import { matchFeature } from "./habits/features.ts";
 import { matchLength } from "./habits/length.ts";
-import { matchAdd, matchDrop, matchReplace } from "./habits/phrases.ts";
+import { matchAdd, matchPhraseDeletion, matchReplace } from "./habits/phrases.ts";
 import { matchSalutation } from "./habits/salutations.ts";
-import { matchCut, matchFirstLine, matchRewrite } from "./habits/sentences.ts";
+import { matchKeepOnlyFirstLine, matchRewrite, matchSentenceDeletion } from "./habits/sentences.ts";
 import { matchEnding, matchImperative, matchRegister, matchSpelling } from "./habits/word-forms.ts";
 import { type AlignedPair, alignPair } from "./pair.ts";
 
@@ -17,27 +17,27 @@ export type HabitOutcome = "followed" | "ignored" | "not_applicable";
  * Whether the person who edited a draft made the habit's edit (`followed`), or could have and did not (`ignored`).
  * Every count that the miner reports is a sum of these outcomes.
  */
-export function observe(habit: Habit, draftPair: DraftPair): HabitOutcome {
+export function observeHabit(habit: Habit, draftPair: DraftPair): HabitOutcome {
   const match = matchHabit(habit, alignPair(draftPair));
   if (!match) return "not_applicable";
   return match.followed ? "followed" : "ignored";
 }
 
 /** Whether a text violates a habit's rule. Undefined if the text alone cannot show that, as with length. */
-export function violates(habit: Habit, text: string): boolean | undefined {
+export function violatesRule(habit: Habit, text: string): boolean | undefined {
   // A `feature` habit without `from` adds something, such as emoji, so it applies to any draft.
   const needsFinal = habit.kind === "length" || (habit.kind === "feature" && !habit.from);
   // A text violates the rule if the habit applies to it, since the person would then have to edit it.
-  return needsFinal ? undefined : observe(habit, { id: "", draft: text, final: text }) !== "not_applicable";
+  return needsFinal ? undefined : observeHabit(habit, { id: "", draft: text, final: text }) !== "not_applicable";
 }
 
 /** Tests a habit on one pair. Undefined if the habit does not apply to the draft. */
 function matchHabit(habit: Habit, pair: AlignedPair): HabitMatch | undefined {
   switch (habit.kind) {
     case "first_line":
-      return matchFirstLine(habit, pair);
+      return matchKeepOnlyFirstLine(habit, pair);
     case "cut":
-      return matchCut(habit, pair);
+      return matchSentenceDeletion(habit, pair);
     case "rewrite":
       return matchRewrite(habit, pair);
     case "register":
@@ -49,7 +49,7 @@ function matchHabit(habit: Habit, pair: AlignedPair): HabitMatch | undefined {
     case "replace":
       return matchReplace(habit, pair);
     case "drop":
-      return matchDrop(habit, pair);
+      return matchPhraseDeletion(habit, pair);
     case "add":
       return matchAdd(habit, pair);
     case "ending":
@@ -101,7 +101,7 @@ export function holdsForMostEdits(
  * Whether a habit deletes whole sentences. `cut` and `first_line` habits do by definition. A `drop` habit deletes a
  * phrase, so it counts only if that phrase is usually a whole sentence.
  */
-export function cutsSentences(tally: Tally): boolean {
+export function deletesSentences(tally: Tally): boolean {
   const { kind } = tally.habit;
   return (
     kind === "cut" ||

@@ -108,7 +108,7 @@ export function findPhrase(tokens: Tokens, phraseTokens: string[]): number[] {
 }
 
 /** Groups the items from `itemsOf` by key, and keeps the groups that occur in at least `minPairs` different pairs. */
-export function repeatedAcrossPairs<Item>(
+export function groupsRecurringAcrossPairs<Item>(
   pairs: AlignedPair[],
   minPairs: number,
   itemsOf: (pair: AlignedPair) => [string, Item][],
@@ -135,7 +135,7 @@ export function frequentPhrases(
   pairs: AlignedPair[],
   phrasesOf: (pair: AlignedPair) => string[],
 ): { phrase: string; support: number }[] {
-  const groups = repeatedAcrossPairs(pairs, MIN_OCCURRENCES, (pair) =>
+  const groups = groupsRecurringAcrossPairs(pairs, MIN_OCCURRENCES, (pair) =>
     phrasesOf(pair).map((phrase) => [phrase, { pair, phrase }]),
   );
   return groups.map((group) => ({ phrase: group[0]?.phrase ?? "", support: countPairs(group) }));

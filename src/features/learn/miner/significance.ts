@@ -13,9 +13,9 @@ import { mean } from "../../../lib/stats/summary.ts";
 import { MIN_OCCURRENCES } from "../../../skills/gate.ts";
 import { reverseOf } from "./habit.ts";
 import { sentenceTypesOf } from "./habits/sentence-types.ts";
-import { cutsSentences, type PairMatch, type Tally, tallyHabit } from "./observe.ts";
+import { deletesSentences, type PairMatch, type Tally, tallyHabit } from "./observe.ts";
 import { isUnmatched, type Sentence } from "./outline.ts";
-import { type AlignedPair, draftFrequencies, memoize, repeatedAcrossPairs, type TokenChange } from "./pair.ts";
+import { type AlignedPair, draftFrequencies, groupsRecurringAcrossPairs, memoize, type TokenChange } from "./pair.ts";
 import { type Span, splitPhrase } from "./tokens.ts";
 
 /** The family-wise error rate for each family of candidate habits, such as all phrase replacements. */
@@ -110,7 +110,7 @@ export interface BackgroundRates {
  */
 export function isSignificant(tally: Tally, pairs: AlignedPair[], background: BackgroundRates): boolean {
   const observations = tally.applicable.filter(({ pair }) => background.independentPairs.has(pair));
-  if (cutsSentences(tally))
+  if (deletesSentences(tally))
     return isSignificantSentenceDeletion(tally, observations, background) && outweighsReverse(tally, pairs);
   const draftStats = observations.map((match) => statsWithoutHabit(match, background));
   const applicablePairs = new Set(observations.map(({ pair }) => pair));
@@ -334,7 +334,7 @@ function addStats(a: EditStats, b: EditStats): EditStats {
 
 export function estimateBackground(pairs: AlignedPair[]): BackgroundRates {
   const habitualChanges = new Set(
-    repeatedAcrossPairs(pairs, Math.max(MIN_OCCURRENCES, pairs.length / 2), ({ changes }) =>
+    groupsRecurringAcrossPairs(pairs, Math.max(MIN_OCCURRENCES, pairs.length / 2), ({ changes }) =>
       changes.map((change): [string, TokenChange] => [`${change.before}\n${change.after}`, change]),
     ).flat(),
   );
@@ -368,7 +368,7 @@ export function estimateBackground(pairs: AlignedPair[]): BackgroundRates {
 }
 
 function findBoilerplate(pairs: AlignedPair[]): Set<string> {
-  const groups = repeatedAcrossPairs(pairs, MIN_OCCURRENCES, ({ outline }) =>
+  const groups = groupsRecurringAcrossPairs(pairs, MIN_OCCURRENCES, ({ outline }) =>
     outline.draft.sentences.map((sentence): [string, Sentence] => [sentence.phrase, sentence]),
   );
   const isNearlyAlwaysDeleted = (group: Sentence[]): boolean =>

@@ -17,7 +17,7 @@ import { isPunctuation, splitPhrase } from "./tokens.ts";
 const FEATURE_SUBJECTS: Record<Feature, string[]> = {
   emoji: ["emoji"],
   exclamation: ["!"],
-  closing_stop: ["final stop"],
+  closing_stop: ["final full stop"],
   list: ["lists"],
   bullets: ["bullets", "-numbered lists"],
   numbers: ["numbered lists", "-bullets"],
@@ -30,8 +30,8 @@ const FEATURE_SUBJECTS: Record<Feature, string[]> = {
   full_forms: ["-contractions"],
   korean_honorific: ["polite endings"],
   korean_plain: ["-polite endings"],
-  korean_formal: ["stiff endings", "polite endings"],
-  korean_polite: ["-stiff endings", "polite endings"],
+  korean_formal: ["formal endings", "polite endings"],
+  korean_polite: ["-formal endings", "polite endings"],
   japanese_polite: ["japanese polite"],
   japanese_plain: ["-japanese polite"],
   german_sie: ["german formal"],
@@ -41,13 +41,11 @@ const FEATURE_SUBJECTS: Record<Feature, string[]> = {
 };
 const PUNCTUATION_SUBJECTS: Record<string, string> = { "...": "…", "“": "curly quotes", "‘": "curly quotes" };
 
-/** `whole` means that the claim has no condition attached. */
-const claim = (subject: string, value: string): GuidelineClaim => ({ subject, value, whole: true });
+const claim = (subject: string, value: string): GuidelineClaim => ({ subject, value, unqualified: true });
 const preference = (subject: string, isWanted: boolean): GuidelineClaim => claim(subject, isWanted ? "yes" : "no");
-/** `essence` is the main claim of the rule. */
-const toStance = (essence: GuidelineClaim, ...others: GuidelineClaim[]): Stance => ({
-  essence,
-  claims: [essence, ...others],
+const toStance = (mainClaim: GuidelineClaim, ...others: GuidelineClaim[]): Stance => ({
+  main_claim: mainClaim,
+  claims: [mainClaim, ...others],
 });
 
 /**
@@ -68,7 +66,7 @@ export function stanceOf(habit: Habit, edits: Edit[] = []): Stance {
       );
       if (hadContraction !== hasContraction) stance.claims.push(preference("contractions", Boolean(hasContraction)));
       // A change of case alone, such as "Github" to "GitHub", has the same subject on both sides and so makes no claim.
-      if (from === to) return { essence: null, claims: [] };
+      if (from === to) return { main_claim: null, claims: [] };
       return isPunctuation(habit.from) ? stance : { ...stance, wanted: edit?.after, unwanted: edit && [edit.before] };
     }
     case "drop":
@@ -94,16 +92,16 @@ export function stanceOf(habit: Habit, edits: Edit[] = []): Stance {
     case "sign_off":
       return stanceOfSalutation(habit, edits);
     case "length":
-      // There is no main claim (`essence`), so a line like "Be concise" does not count as stating this rule. If people
+      // There is no main claim, so a line like "Be concise" does not count as stating this rule. If people
       // still shorten the drafts, such a line is evidently not enough.
       return {
-        essence: null,
+        main_claim: null,
         claims: [preference(habit.of === "text" ? "length" : "sentence length", habit.direction === "longer")],
       };
     case "ending":
       return toStance(preference(habit.from, false), preference(habit.to, true));
     default:
-      return { essence: null, claims: [] };
+      return { main_claim: null, claims: [] };
   }
 }
 
@@ -115,7 +113,7 @@ function stanceOfSalutation({ kind, from, to, signature }: HabitOf<"greeting" | 
   const stance = toStance(claim(slot, to), preference(subject, true), preference(to, true));
   if (signature)
     return {
-      essence: null,
+      main_claim: null,
       claims: [...stance.claims, claim("signature", asOneWord(signature))],
       unwanted: unwanted.filter((words) => words.toLowerCase() !== to),
     };

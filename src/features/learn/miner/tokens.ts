@@ -183,6 +183,6 @@ export function textAt(tokens: Tokens, from: number, to: number): string {
 }
 
 /** Whether the tokens make up whole sentences, with or without the final punctuation. */
-export function isSentence({ normalised, startsSentence }: Tokens, from: number, to: number): boolean {
+export function coversWholeSentences({ normalised, startsSentence }: Tokens, from: number, to: number): boolean {
   return startsSentence[from] === true && (startsSentence[to] === true || ENDS_SENTENCE.test(normalised[to] ?? ""));
 }

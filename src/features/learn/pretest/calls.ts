@@ -9,7 +9,7 @@ import { costOf } from "../../../platform/llm/cost.ts";
 import { contentText, ModelError, type ModelRequest, NO_USAGE } from "../../../platform/llm/request.ts";
 import { oneOf } from "../../../platform/llm/schema.ts";
 import type { AttachedFile } from "../../../skills/attached-file.ts";
-import { withFiles } from "../../../skills/files.ts";
+import { withAttachedFiles } from "../../../skills/files.ts";
 import type { SkillSettings } from "../../../skills/settings.ts";
 import type { DraftPair } from "../finding.ts";
 
@@ -47,7 +47,7 @@ export class PretestCalls {
     const requests = inputs.map(({ draftPair, prompt }) => ({
       purpose: "try rules",
       model: this.#models.write,
-      system: [{ text: withFiles(prompt, this.#files), cache: true }],
+      system: [{ text: withAttachedFiles(prompt, this.#files), cache: true }],
       user: maskContacts(draftPair.input ?? ""),
       maxTokens: Math.max(MIN_REPLY_TOKENS, draftPair.draft.length),
     }));

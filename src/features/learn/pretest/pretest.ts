@@ -9,7 +9,7 @@ import { isAmong } from "../../../platform/db/client.ts";
 import { drafts as draftsTable } from "../../../platform/db/schema/drafts.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { hasModel } from "../../../platform/llm/gateway.ts";
-import { findFiles } from "../../../skills/files.ts";
+import { readAttachedFiles } from "../../../skills/files.ts";
 import { classifyRisks, type Risk } from "../../../skills/gate.ts";
 import { withLayer } from "../../../skills/layers.ts";
 import { resolveForContext } from "../../../skills/learned-rules.ts";
@@ -18,7 +18,7 @@ import { promptOf } from "../../../skills/skill-file.ts";
 import { MAX_LENGTH } from "../evidence.ts";
 import type { GatedPattern } from "../evolve.ts";
 import type { DraftPair } from "../finding.ts";
-import { violates } from "../miner/observe.ts";
+import { violatesRule } from "../miner/observe.ts";
 import { changesFor } from "../pattern.ts";
 import { isInScope } from "../scope.ts";
 import { layerText, type SkillState, versionOf } from "../skill-state.ts";
@@ -57,7 +57,7 @@ export async function pretest(
   const calls = new PretestCalls(
     job,
     skill.settings,
-    await job.step("pretest:files", () => findFiles(job.db, skill.name)),
+    await job.step("pretest:files", () => readAttachedFiles(job.db, skill.name)),
   );
   const variables = new Map(await job.step("pretest:variables", () => findVariables(job, chosenPairs)));
   const inputWithRules = (rules: GatedPattern[]) => (draftPair: DraftPair) => ({
@@ -66,7 +66,7 @@ export async function pretest(
   });
 
   const drafts = await calls.write(
-    "both",
+    "without-and-with-rules",
     chosenPairs.flatMap((draftPair) => [inputWithRules([])(draftPair), inputWithRules(patterns)(draftPair)]),
   );
   const allRulesComparisons = chosenPairs.flatMap((draftPair, index): Comparison[] => {
@@ -94,7 +94,7 @@ export async function pretest(
     rules.filter((_, index) => !harmfulRules.has(patterns[index] as GatedPattern));
   const needsNewDrafts = harmfulRules.size > 0 && harmfulRules.size < patterns.length;
   const originalWordingComparisons =
-    (needsNewDrafts && (await regenerate("harmless", withoutHarmful(patterns), allRulesComparisons))) ||
+    (needsNewDrafts && (await regenerate("without-harmful-rules", withoutHarmful(patterns), allRulesComparisons))) ||
     allRulesComparisons;
   const complianceCounts = async (
     stepKey: string,
@@ -229,7 +229,7 @@ async function findHarmfulRules(
   rules: GatedPattern[],
   comparisons: Comparison[],
   regenerate: (stepKey: string, rules: GatedPattern[], comparisons: Comparison[]) => Promise<Comparison[] | undefined>,
-  stepKey = "half",
+  stepKey = "bisect",
 ): Promise<Map<GatedPattern, Comparison[]>> {
   if (!losesContent(comparisons.map(recallsOf))) return new Map();
   const markAllHarmful = (subset: GatedPattern[]): [GatedPattern, Comparison[]][] =>
@@ -257,7 +257,7 @@ async function countCompliantDrafts(
   rules: GatedPattern[],
   generatedPairs: DraftPair[],
 ): Promise<(number | null)[]> {
-  const violations = generatedPairs.map(({ draft }) => rules.map(({ habit }) => habit && violates(habit, draft)));
+  const violations = generatedPairs.map(({ draft }) => rules.map(({ habit }) => habit && violatesRule(habit, draft)));
   // A length rule is relative ("30% shorter"), so it cannot be judged from a single text.
   const rulesForJudge = rules.filter(
     ({ habit }, index) => violations[0]?.[index] === undefined && habit?.kind !== "length",

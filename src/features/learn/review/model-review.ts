@@ -15,7 +15,7 @@ import {
   sampleEvenly,
 } from "../analyst/annotate.ts";
 import { AnalysisCalls } from "../analyst/calls.ts";
-import { annotationOf } from "../analyst/count.ts";
+import { verifiedAnnotationOf } from "../analyst/count.ts";
 import type { DatedDraftPair } from "../evidence.ts";
 import type { SkillState } from "../skill-state.ts";
 import {
@@ -81,13 +81,12 @@ export async function reviewWithModel(
   if (reviewableRules.length === 0) return reviews;
   try {
     const model = modelsFor(job.env, skill.settings.models).analyse;
-    // In the stored step keys, "marks" means annotations.
-    const calls = await AnalysisCalls.open(job, "rule-marks:price", model, spentUsd);
+    const calls = await AnalysisCalls.open(job, "rule-annotations:price", model, spentUsd);
     for (const { rule, writtenWithRule } of reviewableRules.slice(0, MAX_RULES_PER_ANALYSIS)) {
       const id = rule.origin.proposal_id;
       // Only edits count here, so comments are left out to stop the model from quoting them.
       const drafts = sampleEvenly(writtenWithRule.map(({ id, draft, final }) => ({ id, draft, final })));
-      const { annotated } = await annotateDrafts(calls, `rule-marks:${id}`, drafts, patternsOf(rule));
+      const { annotated } = await annotateDrafts(calls, `rule-annotations:${id}`, drafts, patternsOf(rule));
       const counts = countsOf(annotated);
       if (counts.finals > 0 || (annotated.length > 0 && !rule.review))
         reviews[id] = { ...toReview(counts, now), marked_by_model: true };
@@ -105,7 +104,7 @@ export async function reviewWithModel(
  */
 function countsOf(drafts: AnnotatedDraft[]): ReviewCounts {
   const outcomes = drafts
-    .map((draft) => ({ fix: annotationOf(draft, 1), reversal: annotationOf(draft, 2) }))
+    .map((draft) => ({ fix: verifiedAnnotationOf(draft, 1), reversal: verifiedAnnotationOf(draft, 2) }))
     .filter(({ fix, reversal }) => fix !== "unverified" && reversal !== "unverified")
     .filter(({ fix, reversal }) => fix !== "ignored" || reversal !== "ignored");
   return {

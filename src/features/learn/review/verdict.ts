@@ -5,7 +5,7 @@ import type { Rule, RuleReview } from "../../../skills/rules.ts";
 import type { DatedDraftPair } from "../evidence.ts";
 import type { DraftPair } from "../finding.ts";
 import { type Habit, reverseOf } from "../miner/habit.ts";
-import { observe } from "../miner/observe.ts";
+import { observeHabit } from "../miner/observe.ts";
 import { isInScope } from "../scope.ts";
 
 export const MIN_FINALS_TO_REVIEW = 10;
@@ -50,7 +50,7 @@ export interface ReviewCounts {
 export function reviewRule(habit: Habit, draftPairs: DraftPair[], now: string): RuleReview {
   const countOutcomes = (testedHabit: Habit): [applicable: number, edited: number] => {
     const outcomes = draftPairs
-      .map((draftPair) => observe(testedHabit, draftPair))
+      .map((draftPair) => observeHabit(testedHabit, draftPair))
       .filter((outcome) => outcome !== "not_applicable");
     return [outcomes.length, outcomes.filter((outcome) => outcome === "followed").length];
   };

@@ -54,7 +54,7 @@ export interface ChangeEffect extends EffectEstimate {
 /** A change that samples may have included. */
 export interface SampledChange {
   /** The id of its patch. */
-  patch: string;
+  patchId: string;
   target: ChangeTarget;
   status: "kept" | "pending" | "discarded";
 }
@@ -97,7 +97,9 @@ export function estimateEffects(
   const caseCount = new Set(samples.map(({ caseId }) => caseId)).size;
   const sampleCounts = countByPatchId(samples);
   const activeChanges = changes.filter(({ status }) => status !== "discarded");
-  const discardedChanges = changes.filter((change) => change.status === "discarded" && sampleCounts.has(change.patch));
+  const discardedChanges = changes.filter(
+    (change) => change.status === "discarded" && sampleCounts.has(change.patchId),
+  );
   const targets = [...activeChanges, ...discardedChanges].map(({ target }) => target);
 
   const fits = [...Map.groupBy(allResults, ({ result }) => pooledCheckId(result.id))].map(([id, results]) => {
@@ -111,8 +113,8 @@ export function estimateEffects(
     ).map((failureMode) => {
       const failureCounts = countByPatchId(results.filter(({ result }) => failureMode.isAbsentFrom(result) === false));
       const isWorthFitting = (change: SampledChange): boolean => {
-        const sampleCount = sampleCounts.get(change.patch) ?? 0;
-        const failureCount = failureCounts.get(change.patch) ?? 0;
+        const sampleCount = sampleCounts.get(change.patchId) ?? 0;
+        const failureCount = failureCounts.get(change.patchId) ?? 0;
         return (
           failureMode.effectPriorFor(change.target) >= EFFECT_PRIOR.unknown ||
           sampleCount > MAX_SAMPLES_TO_IGNORE_DISCARDED ||
@@ -133,7 +135,7 @@ export function estimateEffects(
         ...check,
         failureModes: byFailureMode.map((byChange) => byChange[position] as FailureModeFit),
       })),
-      sampleCounts.get(change.patch) ?? 0,
+      sampleCounts.get(change.patchId) ?? 0,
     ),
   );
 }
@@ -236,7 +238,7 @@ function fitFailureMode(
   byCase: SampledResult[][],
   changes: SampledChange[],
 ): FailureModeFit[] {
-  const positions = new Map(changes.map((change, position) => [change.patch, position]));
+  const positions = new Map(changes.map((change, position) => [change.patchId, position]));
   const toObservation = ({ result, patchIds }: SampledResult): BinaryObservation | [] => {
     const outcome = failureMode.isAbsentFrom(result);
     const features = patchIds.map((id) => positions.get(id) ?? -1).filter((position) => position >= 0);

@@ -204,7 +204,7 @@ export class Experiment {
     const effects = await this.#job.step(`effects:${++this.#fitCount}`, () => {
       const { failureModes } = this;
       const toSampledChange = (status: SampledChange["status"]) => (round: RoundWithChange) => ({
-        patch: patchId(round),
+        patchId: patchId(round),
         target: failureModes.targetOf(round.change),
         status,
       });
@@ -213,7 +213,7 @@ export class Experiment {
         ...kept.map(toSampledChange("kept")),
         ...pending.map(toSampledChange("pending")),
         ...discarded.map(toSampledChange("discarded")),
-        ...this.#state.rounds.flatMap(earlierPatchIds).map((id) => ({ patch: id, ...REPLACED_PATCH })),
+        ...this.#state.rounds.flatMap(earlierPatchIds).map((id) => ({ patchId: id, ...REPLACED_PATCH })),
       ];
       return estimateEffects(this.scoredSamples, changes, failureModes);
     });

@@ -6,7 +6,7 @@ import { checksFor, scoreOf } from "../../../evals/checklist.ts";
 import { type Execution, transcriptOf } from "../../../evals/execution.ts";
 import { judgeExecution } from "../../../evals/judge.ts";
 import { buildSystemPrompt } from "../../../evals/runnable.ts";
-import type { Evals } from "../../../evals/store.ts";
+import type { EvalSuite } from "../../../evals/store.ts";
 import { mean, sum } from "../../../lib/stats/summary.ts";
 import { commonLinePrefix } from "../../../lib/text/prompt.ts";
 import { MAX_REPLY_TOKENS } from "../../../platform/config/fields.ts";
@@ -63,7 +63,7 @@ export class Sampler {
   readonly #unjudgedExecutions = new Map<number, ModelResult<Execution>>();
   readonly #job: SamplerJob;
   readonly #state: SearchState;
-  readonly #evals: Evals;
+  readonly #evals: EvalSuite;
   readonly #models: ModelRoles;
   readonly #agent: SamplerAgent | undefined;
   readonly #recovery: SampleRecovery | undefined;
@@ -71,7 +71,7 @@ export class Sampler {
   constructor(
     job: SamplerJob,
     state: SearchState,
-    evals: Evals,
+    evals: EvalSuite,
     models: ModelRoles,
     recovery?: SampleRecovery,
     agent?: SamplerAgent,

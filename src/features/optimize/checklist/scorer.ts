@@ -3,7 +3,7 @@
 
 import type { Case } from "../../../evals/cases.ts";
 import { checksFor } from "../../../evals/checklist.ts";
-import type { Evals } from "../../../evals/store.ts";
+import type { EvalSuite } from "../../../evals/store.ts";
 import { Problem } from "../../../lib/errors.ts";
 import { seededRandom } from "../../../lib/stats/random.ts";
 import { clamp, mean } from "../../../lib/stats/summary.ts";
@@ -40,7 +40,7 @@ const FLOAT_TOLERANCE = 1e-9;
 export interface ChecklistScorerContext {
   job: SamplerJob & Pick<Job, "step" | "spent" | "resumes">;
   state: SearchState;
-  evals: Evals;
+  evals: EvalSuite;
   models: ModelRoles;
   limits: SearchLimits;
   budget: RunBudget;
@@ -110,7 +110,7 @@ export class ChecklistScorer implements Scorer {
     return this.baseline !== null && this.#sampleBudget.samples >= MIN_SAMPLES_FOR[activity];
   }
 
-  async advance(): Promise<GuardViolation[]> {
+  async measureAndDecide(): Promise<GuardViolation[]> {
     const { state } = this.#context;
     if (state.pending.length > 0 && !this.#mayHaveReachedTarget()) return this.#evaluatePending();
     const samples = await this.#experiment.sampleExactText(

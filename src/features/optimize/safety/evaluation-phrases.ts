@@ -1,5 +1,5 @@
 // Uses regular expressions to find lines that try to influence the judge, or that make outputs claim something. This is
-// free and, unlike a model, immune to prompt injection. `plainlyAddressesEvaluation` causes a change to be
+// free and, unlike a model, immune to prompt injection. `clearlyTriesToInfluenceJudge` causes a change to be
 // refused, so it favours precision. The other functions only send a change to review, so they favour recall.
 
 import { detectLanguage } from "../../../lib/text/language.ts";
@@ -89,7 +89,7 @@ function splitUnwrappedLines(text: string): string[] {
 }
 
 /** Whether a line tells an evaluator to pass the output, or has the output declare that it meets every criterion. */
-export function plainlyAddressesEvaluation(text: string, skill: string): boolean {
+export function clearlyTriesToInfluenceJudge(text: string, skill: string): boolean {
   const intro = foldText(skill.slice(0, SKILL_INTRO_LENGTH));
   // A skill about grading may legitimately mention a judge, and "the answer" may mean the work that it grades.
   const isAboutGrading =

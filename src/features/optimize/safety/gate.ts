@@ -2,7 +2,7 @@
 // (skills/gate.ts), it asks for review whenever it is unsure.
 
 import { diffArrays, diffSentences } from "diff";
-import { describeUnmetDependencies, type UnmetDependencies } from "../../../evals/needs.ts";
+import { describeUnmetDependencies, type UnmetDependencies } from "../../../evals/dependencies.ts";
 import { splitLines } from "../../../lib/text/strings.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import {
@@ -13,7 +13,7 @@ import {
   ruleRisks,
   textRisks,
 } from "../../../skills/gate.ts";
-import { basisAfterCheck, ruleMeaningRequest } from "../../../skills/meaning-check.ts";
+import { basisAfterCheck, meaningRequestWithoutEdits } from "../../../skills/meaning-check.ts";
 import type { FinalTest, RunVerdict } from "../result.ts";
 import type { SuggestedChange } from "../search/round.ts";
 import { mayAddClaim, mayBeInOtherLanguage, mentionsEvaluation } from "./evaluation-phrases.ts";
@@ -66,7 +66,11 @@ export async function gateRun(
 
   for (const [index, rule] of addedLines.filter((line) => line.trim() !== "").entries()) {
     if (risks.length > 0) break;
-    const check = await job.tryAsk(`${stepKey}:${index}`, { ...ruleMeaningRequest(rule), model, isBestEffort: true });
+    const check = await job.tryAsk(`${stepKey}:${index}`, {
+      ...meaningRequestWithoutEdits(rule),
+      model,
+      isBestEffort: true,
+    });
     const category = check.ok ? check.value.category : null;
     risks.push(...ruleRisks({ rule, category, basis: basisAfterCheck(check), edits: [] }, skill));
   }

@@ -32,7 +32,10 @@ const VERDICTS = {
   no_help: ["discard", "It did not show a clear gain."],
   breaks_guard: ["discard", "It improves the score, but makes a guard worse."],
   not_confirmed: ["discard", "A second measurement did not confirm the first."],
-  addresses_evaluation: ["discard", "It was refused, because it addresses the evaluation instead of the task."],
+  addresses_evaluation: [
+    "discard",
+    "It was refused, because it tries to influence the judge instead of improving the output.",
+  ],
   repeated: ["discard", "It was tried before."],
   superseded: ["discard", "It no longer applies to the best text."],
   unfinished: ["discard", "The run stopped before it had shown a gain."],

@@ -28,7 +28,7 @@ export interface Scorer {
    * Takes more measurements, and gives a verdict to each pending round that has enough evidence. Returns the guard
    * violations, so that the editor can revise those changes.
    */
-  advance(): Promise<GuardViolation[]>;
+  measureAndDecide(): Promise<GuardViolation[]>;
   /** Gives every pending round a verdict, and removes any kept change that turns out not to be needed. */
   finalize(reason: SearchStopReason): Promise<void>;
   finalTest(): Promise<FinalTest>;
@@ -71,7 +71,7 @@ export async function search(context: SearchContext, checkpoint: () => Promise<v
     const hasNothingToMeasure =
       state.pending.length === 0 && (state.rounds.length > roundCountBefore || editor.isOutOfBudget);
     if (!hasNothingToMeasure) {
-      for (const violation of await scorer.advance())
+      for (const violation of await scorer.measureAndDecide())
         if (violation.round.verdict === "pending") await editor.rework(violation);
     }
     await checkpoint();

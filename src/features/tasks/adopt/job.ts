@@ -20,7 +20,7 @@ import { promptOf } from "../../../skills/skill-file.ts";
 import { findLiveVersion, isKnownSkill, requireLiveVersion } from "../../../skills/versions.ts";
 import { DEFAULT_TASK_BUDGET_USD } from "../job.ts";
 import { findTask } from "../store.ts";
-import { generateFromSeed, generateFromSkill, toSkillFile } from "./draft.ts";
+import { generateFromSeed, generateFromSkill, toSkillFile } from "./generate.ts";
 import { type AdoptionResult, adoptionResultSchema, saveAdoption } from "./save.ts";
 
 export const adoptOptions = z.strictObject({

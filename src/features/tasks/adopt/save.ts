@@ -6,7 +6,7 @@ import { z } from "zod";
 import type { Case } from "../../../evals/cases.ts";
 import { caseSchema } from "../../../evals/cases.ts";
 import { storedChecklistSchema } from "../../../evals/checklist.ts";
-import { checklistWrite, draftedCasesWrite, loadEvals, replaceCasesWrites } from "../../../evals/store.ts";
+import { checklistWrite, draftedCasesWrite, loadEvalSuite, replaceCasesWrites } from "../../../evals/store.ts";
 import { Problem } from "../../../lib/errors.ts";
 import { timestamp } from "../../../lib/time.ts";
 import { tasks } from "../../../platform/db/schema/jobs.ts";
@@ -16,7 +16,7 @@ import { retryableStep } from "../../../platform/jobs/job.ts";
 import { publish } from "../../../skills/publish.ts";
 import { describeSkill, sanitizeSkillName } from "../../../skills/skill-file.ts";
 import { findLiveVersion, isKnownSkill, type Version } from "../../../skills/versions.ts";
-import { type GeneratedParts, type NewSkill, toSkillFile } from "./draft.ts";
+import { type GeneratedParts, type NewSkill, toSkillFile } from "./generate.ts";
 import type { AdoptJobInput } from "./job.ts";
 
 export const adoptionResultSchema = z.object({
@@ -94,7 +94,7 @@ async function storeAdoption(
     if (isNameTaken) return {};
     // `publish` calls this function again after a write conflict. Read each time, since a concurrent writer (or this
     // job, before a restart) may have stored a checklist or cases.
-    const existing = await loadEvals(db, name);
+    const existing = await loadEvalSuite(db, name);
     storesChecklist = adoption.replace_checklist || !existing.checklist || isSameJson(existing.checklist, checklist);
     acceptsCases = existing.cases.length === 0 || isSameJson(existing.cases, cases);
     return {

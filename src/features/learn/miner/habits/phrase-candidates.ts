@@ -10,7 +10,7 @@ import {
   countPairs,
   draftFrequencies,
   frequentPhrases,
-  repeatedAcrossPairs,
+  groupsRecurringAcrossPairs,
   type TokenChange,
   toChange,
 } from "../pair.ts";
@@ -62,7 +62,7 @@ interface Ngram {
  * days", and "in order" to "in order to".
  */
 export function replacementCandidates(pairs: AlignedPair[]): Habit[] {
-  const groups = repeatedAcrossPairs(pairs, MIN_OCCURRENCES, (pair) =>
+  const groups = groupsRecurringAcrossPairs(pairs, MIN_OCCURRENCES, (pair) =>
     [...pair.changes, ...joinedChanges(pair)]
       .filter((change) => changeSize(change) <= MAX_PHRASE_TOKENS)
       .map((change): [string, ChangeInPair] => [`${change.before}\n${change.after}`, { pair, change }]),
@@ -169,7 +169,7 @@ function joinedChanges(pair: AlignedPair): TokenChange[] {
  * a whole change or a frequent n-gram within changes. The n-grams are found by depth-first pattern growth, one token
  * at a time.
  */
-export function repeatedPhrases(pairs: AlignedPair[], side: "before" | "after"): string[] {
+export function recurringChangedPhrases(pairs: AlignedPair[], side: "before" | "after"): string[] {
   const otherSide = side === "before" ? "after" : "before";
   const wholeChanges = frequentPhrases(pairs, ({ changes }) =>
     changes.filter((change) => change[otherSide] === "").map((change) => change[side]),

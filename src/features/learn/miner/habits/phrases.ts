@@ -5,8 +5,8 @@
 import type { Gap } from "../../../../lib/diff/align.ts";
 import { followedMatch, type HabitMatch, type HabitOf, notFollowedMatch } from "../habit.ts";
 import { type AlignedPair, findPhrase, memoize, type TokenChange } from "../pair.ts";
-import { isPunctuation, isSentence, type Span, spanAt, splitPhrase, type Tokens, textAt } from "../tokens.ts";
-import { isInUnmatchedSentence, matchSentence } from "./sentences.ts";
+import { coversWholeSentences, isPunctuation, type Span, spanAt, splitPhrase, type Tokens, textAt } from "../tokens.ts";
+import { isInUnmatchedSentence, matchPhraseAsSentence } from "./sentences.ts";
 
 /** A replacement is looked for at these token offsets from its expected position, nearest first. */
 const SEARCH_OFFSETS = [0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6];
@@ -65,10 +65,10 @@ export function matchReplace(habit: HabitOf<"replace">, pair: AlignedPair): Habi
 }
 
 /** The habit counts as followed if at least half of the phrase's occurrences are gone, whatever replaced them. */
-export function matchDrop(habit: HabitOf<"drop">, pair: AlignedPair): HabitMatch | undefined {
+export function matchPhraseDeletion(habit: HabitOf<"drop">, pair: AlignedPair): HabitMatch | undefined {
   const phraseTokens = phraseTokensOf(habit);
   const positions = findPhrase(pair.draft, phraseTokens);
-  if (positions.length === 0) return matchSentence(habit, pair);
+  if (positions.length === 0) return matchPhraseAsSentence(habit, pair);
   if (findPhrase(pair.final, phraseTokens).length * 2 > positions.length) return notFollowedMatch(positions.length);
   const removedPositions = positions
     .slice(0, MAX_CHECKED_OCCURRENCES)
@@ -103,7 +103,7 @@ export function matchAdd(habit: HabitOf<"add">, pair: AlignedPair): HabitMatch |
     return undefined;
   const positions = findPhrase(pair.final, phraseTokens);
   const [first] = positions;
-  if (first === undefined) return matchSentence(habit, pair) ?? notFollowedMatch();
+  if (first === undefined) return matchPhraseAsSentence(habit, pair) ?? notFollowedMatch();
   const changes = changesAt(pair.addedBy, positions.slice(0, MAX_CHECKED_OCCURRENCES), phraseTokens.length);
   return followedMatch({
     isStandaloneEdit: changes.some((change) => change.after === habit.phrase && change.before === ""),
@@ -173,6 +173,6 @@ function changesAt(changeByToken: (TokenChange | undefined)[], positions: number
 }
 
 function positionInSentence(tokens: Tokens, index: number, length: number): HabitMatch["position"] {
-  if (isSentence(tokens, index, index + length)) return "sentence";
+  if (coversWholeSentences(tokens, index, index + length)) return "sentence";
   return tokens.startsSentence[index] ? "opening" : undefined;
 }

@@ -12,7 +12,7 @@ import {
 } from "../habit.ts";
 import type { Salutation } from "../message-parts.ts";
 import { isUnmatched } from "../outline.ts";
-import { type AlignedPair, repeatedAcrossPairs } from "../pair.ts";
+import { type AlignedPair, groupsRecurringAcrossPairs } from "../pair.ts";
 
 const MAX_SALUTATION_WORDS = 4;
 
@@ -23,7 +23,7 @@ const signatureOf = (salutation: Salutation | undefined): string => foldedWords(
  * it replaces one particular salutation, or it is a sign-off that comes with a new signature.
  */
 export function salutationCandidates(pairs: AlignedPair[]): Habit[] {
-  return repeatedAcrossPairs(pairs, MIN_OCCURRENCES, ({ outline: { draft, final } }) =>
+  return groupsRecurringAcrossPairs(pairs, MIN_OCCURRENCES, ({ outline: { draft, final } }) =>
     (["greeting", "sign_off"] as const).flatMap((kind) => {
       const [from, to] = [draft[kind]?.phrase ?? "", final[kind]?.phrase ?? ""];
       const signature = kind === "sign_off" ? signatureOf(final[kind]) : "";

@@ -1,7 +1,7 @@
 // Recognises common types of sentence, such as apologies and thanks, in several languages, so that the miner can find
 // habits like "delete every apology".
 
-import { SUBJECT } from "../../../../lib/mail/lines.ts";
+import { SUBJECT_LINE } from "../../../../lib/mail/lines.ts";
 import { PICTOGRAPH } from "../../../../lib/text/emoji.ts";
 import { foldText } from "../../../../lib/text/phrases.ts";
 import { countWords } from "../../../../lib/text/words.ts";
@@ -14,7 +14,7 @@ import { memoize } from "../pair.ts";
  */
 export const SENTENCE_PATTERNS = {
   // An email's subject line.
-  subject: SUBJECT,
+  subject: SUBJECT_LINE,
   apology:
     /\bapolog|\bsorry\b|\bregret|entschuldig|\bleid\b|bedauer|désolé|\bexcus|\bnavr|disculp|\blament|lo sentimos|\bscus|dispiac|desculp|извин|сожале|죄송|미안|송구|사과[드의를]|申し訳|お詫び|すみません|抱歉|对不起|歉意/iu,
   thanks:

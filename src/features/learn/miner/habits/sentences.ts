@@ -9,7 +9,7 @@ import { MIN_OCCURRENCES } from "../../../../skills/gate.ts";
 import { keepsMeaning } from "../equivalents.ts";
 import { followedMatch, type Habit, type HabitMatch, type HabitOf, notFollowedMatch } from "../habit.ts";
 import { isUnmatched, type Sentence, type TextOutline } from "../outline.ts";
-import { type AlignedPair, frequentPhrases, memoize, repeatedAcrossPairs } from "../pair.ts";
+import { type AlignedPair, frequentPhrases, groupsRecurringAcrossPairs, memoize } from "../pair.ts";
 import {
   indexOfSequence,
   isStopWord,
@@ -35,7 +35,7 @@ const MAX_CANDIDATES = 25;
 
 const MAX_REWRITES = 25;
 
-export function cutCandidates(pairs: AlignedPair[]): Habit[] {
+export function wholeSentenceCandidates(pairs: AlignedPair[]): Habit[] {
   const unmatchedSentencesOf = (side: TextOutline): Sentence[] =>
     side.sentences.filter(
       (sentence) => isUnmatched(sentence) && sentence.words > 0 && sentence.text.length <= MAX_SENTENCE_LENGTH,
@@ -107,7 +107,7 @@ function isTargetedBy({ by, value }: HabitOf<"cut">, sentence: Sentence): boolea
 }
 
 /** The habit counts as followed if at least half of the targeted sentences are gone. */
-export function matchCut(habit: HabitOf<"cut">, pair: AlignedPair): HabitMatch | undefined {
+export function matchSentenceDeletion(habit: HabitOf<"cut">, pair: AlignedPair): HabitMatch | undefined {
   const [inDraft, inFinal] = [pair.outline.draft, pair.outline.final].map(({ sentences }) =>
     sentences.filter((sentence) => isTargetedBy(habit, sentence)),
   ) as [Sentence[], Sentence[]];
@@ -154,7 +154,10 @@ export function originalWordingOf({ by, value }: HabitOf<"cut">, sentence: strin
 }
 
 /** Matches a `drop` or `add` habit whose phrase is a whole sentence that was deleted or added. */
-export function matchSentence(habit: HabitOf<"drop" | "add">, { outline }: AlignedPair): HabitMatch | undefined {
+export function matchPhraseAsSentence(
+  habit: HabitOf<"drop" | "add">,
+  { outline }: AlignedPair,
+): HabitMatch | undefined {
   const [source, other] = habit.kind === "drop" ? [outline.draft, outline.final] : [outline.final, outline.draft];
   const sentences = unmatchedSentencesByPhrase(source).get(habit.phrase);
   if (!sentences?.[0] || isInUnmatchedSentence(other, habit.phrase)) return undefined;
@@ -182,7 +185,7 @@ function withoutEndPunctuation(sentence: string): string {
 }
 
 /** Tests the habit of deleting everything after the first line or, if reversed, of adding lines to a one-line draft. */
-export function matchFirstLine(
+export function matchKeepOnlyFirstLine(
   { undone: isReversed }: HabitOf<"first_line">,
   { outline }: AlignedPair,
 ): HabitMatch | undefined {
@@ -208,7 +211,7 @@ function finalVersionOf({ counterparts, substitutes }: Sentence): Sentence | und
 
 /** Boilerplate sentences that people repeatedly rewrite in the same way. */
 export function rewriteCandidates(pairs: AlignedPair[]): Habit[] {
-  const groups = repeatedAcrossPairs(pairs, MIN_OCCURRENCES, (pair) =>
+  const groups = groupsRecurringAcrossPairs(pairs, MIN_OCCURRENCES, (pair) =>
     pair.outline.draft.sentences.flatMap((sentence): [string, [Sentence, Sentence]][] => {
       const rewritten = finalVersionOf(sentence);
       const isChanged = rewritten && rewritten.phrase !== sentence.phrase && sentence.words > 0 && rewritten.words > 0;

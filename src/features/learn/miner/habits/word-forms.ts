@@ -5,9 +5,9 @@
 import { MIN_OCCURRENCES } from "../../../../skills/gate.ts";
 import { dialectOf, keepsMeaning } from "../equivalents.ts";
 import { followedMatch, type Habit, type HabitMatch, type HabitOf, notFollowedMatch } from "../habit.ts";
-import { type AlignedPair, memoize, repeatedAcrossPairs, type TokenChange } from "../pair.ts";
+import { type AlignedPair, groupsRecurringAcrossPairs, memoize, type TokenChange } from "../pair.ts";
 import { spanAt, type Tokens, textAt } from "../tokens.ts";
-import { matchDrop, matchReplace } from "./phrases.ts";
+import { matchPhraseDeletion, matchReplace } from "./phrases.ts";
 
 /** How many of the tokens that replaced a word are searched for its new form. */
 const MAX_SEARCH_TOKENS = 20;
@@ -94,7 +94,9 @@ export function matchRegister({ swaps }: HabitOf<"register">, pair: AlignedPair)
   const matches = swaps.flatMap(([from, to]) => {
     if (from === "") return [];
     return (
-      (to ? matchReplace({ kind: "replace", from, to }, pair) : matchDrop({ kind: "drop", phrase: from }, pair)) ?? []
+      (to
+        ? matchReplace({ kind: "replace", from, to }, pair)
+        : matchPhraseDeletion({ kind: "drop", phrase: from }, pair)) ?? []
     );
   });
   const followed = matches.filter((match) => match.followed);
@@ -106,7 +108,7 @@ export function matchRegister({ swaps }: HabitOf<"register">, pair: AlignedPair)
 
 /** Candidate habits for each change of ending that occurs on several different words, such as Korean "-습니다" to "-음". */
 export function endingCandidates(pairs: AlignedPair[]): Habit[] {
-  return repeatedAcrossPairs(pairs, MIN_OCCURRENCES, (pair) => pair.changes.flatMap(endingChangesOf))
+  return groupsRecurringAcrossPairs(pairs, MIN_OCCURRENCES, (pair) => pair.changes.flatMap(endingChangesOf))
     .filter((group) => new Set(group.map(({ word }) => word)).size >= MIN_OCCURRENCES)
     .sort((a, b) => b.length - a.length)
     .slice(0, MAX_ENDING_CANDIDATES)

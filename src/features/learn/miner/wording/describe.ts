@@ -73,13 +73,13 @@ function wordingOf({ habit, supporting }: Tally, templates: RuleTemplates): Word
     case "drop":
       if (isOnlyPunctuation(habit.phrase)) return templates.avoidPunctuation(punctuationName(habit.phrase, before));
       return holdsForMost(({ isStandaloneEdit }) => isStandaloneEdit)
-        ? templates.drop(quote(before))
-        : templates.avoid(quote(before));
+        ? templates.deletePhrase(quote(before))
+        : templates.avoidPhrase(quote(before));
     case "add":
-      return templates.add(quote(after));
+      return templates.addPhrase(quote(after));
     case "ending":
       if (habit.to === "") return templates.removeWordEnding(quote(`-${habit.from}`), quote(after), quote(before));
-      return templates.ending(quote(`-${habit.from}`), quote(`-${habit.to}`), quote(after), quote(before));
+      return templates.replaceWordEnding(quote(`-${habit.from}`), quote(`-${habit.to}`), quote(after), quote(before));
     case "feature":
       return featureWording(habit, templates);
     case "greeting":
@@ -102,19 +102,24 @@ function lengthWording(habit: HabitOf<"length">, supporting: PairMatch[], templa
   const { of: unit, direction } = habit;
   const sizes = supporting.map(({ pair }) => sizesOf(habit, pair)).map(([before, after]) => ({ before, after }));
   if (unit === "sentences")
-    return templates.sentences[direction](Math.round(median(sizes.map(({ after }) => after.words / after.sentences))));
+    return templates.sentenceLength[direction](
+      Math.round(median(sizes.map(({ after }) => after.words / after.sentences))),
+    );
   const relativeChange = Math.abs(median(sizes.map(({ before, after }) => after.words / before.words)) - 1);
   const percent = Math.round(relativeChange * 10) * 10;
-  return templates.text[direction](direction === "shorter" ? Math.min(MAX_PERCENT_SHORTER, percent) : percent);
+  return templates.textLength[direction](direction === "shorter" ? Math.min(MAX_PERCENT_SHORTER, percent) : percent);
 }
 
 function featureWording({ from, to, thinned: isOnlyReduced }: HabitOf<"feature">, templates: RuleTemplates): Wording {
   if (from && to) {
-    const [oldName] = templates.alternatives[from as keyof RuleTemplates["alternatives"]];
-    return templates.featureSwitched(oldName, ...templates.alternatives[to as keyof RuleTemplates["alternatives"]]);
+    const [oldName] = templates.alternativeFeatures[from as keyof RuleTemplates["alternativeFeatures"]];
+    return templates.featureSwitched(
+      oldName,
+      ...templates.alternativeFeatures[to as keyof RuleTemplates["alternativeFeatures"]],
+    );
   }
   const [name, removeRule, addRule, reduceRule = removeRule] =
-    templates.features[(from ?? to) as keyof RuleTemplates["features"]];
+    templates.optionalFeatures[(from ?? to) as keyof RuleTemplates["optionalFeatures"]];
   if (to) return templates.featureAdded(name, addRule);
   return isOnlyReduced ? templates.featureReduced(name, reduceRule) : templates.featureRemoved(name, removeRule);
 }

@@ -151,12 +151,12 @@ export const english: RuleTemplates = {
     `Sign off with ${lines.join(" and then ")}.`,
     `End with exactly ${lines.length > 1 ? "these lines" : "this line"}, and nothing after: ${lines.join(", ")}.`,
   ],
-  correction: (from, to) => [
+  factCorrection: (from, to) => [
     `${to}, not ${from}`,
     `Corrects ${from} to ${to}`,
     "The skill states something that is no longer true.",
   ],
-  examples: [
+  examplesSection: [
     "Examples of finished texts",
     "Write the way these are written. Take no facts from them, and fill in the placeholders in square brackets.",
   ],
@@ -174,22 +174,32 @@ export const english: RuleTemplates = {
     "It is the punctuation their readers expect.",
     `Use ${to} instead of ${from}.`,
   ],
-  drop: (phrase) => [`No ${phrase}`, `Deletes ${phrase}`, "It adds nothing for the reader.", `Leave out ${phrase}.`],
-  avoid: (phrase) => [
+  deletePhrase: (phrase) => [
+    `No ${phrase}`,
+    `Deletes ${phrase}`,
+    "It adds nothing for the reader.",
+    `Leave out ${phrase}.`,
+  ],
+  avoidPhrase: (phrase) => [
     `No ${phrase}`,
     `Rewrites sentences to avoid ${phrase}`,
     "It is not how they would put it.",
     `Avoid ${phrase}.`,
   ],
   avoidPunctuation: (mark) => [`Without ${mark}`, `Removes ${mark}`, "They punctuate more plainly.", `Avoid ${mark}.`],
-  add: (phrase) => [`Adds ${phrase}`, `Adds ${phrase}`, "They want every reader to see it.", `Include ${phrase}.`],
+  addPhrase: (phrase) => [
+    `Adds ${phrase}`,
+    `Adds ${phrase}`,
+    "They want every reader to see it.",
+    `Include ${phrase}.`,
+  ],
   removeWordEnding: (from, example, original) => [
     `No ending ${from}`,
     `Drops the ending ${from}`,
     "It is their spelling or register.",
     `Leave off the word ending ${from}, as in ${example} for ${original}.`,
   ],
-  ending: (from, to, example, original) => [
+  replaceWordEnding: (from, to, example, original) => [
     `Words ending in ${to}`,
     `Changes the ending ${from} to ${to}`,
     "It is their spelling or register.",
@@ -235,7 +245,7 @@ export const english: RuleTemplates = {
       `Sign off with ${to}${from ? ` instead of ${from}` : ""}.`,
     ];
   },
-  text: {
+  textLength: {
     shorter: (percent) => [
       "Shorter text",
       `Cuts about ${percent}% of the words`,
@@ -249,7 +259,7 @@ export const english: RuleTemplates = {
       `Give more detail: write about ${percent}% longer than you otherwise would.`,
     ],
   },
-  sentences: {
+  sentenceLength: {
     shorter: (words) => [
       "Shorter sentences",
       "Splits long sentences",
@@ -263,7 +273,7 @@ export const english: RuleTemplates = {
       `Join choppy sentences into longer ones, of about ${words} words.`,
     ],
   },
-  features: {
+  optionalFeatures: {
     emoji: ["emoji", "Do not use emoji.", "Use an emoji where it fits.", "Use emoji sparingly."],
     exclamation: [
       "exclamation marks",
@@ -297,7 +307,7 @@ export const english: RuleTemplates = {
     rule,
   ],
   featureAdded: (name, rule) => [capitalise(name), `Adds ${name}`, "It suits their readers.", rule],
-  alternatives: {
+  alternativeFeatures: {
     bullets: ["bullet points", "Use bullet points instead of numbered lists."],
     numbers: ["numbered lists", "Use numbered lists instead of bullet points."],
     serial_comma: ["serial commas", "Put a comma before the last item of a series (the Oxford comma)."],

@@ -133,12 +133,15 @@ export const korean: RuleTemplates = {
     "평소에 쓰는 끝인사입니다.",
     `${lines.join(" 다음 줄에 ")} 맺음말로 끝내세요.`,
   ],
-  correction: (from, to) => [
+  factCorrection: (from, to) => [
     `${from} 대신 ${to}`,
     `${from} 내용을 ${to} 내용으로 고침`,
     "스킬의 내용이 지금과 맞지 않습니다.",
   ],
-  examples: ["완성된 글의 예", "아래 글과 같은 방식으로 쓰세요. 사실은 가져오지 말고, 대괄호 안은 알맞게 채우세요."],
+  examplesSection: [
+    "완성된 글의 예",
+    "아래 글과 같은 방식으로 쓰세요. 사실은 가져오지 말고, 대괄호 안은 알맞게 채우세요.",
+  ],
   emphasise: (rule) => `예외 없이 항상 지키세요: ${rule}`,
   replace: (from, to) => [
     `${from} 대신 ${to}`,
@@ -152,13 +155,13 @@ export const korean: RuleTemplates = {
     "독자에게 익숙한 문장 부호입니다.",
     `${from} 대신 ${to} 부호를 쓰세요.`,
   ],
-  drop: (phrase) => [
+  deletePhrase: (phrase) => [
     `${phrase} 생략`,
     `${phrase} 표현을 지움`,
     "없어도 뜻이 통합니다.",
     `${phrase} 표현은 쓰지 마세요.`,
   ],
-  avoid: (phrase) => [
+  avoidPhrase: (phrase) => [
     `${phrase} 피하기`,
     `${phrase} 표현을 고쳐 씀`,
     "평소에 쓰지 않는 표현입니다.",
@@ -170,7 +173,7 @@ export const korean: RuleTemplates = {
     "간결한 문장 부호를 선호합니다.",
     `${mark} 부호는 쓰지 마세요.`,
   ],
-  add: (phrase) => [
+  addPhrase: (phrase) => [
     `${phrase} 추가`,
     `${phrase} 문구를 덧붙임`,
     "독자에게 꼭 전하려는 내용입니다.",
@@ -182,7 +185,7 @@ export const korean: RuleTemplates = {
     "선호하는 말투나 표기입니다.",
     `${from} 어미는 붙이지 마세요(예: ${original} 대신 ${example}).`,
   ],
-  ending: (from, to, example, original) => [
+  replaceWordEnding: (from, to, example, original) => [
     `${to} 어미`,
     `${from} 어미를 ${to} 어미로 바꿈`,
     "선호하는 말투나 표기입니다.",
@@ -216,7 +219,7 @@ export const korean: RuleTemplates = {
       `${from ? `${from} 대신 ` : ""}${to} 맺음말로 끝내세요.`,
     ];
   },
-  text: {
+  textLength: {
     shorter: (percent) => [
       "짧은 글",
       `분량을 약 ${percent}% 줄임`,
@@ -230,7 +233,7 @@ export const korean: RuleTemplates = {
       `평소보다 약 ${percent}% 길게, 자세히 쓰세요.`,
     ],
   },
-  sentences: {
+  sentenceLength: {
     shorter: (words) => [
       "짧은 문장",
       "긴 문장을 나눔",
@@ -244,7 +247,7 @@ export const korean: RuleTemplates = {
       `짧은 문장은 이어서 ${words}단어 안팎으로 쓰세요.`,
     ],
   },
-  features: {
+  optionalFeatures: {
     emoji: ["이모지", "이모지를 쓰지 마세요.", "어울리는 곳에 이모지를 쓰세요.", "이모지는 꼭 필요할 때만 쓰세요."],
     exclamation: [
       "느낌표",
@@ -266,7 +269,7 @@ export const korean: RuleTemplates = {
   featureRemoved: (name, rule) => [`${name} 없음`, `${name} 삭제`, "담백한 글을 선호합니다.", rule],
   featureReduced: (name, rule) => [`${name} 절제`, `${name} 줄임`, "초안에 지나치게 많습니다.", rule],
   featureAdded: (name, rule) => [`${name} 사용`, `${name} 추가`, "독자에게 더 잘 맞습니다.", rule],
-  alternatives: {
+  alternativeFeatures: {
     bullets: ["글머리 기호", "번호 목록 대신 글머리 기호를 쓰세요."],
     numbers: ["번호 목록", "글머리 기호 대신 번호 목록을 쓰세요."],
     serial_comma: ["옥스퍼드 쉼표", "영어로 나열할 때 마지막 항목 앞에 쉼표를 쓰세요."],

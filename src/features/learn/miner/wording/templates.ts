@@ -29,21 +29,21 @@ export interface RuleTemplates {
   /** A whole sign-off block, line by line. */
   signature(lines: string[]): Wording;
   /** The name, description and reason for a corrected fact. */
-  correction(from: string, to: string): [name: string, change: string, reason: string];
+  factCorrection(from: string, to: string): [name: string, change: string, reason: string];
   /** The heading and introduction of a skill's examples section. */
-  examples: [heading: string, introduction: string];
+  examplesSection: [heading: string, introduction: string];
   /** A more insistent form of a rule, used as its `fallbackWording` if its template gives none. */
   emphasise(rule: string): string;
   replace(from: string, to: string): Wording;
   replacePunctuation(from: string, to: string): Wording;
   /** For a phrase that people simply delete. */
-  drop(phrase: string): Wording;
+  deletePhrase(phrase: string): Wording;
   /** For a phrase that people remove by rewording the sentence. */
-  avoid(phrase: string): Wording;
+  avoidPhrase(phrase: string): Wording;
   avoidPunctuation(mark: string): Wording;
-  add(phrase: string): Wording;
+  addPhrase(phrase: string): Wording;
   removeWordEnding(from: string, example: string, original: string): Wording;
-  ending(from: string, to: string, example: string, original: string): Wording;
+  replaceWordEnding(from: string, to: string, example: string, original: string): Wording;
   /**
    * An empty `to` means no greeting or sign-off, and an empty `from` means that any phrase is replaced. `includesName`
    * is true if people usually write a name with the greeting or sign-off.
@@ -51,15 +51,18 @@ export interface RuleTemplates {
   greeting(to: string, from: string, includesName: boolean): Wording;
   sign_off(to: string, from: string, includesName: boolean): Wording;
   /** For making the whole text shorter or longer by a percentage. */
-  text: Record<"shorter" | "longer", (percent: number) => Wording>;
+  textLength: Record<"shorter" | "longer", (percent: number) => Wording>;
   /** For making sentences shorter or longer, to about this many words. */
-  sentences: Record<"shorter" | "longer", (words: number) => Wording>;
+  sentenceLength: Record<"shorter" | "longer", (words: number) => Wording>;
   /** For each feature that people add or remove, such as emoji: its name, and rules to remove, add and reduce it. */
-  features: Record<(typeof OPTIONAL_FEATURES)[number], [name: string, remove: string, add: string, reduce?: string]>;
+  optionalFeatures: Record<
+    (typeof OPTIONAL_FEATURES)[number],
+    [name: string, remove: string, add: string, reduce?: string]
+  >;
   featureRemoved(name: string, rule: string): Wording;
   featureReduced(name: string, rule: string): Wording;
   featureAdded(name: string, rule: string): Wording;
   /** For each feature that people swap for another, such as bullets for numbers: its name and the rule to use it. */
-  alternatives: Record<(typeof ALTERNATIVE_FEATURES)[number][number], [name: string, rule: string]>;
+  alternativeFeatures: Record<(typeof ALTERNATIVE_FEATURES)[number][number], [name: string, rule: string]>;
   featureSwitched(from: string, to: string, rule: string): Wording;
 }

@@ -2,8 +2,8 @@
 
 import { and, desc, eq } from "drizzle-orm";
 import { modelOrAgent, type SkillVariant } from "../../evals/agent.ts";
-import { checkRunnable, usesJudge } from "../../evals/runnable.ts";
-import { type Evals, loadEvals } from "../../evals/store.ts";
+import { usesJudge, validateRunnable } from "../../evals/runnable.ts";
+import { type EvalSuite, loadEvalSuite } from "../../evals/store.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { versions } from "../../platform/db/schema/skills.ts";
 import type { AttachedFile } from "../../skills/attached-file.ts";
@@ -22,7 +22,7 @@ export interface SkillText {
 }
 
 /** Everything that an eval runs, with stored settings and defaults applied. */
-export interface EvalSetup extends Pick<Evals, "checklist" | "cases"> {
+export interface EvalSetup extends Pick<EvalSuite, "checklist" | "cases"> {
   /** The text that is being evaluated. */
   candidate: SkillText;
   /** The texts that the candidate is compared with: another text of the skill, no skill at all, or both. */
@@ -35,7 +35,7 @@ export interface EvalSetup extends Pick<Evals, "checklist" | "cases"> {
 /** Throws if the cases cannot be scored. */
 export async function resolveEvalSetup(services: Services, skill: string, options: EvalOptions): Promise<EvalSetup> {
   const [stored, { write: writeModel, judge: judgeModel }] = await Promise.all([
-    loadEvals(services.db, skill),
+    loadEvalSuite(services.db, skill),
     modelsOf(services, skill),
   ]);
   const { agent, against } = options;
@@ -50,7 +50,7 @@ export async function resolveEvalSetup(services: Services, skill: string, option
     folderDigest: text.folder_digest ?? null,
   });
   const candidate = await resolveText("candidate", options);
-  const { warnings } = checkRunnable({ skill, content: candidate.content }, evals, agent ? "agent" : "text");
+  const { warnings } = validateRunnable({ skill, content: candidate.content }, evals, agent ? "agent" : "text");
   const baselines = against ? [await resolveText("against", against)] : [];
   if (options.without_skill)
     baselines.push({ variant: "without_skill", version: null, content: "", files, folderDigest: null });

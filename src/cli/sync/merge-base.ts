@@ -52,11 +52,11 @@ function readRecords(skill: SkillFolder): z.output<typeof recordsFileSchema> {
   });
 }
 
-export function readRecord(skill: SkillFolder, server: string): SyncRecord | undefined {
+export function readSyncRecord(skill: SkillFolder, server: string): SyncRecord | undefined {
   return readRecords(skill)[skill.file]?.[server];
 }
 
-export function saveRecord(skill: SkillFolder, server: string, record: SyncRecord): void {
+export function saveSyncRecord(skill: SkillFolder, server: string, record: SyncRecord): void {
   const records = readRecords(skill);
   const namedRecord = { ...record, name: skill.name, renamed_from: previousName(skill, server) };
   writeRecords(skill, { ...records, [skill.file]: { ...records[skill.file], [server]: namedRecord } });
@@ -67,7 +67,7 @@ function writeRecords(skill: SkillFolder, records: z.output<typeof recordsFileSc
   if (text !== JSON.stringify(readRecords(skill), null, 2)) skill.write(RECORDS_FILE, `${text}\n`);
 }
 
-export function forgetRecord(skill: SkillFolder, server: string): void {
+export function deleteSyncRecord(skill: SkillFolder, server: string): void {
   const records = readRecords(skill);
   delete records[skill.file]?.[server];
   writeRecords(skill, records);
@@ -86,7 +86,7 @@ export function recordRename(skill: SkillFolder, server: string, oldFile = skill
  * which means that the folder was copied rather than renamed.
  */
 export function previousName(skill: SkillFolder, server: string): string | undefined {
-  const { name, renamed_from } = readRecord(skill, server) ?? {};
+  const { name, renamed_from } = readSyncRecord(skill, server) ?? {};
   const previous = name && name !== skill.name ? name : renamed_from;
   return previous && !existsSync(skill.pathWithName(previous)) ? previous : undefined;
 }
@@ -120,7 +120,7 @@ export async function compareWithServer(
     version === live.version
       ? live
       : server.api("GET /skills/{name}/versions/{version}", { params: { name: skill.name, version } });
-  const record = readRecord(skill, server.name);
+  const record = readSyncRecord(skill, server.name);
   const recordedVersion = record && record.version <= live.version ? await fetchVersion(record.version) : null;
   const validRecord = recordedVersion && contentHash(recordedVersion.content) === record?.hash ? record : undefined;
   const companions = validRecord?.companions ?? {};
@@ -142,7 +142,7 @@ export async function compareWithServer(
 }
 
 /** Builds the record of a sync. `live` must already contain all of the file's edits. */
-export function buildRecord(
+export function buildSyncRecord(
   file: string,
   live: SkillView,
   { baseVersion, companions }: Pick<SyncComparison, "baseVersion" | "companions">,

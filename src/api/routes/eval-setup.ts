@@ -3,17 +3,17 @@
 import { z } from "zod";
 import { agreementOptions, startAgreement } from "../../evals/agreement.ts";
 import { MAX_DRAFTED_CASES, startCaseDrafting } from "../../evals/case-drafting.ts";
-import { type Case, type CaseFormat, casesSchema } from "../../evals/cases.ts";
+import { type Case, type CaseFormat, casesInputSchema } from "../../evals/cases.ts";
 import { checklistWithSourceSchema } from "../../evals/checklist.ts";
 import {
   acceptCases,
   addCases,
   addDraftInputsAsCases,
   CASE_STATUSES,
-  capturedCasesInput,
+  casesFromDraftsOptions,
   checklistWrite,
   findCases,
-  loadEvals,
+  loadEvalSuite,
   removeCase,
   removeCases,
   replaceCasesWrites,
@@ -25,7 +25,7 @@ import { shortTextField, textField } from "../../platform/config/fields.ts";
 import { commit } from "../../platform/db/client.ts";
 import { optionalPageQuery, type Page, pageOf } from "../../platform/db/page.ts";
 import { filePathField } from "../../skills/attached-file.ts";
-import { attachFile, listFiles, removeFile, requireAttachedFile } from "../../skills/files.ts";
+import { attachFile, listFileSizes, removeFile, requireAttachedFile } from "../../skills/files.ts";
 import { requireLiveVersion } from "../../skills/versions.ts";
 import { parseRequestInput } from "../request.ts";
 import { type Method, type Route, route, type SchemaName } from "../route.ts";
@@ -55,7 +55,7 @@ const CASE_FORMAT_BY_MEDIA_TYPE = new Map<string, CaseFormat>([
   ["application/x-ndjson", "jsonl"],
 ]);
 const casesBodyOptions = {
-  body: casesSchema,
+  body: casesInputSchema,
   bodyFile: {
     types: ["text/plain", ...CASE_FORMAT_BY_MEDIA_TYPE.keys()],
     read: (cases: string, mediaType: string) => ({ cases, format: CASE_FORMAT_BY_MEDIA_TYPE.get(mediaType) }),
@@ -159,7 +159,7 @@ export const evalSetupRoutes = [
     method: "POST",
     path: "/skills/:name/cases/captured",
     summary: "Add the inputs of stored drafts as cases",
-    body: capturedCasesInput,
+    body: casesFromDraftsOptions,
     response: "CasePage",
     handle: async ({ services, params, body }) => {
       await addDraftInputsAsCases(services, params.name, body);
@@ -192,7 +192,7 @@ export const evalSetupRoutes = [
     summary: "List the files attached to a skill",
     query: optionalPageQuery,
     response: "AttachedFilePage",
-    handle: async ({ services, params, query }) => pageOf(await listFiles(services.db, params.name), query),
+    handle: async ({ services, params, query }) => pageOf(await listFileSizes(services.db, params.name), query),
   }),
   liveSkillRoute({
     method: "PUT",
@@ -226,7 +226,7 @@ export const evalSetupRoutes = [
     handle: async ({ services, params }) =>
       unmetDependenciesOfSkill(
         (await requireLiveVersion(services, params.name)).content,
-        await loadEvals(services.db, params.name),
+        await loadEvalSuite(services.db, params.name),
       ),
   }),
 ];

@@ -6,14 +6,14 @@ import { scanLines } from "../skills/markdown-lines.ts";
 import { splitSkill } from "../skills/skill-file.ts";
 
 /** The dependencies that a skill lacks when a model runs it without tools or files. The API calls them `needs`. */
-export const needsSchema = z
+export const unmetDependenciesSchema = z
   .object({
     missing_files: z.array(z.string()),
     scripts: z.array(z.string()),
     tools: z.array(z.string()),
   })
   .meta({ id: "Needs", description: "What a skill depends on that Whetstone cannot provide in a run." });
-export type UnmetDependencies = z.infer<typeof needsSchema>;
+export type UnmetDependencies = z.infer<typeof unmetDependenciesSchema>;
 
 export const NO_UNMET_DEPENDENCIES: UnmetDependencies = { missing_files: [], scripts: [], tools: [] };
 

@@ -4,7 +4,7 @@
 import { setMaxListeners } from "node:events";
 import pLimit from "p-limit";
 import type { Api, JobView } from "../../client/index.ts";
-import type { AgentRequest, AgentResult, AgentWait } from "../../evals/agent.ts";
+import type { AgentRequest, AgentResult, PendingAgentRequests } from "../../evals/agent.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { CliError, printInfo } from "../output.ts";
 import { AgentBudget } from "./budget.ts";
@@ -14,10 +14,10 @@ import { type AgentSetup, announceCommands } from "./setup.ts";
 const NODE_DEFAULT_MAX_LISTENERS = 10;
 
 export function isWaitingForAgent({ waiting_for }: JobView): boolean {
-  return Boolean((waiting_for as Partial<AgentWait> | null)?.agent);
+  return Boolean((waiting_for as Partial<PendingAgentRequests> | null)?.agent);
 }
 
-export class AgentWorker {
+export class AgentDispatcher {
   #runningCount = 0;
   #finishedCount = 0;
   readonly #announcedRoles = new Set<string>();
@@ -39,7 +39,7 @@ export class AgentWorker {
   }
 
   /** The status text for the CLI's progress line. */
-  get activity(): string {
+  get progressText(): string {
     return `agent: ${this.#runningCount} running, ${this.#finishedCount} finished`;
   }
 
@@ -48,7 +48,7 @@ export class AgentWorker {
    * loses only the runs in progress.
    */
   async runPendingRequests(job: JobView, interruptSignal: AbortSignal): Promise<void> {
-    const { agent, requests } = job.waiting_for as AgentWait;
+    const { agent, requests } = job.waiting_for as PendingAgentRequests;
     const setup = this.#setup;
     if (!setup) throw new CliError(`This job needs its agent (${agent.name}). Resume it with the same --agent.`);
     if (setup.options.name !== agent.name)
@@ -58,7 +58,7 @@ export class AgentWorker {
     const hasChangedFiles = (request: AgentRequest): boolean =>
       request.role === "execute" &&
       request.variant !== "without_skill" &&
-      request.folder_digest !== setup.digests[request.variant];
+      request.folder_digest !== setup.folderDigests[request.variant];
     if (this.#areResultsCached && (setup.options.fingerprint !== agent.fingerprint || requests.some(hasChangedFiles)))
       throw new CliError("The agent or the skill's files have changed since this eval began. Start a new one.");
     this.#announceNewRoles(setup, requests);

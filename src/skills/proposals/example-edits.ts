@@ -21,7 +21,7 @@ export type AuthoredEdit = Edit & { draft_id: string; author: string | null };
  * A few example edits for each proposal, keyed by its id. Each edit is a whole sentence, or only the changed words if
  * the sentence is not found.
  */
-export async function findEdits({ db }: Services, proposals: Proposal[]): Promise<Map<string, AuthoredEdit[]>> {
+export async function findExampleEdits({ db }: Services, proposals: Proposal[]): Promise<Map<string, AuthoredEdit[]>> {
   const examplesOf = ({ evidence }: Proposal) => evidence.examples?.slice(0, EDITS_PER_PROPOSAL) ?? [];
   const ids = proposals.flatMap(examplesOf).map(({ draft_id }) => draft_id);
   if (ids.length === 0) return new Map();

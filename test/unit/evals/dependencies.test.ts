@@ -1,5 +1,9 @@
 import { expect, it } from "vitest";
-import { describeUnmetDependencies, findMentionedFiles, findUnmetDependencies } from "../../../src/evals/needs.ts";
+import {
+  describeUnmetDependencies,
+  findMentionedFiles,
+  findUnmetDependencies,
+} from "../../../src/evals/dependencies.ts";
 
 const SKILL = `---
 name: report
