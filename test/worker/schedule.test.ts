@@ -133,6 +133,24 @@ it("lets a skill that the budget left out go first next time", async () => {
   expect(outcomes(await batchOn(1))).toEqual(["late no_gain", "early no_budget_left"]);
 });
 
+it("charges a deleted run the whole budget that it was given, which can exceed its share", async () => {
+  const costly = await skill("costly", `thorough. ${"Mind every detail. ".repeat(1500)}`);
+  await schedule([costly, await skill("cheap")], { budget_usd: 1 });
+  let isHeld = true;
+  model.respond = async (call) => {
+    while (isHeld) await scheduler.wait(20);
+    return respond(call);
+  };
+  await cron(first);
+  await vi.waitUntil(() => model.requests.length > 0, 10_000);
+  const [run] = (await api("GET", "/jobs?kind=optimize&skill=costly")).items;
+  await api("DELETE", "/skills/costly");
+  isHeld = false;
+  const { result } = await finish((await batches())[0]);
+  expect(run.budget_usd).toBeGreaterThan(0.5);
+  expect(result.skills[0]).toMatchObject({ skill: "costly", reason: "gone", cost_usd: run.budget_usd });
+});
+
 it("does not count an outage as a run without gain", async () => {
   await schedule([await skill("outage")]);
   model.respond = () => apiError(401, "invalid key");

@@ -13,7 +13,7 @@ import { commit } from "../../platform/db/client.ts";
 import { rowidOf } from "../../platform/db/page.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
 import { type Job, type JobOutcome, pollUntil } from "../../platform/jobs/job.ts";
-import { countBusyChildren } from "../../platform/jobs/jobs.ts";
+import { countBusyChildren, findJob } from "../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { enqueue, type Html, html, lines } from "../../platform/notify/outbox.ts";
 import { countPending } from "../../skills/proposals/proposal.ts";
@@ -80,16 +80,21 @@ async function optimizeSkill(
   });
   if (startError) return { skill, outcome: "failed", summary: startError, cost_usd: 0 };
 
+  // Read now, because the run's row is deleted if its skill is.
+  const runBudgetUsd = await job.step(
+    `budget:${skill}`,
+    async () => (await findJob(job, job_id))?.budget_usd ?? budget.share,
+  );
   await pollUntil(job, `ended:${skill}`, async () => (await countBusyChildren(job, job.id)) === 0);
   return job.step(`outcome:${skill}`, async (): Promise<BatchEntry> => {
     const [run] = await job.db.select().from(jobs).where(eq(jobs.id, job_id));
-    // The cost of a deleted run is unknown, so its whole share of the budget counts as spent.
-    if (!run) return { ...skippedEntry(skill, "gone"), cost_usd: budget.share };
+    // The cost of a deleted run is unknown, so its whole budget counts as spent.
+    if (!run) return { ...skippedEntry(skill, "gone"), cost_usd: runBudgetUsd };
     const entry = { skill, job_id, cost_usd: run.cost_usd, warnings: (run.result as OptimizeResult | null)?.warnings };
     if (run.status === "failed") return { ...entry, outcome: "failed", summary: run.error ?? "" };
-    // A cancelled run may still have calls in flight, so its whole share counts as spent.
+    // A cancelled run may still have calls in flight, so its whole budget counts as spent.
     if (run.status !== "done")
-      return { ...entry, outcome: "cancelled", summary: "Cancelled.", cost_usd: run.budget_usd ?? budget.share };
+      return { ...entry, outcome: "cancelled", summary: "Cancelled.", cost_usd: run.budget_usd ?? runBudgetUsd };
     const { verdict, summary, proposal } = run.result as OptimizeResult;
     return { ...entry, outcome: verdict, summary, proposal };
   });
