@@ -1,5 +1,6 @@
 import { env } from "cloudflare:workers";
 import { describe, expect, it } from "vitest";
+import { describePretest } from "../../src/features/learn/pretest/measure.ts";
 import { edits, learn, learnFrom, post, promptOf } from "../support/edits.ts";
 import { apiError } from "../support/fake-model.ts";
 import { api, model } from "../support/worker.ts";
@@ -43,6 +44,11 @@ describe("the pretest", () => {
     );
     expect(writes()).toHaveLength(8);
     expect(JSON.stringify(writes())).not.toContain("example.org");
+  });
+
+  it("leaves out the count without the rule if it is unknown", () => {
+    const pretest = { inputs: 4, followed_with: 3, followed_without: null, content_with: 1, content_without: 1 };
+    expect(describePretest(pretest)).toContain("the model followed the rule in 3, and the drafts had");
   });
 
   it("fills the skill's placeholders from each draft's variables", async () => {

@@ -252,6 +252,11 @@ it("proposes merging near the limit of rules, and counts the merged ones as acti
 describe("examples", () => {
   const blocksOf = (text) => Array.from(text.matchAll(/<example>\n(.*?)\n<\/example>/gs), ([, block]) => block);
 
+  it("are said to be typical only of the finals that they were chosen from", async () => {
+    const { examples } = await learnFrom("many", SKILL, Array(5).fill(graniteDrafts).flat());
+    expect((await api("GET", `/proposals/${examples}`)).evidence.figures).toContain("typical of 40 recent finals");
+  });
+
   it("are three varied finals without names or details, which a person approves in their own words", async () => {
     const { examples } = await learnFrom("shown", SKILL, graniteDrafts);
     const { changes, status } = await api("GET", `/proposals/${examples}`);

@@ -18,7 +18,7 @@ export interface ChosenExample {
 }
 
 const MAX_EXAMPLES = 3;
-const MAX_RECENT_FINALS = 40;
+export const MAX_RECENT_FINALS = 40;
 const MAX_EXAMPLE_LENGTH = 1500;
 const MIN_RATING = 3;
 /** Two finals whose word overlap coefficient is at least this are too similar to both be examples. */

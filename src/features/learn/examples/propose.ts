@@ -20,7 +20,7 @@ import { stanceOf } from "../miner/stance.ts";
 import { templatesFor } from "../miner/wording/describe.ts";
 import { GLOBAL_SCOPE, isSameScope } from "../scope.ts";
 import { layerText, type SkillState, versionOf } from "../skill-state.ts";
-import { chooseExamples } from "./choose.ts";
+import { chooseExamples, MAX_RECENT_FINALS } from "./choose.ts";
 
 const PROPOSAL_SOURCE = "examples";
 /** With fewer finals than this, the typical ones cannot be identified. */
@@ -96,7 +96,7 @@ export async function proposeExamples(
   const new_text = currentBlocks ? blocks : `\n## ${heading}\n\n${introduction}\n\n${blocks}`;
   const changes: Change[] = [{ kind: "add_example", description: summary, old_text: currentBlocks ?? "", new_text }];
   if (!tryApplyChanges(content, changes, skill.settings).ok) return null;
-  const typicalPhrase = `typical of the last ${draftPairs.length} finals`;
+  const typicalPhrase = `typical of ${pluralize(Math.min(eligiblePairs.length, MAX_RECENT_FINALS), "recent final")}`;
   const evidence = {
     // `figures` is the stored name of the sentence that summarises the evidence.
     figures:

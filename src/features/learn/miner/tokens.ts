@@ -49,7 +49,7 @@ const JAPANESE_CASE_PARTICLES = /^(?:[でと]?[はがをにへ])+$/;
 const JAPANESE_PARTICLE = /^[ぁ-ん]{1,3}$/;
 /** Maps a Korean particle's variants to one form, and a closing bracket or quotation mark to the opening one. */
 const CANONICAL_FORMS = new Map(
-  "은:는 이:가 을:를 과:와 으로:로 ):( ）:（ ]:[ ”:“ „:“  »:« 」:「 ’:‘"
+  "은:는 이:가 을:를 과:와 으로:로 ):( ）:（ ]:[ ”:“ „:“ »:« 」:「 ’:‘"
     .split(" ")
     .map((pair) => pair.split(":") as [string, string]),
 );

@@ -73,10 +73,9 @@ export function describePretest({
   content_without,
 }: Pretest): string {
   const percent = (share: number): string => `${Math.round(share * 100)}%`;
+  const comparison = followed_without === null ? "" : ` (${followed_without} without the rule)`;
   const followedClause =
-    followed_with === null
-      ? ""
-      : `the model followed the rule in ${followed_with} (${followed_without} without the rule), and `;
+    followed_with === null ? "" : `the model followed the rule in ${followed_with}${comparison}, and `;
   const contentClause = `the drafts had ${percent(content_with)} of the content that people kept`;
   const opening = `Tested on ${pluralize(inputs, "past input")}`;
   return `${opening}: ${followedClause}${contentClause} (${percent(content_without)} without the rule).`;
