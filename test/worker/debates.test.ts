@@ -101,6 +101,11 @@ it("asks the critic again if fewer than 3 quotes are real, and passes on no made
   expect(callsOf("b")[0].user).not.toContain("made up");
 });
 
+it("notes a single quoted weakness in the singular", async () => {
+  script([], { critic: () => weaknesses("Text", "made up", "made up") });
+  expect((await debate({ rounds: 1 })).result.lineage[0].note).toContain("only 1 weakness with");
+});
+
 it("gives Author B the weaknesses even if the critic can quote nothing", async () => {
   script([], { critic: () => weaknesses("made up", "made up", "made up", "made up") });
   await debate({ rounds: 1 });

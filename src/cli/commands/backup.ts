@@ -3,6 +3,7 @@
 import { createReadStream, createWriteStream, existsSync, renameSync, rmSync, statSync } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { type BackupPage, readBatches, validateBackup, writeBackup } from "../../features/backup/file.ts";
+import { pluralize } from "../../lib/text/strings.ts";
 import { displayPath } from "../files/text-file.ts";
 import { CliError, type CommandResult, print, printWarning, showProgress } from "../output.ts";
 import type { Session } from "../session.ts";
@@ -23,7 +24,7 @@ export async function runExport(
     if (page.items.some((record) => record.type === "begin" && record.snapshot === false))
       printWarning(NO_SNAPSHOT_WARNING);
     recordCount += page.items.length;
-    showProgress(`Exported ${recordCount} records`);
+    showProgress(`Exported ${pluralize(recordCount, "record")}`);
     return page;
   });
 
@@ -35,7 +36,9 @@ export async function runExport(
   } finally {
     rmSync(partialFile, { force: true });
   }
-  print(`Wrote ${recordCount} records to ${displayPath(file)}. It contains people's texts, so keep it private.`);
+  print(
+    `Wrote ${pluralize(recordCount, "record")} to ${displayPath(file)}. It contains people's texts, so keep it private.`,
+  );
   return { json: { file, records: recordCount } };
 }
 
@@ -51,8 +54,8 @@ export async function runRestore(session: Session, { file }: { file: string }): 
     // An embedded server exits with this command, so it should not continue the backup's unfinished jobs.
     await api("POST /backup", { body: { backup_id, records, wake_jobs: !isEmbedded } });
     restoredCount += records.length;
-    showProgress(`Restored ${restoredCount} of ${total} records`);
+    showProgress(`Restored ${restoredCount.toLocaleString("en")} of ${pluralize(total, "record")}`);
   }
-  print(`Restored ${total} records from ${displayPath(file)}.`);
+  print(`Restored ${pluralize(total, "record")} from ${displayPath(file)}.`);
   return { json: { file, records: total } };
 }

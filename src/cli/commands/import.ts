@@ -91,7 +91,7 @@ async function readFileRows(path: string, { map }: ImportOptions): Promise<FileR
   const { rows, skippedSheets } = await readWorkbook(readFileSync(path), MAX_FILE_BYTES, map);
   if (skippedSheets.length > 0)
     printWarning(
-      `${displayPath(path)}: skipped the sheets ${skippedSheets.join(", ")}, because their columns are different.`,
+      `${displayPath(path)}: skipped the ${skippedSheets.length === 1 ? "sheet" : "sheets"} ${skippedSheets.join(", ")}, because ${skippedSheets.length === 1 ? "its" : "their"} columns are different.`,
     );
   return requireRowCount(rows);
 }

@@ -74,7 +74,7 @@ export const RunChart: FC<RunChartProps> = ({ baseline, rounds, margin, isZeroTo
   return (
     <>
       <Plot
-        label={`The best score went from ${format(baseline)} to ${format(bestScore)} in ${pluralize(rounds.length, "round")}, of which ${keptCount} were kept. Each round is listed below.`}
+        label={`The best score went from ${format(baseline)} to ${format(bestScore)} in ${pluralize(rounds.length, "round")}, of which ${keptCount} ${keptCount === 1 ? "was" : "were"} kept. Each round is listed below.`}
         scale={scale}
         format={format}
         xAxisLabels={downsample(

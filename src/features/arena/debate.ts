@@ -4,6 +4,7 @@
 import { z } from "zod";
 import { askPanel, decisionSchema } from "../../evals/panel.ts";
 import { seededRandom, shuffled } from "../../lib/stats/random.ts";
+import { pluralize } from "../../lib/text/strings.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { fitsIn, modelsField, nonEmptyTextField } from "../../platform/config/fields.ts";
 import { defineJob, type Job } from "../../platform/jobs/job.ts";
@@ -203,7 +204,7 @@ async function runRound(
   const quotedCount = countWithQuote(critique);
   const note =
     quotedCount < MIN_WEAKNESSES
-      ? `After two attempts, the critic supported only ${quotedCount} weaknesses with an exact quote.`
+      ? `After two attempts, the critic supported only ${pluralize(quotedCount, "weakness", "weaknesses")} with an exact quote.`
       : null;
   return {
     round: { round, candidates: ids, critique, ...decision, leader: ids[decision.winner ?? "A"], note },

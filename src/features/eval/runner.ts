@@ -9,7 +9,7 @@ import type { Execution } from "../../evals/execution.ts";
 import { judgeExecution } from "../../evals/judge.ts";
 import { buildSystemPrompt } from "../../evals/runnable.ts";
 import { sha256 } from "../../lib/text/hash.ts";
-import { truncate } from "../../lib/text/strings.ts";
+import { pluralize, truncate } from "../../lib/text/strings.ts";
 import { DEFAULT_REPLY_TOKENS } from "../../platform/config/fields.ts";
 import { commit } from "../../platform/db/client.ts";
 import type { Job } from "../../platform/jobs/job.ts";
@@ -180,7 +180,7 @@ export class EvalRunner {
       const defaultLimit = this.#agent.reportsCost ? Number.POSITIVE_INFINITY : Math.max(DEFAULT_MAX_RUNS, minimumRuns);
       const limit = this.#options.max_runs ?? defaultLimit;
       if (++this.#agentRunCount > limit)
-        return failed({ kind: "over_budget", message: `The limit of ${limit} runs has been reached.` });
+        return failed({ kind: "over_budget", message: `The limit of ${pluralize(limit, "run")} has been reached.` });
       const skill = { variant: text.variant, content: text.content, folder_digest: text.folderDigest };
       return this.#agent.execute(key, skill, testCase, checksFor(checklist, testCase));
     }

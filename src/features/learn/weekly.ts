@@ -114,7 +114,7 @@ async function sendDigest(job: Job, dueAt: string, startedCount: number): Promis
       ({ skill, status, summary }) =>
         html`• <b>${skill ?? ""}</b>: ${truncate(summary ?? describeUnfinished(status), MAX_SUMMARY_LENGTH)}`,
     ),
-    startedCount > analyses.length && `And ${startedCount - analyses.length} more skills.`,
+    startedCount > analyses.length && `And ${pluralize(startedCount - analyses.length, "more skill")}.`,
     "",
     pendingCount > 0 && `Proposals to review: ${pendingCount}. Send /pending to see them.`,
     `Jobs have spent ${formatUsd(spent_usd)} of this month's ${formatUsd(cap_usd)} cap.`,

@@ -1,7 +1,7 @@
 // The sentences that Whetstone itself writes in a task's questions and report, in English and Korean.
 
 import { detectLanguage } from "../../lib/text/language.ts";
-import { bulletList } from "../../lib/text/strings.ts";
+import { bulletList, pluralize } from "../../lib/text/strings.ts";
 import type { Aspect } from "./interview.ts";
 
 /** The fixed messages of a task, in one language. */
@@ -28,9 +28,9 @@ const ENGLISH: TaskMessages = {
   unansweredAssumption: (question) => `This was left open, so the model chose: ${question}`,
   allPassedSummary: (total) => `The result meets every criterion (${total} of ${total}).`,
   someFailedSummary: (failures, total) =>
-    `The result falls short on ${failures.length} of ${total} criteria.\n${bulletList(failures)}\nIt was not retried. Add what is missing in a follow-up.`,
+    `The result falls short on ${failures.length} of ${pluralize(total, "criterion", "criteria")}.\n${bulletList(failures)}\nIt was not retried. Add what is missing in a follow-up.`,
   unscoredSummary: (unjudgedCount, total) =>
-    `The result has no score yet: ${unjudgedCount} of ${total} criteria have not been judged.`,
+    `The result has no score yet: ${unjudgedCount} of ${pluralize(total, "criterion", "criteria")} ${unjudgedCount === 1 ? "has" : "have"} not been judged.`,
   fallbackAdvice: (criterion) => `Give the facts or an example that this needs, or drop it: ${criterion}`,
   assumptionsAdvice: "Correct any assumption that is wrong.",
 };

@@ -30,8 +30,8 @@ export function truncate(text: string, length: number): string {
 }
 
 /** Formats a count with its noun, such as "1 file" or "1,200 files". */
-export function pluralize(amount: number, noun: string): string {
-  return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
+export function pluralize(amount: number, noun: string, plural = `${noun}s`): string {
+  return `${amount.toLocaleString("en")} ${amount === 1 ? noun : plural}`;
 }
 
 /** Escapes a text for use in a JavaScript or RE2 pattern. Unlike `RegExp.escape`, it leaves letters readable. */

@@ -1,6 +1,7 @@
 // Authenticates an API request, and enforces its key's skill restrictions and rate limit.
 
 import { Problem } from "../../lib/errors.ts";
+import { pluralize } from "../../lib/text/strings.ts";
 import { MINUTE, SECOND } from "../../lib/time.ts";
 import type { Services } from "../config/env.ts";
 import { findKey } from "./keys.ts";
@@ -64,7 +65,7 @@ export function enforceRateLimit({ rateLimit }: Caller): void {
   const seconds = Math.ceil((MINUTE - (now % MINUTE)) / SECOND);
   throw new Problem(
     "rate_limited",
-    `This key is limited to ${rateLimit.callsPerMinute} calls a minute. Try again in ${seconds} s.`,
+    `This key is limited to ${pluralize(rateLimit.callsPerMinute, "call")} a minute. Try again in ${seconds} s.`,
     { retryAfterSeconds: seconds },
   );
 }

@@ -3,6 +3,7 @@
 import { streamBackup } from "../../../features/backup/download.ts";
 import { restoreFile, restoreStatus } from "../../../features/backup/restore.ts";
 import { Problem } from "../../../lib/errors.ts";
+import { pluralize } from "../../../lib/text/strings.ts";
 import { dateOf } from "../../../lib/time.ts";
 import { MAX_REQUEST_BYTES } from "../../../platform/config/fields.ts";
 import { Card, Collapsible } from "../../components/blocks.tsx";
@@ -103,7 +104,7 @@ export const backupPage: DashboardPage = {
       const recordCount = await restoreFile(services, { name: file.name, open: () => file.stream() });
       return {
         redirect: paths.overview(),
-        notice: `Restored ${recordCount.toLocaleString("en")} records from the backup.`,
+        notice: `Restored ${pluralize(recordCount, "record")} from the backup.`,
       };
     },
   },

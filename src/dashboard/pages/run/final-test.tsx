@@ -126,7 +126,9 @@ export async function finalTestCard(
         )}
       </div>
       {testedCases.length > shownCases.length && (
-        <p class="hint">The other {testedCases.length - shownCases.length} cases did at least as well as these.</p>
+        <p class="hint">
+          The {pluralize(testedCases.length - shownCases.length, "other case")} did at least as well as these.
+        </p>
       )}
     </Card>
   );

@@ -1,6 +1,7 @@
 // Decides whether a learned rule still works, from the drafts that were written with it. Two kinds of edit are counted.
 // In a fix, a person corrects a draft that violates the rule. In a reversal, they make a compliant draft violate it.
 
+import { pluralize } from "../../../lib/text/strings.ts";
 import type { Rule, RuleReview } from "../../../skills/rules.ts";
 import type { DatedDraftPair } from "../evidence.ts";
 import type { DraftPair } from "../finding.ts";
@@ -92,8 +93,8 @@ function describeCounts(review: RuleReview): string {
   const { finals, broken: violations, mended: fixedViolations, undone: reversals, undoable: compliantDrafts } = review;
   if (review.verdict === "undone")
     return `People reversed it in ${reversals} of the ${compliantDrafts} drafts that followed it.`;
-  if (violations === 0) return `None of ${finals} drafts broke it.`;
-  return `${violations} of ${finals} drafts broke it, and people fixed ${fixedViolations} of those.`;
+  if (violations === 0) return `None of ${pluralize(finals, "draft")} broke it.`;
+  return `${violations} of ${pluralize(finals, "draft")} broke it, and people fixed ${fixedViolations} of those.`;
 }
 
 /** The calendar quarter of a timestamp, such as "2027-Q1". */

@@ -9,6 +9,7 @@ import { buildSystemPrompt } from "../../../evals/runnable.ts";
 import type { EvalSuite } from "../../../evals/store.ts";
 import { mean, sum } from "../../../lib/stats/summary.ts";
 import { commonLinePrefix } from "../../../lib/text/prompt.ts";
+import { pluralize } from "../../../lib/text/strings.ts";
 import { MAX_REPLY_TOKENS } from "../../../platform/config/fields.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import type { ModelRoles } from "../../../platform/llm/catalog.ts";
@@ -210,7 +211,10 @@ export class Sampler {
   ): Promise<ModelResult<Execution>> {
     const key = `execute:${number}${suffix}`;
     if (number > this.#agentRunLimit)
-      return failed({ kind: "over_budget", message: `The limit of ${this.#agentRunLimit} runs has been reached.` });
+      return failed({
+        kind: "over_budget",
+        message: `The limit of ${pluralize(this.#agentRunLimit, "run")} has been reached.`,
+      });
     if (this.#agent)
       return this.#agent.delegate.execute(
         key,
