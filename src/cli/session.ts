@@ -6,7 +6,7 @@ import { redactedRootCause } from "../lib/errors.ts";
 import { SECOND } from "../lib/time.ts";
 import { attach } from "./local/attach.ts";
 import { DEFAULT_FOLDER, SERVE_URL } from "./local/paths.ts";
-import { CliError } from "./output.ts";
+import { CliError, commandHint } from "./output.ts";
 
 export interface Server {
   api: Api;
@@ -19,7 +19,9 @@ export interface Server {
   isShared: boolean;
   /** An embedded server runs only while commands use it, and does only the work that they request. */
   isEmbedded: boolean;
-  /** A link to a page of the dashboard. */
+  /** The URL of a page of the dashboard. */
+  pageUrl(page: string): string;
+  /** The same URL for a person to read, with a note if they must start a server first. */
   link(page: string): string;
 }
 
@@ -53,15 +55,24 @@ export class Session {
     if (!key) throw new CliError("WHETSTONE_URL is set, but WHETSTONE_KEY is not. Set it to that server's admin key.");
     const api = createApi({ url, key });
     const { origin } = new URL(url);
-    return { api, name: origin, isShared: true, isEmbedded: false, link: (page) => origin + page };
+    const pageUrl = (page: string): string => origin + page;
+    return { api, name: origin, isShared: true, isEmbedded: false, pageUrl, link: pageUrl };
   }
 
   async #connectLocal(callsModel: boolean): Promise<Server> {
     const { url, key, release } = await attach(this.folder, callsModel);
     this.#release = release;
     // An embedded server will have exited before anyone opens the link, so link to the URL of `whetstone serve`.
-    const link = (page: string): string => (release ? `${SERVE_URL}${page} (after whetstone serve)` : url + page);
-    return { api: createApi({ url, key }), name: "local", isShared: false, isEmbedded: Boolean(release), link };
+    const pageUrl = (page: string): string => (release ? SERVE_URL : url) + page;
+    const link = (page: string): string => pageUrl(page) + (release ? ` (after ${commandHint("serve")})` : "");
+    return {
+      api: createApi({ url, key }),
+      name: "local",
+      isShared: false,
+      isEmbedded: Boolean(release),
+      pageUrl,
+      link,
+    };
   }
 }
 

@@ -2,7 +2,7 @@
 // sent mail and records it as finals.
 
 import { resolveSkillName } from "../files/skill-folder.ts";
-import { type CommandResult, print, printInfo, printTable } from "../output.ts";
+import { type CommandResult, commandHint, print, printInfo, printTable } from "../output.ts";
 import { fetchAll, type Session } from "../session.ts";
 
 export async function runListAddresses(session: Session): Promise<CommandResult> {
@@ -13,7 +13,7 @@ export async function runListAddresses(session: Session): Promise<CommandResult>
     revoked_at ? "revoked" : created_at.slice(0, 10),
   ]);
   if (rows.length > 0) printTable([["ID", "MAILBOX", "APP", "SKILL", "CREATED"], ...rows]);
-  else print("There are no mail addresses. Create one with whetstone addresses create MAILBOX.");
+  else print(`There are no mail addresses. Create one with ${commandHint("addresses create MAILBOX")}.`);
   return { json: { items } };
 }
 

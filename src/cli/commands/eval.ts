@@ -5,6 +5,7 @@ import { mkdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { JobView } from "../../client/index.ts";
 import { type EvalResult, formatScore } from "../../features/eval/result.ts";
+import { pluralize } from "../../lib/text/strings.ts";
 import { SECOND } from "../../lib/time.ts";
 import { pages } from "../../platform/config/pages.ts";
 import { AgentDispatcher } from "../agents/dispatcher.ts";
@@ -15,7 +16,16 @@ import { casesFile, evalsPath, readEvalsForCommand, warnOfUnusedVariables } from
 import { findSkills, requireSkill, type SkillFolder } from "../files/skill-folder.ts";
 import { commandHintWithFlags, refuseChangesOnResume, requireDependentFlags } from "../flags.ts";
 import { followJob, requireResult, resumeIfStopped } from "../jobs.ts";
-import { CliError, type CommandResult, EXIT, print, printError, printInfo, printWarning } from "../output.ts";
+import {
+  CliError,
+  type CommandResult,
+  commandHint,
+  EXIT,
+  print,
+  printError,
+  printInfo,
+  printWarning,
+} from "../output.ts";
 import { fetchAll, nullIfNotFound, type Server, type Session } from "../session.ts";
 
 /** Without a terminal, progress is printed as lines, at most this often. */
@@ -43,7 +53,7 @@ export async function runEval(session: Session, flags: EvalFlags): Promise<Comma
   evals.cases ??= (await nullIfNotFound(api("GET /skills/{name}/cases", { params })))?.items ?? [];
   if (evals.cases.length === 0) {
     const path = skill.displayPath(evalsPath(skill, casesFile));
-    throw new CliError(`There is no ${path}. Give --test-input or --cases, or run whetstone init.`);
+    throw new CliError(`There is no ${path}. Give --test-input or --cases, or run ${commandHint("init")}.`);
   }
   const start = async (): Promise<JobView> => {
     if (flags.resume === undefined)
@@ -89,7 +99,7 @@ export async function followEval(
     const { runs, score = null } = (result ?? {}) as Partial<EvalResult>;
     if (!runs) return status;
     const activity = status === "waiting" ? ` · ${dispatcher.progressText}` : "";
-    return `${runs.done} of ${runs.planned} runs${score === null ? "" : ` · score so far ${formatScore(score)}`}${activity}`;
+    return `${runs.done} of ${pluralize(runs.planned, "run")}${score === null ? "" : ` · score so far ${formatScore(score)}`}${activity}`;
   };
   const job = await followJob(server, start, {
     stage: describeProgress,
@@ -112,11 +122,9 @@ export async function followEval(
   requireResult(job, resumeCommand(job, flags));
   const { verdict, summary } = report as EvalReport;
   printEvalReport(report as EvalReport);
-  const dashboard = server.link(pages.job(job.id));
-  print(`Dashboard ${dashboard}`);
+  print(`Dashboard ${server.link(pages.job(job.id))}`);
 
-  // With an embedded server, the link ends in " (after whetstone serve)". The JSON gets only the URL.
-  const json = { ...report, dashboard: dashboard.split(" ")[0] };
+  const json = { ...report, dashboard: server.pageUrl(pages.job(job.id)) };
   if (verdict !== "incomplete") return { json, exit: verdict === "passed" ? EXIT.success : EXIT.noGain };
   const firstError = report?.case_results.flatMap(({ errors }) => errors)[0] ?? "";
   const advice = "Run it again to retry them; the runs that finished are cached.";

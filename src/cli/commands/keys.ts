@@ -1,4 +1,4 @@
-import { type CommandResult, print, printInfo, printTable } from "../output.ts";
+import { type CommandResult, commandHint, print, printInfo, printTable } from "../output.ts";
 import { fetchAll, type Session } from "../session.ts";
 
 export async function runListKeys(session: Session): Promise<CommandResult> {
@@ -14,7 +14,7 @@ export async function runListKeys(session: Session): Promise<CommandResult> {
     revoked_at ? "revoked" : skills ? skills.join(", ") || "none" : "all",
   ]);
   if (rows.length > 0) printTable([["ID", "NAME", "KEY", "CREATED", "LAST USED", "SKILLS"], ...rows]);
-  else print("There are no app keys. Create one with whetstone keys create NAME.");
+  else print(`There are no app keys. Create one with ${commandHint("keys create NAME")}.`);
   return { json: { items } };
 }
 

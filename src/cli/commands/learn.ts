@@ -5,7 +5,7 @@ import type { Analysis } from "../../features/learn/analysis.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { resolveSkillName } from "../files/skill-folder.ts";
 import { followJob, requireResult } from "../jobs.ts";
-import { CliError, type CommandResult, print, type TextStyle } from "../output.ts";
+import { CliError, type CommandResult, commandHint, print, type TextStyle } from "../output.ts";
 import { fetchAll, nullIfNotFound, type Server, type Session } from "../session.ts";
 import { syncBeforeLearning } from "./capture.ts";
 
@@ -25,7 +25,8 @@ export async function runLearn(
   const fetchAllSkillNames = async (): Promise<string[]> =>
     (await fetchAll((query) => server.api("GET /skills", { query }))).map(({ name }) => name).sort();
   const names = requestedNames.length > 0 ? requestedNames : await fetchAllSkillNames();
-  if (names.length === 0) throw new CliError("There is nothing to learn from. Add drafts with whetstone import.");
+  if (names.length === 0)
+    throw new CliError(`There is nothing to learn from. Add drafts with ${commandHint("import")}.`);
   return { json: { items: await learnAll(server, names, options) } };
 }
 
@@ -47,8 +48,8 @@ export async function followAnalysis(server: Server, start: () => Promise<JobVie
   // Apart from rules for new patterns, an analysis can propose adding examples, merging rules or removing rules.
   const hasOtherProposals = analysis.examples || analysis.merges?.length || analysis.removals.length;
   if (hasOtherProposals || analysis.patterns.some(({ outcome }) => outcome === "proposed"))
-    print("Review the proposals with whetstone review.");
-  if (analysis.version) print("Update your file with whetstone pull.");
+    print(`Review the proposals with ${commandHint("review")}.`);
+  if (analysis.version) print(`Update your file with ${commandHint("pull")}.`);
   return { json: { skill: job.skill, job_id: job.id, cost_usd: job.cost_usd, ...analysis } };
 }
 

@@ -7,12 +7,18 @@ import type { OptimizeResult } from "../../features/optimize/result.ts";
 import { unifiedDiff } from "../../lib/diff/line-diff.ts";
 import { pages } from "../../platform/config/pages.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
-import { agentFlagValues, type LocalEvals, prepareAgent } from "../agents/setup.ts";
+import { type LocalEvals, prepareAgent } from "../agents/setup.ts";
 import { BACKUP_FILE, DRY_RUN_LOG_FILE, OPTIMIZE_LOG_FILE } from "../files/evals.ts";
 import { requireSkill, type SkillFolder } from "../files/skill-folder.ts";
-import { commandHintWithFlags } from "../flags.ts";
 import { followJob, requireResult } from "../jobs.ts";
-import { buildRequest, checkBeforeRun, type OptimizeFlags, resumeRun, withAgent } from "../optimize/start.ts";
+import {
+  buildRequest,
+  checkBeforeRun,
+  type OptimizeFlags,
+  resumeCommand,
+  resumeRun,
+  withAgent,
+} from "../optimize/start.ts";
 import { requireTextSkill } from "../optimize/text-only.ts";
 import { RunWatcher } from "../optimize/watcher.ts";
 import {
@@ -66,9 +72,8 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
   for (const risk of risks) if (mayTargetJudge(risk)) printWarning(risk.detail);
   for (const warning of proposal?.warnings ?? []) printWarning(warning);
   const diff = await fetchResultDiff(server, skill, result);
-  const dashboard = server.link(pages.job(job.id));
   printResult(job, result, diff);
-  print(`Log       ${skill.displayPath(logPath)}\nDashboard ${dashboard}`);
+  print(`Log       ${skill.displayPath(logPath)}\nDashboard ${server.link(pages.job(job.id))}`);
   if (result.stop_reason === "plateau") print(`Resume with: ${resumeCommand(skill, job, flags)} --strategy new`);
   if (result.more_samples) {
     const { suggested_usd } = result.more_samples;
@@ -99,8 +104,7 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
     json.proposal = { id: proposal.id, status, classification: proposal.classification };
     print(`Proposal ${proposal.id} is now ${status}.`);
   }
-  // With an embedded server, the link ends in " (after whetstone serve)". The JSON gets only the URL.
-  return { json: { ...json, dashboard: dashboard.split(" ")[0], written }, exit: exitCodeFor(result) };
+  return { json: { ...json, dashboard: server.pageUrl(pages.job(job.id)), written }, exit: exitCodeFor(result) };
 }
 
 /**
@@ -118,20 +122,6 @@ function acceptAdvice(proposalId: string): string {
 function exitCodeFor(result: OptimizeResult): CommandResult["exit"] {
   if (isUnscored(result)) return EXIT.failure;
   return result.verdict === "improved" || result.dry_run ? EXIT.success : EXIT.noGain;
-}
-
-function resumeCommand(skill: SkillFolder, { id }: JobView, flags: OptimizeFlags): string {
-  const { verify, guard, timeout } = flags;
-  return commandHintWithFlags("optimize", {
-    skill: flags.skill ?? skill.displayPath(),
-    resume: id,
-    verify,
-    guard,
-    timeout,
-    write: flags.write,
-    ...agentFlagValues(flags),
-    ...(flags.agent && { checklist: flags.checklist, cases: flags.cases }),
-  });
 }
 
 async function fetchResultDiff({ api }: Server, { name }: SkillFolder, result: OptimizeResult): Promise<string> {
@@ -209,7 +199,7 @@ async function applyResult(
   const { api } = server;
   const params = { name: skill.name };
   if (originalText === null || !skill.has() || skill.read() !== originalText) {
-    const advice = "To accept the result anyway, approve it with whetstone review, then pull to merge it.";
+    const advice = `To accept the result anyway, approve it with ${commandHint("review")}, then pull to merge it.`;
     throw new CliError(
       `${skill.displayPath()} has changed since the run began, so it was not overwritten. ${advice}`,
       EXIT.needsInput,

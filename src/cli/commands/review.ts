@@ -117,7 +117,7 @@ async function reviewPending(server: Server, skill: string | undefined, options:
   }
   if (items.length === 0) print("There are no pending proposals.");
   else if (!isInteractive())
-    print("Decide with whetstone review --approve ID or --reject ID, or with ID,ID for several.");
+    print(`Decide with ${commandHint("review --approve ID")} or --reject ID, or with ID,ID for several.`);
   return { json: { items }, exit };
 }
 

@@ -1,10 +1,11 @@
 // `whetstone schedule` shows or sets which skills the server optimises each day, and at which hours.
 
 import type { ApiResponse } from "../../client/index.ts";
+import { pluralize } from "../../lib/text/strings.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { findSkills, skillFolderFor } from "../files/skill-folder.ts";
 import { requireTextSkill } from "../optimize/text-only.ts";
-import { CliError, type CommandResult, print, printInfo, printWarning } from "../output.ts";
+import { CliError, type CommandResult, commandHint, print, printInfo, printWarning } from "../output.ts";
 import { nullIfNotFound, type Session } from "../session.ts";
 import { pushBeforeJob } from "../sync/push-before-job.ts";
 
@@ -37,7 +38,7 @@ export async function runSchedule(
   const names = skills.length > 0 ? skills.map(({ name }) => name) : currentSchedule?.skills;
   const batchHours = hours ?? currentSchedule?.hours;
   if (!names || !batchHours)
-    throw new CliError("A new schedule needs skills and --hours, as in: whetstone schedule email --hours 3");
+    throw new CliError(`A new schedule needs skills and --hours, as in: ${commandHint("schedule email --hours 3")}`);
   for (const skill of skills) {
     if (skill.has() && !currentSchedule?.skills.includes(skill.name))
       await requireTextSkill(skill, asText, "A scheduled run has no agent. Leave the skill out");
@@ -45,7 +46,7 @@ export async function runSchedule(
   for (const skill of skills) {
     if (skill.has()) await pushBeforeJob(server, skill);
     const cases = await api("GET /skills/{name}/cases", { params: { name: skill.name } });
-    if (cases.items.length === 0) printInfo(`To generate cases for ${skill.name}, run whetstone init.`);
+    if (cases.items.length === 0) printInfo(`To generate cases for ${skill.name}, run ${commandHint("init")}.`);
   }
   const time_zone = timeZone ?? currentSchedule?.time_zone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
   const body = {
@@ -58,7 +59,7 @@ export async function runSchedule(
   // A server that runs an earlier release omits `warnings`.
   const { warnings = [], ...schedule } = await api("PUT /schedule", { body });
   for (const warning of warnings) printWarning(warning);
-  if (!session.url) printInfo("In local mode, scheduled runs happen only while whetstone serve is running.");
+  if (!session.url) printInfo(`In local mode, scheduled runs happen only while ${commandHint("serve")} is running.`);
   return printSchedule(schedule);
 }
 
@@ -68,7 +69,7 @@ function printSchedule(schedule: ApiResponse<"GET /schedule"> | null): CommandRe
     const { skills, hours, time_zone, rounds, budget_usd } = schedule;
     const times = hours.map((hour) => `${String(hour).padStart(2, "0")}:00`).join(", ");
     print(`${skills.join(", ")}: every day at ${times} (${time_zone})`);
-    print(`Up to ${rounds} rounds for each skill, and ${formatUsd(budget_usd)} for a whole batch.`);
+    print(`Up to ${pluralize(rounds, "round")} for each skill, and ${formatUsd(budget_usd)} for a whole batch.`);
   }
   return { json: { schedule } };
 }

@@ -12,7 +12,7 @@ import {
   SkillFolder,
   skillFolderFor,
 } from "../files/skill-folder.ts";
-import { CliError, type CommandResult, EXIT, print, printInfo } from "../output.ts";
+import { CliError, type CommandResult, commandHint, EXIT, print, printInfo } from "../output.ts";
 import { fetchAll, type Server, type Session } from "../session.ts";
 import { isSameText, type SyncSide } from "../sync/merge.ts";
 import { previousName } from "../sync/merge-base.ts";
@@ -140,7 +140,7 @@ export async function runStatus(session: Session, options: { skill: string[] }):
   if (skills.length + serverOnly.length === 0) print("There are no skills, locally or on the server.");
   if (serverOnly.length > 0) print(`Only on the server: ${serverOnly.map(({ name }) => name).join(", ")}`);
   if (pendingProposals.length > 0)
-    print(["yellow", pluralize(pendingProposals.length, "proposal")], " pending; run whetstone review");
+    print(["yellow", pluralize(pendingProposals.length, "proposal")], ` pending; run ${commandHint("review")}`);
   for (const { skill, summary } of pendingProposals) print(`  ${skill}: ${oneLine(summary)}`);
   if (jobs.length > 0) print("Recent unfinished jobs");
   for (const { id, kind, skill, status, error } of jobs) {

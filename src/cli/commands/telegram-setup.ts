@@ -8,7 +8,7 @@ import { MINUTE, SECOND } from "../../lib/time.ts";
 import { botApi } from "../../platform/notify/bot.ts";
 import { askSecret } from "../ask.ts";
 import { readLocalSettings, saveSettings } from "../local/settings.ts";
-import { CliError, type CommandResult, isInteractive, print, printInfo } from "../output.ts";
+import { CliError, type CommandResult, commandHint, isInteractive, print, printInfo } from "../output.ts";
 import type { Session } from "../session.ts";
 
 const MAX_WAIT_MS = 5 * MINUTE;
@@ -49,7 +49,7 @@ export async function runTelegramSetup({ url }: Session, options: Options): Prom
   if (!webhook) {
     saveSettings({ TELEGRAM_BOT_TOKEN: token, TELEGRAM_CHAT_ID: chat_id });
     print(
-      `Saved @${username} and the chat ${chat_id} in .dev.vars. Keep that file out of git, and start whetstone serve.`,
+      `Saved @${username} and the chat ${chat_id} in .dev.vars. Keep that file out of git, and start ${commandHint("serve")}.`,
     );
     return { json };
   }

@@ -3,12 +3,12 @@
 import type { Input, JobView } from "../../client/index.ts";
 import type { Case } from "../../evals/cases.ts";
 import type { OptimizeResult } from "../../features/optimize/result.ts";
-import { AGENT_ONLY_FLAGS, type AgentFlags, type AgentSetup } from "../agents/setup.ts";
+import { AGENT_ONLY_FLAGS, type AgentFlags, type AgentSetup, agentFlagValues } from "../agents/setup.ts";
 import { casesFile, checklistFile, evalsPath, readEvalsForCommand, warnOfUnusedVariables } from "../files/evals.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
-import { refuseChangesOnResume, requireDependentFlags } from "../flags.ts";
+import { commandHintWithFlags, refuseChangesOnResume, requireDependentFlags } from "../flags.ts";
 import { resumeIfStopped } from "../jobs.ts";
-import { CliError, EXIT, isInteractive, printWarning } from "../output.ts";
+import { CliError, commandHint, EXIT, isInteractive, printWarning } from "../output.ts";
 import type { Server } from "../session.ts";
 import type { SyncPlan } from "../sync/sync.ts";
 
@@ -124,12 +124,14 @@ export async function checkBeforeRun(
   const [casesPath, checklistPath] = [evalsPath(skill, casesFile), evalsPath(skill, checklistFile)];
   if (!request.metric && !request.cases && isMissingOnServer(casesPath)) {
     throw new CliError(
-      `There is no ${skill.displayPath(casesPath)}. Give --test-input or --cases, or run whetstone init.`,
+      `There is no ${skill.displayPath(casesPath)}. Give --test-input or --cases, or run ${commandHint("init")}.`,
     );
   }
   const needsChecklist = (request.cases as Case[] | null)?.some(({ expectations, checks }) => !expectations && !checks);
   if (needsChecklist && !request.checklist && isMissingOnServer(checklistPath)) {
-    throw new CliError(`There is no ${skill.displayPath(checklistPath)}. Give --checklist, or run whetstone init.`);
+    throw new CliError(
+      `There is no ${skill.displayPath(checklistPath)}. Give --checklist, or run ${commandHint("init")}.`,
+    );
   }
   if (cases) warnOfUnusedVariables(cases, request.cases as Case[], text);
   for (const command of [verify, guard]) {
@@ -189,4 +191,18 @@ export async function resumeRun(server: Server, { name }: SkillFolder, flags: Op
   if (!isAtPlateau && !flags.strategy) return resumeIfStopped(server, job, flags.budget);
   const body = { strategy: flags.strategy, budget_usd: flags.budget };
   return api("POST /jobs/{id}/strategy", { params: { id }, body });
+}
+
+export function resumeCommand(skill: SkillFolder, { id }: JobView, flags: OptimizeFlags): string {
+  const { verify, guard, timeout } = flags;
+  return commandHintWithFlags("optimize", {
+    skill: flags.skill ?? skill.displayPath(),
+    resume: id,
+    verify,
+    guard,
+    timeout,
+    write: flags.write,
+    ...agentFlagValues(flags),
+    ...(flags.agent && { checklist: flags.checklist, cases: flags.cases }),
+  });
 }

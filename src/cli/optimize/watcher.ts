@@ -8,7 +8,7 @@ import type { JobWatcher } from "../jobs.ts";
 import { CliError, formatMetricValue, print, type TextStyle } from "../output.ts";
 import { DEFAULT_TIMEOUT_SECONDS } from "../process.ts";
 import { measureCandidate } from "./measure.ts";
-import type { OptimizeFlags } from "./start.ts";
+import { type OptimizeFlags, resumeCommand } from "./start.ts";
 
 type Round = ApiResponse<"GET /jobs/{id}/rounds">["items"][number];
 /** A text of the skill that the run is waiting to have measured. `wants` says by what: the metric or the guard. */
@@ -69,7 +69,7 @@ export class RunWatcher implements JobWatcher {
     const command = this.#flags[commandFlagFor(candidate)];
     if (!command)
       throw new CliError(
-        `Pass the run's command again: whetstone optimize --resume --${commandFlagFor(candidate)} COMMAND.`,
+        `Pass the run's command again: ${resumeCommand(this.#skill, job, this.#flags)} --${commandFlagFor(candidate)} COMMAND.`,
       );
     const timeoutSeconds = this.#flags.timeout ?? DEFAULT_TIMEOUT_SECONDS;
     const { error, lastLine, output } = await measureCandidate(this.#skill, candidate.content, {
