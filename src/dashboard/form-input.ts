@@ -106,12 +106,15 @@ export async function requireUnchanged(
   form: FormValues,
   storedData: unknown,
   dataName: string,
-  advice = "Open this page in another tab to see the change, or save again to overwrite it.",
+  {
+    outcome = "Nothing was saved",
+    advice = "Open this page in another tab to see the change, or save again to overwrite it.",
+  } = {},
 ): Promise<void> {
   if (form.text("seen") === (await etagField(storedData)).seen) return;
   throw new Problem(
     "version_conflict",
-    `Nothing was saved, because ${dataName} changed after you opened this page. ${advice}`,
+    `${outcome}, because ${dataName} changed after you opened this page. ${advice}`,
   );
 }
 

@@ -117,6 +117,9 @@ test("the schedule is set, checked, protected from a stale tab and stopped", asy
   });
   expect((await open(to)).html).toMatch(/Next batch: \S+ (03|15):00 \(Asia\/Seoul\), in .*Cannot run/s);
   expect((await save({ ...fields, rounds: 9 })).status).toBe(409);
+  const stop = await formOn("/schedule", "stop");
+  await api("PUT", "/schedule", { skills: ["nightly"], hours: [4] });
+  expect(alertOf(await stop({}))).toMatch(/The schedule was not stopped, because.*stop it again/);
   await fill("/schedule", { intent: "stop" });
   expect((await request("GET", "/schedule")).status).toBe(404);
 });

@@ -324,7 +324,10 @@ export const schedulePage: DashboardPage = {
       return { redirect: READINESS_CHECK_PATH, notice: "The schedule has been saved." };
     },
     async stop({ services }, form) {
-      await requireUnchanged(form, (await findSchedule(services))?.settings, "the schedule");
+      await requireUnchanged(form, (await findSchedule(services))?.settings, "it", {
+        outcome: "The schedule was not stopped",
+        advice: "Check it below, and stop it again.",
+      });
       await removeSchedule(services);
       return { redirect: "/schedule", notice: "The schedule has been stopped. No more batches will start." };
     },

@@ -240,7 +240,10 @@ export const checklistActions: Record<string, FormAction> = {
     let position = 0;
     await applyChecksEdit(request, async (items) => {
       const check = requireCheck(items, form);
-      await requireUnchanged(form, idsOf(items), "the list of checks");
+      await requireUnchanged(form, idsOf(items), "the list of checks", {
+        outcome: "The check was not moved",
+        advice: "Check the order below, and move it again.",
+      });
       position = Math.max(0, items.indexOf(check) + (form.text("direction") === "up" ? -1 : 1));
       return { items: items.filter((item) => item !== check).toSpliced(position, 0, check) };
     });
@@ -249,7 +252,10 @@ export const checklistActions: Record<string, FormAction> = {
   async removeCheck(request, form) {
     await applyChecksEdit(request, async (items) => {
       const check = requireCheck(items, form);
-      await requireUnchanged(form, check, "this check");
+      await requireUnchanged(form, check, "it", {
+        outcome: "The check was not removed",
+        advice: "Read it below, and remove it again.",
+      });
       return { items: items.filter((item) => item !== check) };
     });
     return { notice: `The check ${form.text("id")} has been removed.` };

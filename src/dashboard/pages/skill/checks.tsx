@@ -140,7 +140,10 @@ const caseActions: Record<string, FormAction> = {
   },
   async accept_all({ services: { db }, name }, form) {
     const drafted = await findCases(db, name, "drafted");
-    await requireUnchanged(form, drafted, "the drafted cases", "Read them below, and accept them again.");
+    await requireUnchanged(form, drafted, "the drafted cases", {
+      outcome: "Nothing was accepted",
+      advice: "Read them below, and accept them again.",
+    });
     const ids = drafted.map(({ id }) => id);
     await acceptCases(db, name, ids);
     return { notice: `Accepted ${pluralize(ids.length, "case")}.` };
