@@ -13,7 +13,7 @@ import { capabilitiesOf, findModel, type Model, type ModelRoles } from "../../pl
 import { costOf, formatUsd } from "../../platform/llm/cost.ts";
 import { prepareCall } from "../../platform/llm/gateway.ts";
 import { NO_USAGE, type TokenCounts, type Usage } from "../../platform/llm/request.ts";
-import { MINIBATCH_SIZE } from "./checklist/budget.ts";
+import { CENT_TOLERANCE, MINIBATCH_SIZE, roundUpToCent } from "./checklist/budget.ts";
 
 export const BYTES_PER_TOKEN = 4;
 /** The token counts that estimates use in place of measured ones. */
@@ -30,8 +30,6 @@ export const ASSUMED_TOKENS = {
 };
 /** The number of minibatches of samples that each stage needs. */
 const MINIBATCHES = { baseline: 1, oneChange: 2, finalTest: 2 };
-/** Keeps floating-point error from moving a whole number of cents up or down when it is rounded. */
-const CENT_TOLERANCE = 1e-6;
 
 export interface RunCosts {
   /** The mean cost of a baseline sample, counting the first sample's cache write. It is 0 with an external metric. */
@@ -112,10 +110,6 @@ export function estimateSampleUsdFromFirst(env: Env, model: string, usages: Usag
     priceOf(skillModel, { cache_write_tokens: cacheWriteTokens }) -
     priceOf(skillModel, { cache_read_tokens: cacheWriteTokens });
   return paidUsd - cacheSavingUsd * (1 - 1 / MINIBATCH_SIZE);
-}
-
-export function roundUpToCent(usd: number): number {
-  return Math.ceil(usd * 100 - CENT_TOLERANCE) / 100;
 }
 
 export function minimumBudgetUsd({ sampleUsd, editorCallUsd, worstCaseCallUsd }: RunCosts, isDryRun: boolean): number {

@@ -4,14 +4,9 @@
 import { Problem } from "../../lib/errors.ts";
 import { failUntilResumed, type Job } from "../../platform/jobs/job.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
+import { roundUpToCent } from "./checklist/budget.ts";
 import type { Sample } from "./checklist/samples.ts";
-import {
-  describeShortfall,
-  estimateSampleUsdFromFirst,
-  minimumBudgetUsd,
-  type RunCosts,
-  roundUpToCent,
-} from "./costs.ts";
+import { describeShortfall, estimateSampleUsdFromFirst, minimumBudgetUsd, type RunCosts } from "./costs.ts";
 import type { SearchLimits } from "./options.ts";
 import { describeRefused, type FinalTest } from "./result.ts";
 import { roundReason, type SearchRound } from "./search/round.ts";

@@ -160,6 +160,10 @@ describe("the final test", () => {
     expect([extraPairsWithin(min_usd, prices), extraPairsWithin(suggested_usd, prices)]).toEqual([9, 33]);
   });
 
+  it("adds no cent to a price because of floating-point error", () => {
+    expect(priceMoreSamples(10, 10, { sampleUsd: 0.05, worstCaseCallUsd: 0 }).min_usd).toBe(1.1);
+  });
+
   it("has the critical values of Student's t at 97.5%", () => {
     expect([5, 7, 30].map((df) => tCriticalValue(df, 0.975).toFixed(2))).toEqual(["3.16", "2.84", "2.36"]);
   });

@@ -71,6 +71,13 @@ const MAX_EXTRA_PAIRS = 100;
  */
 const PRICE_MARGIN = 1.1;
 
+/** Keeps floating-point error from moving a whole number of cents up or down when it is rounded. */
+export const CENT_TOLERANCE = 1e-6;
+
+export function roundUpToCent(usd: number): number {
+  return Math.ceil(usd * 100 - CENT_TOLERANCE) / 100;
+}
+
 interface SamplePrices {
   sampleUsd: number;
   /** The worst-case cost of one call. A call starts only if the budget still covers this much. */
@@ -89,7 +96,7 @@ export function priceMoreSamples(
   { sampleUsd, worstCaseCallUsd }: SamplePrices,
 ): ExtensionCost {
   const priceOf = (pairCount: number): number =>
-    Math.ceil(100 * (PRICE_MARGIN * 2 * pairCount * sampleUsd + worstCaseCallUsd)) / 100;
+    roundUpToCent(PRICE_MARGIN * 2 * pairCount * sampleUsd + worstCaseCallUsd);
   const minPairs = clamp(caseCount, TEST_PAIRS.min, TEST_PAIRS.max);
   return { min_usd: priceOf(minPairs), suggested_usd: priceOf(clamp(3 * pairsSoFar, minPairs, MAX_EXTRA_PAIRS)) };
 }
