@@ -215,3 +215,8 @@ export function resolveForContext(text: string, context: Record<string, string>)
 export function resolveForCondition(text: string, condition: Condition | null): string {
   return condition ? resolveForContext(text, { [condition.key]: condition.value }) : text;
 }
+
+/** Whether a line is a rule that Whetstone added, which it marks with "(auto: …)". */
+export function isLearnedRule(line: string): boolean {
+  return line.includes("(auto: ") && learnedRules(line).length > 0;
+}

@@ -8,6 +8,7 @@ import type { Change } from "./change.ts";
 import { findLiveLayers, isSkillOrLayer, splitLayerName } from "./layers.ts";
 import { type Condition, learnedRules, splitCondition, stripRuleMarkup } from "./learned-rules.ts";
 import { presencePredicate } from "./proposals/current-state.ts";
+import { isUndecided } from "./proposals/status.ts";
 
 /** How well a rule has worked in the drafts that were written with it. */
 export interface RuleReview {
@@ -99,7 +100,7 @@ export async function listRules(services: Services, skill: string): Promise<Rule
       condition: erasedCondition as Condition | null,
       origin: { proposal_id: row.id, job_id: row.job_id, version: row.version, at: row.decided_at, figures },
       review: row.review as RuleReview | null,
-      isUndecided: row.status === "pending" || row.status === "held",
+      isUndecided: isUndecided(row),
     };
   });
   const rulesInFile = liveLayers.flatMap(({ layer, content }) =>

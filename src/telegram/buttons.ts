@@ -10,7 +10,7 @@ import { type Keyboard, toKeyboard } from "../platform/notify/outbox.ts";
 import { layerName, layerTitle } from "../skills/layers.ts";
 import { approveProposal, rejectProposal } from "../skills/proposals/decide.ts";
 import { decideProposals, describeBulkDecision, findPendingProposals } from "../skills/proposals/decide-many.ts";
-import { findExcerpts, reviewRequestWrites } from "../skills/proposals/messages.ts";
+import { repeatReviewRequestWrites } from "../skills/proposals/messages.ts";
 import { type Proposal, requireProposal } from "../skills/proposals/proposal.ts";
 import {
   type ListItem,
@@ -20,8 +20,8 @@ import {
   selectionHash,
 } from "../skills/proposals/selection.ts";
 import { withStaleness } from "../skills/proposals/staleness.ts";
+import { isUndecided } from "../skills/proposals/status.ts";
 import { describeNothingToUndo, undoVersion } from "../skills/proposals/undo.ts";
-import { readSettings } from "../skills/settings.ts";
 import { findRunningTrial } from "../skills/trial-state.ts";
 import { describeTrialInterruption } from "../skills/trial-verdict.ts";
 
@@ -90,13 +90,10 @@ async function approve(press: ButtonPress, force: boolean): Promise<ButtonReply 
   const { services, author, target: id } = press;
   const proposal = await withStaleness(services, await requireProposal(services, id));
   if (proposal.needs_force && !force) {
-    const settings = await readSettings(services, proposal.skill);
-    const context = { settings, excerpts: await findExcerpts(services, [proposal], settings) };
-    await commit(services.db, reviewRequestWrites(services, proposal, context, `${id}:stale`, proposal));
+    await commit(services.db, await repeatReviewRequestWrites(services, proposal, `${id}:stale`));
     return "Not approved yet: another optimiser run's result has gone live since this was tested. See the new message.";
   }
-  const isOpen = proposal.status === "pending" || proposal.status === "held";
-  const warning = isOpen && (await trialWarning(press, [proposal], "Approve"));
+  const warning = isUndecided(proposal) && (await trialWarning(press, [proposal], "Approve"));
   if (warning) return warning;
   const { decided_by, version } = await approveProposal(services, id, { author, force });
   const confirmation = `Approved by ${decided_by}. It is in version ${version} of ${layerTitle(proposal)}.`;

@@ -21,10 +21,9 @@ import {
   recordChatMigration,
   wakeOutboxRelay,
 } from "../platform/notify/outbox.ts";
-import { findExcerpts, reviewListWrites, reviewRequestWrites } from "../skills/proposals/messages.ts";
+import { repeatReviewRequestWrites, reviewListWrites } from "../skills/proposals/messages.ts";
 import { countPending, listProposals } from "../skills/proposals/proposal.ts";
 import { withStaleness } from "../skills/proposals/staleness.ts";
-import { readSettings } from "../skills/settings.ts";
 import { type ButtonReply, pressButton } from "./buttons.ts";
 
 /**
@@ -173,10 +172,8 @@ async function resendPending(services: Services, updateId: number): Promise<void
     count === 0 ? "No proposals need review." : `Proposals to review: ${count}. Showing the newest ${items.length}.`;
   const writes = enqueue(services, `pending:${updateId}`, lines(heading), [], pages.proposals());
   for (const proposal of items) {
-    const settings = await readSettings(services, proposal.skill);
-    const context = { settings, excerpts: await findExcerpts(services, [proposal], settings) };
-    const staleness = await withStaleness(services, proposal);
-    writes.push(...reviewRequestWrites(services, proposal, context, `${proposal.id}:${updateId}`, staleness));
+    const checked = await withStaleness(services, proposal);
+    writes.push(...(await repeatReviewRequestWrites(services, checked, `${proposal.id}:${updateId}`)));
   }
   await commit(services.db, [...writes, ...(await reviewListWrites(services, `pending:${updateId}`))]);
 }

@@ -3,6 +3,7 @@
 import type { Api, ApiResponse } from "../../client/index.ts";
 import type { Pretest } from "../../features/learn/pretest/measure.ts";
 import { pages } from "../../platform/config/pages.ts";
+import { isUndecided } from "../../skills/proposals/status.ts";
 import { askChoice, askText } from "../ask.ts";
 import { resolveSkillName } from "../files/skill-folder.ts";
 import {
@@ -71,7 +72,7 @@ export async function runReview(session: Session, options: Options): Promise<Com
 }
 
 /** A new version of the team's skill ends its running trial. Layers have no trials, so a change to one ends nothing. */
-const wouldEndTrial = ({ layer, status }: Proposal): boolean => !layer && (status === "pending" || status === "held");
+const wouldEndTrial = (proposal: Proposal): boolean => !proposal.layer && isUndecided(proposal);
 
 async function warnBeforeApproving(api: Api, ids: string[], { force, yes }: Options): Promise<void> {
   const proposals = await Promise.all(ids.map((id) => api("GET /proposals/{id}", { params: { id } })));

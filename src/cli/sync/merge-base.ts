@@ -5,10 +5,11 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { z } from "zod";
 import type { SkillView } from "../../client/index.ts";
+import { isLearnedRule } from "../../skills/learned-rules.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { parseFile } from "../files/text-file.ts";
 import { nullIfNotFound, type Server } from "../session.ts";
-import { isLearnedRule, isSameText, linesOf, type MergeResult, merge, type SyncSide } from "./merge.ts";
+import { isSameText, linesOf, type MergeResult, merge, type SyncSide } from "./merge.ts";
 
 const RECORDS_FILE = ".whetstone.json";
 const MAX_RECORDS_FILE_BYTES = 64 * 2 ** 20;

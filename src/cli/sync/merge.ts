@@ -4,7 +4,7 @@ import { diff3Merge } from "node-diff3";
 import { unifiedDiff } from "../../lib/diff/line-diff.ts";
 import { detectLanguage } from "../../lib/text/language.ts";
 import { stripBom } from "../../lib/text/strings.ts";
-import { addLearnedRule, learnedRules } from "../../skills/learned-rules.ts";
+import { addLearnedRule, isLearnedRule, learnedRules } from "../../skills/learned-rules.ts";
 
 export type SyncSide = "file" | "server";
 
@@ -102,10 +102,6 @@ function withoutDuplicates(edited: string[], added: string[]): string[] {
     ? added.slice(addedStart + commonLines.findLastIndex((line) => line.trim() !== "") + 1)
     : added;
   return rest.filter((line) => !isLearnedRule(line) || !edited.includes(line));
-}
-
-export function isLearnedRule(line: string): boolean {
-  return line.includes("(auto: ") && learnedRules(line).length > 0;
 }
 
 /**

@@ -16,6 +16,7 @@ import { type CurrentProposal, withCurrentState } from "../../skills/proposals/c
 import { approveProposal, canReopen, rejectProposal, reopenProposal } from "../../skills/proposals/decide.ts";
 import { type Proposal, type ProposalEvidence, requireProposal } from "../../skills/proposals/proposal.ts";
 import { type Staleness, withStaleness } from "../../skills/proposals/staleness.ts";
+import { isUndecided } from "../../skills/proposals/status.ts";
 import { findRunningTrial, type Trial } from "../../skills/trial-state.ts";
 import { Card, Collapsible, Columns, Heading, Metadata } from "../components/blocks.tsx";
 import { Comments, Edits, PretestSamples } from "../components/evidence.tsx";
@@ -181,7 +182,7 @@ const DecisionCard: FC<{ proposal: CurrentProposal & Staleness; trial?: Trial }>
  * silently discard a new wording or a reason that the person typed.
  */
 function requireUndecided({ status, decided_by }: Proposal): void {
-  if (status === "pending" || status === "held") return;
+  if (isUndecided({ status })) return;
   throw new Problem(
     "invalid_state",
     `This proposal was already ${status} by ${decided_by}, so your text was not saved.`,

@@ -11,6 +11,7 @@ import type { GateVerdict } from "../../skills/gate.ts";
 import { type CurrentProposal, withCurrentState } from "../../skills/proposals/current-state.ts";
 import { rejectProposal } from "../../skills/proposals/decide.ts";
 import { requireProposal } from "../../skills/proposals/proposal.ts";
+import { isUndecided } from "../../skills/proposals/status.ts";
 import { submitProposals } from "../../skills/proposals/submit.ts";
 import { promptOf } from "../../skills/skill-file.ts";
 import { SYSTEM_AUTHOR } from "../../skills/versions.ts";
@@ -41,7 +42,7 @@ export async function proposeResult(
     earlierSubmissions.map(async (proposal) => ({ ...(await requireProposal(job, proposal.id)), ...proposal })),
   );
   const liveProposal = earlierProposals.findLast(({ status }) => status === "approved" || status === "applied");
-  const undecidedProposal = earlierProposals.find(({ status }) => status === "pending" || status === "held");
+  const undecidedProposal = earlierProposals.find(isUndecided);
   if (liveProposal?.content === content)
     return { id: liveProposal.id, status: liveProposal.status, classification: liveProposal.classification };
   const changes = liveProposal ? changesSince(liveProposal, current) : keptChanges.map(toChange);

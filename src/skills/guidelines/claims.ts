@@ -18,6 +18,9 @@ export interface Clause {
   polarity: boolean | undefined;
 }
 
+/** The longest text that is parsed for claims in one piece. */
+export const MAX_SENTENCE_LENGTH = 600;
+
 const INSTRUCTION_VERBS =
   "use|write|say|prefer|choose|open|start|begin|greet|close|end|sign|keep|add|include|be|stay|go|try|put|just|always";
 const CLAUSE_BREAK = new RegExp(
@@ -107,7 +110,8 @@ export const guidelineClaimSchema = z.object({
 });
 export type GuidelineClaim = z.infer<typeof guidelineClaimSchema>;
 
-/** A slot is a position in a message that one phrase fills: the opening or the closing. */
+/** A slot is a position in a message that one phrase fills. This maps each slot to the matching topic in `TOPICS`. */
+export const TOPIC_BY_SLOT: Record<string, string> = { opening: "greeting", closing: "sign-off" };
 const SLOT_WORDS: [subject: string, words: RegExp][] = [
   [
     "opening",
@@ -218,7 +222,7 @@ function phraseClaims({ text, phrases, polarity }: Clause): GuidelineClaim[] {
     const slot = SLOT_PHRASES.find(([, words]) => words.test(phrase))?.[0] ?? mentionedSlot;
     if (slot && endings.length === 0 && /\p{L}/u.test(phrase) && guidelineStems(text).length <= MAX_UNPARSED_STEMS) {
       claims.push({ subject: slot, value: phrase, unqualified });
-      claims.push({ subject: slot === "opening" ? "greeting" : "sign-off", value: "yes", unqualified: false });
+      claims.push({ subject: TOPIC_BY_SLOT[slot] as string, value: "yes", unqualified: false });
     }
     return claims;
   });

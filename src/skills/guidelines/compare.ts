@@ -8,6 +8,7 @@ import { LIST_ITEM } from "../markdown-lines.ts";
 import {
   type GuidelineClaim,
   guidelineStems,
+  MAX_SENTENCE_LENGTH,
   MAX_UNPARSED_STEMS,
   parseClaims,
   parseClauses,
@@ -28,8 +29,8 @@ export interface Guideline {
   inheritedPolarity: boolean | undefined;
 }
 
-/** Up to 600 characters, ending with a sentence if possible. A long paragraph is parsed one chunk at a time. */
-const CHUNK = /.{1,600}(?:[.!?。](?= )|$)|.{1,600}/g;
+/** A long paragraph is parsed one chunk at a time. A chunk ends with a sentence if possible. */
+const CHUNK = new RegExp(`.{1,${MAX_SENTENCE_LENGTH}}(?:[.!?。](?= )|$)|.{1,${MAX_SENTENCE_LENGTH}}`, "g");
 /** The words that come before and after a phrase that a guideline mentions without quotation marks. */
 const BEFORE_PHRASE = String.raw`\b(?:use|write|say|prefer|avoid|choose|instead of|rather than|over|replace|swap|drop|omit|leave out|words?|phrases?|terms?):?|, not|→|->|\b(?:replace|swap|change) \S+ (?:with|for|to)|\b(?:open|start|begin|greet|close|end|sign)[a-z -]{0,30} with|\b(?:avoid|banned|say|words|phrases):? (?:[\w' -]{1,30}, ){1,9}(?:or|and)?`;
 const AFTER_PHRASE = String.raw`[.,;:!)→]|$| [-–—→(]| (?:instead|rather|not|over|or|and|with|for|to|in|when|as|at|unless|every\w*|always|followed|plus)\b`;

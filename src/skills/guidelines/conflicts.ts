@@ -11,10 +11,12 @@ import { promptOf } from "../skill-file.ts";
 import {
   type GuidelineClaim,
   guidelineClaimSchema,
+  MAX_SENTENCE_LENGTH,
   parseClaims,
   parseClauses,
   phraseKey,
   stripLineMarkup,
+  TOPIC_BY_SLOT,
 } from "./claims.ts";
 import { alreadySays, claimsConflict, impliesClaim, parseGuidelines, phraseQuoter } from "./compare.ts";
 import {
@@ -62,10 +64,6 @@ export interface Conflict {
   /** An edit that resolves the conflict, if there is one that leaves the rest of the sentence intact. */
   resolution?: ConflictResolution;
 }
-
-/** A slot is a position in a message that one phrase fills. This maps each slot to the matching topic in `TOPICS`. */
-const TOPIC_BY_SLOT: Record<string, string> = { opening: "greeting", closing: "sign-off" };
-const MAX_SENTENCE_LENGTH = 600;
 
 /** Parses a stance from a rule's text. Only mined rules have a stored stance, unlike those by a model or a person. */
 export function parseStance(rule: string): Stance {

@@ -110,6 +110,17 @@ function riskLine({ code, detail }: Risk, settings: SkillSettings): string {
   return `• ${isHidden ? "It may conflict with a line of the skill." : truncate(detail, 200)}`;
 }
 
+/** Asks again for review of a stored proposal. `requestId` must differ from that of each earlier request. */
+export async function repeatReviewRequestWrites(
+  services: Services,
+  proposal: Proposal & Staleness,
+  requestId: string,
+): Promise<Write[]> {
+  const settings = await readSettings(services, proposal.skill);
+  const excerpts = await findExcerpts(services, [proposal], settings);
+  return reviewRequestWrites(services, proposal, { settings, excerpts }, requestId, proposal);
+}
+
 /** Queues a message that asks for review of a risky proposal. */
 export function reviewRequestWrites(
   services: Services,

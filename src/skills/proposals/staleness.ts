@@ -7,6 +7,7 @@ import { PUBLISHED_STATUSES, proposals } from "../../platform/db/schema/skills.t
 import { requireLiveVersion, requireVersion } from "../versions.ts";
 import { withCurrentState } from "./current-state.ts";
 import type { Proposal } from "./proposal.ts";
+import { isUndecided } from "./status.ts";
 
 export interface Staleness {
   warnings: string[];
@@ -31,8 +32,8 @@ function firstReleaseWarnings({ gate_version, evidence }: Proposal): string[] {
 }
 
 export async function withStaleness(services: Services, proposal: Proposal): Promise<Proposal & Staleness> {
-  const { skill, source, status, base_version } = proposal;
-  if (source !== "optimize" || base_version === null || (status !== "pending" && status !== "held"))
+  const { skill, source, base_version } = proposal;
+  if (source !== "optimize" || base_version === null || !isUndecided(proposal))
     return { ...proposal, warnings: [], needs_force: false };
   const notStale = { ...proposal, warnings: firstReleaseWarnings(proposal), needs_force: false };
   const live = await requireLiveVersion(services, skill);

@@ -6,7 +6,7 @@ import { readTrend, type Trend, type TrendStats } from "../../../drafts/trend.ts
 import { pluralize } from "../../../lib/text/strings.ts";
 import { listJobs } from "../../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
-import { learnedRules } from "../../../skills/learned-rules.ts";
+import { isLearnedRule } from "../../../skills/learned-rules.ts";
 import { scanLines } from "../../../skills/markdown-lines.ts";
 import { listProposals } from "../../../skills/proposals/proposal.ts";
 import { listRules } from "../../../skills/rules.ts";
@@ -82,9 +82,7 @@ const SkillSource: FC<{ content: string }> = ({ content }) => {
     <div class="source" lang={langOf(body)}>
       {frontmatter && <div class="frontmatter">{frontmatter.trimEnd()}</div>}
       {scanLines(body).lines.map(({ text, isInCodeOrComment }) => {
-        // Whetstone marks each rule that it adds with "(auto: …)".
-        if (!isInCodeOrComment && text.includes("(auto: ") && learnedRules(text).length > 0)
-          return <div class="rule">{text}</div>;
+        if (!isInCodeOrComment && isLearnedRule(text)) return <div class="rule">{text}</div>;
         if (text === "") return <div class="blank" />;
         return <div class={!isInCodeOrComment && /^#{1,6} /.test(text) ? "subheading" : undefined}>{text}</div>;
       })}
