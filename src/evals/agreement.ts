@@ -5,6 +5,7 @@ import { and, desc, eq, gt, isNotNull, lte, or } from "drizzle-orm";
 import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
 import { cleanPair, isDiscarded } from "../lib/mail/clean.ts";
+import { SCORE_TOLERANCE } from "../lib/stats/summary.ts";
 import { maskContacts } from "../lib/text/mask.ts";
 import { pluralize } from "../lib/text/strings.ts";
 import type { Services } from "../platform/config/env.ts";
@@ -20,8 +21,6 @@ import { requireChecklist } from "./store.ts";
 
 /** A draft is skipped if it and its final are together longer than this many characters. */
 const MAX_PAIR_LENGTH = 40_000;
-/** A smaller difference between two scores is floating-point error, and counts as a tie. */
-const SCORE_EPSILON = 1e-9;
 
 export const agreementOptions = z.strictObject({
   count: z.int().min(1).max(100).default(30),
@@ -168,7 +167,7 @@ async function findDraftsToScore(
 /** Each difference is the score of the text that people preferred, minus the score of the other text. */
 function countAgreement(differences: number[]): Agreement {
   const [agrees, disagrees] = [1, -1].map(
-    (sign) => differences.filter((difference) => difference * sign > SCORE_EPSILON).length,
+    (sign) => differences.filter((difference) => difference * sign > SCORE_TOLERANCE).length,
   ) as [number, number];
   const { length } = differences;
   return { agrees, disagrees, ties: length - agrees - disagrees, rate: length > 0 ? agrees / length : null };

@@ -273,8 +273,10 @@ function csvEntries(text: string): CaseEntry[] {
   });
 }
 
+export const CASE_SEPARATOR = /^-{3,}[ \t]*$/m;
+
 const READERS: Record<CaseFormat, (text: string) => CaseEntry[]> = {
-  text: (text) => caseEntriesOf(text.split(/^-{3,}[ \t]*$/m).flatMap((part) => part.trim() || [])),
+  text: (text) => caseEntriesOf(text.split(CASE_SEPARATOR).flatMap((part) => part.trim() || [])),
   lines: (text) => lineEntries(text, (line) => line),
   json: (text) => caseEntriesOf(parseJson(text, "The file of cases")),
   jsonl: (text) => lineEntries(text, parseJson),

@@ -5,6 +5,7 @@ import { parse } from "yaml";
 import { z } from "zod";
 import { normalizeNewlines } from "../lib/text/strings.ts";
 import type { Case } from "./cases.ts";
+import type { checkResultSchema } from "./execution.ts";
 import { questionOf, validatePattern } from "./mechanical.ts";
 import { boundedText, ParseError, parsedField, parseOrThrow, strictObject } from "./parsing.ts";
 
@@ -197,11 +198,7 @@ export const checklistWithSourceSchema = parsedField((input) => ({
   source: typeof input === "string" ? input : undefined,
 }));
 
-export interface CheckResult {
-  id: string;
-  result: "PASS" | "FAIL";
-  reason: string;
-}
+export type CheckResult = z.infer<typeof checkResultSchema>;
 
 /**
  * The checklist's items, then the case's expectations as judged checks of weight 1, then the case's own checks.

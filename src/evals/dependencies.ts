@@ -52,6 +52,8 @@ const WRITE_VERB_BEFORE = /\b(?:write|save|create|output|generate)\w{0,3}\b[^.|]
 const NAMED_TOOL =
   /\b(?:MCP|WebFetch|WebSearch|AskUserQuestion|mcp__\w+|(?:Agent|Task|Bash|Read|Write|Edit|Grep|Glob)(?=[`*]{0,2} tool\b))\b/g;
 
+const fileNameOf = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
+
 /** Normalises a path to the form that attached files have, without any leading "./" or "../". */
 function toAttachmentPath(path: string): string {
   return path.replace(/^(?:\.\.?\/)+/, "").normalize();
@@ -110,15 +112,14 @@ function toolsIn(frontMatter: string, body: string): string[] {
 /** The files in a skill's folder that the skill mentions, by path or by a file name that is unique in the folder. */
 export function findMentionedFiles(content: string, folderFiles: string[]): string[] {
   const body = splitSkill(content).body.normalize();
-  const nameOf = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
-  const byName = Map.groupBy(folderFiles, nameOf);
+  const byName = Map.groupBy(folderFiles, fileNameOf);
   const mentions = (text: string): boolean =>
     body.includes(text) && new RegExp(`(?<![\\w.-])${escapeRegExp(text)}(?![\\w-]|\\.\\w)`).test(body);
   return folderFiles
     .filter((path) => {
       // A name without an extension, such as "test", is usually just a word.
       if (/[./]/.test(path) && mentions(path.normalize())) return true;
-      const name = nameOf(path);
+      const name = fileNameOf(path);
       return name.includes(".") && name !== "SKILL.md" && byName.get(name)?.length === 1 && mentions(name.normalize());
     })
     .map((path) => path.normalize());
@@ -158,7 +159,7 @@ export function findUnmetDependencies(
     if (path.endsWith(".md")) requiredFiles.add(path);
     else if (!RESOURCE_FOLDER.test(path) && (SCRIPT.test(path) || SCRIPT_FOLDER.test(path))) scripts.add(path);
   }
-  const attachedPaths = new Set(attached.flatMap((path) => [path, path.slice(path.lastIndexOf("/") + 1)]));
+  const attachedPaths = new Set(attached.flatMap((path) => [path, fileNameOf(path)]));
   return {
     missing_files: [...requiredFiles].filter((path) => !attachedPaths.has(path)),
     scripts: [...scripts],

@@ -1,7 +1,7 @@
 // Reads cases that a person typed or pasted. There is no file extension to indicate the format.
 
 import { normalizeNewlines } from "../lib/text/strings.ts";
-import { type Case, detectFormat, readCases } from "./cases.ts";
+import { CASE_SEPARATOR, type Case, detectFormat, readCases } from "./cases.ts";
 import { findCsvHeader } from "./csv.ts";
 import { ParseError } from "./parsing.ts";
 
@@ -26,7 +26,7 @@ function looksLikeTable(text: string): boolean {
 export function readPastedCases(pasted: string, layout: (typeof PASTE_LAYOUTS)[number] = "auto"): Case[] {
   if (layout !== "auto") return readCases(pasted, layout);
   const text = normalizeNewlines(pasted).trim();
-  if (detectFormat(text) !== "text" || /^-{3,}[ \t]*$/m.test(text) || !text.includes("\n")) return readCases(pasted);
+  if (detectFormat(text) !== "text" || CASE_SEPARATOR.test(text) || !text.includes("\n")) return readCases(pasted);
   if (looksLikeTable(text)) {
     throw new ParseError('This looks like a table. Name the column that holds the inputs "input", and add it again.');
   }

@@ -4,6 +4,7 @@
 
 import XmlBuilder from "fast-xml-builder";
 import type { ApiResponse } from "../../client/index.ts";
+import { POOLED_CHECKS_ID } from "../../evals/check-ids.ts";
 import {
   baselineName,
   type Comparison,
@@ -12,7 +13,6 @@ import {
   formatScore,
   isBelowMinimum,
   isRegression,
-  POOLED_CHECKS_ID,
 } from "../../features/eval/result.ts";
 import { mean } from "../../lib/stats/summary.ts";
 import { oneLine, pluralize, truncate } from "../../lib/text/strings.ts";

@@ -3,7 +3,7 @@
 // `npm run bench:eval` measures its error rates.
 
 import { type ConfidenceInterval, tCriticalValue } from "../../lib/stats/hypothesis-tests.ts";
-import { clamp, mean, sum, sumOfSquares } from "../../lib/stats/summary.ts";
+import { clamp, mean, SCORE_TOLERANCE, sum, sumOfSquares } from "../../lib/stats/summary.ts";
 
 /**
  * A 95% t interval for the mean of the cases' scores. As in the Agresti-Coull interval, one score of 0 and one of 1 are
@@ -60,8 +60,6 @@ const MEANINGFUL_DROP = 0.2;
 const CRITICAL_Z = { interim: 2.5, final: 1.96, guards: 2.9 };
 /** A drop or a gain that is not yet significant causes another repeat if it exceeds this many standard errors. */
 const REPEAT_Z = { scoreDrop: 1.2, guardDrop: 1.7, scoreGain: 1.5 };
-/** Ignores differences that come only from rounding. */
-const EPSILON = 1e-9;
 
 export type ComparisonVerdict = "worse" | "guards_worse" | "better" | "no_difference";
 
@@ -72,11 +70,11 @@ export function decideComparison(
   isFinalAnalysis: boolean,
 ): ComparisonVerdict | null {
   const dropsBy = (difference: Difference | null, z: number): boolean =>
-    difference !== null && -difference.change > z * difference.standardError + EPSILON;
+    difference !== null && -difference.change > z * difference.standardError + SCORE_TOLERANCE;
   const criticalZ = isFinalAnalysis ? CRITICAL_Z.final : CRITICAL_Z.interim;
   if (dropsBy(score, criticalZ)) return "worse";
   if (dropsBy(guards, CRITICAL_Z.guards)) return "guards_worse";
-  const gainsBy = (z: number): boolean => score.change > z * score.standardError + EPSILON;
+  const gainsBy = (z: number): boolean => score.change > z * score.standardError + SCORE_TOLERANCE;
   const isMeaningfulDropPossible = CRITICAL_Z.interim * score.standardError - score.change >= MEANINGFUL_DROP;
   const isInconclusive =
     (gainsBy(REPEAT_Z.scoreGain) && !gainsBy(criticalZ)) ||
@@ -92,6 +90,6 @@ export function decideComparison(
  * assumed, so that the width is not zero.
  */
 export function changeInterval({ change, standardError }: Difference, runsPerText: number): ConfidenceInterval {
-  const margin = CRITICAL_Z.final * (standardError > EPSILON ? standardError : 1 / runsPerText);
+  const margin = CRITICAL_Z.final * (standardError > SCORE_TOLERANCE ? standardError : 1 / runsPerText);
   return { low: Math.max(-1, change - margin), high: Math.min(1, change + margin) };
 }

@@ -73,7 +73,7 @@ async function runEval(job: Job, options: EvalOptions): Promise<EvalResult> {
   const checklist = checksFor(setup.checklist);
   const verdicts = new Map<SkillVariant, ComparisonVerdict>();
   const minRepeats = options.repeats ?? 1;
-  let plannedRuns = cases.length * (1 + baselines.length) * minRepeats;
+  let plannedRuns = runner.minimumRuns;
 
   const buildResult = (): EvalResult =>
     withVerdict({

@@ -4,8 +4,9 @@
 
 import { z } from "zod";
 import type { SkillVariant } from "../../evals/agent.ts";
+import { POOLED_CHECKS_ID, pooledCheckId } from "../../evals/check-ids.ts";
 import type { Check, CheckResult } from "../../evals/checklist.ts";
-import { mean } from "../../lib/stats/summary.ts";
+import { mean, SCORE_TOLERANCE } from "../../lib/stats/summary.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import {
   type CaseRuns,
@@ -14,9 +15,6 @@ import {
   computeDifference,
   scoreInterval,
 } from "./comparison.ts";
-
-/** Ignores differences that come only from floating-point rounding. */
-const EPSILON = 1e-9;
 
 const intervalSchema = z.object({ low: z.number(), high: z.number() });
 const passCountSchema = z.object({ passed: z.int(), of: z.int() });
@@ -90,12 +88,6 @@ export function pairCases(runs: ScoredRun[], variant: SkillVariant, metric: RunM
   });
 }
 
-/**
- * Checks that belong to a single case, such as its expectations, have a `#` in their id. They are all counted together
- * under this id.
- */
-export const POOLED_CHECKS_ID = "expectations#";
-
 export function summarizeVariant(
   runs: ScoredRun[],
   variant: SkillVariant,
@@ -104,7 +96,7 @@ export function summarizeVariant(
   const scores = Array.from(valuesByCase(runs, variant, scoreMetric).values(), mean);
   const resultsByCheck = Map.groupBy(
     runs.flatMap((run) => (run.variant === variant ? run.results : [])),
-    ({ id }) => (id.includes("#") ? POOLED_CHECKS_ID : id),
+    ({ id }) => pooledCheckId(id),
   );
   const pooledCheck = {
     id: POOLED_CHECKS_ID,
@@ -138,7 +130,7 @@ export function compareVariant(
   const difference = computeDifference(pairs);
   const changed_cases = pairs
     .map(({ id, baseline, candidate }) => ({ case_id: id, before: mean(baseline), after: mean(candidate) }))
-    .filter(({ before, after }) => Math.abs(after - before) > EPSILON)
+    .filter(({ before, after }) => Math.abs(after - before) > SCORE_TOLERANCE)
     .sort((a, b) => a.after - a.before - (b.after - b.before));
   const change_interval = changeInterval(difference, pairs.length * repeats);
   return { change: difference.change, change_interval, repeats, changed_cases };
@@ -151,7 +143,7 @@ export function isRegression({ verdict }: Comparison): boolean {
 }
 
 export function isBelowMinimum({ score, min_score }: EvalMeasurements): boolean {
-  return score !== null && score < (min_score ?? 0) - EPSILON;
+  return score !== null && score < (min_score ?? 0) - SCORE_TOLERANCE;
 }
 
 /**

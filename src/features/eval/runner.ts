@@ -3,6 +3,7 @@
 
 import { AGENT_MODEL, AgentDelegate } from "../../evals/agent.ts";
 import type { Case } from "../../evals/cases.ts";
+import { isCaseCheck } from "../../evals/check-ids.ts";
 import { checksFor, needsWorkspace, scoreOf } from "../../evals/checklist.ts";
 import { toAttachmentPaths } from "../../evals/dependencies.ts";
 import type { Execution } from "../../evals/execution.ts";
@@ -167,17 +168,23 @@ export class EvalRunner {
     }
     const results = judgeResult.value.map((result, index) => {
       const { guard = false, question } = checks[index] ?? {};
-      // An id with a `#` marks a check that belongs to this case alone, not to the skill's checklist.
-      return { ...result, guard, ...(result.id.includes("#") && { question }) };
+      return { ...result, guard, ...(isCaseCheck(result.id) && { question }) };
     });
     return { ...unscoredSample, ...executionFields, judge_key, results, score: scoreOf(checks, results) };
   }
 
+  /** The number of runs that the eval makes if no comparison needs extra repeats. */
+  get minimumRuns(): number {
+    const { cases, baselines } = this.#setup;
+    return cases.length * (1 + baselines.length) * (this.#options.repeats ?? 1);
+  }
+
   async #execute(key: string, text: SkillText, testCase: Case): Promise<ModelResult<Execution>> {
-    const { checklist, cases, baselines, models } = this.#setup;
+    const { checklist, models } = this.#setup;
     if (this.#agent) {
-      const minimumRuns = cases.length * (1 + baselines.length) * (this.#options.repeats ?? 1);
-      const defaultLimit = this.#agent.reportsCost ? Number.POSITIVE_INFINITY : Math.max(DEFAULT_MAX_RUNS, minimumRuns);
+      const defaultLimit = this.#agent.reportsCost
+        ? Number.POSITIVE_INFINITY
+        : Math.max(DEFAULT_MAX_RUNS, this.minimumRuns);
       const limit = this.#options.max_runs ?? defaultLimit;
       if (++this.#agentRunCount > limit)
         return failed({ kind: "over_budget", message: `The limit of ${pluralize(limit, "run")} has been reached.` });

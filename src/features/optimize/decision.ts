@@ -5,10 +5,11 @@
 // compare the posterior probability of a gain with thresholds that depend on the budget. With an external metric, the
 // measured values are compared directly.
 
+import { pooledCheckId } from "../../evals/check-ids.ts";
 import { logistic } from "../../lib/stats/logistic.ts";
 import { clamp } from "../../lib/stats/summary.ts";
 import type { ChangeEffect } from "./checklist/effects.ts";
-import { includesExactly, pooledCheckId, type ScoredSample, type WeightedResult } from "./checklist/samples.ts";
+import { includesExactly, type ScoredSample, type WeightedResult } from "./checklist/samples.ts";
 import type { MetricOptions } from "./options.ts";
 import type { EffectEstimate } from "./search/effect.ts";
 import type { RoundVerdict } from "./search/round.ts";

@@ -23,7 +23,7 @@ import {
   SEARCH_VERSION,
 } from "./carry-over.ts";
 import { SampleRecovery } from "./checklist/recovery.ts";
-import type { Sample } from "./checklist/samples.ts";
+import { type Sample, wasAttempted } from "./checklist/samples.ts";
 import { ChecklistScorer } from "./checklist/scorer.ts";
 import { estimateCosts, type RunCosts } from "./costs.ts";
 import { currentRunResult, emptyRunResult } from "./current.ts";
@@ -252,7 +252,7 @@ function testSamples({ samples, finalTestStart }: RunContext): Sample[] {
  * excess of the original's, but every failed call makes the test smaller.
  */
 function unscoredSampleWarnings(run: RunContext): string[] {
-  const attemptedSamples = testSamples(run).filter(({ failure }) => failure?.kind !== "over_budget");
+  const attemptedSamples = testSamples(run).filter(wasAttempted);
   const failures = attemptedSamples.flatMap(({ failure }) => failure?.message ?? []);
   if (failures.length === 0) return [];
   return [

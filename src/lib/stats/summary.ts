@@ -20,3 +20,6 @@ export function sumOfSquares(values: number[]): number {
 export function clamp(value: number, low: number, high: number): number {
   return Math.min(high, Math.max(low, value));
 }
+
+/** A smaller difference between two scores comes only from floating-point rounding. */
+export const SCORE_TOLERANCE = 1e-9;

@@ -3,7 +3,7 @@
 
 import type { Child, FC } from "hono/jsx";
 import { z } from "zod";
-import { POOLED_CHECKS_ID } from "../../../features/eval/result.ts";
+import { POOLED_CHECKS_ID, pooledCheckId } from "../../../evals/check-ids.ts";
 import { Problem } from "../../../lib/errors.ts";
 import { oneLine, pluralize, truncate } from "../../../lib/text/strings.ts";
 import { pageOf } from "../../../platform/db/page.ts";
@@ -48,8 +48,6 @@ const EMPTY_MESSAGES = {
 
 type CaseRow = GridRow & { input: string | undefined; details: Record<Side, SampleDetail | undefined> };
 
-/** Checks that belong to a single case, such as its expectations, have ids like `case-id#2` and share one column. */
-const columnOf = (checkId: string): string => (checkId.includes("#") ? POOLED_CHECKS_ID : checkId);
 const checkIdsOf = ({ details: { before, after } }: CaseRow): string[] => [
   ...new Set([...(after?.results ?? []), ...(before?.results ?? [])].map(({ id }) => id)),
 ];
@@ -95,7 +93,7 @@ const ComparisonCell: FC<CellProps> = ({ row, sides, metric, renderValue }) => {
 };
 
 const CheckCell: FC<{ row: CaseRow; sides: Side[]; column: string }> = ({ row, sides, column }) => {
-  const checkIds = checkIdsOf(row).filter((id) => columnOf(id) === column);
+  const checkIds = checkIdsOf(row).filter((id) => pooledCheckId(id) === column);
   if (checkIds.length === 0 && sides.some((side) => row[side].scoredCount > 0)) return <td class="none" />;
   const passRate = (side: SideSummary): number | null => {
     const { passed, total } = countPasses(side, checkIds);
@@ -177,7 +175,7 @@ const CaseRows: FC<CaseProps> = ({ row, view, columns, isOpen }) => {
 };
 
 const Grid: FC<{ rows: CaseRow[]; view: GridView; isOpen: boolean }> = ({ rows, view, isOpen }) => {
-  const columns = [...new Set(rows.flatMap(checkIdsOf).map(columnOf))].sort(
+  const columns = [...new Set(rows.flatMap(checkIdsOf).map(pooledCheckId))].sort(
     (a, b) => Number(a === POOLED_CHECKS_ID) - Number(b === POOLED_CHECKS_ID),
   );
   const headers = columns.map((column) => (column === POOLED_CHECKS_ID ? "The case's own checks" : column));

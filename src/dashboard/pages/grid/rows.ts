@@ -1,7 +1,7 @@
 // Builds the rows of the results grid, which compares two texts of a skill. Each row summarises the samples of one
 // case. A sample without a score is missing data: it counts as neither a failure nor a difference between the texts.
 
-import { mean } from "../../../lib/stats/summary.ts";
+import { mean, SCORE_TOLERANCE } from "../../../lib/stats/summary.ts";
 
 /** Which of the two compared texts a sample used. */
 export type Side = "before" | "after";
@@ -28,9 +28,6 @@ export interface SideSummary {
 }
 
 export type GridRow = { case_id: string } & Record<Side, SideSummary>;
-
-/** The floating-point tolerance for comparing scores. */
-const EPSILON = 1e-9;
 
 function summarize(samples: GridSample[]): SideSummary {
   const scoredSamples = samples.filter((sample): sample is GridSample & { score: number } => sample.score !== null);
@@ -75,13 +72,14 @@ function hasDifference(row: GridRow): boolean {
     (failures.get(id) ?? 0) / scoredCount;
   const checkIds = [...before.failures.keys(), ...after.failures.keys()];
   return (
-    Math.abs(scoreChange(row)) > EPSILON || checkIds.some((id) => failureRate(before, id) !== failureRate(after, id))
+    Math.abs(scoreChange(row)) > SCORE_TOLERANCE ||
+    checkIds.some((id) => failureRate(before, id) !== failureRate(after, id))
   );
 }
 
 export const ROW_FILTERS = {
   // A score below 1 also counts as a failure, because retention deletes a sample's check results but keeps its score.
-  failures: ({ after }: GridRow): boolean => after.failures.size > 0 || (after.score ?? 1) < 1 - EPSILON,
+  failures: ({ after }: GridRow): boolean => after.failures.size > 0 || (after.score ?? 1) < 1 - SCORE_TOLERANCE,
   differences: hasDifference,
   unscored: ({ before, after }: GridRow): boolean => before.unscoredCount + after.unscoredCount > 0,
 };

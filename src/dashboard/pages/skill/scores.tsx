@@ -2,16 +2,11 @@
 // call an eval's samples "runs". They are unrelated to optimiser runs.
 
 import type { Child, FC } from "hono/jsx";
+import { POOLED_CHECKS_ID } from "../../../evals/check-ids.ts";
 import { transcriptOf } from "../../../evals/execution.ts";
 import { listScores, type ScoreEntry, startEval } from "../../../features/eval/eval.ts";
 import { DEFAULT_EVAL_BUDGET_USD, evalOptions } from "../../../features/eval/options.ts";
-import {
-  baselineName,
-  type EvalResult,
-  evalStatusCode,
-  formatScore,
-  POOLED_CHECKS_ID,
-} from "../../../features/eval/result.ts";
+import { baselineName, type EvalResult, evalStatusCode, formatScore } from "../../../features/eval/result.ts";
 import { type EvalSample, listEvalSamples } from "../../../features/eval/samples.ts";
 import { pluralize, truncate } from "../../../lib/text/strings.ts";
 import type { Services } from "../../../platform/config/env.ts";

@@ -1,6 +1,7 @@
 // Summarises an optimiser run's samples, for the run's log and for the editor's prompt.
 
 import type { Case } from "../../../evals/cases.ts";
+import { isCaseCheck, pooledCheckId } from "../../../evals/check-ids.ts";
 import { mean } from "../../../lib/stats/summary.ts";
 import { truncate } from "../../../lib/text/strings.ts";
 import { violatedGuards } from "../decision.ts";
@@ -9,7 +10,7 @@ import { type CheckDetail, patchId, type RoundWithChange, type SearchRound } fro
 import type { SearchState } from "../search/state.ts";
 import type { ChangeEffect } from "./effects.ts";
 import type { FailureModeIndex } from "./failure-modes.ts";
-import { includesAll, includesExactly, pooledCheckId, type ScoredSample, type WeightedResult } from "./samples.ts";
+import { includesAll, includesExactly, type ScoredSample, type WeightedResult } from "./samples.ts";
 
 const MAX_LOGGED_LENGTH = { reason: 500, output: 1000 };
 /** The most characters of each kind of text that the editor's prompt quotes. */
@@ -153,7 +154,7 @@ export function unaddressedFailures(
 
 /** A check id with "#" refers to one of the case's own expectations, numbered from 1. */
 function failureLine({ id, reason }: WeightedResult, testCase: Case | undefined): string {
-  const expectation = id.includes("#") && testCase?.expectations?.[Number(id.split("#").at(-1)) - 1];
+  const expectation = isCaseCheck(id) && testCase?.expectations?.[Number(id.split("#").at(-1)) - 1];
   const checkName = expectation ? `${id} (${truncate(expectation, MAX_QUOTED_LENGTH.expectation)})` : id;
   return `${checkName}: ${truncate(reason, MAX_QUOTED_LENGTH.reason)}`;
 }

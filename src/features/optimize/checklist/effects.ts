@@ -2,6 +2,7 @@
 // changes. In this file a `weight` is a regression coefficient in log odds, and a check's `share` is its fraction of
 // the score. Everything here is a pure function.
 
+import { pooledCheckId } from "../../../evals/check-ids.ts";
 import {
   type BinaryObservation,
   type Coefficient,
@@ -13,7 +14,7 @@ import {
 import { mean, sum } from "../../../lib/stats/summary.ts";
 import type { EffectEstimate } from "../search/effect.ts";
 import { type ChangeTarget, type FailureModeIndex, type FailureSet, isMostlyWithin } from "./failure-modes.ts";
-import { pooledCheckId, type ScoredSample, type WeightedResult } from "./samples.ts";
+import type { ScoredSample, WeightedResult } from "./samples.ts";
 
 /**
  * The prior probability that a change has a large effect on a failure mode. It depends on whether the change targets

@@ -30,6 +30,7 @@ import {
   type Sample,
   type SamplePhase,
   type ScoredSample,
+  wasAttempted,
 } from "./samples.ts";
 
 /** Limits the samples that `resampleGuardFailures` takes. */
@@ -217,7 +218,7 @@ export class Experiment {
       ];
       return estimateEffects(this.scoredSamples, changes, failureModes);
     });
-    const attemptedSamples = this.#samples.filter(({ failure }) => failure?.kind !== "over_budget");
+    const attemptedSamples = this.#samples.filter(wasAttempted);
     this.#evidence = new Map(
       effects.map((effect, index) => {
         const round = rounds[index] as RoundWithChange;

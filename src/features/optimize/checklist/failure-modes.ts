@@ -2,13 +2,14 @@
 // The editor does name a check for each change, but that is not enough: it may name the wrong check, and two failure
 // modes of one check need different changes.
 
+import { pooledCheckId } from "../../../evals/check-ids.ts";
 import { fisherExactPValue } from "../../../lib/stats/hypothesis-tests.ts";
 import { sortedBy } from "../../../lib/stats/random.ts";
 import { sum } from "../../../lib/stats/summary.ts";
 import { lettersAndDigits } from "../../../lib/text/phrases.ts";
 import { splitWords } from "../../../lib/text/words.ts";
 import type { SuggestedChange } from "../search/round.ts";
-import { pooledCheckId, type ScoredSample, type WeightedResult } from "./samples.ts";
+import type { ScoredSample, WeightedResult } from "./samples.ts";
 
 /** The significance level at which a word counts as typical of one check's failures. */
 const TYPICAL_WORD_P_VALUE = 0.05;

@@ -2,13 +2,14 @@
 // pair is one sample of the original text and one of the best text, on the same case.
 
 import type { Case } from "../../../evals/cases.ts";
+import { pooledCheckId } from "../../../evals/check-ids.ts";
 import { minDetectableEffect, pairedTInterval } from "../../../lib/stats/hypothesis-tests.ts";
-import { clamp, mean, sum, sumOfSquares } from "../../../lib/stats/summary.ts";
+import { clamp, mean, SCORE_TOLERANCE, sum, sumOfSquares } from "../../../lib/stats/summary.ts";
 import { confidenceLevel, type FinalTest } from "../result.ts";
 import { patchId } from "../search/round.ts";
 import type { SearchState } from "../search/state.ts";
 import type { SampleRequest } from "./sampler.ts";
-import { isScored, pooledCheckId, type Sample, type ScoredSample } from "./samples.ts";
+import { isScored, type Sample, type ScoredSample, wasAttempted } from "./samples.ts";
 
 /**
  * The search overestimates its gain because of selection bias, so the final test is sized to detect only this share of
@@ -21,7 +22,6 @@ const TYPICAL_PAIRS_WITHOUT_HELD_OUT = 12;
 const MIN_DEGREES_OF_FREEDOM_TO_POOL = 4;
 /** Even without noise, a gain must appear in about this many independent pairs to be significant. */
 const MIN_IMPROVED_PAIRS = 4;
-const FLOAT_TOLERANCE = 1e-9;
 
 /** The cases of the final test. `basis` is `held_out`, or `fresh_samples` if the test reuses the search's cases. */
 export interface TestCases {
@@ -79,8 +79,7 @@ export function analyzeFinalTest(samples: Sample[], basis: FinalTest["basis"], e
   });
   const guards = new Set(results.filter(({ guard }) => guard).map(({ id }) => id));
   const countFailed = (phase: Sample["phase"]): number =>
-    samples.filter((sample) => sample.phase === phase && sample.failure && sample.failure.kind !== "over_budget")
-      .length;
+    samples.filter((sample) => sample.phase === phase && sample.failure && wasAttempted(sample)).length;
   const { before, after, differences } = compare(({ score }) => score);
   const pairsPerUnit = extensionCount > 0 ? Math.min(...units.map((unit) => unit.length)) : 1;
   const interval = pairedTInterval(differences, confidenceLevel({ extensions: extensionCount }), pairsPerUnit);
@@ -94,7 +93,7 @@ export function analyzeFinalTest(samples: Sample[], basis: FinalTest["basis"], e
     // How many more samples failed with the best text than with the original.
     lost_samples: Math.max(0, countFailed("test_best") - countFailed("test_original")),
     worse_guards: checks
-      .filter((check) => guards.has(check.id) && check.after < check.before - FLOAT_TOLERANCE)
+      .filter((check) => guards.has(check.id) && check.after < check.before - SCORE_TOLERANCE)
       .map(({ id }) => id),
     checks,
   };

@@ -18,7 +18,7 @@ import { failed, type ModelRequest, type ModelResult, type TextBlock } from "../
 import type { SearchState } from "../search/state.ts";
 import type { BudgetState } from "./budget.ts";
 import type { SampleRecovery } from "./recovery.ts";
-import type { Sample, SamplePhase } from "./samples.ts";
+import { type Sample, type SamplePhase, wasAttempted } from "./samples.ts";
 
 const OUTPUT_TOKENS = { initial: 2048, min: 1024, max: MAX_REPLY_TOKENS };
 /** Models do not cache prompts much shorter than this many characters. */
@@ -87,9 +87,7 @@ export class Sampler {
 
   /** The mean cost of recent samples. */
   get sampleUsd(): number {
-    const recent = this.samples
-      .filter(({ failure }) => failure?.kind !== "over_budget")
-      .slice(-SAMPLES_IN_COST_AVERAGE);
+    const recent = this.samples.filter(wasAttempted).slice(-SAMPLES_IN_COST_AVERAGE);
     return Math.max(FREE_SAMPLE_USD, mean(recent.map(({ usages }) => sum(usages.map((usage) => usage.cost_usd)))) || 0);
   }
 

@@ -37,14 +37,9 @@ export function isScored(sample: Sample): sample is ScoredSample {
   return sample.score !== null;
 }
 
-const POOLED_EXPECTATIONS_ID = "expectations#";
-
-/**
- * The id under which a check is analysed. A case's expectations and its own checks (ids such as `case-id#2`) differ
- * between cases, so they are pooled as one check.
- */
-export function pooledCheckId(checkId: string): string {
-  return checkId.includes("#") ? POOLED_EXPECTATIONS_ID : checkId;
+/** False if the budget stopped the sample. That says nothing about the skill or the model. */
+export function wasAttempted({ failure }: Pick<Sample, "failure">): boolean {
+  return failure?.kind !== "over_budget";
 }
 
 /** Whether the text that produced the sample included these patches and no others. */

@@ -6,7 +6,7 @@ import { checksFor } from "../../../evals/checklist.ts";
 import type { EvalSuite } from "../../../evals/store.ts";
 import { Problem } from "../../../lib/errors.ts";
 import { seededRandom } from "../../../lib/stats/random.ts";
-import { clamp, mean } from "../../../lib/stats/summary.ts";
+import { clamp, mean, SCORE_TOLERANCE } from "../../../lib/stats/summary.ts";
 import { failUntilResumed, type Job } from "../../../platform/jobs/job.ts";
 import type { ModelRoles } from "../../../platform/llm/catalog.ts";
 import type { Thresholds } from "../decision.ts";
@@ -29,13 +29,12 @@ import { Experiment } from "./experiment.ts";
 import { analyzeFinalTest, detectableGain, finalTestRequests, pairsToDetect, type TestCases } from "./final-test.ts";
 import type { SampleRecovery } from "./recovery.ts";
 import { Sampler, type SamplerAgent, type SamplerJob } from "./sampler.ts";
-import { CaseSampler, includesAll, isScored, type Sample, splitCases } from "./samples.ts";
+import { CaseSampler, includesAll, isScored, type Sample, splitCases, wasAttempted } from "./samples.ts";
 
 /** The budget must cover this many samples to go on measuring, or to ask the editor for new changes. */
 const MIN_SAMPLES_FOR = { measuring: 2, new_changes: 2 * MINIBATCH_SIZE };
 /** After the best text misses the target score, this many samples are taken before that text is measured again. */
 const RECHECK_AFTER_SAMPLES = 4 * MINIBATCH_SIZE;
-const FLOAT_TOLERANCE = 1e-9;
 
 export interface ChecklistScorerContext {
   job: SamplerJob & Pick<Job, "step" | "spent" | "resumes">;
@@ -89,7 +88,7 @@ export class ChecklistScorer implements Scorer {
     for (let attempt = 1; ; attempt++) {
       const samples = await this.#sampleOriginal();
       this.baseline = this.#updateTargetStreak(samples);
-      const failure = (samples.find((sample) => sample.failure?.kind !== "over_budget") ?? samples[0])?.failure;
+      const failure = (samples.find(wasAttempted) ?? samples[0])?.failure;
       if (this.baseline !== null || !failure) return;
       const cause = `The baseline could not be measured. ${failure.message}`;
       await failUntilResumed(this.#context.job, `no-baseline:${attempt}`, new Problem("model_failed", cause));
@@ -249,7 +248,7 @@ export class ChecklistScorer implements Scorer {
   }
 
   #reachesTarget(scores: number[]): boolean {
-    return mean(scores) >= (this.#context.limits.target_score ?? Number.POSITIVE_INFINITY) - FLOAT_TOLERANCE;
+    return mean(scores) >= (this.#context.limits.target_score ?? Number.POSITIVE_INFINITY) - SCORE_TOLERANCE;
   }
 
   #thresholds({ isFinal }: { isFinal: boolean }): Thresholds {
