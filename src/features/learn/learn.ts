@@ -10,6 +10,7 @@ import { withCorrections } from "./corrections.ts";
 import { loadEvidence, markAnalysed, selectEvidence } from "./evidence.ts";
 import { type EvolutionPlan, planEvolution } from "./evolve.ts";
 import { proposeExamples } from "./examples/propose.ts";
+import { isEdited } from "./finding.ts";
 import { ruleKeyOf } from "./pattern.ts";
 import { pretest } from "./pretest/pretest.ts";
 import { reviewWithModel } from "./review/model-review.ts";
@@ -140,7 +141,7 @@ export async function runLearnJob(job: Job, options: LearnOptions): Promise<Anal
     model: modelAnalysis.report,
     version: proposals.find(({ layer, classification }) => !layer && classification === "safe")?.version ?? null,
   };
-  const editedCount = draftPairs.filter(({ draft, final }) => draft !== final).length;
+  const editedCount = draftPairs.filter(isEdited).length;
   return {
     summary: summariseAnalysis(analysis, {
       edited: editedCount,

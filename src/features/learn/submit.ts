@@ -17,7 +17,7 @@ import { SYSTEM_AUTHOR } from "../../skills/versions.ts";
 import type { EvolutionPlan } from "./evolve.ts";
 import { proposalFor, ruleKeyOf } from "./pattern.ts";
 import { recordSharedHabits } from "./shared-habits.ts";
-import { layerText, type SkillState, versionOf } from "./skill-state.ts";
+import { layerText, type SkillState, servedText, versionOf } from "./skill-state.ts";
 
 const RULE_COUNT_TO_START_MERGING = MAX_LEARNED_RULES - 2;
 /**
@@ -110,7 +110,7 @@ export async function submitMerges(job: Job, skill: SkillState): Promise<string[
   );
   const createdIds: string[] = [];
   for (const { layer, content } of skill.layers) {
-    const servedContent = layer ? `${layerText(skill, null)}\n${content}` : content;
+    const servedContent = servedText(skill, layer);
     const origin = { skill: skill.name, layer, source: "merge", job_id: job.id, base_version: versionOf(skill, layer) };
     for (const proposal of await buildMergeProposals(
       job,

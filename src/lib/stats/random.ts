@@ -1,12 +1,13 @@
 // Seeded random numbers, shuffling and sampling.
 
+import { fnv1a } from "../text/hash.ts";
+
 /** Returns a number in [0, 1). */
 export type Random = () => number;
 
 /** A deterministic generator: mulberry32, seeded with an FNV-1a hash. It is not cryptographically secure. */
 export function seededRandom(seed: string): Random {
-  let state = 0x811c9dc5;
-  for (let index = 0; index < seed.length; index++) state = Math.imul(state ^ seed.charCodeAt(index), 0x01000193);
+  let state = fnv1a(seed);
   return () => {
     state = (state + 0x6d2b79f5) | 0;
     const mixed = Math.imul(state ^ (state >>> 15), state | 1);

@@ -17,3 +17,10 @@ export function fingerprint(text: string): string {
   const bytes = new TextEncoder().encode(text);
   return (bytes.reduce((hash, byte) => Math.imul(hash ^ byte, 0x01000193), 0x811c9dc5) >>> 0).toString(16);
 }
+
+/** 32-bit FNV-1a over UTF-16 code units. `fingerprint` hashes UTF-8 bytes, so the two differ outside ASCII. */
+export function fnv1a(text: string): number {
+  let hash = 0x811c9dc5;
+  for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
+  return hash;
+}

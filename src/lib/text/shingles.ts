@@ -1,5 +1,6 @@
 // Compares texts by their shingles: the pairs of adjacent tokens, hashed to 32 bits.
 
+import { fnv1a } from "./hash.ts";
 import { splitTerms } from "./words.ts";
 
 /** Distinct hashes in ascending order. */
@@ -15,15 +16,8 @@ export function shingleTerms(text: string): string[] {
   return splitTerms(text.normalize("NFKC").toLowerCase().replace(HANGUL, " $& "));
 }
 
-/** 32-bit FNV-1a. */
-function hashToken(token: string): number {
-  let hash = 0x811c9dc5;
-  for (let index = 0; index < token.length; index++) hash = Math.imul(hash ^ token.charCodeAt(index), 0x01000193);
-  return hash;
-}
-
 export function shinglesOf(tokens: string[]): Shingles {
-  const hashes = tokens.map(hashToken);
+  const hashes = tokens.map(fnv1a);
   const pairs = hashes.slice(1).map((hash, index) => Math.imul(hashes[index] as number, 0x9e3779b1) ^ hash);
   return Int32Array.from(new Set(hashes.length === 1 ? hashes : pairs)).sort();
 }

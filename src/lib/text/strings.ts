@@ -59,3 +59,9 @@ export function unusedName(name: string, usedNames: ReadonlySet<string | undefin
   for (let suffix = 2; usedNames.has(candidate); suffix++) candidate = `${name}-${suffix}`;
   return candidate;
 }
+
+export function commonPrefixLength(one: string, other: string): number {
+  let length = 0;
+  while (length < one.length && one[length] === other[length]) length++;
+  return length;
+}

@@ -3,6 +3,7 @@
 // one rule. It works on tallies: a `Tally` is a habit with its matches in the drafts that show its edit (`supporting`).
 // habit-schema.ts describes the kinds of habit.
 
+import { commonPrefixLength } from "../../../lib/text/strings.ts";
 import { MIN_OCCURRENCES } from "../../../skills/gate.ts";
 import { keepsMeaning } from "./equivalents.ts";
 import { type Habit, habitKey } from "./habit.ts";
@@ -288,7 +289,10 @@ function changesOnlyShortWordsOrEndings(habit: Habit): boolean {
   ];
   const isShortWord = (token: string): boolean => isParticle(token) || SHORT_WORD.test(token);
   const isShortOrInflected = (token: string, others: string[]): boolean =>
-    isShortWord(token) || others.some((other) => commonPrefixLength(token, other) >= Math.min(3, token.length / 2));
+    isShortWord(token) ||
+    others.some(
+      (other) => commonPrefixLength(withoutAccents(token), withoutAccents(other)) >= Math.min(3, token.length / 2),
+    );
   return (
     from.length > 0 &&
     from.every((token) => isShortOrInflected(token, to)) &&
@@ -296,11 +300,8 @@ function changesOnlyShortWordsOrEndings(habit: Habit): boolean {
   );
 }
 
-function commonPrefixLength(one: string, other: string): number {
-  const [a, b] = [one, other].map((word) => word.normalize("NFD").replace(/\p{M}/gu, "")) as [string, string];
-  let length = 0;
-  while (length < a.length && a[length] === b[length]) length++;
-  return length;
+function withoutAccents(word: string): string {
+  return word.normalize("NFD").replace(/\p{M}/gu, "");
 }
 
 /** Whether a habit changes only connectives, as happens when people make a list or split a sentence. */

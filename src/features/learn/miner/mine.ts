@@ -3,7 +3,7 @@
 // habit-schema.ts lists the kinds of habit. A `cut` habit deletes whole sentences, and a `drop` habit deletes a phrase.
 
 import { detectLanguage } from "../../../lib/text/language.ts";
-import { MIN_OCCURRENCES } from "../../../skills/gate.ts";
+import { MIN_OCCURRENCES, SAFE_PERCENT } from "../../../skills/gate.ts";
 import type { DraftPair, Finding } from "../finding.ts";
 import { basisOf, meaningDependsOnNearbyText } from "./classify.ts";
 import { deduplicate } from "./deduplicate.ts";
@@ -30,7 +30,7 @@ const MIN_FREQUENCY = 1 / 3;
  * larger rewrites. `replace` habits are exempt.
  */
 const STRICT_MIN_FREQUENCY = 0.6;
-const HIGH_FREQUENCY = 0.7;
+const HIGH_FREQUENCY = SAFE_PERCENT / 100;
 /** Habits below `HIGH_FREQUENCY` need a person's review, so only the best few are reported. */
 const MAX_LOW_FREQUENCY_FINDINGS = 5;
 /** The same kind of limit, for habits that delete sentences by wording or position, not by type (such as apologies). */

@@ -2,6 +2,7 @@
 // imperative, word endings, and register (level of formality). A habit is "followed" in a draft if the person made its
 // edit, and a test returns undefined if the habit does not apply to the draft.
 
+import { commonPrefixLength } from "../../../../lib/text/strings.ts";
 import { MIN_OCCURRENCES } from "../../../../skills/gate.ts";
 import { dialectOf, keepsMeaning } from "../equivalents.ts";
 import { followedMatch, type Habit, type HabitMatch, type HabitOf, notFollowedMatch } from "../habit.ts";
@@ -122,10 +123,9 @@ function endingChangesOf({ before, after }: TokenChange): [string, { habit: Habi
     string,
   ];
   if (word === newWord || !ALPHABETIC.test(word) || !ALPHABETIC.test(newWord)) return [];
-  let commonPrefixLength = 0;
-  while (word[commonPrefixLength] === newWord[commonPrefixLength]) commonPrefixLength++;
+  const prefixLength = commonPrefixLength(word, newWord);
   // Also try an ending one letter longer, since "-or" to "-our" is a clearer rule than "-r" to "-ur".
-  return [commonPrefixLength - 1, commonPrefixLength].flatMap((stemLength) => {
+  return [prefixLength - 1, prefixLength].flatMap((stemLength) => {
     const [from, to] = [word.slice(stemLength), newWord.slice(stemLength)];
     if (stemLength < minStemLength(word) || from === "" || Math.max(from.length, to.length) > MAX_ENDING_LENGTH)
       return [];
