@@ -102,11 +102,14 @@ export function route<
   return definition;
 }
 
+/** A version number in a path or a query, where it arrives as text. */
+export const versionParam = z.coerce.number().int().min(1);
+
 /** The path parameters that have a stricter type than a string. */
 export const pathParams = z.looseObject({
   name: skillNameField.optional(),
   label: labelNameField.optional(),
-  version: z.coerce.number().int().min(1).optional(),
+  version: versionParam.optional(),
 });
 
 /** The unvalidated input of a call, from an HTTP request or an MCP tool's arguments. */

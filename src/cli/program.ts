@@ -158,7 +158,7 @@ function addImprovementCommands(program: Command): void {
     .option(
       "--map <field=column>",
       'which column holds a field, such as "final=Sent reply"; can be repeated',
-      (mapping: string, previous: string[] = []) => [...previous, mapping],
+      collectValues,
     )
     .addOption(new Option("--date-order <order>", "how to read a date such as 03/04/2026").choices(["dmy", "mdy"]))
     .addOption(new Option("--dry-run", "read the files without storing anything").conflicts("learn"))

@@ -35,6 +35,10 @@ export class FormError extends Problem {
   }
 }
 
+export function fieldError(field: string, message: string): FormError {
+  return new FormError([{ path: [field], message }]);
+}
+
 function describeErrors(errors: FieldError[], labels: FieldLabels, fallbackLabel: string): string {
   const sentences = errors.slice(0, MAX_ERRORS_SHOWN).map(({ path, message }) => {
     const names = path.filter((part) => typeof part === "string");

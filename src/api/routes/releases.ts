@@ -7,13 +7,13 @@ import { shortTextField, skillNameField, versionField } from "../../platform/con
 import { optionalPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts";
 import { listLabelMoves, listLabels, removeLabel, requireLabel, setLabel } from "../../skills/labels.ts";
 import { findFormerName } from "../../skills/names.ts";
-import { route } from "../route.ts";
+import { route, versionParam } from "../route.ts";
 import { auditFields, withAuthor } from "./skills.ts";
 
 /** The query parameters with which an app asks for a specific version. */
 export const labelOrVersionQuery = {
   label: shortTextField.optional(),
-  version: z.coerce.number().int().min(1).optional(),
+  version: versionParam.optional(),
 };
 
 export const releaseRoutes = [

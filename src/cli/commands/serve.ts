@@ -11,7 +11,7 @@ import { MINUTE, SECOND } from "../../lib/time.ts";
 import { signInPath } from "../../platform/auth/sign-in-link.ts";
 import type { Settings } from "../../platform/config/settings.ts";
 import { hasModel, SET_KEY_ADVICE } from "../../platform/llm/endpoints.ts";
-import { botApi, hasTelegram } from "../../platform/notify/bot.ts";
+import { botApi, hasTelegram, LONG_POLL_TIMEOUT_SECONDS } from "../../platform/notify/bot.ts";
 import { emptyFolder, findRunningServer, lockFolder, storedAdminKey, writeServerFile } from "../local/data-folder.ts";
 import { runExample } from "../local/example.ts";
 import { DEFAULT_FOLDER, EXAMPLE_FOLDER } from "../local/paths.ts";
@@ -22,7 +22,6 @@ import { CliError, type CommandResult, print, printWarning } from "../output.ts"
 import type { Session } from "../session.ts";
 
 const CRON_INTERVAL_MS = 10 * MINUTE;
-const LONG_POLL_TIMEOUT_SECONDS = 25;
 
 interface Options {
   port: number;

@@ -5,14 +5,13 @@ import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Api } from "grammy/web";
 import { MINUTE, SECOND } from "../../lib/time.ts";
-import { botApi } from "../../platform/notify/bot.ts";
+import { botApi, LONG_POLL_TIMEOUT_SECONDS } from "../../platform/notify/bot.ts";
 import { askSecret } from "../ask.ts";
 import { readLocalSettings, saveSettings } from "../local/settings.ts";
 import { CliError, type CommandResult, commandHint, isInteractive, print, printInfo } from "../output.ts";
 import type { Session } from "../session.ts";
 
 const MAX_WAIT_MS = 5 * MINUTE;
-const LONG_POLL_TIMEOUT_SECONDS = 25;
 
 interface Options {
   chatId?: string;

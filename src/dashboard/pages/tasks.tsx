@@ -15,7 +15,7 @@ import { Checkbox, FieldRow, Form, Input, Select, TextArea } from "../components
 import { NextPageLink, Row, Rows } from "../components/lists.tsx";
 import { Badge, Warnings } from "../components/status.tsx";
 import { Bullets, CopyButton, Text, Timestamp } from "../components/text.tsx";
-import { FormError } from "../form-errors.ts";
+import { fieldError } from "../form-errors.ts";
 import { nonceField, parseInput, submissionId } from "../form-input.ts";
 import { percent } from "../format.ts";
 import { loadOutcomes, withOutcomes } from "../job-outcomes.ts";
@@ -265,7 +265,7 @@ export const taskPage: DashboardPage = {
     async answer({ services, id }, form) {
       const skipQuestions = form.has("go_on");
       if (!form.optional("answer") && !skipQuestions) {
-        throw new FormError([{ path: ["answer"], message: "must be filled in, unless you skip further questions" }]);
+        throw fieldError("answer", "must be filled in, unless you skip further questions");
       }
       await answerTask(
         services,

@@ -1,7 +1,7 @@
 // When drafts are erased or a skill is deleted, this deletes the unmatched finals that may have come from those drafts.
 // An unmatched final has no link to a draft, so the texts are compared.
 
-import { and, desc, eq, gt, isNotNull, isNull, or, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, gt, isNull, or, type SQL, sql } from "drizzle-orm";
 import { type Db, isAmong, unindexed } from "../../platform/db/client.ts";
 import { rowidOf } from "../../platform/db/page.ts";
 import { drafts } from "../../platform/db/schema/drafts.ts";
@@ -9,15 +9,14 @@ import { finals } from "../../platform/db/schema/finals.ts";
 import { canAccessDraft } from "../ownership.ts";
 import { OPEN_DRAFTS_SEARCHED, startOfDraft } from "./candidates.ts";
 import { couldBelongTo, SHORTLIST_CHARS } from "./match.ts";
-import { asUnmatched, type UnmatchedFinal } from "./receive.ts";
+import { asUnmatched, isUnmatchedFinal, type UnmatchedFinal } from "./receive.ts";
 
 const FINALS_PER_READ = 100;
 
 /** Selects a skill's unmatched finals, including those that were sent without a skill. With no `skill`, selects all. */
 export function isUnmatchedFinalOfSkill(skill: string | undefined): SQL | undefined {
   return and(
-    isNull(finals.draft_id),
-    isNotNull(finals.human_final),
+    isUnmatchedFinal,
     skill ? or(eq(unindexed(finals.skill), skill), isNull(unindexed(finals.skill))) : undefined,
   );
 }

@@ -130,3 +130,6 @@ export async function attachFinal(services: Services, final: UnmatchedFinal, dra
   await concludeDecidedTrials(services, [draft.trial_id]);
   return stored?.draft_id ?? null;
 }
+
+/** Selects the finals that still have their text and no draft. */
+export const isUnmatchedFinal = and(isNull(finals.draft_id), isNotNull(finals.human_final));

@@ -1,6 +1,6 @@
 // Manages the finals that matched no draft. Until such a final expires, a person can pair it with a draft or delete it.
 
-import { eq, inArray, isNotNull, isNull, lt, sql } from "drizzle-orm";
+import { eq, inArray, lt, sql } from "drizzle-orm";
 import { Problem } from "../../lib/errors.ts";
 import { DAY, timestamp } from "../../lib/time.ts";
 import type { Env, Services } from "../../platform/config/env.ts";
@@ -9,7 +9,7 @@ import { finals } from "../../platform/db/schema/finals.ts";
 import { compactFiles } from "../../platform/db/storage.ts";
 import { requireDraftRow } from "../read.ts";
 import { findCandidates, type StoredCandidate } from "./candidates.ts";
-import { asUnmatched, attachFinal, CLEARED_CONTENT_COLUMNS, type UnmatchedFinal } from "./receive.ts";
+import { asUnmatched, attachFinal, CLEARED_CONTENT_COLUMNS, isUnmatchedFinal, type UnmatchedFinal } from "./receive.ts";
 
 const MAX_RETENTION_DAYS = 7;
 const PREVIEW_LENGTH = 2000;
@@ -36,7 +36,7 @@ export function listUnmatched({ db }: Services, query: PageQuery): Promise<Page<
   return readPage(db, query, {
     from: finals,
     columns: { id, skill, author, format, received_at, preview },
-    where: [isNull(finals.draft_id), isNotNull(finals.human_final)],
+    where: [isUnmatchedFinal],
   });
 }
 

@@ -1,6 +1,6 @@
 // The part of an erasure that deletes what was derived from the erased drafts: cases, tasks, job journals and quotes.
 
-import { and, eq, inArray, isNull, ne, or, type SQL, sql } from "drizzle-orm";
+import { and, eq, inArray, isNull, or, type SQL, sql } from "drizzle-orm";
 import { clearCaches } from "../../platform/db/cache.ts";
 import { commit, isAmong } from "../../platform/db/client.ts";
 import { cases, evalSamples } from "../../platform/db/schema/evals.ts";
@@ -8,7 +8,7 @@ import { jobs, optimizeRounds, optimizeSamples } from "../../platform/db/schema/
 import { proposals, versions } from "../../platform/db/schema/skills.ts";
 import { capturedCases } from "../../platform/db/schema/system.ts";
 import type { Job } from "../../platform/jobs/job.ts";
-import { jobAddressColumns } from "../../platform/jobs/jobs.ts";
+import { jobAddressColumns, keepsJournal } from "../../platform/jobs/jobs.ts";
 import type { Risk } from "../../skills/gate.ts";
 import { unregisterUnusedName } from "../../skills/names.ts";
 import { hasCopyRisk } from "../../skills/proposals/quoting.ts";
@@ -45,9 +45,7 @@ async function eraseCases(job: Job, stepKey: string, skill: string, draftIds: st
       db.delete(capturedCases).where(isFromErasedDraft),
     ]);
     const readsCases = inArray(jobs.kind, jobKindsHolding(job, "cases"));
-    // A job that is done keeps its journal only if it can be resumed, in which case it has a `waiting_key`.
     // `dropped_at` is set once a job's journal and outputs have been deleted.
-    const hasJournal = or(ne(jobs.status, "done"), sql`${jobs.waiting_key} is not null`);
     return db
       .select(jobAddressColumns)
       .from(jobs)
@@ -56,7 +54,7 @@ async function eraseCases(job: Job, stepKey: string, skill: string, draftIds: st
           eq(jobs.skill, skill),
           readsCases,
           isNull(jobs.dropped_at),
-          or(optimizedOnErasedCase, evaluatedOnErasedCase, hasJournal),
+          or(optimizedOnErasedCase, evaluatedOnErasedCase, keepsJournal),
         ),
       );
   });

@@ -25,7 +25,14 @@ import { eraseUnmatchedFinals } from "./finals.ts";
 import { jobKindsHolding } from "./job-data.ts";
 import { describeLiveQuotes, liveQuoteSchema, proposeRemovals } from "./live-quotes.ts";
 import { deleteProposals, removeOrphanedQuotes } from "./quotes.ts";
-import { findDraftAuthors, findLayerAuthors, hasTag, matchingSpellings } from "./spellings.ts";
+import {
+  authorOfLayer,
+  findDraftAuthors,
+  findLayerAuthors,
+  hasTag,
+  isLayerName,
+  matchingSpellings,
+} from "./spellings.ts";
 
 /** Tags have no index, so erasing by tag alone scans the drafts, this many per step. */
 const DRAFTS_READ_PER_STEP = 5000;
@@ -220,11 +227,8 @@ async function eraseSelection(job: Job, selection: ErasureSelection): Promise<De
 }
 
 async function eraseLayers({ db }: Job, author: string, skill: string | undefined): Promise<void> {
-  // A layer is stored under the name "SKILL@AUTHOR".
   const belongsToAuthor = (name: Column | SQL): SQL =>
-    skill
-      ? sql`${name} = ${`${skill}@${author}`}`
-      : sql`instr(${name}, '@') > 0 and substr(${name}, instr(${name}, '@') + 1) = ${author}`;
+    skill ? sql`${name} = ${`${skill}@${author}`}` : sql`${isLayerName(name)} and ${authorOfLayer(name)} = ${author}`;
   // Extracts NAME from a decision id of the form "undo:NAME:VERSION", which earlier releases wrote.
   const withoutVersion = sql`rtrim(${decisions.id}, '0123456789')`;
   const undoneName = sql`substr(${withoutVersion}, 6, length(${withoutVersion}) - 6)`;

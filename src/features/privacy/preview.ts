@@ -10,7 +10,7 @@ import { versions } from "../../platform/db/schema/skills.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { draftFilter, type ErasureSelection, requestJobFilter } from "./erasure.ts";
 import { unmatchedFinalsFilter } from "./finals.ts";
-import { findDraftAuthors, matchingSpellings } from "./spellings.ts";
+import { authorOfLayer, findDraftAuthors, isLayerName, matchingSpellings } from "./spellings.ts";
 
 export interface ErasurePreview {
   drafts: { skill: string; count: number }[];
@@ -42,8 +42,8 @@ async function findLayers({ db }: Services, { author, context, skill }: ErasureS
   if (!author || context) return [];
   // A layer is stored under the name "SKILL@AUTHOR". Here `name` is the skill and `value` is the author.
   const layers = await db.all<{ value: string; name: string }>(
-    sql`select substr(skill, instr(skill, '@') + 1) as value, substr(skill, 1, instr(skill, '@') - 1) as name
-      from ${versions} where instr(skill, '@') > 0 group by skill`,
+    sql`select ${authorOfLayer(versions.skill)} as value, substr(skill, 1, instr(skill, '@') - 1) as name
+      from ${versions} where ${isLayerName(versions.skill)} group by skill`,
   );
   const spellings = matchingSpellings(layers, author);
   const names = layers

@@ -15,7 +15,7 @@ import { decisions } from "../../platform/db/schema/skills.ts";
 import { compactFiles } from "../../platform/db/storage.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { defineJob } from "../../platform/jobs/job.ts";
-import { jobAddressColumns, startJob, waitForExclusiveTurn } from "../../platform/jobs/jobs.ts";
+import { jobAddressColumns, keepsJournal, startJob, waitForExclusiveTurn } from "../../platform/jobs/jobs.ts";
 import { removeOrphanedHabits } from "../../skills/rules.ts";
 import { deleteJobData, waitForJobsReadingDrafts } from "./job-data.ts";
 import { removeQuotes } from "./quotes.ts";
@@ -101,9 +101,6 @@ async function runRetention(job: Job, { before }: { before: string }): Promise<{
   }
   if (counts.drafts > 0) await job.step("habits", () => removeOrphanedHabits(job));
 
-  // This also repeats a partial index's condition. A job that is done keeps its journal only if it can be resumed, in
-  // which case it has a `waiting_key`.
-  const hasJournal = sql`(status != 'done' or waiting_key is not null)`;
   const hasOutputs = inArray(
     jobs.kind,
     job.kinds.flatMap(({ kind, personalData }) => (personalData.clearOutputs ? kind : [])),
@@ -113,12 +110,12 @@ async function runRetention(job: Job, { before }: { before: string }): Promise<{
     lt(jobs.updated_at, before),
     inArray(unindexed(jobs.status), ["done", "failed", "cancelled"]),
   );
-  const isOldWithData = and(isOld, or(hasJournal, hasOutputs));
+  const isOldWithData = and(isOld, or(keepsJournal, hasOutputs));
   const selectOldJobs = (holdsData: SQL) => db.select(jobAddressColumns).from(jobs).where(and(isOld, holdsData));
   for (let page = 0; ; page++) {
     const oldJobs = await job.step(`jobs:${page}`, () =>
-      selectOldJobs(hasJournal)
-        .unionAll(selectOldJobs(sql`${hasOutputs} and not ${hasJournal}`))
+      selectOldJobs(keepsJournal)
+        .unionAll(selectOldJobs(sql`${hasOutputs} and not ${keepsJournal}`))
         .limit(JOBS_PER_STEP),
     );
     if (oldJobs.length === 0) break;

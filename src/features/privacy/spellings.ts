@@ -89,13 +89,14 @@ export async function findDraftAuthors(job: Pick<Job, "db" | "step">, author: st
   return found;
 }
 
-/**
- * The spellings of this author's name in layers, which are stored as "SKILL@AUTHOR". A layer can still exist after its
- * author's drafts are gone.
- */
+// A layer is stored under the name "SKILL@AUTHOR".
+export const isLayerName = (name: Column | SQL): SQL => sql`instr(${name}, '@') > 0`;
+export const authorOfLayer = (name: Column | SQL): SQL => sql`substr(${name}, instr(${name}, '@') + 1)`;
+
+/** The spellings of this author's name in layers. A layer can still exist after its author's drafts are gone. */
 export async function findLayerAuthors({ db }: Job, author: string): Promise<string[]> {
   const stored = await db.all<{ value: string }>(
-    sql`select substr(skill, instr(skill, '@') + 1) as value from ${versions} where instr(skill, '@') > 0
+    sql`select ${authorOfLayer(versions.skill)} as value from ${versions} where ${isLayerName(versions.skill)}
       union select layer from ${proposals} where layer is not null`,
   );
   return [...new Set([author, ...matchingSpellings(stored, author)])];

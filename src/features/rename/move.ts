@@ -2,7 +2,7 @@
 // over D1 and Durable Objects, and may be too large for one transaction, so a job does the work: it pauses the skill's
 // jobs, updates the large tables a page at a time, and then updates everything else in one transaction.
 
-import { and, eq, inArray, isNotNull, isNull, ne, notExists, or, type SQL, sql } from "drizzle-orm";
+import { and, eq, inArray, isNull, ne, notExists, type SQL, sql } from "drizzle-orm";
 import { SQLiteAsyncDialect } from "drizzle-orm/sqlite-core";
 import { z } from "zod";
 import { eraseFinalsOfSkill } from "../../drafts/finals/erase.ts";
@@ -24,6 +24,7 @@ import {
   type JobAddress,
   type JobView,
   jobAddressColumns,
+  keepsJournal,
   objectForJob,
   objectForSkill,
   resumeJob,
@@ -209,9 +210,7 @@ async function pauseJobs(services: Services, skill: string): Promise<boolean> {
 /** Deletes the journals of the skill's jobs that have a Durable Object of their own (`is_alone`). */
 async function deleteStandaloneJournals(job: Job, skill: string): Promise<void> {
   const { db } = job;
-  // A job that is done keeps its journal only if it can be resumed, in which case it has a `waiting_key`.
-  const hasJournal = or(ne(jobs.status, "done"), isNotNull(jobs.waiting_key));
-  const needsDeletion = and(eq(jobs.skill, skill), eq(jobs.is_alone, true), isNull(jobs.dropped_at), hasJournal);
+  const needsDeletion = and(eq(jobs.skill, skill), eq(jobs.is_alone, true), isNull(jobs.dropped_at), keepsJournal);
   await pollUntil(job, "journals", async () => {
     const targets = await db.select(jobAddressColumns).from(jobs).where(needsDeletion).limit(JOURNALS_PER_STEP);
     let isDone = targets.length < JOURNALS_PER_STEP;

@@ -23,6 +23,11 @@ export const JOB_STATUSES = jobs.status.enumValues;
 export const UNFINISHED_JOB_STATUSES = ["queued", "running", "waiting"] as const;
 export const BUSY_STATUSES = ["queued", "running"] as const;
 /**
+ * A job that is done keeps its journal only if it can be resumed, in which case it has a `waiting_key`. This repeats
+ * the condition of the partial index `jobs_holding_data`, which SQLite uses only if 'done' is not a bound parameter.
+ */
+export const keepsJournal = sql`(${jobs.status} != 'done' or ${jobs.waiting_key} is not null)`;
+/**
  * A running job counts as stalled after this long without an update, since a Durable Object's alarm handler cannot run
  * longer.
  */
@@ -65,7 +70,7 @@ export function objectForJob<Api = RunnerApi>(services: Services, { id, skill, i
 }
 
 export function isBusy({ status }: Pick<JobRow, "status">): boolean {
-  return status === "queued" || status === "running";
+  return BUSY_STATUSES.some((busyStatus) => busyStatus === status);
 }
 
 export function isCancelledOrFailed({ status }: Pick<JobRow, "status">): boolean {

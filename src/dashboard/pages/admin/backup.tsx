@@ -10,7 +10,7 @@ import { Card, Collapsible } from "../../components/blocks.tsx";
 import { FileInput, Form } from "../../components/forms.tsx";
 import { Notice } from "../../components/status.tsx";
 import { Snippet } from "../../components/text.tsx";
-import { FormError } from "../../form-errors.ts";
+import { fieldError } from "../../form-errors.ts";
 import { type DashboardPage, paths } from "../../page.ts";
 import { AdminHeading } from "./heading.tsx";
 
@@ -98,8 +98,7 @@ export const backupPage: DashboardPage = {
     }),
     async restore({ services }, form) {
       const file = form.files.get("file");
-      if (!file || file.size === 0)
-        throw new FormError([{ path: ["file"], message: "must be a file that is not empty" }]);
+      if (!file || file.size === 0) throw fieldError("file", "must be a file that is not empty");
       if (file.size > MAX_FILE_MB * 2 ** 20) throw new Problem("too_large", TOO_LARGE_MESSAGE);
       const recordCount = await restoreFile(services, { name: file.name, open: () => file.stream() });
       return {

@@ -24,7 +24,7 @@ import { FieldRow, Form, Input } from "../../components/forms.tsx";
 import { NextPageLink, Row, Rows } from "../../components/lists.tsx";
 import { Badge, Notice } from "../../components/status.tsx";
 import { Bullets, Timestamp } from "../../components/text.tsx";
-import { FormError } from "../../form-errors.ts";
+import { fieldError } from "../../form-errors.ts";
 import { type FormValues, nonceField, parseInput, submissionId } from "../../form-input.ts";
 import { requireKnownSkills } from "../../known-names.ts";
 import { type DashboardPage, type PageRequest, paths } from "../../page.ts";
@@ -47,9 +47,8 @@ function readSelection(form: FormValues): { fields: SelectionForm; selection: Er
     Object.fromEntries(Object.keys(selectionForm.shape).map((name) => [name, form.optional(name)])),
   );
   const { author, tag, value, skill } = fields;
-  if (Boolean(tag) !== Boolean(value))
-    throw new FormError([{ path: [tag ? "value" : "tag"], message: "must be filled in too" }]);
-  if (!author && !tag) throw new FormError([{ path: ["author"], message: "must be filled in, unless you give a tag" }]);
+  if (Boolean(tag) !== Boolean(value)) throw fieldError(tag ? "value" : "tag", "must be filled in too");
+  if (!author && !tag) throw fieldError("author", "must be filled in, unless you give a tag");
   return { fields, selection: parseInput(erasureInput, { author, skill, context: tag && value && { [tag]: value } }) };
 }
 

@@ -32,7 +32,7 @@ import { Checkbox, FieldRow, Form, Input, Select, TextArea } from "../../compone
 import { NextPageLink, Row, Rows } from "../../components/lists.tsx";
 import { Badge, Notice, statusLabel } from "../../components/status.tsx";
 import { Timestamp } from "../../components/text.tsx";
-import { FormError } from "../../form-errors.ts";
+import { fieldError } from "../../form-errors.ts";
 import { etagField, type FormValues, parseInput, requireUnchanged } from "../../form-input.ts";
 import { requireKnownSkills } from "../../known-names.ts";
 import { type DashboardPage, type PageRequest, paths } from "../../page.ts";
@@ -244,7 +244,7 @@ function readHours(form: FormValues): number[] {
     .filter(Boolean);
   const hours = parts.map((part) => Number(/^([01]?\d|2[0-3])(?::00)?$/.exec(part)?.[1]));
   if (hours.length > 0 && hours.every(Number.isInteger)) return hours;
-  throw new FormError([{ path: ["hours"], message: "must be whole hours from 00:00 to 23:00, separated by commas" }]);
+  throw fieldError("hours", "must be whole hours from 00:00 to 23:00, separated by commas");
 }
 
 /** Rejects a skill whose text depends on tools. Only an agent can provide tools, and a scheduled run has no agent. */

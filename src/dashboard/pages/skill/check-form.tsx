@@ -5,7 +5,7 @@ import { type ChecklistItem, isJudged, itemInputSchema, needsWorkspace } from ".
 import { LINE_END, normalizeNewlines } from "../../../lib/text/strings.ts";
 import { plainErrorMap } from "../../../lib/text/validation-messages.ts";
 import { Checkbox, FieldRow, Input, Select, TextArea } from "../../components/forms.tsx";
-import { FormError } from "../../form-errors.ts";
+import { FormError, fieldError } from "../../form-errors.ts";
 import type { FormValues } from "../../form-input.ts";
 
 type CheckKind = "judged" | "text" | "agent";
@@ -218,10 +218,6 @@ function readFields(form: FormValues, kind: string, stored: Partial<ChecklistIte
           ? false
           : undefined,
   };
-}
-
-function fieldError(field: string, message: string): FormError {
-  return new FormError([{ path: [field], message }]);
 }
 
 /** Cross-field validation. It runs before the schema's, so that errors name the form's labels and not YAML keys. */

@@ -22,7 +22,7 @@ import { Card } from "../../components/blocks.tsx";
 import { Form, TextArea } from "../../components/forms.tsx";
 import { Row, Rows } from "../../components/lists.tsx";
 import { Diff, langOf } from "../../components/text.tsx";
-import { FormError } from "../../form-errors.ts";
+import { FormError, fieldError } from "../../form-errors.ts";
 import { etagField, type FormValues, parseInput, requireUnchanged, toTextarea } from "../../form-input.ts";
 import { DASHBOARD_AUTHOR, type FormAction, type PageRequest, paths } from "../../page.ts";
 import { CheckFields, readCheck } from "./check-form.tsx";
@@ -190,17 +190,14 @@ function requireCheck(items: ChecklistItem[], form: FormValues): ChecklistItem {
 
 /** Enforces unique names and the limits on a checklist's size, with errors that name the form's fields. */
 function requireCanAdd(check: ChecklistItem, others: ChecklistItem[]): void {
-  const throwFieldError = (field: string, message: string): never => {
-    throw new FormError([{ path: [field], message }]);
-  };
-  if (idsOf(others).includes(check.id)) throwFieldError("name", `is already the name of another check`);
+  if (idsOf(others).includes(check.id)) throw fieldError("name", `is already the name of another check`);
   if (others.length >= CHECKLIST_LIMITS.items)
     throw new Problem(
       "invalid_input",
       `A checklist can have at most ${CHECKLIST_LIMITS.items} checks. Remove one first.`,
     );
   if (isJudged(check) && others.filter(isJudged).length >= CHECKLIST_LIMITS.judged)
-    throwFieldError(
+    throw fieldError(
       "kind",
       `can be “A model answers a question” for at most ${CHECKLIST_LIMITS.judged} checks, because a long list of questions is easier to game. Merge two questions, or let code decide this check`,
     );
