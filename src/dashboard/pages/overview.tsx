@@ -1,4 +1,4 @@
-// The dashboard's home page, which shows first steps if there is no data yet, and the page that creates a skill.
+// The dashboard's home page, and the page that creates a skill. With no skills yet, the home page shows how to start.
 
 import type { FC } from "hono/jsx";
 import { z } from "zod";

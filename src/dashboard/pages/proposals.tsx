@@ -37,10 +37,10 @@ interface DetailedEvidence extends ProposalEvidence {
   /** The result of generating drafts for past inputs, both with and without the proposed rules. */
   pretest?: Pretest;
   draft_ids?: string[];
-  /** For a rule that comes from matches: each way in which the judges worded the advice behind the rule. */
+  /** For a rule that was derived from judges' advice in matches: the different wordings of that advice. */
   wordings?: string[];
   urls?: string[];
-  /** The proposal that added the rule which this proposal removes. */
+  /** If this proposal removes a rule: the earlier proposal that added the rule. */
   rule_proposal_id?: string;
 }
 
@@ -67,8 +67,8 @@ async function evidenceCard(services: Services, { id, evidence, job_id }: Propos
   if (test && job_id) {
     const job = await withCurrentResult(services, await findJob(services, job_id));
     const result = job.result as OptimizeResult | null;
-    // A resumed optimiser run may have made a newer proposal or tested another text. The run's scores for each case
-    // then do not describe this proposal, so they are left out.
+    // If the optimiser run was resumed, it may have made a newer proposal or tested another text. Its per-case scores
+    // would then not describe this proposal, so they are left out.
     if (result?.proposal?.id !== id || !result.test || !isSameOrExtended(test, result.test))
       return finalTestCard(services, job, test, { summary: evidenceSummary, showCaseScores: false });
     return (
@@ -114,7 +114,10 @@ const UNDECIDED_HINTS: Partial<Record<Proposal["status"], string>> = {
   held: "The change goes live automatically when the running trial ends.",
 };
 
-/** A proposal's `state` differs from its `status` if a later version removed or restored its change. */
+/**
+ * A proposal's `status` records the decision on it. Its `state` has the same value, unless a later version removed or
+ * restored the change.
+ */
 const LATER_CHANGE_NOTES: Partial<Record<CurrentProposal["state"], string>> = {
   removed: "A later version removed or reworded this change.",
   partly_removed: "A later version removed or reworded part of this change.",
@@ -123,8 +126,9 @@ const LATER_CHANGE_NOTES: Partial<Record<CurrentProposal["state"], string>> = {
 
 const DecisionCard: FC<{ proposal: CurrentProposal & Staleness; trial?: Trial }> = ({ proposal, trial }) => {
   const { warnings, needs_force, evidence } = proposal;
+  // `needs_force` means that another optimiser run's result went live after this proposal's run started.
   const hiddenFields = { ...warnedTrialsField(trial), ...(needs_force && { force: "on" }) };
-  // Do not highlight the Approve button if an optimiser run did not confirm its gain.
+  // Do not highlight the Approve button if the final test did not confirm the gain.
   const isRecommended = !needs_force && (evidence.verdict ?? "improved") === "improved";
   const { status, skill, layer, version, changes, decided_by, decided_at, decision_reason } = proposal;
   const rewordableChange = findRewordableChange(changes);
@@ -143,7 +147,7 @@ const DecisionCard: FC<{ proposal: CurrentProposal & Staleness; trial?: Trial }>
           <TextArea
             name="new_text"
             label="Wording"
-            hint="Change it to approve your own wording."
+            hint="To approve a different wording, edit this text first."
             value={rewordableChange.new_text}
             rows={3}
             required
@@ -178,8 +182,8 @@ const DecisionCard: FC<{ proposal: CurrentProposal & Staleness; trial?: Trial }>
 };
 
 /**
- * Throws if the proposal is already decided. Repeating a decision normally succeeds and changes nothing, which would
- * silently discard a new wording or a reason that the person typed.
+ * Throws if the proposal is already decided. Approving and rejecting are idempotent, so without this check a repeated
+ * decision would succeed but silently discard the wording or the reason that the person typed.
  */
 function requireUndecided({ status, decided_by }: Proposal): void {
   if (isUndecided({ status })) return;
@@ -270,7 +274,7 @@ export const proposalPage: DashboardPage = {
               />
             }
           />
-          {/* Passing the sidebar as `form` puts the decision form first on a phone. */}
+          {/* On a phone, `Columns` puts its `form` above the main content, and its `side` below. */}
           <Columns {...(UNDECIDED_HINTS[proposal.status] ? { form: sidebar } : { side: sidebar })}>
             {hasFinalTest && evidenceSection}
             <Card title="The change">

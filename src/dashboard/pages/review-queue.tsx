@@ -22,6 +22,7 @@ import { loadEditedDrafts, loadProposalsById, loadRunningTrials } from "../queri
 const MAX_EDITS_SHOWN = 2;
 /** A longer diff is shown only on the proposal's own page. */
 const MAX_DIFF_CHARS = 6000;
+/** A proposal's checkbox is named with this prefix followed by the proposal's id. */
 const SELECTED_FIELD_PREFIX = "selected.";
 
 /** The form that lists pending proposals, each with a checkbox and a summary of its evidence. */
@@ -64,12 +65,12 @@ export async function reviewQueue(services: Services, pending: Proposal[]): Prom
                   <a href={paths.proposal(id)}>Open or reword</a>,
                 ]}
               />
-              {/* queue.js shows this note if the browser has unsaved text from the proposal's own page. */}
+              {/* queue.js shows this note if the person typed text on the proposal's page but did not submit it. */}
               <div data-unsaved-note hidden>
                 <Notice tone="risky">
                   <strong hidden>Nothing was decided. </strong>
-                  You typed a wording or a reason for this proposal. If you decide here, that text is not used.{" "}
-                  <a href={paths.proposal(id)}>Open it to use or discard your text.</a>
+                  You typed a new wording or a reason on this proposal's page. Deciding here ignores that text.{" "}
+                  <a href={paths.proposal(id)}>Open the proposal to use or discard your text.</a>
                 </Notice>
               </div>
               {reasons.length > 0 && <p class="hint">{reasons.map(({ detail }) => detail).join(" ")}</p>}

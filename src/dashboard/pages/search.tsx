@@ -1,5 +1,5 @@
-// The page that finds skills and drafts by the words in them. One request searches only some of the rows,
-// so a list of results can link to a search of older rows.
+// The page that finds skills and drafts by the words in them. The search goes from newest to oldest, and one request
+// may stop before the end. A list of results then has a link that continues the search.
 
 import { type Child, type FC, useContext } from "hono/jsx";
 import { z } from "zod";
@@ -78,6 +78,7 @@ const draftRow = ({ id, input, skill, author, dated_at, excerpts }: SearchPage<F
 interface ResultsProps {
   noun: "skill" | "draft";
   rows: Child[];
+  /** Where the search continues, or null if it has reached the oldest row. */
   cursor: string | null;
   limit: number;
   /** Undefined if it is not known how many matches the earlier pages had. */
@@ -125,7 +126,7 @@ const Results: FC<ResultsProps> = ({ noun, rows, cursor, limit, earlierMatchCoun
 export const searchPage: DashboardPage = {
   path: "/search",
   async view({ services, query, pagination }) {
-    const { skill, in: continuedList, found } = parseInput(searchParams, query);
+    const { skill, in: continuedList, found: matchesOnEarlierPages } = parseInput(searchParams, query);
     const rawQuery = query.q ?? "";
     const { success: isWithinLengthLimit, data: text = "" } = searchTextField.safeParse(rawQuery);
     const hasWords = parseTerms(text).length > 0;
@@ -136,7 +137,7 @@ export const searchPage: DashboardPage = {
       hasWords && continuedList !== "drafts" && searchSkills(services, { text, skill, cursor, limit: skillLimit }),
       hasWords && continuedList !== "skills" && searchDrafts(services, { text, skill, cursor, limit }),
     ]);
-    const earlierMatchCount = cursor === undefined ? 0 : found;
+    const earlierMatchCount = cursor === undefined ? 0 : matchesOnEarlierPages;
     return {
       title: hasWords ? `${truncate(text, 40)} · Search` : "Search",
       body: (
@@ -148,7 +149,7 @@ export const searchPage: DashboardPage = {
           </FilterForm>
           {!isWithinLengthLimit && (
             <Notice tone="failed" role="alert">
-              A search is limited to {MAX_QUERY_CHARS} characters. Keep a few of the least common words.
+              A search is limited to {MAX_QUERY_CHARS} characters. Shorten it to a few distinctive words.
             </Notice>
           )}
           {isWithinLengthLimit && !hasWords && (

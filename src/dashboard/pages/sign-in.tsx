@@ -70,7 +70,7 @@ async function renderSignIn(
 
 /**
  * Returns undefined if the person is signed in, and otherwise the sign-in page or a redirect to it. If a signed-out
- * person submitted a form, the sign-in page resubmits that form with the admin key, and it is then handled as usual.
+ * person submitted a form, the sign-in page includes that form's values, so that signing in also resubmits the form.
  */
 export async function requireSession(c: WorkerContext, form?: FormValues): Promise<Response | undefined> {
   const key = form?.optional(RESUBMIT_KEY_FIELD);
@@ -80,7 +80,7 @@ export async function requireSession(c: WorkerContext, form?: FormValues): Promi
   const next = sameOriginPath(c, c.req.url);
   // Browsers do not let a page prefill a file input, so an upload cannot be resubmitted.
   if (form?.files.size) return renderSignIn(c, next, "You are signed out. Sign in, and then choose the file again.");
-  // A download request is not resubmitted either, because it would leave the browser on the sign-in page.
+  // A download request is not resubmitted either: the browser would save the file but stay on the sign-in page.
   if (form?.intent === "download") return renderSignIn(c, next, "You are signed out. Sign in, and then download it.");
   if (form)
     return renderSignIn(c, next, key ? WRONG_KEY_MESSAGE : "You are signed out, so nothing was changed yet.", form);

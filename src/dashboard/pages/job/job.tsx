@@ -58,7 +58,8 @@ export const jobPage: DashboardPage = {
     const report = job.result
       ? await (REPORTS[job.kind] ?? jsonReport)(job.result as never, job, request.services)
       : null;
-    const outcomeCode = (await loadOutcomes(request.services, [job.id])).get(job.id)?.code ?? status;
+    // A finished job's badge shows its outcome, such as "improved", if it has one.
+    const badgeStatus = (await loadOutcomes(request.services, [job.id])).get(job.id)?.code ?? status;
     // A batch makes no model calls itself. Its result has the total cost of the optimiser runs that it started.
     const spentUsd = job.kind === "batch" ? ((job.result as JobResults["batch"] | null)?.cost_usd ?? 0) : cost_usd;
     const spendLabel = `${formatUsd(spentUsd)}${budget_usd ? ` of ${formatUsd(budget_usd)}` : ""} spent`;
@@ -83,7 +84,7 @@ export const jobPage: DashboardPage = {
             }
             badge={
               <span role="status">
-                <Badge status={outcomeCode} />
+                <Badge status={badgeStatus} />
               </span>
             }
             subtitle={

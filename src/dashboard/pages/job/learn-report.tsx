@@ -17,10 +17,10 @@ type Pattern = Analysis["patterns"][number];
 const FOUND_BY_LABELS = { miner: "found by code", model: "found by a model", other_skills: "learned by other skills" };
 
 export async function learnReport(analysis: Analysis, { skill }: JobView, services: Services): Promise<Child> {
-  // Analyses stored by earlier releases have no near misses, merges or examples.
+  // Analyses stored by earlier releases have no `near_misses`, `merges` or `examples` field.
   const { patterns, known_patterns, near_misses = [], version, model: modelAnalysis } = analysis;
   const { removals: removalProposalIds, merges: mergeProposalIds = [], examples: examplesProposalId } = analysis;
-  // A proposal may have been reworded, decided or undone since the job ran.
+  // Load the proposals, because they may have been reworded, decided or undone since the job ran.
   const proposals = await loadProposalsById(
     services,
     patterns.flatMap(({ proposal_id }) => proposal_id ?? []),
@@ -31,7 +31,7 @@ export async function learnReport(analysis: Analysis, { skill }: JobView, servic
   );
   const badgeStatusOf = ({ proposal_id, outcome, classification }: Pattern): string =>
     proposals.get(proposal_id ?? "")?.state ?? (outcome === "dry_run" ? classification : outcome);
-  // The pattern's rule applies to `applies` drafts, and `followed` of those were edited as the rule says.
+  // `applies` counts the drafts in which people could have made the edit, and `followed` those in which they made it.
   const describeFrequency = ({ followed, applies }: { followed: number; applies: number }): string =>
     `seen in ${followed} of ${applies} drafts`;
   return (
@@ -50,7 +50,7 @@ export async function learnReport(analysis: Analysis, { skill }: JobView, servic
       {patterns.length > 0 && (
         <Card
           title="Habits found"
-          hint={`Confidence is ${analysis.confidence}, based on the number of finals. ${modelAnalysis?.status === "off" ? modelAnalysis.detail : ""}`}
+          hint={`Given the number of finals, confidence in these results is ${analysis.confidence}. ${modelAnalysis?.status === "off" ? modelAnalysis.detail : ""}`}
         >
           <Rows>
             {patterns

@@ -23,6 +23,7 @@ export function jsonReport(result: unknown): Child {
   );
 }
 
+/** For a job whose result is a set of named counts, such as how many texts retention deleted. */
 export function countsReport(counts: Record<string, number>): Child {
   return (
     <Stats>
@@ -64,6 +65,7 @@ export function batchReport({ skills }: BatchResult): Child {
   );
 }
 
+/** Drafted cases are cases that a model wrote. */
 export function draftedCasesReport({ cases }: { cases: Case[] }, { skill }: Pick<JobView, "skill">): Child {
   return (
     <Card
@@ -75,7 +77,7 @@ export function draftedCasesReport({ cases }: { cases: Case[] }, { skill }: Pick
   );
 }
 
-/** An adoption has a model write a checklist and cases for a skill, and the skill's text too if the skill is new. */
+/** In an `adopt` job, a model writes a checklist and cases for a skill. For a new skill, it also writes the text. */
 export function adoptionReport({
   skill,
   version,
@@ -88,7 +90,8 @@ export function adoptionReport({
   cases_status,
 }: AdoptionResult): Child {
   const checkLabels = checklist.items.map(({ id, question }) => question ?? id);
-  // `cases_status` is null in a dry run, which stores no cases, so the report does not link to them.
+  // A dry run stores no cases, so there is nothing to link to. Its `cases_status` is null.
+  const skillToLinkTo = cases_status && skill;
   return (
     <>
       <Warnings messages={warnings} />
@@ -100,7 +103,7 @@ export function adoptionReport({
       <Card title="Checklist" hint={checklist_stored ? "Saved with the skill." : "Not saved."}>
         <Bullets items={checkLabels} />
       </Card>
-      {draftedCasesReport({ cases }, { skill: cases_status && skill })}
+      {draftedCasesReport({ cases }, { skill: skillToLinkTo })}
     </>
   );
 }
@@ -119,7 +122,7 @@ export function judgeAgreementReport({ finals, ratings, unscored, drafts }: Agre
         <AgreementStat label="The judge prefers the final to the draft" agreement={finals} />
         <AgreementStat label="The judge ranks drafts in the order of their ratings" agreement={ratings} />
         <Stat label="Unscored" value={unscored}>
-          Left out of both rates.
+          Left out of both agreement rates.
         </Stat>
       </Stats>
       <Card title="Scores by draft" hint="The checklist score of each draft and of its final.">

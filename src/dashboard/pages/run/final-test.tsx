@@ -25,7 +25,7 @@ export async function loadScoreFormat(services: Services, jobId: string): Promis
     : { isMetric: false, score: percent, change: (difference) => `${percentagePoints(difference)} pts` };
 }
 
-/** A run reports the expectations of all cases as one check, with the id "expectations#". This drops the "#". */
+/** A check's display name: its id without a final "#". Runs report all expectations as one check, "expectations#". */
 export function checkName(id: string): string {
   return id.replace(/#$/, "");
 }
@@ -47,7 +47,7 @@ const ScoreChangeTable: FC<{ rowKind: string; rows: ScoreChange[]; renderName(id
   rows,
   renderName,
 }) => (
-  <Table label={`Final test by ${rowKind.toLowerCase()}`} columns={[rowKind, "Before", "After", "Points"]}>
+  <Table label={`Final test by ${rowKind.toLowerCase()}`} columns={[rowKind, "Before", "After", "Change (points)"]}>
     {rows.map((row) => {
       const change = scoreDifference(row);
       const changeCell =
@@ -98,7 +98,7 @@ export async function finalTestCard(
       )}
       {extraFailedCalls > 0 && (
         <Notice tone="unscored">
-          {pluralize(extraFailedCalls, "more call")} failed with the new text than with the original.
+          More calls failed with the best text than with the original: {extraFailedCalls} more.
         </Notice>
       )}
       {interval && gain !== null ? (

@@ -29,6 +29,7 @@ const PHASE_LABELS: Record<SampleRow["phase"], string> = {
   test_best: "Final test, best text",
 };
 
+/** A sample's `rounds` lists the rounds whose changes were in the skill's text when the output was written. */
 const OutputCard: FC<{ sample: SampleRow; input?: string }> = ({
   sample: { phase, rounds, score, failure, output, results },
   input,

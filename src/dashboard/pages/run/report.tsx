@@ -43,14 +43,14 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
   const marginNote =
     margin === null
       ? "The chart shows no margin of error, because the baseline is a single measurement."
-      : `The band around the line shows the baseline's 95% margin of error, ±${format.change(margin).replace("+", "")}, from ${pluralize(baselineScores.length, "output")}. Decisions to keep or discard a change use additional samples.`;
+      : `The band around the line shows the baseline's 95% margin of error, ±${format.change(margin).replace("+", "")}, from ${pluralize(baselineScores.length, "output")}. The optimiser takes more samples before it keeps or discards a change.`;
   return (
     <>
       {job.status === "waiting" && (
         <Notice tone="waiting">
           {"agent" in Object(job.waiting_for)
             ? "The run is waiting for the command line to run its agent."
-            : "The run is waiting for your metric command to score a candidate."}
+            : "The run is waiting for your metric command to score the text that is being tested."}
         </Notice>
       )}
       {stop_reason && (
@@ -61,6 +61,7 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
               <a href={paths.proposal(proposal.id)}>See the proposal</a> <Badge status={proposal.status} />
             </>
           )}
+          {/* If the estimate has a cost range, the summary already states the cost. */}
           {estimate && !estimate.cost_range_usd && `A full run should cost about ${formatUsd(estimate.cost_usd)}.`}
         </Notice>
       )}
@@ -109,7 +110,7 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
       <Card
         id="chart"
         title="Best so far"
-        hint="The line shows the latest score of the best text. Each marker is one change, in the order in which the changes were kept or discarded."
+        hint="The line shows the latest score of the best text. Each marker is one change. The markers are ordered by when each change was kept or discarded."
       >
         {baseline?.score_after == null ? (
           <EmptyState title="No baseline">
@@ -127,7 +128,7 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
               isZeroToOne={!format.isMetric}
             />
             <p class="hint">
-              {marginNote} Search scores are estimates, and have selection bias, so rely on the final test.
+              {marginNote} The chart's scores are estimates and have selection bias, so rely on the final test.
             </p>
           </>
         )}

@@ -45,7 +45,7 @@ const ChecksByRoundTable: FC<{ baseline: CurrentRound; rounds: CurrentRound[] }>
     <Card
       id="checks"
       title="Checks by round"
-      hint="The effect of each change on each check's pass rate, in percentage points. Rounds that were kept are highlighted."
+      hint="The effect of each change on each check's pass rate, in percentage points. A round is highlighted if its change was kept."
     >
       <div class="checks">
         <Table label="Checks by round" columns={["Check", "Baseline", ...headers]}>

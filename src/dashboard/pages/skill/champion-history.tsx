@@ -1,4 +1,5 @@
-// The two lists on a skill's Champion tab: every match, whatever its status, and the former champions.
+// The two lists on a skill's Champion tab: every match, whatever its status, and the former (archived) champions.
+// A match is either a challenge or an initialisation, which the interface calls a "search for a champion".
 
 import { and, eq, sql } from "drizzle-orm";
 import type { Child } from "hono/jsx";
@@ -34,7 +35,7 @@ export const ARCHIVE_REASONS = {
 };
 
 const TITLES_WITHOUT_OUTCOME: Record<string, string> = {
-  queued: "Waiting for its turn.",
+  queued: "The match has not started yet.",
   running: "The match is under way.",
   failed: "The match failed before a decision.",
   cancelled: "The match was cancelled before a decision.",
@@ -86,12 +87,13 @@ export async function matchesCard({ services: { db }, name, pagination, rejected
         ? matchOutcomeOf(result as MatchOutcome)
         : (decidedMatches.findLast(({ job_id }) => job_id === id) as MatchOutcome | undefined);
     const isChallenge = type === "challenge";
-    // If the champion is unstable or unused, a challenge starts with an initialisation, and may have stopped after it.
-    const isReinitialisation = isChallenge && outcome?.kind === "initialisation";
+    // If champions keep losing, or this one has long had no challenger, a challenge first runs an initialisation. The
+    // job may have stopped between that initialisation and the challenge itself.
+    const hasOnlyInitialised = isChallenge && outcome?.kind === "initialisation";
     // `bouts` is the stored name of a match's pairwise comparisons.
     const comparisons = (outcome?.bouts ?? []) as PanelDecision[];
     const outcomeText =
-      outcome && `${describeMatch(outcome)}${isReinitialisation ? " The challenger has not been judged." : ""}`;
+      outcome && `${describeMatch(outcome)}${hasOnlyInitialised ? " The challenger has not been judged." : ""}`;
     return (
       <Row
         title={outcomeText ?? TITLES_WITHOUT_OUTCOME[status]}
@@ -130,7 +132,7 @@ export async function matchesCard({ services: { db }, name, pagination, rejected
 }
 
 export async function formerChampionsCard({ services: { db }, name, query }: PageRequest): Promise<Child> {
-  // `defenses` counts the challenges that a champion won.
+  // A defence (stored as `defenses`) is a challenge that the champion won.
   const { id, defenses, archived_at, archived_because } = archivedChampions;
   const output = sql<string>`substr(${archivedChampions.output}, 1, ${CHARS_READ_FOR_EXCERPT})`;
   const { items, next_cursor } = await readPage(

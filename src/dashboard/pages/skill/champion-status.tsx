@@ -1,4 +1,5 @@
-// The card that explains a champion's status. A defence is a challenge that the champion won.
+// The card that explains a champion's status. A defence is a challenge that the champion won. The interface calls axes
+// "criteria", and calls an initialisation a "search for a champion".
 
 import type { FC } from "hono/jsx";
 import {
@@ -19,7 +20,7 @@ const STATUS_MEANINGS: Record<ChampionStatus, string> = {
   active: `The champion can be challenged, and becomes stable after winning ${DEFENCES_TO_STABLE} challenges in a row.`,
   stable: `The champion has won at least ${DEFENCES_TO_STABLE} challenges in a row.`,
   unstable: `The last ${LOSSES_TO_UNSTABLE} or more challengers each replaced the champion, so Whetstone will search for a better champion before it judges the next challenger.`,
-  manual_intervention_required: `Whetstone searched for a new champion ${MAX_REINITS_PER_MONTH} times in one month, and has stopped doing so by itself. The usual cause is vague criteria. Make them more specific. Then set a champion manually, start another search, or keep the current champion.`,
+  manual_intervention_required: `Whetstone searched for a new champion ${MAX_REINITS_PER_MONTH} times in one month, and will not start another search automatically. The usual cause is vague judging criteria, so make them more specific. Then set a champion manually, start another search, or keep the current champion.`,
 };
 
 export const ChampionStatusCard: FC<{ champion: ChampionView }> = ({ champion }) => {

@@ -1,5 +1,5 @@
 // A skill's Champion tab, the page of a former champion, and the report of a match. The interface calls axes
-// "criteria", and calls an initialisation a "search for a champion".
+// "criteria", and calls an initialisation a "search for a champion". A defence is a challenge that the champion won.
 
 import type { Child, FC } from "hono/jsx";
 import type { ChallengeResult } from "../../../features/arena/champion/challenge.ts";
@@ -58,7 +58,7 @@ const ChampionForms: FC<{ axes: string[]; hasChampion: boolean; hasSkillText: bo
       {hasChampion && (
         <Form intent="challenge" submit="Start the match" kind="primary" hidden={nonceField()} needsModel>
           <TextArea name="output" label="The challenger's text" rows={5} required />
-          <Checkbox name="improve" label="If it loses, rewrite it and try again" />
+          <Checkbox name="improve" label="If it loses, have a model rewrite it and try again" />
         </Form>
       )}
       <Form
@@ -183,9 +183,9 @@ const MAX_LEARNINGS_SHOWN = 8;
 export const championPage = skillPage({
   tab: "champion",
   async view(request) {
-    const { services, name, live } = request;
-    // Read the champion before anything in D1. The read makes the champion's Durable Object finish any D1 writes that
-    // a crash interrupted.
+    const { services, name, live: liveVersion } = request;
+    // Read the champion's state before querying D1. Reading it makes the Durable Object that holds it finish any D1
+    // writes that a crash interrupted.
     const state = await findChampionState(services, name);
     const champion = state && toChampionView(name, state, Date.now());
     const [storedAxes, currentChampion, matches, formerChampions, learnings] = await Promise.all([
@@ -198,7 +198,7 @@ export const championPage = skillPage({
     const axes = storedAxes?.axes ?? [];
     return (
       <Columns
-        form={<ChampionForms axes={axes} hasChampion={Boolean(champion)} hasSkillText={Boolean(live)} />}
+        form={<ChampionForms axes={axes} hasChampion={Boolean(champion)} hasSkillText={Boolean(liveVersion)} />}
         side={formerChampions}
       >
         {currentChampion}
@@ -246,7 +246,8 @@ export const archivedChampionPage = skillPage({
 
 /**
  * The result of a challenge or of an initialisation, which share the job kind `match`. `bouts` holds the match's
- * pairwise comparisons, and `gaps` holds the weaknesses that a review found in an initialisation's first outputs.
+ * pairwise comparisons. In an initialisation, `gaps` holds the weaknesses that a model found in the better output
+ * before rewriting it.
  */
 type MatchResult = Pick<InitialisationResult, "bouts" | "note"> & { winner: string } & Partial<
     Pick<ChallengeResult, "reason" | "champion" | "proposal_ids" | "retries" | "initialisation"> &
@@ -283,7 +284,7 @@ export function matchReport(result: MatchResult): Child {
           </Card>
         )}
         {weaknesses.length > 0 && (
-          <Card title="Weaknesses of the first outputs">
+          <Card title="Weaknesses found before the rewrite">
             <Bullets items={weaknesses.map(({ text }) => text)} />
           </Card>
         )}

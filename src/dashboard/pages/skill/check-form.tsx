@@ -10,18 +10,19 @@ import type { FormValues } from "../../form-input.ts";
 
 type CheckKind = "judged" | "text" | "agent";
 
-const CHECK_KINDS: [CheckKind, string][] = [
+const CHECK_KINDS: [value: CheckKind, label: string][] = [
   ["judged", "A model answers a question"],
   ["text", "Code checks the text"],
   ["agent", "Code checks an agent's files, tools or a command"],
 ];
-const FILE_STATES: [string, string][] = [
+/** Each label completes the sentence "The file must …". */
+const FILE_STATES: [value: string, label: string][] = [
   ["", "Exist"],
   ["changed", "Be added or changed"],
   ["unchanged", "Be left as it was"],
   ["absent", "Not exist"],
 ];
-const JSON_REQUIREMENTS: [string, string][] = [
+const JSON_REQUIREMENTS: [value: string, label: string][] = [
   ["", "Not required"],
   ["true", "Required, with nothing around it"],
   ["allow_fence", "Required, and may be in a code fence"],
@@ -31,8 +32,8 @@ const JSON_REQUIREMENTS: [string, string][] = [
  * The form fields whose names differ from their keys in a checklist item. A field named `contains` would shadow the
  * form element's `contains()` method.
  */
-const RENAMED_FIELDS = { id: "name", contains: "must_contain" };
-const formFieldOf = (key: string): string => RENAMED_FIELDS[key as keyof typeof RENAMED_FIELDS] ?? key;
+const FORM_FIELD_NAMES = { id: "name", contains: "must_contain" };
+const formFieldOf = (key: string): string => FORM_FIELD_NAMES[key as keyof typeof FORM_FIELD_NAMES] ?? key;
 
 /** Represents a line break within a value, in fields where each value must fit on one line. */
 const LINE_BREAK_SYMBOL = "↵";
@@ -48,7 +49,7 @@ function fileStateOf({ exists, changed }: Partial<ChecklistItem>): string {
   return changed === undefined ? "" : changed ? "changed" : "unchanged";
 }
 
-const AgentFields: FC<{ item: Partial<ChecklistItem> }> = ({ item }) => (
+const AgentConditionFields: FC<{ item: Partial<ChecklistItem> }> = ({ item }) => (
   <div class="stack tight" data-kinds="agent">
     <FieldRow>
       <Input
@@ -79,7 +80,7 @@ const AgentFields: FC<{ item: Partial<ChecklistItem> }> = ({ item }) => (
   </div>
 );
 
-const TextFields: FC<{ item: Partial<ChecklistItem> }> = ({ item }) => (
+const TextConditionFields: FC<{ item: Partial<ChecklistItem> }> = ({ item }) => (
   <div class="stack tight" data-kinds="text agent">
     <p class="hint">Fill in only what you need. The check passes if every condition that you fill in is met.</p>
     <FieldRow>
@@ -91,7 +92,7 @@ const TextFields: FC<{ item: Partial<ChecklistItem> }> = ({ item }) => (
       <Input name="characters_max" label="Most characters" type="number" value={item.characters?.max} />
     </FieldRow>
     <TextArea
-      name={RENAMED_FIELDS.contains}
+      name={FORM_FIELD_NAMES.contains}
       label="Must contain"
       value={toOnePhrasePerLine(item.contains)}
       hint="One phrase on each line."
@@ -134,8 +135,8 @@ export const CheckFields: FC<{ item?: ChecklistItem }> = ({ item }) => (
       }
       rows={2}
     />
-    <AgentFields item={item ?? {}} />
-    <TextFields item={item ?? {}} />
+    <AgentConditionFields item={item ?? {}} />
+    <TextConditionFields item={item ?? {}} />
     <TextArea name="description" label="Description" value={item?.description} hint="Optional." rows={1} />
     <Input name="weight" label="Weight in the score" type="number" value={item?.weight ?? 1} />
     <Checkbox
@@ -183,6 +184,7 @@ function readFields(form: FormValues, kind: string, stored: Partial<ChecklistIte
   if (kind === "judged") return commonFields;
 
   const [contains, lacks] = [readPhrases("contains"), readPhrases("lacks")];
+  // An unticked box omits the option, unless the stored check explicitly set it to false.
   const readPhraseOption = (key: "case_sensitive" | "whole_words"): boolean | undefined =>
     (contains ?? lacks) && (form.has(key) || (stored[key] === false ? false : undefined));
   const json = form.optional("json");
@@ -220,10 +222,11 @@ function readFields(form: FormValues, kind: string, stored: Partial<ChecklistIte
   };
 }
 
-/** Cross-field validation. It runs before the schema's, so that errors name the form's labels and not YAML keys. */
+/** Cross-field validation. It runs before the schema's validation, so that errors name form labels, not YAML keys. */
 function requireConsistent(kind: string, fields: UnvalidatedFields): void {
   const item = fields as ChecklistItem;
-  // A check is judged only if it has no mechanical condition. Clearing the agent fields leaves the text conditions.
+  // `isJudged` is false if the check has any condition that code decides. With the agent conditions removed, only a
+  // text condition can make it false.
   const hasTextCondition = !isJudged({
     ...item,
     file: undefined,
@@ -261,7 +264,8 @@ export function readCheck(form: FormValues, stored?: ChecklistItem): ChecklistIt
         typeof subkey === "string"
           ? [`${String(key)}_${subkey}`]
           : [formFieldOf(String(key)), ...(subkey === undefined ? [] : [subkey])],
-      // An error is shown as the field's label followed by the message. These messages need a prefix to read that way.
+      // The page shows the field's label followed by the message. These two kinds of message do not form a sentence
+      // with the label unless they have a prefix.
       message: code === "custom" || code === "invalid_union" ? `cannot be used: ${message}` : message,
     })),
   );

@@ -101,7 +101,7 @@ async function checkRow(item: ChecklistItem, index: number, items: ChecklistItem
 const ConflictDiff: FC<{ stored: string; submitted: string }> = ({ stored, submitted }) => (
   <Card
     title="This changed while you were editing"
-    hint="Your unsaved edit is still in its form. The diff shows how saving it again would change the stored text."
+    hint="Your unsaved edit is still in the form below. The diff shows how submitting it again would change the stored text."
   >
     <Diff diff={unifiedDiff(`${toTextarea(stored).trimEnd()}\n`, `${submitted.trimEnd()}\n`)} />
   </Card>
@@ -239,7 +239,7 @@ export const checklistActions: Record<string, FormAction> = {
       const check = requireCheck(items, form);
       await requireUnchanged(form, idsOf(items), "the list of checks", {
         outcome: "The check was not moved",
-        advice: "Check the order below, and move it again.",
+        advice: "Look at the current order below, and try again.",
       });
       position = Math.max(0, items.indexOf(check) + (form.text("direction") === "up" ? -1 : 1));
       return { items: items.filter((item) => item !== check).toSpliced(position, 0, check) };
@@ -251,7 +251,7 @@ export const checklistActions: Record<string, FormAction> = {
       const check = requireCheck(items, form);
       await requireUnchanged(form, check, "it", {
         outcome: "The check was not removed",
-        advice: "Read it below, and remove it again.",
+        advice: "Read the current check below, and try again.",
       });
       return { items: items.filter((item) => item !== check) };
     });
@@ -265,7 +265,7 @@ export const checklistActions: Record<string, FormAction> = {
     await commit(services.db, [checklistWrite(services.db, name, readChecklist(text), text)]);
     return { notice: "The checklist has been saved." };
   },
-  // An adoption is the job in which a model writes a checklist and cases for the skill.
+  // `adoptSkill` starts a job in which a model writes a checklist and cases for the skill.
   adopt: async ({ services, name }) => ({
     redirect: paths.job((await adoptSkill(services, name, parseInput(adoptOptions, {}), DASHBOARD_AUTHOR)).id),
   }),

@@ -81,7 +81,7 @@ const casesCards = async (accepted: Case[], drafted: Case[]): Promise<Child> => 
         <TextArea
           name="cases"
           label="New cases"
-          hint="One input on each line, or a line of --- between longer ones. You can also paste CSV, JSON or JSON Lines."
+          hint="Put one input on each line, or separate multi-line inputs with a line of ---. You can also paste CSV, JSON or JSON Lines."
           rows={6}
           required
         />
@@ -142,7 +142,7 @@ const caseActions: Record<string, FormAction> = {
     const drafted = await findCases(db, name, "drafted");
     await requireUnchanged(form, drafted, "the drafted cases", {
       outcome: "Nothing was accepted",
-      advice: "Read them below, and accept them again.",
+      advice: "Read the current cases below, and try again.",
     });
     const ids = drafted.map(({ id }) => id);
     await acceptCases(db, name, ids);
@@ -167,9 +167,9 @@ export const checksPage = skillPage({
     const {
       services: { db },
       name,
-      live,
+      live: liveVersion,
     } = request;
-    if (!live)
+    if (!liveVersion)
       return (
         <EmptyState title="No skill text yet">
           Save the skill's first version, then give it a checklist and cases.
