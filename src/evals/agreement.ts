@@ -19,10 +19,11 @@ import { checkSchema, checksFor, isJudged, needsWorkspace, scoreOf } from "./che
 import { judgeOutput } from "./judge.ts";
 import { requireChecklist } from "./store.ts";
 
-/** A draft is skipped if it and its final are together longer than this many characters. */
+/** A draft is skipped if the draft and its final have more than this many characters in total. */
 const MAX_PAIR_LENGTH = 40_000;
 
 export const agreementOptions = z.strictObject({
+  /** How many drafts to score. */
   count: z.int().min(1).max(100).default(30),
   budget_usd: z.number().positive().default(1),
 });
@@ -151,8 +152,8 @@ async function findDraftsToScore(
   return rows.flatMap(({ id, feedback_rating, input, ai_draft, human_final, edit_ratio, format }) => {
     const pair = cleanPair(ai_draft, human_final ?? "", format);
     const isEdited = Boolean(edit_ratio) && pair.final !== pair.draft;
-    // Rows from an earlier release can match the query although the person discarded the draft or only added a
-    // signature.
+    // A row that an earlier release of Whetstone stored can match the query even though its author discarded the draft
+    // or only added a signature.
     if (isDiscarded(pair) || (!isEdited && feedback_rating === null)) return [];
     return {
       id,

@@ -29,10 +29,13 @@ export type Case = z.infer<typeof caseSchema>;
 export const CASE_FORMATS = ["text", "lines", "json", "jsonl", "csv"] as const;
 export type CaseFormat = (typeof CASE_FORMATS)[number];
 
+/**
+ * The most cases per skill, characters per input, expectations per case, and bytes for all cases together. The limit on
+ * expectations also applies to a case's own checks.
+ */
 export const CASE_LIMITS = { cases: 1000, input: 100_000, expectations: 20, bytes: 1_000_000 };
 
-/** The most cases that a file may hold before its duplicates are removed. */
-const MAX_ENTRIES = 2 * CASE_LIMITS.cases;
+const MAX_CASES_BEFORE_DEDUPLICATION = 2 * CASE_LIMITS.cases;
 
 /** An unvalidated case, with its position in the file for error messages. */
 export interface CaseEntry {
@@ -88,16 +91,19 @@ function canonicalField(name: string): string | undefined {
  * "ID" is not renamed, because it may be the variable for an `{{ID}}` placeholder.
  */
 export function withCanonicalFields(value: object): Record<string, unknown> {
-  const has = (field: string): boolean =>
+  const isPresent = (field: string): boolean =>
     field === "input" || field === "prompt" ? "input" in value || "prompt" in value : field in value;
   const entries = Object.entries(value).map(([key, item]) => {
     const field = canonicalField(key);
-    return [field && field !== "id" && !has(field) ? field : key, item];
+    return [field && field !== "id" && !isPresent(field) ? field : key, item];
   });
   return Object.fromEntries(entries);
 }
 
-/** An `expected_output` is stored as an expectation, and recognised later by this prefix, so it cannot change. */
+/**
+ * An `expected_output` is stored as an expectation that starts with this prefix. The prefix cannot change, because it
+ * is how those stored expectations are recognised.
+ */
 const EXPECTED_OUTPUT_PREFIX = "The output fits this: ";
 
 /** The `expected_output` that `parseCase` converted into these expectations, if any. */
@@ -106,7 +112,10 @@ export function expectedOutputOf([first, ...others]: string[]): string | undefin
   return isConverted ? first?.slice(EXPECTED_OUTPUT_PREFIX.length) : undefined;
 }
 
-/** Two FNV-1a variants, concatenated. A case's default id is a hash, so that reordering the file keeps the ids. */
+/**
+ * Two variants of the FNV-1a hash, concatenated. A case's default id is a hash, so that reordering the file does not
+ * change the ids.
+ */
 function shortHash(text: string): string {
   let [low, high] = [0x811c9dc5, 0x9e3779b9];
   for (let index = 0; index < text.length; index++) {
@@ -141,8 +150,8 @@ export function parseCase({ location, value }: CaseEntry): Case {
     (pair): pair is [string, string] => pair[1] !== null,
   );
   const allExpectations = [...(expectations ?? []), ...(assertions ?? [])];
-  // Anthropic's skill-creator writes `expected_output` first and adds the expectations later, so `expected_output` is
-  // used only if there are no expectations.
+  // Anthropic's skill-creator tool starts a case with only an `expected_output`, and adds expectations at a later
+  // stage. So `expected_output` is used only if there are no expectations.
   if (allExpectations.length === 0 && typeof expected_output === "string" && expected_output.trim()) {
     const statement = EXPECTED_OUTPUT_PREFIX + expected_output;
     allExpectations.push(parseOrThrow(expectationText, statement, () => `${location}, expected_output`));
@@ -160,7 +169,7 @@ export function parseCase({ location, value }: CaseEntry): Case {
 /** Duplicates are merged, because otherwise the optimiser could train on one copy of a case and hold out another. */
 export function parseCases(entries: CaseEntry[]): Case[] {
   if (entries.length === 0) throw new ParseError("There are no cases. Give at least one input.");
-  if (entries.length > MAX_ENTRIES) throw tooManyCasesError();
+  if (entries.length > MAX_CASES_BEFORE_DEDUPLICATION) throw tooManyCasesError();
   const byIdentity = new Map<string, Case>();
   const locationById = new Map<string, string>();
   for (const entry of entries) {
@@ -216,7 +225,7 @@ export function caseListKeyOf(data: unknown): string | undefined {
   return ["cases", "items", "evals"].find((key) => Array.isArray(Object(data)[key]));
 }
 
-/** Accepts a list of cases, a single case, or a list under a key. */
+/** Accepts a list of cases, a single case, or an object that holds the list, such as `{ cases: [...] }`. */
 export function caseEntriesOf(data: unknown): CaseEntry[] {
   const key = caseListKeyOf(data);
   const list: unknown[] = key ? Object(data)[key] : Array.isArray(data) ? data : [data];
@@ -261,7 +270,7 @@ function csvEntries(text: string): CaseEntry[] {
 
   const table = new CsvTable(header);
   try {
-    parse(table.bodyOf(text), { ...table.options(), to: MAX_ENTRIES + 1 });
+    parse(table.bodyOf(text), { ...table.options(), to: MAX_CASES_BEFORE_DEDUPLICATION + 1 });
   } catch (error) {
     throw table.toParseError(error);
   }

@@ -1,5 +1,6 @@
-// A case's expectations and its own checks have ids such as `case-id#2`. They differ between cases, so results count
-// them together as one check.
+// The ids under which the results of checks are counted. Besides the skill's checklist, a case can have expectations
+// and checks of its own, with ids such as `case-id#2`. These differ from case to case, so their results are pooled:
+// they are all counted under one id, as if they were one check.
 
 export const POOLED_CHECKS_ID = "expectations#";
 

@@ -10,10 +10,11 @@ import { checklistYaml, type FormerIds } from "./checklist-yaml.ts";
 export interface ChecksEdit {
   /** The checks after the edit. If there are none, the checklist is deleted, since it cannot be empty. */
   items: ChecklistItem[];
+  /** The previous ids of renamed checks, so that those checks keep their comments. */
   formerIds?: FormerIds;
 }
 
-/** Reads the checks, applies `edit`, and saves the result if the checklist has not changed since (compare-and-swap). */
+/** Reads the checks, applies `edit`, and saves the result unless the checklist changed meanwhile (compare-and-swap). */
 export async function editChecks(
   db: Db,
   skill: string,

@@ -4,13 +4,13 @@ import { Document, isCollection, isMap, isNode, isScalar, isSeq, type Node, pars
 import { type Checklist, readChecklist } from "./checklist.ts";
 import { ParseError } from "./parsing.ts";
 
-/** The former id of each check that has been renamed, by its new id. */
+/** Maps the new id of each renamed check to its former id. */
 export type FormerIds = Map<string, string>;
 
 /**
  * `oldYaml` is the text that is being replaced. If it already describes the same checklist, it is returned
  * unchanged. Default values are omitted, as a person would omit them, unless `oldYaml` spells them out. A comment is
- * dropped only together with the check that it belongs to.
+ * dropped only if the check that it belongs to was removed.
  */
 export function checklistYaml(checklist: Checklist, oldYaml?: string | null, formerIds: FormerIds = new Map()): string {
   if (oldYaml && parsesToChecklist(oldYaml, checklist)) return oldYaml;
@@ -18,13 +18,13 @@ export function checklistYaml(checklist: Checklist, oldYaml?: string | null, for
   const oldItems = oldDocument.get("items", true);
   const oldChecks = isSeq(oldItems) ? oldItems.items.filter(isMap) : [];
   const { items, scoring, ...metadata } = checklist;
-  const oldNodes = items.map(({ id }) =>
+  const matchingOldChecks = items.map(({ id }) =>
     oldChecks.find((node) => String(node.get("id")).trim().normalize() === (formerIds.get(id) ?? id)),
   );
   const itemsToWrite = items.map(({ weight, guard, ...item }, index) => ({
     ...item,
-    ...((weight !== 1 || oldNodes[index]?.get("weight") === weight) && { weight }),
-    ...((guard || oldNodes[index]?.get("guard") === guard) && { guard }),
+    ...((weight !== 1 || matchingOldChecks[index]?.get("weight") === weight) && { weight }),
+    ...((guard || matchingOldChecks[index]?.get("guard") === guard) && { guard }),
   }));
   const document = new Document(
     { ...metadata, items: itemsToWrite, ...(oldDocument.has("scoring") && { scoring }) },
@@ -39,7 +39,7 @@ export function checklistYaml(checklist: Checklist, oldYaml?: string | null, for
   const unplacedComments = copyComments(oldDocument.contents, document.contents, oldItems);
   document.commentBefore = joinComments([oldDocument.commentBefore, ...unplacedComments]);
   document.comment = oldDocument.comment;
-  oldNodes.forEach((oldNode, index) => {
+  matchingOldChecks.forEach((oldNode, index) => {
     const check = document.getIn(["items", index], true) as Node;
     const unplacedComments = copyComments(oldNode, check);
     check.commentBefore = joinComments([check.commentBefore, ...unplacedComments]);

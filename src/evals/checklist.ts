@@ -1,5 +1,5 @@
-// Checklists: their schema and parsing, and how the results of their checks make a score. An item is a check as it is
-// written in a checklist's `items`.
+// Checklists: their schema and parsing, and how a score is computed from the results of their checks. An item is a
+// check as it is written in a checklist's `items`.
 
 import { parse } from "yaml";
 import { z } from "zod";
@@ -12,7 +12,7 @@ import { boundedText, ParseError, parsedField, parseOrThrow, strictObject } from
 /** The maximum number of model-judged items, of all items, and of characters in a checklist's file. */
 export const CHECKLIST_LIMITS = { judged: 6, items: 30, characters: 64_000 };
 
-/** An item with one of these keys is a constraint on the text of the output or of a file. */
+/** Each of these keys constrains the text of the output, or the text of a file if the item names one. */
 const TEXT_KEYS = ["words", "characters", "contains", "lacks", "equals", "regex", "not_regex", "json"] as const;
 /** An item with one of these keys is evaluated in an agent's workspace. */
 const WORKSPACE_KEYS = ["file", "command", "calls_tool", "avoids_tool"] as const;
@@ -96,7 +96,7 @@ export const itemSchema = z
     description: "Code evaluates an item that has a mechanical key. A model judges any other item.",
   });
 export type ChecklistItem = z.output<typeof itemSchema>;
-/** An item or a case's expectation, with its `question` filled in so that it can be applied to an output. */
+/** A check that is ready to apply to an output: an item or a case's expectation, which always has a `question`. */
 export const checkSchema = itemSchema.extend({ question: z.string() });
 export type Check = z.output<typeof checkSchema>;
 
@@ -126,6 +126,7 @@ export const itemInputSchema = itemFields
     "case_sensitive and whole_words go with contains or lacks. In a regex, write (?i) and \\b",
   );
 
+/** Why the items are invalid as a list, or null if they are valid. */
 function validateItems(items: ChecklistItem[]): string | null {
   const duplicate = items.find(({ id }, index) => items.findIndex((other) => other.id === id) < index);
   if (duplicate) return `two items have the id "${duplicate.id}"`;
@@ -215,8 +216,8 @@ export function checksFor(checklist: Checklist | null | undefined, testCase?: Ca
 }
 
 /**
- * The weighted share of checks that passed, excluding guards. Null if nothing is scored or if a scored check has no
- * result, because missing data must neither count as zero nor be left out of the average.
+ * The weighted share of checks that passed, excluding guards. Null if their total weight is 0. Also null if one of them
+ * has no result, because missing data must neither count as zero nor be left out of the average.
  */
 export function scoreOf(checks: Check[], results: CheckResult[]): number | null {
   let [passedWeight, totalWeight] = [0, 0];

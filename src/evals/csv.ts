@@ -19,7 +19,7 @@ export interface CsvHeader {
   names: string[];
 }
 
-/** Yields every combination of one of the file's first lines and a delimiter, parsed as a header. */
+/** Parses each of the file's first lines with each delimiter, and yields every result as a possible header. */
 export function* possibleHeaders(text: string): Generator<CsvHeader> {
   for (const [line, content] of text.split("\n", MAX_HEADER_LINE).entries()) {
     for (const delimiter of DELIMITERS) {
@@ -36,7 +36,10 @@ export function findCsvHeader(text: string, requiredColumn: RegExp = INPUT_COLUM
   return possibleHeaders(text).find(({ names }) => names.some((name) => requiredColumn.test(name)));
 }
 
-/** Collects the rows below a header. Pass `options()` to a synchronous or streaming CSV parser, then read `rows`. */
+/**
+ * Collects the rows below a header. Parse `bodyOf(text)` with `options()`, synchronously or as a stream, and then read
+ * `rows`.
+ */
 export class CsvTable {
   /** `line` is the line of the file on which the row starts. */
   readonly rows: { cells: string[]; line: number }[] = [];
@@ -61,7 +64,7 @@ export class CsvTable {
       skip_records_with_empty_values: true,
       on_record: (cells, { lines }) => {
         // `lines` is the line on which the row ends, and a quoted cell can span several lines.
-        this.#add(cells, this.#lineInFile(lines) - cells.join("").split("\n").length + 1);
+        this.#addRow(cells, this.#lineInFile(lines) - cells.join("").split("\n").length + 1);
         return null;
       },
     };
@@ -80,7 +83,7 @@ export class CsvTable {
     return this.header.line + 1 + lineBelowHeader;
   }
 
-  #add(cells: string[], line: number): void {
+  #addRow(cells: string[], line: number): void {
     const { names, delimiter } = this.header;
     // A file made by concatenating several exports repeats the header row.
     if (names.every((name, column) => name === (cells[column] ?? "").trim())) return;

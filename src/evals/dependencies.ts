@@ -19,13 +19,15 @@ export const NO_UNMET_DEPENDENCIES: UnmetDependencies = { missing_files: [], scr
 
 const MAX_PATH_LENGTH = 300;
 const PATH_TOKEN = /[\p{L}\p{M}\p{N}_./${}<>*~:@%-]+/gu;
-// A Korean or Japanese particle may follow the extension with no space.
-const PATH = /^.*[^/.]\.[a-z]{1,4}\d?(?![\w/])/i;
+// Matches a token up to the end of its file extension, since a Korean or Japanese particle may follow with no space.
+const PATH_WITH_EXTENSION = /^.*[^/.]\.[a-z]{1,4}\d?(?![\w/])/i;
+/** A variable that stands for the skill's folder at the start of a path, such as {baseDir}/ or $SKILL_DIR/. */
 const SKILL_FOLDER_VARIABLE = /^(?:\$?\{\w*(?:skill|base|plugin)\w*\}|\$\w*(?:skill|plugin)\w*)\//i;
 const LEADING_CJK_TEXT = /^[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}:]+(?=[a-z.])/iu;
 const RESOURCE_FOLDER = /^(?:references?|assets|templates|examples|resources)\//;
-const SCRIPT = /\.(?:py|sh|[cm]?[jt]s|rb|ps1)$/;
-const DOCUMENT = /\.(?:md|txt|json|ya?ml|csv)$/;
+const SCRIPT_EXTENSION = /\.(?:py|sh|[cm]?[jt]s|rb|ps1)$/;
+const DOCUMENT_EXTENSION = /\.(?:md|txt|json|ya?ml|csv)$/;
+// A pattern named *_BEFORE or *_AFTER is matched against the text just before or just after a path.
 const RUN_VERB_BEFORE = /\b(?:python3?|node|bash|sh|ruby|run|execute) [`"']?$/i;
 const LINK_SYNTAX_BEFORE = /\]\(<?$|^\[[^\]]+\]: $/;
 const READ_VERB_BEFORE = /\b(?:read|see|load|consult|follow|refer to)\b[^.|]{0,30}$/i;
@@ -39,12 +41,15 @@ const INLINE_COMMAND = new RegExp(
 );
 /** A code fence that names no language and whose first line is a command. */
 const FENCED_COMMAND = new RegExp(String.raw`^[ \t]*\x60{3}[ \t]*\r?\n[ \t]*(?:\$ )?(?:${PROGRAMS}) `, "m");
-const SUBAGENT =
+const SUBAGENT_INSTRUCTION =
   /\b(?:dispatch|spawn|launch|delegate|use|start|run|send|invoke)\w{0,3}\b[^.\n]{0,60}\bsub-?agents?\b|\b(?:dispatch|spawn)\w{0,3}\b[^.\n]{0,30}\bagents?\b|\bsubagent_type\b|서브 ?에이전트|サブエージェント/i;
 /** Table headers are ignored, because a column heading such as "MCP" is not an instruction to use that tool. */
 const TABLE_HEADER = /^[ \t]*\|.*\r?\n(?=[ \t]*\|[ :]*-)/gm;
 const SCRIPT_FOLDER = /(?:^|\/)(?:scripts|hooks|bin)\//;
-/** Matches only a path that is written as code or has a hyphen, because prose can say "scripts/tools" to mean "or". */
+/**
+ * Matches only a path that is written as code or has a hyphen, because in prose "scripts/tools" can mean "scripts or
+ * tools".
+ */
 const SCRIPT_WITHOUT_EXTENSION =
   /(?:(?<=`|\.\/|\}\/|_DIR\/|^[ \t]{0,12})|(?<![\w/.-])(?=\w+\/\w+[-_]))((?:scripts|bin)\/\w[\w-]{0,100})(?![\w/*{<-]|\.\w)/gm;
 const PROMPT_FOLDER = /^(?:agents|prompts)\//;
@@ -54,12 +59,12 @@ const NAMED_TOOL =
 
 const fileNameOf = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
 
-/** Normalises a path to the form that attached files have, without any leading "./" or "../". */
+/** Attached files (those stored with a skill) have paths in Unicode NFC, without any leading "./" or "../". */
 function toAttachmentPath(path: string): string {
   return path.replace(/^(?:\.\.?\/)+/, "").normalize();
 }
 
-/** Converts the paths in a case's `files` to the form that the skill's attached files have. */
+/** Normalises the paths in a case's `files`, so that they can be compared with the paths of attached files. */
 export function toAttachmentPaths(files: string[] = []): string[] {
   return files.map(toAttachmentPath);
 }
@@ -79,12 +84,12 @@ function* pathsIn(body: string): Generator<PathMention> {
     for (const { 0: token, index } of line.matchAll(PATH_TOKEN)) {
       if (token.length > MAX_PATH_LENGTH || !token.includes(".")) continue;
       const stripped = token.replace(/^[*<@]+/, "").replace(LEADING_CJK_TEXT, "");
-      const path = PATH.exec(stripped.replace(SKILL_FOLDER_VARIABLE, ""))?.[0];
+      const path = PATH_WITH_EXTENSION.exec(stripped.replace(SKILL_FOLDER_VARIABLE, ""))?.[0];
       // URLs, globs and files on the user's own machine or in their project are not part of the skill.
       if (!path || /[:${}<>*@]|^[/~]|^\.\w|^www\./.test(path)) continue;
       const end = index + token.indexOf(path) + path.length;
       const after = line.slice(end, end + 40);
-      // A link's text often repeats the file name, so only its target is used.
+      // Skip the text of a Markdown link, which often repeats the file name. The link's target is used instead.
       if (/^`?\]\(/.test(after)) continue;
       yield {
         path: toAttachmentPath(path.replaceAll("%20", " ")),
@@ -105,7 +110,7 @@ function toolsIn(frontMatter: string, body: string): string[] {
     ...allowedTools,
     ...([SHELL_BLOCK, INLINE_COMMAND, FENCED_COMMAND].some((pattern) => pattern.test(body)) ? ["Bash"] : []),
     ...(body.replace(TABLE_HEADER, "").match(NAMED_TOOL) ?? []),
-    ...(SUBAGENT.test(body) || /^context:[ \t]*fork\b/m.test(frontMatter) ? ["Agent"] : []),
+    ...(SUBAGENT_INSTRUCTION.test(body) || /^context:[ \t]*fork\b/m.test(frontMatter) ? ["Agent"] : []),
   ];
 }
 
@@ -126,9 +131,9 @@ export function findMentionedFiles(content: string, folderFiles: string[]): stri
 }
 
 /**
- * Finds the scripts, tools and unattached files that a skill relies on, erring towards false positives. The lists hold
- * paths: `attached` has the files that are stored with the skill, `caseFiles` the files that its cases name, and
- * `folderFiles` the files in its folder on disk, if it has one.
+ * Finds the scripts, tools and unattached files that a skill relies on, erring towards false positives. `attached`
+ * holds the paths of the files that are stored with the skill. `caseFiles` holds the paths that its cases name, and
+ * `folderFiles` holds the paths in its folder on disk, if it has one.
  */
 export function findUnmetDependencies(
   content: string,
@@ -140,24 +145,25 @@ export function findUnmetDependencies(
   const requiredFiles = new Set(toAttachmentPaths(caseFiles));
   const scripts = new Set<string>();
   for (const { path, before, after, isInCodeOrComment, isRelativeToSkill } of pathsIn(body)) {
-    // A link inside a code fence is an example of output.
+    // A link inside a code fence is usually part of an example output, and not a reference to one of the skill's files.
     const isLinked = !isInCodeOrComment && LINK_SYNTAX_BEFORE.test(before);
-    if (SCRIPT.test(path) && !RESOURCE_FOLDER.test(path)) {
+    if (SCRIPT_EXTENSION.test(path) && !RESOURCE_FOLDER.test(path)) {
       if (isLinked || RUN_VERB_BEFORE.test(before) || SCRIPT_FOLDER.test(path)) scripts.add(path);
     } else if (isLinked || RESOURCE_FOLDER.test(path)) {
       requiredFiles.add(path);
-    } else if (DOCUMENT.test(path) && path !== "SKILL.md") {
+    } else if (DOCUMENT_EXTENSION.test(path) && path !== "SKILL.md") {
       const isSkillFile =
         (isRelativeToSkill || PROMPT_FOLDER.test(path)) && path.endsWith(".md") && !WRITE_VERB_BEFORE.test(before);
       if (isSkillFile || READ_VERB_BEFORE.test(before) || READ_VERB_AFTER.test(after)) requiredFiles.add(path);
     }
   }
   for (const [, path = ""] of body.matchAll(SCRIPT_WITHOUT_EXTENSION)) scripts.add(path);
-  // A mere mention makes a file required only if it is Markdown, because required files are uploaded, and a file such
-  // as config.json may hold secrets.
+  // Of the files that the skill merely mentions, only Markdown files count as required. The CLI uploads required files,
+  // and a file such as config.json may hold secrets.
   for (const path of findMentionedFiles(content, folderFiles)) {
     if (path.endsWith(".md")) requiredFiles.add(path);
-    else if (!RESOURCE_FOLDER.test(path) && (SCRIPT.test(path) || SCRIPT_FOLDER.test(path))) scripts.add(path);
+    else if (!RESOURCE_FOLDER.test(path) && (SCRIPT_EXTENSION.test(path) || SCRIPT_FOLDER.test(path)))
+      scripts.add(path);
   }
   const attachedPaths = new Set(attached.flatMap((path) => [path, fileNameOf(path)]));
   return {

@@ -4,8 +4,8 @@ import { z } from "zod";
 import { textField } from "../platform/config/fields.ts";
 
 /**
- * Limits on a stored execution, to which the CLI truncates it. `toolCalls` and `files` are counts. `toolCall` is the
- * length of one call, and `fileTexts` the total length of all files, in characters.
+ * Limits on a stored execution. The CLI truncates an execution to fit them. `toolCalls` and `files` are counts.
+ * `toolCall` is the length of one call, and `fileTexts` is the total length of all files, in characters.
  */
 export const EXECUTION_LIMITS = { toolCalls: 100, toolCall: 600, files: 100, fileTexts: 40_000 };
 
@@ -46,7 +46,8 @@ export const executionSchema = z
 export type Execution = z.output<typeof executionSchema>;
 
 /**
- * An agent's tool calls and changed files, keyed by the XML tag that wraps each in a prompt. Empty without an agent.
+ * An agent's tool calls and changed files, as sections of a prompt, keyed by their XML tag names. Empty if no agent ran
+ * the case.
  */
 export function activityOf({ tool_calls, files }: Execution): Record<string, string> {
   const changes = files?.map(({ path, change, text }) => `${change} ${path}${text === null ? "" : `:\n${text}`}`);
@@ -68,9 +69,12 @@ export function transcriptOf(execution: Execution): string {
     .join("\n\n");
 }
 
-/** Describes what a run of the skill can do, for the prompts that write checks, cases or changes to the skill. */
+/**
+ * Describes what each kind of run can do. The text is added to the prompts that ask a model to write checks, cases or
+ * changes to the skill.
+ */
 export const RUN_CAPABILITIES = {
-  text: "The skill is run as plain text: the model gets one message and writes one reply. It has no tools, cannot run commands or scripts, and cannot read or write files or ask a question. Rely on none of these, and never tell it to work around their absence.",
+  text: "The skill is run as plain text: the model gets one message and writes one reply. It has no tools, cannot run commands or scripts, and cannot read or write files or ask a question. Do not rely on any of these abilities, and never tell that model to work around their absence.",
   agent:
     "The skill is run by a coding agent in a fresh folder that holds the skill's own files and scripts, and any files of the case. The agent can run commands and read and write files there, but may have no network and cannot ask a question. Checks see its final answer, its tool calls and the files that it changed.",
 };

@@ -23,7 +23,7 @@ PASS only if clearly met. Reason: one short sentence; on FAIL name the fault.`;
 
 const verdict = oneOf(["PASS", "FAIL"]);
 const replySchema = z.object({
-  // The reason comes first, so that the verdict follows from it.
+  // `reason` comes before `result`, so that the model reasons before it gives its verdict.
   items: z.array(z.object({ id: z.string(), reason: z.string(), result: verdict })),
   summary: z.string().optional(),
 });
@@ -35,7 +35,7 @@ export interface JudgeInput {
   checks: Check[];
   input: string;
   output: string;
-  /** An agent's tool calls and changed files, keyed by the XML tag that wraps each in the prompt. */
+  /** An agent's tool calls and changed files, as sections of the prompt, keyed by their XML tag names. */
   activity?: Record<string, string>;
 }
 
@@ -81,7 +81,7 @@ function validateVerdicts(items: Verdicts, judgedChecks: Check[]): ModelFailure 
 
 /**
  * Returns one result per check, in order. If the call fails, or its reply omits or repeats a check, there are no
- * results at all. That is missing data and never counts as FAIL.
+ * results at all. That is missing data and never counts as FAIL. `key` is the call's step key in the job's journal.
  */
 export async function judgeOutput(
   job: Pick<Job, "tryAsk">,
@@ -109,8 +109,8 @@ export async function judgeOutput(
 }
 
 /**
- * Like `judgeOutput`, but for a whole run of a case. Checks on files, tools and commands were already evaluated in the
- * agent's workspace, so their results are taken from `execution`.
+ * Like `judgeOutput`, but for an execution: a case's output, with any tool calls and changed files. Checks on files,
+ * tools and commands were already evaluated in the agent's workspace, so their results are taken from `execution`.
  */
 export async function judgeExecution(
   job: Pick<Job, "tryAsk">,

@@ -38,8 +38,8 @@ function normalizeForMatch(text: string, item: ChecklistItem): string {
 }
 
 // Chinese, Japanese and Thai have no spaces between words, so each of their letters counts as a word boundary.
-// Korean attaches particles to the end of a word in any script, so a match may be followed by Hangul. However, it may
-// not start between two Hangul letters.
+// Korean attaches particles directly to the end of a word, even an English one, so Hangul may follow a whole-word
+// match. However, such a match must not start between two Hangul letters.
 const LETTER = String.raw`[[\p{L}\p{M}\p{N}]--[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Thai}\p{sc=Hangul}]]`;
 const INSIDE_WORD = new RegExp(`(?<=${LETTER})${LETTER}`, "vy");
 const INSIDE_HANGUL_WORD = /(?<=\p{sc=Hangul})\p{sc=Hangul}/uy;
@@ -163,7 +163,7 @@ export function checkMechanically(item: ChecklistItem, output: string): CheckRes
   return { id: item.id, result: violations.length > 0 ? "FAIL" : "PASS", reason: violations.join(" ") || "Met." };
 }
 
-/** Limits the compiled pattern's size, which bounds the matching steps per character of output. */
+/** The most RE2 instructions that a pattern may compile to. This bounds the work per character of output. */
 const MAX_PROGRAM_SIZE = 2500;
 
 /** RE2 never backtracks, so no pattern can hang a job. */

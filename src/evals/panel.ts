@@ -10,12 +10,13 @@ import { ballotRequest, type Ordering, type PanelCandidate, readBallot, type Vot
 
 export const DEFAULT_JUDGES = 3;
 
-/** A ballot holds either a vote or, in `dropped`, the reason why it is invalid. */
+/** A valid ballot holds a vote. An invalid ballot has `dropped` instead, which says why it is invalid. */
 export type Ballot<Name extends string = string> = PanelDecision<Name>["ballots"][number];
 
 /**
- * `first`: judges are asked one at a time, and the first whose ballots mostly agree decides. `majority`: more than half
- * of all judges must pick the same candidate.
+ * A judge picks a candidate if that candidate wins more than half of the judge's ballots. With `first`, judges are
+ * asked one at a time, and the first judge to make a pick decides. With `majority`, more than half of all judges must
+ * pick the same candidate.
  */
 type VotingRule = "first" | "majority";
 
@@ -35,6 +36,7 @@ export interface PanelOptions<Name extends string> {
 
 /** The schema of a panel's decision. `name` is the schema of a candidate's name. */
 export function decisionSchema<Name extends string>(name: z.ZodType<Name>) {
+  // `judge` is the judge's number, from 1. `order` is the order in which the ballot showed the candidates.
   const ballot = z.object({ judge: z.int(), order: z.array(name) });
   return z.object({
     winner: name.nullable().describe("Null if undecided."),
@@ -50,8 +52,8 @@ type PanelJob = Pick<Job, "id" | "resumes" | "step" | "tryAsk" | "all">;
 
 /**
  * Compares the candidates blind. Duplicates are removed first, and if only one candidate remains, the result is
- * undecided. The job fails if too few ballots are valid or if its budget runs out before a decision. Resuming it
- * repeats only the invalid (`dropped`) ballots.
+ * undecided. The job fails if too few ballots are valid or if its budget runs out before a decision. If the job is
+ * resumed, only the invalid (`dropped`) ballots are cast again.
  */
 export async function askPanel<Name extends string>(
   job: PanelJob,
@@ -60,7 +62,7 @@ export async function askPanel<Name extends string>(
 ): Promise<PanelDecision<Name>> {
   const candidates = distinctCandidates(options.candidates);
   if (candidates.length < 2) return { winner: null, judges: [], ballots: [] };
-  // The job's id makes a good seed: it is random, and the same on every replay.
+  // The job's id makes a good random seed: it is random, but stays the same when the job is replayed from its journal.
   const random = seededRandom(`${job.id}:${key}`);
   const orderingsByJudge = Array.from({ length: options.judges }, () => rotationsOf(candidates, random));
 
@@ -139,8 +141,8 @@ function tooFewBallotsError(ballots: Ballot[]): Problem {
 }
 
 /**
- * One judge's orderings, in which each candidate appears once in each position (a Latin square). Labels are fixed to
- * positions, so label bias cancels out along with position bias.
+ * One judge's orderings, in which each candidate appears once in each position (a Latin square). Each position keeps
+ * the same label in every ordering, so a bias towards one letter cancels out along with position bias.
  */
 export function rotationsOf<Name extends string>(candidates: PanelCandidate<Name>[], random: Random): Ordering<Name>[] {
   const order = shuffled(candidates, random);

@@ -32,7 +32,10 @@ export function strictObject<Shape extends z.ZodRawShape>(shape: Shape): z.ZodOb
   }) as z.ZodObject<Shape, z.core.$strict>;
 }
 
-/** A non-empty string. YAML and JSON parse `id: 1` or `contains: 404` as numbers, so numbers are accepted too. */
+/**
+ * A non-empty string of at most `limit` characters. YAML and JSON parse `id: 1` or `contains: 404` as numbers, so
+ * numbers are accepted too.
+ */
 export function boundedText(limit: number): z.ZodType<string, string | number> {
   return z
     .union([z.string(), z.number().transform(String)], "expected text")

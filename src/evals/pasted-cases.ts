@@ -5,10 +5,13 @@ import { CASE_SEPARATOR, type Case, detectFormat, readCases } from "./cases.ts";
 import { findCsvHeader } from "./csv.ts";
 import { ParseError } from "./parsing.ts";
 
-/** `lines` has one case on each line. `text` is one case, or several with lines of `---` between them. */
+/**
+ * How the pasted cases are separated. With `lines`, each line is a case. With `text`, cases are separated by lines of
+ * `---`, and a text without such a line is one case.
+ */
 export const PASTE_LAYOUTS = ["auto", "lines", "text"] as const;
 
-/** Whether the first line is a row of short column names, and the second has a delimiter too. */
+/** Whether the first line is a row of short column names, and the second line contains the same delimiter. */
 function looksLikeTable(text: string): boolean {
   const [firstLine = "", secondLine = ""] = text.split("\n", 2);
   const header = findCsvHeader(firstLine, /^\p{L}[\p{L}\p{N}_]*$/u);

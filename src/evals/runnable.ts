@@ -1,4 +1,5 @@
-// Shared by evals and optimiser runs: validation before they start, and the system prompt for a case.
+// Checks that a skill's cases can be run and scored, and builds the system prompt for each case. Evals and optimiser
+// runs both use this module.
 
 import { Problem } from "../lib/errors.ts";
 import { fillPlaceholders, findPlaceholders } from "../lib/text/placeholders.ts";

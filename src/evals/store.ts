@@ -17,7 +17,7 @@ import { CASE_LIMITS, type Case, parseCases } from "./cases.ts";
 import type { Checklist } from "./checklist.ts";
 import { findUnmetDependencies, type UnmetDependencies } from "./dependencies.ts";
 
-/** Everything that is stored for evaluating a skill. It is always small enough to journal as one job step. */
+/** Everything that is stored for evaluating a skill. It is always small enough to store as one job step's result. */
 export interface EvalSuite {
   checklist: Checklist | null;
   /** Only the accepted cases, not those that a model drafted and that still wait for review. */
@@ -59,7 +59,7 @@ export async function findChecklist(db: Db, skill: string): Promise<Checklist | 
   return row ? (row.checklist as Checklist) : null;
 }
 
-/** The checklist's YAML or JSON text, as a person last wrote it. It may be older than the stored checklist. */
+/** The checklist's YAML or JSON text, as a person last wrote it. The checklist may have changed since. */
 export async function findChecklistSource(db: Db, skill: string): Promise<string | null> {
   const [row] = await db.select({ source: checklists.source }).from(checklists).where(eq(checklists.skill, skill));
   return row?.source ?? null;
@@ -86,6 +86,7 @@ export function checklistWrite(db: Db, skill: string, checklist: Checklist | nul
     .onConflictDoUpdate({ target: checklists.skill, set: { checklist, source } });
 }
 
+/** A `drafted` case was written by a model and waits for a person's review. Only `accepted` cases are run. */
 export const CASE_STATUSES = cases.status.enumValues;
 export type CaseStatus = (typeof CASE_STATUSES)[number];
 
@@ -176,7 +177,10 @@ export const casesFromDraftsOptions = z.strictObject({
   count: z.int().min(1).max(MAX_CASES_FROM_DRAFTS).default(30),
 });
 
-/** Adds the inputs of these drafts, or of the newest ones, to a skill's cases, and returns how many were new. */
+/**
+ * Makes a case from the input of each draft in `draft_ids`, or else of the `count` newest drafts, and returns how many
+ * cases were new. These are drafts that apps recorded, and are unrelated to `drafted` cases.
+ */
 export async function addDraftInputsAsCases(
   { db }: Services,
   skill: string,

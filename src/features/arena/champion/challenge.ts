@@ -1,5 +1,6 @@
-// Runs a challenge: a match in which the panel compares a submitted output with the skill's champion. If the champion
-// is due for re-initialisation, that runs first.
+// Runs a challenge: a match in which the panel compares a submitted output with the skill's champion. If champions
+// keep losing or have gone unchallenged for a long time, a re-initialisation (an automatic initialisation) runs first,
+// and may replace the champion.
 
 import { z } from "zod";
 import { decisionSchema, type PanelDecision, votesForWinner } from "../../../evals/panel.ts";
@@ -34,7 +35,7 @@ import {
 import { commitChange, noChampionError, storedChampionState } from "./store.ts";
 
 const MAX_REWRITES = 2;
-/** Each event describes what happened to the champion. */
+/** What happened to the champion, for each result of the challenge. */
 const EVENT_BY_WINNER = { champion: "defended", challenger: "beaten", undecided: "undecided" } as const;
 
 const sideSchema = z.enum(["champion", "challenger"]);
@@ -72,12 +73,12 @@ export async function runChallenge(job: Job, request: ChallengeInput): Promise<C
   let initialisation: Reinitialisation | null = null;
   let input = request.input ?? null;
 
-  // A result is valid only against the champion that was judged. If the champion has changed since, the match is
-  // repeated.
+  // A result is valid only against the champion that was judged. If the champion changes during the match, the
+  // match is repeated.
   for (let attempt = 1; ; attempt++) {
     const {
       champion,
-      due: dueReason,
+      due: reasonToReinitialise,
       setting: matchConfig,
     } = await job.step(`${attempt}:read`, () => readMatchState(job, request));
     const config = { ...matchConfig, skill };
@@ -85,13 +86,14 @@ export async function runChallenge(job: Job, request: ChallengeInput): Promise<C
       state?.champion.id === champion.id;
     input ??= champion.input;
 
-    if (dueReason && changes.length === 0 && input !== null && config.prompt !== null) {
+    if (reasonToReinitialise && changes.length === 0 && input !== null && config.prompt !== null) {
       const bestOutput = await findBestOutput(job, `${attempt}:init`, config, input);
       // The champion may have changed since it was read. A person may have set a new one, or this job may have set one
       // itself if it started under an earlier release of Whetstone.
       const isStillChampion = await job.step(`${attempt}:incumbent`, () =>
         isSameChampion(storedChampionState(job.storage)),
       );
+      // In this step key, "final" means the initialisation's last comparison.
       const { output, ...initialisationResult } = await compareWithChampion(
         job,
         `${attempt}:final`,
@@ -109,13 +111,13 @@ export async function runChallenge(job: Job, request: ChallengeInput): Promise<C
         isSameChampion(state) && !!reinitReason(state.standing, Date.now());
       if (await commitChange(job, `${attempt}:${STEP_KEYS.setChampion}`, change, isReinitStillDue)) {
         changes.push(change);
-        initialisation = { due: dueReason, ...initialisationResult };
+        initialisation = { due: reasonToReinitialise, ...initialisationResult };
       }
       continue;
     }
-    if (dueReason) {
+    if (reasonToReinitialise) {
       const cause = input === null ? "The challenge has no input" : "The skill has no version";
-      initialisation ??= { due: dueReason, skipped: `${cause} to generate outputs from.` };
+      initialisation ??= { due: reasonToReinitialise, skipped: `${cause} to generate outputs from.` };
     }
 
     const { output, ...judgingResult } = await judgeChallenger(job, `${attempt}`, config, champion, {
@@ -137,8 +139,8 @@ export async function runChallenge(job: Job, request: ChallengeInput): Promise<C
 }
 
 /**
- * The result is journalled, so its field names are fixed. `due` is the reason to re-initialise first, or null, and
- * `setting` is the match's configuration.
+ * The result is stored in the job's journal, so its field names cannot change. `due` is the reason to re-initialise
+ * first, or null, and `setting` is the match's configuration.
  */
 async function readMatchState(
   job: Job,
@@ -173,7 +175,8 @@ async function judgeChallenger(
     ]);
     comparisons.push(decision);
     if (decision.winner !== "champion" || !improve || retries === MAX_REWRITES) break;
-    // The rewriting model sees the judges' reasons but not the champion, so it cannot win by copying.
+    // The model that rewrites the challenger sees the judges' reasons but not the champion, so it cannot copy the
+    // champion.
     const reasons = votesForWinner(decision).map(({ reason }) => reason);
     const rewrite = await job.tryAsk(
       `${key}:improve:${retries}`,

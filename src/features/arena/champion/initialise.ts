@@ -31,6 +31,7 @@ import {
 import { commitChange, storedChampionState } from "./store.ts";
 
 export const initialisationResultSchema = z.object({
+  /** `a` and `b` are the two initial outputs, and `improved` is the rewrite of the better one. */
   winner: z
     .enum(["a", "b", "improved", "champion"])
     .describe("The output that won, or `champion` if the current champion stays."),
@@ -118,14 +119,15 @@ export async function compareWithChampion(
 
 /**
  * Builds the change that records an initialisation, and makes its output the champion if it won. The gaps that the
- * review found are stored as learnings only if the output that was rewritten to fix them won.
+ * review found are stored as learnings only if the winner is the rewrite that fixes them. `event` is `manual_action` if
+ * a person requested the initialisation, and `reinitialised` if it ran automatically.
  */
 export async function buildInitialisationChange(
   job: Job,
   event: "manual_action" | "reinitialised",
   { skill, axes }: MatchConfig,
   input: string,
-  { winner, output, benchmark_source, gaps, bouts }: InitialisationResult,
+  { winner, output, benchmark_source, gaps, bouts: comparisons }: InitialisationResult,
 ): Promise<ChampionChange> {
   return {
     id: await stableId("match", job.id, "initialisation"),
@@ -143,21 +145,31 @@ export async function buildInitialisationChange(
             benchmark_source,
             eval_axes_used: axes,
           },
-    match: { job_id: job.id, kind: "initialisation", winner, bouts, learnings: winner === "improved" ? gaps : [] },
+    match: {
+      job_id: job.id,
+      kind: "initialisation",
+      winner,
+      bouts: comparisons,
+      learnings: winner === "improved" ? gaps : [],
+    },
   };
 }
 
-/** Null if there is no champion, or if a person set it after this job was requested, in which case it must stay. */
+/**
+ * Null if there is no champion. Also null if a person set the champion after this job was requested, because that
+ * champion must not be replaced.
+ */
 async function readChampionToBeat(job: Job, request: InitialisationInput): Promise<Champion | null> {
   const state = storedChampionState(job.storage);
-  // If this job started under an earlier release, it may already have made its own output the champion.
+  // If this job started under an earlier release of Whetstone, it may already have made its own output the champion.
   const isFromThisJob = state?.champion.id === (await stableId("champ", job.id, "initialisation"));
   return state && !isFromThisJob && timesSetManually(state) === timesSetManually(request) ? state.champion : null;
 }
 
 /**
- * Returns the request's axes, or undefined if a person has stored other axes since the request was made. Axes that
- * another initialisation has stored in the meantime do not prevent the write.
+ * Returns the request's axes, to be stored as the skill's axes. Returns undefined if the request has none, or if a
+ * person has stored other axes since the request was made. Axes that another initialisation has stored in the meantime
+ * may be overwritten. `axes_before` holds the skill's axes at the time of the request.
  */
 async function axesToStore(
   job: Job,
@@ -186,22 +198,23 @@ export async function runInitialisation(
   const config = { ...(await job.step(STEP_KEYS.loadConfig, () => loadMatchConfig(job, request))), skill };
   const bestOutput = await findBestOutput(job, "init", config, input, outputs);
   // A champion that was set manually after the request is never replaced.
-  const wasSetManually = (state: ChampionState | undefined): boolean =>
+  const wasSetManuallySinceRequest = (state: ChampionState | undefined): boolean =>
     timesSetManually(state) !== timesSetManually(request);
 
   // If this job fails, a challenge can replace the champion before the job is resumed. The comparison is then repeated
   // against the new champion.
   for (let attempt = 1; ; attempt++) {
     const champion = await job.step(`${attempt}:incumbent`, () => readChampionToBeat(job, request));
+    // In this step key, "final" means the initialisation's last comparison.
     const result = await compareWithChampion(job, `${attempt}:final`, config, input, bestOutput, champion);
     const axes = await job.step(`${attempt}:axes`, () => axesToStore(job, request, config));
     const change = { ...(await buildInitialisationChange(job, "manual_action", config, input, result)), axes };
     const precondition = (state: ChampionState | undefined): boolean =>
-      !wasSetManually(state) && state?.champion.id === champion?.id;
+      !wasSetManuallySinceRequest(state) && state?.champion.id === champion?.id;
     const key = attempt === 1 ? STEP_KEYS.setChampion : `${attempt}:${STEP_KEYS.setChampion}`;
     const committedState = await commitChange(job, key, change, precondition);
     const state = committedState ?? storedChampionState(job.storage);
-    if (!committedState && !wasSetManually(state)) continue;
+    if (!committedState && !wasSetManuallySinceRequest(state)) continue;
     return {
       ...result,
       ...(!committedState && {
