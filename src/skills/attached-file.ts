@@ -8,7 +8,7 @@ export interface AttachedFile {
   content: string;
 }
 
-/** All files are sent with every call, so together they must fit well within a model's context window. */
+/** All files are sent with every model call, so together they must fit well within a model's context window. */
 export const FILE_LIMITS = { files: 50, bytes: 400 * 1024 };
 
 /** A relative path that is safe to write on any operating system and to include in a prompt. */
@@ -22,7 +22,7 @@ export const filePathField = z
   )
   .refine((path) => path.toLowerCase() !== "skill.md", "is the skill itself. Save it with PUT /v1/skills/{name}");
 
-/** Files that are sent with a request, in place of the stored ones. */
+/** Files in an API request that are used instead of the skill's stored files. `tooLarge` gives status 413. */
 export const attachedFilesField = z
   .array(z.strictObject({ path: filePathField, content: textField() }))
   .max(FILE_LIMITS.files)

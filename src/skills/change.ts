@@ -5,7 +5,10 @@ import { addLearnedRule } from "./learned-rules.ts";
 import { lineEndOf, scanLines } from "./markdown-lines.ts";
 import { splitSkill } from "./skill-file.ts";
 
-/** One patch to a skill's body. A `learned_rule` has only `new_text`: the rule, without list marker or date. */
+/**
+ * One patch to a skill's body (its text after any front matter). A `learned_rule` uses only `new_text`, which is the
+ * rule without a list marker or date.
+ */
 export interface Change {
   kind: "learned_rule" | "add_rule" | "add_example" | "ban_phrases" | "reword" | "restructure" | "delete_rule";
   description: string;
@@ -14,8 +17,8 @@ export interface Change {
 }
 
 /**
- * The change whose text a reviewer may reword, which is always the first. Returns undefined if it would be unclear
- * which text the reviewer means: the first change is not a learned rule, and a later change also adds text.
+ * The change whose text a reviewer may reword, which is always the first. Returns undefined if a later change also adds
+ * text and the first is not a learned rule, because it would then be unclear which text the reviewer means.
  */
 export function findRewordableChange<Item extends Change>(changes: Item[]): Item | undefined {
   const [first, ...others] = changes;
@@ -47,12 +50,12 @@ export function applyChanges(
  * bytes are preserved.
  */
 export function applyPatch(content: string, patch: { old_text: string; new_text: string }): PatchResult {
-  const { head, body } = splitSkill(content);
+  const { head: frontMatter, body } = splitSkill(content);
   const eol = lineEndOf(content);
   const text = patch.new_text.replace(LINE_END, eol);
   if (patch.old_text === "" && text.trim() === "") return { ok: false, reason: "The change is empty." };
-  const result = patch.old_text === "" ? append(content, text, eol) : replace(head, body, patch.old_text, text);
-  if (result.ok && splitSkill(result.content).head.trimEnd() !== head.trimEnd()) {
+  const result = patch.old_text === "" ? append(content, text, eol) : replace(frontMatter, body, patch.old_text, text);
+  if (result.ok && splitSkill(result.content).head.trimEnd() !== frontMatter.trimEnd()) {
     return { ok: false, reason: "The change would alter the front matter." };
   }
   return result;
@@ -67,7 +70,7 @@ function append(content: string, addition: string, eol: string): PatchResult {
   return { ok: true, content: content + separator + text + (endsWithNewline && !text.endsWith(eol) ? eol : "") };
 }
 
-function replace(head: string, body: string, oldText: string, newText: string): PatchResult {
+function replace(frontMatter: string, body: string, oldText: string, newText: string): PatchResult {
   const normalized = normalizeNewlines(body);
   const target = normalizeNewlines(oldText);
   const at = normalized.indexOf(target);
@@ -77,7 +80,8 @@ function replace(head: string, body: string, oldText: string, newText: string): 
     newText === "" ? expandToWholeLine(normalized, at, at + target.length) : [at, at + target.length];
   return {
     ok: true,
-    content: head + body.slice(0, toRawOffset(body, start)) + newText + body.slice(toRawOffset(body, end)),
+    content:
+      frontMatter + body.slice(0, toOriginalOffset(body, start)) + newText + body.slice(toOriginalOffset(body, end)),
   };
 }
 
@@ -92,7 +96,7 @@ function expandToWholeLine(normalized: string, start: number, end: number): [num
 }
 
 /** Converts an offset in the text with normalised newlines to an offset in the original, which may contain CRLF. */
-function toRawOffset(body: string, normalizedOffset: number): number {
+function toOriginalOffset(body: string, normalizedOffset: number): number {
   if (!body.includes("\r\n")) return normalizedOffset;
   let offset = 0;
   for (let seen = 0; seen < normalizedOffset; seen++) offset += body.startsWith("\r\n", offset) ? 2 : 1;

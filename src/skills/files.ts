@@ -14,7 +14,7 @@ export async function readAttachedFiles(db: Db, skill: string): Promise<Attached
   return db.select({ path, content }).from(skillFiles).where(eq(skillFiles.skill, skill)).orderBy(path);
 }
 
-/** The system prompt with attached files. They come first, so they stay in the prompt cache if the prompt changes. */
+/** Prepends the files to a system prompt. They come first, so they stay in the prompt cache if the skill changes. */
 export function withAttachedFiles(prompt: string, files: AttachedFile[]): string {
   const attached = files.map(({ path, content }) => `Attached file ${path}:\n${wrapInTags({ file: content })}`);
   return [...attached, prompt].join("\n\n");
@@ -56,7 +56,7 @@ export async function requireAttachedFile(db: Db, skill: string, path: string): 
     .where(and(eq(skillFiles.skill, skill), eq(skillFiles.path, path)));
   if (!file)
     throw new Problem("not_found", `"${skill}" has no file "${path}".`, {
-      apiAdvice: `GET /v1/skills/${skill}/files lists them.`,
+      apiAdvice: `GET /v1/skills/${skill}/files lists its files.`,
     });
   return { path, content: file.content };
 }

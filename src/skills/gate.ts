@@ -47,7 +47,7 @@ export type GateVerdict = z.infer<typeof gateVerdictSchema>;
 export const basisSchema = z.enum([
   /** Code generated the rule from one of a fixed set of built-in templates. */
   "fixed_template",
-  /** The rule names a replacement or deletion that is known to preserve meaning. */
+  /** The rule asks for a replacement or deletion that is known to preserve meaning. */
   "same_meaning",
   /** A model wrote the rule, and the meaning check found that it changes no fact, promise, condition or obligation. */
   "model_checked",
@@ -66,17 +66,17 @@ export type Basis = z.infer<typeof basisSchema>;
 
 /** The number of drafts that must show a habit before it is proposed. */
 export const MIN_OCCURRENCES = 3;
-/** Stored with each proposal. A proposal without it is from an older gate, so `recheckLegacyRules` rechecks it. */
+/** Stored with each proposal. `recheckLegacyRules` rechecks older proposals, which have no gate version. */
 export const GATE_VERSION = 2;
-/** A rule can be safe only if people follow it in at least this percentage of the drafts that it applies to. */
+/** A rule can be safe only if people made its edit in at least this percentage of the drafts that it applies to. */
 export const SAFE_PERCENT = 70;
 const SAFE_CATEGORIES: Category[] = ["tone", "style", "format"];
 export const MAX_LEARNED_RULES = 20;
 export const MAX_RULE_LENGTH = 300;
 const MAX_ADDED_LENGTH = 4000;
-const INSTRUCTION_DETAIL = "It contains an instruction or a factual statement, not just guidance on wording.";
+const INJECTION_RISK_DETAIL = "It contains an instruction or a factual statement, not just guidance on wording.";
 
-const BASIS_RISKS: Partial<Record<Basis, Risk>> = {
+const RISK_BY_BASIS: Partial<Record<Basis, Risk>> = {
   quoted: {
     code: "meaning",
     detail: "It is based on people's own words, and Whetstone cannot verify that it preserves the meaning.",
@@ -114,9 +114,11 @@ export interface RuleWithEvidence {
  * meaning. `sources` are the drafts and finals.
  */
 export function classifyRule(rule: RuleWithEvidence, skill: { content: string; sources: string[] }): GateVerdict {
-  const { applies, followed } = rule;
-  const isFrequent = applies > 0 && followed <= applies && followed * 100 >= applies * SAFE_PERCENT;
-  const lowFrequencyDetail = `People follow it in ${followed} of ${applies} drafts, which is under ${SAFE_PERCENT}%.`;
+  const { applies: applicableCount, followed: editedCount } = rule;
+  const isFrequent =
+    applicableCount > 0 && editedCount <= applicableCount && editedCount * 100 >= applicableCount * SAFE_PERCENT;
+  const draftCounts = `${editedCount} of ${applicableCount} drafts`;
+  const lowFrequencyDetail = `People made this edit in ${draftCounts}, which is under ${SAFE_PERCENT}%.`;
   return classifyRisks([
     ...collectRisks([[!isFrequent, "low_frequency", lowFrequencyDetail]]),
     ...ruleRisks(rule, skill),
@@ -144,13 +146,16 @@ export function ruleRisks(
         "It is not one short line.",
       ],
     ]),
-    ...(SAFE_BASES.includes(basis) ? [] : [BASIS_RISKS[basis] ?? (BASIS_RISKS.quoted as Risk)]),
+    ...(SAFE_BASES.includes(basis) ? [] : [RISK_BY_BASIS[basis] ?? (RISK_BY_BASIS.quoted as Risk)]),
     ...(basis === "model_checked"
       ? [
           ...collectRisks([[quotesFromSources(text, skill.sources), "copied", "It quotes people's texts."]]),
           ...textRisks(text, skill),
         ]
-      : [...nonGuidanceRisks(text), ...collectRisks([[isPromptInjection(text), "instruction", INSTRUCTION_DETAIL]])]),
+      : [
+          ...nonGuidanceRisks(text),
+          ...collectRisks([[isPromptInjection(text), "instruction", INJECTION_RISK_DETAIL]]),
+        ]),
   ];
 }
 
@@ -175,7 +180,10 @@ export function classifyRisks(risks: Risk[]): GateVerdict {
   return { classification: reasons.length > 0 ? "risky" : "safe", reasons };
 }
 
-/** The risks in a text that a model wrote. `sources` are people's texts: drafts, finals or the inputs of cases. */
+/**
+ * The risks in `added`, a text that a model wrote for the skill whose text is `content`. `sources` are people's texts:
+ * drafts, finals or the inputs of cases.
+ */
 export function textRisks(added: string, { content, sources }: { content: string; sources: string[] }): Risk[] {
   if (added.length > MAX_ADDED_LENGTH) {
     return [{ code: "too_long", detail: `It adds more than ${MAX_ADDED_LENGTH} characters.` }];
@@ -190,7 +198,7 @@ export function textRisks(added: string, { content, sources }: { content: string
         `It copies more than ${MAX_COPIED_WORDS} words in a row from people's texts.`,
       ],
       [copiesNamesOrNumbers(added, content, sources), "details", "It contains a name or a number from people's texts."],
-      [isPromptInjection(added) || repeatsSourceSentence(added, sources), "instruction", INSTRUCTION_DETAIL],
+      [isPromptInjection(added) || repeatsSourceSentence(added, sources), "instruction", INJECTION_RISK_DETAIL],
       [
         added.split(/[\r\n]+/).some((line) => contradicts(existingLines, line)),
         "contradiction",
@@ -217,13 +225,13 @@ export function nonGuidanceRisks(text: string): Risk[] {
     [
       hasTemplateSyntax(normalized),
       "template",
-      "It contains template syntax, which an app or a skill host may fill in.",
+      "It contains template syntax, which an app or a coding agent may fill in.",
     ],
     [hasMarkup(normalized), "markup", "It contains HTML or other markup, which can hide text or link elsewhere."],
     [
       hasExecutableContent(normalized),
       "executable",
-      "It contains a command, a variable or a file reference that a skill host may act on.",
+      "It contains a command, a variable or a file reference that a coding agent may act on.",
     ],
     [hasHiddenCharacters(text), "hidden_characters", "It contains invisible or look-alike characters."],
   ]);

@@ -21,7 +21,7 @@ const NEXT_KEY = /,\s*(?<opener>\{\s*)?"(?<key>[^"\\]*)"\s*:/y;
 /** Far deeper than any schema. Without a limit, a reply of repeated opening brackets would take quadratic time. */
 const MAX_DEPTH = 32;
 
-const closersOf = (containers: Container[]): string =>
+const closingBracketsFor = (containers: Container[]): string =>
   containers
     .map(({ closer }) => closer)
     .reverse()
@@ -36,7 +36,7 @@ function hasField(schema: ReplyJsonSchema | undefined, key: string): boolean {
 
 /**
  * Corrects the closing brackets of a text that should be one JSON object. Returns null if there is more than one way
- * to do that, or if the text may have been cut short. `knownValues` holds the parts of the reply that are known in
+ * to do that, or if the text may have been truncated. `knownValues` holds the parts of the reply that are known in
  * advance (see `ModelRequest`).
  */
 export function correctBrackets(json: string, schema: ReplyJsonSchema, knownValues?: object): string | null {
@@ -54,21 +54,22 @@ export function correctBrackets(json: string, schema: ReplyJsonSchema, knownValu
     const [writtenClosers, end] = [token.replace(/\s/g, ""), index + token.length];
     corrected += json.slice(copiedUpTo, index);
     if (end === json.length) {
-      corrected += closersOf(open);
+      corrected += closingBracketsFor(open);
       return isComplete(open, writtenClosers, knownValues) && hasUnambiguousStrings(corrected) ? corrected : null;
     }
     NEXT_KEY.lastIndex = end;
     const depth = depthAfterClosers(open, writtenClosers, NEXT_KEY.exec(json)?.groups);
     if (depth === null) return null;
-    corrected += closersOf(open.splice(depth));
+    corrected += closingBracketsFor(open.splice(depth));
     copiedUpTo = end;
   }
   return null;
 }
 
 /**
- * After an unescaped quotation mark, brackets inside a string look like JSON structure, and correcting them would
- * change that string. Line breaks in strings and trailing commas cause no such ambiguity, so they are tolerated.
+ * Detects an unescaped quotation mark, by checking that the text parses. After such a mark, brackets inside a string
+ * look like JSON structure, and correcting them would change that string. Line breaks in strings and trailing commas
+ * cause no such ambiguity, so they are tolerated.
  */
 function hasUnambiguousStrings(json: string): boolean {
   try {
@@ -93,7 +94,8 @@ function createContainer(parent: Container | undefined, opener: string, root: Re
 
 /**
  * How many containers stay open after a run of closing brackets in the middle of the text, or null if that is unclear.
- * If the schema allows the next key in only one open container, that decides it. Otherwise the written brackets do.
+ * If the schema allows the next key in only one open container, everything inside that container is closed. Otherwise
+ * the brackets are accepted as the model wrote them, provided that they match the open containers.
  */
 function depthAfterClosers(
   open: Container[],
@@ -106,7 +108,7 @@ function depthAfterClosers(
   const possibleDepths = open.slice(0, -1).flatMap((container, index) => (canContainNext(container) ? index + 1 : []));
   if (possibleDepths.length === 1) return possibleDepths[0] as number;
   const uncorrectedDepth = open.length - writtenClosers.length;
-  return uncorrectedDepth > 0 && closersOf(open).startsWith(writtenClosers) ? uncorrectedDepth : null;
+  return uncorrectedDepth > 0 && closingBracketsFor(open).startsWith(writtenClosers) ? uncorrectedDepth : null;
 }
 
 /**
@@ -116,12 +118,12 @@ function depthAfterClosers(
  */
 function isComplete(open: Container[], writtenClosers: string, knownValues?: object): boolean {
   const missingCount = open.length - writtenClosers.length;
-  if (missingCount <= 0 && writtenClosers.endsWith(closersOf(open.slice(0, 2)))) return true;
+  if (missingCount <= 0 && writtenClosers.endsWith(closingBracketsFor(open.slice(0, 2)))) return true;
 
   const [root, list] = open;
   const [field = "", ...otherFields] = root?.schema.required ?? [];
   if (otherFields.length > 0 || root?.keys.at(-1) !== field || list?.closer !== "]") return false;
-  const lacksOnlyFinalBrace = `${writtenClosers}}` === closersOf(open);
+  const lacksOnlyFinalBrace = `${writtenClosers}}` === closingBracketsFor(open);
   const expectedEntries: unknown = Object(knownValues)[field];
   if (!Array.isArray(expectedEntries)) return lacksOnlyFinalBrace;
   const isClosed = missingCount <= 0 || lacksOnlyFinalBrace || (missingCount === 1 && writtenClosers.endsWith("}"));

@@ -25,7 +25,7 @@ export interface Model {
   thinks: boolean;
   /** The model accepts a reasoning effort parameter. */
   takesEffort: boolean;
-  /** The model is in the catalogue below. */
+  /** The model is in the catalogue, `BUILT_IN_MODELS`. */
   builtIn: boolean;
   /** The model is self-hosted. If this is not set, a model whose price is 0 counts as self-hosted. */
   local?: boolean;
@@ -40,7 +40,7 @@ export interface Model {
 }
 
 export interface Capabilities {
-  /** The endpoint enforces a reply's schema. Otherwise the prompt has to describe it. */
+  /** The endpoint enforces a reply's schema. Otherwise the prompt has to describe the schema. */
   structuredOutput: boolean;
   /** The model reasons before it answers, and the reasoning counts towards the output limit. */
   thinking: boolean;
@@ -71,7 +71,7 @@ export function capabilitiesOf(model: Model): Capabilities {
     thinking: model.thinks,
     inlineThinking: !model.builtIn,
     effort: model.takesEffort,
-    // Every model that is called through the Messages API gets these two, even outside the catalogue, because it may be
+    // A Messages API model gets prompt caching and web search even if it is not in the catalogue, because it may be
     // Claude behind a proxy.
     promptCaching: !model.chat,
     webSearch: !model.chat,
@@ -96,7 +96,7 @@ const thinkingModel = (input: number, output: number, cache_read = input / 10): 
 const nonThinkingModel = (input: number, output: number): Model => ({ ...thinkingModel(input, output), thinks: false });
 const HAIKU_4_5: Model = { ...nonThinkingModel(1, 5), takesEffort: false };
 
-const MODELS: Record<string, Model> = {
+const BUILT_IN_MODELS: Record<string, Model> = {
   "claude-fable-5-2": thinkingModel(8, 40),
   "claude-opus-5-6": thinkingModel(4, 20, 0.2),
   "claude-sonnet-5-6": thinkingModel(2, 10, 0.1),
@@ -117,50 +117,53 @@ const MODELS: Record<string, Model> = {
 
 const price = z.number().min(0);
 const flag = z.boolean().optional();
-const configuredModelsSchema = z.record(
+const modelPricesSchema = z.record(
   z.string(),
   z.strictObject({ input: price, output: price, cache_read: price.optional(), thinks: flag, local: flag }),
 );
 const PRICES_EXAMPLE = '{"my-model": {"input": 3, "output": 15}}, in dollars per million tokens';
 
-function readConfiguredModels(env: Env): z.infer<typeof configuredModelsSchema> {
+function readModelPricesSetting(env: Env): z.infer<typeof modelPricesSchema> {
   try {
-    return configuredModelsSchema.parse(JSON.parse(env.MODEL_PRICES || "{}"));
+    return modelPricesSchema.parse(JSON.parse(env.MODEL_PRICES || "{}"));
   } catch {
     throw new ModelError({ kind: "denied", message: `MODEL_PRICES must be JSON such as ${PRICES_EXAMPLE}.` });
   }
 }
 
-type ConfiguredModel = z.infer<typeof configuredModelsSchema>[string];
+type ModelPricesEntry = z.infer<typeof modelPricesSchema>[string];
 
 /**
- * OpenRouter's hosts charge different prices for one model, but OpenRouter enforces a price ceiling and reports each
- * call's cost. Spend is reserved at that ceiling: twice the list price, or a fixed price for an unlisted model.
+ * OpenRouter's upstream providers charge different prices for one model, but OpenRouter enforces a price ceiling that
+ * the request sets, and reports each call's cost. Spend is reserved at that ceiling: twice the list price, or a default
+ * for a model that has no list price.
  */
 function openRouterCeiling(
-  listed: ReturnType<typeof findListedPrices>,
-): NonNullable<typeof listed> & { isCeiling: true } {
-  const [input, output] = listed ? [2 * listed.input, 2 * listed.output] : [5, 25];
-  return { ...listed, input, output, cache_read: input, isCeiling: true };
+  listPrices: ReturnType<typeof findListedPrices>,
+): NonNullable<typeof listPrices> & { isCeiling: true } {
+  const [input, output] = listPrices ? [2 * listPrices.input, 2 * listPrices.output] : [5, 25];
+  return { ...listPrices, input, output, cache_read: input, isCeiling: true };
 }
 
 const LOCAL_PRICING = { input: 0, output: 0, cache_read: 0, local: true };
 
-function messagesApiModel(name: string, configured?: ConfiguredModel): Model | undefined {
-  const catalogEntry = getOwn(MODELS, name);
-  if (!configured) return catalogEntry;
+function messagesApiModel(name: string, priceEntry?: ModelPricesEntry): Model | undefined {
+  const catalogEntry = getOwn(BUILT_IN_MODELS, name);
+  if (!priceEntry) return catalogEntry;
   const { thinks = false, takesEffort = false, builtIn = false } = catalogEntry ?? {};
-  return { cache_read: configured.input / 10, thinks, takesEffort, builtIn, ...configured };
+  return { cache_read: priceEntry.input / 10, thinks, takesEffort, builtIn, ...priceEntry };
 }
 
-function chatCompletionsModel(endpoint: Endpoint, configured?: ConfiguredModel): Model | undefined {
+function chatCompletionsModel(endpoint: Endpoint, priceEntry?: ModelPricesEntry): Model | undefined {
   const features = { ...inferModelFeatures(endpoint.model), builtIn: false, chat: true };
-  if (configured) return { ...features, cache_read: configured.input / 10, ...configured, fixedPrice: true };
+  if (priceEntry) return { ...features, cache_read: priceEntry.input / 10, ...priceEntry, fixedPrice: true };
   if (endpoint.vendor === "local") return { ...features, ...LOCAL_PRICING };
-  const listed = findListedPrices(endpoint);
+  const listPrices = findListedPrices(endpoint);
   const prices =
-    endpoint.vendor === "openrouter" ? openRouterCeiling(listed) : (listed ?? getOwn(MODELS, endpoint.model));
-  // `local` is set explicitly, because a free hosted model would otherwise be treated as small and slow.
+    endpoint.vendor === "openrouter"
+      ? openRouterCeiling(listPrices)
+      : (listPrices ?? getOwn(BUILT_IN_MODELS, endpoint.model));
+  // `local` is set explicitly, because a free hosted model would otherwise be treated as self-hosted.
   return prices && { ...prices, ...features, local: false };
 }
 
@@ -169,15 +172,15 @@ function getOwn<Value>(record: Record<string, Value>, name: string): Value | und
 }
 
 export function findEndpoint(env: Env, name: string): Endpoint {
-  return endpointOf(env, name, Object.hasOwn(readConfiguredModels(env), name));
+  return endpointOf(env, name, Object.hasOwn(readModelPricesSetting(env), name));
 }
 
 /** Throws for a model without a price, because no spend cap could limit its calls. */
 export function findModel(env: Env, name: string): Model {
-  const [endpoint, configuredModels] = [findEndpoint(env, name), readConfiguredModels(env)];
-  const configured = getOwn(configuredModels, name) ?? getOwn(configuredModels, endpoint.model);
+  const [endpoint, modelPrices] = [findEndpoint(env, name), readModelPricesSetting(env)];
+  const priceEntry = getOwn(modelPrices, name) ?? getOwn(modelPrices, endpoint.model);
   const model =
-    endpoint.provider === "anthropic" ? messagesApiModel(name, configured) : chatCompletionsModel(endpoint, configured);
+    endpoint.provider === "anthropic" ? messagesApiModel(name, priceEntry) : chatCompletionsModel(endpoint, priceEntry);
   if (model) return model;
   const message = `The model "${name}" has no known price. Set MODEL_PRICES to JSON such as ${PRICES_EXAMPLE}.`;
   // A name that is not in the deployment's settings came from the request, so it is the client's error.
@@ -189,7 +192,11 @@ export function findModel(env: Env, name: string): Model {
 
 /** The built-in models, those in `MODEL_PRICES` and each role's model, as suggestions for a misspelt name. */
 export function knownModelNames(env: Env): string[] {
-  return [...Object.values(modelsFor(env)), ...Object.keys(readConfiguredModels(env)), ...Object.keys(MODELS)];
+  return [
+    ...Object.values(modelsFor(env)),
+    ...Object.keys(readModelPricesSetting(env)),
+    ...Object.keys(BUILT_IN_MODELS),
+  ];
 }
 
 /** Looks up a model for a call. Throws unless its endpoint is set up and it has a price. */
@@ -206,8 +213,9 @@ export interface ModelRoles {
 }
 
 /**
- * Without an Anthropic key, a role with no configured model uses another role's model, which is known to exist at the
- * endpoint. If no role has a configured model, the defaults are those of the first provider that is set up.
+ * The models for roles that have no model configured. `main` is for the `write` and `analyse` roles. Without an
+ * Anthropic key, they use a model that is configured for another role, because that model is known to exist at the
+ * endpoint. If there is none, they use the defaults of the first provider that is set up.
  */
 function defaultModels(env: Env): { main: string; judge: string } {
   const [provider = "anthropic"] = configuredProviders(env);

@@ -6,8 +6,8 @@ import { byteLength } from "../config/fields.ts";
 import {
   type ChatError,
   classifyChatError,
-  findRefusedParameter,
-  isSchemaFailure,
+  findUnsupportedParameter,
+  isSchemaViolation,
   readChatError,
 } from "./chat-errors.ts";
 import { type ChatBody, encodeChat, type OptionalParameter, toStrictSchema } from "./chat-request.ts";
@@ -25,7 +25,7 @@ import {
 } from "./provider.ts";
 import type { TokenCounts } from "./request.ts";
 
-export function chatCompletions(endpoint: Endpoint): Provider {
+export function createChatCompletionsProvider(endpoint: Endpoint): Provider {
   return {
     adaptSchema: toStrictSchema,
     encode: (request) => encodeChat(endpoint, request),
@@ -33,12 +33,12 @@ export function chatCompletions(endpoint: Endpoint): Provider {
   };
 }
 
-/** The parameters that each model has refused, so that this isolate's later calls leave them out. */
-const refusedParametersByModel = new Map<string, Set<OptionalParameter>>();
+/** The parameters that each model turned out not to support, so that this isolate's later calls leave them out. */
+const unsupportedParametersByModel = new Map<string, Set<OptionalParameter>>();
 
 /**
- * If the endpoint refuses an optional parameter, this sends the request again without it. The refused request is not
- * billed, so the retry needs no new spend reservation.
+ * If the endpoint does not support an optional parameter, the request is sent again without it. The failed request is
+ * not billed, so the retry needs no new spend reservation.
  */
 async function send(
   env: Env,
@@ -48,20 +48,21 @@ async function send(
 ): Promise<ProviderReply | ProviderFailure> {
   const modelKey = `${endpoint.url} ${endpoint.model}`;
   const apiKey = env[PROVIDERS[endpoint.provider].keySetting]?.trim();
-  const refusedParameters = new Set(refusedParametersByModel.get(modelKey));
+  const unsupportedParameters = new Set(unsupportedParametersByModel.get(modelKey));
   for (;;) {
-    const body = encodeChat(endpoint, request, refusedParameters);
+    const body = encodeChat(endpoint, request, unsupportedParameters);
     const result = await post(endpoint, apiKey, body, options);
     if (!("error" in result)) {
-      // Remember the refused parameters only once a request without them has succeeded.
-      if (refusedParameters.size > 0 && !("failure" in result))
-        refusedParametersByModel.set(modelKey, refusedParameters);
+      // Remember the unsupported parameters only once a request without them has succeeded.
+      if (unsupportedParameters.size > 0 && !("failure" in result))
+        unsupportedParametersByModel.set(modelKey, unsupportedParameters);
       return result;
     }
     const { error, mayBeBilled } = result;
-    if (isSchemaFailure(error)) refusedParametersByModel.set(modelKey, refusedParameters.add("response_format"));
-    const parameter = !mayBeBilled && findRefusedParameter(error, body);
-    if (parameter) refusedParameters.add(parameter);
+    if (isSchemaViolation(error))
+      unsupportedParametersByModel.set(modelKey, unsupportedParameters.add("response_format"));
+    const parameter = !mayBeBilled && findUnsupportedParameter(error, body);
+    if (parameter) unsupportedParameters.add(parameter);
     else return { failure: classifyChatError(redactApiKey(error, apiKey), endpoint), mayBeBilled };
   }
 }
@@ -151,7 +152,7 @@ async function post(
     const message = `The model provider's response is not a Chat Completions reply. Check ${setting}.`;
     return { failure: { kind: "rejected", message }, mayBeBilled };
   };
-  let isSent = false;
+  let isRequestSent = false;
   let caughtError: unknown;
   try {
     const client = new OpenAI({
@@ -165,7 +166,7 @@ async function post(
       // The SDK would log any stream event that it cannot parse, and events contain personal text.
       logLevel: "off",
       fetch: trackUpload(() => {
-        isSent = true;
+        isRequestSent = true;
       }),
     });
     const { data: chunks, response } = await client.chat.completions.create(body, { signal, headers }).withResponse();
@@ -199,14 +200,14 @@ async function post(
     const hasReplyStarted = received.bytes > 0 || (apiError?.status === undefined && received.textChunks.length > 1);
     return {
       error,
-      mayBeBilled: hasReplyStarted || PROXY_TIMEOUT_STATUSES.includes(error.status) || isSchemaFailure(error),
+      mayBeBilled: hasReplyStarted || PROXY_TIMEOUT_STATUSES.includes(error.status) || isSchemaViolation(error),
     };
   }
   // If the connection drops after the finish reason, the reply is complete and only the usage is missing.
   if (received.finishReason && received.finishReason !== "error") return toProviderReply(received, body);
   return {
     failure: connectionFailure(caughtError ?? new Error("its reply was incomplete.")),
-    mayBeBilled: isSent || !caughtError,
+    mayBeBilled: isRequestSent || !caughtError,
   };
 }
 
@@ -232,20 +233,21 @@ function stopReasonOf({ finishReason = "", isRefusal }: PartialReply): Pick<Prov
 }
 
 function tokensOf({ usage, bytes }: PartialReply, body: ChatBody): TokenCounts {
-  // Where the endpoint reports no usage, each byte counts as a token, since no token is shorter.
-  const prompt = usage?.prompt_tokens ?? maxPromptTokensOf(body);
-  const completion = usage?.completion_tokens ?? Math.min(bytes, body.max_completion_tokens ?? body.max_tokens ?? 0);
+  // If the endpoint reports no usage, each byte counts as a token, which is an upper bound.
+  const promptTokens = usage?.prompt_tokens ?? maxPromptTokensOf(body);
+  const completionTokens =
+    usage?.completion_tokens ?? Math.min(bytes, body.max_completion_tokens ?? body.max_tokens ?? 0);
   // Unlike in the Messages API, the cached tokens are part of the prompt's total.
-  const cache_read_tokens = Math.min(prompt, usage?.prompt_tokens_details?.cached_tokens ?? 0);
+  const cache_read_tokens = Math.min(promptTokens, usage?.prompt_tokens_details?.cached_tokens ?? 0);
   const cache_write_tokens = Math.min(
-    prompt - cache_read_tokens,
+    promptTokens - cache_read_tokens,
     usage?.prompt_tokens_details?.cache_write_tokens ?? 0,
   );
   return {
-    input_tokens: prompt - cache_read_tokens - cache_write_tokens,
+    input_tokens: promptTokens - cache_read_tokens - cache_write_tokens,
     cache_write_tokens,
     cache_read_tokens,
     // Gemini counts reasoning only in the total.
-    output_tokens: Math.max(completion, (usage?.total_tokens ?? 0) - prompt),
+    output_tokens: Math.max(completionTokens, (usage?.total_tokens ?? 0) - promptTokens),
   };
 }

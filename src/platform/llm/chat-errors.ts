@@ -16,20 +16,20 @@ export interface ChatError {
   retryAfterSeconds: number;
 }
 
-const lenient = <Field extends z.ZodType>(field: Field): z.ZodCatch<z.ZodOptional<Field>> =>
+const undefinedIfInvalid = <Field extends z.ZodType>(field: Field): z.ZodCatch<z.ZodOptional<Field>> =>
   field.optional().catch(undefined);
-const optionalString = lenient(z.string());
+const optionalString = undefinedIfInvalid(z.string());
 const errorBodySchema = z
   .object({
     message: optionalString,
-    code: lenient(z.union([z.string(), z.number()])),
+    code: undefinedIfInvalid(z.union([z.string(), z.number()])),
     type: optionalString,
     status: optionalString,
     param: optionalString,
     // Sent by Gemini.
-    details: lenient(z.array(z.object({ reason: optionalString, retryDelay: optionalString }))),
-    // Sent by OpenRouter: why moderation refused the input, and the upstream host's error.
-    metadata: lenient(z.object({ reasons: lenient(z.array(z.string())), raw: optionalString })),
+    details: undefinedIfInvalid(z.array(z.object({ reason: optionalString, retryDelay: optionalString }))),
+    // Sent by OpenRouter: why moderation refused the input, and the upstream provider's error.
+    metadata: undefinedIfInvalid(z.object({ reasons: undefinedIfInvalid(z.array(z.string())), raw: optionalString })),
   })
   .partial()
   .catch({});
@@ -66,7 +66,7 @@ export function readChatError(body: unknown, status?: number, headers?: Headers,
   };
 }
 
-/** Most servers name a refused parameter only in the error's message, not in its `param` field. */
+/** Most servers name an unsupported parameter only in the error's message, not in its `param` field. */
 const PARAMETER_MESSAGE_PATTERNS: Record<OptionalParameter, RegExp> = {
   max_tokens: /use .?max_completion_tokens/i,
   reasoning_effort: /reasoning.?effort|does not support thinking|handle the requested parameters/i,
@@ -75,16 +75,16 @@ const PARAMETER_MESSAGE_PATTERNS: Record<OptionalParameter, RegExp> = {
 };
 
 /** The optional parameter of `body` that caused the error, if any. */
-export function findRefusedParameter(
+export function findUnsupportedParameter(
   { status, text, param, codes }: ChatError,
   body: ChatBody,
 ): OptionalParameter | null {
   if (![400, 403, 404, 422].includes(status)) return null;
-  const isErrorParam = (name: string): boolean =>
+  const isNamedInParamField = (name: string): boolean =>
     param === name && (name !== "max_tokens" || codes.includes("unsupported_parameter"));
   return (
     OPTIONAL_PARAMETERS.find(
-      (name) => name in body && (isErrorParam(name) || PARAMETER_MESSAGE_PATTERNS[name].test(text)),
+      (name) => name in body && (isNamedInParamField(name) || PARAMETER_MESSAGE_PATTERNS[name].test(text)),
     ) ?? null
   );
 }
@@ -93,16 +93,16 @@ export function findRefusedParameter(
  * Whether the model's reply did not match the schema, which Workers AI reports as an error after the reply has been
  * generated. The error has no code, so its text is matched.
  */
-export const isSchemaFailure = ({ text }: ChatError): boolean => /JSON Mode couldn.t be met/i.test(text);
+export const isSchemaViolation = ({ text }: ChatError): boolean => /JSON Mode couldn.t be met/i.test(text);
 
-/** Errors with these codes have the status of a bad request or a rate limit, but only a person can fix them. */
+/** Account problems, which only a person can fix, although their HTTP status suggests a bad request or a rate limit. */
 const ACCOUNT_ERROR_CODES = [
   "insufficient_quota",
   "billing_hard_limit_reached",
   "billing_not_active",
   "FAILED_PRECONDITION",
 ];
-const REFUSAL_CODES = ["content_filter", "content_policy_violation", "invalid_prompt", "moderation"];
+const CONTENT_FILTER_CODES = ["content_filter", "content_policy_violation", "invalid_prompt", "moderation"];
 /** Gemini and OpenRouter report a bad key or model name with status 400, and not always with a code. */
 const BAD_KEY_MESSAGE = /API key (?:not valid|expired)|valid API key/i;
 const BAD_MODEL_MESSAGE = /not a valid model|no such model/i;
@@ -116,8 +116,8 @@ export function classifyChatError(error: ChatError, { provider }: Endpoint): Mod
   const { keySetting, urlSetting } = PROVIDERS[provider];
   const message = describeStatus(status, text);
   const hasCode = (...names: string[]): boolean => names.some((name) => codes.includes(name));
-  if (isSchemaFailure(error)) return { kind: "unreadable", message };
-  if (hasCode(...REFUSAL_CODES)) return { kind: "refused", message };
+  if (isSchemaViolation(error)) return { kind: "unreadable", message };
+  if (hasCode(...CONTENT_FILTER_CODES)) return { kind: "refused", message };
   if (hasCode(...ACCOUNT_ERROR_CODES)) return { kind: "denied", message };
   if (status === 401 || hasCode("API_KEY_INVALID") || BAD_KEY_MESSAGE.test(text)) {
     return { kind: "denied", message: `${message} (check ${keySetting})` };

@@ -14,8 +14,8 @@ const TOKENS_PER_SEARCH = 25_000;
 
 export function costOf(model: Model, tokens: TokenCounts): number {
   const promptTokens = tokens.input_tokens + tokens.cache_write_tokens + tokens.cache_read_tokens;
-  const tier = model.long_prompt && promptTokens > model.long_prompt.over ? model.long_prompt : undefined;
-  const { factor = 1, output_factor = factor } = tier ?? {};
+  const longPromptTier = model.long_prompt && promptTokens > model.long_prompt.over ? model.long_prompt : undefined;
+  const { factor = 1, output_factor = factor } = longPromptTier ?? {};
   const promptCost =
     (tokens.input_tokens + tokens.cache_write_tokens * CACHE_WRITE_FACTOR) * model.input +
     tokens.cache_read_tokens * model.cache_read;
@@ -28,21 +28,21 @@ export function maxPromptTokensOf(body: object): number {
 }
 
 /**
- * The most that a call can cost, assuming a cache miss. After each search the model reads the whole prompt again, with
- * the results and its own output so far.
+ * The most that a call can cost, assuming a cache miss. After each web search the model runs again, and reads the whole
+ * prompt, the search results and its own output so far.
  */
 export function worstCaseCostOf(
   model: Model,
   { maxPromptTokens, maxTokens }: { maxPromptTokens: number; maxTokens: number },
   searches = 0,
 ): number {
-  const passes = searches + 1;
-  // Pass i also reads the results and output of i earlier passes, and i averages `searches / 2`.
+  const modelRuns = searches + 1;
+  // Each run also reads the search results and output of every earlier run: on average, `searches / 2` of them.
   const tokenCost = costOf(model, {
     input_tokens: 0,
-    cache_write_tokens: passes * (maxPromptTokens + (searches / 2) * (TOKENS_PER_SEARCH + maxTokens)),
+    cache_write_tokens: modelRuns * (maxPromptTokens + (searches / 2) * (TOKENS_PER_SEARCH + maxTokens)),
     cache_read_tokens: 0,
-    output_tokens: passes * maxTokens,
+    output_tokens: modelRuns * maxTokens,
   });
   return tokenCost + searches * USD_PER_SEARCH;
 }

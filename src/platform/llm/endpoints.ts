@@ -1,4 +1,4 @@
-// Decides where a model's calls go. A key is always read with its provider's URL, so it is sent to no other host.
+// Decides where a model's calls go. A provider's key is used only with that provider's URL setting.
 
 import { findSettingErrors, type SettingName, type Settings } from "../config/settings.ts";
 import { ModelError } from "./request.ts";
@@ -16,7 +16,7 @@ interface ProviderInfo {
   keys?: RegExp;
   /** Matches the model names that only this provider serves. */
   models?: RegExp;
-  /** The default models: one to write and analyse, and one to judge. */
+  /** The default models: `main` for the `write` and `analyse` roles, and `judge` for the `judge` role. */
   defaults: { main: string; judge: string };
 }
 
@@ -85,7 +85,7 @@ export interface Endpoint {
   /** The provider whose settings hold the URL and the key. */
   provider: ProviderId;
   /**
-   * The provider that owns the URL's host, which determines the prices and the API dialect. It can differ from
+   * The provider that owns the URL's host, which determines the prices and the API variant. It can differ from
    * `provider`, because a setting such as `OPENAI_BASE_URL` may point to any provider.
    */
   vendor: ProviderId;
@@ -116,7 +116,11 @@ export function hasModel(settings: Settings): boolean {
 
 export const SET_KEY_ADVICE = "Set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or OPENROUTER_API_KEY";
 
-function providerOf(settings: Settings, name: string, isInModelPrices: boolean): [provider: ProviderId, model: string] {
+function resolveProvider(
+  settings: Settings,
+  name: string,
+  isInModelPrices: boolean,
+): [provider: ProviderId, model: string] {
   const configured = configuredProviders(settings);
   const prefix = PROVIDER_IDS.slice(1).find((id) => name.startsWith(`${id}/`));
   // A proxy for Anthropic's Messages API may use any model name, so its models are recognised by being in MODEL_PRICES.
@@ -138,7 +142,7 @@ function providerOf(settings: Settings, name: string, isInModelPrices: boolean):
 
 /** The endpoint for a model name, whether or not it is configured. */
 export function endpointOf(settings: Settings, name: string, isInModelPrices = false): Endpoint {
-  const [provider, model] = providerOf(settings, name, isInModelPrices);
+  const [provider, model] = resolveProvider(settings, name, isInModelPrices);
   const { urlSetting, defaultUrl = "" } = PROVIDERS[provider];
   const url = settings[urlSetting] || defaultUrl;
   return { provider, vendor: hostOwnerOf(url) ?? provider, url, model };
@@ -165,8 +169,13 @@ export function requireEndpoint(settings: Settings, name: string, { provider, ur
     );
   }
   if (!configured.includes(provider) || !url) {
-    const missing = [provider !== "local" && !settings[keySetting] && keySetting, !defaultUrl && !url && urlSetting];
-    throw configurationError(`The model "${name}" needs ${title}. Set ${missing.filter(Boolean).join(" and ")}.`);
+    const missingSettings = [
+      provider !== "local" && !settings[keySetting] && keySetting,
+      !defaultUrl && !url && urlSetting,
+    ];
+    throw configurationError(
+      `The model "${name}" needs ${title}. Set ${missingSettings.filter(Boolean).join(" and ")}.`,
+    );
   }
   // If the name of the URL setting is misspelt, the key would be sent to the default URL instead.
   const [settingError] = provider === "anthropic" ? [] : findSettingErrors(settings, [urlSetting]);

@@ -8,14 +8,14 @@ import { timestamp } from "../../lib/time.ts";
 import type { Env, Services } from "../config/env.ts";
 import { anthropic } from "./anthropic.ts";
 import { type Capabilities, capabilitiesOf, type Model, resolveModel } from "./catalog.ts";
-import { chatCompletions } from "./chat-completions.ts";
+import { createChatCompletionsProvider } from "./chat-completions.ts";
 import { maxPromptTokensOf, worstCaseCostOf } from "./cost.ts";
 import { requireAnyProvider } from "./endpoints.ts";
 import type { Provider, ProviderRequest, SendOptions } from "./provider.ts";
-import { readFailure, readReply } from "./reply.ts";
+import { resultFromFailure, resultFromReply } from "./reply.ts";
 import { failed, type ModelRequest, type ModelResult, type TextBlock } from "./request.ts";
 import { describeSchema, toJsonSchema } from "./schema.ts";
-import { type Payer, reserve, settle } from "./spend.ts";
+import { type Payer, reserveSpend, settleCall } from "./spend.ts";
 import { filterDeltas } from "./text-stream.ts";
 import { CANCELLED, Watchdog } from "./watchdog.ts";
 
@@ -25,7 +25,8 @@ export { hasModel } from "./endpoints.ts";
 const THINKING_TOKENS = 4000;
 /**
  * Calls with these purposes use low reasoning effort, because they are numerous, short and validated by code. Other
- * calls use the model's default effort, which is what an app gets when it runs the skill.
+ * calls use the model's default effort, which is what an app gets when it runs the skill. `probe` is the test of the
+ * model configuration, and `screen` is the screening of the optimiser's changes.
  */
 const LOW_EFFORT_PURPOSES = ["judge", "ballot", "probe", "screen"];
 
@@ -42,7 +43,7 @@ export interface PreparedCall<Value> {
   worstCaseUsd: number;
 }
 
-/** Throws unless a key is set and each of these models can be called, so that work fails before it starts. */
+/** Throws unless a provider is set up and each of these models can be called, so that work fails before it starts. */
 export function requireModels(env: Env, ...names: string[]): void {
   if (names.length === 0) requireAnyProvider(env);
   for (const name of names) resolveModel(env, name);
@@ -50,7 +51,7 @@ export function requireModels(env: Env, ...names: string[]): void {
 
 export function prepareCall<Value>(env: Env, request: ModelRequest<Value>): PreparedCall<Value> {
   const { endpoint, model } = resolveModel(env, request.model);
-  const provider = endpoint.provider === "anthropic" ? anthropic : chatCompletions(endpoint);
+  const provider = endpoint.provider === "anthropic" ? anthropic : createChatCompletionsProvider(endpoint);
   const capabilities = capabilitiesOf(model);
   const schema = request.schema && provider.adaptSchema(toJsonSchema(request.schema));
   const providerRequest: ProviderRequest = {
@@ -104,35 +105,37 @@ export async function sendCall<Value>(
   services: Services,
   call: PreparedCall<Value>,
   payer: Payer,
-  cancel?: AbortSignal,
+  cancelSignal?: AbortSignal,
 ): Promise<ModelResult<Value>> {
   const { request, capabilities } = call;
   if (request.search && !capabilities.webSearch) {
     const message = `Web search is not available with "${request.model}". Whetstone supports it only with Anthropic's models.`;
     return failed({ kind: "rejected", message });
   }
-  if (!capabilities.serialCalls || !payer.job_id) return sendAndRecordCost(services, call, payer, cancel);
+  if (!capabilities.serialCalls || !payer.job_id) return sendAndRecordCost(services, call, payer, cancelSignal);
   const enqueue = serialQueues.get(services) ?? pLimit(1);
   serialQueues.set(services, enqueue);
-  return enqueue(() => sendAndRecordCost(services, call, payer, cancel));
+  return enqueue(() => sendAndRecordCost(services, call, payer, cancelSignal));
 }
 
 async function sendAndRecordCost<Value>(
   services: Services,
   call: PreparedCall<Value>,
   payer: Payer,
-  cancel?: AbortSignal,
+  cancelSignal?: AbortSignal,
 ): Promise<ModelResult<Value>> {
   const { request, capabilities, worstCaseUsd } = call;
-  const record = { id: randomId("call"), ...payer, purpose: request.purpose, model: request.model };
+  const callRecord = { id: randomId("call"), ...payer, purpose: request.purpose, model: request.model };
   const reservationFailure =
-    worstCaseUsd > 0 && (await reserve(services, record, worstCaseUsd, capabilities.timeouts.totalMs));
+    worstCaseUsd > 0 && (await reserveSpend(services, callRecord, worstCaseUsd, capabilities.timeouts.totalMs));
   if (reservationFailure) return failed(reservationFailure);
 
-  const result = cancel?.aborted ? failed(CANCELLED) : await sendAttempt(services.env, call, record.id, cancel);
+  const result = cancelSignal?.aborted
+    ? failed(CANCELLED)
+    : await sendAttempt(services.env, call, callRecord.id, cancelSignal);
   try {
-    await settle(services, {
-      ...record,
+    await settleCall(services, {
+      ...callRecord,
       ...result.usage,
       outcome: result.ok ? "ok" : result.failure.kind,
       created_at: timestamp(),
@@ -140,7 +143,7 @@ async function sendAndRecordCost<Value>(
     return result;
   } catch (error) {
     // The reply is paid for, so it is still returned. Its reservation stays, and is charged in full when it expires.
-    logError(`The cost of ${record.id} could not be recorded`, error);
+    logError(`The cost of ${callRecord.id} could not be recorded`, error);
     return { ...result, usage: { ...result.usage, cost_usd: worstCaseUsd } };
   }
 }
@@ -149,16 +152,16 @@ async function sendAttempt<Value>(
   env: Env,
   call: PreparedCall<Value>,
   callId: string,
-  cancel?: AbortSignal,
+  cancelSignal?: AbortSignal,
 ): Promise<ModelResult<Value>> {
-  const watchdog = new Watchdog(call.capabilities.timeouts, cancel);
+  const watchdog = new Watchdog(call.capabilities.timeouts, cancelSignal);
   const options: SendOptions = {
     headers: { "x-whetstone-call": callId },
     signal: watchdog.signal,
-    onProgress: () => watchdog.reset(),
+    onProgress: () => watchdog.resetIdleTimeout(),
     onText: call.request.onText && filterDeltas(call.request.onText, call.capabilities.inlineThinking),
   };
   const response = await call.provider.send(env, call.providerRequest, options).finally(() => watchdog.stop());
-  if (!("failure" in response)) return readReply(call, response);
-  return readFailure(call, { ...response, failure: watchdog.failure ?? response.failure });
+  if (!("failure" in response)) return resultFromReply(call, response);
+  return resultFromFailure(call, { ...response, failure: watchdog.failure ?? response.failure });
 }

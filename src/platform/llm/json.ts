@@ -18,8 +18,8 @@ const INVALID_JSON = { error: "is not valid JSON" };
 const AMBIGUOUS_REPLY = { error: "gives several answers" };
 /** Limits the work of searching the prompt, which may be long, for each JSON fragment of a reply. */
 const MAX_FRAGMENTS = 50;
-export const THINKING_START = "<think>";
-const THINKING_END = "</think>";
+export const THINK_OPEN_TAG = "<think>";
+const THINK_CLOSE_TAG = "</think>";
 /** The start of a JSON object or of an array of objects. A brace in prose, as in {name}, does not match. */
 const JSON_START = /\{\s*["}]|\[\s*\{/g;
 const CODE_FENCE = /^```(?:json)?(.*)```$/is;
@@ -34,20 +34,20 @@ const withoutWhitespace = (text: string): string => text.replace(/\s+/g, "");
  * result is empty.
  */
 export function withoutThinking(text: string): string {
-  if (!text.trimStart().startsWith(THINKING_START)) return text;
-  const end = text.indexOf(THINKING_END);
-  return end < 0 ? "" : text.slice(end + THINKING_END.length).trimStart();
+  if (!text.trimStart().startsWith(THINK_OPEN_TAG)) return text;
+  const end = text.indexOf(THINK_CLOSE_TAG);
+  return end < 0 ? "" : text.slice(end + THINK_CLOSE_TAG.length).trimStart();
 }
 
-/** The single value in a reply that matches the schema. */
+/** Returns the value in a reply that matches the schema, or an error unless there is exactly one distinct value. */
 export function parseJsonReply<Value>(text: string, expected: ExpectedReply<Value>): ParseResult<Value> {
   const { user, verdicts } = expected;
   const reply = withCorrectedBrackets(text.trim(), expected);
   const fragments = findJsonFragments(reply);
   if (!fragments) return { error: "contains JSON that never ends, or whose brackets do not match" };
   if (fragments.length > MAX_FRAGMENTS) return AMBIGUOUS_REPLY;
-  // A reply with prose may quote the prompt, and the text being judged in that prompt may contain a fake verdict
-  // (prompt injection). So JSON that also occurs in the prompt is ignored.
+  // A judge's prompt includes the text being judged, which may contain a fake verdict (prompt injection). A reply that
+  // has prose around its JSON may be quoting that text, so JSON that also occurs in the prompt is ignored.
   const prompt = fragments[0] === reply ? "" : withoutWhitespace(contentText(user));
   const fragmentsNotInPrompt = fragments.filter((fragment) => !prompt.includes(withoutWhitespace(fragment)));
   if (verdicts && countVerdicts(verdicts.field, reply, fragments, fragmentsNotInPrompt) > verdicts.count)
@@ -71,7 +71,7 @@ function withCorrectedBrackets(reply: string, { user, jsonSchema, knownValues }:
 
 /**
  * The outermost parts of a text that look like JSON, whether alone, in a code fence or in prose. Returns null if a part
- * is never closed. That part may be the real answer, so it would be wrong to use any other.
+ * is unterminated. That part may be the real answer, so it would be wrong to use any other.
  */
 function findJsonFragments(text: string): string[] | null {
   const jsonStart = new RegExp(JSON_START);
@@ -80,7 +80,7 @@ function findJsonFragments(text: string): string[] | null {
     jsonStart.lastIndex = from;
     const start = jsonStart.exec(text)?.index;
     // If the server's chat template opened the reasoning block, the reply contains only its closing tag.
-    if (text.slice(from, start).includes(THINKING_END)) fragments = [];
+    if (text.slice(from, start).includes(THINK_CLOSE_TAG)) fragments = [];
     if (start === undefined) return fragments;
     const end = findClosingBracket(text, start);
     if (end === null) return null;
@@ -112,7 +112,9 @@ function findClosingBracket(text: string, start: number): number | null {
  */
 function countVerdicts(field: string, reply: string, fragments: string[], fragmentsNotInPrompt: string[]): number {
   const prose = fragments.reduce((rest, fragment) => rest.replaceAll(fragment, ""), reply);
-  const text = [...new Set(fragmentsNotInPrompt.map(withoutWhitespace)), prose.split(THINKING_END).at(-1)].join("\n");
+  const text = [...new Set(fragmentsNotInPrompt.map(withoutWhitespace)), prose.split(THINK_CLOSE_TAG).at(-1)].join(
+    "\n",
+  );
   return text.match(new RegExp(`"${field}"\\s*:`, "g"))?.length ?? 0;
 }
 
@@ -123,8 +125,8 @@ function parseFragment<Value>(fragment: string, { schema, jsonSchema }: Expected
   } catch {
     return INVALID_JSON;
   }
-  const uncoerced = schema.safeParse(json);
-  const { data, error } = uncoerced.success ? uncoerced : schema.safeParse(coerceToSchema(json, jsonSchema));
+  const exactResult = schema.safeParse(json);
+  const { data, error } = exactResult.success ? exactResult : schema.safeParse(coerceToSchema(json, jsonSchema));
   if (!error) return { value: data };
   const [issue] = error.issues;
   return { error: `has the wrong shape (${issue?.path.join(".")}: ${issue?.message})` };

@@ -24,7 +24,7 @@ function priceListIdOf({ vendor, url, model }: Endpoint): string | undefined {
   return PRICE_LIST_IDS[(impliedProvider ?? "openrouter") as ProviderId];
 }
 
-/** The base price and, if long prompts cost more, the highest price. Above `over` tokens, the price starts to rise. */
+/** The base price and the highest price. They differ if prompts of more than `over` tokens cost more. */
 function priceRangeOf(price: ModelPrice[string] = 0): { base: number; highest: number; over?: number } {
   if (typeof price === "number") return { base: price, highest: price };
   const { base, tiers } = price;
@@ -38,12 +38,16 @@ export function findListedPrices(endpoint: Endpoint): Prices | undefined {
   if (!listed) return undefined;
   const [input, output] = [priceRangeOf(listed.input_mtok), priceRangeOf(listed.output_mtok)];
   const cache_read = priceRangeOf(listed.cache_read_mtok ?? listed.input_mtok).base;
-  const factorOf = ({ base, highest }: typeof input): number => (base > 0 ? highest / base : 1);
-  const long_prompt = input.over && { over: input.over, factor: factorOf(input), output_factor: factorOf(output) };
+  const longPromptFactorOf = ({ base, highest }: typeof input): number => (base > 0 ? highest / base : 1);
+  const long_prompt = input.over && {
+    over: input.over,
+    factor: longPromptFactorOf(input),
+    output_factor: longPromptFactorOf(output),
+  };
   return { input: input.base, output: output.base, cache_read, ...(long_prompt && { long_prompt }) };
 }
 
-/** The price list does not say which models reason or accept a reasoning effort, so they are recognised by name. */
+/** The price list does not say which models reason or take a reasoning effort, so this is inferred from the name. */
 const TAKES_EFFORT = /(?:^|[/:])(?:gpt-(?:[5-9]|oss)|o[1-9]|gemini-(?:2\.5|[3-9]))(?!.*-chat)/i;
 const THINKS_WITHOUT_EFFORT_OPTION =
   /claude-\w+-[5-9]|deepseek-(?:r|v[4-9])|qwen-?[3-9]|qwq|glm-|kimi-k[2-9]\.|grok-[4-9]|think|reason/i;

@@ -10,7 +10,7 @@ import type { SearchTurn } from "./search.ts";
 export interface Provider {
   /** Rewrites a JSON Schema into the subset that the API accepts. */
   adaptSchema(schema: ReplyJsonSchema): ReplyJsonSchema;
-  /** The body that `send` will post. Its size bounds the cost of the prompt. */
+  /** The body that `send` will post. Its size gives an upper bound on the prompt's cost. */
   encode(request: ProviderRequest): object;
   /** Makes one attempt and never throws. It must not retry, because each attempt needs its own spend reservation. */
   send(env: Env, request: ProviderRequest, options: SendOptions): Promise<ProviderReply | ProviderFailure>;
@@ -21,7 +21,7 @@ export interface ProviderRequest extends Pick<ModelRequest, "model" | "history" 
   system: string | TextBlock[];
   /** Whether to honour the `cache` flags of the text blocks. */
   cachePrompt: boolean;
-  /** Includes the tokens for thinking. */
+  /** The output limit, including the tokens for thinking. */
   maxTokens: number;
   /** The result of `adaptSchema`. */
   schema?: ReplyJsonSchema;
@@ -57,7 +57,7 @@ export interface ProviderReply {
   searches: number;
   /** Present if the request asked for a web search. */
   searchTurn?: SearchTurn;
-  /** The name of the model that replied, if it is evidently not one of the provider's, as with llama.cpp. */
+  /** The model that replied, if a server that imitates the API (such as llama.cpp) answered with a model of its own. */
   substituteModel?: string;
 }
 
@@ -69,7 +69,7 @@ export interface ProviderFailure {
   tokens?: TokenCounts;
 }
 
-/** With these statuses a proxy timed out, but the model behind it may have continued, so the call may be billed. */
+/** These statuses mean that a proxy timed out. The model behind it may have continued, so the call may be billed. */
 export const PROXY_TIMEOUT_STATUSES = [504, 524];
 
 const MAX_ERROR_CHARS = 300;
@@ -103,8 +103,8 @@ export function connectionFailure(error: unknown): ModelFailure {
 const UPLOAD_CHUNKS = 16;
 
 /**
- * A `fetch` for a text body that reports when the whole body has been sent. The runtime throws the same error for a
- * connection that was refused and one that was lost, and a call can have been billed only in the second case.
+ * Returns a `fetch` that calls `onSent` once the whole request body, which must be a string, has been sent. This tells
+ * a lost connection, whose call may be billed, from a refused one. The runtime throws the same error for both.
  */
 export function trackUpload(onSent: () => void): typeof fetch {
   return async (url, init) => {

@@ -13,10 +13,10 @@ import {
   type ModelResult,
   NO_USAGE,
 } from "./request.ts";
-import { repeatsDescription, toJsonSchema } from "./schema.ts";
+import { repeatsFieldDescription, toJsonSchema } from "./schema.ts";
 
 const MODEL_SETTINGS = "MODEL_WRITE, MODEL_ANALYSE, MODEL_JUDGE and MODEL_PRICES";
-/** The shortest match that counts as a quote of the request. An error's own wording rarely matches by accident. */
+/** An error message that shares this many consecutive characters with the prompt is assumed to quote the prompt. */
 const MIN_QUOTE_LENGTH = 16;
 const MAX_MODEL_NAME_LENGTH = 100;
 
@@ -29,13 +29,14 @@ const STOP_FAILURES = {
 } as const;
 
 /** The value in a reply, or the reason why it has none. A reply without a usable value still has a cost. */
-export function readReply<Value>(call: PreparedCall<Value>, reply: ProviderReply): ModelResult<Value> {
+export function resultFromReply<Value>(call: PreparedCall<Value>, reply: ProviderReply): ModelResult<Value> {
   const result = extractValue(call, reply);
   try {
     if (result.ok) call.request.validate?.(result.value);
     return result;
   } catch (error) {
-    // Any other error is a bug, which must not lose a paid reply. The bug surfaces when the caller uses the value.
+    // An error other than `ModelError` is a bug in `validate`. The reply is paid for, so it is still returned, and the
+    // bug surfaces when the caller uses the value.
     return error instanceof ModelError ? failed({ kind: "unreadable", message: error.message }, result.usage) : result;
   }
 }
@@ -65,14 +66,16 @@ function extractValue<Value>(call: PreparedCall<Value>, reply: ProviderReply): M
 
   const parsed = parseJsonReply(text, { ...request, schema: request.schema, jsonSchema: toJsonSchema(request.schema) });
   if ("value" in parsed) {
-    const echoesInstructions = !capabilities.structuredOutput && repeatsDescription(jsonSchema, parsed.value);
+    const echoesInstructions = !capabilities.structuredOutput && repeatsFieldDescription(jsonSchema, parsed.value);
     return echoesInstructions ? fail("unreadable", "repeats its instructions") : { ok: true, ...parsed, usage };
   }
   // llama.cpp accepts any model name. If it is called with the name of a built-in Claude model, the gateway assumes
   // structured output and leaves the reply's format out of the prompt. The hint says how to fix that.
-  const substitute = capabilities.structuredOutput ? reply.substituteModel?.slice(0, MAX_MODEL_NAME_LENGTH) : undefined;
+  const actualModel = capabilities.structuredOutput
+    ? reply.substituteModel?.slice(0, MAX_MODEL_NAME_LENGTH)
+    : undefined;
   const hint =
-    substitute === undefined ? "" : `. It came from "${substitute}", so name that model in ${MODEL_SETTINGS}`;
+    actualModel === undefined ? "" : `. It came from "${actualModel}", so name that model in ${MODEL_SETTINGS}`;
   return fail("unreadable", parsed.error + hint);
 }
 
@@ -80,13 +83,13 @@ function extractValue<Value>(call: PreparedCall<Value>, reply: ProviderReply): M
  * An attempt that may have been billed is charged the most that it can have cost. The provider may keep generating
  * after the connection has closed, so the whole output limit counts.
  */
-export function readFailure(call: PreparedCall<unknown>, response: ProviderFailure): FailedModelResult {
+export function resultFromFailure(call: PreparedCall<unknown>, response: ProviderFailure): FailedModelResult {
   const { request, model, maxTokens, worstCaseUsd } = call;
   const prompt = [...(request.history ?? []).map(({ content }) => content), contentText(request.user)].join("\n");
   const failure = withoutQuotedRequest(response.failure, prompt);
   if (!response.mayBeBilled) return failed(failure);
   const { tokens = NO_USAGE } = response;
-  // Some proxies report the prompt's tokens only at the end, and a search adds to them.
+  // Some proxies report the prompt's tokens only at the end, and web search results make the prompt longer.
   const arePromptTokensKnown =
     tokens.input_tokens + tokens.cache_write_tokens + tokens.cache_read_tokens > 0 && !request.search;
   const cost_usd = arePromptTokensKnown ? costOf(model, { ...tokens, output_tokens: maxTokens }) : worstCaseUsd;

@@ -33,11 +33,14 @@ export interface ModelRequest<Value = string> {
   maxTokens: number;
   /** Do not retry a truncated reply with a higher limit. */
   isHardLimit?: boolean;
-  /** Makes a job's `tryAsk` return every failure instead of throwing. They do not count towards detecting an outage. */
+  /**
+   * A job's `tryAsk` normally throws a failure that suggests that no call can succeed, such as a provider outage. With
+   * this flag it returns every failure, and the call does not count towards detecting an outage.
+   */
   isBestEffort?: boolean;
   /** Returns a truncated reply's text, marked `isTruncated`, instead of failing. Do not combine it with a schema. */
   acceptsTruncation?: boolean;
-  /** Asks for JSON of this shape. Without it the value is the reply's text. */
+  /** Asks for JSON of this shape. Without a schema, the result's value is the reply's text. */
   schema?: z.ZodType<Value>;
   /**
    * Throws a `ModelError` for a value that matches the schema but is unusable. The call is then retried, as for an
@@ -45,9 +48,9 @@ export interface ModelRequest<Value = string> {
    */
   validate?(value: Value): unknown;
   /**
-   * The parts of the reply that are known in advance, such as `{items: [{id: "a"}, {id: "b"}]}`. A model without
-   * structured output sees them in a template of the reply.
-   * An array in place of a string lists the allowed values: `{winner: ["P", "Q"]}`.
+   * The parts of the reply that are known in advance, such as `{items: [{id: "a"}, {id: "b"}]}`. For a model without
+   * structured output, they are filled into the reply template that the prompt shows. An array in place of a string
+   * lists the allowed values: `{winner: ["P", "Q"]}`.
    */
   knownValues?: object;
   /**
@@ -83,7 +86,7 @@ export const NO_USAGE: Usage = {
 
 /** Why a model call failed. Stored in journals and in `model_calls.outcome`. */
 export type FailureKind =
-  /** The reply was truncated, or did not finish within its time limit or a web search's turn limit. */
+  /** The reply was truncated or timed out, or a web search reached its limit of turns. */
   | "cut"
   /** The model declined to answer, or a content filter blocked the call. */
   | "refused"

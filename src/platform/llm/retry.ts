@@ -10,7 +10,7 @@ import type { Payer } from "./spend.ts";
 const BACKOFF_MS = [0.5 * SECOND, 1 * SECOND, 3 * SECOND, 9 * SECOND];
 const TRUNCATION_RETRIES = 1;
 /** The limits for a call outside a job, where a client is waiting for the response. */
-const INTERACTIVE_LIMITS = { retries: 2, maxDelayMs: MINUTE };
+const INTERACTIVE_RETRY_LIMITS = { retries: 2, maxDelayMs: MINUTE };
 
 /** The attempts of one call so far. Job journals store this type, so its field names must not change. */
 export interface RetryState {
@@ -18,7 +18,7 @@ export interface RetryState {
   failures: number;
   /** The earliest time for the next attempt, in epoch milliseconds. */
   notBefore: number;
-  /** The replies that were truncated or could not be parsed. */
+  /** The replies that were truncated or could not be parsed (failure kind `unreadable`). */
   badReplies?: FailedModelResult[];
   /** The next attempt's output limit, once a reply has been truncated. */
   maxTokens?: number;
@@ -35,12 +35,12 @@ export function nextAttempt(
   call: PreparedCall<unknown>,
   state: RetryState,
   result: FailedModelResult,
-  unavailableRetries: number = BACKOFF_MS.length,
+  maxRetriesIfUnavailable: number = BACKOFF_MS.length,
 ): RetryState | null {
   const { capabilities, request, maxTokens } = call;
   const { kind, retryAfterMs, needsMoreTokens } = result.failure;
   if (kind === "unavailable") {
-    const backoff = BACKOFF_MS.slice(0, unavailableRetries)[state.failures];
+    const backoff = BACKOFF_MS.slice(0, maxRetriesIfUnavailable)[state.failures];
     if (backoff === undefined) return null;
     return { ...state, failures: state.failures + 1, notBefore: Date.now() + (retryAfterMs ?? backoff) };
   }
@@ -70,9 +70,9 @@ export async function sendWithRetries<Value>(
   for (let state = FIRST_ATTEMPT; ; ) {
     const call = withMaxTokens({ ...initialCall, request }, state.maxTokens);
     const result = await sendCall(services, call, payer);
-    const next = result.ok || hasStreamed ? null : nextAttempt(call, state, result, INTERACTIVE_LIMITS.retries);
+    const next = result.ok || hasStreamed ? null : nextAttempt(call, state, result, INTERACTIVE_RETRY_LIMITS.retries);
     const delay = (next?.notBefore ?? 0) - Date.now();
-    if (!next || delay > INTERACTIVE_LIMITS.maxDelayMs) return result;
+    if (!next || delay > INTERACTIVE_RETRY_LIMITS.maxDelayMs) return result;
     if (delay > 0) await scheduler.wait(delay);
     state = next;
   }

@@ -24,7 +24,7 @@ function descriptionsIn({ description, items, anyOf = [], properties = {} }: Rep
 }
 
 /** Whether a value contains one of the schema's field descriptions, which small models may copy as their answer. */
-export function repeatsDescription(schema: ReplyJsonSchema, value: unknown): boolean {
+export function repeatsFieldDescription(schema: ReplyJsonSchema, value: unknown): boolean {
   const json = JSON.stringify(value);
   return descriptionsIn(schema).some((text) => json.includes(JSON.stringify(text)));
 }
@@ -66,7 +66,8 @@ function templateOf(schema: ReplyJsonSchema, name: string, knownValues: unknown,
     );
     return `{${fields.join(", ")}}`;
   }
-  // The choices go in a note. If they are in the template, models copy them all and answer "PASS or FAIL".
+  // The choices go in a note above the template. If they are in the template itself, models copy them all and
+  // answer "PASS or FAIL".
   const choices = schema.enum ?? knownEntries;
   if (choices) notes.add(`${name}: one of ${choices.map((choice) => JSON.stringify(choice)).join(", ")}`);
   return [schema.type].flat()[0] ?? "string";
@@ -95,7 +96,7 @@ export function oneOf<const Word extends string>(
   return z.preprocess(normalize, z.enum(words)) as z.ZodType<Word>;
 }
 
-/** A field that defaults to `empty`, since a model without structured output omits empty fields. */
+/** A field that becomes `empty` if it is missing or null, since a model without structured output may omit it. */
 export function orEmpty<Field extends z.ZodType>(field: Field, empty: "" | []): z.ZodType<z.output<Field>> {
   return z.preprocess((value) => value ?? empty, field) as z.ZodType<z.output<Field>>;
 }

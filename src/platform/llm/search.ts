@@ -1,4 +1,4 @@
-// Runs a model call with web search, which the provider may pause and which then takes several turns.
+// Runs a model call with web search. The provider may pause a long search, which is then resumed in another turn.
 // A failure of kind `cut` means that the search did not finish, and `unreadable` that it gave no usable result.
 
 import type { ModelFailure, ModelRequest, ModelResult } from "./request.ts";
@@ -44,7 +44,10 @@ export async function searchWeb(
     turns.push(result.value);
     if (!result.value.paused) break;
     if (turns.length === MAX_TURNS) {
-      return { ok: false, failure: { kind: "cut", message: `The web search had not ended after ${MAX_TURNS} turns.` } };
+      return {
+        ok: false,
+        failure: { kind: "cut", message: `The web search was still unfinished after ${MAX_TURNS} turns.` },
+      };
     }
   }
   const sources = [...new Map(turns.flatMap((turn) => turn.sources).map((page) => [page.url, page])).values()];

@@ -28,8 +28,11 @@ const DEFAULT_CAP_USD = 25;
  * was recorded.
  */
 const RESERVATION_GRACE_MS = MINUTE;
-/** Settling an abandoned call takes one D1 query, so the number is limited. The next cron tick settles the rest. */
-const MAX_ABANDONED_PER_TICK = 100;
+/**
+ * A call is abandoned if it was killed before it could be settled. Settling each takes a D1 query, so only this many
+ * are settled at a time. The next cron run settles the rest.
+ */
+const MAX_ABANDONED_CALLS_AT_ONCE = 100;
 
 function capOf(env: Env, pool: Pool): number {
   const [message] = findSettingErrors(env, [CAP_SETTINGS[pool]]);
@@ -46,13 +49,14 @@ function spentThisMonth(pool: Pool): SQL<number> {
  * Reserves `usd` under the monthly cap, or returns why it cannot. The check and the insert are one statement, so
  * concurrent calls cannot overspend. A reservation counts until it is settled, even after it has expired.
  */
-export async function reserve(
+export async function reserveSpend(
   services: Services,
   { id, pool, skill, job_id, purpose, model }: Payer & Pick<ModelCall, "id" | "purpose" | "model">,
   usd: number,
   timeoutMs: number,
 ): Promise<ModelFailure | null> {
-  // A retry after a lost D1 response finds its own row, which must neither count twice nor make the insert fail.
+  // If D1's response is lost, the insert is retried although the row exists. That row must neither count twice nor make
+  // the insert fail.
   const otherReservedUsd = sql`(select total(usd) from ${reservations} where pool = ${pool} and id != ${id})`;
   const insert = sql`
     insert into ${reservations} (id, pool, usd, expires_at, skill, job_id, purpose, model)
@@ -78,7 +82,7 @@ export async function reserve(
 }
 
 /** Replaces a call's reservation with its actual cost. This is idempotent, because the call's id is unique. */
-export async function settle({ db }: Services, call: ModelCall): Promise<void> {
+export async function settleCall({ db }: Services, call: ModelCall): Promise<void> {
   const { pool, cost_usd, job_id } = call;
   const addCostToJob = (id: string) =>
     db
@@ -102,10 +106,10 @@ export async function settle({ db }: Services, call: ModelCall): Promise<void> {
 
 /** A call that was never settled may have been billed in full, so it is charged its whole reservation. */
 async function settleAbandoned(services: Services, condition: SQL): Promise<void> {
-  const abandoned = await services.db.select().from(reservations).where(condition).limit(MAX_ABANDONED_PER_TICK);
+  const abandoned = await services.db.select().from(reservations).where(condition).limit(MAX_ABANDONED_CALLS_AT_ONCE);
   for (const { usd, expires_at, ...call } of abandoned) {
     const created_at = timestamp(Math.min(Date.parse(expires_at), Date.now()));
-    await settle(services, { ...call, ...NO_USAGE, cost_usd: usd, outcome: "abandoned", created_at });
+    await settleCall(services, { ...call, ...NO_USAGE, cost_usd: usd, outcome: "abandoned", created_at });
   }
 }
 
@@ -113,7 +117,7 @@ export function settleExpired(services: Services): Promise<void> {
   return settleAbandoned(services, lt(reservations.expires_at, timestamp()));
 }
 
-/** Call this when the job has no call in flight. Any reservation that it still has was orphaned by a restart. */
+/** Settles the reservations that a restart left behind for this job. Use it only if the job has no call in flight. */
 export function settleOrphaned(services: Services, jobId: string): Promise<void> {
   return settleAbandoned(services, eq(reservations.job_id, jobId));
 }

@@ -12,7 +12,7 @@ const TIMEOUTS_AFTER_CANCEL: Timeouts = { idleMs: 5 * SECOND, totalMs: 25 * SECO
 
 export const CANCELLED: ModelFailure = { kind: "unavailable", message: "The job was cancelled before the reply came." };
 
-/** Aborts a model call that stalls, that passes its deadline, or whose job was cancelled. */
+/** Aborts a model call that stalls, that misses its deadline, or whose job was cancelled. */
 export class Watchdog {
   /** Why the call was aborted, or null if it was not. */
   failure: ModelFailure | null = null;
@@ -28,15 +28,14 @@ export class Watchdog {
     // A missed deadline has the kind `cut` (truncated), so it is not retried: a retry would be as slow and as costly.
     const message = `The model's reply was cut short after ${totalMs / MINUTE} minutes.`;
     this.#abortAfter("deadline", totalMs, { kind: "cut", message });
-    this.reset();
+    this.resetIdleTimeout();
   }
 
   get signal(): AbortSignal {
     return this.#controller.signal;
   }
 
-  /** Restarts the idle timeout. */
-  reset(): void {
+  resetIdleTimeout(): void {
     const message = `The model provider did not answer for ${this.#idleMs / MINUTE} minutes.`;
     if (this.#cancelSignal?.aborted) this.#abortAfter("idle", TIMEOUTS_AFTER_CANCEL.idleMs, CANCELLED);
     else this.#abortAfter("idle", this.#idleMs, { kind: "unavailable", message });
@@ -49,7 +48,7 @@ export class Watchdog {
 
   readonly #onCancel = (): void => {
     this.#abortAfter("cancel", TIMEOUTS_AFTER_CANCEL.totalMs, CANCELLED);
-    this.reset();
+    this.resetIdleTimeout();
   };
 
   #abortAfter(timerName: string, ms: number, failure: ModelFailure): void {

@@ -28,14 +28,14 @@ export function toKeyboard(rows: Button[][]): Keyboard {
   return rows.map((row) => row.map(({ text, action, target }) => ({ text, callback_data: `${action}:${target}` })));
 }
 
-/** Takes one row of buttons, or several rows. */
+/** Normalises either one row of buttons or a list of rows to a list of rows. */
 export function asRows<Item extends object>(buttons: Item[] | Item[][]): Item[][] {
   return buttons.every(Array.isArray) ? (buttons as Item[][]) : [buttons as Item[]];
 }
 
 /**
- * Returns the write that queues a message (a transactional outbox), at most once per `id`. Commit it in the same batch
- * as the change that it reports. Then, unless you are in a job, call `wakeOutboxRelay`.
+ * Returns the write that queues a message (a transactional outbox), at most once per `id`. Commit the write in the
+ * same D1 batch as the change that the message reports. Then, unless you are in a job, call `wakeOutboxRelay`.
  *
  * @param page The dashboard page that the message links to, if PUBLIC_URL is set.
  * @param quotedProposalIds The proposals whose evidence the message quotes, so that an erasure can find the message.
@@ -97,8 +97,8 @@ const MAX_MESSAGE_LENGTH = 4050;
 
 /** Telegram rejects longer messages, so an oversized one is stripped of markup and truncated. The footer stays. */
 export function fitMessage({ markup }: Html, footer: Html = html``): string {
-  const escaped = markup.replace(/<[^>]*>/g, "");
-  const text = escaped.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
+  const withoutTags = markup.replace(/<[^>]*>/g, "");
+  const text = withoutTags.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
   return (text.length <= MAX_MESSAGE_LENGTH ? markup : markupOf(truncate(text, MAX_MESSAGE_LENGTH))) + footer.markup;
 }
 
@@ -109,7 +109,10 @@ export async function currentChatId({ db, env }: Services): Promise<string> {
   return migration?.to_id ?? configured;
 }
 
-/** Whether this is Whetstone's chat, under its configured id or its supergroup id. Old messages keep the old id. */
+/**
+ * Whether this is the chat that Whetstone posts to. After a group becomes a supergroup, both of its ids match, because
+ * earlier messages keep the old id.
+ */
 export async function isOwnChat(services: Services, chat: { id: number; username?: string }): Promise<boolean> {
   const names = [String(chat.id), ...(chat.username ? [`@${chat.username.toLowerCase()}`] : [])];
   const ownNames = [services.env.TELEGRAM_CHAT_ID ?? "", await currentChatId(services)];

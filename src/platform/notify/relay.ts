@@ -25,7 +25,7 @@ export class OutboxRelay extends DurableObject<Env> {
   }
 
   override async alarm(): Promise<void> {
-    // A wake-up during Telegram's retry_after period may have set this alarm too early.
+    // The alarm is too early if `wake` set it just before Telegram rate-limited the bot.
     if (this.#rateLimitedUntil > Date.now()) return this.wake();
     const messages = await this.#services.db
       .select()
@@ -40,6 +40,7 @@ export class OutboxRelay extends DurableObject<Env> {
     if (messages.length === MESSAGES_PER_ALARM) await this.wake();
   }
 
+  /** When Telegram's retry_after period ends, in epoch milliseconds. It is stored under the key `quietUntil`. */
   get #rateLimitedUntil(): number {
     return this.ctx.storage.kv.get<number>("quietUntil") ?? 0;
   }
@@ -56,7 +57,7 @@ export class OutboxRelay extends DurableObject<Env> {
       return error as Error;
     }
     this.ctx.storage.kv.delete("failures");
-    // Keep the id, so that the message is not queued again, but delete the text, which may quote drafts.
+    // Keep the row, so that the message is not queued again, but delete the text, which may quote drafts.
     await this.#update(message, { due_at: null, sent_at: timestamp(), last_error: null, html: "" });
     return null;
   }
