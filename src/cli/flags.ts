@@ -4,13 +4,13 @@ import { CliError, commandHint, shellQuote } from "./output.ts";
 
 const toFlag = (name: string): string => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
-/** Throws if a flag in a rule's `dependents` is given without any of the rule's `prerequisites`. */
+/** For each entry of `dependencies`, throws if one of its `dependents` is given without any of its `prerequisites`. */
 export function requireDependentFlags<Flags extends object>(
   flags: Flags,
-  rules: [prerequisites: (keyof Flags & string)[], dependents: (keyof Flags & string)[]][],
+  dependencies: [prerequisites: (keyof Flags & string)[], dependents: (keyof Flags & string)[]][],
 ): void {
   const isGiven = (name: keyof Flags): boolean => flags[name] !== undefined;
-  for (const [prerequisites, dependents] of rules) {
+  for (const [prerequisites, dependents] of dependencies) {
     const unusableFlag = !prerequisites.some(isGiven) && dependents.find(isGiven);
     if (unusableFlag) throw new CliError(`${toFlag(unusableFlag)} requires ${prerequisites.map(toFlag).join(" or ")}.`);
   }
@@ -20,13 +20,13 @@ export function requireDependentFlags<Flags extends object>(
  * These flags cannot change once a job has started, so they cannot be used with --resume. The exception is a job with
  * --agent: the agent runs on this machine, so the command needs these flags again.
  */
-const START_ONLY_FLAGS = ["checklist", "cases", "modelExecute", "against"] as const;
+const FLAGS_FIXED_AT_START = ["checklist", "cases", "modelExecute", "against"] as const;
 
 export function refuseChangesOnResume(
-  flags: Partial<Record<"resume" | "agent" | (typeof START_ONLY_FLAGS)[number], unknown>>,
+  flags: Partial<Record<"resume" | "agent" | (typeof FLAGS_FIXED_AT_START)[number], unknown>>,
 ): void {
   const immutableFlag =
-    flags.resume !== undefined && !flags.agent && START_ONLY_FLAGS.find((name) => flags[name] !== undefined);
+    flags.resume !== undefined && !flags.agent && FLAGS_FIXED_AT_START.find((name) => flags[name] !== undefined);
   if (immutableFlag)
     throw new CliError(`--resume cannot be used with ${toFlag(immutableFlag)}, which is fixed when a job starts.`);
 }

@@ -24,11 +24,11 @@ export interface JobWatcher {
 /** Starts a job and polls it until it ends. Ctrl-C cancels the job, which can be resumed later. */
 export function followJob(
   { api }: Server,
-  start: () => Promise<{ id: string }>,
+  startJob: () => Promise<{ id: string }>,
   watcher: JobWatcher,
 ): Promise<JobView> {
-  return withInterrupt(async (signal) => {
-    const params = { id: (await start()).id };
+  return withAbortOnInterrupt(async (signal) => {
+    const params = { id: (await startJob()).id };
     const startedAt = Date.now();
     let job = await api("GET /jobs/{id}", { params });
     let lastResult = "null";
@@ -72,7 +72,7 @@ export function requireResult<Result>(job: JobView, resumeCommand = commandHint(
   throw new CliError(message, isCancelled ? EXIT.interrupted : EXIT.failure, { job_id: id, status, cost_usd });
 }
 
-/** Resumes a failed or cancelled job, or a finished one that is given a new budget. Returns any other job unchanged. */
+/** Resumes a failed or cancelled job, or a finished job that has a new budget. Returns any other job unchanged. */
 export async function resumeIfStopped({ api }: Server, job: JobView, budget_usd?: number): Promise<JobView> {
   const isStopped = job.status === "failed" || job.status === "cancelled";
   const hasNewBudget = job.status === "done" && budget_usd !== undefined;
@@ -85,10 +85,10 @@ const INTERRUPT_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 const DUPLICATE_SIGNAL_MS = 1000;
 
 /**
- * While `work` runs, Ctrl-C aborts the signal passed to `work`, so that the work can stop cleanly. A second Ctrl-C
- * exits immediately.
+ * Runs `work` with an AbortSignal that Ctrl-C aborts, so that the work can stop cleanly. A second Ctrl-C exits
+ * immediately.
  */
-async function withInterrupt<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+async function withAbortOnInterrupt<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
   const controller = new AbortController();
   let firstSignalAt: number | undefined;
   const onSignal = (): void => {

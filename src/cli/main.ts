@@ -7,7 +7,8 @@ import { addCommands } from "./program.ts";
 
 const HELP_FOOTER = `
 Commands use the server at WHETSTONE_URL, with WHETSTONE_KEY, or else the local data folder.
-Exit codes: 0 success, 1 failure, 2 no gain or a failed eval, 3 a conflict or question needs your input, 130 interrupted.`;
+Exit codes: 0 success, 1 failure, 2 no gain or a failed eval,
+3 a conflict or question needs your input, 130 interrupted.`;
 
 const program = new Command("whetstone")
   .description("Improves prompts from people's edits.")
@@ -18,8 +19,8 @@ const program = new Command("whetstone")
   .exitOverride();
 
 addCommands(program);
-// Only offer --version without a command. Otherwise the mistaken `rollback --version 2` would print Whetstone's version
-// and exit with 0.
+// Accept --version only if no command is given. Otherwise `rollback --version 2`, a mistake for `--to 2`, would print
+// Whetstone's version and exit with 0.
 if (!program.commands.some((command) => process.argv.includes(command.name()))) program.version(manifest.version);
 
 // Ignore EPIPE: a reader such as `head` may close the pipe early, and the command should still finish.

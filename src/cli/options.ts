@@ -72,7 +72,7 @@ export function withAgentOptions(command: Command): Command {
 /** The skill can be given as an argument or with `--skill`. */
 export function withSkillArgument(command: Command): Command {
   return command
-    .argument("[skill]", "a folder under skills/ or .claude/skills/, or a path")
+    .argument("[skill]", "the name of a skill under skills/ or .claude/skills/, or a path")
     .option("--skill <skill>", "same as the argument");
 }
 

@@ -10,7 +10,7 @@ type TextSegment = string | [TextStyle, string];
 let isJsonOutput = false;
 let hasProgressLine = false;
 
-/** Switches standard output to a single JSON document. */
+/** For `--json`: makes standard output hold a single JSON document instead of text. */
 export function enableJsonOutput(): void {
   isJsonOutput = true;
 }
@@ -48,6 +48,7 @@ export function printError(text: string): void {
   write(process.stderr, [["red", "error: "], text]);
 }
 
+/** Does nothing without `--json`. */
 export function printJson(value: unknown): void {
   clearProgress();
   if (isJsonOutput) process.stdout.write(`${toSafeJson(value)}\n`);
@@ -118,11 +119,14 @@ export function setHintDataFolder(folder: string): void {
 }
 
 /** Formats a command to suggest to the user, with the current `--data` option. */
-export function commandHint(words: string): string {
-  return `whetstone${dataOption} ${words}`;
+export function commandHint(args: string): string {
+  return `whetstone${dataOption} ${args}`;
 }
 
-/** `noGain` also covers other unwanted verdicts, such as a failed eval or a task that misses its criteria. */
+/**
+ * `noGain` means that the command worked but its verdict is negative: an optimiser run found no improvement, an eval
+ * failed, or a task missed its criteria, for example.
+ */
 export const EXIT = { success: 0, failure: 1, noGain: 2, needsInput: 3, interrupted: 130 } as const;
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
 

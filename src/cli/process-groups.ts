@@ -9,7 +9,7 @@ interface ListedProcess {
   id: number;
   parent: number;
   group: number;
-  /** Available only on Linux. The session id lets us find a process even after its parent has exited. */
+  /** Available only on Linux. The Unix session id links a process to the program even after its parent has exited. */
   session?: number;
 }
 
@@ -30,14 +30,14 @@ function readProcessLines(): string[] {
   });
 }
 
-/** The process groups of `leader` and of all its descendants. `leader` must be a session leader. */
-export function findProcessGroups(leader: number): number[] {
+/** The process groups of the process `leaderPid`, which must be a session leader, and of all its descendants. */
+export function findProcessGroups(leaderPid: number): number[] {
   const processes = readProcessLines().map((line): ListedProcess => {
     const [id = 0, parent = 0, group = 0, session] = line.trim().split(/\s+/, 4).map(Number);
     return { id, parent, group, session };
   });
-  const processTree = new Set(processes.filter(({ group, session }) => group === leader || session === leader));
+  const processTree = new Set(processes.filter(({ group, session }) => group === leaderPid || session === leaderPid));
   for (const { id } of processTree) for (const child of processes) if (child.parent === id) processTree.add(child);
   // Exclude groups 0 and 1: kill(0) would signal this process's own group, and kill(-1) every process.
-  return [...new Set([leader, ...Array.from(processTree, ({ group }) => group)])].filter((group) => group > 1);
+  return [...new Set([leaderPid, ...Array.from(processTree, ({ group }) => group)])].filter((group) => group > 1);
 }

@@ -64,11 +64,11 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
   // Remember every process group found so far. A process that has started a new Unix session cannot be found again
   // after its parent exits.
   const groups = new Set<number>();
-  const signalGroups = (name: NodeJS.Signals): void => {
+  const signalGroups = (signalName: NodeJS.Signals): void => {
     if (child.pid) for (const group of IS_WINDOWS ? [child.pid] : findProcessGroups(child.pid)) groups.add(group);
     for (const group of groups) {
       try {
-        process.kill(IS_WINDOWS ? group : -group, name);
+        process.kill(IS_WINDOWS ? group : -group, signalName);
       } catch {
         groups.delete(group);
       }
@@ -78,22 +78,22 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
   const killAfterGracePeriod = (): void => {
     killTimer ??= setTimeout(() => {
       signalGroups("SIGKILL");
-      // A process that has left the group may still hold the pipes open. Close them after any pending reads.
+      // A process that has left the group may still hold the pipes open. Close the pipes after any pending reads.
       setImmediate(() => {
         for (const stream of [child.stdout, child.stderr]) stream?.destroy();
       });
     }, GRACE_PERIOD_MS);
   };
-  const stop = (): void => {
+  const stopGracefully = (): void => {
     signalGroups("SIGTERM");
     killAfterGracePeriod();
   };
   const kill = (): void => signalGroups("SIGKILL");
   const timeoutTimer = setTimeout(() => {
     hasTimedOut = true;
-    stop();
+    stopGracefully();
   }, timeoutSeconds * SECOND);
-  signal.addEventListener("abort", stop);
+  signal.addEventListener("abort", stopGracefully);
   process.on("exit", kill);
   // Kill any background processes that the program leaves behind, because they would keep its output pipes open.
   child.once("exit", () => {
@@ -109,7 +109,7 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
     return { failure, exitCode: hasTimedOut ? null : exitCode, stdout, isTruncated, tail: tail.toWellFormed() };
   } finally {
     for (const timer of [timeoutTimer, killTimer]) clearTimeout(timer);
-    signal.removeEventListener("abort", stop);
+    signal.removeEventListener("abort", stopGracefully);
     process.off("exit", kill);
   }
 }

@@ -52,7 +52,7 @@ function addImprovementCommands(program: Command): void {
     .option("--without-skill", "compare with no skill, and exit with 2 if the skill is worse")
     .option(
       "--repeats <number>",
-      "runs per case (default: 1; a comparison adds runs, up to 6, until it is conclusive)",
+      "runs per case (default: 1; in a comparison, up to 6, until the result is conclusive)",
       integerParser(1, 20),
     )
     .option("--no-cache", "run every case again")
@@ -67,7 +67,7 @@ function addImprovementCommands(program: Command): void {
       ),
     );
   withAgentOptions(evalCommand)
-    .option("--timeout <seconds>", "time limit for one run (default: 600)", integerParser(1, 86_400))
+    .option("--timeout <seconds>", "time limit for one run of the agent (default: 600)", integerParser(1, 86_400))
     .action(lazyAction(() => import("./commands/eval.ts"), "runEval"));
 
   const optimizeCommand = withCaseOptions(withSkillArgument(program.command("optimize")))
@@ -92,16 +92,13 @@ function addImprovementCommands(program: Command): void {
     .addOption(
       new Option("--dry-run", "run one round and estimate the cost of a full run").conflicts(["write", "resume"]),
     )
-    .option(
-      "--write",
-      "without asking, push your edits, and if the result is better, approve it and write it to your file",
-    )
+    .option("--write", "without asking: push your edits, then approve any improvement and write it to your file")
     .addOption(
       new Option("--resume [job]", "resume the given run, or the skill's latest").conflicts(OPTIONS_FIXED_AT_START),
     )
     .option(
       "--strategy <text>",
-      "with --resume after a plateau, what kind of change to try: 'same', 'new', or your own instructions",
+      "with --resume, after a plateau: what kind of change to try: 'same', 'new', or your own instructions",
     )
     .addOption(
       new Option(
@@ -112,7 +109,7 @@ function addImprovementCommands(program: Command): void {
         .conflicts([...OPTIONS_FIXED_AT_START, "budget", "strategy", "dryRun"])
         .implies({ resume: true }),
     )
-    .addOption(new Option("--as-text", "optimise a skill that needs tools as plain text anyway").conflicts("agent"));
+    .addOption(new Option("--as-text", "optimise without tools, even if the skill needs them").conflicts("agent"));
   withAgentOptions(optimizeCommand)
     .optionsGroup("Your own metric:")
     .addOption(
@@ -125,7 +122,11 @@ function addImprovementCommands(program: Command): void {
     .option("--goal <text>", "what the score measures, for the model that edits the skill")
     .option("--samples <number>", "take the median of this many runs (default: 1)", integerParser(1, 15))
     .option("--confirm", "keep a change only if a second measurement agrees")
-    .option("--confirm-within <fraction>", "relative tolerance for the second measurement (default: 0.01)", parseNumber)
+    .option(
+      "--confirm-within <fraction>",
+      "the fraction by which the two measurements may differ (default: 0.01)",
+      parseNumber,
+    )
     .option(
       "--final-pairs <number>",
       "how many times the final test measures the original and the best text (default: 5)",
@@ -140,7 +141,7 @@ function addImprovementCommands(program: Command): void {
     )
     .option(
       "--guard-tolerance <fraction>",
-      "allowed guard regression, as a fraction of the baseline (default: 0)",
+      "how much worse the guard's number may get, as a fraction of its starting value (default: 0)",
       parseNumber,
     )
     .option(
@@ -154,7 +155,7 @@ function addImprovementCommands(program: Command): void {
     .command("import")
     .description("import past drafts and finals, or sent mail")
     .argument("<files...>", "CSV, TSV, Excel, JSON, JSON Lines or YAML; or mail as .eml or .mbox")
-    .option("--skill <skill>", "the skill that the drafts belong to, unless a column names it")
+    .option("--skill <skill>", "the skill that the drafts belong to, if the file has no skill column")
     .option(
       "--map <field=column>",
       'which column holds a field, such as "final=Sent reply"; can be repeated',
@@ -243,21 +244,21 @@ function addCaptureCommands(program: Command): void {
     .action(lazyAction(loadCapture, "runCaptureOff"));
   capture
     .command("draft")
-    .description("record files that an agent has just written as drafts")
+    .description("record drafts of the files that an agent has just written")
     .argument("<skill>", "the skill that wrote them")
     .argument("<files...>", "text files in this repository")
-    .option("--input <text>", "the request that the files answer; - reads standard input")
+    .option("--input <text>", "the request that the agent was given; - reads standard input")
     .action(lazyAction(loadCapture, "runCaptureDraft"));
   capture
     .command("feedback")
-    .description("record a person's comment on, or rating of, a file that an agent wrote")
+    .description("record a person's feedback (a comment or a rating) on a file that an agent wrote")
     .argument("<file>", "a file that has a draft")
     .argument("[comment]", "the person's own words; - reads standard input")
     .option("--rating <number>", "from 1 to 5", integerParser(1, 5))
     .action(lazyAction(loadCapture, "runCaptureFeedback"));
   capture
     .command("sync")
-    .description("send the queued drafts and feedback, and the finals that you have committed")
+    .description("send the queued drafts and feedback, and send the files that you have committed as finals")
     .action(lazyAction(loadCapture, "runCaptureSync"));
   capture.command("hook", { hidden: true }).action(async () => (await import("./commands/capture-hook.ts")).runHook());
 }
@@ -276,7 +277,7 @@ function addSkillFileCommands(program: Command): void {
     .action(lazyAction(() => import("./commands/init.ts"), "runInit"));
 
   withVariadicSkillArgument(program.command("push"))
-    .description("merge your edits into the live version, and upload the skill's files and evals")
+    .description("merge your edits into the live version, and upload the skill's checklist, cases and attached files")
     .addOption(preferOption())
     .option("--reason <text>", "a reason to record in the history")
     .addOption(endTrialOption())
@@ -330,7 +331,7 @@ function addSkillFileCommands(program: Command): void {
 
   program
     .command("delete")
-    .description("permanently delete a skill from the server, with its drafts; your files stay")
+    .description("permanently delete a skill and its drafts from the server; your local files are kept")
     .argument("<skill>", "the skill's name or path")
     .option("--yes", "do not ask for confirmation")
     .action(lazyAction(() => import("./commands/rename.ts"), "runDelete"));
@@ -350,7 +351,9 @@ function addJudgingCommands(program: Command): void {
     .option("--compare <file>", "challenge the champion with the output in this file; - reads standard input")
     .option("--input <text>", "the request that the outputs answer")
     .addOption(
-      new Option("--axes <list>", "with --init: the qualities that the judges compare").argParser(collectCommaList),
+      new Option("--axes <list>", "with --init: the criteria by which the judges compare outputs").argParser(
+        collectCommaList,
+      ),
     )
     .addOption(
       new Option("--type <type>", "with --init: the skill type; 'business' enables a web search").choices([
@@ -368,7 +371,7 @@ function addJudgingCommands(program: Command): void {
     .description("refine an answer through rounds of critique, rewriting and blind judging")
     .argument("[task]", "the question, or what to write; - reads standard input")
     .option("--task <text>", "same as the argument")
-    .option("--axes <list>", "the qualities that the judges compare", collectCommaList)
+    .option("--axes <list>", "the criteria by which the judges compare answers", collectCommaList)
     .option("--judges <number>", "number of judges (default: 3)", integerParser(1, 9))
     .option("--rounds <number>", "maximum number of rounds (default: 10)", integerParser(1, 50))
     .addOption(budgetOption("3"))
@@ -436,9 +439,9 @@ function addOperationsCommands(program: Command): void {
   addresses
     .command("create")
     .description("create an address, which is shown only once")
-    .argument("<mailbox>", "the address that is routed to Whetstone, such as finals@example.com")
-    .option("--skill <skill>", "match only this skill's drafts")
-    .option("--app <name>", "match only this app's drafts")
+    .argument("<mailbox>", "the base address whose mail is routed to Whetstone, such as finals@example.com")
+    .option("--skill <skill>", "match the mail only against this skill's drafts")
+    .option("--app <name>", "match the mail only against this app's drafts")
     .action(lazyAction(loadAddresses, "runCreateAddress"));
   addresses
     .command("revoke")

@@ -11,8 +11,8 @@ import { CliError, commandHint } from "./output.ts";
 export interface Server {
   api: Api;
   /**
-   * The server's origin, or "local" for a data folder. `.whetstone.json` uses this name as the key for what it stores
-   * about the last sync with this server.
+   * The server's origin, or "local" for a data folder. In `.whetstone.json`, the record of the last push or pull with
+   * this server is stored under this name.
    */
   name: string;
   /** True for the server at WHETSTONE_URL. Apps may be using that server, so a change there can affect other people. */
@@ -21,11 +21,11 @@ export interface Server {
   isEmbedded: boolean;
   /** The URL of a page of the dashboard. */
   pageUrl(page: string): string;
-  /** The same URL for a person to read, with a note if they must start a server first. */
+  /** The page's URL for printing, followed by a note if the user must run `whetstone serve` before opening it. */
   link(page: string): string;
 }
 
-/** The context of a command. It connects to a server, or starts one, only on first use. */
+/** One command's access to its server. It connects to the server, or starts one, only when `server()` is called. */
 export class Session {
   /** The server's URL, from WHETSTONE_URL. Undefined if the command works on a local data folder. */
   readonly url: string | undefined;
@@ -33,7 +33,7 @@ export class Session {
   readonly folder: string;
   #server: Promise<Server> | undefined;
   /** Tells an embedded server that this command has finished with it. Undefined for any other server. */
-  #release: (() => Promise<void>) | undefined;
+  #releaseEmbeddedServer: (() => Promise<void>) | undefined;
 
   constructor({ data }: { data?: string }) {
     this.url = data === undefined ? process.env.WHETSTONE_URL?.trim() || undefined : undefined;
@@ -47,7 +47,7 @@ export class Session {
   }
 
   async close(): Promise<void> {
-    await this.#release?.();
+    await this.#releaseEmbeddedServer?.();
   }
 
   async #connectRemote(url: string): Promise<Server> {
@@ -61,15 +61,16 @@ export class Session {
 
   async #connectLocal(callsModel: boolean): Promise<Server> {
     const { url, key, release } = await attach(this.folder, callsModel);
-    this.#release = release;
+    this.#releaseEmbeddedServer = release;
+    const isEmbedded = Boolean(release);
     // An embedded server will have exited before anyone opens the link, so link to the URL of `whetstone serve`.
-    const pageUrl = (page: string): string => (release ? SERVE_URL : url) + page;
-    const link = (page: string): string => pageUrl(page) + (release ? ` (after ${commandHint("serve")})` : "");
+    const pageUrl = (page: string): string => (isEmbedded ? SERVE_URL : url) + page;
+    const link = (page: string): string => pageUrl(page) + (isEmbedded ? ` (after ${commandHint("serve")})` : "");
     return {
       api: createApi({ url, key }),
       name: "local",
       isShared: false,
-      isEmbedded: Boolean(release),
+      isEmbedded,
       pageUrl,
       link,
     };
@@ -89,7 +90,7 @@ export async function requireServerSkill(api: Api, name: string): Promise<SkillV
   throw new CliError(`"${name}" has no version on the server. Check the name, or push it.`);
 }
 
-/** Fetches every page of a list. */
+/** Fetches all the items of a paginated list. */
 export async function fetchAll<Item>(
   fetchPage: (query: {
     cursor: string | null;

@@ -16,7 +16,8 @@ import { displayPath, parseFile, readText } from "./text-file.ts";
 
 const MAX_FILE_BYTES = 4 * 2 ** 20;
 const FILE_PREFIX = "file://";
-const CODE_FILE = /\.(?:[cm]?[jt]s|py|rb|go|sh)(?::[\w.]+)?$/i;
+const CODE_FILE_EXTENSION = /\.(?:[cm]?[jt]s|py|rb|go|sh)(?::[\w.]+)?$/i;
+/** Matches the name of a CSV column that holds a promptfoo assertion. */
 const EXPECTED_COLUMN = /^__expected\d*$/i;
 /** The variables that usually hold the user's message, most likely first. */
 const MESSAGE_VARIABLE_NAMES = [
@@ -55,7 +56,7 @@ const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
 function parseCsvIfPromptfoo(text: string): unknown[] | null {
-  // A table with no `__expected` column is not in promptfoo's format, so the caller reads it as a table of cases.
+  // A table with no `__expected` column is not in promptfoo's format. The caller decides how to read such a table.
   const header = findCsvHeader(text, EXPECTED_COLUMN);
   return header ? parseCsvTests(text, header) : null;
 }
@@ -80,7 +81,10 @@ function parseCsvTests(text: string, header: NonNullable<ReturnType<typeof findC
   });
 }
 
-/** Parses a file by its extension. Returns null for a CSV or TSV file that has no `__expected` column. */
+/**
+ * Parses a file in the format that its extension names. A CSV or TSV file is parsed as a list of promptfoo tests, or
+ * gives null if it has no `__expected` column.
+ */
 export function parseByExtension(path: string, source: string): unknown {
   const text = normalizeNewlines(stripBom(source));
   const extension = extname(path).toLowerCase();
@@ -103,7 +107,7 @@ export function isPromptfoo(data: unknown): boolean {
 export class PromptfooReader {
   /** The unsupported features that were skipped, with a count for each. */
   readonly #skippedFeatures = new Map<string, number>();
-  readonly #droppedTests: string[] = [];
+  readonly #droppedTestLocations: string[] = [];
   readonly #folder: string;
   #config: Record<string, unknown> = {};
 
@@ -113,15 +117,16 @@ export class PromptfooReader {
 
   get warnings(): string[] {
     const skipped = Array.from(this.#skippedFeatures, ([name, count]) => `${name} (${count})`).join(", ");
-    const dropped = this.#droppedTests.slice(0, 10).join("; ") + (this.#droppedTests.length > 10 ? "; and more" : "");
+    const dropped =
+      this.#droppedTestLocations.slice(0, 10).join("; ") + (this.#droppedTestLocations.length > 10 ? "; and more" : "");
     return [
       ...(skipped
         ? [`These features have no equivalent in Whetstone, so they are skipped and not run: ${skipped}.`]
         : []),
       ...(dropped
         ? [
-            `${pluralize(this.#droppedTests.length, "test")} cannot be scored without the skipped features, ` +
-              `and ${this.#droppedTests.length === 1 ? "is" : "are"} left out: ${dropped}.`,
+            `${pluralize(this.#droppedTestLocations.length, "test")} cannot be scored without the skipped features, ` +
+              `and ${this.#droppedTestLocations.length === 1 ? "is" : "are"} left out: ${dropped}.`,
           ]
         : []),
     ];
@@ -130,7 +135,7 @@ export class PromptfooReader {
   read(data: unknown): CaseEntry[] {
     const config: Record<string, unknown> = isRecord(data) && "tests" in data ? data : { tests: data };
     this.#config = config;
-    if (config.scenarios) this.#skip("scenarios");
+    if (config.scenarios) this.#recordSkipped("scenarios");
     const [defaults = {}] = this.#loadTests(config.defaultTest ?? {}, "defaultTest");
     // The skill takes the place of the configuration's prompts. The exception is a single inline prompt with
     // placeholders, which is used as the template for the user's message.
@@ -140,30 +145,30 @@ export class PromptfooReader {
     const descriptions = tests.map(({ description }) => description);
     return tests.flatMap((test, index) => {
       const { description } = test;
-      const isUsableId =
+      const canUseDescriptionAsId =
         description &&
         description.length <= MAX_ID_DESCRIPTION_CHARS &&
         descriptions.indexOf(description) === descriptions.lastIndexOf(description);
       const location = `Test ${index + 1}${description ? ` ("${description.slice(0, 60)}")` : ""}`;
       const cases = this.#toCases(test, defaults, isTemplate ? prompt : null, location);
-      if (!cases) this.#droppedTests.push(location);
+      if (!cases) this.#droppedTestLocations.push(location);
       return (cases ?? []).map((value, caseIndex, all) => ({
         location,
         value: {
           ...value,
-          ...(isUsableId && { id: all.length > 1 ? `${description} ${caseIndex + 1}` : description }),
+          ...(canUseDescriptionAsId && { id: all.length > 1 ? `${description} ${caseIndex + 1}` : description }),
         },
       }));
     });
   }
 
-  #loadTests(source: unknown, label: string): Test[] {
+  #loadTests(source: unknown, locationPrefix: string): Test[] {
     const load = (item: unknown): unknown[] => {
       const reference =
         typeof item === "string" ? item : isRecord(item) && typeof item.path === "string" ? item.path : null;
       if (reference === null) return [item];
-      if (CODE_FILE.test(reference) || /^(?!file:)[a-z]+:\/\//.test(reference)) {
-        this.#skip(`tests from ${reference}`);
+      if (CODE_FILE_EXTENSION.test(reference) || /^(?!file:)[a-z]+:\/\//.test(reference)) {
+        this.#recordSkipped(`tests from ${reference}`);
         return [];
       }
       return this.#resolvePaths(reference).flatMap((path) =>
@@ -178,7 +183,9 @@ export class PromptfooReader {
           ? { ...item, assert: item.assert.flatMap((assertion) => this.#resolveRef(assertion)) }
           : item,
       )
-      .map((item, index) => parseOrThrow(testSchema, item, (path) => [`${label} ${index + 1}`, ...path].join(", ")));
+      .map((item, index) =>
+        parseOrThrow(testSchema, item, (path) => [`${locationPrefix} ${index + 1}`, ...path].join(", ")),
+      );
   }
 
   /** Follows a reference within the configuration, such as `$ref: "#/assertionTemplates/polite"`. */
@@ -194,10 +201,10 @@ export class PromptfooReader {
     const options = { ...defaults.options, ...test.options };
     const vars = Object.entries({ ...this.#loadVars(defaults), ...this.#loadVars(test) });
     const computedVar = vars.find(([, value]) =>
-      [value].flat().some((item) => isFileReference(item) && CODE_FILE.test(item)),
+      [value].flat().some((item) => isFileReference(item) && CODE_FILE_EXTENSION.test(item)),
     );
     if (computedVar || options.transformVars) {
-      this.#skip(computedVar ? "variables computed by code" : "transformVars");
+      this.#recordSkipped(computedVar ? "variables computed by code" : "transformVars");
       return null;
     }
     // As in promptfoo, variables that are lists of strings expand to one case for each combination of their values.
@@ -214,12 +221,12 @@ export class PromptfooReader {
 
     const assertions = [...(defaults.assert ?? []), ...(test.assert ?? [])];
     const cases = combinations.map((variables) => {
-      const context = {
-        skip: (feature: string) => this.#skip(feature),
+      const assertionContext = {
+        skip: (feature: string) => this.#recordSkipped(feature),
         isTransformed: Boolean(options.transform),
         resolve: (value: string) => this.#resolveValue(value, variables),
       };
-      const checks = assertions.flatMap((assertion: Assertion) => assertionToChecks(assertion, context));
+      const checks = assertions.flatMap((assertion: Assertion) => assertionToChecks(assertion, assertionContext));
       const input =
         (options.prefix ?? "") +
         buildInput(variables, template, Object.keys(this.#loadVars(test)), location) +
@@ -239,6 +246,7 @@ export class PromptfooReader {
     );
   }
 
+  /** The text of each file that a file:// value matches. Any other value is converted to a single text. */
   #loadTexts(value: unknown): string[] {
     if (isFileReference(value)) return this.#resolvePaths(value).map((path) => stripBom(readText(path)).trim());
     return [typeof value === "object" && value !== null ? JSON.stringify(value) : String(value ?? "")];
@@ -249,7 +257,7 @@ export class PromptfooReader {
    * than the test's placeholders.
    */
   #resolveValue(value: string, variables: Record<string, string>): string | null {
-    if (isFileReference(value) && CODE_FILE.test(value)) return null;
+    if (isFileReference(value) && CODE_FILE_EXTENSION.test(value)) return null;
     const template = this.#loadTexts(value).join("\n");
     const emptyVariables = Object.fromEntries(Object.keys(variables).map((name) => [name, ""]));
     return /\{\{.*\}\}|\{%.*%\}/s.test(fillPlaceholders(template, emptyVariables).text)
@@ -258,8 +266,8 @@ export class PromptfooReader {
   }
 
   /**
-   * Resolves a path or a glob. Refuses hidden files and files outside the project, so that a pull request's tests
-   * cannot send such files to a model.
+   * Resolves a path or a glob. Refuses hidden files and files outside the project, so that a test added in a pull
+   * request cannot make CI send such files to a model.
    */
   #resolvePaths(reference: string): string[] {
     const pattern = reference.startsWith(FILE_PREFIX) ? reference.slice(FILE_PREFIX.length) : reference;
@@ -272,7 +280,7 @@ export class PromptfooReader {
     });
   }
 
-  #skip(feature: string): void {
+  #recordSkipped(feature: string): void {
     this.#skippedFeatures.set(feature, (this.#skippedFeatures.get(feature) ?? 0) + 1);
   }
 }
@@ -299,8 +307,8 @@ function parseReferencedTests(path: string, text: string): unknown[] {
 }
 
 /**
- * Builds the user's message. `testVariableNames` lists the variables that the test sets itself, rather than inheriting
- * them from `defaultTest`.
+ * Builds the user's message from the template, or from the variables if there is no usable template.
+ * `testVariableNames` lists the variables that the test sets itself, excluding those inherited from `defaultTest`.
  */
 function buildInput(
   variables: Record<string, string>,
@@ -317,8 +325,8 @@ function buildInput(
     MESSAGE_VARIABLE_NAMES.flatMap((known) => names.filter((name) => name.toLowerCase() === known))[0] ??
     (includedNames.length === 1 ? includedNames[0] : undefined);
   // The other variables of the test, such as a document to answer from, are part of what the model must see.
-  const labelled = includedNames
+  const otherVariableLines = includedNames
     .filter((name) => name !== messageVariable)
     .map((name) => `${name}: ${variables[name]}`);
-  return [...labelled, ...(messageVariable ? [variables[messageVariable]] : [])].join("\n\n");
+  return [...otherVariableLines, ...(messageVariable ? [variables[messageVariable]] : [])].join("\n\n");
 }

@@ -8,7 +8,10 @@ import { displayPath, readText } from "./text-file.ts";
 
 export const SKILL_FILE = "SKILL.md";
 
-/** Like `realpath`, but the last segments need not exist yet. Returns null for a dangling symlink. */
+/**
+ * Like `realpath`, but the last segments need not exist yet. Returns null if the path could not be created, because it
+ * leads through a file or a dangling symlink.
+ */
 function resolveRealPath(path: string): string | null {
   if (existsSync(path)) return realpathSync(path);
   const parent = resolveRealPath(dirname(path));
@@ -72,7 +75,7 @@ export class SkillFolder {
     return readText(this.resolvePath(path), maxBytes);
   }
 
-  /** Writes atomically. */
+  /** The write is atomic, so a crash cannot leave a partly written file. */
   write(path: string, text: string): void {
     writeFileSync(this.resolvePath(path), text);
   }
@@ -89,14 +92,14 @@ export class SkillFolder {
   }
 }
 
-const SKILL_ROOTS = ["skills", ".claude/skills"];
+const DEFAULT_SEARCH_FOLDERS = ["skills", ".claude/skills"];
 /** Markdown files that document a folder, and are not skills. */
 const NON_SKILL_FILES = /^(?:readme|changelog|license|contributing|claude|agents)\b/i;
 
 const statsOf = (path: string): Stats | undefined => (existsSync(path) ? statSync(path) : undefined);
 const isPath = (nameOrPath: string): boolean => /[\\/]|^\.|\.md$/i.test(nameOrPath);
 
-/** The skill at this path (a Markdown file, or a folder with a SKILL.md) as a list, empty if there is none. */
+/** Returns a list of zero or one skills. `path` may be a Markdown file, or a folder with a SKILL.md. */
 function skillAt(path: string): SkillFolder[] {
   const file = statsOf(path)?.isDirectory() ? join(path, SKILL_FILE) : path;
   return statsOf(file)?.isFile() ? [new SkillFolder(file)] : [];
@@ -112,18 +115,18 @@ function listSkillsIn(folder: string): SkillFolder[] {
 
 function findMatchingSkills(nameOrPath: string): SkillFolder[] {
   if (!isPath(nameOrPath)) {
-    const matches = SKILL_ROOTS.flatMap(listSkillsIn).filter(({ name }) => name === nameOrPath.normalize());
-    // If no skill has this name, try it as a folder, but never as a file: that file could be a program, for example.
+    const matches = DEFAULT_SEARCH_FOLDERS.flatMap(listSkillsIn).filter(({ name }) => name === nameOrPath.normalize());
+    // A name that matches no skill is tried as a folder, but never as a file, which might be a program.
     if (matches.length > 0 || !statsOf(nameOrPath)?.isDirectory()) return matches;
   }
   const direct = skillAt(nameOrPath);
-  const nested = SKILL_ROOTS.flatMap((root) => listSkillsIn(join(nameOrPath, root)));
+  const nested = DEFAULT_SEARCH_FOLDERS.flatMap((root) => listSkillsIn(join(nameOrPath, root)));
   return [direct, nested].find((found) => found.length > 0) ?? listSkillsIn(nameOrPath);
 }
 
 /**
- * Removes duplicates that are reached through symlinks. Throws if two files have the same skill name, since they would
- * overwrite each other on the server.
+ * Lists each skill once, even if it was also found through a symlink. Throws if two different files have the same skill
+ * name, since they would overwrite each other on the server.
  */
 function deduplicate(skills: SkillFolder[]): SkillFolder[] {
   const byName = new Map<string, SkillFolder>();
@@ -133,7 +136,7 @@ function deduplicate(skills: SkillFolder[]): SkillFolder[] {
     const other = byName.get(skill.name) ?? skill;
     if (realPathOf(other) !== realPathOf(skill)) {
       throw new CliError(
-        `${other.displayPath()} and ${skill.displayPath()} are both named "${skill.name}". Give the path of one.`,
+        `${other.displayPath()} and ${skill.displayPath()} are both named "${skill.name}". Choose one by its path.`,
       );
     }
     byName.set(skill.name, other);
@@ -142,13 +145,15 @@ function deduplicate(skills: SkillFolder[]): SkillFolder[] {
 }
 
 function noSkillError(nameOrPath: string): CliError {
-  const where = isPath(nameOrPath) ? `at ${nameOrPath}` : `"${nameOrPath}" under ${SKILL_ROOTS.join("/ or ")}/`;
+  const where = isPath(nameOrPath)
+    ? `at ${nameOrPath}`
+    : `"${nameOrPath}" under ${DEFAULT_SEARCH_FOLDERS.join("/ or ")}/`;
   return new CliError(`There is no skill ${where}. Give a folder that contains a ${SKILL_FILE}, or a Markdown file.`);
 }
 
 /** The default location for a skill that has no file yet. */
 export function defaultSkillFolder(name: string): SkillFolder {
-  return new SkillFolder(join(SKILL_ROOTS.find((root) => existsSync(root)) ?? "skills", name, SKILL_FILE));
+  return new SkillFolder(join(DEFAULT_SEARCH_FOLDERS.find((root) => existsSync(root)) ?? "skills", name, SKILL_FILE));
 }
 
 /** The location for a name or path that the user typed, which need not exist yet. */
@@ -162,7 +167,7 @@ export function skillFolderFor(nameOrPath: string): SkillFolder {
  * skill, this returns the result of `fallback` for it, or throws if there is no `fallback`.
  */
 export function findSkills(namesOrPaths: string[], fallback?: (nameOrPath: string) => SkillFolder): SkillFolder[] {
-  if (namesOrPaths.length === 0) return deduplicate([...skillAt("."), ...SKILL_ROOTS.flatMap(listSkillsIn)]);
+  if (namesOrPaths.length === 0) return deduplicate([...skillAt("."), ...DEFAULT_SEARCH_FOLDERS.flatMap(listSkillsIn)]);
   return deduplicate(
     namesOrPaths.flatMap((nameOrPath) => {
       const found = findMatchingSkills(nameOrPath);
@@ -175,10 +180,10 @@ export function findSkills(namesOrPaths: string[], fallback?: (nameOrPath: strin
 export function requireSkills(namesOrPaths: string[]): SkillFolder[] {
   const skills = findSkills(namesOrPaths);
   if (skills.length > 0) return skills;
-  throw new CliError(`There is no skill under ${SKILL_ROOTS.join("/ or ")}/. Give the path of one.`);
+  throw new CliError(`There is no skill under ${DEFAULT_SEARCH_FOLDERS.join("/ or ")}/. Give the path of a skill.`);
 }
 
-/** Resolves exactly one skill. The name is optional if there is only one local skill. */
+/** Finds exactly one skill, or throws. The name is optional if there is only one local skill. */
 export function requireSkill(
   nameOrPath: string | undefined,
   fallback?: (nameOrPath: string) => SkillFolder,

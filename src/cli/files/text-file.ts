@@ -42,7 +42,8 @@ function* decode(chunks: Iterable<Buffer>, makeError: () => CliError): Generator
   yield decodeChunk();
 }
 
-function* readBytes(path: string): Generator<Buffer> {
+/** The chunks share one buffer, so each chunk must be used before the next is read. */
+function* readByteChunks(path: string): Generator<Buffer> {
   const [file, bytes] = [openSync(path, "r"), Buffer.allocUnsafe(CHUNK_BYTES)];
   try {
     for (let size = readSync(file, bytes); size > 0; size = readSync(file, bytes)) yield bytes.subarray(0, size);
@@ -64,7 +65,7 @@ export function requireFile(path: string, maxBytes: number): void {
 /** Reads a text file in chunks, for files that are too large to hold in memory as one string. */
 export function readChunks(path: string, maxBytes: number): Generator<string> {
   requireFile(path, maxBytes);
-  return decode(readBytes(path), () => encodingError(readFileSync(path), displayPath(path)));
+  return decode(readByteChunks(path), () => encodingError(readFileSync(path), displayPath(path)));
 }
 
 export function readText(path: string, maxBytes = MAX_TEXT_BYTES): string {

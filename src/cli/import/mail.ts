@@ -10,16 +10,16 @@ import { requireFile } from "../files/text-file.ts";
 const MAX_MBOX_BYTES = 2 ** 30;
 /** Matches a byte order mark or blank lines at the start of a file that was decoded as Latin-1. */
 const LEADING_PADDING = /^(?:\xef\xbb\xbf)?[\r\n]*/;
-const HEAD_BYTES = 1024;
+const FORMAT_DETECTION_BYTES = 1024;
 
 export const MAIL_FILE = /\.(?:eml|mbox)$/i;
 
 export interface MailFile {
   /** The sent mails, oldest first, so that if several mails match a draft, the earliest becomes its final. */
   finals: FinalWithoutIdInput[];
-  /** How many mails have no text, or were not sent by a person. */
+  /** How many mails were skipped because they have no text, are automatic replies, or are received or unsent mail. */
   skipped: number;
-  /** One message for each mail that could not be read. */
+  /** One error message for each mail that could not be read. */
   errors: string[];
 }
 
@@ -33,8 +33,8 @@ async function parseFinal(raw: Buffer): Promise<FinalWithoutIdInput | undefined>
  * mail.
  */
 function wasNotSent(flags: string[], labels: string[]): boolean {
-  const isReceivedOrDraft = labels.some((label) => /^(?:inbox|spam|drafts?)$/i.test(label));
-  return flags.includes("\\Draft") || (isReceivedOrDraft && !labels.includes("Sent"));
+  const isReceivedOrUnsent = labels.some((label) => /^(?:inbox|spam|drafts?)$/i.test(label));
+  return flags.includes("\\Draft") || (isReceivedOrUnsent && !labels.includes("Sent"));
 }
 
 async function readMbox(path: string, start: number): Promise<MailFile> {
@@ -62,7 +62,7 @@ async function readMbox(path: string, start: number): Promise<MailFile> {
 /** Detects .eml or .mbox by content, since some programs start an .eml file with the "From " line of an mbox file. */
 export async function readMailFile(path: string): Promise<MailFile> {
   requireFile(path, MAX_MBOX_BYTES);
-  const head = (await buffer(createReadStream(path, { end: HEAD_BYTES }))).toString("latin1");
+  const head = (await buffer(createReadStream(path, { end: FORMAT_DETECTION_BYTES }))).toString("latin1");
   if (head.includes("\0") || /^[^\n]*\r[^\n]+$/.test(head))
     throw new Error("It is binary, UTF-16, or has lines that end in CR alone. Export it again as .eml or .mbox.");
   const start = LEADING_PADDING.exec(head)?.[0].length ?? 0;

@@ -18,7 +18,10 @@ import { normalizeNewlines, stripBom } from "../../lib/text/strings.ts";
 
 const MAX_ROWS = 200_000;
 
-function objectRow(location: string, value: unknown): FileRow {
+/** `head` is the start of the file, which was read to detect the format. `rest` yields the remaining chunks. */
+type Reader = (head: string, rest: Iterable<string>, columnMap?: ColumnMap) => FileRow[] | Promise<FileRow[]>;
+
+function objectToRow(location: string, value: unknown): FileRow {
   if (value && typeof value === "object" && !Array.isArray(value)) {
     return { location, names: Object.keys(value), values: Object.values(value) };
   }
@@ -39,7 +42,7 @@ function* alignToLines(chunks: Iterable<string>): Generator<string> {
   yield normalizeNewlines(partialLine);
 }
 
-/** Yields the chunks, but throws as soon as `rows`, which the caller fills as it parses them, exceeds MAX_ROWS. */
+/** Yields the file's chunks, which the caller parses into `rows`. Throws once there are more than MAX_ROWS rows. */
 function* chunksWithinRowLimit(head: string, rest: Iterable<string>, rows: unknown[]): Generator<string> {
   yield head;
   for (const chunk of rest) {
@@ -48,8 +51,8 @@ function* chunksWithinRowLimit(head: string, rest: Iterable<string>, rows: unkno
   }
 }
 
-async function readCsvRows(head: string, rest: Iterable<string>, map?: ColumnMap): Promise<FileRow[]> {
-  const table = new CsvTable(requireCsvHeader(head, map));
+async function readCsvRows(head: string, rest: Iterable<string>, columnMap?: ColumnMap): Promise<FileRow[]> {
+  const table = new CsvTable(requireCsvHeader(head, columnMap));
   await pipeline(chunksWithinRowLimit(table.bodyOf(head), rest, table.rows), parse(table.options()).resume()).catch(
     (error: unknown) => {
       throw error instanceof CsvError ? table.toParseError(error) : error;
@@ -78,7 +81,7 @@ function readJsonLinesRows(head: string, rest: Iterable<string>): FileRow[] {
   for (const chunk of chunksWithinRowLimit(head, rest, rows)) {
     for (const line of chunk.replace(/\n$/, "").split("\n")) {
       lineNumber += 1;
-      if (line.trim()) rows.push(objectRow(`Line ${lineNumber}`, parseJson(line, lineNumber)));
+      if (line.trim()) rows.push(objectToRow(`Line ${lineNumber}`, parseJson(line, lineNumber)));
     }
   }
   return rows;
@@ -89,19 +92,16 @@ function readJsonRows(text: string): FileRow[] {
   const data = parseJson(text, 1);
   const { drafts, items } = Object(data) as Record<string, unknown>;
   const list: unknown[] = [data, drafts, items].find(Array.isArray) ?? [data];
-  return list.map((value, index) => objectRow(`Draft ${index + 1}`, value));
+  return list.map((value, index) => objectToRow(`Draft ${index + 1}`, value));
 }
 
 function readYamlRows(text: string): FileRow[] {
   let [line, position] = [1, 0];
   return yamlItems(text).map(({ value, offset }) => {
     for (; position < offset; position++) if (text[position] === "\n") line += 1;
-    return objectRow(`Line ${line}`, value);
+    return objectToRow(`Line ${line}`, value);
   });
 }
-
-/** `head` is the start of the file, which was read to detect the format. `rest` yields the remaining chunks. */
-type Reader = (head: string, rest: Iterable<string>, map?: ColumnMap) => FileRow[] | Promise<FileRow[]>;
 
 function wholeFileReader(read: (text: string) => FileRow[]): Reader {
   return (head, rest) => read([head, ...rest].join(""));
@@ -117,11 +117,11 @@ function readerFor(head: string, extension: string): Reader {
 }
 
 /** CSV, TSV and JSON Lines are streamed, so that only the parsed values stay in memory. */
-export async function readRows(chunks: Iterable<string>, extension: string, map?: ColumnMap): Promise<FileRow[]> {
+export async function readRows(chunks: Iterable<string>, extension: string, columnMap?: ColumnMap): Promise<FileRow[]> {
   const alignedChunks = alignToLines(chunks);
   // Read two chunks, so that `head` has at least two lines however long the lines are.
   const head = stripBom((alignedChunks.next().value ?? "") + (alignedChunks.next().value ?? ""));
-  return requireRowCount(await readerFor(head, extension)(head, alignedChunks, map));
+  return requireRowCount(await readerFor(head, extension)(head, alignedChunks, columnMap));
 }
 
 export function requireRowCount(rows: FileRow[]): FileRow[] {
@@ -131,7 +131,7 @@ export function requireRowCount(rows: FileRow[]): FileRow[] {
 }
 
 /**
- * A YAML schema in which every value except null stays text, so that an id of 007 or a final of "no" is kept as
+ * A YAML schema in which every value except null stays text, so that values such as `007` and `no` are kept as
  * written.
  */
 const TEXT_SCHEMA = FAILSAFE_SCHEMA.withTags(nullCoreTag);

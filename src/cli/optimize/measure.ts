@@ -10,8 +10,8 @@ import { IS_WINDOWS, runProcess } from "../process.ts";
 const MAX_LINE_LENGTH = 4000;
 const NAMES_NOT_COPIED = new Set([".git", "node_modules", ".whetstone", ".dev.vars"]);
 /**
- * Replaces {candidate} in the command. The shell reads the candidate's path from an environment variable, so neither
- * the path nor the candidate's text can be run as code.
+ * The text that replaces {candidate} in the command. The shell reads the candidate's path from this environment
+ * variable, so neither the path nor the candidate's text can be run as code.
  */
 const CANDIDATE_PATH_VARIABLE = IS_WINDOWS ? '"%WHETSTONE_CANDIDATE%"' : '"$WHETSTONE_CANDIDATE"';
 
@@ -52,14 +52,14 @@ export async function measureCandidate(
 }
 
 async function runCommand(
-  path: string,
-  folder: string,
+  candidatePath: string,
+  candidateFolder: string,
   { command, timeoutSeconds, signal }: MeasureOptions,
 ): Promise<CommandMeasurement> {
-  const input = openSync(path, "r");
+  const input = openSync(candidatePath, "r");
   const { failure, stdout, tail } = await runProcess({
     command: command.replace(/(["']?)\{candidate\}\1/g, () => CANDIDATE_PATH_VARIABLE),
-    env: { ...process.env, WHETSTONE_CANDIDATE: path, WHETSTONE_CANDIDATE_DIR: folder },
+    env: { ...process.env, WHETSTONE_CANDIDATE: candidatePath, WHETSTONE_CANDIDATE_DIR: candidateFolder },
     input,
     timeoutSeconds,
     signal,

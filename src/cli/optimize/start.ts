@@ -48,6 +48,7 @@ export interface OptimizeFlags extends AgentFlags {
   timeout?: number;
 }
 
+/** The settings of a run that is scored by a metric: the number that the user's --verify command prints. */
 const METRIC_FLAGS = ["direction", "goal", "samples", "confirm", "confirmWithin", "finalPairs"] as const;
 
 /** In each pair, the flags in the second list require at least one flag from the first list. */
@@ -109,18 +110,18 @@ function buildMetric(flags: OptimizeFlags): OptimizeRequestBody["metric"] {
 }
 
 /**
- * Throws if the run lacks cases or a checklist. Otherwise prints all warnings, and returns those that came from the
- * server. If the server gave any, a user at a terminal can then cancel the run.
+ * Throws if the run lacks cases or a checklist. Otherwise prints the CLI's and the server's warnings, and returns the
+ * server's. If the server has warnings, a user at a terminal is asked whether to start the run anyway.
  */
 export async function checkBeforeRun(
   { api }: Server,
   skill: SkillFolder,
-  { transfers, text }: SyncPlan,
+  { transfers: companionFiles, text: skillText }: SyncPlan,
   request: OptimizeRequestBody,
-  { verify, guard, cases, write }: OptimizeFlags,
+  { verify, guard, cases: givenCasesPath, write }: OptimizeFlags,
 ): Promise<string[]> {
   const isMissingOnServer = (path: string): boolean =>
-    !transfers.some((transfer) => transfer.path === path && transfer.serverHash);
+    !companionFiles.some((file) => file.path === path && file.serverHash);
   const [casesPath, checklistPath] = [evalsPath(skill, casesFile), evalsPath(skill, checklistFile)];
   if (!request.metric && !request.cases && isMissingOnServer(casesPath)) {
     throw new CliError(
@@ -133,11 +134,12 @@ export async function checkBeforeRun(
       `There is no ${skill.displayPath(checklistPath)}. Give --checklist, or run ${commandHint("init")}.`,
     );
   }
-  if (cases) warnOfUnusedVariables(cases, request.cases as Case[], text);
+  if (givenCasesPath) warnOfUnusedVariables(givenCasesPath, request.cases as Case[], skillText);
   for (const command of [verify, guard]) {
     if (!command?.includes(skill.displayPath()) || /\{candidate\}|WHETSTONE_CANDIDATE/.test(command)) continue;
     printWarning(
-      `${skill.displayPath()} does not change during a run. To measure a candidate, write {candidate} in its place.`,
+      `${skill.displayPath()} does not change during a run. ` +
+        "To measure each new text of the skill, replace that path in your command with {candidate}.",
     );
   }
   const { warnings, minimum_budget_usd, monthly_left_usd } = await api("POST /skills/{name}/optimize/check", {
@@ -178,11 +180,12 @@ export async function resumeRun(server: Server, { name }: SkillFolder, flags: Op
 
   if (flags.moreSamples) {
     // `needs_client` names what must run on this machine to produce more samples: "agent" or "metric".
-    const localTool = (job.result as OptimizeResult | null)?.more_samples?.needs_client;
-    const requiredFlag = localTool && (localTool === "agent" ? "agent" : "verify");
+    const localDependency = (job.result as OptimizeResult | null)?.more_samples?.needs_client;
+    const requiredFlag = localDependency && (localDependency === "agent" ? "agent" : "verify");
     if (requiredFlag && flags[requiredFlag] === undefined)
       throw new CliError(
-        `This run needs its ${localTool} for more samples. Add the --${requiredFlag} that it was started with.`,
+        `This run needs its ${localDependency} for more samples. ` +
+          `Add the --${requiredFlag} option that the run was started with.`,
       );
     const body = { extra_usd: flags.moreSamples === true ? null : flags.moreSamples };
     return api("POST /jobs/{id}/more-samples", { params: { id }, body });
@@ -193,6 +196,7 @@ export async function resumeRun(server: Server, { name }: SkillFolder, flags: Op
   return api("POST /jobs/{id}/strategy", { params: { id }, body });
 }
 
+/** The command line that the user can run to resume this job. */
 export function resumeCommand(skill: SkillFolder, { id }: JobView, flags: OptimizeFlags): string {
   const { verify, guard, timeout } = flags;
   return commandHintWithFlags("optimize", {

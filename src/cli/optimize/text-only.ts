@@ -1,5 +1,5 @@
-// Stops a skill that needs tools from being optimised without them by accident. Such a run would tune the skill on
-// answers like "I can't run commands".
+// Prevents an accidental text-only optimiser run (one without an agent) of a skill that needs tools. Such a run would
+// tune the skill on answers like "I can't run commands".
 
 import { describeUnmetDependencies, needsAgent } from "../../evals/dependencies.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
@@ -15,11 +15,11 @@ export async function requireTextSkill(skill: SkillFolder, asText: boolean | und
   if (asText || !needsAgent(dependencies)) return;
   const details = describeUnmetDependencies(dependencies).join(" ");
   const problem = `${skill.name} needs tools, and a text-only run would optimise it for a model that has none.`;
-  const cause = `${problem} ${details}`;
+  const explanation = `${problem} ${details}`;
   if (isInteractive()) {
-    printWarning(cause);
+    printWarning(explanation);
     if (await (await import("../ask.ts")).askYesNo("Optimise it as plain text anyway?")) return;
   }
-  const message = `${isInteractive() ? "" : `${cause} `}${advice}, or add --as-text to continue without tools.`;
+  const message = `${isInteractive() ? "" : `${explanation} `}${advice}, or add --as-text to continue without tools.`;
   throw new CliError(message, EXIT.needsInput, { needs: dependencies });
 }

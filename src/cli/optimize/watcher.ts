@@ -11,7 +11,10 @@ import { measureCandidate } from "./measure.ts";
 import { type OptimizeFlags, resumeCommand } from "./start.ts";
 
 type Round = ApiResponse<"GET /jobs/{id}/rounds">["items"][number];
-/** A text of the skill that the run is waiting to have measured. `wants` says by what: the metric or the guard. */
+/**
+ * A text of the skill that the run needs measured. `wants` names the result that it needs: "metric" is the number that
+ * --verify prints, "guard" is whether --guard succeeds, and "guard_metric" is the number that --guard prints.
+ */
 type Candidate = ApiResponse<"GET /jobs/{id}/candidate">;
 
 const MAX_ERROR_OUTPUT_CHARS = 150;
@@ -40,15 +43,15 @@ export class RunWatcher implements JobWatcher {
   }
 
   stage({ status, result, waiting_for }: JobView): string {
-    const [baseline, ...rounds] = this.#rounds;
+    const [baselineRound, ...rounds] = this.#rounds;
     const describeLocalWork = (): string =>
       this.#flags.agent ? this.#agent.progressText : `running --${commandFlagFor(waiting_for as Candidate)}`;
-    const activity = status === "waiting" ? describeLocalWork() : null;
-    if (!baseline) return status === "queued" ? "queued" : "measuring the baseline";
+    const localWork = status === "waiting" ? describeLocalWork() : null;
+    if (!baselineRound) return status === "queued" ? "queued" : "measuring the baseline";
     const { kept = 0, total_rounds = 0 } = (result ?? {}) as Partial<OptimizeResult>;
     const pendingCount = rounds.filter((round) => round.status === "pending").length;
-    const lastKeptRound = rounds.findLast((round) => round.status === "keep") ?? baseline;
-    const stage = activity ?? (pendingCount > 0 ? `${pendingCount} being tested` : "working");
+    const lastKeptRound = rounds.findLast((round) => round.status === "keep") ?? baselineRound;
+    const stage = localWork ?? (pendingCount > 0 ? `${pendingCount} being tested` : "working");
     return `${stage} · ${kept} of ${total_rounds} kept · score ${formatMetricValue(lastKeptRound.score_after)}`;
   }
 
@@ -66,10 +69,11 @@ export class RunWatcher implements JobWatcher {
     if (isWaitingForAgent(job)) return this.#agent.runPendingRequests(job, signal);
     const { id, waiting_for } = job;
     const candidate = waiting_for as Candidate;
-    const command = this.#flags[commandFlagFor(candidate)];
+    const flag = commandFlagFor(candidate);
+    const command = this.#flags[flag];
     if (!command)
       throw new CliError(
-        `Pass the run's command again: ${resumeCommand(this.#skill, job, this.#flags)} --${commandFlagFor(candidate)} COMMAND.`,
+        `Pass the run's --${flag} command again: ${resumeCommand(this.#skill, job, this.#flags)} --${flag} COMMAND.`,
       );
     const timeoutSeconds = this.#flags.timeout ?? DEFAULT_TIMEOUT_SECONDS;
     const { error, lastLine, output } = await measureCandidate(this.#skill, candidate.content, {
@@ -95,8 +99,8 @@ function printVerdict({ round, status, score_before, score_after, description, r
     print(["bold", "Baseline"], ` ${formatMetricValue(score_after)}`);
     return;
   }
-  const label: [TextStyle, string] = status === "keep" ? ["green", "KEEP  "] : ["red", "REVERT"];
+  const verdict: [TextStyle, string] = status === "keep" ? ["green", "KEEP  "] : ["red", "REVERT"];
   const scores = score_after === null ? "" : `${formatMetricValue(score_before)} → ${formatMetricValue(score_after)}  `;
   const reasonText = reason && reason !== description ? ` ${oneLine(reason)}` : "";
-  print(`Round ${String(round).padEnd(2)} `, label, `  ${scores}${oneLine(description)}`, ["dim", reasonText]);
+  print(`Round ${String(round).padEnd(2)} `, verdict, `  ${scores}${oneLine(description)}`, ["dim", reasonText]);
 }

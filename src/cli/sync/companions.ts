@@ -1,5 +1,5 @@
-// Syncs a skill's companion files: its checklist, its cases, and its attached files (the text files that it refers to).
-// They are copied whole, never merged.
+// Syncs a skill's companion files between its folder and the server. These are its checklist, its cases, and its
+// attached files (the text files that it refers to). They are copied whole, never merged.
 
 import type { Api } from "../../client/index.ts";
 import { type Case, readCases } from "../../evals/cases.ts";
@@ -38,8 +38,8 @@ export interface Companion {
 }
 
 /**
- * Lists a skill's companion files, given its content as `text`. A file that cannot or must not be synced is skipped
- * with a warning. `missing` lists the files that the skill refers to, but that neither side has.
+ * Lists a skill's companion files. `text` is the skill's text. A file that cannot or must not be synced is skipped with
+ * a warning. `missing` lists the files that the skill refers to, but that are neither in its folder nor on the server.
  */
 export async function findCompanions(
   api: Api,
@@ -47,7 +47,7 @@ export async function findCompanions(
   text: string,
 ): Promise<{ companions: Companion[]; warnings: string[]; missing: string[] }> {
   const params = { name: skill.name };
-  const [checklist, cases] = [readEvals(skill, checklistFile), readEvals(skill, casesFile)];
+  const [localChecklist, localCases] = [readEvals(skill, checklistFile), readEvals(skill, casesFile)];
   const [serverChecklist, serverCases, serverFiles] = await Promise.all([
     nullIfNotFound(api("GET /skills/{name}/checklist", { params })),
     nullIfNotFound(api("GET /skills/{name}/cases", { params })),
@@ -57,30 +57,30 @@ export async function findCompanions(
     evalsFileCompanion<Checklist>(
       skill,
       checklistFile,
-      checklist,
+      localChecklist,
       serverChecklist && readChecklist(serverChecklist),
       (body) => api("PUT /skills/{name}/checklist", { params, body }),
     ),
     evalsFileCompanion<Case[]>(
       skill,
       casesFile,
-      cases,
+      localCases,
       serverCases?.items.length ? readCases(serverCases.items) : null,
       (body) => api("PUT /skills/{name}/cases", { params, body }),
     ),
   ];
 
-  const referencedPaths = findSkillDependencies(skill, text, cases).missing_files;
+  const referencedPaths = findSkillDependencies(skill, text, localCases).missing_files;
   const serverPaths = serverFiles?.items.map(({ path }) => path) ?? [];
-  const warnings = unsentFileWarnings(skill, text, cases);
+  const warnings = unsentFileWarnings(skill, text, localCases);
   const missing = referencedPaths.filter((path) => !serverPaths.includes(path) && !skill.has(path));
   for (const path of new Set([...referencedPaths, ...serverPaths]).difference(new Set(missing))) {
-    const content = serverPaths.includes(path)
+    const serverText = serverPaths.includes(path)
       ? await api("GET /skills/{name}/files/{path}", { params: { ...params, path } })
       : null;
     try {
       companions.push({
-        ...attachedFileCompanion(api, skill, path, content),
+        ...attachedFileCompanion(api, skill, path, serverText),
         isReferenced: referencedPaths.includes(path),
       });
     } catch (error) {
@@ -187,12 +187,13 @@ export function chooseAction(
 ): SyncAction {
   if (localHash === serverHash) return "none";
   if (serverHash === null) return "upload";
-  // A file that was deleted locally, and is no longer referred to, is deleted from the server by the upload.
+  // With no local file, "upload" deletes the server's copy. That is chosen only if the server's copy is unchanged and
+  // the skill no longer refers to it.
   if (localHash === null) return serverHash === baseHash && !isReferenced ? "upload" : "download";
   if (serverHash === baseHash) return "upload";
   if (localHash === baseHash && !isChecklistOrCases) return "download";
-  // Upload only a file that is referred to or was synced before. Otherwise a server could obtain any file in the
-  // skill's folder just by listing its path.
+  // Upload only a file that the skill refers to or that was synced before. Otherwise a malicious server could obtain
+  // any file in the skill's folder just by listing its path.
   if (prefer === "file") return isReferenced || baseHash ? "upload" : "none";
   return prefer === "server" ? "download" : "conflict";
 }

@@ -16,11 +16,14 @@ const MAX_RECORDS_FILE_BYTES = 64 * 2 ** 20;
 
 /** What `.whetstone.json` stores for one skill file and one server. */
 const syncRecordSchema = z.object({
-  /** The number and content hash of the live version at the last sync. The hash detects replaced server data. */
+  /**
+   * The number and content hash of the live version at the last sync. If that version now has another hash, the
+   * server's data has been replaced, and this record is ignored.
+   */
   version: z.int(),
   hash: z.string(),
   /**
-   * Set if the file is behind the server, because a push was merged with server changes that have not been pulled.
+   * Set if the last push merged the file's edits with changes on the server that have not been pulled yet.
    * `text` is the file's text at that push, and `version` is the last server version that the file fully contained.
    */
   behind: z.object({ text: z.string(), version: z.int() }).optional(),
@@ -75,16 +78,16 @@ export function deleteSyncRecord(skill: SkillFolder, server: string): void {
 }
 
 /** Records that a skill now has the same new name in its files and on this server. */
-export function recordRename(skill: SkillFolder, server: string, oldFile = skill.file): void {
-  const { [oldFile]: fileRecords, ...others } = readRecords(skill);
+export function recordRename(skill: SkillFolder, server: string, oldFileName = skill.file): void {
+  const { [oldFileName]: fileRecords, ...others } = readRecords(skill);
   if (fileRecords?.[server])
     fileRecords[server] = { ...fileRecords[server], name: skill.name, renamed_from: undefined };
   if (fileRecords) writeRecords(skill, { ...others, [skill.file]: fileRecords });
 }
 
 /**
- * The name under which a folder was synced before it was renamed. Undefined if a folder with the old name still exists,
- * which means that the folder was copied rather than renamed.
+ * The skill's old name, if its folder was renamed by hand after a sync. Undefined if a folder with the old name still
+ * exists, which means that the folder was copied rather than renamed.
  */
 export function previousName(skill: SkillFolder, server: string): string | undefined {
   const { name, renamed_from } = readSyncRecord(skill, server) ?? {};
@@ -111,10 +114,17 @@ export async function compareWithServer(
   skill: SkillFolder,
   prefer?: SyncSide,
 ): Promise<SyncComparison> {
-  const file = skill.has() ? skill.read() : null;
+  const fileText = skill.has() ? skill.read() : null;
   const live = await nullIfNotFound(server.api("GET /skills/{name}", { params: { name: skill.name } }));
-  if (file === null || !live) {
-    return { file, live, text: file ?? live?.content ?? "", conflicts: [], baseVersion: 0, companions: {} };
+  if (fileText === null || !live) {
+    return {
+      file: fileText,
+      live,
+      text: fileText ?? live?.content ?? "",
+      conflicts: [],
+      baseVersion: 0,
+      companions: {},
+    };
   }
 
   const fetchVersion = async (version: number): Promise<SkillView> =>
@@ -125,30 +135,39 @@ export async function compareWithServer(
   const recordedVersion = record && record.version <= live.version ? await fetchVersion(record.version) : null;
   const validRecord = recordedVersion && contentHash(recordedVersion.content) === record?.hash ? record : undefined;
   const companions = validRecord?.companions ?? {};
-  if (isSameText(file, live.content))
-    return { file, live, text: file, conflicts: [], baseVersion: live.version, companions };
+  if (isSameText(fileText, live.content))
+    return { file: fileText, live, text: fileText, conflicts: [], baseVersion: live.version, companions };
 
   let base =
     validRecord &&
     recordedVersion &&
     (validRecord.behind ?? { version: validRecord.version, text: recordedVersion.content });
   if (!base) {
-    const recentVersions = Array.from(
+    const recentVersionNumbers = Array.from(
       { length: Math.min(MAX_VERSIONS_SEARCHED, live.version - 1) },
       (_, offset) => live.version - offset,
     );
-    base = guessBase(file, await Promise.all([fetchVersion(1), ...recentVersions.reverse().map(fetchVersion)]));
+    base = guessBase(
+      fileText,
+      await Promise.all([fetchVersion(1), ...recentVersionNumbers.reverse().map(fetchVersion)]),
+    );
   }
-  return { file, live, ...merge(base.text, file, live.content, prefer), baseVersion: base.version, companions };
+  return {
+    file: fileText,
+    live,
+    ...merge(base.text, fileText, live.content, prefer),
+    baseVersion: base.version,
+    companions,
+  };
 }
 
 /** Builds the record of a sync. `live` must already contain all of the file's edits. */
 export function buildSyncRecord(
-  file: string,
+  fileText: string,
   live: SkillView,
   { baseVersion, companions }: Pick<SyncComparison, "baseVersion" | "companions">,
 ): SyncRecord {
-  const behind = isSameText(file, live.content) ? undefined : { text: file, version: baseVersion };
+  const behind = isSameText(fileText, live.content) ? undefined : { text: fileText, version: baseVersion };
   return { version: live.version, hash: contentHash(live.content), behind, companions };
 }
 
@@ -158,15 +177,15 @@ interface Version {
 }
 
 /**
- * Guesses a merge base for a file that was never synced, from the server's versions, oldest first. It takes the version
- * closest to the file, and removes lines that were added after version 1 and are not in the file. The merge then treats
- * those lines as additions on the server, not as local deletions.
+ * Guesses a merge base for a file that has no sync record. `versions` holds the server's versions, oldest first. The
+ * guess starts from the version most similar to the file. Learned rules, and lines added after version 1, are removed
+ * from it if the file lacks them. The merge then treats those lines as additions on the server, not as local deletions.
  */
-export function guessBase(file: string, versions: [Version, ...Version[]]): { version: number; text: string } {
-  const identical = versions.findLast(({ content }) => isSameText(content, file));
+export function guessBase(fileText: string, versions: [Version, ...Version[]]): { version: number; text: string } {
+  const identical = versions.findLast(({ content }) => isSameText(content, fileText));
   if (identical) return { version: identical.version, text: identical.content };
 
-  const fileLines = new Set(linesOf(file));
+  const fileLines = new Set(linesOf(fileText));
   const distanceTo = ({ content }: Version): number => new Set(linesOf(content)).symmetricDifference(fileLines).size;
   const nearest = versions.reduce((best, next) => (distanceTo(next) < distanceTo(best) ? next : best));
   const originalLines = new Set(linesOf(versions[0].content).filter((line) => !isLearnedRule(line)));
