@@ -11,7 +11,7 @@ import { handleWebhook } from "../telegram/webhook.ts";
 import { chatErrorResponse } from "./chat-completions.ts";
 import { LANGFUSE_PROMPT_PATH, langfuseErrorResponse, serveLangfusePrompt } from "./langfuse.ts";
 import { serveMcp } from "./mcp.ts";
-import { limitBody, readBody, readQuery } from "./request.ts";
+import { limitAndDrainBody, readBody, readQuery } from "./request.ts";
 import { callRoute, type ResponseBody, type Route } from "./route.ts";
 import { routes } from "./routes/index.ts";
 
@@ -59,7 +59,10 @@ async function serveRoute(route: Route, c: WorkerContext): Promise<Response> {
   if (result === undefined) return c.body(null, 204);
   if (typeof result === "string" || result instanceof ReadableStream) {
     // nosniff stops a browser from rendering a user's file as an HTML page.
-    const headers = { "content-type": `${route.responseFile}; charset=utf-8`, "x-content-type-options": "nosniff" };
+    const headers = {
+      "content-type": `${route.responseMediaType}; charset=utf-8`,
+      "x-content-type-options": "nosniff",
+    };
     return new Response(result, { headers });
   }
   return Response.json(result, { status: route.status ?? 200 });
@@ -67,7 +70,7 @@ async function serveRoute(route: Route, c: WorkerContext): Promise<Response> {
 
 export const app = new Hono<{ Bindings: Env }>();
 
-app.use(limitBody);
+app.use(limitAndDrainBody);
 app.use(async (c, next) => {
   if (!c.env.ADMIN_KEY)
     throw new Problem("not_configured", "Whetstone refuses every request until the secret ADMIN_KEY is set.");
@@ -116,10 +119,9 @@ app.route("/", dashboard);
 app.notFound(async (c) => {
   const { method, path } = c.req;
   if (path.startsWith("/v1/") || path === "/mcp") await authenticate(servicesOf(c.env), c.req.header("authorization"));
-  // Middleware, which is registered with the method ALL, matches every request. So count only the matches whose method
-  // is exactly `verb`.
-  const allowedMethods = METHODS.filter((verb) =>
-    app.router.match(verb, path)[0].some(([[, route]]) => route.method === verb),
+  // Middleware is registered under the method ALL and matches every request, so compare each match's own method.
+  const allowedMethods = METHODS.filter((testedMethod) =>
+    app.router.match(testedMethod, path)[0].some(([[, route]]) => route.method === testedMethod),
   );
   if (allowedMethods.length === 0 || allowedMethods.includes(method)) {
     throw new Problem("not_found", `There is no ${method} ${path}. The routes are listed at /openapi.json.`);

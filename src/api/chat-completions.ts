@@ -1,4 +1,4 @@
-// Translates between OpenAI's Chat Completions format and generated drafts.
+// Generates a draft from a request in OpenAI's Chat Completions format, and responds in that format.
 
 import { z } from "zod";
 import { conversationField } from "../drafts/conversation.ts";
@@ -53,7 +53,7 @@ const IGNORED_FIELDS = [
 ] as const;
 const ignoredField = z.unknown().describe("Ignored.").optional();
 
-/** A limit that is too high is clamped rather than rejected, because frameworks send their usual model's maximum. */
+/** A limit that is too high is clamped rather than rejected, because frameworks often send another model's maximum. */
 const tokenLimitField = z
   .int()
   .min(1)
@@ -82,7 +82,7 @@ type Completion = ResponseBody<"ChatCompletion">;
 
 /**
  * Generates and stores a draft. A stream is returned only once the first text has arrived, so that an error before then
- * can still set the HTTP status. `owner` identifies the key that stores the draft.
+ * can still set the HTTP status. `owner` identifies the caller's API key, which will own the draft.
  */
 export async function completeChat(
   services: Services,
@@ -90,12 +90,12 @@ export async function completeChat(
   owner: string,
 ): Promise<Completion | ReadableStream> {
   const { model: skill, messages, id, context, label, version, variables, metadata } = request;
-  const draft = {
+  const generateRequest = {
     ...{ id, input: messages, context, label, version, variables, metadata },
     author: request.author ?? request.user,
     max_tokens: request.max_completion_tokens ?? request.max_tokens,
   };
-  const plan = await planDraft(services, skill, draft, owner);
+  const plan = await planDraft(services, skill, generateRequest, owner);
   plan.request.acceptsTruncation = true;
   if (!request.stream) return completionOf(plan, await writeDraft(services, plan));
 
@@ -179,7 +179,8 @@ class CompletionStream {
 
   finish({ choices, usage, unfilled }: Completion): void {
     for (const { message, finish_reason } of choices) {
-      // Nothing has been sent yet if an earlier request generated the draft, or if the provider does not stream.
+      // Send any text that was not streamed. That is the whole text if the provider does not stream, or if this is a
+      // retry and the draft already exists.
       this.addText(message.content.slice(this.#sentLength));
       this.#sendChoice({}, finish_reason, { unfilled });
     }

@@ -6,7 +6,7 @@ import { checklistFields, checklistInputSchema, checklistWithSourceSchema } from
 import { shortTextField, skillNameField } from "../platform/config/fields.ts";
 import { pageQuery } from "../platform/db/page.ts";
 import { filePathField } from "../skills/attached-file.ts";
-import { pathParams, type Route } from "./route.ts";
+import { pathParamsSchema, type Route } from "./route.ts";
 
 export type JsonSchema = z.core.JSONSchema.JSONSchema;
 
@@ -63,7 +63,7 @@ export function jsonSchemaOf(schema: z.core.$ZodType): JsonSchema {
 function applyOverrides({ zodSchema, jsonSchema }: { zodSchema: z.core.$ZodType; jsonSchema: JsonSchema }): void {
   Object.assign(jsonSchema, OVERRIDES.get(zodSchema)?.());
   if (jsonSchema.pattern?.includes("\\p{")) delete jsonSchema.pattern;
-  // A zod pipe's input schema may accept almost anything, so describe its output schema, which does the validation.
+  // A zod pipe's input schema may accept almost anything, so take the type from its stricter output schema.
   const output = zodSchema instanceof z.ZodPipe ? zodSchema.out : undefined;
   if (output instanceof z.ZodArray) jsonSchema.items = jsonSchemaOf(output.element);
   if (output instanceof z.ZodBoolean) jsonSchema.type = "boolean";
@@ -76,7 +76,7 @@ export function pathTemplate(path: string): string {
 
 /** The schema of a route's path parameters, as one object. */
 export function pathSchemaOf({ path }: Route): z.ZodObject {
-  const fields: Record<string, z.ZodType> = { ...pathParams.required().shape, path: filePathField.min(1) };
+  const fields: Record<string, z.ZodType> = { ...pathParamsSchema.required().shape, path: filePathField.min(1) };
   const names = pathTemplate(path).match(/(?<=\{)\w+/g) ?? [];
   return z.object(Object.fromEntries(names.map((name) => [name, fields[name] ?? z.string().min(1)])));
 }

@@ -11,13 +11,13 @@ import { parseRequestInput } from "./request.ts";
 import { labelOrVersionQuery } from "./routes/releases.ts";
 
 /**
- * Langfuse's prompt names may contain slashes. The path matches such names too, so that they get a 404 in the format
- * that Langfuse's clients understand.
+ * Langfuse's prompt names may contain slashes, but skill names may not. The path matches such a name anyway, so that
+ * the client gets a 404 in a format that it understands.
  */
 export const LANGFUSE_PROMPT_PATH = "/api/public/v2/prompts/:name{.+}";
 const DEFAULT_LABEL = "production";
 
-/** Other parameters, such as `resolve`, are ignored, so that a newer client keeps working. */
+/** Langfuse's other query parameters, such as `resolve`, are ignored, so that a newer client keeps working. */
 const promptQuery = z.object(labelOrVersionQuery);
 
 /**
@@ -31,7 +31,7 @@ function bearerHeaderOf(request: Request): string {
   throw new Problem("unauthorized", "Use Basic authentication, with a Whetstone app key as the secret key.");
 }
 
-/** The Python client percent-encodes a name twice. No skill name contains "%", so decoding again is unambiguous. */
+/** Langfuse's Python client percent-encodes a name twice. No skill name contains "%", so a second decoding is safe. */
 function parseName(encodedName: string): string {
   // Unlike decodeURIComponent, URLSearchParams never throws. It would read "&" and "+" as syntax, so they are replaced
   // with "/", which is just as invalid in a skill name.
@@ -41,8 +41,8 @@ function parseName(encodedName: string): string {
 }
 
 /**
- * Returns the prompt for the requested label or version (the `Pin`). The default label resolves to the live version if
- * the skill has no such label.
+ * Returns the prompt for the requested label or version (the `Pin`). A request for the default label, or with no label
+ * or version, gets the live version if the skill lacks the default label.
  */
 async function resolvePrompt(services: Services, name: string, { label, version }: Pin): Promise<PinnedPrompt> {
   if (version || (label && label !== DEFAULT_LABEL)) return requirePinnedPrompt(services, name, { label, version });

@@ -37,31 +37,31 @@ const TOOLS: Record<string, Tool> = {
   get_prompt: {
     routeKey: "GET /skills/:name/prompt",
     description:
-      "Get a skill's current instructions, resolved for an author and a context. Call it once for each draft, and " +
-      "pass its assignment on to record_draft.",
+      "Get a skill's current instructions for a given author and context. Call it once for each draft, and pass " +
+      "the assignment that it returns to record_draft.",
     hints: { readOnlyHint: true },
   },
   record_draft: {
     routeKey: "POST /drafts",
     description:
       "Store the text that you wrote with a skill, as ai_draft, before a person edits it. Send the assignment from " +
-      "get_prompt, with the same author and context. Returns the id for record_final. With an id of your own, a " +
-      "repeated call stores nothing twice.",
+      "get_prompt, with the same author and context. Returns the id for record_final. If you supply your own id, " +
+      "repeating the call does not store a duplicate.",
     hints: { destructiveHint: false },
   },
   record_final: {
     routeKey: "POST /drafts/:id/final",
     description:
-      "Store the text that the person sent or accepted for a draft, exactly as it is, even if unchanged. Never make " +
-      "one up: rules are learned from it. A later final replaces the earlier one.",
+      "Store the text that the person sent or accepted for a draft, exactly as it is, even if unchanged. Never " +
+      "invent this text, because rules are learned from it. A later final replaces the earlier one.",
     hints: { destructiveHint: true, idempotentHint: true },
   },
   record_feedback: {
     routeKey: "POST /drafts/:id/feedback",
     description:
       "Store the person's correction of a draft as feedback_comment, in their own words, or their rating from 1 " +
-      "to 5. It needs no final. Never send your own opinion. A later comment replaces the earlier one, so include " +
-      "both.",
+      "to 5. The draft need not have a final. Never send your own opinion. A later comment replaces the earlier " +
+      "one, so repeat the earlier comment in it.",
     hints: { destructiveHint: true, idempotentHint: true },
   },
   list_proposals: {
@@ -87,13 +87,13 @@ const TOOLS: Record<string, Tool> = {
   decide_proposals: {
     routeKey: "POST /proposal-decisions",
     description:
-      "Approve or reject several pending proposals at once. The approved changes of each skill become one version. " +
+      "Approve or reject several pending proposals at once. The approved changes to each skill become one version. " +
       `Call it only when the person has decided on each of them. ${TRIAL_WARNING}`,
     hints: { destructiveHint: true, idempotentHint: true },
   },
   reopen_proposal: {
     routeKey: "POST /proposals/:id/reopen",
-    description: "Make a proposal that a person rejected pending again. It changes no skill.",
+    description: "Set a rejected proposal back to pending. This does not change any skill.",
     hints: { destructiveHint: false, idempotentHint: true },
   },
   // "standing" is the API's status for a rule that is in the live version.
@@ -105,25 +105,25 @@ const TOOLS: Record<string, Tool> = {
   undo_rule: {
     routeKey: "POST /skills/:name/rules/undo",
     description:
-      "Remove a live rule, so that it is not proposed again. Give its text and layer exactly as list_rules does. " +
-      `Call it only when the person has asked for it. ${TRIAL_WARNING}`,
+      "Remove a live rule, so that it is not proposed again. Give its text and layer exactly as list_rules " +
+      `returned them. Call this tool only when the person has asked for the removal. ${TRIAL_WARNING}`,
     hints: { destructiveHint: true, idempotentHint: true },
   },
   reword_rule: {
     routeKey: "POST /skills/:name/rules/reword",
     description:
-      "Replace the text of a live rule with new_text. Give its text and layer exactly as list_rules does. Call it " +
-      `only when the person has seen the new wording and said yes. ${TRIAL_WARNING}`,
+      "Replace the text of a live rule with new_text. Give its text and layer exactly as list_rules returned them. " +
+      `Call this tool only when the person has seen the new wording and said yes. ${TRIAL_WARNING}`,
     hints: { destructiveHint: true, idempotentHint: true },
   },
   list_trials: {
     routeKey: "GET /trials",
-    description: 'List the A/B trials of skills\' versions, newest first. Ask for the status "running".',
+    description: 'List the A/B trials of skill versions, newest first. Filter by the status "running".',
     hints: { readOnlyHint: true },
   },
 };
 
-/** A route's path, query and body as one flat object, in which the skill's `name` is called `skill`. */
+/** A route's path parameters, query and body as one flat object. The path parameter `name` is renamed `skill`. */
 interface ToolArguments {
   /**
    * Describes the arguments to MCP clients, but accepts any value, so that errors come from the route's own

@@ -41,8 +41,8 @@ export function openApiDocument(routes: Route[]): object {
     scheme: "bearer",
     description: "A key from POST /v1/keys. It may call only the routes whose `security` includes `appKey`.",
   });
-  // `register` calls a method that the library adds to zod when it is imported. Schemas that were created before the
-  // import lack that method, so each schema is cloned.
+  // `register` calls a method that @hono/zod-openapi adds to zod on import. A schema that was created before that
+  // import lacks the method, but a clone of the schema has it.
   for (const [name, schema] of Object.entries(schemas)) registry.register(name, schema.clone());
   const problemContent = { "application/problem+json": schemaRefContent("Problem") };
   for (const [status, description] of Object.entries(ERROR_DESCRIPTIONS)) {
@@ -77,7 +77,17 @@ export function openApiDocument(routes: Route[]): object {
 function operationOf(route: Route): RouteConfig {
   const { method, path, body, query } = route;
   const parameters = [...parametersOf(pathSchemaOf(route), "path"), ...(query ? parametersOf(query, "query") : [])];
-  const statuses = [401, 403, 404, 409, 413, 422, "5XX", ...(body ? [400] : []), ...(method === "POST" ? [429] : [])];
+  const errorStatuses = [
+    401,
+    403,
+    404,
+    409,
+    413,
+    422,
+    "5XX",
+    ...(body ? [400] : []),
+    ...(method === "POST" ? [429] : []),
+  ];
   return {
     method: method.toLowerCase() as Lowercase<typeof method>,
     path: `/v1${pathTemplate(path)}`,
@@ -91,12 +101,12 @@ function operationOf(route: Route): RouteConfig {
       required: !body.safeParse({}).success,
       content: {
         "application/json": { schema: jsonSchemaOf(body) as object },
-        ...Object.fromEntries(route.bodyFile?.types.map((type) => [type, TEXT_CONTENT]) ?? []),
+        ...Object.fromEntries(route.fileBody?.types.map((type) => [type, TEXT_CONTENT]) ?? []),
       },
     },
     responses: {
       ...successResponse(route),
-      ...(route.errors ? customErrorResponses(route.errors.schema) : problemResponses(statuses)),
+      ...(route.errors ? customErrorResponses(route.errors.schema) : problemResponses(errorStatuses)),
     },
   };
 }
@@ -120,7 +130,7 @@ function parametersOf(fields: z.ZodType, location: "path" | "query"): object[] {
     return {
       name,
       in: location,
-      description: `Any number of tags, each as \`${name}.TAG=VALUE\`.`,
+      description: `Any number of context tags, each as \`${name}.TAG=VALUE\`.`,
       style: "form",
       explode: true,
       schema: {
@@ -132,11 +142,11 @@ function parametersOf(fields: z.ZodType, location: "path" | "query"): object[] {
   });
 }
 
-function successResponse({ status, summary, response, responseFile }: Route): RouteConfig["responses"] {
-  if (!response && !responseFile) return { 204: { description: "Done." } };
+function successResponse({ status, summary, response, responseMediaType }: Route): RouteConfig["responses"] {
+  if (!response && !responseMediaType) return { 204: { description: "Done." } };
   const content = {
     ...(response && { "application/json": schemaRefContent(response) }),
-    ...(responseFile && { [responseFile]: TEXT_CONTENT }),
+    ...(responseMediaType && { [responseMediaType]: TEXT_CONTENT }),
   };
   return { [status ?? 200]: { description: summary, content } };
 }

@@ -17,7 +17,7 @@ const DRAIN_IDLE_TIMEOUT = 5 * SECOND;
  * during the upload, which resets the connection, and the client would never see the response. Hono's `bodyLimit` is
  * not used because it keeps the stream locked, which prevents draining.
  */
-export async function limitBody(c: WorkerContext, next: Next): Promise<void> {
+export async function limitAndDrainBody(c: WorkerContext, next: Next): Promise<void> {
   const { body, headers } = c.req.raw;
   if (!body) return next();
   try {
@@ -69,16 +69,16 @@ const MAX_ISSUE_LENGTH_SHOWN = 600;
 const CONTEXT_TAG_PREFIX = "context.";
 
 /** Parses the body as JSON, or as a file if the route accepts one. */
-export async function readBody(request: Request, { bodyFile }: Route): Promise<unknown> {
+export async function readBody(request: Request, { fileBody }: Route): Promise<unknown> {
   const text = decodeBody(await request.arrayBuffer());
   const mediaType = request.headers.get("content-type")?.split(";")[0]?.trim().toLowerCase() ?? "";
-  // A body labelled as a form is parsed as JSON, because curl sends that Content-Type by default.
+  // A body with a form's Content-Type is parsed as JSON, because curl sends that type by default.
   const isJson = ["application/json", "application/x-www-form-urlencoded", ""].includes(mediaType);
-  if (bodyFile && !isJson) return bodyFile.read(text, mediaType);
+  if (fileBody && !isJson) return fileBody.read(text, mediaType);
   try {
     return text === "" ? {} : JSON.parse(stripBom(text));
   } catch (error) {
-    const hint = bodyFile
+    const hint = fileBody
       ? " To send a file as it is, give its Content-Type, such as text/markdown or text/plain."
       : "";
     throw new Problem("malformed_request", `The body is not valid JSON: ${(error as Error).message}.${hint}`);
@@ -86,7 +86,7 @@ export async function readBody(request: Request, { bodyFile }: Route): Promise<u
 }
 
 /**
- * Returns the non-empty query values, with tags such as `context.audience=external` collected into `context`.
+ * Returns the non-empty query values, with context tags such as `context.audience=external` grouped under `context`.
  * Unknown parameters are rejected, because a misspelt filter would otherwise return wrong results with a 200.
  */
 export function readQuery(rawQuery: Record<string, string[] | undefined>, route: Route): Record<string, unknown> {

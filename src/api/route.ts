@@ -33,19 +33,19 @@ interface RouteInput<Path extends string, Body, Query> {
 }
 
 /**
- * The name of a response schema. A route names its schema instead of importing it, so that the Worker does not build
- * the schemas at start-up.
+ * The name of a response schema. A route refers to its schema by name instead of importing it, so that the Worker does
+ * not build the schemas at start-up.
  */
 export type SchemaName = keyof typeof schemas;
 export type ResponseBody<Name> = Name extends SchemaName ? z.output<(typeof schemas)[Name]> : never;
 
-type HandlerResult<Name, FileType> = [Name | FileType] extends [never]
+type HandlerResult<ResponseName, MediaType> = [ResponseName | MediaType] extends [never]
   ? // biome-ignore lint/suspicious/noConfusingVoidType: this type is used only as the result of a Promise.
     void
-  : ResponseBody<Name> | (FileType extends string ? string | ReadableStream : never);
+  : ResponseBody<ResponseName> | (MediaType extends string ? string | ReadableStream : never);
 
 /**
- * One operation under /v1. `callRoute` checks the key and the input, so `handle` only has to call the code that
+ * One operation under /v1. `callRoute` checks the API key and the input, so `handle` only has to call the code that
  * implements the operation.
  */
 export interface Route<
@@ -53,8 +53,8 @@ export interface Route<
   Path extends string = string,
   Body extends z.ZodType = z.ZodType,
   Query extends z.ZodType = z.ZodType,
-  Name extends SchemaName = SchemaName,
-  FileType extends string = string,
+  ResponseName extends SchemaName = SchemaName,
+  MediaType extends string = string,
 > {
   method: Verb;
   path: Path;
@@ -67,27 +67,29 @@ export interface Route<
    * Set if the route also accepts a file as its body. `types` are the media types that the OpenAPI document lists.
    * `read` converts a body of any non-JSON media type into a value for the `body` schema.
    */
-  bodyFile?: { types: string[]; read(text: string, mediaType: string): unknown };
+  fileBody?: { types: string[]; read(text: string, mediaType: string): unknown };
   /**
    * The object schema of the query. Query parameters that the schema does not list are rejected. A route without a
    * schema accepts no query parameters.
    */
   query?: Query;
-  /** Defaults to 200, or to 204 if the route has neither `response` nor `responseFile`. */
+  /** Defaults to 200, or to 204 if the route has neither `response` nor `responseMediaType`. */
   status?: 201 | 202;
   /**
    * The schema of the JSON response. The compiler checks the result of `handle` against it, but responses are not
    * validated at run time.
    */
-  response?: Name;
+  response?: ResponseName;
   /** The media type of the response if `handle` returns a string or a stream. */
-  responseFile?: FileType;
+  responseMediaType?: MediaType;
   /**
    * A custom error format, for a route that imitates another service's API. Such a route's path must have no
    * parameters.
    */
   errors?: { schema: SchemaName; respond(problem: Problem, headers: Record<string, string>): Response };
-  handle(input: RouteInput<Path, z.output<Body>, z.output<Query>>): Promise<NoInfer<HandlerResult<Name, FileType>>>;
+  handle(
+    input: RouteInput<Path, z.output<Body>, z.output<Query>>,
+  ): Promise<NoInfer<HandlerResult<ResponseName, MediaType>>>;
 }
 
 /** Returns the definition unchanged. The call lets the compiler infer the types of the handler from the schemas. */
@@ -96,17 +98,17 @@ export function route<
   Path extends string,
   Body extends z.ZodType = z.ZodUndefined,
   Query extends z.ZodType = z.ZodUndefined,
-  Name extends SchemaName = never,
-  FileType extends string = never,
->(definition: Route<Verb, Path, Body, Query, Name, FileType>): typeof definition {
+  ResponseName extends SchemaName = never,
+  MediaType extends string = never,
+>(definition: Route<Verb, Path, Body, Query, ResponseName, MediaType>): typeof definition {
   return definition;
 }
 
 /** A version number in a path or a query, where it arrives as text. */
 export const versionParam = z.coerce.number().int().min(1);
 
-/** The path parameters that have a stricter type than a string. */
-export const pathParams = z.looseObject({
+/** Validates the path parameters that cannot be just any string. */
+export const pathParamsSchema = z.looseObject({
   name: skillNameField.optional(),
   label: labelNameField.optional(),
   version: versionParam.optional(),
@@ -133,7 +135,7 @@ export async function callRoute(route: Route, services: Services, caller: Caller
     );
   }
   if (route.method !== "GET") enforceRateLimit(caller);
-  const params = parseRequestInput(pathParams, input.params, "path");
+  const params = parseRequestInput(pathParamsSchema, input.params, "path");
   if (params.name) requireSkillAccess(caller, params.name);
   const rawQuery = input.query();
   const query = route.query && parseRequestInput(route.query, rawQuery, "query");

@@ -1,4 +1,5 @@
-// The routes of the arena, the features in which model judges compare outputs blind: champions, matches and debates.
+// The routes for champions, matches and debates. These features, in which model judges compare anonymous outputs, are
+// together called the arena.
 
 import { z } from "zod";
 import {
@@ -24,8 +25,8 @@ import { requireKnownSkill } from "../../skills/versions.ts";
 import { route } from "../route.ts";
 
 /**
- * Reads the champion, which makes its Durable Object write to D1 any match or former champion that a crash left
- * unwritten. Throws if the skill has no champion and is unknown.
+ * Brings the matches and former champions in D1 up to date. Reading the champion is enough, because its Durable Object
+ * then completes any D1 writes that a crash interrupted. Throws if the skill has no champion and is unknown.
  */
 async function flushChampionHistory(services: Services, skill: string): Promise<void> {
   if (!(await findChampionState(services, skill))) await requireKnownSkill(services, skill);
@@ -152,7 +153,7 @@ export const arenaRoutes = [
     path: "/learnings/export",
     summary: "Export the learnings as JSON Lines",
     query: z.object(skillFilter),
-    responseFile: "application/x-ndjson",
+    responseMediaType: "application/x-ndjson",
     handle: async ({ services, query }) => exportLearnings(services, query.skill),
   }),
   route({

@@ -50,7 +50,7 @@ export const draftRoutes = [
     allowsAppKeys: true,
     body: chatInput,
     response: "ChatCompletion",
-    responseFile: "text/event-stream",
+    responseMediaType: "text/event-stream",
     errors: { schema: "ChatError", respond: chatErrorResponse },
     handle: ({ services, caller, body }) => {
       requireSkillAccess(caller, body.model);

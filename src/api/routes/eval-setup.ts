@@ -1,4 +1,4 @@
-// The routes for what a skill is evaluated with: its checklist, cases and attached files. Evals start in scores.ts.
+// The routes that set up a skill for evaluation: its checklist, cases and attached files.
 
 import { z } from "zod";
 import { agreementOptions, startAgreement } from "../../evals/agreement.ts";
@@ -36,9 +36,9 @@ function liveSkillRoute<
   Path extends `/skills/:name/${string}`,
   Body extends z.ZodType = z.ZodUndefined,
   Query extends z.ZodType = z.ZodUndefined,
-  Name extends SchemaName = never,
-  FileType extends string = never,
->(definition: Route<Verb, Path, Body, Query, Name, FileType>): typeof definition {
+  ResponseName extends SchemaName = never,
+  MediaType extends string = never,
+>(definition: Route<Verb, Path, Body, Query, ResponseName, MediaType>): typeof definition {
   return route({
     ...definition,
     handle: async (input) => {
@@ -54,9 +54,9 @@ const CASE_FORMAT_BY_MEDIA_TYPE = new Map<string, CaseFormat>([
   ["application/jsonl", "jsonl"],
   ["application/x-ndjson", "jsonl"],
 ]);
-const casesBodyOptions = {
+const casesBodyFields = {
   body: casesInputSchema,
-  bodyFile: {
+  fileBody: {
     types: ["text/plain", ...CASE_FORMAT_BY_MEDIA_TYPE.keys()],
     read: (cases: string, mediaType: string) => ({ cases, format: CASE_FORMAT_BY_MEDIA_TYPE.get(mediaType) }),
   },
@@ -83,7 +83,7 @@ export const evalSetupRoutes = [
     path: "/skills/:name/checklist",
     summary: "Store a skill's checklist, as JSON or as its YAML file",
     body: checklistWithSourceSchema,
-    bodyFile: { types: ["application/yaml"], read: (text) => text },
+    fileBody: { types: ["application/yaml"], read: (text) => text },
     response: "Checklist",
     handle: async ({ services: { db }, params, body }) => {
       await commit(db, [checklistWrite(db, params.name, body.checklist, body.source)]);
@@ -107,7 +107,7 @@ export const evalSetupRoutes = [
     method: "PUT",
     path: "/skills/:name/cases",
     summary: "Replace a skill's cases, as JSON or as a file",
-    ...casesBodyOptions,
+    ...casesBodyFields,
     response: "CasePage",
     handle: async ({ services, params, body }) => {
       await commit(services.db, replaceCasesWrites(services.db, params.name, body));
@@ -118,7 +118,7 @@ export const evalSetupRoutes = [
     method: "POST",
     path: "/skills/:name/cases",
     summary: "Add to a skill's cases, as JSON or as a file",
-    ...casesBodyOptions,
+    ...casesBodyFields,
     response: "CasePage",
     handle: async ({ services, params, body }) => {
       await addCases(services.db, params.name, body);
@@ -149,7 +149,7 @@ export const evalSetupRoutes = [
   route({
     method: "POST",
     path: "/skills/:name/cases/draft",
-    summary: "Draft varied cases and edge cases with a model, for a person to accept",
+    summary: "Have a model draft varied cases, including edge cases, for a person to accept",
     status: 202,
     body: z.strictObject({ count: z.int().min(1).max(MAX_DRAFTED_CASES).default(DEFAULT_DRAFTED_CASE_COUNT) }),
     response: "Job",
@@ -199,7 +199,7 @@ export const evalSetupRoutes = [
     path: FILE_ROUTE_PATH,
     summary: "Attach a text file to a skill",
     body: z.strictObject({ content: textField() }, 'expected {"content": TEXT}, or the file itself as text/plain'),
-    bodyFile: { types: ["text/plain"], read: (content) => ({ content }) },
+    fileBody: { types: ["text/plain"], read: (content) => ({ content }) },
     response: "AttachedFile",
     handle: ({ services, params, body }) =>
       attachFile(services.db, params.name, { path: parseFilePath(params), ...body }),
@@ -208,7 +208,7 @@ export const evalSetupRoutes = [
     method: "GET",
     path: FILE_ROUTE_PATH,
     summary: "Get an attached file",
-    responseFile: "text/plain",
+    responseMediaType: "text/plain",
     handle: async ({ services, params }) =>
       (await requireAttachedFile(services.db, params.name, parseFilePath(params))).content,
   }),
@@ -221,7 +221,7 @@ export const evalSetupRoutes = [
   route({
     method: "GET",
     path: "/skills/:name/needs",
-    summary: "List the missing files, the scripts and the tools that a skill depends on",
+    summary: "List the files, scripts and tools that a skill refers to but would not have when it is run",
     response: "Needs",
     handle: async ({ services, params }) =>
       unmetDependenciesOfSkill(

@@ -20,6 +20,7 @@ import { route } from "../route.ts";
  */
 async function requireCurrentSkillName(services: Services, caller: Caller, name: string): Promise<string> {
   const newName = (await findRenames(services, [name])).get(name);
+  // A rename also updates each key's list of allowed skills, so a former name in that list belongs to a newer skill.
   const isNameReused = newName && (caller.skills?.includes(name) ?? (await isKnownSkill(services, name)));
   const skill = newName && !isNameReused ? newName : name;
   requireSkillAccess(caller, skill);
@@ -30,7 +31,7 @@ export const finalRoutes = [
   route({
     method: "POST",
     path: "/finals",
-    summary: "Find the open draft that a sent text was edited from, and store the text as that draft's final",
+    summary: "Store a final without a draft's id, by finding the open draft that it was edited from",
     allowsAppKeys: true,
     body: finalWithoutIdInput,
     response: "FinalReceipt",
@@ -64,7 +65,7 @@ export const finalRoutes = [
   route({
     method: "POST",
     path: "/mail-addresses",
-    summary: "Create a secret address that receives sent mail. The address is shown only once",
+    summary: "Create a secret mail address that receives copies of sent mail as finals. It is shown only once",
     status: 201,
     body: addressInput,
     response: "NewMailAddress",

@@ -1,3 +1,5 @@
+// Collects all the routes that are served under /v1.
+
 import type { Route } from "../route.ts";
 import { erasureAndBackupRoutes, keyRoutes, spendRoutes } from "./admin.ts";
 import { arenaRoutes, championRoutes } from "./arena.ts";

@@ -34,7 +34,7 @@ export const optimizeRoutes = [
   route({
     method: "POST",
     path: "/skills/:name/optimize/check",
-    summary: "Get the warnings and the minimum budget for a run with these options, at no cost",
+    summary: "Get the warnings and the minimum budget for a run with these options, without calling a model",
     body: optimizeOptions,
     response: "OptimizePreflight",
     handle: async ({ services, params, body }) => (await preflight(services, params.name, body)).report,
@@ -66,7 +66,7 @@ export const optimizeRoutes = [
     summary: "Export a run's log as JSON or TSV",
     query: z.object({ format: z.enum(["json", "tsv"]).default("json") }),
     response: "RunExport",
-    responseFile: "text/tab-separated-values",
+    responseMediaType: "text/tab-separated-values",
     async handle({ services, params, query }) {
       const job = await requireRun(services, params.id);
       const rounds = await listRounds(services, params.id);
@@ -76,7 +76,7 @@ export const optimizeRoutes = [
   route({
     method: "POST",
     path: "/jobs/:id/strategy",
-    summary: "Resume a run after a plateau, optionally with a new strategy for the editor",
+    summary: "Resume a run after a plateau, optionally with a new strategy for the model that suggests changes",
     status: 202,
     body: resumeOptions,
     response: "Job",
@@ -101,7 +101,7 @@ export const optimizeRoutes = [
   route({
     method: "POST",
     path: "/jobs/:id/measurements",
-    summary: "Post the metric, or the guard command's result, for the text that is waiting to be measured",
+    summary: "Post the metric's value, or the guard command's result, for the text that is waiting to be measured",
     status: 202,
     body: measurementSchema,
     response: "Job",
@@ -118,7 +118,7 @@ export const scheduleRoutes = [
       warnings: z
         .array(z.string())
         .optional()
-        .describe("Accepted but ignored, so that a response can be sent back as it is."),
+        .describe("Ignored. It is accepted so that this route's response can be reused as a request body."),
     }),
     response: "SavedSchedule",
     async handle({ services, body: { warnings: _ignored, ...settings } }) {

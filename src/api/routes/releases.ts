@@ -1,4 +1,4 @@
-// The routes that control what apps get for a skill's name: labels, renaming and deletion.
+// The routes for labels, which control the version that apps get, and for renaming and deleting a skill.
 
 import { z } from "zod";
 import { moveSkill } from "../../features/rename/move.ts";

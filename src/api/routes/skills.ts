@@ -22,7 +22,7 @@ import { type ResponseBody, route } from "../route.ts";
 
 /** Who made a change and why, for the skill's history. */
 export const auditFields = { author: shortTextField.nullish(), reason: reasonField.nullish() };
-/** The version that the change is based on, which must still be live. 0 means that the skill must be new. */
+/** For optimistic locking: the change is refused unless this version is still live. 0 means a new skill. */
 const baseVersionField = z.int().min(0).nullish();
 
 /** Fills in a missing `author` with the name of the caller's key. */
@@ -36,8 +36,8 @@ export function withAuthor<Body extends { author?: string | null }>(
 /** With `?layer=AUTHOR`, a request applies to that author's layer instead of the skill itself. */
 const layerQuery = z.object({ layer: shortTextField.optional() });
 
-export function toSkillResponse({ skill: name, ...version }: Version): ResponseBody<"Skill"> {
-  const { skill, layer } = splitLayerName(name);
+export function toSkillResponse({ skill: skillOrLayerName, ...version }: Version): ResponseBody<"Skill"> {
+  const { skill, layer } = splitLayerName(skillOrLayerName);
   return {
     name: skill,
     layer,
@@ -64,7 +64,7 @@ export const skillRoutes = [
       base_version: baseVersionField,
       ...auditFields,
     }),
-    bodyFile: { types: ["text/markdown"], read: (content) => ({ content }) },
+    fileBody: { types: ["text/markdown"], read: (content) => ({ content }) },
     query: layerQuery.extend({ base_version: z.coerce.number().int().min(0).optional(), ...auditFields }),
     response: "Skill",
     handle: async ({ services, caller, params, query, body: { content, ...body } }) =>
@@ -91,7 +91,7 @@ export const skillRoutes = [
     path: "/skills/:name/content",
     summary: "Get the live version as a file",
     query: layerQuery,
-    responseFile: "text/markdown",
+    responseMediaType: "text/markdown",
     handle: async ({ services, params, query }) =>
       (await requireLiveVersion(services, layerName(params.name, query.layer))).content,
   }),

@@ -1,4 +1,5 @@
-// The routes for tasks, and for adoption: drafting a checklist and cases from a task's seed or from a skill's text.
+// The routes for tasks, and for generating a checklist and cases from a task's seed or from a skill's text. The API
+// calls the latter "adopt".
 
 import { z } from "zod";
 import { adoptInput, adoptOptions, adoptSkill, adoptTask } from "../../features/tasks/adopt/job.ts";

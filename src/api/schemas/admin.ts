@@ -30,7 +30,7 @@ export const ModelCall = component("ModelCall", "One call to a model, with its t
     .describe("The monthly cap that the call counts towards: the one for jobs, or the one for generated drafts."),
   skill: z.string().nullable(),
   job_id: z.string().nullable(),
-  purpose: z.string(),
+  purpose: z.string().describe("What the call was for, such as judging outputs."),
   model: z.string(),
   outcome: z.string().describe("`ok`, the kind of failure, or `abandoned` if no result was ever recorded."),
   input_tokens: z.int(),
@@ -64,7 +64,7 @@ export const AppKey = component("AppKey", "An app key, without its secret.", {
   prefix: z
     .string()
     .nullable()
-    .describe("The secret's first characters. For a key that an earlier release created, null until its next use."),
+    .describe("The secret's first characters. For a key from an older Whetstone release, null until the key is used."),
   last_used_at: dateTime.nullable().describe("When the key was last used. Updated at most every five minutes."),
 });
 export const AppKeyPage = page(AppKey);
@@ -77,9 +77,9 @@ export const NewAppKey = component("NewAppKey", "An app key that has just been c
 export const BackupRecord = backupRecord.meta({
   id: "BackupRecord",
   description:
-    "A backup is a sequence of records: `begin`, the Durable Objects' entries, each table followed by its rows, and " +
-    "`end`. `snapshot` is false if storage was too full for a consistent snapshot. In a file that `whetstone export` " +
-    "wrote, `sha256` is the hash of all earlier lines without their line endings.",
+    "A backup is a sequence of records: a `begin` record, the Durable Objects' entries, each table followed by its " +
+    "rows, and an `end` record. The `snapshot` field is false if storage was too full for a consistent snapshot. In " +
+    "a file written by `whetstone export`, `sha256` is the hash of all earlier lines without their line endings.",
 });
 export const BackupRecordPage = page(BackupRecord);
 

@@ -31,17 +31,17 @@ export const ArchivedChampionSummary = component("ArchivedChampionSummary", "A f
         "model's review) or `graceful_degradation` (the review or the rewrite failed or was skipped). Null if the " +
         "champion did not come from an initialisation.",
     ),
-  eval_axes_used: strings,
+  eval_axes_used: strings.describe("The axes on which it was judged."),
   defenses: z.int().describe("The total number of challenges that it won as champion."),
   created_at: dateTime,
-  last_used: dateTime,
+  last_used: dateTime.describe("When it was last active, usually in a match."),
   archived_at: dateTime,
   archived_because: z
     .enum(["beaten", "unstable", "unused", "initialised", "seated_by_hand"])
     .describe(
-      "`beaten`: it lost a challenge. `unstable`: it was replaced after repeated losses. `unused`: it went " +
-        "unchallenged for too long. `initialised`: an initialisation replaced it. `seated_by_hand`: a person set " +
-        "another champion.",
+      "`beaten`: it lost a challenge. `unstable`: it was replaced after several champions in a row had lost. " +
+        "`unused`: it went unchallenged for too long. `initialised`: an initialisation replaced it. " +
+        "`seated_by_hand`: a person set another champion.",
     ),
   replaced_by: z.string().describe("The id of the next champion."),
 });
@@ -62,14 +62,16 @@ export const Match = component("Match", "A challenge, or an initialisation that 
     .string()
     .describe(
       "For a challenge: `champion`, `challenger` or `undecided`. For an initialisation: `a` or `b` (the two " +
-        "initial outputs), `improved` (a rewrite of the better one) or `champion`.",
+        "initial outputs), `improved` (a rewrite of the better one) or `champion` (the existing champion).",
     ),
   bouts: anyJson.describe("Each comparison that the panel made, with its ballots."),
-  champion_before: z.string().nullable(),
-  champion_after: z.string(),
+  champion_before: z.string().nullable().describe("The champion's id before the match."),
+  champion_after: z.string().describe("The champion's id after the match."),
   status: z.string().describe("The champion's status after the match."),
   consecutive_defenses: z.int().describe("The number of challenges in a row that the champion has won."),
-  consecutive_losses: z.int(),
+  consecutive_losses: z
+    .int()
+    .describe("The number of challenges in a row in which a challenger replaced the champion."),
   created_at: dateTime,
 });
 export const MatchPage = page(Match);

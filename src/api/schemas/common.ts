@@ -11,7 +11,7 @@ export function component<Shape extends z.ZodRawShape>(
   return z.object(shape).meta({ id, description });
 }
 
-/** The component for one page of a list of `item`, named after it: `Match` gives `MatchPage`. */
+/** The component for one page of a list. It is named after the item: a page of `Match` is a `MatchPage`. */
 export function page<Item extends z.ZodType>(
   item: Item,
 ): z.ZodObject<{ items: z.ZodArray<Item>; next_cursor: z.ZodNullable<z.ZodString> }> {

@@ -14,7 +14,7 @@ const rating = z.int().nullable().describe("From 1 to 5.");
 const summaryFields = {
   id: z.string(),
   skill: z.string(),
-  version: z.int().nullable().describe("The skill version that the draft was written with, if the app named one."),
+  version: z.int().nullable().describe("The skill version that the draft was written with, if the app reported it."),
   author: z.string().nullable(),
   context,
   edit_ratio: z
@@ -38,7 +38,10 @@ export const Draft = component("Draft", "What a model wrote, with the person's f
   app: z.string().describe("The name of the key that stored the draft."),
   assignment: z.string().nullable(),
   trial_id: z.string().nullable(),
-  input: z.string().nullable().describe("The request that the draft answers. A conversation is written out as text."),
+  input: z
+    .string()
+    .nullable()
+    .describe("The request that the draft answers. If it was a conversation, this is its transcript."),
   messages: z
     .array(z.object({ role: z.string(), content: z.string() }))
     .nullable()
@@ -50,11 +53,11 @@ export const Draft = component("Draft", "What a model wrote, with the person's f
   ai_draft: z.string(),
   human_final: z.string().nullable(),
   diff: z.array(DiffSegment).nullable().describe("The word diff from the draft to the final."),
-  edit_ratio_exact: z.boolean().nullable().describe("False if `edit_ratio` is an estimate."),
+  edit_ratio_exact: z.boolean().nullable().describe("False if `edit_ratio` is only an upper bound."),
   edit_summary: z
     .string()
     .nullable()
-    .describe("A summary of the edit. Only earlier releases wrote one, so it is null on newer drafts."),
+    .describe("A summary of the edit. Only older Whetstone releases wrote one, so it is null on newer drafts."),
   feedback_comment: z.string().nullable(),
   text_dropped_at: dateTime.nullable().describe("When the texts were deleted because of the retention period."),
 });

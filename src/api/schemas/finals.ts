@@ -17,7 +17,7 @@ export const UnmatchedFinal = component("UnmatchedFinal", "A final that matched 
 });
 export const UnmatchedFinalPage = page(UnmatchedFinal);
 
-export const MailAddress = component("MailAddress", "A secret address that accepts sent mail as finals.", {
+export const MailAddress = component("MailAddress", "A secret address that receives copies of sent mail as finals.", {
   id: z.string(),
   mailbox: z.string().describe("The address without its secret."),
   app: z.string().nullable().describe("The app whose drafts the mail is matched with, or null for any."),

@@ -41,7 +41,7 @@ const resultSchemas = jobKinds.map(({ kind, result }) => {
 
 export const JobResults = component(
   "JobResults",
-  "The `result` of a job that is done, by its kind.",
+  "For each kind of job, the `result` that the job has once it is done.",
   Object.fromEntries(resultSchemas.map(({ kind, schema }) => [kind, schema])),
 );
 

@@ -5,7 +5,7 @@ import { riskSchema } from "../../skills/gate.ts";
 import { conditionSchema } from "../../skills/learned-rules.ts";
 import { anyJson, component, dateTime, orNull, page, strings } from "./common.ts";
 
-/** The schema of the API's `figures` fields. */
+/** The API calls this field `figures`. */
 const evidenceSummary = z.string().describe("One sentence with the supporting numbers. It quotes no draft.");
 
 const trendFields = {
@@ -30,13 +30,14 @@ export const RuleReview = component("RuleReview", "How a rule has performed sinc
   verdict: z
     .enum(["working", "stale", "undone", "too_early"])
     .describe(
-      "`stale` means that people no longer seem to need the rule. `undone` means that their edits keep reversing it.",
+      "`stale` means that people no longer seem to need the rule. `undone` means that their edits keep reversing it. " +
+        "`too_early` means that there are too few finals for a verdict.",
     ),
   finals: z.int(),
   broken: z.int().describe("The number of drafts that violate the rule."),
   mended: z.int().describe("The number of `broken` drafts in which a person fixed the violation."),
-  undoable: z.int().describe("The number of drafts in which people could have reversed the rule."),
-  undone: z.int().describe("The number of `undoable` drafts in which a person's edit reversed the rule."),
+  undoable: z.int().describe("The number of drafts that follow the rule."),
+  undone: z.int().describe("The number of `undoable` drafts that a person edited to violate the rule."),
   marked_by_model: z
     .literal(true)
     .optional()
@@ -56,7 +57,10 @@ export const Rule = component("Rule", "A learned rule.", {
   habit: anyJson.describe("The miner's description of the habit."),
   check: z
     .union([z.object({ lacks: strings, whole_words: z.boolean() }), z.object({ not_regex: z.string() }), z.null()])
-    .describe("The fields of a mechanical check that tests the rule. Null if code cannot test the rule."),
+    .describe(
+      "A mechanical check that tests the rule: an output must not contain any phrase in `lacks`, or must not match " +
+        "`not_regex`. Null if code cannot test the rule.",
+    ),
   origin: z
     .object({
       proposal_id: z.string(),
@@ -95,7 +99,7 @@ export const Proposal = component("Proposal", "A suggested change to a skill.", 
   status: z
     .enum(["pending", "applied", "held", "approved", "rejected", "undone"])
     .describe("An `applied` proposal went live without review. A `held` one is safe, but waits for a trial to end."),
-  source: z.string(),
+  source: z.string().describe("The feature that made the proposal, such as `learn` or `optimize`."),
   job_id: z.string().nullable(),
   summary: z.string(),
   changes: z.array(Change),
@@ -105,7 +109,8 @@ export const Proposal = component("Proposal", "A suggested change to a skill.", 
     .array(z.object({ draft_id: z.string(), author: z.string().nullable(), before: z.string(), after: z.string() }))
     .optional()
     .describe(
-      "Up to three edits from the evidence, as whole sentences. Only `GET /proposals/{id}` returns this field.",
+      "Up to three edits that people made, taken from the evidence and quoted as whole sentences. " +
+        "Only `GET /proposals/{id}` returns this field.",
     ),
   classification: z.enum(["safe", "risky"]),
   reasons: z.array(riskSchema),
@@ -113,13 +118,13 @@ export const Proposal = component("Proposal", "A suggested change to a skill.", 
     .array(z.string())
     .optional()
     .describe(
-      "Warnings about an optimiser's result, for example that the skill has changed since the result was tested.",
+      "Warnings about an optimiser run's proposal, for example that the skill has changed since the run tested it.",
     ),
   needs_force: z
     .boolean()
     .optional()
     .describe(
-      "True if approval needs `force`, because another optimiser run's result went live after this one was tested.",
+      "True if approval needs `force`, because another optimiser run's result went live after this run started.",
     ),
   gate_version: z.int().nullable().describe("The version of the gate that classified the proposal."),
   rule_key: z.string().nullable().describe("Identifies the habit that the proposed rule describes."),
@@ -145,7 +150,8 @@ export const ProposalDecisions = component("ProposalDecisions", "The result of d
     )
     .describe("One entry for each skill or layer."),
   skipped: strings.describe(
-    "The proposals left undecided, because they were not pending, no longer fit the live text, or have `warnings`.",
+    "The proposals left undecided, because they were not pending, cannot be applied to the live text, " +
+      "or have `warnings`.",
   ),
   summary: z.string().describe("The result in a few sentences."),
 });
@@ -159,7 +165,7 @@ export const TrialSummary = component("TrialSummary", "A trial in a list.", {
   reason: z.string().nullable().describe("Why the trial ended, and what happened next."),
   effect: anyJson.describe("The `TrialEffect` that the trial's outcome was based on."),
   apps: strings.nullable().describe("The apps that take part. Null means all apps."),
-  max_finals: z.int(),
+  max_finals: z.int().describe("The trial ends once it has this many finals."),
   started_by: z.string(),
   started_at: dateTime,
   ends_at: dateTime.describe("The latest time at which the trial will end."),
@@ -171,7 +177,7 @@ export const TrialEffect = component("TrialEffect", "The candidate's edit ratio 
   ratio: z.number().nullable(),
   interval: z
     .tuple([z.number(), z.number().nullable()])
-    .describe("The 95% confidence interval of `ratio`. Its upper bound is null if there is none."),
+    .describe("The 95% confidence interval of `ratio`. The upper bound is null if it is infinite."),
   pairs: z
     .int()
     .describe("The number of pairs of finals compared. A pair has one final from each arm, by the same author."),
@@ -185,7 +191,7 @@ export const TrialArm = component("TrialArm", "The statistics of one version in 
   paired_edit_ratio: z
     .number()
     .nullable()
-    .describe("The mean edit ratio of only the paired finals, on which the verdict is based."),
+    .describe("The mean edit ratio of the finals that belong to a pair. The verdict is based on these finals."),
   rating: z.number().nullable().describe("The mean rating."),
   abandoned_share: z.number().nullable().describe("The share of drafts that had no final after a day."),
 });
