@@ -1,4 +1,4 @@
-// Expected errors (`Problem`), and the safe logging of unexpected ones.
+// Expected errors (`Problem`), and the logging of unexpected ones with personal text redacted.
 
 /** Every error code, with its HTTP status. Clients branch on these, so never rename one. */
 const STATUS_BY_CODE = {
@@ -96,7 +96,7 @@ export class Problem extends Error {
 }
 
 /**
- * Only a `Problem`'s message is shown to the caller. Any other error is logged, and replaced by a generic
+ * The `Problem` to show to the caller. An error that is not a `Problem` is logged, and replaced by a generic
  * `internal_error`.
  */
 export function problemOf(error: unknown): Problem {
@@ -141,8 +141,8 @@ function describeRedacted(error: unknown): string {
 }
 
 /** All logging in the Worker goes through this function. */
-export function logError(context: string, error: unknown): void {
-  console.error(`${context}: ${describeRedacted(error)}`);
+export function logError(whatFailed: string, error: unknown): void {
+  console.error(`${whatFailed}: ${describeRedacted(error)}`);
 }
 
 /** Rethrows a redacted error. Entry points use it, because the platform logs whatever they throw. */

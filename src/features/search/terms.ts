@@ -15,7 +15,7 @@ const TERM_PATTERN = /(?<!\S)["“„]([^"“”]+)["”“](?!\S)|\S+/g;
 const ENTITY_CHARACTER = /[&<>"'\u00a0-\u017f\u2000-\u206f]/;
 const CJK_CHARACTER = /[\p{Script=Han}\p{Script=Hangul}\p{Script=Hiragana}\p{Script=Katakana}]/u;
 
-/** The SQL patterns for one word. A text can contain the word only if it matches one of them. */
+/** The SQL patterns for one word. A text that matches none of them cannot contain the word. */
 export interface WordPatterns {
   /**
    * One entry for each Unicode normal form of the word (NFC and NFD). If an entry has a GLOB pattern, a text must match
@@ -68,12 +68,13 @@ function joinPattern(parts: string[], wildcard: string): string {
 
 /**
  * LIKE patterns for a word in HTML source. There, a character may be encoded as an entity, and in Chinese, Japanese or
- * Korean a tag may come between any two characters.
+ * Korean an HTML tag may come between any two characters.
  */
 function htmlLikePatterns(characters: string[]): string[] {
   const parts = characters.map((character) =>
     ENTITY_CHARACTER.test(character) ? "%" : characterToLike(character) + (CJK_CHARACTER.test(character) ? "%" : ""),
   );
+  // Other characters may be numeric entities, so also look for the first of them in that form (decimal and hex).
   const codePoint = characters
     .find((character) => character > "\u017f" && !ENTITY_CHARACTER.test(character))
     ?.codePointAt(0);
@@ -86,8 +87,8 @@ function patternsOf(word: string): WordPatterns {
   const forms = [...new Set([characters.join(""), characters.join("").normalize("NFD")])].map((form) => [...form]);
   const globOf = (form: string[]): string => joinPattern(form.map(characterToGlob), "*");
   const hasLatinLetters = characters.some((character) => ASCII_LETTER.test(character));
-  // If LIKE cannot match most of the letters, as in Cyrillic, the slower GLOB runs on most texts.
-  const needsGlob = characters.filter(likeCanMatch).length < characters.length / 2;
+  // If the LIKE pattern is mostly wildcards, as for a Cyrillic word, it rules out few texts before the slower GLOB.
+  const globRunsOnMostTexts = characters.filter(likeCanMatch).length < characters.length / 2;
   return {
     patterns: forms.map((form) => ({
       like: joinPattern(form.map(characterToLike), "%"),
@@ -95,7 +96,7 @@ function patternsOf(word: string): WordPatterns {
     })),
     accentGlob: hasLatinLetters ? globOf(characters) : null,
     htmlLikes: htmlLikePatterns([...word]),
-    cost: needsGlob ? 4 : hasLatinLetters ? 2 : 1,
+    cost: globRunsOnMostTexts ? 4 : hasLatinLetters ? 2 : 1,
   };
 }
 
@@ -130,9 +131,12 @@ export interface Excerpt {
 const EXCERPT_CONTEXT_CHARS = { before: 70, after: 170 };
 
 function excerptOf(field: string, text: string, terms: Term[]): Excerpt {
-  const position = Math.max(0, ...terms.flatMap(({ regExp }) => regExp.exec(text)?.index ?? []).slice(0, 1));
-  const [start, end] = [Math.max(0, position - EXCERPT_CONTEXT_CHARS.before), position + EXCERPT_CONTEXT_CHARS.after];
-  // Remove half of a surrogate pair that the slice may have left at either end.
+  const matchIndex = Math.max(0, ...terms.flatMap(({ regExp }) => regExp.exec(text)?.index ?? []).slice(0, 1));
+  const [start, end] = [
+    Math.max(0, matchIndex - EXCERPT_CONTEXT_CHARS.before),
+    matchIndex + EXCERPT_CONTEXT_CHARS.after,
+  ];
+  // The slice may split a surrogate pair at either end, so remove any lone surrogate there.
   const snippet = oneLine(text.slice(start, end).replace(/^\p{Cs}|\p{Cs}$/gu, ""));
   const anyTerm = new RegExp(`(${terms.map(({ regExp }) => regExp.source).join("|")})`, "iu");
   const parts = `${start > 0 ? "…" : ""}${snippet}${end < text.length ? "…" : ""}`.split(anyTerm);

@@ -43,7 +43,7 @@ function describeInterview(interview: InterviewRound[]): string {
 
 /**
  * Includes every earlier request, since the first one often contains the text to work on. Seeds and results are
- * included only from the last task that has a result onwards.
+ * omitted for the tasks that came before the most recent result.
  */
 function describeEarlierTasks(earlier: EarlierTask[]): string {
   const latestResultIndex = earlier.findLastIndex(({ seed, report }) => seed && report);

@@ -9,17 +9,18 @@ import { containsQuote } from "../../lib/text/prompt.ts";
 import { unusedName } from "../../lib/text/strings.ts";
 import { ModelError } from "../../platform/llm/request.ts";
 import { oneOf, orEmpty } from "../../platform/llm/schema.ts";
-import { distinctNonBlank } from "./messages.ts";
+import { distinctNonBlank, trimOrUndefined } from "./messages.ts";
 
 /** A checklist item, with advice on what the user could add if a result fails it. */
 export type Criterion = ChecklistItem & { advice?: string };
 type CriterionWithoutId = Omit<Criterion, "id">;
 
 export const CRITERIA_RULES = `Criteria are yes/no questions that a reader can answer from the result alone, where yes is good.
-Give 2 to ${CHECKLIST_LIMITS.judged}, the most important first, each about one thing, and require nothing that was not asked for.
-The check is "judge", unless code can answer the question exactly: a length that was given as a number (value: the
-number), an exact phrase or a regular expression that was given (value: just that), or that the result is only JSON.
-A kind of thing, such as a greeting, jargon or emoji, is not a phrase.`;
+Give 2 to ${CHECKLIST_LIMITS.judged} criteria, the most important first, each about one thing.
+Require nothing that was not asked for.
+Set check to "judge", unless code can answer the question exactly. Code can check a length that was given as a number
+(set value to the number), an exact phrase or regular expression that was given (set value to just that text), or that
+the result is only JSON. A category, such as greetings, jargon or emoji, is not an exact phrase.`;
 
 const CHECK_TYPES = [
   "judge",
@@ -50,7 +51,7 @@ const NUMBER_PATTERN = /\d{1,3}(?:,\d{3})+|\d+/g;
 const LENGTH_PATTERN = /\d[\d,]{0,9}(?: ?(?:[-–~]|to|and) ?\d[\d,]{0,9})?[ -]?(?:words?|char|단어|글?자)/gi;
 
 /**
- * Whether the question or `sourceText` (the text that the criteria were written from) mentions this length. Otherwise
+ * Whether the question or `sourceText` (the text that the criteria were written from) mentions this length. If not,
  * the model invented the length, and meeting it would say nothing about the criterion's question.
  */
 function isLengthStated(count: number, question: string, sourceText: string): boolean {
@@ -77,10 +78,13 @@ function toMechanicalCheck({ question, check, value }: CriterionReply, sourceTex
   return check === "regex" ? { regex: phrase } : { [check]: phrase, whole_words: true };
 }
 
+/** The id of a criterion until `normaliseCriteria` numbers it. */
+const TEMPORARY_ID = "new";
+
 /** Parses the fields as a checklist item. Returns undefined if they are invalid. */
 function parseItem(fields: object): ChecklistItem | undefined {
   try {
-    return readChecklist({ items: [{ id: "new", ...fields }] }).items[0];
+    return readChecklist({ items: [{ id: TEMPORARY_ID, ...fields }] }).items[0];
   } catch (error) {
     if (error instanceof ParseError) return undefined;
     throw error;
@@ -149,11 +153,12 @@ export function nameCriteria(criteria: Criterion[]): Criterion[] {
 export function parseCriteria(replies: CriterionReply[], sourceText: string): Criterion[] {
   return normaliseCriteria(
     replies.flatMap((reply): Criterion[] => {
-      const [[question], [advice]] = [distinctNonBlank([reply.question]), distinctNonBlank([reply.advice ?? ""])];
+      const question = trimOrUndefined(reply.question);
+      const advice = trimOrUndefined(reply.advice ?? "");
       const fields = toMechanicalCheck(reply, sourceText);
       const mechanical = fields && parseItem({ question, ...fields });
       if (mechanical) return [{ ...mechanical, advice }];
-      return question ? [{ id: "new", question, weight: 1, guard: false, advice }] : [];
+      return question ? [{ id: TEMPORARY_ID, question, weight: 1, guard: false, advice }] : [];
     }),
   );
 }

@@ -18,8 +18,8 @@ import type { TaskInput } from "./job.ts";
 import type { StoredSeed } from "./seed.ts";
 
 /**
- * The prompt of the task's skill, resolved as on the generate route. It is stored in the journal, so its field names
- * must not change.
+ * The prompt of the task's skill, built in the same way as the generate route builds it. It is stored in the journal,
+ * so its field names must not change.
  */
 export interface SkillPrompt {
   skill: string;
@@ -65,9 +65,9 @@ async function refreshSkillPrompt(services: Services, original: SkillPrompt, inp
 const DEFAULT_MAX_TOKENS = 8000;
 
 const EXECUTE_INSTRUCTION = `Do what the request asks, using the answers from any interview. The history holds earlier tasks that this request builds on.
-The seed is a specification made from all this: meet its constraints and criteria, and where it differs from the
-person's own words, follow those. Invent no facts. Reply with the finished text alone,
-in the language that the request asks for, or else in its own.`;
+The seed is a specification made from the request, the interview and the history. Meet its constraints and criteria.
+Where the seed differs from the person's own words, follow the person's words. Invent no facts. Reply with the finished
+text alone, in the language that the request asks for, or else in the language that the request is written in.`;
 
 export const executionResultSchema = z.object({
   result: z.string(),
@@ -82,7 +82,7 @@ export interface ExecuteOptions {
   input: TaskInput;
   briefing: Briefing;
   seed: StoredSeed;
-  /** The skill's prompt as the interview and the seed used it. Null if the task names no skill. */
+  /** The skill's prompt that was loaded for the interview and the seed. Null if the task names no skill. */
   skillPrompt: SkillPrompt | null;
 }
 

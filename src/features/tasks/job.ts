@@ -23,7 +23,7 @@ import { modelsOf } from "../../skills/settings.ts";
 import { requireLiveVersion } from "../../skills/versions.ts";
 import { describeBriefing } from "./briefing.ts";
 import { executeTask, readSkillPrompt } from "./execute.ts";
-import { answerKey, runInterview } from "./interview.ts";
+import { answerStepKey, runInterview } from "./interview.ts";
 import { messagesFor } from "./messages.ts";
 import {
   buildReport,
@@ -115,7 +115,7 @@ function canonicalInput({ budget_usd: _, ...rest }: TaskInput): string {
 async function inheritedOptions(services: Services, id: string): Promise<Partial<TaskInput>> {
   const { status } = await findTask(services, id);
   if (status === "working" || status === "needs_answer") {
-    const message = "follows: that task has not ended.";
+    const message = "follows: the task to follow up has not ended.";
     if (status === "working") throw new Problem("invalid_state", `${message} Wait for its result.`);
     throw new Problem("invalid_state", message, { apiAdvice: `Answer it with POST /v1/tasks/${id}/answers.` });
   }
@@ -155,19 +155,19 @@ export async function answerTask(services: Services, id: string, { round, ...ans
   if (task.round === null) {
     const apiAdvice =
       task.status === "working"
-        ? "Fetch it with ?wait= first."
+        ? `First wait for its questions with GET /v1/tasks/${id}?wait=SECONDS.`
         : `To add something, POST /v1/tasks with "follows": "${id}".`;
     throw new Problem("invalid_state", `The task is ${task.status} and is not waiting for an answer.`, { apiAdvice });
   }
-  await answerJob(services, id, answer, answerKey(round ?? task.round));
+  await answerJob(services, id, answer, answerStepKey(round ?? task.round));
   return findTask(services, id);
 }
 
 /** Runs the four stages: interview, seed, execute and evaluate. A low score never causes a retry. */
 async function runTask(job: Job, input: TaskInput): Promise<TaskReport> {
   const { request, skill, follows, judges } = input;
-  // The model settings are not stored in the journal, so that a resumed job picks up a corrected setting. They affect
-  // only future calls.
+  // The model settings are not stored in the journal, so that a resumed job picks up a corrected setting. A changed
+  // setting affects only the calls that have not been made yet.
   const models = await modelsOf(job, skill);
   const { earlier, served: skillPrompt } = await job.step("read", async () => ({
     earlier: follows ? await findEarlierTasks(job, follows) : [],
@@ -187,7 +187,7 @@ async function runTask(job: Job, input: TaskInput): Promise<TaskReport> {
   const messages = messagesFor(request);
   const judgeModels = Array.isArray(judges) ? judges : Array.from({ length: judges ?? 1 }, () => models.judge);
   const pendingJudgeResults = judgeModels.map(() => null);
-  // Report the result now, so that the user can read it while it is being judged.
+  // Store a provisional report now, so that the user can read the result while it is being judged.
   await job.report("written", buildReport(execution, seed, pendingJudgeResults, messages));
 
   const judgeInput = { checks: criteriaAsChecks(seed), input: describeBriefing(briefing), output: execution.result };

@@ -10,12 +10,13 @@ export interface TaskMessages {
   questions: Record<Aspect, string>;
   /** The assumption that is listed for a question that the user did not answer. */
   unansweredAssumption(question: string): string;
-  /** The report's summary if every criterion passed, if some failed, and if some have not been judged. */
+  // The report's summary is one of the next three.
   allPassedSummary(total: number): string;
   someFailedSummary(failures: string[], total: number): string;
   unscoredSummary(unjudgedCount: number, total: number): string;
   /** The advice for a failed criterion, if the model wrote none. */
   fallbackAdvice(criterion: string): string;
+  /** Extra advice for when a criterion failed and the model had made assumptions. */
   assumptionsAdvice: string;
 }
 
@@ -31,7 +32,8 @@ const ENGLISH: TaskMessages = {
     `The result falls short on ${failures.length} of ${pluralize(total, "criterion", "criteria")}.\n${bulletList(failures)}\nIt was not retried. Add what is missing in a follow-up.`,
   unscoredSummary: (unjudgedCount, total) =>
     `The result has no score yet: ${unjudgedCount} of ${pluralize(total, "criterion", "criteria")} ${unjudgedCount === 1 ? "has" : "have"} not been judged.`,
-  fallbackAdvice: (criterion) => `Give the facts or an example that this needs, or drop it: ${criterion}`,
+  fallbackAdvice: (criterion) =>
+    `Give the facts or an example needed to meet this criterion, or remove it: ${criterion}`,
   assumptionsAdvice: "Correct any assumption that is wrong.",
 };
 
@@ -58,4 +60,9 @@ export function messagesFor(request: string): TaskMessages {
 /** Trims strings that a model wrote, and removes the blank and duplicate ones. */
 export function distinctNonBlank(texts: string[]): string[] {
   return [...new Set(texts.map((text) => text.toWellFormed().trim()).filter(Boolean))];
+}
+
+/** Trims a string that a model wrote. Returns undefined if it is blank. */
+export function trimOrUndefined(text: string): string | undefined {
+  return distinctNonBlank([text])[0];
 }

@@ -71,7 +71,8 @@ export function criterionVerdicts(checks: Check[], output: string, judgeResults:
     const { id, question } = check;
     if (isJudged(check)) return { id, question, checked_by: "model", ...majorityVote(id, judgeResults) };
     const { result, reason } = checkMechanically(check, output);
-    // The model's question may not describe the check exactly, so the reason for a pass states what the code checked.
+    // The question that the model wrote may not describe the check exactly. So if the check passes, the reason given is
+    // a question built from the check's own constraints, such as its word limit.
     const passReason = `${questionOf({ ...check, question: undefined })} Yes.`;
     return { id, question, checked_by: "code", result, reason: result === "PASS" ? passReason : reason };
   });
@@ -81,7 +82,7 @@ export const taskReportSchema = executionResultSchema
   .extend({
     /** `met`: every criterion passed. `short`: at least one failed. `conversation`: the request asked for no work. */
     verdict: z.enum(["met", "short", "unscored", "conversation"]),
-    score: z.number().nullable().describe("The weighted share of criteria met. Null until every one has a verdict."),
+    score: z.number().nullable().describe("The weighted share of criteria met. Null until every criterion is decided."),
     summary: z.string().nullable(),
     criteria: z.array(criterionVerdictSchema),
     assumptions: z.array(z.string()),

@@ -8,7 +8,7 @@ import { ModelError } from "../../platform/llm/request.ts";
 import { orEmpty } from "../../platform/llm/schema.ts";
 import { allUserText, type Briefing, describeBriefing } from "./briefing.ts";
 import { CRITERIA_RULES, type Criterion, criterionReplySchema, parseCriteria } from "./criteria.ts";
-import { distinctNonBlank, messagesFor } from "./messages.ts";
+import { distinctNonBlank, messagesFor, trimOrUndefined } from "./messages.ts";
 
 /** The part of a seed that is stored in the task's `seed` column. */
 export interface StoredSeed {
@@ -34,14 +34,14 @@ ${CRITERIA_RULES}
 Write in the language of the request.`;
 
 const replySchema = z.object({
-  goal: z.string().describe("What is to be written and what for, in one or two sentences"),
+  goal: z.string().describe("What is to be written and for what purpose, in one or two sentences"),
   constraints: orEmpty(z.array(z.string().describe("A constraint, such as the audience, tone, length or format")), []),
   assumptions: orEmpty(z.array(z.string().describe("Something that was assumed because the person did not say")), []),
   acceptance_criteria: z
     .array(
       criterionReplySchema.extend({
         advice: orEmpty(
-          z.string().describe("One sentence to the person: what they could add if the result fails this"),
+          z.string().describe("One sentence to the person: what they could add if the result fails this criterion"),
           "",
         ),
       }),
@@ -51,9 +51,10 @@ const replySchema = z.object({
 
 /** Writes the seed in one model call. A reply without a goal or criteria fails; there is no fallback. */
 export function writeSeed(job: Job, model: string, briefing: Briefing, skillText: string): Promise<StoredSeed> {
+  // The questions of the interview's last round, if any, were never answered.
   const { questions: openQuestions, ambiguity } = briefing.interview.at(-1) as Briefing["interview"][number];
   const toSeed = (reply: z.output<typeof replySchema>): StoredSeed => {
-    const [goal] = distinctNonBlank([reply.goal]);
+    const goal = trimOrUndefined(reply.goal);
     if (!goal)
       throw new ModelError({ kind: "unreadable", message: `The reply of ${model} to the seed call has no goal.` });
     const assumptions = distinctNonBlank(reply.assumptions);

@@ -25,7 +25,7 @@ const TASK_STATUS_BY_JOB_STATUS: Record<JobRow["status"], TaskStatus> = {
 };
 /** The maximum number of earlier tasks that a follow-up sees. */
 const MAX_EARLIER_TASKS = 10;
-const EXCERPT_LENGTH = 200;
+const REQUEST_EXCERPT_CHARS = 200;
 
 interface TaskSummary extends Pick<JobRow, "id" | "error" | "cost_usd" | "budget_usd" | "created_at" | "updated_at"> {
   status: TaskStatus;
@@ -95,7 +95,7 @@ export async function awaitTask(services: Services, id: string, seconds: number)
   return findTask(services, id);
 }
 
-/** The chain of follow-ups that ends in this task, oldest first. */
+/** The earlier tasks for a follow-up to task `id`: that task, the task that it follows, and so on. Oldest first. */
 export async function findEarlierTasks(services: Services, id: string): Promise<EarlierTask[]> {
   const chain: Task[] = [];
   for (let next: string | null = id; next && chain.length < MAX_EARLIER_TASKS; next = chain[0]?.follows ?? null) {
@@ -112,15 +112,15 @@ export async function listTasks(
   const jobStatuses = jobs.status.enumValues.filter((jobStatus) => TASK_STATUS_BY_JOB_STATUS[jobStatus] === status);
   // A filter on status alone uses the index on jobs. For any other filter, the index on tasks is more selective.
   const filtersOnlyByStatus = status && !skill && !follows;
-  // When the filter covers two job statuses, the index on jobs does not return rows in rowid order. To avoid a sort,
-  // SQLite would scan every task. `unindexed` makes it sort the few matching rows instead.
+  // When the filter covers two job statuses, the index on jobs does not return rows in rowid order. SQLite would then
+  // scan every task just to avoid a sort. `unindexed` makes it sort the few matching rows instead.
   const jobsSortKey = jobStatuses.length > 1 ? unindexed<number>(rowidOf(jobs)) : rowidOf(jobs);
   const { items, next_cursor } = await readPage(db, query, {
     from: tasks,
     leftJoin: [jobs, eq(jobs.id, tasks.id)],
     columns: {
       ...summaryColumns,
-      excerpt: sql<string>`substr(${tasks.request}, 1, ${EXCERPT_LENGTH})`,
+      excerpt: sql<string>`substr(${tasks.request}, 1, ${REQUEST_EXCERPT_CHARS})`,
       verdict: sql<ListedTask["verdict"]>`${jobs.result} ->> 'verdict'`,
       score: sql<number | null>`${jobs.result} ->> 'score'`,
     },

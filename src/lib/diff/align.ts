@@ -79,15 +79,15 @@ function alignByWindows(a: Int32Array, b: Int32Array, aligner: Aligner): Alignme
   let i = 0;
   let j = 0;
   while (Math.min(a.length - i, b.length - j) > WINDOW_SIZE) {
-    const window = aligner(a.subarray(i, i + WINDOW_SIZE), b.subarray(j, j + WINDOW_SIZE));
-    const lastIndex = window.findLastIndex((match, index) => match >= 0 && index + match < WINDOW_SIZE);
-    const lastNewIndex = window[lastIndex] ?? -1;
-    copyAlignment(alignment, window.subarray(0, lastIndex + 1), i, j);
+    const windowAlignment = aligner(a.subarray(i, i + WINDOW_SIZE), b.subarray(j, j + WINDOW_SIZE));
+    const lastKeptIndex = windowAlignment.findLastIndex((match, index) => match >= 0 && index + match < WINDOW_SIZE);
+    const lastKeptNewIndex = windowAlignment[lastKeptIndex] ?? -1;
+    copyAlignment(alignment, windowAlignment.subarray(0, lastKeptIndex + 1), i, j);
     // If the matches end early in the window, skip some of the unmatched items too, so that the time stays linear.
-    const skip = Math.max(0, (WINDOW_SIZE - lastIndex - lastNewIndex) >> 2);
-    const matchesEndEarly = lastIndex + lastNewIndex < WINDOW_SIZE / 2;
-    i += lastIndex + 1 + (matchesEndEarly ? skip : 0);
-    j += lastNewIndex + 1 + (matchesEndEarly ? skip : 0);
+    const skip = Math.max(0, (WINDOW_SIZE - lastKeptIndex - lastKeptNewIndex) >> 2);
+    const matchesEndEarly = lastKeptIndex + lastKeptNewIndex < WINDOW_SIZE / 2;
+    i += lastKeptIndex + 1 + (matchesEndEarly ? skip : 0);
+    j += lastKeptNewIndex + 1 + (matchesEndEarly ? skip : 0);
   }
   copyAlignment(alignment, aligner(a.subarray(i), b.subarray(j)), i, j);
   return alignment;
@@ -109,9 +109,10 @@ const HASH_MULTIPLIER = 0x9e3779b1;
  */
 function findAnchors(a: Int32Array, b: Int32Array): Alignment {
   const shinglesInB = uniqueShingles(b);
-  const matches = new Int32Array(a.length);
+  const positionsInB = new Int32Array(a.length);
   const predecessors = new Int32Array(a.length);
-  // Patience sorting: entry k is the position in `a` that ends the best increasing subsequence of length k + 1.
+  // Patience sorting: of the increasing subsequences of length k + 1, take the one that ends earliest in `b`. Entry k
+  // is its last position in `a`.
   const subsequenceEnds: number[] = [];
   for (const [hash, i] of uniqueShingles(a)) {
     const j = shinglesInB.get(hash) ?? -1;
@@ -119,15 +120,16 @@ function findAnchors(a: Int32Array, b: Int32Array): Alignment {
     let low = 0;
     for (let high = subsequenceEnds.length; low < high; ) {
       const middle = (low + high) >>> 1;
-      if ((matches[subsequenceEnds[middle] as number] as number) < j) low = middle + 1;
+      if ((positionsInB[subsequenceEnds[middle] as number] as number) < j) low = middle + 1;
       else high = middle;
     }
-    matches[i] = j;
+    positionsInB[i] = j;
     predecessors[i] = subsequenceEnds[low - 1] ?? -1;
     subsequenceEnds[low] = i;
   }
   const alignment = new Int32Array(a.length).fill(-1);
-  for (let i = subsequenceEnds.at(-1) ?? -1; i >= 0; i = predecessors[i] as number) alignment[i] = matches[i] as number;
+  for (let i = subsequenceEnds.at(-1) ?? -1; i >= 0; i = predecessors[i] as number)
+    alignment[i] = positionsInB[i] as number;
   return alignment;
 }
 
@@ -151,11 +153,12 @@ function uniqueShingles(items: Int32Array): Map<number, number> {
 function levenshteinAlign(a: Int32Array, b: Int32Array): Alignment {
   const alignment = new Int32Array(a.length).fill(-1);
   if (a.length === 0 || b.length === 0) return alignment;
-  const blocks = (a.length + 31) >>> 5;
-  const { plusDeltas, minusDeltas } = verticalDeltas(a, b, blocks);
+  const blockCount = (a.length + 31) >>> 5;
+  const { plusDeltas, minusDeltas } = verticalDeltas(a, b, blockCount);
   const hasBit = (bits: Int32Array, i: number, column: number): boolean =>
-    (((bits[column * blocks + (i >>> 5)] as number) >>> i) & 1) === 1;
+    (((bits[column * blockCount + (i >>> 5)] as number) >>> i) & 1) === 1;
 
+  // Traceback. The branches are a match, a deletion, an insertion and a substitution.
   for (let i = a.length - 1, j = b.length - 1; i >= 0 && j >= 0; ) {
     if (a[i] === b[j]) alignment[i--] = j--;
     else if (hasBit(plusDeltas, i, j + 1)) i--;
@@ -168,20 +171,23 @@ function levenshteinAlign(a: Int32Array, b: Int32Array): Alignment {
   return alignment;
 }
 
-/** Myers' vertical deltas: bit i of a column is set if the distance changes by +1 or -1 from row i to row i + 1. */
+/**
+ * Myers' vertical deltas, with `blockCount` 32-bit integers for each column of the table. Bit i of a column is set in
+ * `plusDeltas` if the distance rises by 1 from row i to row i + 1, and in `minusDeltas` if it falls by 1.
+ */
 function verticalDeltas(
   a: Int32Array,
   b: Int32Array,
-  blocks: number,
+  blockCount: number,
 ): { plusDeltas: Int32Array; minusDeltas: Int32Array } {
-  const { masks, offsets } = matchMasks(a, b, blocks);
-  const plusDeltas = new Int32Array((b.length + 1) * blocks).fill(-1, 0, blocks);
+  const { masks, offsets } = matchMasks(a, b, blockCount);
+  const plusDeltas = new Int32Array((b.length + 1) * blockCount).fill(-1, 0, blockCount);
   const minusDeltas = new Int32Array(plusDeltas.length);
   for (let j = 0, cell = 0; j < b.length; j++) {
     const offset = offsets[j] as number;
     let plusCarry = 1;
     let minusCarry = 0;
-    for (let block = 0; block < blocks; block++, cell++) {
+    for (let block = 0; block < blockCount; block++, cell++) {
       const plusVertical = plusDeltas[cell] as number;
       const minusVertical = minusDeltas[cell] as number;
       const matchBits = (masks[offset + block] as number) | minusCarry;
@@ -190,8 +196,8 @@ function verticalDeltas(
       const plusHorizontal = minusVertical | ~(zeroDiagonal | plusVertical);
       const minusHorizontal = zeroDiagonal & plusVertical;
       const shiftedPlusHorizontal = (plusHorizontal << 1) | plusCarry;
-      plusDeltas[cell + blocks] = (minusHorizontal << 1) | minusCarry | ~(zeroDiagonal | shiftedPlusHorizontal);
-      minusDeltas[cell + blocks] = shiftedPlusHorizontal & zeroDiagonal;
+      plusDeltas[cell + blockCount] = (minusHorizontal << 1) | minusCarry | ~(zeroDiagonal | shiftedPlusHorizontal);
+      minusDeltas[cell + blockCount] = shiftedPlusHorizontal & zeroDiagonal;
       plusCarry = plusHorizontal >>> 31;
       minusCarry = minusHorizontal >>> 31;
     }
@@ -200,19 +206,19 @@ function verticalDeltas(
 }
 
 /**
- * Myers' match vectors, each stored as `blocks` 32-bit integers. The vector for item j of `b` starts at
+ * Myers' match vectors, each stored as `blockCount` 32-bit integers. The vector for item j of `b` starts at
  * `masks[offsets[j]]`, and has a bit set at each position where `a` has the same item. Items must be small non-negative
  * integers.
  */
-function matchMasks(a: Int32Array, b: Int32Array, blocks: number): { masks: Int32Array; offsets: Int32Array } {
+function matchMasks(a: Int32Array, b: Int32Array, blockCount: number): { masks: Int32Array; offsets: Int32Array } {
   let highestId = 0;
   for (let j = 0; j < b.length; j++) highestId = Math.max(highestId, b[j] as number);
   // An item of `a` that is not in `b` sets its bit in the blocks at offset 0, which are never read.
   const offsetById = new Int32Array(highestId + 1);
   const offsets = new Int32Array(b.length);
   let maskCount = 1;
-  for (let j = 0; j < b.length; j++) offsets[j] = offsetById[b[j] as number] ||= maskCount++ * blocks;
-  const masks = new Int32Array(maskCount * blocks);
+  for (let j = 0; j < b.length; j++) offsets[j] = offsetById[b[j] as number] ||= maskCount++ * blockCount;
+  const masks = new Int32Array(maskCount * blockCount);
   for (let i = 0; i < a.length; i++) (masks[(offsetById[a[i] as number] ?? 0) + (i >>> 5)] as number) |= 1 << i;
   return { masks, offsets };
 }
@@ -222,23 +228,23 @@ function matchMasks(a: Int32Array, b: Int32Array, blocks: number): { masks: Int3
  * operation).
  */
 export function lcsAlign(a: Int32Array, b: Int32Array): Alignment {
-  const blocks = (a.length + 31) >>> 5;
-  const { masks, offsets } = matchMasks(a, b, blocks);
+  const blockCount = (a.length + 31) >>> 5;
+  const { masks, offsets } = matchMasks(a, b, blockCount);
   // Bit i of a column is set when item i of `a` adds nothing to the common subsequence so far.
-  const unmatched = new Int32Array((b.length + 1) * blocks).fill(-1, 0, blocks);
+  const unmatched = new Int32Array((b.length + 1) * blockCount).fill(-1, 0, blockCount);
   for (let j = 0, cell = 0; j < b.length; j++) {
-    for (let block = 0, carry = 0; block < blocks; block++, cell++) {
+    for (let block = 0, carry = 0; block < blockCount; block++, cell++) {
       const bits = unmatched[cell] as number;
       const matched = bits & (masks[(offsets[j] as number) + block] as number);
       const sum = (bits + matched + carry) | 0;
       carry = (matched | (bits & ~sum)) >>> 31;
-      unmatched[cell + blocks] = sum | (bits & ~matched);
+      unmatched[cell + blockCount] = sum | (bits & ~matched);
     }
   }
   const alignment = new Int32Array(a.length).fill(-1);
   for (let i = a.length - 1, j = b.length - 1; i >= 0 && j >= 0; ) {
     if (a[i] === b[j]) alignment[i--] = j--;
-    else if (((unmatched[(j + 1) * blocks + (i >>> 5)] as number) >>> i) & 1) i--;
+    else if (((unmatched[(j + 1) * blockCount + (i >>> 5)] as number) >>> i) & 1) i--;
     else j--;
   }
   return alignment;

@@ -49,24 +49,29 @@ export function revertEdit(current: string[], before: string[], after: string[])
   while (prefixLength < shorterLength && before[prefixLength] === after[prefixLength]) prefixLength++;
   while (prefixLength + suffixLength < shorterLength && before.at(-1 - suffixLength) === after.at(-1 - suffixLength))
     suffixLength++;
-  const matches = matchLines(after, current);
-  if (!matches) return undefined;
+  const indexesInCurrent = matchLines(after, current);
+  if (!indexesInCurrent) return undefined;
 
   // Widen the edit to the nearest lines that no later edit has changed. That range is [from, to) in `after`, and
   // [start, end) in `current`.
   const editEnd = after.length - suffixLength;
-  const from = matches.slice(0, prefixLength).findLastIndex((match) => match !== undefined) + 1;
-  const nextUnchangedLine = matches.findIndex((match, index) => index >= editEnd && match !== undefined);
+  const from =
+    indexesInCurrent.slice(0, prefixLength).findLastIndex((indexInCurrent) => indexInCurrent !== undefined) + 1;
+  const nextUnchangedLine = indexesInCurrent.findIndex(
+    (indexInCurrent, index) => index >= editEnd && indexInCurrent !== undefined,
+  );
   const to = nextUnchangedLine < 0 ? after.length : nextUnchangedLine;
-  const [start, end] = [(matches[from - 1] ?? -1) + 1, matches[to] ?? current.length];
+  const [start, end] = [(indexesInCurrent[from - 1] ?? -1) + 1, indexesInCurrent[to] ?? current.length];
 
   // If the edit only deleted lines, insert them again without a merge.
   if (editEnd === prefixLength) {
+    // If the line above the deletion has since changed, but the line below it is unchanged and not blank, insert
+    // directly above that unchanged line. Otherwise keep the original offset from the start of the range.
     const belongsAboveUnchangedLine = from < prefixLength && to === prefixLength && Boolean(after[to]?.trim());
     const insertAt = belongsAboveUnchangedLine ? end : Math.min(start + prefixLength - from, end);
     return { start: insertAt, end: insertAt, lines: before.slice(prefixLength, before.length - suffixLength) };
   }
-  const original = before.slice(from, to + before.length - after.length);
-  const lines = mergeWords(current.slice(start, end), after.slice(from, to), original);
+  const linesBeforeEdit = before.slice(from, to + before.length - after.length);
+  const lines = mergeWords(current.slice(start, end), after.slice(from, to), linesBeforeEdit);
   return lines && { start, end, lines };
 }

@@ -6,8 +6,8 @@ import { type DiffSegment, measureEdit, toSegments } from "./word-diff.ts";
 
 const SENTENCE_END = /(?<=[.!?]\s|[。！？\n])/;
 /**
- * The most sentences containing the phrase to try. Each one may be compared with every changed sentence of the other
- * text.
+ * If many sentences contain the phrase, only this many are tried, because each may be compared with every changed
+ * sentence of the other text.
  */
 const MAX_SENTENCES_TRIED = 4;
 /**
@@ -28,9 +28,11 @@ const normalize = (text: string): string => oneLine(text).trim().toLowerCase();
 const countOccurrences = (phrase: string, text: string): number =>
   phrase ? normalize(text).split(phrase).length - 1 : 0;
 
-/** One side of an edit: its old or new phrase, and the changed sentences of the text that the phrase belongs to. */
+/** The old or the new side of an edit. */
 interface EditSide {
+  /** Empty on the old side of an insertion, and on the new side of a deletion. */
   phrase: string;
+  /** The sentences of this side's text that are not in the other side's text. */
   sentences: string[];
 }
 
@@ -41,20 +43,20 @@ interface EditSide {
 function findSentencePair(source: EditSide, target: EditSide): [string, string] | undefined {
   const withPhrase = ({ phrase, sentences }: EditSide): string[] =>
     sentences.filter((sentence) => normalize(sentence).includes(phrase));
-  const counterparts = withPhrase(target);
+  const candidates = withPhrase(target);
   for (const sentence of withPhrase(source).slice(0, MAX_SENTENCES_TRIED)) {
     if (!target.phrase && normalize(sentence) === source.phrase) return [sentence, ""];
-    const [closest] = counterparts
+    const [closest] = candidates
       .map((text) => ({ text, ratio: measureEdit(sentence, text).ratio }))
       .filter(({ ratio }) => target.phrase || ratio <= MAX_EDIT_RATIO)
       .sort((a, b) => a.ratio - b.ratio);
     if (!closest && target.phrase) return undefined;
     const counterpart = closest?.text ?? "";
-    const isEdited = [source, target].some(
+    const phraseCountChanged = [source, target].some(
       ({ phrase }) => countOccurrences(phrase, sentence) !== countOccurrences(phrase, counterpart),
     );
     // The phrases are equal if only their case was changed.
-    if (isEdited || source.phrase === target.phrase) return [sentence, counterpart];
+    if (phraseCountChanged || source.phrase === target.phrase) return [sentence, counterpart];
   }
   return undefined;
 }

@@ -42,6 +42,7 @@ export function toSegments(before: string, after: string, runs: number[]): DiffS
   return segments;
 }
 
+/** Encodes an alignment of words as `WordDiff.runs`. `i` and `j` are offsets in the old and the new text. */
 function toRuns(
   { text: before, starts, ends }: WordOffsets,
   { text: after, starts: newStarts }: WordOffsets,
@@ -54,7 +55,7 @@ function toRuns(
     if (match < 0) continue;
     const start = starts[index] ?? before.length;
     const newStart = newStarts[match] ?? after.length;
-    // The text between two kept words has changed, except for common leading and trailing white space.
+    // The text between two kept words counts as changed, except for leading and trailing white space that both share.
     let end = start;
     let newEnd = newStart;
     for (; i < end && j < newEnd && isSameSpace(before, i, after, j); i++) j++;
@@ -84,9 +85,10 @@ function internWords(before: WordOffsets, after: WordOffsets): [Int32Array, Int3
   const text = [before.text, after.text].join("");
   const count = before.starts.length + after.starts.length;
   // The table has more than twice as many slots as there are words.
-  const bits = 33 - Math.clz32(count);
-  // A slot holds the position of a word's first occurrence plus one, so that zero means empty.
-  const slots = new Int32Array(2 ** bits);
+  const slotBits = 33 - Math.clz32(count);
+  // Words are numbered by position across both texts. A slot holds 1 + the position at which a word first occurs, so
+  // that zero means empty.
+  const slots = new Int32Array(2 ** slotBits);
   const [ids, starts, lengths] = [new Int32Array(count), new Int32Array(count), new Int32Array(count)];
   // A random seed prevents hash flooding.
   const seed = Math.random() * 2 ** 32;
@@ -101,7 +103,7 @@ function internWords(before: WordOffsets, after: WordOffsets): [Int32Array, Int3
       const length = offset + (words.ends[index] as number) - start;
       starts[position] = start;
       lengths[position] = length;
-      let slot = hashRange(text, start, length, seed) >>> (32 - bits);
+      let slot = hashRange(text, start, length, seed) >>> (32 - slotBits);
       let firstOccurrence = (slots[slot] as number) - 1;
       while (
         firstOccurrence >= 0 &&

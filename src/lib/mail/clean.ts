@@ -20,8 +20,8 @@ export interface CleanedPair {
 const LINE_AFFIX_LENGTH = 16;
 
 /**
- * Normalises both texts, and strips quoted threads, banners, signatures and automatic typography from the final.
- * Nothing is stripped from the draft. The final is empty if no message remains.
+ * Normalises both texts. In the final, it also strips quoted threads, banners and signatures, and undoes automatic
+ * typography such as curly quotes. Nothing is stripped from the draft. The final is empty if no message remains.
  */
 export function cleanPair(rawDraft: string, rawFinal: string, format: TextFormat): CleanedPair {
   const isHtmlFormat = format === "html";
@@ -29,7 +29,7 @@ export function cleanPair(rawDraft: string, rawFinal: string, format: TextFormat
   const draft = normalize(before);
   const unstrippedFinal = normalize(after);
   if (unstrippedFinal === draft) return { draft, final: draft };
-  let final = hasSameEnding(draft, unstrippedFinal)
+  let final = hasNothingAppended(draft, unstrippedFinal)
     ? stripPreamble(unstrippedFinal, draft)
     : stripSignature(stripPreamble(stripThread(unstrippedFinal, draft), draft), draft);
   // `htmlToText` adds ">" before quotes and "--" before signatures. Remove them unless the draft has them too.
@@ -44,7 +44,7 @@ export function isDiscarded({ final }: CleanedPair): boolean {
 }
 
 function htmlPairToText(draft: string, final: string): [string, string] {
-  // A plain-text final cannot contain the markup of an HTML draft, so that markup is ignored.
+  // If the draft is HTML and the final is plain text, the final could not keep the draft's markup, so ignore it.
   const markup = detectMarkup(isHtml(draft) && !isHtml(final) ? "" : draft);
   return [htmlToText(normalizeNewlines(draft), markup), htmlToText(normalizeNewlines(final), markup)];
 }
@@ -55,7 +55,7 @@ function normalize(source: string): string {
   if (/[ \t]\n/.test(text)) text = text.replace(/[^\n]+/g, (line) => line.trimEnd());
   text = text.trim();
   if (!text.includes("\n\n\n")) return text;
-  // Some clients double every line break. Then no two lines are adjacent, and paragraphs are four breaks apart.
+  // Some mail clients double every line break. Then no two lines are adjacent, and paragraphs are four breaks apart.
   const hasDoubledBreaks = text.includes("\n\n\n\n") && !/[^\n]\n[^\n]/.test(text);
   return text.replace(/\n{2,}/g, (breaks) => (hasDoubledBreaks && breaks.length === 2 ? "\n" : "\n\n"));
 }
@@ -70,9 +70,9 @@ function toNfc(text: string): string {
 
 /**
  * Whether the search for a thread and a signature can be skipped: the final has no more lines than the draft, quotes
- * nothing, and ends with the draft's last line, possibly edited.
+ * nothing, and either ends with the draft's last line (possibly edited) or is a single line of prose.
  */
-function hasSameEnding(draft: string, final: string): boolean {
+function hasNothingAppended(draft: string, final: string): boolean {
   const [draftLines, finalLines] = [draft.split("\n"), final.split("\n")];
   const [draftLastLine, finalLastLine] = [draftLines.at(-1) ?? "", finalLines.at(-1) ?? ""];
   if (finalLines.length > draftLines.length || finalLines.some((line) => line.startsWith(">"))) return false;

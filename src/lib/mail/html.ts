@@ -3,7 +3,9 @@
 import { Tokenizer } from "htmlparser2";
 
 const ANY_TAG = /<\/?[a-z][a-z\d-]*(?::[a-z]+)?[\s/>]/i;
+/** Elements that have a blank line before and after them. */
 const PARAGRAPH_TAG = /^(?:p|h[1-6]|ul|ol|dl|table|blockquote|pre|hr)$/;
+/** Elements that only start a new line. */
 const LINE_TAG = /^(?:div|li|tr|dt|dd|section|article|header|footer|address|figure|figcaption|center)$/;
 const HIDDEN_TAG = /^(?:script|style|title|template|xml)$/;
 /** The classes, ids and types that mail clients give to a quoted thread. */
@@ -14,6 +16,10 @@ const OUTLOOK_THREAD_START = /divRplyFwdMsg|appendonsend|mail-editor-reference-m
 /** Apple Mail's signature element is excluded, because iOS also puts the message body inside that element. */
 const SIGNATURE_MARKER = /(?<!AppleMail)signature/i;
 
+/**
+ * On a longer line, links stay plain text. Converting a link slices the line, which makes V8 flatten a rope string, so
+ * a very long line of links would take quadratic time.
+ */
 const MAX_LINE_LENGTH_FOR_LINKS = 5000;
 
 /** Each kind of markup: its HTML tags, a pattern that detects it in Markdown, and its inline delimiter, if any. */
@@ -31,7 +37,7 @@ const MARKUP = {
 type MarkupKind = keyof typeof MARKUP;
 const MARKUP_KINDS = Object.keys(MARKUP) as MarkupKind[];
 
-interface Markup {
+interface DraftMarkup {
   kinds: MarkupKind[];
   /** The targets of the draft's Markdown links. */
   links: Set<string>;
@@ -42,9 +48,10 @@ export function isHtml(source: string): boolean {
 }
 
 /**
- * The kinds of markup that a draft uses. Other kinds are ignored in the final, since the client may have added them.
+ * The kinds of markup that a draft uses. Other kinds are ignored in the final, since the mail client may have added
+ * them.
  */
-export function detectMarkup(draft: string): Markup {
+export function detectMarkup(draft: string): DraftMarkup {
   if (isHtml(draft)) return { kinds: /<(?:b|strong)[\s>]/i.test(draft) ? ["bold"] : [], links: new Set() };
   return {
     kinds: MARKUP_KINDS.filter((kind) => MARKUP[kind].markdown.test(draft)),
@@ -56,7 +63,7 @@ export function detectMarkup(draft: string): Markup {
  * Converts HTML to its visible text, with lists, quotes and the given kinds of markup as Markdown. If the HTML marks a
  * quoted thread, the thread's lines are prefixed with `>>`. If it marks a signature, a `--` line is put above it.
  */
-export function htmlToText(source: string, markup: Markup): string {
+export function htmlToText(source: string, markup: DraftMarkup): string {
   // The source may be plain text. Then its line breaks are significant, and <ann@example.com> is not a tag.
   const isPlain = !isHtml(source);
   const html = isPlain ? source.replace(/<(?!!)/g, "&lt;") : source;
@@ -122,9 +129,9 @@ class TextBuilder {
   private readonly lists: number[] = [];
   private quoteDepth = 0;
   private keepsLineBreaks: boolean;
-  private readonly markup: Markup;
-  private hidden: OpenElement | undefined;
-  private thread: OpenElement | undefined;
+  private readonly markup: DraftMarkup;
+  private hiddenElement: OpenElement | undefined;
+  private threadElement: OpenElement | undefined;
   /** A span with a bold style, which some editors use instead of <b>. */
   private boldSpan: OpenElement | undefined;
   private link: { href: string; start: number } | undefined;
@@ -132,13 +139,13 @@ class TextBuilder {
   /** Whether the current paragraph has no margins. Word and Outlook write each line as a paragraph without margins. */
   private hasNoMargins = false;
 
-  constructor(keepsLineBreaks: boolean, markup: Markup) {
+  constructor(keepsLineBreaks: boolean, markup: DraftMarkup) {
     this.keepsLineBreaks = keepsLineBreaks;
     this.markup = markup;
   }
 
   write(text: string): void {
-    if (this.hidden) return;
+    if (this.hiddenElement) return;
     (this.keepsLineBreaks ? text.split("\n") : [text]).forEach((part, index) => {
       if (index > 0) this.endLine(true);
       this.line += part;
@@ -146,21 +153,22 @@ class TextBuilder {
   }
 
   open(tag: string, attributes: Map<string, string>): void {
-    this.hidden = updateDepth(this.hidden, tag, 1) ?? (HIDDEN_TAG.test(tag) ? { tag, depth: 1 } : undefined);
-    if (this.hidden) return;
-    const identifiers = ["class", "id", "type"].map((name) => attributes.get(name) ?? "").join(" ");
+    this.hiddenElement =
+      updateDepth(this.hiddenElement, tag, 1) ?? (HIDDEN_TAG.test(tag) ? { tag, depth: 1 } : undefined);
+    if (this.hiddenElement) return;
+    const classIdAndType = ["class", "id", "type"].map((name) => attributes.get(name) ?? "").join(" ");
     const style = attributes.get("style") ?? "";
     // Word and Outlook use class names that start with "Mso".
     if (tag === "p")
-      this.hasNoMargins = /Mso/.test(identifiers) || /margin(?:-bottom)?: ?0(?:px|cm|in|pt)?(?:;|$)/.test(style);
-    this.addTagSeparator(tag);
-    this.thread = updateDepth(this.thread, tag, 1);
+      this.hasNoMargins = /Mso/.test(classIdAndType) || /margin(?:-bottom)?: ?0(?:px|cm|in|pt)?(?:;|$)/.test(style);
+    this.addWhitespaceForTag(tag);
+    this.threadElement = updateDepth(this.threadElement, tag, 1);
     this.boldSpan = updateDepth(this.boldSpan, tag, 1);
     // Outlook's thread runs to the end of the message, so it gets an empty tag name that no closing tag matches.
-    if (OUTLOOK_THREAD_START.test(identifiers)) this.thread = { tag: "", depth: 1 };
-    else if (/^(?:div|blockquote|span|pre|table)$/.test(tag) && !this.thread) {
-      if (THREAD_MARKER.test(identifiers)) this.thread = { tag, depth: 1 };
-      else if (SIGNATURE_MARKER.test(identifiers)) this.addLine("--");
+    if (OUTLOOK_THREAD_START.test(classIdAndType)) this.threadElement = { tag: "", depth: 1 };
+    else if (/^(?:div|blockquote|span|pre|table)$/.test(tag) && !this.threadElement) {
+      if (THREAD_MARKER.test(classIdAndType)) this.threadElement = { tag, depth: 1 };
+      else if (SIGNATURE_MARKER.test(classIdAndType)) this.addLine("--");
     }
     if (tag === "span" && !this.boldSpan && /font-weight: ?(?:bold|[6-9]00)/.test(style)) {
       this.boldSpan = { tag, depth: 1 };
@@ -175,8 +183,8 @@ class TextBuilder {
   }
 
   close(tag: string): void {
-    if (this.hidden) {
-      this.hidden = updateDepth(this.hidden, tag, -1);
+    if (this.hiddenElement) {
+      this.hiddenElement = updateDepth(this.hiddenElement, tag, -1);
       return;
     }
     if (tag === "pre") this.endLine(false);
@@ -192,8 +200,8 @@ class TextBuilder {
     if (tag === "p" && this.hasNoMargins) this.endLine(true);
     if (tag === "blockquote") this.endLine(false);
     if (tag === "blockquote") this.quoteDepth = Math.max(0, this.quoteDepth - 1);
-    this.addTagSeparator(tag);
-    this.thread = updateDepth(this.thread, tag, -1);
+    this.addWhitespaceForTag(tag);
+    this.threadElement = updateDepth(this.threadElement, tag, -1);
   }
 
   finish(): string {
@@ -202,12 +210,12 @@ class TextBuilder {
     return this.lines.join("\n").replace(/^(>+) .*\n(?=\n\1 )/gm, "$&$1");
   }
 
-  private kindOf(tag: string): MarkupKind | undefined {
+  private markupKindOf(tag: string): MarkupKind | undefined {
     return this.markup.kinds.find((kind) => MARKUP[kind].tags.test(tag));
   }
 
   private openMarkup(tag: string, attributes: Map<string, string>): void {
-    const kind = this.kindOf(tag);
+    const kind = this.markupKindOf(tag);
     if (kind === "heading") this.linePrefix = `${"#".repeat(Number(tag[1]))} `;
     else if (kind === "horizontalRule") this.addLine("---");
     else if (kind === "codeFence") this.addLine("```");
@@ -218,7 +226,7 @@ class TextBuilder {
   }
 
   private closeMarkup(tag: string): void {
-    const kind = this.kindOf(tag);
+    const kind = this.markupKindOf(tag);
     if (kind === "codeFence") this.addLine("```");
     else if (kind === "link") this.closeLink();
     else if (kind === "table") this.closeCell(tag);
@@ -232,10 +240,9 @@ class TextBuilder {
   private closeLink(): void {
     const { link, line } = this;
     this.link = undefined;
-    // Slicing makes V8 copy the concatenated string, which would take quadratic time on a very long line of links.
     if (!link || line.length > MAX_LINE_LENGTH_FOR_LINKS) return;
     const text = line.slice(link.start);
-    // Clients turn bare URLs into links automatically, so those stay plain text.
+    // Mail clients turn bare URLs into links automatically, so those stay plain text.
     if (this.markup.links.has(link.href) || !link.href.includes(text.trim()))
       this.line = `${line.slice(0, link.start)}[${text}](${link.href})`;
   }
@@ -255,7 +262,7 @@ class TextBuilder {
     if (number > 0) this.lists[this.lists.length - 1] = number + 1;
   }
 
-  private addTagSeparator(tag: string): void {
+  private addWhitespaceForTag(tag: string): void {
     if (tag === "td" || tag === "th") this.line += " ";
     if (PARAGRAPH_TAG.test(tag) || LINE_TAG.test(tag)) this.endLine(false);
     if (PARAGRAPH_TAG.test(tag) && this.lists.length === 0 && !(tag === "p" && this.hasNoMargins)) this.endLine(true);
@@ -271,7 +278,7 @@ class TextBuilder {
     const text = this.keepsLineBreaks ? this.line.trimEnd() : this.line.replace(/[\s\u200b]+/g, " ").trim();
     this.line = "";
     if (text !== "") {
-      this.lines.push((this.thread ? ">> " : this.quoteDepth > 0 ? "> " : "") + this.linePrefix + text);
+      this.lines.push((this.threadElement ? ">> " : this.quoteDepth > 0 ? "> " : "") + this.linePrefix + text);
       this.linePrefix = "";
     } else if (evenIfEmpty && this.lines.at(-1)) this.lines.push("");
   }

@@ -1,5 +1,5 @@
-// The adopt job. Adoption turns a task's seed into a reusable skill with a checklist and cases, or writes a checklist
-// and cases for an existing skill.
+// The adopt job. "Adopting" a task means turning its seed into a reusable skill with a checklist and cases. The same
+// job also runs without a task, to write a checklist and cases from the text of an existing skill.
 
 import { eq } from "drizzle-orm";
 import { z } from "zod";
@@ -35,6 +35,7 @@ export const adoptOptions = z.strictObject({
 });
 /** The body of a request to adopt a task. */
 export const adoptInput = adoptOptions.extend({
+  /** The name of the skill to create or add to. */
   name: skillNameField.nullish(),
   /** Allow `name` to be an existing skill other than the one that the task used or was adopted into. */
   into_existing: z.boolean().nullish(),
@@ -68,7 +69,10 @@ export const adoptJob = defineJob({
   run: runAdoption,
 });
 
-/** Whether an adoption must create a new skill, leaving all existing skills untouched. */
+/**
+ * Whether an adoption must create a new skill, leaving all existing skills untouched. `task.skill` is the skill that
+ * the task ran with, and `task.adopted_as` is the skill that an earlier adoption of the task saved into.
+ */
 function createsNewSkill(
   { name, into_existing }: AdoptJobInput,
   task: { skill: string | null; adopted_as: string | null },
@@ -119,8 +123,8 @@ export async function adoptTask(
   }
   const job = await startJob(services, adoptJob, {
     id: jobId,
-    // A job that creates a skill is not attributed to the intended name. Another skill may take that name first, and
-    // must not be charged for this job.
+    // A job's cost counts towards its skill's spend. A job that creates a skill has no skill here, because another
+    // skill may take the intended name first, and must not be charged for this job.
     skill: isNewSkill ? null : (input.name ?? task.adopted_as),
     parent_id: id,
     input,
@@ -147,6 +151,7 @@ export async function adoptSkill(
  * succeed.
  */
 async function runAdoption(job: Job, input: AdoptJobInput): Promise<AdoptionResult> {
+  // `job.skill` is the skill's current name, even if the skill has been renamed since the job started.
   const adoption = { ...input, name: job.skill ?? input.name };
   const { task_id, count } = adoption;
   const runKind = adoption.for_agent ? "agent" : "text";
@@ -161,21 +166,23 @@ async function runAdoption(job: Job, input: AdoptJobInput): Promise<AdoptionResu
     const name = adoption.name ?? task?.adopted_as ?? null;
     return { seed: task?.seed ?? null, name, isNew: task !== null && createsNewSkill(adoption, task) };
   });
-  // `target` is the skill to save into, or null to create one. Journals from earlier releases have no `isNew`.
-  const target = isNewSkill ? null : (job.skill ?? name);
-  const model = (await modelsOf(job, target)).analyse;
+  // Null means that a skill is to be created. In journals from earlier releases, `isNew` is undefined.
+  const targetSkill = isNewSkill ? null : (job.skill ?? name);
+  const model = (await modelsOf(job, targetSkill)).analyse;
   const { live: liveContent, existing: existingCases } = await job.step("read", async () => ({
-    live: target ? ((await findLiveVersion(job, target))?.content ?? null) : null,
-    existing: target ? [...(await findCases(db, target, "accepted")), ...(await findCases(db, target, "drafted"))] : [],
+    live: targetSkill ? ((await findLiveVersion(job, targetSkill))?.content ?? null) : null,
+    existing: targetSkill
+      ? [...(await findCases(db, targetSkill, "accepted")), ...(await findCases(db, targetSkill, "drafted"))]
+      : [],
   }));
 
   const prompt = liveContent === null ? null : promptOf(liveContent);
-  const { checklist, skill } = await (seed
+  const { checklist, skill: newSkill } = await (seed
     ? generateFromSeed(job, model, seed, prompt)
     : generateFromSkill(job, model, prompt ?? "", runKind));
-  const content = skill ? toSkillFile(skill) : (liveContent as string);
+  const content = newSkill ? toSkillFile(newSkill) : (liveContent as string);
   const cases = await retryableStep(job, "cases", (key) =>
     draftCases(job, key, { model, content, checklist, existing: existingCases, count, runKind }),
   );
-  return saveAdoption(job, { ...adoption, name }, target, { skill, checklist, cases });
+  return saveAdoption(job, { ...adoption, name }, targetSkill, { skill: newSkill, checklist, cases });
 }

@@ -1,5 +1,5 @@
-// Stores the result of an adoption: a skill made from a task's seed, or a checklist and cases written for an existing
-// skill.
+// Stores what the adopt job wrote: a checklist, cases, and the skill's text if it had none. The job either "adopts" a
+// task (turns its seed into a reusable skill), or works from the text of an existing skill.
 
 import { and, eq } from "drizzle-orm";
 import { z } from "zod";
@@ -35,6 +35,8 @@ export const adoptionResultSchema = z.object({
 });
 export type AdoptionResult = z.infer<typeof adoptionResultSchema>;
 
+type GeneratedPartsWithCases = GeneratedParts & { cases: Case[] };
+
 const MAX_SUGGESTED_NAME_LENGTH = 48;
 
 /** The name that the user or the model chose, then fallbacks. Deterministic, so that a restart tries the same names. */
@@ -51,8 +53,6 @@ async function isTakenByAnotherSkill(job: Job, name: string): Promise<boolean> {
 }
 
 const isSameJson = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
-
-type GeneratedPartsWithCases = GeneratedParts & { cases: Case[] };
 
 function adoptionWarnings({
   skill,
@@ -92,13 +92,14 @@ async function storeAdoption(
   const publishedVersion = await publish(job, name, async (live) => {
     isNameTaken = mustBeNew && (await isTakenByAnotherSkill(job, name));
     if (isNameTaken) return {};
-    // `publish` calls this function again after a write conflict. Read each time, since a concurrent writer (or this
-    // job, before a restart) may have stored a checklist or cases.
+    // `publish` calls this function again after a write conflict. The checklist and cases are reloaded on each call,
+    // since a concurrent writer (or this job, before a restart) may have stored some.
     const existing = await loadEvalSuite(db, name);
     storesChecklist = adoption.replace_checklist || !existing.checklist || isSameJson(existing.checklist, checklist);
     acceptsCases = existing.cases.length === 0 || isSameJson(existing.cases, cases);
     return {
-      // This insert fails the D1 batch if the name has been taken in the meantime, even if only by a recorded draft.
+      // This insert makes the D1 batch fail if the name has been taken in the meantime. Recording a draft under a
+      // name is enough to take it.
       writesBefore: mustBeNew && !live ? [db.insert(skills).values({ name, created_at: timestamp() })] : [],
       next: !live && skill ? { ...origin, content: toSkillFile(skill, name) } : undefined,
       writesAfter: () => [
@@ -132,21 +133,22 @@ async function previewAdoption(
 }
 
 /**
- * Saves into the skill `target`. If that is null, creates a new skill, with a fallback name if the intended name has
- * been taken.
+ * Saves into `targetSkill`. If that is null, creates a new skill, with a fallback name if the intended name has been
+ * taken.
  */
 export function saveAdoption(
   job: Job,
   adoption: AdoptJobInput,
-  target: string | null,
+  targetSkill: string | null,
   generated: GeneratedPartsWithCases,
 ): Promise<AdoptionResult> {
   return retryableStep(job, "save", async () => {
     const requestedName = adoption.name;
-    for (const name of target ? [target] : candidateNames(job, requestedName, generated)) {
+    const mustBeNew = !targetSkill;
+    for (const name of targetSkill ? [targetSkill] : candidateNames(job, requestedName, generated)) {
       const result = await (adoption.dry_run
-        ? previewAdoption(job, name, generated, !target)
-        : storeAdoption(job, name, adoption, generated, !target));
+        ? previewAdoption(job, name, generated, mustBeNew)
+        : storeAdoption(job, name, adoption, generated, mustBeNew));
       if (!result) continue;
       if (!requestedName || requestedName === name) return result;
       const renameWarning = `Another skill took the name "${requestedName}" in the meantime, and is unchanged. The new skill is named "${name}" instead.`;
