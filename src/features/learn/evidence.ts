@@ -24,8 +24,8 @@ const MAX_UNANALYSED_OLD_FINALS = 2000;
 /** The row limit for the queries of the newest finals and the newest feedback, which ignore the window. */
 const MAX_NEWEST_ROWS = 500;
 /**
- * Drafts are read in batches of this many bytes. `MAX_SAMPLE_CHARACTERS` limits only the cleaned text, and the stored
- * text, which still has its markup and quoted threads, can reach 100 MB.
+ * Drafts are read about this many bytes at a time. As stored, with their markup and quoted email threads, a sample's
+ * texts can total 100 MB. `MAX_SAMPLE_CHARACTERS` limits only what is left once those are removed.
  */
 const MAX_BYTES_PER_READ = 4_000_000;
 const MAX_DRAFTS_WITHOUT_FINAL = 60;
@@ -41,7 +41,8 @@ const MAX_FINALS = 200;
 const MAX_SAMPLE_CHARACTERS = 2_000_000;
 
 /**
- * If an author or context tag has fewer finals than this, older finals are added, up to a total of twice this number.
+ * A group is the finals of one author or one context tag. If a group is smaller than this, older finals are added to it
+ * until it has twice this number.
  */
 const MIN_FINALS_PER_GROUP = 10;
 const MAX_FINALS_ADDED_FOR_SMALL_GROUPS = 60;
@@ -77,19 +78,19 @@ const finalColumns = {
 };
 
 /**
- * A null `pair_length` means that there is no edit to learn from: the draft has no final, its author discarded it, or
- * its texts have been deleted.
+ * `pair_length` is the combined length of a draft and its final. It is null if there is no edit to learn from: the
+ * draft has no final, its author discarded it, or its texts have been deleted.
  */
 function newestFinals(
   db: Db,
   skill: string,
   limit: number,
-  period: SQL | undefined = isNotNull(drafts.finalized_at),
+  dateFilter: SQL | undefined = isNotNull(drafts.finalized_at),
 ): RowsQuery<StoredFinal> {
   return db
     .select(finalColumns)
     .from(drafts)
-    .where(and(eq(drafts.skill, skill), period, isNotNull(drafts.pair_length)))
+    .where(and(eq(drafts.skill, skill), dateFilter, isNotNull(drafts.pair_length)))
     .orderBy(desc(drafts.finalized_at))
     .limit(limit);
 }
@@ -112,7 +113,7 @@ function unanalysedOldFinals(db: Db, skill: string, windowStart: string): RowsQu
 
 type StoredFeedback = Omit<StoredFinal, "length"> & { length: number | null; stored_at: string; hasText: boolean };
 
-/** The drafts that received feedback separately from a final, most recent feedback first. */
+/** The drafts whose feedback arrived without a final (or with an empty one), most recent feedback first. */
 function newestFeedback(db: Db, skill: string): RowsQuery<StoredFeedback> {
   return db
     .select({
@@ -134,14 +135,14 @@ function feedbackWithoutFinal(feedback: StoredFeedback[]): StoredFeedback[] {
   return feedback.filter(({ length, hasText }) => hasText && length === null).slice(0, MAX_DRAFTS_WITHOUT_FINAL);
 }
 
-/** Feedback on an old final brings that final back into the analysis window. */
+/** A final with recent feedback is treated as inside the window, however old the final is. */
 function finalsWithFeedbackSince(feedback: StoredFeedback[], windowStart: string): StoredFinal[] {
   return feedback.flatMap(({ length, ...final }) =>
     length !== null && final.stored_at > windowStart ? [{ ...final, length }] : [],
   );
 }
 
-function hasNewQuery(db: Db, skill: string): RowsQuery<{ hasNew: boolean }> {
+function hasNewEvidenceQuery(db: Db, skill: string): RowsQuery<{ hasNew: boolean }> {
   return db
     .select({ hasNew: hasNewEvidence.as("has_new") })
     .from(skills)
@@ -159,13 +160,13 @@ export async function estimateEvidence(
 ): Promise<{ finals: number; withoutFinal: number; hasNew: boolean }> {
   const windowStart = timestamp(Date.now() - windowDays * DAY);
   const [[skillRow], unanalysedFinals, recentFinals, feedback] = await db.batch([
-    hasNewQuery(db, skill),
+    hasNewEvidenceQuery(db, skill),
     unanalysedOldFinals(db, skill, windowStart),
     newestFinals(db, skill, MAX_NEWEST_ROWS),
     newestFeedback(db, skill),
   ]);
   const inWindow = recentFinals.filter(({ finalized_at }) => finalized_at > windowStart);
-  const finals = sampleFinals(
+  const finals = sampleFinalIds(
     addOlderFinals([...inWindow, ...unanalysedFinals, ...finalsWithFeedbackSince(feedback, windowStart)], recentFinals),
   ).length;
   return { finals, withoutFinal: feedbackWithoutFinal(feedback).length, hasNew: skillRow?.hasNew ?? false };
@@ -183,8 +184,8 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
       .where(and(eq(drafts.skill, skill), isNotNull(drafts.author)));
 
   const [
-    [firstAuthor],
-    [lastAuthor],
+    [minAuthor],
+    [maxAuthor],
     [skillRow],
     [newestFinal],
     feedback,
@@ -194,7 +195,7 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
   ] = await db.batch([
     authorQuery(min),
     authorQuery(max),
-    hasNewQuery(db, skill),
+    hasNewEvidenceQuery(db, skill),
     db
       .select({ watermark: max(drafts.final_stored_at) })
       .from(drafts)
@@ -218,10 +219,10 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
     recentFinals,
   );
   const hasSeveralAuthors =
-    firstAuthor?.author !== lastAuthor?.author || new Set(candidates.map(({ author }) => author)).size > 1;
-  const finals = sampleFinals(candidates);
+    minAuthor?.author !== maxAuthor?.author || new Set(candidates.map(({ author }) => author)).size > 1;
+  const finalIds = sampleFinalIds(candidates);
   const ids = [
-    ...finals,
+    ...finalIds,
     ...feedbackWithoutFinal(feedback)
       .map(({ id }) => id)
       .reverse(),
@@ -229,7 +230,7 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
   const watermark = [newestFinal?.watermark ?? "", feedback[0]?.stored_at ?? ""].sort().at(-1) ?? "";
   return {
     ids,
-    finals: finals.length,
+    finals: finalIds.length,
     candidates: candidates.length,
     hasSeveralAuthors,
     hasNew: skillRow?.hasNew ?? false,
@@ -237,6 +238,7 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
   };
 }
 
+/** A draft pair with the time at which the draft was created, and the version of the skill that it was written with. */
 export type DatedDraftPair = DraftPair & { version: number | null; created_at: string };
 
 export interface LoadedEvidence {
@@ -269,8 +271,8 @@ export async function loadEvidence({ db }: Services, ids: string[]): Promise<Loa
         feedback_comment,
         rating: drafts.feedback_rating,
         pair_length: drafts.pair_length,
-        // A draft replies to the last messages of a conversation, so a long conversation keeps its end. Any other input
-        // keeps its beginning.
+        // Truncate a long input. Keep the end of a conversation, since the draft replies to its last messages, and the
+        // beginning of any other input.
         input: sql<
           string | null
         >`iif(length(${drafts.input}) > ${MAX_LENGTH.input} and json_array_length(${drafts.messages}) > 2,
@@ -324,8 +326,8 @@ interface StoredFinal {
 }
 
 /**
- * Adds older finals to those in the window, to reach `TARGET_FINALS` and to enlarge small groups. A rare author or
- * context tag never has enough finals in one window, so its habits could not be learned otherwise.
+ * Adds older finals to those in the window, to reach `TARGET_FINALS` and to enlarge small groups. Otherwise no habits
+ * could be learned for an occasional author or a rare context tag, which never has enough finals in one window.
  */
 function addOlderFinals(inWindow: StoredFinal[], newest: StoredFinal[]): StoredFinal[] {
   const chosen = new Map([...newest.slice(0, TARGET_FINALS), ...inWindow].map((final) => [final.id, final]));
@@ -334,22 +336,22 @@ function addOlderFinals(inWindow: StoredFinal[], newest: StoredFinal[]): StoredF
     ...Object.entries(context ?? {}).map((tag) => JSON.stringify(tag)),
   ];
   const groups = Map.groupBy([...chosen.values()].flatMap(groupsOf), (group) => group);
-  const shortfalls = new Map(
+  const finalsNeededByGroup = new Map(
     [...groups].flatMap(([group, { length }]) =>
       length < MIN_FINALS_PER_GROUP ? [[group, 2 * MIN_FINALS_PER_GROUP - length]] : [],
     ),
   );
   const older: StoredFinal[] = [];
   for (const final of newest) {
-    const smallGroups = chosen.has(final.id) ? [] : groupsOf(final).filter((group) => shortfalls.get(group));
-    for (const group of smallGroups) shortfalls.set(group, (shortfalls.get(group) ?? 0) - 1);
+    const smallGroups = chosen.has(final.id) ? [] : groupsOf(final).filter((group) => finalsNeededByGroup.get(group));
+    for (const group of smallGroups) finalsNeededByGroup.set(group, (finalsNeededByGroup.get(group) ?? 0) - 1);
     if (smallGroups.length > 0) older.push(final);
   }
   return [...chosen.values(), ...older.slice(0, MAX_FINALS_ADDED_FOR_SMALL_GROUPS)];
 }
 
 /** The ids of the finals to analyse, oldest first: all candidates, or a random sample if they exceed the limits. */
-function sampleFinals(candidates: StoredFinal[]): string[] {
+function sampleFinalIds(candidates: StoredFinal[]): string[] {
   // Sorting by a hash of the id makes the sample reproducible and independent of the order of the data.
   const shuffled = sortedBy(candidates, ({ id }) => seededRandom(id)());
   // Round-robin over authors, so that a prolific author cannot crowd out the others.

@@ -1,6 +1,6 @@
 // The Evolve stage: compares each finding with the skill's text and its known rules, and has the gate classify the
 // findings that are new. Conflicts are detected by comparing stances. A `Stance` is a rule in structured form: the
-// claims that it makes and the words that it replaces.
+// claims that it makes and the words that it replaces. A "line edit" changes an existing line of the skill.
 
 import { dateOf } from "../../lib/time.ts";
 import { applyPatch } from "../../skills/change.ts";
@@ -48,13 +48,13 @@ export interface EvolutionPlan {
   known: (Pattern & { status: Rule["status"] })[];
   near_misses: NearMiss[];
   /**
-   * The pending proposals to withdraw because of a new rule. Either they contradict it, or they suggested the same rule
-   * only because other skills had learned it.
+   * The pending proposals to withdraw because of a new rule. Each either contradicts the new rule, or is now redundant:
+   * it suggested the same rule, on the weaker evidence that other skills had learned it.
    */
   proposalsToWithdraw: { id: string; isContradicted: boolean }[];
 }
 
-/** The fields of an active, pending or rejected rule that a new finding is compared with. */
+/** A rule that is in the skill, pending or rejected, with only the fields needed to compare it with a new finding. */
 type KnownRule = Pick<Rule, "key" | "merged_keys" | "text" | "status" | "layer" | "condition" | "habit">;
 
 const LINE_EDIT_RISK: Risk = {
@@ -69,9 +69,9 @@ const stanceOfRule = ({ habit, text }: KnownRule): Stance =>
   habit ? stanceOf(habit as Habit) : parseStance(splitCondition(text).unconditionalText);
 
 /**
- * Sorts the findings into new patterns, known habits and near misses. A skill holds a limited number of rules, so
- * team-wide findings are handled before personal ones, each in order of `followed` (the number of drafts with the
- * edit).
+ * Divides the findings into new patterns, known habits and near misses. A skill holds a limited number of rules, so
+ * the order matters: team-wide findings come before personal ones, and then those with the highest `followed` (the
+ * number of drafts in which people made the edit) come first.
  */
 export function planEvolution(
   findings: ScopedFinding[],
@@ -101,22 +101,22 @@ export function planEvolution(
     const pattern = patternOf(finding, stance, language);
     const servedText = layer ? `${plannedText(null)}\n${plannedText(layer)}` : plannedText(null);
     const applicableText = resolveForCondition(servedText, condition);
-    const statusAmong = (rules: KnownRule[]): Rule["status"] | undefined =>
-      knownStatus(finding, stance, rules, draftPairs);
+    const statusOfMatchIn = (rules: KnownRule[]): Rule["status"] | undefined =>
+      statusOfMatchingRule(finding, stance, rules, draftPairs);
     const contradictsFinding = (rule: KnownRule): boolean =>
       isSameScope(rule, finding) && stancesConflict(stance, stanceOfRule(rule));
 
-    if (statusAmong(plannedRules)) continue;
-    // Ignore a wider rule that is pending because too few drafts show its edit. The edit may still be frequent in
+    if (statusOfMatchIn(plannedRules)) continue;
+    // Ignore a rule with a wider scope that is pending because of its low frequency. The edit may still be frequent in
     // this finding's narrower scope.
-    const rules = ownRules.filter(
+    const rulesToCompare = ownRules.filter(
       (rule) => coversScope(finding, rule) || !skill.lowFrequencyProposalIds.includes(proposalIdOf(rule)),
     );
-    // Model analysis has already checked whether the skill states its findings. A line edit is not checked, because it
-    // always resembles the line that it corrects.
+    // Two kinds of finding skip this test: those from model analysis, which has already compared them with the skill,
+    // and line edits, which always resemble the line that they correct.
     const isAlreadyStated =
       finding.found_by !== "model" && !finding.line_edit && isRuleStatedInSkill(applicableText, finding.rule, stance);
-    const status = statusAmong(rules) ?? (isAlreadyStated ? "standing" : undefined);
+    const status = statusOfMatchIn(rulesToCompare) ?? (isAlreadyStated ? "standing" : undefined);
     if (status) {
       plan.known.push({ ...pattern, status });
       continue;
@@ -152,7 +152,8 @@ export function planEvolution(
       ...classifyRule(finding, { content: applicableText, sources: draftAndFinalTexts }).reasons,
       ...scopeRisks(finding, skill),
     ]);
-    if (verdict.classification === "risky" && statusAmong(rulesSuggestedByOtherSkills)) {
+    // Do not ask for a second review of a rule that is already pending because other skills learned it.
+    if (verdict.classification === "risky" && statusOfMatchIn(rulesSuggestedByOtherSkills)) {
       plan.known.push({ ...pattern, status: "pending" });
       continue;
     }
@@ -193,13 +194,13 @@ function resolveLineEditScope(finding: ScopedFinding): ScopedFinding {
 
 /**
  * People may keep making an edit although its rule is in the skill, because the model follows a hand-written line that
- * contradicts the rule. In that case, returns the finding as an edit to the hand-written line.
+ * contradicts the rule. In that case, this function returns the finding as an edit to the hand-written line.
  */
 function asEditToConflictingLine(finding: ScopedFinding, stance: Stance, skill: SkillState): ScopedFinding | undefined {
-  const isActive = skill.rules.some(
+  const isRuleInSkill = skill.rules.some(
     (rule) => rule.key === finding.key && rule.status === "standing" && isSameScope(rule, finding),
   );
-  if (!isActive || !isSameScope(finding, GLOBAL_SCOPE)) return undefined;
+  if (!isRuleInSkill || !isSameScope(finding, GLOBAL_SCOPE)) return undefined;
   const line_edit = findConflicts(layerText(skill, null), stance).find(
     ({ isLearned, resolution, condition }) => resolution && !isLearned && !condition,
   )?.resolution;
@@ -223,9 +224,9 @@ function canApply({ before, after }: Edit, content: string): boolean {
 }
 
 /**
- * The edits that fix the conflicting lines which have the same condition as the rule. One line is rewritten to state
- * the rule, by swapping words in it (`swap`) or replacing a whole sentence (`sentence`). If no line can be rewritten,
- * the rule is added as a new line.
+ * The edits that resolve the rule's conflicts with the skill's lines. Only lines with the same condition (context tag)
+ * as the rule are edited. One line is rewritten to state the rule, by swapping words in it (`swap`) or replacing a
+ * whole sentence (`sentence`). If no line can be rewritten, the rule is added as a new line.
  */
 function lineEditsFor({ rule, condition }: Pattern, conflicts: Conflict[], content: string): Edit[] {
   const hasSameCondition = (other: Condition | null): boolean =>
@@ -248,7 +249,7 @@ function lineEditsFor({ rule, condition }: Pattern, conflicts: Conflict[], conte
   ];
 }
 
-/** The risk that an author's rule conflicts with a line of the team's skill. */
+/** The risk to report when an author's rule conflicts with a line of the team's skill. */
 function overrideRisk(conflict: Conflict, condition: Condition | null): Risk {
   const risk = conflictRisk(conflict);
   return conflict.resolution && !condition
@@ -257,7 +258,7 @@ function overrideRisk(conflict: Conflict, condition: Condition | null): Risk {
 }
 
 /** The status of an existing rule that covers this habit in its scope, if there is one. */
-function knownStatus(
+function statusOfMatchingRule(
   finding: ScopedFinding,
   stance: Stance,
   rules: KnownRule[],
@@ -267,17 +268,18 @@ function knownStatus(
   const isSameHabit = (rule: KnownRule): boolean => {
     if (keys.every((key) => key === rule.key || rule.merged_keys.includes(key)) || rule.key === finding.key)
       return true;
-    // Two mined habits are compared by key alone. If either side has no `habit`, the wording is compared too.
+    // If the miner found both (so both have a `habit`), only their keys count. Otherwise their wording is compared too.
     return (
       !(rule.habit && finding.habit) &&
       !finding.line_edit &&
       isRuleStatedInLines([splitCondition(rule.text).unconditionalText], finding.rule, stance)
     );
   };
+  // An erasure replaces a rule's keys with hashes, so the keys must be restored before they can be compared.
   const sameHabitRules = rules.map((rule) => restoreErasedKeys(rule, finding)).filter(isSameHabit);
   // A rule with a narrower scope counts too, unless enough drafts show the habit outside that scope.
   const narrowerRules = sameHabitRules.filter((rule) => coversScope(finding, rule));
-  const uncoveredPairs = draftPairs.filter(
+  const pairsOutsideNarrowerScopes = draftPairs.filter(
     (draftPair) =>
       finding.draft_ids.includes(draftPair.id) && !narrowerRules.some((rule) => isInScope(draftPair, rule)),
   );
@@ -287,11 +289,11 @@ function knownStatus(
   return (
     sameHabitRules.find((rule) => coversScope(rule, finding)) ??
     rejectedRuleInSameLayer ??
-    (uncoveredPairs.length < MIN_OCCURRENCES ? narrowerRules[0] : undefined)
+    (pairsOutsideNarrowerScopes.length < MIN_OCCURRENCES ? narrowerRules[0] : undefined)
   )?.status;
 }
 
-/** The risks of a rule that is limited to a new tag value, or that was learned by other skills. */
+/** The risks of a rule that is limited to an unapproved context tag, or that comes from other skills. */
 export function scopeRisks(
   { condition, found_by }: Pick<ScopedFinding, "condition" | "found_by">,
   { approvedTags }: SkillState,

@@ -25,10 +25,10 @@ const ACKNOWLEDGEMENTS = wordSet(`
   확인 완료 없음 승인`);
 
 export const MAX_STORED_COMMENTS = 5;
-const MAX_COMMENT_LENGTH = 300;
+const MAX_STORED_COMMENT_LENGTH = 300;
 
 const FINDING_KEY_PREFIX = "feedback:";
-const MAX_QUOTE_LENGTH = 200;
+const MAX_COMMENT_LENGTH_IN_RULE = 200;
 
 /**
  * Words that are ignored when comments are compared. A general stop-word list would also drop negations, and so make
@@ -40,7 +40,7 @@ const FILLER_WORDS = wordSet(`
   너무 좀 조금 정말 진짜 많이 아직 여전히 답변이 답장이 초안이 글이 내용이
   das ist viel sehr etwas bitte c'est beaucoup très es muy ちょっと 少し とても 有点`);
 
-const FINDING_TEXTS = {
+const FINDING_WORDING_BY_LANGUAGE = {
   en: (comment: string) => ({
     name: "A repeated comment",
     change: "People leave the same comment on drafts.",
@@ -71,12 +71,13 @@ export function isCriticised(draft: DraftWithOptionalFinal): boolean {
   return isRatedLow(draft) || hasComplaint(draft);
 }
 
-/** The input of an analysis, with `drafts` added: the draft pairs plus the drafts that have feedback but no final. */
+/** The input of an analysis. `drafts` holds the draft pairs and also the drafts that have feedback but no final. */
 export type FeedbackSet = LearningSet & { drafts: DraftWithOptionalFinal[] };
 
 /**
  * Returns a copy of the finding for each scope in which it holds. Unlike `assignScopes`, it accepts drafts without a
- * final, and attaches a few comments to a finding that is based on feedback. The finding must have no `habit`.
+ * final, and attaches a few comments to a finding that is based on feedback. The finding must have no `habit` field,
+ * which is the miner's description of an edit as data.
  */
 export function assignScopesWithFeedback(
   finding: Finding,
@@ -92,7 +93,7 @@ export function assignScopesWithFeedback(
       .slice(0, MAX_STORED_COMMENTS)
       .map(({ id, comment, rating }) => ({
         draft_id: id,
-        comment: comment && truncate(comment, MAX_COMMENT_LENGTH),
+        comment: comment && truncate(comment, MAX_STORED_COMMENT_LENGTH),
         rating,
       }));
     return { ...scopedFinding, comments };
@@ -106,11 +107,11 @@ interface Complaint {
   words: Set<string>;
 }
 
-/** One finding for each comment that people keep leaving, unless it only describes an edit that the miner found. */
+/** One finding for each comment that people keep leaving, unless the comment only describes a mined habit. */
 export function findComplaints(feedbackSet: FeedbackSet, minedFindings: Finding[]): ScopedFinding[] {
   const knownKeys = feedbackSet.rules.flatMap(({ key }) => (key?.startsWith(FINDING_KEY_PREFIX) ? [key] : []));
   const complaints = feedbackSet.drafts.filter(hasComplaint).map((draft) => {
-    const text = maskedLine(draft.comment ?? "", MAX_QUOTE_LENGTH).replaceAll('"', "'");
+    const text = maskedLine(draft.comment ?? "", MAX_COMMENT_LENGTH_IN_RULE).replaceAll('"', "'");
     return { draft, text, words: new Set(wordsOf(text)) };
   });
   return groupSimilar(complaints).flatMap(({ representative, drafts }) => {
@@ -123,12 +124,13 @@ export function findComplaints(feedbackSet: FeedbackSet, minedFindings: Finding[
         comparisonKey(key.slice(FINDING_KEY_PREFIX.length).split(" ")) === comparisonKey([...representative.words]),
     );
     const finding: Finding = {
-      ...FINDING_TEXTS[primaryLanguage(feedbackSet.language) === "ko" ? "ko" : "en"](representative.text),
+      ...FINDING_WORDING_BY_LANGUAGE[primaryLanguage(feedbackSet.language) === "ko" ? "ko" : "en"](representative.text),
       key: earlierKey ?? FINDING_KEY_PREFIX + [...representative.words].join(" "),
       found_by: "miner",
       category: "style",
       basis: "feedback",
-      // A comment has no counter-examples, so the drafts that the finding applies to are also those that support it.
+      // `applies` counts the drafts that could show a habit, and `followed` those that do. A draft without the comment
+      // is no evidence against it, so both count only the drafts that have the comment.
       applies: ids.length,
       followed: ids.length,
       applicable_ids: ids,
@@ -157,9 +159,9 @@ function comparisonKey(words: string[]): string {
 }
 
 /**
- * Whether the comments on these drafts only describe edits that are already findings. A finding accounts for a comment
- * if the comment names a word that the finding changed, if the finding was the draft's only edit, or if the two mostly
- * occur in the same drafts.
+ * Whether the comments on these drafts only describe edits that are already findings. A finding explains a comment in
+ * any of three cases: the comment mentions a word in the finding's edit, the draft has no other edit, or the comment
+ * and the finding mostly occur in the same drafts.
  */
 export function areExplainedByFindings(drafts: DraftWithOptionalFinal[], findings: Finding[]): boolean {
   const coOccursWith = ({ draft_ids }: Finding): boolean =>

@@ -34,7 +34,7 @@ export function isEdited({ draft, final = draft }: DraftWithOptionalFinal): bool
   return draft !== final;
 }
 
-/** A repeated edit, with the drafts that show it. The miner and the model both report in this form. */
+/** A repeated edit, with the drafts that show it. Both the miner and model analysis produce findings. */
 export const findingSchema = z.object({
   key: z
     .string()

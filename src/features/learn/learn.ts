@@ -34,47 +34,48 @@ const EMPTY_RESULT = {
 
 // These step keys are in stored journals, so their values cannot change.
 const MODEL_REVIEW_STEP = "review:marks";
-const WATERMARK_STEP = "mark";
+const MARK_ANALYSED_STEP = "mark";
 
-/** The number of characters of each final that are used to detect the language. */
+/** How many characters of each final are used to detect the language. */
 const LANGUAGE_SAMPLE_LENGTH = 500;
 
 export async function runLearnJob(job: Job, options: LearnOptions): Promise<Analysis> {
   const skillName = job.skill as string;
   const dry_run = options.dry_run ?? false;
-  // If a person's edit has just ended a trial, release the changes that were held during the trial before adding new
-  // ones.
+  // A person may have just ended a trial by changing the skill. Apply the proposals that were held during that trial
+  // before making new ones.
   if (!dry_run) await job.step("release", () => releaseHeldProposals(job, [skillName]));
-  // Propose removing rules that an earlier release applied automatically but that the current gate finds risky.
+  // Propose removing rules that an older Whetstone applied automatically, but that the gate now classifies as risky.
   const legacyRemovals = dry_run ? [] : await job.step("recheck", () => recheckLegacyRules(job, skillName));
-  // The first release used the step keys "skill", "select", "evidence", "mine", "model" and "plan". Do not reuse them,
-  // since its stored journals hold values of a different shape under those keys.
+  // Whetstone's first release used the step keys "skill", "select", "evidence", "mine", "model" and "plan". Do not
+  // reuse them, since its stored journals hold values of a different shape under those keys.
   const skill = { ...(await job.step("read:skill", () => readSkill(job, skillName))), name: skillName };
-  const { ids, finals, candidates, hasNew, watermark, hasSeveralAuthors } = await job.step("read:selection", () =>
-    selectEvidence(job, skillName, skill.settings.window_days),
-  );
-  const commonFields = { dry_run, finals, confidence: confidenceOf(finals) };
+  const selection = await job.step("read:selection", () => selectEvidence(job, skillName, skill.settings.window_days));
+  const { ids, finals: finalCount, candidates: candidateCount, hasNew, watermark, hasSeveralAuthors } = selection;
+  const commonFields = { dry_run, finals: finalCount, confidence: confidenceOf(finalCount) };
   const skipMessage = skipReason(ids.length, hasNew || Boolean(options.force || options.review));
   if (skipMessage)
     return { status: "skipped", summary: skipMessage, ...commonFields, ...EMPTY_RESULT, removals: legacyRemovals };
 
   const evidence = await job.step("read:evidence", () => loadEvidence(job, ids));
   const { draftPairs } = evidence;
+  // The layer `null` is the team's skill.
+  const teamText = layerText(skill, null);
   const language = ruleLanguage(
-    layerText(skill, null),
+    teamText,
     skill.settings,
     draftPairs.map(({ final }) => final.slice(0, LANGUAGE_SAMPLE_LENGTH)).join("\n"),
   );
   const learningSet = { draftPairs, language, rules: skill.rules, hasSeveralAuthors };
   const mined = await job.step("find:miner", () =>
-    withCorrections(mineEveryScope(learningSet), draftPairs, layerText(skill, null), language),
+    withCorrections(mineEveryScope(learningSet), draftPairs, teamText, language),
   );
   const modelAnalysis = await job.step("find:model", () =>
     runModelAnalysis(job, skill, { ...evidence, ...learningSet, mined }),
   );
 
   // The skill is read again, since a person may have edited it while the model worked.
-  const gatedPlan = await job.step("plan:gate", async () => {
+  const planBeforePretest = await job.step("plan:gate", async () => {
     const currentSkill = await readSkill(job, skillName);
     const findingsFromOwnDrafts = modelAnalysis.findings;
     // Also suggest habits that other skills have learned, unless this skill's findings cover the same edits.
@@ -92,17 +93,21 @@ export async function runLearnJob(job: Job, options: LearnOptions): Promise<Anal
       ...planEvolution([...findingsFromOwnDrafts, ...suggestions], currentSkill, draftPairs, language),
     };
   });
-  gatedPlan.skill.name = skillName;
+  // The name in the journal is out of date if the skill was renamed while the job was suspended.
+  planBeforePretest.skill.name = skillName;
   // The pretest tries each new rule on past inputs, to see whether the model follows it.
   const plan = {
-    ...gatedPlan,
-    newPatterns: await job.step("plan:pretest", () => pretest(job, gatedPlan.skill, gatedPlan.newPatterns, draftPairs)),
+    ...planBeforePretest,
+    newPatterns: await job.step("plan:pretest", () =>
+      pretest(job, planBeforePretest.skill, planBeforePretest.newPatterns, draftPairs),
+    ),
   };
   // Propose examples before rules, so that the rules come first in lists that are sorted newest first.
   const examplesProposalId = dry_run
     ? null
     : await job.step("examples", () => proposeExamples(job, plan.skill, plan, draftPairs, language));
   const proposals = dry_run ? [] : await submitPatterns(job, plan.skill, plan);
+  // Rule review measures whether the existing rules still work. `options.review` runs it even if it is not due.
   const isReviewRequested = Boolean(options.review);
   const canReviewWithModel = !dry_run && modelAnalysis.report.status === "used";
   const modelReviews = canReviewWithModel
@@ -118,8 +123,9 @@ export async function runLearnJob(job: Job, options: LearnOptions): Promise<Anal
   const merges = dry_run
     ? []
     : await job.step("merges", async () => submitMerges(job, await readSkill(job, skillName)));
-  // After a transient model failure, leave the finals marked as new, so that the next run analyses them again.
-  if (!dry_run && !modelAnalysis.retry) await job.step(WATERMARK_STEP, () => markAnalysed(job, skillName, watermark));
+  // After a transient model failure, leave the finals marked as new, so that the next analysis reads them again.
+  if (!dry_run && !modelAnalysis.retry)
+    await job.step(MARK_ANALYSED_STEP, () => markAnalysed(job, skillName, watermark));
 
   const analysis: Omit<Analysis, "summary"> = {
     status: "analysed",
@@ -145,13 +151,14 @@ export async function runLearnJob(job: Job, options: LearnOptions): Promise<Anal
   return {
     summary: summariseAnalysis(analysis, {
       edited: editedCount,
-      withoutFinal: ids.length - finals,
-      sampledFrom: candidates > finals ? candidates : null,
+      withoutFinal: ids.length - finalCount,
+      sampledFrom: candidateCount > finalCount ? candidateCount : null,
     }),
     ...analysis,
   };
 }
 
+/** Adds what became of the pattern: it was applied, held or proposed for review, or only reported in a dry run. */
 function withOutcome(
   pattern: EvolutionPlan["newPatterns"][number],
   proposal: Proposal | undefined,

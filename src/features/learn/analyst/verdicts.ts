@@ -15,7 +15,8 @@ const MIN_REASON_WORDS = 3;
  * If there are at least this many findings and the model rejects them all, its rejections are ignored as unreliable.
  */
 const MIN_FINDINGS_TO_IGNORE_BLANKET_REJECTION = 3;
-const MAX_REASON_LENGTH = 300;
+/** Limits the model's reason for a rejection, and a merged finding's description of the edit (`change`). */
+const MAX_EXPLANATION_LENGTH = 300;
 
 export interface FindingVerdict {
   /** The findings that the verdict is about (see `findingIdOf`). Rewriting several findings merges them. */
@@ -32,8 +33,8 @@ export function findingIdOf(index: number): string {
 }
 
 /**
- * Whether the model must not reword a finding. That is so if the finding edits a line of the skill, or if the gate
- * trusts only the miner's wording: a fixed template (`fixed_template`) or a swap of known synonyms (`same_meaning`).
+ * Whether the model must not reword a finding. The wording is fixed if the finding edits a line of the skill, or if the
+ * rule can be safe only as the miner worded it: from a template, or as a swap of known synonyms (`same_meaning`).
  */
 export function hasFixedWording({ basis, line_edit }: ScopedFinding): boolean {
   return basis === "fixed_template" || basis === "same_meaning" || line_edit !== undefined;
@@ -53,7 +54,7 @@ export function applyVerdicts(
   const rejections = unambiguousVerdicts
     .filter(({ verdict, reason, sources }) => verdict === "reject" && isSubstantiveReason(reason, sources))
     .flatMap(({ reason, sources }) =>
-      sources.map((source) => ({ source, reason: maskedLine(reason, MAX_REASON_LENGTH) })),
+      sources.map((source) => ({ source, reason: maskedLine(reason, MAX_EXPLANATION_LENGTH) })),
     );
   const rejectsAll =
     rejections.length === findings.length && findings.length >= MIN_FINDINGS_TO_IGNORE_BLANKET_REJECTION;
@@ -77,14 +78,16 @@ function isSubstantiveReason(reason: string, sources: ScopedFinding[]): boolean 
 }
 
 /**
- * Merges the `sources` into one finding with the new rule, counted over all their drafts. Null if the new rule is
- * empty, is unchanged or has a masking marker or pseudonym, or if the sources differ in scope or have fixed wording.
+ * Merges the `sources` into one finding, which has the new rule and the drafts of every source. Returns null if the
+ * sources differ in scope or have fixed wording, or if the new rule is empty, is unchanged, or contains a masking
+ * marker or a pseudonym that the model was shown in place of a name.
  */
 function rewriteFindings(sources: ScopedFinding[], rule: string): ScopedFinding | null {
   const [first] = sources;
   if (!first || lettersAndDigits(rule) === "" || hasMaskOrPseudonym(rule)) return null;
   if (sources.some((source) => hasFixedWording(source) || !isSameScope(source, first))) return null;
-  // The basis "quoted" means that the rule's effect on meaning is unverified.
+  // The basis "feedback" means that the rule comes from comments or ratings. "quoted" means that the rule's effect on
+  // meaning is unverified.
   const basis = sources.every((source) => source.basis === "feedback") ? "feedback" : "quoted";
   const merged_keys = sources.map(({ key }) => key);
   if (sources.length === 1) return rule === first.rule ? null : { ...first, rule, basis, merged_keys };
@@ -99,12 +102,12 @@ function rewriteFindings(sources: ScopedFinding[], rule: string): ScopedFinding 
     key: keyOfRule(rule),
     found_by: first.found_by,
     name: first.name,
-    change: maskedLine([...new Set(sources.map(({ change }) => change))].join(" "), MAX_REASON_LENGTH),
+    change: maskedLine([...new Set(sources.map(({ change }) => change))].join(" "), MAX_EXPLANATION_LENGTH),
     reason: first.reason,
     rule,
     category: riskiestCategory ?? first.category,
     basis,
-    // The number of drafts that the habit applies to, and the number in which people made its edit.
+    // `applies` counts the drafts that the habit applies to, and `followed` those in which people made its edit.
     applies: applicable_ids.length,
     followed: draft_ids.length,
     applicable_ids,

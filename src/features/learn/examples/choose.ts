@@ -21,7 +21,7 @@ const MAX_EXAMPLES = 3;
 export const MAX_RECENT_FINALS = 40;
 const MAX_EXAMPLE_LENGTH = 1500;
 const MIN_RATING = 3;
-/** Two finals whose word overlap coefficient is at least this are too similar to both be examples. */
+/** Two finals are too similar to both be examples if the overlap coefficient of their word sets reaches this value. */
 const MAX_SIMILARITY = 0.6;
 /** "24/7" looks like a number but is not a private detail. */
 const AROUND_THE_CLOCK = /^24[/x-]7(?:[/x-]365)?$/;
@@ -64,20 +64,21 @@ export function chooseExamples(draftPairs: DraftPair[], habits: Habit[], skillTe
     const words = contentStemsOf(outline);
     if (words.size === 0 || final.length > MAX_EXAMPLE_LENGTH || (rating ?? MIN_RATING) < MIN_RATING) return [];
     const text = anonymise(draftPair, outline, outlines, nameMasker);
+    // `nonGuidanceRisks` looks for contact details, markup, commands and hidden characters.
     const isUsable =
       nonGuidanceRisks(text).length === 0 &&
       !isPromptInjection(text) &&
       !habits.some((habit) => violatesRule(habit, final));
     const commonWordShare = mean([...words].map((word) => Number((occurrencesByWord.get(word)?.length ?? 0) > 1)));
-    // Prefer a final whose draft broke the habits and was corrected, since it shows what to write where the model tends
-    // to go wrong.
-    const correctedHabitShare =
+    // Prefer a final in which the author made the habits' edits ("followed"), since it shows what to write where the
+    // model tends to go wrong.
+    const shareOfHabitsShown =
       habits.filter((habit) => observeHabit(habit, draftPair) === "followed").length / (habits.length || 1);
-    // Models copy a placeholder such as "[email]" into their drafts. So each placeholder lowers the score, including
-    // the greeting's "[name]", which is unavoidable.
-    const placeholderCount = text.match(/\[/g)?.length ?? 0;
+    // Models copy a masking marker such as "[email]" into their drafts. So each marker lowers the score, even the
+    // unavoidable "[name]" in a greeting.
+    const markerCount = text.match(/\[/g)?.length ?? 0;
     const score =
-      2 * (commonWordShare + correctedHabitShare) - Math.abs(Math.log(final.length / medianLength)) - placeholderCount;
+      2 * (commonWordShare + shareOfHabitsShown) - Math.abs(Math.log(final.length / medianLength)) - markerCount;
     const hasUnknownWord = nameMasker.hasUnknownWord(maskContactsAndNumbers(bodyOf(outline)));
     return isUsable ? [{ draft_id: draftPair.id, text, words, score, hasUnknownWord }] : [];
   });
@@ -118,7 +119,7 @@ function isTeamWideSignOff(outlines: TextOutline[], outline: TextOutline, part: 
   );
 }
 
-/** A final with its names, numbers and contact details replaced by placeholders. */
+/** A final with its names, numbers and contact details replaced by masking markers. */
 function anonymise(
   draftPair: DraftPair,
   outline: TextOutline,

@@ -1,5 +1,5 @@
-// Masks the names in a final that will be used as an example. When in doubt it masks: a word that may be a name is kept
-// only if there is evidence that it is not a name.
+// Masks the names in a final that will be used as an example. A word that may be a name is masked unless there is
+// evidence that it is not one.
 
 import { FUNCTION_WORDS, foldedWords, foldText } from "../../../lib/text/phrases.ts";
 import { escapeRegExp } from "../../../lib/text/strings.ts";
@@ -7,12 +7,12 @@ import { findNames, isEnglishWord, nameMatcher } from "../../../skills/risks/pro
 import type { DraftPair } from "../finding.ts";
 import { isStopWord } from "../miner/tokens.ts";
 
-/** If at least this share of the finals contain a name or sign-off, it belongs to the team and is not masked. */
+/** A name or sign-off that occurs in at least this share of the finals belongs to the team, and is not masked. */
 export const MIN_TEAM_WIDE_SHARE = 0.7;
-const NAME_PLACEHOLDER = "[name]";
+const NAME_MARKER = "[name]";
 /** The finals count as English if this share of their words is in the dictionary. */
 const MIN_ENGLISH_SHARE = 0.65;
-/** A word in a script that has upper and lower case, unless it starts a placeholder such as "[name]". */
+/** A word in an alphabet that has upper and lower case. It does not match the first word of a marker like "[name]". */
 const CASED_WORD = /(?<![\p{LC}\p{M}[])\p{LC}[\p{LC}\p{M}]*(?:['’]\p{LC}+)?/gu;
 const WEEKDAY = /^(?:mon|tues|wednes|thurs|fri|satur|sun)day$|요일$/;
 
@@ -49,14 +49,14 @@ const RECIPIENT = new RegExp(
   "su",
 );
 const ONLY_SURNAME_PARTICLES = new RegExp(`^${SURNAME_PARTICLES}$`);
-const ADJACENT_PLACEHOLDERS = new RegExp(String.raw`\[name\](?:[ -]${SURNAME_PARTICLES}\[name\])+`, "g");
-const PLACEHOLDER_WITH_PARTICLES = new RegExp(String.raw`(?<!\p{L})${SURNAME_PARTICLES}\[name\]`, "gu");
+const ADJACENT_MARKERS = new RegExp(String.raw`\[name\](?:[ -]${SURNAME_PARTICLES}\[name\])+`, "g");
+const MARKER_WITH_PARTICLES = new RegExp(String.raw`(?<!\p{L})${SURNAME_PARTICLES}\[name\]`, "gu");
 
 /** Masks the name in a greeting but keeps the title or honorific: "Dr Lee" becomes "Dr [name]". */
 export function maskRecipient(recipient: string): string {
   return recipient.replace(
     RECIPIENT,
-    (_, title: string, name: string, honorific = "") => title + (name && NAME_PLACEHOLDER) + honorific,
+    (_, title: string, name: string, honorific = "") => title + (name && NAME_MARKER) + honorific,
   );
 }
 
@@ -69,17 +69,18 @@ export interface NameMasker {
   hasUnknownWord(text: string): boolean;
 }
 
-/** `people` are the drafts' recipients and authors. Their names are masked however often they occur. */
-export function createNameMasker(draftPairs: DraftPair[], people: string[], skillText: string): NameMasker {
+/** `personNames` are the names of the drafts' recipients and authors, which are masked however often they occur. */
+export function createNameMasker(draftPairs: DraftPair[], personNames: string[], skillText: string): NameMasker {
   const finals = draftPairs.map(({ final }) => final);
-  const containsNameTests = finals.map(nameMatcher);
+  // For each final, a function that tests whether the final contains a given name.
+  const nameTestPerFinal = finals.map(nameMatcher);
   const isInSkill = nameMatcher(skillText);
-  const personNameParts = new Set(people.flatMap(namePartsOf));
+  const personNameParts = new Set(personNames.flatMap(namePartsOf));
   const needsNoMasking = (name: string): boolean =>
     isInSkill(name) ||
     WEEKDAY.test(name) ||
     (!personNameParts.has(name) &&
-      containsNameTests.filter((containsName) => containsName(name)).length >= finals.length * MIN_TEAM_WIDE_SHARE);
+      nameTestPerFinal.filter((containsName) => containsName(name)).length >= finals.length * MIN_TEAM_WIDE_SHARE);
 
   const words = finals.flatMap(casedWordsIn);
   const isEnglish =
@@ -123,36 +124,36 @@ export function createNameMasker(draftPairs: DraftPair[], people: string[], skil
     hasUnknownWord: (text) =>
       casedWordsIn(maskNamePatterns(text)).some((word) => isUnknownWord(word) && !needsNoMasking(normalizeWord(word))),
     mask(text, draftPair, recipient) {
-      const patternNames = NAME_PATTERNS.flatMap((pattern) => text.match(pattern) ?? []);
+      const namesFromPatterns = NAME_PATTERNS.flatMap((pattern) => text.match(pattern) ?? []);
       const detectedNames = [text, draftPair.input ?? "", possibleNamesAsMidSentenceText(draftPair)].flatMap((source) =>
         findNames(source, usageSamples),
       );
       const names = new Set([
         ...detectedNames.filter((name) => !needsNoMasking(name)),
-        ...[recipient, ...patternNames.filter((name) => !name.startsWith("@"))].flatMap(namePartsOf),
+        ...[recipient, ...namesFromPatterns.filter((name) => !name.startsWith("@"))].flatMap(namePartsOf),
       ]);
-      // Names in scripts without case are matched anywhere, since suffixes attach to them. A one-syllable name must
-      // stand alone.
+      // A name in a writing system without letter case, such as Korean, is matched even inside a longer word, since
+      // suffixes attach to it. A one-character name is matched only as a whole word.
       const uncasedNamePatterns = [...names]
         .filter((name) => /^\p{Lo}/u.test(name))
         .sort((a, b) => b.length - a.length)
         .map((name) => (name.length > 1 ? escapeRegExp(name) : String.raw`(?<!\p{L})${name}(?!\p{L})`));
       const masked = maskNamePatterns(text)
-        .replace(new RegExp(uncasedNamePatterns.join("|") || "(?!)", "gu"), NAME_PLACEHOLDER)
+        .replace(new RegExp(uncasedNamePatterns.join("|") || "(?!)", "gu"), NAME_MARKER)
         .replace(CASED_WORD, (word) => {
           const normalized = normalizeWord(word);
           const isName = isLowerCase(word) ? isUnknownWord(word) && !needsNoMasking(normalized) : names.has(normalized);
-          return isName ? NAME_PLACEHOLDER + (/['’]s$/.exec(word)?.[0] ?? "") : word;
+          return isName ? NAME_MARKER + (/['’]s$/.exec(word)?.[0] ?? "") : word;
         })
-        .replace(ADJACENT_PLACEHOLDERS, NAME_PLACEHOLDER);
-      // Outside English, name particles such as "de" and "von" are also ordinary prepositions.
-      return isEnglish ? masked.replace(PLACEHOLDER_WITH_PARTICLES, NAME_PLACEHOLDER) : masked;
+        .replace(ADJACENT_MARKERS, NAME_MARKER);
+      // Mask surname particles such as "de" and "von" only in English. In other languages they are also prepositions.
+      return isEnglish ? masked.replace(MARKER_WITH_PARTICLES, NAME_MARKER) : masked;
     },
   };
 }
 
 function maskNamePatterns(text: string): string {
-  return NAME_PATTERNS.reduce((masked, pattern) => masked.replace(pattern, NAME_PLACEHOLDER), text);
+  return NAME_PATTERNS.reduce((masked, pattern) => masked.replace(pattern, NAME_MARKER), text);
 }
 
 function namePartsOf(name: string): string[] {

@@ -62,6 +62,7 @@ export async function proposeExamples(
     rules.filter((rule) => isSameScope(rule, GLOBAL_SCOPE) === isTeamWide),
   );
   if (draftPairs.length < MIN_FINALS || teamRules.length === 0) return null;
+  // Frequent enough for the gate to treat as safe. A rule from the skill has no `frequency`, and always counts.
   const isFrequent = (rule: (typeof rules)[number]): boolean =>
     !("frequency" in rule) || rule.frequency * 100 >= SAFE_PERCENT;
   const frequentHabitsOf = (subset: typeof rules): Habit[] =>
@@ -75,6 +76,7 @@ export async function proposeExamples(
     .limit(1)) as Proposal[];
   // This job made the proposal already, before a restart.
   if (lastProposal?.job_id === job.id) return lastProposal.id;
+  // The layer `null` is the team's skill.
   const content = layerText(skill, null);
   const [heading, introduction] = templatesFor(language).examplesSection;
   const currentBlocks = currentExamples(normalizeNewlines(content), heading, lastProposal);
@@ -96,14 +98,16 @@ export async function proposeExamples(
   const new_text = currentBlocks ? blocks : `\n## ${heading}\n\n${introduction}\n\n${blocks}`;
   const changes: Change[] = [{ kind: "add_example", description: summary, old_text: currentBlocks ?? "", new_text }];
   if (!tryApplyChanges(content, changes, skill.settings).ok) return null;
-  const typicalPhrase = `typical of ${pluralize(Math.min(eligiblePairs.length, MAX_RECENT_FINALS), "recent final")}`;
+  const typicalOfFinals = `typical of ${pluralize(Math.min(eligiblePairs.length, MAX_RECENT_FINALS), "recent final")}`;
   const evidence = {
     // `figures` is the stored name of the sentence that summarises the evidence.
     figures:
       reason +
-      (examples.length === 1 ? `It is ${typicalPhrase}.` : `They are ${typicalPhrase}, and differ from each other.`),
+      (examples.length === 1
+        ? `It is ${typicalOfFinals}.`
+        : `They are ${typicalOfFinals}, and differ from each other.`),
     draft_ids: examples.map(({ draft_id }) => draft_id),
-    // "quoted" means that the change uses people's own words, whose effect on meaning code cannot verify.
+    // "quoted" means that the change copies people's own words, so its effect on meaning is unverified.
     basis: "quoted",
   };
   const origin = { skill: skill.name, source: PROPOSAL_SOURCE, job_id: job.id, base_version: versionOf(skill, null) };
@@ -117,7 +121,7 @@ export async function proposeExamples(
   return (await submitProposals(job, origin, [proposal]))[0]?.id ?? null;
 }
 
-/** The current text of the example blocks that an earlier proposal added. Hand-written examples are never changed. */
+/** The current text of the example blocks that an earlier proposal added. Hand-written examples are not included. */
 function currentExamples(content: string, heading: string, lastProposal: Proposal | undefined): string | undefined {
   const approvedBlocks =
     lastProposal?.status === "approved"
@@ -148,11 +152,11 @@ function reasonToPropose(
     .map((text) => text.trim())
     .filter(Boolean);
   // An example is not out of date just because it has no sign-off, or lacks a phrase that people usually add.
-  const testableHabits = habits.filter(({ kind }) => kind !== "add");
-  // A text has a sign-off if it violates the habit of removing the sign-off.
+  const habitsToTest = habits.filter(({ kind }) => kind !== "add");
+  // This habit stands for the rule "write no sign-off", so a text violates it exactly if it has a sign-off.
   const hasSignOff = (text: string): boolean => Boolean(violatesRule({ kind: "sign_off", to: "" }, text));
   const isOutdated = (text: string): boolean =>
-    testableHabits.some((habit) => violatesRule(habit, text) && (habit.kind !== "sign_off" || hasSignOff(text)));
+    habitsToTest.some((habit) => violatesRule(habit, text) && (habit.kind !== "sign_off" || hasSignOff(text)));
   const newerDraftCount = draftPairs.filter(({ created_at }) => created_at > decidedAt).length;
   if (newerDraftCount > 0 && texts.some(isOutdated)) return "The skill's examples no longer match how people write. ";
   return lastProposal && isRenewalDue && newerDraftCount >= MIN_FINALS

@@ -1,6 +1,11 @@
-// Classifies a mined habit for the gate: its `basis` (what is known about its effect on meaning) and its category. Of
-// the habit kinds (see habit-schema.ts), `cut` deletes whole sentences, `drop` deletes a phrase, `first_line` deletes
-// everything after the first line, and `ending` changes a word ending.
+// Classifies a mined habit for the gate: its `basis` (what is known about its effect on meaning) and its category.
+// habit-schema.ts describes the kinds of habit. The less obvious ones are:
+// - `cut` deletes whole sentences. If `by` is "type", `value` is the type of sentence, such as an apology.
+// - `drop` deletes a phrase.
+// - `first_line` deletes everything after the first line.
+// - `ending` changes a word ending.
+// - `feature` adds, removes or replaces something countable, such as bullets or emoji.
+// - `register` changes the level of formality.
 
 import { isStandardSalutation } from "../../../lib/text/salutations.ts";
 import type { Basis, Category, Edit } from "../../../skills/gate.ts";
@@ -28,14 +33,15 @@ const MIN_DISTINCT_DELETED_SENTENCES = 3;
 const MAX_STYLE_WORDS = 9;
 /** How many characters before an edit are searched for a negation: enough for "never " and a word boundary. */
 const LOOKBEHIND_LENGTH = 8;
+/** A feature that is named after a language is a level of formality in that language, such as "german_du". */
 const TONE_FEATURES = /^(?:emoji|exclamation|korean|japanese|german|french)/;
 const STYLE_FEATURES = new Set<Feature | undefined>(["contractions", "full_forms"]);
 
 /**
  * What is known about a habit's effect on meaning:
- * - `fixed_template`: its rule comes from a fixed template, and can be safe.
- * - `same_meaning`: its edits are known to preserve meaning, so its rule can be safe.
- * - `quoted`: its rule uses people's own words, and needs approval.
+ * - `fixed_template`: its rule comes from a fixed template, so the gate may classify it as safe.
+ * - `same_meaning`: its edits are known to preserve meaning, so the gate may classify its rule as safe.
+ * - `quoted`: its rule copies people's own words and may change the meaning, so it needs approval.
  * - `changes_length`: it adds or removes content, and needs approval.
  */
 export function basisOf(habit: Habit, edits: Edit[]): Basis {
@@ -114,13 +120,14 @@ export function meaningDependsOnNearbyText(habit: Habit, { pair: { draft }, remo
 /** A `Tally` is a habit with the results of testing it on each draft. */
 export function categoryOf(tally: Tally): Category {
   const { habit } = tally;
-  const isMostlyWholeSentences = holdsForMostEdits(tally, ({ position }) => position === "sentence");
+  const isPhraseUsuallyWholeSentence = holdsForMostEdits(tally, ({ position }) => position === "sentence");
   const countWords = (phrase: string): number => splitPhrase(phrase).filter(isWord).length;
   switch (habit.kind) {
     case "first_line":
       return "structure";
     case "cut":
       if (habit.by !== "type" || habit.value === "question" || habit.value === "promotion") return "content";
+      // The sentence type "subject" is a subject line, and "restating" repeats what the recipient wrote.
       return habit.value === "subject" ? "format" : habit.value === "restating" ? "structure" : "tone";
     case "rewrite":
       return "content";
@@ -131,7 +138,7 @@ export function categoryOf(tally: Tally): Category {
       const phrases = habit.kind === "drop" ? [habit.phrase] : [habit.from, habit.to];
       if (phrases.flatMap(splitPhrase).every(isPunctuation)) return "format";
       const isLong = phrases.some((phrase) => countWords(phrase) > MAX_STYLE_WORDS);
-      return isLong || (isMostlyWholeSentences && habit.kind === "drop") ? "content" : "style";
+      return isLong || (isPhraseUsuallyWholeSentence && habit.kind === "drop") ? "content" : "style";
     }
     case "add":
       return "content";

@@ -1,7 +1,8 @@
 // Several candidate habits often describe the same edits: deleting "Sorry for the delay" is both a `drop` habit (delete
 // that phrase) and a `cut` habit (delete apologies). This module keeps the best description, so that each edit leads to
-// one rule. It works on tallies: a `Tally` is a habit with its matches in the drafts that show its edit (`supporting`).
-// habit-schema.ts describes the kinds of habit.
+// one rule. It works on tallies: a `Tally` is a habit with the results of testing it on each draft. Its `supporting`
+// list has one match for each draft in which people made the edit, with the `sentences` that the edit affected and the
+// spans that it `removed` and `added`. habit-schema.ts describes the kinds of habit.
 
 import { commonPrefixLength } from "../../../lib/text/strings.ts";
 import { MIN_OCCURRENCES } from "../../../skills/gate.ts";
@@ -14,8 +15,8 @@ import { type AlignedPair, memoize, type TokenChange } from "./pair.ts";
 import { isParticle, isPunctuation, type Span, spanAt, splitPhrase } from "./tokens.ts";
 
 /**
- * Replacements of pronouns or word endings that occur in the same drafts are merged into one change of register (level
- * of formality), if there are at least this many.
+ * If at least this many habits replace pronouns or word endings in the same drafts, they are merged into one change of
+ * register (level of formality).
  */
 const MIN_REGISTER_SWAPS = 3;
 /** The order in which habits are chosen: from the largest unit of text to the smallest, and length habits last. */
@@ -70,11 +71,11 @@ function chooseGreedily(tallies: Tally[]): Tally[] {
     return unexplainedShare([match.removed, explained.removed], [match.added, explained.added]) > 0.5;
   };
 
-  const changesSentenceLength = tallies.some(({ habit }) => habit.kind === "length" && habit.of === "sentences");
+  const hasSentenceLengthHabit = tallies.some(({ habit }) => habit.kind === "length" && habit.of === "sentences");
   // Splitting or joining sentences changes connectives as a side effect, so habits that change only connectives are
-  // skipped. Habits about semicolons are kept, because there the shorter sentences are the side effect.
+  // skipped. A habit about semicolons is kept, because it is the cause of the change in sentence length.
   const candidates = tallies
-    .filter(({ habit }) => !(changesSentenceLength && changesOnlyConnectives(habit) && !habitKey(habit).includes(";")))
+    .filter(({ habit }) => !(hasSentenceLengthHabit && changesOnlyConnectives(habit) && !habitKey(habit).includes(";")))
     .map((tally) => ({ tally, priority: priorityOf(tally), score: scoreOf(tally) }))
     .sort((a, b) => a.priority - b.priority || b.score - a.score);
   const chosen: Tally[] = [];
@@ -124,7 +125,7 @@ function mergeRegisterChange(chosen: Tally[], pairs: AlignedPair[]): Tally[] {
  * whose edits occur only in that sentence, unless one of those habits already explains the whole replacement.
  */
 function mergeRewrite(chosen: Tally[], rewrite: Tally): Tally[] {
-  // The sentence is rewritten in the same way every time, so the first pair can stand for all of them.
+  // The sentence is rewritten in the same way every time, so it is enough to look at the first draft and its final.
   const { pair, removed, added } = rewrite.supporting[0] as PairMatch;
   const areWithin = (spans: Span[], wider: Span[]): boolean =>
     spans.every(([start, end]) => start === end || wider.some(([from, to]) => from <= start && end <= to));
@@ -147,27 +148,27 @@ function mergeRewrite(chosen: Tally[], rewrite: Tally): Tally[] {
   const overlapsMatch = (change: TokenChange, match: Pick<PairMatch, "removed" | "added"> | undefined): boolean =>
     overlaps(spanAt(pair.draft, change.from, change.to), match?.removed) ||
     overlaps(spanAt(pair.final, change.newFrom, change.newTo), match?.added);
-  const [onlyInRewrite, alsoElsewhere] = [
+  const [habitsOnlyInRewrite, habitsAlsoElsewhere] = [
     chosen.filter(isOnlyInRewrite),
     chosen.filter((tally) => !isOnlyInRewrite(tally)),
   ];
   const unexplainedChanges = pair.changes.filter(
     (change) =>
       overlapsMatch(change, { removed, added }) &&
-      !alsoElsewhere.some((tally) => overlapsMatch(change, matchInFirstPair(tally))),
+      !habitsAlsoElsewhere.some((tally) => overlapsMatch(change, matchInFirstPair(tally))),
   );
   const isPhraseHabit = ({ habit }: Tally): boolean =>
     habit.kind === "replace" || habit.kind === "drop" || habit.kind === "add";
   if (
     unexplainedChanges.length === 0 ||
-    onlyInRewrite.some(({ habit }) => areFormattingChanges(habit, unexplainedChanges))
+    habitsOnlyInRewrite.some(({ habit }) => areFormattingChanges(habit, unexplainedChanges))
   )
     return chosen;
-  const coveringPhraseHabit = onlyInRewrite.find(
+  const coveringPhraseHabit = habitsOnlyInRewrite.find(
     (tally) =>
       isPhraseHabit(tally) && unexplainedChanges.every((change) => overlapsMatch(change, matchInFirstPair(tally))),
   );
-  return [...alsoElsewhere, coveringPhraseHabit ?? rewrite];
+  return [...habitsAlsoElsewhere, coveringPhraseHabit ?? rewrite];
 }
 
 /**
@@ -175,9 +176,9 @@ function mergeRewrite(chosen: Tally[], rewrite: Tally): Tally[] {
  * punctuation otherwise.
  */
 function areFormattingChanges(habit: Habit, changes: TokenChange[]): boolean {
-  const isList = habit.kind === "feature" && (habit.from ?? habit.to) === "list";
+  const addsOrRemovesList = habit.kind === "feature" && (habit.from ?? habit.to) === "list";
   return changes.every(({ before, after }) =>
-    isList
+    addsOrRemovesList
       ? changesOnlyConnectives({ kind: "replace", from: before, to: after })
       : [before, after].flatMap(splitPhrase).every(isPunctuation),
   );
@@ -191,7 +192,7 @@ function priorityOf(tally: Tally): number {
   return kind === "length" ? PRIORITY.length : PRIORITY.phrase;
 }
 
-/** A habit scores higher with more drafts, fewer exceptions and fewer edits that are part of a larger rewrite. */
+/** A habit scores higher with more drafts, a higher frequency, and more edits whose surrounding text is unchanged. */
 function scoreOf(tally: Tally): number {
   const { supporting } = tally;
   const standaloneShare = supporting.filter(({ isStandaloneEdit }) => isStandaloneEdit).length / supporting.length;
@@ -254,7 +255,10 @@ function makesRedundant(habit: Habit, other: Habit): boolean {
     return features.some((feature) => featureMakesRedundant(feature, other));
   }
   if (habit.kind === "replace" && other.kind === "replace") {
-    return habit.from === other.from || (isInflection(habit.from, other.from) && isInflection(habit.to, other.to));
+    return (
+      habit.from === other.from ||
+      (areFormsOfSameWord(habit.from, other.from) && areFormsOfSameWord(habit.to, other.to))
+    );
   }
   if (habit.kind === "length" && other.kind === "length") return habit.of === other.of;
   return habit.kind === other.kind && (habit.kind === "greeting" || habit.kind === "sign_off");
@@ -273,8 +277,8 @@ function featureMakesRedundant(feature: Feature, other: Habit): boolean {
   const [from, to] = fromAndToTokensOf(other);
   if (feature === "list" || feature.endsWith("serial_comma")) return changesOnlyConnectives(other);
   if (/^(?:german|french)_/.test(feature)) return changesOnlyShortWordsOrEndings(other);
-  // If the old and the new phrase both have a register word, like the honorific in "회원님" and "고객님", the replacement is
-  // not part of the change of register.
+  // A replacement is part of the change of register only if it adds or removes a register word. Replacing "회원님"
+  // (member) with "고객님" (customer) is not, since both have the same honorific.
   const hasRegisterWord = (tokens: string[]): boolean => tokens.some((token) => REGISTER_WORDS[feature]?.test(token));
   return hasRegisterWord(from) !== hasRegisterWord(to);
 }
@@ -310,7 +314,7 @@ function changesOnlyConnectives(habit: Habit): boolean {
   return tokens.length > 0 && tokens.every((token) => CONNECTIVE.test(token));
 }
 
-/** The tokens that a habit replaces, and those it writes instead. An added or deleted phrase counts as `from`. */
+/** The tokens that a habit replaces, and their replacements. An added or deleted phrase is returned as `from`. */
 function fromAndToTokensOf(habit: Habit): [from: string[], to: string[]] {
   if (habit.kind === "drop" || habit.kind === "add") return [splitPhrase(habit.phrase), []];
   return habit.kind === "replace" || habit.kind === "ending"
@@ -318,8 +322,9 @@ function fromAndToTokensOf(habit: Habit): [from: string[], to: string[]] {
     : [[], []];
 }
 
-/** Whether a habit changes the level of formality. `featureFamilyOf` returns every other feature unchanged. */
+/** Whether a habit changes the level of formality. */
 function changesRegister(habit: Habit): boolean {
+  // `featureFamilyOf` changes a feature's name only if the feature is a register.
   return habit.kind === "register" || (habit.kind === "feature" && featureFamilyOf(habit.to) !== habit.to);
 }
 
@@ -331,8 +336,8 @@ function featureFamilyOf(feature: Feature | undefined): string | undefined {
   return feature?.replace(/^(korean|japanese|german|french)_.*/, "$1");
 }
 
-/** Whether two words are forms of the same word, like "use" and "using". */
-function isInflection(one: string, other: string): boolean {
+/** Whether two words differ only in inflection, like "use" and "using". */
+function areFormsOfSameWord(one: string, other: string): boolean {
   const stem = (word: string): string => word.replace(/(?<=\p{L}{2})(?:ing|e[dnsrm]?|s)$/u, "");
   return stem(one) === stem(other) && /\p{L}{3}/u.test(one);
 }

@@ -48,8 +48,8 @@ const FILLERS = `needless to say|it goes without saying that|it is important to 
   |it should be noted that|please note that|please be advised that|please be aware that|as a matter of fact
   |i just wanted to say|i just wanted to say that|i just wanted to let you know that|first and foremost|really|truly
   |kindly|please|additionally|furthermore|moreover|in conclusion|말할 필요도 없이|참고로|정말`;
-/** These are fillers only at the start of a sentence. "Essentially free" is not free. */
-const OPENING_FILLERS =
+/** These are fillers only at the start of a sentence. Elsewhere they matter: "essentially free" is not "free". */
+const SENTENCE_START_FILLERS =
   parseList(`basically|actually|honestly|essentially|simply|certainly|absolutely|of course|in addition
   |to be honest|at the end of the day`);
 const CONTRACTIONS: [short: RegExp, full: string][] = [
@@ -77,6 +77,7 @@ const SPELLING_NORMALISATIONS: [RegExp, string][] = [
 ];
 /** After these prefixes, a space or hyphen can change the meaning: "not able" and "notable", "re-sign" and "resign". */
 const AMBIGUOUS_PREFIXES = wordSet("not no now non un re in im dis every any some over under");
+/** The most synonym replacements and filler deletions that one edit may combine. */
 const MAX_SUBSTITUTIONS = 3;
 /** The maximum number of words in a spacing or hyphenation variant, such as "e mail" for "email". */
 const MAX_VARIANT_WORDS = 3;
@@ -98,7 +99,7 @@ function parseList(list: string): string[] {
 
 let dialectByWord: Map<string, "british" | "american"> | undefined;
 
-/** Whether a word is spelt only the British or only the American way, according to the SCOWL word lists. */
+/** The dialect that uses this spelling, according to the SCOWL word lists. Undefined if both or neither use it. */
 export function dialectOf(word: string): "british" | "american" | undefined {
   if (!dialectByWord) {
     const american = new Set([american10, american20, american35, american40, american50].flat());
@@ -113,10 +114,11 @@ export function dialectOf(word: string): "british" | "american" | undefined {
 
 /** Whether an edit consists only of spelling variants, contractions, listed synonyms and deleted fillers. */
 export function keepsMeaning({ before, after }: Edit, { ignorePunctuation = false } = {}): boolean {
-  const [from, to] = [wordsOf(before, ignorePunctuation), wordsOf(after, ignorePunctuation)];
+  const [from, to] = [tokensAsWritten(before, ignorePunctuation), tokensAsWritten(after, ignorePunctuation)];
   if (from.length === 0) return false;
   if (isOrthographicVariant(from, to)) return true;
-  if (to.length === 0 && /^\p{Lu}/u.test(before) && OPENING_FILLERS.includes(foldText(from.join(" ")))) return true;
+  if (to.length === 0 && /^\p{Lu}/u.test(before) && SENTENCE_START_FILLERS.includes(foldText(from.join(" "))))
+    return true;
   return canTransform(normalise(from), normalise(to), MAX_SUBSTITUTIONS);
 }
 
@@ -124,7 +126,7 @@ export function keepsMeaning({ before, after }: Edit, { ignorePunctuation = fals
  * A text's tokens as written. Commas at either end are dropped, since they are deleted together with a filler, as in
  * "Basically, ".
  */
-function wordsOf(text: string, ignorePunctuation = false): string[] {
+function tokensAsWritten(text: string, ignorePunctuation = false): string[] {
   const { normalised, starts, ends } = tokenize(text);
   const [first, last] = trimRange(normalised, 0, normalised.length, (token) => token === ",");
   return normalised.flatMap((token, index) =>
@@ -134,7 +136,7 @@ function wordsOf(text: string, ignorePunctuation = false): string[] {
   );
 }
 
-/** Normalises spelling and expands contractions. Each word is followed by a space. */
+/** Normalises case and spelling, and expands contractions. In the result, each word is followed by a space. */
 function normalise(words: string[]): string {
   // Capitals inside a word can carry meaning, as in "US" or "mW".
   const foldedWords = words.map((word) =>
@@ -145,8 +147,8 @@ function normalise(words: string[]): string {
 }
 
 function normaliseSpelling(word: string): string {
-  // Only words with a British or American spelling are normalised, so "colour" matches "color" but "filled" does not
-  // match "filed". The "~" keeps a normalised word from matching an unrelated ordinary word.
+  // Only a spelling that is specific to one dialect is normalised, so "colour" matches "color" but "filled" does not
+  // match "filed". The "~" prefix stops a normalised word from matching an unrelated ordinary word.
   return dialectOf(word)
     ? `~${SPELLING_NORMALISATIONS.reduce((text, [from, to]) => text.replace(from, to), word)}`
     : word;
@@ -158,7 +160,10 @@ let normalisedSubstitutions: [from: string, to: string][] | undefined;
 function canTransform(source: string, target: string, maxSteps: number): boolean {
   if (source === target) return true;
   if (maxSteps === 0) return false;
-  normalisedSubstitutions ??= SUBSTITUTIONS.map(([from, to]) => [normalise(wordsOf(from)), normalise(wordsOf(to))]);
+  normalisedSubstitutions ??= SUBSTITUTIONS.map(([from, to]) => [
+    normalise(tokensAsWritten(from)),
+    normalise(tokensAsWritten(to)),
+  ]);
   const prefixLength = commonPrefixLength(source, target);
   // Depth-first search: try a substitution at each word boundary up to the first difference.
   for (let offset = 0; offset <= prefixLength; offset = source.indexOf(" ", offset) + 1 || Number.POSITIVE_INFINITY) {
@@ -186,17 +191,17 @@ function isOrthographicVariant(from: string[], to: string[]): boolean {
   if (Math.max(oldParts.length, newParts.length) > MAX_VARIANT_WORDS) return false;
   if (oldParts.length === newParts.length)
     return oldParts.every((word, index) => isHarmlessCaseChange(word, newParts[index] as string));
-  const separatedParts = (oldParts.length > newParts.length ? oldParts : newParts).map((part) => part.toLowerCase());
+  const partsOfSplitForm = (oldParts.length > newParts.length ? oldParts : newParts).map((part) => part.toLowerCase());
   // In Korean, the space after "안", "못" or "잘" changes the meaning: "잘 못" (not well) and "잘못" (mistake).
-  if (/[가-힣]/.test(oldLetters)) return !separatedParts.some((part) => /^[안못잘]$/.test(part));
+  if (/[가-힣]/.test(oldLetters)) return !partsOfSplitForm.some((part) => /^[안못잘]$/.test(part));
   const isAmbiguous = (part: string): boolean =>
     AMBIGUOUS_PREFIXES.has(part) || (FUNCTION_WORDS.has(part) && part !== "on");
-  return Math.min(oldParts.length, newParts.length) === 1 && !separatedParts.slice(0, -1).some(isAmbiguous);
+  return Math.min(oldParts.length, newParts.length) === 1 && !partsOfSplitForm.slice(0, -1).some(isAmbiguous);
 }
 
 /**
  * Capitalising a name ("GitHub", "PDF") is harmless, and so is lower-casing a long word that is in all capitals.
- * Changing the case of a word like "US", "WHO" or "userId" is not, since its case carries meaning.
+ * Changing the case of a word like "US", "WHO" or "userId" can change its meaning.
  */
 function isHarmlessCaseChange(oldWord: string, newWord: string): boolean {
   const lower = oldWord.toLowerCase();
