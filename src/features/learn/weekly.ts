@@ -1,4 +1,4 @@
-// The weekly job: it analyses each skill that has new finals, and sends one Telegram digest of the results.
+// The weekly job: it analyses each skill that has new finals or feedback, and sends one Telegram digest of the results.
 
 import { and, asc, eq, gt, lte, sql } from "drizzle-orm";
 import { z } from "zod";
@@ -22,9 +22,9 @@ import { startLearn } from "./start.ts";
 /** The first Sunday 09:00 UTC after the Unix epoch. Every due time is a whole number of weeks later. */
 const FIRST_DUE_TIME = 3 * DAY + 9 * HOUR;
 const SKILLS_PER_PAGE = 100;
-/** These polls take about an hour. The digest is then sent even if some analyses are still running. */
+/** About an hour of polling. After that, the digest is sent even if some analyses are still running. */
 const MAX_POLLS_BEFORE_DIGEST = 70;
-/** These polls take about ten minutes. The next page of skills then starts even if analyses are still running. */
+/** About ten minutes of polling. After that, the next page of skills starts even if analyses are still running. */
 const MAX_POLLS_PER_PAGE = 22;
 const MAX_SKILLS_IN_DIGEST = 15;
 const MAX_SUMMARY_LENGTH = 170;
@@ -60,12 +60,15 @@ export async function startWeekly(services: Services, now: number): Promise<void
   if (existingSkill) await startJob(services, weeklyJob, { id: `weekly_${dateOf(dueTime)}`, skill: null, input });
 }
 
-/** Starts an analysis for each skill with new finals, waits for them, and sends one digest. */
+/** Starts an analysis for each skill with new finals or feedback, waits for the analyses, and sends one digest. */
 async function runWeekly(job: Job, { due_at }: { due_at: string }): Promise<{ skills: number }> {
   let startedCount = 0;
   for (let afterSkill: string | undefined = ""; afterSkill !== undefined; ) {
-    const page: string[] = await job.step(`start:${afterSkill}`, () => startPage(job, due_at, afterSkill as string));
+    const page: string[] = await job.step(`start:${afterSkill}`, () =>
+      startAnalysesForPage(job, due_at, afterSkill as string),
+    );
     startedCount += page.length;
+    // A page that is not full is the last one, and leaves `afterSkill` undefined.
     afterSkill = page[SKILLS_PER_PAGE - 1];
     // The analyses share one database and one model key, which thousands of concurrent jobs would overload.
     if (afterSkill) await waitForAnalyses(job, `page:${afterSkill}`, SKILLS_PER_PAGE / 2, MAX_POLLS_PER_PAGE);
@@ -75,13 +78,13 @@ async function runWeekly(job: Job, { due_at }: { due_at: string }): Promise<{ sk
   return { skills: startedCount };
 }
 
-/** Waits until at most `maxUnfinished` analyses are unfinished, but gives up after `maxPolls` polls. */
-function waitForAnalyses(job: Job, key: string, maxUnfinished: number, maxPolls: number): Promise<void> {
-  return pollUntil(job, key, async () => (await countBusyChildren(job, job.id)) <= maxUnfinished, maxPolls);
+/** Waits until at most `maxActive` analyses are queued or running, but gives up after `maxPolls` polls. */
+function waitForAnalyses(job: Job, key: string, maxActive: number, maxPolls: number): Promise<void> {
+  return pollUntil(job, key, async () => (await countBusyChildren(job, job.id)) <= maxActive, maxPolls);
 }
 
 /** Starts the analyses for one page of skills, and returns those skills' names. */
-async function startPage(job: Job, dueAt: string, afterSkill: string): Promise<string[]> {
+async function startAnalysesForPage(job: Job, dueAt: string, afterSkill: string): Promise<string[]> {
   const page = await job.db
     .select({ name: skills.name })
     .from(skills)
@@ -102,7 +105,7 @@ async function sendDigest(job: Job, dueAt: string, startedCount: number): Promis
     .select({ skill: jobs.skill, status: jobs.status, summary: sql<string | null>`${jobs.result} ->> 'summary'` })
     .from(jobs)
     .where(eq(jobs.parent_id, job.id))
-    // Unfinished analyses come first, then those that found the most patterns.
+    // Failed, cancelled and unfinished analyses come first, then those that found the most patterns.
     .orderBy(sql`${jobs.status} = 'done'`, sql`json_array_length(${jobs.result}, '$.patterns') desc`, jobs.skill)
     .limit(MAX_SKILLS_IN_DIGEST);
   const pendingCount = await countPending(job);
@@ -112,7 +115,7 @@ async function sendDigest(job: Job, dueAt: string, startedCount: number): Promis
     startedCount === 0 && "No skill had new finals.",
     ...analyses.map(
       ({ skill, status, summary }) =>
-        html`• <b>${skill ?? ""}</b>: ${truncate(summary ?? describeUnfinished(status), MAX_SUMMARY_LENGTH)}`,
+        html`• <b>${skill ?? ""}</b>: ${truncate(summary ?? explainMissingSummary(status), MAX_SUMMARY_LENGTH)}`,
     ),
     startedCount > analyses.length && `And ${pluralize(startedCount - analyses.length, "more skill")}.`,
     "",
@@ -123,7 +126,7 @@ async function sendDigest(job: Job, dueAt: string, startedCount: number): Promis
   await commit(job.db, [...enqueue(job, id, message), ...(await reviewListWrites(job, id))]);
 }
 
-function describeUnfinished(status: (typeof jobs.$inferSelect)["status"]): string {
+function explainMissingSummary(status: (typeof jobs.$inferSelect)["status"]): string {
   if (status === "failed") return "The analysis failed.";
   return status === "cancelled" ? "The analysis was cancelled." : "The analysis has not finished yet.";
 }

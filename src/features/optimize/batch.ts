@@ -32,7 +32,8 @@ export async function runBatch(job: Job, input: BatchInput): Promise<BatchResult
   const eligibilities = await job.all(
     input.skills.map((skill) => job.step(`assess:${skill}`, () => checkEligibility(job, skill))),
   );
-  const dueSkills = eligibilities.filter(({ skip }) => !skip).sort((a, b) => lastRunRowid(a) - lastRunRowid(b));
+  const dueSkills = eligibilities.filter(({ skip }) => !skip).sort(leastRecentlyRunFirst);
+  // `slot` is the time for which the batch was scheduled.
   const result: BatchResult = { slot: input.slot, cost_usd: 0, skills: [] };
 
   for (const [index, { skill }] of dueSkills.entries()) {
@@ -62,8 +63,8 @@ async function optimizeSkill(
   budget: { share: number; remaining: number },
 ): Promise<BatchEntry> {
   // Check again: during the earlier runs, the skill may have changed or received a proposal.
-  const { skip } = await job.step(`reassess:${skill}`, () => checkEligibility(job, skill));
-  if (skip) return skippedEntry(skill, skip);
+  const { skip: skipReason } = await job.step(`reassess:${skill}`, () => checkEligibility(job, skill));
+  if (skipReason) return skippedEntry(skill, skipReason);
 
   const job_id = await stableId("job", job.id, skill);
   const startError = await job.step(`start:${skill}`, async () => {
@@ -80,7 +81,7 @@ async function optimizeSkill(
   });
   if (startError) return { skill, outcome: "failed", summary: startError, cost_usd: 0 };
 
-  // Read now, because the run's row is deleted if its skill is.
+  // Read the run's budget now, because deleting the skill would also delete the run's row.
   const runBudgetUsd = await job.step(
     `budget:${skill}`,
     async () => (await findJob(job, job_id))?.budget_usd ?? budget.share,
@@ -109,9 +110,12 @@ interface Eligibility {
   lastTurn: number;
 }
 
-const lastRunRowid = ({ lastTurn }: Eligibility): number => lastTurn;
+const leastRecentlyRunFirst = (a: Eligibility, b: Eligibility): number => a.lastTurn - b.lastTurn;
 
-/** Excludes dry runs, and runs in which no round got a verdict because of failed calls or the budget. */
+/**
+ * True for a finished run, other than a dry run, that tested a change or reached the target score. The result's
+ * `skipped` counts the rounds that were never measured because their model calls failed.
+ */
 const isCompletedAttempt = sql`${jobs.status} = 'done' and not ${jobs.result} ->> 'dry_run'
   and (${jobs.result} ->> 'total_rounds' > ${jobs.result} ->> 'skipped' or ${jobs.result} ->> 'stop_reason' = 'target_reached')`;
 
@@ -122,10 +126,10 @@ async function checkEligibility(services: Services, skill: string): Promise<Elig
   const fingerprint = await evalSuiteFingerprint(live.content, await loadEvalSuite(db, skill));
   // A run has the status `waiting` while the command line measures a metric or runs an agent for it. After a day, that
   // command is assumed to have died.
-  const isWaitingForClient = sql`(${jobs.status} = 'waiting' and ${jobs.updated_at} > ${timestamp(Date.now() - DAY)})`;
+  const isWaitingForCli = sql`(${jobs.status} = 'waiting' and ${jobs.updated_at} > ${timestamp(Date.now() - DAY)})`;
   const [runs] = await db
     .select({
-      activeRunCount: sql<number>`total(${jobs.status} in ('queued', 'running') or ${isWaitingForClient})`,
+      activeRunCount: sql<number>`total(${jobs.status} in ('queued', 'running') or ${isWaitingForCli})`,
       sameInputRunCount: sql<number>`total(${isCompletedAttempt} and ${jobs.input} ->> 'fingerprint' = ${fingerprint})`,
       lastRunRowid: sql<number | null>`max(${rowidOf(jobs)}) filter (where ${jobs.parent_id} is not null)`,
     })
@@ -151,7 +155,7 @@ const MINIMUM_BUDGET_MARGIN = 1.25;
 interface SkillActivity {
   pendingProposals: number;
   isBeingOptimized: boolean;
-  /** A finished run had the same text, checklist, cases and files. */
+  /** Whether the skill's text, checklist, cases and files are the same as in an earlier, completed run. */
   isUnchanged: boolean;
 }
 
@@ -172,13 +176,13 @@ function findSkipReason({ pendingProposals, isBeingOptimized, isUnchanged }: Ski
 }
 
 /**
- * The next run's budget: what is left of the batch's budget, split equally among as many of the waiting skills as can
- * each get `MIN_RUN_BUDGET_USD`.
+ * The next run's budget: what is left of the batch's budget, split equally among as many of the remaining skills as
+ * can each get `MIN_RUN_BUDGET_USD`.
  */
-export function budgetShare(budgetUsd: number, spentUsd: number, waitingSkillCount: number): number {
+export function budgetShare(budgetUsd: number, spentUsd: number, remainingSkillCount: number): number {
   const remainingUsd = budgetUsd - spentUsd;
   if (remainingUsd < Math.min(MIN_RUN_BUDGET_USD, budgetUsd)) return 0;
-  const runCount = Math.min(waitingSkillCount, Math.max(1, Math.floor(remainingUsd / MIN_RUN_BUDGET_USD)));
+  const runCount = Math.min(remainingSkillCount, Math.max(1, Math.floor(remainingUsd / MIN_RUN_BUDGET_USD)));
   return Math.floor((remainingUsd / runCount) * 1e6) / 1e6;
 }
 
@@ -234,7 +238,7 @@ function digestLine({ skill, outcome, summary, proposal, warnings = [] }: BatchE
   const prefix = outcome === "failed" ? "Failed. " : "";
   const proposalStatusText =
     proposal?.status === "held"
-      ? " It goes live when the running trial ends."
+      ? " The new text goes live when the current trial ends."
       : proposal?.status === "pending"
         ? " It is waiting for your review."
         : proposal?.status === "applied"

@@ -34,7 +34,7 @@ export interface CarriedRun {
   lastSample: number;
   /** The proposals that the run has submitted, oldest first. */
   proposals: { id: string; changes: Change[] }[];
-  /** The editor's strategy, if a person chose one when resuming the run from a plateau. */
+  /** The approach that the editor is told to try, if a person chose one when resuming the run from a plateau. */
   strategy: ResumeOptions["strategy"];
 }
 
@@ -47,8 +47,8 @@ export async function carryOver(job: Job): Promise<{ job: Job; carried: CarriedR
   const storedRun = await job.step(`${prefix}carried`, () => readStoredRun(job));
   let strategy: ResumeOptions["strategy"];
   for (let plateauNumber = 1; storedRun.result?.stop_reason === "plateau"; plateauNumber++) {
-    // The journal holds the options that the person resumed with after each plateau. This step returns them in turn,
-    // and returns null once there are no more.
+    // This key has no prefix, so the step reads the old journal. It returns the options with which a person resumed the
+    // run after this plateau, or null if there was no such resume.
     const resumeOptions = await job.step<ResumeOptions | null>(`plateau:${plateauNumber}`, () => null);
     if (!resumeOptions) break;
     strategy = resumeOptions.strategy;
@@ -97,7 +97,9 @@ function withKeyPrefix(job: Job, prefix: string, spentUsd: number): Job {
 /** Copies the logged rounds into an empty `state`. Pending rounds start again with no samples. */
 export function restoreRounds(state: SearchState, { rows, result }: CarriedRun): void {
   const decidedAt = new Map(rows.map((row) => [row.round, Date.parse(row.decided_at ?? "")]));
+  // Round 0 is the baseline.
   for (const row of rows.filter(({ round }) => round > 0)) {
+    // `repairs` and `reworks` count the editor's rewrites of a change that was invalid, or that made a guard worse.
     const { description, check_id, patch, strategy, repairs, reworks, tokens } = row;
     state.openRound({
       change: patch && { kind: row.kind as SuggestedChange["kind"], description, check_id, ...patch },

@@ -20,15 +20,15 @@ export const BYTES_PER_TOKEN = 4;
 export const ASSUMED_TOKENS = {
   output: 400,
   thinking: 400,
-  /** The judge's output for one check. */
-  verdict: 60,
+  judgeOutputPerCheck: 60,
   judgeInstructions: 300,
   /** The editor's prompt, not counting the skill's text. */
-  editorContext: 1500,
-  editorOutputLimit: 1500,
+  editorPromptOverhead: 1500,
+  /** The output limit from which a call's worst-case cost is calculated. */
+  outputLimit: 1500,
   minCacheablePrompt: 1024,
 };
-/** The number of minibatches of samples that each stage needs. */
+/** The number of minibatches (groups of `MINIBATCH_SIZE` samples) that each stage needs. */
 const MINIBATCHES = { baseline: 1, oneChange: 2, finalTest: 2 };
 
 export interface RunCosts {
@@ -54,17 +54,18 @@ function assumedReplyTokens(model: Model): number {
 export function estimateCosts(env: Env, content: string, evals: EvalSuite, roles: ModelRoles): RunCosts {
   // An agent has no price list, so its cost is unknown until the first sample.
   if (roles.write === AGENT_MODEL) return { sampleUsd: 0, editorCallUsd: 0, worstCaseCallUsd: 0 };
-  const worstCaseUsd = (model: string, user: string): number =>
-    prepareCall(env, { purpose: "estimate", model, user, maxTokens: ASSUMED_TOKENS.editorOutputLimit }).worstCaseUsd;
+  const worstCaseUsd = (model: string, prompt: string): number =>
+    prepareCall(env, { purpose: "estimate", model, user: prompt, maxTokens: ASSUMED_TOKENS.outputLimit }).worstCaseUsd;
   const editor = findModel(env, roles.analyse);
   const editorCallUsd = priceOf(editor, {
     cache_write_tokens: estimateTokens(content),
-    input_tokens: ASSUMED_TOKENS.editorContext,
+    input_tokens: ASSUMED_TOKENS.editorPromptOverhead,
     output_tokens: assumedReplyTokens(editor),
   });
+  // The spaces stand in for the rest of the editor's prompt.
   const editorWorstCaseUsd = worstCaseUsd(
     roles.analyse,
-    content + " ".repeat(ASSUMED_TOKENS.editorContext * BYTES_PER_TOKEN),
+    content + " ".repeat(ASSUMED_TOKENS.editorPromptOverhead * BYTES_PER_TOKEN),
   );
   if (evals.cases.length === 0) return { sampleUsd: 0, editorCallUsd, worstCaseCallUsd: editorWorstCaseUsd };
 
@@ -77,7 +78,7 @@ export function estimateCosts(env: Env, content: string, evals: EvalSuite, roles
     : 0;
   const cachedTokens = sharedPrefixTokens < ASSUMED_TOKENS.minCacheablePrompt ? 0 : sharedPrefixTokens;
   const caseInputTokens = mean(evals.cases.map((testCase) => estimateTokens(testCase.input)));
-  const outputUsd = priceOf(skillModel, {
+  const skillCallUsd = priceOf(skillModel, {
     cache_write_tokens: cachedTokens / MINIBATCH_SIZE,
     cache_read_tokens: cachedTokens - cachedTokens / MINIBATCH_SIZE,
     input_tokens: mean(prompts.map(estimateTokens)) - cachedTokens + caseInputTokens,
@@ -85,13 +86,13 @@ export function estimateCosts(env: Env, content: string, evals: EvalSuite, roles
   });
 
   const countJudgedChecks = (testCase: Case): number => checksFor(evals.checklist, testCase).filter(isJudged).length;
-  const verdictsPerSample = mean(evals.cases.map(countJudgedChecks));
+  const judgedChecksPerSample = mean(evals.cases.map(countJudgedChecks));
   const judgeTokens = {
     input_tokens: ASSUMED_TOKENS.judgeInstructions + caseInputTokens + ASSUMED_TOKENS.output,
-    output_tokens: verdictsPerSample * ASSUMED_TOKENS.verdict,
+    output_tokens: judgedChecksPerSample * ASSUMED_TOKENS.judgeOutputPerCheck,
   };
   return {
-    sampleUsd: outputUsd + (verdictsPerSample > 0 ? priceOf(findModel(env, roles.judge), judgeTokens) : 0),
+    sampleUsd: skillCallUsd + (judgedChecksPerSample > 0 ? priceOf(findModel(env, roles.judge), judgeTokens) : 0),
     editorCallUsd,
     worstCaseCallUsd: Math.max(editorWorstCaseUsd, worstCaseUsd(roles.write, `${prompts[0]}${evals.cases[0]?.input}`)),
   };

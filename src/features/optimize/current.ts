@@ -1,5 +1,5 @@
 // An optimiser run's stored result and rounds describe the moment at which they were written. These functions add what
-// has happened since: that the run was stopped, or that its proposal was decided.
+// has happened since: that the run was cancelled or failed, or that its proposal's status has changed.
 
 import { NO_UNMET_DEPENDENCIES } from "../../evals/dependencies.ts";
 import type { Services } from "../../platform/config/env.ts";
@@ -12,10 +12,10 @@ import { listRounds, type RoundRow, readRunOptions } from "./log.ts";
 import { isWorthProposing } from "./outcome.ts";
 import { type OptimizeResult, withCancelOrFailure } from "./result.ts";
 
-type ProposalLink = OptimizeResult["proposal"] | undefined;
+type ProposalReference = OptimizeResult["proposal"] | undefined;
 
-/** Replaces each item's stored proposal with the proposal's current status, or with null if it has been deleted. */
-async function withCurrentProposals<Item extends { proposal?: ProposalLink }>(
+/** Updates each item's `proposal` to its current status, or sets it to null if the proposal has been deleted. */
+async function withCurrentProposals<Item extends { proposal?: ProposalReference }>(
   { db }: Services,
   items: Item[],
 ): Promise<Item[]> {
@@ -45,7 +45,7 @@ function earlierProposalWarnings(result: OptimizeResult): string[] {
     // `extensions` counts the times that a person added samples to the final test.
     test.extensions
       ? "This run's proposal was approved before the extra samples showed no gain. If its change is still in the text, undo it on the skill's Versions page."
-      : "The proposal is for an earlier text of this run, which had its own final test.",
+      : "The proposal is for the text that was best before this run was resumed. That text had its own final test.",
   ];
 }
 
@@ -56,6 +56,8 @@ function earlierProposalWarnings(result: OptimizeResult): string[] {
 export async function emptyRunResult(services: Services, { id, skill }: JobView): Promise<OptimizeResult | null> {
   const [live, options] = await Promise.all([findLiveVersion(services, skill ?? ""), readRunOptions(services, id)]);
   if (!live) return null;
+  // `reverted`, `skipped` and `refused` count rounds whose change was not kept. `more_samples` is the price of
+  // extending the final test, and `estimate` is a dry run's forecast.
   return {
     ...{ verdict: "inconclusive", content: live.content, summary: "", stop_reason: null, base_version: live.version },
     ...{ baseline_score: null, final_score: null, gain: null, interval: null, test: null, more_samples: null },
@@ -82,7 +84,7 @@ const INTERRUPTED = {
   reason: "The run stopped before this change had a verdict.",
 } as const;
 
-/** The pending rounds of a stopped run are shown as interrupted. They show as pending again if the run is resumed. */
+/** The pending rounds of a cancelled or failed run are shown as interrupted, until the run is resumed. */
 export async function listCurrentRounds(services: Services, job: JobView): Promise<CurrentRound[]> {
   const rows = await listRounds(services, job.id);
   return rows.map((row) => (row.status === "pending" && isCancelledOrFailed(job) ? { ...row, ...INTERRUPTED } : row));

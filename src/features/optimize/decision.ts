@@ -4,12 +4,15 @@
 // With a checklist, checklist/effects.ts estimates each change's effect from the samples, and the `decideOn…` functions
 // compare the posterior probability of a gain with thresholds that depend on the budget. With an external metric, the
 // measured values are compared directly.
+//
+// In an effect, `before` and `after` are estimates without and with the change, and `error` is the standard error of
+// their difference. A patch is one revision of a change.
 
 import { pooledCheckId } from "../../evals/check-ids.ts";
 import { logistic } from "../../lib/stats/logistic.ts";
 import { clamp } from "../../lib/stats/summary.ts";
 import type { ChangeEffect } from "./checklist/effects.ts";
-import { includesExactly, type ScoredSample, type WeightedResult } from "./checklist/samples.ts";
+import { hasExactPatches, type ScoredSample, type WeightedResult } from "./checklist/samples.ts";
 import type { MetricOptions } from "./options.ts";
 import type { EffectEstimate } from "./search/effect.ts";
 import type { RoundVerdict } from "./search/round.ts";
@@ -22,27 +25,29 @@ const KEEP_PROBABILITY: ThresholdRange = [0.8, 0.97];
 /** The lower threshold that applies when the change can get no more samples, and must be decided. */
 const KEEP_PROBABILITY_AT_SAMPLE_LIMIT: ThresholdRange = [0.55, 0.9];
 /**
- * A kept change is pruned when its probability of being a benefit falls below `RETAIN_PROBABILITY` during the search,
- * or below `FINAL_RETAIN_PROBABILITY` at the end of the search.
+ * A kept change is pruned if the probability that it is beneficial falls below a threshold. The threshold is higher at
+ * the end of the search.
  */
 const RETAIN_PROBABILITY = 0.4;
-const FINAL_RETAIN_PROBABILITY: ThresholdRange = [0.5, 0.75];
+const RETAIN_PROBABILITY_AT_END_OF_SEARCH: ThresholdRange = [0.5, 0.75];
 /** At this probability, no more evidence is needed that a kept change helps, or that a shorter text is no worse. */
 const CONCLUSIVE_PROBABILITY = 0.85;
 /** A change that shortens the skill is sampled further while it is at least this likely to do no harm. */
 const MIN_NO_HARM_PROBABILITY = 0.1;
 /**
  * A change violates a guard if it is at least this likely to lower the guard's pass rate. The threshold is higher for
- * kept changes, because they are tested repeatedly.
+ * a kept change during the search, because it is tested repeatedly.
  */
-const GUARD_VIOLATION_PROBABILITY = { pending: 0.8, kept: 0.95 };
+const GUARD_VIOLATION_PROBABILITY = { standard: 0.8, keptDuringSearch: 0.95 };
 /** A change that is at least this likely to lower a guard's pass rate needs more samples before it is kept. */
 const POSSIBLE_VIOLATION_PROBABILITY = 0.5;
 /** How many samples must be taken while a change is pending before it can get each verdict. */
 const MIN_SAMPLES_WHILE_PENDING = { toDiscard: 6, toKeep: 12, toKeepAsShorter: 24 };
 /** A change must be decided once this many samples have been taken while it is pending. */
 const MAX_SAMPLES_WHILE_PENDING = 72;
+/** A change is not evaluated until this many samples that include it have been scored. */
 const MIN_SCORED_SAMPLES = 3;
+/** An ablation prunes a change only after this many samples without it have shown no regression. */
 const MIN_ABLATION_SAMPLES = 6;
 /** A change whose probability of a gain is below this is discarded for futility, however ample the budget is. */
 const MIN_FUTILITY_THRESHOLD = 0.1;
@@ -81,13 +86,16 @@ export interface Thresholds {
   /** How many samples the budget covers for each remaining round. */
   samplesPerRound: number;
   /** True at the end of the search, when no more samples will be taken. */
-  isFinal: boolean;
+  isEndOfSearch: boolean;
 }
 
-/** The verdict on a pending change. "pending" means that it needs more samples. */
+/**
+ * The verdict on a pending change. "helps" and "shorter" (a shorter text that scores as well) keep it, and "pending"
+ * means that it needs more samples. "unfinished" means that sampling ended before the change had shown a gain.
+ */
 export function decideOnPending(evidence: ChangeEvidence, thresholds: Thresholds): RoundVerdict {
   const { effect, shortens, samplesWhilePending, scoredCount, failedCount } = evidence;
-  const mustDecideNow = thresholds.isFinal || samplesWhilePending >= MAX_SAMPLES_WHILE_PENDING;
+  const mustDecideNow = thresholds.isEndOfSearch || samplesWhilePending >= MAX_SAMPLES_WHILE_PENDING;
   if (scoredCount < MIN_SCORED_SAMPLES) {
     if (failedCount >= MIN_SCORED_SAMPLES && (scoredCount === 0 || mustDecideNow)) return "missing_data";
     return mustDecideNow ? "unfinished" : "pending";
@@ -113,7 +121,7 @@ export function decideOnPending(evidence: ChangeEvidence, thresholds: Thresholds
     if (isNonInferior) return passesGuards ? "shorter" : "no_help";
     if (noHarmProbability >= MIN_NO_HARM_PROBABILITY && !mustDecideNow) return "pending";
   }
-  if (mustDecideNow) return thresholds.isFinal ? "unfinished" : "no_help";
+  if (mustDecideNow) return thresholds.isEndOfSearch ? "unfinished" : "no_help";
   // On a tight budget, stop for futility sooner: samples are better spent on a new change.
   const futilityThreshold = clamp(1 / thresholds.samplesPerRound, MIN_FUTILITY_THRESHOLD, RETAIN_PROBABILITY);
   return gainProbability < futilityThreshold && samplesWhilePending >= MIN_SAMPLES_WHILE_PENDING.toDiscard
@@ -123,9 +131,14 @@ export function decideOnPending(evidence: ChangeEvidence, thresholds: Thresholds
 
 /** Re-evaluates a kept change as more samples arrive. */
 export function decideOnKept(evidence: ChangeEvidence, thresholds: Thresholds): "retain" | "prune" {
-  const { isFinal, minDelta } = thresholds;
-  const requiredProbability = isFinal ? interpolate(FINAL_RETAIN_PROBABILITY, thresholds) : RETAIN_PROBABILITY;
-  const violatedGuardIds = violatedGuards(evidence.effect, GUARD_VIOLATION_PROBABILITY[isFinal ? "pending" : "kept"]);
+  const { isEndOfSearch, minDelta } = thresholds;
+  const requiredProbability = isEndOfSearch
+    ? interpolate(RETAIN_PROBABILITY_AT_END_OF_SEARCH, thresholds)
+    : RETAIN_PROBABILITY;
+  const violatedGuardIds = violatedGuards(
+    evidence.effect,
+    GUARD_VIOLATION_PROBABILITY[isEndOfSearch ? "standard" : "keptDuringSearch"],
+  );
   return violatedGuardIds.length > 0 || probabilityOfBenefit(evidence, true, minDelta) < requiredProbability
     ? "prune"
     : "retain";
@@ -135,8 +148,9 @@ type AblationDecision = { verdict: "retain" | "prune" } | { verdict: "sample_mor
 
 /**
  * Decides whether a later change has made the kept change `patchId` redundant, which an additive regression is slow to
- * detect. It takes the cases where the change seemed to fix the check `checkId`, and looks at their samples that have
- * only the other kept changes. The change is retained if one of those samples fails a check that passed with it.
+ * detect. Only the cases in which the change seemed to fix the check `checkId` are used. An ablation sample has all the
+ * other kept changes but not this one. The change is retained if an ablation sample fails a check that passed when the
+ * change was included.
  */
 export function decideOnAblation(
   patchId: string,
@@ -152,18 +166,18 @@ export function decideOnAblation(
     const passedWithChange = checksWithResult(withChange, "PASS");
     const fixedChecks = passedWithChange.intersection(checksWithResult(withoutChange, "FAIL"));
     if (![...fixedChecks].some((id) => pooledCheckId(id) === checkId)) return [];
-    const ablationSamples = caseSamples.filter((sample) => includesExactly(sample, otherPatchIds));
+    const ablationSamples = caseSamples.filter((sample) => hasExactPatches(sample, otherPatchIds));
     return {
       caseId,
-      count: ablationSamples.length,
+      ablationSampleCount: ablationSamples.length,
       hasRegressed: !checksWithResult(ablationSamples, "FAIL").isDisjointFrom(passedWithChange),
     };
   });
 
   if (fixedCases.length === 0 || fixedCases.some(({ hasRegressed }) => hasRegressed)) return { verdict: "retain" };
   const samplesPerCase = Math.ceil(MIN_ABLATION_SAMPLES / fixedCases.length);
-  const caseIds = fixedCases.flatMap(({ caseId, count }) =>
-    Array<string>(Math.max(0, samplesPerCase - count)).fill(caseId),
+  const caseIds = fixedCases.flatMap(({ caseId, ablationSampleCount }) =>
+    Array<string>(Math.max(0, samplesPerCase - ablationSampleCount)).fill(caseId),
   );
   return caseIds.length > 0 ? { verdict: "sample_more", caseIds } : { verdict: "prune" };
 }
@@ -173,7 +187,7 @@ export function probabilityOfBenefit({ effect, shortens }: ChangeEvidence, isKep
   return isKept && shortens ? probabilityAbove(effect, -NON_INFERIORITY_MARGIN) : probabilityOfGain(effect, minDelta);
 }
 
-/** Adaptive allocation: promising changes go into more samples, so other changes are tested together with them. */
+/** Adaptive allocation: a promising change is in more samples, so that other changes are tested together with it. */
 export function inclusionProbability(benefitProbability: number, isKept: boolean, effect?: ChangeEffect): number {
   if (effect && violatedGuards(effect, POSSIBLE_VIOLATION_PROBABILITY).length > 0)
     return INCLUSION_PROBABILITY.ifMayViolateGuard;
@@ -183,7 +197,7 @@ export function inclusionProbability(benefitProbability: number, isKept: boolean
 }
 
 /** The ids of the guards that a change makes worse, with at least this probability. */
-export function violatedGuards({ checks }: ChangeEffect, probability = GUARD_VIOLATION_PROBABILITY.pending): string[] {
+export function violatedGuards({ checks }: ChangeEffect, probability = GUARD_VIOLATION_PROBABILITY.standard): string[] {
   return checks
     .filter((check) => check.guard && 1 - probabilityAbove(check, -NON_INFERIORITY_MARGIN) >= probability)
     .map(({ id }) => id);
@@ -218,7 +232,10 @@ export function isConfirmedBy(first: number, second: number, relativeTolerance: 
   return Math.abs(second - first) <= relativeTolerance * Math.abs(first) + EPSILON;
 }
 
-/** Compares a numeric guard with its baseline value, not the best text's, so that small losses cannot accumulate. */
+/**
+ * Whether the guard of an external metric is within its tolerance. The reference is the baseline, not the best text, so
+ * that small losses cannot accumulate.
+ */
 export function passesMetricGuard(
   value: number,
   baseline: number,

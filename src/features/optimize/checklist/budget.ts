@@ -13,8 +13,8 @@ const FINAL_TEST_FRACTION = { min: 0.1, max: 0.2 };
 const TEST_PAIRS = { min: 6, max: 24 };
 /** `SampleBudget.strictness` is 0 if the budget pays for `tight` samples per round, and 1 if it pays for `ample`. */
 const SAMPLES_PER_ROUND = { tight: 5, ample: 15 };
-/** Caps the number of rounds used to work out the samples per round, because a run rarely lasts longer. */
-const TYPICAL_ROUNDS = 50;
+/** A run rarely has more rounds than this, so the budget is divided among at most this many. */
+const MAX_EXPECTED_ROUNDS = 50;
 
 export interface BudgetState {
   budgetUsd: number;
@@ -27,35 +27,36 @@ export interface BudgetState {
 /** How a run's budget is allocated, measured in samples. */
 export interface SampleBudget {
   /** The number of samples that the search can still afford. */
-  samples: number;
+  searchSamplesLeft: number;
   /** The number of pairs reserved for the final test. */
   reservedPairs: number;
   /** The number of pairs that the whole remaining budget would pay for, up to the final test's full size. */
   affordablePairs: number;
-  /** How much evidence a change needs, from 0 to 1. See `Thresholds` in decision.ts. */
+  /** How much evidence a change needs to be kept, from 0 (least) to 1 (most). See `Thresholds` in decision.ts. */
   strictness: number;
 }
 
-/** The final test's full size, which it has if the budget allows. */
+/** The final test's full size in pairs. A tight budget makes the test smaller. */
 export function maxTestPairs(testCaseCount: number): number {
   return Math.max(TEST_PAIRS.max, testCaseCount);
 }
 
+/** `test` gives the final test's number of cases, and the number of pairs that it needs to confirm the gain so far. */
 export function allocateBudget(
   { budgetUsd, remainingUsd, sampleUsd }: BudgetState,
   limits: SearchLimits,
   test: { cases: number; neededPairs: number },
 ): SampleBudget {
-  const pairsFor = (usd: number): number => clamp(Math.floor(usd / sampleUsd / 2), 0, maxTestPairs(test.cases));
+  const pairsPaidForBy = (usd: number): number => clamp(Math.floor(usd / sampleUsd / 2), 0, maxTestPairs(test.cases));
   const { min, max } = FINAL_TEST_FRACTION;
-  const wantedPairs = clamp(test.neededPairs, pairsFor(min * budgetUsd), pairsFor(max * budgetUsd));
+  const wantedPairs = clamp(test.neededPairs, pairsPaidForBy(min * budgetUsd), pairsPaidForBy(max * budgetUsd));
   const reservedPairs = Math.max(TEST_PAIRS.min, wantedPairs);
-  const samplesPerRound = budgetUsd / sampleUsd / Math.min(limits.rounds, TYPICAL_ROUNDS);
+  const samplesPerRound = budgetUsd / sampleUsd / Math.min(limits.rounds, MAX_EXPECTED_ROUNDS);
   const { tight, ample } = SAMPLES_PER_ROUND;
   return {
-    samples: Math.floor(remainingUsd / sampleUsd) - (limits.dry_run ? 0 : 2 * reservedPairs),
+    searchSamplesLeft: Math.floor(remainingUsd / sampleUsd) - (limits.dry_run ? 0 : 2 * reservedPairs),
     reservedPairs,
-    affordablePairs: pairsFor(remainingUsd),
+    affordablePairs: pairsPaidForBy(remainingUsd),
     strictness: clamp((samplesPerRound - tight) / (ample - tight), 0, 1),
   };
 }

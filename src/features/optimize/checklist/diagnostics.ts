@@ -1,4 +1,5 @@
-// Summarises an optimiser run's samples, for the run's log and for the editor's prompt.
+// Summarises an optimiser run's samples, for the run's log and for the editor's prompt. Each round tests one change,
+// and a patch is one revision of that change. `before` and `after` mean without and with the change.
 
 import type { Case } from "../../../evals/cases.ts";
 import { isCaseCheck, pooledCheckId } from "../../../evals/check-ids.ts";
@@ -10,7 +11,7 @@ import { type CheckDetail, patchId, type RoundWithChange, type SearchRound } fro
 import type { SearchState } from "../search/state.ts";
 import type { ChangeEffect } from "./effects.ts";
 import type { FailureModeIndex } from "./failure-modes.ts";
-import { includesAll, includesExactly, type ScoredSample, type WeightedResult } from "./samples.ts";
+import { hasAllPatches, hasExactPatches, type ScoredSample, type WeightedResult } from "./samples.ts";
 
 const MAX_LOGGED_LENGTH = { reason: 500, output: 1000 };
 /** The most characters of each kind of text that the editor's prompt quotes. */
@@ -33,7 +34,7 @@ export function roundDetails(
     ...(before !== null && after !== null ? { before, after } : { before: effect.before, after: effect.after }),
     effect: estimatedEffect(effect, samplesWithChange.length, samples.length - samplesWithChange.length),
     guard: hasGuards ? (violatedGuards(effect).length > 0 ? "fail" : "pass") : null,
-    checks: effect.checks.map(({ error: _, ...check }) => ({
+    checks: effect.checks.map(({ error: _standardError, ...check }) => ({
       ...check,
       ...latestExample(check.id, samplesWithChange),
     })),
@@ -48,13 +49,17 @@ function measuredScore(samples: ScoredSample[], patchIds: string[]): number | nu
   const samplesByCase = [...Map.groupBy(samples, ({ caseId }) => caseId).values()];
   const score = mean(
     samplesByCase.map((caseSamples) =>
-      mean(caseSamples.filter((sample) => includesExactly(sample, patchIds)).map((sample) => sample.score)),
+      mean(caseSamples.filter((sample) => hasExactPatches(sample, patchIds)).map((sample) => sample.score)),
     ),
   );
   return Number.isNaN(score) ? null : score;
 }
 
-/** The latest result of a check, with its reason and the output that was judged. */
+/**
+ * The latest result of a check, with its reason and the output that was judged. `pooledCheckId` gives one shared id to
+ * all the checks that belong to individual cases, so a sample may have several results for an id. A failure is
+ * preferred.
+ */
 function latestExample(checkId: string, samples: ScoredSample[]): Pick<CheckDetail, "result" | "reason" | "output"> {
   const sample = samples.findLast(({ results }) => results.some(({ id }) => pooledCheckId(id) === checkId));
   const results = sample?.results.filter(({ id }) => pooledCheckId(id) === checkId) ?? [];
@@ -68,7 +73,7 @@ function latestExample(checkId: string, samples: ScoredSample[]): Pick<CheckDeta
 }
 
 /** The message for the editor about the guards that fail more often with a change. */
-export function guardFeedback(round: RoundWithChange, effect: ChangeEffect, samples: ScoredSample[]): string {
+export function describeGuardViolations(round: RoundWithChange, effect: ChangeEffect, samples: ScoredSample[]): string {
   const results = samples
     .filter(({ patchIds }) => patchIds.includes(patchId(round)))
     .flatMap((sample) => sample.results);
@@ -79,7 +84,7 @@ export function guardFeedback(round: RoundWithChange, effect: ChangeEffect, samp
     .join(" ");
 }
 
-/** Each check's pass rate with the original text, to log as round 0. */
+/** Each check's pass rate with the original text, to log as the baseline (round 0). */
 export function baselineChecks(samples: ScoredSample[]): CheckDetail[] {
   const resultsByCheck = Map.groupBy(
     samples.flatMap(({ results }) => results),
@@ -116,22 +121,22 @@ export function unaddressedFailures(
   failureModes: FailureModeIndex,
 ): Record<string, string> | null {
   // Guards are left out: their share of the score is 0.
-  const scoredResults = samples.flatMap((sample) =>
+  const nonGuardResults = samples.flatMap((sample) =>
     sample.results.filter(({ share }) => share > 0).map((check) => ({ check, sample })),
   );
-  const resultsByCheck = Map.groupBy(scoredResults, ({ check }) => pooledCheckId(check.id));
+  const resultsByCheck = Map.groupBy(nonGuardResults, ({ check }) => pooledCheckId(check.id));
   const { kept, pending } = state;
 
   const failures = [...resultsByCheck].flatMap(([id, checkResults]) => {
     // A change whose target is unknown counts as targeting every check.
     const targetsCheck = ({ change }: RoundWithChange): boolean => {
-      const { check } = failureModes.targetOf(change);
-      return check === id || !resultsByCheck.has(check ?? "");
+      const { check: targetCheckId } = failureModes.targetOf(change);
+      return targetCheckId === id || !resultsByCheck.has(targetCheckId ?? "");
     };
     if (pending.filter(targetsCheck).length >= MAX_PENDING_PER_CHECK) return [];
     const requiredPatchIds = [...kept, ...pending].filter(targetsCheck).map(patchId);
     return checkResults
-      .filter(({ sample }) => includesAll(sample, requiredPatchIds))
+      .filter(({ sample }) => hasAllPatches(sample, requiredPatchIds))
       .slice(-RECENT_RESULTS_PER_CHECK)
       .filter(({ check }) => check.result === "FAIL");
   });
@@ -152,8 +157,8 @@ export function unaddressedFailures(
   };
 }
 
-/** A check id with "#" refers to one of the case's own expectations, numbered from 1. */
 function failureLine({ id, reason }: WeightedResult, testCase: Case | undefined): string {
+  // An id such as `case-id#2` refers to one of the case's own expectations, numbered from 1.
   const expectation = isCaseCheck(id) && testCase?.expectations?.[Number(id.split("#").at(-1)) - 1];
   const checkName = expectation ? `${id} (${truncate(expectation, MAX_QUOTED_LENGTH.expectation)})` : id;
   return `${checkName}: ${truncate(reason, MAX_QUOTED_LENGTH.reason)}`;

@@ -1,6 +1,9 @@
 // Estimates each change's effect on the score by Bayesian logistic regression, from samples that each included several
-// changes. In this file a `weight` is a regression coefficient in log odds, and a check's `share` is its fraction of
-// the score. Everything here is a pure function.
+// changes. Everything here is a pure function.
+//
+// A `weight` is a regression coefficient in log odds, and a check's `share` is its fraction of the score. `before` and
+// `after` are estimates without and with a change, and `error` is the standard error of their difference. A patch is
+// one revision of a change.
 
 import { pooledCheckId } from "../../../evals/check-ids.ts";
 import {
@@ -17,8 +20,8 @@ import { type ChangeTarget, type FailureModeIndex, type FailureSet, isMostlyWith
 import type { ScoredSample, WeightedResult } from "./samples.ts";
 
 /**
- * The prior probability that a change has a large effect on a failure mode. It depends on whether the change targets
- * that failure mode, an unknown one, another failure mode of the same check, or another check.
+ * The prior probability that a change has a large effect on a failure mode. It depends on the change's target, which
+ * may be that failure mode, unknown, another failure mode of the same check, or another check.
  */
 const EFFECT_PRIOR = { targeted: 0.6, unknown: 0.25, otherFailureMode: 0.1, otherCheck: 0.04 };
 /** The prior probability that a change has a common effect: one that shifts the log odds of all checks equally. */
@@ -76,7 +79,7 @@ interface FailureMode {
 
 /** A change's fitted effect on one failure mode. */
 interface FailureModeFit {
-  /** Null if the failure mode was in all samples or in none. */
+  /** Null if the failure mode appeared in all samples or in none, so that there was nothing to fit. */
   coefficient: Coefficient | null;
   /** The probability of avoiding the failure mode, if the change adds `weight` to the log odds of avoiding it. */
   passRate(weight: number): number;
@@ -103,6 +106,7 @@ export function estimateEffects(
   );
   const targets = [...activeChanges, ...discardedChanges].map(({ target }) => target);
 
+  // `pooledCheckId` gives one shared id to the checks that belong to individual cases, so they are fitted together.
   const fits = [...Map.groupBy(allResults, ({ result }) => pooledCheckId(result.id))].map(([id, results]) => {
     const guard = results.some(({ result }) => result.guard);
     const byCase = [...Map.groupBy(results, ({ result, caseId }) => `${caseId}\n${result.id}`).values()];
@@ -149,9 +153,9 @@ function effectOnScore(
   checks: { id: string; guard: boolean; share: number; failureModes: FailureModeFit[] }[],
   sampleCount: number,
 ): ChangeEffect {
-  const scoredModes = checks.flatMap(({ guard, failureModes }) => (guard ? [] : failureModes));
+  const nonGuardFailureModes = checks.flatMap(({ guard, failureModes }) => (guard ? [] : failureModes));
   const common = commonEffect(
-    scoredModes.flatMap(({ coefficient }) => coefficient ?? []),
+    nonGuardFailureModes.flatMap(({ coefficient }) => coefficient ?? []),
     COMMON_EFFECT_PRIOR,
   );
   const estimateWith = (commonWeight: number, minPriorVariance: number): Omit<ChangeEffect, "weakPrior"> => {
@@ -169,8 +173,8 @@ function effectOnScore(
     };
   };
   const { before, after, error } = estimateWith(common.weight, WEAK_PRIOR_VARIANCE);
-  // An error in the common effect moves all checks together, so its size is found by lowering that effect by one
-  // standard deviation and seeing how far the gain falls.
+  // An error in the common effect moves all checks together, so it is propagated numerically: lower the common effect
+  // by one standard deviation, and measure how far the gain falls.
   const lowered = estimateWith(common.weight - Math.sqrt(common.variance), WEAK_PRIOR_VARIANCE);
   const commonError = after - before - (lowered.after - lowered.before);
   const hasCommonEffect = common.probability > 0.5 && sampleCount >= MIN_COMMON_EFFECT_SAMPLES;
@@ -206,11 +210,11 @@ function countByPatchId(samples: { patchIds: string[] }[]): Map<string, number> 
  * modes barely changes the pass rate while the other remains, but the fix is visible immediately in the judge's
  * reasons.
  */
-function splitIntoFailureModes(check: string, isGuard: boolean, identifiedModes: FailureSet[]): FailureMode[] {
+function splitIntoFailureModes(checkId: string, isGuard: boolean, identifiedModes: FailureSet[]): FailureMode[] {
   const effectPriorFor = (target: ChangeTarget, failureMode: FailureSet | null): number => {
-    if (target.check !== check) {
-      const isUnknown = isGuard || target.check === null || target.editorCheck === check;
-      return isUnknown ? EFFECT_PRIOR.unknown : EFFECT_PRIOR.otherCheck;
+    if (target.check !== checkId) {
+      const isTargetUnknown = isGuard || target.check === null || target.editorCheck === checkId;
+      return isTargetUnknown ? EFFECT_PRIOR.unknown : EFFECT_PRIOR.otherCheck;
     }
     // Every change for this check also counts as targeting the catch-all mode (null here), because the judge may have
     // described the targeted failure in different words.
@@ -271,11 +275,11 @@ function fitFailureMode(
  */
 function combineFailureModes(failureModes: EffectEstimate[]): EffectEstimate {
   const product = (values: number[]): number => values.reduce((result, value) => result * value, 1);
-  const rateOfOthers = (failureMode: EffectEstimate): number =>
+  const passRateOfOtherModes = (failureMode: EffectEstimate): number =>
     product(failureModes.filter((other) => other !== failureMode).map(({ before, after }) => (before + after) / 2));
   return {
     before: product(failureModes.map(({ before }) => before)),
     after: product(failureModes.map(({ after }) => after)),
-    error: Math.hypot(...failureModes.map((failureMode) => failureMode.error * rateOfOthers(failureMode))),
+    error: Math.hypot(...failureModes.map((failureMode) => failureMode.error * passRateOfOtherModes(failureMode))),
   };
 }

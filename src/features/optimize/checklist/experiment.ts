@@ -1,6 +1,6 @@
-// Measures the changes in an optimiser run's search. A change is pending until it has a verdict, and is then kept in
-// the best text or discarded. A kept change is pruned (removed again) if later samples do not support it. A patch is
-// one revision of a change's text.
+// Measures the changes in an optimiser run's search. Each round holds one change, and a patch is one revision of that
+// change. A change is pending until it has a verdict, and is then kept in the best text or discarded. A kept change is
+// pruned (removed again) if later samples do not support it.
 
 import type { Case } from "../../../evals/cases.ts";
 import { balancedBernoulli, type Random, shuffled, sortedBy } from "../../../lib/stats/random.ts";
@@ -18,14 +18,14 @@ import {
 import { chargeUsage, earlierPatchIds, hasChange, patchId, type RoundWithChange, shortens } from "../search/round.ts";
 import type { GuardViolation } from "../search/search.ts";
 import type { SearchState } from "../search/state.ts";
-import { guardFeedback, roundDetails } from "./diagnostics.ts";
+import { describeGuardViolations, roundDetails } from "./diagnostics.ts";
 import { estimateEffects, type SampledChange } from "./effects.ts";
 import { FailureModeIndex } from "./failure-modes.ts";
 import type { Sampler } from "./sampler.ts";
 import {
   CaseSampler,
   failsGuard,
-  includesAll,
+  hasAllPatches,
   isScored,
   type Sample,
   type SamplePhase,
@@ -33,7 +33,7 @@ import {
   wasAttempted,
 } from "./samples.ts";
 
-/** Limits the samples that `resampleGuardFailures` takes. */
+/** The most minibatches (groups of concurrent samples) that `resampleGuardFailures` takes. */
 const MAX_GUARD_MINIBATCHES = 4;
 /** How the regression treats a patch that the editor has since revised: as discarded, with an unknown target. */
 const REPLACED_PATCH = { target: { editorCheck: null, check: null, failures: null }, status: "discarded" } as const;
@@ -67,6 +67,7 @@ export class Experiment {
     return this.#samples.filter(isScored);
   }
 
+  /** The index of failure modes, updated with the latest samples. */
   get failureModes(): FailureModeIndex {
     return this.#failureModes.update(this.scoredSamples);
   }
@@ -77,14 +78,14 @@ export class Experiment {
     return sum(effects.map(({ before, after }) => after - before));
   }
 
-  /** Samples the text that has exactly these changes. */
+  /** Takes one sample per case, of the text that has exactly these rounds' changes. */
   sampleExactText(rounds: RoundWithChange[], cases: Case[], phase: SamplePhase): Promise<Sample[]> {
     return this.#sample(cases, phase, () => rounds);
   }
 
   /**
    * Takes one sample per case, each with a random subset of the changes. Even a kept change is left out of some samples
-   * while its benefit is uncertain.
+   * while its benefit is uncertain. `fixedProbability`, if given, is the probability of including each change.
    */
   async sampleRandomSubsets(cases: Case[], fixedProbability?: number): Promise<void> {
     const state = this.#state;
@@ -116,15 +117,15 @@ export class Experiment {
     const state = this.#state;
     await this.#refit(thresholds);
     // Two redundant changes each look unnecessary while the other is present, so prune one at a time and refit.
-    // Each call prunes at most one change, except at the end of the search (`isFinal`).
+    // Each call prunes at most one change, except at the end of the search.
     for (
       let weakest = this.#nextToPrune(thresholds);
       weakest;
-      weakest = thresholds.isFinal ? this.#nextToPrune(thresholds) : undefined
+      weakest = thresholds.isEndOfSearch ? this.#nextToPrune(thresholds) : undefined
     ) {
       const { effect } = this.#evidenceFor(weakest);
       Object.assign(weakest, roundDetails(weakest, effect, this.scoredSamples, state.kept));
-      state.prune(weakest, guardFeedback(weakest, effect, this.scoredSamples));
+      state.prune(weakest, describeGuardViolations(weakest, effect, this.scoredSamples));
       await this.#refit(thresholds);
     }
 
@@ -138,22 +139,26 @@ export class Experiment {
       if (verdict === "pending" || round.verdict !== "pending") continue;
       if (evidence.scoredCount > 0) Object.assign(round, roundDetails(round, evidence.effect, scoredSamples, kept));
       if (verdict === "breaks_guard")
-        violations.push({ round, feedback: guardFeedback(round, evidence.effect, scoredSamples) });
+        violations.push({ round, feedback: describeGuardViolations(round, evidence.effect, scoredSamples) });
       else state.decide(round, verdict, verdict === "missing_data" ? this.#lastCallFailureMessage(round) : "");
     }
     return violations;
   }
 
   /** Resamples the cases where a guard failed, with and without each kept change, to find the change responsible. */
-  async resampleGuardFailures(cases: Case[], availableSamples: () => number): Promise<void> {
+  async resampleGuardFailures(cases: Case[], affordableMinibatchSize: () => number): Promise<void> {
     const keptPatchIds = this.#state.kept.map(patchId);
     const failingSamples = this.scoredSamples.filter(
-      (sample) => failsGuard(sample) && keptPatchIds.some((id) => includesAll(sample, [id])),
+      (sample) => failsGuard(sample) && keptPatchIds.some((id) => hasAllPatches(sample, [id])),
     );
     const failingCases = cases.filter(({ id }) => failingSamples.some(({ caseId }) => caseId === id));
     const caseSampler = new CaseSampler(failingCases, this.#random);
-    for (let count = 0; count < MAX_GUARD_MINIBATCHES && failingCases.length > 0 && availableSamples() > 0; count++) {
-      await this.sampleRandomSubsets(caseSampler.sample(availableSamples()), 0.5);
+    for (
+      let count = 0;
+      count < MAX_GUARD_MINIBATCHES && failingCases.length > 0 && affordableMinibatchSize() > 0;
+      count++
+    ) {
+      await this.sampleRandomSubsets(caseSampler.draw(affordableMinibatchSize()), 0.5);
     }
   }
 
@@ -161,7 +166,7 @@ export class Experiment {
    * An ablation: samples the best text without each change that lengthened it, and prunes the change if it is not
    * needed. It starts with the change that is least likely to help, and continues while the budget allows.
    */
-  async ablate(cases: Case[], availableSamples: () => number): Promise<void> {
+  async ablate(cases: Case[], affordableMinibatchSize: () => number): Promise<void> {
     const state = this.#state;
     for (const round of sortedBy(state.kept, (round) => this.#benefitProbability(round))) {
       const [mostImprovedCheck] = sortedBy(
@@ -178,18 +183,22 @@ export class Experiment {
           this.scoredSamples,
         );
         if (decision.verdict === "prune") state.prune(round, "The skill does as well without it.");
-        if (decision.verdict !== "sample_more" || availableSamples() < 1) break;
+        if (decision.verdict !== "sample_more" || affordableMinibatchSize() < 1) break;
         const nextCases = decision.caseIds
-          .slice(0, availableSamples())
+          .slice(0, affordableMinibatchSize())
           .flatMap((id) => cases.find((testCase) => testCase.id === id) ?? []);
         if (!(await this.sampleExactText(otherRounds, nextCases, "search")).every(isScored)) break;
       }
     }
   }
 
-  async #sample(cases: Case[], phase: SamplePhase, changesIn: (index: number) => RoundWithChange[]): Promise<Sample[]> {
+  async #sample(
+    cases: Case[],
+    phase: SamplePhase,
+    changesForSample: (index: number) => RoundWithChange[],
+  ): Promise<Sample[]> {
     const requests = cases.map((testCase, index) => {
-      const { content, applied } = this.#state.compose(changesIn(index));
+      const { content, applied } = this.#state.compose(changesForSample(index));
       return { phase, testCase, content, patchIds: applied.map(patchId) };
     });
     const samples = await this.#sampler.take(requests);
@@ -223,7 +232,7 @@ export class Experiment {
       effects.map((effect, index) => {
         const round = rounds[index] as RoundWithChange;
         const id = patchId(round);
-        const samplesWithChange = attemptedSamples.filter((sample) => includesAll(sample, [id]));
+        const samplesWithChange = attemptedSamples.filter((sample) => hasAllPatches(sample, [id]));
         const scoredCount = samplesWithChange.filter(isScored).length;
         const evidence = {
           effect,
@@ -254,7 +263,7 @@ export class Experiment {
   }
 
   #lastCallFailureMessage(round: RoundWithChange): string {
-    const failedSample = this.#samples.findLast((sample) => sample.failure && includesAll(sample, [patchId(round)]));
+    const failedSample = this.#samples.findLast((sample) => sample.failure && hasAllPatches(sample, [patchId(round)]));
     return failedSample?.failure?.message ?? "";
   }
 }

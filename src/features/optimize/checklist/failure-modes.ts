@@ -1,6 +1,7 @@
 // Finds each check's failure modes from the words in the judge's reasons, and infers which failures a change targets.
-// The editor does name a check for each change, but that is not enough: it may name the wrong check, and two failure
-// modes of one check need different changes.
+// The editor names a check for each change, but that is not enough: it may name the wrong check, and two failure modes
+// of one check need different changes. So a change can also have keywords: words that the editor took from the judge's
+// reasons for the failures that the change addresses.
 
 import { pooledCheckId } from "../../../evals/check-ids.ts";
 import { fisherExactPValue } from "../../../lib/stats/hypothesis-tests.ts";
@@ -17,7 +18,7 @@ const TYPICAL_WORD_P_VALUE = 0.05;
  * A word is specific to a check if it appears in that check's failures more than this many times as often as in the
  * failures of all other checks.
  */
-const MIN_SPECIFICITY = 3;
+const MIN_MENTION_RATIO = 3;
 /** A set of failures is part of a failure mode if more than this share of the set belongs to that mode. */
 const SAME_FAILURE_MODE_SHARE = 0.75;
 /** A word in more than this share of a check's failures describes the whole check, not one of its failure modes. */
@@ -34,7 +35,7 @@ const MIN_EXPECTED_OVERLAP = 0.5;
 const MIN_COVERAGE = 0.75;
 /** A check's failure modes are formed from at most this many words, taking the most frequent first. */
 const MAX_CANDIDATE_WORDS = 8;
-/** Bounds the time that a fit takes, since each failure mode needs a regression of its own. */
+/** Bounds the running time of effects.ts, which fits a separate regression for each failure mode. */
 const MAX_FAILURE_MODES_PER_CHECK = 3;
 
 type ChangeDescription = Pick<SuggestedChange, "check_id" | "description" | "keywords">;
@@ -44,9 +45,9 @@ export type FailureSet = Set<WeightedResult>;
 
 /** The check and the failures that a change is meant to fix. */
 export interface ChangeTarget {
-  /** The check that the editor named, or null if there is no such check. */
+  /** The id of the check that the editor named, or null if there is no such check. */
   editorCheck: string | null;
-  /** The check whose failure reasons share keywords with the change, or else `editorCheck`. */
+  /** The id of the check whose failure reasons share words with the change, or else the one that the editor named. */
   check: string | null;
   /** The failures of `check` whose reasons contain the change's keywords, or null if no keyword matched. */
   failures: FailureSet | null;
@@ -57,7 +58,7 @@ interface CheckIndex {
   /** For each word, the failures whose reason contains it. */
   byWord: Map<string, FailureSet>;
   /** The number of results on each case, passed or failed. */
-  resultCounts: Map<string, number>;
+  resultCountByCase: Map<string, number>;
 }
 
 function wordsOf(text: string): Set<string> {
@@ -78,20 +79,20 @@ function largestFirst(sets: FailureSet[]): FailureSet[] {
 
 /** An inverted index from the words in the judge's reasons to the failures that they describe. */
 export class FailureModeIndex {
-  readonly #caseIds = new Map<WeightedResult, string>();
+  readonly #caseIdByResult = new Map<WeightedResult, string>();
   readonly #checks = new Map<string, CheckIndex>();
-  readonly #targets = new Map<ChangeDescription, ChangeTarget>();
+  readonly #targetCache = new Map<ChangeDescription, ChangeTarget>();
 
   /** Adds the results that are not in the index yet. */
   update(samples: ScoredSample[]): this {
     for (const { results, caseId } of samples)
-      for (const result of results) if (!this.#caseIds.has(result)) this.#add(result, caseId);
+      for (const result of results) if (!this.#caseIdByResult.has(result)) this.#add(result, caseId);
     return this;
   }
 
   targetOf(change: ChangeDescription): ChangeTarget {
-    const target = this.#targets.get(change) ?? this.#inferTarget(change);
-    this.#targets.set(change, target);
+    const target = this.#targetCache.get(change) ?? this.#inferTarget(change);
+    this.#targetCache.set(change, target);
     return target;
   }
 
@@ -111,18 +112,23 @@ export class FailureModeIndex {
     for (const failures of largestFirst([...targetedSets, ...typicalWordSets].filter(isNarrowEnough)))
       if (distinctSets.length < MAX_CANDIDATE_WORDS && !distinctSets.some((other) => isMostlyWithin(failures, other)))
         distinctSets.push(failures);
-    const mergedSets = this.#mergeSynonyms(distinctSets, check.resultCounts).filter(isNarrowEnough);
+    const mergedSets = this.#mergeSynonyms(distinctSets, check.resultCountByCase).filter(isNarrowEnough);
     const failureModes = largestFirst(mergedSets).slice(0, MAX_FAILURE_MODES_PER_CHECK);
     return unionOf(failureModes).size >= MIN_COVERAGE * check.failureCount ? failureModes : [];
   }
 
   #add(result: WeightedResult, caseId: string): void {
-    this.#caseIds.set(result, caseId);
-    this.#targets.clear();
+    this.#caseIdByResult.set(result, caseId);
+    this.#targetCache.clear();
+    // The checks that belong to individual cases share one id, and so are indexed as one check.
     const id = pooledCheckId(result.id);
-    const check: CheckIndex = this.#checks.get(id) ?? { failureCount: 0, byWord: new Map(), resultCounts: new Map() };
+    const check: CheckIndex = this.#checks.get(id) ?? {
+      failureCount: 0,
+      byWord: new Map(),
+      resultCountByCase: new Map(),
+    };
     this.#checks.set(id, check);
-    check.resultCounts.set(caseId, (check.resultCounts.get(caseId) ?? 0) + 1);
+    check.resultCountByCase.set(caseId, (check.resultCountByCase.get(caseId) ?? 0) + 1);
     if (result.result !== "FAIL") return;
     check.failureCount += 1;
     for (const word of wordsOf(result.reason))
@@ -138,7 +144,7 @@ export class FailureModeIndex {
     if (!failures) return null;
     const otherChecks = [...this.#checks.values()].filter((other) => other !== check);
     const otherMentions = sum(otherChecks.map(({ byWord }) => byWord.get(word)?.size ?? 0));
-    if (failures.size <= MIN_SPECIFICITY * otherMentions) return null;
+    if (failures.size <= MIN_MENTION_RATIO * otherMentions) return null;
     const rateInOtherChecks = {
       successes: otherMentions,
       trials: sum(otherChecks.map(({ failureCount }) => failureCount)),
@@ -150,29 +156,36 @@ export class FailureModeIndex {
   }
 
   /**
-   * Each set holds the failures that mention one word. This merges the sets of synonyms by agglomerative clustering. In
-   * any one reason a judge uses only one word for a failure mode, so two words for the same failure mode occur on the
-   * same cases but never in the same reason.
+   * Each set holds the failures that mention one word. Sets whose words are synonyms are merged by agglomerative
+   * clustering. In any one reason a judge uses only one word for a failure mode, so two words for the same failure mode
+   * occur on the same cases but never in the same reason.
    */
-  #mergeSynonyms(sets: FailureSet[], resultCounts: CheckIndex["resultCounts"]): FailureSet[] {
-    const caseOf = (result: WeightedResult): string => this.#caseIds.get(result) as string;
+  #mergeSynonyms(sets: FailureSet[], resultCountByCase: CheckIndex["resultCountByCase"]): FailureSet[] {
+    const caseOf = (result: WeightedResult): string => this.#caseIdByResult.get(result) as string;
     const pairs = sets.flatMap((first, index) => {
       const byCase = Map.groupBy(first, caseOf);
-      const rateOn = (caseId: string): number => (byCase.get(caseId)?.length ?? 0) / (resultCounts.get(caseId) ?? 1);
+      const mentionRateOnCase = (caseId: string): number =>
+        (byCase.get(caseId)?.length ?? 0) / (resultCountByCase.get(caseId) ?? 1);
       return sets
         .slice(index + 1)
         .filter((second) => first.isDisjointFrom(second))
-        .map((second) => ({ pair: [first, second], expectedOverlap: sum([...second].map(caseOf).map(rateOn)) }));
+        .map((second) => ({
+          pair: [first, second],
+          expectedOverlap: sum([...second].map(caseOf).map(mentionRateOnCase)),
+        }));
     });
-    const [best] = sortedBy(pairs, ({ expectedOverlap }) => -expectedOverlap);
-    if (!best || best.expectedOverlap < MIN_EXPECTED_OVERLAP) return sets;
-    return this.#mergeSynonyms([unionOf(best.pair), ...sets.filter((set) => !best.pair.includes(set))], resultCounts);
+    const [likeliestSynonyms] = sortedBy(pairs, ({ expectedOverlap }) => -expectedOverlap);
+    if (!likeliestSynonyms || likeliestSynonyms.expectedOverlap < MIN_EXPECTED_OVERLAP) return sets;
+    return this.#mergeSynonyms(
+      [unionOf(likeliestSynonyms.pair), ...sets.filter((set) => !likeliestSynonyms.pair.includes(set))],
+      resultCountByCase,
+    );
   }
 
   /**
    * The target is the check that matches the most words from the change's keywords and description. A tie goes to the
    * check that has the match with the lowest p-value. A keyword matches a check if it is specific to that check
-   * (`MIN_SPECIFICITY`). A word from the description must also pass the significance test (`TYPICAL_WORD_P_VALUE`).
+   * (`MIN_MENTION_RATIO`). A word from the description must also pass the significance test (`TYPICAL_WORD_P_VALUE`).
    */
   #inferTarget({ check_id, description, keywords = [] }: ChangeDescription): ChangeTarget {
     const namedCheckId = pooledCheckId(check_id ?? "");

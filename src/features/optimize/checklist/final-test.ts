@@ -1,5 +1,6 @@
-// The final test of a checklist run: its samples, its analysis and its statistical power. The test is made of pairs. A
-// pair is one sample of the original text and one of the best text, on the same case.
+// The final test of an optimiser run that uses a checklist: its samples, its analysis and its statistical power. The
+// test is made of pairs. A pair is one sample of the original text (`before`) and one of the best text (`after`), on
+// the same case.
 
 import type { Case } from "../../../evals/cases.ts";
 import { pooledCheckId } from "../../../evals/check-ids.ts";
@@ -12,8 +13,8 @@ import type { SampleRequest } from "./sampler.ts";
 import { isScored, type Sample, type ScoredSample, wasAttempted } from "./samples.ts";
 
 /**
- * The search overestimates its gain because of selection bias, so the final test is sized to detect only this share of
- * the estimate.
+ * The search overestimates its gain because of selection bias, so the estimate is multiplied by this factor
+ * before the final test is sized.
  */
 const SELECTION_DISCOUNT = 0.8;
 /** The number of pairs that the power calculation assumes for a test that has no held-out cases. */
@@ -23,9 +24,9 @@ const MIN_DEGREES_OF_FREEDOM_TO_POOL = 4;
 /** Even without noise, a gain must appear in about this many independent pairs to be significant. */
 const MIN_IMPROVED_PAIRS = 4;
 
-/** The cases of the final test. `basis` is `held_out`, or `fresh_samples` if the test reuses the search's cases. */
-export interface TestCases {
+export interface FinalTestCases {
   cases: Case[];
+  /** Which cases these are: `held_out`, or `fresh_samples` if the test takes new samples on the search's cases. */
   basis: FinalTest["basis"];
 }
 
@@ -35,7 +36,7 @@ export interface TestCases {
  */
 export function finalTestRequests(
   { taken, wanted }: { taken: number; wanted: number },
-  { cases }: TestCases,
+  { cases }: FinalTestCases,
   { original, best, kept }: SearchState,
 ): SampleRequest[] {
   return Array.from({ length: wanted }, (_, index) => cases[(taken + index) % cases.length] as Case).flatMap(
@@ -48,8 +49,8 @@ export function finalTestRequests(
 
 /**
  * A paired t-test. The unit of analysis is the held-out case, whose repeated pairs are averaged first because they are
- * not independent. Without held-out cases, each pair is a unit. `extensionCount` is how many times a person has had
- * more samples added to the test.
+ * not independent. Without held-out cases, each pair is a unit. `extensionCount` is how many times a person has
+ * extended the test with more samples.
  */
 export function analyzeFinalTest(samples: Sample[], basis: FinalTest["basis"], extensionCount = 0): FinalTest {
   const pairs = samples.flatMap((before, index) => {
@@ -69,6 +70,7 @@ export function analyzeFinalTest(samples: Sample[], basis: FinalTest["basis"], e
   };
 
   const results = pairs.flatMap(({ before }) => before.results);
+  // The checks that belong to individual cases share one pooled id, and so are reported as one check.
   const checks = [...new Set(results.map(({ id }) => pooledCheckId(id)))].map((id) => {
     const { before, after } = compare((sample) =>
       mean(
@@ -88,6 +90,7 @@ export function analyzeFinalTest(samples: Sample[], basis: FinalTest["basis"], e
     ...(units.length > 0 ? { before, after, gain: mean(differences) } : { before: null, after: null, gain: null }),
     // Scores run from 0 to 1, so the interval is clamped to between -1 and 1.
     interval: interval && { low: Math.max(interval.low, -1), high: Math.min(interval.high, 1) },
+    // Despite its name, this stored field counts units of analysis.
     pairs: units.length,
     ...(extensionCount > 0 && { extensions: extensionCount }),
     // How many more samples failed with the best text than with the original.
@@ -99,7 +102,7 @@ export function analyzeFinalTest(samples: Sample[], basis: FinalTest["basis"], e
   };
 }
 
-/** The pooled variance of a score within one case and text, or NaN if there are too few samples. */
+/** The pooled variance of the score among samples of the same case and text, or NaN if there are too few samples. */
 function scoreVariance(samples: ScoredSample[]): number {
   const byCaseAndText = [...Map.groupBy(samples, ({ caseId, patchIds }) => [caseId, ...patchIds].join("\n")).values()];
   // With few repeats, use the total variance instead, which is conservative.
@@ -107,23 +110,27 @@ function scoreVariance(samples: ScoredSample[]): number {
   return sum(groups.map((group) => sumOfSquares(group.map(({ score }) => score)))) / (samples.length - groups.length);
 }
 
-/** About how many pairs the final test needs to detect a gain that the search has estimated, with 80% power. */
-export function pairsToDetect(gain: number, samples: ScoredSample[], { cases, basis }: TestCases): number {
+/** About how many pairs the final test needs for 80% power, given the gain that the search has estimated. */
+export function pairsToDetect(gain: number, samples: ScoredSample[], { cases, basis }: FinalTestCases): number {
   const variance = scoreVariance(samples);
   if (gain <= 0 || !Number.isFinite(variance)) return 0;
-  const units = basis === "held_out" ? cases.length : TYPICAL_PAIRS_WITHOUT_HELD_OUT;
+  const unitCount = basis === "held_out" ? cases.length : TYPICAL_PAIRS_WITHOUT_HELD_OUT;
   // The detectable gain falls with the square root of the number of pairs.
-  const gainWithOnePairPerUnit = minDetectableEffect(Math.sqrt(2 * variance), units);
-  return Math.ceil(units * (gainWithOnePairPerUnit / (SELECTION_DISCOUNT * gain)) ** 2);
+  const gainWithOnePairPerUnit = minDetectableEffect(Math.sqrt(2 * variance), unitCount);
+  return Math.ceil(unitCount * (gainWithOnePairPerUnit / (SELECTION_DISCOUNT * gain)) ** 2);
 }
 
 /** The minimum detectable gain for a final test of this size. */
-export function detectableGain(samples: ScoredSample[], pairs: number, { cases, basis }: TestCases): number | null {
+export function detectableGain(
+  samples: ScoredSample[],
+  pairs: number,
+  { cases, basis }: FinalTestCases,
+): number | null {
   const variance = scoreVariance(samples);
   if (!Number.isFinite(variance)) return null;
-  const units = basis === "held_out" ? Math.min(pairs, cases.length) : pairs;
+  const unitCount = basis === "held_out" ? Math.min(pairs, cases.length) : pairs;
   // A score cannot move by less than the smallest check's share of it. Guards have a share of 0 and are ignored.
   const smallestCheckShare = Math.min(...samples.flatMap(({ results }) => results.map(({ share }) => share || 1)));
-  const minPossibleGain = smallestCheckShare * Math.min(1, MIN_IMPROVED_PAIRS / units);
-  return clamp(minDetectableEffect(Math.sqrt((2 * variance * units) / pairs), units), minPossibleGain, 1);
+  const minPossibleGain = smallestCheckShare * Math.min(1, MIN_IMPROVED_PAIRS / unitCount);
+  return clamp(minDetectableEffect(Math.sqrt((2 * variance * unitCount) / pairs), unitCount), minPossibleGain, 1);
 }

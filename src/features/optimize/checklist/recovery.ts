@@ -1,4 +1,4 @@
-// Handles the samples of an optimiser run whose model calls failed. Samples are taken in concurrent minibatches.
+// Handles the samples of an optimiser run whose model calls failed. A minibatch is a group of concurrent samples.
 
 import { Problem } from "../../../lib/errors.ts";
 import { failUntilResumed, type Job } from "../../../platform/jobs/job.ts";
@@ -7,7 +7,7 @@ import type { Sample } from "./samples.ts";
 /** After this many consecutive failed samples, the failure is assumed to be persistent. */
 const MAX_FAILURES_IN_A_ROW = 6;
 
-/** A sample, and a function that retries it under step keys that end in `suffix`, reusing any existing output. */
+/** A sample and a function to retry it. A retry reuses any existing output, and adds `suffix` to its step keys. */
 export interface RetriableSample {
   sample: Sample;
   retry(suffix: string): Promise<Sample>;
@@ -19,7 +19,7 @@ export interface RetriableSample {
  */
 export class SampleRecovery {
   /** The failed samples of this minibatch and the previous one, each with the job's resume count when it was taken. */
-  #failedSamples: (RetriableSample & { resumeCount: number; minibatch: number })[] = [];
+  #failedSamples: (RetriableSample & { resumeCount: number; minibatchNumber: number })[] = [];
   /** The consecutive failed samples since the last scored sample. */
   #failureStreak: Sample[] = [];
   #minibatchCount = 0;
@@ -32,9 +32,9 @@ export class SampleRecovery {
     this.#job = job;
   }
 
-  record(retriable: RetriableSample): void {
+  recordIfFailed(retriable: RetriableSample): void {
     if (needsRetry(retriable.sample))
-      this.#failedSamples.push({ ...retriable, resumeCount: this.#resumeCount, minibatch: this.#minibatchCount });
+      this.#failedSamples.push({ ...retriable, resumeCount: this.#resumeCount, minibatchNumber: this.#minibatchCount });
   }
 
   /** Retries the failed samples if the job has been resumed, and fails the job if too many in a row have failed. */
@@ -48,13 +48,13 @@ export class SampleRecovery {
       const lastFailed = this.#failureStreak.at(-1);
       if (!lastFailed || this.#failureStreak.length < MAX_FAILURES_IN_A_ROW) break;
       const isJudgeFailure = lastFailed.output !== null;
-      const cause = `The ${isJudgeFailure ? "judge" : "model that runs the skill"} failed on ${this.#failureStreak.length} samples in a row, so the run stopped. ${lastFailed.failure?.message} Resuming makes those calls again.`;
+      const cause = `The ${isJudgeFailure ? "judge" : "model that runs the skill"} failed on ${this.#failureStreak.length} samples in a row, so the run stopped. ${lastFailed.failure?.message} Resume the run to retry those calls.`;
       await failUntilResumed(this.#job, `failing:${++this.#stepCount}`, new Problem("model_failed", cause));
-      // The model that runs the skill may be refusing because of a change that is still being tested. Reset the streak,
-      // so that the search can continue and discard that change.
+      // This point is reached only after a resume. A pending change may be what makes the skill's model refuse to
+      // answer, so reset the streak. The search can then continue and discard that change.
       if (!isJudgeFailure) this.#failureStreak = [];
     }
-    this.#failedSamples = this.#failedSamples.filter(({ minibatch }) => minibatch === this.#minibatchCount);
+    this.#failedSamples = this.#failedSamples.filter(({ minibatchNumber }) => minibatchNumber === this.#minibatchCount);
     this.#minibatchCount += 1;
   }
 

@@ -20,7 +20,7 @@ import type { BudgetState } from "./budget.ts";
 import type { SampleRecovery } from "./recovery.ts";
 import { type Sample, type SamplePhase, wasAttempted } from "./samples.ts";
 
-const OUTPUT_TOKENS = { initial: 2048, min: 1024, max: MAX_REPLY_TOKENS };
+const OUTPUT_TOKEN_LIMIT = { initial: 2048, min: 1024, max: MAX_REPLY_TOKENS };
 /** Models do not cache prompts much shorter than this many characters. */
 const MIN_CACHEABLE_LENGTH = 2000;
 const SAMPLES_IN_COST_AVERAGE = 24;
@@ -31,7 +31,7 @@ export interface SampleRequest {
   phase: SamplePhase;
   testCase: Case;
   content: string;
-  /** The ids of the patches that were applied to the original text to produce `content`. */
+  /** The ids of the patches (revisions of changes) that were applied to the original text to produce `content`. */
   patchIds: string[];
 }
 
@@ -50,10 +50,10 @@ export interface SamplerAgent {
   maxRuns?: number | null;
 }
 
-/** The budget cannot limit an agent that reports no cost, so by default it runs the skill at most this many times. */
+/** The budget cannot limit an agent that reports no cost, so by default such an agent is limited to this many runs. */
 const DEFAULT_MAX_AGENT_RUNS = 200;
 
-/** Takes samples in concurrent minibatches, and tracks what they cost. */
+/** Takes samples in minibatches (groups of concurrent samples), and tracks what they cost. */
 export class Sampler {
   readonly samples: Sample[] = [];
   #longestOutputTokens = 0;
@@ -64,7 +64,7 @@ export class Sampler {
   readonly #unjudgedExecutions = new Map<number, ModelResult<Execution>>();
   readonly #job: SamplerJob;
   readonly #state: SearchState;
-  readonly #evals: EvalSuite;
+  readonly #evalSuite: EvalSuite;
   readonly #models: ModelRoles;
   readonly #agent: SamplerAgent | undefined;
   readonly #recovery: SampleRecovery | undefined;
@@ -72,7 +72,7 @@ export class Sampler {
   constructor(
     job: SamplerJob,
     state: SearchState,
-    evals: EvalSuite,
+    evalSuite: EvalSuite,
     models: ModelRoles,
     recovery?: SampleRecovery,
     agent?: SamplerAgent,
@@ -80,7 +80,7 @@ export class Sampler {
     this.#recovery = recovery;
     this.#job = job;
     this.#state = state;
-    this.#evals = evals;
+    this.#evalSuite = evalSuite;
     this.#models = models;
     this.#agent = agent;
   }
@@ -102,8 +102,8 @@ export class Sampler {
 
   /** The output token limit: twice the longest output so far, so the limit grows after an output is truncated. */
   get maxTokens(): number {
-    if (this.#longestOutputTokens === 0) return OUTPUT_TOKENS.initial;
-    return Math.min(OUTPUT_TOKENS.max, Math.max(OUTPUT_TOKENS.min, 2 * this.#longestOutputTokens));
+    if (this.#longestOutputTokens === 0) return OUTPUT_TOKEN_LIMIT.initial;
+    return Math.min(OUTPUT_TOKEN_LIMIT.max, Math.max(OUTPUT_TOKEN_LIMIT.min, 2 * this.#longestOutputTokens));
   }
 
   /**
@@ -170,33 +170,39 @@ export class Sampler {
     return minibatch;
   }
 
-  /** Sets a cache breakpoint after the requests' common prefix, and after each one of `SearchState.cachePrefixes`. */
+  /**
+   * Builds each request's system prompt. It gets a cache breakpoint after the prefix that all the requests share, and
+   * after each prefix that later samples are likely to share (`SearchState.cachePrefixes`).
+   */
   #buildCachedPrompts(requests: SampleRequest[]): CachedPrompt[] {
     const systemPromptFor = (content: string, { testCase }: SampleRequest): string =>
-      buildSystemPrompt(content, testCase, this.#evals.files);
+      buildSystemPrompt(content, testCase, this.#evalSuite.files);
     const prompts = requests.map((request) => systemPromptFor(request.content, request));
-    const prefixes = new Map<string, string>();
+    const memoizedPrefixes = new Map<string, string>();
     // Placeholders are filled for each case, so a prefix ends at the first line that differs between cases.
     const caseIndependentPrefixOf = (text: string): string => {
-      if (!prefixes.has(text))
-        prefixes.set(text, commonLinePrefix(requests.map((request) => systemPromptFor(text, request))));
-      return prefixes.get(text) as string;
+      if (!memoizedPrefixes.has(text))
+        memoizedPrefixes.set(text, commonLinePrefix(requests.map((request) => systemPromptFor(text, request))));
+      return memoizedPrefixes.get(text) as string;
     };
     const commonPrefix = commonLinePrefix([caseIndependentPrefixOf(this.#state.original), ...prompts]);
     return requests.map(({ patchIds }, index) => {
       const prompt = prompts[index] as string;
-      const textPrefixes = this.#state
+      const reusablePrefixes = this.#state
         .cachePrefixes(patchIds)
         .map((text) => commonLinePrefix([caseIndependentPrefixOf(text), prompt]));
-      return { blocks: cachedBlocks(prompt, [commonPrefix, ...textPrefixes]), stablePrefix: textPrefixes[0] as string };
+      return {
+        blocks: cachedBlocks(prompt, [commonPrefix, ...reusablePrefixes]),
+        stablePrefix: reusablePrefixes[0] as string,
+      };
     });
   }
 
   async #takeOne(number: number, request: SampleRequest, system: TextBlock[]): Promise<Sample> {
     const sample = await this.#executeAndJudge(number, request, system);
-    this.#recovery?.record({
+    this.#recovery?.recordIfFailed({
       sample,
-      retry: (suffix) => this.#executeAndJudge(number, request, system, suffix),
+      retry: (retryKeySuffix) => this.#executeAndJudge(number, request, system, retryKeySuffix),
     });
     return sample;
   }
@@ -205,9 +211,9 @@ export class Sampler {
     number: number,
     { testCase, content }: SampleRequest,
     system: TextBlock[],
-    suffix: string,
+    retryKeySuffix: string,
   ): Promise<ModelResult<Execution>> {
-    const key = `execute:${number}${suffix}`;
+    const key = `execute:${number}${retryKeySuffix}`;
     if (number > this.#agentRunLimit)
       return failed({
         kind: "over_budget",
@@ -218,7 +224,7 @@ export class Sampler {
         key,
         { variant: "candidate", content },
         testCase,
-        checksFor(this.#evals.checklist, testCase),
+        checksFor(this.#evalSuite.checklist, testCase),
       );
     const request = {
       purpose: "execute",
@@ -232,8 +238,13 @@ export class Sampler {
     return reply.ok ? { ...reply, value: { output: reply.value } } : reply;
   }
 
-  /** A retry adds `suffix` to its step keys, and reuses the earlier output if only the judge call failed. */
-  async #executeAndJudge(number: number, request: SampleRequest, system: TextBlock[], suffix = ""): Promise<Sample> {
+  /** A retry has its own step keys, and reuses the earlier output if only the judge call failed. */
+  async #executeAndJudge(
+    number: number,
+    request: SampleRequest,
+    system: TextBlock[],
+    retryKeySuffix = "",
+  ): Promise<Sample> {
     const { phase, testCase, patchIds } = request;
     const sample = {
       number,
@@ -246,13 +257,19 @@ export class Sampler {
       score: null,
       failure: null,
     };
-    const execution = this.#unjudgedExecutions.get(number) ?? (await this.#execute(number, request, system, suffix));
+    const execution =
+      this.#unjudgedExecutions.get(number) ?? (await this.#execute(number, request, system, retryKeySuffix));
     if (!execution.ok) return { ...sample, failure: execution.failure, usages: [execution.usage] };
 
     const output = transcriptOf(execution.value);
-    const checks = checksFor(this.#evals.checklist, testCase);
+    const checks = checksFor(this.#evalSuite.checklist, testCase);
     const judgeOptions = { model: this.#models.judge, checks, input: testCase.input };
-    const judgement = await judgeExecution(this.#job, `judge:${number}${suffix}`, judgeOptions, execution.value);
+    const judgement = await judgeExecution(
+      this.#job,
+      `judge:${number}${retryKeySuffix}`,
+      judgeOptions,
+      execution.value,
+    );
     const usages = [execution.usage, judgement.usage];
     if (!judgement.ok) {
       this.#unjudgedExecutions.set(number, execution);

@@ -37,17 +37,17 @@ export function isScored(sample: Sample): sample is ScoredSample {
   return sample.score !== null;
 }
 
-/** False if the budget stopped the sample. That says nothing about the skill or the model. */
+/** False if the sample failed for lack of budget, which says nothing about the skill or the model. */
 export function wasAttempted({ failure }: Pick<Sample, "failure">): boolean {
   return failure?.kind !== "over_budget";
 }
 
 /** Whether the text that produced the sample included these patches and no others. */
-export function includesExactly(sample: Sample, patchIds: string[]): boolean {
-  return sample.patchIds.length === patchIds.length && includesAll(sample, patchIds);
+export function hasExactPatches(sample: Sample, patchIds: string[]): boolean {
+  return sample.patchIds.length === patchIds.length && hasAllPatches(sample, patchIds);
 }
 
-export function includesAll(sample: Sample, patchIds: string[]): boolean {
+export function hasAllPatches(sample: Sample, patchIds: string[]): boolean {
   return patchIds.every((id) => sample.patchIds.includes(id));
 }
 
@@ -56,10 +56,10 @@ export function failsGuard({ results }: Sample): boolean {
 }
 
 const HELD_OUT_FRACTION = 0.25;
-/** With fewer held-out cases no gain can be significant. At least this many cases must also remain for the search. */
+/** With fewer held-out cases than this, no gain can be significant. The search also needs at least this many cases. */
 const MIN_HELD_OUT = 4;
 
-/** The search starts with `initial` cases, and adds one after every `samplesPerAddedCase` samples. */
+/** How many cases the search draws from: `initial` at first, and one more every `samplesPerAddedCase` samples. */
 const ACTIVE_CASES = { initial: 24, samplesPerAddedCase: 5 };
 /** A case's recent loss (1 minus the score) is averaged over this many of its latest samples. */
 const RECENT_SAMPLES_PER_CASE = 4;
@@ -75,7 +75,7 @@ export function splitCases(cases: Case[]): { search: Case[]; heldOut: Case[] } {
 /** Chooses the cases for the search's samples. */
 export class CaseSampler {
   #queue: Case[] = [];
-  #sampledCount = 0;
+  #drawnCount = 0;
   readonly #cases: Case[];
   readonly #random: Random;
 
@@ -88,18 +88,18 @@ export class CaseSampler {
    * Cycles through the cases in random order. With many cases, it starts with a subset and adds the rest gradually,
    * because repeating a case reduces the variance of a comparison.
    */
-  sample(count: number): Case[] {
-    this.#sampledCount += count;
-    const active = this.#cases.slice(0, ACTIVE_CASES.initial + this.#sampledCount / ACTIVE_CASES.samplesPerAddedCase);
+  draw(count: number): Case[] {
+    this.#drawnCount += count;
+    const active = this.#cases.slice(0, ACTIVE_CASES.initial + this.#drawnCount / ACTIVE_CASES.samplesPerAddedCase);
     while (this.#queue.length < count) this.#queue.push(...shuffled(active, this.#random));
     return this.#queue.splice(0, count);
   }
 
   /**
    * Draws up to half of the `count` cases from those that failed recently, weighted by squared loss, because a case
-   * that always passes cannot show a gain. The rest come from `sample`.
+   * that always passes cannot show a gain. The rest come from `draw`.
    */
-  sampleFailing(count: number, samples: ScoredSample[]): Case[] {
+  drawFavoringFailures(count: number, samples: ScoredSample[]): Case[] {
     const byCase = Map.groupBy(samples, ({ caseId }) => caseId);
     const recentLoss = ({ id }: Case): number =>
       mean((byCase.get(id) ?? []).slice(-RECENT_SAMPLES_PER_CASE).map(sampleLoss));
@@ -107,7 +107,7 @@ export class CaseSampler {
     // Weighted sampling without replacement (Efraimidis-Spirakis).
     const randomKey = (testCase: Case): number => -Math.log(this.#random()) / recentLoss(testCase) ** 2;
     const chosen = sortedBy(failing, randomKey).slice(0, count / 2);
-    return [...chosen, ...this.sample(count - chosen.length)];
+    return [...chosen, ...this.draw(count - chosen.length)];
   }
 }
 

@@ -1,5 +1,6 @@
 // The optimiser's `Scorer` for a checklist. It chooses which samples to take within the budget, for the baseline, the
 // search and the final test. In the final test, a pair is one sample of the original text and one of the best text.
+// A minibatch is a group of samples that are taken concurrently.
 
 import type { Case } from "../../../evals/cases.ts";
 import { checksFor } from "../../../evals/checklist.ts";
@@ -26,14 +27,20 @@ import {
 } from "./budget.ts";
 import { unaddressedFailures } from "./diagnostics.ts";
 import { Experiment } from "./experiment.ts";
-import { analyzeFinalTest, detectableGain, finalTestRequests, pairsToDetect, type TestCases } from "./final-test.ts";
+import {
+  analyzeFinalTest,
+  detectableGain,
+  type FinalTestCases,
+  finalTestRequests,
+  pairsToDetect,
+} from "./final-test.ts";
 import type { SampleRecovery } from "./recovery.ts";
 import { Sampler, type SamplerAgent, type SamplerJob } from "./sampler.ts";
-import { CaseSampler, includesAll, isScored, type Sample, splitCases, wasAttempted } from "./samples.ts";
+import { CaseSampler, hasAllPatches, isScored, type Sample, splitCases, wasAttempted } from "./samples.ts";
 
 /** The budget must cover this many samples to go on measuring, or to ask the editor for new changes. */
 const MIN_SAMPLES_FOR = { measuring: 2, new_changes: 2 * MINIBATCH_SIZE };
-/** After the best text misses the target score, this many samples are taken before that text is measured again. */
+/** If the best text misses the target score, that text is not measured again until this many more samples exist. */
 const RECHECK_AFTER_SAMPLES = 4 * MINIBATCH_SIZE;
 
 export interface ChecklistScorerContext {
@@ -52,20 +59,21 @@ export interface ChecklistScorerContext {
 
 /** Scores texts by running them on cases and applying a checklist to the outputs. */
 export class ChecklistScorer implements Scorer {
+  /** The checklist as text, for the editor's prompt. */
   readonly goal: string;
   readonly sampler: Sampler;
   baseline: number | null = null;
   /** How many pairs the final test would need to confirm the gain so far. */
   #neededPairs = 0;
   /** The best text when it last missed the target score, and the number of samples taken by then. */
-  #lastTargetMiss = { text: "", atSample: 0 };
+  #lastTargetMiss = { text: "", sampleCount: 0 };
   /** The samples of the final test, by the text that was tested. */
-  readonly #testSamples = new Map<string, Sample[]>();
+  readonly #testSamplesByText = new Map<string, Sample[]>();
   readonly #context: ChecklistScorerContext;
   readonly #experiment: Experiment;
   readonly #caseSampler: CaseSampler;
   readonly #searchCases: Case[];
-  readonly #testCases: TestCases;
+  readonly #finalTestCases: FinalTestCases;
 
   constructor(context: ChecklistScorerContext) {
     const { job, state, evals, models, seed } = context;
@@ -73,7 +81,7 @@ export class ChecklistScorer implements Scorer {
     const random = seededRandom(seed);
     this.#context = context;
     this.#searchCases = search;
-    this.#testCases =
+    this.#finalTestCases =
       heldOut.length > 0 ? { cases: heldOut, basis: "held_out" } : { cases: search, basis: "fresh_samples" };
     this.#caseSampler = new CaseSampler(search, random);
     this.sampler = new Sampler(job, state, evals, models, context.recovery, context.agent);
@@ -83,7 +91,7 @@ export class ChecklistScorer implements Scorer {
       .join("\n");
   }
 
-  /** Without a baseline nothing can be compared, so the job fails. Resuming it retries the measurement. */
+  /** Fails the job if no sample of the original text could be scored. Resuming the job retries the measurement. */
   async measureBaseline(): Promise<void> {
     for (let attempt = 1; ; attempt++) {
       const samples = await this.#sampleOriginal();
@@ -95,6 +103,7 @@ export class ChecklistScorer implements Scorer {
     }
   }
 
+  /** The failures for the editor to fix, as named prompt sections. Null if there is nothing to fix for now. */
   failures(): Record<string, string> | null {
     if (this.#mayHaveReachedTarget()) return null;
     return unaddressedFailures(
@@ -106,7 +115,7 @@ export class ChecklistScorer implements Scorer {
   }
 
   canAfford(activity: keyof typeof MIN_SAMPLES_FOR): boolean {
-    return this.baseline !== null && this.#sampleBudget.samples >= MIN_SAMPLES_FOR[activity];
+    return this.baseline !== null && this.#sampleBudget.searchSamplesLeft >= MIN_SAMPLES_FOR[activity];
   }
 
   async measureAndDecide(): Promise<GuardViolation[]> {
@@ -114,9 +123,10 @@ export class ChecklistScorer implements Scorer {
     if (state.pending.length > 0 && !this.#mayHaveReachedTarget()) return this.#evaluatePending();
     const samples = await this.#experiment.sampleExactText(
       state.kept,
-      this.#caseSampler.sample(this.#minibatchSize),
+      this.#caseSampler.draw(this.#minibatchSize),
       "search",
     );
+    // `streaks.skipped` counts the measurements in a row that were lost to failed model calls.
     if (this.#updateTargetStreak(samples) === null) state.streaks.skipped += 1;
     return [];
   }
@@ -128,11 +138,11 @@ export class ChecklistScorer implements Scorer {
       for (const { round, feedback } of violations) state.decide(round, "breaks_guard", feedback);
     };
     if (reason === "target_reached") for (const round of state.pending) state.decide(round, "unfinished");
-    const affordableSamples = (): number => Math.min(MINIBATCH_SIZE, this.#sampleBudget.samples);
-    await this.#experiment.resampleGuardFailures(this.#searchCases, affordableSamples);
-    discardViolations(await this.#experiment.applyDecisions(this.#thresholds({ isFinal: true })));
+    const affordableMinibatchSize = (): number => Math.min(MINIBATCH_SIZE, this.#sampleBudget.searchSamplesLeft);
+    await this.#experiment.resampleGuardFailures(this.#searchCases, affordableMinibatchSize);
+    discardViolations(await this.#experiment.applyDecisions(this.#thresholds({ isEndOfSearch: true })));
 
-    await this.#experiment.ablate(this.#searchCases, affordableSamples);
+    await this.#experiment.ablate(this.#searchCases, affordableMinibatchSize);
     // List items that one change added together were never measured separately, so try removing each one.
     const linesToTryRemoving = bundledListItems(state).slice(0, limits.rounds - state.rounds.length);
     for (;;) {
@@ -141,20 +151,20 @@ export class ChecklistScorer implements Scorer {
       if (line) openRemovalRound(state, line);
       else if (state.pending.length > 0 && this.canAfford("measuring"))
         discardViolations(await this.#evaluatePending());
-      else return discardViolations(await this.#experiment.applyDecisions(this.#thresholds({ isFinal: true })));
+      else return discardViolations(await this.#experiment.applyDecisions(this.#thresholds({ isEndOfSearch: true })));
     }
   }
 
   async finalTest(): Promise<FinalTest> {
     const testSamples: Sample[] = [];
-    this.#testSamples.set(this.#context.state.best, testSamples);
+    this.#testSamplesByText.set(this.#context.state.best, testSamples);
     await this.#addTestPairs(testSamples, () => this.#sampleBudget.affordablePairs);
-    return analyzeFinalTest(testSamples, this.#testCases.basis);
+    return analyzeFinalTest(testSamples, this.#finalTestCases.basis);
   }
 
   async extendFinalTest(extraUsd: number, extensionCount: number): Promise<FinalTest> {
     const { job, state } = this.#context;
-    const testSamples = this.#testSamples.get(state.best) ?? [];
+    const testSamples = this.#testSamplesByText.get(state.best) ?? [];
     const limitUsd = job.spent() + extraUsd;
     // If cost does not limit the number of samples, an extension at most doubles the test.
     const { sampler } = this;
@@ -163,13 +173,15 @@ export class ChecklistScorer implements Scorer {
     await this.#addTestPairs(testSamples, () =>
       sampler.isFree ? maxPairs : Math.min(maxPairs, extraPairsWithin(limitUsd - job.spent(), sampler)),
     );
-    return analyzeFinalTest(testSamples, this.#testCases.basis, extensionCount);
+    return analyzeFinalTest(testSamples, this.#finalTestCases.basis, extensionCount);
   }
 
   extensionCost(): ExtensionCost | null {
-    const testSamples = this.#testSamples.get(this.#context.state.best);
+    const testSamples = this.#testSamplesByText.get(this.#context.state.best);
     if (testSamples && this.sampler.isFree) return { min_usd: 0, suggested_usd: 0 };
-    return testSamples ? priceMoreSamples(testSamples.length / 2, this.#testCases.cases.length, this.sampler) : null;
+    return testSamples
+      ? priceMoreSamples(testSamples.length / 2, this.#finalTestCases.cases.length, this.sampler)
+      : null;
   }
 
   forecast(fullRunLimits: SearchLimits): RunForecast {
@@ -178,15 +190,15 @@ export class ChecklistScorer implements Scorer {
     const { reservedPairs } = this.#sampleBudget;
     const unitCostsUsd = { sample: sampleUsd, editorCall: Math.max(0, job.spent() - sampleUsd * samples.length) };
     return {
-      ...forecastChecklistCost(fullRunLimits, maxTestPairs(this.#testCases.cases.length), unitCostsUsd),
-      detectable_gain: detectableGain(this.#experiment.scoredSamples, reservedPairs, this.#testCases),
+      ...forecastChecklistCost(fullRunLimits, maxTestPairs(this.#finalTestCases.cases.length), unitCostsUsd),
+      detectable_gain: detectableGain(this.#experiment.scoredSamples, reservedPairs, this.#finalTestCases),
     };
   }
 
   /** Rechecks the budget after each minibatch, because the best text's samples may cost more than the search's did. */
   async #addTestPairs(testSamples: Sample[], affordablePairs: () => number): Promise<void> {
     const pairs = { taken: testSamples.length / 2, wanted: affordablePairs() };
-    const requests = finalTestRequests(pairs, this.#testCases, this.#context.state);
+    const requests = finalTestRequests(pairs, this.#finalTestCases, this.#context.state);
     while (requests.length > 0 && affordablePairs() > 0)
       testSamples.push(
         ...(await this.sampler.take(requests.splice(0, 2 * Math.min(MINIBATCH_SIZE, affordablePairs())))),
@@ -200,7 +212,7 @@ export class ChecklistScorer implements Scorer {
   async #sampleOriginal(): Promise<Sample[]> {
     for (;;) {
       const tokenLimit = this.sampler.maxTokens;
-      const cases = this.#caseSampler.sample(MINIBATCH_SIZE);
+      const cases = this.#caseSampler.draw(MINIBATCH_SIZE);
       // The run's first sample is taken alone, so that `onFirstSample` can check its cost.
       const samples = await this.#experiment.sampleExactText(
         [],
@@ -216,10 +228,14 @@ export class ChecklistScorer implements Scorer {
 
   async #evaluatePending(): Promise<GuardViolation[]> {
     await this.#experiment.sampleRandomSubsets(
-      this.#caseSampler.sampleFailing(this.#minibatchSize, this.#experiment.scoredSamples),
+      this.#caseSampler.drawFavoringFailures(this.#minibatchSize, this.#experiment.scoredSamples),
     );
-    const violations = await this.#experiment.applyDecisions(this.#thresholds({ isFinal: false }));
-    this.#neededPairs = pairsToDetect(this.#experiment.expectedGain, this.#experiment.scoredSamples, this.#testCases);
+    const violations = await this.#experiment.applyDecisions(this.#thresholds({ isEndOfSearch: false }));
+    this.#neededPairs = pairsToDetect(
+      this.#experiment.expectedGain,
+      this.#experiment.scoredSamples,
+      this.#finalTestCases,
+    );
     return violations;
   }
 
@@ -231,7 +247,7 @@ export class ChecklistScorer implements Scorer {
     const { streaks, best } = this.#context.state;
     const scores = samples.filter(isScored).map(({ score }) => score);
     streaks.atTarget = this.#reachesTarget(scores) ? streaks.atTarget + 1 : 0;
-    if (streaks.atTarget === 0) this.#lastTargetMiss = { text: best, atSample: this.sampler.samples.length };
+    if (streaks.atTarget === 0) this.#lastTargetMiss = { text: best, sampleCount: this.sampler.samples.length };
     return scores.length > 0 ? mean(scores) : null;
   }
 
@@ -239,10 +255,10 @@ export class ChecklistScorer implements Scorer {
   #mayHaveReachedTarget(): boolean {
     const { streaks, best, kept } = this.#context.state;
     if (streaks.atTarget > 0) return true;
-    const { text, atSample } = this.#lastTargetMiss;
-    if (text === best && this.sampler.samples.length < atSample + RECHECK_AFTER_SAMPLES) return false;
+    const { text, sampleCount } = this.#lastTargetMiss;
+    if (text === best && this.sampler.samples.length < sampleCount + RECHECK_AFTER_SAMPLES) return false;
     const recent = this.#experiment.scoredSamples
-      .filter((sample) => includesAll(sample, kept.map(patchId)))
+      .filter((sample) => hasAllPatches(sample, kept.map(patchId)))
       .slice(-MINIBATCH_SIZE);
     return this.#reachesTarget(recent.map(({ score }) => score));
   }
@@ -251,15 +267,20 @@ export class ChecklistScorer implements Scorer {
     return mean(scores) >= (this.#context.limits.target_score ?? Number.POSITIVE_INFINITY) - SCORE_TOLERANCE;
   }
 
-  #thresholds({ isFinal }: { isFinal: boolean }): Thresholds {
+  #thresholds({ isEndOfSearch }: { isEndOfSearch: boolean }): Thresholds {
     const { state, limits } = this.#context;
-    const { strictness, samples } = this.#sampleBudget;
+    const { strictness, searchSamplesLeft } = this.#sampleBudget;
     const remainingRounds = Math.max(1, limits.rounds - state.rounds.length + state.pending.length);
-    return { minDelta: limits.min_delta, strictness, samplesPerRound: Math.max(1, samples) / remainingRounds, isFinal };
+    return {
+      minDelta: limits.min_delta,
+      strictness,
+      samplesPerRound: Math.max(1, searchSamplesLeft) / remainingRounds,
+      isEndOfSearch,
+    };
   }
 
   get #minibatchSize(): number {
-    return clamp(this.#sampleBudget.samples, 1, MINIBATCH_SIZE);
+    return clamp(this.#sampleBudget.searchSamplesLeft, 1, MINIBATCH_SIZE);
   }
 
   get #sampleBudget(): SampleBudget {
@@ -270,7 +291,7 @@ export class ChecklistScorer implements Scorer {
       this.sampler.applyAgentRunLimit({ budgetUsd: budget.budgetUsd, remainingUsd, sampleUsd }),
       limits,
       {
-        cases: this.#testCases.cases.length,
+        cases: this.#finalTestCases.cases.length,
         neededPairs: this.#neededPairs,
       },
     );
