@@ -6,6 +6,7 @@ import { type AddressInfo, createServer } from "node:net";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { GrammyError } from "grammy/web";
+import pRetry from "p-retry";
 import { createApi } from "../../client/index.ts";
 import { MINUTE, SECOND } from "../../lib/time.ts";
 import { signInPath } from "../../platform/auth/sign-in-link.ts";
@@ -16,7 +17,7 @@ import { emptyFolder, findRunningServer, lockFolder, storedAdminKey, writeServer
 import { runExample } from "../local/example.ts";
 import { DEFAULT_FOLDER, EXAMPLE_FOLDER } from "../local/paths.ts";
 import { requeuePausedJobs } from "../local/paused-jobs.ts";
-import { startRuntime } from "../local/runtime.ts";
+import { PortInUseError, type Runtime, startRuntime } from "../local/runtime.ts";
 import { readLocalSettings, settingDigests, settingWarnings } from "../local/settings.ts";
 import { CliError, type CommandResult, print, printWarning } from "../output.ts";
 import type { Session } from "../session.ts";
@@ -46,19 +47,26 @@ export async function runServe(_: Session, { data, example, reset, ...options }:
   }
   if (reset) emptyFolder(folder);
 
-  const port = options.port || (await findFreePort());
   const adminKey = localSettings.ADMIN_KEY ?? storedAdminKey(folder);
   // With no webhook secret configured, this process polls Telegram and calls its own webhook with a temporary secret.
   const pollingSecret =
     localSettings.TELEGRAM_BOT_TOKEN && !localSettings.TELEGRAM_WEBHOOK_SECRET && randomBytes(24).toString("hex");
-  const settings = {
-    PUBLIC_URL: `http://127.0.0.1:${port}`,
-    ...localSettings,
-    ADMIN_KEY: adminKey,
-    ...(pollingSecret && { TELEGRAM_WEBHOOK_SECRET: pollingSecret }),
+  const start = async (): Promise<{ runtime: Runtime; settings: Settings }> => {
+    const port = options.port || (await findFreePort());
+    const settings = {
+      PUBLIC_URL: `http://127.0.0.1:${port}`,
+      ...localSettings,
+      ADMIN_KEY: adminKey,
+      ...(pollingSecret && { TELEGRAM_WEBHOOK_SECRET: pollingSecret }),
+    };
+    return { runtime: await startRuntime({ port, folder, settings, beforeStart: requeuePausedJobs }), settings };
   };
-
-  const runtime = await startRuntime({ port, folder, settings, beforeStart: requeuePausedJobs });
+  // With --port 0, another program can take the free port before workerd binds it.
+  const { runtime, settings } = await pRetry(start, {
+    retries: options.port ? 0 : 3,
+    minTimeout: 0,
+    shouldRetry: ({ error }) => error instanceof PortInUseError,
+  });
   const { url, runCron } = runtime;
   setInterval(runCron, CRON_INTERVAL_MS);
   await runCron();

@@ -1,14 +1,16 @@
 // Runs the Worker on this machine, on workerd through Miniflare.
 
 import { type ChildProcess, spawn } from "node:child_process";
-import { subscribe } from "node:diagnostics_channel";
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { readFileSync } from "node:fs";
 import { createRequire, enableCompileCache } from "node:module";
+import type { MiniflareOptions } from "miniflare";
 import { parse } from "smol-toml";
 import type { Settings } from "../../platform/config/settings.ts";
 import { compactIfDue, compactNow } from "./compact.ts";
 import { connectToDatabase, controlWorker, type Database, fireCron } from "./control.ts";
 import { isDiskFull } from "./data-folder.ts";
+import { WORKER_NAME, withDatabaseFile } from "./database-file.ts";
 import { migrate } from "./migrate.ts";
 import { packageFile } from "./paths.ts";
 
@@ -42,8 +44,11 @@ export interface Runtime {
   stop(): Promise<void>;
 }
 
-/** The name of the Worker and the id of its database. The paths in a data folder depend on both. */
-const WORKER_NAME = "whetstone";
+export class PortInUseError extends Error {
+  constructor(port: number) {
+    super(`Port ${port} is in use. Choose another with --port.`);
+  }
+}
 
 /** Runs the Worker on workerd with its data in `folder`, which the caller has locked. */
 export async function startRuntime({ port, folder, settings, beforeStart }: RuntimeOptions): Promise<Runtime> {
@@ -61,14 +66,12 @@ export async function startRuntime({ port, folder, settings, beforeStart }: Runt
     name,
     { className: class_name, useSQLite: true },
   ]);
-  installWatchdog();
   await compactIfDue(folder);
+  await withDatabaseFile(folder, async (db) => {
+    await migrate(db, packageFile(database.migrations_dir));
+    await beforeStart(db);
+  });
 
-  // Start with only the database, so that no request or alarm runs against an old schema.
-  const runtime = new Miniflare(convertV4MiniflareOptions({ ...sharedOptions, workers: [control] }));
-  const db = connectToDatabase(runtime);
-  await migrate(db, packageFile(database.migrations_dir));
-  await beforeStart(db);
   const worker = {
     name: WORKER_NAME,
     modules: true as const,
@@ -87,24 +90,29 @@ export async function startRuntime({ port, folder, settings, beforeStart }: Runt
     // Miniflare's own port has unauthenticated routes. This socket reaches only the Worker.
     unsafeDirectSockets: [{ host: "127.0.0.1", port }],
   };
-  const startWorker = (bindings: Settings): Promise<void> => {
+  const optionsWith = (bindings: Settings): MiniflareOptions => {
     const workers = [
       { ...control, serviceBindings: { WORKER: WORKER_NAME } },
       { ...worker, bindings },
     ];
-    return runtime.setOptions(convertV4MiniflareOptions({ ...sharedOptions, workers }));
+    return convertV4MiniflareOptions({ ...sharedOptions, workers });
   };
-  await startWorker(settings).catch((error: unknown) => {
+  subscribe("child_process", addWatchdog);
+  const runtime = new Miniflare(optionsWith(settings));
+  await runtime.ready.catch(async (error: unknown) => {
+    unsubscribe("child_process", addWatchdog);
+    // `dispose` rejects with the same error, after it has cleaned up.
+    await runtime.dispose().catch(() => {});
     const isPortInUse = error instanceof MiniflareCoreError && error.code === "ERR_ADDRESS_IN_USE";
-    throw isPortInUse ? new Error(`Port ${port} is in use. Choose another with --port.`) : error;
+    throw isPortInUse ? new PortInUseError(port) : error;
   });
 
   return {
     url: (await runtime.unsafeGetDirectURL(WORKER_NAME)).origin,
-    db,
+    db: connectToDatabase(runtime),
     runCron: (cron = "*/10 * * * *") =>
       fireCron(runtime, cron).catch((error: Error) => console.error(`The cron failed: ${error.message}`)),
-    restart: startWorker,
+    restart: (newSettings) => runtime.setOptions(optionsWith(newSettings)),
     stop: () => runtime.dispose().then(() => compactIfDue(folder)),
   };
 }
@@ -130,20 +138,18 @@ export const workerdProcesses = new Set<ChildProcess>();
  * and the data folder. So each workerd gets a watchdog process, which kills that workerd when the pipe from this
  * process closes.
  */
-function installWatchdog(): void {
-  subscribe("child_process", (message) => {
-    const child = (message as { process: ChildProcess }).process;
-    child.once("spawn", () => {
-      if (!/workerd(\.exe)?$/.test(child.spawnfile)) return;
-      workerdProcesses.add(child.once("exit", () => workerdProcesses.delete(child)));
-      const [program, ...args] = WATCHDOG_COMMAND;
-      const watchdog = spawn(program, [...args, String(child.pid)], { stdio: ["pipe", "ignore", "ignore"] });
-      child.once("exit", (_code, signal) => {
-        watchdog.kill("SIGKILL");
-        if (signal !== "SIGXFSZ") return;
-        console.error("Whetstone stopped, because a data file reached the file size limit. Raise it with ulimit -f.");
-        process.exit(1);
-      });
+function addWatchdog(message: unknown): void {
+  const child = (message as { process: ChildProcess }).process;
+  child.once("spawn", () => {
+    if (!/workerd(\.exe)?$/.test(child.spawnfile)) return;
+    workerdProcesses.add(child.once("exit", () => workerdProcesses.delete(child)));
+    const [program, ...args] = WATCHDOG_COMMAND;
+    const watchdog = spawn(program, [...args, String(child.pid)], { stdio: ["pipe", "ignore", "ignore"] });
+    child.once("exit", (_code, signal) => {
+      watchdog.kill("SIGKILL");
+      if (signal !== "SIGXFSZ") return;
+      console.error("Whetstone stopped, because a data file reached the file size limit. Raise it with ulimit -f.");
+      process.exit(1);
     });
   });
 }
