@@ -1,7 +1,8 @@
 // Bundles the Worker, the command line and the client into dist/. `--types` adds the client's declarations, and
 // copies the client into its own package.
 import { execFileSync } from "node:child_process";
-import { cp, mkdir, rename, rm, writeFile } from "node:fs/promises";
+import { cp, glob, mkdir, rename, rm, writeFile } from "node:fs/promises";
+import { resolve } from "node:path";
 import { type BuildOptions, build } from "esbuild";
 
 /** Less text loads faster. Names stay for stack traces, and lines stay short because Node prints the one that threw. */
@@ -16,26 +17,31 @@ const bundles: BuildOptions[] = [
   },
   {
     ...compact,
-    // One file starts faster than a tree of packages, and a module in it still runs only when it is imported.
+    // A bundle starts faster than a tree of packages. It is split into chunks, so that a command loads only its own code.
     entryPoints: { cli: "src/cli/main.ts" },
+    splitting: true,
+    chunkNames: "cli-[hash]",
     platform: "node",
     external: ["miniflare"],
-    banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
+    banner: { js: 'const require = globalThis.process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
   },
   { entryPoints: { "client/index": "src/client/index.ts" }, platform: "neutral", target: "es2022" },
 ];
 
-await mkdir("dist/client", { recursive: true });
-await Promise.all(
-  bundles.map(async (options) => {
-    const { outputFiles } = await build({ ...options, bundle: true, format: "esm", outdir: "dist", write: false });
-    for (const { path, contents } of outputFiles) {
-      // Write and rename, so that a server that is starting never reads a partial file.
-      await writeFile(`${path}.${process.pid}`, contents, { mode: 0o755 });
-      await rename(`${path}.${process.pid}`, path);
-    }
-  }),
+const results = await Promise.all(
+  bundles.map((options) => build({ ...options, bundle: true, format: "esm", outdir: "dist", write: false })),
 );
+// An entry point comes before its chunks in this list, and must be written after them.
+const files = results.flatMap(({ outputFiles }) => outputFiles).reverse();
+await mkdir("dist/client", { recursive: true });
+for (const { path, contents } of files) {
+  // Write and rename, so that a server that is starting never reads a partial file.
+  await writeFile(`${path}.${process.pid}`, contents, { mode: 0o755 });
+  await rename(`${path}.${process.pid}`, path);
+}
+for await (const chunk of glob("dist/cli-*.js")) {
+  if (!files.some(({ path }) => path === resolve(chunk))) await rm(chunk, { force: true });
+}
 
 if (process.argv.includes("--types")) {
   // tsc also emits the Worker modules that the client's types are inferred from. Only the client's are published.

@@ -2,8 +2,8 @@
 
 import { diff3Merge } from "node-diff3";
 import { unifiedDiff } from "../../lib/diff/line-diff.ts";
-import { detectLanguage } from "../../lib/text/language.ts";
 import { stripBom } from "../../lib/text/strings.ts";
+import { detectScript } from "../../lib/text/writing-system.ts";
 import { addLearnedRule, isLearnedRule, learnedRules } from "../../skills/learned-rules.ts";
 
 export type SyncSide = "file" | "server";
@@ -113,7 +113,7 @@ function restoreNewServerRules(merged: string, base: string, server: string): st
   return learnedRules(server)
     .filter(({ text }) => !knownRules.has(text))
     .reduce(
-      (content, { text, date }) => addLearnedRule(content, text, { date, language: detectLanguage(text) }),
+      (content, { text, date }) => addLearnedRule(content, text, { date, language: detectScript(text).language }),
       merged,
     );
 }
