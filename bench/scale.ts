@@ -1,13 +1,15 @@
-// How Whetstone does with much data, through the real local server. Name parts to run only those.
+// How Whetstone does with much data. Name parts to run only those.
+import { timeCleaning } from "./scale/cleaning.ts";
 import { compareSizes } from "./scale/growth.ts";
 import { measureHeaviest } from "./scale/heaviest.ts";
 import { measureStorage } from "./scale/storage.ts";
 import { timeWeeklyPass } from "./scale/weekly.ts";
 
-const parts: Record<string, () => Promise<void>> = {
+const parts: Record<string, () => void | Promise<void>> = {
   growth: compareSizes,
   weekly: timeWeeklyPass,
   heaviest: measureHeaviest,
+  cleaning: timeCleaning,
   storage: measureStorage,
 };
 const named = process.argv.slice(2);

@@ -158,40 +158,6 @@ it.each(["", " \n\u00a0", "Thanks,\nSam", ...Object.values(APPENDED)])(
   },
 );
 
-it.each([
-  ...[
-    "\n",
-    " ",
-    "a",
-    "a\n",
-    "A,\n",
-    "A\n\n",
-    "> a\n\n",
-    "a: 1\n\n",
-    "1:11 2026 a@b.c:\n",
-    "--\n",
-    "' - ’–",
-    "字\n",
-    "](",
-    "*_",
-    "1 ",
-  ].map((piece) => [piece, "text"]),
-  ...["<a href=x>y</a>", "<b>", "<blockquote>a<p>", "<div class=signature>a", "<th>", "<i a=b "].map((piece) => [
-    piece,
-    "html",
-  ]),
-])("cleans 200 kB of %j in linear time", (piece, format) => {
-  const pile = `x${piece.repeat(200_000 / piece.length)}x`;
-  const start = performance.now();
-  const pairs = [
-    cleanPair(MARKDOWN, pile, format),
-    cleanPair(pile, `${SIGNED}\n\n${pile}\n\ny`, format),
-    cleanPair(pile, SIGNED, format),
-  ];
-  stripRepeatedFooters(pairs);
-  expect(performance.now() - start).toBeLessThan(10_000);
-});
-
 it("keeps a rewritten one-line text that names a phone", () => {
   expect(cleanPair("Our app is out today.", "Now on iPhone and Android", "text").final).toBe(
     "Now on iPhone and Android",
