@@ -66,3 +66,18 @@ it("follows an endpoint's redirect", async () => {
   });
   expect((await generate()).status).toBe(201);
 });
+
+it("does not send the model key to another origin after a redirect", async () => {
+  const received = [];
+  const { generate } = await setUp(async () => {
+    const other = await serveLoopback((_path, _body, headers) => {
+      received.push([...headers.values()].join());
+      return new Response(null, { status: 401 });
+    });
+    const proxy = await serveLoopback(() => new Response(null, { status: 307, headers: { location: other.url } }));
+    for (const { close } of [other, proxy]) onTestFinished(close);
+    return { ANTHROPIC_BASE_URL: proxy.url };
+  });
+  await generate();
+  expect(received).toEqual([expect.not.stringContaining("test-model-key")]);
+});
