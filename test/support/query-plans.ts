@@ -27,7 +27,7 @@ const EXCEPTIONS = [
   // Erasing an author is rare, and finds their layers by a part of the name.
   /: delete from "(versions|removed_rules|decisions)" where .*instr\(/,
   /: delete from "proposals" where "proposals"."layer" = \?/,
-  /: select substr\(skill, instr\(skill, '@'\)/,
+  /: select substr\("versions"."skill", instr\("versions"."skill", '@'\)/,
   // It also seeks from one author to the next, and sorts the drafts of that author's spellings.
   /^SCAN authors:/,
   /^USE TEMP.* from "drafts" where .*"drafts"."author" in \(/,

@@ -5,6 +5,7 @@ import { env } from "cloudflare:workers";
 import { createRequire } from "node:module";
 
 import { clearCaches } from "../../src/platform/db/cache.ts";
+import * as workerModule from "../../src/worker.ts";
 import { enforceLimits } from "./limits.ts";
 
 enforceLimits();
@@ -35,3 +36,9 @@ const wrappers = Object.values(createRequire(import.meta.url)("/__VITEST_POOL_WO
 export function unwrapPrototypes() {
   for (const { wrapper, prototype } of wrappers) wrapper.prototype = prototype;
 }
+
+// The pool imports the Worker again for every alarm and every call to a Durable Object, and each import asks vitest's
+// main process to resolve the path. That is slow, and fails the run if an alarm fires while the runtime is closing.
+const { moduleRunner } = globalThis.__vitest_mocker__;
+moduleRunner.import = async (path) =>
+  path.endsWith("/src/worker.ts") ? workerModule : Object.getPrototypeOf(moduleRunner).import.call(moduleRunner, path);

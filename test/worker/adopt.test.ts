@@ -97,7 +97,7 @@ it("takes another name, and leaves the other skill alone, if a draft takes the n
   });
   const { result } = await adopt(task, { name: "snatched" });
   expect(result).toMatchObject({ skill: expect.stringMatching(/^snatched-\w{6}$/), created: true });
-  expect(result.warnings).toEqual([expect.stringContaining(`This one is "${result.skill}"`)]);
+  expect(result.warnings).toEqual([expect.stringContaining(`The new skill is named "${result.skill}"`)]);
   expect((await rowsOf("snatched")).map(({ table }) => table)).toEqual(["drafts", "skills"]);
 });
 

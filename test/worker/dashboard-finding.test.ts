@@ -1,6 +1,6 @@
 // Spend, job outcomes, the grid of cases by checks, and search.
 import { env } from "cloudflare:workers";
-import { describe, expect, it } from "vitest";
+import { beforeEach, describe, expect, it, vi } from "vitest";
 import { listSpendCalls } from "../../src/dashboard/pages/spend/queries.ts";
 import { searchDrafts } from "../../src/features/search/search.ts";
 import { monthOf, timestamp } from "../../src/lib/time.ts";
@@ -134,6 +134,9 @@ describe("jobs", () => {
 });
 
 describe("search", () => {
+  // With the clock stopped, a slow machine cannot reach the search's time limit.
+  beforeEach(() => void vi.setSystemTime(Date.now()));
+
   const found = async (text, more = {}) =>
     (await searchDrafts(services, { text, limit: 25, ...more })).items.map(({ id }) => id).sort();
   const LONG = "주문하신상품은오늘발송되며배송조회는주문내역에서";

@@ -4,11 +4,15 @@ import { countWords, isSpaceAt, splitWords } from "../../../src/lib/text/words.t
 import { seeded } from "./random.ts";
 
 function plainDistance(a, b) {
-  let row = Array.from({ length: b.length + 1 }, (_, j) => j);
+  // Numbers compare much faster than strings.
+  const words = [...new Set([...a, ...b])];
+  const ids = Int32Array.from(b, (word) => words.indexOf(word));
+  let row = Int32Array.from({ length: b.length + 1 }, (_, j) => j);
   for (const [i, word] of a.entries()) {
-    const next = [i + 1];
+    const id = words.indexOf(word);
+    const next = new Int32Array(row.length).fill(i + 1, 0, 1);
     for (let j = 0; j < b.length; j++)
-      next.push(Math.min(next[j] + 1, row[j + 1] + 1, row[j] + (word === b[j] ? 0 : 1)));
+      next[j + 1] = Math.min(next[j] + 1, row[j + 1] + 1, row[j] + (id === ids[j] ? 0 : 1));
     row = next;
   }
   return row[b.length];
