@@ -53,14 +53,14 @@ export async function loadSkillOverviews({ db }: Services, names: string[]): Pro
 const MAX_BYTES_SHOWN_IN_FULL = 16_000;
 const INPUT_PREVIEW_LENGTH = 200;
 const DRAFT_PREVIEW_LENGTH = 1000;
-const isLong = sql`octet_length(${drafts.ai_draft}) + coalesce(octet_length(${drafts.human_final}), 0) > ${MAX_BYTES_SHOWN_IN_FULL}`;
+const isTooLong = sql`octet_length(${drafts.ai_draft}) + coalesce(octet_length(${drafts.human_final}), 0) > ${MAX_BYTES_SHOWN_IN_FULL}`;
 const previewColumns = {
   ...getTableColumns(drafts),
   input: sql<string | null>`substr(${drafts.input}, 1, ${INPUT_PREVIEW_LENGTH})`,
-  ai_draft: sql<string>`iif(${isLong}, substr(${drafts.ai_draft}, 1, ${DRAFT_PREVIEW_LENGTH}), ${drafts.ai_draft})`,
-  human_final: sql<string | null>`iif(${isLong}, null, ${drafts.human_final})`,
+  ai_draft: sql<string>`iif(${isTooLong}, substr(${drafts.ai_draft}, 1, ${DRAFT_PREVIEW_LENGTH}), ${drafts.ai_draft})`,
+  human_final: sql<string | null>`iif(${isTooLong}, null, ${drafts.human_final})`,
   // The run-length encoded word diff.
-  edit_runs: sql`iif(${isLong}, null, ${drafts.edit_runs})`.mapWith(drafts.edit_runs),
+  edit_runs: sql`iif(${isTooLong}, null, ${drafts.edit_runs})`.mapWith(drafts.edit_runs),
 };
 
 /**
@@ -82,7 +82,7 @@ export async function listDraftPreviews(
   return { items: items.map(toDraftView), next_cursor };
 }
 
-/** By draft id. */
+/** Each draft's author and word diff, by draft id. */
 export type EditedDrafts = Map<string, Pick<DraftView, "author" | "diff">>;
 
 const MAX_EDITED_DRAFTS = 150;
@@ -128,8 +128,8 @@ export async function loadRunningTrials({ db }: Services, names: string[]): Prom
 }
 
 /**
- * Whether this champion is a model's rewrite of a submitted challenger. If so, the match that the champion won has more
- * than one comparison. The column `bouts` holds a match's comparisons.
+ * Whether this champion is a model's rewrite of a submitted challenger. That is the case if the match that it won had
+ * more than one comparison. The column `bouts` holds a match's comparisons.
  */
 export async function wonAfterRewrite({ db }: Services, skill: string, championId: string): Promise<boolean> {
   const [winningMatch] = await db
@@ -173,12 +173,12 @@ export async function loadBaselineScores({ db }: Services, jobId: string): Promi
 
 /**
  * Selects the samples of an optimiser run's latest final test: those of the original text, and those of the best text
- * found. A resumed run may have tested several best texts. A sample's `rounds` column identifies its text, by listing
- * the rounds whose changes that text contains.
+ * found. A resumed run may have tested several best texts. They are told apart by the `rounds` column, which lists the
+ * rounds whose changes were in the text that produced the sample.
  */
 export function inLatestFinalTest(jobId: string): ReturnType<typeof and> {
-  const latestBestRounds = sql`(select rounds from ${samples} where job_id = ${jobId} and phase = 'test_best' order by sample desc limit 1)`;
-  const isInFinalTest = sql`(${samples.phase} = 'test_original' or (${samples.phase} = 'test_best' and ${samples.rounds} = ${latestBestRounds}))`;
+  const latestBestTextRounds = sql`(select rounds from ${samples} where job_id = ${jobId} and phase = 'test_best' order by sample desc limit 1)`;
+  const isInFinalTest = sql`(${samples.phase} = 'test_original' or (${samples.phase} = 'test_best' and ${samples.rounds} = ${latestBestTextRounds}))`;
   return and(eq(samples.job_id, jobId), isInFinalTest);
 }
 
@@ -224,9 +224,9 @@ export async function loadCaseInputs(services: Services, job: JobView, ids: stri
 }
 
 /**
- * Finds the inputs of cases whose samples were stored without them. It uses the cases that the job was started with.
- * If the job was given none, it uses the skill's current cases, provided that the hash of the skill's checks and cases
- * (`fingerprint`) has not changed since the run.
+ * Finds the case inputs that were not stored with the job's samples. It looks first in the cases that the job was
+ * started with. If the job was given no cases, it uses the skill's current cases, provided that the hash of the skill's
+ * checks and cases (`fingerprint`) has not changed since the run.
  */
 async function findUnloggedInputs(
   services: Services,
@@ -239,11 +239,11 @@ async function findUnloggedInputs(
     where ${jobs.id} = ${job.id} and item.value ->> 'id' in (select value from json_each(${JSON.stringify(ids)}))`);
   const version = (job.result as OptimizeResult | null)?.base_version;
   if (casesInJobInput.length > 0 || !job.skill || !version) return casesInJobInput;
-  const [{ content }, evals, fingerprint] = await Promise.all([
+  const [{ content }, evalSuite, fingerprint] = await Promise.all([
     requireVersion(services, job.skill, version),
     loadEvalSuite(services.db, job.skill),
     readJobInputField(services, job.id, "$.fingerprint"),
   ]);
-  if (fingerprint !== (await evalSuiteFingerprint(content, evals))) return [];
-  return evals.cases.map(({ id, input }) => ({ id, input: truncate(input, MAX_LOGGED_INPUT_LENGTH) }));
+  if (fingerprint !== (await evalSuiteFingerprint(content, evalSuite))) return [];
+  return evalSuite.cases.map(({ id, input }) => ({ id, input: truncate(input, MAX_LOGGED_INPUT_LENGTH) }));
 }

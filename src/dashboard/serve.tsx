@@ -20,7 +20,7 @@ import { requireSession } from "./pages/sign-in.tsx";
 
 const PAGE_SIZE = 25;
 const NOTICE_COOKIE = "whetstone_notice";
-const SAVED_FORM_COOKIE = "whetstone_saved";
+const SAVED_FORM_KEY_COOKIE = "whetstone_saved";
 /** A flash cookie carries a value across the redirect that follows a form submission. */
 const FLASH_COOKIE_OPTIONS = { httpOnly: true, sameSite: "Strict", maxAge: 30 } as const;
 
@@ -28,7 +28,10 @@ interface RenderOptions {
   banner?: Child;
   /** The next step of a form that has several steps. It is passed to the page's view. */
   nextStep?: Child;
-  /** Identifies the form that has just been saved, so that assets/unsaved.js can delete the browser's backup of it. */
+  /**
+   * Identifies the form that has just been saved. The script assets/unsaved.js backs up typed text in the browser, and
+   * uses this key to delete that form's backup.
+   */
   savedFormKey?: string;
   /** Set if a submitted form failed. The page is then shown again, with the error and the submitted values. */
   rejection?: { form: FormValues; problem: Problem };
@@ -41,7 +44,7 @@ export async function servePage(page: DashboardPage, c: WorkerContext): Promise<
   if (signInPage) return signInPage;
   if (form) return handleForm(page, c, form);
   // `deleteCookie` returns the value of the cookie that it deletes.
-  const [notice, savedFormKey] = [NOTICE_COOKIE, SAVED_FORM_COOKIE].map(
+  const [notice, savedFormKey] = [NOTICE_COOKIE, SAVED_FORM_KEY_COOKIE].map(
     (name) => getCookie(c, name) && deleteCookie(c, name),
   );
   return renderPage(page, c, {
@@ -75,7 +78,7 @@ async function handleForm(page: DashboardPage, c: WorkerContext, form: FormValue
     if (oneTimeContent || nextStep)
       return await renderPage(page, c, { banner: oneTimeContent, nextStep, savedFormKey });
     if (notice) setCookie(c, NOTICE_COOKIE, notice, FLASH_COOKIE_OPTIONS);
-    if (savedFormKey) setCookie(c, SAVED_FORM_COOKIE, savedFormKey, FLASH_COOKIE_OPTIONS);
+    if (savedFormKey) setCookie(c, SAVED_FORM_KEY_COOKIE, savedFormKey, FLASH_COOKIE_OPTIONS);
     return c.redirect(redirect, 303);
   } catch (error) {
     return renderPage(page, c, { rejection: { form, problem: await explainError(c.env, error) } });
@@ -83,8 +86,8 @@ async function handleForm(page: DashboardPage, c: WorkerContext, form: FormValue
 }
 
 /**
- * Builds an error message that refers to the form's fields by their visible labels. Each field records its label as it
- * is rendered, so this renders the page an extra time.
+ * Builds an error message that refers to the form's fields by their visible labels. A field's label is only known once
+ * the field is rendered, so this function renders the page an extra time to collect the labels.
  */
 async function describeRejection(problem: Problem, body: Child, context: RenderState): Promise<string> {
   const labels: FieldLabels = new Map();

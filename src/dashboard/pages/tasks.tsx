@@ -25,8 +25,8 @@ import { CancelButton, jobActions, ResumeCard } from "./job/controls.tsx";
 const MAX_SKILL_OPTIONS = 200;
 
 /**
- * A task is "done" even if its result misses a requirement, and "failed" even if it was cancelled. For these two
- * statuses the badge shows the job's outcome, which is more precise.
+ * The status "done" includes tasks whose result misses a requirement, and "failed" includes cancelled tasks. For these
+ * two statuses the badge shows the job's outcome, which is more precise.
  */
 const TaskBadge: FC<{ status: Task["status"]; outcome?: string }> = ({ status, outcome = status }) => (
   <Badge status={status === "done" || status === "failed" ? outcome : status} />
@@ -40,7 +40,7 @@ export const taskListPage: DashboardPage = {
       listSkills(services, { limit: MAX_SKILL_OPTIONS }),
     ]);
     const skillOptions = skills.items
-      .filter(({ version }) => version)
+      .filter(({ version: liveVersion }) => liveVersion)
       .map(({ name }): [string, string] => [name, name]);
     const startCard = (
       <Card title="New task">
@@ -101,8 +101,11 @@ export const taskListPage: DashboardPage = {
   },
 };
 
-/** The clarifying questions and their answers. `round` is the interview round that awaits an answer, or null. */
-const Interview: FC<{ task: Task }> = ({ task: { request, interview, questions, round } }) => {
+/**
+ * The clarifying questions and their answers. An interview round is one set of questions with its answer.
+ * `unansweredRound` is the number of the round that awaits an answer, or null.
+ */
+const Interview: FC<{ task: Task }> = ({ task: { request, interview, questions, round: unansweredRound } }) => {
   const latestRound = interview.at(-1);
   return (
     <Card
@@ -110,13 +113,13 @@ const Interview: FC<{ task: Task }> = ({ task: { request, interview, questions, 
       title="The interview"
       hint={latestRound && `A model rates the request as ${percent(1 - latestRound.ambiguity)} clear.`}
     >
-      {round !== null && (
+      {unansweredRound !== null && (
         <>
           <h3>Whetstone asks</h3>
           <Bullets items={questions} />
-          <Form intent="answer" submit="Send the answer" kind="primary" hidden={{ round }}>
+          <Form intent="answer" submit="Send the answer" kind="primary" hidden={{ round: unansweredRound }}>
             <TextArea name="answer" label="Your answer" />
-            <Checkbox name="go_on" label="Skip further questions and continue with what is known" />
+            <Checkbox name="go_on" label="Skip further questions and continue with the answers so far" />
           </Form>
         </>
       )}
@@ -200,7 +203,7 @@ export const taskPage: DashboardPage = {
     ) : (
       status !== "done" && (
         <Card title="The specification">
-          <p class="muted">It is written once the request is clear, and never changes after that.</p>
+          <p class="muted">It is written when the request is clear, and never changes after that.</p>
         </Card>
       )
     );

@@ -28,7 +28,7 @@ const FIELD_LABELS = {
   ...{ feedback_rating: "Rating", feedback_comment: "Comment", id: "Id", format: "Format", skill: "Skill" },
 } satisfies Partial<Record<DraftField, string>>;
 const FIELDS = Object.keys(FIELD_LABELS) as (keyof typeof FIELD_LABELS)[];
-const DATE_ORDERS: [string, string][] = [
+const DATE_ORDER_OPTIONS: [string, string][] = [
   ["", "Not needed"],
   ["dmy", "dmy, as in 31/01/2026"],
   ["mdy", "mdy, as in 01/31/2026"],
@@ -58,6 +58,7 @@ async function readUploadForm(skill: string, form: FormValues): Promise<Upload> 
   const file_name = file?.name ?? form.text("file_name");
   const sheet = await (await loadImporter()).readUpload(file_name, bytes);
   const headers = sheet.rows[0]?.names ?? [];
+  // The form has a <select> named after each field of a draft. Its value is the index of the chosen column.
   const chosenHeader = (field: string): string => (form.optional(field) && headers[Number(form.text(field))]) || "";
   const columnMap = file
     ? guessColumns(headers)
@@ -75,7 +76,7 @@ function fromBase64(text: string): Uint8Array {
   try {
     return Uint8Array.fromBase64(text);
   } catch {
-    throw new Problem("malformed_request", "The form has lost its file. Upload it again.");
+    throw new Problem("malformed_request", "The file was damaged when the form was sent. Upload it again.");
   }
 }
 
@@ -95,8 +96,9 @@ function columnChoicesOf({ headers, options }: Upload): Record<string, string> {
 }
 
 async function planImport({ services }: SkillPageRequest, upload: Upload): Promise<UploadPlan> {
-  const { ai_draft, human_final } = columnChoicesOf(upload);
-  if (!ai_draft || !human_final) throw new Problem("invalid_input", "Choose the columns of the draft and the final.");
+  const { ai_draft: draftColumn, human_final: finalColumn } = columnChoicesOf(upload);
+  if (!draftColumn || !finalColumn)
+    throw new Problem("invalid_input", "Choose the columns of the draft and the final.");
   return (await loadImporter()).planUpload(services, upload.sheet, upload.options);
 }
 
@@ -123,7 +125,7 @@ const ColumnChooser: FC<{ upload: Upload }> = ({ upload }) => {
       <Form intent="preview" submit="Update the preview" hidden={fileFields} multipart>
         <FieldRow>
           {FIELDS.map(columnSelect)}
-          <Select name="date_order" label="Date order" value={options.dateOrder} options={DATE_ORDERS} />
+          <Select name="date_order" label="Date order" value={options.dateOrder} options={DATE_ORDER_OPTIONS} />
         </FieldRow>
       </Form>
     </Card>
@@ -205,7 +207,7 @@ export const importPage = skillPage({
             label="File"
             accept=".xlsx,.csv,.tsv,.txt"
             limit={{ megabytes: MAX_FILE_MB, message: TOO_LARGE_MESSAGE }}
-            hint={`Excel or CSV, up to ${MAX_FILE_MB} MB, with a header. Dates are read as UTC unless they have a zone.`}
+            hint={`Excel or CSV, up to ${MAX_FILE_MB} MB, with a header row. Dates with no time zone are read as UTC.`}
           />
         </Form>
       </Card>

@@ -9,7 +9,7 @@ import { MIN_FINALS } from "../../../features/learn/analysis.ts";
 import { capUsdOf } from "../../../features/learn/analyst/calls.ts";
 import { estimateEvidence } from "../../../features/learn/evidence.ts";
 import { learnOptions, startLearn } from "../../../features/learn/start.ts";
-import { ASSUMED_TOKENS as ASSUMED_RUN_TOKENS, BYTES_PER_TOKEN } from "../../../features/optimize/costs.ts";
+import { ASSUMED_TOKENS as ASSUMED_OPTIMIZER_TOKENS, BYTES_PER_TOKEN } from "../../../features/optimize/costs.ts";
 import { startOptimize } from "../../../features/optimize/optimize.ts";
 import { DEFAULT_BUDGET_USD, optimizeOptions, resolveLimits } from "../../../features/optimize/options.ts";
 import { preflight } from "../../../features/optimize/preflight.ts";
@@ -31,15 +31,15 @@ import { withOutcomes } from "../../job-outcomes.ts";
 import { type PageRequest, paths } from "../../page.ts";
 import { type SkillPageRequest, skillPage } from "./tabs.tsx";
 
-const ASSUMED_LEARNING_TOKENS = { inputPerFinal: 600, outputPerFinal: 200 };
+const ASSUMED_ANALYSIS_TOKENS = { inputPerDraft: 600, outputPerDraft: 200 };
 
 function uncachedCostUsd(model: Model, input_tokens: number, output_tokens: number): number {
   return costOf(model, { input_tokens, output_tokens, cache_read_tokens: 0, cache_write_tokens: 0 });
 }
 
-function estimateLearningUsd(model: Model, finalCount: number): number {
+function estimateAnalysisUsd(model: Model, draftCount: number): number {
   return Math.min(
-    finalCount * uncachedCostUsd(model, ASSUMED_LEARNING_TOKENS.inputPerFinal, ASSUMED_LEARNING_TOKENS.outputPerFinal),
+    draftCount * uncachedCostUsd(model, ASSUMED_ANALYSIS_TOKENS.inputPerDraft, ASSUMED_ANALYSIS_TOKENS.outputPerDraft),
     capUsdOf(model),
   );
 }
@@ -86,9 +86,9 @@ async function learnCard(request: PageRequest, settings: SkillSettings): Promise
     `Learning needs ${MIN_FINALS} drafts with a final or feedback, and this skill has ${draftCount}.`;
   const renderEstimate = (): Child =>
     hasModel(services.env) && settings.model_analysis ? (
-      <Estimate cost={`About ${approximateUsd(estimateLearningUsd(findModel(services.env, model), draftCount))}`}>
+      <Estimate cost={`About ${approximateUsd(estimateAnalysisUsd(findModel(services.env, model), draftCount))}`}>
         A rough estimate for {draftsDescription} at the prices of {model}, assuming{" "}
-        {ASSUMED_LEARNING_TOKENS.inputPerFinal} input and {ASSUMED_LEARNING_TOKENS.outputPerFinal} output tokens for
+        {ASSUMED_ANALYSIS_TOKENS.inputPerDraft} input and {ASSUMED_ANALYSIS_TOKENS.outputPerDraft} output tokens for
         each. The cost never exceeds the spending limit for one analysis. {recentCosts}
       </Estimate>
     ) : (
@@ -127,9 +127,9 @@ async function optimizeEstimate({ services, name }: SkillPageRequest, recentCost
         <Warnings messages={report.warnings} />
         <Estimate cost={`Up to the budget, at about ${approximateUsd(report.sample_usd)} per output`}>
           The run needs at least {formatUsd(report.minimum_budget_usd)}, and usually uses most of its budget. The
-          estimate assumes {BYTES_PER_TOKEN} bytes per token and {ASSUMED_RUN_TOKENS.output} tokens per output, at the
-          prices of {snapshot.models.execute} and {snapshot.models.judge}. The calls that suggest changes come out of
-          the same budget. {formatUsd(report.monthly_left_usd)} is left of the monthly cap. {recentCosts}
+          estimate assumes {BYTES_PER_TOKEN} bytes per token and {ASSUMED_OPTIMIZER_TOKENS.output} tokens per output, at
+          the prices of {snapshot.models.execute} and {snapshot.models.judge}. The budget also pays for the model that
+          suggests changes. {formatUsd(report.monthly_left_usd)} is left of the monthly cap. {recentCosts}
         </Estimate>
       </>
     );
@@ -145,21 +145,21 @@ function needsTools(content = ""): boolean {
 
 async function optimizeCard(request: SkillPageRequest): Promise<Child> {
   const { services, name, live } = request;
-  const [evals, recentCosts] = await Promise.all([
+  const [evalSuite, recentCosts] = await Promise.all([
     loadEvalSuite(services.db, name),
     describeRecentCosts(request, "optimize"),
   ]);
   const canOptimize =
     live &&
-    evals.cases.length > 0 &&
-    (evals.checklist || evals.cases.some((testCase) => testCase.expectations ?? testCase.checks));
+    evalSuite.cases.length > 0 &&
+    (evalSuite.checklist || evalSuite.cases.some((testCase) => testCase.expectations ?? testCase.checks));
   const { rounds, target_score } = resolveLimits({});
   const judgeAgreementDefaults = agreementOptions.parse({});
   return (
     <Card
       title="Optimise against the checklist"
       aside={<a href="/schedule">Schedule</a>}
-      hint="Tests changes on the cases, keeps those that improve the score beyond noise, and proposes the result for your review."
+      hint="Tests changes on the cases, keeps the changes that improve the score by more than random variation, and proposes the result for your review."
     >
       <Form
         intent="optimize"
@@ -190,7 +190,8 @@ async function optimizeCard(request: SkillPageRequest): Promise<Child> {
         </FieldRow>
         <Checkbox name="dry_run" label="Dry run" hint="Runs one round and estimates the cost of a full run from it." />
       </Form>
-      {evals.checklist && (
+      {/* An agreement job measures how often the checklist's scores agree with people's preferences. */}
+      {evalSuite.checklist && (
         <Form
           intent="agreement"
           submit="Check the judge"

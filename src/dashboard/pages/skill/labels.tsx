@@ -66,7 +66,7 @@ function describeMove({ label, from_version, to_version }: LabelMove): string {
 
 const labelFormSchema = z.object({ label: labelNameField, version: versionField, reason: reasonField.optional() });
 
-async function moveLabel({ services, name }: SkillPageRequest, form: FormValues): Promise<ActionResult> {
+async function createOrMoveLabel({ services, name }: SkillPageRequest, form: FormValues): Promise<ActionResult> {
   const { label, version, reason } = parseInput(labelFormSchema, {
     label: form.optional("label"),
     version: form.number("version"),
@@ -80,7 +80,9 @@ export const labelsPage = skillPage({
   tab: "labels",
   async view({ services, name, live, pagination }) {
     if (!live)
-      return <EmptyState title="No version yet">A label points to a version, so save a text first.</EmptyState>;
+      return (
+        <EmptyState title="No version yet">A label points to a version, so save the skill's text first.</EmptyState>
+      );
     const [labels, moves] = await Promise.all([listLabels(services, name), listLabelMoves(services, name, pagination)]);
     const history = (
       <Card title="History">
@@ -114,8 +116,8 @@ export const labelsPage = skillPage({
     );
   },
   actions: {
-    set: moveLabel,
-    promote: moveLabel,
+    set: createOrMoveLabel,
+    promote: createOrMoveLabel,
     async remove({ services, name }, form) {
       const label = parseInput(labelNameField, form.text("label"), "label");
       await removeLabel(services, name, label, { author: DASHBOARD_AUTHOR });

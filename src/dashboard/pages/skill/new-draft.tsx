@@ -38,7 +38,12 @@ export const newDraftPage = skillPage({
             <TextArea name="ai_draft" label="The draft" rows={9} required />
             <TextArea name="input" label="The input it was written for" hint="Optional." rows={2} />
             {authorInput}
-            {live && <Checkbox name="is_live" label={`It was written with version ${live.version} of this skill`} />}
+            {live && (
+              <Checkbox
+                name="written_with_base_version"
+                label={`It was written with version ${live.version} of this skill`}
+              />
+            )}
           </Form>
         </Card>
         <Card title="Generate a draft" hint="A model writes it with this skill, in one call.">
@@ -69,7 +74,7 @@ export const newDraftPage = skillPage({
         ai_draft: form.text("ai_draft"),
         input: form.optional("input"),
         author: form.optional("author"),
-        version: form.has("is_live") ? form.number("base_version") : undefined,
+        version: form.has("written_with_base_version") ? form.number("base_version") : undefined,
       });
       await captureDrafts(services, [draft]);
       return { redirect: paths.draft(id) };

@@ -16,8 +16,8 @@ export const RenameAndDeleteCards: FC<{ name: string; hasOnlyDrafts: boolean }> 
       title="Rename"
       hint={
         hasOnlyDrafts
-          ? "Only drafts use this name. If the name was mistyped, enter the right skill's name to move the drafts to that skill. Any rules that were learned under this name are then deleted."
-          : "The skill's history, drafts, labels and running jobs keep working, and app keys keep their access."
+          ? "Drafts were recorded under this name, but nobody has set up a skill with it. If the name was mistyped, enter the right skill's name to move the drafts to that skill. Any rules that were learned under this name are then deleted."
+          : "The skill keeps its history, drafts, labels and running jobs, and app keys keep their access to it."
       }
     >
       <Form intent="rename" submit="Rename the skill" confirm={`Rename ${name}? Apps must then use the new name.`}>

@@ -36,10 +36,10 @@ export async function rulesCard(
   );
   const exampleEditsOf = ({ origin }: Rule) =>
     originProposals.get(origin?.proposal_id ?? "")?.evidence.examples?.slice(0, MAX_EXAMPLE_EDITS) ?? [];
-  const drafts = await loadEditedDrafts(services, rules.flatMap(exampleEditsOf));
+  const exampleDrafts = await loadEditedDrafts(services, rules.flatMap(exampleEditsOf));
   const emptyState = (
     <EmptyState title="No learned rules yet">
-      Edits that people keep making become rules. <a href={paths.skillTab(name, "improve")}>Learn from edits</a>
+      Recurring edits become rules. <a href={paths.skillTab(name, "improve")}>Learn from edits</a>
     </EmptyState>
   );
   return (
@@ -56,7 +56,7 @@ export async function rulesCard(
               meta={[
                 origin?.at && <Timestamp at={origin.at} />,
                 // `figures` is the stored name of the summary of the evidence.
-                origin?.figures ?? "It was imported or edited in the file, so it has no linked evidence.",
+                origin?.figures ?? "This rule was imported or edited by hand, so it has no linked evidence.",
                 review && review.verdict !== "too_early" && `${humanize(review.verdict)}: ${describeReview(review)}`,
                 origin && <a href={paths.proposal(origin.proposal_id)}>Details</a>,
               ]}
@@ -65,7 +65,7 @@ export async function rulesCard(
               <div class="row-actions">
                 {exampleEditsOf(rule).length > 0 && (
                   <Collapsible summary="Evidence">
-                    <Edits edits={exampleEditsOf(rule)} drafts={drafts} />
+                    <Edits edits={exampleEditsOf(rule)} drafts={exampleDrafts} />
                   </Collapsible>
                 )}
                 <Form intent="reword" submit="Save the wording" collapsedLabel="Reword" hidden={hiddenFields}>

@@ -1,5 +1,5 @@
-// A skill's Scores tab, the report of one eval, and the page that lists an eval's samples. The interface and the API
-// call an eval's samples "runs". They are unrelated to optimiser runs.
+// A skill's Scores tab, the report of one eval, and the page that lists an eval's samples. On screen and in the API,
+// an eval's samples are called "runs", which are unrelated to optimiser runs.
 
 import type { Child, FC } from "hono/jsx";
 import { POOLED_CHECKS_ID } from "../../../evals/check-ids.ts";
@@ -24,12 +24,12 @@ import { DeletedOutputsNotice } from "../run/outputs.tsx";
 import { skillPage } from "./tabs.tsx";
 
 const SAMPLES_PER_PAGE = 10;
-const MAX_CHANGED_CASES = 20;
-const MAX_CASE_ID_LENGTH = 64;
+const MAX_CHANGED_CASES_SHOWN = 20;
+const CASE_ID_PREVIEW_LENGTH = 64;
 
 const formatInterval = (interval: EvalResult["interval"]): string =>
   interval ? `${formatScore(interval.low)} to ${formatScore(interval.high)}` : NO_VALUE;
-const versionLabel = (version: number | null): string => (version ? `Version ${version}` : "A text that is not stored");
+const versionLabel = (version: number | null): string => (version ? `Version ${version}` : "Not a stored version");
 
 const ScoreRow: FC<{ entry: ScoreEntry }> = ({ entry }) => (
   <TableRow
@@ -140,9 +140,10 @@ const PassRatesTable: FC<{ result: EvalResult }> = ({ result }) => (
   >
     {result.checks.map(({ id, guard }) => (
       <TableRow
-        header={id === POOLED_CHECKS_ID ? "The cases' own checks" : `${id}${guard ? " (guard)" : ""}`}
+        header={id === POOLED_CHECKS_ID ? "Case-specific checks" : `${id}${guard ? " (guard)" : ""}`}
         cells={[result, ...result.comparisons].map(({ checks }) => {
           const check = checks.find((item) => item.id === id);
+          // `of` is the total number of results for the check.
           return check?.of ? `${percent(check.passed / check.of)} (${check.passed} of ${check.of})` : NO_VALUE;
         })}
       />
@@ -150,6 +151,7 @@ const PassRatesTable: FC<{ result: EvalResult }> = ({ result }) => (
   </Table>
 );
 
+/** Each of the result's `comparisons` compares the skill with one baseline: another text, or no skill. */
 export async function evalReport(result: EvalResult, job: JobView, services: Services): Promise<Child> {
   const { runs, comparisons } = result;
   const isDone = job.status === "done";
@@ -203,10 +205,10 @@ export async function evalReport(result: EvalResult, job: JobView, services: Ser
             hint="The largest drops come first."
           >
             <Table label={`Cases against ${baselineName(comparison)}`} columns={["Case", "Before", "After"]}>
-              {comparison.changed_cases.slice(0, MAX_CHANGED_CASES).map(({ case_id, before, after }) => (
+              {comparison.changed_cases.slice(0, MAX_CHANGED_CASES_SHOWN).map(({ case_id, before, after }) => (
                 <TableRow
                   header={
-                    <a href={paths.evalRuns(job.id, { case: case_id })}>{truncate(case_id, MAX_CASE_ID_LENGTH)}</a>
+                    <a href={paths.evalRuns(job.id, { case: case_id })}>{truncate(case_id, CASE_ID_PREVIEW_LENGTH)}</a>
                   }
                   cells={[formatScore(before), formatScore(after)]}
                 />

@@ -48,6 +48,7 @@ function validateModel(env: Env, role: string, name: string): FieldError[] {
   } catch (error) {
     if (!(error instanceof ModelError)) throw error;
     const suggestion = error.code === "unknown_model" && didYouMean(name, knownModelNames(env));
+    // The message is shown after the field's label.
     const message = suggestion
       ? `names an unknown model, "${name}". ${suggestion}`
       : `cannot be used. ${error.message}`;
@@ -74,7 +75,7 @@ export const settingsPage = skillPage({
               name="language"
               label="Language of rules"
               value={current.language}
-              placeholder="Same as the text"
+              placeholder="Same as the skill's text"
               hint="A language tag such as en or ko."
             />
           </FieldRow>

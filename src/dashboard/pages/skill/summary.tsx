@@ -61,7 +61,7 @@ const EditRatioCard: FC<{ trend: Trend; versions: { version: number; created_at:
         <>
           <EditRatioChart weeks={weeks} versions={versions} />
           {weeks.length === 1 && (
-            <p class="hint">There is only one week of data. The line appears from the second week.</p>
+            <p class="hint">There is only one week of data. The chart needs two weeks to draw a line.</p>
           )}
           <TrendTable groupLabel="Week" rows={trend.weeks.map((row) => [shortDate(row.week), row])} />
           <TrendTable
@@ -120,7 +120,7 @@ export const summaryPage = skillPage({
           <SkillSource content={live.content} />
         ) : (
           <EmptyState title="Only drafts so far">
-            Write the first version, or let learning create one from the edits.
+            Write the first version, or let Whetstone learn one from people's edits.
           </EmptyState>
         )}
       </Card>
@@ -146,7 +146,8 @@ export const summaryPage = skillPage({
     const latestWeek = weeks.at(-1);
     // "standing" is the status of a rule that is in effect.
     const activeRules = rules.filter(({ status }) => status === "standing");
-    const proposedCount = rules.filter(({ status }) => status === "pending").length;
+    const proposedRuleCount = rules.filter(({ status }) => status === "pending").length;
+    // A rule's `layer` is the name of the author that it applies to.
     const rulesByAuthor = [
       ...Map.groupBy(
         rules.filter((rule) => rule.layer && rule.status === "standing"),
@@ -196,7 +197,7 @@ export const summaryPage = skillPage({
             {latestWeek && `of the latest week's ${pluralize(latestWeek.finals, "final")}`}
           </Stat>
           <Stat label="Learned rules" value={activeRules.length}>
-            {proposedCount > 0 && `${proposedCount} more proposed`}
+            {proposedRuleCount > 0 && `${proposedRuleCount} more proposed`}
           </Stat>
           <Stat label="Spend" value={formatUsd(trend.weeks.reduce((sum, week) => sum + week.spend_usd, 0))}>
             in the last {TREND_WEEKS_SHOWN} weeks

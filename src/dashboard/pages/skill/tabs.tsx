@@ -13,6 +13,7 @@ import { Badge } from "../../components/status.tsx";
 import type { FormValues } from "../../form-input.ts";
 import { type ActionResult, type DashboardPage, type FormAction, type PageRequest, paths } from "../../page.ts";
 
+/** Each tab's label, keyed by its path below /skills/:name. */
 const TABS = {
   "": "Summary",
   edit: "Edit",
@@ -42,7 +43,7 @@ export interface SkillPageRequest extends PageRequest {
 
 interface SkillPageOptions {
   tab: keyof typeof TABS;
-  /** Appended to the tab's path, for a further page within the tab. */
+  /** Appended to the tab's path, for a subpage of the tab. */
   subpath?: string;
   view(request: SkillPageRequest): Promise<Child>;
   actions?: Record<string, (request: SkillPageRequest, form: FormValues) => Promise<ActionResult>>;
@@ -59,7 +60,10 @@ async function toSkillRequest(request: PageRequest, tab: string): Promise<SkillP
   return { ...request, layer, storedName, live, trial };
 }
 
-/** Returns a `catch` handler that rewords a version conflict, because the API's message refers to `base_version`. */
+/**
+ * Returns a `catch` handler that rewords a `version_conflict` error. The original message is written for API callers,
+ * and mentions the field `base_version`.
+ */
 export function explainVersionConflict({ live }: SkillPageRequest, baseVersion: number): (error: unknown) => never {
   return (error) => {
     if (!(error instanceof Problem && error.code === "version_conflict" && live && live.version !== baseVersion))

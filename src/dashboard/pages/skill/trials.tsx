@@ -21,8 +21,8 @@ import { DASHBOARD_AUTHOR, type DashboardPage, paths } from "../../page.ts";
 import { skillPage } from "./tabs.tsx";
 
 /**
- * The status `kept` means that the candidate won, and `rolled_back` that the control won. The badge names only the
- * winner, because the winner does not always become the live version.
+ * The status `kept` means that the candidate won, and `rolled_back` means that the control won. The badge says "won"
+ * instead of "kept" or "rolled back", because the winner does not always become the live version.
  */
 const VerdictBadge: FC<Pick<Trial, "status" | "control" | "candidate">> = ({ status, control, candidate }) => {
   const textByStatus = {
@@ -78,7 +78,7 @@ export const trialListPage = skillPage({
           <Rows
             empty={
               <EmptyState title="No trial yet">
-                A trial compares two versions by how much people still edit their drafts.
+                A trial compares how much people edit the drafts written with each of two versions.
               </EmptyState>
             }
           >
@@ -110,10 +110,13 @@ const METRICS: [string, (arm: ArmStats) => string][] = [
   ["Drafts", (arm) => arm.drafts.toLocaleString("en")],
   ["Finals", (arm) => arm.finals.toLocaleString("en")],
   ["Rating", (arm) => arm.rating?.toFixed(1) ?? NO_VALUE],
-  ["Abandoned", (arm) => percent(arm.abandoned_share)],
+  ["No final after a day", (arm) => percent(arm.abandoned_share)],
 ];
 
-/** The ratio of the arms' edit ratios is undefined if no finals are paired, or if no control draft was edited. */
+/**
+ * Says why the candidate's edit ratio cannot be divided by the control's: either no finals are paired, or no control
+ * draft was edited.
+ */
 function describeMissingRatio({ paired_edit_ratio: candidateEditRatio }: ArmStats): string {
   if (candidateEditRatio === null) return "Nothing to compare";
   return candidateEditRatio > 0 ? "Only the candidate was edited" : "Neither version was edited";
@@ -130,7 +133,7 @@ export const trialPage: DashboardPage = {
       listLabels(services, skill),
     ]);
     const isRunning = status === "running";
-    const endCondition = `The trial ends when the difference is significant, after ${pluralize(trial.max_finals, "final")}, or on ${shortDate(trial.ends_at)}, whichever comes first.`;
+    const endCondition = `The trial ends as soon as the difference is significant. Otherwise it ends after ${pluralize(trial.max_finals, "final")}, or on ${shortDate(trial.ends_at)}, whichever comes first.`;
     return {
       title,
       section: "overview",

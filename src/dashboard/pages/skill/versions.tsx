@@ -48,7 +48,9 @@ function sourceLabel({ source, job_id }: Pick<Version, "source" | "job_id">): st
   return source === "manual" && job_id ? "Written by a model" : SOURCE_LABELS[source];
 }
 
-export const VersionRow: FC<{ version: Omit<Version, "content">; isSelected?: boolean; stats?: string }> = (props) => {
+export const VersionRow: FC<{ version: Omit<Version, "content">; isSelected?: boolean; editRatioText?: string }> = (
+  props,
+) => {
   const { version, author, reason, created_at } = props.version;
   const { skill, layer } = splitLayerName(props.version.skill);
   return (
@@ -62,7 +64,7 @@ export const VersionRow: FC<{ version: Omit<Version, "content">; isSelected?: bo
           v{version} · {sourceLabel(props.version)}
         </a>
         {reason && <p class="hint">{truncate(reason, MAX_REASON_PREVIEW_LENGTH)}</p>}
-        <Metadata items={[author, <Timestamp at={created_at} />, props.stats]} />
+        <Metadata items={[author, <Timestamp at={created_at} />, props.editRatioText]} />
       </div>
     </li>
   );
@@ -80,7 +82,7 @@ export const versionsPage = skillPage({
       listVersions(services, storedName, pagination),
       loadProposalsInVersion(services, { skill: name, layer, version }),
       version < live.version && hasChangesToUndo(services, live, version),
-      // One week is enough, because only `trend.versions` is used, and it always covers all time.
+      // Only `trend.versions` is used here. It ignores the number of weeks, so this asks for just one.
       readTrend(services, storedName, 1),
     ]);
     const describeEditRatio = (versionNumber: number): string | undefined => {
@@ -92,7 +94,11 @@ export const versionsPage = skillPage({
       <Card title="Timeline">
         <ol class="rows timeline">
           {history.items.map((item) => (
-            <VersionRow version={item} isSelected={item.version === version} stats={describeEditRatio(item.version)} />
+            <VersionRow
+              version={item}
+              isSelected={item.version === version}
+              editRatioText={describeEditRatio(item.version)}
+            />
           ))}
         </ol>
         <NextPageLink cursor={history.next_cursor} />
@@ -205,12 +211,13 @@ export const versionsPage = skillPage({
   },
 });
 
-const editFormInput = z.object({ base_version: z.int().min(0), reason: reasonField.optional() });
+const editFormSchema = z.object({ base_version: z.int().min(0), reason: reasonField.optional() });
 
 export const editPage = skillPage({
   tab: "edit",
   async view({ services, name, layer, storedName, live, trial, rejectedForm }) {
     const version = live?.version ?? 0;
+    // After a rejected save, `baseVersion` is the version that the person started to edit.
     const baseVersion = rejectedForm?.number("base_version") ?? version;
     const concurrentChange =
       baseVersion >= 0 &&
@@ -250,12 +257,13 @@ export const editPage = skillPage({
   actions: {
     async save(request, form) {
       const { services, name, layer, storedName, live } = request;
-      const { base_version, reason } = parseInput(editFormInput, {
+      const { base_version, reason } = parseInput(editFormSchema, {
         base_version: form.number("base_version"),
         reason: form.optional("reason"),
       });
       const baseContent = base_version > 0 ? (await requireVersion(services, storedName, base_version)).content : "";
       const content = parseInput(skillTextField, fromTextarea(baseContent, form.text("content")), "The text");
+      // If the base version is out of date, `saveSkill` reports that conflict instead.
       if (base_version === live?.version) await requireTrialWarningShown(services, storedName, form);
       const { version } = await saveSkill(services, storedName, content, {
         author: DASHBOARD_AUTHOR,

@@ -20,10 +20,10 @@ import {
   type SpendFilters,
   type SpendGroup,
   type SpendTotal,
-  spendFilters,
+  spendFiltersSchema,
 } from "./queries.ts";
 
-/** A pool is the set of calls that count against one monthly cap. */
+/** A pool is the set of model calls that count against one monthly spending cap. */
 const POOL_NAMES: Record<string, string> = { jobs: "Jobs", generate: "Generated drafts" } satisfies Record<
   Pool,
   string
@@ -40,13 +40,13 @@ const PURPOSE_NAMES = new Map([
   ["search", "Search the web"],
   ["gaps", "Find an output's weaknesses"],
   ["improve", "Improve an output"],
-  ["seed", "Specify a task"],
+  ["seed", "Write a task's specification"],
   ["adopt", "Turn a task into a skill"],
   ["author_a", "Debate, first author"],
   ["author_b", "Debate, second author"],
   ["critic", "Debate, critic"],
   ["synthesis", "Debate, synthesis"],
-  ["probe", "Test the set-up"],
+  ["probe", "Test a model's configuration"],
 ]);
 
 /** Each filter's label, and how its values are shown. */
@@ -113,7 +113,7 @@ export function spendPage(path: keyof typeof TABS, view: (request: SpendPageRequ
     path,
     async view(request) {
       const { services, query } = request;
-      const filters = parseInput(spendFilters, query);
+      const filters = parseInput(spendFiltersSchema, query);
       const [groups, months, jobSpend, draftSpend] = await Promise.all([
         loadSpendGroups(services, filters),
         listSpendMonths(services),
@@ -134,7 +134,7 @@ export function spendPage(path: keyof typeof TABS, view: (request: SpendPageRequ
           <>
             <Heading
               title="Spend"
-              subtitle="What Whetstone's model calls cost, by month in UTC. An agent on your own machine is not included."
+              subtitle="What Whetstone's model calls cost, by month in UTC. The cost of agents that run on your own machine is not included."
             />
             <Stats>
               <MonthlySpendStat pool="jobs" {...jobSpend} />

@@ -80,7 +80,7 @@ export const spendJobsPage = spendPage("/spend/jobs", async ({ services, filters
   });
   return (
     <Card title="Most expensive first" hint="Each cost counts only the calls that match the period and the filters.">
-      <Rows empty={<EmptyState title="No jobs here">These calls were not made by a job.</EmptyState>}>
+      <Rows empty={<EmptyState title="No jobs here">None of the matching model calls was made by a job.</EmptyState>}>
         {items.map(({ id, job, outcome, calls, cost_usd }) => (
           <Row
             title={job ? jobTitle(job) : "A deleted job"}

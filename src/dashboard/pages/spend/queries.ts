@@ -17,7 +17,7 @@ import type { ModelCall } from "../../../platform/llm/spend.ts";
 export const NO_SKILL = "-";
 export const DEFAULT_PERIOD_MONTHS = 12;
 
-export const spendFilters = z
+export const spendFiltersSchema = z
   .object({
     month: z.string().regex(/^\d{4}-(0[1-9]|1[0-2])$/, "must be a year and a month, such as 2027-03"),
     pool: z.enum(modelCalls.pool.enumValues),
@@ -27,7 +27,8 @@ export const spendFilters = z
     job: shortTextField,
   })
   .partial();
-export type SpendFilters = z.infer<typeof spendFilters>;
+export type SpendFilters = z.infer<typeof spendFiltersSchema>;
+/** An attribute of a model call by which spend can be broken down. */
 export type Dimension = Exclude<keyof SpendFilters, "job">;
 
 export interface SpendTotal {
@@ -54,9 +55,9 @@ function totalsMatching(filters: SpendFilters): SQL | undefined {
   );
 }
 
-const totalColumns = { calls: sql<number>`sum(${totals.calls})`, cost_usd: sql<number>`total(${totals.cost_usd})` };
+const sumColumns = { calls: sql<number>`sum(${totals.calls})`, cost_usd: sql<number>`total(${totals.cost_usd})` };
 /** The columns to group by. They are in the order of the primary key, so that grouping needs no sort. */
-const dimensions = {
+const dimensionColumns = {
   month: totals.month,
   pool: totals.pool,
   skill: totals.skill,
@@ -70,10 +71,10 @@ export type SpendGroup = Record<Dimension, string> & SpendTotal;
 /** Loads the subtotal of each group that has calls. */
 export async function loadSpendGroups({ db }: Services, filters: SpendFilters): Promise<SpendGroup[]> {
   const rows = await db
-    .select({ ...dimensions, ...totalColumns })
+    .select({ ...dimensionColumns, ...sumColumns })
     .from(totals)
     .where(totalsMatching(filters))
-    .groupBy(...Object.values(dimensions));
+    .groupBy(...Object.values(dimensionColumns));
   return rows.map((row) => ({ ...row, skill: row.skill || NO_SKILL }));
 }
 
@@ -95,11 +96,11 @@ export async function listJobSpend(
 ): Promise<Page<JobSpend>> {
   const offset = Math.max(cursor, 0);
   const rows = await db
-    .select({ id: totals.job_id, ...totalColumns })
+    .select({ id: totals.job_id, ...sumColumns })
     .from(totals)
     .where(and(totalsMatching(filters), ne(totals.job_id, "")))
     .groupBy(totals.job_id)
-    .orderBy(desc(totalColumns.cost_usd), totals.job_id)
+    .orderBy(desc(sumColumns.cost_usd), totals.job_id)
     .limit(limit + 1)
     .offset(offset);
   const items = rows.slice(0, limit);
@@ -113,18 +114,19 @@ export async function listJobSpend(
 }
 
 /**
- * A condition that selects a small superset of the page's calls, so that any combination of filters can use the index
- * `model_calls_by_group`. It takes the matching groups that have the newest calls before the cursor, and then the
- * newest calls of each of those groups.
+ * A condition that narrows the calls to a small set that includes the requested page of results. It searches one group
+ * at a time, so that any combination of filters can use the index `model_calls_by_group`. Of the groups that match the
+ * filters, it picks those with the newest calls before the cursor. It then takes the newest calls of each picked group.
  */
 function newestCallsCondition(filters: SpendFilters, { limit, cursor = Number.MAX_SAFE_INTEGER }: PageQuery): SQL {
   // This is a correlated subquery. `spend_group` is the outer queries' alias for the current group.
+  // The unary plus removes the column's type affinity, which would stop SQLite from using the index on the month.
   const newestCalls = (count: number): SQL => sql`
     select rowid from ${modelCalls}
     where ${monthOfCall} = +spend_group.month and pool = spend_group.pool and skill is nullif(spend_group.skill, '')
       and model = spend_group.model and purpose = spend_group.purpose and rowid < ${cursor}
     order by rowid desc limit ${count}`;
-  const groupColumns = sql.join(Object.values(dimensions), sql`, `);
+  const groupColumns = sql.join(Object.values(dimensionColumns), sql`, `);
   const groups = sql`select ${groupColumns} from ${totals} where ${totalsMatching(filters)} group by ${groupColumns}`;
   const newestGroups = sql`select *, (${newestCalls(1)}) as newest from (${groups}) as spend_group order by newest desc limit ${limit + 1}`;
   return sql`${rowidOf(modelCalls)} in (
@@ -133,8 +135,8 @@ function newestCallsCondition(filters: SpendFilters, { limit, cursor = Number.MA
 }
 
 /**
- * The filters for one job's calls. The index on `job_id` is the most selective, so the month and skill filters are
- * written in a form that stops SQLite from choosing another index.
+ * The conditions to use when there is a `job` filter. The index on `job_id` is the most selective, so the month and
+ * skill filters are written in a form that stops SQLite from choosing another index.
  */
 function jobCallConditions({ job, month, skill, pool, model, purpose }: SpendFilters): (SQL | undefined)[] {
   return [
