@@ -1,3 +1,5 @@
+// Durations in milliseconds, and the formats of timestamps and dates.
+
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;

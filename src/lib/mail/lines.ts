@@ -2,22 +2,22 @@
 // and mail client names are recognised by keyword.
 import { splitTerms, UNSPACED_SCRIPT } from "../text/words.ts";
 
-/** No header, name or address is longer than this. The limit also bounds the time that each pattern takes on a line. */
+/** A longer line cannot be a header, a name or an address. The limit also bounds the time that each pattern takes. */
 const MAX_CLASSIFIED_LENGTH = 300;
 const MAX_NAME_WORDS = 6;
-/** A longer line counts as prose even without closing punctuation. */
-const MAX_FRAGMENT_WORDS = 10;
+/** A line with more words counts as prose even without closing punctuation. */
+const MAX_NON_PROSE_WORDS = 10;
 
 const lineMatcher =
   (pattern: RegExp) =>
   (line: string): boolean =>
     line.length <= MAX_CLASSIFIED_LENGTH && pattern.test(line);
 
-export const hasEmail = lineMatcher(/[\p{L}\d]@[\p{L}\d-]+\.\p{L}/u);
+export const hasEmailAddress = lineMatcher(/[\p{L}\d]@[\p{L}\d-]+\.\p{L}/u);
 export const hasTime = lineMatcher(
   /(?<![\p{Nd}:])\p{Nd}{1,2}[:h]\p{Nd}{2}(?!\p{Nd})|\d{4}\D{1,10}[0-2]?\d\.[0-5]\d(?![\d.])/u,
 );
-/** A year (including Buddhist years and non-ASCII digits) or a numeric date. */
+/** Matches a numeric date or a year. The year may be in the Buddhist calendar (such as 2569) or in non-ASCII digits. */
 export const hasDate = lineMatcher(/(?<!\d)(?:20\d\d|25[6-9]\d|\d\d?[./-]\d\d?[./-]\d\d)(?!\d)|[^\P{Nd}\d]{4}/u);
 export const hasLink = lineMatcher(
   /https?:\/\/|www\.|\p{Ll}{2}\.(?:com|org|net|io|co|de|fr|es|it|nl|jp|kr|cn|ru|example)\b/u,
@@ -45,16 +45,16 @@ const mentionsMailClient = lineMatcher(
 );
 
 /**
- * Matches a subject line, which the author may have added. Only the word before the colon distinguishes it from a line
- * that software adds, such as "Classification: Internal".
+ * Matches a subject line. An author may type one, so it must be told apart from lines that software adds, such as
+ * "Classification: Internal". Only the word before the colon differs.
  */
 export const SUBJECT_LINE =
   /^\W{0,4}(?:subject|re|betreff|objet|asunto|oggetto|assunto|onderwerp|тема|제목|件名|主题)\W{0,3}[:：]/iu;
-export const isSubject = lineMatcher(SUBJECT_LINE);
+export const isSubjectLine = lineMatcher(SUBJECT_LINE);
 
 /** Whether a line has contact details, such as an email address or a phone number. */
 export const hasContactDetails = (line: string): boolean =>
-  hasEmail(line) || hasLink(line) || hasPhone(line) || hasSeparatedFields(line);
+  hasEmailAddress(line) || hasLink(line) || hasPhone(line) || hasSeparatedFields(line);
 
 /** The label of a "Label: value" line, such as "Subject" in "Subject: Order". Undefined for any other line. */
 export function fieldLabel(line: string): string | undefined {
@@ -82,7 +82,7 @@ export function isProse(line: string): boolean {
   const wordCount = weightedWordCount(line);
   // The full stop of an abbreviation such as "Inc." or "Ltd." does not end a sentence.
   if (endsSentence(line)) return wordCount >= 3 && !/(?:^| )\p{Lu}[\p{L}.]{1,3}\.$/u.test(line);
-  return wordCount > MAX_FRAGMENT_WORDS && !hasContactDetails(line);
+  return wordCount > MAX_NON_PROSE_WORDS && !hasContactDetails(line);
 }
 
 /** Whether a line looks like the name of a person, a team or a company, or like a job title. */
@@ -111,7 +111,7 @@ export function mayBeGreeting(line: string): boolean {
 /** Whether a line looks like "Sent from my iPhone", in any language. A short sentence about a phone also matches. */
 export function isSentFromLine(line: string): boolean {
   return (
-    mentionsMailClient(line) && !isListItem(line) && !isHeading(line) && weightedWordCount(line) <= MAX_FRAGMENT_WORDS
+    mentionsMailClient(line) && !isListItem(line) && !isHeading(line) && weightedWordCount(line) <= MAX_NON_PROSE_WORDS
   );
 }
 
@@ -133,8 +133,8 @@ export interface Overlap {
 }
 
 /**
- * Compares lines with another text by word bigrams. Each bigram of that text is used up by the first line that has it,
- * so a signature or thread that repeats words of the message does not count as part of the message.
+ * Compares lines with another text by word bigrams. Each bigram in that text is matched only once, by the first line
+ * that has it. So if a signature or a quoted earlier mail repeats words of the message, its lines do not match too.
  */
 export function lineOverlaps(lines: string[], other: string): Overlap[] {
   const unmatched = new Map<string, number>();

@@ -20,7 +20,7 @@ import {
 
 /** A sign-off has two lines: a closing phrase and a name. */
 export const SIGN_OFF_LINES = 2;
-/** A block of this many words is more likely a legal notice than a note from the author. */
+/** A block of at least this many words is more likely a legal notice than a note from the author. */
 const MIN_FOOTER_WORDS = 25;
 
 /**
@@ -74,7 +74,7 @@ export function hasSignOff(lines: string[]): boolean {
   return isSignOff(last) && (last.length > 1 || mayBeGreeting(lines[0] as string));
 }
 
-function hasFooterLength(block: string[]): boolean {
+function isAsLongAsFooter(block: string[]): boolean {
   return weightedWordCount(block.join(" ")) >= MIN_FOOTER_WORDS;
 }
 
@@ -83,8 +83,8 @@ function hasReferenceNumber(block: string[]): boolean {
 }
 
 /**
- * Whether a block is complete sentences without any sign that software added them: no leading symbol, link or reference
- * number.
+ * Whether a block consists of complete sentences and shows no sign that software added it: it has no leading symbol,
+ * link or reference number.
  */
 function isAuthorProse(block: string[]): boolean {
   const text = block.join(" ");
@@ -95,15 +95,15 @@ function isAuthorProse(block: string[]): boolean {
 /** Classifies a block below the sign-off, where people rarely write more than a sentence or two. */
 export function classifyBlockBelowSignOff(block: string[]): BlockSource {
   const first = block[0] as string;
-  if (isHorizontalRule(first) || hasFooterLength(block)) return "mail_client";
+  if (isHorizontalRule(first) || isAsLongAsFooter(block)) return "mail_client";
   if (isAuthorProse(block)) return "author";
-  const isNote =
+  const isOneLineNote =
     block.length === 1 &&
     weightedWordCount(first) >= 4 &&
     !isName(first) &&
     !hasContactDetails(first) &&
     !isDashedTitle(first);
-  return isProseBlock(block) || isNote ? "possible_footer" : "mail_client";
+  return isProseBlock(block) || isOneLineNote ? "possible_footer" : "mail_client";
 }
 
 /** Whether a block is a name with contact details below or beside it. */
@@ -135,7 +135,7 @@ function isQuoteOrList(block: string[]): boolean {
  * Classifies a block when no sign-off marks the end of the message. Any block except a name with contact details may
  * then be part of the message.
  */
-export function classifyBlockWithoutSignOff(
+export function classifyBlockWithNoSignOffAbove(
   paragraph: string[],
   draftHasGreeting: boolean,
   lineAbove: string,
@@ -152,7 +152,7 @@ export function classifyBlockWithoutSignOff(
   const isFragment = !isProseBlock(block) && !endsSentence(block.at(-1) as string) && !isRemark;
   const startsWithNames = rest.length > 0 && block.slice(0, 2).every(isName);
   if (startsWithNames || (draftHasGreeting && isFragment)) return "possible_footer";
-  return (draftHasGreeting && hasReferenceNumber(block)) || isSentFromLine(first) || hasFooterLength(block)
+  return (draftHasGreeting && hasReferenceNumber(block)) || isSentFromLine(first) || isAsLongAsFooter(block)
     ? "possible_footer"
     : "author";
 }

@@ -12,7 +12,7 @@ import {
   isName,
   isProse,
   isQuoted,
-  isSubject,
+  isSubjectLine,
   lineOverlaps,
   mayBeGreeting,
 } from "./lines.ts";
@@ -35,15 +35,18 @@ export function stripPreamble(final: string, draft: string): string {
   const draftFirstLineIndex = lines.findIndex(
     (line) => line === draftFirstLine || line.replace(BANNER_TAG, "") === draftFirstLine,
   );
+  // Removes any banner tag from the start of that line.
   if (draftFirstLineIndex >= 0) lines[draftFirstLineIndex] = draftFirstLine;
-  const start = draftFirstLineIndex < 0 && draftHasGreeting ? findReplacedGreeting(lines, draft) : draftFirstLineIndex;
-  if (start < 0) return final;
+  const openingLineIndex =
+    draftFirstLineIndex < 0 && draftHasGreeting ? findReplacementGreeting(lines, draft) : draftFirstLineIndex;
+  if (openingLineIndex < 0) return final;
 
-  const linesAbove = lines.slice(0, start);
+  const linesAbove = lines.slice(0, openingLineIndex);
   const blocks = splitParagraphs(linesAbove, 0);
-  const draftLabels = new Set(draftLines.map(fieldLabel));
+  const draftFieldLabels = new Set(draftLines.map(fieldLabel));
   const overlaps = lineOverlaps(blankQuotedLines(linesAbove), draft);
-  const isAboveGreeting = draftHasGreeting && isGreetingOrClosing(lines[start] as string);
+  const opensWithGreeting = draftHasGreeting && isGreetingOrClosing(lines[openingLineIndex] as string);
+  // The author may have written something above the opening line. The message then starts at that block.
   const firstMessageBlock = blocks.find(({ start: blockStart, lines: block }, index) => {
     const first = block[0] as string;
     const isQuote = isQuoted(block.at(-1) as string) && (draftHasGreeting || index > 0 || block.some(endsWithColon));
@@ -52,17 +55,19 @@ export function stripPreamble(final: string, draft: string): string {
     if (isQuote || leadsIntoQuote || BANNER_TAG.test(first)) return false;
     if (
       !draftHasGreeting ||
-      block.some((line) => isSubject(line) || (fieldLabel(line) && draftLabels.has(fieldLabel(line))))
+      block.some((line) => isSubjectLine(line) || (fieldLabel(line) && draftFieldLabels.has(fieldLabel(line))))
     )
       return true;
-    return !(fieldLabel(first) || isNotice(first) || (isAboveGreeting && isProse(block.join(" "))));
+    return !(fieldLabel(first) || isNotice(first) || (opensWithGreeting && isProse(block.join(" "))));
   });
-  const isBelowEarlierMail = draftFirstLineIndex > 0 && startsEarlierMail(blocks[0]?.lines ?? []);
-  return lines.slice(isBelowEarlierMail ? start : (firstMessageBlock?.start ?? start)).join("\n");
+  const isReplyBelowEarlierMail = draftFirstLineIndex > 0 && startsEarlierMail(blocks[0]?.lines ?? []);
+  return lines
+    .slice(isReplyBelowEarlierMail ? openingLineIndex : (firstMessageBlock?.start ?? openingLineIndex))
+    .join("\n");
 }
 
 /** The index of the greeting that replaced the draft's greeting, or -1. */
-function findReplacedGreeting(lines: string[], draft: string): number {
+function findReplacementGreeting(lines: string[], draft: string): number {
   const bodyStart = lineOverlaps(blankQuotedLines(lines), draft).findIndex(({ isInOtherText }) => isInOtherText);
   const index = blankQuotedLines(lines.slice(0, bodyStart + 1)).findIndex(
     (line) => mayBeGreeting(line) && !endsWithColon(line) && !fieldLabel(line) && !BANNER_TAG.test(line),

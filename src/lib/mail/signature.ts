@@ -1,5 +1,6 @@
-// Strips signatures and footers from the end of a final. A sign-off is a closing phrase and a name, such as "Thanks,"
-// above "Sam", and belongs to the message. A signature is what the mail client adds below the message.
+// Strips signatures and footers from the end of a final. The body is the part of the final down to the last line that
+// came from the draft. A sign-off is a closing phrase and a name, such as "Thanks," above "Sam", and belongs to the
+// message. A signature is what the mail client adds below the message.
 
 import { splitTerms } from "../text/words.ts";
 import {
@@ -20,7 +21,7 @@ import {
 import {
   type BlockSource,
   classifyBlockBelowSignOff,
-  classifyBlockWithoutSignOff,
+  classifyBlockWithNoSignOffAbove,
   hasSignOff,
   isContactBlock,
   isProseBlock,
@@ -31,11 +32,12 @@ import {
 } from "./paragraphs.ts";
 
 /**
- * A trailing block that appears in this many finals counts as a footer, since people rarely type the same text twice.
+ * A trailing block that appears in at least this many finals counts as a footer, since people rarely type the same text
+ * twice.
  */
 const MIN_REPEATS = 2;
 
-/** A subject line and a blank line may precede the greeting. */
+/** The greeting is within this many lines of the top, since a subject line and a blank line may precede it. */
 const GREETING_SEARCH_LINES = 3;
 
 /** A paragraph below the body of a final, or the last lines of such a paragraph. */
@@ -51,8 +53,8 @@ export function stripSignature(rawFinal: string, draft: string): string {
 }
 
 /**
- * If a signature starting with the sender's full name has replaced the draft's short name, restores the short name. If
- * the name was lengthened but no signature comes with it, that is a real edit and is kept.
+ * Restores the name in the draft's sign-off ("Sam") if a signature that starts with the full name ("Sam Lee") has
+ * replaced it. A full name without a signature is a real edit, and is kept.
  */
 function restoreDraftName(final: string, draft: string): string {
   const [lines, draftLines] = [final.split("\n"), draft.split("\n")];
@@ -61,7 +63,7 @@ function restoreDraftName(final: string, draft: string): string {
   const index = lines.findLastIndex((line) => line.startsWith(name) && /^(?:$|[ ,])/.test(line.slice(name.length)));
   const [line, next = ""] = [lines[index], lines[index + 1]];
   if (line === undefined || isProse(line) || !hasSignOff([...lines.slice(0, index), name])) return final;
-  // If the draft's name is already there, the longer name below it belongs to the signature.
+  // If the final still has the draft's name further up, nothing was replaced: the full name belongs to the signature.
   if (lines.slice(0, index).includes(name)) return final;
   const isSignature = hasContactDetails(line) || (next !== "" && !isProse(next) && !isPostscript(next));
   return isSignature ? lines.with(index, name).join("\n") : final;
@@ -90,19 +92,19 @@ export function stripRepeatedFooters<Pair extends { draft: string; final: string
 /** The key by which blocks are compared: their text, with each number, email address and link replaced by "0". */
 function footerKey({ lines }: Block): string {
   const words = lines.join(" ").split(" ");
-  return words.map((word) => (/@|:\/\//.test(word) ? "0" : splitTerms(word).map(maskNumber).join(""))).join(" ");
+  return words.map((word) => (/@|:\/\//.test(word) ? "0" : splitTerms(word).map(normalizeNumber).join(""))).join(" ");
 }
 
-const maskNumber = (term: string): string => (/\d/.test(term) ? "0" : term);
+const normalizeNumber = (term: string): string => (/\d/.test(term) ? "0" : term);
 
-function removeBlocks(final: string, blocks: Block[], isDropped: (block: Block) => boolean): string {
-  const dropped = new Set(
-    blocks.filter(isDropped).flatMap(({ start, lines }) => lines.map((_, index) => start + index)),
+function removeBlocks(final: string, blocks: Block[], shouldRemove: (block: Block) => boolean): string {
+  const removedLineIndices = new Set(
+    blocks.filter(shouldRemove).flatMap(({ start, lines }) => lines.map((_, index) => start + index)),
   );
-  if (dropped.size === 0) return final;
+  if (removedLineIndices.size === 0) return final;
   return final
     .split("\n")
-    .filter((_, index) => !dropped.has(index))
+    .filter((_, index) => !removedLineIndices.has(index))
     .join("\n")
     .replace(/\n{3,}/g, "\n\n")
     .trim();
@@ -135,18 +137,18 @@ function trailingBlocks(final: string, draft: string): Block[] {
       !(hasNoBlankLineAbove || endsSentence(first) || fieldLabel(first) || isOneLiner || isDocumentWithHeadings);
     if (block.length === 1 && isSentFromLine(first) && isClearlyNotMessageText) return [0, "mail_client"];
 
-    const startsWithName = start > 2 && isGreetingOrClosing(lineAbove) && isName(first);
-    const original = popOriginalParagraph(draftParagraphs, block);
-    if (original) {
-      const authorLineCount = Math.max(original.length, startsWithName ? 1 : SIGN_OFF_LINES);
+    const startsWithSignOffName = start > 2 && isGreetingOrClosing(lineAbove) && isName(first);
+    const draftParagraph = popMatchingDraftParagraph(draftParagraphs, block);
+    if (draftParagraph) {
+      const authorLineCount = Math.max(draftParagraph.length, startsWithSignOffName ? 1 : SIGN_OFF_LINES);
       const hasSignatureLines = block
         .slice(authorLineCount)
         .some((line) => hasContactDetails(line) || isSentFromLine(line));
-      return hasSignatureLines && (startsWithName || isSignOff(block))
+      return hasSignatureLines && (startsWithSignOffName || isSignOff(block))
         ? [authorLineCount, "mail_client"]
         : [0, "author"];
     }
-    if (startsWithName) return [1, "mail_client"];
+    if (startsWithSignOffName) return [1, "mail_client"];
     if (
       isDocumentWithHeadings ||
       endsWithColon(lineAbove) ||
@@ -165,7 +167,7 @@ function trailingBlocks(final: string, draft: string): Block[] {
       0,
       bodyEnd === 0 && !isContactBlock(block)
         ? "author"
-        : classifyBlockWithoutSignOff(block, draftHasGreeting, lineAbove),
+        : classifyBlockWithNoSignOffAbove(block, draftHasGreeting, lineAbove),
     ];
   }
 
@@ -202,7 +204,7 @@ function unmatchedDraftParagraphs(draftLines: string[], lines: string[], bodyEnd
  * Removes and returns the draft paragraph of which the block may be an edited version. `draftParagraphs` is in reverse
  * order. If the block is not prose, prose paragraphs are skipped, on the assumption that the author deleted them.
  */
-function popOriginalParagraph(draftParagraphs: Paragraph[], block: string[]): string[] | undefined {
+function popMatchingDraftParagraph(draftParagraphs: Paragraph[], block: string[]): string[] | undefined {
   const isNextProse = (): boolean =>
     draftParagraphs.length > 0 && isProseBlock((draftParagraphs.at(-1) as Paragraph).lines);
   if (isProseBlock(block)) return isNextProse() ? draftParagraphs.pop()?.lines : undefined;

@@ -6,7 +6,7 @@ import {
   endsWithColon,
   fieldLabel,
   hasDate,
-  hasEmail,
+  hasEmailAddress,
   hasTime,
   isCodeFence,
   isDashedTitle,
@@ -22,7 +22,7 @@ import {
 
 const MAX_ATTRIBUTION_LINES = 3;
 const MAX_HEADER_LINES = 10;
-const MAX_HEADER_LENGTH = 250;
+const MAX_ONE_LINE_HEADER_LENGTH = 250;
 /** A help desk's "reply above this line" marker, which can appear above or below the reply. */
 const REPLY_MARKER = /^#{2}- .{1,200} -#{2}$/;
 const MAY_HAVE_THREAD = /^>|^##-|\d[:.h]\d\d|[:：]/m;
@@ -35,7 +35,7 @@ interface IndexedMail {
   /** Prefix sums: how many lines from the draft occur above each line. */
   draftLinesAbove: number[];
   /** The labels of the draft's own "Label: value" lines that have not yet been seen in the final. */
-  unseenDraftLabels: Set<string | undefined>;
+  unseenDraftFieldLabels: Set<string | undefined>;
 }
 
 /** Removes the earlier mails that a final quotes. Inline replies between and below quoted lines are kept. */
@@ -45,7 +45,7 @@ export function stripThread(final: string, draft: string): string {
   const mail = indexMail(final, draft);
   const { lines } = mail;
   const draftHasHeadings = draftLines.some(isHeading);
-  let remainingDraftQuotes = draftLines.filter(
+  let unmatchedDraftQuoteCount = draftLines.filter(
     (line, index) => isQuoted(line) && !isQuoted(draftLines[index - 1] ?? ""),
   ).length;
   let reply: string[] = [];
@@ -58,24 +58,24 @@ export function stripThread(final: string, draft: string): string {
     else if (isQuoted(line)) {
       const end = endOfQuote(lines, index);
       const quote = lines.slice(index, end);
-      const attributionLines = countAttributionLinesAbove(mail, index);
-      const isAttributed = attributionLines > 0 || line.startsWith(">>") || startsWithAttribution(quote);
+      const attributionLineCount = countAttributionLinesAbove(mail, index);
+      const isAttributed = attributionLineCount > 0 || line.startsWith(">>") || startsWithAttribution(quote);
       const isAtEnd = end === lines.length;
       const looksLikeAuthorsQuotation =
         endsWithColon(lines[previousLineIndex(lines, index)] ?? "") || /^> ?(?:\*\*|\[!|["“])/.test(line);
-      if (isMostlyFromDraft(mail, index, end) || (remainingDraftQuotes > 0 && !isAttributed)) {
-        remainingDraftQuotes--;
+      if (isMostlyFromDraft(mail, index, end) || (unmatchedDraftQuoteCount > 0 && !isAttributed)) {
+        unmatchedDraftQuoteCount--;
         for (const quotedLine of quote) reply.push(quotedLine);
       } else if (isAttributed || isInThread || (isAtEnd && !draftHasHeadings && !looksLikeAuthorsQuotation)) {
         isInThread = true;
-        reply.length = Math.max(0, reply.length - attributionLines);
-        if (isAtEnd) reply = stripSeparator(reply, draftLines);
+        reply.length = Math.max(0, reply.length - attributionLineCount);
+        if (isAtEnd) reply = stripTrailingSeparator(reply, draftLines);
       } else for (const quotedLine of quote) reply.push(quotedLine);
       index = end - 1;
     } else if (startsUnquotedThread(mail, index)) {
-      reply = stripSeparator(reply, draftLines);
+      reply = stripTrailingSeparator(reply, draftLines);
       break;
-    } else if (!REPLY_MARKER.test(line) || isFromDraft(mail, index, index + 1)) reply.push(line);
+    } else if (!REPLY_MARKER.test(line) || hasLineFromDraft(mail, index, index + 1)) reply.push(line);
   }
   return reply
     .join("\n")
@@ -90,14 +90,19 @@ function indexMail(final: string, draft: string): IndexedMail {
     draftBigramsAbove.push((draftBigramsAbove.at(-1) as number) + (isInOtherText ? sharedBigrams : 0));
     draftLinesAbove.push((draftLinesAbove.at(-1) as number) + Number(isInOtherText));
   }
-  return { lines, draftBigramsAbove, draftLinesAbove, unseenDraftLabels: new Set(draft.split("\n").map(fieldLabel)) };
+  return {
+    lines,
+    draftBigramsAbove,
+    draftLinesAbove,
+    unseenDraftFieldLabels: new Set(draft.split("\n").map(fieldLabel)),
+  };
 }
 
 function rangeSum(prefixSums: number[], from: number, to: number): number {
   return (prefixSums[to] as number) - (prefixSums[from] as number);
 }
 
-function isFromDraft({ draftLinesAbove }: IndexedMail, from: number, to: number): boolean {
+function hasLineFromDraft({ draftLinesAbove }: IndexedMail, from: number, to: number): boolean {
   return rangeSum(draftLinesAbove, from, to) > 0;
 }
 
@@ -117,9 +122,12 @@ function endOfQuote(lines: string[], start: number): number {
   return end;
 }
 
-/** How many of a mail header's three typical values the lines contain: an email address, a time of day and a date. */
+/**
+ * A mail's headers typically have three kinds of value: an email address, a time of day and a date. Returns how many of
+ * these kinds the lines contain.
+ */
 function countHeaderValueKinds(lines: string[]): number {
-  return [hasEmail, hasTime, hasDate].filter((has) => lines.some(has)).length;
+  return [hasEmailAddress, hasTime, hasDate].filter((has) => lines.some(has)).length;
 }
 
 /**
@@ -143,17 +151,21 @@ function countAttributionLinesAbove(mail: IndexedMail, quoteStart: number): numb
     index > last - MAX_ATTRIBUTION_LINES && mayContinueOnNextLine(lines[index] ?? "");
     index--
   ) {
-    if (countHeaderValueKinds(lines.slice(index, index + 1)) > 0 && !isFromDraft(mail, index, index + 1)) first = index;
+    if (countHeaderValueKinds(lines.slice(index, index + 1)) > 0 && !hasLineFromDraft(mail, index, index + 1))
+      first = index;
   }
-  if (isFromDraft(mail, first, last + 1)) return 0;
+  if (hasLineFromDraft(mail, first, last + 1)) return 0;
   const attribution = lines.slice(first, last + 1);
   const lastLine = lines[last] as string;
-  const valueKindCount = countHeaderValueKinds(attribution);
-  if (!endsWithColon(lastLine)) return valueKindCount >= 2 && !endsSentence(lastLine) ? quoteStart - first : 0;
+  const headerValueKindCount = countHeaderValueKinds(attribution);
+  if (!endsWithColon(lastLine)) return headerValueKindCount >= 2 && !endsSentence(lastLine) ? quoteStart - first : 0;
   // "Anna wrote:" could be the author's own introduction to a quotation. It counts as an attribution if it is below the
   // sign-off, or if it is the first line and has a date or a time.
-  const isDatedFirstLine = first === 0 && valueKindCount > 0 && isFromDraft(mail, quoteStart, lines.length);
-  return valueKindCount >= 2 || attribution.some(hasEmail) || isDatedFirstLine || isBelowSignOff(lines, first)
+  const isDatedFirstLine = first === 0 && headerValueKindCount > 0 && hasLineFromDraft(mail, quoteStart, lines.length);
+  return headerValueKindCount >= 2 ||
+    attribution.some(hasEmailAddress) ||
+    isDatedFirstLine ||
+    isBelowSignOff(lines, first)
     ? quoteStart - first
     : 0;
 }
@@ -185,7 +197,8 @@ function startsUnquotedThread(mail: IndexedMail, index: number): boolean {
     : undefined;
   const confidence = headerConfidence ?? attributionConfidenceAt(mail, index, isBelowSeparator);
   if (!confidence) return false;
-  // An earlier mail may share a line with the draft, such as a sign-off that the author replaced.
+  // An earlier mail should not contain text from the draft, but it may share a line with the draft, such as a sign-off
+  // that the author replaced. So with strong confidence, it is enough that most of the shared text is above this line.
   const draftBigramsBelow = rangeSum(draftBigramsAbove, index, lines.length);
   return (
     draftBigramsBelow === 0 || (confidence === "strong" && draftBigramsBelow < (draftBigramsAbove[index] as number))
@@ -196,7 +209,7 @@ function startsUnquotedThread(mail: IndexedMail, index: number): boolean {
 type Confidence = "strong" | "weak" | undefined;
 
 function headerConfidenceAt(
-  { lines, unseenDraftLabels }: IndexedMail,
+  { lines, unseenDraftFieldLabels }: IndexedMail,
   index: number,
   isBelowSeparator: boolean,
 ): Confidence {
@@ -212,24 +225,24 @@ function headerConfidenceAt(
   const above = lines[index - 1] ?? "";
   const isBelowDashedTitle = isDashedTitle(above) && !isHorizontalRule(above);
   // If most labels are in the draft, the block is the draft's own (an itinerary, say), even if its values were edited.
-  if (fields.filter((field) => unseenDraftLabels.delete(fieldLabel(field))).length * 2 > fields.length)
+  if (fields.filter((field) => unseenDraftFieldLabels.delete(fieldLabel(field))).length * 2 > fields.length)
     return undefined;
-  const [hasEmailAddress, hasTimeOfDay, hasCalendarDate] = [
-    block.some(hasEmail),
+  const [blockHasEmailAddress, blockHasTime, blockHasDate] = [
+    block.some(hasEmailAddress),
     block.some(hasTime),
     block.some(hasDate),
   ];
-  if (fields.length >= 3 && hasEmailAddress && hasTimeOfDay && (hasCalendarDate || isBelowSeparator)) return "strong";
-  if (fields.length >= 3 && isBelowSeparator && hasTimeOfDay && hasCalendarDate) return "strong";
+  if (fields.length >= 3 && blockHasEmailAddress && blockHasTime && (blockHasDate || isBelowSeparator)) return "strong";
+  if (fields.length >= 3 && isBelowSeparator && blockHasTime && blockHasDate) return "strong";
   if (
     fields.length >= 2 &&
     isBelowSeparator &&
-    (hasEmailAddress || hasTimeOfDay || hasCalendarDate || isBelowDashedTitle)
+    (blockHasEmailAddress || blockHasTime || blockHasDate || isBelowDashedTitle)
   )
     return "weak";
   const hasBody = index + block.length < lines.length;
   if (hasBody && fields.length >= 3 && countHeaderValueKinds(block) > 0 && isBelowSignOff(lines, index)) return "weak";
-  return hasBody && fields.length >= (hasEmailAddress ? 3 : 4) && countHeaderValueKinds(block) >= 2
+  return hasBody && fields.length >= (blockHasEmailAddress ? 3 : 4) && countHeaderValueKinds(block) >= 2
     ? "weak"
     : undefined;
 }
@@ -239,37 +252,39 @@ function attributionConfidenceAt(mail: IndexedMail, index: number, isBelowSepara
   const line = lines[index] as string;
   if (!/\p{Nd}/u.test(line)) return undefined;
   // Some phones put the "---- Original message ----" title, the headers and the earlier mail on one line.
-  const lineStart = line.slice(0, MAX_HEADER_LENGTH);
-  if (/^-{4}/.test(line) && countHeaderValueKinds([lineStart]) > 2 && !isFromDraft(mail, index, index + 1))
+  const lineStart = line.slice(0, MAX_ONE_LINE_HEADER_LENGTH);
+  if (/^-{4}/.test(line) && countHeaderValueKinds([lineStart]) > 2 && !hasLineFromDraft(mail, index, index + 1))
     return "strong";
   // Lotus Notes summarises a mail in one line, with the date and time between dashes.
   const dateTime = /-{3}(\d[^\n]{8,30}?)-{3}/.exec(lineStart)?.[1] ?? "";
-  if (hasDate(dateTime) && hasTime(dateTime) && !isFromDraft(mail, index, index + 1)) return "strong";
+  if (hasDate(dateTime) && hasTime(dateTime) && !hasLineFromDraft(mail, index, index + 1)) return "strong";
   if (!mayContinueOnNextLine(line)) return undefined;
   const end =
     !endsWithColon(line) && lines[index + 1] && endsWithColon(lines[index + 1] as string) ? index + 2 : index + 1;
   const attribution = lines.slice(index, end);
-  const valueKindCount = countHeaderValueKinds(attribution);
+  const headerValueKindCount = countHeaderValueKinds(attribution);
   const next = lines[end] || lines[end + 1];
   if (
-    valueKindCount < 2 ||
+    headerValueKindCount < 2 ||
     !next ||
-    (valueKindCount === 2 && isListItem(next)) ||
+    (headerValueKindCount === 2 && isListItem(next)) ||
     lines.slice(end, end + 3).some(isQuoted) ||
-    isFromDraft(mail, index, end)
+    hasLineFromDraft(mail, index, end)
   )
     return undefined;
-  if (endsWithColon(attribution.at(-1) as string) || isDashedTitle(line)) return valueKindCount > 2 ? "strong" : "weak";
+  if (endsWithColon(attribution.at(-1) as string) || isDashedTitle(line))
+    return headerValueKindCount > 2 ? "strong" : "weak";
   // Help desk software puts a name and a time above each earlier message.
   return isBelowSeparator && !fieldLabel(line) && !isProse(line) ? "weak" : undefined;
 }
 
 /** Removes the horizontal rules and "Original message" lines that precede a thread. */
-function stripSeparator(reply: string[], draftLines: string[]): string[] {
+function stripTrailingSeparator(reply: string[], draftLines: string[]): string[] {
   const isSeparator = (line: string): boolean => line === "" || isHorizontalRule(line) || isDashedTitle(line);
   let end = reply.findLastIndex((line) => !isSeparator(line)) + 1;
   const last = reply[end - 1] ?? "";
   if (endsWithColon(last) && !isProse(last) && !reply[end - 2] && !draftLines.includes(last)) end--;
-  const draftEnd = reply.indexOf(draftLines.at(-1) as string, end);
-  return reply.slice(0, draftEnd < 0 ? end : draftEnd + 1);
+  // If the draft itself ends with a separator line, that line is kept.
+  const draftLastLineIndex = reply.indexOf(draftLines.at(-1) as string, end);
+  return reply.slice(0, draftLastLineIndex < 0 ? end : draftLastLineIndex + 1);
 }

@@ -9,16 +9,16 @@ const CURLY_QUOTE = /[‘’“”]/;
  * Typed characters and their autocorrected forms. The reverse change, from an em dash to hyphens, is a real edit and is
  * not listed.
  */
-const SUBSTITUTIONS: [RegExp, RegExp][] = [
+const AUTOCORRECTIONS: [RegExp, RegExp][] = [
   [/--| - /, /[–—]/],
   [/\.{3}/, /…/],
 ];
 const ASCII_EQUIVALENTS: Record<string, string> = { "‘": "'", "’": "'", "“": '"', "”": '"', "…": "..." };
 /** Alternative Markdown markers that render to the same HTML. */
-const SAME_WHEN_RENDERED = /^(?:[*_+•-]|:?-{2,}:?)$/;
+const INTERCHANGEABLE_MARKDOWN_MARKER = /^(?:[*_+•-]|:?-{2,}:?)$/;
 /**
- * The range of plausible wrap margins, in columns. Mail is wrapped at 72 to 78, or half that on a phone, and a short
- * text may have no line that reaches the margin.
+ * The range of plausible wrap margins, in columns. Mail is wrapped at 72 to 78 columns, or half that on a phone. The
+ * range is wider than that because the margin is estimated from the longest line.
  */
 const WRAP_WIDTH = { min: 30, max: 100 };
 
@@ -27,17 +27,20 @@ interface Token {
   space: string;
   text: string;
   /** Whether that white space is a line break that word wrapping inserted. */
-  isWrapped: boolean;
+  followsWrapBreak: boolean;
 }
 
-/** Restores the draft's quotation marks, dashes and line breaks in the final, wherever software changed them. */
+/**
+ * Restores the draft's quotation marks, dashes and line breaks in the final, wherever software changed them.
+ * `isHtmlFormat` means that the pair was recorded as HTML, and has since been converted to Markdown-style text.
+ */
 export function restoreTypography(draft: string, final: string, isHtmlFormat: boolean): string {
   if (final === draft || final === "") return final;
   const hasCurlyQuotes = CURLY_QUOTE.test(draft);
   const needsAlignment =
     isHtmlFormat ||
     (hasCurlyQuotes && (/['"]/.test(final) || /['"]/.test(draft))) ||
-    SUBSTITUTIONS.some(([typed, autocorrected]) => autocorrected.test(final) && typed.test(draft)) ||
+    AUTOCORRECTIONS.some(([typed, autocorrected]) => autocorrected.test(final) && typed.test(draft)) ||
     mayHaveReflowed(draft, final);
   if (!needsAlignment && (hasCurlyQuotes || !CURLY_QUOTE.test(final))) return final;
   // In German and in Chinese text, curly quotation marks are the author's choice.
@@ -48,7 +51,7 @@ export function restoreTypography(draft: string, final: string, isHtmlFormat: bo
 
   const [draftTokens, finalTokens] = [tokenize(draft), tokenize(final)];
   const matches = matchTokens(draftTokens, finalTokens, (text) =>
-    /^[-–—]+$/.test(text) || (isHtmlFormat && SAME_WHEN_RENDERED.test(text)) ? "-" : straighten(text),
+    /^[-–—]+$/.test(text) || (isHtmlFormat && INTERCHANGEABLE_MARKDOWN_MARKER.test(text)) ? "-" : straighten(text),
   );
   // The draft token that aligns with the final's token at `index`, if the tokens just before them also align. Only then
   // can the white space before the two be compared.
@@ -56,22 +59,23 @@ export function restoreTypography(draft: string, final: string, isHtmlFormat: bo
     const match = matches[index] as number;
     return match > 0 && matches[index - 1] === match - 1 ? draftTokens[match] : undefined;
   };
-  const wasWrapped = finalTokens.some(
-    ({ isWrapped }, index) =>
-      isWrapped &&
+  const finalWasWrapped = finalTokens.some(
+    ({ followsWrapBreak }, index) =>
+      followsWrapBreak &&
       consecutiveMatchAt(index)?.space.includes("\n") === false &&
       !/[.!?:。]/.test(finalTokens[index - 1]?.text ?? ""),
   );
 
   return finalTokens
     .map((token, index) => {
-      const original = draftTokens[matches[index] as number];
+      const draftToken = draftTokens[matches[index] as number];
       let { space, text } = token;
-      const draftToken = consecutiveMatchAt(index);
-      if (draftToken && isEquivalentSpace(draftToken, token, isHtmlFormat, wasWrapped)) space = draftToken.space;
-      else if (wasWrapped && token.isWrapped) space = UNSPACED_SCRIPT.test(text) ? "" : " ";
-      if (original && isAutomaticSubstitution(original, token, isHtmlFormat)) text = original.text;
-      else if (!original && !hasCurlyQuotes && text !== "…") text = straighten(text);
+      const consecutiveMatch = consecutiveMatchAt(index);
+      if (consecutiveMatch && isEquivalentSpace(consecutiveMatch, token, isHtmlFormat, finalWasWrapped))
+        space = consecutiveMatch.space;
+      else if (finalWasWrapped && token.followsWrapBreak) space = UNSPACED_SCRIPT.test(text) ? "" : " ";
+      if (draftToken && isAutomaticSubstitution(draftToken, token, isHtmlFormat)) text = draftToken.text;
+      else if (!draftToken && !hasCurlyQuotes && text !== "…") text = straighten(text);
       return space + text;
     })
     .join("");
@@ -99,8 +103,9 @@ function tokenize(text: string): Token[] {
     const breaks = space.includes("\n") ? space.split("\n").length - 1 : 0;
     lineIndex += breaks;
     const [above, current] = [lines[lineIndex - 1] as string, lines[lineIndex] as string];
-    const isWrapped = breaks === 1 && (nextWordOverflows(above, current, margin) || breaksMidSentence(above, current));
-    return { space, text: token, isWrapped };
+    const followsWrapBreak =
+      breaks === 1 && (nextWordOverflows(above, current, margin) || breaksMidSentence(above, current));
+    return { space, text: token, followsWrapBreak };
   });
 }
 
@@ -142,21 +147,30 @@ function matchTokens(draftTokens: Token[], finalTokens: Token[], normalize: (tex
 }
 
 /** Whether the white space before two aligned tokens differs only by wrapping or by HTML rendering. */
-function isEquivalentSpace(original: Token, token: Token, isHtmlFormat: boolean, wasWrapped: boolean): boolean {
-  const [hadBreak, hasBreak] = [original.space.includes("\n"), token.space.includes("\n")];
-  if (hadBreak && hasBreak) return isHtmlFormat || token.space.startsWith("\n\n") || token.space === original.space;
-  if (hasBreak) return wasWrapped && token.isWrapped;
+function isEquivalentSpace(
+  draftToken: Token,
+  finalToken: Token,
+  isHtmlFormat: boolean,
+  finalWasWrapped: boolean,
+): boolean {
+  const [hadBreak, hasBreak] = [draftToken.space.includes("\n"), finalToken.space.includes("\n")];
+  if (hadBreak && hasBreak)
+    return isHtmlFormat || finalToken.space.startsWith("\n\n") || finalToken.space === draftToken.space;
+  if (hasBreak) return finalWasWrapped && finalToken.followsWrapBreak;
   // Markdown renders a single line break as a space.
-  if (hadBreak) return original.isWrapped || (isHtmlFormat && !original.space.includes("\n\n"));
-  const isInTable = isHtmlFormat && /^(?:\||:?-{2,}:?)$/.test(token.text);
-  return isInTable || (isHtmlFormat && original.space !== "" && token.space !== "");
+  if (hadBreak) return draftToken.followsWrapBreak || (isHtmlFormat && !draftToken.space.includes("\n\n"));
+  const isInTable = isHtmlFormat && /^(?:\||:?-{2,}:?)$/.test(finalToken.text);
+  return isInTable || (isHtmlFormat && draftToken.space !== "" && finalToken.space !== "");
 }
 
 /** Whether the difference between two aligned tokens is an automatic substitution. */
-function isAutomaticSubstitution(original: Token, token: Token, isHtmlFormat: boolean): boolean {
-  if (/[–—]/.test(original.text)) return false;
+function isAutomaticSubstitution(draftToken: Token, finalToken: Token, isHtmlFormat: boolean): boolean {
+  if (/[–—]/.test(draftToken.text)) return false;
   // No autocorrect feature turns the hyphen of "9-5" into a dash.
-  if (/[–—]/.test(token.text))
-    return /^-{2,}$/.test(original.text) || (original.text === "-" && original.space === " " && token.space === " ");
-  return isHtmlFormat || !token.text.startsWith("-");
+  if (/[–—]/.test(finalToken.text))
+    return (
+      /^-{2,}$/.test(draftToken.text) ||
+      (draftToken.text === "-" && draftToken.space === " " && finalToken.space === " ")
+    );
+  return isHtmlFormat || !finalToken.text.startsWith("-");
 }

@@ -9,8 +9,8 @@ export interface ConfidenceInterval {
 }
 
 /**
- * For each confidence level, the normal quantile and the t quantiles for 1 to 4 degrees of freedom. The latter are
- * tabulated because the Cornish-Fisher expansion is inaccurate for so few.
+ * For each confidence level, the normal quantile and the t quantiles for 1 to 4 degrees of freedom. The t quantiles are
+ * tabulated because the Cornish-Fisher expansion is inaccurate with so few degrees of freedom.
  */
 const QUANTILES = {
   0.95: { normal: 1.959964, student: [12.706, 4.303, 3.182, 2.776] },
@@ -57,6 +57,7 @@ export function minDetectableEffect(standardDeviation: number, count: number): n
   return ((tCriticalValue(count - 1) + Z_POWER) * standardDeviation) / Math.sqrt(count);
 }
 
+/** The number of successes in a number of Bernoulli trials. */
 export interface Proportion {
   successes: number;
   trials: number;
@@ -85,7 +86,8 @@ export function fisherExactPValue(high: Proportion, low: Proportion): number {
  */
 export function poissonBinomialTail(successes: number, probabilities: number[]): number {
   if (successes <= 0) return 1;
-  // pmf[k] is the probability of exactly k successes so far. Summing the tail directly keeps tiny results accurate.
+  // pmf[k] is the probability of exactly k successes so far. The tail is summed directly, because computing it as 1
+  // minus the CDF would lose precision when it is tiny.
   const pmf = new Float64Array(successes);
   pmf[0] = 1;
   let tail = 0;
@@ -107,13 +109,15 @@ const BET_FRACTIONS = [0.15, 0.3, 0.6];
  * two-sided).
  */
 const REJECTION_THRESHOLD = 40;
+/** `ratioConfidenceInterval` searches for its bounds between this ratio and its reciprocal. */
 const MAX_SEARCHED_RATIO = 100;
 const BISECTION_STEPS = 16;
 
 /**
- * A betting martingale for the null hypothesis that candidate = `ratio` × control, against the alternative in direction
- * `side`. Yields its value (the "wealth") after each pair. Under the null the differences are symmetric about zero, so
- * any odd function of them is a fair bet. Standardising them makes the test scale-invariant.
+ * A betting martingale for the null hypothesis that candidate = `ratio` × control. The alternative is that the
+ * candidate is higher (`side` is 1) or lower (`side` is -1). Yields the martingale's value (the "wealth") after each
+ * pair. Under the null the differences are symmetric about zero, so any odd function of a difference is a fair bet.
+ * Standardising the differences makes the test scale-invariant.
  */
 function* bettingMartingale(pairs: MatchedPair[], ratio: number, side: 1 | -1): Generator<number> {
   const wealths = BET_FRACTIONS.map(() => 1);
@@ -144,7 +148,10 @@ export function sequentialTest(pairs: MatchedPair[]): { side: "higher" | "lower"
   return higher === lower ? null : { side: higher < lower ? "higher" : "lower", pairs: Math.min(higher, lower) };
 }
 
-/** A 95% confidence interval for candidate / control, found by inverting the sequential test. Null means unbounded. */
+/**
+ * A 95% confidence interval for candidate / control, found by inverting the sequential test. `high` is null if there is
+ * no upper bound.
+ */
 export function ratioConfidenceInterval(pairs: MatchedPair[]): [low: number, high: number | null] {
   const bound = (side: 1 | -1): number | null => {
     const isRejected = (logRatio: number): boolean =>
@@ -160,6 +167,6 @@ export function ratioConfidenceInterval(pairs: MatchedPair[]): [low: number, hig
     return Math.exp(accepted);
   };
   const [low, high] = [bound(1) ?? 0, bound(-1)];
-  // The bounds can cross if the pairs barely vary, or if the ratio drifts during the trial.
+  // The bounds can cross if the pairs barely vary, or if the ratio drifts over time.
   return high !== null && high < low ? [high, low] : [low, high];
 }

@@ -31,10 +31,12 @@ export interface LogisticFit {
  * outcome alone.
  */
 const PRIOR_VARIANCE = { spike: 0.1 ** 2, slab: 1.2 ** 2, wideSlab: 6 ** 2 };
-/** The prior fraction of non-negligible weights that belong to the wide slab. */
+/** The prior probability that a weight comes from the wide slab, given that it does not come from the spike. */
 const WIDE_SLAB_FRACTION = 0.15;
-/** The lower bound on the estimated variance of the random intercepts. */
-const MIN_GROUP_VARIANCE = 1;
+/**
+ * The lower bound on the estimated variance of the groups' offsets from the shared intercept (the random intercepts).
+ */
+const MIN_OFFSET_VARIANCE = 1;
 const MAX_ITERATIONS = 12;
 const CONVERGENCE_TOLERANCE = 0.15;
 /** The intercept's prior is nearly flat, so that a high base rate is never attributed to a feature. */
@@ -64,7 +66,7 @@ export function fitLogistic(groups: BinaryObservation[][], inclusionProbabilitie
   let coefficients: Coefficient[] = [];
   // Each group's random intercept, as an offset from the shared intercept.
   let offsets = groups.map(() => 0);
-  let groupVariance = MIN_GROUP_VARIANCE;
+  let offsetVariance = MIN_OFFSET_VARIANCE;
 
   for (let iteration = 0; iteration < MAX_ITERATIONS; iteration++) {
     const hessian = new Matrix(priorVariances.length);
@@ -73,22 +75,22 @@ export function fitLogistic(groups: BinaryObservation[][], inclusionProbabilitie
       return -at(weights, feature) / priorVariance;
     });
     const offsetUpdates = rows.map((group, index) =>
-      addGroup(group, at(offsets, index), groupVariance, weights, gradient, hessian),
+      addGroupTerms(group, at(offsets, index), offsetVariance, weights, gradient, hessian),
     );
     const covariance = hessian.invert();
     const deltas = gradient.map((_, row) => sum(gradient.map((value, column) => covariance.at(row, column) * value)));
 
-    weights = weights.map((weight, feature) => weight + limitStep(at(deltas, feature)));
+    weights = weights.map((weight, feature) => weight + clipStep(at(deltas, feature)));
     coefficients = inclusionProbabilities.map((_, feature) => ({
       weight: at(weights, feature),
       variance: covariance.at(feature, feature),
       priorVariance: at(priorVariances, feature),
       interceptSlope: covariance.at(feature, interceptIndex) / covariance.at(feature, feature),
     }));
-    offsets = offsetUpdates.map((update, index) => at(offsets, index) + limitStep(update.offsetDelta(deltas)));
+    offsets = offsetUpdates.map((update, index) => at(offsets, index) + clipStep(update.offsetDelta(deltas)));
     const meanSquare =
       sum(offsetUpdates.map((update, index) => at(offsets, index) ** 2 + update.variance)) / groups.length;
-    groupVariance = Math.max(MIN_GROUP_VARIANCE, meanSquare);
+    offsetVariance = Math.max(MIN_OFFSET_VARIANCE, meanSquare);
     priorVariances = [
       ...coefficients.map((coefficient, feature) =>
         updatedPriorVariance(at(inclusionProbabilities, feature), likelihoodOf(coefficient)),
@@ -159,10 +161,11 @@ export function commonEffect(
 }
 
 /**
- * Adds a group's terms to the gradient and the Hessian. The group's offset is eliminated by a Schur complement, so the
- * Hessian does not grow with the number of groups.
+ * Adds a group's terms to the gradient and the negative Hessian of the log posterior. The group's offset is eliminated
+ * by a Schur complement, so the Hessian does not grow with the number of groups. Returns the offset's posterior
+ * variance, and a function that gives the offset's Newton step from the weights' steps.
  */
-function addGroup(
+function addGroupTerms(
   group: BinaryObservation[],
   offset: number,
   offsetVariance: number,
@@ -197,7 +200,7 @@ function addGroup(
   };
 }
 
-/** Reweights the prior's components by their marginal likelihood. */
+/** Reweights the prior's components by their marginal likelihood, and returns the variance of the resulting mixture. */
 function updatedPriorVariance(inclusionProbability: number, likelihood: Likelihood): number {
   const logEvidence = (componentVariance: number): number => logBayesFactor(likelihood, componentVariance);
   const maxLogEvidence = Math.max(...Object.values(PRIOR_VARIANCE).map(logEvidence));
@@ -219,7 +222,7 @@ function mixtureVariance(spike: number, slab: number, wideSlab: number): number 
   return (spike * PRIOR_VARIANCE.spike + (slab + wideSlab) * slabVariance) / (spike + slab + wideSlab);
 }
 
-function limitStep(delta: number): number {
+function clipStep(delta: number): number {
   return clamp(delta, -MAX_STEP_SIZE, MAX_STEP_SIZE);
 }
 
@@ -241,7 +244,10 @@ class Matrix {
     return this.#cells[row * this.size + column] as number;
   }
 
-  /** Adds `scale` times the outer product of a sparse vector with itself. Without `values` its entries are ones. */
+  /**
+   * Adds `scale` times the outer product of a sparse vector with itself. The vector has `values` at `indices`, or ones
+   * if `values` is omitted.
+   */
   addOuterProduct(indices: number[], scale: number, values?: number[]): void {
     const cells = this.#cells;
     for (let i = 0; i < indices.length; i++) {

@@ -21,5 +21,5 @@ export function clamp(value: number, low: number, high: number): number {
   return Math.min(high, Math.max(low, value));
 }
 
-/** A smaller difference between two scores comes only from floating-point rounding. */
+/** Two scores that differ by less than this are treated as equal, since the difference is floating-point rounding. */
 export const SCORE_TOLERANCE = 1e-9;

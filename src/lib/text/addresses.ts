@@ -44,9 +44,11 @@ const FLAT_OR_FLOOR_WORD = anyOf(
 );
 const FLAT_OR_FLOOR = re`(?:${SEPARATOR}(?:${FLAT_OR_FLOOR_WORD}[.:]? ?#?(?:\d{1,5}[A-Za-z]?|(?<=\W)[A-Z]\d{0,4})|#\w{1,6}|\d{1,2}(?:\.?[ºª°](?: ?[A-Z])?|(?:\.|e|er|ème)? ?(?:${FLAT_OR_FLOOR_WORD}|tv|th|mf)))${WORD_END}){0,3}`;
 
-const TOWN = `${PROPER_NOUN}(?: ${PARTICLE}{0,2}${PROPER_NOUN}){0,2}`;
+const CAPITALISED_NAME = `${PROPER_NOUN}(?: ${PARTICLE}{0,2}${PROPER_NOUN}){0,2}`;
+const TOWN = CAPITALISED_NAME;
 /** Four digits that start with 18, 19 or 20 are excluded, because alone they could be a year. */
 const UNAMBIGUOUS_POSTCODE = re`(?:[A-Z]{1,2}-\d{4,5}|\d{5}(?:-\d{3})?|\d{4}-\d{3}|\d{2}-\d{3}|\d{3} \d{2}|\d{4} ?[A-Z]{2}|(?!1[89]|20)\d{4})`;
+/** A postcode in the US or Australia (with its state), the UK or Canada. */
 const ENGLISH_POSTCODE = re`(?:[A-Z]{2,3},? \d{4,5}(?:-\d{4})?|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d)${WORD_END}`;
 /** The word after the postcode must look like a town, so that a quantity such as "1024 MiB" does not match. */
 const POSTCODE_THEN_TOWN = re`(?:Τ\.?Κ\.? )?${UNAMBIGUOUS_POSTCODE}${SEPARATOR}(?=\p{Lu}(?:[\p{Ll}\p{M}'’](?!B)|\p{Lu}{3}))${TOWN}`;
@@ -66,7 +68,7 @@ const FRENCH_STREET_WORD = anyOf(
   "rue avenue av. boulevard bd bd. bld impasse allée allee ruelle quai faubourg chemin route place cours passage",
   "square voie chaussée promenade esplanade parvis sentier montée cité galerie résidence rond-point lieu-dit",
 );
-/** A prefix is a word for "street" that comes before the name, and a suffix is one that comes after it. */
+/** A street prefix is a word for "street" that comes before the name. A street suffix comes after the name. */
 const STREET_PREFIX_UNAMBIGUOUS = anyOf(
   "calle avenida rua travessa piazza viale vicolo ulica ul. улица ул. вулиця вул.",
 );
@@ -104,7 +106,7 @@ const PO_BOX = re`(?:[Pp]\.? ?[Oo]\.? ${anyOf("box")}|B\.?P\.?|${anyOf("postfach
 
 const FRENCH_STREET = `(?:${FRENCH_STREET_WORD} ${STREET_NAME}(?: 1[89]\\d\\d${WORD_END})?|${FRENCH_STREET_WORD_UNAMBIGUOUS} ${LOWER_CASE_NAME})`;
 
-const EUROPEAN = [
+const EUROPEAN_LANGUAGE_PATTERNS = [
   // 12 bis avenue Foch. This must come first, or "bis avenue" would match as an English street.
   re`\d{1,5}[ -]?(?:${anyOf("bis ter quater")}|[A-H]),? ${FRENCH_STREET}`,
   // 221B Baker Street
@@ -125,13 +127,13 @@ const EUROPEAN = [
   // Тверская, д. 5
   `${LEADING_WORD}{0,3}${PROPER_NOUN},? ${anyOf("д. дом буд. будинок")} ?${HOUSE_NUMBER}`,
   // 4 The Maltings, Leeds LS1 4AB
-  `${HOUSE_NUMBER}${SEPARATOR}${TOWN}(?: [a-z]{3,12})?(?=${FLAT_OR_FLOOR}(?:${SEPARATOR}${TOWN}){1,3}${SEPARATOR}${ENGLISH_POSTCODE})`,
+  `${HOUSE_NUMBER}${SEPARATOR}${CAPITALISED_NAME}(?: [a-z]{3,12})?(?=${FLAT_OR_FLOOR}(?:${SEPARATOR}${TOWN}){1,3}${SEPARATOR}${ENGLISH_POSTCODE})`,
   // 3 Grande Rue, 25000 Besançon
   `${HOUSE_NUMBER},? ${STREET_NAME}(?: ${LETTER}{3,12})?(?=${FLAT_OR_FLOOR}${SEPARATOR}${POSTCODE_THEN_TOWN})`,
   // 70 Heidi Mill, Apt. 5
-  `${HOUSE_NUMBER} ${TOWN}(?=,? ${anyOf("apt apt. apartment suite flat")} #?\\d)`,
+  `${HOUSE_NUMBER} ${CAPITALISED_NAME}(?=,? ${anyOf("apt apt. apartment suite flat")} #?\\d)`,
   // Adresse: Am Hang 65
-  `(?<=${ADDRESS_LABEL})(?:${HOUSE_NUMBER},? ${TOWN}|${LEADING_WORD}{1,4}${HOUSE_NUMBER})`,
+  `(?<=${ADDRESS_LABEL})(?:${HOUSE_NUMBER},? ${CAPITALISED_NAME}|${LEADING_WORD}{1,4}${HOUSE_NUMBER})`,
   PO_BOX,
 ];
 
@@ -173,7 +175,7 @@ const CHINESE = [
 /** Each pattern matches street addresses, including the flat, postcode and town that follow. */
 export function compileAddressPatterns(): RegExp[] {
   return [
-    new RegExp(`${WORD_START}(?:${EUROPEAN.join("|")})${REST_OF_ADDRESS}`, "gu"),
+    new RegExp(`${WORD_START}(?:${EUROPEAN_LANGUAGE_PATTERNS.join("|")})${REST_OF_ADDRESS}`, "gu"),
     KOREAN,
     new RegExp(`${JAPANESE_POSTCODE}(?:${JAPANESE.join("|")})${JAPANESE_ROOM}`, "gu"),
     new RegExp(CHINESE.join("|"), "gu"),

@@ -1,3 +1,5 @@
+// Hash functions, and generators of random and deterministic ids.
+
 export async function sha256(text: string): Promise<string> {
   const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(text));
   return new Uint8Array(digest).toHex();

@@ -1,4 +1,5 @@
-// Finds and masks contact details, card numbers and account numbers.
+// Finds and masks contact details: email addresses, links, street addresses and phone numbers. Card and account numbers
+// are treated as contact details too.
 
 import { compileAddressPatterns } from "./addresses.ts";
 

@@ -15,8 +15,8 @@ interface NumberPhrase {
 function readBelowHundred([first = "", second = ""]: string[]): NumberPhrase | undefined {
   if (ONE_TO_NINETEEN.includes(first)) return { value: ONE_TO_NINETEEN.indexOf(first) + 1, length: 1 };
   if (!TENS.includes(first)) return undefined;
-  const unit = ONE_TO_NINETEEN.slice(0, 9).indexOf(second) + 1;
-  return { value: (TENS.indexOf(first) + 2) * 10 + unit, length: unit > 0 ? 2 : 1 };
+  const onesDigit = ONE_TO_NINETEEN.slice(0, 9).indexOf(second) + 1;
+  return { value: (TENS.indexOf(first) + 2) * 10 + onesDigit, length: onesDigit > 0 ? 2 : 1 };
 }
 
 /** The number at the start of these lower-case words, if any. The caller must split "twenty-one" into two words. */

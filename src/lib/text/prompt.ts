@@ -27,7 +27,7 @@ export function wrapNonEmptyInTags(texts: Record<string, string>): string {
 /** Whether a text contains a quote, ignoring differences in white space and in the style of quotation marks. */
 export function containsExactQuote(text: string, quote: string): boolean {
   const normalizedQuote = unquote(quote);
-  return /[^" ]/.test(normalizedQuote) && normalizeQuotes(text).includes(normalizedQuote);
+  return /[^" ]/.test(normalizedQuote) && normalizeForMatching(text).includes(normalizedQuote);
 }
 
 /** Like `containsExactQuote`, but allows a trailing full stop, which models often add. */
@@ -35,22 +35,22 @@ export function containsQuote(text: string, quote: string): boolean {
   if (containsExactQuote(text, quote)) return true;
   const [, quoteWithoutFullStop] = /^(.*[\p{L}\p{N}])[."]{1,4}$/u.exec(unquote(quote)) ?? [];
   // The match must not end inside a word or a number of the text: the quote "costs 5." does not match "costs 5.50".
-  const textsAfterMatch = quoteWithoutFullStop ? normalizeQuotes(text).split(quoteWithoutFullStop).slice(1) : [];
+  const textsAfterMatch = quoteWithoutFullStop ? normalizeForMatching(text).split(quoteWithoutFullStop).slice(1) : [];
   return textsAfterMatch.some((rest) => !/^(?:[\p{L}\p{N}]|[.,]\d)/u.test(rest));
 }
 
 /** Removes the quotation marks that models often put around a quote. */
 function unquote(quote: string): string {
-  return normalizeQuotes(quote)
+  return normalizeForMatching(quote)
     .replace(/^"(.*)"$/, "$1")
     .trim();
 }
 
-function normalizeQuotes(text: string): string {
+function normalizeForMatching(text: string): string {
   return oneLine(text.normalize().replace(/['‘’‚‛“”„‟«»‹›「」『』＂]/g, '"'));
 }
 
-/** The longest common prefix of whole lines: the part of the prompts that a provider's prompt cache can reuse. */
+/** The whole lines with which all the prompts start: the part that a provider's prompt cache can reuse. */
 export function commonLinePrefix([first = "", ...others]: string[]): string {
   let length = first.length;
   for (const other of others) {

@@ -1,5 +1,5 @@
-// The vocabulary of greetings and sign-offs. `lib/mail` does not use these lists, and recognises greetings and
-// sign-offs by the form of a line instead.
+// The vocabulary of greetings and sign-offs, which are together called salutations. `lib/mail` does not use these
+// lists, and recognises greetings and sign-offs by the form of a line instead.
 
 import { wordSet } from "./phrases.ts";
 
@@ -32,8 +32,8 @@ export function isStandardSalutation(kind: "greeting" | "sign_off", phrase: stri
   return STANDARD_SALUTATIONS[kind].test(phrase);
 }
 
-// The few phrases that can be recognised outside an email, such as when a skill quotes one. "Best" and "thanks" are
-// excluded, because they have other meanings.
+// Phrases that are clearly a greeting or a sign-off even outside an email, for example when they are quoted in a
+// skill's text. "Best" and "thanks" are excluded, because they have other meanings.
 export const UNAMBIGUOUS_GREETING = /^(?:dear|hi|hello|hey)\b|^안녕하/;
 export const UNAMBIGUOUS_SIGN_OFF = /^(?:(?:best|kind|warm) regards|(?:yours )?sincerely|cheers)\b/;
 

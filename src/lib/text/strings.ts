@@ -40,9 +40,9 @@ export function escapeRegExp(text: string): string {
 }
 
 /**
- * A decoder chosen from a file's first bytes: UTF-16 if they are its byte order mark (as Excel and PowerShell write),
- * otherwise UTF-8. The mark is preserved so that the file can be written back with it. Invalid bytes throw, or become
- * U+FFFD if `fatal` is false.
+ * A decoder for a file, chosen from its first bytes: UTF-16 if they are a UTF-16 byte order mark (which Excel and
+ * PowerShell write), otherwise UTF-8. The mark is preserved so that the file can be written back with it. Invalid bytes
+ * cause an error, or become U+FFFD if `fatal` is false.
  */
 export function createDecoder(firstBytes: Uint8Array, { fatal = true } = {}): InstanceType<typeof TextDecoder> {
   return new TextDecoder(getBOMEncoding(firstBytes) ?? "utf-8", { fatal, ignoreBOM: true });

@@ -1,4 +1,5 @@
-// Splits text into words or terms (see `TERM`), including in scripts that are written without spaces.
+// Splits text into words or terms, including in scripts that are written without spaces. A word keeps its punctuation.
+// A term is a run of letters and digits, or one character of a script without spaces.
 
 /** Scripts that are written without spaces between words. */
 export const UNSPACED_SCRIPT =
@@ -28,13 +29,13 @@ export function isSpaceAt(text: string, offset: number): boolean {
 /** Splits at white space, keeping punctuation attached. Scripts without spaces are split by `Intl.Segmenter`. */
 export function findWords(text: string): WordOffsets {
   const words: WordOffsets = { text, starts: [], ends: [] };
-  const mayBeUnspaced = UNSPACED_SCRIPT.test(text);
+  const hasUnspacedScript = UNSPACED_SCRIPT.test(text);
   for (let offset = 0; offset < text.length; offset++) {
     if (isSpaceAt(text, offset)) continue;
     const start = offset;
     while (offset < text.length && !isSpaceAt(text, offset)) offset++;
     words.starts.push(start);
-    if (mayBeUnspaced) {
+    if (hasUnspacedScript) {
       for (const boundary of wordBoundaries(text.slice(start, offset))) {
         words.ends.push(start + boundary);
         words.starts.push(start + boundary);
@@ -69,10 +70,7 @@ function wordBoundaries(run: string): number[] {
   return boundaries;
 }
 
-/**
- * The pattern source for a term: a run of letters and digits, or one character of a script without spaces. Unlike
- * words, terms stay the same when a line is wrapped or its punctuation changes.
- */
+/** The regex source for a term. Unlike words, terms stay the same when a line is wrapped or its punctuation changes. */
 export const TERM = `${UNSPACED_SCRIPT.source}|(?:(?!${UNSPACED_SCRIPT.source})[\\p{L}\\p{N}\\p{M}]){1,100}`;
 
 const TERMS = new RegExp(TERM, "gu");

@@ -11,7 +11,7 @@ export interface Caller {
   name: string;
   /** The skills that the caller may use, or null for all. */
   skills: string[] | null;
-  /** The admin key has no rate limit. */
+  /** Undefined for the admin key, which has no rate limit. */
   rateLimit?: { keyId: string; callsPerMinute: number };
 }
 

@@ -17,7 +17,9 @@ export type AppKey = Omit<typeof appKeys.$inferSelect, "hash">;
 const { hash: _hash, ...publicColumns } = getTableColumns(appKeys);
 /** About the write throughput of one D1 database, so the default limit stops only a runaway loop. */
 const DEFAULT_CALLS_PER_MINUTE = 60_000;
-/** The stored prefix of a key is "wsk_" and the first six of its 48 hexadecimal digits. */
+/**
+ * A key's first characters are stored, so that people can recognise it: "wsk_" and six of its 48 hexadecimal digits.
+ */
 const PREFIX_LENGTH = 10;
 /** A key's last use is recorded at most this often, to avoid a write on every call. */
 const LAST_USE_WRITE_INTERVAL = 5 * MINUTE;
@@ -30,8 +32,8 @@ export const keyInput = z.strictObject({
 });
 
 /**
- * This is the only time that the secret key is returned, because the database stores only its hash. Reusing an `id` is
- * an error.
+ * Creates an app key and returns it with its secret. The secret cannot be read again, because the database stores only
+ * its hash. Throws if `id` already exists, as it does when a form is submitted twice.
  */
 export async function createKey(
   { db }: Services,
@@ -60,7 +62,8 @@ export function findKey({ db }: Services, key: string): Promise<AppKey | undefin
       .from(appKeys)
       .where(and(eq(appKeys.hash, await sha256(key)), isNull(appKeys.revoked_at)));
     if (found && (found.last_used_at ?? "") < timestamp(Date.now() - LAST_USE_WRITE_INTERVAL)) {
-      // A failed write is only logged, because prompts must still be served when the database is full.
+      // This also fills in the prefix of a key that was created before prefixes were stored. A failed write is only
+      // logged, because prompts must still be served when the database is full.
       await db
         .update(appKeys)
         .set({ last_used_at: timestamp(), prefix: key.slice(0, PREFIX_LENGTH) })

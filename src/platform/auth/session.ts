@@ -45,7 +45,7 @@ export async function startSession(c: WorkerContext, id: string = randomId("sess
 
 /**
  * Starts a session from a sign-in link. The link's id becomes the session's id, so a link works only once. Returns
- * false if the link is used, expired or invalid.
+ * false if the link has already been used, has expired or is invalid.
  */
 export async function startSessionFromLink(c: WorkerContext, token: string): Promise<boolean> {
   const id = await readToken(c.env.ADMIN_KEY as string, "link", token);

@@ -35,7 +35,7 @@ export async function readToken(adminKey: string, purpose: TokenPurpose, token: 
   );
 }
 
-/** A single-use sign-in link that is valid for an hour and redirects to `next`. */
+/** The path and query of a single-use sign-in link that is valid for an hour and redirects to `next`. */
 export async function signInPath(adminKey: string, next?: string): Promise<string> {
   const token = await issueToken(adminKey, "link", crypto.randomUUID(), LINK_LIFETIME_SECONDS);
   return `/sign-in?${new URLSearchParams({ token, ...(next && { next }) })}`;

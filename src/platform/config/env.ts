@@ -1,3 +1,5 @@
+// The Worker's environment, and the services that are built from it.
+
 import { drizzle } from "drizzle-orm/d1";
 import type { Context } from "hono";
 import type { Db } from "../db/client.ts";

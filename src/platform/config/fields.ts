@@ -85,7 +85,10 @@ export const variablesField = z.record(
   z.union([textField(), z.number(), z.boolean()]).transform(String),
 );
 
-/** Rejects NUL, because UTF-16 without a byte order mark decodes as valid UTF-8 with a NUL after every letter. */
+/**
+ * A skill's text. NUL is rejected because it indicates the wrong encoding: a UTF-16 file without a byte order mark
+ * decodes as valid UTF-8, with a NUL after every letter.
+ */
 export const skillTextField = nonEmptyTextField().refine(
   (text) => !text.includes("\0"),
   "contains NUL bytes; save the file as UTF-8",
