@@ -1,5 +1,5 @@
 // A debate improves an answer in rounds. In each round, models criticise the best answer so far (the leader, or A),
-// write a revision (B), and merge the two (AB). A panel then compares the three blind, and picks the next leader.
+// write a revision (B), and merge the two (AB). A panel then compares A, B and AB blind, and picks the next leader.
 
 import { z } from "zod";
 import { askPanel, decisionSchema } from "../../evals/panel.ts";
@@ -38,7 +38,7 @@ const debateProgressSchema = z.object({
   consecutive_wins: z
     .int()
     .describe("The leading text's winning streak, including the round in which it took the lead."),
-  lead_changes: z.int().describe("Lead changes since a leading text last won a round."),
+  lead_changes: z.int().describe("How many times the lead has changed since A (the leading text) last won a round."),
 });
 export type DebateProgress = z.infer<typeof debateProgressSchema>;
 
@@ -62,7 +62,7 @@ export function stopReason(winners: (DebateCandidate | null)[], roundLimit: numb
 
 const STOP_MESSAGES: Record<DebateStopReason, string> = {
   converged: `One text won ${WINS_TO_CONVERGE} rounds in a row.`,
-  oscillation: `The lead changed ${MAX_LEAD_CHANGES} times with no repeat win. The task may be ambiguous: state more precisely what a good answer must do.`,
+  oscillation: `The lead changed ${MAX_LEAD_CHANGES} times without any text winning twice in a row. The task may be ambiguous: state more precisely what a good answer must do.`,
   round_limit: "The round limit was reached before the debate converged.",
   budget: "The budget does not cover the next call. Resume the job with a higher budget to continue.",
   size_limit: "The debate's history reached the size limit for a job result.",
@@ -90,7 +90,7 @@ const debateRoundSchema = decisionSchema(debateCandidateSchema).extend({
   round: z.int(),
   candidates: z.object({ A: z.string(), B: z.string(), AB: z.string() }),
   critique: z.array(weaknessSchema),
-  leader: z.string().describe("The next round's A."),
+  leader: z.string().describe("The id of the leading text after this round, which is the next round's A."),
   note: z.string().nullable(),
 });
 export type DebateRound = z.infer<typeof debateRoundSchema>;
@@ -99,6 +99,7 @@ const debateResultSchema = debateProgressSchema.extend({
   stop_reason: debateStopReasonSchema.nullable().describe("Null while the debate is running."),
   message: z.string().nullable(),
   output: z.string().describe("The leading text."),
+  /** The id of the leading text. */
   leader: z.string(),
   /** Every round so far, in order. */
   lineage: z.array(debateRoundSchema),
@@ -133,8 +134,10 @@ export async function startDebate(
 
 async function runDebate(job: Job, input: DebateInput): Promise<DebateResult> {
   if (job.resumes > 0) await clearStopReason(job);
-  const writer = { model: input.models.write, maxTokens: input.max_tokens };
-  const texts: Record<string, string> = { "1-A": await job.ask("1-A", initialAnswerRequest(writer, input.task)) };
+  const writerOptions = { model: input.models.write, maxTokens: input.max_tokens };
+  const texts: Record<string, string> = {
+    "1-A": await job.ask("1-A", initialAnswerRequest(writerOptions, input.task)),
+  };
   const rounds: DebateRound[] = [];
   const winners = (): (DebateCandidate | null)[] => rounds.map(({ winner }) => winner);
   const buildResult = (stop_reason: DebateStopReason | null): DebateResult => {
@@ -163,7 +166,8 @@ async function runDebate(job: Job, input: DebateInput): Promise<DebateResult> {
       Object.assign(texts, newTexts);
     } catch (error) {
       if (!(error instanceof ModelError && error.kind === "over_budget")) throw error;
-      // A resumed job retries the call that exceeded the budget and may suspend again, so the key counts resumes.
+      // A resumed job retries the call that exceeded the budget and may suspend again, so the step key must differ
+      // after each resume.
       return job.suspendUntilResumed(`budget:${job.resumes}`, buildResult("budget"));
     }
   }
@@ -185,11 +189,14 @@ async function runRound(
 ): Promise<{ round: DebateRound; newTexts: Record<string, string> }> {
   const round = earlierRounds.length + 1;
   const ids = { A: leader, B: `${round}-B`, AB: `${round}-AB` };
-  const writer = { model: models.write, maxTokens: max_tokens };
+  const writerOptions = { model: models.write, maxTokens: max_tokens };
 
   const critique = await criticise(job, `${round}:critic`, models.analyse, a);
-  const b = await job.ask(ids.B, revisionRequest(writer, task, a, critique));
-  const ab = await job.ask(ids.AB, synthesisRequest(writer, task, shuffled([a, b], seededRandom(job.id + ids.AB))));
+  const b = await job.ask(ids.B, revisionRequest(writerOptions, task, a, critique));
+  const ab = await job.ask(
+    ids.AB,
+    synthesisRequest(writerOptions, task, shuffled([a, b], seededRandom(job.id + ids.AB))),
+  );
   const decision = await askPanel<DebateCandidate>(job, `${round}:panel`, {
     model: models.judge,
     axes: axes ?? DEBATE_AXES,
@@ -201,10 +208,10 @@ async function runRound(
       { name: "AB", text: ab, input: task },
     ],
   });
-  const quotedCount = countWithQuote(critique);
+  const withQuoteCount = countWithQuote(critique);
   const note =
-    quotedCount < MIN_WEAKNESSES
-      ? `After two attempts, the critic supported only ${pluralize(quotedCount, "weakness", "weaknesses")} with an exact quote.`
+    withQuoteCount < MIN_WEAKNESSES
+      ? `After two attempts, the critic supported only ${pluralize(withQuoteCount, "weakness", "weaknesses")} with an exact quote.`
       : null;
   return {
     round: { round, candidates: ids, critique, ...decision, leader: ids[decision.winner ?? "A"], note },

@@ -31,6 +31,7 @@ export function orDefault<Value>(
 
 /** The options that matches and debates share. */
 export const judgingJobOptions = {
+  /** The number of judges on the panel. */
   judges: orDefault(z.int().min(1).max(9), DEFAULT_JUDGES),
   budget_usd: orDefault(z.number().positive(), DEFAULT_BUDGET_USD),
   /** The output token limit for each text that a model writes. */
@@ -41,8 +42,8 @@ export type Axes = Omit<typeof skillAxes.$inferSelect, "skill">;
 export type SkillType = Axes["skill_type"];
 
 /**
- * A skill's type decides whether a match may search the web. The `business` type sends words from the skill's input to
- * a web search, so it is opt-in. The `system` type never searches.
+ * A skill's type decides whether its matches may search the web. For a `business` skill, words from the match's input
+ * are sent to a web search, so that type is opt-in. For a `system` skill, matches never search.
  */
 const DEFAULT_SKILL_TYPE: SkillType = "system";
 const MAX_SKILLS_PER_FILE = 1000;
@@ -61,7 +62,7 @@ export const skillTypeField = z.enum(skillAxes.skill_type.enumValues);
 export const axesUpdate = z.strictObject({ axes: axesField, skill_type: skillTypeField.nullish() });
 export type AxesUpdate = z.infer<typeof axesUpdate>;
 
-/** Maps each skill name to a list of axes, or to `{axes, skill_type}`. */
+/** The axes of many skills, for a bulk import. Each skill name maps to a list of axes or to `{axes, skill_type}`. */
 export const axesFile = z
   .record(
     skillNameField,

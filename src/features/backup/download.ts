@@ -15,10 +15,10 @@ export interface ExportRpc {
   exportPage(cursor: string): Promise<BackupPage>;
 }
 
-/** Throws if the export cannot begin. A later error breaks the stream, so that the download fails visibly. */
+/** Throws if the export cannot begin. A later error aborts the stream, so that the download fails visibly. */
 export async function streamBackup(services: Services): Promise<ReadableStream<Uint8Array>> {
   const firstPage = await exportPage(services, {});
-  const pages = writeBackup(async (cursor) =>
+  const pageTexts = writeBackup(async (cursor) =>
     cursor ? objectByName<ExportRpc>(services.env, "export").exportPage(cursor) : firstPage,
   );
   const encoder = new TextEncoder();
@@ -26,7 +26,7 @@ export async function streamBackup(services: Services): Promise<ReadableStream<U
     async pull(controller) {
       try {
         for (;;) {
-          const { done, value } = await pages.next();
+          const { done, value } = await pageTexts.next();
           if (done) return controller.close();
           // A stream does not pull again until a chunk has been enqueued, so skip empty pages.
           if (value) return controller.enqueue(encoder.encode(value));

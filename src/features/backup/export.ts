@@ -42,8 +42,8 @@ interface RawPage {
 }
 
 /**
- * Returns one page of a backup. Every page shows the data as it was when the first page was requested. Any page except
- * the first can be requested again.
+ * Returns one page of a backup. Every page shows the data as it was when the first page was requested. A request for
+ * any page except the first can safely be repeated.
  */
 export async function exportPage(
   services: Services,
@@ -77,32 +77,32 @@ async function beginExport(services: Services): Promise<RawPage> {
   }
 }
 
-async function continueExport(services: Services, position: ExportCursor, limit: number): Promise<RawPage> {
-  if (position.stage === "end") {
-    if (position.snapshot) await closeSnapshot(services, position.snapshot);
+async function continueExport(services: Services, cursor: ExportCursor, limit: number): Promise<RawPage> {
+  if (cursor.stage === "end") {
+    if (cursor.snapshot) await closeSnapshot(services, cursor.snapshot);
     return { items: [{ type: "end" }], next: null };
   }
-  const { snapshot } = position;
+  const { snapshot } = cursor;
   if (snapshot) await renewSnapshot(services, snapshot);
-  return readRawPage(services, position, limit).catch(async (error: unknown) => {
+  return readRawPage(services, cursor, limit).catch(async (error: unknown) => {
     // An erasure may have closed the snapshot while this page was read. If so, renewing it throws a clearer error.
     if (snapshot) await renewSnapshot(services, snapshot);
     throw error;
   });
 }
 
-async function readRawPage(services: Services, position: ExportCursor, limit: number): Promise<RawPage> {
+async function readRawPage(services: Services, cursor: ExportCursor, limit: number): Promise<RawPage> {
   const tables = await backedUpTables(services.env.DB);
-  if (position.stage === "object") return readObjectPage(services, position, tables[0] ?? "");
-  if (!tables.includes(position.name)) throw invalidCursorError();
-  return readTablePage(services.env.DB, position, limit, tables[tables.indexOf(position.name) + 1]);
+  if (cursor.stage === "object") return readObjectPage(services, cursor, tables[0] ?? "");
+  if (!tables.includes(cursor.name)) throw invalidCursorError();
+  return readTablePage(services.env.DB, cursor, limit, tables[tables.indexOf(cursor.name) + 1]);
 }
 
-async function readObjectPage({ env }: Services, position: ExportCursor, firstTable: string): Promise<RawPage> {
-  const { snapshot, name: startName, after } = position;
-  // Export the Durable Object of every skill, which may hold a champion, and of every job that can still continue (it
-  // is not done, or has a `waiting_key`). A job runs in its skill's object, unless it has no skill or its `is_alone`
-  // flag gives it an object of its own.
+async function readObjectPage({ env }: Services, cursor: ExportCursor, firstTable: string): Promise<RawPage> {
+  const { snapshot, name: startName, after } = cursor;
+  // Export the Durable Object of every skill, which may hold a champion, and of every job that can still continue: one
+  // that is not done, or that a person can resume (it has a `waiting_key`). A job runs in its skill's object. It has an
+  // object of its own instead if it has no skill or its `is_alone` flag is set.
   const skillObjects = selectAtSnapshot(snapshot, "skills", "'skill:' || name as name");
   const jobObjectName = "iif(skill is null or is_alone, 'job:' || id, 'skill:' || skill)";
   const jobObjects = selectAtSnapshot(snapshot, "jobs", jobObjectName, "status != 'done' or waiting_key is not null");
@@ -114,11 +114,11 @@ async function readObjectPage({ env }: Services, position: ExportCursor, firstTa
   const items: BackupRecord[] = [];
   let pageBytes = 0;
   for (const [index, { name }] of results.entries()) {
-    if (index === OBJECTS_PER_PAGE || pageBytes > PAGE_BYTES) return { items, next: { ...position, name, after: 0 } };
+    if (index === OBJECTS_PER_PAGE || pageBytes > PAGE_BYTES) return { items, next: { ...cursor, name, after: 0 } };
     const object = objectByName<ObjectStateApi>(env, name);
     const { entries, next } = await object.dump(snapshot ?? "", name === startName ? after : 0);
     for (const entry of entries) items.push({ type: "object", object: name, entry });
-    if (next !== null) return { items, next: { ...position, name, after: next } };
+    if (next !== null) return { items, next: { ...cursor, name, after: next } };
     pageBytes += JSON.stringify(entries).length;
   }
   return { items, next: { snapshot, stage: "table", name: firstTable, after: 0 } };
@@ -126,14 +126,14 @@ async function readObjectPage({ env }: Services, position: ExportCursor, firstTa
 
 async function readTablePage(
   d1: D1Database,
-  position: ExportCursor,
+  cursor: ExportCursor,
   limit: number,
   nextTable: string | undefined,
 ): Promise<RawPage> {
-  const { snapshot, name: table, after } = position;
+  const { snapshot, name: table, after } = cursor;
   const columns = (await columnNames(d1, [table])).flat().map((column) => `"${column}"`);
-  // A full page of the largest rows would not fit in memory, so first find the last row that starts within
-  // `PAGE_BYTES`. SQLite knows each value's size without reading the value.
+  // A full page of the largest rows would not fit in memory, so first find the last row that starts within the
+  // page's first `PAGE_BYTES` bytes. SQLite knows each value's size without reading the value.
   const rowSizeSql = columns.map((column) => `coalesce(octet_length(${column}), 0)`).join(" + ");
   const sizesQuery = selectAtSnapshot(snapshot, table, `rowid as _position, ${rowSizeSql} as size`, "rowid > ?1");
   const lastRowid = await d1
@@ -153,5 +153,5 @@ async function readTablePage(
     .bind(after, lastRowid)
     .all<Record<string, string | number | null>>();
   for (const { _position, ...row } of results) items.push({ type: "row", table, row });
-  return { items, next: { ...position, after: lastRowid } };
+  return { items, next: { ...cursor, after: lastRowid } };
 }

@@ -4,9 +4,9 @@
 import { createHash } from "node:crypto";
 import { Problem } from "../../lib/errors.ts";
 import { byteLength, MAX_REQUEST_BYTES } from "../../platform/config/fields.ts";
-import { type BackupRecord, backupRecord, MAX_RESTORE_BATCH } from "./record.ts";
+import { type BackupRecord, backupRecord, MAX_RECORDS_PER_BATCH } from "./record.ts";
 
-/** A batch of records can exceed this size by one record, so the size must be well under the request limit. */
+/** A batch of records can exceed this size by one record, so it must be well under the limit on a request's size. */
 const MAX_BYTES_PER_BATCH = MAX_REQUEST_BYTES / 4;
 
 export interface BackupPage {
@@ -40,7 +40,7 @@ export interface BackupFile {
 
 const invalidFileError = (message: string): Problem => new Problem("invalid_input", message);
 
-/** Validates the whole file, so that nothing is restored from a damaged one. */
+/** Validates the whole file, so that nothing is restored from a damaged one. `total` counts its records. */
 export async function validateBackup(file: BackupFile): Promise<{ backup_id: string; total: number }> {
   let [first, last]: (BackupRecord | undefined)[] = [];
   let total = 0;
@@ -69,7 +69,7 @@ export async function* readBatches(file: BackupFile): AsyncGenerator<BackupRecor
   for await (const { record, line } of readRecords(file)) {
     records.push(record);
     bytes += byteLength(line);
-    if (records.length < MAX_RESTORE_BATCH && bytes < MAX_BYTES_PER_BATCH && record.type !== "end") continue;
+    if (records.length < MAX_RECORDS_PER_BATCH && bytes < MAX_BYTES_PER_BATCH && record.type !== "end") continue;
     yield records;
     [records, bytes] = [[], 0];
   }
@@ -90,7 +90,7 @@ async function* readRecords(file: BackupFile): AsyncGenerator<{ record: BackupRe
   }
 }
 
-/** readline is not used because it also splits at U+2028, which JSON does not escape. */
+/** Node's `readline` is not used, because it also splits at U+2028, which JSON does not escape. */
 async function* readLines(file: BackupFile): AsyncGenerator<string> {
   const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
   const decode = (chunk: Uint8Array): string => {

@@ -4,7 +4,7 @@ import { z } from "zod";
 
 /** Increase this when a release can no longer read older backups unchanged. */
 export const BACKUP_FORMAT = 1;
-export const MAX_RESTORE_BATCH = 500;
+export const MAX_RECORDS_PER_BATCH = 500;
 
 const columnValue = z.union([z.string(), z.number(), z.null()]);
 /** One row of a job's journal. A large step result is split into numbered parts. */
@@ -12,14 +12,14 @@ const journalPart = z.strictObject({
   job_id: z.string(),
   key: z.string(),
   part: z.int(),
-  /** What the step cost. */
+  /** The cost of the job's step, in US dollars. */
   usd: z.number(),
   json: z.string(),
 });
 
 /**
- * A backup's records come in this order: `begin`, an `object` record for each entry of a Durable Object, a `table`
- * record for each table followed by its `row` records, and `end`.
+ * A backup's records come in this order: `begin`, an `object` record for each journal row or key-value pair in a
+ * Durable Object, a `table` record for each D1 table followed by its `row` records, and `end`.
  */
 export const backupRecord = z.discriminatedUnion("type", [
   z.strictObject({

@@ -11,12 +11,12 @@ import { backedUpTables, columnNames } from "../../platform/db/snapshot.ts";
 import { objectByName, wakeStalledJobs } from "../../platform/jobs/jobs.ts";
 import type { ObjectStateApi } from "../../platform/jobs/object-state.ts";
 import { type BackupFile, readBatches, validateBackup } from "./file.ts";
-import { BACKUP_FORMAT, type BackupRecord, backupRecord, MAX_RESTORE_BATCH } from "./record.ts";
+import { BACKUP_FORMAT, type BackupRecord, backupRecord, MAX_RECORDS_PER_BATCH } from "./record.ts";
 
 export const restoreInput = z.strictObject({
   /** The `id` in the backup's first record. */
   backup_id: z.string().max(100),
-  records: z.array(backupRecord).min(1).max(MAX_RESTORE_BATCH),
+  records: z.array(backupRecord).min(1).max(MAX_RECORDS_PER_BATCH),
   /** If false, the backup's unfinished jobs do not continue until a cron run wakes them. */
   wake_jobs: z.boolean().default(true),
 });
@@ -27,8 +27,8 @@ export async function isRestoring({ db }: Services): Promise<boolean> {
 }
 
 /**
- * Whetstone is empty if none of these has a row. Retention jobs are left out, because the cron starts a retention job
- * even if nothing is stored.
+ * Whetstone is empty if none of these tables has a row. Retention jobs are left out, because the cron starts a
+ * retention job even if nothing is stored.
  */
 const DATA_TABLES = ["skills", "jobs where kind != 'retention'", "app_keys", "schedule", "restores"];
 const hasDataSql = sql.raw(DATA_TABLES.map((table) => `exists (select 1 from ${table})`).join(" or "));
@@ -81,7 +81,7 @@ export async function restoreRecords(
 
 async function beginRestore({ db }: Services, id: string, first: BackupRecord | undefined): Promise<void> {
   if (first?.type !== "begin" || first.id !== id)
-    throw new Problem("invalid_input", "records: a restore starts with the backup's own first record.");
+    throw new Problem("invalid_input", "records: a restore must start with the backup's first record.");
   if (first.format > BACKUP_FORMAT)
     throw new Problem("invalid_input", "This backup is from a newer release. Update Whetstone first.");
   const inserted = await db.run(sql`insert into ${restores} (id) select ${id} where not (${hasDataSql})`);

@@ -48,14 +48,14 @@ export function computeDifference(cases: CaseRuns[]): Difference {
   };
 }
 
-/** An eval with 30 cases and one noisy check needs this many runs per case to detect `MEANINGFUL_DROP` reliably. */
-export const MAX_REPEATS = 6;
 /** Cases are repeated until a drop of this size in the score is ruled out. */
 const MEANINGFUL_DROP = 0.2;
+/** An eval with 30 cases and one noisy check needs this many runs per case to detect `MEANINGFUL_DROP` reliably. */
+export const MAX_REPEATS = 6;
 /**
  * The z-scores at which a change is significant. Testing after every repeat raises the false positive rate, so the
- * interim analyses have a stricter threshold than the final one. The guards' pass rate has the same threshold at
- * every analysis.
+ * score's threshold is stricter after the earlier repeats (`interim`) than after the last one (`final`). The guards'
+ * pass rate has the same threshold after every repeat.
  */
 const CRITICAL_Z = { interim: 2.5, final: 1.96, guards: 2.9 };
 /** A drop or a gain that is not yet significant causes another repeat if it exceeds this many standard errors. */
@@ -67,11 +67,11 @@ export type ComparisonVerdict = "worse" | "guards_worse" | "better" | "no_differ
 export function decideComparison(
   score: Difference,
   guards: Difference | null,
-  isFinalAnalysis: boolean,
+  isLastRepeat: boolean,
 ): ComparisonVerdict | null {
   const dropsBy = (difference: Difference | null, z: number): boolean =>
     difference !== null && -difference.change > z * difference.standardError + SCORE_TOLERANCE;
-  const criticalZ = isFinalAnalysis ? CRITICAL_Z.final : CRITICAL_Z.interim;
+  const criticalZ = isLastRepeat ? CRITICAL_Z.final : CRITICAL_Z.interim;
   if (dropsBy(score, criticalZ)) return "worse";
   if (dropsBy(guards, CRITICAL_Z.guards)) return "guards_worse";
   const gainsBy = (z: number): boolean => score.change > z * score.standardError + SCORE_TOLERANCE;
@@ -81,13 +81,13 @@ export function decideComparison(
     isMeaningfulDropPossible ||
     dropsBy(score, REPEAT_Z.scoreDrop) ||
     dropsBy(guards, REPEAT_Z.guardDrop);
-  if (isInconclusive && !isFinalAnalysis) return null;
+  if (isInconclusive && !isLastRepeat) return null;
   return gainsBy(criticalZ) ? "better" : "no_difference";
 }
 
 /**
  * The 95% confidence interval of the change. If the runs show no variance, a standard error of 1 / `runsPerText` is
- * assumed, so that the width is not zero.
+ * assumed, so that the interval's width is not zero.
  */
 export function changeInterval({ change, standardError }: Difference, runsPerText: number): ConfidenceInterval {
   const margin = CRITICAL_Z.final * (standardError > SCORE_TOLERANCE ? standardError : 1 / runsPerText);

@@ -1,5 +1,6 @@
 // An eval scores a skill on all of its cases, and changes nothing. It can also compare the skill's text (the candidate)
-// with baselines: another text of the skill, or no skill at all. Each of these texts is called a variant.
+// with baselines: another text of the skill, or no skill at all. The candidate and the baselines are called variants.
+// A run is one execution of a variant on one case, and a repeat is one run of every case.
 
 import { and, eq, sql } from "drizzle-orm";
 import { z } from "zod";
@@ -15,7 +16,7 @@ import { type ComparisonVerdict, computeDifference, decideComparison, MAX_REPEAT
 import { DEFAULT_EVAL_BUDGET_USD, type EvalOptions, evalOptions } from "./options.ts";
 import {
   type Comparison,
-  compareVariant,
+  compareWithBaseline,
   type EvalResult,
   evalResultSchema,
   evalStatusCode,
@@ -24,7 +25,7 @@ import {
   type ScoredRun,
   scoreMetric,
   summarizeVariant,
-  withVerdict,
+  withVerdictAndSummary,
 } from "./result.ts";
 import { EvalRunner } from "./runner.ts";
 import { clearEvalTexts } from "./samples.ts";
@@ -76,7 +77,7 @@ async function runEval(job: Job, options: EvalOptions): Promise<EvalResult> {
   let plannedRuns = runner.minimumRuns;
 
   const buildResult = (): EvalResult =>
-    withVerdict({
+    withVerdictAndSummary({
       version: candidate.version,
       ...summarizeVariant(runs, "candidate", checklist),
       min_score: options.min_score ?? null,
@@ -86,7 +87,7 @@ async function runEval(job: Job, options: EvalOptions): Promise<EvalResult> {
         version,
         ...summarizeVariant(runs, variant, checklist),
         verdict: verdicts.get(variant) ?? null,
-        ...compareVariant(runs, variant as Comparison["variant"]),
+        ...compareWithBaseline(runs, variant as Comparison["variant"]),
       })),
       runs: {
         planned: plannedRuns,
@@ -99,22 +100,23 @@ async function runEval(job: Job, options: EvalOptions): Promise<EvalResult> {
       judge: models.judge,
       warnings: setup.warnings,
     });
-  // `toJSON` builds the result only when the step runs. A replay skips the step, so it never builds an outdated result.
+  // With `toJSON`, the result is built only if `job.report` stores it. A job that is replaying its journal skips the
+  // reports that it has already made, so it does not build their outdated results.
   const reportProgress = (key: string): Promise<void> => job.report(`report:${key}`, { toJSON: buildResult });
 
   await reportProgress("start");
-  let undecided = baselines;
+  let undecidedBaselines = baselines;
   for (let repeat = 1; ; repeat++) {
-    for (const text of [candidate, ...undecided]) await runner.runCases(text, repeat, reportProgress);
+    for (const text of [candidate, ...undecidedBaselines]) await runner.runCases(text, repeat, reportProgress);
     if (runs.some(({ score }) => score === null)) break;
     if (repeat < minRepeats) continue;
-    for (const { variant } of undecided) {
+    for (const { variant } of undecidedBaselines) {
       const verdict = decideAgainstBaseline(runs, variant, repeat === (options.repeats ?? MAX_REPEATS));
       if (verdict) verdicts.set(variant, verdict);
     }
-    undecided = undecided.filter(({ variant }) => !verdicts.has(variant));
-    if (undecided.length === 0) break;
-    plannedRuns += cases.length * (1 + undecided.length);
+    undecidedBaselines = undecidedBaselines.filter(({ variant }) => !verdicts.has(variant));
+    if (undecidedBaselines.length === 0) break;
+    plannedRuns += cases.length * (1 + undecidedBaselines.length);
   }
   return buildResult();
 }
@@ -122,15 +124,11 @@ async function runEval(job: Job, options: EvalOptions): Promise<EvalResult> {
 function decideAgainstBaseline(
   runs: ScoredRun[],
   variant: SkillVariant,
-  isFinalAnalysis: boolean,
+  isLastRepeat: boolean,
 ): ComparisonVerdict | null {
   const guardPairs = pairCases(runs, variant, guardPassRate);
   const scoreDifference = computeDifference(pairCases(runs, variant, scoreMetric));
-  return decideComparison(
-    scoreDifference,
-    guardPairs.length > 0 ? computeDifference(guardPairs) : null,
-    isFinalAnalysis,
-  );
+  return decideComparison(scoreDifference, guardPairs.length > 0 ? computeDifference(guardPairs) : null, isLastRepeat);
 }
 
 /** One finished eval in a skill's score history. */

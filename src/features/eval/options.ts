@@ -12,21 +12,21 @@ export const DEFAULT_EVAL_BUDGET_USD = 5;
 /** Selects a text of the skill: a stored `version` or unsaved `content`. The default is the live version. */
 const textFields = {
   version: versionField.nullish(),
-  content: skillTextField.nullish().describe("A text to score without storing it."),
-  files: attachedFilesField.nullish().describe("Files to send in place of the attached ones."),
+  content: skillTextField.nullish().describe("A skill text to score without storing it as a version."),
+  files: attachedFilesField.nullish().describe("Files to send to the model instead of the skill's attached files."),
   folder_digest: shortTextField.nullish().describe("With an agent: a hash of the other files in the skill's folder."),
 };
 const hasOneTextSource = ({ version, content }: { version?: unknown; content?: unknown }): boolean =>
   !(version && content);
 const ONE_TEXT_SOURCE_ERROR = "send version or content, not both";
 
-const skillText = z.strictObject(textFields).refine(hasOneTextSource, ONE_TEXT_SOURCE_ERROR);
-export type SkillTextOptions = z.output<typeof skillText>;
+const skillTextOptions = z.strictObject(textFields).refine(hasOneTextSource, ONE_TEXT_SOURCE_ERROR);
+export type SkillTextOptions = z.output<typeof skillTextOptions>;
 
 export const evalOptions = z
   .strictObject({
     ...textFields,
-    against: skillText.nullish().describe("Another text of the skill to compare with, case by case."),
+    against: skillTextOptions.nullish().describe("Another text of the skill to compare with, case by case."),
     without_skill: z.boolean().nullish().describe("Also compare with no skill at all."),
     checklist: checklistInputSchema.nullish(),
     cases: casesInputSchema.nullish(),
@@ -36,8 +36,15 @@ export const evalOptions = z
     budget_usd: z.number().positive().nullish(),
     models: z.strictObject({ execute: shortTextField, judge: shortTextField }).partial().nullish(),
     agent: agentOptions.nullish(),
-    max_runs: z.int().min(1).nullish().describe("With an agent: the most times that it may run the skill."),
-    file_digests: z.record(z.string(), shortTextField).nullish().describe("With an agent: a hash of each case file."),
+    max_runs: z
+      .int()
+      .min(1)
+      .nullish()
+      .describe("With an agent: the maximum number of times that it may run the skill."),
+    file_digests: z
+      .record(z.string(), shortTextField)
+      .nullish()
+      .describe("With an agent: a hash of each file that a case lists, by path."),
   })
   .refine(hasOneTextSource, ONE_TEXT_SOURCE_ERROR);
 export type EvalOptions = z.output<typeof evalOptions>;

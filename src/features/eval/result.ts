@@ -1,6 +1,7 @@
 // Turns an eval's samples into its result. Erasure and retention do not delete the result, so it must not quote any
 // case or output. A variant is a text that the eval runs: the candidate (the text being evaluated), or a baseline that
 // the candidate is compared with, which is either another text of the skill (`against`) or none (`without_skill`).
+// A run is one execution of a variant on one case.
 
 import { z } from "zod";
 import type { SkillVariant } from "../../evals/agent.ts";
@@ -25,7 +26,9 @@ const scoreFields = {
   interval: intervalSchema.nullable().describe("The 95% interval of the score."),
   checks: z
     .array(passCountSchema.extend({ id: z.string(), question: z.string(), guard: z.boolean() }))
-    .describe("How many runs passed each check. The cases' own checks are pooled as `expectations#`."),
+    .describe(
+      "How many runs passed each check. Checks that belong to individual cases are counted together as `expectations#`.",
+    ),
 };
 
 const comparisonSchema = z.object({
@@ -35,6 +38,7 @@ const comparisonSchema = z.object({
   change: z.number().nullable().describe("The skill's score minus the score of the text that it is compared with."),
   change_interval: intervalSchema.nullable(),
   repeats: z.int().describe("How many times each case was run with this text."),
+  /** The cases whose scores differ. `before` is the baseline's score, and `after` is the candidate's. */
   changed_cases: z.array(z.object({ case_id: z.string(), before: z.number(), after: z.number() })),
 });
 export type Comparison = z.output<typeof comparisonSchema>;
@@ -120,7 +124,7 @@ export function summarizeVariant(
     : { score: null, interval: null, checks };
 }
 
-export function compareVariant(
+export function compareWithBaseline(
   runs: ScoredRun[],
   variant: Comparison["variant"],
 ): Pick<Comparison, "change" | "change_interval" | "repeats" | "changed_cases"> {
@@ -157,6 +161,7 @@ function verdictOf(measurements: EvalMeasurements): EvalResult["verdict"] {
   return isBelowMinimum(measurements) ? "below_min_score" : "passed";
 }
 
+/** "The other copy" is a baseline text that is not a stored version, such as a file passed to `--against`. */
 export function baselineName({ variant, version }: Pick<Comparison, "variant" | "version">): string {
   return variant === "without_skill" ? "no skill" : version ? `version ${version}` : "the other copy";
 }
@@ -164,10 +169,10 @@ export function baselineName({ variant, version }: Pick<Comparison, "variant" | 
 export function describeComparison(comparison: Comparison): string {
   const name = baselineName(comparison);
   const sentences: Record<ComparisonVerdict, string> = {
-    worse: `It is worse than ${name}, beyond noise.`,
-    guards_worse: `Its guards fail more often than with ${name}, beyond noise.`,
-    better: `It is better than ${name}, beyond noise.`,
-    no_difference: `The difference from ${name} is within noise.`,
+    worse: `It is significantly worse than ${name}.`,
+    guards_worse: `Its guards fail significantly more often than with ${name}.`,
+    better: `It is significantly better than ${name}.`,
+    no_difference: `The difference from ${name} is not statistically significant.`,
   };
   return comparison.verdict ? sentences[comparison.verdict] : `The comparison with ${name} did not finish.`;
 }
@@ -179,7 +184,7 @@ export function formatScore(score: number | null, threshold: number | null = nul
   return score.toFixed(isMisleading ? 4 : 2);
 }
 
-export function withVerdict(measurements: EvalMeasurements): EvalResult {
+export function withVerdictAndSummary(measurements: EvalMeasurements): EvalResult {
   const verdict = verdictOf(measurements);
   const { score, min_score, cases, runs, comparisons } = measurements;
   if (verdict === "incomplete") {

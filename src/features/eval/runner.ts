@@ -1,5 +1,5 @@
-// Runs the cases of an eval with one text of the skill, reusing the outputs and check results of earlier evals where
-// possible. A run is one execution of the skill on one case.
+// Runs the cases of an eval, reusing the outputs and check results of earlier evals where possible. A variant is one of
+// the skill texts that the eval compares, and a run is one execution of a variant on one case.
 
 import { AGENT_MODEL, AgentDelegate } from "../../evals/agent.ts";
 import type { Case } from "../../evals/cases.ts";
@@ -21,7 +21,10 @@ import type { ScoredRun } from "./result.ts";
 import { type CachedSample, findCachedSamples, type NewSample, sampleWrite } from "./samples.ts";
 import type { EvalSetup, SkillText } from "./setup.ts";
 
-/** The number of runs between saves. Batches are larger for an agent, whose concurrency the command line limits. */
+/**
+ * The number of runs that are started together and then saved together. It can be larger for an agent, because the
+ * command line limits how many of an agent's runs execute at once.
+ */
 const BATCH_SIZE = { model: 12, agent: 24 };
 /**
  * A budget cannot limit an agent that reports no cost, so such an agent is limited to this many runs. The limit is
@@ -57,21 +60,24 @@ export class EvalRunner {
     this.#agent = options.agent ? new AgentDelegate(job, options.agent) : null;
   }
 
-  /** Runs every case once. Calls `onBatch` after each batch of cases, with a key that is unique to that batch. */
+  /**
+   * Runs every case once. `repeat` numbers these passes over the cases, from 1. Calls `onBatch` after each batch of
+   * cases, with a key that is unique to that batch.
+   */
   async runCases(text: SkillText, repeat: number, onBatch: (key: string) => Promise<void>): Promise<void> {
     const job = this.#job;
     const { cases } = this.#setup;
     const batchSize = BATCH_SIZE[this.#agent ? "agent" : "model"];
     for (let start = 0; start < cases.length && !this.isStopped; start += batchSize) {
       const batch = cases.slice(start, start + batchSize);
-      const keyOf = (offset: number): string => `${text.variant}:${repeat}:${start + offset}`;
-      const lookups = await job.step(`cache:${keyOf(0)}`, () => this.#lookUpCache(text, batch, repeat));
+      const stepKeyOf = (offset: number): string => `${text.variant}:${repeat}:${start + offset}`;
+      const lookups = await job.step(`cache:${stepKeyOf(0)}`, () => this.#lookUpCache(text, batch, repeat));
       const samples = await job.all(
         batch.map((testCase, index) =>
-          this.#runCase(keyOf(index), text, testCase, repeat, lookups[index] as CacheLookup),
+          this.#runCase(stepKeyOf(index), text, testCase, repeat, lookups[index] as CacheLookup),
         ),
       );
-      await job.step(`save:${keyOf(0)}`, () =>
+      await job.step(`save:${stepKeyOf(0)}`, () =>
         commit(
           job.db,
           samples.map((sample) => sampleWrite(job.db, job.id, sample)),
@@ -82,13 +88,13 @@ export class EvalRunner {
         this.runs.push({ variant, case_id, repeat, is_cached, score, results: checkResults });
       }
       this.isStopped ||= this.isOverBudget || samples.every(({ score }) => score === null);
-      await onBatch(keyOf(0));
+      await onBatch(stepKeyOf(0));
     }
   }
 
   /**
-   * Outputs and check results have separate cache keys, so after a checklist changes, the outputs are reused and only
-   * the judge is called again.
+   * Outputs and check results have separate cache keys, so if only the checklist has changed, the outputs are reused
+   * and only the judge is called again.
    */
   async #lookUpCache(text: SkillText, cases: Case[], repeat: number): Promise<CacheLookup[]> {
     const { checklist, models } = this.#setup;
@@ -202,7 +208,7 @@ export class EvalRunner {
     return reply.ok ? { ...reply, value: { output: reply.value } } : reply;
   }
 
-  /** A run without the skill gets only the attached files that the case itself lists. */
+  /** The `without_skill` variant gets only those of the skill's attached files that the case itself lists. */
   #systemPrompt({ variant, content, files }: SkillText, testCase: Case): string {
     const caseFiles = toAttachmentPaths(testCase.files);
     const filesToSend = variant === "without_skill" ? files.filter(({ path }) => caseFiles.includes(path)) : files;

@@ -14,7 +14,7 @@ import { findJob } from "../../platform/jobs/jobs.ts";
 
 /**
  * A sample's result on one check. `question` is the check's wording. It is stored only for a check that belongs to one
- * case, because the job's result already has the wording of the skill's checklist.
+ * case, because the job's result already has the wording of all the other checks.
  */
 export type SampleResult = CheckResult & { guard: boolean; question?: string };
 
@@ -38,7 +38,7 @@ export function sampleWrite(db: Db, job_id: string, sample: NewSample): Write {
 export async function findCachedSamples(db: Db, runKeys: string[]): Promise<CachedSample[]> {
   const { run_key, judge_key, results, execution } = evalSamples;
   const newestRowids = db
-    .select({ position: max(rowidOf(evalSamples)) })
+    .select({ newestRowid: max(rowidOf(evalSamples)) })
     .from(evalSamples)
     .where(isAmong(run_key, runKeys))
     .groupBy(run_key);

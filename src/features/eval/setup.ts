@@ -11,7 +11,7 @@ import { modelsOf } from "../../skills/settings.ts";
 import { requireLiveVersion, requireVersion } from "../../skills/versions.ts";
 import type { EvalOptions, SkillTextOptions } from "./options.ts";
 
-/** One of the texts that an eval runs. `variant` says whether it is the candidate or which baseline it is. */
+/** One of the texts that an eval runs. `variant` says which: the text being evaluated, or one it is compared with. */
 export interface SkillText {
   variant: SkillVariant;
   version: number | null;
@@ -41,7 +41,7 @@ export async function resolveEvalSetup(services: Services, skill: string, option
   const { agent, against } = options;
   // An agent reads the files from the skill's folder, so none are attached.
   const files = agent ? [] : (options.files ?? stored.files);
-  const evals = { checklist: options.checklist ?? stored.checklist, cases: options.cases ?? stored.cases, files };
+  const suite = { checklist: options.checklist ?? stored.checklist, cases: options.cases ?? stored.cases, files };
 
   const resolveText = async (variant: SkillVariant, text: SkillTextOptions): Promise<SkillText> => ({
     variant,
@@ -50,19 +50,19 @@ export async function resolveEvalSetup(services: Services, skill: string, option
     folderDigest: text.folder_digest ?? null,
   });
   const candidate = await resolveText("candidate", options);
-  const { warnings } = validateRunnable({ skill, content: candidate.content }, evals, agent ? "agent" : "text");
+  const { warnings } = validateRunnable({ skill, content: candidate.content }, suite, agent ? "agent" : "text");
   const baselines = against ? [await resolveText("against", against)] : [];
   if (options.without_skill)
     baselines.push({ variant: "without_skill", version: null, content: "", files, folderDigest: null });
 
   const models = {
     execute: agent?.name ?? options.models?.execute ?? writeModel,
-    judge: usesJudge(evals) ? (options.models?.judge ?? modelOrAgent(services.env, judgeModel, agent)) : null,
+    judge: usesJudge(suite) ? (options.models?.judge ?? modelOrAgent(services.env, judgeModel, agent)) : null,
   };
-  return { checklist: evals.checklist, cases: evals.cases, candidate, baselines, models, warnings };
+  return { checklist: suite.checklist, cases: suite.cases, candidate, baselines, models, warnings };
 }
 
-/** If the request's `content` is identical to any stored versions, the result has the newest one's number. */
+/** If `content` is given, the returned `version` is the newest stored version with identical content, or null. */
 async function findText(
   services: Services,
   skill: string,

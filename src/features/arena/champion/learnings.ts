@@ -1,4 +1,4 @@
-// Turns advice that judges give repeatedly into proposals.
+// When judges give the same advice in several matches, this file proposes that advice as a rule for the skill.
 
 import { and, eq } from "drizzle-orm";
 import { splitLines } from "../../../lib/text/strings.ts";
@@ -25,7 +25,7 @@ function stemSet(advice: string): Set<string> {
   return new Set(guidelineStems(splitWords(advice.toLowerCase()).join(" ")));
 }
 
-/** The comparison is lexical, so it misses a paraphrase that shares no words. */
+/** The comparison is lexical, so it misses a paraphrase that uses different words. */
 export function isSameAdvice(advice: string, other: string): boolean {
   if (advice === other) return true;
   const [stems, otherStems] = [stemSet(advice), stemSet(other)];
@@ -39,7 +39,7 @@ export function isSameAdvice(advice: string, other: string): boolean {
 
 /**
  * Returns the recent learnings that give the same advice as `learning`. Returns null if too few jobs gave that advice,
- * if it was proposed before (whether approved or rejected), or if the skill's `lines` already contain it.
+ * if it was proposed before (whether approved or rejected), or if the skill's text (`known.lines`) already contains it.
  */
 export function findRecurrences(
   learning: Learning,
@@ -77,7 +77,7 @@ export async function proposeRecurringAdvice(job: Job, skill: string, changes: C
   });
 }
 
-/** The result is journalled, so its field names are fixed. `offered` holds the proposals to submit. */
+/** The result is stored in the job's journal, so its field names are fixed. `offered` holds the proposals to submit. */
 async function buildProposals(
   job: Job,
   skill: string,
@@ -127,7 +127,7 @@ async function proposalFor(job: Job, learning: Learning, similar: Learning[], co
     verdict: classifyRisks([UNTESTED_RISK, ...textRisks(rule, { content, sources: [] })]),
     evidence: {
       // `figures` is the stored name of the sentence that summarises the evidence.
-      figures: `Blind judges gave this reason for preferring an output in ${jobCount} different matches.`,
+      figures: `In ${jobCount} different matches, blind judges gave this reason for preferring an output.`,
       learning_ids: similar.map(({ id }) => id),
       wordings: [...new Set(similar.map(adviceOf))],
       urls: [...new Set(similar.flatMap(({ urls }) => urls))],

@@ -1,5 +1,5 @@
-// Describes the outcome of a match, for the dashboard and the command line. It uses the past tense, because a later
-// match can replace the champion.
+// Describes the outcome of a match, for the dashboard and the command line. The descriptions are in the past tense,
+// because a later match can replace the champion.
 
 import { candidatesWereIdentical } from "../../../evals/ballot.ts";
 import { pluralize } from "../../../lib/text/strings.ts";
@@ -8,10 +8,11 @@ import { pluralize } from "../../../lib/text/strings.ts";
 export interface MatchOutcome {
   kind: "challenge" | "initialisation";
   /**
-   * In a challenge: `champion`, `challenger` or `undecided`. In an initialisation: `a`, `b`, `improved` or `champion`.
+   * In a challenge: `champion`, `challenger` or `undecided`. In an initialisation: `a` or `b` (the two outputs that it
+   * compares), `improved` (a model's rewrite of the better one), or `champion` (the existing champion).
    */
   winner: string;
-  /** The panel's pairwise comparisons. In a challenge, each one after the first judges a rewritten challenger. */
+  /** The panel's pairwise comparisons. In a challenge, all but the first involve a rewritten challenger. */
   bouts: { winner: string | null; ballots: unknown[] }[];
   /** False if an initialisation's best output did not become the champion. */
   seated?: boolean;
@@ -19,7 +20,7 @@ export interface MatchOutcome {
   reinitialisationWinner?: string;
 }
 
-/** Extracts the outcome from a `match` job's result. Only a challenge's result has `retries`. */
+/** Extracts the outcome from a `match` job's result. The result is a challenge's if it has `retries`. */
 export function matchOutcomeOf(
   result: Pick<MatchOutcome, "winner" | "bouts" | "seated"> & { retries?: number; initialisation?: object | null },
 ): MatchOutcome {
@@ -64,16 +65,16 @@ function describeInitialisation({ winner, bouts: comparisons, seated: championWa
 }
 
 function describeChallenge({ winner, bouts: comparisons }: MatchOutcome): string {
-  const rewrites = comparisons.length > 1 && pluralize(comparisons.length - 1, "rewrite");
+  const rewritesPhrase = comparisons.length > 1 && pluralize(comparisons.length - 1, "rewrite");
   if (winner === "undecided") {
     return comparisons.every(candidatesWereIdentical)
       ? "The challenger was identical to the champion, so nothing changed"
       : "The judges could not decide, so the champion stayed";
   }
   if (winner === "champion")
-    return `The champion won${rewrites ? `, even after ${rewrites} of the challenger by a model` : ""}`;
-  return rewrites
-    ? `The submitted text lost. After ${rewrites} by a model it won, and the rewritten text became champion`
+    return `The champion won${rewritesPhrase ? `, even after ${rewritesPhrase} of the challenger by a model` : ""}`;
+  return rewritesPhrase
+    ? `The submitted text lost. After ${rewritesPhrase} by a model it won, and the rewritten text became champion`
     : "The challenger won, and became champion";
 }
 

@@ -46,7 +46,7 @@ export const initialisationBody = z.strictObject({
 export const challengeBody = z.strictObject({
   output: nonEmptyTextField(),
   input: nonEmptyTextField().nullish(),
-  /** After a loss, rewrite the challenger using the judges' reasons and judge it again. */
+  /** If the challenger loses, a model rewrites it from the judges' reasons, and it is judged again. */
   improve: z.boolean().nullish(),
   ...matchOptions,
 });
@@ -70,7 +70,7 @@ export type InitialisationInput = z.infer<typeof initialisationInput>;
 const challengeInput = challengeBody.extend({ type: z.literal("challenge"), skill: z.string() });
 export type ChallengeInput = z.infer<typeof challengeInput>;
 
-/** Initialisations and challenges share a job kind, because a skill's jobs of one kind run one at a time. */
+/** Initialisations and challenges share a job kind, so that a skill's matches run one at a time. */
 export const matchJob = defineJob({
   kind: "match",
   title: "Champion match",
@@ -168,8 +168,8 @@ export async function startChallenge(
   id?: string,
 ): Promise<JobView> {
   const state = await findChampionState(services, skill);
-  // A challenge may queue behind the first initialisation. That job may finish after `state` is read and before the
-  // check for an unfinished match, so the champion is read a second time.
+  // A challenge is allowed without a champion if it can queue behind the skill's first initialisation. That job may
+  // finish between the read of `state` and the check for an unfinished match, so the champion is read a second time.
   if (!state && !(await hasUnfinishedMatch(services, skill)) && !(await findChampionState(services, skill))) {
     throw noChampionError(skill, "invalid_state");
   }
@@ -187,8 +187,8 @@ async function hasUnfinishedMatch({ db }: Services, skill: string): Promise<bool
 }
 
 /**
- * A skill's first axes are stored only when its initialisation job ends. Until then, a request without axes uses the
- * axes in that job's input.
+ * The axes sent with a skill's first initialisation are stored only when that job ends. Until then, a request without
+ * axes uses the axes in that job's input.
  */
 async function withPendingAxes<Request extends Pick<z.infer<typeof setChampionBody>, "axes" | "skill_type">>(
   services: Services,
@@ -196,12 +196,12 @@ async function withPendingAxes<Request extends Pick<z.infer<typeof setChampionBo
   request: Request,
 ): Promise<Request> {
   if (request.axes) return request;
-  const [pending] = await services.db
+  const [unfinishedJob] = await services.db
     .select({ input: jobs.input })
     .from(jobs)
     .where(and(isUnfinishedMatch(skill), sql`${jobs.input} ->> 'axes' is not null`))
     .limit(1);
-  if (!pending || (await findAxes(services, skill))) return request;
-  const { axes, skill_type } = pending.input as InitialisationInput;
+  if (!unfinishedJob || (await findAxes(services, skill))) return request;
+  const { axes, skill_type } = unfinishedJob.input as InitialisationInput;
   return { ...request, axes, skill_type: request.skill_type ?? skill_type };
 }

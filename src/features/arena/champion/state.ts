@@ -22,8 +22,9 @@ const championStatsSchema = z.object({
   status: championStatusSchema,
   consecutive_defenses: z.int(),
   consecutive_losses: z.int(),
-  /** The number of automatic re-initialisations in `month`, which is the month of the last `ChampionEvent`. */
+  /** The number of automatic re-initialisations in `month`, which is the month in which the stats last changed. */
   reinits: z.object({ month: z.string(), count: z.int() }),
+  /** When the last `ChampionEvent` happened. */
   last_used: z.string(),
 });
 export type ChampionStats = z.infer<typeof championStatsSchema>;
@@ -33,6 +34,7 @@ export type ChampionEvent =
   | "defended"
   /** The champion lost a challenge. */
   | "beaten"
+  /** A challenge had no winner. */
   | "undecided"
   /** An automatic re-initialisation. */
   | "reinitialised"
@@ -82,17 +84,18 @@ export function nextStats(before: ChampionStats | undefined, event: ChampionEven
 }
 
 /**
- * How an initialisation found an output's gaps (its weaknesses): by web search (`online_expert`) or by a second model's
- * review (`cross_model`). `graceful_degradation` means that the review or the rewrite failed or was skipped, or that
- * the web search found nothing useful.
+ * An initialisation reviews an output for gaps (weaknesses), and rewrites it to fix them. The API field
+ * `benchmark_source` says how the gaps were found: by web search (`online_expert`) or by a second model
+ * (`cross_model`). `graceful_degradation` means that the review or the rewrite failed or was skipped, or that the web
+ * search found nothing useful.
  */
 export const benchmarkSourceSchema = z.enum(["online_expert", "cross_model", "graceful_degradation"]);
 export type BenchmarkSource = z.infer<typeof benchmarkSourceSchema>;
 export type ArchivedChampion = typeof archivedChampions.$inferSelect;
 export type MatchRow = typeof matches.$inferSelect;
 /**
- * The content of a learning. `text` is a judge's reason or a gap that a review found, `lesson` restates it as a general
- * instruction, and `urls` are the web pages that it cites.
+ * The content of a learning. `text` is a judge's reason, or a weakness that a model found in an output. `lesson`
+ * restates `text` as a general instruction, and `urls` are the web pages that `text` cites.
  */
 export const learningContentSchema = z.object({
   text: z.string(),
@@ -110,7 +113,7 @@ const championSchema = z.object({
   benchmark_source: benchmarkSourceSchema.nullable(),
   eval_axes_used: z.array(z.string()),
   created_at: z.string(),
-  defenses: z.int().describe("The total, not the current streak."),
+  defenses: z.int().describe("How many challenges the champion has won in total, not its current streak."),
 });
 export type Champion = z.infer<typeof championSchema>;
 
@@ -152,7 +155,7 @@ export interface HistoryEntry {
   archived?: ArchivedChampion;
   axes?: Axes;
   learnings: Learning[];
-  /** Whether the change put automatic re-initialisation on hold, so a person must be notified. */
+  /** True if the change put automatic re-initialisation on hold, in which case a person must be notified. */
   needsPerson: boolean;
 }
 

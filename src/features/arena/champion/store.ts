@@ -1,6 +1,7 @@
-// Stores a skill's champion state in its Durable Object, and its history in D1. It uses a transactional outbox: a
-// change stores the new state and a pending history entry together, with no await between them. The entry is deleted
-// only after an idempotent write to D1, so a crash neither loses nor duplicates a result.
+// Stores a skill's champion state in the skill's Durable Object, and the champion's history in D1. It uses a
+// transactional outbox: each change stores the new state and a pending history entry in the Durable Object, with no
+// await between them. The entry is deleted only after an idempotent write to D1, so a crash neither loses nor
+// duplicates a result.
 
 import { eq, getTableColumns } from "drizzle-orm";
 import { Problem } from "../../../lib/errors.ts";
@@ -23,6 +24,7 @@ import {
   type MatchRow,
 } from "./state.ts";
 
+/** `preserveState` copies the Durable Object's state for any backup in progress, before that state changes. */
 type DurableObjectContext = Services & Pick<Job, "storage" | "preserveState">;
 
 /** The RPC methods of a skill's Durable Object that read and change its champion. */
@@ -56,7 +58,7 @@ async function flushPendingHistory(context: DurableObjectContext): Promise<void>
     await writeHistory(context, entry);
     await context.preserveState();
     context.storage.delete(key);
-    // `writeHistory` queued a notification for a person, which the relay sends.
+    // `writeHistory` queued a notification, and the outbox relay sends it.
     if (entry.needsPerson) await wakeOutboxRelay(context);
   }
 }
@@ -81,15 +83,15 @@ export async function changeChampionState(
 /** Applies a job's change exactly once and returns the resulting state, or null if the state fails the precondition. */
 export async function commitChange(
   job: Job,
-  key: string,
+  stepKey: string,
   change: ChampionChange,
   precondition: (state: ChampionState | undefined) => boolean,
 ): Promise<ChampionState | null> {
   const { storage } = job;
   // A marker stored under this key stops the change from being applied twice if the job crashes after the change but
-  // before the step is journalled.
+  // before the step is recorded in the journal.
   const markerKey = APPLIED_CHANGE_PREFIX + change.id;
-  const state = await job.step(key, async () => {
+  const state = await job.step(stepKey, async () => {
     await job.preserveState();
     if (!storage.get(markerKey)) {
       if (!precondition(storedChampionState(storage))) return null;
@@ -118,7 +120,7 @@ function manualInterventionNotice(skill: string): Html {
 async function writeHistory(services: Services, entry: HistoryEntry): Promise<void> {
   const { db } = services;
   await commitUnlessDuplicate(db, [
-    // Inserts a unique row as the idempotency key. Existing rows have the prefix `title:`, so it must not change.
+    // Inserts a unique row as the idempotency key. The prefix `title:` is in existing rows, so it must not change.
     decisionLockWrite(db, `title:${entry.id}`),
     ...(entry.match ? [db.insert(matches).values(entry.match)] : []),
     ...(entry.archived ? [db.insert(archivedChampions).values(entry.archived)] : []),
@@ -149,7 +151,7 @@ export async function requireArchivedChampion({ db }: Services, skill: string, i
   const [archived] = await db.select().from(archivedChampions).where(eq(archivedChampions.id, id));
   if (archived?.skill === skill) return archived;
   throw new Problem("not_found", `"${id}" is not in the archive.`, {
-    apiAdvice: `GET /v1/skills/${skill}/champion/archive lists it.`,
+    apiAdvice: `GET /v1/skills/${skill}/champion/archive lists the former champions.`,
   });
 }
 
