@@ -15,8 +15,8 @@ export async function warnIfTrialRunning(api: Api, skill: string, action: string
 }
 
 /**
- * Warns of a running trial and, in a terminal, asks whether to end it, unless `yes` is set. Without a terminal, this
- * only prints the warning and returns true.
+ * Warns of a running trial, and asks whether to end it. Returns false only if the user answers no. The question is
+ * skipped if `yes` (the `--yes` flag) is set or if there is no terminal.
  */
 export async function mayEndTrial(api: Api, skill: string, action: string, yes = false): Promise<boolean> {
   if (!(await warnIfTrialRunning(api, skill, action)) || yes || !isInteractive()) return true;

@@ -3,7 +3,7 @@
 import { type Fetch, sendRequest, WhetstoneError } from "./http.ts";
 import type { Calls } from "./types.ts";
 
-/** Longer than the longest poll of a job (`?wait=300`, in seconds), and longer than one model call can take. */
+/** Exceeds both the maximum wait when long-polling a job (300 seconds) and the time that one model call can take. */
 const DEFAULT_TIMEOUT_MS = 330_000;
 const GET_RETRIES = 2;
 const INITIAL_BACKOFF_MS = 250;
@@ -22,7 +22,10 @@ export interface ApiOptions {
 export interface CallOptions {
   signal?: AbortSignal;
   timeoutMs?: number;
-  /** Retries after a transient failure. Defaults to 2 for GET and 0 for other methods, which may not be idempotent. */
+  /**
+   * How many times to retry after a transient failure. Defaults to 2 for GET, and to 0 for other methods, which may not
+   * be idempotent.
+   */
   retries?: number;
 }
 
@@ -38,7 +41,7 @@ export type Api = <Name extends Call>(
   ...input: object extends Input<Name> ? [input?: Input<Name> & CallOptions] : [input: Input<Name> & CallOptions]
 ) => Promise<ApiResponse<Name>>;
 
-interface AnyInput extends CallOptions {
+interface UntypedInput extends CallOptions {
   params?: Record<string, string | number>;
   query?: Record<string, unknown>;
   body?: unknown;
@@ -52,11 +55,11 @@ interface AnyInput extends CallOptions {
 export function createApi(options: ApiOptions): Api {
   const base = baseUrl(options.url);
   const key = options.key?.trim();
-  // Checked here, because fetch's error for an invalid header would reveal the key.
+  // The key must be printable ASCII. Check that here, because fetch's error for an invalid header would reveal the key.
   if (!/^[ -~]+$/.test(key ?? "")) throw new TypeError("Give Whetstone's key, on one line, as `key` or WHETSTONE_KEY.");
   const fetchImpl: Fetch = options.fetch ?? ((url, init) => fetch(url, init));
 
-  async function api(call: string, { params, query, body, signal, ...limits }: AnyInput = {}): Promise<unknown> {
+  async function api(call: string, { params, query, body, signal, ...limits }: UntypedInput = {}): Promise<unknown> {
     const [method, path = ""] = call.split(" ");
     const { retries = method === "GET" ? GET_RETRIES : 0, timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS } =
       limits;
@@ -98,14 +101,14 @@ function queryString(query: Record<string, unknown> = {}): string {
   const pairs = Object.entries(query)
     .flatMap(([name, value]): [string, unknown][] =>
       value && typeof value === "object"
-        ? Object.entries(value).map(([tag, text]) => [`${name}.${tag}`, text])
+        ? Object.entries(value).map(([key, nestedValue]) => [`${name}.${key}`, nestedValue])
         : [[name, value]],
     )
     .flatMap(([name, value]): [string, string][] => (value == null ? [] : [[name, String(value)]]));
   return pairs.length > 0 ? `?${new URLSearchParams(pairs)}` : "";
 }
 
-/** Resolves early if the signal aborts. The next attempt then throws the abort error. */
+/** Resolves early if the signal aborts. The caller's next request then throws the abort error. */
 function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     const finish = (): void => {

@@ -11,11 +11,11 @@ const MAX_VARIABLES_BYTES = 256 * 1024;
 
 /** `url` and `key` default to WHETSTONE_URL and WHETSTONE_KEY. */
 export interface ClientOptions extends Partial<ApiOptions> {
-  /** How long a prompt is cached: 30 seconds by default. Prompts are not cached during a trial. */
+  /** How long a prompt is cached: 30 seconds by default. During a trial, the cache is used only in an outage. */
   cacheMs?: number;
 }
 
-/** What a draft was written with: the result of `getPrompt`, or at least the skill's name. */
+/** The prompt that a draft was written with: the result of `getPrompt`, or an object with at least the skill's name. */
 export type DraftSource = (Pick<Prompt, "skill"> & Partial<Prompt>) | FallbackPrompt;
 export type DraftFields = Omit<Input<"POST /drafts">["body"], "skill" | "ai_draft" | "version" | "assignment">;
 export type FinalFields = Omit<Input<"POST /drafts/{id}/final">["body"], "human_final">;
@@ -61,7 +61,7 @@ export function createClient(options: ClientOptions = {}): Client {
   const { timeoutMs = DEFAULT_TIMEOUT_MS } = options;
   const shortTimeoutApi = createApi({ ...options, url, key, timeoutMs });
   const prompts = new PromptCache(shortTimeoutApi, { ttlMs: cacheMs, timeoutMs });
-  const sourcesWithDrafts = new WeakSet<DraftSource>();
+  const usedSources = new WeakSet<DraftSource>();
 
   /**
    * An assignment to a trial arm is valid for one draft. Further drafts from the same `getPrompt` result are recorded
@@ -69,8 +69,8 @@ export function createClient(options: ClientOptions = {}): Client {
    */
   function takeAssignment(source: DraftSource): DraftSource["assignment"] {
     const { assignment } = source;
-    if (assignment && sourcesWithDrafts.has(source)) return withoutTrial(assignment);
-    sourcesWithDrafts.add(source);
+    if (assignment && usedSources.has(source)) return withoutTrial(assignment);
+    usedSources.add(source);
     return assignment;
   }
 

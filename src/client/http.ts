@@ -9,7 +9,7 @@ export class WhetstoneError extends Error {
   readonly status: number;
   /** A stable code to branch on. It is undefined if the response was not a Whetstone error, or none arrived. */
   readonly code: ProblemCode | undefined;
-  /** The cause and how to fix it. */
+  /** A message that says what went wrong and how to fix it. */
   readonly detail: string;
   /** The delay that the service asked for in Retry-After. */
   readonly retryAfterMs: number | undefined;
@@ -73,6 +73,7 @@ function parseResponse({ ok, status, headers }: Response, text: string, origin: 
   if (ok && contentType !== "text/html" && headers.has("x-content-type-options")) return text;
 
   const location = headers.get("location");
+  // Whetstone's errors are RFC 9457 problem details.
   const problem =
     contentType === "application/problem+json" ? (JSON.parse(text) as { code?: ProblemCode; detail?: string }) : {};
   const detail = location

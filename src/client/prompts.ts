@@ -14,7 +14,7 @@ const MAX_COOLDOWN_MS = 300_000;
 type ServedPrompt = ApiResponse<"GET /skills/{name}/prompt">;
 type PromptQuery = Input<"GET /skills/{name}/prompt">["query"];
 
-/** Who will edit the draft, and its context tags. */
+/** Whom a prompt is for: the person who will edit the draft, and the draft's context tags. */
 export interface PromptAudience {
   author?: string | null;
   context?: Record<string, string | number | boolean> | null;
@@ -33,7 +33,7 @@ export interface Prompt extends ServedPrompt, PromptAudience {
   skill: string;
   /** True if the service was unavailable and this is the last prompt that it returned. */
   stale: boolean;
-  /** The variables that `getPrompt` was given, as strings. If it was given none, this and `unfilled` are absent. */
+  /** The variables that `getPrompt` was given, as strings. Without any, this field and `unfilled` are absent. */
   variables?: Record<string, string>;
   /** The placeholders that had no value. */
   unfilled?: string[];
@@ -57,11 +57,12 @@ interface CacheEntry {
   expiresAt: number;
 }
 
+/** During a trial, an assignment token ends with a suffix that starts with `.trial_`. */
 function isInTrial(assignment: string): boolean {
   return assignment.includes(".trial_");
 }
 
-/** Removes the trial from an assignment, so that a draft recorded with the result counts for neither arm. */
+/** Removes the trial suffix from an assignment, so that a draft recorded with the result counts for neither arm. */
 export function withoutTrial(assignment: string): string {
   return assignment.replace(/\.trial_.*/, "");
 }
@@ -76,7 +77,7 @@ function stringEntries(values: PromptOptions["variables"]): [string, string][] {
 /**
  * Caches the last prompt for each skill, author, context and label or version, with its placeholders unfilled.
  * Concurrent requests for the same prompt are not coalesced, for two reasons: their callers would share one random
- * trial assignment, and a Cloudflare Worker may not wait on I/O that another request started.
+ * trial assignment, and a Cloudflare Worker is not allowed to await I/O that another request started.
  */
 export class PromptCache {
   readonly #entries = new Map<string, CacheEntry>();
@@ -92,8 +93,8 @@ export class PromptCache {
 
   async get(skill: string, options: PromptOptions & { fallback?: string }): Promise<Prompt | FallbackPrompt> {
     const { author, context, label, version, fallback } = options;
-    // The service ignores empty context tags when it chooses a prompt. Drop them here, so that the draft is later
-    // recorded with the same tags.
+    // The service ignores empty context tags when it chooses a prompt. Drop them here too, so that the draft is
+    // recorded with the tags that chose its prompt.
     const tags = stringEntries(context)
       .filter(([, value]) => value !== "")
       .sort(([a], [b]) => (a < b ? -1 : 1));

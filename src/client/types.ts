@@ -8,7 +8,7 @@ import type { JobResults as DeclaredJobResults } from "../features/jobs.ts";
 
 /**
  * A route's query as the caller passes it. The keys come from the zod schema's input type, so a parameter that has a
- * default is optional. The values come from its output type, so a number is passed as a number.
+ * default is optional. The values come from its output type, so a numeric parameter is a number, not a string.
  */
 type QueryInput<Input, Output> = Input extends undefined
   ? undefined
@@ -33,7 +33,7 @@ type CallOf<Endpoint> =
         }
     : never;
 
-/** Replaces every named type inside `T` with its structure. */
+/** Recursively inlines every named type inside `T`. */
 type Expand<T> = T extends object ? (keyof T extends never ? T : { [Key in keyof T]: Expand<T[Key]> }) : T;
 
 // In a .d.ts file, TypeScript emits a type alias as written, but inlines the inferred type of a constant. The types
@@ -49,8 +49,9 @@ const problem = expand<ResponseBody<"Problem">>();
 
 /** The input and the response of every call, by method and path. */
 export type Calls = typeof calls;
-/** The `result` of a job that is done, by its kind. */
+/** The `result` of a completed job, for each kind of job. */
 export type JobResults = typeof jobResults;
+/** The API's error codes. An error response is an RFC 9457 "problem". */
 export type ProblemCode = (typeof problem)["code"];
 
 export type DraftView = Calls["GET /drafts/{id}"]["response"];

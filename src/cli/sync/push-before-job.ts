@@ -1,6 +1,6 @@
-// Jobs run on the live version, so a command that starts a job for a local skill pushes the skill's file first. Because
-// this push is implicit, it never removes a learned rule, and it changes the live version on a shared server
-// (WHETSTONE_URL) only with the user's consent.
+// Jobs run on the live version, so a command that starts a job for a local skill first pushes (uploads) the skill's
+// file. The user did not ask for this push, so it never removes a learned rule, and it needs the user's consent to
+// change the live version on a shared server (the one at WHETSTONE_URL).
 
 import type { SkillFolder } from "../files/skill-folder.ts";
 import {
@@ -15,15 +15,15 @@ import {
 } from "../output.ts";
 import type { Server } from "../session.ts";
 import { diffIgnoringLineEndings, isSameText } from "./merge.ts";
-import { hasConflicts, planSync, printReport, push, rulesRejectedBy, type SyncPlan } from "./sync.ts";
+import { hasConflicts, learnedRulesRemovedByPush, planSync, printReport, push, type SyncPlan } from "./sync.ts";
 
-function changesSharedServer({ isShared }: Server, { live, text }: SyncPlan): boolean {
+function wouldChangeSharedServer({ isShared }: Server, { live, text }: SyncPlan): boolean {
   return isShared && live !== null && !isSameText(text, live.content);
 }
 
 /** Whether `pushBeforeJob` would stop, or ask the user, instead of simply pushing. */
 export function pushNeedsConfirmation(server: Server, plan: SyncPlan): boolean {
-  return hasConflicts(plan) || rulesRejectedBy(plan).length > 0 || changesSharedServer(server, plan);
+  return hasConflicts(plan) || learnedRulesRemovedByPush(plan).length > 0 || wouldChangeSharedServer(server, plan);
 }
 
 export async function pushBeforeJob(
@@ -34,13 +34,13 @@ export async function pushBeforeJob(
   const plan = await planSync(server, skill);
   const pushCommand = commandHint(`push ${shellQuote(skill.displayPath())}`);
   if (!hasConflicts(plan)) {
-    const missingRules = rulesRejectedBy(plan);
+    const missingRules = learnedRulesRemovedByPush(plan);
     if (missingRules.length > 0) {
       const cause = `${skill.displayPath()} lacks learned rules that are live:\n  ${missingRules.join("\n  ")}`;
       const advice = `Restore them, or reject them with ${pushCommand}. Nothing was changed.`;
       throw new CliError(`${cause}\n${advice}`, EXIT.needsInput, { missing_rules: missingRules });
     }
-    if (changesSharedServer(server, plan) && !hasConsent && !(await askToPush(server, skill, plan))) {
+    if (wouldChangeSharedServer(server, plan) && !hasConsent && !(await askToPush(server, skill, plan))) {
       const cause = `${skill.displayPath()} has edits that are not live at ${server.name}, and this command uses the live version.`;
       const advice = `Make them live with ${pushCommand}, or try them on a local data folder with --data.`;
       throw new CliError(`${cause} ${advice}`, EXIT.needsInput);
@@ -54,6 +54,7 @@ export async function pushBeforeJob(
   }
   for (const warning of report.warnings) printWarning(warning);
   if (report.state !== "unchanged") printInfo(`Pushed ${report.path} as version ${report.version}, which is now live.`);
+  // `other_way_due` means that a sync in the opposite direction is still needed.
   const { other_way_due: isPullNeeded } = report;
   if (isPullNeeded)
     printInfo(
@@ -67,6 +68,6 @@ async function askToPush(server: Server, skill: SkillFolder, { live, text }: Syn
   printDiff(diffIgnoringLineEndings(live.content, text, [`v${live.version}`, skill.displayPath()]));
   const { askYesNo } = await import("../ask.ts");
   return askYesNo(
-    `This command uses the live version. First make these edits live for every app that uses ${server.name}?`,
+    `This command uses the live version. Do you want to make these edits live for every app that uses ${server.name}?`,
   );
 }

@@ -10,8 +10,9 @@ import { CliError, commandHint, EXIT, print, printWarning, shellQuote } from "..
 import { nullIfNotFound, type Server } from "../session.ts";
 import { previousName, readSyncRecord, recordRename } from "./merge-base.ts";
 
-function isPathUnused(skill: SkillFolder, name: string): boolean {
-  const [from, to] = [skill.name, name].map((skillName) =>
+/** Whether the skill's files can be renamed to `newName` without overwriting anything. */
+function isPathUnused(skill: SkillFolder, newName: string): boolean {
+  const [from, to] = [skill.name, newName].map((skillName) =>
     statSync(skill.pathWithName(skillName), { throwIfNoEntry: false }),
   );
   // On a case-insensitive file system, names that differ only in case are the same entry, and that rename is allowed.
@@ -26,8 +27,8 @@ export function requireUnusedPath(skill: SkillFolder, name: string): void {
 }
 
 /**
- * Renames the skill's files, and also the `name` in its front matter, because agents require that name to match the
- * folder.
+ * Renames the skill's files, and also the `name` in its front matter, because coding agents require that name to match
+ * the folder's.
  */
 export function moveLocalSkill(server: Server, skill: SkillFolder, name: string): SkillFolder {
   const from = skill.hasOwnFolder ? skill.folder : join(skill.folder, skill.file);
@@ -41,16 +42,16 @@ export function moveLocalSkill(server: Server, skill: SkillFolder, name: string)
   print(`Moved ${displayPath(from)} to ${displayPath(to)}.`);
 
   const text = moved.read();
-  const { head, body } = splitSkill(text);
+  const { head: frontMatter, body } = splitSkill(text);
   const nameFieldPattern = new RegExp(`^(name:[ \\t]*["']?)${RegExp.escape(skill.name)}(?=["']?[ \\t]*$)`, "m");
-  if (nameFieldPattern.test(head)) {
-    moved.replace(text, head.replace(nameFieldPattern, (_, prefix: string) => prefix + name) + body);
+  if (nameFieldPattern.test(frontMatter)) {
+    moved.replace(text, frontMatter.replace(nameFieldPattern, (_, prefix: string) => prefix + name) + body);
     print(`Changed the name in ${moved.displayPath()}. Push to update the server's text.`);
   }
   return moved;
 }
 
-/** The skill's new name, if it was renamed on the server after this file was last synced. */
+/** The skill's new name, if it was renamed on the server after its local file was last synced. */
 export async function findNewName(server: Server, skill: SkillFolder): Promise<string | null> {
   if (!skill.has() || !readSyncRecord(skill, server.name)) return null;
   const renameRecord = await nullIfNotFound(server.api("GET /former-names/{name}", { params: { name: skill.name } }));
@@ -77,7 +78,7 @@ export async function followRenames(server: Server, skills: SkillFolder[]): Prom
  * Checks that a skill whose name is not on the server is really new. Throws if the skill was renamed on the server, and
  * returns a warning if its folder was renamed by hand.
  */
-export async function checkNewSkill(server: Server, skill: SkillFolder): Promise<string[]> {
+export async function checkSkillIsNew(server: Server, skill: SkillFolder): Promise<string[]> {
   const name = await findNewName(server, skill);
   if (name) {
     throw new CliError(
@@ -86,9 +87,9 @@ export async function checkNewSkill(server: Server, skill: SkillFolder): Promise
     );
   }
   const previous = previousName(skill, server.name);
-  const isOnServer =
+  const isPreviousNameOnServer =
     previous && (await nullIfNotFound(server.api("GET /skills/{name}", { params: { name: previous } })));
-  return isOnServer ? [describeManualRename(skill, previous)] : [];
+  return isPreviousNameOnServer ? [describeManualRename(skill, previous)] : [];
 }
 
 export function describeManualRename(skill: SkillFolder, previous: string): string {

@@ -1,4 +1,4 @@
-// Plans and performs the push or pull of a skill, and prints the result.
+// Plans and performs a push (from a skill's local files to the server) or a pull (the reverse), and prints the result.
 
 import type { SkillView, WhetstoneError } from "../../client/index.ts";
 import { learnedRules } from "../../skills/learned-rules.ts";
@@ -10,9 +10,12 @@ import { confirmEndingTrial } from "../trials.ts";
 import { type Companion, chooseAction, findCompanions, type SyncAction } from "./companions.ts";
 import { isSameText, type MergeConflict, type SyncSide } from "./merge.ts";
 import { buildSyncRecord, compareWithServer, type SyncComparison, saveSyncRecord } from "./merge-base.ts";
-import { checkNewSkill } from "./renames.ts";
+import { checkSkillIsNew } from "./renames.ts";
 
-/** Everything that a push or a pull of one skill would do. Computing it has no side effects. */
+/**
+ * Everything that a push or a pull of one skill would do. Its `text` is the three-way merge of the local file and the
+ * live version. Computing a plan has no side effects.
+ */
 export interface SyncPlan extends SyncComparison {
   /** The skill's companion files (checklist, cases and attached files), each with what the sync does to it. */
   transfers: (Companion & { action: SyncAction })[];
@@ -58,7 +61,7 @@ export function hasConflicts(plan: SyncPlan): boolean {
 }
 
 /** The live version's learned rules that a push would remove. They count as rejected, and are not proposed again. */
-export function rulesRejectedBy({ live, text }: SyncPlan): string[] {
+export function learnedRulesRemovedByPush({ live, text }: SyncPlan): string[] {
   const remainingRules = new Set(learnedRules(text).map((rule) => rule.text));
   return learnedRules(live?.content ?? "").flatMap((rule) => (remainingRules.has(rule.text) ? [] : rule.text));
 }
@@ -79,7 +82,10 @@ function buildReport(
   return { ...summary, other_way_due: false, files: [], conflicts, conflicting_files, warnings, ...details };
 }
 
-/** The companion files' hashes to save in `.whetstone.json` once every transfer with this `action` is done. */
+/**
+ * The companion files' hashes to save in `.whetstone.json` once every transfer with this `action` is done. A file that
+ * still differs from the server's copy keeps its hash from the previous sync.
+ */
 function companionHashesAfter(action: SyncAction, { transfers, companions }: SyncPlan): Record<string, string> {
   const hashes = transfers.map((transfer) => {
     const sourceHash = action === "upload" ? transfer.localHash : transfer.serverHash;
@@ -96,9 +102,9 @@ function companionHashesAfter(action: SyncAction, { transfers, companions }: Syn
 }
 
 /** Refuses an empty file or one with git conflict markers, so that apps never get such a prompt. */
-function requirePushable(skill: SkillFolder, file: string): void {
-  if (file.trim() === "") throw new CliError(`${skill.displayPath()} is empty. Nothing was pushed.`);
-  const markerLine = scanLines(file).lines.findIndex(
+function requirePushable(skill: SkillFolder, fileText: string): void {
+  if (fileText.trim() === "") throw new CliError(`${skill.displayPath()} is empty. Nothing was pushed.`);
+  const markerLine = scanLines(fileText).lines.findIndex(
     ({ text, isInCodeOrComment }) => !isInCodeOrComment && text.startsWith("<<<<<<< "),
   );
   if (markerLine < 0) return;
@@ -107,7 +113,10 @@ function requirePushable(skill: SkillFolder, file: string): void {
   throw new CliError(message, EXIT.needsInput);
 }
 
-/** Sends the file's edits to the server, unless there is a conflict. It never changes the skill's file. */
+/**
+ * Sends the file's edits to the server, unless there is a conflict. It never changes the skill's file. `yes` is the
+ * `--yes` flag, which ends a running trial without asking.
+ */
 export async function push(
   server: Server,
   skill: SkillFolder,
@@ -118,7 +127,7 @@ export async function push(
   if (file === null) throw new CliError(`There is no file ${skill.displayPath()}.`);
   if (!previousLive || !isSameText(text, previousLive.content)) requirePushable(skill, file);
   if (hasConflicts(plan)) return buildReport(skill, plan, { state: "conflict" });
-  if (!previousLive) plan.warnings.push(...(await checkNewSkill(server, skill)));
+  if (!previousLive) plan.warnings.push(...(await checkSkillIsNew(server, skill)));
   else if (!isSameText(text, previousLive.content)) await confirmEndingTrial(server.api, skill.name, "Pushing", yes);
 
   const body = { content: text, base_version: previousLive?.version ?? 0, reason };
@@ -126,9 +135,9 @@ export async function push(
     previousLive && isSameText(text, previousLive.content)
       ? previousLive
       : await server.api("PUT /skills/{name}", { params: { name: skill.name }, body });
-  for (const rule of rulesRejectedBy(plan))
+  for (const rule of learnedRulesRemovedByPush(plan))
     plan.warnings.push(`This learned rule was removed, and counts as rejected: ${rule}`);
-  // Save the merge base now as well as after the uploads, since the server may refuse one of the uploads.
+  // Record the base for the next merge now, and again after the uploads, since the server may refuse an upload.
   saveSyncRecord(skill, server.name, buildSyncRecord(file, live, plan));
   // An upload with no local file is a deletion. Deletions go first, to make room under the server's size limits.
   const uploads = plan.transfers
@@ -136,7 +145,7 @@ export async function push(
     .sort((a, b) => Number(!!a.localHash) - Number(!!b.localHash));
   for (const transfer of uploads) {
     await transfer.upload().catch((error: WhetstoneError) => {
-      // A skill whose attached files are too many or too large can still be pushed and optimised.
+      // Skip an attached file that exceeds the server's limits, so that the skill can still be pushed and optimised.
       if (transfer.isChecklistOrCases || ![413, 422].includes(error.status))
         throw new CliError(`${skill.displayPath(transfer.path)}: ${error.message}`);
       plan.warnings.push(`Skipped: ${skill.displayPath(transfer.path)}: ${error.message}`);
@@ -164,8 +173,8 @@ export function pull(server: Server, skill: SkillFolder, plan: SyncPlan): SyncRe
 
   if (text !== file) skill.replace(file, text);
   for (const { action, download } of plan.transfers) if (action === "download") download();
-  // The file now contains all of the live version, so that version becomes the merge base even if the file has further
-  // edits.
+  // The file now includes every change in the live version. The live version is therefore the base for the next merge,
+  // even if the file also has edits of its own.
   saveSyncRecord(
     skill,
     server.name,

@@ -40,5 +40,5 @@ addEventListener("click", async ({ target }) => {
   }, COPIED_LABEL_MS);
 });
 
-// The copy buttons stay hidden without this class, so they do not appear if JavaScript is off.
+// CSS hides the Copy buttons until this class is added, so that they do not appear if JavaScript is off.
 document.documentElement.classList.add("can-copy");

@@ -2,7 +2,7 @@
 // being approved or rejected in the queue while the proposal's own page has unsaved text, such as a reworded rule.
 
 /** Clicks `button` for the selected proposals, or for the focused proposal if none is selected. */
-function decideFromKeyboard(checkboxes, focusedCheckbox, button, verb) {
+function approveOrRejectFromKeyboard(checkboxes, focusedCheckbox, button, verb) {
   const selected = checkboxes.filter((checkbox) => checkbox.checked);
   const targets = selected.length > 0 ? selected : checkboxes.filter((checkbox) => checkbox === focusedCheckbox);
   if (targets.length === 0) return;
@@ -29,8 +29,8 @@ addEventListener("keydown", (event) => {
     j: () => focusProposal(checkboxes[index + 1]),
     k: () => focusProposal(checkboxes[Math.max(index - 1, 0)]),
     x: () => focusedCheckbox?.click(),
-    a: () => decideFromKeyboard(checkboxes, focusedCheckbox, approveButton, "Approve"),
-    r: () => decideFromKeyboard(checkboxes, focusedCheckbox, rejectButton, "Reject"),
+    a: () => approveOrRejectFromKeyboard(checkboxes, focusedCheckbox, approveButton, "Approve"),
+    r: () => approveOrRejectFromKeyboard(checkboxes, focusedCheckbox, rejectButton, "Reject"),
   };
   if (!Object.hasOwn(shortcuts, event.key)) return;
   event.preventDefault();
@@ -60,6 +60,7 @@ addEventListener("submit", (event) => {
   event.preventDefault();
   // This keeps script.js from asking for confirmation and marking the form as busy.
   event.stopImmediatePropagation();
+  // Reveal the sentence that says that nothing was approved or rejected.
   for (const warning of blockingWarnings) warning.querySelector("strong").hidden = false;
   blockingWarnings[0].querySelector("a").focus({ preventScroll: true });
   blockingWarnings[0].closest("li").scrollIntoView({ block: "start" });

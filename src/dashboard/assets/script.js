@@ -1,9 +1,10 @@
-// The browser code that all pages share. It polls for live updates, asks for confirmation, prevents double submission
+// The browser code that all pages share. It refreshes pages in place, asks for confirmation, prevents double submission
 // and checks the size of uploads. Every page also works without this script.
 
 const POLL_INTERVAL_MS = 2000;
+/** How long a form stays marked as busy after it starts a download. */
 const DOWNLOAD_BUSY_MS = 3000;
-/** These attributes change as the person uses the page, so a live update must not overwrite them. */
+/** These attributes change as the person uses the page, so a refresh must not overwrite them. */
 const PRESERVED_ATTRIBUTES = ["open", "aria-busy"];
 
 /** Patches the DOM in place, which preserves scroll position, focus, typed text and open sections. */
@@ -32,15 +33,17 @@ function morph(current, updated) {
 
 async function refreshPage() {
   const response = await fetch(location.href, { redirect: "manual" });
+  // The server redirected, so let the browser navigate instead of patching in another page's content.
   if (response.type === "opaqueredirect") return location.reload();
   if (!response.ok) throw new Error(response.statusText);
   const updated = new DOMParser().parseFromString(await response.text(), "text/html");
-  for (const id of ["page", "sections"]) morph(document.getElementById(id), updated.getElementById(id));
+  for (const id of ["page", "site-nav"]) morph(document.getElementById(id), updated.getElementById(id));
   document.title = updated.title;
   dispatchEvent(new Event("pageupdate"));
 }
 
 async function pollForUpdates() {
+  // The server sets `data-live` for as long as the page should keep refreshing.
   while (document.querySelector("[data-live]")) {
     await new Promise((resolve) => setTimeout(resolve, POLL_INTERVAL_MS));
     if (document.hidden) continue;
@@ -48,7 +51,7 @@ async function pollForUpdates() {
       () => false,
       () => true,
     );
-    document.body.classList.toggle("stale", didRefreshFail);
+    document.body.classList.toggle("refresh-failed", didRefreshFail);
   }
 }
 
@@ -61,7 +64,7 @@ addEventListener("submit", (event) => {
   // A download does not load a new page, so a timer has to clear the form's busy state.
   if ("download" in form.dataset) setTimeout(() => form.removeAttribute("aria-busy"), DOWNLOAD_BUSY_MS);
 });
-// If the Back button leads to the response to a POST, the browser shows an error and offers to send the form again.
+// If the Back button returns to a page that a POST produced, the browser shows an error and offers to resend the form.
 // Replacing the history entry before leaving the page turns that entry into a GET. When the person comes back,
 // unsaved.js restores what they typed.
 function replacePostInHistory() {
@@ -71,9 +74,9 @@ addEventListener("submit", replacePostInHistory);
 addEventListener("click", ({ target }) => target.closest("a[href]") && replacePostInHistory());
 // Rejects a file that is over its field's size limit, before it is uploaded.
 addEventListener("change", ({ target }) => {
-  const { maxBytes, tooLarge } = target.dataset;
+  const { maxBytes, tooLargeMessage } = target.dataset;
   if (!maxBytes) return;
-  target.setCustomValidity(target.files[0]?.size > Number(maxBytes) ? tooLarge : "");
+  target.setCustomValidity(target.files[0]?.size > Number(maxBytes) ? tooLargeMessage : "");
   target.reportValidity();
 });
 // The Back button can restore a page whose form is still marked as busy.

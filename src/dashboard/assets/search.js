@@ -2,6 +2,7 @@
 // request, and then offers a "Search older" link. This script keeps following that link and appending the results,
 // until the list has a full page of matches or everything has been searched.
 
+/** The link's `data-search-limit` is the number of matches in a full page. */
 const searchOlderLinkOf = (card) => card.querySelector("[data-search-limit]");
 
 async function continueSearch(card, pageSize) {

@@ -1,8 +1,12 @@
 // Keeps what was typed into a form until it is saved, even if the person goes back, reloads, signs in again or submits
-// another form on the page. The text is stored per browser tab. Two kinds of hidden field are stored with the text:
-// the form's CONCURRENCY_FIELDS (see form-input.ts), so that a stale edit is still rejected, and the form's nonce, so
-// that sending the form again after a lost response does not create a duplicate. Text whose form or field is no longer
-// on the page is called orphaned. It is shown in a card at the top of that page, to be copied or dismissed.
+// another form on the page. The text is stored per browser tab.
+//
+// Two kinds of hidden field, marked `data-keep-with-text`, are stored with the text:
+// - the optimistic concurrency fields (CONCURRENCY_FIELDS in form-input.ts), so that a stale edit is still rejected;
+// - the form's nonce, so that sending the form again after a lost response does not create a duplicate.
+//
+// Text whose form or field is no longer on the page is called orphaned. It is shown in a card at the top of that page,
+// to be copied or dismissed.
 
 const STORAGE_PREFIX = "unsaved:";
 /** The storage keys of the forms whose text has been restored since the page loaded. */
@@ -18,14 +22,14 @@ const valuesOf = (fields) =>
 
 const readStored = (key) => JSON.parse(sessionStorage.getItem(key));
 const writeStored = (key, entry) => sessionStorage.setItem(key, JSON.stringify(entry));
-/** Identifies a page by its path and its `layer` query parameter, as a form's `data-key` does (see forms.tsx). */
+/** Identifies a page by its path and by `?layer=`, which selects whose rules it shows. forms.tsx does the same. */
 const pageIdOf = ({ pathname, search }) => `${pathname}?${new URLSearchParams(search).get("layer") ?? ""}`;
 
-/** The storage keys of the forms on a page that have unsaved text. `link` is a location or a link to the page. */
-function keysWithUnsavedText(link) {
+/** The storage keys of the forms on a page that have unsaved text. `pageUrl` is `location` or an `<a>` element. */
+function keysWithUnsavedText(pageUrl) {
   return Object.keys(sessionStorage).filter((key) => {
     const stored = key.startsWith(STORAGE_PREFIX) && readStored(key);
-    return stored.page === pageIdOf(link) && stored.texts.length > 0;
+    return stored.page === pageIdOf(pageUrl) && stored.texts.length > 0;
   });
 }
 
@@ -67,7 +71,10 @@ function storeUnsaved(form) {
   });
 }
 
-/** Moves the text of each field that no longer exists to its own storage key, so that saving the form keeps it. */
+/**
+ * If a field no longer exists, moves its text to a separate storage key. Otherwise the text would be deleted with the
+ * form's key when the form is saved.
+ */
 function detachOrphanedTexts(form, key, stored) {
   const { kept = [], orphaned = [] } = Object.groupBy(stored.texts ?? [], ({ name }) =>
     form.elements.namedItem(name) ? "kept" : "orphaned",
@@ -110,15 +117,15 @@ function orphanedTextCard(key) {
 }
 
 /**
- * Shows a card for each orphaned text. The cards are placed outside #page and are never rebuilt, so that a live update
- * does not clear the selection of a person who is copying from one.
+ * Shows a card for each orphaned text. The cards are placed outside #page and are never rebuilt, so that a refresh
+ * does not deselect the text that a person is copying from a card.
  */
 function showOrphanedTexts() {
   // The sign-in page is served at the requested page's URL, without that page's forms, so every text would look
   // orphaned there. It is the only page without this template.
   if (!document.getElementById("orphaned-text")) return;
-  // This selector also matches the card in which the server shows the text of a rejected form that no longer exists.
-  // That text does not need a second card.
+  // Besides forms, this selector matches `RejectedInputCard` (forms.tsx), in which the server already shows what was
+  // typed into a rejected form. That text does not need a second card.
   const keysOnPage = [...document.querySelectorAll("[data-key]")].map(storageKeyOf);
   const orphanedKeys = new Set(keysWithUnsavedText(location).filter((key) => !keysOnPage.includes(key)));
   for (const card of document.querySelectorAll(".orphaned")) {
@@ -136,11 +143,13 @@ function restoreUnsaved() {
 // script.js dispatches `pageupdate` after it refreshes the page in place.
 addEventListener("pageupdate", restoreUnsaved);
 addEventListener("input", ({ target }) => storeUnsaved(target.form));
+// The button that discards a form's restored changes.
 addEventListener("click", ({ target }) => {
   if (!target.matches("[data-discard]")) return;
   sessionStorage.removeItem(storageKeyOf(target.form));
   location.replace(location.pathname + location.search);
 });
+// The button that dismisses a card of orphaned text.
 addEventListener("click", ({ target }) => {
   if (!target.matches("[data-dismiss]")) return;
   sessionStorage.removeItem(target.closest(".orphaned").dataset.storageKey);

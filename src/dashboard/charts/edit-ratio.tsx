@@ -6,8 +6,8 @@ import { WEEK } from "../../lib/time.ts";
 import { percent, shortDate } from "../format.ts";
 import { downsample, niceScale, Plot, type Point, Polyline, toSvgPercent } from "./plot.tsx";
 
-/** Versions share one marker if the distance between them is less than this percentage of the chart's width. */
-const MIN_MARKER_GAP = 9;
+/** The chart marks where each version went live. Versions closer together than this share one marker. */
+const MIN_MARKER_GAP_PERCENT = 9;
 const MAX_X_AXIS_LABELS = 5;
 
 interface EditRatioWeek {
@@ -48,7 +48,7 @@ export const EditRatioChart: FC<{ weeks: EditRatioWeek[]; versions: { version: n
   const markers: { x: number; firstVersion: number; lastVersion: number }[] = [];
   for (const { version, created_at } of versions.toSorted((a, b) => a.version - b.version)) {
     const [position, previous] = [x(Date.parse(created_at)), markers.at(-1)];
-    if (previous && position - previous.x < MIN_MARKER_GAP) previous.lastVersion = version;
+    if (previous && position - previous.x < MIN_MARKER_GAP_PERCENT) previous.lastVersion = version;
     else if (position >= 0) markers.push({ x: position, firstVersion: version, lastVersion: version });
   }
   return (

@@ -5,6 +5,7 @@ import type { FC, PropsWithChildren } from "hono/jsx";
 
 export type Point = [x: number, y: number];
 
+/** A chart's vertical axis. */
 interface Scale {
   ticks: number[];
   /** The value's distance from the top of the plot, in percent. */
@@ -12,7 +13,7 @@ interface Scale {
 }
 
 const TARGET_TICK_INTERVALS = 4;
-/** The range of a scale whose values are all zero. */
+/** The range from which the tick spacing is computed if all values are zero. */
 const DEFAULT_RANGE = 0.2;
 /** Keeps floating-point error from adding a tick at either end of a scale. */
 const EPSILON = 1e-9;

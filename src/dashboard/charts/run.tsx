@@ -21,8 +21,8 @@ const LEGEND: [Tone, string][] = [
 ];
 
 /**
- * Maps a round's status to the status that its badge shows. For a round, `pending` means "being tested" rather than
- * "needs review".
+ * Maps a round's status to the status that its badge shows. A `pending` badge would read "needs review", as it does for
+ * a proposal, but a pending round is one that is still being tested.
  */
 export function roundBadgeStatus({ status }: CurrentRound): string {
   return status === "pending" ? "testing" : status === "skipped" ? "unscored" : status;
@@ -40,7 +40,7 @@ interface RunChartProps {
   rounds: CurrentRound[];
   /** The baseline's margin of error, which is drawn as a band above and below the line of the best score. */
   margin: number;
-  /** True for checklist scores. An external metric's scores can have any range. */
+  /** True if scores lie between 0 and 1, as a checklist's do. A custom metric's scores can have any range. */
   isZeroToOne: boolean;
   format(score: number): string;
 }
@@ -54,15 +54,15 @@ export const RunChart: FC<RunChartProps> = ({ baseline, rounds, margin, isZeroTo
   );
   const scores = [baseline, ...rounds.flatMap(({ score_after }) => score_after ?? [])];
   const [low, high] = [clamp(Math.min(...scores) - margin), clamp(Math.max(...scores) + margin)];
-  // If all scores are equal, use the full range, because a scale built from one value could extend past 100%.
+  // If all scores are equal, use the range 0 to 1, because a scale built from one value could extend past 100%.
   const scale = isZeroToOne && low === high ? niceScale(0, 1) : niceScale(low, high);
   const x = (index: number): number => (100 * (index + 1)) / (sortedRounds.length + 0.5);
 
   let bestScore = baseline;
   const steps: [x: number, score: number][] = [[0, baseline]];
   sortedRounds.forEach(({ status, score_before, score_after }, index) => {
-    // A round scores the best text both without its change (`score_before`) and with it (`score_after`). So even a
-    // round whose change was discarded gives a newer score for the best text.
+    // Each round scores the best text without the proposed change (`score_before`) and with it (`score_after`). So even
+    // a round whose change was discarded gives a fresh measurement of the best text.
     const score = status === "keep" ? score_after : status === "discard" ? score_before : null;
     if (score === null) return;
     steps.push([x(index), bestScore], [x(index), score]);

@@ -24,6 +24,7 @@ export const Heading: FCWithChildren<{ title: string; breadcrumb?: Child; badge?
   </header>
 );
 
+/** `hint` goes below the title, and `aside` (links or buttons) goes beside it. */
 export const Card: FCWithChildren<{ title: string; hint?: Child; aside?: Child; id?: string }> = (props) => (
   <section class="card stack tight" id={props.id}>
     <header>

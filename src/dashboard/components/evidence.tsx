@@ -67,7 +67,7 @@ export const Comments: FC<{ comments: NonNullable<Finding["comments"]>; drafts: 
   </ul>
 );
 
-/** The samples of a pretest, which tests proposed rules by regenerating past drafts with and without them. */
+/** The texts from a pretest, in which a model writes past drafts again, with and without the proposed rules. */
 export const PretestSamples: FC<{ samples: Pretest["samples"] }> = ({ samples }) => (
   <>
     {samples.map((sample, index) => (
@@ -82,13 +82,13 @@ export const PretestSamples: FC<{ samples: Pretest["samples"] }> = ({ samples })
 );
 
 function describeDecision({ winner, ballots }: PanelDecision): string {
-  // An invalid ballot is not counted, and has the reason in `dropped`.
+  // Only an invalid ballot has a `dropped` field, which says why the ballot was not counted.
   const invalidCount = ballots.filter((ballot) => "dropped" in ballot).length;
   const countedBallots = pluralize(ballots.length - invalidCount, "blind ballot");
   return `${winner ? `${humanize(winner)} won` : "Undecided"} after ${countedBallots}${invalidCount > 0 ? `, with ${invalidCount} not counted` : ""}`;
 }
 
-/** One blind comparison, with each judge's ballot for each order of the candidates. */
+/** The ballots of one blind comparison. Each judge casts one ballot for each order in which the texts were shown. */
 export const Ballots: FC<{ decision: PanelDecision; open?: boolean }> = ({ decision, open }) =>
   candidatesWereIdentical(decision) ? (
     <p class="hint">The texts were identical, so no judge was asked.</p>

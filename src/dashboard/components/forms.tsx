@@ -16,10 +16,11 @@ import { CopyButton, langOf, Text } from "./text.tsx";
 const RejectedFormContext = createContext<FormValues | undefined>(undefined);
 
 interface FormProps {
-  /** The name of the page's action that handles this form. */
+  /** The name of the server-side handler for this form, which is a key of the page's `actions`. */
   intent: string;
   /** The label of the submit button. */
   submit: string;
+  /** The style of the submit button. */
   kind?: "primary" | "danger" | "quiet";
   /** The values of hidden fields, by name. */
   hidden?: Record<string, string | number>;
@@ -47,7 +48,7 @@ const isStoredWithUnsavedText = (name: string): boolean => CONCURRENCY_FIELDS.in
 export const Form: FC<PropsWithChildren<FormProps>> = (props) => {
   const { intent, submit, kind, hidden = {}, needsModel, confirm, secondaryButton, collapsedLabel, children } = props;
   const context = useContext(RenderContext);
-  // A page can have several forms with one intent, such as one in each row of a list.
+  // Several forms can share an intent, as in the rows of a list, so their hidden fields are needed to tell them apart.
   const identifyingFields = Object.entries({ intent, ...hidden }).filter(([name]) => !isStoredWithUnsavedText(name));
   // The key identifies this form across page loads. It includes the `layer` query parameter, which selects whose
   // rules the form edits. Other query parameters are left out, because they only filter or paginate a list.
@@ -57,9 +58,9 @@ export const Form: FC<PropsWithChildren<FormProps>> = (props) => {
   const submitted = context.rejectedForm;
   const isRejected = submitted?.intent === intent && (submitted.optional("form_key") ?? key) === key;
   const rejectedForm = isRejected ? submitted : undefined;
-  // CONCURRENCY_FIELDS record which version of the data the form showed. After the Back button, a browser would restore
-  // the old text but not those hidden fields, so a stale edit would be accepted. Turning autocomplete off prevents
-  // that, and unsaved.js restores the text and those fields together instead.
+  // CONCURRENCY_FIELDS are hidden fields that record which version of the data the form showed. When a person presses
+  // Back, the browser would restore their old text but not those fields, so a stale edit would be accepted. Turning
+  // autocomplete off prevents that, and unsaved.js restores the text and those fields together instead.
   const autocomplete = CONCURRENCY_FIELDS.some((name) => name in hidden) ? "off" : undefined;
   const disabledReason = needsModel && !context.hasModel ? NO_MODEL_MESSAGE : props.disabledReason;
   const form = (
@@ -176,7 +177,7 @@ export const FileInput: FC<FieldProps & { accept: string; limit: { megabytes: nu
       name={props.name}
       accept={props.accept}
       data-max-bytes={props.limit.megabytes * 2 ** 20}
-      data-too-large={props.limit.message}
+      data-too-large-message={props.limit.message}
       required
     />
   </LabelledField>
@@ -216,7 +217,7 @@ export const Select: FC<FieldProps & { options: [value: string | number, label: 
 };
 
 export const Checkbox: FC<{ name: string; label: string; hint?: string; checked?: boolean }> = (props) => (
-  <label class="check">
+  <label class="checkbox">
     <input
       {...useValidityAttributes(props)}
       type="checkbox"
@@ -232,6 +233,7 @@ export const Checkbox: FC<{ name: string; label: string; hint?: string; checked?
 
 export const FieldRow: FC<PropsWithChildren> = ({ children }) => <div class="fields">{children}</div>;
 
+/** The fields that a person does not type into, and that `RejectedInputCard` therefore leaves out. */
 const HIDDEN_FIELD_NAMES = [
   "intent",
   "id",
@@ -243,7 +245,7 @@ const HIDDEN_FIELD_NAMES = [
   ...CONCURRENCY_FIELDS,
 ];
 
-/** False for numbers and ticked checkboxes. */
+/** False for a number, and for "on", which is the value that a ticked checkbox submits. */
 const isFreeText = (text: string): boolean => text !== "on" && /\p{L}/u.test(text);
 
 /** Shows what was typed into a rejected form. CSS hides this card if that form is still on the page. */

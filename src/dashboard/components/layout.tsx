@@ -65,7 +65,7 @@ export const Layout: FC<PropsWithChildren<LayoutProps>> = ({
     </a>
     <header class="site-header">
       <Brand />
-      <nav id="sections" aria-label="Sections">
+      <nav id="site-nav" aria-label="Sections">
         {SECTIONS.map(([name, label, href]) => (
           <a href={href} aria-current={name === section ? "page" : undefined}>
             {label}
