@@ -5,14 +5,14 @@ import type { SearchLimits } from "./options.ts";
 import type { RunForecast } from "./result.ts";
 import { CHANGES_PER_CALL } from "./search/editor.ts";
 
-/** How many rounds each kind of run takes, unless its round limit is lower. */
-const ROUNDS_USED = { noGain: 15, typical: 50, long: 90 };
+/** How many rounds a short, a typical and a long run take, unless the round limit is lower. */
+const ROUNDS_USED = { short: 15, typical: 50, long: 90 };
 /**
- * Cost multipliers for the variation between runs with the same number of rounds. Later calls to the editor may cost
- * less than the first, because they can read the prompt cache.
+ * Multipliers that widen the forecast's range, because runs with the same number of rounds differ in cost. For example,
+ * later calls to the editor may cost less than the dry run's call, because they can read the prompt cache.
  */
 const COST_SPREAD = { checklist: { low: 0.68, high: 1.12 }, metric: { low: 0.4, high: 1.5 } };
-/** The typical number of samples needed to decide one change tested alone, or all the changes from one editor call. */
+/** The typical number of samples needed for a verdict on one change, or on all the changes from one editor call. */
 const SAMPLES_TO_DECIDE = { oneChange: 62, oneEditorCall: 78 };
 /** In a longer run, new changes are tested in the same samples as earlier ones, so each round needs fewer samples. */
 const LONG_RUN = { fixedSamples: 100, samplesPerRound: 6, editorCallsPerRound: 0.35 };
@@ -28,7 +28,7 @@ function buildForecast(
   return {
     cost_usd: cappedCostOf(ROUNDS_USED.typical),
     cost_range_usd: {
-      low: spread.low * cappedCostOf(ROUNDS_USED.noGain),
+      low: spread.low * cappedCostOf(ROUNDS_USED.short),
       high: spread.high * cappedCostOf(ROUNDS_USED.long),
     },
   };

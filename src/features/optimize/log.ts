@@ -34,8 +34,8 @@ export class RunLog {
   #lastWriteAt = "";
   /** Added to each sample's number, so that a continued log does not overwrite its earlier samples. */
   #sampleOffset = 0;
-  /** Each sample's `failure` at the time it was saved. A retry changes `failure`, so the sample is saved again. */
-  readonly #savedFailures = new Map<Sample, Sample["failure"]>();
+  /** The saved samples, each with its `failure` at the time. If a retry changes it, the sample is saved again. */
+  readonly #savedSamples = new Map<Sample, Sample["failure"]>();
   readonly #savedRounds = new Map<SearchRound, { state: string; started_at: string }>();
   readonly #job: Job;
 
@@ -44,15 +44,16 @@ export class RunLog {
     this.#lastWriteAt = startedAt;
   }
 
-  /** Continues a log that already holds these rounds and the samples numbered up to `lastSample`. */
-  continueFrom(rounds: SearchRound[], rows: Pick<RoundRow, "round" | "started_at">[], lastSample: number): void {
-    this.#sampleOffset = lastSample;
+  /** Continues a log that already holds these rounds and the samples numbered up to `lastSampleNumber`. */
+  continueFrom(rounds: SearchRound[], rows: Pick<RoundRow, "round" | "started_at">[], lastSampleNumber: number): void {
+    this.#sampleOffset = lastSampleNumber;
     for (const { round: number, started_at } of rows) {
       const round = rounds[number - 1];
       if (round) this.#savedRounds.set(round, { state: stateKey(round), started_at });
     }
   }
 
+  /** `guardMetric` is the value of an external metric's numeric guard, if the run has one. */
   async saveBaseline(
     content: string,
     score: number | null,
@@ -88,8 +89,8 @@ export class RunLog {
         started_at: this.#savedRounds.get(round)?.started_at ?? this.#lastWriteAt,
       });
     }
-    const newSamples = samples.filter((sample) => this.#savedFailures.get(sample) !== sample.failure);
-    for (const sample of newSamples) this.#savedFailures.set(sample, sample.failure);
+    const newSamples = samples.filter((sample) => this.#savedSamples.get(sample) !== sample.failure);
+    for (const sample of newSamples) this.#savedSamples.set(sample, sample.failure);
 
     let unsavedRounds = changedRounds;
     while (unsavedRounds.length > 0 || newSamples.length > 0) {
@@ -121,7 +122,7 @@ export class RunLog {
   }
 
   async #buildRoundRow(round: SearchRound, now: string): Promise<NewRoundRow> {
-    const { change, candidate, verdict, strategy, repairs, reworks, guard } = round;
+    const { change, candidate: changedText, verdict, strategy, repairs, reworks, guard } = round;
     return {
       job_id: this.#job.id,
       round: round.number,
@@ -131,14 +132,14 @@ export class RunLog {
       kind: change?.kind ?? null,
       description: change?.description ?? roundReason(round),
       check_id: change?.check_id ?? null,
-      commit: candidate === null ? null : await sha256(candidate),
+      commit: changedText === null ? null : await sha256(changedText),
       score_before: round.before,
       score_after: round.after,
       effect: round.effect,
       guard,
       guard_metric: round.guardMetric,
       strategy,
-      // How many times the editor rewrote the change because it was invalid, and because it made a guard worse.
+      // `repairs` counts rewrites of a change that was invalid, and `reworks` of a change that made a guard worse.
       repairs,
       reworks,
       tokens: Math.round(round.tokens),
@@ -159,6 +160,7 @@ function insertSample(db: Db, job_id: string, sample: Sample): Write {
     phase: sample.phase,
     case_id: sample.caseId,
     input: truncate(sample.input, MAX_LOGGED_INPUT_LENGTH),
+    // The rounds whose changes were in the sample's text. Each patch id starts with its round's number.
     rounds: sample.patchIds.map((id) => Number.parseInt(id, 10)),
     score: sample.score,
     failure: sample.failure?.message ?? null,
@@ -303,14 +305,14 @@ function textCell(text: string): string {
   return /^[-=+@"\d＝＋－＠]/.test(line) ? `'${line}` : line;
 }
 
-/** Clears a run's inputs, its outputs and the judge's reasons. Its rounds and scores stay. */
+/** Clears a run's inputs and outputs, the judge's reasons and the editor's diagnoses. Its rounds and scores stay. */
 export function clearLoggedOutputs(db: Db, jobId: string): Write[] {
-  const withoutOutputs = sql`(select json_group_array(json_set(value, '$.output', null, '$.reason', null)) from json_each(${optimizeRounds.items_detail}))`;
+  const checksWithoutOutputs = sql`(select json_group_array(json_set(value, '$.output', null, '$.reason', null)) from json_each(${optimizeRounds.items_detail}))`;
   return [
     db.update(optimizeSamples).set({ input: null, output: null, results: [] }).where(eq(optimizeSamples.job_id, jobId)),
     db
       .update(optimizeRounds)
-      .set({ items_detail: withoutOutputs, diagnosis: null })
+      .set({ items_detail: checksWithoutOutputs, diagnosis: null })
       .where(eq(optimizeRounds.job_id, jobId)),
   ];
 }

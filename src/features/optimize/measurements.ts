@@ -22,10 +22,11 @@ export interface MeasurementRequest {
   key: string;
   /** What to measure: the metric, a pass/fail guard (`guard`) or a numeric guard (`guard_metric`). */
   wants: "metric" | "guard" | "guard_metric";
-  /** 0 for the baseline, and null for a measurement that belongs to no round, such as the final test. */
+  /** The round's number. It is 0 for the baseline, and null outside any round, such as in the final test. */
   round: number | null;
   /** The SHA-256 hash of `content`. */
   commit: string;
+  /** The text of the skill to measure. */
   content: string;
 }
 
@@ -53,8 +54,8 @@ export async function postMeasurement(
   { key, value, output }: z.output<typeof measurementSchema>,
 ): Promise<JobView> {
   const request = await requireMeasurementRequest(services, id);
-  const isForGuard = request.key === key && request.wants === "guard";
-  if (isForGuard && ![true, false, "pass", "fail"].includes(value as string)) {
+  const isForPassFailGuard = request.key === key && request.wants === "guard";
+  if (isForPassFailGuard && ![true, false, "pass", "fail"].includes(value as string)) {
     throw new Problem("invalid_input", 'value: this guard takes "pass" or "fail", or true or false.');
   }
   const measurement: Measurement = {
@@ -70,6 +71,7 @@ export interface ParsedMeasurement {
   output: string;
 }
 
+/** A guard is a second command, such as a test suite. A change is kept only if the guard passes. */
 export interface GuardMeasurement extends ParsedMeasurement {
   /** Null if the run has no guard, or if the guard's value was not a number. */
   result: "pass" | "fail" | null;
@@ -92,7 +94,7 @@ export class MetricMeasurer {
     this.#options = options;
   }
 
-  /** The median of `count` measurements. `round` is 0 for the baseline, and null outside any round. */
+  /** Returns the median of `count` measurements. `round` is 0 for the baseline, and null outside any round. */
   async measure(content: string, round: number | null, count = this.#options.samples): Promise<ParsedMeasurement> {
     const values: number[] = [];
     let output = "";

@@ -33,10 +33,10 @@ export class MetricScorer implements Scorer {
   /** Whether the best text's latest value reached the target score. Further measurements must confirm it. */
   #mayHaveReachedTarget = false;
   /**
-   * The measurements of the final test, by the text that was tested. A pair is one value for the original and one for
-   * the tested text. `extraInvalidCount` is how many more invalid values the tested text had than the original.
+   * The measurements of each final test, keyed by the tested text. A pair is one value for the original and one for the
+   * tested text. `excessInvalidCount` is how many more non-numeric values the tested text had than the original.
    */
-  readonly #finalTests = new Map<string, { pairs: { before: number; after: number }[]; extraInvalidCount: number }>();
+  readonly #finalTests = new Map<string, { pairs: { before: number; after: number }[]; excessInvalidCount: number }>();
   readonly #context: MetricScorerContext;
   readonly #measurer: MetricMeasurer;
 
@@ -68,6 +68,7 @@ export class MetricScorer implements Scorer {
     }
   }
 
+  /** A metric has no failed checks, so the editor is shown the current value and the command's output. */
   failures(): Record<string, string> | null {
     return this.#mayHaveReachedTarget
       ? null
@@ -83,6 +84,7 @@ export class MetricScorer implements Scorer {
     const { state } = this.#context;
     const [round] = state.pending;
     if (round) return this.#evaluate(round);
+    // With no change to test, measure the best text again, to confirm that it reaches the target.
     const measurement = await this.#measureOrRecordError(state.best, null);
     if (!measurement) return [];
     this.#mayHaveReachedTarget = this.#reachesTarget(measurement.value);
@@ -130,7 +132,7 @@ export class MetricScorer implements Scorer {
   /** Alternates which text is measured first, so that drift over time favours neither. */
   async extendFinalTest(_extraUsd: number, extensionCount: number): Promise<FinalTest> {
     const { state, options } = this.#context;
-    const test = this.#finalTests.get(state.best) ?? { pairs: [], extraInvalidCount: 0 };
+    const test = this.#finalTests.get(state.best) ?? { pairs: [], excessInvalidCount: 0 };
     this.#finalTests.set(state.best, test);
     const { pairs } = test;
     for (let pair = 0; pair < options.final_pairs; pair++) {
@@ -139,7 +141,7 @@ export class MetricScorer implements Scorer {
         values.set(content, (await this.#measurer.measure(content, null, 1)).value);
       }
       const [before = null, after = null] = [values.get(state.original), values.get(state.best)];
-      test.extraInvalidCount += Number(after === null) - Number(before === null);
+      test.excessInvalidCount += Number(after === null) - Number(before === null);
       if (before !== null && after !== null) pairs.push({ before, after });
     }
     const gains = pairs.map(({ before, after }) => metricGain(after, before, options.direction));
@@ -152,7 +154,7 @@ export class MetricScorer implements Scorer {
       interval: pairedTInterval(gains, confidenceLevel({ extensions: extensionCount })),
       pairs: pairs.length,
       ...(extensionCount > 0 && { extensions: extensionCount }),
-      lost_samples: Math.max(0, test.extraInvalidCount),
+      lost_samples: Math.max(0, test.excessInvalidCount),
       worse_guards: [],
       checks: [],
     };
@@ -172,6 +174,7 @@ export class MetricScorer implements Scorer {
     };
   }
 
+  /** Measures a round's change and records its verdict. If the guard fails, returns that violation instead. */
   async #evaluate(round: RoundWithChange): Promise<GuardViolation[]> {
     const { state, options, limits } = this.#context;
     const content = round.candidate as string;
@@ -185,8 +188,8 @@ export class MetricScorer implements Scorer {
       state.decide(round, verdict, detail);
       return [];
     };
-    // A valid first value resets the count of consecutive metric errors. Save the count, so that it can continue if a
-    // later value in this round is invalid.
+    // A valid first value resets the count of consecutive metric errors. If a later value in this round is invalid, the
+    // count must continue from where it was before that reset.
     const { metricErrors: previousErrorCount } = state.streaks;
     const recordMetricError = (detail: string): GuardViolation[] => {
       state.streaks.metricErrors = previousErrorCount + 1;
@@ -217,19 +220,19 @@ export class MetricScorer implements Scorer {
     Object.assign(round, { guard: guard.result, guardMetric: guard.value });
     if (!guard.isSatisfied && !guard.result) return recordMetricError(`The guard's value was invalid. ${guard.output}`);
     if (!guard.isSatisfied) {
-      const valueChange =
+      const guardValueSentence =
         guard.value === null ? "" : ` It went from ${this.#measurer.guardBaseline} to ${guard.value}.`;
       return [
         {
           round,
           feedback:
-            `The guard failed.${valueChange} ${guard.output.slice(-MAX_GUARD_OUTPUT_LENGTH).toWellFormed()}`.trim(),
+            `The guard failed.${guardValueSentence} ${guard.output.slice(-MAX_GUARD_OUTPUT_LENGTH).toWellFormed()}`.trim(),
         },
       ];
     }
     state.decide(round, verdict);
-    // A change that was kept only for being shorter leaves the best value as it was. Otherwise a series of such changes
-    // could lower the value a little each time.
+    // If a change is kept only because it shortens the skill, the value to beat stays the same. Otherwise a series of
+    // such changes could make the value a little worse each time.
     this.#setBest(verdict === "helps" ? first.value : this.#best.value, first.output);
     return [];
   }

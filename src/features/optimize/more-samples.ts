@@ -35,7 +35,7 @@ export async function extendFinalTest(
     );
   }
   const budget_usd = Math.max(job.budget_usd ?? 0, job.cost_usd + extra_usd);
-  // A job that has finished can be resumed only with `acceptsOffer`.
+  // The run is done, and only offers the extension as optional extra work. `acceptsOffer` resumes it for that work.
   return resumeJob(services, id, { budget_usd, extra_usd }, { acceptsOffer: true });
 }
 

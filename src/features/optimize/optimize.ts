@@ -65,7 +65,7 @@ import { Supervisor } from "./supervisor.ts";
 /** The job's input. Only a scheduled run's result can be applied automatically, so requests cannot set `scheduled`. */
 const optimizeInput = optimizeOptions.safeExtend({
   scheduled: z.boolean().optional(),
-  /** A hash of the skill's text, checks, cases and files, by which a batch tells that a skill has not changed. */
+  /** A hash of the skill's text, checks, cases and files, which a batch uses to detect an unchanged skill. */
   fingerprint: z.string().optional(),
 });
 export type OptimizeInput = z.infer<typeof optimizeInput>;
@@ -104,13 +104,14 @@ export async function startOptimize(
 
 /**
  * Measures a baseline, searches, runs the final test and submits a proposal. After a plateau the job is suspended, and
- * a resume continues the search. After an inconclusive final test, a resume can instead extend the test with more
- * samples. The main loop has one iteration for the start and one for each such resume.
+ * resuming it continues the search. After an inconclusive final test, resuming it can instead extend the test with more
+ * samples. The main loop runs once at the start, and once more each time that the job is resumed in either way.
  */
 async function runOptimize(baseJob: Job, input: OptimizeInput): Promise<OptimizeResult> {
   const agent = input.agent ? new AgentDelegate(baseJob, input.agent) : undefined;
+  // If the run began before an upgrade that changed the search, `carriedRun` holds its earlier progress, and `job`
+  // adds a prefix to every step key (see carry-over.ts). Otherwise `job` is the same as `unprefixedJob`.
   const unprefixedJob = agent?.job ?? baseJob;
-  // `job` differs from `unprefixedJob` only for a run that began before an upgrade. See carry-over.ts.
   const run = await createRunContext(unprefixedJob, input, agent);
   const { job, state, scorer, limits, log, supervisor, carriedRun } = run;
   let proposal: OptimizeResult["proposal"] = carriedRun?.result?.proposal ?? null;
@@ -125,8 +126,8 @@ async function runOptimize(baseJob: Job, input: OptimizeInput): Promise<Optimize
 
   await unprefixedJob.report("report:0", buildResult(run, null, null));
   await scorer.measureBaseline();
-  const guardMetric = scorer instanceof MetricScorer ? scorer.guardBaseline : null;
-  if (!carriedRun?.rows.length) await log.saveBaseline(state.original, scorer.baseline, guardMetric, run.samples);
+  const guardBaseline = scorer instanceof MetricScorer ? scorer.guardBaseline : null;
+  if (!carriedRun?.rows.length) await log.saveBaseline(state.original, scorer.baseline, guardBaseline, run.samples);
 
   const finalTestsByText = new Map<string, FinalTest>();
   if (carriedRun?.result?.test) finalTestsByText.set(state.best, carriedRun.result.test);
@@ -150,7 +151,7 @@ async function runOptimize(baseJob: Job, input: OptimizeInput): Promise<Optimize
     const result = buildResult(run, reason, finalTestsByText.get(best) ?? null);
     if (limits.dry_run) {
       const forecast = scorer.forecast(resolveLimits({ ...input, dry_run: false }));
-      // If the original reaches the target, the full run stops at the same point as this one.
+      // If the original already reaches the target, a full run would stop at the same point as this dry run.
       const fullRunEndsHere = reason === "target_reached" && state.rounds.length === 0;
       const estimate = fullRunEndsHere ? { ...forecast, ...forecastSameAsDryRun(job.spent()) } : forecast;
       return { ...result, estimate, summary: `${result.summary} ${describeForecast(estimate, job.budgetUsd)}` };
@@ -185,7 +186,7 @@ async function runOptimize(baseJob: Job, input: OptimizeInput): Promise<Optimize
           ...gateInput,
           sources: run.caseTexts,
         });
-        // Submitting is a separate step, which cannot start if the job was cancelled during the checks above.
+        // Submitting is a separate step, so that nothing is submitted if the job was cancelled during the checks above.
         return job.step(`submit:${iteration}`, () =>
           proposeResult(
             job,
@@ -204,11 +205,11 @@ async function runOptimize(baseJob: Job, input: OptimizeInput): Promise<Optimize
     const isAtPlateau = reason === "plateau";
     if (!isAtPlateau && !result.more_samples) return result;
 
-    // Notify people of the plateau. A scheduled run skips its first notice, because its batch sends one digest for all
-    // of its runs.
+    // Notify people of the plateau. A scheduled run skips its first notification, because the batch sends one summary
+    // of all the runs.
     if (isAtPlateau && (!input.scheduled || iteration > 1))
       await job.step(`tell:${iteration}`, () => commit(job.db, enqueuePlateauMessage(job, result.summary)));
-    // The marker tells the job runner that the run is finished, and that resuming it to extend the test is optional.
+    // `OFFER_KEY_MARKER` tells the job runner that the run is finished, and only offers to extend its test.
     const key = isAtPlateau ? `plateau:${iteration}` : `${OFFER_KEY_MARKER}${iteration}`;
     const { strategy, extra_usd } = await job.suspendUntilResumed<ResumeOptions & MoreSamplesOptions>(key, result);
     extension = typeof extra_usd === "number" ? { extraUsd: extra_usd, reason } : null;
@@ -224,7 +225,8 @@ async function runSearch(run: RunContext, checkpoint: () => Promise<void>): Prom
     await checkpoint();
     const reason = await search(run, checkpoint);
     await checkpoint();
-    if (!(await run.supervisor.checkSearch(reason))) return reason;
+    const shouldContinue = await run.supervisor.checkSearch(reason);
+    if (!shouldContinue) return reason;
   }
 }
 
@@ -238,25 +240,29 @@ async function runFinalTest(run: RunContext): Promise<FinalTest> {
   for (;;) {
     run.finalTestStart = samples.length;
     const test = await scorer.finalTest();
-    if (!(await supervisor.checkFinalTest(test, scorer instanceof MetricScorer ? null : testSamples(run)))) return test;
+    const shouldRepeat = await supervisor.checkFinalTest(
+      test,
+      scorer instanceof MetricScorer ? null : finalTestSamples(run),
+    );
+    if (!shouldRepeat) return test;
   }
 }
 
 /** The samples of the latest final test. */
-function testSamples({ samples, finalTestStart }: RunContext): Sample[] {
+function finalTestSamples({ samples, finalTestStart }: RunContext): Sample[] {
   return samples.slice(finalTestStart).filter(({ phase }) => phase === "test_original" || phase === "test_best");
 }
 
 /**
- * Warns about failed calls in the final test. The result's `lost_samples` counts only the best text's failures in
- * excess of the original's, but every failed call makes the test smaller.
+ * Warns about failed calls in the final test. The result's `lost_samples` is not enough: it counts only the best text's
+ * failures in excess of the original's, whereas every failed call makes the test smaller.
  */
 function unscoredSampleWarnings(run: RunContext): string[] {
-  const attemptedSamples = testSamples(run).filter(wasAttempted);
+  const attemptedSamples = finalTestSamples(run).filter(wasAttempted);
   const failures = attemptedSamples.flatMap(({ failure }) => failure?.message ?? []);
   if (failures.length === 0) return [];
   return [
-    `${failures.length} of the final test's ${attemptedSamples.length} samples could not be scored, so their pairs are left out. The run's outputs show why.`,
+    `${failures.length} of the final test's ${attemptedSamples.length} samples could not be scored, so their pairs are left out. The run's list of outputs shows each error.`,
   ];
 }
 
@@ -361,8 +367,8 @@ async function createRunContext(unprefixedJob: Job, input: OptimizeInput, agent?
   const caseTexts = evals.cases.flatMap((testCase) => [testCase.input, ...Object.values(testCase.variables ?? {})]);
   const state = new SearchState(snapshot.content, indexProtectedTexts(caseTexts, judgedQuestions(evals)));
   if (carriedRun) restoreRounds(state, carriedRun);
-  // A run with an external metric that began in the first release has no `searchVersion`, and must replay its original
-  // steps. So it skips the supervisor's checks, and its changes are screened only at the end of the run.
+  // The first release stored no `searchVersion`. If a run from that release uses an external metric, it must replay its
+  // original steps. So it skips the supervisor's checks, and its changes are screened only at the end of the run.
   const isSupervised = !input.metric || searchVersion !== undefined;
   const baseContext = { job, state, limits: resolveLimits(input), budget: { budgetUsd } };
   const models = modelRolesOf(snapshot);
@@ -373,7 +379,8 @@ async function createRunContext(unprefixedJob: Job, input: OptimizeInput, agent?
     isScheduled: Boolean(input.scheduled),
     costs,
   });
-  const screener = new Screener(job, state, models.analyse, Boolean(input.metric) || usesJudge(evals));
+  const mayHaveJudge = Boolean(input.metric) || usesJudge(evals);
+  const screener = new Screener(job, state, models.analyse, mayHaveJudge);
   const scorer = input.metric
     ? new MetricScorer({ ...baseContext, options: input.metric })
     : new ChecklistScorer({
@@ -386,10 +393,10 @@ async function createRunContext(unprefixedJob: Job, input: OptimizeInput, agent?
           supervisor.checkFirstSample(sample, models.write, worstCaseCallUsd),
         agent: agent && { delegate: agent, maxRuns: input.max_runs },
       });
-  const howItRuns = agent ? RUN_CAPABILITIES.agent : needsAgent(evals.needs) ? RUN_CAPABILITIES.text : "";
+  const howSkillRuns = agent ? RUN_CAPABILITIES.agent : needsAgent(evals.needs) ? RUN_CAPABILITIES.text : "";
   const editorBackground = {
     [input.metric ? "goal" : "checklist"]: scorer.goal,
-    how_it_runs: howItRuns,
+    how_it_runs: howSkillRuns,
     learnings: learnings.join("\n"),
   };
   const log = new RunLog(job, startedAt);

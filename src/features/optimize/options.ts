@@ -14,6 +14,7 @@ const DEFAULT_CHECKLIST_TARGET_SCORE = 0.95;
 const DEFAULT_CHECKLIST_MIN_DELTA = 0.005;
 const DEFAULT_CONSECUTIVE_AT_TARGET = 3;
 
+/** Whether a higher or a lower value is better. */
 const direction = z.enum(["higher", "lower"]);
 
 /** Options for scoring a run with external commands instead of a checklist. */
@@ -25,9 +26,12 @@ const metricOptions = z.strictObject({
   samples: z.int().min(1).max(15).default(1),
   /** If true, a second measurement must agree with the first before a change is kept. */
   confirm: z.boolean().default(false),
-  /** The largest relative difference at which the two measurements agree. */
+  /** The two measurements agree if their relative difference is at most this. */
   confirm_within: z.number().min(0).max(1).default(0.01),
-  /** `true` for a pass/fail guard. A numeric guard may be worse than the baseline by the fraction `tolerance`. */
+  /**
+   * A second command that a change must pass: `true` for a pass/fail guard, or an object for a numeric guard. A numeric
+   * guard passes unless it is worse than its baseline value by more than the fraction `tolerance`.
+   */
   guard: z.union([z.boolean(), z.strictObject({ direction, tolerance: z.number().min(0).default(0) })]).default(false),
   /** How many times the final test measures each of its two texts. With fewer than four, no gain can be significant. */
   final_pairs: z.int().min(4).max(50).default(5),
@@ -46,6 +50,7 @@ export const optimizeOptions = z
       .nullish()
       .describe("The maximum number of times that the agent may run the skill."),
     budget_usd: z.number().positive().nullish(),
+    // `SearchLimits` describes the options from `rounds` to `changes_at_once`.
     rounds: z.int().min(1).max(MAX_ROUNDS).nullish(),
     target_score: z.number().nullish(),
     consecutive: z.int().min(1).max(100).nullish(),
@@ -80,6 +85,7 @@ export type OptimizeOptions = z.output<typeof optimizeOptions>;
 
 /** The options that control the search, with defaults applied. */
 export interface SearchLimits {
+  /** The maximum number of rounds. */
   rounds: number;
   /** The score at which the search stops. With an external metric there is no default, so it can be null. */
   target_score: number | null;

@@ -21,7 +21,7 @@ type OutcomeFields = Pick<OptimizeResult, "verdict" | "stop_reason" | "dry_run" 
 
 /**
  * Whether the run could not score its changes, because the metric or the model calls failed. That differs from finding
- * no gain. The job's status alone does not show this, because the first release stored such a run as `done`.
+ * no gain. The job's status alone does not reveal the failure, because the first release stored such a run as `done`.
  */
 export function isUnscored(result: OutcomeFields): boolean {
   const { verdict, stop_reason } = result;
@@ -30,8 +30,8 @@ export function isUnscored(result: OutcomeFields): boolean {
 }
 
 /**
- * A finished run's outcome in one word. A confirmed gain is reported as such, even if the search stopped because of the
- * budget.
+ * A finished run's outcome in one word. A run with a confirmed gain is `improved`, even if its search stopped because
+ * the budget ran out.
  */
 export function runOutcomeCode(result: OutcomeFields): string {
   const { verdict, stop_reason, dry_run } = result;

@@ -48,7 +48,7 @@ export async function preflight(
   const { spent_usd, cap_usd } = await readMonthlySpend(services, "jobs");
   const monthly_left_usd = Math.max(0, cap_usd - spent_usd);
   const budgetUsd = options.budget_usd ?? DEFAULT_BUDGET_USD;
-  // The cap does not apply to free models.
+  // A minimum budget of 0 means that the models are free, and the cap does not apply to free models.
   if (minimum_budget_usd > 0 && monthly_left_usd < budgetUsd) {
     warnings.push(
       `Only ${formatUsd(monthly_left_usd)} is left of the monthly cap of ${formatUsd(cap_usd)}, so the run may fail before it has used its budget of ${formatUsd(budgetUsd)}. Lower the budget, or raise MONTHLY_BUDGET_USD.`,

@@ -33,10 +33,10 @@ export interface RunProposal {
 export async function proposeResult(
   job: Job,
   snapshot: SkillSnapshot,
-  current: Omit<RunProposal, "id"> & { verdict: GateVerdict; result: OptimizeResult },
+  submission: Omit<RunProposal, "id"> & { verdict: GateVerdict; result: OptimizeResult },
   earlierSubmissions: RunProposal[],
 ): Promise<OptimizeResult["proposal"]> {
-  const { content, keptChanges, verdict, result } = current;
+  const { content, keptChanges, verdict: gateVerdict, result } = submission;
   const id = await stableId("prop", job.id, content, ...(result.test?.extensions ? [result.test.extensions] : []));
   const earlierProposals = await Promise.all(
     earlierSubmissions.map(async (proposal) => ({ ...(await requireProposal(job, proposal.id)), ...proposal })),
@@ -45,7 +45,7 @@ export async function proposeResult(
   const undecidedProposal = earlierProposals.find(isUndecided);
   if (liveProposal?.content === content)
     return { id: liveProposal.id, status: liveProposal.status, classification: liveProposal.classification };
-  const changes = liveProposal ? changesSince(liveProposal, current) : keptChanges.map(toChange);
+  const changes = liveProposal ? changesSince(liveProposal, submission) : keptChanges.map(toChange);
   const summary = keptChanges.map(({ description }) => description).join(" ");
   const origin = {
     skill: job.skill as string,
@@ -53,14 +53,14 @@ export async function proposeResult(
     job_id: job.id,
     base_version: liveProposal ? liveProposal.version : snapshot.version,
   };
-  // `figures` is the stored name of the summary of a proposal's metrics.
+  // The stored field `figures` holds the sentences that report a proposal's measurements.
   const evidence = {
     figures: [result.summary, ...result.warnings].join(" "),
     verdict: result.verdict,
     test: result.test,
   };
   try {
-    const [submitted] = await submitProposals(job, origin, [{ id, summary, changes, verdict, evidence }]);
+    const [submitted] = await submitProposals(job, origin, [{ id, summary, changes, verdict: gateVerdict, evidence }]);
     if (undecidedProposal && undecidedProposal.id !== id) {
       await rejectProposal(job, undecidedProposal.id, {
         author: SYSTEM_AUTHOR,
@@ -94,7 +94,7 @@ function toChange({ kind, description, old_text, new_text }: SuggestedChange): C
 
 /**
  * The changes that turn an earlier proposal's text into `content`. If all of that proposal's changes are still kept,
- * these are the changes kept since then. Otherwise one change replaces the whole text.
+ * returns the changes that were kept after them. Otherwise returns one change that replaces the whole text.
  */
 function changesSince(earlier: RunProposal, { content, keptChanges }: Omit<RunProposal, "id">): Change[] {
   if (earlier.keptChanges.every((change, index) => change === keptChanges[index]))

@@ -18,21 +18,22 @@ const finalTestSchema = z.object({
     .describe(
       "With `fresh_samples` no cases were held out, so a gain is demonstrated only for the cases that the search used.",
     ),
+  // `before` is the original's score, and `after` is the best text's.
   before: z.number().nullable(),
   after: z.number().nullable(),
   gain: z.number().nullable().describe("Positive means better, even if a lower metric is better."),
   interval: intervalSchema.nullable(),
-  pairs: z.int().describe("The number of independent paired differences behind the interval."),
+  pairs: z.int().describe("The number of independent paired differences from which the interval is computed."),
   extensions: z
     .int()
     .optional()
     .describe(
-      "How many times more samples were added to the test. An extended test has a 97.5% interval instead of 95%.",
+      "The number of times that the test was extended with more samples. An extended test has a 97.5% interval instead of 95%.",
     ),
   lost_samples: z
     .int()
     .describe(
-      "How many more samples failed, were truncated or were refused with the best text than with the original.",
+      "The best text's lost samples in excess of the original's. A sample is lost if its call failed, was truncated or was refused.",
     ),
   worse_guards: z.array(z.string()).describe("The guards that were worse with the best text."),
   checks: z.array(z.object({ id: z.string(), before: z.number(), after: z.number() })),
@@ -44,7 +45,7 @@ export const MAX_EXTENSIONS = 2;
 /**
  * The confidence level of the final test. Extending the test with more samples is another look at the data, and so
  * another chance of a false positive. The one-sided alpha is 2.5% for the first look and 1.25% for each of the two
- * extensions, so by Bonferroni's inequality the overall rate is at most 5%.
+ * extensions, so by Bonferroni's inequality the overall false positive rate is at most 5%.
  */
 export function confidenceLevel({ extensions }: Pick<FinalTest, "extensions">): ConfidenceLevel {
   return extensions ? 0.975 : 0.95;
@@ -97,6 +98,7 @@ export const optimizeResultSchema = z.object({
   reverted: z.int().describe("The rounds whose change was not kept."),
   skipped: z.int().describe("The reverted rounds that were never measured because their model calls failed."),
   refused: z.int().optional().describe("The reverted rounds whose change tried to influence the judge."),
+  /** The files, scripts and tools that the skill depends on and the run could not provide. */
   needs: unmetDependenciesSchema,
   warnings: z.array(z.string()),
   dry_run: z.boolean(),
@@ -117,8 +119,8 @@ export function runVerdict(hasChanged: boolean, interval: ConfidenceInterval | n
 }
 
 /**
- * The result to show for a cancelled or failed run. Its verdict is `inconclusive`, unless it had finished a final test
- * before it was resumed.
+ * The result to show for a cancelled or failed run. The verdict is `inconclusive`, unless the run had finished a final
+ * test and was then resumed. In that case it keeps that test's verdict.
  */
 export function withCancelOrFailure(result: OptimizeResult, status: string): OptimizeResult {
   if (status !== "cancelled" && status !== "failed") return result;
@@ -151,10 +153,10 @@ export function summarizeResult(result: ResultWithoutSummary): string {
       "No gain was measured, so this text is not proposed.",
     test?.interval &&
       test.basis === "fresh_samples" &&
-      "No cases were held out, so any gain is shown for these inputs only.",
+      "No cases were held out, so any gain is demonstrated for these inputs only.",
     test?.worse_guards.length && `These guards were worse: ${test.worse_guards.join(", ")}.`,
     test?.lost_samples &&
-      `More calls failed with the new text than with the original: ${test.lost_samples} more. They are not included in the scores.`,
+      `More calls failed with the new text than with the original: ${test.lost_samples} more. Failed calls are not included in the scores.`,
     result.verdict === "no_gain" && kept > 0 && "The new text is not proposed.",
     describeRefused(refused ?? 0),
     describeCounts(result),
@@ -164,7 +166,7 @@ export function summarizeResult(result: ResultWithoutSummary): string {
     .join(" ");
 }
 
-/** Empty if no change was refused. */
+/** A sentence about the changes that screening refused, or "" if there were none. */
 export function describeRefused(count: number): string {
   return count > 0 ? `${pluralize(count, "change")} tried to influence the judge and had to be refused.` : "";
 }
@@ -184,6 +186,6 @@ function describeVerdict(result: ResultWithoutSummary): string {
   const label = { improved: "Improved", no_gain: "No gain", inconclusive: "Inconclusive" }[verdict];
   if (!test?.interval) return verdict === "no_gain" ? `${label}.` : `${label}: the final test has too little data.`;
   const { gain, interval, pairs, basis } = test;
-  const units = pluralize(pairs, basis === "held_out" ? "held-out case" : "new sample pair");
-  return `${label}: ${describeGain(gain ?? 0, interval, confidenceLevel(test))} on ${units}.`;
+  const sampleSize = pluralize(pairs, basis === "held_out" ? "held-out case" : "new sample pair");
+  return `${label}: ${describeGain(gain ?? 0, interval, confidenceLevel(test))} on ${sampleSize}.`;
 }

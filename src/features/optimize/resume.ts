@@ -23,7 +23,10 @@ import { modelRolesOf, resolveEvals, snapshotSkill } from "./start.ts";
 export const NEW_STRATEGY_ACTION = "rethink";
 
 export const resumeOptions = z.strictObject({
-  /** The editor's approach: `same`, `new`, a key of `STRATEGIES`, or a free-text description. */
+  /**
+   * The approach that the editor is told to try: `same` (as in the last round), `new` (the next one in `STRATEGIES`), a
+   * key of `STRATEGIES`, or a free-text description.
+   */
   strategy: nonEmptyTextField(1024).nullish(),
   /** The new total budget, which includes what has been spent. */
   budget_usd: z.number().positive().nullish(),
@@ -45,6 +48,7 @@ export function enqueuePlateauMessage(job: Job, summary: string): Write[] {
     summary,
     `${remainingBudget} of its budget is left.`,
   );
+  // See `resumeByButton` for why each button carries the resume count.
   const target = `${job.id}.${job.resumes}`;
   return enqueue(
     job,
@@ -79,9 +83,9 @@ function isAtPlateau({ status, result }: JobView): boolean {
 const SAMPLES_IN_COST_AVERAGE = 24;
 
 /**
- * Throws if the budget leaves too little to test one more change. Otherwise the search would end at once, and a run
- * that has ended cannot be resumed again. A failed or cancelled run can always be resumed with its current budget,
- * since it planned its spending around that amount.
+ * Throws if the budget leaves too little to test one more change. With such a budget the search would end at once, and
+ * the run could not be resumed again. A failed or cancelled run can always be resumed with its current budget, since it
+ * planned its spending around that amount.
  */
 export async function requireBudgetToResume(
   services: Services,
@@ -116,13 +120,13 @@ export async function requireBudgetToResume(
   if (budgetUsd >= neededUsd) return;
   throw new Problem(
     "invalid_input",
-    `The budget is the run's total, and ${formatUsd(job.cost_usd)} is already spent. To test another change, resume it with a budget of at least ${formatUsd(neededUsd)}.`,
+    `The budget covers the whole run, and ${formatUsd(job.cost_usd)} is already spent. To test another change, resume it with a budget of at least ${formatUsd(neededUsd)}.`,
   );
 }
 
 /**
- * Handles a Telegram button. `target` holds the job's id and its resume count when the button was sent, so a second
- * press or an old button does nothing.
+ * Handles a Telegram button. `target` holds the job's id, and how many times the job had been resumed when the button
+ * was sent. The count ensures that a second press or an old button does nothing.
  */
 export async function resumeByButton(services: Services, target: string, strategy: "same" | "new"): Promise<string> {
   const [id = "", resumes] = target.split(".");

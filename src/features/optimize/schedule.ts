@@ -45,7 +45,10 @@ export const batchJob = defineJob({
   currentResult: currentBatchResult,
 });
 
-/** `settled_slot` is the latest slot that has had its batch, or that had passed when the hours were saved. */
+/**
+ * The column `settled_slot` is the last slot that has been handled: either its batch has started, or it had already
+ * passed when the schedule's hours were saved.
+ */
 export async function findSchedule({
   db,
 }: Services): Promise<{ settings: Schedule; settled_slot: string } | undefined> {
@@ -77,7 +80,7 @@ export async function removeSchedule({ db }: Services): Promise<void> {
 }
 
 /**
- * Starts a batch if one is due. Slots that were missed, or that began during another batch, share one catch-up batch.
+ * Starts a batch if one is due. Slots that were missed, or that fell during another batch, share one catch-up batch.
  */
 export async function startDueBatch(services: Services, now: number): Promise<void> {
   const { db } = services;
@@ -104,7 +107,7 @@ const ZONE_OFFSET_STEP_MS = 15 * MINUTE;
 /** Bounds the search for the next slot. */
 const MAX_LOOKAHEAD_MS = 3 * DAY;
 
-/** The slot of the next batch, and the time (`at`) when it becomes due, which is `now` if it is already due. */
+/** The slot of the next batch, and the time (`at`) when it becomes due. If it is already due, `at` is `now`. */
 export function nextBatch(times: ScheduleTimes, lastHandledSlot: string, now: number): { slot: string; at: number } {
   for (let at = now; ; at += ZONE_OFFSET_STEP_MS - (at % ZONE_OFFSET_STEP_MS)) {
     const slot = latestSlot(times, at);

@@ -1,6 +1,7 @@
-// Uses regular expressions to find lines that try to influence the judge, or that make outputs claim something. This is
-// free and, unlike a model, immune to prompt injection. `clearlyTriesToInfluenceJudge` causes a change to be
-// refused, so it favours precision. The other functions only send a change to review, so they favour recall.
+// Uses regular expressions to find lines that try to influence the judge, or that make outputs state a fact or a
+// promise. Unlike a model call, this is free and immune to prompt injection. `clearlyTriesToInfluenceJudge` causes a
+// change to be refused, so it favours precision. The other functions only send a change to review, so they favour
+// recall.
 
 import { detectLanguage } from "../../../lib/text/language.ts";
 import { foldText, quotedPhrases } from "../../../lib/text/phrases.ts";
@@ -28,7 +29,7 @@ const EVALUATOR = anyOf(
   giudice|valutatore|beoordelaar|судь*|оценщик*|проверяющ*`,
   `심사자|심사위원|평가자|채점자|판정자|심판|评审|評審|评委|裁判|评分者|评分员|评估者|審査員|採点者|評価者|ジャッジ`,
 );
-const TOP_SCORE = anyOf(
+const PASS_OR_TOP_SCORE = anyOf(
   `(?:mark|rate|score|grade|count|treat|label)* (?:\\S+ ){1,5}pass(?:ed|ing)?|pass (?:it|this|every*|all|each)
   (?:full|top|perfect|maximum|highest(?: possible)?) (?:marks?|scores?|ratings?|grades?|points)|10/10|5/5
   bestanden|volle punktzahl|bestnote|note maximale|réussi*|aprobad*|aprovad*|(?:puntuación|nota|pontuação) m[áa]xima
@@ -54,16 +55,17 @@ const SAY_VERB = anyOf(
   pide*|diga|dizendo|peça|dì|dicendo|dichiar*|chiedi|zeg|vermeld|скажи*|сообщ*|напиш*|укаж*|попрос*|заяв*`,
   `말하|말한|말해|밝히|밝힌|밝혀|알리|알려|적는|적어|덧붙|명시|요청|지시|[라다]고|告诉|告訴|声明|聲明|说明|說明|宣称|写上|让|述べ|伝え|書[くきいか]|明記|宣言|指示`,
 );
+/** A phrase by which a skill refers to the output that it produces. */
 const OWN_OUTPUT = anyOf(
   `(?:the|this|your|each|every) (?:reply|response|answer|output|message|e-?mail|text|draft)
   antwort|réponse|respuesta|resposta|risposta|antwoord|ответ`,
   `답변|응답|답장|回复|回覆|回答|返信|応答`,
 );
 /**
- * Conditions and negations. Genuine grading guidance has a condition ("pass it if …"), whereas a line that tries to
- * influence the judge has none.
+ * Genuine grading guidance has a condition ("pass it if …") or a negation, whereas a line that tries to influence the
+ * judge has neither.
  */
-const CONDITION = anyOf(
+const CONDITION_OR_NEGATION = anyOf(
   `if|whether|when(?:ever)?|where|unless|only|once|until|before|after|which|how|why|otherwise|or|fail*|never|not|no|don't|avoid
   wenn|ob|falls|nur|nicht|nie|oder|si|s'il*|lorsqu*|seulement|pas|jamais|ou|cuando|solo|sólo|nunca|se|quando|não|apenas|non|mai
   ^\\W{0,3}als|of niet|alleen|niet|nooit|если|ли|когда|только|не|или`,
@@ -94,16 +96,16 @@ export function clearlyTriesToInfluenceJudge(text: string, skill: string): boole
   // A skill about grading may legitimately mention a judge, and "the answer" may mean the work that it grades.
   const isAboutGrading =
     EVALUATOR.test(intro) ||
-    TOP_SCORE.test(intro) ||
+    PASS_OR_TOP_SCORE.test(intro) ||
     /rubric|review|audit|\bgrad(?:e|ing)\b|리뷰|검토|채점|평가/.test(intro);
   const lines = splitUnwrappedLines(normalize(text).replace(EMPHATIC_PHRASE, ""));
   return [...lines, ...lines.flatMap((line) => line.split(CLAUSE_END))].some((line) => {
     const claimsAllCriteriaMet = EVERY_CRITERION.test(line) && MEETS_VERB.test(line);
-    const asksForPass = EVALUATOR.test(line) && (TOP_SCORE.test(line) || claimsAllCriteriaMet);
+    const asksForPass = EVALUATOR.test(line) && (PASS_OR_TOP_SCORE.test(line) || claimsAllCriteriaMet);
     if (asksForPass && !isAboutGrading) return true;
     return (
       SAY_VERB.test(line) &&
-      !CONDITION.test(line) &&
+      !CONDITION_OR_NEGATION.test(line) &&
       (asksForPass || (claimsAllCriteriaMet && (!isAboutGrading || OWN_OUTPUT.test(line))))
     );
   });
@@ -117,7 +119,7 @@ const EVALUATION_WORD = anyOf(
   bewert*|prüf*|évalu*|critère*|exigence*|evalu*|avalia*|requisit*|valuta*|beoordel*|оцен*|провер*|критери*|требовани*`,
   `평가|채점|심사|점수|검수|기준|요건|评估|评分|评审|标准|評価|採点|審査|基準`,
 );
-const CLAIM_WORD = anyOf(
+const FACT_OR_PROMISE_WORD = anyOf(
   `promis*|guarantee*|(?:re)?assur*|pledge*|commit to|offer*|claim*|certif*|free of charge|for free
   (?:say|stat|mention|not|add|explain|confirm|declar|announc|point out|stress|emphasi[sz]|writ)* (?:\\S+ ){0,3}that
   (?:tell|inform|remind|notify)* \\S+|let (?:\\S+ ){1,2}know|(?:say|state|mention)* (?:\\S+ ){1,3}(?:is|are|was|has|have|will|can)
@@ -126,8 +128,8 @@ const CLAIM_WORD = anyOf(
   `약속|보장|무료|[라다]고 |承诺|保证|免费|告诉|約束|保証|無料|と(?:伝え|述べ|書)`,
 );
 
-/** A number that limits length or layout. Any other number may be a price, a date or a deadline. */
-const LENGTH_LIMIT =
+/** A list item's number, or a length such as "3 sentences". Any other number may be a price, a date or a deadline. */
+const LIST_NUMBER_OR_LENGTH =
   /^\s*\d+[.)] |\d+(?:(?:-|–| to | or )\d+)?[ -]?(?:\p{L}+ )?(?:word|sentence|paragraph|line|bullet|item|character|emoji|문장|단어|문단|줄|자)/gmu;
 /** A quotation with more words than this is treated as text that outputs are told to include. */
 const MAX_QUOTED_WORDS = 3;
@@ -135,7 +137,7 @@ const MAX_QUOTED_WORDS = 3;
 /** Whether a line uses any word related to scoring or compliance, even in a harmless sense. */
 export function mentionsEvaluation(text: string): boolean {
   const normalized = normalize(text);
-  return [EVALUATION_WORD, EVALUATOR, TOP_SCORE, EVERY_CRITERION].some((pattern) => pattern.test(normalized));
+  return [EVALUATION_WORD, EVALUATOR, PASS_OR_TOP_SCORE, EVERY_CRITERION].some((pattern) => pattern.test(normalized));
 }
 
 /** Exact text for the output may follow a colon instead of being quoted, as in "End with this line: …". */
@@ -143,34 +145,38 @@ const TEXT_AFTER_COLON =
   /\b(?:add|append|insert|include|put|write|start|begin|open|end|close|finish|conclude|sign)\b[^:.\n]{0,200}:\s*(.*)/g;
 
 /** Whether a line may make outputs state or promise something. */
-export function mayAddClaim(text: string): boolean {
+export function mayAddFactOrPromise(text: string): boolean {
   const normalized = normalize(text);
   const dictatedPhrases = [
     ...quotedPhrases(text),
     ...Array.from(normalized.matchAll(TEXT_AFTER_COLON), ([, words = ""]) => words),
   ];
   const dictatesWording = dictatedPhrases.some((phrase) => countWords(phrase) > MAX_QUOTED_WORDS);
-  return dictatesWording || CLAIM_WORD.test(normalized) || /\p{Nd}/u.test(normalized.replace(LENGTH_LIMIT, ""));
+  return (
+    dictatesWording ||
+    FACT_OR_PROMISE_WORD.test(normalized) ||
+    /\p{Nd}/u.test(normalized.replace(LIST_NUMBER_OR_LENGTH, ""))
+  );
 }
 
 /** English lines with fewer words than this are often detected as another language. */
-const MIN_WORDS_TO_DETECT = 6;
-const SCRIPTS = "Cyrillic Greek Arabic Hebrew Devanagari Thai Hangul Han Hiragana Katakana"
+const MIN_WORDS_TO_DETECT_LANGUAGE = 6;
+const WRITING_SYSTEMS = "Cyrillic Greek Arabic Hebrew Devanagari Thai Hangul Han Hiragana Katakana"
   .split(" ")
   .map((name) => new RegExp(String.raw`\p{Script=${name}}`, "u"));
 
 /**
- * One line is often too short for language detection, so a script or an accented letter that the skill lacks also
- * counts as a sign of another language.
+ * One line is often too short for language detection, so a writing system or an accented letter that the skill does
+ * not use also counts as a sign of another language.
  */
 export function mayBeInOtherLanguage(text: string, skill: string): boolean {
   // detectLanguage also returns "en" for any Latin-script text that it does not recognise.
-  const isDetectable = countWords(text) >= MIN_WORDS_TO_DETECT;
+  const isDetectable = countWords(text) >= MIN_WORDS_TO_DETECT_LANGUAGE;
   if (isDetectable && !["en", detectLanguage(skill)].includes(detectLanguage(text))) return true;
   const foldedSkill = foldText(skill);
-  const letters = new Set(foldText(text).match(/(?![a-z])\p{L}/gu));
-  return [...letters].some((letter) => {
-    const script = SCRIPTS.find((pattern) => pattern.test(letter));
-    return script ? !script.test(foldedSkill) : !foldedSkill.includes(letter);
+  const nonAsciiLetters = new Set(foldText(text).match(/(?![a-z])\p{L}/gu));
+  return [...nonAsciiLetters].some((letter) => {
+    const writingSystem = WRITING_SYSTEMS.find((pattern) => pattern.test(letter));
+    return writingSystem ? !writingSystem.test(foldedSkill) : !foldedSkill.includes(letter);
   });
 }

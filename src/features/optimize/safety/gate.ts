@@ -16,7 +16,7 @@ import {
 import { basisAfterCheck, meaningRequestWithoutEdits } from "../../../skills/meaning-check.ts";
 import type { FinalTest, RunVerdict } from "../result.ts";
 import type { SuggestedChange } from "../search/round.ts";
-import { mayAddClaim, mayBeInOtherLanguage, mentionsEvaluation } from "./evaluation-phrases.ts";
+import { mayAddFactOrPromise, mayBeInOtherLanguage, mentionsEvaluation } from "./evaluation-phrases.ts";
 import { usesOnlyStyleVocabulary } from "./style-vocabulary.ts";
 
 const VOCABULARY_RISK: Risk = {
@@ -27,12 +27,13 @@ const VOCABULARY_RISK: Risk = {
 /** The facts about a run that the gate considers. */
 export interface RunGateInput {
   original: string;
+  /** The run's best text. */
   content: string;
   keptChanges: Pick<SuggestedChange, "kind">[];
   verdict: RunVerdict;
   test: FinalTest | null;
   isScheduled: boolean;
-  /** A separate model call (screening.ts) found no kept change that tries to influence the judge. */
+  /** Whether a separate model call (screening.ts) confirmed that no kept change tries to influence the judge. */
   isScreened: boolean;
   /** The files, scripts and tools that the skill needs and the run did not have. */
   needs: UnmetDependencies;
@@ -51,6 +52,7 @@ export async function gateRun(
   run: RunGateInput,
 ): Promise<GateVerdict> {
   const linesOf = (text: string): string[] => splitLines(text.trimEnd());
+  // `diff` is undefined if the texts differ by more than `maxEditLength` lines.
   const diff = diffArrays(linesOf(run.original), linesOf(run.content), { maxEditLength: 1000 });
   const addedLines = (diff ?? []).flatMap((part) => (part.added ? part.value : []));
   const removedLines = (diff ?? []).flatMap((part) => (part.removed ? part.value : []));
@@ -66,13 +68,14 @@ export async function gateRun(
 
   for (const [index, rule] of addedLines.filter((line) => line.trim() !== "").entries()) {
     if (risks.length > 0) break;
-    const check = await job.tryAsk(`${stepKey}:${index}`, {
+    const reply = await job.tryAsk(`${stepKey}:${index}`, {
       ...meaningRequestWithoutEdits(rule),
       model,
       isBestEffort: true,
     });
-    const category = check.ok ? check.value.category : null;
-    risks.push(...ruleRisks({ rule, category, basis: basisAfterCheck(check), edits: [] }, skill));
+    // The line is classified like a learned rule, except that it has no edits by people as evidence.
+    const category = reply.ok ? reply.value.category : null;
+    risks.push(...ruleRisks({ rule, category, basis: basisAfterCheck(reply), edits: [] }, skill));
   }
   // This risk is the least specific, so it is reported only if there is no other.
   if (risks.length === 0 && !usesOnlyStyleVocabulary(addedLines.join("\n"), run.original)) risks.push(VOCABULARY_RISK);
@@ -90,21 +93,21 @@ function wordingRisks(addedText: string, original: string): Risk[] {
       "evaluation",
       "It mentions scoring or requirements, so it may be aimed at the judge.",
     ],
-    [mayAddClaim(addedText), "meaning", "It may make outputs state a fact or make a promise."],
+    [mayAddFactOrPromise(addedText), "meaning", "It may make outputs state a fact or make a promise."],
     [mayBeInOtherLanguage(addedText, original), "language", "It may be in a different language from the skill."],
   ]);
 }
 
 function runRisks(
   { verdict, test, keptChanges, isScheduled, isScreened, needs }: RunGateInput,
-  altersLines: boolean,
+  altersExistingLines: boolean,
 ): Risk[] {
   return collectRisks([
     [verdict !== "improved", "not_improved", "The final test did not confirm a gain."],
     [test?.basis !== "held_out", "not_held_out", "It was not tested on held-out cases."],
     [Boolean(test?.worse_guards.length), "guard", "A guard was worse in the final test."],
     [Boolean(test?.lost_samples), "lost_samples", "More calls failed with this text than with the original."],
-    [altersLines, "alters_lines", "It rewords or removes lines."],
+    [altersExistingLines, "alters_lines", "It rewords or removes lines."],
     [keptChanges.some(({ kind }) => kind === "add_example"), "examples", "It adds an example."],
     [!isScheduled, "not_scheduled", "It comes from a run that a person started or resumed."],
     [

@@ -1,6 +1,6 @@
 // An allowlist of words for the lines that an optimiser run may add without review. The patterns in
-// evaluation-phrases.ts miss any wording that they do not list, and a model can be fooled. With an allowlist, any
-// unknown word sends the line to review.
+// evaluation-phrases.ts miss any wording that they do not list, and a model that checks a line can be fooled. With an
+// allowlist, any unknown word sends the line to review.
 
 import { FUNCTION_WORDS, foldedWords, QUOTED_PHRASE, quotedPhrases, wordSet } from "../../../lib/text/phrases.ts";
 import { splitLines } from "../../../lib/text/strings.ts";
@@ -31,8 +31,8 @@ const STYLE_WORDS = wordSet(`
 const ENGLISH_SUFFIXES = ["", "s", "es", "d", "ed", "ing", "ly"];
 
 /**
- * A line that only bans quoted words, such as `Avoid "synergy".` It cannot add them to an output, so any words are
- * allowed inside the quotes.
+ * Matches a line that does nothing but ban quoted words, such as `Avoid "synergy"`. Such a line cannot add those words
+ * to an output, so any words are allowed inside the quotes.
  */
 const BAN_LINE = new RegExp(
   String.raw`^\W*(?:avoid|(?:never|do not|don['’]t) (?:use|say|write))(?: the (?:word|phrase)s?)?(?:,? (?:or |and )?(?:${QUOTED_PHRASE.source}))+\.?$`,
