@@ -23,10 +23,10 @@ const roundFields = {
     .enum(["baseline", "pending", "interrupted", "keep", "discard", "crash", "skipped", "metric-error"])
     .describe(
       "`crash`: the editor gave no usable change. `skipped`: the round's model calls failed. `metric-error`: the " +
-        "external metric returned no number.",
+        "user's metric command returned no number.",
     ),
-  verdict: z.string().nullable(),
-  reason: z.string().nullable(),
+  verdict: z.string().nullable().describe("A code for why the round has its status."),
+  reason: z.string().nullable().describe("The verdict, explained in words."),
   diagnosis: z.string().nullable().describe("The editor's explanation of the problem that the change addresses."),
   check_id: z.string().nullable().describe("The check that the change aims to improve."),
   patch: z.object({ old_text: z.string(), new_text: z.string() }).nullable(),
@@ -36,7 +36,7 @@ const roundFields = {
   effect: roundEffectSchema.nullable(),
   items_detail: anyJson.describe("The results for each check."),
   guard: z.enum(["pass", "fail"]).nullable().describe("The result of the guards on the text that was tried."),
-  guard_metric: z.number().nullable().describe("The value of an external guard that is measured as a number."),
+  guard_metric: z.number().nullable().describe("The value from the user's guard command, if it measures a number."),
   strategy: z.string().nullable().describe("The approach that the editor was asked to take, if any."),
   repairs: z.int().describe("How many times the change was rewritten because it failed validation."),
   reworks: z.int().describe("How many times the change was rewritten because it made a guard's results worse."),
@@ -47,7 +47,7 @@ const roundFields = {
 export const Round = component("Round", "One change that an optimiser run tried.", {
   job_id: z.string(),
   ...roundFields,
-  kind: z.string().nullable(),
+  kind: z.string().nullable().describe("The kind of change."),
   description: z.string(),
   started_at: dateTime,
   decided_at: dateTime.nullable(),
@@ -98,7 +98,7 @@ export const RunExport = component("RunExport", "The finished rounds of an optim
 
 export const MeasurementRequest = component(
   "MeasurementRequest",
-  "A text that an optimiser run needs an external command to measure.",
+  "An optimiser run's request to measure a text with the user's metric command or guard command.",
   {
     key: z
       .string()
@@ -114,7 +114,7 @@ export const MeasurementRequest = component(
   },
 );
 
-export const Schedule = component("Schedule", "When skills are optimised unattended.", {
+export const Schedule = component("Schedule", "The schedule on which optimiser runs start automatically.", {
   skills: strings,
   hours: z.array(z.int()).describe("The hours of the day at which a batch starts."),
   time_zone: z.string(),

@@ -9,8 +9,8 @@ const versionFields = {
   source: z
     .enum(["manual", "auto_evolve", "review_suggestion", "optimize", "rollback"])
     .describe(
-      "`auto_evolve` is a learned change that was applied automatically. `review_suggestion` is one that a person " +
-        "approved.",
+      "`auto_evolve` is a learned change that was applied automatically. `review_suggestion` is a proposal that a " +
+        "person approved.",
     ),
   author: z.string().describe("Who made this version."),
   reason: z.string().nullable(),
@@ -23,7 +23,7 @@ export const Skill = component("Skill", "One version of a skill, or of an author
   layer: z.string().nullable().describe("The author whose layer this is. Null for the skill itself."),
   content: z.string(),
   description: z.string().nullable().describe("The description in the front matter."),
-  warnings: strings.describe("How the text violates the Agent Skills specification."),
+  warnings: strings.describe("Any ways in which the text violates the Agent Skills specification."),
   ...versionFields,
 });
 
@@ -53,14 +53,14 @@ export const Layer = component("Layer", "The live version of the rules that appl
 });
 export const LayerPage = page(Layer);
 
-const behind = z.boolean().describe("True if this version's text differs from the live version's.");
+const differsFromLive = z.boolean().describe("True if this version's text differs from the live version's.");
 
 export const Label = component("Label", "A named pointer to a version, which only a person moves.", {
   skill: z.string(),
   label: z.string(),
   version: z.int(),
   live_version: z.int(),
-  behind,
+  behind: differsFromLive,
   author: z.string().describe("Who last moved the label."),
   reason: z.string().nullable(),
   updated_at: dateTime,
@@ -89,7 +89,7 @@ export const RenameOrDeleteResult = component("RenameOrDeleteResult", "The outco
   is_merge: z
     .boolean()
     .describe(
-      "True if the old name had drafts but no text, and a skill with the new name existed and received those drafts.",
+      "True if the skill had drafts but no text, and its drafts were moved to an existing skill with the new name.",
     ),
   job_id: z.string(),
   finished: z.boolean().describe("False if the job is still running after 40 seconds. In that case, poll the job."),
@@ -104,8 +104,8 @@ export const Prompt = component("Prompt", "A skill's prompt, ready to send to a 
   live_version: z
     .int()
     .optional()
-    .describe("This field and `behind` are present if a label or a version was requested."),
-  behind: behind.optional(),
+    .describe("The live version. This field and `behind` are present only if a label or a version was requested."),
+  behind: differsFromLive.optional(),
 });
 
 export const SkillSettings = component("SkillSettings", "A skill's settings, with the defaults filled in.", {
@@ -114,7 +114,7 @@ export const SkillSettings = component("SkillSettings", "A skill's settings, wit
   language: z.string().nullable().describe("The language of learned rules. Null means the language of the skill."),
   telegram_excerpts: z.boolean().describe("If true, Telegram messages may quote drafts and finals."),
   window_days: z.int().describe("How many days an analysis covers. The period is extended if it has too few finals."),
-  trials: z.boolean().describe("If false, automatic versions go live for everyone without a trial."),
+  trials: z.boolean().describe("If false, an automatically applied change is served to everyone without a trial."),
   trial_days: z.int().describe("The maximum length of a trial, in days."),
   trial_finals: z.int().describe("The maximum number of finals in a trial."),
   models: z
@@ -129,7 +129,7 @@ export const AttachedFile = component("AttachedFile", "A text file that is attac
 });
 export const AttachedFilePage = page(AttachedFile);
 
-// Job results also use these schemas, so they are declared beside their features. `Needs` lists the files, scripts and
+// The schemas below are declared in src/evals, because job results also use them. `Needs` lists the files, scripts and
 // tools that a skill depends on but that Whetstone cannot provide.
 export { storedChecklistSchema as Checklist } from "../../evals/checklist.ts";
 export { unmetDependenciesSchema as Needs } from "../../evals/dependencies.ts";

@@ -17,8 +17,12 @@ export const InterviewRound = component("InterviewRound", "One round of a task's
 export const Seed = component("Seed", "The specification that a task's interview produced.", {
   goal: z.string(),
   constraints: strings,
-  acceptance_criteria: z.array(itemSchema.extend({ advice: z.string().optional() })),
-  assumptions: strings,
+  acceptance_criteria: z.array(
+    itemSchema.extend({
+      advice: z.string().optional().describe("What the user could add if the result fails this criterion."),
+    }),
+  ),
+  assumptions: strings.describe("What the model assumed where the request and the answers were unclear."),
   ambiguity: z.number().describe("How ambiguous the request still was at the end of the interview, from 0 to 1."),
   interview_id: z.string().describe("The task's id."),
   original_request: z.string(),
@@ -29,7 +33,7 @@ const taskFields = {
   status: z.enum(["working", "needs_answer", "done", "failed"]),
   skill: z.string().nullable(),
   follows: z.string().nullable().describe("If this task is a follow-up, the id of the earlier task."),
-  adopted_as: z.string().nullable().describe("The skill that was made from this task."),
+  adopted_as: z.string().nullable().describe("The name of the skill that was created from this task, if any."),
   questions: strings.describe("The questions that are waiting for an answer."),
   round: z.int().nullable().describe("The interview round in which `questions` were asked."),
   error: z.string().nullable(),

@@ -1,22 +1,24 @@
-// Shares a job's budget among the runs of an agent that reports its cost. Each run reserves a cost limit, and the
-// limits of the runs in progress never add up to more than the remaining budget.
+// Divides a job's budget among concurrent runs of an agent. It is used only if the agent reports what each run costs.
+// Each run gets a cost limit, which is reserved from the budget until the run ends. The limits of the runs in progress
+// therefore never add up to more than the remaining budget.
 
 import type { AgentRequest, AgentResult } from "../../evals/agent.ts";
 import { mean } from "../../lib/stats/summary.ts";
 
 /**
- * A killed run reports no cost. It is charged the mean cost of earlier runs or, without any, this share of its limit.
+ * A run that is killed reports no cost, so its cost is estimated as the mean cost of earlier runs. If there are no
+ * earlier runs, the estimate is this share of the run's cost limit.
  */
 const ASSUMED_SHARE_OF_LIMIT = 0.25;
 /** Allows for floating-point rounding when amounts are compared. */
 const EPSILON_USD = 1e-9;
 
-type Run = (maxUsd: number) => Promise<AgentResult>;
+type RunWithCostLimit = (maxUsd: number) => Promise<AgentResult>;
 
 export class AgentBudget {
   #unreservedUsd = 0;
   #defaultLimitUsd = 0;
-  /** The estimated cost of the runs that reported none. The server does not know about this spend. */
+  /** The estimated cost of the runs that did not report a cost. The server does not know about this spend. */
   #unreportedUsd = 0;
   readonly #inProgress = new Set<Promise<unknown>>();
   /** A run's role is what the agent does in it: execute a case, judge an output, or act as the editor. */
@@ -29,9 +31,9 @@ export class AgentBudget {
   }
 
   /** Calls `run` with a cost limit, and returns its result. Returns null if the budget cannot pay for the run. */
-  async spend(role: AgentRequest["role"], run: Run): Promise<AgentResult | null> {
+  async spend(role: AgentRequest["role"], run: RunWithCostLimit): Promise<AgentResult | null> {
     const pastCosts = this.#costsByRole[role];
-    // The cost of a run is unknown until one has finished, so the first run gets the whole budget and runs alone.
+    // With no past costs to estimate from, the first run in each role gets the whole budget and runs alone.
     const desiredLimitUsd = (): number =>
       pastCosts.length > 0 ? Math.max(this.#defaultLimitUsd, 2 * mean(pastCosts)) : Infinity;
     const firstAttempt = await this.#attempt(pastCosts, desiredLimitUsd, run);
@@ -45,7 +47,7 @@ export class AgentBudget {
   async #attempt(
     pastCosts: number[],
     desiredLimitUsd: () => number,
-    run: Run,
+    run: RunWithCostLimit,
   ): Promise<{ result: AgentResult; hadWholeBudget: boolean } | null> {
     while (this.#unreservedUsd < desiredLimitUsd() && this.#inProgress.size > 0) await Promise.race(this.#inProgress);
     const expectedUsd = mean(pastCosts) || 0;

@@ -27,8 +27,9 @@ export class AgentDispatcher {
   readonly #areResultsCached: boolean;
 
   /**
-   * `areResultsCached` means that the server caches the results under the fingerprint (a hash of the agent's set-up)
-   * that the job started with. The agent and the skill's files must then be unchanged since the job started.
+   * `areResultsCached` means that the server caches the job's results. The cache key includes the agent's fingerprint
+   * (a hash of its command, model and version) from the start of the job, so the agent and the skill's files must not
+   * have changed since then.
    */
   constructor(api: Api, setup: AgentSetup | null, { areResultsCached = false } = {}) {
     this.#areResultsCached = areResultsCached;
@@ -48,19 +49,23 @@ export class AgentDispatcher {
    * loses only the runs in progress.
    */
   async runPendingRequests(job: JobView, interruptSignal: AbortSignal): Promise<void> {
-    const { agent, requests } = job.waiting_for as PendingAgentRequests;
+    const { agent: originalAgent, requests } = job.waiting_for as PendingAgentRequests;
     const setup = this.#setup;
-    if (!setup) throw new CliError(`This job needs its agent (${agent.name}). Resume it with the same --agent.`);
-    if (setup.options.name !== agent.name)
+    if (!setup)
+      throw new CliError(`This job needs its agent (${originalAgent.name}). Resume it with the same --agent.`);
+    if (setup.options.name !== originalAgent.name)
       throw new CliError(
-        `This job was started with another agent (${agent.name}), so its results would not be comparable.`,
+        `This job was started with another agent (${originalAgent.name}), so its results would not be comparable.`,
       );
-    const hasChangedFiles = (request: AgentRequest): boolean =>
+    const haveSkillFilesChanged = (request: AgentRequest): boolean =>
       request.role === "execute" &&
       request.variant !== "without_skill" &&
       request.folder_digest !== setup.folderDigests[request.variant];
-    if (this.#areResultsCached && (setup.options.fingerprint !== agent.fingerprint || requests.some(hasChangedFiles)))
-      throw new CliError("The agent or the skill's files have changed since this eval began. Start a new one.");
+    if (
+      this.#areResultsCached &&
+      (setup.options.fingerprint !== originalAgent.fingerprint || requests.some(haveSkillFilesChanged))
+    )
+      throw new CliError("The agent or the skill's files have changed since this eval began. Start a new eval.");
     this.#announceNewRoles(setup, requests);
 
     const abortOnFailure = new AbortController();
@@ -95,7 +100,10 @@ export class AgentDispatcher {
     return (await this.#budget.spend(request.role, run)) ?? { error, over_budget: true };
   }
 
-  /** Prints the commands before the first run, and a notice when the agent first acts as the judge or the editor. */
+  /**
+   * Before the first run, prints the shell commands that will run on this machine. Also prints a notice when the agent
+   * first acts as the judge or the editor.
+   */
   #announceNewRoles(setup: AgentSetup, requests: AgentRequest[]): void {
     for (const role of new Set(requests.map(({ role }) => role)).difference(this.#announcedRoles)) {
       if (this.#announcedRoles.size === 0) announceCommands(setup);

@@ -1,4 +1,4 @@
-// Builds the environment variables for the programs in a workspace, and redacts secrets from their results.
+// Builds the environment variables for the programs that run in a workspace, and redacts secrets from their output.
 
 import { delimiter, dirname } from "node:path";
 import { PROVIDERS } from "../../platform/llm/endpoints.ts";
@@ -11,19 +11,21 @@ const WHETSTONE_VARIABLE = /^(?:WHETSTONE_|TELEGRAM_|ADMIN_KEY$)/;
  */
 const GIT_VARIABLE = /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|(?:ALTERNATE_)?OBJECT_DIRECTOR(?:Y|IES))$/;
 const SECRET_VARIABLE = /(?:_API_KEY|_ACCESS_KEY|_TOKEN|_SECRET|^ADMIN_KEY|^WHETSTONE_KEY)$/;
-/** Shorter values are not redacted, because a local server's key may be an ordinary word. */
+/** Shorter values are not redacted, because a local model server's API key may be an ordinary word. */
 const MIN_SECRET_LENGTH = 8;
 
 export const MODEL_KEY_VARIABLES: string[] = Object.values(PROVIDERS).map(({ keySetting }) => keySetting);
 
-export function workspaceEnvironment(root: string, withheldNames: string[] = []): NodeJS.ProcessEnv {
+export function workspaceEnvironment(workspaceRoot: string, withheldNames: string[] = []): NodeJS.ProcessEnv {
   const isInherited = (name: string): boolean =>
     !(WHETSTONE_VARIABLE.test(name) || GIT_VARIABLE.test(name) || withheldNames.includes(name));
   return {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => isInherited(name))),
-    PWD: root,
+    PWD: workspaceRoot,
     // Stops git from finding a repository above the workspace, since the system's temporary folder may be inside one.
-    GIT_CEILING_DIRECTORIES: [dirname(root), process.env.GIT_CEILING_DIRECTORIES].filter(Boolean).join(delimiter),
+    GIT_CEILING_DIRECTORIES: [dirname(workspaceRoot), process.env.GIT_CEILING_DIRECTORIES]
+      .filter(Boolean)
+      .join(delimiter),
   };
 }
 

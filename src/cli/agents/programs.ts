@@ -27,7 +27,7 @@ export interface AgentProgram {
   /** True for claude and codex. False for the user's own command, whose tool calls Whetstone cannot see. */
   isPreset: boolean;
   reportsCost: boolean;
-  /** The model API keys that are removed from the agent's environment, because the agent cannot sign in with them. */
+  /** The names of the model API keys that this agent has no use for. They are removed from its environment. */
   withheldKeys: string[];
   /**
    * The command that starts the agent. `role` is "execute" to run a case, or else "judge" or "editor". `maxUsd` is the
@@ -38,8 +38,8 @@ export interface AgentProgram {
   promptWithSkill(skill: string, prompt: string): string;
   parseOutput(stdout: string): AgentReply;
   /**
-   * The settings outside the command line that choose the agent's model. They are part of the agent's fingerprint, the
-   * hash under which the server caches the agent's results.
+   * A value that changes whenever the agent's model may have changed. It is part of the agent's fingerprint, the hash
+   * under which the server caches the agent's results.
    */
   modelSettings(): unknown;
 }
@@ -70,7 +70,10 @@ const claudeToolUse = z.object({
   input: z.record(z.string(), z.unknown()),
 });
 
-/** Commands run without a permission prompt only inside the sandbox, and the run fails if no sandbox is available. */
+/**
+ * Claude Code may run shell commands only inside its sandbox, where it need not ask for permission. It fails if no
+ * sandbox is available.
+ */
 const CLAUDE_SANDBOX = {
   sandbox: { enabled: true, failIfUnavailable: true, autoAllowBashIfSandboxed: true, allowUnsandboxedCommands: false },
 };
@@ -85,7 +88,8 @@ function claudeProgram(model: string | undefined): AgentProgram {
     withheldKeys: MODEL_KEY_VARIABLES.filter((name) => name !== "ANTHROPIC_API_KEY"),
     command: (role, maxUsd) => [
       ...["claude", "-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"],
-      // Ignore the user's installed skills, which would override the tested skill and invalidate --without-skill.
+      // Ignore the skills that the user has installed. An installed copy of the skill would override the copy under
+      // test, and would also be available in the runs that are meant to have no skill (--without-skill).
       ...["--setting-sources", "project", "--strict-mcp-config"],
       ...(role === "execute"
         ? ["--permission-mode", "acceptEdits", "--settings", JSON.stringify(CLAUDE_SANDBOX)]
@@ -148,7 +152,7 @@ function codexProgram(model: string | undefined): AgentProgram {
     sandboxNotice: "It runs commands in Codex's workspace-write sandbox.",
     isPreset: true,
     reportsCost: false,
-    // The other keys are passed on, because Codex's configuration may name any of the other providers.
+    // Every other provider's key is passed on, because Codex can be configured to use any of those providers.
     withheldKeys: ["ANTHROPIC_API_KEY"],
     command: (role) => [
       ...["codex", "exec", "--json", "--skip-git-repo-check", "--ephemeral"],
@@ -185,7 +189,7 @@ const HOME_PREFIX = /(?<=^|[\s"])(?:~|\$HOME|\$\{HOME\})(?=\/)/g;
 
 const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile();
 
-/** The file that a word of a command names, if it is one of the user's scripts. */
+/** Takes a match of COMMAND_WORD. If the word is the path of one of the user's scripts, returns its absolute path. */
 function resolveScript({
   1: doubleQuoted,
   2: singleQuoted,
@@ -209,7 +213,7 @@ export function withAbsoluteScriptPaths(command: string): string {
   }, command);
 }
 
-/** The paths of the scripts that a command names, and of the programs on the PATH that it names. */
+/** The full path of each script, and of each program on the PATH, that is mentioned in a shell command. */
 export function findProgramPaths(command: string): string[] {
   const folders = process.env.PATH?.split(delimiter) ?? [];
   return [...command.replace(HOME_PREFIX, homedir).matchAll(COMMAND_WORD)].flatMap(

@@ -43,16 +43,16 @@ export async function runAgent(
       ...workspaceEnvironment(workspace.root, isSetupOrCheck ? [] : program.withheldKeys),
       WHETSTONE_ROLE: request.role,
       WHETSTONE_SKILL_DIR: join(workspace.root, workspace.skillPath),
-      // Only --setup and check commands get the evals folder, so that the agent is not told where the checks are.
+      // The agent is not told where the checks are. Only the --setup command and the checks' own commands are told.
       ...(isSetupOrCheck && { WHETSTONE_EVALS_DIR: setup.evalsFolder }),
     };
     const result = await runProcess({ command, input, cwd: workspace.root, env, timeoutSeconds, signal });
     return { ...result, stdout: redactSecrets(result.stdout), tail: redactSecrets(result.tail) };
   };
   try {
-    const caseRun = request.role === "execute" ? request : null;
-    if (caseRun) prepareWorkspace(workspace, setup, caseRun);
-    if (caseRun && setup.setupCommand) {
+    const caseRequest = request.role === "execute" ? request : null;
+    if (caseRequest) prepareWorkspace(workspace, setup, caseRequest);
+    if (caseRequest && setup.setupCommand) {
       const result = await runCommand(setup.setupCommand, { isSetupOrCheck: true });
       if (result.failure)
         return { error: `The --setup command ${result.failure}. ${outputTail(result)}`.trim(), cost_usd: 0 };
@@ -68,7 +68,7 @@ export async function runAgent(
     if (result.isTruncated || !fitsIn(answer, MAX_TEXT_BYTES))
       return { error: `The agent's answer is larger than the limit of ${MAX_TEXT_BYTES / 1024} KB.`, cost_usd };
     const output = answer.toWellFormed();
-    if (!caseRun) return { execution: { output }, cost_usd };
+    if (!caseRequest) return { execution: { output }, cost_usd };
 
     const after = workspace.snapshot();
     const outcome: RunOutcome = {
@@ -79,7 +79,7 @@ export async function runAgent(
       readText: (path) => workspace.readText(path),
     };
     const files = workspace.readChangedFiles(outcome.changes);
-    const checks = await applyChecks(caseRun, outcome, runCommand);
+    const checks = await runChecks(caseRequest, outcome, runCommand);
     if (typeof checks === "string") return { error: checks, cost_usd };
     return {
       execution: { output, tool_calls: toolCalls && shortenToolCalls(outcome.toolCalls), files, checks },
@@ -95,8 +95,8 @@ function prepareWorkspace(
   setup: AgentSetup,
   { variant, content, files, checks }: AgentRun,
 ): void {
-  const { program, skill, supportingFiles, checkCommands } = setup;
-  const untrustedCheck = checks.find(({ command }) => command !== undefined && !checkCommands.includes(command));
+  const { program, skill, supportingFiles, trustedCheckCommands } = setup;
+  const untrustedCheck = checks.find(({ command }) => command !== undefined && !trustedCheckCommands.includes(command));
   if (untrustedCheck) {
     throw new CliError(
       `The command of the check "${untrustedCheck.id}" is not in your own files, so it was not run. ` +
@@ -104,7 +104,8 @@ function prepareWorkspace(
     );
   }
   for (const path of files) workspace.add(readCaseFiles(skill, path));
-  // In a run without the skill, a preset agent gets no skill file, and the user's own command gets an empty one.
+  // `variant` says which copy of the skill to install. For "without_skill", a preset agent gets no skill file, and the
+  // user's own command gets an empty file.
   if (variant === "without_skill" && program.isPreset) return;
   // A preset agent does not load a skill that has no front matter.
   const needsFrontMatter = program.isPreset && !splitSkill(content).head.includes("---");
@@ -134,12 +135,12 @@ function buildPrompt({ program, skill }: AgentSetup, request: AgentRequest): str
  * Returns an error message instead of results if a check's command could not be started, since such a failure says
  * nothing about the skill.
  */
-async function applyChecks(
+async function runChecks(
   { checks }: AgentRun,
   outcome: RunOutcome,
   runCommand: RunCommand,
 ): Promise<CheckResult[] | string> {
-  // Files are checked first, because a command may change them.
+  // Inspect the files before running any check's command, because a command may change them.
   const violationsByCheck = checks.map((check) => ({ check, violations: violationsOf(check, outcome) }));
   for (const { check, violations } of violationsByCheck) {
     if (check.command === undefined) continue;
@@ -152,8 +153,8 @@ async function applyChecks(
 }
 
 /**
- * Whether the command runs a script in the workspace, such as ./build.sh. If that script is missing, the agent failed
- * to write it, so the check fails instead of giving an error.
+ * Whether the command runs a script in the workspace, such as ./build.sh. The agent was meant to write that script, so
+ * a missing script counts as a failed check rather than as an error.
  */
 function runsWorkspaceFile(command: string): boolean {
   return /(?:^|[\s;&|])(?:\.\/|(?:ba)?sh\s+[\w.])/.test(command);

@@ -1,4 +1,5 @@
 // Gathers everything that an agent's runs need from the user's flags and files, before anything is started or spent.
+// A "preset" agent is claude or codex, as opposed to the user's own command.
 
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
@@ -27,7 +28,9 @@ const MAX_SCRIPT_BYTES = 2 * 2 ** 20;
 
 export interface AgentFlags {
   agent?: string;
+  /** The model with which the agent runs the skill. */
   modelExecute?: string;
+  /** A shell command that prepares each workspace before the agent starts. */
   setup?: string;
   concurrency?: number;
   timeout?: number;
@@ -52,7 +55,7 @@ export interface AgentSetup {
   evalsFolder: string;
   setupCommand: string | undefined;
   /** The commands of the checks in the user's own files. A check with any other command is refused. */
-  checkCommands: string[];
+  trustedCheckCommands: string[];
   concurrency: number;
   timeoutSeconds: number;
 }
@@ -63,14 +66,14 @@ export interface LocalEvals {
   cases: Case[] | null;
 }
 
-/** Returns null if --agent was not given. */
+/** Returns null if --agent was not given. `comparisonSkill` is the copy of the skill that was given with --against. */
 export function prepareAgent(
   skill: SkillFolder,
   flags: AgentFlags,
   { checklist, cases }: LocalEvals,
-  against?: SkillFolder,
+  comparisonSkill?: SkillFolder,
 ): AgentSetup | null {
-  const { agent, modelExecute, setup } = flags;
+  const { agent, modelExecute, setup: setupCommand } = flags;
   if (agent === undefined) return null;
   if (agent.trim() === "") throw new CliError("--agent is empty. Give claude, codex or a command.");
   const program = createProgram(agent.trim(), modelExecute);
@@ -81,20 +84,22 @@ export function prepareAgent(
   const toolCheck = checks.find(({ calls_tool, avoids_tool }) => calls_tool || avoids_tool);
   if (toolCheck && !program.isPreset)
     throw new CliError(`The check "${toolCheck.id}" is about tool calls, which only --agent claude and codex report.`);
-  const casePaths = Array.from(new Set(cases?.flatMap(({ files = [] }) => files)), (path) =>
-    posix.join(locateCaseFile(skill, path), path),
+  const caseFilePaths = Array.from(new Set(cases?.flatMap(({ files = [] }) => files)), (path) =>
+    posix.join(caseFileBaseFolder(skill, path), path),
   );
 
   const evalsFolder = join(skill.folder, skill.evalsFilePath(""));
-  const checkCommands = [...new Set(checks.flatMap(({ command }) => command ?? []))];
-  const scriptsDigest = digestOfScripts(skill, [agent, setup ?? "", ...checkCommands], casePaths);
+  const trustedCheckCommands = [...new Set(checks.flatMap(({ command }) => command ?? []))];
+  const scriptsDigest = digestOfScripts(skill, [agent, setupCommand ?? "", ...trustedCheckCommands], caseFilePaths);
   const hash = createHash("sha256").update(
-    JSON.stringify([agent, setup, program.modelSettings(), readAgentVersion(program), scriptsDigest]),
+    JSON.stringify([agent, setupCommand, program.modelSettings(), readAgentVersion(program), scriptsDigest]),
   );
 
   const candidateFiles = readFolderFiles(skill, listBundledPaths(skill));
-  // If --against is a single file, it is treated as another version of this skill's text, with this skill's files.
-  const againstFiles = against?.hasOwnFolder ? readFolderFiles(against, listBundledPaths(against)) : candidateFiles;
+  // A standalone Markdown file given with --against has no supporting files of its own, so it uses those of `skill`.
+  const againstFiles = comparisonSkill?.hasOwnFolder
+    ? readFolderFiles(comparisonSkill, listBundledPaths(comparisonSkill))
+    : candidateFiles;
   return {
     program,
     options: { name: [program.name, modelExecute].filter(Boolean).join(" "), fingerprint: hash.digest("hex") },
@@ -102,28 +107,28 @@ export function prepareAgent(
     supportingFiles: { candidate: candidateFiles, against: againstFiles },
     folderDigests: { candidate: computeFilesDigest(candidateFiles), against: computeFilesDigest(againstFiles) },
     evalsFolder,
-    setupCommand: setup && withAbsoluteScriptPaths(setup),
-    checkCommands,
+    setupCommand: setupCommand && withAbsoluteScriptPaths(setupCommand),
+    trustedCheckCommands,
     concurrency: flags.concurrency ?? DEFAULT_CONCURRENCY,
     timeoutSeconds: flags.timeout ?? DEFAULT_TIMEOUT_SECONDS,
   };
 }
 
 /** A hash of the scripts and programs that the commands run, so that editing any of them invalidates cached results. */
-function digestOfScripts(skill: SkillFolder, commands: string[], casePaths: string[]): string {
+function digestOfScripts(skill: SkillFolder, commands: string[], caseFilePaths: string[]): string {
   const scriptContents = Array.from(new Set(commands.flatMap(findProgramPaths)), (path) => {
     const { size } = statSync(path);
     return size > MAX_SCRIPT_BYTES ? String(size) : readFileSync(path, "latin1");
   });
   const commandsAndScripts = [...commands, ...scriptContents].join("\n");
-  // A script in evals/ may read any other file in that folder, so those files are hashed too. Whetstone's own files
-  // there, such as the cases, and the cases' input files are hashed only if a command or a script names them, because
-  // each run's cache key already covers its case.
-  const caseFiles = new Set(casePaths.flatMap((path) => [...walkFolder(skill, path)]));
-  const mayBeRead = (path: string): boolean =>
+  // A script in evals/ may read any other file in that folder, so those files are hashed too. There are two exceptions,
+  // because each run's cache key already covers its case: the cases' input files, and Whetstone's own files (such as
+  // the list of cases). Such a file is hashed only if a command or a script mentions its name.
+  const caseFiles = new Set(caseFilePaths.flatMap((path) => [...walkFolder(skill, path)]));
+  const shouldHash = (path: string): boolean =>
     commandsAndScripts.includes(posix.basename(path)) || !(caseFiles.has(path) || isEvalsFile(skill, path));
   const evalsFiles = commandsAndScripts.includes("WHETSTONE_EVALS_DIR")
-    ? [...walkFolder(skill, skill.evalsFilePath(""))].filter(mayBeRead)
+    ? [...walkFolder(skill, skill.evalsFilePath(""))].filter(shouldHash)
     : [];
   return createHash("sha256")
     .update(JSON.stringify(scriptContents))
@@ -144,12 +149,12 @@ function readAgentVersion({ name, isPreset }: AgentProgram): string | null {
     const { code, message } = error as NodeJS.ErrnoException;
     if (code === "ENOENT")
       throw new CliError(`There is no program "${name}" on your PATH. Install it and sign in first.`);
-    throw new CliError(`${name} does not start. ${message}`);
+    throw new CliError(`${name} could not be started. ${message}`);
   }
 }
 
 /** The folder that a case's file path is relative to: "" for the skill's folder, or else the skill's evals folder. */
-function locateCaseFile(skill: SkillFolder, path: string): string {
+function caseFileBaseFolder(skill: SkillFolder, path: string): string {
   if (/(?:^|\/)\.[^/]|^\/|\\/.test(path))
     throw new CliError(
       `A case names the file ${path}. A case's files must be inside the skill's folder, and not hidden.`,
@@ -162,11 +167,11 @@ function locateCaseFile(skill: SkillFolder, path: string): string {
 }
 
 /**
- * Reads the file that a case names or, if the case names a folder, every file in that folder. The files keep the paths
- * that the case uses.
+ * Reads one entry of a case's `files` list: a single file, or every file in a folder. The returned paths are relative
+ * to the same folder as `path`.
  */
 export function readCaseFiles(skill: SkillFolder, path: string): FolderFile[] {
-  const base = locateCaseFile(skill, path);
+  const base = caseFileBaseFolder(skill, path);
   const files = readFolderFiles(skill, [...walkFolder(skill, posix.join(base, path))]);
   return files.map((file) => ({ ...file, path: posix.relative(base, file.path) }));
 }
@@ -180,17 +185,17 @@ export function caseFileDigests(skill: SkillFolder, cases: Case[]): Record<strin
 export function announceCommands({
   program,
   setupCommand,
-  checkCommands,
+  trustedCheckCommands,
   concurrency,
   timeoutSeconds,
 }: AgentSetup): void {
   const command = program.command("execute", null);
   printInfo(
-    `Each case runs this in a fresh temporary folder, ${concurrency} at a time, for at most ${timeoutSeconds} s:`,
+    `Each case runs this command in a fresh temporary folder, ${concurrency} at a time, for up to ${timeoutSeconds} s:`,
   );
   printInfo(`  ${typeof command === "string" ? command : command.map(shellQuote).join(" ")}`);
   printInfo(program.sandboxNotice);
-  const userCommands = [...(setupCommand ? [setupCommand] : []), ...checkCommands];
+  const userCommands = [...(setupCommand ? [setupCommand] : []), ...trustedCheckCommands];
   if (userCommands.length > 0) printInfo("These commands of yours also run in that folder, with no sandbox:");
   for (const userCommand of userCommands) printInfo(`  ${userCommand}`);
 }

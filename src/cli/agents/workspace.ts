@@ -27,7 +27,7 @@ const OWNER_WRITE_BIT = 0o200;
 const IGNORED_NAMES = new Set([".git", "node_modules", "__pycache__"]);
 
 export type FileChange = Omit<NonNullable<Execution["files"]>[number], "text">;
-/** Maps each file's path to a hash of its content or, if it is not hashed, to its size and modification time. */
+/** Maps each file's path to a hash of its content. A large file or a symlink maps to its size and modification time. */
 type Snapshot = Map<string, string>;
 
 export class Workspace {
@@ -82,8 +82,8 @@ export class Workspace {
   }
 
   /**
-   * Adds each changed file's text, within a limit on the total length. Short files are included whole, and long files
-   * share the remaining length equally (max-min fairness).
+   * Returns the changes with each file's text, within a limit on the total length. Short files are included whole, and
+   * long files are truncated to equal shares of the remaining length (max-min fairness).
    */
   readChangedFiles(changes: FileChange[]): NonNullable<Execution["files"]> {
     const files = changes.slice(0, EXECUTION_LIMITS.files).map((file) => ({ ...file, text: this.readText(file.path) }));

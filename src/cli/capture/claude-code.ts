@@ -1,5 +1,6 @@
-// Converts the events of Claude Code's hooks into drafts and feedback. They are written to a local queue, from which
-// they are later sent to the server. A turn is one prompt from the person and the agent's work on it.
+// Converts Claude Code's hook events into drafts and feedback, which wait in a local queue until they are sent to the
+// server. A turn is one prompt from the person and the agent's work on it. A tracked skill is one for which the person
+// has turned capture on, and the active skill is the tracked skill that the agent is now using.
 
 import { resolve } from "node:path";
 import { CliError } from "../output.ts";
@@ -65,14 +66,17 @@ function finishTurn(recorder: Recorder, session: AgentSession): AgentSession {
   return endTurn(session);
 }
 
-/** Records the agent's change to a file as a new draft, as a revision of an earlier draft, or as other work. */
+/**
+ * Records the agent's change to a file. The change may be a revision of a draft from an earlier turn. Any other change
+ * sets `hasChangedOtherFiles`, and also creates a draft if a skill is active.
+ */
 function recordWrite(recorder: Recorder, session: AgentSession, { cwd, tool_input = {} }: HookEvent): AgentSession {
   const { queue, repository } = recorder;
   const { activeSkill, createdDraftIds, revisedDraftIds } = session;
   const { earlierDraftIds, previousTurnDraftIds } = session;
-  const path = repository.pathOf(resolve(cwd, tool_input.file_path ?? ""));
+  const path = repository.relativePathOf(resolve(cwd, tool_input.file_path ?? ""));
   const latestDraft = path ? queue.latestDraftOf(path) : undefined;
-  const isFromThisTurn = latestDraft && createdDraftIds.includes(latestDraft.id);
+  const isDraftFromThisTurn = latestDraft && createdDraftIds.includes(latestDraft.id);
   if (latestDraft && earlierDraftIds.includes(latestDraft.id)) {
     // A change to a draft that is not yet committed to git is always a revision. A change to a committed draft is a
     // revision only if the previous turn wrote that draft and no skill is active.
@@ -82,11 +86,11 @@ function recordWrite(recorder: Recorder, session: AgentSession, { cwd, tool_inpu
     if (isRevision) return { ...session, revisedDraftIds: [...new Set([...revisedDraftIds, latestDraft.id])] };
   }
   const sessionWithOtherChanges = { ...session, hasChangedOtherFiles: true };
-  if (!path || !(activeSkill || isFromThisTurn)) return sessionWithOtherChanges;
+  if (!path || !(activeSkill || isDraftFromThisTurn)) return sessionWithOtherChanges;
   try {
     const text = recorder.read(path);
-    if (isFromThisTurn && !latestDraft.isSent) queue.update(latestDraft.id, { text });
-    if (isFromThisTurn || !activeSkill) return sessionWithOtherChanges;
+    if (isDraftFromThisTurn && !latestDraft.isSent) queue.update(latestDraft.id, { text });
+    if (isDraftFromThisTurn || !activeSkill) return sessionWithOtherChanges;
     const [input, before] = [activeSkill.prompts.join("\n\n"), textBeforeEdit(text, tool_input)];
     return {
       ...sessionWithOtherChanges,
@@ -94,7 +98,7 @@ function recordWrite(recorder: Recorder, session: AgentSession, { cwd, tool_inpu
     };
   } catch (error) {
     if (!(error instanceof CliError)) throw error;
-    if (isFromThisTurn) queue.remove(latestDraft.id);
+    if (isDraftFromThisTurn) queue.remove(latestDraft.id);
     queue.addNotice(error.message);
     return sessionWithOtherChanges;
   }

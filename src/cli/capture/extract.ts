@@ -12,7 +12,7 @@ const MAX_CHANGED_LINES = 2000;
 /** If the commit keeps less than this share of the agent's new words, the person may have discarded the draft. */
 const MIN_RETAINED_WORD_SHARE = 0.2;
 
-interface AgentFile {
+interface AgentWrittenFile {
   /** The whole file as the agent left it. */
   text: string;
   /** The file before the agent changed it. */
@@ -25,7 +25,7 @@ const linesWithEndings = (text: string): string[] => text.split(/(?<=\n)/);
  * The range of lines that the agent changed. Returns null, meaning that the whole file is the draft, if the agent
  * changed most of the file or left only a short part unchanged.
  */
-function changedLineRange({ text, before = "" }: AgentFile): [start: number, end: number] | null {
+function changedLineRange({ text, before = "" }: AgentWrittenFile): [start: number, end: number] | null {
   const [lines, oldLines] = [linesWithEndings(text), linesWithEndings(before)];
   const minLineCount = Math.min(lines.length, oldLines.length);
   let [start, commonSuffixLines] = [0, 0];
@@ -41,7 +41,7 @@ function changedLineRange({ text, before = "" }: AgentFile): [start: number, end
 }
 
 /** The draft's text, which is empty if the agent added nothing. */
-export function extractDraft(file: AgentFile): string {
+export function extractDraft(file: AgentWrittenFile): string {
   if (file.text === file.before) return "";
   const range = changedLineRange(file) ?? [0];
   return linesWithEndings(file.text)
@@ -50,10 +50,10 @@ export function extractDraft(file: AgentFile): string {
 }
 
 /** The draft as it appears in the committed file, or null if the committed file contains no version of the draft. */
-export function extractFinal(file: AgentFile, committedText: string): string | null {
+export function extractFinal(file: AgentWrittenFile, committedText: string): string | null {
   const wordsOf = (text: string): Set<string> => new Set(foldedWords(text));
   const [committedWords, oldWords] = [wordsOf(committedText), wordsOf(file.before ?? "")];
-  // The draft was discarded if the file is mostly as it was before, and few of the agent's new words remain.
+  // The draft counts as discarded if the committed file is mostly the old text, with few of the agent's new words.
   const [addedWords, retainedOldWords] = [
     wordsOf(file.text).difference(oldWords),
     oldWords.intersection(committedWords),
@@ -71,14 +71,15 @@ export function extractFinal(file: AgentFile, committedText: string): string | n
   if (!changes) return null;
   const [draftStart, draftEnd] = range;
   let [finalStart, finalEnd] = [0, lines.length];
-  let [agentLine, committedLine] = [0, 0];
+  let [agentLineIndex, committedLineIndex] = [0, 0];
   for (const { added, removed, count } of changes) {
     const isUnchanged = !added && !removed;
-    if (isUnchanged && agentLine < draftStart) finalStart = committedLine + Math.min(count, draftStart - agentLine);
-    if (isUnchanged && agentLine + count > draftEnd)
-      finalEnd = Math.min(finalEnd, committedLine + Math.max(0, draftEnd - agentLine));
-    agentLine += added ? 0 : count;
-    committedLine += removed ? 0 : count;
+    if (isUnchanged && agentLineIndex < draftStart)
+      finalStart = committedLineIndex + Math.min(count, draftStart - agentLineIndex);
+    if (isUnchanged && agentLineIndex + count > draftEnd)
+      finalEnd = Math.min(finalEnd, committedLineIndex + Math.max(0, draftEnd - agentLineIndex));
+    agentLineIndex += added ? 0 : count;
+    committedLineIndex += removed ? 0 : count;
   }
   return lines.slice(finalStart, finalEnd).join("");
 }

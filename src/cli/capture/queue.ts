@@ -38,7 +38,7 @@ export interface QueuedDraft {
   isSent?: boolean;
   /** Identifies the feedback that was last sent (see `feedbackKey` in sync.ts). Empty if none was sent. */
   sentFeedbackKey: string;
-  /** The hash of the last commit that was checked for this draft's final, so that it is not sent twice. */
+  /** The hash of the last commit that was checked for this draft's final, so that a final is not sent twice. */
   sentCommit?: string;
 }
 
@@ -51,17 +51,17 @@ export interface Notice {
   message: string;
 }
 
-export const queueFolder = (root: string): string => join(root, ".whetstone", "capture");
+export const queueFolder = (repositoryRoot: string): string => join(repositoryRoot, ".whetstone", "capture");
 
-export function deleteQueue(root: string): void {
-  rmSync(queueFolder(root), { recursive: true, force: true });
+export function deleteQueue(repositoryRoot: string): void {
+  rmSync(queueFolder(repositoryRoot), { recursive: true, force: true });
 }
 
 export class Queue {
   readonly #db: DatabaseSync;
 
-  constructor(root: string) {
-    const folder = queueFolder(root);
+  constructor(repositoryRoot: string) {
+    const folder = queueFolder(repositoryRoot);
     if (!existsSync(folder)) createDataFolder(folder);
     this.#db = new DatabaseSync(join(folder, "queue.sqlite"), { timeout: BUSY_TIMEOUT_MS });
     // With secure_delete, a text that is deleted because it holds a secret does not stay readable in the file.

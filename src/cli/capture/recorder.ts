@@ -28,25 +28,27 @@ export class Recorder {
     this.queue = new Queue(repository.root);
   }
 
+  /** Whether the person has turned capture on for this skill. */
   isTrackedSkill(skill: string): boolean {
     return Object.hasOwn(this.config.skills, skill);
   }
 
   /** Why a file must not be captured, or null if it may be. */
   exclusionReason(path: string): string | null {
-    const { only, skills } = this.config;
+    const { only: allowedGlobs, skills } = this.config;
     const belongsToSkill = (skillFile: string | null): boolean =>
       skillFile === path ||
       (posix.basename(skillFile ?? "") === "SKILL.md" && path.startsWith(`${posix.dirname(skillFile ?? "")}/`));
     if (SECRET_FILES.test(path)) return "its name suggests that it holds secrets";
     if (TOOL_SETTINGS_FILES.test(path) || Object.values(skills).some(belongsToSkill))
       return "it is part of a skill or of a tool's settings";
-    if (only.length > 0 && !only.some((glob) => matchesGlob(path, glob))) return "it does not match --only";
+    if (allowedGlobs.length > 0 && !allowedGlobs.some((glob) => matchesGlob(path, glob)))
+      return "it does not match --only";
     if (this.repository.isIgnored(path)) return "git ignores it";
-    return this.repository.isFiltered(path) ? "it has a git filter, such as Git LFS or git-crypt" : null;
+    return this.repository.hasGitFilter(path) ? "it has a git filter, such as Git LFS or git-crypt" : null;
   }
 
-  /** Reads a file of the working tree. Throws, with the reason, for a file that may not be captured or is not text. */
+  /** Reads a file of the working tree. Throws, with the reason, if the file is excluded or is not text. */
   read(path: string): string {
     const exclusion = this.exclusionReason(path);
     if (exclusion) throw new CliError(`${path} was not captured, because ${exclusion}.`);
@@ -67,7 +69,8 @@ export class Recorder {
   /** The commits that may hold a draft's final. */
   commitsAfterDraft(draft: QueuedDraft): Commit[] {
     return (
-      draft.commitsBeforeNextDraft ?? this.repository.commitsOf(draft.path, draft.baseCommit ?? null, draft.createdAt)
+      draft.commitsBeforeNextDraft ??
+      this.repository.userCommitsOf(draft.path, draft.baseCommit ?? null, draft.createdAt)
     );
   }
 

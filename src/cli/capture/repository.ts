@@ -62,7 +62,7 @@ export class Repository {
       const config = json ? (JSON.parse(json) as CaptureConfig) : null;
       if (!json || (config?.skills && config.only && config.target)) return config;
     } catch {}
-    throw new CliError(`${CONFIG_KEY} in this clone's git config is damaged. Run whetstone capture on again.`);
+    throw new CliError(`${CONFIG_KEY} in this clone's git config is damaged. Run "whetstone capture on" again.`);
   }
 
   setConfig(config: CaptureConfig | null): void {
@@ -77,7 +77,7 @@ export class Repository {
   }
 
   /** A file's path relative to the root, after resolving symlinks. Null if it does not exist in this working tree. */
-  pathOf(file: string): string | null {
+  relativePathOf(file: string): string | null {
     try {
       const parts = relative(this.root, realpathSync(file)).split(sep);
       return parts[0] === ".." || isAbsolute(parts.join(sep)) || parts.includes(".git") ? null : parts.join("/");
@@ -95,7 +95,7 @@ export class Repository {
   }
 
   /** Whether git stores the file through a filter, as git-crypt and Git LFS do. */
-  isFiltered(path: string): boolean {
+  hasGitFilter(path: string): boolean {
     const value = this.#gitOutput(["check-attr", "-z", "--stdin", "filter"], `${path}\0`)?.split("\0")[2];
     return value !== "unspecified" && value !== "unset";
   }
@@ -113,7 +113,7 @@ export class Repository {
    * The current git user's commits that change a file, on any local branch, oldest first. Only commits after both the
    * commit `base` and the time `since` are included.
    */
-  commitsOf(path: string, base: string | null, since: number): Commit[] {
+  userCommitsOf(path: string, base: string | null, since: number): Commit[] {
     const email = /<(.*)>/.exec(this.#gitOutput(["var", "GIT_AUTHOR_IDENT"]) ?? "")?.[1];
     const revisions = ["--ignore-missing", "HEAD", "--branches", ...(base ? [`^${base}`] : [])];
     const options = ["--no-merges", "--no-show-signature", "--date-order", "--reverse", "--format=%H %ct %ae"];

@@ -1,12 +1,12 @@
 // Detects credentials in a captured text, so that the text is not sent to the server. A false positive loses only one
-// draft, so the checks are broad.
+// draft, so the patterns are deliberately broad.
 
 import { lintSource } from "@secretlint/core";
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
 
 /**
- * The rule that honours secretlint-disable comments is left out, so that a comment in a text cannot turn the checks
- * off.
+ * secretlint's recommended rules, without the rule that honours secretlint-disable comments. A comment in a text must
+ * not be able to turn detection off.
  */
 const SECRETLINT_RULES = rules
   .filter(({ meta }) => meta.id !== "@secretlint/secretlint-rule-filter-comments")

@@ -1,6 +1,6 @@
-// Sends the server what is new in the local queue of `whetstone capture`: the drafts that a coding agent wrote,
-// feedback on them, and their finals, which are read from the person's git commits. Nothing else uploads from the
-// queue, so every text is checked for secrets here.
+// Uploads the local queue of `whetstone capture` to the server: the drafts that a coding agent wrote, feedback on them,
+// and their finals, which are read from the person's git commits. No other code uploads from the queue, so every text
+// is checked for secrets here.
 
 import { statSync } from "node:fs";
 import { join } from "node:path";
@@ -39,7 +39,7 @@ export interface SyncCounts {
   feedback: number;
 }
 
-/** Whether a command is connected to the server that captured drafts are configured to go to. */
+/** Whether `session`, a command's connection to a server, uses the same server as the capture settings. */
 export function usesCaptureServer({ target }: CaptureConfig, session: Session): boolean {
   return "url" in target
     ? URL.parse(session.url ?? "")?.origin === target.url
@@ -48,7 +48,7 @@ export function usesCaptureServer({ target }: CaptureConfig, session: Session): 
 
 /**
  * Sends everything in the queue that is ready, and leaves the rest there. It connects to the server only if there is
- * something to send.
+ * something to send. `commandSession` is the calling command's connection, if that should be reused.
  */
 export async function syncQueue(recorder: Recorder, commandSession?: Session): Promise<SyncCounts> {
   const { config, queue, repository } = recorder;
@@ -112,6 +112,7 @@ class DraftSender {
     const commits = recorder.commitsAfterDraft(draft).filter(({ time }) => time <= createdAt + MAX_QUEUE_AGE);
     const amendDeadline = (commits[0]?.time ?? Number.POSITIVE_INFINITY) + AMEND_WINDOW;
     const commit = commits.findLast(({ time }) => time <= amendDeadline);
+    // Undefined if there is no commit yet, or if an earlier sync has already handled this commit.
     const committedText = commit?.hash === draft.sentCommit ? undefined : recorder.textAt(commit?.hash, path);
     const isEdited = committedText !== undefined && committedText !== draft.text;
     // The agent may still be writing the draft, so wait.
@@ -149,13 +150,13 @@ class DraftSender {
     // Check the whole file, because a label such as "password:" may lie outside the part that the agent wrote, while
     // the secret lies inside it.
     if (!ai_draft.trim() || !(await this.#passesSecretCheck(text, `The draft of ${path}`))) return false;
-    const hasInput = input !== "" && (await this.#passesSecretCheck(input, `The request for ${path}`));
+    const canSendInput = input !== "" && (await this.#passesSecretCheck(input, `The request for ${path}`));
     const server = await this.#connect();
     const body = {
       id,
       skill,
       ai_draft,
-      input: hasInput ? truncate(input, MAX_INPUT_LENGTH) : null,
+      input: canSendInput ? truncate(input, MAX_INPUT_LENGTH) : null,
       author: config.author,
     };
     const version = this.#findSkillVersion(draft, server);
@@ -170,16 +171,16 @@ class DraftSender {
   }
 
   /**
-   * The number of the server's version that had the same text as the skill's file when the draft was written, if any.
+   * The version of the skill that the agent used for the draft. It is known only if the skill's file still matches the
+   * version that was last pushed or pulled, and has not been modified since the draft was written.
    */
   #findSkillVersion({ skill, createdAt }: QueuedDraft, server: Server): number | null {
     const { config, repository } = this.#recorder;
     try {
       const file = join(repository.root, config.skills[skill] ?? "");
       const folder = new SkillFolder(file);
-      // The record describes the skill at its last push or pull.
-      const record = statSync(file).mtimeMs <= createdAt ? readSyncRecord(folder, server.name) : undefined;
-      return record?.hash === contentHash(folder.read()) ? record.version : null;
+      const lastPushOrPull = statSync(file).mtimeMs <= createdAt ? readSyncRecord(folder, server.name) : undefined;
+      return lastPushOrPull?.hash === contentHash(folder.read()) ? lastPushOrPull.version : null;
     } catch {
       return null;
     }

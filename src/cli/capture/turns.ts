@@ -1,9 +1,9 @@
-// Tracks a coding agent's session for `whetstone capture`, to decide which skill the agent is using and which of the
+// Follows a coding agent's session for `whetstone capture`, to decide which skill the agent is using and which of the
 // person's prompts are corrections of a draft. A turn is one prompt from the person and the agent's work on it. A
 // tracked skill is one whose output is captured.
 
 /**
- * A skill may have the agent ask questions before it writes. If the agent has written no file after this many prompts,
+ * A skill may tell the agent to ask questions before writing. If the agent has written no file after this many prompts,
  * the skill is no longer considered active.
  */
 const MAX_PROMPTS_BEFORE_WRITING = 4;
@@ -46,7 +46,7 @@ export function startTurn(
   const command = parseSlashCommand(prompt);
   const activeSkill = session.activeSkill;
   if (command && !isTrackedSkill(command)) return { ...session, prompt, activeSkill: undefined };
-  // Calling the skill by name starts new drafts, even for files that already have one.
+  // A tracked skill's slash command resets the session, so the agent's next writes are new drafts and not revisions.
   if (command) return { ...NEW_SESSION, prompt, activeSkill: { skill: command, prompts: [prompt] } };
   const staysActive = activeSkill && activeSkill.prompts.length < MAX_PROMPTS_BEFORE_WRITING;
   return {

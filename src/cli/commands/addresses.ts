@@ -1,5 +1,6 @@
 // `whetstone addresses` manages the secret email addresses that people put in Bcc, so that Whetstone receives their
-// sent mail and records it as finals.
+// sent mail and records it as finals. Each is made by adding a secret to a `mailbox`, a base address such as
+// finals@example.com.
 
 import { resolveSkillName } from "../files/skill-folder.ts";
 import { type CommandResult, commandHint, print, printInfo, printTable } from "../output.ts";

@@ -51,7 +51,8 @@ export async function runRestore(session: Session, { file }: { file: string }): 
 
   let restoredCount = 0;
   for await (const records of readBatches(backup)) {
-    // An embedded server exits with this command, so it should not continue the backup's unfinished jobs.
+    // `wake_jobs` resumes the backup's unfinished jobs. An embedded server should not resume them, because it exits
+    // when this command ends.
     await api("POST /backup", { body: { backup_id, records, wake_jobs: !isEmbedded } });
     restoredCount += records.length;
     showProgress(`Restored ${restoredCount.toLocaleString("en")} of ${pluralize(total, "record")}`);

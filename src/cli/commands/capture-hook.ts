@@ -10,7 +10,8 @@ import { Repository } from "../capture/repository.ts";
 import { packageFile } from "../local/paths.ts";
 
 /**
- * The queue is sent after these events, since by then the agent may have finished a draft or the person committed one.
+ * The events after which the queue is sent to the server. By then, the agent may have finished a draft, or the person
+ * may have committed a final.
  */
 const SYNC_EVENTS = ["SessionStart", "Stop", "SessionEnd"];
 

@@ -15,7 +15,7 @@ import { displayPath, textOrStdin } from "../files/text-file.ts";
 import { CliError, type CommandResult, print, printInfo, printTable, printWarning } from "../output.ts";
 import type { Session } from "../session.ts";
 
-const CAPTURE_OFF_MESSAGE = "Capture is off in this clone. The clone's owner can turn it on with whetstone capture on.";
+const CAPTURE_OFF_MESSAGE = `Capture is off in this clone. To turn it on, its owner can run "whetstone capture on".`;
 
 function requireRepository(): Repository {
   const repository = Repository.containing(".");
@@ -32,7 +32,7 @@ function requireRecorder(): Recorder {
 
 function describeConfig({ skills, only, target }: CaptureConfig): string {
   const files = only.length > 0 ? ` in ${only.join(", ")}` : "";
-  const destination = "url" in target ? target.url : `the data in ${displayPath(target.data)}`;
+  const destination = "url" in target ? target.url : `the local data folder ${displayPath(target.data)}`;
   return `Capture is on for ${Object.keys(skills).join(", ")}${files}. Drafts go to ${destination}.`;
 }
 
@@ -55,7 +55,7 @@ export async function runCaptureOn(
 
   const config: CaptureConfig = {
     skills: Object.fromEntries(
-      skillFolders.map(({ name, folder, file }) => [name, repository.pathOf(join(folder, file))]),
+      skillFolders.map(({ name, folder, file }) => [name, repository.relativePathOf(join(folder, file))]),
     ),
     only: options.only ?? [],
     author,
@@ -66,9 +66,9 @@ export async function runCaptureOn(
     printWarning(`"${name}" has no file in this project.`);
   print(describeConfig(config));
   print(
-    "It sends the files that an agent writes with those skills, your requests and corrections, and each file as you",
+    "It sends your requests, your corrections, and each file that an agent writes with those skills, both as written",
   );
-  print(`commit it${author ? `, with "${author}" as the author` : ""}. It skips ignored files and secrets.`);
+  print(`and as you commit it${author ? `, with "${author}" as the author` : ""}. It skips ignored files and secrets.`);
   return { json: { enabled: true, ...config } };
 }
 
@@ -150,8 +150,8 @@ async function trySync(recorder: Recorder): Promise<SyncCounts | null> {
   }
 }
 
-function requirePath({ repository }: Recorder, file: string): string {
-  const path = repository.pathOf(resolve(file));
+function requireRepositoryPath({ repository }: Recorder, file: string): string {
+  const path = repository.relativePathOf(resolve(file));
   if (!path) throw new CliError(`There is no file ${displayPath(file)} in this repository.`);
   return path;
 }
@@ -163,9 +163,9 @@ export async function runCaptureDraft(
   const recorder = requireRecorder();
   const skill = resolveSkillName(options.skill);
   if (!recorder.isTrackedSkill(skill))
-    throw new CliError(`"${skill}" is not tracked. ${describeConfig(recorder.config)}`);
+    throw new CliError(`Capture is not turned on for "${skill}". ${describeConfig(recorder.config)}`);
   const input = options.input && (await textOrStdin(options.input));
-  const paths = new Set(options.files.map((file) => requirePath(recorder, file)));
+  const paths = new Set(options.files.map((file) => requireRepositoryPath(recorder, file)));
   const files = [...paths].map((path) => ({ path, text: recorder.read(path) }));
   const drafts = recorder.queue.transaction(() =>
     files.map(({ path, text }) => {
@@ -190,8 +190,9 @@ export async function runCaptureFeedback(
   const recorder = requireRecorder();
   const text = comment && (await textOrStdin(comment));
   if (!text?.trim() && !rating) throw new CliError("Give a comment, a --rating, or both.");
-  const draft = recorder.queue.latestDraftOf(requirePath(recorder, file));
-  if (!draft) throw new CliError(`${displayPath(file)} has no recent draft. Record one with whetstone capture draft.`);
+  const draft = recorder.queue.latestDraftOf(requireRepositoryPath(recorder, file));
+  if (!draft)
+    throw new CliError(`${displayPath(file)} has no recent draft. Record one with "whetstone capture draft".`);
   recorder.queue.transaction(() => recorder.addFeedback(draft.id, text, rating));
   return { json: { id: draft.id, sent: await trySync(recorder) } };
 }

@@ -23,7 +23,9 @@ interface Options {
   compare?: string;
   input?: string;
   axes?: string[];
+  /** How an output's weaknesses are found: by a second model ("system"), or by a web search ("business"). */
   type?: "system" | "business";
+  /** Whether a model rewrites a losing challenger and tries again. */
   improve?: boolean;
   judges?: number;
   budget?: number;
@@ -57,21 +59,22 @@ export async function runChampion(session: Session, options: Options): Promise<C
   return { json: champion };
 }
 
+/** Starts a match, shows its progress until it ends, and prints the outcome. */
 export async function followMatch(server: Server, start: () => Promise<JobView>): Promise<CommandResult> {
   const job = await followJob(server, start, { stage: () => "the judges are comparing" });
   const result = requireResult<ChallengeResult | (InitialisationResult & { champion: Champion; reason?: never })>(job);
   // `seated` is false if an initialisation's best output did not become the champion.
   const { seated: championWasSet } = matchOutcomeOf(result);
-  const hasNoGain = result.winner === "champion" || result.winner === "undecided" || championWasSet === false;
+  const didChampionStay = result.winner === "champion" || result.winner === "undecided" || championWasSet === false;
   print(
-    [hasNoGain ? "yellow" : "green", describeMatch(matchOutcomeOf(result))],
+    [didChampionStay ? "yellow" : "green", describeMatch(matchOutcomeOf(result))],
     ` It cost ${formatUsd(job.cost_usd)}.`,
   );
   for (const remark of [result.reason, result.note]) if (remark) print(remark);
   printChampion(server, result.champion);
   return {
     json: { job_id: job.id, cost_usd: job.cost_usd, ...result },
-    exit: hasNoGain ? EXIT.noGain : EXIT.success,
+    exit: didChampionStay ? EXIT.noGain : EXIT.success,
   };
 }
 

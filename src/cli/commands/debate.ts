@@ -1,3 +1,5 @@
+// `whetstone debate` runs a debate on a question or a writing request, and prints the winning text.
+
 import type { JobView } from "../../client/index.ts";
 import type { DebateResult } from "../../features/arena/debate.ts";
 import { pages } from "../../platform/config/pages.ts";
@@ -8,6 +10,7 @@ import { CliError, type CommandResult, commandHint, print, printInfo } from "../
 import type { Server, Session } from "../session.ts";
 
 interface Options {
+  /** The question or the writing request. It is unrelated to `whetstone task`. */
   task?: string;
   axes?: string[];
   judges?: number;
@@ -19,13 +22,16 @@ export async function runDebate(
   session: Session,
   { task, axes, judges, rounds, budget }: Options,
 ): Promise<CommandResult> {
-  if (!task) throw new CliError("Give the question, or what to write.");
+  if (!task) throw new CliError("Give a question to answer, or describe the text to write.");
   const body = { task: await textOrStdin(task), axes, judges, rounds, budget_usd: budget };
   const server = await session.server();
   return followDebate(server, () => server.api("POST /debates", { body }));
 }
 
-/** Only the winning text goes to standard output, so that it can be piped. */
+/**
+ * Starts a debate, and reports each round until the debate ends. Only the winning text goes to standard output, so that
+ * it can be piped.
+ */
 export async function followDebate(server: Server, start: () => Promise<JobView>): Promise<CommandResult> {
   let printedRoundCount = 0;
   const job = await followJob(server, start, {
