@@ -5,6 +5,7 @@ import { z } from "zod";
 import { FEATURES, type Feature } from "./habits/features.ts";
 import { SENTENCE_TYPE_NAMES } from "./habits/sentence-types.ts";
 
+/** Means "reversed". It has nothing to do with undoing a rule. */
 const undone = z
   .boolean()
   .optional()
@@ -27,9 +28,11 @@ export const habitSchema = z
     z
       .object({ kind: z.literal("rewrite"), ...replacementFields })
       .describe("One boilerplate sentence is replaced by another."),
+    // One phrase is replaced by another.
     z.object({ kind: z.literal("replace"), ...replacementFields }),
     // A phrase is deleted.
     z.object({ kind: z.literal("drop"), phrase: z.string() }),
+    // A phrase is added.
     z.object({ kind: z.literal("add"), phrase: z.string() }),
     // One word ending is replaced by another.
     z.object({ kind: z.literal("ending"), ...replacementFields }),
@@ -60,12 +63,15 @@ export const habitSchema = z
         to: z.string(),
         signature: z.string().optional(),
       })
-      .describe("An empty phrase means no greeting or sign-off. Without `from`, any other phrase is replaced by `to`."),
+      .describe(
+        "The greeting or sign-off `from` is replaced by `to`. An empty string means that the text has none. " +
+          "If `from` is absent, `to` replaces any other greeting or sign-off.",
+      ),
     z.object({
       kind: z.literal("length"),
       of: z.enum(["text", "sentences"]),
       direction: z.enum(["shorter", "longer"]),
-      // The minimum ratio of the longer length to the shorter.
+      // The length must change by at least this factor: the longer length divided by the shorter.
       factor: z.number(),
     }),
   ])

@@ -23,10 +23,12 @@ export interface HabitMatch {
   occurrences: number;
   /** Whether the text around the edit is unchanged. Such an edit is stronger evidence than one within a rewrite. */
   isStandaloneEdit: boolean;
-  /** The edits that the habit explains: whole sentences, and spans in `AlignedPair.draft` and `AlignedPair.final`. */
+  /** The whole sentences that were deleted or added as part of the habit's edit. */
   sentences: Sentence[];
+  /** The character ranges that the habit's edit removed from `AlignedPair.draft` and added to `AlignedPair.final`. */
   removed: Span[];
   added: Span[];
+  /** One instance of the edit in this draft, as the text before and after it. */
   edit: Edit;
   /** "sentence" if the habit's phrase is a whole sentence, and "opening" if it begins one. */
   position?: "sentence" | "opening";

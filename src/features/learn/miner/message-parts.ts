@@ -6,9 +6,9 @@ import type { Span } from "./tokens.ts";
 
 /** A greeting or a sign-off block. */
 export interface Salutation {
-  /** The fixed phrase in lower case, without the name: "dear" in "Dear Ana,". Empty if there is only a name. */
+  /** The words apart from the name, in lower case: "dear" in "Dear Ana,". Empty if there is only a name. */
   phrase: string;
-  /** The phrase as written. */
+  /** The same words with their original capitalisation. */
   wording: string;
   /** The recipient's name in a greeting, or the signature in a sign-off. */
   name: string;
@@ -34,15 +34,18 @@ const GREETING = new RegExp(
 const SIGN_OFF = new RegExp(`^(${SIGN_OFFS})(?:[,.!，。！]|$| )(.{0,23})$`, "iu");
 /** Up to three capitalised words, or no words at all. */
 const NAME_OR_NOTHING = /^[^\p{L}]*(?:\p{Lu}\p{L}*(?:[^\p{L}]+|$)){0,3}$/u;
-/** A short line that ends in a comma also counts as a sign-off if the sender's name is below it. */
-const CUSTOM_SIGN_OFF = /^(\p{L}+(?: \p{Ll}+){0,3}),$/u;
-const CUSTOM_GREETING = /^\p{L}[^\n,.!?:]{0,40}[,!](?=\n)/u;
-const HEADER = /[*#]{0,3} ?\p{L}{1,12}\*{0,2} ?[:：].{0,300}(?:\n+|$)/uy;
+/** A short line that ends in a comma. Even if it is not in `SIGN_OFFS`, it is a sign-off when a signature follows. */
+const UNLISTED_SIGN_OFF = /^(\p{L}+(?: \p{Ll}+){0,3}),$/u;
+/** A short line that ends in a comma or an exclamation mark, and so may be a greeting that is not in `GREETINGS`. */
+const UNLISTED_GREETING = /^\p{L}[^\n,.!?:]{0,40}[,!](?=\n)/u;
+/** A line of the form "Name: value". */
+const HEADER_LINE = /[*#]{0,3} ?\p{L}{1,12}\*{0,2} ?[:：].{0,300}(?:\n+|$)/uy;
 const MAX_HEADERS = 5;
 const MAX_SIGNATURE_LINES = 4;
 const MAX_SIGNATURE_LINE_LENGTH = 50;
+// How many characters are searched: at the start of a text for a greeting, and at its end for a sign-off.
 const GREETING_SEARCH_LENGTH = 200;
-const CUSTOM_GREETING_SEARCH_LENGTH = 50;
+const UNLISTED_GREETING_SEARCH_LENGTH = 50;
 const SIGN_OFF_SEARCH_LENGTH = 800;
 
 /**
@@ -54,24 +57,24 @@ export function findMessageParts(draft: string, final: string): [draft: MessageP
   const withLenientMatches = (text: string, parts: MessageParts, other: MessageParts): MessageParts => ({
     headers: parts.headers,
     greeting:
-      parts.greeting ?? (other.greeting && customGreetingOf(text, parts.headers.at(-1)?.[1] ?? 0, other.greeting)),
+      parts.greeting ?? (other.greeting && unlistedGreetingOf(text, parts.headers.at(-1)?.[1] ?? 0, other.greeting)),
     sign_off: parts.sign_off ?? (other.sign_off && nameOnlySignOffOf(text)),
   });
   return [withLenientMatches(draft, draftParts, finalParts), withLenientMatches(final, finalParts, draftParts)];
 }
 
 function partsOf(text: string): MessageParts {
-  const lines: Span[] = [];
-  HEADER.lastIndex = 0;
-  for (let line = HEADER.exec(text); line && lines.length < MAX_HEADERS; line = HEADER.exec(text)) {
-    lines.push([line.index, line.index + line[0].length]);
+  const possibleHeaders: Span[] = [];
+  HEADER_LINE.lastIndex = 0;
+  for (let line = HEADER_LINE.exec(text); line && possibleHeaders.length < MAX_HEADERS; line = HEADER_LINE.exec(text)) {
+    possibleHeaders.push([line.index, line.index + line[0].length]);
   }
-  const greeting = greetingOf(text, 0) ?? greetingOf(text, lines.at(-1)?.[1] ?? 0);
+  const greeting = greetingOf(text, 0) ?? greetingOf(text, possibleHeaders.at(-1)?.[1] ?? 0);
   // Lines like "Note: …" count as headers only if a greeting or a subject line follows them.
   const headerCount = greeting
-    ? lines.filter(([, end]) => end <= greeting.span[0]).length
-    : lines.findIndex((span) => SUBJECT_LINE.test(text.slice(...span))) + 1;
-  const headers = lines.slice(0, headerCount);
+    ? possibleHeaders.filter(([, end]) => end <= greeting.span[0]).length
+    : possibleHeaders.findIndex((span) => SUBJECT_LINE.test(text.slice(...span))) + 1;
+  const headers = possibleHeaders.slice(0, headerCount);
   return { headers, greeting, sign_off: signOffOf(text, greeting?.span[1] ?? headers.at(-1)?.[1] ?? 1) };
 }
 
@@ -90,8 +93,8 @@ function greetingOf(text: string, start: number): Salutation | undefined {
 }
 
 /** A greeting that is not in `GREETINGS`, recognised by the recipient's name from the other text's greeting. */
-function customGreetingOf(text: string, start: number, { name }: Salutation): Salutation | undefined {
-  const [line = ""] = CUSTOM_GREETING.exec(text.slice(start, start + CUSTOM_GREETING_SEARCH_LENGTH)) ?? [];
+function unlistedGreetingOf(text: string, start: number, { name }: Salutation): Salutation | undefined {
+  const [line = ""] = UNLISTED_GREETING.exec(text.slice(start, start + UNLISTED_GREETING_SEARCH_LENGTH)) ?? [];
   const nameOffsets = (name.match(/\p{L}{2,}/gu) ?? [])
     .map((word) => line.indexOf(word))
     .filter((offset) => offset >= 0);
@@ -100,8 +103,8 @@ function customGreetingOf(text: string, start: number, { name }: Salutation): Sa
 }
 
 /** The non-blank lines near the end of a text, each with its start offset. */
-function lastNonBlankLines(text: string, from: number): { line: string; start: number }[] {
-  const offset = Math.max(from, text.length - SIGN_OFF_SEARCH_LENGTH);
+function lastNonBlankLines(text: string, minOffset: number): { line: string; start: number }[] {
+  const offset = Math.max(minOffset, text.length - SIGN_OFF_SEARCH_LENGTH);
   return Array.from(text.slice(offset).matchAll(/(?<=\n[ \t]*)\S.*/g), ({ 0: line, index: position }) => ({
     line: line.trimEnd(),
     start: offset + position,
@@ -116,10 +119,10 @@ function isSignatureLine(line: string): boolean {
 }
 
 /** The last sign-off phrase that is on its own line, with the signature below it. A postscript may follow. */
-function signOffOf(text: string, from: number): Salutation | undefined {
-  const lines = lastNonBlankLines(text, Math.max(0, from - 2));
+function signOffOf(text: string, bodyStart: number): Salutation | undefined {
+  const lines = lastNonBlankLines(text, Math.max(0, bodyStart - 2));
   for (const [index, { line, start }] of [...lines.entries()].reverse()) {
-    if (start < from) break;
+    if (start < bodyStart) break;
     const linesBelow = lines.slice(index + 1);
     const signatureEnd = linesBelow.findIndex(
       (next, position) => !isSignatureLine(next.line) || (position > 0 && text[next.start - 2] === "\n"),
@@ -130,7 +133,7 @@ function signOffOf(text: string, from: number): Salutation | undefined {
     const wording =
       knownPhrase && NAME_OR_NOTHING.test(afterPhrase)
         ? (hasSignature || linesBelow.length === 0 || afterPhrase !== "") && knownPhrase
-        : hasSignature && CUSTOM_SIGN_OFF.exec(line)?.[1];
+        : hasSignature && UNLISTED_SIGN_OFF.exec(line)?.[1];
     const last = signature.at(-1) ?? { line, start };
     if (wording) return toSalutation(text, [start, last.start + last.line.length], wording);
   }

@@ -26,18 +26,21 @@ import { describeHabit } from "./wording/describe.ts";
  */
 const MIN_FREQUENCY = 1 / 3;
 /**
- * The minimum for habits whose edits often happen by accident: `cut` habits, and habits whose edits are mostly part of
- * larger rewrites. `replace` habits are exempt.
+ * The minimum frequency for habits whose edits often happen by accident: `cut` habits, and habits whose edits are
+ * mostly part of larger rewrites. It does not apply to `replace` habits.
  */
 const STRICT_MIN_FREQUENCY = 0.6;
 const HIGH_FREQUENCY = SAFE_PERCENT / 100;
 /** Habits below `HIGH_FREQUENCY` need a person's review, so only the best few are reported. */
 const MAX_LOW_FREQUENCY_FINDINGS = 5;
-/** The same kind of limit, for habits that delete sentences by wording or position, not by type (such as apologies). */
-const MAX_DELETIONS_BY_WORDING = 4;
+/**
+ * Limits the habits that delete sentences identified only by their wording or position, which also need review. Habits
+ * that delete a known type of sentence, such as apologies, do not count.
+ */
+const MAX_SENTENCE_DELETION_FINDINGS = 4;
 const MAX_FINDINGS = 20;
 /** "Delete sentences that mention X" is only a guess at what people dislike, so it needs a high frequency. */
-const MIN_FREQUENCY_OF_MENTIONS = 0.8;
+const MIN_FREQUENCY_OF_MENTION_HABITS = 0.8;
 /** The language is detected from this many characters of each final. */
 const LANGUAGE_SAMPLE_LENGTH = 300;
 
@@ -60,18 +63,18 @@ export function mine(draftPairs: DraftPair[], language: string): MinedFinding[] 
   const pairs = draftPairs.map(alignPair);
   const isEnglish =
     detectLanguage(draftPairs.map(({ final }) => final.slice(0, LANGUAGE_SAMPLE_LENGTH)).join("\n")) === "en";
-  const background = estimateBackground(pairs);
+  const backgroundRates = estimateBackground(pairs);
   const significant = candidateHabits(pairs, isEnglish)
     .map((habit) => tallyHabit(habit, pairs))
-    .filter((tally) => isFrequent(tally) && !isSideEffect(tally) && isSignificant(tally, pairs, background));
+    .filter((tally) => isFrequent(tally) && !isSideEffect(tally) && isSignificant(tally, pairs, backgroundRates));
   const distinct = deduplicate(significant, pairs, isEnglish);
   const lowFrequency = distinct.filter((tally) => frequencyOf(tally) < HIGH_FREQUENCY);
-  const deletionsByWording = distinct.filter(
+  const sentenceDeletions = distinct.filter(
     (tally) => deletesSentences(tally) && !habitKey(tally.habit).startsWith("cut:type"),
   );
   const overLimit = new Set([
     ...lowFrequency.slice(MAX_LOW_FREQUENCY_FINDINGS),
-    ...deletionsByWording.slice(MAX_DELETIONS_BY_WORDING),
+    ...sentenceDeletions.slice(MAX_SENTENCE_DELETION_FINDINGS),
   ]);
   return distinct
     .filter((tally) => !overLimit.has(tally))
@@ -85,20 +88,22 @@ function isFrequent(tally: Tally): boolean {
     habit.kind !== "replace" &&
     supporting.filter(({ isStandaloneEdit }) => isStandaloneEdit).length * 2 < supporting.length;
   const minFrequency = isMostlyInRewrites || habit.kind === "cut" ? STRICT_MIN_FREQUENCY : MIN_FREQUENCY;
-  const isMention = habit.kind === "cut" && habit.by === "mention";
+  const isMentionHabit = habit.kind === "cut" && habit.by === "mention";
   return (
-    supporting.length >= MIN_OCCURRENCES && frequencyOf(tally) >= (isMention ? MIN_FREQUENCY_OF_MENTIONS : minFrequency)
+    supporting.length >= MIN_OCCURRENCES &&
+    frequencyOf(tally) >= (isMentionHabit ? MIN_FREQUENCY_OF_MENTION_HABITS : minFrequency)
   );
 }
 
 /**
- * Whether a habit is just a by-product of other edits. Removing "!" is already covered by the `exclamation` feature
- * habit, and a stop word such as "the" disappears only because the words around it were removed.
+ * Whether a habit is just a by-product of other edits. For example, removing "!" is already covered by the built-in
+ * habit about exclamation marks, and a stop word such as "the" disappears only because the words around it were
+ * removed.
  */
 function isSideEffect(tally: Tally): boolean {
   const { habit } = tally;
   if (["drop:!", "replace:!>."].includes(habitKey(habit))) return true;
-  // Splitting, joining or repunctuating one boilerplate sentence is not a general habit.
+  // Splitting, joining or repunctuating the same one or two boilerplate sentences is not a general habit.
   if ((habit.kind === "length" && habit.of === "sentences") || habitKey(habit) === "drop:,")
     return new Set(tally.supporting.map(longestEditedSentence)).size < MIN_OCCURRENCES;
   if (habit.kind !== "drop" || holdsForMostEdits(tally, ({ isStandaloneEdit }) => isStandaloneEdit)) return false;
@@ -109,6 +114,7 @@ function isSideEffect(tally: Tally): boolean {
   return isPunctuation(habit.phrase) ? hasFewDistinctDeletions : splitPhrase(habit.phrase).every(isStopWord);
 }
 
+/** The longest of the draft's sentences that the final still has, but in a changed form. */
 function longestEditedSentence({ pair }: PairMatch): string {
   const edited = pair.outline.draft.sentences.filter(({ phrase, counterparts }) =>
     counterparts.some((other) => other.phrase !== phrase),
@@ -130,7 +136,7 @@ function toFinding(tally: Tally, language: string): MinedFinding {
   return {
     key: habitKey(habit),
     found_by: "miner",
-    // `basis` is what is known about the rule's effect on meaning. `quoted` means that it may change the meaning.
+    // The basis `quoted` means that code cannot verify that following the rule keeps a text's meaning.
     basis: holdsForMostEdits(tally, (match) => meaningDependsOnNearbyText(habit, match))
       ? "quoted"
       : basisOf(habit, edits),

@@ -1,5 +1,5 @@
-// Tests whether a draft pair shows a habit's edit, and tallies the results over many pairs. habit-schema.ts describes
-// each kind of habit.
+// Tests whether a person made a habit's edit between a draft and its final, and tallies the results over many such
+// pairs. habit-schema.ts describes each kind of habit.
 
 import type { DraftPair } from "../finding.ts";
 import type { Habit, HabitMatch } from "./habit.ts";
@@ -27,7 +27,8 @@ export function observeHabit(habit: Habit, draftPair: DraftPair): HabitOutcome {
 export function violatesRule(habit: Habit, text: string): boolean | undefined {
   // A `feature` habit without `from` adds something, such as emoji, so it applies to any draft.
   const needsFinal = habit.kind === "length" || (habit.kind === "feature" && !habit.from);
-  // A text violates the rule if the habit applies to it, since the person would then have to edit it.
+  // A text violates the rule if the habit applies to it, since a person would then have to edit it. The text is passed
+  // as its own final, because only the draft decides whether a habit applies.
   return needsFinal ? undefined : observeHabit(habit, { id: "", draft: text, final: text }) !== "not_applicable";
 }
 
@@ -69,10 +70,12 @@ export interface PairMatch extends HabitMatch {
   pair: AlignedPair;
 }
 
-/** A habit with the drafts that it applies to, and the subset of those drafts in which the person made the edit. */
+/** The results of testing one habit on many pairs. */
 export interface Tally {
   habit: Habit;
+  /** One result for each draft that the habit applies to. */
   applicable: PairMatch[];
+  /** The subset of `applicable` in which the person made the habit's edit. */
   supporting: PairMatch[];
 }
 

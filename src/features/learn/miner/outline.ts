@@ -24,12 +24,13 @@ export interface Sentence {
   /** The number of words. */
   words: number;
   span: Span;
+  /** Whether it is a message header, such as "Subject: …". A Markdown heading is not a header. */
   isHeader: boolean;
   /** The Markdown heading that the sentence is under, in the same form as `phrase`. */
   section: string;
   /** The sentences that it is aligned with in the other text (draft or final). Empty if it was deleted or added. */
   counterparts: Sentence[];
-  /** Possible replacements for an unmatched sentence: the final's unmatched sentences at the same position. */
+  /** For a sentence deleted from the draft: the sentences added in its place, any of which may be its replacement. */
   substitutes: Sentence[];
 }
 
@@ -39,7 +40,7 @@ export interface TextOutline extends Omit<MessageParts, "headers"> {
 }
 
 /** The outlines of a draft and its final, with their sentences aligned. */
-export interface Outline {
+export interface AlignedOutlines {
   draft: TextOutline;
   final: TextOutline;
 }
@@ -50,19 +51,24 @@ export interface Outline {
  */
 const MIN_OVERLAP = 0.5;
 const MIN_OVERLAP_AT_SAME_POSITION = 0.2;
+/** Two sentences at the same position need no overlap at all if neither has more words than this. */
 const SHORT_SENTENCE_WORDS = 3;
-const MAX_PARENTHESIS_LENGTH = 120;
+/** Text in parentheses is not split into sentences. Each parenthesis is looked for within this many characters. */
+const MAX_PARENTHESIS_DISTANCE = 120;
 /** Limits on the inverted index lookup in `matchByWords`, which keep its running time linear. */
 const MAX_SENTENCES_PER_STEM = 40;
 const MAX_CANDIDATES_PER_SENTENCE = 6;
 
 export const isUnmatched = ({ counterparts }: Sentence): boolean => counterparts.length === 0;
 
-/** Returns the outline, and the tokens of each text without the sentences and salutations that the other text lacks. */
-export function compareOutlines(
+/**
+ * Outlines both texts and aligns their sentences. `sharedTokens` holds the draft's and the final's tokens, each without
+ * any sentence, greeting or sign-off that the other text lacks.
+ */
+export function alignOutlines(
   draftText: string,
   finalText: string,
-): { outline: Outline; sharedTokens: [Tokens, Tokens] } {
+): { outline: AlignedOutlines; sharedTokens: [Tokens, Tokens] } {
   const draftTokens = tokenize(draftText);
   const finalTokens = finalText === draftText ? draftTokens : tokenize(finalText);
   const [draftParts, finalParts] = findMessageParts(draftText, finalText);
@@ -79,14 +85,15 @@ export function compareOutlines(
 function outlineOf(tokens: Tokens, { headers, greeting, sign_off }: MessageParts): TextOutline {
   const { text, normalised, starts, ends, startsSentence } = tokens;
   const partSpans = [...headers, greeting?.span, sign_off?.span].filter((span) => span !== undefined);
+  // The header line, greeting or sign-off that contains a token. Undefined for a token in the message's body.
   const partAt = (index: number): Span | undefined =>
     partSpans.find(([start, end]) => (starts[index] as number) >= start && (starts[index] as number) < end);
   // Punctuation that touches the previous token, such as a closing quotation mark, belongs to the sentence before it.
   const isAttachedPunctuation = (index: number): boolean =>
     isPunctuation(normalised[index] as string) && starts[index] === ends[index - 1];
   const isInParentheses = (index: number): boolean =>
-    /^[^(\n]*\)/.test(text.slice(starts[index], (starts[index] as number) + MAX_PARENTHESIS_LENGTH)) &&
-    /\([^)\n]*$/.test(text.slice(Math.max(0, (starts[index] as number) - MAX_PARENTHESIS_LENGTH), starts[index]));
+    /^[^(\n]*\)/.test(text.slice(starts[index], (starts[index] as number) + MAX_PARENTHESIS_DISTANCE)) &&
+    /\([^)\n]*$/.test(text.slice(Math.max(0, (starts[index] as number) - MAX_PARENTHESIS_DISTANCE), starts[index]));
   const firstTokenIndexes: number[] = [];
   for (let index = 0, needsSentenceBreak = false; index < normalised.length; index++) {
     const part = partAt(index);
@@ -155,42 +162,47 @@ function stemsIn({ phrase }: Sentence): Set<string> {
 }
 
 /**
- * Greedy matching by Dice coefficient, with an inverted index to find candidates. Each stem is used for one match only,
- * so a split sentence matches both halves, but a sentence that only repeats an already matched sentence stays
- * unmatched.
+ * Greedy matching by Dice coefficient, with an inverted index to find candidates. A sentence can have several matches,
+ * but each of its stems counts towards only one. So a sentence that was split in two matches both halves, but a
+ * sentence that only repeats an already matched sentence stays unmatched.
  */
 function matchByWords(draft: Sentence[], final: Sentence[]): void {
-  const toEntry = (sentence: Sentence): { sentence: Sentence; size: number; unusedStems: Set<string> } => {
+  const toEntry = (sentence: Sentence): { sentence: Sentence; stemCount: number; unusedStems: Set<string> } => {
     const unusedStems = stemsIn(sentence);
-    return { sentence, size: unusedStems.size, unusedStems };
+    return { sentence, stemCount: unusedStems.size, unusedStems };
   };
   const sentencesByStem = new Map<string, ReturnType<typeof toEntry>[]>();
-  for (const other of final.map(toEntry)) {
-    for (const stem of other.unusedStems)
-      (sentencesByStem.get(stem) ?? sentencesByStem.set(stem, []).get(stem))?.push(other);
+  for (const finalEntry of final.map(toEntry)) {
+    for (const stem of finalEntry.unusedStems)
+      (sentencesByStem.get(stem) ?? sentencesByStem.set(stem, []).get(stem))?.push(finalEntry);
   }
-  const candidates = draft.map(toEntry).flatMap((source) => {
-    const postingLists = [...source.unusedStems]
+  const candidates = draft.map(toEntry).flatMap((draftEntry) => {
+    const postingLists = [...draftEntry.unusedStems]
       .map((stem) => sentencesByStem.get(stem) ?? [])
       .filter(({ length }) => length <= MAX_SENTENCES_PER_STEM);
     return [...new Set(postingLists.flat())]
-      .filter(({ sentence }) => sentence.isHeader === source.sentence.isHeader)
-      .map((other) => ({
-        source,
-        other,
-        dice: (2 * source.unusedStems.intersection(other.unusedStems).size) / (source.size + other.size),
+      .filter(({ sentence }) => sentence.isHeader === draftEntry.sentence.isHeader)
+      .map((finalEntry) => ({
+        draftEntry,
+        finalEntry,
+        dice:
+          (2 * draftEntry.unusedStems.intersection(finalEntry.unusedStems).size) /
+          (draftEntry.stemCount + finalEntry.stemCount),
       }))
       .sort((a, b) => b.dice - a.dice)
       .slice(0, MAX_CANDIDATES_PER_SENTENCE);
   });
-  for (const { source, other } of candidates.sort((a, b) => b.dice - a.dice)) {
-    const sharedStems = source.unusedStems.intersection(other.unusedStems);
-    const [shorter, longer] = [Math.min(source.size, other.size), Math.max(source.size, other.size)];
+  for (const { draftEntry, finalEntry } of candidates.sort((a, b) => b.dice - a.dice)) {
+    const sharedStems = draftEntry.unusedStems.intersection(finalEntry.unusedStems);
+    const [shorter, longer] = [
+      Math.min(draftEntry.stemCount, finalEntry.stemCount),
+      Math.max(draftEntry.stemCount, finalEntry.stemCount),
+    ];
     // One shared word may be a coincidence, unless the sentences have hardly any other words.
     const hasEnoughSharedStems = sharedStems.size > 1 || shorter === 1 || longer <= 2;
     if (!hasEnoughSharedStems || sharedStems.size < shorter * MIN_OVERLAP) continue;
-    linkCounterparts(source.sentence, other.sentence);
-    for (const side of [source, other]) side.unusedStems = side.unusedStems.difference(sharedStems);
+    linkCounterparts(draftEntry.sentence, finalEntry.sentence);
+    for (const entry of [draftEntry, finalEntry]) entry.unusedStems = entry.unusedStems.difference(sharedStems);
   }
 }
 

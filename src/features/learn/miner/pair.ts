@@ -4,7 +4,7 @@
 import type { Gap } from "../../../lib/diff/align.ts";
 import { MIN_OCCURRENCES } from "../../../skills/gate.ts";
 import type { DraftPair } from "../finding.ts";
-import { compareOutlines, type Outline } from "./outline.ts";
+import { type AlignedOutlines, alignOutlines } from "./outline.ts";
 import { findChanges } from "./token-diff.ts";
 import { phraseAt, type Tokens } from "./tokens.ts";
 
@@ -20,7 +20,7 @@ export function memoize<Key extends object, Value>(compute: (key: Key) => Value)
   };
 }
 
-/** A range of the draft's tokens, and the range of the final's tokens that replaced it. */
+/** One diff hunk: the draft's tokens [from, to), and the final's tokens [newFrom, newTo) that replaced them. */
 export interface TokenChange extends Gap {
   /** The draft's phrase and the final's phrase. Either may be empty. */
   before: string;
@@ -28,13 +28,13 @@ export interface TokenChange extends Gap {
 }
 
 /**
- * A draft pair diffed at two levels. `outline` is the sentence level: each text's greeting, sign-off and aligned
- * sentences. The other fields are the token level. They cover only the sentences that both texts have, so that the
- * words of a deleted sentence are not mistaken for word-level habits.
+ * A draft and its final, diffed by sentence and by token. `outline` is the sentence diff: each text's greeting,
+ * sign-off and aligned sentences. The other fields are the token diff. They cover only the sentences that both texts
+ * have, so that the words of a deleted sentence are not mistaken for word-level habits.
  */
 export interface AlignedPair {
   id: string;
-  outline: Outline;
+  outline: AlignedOutlines;
   draft: Tokens;
   final: Tokens;
   changes: TokenChange[];
@@ -45,7 +45,7 @@ export interface AlignedPair {
 }
 
 export const alignPair = memoize((draftPair: DraftPair): AlignedPair => {
-  const { outline, sharedTokens } = compareOutlines(draftPair.draft, draftPair.final);
+  const { outline, sharedTokens } = alignOutlines(draftPair.draft, draftPair.final);
   const [draft, final] = sharedTokens;
   const changes = findChanges(draft, final).map((gap) => toChange({ draft, final }, gap));
   const removedBy = new Array<TokenChange | undefined>(draft.normalised.length).fill(undefined);
@@ -57,6 +57,7 @@ export const alignPair = memoize((draftPair: DraftPair): AlignedPair => {
   return { id: draftPair.id, outline, draft, final, changes, removedBy, addedBy };
 });
 
+/** Adds the `before` and `after` phrases to a hunk's token ranges. */
 export function toChange(
   { draft, final }: Pick<AlignedPair, "draft" | "final">,
   { from, to, newFrom, newTo }: Gap,
@@ -70,21 +71,21 @@ export function changeSize({ from, to, newFrom, newTo }: Gap): number {
 }
 
 /** An index from each normalised token to its positions. */
-const positionsIn = memoize(
+const positionsByTokenOf = memoize(
   ({ normalised }: Tokens): Map<string, number[]> => Map.groupBy(normalised.keys(), (i) => normalised[i] as string),
 );
 
-/** For each normalised token, the number of drafts that contain it. */
+/** The document frequency of each normalised token: the number of drafts that contain it. */
 export const draftFrequencies = memoize((pairs: AlignedPair[]): Map<string, number> => {
   const counts = new Map<string, number>();
   for (const { draft } of pairs)
-    for (const token of positionsIn(draft).keys()) counts.set(token, (counts.get(token) ?? 0) + 1);
+    for (const token of positionsByTokenOf(draft).keys()) counts.set(token, (counts.get(token) ?? 0) + 1);
   return counts;
 });
 
 /** The start positions of a phrase's non-overlapping occurrences. The search starts from the phrase's rarest token. */
 export function findPhrase(tokens: Tokens, phraseTokens: string[]): number[] {
-  const positions = positionsIn(tokens);
+  const positions = positionsByTokenOf(tokens);
   let rarestPositions: number[] | undefined;
   let rarestOffset = 0;
   for (let index = 0; index < phraseTokens.length; index++) {
@@ -126,8 +127,9 @@ export function groupsRecurringAcrossPairs<Item>(
   return [...groups.values()].filter((group) => group.pairCount >= minPairs).map((group) => group.items);
 }
 
-export function countPairs(group: { pair: AlignedPair }[]): number {
-  return new Set(group.map(({ pair }) => pair)).size;
+/** The number of distinct pairs that the items come from. */
+export function countPairs(items: { pair: AlignedPair }[]): number {
+  return new Set(items.map(({ pair }) => pair)).size;
 }
 
 /** The phrases that occur in enough pairs to be a habit, each with its support: the number of pairs it occurs in. */

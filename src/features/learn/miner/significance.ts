@@ -6,7 +6,8 @@
 // of candidates.
 //
 // habit-schema.ts lists the kinds of habit. A `cut` habit deletes whole sentences (or adds them, if it is `undone`),
-// and a `drop` habit deletes a phrase. A `PairMatch` is the result of testing a habit on one draft and its final.
+// and a `drop` habit deletes a phrase. A `PairMatch` is the result of testing a habit on one draft and its final. A
+// change is one hunk of the token diff, and a sentence is unmatched if it was deleted or added.
 
 import { poissonBinomialTail } from "../../../lib/stats/hypothesis-tests.ts";
 import { mean } from "../../../lib/stats/summary.ts";
@@ -31,16 +32,20 @@ const OVERDISPERSION = 1.5;
  * derived from the drafts' words. Roughly this many of them apply to a draft.
  */
 const BUILT_IN_HYPOTHESES = 10;
+/** The Bonferroni factor for habits derived from the drafts' words is this multiple of the vocabulary size. */
+const HYPOTHESES_PER_VOCABULARY_TOKEN = 2;
+/** Converts the rate of insertions per token to an expected number of insertions per draft. */
 const TYPICAL_DRAFT_TOKENS = 100;
 /**
- * Caps `BackgroundRates.inconsistencyRate`, so that inconsistent editing of one feature, such as emoji, cannot count
- * too heavily against a habit about another feature.
+ * People may edit a feature inconsistently, for example by adding emoji to some drafts and removing emoji from others.
+ * The rate of such edits is a floor for the null probability of habits about any feature. This caps that floor, so that
+ * one inconsistent feature cannot count too heavily against a habit about another.
  */
 const MAX_INCONSISTENCY_RATE = 0.35;
 /** People must make a habit's edit more than this many times as often as the opposite edit. */
 const MIN_RATIO_TO_REVERSE = 3;
-/** Grammar fixes often swap articles and prepositions ("in" to "on"), so such a swap needs a much smaller p-value. */
 const SHORT_WORD = /^\p{Ll}{1,3}$/u;
+/** Grammar fixes often swap short words ("in" to "on"), so such a swap needs a p-value this many times smaller. */
 const SHORT_WORD_PENALTY = 1000;
 
 /**
@@ -48,19 +53,19 @@ const SHORT_WORD_PENALTY = 1000;
  * the same draft text fix the same flaws, so only the first of them counts as an independent observation.
  */
 const HEAVY_REWRITE_CHANGES = 10;
-/** A recurring sentence counts as boilerplate if at least this share of its occurrences are deleted. */
-const BOILERPLATE_DELETION_RATE = 0.9;
+/** A recurring sentence counts as habitually deleted if at least this share of its occurrences are deleted. */
+const HABITUAL_DELETION_RATE = 0.9;
 /** A draft's sentence deletion rate is shrunk towards the mean rate, with a prior worth this many sentences. */
 const DELETION_RATE_PRIOR_WEIGHT = 2;
 /**
- * `exactDeletionTest` assumes that people rarely delete exactly a given phrase by accident. That is untrue of whole
- * clauses, so the test is used only for phrases of at most this many words.
+ * One test of a `drop` habit assumes that people rarely delete a given phrase, and nothing around it, by accident. That
+ * is untrue of whole clauses, so the test is used only for phrases of at most this many words.
  */
 const MAX_EXACT_DELETION_WORDS = 6;
 /** A change of length by at least this factor counts as large. */
 const LARGE_LENGTH_FACTOR = 1.25;
 
-/** One test of a habit. It is enough for a habit to pass any of its tests. */
+/** One significance test. A habit may have several, and needs to pass only one of them. */
 interface SignificanceTest {
   /**
    * The `PairMatch` field that makes a draft count as a success. `followed` means that the person made the habit's
@@ -93,7 +98,7 @@ export interface BackgroundRates {
   /** The pairs that count as independent observations. */
   independentPairs: Set<AlignedPair>;
   /** Recurring sentences that are nearly always deleted. They are excluded from the background deletion rate. */
-  boilerplate: Set<string>;
+  habituallyDeletedSentences: Set<string>;
   /** How often emoji, greetings and the like are changed one way in some drafts and the opposite way in others. */
   inconsistencyRate: number;
   /** The number of distinct tokens that occur in enough drafts to be part of a habit. */
@@ -104,9 +109,9 @@ export interface BackgroundRates {
 }
 
 /**
- * Whether a habit is significant, and clearly more common than its reverse. Habits that delete sentences have their own
- * test. For the rest, a draft's null probability is the largest of three estimates: from that draft, from the drafts
- * that the habit applies to, and from all drafts.
+ * Whether a habit is significant, and clearly more common than the opposite edit. Habits that delete sentences have
+ * their own test. For the rest, a draft's null probability is the largest of three estimates: from that draft, from the
+ * drafts that the habit applies to, and from all drafts.
  */
 export function isSignificant(tally: Tally, pairs: AlignedPair[], background: BackgroundRates): boolean {
   const observations = tally.applicable.filter(({ pair }) => background.independentPairs.has(pair));
@@ -139,13 +144,13 @@ export function isSignificant(tally: Tally, pairs: AlignedPair[], background: Ba
 }
 
 /**
- * Whether a habit's sentences are deleted significantly more often than other sentences. Boilerplate and sentences of a
- * known type, such as apologies, do not count among the others.
+ * Whether a habit's sentences are deleted significantly more often than other sentences. The other sentences exclude
+ * those that are habitually deleted, and those of a known type, such as apologies.
  */
 function isSignificantSentenceDeletion(
   { habit }: Tally,
   observations: PairMatch[],
-  { vocabularySize, boilerplate }: BackgroundRates,
+  { vocabularySize, habituallyDeletedSentences }: BackgroundRates,
 ): boolean {
   const side = habit.kind === "cut" && habit.undone ? "final" : "draft";
   const backgroundCounts = observations.map(({ pair, sentences }) => {
@@ -153,7 +158,7 @@ function isSignificantSentenceDeletion(
       (other) =>
         !sentences.includes(other) &&
         sentenceTypesOf(other).length === 0 &&
-        !(isUnmatched(other) && boilerplate.has(other.phrase)),
+        !(isUnmatched(other) && habituallyDeletedSentences.has(other.phrase)),
     );
     return { deleted: otherSentences.filter(isUnmatched).length, total: otherSentences.length };
   });
@@ -168,7 +173,7 @@ function isSignificantSentenceDeletion(
     );
   });
   const successes = observations.filter(({ isStandaloneEdit }) => isStandaloneEdit).length;
-  const hypotheses = isBuiltIn ? BUILT_IN_HYPOTHESES : 2 * vocabularySize;
+  const hypotheses = isBuiltIn ? BUILT_IN_HYPOTHESES : HYPOTHESES_PER_VOCABULARY_TOKEN * vocabularySize;
   return (
     successes >= MIN_OCCURRENCES && poissonBinomialTail(successes, nullProbabilities) * hypotheses <= SIGNIFICANCE_LEVEL
   );
@@ -183,6 +188,7 @@ function outweighsReverse({ habit, applicable, supporting }: Tally, pairs: Align
   const removedPhrase = habit.kind === "replace" ? habit.from : habit.kind === "drop" ? habit.phrase : undefined;
   const pairsInsertingPhrase = pairs.filter(({ changes }) => changes.some(({ after }) => after === removedPhrase));
   const reverseCount = removedPhrase === undefined ? reverse.supporting.length : pairsInsertingPhrase.length;
+  // The 2 is smoothing: it shrinks the rate towards zero when the reverse habit applies to few drafts.
   const reverseRate = reverse.supporting.length / (reverse.applicable.length + 2);
   return (
     supporting.length > MIN_RATIO_TO_REVERSE * reverseCount &&
@@ -194,20 +200,21 @@ function outweighsReverse({ habit, applicable, supporting }: Tally, pairs: Align
 }
 
 function significanceTestsFor({ habit, supporting }: Tally, background: BackgroundRates): SignificanceTest[] {
-  const phraseHypotheses = 2 * background.vocabularySize;
+  const phraseHypotheses = HYPOTHESES_PER_VOCABULARY_TOKEN * background.vocabularySize;
   const exactDeletionTest: SignificanceTest = {
     successField: "isStandaloneEdit",
     nullProbability: (stats, occurrences) => occurrences * smoothedRate(stats.deletions, stats),
     hypotheses: phraseHypotheses,
   };
-  // The null probability is `weight` times the rewrite rate, clamped between `MIN_NULL_PROBABILITY` and `maximum`.
+  // The null probability is `multiplier` times the share of tokens that people rewrote, clamped between
+  // `MIN_NULL_PROBABILITY` and `maximum`.
   const builtInTest = (
     successField: SignificanceTest["successField"],
-    weight: number,
+    multiplier: number,
     maximum = 1,
   ): SignificanceTest => ({
     successField,
-    nullProbability: (stats) => Math.max(MIN_NULL_PROBABILITY, Math.min(maximum, weight * rewriteRate(stats))),
+    nullProbability: (stats) => Math.max(MIN_NULL_PROBABILITY, Math.min(maximum, multiplier * rewriteRate(stats))),
     hypotheses: BUILT_IN_HYPOTHESES,
   });
   switch (habit.kind) {
@@ -218,40 +225,48 @@ function significanceTestsFor({ habit, supporting }: Tally, background: Backgrou
     case "replace": {
       const newTokens = splitPhrase(habit.to).filter((token) => !splitPhrase(habit.from).includes(token));
       if (newTokens.length === 0) return [exactDeletionTest];
-      // The replacement text was chosen from the data, so its first occurrence is no evidence. Dividing by `pThisText`
-      // below cancels that occurrence's contribution to the p-value.
-      const pThisText = insertionProbability(newTokens, supporting.length, background);
+      // The replacement text was chosen from the data, so its first occurrence is no evidence. Dividing the Bonferroni
+      // factor by `pInsertedText` cancels that occurrence's contribution to the p-value.
+      const pInsertedText = insertionProbability(newTokens, supporting.length, background);
       const nullProbability = (stats: EditStats, occurrences: number): number =>
-        occurrences * smoothedRate(stats.changes - stats.deletions, stats) * pThisText;
+        occurrences * smoothedRate(stats.changes - stats.deletions, stats) * pInsertedText;
       const swapsShortWords = SHORT_WORD.test(habit.from) && SHORT_WORD.test(habit.to);
       return [
         {
           successField: "isStandaloneEdit",
           nullProbability,
-          hypotheses: (phraseHypotheses / pThisText) * (swapsShortWords ? SHORT_WORD_PENALTY : 1),
+          hypotheses: (phraseHypotheses / pInsertedText) * (swapsShortWords ? SHORT_WORD_PENALTY : 1),
         },
       ];
     }
     case "drop": {
-      const length = habit.phrase.split(/(?<=\S)[ '-]/).length;
+      const wordCount = habit.phrase.split(/(?<=\S)[ '-]/).length;
+      // The probability that a change overlaps the phrase, which is higher for a longer phrase.
       const removalRate = (stats: EditStats): number =>
-        Math.min(1, smoothedRate(stats.removed + stats.changes * (length - 1), stats));
+        Math.min(1, smoothedRate(stats.removed + stats.changes * (wordCount - 1), stats));
       const anyRemovalTest: SignificanceTest = {
         successField: "followed",
         nullProbability: (stats) => 1 - (1 - removalRate(stats)) ** OVERDISPERSION,
         hypotheses: phraseHypotheses,
       };
-      if (length > MAX_EXACT_DELETION_WORDS || supporting.some(({ position }) => position === "sentence"))
+      if (wordCount > MAX_EXACT_DELETION_WORDS || supporting.some(({ position }) => position === "sentence"))
         return [anyRemovalTest];
       return [exactDeletionTest, anyRemovalTest];
     }
     case "add": {
-      const length = splitPhrase(habit.phrase).length;
-      const pThisText = insertionProbability(splitPhrase(habit.phrase), supporting.length, background);
+      const tokenCount = splitPhrase(habit.phrase).length;
+      const pInsertedText = insertionProbability(splitPhrase(habit.phrase), supporting.length, background);
       const nullProbability = (stats: EditStats): number =>
-        Math.max(MIN_NULL_PROBABILITY / length, smoothedRate(stats.added, stats) * TYPICAL_DRAFT_TOKENS * pThisText);
+        Math.max(
+          MIN_NULL_PROBABILITY / tokenCount,
+          smoothedRate(stats.added, stats) * TYPICAL_DRAFT_TOKENS * pInsertedText,
+        );
       return [
-        { successField: length > 2 ? "followed" : "isStandaloneEdit", nullProbability, hypotheses: phraseHypotheses },
+        {
+          successField: tokenCount > 2 ? "followed" : "isStandaloneEdit",
+          nullProbability,
+          hypotheses: phraseHypotheses,
+        },
       ];
     }
     case "spelling":
@@ -271,16 +286,16 @@ function significanceTestsFor({ habit, supporting }: Tally, background: Backgrou
         },
       ];
     default: {
-      // Emoji, list markers and punctuation usually survive a rewording, so they are less likely to be removed by
-      // accident. A `feature` habit without `to` removes such a feature.
-      const survivesRewording = habit.kind === "feature" && habit.to === undefined;
-      const minimum = Math.min(MAX_INCONSISTENCY_RATE, background.inconsistencyRate);
+      // A `feature` habit without `to` removes a feature such as emoji, list markers or punctuation. Those usually
+      // survive a rewording, so they are less likely to be removed by accident.
+      const removesFeature = habit.kind === "feature" && habit.to === undefined;
+      const inconsistencyFloor = Math.min(MAX_INCONSISTENCY_RATE, background.inconsistencyRate);
       return [
         builtInTest("isStandaloneEdit", 1 / 3),
-        builtInTest("followed", survivesRewording ? 2 / 3 : OVERDISPERSION),
+        builtInTest("followed", removesFeature ? 2 / 3 : OVERDISPERSION),
       ].map((test) => ({
         ...test,
-        nullProbability: (stats, occurrences) => Math.max(minimum, test.nullProbability(stats, occurrences)),
+        nullProbability: (stats, occurrences) => Math.max(inconsistencyFloor, test.nullProbability(stats, occurrences)),
       }));
     }
   }
@@ -354,48 +369,49 @@ export function estimateBackground(pairs: AlignedPair[]): BackgroundRates {
     for (const [index, token] of final.normalised.entries())
       if (addedBy[index]) insertionCounts.set(token, (insertionCounts.get(token) ?? 0) + 1);
   }
-  const vocabularyCounts = [...draftFrequencies(pairs).values()].filter((drafts) => drafts >= MIN_OCCURRENCES);
+  const recurringTokenCounts = [...draftFrequencies(pairs).values()].filter((drafts) => drafts >= MIN_OCCURRENCES);
   return {
     ordinaryChanges,
     editStats: memoize((pair) => editStatsOf(pair.draft.normalised.length, ordinaryChanges.get(pair) ?? [])),
     independentPairs: new Set(pairs).difference(repeatedRewrites),
-    boilerplate: findBoilerplate(pairs.filter((pair) => !repeatedRewrites.has(pair))),
+    habituallyDeletedSentences: findHabituallyDeletedSentences(pairs.filter((pair) => !repeatedRewrites.has(pair))),
     inconsistencyRate: inconsistencyRateOf(pairs),
-    vocabularySize: vocabularyCounts.length,
+    vocabularySize: recurringTokenCounts.length,
     insertionCounts,
     totalInsertions: [...insertionCounts.values()].reduce((total, count) => total + count, 0),
   };
 }
 
-function findBoilerplate(pairs: AlignedPair[]): Set<string> {
+function findHabituallyDeletedSentences(pairs: AlignedPair[]): Set<string> {
   const groups = groupsRecurringAcrossPairs(pairs, MIN_OCCURRENCES, ({ outline }) =>
     outline.draft.sentences.map((sentence): [string, Sentence] => [sentence.phrase, sentence]),
   );
   const isNearlyAlwaysDeleted = (group: Sentence[]): boolean =>
-    group.filter(isUnmatched).length >= group.length * BOILERPLATE_DELETION_RATE;
+    group.filter(isUnmatched).length >= group.length * HABITUAL_DELETION_RATE;
   return new Set(groups.filter(isNearlyAlwaysDeleted).flatMap(([first]) => first?.phrase ?? []));
 }
 
 /**
- * The share of drafts whose edits cancel each other out, for the feature or salutation where that share is highest. If
- * people add emoji to 2 of 20 drafts and remove emoji from 5, then 4 edits cancel out and the share is 0.2.
+ * The share of drafts whose edits cancel each other out. If people add emoji to 2 of 20 drafts and remove emoji from 5,
+ * then 2 additions cancel 2 removals, and the share is 4 / 20. It is computed separately for emoji, exclamation marks,
+ * lists, greetings and sign-offs, and the highest share is returned.
  */
 function inconsistencyRateOf(pairs: AlignedPair[]): number {
-  const featureCounts = (["emoji", "exclamation", "list"] as const).map((feature) =>
+  const opposingFeatureEdits = (["emoji", "exclamation", "list"] as const).map((feature) =>
     Math.min(
       ...[{ from: feature }, { to: feature }].map(
         (direction) => tallyHabit({ kind: "feature", ...direction }, pairs).supporting.length,
       ),
     ),
   );
-  const salutationCounts = (["greeting", "sign_off"] as const).map((kind) => {
+  const opposingSalutationEdits = (["greeting", "sign_off"] as const).map((kind) => {
     const changed = pairs
       .map(({ outline: { draft, final } }) => [draft[kind]?.phrase, final[kind]?.phrase])
       .filter(([from, to]) => from !== to);
     const replacedPhrases = new Set(changed.map(([from]) => from));
     return changed.filter(([, to]) => replacedPhrases.has(to)).length / 2;
   });
-  return (2 * Math.max(...featureCounts, ...salutationCounts)) / Math.max(1, pairs.length);
+  return (2 * Math.max(...opposingFeatureEdits, ...opposingSalutationEdits)) / Math.max(1, pairs.length);
 }
 
 function editStatsOf(tokens: number, changes: TokenChange[]): EditStats {

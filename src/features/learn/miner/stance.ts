@@ -12,7 +12,8 @@ import { isPunctuation, splitPhrase } from "./tokens.ts";
 
 /**
  * The claims that a rule makes when it asks for a feature of the text, such as bullets. Each entry is a claim's
- * subject, with a leading "-" if the rule forbids it. The first entry is the rule's main claim.
+ * subject, with a leading "-" if the claim is "no" instead of "yes". The first entry is the rule's main claim: the one
+ * that a line of the skill must make to count as already stating the rule.
  */
 const FEATURE_SUBJECTS: Record<Feature, string[]> = {
   emoji: ["emoji"],
@@ -23,6 +24,7 @@ const FEATURE_SUBJECTS: Record<Feature, string[]> = {
   numbers: ["numbered lists", "-bullets"],
   bold: ["bold"],
   headings: ["headings"],
+  // Asking for more paragraph breaks is asking for shorter paragraphs.
   paragraphs: ["-paragraph length"],
   serial_comma: ["serial comma"],
   no_serial_comma: ["-serial comma"],
@@ -41,16 +43,18 @@ const FEATURE_SUBJECTS: Record<Feature, string[]> = {
 };
 const PUNCTUATION_SUBJECTS: Record<string, string> = { "...": "…", "“": "curly quotes", "‘": "curly quotes" };
 
+/** `unqualified` means that the claim has no condition attached. */
 const claim = (subject: string, value: string): GuidelineClaim => ({ subject, value, unqualified: true });
-const preference = (subject: string, isWanted: boolean): GuidelineClaim => claim(subject, isWanted ? "yes" : "no");
+const yesNoClaim = (subject: string, isWanted: boolean): GuidelineClaim => claim(subject, isWanted ? "yes" : "no");
 const toStance = (mainClaim: GuidelineClaim, ...others: GuidelineClaim[]): Stance => ({
   main_claim: mainClaim,
   claims: [mainClaim, ...others],
 });
 
 /**
- * A habit holds only normalised tokens, so `edits` supply its words as people wrote them. Without `edits`, a
- * conflicting line of the skill can be detected but not rewritten.
+ * A habit holds only normalised tokens, so `edits` supply its words as people wrote them. Those become the stance's
+ * `unwanted` words and the `wanted` words that replace them. Without `edits`, a conflicting line of the skill can be
+ * detected but not rewritten.
  */
 export function stanceOf(habit: Habit, edits: Edit[] = []): Stance {
   const [edit] = edits;
@@ -58,32 +62,33 @@ export function stanceOf(habit: Habit, edits: Edit[] = []): Stance {
     case "replace":
     case "rewrite": {
       const [from, to] = [subjectOf(habit.from), subjectOf(habit.to)];
-      const stance = toStance(preference(from, false), preference(to, true), claim(`instead of ${from}`, to));
+      const stance = toStance(yesNoClaim(from, false), yesNoClaim(to, true), claim(`instead of ${from}`, to));
       const dialect = dialectOf(habit.to);
-      if (dialect && dialectOf(habit.from)) stance.claims.push(preference("british", dialect === "british"));
+      if (dialect && dialectOf(habit.from)) stance.claims.push(yesNoClaim("british", dialect === "british"));
       const [hadContraction, hasContraction] = [habit.from, habit.to].map(
         (phrase) => phrase.search(FEATURES.contractions) >= 0,
       );
-      if (hadContraction !== hasContraction) stance.claims.push(preference("contractions", Boolean(hasContraction)));
+      if (hadContraction !== hasContraction) stance.claims.push(yesNoClaim("contractions", Boolean(hasContraction)));
       // A change of case alone, such as "Github" to "GitHub", has the same subject on both sides and so makes no claim.
       if (from === to) return { main_claim: null, claims: [] };
       return isPunctuation(habit.from) ? stance : { ...stance, wanted: edit?.after, unwanted: edit && [edit.before] };
     }
     case "drop":
-      return { ...toStance(preference(subjectOf(habit.phrase), false)), unwanted: edit && [edit.before] };
+      return { ...toStance(yesNoClaim(subjectOf(habit.phrase), false)), unwanted: edit && [edit.before] };
     case "add":
-      return toStance(preference(subjectOf(habit.phrase), true));
+      return toStance(yesNoClaim(subjectOf(habit.phrase), true));
     case "cut":
-      if (habit.by === "section") return toStance(preference(`${subjectOf(habit.value)} section`, false));
+      if (habit.by === "section") return toStance(yesNoClaim(`${subjectOf(habit.value)} section`, false));
       // An `undone` cut is the reverse habit: people add such sentences.
       return toStance(
-        preference(habit.by === "type" ? `${habit.value} sentences` : subjectOf(habit.value), Boolean(habit.undone)),
+        yesNoClaim(habit.by === "type" ? `${habit.value} sentences` : subjectOf(habit.value), Boolean(habit.undone)),
       );
     case "spelling":
-      return toStance(preference("british", habit.to === "british"));
+      return toStance(yesNoClaim("british", habit.to === "british"));
     case "feature": {
+      // A habit without `to` removes its feature, so each "yes" or "no" in `FEATURE_SUBJECTS` is inverted.
       const [mainClaim, ...others] = FEATURE_SUBJECTS[(habit.to ?? habit.from) as Feature].map((subject) =>
-        preference(subject.replace(/^-/, ""), subject.startsWith("-") !== Boolean(habit.to)),
+        yesNoClaim(subject.replace(/^-/, ""), subject.startsWith("-") !== Boolean(habit.to)),
       ) as [GuidelineClaim];
       // `thinned` means that people use the feature less, without removing it altogether.
       return toStance(habit.thinned ? { ...mainClaim, value: "few" } : mainClaim, ...others);
@@ -96,21 +101,22 @@ export function stanceOf(habit: Habit, edits: Edit[] = []): Stance {
       // still shorten the drafts, such a line is evidently not enough.
       return {
         main_claim: null,
-        claims: [preference(habit.of === "text" ? "length" : "sentence length", habit.direction === "longer")],
+        claims: [yesNoClaim(habit.of === "text" ? "length" : "sentence length", habit.direction === "longer")],
       };
     case "ending":
-      return toStance(preference(habit.from, false), preference(habit.to, true));
+      return toStance(yesNoClaim(habit.from, false), yesNoClaim(habit.to, true));
     default:
       return { main_claim: null, claims: [] };
   }
 }
 
 function stanceOfSalutation({ kind, from, to, signature }: HabitOf<"greeting" | "sign_off">, edits: Edit[]): Stance {
-  // A slot is a position in a message that only one phrase can fill.
-  const [slot, subject] = kind === "greeting" ? ["opening", "greeting"] : ["closing", "sign-off"];
+  // The claim about `position` says which phrase to use, as in "opening: hi". The claim about `subject` says whether
+  // to have such a phrase at all, as in "greeting: yes".
+  const [position, subject] = kind === "greeting" ? ["opening", "greeting"] : ["closing", "sign-off"];
   const unwanted = [...new Set(edits.map(({ before }) => before.split(/[,\n]/)[0] ?? "").filter(Boolean))];
-  if (to === "") return { ...toStance(preference(from ?? subject, false)), unwanted };
-  const stance = toStance(claim(slot, to), preference(subject, true), preference(to, true));
+  if (to === "") return { ...toStance(yesNoClaim(from ?? subject, false)), unwanted };
+  const stance = toStance(claim(position, to), yesNoClaim(subject, true), yesNoClaim(to, true));
   if (signature)
     return {
       main_claim: null,
@@ -127,7 +133,7 @@ function stanceOfSalutation({ kind, from, to, signature }: HabitOf<"greeting" | 
 /** Joins a signature into one word, so that it does not match a longer signature that contains it. */
 const asOneWord = (signature: string): string => signature.replaceAll(" ", "_");
 
-/** Converts a phrase of normalised tokens to the claim subject that a skill line quoting the phrase would have. */
+/** The claim subject for a phrase of normalised tokens. A line of the skill that quotes it gets the same subject. */
 function subjectOf(phrase: string): string {
   if (splitPhrase(phrase).every(isPunctuation)) return PUNCTUATION_SUBJECTS[phrase] ?? phrase;
   return phraseKey(phrase.replace(/ \+| (?=[,;:.!?])|(?<=[\p{sc=Han}ぁ-ヿ]) (?=[\p{sc=Han}ぁ-ヿ])/gu, ""));

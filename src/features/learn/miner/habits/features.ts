@@ -1,5 +1,6 @@
 // Habits of adding, removing or swapping a feature: something in a text that a regex can count, such as emoji, lists,
-// contractions or polite verb endings.
+// contractions or polite verb endings. A habit is "followed" in a draft if the person made its edit. A change is one
+// hunk of the token diff between a draft and its final.
 
 import { EMOJI } from "../../../../lib/text/emoji.ts";
 import { followedMatch, type Habit, type HabitMatch, type HabitOf, notFollowedMatch } from "../habit.ts";
@@ -34,6 +35,8 @@ export const FEATURES = {
   full_forms: wholeWordRegex(
     `cannot|(?:do|does|did|is|are|was|were|has|have|had|will|would|could|should) not|(?:${PRONOUN}) (?:am|are|is|will|would|have(?= (?:been|[a-z]{2,20}e[dn])))(?= [a-z])`,
   ),
+  // The remaining features are levels of formality: verb endings in Korean and Japanese, and words for "you" in German
+  // and French. Honorific means formal or polite, and plain means informal.
   korean_honorific: new RegExp(`${KOREAN_FORMAL_ENDING}|${KOREAN_POLITE_ENDING}`, "g"),
   korean_formal: new RegExp(KOREAN_FORMAL_ENDING, "g"),
   korean_polite: new RegExp(KOREAN_POLITE_ENDING, "g"),
@@ -85,7 +88,7 @@ export const FEATURE_HABITS: Habit[] = [
 
 /** A change of more tokens than this is a rewrite that merely happens to contain the feature. */
 const MAX_FEATURE_CHANGE_TOKENS = 3;
-/** `wasDeletedWithWords` checks only this many occurrences of a feature, which limits the running time. */
+/** Limits how many occurrences of a feature are compared with the deleted text, and so the running time. */
 const MAX_CHECKED_OCCURRENCES = 20;
 /** An occurrence of a feature within this many characters of a deletion counts as next to it. */
 const MAX_ADJACENT_DISTANCE = 2;
@@ -95,24 +98,26 @@ const MAX_ADJACENT_DISTANCE = 2;
  * Undefined if the habit does not apply to the draft.
  */
 export function matchFeature(
-  { from, to, thinned: isOnlyReduced }: HabitOf<"feature">,
+  { from: oldFeature, to: newFeature, thinned: isOnlyReduced }: HabitOf<"feature">,
   pair: AlignedPair,
 ): HabitMatch | undefined {
-  const [fromInDraft, fromInFinal] = [spansOf(pair.draft, from), spansOf(pair.final, from)];
-  if (from && fromInDraft.length < (isOnlyReduced ? 2 : 1)) return undefined;
-  const [toInDraft, toInFinal] = [spansOf(pair.draft, to), spansOf(pair.final, to)];
-  if (!from && toInDraft.length > 0) return undefined;
-  const maxRemaining = to || isOnlyReduced ? fromInDraft.length / 2 : 0;
-  if (fromInFinal.length > maxRemaining || (to && toInFinal.length <= toInDraft.length))
-    return notFollowedMatch(fromInDraft.length || 1);
+  const [oldInDraft, oldInFinal] = [spansOf(pair.draft, oldFeature), spansOf(pair.final, oldFeature)];
+  if (oldFeature && oldInDraft.length < (isOnlyReduced ? 2 : 1)) return undefined;
+  const [newInDraft, newInFinal] = [spansOf(pair.draft, newFeature), spansOf(pair.final, newFeature)];
+  if (!oldFeature && newInDraft.length > 0) return undefined;
+  const maxRemaining = newFeature || isOnlyReduced ? oldInDraft.length / 2 : 0;
+  if (oldInFinal.length > maxRemaining || (newFeature && newInFinal.length <= newInDraft.length))
+    return notFollowedMatch(oldInDraft.length || 1);
 
-  if (isSideEffect(from ?? to, pair, from !== undefined)) return notFollowedMatch();
-  const isDeliberate = from && !to && (from === "headings" || isNextToUnchangedWord(fromInDraft, pair));
-  if (from && !to && !isDeliberate && wasDeletedWithWords(fromInDraft, pair)) return undefined;
+  if (isSideEffect(oldFeature ?? newFeature, pair, oldFeature !== undefined)) return notFollowedMatch();
+  const isDeliberateRemoval =
+    oldFeature && !newFeature && (oldFeature === "headings" || isNextToUnchangedWord(oldInDraft, pair));
+  // A feature that disappeared along with the words around it is no evidence for or against the habit.
+  if (oldFeature && !newFeature && !isDeliberateRemoval && wasDeletedWithWords(oldInDraft, pair)) return undefined;
 
   const [removals, additions] = [
-    changesOverlapping(fromInDraft, pair.draft, pair.removedBy),
-    changesOverlapping(toInFinal, pair.final, pair.addedBy),
+    changesOverlapping(oldInDraft, pair.draft, pair.removedBy),
+    changesOverlapping(newInFinal, pair.final, pair.addedBy),
   ];
   const smallChanges = [...removals.union(additions)].filter(
     (change) => changeSize(change) <= MAX_FEATURE_CHANGE_TOKENS,
@@ -121,17 +126,21 @@ export function matchFeature(
     .filter((change) => removals.has(change) && additions.has(change))
     .sort((a, b) => changeSize(a) - changeSize(b));
   const firstOccurrenceText = (text: string, [span]: Span[]): string =>
-    span && !(from && to) ? text.slice(...span).trim() : "";
+    span && !(oldFeature && newFeature) ? text.slice(...span).trim() : "";
   return followedMatch({
-    occurrences: fromInDraft.length || 1,
-    isStandaloneEdit: to ? !to.endsWith("_plain") || smallChanges.some(keepsStem) : Boolean(isDeliberate),
-    removed: [...fromInDraft, ...smallChanges.map((change) => spanAt(pair.draft, change.from, change.to))],
-    added: [...toInFinal, ...smallChanges.map((change) => spanAt(pair.final, change.newFrom, change.newTo))],
+    occurrences: oldInDraft.length || 1,
+    // The regexes for plain (informal) Korean and Japanese endings match almost any word, so a new match is strong
+    // evidence only if just the word's ending changed.
+    isStandaloneEdit: newFeature
+      ? !newFeature.endsWith("_plain") || smallChanges.some(changesOnlyEnding)
+      : Boolean(isDeliberateRemoval),
+    removed: [...oldInDraft, ...smallChanges.map((change) => spanAt(pair.draft, change.from, change.to))],
+    added: [...newInFinal, ...smallChanges.map((change) => spanAt(pair.final, change.newFrom, change.newTo))],
     edit: swap
       ? { before: textAt(pair.draft, swap.from, swap.to), after: textAt(pair.final, swap.newFrom, swap.newTo) }
       : {
-          before: firstOccurrenceText(pair.draft.text, fromInDraft),
-          after: firstOccurrenceText(pair.final.text, toInFinal),
+          before: firstOccurrenceText(pair.draft.text, oldInDraft),
+          after: firstOccurrenceText(pair.final.text, newInFinal),
         },
   });
 }
@@ -207,8 +216,6 @@ function changesOverlapping(
   return changes;
 }
 
-/**
- * The regexes for plain (informal) Korean and Japanese endings match almost any word. So a change to such an ending
- * counts as evidence only if it keeps the word's stem, or replaces a polite Japanese ending.
- */
-const keepsStem = ({ before, after }: TokenChange): boolean => before[0] === after[0] || /^(?:です|ます)/.test(before);
+/** Whether a change keeps the word's first character, or replaces a polite Japanese ending. */
+const changesOnlyEnding = ({ before, after }: TokenChange): boolean =>
+  before[0] === after[0] || /^(?:です|ます)/.test(before);

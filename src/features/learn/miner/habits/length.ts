@@ -1,4 +1,5 @@
-// Habits of making a text, or its sentences, shorter or longer.
+// Tests habits of making a text, or its sentences, shorter or longer. A habit is "followed" in a draft if the person
+// made its edit.
 
 import { sum } from "../../../../lib/stats/summary.ts";
 import { followedMatch, type Habit, type HabitMatch, type HabitOf, notFollowedMatch } from "../habit.ts";
@@ -14,6 +15,7 @@ export interface TextSize {
 
 /** Length habits do not apply to a draft of this many words or fewer. */
 const MAX_IGNORED_DRAFT_WORDS = 3;
+/** A text counts as shorter or longer only if its length changed by at least this many words. */
 const MIN_WORD_DIFFERENCE = 3;
 /**
  * If the word count grows by this factor or more, the extra sentences are probably new content and not the result of
@@ -22,8 +24,8 @@ const MIN_WORD_DIFFERENCE = 3;
 const MAX_GROWTH_FROM_SPLITTING = 1.25;
 
 /**
- * The candidate habits. `factor` is the minimum ratio of the longer length to the shorter. A small change in length
- * needs many drafts to be significant and a large change needs few, so the text's length is tested with two factors.
+ * The candidate habits. The length must change by at least `factor`: the longer length divided by the shorter. A small
+ * change needs many drafts to be significant and a large change needs few, so text length has a candidate for each.
  */
 export const LENGTH_HABITS: Habit[] = (["shorter", "longer"] as const).flatMap((direction): Habit[] => [
   { kind: "length", of: "text", direction, factor: 1.12 },
@@ -34,7 +36,7 @@ export const LENGTH_HABITS: Habit[] = (["shorter", "longer"] as const).flatMap((
 /** The edits to one draft that other habits already explain. */
 export interface ExplainedEdits {
   sentences: Set<Sentence>;
-  /** One flag for each character of `AlignedPair.draft` (`removed`) and of `AlignedPair.final` (`added`). */
+  /** Masks over the characters of `AlignedPair.draft` and `AlignedPair.final`, with 1 where an edit is explained. */
   removed: Uint8Array;
   added: Uint8Array;
 }
@@ -45,11 +47,13 @@ export function matchLength(habit: HabitOf<"length">, pair: AlignedPair): HabitM
   return changesLength(habit, before, after) ? followedMatch({}) : notFollowedMatch();
 }
 
+/** Whether the length changed in the habit's direction, by at least the habit's factor. */
 export function changesLength(
   { of, direction, factor }: HabitOf<"length">,
   before: TextSize,
   after: TextSize,
 ): boolean {
+  // `long` is the version that the habit expects to be longer, or to have longer (and so fewer) sentences.
   const [long, short] = direction === "shorter" ? [before, after] : [after, before];
   if (of === "text") return long.words >= short.words * factor && long.words - short.words >= MIN_WORD_DIFFERENCE;
   // Deleting text also changes the mean sentence length, so require that sentences were actually split or joined.

@@ -26,12 +26,13 @@ import {
 } from "../tokens.ts";
 
 /**
- * A change is extended with a neighbouring word only if that word is next to it in at least this share of its
- * occurrences. This avoids overfitting.
+ * A changed phrase can be extended with a neighbouring word, as "30" is to "30 days". To avoid overfitting, the word
+ * must be there in at least this share of the change's occurrences.
  */
 const MIN_NEIGHBOUR_SHARE = 0.8;
 /** A neighbouring word goes into the rule only if it raises the habit's frequency by more than this. */
 const MIN_GAIN_FROM_NEIGHBOUR = 0.2;
+// Nearby changes may be parts of one edit, so they are also tried as a single, joined change.
 const MAX_JOINED_CHANGES = 6;
 const MAX_TOKENS_BETWEEN_JOINED_CHANGES = 2;
 const MAX_SHORT_INSERTION_TOKENS = 2;
@@ -40,7 +41,7 @@ const MAX_PHRASE_TOKENS = 40;
 /** A change of more tokens than this is a rewrite, and is not evidence about the phrases in it. */
 const MAX_CHANGE_TOKENS = 300;
 
-/** How many candidates each of the two rankings in `shortlist` keeps. It limits the running time. */
+/** To limit the running time, candidates are ranked in two ways, and only this many are kept from each ranking. */
 const SHORTLIST_SIZE = 100;
 
 interface ChangeInPair {
@@ -74,6 +75,7 @@ export function replacementCandidates(pairs: AlignedPair[]): Habit[] {
   }));
   return shortlist(candidates, pairs).flatMap(({ group }) => {
     const { before, after } = (group[0] as ChangeInPair).change;
+    // A phrase cannot start with a Korean or Japanese particle, which is a suffix of the word before it.
     if (before === after || isParticle(before.split(" ")[0] as string)) return [];
     const isOnlyPunctuation = [before, after].flatMap(splitPhrase).every(isPunctuation);
     const [left, right] = isOnlyPunctuation ? [] : [usualNeighbour(group, -1), usualNeighbour(group, 1)];
@@ -166,8 +168,8 @@ function joinedChanges(pair: AlignedPair): TokenChange[] {
 
 /**
  * The phrases that were removed from several drafts (`before`) or added to several finals (`after`). A phrase is either
- * a whole change or a frequent n-gram within changes. The n-grams are found by depth-first pattern growth, one token
- * at a time.
+ * a whole change or a frequent n-gram within changes. The n-grams are grown depth first, one token at a time, as in the
+ * PrefixSpan algorithm. A phrase's support is the number of drafts in which it was changed.
  */
 export function recurringChangedPhrases(pairs: AlignedPair[], side: "before" | "after"): string[] {
   const otherSide = side === "before" ? "after" : "before";
@@ -189,8 +191,8 @@ export function recurringChangedPhrases(pairs: AlignedPair[], side: "before" | "
       continue;
     const extensions = to - from < MAX_PHRASE_TOKENS ? extendNgrams(ngrams) : [];
     stack.push(...extensions);
-    // Keep only closed n-grams: those with no extension that occurs as often. An n-gram can end in mid-phrase, as
-    // "hesitate to" does, so stop words are trimmed from its ends.
+    // Keep only closed n-grams: those with no extension that occurs as often. Stop words are trimmed from both ends,
+    // because an n-gram such as "hesitate to" is only part of a phrase.
     if (!extensions.some((group) => group.length === ngrams.length))
       frequentNgrams.push({ phrase: trimStopWords(tokens, from, to), support: countPairs(ngrams) });
   }
@@ -232,7 +234,10 @@ function emptyNgrams(pair: AlignedPair, side: "before" | "after"): Ngram[] {
   });
 }
 
-/** Extends each n-gram by one token within its sentence, and returns the groups that enough pairs still share. */
+/**
+ * Extends each n-gram by one token within its sentence, and groups the results by that token. Returns the groups that
+ * occur in enough pairs to be a habit.
+ */
 function extendNgrams(ngrams: Ngram[]): Ngram[][] {
   const extendable = ngrams.filter(
     ({ tokens, from, to, changeEnd }) => to < changeEnd && (to === from || !tokens.startsSentence[to]),
@@ -273,7 +278,7 @@ function shortlist<Item extends { phrase: string; support: number }>(items: Item
       .sort((a, b) => b.score - a.score)
       .slice(0, SHORTLIST_SIZE)
       .map(({ item }) => item);
-  const weightedSupport = ({ phrase, support }: Item): number =>
+  const supportTimesConfidence = ({ phrase, support }: Item): number =>
     support ** 2 / Math.max(support, Math.min(...splitPhrase(phrase).map(draftFrequency)));
-  return [...new Set([...topBy(({ support }) => support), ...topBy(weightedSupport)])];
+  return [...new Set([...topBy(({ support }) => support), ...topBy(supportTimesConfidence)])];
 }

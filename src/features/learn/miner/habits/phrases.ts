@@ -8,7 +8,7 @@ import { type AlignedPair, findPhrase, memoize, type TokenChange } from "../pair
 import { coversWholeSentences, isPunctuation, type Span, spanAt, splitPhrase, type Tokens, textAt } from "../tokens.ts";
 import { isInUnmatchedSentence, matchPhraseAsSentence } from "./sentences.ts";
 
-/** A replacement is looked for at these token offsets from its expected position, nearest first. */
+/** The final is searched for the new phrase at these token offsets from its expected position, nearest first. */
 const SEARCH_OFFSETS = [0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6];
 /** In a very long draft, only this many occurrences of a phrase are checked. */
 const MAX_CHECKED_OCCURRENCES = 200;
@@ -24,29 +24,30 @@ const phraseTokensOf = memoize(({ phrase }: HabitOf<"drop" | "add">): string[] =
 /** The habit counts as followed if at least half of the phrase's occurrences were replaced. */
 export function matchReplace(habit: HabitOf<"replace">, pair: AlignedPair): HabitMatch | undefined {
   const { draft, final } = pair;
-  const [from, to] = replacementTokensOf(habit);
-  const allPositions = unreplacedPositions(draft, from, to);
+  const [oldTokens, newTokens] = replacementTokensOf(habit);
+  const allPositions = unreplacedPositions(draft, oldTokens, newTokens);
   if (allPositions.length === 0) return undefined;
-  if (unreplacedPositions(final, from, to).length * 2 > allPositions.length)
+  if (unreplacedPositions(final, oldTokens, newTokens).length * 2 > allPositions.length)
     return notFollowedMatch(allPositions.length);
 
   const positions = allPositions.slice(0, MAX_CHECKED_OCCURRENCES);
-  const unusedReplacementPositions = new Set(findPhrase(final, to));
+  const unusedReplacementPositions = new Set(findPhrase(final, newTokens));
   const replaced = positions.flatMap((index) => {
-    const change = enclosingChange(pair, index, index + from.length);
+    const change = enclosingChange(pair, index, index + oldTokens.length);
     if (!change) return [];
-    // The replacement should be about as far from the start of the change, or from its end, as the old phrase was.
+    // The new phrase should be about as far from the start of the change, or from its end, as the old phrase was.
     const expectedStarts = [
       change.newFrom + index - change.from,
-      change.newTo - (change.to - index - from.length) - to.length,
+      change.newTo - (change.to - index - oldTokens.length) - newTokens.length,
     ];
     const newIndex = SEARCH_OFFSETS.flatMap((shift) => expectedStarts.map((start) => start + shift)).find(
       (start) =>
-        start >= change.newFrom && start + to.length <= change.newTo && unusedReplacementPositions.delete(start),
+        start >= change.newFrom && start + newTokens.length <= change.newTo && unusedReplacementPositions.delete(start),
     );
-    const isWholeChange = change.to - change.from === from.length && change.newTo - change.newFrom === to.length;
+    const isWholeChange =
+      change.to - change.from === oldTokens.length && change.newTo - change.newFrom === newTokens.length;
     // A punctuation change is not a standalone edit if the word before it changed too.
-    const isStandaloneEdit = isWholeChange && !(from.every(isPunctuation) && pair.removedBy[index - 1]);
+    const isStandaloneEdit = isWholeChange && !(oldTokens.every(isPunctuation) && pair.removedBy[index - 1]);
     return newIndex === undefined ? [] : [{ index, newIndex, isStandaloneEdit }];
   });
   const first = replaced.find(({ isStandaloneEdit }) => isStandaloneEdit) ?? replaced[0];
@@ -54,13 +55,13 @@ export function matchReplace(habit: HabitOf<"replace">, pair: AlignedPair): Habi
   return followedMatch({
     occurrences: positions.length,
     isStandaloneEdit: first.isStandaloneEdit,
-    removed: replaced.flatMap(({ index }) => changedSpans(draft, pair.removedBy, index, from.length)),
-    added: replaced.flatMap(({ newIndex }) => changedSpans(final, pair.addedBy, newIndex, to.length)),
+    removed: replaced.flatMap(({ index }) => changedSpans(draft, pair.removedBy, index, oldTokens.length)),
+    added: replaced.flatMap(({ newIndex }) => changedSpans(final, pair.addedBy, newIndex, newTokens.length)),
     edit: {
-      before: textAt(draft, first.index, first.index + from.length),
-      after: textAt(final, first.newIndex, first.newIndex + to.length),
+      before: textAt(draft, first.index, first.index + oldTokens.length),
+      after: textAt(final, first.newIndex, first.newIndex + newTokens.length),
     },
-    position: positionInSentence(draft, first.index, from.length),
+    position: positionInSentence(draft, first.index, oldTokens.length),
   });
 }
 
@@ -78,7 +79,7 @@ export function matchPhraseDeletion(habit: HabitOf<"drop">, pair: AlignedPair): 
   const first = removedPositions.find(isStandaloneDeletion) ?? removedPositions[0];
   if (first === undefined) return notFollowedMatch(positions.length);
   const changes = changesAt(pair.removedBy, removedPositions, phraseTokens.length);
-  // If a few words replaced the phrase, include them in the edit so that a reviewer sees them.
+  // If a few words replaced the phrase, report them, so that the person who reviews the proposal sees them.
   const substitute = changes.find(
     ({ from, before, newFrom, newTo }) =>
       from === first && before === habit.phrase && newTo - newFrom <= MAX_SUBSTITUTE_TOKENS,
@@ -113,26 +114,31 @@ export function matchAdd(habit: HabitOf<"add">, pair: AlignedPair): HabitMatch |
   });
 }
 
-/** The positions of `from`, except where it is already part of `to`, as "refundable" is part of "not refundable". */
-function unreplacedPositions(tokens: Tokens, from: string[], to: string[]): number[] {
-  const positions = findPhrase(tokens, from);
-  if (positions.length === 0 || to.length <= from.length) return positions;
-  const offsets = [...to.keys()].filter((offset) => from.every((token, k) => to[offset + k] === token));
+/**
+ * The positions of the old phrase, except where it is already part of the new phrase, as "refundable" is part of "not
+ * refundable".
+ */
+function unreplacedPositions(tokens: Tokens, oldTokens: string[], newTokens: string[]): number[] {
+  const positions = findPhrase(tokens, oldTokens);
+  if (positions.length === 0 || newTokens.length <= oldTokens.length) return positions;
+  const offsets = [...newTokens.keys()].filter((offset) =>
+    oldTokens.every((token, k) => newTokens[offset + k] === token),
+  );
   const positionsInsideReplacement = new Set(
-    findPhrase(tokens, to).flatMap((index) => offsets.map((offset) => index + offset)),
+    findPhrase(tokens, newTokens).flatMap((index) => offsets.map((offset) => index + offset)),
   );
   return positions.filter((index) => !positionsInsideReplacement.has(index));
 }
 
-/** The pure insertions, by their position in the draft. */
+/** The changes that only add tokens, by their position in the draft. */
 const insertionsIn = memoize(
   ({ changes }: AlignedPair) =>
     new Map(changes.filter((change) => change.before === "").map((change) => [change.from, change])),
 );
 
 /**
- * Widens a token range of the draft to cover the changes that it touches. Returns that range and the corresponding
- * range of the final, or undefined if it touches no change.
+ * Widens a token range of the draft to cover the changes that it touches. Returns the widened range (`from`, `to`) and
+ * the corresponding range of the final (`newFrom`, `newTo`), or undefined if the range touches no change.
  */
 function enclosingChange(pair: AlignedPair, from: number, to: number): Gap | undefined {
   const changes = pair.removedBy.slice(from, to).filter((change) => change !== undefined);

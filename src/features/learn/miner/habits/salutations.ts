@@ -14,13 +14,14 @@ import type { Salutation } from "../message-parts.ts";
 import { isUnmatched } from "../outline.ts";
 import { type AlignedPair, groupsRecurringAcrossPairs } from "../pair.ts";
 
+/** A sentence of up to this many words could be a salutation that the parser does not recognise. */
 const MAX_SALUTATION_WORDS = 4;
 
 const signatureOf = (salutation: Salutation | undefined): string => foldedWords(salutation?.name ?? "").join(" ");
 
 /**
- * Up to three candidate habits for each salutation that people write in their finals: it replaces any other salutation,
- * it replaces one particular salutation, or it is a sign-off that comes with a new signature.
+ * Up to three candidate habits for each salutation that people write in their finals: using it instead of any other
+ * salutation, using it instead of one particular salutation and, for a sign-off, using it with a new signature.
  */
 export function salutationCandidates(pairs: AlignedPair[]): Habit[] {
   return groupsRecurringAcrossPairs(pairs, MIN_OCCURRENCES, ({ outline: { draft, final } }) =>
@@ -50,6 +51,7 @@ export function matchSalutation(
   const [from, to] = [before?.phrase ?? "", after?.phrase ?? ""];
   const isTargetSalutation = (salutation: Salutation | undefined): boolean =>
     (salutation?.phrase ?? "") === habit.to && (!habit.signature || signatureOf(salutation) === habit.signature);
+  // A habit without `from` applies to every draft that does not already have the target salutation.
   if (habit.from === undefined ? isTargetSalutation(before) : from !== habit.from) return undefined;
   if (habit.to === ANY_OTHER_PHRASE ? to === from : !isTargetSalutation(after)) return notFollowedMatch();
   // If a short new sentence took the salutation's place, it is probably a salutation that the parser does not

@@ -9,7 +9,7 @@ import type { Sentence } from "../outline.ts";
 import { memoize } from "../pair.ts";
 
 /**
- * A regex for each type of sentence that models word in many different ways. Sentences with more regular wording need
+ * A regex for each type of sentence whose wording varies a lot between drafts. Sentences with more regular wording need
  * no type, since the miner finds them by their recurring words.
  */
 export const SENTENCE_PATTERNS = {
@@ -44,9 +44,9 @@ export const sentenceTypesOf = memoize(({ text, isHeader }: Sentence): SentenceT
   ),
 );
 
-/** The optional start of a courtesy, such as "we are very" or "my sincere". */
+/** The optional first words of an apology or a thank-you, such as "we are very" or "my sincere". */
 const PRONOUN_AND_MODIFIERS = String.raw`(?:(?:i|we)(?:'m|'re| am| are)? )?(?:(?:\w+ly|so|very|really|do|our|my|many|again|sincere) ){0,2}`;
-/** English sentences that are only a courtesy: a single clause, such as "We apologise for the delay". */
+/** English sentences that consist of one polite phrase and nothing else, such as "We apologise for the delay". */
 const PURE_COURTESY: Partial<Record<SentenceType, RegExp>> = {
   apology: new RegExp(
     `^${PRONOUN_AND_MODIFIERS}(?:apologi[sz]e|apologies|sorry|regret (?:the|any|this)\\b[^,;]*)(?: (?:for|about|to hear|to see)\\b[^,;]*)?$`,
@@ -65,8 +65,8 @@ const MAX_COURTESY_WORDS = 5;
 const TRAILING_PUNCTUATION = new RegExp(String.raw`[\s.!。！${PICTOGRAPH}]+$`, "u");
 
 /**
- * Whether a sentence of this type carries no other information. A sentence that does not match `PURE_COURTESY`
- * qualifies only if it is very short.
+ * Whether a sentence of this type only apologises, thanks or the like, and carries no other information. A sentence
+ * that does not match `PURE_COURTESY` qualifies only if it is very short. A subject line always qualifies.
  */
 export function isPureCourtesy(type: SentenceType, sentence: string): boolean {
   const text = foldText(sentence).replace(TRAILING_PUNCTUATION, "");

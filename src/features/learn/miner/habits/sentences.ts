@@ -1,5 +1,7 @@
 // Finds and tests habits of deleting, adding or rewriting whole sentences. A `cut` habit deletes every sentence of some
-// kind or, if it is `undone` (reversed), adds one. A `drop` habit deletes one exact phrase.
+// kind or, if it is `undone` (reversed), adds one. It selects sentences `by` their type (such as apologies), their
+// section, their opening (first words) or a mention (a phrase anywhere in them). A `drop` habit deletes one exact
+// phrase.
 //
 // A sentence's `counterparts` are the sentences of the other text that it is aligned with. It is unmatched if it has
 // none, because it was deleted or added. Its `substitutes` are then the new sentences in its place. A habit is
@@ -26,19 +28,15 @@ import { SENTENCE_PATTERNS, SENTENCE_TYPE_NAMES, sentenceTypesOf } from "./sente
 
 const MAX_OPENING_TOKENS = 8;
 const MAX_MENTION_TOKENS = 3;
-const MAX_SENTENCE_LENGTH = 600;
-/**
- * The maximum number of candidates of each kind: openings (a sentence's first words), mentions (a phrase anywhere in a
- * sentence), sections and whole sentences.
- */
+const MAX_SENTENCE_CHARACTERS = 600;
+/** The maximum number of candidates of each kind: openings, mentions, sections and whole sentences. */
 const MAX_CANDIDATES = 25;
-
-const MAX_REWRITES = 25;
+const MAX_REWRITE_CANDIDATES = 25;
 
 export function wholeSentenceCandidates(pairs: AlignedPair[]): Habit[] {
-  const unmatchedSentencesOf = (side: TextOutline): Sentence[] =>
-    side.sentences.filter(
-      (sentence) => isUnmatched(sentence) && sentence.words > 0 && sentence.text.length <= MAX_SENTENCE_LENGTH,
+  const unmatchedSentencesOf = (outline: TextOutline): Sentence[] =>
+    outline.sentences.filter(
+      (sentence) => isUnmatched(sentence) && sentence.words > 0 && sentence.text.length <= MAX_SENTENCE_CHARACTERS,
     );
   const topPhrases = (side: "draft" | "final", phrasesOf: (sentence: Sentence) => string[]): string[] =>
     frequentPhrases(pairs, (pair) => unmatchedSentencesOf(pair.outline[side]).flatMap(phrasesOf))
@@ -65,12 +63,13 @@ export function wholeSentenceCandidates(pairs: AlignedPair[]): Habit[] {
 }
 
 /**
- * The prefixes of a sentence that could identify it, such as "please note" or "tip :". None ends in a stop word or a
- * number.
+ * The openings of a sentence that could identify it, as normalised tokens: "please note", or "tip :" for "Tip: …". No
+ * opening ends in a stop word or a number.
  */
 function openingsOf(tokens: string[]): string[] {
   return tokens.slice(0, Math.min(MAX_OPENING_TOKENS, tokens.length - 1)).flatMap((token, index) => {
     const isColonAfterLeadIn = token === ":" && index > 0 && index <= 2;
+    // A single word is enough only if a number follows it, as in "Step 1".
     const isLongEnough = index > 0 || /\d/.test(tokens[1] ?? "");
     return isColonAfterLeadIn || (isLongEnough && !isStopWord(token) && !/\d/.test(token))
       ? [tokens.slice(0, index + 1).join(" ")]
@@ -98,7 +97,7 @@ function mentionsOf(tokens: string[]): string[] {
 
 const stemmedPhraseOf = memoize(({ phrase }: Sentence): string => ` ${splitPhrase(phrase).map(stemOf).join(" ")} `);
 
-function isTargetedBy({ by, value }: HabitOf<"cut">, sentence: Sentence): boolean {
+function isSelectedBy({ by, value }: HabitOf<"cut">, sentence: Sentence): boolean {
   if (by === "section") return sentence.section === value;
   if (by === "type") return sentenceTypesOf(sentence).includes(value);
   return by === "opening"
@@ -106,10 +105,10 @@ function isTargetedBy({ by, value }: HabitOf<"cut">, sentence: Sentence): boolea
     : stemmedPhraseOf(sentence).includes(` ${value} `);
 }
 
-/** The habit counts as followed if at least half of the targeted sentences are gone. */
+/** The habit counts as followed if at least half of the sentences that it selects are gone. */
 export function matchSentenceDeletion(habit: HabitOf<"cut">, pair: AlignedPair): HabitMatch | undefined {
   const [inDraft, inFinal] = [pair.outline.draft, pair.outline.final].map(({ sentences }) =>
-    sentences.filter((sentence) => isTargetedBy(habit, sentence)),
+    sentences.filter((sentence) => isSelectedBy(habit, sentence)),
   ) as [Sentence[], Sentence[]];
   if (habit.undone) {
     const [added] = inFinal.filter(isUnmatched);
@@ -153,7 +152,7 @@ export function originalWordingOf({ by, value }: HabitOf<"cut">, sentence: strin
   return textAt(tokens, index, index + phraseTokens.length);
 }
 
-/** Matches a `drop` or `add` habit whose phrase is a whole sentence that was deleted or added. */
+/** Tests a `drop` or `add` habit whose phrase is a whole sentence that was deleted or added. */
 export function matchPhraseAsSentence(
   habit: HabitOf<"drop" | "add">,
   { outline }: AlignedPair,
@@ -170,12 +169,12 @@ const unmatchedSentencesByPhrase = memoize(({ sentences }: TextOutline) =>
   Map.groupBy(sentences.filter(isUnmatched), ({ phrase }) => phrase),
 );
 const joinedUnmatchedPhrases = memoize(
-  (side: TextOutline): string => ` ${[...unmatchedSentencesByPhrase(side).keys()].join(" \n ")} `,
+  (outline: TextOutline): string => ` ${[...unmatchedSentencesByPhrase(outline).keys()].join(" \n ")} `,
 );
 
 /** Whether a phrase occurs in a sentence that the other text lacks. */
-export function isInUnmatchedSentence(side: TextOutline, phrase: string): boolean {
-  return joinedUnmatchedPhrases(side).includes(` ${phrase} `);
+export function isInUnmatchedSentence(outline: TextOutline, phrase: string): boolean {
+  return joinedUnmatchedPhrases(outline).includes(` ${phrase} `);
 }
 
 function withoutEndPunctuation(sentence: string): string {
@@ -190,16 +189,18 @@ export function matchKeepOnlyFirstLine(
   { outline }: AlignedPair,
 ): HabitMatch | undefined {
   const { draft, final } = outline;
-  const [lineEnd, isFinalOneLine] = [draft.text.indexOf("\n"), !final.text.includes("\n")];
-  if (isReversed) return lineEnd >= 0 ? undefined : isFinalOneLine ? notFollowedMatch() : followedMatch({});
-  const laterSentences = draft.sentences.filter(({ span }) => span[0] > lineEnd);
-  if (lineEnd < 0 || laterSentences.length === 0) return undefined;
-  const keepsFirstLine = draft.sentences.some(({ span, counterparts }) => span[0] < lineEnd && counterparts.length > 0);
+  const [firstLineEnd, isFinalOneLine] = [draft.text.indexOf("\n"), !final.text.includes("\n")];
+  if (isReversed) return firstLineEnd >= 0 ? undefined : isFinalOneLine ? notFollowedMatch() : followedMatch({});
+  const laterSentences = draft.sentences.filter(({ span }) => span[0] > firstLineEnd);
+  if (firstLineEnd < 0 || laterSentences.length === 0) return undefined;
+  const keepsFirstLine = draft.sentences.some(
+    ({ span, counterparts }) => span[0] < firstLineEnd && counterparts.length > 0,
+  );
   if (!isFinalOneLine || !keepsFirstLine || !laterSentences.every(isUnmatched)) return notFollowedMatch();
   return followedMatch({
     isStandaloneEdit: true,
     sentences: laterSentences,
-    edit: { before: draft.text.slice(lineEnd).trim(), after: "" },
+    edit: { before: draft.text.slice(firstLineEnd).trim(), after: "" },
   });
 }
 
@@ -209,7 +210,7 @@ function finalVersionOf({ counterparts, substitutes }: Sentence): Sentence | und
   return others.length === 0 && rewritten && rewritten.counterparts.length <= 1 ? rewritten : undefined;
 }
 
-/** Boilerplate sentences that people repeatedly rewrite in the same way. */
+/** A candidate habit for each boilerplate sentence that people repeatedly rewrite in the same way. */
 export function rewriteCandidates(pairs: AlignedPair[]): Habit[] {
   const groups = groupsRecurringAcrossPairs(pairs, MIN_OCCURRENCES, (pair) =>
     pair.outline.draft.sentences.flatMap((sentence): [string, [Sentence, Sentence]][] => {
@@ -219,7 +220,7 @@ export function rewriteCandidates(pairs: AlignedPair[]): Habit[] {
     }),
   );
   return groups
-    .slice(0, MAX_REWRITES)
+    .slice(0, MAX_REWRITE_CANDIDATES)
     .flatMap((group) => group.slice(0, 1))
     .filter(
       ([sentence, rewritten]) =>

@@ -10,10 +10,10 @@ import { type AlignedPair, groupsRecurringAcrossPairs, memoize, type TokenChange
 import { spanAt, type Tokens, textAt } from "../tokens.ts";
 import { matchPhraseDeletion, matchReplace } from "./phrases.ts";
 
-/** How many of the tokens that replaced a word are searched for its new form. */
+/** If a word was changed within a longer rewrite, this many tokens of the rewrite are searched for its new form. */
 const MAX_SEARCH_TOKENS = 20;
 /** A commit message's subject line may have a prefix such as "fix(api): " before its verb. */
-const SUBJECT_PREFIX = /^(?:[\w-]+(?:\([^)\n]*\))?!?: |\[[^\]\n]*\] )?/;
+const COMMIT_SUBJECT_PREFIX = /^(?:[\w-]+(?:\([^)\n]*\))?!?: |\[[^\]\n]*\] )?/;
 const PREFIX_SEARCH_LENGTH = 100;
 
 const MAX_ENDING_LENGTH = 7;
@@ -22,10 +22,10 @@ const ALPHABETIC = /^[\p{L}\p{M}]{2,40}$/u;
 const HANGUL = /^[가-힣]/;
 
 /**
- * The habit counts as followed if at least half of the words at these positions changed to a form that `isNewForm`
- * accepts.
+ * Tests a habit that applies to the draft's words at these token positions. It counts as followed if at least half of
+ * them changed to a form that `isNewForm` accepts.
  */
-function matchWords(
+function matchWordFormChanges(
   pair: AlignedPair,
   positions: number[],
   isNewForm: (word: string, newWord: string) => boolean,
@@ -62,7 +62,11 @@ const positionsByDialect = memoize(({ normalised }: Tokens) =>
 
 export function matchSpelling({ to }: HabitOf<"spelling">, pair: AlignedPair): HabitMatch | undefined {
   const positions = positionsByDialect(pair.draft).get(to === "british" ? "american" : "british") ?? [];
-  return matchWords(pair, positions, (before, after) => dialectOf(after) === to && keepsMeaning({ before, after }));
+  return matchWordFormChanges(
+    pair,
+    positions,
+    (before, after) => dialectOf(after) === to && keepsMeaning({ before, after }),
+  );
 }
 
 /** Tests the habit of putting the first line's verb in the imperative, as in changing "Added tests" to "Add tests". */
@@ -74,13 +78,13 @@ export function matchImperative(
   const firstSentence = outline.draft.sentences[0];
   if (outline.draft.greeting || !firstSentence || firstSentence.counterparts.length === 0) return undefined;
   const verbIndex = draft.starts.indexOf(
-    SUBJECT_PREFIX.exec(draft.text.slice(0, PREFIX_SEARCH_LENGTH))?.[0].length ?? 0,
+    COMMIT_SUBJECT_PREFIX.exec(draft.text.slice(0, PREFIX_SEARCH_LENGTH))?.[0].length ?? 0,
   );
   const isInflected = /^[a-z]{2,}(?:ed|s|ing)$/.test(draft.normalised[verbIndex] ?? "");
   const isBaseFormOf = (base: string, word: string): boolean =>
     base.length > 2 && new RegExp(`^${base.replace(/[ey]$/, "[eiy]?")}.?(?:e?d|e?s|ing)$`).test(word);
   const isAsciiWord = (token: string): boolean => /^[a-z]+$/.test(token);
-  return matchWords(
+  return matchWordFormChanges(
     pair,
     verbIndex >= 0 && isInflected !== Boolean(isReversed) ? [verbIndex] : [],
     (word, newWord) =>
@@ -90,7 +94,10 @@ export function matchImperative(
   );
 }
 
-/** The habit counts as followed if at least half of the swaps that apply to the draft were made. */
+/**
+ * A `register` habit is a list of swaps, each of which replaces or deletes a phrase. It counts as followed if the
+ * person made at least half of the swaps that apply to the draft.
+ */
 export function matchRegister({ swaps }: HabitOf<"register">, pair: AlignedPair): HabitMatch | undefined {
   const matches = swaps.flatMap(([from, to]) => {
     if (from === "") return [];
@@ -116,7 +123,7 @@ export function endingCandidates(pairs: AlignedPair[]): Habit[] {
     .flatMap(([first]) => first?.habit ?? []);
 }
 
-/** The `ending` habits that could explain the change to a phrase's last word, each with a key to group it by. */
+/** The `ending` habits that could explain how the last word of a diff hunk changed, each with a key to group it by. */
 function endingChangesOf({ before, after }: TokenChange): [string, { habit: Habit; word: string }][] {
   const [word, newWord] = [before, after].map((phrase) => phrase.slice(phrase.lastIndexOf(" ") + 1)) as [
     string,
@@ -124,7 +131,8 @@ function endingChangesOf({ before, after }: TokenChange): [string, { habit: Habi
   ];
   if (word === newWord || !ALPHABETIC.test(word) || !ALPHABETIC.test(newWord)) return [];
   const prefixLength = commonPrefixLength(word, newWord);
-  // Also try an ending one letter longer, since "-or" to "-our" is a clearer rule than "-r" to "-ur".
+  // The ending is whatever follows the common prefix. Also try an ending that is one letter longer, since "-or" to
+  // "-our" is a clearer rule than "-r" to "-ur".
   return [prefixLength - 1, prefixLength].flatMap((stemLength) => {
     const [from, to] = [word.slice(stemLength), newWord.slice(stemLength)];
     if (stemLength < minStemLength(word) || from === "" || Math.max(from.length, to.length) > MAX_ENDING_LENGTH)
@@ -141,7 +149,7 @@ export function matchEnding({ from, to }: HabitOf<"ending">, pair: AlignedPair):
     const hasNewEnding = to.length > from.length && word.endsWith(to);
     return word.endsWith(from) && !hasNewEnding && word.length - from.length >= minStemLength(word);
   });
-  return matchWords(pair, positions, (word, newWord) => newWord === word.slice(0, -from.length) + to);
+  return matchWordFormChanges(pair, positions, (word, newWord) => newWord === word.slice(0, -from.length) + to);
 }
 
 const minStemLength = (word: string): number => (HANGUL.test(word) ? 1 : 3);
