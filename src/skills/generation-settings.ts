@@ -1,4 +1,4 @@
-// The settings for generating a draft. They are cached like the prompt, so no query delays the reply's first token.
+// A skill's settings for generating a draft. They are cached, so that no database query delays the draft's first token.
 
 import { eq, exists, sql } from "drizzle-orm";
 import { TtlCache } from "../platform/db/cache.ts";
@@ -25,5 +25,6 @@ export async function readGenerationSettings(db: Db, skill: string): Promise<Gen
       .where(eq(skills.name, skill))
       .get();
   });
+  // If the skill has no row, it is unknown whether it has files, so the caller has to look for them.
   return found ?? { model: null, hasFiles: true };
 }

@@ -14,12 +14,15 @@ import type { SaveOptions } from "./publish.ts";
 import { promptOf } from "./skill-file.ts";
 import { requireKnownSkill, requireLiveVersion, requireVersion } from "./versions.ts";
 
-/** Langfuse's clients use this name for the newest version. */
+/** Means the live version, as it does in Langfuse, whose client libraries can fetch prompts from Whetstone. */
 export const LATEST_LABEL = "latest";
 
 export type Label = typeof labels.$inferSelect & {
   live_version: number;
-  /** Whether the live text differs from the label's. After a rollback, a newer version can have the same text. */
+  /**
+   * Whether the label's version has a different text from the live version. Version numbers would not show this, since
+   * a rollback creates a new version with an old text.
+   */
   behind: boolean;
 };
 export type LabelMove = typeof labelMoves.$inferSelect;
@@ -61,8 +64,8 @@ function noSuchLabel(skill: string, label: string): Problem {
 }
 
 /**
- * The write that adds a move to the label's history. `to` is null for a removal. It reads the label's current version
- * inside the batch, so that the history is right even if two moves race.
+ * The write that adds a move to the label's history. `to` is null for a removal. The label's current version is read
+ * inside the D1 batch, so that the history is right even if two moves race.
  */
 function recordMove(db: Db, skill: string, label: string, to: number | null, { author, reason }: AuditFields): Write {
   const from = sql`(select version from ${labels} where skill = ${skill} and label = ${label})`;

@@ -16,6 +16,7 @@ export function layerName(skill: string, author?: string | null): string {
   return author ? `${skill}@${author}` : skill;
 }
 
+/** The inverse of `layerName`. A layer is identified by its author, so `layer` is that author's name, or null. */
 export function splitLayerName(name: string): { skill: string; layer: string | null } {
   const at = name.indexOf("@");
   return at < 0 ? { skill: name, layer: null } : { skill: name.slice(0, at), layer: name.slice(at + 1) };
@@ -58,9 +59,10 @@ export async function findLiveLayers({ db }: Services, skill: string): Promise<L
 
 /**
  * The stored stance of each rule that the miner found, keyed by rule text. A stance is a structured form of what a rule
- * requires or forbids. Rules that a reviewer reworded are left out. `name` is the name of a skill or a layer.
+ * requires or forbids. Rules that a reviewer reworded are left out, because their stances describe the old wording.
+ * `name` is the name of a skill or a layer.
  */
-export async function findStances({ db }: Services, name: string): Promise<Map<string, Stance>> {
+export async function findStoredStances({ db }: Services, name: string): Promise<Map<string, Stance>> {
   const { skill, layer } = splitLayerName(name);
   const stance = sql<Stance | null>`${proposals.evidence} -> 'stance'`.mapWith(JSON.parse);
   const rows = await db
@@ -106,6 +108,7 @@ function removeOverriddenLines(teamPrompt: string, layerText: string, stances: M
   for (const { text } of rules) {
     const stance = stances.get(text) ?? parseStance(text);
     for (const { text: sentence, isCertain, resolution } of findConflicts(prompt, stance)) {
+      // An uncertain conflict is resolved only if the reviewer was shown that the rule overrides this sentence.
       if (!resolution || !(isCertain || stance.overrides?.includes(sentence))) continue;
       const patched = applyPatch(prompt, { old_text: resolution.before, new_text: resolution.after });
       if (patched.ok) prompt = patched.content;

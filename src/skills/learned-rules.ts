@@ -21,7 +21,7 @@ export function learnedRules(content: string): { text: string; date: string }[] 
 
 /** Adds a line for the rule, and the section heading if it is missing. All other bytes are preserved. */
 export function addLearnedRule(content: string, rule: string, options: { date: string; language: string }): string {
-  const { head, body } = splitSkill(content);
+  const { head: frontMatter, body } = splitSkill(content);
   const { lines, unclosed: missingCloser } = scanLines(body);
   const eol = lineEndOf(content);
   const text = withDateStamp(rule.replace(/[\s\u0085]+/g, " ").trim(), options.date);
@@ -33,14 +33,14 @@ export function addLearnedRule(content: string, rule: string, options: { date: s
       : parseRuleLine(insertion.referenceLine)
         ? ""
         : `${eol}${commonListMarker(lines)} `;
-    return head + body.slice(0, insertion.end) + eol + prefix + text + body.slice(insertion.end);
+    return frontMatter + body.slice(0, insertion.offset) + eol + prefix + text + body.slice(insertion.offset);
   }
   const title = HEADING_BY_LANGUAGE.get(primaryLanguage(options.language)) ?? HEADING_BY_LANGUAGE.get("en");
   // Before the heading: end the file's last line, close any open code fence or comment, and leave a blank line.
   const addedLines = [
     ...(/^\uFEFF?$|[\r\n]$/.test(content.slice(-2)) ? [] : [""]),
     ...(missingCloser ? [missingCloser] : []),
-    ...(missingCloser || (lines.at(-1)?.text ?? head).trim() ? [""] : []),
+    ...(missingCloser || (lines.at(-1)?.text ?? frontMatter).trim() ? [""] : []),
     `${sectionHeadingMarker(lines)} ${title}`,
     "",
     `${commonListMarker(lines)} ${text}`,
@@ -52,19 +52,19 @@ export function addLearnedRule(content: string, rule: string, options: { date: s
  * Removes a rule's line if it is present, and the heading if nothing else is under it. All other bytes are preserved.
  */
 export function removeLearnedRule(content: string, rule: string): string {
-  const { head, body } = splitSkill(content);
+  const { head: frontMatter, body } = splitSkill(content);
   const lines = scanLines(body).lines.filter(({ text }) => text.trim() !== "");
   const index = lines.findIndex((candidate) => parseRuleLine(candidate)?.text === rule);
-  const [previous, heading, line, next] = [-2, -1, 0, 1].map((offset) => lines[index + offset]);
+  const [twoAbove, oneAbove, line, next] = [-2, -1, 0, 1].map((offset) => lines[index + offset]);
   if (!line) return content;
-  const endsSection = !next || (heading && headingLevel(next) <= headingLevel(heading));
-  if (heading && isLearnedRulesHeading(heading.text) && endsSection) {
-    if (next) return head + body.slice(0, startOf(heading)) + body.slice(startOf(next));
+  const isLastInSection = !next || (oneAbove && headingLevel(next) <= headingLevel(oneAbove));
+  if (oneAbove && isLearnedRulesHeading(oneAbove.text) && isLastInSection) {
+    if (next) return frontMatter + body.slice(0, startOf(oneAbove)) + body.slice(startOf(next));
     // A skill cannot be empty, so a heading with nothing above it stays.
-    if (previous) return head + body.slice(0, previous.end) + body.slice(line.end);
+    if (twoAbove) return frontMatter + body.slice(0, twoAbove.end) + body.slice(line.end);
   }
   const [above, below] = [body.slice(0, startOf(line)), body.slice(line.end)];
-  return head + (below === "" ? above.replace(/\r?\n$|\r$/, "") : above + below.replace(/^\r?\n|^\r/, ""));
+  return frontMatter + (below === "" ? above.replace(/\r?\n$|\r$/, "") : above + below.replace(/^\r?\n|^\r/, ""));
 }
 
 const startOf = ({ text, end }: MarkdownLine): number => end - text.length;
@@ -74,11 +74,11 @@ const headingLevel = ({ text }: MarkdownLine): number => HEADING.exec(text)?.[1]
 
 /** Replaces a rule's words, and keeps its list marker and date stamp. All other bytes are preserved. */
 export function rewordLearnedRule(content: string, rule: string, wording: string): string {
-  const { head, body } = splitSkill(content);
+  const { head: frontMatter, body } = splitSkill(content);
   const line = scanLines(body).lines.find((candidate) => parseRuleLine(candidate)?.text === rule);
   if (!line) return content;
   const start = startOf(line) + line.text.indexOf(rule, LIST_ITEM.exec(line.text)?.[0].length);
-  return head + body.slice(0, start) + wording + body.slice(start + rule.length);
+  return frontMatter + body.slice(0, start) + wording + body.slice(start + rule.length);
 }
 
 /** A rule followed by its date stamp, as it appears in the file. */
@@ -100,11 +100,11 @@ function parseRuleLine(line: MarkdownLine): { text: string; date: string } | und
 }
 
 /**
- * The offset at which to insert a new rule (`end`), and the line whose list format the rule copies (`referenceLine`).
- * The rule goes under the "Learned rules" heading. If a person has renamed that heading, the rule goes in the section
- * with the highest fraction of learned rules.
+ * The offset at which to insert a new rule, and the line whose list format the rule copies (`referenceLine`). The rule
+ * goes under the "Learned rules" heading. If a person has renamed that heading, the rule goes in the section in which
+ * the highest fraction of lines are learned rules.
  */
-function findInsertionPoint(lines: MarkdownLine[]): { referenceLine: MarkdownLine; end: number } | undefined {
+function findInsertionPoint(lines: MarkdownLine[]): { referenceLine: MarkdownLine; offset: number } | undefined {
   const sections: MarkdownLine[][] = [[]];
   for (const line of lines) {
     if (!line.isInCodeOrComment && HEADING.test(line.text)) sections.push([]);
@@ -128,7 +128,7 @@ function findInsertionPoint(lines: MarkdownLine[]): { referenceLine: MarkdownLin
   const blockEnd = linesBelow.findIndex(({ text }) => text.search(/\S/) <= referenceLine.text.search(/\S/));
   return {
     referenceLine,
-    end: (
+    offset: (
       linesBelow
         .slice(0, blockEnd < 0 ? undefined : blockEnd)
         .findLast(({ isInCodeOrComment }) => !isInCodeOrComment) ?? referenceLine
@@ -149,7 +149,7 @@ function nextListMarker([, indent, marker = "-", space]: RegExpExecArray): strin
   return indent + marker.replace(/\d+/, (number) => String(Number(number) + 1)) + space;
 }
 
-/** The file's most common bullet. Numbers usually mark steps, so they are used only if there are no bullets. */
+/** The file's most common bullet. Numbered lists are usually steps, so a number is used only as a last resort. */
 function commonListMarker(lines: MarkdownLine[]): string {
   const markers = lines.flatMap(({ text, isInCodeOrComment }) =>
     isInCodeOrComment || HORIZONTAL_RULE.test(text) ? [] : (LIST_ITEM.exec(text)?.[2] ?? []),
@@ -161,7 +161,7 @@ function commonListMarker(lines: MarkdownLine[]): string {
   return [...bullets].sort((a, b) => b[1].length - a[1].length)[0]?.[0] ?? markers[0]?.replace(/\d+/, "1") ?? "-";
 }
 
-/** The heading marker for a new section: "##", unless all of the file's own sections use "#". */
+/** The heading marker for a new section: "##", unless the file has several headings and they all use "#". */
 function sectionHeadingMarker(lines: MarkdownLine[]): string {
   const levels = lines.flatMap(({ text, isInCodeOrComment }) =>
     isInCodeOrComment ? [] : (HEADING.exec(text)?.[1] ?? []),

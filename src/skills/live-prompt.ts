@@ -3,7 +3,7 @@
 import type { Services } from "../platform/config/env.ts";
 import { TtlCache } from "../platform/db/cache.ts";
 import type { Stance } from "./guidelines/conflicts.ts";
-import { findStances, splitLayerName } from "./layers.ts";
+import { findStoredStances, splitLayerName } from "./layers.ts";
 import { promptOf } from "./skill-file.ts";
 import { findRunningTrial, type Trial } from "./trial-state.ts";
 import { findLiveVersion, requireVersion, type Version } from "./versions.ts";
@@ -14,9 +14,9 @@ export interface VersionedPrompt {
 }
 
 export interface LivePrompt extends VersionedPrompt {
-  /** The running trial, with the prompts of its control and its candidate. */
+  /** The running trial, with the prompts of its two arms: the control version, then the candidate version. */
   trial?: Trial & { arms: [VersionedPrompt, VersionedPrompt] };
-  /** For a layer, what each learned rule requires or forbids, parsed for conflict detection and keyed by its text. */
+  /** For a layer: its rules' stored stances, keyed by rule text. They determine which team lines it overrides. */
   stances?: Map<string, Stance>;
 }
 
@@ -30,7 +30,8 @@ function toPrompt({ content, version }: Version): VersionedPrompt {
 export async function findLivePrompt(services: Services, name: string): Promise<LivePrompt | undefined> {
   const found = await cache.get(name, async (): Promise<LivePrompt | null> => {
     const live = await findLiveVersion(services, name);
-    if (live && splitLayerName(name).layer) return { ...toPrompt(live), stances: await findStances(services, name) };
+    if (live && splitLayerName(name).layer)
+      return { ...toPrompt(live), stances: await findStoredStances(services, name) };
     // A manual edit saves a version and ends the trial in one transaction. Reading the trial after the version ensures
     // that the new version is never returned together with the trial that it ended.
     const trial = live && (await findRunningTrial(services, name));

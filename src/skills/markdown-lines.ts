@@ -21,8 +21,13 @@ interface FenceOrComment {
   inList: boolean;
 }
 
-/** The lines of `body`. If it ends inside a code fence or comment, `unclosed` is the missing closing delimiter. */
-export function scanLines(body: string): { lines: MarkdownLine[]; unclosed: string | undefined } {
+interface ScannedMarkdown {
+  lines: MarkdownLine[];
+  /** The closing delimiter that is missing, if the text ends inside a code fence or comment. */
+  unclosed: string | undefined;
+}
+
+export function scanLines(body: string): ScannedMarkdown {
   const lines: MarkdownLine[] = [];
   let openBlock: FenceOrComment | undefined;
   let inList = false;

@@ -44,8 +44,8 @@ function hasNoVersion(name: string, where: SQL = sql`true`): SQL {
 
 /**
  * Whether this name has only drafts and data derived from them, in which case it is probably a misspelling of another
- * skill's name. An automatically learned version (`auto_evolve`) counts as derived data, until it has a label, a trial,
- * or a draft with a final.
+ * skill's name. An automatically learned version (`auto_evolve`) counts as derived data, unless the skill has a label
+ * or a trial, or a draft that was written with one of its versions has a final.
  */
 export async function hasOnlyDrafts({ db }: Services, name: string): Promise<boolean> {
   const hasOnlyDerivedData = and(
@@ -58,7 +58,8 @@ export async function hasOnlyDrafts({ db }: Services, name: string): Promise<boo
 }
 
 /**
- * Unregisters a name that only drafts used, once those drafts are gone. Call `clearCaches` after committing this write.
+ * The write that deletes a name's row in `skills` if nothing uses the name, as when it had only drafts and those have
+ * been deleted. Call `clearCaches` after committing it.
  */
 export function unregisterUnusedName(db: Db, name: string): Write {
   const isUnused = and(
@@ -100,7 +101,7 @@ export async function requireNoRenameOrDeletion({ db }: Services, name: string):
   if (inProgress) throw renameOrDeletionError(inProgress);
 }
 
-/** Finds the names that belonged to a renamed or deleted skill. A name stops counting once it has a version again. */
+/** Finds which of these names belonged to a renamed or deleted skill, and have not been reused for a new version. */
 function findFormerNames({ db }: Services, names: string[]): Promise<FormerName[]> {
   const isReused = exists(
     db.select({ version: versions.version }).from(versions).where(eq(versions.skill, formerNames.name)),

@@ -1,5 +1,6 @@
-// A pattern-based parser that splits an English or Korean guideline into clauses and extracts what each asks for.
-// The result is a list of claims. A claim is a subject with a value, such as "emoji: no" or "opening: hi".
+// A pattern-based parser for guidelines: the lines of a skill that give instructions, in English or Korean. It splits a
+// guideline into clauses, and extracts what each clause asks for as claims. A claim is a subject with a value, such as
+// "emoji: no" or "opening: hi".
 
 import { z } from "zod";
 import { hasPictograph } from "../../lib/text/emoji.ts";
@@ -48,7 +49,7 @@ const REWRITES: [RegExp, string][] = [
   [/(?<=japanese.{0,80})(?:polite|plain) (?=ending)/g, ""],
   [/(?:빼|생략하|빠뜨리|잊)지 (?:않|말|마)\S*/g, "쓴다"],
 ];
-const CONTRAST = /^ ?(?:not|instead of|rather than|over)\b/;
+const STARTS_WITH_CONTRAST = /^ ?(?:not|instead of|rather than|over)\b/;
 const PROHIBITION =
   /\b(?:not|never|no|nor|none|avoid\w*|without|instead of|rather than|in place of|ban(?:ned)?|forbidden|prohibited|discouraged|drop|cut(?! (?:the )?(?:length|about|to))|remove|delete|omit|skip|strip|stop \w+ing|leave (?:¤ )?out|refrain)\b|n't\b|^ ?over ¤|❌|않|말 것|말고|말라|[말마]$|마라|마세요|마십|말아|금지|피[하한할해합]|[뺀뺄뺍]|빼|삭제|제거|지양|대신|보다는? $|없이|자제|삼[가간]|생략|지[운우웁]|아니라|(?:^| )안 /;
 const AFFIRMATIVE_INSTRUCTION = new RegExp(
@@ -62,24 +63,26 @@ const AFFIRMATIVE_INSTRUCTION = new RegExp(
 export function parseClauses(line: string, inheritedPolarity?: boolean): Clause[] {
   const phrases: string[] = [];
   const withoutExamples = stripLineMarkup(line).replace(/, as in "[^"]*" for "[^"]*"|\(예: [^()]*\)/g, "");
-  const withPlaceholders = withoutExamples.replace(QUOTED_PHRASE, (quoted) => {
+  const withQuotesReplaced = withoutExamples.replace(QUOTED_PHRASE, (quoted) => {
     phrases.push(phraseKey(quoted.slice(1, -1)));
     return "¤";
   });
   const rewritten = REWRITES.reduce(
     (text, [from, to]) => text.replace(from, to),
-    withPlaceholders.toLowerCase().replace(/’/g, "'"),
+    withQuotesReplaced.toLowerCase().replace(/’/g, "'"),
   );
   const texts = rewritten.split(CLAUSE_BREAK).filter((text) => text.trim() !== "");
-  return texts.map((text, at) => ({
+  return texts.map((text, index) => ({
     text,
     phrases: phrases.splice(0, text.split("¤").length - 1),
     // In `"Hi", not "Dear"` only the contrast shows that the first phrase is wanted.
-    polarity: polarityOf(text) ?? ((text.includes("¤") && CONTRAST.test(texts[at + 1] ?? "")) || inheritedPolarity),
+    polarity:
+      polarityOf(text) ??
+      ((text.includes("¤") && STARTS_WITH_CONTRAST.test(texts[index + 1] ?? "")) || inheritedPolarity),
   }));
 }
 
-/** A line without its list marker, emphasis and date. */
+/** A line without its list marker, its bold markers, and the "(auto: …)" date stamp of a learned rule. */
 export function stripLineMarkup(line: string): string {
   return line
     .normalize()
@@ -96,6 +99,7 @@ export function phraseKey(phrase: string): string {
   return /[\p{L}\p{N}](?:.*[\p{L}\p{N}])?/u.exec(words)?.[0] ?? lower;
 }
 
+/** True if a lower-case text asks for something, false if it forbids something, and otherwise undefined. */
 export function polarityOf(text: string): boolean | undefined {
   return PROHIBITION.test(text) ? false : AFFIRMATIVE_INSTRUCTION.test(text) || undefined;
 }
@@ -110,9 +114,13 @@ export const guidelineClaimSchema = z.object({
 });
 export type GuidelineClaim = z.infer<typeof guidelineClaimSchema>;
 
-/** A slot is a position in a message that one phrase fills. This maps each slot to the matching topic in `TOPICS`. */
+/**
+ * A slot is a position in a message that only one phrase can fill: the opening or the closing. A claim about a slot has
+ * that phrase as its value ("opening: hi"), whereas a claim about the slot's topic has yes or no ("greeting: yes").
+ */
 export const TOPIC_BY_SLOT: Record<string, string> = { opening: "greeting", closing: "sign-off" };
-const SLOT_WORDS: [subject: string, words: RegExp][] = [
+/** Words that show that a clause is about a slot. */
+const SLOT_WORDS: [slot: string, words: RegExp][] = [
   [
     "opening",
     /\b(?:open(?:s|ing)?|greet\w*|salutation|(?:start|begin)(?: \w+){0,3} with)\b|(?<!끝|끝 |마무리 )인사|시작/,
@@ -120,11 +128,11 @@ const SLOT_WORDS: [subject: string, words: RegExp][] = [
   ["closing", /\b(?:sign(?:s|ing)?(?:[- ]?offs?)?|clos(?:e|ing)|(?:end|finish)(?: \w+){0,3} with)\b|맺|끝|마무리|마친/],
 ];
 /** Phrases that are a greeting or a sign-off even if the line does not say so. */
-const SLOT_PHRASES: [subject: string, words: RegExp][] = [
+const SLOT_PHRASES: [slot: string, words: RegExp][] = [
   ["opening", UNAMBIGUOUS_GREETING],
   ["closing", UNAMBIGUOUS_SIGN_OFF],
 ];
-const CONDITION = /\b(?:in(?! place of)|when|for|unless|if|on|except)\b|때|에서|에게|경우/;
+const CONDITION_WORDS = /\b(?:in(?! place of)|when|for|unless|if|on|except)\b|때|에서|에게|경우/;
 const ASKS_FOR_FEWER =
   /\b(?:sparingly|fewer|less|rarely|at most (?:one|two|\d)|limit|minimi[sz]e|overuse|too many)\b|적게|줄[인이여]|남용|남발|최소|필요할 때만/;
 /** Stop words: instruction verbs and generic nouns that do not narrow down a guideline's subject. */
@@ -143,14 +151,17 @@ const KOREAN_STOP_WORDS =
 /** A clause with more stemmed content words than this says something that its claims do not capture. */
 export const MAX_UNPARSED_STEMS = 3;
 
-/** The claims of one line of guidance. */
+/**
+ * The claims of one guideline. A claim's subject is a topic, a slot, a quoted phrase, or "instead of X". In the last
+ * case, its value is the phrase that replaces X.
+ */
 export function parseClaims(line: string, inheritedPolarity?: boolean): GuidelineClaim[] {
   const clauses = parseClauses(line, inheritedPolarity);
-  // A clause with no verb, such as "Short and warm", is guidance only where it is the whole line.
-  const guidanceClauses = clauses.filter(
+  // A clause with no verb, such as "Short and warm", counts as an instruction only if it is the whole line.
+  const instructionClauses = clauses.filter(
     ({ text, polarity }) => polarity !== undefined || clauses.length === 1 || ASKS_FOR_FEWER.test(text),
   );
-  const allClaims = guidanceClauses.flatMap((clause) => [...topicClaims(clause), ...phraseClaims(clause)]);
+  const allClaims = instructionClauses.flatMap((clause) => [...topicClaims(clause), ...phraseClaims(clause)]);
   // "Numbered lists instead of bullets" rejects one kind of list, but still asks for lists.
   const isRejectedVariant = ({ subject, value }: GuidelineClaim): boolean =>
     value === "no" && allClaims.some((other) => other.subject === subject && other.value === "yes");
@@ -179,6 +190,7 @@ function topicClaims({ text, polarity }: Clause): GuidelineClaim[] {
     mentionedTopics.reduce((remainder, { words }) => remainder.replace(words, " "), text),
   );
   const asksForFewer = ASKS_FOR_FEWER.test(text);
+  // A length applies to each sentence or paragraph if the clause names one of them, and otherwise to the whole text.
   const lengthUnitWord = /\b(sentence|paragraph)s?\b(?<!\d \w+)|(?<!\d ?)(문장|문단)/.exec(text)?.[0];
   const lengthUnit =
     lengthUnitWord === undefined ? "" : /^(?:s|문장)/.test(lengthUnitWord) ? "sentence " : "paragraph ";
@@ -208,7 +220,7 @@ function topicClaims({ text, polarity }: Clause): GuidelineClaim[] {
 /** The claims that a clause makes about the phrases that it quotes. */
 function phraseClaims({ text, phrases, polarity }: Clause): GuidelineClaim[] {
   if (polarity === undefined) return [];
-  const unqualified = !CONDITION.test(text);
+  const unqualified = !CONDITION_WORDS.test(text);
   const mentionedSlot = /sentence|문장|어미/.test(text)
     ? undefined
     : SLOT_WORDS.find(([, words]) => words.test(text))?.[0];

@@ -1,6 +1,7 @@
-// Compares a rule with existing guidelines: does it contradict one, or is it already stated?
-// Both are parsed into claims, each a subject with a value, such as "emoji: no" (see claims.ts). A clause's polarity is
-// true if it asks for something, and false if it forbids something.
+// Compares a rule with the guidelines (instruction lines) of a skill: does it contradict one, or is it already stated?
+// The rule and the guidelines are parsed into claims, each a subject with a value, such as "emoji: no" (see claims.ts).
+// A claim is `unqualified` if its clause has no condition or other content. A clause's polarity is true if it asks for
+// something, and false if it forbids something.
 
 import { lettersAndDigits, QUOTED_PHRASE, quotedPhrases } from "../../lib/text/phrases.ts";
 import { escapeRegExp } from "../../lib/text/strings.ts";
@@ -18,18 +19,18 @@ import {
 import { TOPICS } from "./topics.ts";
 
 /**
- * A line of guidance. For a list item, `inheritedPolarity` is the polarity of the heading or line that introduces the
+ * One guideline. For a list item, `inheritedPolarity` is the polarity of the heading or line that introduces the
  * list, such as false under "Words to avoid".
  */
 export interface Guideline {
   /** The line as it is written. */
   line: string;
-  /** The line without its list marker, emphasis and date. */
+  /** The line without its list marker, bold markers and date stamp. */
   text: string;
   inheritedPolarity: boolean | undefined;
 }
 
-/** A long paragraph is parsed one chunk at a time. A chunk ends with a sentence if possible. */
+/** A long paragraph is parsed one chunk at a time. A chunk ends at the end of a sentence if possible. */
 const CHUNK = new RegExp(`.{1,${MAX_SENTENCE_LENGTH}}(?:[.!?。](?= )|$)|.{1,${MAX_SENTENCE_LENGTH}}`, "g");
 /** The words that come before and after a phrase that a guideline mentions without quotation marks. */
 const BEFORE_PHRASE = String.raw`\b(?:use|write|say|prefer|avoid|choose|instead of|rather than|over|replace|swap|drop|omit|leave out|words?|phrases?|terms?):?|, not|→|->|\b(?:replace|swap|change) \S+ (?:with|for|to)|\b(?:open|start|begin|greet|close|end|sign)[a-z -]{0,30} with|\b(?:avoid|banned|say|words|phrases):? (?:[\w' -]{1,30}, ){1,9}(?:or|and)?`;
@@ -38,7 +39,7 @@ const AFTER_PHRASE = String.raw`[.,;:!)→]|$| [-–—→(]| (?:instead|rather|
 /** Whether a rule asks for the opposite of one of these lines. */
 export function contradicts(lines: string[], rule: string): boolean {
   const claims = parseClaims(rule);
-  return prepareGuidelines(lines, rule).some(
+  return guidelineChunks(lines, rule).some(
     (line) =>
       parseClaims(line.text, line.inheritedPolarity).some((existing) =>
         claims.some((claim) => claimsConflict(claim, existing)),
@@ -55,19 +56,21 @@ export function alreadySays(lines: string[], rule: string): boolean {
     quotedPhrases(rule).every((phrase) => /\p{L}/u.test(phrase) || quotedPhrases(line).includes(phrase));
   if (lettersAndDigits(rule) !== "" && lines.some(hasSameText)) return true;
   const claims = parseClaims(rule);
-  const core = coreClaims(claims, rule);
+  const definingClaims = definingClaimsOf(claims, rule);
   const isFullyParsed = parseClauses(rule).every(
     (clause) => clause.polarity === undefined || guidelineStems(clause.text).length <= MAX_UNPARSED_STEMS,
   );
   // If the rule has a number or a percentage, the line must have one too, although the values may differ. So "Be brief"
   // does not cover a rule with a word limit.
   const numberPattern = [/\d%/, /\b\d/].find((pattern) => pattern.test(rule));
-  return prepareGuidelines(lines, rule).some((line) => {
+  return guidelineChunks(lines, rule).some((line) => {
     const existing = parseClaims(line.text, line.inheritedPolarity);
     if (existing.some((other) => claims.some((claim) => claimsConflict(claim, other)))) return false;
     if (numberPattern && !numberPattern.test(line.text)) return false;
     const isCovered =
-      core.length > 0 && isFullyParsed && core.every((claim) => existing.some((other) => impliesClaim(other, claim)));
+      definingClaims.length > 0 &&
+      isFullyParsed &&
+      definingClaims.every((claim) => existing.some((other) => impliesClaim(other, claim)));
     return (
       isCovered ||
       (!claims.some(({ unqualified }) => unqualified) &&
@@ -80,7 +83,7 @@ export function alreadySays(lines: string[], rule: string): boolean {
  * The claims that define a rule, from which its other claims follow. `Write "use" instead of "utilize"` is about
  * "utilize", and `Open with "Hi"` is about the opening.
  */
-function coreClaims(claims: GuidelineClaim[], rule: string): GuidelineClaim[] {
+function definingClaimsOf(claims: GuidelineClaim[], rule: string): GuidelineClaim[] {
   const topics = claims.filter(({ subject }) => TOPICS.some((topic) => topic.subject === subject));
   if (topics.length > 0 && /such as|같은/.test(rule)) return topics;
   const openingsAndClosings = claims.filter(({ subject }) => subject === "opening" || subject === "closing");
@@ -89,12 +92,16 @@ function coreClaims(claims: GuidelineClaim[], rule: string): GuidelineClaim[] {
   return replacement ? claims.filter(({ subject }) => `instead of ${subject}` === replacement.subject) : claims;
 }
 
-/** Whether two claims give one subject incompatible values. A new "few" is compatible with an existing "no". */
+/**
+ * Whether two claims give one subject incompatible values. A new claim that asks for fewer of something ("emoji: few")
+ * is compatible with an existing ban on it ("emoji: no").
+ */
 export function claimsConflict(claim: GuidelineClaim, existing: GuidelineClaim): boolean {
   if (claim.subject !== existing.subject || claim.value === existing.value) return false;
   return !(claim.value === "few" && existing.value === "no") && !isVariantOf(claim.value, existing.value);
 }
 
+/** Whether the claim `existing` makes `claim` redundant. */
 export function impliesClaim(existing: GuidelineClaim, claim: GuidelineClaim): boolean {
   const isOpeningOrClosing = /^(?:opening|closing)$/.test(claim.subject);
   return (
@@ -136,11 +143,11 @@ function hasSimilarClause(
   return matched.length > 0 && (!options.samePolarity || matched.length === ruleClauses.length);
 }
 
-/** Splits the guidelines into chunks. Where they mention a phrase that the rule quotes, it adds quotation marks. */
-function prepareGuidelines(lines: string[], rule: string): Guideline[] {
-  const quote = phraseQuoter(parseClauses(rule).flatMap(({ phrases }) => phrases));
+/** Splits the guidelines into chunks, and adds quotation marks wherever they mention a phrase that the rule quotes. */
+function guidelineChunks(lines: string[], rule: string): Guideline[] {
+  const quotePhrases = phraseQuoter(parseClauses(rule).flatMap(({ phrases }) => phrases));
   return parseGuidelines(lines).flatMap((guideline) =>
-    (guideline.text.match(CHUNK) ?? []).map((chunk) => ({ ...guideline, text: quote(chunk) })),
+    (guideline.text.match(CHUNK) ?? []).map((chunk) => ({ ...guideline, text: quotePhrases(chunk) })),
   );
 }
 
@@ -161,7 +168,10 @@ export function parseGuidelines(lines: string[]): Guideline[] {
   });
 }
 
-/** Returns a function that adds the quotation marks that authors often omit, as in "Always open with Dear". */
+/**
+ * Returns a function that puts quotation marks around these phrases, and around any greeting or sign-off, where a line
+ * mentions them. People often omit the marks, as in "Always open with Dear".
+ */
 export function phraseQuoter(phrases: string[]): (line: string) => string {
   const escapedPhrases = phrases
     .filter((phrase) => /\p{L}/u.test(phrase))

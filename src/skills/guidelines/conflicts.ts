@@ -1,5 +1,6 @@
 // Finds the lines of a skill that conflict with a rule, and suggests how to resolve each conflict.
 // Rules and lines are compared by their claims. A claim is a subject with a value, such as "emoji: no" (see claims.ts).
+// A clause's polarity is true if it asks for something, false if it forbids something, and otherwise undefined.
 
 import { z } from "zod";
 import { foldText, quotedPhrases } from "../../lib/text/phrases.ts";
@@ -36,7 +37,8 @@ export const stanceSchema = z.object({
   main_claim: guidelineClaimSchema
     .nullish()
     .describe(
-      "The claim that a line must make in order to state the whole rule. Absent if the stance was parsed from text.",
+      "The claim that a line must make in order to state the whole rule. Null if no single claim states the rule. " +
+        "Absent if the stance was parsed from text.",
     ),
   wanted: z
     .string()
@@ -59,13 +61,13 @@ export interface Conflict {
   condition: Condition | null;
   /** Whether the line is a learned rule, rather than text that a person wrote. */
   isLearned: boolean;
-  /** False where the sentence only names the same subject, and may not conflict at all. */
+  /** False if the sentence only mentions the rule's subject, and so might not conflict with the rule. */
   isCertain: boolean;
   /** An edit that resolves the conflict, if there is one that leaves the rest of the sentence intact. */
   resolution?: ConflictResolution;
 }
 
-/** Parses a stance from a rule's text. Only mined rules have a stored stance, unlike those by a model or a person. */
+/** Parses a stance from a rule's text. This is for rules with no stored stance: those not from the miner. */
 export function parseStance(rule: string): Stance {
   return { claims: parseClaims(rule) };
 }
@@ -75,10 +77,10 @@ export function stancesConflict(one: Stance, other: Stance): boolean {
 }
 
 export function conflictRisk({ text, isCertain, resolution }: Conflict): Risk {
-  const advice = resolution ? "" : ", which you would have to change yourself";
+  const manualEditNote = resolution ? "" : ", which you would have to change yourself";
   return {
     code: "contradiction",
-    detail: `It ${isCertain ? "conflicts" : "may conflict"} with this line${advice}: ${truncate(text, 150)}`,
+    detail: `It ${isCertain ? "conflicts" : "may conflict"} with this line${manualEditNote}: ${truncate(text, 150)}`,
   };
 }
 
@@ -113,8 +115,9 @@ export function findConflicts(
   const [quotePhrases, isRelevant] = [phraseQuoter(stancePhrases(stance)), relevanceFilter(stance)];
   const guidance = guidanceLines(promptOf(content));
   const guidanceConflicts = parseGuidelines(guidance).flatMap(({ line, inheritedPolarity }): Conflict[] => {
-    const parsed = splitCondition(line);
-    if (condition && parsed.condition?.key === condition.key && parsed.condition.value !== condition.value) return [];
+    const splitLine = splitCondition(line);
+    if (condition && splitLine.condition?.key === condition.key && splitLine.condition.value !== condition.value)
+      return [];
     const stanceOf = (text: string): Stance => ({
       claims: parseClaims(quotePhrases(stripLineMarkup(text)), inheritedPolarity),
     });
@@ -123,17 +126,17 @@ export function findConflicts(
     if (
       learnedRule &&
       (storedStance || isRelevant(line)) &&
-      stancesConflict(stance, storedStance || stanceOf(parsed.unconditionalText))
+      stancesConflict(stance, storedStance || stanceOf(splitLine.unconditionalText))
     ) {
       const resolution = {
         before: withDateStamp(learnedRule.text, learnedRule.date),
         after: "",
         kind: "sentence",
       } as const;
-      return [{ text: learnedRule.text, condition: parsed.condition, isLearned: true, isCertain: true, resolution }];
+      return [{ text: learnedRule.text, condition: splitLine.condition, isLearned: true, isCertain: true, resolution }];
     }
     if (storedStance || !isRelevant(line)) return [];
-    return splitIntoSentences(parsed.unconditionalText).flatMap((text) => {
+    return splitIntoSentences(splitLine.unconditionalText).flatMap((text) => {
       const conflict = findSentenceConflict(
         text,
         stance,
@@ -143,7 +146,7 @@ export function findConflicts(
         ? [
             {
               text,
-              condition: parsed.condition,
+              condition: splitLine.condition,
               isLearned: Boolean(learnedRule),
               ...conflict,
               ...(learnedRule && { resolution: undefined }),
@@ -176,10 +179,12 @@ function findSentenceConflict(
 ): Pick<Conflict, "isCertain" | "resolution"> | undefined {
   const { wanted, claims } = stance;
   const opposingClaims = existing.claims.filter((other) => claims.some((claim) => claimsConflict(claim, other)));
-  const quotes = quotedPhrases(sentence).map(foldText);
+  const sentenceQuotes = quotedPhrases(sentence).map(foldText);
+  // The phrases that the sentence asks for and the rule opposes. In a claim about the opening or closing, the phrase is
+  // the value. In any other claim, it is the subject.
   const opposingPhrases = opposingClaims
     .flatMap(({ subject, value }) => (subject in TOPIC_BY_SLOT ? value : value === "yes" ? subject : []))
-    .filter((phrase) => !isAboutOpeningOrClosing(stance) || quotes.some((quote) => quote.startsWith(phrase)));
+    .filter((phrase) => !isAboutOpeningOrClosing(stance) || sentenceQuotes.some((quote) => quote.startsWith(phrase)));
   const openingOrClosingSpans = findOpeningOrClosingSpans(sentence, stance);
   const spans =
     openingOrClosingSpans.length > 0
@@ -189,8 +194,9 @@ function findSentenceConflict(
     return { isCertain: true, resolution: swapWords(sentence, spans, wanted) };
   }
 
+  // The sentence quotes unwanted words without asking for them or forbidding them, so it is probably an example.
   const [quotedUnwanted] = (stance.unwanted ?? []).filter((phrase) =>
-    quotes.some((quote) => phraseKey(quote) === phraseKey(phrase)),
+    sentenceQuotes.some((quote) => phraseKey(quote) === phraseKey(phrase)),
   );
   if (
     wanted &&
@@ -206,25 +212,28 @@ function findSentenceConflict(
   const hasSameSubject = existing.claims.some(({ subject }) => claims.some((claim) => claim.subject === subject));
   const isBan = claims[0]?.value === "no";
   const phrases = [...opposingPhrases, ...(stance.unwanted ?? [])];
-  const findTopic = (part: string): string | undefined =>
+  const findTopicWords = (part: string): string | undefined =>
     subjectPatterns(stance)
       .map((pattern) => foldText(part).match(pattern)?.[0])
       .find(Boolean) ??
     phrases.find(
-      (phrase) => (isCertain || quotes.includes(foldText(phrase))) && findPhraseSpans(phrase, part).length > 0,
+      (phrase) => (isCertain || sentenceQuotes.includes(foldText(phrase))) && findPhraseSpans(phrase, part).length > 0,
     );
   // A clause that forbids the same thing as the rule agrees with it.
-  const findOpposedTopic = (part: string): string | undefined =>
-    isBan && isForbidding(part) ? undefined : findTopic(part);
-  const mentionedTopic = parseClauses(sentence).length === 1 ? findOpposedTopic(sentence) : findTopic(sentence);
-  if (isCertain) return { isCertain, resolution: removeClause(sentence, findOpposedTopic) };
+  const findOpposedTopicWords = (part: string): string | undefined =>
+    isBan && isForbidding(part) ? undefined : findTopicWords(part);
+  const mentionedTopic =
+    parseClauses(sentence).length === 1 ? findOpposedTopicWords(sentence) : findTopicWords(sentence);
+  if (isCertain) return { isCertain, resolution: removeClause(sentence, findOpposedTopicWords) };
   // 'Sign off with "Thanks"' is about the sign-off, so it does not conflict with a rule about thanking the reader.
   const isAboutClosing =
     !isAboutOpeningOrClosing(stance) && existing.claims.some(({ subject }) => subject === "closing");
+  // No claims are opposed at this point, so a claim on the same subject agrees with the rule.
   if (hasSameSubject || isAboutClosing) return undefined;
   // A line that mentions what the rule bans probably asks for it, so that clause can be removed. If the rule is not a
   // ban, a person has to resolve the conflict.
-  if (mentionedTopic) return { isCertain, resolution: isBan ? removeClause(sentence, findOpposedTopic) : undefined };
+  if (mentionedTopic)
+    return { isCertain, resolution: isBan ? removeClause(sentence, findOpposedTopicWords) : undefined };
   return claims.some(({ subject }) => RELATED_WORDS[subject]?.test(foldText(sentence))) ? { isCertain } : undefined;
 }
 
@@ -235,8 +244,8 @@ const isAboutOpeningOrClosing = ({ claims }: Stance): boolean =>
 const isForbidding = (text: string): boolean => parseClauses(text)[0]?.polarity === false;
 
 /**
- * The spans of a greeting or sign-off that the rule replaces. It skips places where the sentence bans the phrase, or
- * where the phrase is only the first word of a longer phrase.
+ * The spans of a greeting or sign-off that the rule replaces. A span is left out if the sentence bans the phrase
+ * there, or if the phrase is only the first word of a longer phrase.
  */
 function findOpeningOrClosingSpans(sentence: string, stance: Stance): [start: number, end: number][] {
   const spans = (isAboutOpeningOrClosing(stance) ? (stance.unwanted ?? []) : []).flatMap((phrase) =>
@@ -268,6 +277,7 @@ function stancePhrases({ claims, unwanted = [] }: Stance): string[] {
 /** Patterns for the words that name the subjects of a stance. */
 function subjectPatterns({ claims }: Stance): RegExp[] {
   return claims.flatMap(({ subject }) => {
+    // A rule that removes the section with the heading X has the subject "X section".
     if (subject.endsWith(" section")) return new RegExp(escapeRegExp(subject.replace(/ section$/, "")), "gu");
     const topic = subject.replace(/^(?:sentence|paragraph) (?=length)/, "");
     return [

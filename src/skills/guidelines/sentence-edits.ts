@@ -7,8 +7,9 @@ import { LIST_ITEM } from "../markdown-lines.ts";
 import { parseClauses } from "./claims.ts";
 
 /**
- * An edit that makes a line of a skill agree with a new rule. `swap` replaces words so that the line states the rule,
- * `sentence` removes the whole sentence, `part` removes a part of it, and `example` corrects an example.
+ * An edit that makes a line of a skill agree with a new rule. Its `kind` says what it does. `swap` replaces words so
+ * that the line states the rule, `sentence` removes a whole sentence, `part` removes one clause or one item of a
+ * series, and `example` corrects an example text in the skill.
  */
 export type ConflictResolution = Edit & { kind: "swap" | "sentence" | "part" | "example" };
 
@@ -17,7 +18,7 @@ type Span = [start: number, end: number];
 const SENTENCE_BREAK = /(?<=[.!?]["”*]*)(?<!\b(?:e\.g|i\.e|Mrs?|Ms|Dr|etc|vs)\.)\s+(?=\S)|(?<=。)/g;
 const PART_BREAK = /[,;] (?:and |but |then |und |et |y )?| (?:and|but|und|et|y) (?:then )?|(?<=[고며]),? /g;
 const DEPENDENT_CLAUSE = /^(?:never|not|only|otherwise|unless|except|especially|such|like|e\.g)\b/;
-const MAX_REMOVABLE_WORDS = 14;
+const MAX_WORDS_IN_REMOVED_PART = 14;
 
 export function splitIntoSentences(line: string): string[] {
   const text = line.replace(LIST_ITEM, "").trim();
@@ -48,8 +49,9 @@ export function findPhraseSpans(phrase: string, text: string): Span[] {
 }
 
 /**
- * Replaces each span with `words`. If another clause has a quoted phrase or a number, the edit covers only the affected
- * clauses, so that a later edit to the other clause still applies.
+ * The edit that replaces each span with `words`. Its `before` is normally the whole sentence. If another clause has a
+ * quoted phrase or a number, `before` is only the affected clauses, so that an edit to that other clause can be applied
+ * too.
  */
 export function swapWords(sentence: string, spans: Span[], words: string): ConflictResolution {
   const parts = sentencePartSpans(sentence);
@@ -76,36 +78,41 @@ function isIndependentClause(part: string): boolean {
 
 /**
  * Removes what a sentence says about a topic: one clause, one item of a series, or the whole sentence if it says
- * nothing else. `findTopic` returns the words of a part that name the topic. Returns undefined if a person has to make
- * the edit, as when the sentence has a condition or an exception.
+ * nothing else. Given a part of the sentence, `findTopicWords` returns the words in it that name the topic, if any. The
+ * result is undefined if a person has to make the edit, as when the sentence has a condition or an exception.
  */
 export function removeClause(
   sentence: string,
-  findTopic: (part: string) => string | undefined,
+  findTopicWords: (part: string) => string | undefined,
 ): ConflictResolution | undefined {
   const spans = sentencePartSpans(sentence);
   const parts = spans.map((span) => sentence.slice(...span));
-  const [at = -1, ...otherMatches] = [...parts.keys()].filter((index) => findTopic(parts[index] as string));
-  const [part, span, nextPart] = [parts[at], spans[at], parts[at + 1]];
+  const [partIndex = -1, ...otherMatchIndexes] = [...parts.keys()].filter((index) =>
+    findTopicWords(parts[index] as string),
+  );
+  const [part, span, nextPart] = [parts[partIndex], spans[partIndex], parts[partIndex + 1]];
   if (part === undefined || !span || sentence.includes("|") || /^\W*(?:if|when|unless)\b/i.test(sentence))
     return undefined;
   const sentenceRemoval = { before: sentence, after: "", kind: "sentence" } as const;
+  // A part such as "the customer's name" belongs to the greeting or sign-off that the sentence describes.
   const isAboutTopic = (index: number): boolean =>
-    index === at || otherMatches.includes(index) || /^(?:the|their) \S+(?: \S+)? name$/.test(parts[index] ?? "");
+    index === partIndex ||
+    otherMatchIndexes.includes(index) ||
+    /^(?:the|their) \S+(?: \S+)? name$/.test(parts[index] ?? "");
   if (parts.every((_, index) => isAboutTopic(index)) && /\b(?:open|start|greet|sign|clos|end)/i.test(part))
     return sentenceRemoval;
-  if (otherMatches.length > 0 || part.split(" ").length > MAX_REMOVABLE_WORDS) return undefined;
-  if (nextPart === undefined && at === 0) return sentenceRemoval;
+  if (otherMatchIndexes.length > 0 || part.split(" ").length > MAX_WORDS_IN_REMOVED_PART) return undefined;
+  if (nextPart === undefined && partIndex === 0) return sentenceRemoval;
 
-  const nextStart = spans[at + 1]?.[0] ?? span[1];
+  const nextStart = spans[partIndex + 1]?.[0] ?? span[1];
   if (nextPart === undefined || isIndependentClause(nextPart)) {
-    if (at > 0) return { before: sentence.slice(spans[at - 1]?.[1], span[1]), after: "", kind: "part" };
+    if (partIndex > 0) return { before: sentence.slice(spans[partIndex - 1]?.[1], span[1]), after: "", kind: "part" };
     return { before: sentence.slice(0, nextStart + 1), after: sentence.charAt(nextStart).toUpperCase(), kind: "part" };
   }
   // One item of a series, as in "Use emoji, plain words and the order number".
-  const topicStart = part.toLowerCase().lastIndexOf(foldText(findTopic(part) ?? ""));
+  const topicStart = part.toLowerCase().lastIndexOf(foldText(findTopicWords(part) ?? ""));
   const isSeriesItem =
-    topicStart + (findTopic(part) ?? "").length === part.length &&
+    topicStart + (findTopicWords(part) ?? "").length === part.length &&
     !DEPENDENT_CLAUSE.test(foldText(nextPart)) &&
     /^(?:, | and )$/.test(sentence.slice(span[1], nextStart)) &&
     !/^(?:with|in|for|so|if|when|as|to|which|or)\b/.test(nextPart);

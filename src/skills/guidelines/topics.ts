@@ -1,4 +1,5 @@
 // The vocabulary of the guideline parser (claims.ts): the writing topics that it knows, and the words for each.
+// A guideline is a line of a skill that gives an instruction.
 
 /**
  * A writing topic, such as emoji. `subject` is its canonical name, and `words` matches the ways in which guidelines
@@ -12,7 +13,7 @@ export interface Topic {
   affirmsSubject: boolean;
   /** The words are common in other senses, so they count only in a clause with at most one other content word. */
   ambiguous: boolean;
-  /** Forbidding the topic implies nothing about `subject`: "No numbered lists" does not forbid all lists. */
+  /** Forbidding what `words` names implies nothing about `subject`: "No numbered lists" does not forbid all lists. */
   ignoredIfForbidden: boolean;
 }
 
@@ -62,6 +63,7 @@ export const TOPICS: Topic[] = [
   topic("lists", NUMBERED, { ignoredIfForbidden: true }),
   topic("numbered lists", NUMBERED),
   topic("lists", /(?<!(?:bullet(?:ed)?|numbered) )\blists\b|\b(?:as|in) a list\b|(?<!번호 )목록|리스트/, ambiguous),
+  // For any length, "yes" means longer and "no" means shorter.
   topic("paragraph length", /\b(?:a single|one) paragraph\b|한 문단/, { ...ambiguous, ignoredIfForbidden: true }),
   topic("lists", /\b(?:prose|running text)\b|줄글/, { ...opposite, ...ambiguous, ignoredIfForbidden: true }),
   topic("bold", /\bbold(?:face)?\b|굵은 글씨|굵게|볼드/, ambiguous),
@@ -94,6 +96,7 @@ export const TOPICS: Topic[] = [
     /(?<!\b(?:in|of|on|for) (?:the )?)\bsubject(?: lines?)?\b(?! to\b| matter)|제목 ?줄?(?<!소제목)/,
     ambiguous,
   ),
+  // British as opposed to American spelling.
   topic("british", /\b(?:british|uk) (?:english|spelling)s?|영국식/),
   topic("british", /\b(?:american|us) (?:english|spelling)s?|미국식/, opposite),
   // Formal and informal address: Sie or du, and vous or tu.
@@ -105,7 +108,8 @@ export const TOPICS: Topic[] = [
   topic("sign-off", /\bsign[- ]?offs?\b|\bclosing(?: lines?)?\b|맺음말|(?:끝|마무리|맺음) ?인사말?/, ambiguous),
   topic("formal", /\bformal(?:ly)?\b|(?<!비)격식/, ambiguous),
   topic("formal", /\b(?:informal|casual)(?:ly)?\b|비격식|캐주얼/, { ...opposite, ...ambiguous }),
-  // Korean speech levels. "formal endings" is the formal polite level (합쇼체), as opposed to informal polite (해요체).
+  // Korean speech levels, shown by verb endings. "polite endings" is either polite level, as opposed to casual speech.
+  // "formal endings" is the formal polite level (합쇼체), as opposed to informal polite (해요체).
   topic("polite endings", /\bpolite (?:\w+ )?(?:endings?|forms?|speech)|\bhonorifics?\b|존댓말|존대말?|높임말|경어체?/),
   topic("polite endings", /\b(?:casual|plain|informal) (?:\w+ )?(?:endings?|speech)|\bbanmal\b|반말|평어/, opposite),
   topic("polite endings", /합쇼체|하십시오체|[습합]니다체|해요체/, { ignoredIfForbidden: true }),
@@ -123,7 +127,7 @@ export const TOPICS: Topic[] = [
   ),
 ];
 
-/** Other words for a subject, mostly in languages that the parser can only match by keyword. */
+/** Other words for a subject, mostly in languages that are not parsed, but only searched for these words. */
 export const TOPIC_SYNONYMS: Record<string, RegExp> = {
   emoji: /smiley|émoji|émoticône|emoticon|эмодзи|絵文字|表情/,
   "!": /ausrufe|exclamaci|esclamativ|восклиц|感嘆符|感叹号/,

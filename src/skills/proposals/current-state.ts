@@ -11,8 +11,9 @@ import { findLiveVersion } from "../versions.ts";
 import type { Proposal } from "./proposal.ts";
 
 /**
- * The status, unless the live text disagrees with it. `removed`, `partly_removed`: the changes went live, but all or
- * some are gone. `restored`: the proposal was undone, but its changes are back.
+ * A proposal's state is its stored status, unless the live text disagrees with that status. `removed` means that the
+ * changes went live but are now all gone, and `partly_removed` that some are gone. `restored` means that the proposal
+ * was undone, but its changes are back.
  */
 export type CurrentState = Proposal["status"] | "removed" | "partly_removed" | "restored";
 export type CurrentProposal = Proposal & { state: CurrentState };
@@ -25,7 +26,8 @@ export function presencePredicate(content: string): (change: Change) => boolean 
   return ({ kind, old_text, new_text }) => {
     const [before, after] = [oneLine(old_text).trim(), oneLine(new_text).trim()];
     if (kind === "learned_rule") return rules.includes(after);
-    // If the change only deleted words, the old text contains the new text, so the old text must also be absent.
+    // If the change only deleted words, the old text contains the new text. Such a change is present only if the old
+    // text is absent.
     return text.includes(after) && !(before.includes(after) && text.includes(before));
   };
 }
@@ -40,7 +42,10 @@ function checkableChangesOf(changes: Change[]): Change[] {
   );
 }
 
-/** The changes of an undone proposal that are back in `content`. `base` is the text that they were applied to. */
+/**
+ * The changes of an undone proposal that are back in `content`. If all the changes that can be checked are back, the
+ * others are assumed to be too. `base` is the text that the changes were originally applied to.
+ */
 export function restoredChanges(changes: Change[], content: string, base: string): Change[] {
   const [isPresent, wasAlreadyPresent] = [presencePredicate(content), presencePredicate(base)];
   const checkableChanges = checkableChangesOf(changes);
@@ -77,9 +82,11 @@ export async function withCurrentState(services: Services, proposals: Proposal[]
   const nameOf = ({ skill, layer }: Proposal): string => layerName(skill, layer);
   const names = [...new Set(proposals.filter(wasPublished).map(nameOf))];
   const versions = await Promise.all(names.map((name) => findLiveVersion(services, name)));
-  const predicates = new Map(names.map((name, index) => [name, presencePredicate(versions[index]?.content ?? "")]));
+  const isPresentByName = new Map(
+    names.map((name, index) => [name, presencePredicate(versions[index]?.content ?? "")]),
+  );
   return proposals.map((proposal) => {
-    const isPresent = wasPublished(proposal) && predicates.get(nameOf(proposal));
+    const isPresent = wasPublished(proposal) && isPresentByName.get(nameOf(proposal));
     return isPresent
       ? { ...proposal, summary: currentSummary(proposal), state: stateOf(proposal, isPresent) }
       : { ...proposal, state: proposal.status };

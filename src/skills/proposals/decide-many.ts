@@ -37,8 +37,8 @@ export interface BulkDecisionResult {
 }
 
 /**
- * The pending proposals among `ids`, oldest first. The optimiser's proposals go before all others, because they were
- * tested without the others' changes.
+ * The pending proposals among `ids`, oldest first, except that the optimiser's proposals come before the rest. The
+ * optimiser tested its changes on a text without the other proposals' changes, so they must be applied first.
  */
 export async function findPendingProposals({ db }: Services, ids: string[]): Promise<Proposal[]> {
   const rows = (await db
@@ -77,9 +77,9 @@ async function planApprovals(
   }
   const first = approved[0]?.proposal;
   if (!first || content === undefined) return { ids: [] };
-  // `review_suggestion` is the source of a version that a reviewer approved.
+  // If the proposals' sources differ, the version gets `review_suggestion`, which means that a reviewer approved it.
   const source = approved.every(({ proposal }) => proposal.source === first.source)
-    ? versionSourceOf(first.source, true)
+    ? versionSourceOf(first.source, /* wasReviewed */ true)
     : "review_suggestion";
   const job_id = approved.every(({ proposal }) => proposal.job_id === first.job_id) ? first.job_id : null;
   const reason = options.reason ?? approved.map(({ proposal }) => proposal.summary).join(" ");
@@ -90,7 +90,7 @@ async function planApprovals(
   };
 }
 
-/** Decides those of the proposals that are still pending. */
+/** Approves or rejects each of these proposals that is still pending. */
 export async function decideProposals(
   services: Services,
   ids: string[],

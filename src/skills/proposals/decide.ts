@@ -23,8 +23,8 @@ export interface DecisionOptions {
 }
 
 /**
- * Applies a proposal to the live version. `new_text` replaces the proposed wording. `force` is needed to approve an
- * optimiser run's proposal if another run has changed the skill since, because the two were not tested together.
+ * Applies a proposal to the live version. `new_text` replaces the proposed wording. An optimiser run's proposal needs
+ * `force` if another run has changed the skill in the meantime, because the two runs' changes were not tested together.
  */
 export async function approveProposal(
   services: Services,
@@ -41,7 +41,7 @@ export async function approveProposal(
     const before = baseContent(layerName(proposal.skill, proposal.layer), live);
     const { content, summary, writes } = await planApproval(services, proposal, before, options);
     const { author, reason } = options;
-    const source = versionSourceOf(proposal.source, true);
+    const source = versionSourceOf(proposal.source, /* wasReviewed */ true);
     return {
       next: { content, reason: reason ?? summary, author, source, job_id: proposal.job_id },
       writesAfter: writes,
@@ -94,7 +94,7 @@ export async function reopenProposal(services: Services, id: string): Promise<Pr
       "invalid_state",
       "A proposal can be reopened only if a person rejected it and its text has not been erased.",
     );
-  // The D1 batch repeats the check, since another reviewer or an erasure may change the proposal first.
+  // The writes check these conditions again, since another reviewer or an erasure may change the proposal first.
   const isRejected = and(eq(proposals.id, id), eq(proposals.status, "rejected"), ne(proposals.diff, ""));
   // These `decisions` rows stop the proposal from being decided twice, so reopening must delete them.
   const isDecisionLock = inArray(decisions.id, [`proposal:${id}`, `held:${id}`]);

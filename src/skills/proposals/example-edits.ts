@@ -15,6 +15,7 @@ const EDITS_PER_PROPOSAL = 3;
 /** If a draft and its final are together longer than this, they are not diffed to find the sentence. */
 const MAX_PAIR_BYTES = 16_000;
 
+/** An edit, with the draft in which it was made and the person who made it. */
 export type AuthoredEdit = Edit & { draft_id: string; author: string | null };
 
 /**

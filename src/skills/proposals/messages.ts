@@ -1,5 +1,6 @@
 // Builds the Telegram messages about proposals. Each includes `evidence.figures`, a sentence that gives the numbers
-// that support the proposal.
+// that support the proposal. The functions named `…Writes` return the database writes that queue a message, and the
+// caller commits them.
 
 import { pluralize, truncate } from "../../lib/text/strings.ts";
 import type { Services } from "../../platform/config/env.ts";
@@ -30,7 +31,7 @@ const CHANGE_DESCRIPTIONS: Record<Change["kind"], string> = {
 /** Controls how much of people's writing a message quotes. */
 export interface MessageContext {
   settings: SkillSettings;
-  /** From `findExcerpts`. */
+  /** The example edits that a message may quote, by proposal id. */
   excerpts?: Map<string, AuthoredEdit[]>;
 }
 
@@ -67,25 +68,24 @@ function quotedProposalIds(proposals: Proposal[], { settings, excerpts }: Messag
   return proposals.filter((proposal) => isQuoted(proposal) && !isWithheld(proposal, settings)).map(({ id }) => id);
 }
 
-/** The text that is sent in place of a withheld summary. */
-function redactedSummary({ id, changes }: Proposal): string {
+/** The text that is sent in place of a withheld proposal's summary and diff. */
+function withheldNotice({ id, changes }: Proposal): string {
   const actions = [...new Set(changes.map(({ kind }) => CHANGE_DESCRIPTIONS[kind]))].join(" and ");
   return `It ${actions}. The text may quote people's writing, so read it in Whetstone (${id}).`;
 }
 
 function describeProposal(proposal: Proposal, settings: SkillSettings, maxEvidenceLength = Infinity): string {
-  const summary = isWithheld(proposal, settings) ? redactedSummary(proposal) : truncate(proposal.summary, 200);
+  const summary = isWithheld(proposal, settings) ? withheldNotice(proposal) : truncate(proposal.summary, 200);
   return `${summary} ${truncate(proposal.evidence.figures, maxEvidenceLength)}`;
 }
 
-const MAX_SENTENCE_LENGTH = 300;
+const MAX_QUOTE_LENGTH = 300;
 
 function excerptLines({ id }: Proposal, { excerpts }: MessageContext): string[] {
-  const quote = (text: string, ifEmpty: string): string =>
-    text ? `“${truncate(text, MAX_SENTENCE_LENGTH)}”` : ifEmpty;
+  const quote = (text: string, ifEmpty: string): string => (text ? `“${truncate(text, MAX_QUOTE_LENGTH)}”` : ifEmpty);
   return (excerpts?.get(id) ?? []).map(
     ({ author, before, after }) =>
-      `${author ? `${truncate(author, 40)}: ` : ""}${quote(before, "(nothing)")} → ${quote(after, "(dropped)")}`,
+      `${author ? `${truncate(author, 40)}: ` : ""}${quote(before, "(nothing)")} → ${quote(after, "(deleted)")}`,
   );
 }
 
@@ -99,7 +99,10 @@ function keepThoseThatFit(texts: (string | undefined)[], maxLength: number): (st
   });
 }
 
-/** Leaves room in Telegram's 4,096 characters for the heading, the link, and the decisions that are added later. */
+/**
+ * A Telegram message holds 4,096 characters. This leaves room for the heading, the link, and the lines that are added
+ * later to say what the reviewer decided.
+ */
 const MAX_BODY_LENGTH = 3200;
 /** Leaves room for a diff, a summary and the reasons why the proposal needs review. */
 const MAX_EXCERPTS_LENGTH = 900;
@@ -110,7 +113,7 @@ function riskLine({ code, detail }: Risk, settings: SkillSettings): string {
   return `• ${isHidden ? "It may conflict with a line of the skill." : truncate(detail, 200)}`;
 }
 
-/** Asks again for review of a stored proposal. `requestId` must differ from that of each earlier request. */
+/** Queues another request to review a proposal. `requestId` must differ from that of each earlier request. */
 export async function repeatReviewRequestWrites(
   services: Services,
   proposal: Proposal & Staleness,
@@ -133,7 +136,7 @@ export function reviewRequestWrites(
   const message = lines(
     html`<b>${layerTitle(proposal)}: approve this change?</b>`,
     ...(isWithheld(proposal, settings)
-      ? [redactedSummary(proposal)]
+      ? [withheldNotice(proposal)]
       : [truncate(proposal.summary, 400), diffBlock(proposal.diff)]),
     truncate(proposal.evidence.figures, 300),
     ...keepThoseThatFit(excerptLines(proposal, context), MAX_EXCERPTS_LENGTH),
@@ -162,12 +165,15 @@ export function reviewRequestWrites(
 const MAX_PROPOSALS_PER_LIST = 10;
 const MAX_LISTS = 5;
 
-/** Queues a multi-select list for each skill that has several pending proposals. `id` must be unique per call. */
-export async function reviewListWrites(services: Services, id: string): Promise<Write[]> {
+/**
+ * For each skill that has several pending proposals, queues a message that lists them with checkboxes.
+ * `messageIdPrefix` must be unique per call.
+ */
+export async function reviewListWrites(services: Services, messageIdPrefix: string): Promise<Write[]> {
   const { items } = await listProposals(services, { status: "pending", limit: MAX_PROPOSALS_PER_LIST * MAX_LISTS });
   const groups = [...Map.groupBy(items, ({ skill }) => skill)].filter(([, group]) => group.length > 1);
   const writes = await Promise.all(
-    groups.slice(0, MAX_LISTS).map(([skill, group]) => skillListWrites(services, id, skill, group)),
+    groups.slice(0, MAX_LISTS).map(([skill, group]) => skillReviewListWrites(services, messageIdPrefix, skill, group)),
   );
   return writes.flat();
 }
@@ -175,7 +181,12 @@ export async function reviewListWrites(services: Services, id: string): Promise<
 /**
  * Lists as many of a skill's proposals as fit, newest first, and uses the remaining room to quote one edit for each.
  */
-async function skillListWrites(services: Services, id: string, skill: string, pending: Proposal[]): Promise<Write[]> {
+async function skillReviewListWrites(
+  services: Services,
+  messageIdPrefix: string,
+  skill: string,
+  pending: Proposal[],
+): Promise<Write[]> {
   const settings = await readSettings(services, skill);
   const allEntries = pending.slice(0, MAX_PROPOSALS_PER_LIST).map((proposal, index) => {
     const scope = proposal.layer ? `For ${truncate(proposal.layer, 40)} only: ` : "";
@@ -184,20 +195,21 @@ async function skillListWrites(services: Services, id: string, skill: string, pe
   const entries = allEntries.filter((_, index) => allEntries.slice(0, index + 1).join("\n").length <= MAX_BODY_LENGTH);
   const listed = pending.slice(0, entries.length);
   const context = { settings, excerpts: await findExcerpts(services, listed, settings) };
-  const edits = keepThoseThatFit(
+  const firstExcerpts = keepThoseThatFit(
     listed.map((proposal) => excerptLines(proposal, context)[0]),
     MAX_BODY_LENGTH - entries.join("\n").length,
   );
   const message = lines(
     html`<b>${skill}: ${pluralize(listed.length, "change")} to review</b>`,
-    ...entries.flatMap((entry, index) => ["", entry, edits[index] && html`<i>${edits[index]}</i>`]),
+    ...entries.flatMap((entry, index) => ["", entry, firstExcerpts[index] && html`<i>${firstExcerpts[index]}</i>`]),
     "",
-    "Tick the ones to decide together. Approving several makes one version.",
+    "Tick the changes that you want to approve or reject. Changes that are approved together become one version.",
     pending.length > listed.length && "More are waiting. Send /pending once these are decided.",
   );
   const items = listed.map((proposal, index) => ({ number: index + 1, id: proposal.id, isSelected: false }));
-  // The message's id includes the proposals' ids, because deleting a proposal cancels any unsent message with its id.
-  const messageId = `${id}:${items.map((item) => item.id).join()}`;
+  // The message's id includes the proposals' ids, because deleting a proposal cancels each unsent message whose id
+  // contains the proposal's id.
+  const messageId = `${messageIdPrefix}:${items.map((item) => item.id).join()}`;
   const quotedIds = quotedProposalIds(listed, context);
   return enqueue(services, messageId, message, listButtons(items), pages.proposals(), quotedIds);
 }
@@ -213,7 +225,7 @@ export function appliedNoticeWrites(
   const [first] = applied;
   if (!first) return [];
   const { settings } = context;
-  const edits = keepThoseThatFit(
+  const firstExcerpts = keepThoseThatFit(
     applied.map((proposal) => excerptLines(proposal, context)[0]),
     MAX_EXCERPTS_LENGTH,
   );
@@ -221,7 +233,7 @@ export function appliedNoticeWrites(
     html`<b>${layerTitle(first)}: version ${first.version ?? ""} is live</b>`,
     isOnTrial && "A trial is comparing it with the previous version, and will undo it if people edit more.",
     !applied.some((proposal) => isWithheld(proposal, settings)) && diffBlock(diff),
-    ...applied.flatMap((proposal, index) => [`• ${describeProposal(proposal, settings)}`, edits[index]]),
+    ...applied.flatMap((proposal, index) => [`• ${describeProposal(proposal, settings)}`, firstExcerpts[index]]),
   );
   return enqueue(
     services,
