@@ -19,8 +19,8 @@ import { type CommandResult, EXIT, print, type TextStyle } from "../output.ts";
 import { checkHealth, type Session } from "../session.ts";
 import { findSkillDependencies } from "../sync/companions.ts";
 
-/** With fewer cases, the optimiser has no held-out set. */
-const MIN_CASES = 8;
+/** With fewer cases than this, the optimiser has no held-out cases for its final test. */
+const MIN_CASES_TO_MEASURE_GAIN = 8;
 /** Spend is reported as a warning once it reaches this share of the monthly cap. */
 const SPEND_WARNING_SHARE = 0.9;
 const RESULT_STYLES: Record<string, TextStyle> = { ok: "green", warn: "yellow", fail: "red" };
@@ -45,11 +45,12 @@ export async function runDoctor(session: Session, { probe = false }: { probe?: b
   // With invalid local settings, the server checks would only repeat the same error.
   const canCheckServer = session.url || items.every(({ result }) => result !== "fail");
   if (canCheckServer) await runDiagnostic("Server", () => checkServer(session, probe));
-  // A deployed server's keys cannot be read from here.
+  // These checks need the model keys and the Telegram token, which cannot be read from a deployed server.
   if (canCheckServer && !session.url) {
     await runDiagnostic("Model", () => checkModels(probe));
     await runDiagnostic("Telegram", checkTelegram);
   }
+  // The probe costs money, so it is skipped after any failure that could affect it.
   if (probe && items.every(({ check, result }) => result !== "fail" || check === "Telegram")) {
     await runDiagnostic("Probe", () => probeModels(session));
   }
@@ -93,14 +94,14 @@ async function checkServer(session: Session, callsModel: boolean): Promise<Diagn
 
 function checkModels(willProbe: boolean): Diagnostic[] {
   const settings = readLocalSettings() as Env;
-  const roles = Object.entries(modelsFor(settings));
+  const roleModels = Object.entries(modelsFor(settings));
   if (!hasModel(settings)) {
     // Throws if a model's price is invalid or unknown.
-    for (const [, name] of roles) findModel(settings, name);
+    for (const [, name] of roleModels) findModel(settings, name);
     const detail = `no key is set. Learning works without one; optimising and judging do not. ${SET_KEY_ADVICE}`;
     return [[willProbe ? "fail" : "warn", detail]];
   }
-  const diagnostics = roles.map(([role, name]) => checkRole(settings, role, name));
+  const diagnostics = roleModels.map(([role, name]) => checkRole(settings, role, name));
   if (willProbe || diagnostics.some(([result]) => result === "fail")) return diagnostics;
   return [...diagnostics, ["ok", "not tested with a call; --probe makes one call for each role"]];
 }
@@ -110,8 +111,8 @@ function checkRole(settings: Env, role: string, name: string): Diagnostic {
     const { endpoint, model } = resolveModel(settings, name);
     const rates = `$${model.input} per million input tokens and $${model.output} per million output tokens`;
     const price = model.input + model.output === 0 ? "free" : `${model.isCeiling ? "at most " : ""}${rates}`;
-    const searchNote = role === "analyse" && !capabilitiesOf(model).webSearch ? "; no web search" : "";
-    return ["ok", `${role} uses ${name} at ${new URL(endpoint.url).host}; ${price}${searchNote}`];
+    const webSearchNote = role === "analyse" && !capabilitiesOf(model).webSearch ? "; no web search" : "";
+    return ["ok", `${role} uses ${name} at ${new URL(endpoint.url).host}; ${price}${webSearchNote}`];
   } catch (error) {
     return ["fail", `${role}: ${(error as Error).message}`];
   }
@@ -156,9 +157,10 @@ function checkSkill(skill: SkillFolder): Diagnostic[] {
   ];
   const counts = `${pluralize(checklist?.items.length ?? 0, "check")} and ${pluralize(cases.length, "case")}`;
   const canMeasureGain =
-    cases.length >= MIN_CASES && (checklist || cases.every(({ expectations, checks }) => expectations || checks));
+    cases.length >= MIN_CASES_TO_MEASURE_GAIN &&
+    (checklist || cases.every(({ expectations, checks }) => expectations || checks));
   const advice =
-    `Measuring a gain on held-out cases needs checks and at least ${MIN_CASES} cases; ` +
+    `Measuring a gain on held-out cases needs checks and at least ${MIN_CASES_TO_MEASURE_GAIN} cases; ` +
     "whetstone init generates a missing checklist or cases file";
   return [
     canMeasureGain ? ["ok", counts] : ["warn", `${counts}. ${advice}`],

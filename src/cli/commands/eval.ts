@@ -36,22 +36,22 @@ export async function runEval(session: Session, flags: EvalFlags): Promise<Comma
   refuseChangesOnResume(flags);
   const skill = requireSkill(flags.skill);
   const comparisonSkill = flags.against === undefined ? undefined : requireComparisonSkill(flags.against, skill);
-  // Cases in promptfoo's format may have assertions that Whetstone skips. The warnings about them also go in the
-  // report, whose reader may not see this command's output.
+  // Cases written for promptfoo, another eval tool, may have assertions that Whetstone skips. The warnings about them
+  // also go in the report, whose reader may not see this command's output.
   const warnings: string[] = [];
-  const evals = readEvalsForCommand(skill, flags, (warning) => {
+  const evalSuite = readEvalsForCommand(skill, flags, (warning) => {
     printWarning(warning);
     warnings.push(warning);
   });
-  if (flags.cases) warnOfUnusedVariables(flags.cases, evals.cases, skill.read());
-  const agent = prepareAgent(skill, flags, evals, comparisonSkill);
+  if (flags.cases) warnOfUnusedVariables(flags.cases, evalSuite.cases, skill.read());
+  const agent = prepareAgent(skill, flags, evalSuite, comparisonSkill);
   for (const path of [flags.markdown, flags.junit]) if (path !== undefined) prepareReportFile(path);
 
   const server = await session.server();
   const { api } = server;
   const params = { name: skill.name };
-  evals.cases ??= (await nullIfNotFound(api("GET /skills/{name}/cases", { params })))?.items ?? [];
-  if (evals.cases.length === 0) {
+  evalSuite.cases ??= (await nullIfNotFound(api("GET /skills/{name}/cases", { params })))?.items ?? [];
+  if (evalSuite.cases.length === 0) {
     const path = skill.displayPath(evalsPath(skill, casesFile));
     throw new CliError(`There is no ${path}. Give --test-input or --cases, or run ${commandHint("init")}.`);
   }
@@ -59,7 +59,7 @@ export async function runEval(session: Session, flags: EvalFlags): Promise<Comma
     if (flags.resume === undefined)
       return api("POST /skills/{name}/eval", {
         params,
-        body: buildEvalRequest(skill, comparisonSkill, evals, agent, flags),
+        body: buildEvalRequest(skill, comparisonSkill, evalSuite, agent, flags),
       });
     const job = await api("GET /jobs/{id}", { params: { id: flags.resume } });
     if (job.kind !== "eval" || job.skill !== skill.name)
@@ -69,7 +69,10 @@ export async function runEval(session: Session, flags: EvalFlags): Promise<Comma
   return followEval(server, start, { ...flags, skill: flags.skill ?? skill.displayPath() }, agent, warnings);
 }
 
-/** Finds the skill that --against names. The path may also be another checkout that contains several skills. */
+/**
+ * Finds the skill that --against names. If the path contains several skills, as another checkout may, this picks the
+ * one with the same name as the skill being evaluated.
+ */
 function requireComparisonSkill(path: string, { name }: SkillFolder): SkillFolder {
   const found = findSkills([path]);
   const match = found.length === 1 ? found[0] : found.find((skill) => skill.name === name);
@@ -85,6 +88,7 @@ function prepareReportFile(path: string): void {
   writeFileSync(path, "");
 }
 
+/** Calls `start` to start or resume an eval, shows the eval's progress until it ends, and reports its result. */
 export async function followEval(
   server: Server,
   start: () => Promise<JobView>,
@@ -94,12 +98,13 @@ export async function followEval(
 ): Promise<CommandResult> {
   const dispatcher = new AgentDispatcher(server.api, agent, { areResultsCached: true });
   const printedWarnings = new Set<string>();
-  let loggedAt = Date.now();
+  let lastLoggedAt = Date.now();
   const describeProgress = ({ result, status }: JobView): string => {
     const { runs, score = null } = (result ?? {}) as Partial<EvalResult>;
     if (!runs) return status;
-    const activity = status === "waiting" ? ` · ${dispatcher.progressText}` : "";
-    return `${runs.done} of ${pluralize(runs.planned, "run")}${score === null ? "" : ` · score so far ${formatScore(score)}`}${activity}`;
+    const agentProgress = status === "waiting" ? ` · ${dispatcher.progressText}` : "";
+    const scoreSoFar = score === null ? "" : ` · score so far ${formatScore(score)}`;
+    return `${runs.done} of ${pluralize(runs.planned, "run")}${scoreSoFar}${agentProgress}`;
   };
   const job = await followJob(server, start, {
     stage: describeProgress,
@@ -108,9 +113,9 @@ export async function followEval(
         printWarning(warning);
         printedWarnings.add(warning);
       }
-      if (process.stderr.isTTY || Date.now() < loggedAt + LOG_INTERVAL_MS) return;
+      if (process.stderr.isTTY || Date.now() < lastLoggedAt + LOG_INTERVAL_MS) return;
       printInfo(describeProgress(job));
-      loggedAt = Date.now();
+      lastLoggedAt = Date.now();
     },
     onWaiting: (job, signal) => dispatcher.runPendingRequests(job, signal),
   });

@@ -23,7 +23,7 @@ import { MAIL_FILE, type MailFile, readMailFile } from "../import/mail.ts";
 import { readRows, requireRowCount } from "../import/rows.ts";
 import { CliError, type CommandResult, print, printInfo, printWarning, showProgress } from "../output.ts";
 import { fetchAll, type Server, type Session } from "../session.ts";
-import { learnAll } from "./learn.ts";
+import { analyseSkills } from "./learn.ts";
 
 const MAX_FILE_BYTES = 100 * 2 ** 20;
 const DRY_RUN_NOTICE = "A dry run stores nothing.";
@@ -39,6 +39,7 @@ interface Options {
   replaceFinals?: boolean;
 }
 
+/** The drafts that were read from one file, and the names of the columns that were ignored. */
 type DraftTable = ReturnType<typeof rowsToDrafts>;
 
 export async function runImport(session: Session, options: Options): Promise<CommandResult> {
@@ -72,7 +73,7 @@ export async function runImport(session: Session, options: Options): Promise<Com
       skillNames.add(skill ?? (await api("GET /drafts/{id}", { params: { id } })).skill);
   }
   if (!learn || skillNames.size === 0) return { json: { files: fileReports } };
-  return { json: { files: fileReports, learned: await learnAll(await getServer(), [...skillNames], {}) } };
+  return { json: { files: fileReports, learned: await analyseSkills(await getServer(), [...skillNames], {}) } };
 }
 
 function readMapOption(entries: string[]): ImportOptions["map"] {
@@ -89,10 +90,11 @@ async function readFileRows(path: string, { map }: ImportOptions): Promise<FileR
   if (![".xlsx", ".xlsm"].includes(extension)) return readRows(readChunks(path, MAX_FILE_BYTES), extension, map);
   requireFile(path, MAX_FILE_BYTES);
   const { rows, skippedSheets } = await readWorkbook(readFileSync(path), MAX_FILE_BYTES, map);
-  if (skippedSheets.length > 0)
-    printWarning(
-      `${displayPath(path)}: skipped the ${skippedSheets.length === 1 ? "sheet" : "sheets"} ${skippedSheets.join(", ")}, because ${skippedSheets.length === 1 ? "its" : "their"} columns are different.`,
-    );
+  if (skippedSheets.length > 0) {
+    const [noun, pronoun] = skippedSheets.length === 1 ? ["sheet", "its"] : ["sheets", "their"];
+    const sheetNames = skippedSheets.join(", ");
+    printWarning(`${displayPath(path)}: skipped the ${noun} ${sheetNames}, because ${pronoun} columns are different.`);
+  }
   return requireRowCount(rows);
 }
 
@@ -100,8 +102,8 @@ async function readDraftTable(path: string, options: ImportOptions): Promise<Dra
   const rows = await readFileRows(path, options);
   const headers = rows[0]?.names ?? [];
   const mappedFields = mapColumns(headers, options.map);
-  // If the draft and final columns are both identified by their headers or by --map, no other column is guessed, so
-  // that no column is imported unexpectedly.
+  // Guess what the columns hold only if the headers and --map fail to identify the draft column or the final column.
+  // Otherwise a guess could import a column that the user does not expect.
   const hasBothColumns = mappedFields.includes("ai_draft") && mappedFields.includes("human_final");
   const guessedMap = hasBothColumns ? {} : guessColumns(headers, options.map);
   const table = rowsToDrafts(rows, { ...options, map: { ...guessedMap, ...options.map } });
@@ -142,7 +144,7 @@ async function importDrafts(
   rows: FileDraft[],
   replaceFinals: boolean,
 ): Promise<ImportCounts & { renumbered: number }> {
-  showProgress(`${file}: comparing with what is stored`);
+  showProgress(`${file}: comparing its rows with the stored drafts`);
   const plan = planImport(rows, await findStoredDrafts(store, rows), replaceFinals);
   const addedCount = await applyPlan(store, plan, (sentCount) =>
     showProgress(`${file}: ${sentCount} of ${plan.added.length}`),
@@ -166,8 +168,8 @@ async function importDrafts(
 }
 
 /**
- * Sends each mail as a final, for which the server finds the draft. The mails go one at a time, since a draft that gets
- * a final is no longer a candidate for the next mail.
+ * Submits each mail as a final, which the server matches to a draft. The mails are submitted one at a time, because a
+ * draft that has been matched to one mail must not be matched to the next.
  */
 async function importMail(
   api: Api | null,

@@ -1,4 +1,4 @@
-// `whetstone init` has a model generate a checklist and cases (together, the evals) for each skill that lacks them.
+// `whetstone init` has a model generate a checklist and cases for each skill that lacks them.
 
 import { needsAgent } from "../../evals/dependencies.ts";
 import type { AdoptionResult } from "../../features/tasks/adopt/save.ts";
@@ -23,6 +23,7 @@ interface Options {
 
 interface InitReport {
   skill: string;
+  /** `drafted` means that a model generated the missing files. */
   state: "drafted" | "unchanged";
   written: string[];
   cost_usd: number;
@@ -36,32 +37,34 @@ export function runInit(session: Session, options: Options): Promise<CommandResu
     }
     const server = await session.server();
     if (pushNeedsConfirmation(server, await planSync(server, skill)))
-      printInfo(`${skill.name}: generating the evals from the live version, without your local edits.`);
+      printInfo(`${skill.name}: generating the checklist and cases from the live version, without your local edits.`);
     else await pushBeforeJob(server, skill);
     if (!options.agent && needsAgent(findSkillDependencies(skill, skill.read())))
       printInfo(
-        `${skill.name} needs tools, but these evals are for plain-text runs. For runs with tools, add --agent.`,
+        `${skill.name} needs tools, but the checklist and cases will assume a run without tools. ` +
+          "For runs with tools, add --agent.",
       );
-    // The `adopt` route generates evals for an existing skill. With `dry_run`, the server does not save them, so that
-    // the user can review the files before pushing them.
+    // The `adopt` route generates a checklist and cases for an existing skill. With `dry_run`, the server does not save
+    // them, so that the user can review the files before pushing them.
     const body = {
       count: options.count,
       budget_usd: options.budget,
       dry_run: true,
       for_agent: options.agent ? true : undefined,
     };
-    return followEvalGeneration(server, skill, () =>
+    return followEvalSuiteGeneration(server, skill, () =>
       server.api("POST /skills/{name}/adopt", { params: { name: skill.name }, body }),
     );
   });
 }
 
-export async function followEvalGeneration(
+/** Waits for the job that generates a checklist and cases, and writes whichever of the two files the skill lacks. */
+export async function followEvalSuiteGeneration(
   server: Server,
   skill: SkillFolder,
   start: () => Promise<{ id: string }>,
 ): Promise<InitReport> {
-  const job = await followJob(server, start, { stage: () => `generating the evals of ${skill.name}` });
+  const job = await followJob(server, start, { stage: () => `generating a checklist and cases for ${skill.name}` });
   const { checklist, cases } = requireResult<AdoptionResult>(job);
   const generatedFiles = [
     [

@@ -1,3 +1,5 @@
+// `whetstone keys` lists, creates and revokes app keys.
+
 import { type CommandResult, commandHint, print, printInfo, printTable } from "../output.ts";
 import { fetchAll, type Session } from "../session.ts";
 
@@ -9,7 +11,7 @@ export async function runListKeys(session: Session): Promise<CommandResult> {
     name,
     prefix ? `${prefix}…` : "",
     created_at.slice(0, 10),
-    // A key without a prefix is from an earlier release, which did not record when keys were used.
+    // An earlier release stored neither a key's prefix (its first characters) nor when the key was last used.
     last_used_at?.slice(0, 10) ?? (prefix ? "never" : "unknown"),
     revoked_at ? "revoked" : skills ? skills.join(", ") || "none" : "all",
   ]);

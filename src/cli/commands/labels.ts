@@ -7,6 +7,7 @@ import { fetchAll, nullIfNotFound, requireServerSkill, type Session } from "../s
 
 export type LabelView = ApiResponse<"GET /skills/{name}/labels/{label}">;
 
+/** The command that moves this label to the live version. */
 export function promoteHint({ label, skill }: LabelView): string {
   return commandHint(`promote ${shellQuote(label)} ${shellQuote(skill)}`);
 }

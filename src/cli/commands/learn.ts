@@ -27,10 +27,10 @@ export async function runLearn(
   const names = requestedNames.length > 0 ? requestedNames : await fetchAllSkillNames();
   if (names.length === 0)
     throw new CliError(`There is nothing to learn from. Add drafts with ${commandHint("import")}.`);
-  return { json: { items: await learnAll(server, names, options) } };
+  return { json: { items: await analyseSkills(server, names, options) } };
 }
 
-export async function learnAll(server: Server, names: string[], options: Options): Promise<unknown[]> {
+export async function analyseSkills(server: Server, names: string[], options: Options): Promise<unknown[]> {
   const body = { dry_run: options.dryRun, force: options.force, budget_usd: options.budget };
   const items = [];
   for (const name of names) {
@@ -49,6 +49,7 @@ export async function followAnalysis(server: Server, start: () => Promise<JobVie
   const hasOtherProposals = analysis.examples || analysis.merges?.length || analysis.removals.length;
   if (hasOtherProposals || analysis.patterns.some(({ outcome }) => outcome === "proposed"))
     print(`Review the proposals with ${commandHint("review")}.`);
+  // `version` is set if the analysis applied changes, and so created a new version of the skill.
   if (analysis.version) print(`Update your file with ${commandHint("pull")}.`);
   return { json: { skill: job.skill, job_id: job.id, cost_usd: job.cost_usd, ...analysis } };
 }
@@ -70,8 +71,8 @@ export function describeEdit({ author, before, after }: ExampleEdit): string {
 }
 
 /**
- * Returns the proposal's edits, which are whole sentences with their authors. Without a proposal, as in a dry run,
- * returns the pattern's examples, which have only the changed words.
+ * Returns edits that illustrate a pattern. They come from the pattern's proposal, which has whole sentences and their
+ * authors. If there is no proposal, as in a dry run, they come from the pattern, which has only the changed words.
  */
 async function fetchExampleEdits(
   api: Api,
@@ -99,7 +100,7 @@ export async function printPatterns(
       if (before) print(["red", `${INDENT}- ${before}`]);
       if (after) print(["green", `${INDENT}+ ${after}`]);
     }
-    // The API's `followed` counts the drafts in which people made the edit, out of the `applies` in which they could.
+    // `followed` counts the drafts in which people made the edit. `applies` counts those in which they could have.
     const { followed: editedCount, applies: applicableCount } = pattern;
     print(`${INDENT}seen in ${editedCount} of the ${applicableCount} drafts where it could apply`);
     for (const edit of (await fetchExampleEdits(api, pattern)).slice(0, MAX_EDITS_PER_PATTERN))

@@ -69,7 +69,7 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
   const proposal = result.proposal && (await server.api("GET /proposals/{id}", { params: { id: result.proposal.id } }));
   // A proposal's `reasons` say why the gate classified it as risky.
   const risks = proposal?.reasons ?? [];
-  for (const risk of risks) if (mayTargetJudge(risk)) printWarning(risk.detail);
+  for (const risk of risks) if (suggestsJudgeManipulation(risk)) printWarning(risk.detail);
   for (const warning of proposal?.warnings ?? []) printWarning(warning);
   const diff = await fetchResultDiff(server, skill, result);
   printResult(job, result, diff);
@@ -89,9 +89,15 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
     cost_usd: job.cost_usd,
     log: skill.displayPath(logPath),
   };
-  if (flags.write && result.verdict === "improved" && proposal?.status === "pending" && risks.some(mayTargetJudge)) {
-    // The gain may come from fooling the judge, and --write was given before anyone could read the new lines.
-    const message = `${skill.displayPath()} is unchanged, because its new lines may be aimed at the judge. ${acceptAdvice(proposal.id)}`;
+  if (
+    flags.write &&
+    result.verdict === "improved" &&
+    proposal?.status === "pending" &&
+    risks.some(suggestsJudgeManipulation)
+  ) {
+    // The gain may come from fooling the judge, so a person must read the new lines before they are written.
+    const cause = `${skill.displayPath()} is unchanged, because its new lines may be aimed at the judge.`;
+    const message = `${cause} ${howToAcceptResult(proposal.id)}`;
     throw new CliError(message, EXIT.needsInput, { ...json, written: false });
   }
   const originalText = completedPush ? completedPush.file : readIfUnchanged(server, skill, result);
@@ -108,14 +114,14 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
 }
 
 /**
- * Whether a risk suggests that the new lines try to influence the judge. `unchecked` means that screening could not
- * rule that out, and `evaluation` means that the lines mention scoring.
+ * Whether a risk suggests that the lines added by the optimiser try to influence the judge. The code `unchecked` means
+ * that screening could not rule that out, and `evaluation` means that the lines mention scoring.
  */
-function mayTargetJudge({ code }: { code: string }): boolean {
+function suggestsJudgeManipulation({ code }: { code: string }): boolean {
   return code === "unchecked" || code === "evaluation";
 }
 
-function acceptAdvice(proposalId: string): string {
+function howToAcceptResult(proposalId: string): string {
   return `To accept the result: ${commandHint(`review --approve ${proposalId}`)}, then pull.`;
 }
 
@@ -137,8 +143,8 @@ function printResult({ cost_usd }: JobView, result: OptimizeResult, diff: string
   const label = isUnscored(result) ? "unscored" : dry_run ? "dry run" : verdict.replace("_", " ");
   print("Verdict   ", [verdict === "improved" ? "green" : "yellow", label]);
   print(`          ${result.summary}`);
-  // If there is no gain, the original text is kept and `final_score` is its score. So prefer `test.after`, which is the
-  // changed text's score in the final test.
+  // Prefer `test.after`, the best text's score in the final test, because after a run with no gain `final_score` is the
+  // score of the original text.
   const scoreAfter = test?.after ?? result.final_score;
   print(`Score     ${formatMetricValue(result.baseline_score)} → ${formatMetricValue(scoreAfter)}`);
   print(`Cost      ${formatUsd(cost_usd)}`);
@@ -164,17 +170,17 @@ async function offerToWrite(
 ): Promise<boolean> {
   if (!isWorthProposing(result)) return false;
   const isImproved = result.verdict === "improved";
-  const question = `${isImproved ? "Write" : "The gain is not confirmed. Still write"} this to ${skill.displayPath()} and make it live?`;
-  const mayWrite = write ? isImproved : isInteractive();
-  if (mayWrite && result.proposal?.status === "pending")
+  const questionStart = isImproved ? "Write" : "The gain is not confirmed. Still write";
+  const question = `${questionStart} this to ${skill.displayPath()} and make it live?`;
+  const isWriteAllowed = write ? isImproved : isInteractive();
+  if (isWriteAllowed && result.proposal?.status === "pending")
     await warnIfTrialRunning(server.api, skill.name, "Making it live");
-  const shouldWrite = mayWrite && (write || (await (await import("../ask.ts")).askYesNo(question)));
-  if (shouldWrite)
-    print(
-      `Wrote ${skill.displayPath()}. The old text is in ${await applyResult(server, skill, result, originalText)}.`,
-    );
-  else {
-    const acceptHint = result.proposal?.status === "pending" ? ` ${acceptAdvice(result.proposal.id)}` : "";
+  const shouldWrite = isWriteAllowed && (write || (await (await import("../ask.ts")).askYesNo(question)));
+  if (shouldWrite) {
+    const backupPath = await applyResult(server, skill, result, originalText);
+    print(`Wrote ${skill.displayPath()}. The old text is in ${backupPath}.`);
+  } else {
+    const acceptHint = result.proposal?.status === "pending" ? ` ${howToAcceptResult(result.proposal.id)}` : "";
     print(`${skill.displayPath()} is unchanged${write ? ", because the gain is not confirmed" : ""}.${acceptHint}`);
   }
   return shouldWrite;
@@ -182,7 +188,8 @@ async function offerToWrite(
 
 /** The file's text, or null if it has changed since the run started. */
 function readIfUnchanged(server: Server, skill: SkillFolder, result: OptimizeResult): string | null {
-  // The record describes the last push or pull. If that left the file behind the server, `behind` has the file's text.
+  // The record describes the last push or pull. If the file then lacked some of the server's changes, `record.behind`
+  // holds the text that the file had. Otherwise the file matched the live version, whose hash is `record.hash`.
   const record = readSyncRecord(skill, server.name);
   if (record?.version !== result.base_version || !skill.has()) return null;
   const text = skill.read();

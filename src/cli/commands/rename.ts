@@ -61,8 +61,9 @@ export async function runRename(
     body: { name: to },
   });
   const response = await waitUntilFinished(server, initialResponse);
-  // `is_merge` means that a skill with the new name already existed, and has taken over the drafts.
+  // `is_merge` means that a skill with the new name already existed, so the old skill's drafts were moved to it.
   print(response.is_merge ? `Moved the drafts of ${from} to ${to}.` : `Renamed ${from} to ${to}.`);
+  // The user may have renamed the local files by hand before running this command.
   const manuallyRenamedSkill = localSkill ? undefined : findLocalSkill(to);
   if (manuallyRenamedSkill) recordRename(manuallyRenamedSkill, server.name);
   if (localSkill && !response.is_merge) moveLocalSkill(server, localSkill, to);

@@ -1,3 +1,5 @@
+// `whetstone resume` resumes a job of any kind, with the same output as the command that started the job.
+
 import type { JobView } from "../../client/index.ts";
 import type { JobResults } from "../../features/jobs.ts";
 import { defaultSkillFolder, requireSkill } from "../files/skill-folder.ts";
@@ -7,7 +9,7 @@ import type { Server, Session } from "../session.ts";
 import { followMatch } from "./champion.ts";
 import { followDebate } from "./debate.ts";
 import { followEval } from "./eval.ts";
-import { followEvalGeneration } from "./init.ts";
+import { followEvalSuiteGeneration } from "./init.ts";
 import { followAnalysis } from "./learn.ts";
 import { runOptimize } from "./optimize.ts";
 import { followTask } from "./task.ts";
@@ -24,7 +26,6 @@ const FOLLOWER_BY_KIND: Record<string, JobFollower> = {
   task: followTask,
 } satisfies { [Kind in keyof JobResults]?: JobFollower };
 
-/** Resumes a job, with the same output as the command that started it. */
 export async function runResume(session: Session, options: { job: string; budget?: number }): Promise<CommandResult> {
   const { job: id, budget } = options;
   const server = await session.server();
@@ -33,7 +34,7 @@ export async function runResume(session: Session, options: { job: string; budget
   if (job.kind === "optimize" && job.skill) return runOptimize(session, { ...options, skill: job.skill, resume: id });
   // `whetstone init` starts an `adopt` job, which generates a checklist and cases.
   const skill = job.kind === "adopt" && job.skill ? requireSkill(job.skill, defaultSkillFolder) : null;
-  if (skill?.has()) return { json: await followEvalGeneration(server, skill, start) };
+  if (skill?.has()) return { json: await followEvalSuiteGeneration(server, skill, start) };
   return (FOLLOWER_BY_KIND[job.kind] ?? followOtherJob)(server, start);
 }
 

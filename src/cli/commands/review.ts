@@ -30,7 +30,7 @@ interface Decision {
   /** The reviewer's own wording, to approve in place of the proposed text. */
   text?: string;
   reason?: string;
-  /** Approves an optimiser run's result even though another run's result has gone live since it was tested. */
+  /** Approves an optimiser run's result even if the result of another run went live after this run started. */
   force?: boolean;
 }
 
@@ -71,13 +71,13 @@ export async function runReview(session: Session, options: Options): Promise<Com
   return { json: result, exit: result.skipped.length > 0 ? EXIT.failure : EXIT.success };
 }
 
-/** A new version of the team's skill ends its running trial. Layers have no trials, so a change to one ends nothing. */
+/** Approving a proposal creates a version, which ends any running trial of the skill. A layer never has a trial. */
 const wouldEndTrial = (proposal: Proposal): boolean => !proposal.layer && isUndecided(proposal);
 
 async function warnBeforeApproving(api: Api, ids: string[], { force, yes }: Options): Promise<void> {
   const proposals = await Promise.all(ids.map((id) => api("GET /proposals/{id}", { params: { id } })));
   for (const { warnings = [], needs_force } of proposals) {
-    // If the server is going to refuse the approval, its error already includes these warnings.
+    // If a proposal needs --force and the flag is missing, the server refuses it with an error that has these warnings.
     if (force || !needs_force) for (const warning of warnings) printWarning(warning);
   }
   for (const skill of new Set(proposals.filter(wouldEndTrial).map(({ skill }) => skill)))
@@ -143,11 +143,11 @@ function printProposal(server: Server, proposal: Proposal): void {
   print(evidence.figures);
   for (const edit of edits) print(["dim", `  ${describeEdit(edit)}`]);
   // A pretest generates drafts for past inputs, both with and without the proposed rules.
-  const [sample] = (evidence.pretest as Pretest | undefined)?.samples ?? [];
-  if (sample)
+  const [draftPair] = (evidence.pretest as Pretest | undefined)?.samples ?? [];
+  if (draftPair)
     print([
       "dim",
-      `  without the new rules: ${JSON.stringify(sample.without)}\n  with them: ${JSON.stringify(sample.with)}`,
+      `  without the new rules: ${JSON.stringify(draftPair.without)}\n  with them: ${JSON.stringify(draftPair.with)}`,
     ]);
   for (const { detail } of reasons) print(["yellow", "risky: "], detail);
   for (const warning of warnings) print(["red", "warning: "], warning);

@@ -40,15 +40,15 @@ export async function runRules(session: Session, options: Options): Promise<Comm
   const { text: rule, layer } = findRule(rules, ruleQuery);
   if (!layer) await confirmEndingTrial(api, params.name, "Changing a rule", options.yes);
   if (text !== undefined && stripRuleMarkup(text) === rule) throw new CliError("The rule already has this wording.");
-  const live = await (text === undefined
+  const newVersion = await (text === undefined
     ? api("POST /skills/{name}/rules/undo", { params, body: { rule, layer, reason } })
     : api("POST /skills/{name}/rules/reword", { params, body: { rule, layer, reason, new_text: text } }));
-  const query = { to: live.version, layer: layer ?? undefined };
+  const query = { to: newVersion.version, layer: layer ?? undefined };
   printDiff((await api("GET /skills/{name}/diff", { params, query })).diff);
   const outcome = text === undefined ? "undone, and will not be proposed again" : "reworded";
   const versionNote = layer ? `of ${layer}'s personal rules is live.` : "is live. Pull to update your file.";
-  print(`The rule is ${outcome}. Version ${live.version} ${versionNote}`);
-  return { json: live };
+  print(`The rule is ${outcome}. Version ${newVersion.version} ${versionNote}`);
+  return { json: newVersion };
 }
 
 function printRules(skill: string, rules: Rule[]): void {
@@ -57,7 +57,7 @@ function printRules(skill: string, rules: Rule[]): void {
     if (layer) print(["bold", `Only in drafts for ${layer}:`]);
     for (const { text, origin } of byLayer.get(layer) ?? []) {
       print(text);
-      // `figures` is a text summary of the evidence.
+      // `origin` describes the proposal that added the rule. Its `figures` is a text summary of the evidence.
       const source = origin && [origin.at?.slice(0, 10), origin.figures, origin.proposal_id].filter(Boolean).join("  ");
       print(["dim", `  ${source ?? "It was imported or edited in the file."}`]);
     }

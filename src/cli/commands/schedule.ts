@@ -16,7 +16,7 @@ interface Options {
   rounds?: number;
   budget?: number;
   off?: boolean;
-  /** `--as-text`: schedule a skill that needs tools, although it will be optimised without them. */
+  /** `--as-text`: schedule a skill even if it needs tools. It will be optimised without them. */
   asText?: boolean;
 }
 

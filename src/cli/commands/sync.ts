@@ -68,7 +68,7 @@ export async function runPull(session: Session, options: PullOptions): Promise<C
   });
 }
 
-/** Returns the local skills that have a file, plus a destination for each skill that exists only on the server. */
+/** Returns the local skills that have a file, plus a folder to pull into for each skill that is only on the server. */
 async function addServerOnlySkills(
   server: Server,
   localSkills: SkillFolder[],
@@ -135,21 +135,21 @@ export async function runStatus(session: Session, options: { skill: string[] }):
   const pendingProposals = allPendingProposals
     .filter(isSelected)
     .map(({ id, skill, summary }) => ({ id, skill, summary }));
-  const jobs = recentJobs.items.filter((job) => isSelected(job) && job.status !== "done");
+  const unfinishedJobs = recentJobs.items.filter((job) => isSelected(job) && job.status !== "done");
 
   if (skills.length + serverOnly.length === 0) print("There are no skills, locally or on the server.");
   if (serverOnly.length > 0) print(`Only on the server: ${serverOnly.map(({ name }) => name).join(", ")}`);
   if (pendingProposals.length > 0)
     print(["yellow", pluralize(pendingProposals.length, "proposal")], ` pending; run ${commandHint("review")}`);
   for (const { skill, summary } of pendingProposals) print(`  ${skill}: ${oneLine(summary)}`);
-  if (jobs.length > 0) print("Recent unfinished jobs");
-  for (const { id, kind, skill, status, error } of jobs) {
+  if (unfinishedJobs.length > 0) print("Recent unfinished jobs");
+  for (const { id, kind, skill, status, error } of unfinishedJobs) {
     print(`  ${id}  ${kind}${skill ? ` ${skill}` : ""}: ${status}. ${oneLine(error ?? "")}`.trimEnd());
   }
   print(`Spent in ${spend.month}: ${formatUsd(spend.jobs.spent_usd)} of ${formatUsd(spend.jobs.cap_usd)}`);
   return {
-    json: { ...json, only_on_server: serverOnly, pending: pendingProposals, jobs, spend },
-    // `status` only reports conflicts, so a conflict does not affect its exit code.
+    json: { ...json, only_on_server: serverOnly, pending: pendingProposals, jobs: unfinishedJobs, spend },
+    // Unlike a push or a pull, `status` succeeds even if it finds a conflict.
     exit: exit === EXIT.failure ? exit : EXIT.success,
   };
 }
@@ -191,7 +191,7 @@ function printStatus(status: SkillStatus): SkillStatus {
     STATE_LABELS[state],
   ]);
   for (const { version, source, author, reason } of status.not_pulled) {
-    // `auto_evolve` is the source of a version that Whetstone applied automatically.
+    // `source` says how the version was created. `auto_evolve` means that Whetstone applied a change automatically.
     const action = { manual: "edited", auto_evolve: "applied", rollback: "rolled back" }[source] ?? "approved";
     print(`  not pulled: version ${version}, ${action} by ${author}${reason ? `: ${oneLine(reason)}` : ""}`);
   }

@@ -27,7 +27,7 @@ type Task = ApiResponse<"GET /tasks/{id}">;
 interface Options {
   request?: string;
   skill?: string;
-  /** The id of an earlier task that this one follows up. */
+  /** For a follow-up request, the id of the earlier task. */
   follows?: string;
   /** The id of an existing task to continue. */
   id?: string;
@@ -42,15 +42,15 @@ interface Options {
 
 export async function runTask(session: Session, options: Options): Promise<CommandResult> {
   const { id, request, answer, goOn, follows, judges, adopt } = options;
-  if (!id === !request) throw new CliError("Give a request, or the --id of a task to continue.");
+  if (Boolean(id) === Boolean(request)) throw new CliError("Give a request, or the --id of a task to continue.");
   if (answer !== undefined && !id) throw new CliError("--answer requires --id.");
   const skill = options.skill && resolveSkillName(options.skill);
-  const text = await textOrStdin(request ?? "");
+  const requestText = await textOrStdin(request ?? "");
   const server = await session.server();
   const { api } = server;
 
   const start = (): Promise<{ id: string }> => {
-    const body = { request: text, skill, follows, judges, budget_usd: options.budget };
+    const body = { request: requestText, skill, follows, judges, budget_usd: options.budget };
     if (!id) return api("POST /tasks", { body: { ...body, max_interview_rounds: goOn ? 0 : undefined } });
     if (answer === undefined && !goOn) return api("GET /tasks/{id}", { params: { id } });
     return api("POST /tasks/{id}/answers", { params: { id }, body: { answer, go_on: goOn } });
@@ -61,7 +61,10 @@ export async function runTask(session: Session, options: Options): Promise<Comma
   return { json: { ...result.json, adopted }, exit: adopted.state === "conflict" ? EXIT.needsInput : result.exit };
 }
 
-/** Only the result goes to standard output, so that it can be piped. */
+/**
+ * Shows a task's progress until it ends, and asks the user its interview questions. Of the task's report, only the
+ * finished text goes to standard output, so that the text can be piped.
+ */
 export async function followTask(
   server: Server,
   start: () => Promise<{ id: string }>,
@@ -103,13 +106,13 @@ async function adoptTask(server: Server, task: Task, name?: string): Promise<Syn
       task_id: id,
     });
   // Check the local files too, because the server cannot detect a name clash with a skill that was never pushed.
-  const findConflictingLocalSkill = (skillName: string): SkillFolder | undefined => {
+  const findClashingLocalSkill = (skillName: string): SkillFolder | undefined => {
     const local = requireSkill(skillName, defaultSkillFolder);
     return local.has() && local.name !== task.skill && local.name !== task.adopted_as ? local : undefined;
   };
-  const conflictingSkill = name && findConflictingLocalSkill(name);
-  if (conflictingSkill)
-    throw nameTakenError(`The name "${name}" belongs to another skill, ${conflictingSkill.displayPath()}.`);
+  const clashingSkill = name && findClashingLocalSkill(name);
+  if (clashingSkill)
+    throw nameTakenError(`The name "${name}" belongs to another skill, ${clashingSkill.displayPath()}.`);
 
   const start = (): Promise<{ id: string }> =>
     server.api("POST /tasks/{id}/adopt", { params: { id }, body: { name } }).catch((error: unknown) => {
@@ -120,7 +123,7 @@ async function adoptTask(server: Server, task: Task, name?: string): Promise<Syn
   const adoption = requireResult<AdoptionResult>(job, retryCommand(name ?? ""));
   for (const warning of adoption.warnings) printWarning(warning);
   const skill = requireSkill(skillNameField.parse(adoption.skill), defaultSkillFolder);
-  if (findConflictingLocalSkill(skill.name)) {
+  if (findClashingLocalSkill(skill.name)) {
     throw new CliError(
       `The new skill is on the server as "${skill.name}", ` +
         `but ${skill.displayPath()} is another skill and is unchanged. ` +

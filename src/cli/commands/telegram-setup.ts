@@ -39,7 +39,7 @@ export async function runTelegramSetup({ url }: Session, options: Options): Prom
     const advice = webhook ? "Use another bot, or give --replace-webhook" : "Use a second bot on this machine";
     throw new CliError(`@${username} already has a webhook at ${oldWebhook}. ${advice}.`);
   }
-  // Telegram refuses getUpdates while a bot has a webhook.
+  // Finding the chat automatically needs getUpdates, which Telegram refuses while the bot has a webhook.
   if (oldWebhook && !options.chatId) throw new CliError(`@${username} has a webhook, so give your chat as --chat-id.`);
   const chat_id = options.chatId ?? (await waitForChatId(bot, username));
   await bot.sendMessage(chat_id, "Whetstone will send proposals and reports to this chat.");

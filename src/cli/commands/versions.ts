@@ -1,4 +1,4 @@
-// `whetstone diff` and `whetstone rollback`.
+// `whetstone diff` compares two texts of a skill, and `whetstone rollback` makes an earlier version's text live again.
 
 import { requireSkill, resolveSkillName, skillFolderFor } from "../files/skill-folder.ts";
 import { CliError, type CommandResult, print, printDiff, printInfo } from "../output.ts";

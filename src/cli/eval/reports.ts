@@ -1,6 +1,6 @@
 // Formats an eval's result for the terminal, as Markdown for a pull request, and as JUnit XML for a CI system.
-// Here a run is one execution of a skill on one case. Its variant is `candidate` for the skill being evaluated. The
-// other variants are what that skill is compared with: another text (--against) or no skill (--without-skill).
+// Here a run is one execution of a skill on one case. A run's `variant` says which text it used: the skill being
+// evaluated (`candidate`), or, for comparison, another text (--against) or no skill at all (--without-skill).
 
 import XmlBuilder from "fast-xml-builder";
 import type { ApiResponse } from "../../client/index.ts";
@@ -29,7 +29,7 @@ export interface CaseReport {
   runs: number;
   /** `failed` is the number of runs that failed the check. `reason` comes from the lowest-scoring of those runs. */
   failed_checks: { id: string; question?: string; reason: string; failed: number }[];
-  /** Why runs got no score, including the runs for --against and --without-skill. */
+  /** The errors that left runs without a score, including the runs for --against and --without-skill. */
   errors: string[];
   /** The output of the run with the lowest score. */
   output: string | null;
@@ -92,10 +92,10 @@ const formatSigned = (value: number): string =>
 
 function formatScoreWithInterval(
   { score, interval }: Pick<EvalResult, "score" | "interval">,
-  minimum: number | null = null,
+  minScore: number | null = null,
 ): string {
   const range = interval ? ` (95% interval ${formatScore(interval.low)} to ${formatScore(interval.high)})` : "";
-  return formatScore(score, minimum) + range;
+  return formatScore(score, minScore) + range;
 }
 
 /** An incomplete eval's mean leaves out the runs that got no score, so it may be biased and is not shown. */
@@ -142,12 +142,13 @@ function failingCases({ case_results }: EvalReport): CaseReport[] {
 
 function failureReasons({ errors, failed_checks, runs }: CaseReport): string[] {
   const reasons = failed_checks.map(({ id, question, reason, failed }) => {
-    const frequency = runs > 1 ? ` (${failed} of ${runs} runs)` : "";
-    return `${truncate(question ?? id, 160)}${frequency}: ${reason}`;
+    const runCountNote = runs > 1 ? ` (${failed} of ${runs} runs)` : "";
+    return `${truncate(question ?? id, 160)}${runCountNote}: ${reason}`;
   });
   return [...errors.map((error) => `No score: ${error}`), ...reasons].map(oneLine);
 }
 
+/** Lists the cases on which the skill scored lower than the text that it is compared with. */
 function describeScoreDrops({ changed_cases, verdict }: Comparison, formatId: (text: string) => string): string {
   const drops = verdict ? changed_cases.filter(({ before, after }) => after < before) : [];
   const listedDrops = drops
@@ -192,7 +193,7 @@ function codeSpan(text: string): string {
   return fence.length > 1 || line === "" ? `${fence} ${line} ${fence}` : fence + line + fence;
 }
 
-/** GitHub refuses a comment of more than 65,536 characters. */
+/** Limits the list of failing cases, because GitHub refuses a comment of more than 65,536 characters. */
 const MAX_DETAILS_LENGTH = 45_000;
 
 export function markdownReport(report: EvalReport): string {
@@ -224,13 +225,13 @@ export function markdownReport(report: EvalReport): string {
       return totalLength <= MAX_DETAILS_LENGTH;
     });
   if (details.length < failedCases.length) details.push(`- And ${failedCases.length - details.length} more.`);
-  const summary = `<details><summary>${pluralize(failedCases.length, "failing case")}</summary>`;
+  const detailsOpening = `<details><summary>${pluralize(failedCases.length, "failing case")}</summary>`;
   const parts = [
     `### Eval of ${codeSpan(report.skill)}: ${VERDICT_LABELS[report.verdict]}`,
     report.summary,
     summaryItems.join("\n"),
     table.join("\n"),
-    ...(failedCases.length > 0 ? [summary, details.join("\n"), "</details>"] : []),
+    ...(failedCases.length > 0 ? [detailsOpening, details.join("\n"), "</details>"] : []),
   ];
   return `${parts.join("\n\n")}\n`;
 }
@@ -247,10 +248,10 @@ export function junitReport(report: EvalReport): string {
   const { skill, verdict, summary, min_score, comparisons } = report;
   // In an incomplete eval, every condition is reported as an error instead of a pass or a failure.
   const errors = verdict === "incomplete" ? [summary] : [];
-  const conditionTest = (name: string, failure: string | false): JunitTest => ({
+  const conditionTest = (name: string, failureMessage: string | false): JunitTest => ({
     name,
     errors,
-    failures: failure && errors.length === 0 ? [failure] : [],
+    failures: failureMessage && errors.length === 0 ? [failureMessage] : [],
   });
   const conditions = [
     conditionTest("every run has a score", false),

@@ -33,11 +33,11 @@ export interface EvalFlags extends AgentFlags {
 export function buildEvalRequest(
   skill: SkillFolder,
   comparisonSkill: SkillFolder | undefined,
-  evals: LocalEvals,
+  evalSuite: LocalEvals,
   agent: AgentSetup | null,
   flags: EvalFlags,
 ): EvalRequestBody {
-  const cases = evals.cases ?? [];
+  const cases = evalSuite.cases ?? [];
   // The variant `candidate` is the skill being evaluated, and `against` is the skill that it is compared with.
   const buildVariantFields = (variantSkill: SkillFolder, variant: "candidate" | "against") => {
     const content = variantSkill.read();
@@ -50,7 +50,7 @@ export function buildEvalRequest(
     ...buildVariantFields(skill, "candidate"),
     against: comparisonSkill && buildVariantFields(comparisonSkill, "against"),
     without_skill: flags.withoutSkill,
-    ...evals,
+    ...evalSuite,
     min_score: flags.minScore,
     repeats: flags.repeats,
     cache: flags.cache,
@@ -62,7 +62,7 @@ export function buildEvalRequest(
 
 /**
  * Reads the text files that `variantSkill` refers to, and the files that the cases name. `variantSkill` is either
- * `skill` or the skill that --against names. Missing files are skipped, since the server reports them.
+ * `skill` or the skill that --against names. Missing files are skipped silently, since the server warns about them.
  */
 function readFilesToSend(
   content: string,

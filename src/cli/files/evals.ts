@@ -22,16 +22,16 @@ import { isPromptfoo, PromptfooReader, parseByExtension } from "./promptfoo.ts";
 import type { SkillFolder } from "./skill-folder.ts";
 import { displayPath, parseFile } from "./text-file.ts";
 
-/** `whetstone optimize` also writes to the evals folder: a run's log, and a backup of the text that it replaces. */
+/** `whetstone optimize` also writes files in the evals folder: a run's log, and a backup of the skill's old text. */
 export const OPTIMIZE_LOG_FILE = "autoresearch-log.json";
 export const DRY_RUN_LOG_FILE = "autoresearch-dry-run.json";
 export const BACKUP_FILE = "backup-original.md";
-const MAX_BYTES = 4 * 2 ** 20;
+const MAX_FILE_BYTES = 4 * 2 ** 20;
 const CASE_FORMATS: Record<string, CaseFormat> = { ".json": "json", ".jsonl": "jsonl", ".csv": "csv", ".tsv": "csv" };
 
 /** How to find, read and write one kind of file: the checklist or the cases. */
 export interface EvalsFile<Value> {
-  /** The accepted file names. A new file gets the first. */
+  /** The accepted file names. The first name is used when the file is created. */
   names: [string, ...string[]];
   read(path: string): Value;
   /** `existingText` is the file's current text, if the file exists. */
@@ -40,7 +40,7 @@ export interface EvalsFile<Value> {
 
 export const checklistFile: EvalsFile<Checklist> = {
   names: ["checklist.yaml", "checklist.yml", "checklist.json"],
-  read: (path) => parseFile(path, MAX_BYTES, readChecklist),
+  read: (path) => parseFile(path, MAX_FILE_BYTES, readChecklist),
   serialise: (checklist, _skill, existingText) => checklistYaml(checklist, existingText),
 };
 
@@ -53,10 +53,10 @@ export const casesFile: EvalsFile<Case[]> = {
 type Warn = (warning: string) => void;
 
 function readCasesFile(path: string, warn: Warn): Case[] {
-  return parseFile(path, MAX_BYTES, (text) => parseCasesFile(path, text, warn));
+  return parseFile(path, MAX_FILE_BYTES, (text) => parseCasesFile(path, text, warn));
 }
 
-/** Parses cases from any of Whetstone's formats, from YAML, or from the tests of a promptfoo configuration. */
+/** Parses cases from any of Whetstone's formats, from YAML, or from tests written for the eval tool promptfoo. */
 function parseCasesFile(path: string, text: string, warn: Warn): Case[] {
   const format = CASE_FORMATS[extname(path).toLowerCase()];
   const isYaml = /\.ya?ml$/i.test(path);
@@ -64,7 +64,7 @@ function parseCasesFile(path: string, text: string, warn: Warn): Case[] {
   try {
     if (format || isYaml) data = parseByExtension(path, text);
   } catch (error) {
-    // For broken JSON, `readCases` throws a clearer error.
+    // Ignore a JSON syntax error here, because `readCases` below reports it more clearly.
     if (!(error instanceof SyntaxError)) throw error;
   }
   if (!isPromptfoo(data)) return isYaml && typeof data === "object" ? readCases(data ?? []) : readCases(text, format);
@@ -74,7 +74,7 @@ function parseCasesFile(path: string, text: string, warn: Warn): Case[] {
   return parseCases(entries);
 }
 
-/** The checklist and cases that a command's flags name, or else the skill's own. Each is null if there is none. */
+/** Reads the checklist and cases given by a command's flags, or else the skill's own. A missing one is null. */
 export function readEvalsForCommand(
   skill: SkillFolder,
   flags: { checklist?: string; cases?: string; testInput?: string[] },
@@ -90,15 +90,15 @@ export function readEvalsForCommand(
 /**
  * Warns about the cases' unused variables. Any unknown column of a cases file is read as a variable, so an unused one
  * may be a misspelt column name. A variable counts as used if it fills a placeholder, or if its value equals the case's
- * input. In a case with its own checks (such as a promptfoo test), it is enough that the input contains the value.
+ * input. If the case has its own checks, as a promptfoo test does, the input only has to contain the value.
  */
 export function warnOfUnusedVariables(path: string, cases: Case[] | null, skillText: string): void {
-  const names = (cases ?? []).flatMap(({ variables = {}, input, checks }) =>
+  const namesNotInInput = (cases ?? []).flatMap(({ variables = {}, input, checks }) =>
     Object.entries(variables).flatMap(([name, value]) =>
       (checks ? input.includes(value) : input === value) ? [] : name.normalize(),
     ),
   );
-  const unusedNames = [...new Set(names).difference(new Set(findPlaceholders(skillText)))];
+  const unusedNames = [...new Set(namesNotInInput).difference(new Set(findPlaceholders(skillText)))];
   if (unusedNames.length > 0)
     printWarning(
       `${path}: the skill has no placeholder for these columns, so they are not used: ${unusedNames.join(", ")}.`,
@@ -120,7 +120,7 @@ export function isEvalsFile(skill: SkillFolder, path: string): boolean {
 
 export function writeEvals<Value>(skill: SkillFolder, file: EvalsFile<Value>, value: Value): void {
   const path = evalsPath(skill, file);
-  const existingText = skill.has(path) ? skill.read(path, MAX_BYTES) : undefined;
+  const existingText = skill.has(path) ? skill.read(path, MAX_FILE_BYTES) : undefined;
   skill.write(
     path,
     path.endsWith("checklist.json") ? JSON.stringify(value, null, 2) : file.serialise(value, skill.name, existingText),
@@ -150,7 +150,7 @@ function serialiseCases(cases: Case[], skill_name: string, existingText?: string
   // If several entries have the same id, the first entry wins.
   const byId = new Map(existing.toReversed().map((entry) => [entry.parsed.id, entry]));
   const ids = new Set(cases.map(({ id }) => id));
-  // The server may return a case under another id, for example if it was sent without one, so also match by input.
+  // Also match by input, because the server may have given a case a new id, for example if the case had no id.
   const byInput = new Map(
     existing.filter(({ parsed }) => !ids.has(parsed.id)).map((entry) => [entry.parsed.input, entry]),
   );
@@ -198,8 +198,8 @@ function setVariables(entry: Fields, current: Record<string, string>, previous: 
 }
 
 /**
- * An entry can store its expectations under `expectations` or `assertions`, or a single one as `expected_output`. This
- * keeps the list's existing key.
+ * Writes a case's expectations to its entry. An entry can store them as a list under `expectations` or `assertions`, or
+ * store a single one as `expected_output`. If the entry already has a list, the list's key is kept.
  */
 function setExpectations(entry: Fields, expectations: string[]): void {
   const expectedOutput = expectedOutputOf(expectations);

@@ -1,5 +1,5 @@
-// Lists, reads and hashes the files in a skill's folder, which are copied into a workspace each time an agent runs a
-// case.
+// Lists, reads and hashes the files in a skill's folder. These files are copied into a workspace each time an agent
+// runs a case.
 
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
@@ -40,7 +40,7 @@ export function* walkFolder(skill: SkillFolder, path: string, ancestors: string[
 export function listBundledPaths(skill: SkillFolder): string[] {
   if (!skill.hasOwnFolder) return [];
   const isBundled = (path: string): boolean => path !== skill.file && !path.startsWith("evals/");
-  // One path more than the limit is enough for `readFolderFiles` to detect that the limit is exceeded.
+  // Stop at one path over the limit, which is enough for `readFolderFiles` to detect that there are too many files.
   return walkFolder(skill, "")
     .filter(isBundled)
     .take(LIMITS.files + 1)

@@ -11,6 +11,7 @@ export interface Assertion {
   weight?: number;
   threshold?: number;
   transform?: unknown;
+  /** The assertions that an `assert-set` groups together. */
   assert?: Assertion[];
 }
 
@@ -31,7 +32,7 @@ export interface AssertionContext {
   /** Whether the test passes its output through code before the assertions run. */
   isTransformed: boolean;
   /**
-   * Fills in the variables of an assertion's value, after reading the value from a file if it starts with file://.
+   * Fills the placeholders in an assertion's value. A value that starts with file:// is first read from that file.
    * Returns null if the value is code, or uses unsupported template syntax.
    */
   resolve(value: string): string | null;
@@ -79,7 +80,7 @@ const CONVERTERS = new Map<string, Converter>(
     "icontains-all": containsAll(false),
     "contains-any": containsAny(true),
     "icontains-any": containsAny(false),
-    // A leading slash is escaped because a regex check rejects a pattern written as /source/flags.
+    // A leading slash is escaped, because Whetstone rejects a pattern that looks like a regex literal: /source/flags.
     regex: ([value = ""], isNegated) => regexCheck(value.replace(/^\//, "\\/"), isNegated),
     "starts-with": ([value = ""], isNegated) => regexCheck(`^${escapeRegExp(value)}`, isNegated),
     "is-json": (values, isNegated) => (isNegated || values.length > 0 ? null : { json: true }),
@@ -136,22 +137,22 @@ export function assertionToChecks(assertion: Assertion, context: AssertionContex
 }
 
 /**
- * The assertion types, other than those in CONVERTERS, that an `__expected` cell of a CSV file may start with. A cell
- * that starts with no known type holds the expected output.
+ * In promptfoo's CSV format, a cell in the `__expected` column holds either an assertion, which starts with its type,
+ * or the expected output. This matches the assertion types that are not in CONVERTERS.
  */
-const UNSUPPORTED_TYPES =
+const OTHER_ASSERTION_TYPE =
   /^(?:javascript|python|ruby|webhook|similar|levenshtein|latency|cost|perplexity(?:-score)?|rouge-n|bleu|gleu|meteor|classifier|moderation|guardrails|select-best|max-score|pi|word-count|finish-reason|answer-relevance|conversation-relevance|search-rubric|skill-used|tool-call-f1|(?:is|contains|context|trace)-[a-z-]+)$/;
-const ALIASES = new Map(Object.entries({ fn: "javascript", eval: "javascript", grade: "llm-rubric" }));
+const TYPE_ALIASES = new Map(Object.entries({ fn: "javascript", eval: "javascript", grade: "llm-rubric" }));
 
 /** Parses a CSV file's `__expected` cell, such as `contains: Paris`, into an assertion. */
 export function parseExpected(cell: string): Assertion {
   const [, prefix = "", value] = /^([a-z][a-z0-9-]*)(?:\([\d.]+\))?(?::\s*(.*))?$/s.exec(cell) ?? [];
-  const type = ALIASES.get(prefix) ?? prefix;
+  const type = TYPE_ALIASES.get(prefix) ?? prefix;
   const baseType = type.replace(/^not-/, "");
-  // A bare word such as "cost" is expected output. An assertion has a value, as in `contains: Paris`, or a threshold,
-  // as in `cost(0.01)`, or a type that needs neither, as in `is-json`.
+  // A type's name alone, such as "cost", is read as the expected output. An assertion has a value (`contains: Paris`),
+  // a threshold (`cost(0.01)`), or a type that needs neither (`is-json`).
   const hasAssertionSyntax = value !== undefined || /^(?:is|contains)-/.test(baseType) || cell.includes("(");
-  return hasAssertionSyntax && (CONVERTERS.has(baseType) || UNSUPPORTED_TYPES.test(baseType))
+  return hasAssertionSyntax && (CONVERTERS.has(baseType) || OTHER_ASSERTION_TYPE.test(baseType))
     ? { type, value: value || undefined }
     : { type: "equals", value: cell };
 }
