@@ -2,6 +2,7 @@
 
 import { delimiter, dirname } from "node:path";
 import { PROVIDERS } from "../../platform/llm/endpoints.ts";
+import { secretsInEnvironment } from "../environment-secrets.ts";
 
 /** Whetstone's own variables, which include its secrets. */
 const WHETSTONE_VARIABLE = /^(?:WHETSTONE_|TELEGRAM_|ADMIN_KEY$)/;
@@ -10,9 +11,6 @@ const WHETSTONE_VARIABLE = /^(?:WHETSTONE_|TELEGRAM_|ADMIN_KEY$)/;
  * own repository.
  */
 const GIT_VARIABLE = /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|(?:ALTERNATE_)?OBJECT_DIRECTOR(?:Y|IES))$/;
-const SECRET_VARIABLE = /(?:_API_KEY|_ACCESS_KEY|_TOKEN|_SECRET|^ADMIN_KEY|^WHETSTONE_KEY)$/;
-/** Shorter values are not redacted, because a local model server's API key may be an ordinary word. */
-const MIN_SECRET_LENGTH = 8;
 
 export const MODEL_KEY_VARIABLES: string[] = Object.values(PROVIDERS).map(({ keySetting }) => keySetting);
 
@@ -34,10 +32,8 @@ export function workspaceEnvironment(workspaceRoot: string, withheldNames: strin
  * pull requests.
  */
 export function redactSecrets(text: string): string {
-  return Object.entries(process.env).reduce((redacted, [name, value = ""]) => {
-    const secret = value.trim();
-    return SECRET_VARIABLE.test(name) && secret.length >= MIN_SECRET_LENGTH
-      ? redacted.replaceAll(secret, `[${name}]`)
-      : redacted;
-  }, text);
+  return secretsInEnvironment(process.env).reduce(
+    (redacted, { name, secret }) => redacted.replaceAll(secret, `[${name}]`),
+    text,
+  );
 }

@@ -3,6 +3,7 @@
 
 import { lintSource } from "@secretlint/core";
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
+import { secretsInEnvironment } from "../environment-secrets.ts";
 
 /**
  * secretlint's recommended rules, without the rule that honours secretlint-disable comments. A comment in a text must
@@ -52,8 +53,6 @@ const LONG_WORD = /[A-Za-z\d+_-]{24,}/g;
  * identifier switches less often.
  */
 const MIN_RANDOM_SWITCH_RATE = 0.4;
-/** An environment variable with a shorter value is not treated as a secret. */
-const MIN_SECRET_LENGTH = 8;
 
 function looksRandom(word: string): boolean {
   const segments = word.match(/[A-Z][a-z]+|[A-Z]+|[a-z]+|\d+/g) ?? [];
@@ -64,16 +63,10 @@ function looksRandom(word: string): boolean {
   );
 }
 
-/**
- * Besides matching known formats, this searches the text for the value of every environment variable whose name
- * suggests a secret.
- */
-export async function mayContainSecret(text: string, env: Record<string, string | undefined>): Promise<boolean> {
-  const isSecretInText = ([name, value = ""]: [string, string | undefined]): boolean =>
-    /(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|_PASS|_PWD)$/i.test(name) &&
-    value.length >= MIN_SECRET_LENGTH &&
-    text.includes(value);
-  if (Object.entries(env).some(isSecretInText) || SECRET_PATTERNS.some((pattern) => pattern.test(text))) return true;
+/** Besides matching known formats, this searches the text for the secrets in the environment variables. */
+export async function mayContainSecret(text: string, env: NodeJS.ProcessEnv): Promise<boolean> {
+  if (secretsInEnvironment(env).some(({ secret }) => text.includes(secret))) return true;
+  if (SECRET_PATTERNS.some((pattern) => pattern.test(text))) return true;
   if (text.match(LONG_WORD)?.some(looksRandom)) return true;
   const { messages } = await lintSource({
     source: { content: text, filePath: "draft.txt", contentType: "text" },

@@ -44,6 +44,14 @@ it("keeps keys out of a run's results, and another provider's key from a preset"
   expect((await run({ agent: "claude" })).error).toContain("<[ANTHROPIC_API_KEY]>");
 });
 
+it("keeps passwords, other services' keys and passwords in URLs out of a run's results", async () => {
+  vi.stubEnv("DB_PASSWORD", "opensesame");
+  vi.stubEnv("stripe_key", "opensesame-and-more");
+  vi.stubEnv("DATABASE_URL", "postgres://app:correct-horse@db/shop");
+  const { execution } = await run({ agent: "echo $DB_PASSWORD $stripe_key $DATABASE_URL" });
+  expect(execution.output).toBe("[DB_PASSWORD] [stripe_key] postgres://app:[DATABASE_URL]@db/shop");
+});
+
 it("never lets git in a workspace reach the user's repository", async () => {
   spawnSync("git", ["init", folder]);
   vi.stubEnv("GIT_DIR", join(folder, ".git"));
