@@ -397,3 +397,19 @@ it("finds a section that is cut and a line that is added, beside filler that var
     'Include a sentence that begins "Closes".',
   ]);
 });
+
+it("finds a frequent sentence rewrite that comes after many rare ones", () => {
+  const rare = mails(
+    90,
+    letter(({ index }) => `[Batch ${index % 30} was weighed twice.|Crate ${index % 30} sits upstairs now.]`),
+  );
+  const frequent = mails(
+    20,
+    letter(() => "[We regret any trouble this has caused.|That one is on us, and we will fix it.]"),
+    2,
+  );
+  const examples = [...rare, ...frequent].map((mail, index) => ({ ...mail, id: `d${index}` }));
+  expect(mine(examples, "en").map(({ habit }) => habit)).toContainEqual(
+    expect.objectContaining({ kind: "rewrite", from: expect.stringContaining("regret") }),
+  );
+});

@@ -220,6 +220,7 @@ export function rewriteCandidates(pairs: AlignedPair[]): Habit[] {
     }),
   );
   return groups
+    .sort((a, b) => b.length - a.length)
     .slice(0, MAX_REWRITE_CANDIDATES)
     .flatMap((group) => group.slice(0, 1))
     .filter(
