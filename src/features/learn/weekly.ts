@@ -38,7 +38,9 @@ export const weeklyJob = defineJob({
   personalData: { holds: [] },
   outcome: {
     fields: ["skills"],
-    describe: ({ skills }) => ({ text: `Started learning for ${pluralize(skills, "skill")} with new finals.` }),
+    describe: ({ skills }) => ({
+      text: `Started learning for ${pluralize(skills, "skill")} with new finals or feedback.`,
+    }),
   },
   run: runWeekly,
 });
@@ -112,7 +114,7 @@ async function sendDigest(job: Job, dueAt: string, startedCount: number): Promis
   const { spent_usd, cap_usd } = await readMonthlySpend(job, "jobs");
   const message = lines(
     html`<b>Weekly summary to ${dueAt.slice(0, 10)}</b>`,
-    startedCount === 0 && "No skill had new finals.",
+    startedCount === 0 && "No skill had new finals or feedback.",
     ...analyses.map(
       ({ skill, status, summary }) =>
         html`• <b>${skill ?? ""}</b>: ${truncate(summary ?? explainMissingSummary(status), MAX_SUMMARY_LENGTH)}`,

@@ -7,7 +7,7 @@ import { checklistInputSchema } from "../../evals/checklist.ts";
 import { shortTextField, textField } from "../../platform/config/fields.ts";
 
 export const DEFAULT_BUDGET_USD = 2;
-const MAX_ROUNDS = 200;
+export const MAX_ROUNDS = 200;
 const MAX_CHANGES_AT_ONCE = 16;
 const DEFAULT_METRIC_ROUNDS = 50;
 const DEFAULT_CHECKLIST_TARGET_SCORE = 0.95;

@@ -15,7 +15,7 @@ import { startJob, UNFINISHED_JOB_STATUSES } from "../../platform/jobs/jobs.ts";
 import { requireLiveVersion } from "../../skills/versions.ts";
 import { batchOutcome, batchResultSchema, runBatch } from "./batch.ts";
 import { currentBatchResult } from "./current.ts";
-import { DEFAULT_BUDGET_USD } from "./options.ts";
+import { DEFAULT_BUDGET_USD, MAX_ROUNDS } from "./options.ts";
 
 export const MAX_SCHEDULED_SKILLS = 40;
 const distinct = <Value>(values: Value[]): Value[] => [...new Set(values)];
@@ -25,7 +25,7 @@ export const scheduleSchema = z.strictObject({
   hours: z.array(z.int().min(0).max(23)).min(1).max(24).transform(distinct),
   time_zone: z.string().max(64).refine(isTimeZone, 'must be a time zone such as "Asia/Seoul"').default("UTC"),
   /** The maximum number of rounds for each skill in one batch. */
-  rounds: z.int().min(1).max(200).default(10),
+  rounds: z.int().min(1).max(MAX_ROUNDS).default(10),
   /** The total budget for all the skills in one batch. */
   budget_usd: z.number().min(0.01).default(DEFAULT_BUDGET_USD),
 });

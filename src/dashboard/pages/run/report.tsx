@@ -2,6 +2,7 @@
 
 import type { Child } from "hono/jsx";
 import { listCurrentRounds } from "../../../features/optimize/current.ts";
+import { isUnscored } from "../../../features/optimize/outcome.ts";
 import { type OptimizeResult, RUN_STOP_REASONS } from "../../../features/optimize/result.ts";
 import { tCriticalValue } from "../../../lib/stats/hypothesis-tests.ts";
 import { sumOfSquares } from "../../../lib/stats/summary.ts";
@@ -36,9 +37,10 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
   const [baseline, ...rounds] = allRounds;
   const { before, after } = test ?? { before: result.baseline_score, after: result.final_score };
   // A run that could not score any change is shown as "unscored". "No gain" would imply that changes were measured.
-  const isUnscored = stop_reason !== "target_reached" && rounds.every(({ score_after }) => score_after === null);
+  const hasNoScoredRound = stop_reason !== "target_reached" && rounds.every(({ score_after }) => score_after === null);
   const isCancelledOrFailed = stop_reason === "cancelled" || stop_reason === "failed";
-  const verdict = isUnscored ? "unscored" : isCancelledOrFailed ? "unproven" : result.verdict;
+  const verdict =
+    hasNoScoredRound || isUnscored(result) ? "unscored" : isCancelledOrFailed ? "unproven" : result.verdict;
   const margin = marginOfError(baselineScores);
   const marginNote =
     margin === null
