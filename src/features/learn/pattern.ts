@@ -27,7 +27,7 @@ const FEATURE_REGEXES: Record<string, string> = {
   list: String.raw`(?m)^\s*([-*+•]|\d+[.)]) `,
 };
 
-/** A finding as an analysis reports it. Its `rule` is the whole line, including any limit to a context tag. */
+/** A finding as an analysis reports it. Its `rule` is the whole line, including any context-tag condition. */
 export const patternSchema = findingSchema.omit({ edits: true, applicable_ids: true, line_edit: true }).extend({
   ...scopeSchema.shape,
   line_edits: z
@@ -75,7 +75,7 @@ export function changesFor({ rule, change: description, line_edits }: Pattern): 
   }));
 }
 
-/** A key for a habit together with its scope. */
+/** Identifies a rule by its habit and its scope. */
 export function ruleKeyOf({ key, layer, condition }: Pattern): string {
   return layer || condition ? JSON.stringify([key, layer, condition?.key, condition?.value]) : key;
 }

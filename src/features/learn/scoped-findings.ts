@@ -13,7 +13,7 @@ import { coversScope, GLOBAL_SCOPE, isInScope, isSameScope, type Observation, ty
 
 /** At most this many context tags are mined separately, since each costs one more pass over the drafts. */
 const MAX_TAGS_MINED = 4;
-/** The null hypothesis in `mayReachSafeFrequency`: people skip a habit's edit in only this share of drafts. */
+/** The null hypothesis in `mayReachSafeFrequency`: people fail to make a habit's edit in only this share of drafts. */
 const EXPECTED_SKIP_RATE = 0.1;
 const SIGNIFICANCE_LEVEL = 0.001;
 
@@ -40,13 +40,14 @@ export function mineEveryScope(learningSet: LearningSet): ScopedFinding[] {
       learningSet.language,
     )
       .flatMap((finding) => assignScopes(finding, learningSet))
-      // A scope that is mined separately takes its findings only from that pass, so no habit is reported twice.
+      // If a scope has its own mining pass, use only that pass's findings for it, so that no habit is reported twice.
       .filter(
         (finding) =>
           coversScope(minedScope, finding) &&
           (isSameScope(minedScope, finding) || !minedScopes.some((other) => isSameScope(other, finding))),
       ),
   );
+  // Remove duplicates, and findings that a finding with a wider scope already explains.
   return findings.filter(
     (finding, index) =>
       findings.findIndex((other) => other.key === finding.key && isSameScope(other, finding)) === index &&
@@ -77,7 +78,7 @@ export function assignScopes(
 ): ScopedFinding[] {
   // The status "standing" means that the rule is active.
   const activeScopes = rules.filter(({ key, status }) => key === finding.key && status === "standing");
-  const observations = draftPairs.map((draftPair) => ({ ...draftPair, followed: showsEdit(draftPair, finding) }));
+  const observations = draftPairs.map((draftPair) => ({ ...draftPair, followed: wasEditMade(draftPair, finding) }));
   return scopesOf(observations, { hasSeveralAuthors, activeScopes }).flatMap((scope) => {
     const recounted = recount(
       finding,
@@ -90,9 +91,9 @@ export function assignScopes(
 }
 
 /**
- * Whether a habit falls short of the frequency needed for automatic approval by so little that the gap could be
- * sampling noise (a binomial test). This is common in the few drafts of one author or tag. Such a habit is not proposed
- * yet: the proposal would wait for a person, whereas after another week of drafts it may be applied automatically.
+ * Whether a habit falls short of the frequency that a safe rule needs, but possibly only through sampling noise (a
+ * binomial test). This is common when one author or tag has few drafts. Such a habit is not proposed yet: the proposal
+ * would wait for a person, whereas after another week of drafts it may be applied automatically.
  */
 function mayReachSafeFrequency({ applies, followed }: Finding): boolean {
   const pValue = poissonBinomialTail(applies - followed, Array(applies).fill(EXPECTED_SKIP_RATE));
@@ -103,7 +104,7 @@ function mayReachSafeFrequency({ applies, followed }: Finding): boolean {
  * Whether a draft shows the finding's edit, or null if the finding does not apply to it. The opposite edit counts
  * against a habit, even in a draft that the habit itself does not apply to.
  */
-function showsEdit(draftPair: DraftPair, { habit, applicable_ids, draft_ids }: Finding): Observation["followed"] {
+function wasEditMade(draftPair: DraftPair, { habit, applicable_ids, draft_ids }: Finding): Observation["followed"] {
   if (!habit) return applicable_ids.includes(draftPair.id) ? draft_ids.includes(draftPair.id) : null;
   const outcome = observeHabit(habit, draftPair);
   if (outcome !== "not_applicable") return outcome === "followed";
@@ -121,18 +122,21 @@ function recount(finding: Finding, draftPairs: DraftPair[], language: string): F
 }
 
 function scopesToMine({ draftPairs, hasSeveralAuthors }: LearningSet): Scope[] {
-  const commonValues = (valueIn: (draftPair: DraftPair) => string | undefined): string[] =>
+  const valuesWithEnoughDrafts = (valueIn: (draftPair: DraftPair) => string | undefined): string[] =>
     [...Map.groupBy(draftPairs, valueIn)].flatMap(([value, group]) =>
       value !== undefined && group.length >= MIN_OCCURRENCES ? [value] : [],
     );
   const scopesByTag = [...new Set(draftPairs.flatMap(({ context }) => Object.keys(context ?? {})))]
     .map((key) =>
-      commonValues(({ context }) => context?.[key]).map((value) => ({ layer: null, condition: { key, value } })),
+      valuesWithEnoughDrafts(({ context }) => context?.[key]).map((value) => ({
+        layer: null,
+        condition: { key, value },
+      })),
     )
     .map((scopes) => scopes.filter((scope) => !draftPairs.every((draftPair) => isInScope(draftPair, scope))))
     .filter((scopes) => scopes.length > 0)
     .sort((a, b) => a.length - b.length);
-  const authors = hasSeveralAuthors ? commonValues(({ author }) => author) : [];
+  const authors = hasSeveralAuthors ? valuesWithEnoughDrafts(({ author }) => author) : [];
   return [
     GLOBAL_SCOPE,
     ...scopesByTag.slice(0, MAX_TAGS_MINED).flat(),

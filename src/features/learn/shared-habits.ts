@@ -19,7 +19,7 @@ const MIN_DRAFTS = 2;
 /** The minimum share of the drafts that a habit applies to (`applies`) in which people made its edit (`followed`). */
 const MIN_FREQUENCY = 1 / 3;
 
-/** Adds to `sharedHabits` those of the given habits that have now been proposed in more than one skill. */
+/** Adds a rule's habit to the `sharedHabits` table if that rule has now been proposed in more than one skill. */
 export async function recordSharedHabits({ db }: Services, ruleKeys: string[]): Promise<void> {
   const habit = sql`${proposals.evidence} -> 'habit'`;
   const sharedHabitsQuery = sql`select rule_key, ${habit} from ${proposals}
@@ -62,7 +62,7 @@ export async function findSharedHabits({ db }: Services, skill: string): Promise
   return rows.map(({ habit }) => habit as Habit);
 }
 
-/** Findings for those shared habits that a few of this skill's drafts show. */
+/** Returns a finding for each shared habit whose edit people have also made in a few of this skill's drafts. */
 export function suggestSharedHabits(habits: Habit[], learningSet: LearningSet): ScopedFinding[] {
   // Skip length habits, because any kind of deletion also makes a text shorter.
   return habits

@@ -21,9 +21,9 @@ export interface SkillState {
   rules: Rule[];
   /** The proposals that are pending because people made their edit in too small a share of drafts. */
   lowFrequencyProposalIds: string[];
-  /** The proposals that are pending because only other skills have learned their rule. */
+  /** The proposals that are pending because their rule was suggested by other skills, not learned by this one. */
   sharedHabitProposalIds: string[];
-  /** The context tags for which a person has approved a rule, or has written a line that is limited to the tag. */
+  /** Each context tag that is the condition of a rule that a person approved, or of a line that a person wrote. */
   approvedTags: Condition[];
 }
 
@@ -70,7 +70,7 @@ export function layerText(skill: SkillState, layer: string | null): string {
   return baseContent(layerName(skill.name, layer), liveLayer(skill, layer));
 }
 
-/** The skill's text, followed by the layer's if there is one. */
+/** The text of the team's skill, followed by the text of the author's layer if `layer` is set. */
 export function servedText(skill: SkillState, layer: string | null): string {
   return layer ? `${layerText(skill, null)}\n${layerText(skill, layer)}` : layerText(skill, null);
 }

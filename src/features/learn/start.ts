@@ -13,8 +13,8 @@ export const learnOptions = z.strictObject({
   /** Runs the analysis even if there are no new finals. */
   force: z.boolean().nullish(),
   /**
-   * Runs the quarterly check of the existing rules now. It proposes removing any rule that is no longer needed, or that
-   * people keep reversing.
+   * Runs the rule review now, instead of waiting for the next quarter. The review proposes removing any rule that is no
+   * longer needed, or that people keep reversing.
    */
   review: z.boolean().nullish(),
   budget_usd: z.number().positive().nullish(),

@@ -1,4 +1,5 @@
-// Stores the Evolve stage's plan as proposals, and proposes merging rules when a skill is near its rule limit.
+// Stores the Evolve stage's plan as proposals. Also proposes merging rules when a skill is near its rule limit (the
+// maximum number of learned rules).
 
 import { and, eq, inArray } from "drizzle-orm";
 import { stableId } from "../../lib/text/hash.ts";
@@ -27,11 +28,11 @@ const RULE_COUNT_TO_START_MERGING = MAX_LEARNED_RULES - 2;
 const RULE_WITH_QUOTES = /^([^"]*)(".*")([^"]*)$/;
 /** Splits a rule such as "Do not use emoji." into three parts too: "Do not use ", "emoji" and the full stop. */
 const DO_NOT_USE_RULE = /^(Do not use )([^.,:"]+)(\.)$/;
-const MERGE_RISK = { code: "changes_line", detail: "It rewrites several rules as one, which only a person may do." };
+const MERGE_RISK = { code: "changes_line", detail: "Merging several rules into one always needs a person's approval." };
 
 /**
- * Submits each new pattern as a proposal. Those for authors' layers go first, because a new version of the team's skill
- * may start a trial, which would delay the changes to the layers.
+ * Withdraws obsolete proposals, then submits each new pattern as a proposal. Proposals for authors' layers go first,
+ * because a new version of the team's skill may start a trial, which would delay the changes to the layers.
  */
 export async function submitPatterns(
   job: Job,
@@ -73,8 +74,8 @@ export async function submitPatterns(
 }
 
 /**
- * Closes obsolete proposals, and clears their rule keys so that the habits can be proposed again. If a person has just
- * decided on a proposal, their decision is kept.
+ * Closes obsolete proposals, and clears `rule_key`, which would otherwise stop the same habit from being proposed
+ * again. If a person has just decided on a proposal, their decision is kept.
  */
 async function withdraw({ db }: Job, withdrawals: EvolutionPlan["proposalsToWithdraw"]): Promise<void> {
   for (const { id, isContradicted } of withdrawals) {

@@ -1,4 +1,5 @@
-// The word-level diff between a draft and its final: an LCS alignment, adjusted so that equal edits give equal changes.
+// The word-level diff between a draft and its final: an LCS alignment, adjusted so that the same edit is reported as
+// the same change in every draft.
 
 import { align, findGaps, type Gap, lcsAlign } from "../../../lib/diff/align.ts";
 import { isPunctuation, type Tokens, trimRange } from "./tokens.ts";
@@ -20,6 +21,7 @@ export function findChanges(draft: Tokens, final: Tokens): Gap[] {
   for (const counterpart of alignment) if (counterpart >= 0) added[counterpart] = false;
   slideChanges(draft, removed, added);
   slideChanges(final, added, removed);
+  // Rebuild the alignment, since the changes may have moved.
   let counterpart = -1;
   removed.forEach((isRemoved, i) => {
     if (!isRemoved) counterpart = added.indexOf(false, counterpart + 1);
@@ -34,7 +36,7 @@ export function findChanges(draft: Tokens, final: Tokens): Gap[] {
 /**
  * Where tokens repeat, a diff can place a changed range at several equivalent positions. Like git's slider heuristic,
  * this moves each range to where it joins another range, lines up with a change in the other text or starts a sentence.
- * The same edit then produces the same change in every draft.
+ * `changed` flags this text's changed tokens and is updated in place. `otherChanged` flags those of the other text.
  */
 function slideChanges({ normalised, startsSentence }: Tokens, changed: boolean[], otherChanged: boolean[]): void {
   // The positions, counted in unchanged tokens, at which the other text has a change.
@@ -90,6 +92,7 @@ function splitAtSentenceBoundaries(gap: Gap, draft: Tokens, final: Tokens): Gap[
   if (newBoundaries.length === 0) newBoundaries.push(gap.newTo);
   const canPairBoundaries =
     boundaries.length === newBoundaries.length || boundaries.length === 1 || newBoundaries.length === 1;
+  // If the boundaries cannot be paired, split only at the first and the last.
   const splitCount = canPairBoundaries ? Math.max(boundaries.length, newBoundaries.length) : 2;
   const boundaryAt = (list: number[], step: number): number =>
     list.at(step < splitCount - 1 && step < list.length ? step : -1) as number;
@@ -115,21 +118,21 @@ function sentenceStarts({ startsSentence }: Tokens, from: number, to: number): n
  * is left out of the changes.
  */
 function splitOffPunctuation(gap: Gap, draft: Tokens, final: Tokens): Gap[] {
-  const [first, last] = trimRange(draft.normalised, gap.from, gap.to, isPunctuation);
-  const [newFirst, newLast] = trimRange(final.normalised, gap.newFrom, gap.newTo, isPunctuation);
-  if (first === last && newFirst === newLast) return [gap];
-  const words = { from: first, to: last, newFrom: newFirst, newTo: newLast };
+  const [wordsFrom, wordsTo] = trimRange(draft.normalised, gap.from, gap.to, isPunctuation);
+  const [newWordsFrom, newWordsTo] = trimRange(final.normalised, gap.newFrom, gap.newTo, isPunctuation);
+  if (wordsFrom === wordsTo && newWordsFrom === newWordsTo) return [gap];
+  const words = { from: wordsFrom, to: wordsTo, newFrom: newWordsFrom, newTo: newWordsTo };
   // If one side is only punctuation, align it with the other side's trailing punctuation, or else with its leading
   // punctuation.
-  if (first === last && newLast === gap.newTo) words.from = words.to = gap.to;
-  if (newFirst === newLast && last === gap.to) words.newFrom = words.newTo = gap.newTo;
+  if (wordsFrom === wordsTo && newWordsTo === gap.newTo) words.from = words.to = gap.to;
+  if (newWordsFrom === newWordsTo && wordsTo === gap.to) words.newFrom = words.newTo = gap.newTo;
   const leading = { from: gap.from, to: words.from, newFrom: gap.newFrom, newTo: words.newFrom };
   const trailing = { from: words.to, to: gap.to, newFrom: words.newTo, newTo: gap.newTo };
   const isReplacement = (punctuation: Gap): boolean =>
     punctuation.to > punctuation.from && punctuation.newTo > punctuation.newFrom;
   const isStandalonePunctuation = (punctuation: Gap): boolean =>
-    (first === last && punctuation.to > punctuation.from) ||
-    (newFirst === newLast && punctuation.newTo > punctuation.newFrom);
+    (wordsFrom === wordsTo && punctuation.to > punctuation.from) ||
+    (newWordsFrom === newWordsTo && punctuation.newTo > punctuation.newFrom);
   return [leading, words, trailing].filter(
     (part) => part === words || isReplacement(part) || isStandalonePunctuation(part),
   );

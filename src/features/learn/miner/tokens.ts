@@ -22,7 +22,7 @@ export interface Tokens {
   startsSentence: boolean[];
 }
 
-const LETTER = String.raw`[[\p{L}\p{N}\p{M}]--${UNSPACED_SCRIPT.source}--[ーㄱ-ㅣ\ufe0f\u20e3]]`;
+const WORD_CHARACTER = String.raw`[[\p{L}\p{N}\p{M}]--${UNSPACED_SCRIPT.source}--[ーㄱ-ㅣ\ufe0f\u20e3]]`;
 /**
  * The alternatives, in order: a list marker, Korean letters outside a syllable ("ㅋㅋ"), a URL, an abbreviation, a word
  * or number, a run of a script that is written without spaces, and punctuation.
@@ -33,13 +33,13 @@ const TOKEN = new RegExp(
     "[ㄱ-ㅣ]+",
     String.raw`https?://\S*[\w\/]`,
     String.raw`(?:[A-Za-z]\.){2,6}|(?:Mrs?|Ms|Dr|vs)\.`,
-    String.raw`${LETTER}+(?:(?:['’@._\-]|(?<=\d)[,:](?=\d))${LETTER}+)*`,
+    String.raw`${WORD_CHARACTER}+(?:(?:['’@._\-]|(?<=\d)[,:](?=\d))${WORD_CHARACTER}+)*`,
     String.raw`([[${UNSPACED_SCRIPT.source}ー]--\p{P}]+)`,
     String.raw`\.{2,}|-{2,}|[!?]{2,}|[[\p{P}\p{Sc}\p{Sm}]--[*#_>•]--${PICTOGRAPH}]`,
   ].join("|"),
   "gmv",
 );
-const WORD = /^[\p{L}\p{N}\p{Sc}&%]/u;
+const WORD_START = /^[\p{L}\p{N}\p{Sc}&%]/u;
 const ENDS_SENTENCE = /^[.!?…。！？।؟]+$/;
 /** Korean particles become separate tokens, prefixed with "+", so that a noun is the same token with any particle. */
 const WORD_WITH_KOREAN_PARTICLE =
@@ -60,8 +60,8 @@ export function tokenize(text: string): Tokens {
   const add = (token: string, start: number, length: number): void => {
     const previous = tokens.normalised.at(-1) ?? "";
     const gap = start - (tokens.ends.at(-1) ?? 0);
-    const followsEmoji = gap > 2 && EMOJI_BEFORE_CAPITAL.test(text.slice(start - gap, start + 1));
-    tokens.startsSentence.push(start > lineEnd || ENDS_SENTENCE.test(previous) || followsEmoji);
+    const isCapitalAfterEmoji = gap > 2 && EMOJI_BEFORE_CAPITAL.test(text.slice(start - gap, start + 1));
+    tokens.startsSentence.push(start > lineEnd || ENDS_SENTENCE.test(previous) || isCapitalAfterEmoji);
     // `>>> 0` turns -1 (no further line break) into an offset beyond the end of the text.
     if (start > lineEnd) lineEnd = text.indexOf("\n", start) >>> 0;
     tokens.normalised.push(token);
@@ -88,7 +88,7 @@ export function tokenize(text: string): Tokens {
 
 /**
  * Splits text that is written without spaces into words. `Intl.Segmenter` breaks Japanese verb endings into syllables,
- * so those are rejoined, or a rule could quote half a word.
+ * so those are rejoined. Otherwise a rule could quote half a word.
  */
 function segmentUnspaced(run: string): string[] {
   const words: string[] = [];
@@ -98,6 +98,7 @@ function segmentUnspaced(run: string): string[] {
       /^[ぁ-ん]+$/.test(piece) && /[ぁ-ん]$|^[おご]?\p{sc=Han}$/u.test(last) && !/^[をおご]$/.test(piece);
     if (
       (isVerbEnding && (!JAPANESE_CASE_PARTICLES.test(last) || JAPANESE_CASE_PARTICLES.test(piece))) ||
+      // These honorific prefixes belong to the word that follows them.
       /^[おご]$/.test(last)
     )
       words[words.length - 1] += piece;
@@ -113,14 +114,14 @@ function normaliseToken(token: string): string {
   return lower === normalised || lower.slice(1) === normalised.slice(1) ? lower : normalised;
 }
 
-export const isWord = (token: string): boolean => WORD.test(token);
+export const isWord = (token: string): boolean => WORD_START.test(token);
 /** Whether a token is a Korean or Japanese grammatical particle, which `tokenize` prefixes with "+". */
 export const isParticle = (token: string): boolean => token.length > 1 && token.startsWith("+");
 export const isPunctuation = (token: string): boolean => !isWord(token) && !isParticle(token);
 
 /**
- * Whether a token is a function word, a particle or punctuation. Any very short word also counts, to cover languages
- * other than English.
+ * Whether a token is a function word, a particle or punctuation. `FUNCTION_WORDS` covers only English, so any
+ * very short word also counts.
  */
 export function isStopWord(token: string): boolean {
   return (

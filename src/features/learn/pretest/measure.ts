@@ -32,13 +32,16 @@ export const pretestSchema = z.object({
 export type Pretest = z.infer<typeof pretestSchema>;
 
 /**
- * Two drafts for one input differ at random. So content counts as lost only if recall with the rules is below this
- * fraction of recall without them, both in total and for most inputs.
+ * Recall varies by chance between two drafts for the same input. So content counts as lost only if recall with the
+ * rules is below this fraction of recall without them, both in total and for most inputs.
  */
 const MIN_RECALL_RATIO = 0.7;
 const MIN_WORSE_INPUTS = 2;
 
-/** The stems of the content words that a person kept from a draft's body, ignoring courtesies such as thanks. */
+/**
+ * The stems of the content words that a person kept from a draft's body. Sentences of a recognised type, such as thanks
+ * or apologies, are ignored. A sentence's `counterparts` are the sentences of the final that it is aligned with.
+ */
 export function keptContentStems(draftPair: DraftPair): Set<string> {
   const sentences = alignPair(draftPair).outline.draft.sentences.filter(
     (sentence) => sentenceTypesOf(sentence).length === 0,

@@ -27,7 +27,7 @@ import { contentRecall, keptContentStems, losesContent, type Pretest } from "./m
 
 const MAX_INPUTS = 4;
 const MAX_DRAFT_LENGTH = 6000;
-/** How many of the new drafts are stored, with and without the rules, for a reviewer to read. */
+/** For this many inputs, both new drafts (with and without the rules) are stored for a reviewer to read. */
 const MAX_SAMPLES = 2;
 const MAX_SAMPLE_LENGTH = 1500;
 const LOSES_CONTENT: Risk = {
@@ -59,7 +59,7 @@ export async function pretest(
     skill.settings,
     await job.step("pretest:files", () => readAttachedFiles(job.db, skill.name)),
   );
-  const variables = new Map(await job.step("pretest:variables", () => findVariables(job, chosenPairs)));
+  const variables = new Map(await job.step("pretest:variables", () => readMaskedVariables(job, chosenPairs)));
   const inputWithRules = (rules: GatedPattern[]) => (draftPair: DraftPair) => ({
     draftPair,
     prompt: fillPlaceholders(promptWith(skill, rules, draftPair), variables.get(draftPair.id) ?? {}).text,
@@ -107,17 +107,17 @@ export async function pretest(
       patterns,
       comparisons.map((comparison) => ({ ...comparison.draftPair, draft: comparison[side] })),
     );
-  const [followedWithout, followedWith] = [
+  const [compliantWithoutRules, compliantWithRules] = [
     await complianceCounts("without", originalWordingComparisons, "without"),
     await complianceCounts("with", originalWordingComparisons, "with"),
   ];
 
-  /** Whether at most half of the drafts follow the rule. Harmful rules and edits to existing lines are not reworded. */
+  /** A rule is reworded if at most half of the drafts follow it, unless it is harmful or it edits an existing line. */
   const shouldReword = (rule: GatedPattern, index: number): boolean => {
     const count = comparisonsInScope(rule, originalWordingComparisons).length;
     return (
       count > 1 &&
-      (followedWith[index] ?? count) * 2 <= count &&
+      (compliantWithRules[index] ?? count) * 2 <= count &&
       rule.line_edits.length === 0 &&
       !harmfulRules.has(rule)
     );
@@ -128,13 +128,14 @@ export async function pretest(
   const rewordedComparisons = patterns.some(shouldReword)
     ? await regenerate("reworded", withoutHarmful(rewordedRules), originalWordingComparisons)
     : undefined;
-  const followedReworded =
+  const compliantWithRewording =
     rewordedComparisons && !losesContent(rewordedComparisons.map(recallsOf))
       ? await complianceCounts("reworded", rewordedComparisons, "with")
       : [];
 
   return patterns.map((rule, index) => {
-    const isRewordingBetter = shouldReword(rule, index) && (followedReworded[index] ?? 0) > (followedWith[index] ?? 0);
+    const isRewordingBetter =
+      shouldReword(rule, index) && (compliantWithRewording[index] ?? 0) > (compliantWithRules[index] ?? 0);
     const comparisons = comparisonsInScope(
       rule,
       harmfulRules.get(rule) ??
@@ -142,21 +143,21 @@ export async function pretest(
     );
     if (comparisons.length === 0) return rule;
     const followed = {
-      followed_without: followedWithout[index] ?? null,
+      followed_without: compliantWithoutRules[index] ?? null,
       followed_with: harmfulRules.has(rule)
         ? null
-        : ((isRewordingBetter ? followedReworded : followedWith)[index] ?? null),
+        : ((isRewordingBetter ? compliantWithRewording : compliantWithRules)[index] ?? null),
     };
     return {
       ...(isRewordingBetter ? (rewordedRules[index] as GatedPattern) : rule),
       ...classifyRisks([...rule.reasons, ...(harmfulRules.has(rule) ? [LOSES_CONTENT] : [])]),
-      pretest: { ...reportOf(rule, comparisons), ...followed, is_reworded: isRewordingBetter },
+      pretest: { ...recallAndSamplesOf(rule, comparisons), ...followed, is_reworded: isRewordingBetter },
     };
   });
 }
 
 /** The values that filled each draft's placeholders. Contact details are masked, as they are in the draft's input. */
-async function findVariables({ db }: Job, draftPairs: DraftPair[]): Promise<[string, Record<string, string>][]> {
+async function readMaskedVariables({ db }: Job, draftPairs: DraftPair[]): Promise<[string, Record<string, string>][]> {
   const { id, variables } = draftsTable;
   const ids = draftPairs.map((draftPair) => draftPair.id);
   const rows = await db.select({ id, variables }).from(draftsTable).where(isAmong(id, ids));
@@ -166,7 +167,10 @@ async function findVariables({ db }: Job, draftPairs: DraftPair[]): Promise<[str
   ]);
 }
 
-/** Picks inputs by greedy set cover: those whose edits show the most rules not yet covered, newer inputs first. */
+/**
+ * Picks inputs by greedy set cover. A pair covers the patterns whose edit it shows, and a pattern counts for less each
+ * time that it is covered. Ties go to the newer pair.
+ */
 function chooseInputs(patterns: GatedPattern[], draftPairs: DraftPair[]): DraftPair[] {
   const usablePairs = draftPairs
     .filter(
@@ -222,8 +226,8 @@ function recallsOf(comparison: Comparison): { without: number; with: number } {
 
 /**
  * Bisects the rules to find those that make drafts lose content, and returns each with the comparisons that show the
- * loss. If neither half loses content by itself, or the budget runs out, every rule in that subset is
- * counted as harmful.
+ * loss. If a set of rules loses content but neither of its halves does, or if the budget runs out before a set is
+ * tested, every rule in that set counts as harmful.
  */
 async function findHarmfulRules(
   rules: GatedPattern[],
@@ -281,7 +285,7 @@ async function countCompliantDrafts(
   });
 }
 
-function reportOf(
+function recallAndSamplesOf(
   { draft_ids }: GatedPattern,
   comparisons: Comparison[],
 ): Omit<Pretest, "followed_with" | "followed_without" | "is_reworded"> {

@@ -1,5 +1,5 @@
-// Measures whether a learned rule still works (a rule review) when code cannot test that rule. A model annotates drafts
-// with the violations that people fixed and the edits that go against the rule.
+// Measures whether a learned rule still works (a rule review) when code cannot test that rule. A model annotates each
+// draft with whether it violates the rule, and whether a person's edit fixed a violation or introduced one.
 
 import { timestamp, WEEK } from "../../../lib/time.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
@@ -29,12 +29,12 @@ import {
 } from "./verdict.ts";
 
 /** Annotation costs money, so a review stays valid for this long, and an analysis redoes only the oldest few. */
-const REVIEW_INTERVAL = 4 * WEEK;
+const REVIEW_INTERVAL_MS = 4 * WEEK;
 const MAX_RULES_PER_ANALYSIS = 3;
 
 function isDue({ review }: ActiveRule, now: string): boolean {
   if (!review || quarterOf(review.at) < quarterOf(now)) return true;
-  return Date.parse(now) - Date.parse(review.at) >= REVIEW_INTERVAL;
+  return Date.parse(now) - Date.parse(review.at) >= REVIEW_INTERVAL_MS;
 }
 
 /**
@@ -64,7 +64,7 @@ export async function reviewWithModel(
   spentUsd: number,
 ): Promise<Record<string, RuleReview>> {
   const now = await job.step("review:time", () => timestamp());
-  // Code can test a rule that has a `habit`, so review.ts reviews those.
+  // A rule from the miner has a `habit` that code can test, so review.ts reviews it without a model.
   const dueRules = activeRules(skill.rules)
     .filter((rule) => !rule.habit && (isReviewRequested || isDue(rule, now)))
     .sort((a, b) => (a.review?.at ?? "").localeCompare(b.review?.at ?? ""));
@@ -84,7 +84,7 @@ export async function reviewWithModel(
     const calls = await AnalysisCalls.open(job, "rule-annotations:price", model, spentUsd);
     for (const { rule, writtenWithRule } of reviewableRules.slice(0, MAX_RULES_PER_ANALYSIS)) {
       const id = rule.origin.proposal_id;
-      // Only edits count here, so comments are left out to stop the model from quoting them.
+      // Only edits count here, so people's feedback comments are left out to stop the model from quoting them.
       const drafts = sampleEvenly(writtenWithRule.map(({ id, draft, final }) => ({ id, draft, final })));
       const { annotated } = await annotateDrafts(calls, `rule-annotations:${id}`, drafts, patternsOf(rule));
       const counts = countsOf(annotated);
@@ -98,9 +98,10 @@ export async function reviewWithModel(
 }
 
 /**
- * Counts the annotations. "followed" means that the person made the pattern's edit, and "ignored" that the pattern
- * applied but they did not. A draft is treated as missing data if the model quoted an edit that is not in it
- * ("unverified"), or said nothing about it, which shows as "ignored" for both patterns.
+ * Counts the annotations for the two patterns of `patternsOf`. "followed" means that the person made the pattern's
+ * edit, and "ignored" that the pattern applied but they did not make it. A draft is treated as missing data if the
+ * model quoted an edit that the person did not make ("unverified"), or said nothing about the draft (which shows as
+ * "ignored" for both patterns).
  */
 function countsOf(drafts: AnnotatedDraft[]): ReviewCounts {
   const outcomes = drafts

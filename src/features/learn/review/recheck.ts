@@ -23,7 +23,7 @@ import { type ActiveRule, activeRules } from "./verdict.ts";
  * work.
  */
 const MAX_RULES_PER_CALL = 25;
-/** Proposals from an analysis that have no `gate_version`, because the first release classified them. */
+/** Matches the proposals that the first release's analyses made, which have no `gate_version`. */
 const NEEDS_RECHECK = and(
   isNull(proposals.gate_version),
   sql`${proposals.source} = 'learn'`,
@@ -54,7 +54,9 @@ export async function recheckLegacyRules(services: Services, skillName?: string)
         reasons,
         evidence: {
           // `figures` is the stored name of the sentences that summarise the evidence.
-          figures: `An earlier release applied it without review. ${rule.origin.figures} Reject this to keep the rule.`,
+          figures:
+            `An earlier release applied it without review. ${rule.origin.figures} ` +
+            "Reject this proposal to keep the rule.",
         },
         job_id: null,
       });
@@ -73,6 +75,7 @@ export async function recheckLegacyRules(services: Services, skillName?: string)
   return createdIds;
 }
 
+/** The risks that the current gate finds in a rule. */
 function currentRisks({ text, layer, condition }: ActiveRule, { evidence }: Proposal, skill: SkillState): Risk[] {
   const pattern = evidence as unknown as Pattern;
   const { habit, examples: edits = [] } = pattern;

@@ -20,7 +20,7 @@ import { layerText, type SkillState, servedText, versionOf } from "../skill-stat
 import { type ActiveRule, activeRules, describeReview, quarterOf, reviewRule, wasWrittenWithRule } from "./verdict.ts";
 
 const PROPOSAL_SOURCE = "review";
-const REMOVAL_RISK = { code: "removes_rule", detail: "Only a person removes a rule." };
+const REMOVAL_RISK = { code: "removes_rule", detail: "Removing a rule always needs a person's approval." };
 
 type ReviewedRule = ActiveRule & { review: RuleReview };
 
@@ -28,8 +28,8 @@ type ReviewedRule = ActiveRule & { review: RuleReview };
  * Stores a review for each active rule, and proposes removing those whose verdict is `stale` (people no longer fix
  * violations, or the rule is unused) or `undone` (people keep reversing the rule). Returns the proposals' ids.
  *
- * Removal is proposed at most once a quarter, starting in the quarter after the rule was added, or sooner if the skill
- * is at its rule limit or a person requests a review.
+ * A rule's removal is proposed at most once a quarter. It is not proposed in the quarter in which the rule was added,
+ * unless the skill has reached its maximum number of rules or a person requests a review.
  */
 export async function reviewRules(
   job: Job,
@@ -40,7 +40,7 @@ export async function reviewRules(
   const now = timestamp();
   const reviewedRules = activeRules(skill.rules).flatMap((rule): ReviewedRule[] => {
     const writtenWithRule = draftPairs.filter((draftPair) => wasWrittenWithRule(draftPair, rule));
-    // Code can test a rule that has a `habit`. A model has already reviewed the other rules.
+    // A rule from the miner has a `habit` that code can test. model-review.ts reviews the other rules.
     const review = rule.habit
       ? reviewRule(rule.habit as Habit, writtenWithRule, now)
       : modelReviews[rule.origin.proposal_id];

@@ -11,10 +11,10 @@ import { isInScope } from "../scope.ts";
 
 export const MIN_FINALS_TO_REVIEW = 10;
 const MIN_FINALS_TO_DECLARE_UNUSED = 30;
-const MIN_VIOLATIONS = 5;
+const MIN_VIOLATIONS_TO_DECLARE_STALE = 5;
 const MIN_REVERSALS = 3;
 /** A fix or a reversal counts as frequent if people make it in at least this share of the drafts where they could. */
-const MIN_EDITED_SHARE = 1 / 3;
+const FREQUENT_EDIT_SHARE = 1 / 3;
 
 /** A rule that is in the skill (status "standing") and has an `origin`: the proposal that added it, and when. */
 export type ActiveRule = Rule & { origin: NonNullable<Rule["origin"]> };
@@ -24,8 +24,8 @@ export function activeRules(rules: Rule[]): ActiveRule[] {
 }
 
 /**
- * Whether a draft was written with the rule in effect. This compares skill versions if the draft records one and the
- * rule is the team's, and otherwise compares timestamps.
+ * Whether a draft was written with the rule in effect. For a team rule and a draft that records its skill version, this
+ * compares versions. Otherwise it compares timestamps.
  */
 export function wasWrittenWithRule(draftPair: DatedDraftPair, rule: ActiveRule): boolean {
   const { layer, origin } = rule;
@@ -49,6 +49,7 @@ export interface ReviewCounts {
 
 /** Reviews a rule that the miner found, against the drafts that were written with it. */
 export function reviewRule(habit: Habit, draftPairs: DraftPair[], now: string): RuleReview {
+  // The outcome "followed" means that the person made the habit's edit, not that the draft followed the rule.
   const countOutcomes = (testedHabit: Habit): [applicable: number, edited: number] => {
     const outcomes = draftPairs
       .map((draftPair) => observeHabit(testedHabit, draftPair))
@@ -78,9 +79,10 @@ export function toReview(counts: ReviewCounts, at: string, isUnused = false): Ru
  */
 function verdictOf(counts: ReviewCounts, isUnused: boolean): RuleReview["verdict"] {
   const { finals, violations, fixedViolations, compliantDrafts, reversals } = counts;
-  const isOftenReversed = reversals >= MIN_REVERSALS && reversals >= compliantDrafts * MIN_EDITED_SHARE;
+  const isOftenReversed = reversals >= MIN_REVERSALS && reversals >= compliantDrafts * FREQUENT_EDIT_SHARE;
   if (isOftenReversed && reversals > fixedViolations) return "undone";
-  const isRarelyFixed = violations >= MIN_VIOLATIONS && fixedViolations < violations * MIN_EDITED_SHARE;
+  const isRarelyFixed =
+    violations >= MIN_VIOLATIONS_TO_DECLARE_STALE && fixedViolations < violations * FREQUENT_EDIT_SHARE;
   if (isRarelyFixed || isUnused) return "stale";
   return finals < MIN_FINALS_TO_REVIEW ? "too_early" : "working";
 }

@@ -1,6 +1,6 @@
 // Generates the text for a mined habit: its name, its description and the rule for the skill.
-// ../habit-schema.ts lists the kinds of habit. A `cut` habit deletes whole sentences (or adds them, if it is `undone`),
-// and a `drop` habit deletes a phrase.
+// ../habit-schema.ts lists the kinds of habit. A `cut` habit deletes whole sentences, and a `drop` habit deletes a
+// phrase. A habit's `undone` flag means that people make the opposite edit, such as adding those sentences.
 
 import { median } from "../../../../lib/stats/summary.ts";
 import { PICTOGRAPH } from "../../../../lib/text/emoji.ts";
@@ -17,7 +17,7 @@ import { english } from "./english.ts";
 import { korean } from "./korean.ts";
 import type { RuleTemplates, Wording } from "./templates.ts";
 
-/** How many word replacements a rule about formality gives as examples. */
+/** How many word replacements (a habit's `swaps`) a rule about formality gives as examples. */
 const MAX_SWAPS_IN_RULE = 4;
 const MAX_PERCENT_SHORTER = 90;
 const EMOJI_OR_ASTERISK = new RegExp(`[*${PICTOGRAPH}]`, "gu");
@@ -110,6 +110,7 @@ function lengthWording(habit: HabitOf<"length">, supporting: PairMatch[], templa
   return templates.textLength[direction](direction === "shorter" ? Math.min(MAX_PERCENT_SHORTER, percent) : percent);
 }
 
+/** A feature is something countable in a text, such as emoji. People add it (`to`), remove it (`from`) or swap it. */
 function featureWording({ from, to, thinned: isOnlyReduced }: HabitOf<"feature">, templates: RuleTemplates): Wording {
   if (from && to) {
     const [oldName] = templates.alternativeFeatures[from as keyof RuleTemplates["alternativeFeatures"]];

@@ -34,7 +34,7 @@ export const english: RuleTemplates = {
   keepOnlyFirstLine: [
     "One line only",
     "Cuts everything below the first line",
-    "The first line says all that they need.",
+    "The first line says everything that is needed.",
     "Write one line only, with no body or footer below it.",
     "Stop at the end of the first line.",
   ],
@@ -42,7 +42,7 @@ export const english: RuleTemplates = {
     subject: [
       "No subject line",
       "Deletes the subject line",
-      "The text goes into a message that has its subject already.",
+      "The text goes into a message that already has a subject.",
       "Do not write a subject line.",
       "Write only the message itself, with no subject line or other header above it.",
     ],
@@ -63,14 +63,14 @@ export const english: RuleTemplates = {
     offer: [
       "No offer of more help",
       "Cuts general offers of more help",
-      "They add nothing for the reader.",
+      "Such offers add nothing for the reader.",
       "Do not close with a general offer of more help.",
       "Stop when the answer is complete, without inviting more questions.",
     ],
     pleasantry: [
       "No pleasantries",
       "Cuts good wishes and other pleasantries",
-      "They add nothing for the reader.",
+      "Pleasantries add nothing for the reader.",
       "Leave out pleasantries, such as good wishes or looking forward to something.",
       "Make every sentence give or ask for information, with no good wishes.",
     ],
@@ -87,7 +87,7 @@ export const english: RuleTemplates = {
       "They prefer statements to questions.",
       "Do not put questions to the reader.",
     ],
-    promotion: ["No call to action", "Cuts calls to action", "They read as pushy.", "Do not add a call to action."],
+    promotion: ["No call to action", "Cuts calls to action", "These sound pushy.", "Do not add a call to action."],
     praise: [
       "No praise for the question",
       "Cuts praise for the question",
@@ -122,7 +122,7 @@ export const english: RuleTemplates = {
   ],
   deleteSentenceContaining: (words) => [
     `No sentences with ${words}`,
-    `Cuts sentences that have ${words} in them`,
+    `Cuts sentences that contain ${words}`,
     "The reader does not need them.",
     `Leave out any sentence that would have ${words} in it.`,
   ],
@@ -132,17 +132,17 @@ export const english: RuleTemplates = {
     "It is how they address their readers.",
     `Change the register and form of address throughout, as in ${swaps.map(([from, to]) => `${to} for ${from}`).join(", ")}.`,
   ],
-  spelling: (dialect, example, original) => [
+  spelling: (dialect, edited, original) => [
     `${capitalise(dialect)} spelling`,
     `Changes words to their ${capitalise(dialect)} spelling`,
     "It is the spelling that their readers expect.",
-    `Use ${capitalise(dialect)} spelling, as in ${example} for ${original}.`,
+    `Use ${capitalise(dialect)} spelling, as in ${edited} for ${original}.`,
   ],
-  imperative: (example, original, isLowerCase) => [
+  imperative: (edited, original, isLowerCase) => [
     "Imperative first line",
     "Puts the first verb in the imperative",
     "It is their convention.",
-    `Put the first line's verb in the imperative${isLowerCase ? " and in lower case" : ""}, as in ${example} for ${original}.`,
+    `Put the first line's verb in the imperative${isLowerCase ? " and in lower case" : ""}, as in ${edited} for ${original}.`,
   ],
   signature: (lines) => [
     "Custom sign-off",
@@ -162,7 +162,7 @@ export const english: RuleTemplates = {
   ],
   emphasise: (rule) => `In every reply, without exception: ${rule}`,
   replace: (from, to) => [
-    `${to} for ${from}`,
+    `${to} instead of ${from}`,
     `Replaces ${from} with ${to}`,
     "They prefer this wording.",
     `Write ${to} instead of ${from}.`,
@@ -193,17 +193,17 @@ export const english: RuleTemplates = {
     "They want every reader to see it.",
     `Include ${phrase}.`,
   ],
-  removeWordEnding: (from, example, original) => [
+  removeWordEnding: (from, edited, original) => [
     `No ending ${from}`,
     `Drops the ending ${from}`,
     "It is their spelling or register.",
-    `Leave off the word ending ${from}, as in ${example} for ${original}.`,
+    `Leave off the word ending ${from}, as in ${edited} for ${original}.`,
   ],
-  replaceWordEnding: (from, to, example, original) => [
+  replaceWordEnding: (from, to, edited, original) => [
     `Words ending in ${to}`,
     `Changes the ending ${from} to ${to}`,
     "It is their spelling or register.",
-    `Use the word ending ${to} instead of ${from}, as in ${example} for ${original}.`,
+    `Use the word ending ${to} instead of ${from}, as in ${edited} for ${original}.`,
   ],
   greeting: (to, from, includesName) => {
     if (!to)

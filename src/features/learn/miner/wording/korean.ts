@@ -112,20 +112,20 @@ export const korean: RuleTemplates = {
     "이 독자에게 쓰는 문체입니다.",
     `글 전체의 말투와 호칭을 바꾸세요(예: ${swaps.map(([from, to]) => `${from} 대신 ${to}`).join(", ")}).`,
   ],
-  spelling: (dialect, example, original) => {
+  spelling: (dialect, edited, original) => {
     const name = `${dialect === "british" ? "영국식" : "미국식"} 철자`;
     return [
       name,
       `${name}로 바꿈`,
       "독자에게 익숙한 철자입니다.",
-      `영어에서는 ${name}를 쓰세요(예: ${original} 대신 ${example}).`,
+      `영어에서는 ${name}를 쓰세요(예: ${original} 대신 ${edited}).`,
     ];
   },
-  imperative: (example, original, isLowerCase) => [
+  imperative: (edited, original, isLowerCase) => [
     "명령형 첫 줄",
     "첫 동사를 명령형으로 바꿈",
     "팀의 관례입니다.",
-    `첫 줄의 동사는 ${isLowerCase ? "소문자 " : ""}명령형으로 쓰세요(예: ${original} 대신 ${example}).`,
+    `첫 줄의 동사는 ${isLowerCase ? "소문자 " : ""}명령형으로 쓰세요(예: ${original} 대신 ${edited}).`,
   ],
   signature: (lines) => [
     "정해진 맺음말",
@@ -179,17 +179,17 @@ export const korean: RuleTemplates = {
     "독자에게 꼭 전하려는 내용입니다.",
     `${phrase} 문구를 넣으세요.`,
   ],
-  removeWordEnding: (from, example, original) => [
+  removeWordEnding: (from, edited, original) => [
     `${from} 어미 생략`,
     `${from} 어미를 뺌`,
     "선호하는 말투나 표기입니다.",
-    `${from} 어미는 붙이지 마세요(예: ${original} 대신 ${example}).`,
+    `${from} 어미는 붙이지 마세요(예: ${original} 대신 ${edited}).`,
   ],
-  replaceWordEnding: (from, to, example, original) => [
+  replaceWordEnding: (from, to, edited, original) => [
     `${to} 어미`,
     `${from} 어미를 ${to} 어미로 바꿈`,
     "선호하는 말투나 표기입니다.",
-    `${from} 대신 ${to} 어미를 쓰세요(예: ${original} 대신 ${example}).`,
+    `${from} 대신 ${to} 어미를 쓰세요(예: ${original} 대신 ${edited}).`,
   ],
   greeting: (to, from, includesName) => {
     if (!to)

@@ -5,11 +5,11 @@ import type { SentenceType } from "../habits/sentence-types.ts";
 
 /**
  * The texts for one habit: a short name, the edit that people make, their likely reason and the rule for the skill.
- * `fallbackWording` replaces `rule` if the model ignores `rule` in a test on past inputs.
+ * `fallbackWording` is tried if the model ignores `rule` in the pretest.
  */
 export type Wording = [name: string, change: string, reason: string, rule: string, fallbackWording?: string];
 
-/** The miner's text templates for one language. Phrases and punctuation are passed in already quoted. */
+/** The miner's text templates for one language. Callers put phrases and punctuation in quotation marks. */
 export interface RuleTemplates {
   /** Names for the punctuation marks that are hard to read when quoted. */
   punctuationNames: Record<string, string>;
@@ -23,12 +23,12 @@ export interface RuleTemplates {
   deleteSentenceContaining(words: string): Wording;
   /** `swaps` are examples of the words that people replace. */
   changeFormality(swaps: [from: string, to: string][]): Wording;
-  /** Here and below, `original` is the text before a typical edit, and `example` is the text after it. */
-  spelling(dialect: "british" | "american", example: string, original: string): Wording;
-  imperative(example: string, original: string, isLowerCase: boolean): Wording;
+  /** Here and below, `original` is the text before a typical edit, and `edited` is the text after it. */
+  spelling(dialect: "british" | "american", edited: string, original: string): Wording;
+  imperative(edited: string, original: string, isLowerCase: boolean): Wording;
   /** A whole sign-off block, line by line. */
   signature(lines: string[]): Wording;
-  /** The name, description and reason for a corrected fact. */
+  /** The first three texts of a `Wording`, for a fact that people correct. */
   factCorrection(from: string, to: string): [name: string, change: string, reason: string];
   /** The heading and introduction of a skill's examples section. */
   examplesSection: [heading: string, introduction: string];
@@ -42,11 +42,11 @@ export interface RuleTemplates {
   avoidPhrase(phrase: string): Wording;
   avoidPunctuation(mark: string): Wording;
   addPhrase(phrase: string): Wording;
-  removeWordEnding(from: string, example: string, original: string): Wording;
-  replaceWordEnding(from: string, to: string, example: string, original: string): Wording;
+  removeWordEnding(from: string, edited: string, original: string): Wording;
+  replaceWordEnding(from: string, to: string, edited: string, original: string): Wording;
   /**
-   * An empty `to` means no greeting or sign-off, and an empty `from` means that any phrase is replaced. `includesName`
-   * is true if people usually write a name with the greeting or sign-off.
+   * People replace the greeting or sign-off `from` with `to`. If `to` is empty, they delete it. If `from` is empty,
+   * the rule names no old phrase. `includesName` is true if people usually write a name with the greeting or sign-off.
    */
   greeting(to: string, from: string, includesName: boolean): Wording;
   sign_off(to: string, from: string, includesName: boolean): Wording;
