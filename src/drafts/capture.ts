@@ -30,7 +30,7 @@ import { ADMIN_OWNER, canAccessDraft } from "./ownership.ts";
 import { INTERNAL_APP, parseDraftOrigin, requireDraftVersions } from "./serve.ts";
 import { concludeDecidedTrials } from "./trials/conclude.ts";
 
-const MAX_ATTEMPTS = 5;
+const MAX_WRITE_ATTEMPTS = 5;
 const insertDrafts = createBulkInserter(drafts);
 /**
  * A skill is registered (added to the list of known skills) when its first draft arrives. This cache's only entry is
@@ -45,9 +45,9 @@ export interface CaptureResult {
 }
 
 interface Sender {
-  /** The app that fetched the draft's prompt. Trials use it to tell which apps take part. */
+  /** The app that fetched the draft's prompt, for trials. It is `INTERNAL_APP` if Whetstone generated the draft. */
   app: string;
-  /** The name of the app key that stores the draft, or `ADMIN_OWNER`. */
+  /** The name of the app key that sent or requested the draft, or `ADMIN_OWNER`. It decides who has access. */
   owner: string;
 }
 
@@ -83,11 +83,11 @@ export async function captureDrafts(
   for (const [index, input] of inputs.entries()) {
     incoming.push(await prepareIncomingDraft(input, { app, owner }, inputs.length > 1 ? `drafts[${index}].` : ""));
   }
-  const currentSkillNames = await requireDraftVersions(
+  const skillRenames = await requireDraftVersions(
     services,
     incoming.map(({ row: { skill, version }, errorPrefix }) => ({ skill, version, errorPrefix })),
   );
-  for (const { row } of incoming) row.skill = currentSkillNames.get(row.skill) ?? row.skill;
+  for (const { row } of incoming) row.skill = skillRenames.get(row.skill) ?? row.skill;
   const skills = [...new Set(incoming.map(({ row }) => row.skill))];
   const registeredSkills = await registeredSkillsCache.get("", async () => new Set());
   const unregisteredSkills = skills.filter((skill) => !registeredSkills?.has(skill));
@@ -95,7 +95,7 @@ export async function captureDrafts(
   // Nearly every draft is new, so the first attempt inserts optimistically. If an id is taken, the stored drafts are
   // read and the writes are planned again.
   let existingById = new Map<string, ExistingDraft>();
-  for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+  for (let attempt = 0; attempt < MAX_WRITE_ATTEMPTS; attempt++) {
     const { writes, results } = planWrites(services, incoming, existingById);
     writes.push(...unregisteredSkills.map((skill) => toD1Statement(env.DB, registerSkill(db, skill))));
     if (writes.length === 0 || (await succeedsUnlessDuplicate(retryTransient(() => env.DB.batch(writes))))) {
@@ -201,9 +201,9 @@ async function findExistingDrafts(
       .from(drafts)
       .where(eq(drafts.id, row.id)),
   );
-  const rowsPerQuery = first ? await db.batch([first, ...rest]) : [];
+  const queryResults = first ? await db.batch([first, ...rest]) : [];
   return new Map(
-    rowsPerQuery
+    queryResults
       .flat()
       .map((existing) => [
         existing.id,

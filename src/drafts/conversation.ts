@@ -22,8 +22,8 @@ const rawMessage = z.object({
 });
 type RawMessage = z.infer<typeof rawMessage>;
 
-/** Limits the number of items before they are validated, because validating millions would take seconds. */
-function limitItemCount(messages: z.input<typeof rawMessage>[], context: z.RefinementCtx): unknown {
+/** Limits the number of messages and parts before validation, because validating millions would take seconds. */
+function limitMessageAndPartCount(messages: z.input<typeof rawMessage>[], context: z.RefinementCtx): unknown {
   const partCounts = Array.isArray(messages)
     ? messages.map((message) => (Array.isArray(message?.content) ? message.content.length : 0))
     : [];
@@ -34,7 +34,10 @@ function limitItemCount(messages: z.input<typeof rawMessage>[], context: z.Refin
   return messages;
 }
 
-const rawMessages = z.preprocess(limitItemCount, z.array(rawMessage).min(1, "must hold at least one message"));
+const rawMessages = z.preprocess(
+  limitMessageAndPartCount,
+  z.array(rawMessage).min(1, "must hold at least one message"),
+);
 
 const hasToolCalls = ({ tool_calls, function_call }: RawMessage): boolean =>
   Boolean(tool_calls?.length || function_call);
@@ -111,7 +114,7 @@ export function inputText(input: string | Message[] | null | undefined): string 
   return turns.map(({ role, content }) => `${role[0]?.toUpperCase()}${role.slice(1)}: ${content}`).join("\n\n");
 }
 
-/** The `drafts` columns that store an input. If it is undefined, so are both columns, and an update skips them. */
+/** The `drafts` columns that store an input. If `input` is undefined, so are both, and an update skips them. */
 export function inputColumns(input: string | Message[] | null | undefined): {
   input: string | null | undefined;
   messages: Message[] | null | undefined;
@@ -119,7 +122,7 @@ export function inputColumns(input: string | Message[] | null | undefined): {
   return { input: inputText(input), messages: typeof input === "string" ? null : input };
 }
 
-/** Splits an input into the parts of a model call. Empty messages are dropped, because providers reject them. */
+/** Splits an input into the fields of a model request. Empty messages are dropped, because providers reject them. */
 export function splitConversation(input: string | Message[]): {
   instructions: string[];
   history: Turn[];

@@ -40,7 +40,7 @@ export function finalColumns(aiDraft: string, format: TextFormat, final: FinalIn
     pair_length: isDiscarded(pair) ? null : pair.draft.length + pair.final.length,
     feedback_rating: final.feedback_rating ?? null,
     feedback_comment: final.feedback_comment ?? null,
-    // Setting this timestamp makes analyses read the feedback, although they skip the discarded draft's edit.
+    // Analyses skip a discarded draft's edit. Setting this timestamp makes them still read its feedback.
     feedback_stored_at: isDiscarded(pair) && hasFeedback(final) ? now : null,
     finalized_at: final.finalized_at ?? now,
     final_stored_at: now,

@@ -26,7 +26,7 @@ export interface DraftFingerprint {
   sent_final_hash: string | null;
 }
 
-/** The text that `sent_final_hash` hashes. That hash identifies a retry even after the stored final is replaced. */
+/** The input to `sent_final_hash`, a hash that identifies a retry even after the stored final is replaced. */
 export function serializeFinal({ human_final, feedback_rating, feedback_comment }: Partial<DraftInput>): string {
   return JSON.stringify([human_final, feedback_rating ?? null, feedback_comment ?? null]);
 }

@@ -53,7 +53,7 @@ export interface DraftPlan extends WriteDraftRequest {
   unfilled: string[];
 }
 
-/** Gets the skill's prompt, and builds the model call and the draft that will hold its reply. */
+/** Gets the skill's prompt, and builds the model request and the draft that will hold the model's reply. */
 export async function planDraft(
   services: Services,
   skill: string,
@@ -152,7 +152,7 @@ const UNSAVED_KEY_PREFIX = "unsaved-draft:";
 
 export interface WriteDraftRequest {
   draft: Omit<DraftInput, "ai_draft"> & { id: string };
-  /** True if Whetstone chose the id, so that no draft can have it yet. */
+  /** True if Whetstone chose the id, in which case no stored draft has it. */
   isNewId: boolean;
   /** The name of the app key that requested the draft, or `ADMIN_OWNER`. */
   owner: string;
@@ -175,7 +175,7 @@ interface UnsavedDraft {
 }
 
 export interface DraftWriterRpc {
-  /** Resolves once the draft is saved. A `Problem` is returned as data, since RPC would lose its fields. */
+  /** Resolves once the draft is saved. A `Problem` is returned as data, since RPC drops a thrown error's fields. */
   writeDraft(writeRequest: WriteDraftRequest, onText?: (delta: string) => unknown): Promise<WrittenDraft | ProblemData>;
 }
 
@@ -245,7 +245,7 @@ export class DraftWriter implements DraftWriterRpc {
     throw new Problem("already_exists", `id: "${id}" belongs to another draft. Use a different id.`);
   }
 
-  /** Returns false if the D1 write fails. The draft is then kept in the object's storage, and the alarm retries it. */
+  /** Returns false if the D1 write fails. The Durable Object then keeps the draft, and its alarm retries the write. */
   async #save({ draft, owner }: UnsavedDraft): Promise<boolean> {
     const key = UNSAVED_KEY_PREFIX + draft.id;
     try {

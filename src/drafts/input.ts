@@ -25,8 +25,8 @@ export const contextField = z
   .refine((tags) => Object.keys(tags).length <= MAX_CONTEXT_TAGS, `may hold at most ${MAX_CONTEXT_TAGS} tags`);
 
 /**
- * An integer is accepted, because apps often use their own row numbers as ids. URL normalisation removes "." and "..",
- * so those ids could never be fetched.
+ * An integer is accepted, because apps often use their own row numbers as ids. The ids "." and ".." are rejected,
+ * because URL normalisation removes them from a path, so such a draft could never be fetched.
  */
 export const draftIdField = z
   .union([shortTextField, z.int()], "must be a text of 1 to 200 characters on one line, or a whole number")

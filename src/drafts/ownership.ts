@@ -10,7 +10,7 @@ import { findRenames } from "../skills/names.ts";
 import { type DraftRow, type DraftView, requireDraftRow } from "./read.ts";
 import { INTERNAL_APP } from "./serve.ts";
 
-/** The owner name of the admin, who can access every draft. No app key can have this name. */
+/** The `owner` value for the admin key, which can access every draft. No app key can have this name. */
 export const ADMIN_OWNER = "";
 
 const APP_WRITABLE_FIELDS = ["human_final", "feedback_rating", "feedback_comment"] as const;
@@ -25,8 +25,8 @@ export function ownerOf({ role, name }: Caller): string {
 }
 
 /**
- * Checks that the caller may use the skill of each item, such as a draft. A key's list of allowed skills is updated
- * when a skill is renamed, so an item that is sent under the former name is returned with the current name.
+ * Checks that the caller may use the skill of each item, such as a draft. Renaming a skill also updates each key's list
+ * of allowed skills. So if an item names a skill by its former name, it is checked and returned with the current name.
  */
 export async function requireAllowedSkills<Item extends { skill: string }>(
   services: Services,
@@ -57,8 +57,8 @@ export function accessibleTo(owner: string): SQL | undefined {
 
 /**
  * Checks that the caller may change the draft, and then runs `applyChange`. Every route that lets an app change a draft
- * by id must use this. If the draft's owner is unknown, the app can only fill in missing fields, and the response omits
- * the draft's texts.
+ * by id must use this. If the draft's owner is unknown (see `canAccessDraft`), the app can only fill in missing fields,
+ * and the response omits the draft's texts.
  */
 export async function changeOwnDraft(
   services: Services,

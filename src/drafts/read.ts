@@ -39,17 +39,17 @@ export function toDraftView(row: DraftRow): DraftView {
 }
 
 /**
- * Expands the stored diff, which is run-length encoded. Its lengths refer to the texts after `cleanPair` has removed
- * markup, signatures and quoted threads. An earlier release cleaned texts differently, so the lengths that it stored
- * may not fit. The diff is then recomputed.
+ * Expands the stored diff (`edit_runs`), which is run-length encoded. The run lengths refer to the texts after
+ * `cleanPair` has removed markup, signatures and quoted threads. An earlier release cleaned texts differently, so its
+ * run lengths may not match today's cleaned texts. The diff is then recomputed.
  */
 function expandDiff({ ai_draft, human_final, format }: DraftRow, runLengths: number[]): DiffSegment[] {
   const { draft, final } = cleanPair(ai_draft, human_final ?? "", format);
   const segments = toSegments(draft, final, runLengths);
   const textWithout = (omitted: DiffSegment["op"]): string =>
     segments.map(({ op, text }) => (op === omitted ? "" : text)).join("");
-  const lengthsFitTexts = draft !== final && textWithout("add") === draft && textWithout("remove") === final;
-  return lengthsFitTexts ? segments : toSegments(draft, final, measureEdit(draft, final).runs);
+  const isStoredDiffValid = draft !== final && textWithout("add") === draft && textWithout("remove") === final;
+  return isStoredDiffValid ? segments : toSegments(draft, final, measureEdit(draft, final).runs);
 }
 
 export async function findDraftRow({ db }: Services, id: string): Promise<DraftRow | undefined> {

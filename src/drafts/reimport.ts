@@ -118,8 +118,8 @@ const CLEARED_FINAL_COLUMNS = {
 };
 
 /**
- * Sets the fields that are given, unless retention has deleted the draft's texts (`text_dropped_at`). A corrected final
- * gets a new `final_stored_at`, so that the next analysis reads it again.
+ * Sets the fields that are given, unless retention has deleted the draft's texts (`text_dropped_at`). If the draft has
+ * a final, it gets a new `final_stored_at`, so that the next analysis reads it again.
  */
 export async function correctDrafts({ db }: Services, corrections: DraftCorrection[]): Promise<void> {
   const now = timestamp();

@@ -13,7 +13,7 @@ import { PINNED_SUFFIX } from "../skills/trial-state.ts";
 import { findLiveVersionNumbers, noSuchSkill } from "../skills/versions.ts";
 import type { DraftInput } from "./input.ts";
 
-/** The app name for drafts that Whetstone generates itself. They always record their assignment, as trials require. */
+/** The app name for drafts that Whetstone generates itself. They always have an assignment, so trials can use them. */
 export const INTERNAL_APP = "(whetstone)";
 
 /** "v3" for the live version, "v3.trial_…" for a trial arm, or "v3.pinned" if the app asked for a label or version. */
@@ -64,7 +64,7 @@ export async function servePrompt(
   const layer = author ? await findLivePrompt(services, layerName(skill, author)) : undefined;
 
   return {
-    // `stances` holds the layer's rules in structured form, to find the skill's lines that they override.
+    // `stances` holds the layer's rules in structured form. `withLayer` uses it to find which lines they override.
     prompt: layer
       ? withLayer(applyContext(prompt), applyContext(layer.prompt), layer.stances ?? new Map())
       : applyContext(prompt),
@@ -97,8 +97,8 @@ export function parseDraftOrigin(
 }
 
 /**
- * Rejects drafts that name a version which does not exist, with one query for any number of skills. A skill may have
- * been renamed while a draft was being written, so this returns a map from former to current names.
+ * Throws if a draft names a skill version that does not exist. One query covers any number of skills. A skill may have
+ * been renamed while a draft was being written, so this returns a map from former to current skill names.
  */
 export async function requireDraftVersions(
   services: Services,

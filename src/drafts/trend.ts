@@ -1,5 +1,5 @@
 // Reads a skill's trend: its edit ratio, ratings and spend, by week and by version. The `trend` table holds running
-// totals, which triggers keep up to date.
+// totals, which SQL triggers keep up to date.
 
 import { and, desc, eq, gte, type SQL, sql } from "drizzle-orm";
 import { DAY, dateOf, WEEK } from "../lib/time.ts";

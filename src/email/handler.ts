@@ -8,7 +8,7 @@ import { ADMIN_OWNER } from "../drafts/ownership.ts";
 import { Problem } from "../lib/errors.ts";
 import type { Services } from "../platform/config/env.ts";
 
-/** A rejected mail bounces to its sender with the reason. A storage error is thrown instead of rejecting the mail. */
+/** A rejected mail bounces to its sender with the reason. Server errors are thrown instead of causing a rejection. */
 export async function handleMail(services: Services, message: ForwardableEmailMessage): Promise<void> {
   const address = await findAddress(services, message.to);
   if (!address) return message.setReject("This Whetstone address is unknown or revoked. Remove it from Bcc.");
@@ -17,8 +17,8 @@ export async function handleMail(services: Services, message: ForwardableEmailMe
     // sender's clock.
     const { final } = await readMail(message.raw);
     if (!final) return;
-    const scope = { owner: address.app ?? ADMIN_OWNER, allowed_skills: null };
-    await receiveFinal(services, { ...final, skill: address.skill }, scope);
+    const draftFilter = { owner: address.app ?? ADMIN_OWNER, allowed_skills: null };
+    await receiveFinal(services, { ...final, skill: address.skill }, draftFilter);
   } catch (error) {
     if (!(error instanceof Problem) || error.status >= 500) throw error;
     message.setReject(`Whetstone did not store its copy of your mail. ${error.message}`);

@@ -1,5 +1,5 @@
-// A Worker cannot start a program. So a job that uses an agent suspends with a list of requests, and the CLI
-// runs the agent on the user's machine and posts each result back.
+// Lets a job use a coding agent on the user's machine. A Worker cannot start a program, so the job suspends with a list
+// of requests. The CLI runs the agent for each request, and posts the result back.
 
 import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
@@ -24,7 +24,7 @@ import type { Case } from "./cases.ts";
 import { type Check, needsWorkspace } from "./checklist.ts";
 import { type Execution, executionSchema } from "./execution.ts";
 
-/** If the judge's or the editor's model has this name, its calls go to the run's agent. */
+/** If the judge's or the editor's model has this name, its calls go to the job's agent. */
 export const AGENT_MODEL = "agent";
 
 export const agentOptions = z.strictObject({
@@ -35,7 +35,7 @@ export const agentOptions = z.strictObject({
 });
 export type AgentOptions = z.output<typeof agentOptions>;
 
-/** What is run: the skill being evaluated (`candidate`), the version that it is compared `against`, or no skill. */
+/** `candidate` is the skill being evaluated, and `against` is the version that it is compared with. */
 export type SkillVariant = "candidate" | "against" | "without_skill";
 
 /** A request to run the skill on one case. */
@@ -61,7 +61,7 @@ export interface AgentQuestion {
 
 export type AgentRequest = { key: string } & (AgentRun | AgentQuestion);
 
-/** What a suspended job publishes in its `waiting_for` field, for the CLI to act on. */
+/** What a suspended job stores in its `waiting_for` field, for the CLI to act on. */
 export interface PendingAgentRequests {
   agent: AgentOptions;
   requests: AgentRequest[];
@@ -89,12 +89,12 @@ export async function postAgentResult(
   return answerRequest(services, job, key, result, result.cost_usd);
 }
 
-/** The model for the judge or the editor. Without any model key, a run that has an agent uses the agent instead. */
+/** The model for the judge or the editor. Without any model key, a job that has an agent uses the agent instead. */
 export function modelOrAgent(env: Env, model: string, agent: AgentOptions | null | undefined): string {
   return agent && !hasModel(env) ? AGENT_MODEL : model;
 }
 
-/** Throws unless each of these models can be called, or is the run's agent. */
+/** Throws unless each of these models can be called, or is the job's agent. */
 export function requireModelsOrAgent(env: Env, models: string[], agent: AgentOptions | null | undefined): void {
   const modelsToCall = models.filter((model) => !(agent && model === AGENT_MODEL));
   if (modelsToCall.length > 0) requireModels(env, ...modelsToCall);
@@ -113,7 +113,7 @@ export class AgentDelegate {
   /** Whether the agent has reported a cost for any request so far. */
   reportsCost = false;
   readonly #pendingRequests = new Set<AgentRequest>();
-  /** A proxy for the job, whose `tryAsk` routes calls for `AGENT_MODEL` to the agent. */
+  /** A proxy for the job. Its `tryAsk`, which calls a model, sends the calls for `AGENT_MODEL` to the agent instead. */
   readonly job: Job;
   readonly #originalJob: Job;
   readonly #agent: AgentOptions;
@@ -146,6 +146,7 @@ export class AgentDelegate {
     const prompt = [contentText(request.system), contentText(request.user), "Use no tools.", formatInstructions]
       .filter(Boolean)
       .join("\n\n");
+    // "mutate" is the purpose of a call in which the optimiser's editor suggests changes.
     const role = request.purpose === "mutate" ? "editor" : "judge";
     const usage = { ...NO_USAGE };
     for (let attempt = 1; ; attempt++) {

@@ -23,7 +23,7 @@ export const addressInput = z.strictObject({
     .email("must be the address that is routed to Whetstone, such as finals@example.com")
     .max(200)
     .regex(/^[^+@]{1,35}@/, "must have at most 35 characters, and no +, before the @"),
-  // `app` and `skill` limit which drafts the mail to this address can be matched to.
+  // Mail that is sent to this address is matched only to the drafts of this app and skill, if they are given.
   app: shortTextField.nullish(),
   skill: skillNameField.nullish(),
 });

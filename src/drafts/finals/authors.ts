@@ -12,8 +12,8 @@ function parseAuthor(author: string): { nameWords: string[]; domain: string | un
 }
 
 /**
- * "mina", "Mina Park" and "mina.park@example.com" are one person. If an address and a name do not match, the result is
- * "unknown", since the name could be the same person's user id.
+ * "mina", "Mina Park" and "mina.park@example.com" are one person. If only one author is an email address and the names
+ * differ, the result is "unknown", since the other author could be the same person's user id.
  */
 export function compareAuthors(one: string | null, other: string | null): AuthorRelation {
   if (!one || !other) return "unknown";

@@ -12,16 +12,17 @@ import { INTERNAL_APP } from "../serve.ts";
 import {
   type Candidate,
   type CandidateMetadata,
-  COMPARED_CHARS,
+  COMPARED_PREFIX_CHARS,
   type FinalToMatch,
-  SHORTLIST_CHARS,
+  SKETCH_PREFIX_CHARS,
   shortlist,
   sketchOf,
 } from "./match.ts";
 
-export const OPEN_DRAFTS_SEARCHED = 1000;
+/** How many of the newest drafts a search covers, not counting drafts that already have a final. */
+export const DRAFT_SEARCH_LIMIT = 1000;
 /** The search also covers this many of the author's newest drafts, and this many recently updated drafts. */
-const OTHER_DRAFTS_SEARCHED = 200;
+const EXTRA_DRAFT_SEARCH_LIMIT = 200;
 /** HTML can be many times longer than the text that it contains. */
 const HTML_LENGTH_FACTOR = 8;
 const DRAFTS_PER_READ = 500;
@@ -31,7 +32,7 @@ const MAX_CACHED_SHINGLES = 5_000_000;
 const ENTRY_OVERHEAD_SHINGLES = 200;
 
 /** Limits which drafts a final may be matched to. */
-export interface DraftScope {
+export interface DraftFilter {
   /** The name of the app key that sent the final, or `ADMIN_OWNER`. */
   owner: string;
   skill: string | null;
@@ -54,12 +55,12 @@ const metadataColumns = {
 
 let cache = { sketches: new Map<string, SketchedDraft>(), shingleCount: 0 };
 
-/** SQL for enough of a draft's start to yield about `length` characters once any HTML markup is removed. */
-export function startOfDraft(length: number, text: SQLWrapper = drafts.ai_draft): SQL<string> {
+/** SQL for a prefix of the draft that has about `length` characters after any HTML markup is removed. */
+export function draftPrefix(length: number, text: SQLWrapper = drafts.ai_draft): SQL<string> {
   return sql`substr(${text}, 1, ${length} * iif(${drafts.format} = 'html', ${HTML_LENGTH_FACTOR}, 1))`;
 }
 
-function inScope({ owner, skill, allowed_skills }: DraftScope): SQL | undefined {
+function matchesFilter({ owner, skill, allowed_skills }: DraftFilter): SQL | undefined {
   return and(
     accessibleTo(owner),
     skill ? eq(unindexed(drafts.skill), skill) : undefined,
@@ -70,22 +71,23 @@ function inScope({ owner, skill, allowed_skills }: DraftScope): SQL | undefined 
 }
 
 /**
- * Selects the rowids of the drafts to search. Each subquery reads a bounded range of one index. The rest of the scope
- * is applied afterwards, because a subquery with more filters could scan any number of rows.
+ * Selects the rowids of the drafts to search. Each subquery reads a bounded range of one index. The rest of the filter
+ * is applied afterwards, because a subquery with more conditions could scan any number of rows.
  */
-function newestRowids({ owner, skill }: DraftScope, author: string | null): SQL {
+function newestRowids({ owner, skill }: DraftFilter, author: string | null): SQL {
   const newest = (where: SQL, limit: number, order: SQL = sql`rowid`): SQL =>
     sql`select * from (select rowid from ${drafts} where ${where} order by ${order} desc limit ${limit})`;
-  const newestOpen = (where: SQL): SQL => newest(sql`${where} and finalized_at is null`, OPEN_DRAFTS_SEARCHED);
+  const newestOpen = (where: SQL): SQL => newest(sql`${where} and finalized_at is null`, DRAFT_SEARCH_LIMIT);
   const isFromApp = owner !== ADMIN_OWNER;
   const queries = [
     // `owner` is null for drafts that were stored before that column was added.
     newestOpen(skill ? sql`skill = ${skill}` : isFromApp ? sql`owner is null` : sql`true`),
     isFromApp && newestOpen(sql`owner = ${owner}`),
-    author && newest(sql`author = ${author}`, OTHER_DRAFTS_SEARCHED),
+    author && newest(sql`author = ${author}`, EXTRA_DRAFT_SEARCH_LIMIT),
+    // `> ''` excludes nulls, and is a range that an index can serve.
     skill
-      ? newest(sql`skill = ${skill} and final_stored_at > ''`, OTHER_DRAFTS_SEARCHED, sql`final_stored_at`)
-      : newest(sql`text_dropped_at is null and stored_at > ''`, OTHER_DRAFTS_SEARCHED, sql`stored_at`),
+      ? newest(sql`skill = ${skill} and final_stored_at > ''`, EXTRA_DRAFT_SEARCH_LIMIT, sql`final_stored_at`)
+      : newest(sql`text_dropped_at is null and stored_at > ''`, EXTRA_DRAFT_SEARCH_LIMIT, sql`stored_at`),
   ];
   return sql.join(
     queries.flatMap((query) => query || []),
@@ -93,13 +95,13 @@ function newestRowids({ owner, skill }: DraftScope, author: string | null): SQL 
   );
 }
 
-/** The sketches of the drafts in scope, newest first. Only drafts that are not cached yet are read from D1. */
-async function readSketches(db: Db, scope: DraftScope, author: string | null): Promise<SketchedDraft[]> {
+/** The sketches of the drafts that pass the filter, newest first. Only uncached drafts are read from D1. */
+async function readSketches(db: Db, filter: DraftFilter, author: string | null): Promise<SketchedDraft[]> {
   // The keys are concatenated, because one row is much cheaper to return than a thousand.
   const [aggregate] = await db
     .select({ cacheKeys: sql<string | null>`group_concat(${cacheKey})` })
     .from(drafts)
-    .where(and(sql`${rowid} in (${newestRowids(scope, author)})`, inScope(scope)));
+    .where(and(sql`${rowid} in (${newestRowids(filter, author)})`, matchesFilter(filter)));
   const cacheKeys = aggregate?.cacheKeys?.split(",").reverse() ?? [];
   if (cache.shingleCount > MAX_CACHED_SHINGLES) cache = { sketches: new Map(), shingleCount: 0 };
   // A concurrent request may replace `cache` while this one waits for D1.
@@ -109,7 +111,7 @@ async function readSketches(db: Db, scope: DraftScope, author: string | null): P
     .map((key) => Number.parseInt(key, 10));
   for (let from = 0; from < uncachedRowids.length; from += DRAFTS_PER_READ) {
     const rows = await db
-      .select({ ...metadataColumns, key: cacheKey, format: drafts.format, text: startOfDraft(SHORTLIST_CHARS) })
+      .select({ ...metadataColumns, key: cacheKey, format: drafts.format, text: draftPrefix(SKETCH_PREFIX_CHARS) })
       .from(drafts)
       .where(isAmong(rowid, uncachedRowids.slice(from, from + DRAFTS_PER_READ)));
     for (const { key, format, text, ...metadata } of rows) {
@@ -122,8 +124,8 @@ async function readSketches(db: Db, scope: DraftScope, author: string | null): P
   return cacheKeys.flatMap((key) => cacheInUse.sketches.get(key) ?? []);
 }
 
-/** The drafts in scope that are most like the final, the most similar first. */
-export async function findCandidates(db: Db, final: FinalToMatch & DraftScope): Promise<StoredCandidate[]> {
+/** The drafts that pass the filter and are most like the final, the most similar first. */
+export async function findCandidates(db: Db, final: FinalToMatch & DraftFilter): Promise<StoredCandidate[]> {
   const ids = shortlist(final, await readSketches(db, final, final.author)).map(({ id }) => id);
   if (ids.length === 0) return [];
   const rows = await db
@@ -131,11 +133,11 @@ export async function findCandidates(db: Db, final: FinalToMatch & DraftScope): 
       ...metadataColumns,
       format: drafts.format,
       finalized_at: drafts.finalized_at,
-      ai_draft: startOfDraft(COMPARED_CHARS),
-      input: sql<string | null>`substr(${drafts.input}, 1, ${COMPARED_CHARS})`,
+      ai_draft: draftPrefix(COMPARED_PREFIX_CHARS),
+      input: sql<string | null>`substr(${drafts.input}, 1, ${COMPARED_PREFIX_CHARS})`,
       isSameFinal: sql`${drafts.human_final} is ${final.human_final}`.mapWith(Boolean),
     })
     .from(drafts)
-    .where(and(isAmong(drafts.id, ids), inScope(final)));
+    .where(and(isAmong(drafts.id, ids), matchesFilter(final)));
   return rows.sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id));
 }

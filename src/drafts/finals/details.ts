@@ -1,6 +1,6 @@
-// Tells an edited draft from a different message that was written from the same template. Two such messages differ
-// only in details, such as the name in the greeting or an order number. A person who edits a draft may remove a detail,
-// but seldom swaps it for another, so a swap suggests that the final came from a different draft.
+// Helps to decide whether a final is an edit of a draft, or a different message with the same template. Messages with
+// one template differ only in details, such as the name in the greeting or an order number. A person who edits a draft
+// may remove a detail, but seldom swaps it for another, so a swap suggests that the final came from a different draft.
 
 import { FUNCTION_WORDS } from "../../lib/text/phrases.ts";
 import { GREETINGS, NON_NAME_WORDS, UNSPACED_GREETINGS } from "../../lib/text/salutations.ts";
@@ -36,7 +36,7 @@ export function greetedName(text: string): string[] {
   return [];
 }
 
-/** Whether the final greets someone whom neither the draft nor its input names. */
+/** Whether both texts greet someone by name, and the final's name is in neither the draft's greeting nor its input. */
 export function greetsSomeoneElse(draft: string, input: string | null, final: string): boolean {
   const name = greetedName(final);
   if (name.length === 0 || greetedName(draft).length === 0) return false;
@@ -57,7 +57,7 @@ export function isIdentifier(token: string): boolean {
   return /\d{4}|\d[a-z]+\d/.test(token) && !/^(?:1[5-9]|20)\d\ds?$/.test(token);
 }
 
-/** Identifies the position of each token that `isWanted` accepts by its neighbours, as "previous _" and "_ next". */
+/** For each token that `isWanted` accepts, returns two keys that name its neighbours: "previous _" and "_ next". */
 function neighbourKeysOf(tokens: string[], isWanted: (token: string) => boolean): string[] {
   return tokens.flatMap((token, index) =>
     isWanted(token) ? [`${tokens[index - 1]} _`, `_ ${tokens[index + 1]}`] : [],
@@ -69,21 +69,23 @@ function neighbourKeysOf(tokens: string[], isWanted: (token: string) => boolean)
  * replaces a removed one if the two have the same previous token or the same next token.
  */
 export function swapsDetail(
-  draft: string[],
-  final: string[],
+  draftTokens: string[],
+  finalTokens: string[],
   isDetail: (token: string) => boolean,
   isReplacement: (token: string) => boolean = () => true,
 ): boolean {
-  const [inDraft, inFinal] = [new Set(draft), new Set(final)];
-  const removedDetailNeighbours = new Set(neighbourKeysOf(draft, (token) => !inFinal.has(token) && isDetail(token)));
-  return neighbourKeysOf(final, (token) => !inDraft.has(token) && isReplacement(token)).some((neighbours) =>
+  const [inDraft, inFinal] = [new Set(draftTokens), new Set(finalTokens)];
+  const removedDetailNeighbours = new Set(
+    neighbourKeysOf(draftTokens, (token) => !inFinal.has(token) && isDetail(token)),
+  );
+  return neighbourKeysOf(finalTokens, (token) => !inDraft.has(token) && isReplacement(token)).some((neighbours) =>
     removedDetailNeighbours.has(neighbours),
   );
 }
 
 /**
- * Finds each short run of tokens that do not occur in `other`. Returns the content words of each run, keyed by the
- * tokens on either side of the run, as "previous _ next".
+ * Finds each short span of tokens that do not occur in `other`. Returns the content words of each span, keyed by the
+ * tokens on either side of the span, as "previous _ next".
  */
 function differingWordsByNeighbours(tokens: string[], other: string[]): Map<string, string[]> {
   const inOther = new Set(other);

@@ -7,13 +7,16 @@ import { rowidOf } from "../../platform/db/page.ts";
 import { drafts } from "../../platform/db/schema/drafts.ts";
 import { finals } from "../../platform/db/schema/finals.ts";
 import { canAccessDraft } from "../ownership.ts";
-import { OPEN_DRAFTS_SEARCHED, startOfDraft } from "./candidates.ts";
-import { couldBelongTo, SHORTLIST_CHARS } from "./match.ts";
-import { asUnmatched, isUnmatchedFinal, type UnmatchedFinal } from "./receive.ts";
+import { DRAFT_SEARCH_LIMIT, draftPrefix } from "./candidates.ts";
+import { createPossibleMatchPredicate, SKETCH_PREFIX_CHARS } from "./match.ts";
+import { isUnmatchedFinal, toUnmatchedFinal, type UnmatchedFinal } from "./receive.ts";
 
 const FINALS_PER_READ = 100;
 
-/** Selects a skill's unmatched finals, including those that were sent without a skill. With no `skill`, selects all. */
+/**
+ * Selects a skill's unmatched finals, and those that were sent without a skill. If `skill` is undefined, selects every
+ * unmatched final.
+ */
 export function isUnmatchedFinalOfSkill(skill: string | undefined): SQL | undefined {
   return and(
     isUnmatchedFinal,
@@ -34,7 +37,7 @@ export async function eraseFinalsWhere(
       .where(and(isUnmatchedFinalOfSkill(skill), gt(rowid, afterRowid)))
       .orderBy(rowid)
       .limit(FINALS_PER_READ);
-    const toErase = rows.flatMap(({ row }) => asUnmatched(row) ?? []).filter(shouldErase);
+    const toErase = rows.flatMap(({ row }) => toUnmatchedFinal(row) ?? []).filter(shouldErase);
     if (toErase.length > 0)
       await db.delete(finals).where(
         isAmong(
@@ -53,31 +56,31 @@ export async function eraseFinalsWhere(
 export async function eraseFinalsOfDrafts(db: Db, skill: string, ids: string[]): Promise<void> {
   const { format, author, context, owner, app } = drafts;
   // If a draft already has a final, that text is compared instead, so that an unmatched copy of it is erased too.
-  const comparedText = startOfDraft(SHORTLIST_CHARS, sql`coalesce(${drafts.human_final}, ${drafts.ai_draft})`);
+  const comparedText = draftPrefix(SKETCH_PREFIX_CHARS, sql`coalesce(${drafts.human_final}, ${drafts.ai_draft})`);
   const isOpen = sql`${drafts.finalized_at} is null`.mapWith(Boolean);
   const erasedDrafts = await db
     .select({ ai_draft: comparedText, isOpen, format, author, context, owner, app })
     .from(drafts)
     .where(isAmong(drafts.id, ids));
-  // A final can only belong to a draft of the app that sent it (its `owner`), so each app needs its own predicate.
-  const predicatesByOwner = new Map<string, ReturnType<typeof couldBelongTo>>();
+  // A final can belong only to a draft that its sender (`owner`) may access, so each sender needs its own predicate.
+  const predicatesByOwner = new Map<string, ReturnType<typeof createPossibleMatchPredicate>>();
   await eraseFinalsWhere(db, skill, (final) => {
-    const belongsToErasedDraft =
+    const mayBelongToErasedDraft =
       predicatesByOwner.get(final.owner) ??
-      couldBelongTo(erasedDrafts.filter((draft) => canAccessDraft(final.owner, draft)));
-    predicatesByOwner.set(final.owner, belongsToErasedDraft);
-    return belongsToErasedDraft(final);
+      createPossibleMatchPredicate(erasedDrafts.filter((draft) => canAccessDraft(final.owner, draft)));
+    predicatesByOwner.set(final.owner, mayBelongToErasedDraft);
+    return mayBelongToErasedDraft(final);
   });
 }
 
-/** Erases the unmatched finals that could belong to this skill's newest drafts, even those sent without a skill. */
+/** Erases the unmatched finals that may belong to this skill's newest drafts, even finals that name no skill. */
 export async function eraseFinalsOfSkill(db: Db, skill: string): Promise<void> {
   const newest = await db
     .select({ id: drafts.id })
     .from(drafts)
     .where(eq(drafts.skill, skill))
     .orderBy(desc(rowidOf(drafts)))
-    .limit(OPEN_DRAFTS_SEARCHED);
+    .limit(DRAFT_SEARCH_LIMIT);
   await eraseFinalsOfDrafts(
     db,
     skill,

@@ -25,22 +25,22 @@ export interface ParsedMail {
 }
 
 /**
- * Drops the base64 lines of attachments as they arrive. The mail parser makes four copies of its input, so large
- * attachments would exhaust the memory.
+ * Drops the base64 lines of attachments while the mail is streamed. The mail parser makes four copies of its input, so
+ * large attachments would exhaust the memory.
  */
 async function withoutAttachments(chunks: Chunks): Promise<Blob> {
   const decoder = new TextDecoder();
   const keptLines: Uint8Array[] = [];
-  let [isAttachment, isLineStart] = [false, true];
+  let [isInAttachment, isLineStart] = [false, true];
   for await (const chunk of chunks) {
     for (let start = 0, end = 0; start < chunk.length; start = end) {
       end = chunk.indexOf(LINE_FEED, start) + 1 || chunk.length;
       // A line that spans two chunks is always kept, because neither of its parts matches `BASE64_LINE`.
       const line = isLineStart ? decoder.decode(chunk.subarray(start, end)) : "";
       isLineStart = chunk[end - 1] === LINE_FEED;
-      if (/^(?:--|content-type:)/i.test(line)) isAttachment = ATTACHMENT_TYPE.test(line);
+      if (/^(?:--|content-type:)/i.test(line)) isInAttachment = ATTACHMENT_TYPE.test(line);
       // The bytes are copied, since a view would keep the whole chunk in memory.
-      if (!isAttachment || !BASE64_LINE.test(line)) keptLines.push(new Uint8Array(chunk.subarray(start, end)));
+      if (!isInAttachment || !BASE64_LINE.test(line)) keptLines.push(new Uint8Array(chunk.subarray(start, end)));
     }
   }
   return new Blob(keptLines);

@@ -1,6 +1,7 @@
 // Decides which draft a final came from, when the final was sent without the draft's id. After a wrong match, Whetstone
 // would learn from edits that nobody made. So the draft must be similar to the final, must have the same recipient and
-// topic, and must fit better than each of its competitors, which are the other shortlisted drafts.
+// topic, and must fit better than each of its competitors. A quick first pass makes a shortlist of similar drafts, and
+// a draft's competitors are the others on that list.
 //
 // Texts are compared by their shingles, which are hashed pairs of adjacent tokens. Similarity is the Dice coefficient
 // of two shingle sets.
@@ -22,9 +23,10 @@ import { DAY, HOUR } from "../../lib/time.ts";
 import { compareAuthors } from "./authors.ts";
 import { findSwaps, greetedName, greetsSamePerson, greetsSomeoneElse, isIdentifier, swapsDetail } from "./details.ts";
 
-/** How much of each text is compared: first to shortlist drafts, and then to choose one. */
-export const SHORTLIST_CHARS = 2000;
-export const COMPARED_CHARS = 20_000;
+/** The shortlist is made by comparing sketches. A text's sketch is the set of shingles in a prefix of this length. */
+export const SKETCH_PREFIX_CHARS = 2000;
+/** The length of the prefix that is compared to choose among the shortlisted drafts. */
+export const COMPARED_PREFIX_CHARS = 20_000;
 /** A draft that fails `isEligible` cannot be matched, but as a competitor it can prevent a wrong match. */
 const SHORTLIST_SIZE = { eligible: 16, ineligible: 8 };
 /** Below this similarity, a draft is not considered at all. */
@@ -48,22 +50,25 @@ const MIN_SHARED_SHINGLES = 4;
  * Two drafts are compared by counting the final's shingles that occur in one draft but not the other. The winner's
  * count must be more than this multiple of the loser's.
  */
-const MIN_MARGIN_RATIO = 2;
+const MIN_WINNER_TO_LOSER_RATIO = 2;
 /**
  * The containment of a set of shingles is the fraction of them that occur in the final. A draft's shingles are split
  * into those that a competitor lacks and those that the two have in common. The first set's containment, divided by the
  * second's, must be at least this.
  */
 const MIN_RELATIVE_CONTAINMENT = 0.4;
-/** The smallest denominator for the containment of two drafts' common shingles. Fewer can be common by chance. */
-const MIN_TEMPLATE_SHINGLES = 8;
+/**
+ * The containment of two drafts' common shingles is computed with a denominator of at least this, because unrelated
+ * drafts can have a few shingles in common by chance.
+ */
+const MIN_CONTAINMENT_DENOMINATOR = 8;
 /** Two drafts that are this similar come from one template. */
 const TEMPLATE_SIMILARITY = 0.65;
 /**
  * A draft of up to this many words may be a canned reply, in which the words copied from the input name the topic. A
  * longer draft shares too many words with its input for them to identify the topic.
  */
-const MAX_CANNED_WORDS = 100;
+const MAX_CANNED_REPLY_WORDS = 100;
 /** If two drafts match equally well, a recent draft beats an old one. Age is measured when the final was sent. */
 const MAX_RECENT_DRAFT_AGE = HOUR;
 const MIN_OLD_DRAFT_AGE = 12 * HOUR;
@@ -84,7 +89,7 @@ export interface CandidateMetadata {
   created_at: string;
   /** A draft that already has a final cannot be matched, but as a competitor it can prevent a wrong match. */
   isOpen: boolean;
-  /** True if Whetstone generated the draft, so `created_at` is exact. Other drafts may be stored long after writing. */
+  /** True if Whetstone generated the draft, so `created_at` is when it was written. Apps may store drafts late. */
   isGenerated?: boolean;
 }
 
@@ -112,20 +117,20 @@ export function extractMessageText(source: string, format: TextFormat): string {
   return stripThread(format === "html" ? htmlToText(normalized, detectMarkup("")) : normalized, "");
 }
 
-function tokenizeMessage(message: string, length: number = COMPARED_CHARS): TokenizedText {
+function tokenizeMessage(message: string, length: number = COMPARED_PREFIX_CHARS): TokenizedText {
   const text = message.slice(0, length);
   const tokens = shingleTerms(text);
   return { text, tokens, shingles: shinglesOf(tokens) };
 }
 
-/** A text's sketch is the set of shingles at its start. Sketches are small enough to cache, for shortlisting. */
+/** The set of shingles at the start of a text, which is small enough to cache. */
 export function sketchOf(source: string, format: TextFormat): Shingles {
-  return tokenizeMessage(extractMessageText(source, format), SHORTLIST_CHARS).shingles;
+  return tokenizeMessage(extractMessageText(source, format), SKETCH_PREFIX_CHARS).shingles;
 }
 
-/** Whether the draft's state, time, tags and author allow a match. Its text is not considered. */
+/** Whether the draft is open, and its creation time, context tags and author allow a match. Ignores its text. */
 function isEligible(final: FinalToMatch, draft: CandidateMetadata): boolean {
-  // A draft cannot be written after its final was sent. The day's margin allows for a wrong clock or time zone.
+  // A draft cannot be written after its final was sent. A one-day margin allows for a wrong clock or time zone.
   if (draft.isGenerated && Date.parse(draft.created_at) - Date.parse(final.sent_at) > DAY) return false;
   return draft.isOpen && !hasConflictingTag(final, draft) && compareAuthors(final.author, draft.author) !== "different";
 }
@@ -181,13 +186,13 @@ export function chooseDraft<Draft extends Candidate>(final: FinalToMatch, drafts
 /**
  * Returns a predicate for whether a final could belong to one of these drafts. Unlike `chooseDraft`, it accepts
  * uncertain matches, since erasure must not leave a final behind. If a draft already has a final, pass that final as
- * `ai_draft`, so that a second copy of it is recognised.
+ * `ai_draft`, so that an unmatched duplicate of that final is recognised.
  */
-export function couldBelongTo(
+export function createPossibleMatchPredicate(
   drafts: Pick<Candidate, "ai_draft" | "format" | "author" | "context" | "isOpen">[],
 ): (final: FinalToMatch) => boolean {
   const tokenize = (text: string, format: TextFormat): TokenizedText =>
-    tokenizeMessage(extractMessageText(text, format), SHORTLIST_CHARS);
+    tokenizeMessage(extractMessageText(text, format), SKETCH_PREFIX_CHARS);
   const tokenized = drafts.map((draft) => ({ draft, ...tokenize(draft.ai_draft, draft.format) }));
   return (final) => {
     const finalText = tokenize(final.human_final, final.format);
@@ -214,8 +219,8 @@ function isUnchanged({ keptShingles, shingles }: ComparedDraft, finalText: Token
 function isSimilarEnough(candidate: ComparedDraft, competitors: ComparedDraft[], finalText: TokenizedText): boolean {
   if (isUnchanged(candidate, finalText)) return true;
   if (candidate.keptShingles.length < MIN_SHARED_SHINGLES) return false;
-  // A long signature in the final would lower the similarity. It is removed here and not earlier, because it can only
-  // be recognised by comparing the final with a particular draft.
+  // A long signature in the final would lower the similarity. The signature is removed here and not earlier, because it
+  // can only be recognised by comparing the final with a particular draft.
   const withoutSignature = tokenizeMessage(cleanPair(candidate.text, finalText.text, "text").final);
   const similarity = Math.max(
     diceCoefficient(candidate.shingles, finalText.shingles),
@@ -272,7 +277,7 @@ function hasDifferentTopic(
       .filter((competitor) => diceCoefficient(candidate.shingles, competitor.shingles) >= TEMPLATE_SIMILARITY)
       .flatMap((competitor) => findSwaps(tokens, competitor.tokens).flatMap(({ before }) => before)),
   );
-  const mayBeCanned = countWords(text) <= MAX_CANNED_WORDS && !greetsSamePerson(text, finalText.text);
+  const mayBeCanned = countWords(text) <= MAX_CANNED_REPLY_WORDS && !greetsSamePerson(text, finalText.text);
   const isTopicWord = (word: string): boolean => templateVariableWords.has(word) || (mayBeCanned && inInput.has(word));
   return findSwaps(tokens, finalText.tokens).some(
     ({ before, after }) => before.some(isTopicWord) && !after.every((word) => inInput.has(word)),
@@ -290,14 +295,16 @@ function matchesTextBetter(candidate: ComparedDraft, competitor: ComparedDraft, 
     candidate.keptShingles.length - commonKeptCount,
     competitor.keptShingles.length - commonKeptCount,
   ];
-  if (uniqueKeptCount <= MIN_MARGIN_RATIO * competitorUniqueKeptCount) return false;
+  if (uniqueKeptCount <= MIN_WINNER_TO_LOSER_RATIO * competitorUniqueKeptCount) return false;
   // This rejects a final that came from a third draft with the same template. Such a final has the shingles that the
   // two drafts have in common, but few of their unique ones.
   const containment = uniqueKeptCount / (candidate.shingles.length - commonCount);
-  return containment >= (MIN_RELATIVE_CONTAINMENT * commonKeptCount) / Math.max(commonCount, MIN_TEMPLATE_SHINGLES);
+  return (
+    containment >= (MIN_RELATIVE_CONTAINMENT * commonKeptCount) / Math.max(commonCount, MIN_CONTAINMENT_DENOMINATOR)
+  );
 }
 
-/** Lets the author, the tags and the time decide between drafts that match the text equally well. */
+/** Whether the candidate wins by its author, context tags or age, if the two drafts match the text equally well. */
 function winsTieBreak(
   candidate: ComparedDraft,
   competitor: ComparedDraft,
@@ -308,13 +315,13 @@ function winsTieBreak(
   const isSameAuthor = ({ draft }: ComparedDraft): boolean => compareAuthors(final.author, draft.author) === "same";
   const inCompetitor = new Set(competitor.tokens);
   if (competitor.keptShingles.length > candidate.keptShingles.length || ageOf(candidate) < 0) return false;
-  // A final that replaces a word which distinguishes the two drafts may have come from a third draft.
+  // If the final replaces a word that the candidate has and the competitor lacks, it may have come from a third draft.
   if (swapsDetail(candidate.tokens, finalText.tokens, (token) => !inCompetitor.has(token))) return false;
   if (!isEligible(final, { ...competitor.draft, isOpen: true }) || ageOf(competitor) < 0) return true;
   if (isSameAuthor(candidate) !== isSameAuthor(competitor) && competitor.draft.isOpen)
     return isSameAuthor(candidate) && !!competitor.draft.author;
-  // If the competitor already has a final, the new final could be a second copy of it. That risk is accepted if the two
-  // drafts have identical texts.
+  // If the competitor already has a final, the new final could be a duplicate of that final. That risk is accepted if
+  // the two drafts have identical texts.
   if (!competitor.draft.isOpen && candidate.text === competitor.text) return true;
   return ageOf(candidate) <= MAX_RECENT_DRAFT_AGE && ageOf(competitor) >= MIN_OLD_DRAFT_AGE;
 }

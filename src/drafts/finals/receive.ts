@@ -12,7 +12,7 @@ import { finals } from "../../platform/db/schema/finals.ts";
 import { finalColumns } from "../final.ts";
 import { type DraftRow, findDraftRow } from "../read.ts";
 import { concludeDecidedTrials } from "../trials/conclude.ts";
-import { type DraftScope, findCandidates } from "./candidates.ts";
+import { type DraftFilter, findCandidates } from "./candidates.ts";
 import type { FinalWithoutIdInput } from "./input.ts";
 import { chooseDraft, type FinalToMatch } from "./match.ts";
 
@@ -26,7 +26,7 @@ export const CLEARED_CONTENT_COLUMNS = {
 };
 
 /** Returns undefined if the final has been paired or deleted, in which case its row has no text. */
-export function asUnmatched(row: FinalRow | undefined): UnmatchedFinal | undefined {
+export function toUnmatchedFinal(row: FinalRow | undefined): UnmatchedFinal | undefined {
   if (!row?.human_final) return undefined;
   const { human_final, format, finalized_at, received_at } = row;
   return { ...row, human_final, format: format ?? "text", sent_at: finalized_at ?? received_at };
@@ -36,7 +36,7 @@ export function asUnmatched(row: FinalRow | undefined): UnmatchedFinal | undefin
 export async function receiveFinal(
   services: Services,
   input: FinalWithoutIdInput,
-  { owner, allowed_skills }: Omit<DraftScope, "skill">,
+  { owner, allowed_skills }: Omit<DraftFilter, "skill">,
 ): Promise<{ draft_id: string | null }> {
   const { db } = services;
   const { message_id, human_final, author = null, context = null, finalized_at = null } = input;
@@ -50,7 +50,7 @@ export async function receiveFinal(
   const matchedDraft = db.select({ id: drafts.id }).from(drafts).where(eq(drafts.id, finals.draft_id));
   const [, , [stored]] = await retryTransient(() =>
     db.batch([
-      // If the final's draft has been deleted, the final is stored and matched again.
+      // If an earlier request paired this final with a draft that has since been deleted, start again with a new row.
       db.delete(finals).where(and(isThisFinal, isNotNull(finals.draft_id), notExists(matchedDraft))),
       db
         .insert(finals)
@@ -59,11 +59,11 @@ export async function receiveFinal(
       db.select().from(finals).where(isThisFinal),
     ]),
   );
-  const final = asUnmatched(stored);
-  return { draft_id: final ? await matchFinal(services, final) : (stored?.draft_id ?? null) };
+  const final = toUnmatchedFinal(stored);
+  return { draft_id: final ? await findDraftAndAttach(services, final) : (stored?.draft_id ?? null) };
 }
 
-async function matchFinal(services: Services, final: UnmatchedFinal): Promise<string | null> {
+async function findDraftAndAttach(services: Services, final: UnmatchedFinal): Promise<string | null> {
   const { db } = services;
   const candidates = await findCandidates(db, final);
   // A draft may already have this message as its final, from an earlier import or from another request that arrived
@@ -85,7 +85,7 @@ async function matchFinal(services: Services, final: UnmatchedFinal): Promise<st
   return draft ? attachFinal(services, final, draft) : null;
 }
 
-/** The one format that is stored for a draft and its final. HTML wins, since parsing plain text as HTML is harmless. */
+/** A draft and its final share one stored format. It is HTML if either is, since plain text parses safely as HTML. */
 export function combinedFormat(draft: { format: TextFormat }, final: FinalToMatch): TextFormat {
   return draft.format === "html" ? "html" : final.format;
 }

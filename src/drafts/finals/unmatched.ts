@@ -9,7 +9,13 @@ import { finals } from "../../platform/db/schema/finals.ts";
 import { compactFiles } from "../../platform/db/storage.ts";
 import { requireDraftRow } from "../read.ts";
 import { findCandidates, type StoredCandidate } from "./candidates.ts";
-import { asUnmatched, attachFinal, CLEARED_CONTENT_COLUMNS, isUnmatchedFinal, type UnmatchedFinal } from "./receive.ts";
+import {
+  attachFinal,
+  CLEARED_CONTENT_COLUMNS,
+  isUnmatchedFinal,
+  toUnmatchedFinal,
+  type UnmatchedFinal,
+} from "./receive.ts";
 
 const MAX_RETENTION_DAYS = 7;
 const PREVIEW_LENGTH = 2000;
@@ -42,7 +48,7 @@ export function listUnmatched({ db }: Services, query: PageQuery): Promise<Page<
 
 export async function requireUnmatched({ db }: Services, id: string): Promise<UnmatchedFinal> {
   const [row] = await db.select().from(finals).where(eq(finals.id, id));
-  const final = asUnmatched(row);
+  const final = toUnmatchedFinal(row);
   if (final) return final;
   throw new Problem(
     "not_found",
@@ -60,8 +66,8 @@ export async function pairFinal(services: Services, id: string, draftId: string)
   if (draft.text_dropped_at)
     throw new Problem("expired", "That draft is older than the retention period, so its text has been deleted.");
   if ((await attachFinal(services, final, draft)) === draftId) return { draft_id: draftId };
-  // Pairing failed. If another request has paired or deleted the final, this call throws. Otherwise, the draft must
-  // already have a final.
+  // Pairing failed. If another request has paired or deleted the final, the next line throws. Otherwise, the cause is
+  // that the draft already has a final.
   await requireUnmatched(services, id);
   throw new Problem("invalid_state", `The draft "${draftId}" already has a final. Choose another draft.`);
 }
@@ -85,6 +91,6 @@ export async function expireFinals(services: Services, now: number): Promise<voi
     hasDeletedText ||= deleted.some(({ draft_id }) => draft_id === null);
     if (deleted.length < DELETIONS_PER_QUERY) break;
   }
-  // In local mode, deleted rows stay readable in SQLite's files until compaction, and retention must remove them.
+  // In local mode, deleted text stays readable in SQLite's files until compaction, which would defeat retention.
   if (hasDeletedText && env.RETENTION_DAYS) await compactFiles(services);
 }

@@ -1,5 +1,5 @@
-// Ends the trials that have a verdict, and acts on each verdict. The status `kept` means that the candidate version
-// won, and `rolled_back` that the control version won.
+// Ends the trials that have a verdict, and acts on each verdict. A trial's two versions are its control and its
+// candidate. The status `kept` means that the candidate won, and `rolled_back` that the control won.
 
 import { and, eq, sql } from "drizzle-orm";
 import { logError, Problem } from "../../lib/errors.ts";
@@ -22,7 +22,7 @@ import { requireVersion, SYSTEM_AUTHOR, type Version } from "../../skills/versio
 
 /** Keeps a request or a cron tick within D1's query limit. Later requests and ticks handle the remaining trials. */
 const MAX_TRIALS_PER_CALL = 20;
-// The two reasons why going back to a trial's winner needs a person's review.
+// The two reasons why restoring the version that won a trial can need a person's review.
 const MANUAL_VERSION_RISK = {
   code: "persons_version",
   detail: "Whetstone never automatically reverts a version that a person chose.",
@@ -33,7 +33,7 @@ const SEVERAL_CHANGES_RISK = {
 };
 
 /**
- * Called after finals are stored, with the ids of their trials. Ends each trial that now has a verdict. Errors are only
+ * Called after finals are stored, with their drafts' trial ids. Ends each trial that now has a verdict. Errors are only
  * logged, since the trial is evaluated again on the next final or cron tick.
  */
 export async function concludeDecidedTrials(services: Services, ids: (string | null | undefined)[]): Promise<void> {
@@ -80,7 +80,7 @@ async function concludeIfDecided(services: Services, trial: Trial, now: number):
     if (runningTrial?.id !== trial.id || !live) return {};
     const { plan, note } =
       status === "inconclusive"
-        ? { plan: {}, note: describeStayedLive(live) }
+        ? { plan: {}, note: describeLiveVersionUnchanged(live) }
         : await planForVerdict(services, trial, status, live, effectSummary);
     return { ...plan, endTrial: { status, reason: `${reason} ${effectSummary} ${note}` } };
   });
@@ -89,7 +89,7 @@ async function concludeIfDecided(services: Services, trial: Trial, now: number):
 
 /**
  * Decides what to publish after a verdict, and returns a `note` about it for the trial's stored reason. Whetstone
- * automatically undoes only its own changes. If a person's version lost, it proposes going back to the winner instead.
+ * automatically undoes only its own changes. If a person's version lost, it proposes restoring the winner instead.
  */
 async function planForVerdict(
   services: Services,
@@ -120,8 +120,8 @@ async function planForVerdict(
   }
 
   const [liveBody, loserBody, winnerBody] = [live, loser, winner].map(({ content }) => splitSkill(content).body);
-  // Going back is proposed only if the losing text is still live, and differs from the winning text.
-  if (liveBody !== loserBody || liveBody === winnerBody) return { plan: {}, note: describeStayedLive(live) };
+  // Restoring the winner is proposed only if the losing text is still live, and differs from the winning text.
+  if (liveBody !== loserBody || liveBody === winnerBody) return { plan: {}, note: describeLiveVersionUnchanged(live) };
   const settings = await readSettings(services, skill);
   const summary = `Go back to the text of version ${winner.version}, which people edit less.`;
   const proposal = proposalRow(
@@ -149,6 +149,6 @@ async function planForVerdict(
 }
 
 /** Uses the past tense, because the message is stored and the live version can change. */
-function describeStayedLive({ version }: Version): string {
+function describeLiveVersionUnchanged({ version }: Version): string {
   return `Version ${version} stayed live.`;
 }

@@ -71,8 +71,14 @@ export async function startTrial(
   };
   // A draft counts in a trial only if its app sends the assignment back. If some apps do and others do not, the trial
   // is limited to those that do. Otherwise `apps` is null, and every app takes part.
-  const { sending, ignoring } = await findAppsByAssignmentUse(services, skill);
-  const apps = ignoring.length > 0 && sending.some((app) => app !== INTERNAL_APP) ? sending : null;
+  const { sending: appsWithAssignments, ignoring: appsWithoutAssignments } = await findAppsByAssignmentUse(
+    services,
+    skill,
+  );
+  const apps =
+    appsWithoutAssignments.length > 0 && appsWithAssignments.some((app) => app !== INTERNAL_APP)
+      ? appsWithAssignments
+      : null;
   const id = randomId("trial");
   await publish(services, skill, (_live, runningTrial) => {
     if (runningTrial)
