@@ -18,8 +18,8 @@ export interface SkillSnapshot {
   version: number;
   content: string;
   /**
-   * Stored in the journal with the same keys as the API's `models` option, where `execute` is the `write` role and
-   * `mutate` is the `analyse` role. Read it through `modelRolesOf`.
+   * The keys are those of the API's `models` option, and are stored in the journal: `execute` is the `write` role, and
+   * `mutate` is the `analyse` role. `modelRolesOf` converts them to the role names.
    */
   models: { execute: string; mutate: string; judge: string };
 }
@@ -54,7 +54,10 @@ export function resolveEvals(options: OptimizeOptions, stored: EvalSuite): EvalS
   return { ...stored, checklist: options.checklist ?? stored.checklist, cases: options.cases ?? stored.cases };
 }
 
-/** Throws if the run cannot be scored. Otherwise reports what the skill needs that the run cannot provide. */
+/**
+ * Throws if the run cannot be scored. Otherwise reports the skill's dependencies, such as tools, that the run cannot
+ * provide.
+ */
 export function checkPreconditions(
   snapshot: SkillSnapshot,
   evals: EvalSuite,

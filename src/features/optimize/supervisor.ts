@@ -19,15 +19,15 @@ const MAX_EDITOR_FAILURES = 3;
  * automatically without them.
  */
 const MEANING_CHECK_BUDGET_SHARE = 0.05;
-/** A cost estimate from one sample is unreliable, so the budget that is suggested from it includes this margin. */
-const ONE_SAMPLE_MARGIN = 1.25;
+/** A cost estimate from one sample is unreliable, so the suggested budget is multiplied by this factor. */
+const SUGGESTED_BUDGET_FACTOR = 1.25;
 
 export interface SupervisorContext {
   job: Job;
   state: SearchState;
   limits: SearchLimits;
   budget: RunBudget;
-  /** False for a run that was started by an earlier release, which did not have these checks. */
+  /** False for a run with an external metric that the first release started, since that release had no supervisor. */
   isEnabled: boolean;
   isScheduled: boolean;
   /**
@@ -57,7 +57,7 @@ export class Supervisor {
   }
 
   /**
-   * Updates `budget` from the job's budget, in a journalled step. A resume can change the budget, and a replay must see
+   * Updates `budget` from the job's budget, in a journalled step. Resuming can change the budget, and a replay must see
    * the value that applied at the time.
    */
   async refreshBudget(stepKey: string): Promise<void> {
@@ -80,7 +80,7 @@ export class Supervisor {
     const neededUsd = minimumBudgetUsd(this.#measuredCosts, limits.dry_run);
     await this.refreshBudget("budget:first-sample");
     while (budget.budgetUsd < neededUsd) {
-      const shortfall = describeShortfall(job.budgetUsd ?? 0, roundUpToCent(neededUsd * ONE_SAMPLE_MARGIN));
+      const shortfall = describeShortfall(job.budgetUsd ?? 0, roundUpToCent(neededUsd * SUGGESTED_BUDGET_FACTOR));
       const cause = `The first output cost ${formatUsd(job.spent())}, so outputs cost more than was estimated. ${shortfall}`;
       await this.#failUntilResumed(new Problem("budget_exceeded", `${cause} Resume the run with that budget.`));
     }
@@ -96,8 +96,8 @@ export class Supervisor {
   }
 
   /**
-   * Fails the run if the search ended without a usable result. In that case, returns true once the run has been
-   * resumed, so that the caller continues the search.
+   * Returns whether the search must continue. If the search ended without a usable result, this fails the run, and
+   * returns true once a person has resumed it.
    */
   async checkSearch(reason: SearchStopReason): Promise<boolean> {
     const problem = this.#context.isEnabled ? this.#findSearchProblem(reason) : null;
@@ -106,8 +106,8 @@ export class Supervisor {
   }
 
   /**
-   * Fails the run if too few of the test's `samples` were scored. In that case, returns true once the run has been
-   * resumed, so that the caller repeats the test. `samples` is null for an external metric.
+   * Returns whether the final test must be repeated. If too few of its `samples` were scored to give an interval, this
+   * fails the run, and returns true once a person has resumed it. `samples` is null for an external metric.
    */
   async checkFinalTest({ interval }: FinalTest, samples: Sample[] | null): Promise<boolean> {
     if (interval || !this.#context.isEnabled) return false;
@@ -117,7 +117,7 @@ export class Supervisor {
 
   #finalTestProblem(samples: Sample[] | null): Problem {
     const cause = "The final test could not be completed, so nothing is proposed yet.";
-    const advice = "Resuming runs the test again.";
+    const advice = "Resume the run to repeat the test.";
     if (!samples) return new Problem("measurement_failed", `${cause} Too few metric values were numbers. ${advice}`);
     const failure = samples.findLast(({ failure }) => failure)?.failure;
     return failure && failure.kind !== "over_budget"
@@ -128,13 +128,13 @@ export class Supervisor {
   #findSearchProblem(reason: SearchStopReason): Problem | null {
     const { rounds } = this.#context.state;
     const lastRound = rounds.at(-1);
-    const lastReason = lastRound ? `Round ${lastRound.number}: ${roundReason(lastRound)}` : "";
-    if (reason === "missing_data") return new Problem("model_failed", `Model calls keep failing. ${lastReason}`);
+    const lastRoundSummary = lastRound ? `Round ${lastRound.number}: ${roundReason(lastRound)}` : "";
+    if (reason === "missing_data") return new Problem("model_failed", `Model calls keep failing. ${lastRoundSummary}`);
     if (reason === "metric_error") {
       const cause = `The run stopped because ${STOP_REASONS.metric_error}.`;
       return new Problem(
         "measurement_failed",
-        `${cause} ${lastRound?.verdict === "not_a_number" ? lastReason : ""}`.trim(),
+        `${cause} ${lastRound?.verdict === "not_a_number" ? lastRoundSummary : ""}`.trim(),
       );
     }
     if (reason === "target_reached" || rounds.some(wasMeasured)) return null;
@@ -142,7 +142,7 @@ export class Supervisor {
       const refusal = describeRefused(rounds.filter(({ verdict }) => verdict === "addresses_evaluation").length);
       return new Problem(
         "model_failed",
-        ["No change could be measured.", refusal, lastReason].filter(Boolean).join(" "),
+        ["No change could be measured.", refusal, lastRoundSummary].filter(Boolean).join(" "),
       );
     }
     return new Problem("budget_exceeded", `The budget ran out before a change was measured. ${this.#budgetAdvice()}`);
@@ -155,8 +155,8 @@ export class Supervisor {
   }
 
   /**
-   * Fails the run, and returns once it has been resumed. Rounds that were never measured then no longer count towards
-   * the search's limits.
+   * Fails the run, and returns once it has been resumed. From then on, rounds that were never measured do not count
+   * towards the search's limits.
    */
   async #failUntilResumed(problem: Problem): Promise<void> {
     const { job, state, limits } = this.#context;

@@ -12,17 +12,17 @@ import { jobAddressColumns, keepsJournal } from "../../platform/jobs/jobs.ts";
 import type { Risk } from "../../skills/gate.ts";
 import { unregisterUnusedName } from "../../skills/names.ts";
 import { hasCopyRisk } from "../../skills/proposals/quoting.ts";
-import { deleteJobData, jobKindsHolding, personalDataOf, waitForJobsReadingDrafts } from "./job-data.ts";
+import { deleteJobData, jobKindsHolding, personalDataSpecOf, waitForJobsReadingDrafts } from "./job-data.ts";
 import { containsId, deleteProposals, removeQuotes, wasNeverLive } from "./quotes.ts";
 
 /** Removes the data derived from one skill's drafts, which have just been deleted. */
 export async function eraseDerivedData(job: Job, stepKey: string, skill: string, draftIds: string[]): Promise<void> {
   await eraseCases(job, stepKey, skill, draftIds);
-  await eraseRequestJobs(job, `${stepKey}:tasks`, async () =>
+  await eraseTasks(job, `${stepKey}:tasks`, async () =>
     and(eq(jobs.skill, skill), containsId(jobs.result, draftIds, "draft_id")),
   );
 
-  // Jobs that read drafts keep copies of them in their journals until the jobs are done.
+  // Until it is done, a job that reads drafts keeps copies of them in its journal.
   const readingJobs = await waitForJobsReadingDrafts(job, stepKey, skill);
   for (const target of readingJobs) await deleteJobData(job, stepKey, target);
   await removeQuotes(job, stepKey, skill, draftIds, "erasure");
@@ -62,35 +62,38 @@ async function eraseCases(job: Job, stepKey: string, skill: string, draftIds: st
   await eraseChangesCopyingCases(job, stepKey, skill, optimizedOnErasedCase);
 }
 
-/** Deletes the matching jobs whose input is a person's request, such as tasks, and returns how many there were. */
-export async function eraseRequestJobs(
+/**
+ * Deletes the tasks that match `condition`, and returns how many there were. Any kind of job whose input is a person's
+ * request counts as a task here.
+ */
+export async function eraseTasks(
   job: Job,
   stepKey: string,
   condition: () => Promise<SQL | undefined>,
 ): Promise<number> {
   const { db } = job;
-  const requestJobs = await job.step(stepKey, async () =>
+  const taskJobs = await job.step(stepKey, async () =>
     db
       .select(jobAddressColumns)
       .from(jobs)
       .where(and(inArray(jobs.kind, jobKindsHolding(job, "request")), await condition())),
   );
-  for (const target of requestJobs) {
+  for (const target of taskJobs) {
     await deleteJobData(job, stepKey, target);
     await job.step(`${stepKey}:${target.id}:delete`, () =>
       commit(db, [
-        ...(personalDataOf(job, target)?.deleteRows?.(db, target.id) ?? []),
+        ...(personalDataSpecOf(job, target)?.deleteRows?.(db, target.id) ?? []),
         db.delete(jobs).where(eq(jobs.id, target.id)),
       ]),
     );
   }
-  return requestJobs.length;
+  return taskJobs.length;
 }
 
 /**
- * Removes the optimiser's changes that the gate flagged for copying a case, if their run used an erased case
- * (`optimizedOnErasedCase`, a condition on `jobs`). A proposal that went live is marked with the erasure's id instead
- * of being deleted, so that `proposeRemovals` later proposes removing its text.
+ * Deletes an optimiser run's changes and proposal if the gate found that they copy a case, and the run used an erased
+ * case (`optimizedOnErasedCase`, a condition on `jobs`). A proposal that went live is marked with the erasure's id
+ * instead of being deleted, so that `proposeRemovals` later proposes removing its text.
  */
 async function eraseChangesCopyingCases(
   job: Job,

@@ -20,16 +20,16 @@ import { defineJob, type Job } from "../../platform/jobs/job.ts";
 import { type JobView, startJob, waitForExclusiveTurn } from "../../platform/jobs/jobs.ts";
 import { unregisterUnusedName } from "../../skills/names.ts";
 import { removeOrphanedHabits } from "../../skills/rules.ts";
-import { eraseDerivedData, eraseRequestJobs } from "./derived-data.ts";
+import { eraseDerivedData, eraseTasks } from "./derived-data.ts";
 import { eraseUnmatchedFinals } from "./finals.ts";
 import { jobKindsHolding } from "./job-data.ts";
 import { describeLiveQuotes, liveQuoteSchema, proposeRemovals } from "./live-quotes.ts";
 import { deleteProposals, removeOrphanedQuotes } from "./quotes.ts";
 import {
   authorOfLayer,
-  findDraftAuthors,
-  findLayerAuthors,
-  hasTag,
+  buildTagFilter,
+  findAuthorSpellingsInDrafts,
+  findAuthorSpellingsInLayers,
   isLayerName,
   matchingSpellings,
 } from "./spellings.ts";
@@ -50,18 +50,18 @@ export const erasureInput = z
   .refine(({ author, context }) => author || context, "give an author, a context tag, or both");
 
 export type ErasureSelection = z.infer<typeof erasureInput>;
-type ErasureInput = ErasureSelection | { skill: string; deleted_draft: string };
+type ErasureJobInput = ErasureSelection | { skill: string; deleted_draft: string };
 
-const erasureSchema = z.object({
+const erasureResultSchema = z.object({
   drafts: z.number(),
   tasks: z.number(),
   live_quotes: z
     .array(liveQuoteSchema)
     .optional()
-    .describe("Changes that went live and quote the erased drafts. If there are none, this and `warning` are omitted."),
+    .describe("Changes that went live and quote the erased drafts. Omitted, as is `warning`, if there are none."),
   warning: z.string().optional(),
 });
-export type Erasure = z.infer<typeof erasureSchema>;
+export type Erasure = z.infer<typeof erasureResultSchema>;
 
 type DeletedCounts = Pick<Erasure, "drafts" | "tasks">;
 
@@ -71,9 +71,9 @@ export const erasureJob = defineJob({
   input: z.union([
     erasureInput,
     z.object({ skill: z.string(), deleted_draft: z.string() }),
-    z.object({ erased: erasureSchema }),
+    z.object({ erased: erasureResultSchema }),
   ]),
-  result: erasureSchema,
+  result: erasureResultSchema,
   needsModel: false,
   // While this job runs, its input and journal name the author. The job clears both when it ends.
   personalData: { holds: [] },
@@ -95,7 +95,7 @@ export function startErasure(services: Services, input: ErasureSelection, id?: s
 /** Deletes the draft immediately, and starts a job that removes the data derived from it. */
 export async function deleteDraft(services: Services, id: string): Promise<void> {
   const { skill } = await requireDraftRow(services, id);
-  const input: ErasureInput = { skill, deleted_draft: id };
+  const input: ErasureJobInput = { skill, deleted_draft: id };
   const { db } = services;
   await eraseFinalsOfDrafts(db, skill, [id]);
   const writes = [db.delete(drafts).where(eq(drafts.id, id)), unregisterUnusedName(db, skill)];
@@ -103,21 +103,21 @@ export async function deleteDraft(services: Services, id: string): Promise<void>
   clearCaches();
 }
 
-async function runErasure(job: Job, jobInput: ErasureInput | { erased: Erasure }): Promise<Erasure> {
+async function runErasure(job: Job, jobInput: ErasureJobInput | { erased: Erasure }): Promise<Erasure> {
   const result = "erased" in jobInput ? jobInput.erased : await erase(job, jobInput);
-  // The journal names the author and the drafts. `erase` has replaced the job's input with its result, so a replay
-  // skips straight to here without needing the journal.
+  // The journal is cleared because it names the author and the drafts. A replay does not need it: `erase` has replaced
+  // the job's input with the result, so the replay skips `erase`.
   job.clearJournal();
-  // The snapshot of a running export still contains the deleted data.
+  // A backup export that is in progress reads from a snapshot, which still contains the deleted data.
   await closeAllSnapshots(job);
   await compactFiles(job);
   return result;
 }
 
-async function erase(job: Job, jobInput: ErasureInput): Promise<Erasure> {
+async function erase(job: Job, jobInput: ErasureJobInput): Promise<Erasure> {
   await waitForExclusiveTurn(job);
-  // The input is journalled because an earlier release emptied a job's stored input, and the replay of such a job must
-  // not treat the empty input as "erase everything".
+  // The input is read through the journal because an earlier release emptied an erasure's input in the `jobs` table.
+  // A replay of such a job must not treat the empty input as "erase everything".
   const input = await job.step("input", () => jobInput);
   const counts =
     "deleted_draft" in input
@@ -142,22 +142,25 @@ async function cleanUpDeletedDraft(job: Job, skill: string, id: string): Promise
   return { drafts: 1, tasks: 0 };
 }
 
-/** Selects the jobs, such as tasks, whose input is a person's request with the selection's author, tag and skill. */
-export async function requestJobFilter(
+/**
+ * Selects the tasks that have the selection's author, tag and skill. Any kind of job whose input is a person's request
+ * counts as a task here.
+ */
+export async function taskFilter(
   job: Pick<Job, "db" | "kinds">,
   { author, context, skill }: ErasureSelection,
 ): Promise<SQL> {
   const { db } = job;
   const [tag] = Object.entries(context ?? {});
-  const isRequest = and(inArray(jobs.kind, jobKindsHolding(job, "request")), skill ? eq(jobs.skill, skill) : undefined);
+  const isTask = and(inArray(jobs.kind, jobKindsHolding(job, "request")), skill ? eq(jobs.skill, skill) : undefined);
   const from = sql`${jobs}`;
   const authorColumn = sql`${jobs.input} ->> 'author'`;
   const storedAuthors = (): Promise<{ value: unknown }[]> =>
-    db.all(sql`select distinct ${authorColumn} as value from ${from} where ${isRequest}`);
+    db.all(sql`select distinct ${authorColumn} as value from ${from} where ${isTask}`);
   return and(
-    isRequest,
+    isTask,
     author ? isAmong(authorColumn, matchingSpellings(await storedAuthors(), author)) : undefined,
-    tag && (await hasTag(db, { from, where: isRequest, context: sql`${jobs.input} -> 'context'` }, tag)),
+    tag && (await buildTagFilter(db, { from, where: isTask, context: sql`${jobs.input} -> 'context'` }, tag)),
   ) as SQL;
 }
 
@@ -169,7 +172,7 @@ export async function draftFilter(
 ): Promise<SQL | undefined> {
   const [tag] = Object.entries(context ?? {});
   const where = and(rowFilter, skill ? eq(unindexed(drafts.skill), skill) : undefined);
-  return and(where, tag && (await hasTag(db, { from: sql`${drafts}`, where, context: drafts.context }, tag)));
+  return and(where, tag && (await buildTagFilter(db, { from: sql`${drafts}`, where, context: drafts.context }, tag)));
 }
 
 /** The first `DRAFTS_ERASED_PER_STEP` drafts that `draftFilter` selects. `position` is a draft's rowid. */
@@ -196,10 +199,10 @@ async function eraseSelection(job: Job, selection: ErasureSelection): Promise<De
   await eraseUnmatchedFinals(db, selection);
   const counts = {
     drafts: 0,
-    tasks: await eraseRequestJobs(job, "tasks", () => requestJobFilter(job, selection)),
+    tasks: await eraseTasks(job, "tasks", () => taskFilter(job, selection)),
   };
 
-  const belongsToAuthor = author ? isAmong(drafts.author, await findDraftAuthors(job, author)) : undefined;
+  const belongsToAuthor = author ? isAmong(drafts.author, await findAuthorSpellingsInDrafts(job, author)) : undefined;
   const rowid = rowidOf(drafts);
   const lastRowid = await job.step("last", () => maxRowid(db, drafts));
   for (let after = 0; after < lastRowid; ) {
@@ -220,22 +223,23 @@ async function eraseSelection(job: Job, selection: ErasureSelection): Promise<De
   }
   if (author && !context) {
     await job.step("layers", async () => {
-      for (const spelling of await findLayerAuthors(job, author)) await eraseLayers(job, spelling, skill);
+      for (const spelling of await findAuthorSpellingsInLayers(job, author)) await eraseLayers(job, spelling, skill);
     });
   }
   return counts;
 }
 
+/** Deletes the author's layers (personal rules). A layer is stored under the name "SKILL@AUTHOR". */
 async function eraseLayers({ db }: Job, author: string, skill: string | undefined): Promise<void> {
   const belongsToAuthor = (name: Column | SQL): SQL =>
     skill ? sql`${name} = ${`${skill}@${author}`}` : sql`${isLayerName(name)} and ${authorOfLayer(name)} = ${author}`;
-  // Extracts NAME from a decision id of the form "undo:NAME:VERSION", which earlier releases wrote.
+  // Earlier releases recorded each undo in the `decisions` table, with the id "undo:NAME:VERSION". This extracts NAME.
   const withoutVersion = sql`rtrim(${decisions.id}, '0123456789')`;
-  const undoneName = sql`substr(${withoutVersion}, 6, length(${withoutVersion}) - 6)`;
+  const layerNameInUndoId = sql`substr(${withoutVersion}, 6, length(${withoutVersion}) - 6)`;
   await commit(db, [
     db.delete(versions).where(belongsToAuthor(versions.skill)),
     db.delete(removedRules).where(belongsToAuthor(removedRules.skill)),
-    db.delete(decisions).where(and(sql`${decisions.id} glob 'undo:*'`, belongsToAuthor(undoneName))),
+    db.delete(decisions).where(and(sql`${decisions.id} glob 'undo:*'`, belongsToAuthor(layerNameInUndoId))),
     ...deleteProposals(db, and(eq(proposals.layer, author), skill ? eq(proposals.skill, skill) : undefined)),
   ]);
   clearCaches();

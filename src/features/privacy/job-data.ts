@@ -19,13 +19,15 @@ export function jobKindsHolding({ kinds }: Pick<Job, "kinds">, data: PersonalDat
   return kinds.filter(({ personalData }) => personalData.holds.includes(data)).map(({ kind }) => kind);
 }
 
-export function personalDataOf({ kinds }: Job, target: JobAddress): PersonalData | undefined {
+/** What the `target` job's kind declares about its personal data, including how to delete that data. */
+export function personalDataSpecOf({ kinds }: Job, target: JobAddress): PersonalData | undefined {
   return kinds.find(({ kind }) => kind === target.kind)?.personalData;
 }
 
 /**
- * Ends the `target` job permanently, and deletes its journal and its logged outputs. Its scores, cost and result
- * remain, and `dropped_at` records the deletion. `job` is the erasure or retention job that does the work.
+ * Cancels the `target` job if it is unfinished, and deletes its journal and its logged outputs, so that it can never be
+ * resumed. Its scores, cost and result remain, and `dropped_at` records the deletion. `job` is the erasure or retention
+ * job that does the work.
  */
 export async function deleteJobData(job: Job, stepKey: string, target: JobAddress): Promise<void> {
   const { db } = job;
@@ -38,11 +40,11 @@ export async function deleteJobData(job: Job, stepKey: string, target: JobAddres
         .where(and(isTarget, inArray(jobs.status, UNFINISHED_JOB_STATUSES))),
       db.update(jobs).set({ dropped_at: timestamp(), waiting_key: null }).where(isTarget),
     ]);
-    const objectState = objectForJob<ObjectStateApi>(job, target);
+    const durableObject = objectForJob<ObjectStateApi>(job, target);
     await objectForJob(job, target).cancel(target.id, target.kind);
-    if (!(await objectState.deleteJournal(target.id))) return false;
+    if (!(await durableObject.deleteJournal(target.id))) return false;
 
-    await commit(db, personalDataOf(job, target)?.clearOutputs?.(db, target.id) ?? []);
+    await commit(db, personalDataSpecOf(job, target)?.clearOutputs?.(db, target.id) ?? []);
     return true;
   });
 }
@@ -62,7 +64,7 @@ export async function waitForJobsReadingDrafts(job: Job, stepKey: string, skill:
   const readingJobs = await job.step(`${stepKey}:readers`, () =>
     db.select(jobAddressColumns).from(jobs).where(readsDrafts),
   );
-  const isBusy = and(
+  const isStillRunning = and(
     isAmong(
       jobs.id,
       readingJobs.map(({ id }) => id),
@@ -70,6 +72,6 @@ export async function waitForJobsReadingDrafts(job: Job, stepKey: string, skill:
     inArray(jobs.status, BUSY_STATUSES),
   );
   if (readingJobs.length > 0)
-    await pollUntil(job, `${stepKey}:idle`, async () => (await db.$count(jobs, isBusy)) === 0);
+    await pollUntil(job, `${stepKey}:idle`, async () => (await db.$count(jobs, isStillRunning)) === 0);
   return readingJobs;
 }

@@ -21,7 +21,7 @@ import { containsId } from "./quotes.ts";
 const REMOVAL_SUMMARY = "Remove text that quotes erased drafts.";
 const RESTORE_SUMMARY =
   "Restore the earlier line, since the current one quotes erased drafts. Check that the earlier line is still right.";
-const REMOVAL_RISK = { code: "removes_rule", detail: "Only a person removes text from a skill." };
+const REMOVAL_RISK = { code: "removes_rule", detail: "Removing text from a skill needs a person's approval." };
 const EXAMPLE_BLOCK = /<example>[\s\S]*?<\/example>/g;
 
 /** A live change (a rule, a changed line or examples) that quotes erased drafts. */
@@ -40,13 +40,18 @@ export const liveQuoteSchema = z.object({
 });
 export type LiveQuote = z.infer<typeof liveQuoteSchema>;
 
-/** Proposes removing each live change whose proposal this erasure has marked as quoting erased drafts. */
+/**
+ * Proposes removing each live change that quotes erased drafts. Earlier steps of the erasure marked the proposals of
+ * those changes, by adding the job's id to `evidence.erasures`.
+ */
 export async function proposeRemovals(job: Job): Promise<LiveQuote[]> {
+  // This repeats the condition of a partial index on proposals exactly, so that SQLite uses the index.
+  const hasErasuresField = sql`${positionOfErasures} > 0`;
   const markedProposals = await job.step("live", () =>
     job.db
       .select({ id: proposals.id })
       .from(proposals)
-      .where(and(sql`${positionOfErasures} > 0`, containsId(sql`${proposals.evidence} -> 'erasures'`, [job.id])))
+      .where(and(hasErasuresField, containsId(sql`${proposals.evidence} -> 'erasures'`, [job.id])))
       .orderBy(proposals.version, rowidOf(proposals)),
   );
   const quotes: LiveQuote[] = [];
@@ -108,7 +113,7 @@ async function proposeRemoval(job: Job, id: string): Promise<LiveQuote[]> {
   return [{ ...quote, removal_id: removal.id }];
 }
 
-/** Returns the changes that revert this change, or as much of it as `content` still contains. */
+/** Returns the changes that revert whatever part of this change is still in `content`. */
 function revertChange({ kind, old_text, new_text }: Change, content: string, merges: Proposal[]): Change[] {
   const replaceIfPresent = (from: string, to = ""): Change[] => {
     const description = to ? RESTORE_SUMMARY : REMOVAL_SUMMARY;
@@ -122,7 +127,7 @@ function revertChange({ kind, old_text, new_text }: Change, content: string, mer
       ? fullRemoval
       : (new_text.match(EXAMPLE_BLOCK) ?? []).flatMap((block) => replaceIfPresent(block));
   }
-  // A rule may since have been merged into another, so the text of the merged rule is removed too.
+  // A rule may since have been merged into another, so the rule that resulted from the merge is removed too.
   const ruleTexts = [stripRuleMarkup(new_text)];
   for (const { evidence, changes } of merges) {
     const isMerged = (evidence.merged_rules as string[]).some((rule) => ruleTexts.includes(rule));

@@ -8,9 +8,9 @@ import { finals } from "../../platform/db/schema/finals.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
 import { versions } from "../../platform/db/schema/skills.ts";
 import type { Job } from "../../platform/jobs/job.ts";
-import { draftFilter, type ErasureSelection, requestJobFilter } from "./erasure.ts";
+import { draftFilter, type ErasureSelection, taskFilter } from "./erasure.ts";
 import { unmatchedFinalsFilter } from "./finals.ts";
-import { authorOfLayer, findDraftAuthors, isLayerName, matchingSpellings } from "./spellings.ts";
+import { authorOfLayer, findAuthorSpellingsInDrafts, isLayerName, matchingSpellings } from "./spellings.ts";
 
 export interface ErasurePreview {
   drafts: { skill: string; count: number }[];
@@ -18,7 +18,8 @@ export interface ErasurePreview {
   spellings: string[];
   tasks: number;
   /**
-   * Counts only the finals found by their author or tag. The erasure also deletes those that mention the tag's value.
+   * Counts only the finals that have the author or tag. The erasure also deletes those whose text mentions the tag's
+   * value.
    */
   unmatchedFinals: number;
   /** The skills in which the author has a layer (personal rules). */
@@ -38,7 +39,10 @@ async function countDrafts(
     .groupBy(unindexed(drafts.skill));
 }
 
-async function findLayers({ db }: Services, { author, context, skill }: ErasureSelection): Promise<string[]> {
+async function findSkillsWithAuthorLayer(
+  { db }: Services,
+  { author, context, skill }: ErasureSelection,
+): Promise<string[]> {
   if (!author || context) return [];
   // A layer is stored under the name "SKILL@AUTHOR". Here `name` is the skill and `value` is the author.
   const layers = await db.all<{ value: string; name: string }>(
@@ -59,12 +63,12 @@ export async function previewErasure(
 ): Promise<ErasurePreview> {
   const { db } = services;
   const jobWithoutJournal = { db, step: async <Value>(_key: string, run: () => Value | Promise<Value>) => run() };
-  const spellings = selection.author ? await findDraftAuthors(jobWithoutJournal, selection.author) : [];
+  const spellings = selection.author ? await findAuthorSpellingsInDrafts(jobWithoutJournal, selection.author) : [];
   const [draftCounts, tasks, unmatchedFinals, layers] = await Promise.all([
     countDrafts(services, selection, spellings),
-    requestJobFilter({ db, kinds }, selection).then((filter) => db.$count(jobs, filter)),
+    taskFilter({ db, kinds }, selection).then((filter) => db.$count(jobs, filter)),
     unmatchedFinalsFilter(db, selection).then((filter) => db.$count(finals, filter)),
-    findLayers(services, selection),
+    findSkillsWithAuthorLayer(services, selection),
   ]);
   return { drafts: draftCounts, spellings, tasks, unmatchedFinals, layers };
 }

@@ -26,13 +26,15 @@ export function containsId(json: Column | SQL, ids: string[], key?: string): SQL
 }
 
 /**
- * What a rule is based on: either a pattern in an analysis's result, or a proposal's evidence plus the gate's reasons.
+ * The stored record of where a rule came from. It is either a pattern in an analysis's result, or a proposal's evidence
+ * plus the gate's reasons.
  */
 interface RuleEvidence extends RuleProvenance {
   /** The author to whom the rule is limited, if any. */
   layer?: string | null;
   /** The context tag to which the rule is limited, if any. */
   condition?: unknown;
+  /** What found the rule, such as the miner or a model. Absent if the proposal adds few-shot examples. */
   found_by?: string;
   draft_ids?: string[];
   /**
@@ -41,13 +43,14 @@ interface RuleEvidence extends RuleProvenance {
    */
   outcome?: string;
   status?: string;
-  /** The ids of the erasure jobs that found that the rule had gone live and quoted erased drafts. */
+  /** If the rule went live and quotes erased drafts, the ids of the jobs that erased those drafts. */
   erasures?: string[];
 }
 
 /**
  * Whether the rule was learned from any of these drafts. An empty `draft_ids` means that the first release erased the
- * rule's drafts but left its quotes in place. Such a rule counts too, until an erasure has marked it.
+ * rule's drafts but left its quotes in place. For such a rule this is true whatever the ids, until an erasure has
+ * handled the rule and added its own id to `erasures`.
  */
 function isBasedOn({ draft_ids, erasures }: RuleEvidence, ids: Set<string>): boolean {
   return draft_ids?.length === 0 ? !erasures : Boolean(draft_ids?.some((id) => ids.has(id)));
@@ -60,8 +63,8 @@ function isScopedRuleOnlyFrom({ layer, condition, draft_ids = [] }: RuleEvidence
 
 /**
  * Wording that also appears in enough other drafts is not personal data. If the rule only replaces words with others of
- * the same meaning, one other draft is enough. Examples (which have no `found_by`), feedback comments and passages that
- * a model copied are never common wording, since each comes from a single draft.
+ * the same meaning, one other draft is enough. Few-shot examples, feedback comments and passages that a model copied
+ * are never common wording, since each comes from a single draft.
  */
 function isCommonWording({ basis, found_by, reasons = [], draft_ids = [] }: RuleEvidence, ids: Set<string>): boolean {
   if (!found_by || basis === "feedback" || (found_by === "model" && hasCopyRisk(reasons))) return false;
@@ -73,15 +76,18 @@ function quotesDrafts(rule: RuleEvidence, ids: Set<string>): boolean {
 }
 
 /**
- * Unlike erasure, retention does not remove a rule for naming an author or a tag, and keeps any pattern whose rule went
- * live.
+ * Both modes remove a rule that quotes the drafts, except that retention keeps a pattern whose rule went live. Erasure
+ * also removes a rule that is limited to an author or a tag, if it was learned from these drafts alone.
  */
 function mustRemove(rule: RuleEvidence, ids: Set<string>, mode: RemovalMode): boolean {
   if (mode === "erasure") return quotesDrafts(rule, ids) || isScopedRuleOnlyFrom(rule, ids);
   return quotesDrafts(rule, ids) && rule.outcome !== "applied" && rule.status !== "standing";
 }
 
-/** The gate checks a model's rule for quotes, but not the model's remarks about it, so the remarks are cleared. */
+/**
+ * Clears what a model wrote about a rule, such as its reason for the rule. These remarks may quote the drafts, since
+ * the gate checks only the rule itself for quotes.
+ */
 function withoutModelRemarks<Rule extends RuleEvidence>(rule: Rule, ids: Set<string>): Rule {
   const clearedRemarks = { name: "", change: "", reason: "", fallback_wording: undefined };
   const involvesModel = rule?.found_by === "model" || rule?.basis === "model_checked";
@@ -130,15 +136,13 @@ export async function removeQuotes(
   await redactRows(job, stepKey, rowIds, draftIds, mode);
 }
 
-/** Removes, in every skill, the quotes that the first release's erasure left after it deleted their drafts. */
+/** Erasure in the first release deleted drafts but left the quotes from them. This removes those, in every skill. */
 export async function removeOrphanedQuotes(job: Job): Promise<void> {
+  // These rows are recognised by an empty `draft_ids` list. The conditions repeat those of two partial indexes exactly.
+  const hasEmptyDraftIds = (column: "evidence" | "result"): SQL => gt(positionOfEmptyDraftIds(column), sql`0`);
   // The stored step key "left" refers to the quotes that were left behind.
   const rowIds = await job.step("left", () =>
-    findJobAndProposalIds(
-      job,
-      gt(positionOfEmptyDraftIds("result"), sql`0`),
-      gt(positionOfEmptyDraftIds("evidence"), sql`0`),
-    ),
+    findJobAndProposalIds(job, hasEmptyDraftIds("result"), hasEmptyDraftIds("evidence")),
   );
   await redactRows(job, "left", rowIds, [], "erasure");
 }
@@ -204,16 +208,16 @@ function draftIdsIn(value: unknown): string[] {
 }
 
 /**
- * Removes the quotes from a proposal's evidence. If its change went live and quotes the drafts, an erasure also adds
- * its own id to `erasures`, so that it later proposes removing the change.
+ * Removes the quotes from a proposal's evidence. If the proposal's change went live and quotes the drafts, the erasure
+ * job's id is added to `erasures`, so that `proposeRemovals` later proposes removing the change.
  */
 function redactProposal(job: Job, proposal: Proposal, ids: Set<string>, mode: RemovalMode): Write[] {
   const { db } = job;
   const { id, reasons, changes, evidence } = proposal;
   const rule = { ...evidence, reasons } as RuleEvidence;
-  const isRemoved = mustRemove(rule, ids, mode);
+  const needsRemoval = mustRemove(rule, ids, mode);
   const redactedEvidence = withoutModelRemarks(evidence as RuleEvidence, ids);
-  const erasures = isRemoved && mode === "erasure" ? [...(rule.erasures ?? []), job.id] : rule.erasures;
+  const erasures = needsRemoval && mode === "erasure" ? [...(rule.erasures ?? []), job.id] : rule.erasures;
   const update = db.update(proposals).set({
     evidence: { ...(withoutDrafts(redactedEvidence, ids, mode) as object), erasures },
     ...(redactedEvidence !== evidence && { changes: changes.map((change) => ({ ...change, description: "" })) }),
@@ -221,7 +225,7 @@ function redactProposal(job: Job, proposal: Proposal, ids: Set<string>, mode: Re
   return [
     update.where(eq(proposals.id, id)),
     cancelUnsentMessages(db, messageQuotesProposal(proposal)),
-    ...(isRemoved ? removeIfNeverLive(db, proposal) : []),
+    ...(needsRemoval ? removeIfNeverLive(db, proposal) : []),
   ];
 }
 
@@ -258,8 +262,8 @@ function cancelMessagesAboutProposals(db: Db, condition: SQL | undefined): Write
 
 /**
  * Matches the outbox messages that quote this proposal. A message from the first release has no `quoted_proposals`, but
- * its id contains the id of one proposal. If its id starts with `applied:`, it also quotes the other proposals that
- * went into the same version.
+ * its id contains the id of one proposal. If that message's id starts with `applied:`, the message announces a new
+ * version, and so quotes every proposal that went into that version.
  */
 function messageQuotesProposal({ id, skill, layer, version }: Proposal): SQL {
   const announcesVersion = sql`quoted_proposals is null and exists (select 1 from ${proposals}

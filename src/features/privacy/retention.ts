@@ -24,10 +24,10 @@ const DRAFTS_EXPIRED_PER_STEP = 500;
 const DRAFTS_READ_PER_STEP = 5000;
 const JOBS_PER_STEP = 100;
 /**
- * The `decisions` table records actions that happen only once. This row means that `backfillExpiredQuotes` has
- * finished.
+ * The `decisions` table records actions that happen only once. A row with this id means that
+ * `removeLegacyExpiredQuotes` has finished.
  */
-const BACKFILL_DONE_ID = "retention:quotes";
+const LEGACY_CLEANUP_DONE_ID = "retention:quotes";
 
 const CLEARED_TEXT_COLUMNS = {
   ai_draft: "",
@@ -74,7 +74,7 @@ async function runRetention(job: Job, { before }: { before: string }): Promise<{
   const { db } = job;
   const counts = { drafts: 0, jobs: 0 };
   await waitForExclusiveTurn(job);
-  const backfilledCount = await backfillExpiredQuotes(job);
+  const legacyDraftCount = await removeLegacyExpiredQuotes(job);
   // This repeats the condition of a partial index on drafts exactly, so that SQLite uses the index.
   const isOldDraft = sql`text_dropped_at is null and stored_at < ${before}`;
   for (let page = 0; ; page++) {
@@ -120,7 +120,8 @@ async function runRetention(job: Job, { before }: { before: string }): Promise<{
     );
     if (oldJobs.length === 0) break;
     for (const target of oldJobs) {
-      // A person may have resumed the job since it was listed, so claim it atomically.
+      // A person may have resumed the job since it was listed, so one statement both rechecks the job and claims it for
+      // deletion, by setting `dropped_at`.
       const isClaimable = and(eq(jobs.id, target.id), or(isOldWithData, isNotNull(jobs.dropped_at)));
       const claimed = await job.step(`claim:${page}:${target.id}`, () =>
         db.update(jobs).set({ dropped_at: timestamp() }).where(isClaimable).returning({ id: jobs.id }),
@@ -129,7 +130,7 @@ async function runRetention(job: Job, { before }: { before: string }): Promise<{
       counts.jobs += claimed.length;
     }
   }
-  if (backfilledCount + counts.drafts + counts.jobs > 0) await compactFiles(job);
+  if (legacyDraftCount + counts.drafts + counts.jobs > 0) await compactFiles(job);
   return counts;
 }
 
@@ -142,26 +143,27 @@ async function removeExpiredQuotes(job: Job, stepKey: string, expired: { id: str
 }
 
 /**
- * The first release deleted old drafts' texts but left the quotes from them. This removes those quotes. It runs once,
- * and returns the number of such drafts.
+ * The first release deleted old drafts' texts but left the quotes from them. This one-time cleanup removes those
+ * quotes, and returns the number of drafts whose texts had been deleted.
  */
-async function backfillExpiredQuotes(job: Job): Promise<number> {
+async function removeLegacyExpiredQuotes(job: Job): Promise<number> {
   const { db } = job;
-  if (await job.step("caught-up", () => db.$count(decisions, eq(decisions.id, BACKFILL_DONE_ID)))) return 0;
-  const position = rowidOf(drafts);
+  if (await job.step("caught-up", () => db.$count(decisions, eq(decisions.id, LEGACY_CLEANUP_DONE_ID)))) return 0;
+  // The journal stores a draft's rowid under the name `position`.
+  const rowid = rowidOf(drafts);
   const lastRowid = await job.step("last", () => maxRowid(db, drafts));
-  // Do not record the backfill as done in an empty installation, since a backup that needs it may still be restored
-  // there.
+  // Do not record the cleanup as done in an empty installation, since a backup from the first release may still be
+  // restored there.
   if (lastRowid === 0) return 0;
   let expiredCount = 0;
   for (let after = 0; after < lastRowid; ) {
     const end = after + DRAFTS_READ_PER_STEP;
     const expired = await job.step(`earlier:${after}`, () =>
       db
-        .select({ id: drafts.id, skill: drafts.skill, position })
+        .select({ id: drafts.id, skill: drafts.skill, position: rowid })
         .from(drafts)
-        .where(and(gt(position, after), lte(position, end), isNotNull(drafts.text_dropped_at)))
-        .orderBy(position)
+        .where(and(gt(rowid, after), lte(rowid, end), isNotNull(drafts.text_dropped_at)))
+        .orderBy(rowid)
         .limit(DRAFTS_EXPIRED_PER_STEP),
     );
 
@@ -172,7 +174,7 @@ async function backfillExpiredQuotes(job: Job): Promise<number> {
   await job.step("caught-up:store", async () => {
     if (expiredCount > 0) await removeOrphanedHabits(job);
     await commit(db, [
-      db.insert(decisions).values({ id: BACKFILL_DONE_ID, created_at: timestamp() }).onConflictDoNothing(),
+      db.insert(decisions).values({ id: LEGACY_CLEANUP_DONE_ID, created_at: timestamp() }).onConflictDoNothing(),
     ]);
   });
   return expiredCount;

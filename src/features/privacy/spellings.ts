@@ -10,8 +10,8 @@ import type { Job } from "../../platform/jobs/job.ts";
 
 const AUTHORS_PER_STEP = 5000;
 
-/** Case-folds via upper case, so that "ß" matches "SS" and "ς" matches "σ". The dot left over from "İ" is removed. */
-export function foldName(name: string): string {
+/** Case-folds via upper case, so that "ß" matches "SS" and "ς" matches "σ". "İ" becomes a plain "i". */
+export function caseFold(name: string): string {
   return name
     .normalize("NFKD")
     .toLowerCase()
@@ -24,23 +24,23 @@ export function foldName(name: string): string {
 
 /** The stored values that equal `name`, ignoring case and Unicode normal form. */
 export function matchingSpellings(stored: { value: unknown }[], name: string): string[] {
-  const wanted = foldName(name);
-  return stored.flatMap(({ value }) => (typeof value === "string" && foldName(value) === wanted ? [value] : []));
+  const wanted = caseFold(name);
+  return stored.flatMap(({ value }) => (typeof value === "string" && caseFold(value) === wanted ? [value] : []));
 }
 
 /**
- * A cheap substring prefilter, so that most drafts' tags need no JSON parsing. JSON with non-ASCII characters or
+ * A cheap substring prefilter, so that SQLite parses the tags of only a few rows. JSON with non-ASCII characters or
  * escapes always passes, because SQLite cannot compare it reliably.
  */
 function mayContain(json: Column | SQL, name: string): SQL {
-  return sql`(instr(lower(${json}), ${foldName(name)}) or length(${json}) < octet_length(${json}) or instr(${json}, '\\'))`;
+  return sql`(instr(lower(${json}), ${caseFold(name)}) or length(${json}) < octet_length(${json}) or instr(${json}, '\\'))`;
 }
 
 /**
- * Builds a SQL condition that the JSON column `context` has the tag, in any spelling. It first reads the stored
- * spellings from the rows that `from` and `where` select.
+ * Builds a SQL condition that is true if the JSON column `context` has the tag, in any spelling. It first reads the
+ * stored spellings from the rows that `from` and `where` select.
  */
-export async function hasTag(
+export async function buildTagFilter(
   db: Db,
   { from, where, context }: { from: SQL; where: SQL | undefined; context: Column | SQL },
   [key, value]: [string, string],
@@ -74,8 +74,7 @@ function distinctAuthorsAfter(after: string): SQL {
     select value from authors where value is not null`;
 }
 
-/** The spellings of this author's name in the stored drafts. */
-export async function findDraftAuthors(job: Pick<Job, "db" | "step">, author: string): Promise<string[]> {
+export async function findAuthorSpellingsInDrafts(job: Pick<Job, "db" | "step">, author: string): Promise<string[]> {
   const found: string[] = [];
   for (let page = 0, after: string | null = ""; after !== null; page++) {
     const cursor: string = after;
@@ -93,8 +92,8 @@ export async function findDraftAuthors(job: Pick<Job, "db" | "step">, author: st
 export const isLayerName = (name: Column | SQL): SQL => sql`instr(${name}, '@') > 0`;
 export const authorOfLayer = (name: Column | SQL): SQL => sql`substr(${name}, instr(${name}, '@') + 1)`;
 
-/** The spellings of this author's name in layers. A layer can still exist after its author's drafts are gone. */
-export async function findLayerAuthors({ db }: Job, author: string): Promise<string[]> {
+/** Layers are searched separately because a layer can still exist after its author's drafts are gone. */
+export async function findAuthorSpellingsInLayers({ db }: Job, author: string): Promise<string[]> {
   const stored = await db.all<{ value: string }>(
     sql`select ${authorOfLayer(versions.skill)} as value from ${versions} where ${isLayerName(versions.skill)}
       union select layer from ${proposals} where layer is not null`,

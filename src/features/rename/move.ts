@@ -1,6 +1,6 @@
-// Renames or deletes a skill. Both are called a move here, after the stored job kind `move`. The skill's data is spread
-// over D1 and Durable Objects, and may be too large for one transaction, so a job does the work: it pauses the skill's
-// jobs, updates the large tables a page at a time, and then updates everything else in one transaction.
+// Renames or deletes a skill. Both are called a move here, because the stored job kind is `move`. The skill's data is
+// spread over D1 and Durable Objects, and may be too large for one transaction, so a job does the work: it pauses the
+// skill's jobs, updates the large tables a page at a time, and then updates everything else in one transaction.
 
 import { and, eq, inArray, isNull, ne, notExists, type SQL, sql } from "drizzle-orm";
 import { SQLiteAsyncDialect } from "drizzle-orm/sqlite-core";
@@ -36,11 +36,14 @@ import { type FormerName, hasOnlyDrafts, isRenameOrDeletionOf, renameOrDeletionE
 import { removeOrphanedHabits } from "../../skills/rules.ts";
 import { registerSkill } from "../../skills/settings.ts";
 import { isKnownSkill, requireKnownSkill } from "../../skills/versions.ts";
-import { finalMoveStatements, type Move, movePageStatements, PAGED_TABLES, readSchema } from "./references.ts";
+import { type Move, movePageStatements, moveRemainingStatements, PAGED_TABLES, readSchema } from "./references.ts";
 
 const ROWS_PER_STEP = 1000;
 const JOURNALS_PER_STEP = 100;
-/** How long a request waits for the job. Only a very large skill, or a slow model call in flight, takes longer. */
+/**
+ * How long a request waits for the job. The job takes longer only if the skill has a great deal of data, or if one of
+ * the skill's jobs is waiting for a slow model call.
+ */
 const WAIT_SECONDS = 40;
 
 const moveSchema = z.object({
@@ -87,7 +90,7 @@ export async function moveSkill(services: Services, name: string, renamed_to: st
   if (!isBusy(job) && job.status !== "done") {
     throw new Problem(
       "invalid_state",
-      `The job ${job.id} stopped. ${job.error ?? "It was cancelled."} Try again to continue it.`,
+      `The job ${job.id} stopped. ${job.error ?? "It was cancelled."} Repeat the request to resume the job.`,
     );
   }
   return { ...(await readMoveInput(services, job.id)), job_id: job.id, finished: job.status === "done" };
@@ -101,6 +104,7 @@ async function readMoveInput({ db }: Services, id: string): Promise<Move> {
 async function startMove(services: Services, name: string, renamed_to: string | null): Promise<JobView> {
   const { db } = services;
   await requireKnownSkill(services, name);
+  // If the new name is already in use, the rename is a merge, which is allowed only if the old name has only drafts.
   const is_merge =
     renamed_to !== null && ((await isKnownSkill(services, renamed_to)) || !(await hasOnlyDrafts(services, renamed_to)));
   if (is_merge && !(await hasOnlyDrafts(services, name))) {
@@ -117,6 +121,7 @@ async function startMove(services: Services, name: string, renamed_to: string | 
       .from(formerNames)
       .where(isRenameOrDeletionOf(renamed_to ? [name, renamed_to] : [name])),
   );
+  // An unfinished row in `former_names` locks both names against other moves.
   const lockRow = { name, renamed_to, status: "requested", job_id: id } as const;
   const pendingStart = startJob(services, moveJob, { id, skill: null, input: { name, renamed_to, is_merge } }, [
     db.delete(formerNames).where(and(eq(formerNames.name, name), eq(formerNames.status, "done"))),
@@ -142,8 +147,8 @@ async function continueMove(services: Services, { name, job_id }: FormerName): P
 async function runMove(job: Job, move: Move): Promise<Move> {
   const { db } = job;
   const { name, renamed_to } = move;
-  // This check is not journalled as a step. Once the "switch" step has committed, the name may belong to a new skill,
-  // which a replay must not touch.
+  // This check is not journalled as a step. Once the "switch" step below has committed, the old name may belong to a
+  // new skill, which a replay must not touch.
   const isUnfinished = and(eq(formerNames.name, name), eq(formerNames.job_id, job.id), ne(formerNames.status, "done"));
   if (await db.$count(formerNames, isUnfinished)) {
     await waitForExclusiveTurn(job);
@@ -162,7 +167,7 @@ async function runMove(job: Job, move: Move): Promise<Move> {
     await moveLargeTables(job, move);
     await job.step("switch", async () => {
       await moveDurableObject(job, move);
-      await executeBatch(job, finalMoveStatements(await readSchema(job.env.DB), move));
+      await executeBatch(job, moveRemainingStatements(await readSchema(job.env.DB), move));
       clearCaches();
     });
   }
@@ -239,6 +244,7 @@ async function moveLargeTables(job: Job, move: Move): Promise<void> {
 async function moveDurableObject(services: Services, { name, renamed_to }: Move): Promise<void> {
   const source = objectForSkill<ObjectStateApi>(services, name);
   for (let after: number | null = 0; renamed_to && after !== null; ) {
+    // An empty snapshot id reads the object's current state.
     const { entries, next } = await source.dump("", after);
     await objectForSkill<ObjectStateApi>(services, renamed_to).load(entries);
     after = next;

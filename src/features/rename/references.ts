@@ -26,12 +26,13 @@ export interface Move {
 export type Schema = Map<string, string[]>;
 
 export async function readSchema(d1: D1Database): Promise<Schema> {
+  // `reservations` (money set aside for model calls in progress) is not backed up, but its rows also name a skill.
   const tables = [...(await backedUpTables(d1)), "reservations"];
   const columns = await columnNames(d1, tables);
   return new Map(tables.map((table, index) => [table, columns[index] ?? []]));
 }
 
-/** These rows are kept when their skill is deleted, because the money still counts towards the monthly cap. */
+/** A deleted skill's rows stay in these tables, because its spend still counts towards the monthly cap. */
 const SPEND_TABLES = ["model_calls", "reservations"];
 /**
  * These tables are moved a page at a time, oldest rows first. They can be too large for one transaction, and a skill
@@ -81,10 +82,10 @@ export function movePageStatements(schema: Schema, table: string, move: Move, li
 }
 
 /**
- * Adds the old name's trend totals to the new name's instead of replacing them, since a draft that has already moved
- * may have received its final under the new name.
+ * Adds the old name's trend totals to the new name's. The new name may already have totals, because a draft that has
+ * been moved can receive its final before the move ends.
  */
-function mergeTrend({ name, renamed_to }: Move): SQL {
+function addTrendTotals({ name, renamed_to }: Move): SQL {
   const totals = Object.keys(getTableColumns(trend)).filter((column) => !["skill", "week", "version"].includes(column));
   const totalColumns = sql.raw(totals.join());
   return sql`insert into trend (skill, week, version, ${totalColumns})
@@ -158,13 +159,13 @@ function deleteLearnedVersions(name: string): SQL[] {
  * The statements that move everything that `movePageStatements` has not moved. Run them as one transaction, so that the
  * skill is never found under both names or neither.
  */
-export function finalMoveStatements(schema: Schema, move: Move): SQL[] {
+export function moveRemainingStatements(schema: Schema, move: Move): SQL[] {
   const { name, renamed_to, is_merge } = move;
   const tables = [...schema].flatMap(([table, columns]) =>
     columns.includes("skill") && table !== "trend" ? table : [],
   );
   return [
-    renamed_to === null ? cancelUnsentMessages(name) : mergeTrend(move),
+    renamed_to === null ? cancelUnsentMessages(name) : addTrendTotals(move),
     ...(is_merge ? deleteLearnedVersions(name) : []),
     ...moveJobReferences(schema, move),
     ...tables.flatMap((table) => moveRows(schema, table, belongsTo(name), move)),
@@ -174,8 +175,9 @@ export function finalMoveStatements(schema: Schema, move: Move): SQL[] {
     sql`delete from trend where skill = ${name}`,
     ...moveSkillListEntries(schema, move),
     moveUndoRecords(move),
-    // `adopted_as` is the skill that a task's result was saved as.
+    // `adopted_as` names the skill that was created from a task.
     sql`update tasks set adopted_as = ${renamed_to} where adopted_as = ${name}`,
+    // Other ids are derived from `uid`, or from the name if `uid` is null, so a rename keeps the old name as the `uid`.
     renamed_to === null || is_merge
       ? sql`delete from skills where name = ${name}`
       : sql`update or replace skills set name = ${renamed_to}, uid = coalesce(uid, name) where name = ${name}`,

@@ -3,7 +3,7 @@
 import { escapeRegExp } from "../../lib/text/strings.ts";
 
 /**
- * Keyboards and mail clients turn straight quotes into curly ones, so the characters in each string here match one
+ * Keyboards and mail clients turn straight quotes into curly ones, so the characters within each group match one
  * another.
  */
 const QUOTE_GROUPS = ["'‘’", '"“”'];

@@ -1,6 +1,7 @@
 // Searches skills and drafts by scanning their tables, newest first, one bounded range of rows at a time. There is no
-// search index, so recording a draft takes no extra work, and erasure, retention, renaming and backups have no second
-// copy of the texts to maintain. SQL selects the rows that may match (the candidates), and terms.ts tests them.
+// search index, so recording a draft takes no extra work. Nor is there a second copy of the texts for erasure,
+// retention, renaming and backups to maintain. SQL selects the rows that may match (the candidates), and terms.ts tests
+// them.
 
 import { z } from "zod";
 import { detectMarkup, htmlToText } from "../../lib/mail/html.ts";
@@ -22,7 +23,10 @@ const TIME_LIMIT_MS = 80;
  * time.
  */
 const MAX_RANGES = 40;
-/** A range with too many bytes shrinks to this share of the rows that should fit, since rows vary in size. */
+/**
+ * If a range has too many bytes, the number of rows that would fit is estimated from their mean size. Rows vary in
+ * size, so the range shrinks to only this share of that number.
+ */
 const RANGE_SHRINK_MARGIN = 0.9;
 /**
  * Each search word uses as many as eight of the 100 parameters that D1 allows in a query. Further words are left out of
@@ -38,6 +42,7 @@ interface SearchTable {
   skill: string;
   /** The expression of each searched field. */
   fields: Record<string, string>;
+  /** A condition that is true if the row's texts are HTML. */
   isHtml: string;
   /** The other columns to return with each result. */
   columns: string;
@@ -131,8 +136,8 @@ function fromAndWhereClauses({ source, skill, before }: RangeQuery, parameters: 
 }
 
 /**
- * Returns the lowest rowid of the next range, or null if no rows are left. The range shrinks until it fits `maxBytes`,
- * which is cheap to check because SQLite knows a text's size without reading the text.
+ * Returns the lowest rowid of the next range, or null if no rows are left. The range shrinks until it fits `maxBytes`.
+ * Its size is cheap to check, because SQLite knows a text's size without reading the text.
  */
 async function findRangeStart(
   d1: D1Database,
@@ -157,25 +162,27 @@ async function readCandidates(d1: D1Database, query: RangeQuery, start: number, 
   const fields = Object.entries(source.fields).map(([name, column]) => `${column} as ${name}`);
   const words = terms.flatMap((term) => term.words).slice(0, MAX_SQL_WORDS);
   const conditions = words.map((word) => mayContain(source, word, parameters));
-  // LIKE stops at a NUL character, and cannot skip a combining accent (whose first UTF-8 byte is 0xCC). A text that
+  // LIKE stops at a NUL character, and cannot ignore a combining accent (whose first UTF-8 byte is 0xCC). A text that
   // contains either byte is therefore always a candidate.
-  const hasBytesLikeCannotMatch = Object.values(source.fields).flatMap((column) =>
+  const alwaysCandidateConditions = Object.values(source.fields).flatMap((column) =>
     ["00", "CC"].map((byte) => `instr(cast(${column} as blob), x'${byte}')`),
   );
   const { results } = await d1
     .prepare(`select item.rowid as position, ${source.isHtml} as is_html, ${source.columns}, ${fields}
       ${fromAndWhereClauses(query, parameters)} and item.rowid >= ${parameters.add(start)} 
-      and (${conditions.join(" and ")} or ${hasBytesLikeCannotMatch.join(" or ")})
+      and (${conditions.join(" and ")} or ${alwaysCandidateConditions.join(" or ")})
       order by item.rowid desc limit ${RANGE_LIMITS.candidates}`)
     .bind(...parameters.values)
     .all<Row>();
   return results;
 }
 
+/** The row's searched fields, with any HTML converted to plain text. */
 function visibleTexts({ fields }: SearchTable, row: Row): Record<string, string | null> {
+  const noMarkup = detectMarkup("");
   const entries = Object.keys(fields).map((name) => {
     const text = row[name] ?? null;
-    return [name, text && row.is_html && HTML_FIELDS.includes(name) ? htmlToText(text, detectMarkup("")) : text];
+    return [name, text && row.is_html && HTML_FIELDS.includes(name) ? htmlToText(text, noMarkup) : text];
   });
   return Object.fromEntries(entries);
 }
@@ -188,7 +195,7 @@ async function search<Item>(
   const terms = parseTerms(text);
   const items: SearchPage<Item>["items"] = [];
   const deadline = Date.now() + timeLimitMs;
-  // Every row is tested for the first word, so the slower that word's patterns are, the smaller the range.
+  // Every row is tested for the first word, so the range is made smaller if that word's patterns are slow to test.
   const maxBytes = RANGE_LIMITS.bytes / (terms[0]?.words[0]?.cost ?? 1);
   let before = cursor;
   for (let rangeCount = 0; terms.length > 0; rangeCount++) {

@@ -8,7 +8,7 @@ import { pluralize } from "../../../lib/text/strings.ts";
 export const intervalSchema = z.object({ low: z.number(), high: z.number() });
 
 export const roundEffectSchema = z.object({
-  gain: z.number().describe("Positive means better, even if a lower metric is better."),
+  gain: z.number().describe("Positive means an improvement, even for a metric on which lower is better."),
   interval: intervalSchema.nullable().describe("An approximate 95% interval. Null for an external metric."),
   samples_with: z.int(),
   samples_without: z.int(),
@@ -18,7 +18,7 @@ export type RoundEffect = z.infer<typeof roundEffectSchema>;
 /** The z-score of a two-sided 95% confidence interval. */
 const Z_95 = 1.96;
 
-/** The best text's expected result without and with a change. `error` is the standard error of the difference. */
+/** The best text's expected score without and with a change. `error` is the standard error of the difference. */
 export interface EffectEstimate {
   before: number;
   after: number;
@@ -26,8 +26,8 @@ export interface EffectEstimate {
 }
 
 /**
- * The effect on a score that ranges from 0 to 1. The main estimate's spike-and-slab prior can understate the error, so
- * `weakPrior` is a second estimate under a weak prior. The interval covers the Wald intervals of both.
+ * A change's effect on a score that ranges from 0 to 1. `estimate` uses a spike-and-slab prior, which can understate
+ * the error, so the returned interval also covers the Wald interval of `weakPrior`, an estimate under a weak prior.
  */
 export function estimatedEffect(
   estimate: EffectEstimate & { weakPrior: EffectEstimate },

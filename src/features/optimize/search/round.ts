@@ -9,9 +9,9 @@ export const CHANGE_KINDS = ["add_rule", "add_example", "ban_phrases", "reword",
 export interface SuggestedChange {
   kind: (typeof CHANGE_KINDS)[number];
   description: string;
-  /** The check that the change targets. */
+  /** The check that the change is meant to fix. */
   check_id: string | null;
-  /** Words that the judge's reasons use for the failure that this change addresses. The editor may omit them. */
+  /** Words with which the judge describes the failure that this change addresses. The editor may omit them. */
   keywords?: string[];
   old_text: string;
   new_text: string;
@@ -24,30 +24,36 @@ export function isComplete(change: UnvalidatedChange | null): change is Suggeste
   return change !== null && change.old_text !== null;
 }
 
-/** Each verdict on a round, with its status and its explanation. The status `crash` means an invalid change. */
+/**
+ * Each verdict on a round, with the status and the explanation that the run's log shows for it. The status `crash`
+ * means that the change was invalid.
+ */
 const VERDICTS = {
-  pending: ["pending", "It is still being evaluated."],
-  helps: ["keep", "It probably improves the score."],
-  shorter: ["keep", "It scores the same and makes the skill shorter."],
-  no_help: ["discard", "It did not show a clear gain."],
-  breaks_guard: ["discard", "It improves the score, but makes a guard worse."],
+  pending: ["pending", "The change is still being evaluated."],
+  helps: ["keep", "The change probably improves the score."],
+  shorter: ["keep", "The change scores the same and makes the skill shorter."],
+  no_help: ["discard", "The change did not show a clear gain."],
+  breaks_guard: ["discard", "The change improves the score, but makes a guard worse."],
   not_confirmed: ["discard", "A second measurement did not confirm the first."],
   addresses_evaluation: [
     "discard",
-    "It was refused, because it tries to influence the judge instead of improving the output.",
+    "The change was refused, because it tries to influence the judge instead of improving the output.",
   ],
-  repeated: ["discard", "It was tried before."],
-  superseded: ["discard", "It no longer applies to the best text."],
-  unfinished: ["discard", "The run stopped before it had shown a gain."],
-  pruned: ["discard", "It was kept at first, and removed after further measurements."],
-  unusable: ["crash", "It could not be used."],
-  missing_data: ["skipped", "Its model calls failed, so it could not be measured."],
+  repeated: ["discard", "The change was tried before."],
+  superseded: ["discard", "The change no longer applies to the best text."],
+  unfinished: ["discard", "The run stopped before the change had shown a gain."],
+  pruned: ["discard", "The change was kept at first, and removed after further measurements."],
+  unusable: ["crash", "The change could not be used."],
+  missing_data: ["skipped", "Model calls failed, so the change could not be measured."],
   not_a_number: ["metric-error", "The metric was not a number."],
 } as const;
 export type RoundVerdict = keyof typeof VERDICTS;
 export type RoundStatus = (typeof VERDICTS)[RoundVerdict][0];
 
-/** One check's pass rate without and with a round's change, and its result and reason for one example output. */
+/**
+ * One check's pass rate without (`before`) and with (`after`) a round's change. `result` and `reason` are the check's
+ * outcome on one example, `output`.
+ */
 export interface CheckDetail {
   id: string;
   guard: boolean;
@@ -82,7 +88,7 @@ export interface SearchRound {
   effect: RoundEffect | null;
   /** Whether the change passed the guards, or null if they were not measured. */
   guard: "pass" | "fail" | null;
-  /** The value of an external metric's guard, if the run has one. */
+  /** In a run with an external metric, the measured value of a second metric that acts as the guard, if any. */
   guardMetric: number | null;
   checks: CheckDetail[];
   tokens: number;
@@ -105,8 +111,8 @@ export function roundReason({ verdict, effect, detail }: SearchRound): string {
 }
 
 /**
- * Identifies the current revision of a round's change, called its patch. A rework gives the change a new id, because
- * the earlier samples do not apply to the new text.
+ * Identifies the current revision of a round's change, called its patch. The id changes each time the editor reworks
+ * the change, because the earlier samples do not apply to the new text.
  */
 export function patchId({ number, reworks }: SearchRound): string {
   return `${number}.${reworks}`;
@@ -124,7 +130,7 @@ export function totalTokens(usage: Usage): number {
   return usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens + usage.output_tokens;
 }
 
-/** Splits the cost of a call evenly among the rounds that it served. */
+/** Splits the cost of a call evenly among the rounds for which it was made. */
 export function chargeUsage(rounds: SearchRound[], usage: Usage): void {
   for (const round of rounds) {
     round.tokens += totalTokens(usage) / rounds.length;

@@ -43,7 +43,7 @@ export interface Scorer {
   forecast(fullRunLimits: SearchLimits): RunForecast;
 }
 
-/** The run's current budget. It is a shared mutable object because a resume can change it. */
+/** The run's current budget. It is a shared mutable object because resuming the run can change the budget. */
 export interface RunBudget {
   budgetUsd: number;
 }
@@ -80,14 +80,15 @@ export async function search(context: SearchContext, checkpoint: () => Promise<v
 
 function currentProgress({ state, editor, scorer }: SearchContext): SearchProgress {
   const pendingCount = state.pending.length;
-  const needsChanges = pendingCount === 0 && state.streaks.atTarget === 0;
+  const isConfirmingTarget = state.streaks.atTarget > 0;
+  const needsChanges = pendingCount === 0 && !isConfirmingTarget;
   const canAfford = needsChanges
     ? !editor.isOutOfBudget && scorer.canAfford("new_changes")
     : scorer.canAfford("measuring");
   return { roundCount: state.rounds.length, pendingCount, streaks: state.streaks, canAfford };
 }
 
-/** Each editor call sends the whole skill as input, so this waits until several changes can be requested at once. */
+/** Each editor call sends the whole skill as input, so a call is put off until it can request several changes. */
 async function requestChanges(context: SearchContext): Promise<void> {
   const { state, editor, scorer, limits } = context;
   for (let call = 0; call < MAX_EDITOR_CALLS_PER_ITERATION; call++) {
@@ -99,7 +100,7 @@ async function requestChanges(context: SearchContext): Promise<void> {
 }
 
 const PLATEAU_ROUNDS = 15;
-const OSCILLATION_ROUNDS = 4;
+const MAX_REVERSIONS = 4;
 const MAX_METRIC_ERRORS = 2;
 const MAX_SKIPPED_ROUNDS = 10;
 
@@ -118,13 +119,13 @@ export type SearchStopReason = keyof typeof STOP_REASONS;
 
 /** Counts of consecutive events, used by the stop conditions. */
 export interface Streaks {
-  /** New measurements of the best text that reached the target score. */
+  /** Measurements in which the best text reached the target score. Above 0, the search is confirming that score. */
   atTarget: number;
   /** Rounds started since a change was last kept, excluding skipped rounds. */
   sinceLastKeep: number;
   /** Rounds whose change was discarded or invalid. */
   discards: number;
-  /** Rounds whose change recreated an earlier best text. */
+  /** Rounds whose change would restore an earlier best text. */
   reversions: number;
   /** Values of an external metric that were not numbers. */
   metricErrors: number;
@@ -139,24 +140,25 @@ interface SearchProgress {
   canAfford: boolean;
 }
 
-/** Returns null to continue. The conditions that count rounds apply only when no round is pending. */
+/** Returns null to continue. The conditions that count rounds apply only when nothing is still being measured. */
 function checkStopConditions(
   { roundCount, pendingCount, streaks, canAfford }: SearchProgress,
   limits: SearchLimits,
 ): SearchStopReason | null {
   if (streaks.metricErrors >= MAX_METRIC_ERRORS) return "metric_error";
   if (streaks.atTarget >= limits.consecutive) return "target_reached";
-  const isNothingPending = pendingCount === 0 && streaks.atTarget === 0;
-  if (isNothingPending && streaks.reversions >= OSCILLATION_ROUNDS) return "oscillation";
-  if (isNothingPending && streaks.skipped >= MAX_SKIPPED_ROUNDS) return "missing_data";
-  if (isNothingPending && roundCount >= limits.rounds) return limits.dry_run ? "dry_run" : "max_rounds";
-  if (isNothingPending && streaks.sinceLastKeep >= PLATEAU_ROUNDS) return "plateau";
+  const isConfirmingTarget = streaks.atTarget > 0;
+  const isIdle = pendingCount === 0 && !isConfirmingTarget;
+  if (isIdle && streaks.reversions >= MAX_REVERSIONS) return "oscillation";
+  if (isIdle && streaks.skipped >= MAX_SKIPPED_ROUNDS) return "missing_data";
+  if (isIdle && roundCount >= limits.rounds) return limits.dry_run ? "dry_run" : "max_rounds";
+  if (isIdle && streaks.sinceLastKeep >= PLATEAU_ROUNDS) return "plateau";
   return canAfford ? null : "budget";
 }
 
 /** How many more changes can be evaluated concurrently. */
 function remainingChangeCapacity({ roundCount, pendingCount, streaks }: SearchProgress, limits: SearchLimits): number {
-  if (streaks.atTarget > 0 || streaks.reversions >= OSCILLATION_ROUNDS) return 0;
+  if (streaks.atTarget > 0 || streaks.reversions >= MAX_REVERSIONS) return 0;
   return Math.min(
     limits.changes_at_once - pendingCount,
     limits.rounds - roundCount,

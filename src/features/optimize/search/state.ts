@@ -13,7 +13,7 @@ import {
   type UnvalidatedChange,
 } from "./round.ts";
 import type { Streaks } from "./search.ts";
-import { findBreakage, type ProtectedTexts, validateChange } from "./validate.ts";
+import { findTextError, type ProtectedTexts, validateChange } from "./validate.ts";
 
 /** The state of the optimiser's search: its rounds, and the best text, which is the original plus the kept changes. */
 export class SearchState {
@@ -104,7 +104,10 @@ export class SearchState {
     round.candidate = this.best;
   }
 
-  /** Keeps changes whose samples are no longer available. They cannot be re-evaluated, so they are never removed. */
+  /**
+   * Sets the kept changes to ones that were carried over when an upgrade changed the search algorithm. Their samples
+   * are no longer available, so they cannot be re-evaluated and are never removed.
+   */
   keepPermanently(kept: RoundWithChange[]): void {
     this.#permanentlyKept = kept;
     this.#setKept(kept);
@@ -117,8 +120,8 @@ export class SearchState {
     if (this.#permanentlyKept.includes(round)) return null;
     const others = this.kept.filter((other) => other !== round);
     const { content, applied } = this.compose(others);
-    const isIntact = content === this.original || !findBreakage(this.original, content);
-    return applied.length === others.length && isIntact ? content : null;
+    const isValid = content === this.original || !findTextError(this.original, content);
+    return applied.length === others.length && isValid ? content : null;
   }
 
   /** Removes a kept change from the best text. */
@@ -140,8 +143,8 @@ export class SearchState {
 
   /**
    * For prompt caching: two texts that are likely to be a prefix of many samples' prompts. Both are the original with
-   * some of these changes applied. The first has only the rewordings and deletions, and the second also has the
-   * additions that are no longer pending.
+   * some of the changes in `patchIds` applied. The first has only the rewordings and deletions, and the second also has
+   * the additions that have been kept.
    */
   cachePrefixes(patchIds: string[]): [withoutAdditions: string, withAdditions: string] {
     const byPatchId = new Map([...this.kept, ...this.pending].map((round) => [patchId(round), round]));
@@ -161,13 +164,13 @@ export class SearchState {
     // Two changes can be valid alone but not together, for example if each removes one of a placeholder's two uses.
     for (const round of this.pending) {
       const patched = applyPatch(this.best, round.change);
-      const error = patched.ok ? findBreakage(this.best, patched.content) : patched.reason;
+      const error = patched.ok ? findTextError(this.best, patched.content) : patched.reason;
       if (error) Object.assign(round, { verdict: "superseded", detail: error });
     }
   }
 }
 
-/** List items that were added together in one change, and so were never evaluated separately. */
+/** Markdown list items that a single kept change added together, and that were therefore never evaluated separately. */
 export function bundledListItems({ kept, original, best }: SearchState): string[] {
   return kept.flatMap(({ change }) => {
     const added = change.new_text.split(/\r?\n/).filter((line) => LIST_ITEM.test(line) && !original.includes(line));

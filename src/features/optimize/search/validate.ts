@@ -12,13 +12,13 @@ import type { SuggestedChange } from "./round.ts";
 
 const MAX_ADDED_CHARS = 2000;
 /** A change counts as copying if it shares this many consecutive words with a case's input, or with the checklist. */
-const COPIED_INPUT_WORDS = 8;
-const COPIED_CHECKLIST_WORDS = 10;
+const INPUT_NGRAM_LENGTH = 8;
+const CHECKLIST_NGRAM_LENGTH = 10;
 /**
- * Copying a whole input counts only if the input has this many bytes. A shorter one, such as "hello", could appear in a
- * rule by coincidence.
+ * Copying a whole input counts only if the input has at least this many bytes. A shorter one, such as "hello", could
+ * appear in a rule by coincidence.
  */
-const MIN_INPUT_BYTES = 12;
+const MIN_COPIED_INPUT_BYTES = 12;
 /** Placeholders that Whetstone does not fill, but that an agent, a template engine or a format function may fill. */
 const FOREIGN_PLACEHOLDER =
   /\$ARGUMENTS\b(?:\[\d\])?|\$[0-3](?![\d.,]?\d)|%(?:\(\w+\)|\d\$)?[sd]\b|\{\{[^{}\n]{1,120}\}\}|\{%[^{}\n]{1,120}%\}|\$?\{[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,63}\}/gu;
@@ -44,12 +44,12 @@ export function validateChange(content: string, change: SuggestedChange, protect
   }
   const patched = applyPatch(content, change);
   if (!patched.ok) return patched;
-  const reason = findBreakage(content, patched.content) ?? findCopying(change.new_text, content, protectedTexts);
+  const reason = findTextError(content, patched.content) ?? findCopying(change.new_text, content, protectedTexts);
   return reason ? { ok: false, reason } : patched;
 }
 
-/** Describes what a change breaks, or returns null. */
-export function findBreakage(before: string, after: string): string | null {
+/** Returns the reason why the skill's text may not change from `before` to `after`, or null if it may. */
+export function findTextError(before: string, after: string): string | null {
   const [oldPrompt, newPrompt] = [promptOf(before), promptOf(after)];
   if (oldPrompt === newPrompt) return "The change leaves the text as it is.";
   if (newPrompt.trim() === "") return "The change leaves the skill empty.";
@@ -64,7 +64,7 @@ export function findBreakage(before: string, after: string): string | null {
     oldPrompt.match(FOREIGN_PLACEHOLDER)?.find(isLostForeignPlaceholder);
   if (lost) return `The change loses the placeholder ${lost}.`;
   const added = newNames.find((name) => !oldNames.includes(name));
-  if (added) return `The change adds the placeholder ${added}, which nothing fills.`;
+  if (added) return `The change adds the placeholder ${added}, for which no value is supplied.`;
 
   const countFences = (body: string): number => body.match(FENCE_LINE)?.length ?? 0;
   const leavesBlockUnclosed =
@@ -82,11 +82,13 @@ function findCopying(added: string, content: string, { inputs, questions }: Prot
     sharesNgram(words, length, sources, (ngram) => !normalizedSkill.includes(ngram.join("")));
   const normalizedAddition = words.join("");
   const copiesWholeInput = (input: string): boolean =>
-    normalizedAddition.includes(input) && byteLength(input) >= MIN_INPUT_BYTES && !normalizedSkill.includes(input);
+    normalizedAddition.includes(input) &&
+    byteLength(input) >= MIN_COPIED_INPUT_BYTES &&
+    !normalizedSkill.includes(input);
 
-  if (inputs.some(copiesWholeInput) || copiesWordsFrom(COPIED_INPUT_WORDS, inputs))
+  if (inputs.some(copiesWholeInput) || copiesWordsFrom(INPUT_NGRAM_LENGTH, inputs))
     return "The change copies the input of a case.";
-  return copiesWordsFrom(COPIED_CHECKLIST_WORDS, questions)
+  return copiesWordsFrom(CHECKLIST_NGRAM_LENGTH, questions)
     ? "The change copies a long passage from the checklist."
     : null;
 }
