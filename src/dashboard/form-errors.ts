@@ -1,4 +1,4 @@
-// Rewrites a form's validation errors in plain words, with the labels that the person saw.
+// Rewrites a form's validation errors in plain words, naming each field by the label that the person saw.
 
 import { Problem } from "../lib/errors.ts";
 import { humanize } from "./format.ts";
@@ -44,9 +44,9 @@ function describeErrors(errors: FieldError[], labels: FieldLabels, fallbackLabel
     const names = path.filter((part) => typeof part === "string");
     const label = labels.get(names.findLast((name) => labels.has(name)) ?? "");
     const subject = label ? `“${label}”` : humanize(names.join(" ")) || fallbackLabel;
-    const index = path.at(-1);
+    const lastPart = path.at(-1);
     const text = replaceFieldNamesWithLabels(message, labels).replace(/(?<![.?])$/, ".");
-    return typeof index === "number" ? `Entry ${index + 1} of ${subject} ${text}` : `${subject} ${text}`;
+    return typeof lastPart === "number" ? `Entry ${lastPart + 1} of ${subject} ${text}` : `${subject} ${text}`;
   });
   return [...new Set(sentences)].join(" ");
 }

@@ -64,14 +64,14 @@ export function parseInput<Value>(schema: z.ZodType<Value>, input: unknown, fall
 
 /**
  * The hidden fields for optimistic concurrency. They record what the page showed, so that an action can reject a stale
- * form. In the browser, unsaved.js stores these fields and the `nonce` together with the typed text. All other hidden
- * fields identify the form among those on its page.
+ * form. When assets/unsaved.js saves a form's typed text in the browser, it also saves these fields and the nonce (see
+ * `nonceField`). A form's other hidden fields serve to tell it apart from the other forms on its page.
  */
 export const CONCURRENCY_FIELDS = [
   "base_version", // The version of the skill.
-  "seen", // The hash of data that has no versions (see `etagField`).
-  "seen_trial", // The ids of the trials that the page warned about.
-  "round", // The round of a task's interview.
+  "seen", // The hash of stored data that has no version number (see `etagField`).
+  "warned_trial_ids", // The ids of the trials that the page warned about.
+  "round", // Which set of questions the page showed, in a task's interview.
   "force", // Set if the page warned that a proposal is out of date.
 ];
 
@@ -100,7 +100,7 @@ export async function etagField(storedData: unknown): Promise<{ seen: string }> 
 
 /**
  * Rejects a form if the stored data has changed since its page was opened. The form is then rendered again with the
- * current hash, so a second submission succeeds.
+ * current hash, so a second submission succeeds. `dataName` names the data in the error message, as in "the schedule".
  */
 export async function requireUnchanged(
   form: FormValues,
@@ -122,7 +122,7 @@ const BOM = "\uFEFF";
 
 /**
  * Limits the line diff in `fromTextarea`, whose time is quadratic in the number of changed lines. If more lines than
- * this have changed, every line gets the file's default line ending.
+ * this have changed, every line gets the file's most common line ending.
  */
 const MAX_CHANGED_LINES = 2000;
 
@@ -133,25 +133,26 @@ export function toTextarea(content: string): string {
 
 /** Restores what `toTextarea` removed: the original's BOM, and the exact bytes and ending of each unchanged line. */
 export function fromTextarea(original: string, edited: string): string {
-  const defaultEnding = lineEndOf(original);
+  const commonestEnding = lineEndOf(original);
   const originalLines = stripBom(original).split(LINE_END);
   const originalEndings = original.match(LINE_END) ?? [];
-  const lines = edited.split("\n");
-  const diffParts = diffArrays(toTextarea(original).split("\n"), lines, { maxEditLength: MAX_CHANGED_LINES }) ?? [];
+  const editedLines = edited.split("\n");
+  const diffParts =
+    diffArrays(toTextarea(original).split("\n"), editedLines, { maxEditLength: MAX_CHANGED_LINES }) ?? [];
 
-  // Each line's index in the original, or -1 for a new line.
+  // Each edited line's index in the original, or -1 for a new line.
   const originalIndexes: number[] = [];
   let originalLinesRead = 0;
   for (const { added, removed, count } of diffParts) {
     if (!removed) for (let line = 0; line < count; line++) originalIndexes.push(added ? -1 : originalLinesRead + line);
     if (!added) originalLinesRead += count;
   }
-  const text = lines
+  const text = editedLines
     .map((line, index) => {
       const originalIndex = originalIndexes[index] ?? -1;
       return (
         (originalLines[originalIndex] ?? line) +
-        (index < lines.length - 1 ? (originalEndings[originalIndex] ?? defaultEnding) : "")
+        (index < editedLines.length - 1 ? (originalEndings[originalIndex] ?? commonestEnding) : "")
       );
     })
     .join("");

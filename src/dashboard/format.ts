@@ -16,7 +16,7 @@ const approximateUsdFormat = new Intl.NumberFormat("en", {
   maximumSignificantDigits: 2,
 });
 const numberFormat = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
-/** Older times are shown as dates. */
+/** `timeAgo` shows a date instead of an age if the time is at least this long ago. */
 const MAX_RELATIVE_AGE_MS = 14 * DAY;
 
 export function percent(ratio: number | null | undefined): string {

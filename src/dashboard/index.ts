@@ -16,7 +16,7 @@ import { mailAddressesPage } from "./pages/admin/mail-addresses.tsx";
 import { schedulePage } from "./pages/admin/schedule.tsx";
 import { debateListPage } from "./pages/debates.tsx";
 import { draftListPage, draftPage, skillDraftsPage } from "./pages/drafts.tsx";
-import { finalListPage, finalPage } from "./pages/finals.tsx";
+import { unmatchedFinalListPage, unmatchedFinalPage } from "./pages/finals.tsx";
 import { gridPage } from "./pages/grid/page.tsx";
 import { jobPage } from "./pages/job/job.tsx";
 import { jobListPage } from "./pages/job/list.tsx";
@@ -63,7 +63,7 @@ const securityHeaders = secureHeaders({
 const checkOrigin = csrf();
 
 /** Rejects a form that was submitted from another site, and disables caching. */
-const requireSameOrigin: MiddlewareHandler = async (c, next) => {
+const checkOriginAndDisableCaching: MiddlewareHandler = async (c, next) => {
   await checkOrigin(c, async () => {}).catch((error: unknown) => {
     const problem = new Problem(
       "forbidden",
@@ -76,15 +76,15 @@ const requireSameOrigin: MiddlewareHandler = async (c, next) => {
 };
 
 /** Gives every page a strict content security policy, CSRF protection and `Cache-Control: no-store`. */
-const pageSecurity: MiddlewareHandler = every(securityHeaders, requireSameOrigin);
+const pageSecurity: MiddlewareHandler = every(securityHeaders, checkOriginAndDisableCaching);
 
-/** Every page that needs a session. */
+/** Every page that requires signing in. */
 const PAGES: DashboardPage[] = [
   ...[overviewPage, newSkillPage, keysPage],
   ...[summaryPage, editPage, versionsPage, labelsPage, checksPage, improvePage, settingsPage, trialListPage, trialPage],
   ...[proposalListPage, proposalPage],
   ...[draftListPage, skillDraftsPage, draftPage, newDraftPage],
-  ...[importPage, finalListPage, finalPage, mailAddressesPage],
+  ...[importPage, unmatchedFinalListPage, unmatchedFinalPage, mailAddressesPage],
   ...[jobListPage, jobPage, outputsPage, scoresPage, evalRunsPage, gridPage],
   ...[searchPage, spendTotalsPage, spendJobsPage, spendCallsPage],
   ...[championPage, archivedChampionPage, debateListPage],

@@ -1,5 +1,5 @@
 // Loads the outcomes that are shown in lists of jobs. An outcome summarises a job's result as a status code for its
-// badge and a short text. Each kind of job defines how to do that, in the `outcome` property of its definition.
+// badge and a short text. The `outcome` property of each job kind says how to summarise that kind's results.
 
 import { eq, sql } from "drizzle-orm";
 import { findJobKind, jobKinds } from "../features/jobs.ts";
@@ -16,18 +16,18 @@ const OUTCOME_CODES_BY_LIMIT_ERROR: Partial<Record<ProblemCode, string>> = {
   spend_cap_reached: "spend_cap",
 };
 
-/** `fields` is the part of the job's result that its kind lists in `outcome.fields`. */
-type OutcomeSource = Pick<JobRow, "kind" | "status" | "error" | "error_code"> & { fields: object };
+/** `resultFields` is the part of the job's result that its kind lists in `outcome.fields`. */
+type OutcomeSource = Pick<JobRow, "kind" | "status" | "error" | "error_code"> & { resultFields: object };
 
 /** `budget` or `spend_cap` if the job failed by reaching one of those limits, and otherwise the job's status. */
 function statusOrLimitCode({ status, error_code }: Pick<JobRow, "status" | "error_code">): string {
   return (error_code && OUTCOME_CODES_BY_LIMIT_ERROR[error_code]) ?? status;
 }
 
-function outcomeOf({ kind, status, error, error_code, fields }: OutcomeSource): Required<JobOutcome> {
+function outcomeOf({ kind, status, error, error_code, resultFields }: OutcomeSource): Required<JobOutcome> {
   if (status !== "done") return { code: statusOrLimitCode({ status, error_code }), text: error };
   try {
-    const { code = status, text = null } = findJobKind(kind)?.outcome.describe(fields) ?? {};
+    const { code = status, text = null } = findJobKind(kind)?.outcome.describe(resultFields) ?? {};
     return { code, text };
   } catch (cause) {
     // Stored results are not validated, and a malformed result must not stop the rest of the list from rendering.
@@ -40,12 +40,18 @@ function outcomeOf({ kind, status, error, error_code, fields }: OutcomeSource): 
  * Reads only the result fields that the job kind lists in `outcome.fields`, since a whole result can reach a megabyte.
  */
 export async function loadOutcomes({ db }: Services, ids: string[]): Promise<Map<string, Required<JobOutcome>>> {
-  const fieldsByKind = JSON.stringify(Object.fromEntries(jobKinds.map(({ kind, outcome }) => [kind, outcome?.fields])));
-  const fields = sql`iif(${eq(jobs.status, "done")}, (
-    select json_group_object(value, result -> value) from json_each(${fieldsByKind} -> kind) where result -> value is not null
+  const fieldNamesByKind = JSON.stringify(
+    Object.fromEntries(jobKinds.map(({ kind, outcome }) => [kind, outcome?.fields])),
+  );
+  const resultFields = sql`iif(${eq(jobs.status, "done")}, (
+    select json_group_object(value, result -> value) from json_each(${fieldNamesByKind} -> kind)
+    where result -> value is not null
   ), '{}')`.mapWith((json: string): object => JSON.parse(json));
   const { id, kind, status, error, error_code } = jobs;
-  const rows = await db.select({ id, kind, status, error, error_code, fields }).from(jobs).where(isAmong(id, ids));
+  const rows = await db
+    .select({ id, kind, status, error, error_code, resultFields })
+    .from(jobs)
+    .where(isAmong(id, ids));
   return new Map(rows.map((row) => [row.id, outcomeOf(row)]));
 }
 

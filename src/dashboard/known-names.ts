@@ -7,7 +7,9 @@ import type { Services } from "../platform/config/env.ts";
 import { findUnknownSkills, listSkills } from "../skills/versions.ts";
 import { FormError } from "./form-errors.ts";
 
-const MAX_NAMES_COMPARED = 200;
+/** The most skills that are compared with a misspelt name to find a suggestion. */
+const MAX_SKILLS_COMPARED = 200;
+const KEYS_PER_QUERY = 200;
 
 /** The form field that holds the name, and the advice to give if there is no similar name to suggest. */
 interface NameField {
@@ -32,7 +34,7 @@ function unknownNameError(
 export async function requireKnownSkills(services: Services, names: string[], nameField: NameField): Promise<void> {
   const unknownNames = await findUnknownSkills(services, names);
   if (unknownNames.length === 0) return;
-  const knownNames = (await listSkills(services, { limit: MAX_NAMES_COMPARED })).items.map(({ name }) => name);
+  const knownNames = (await listSkills(services, { limit: MAX_SKILLS_COMPARED })).items.map(({ name }) => name);
   throw unknownNameError(unknownNames, knownNames, "there is no such skill", nameField);
 }
 
@@ -41,7 +43,7 @@ export async function requireKnownApp(services: Services, name: string, nameFiel
   const knownNames: string[] = [];
   let cursor: number | undefined;
   do {
-    const { items, next_cursor } = await listKeys(services, { limit: MAX_NAMES_COMPARED, cursor });
+    const { items, next_cursor } = await listKeys(services, { limit: KEYS_PER_QUERY, cursor });
     knownNames.push(...items.map((key) => key.name));
     cursor = next_cursor ? Number(next_cursor) : undefined;
   } while (cursor && !knownNames.includes(name));

@@ -82,6 +82,7 @@ export const paths = {
   ...pages,
   skillTab: (name: string, tab: string, query: QueryParams = {}): string =>
     withQuery(tab ? `${pages.skill(name)}/${tab}` : pages.skill(name), query),
+  /** The Versions tab, showing the diff that ends at `version`. */
   version: (name: string, version: number, layer?: string | null): string =>
     paths.skillTab(name, "versions", { to: version, layer }),
   jobs: (query: QueryParams): string => withQuery("/jobs", query),
@@ -89,6 +90,8 @@ export const paths = {
   spend: (query: QueryParams): string => withQuery("/spend", query),
   /** The table of a job's results, with a row for each case and a column for each check. */
   grid: (jobId: string, query: QueryParams = {}): string => withQuery(`${pages.job(jobId)}/grid`, query),
+  /** The outputs of an eval. Here, a run is one execution of the skill on one case. */
   evalRuns: (jobId: string, query: QueryParams = {}): string => withQuery(`${pages.job(jobId)}/runs`, query),
+  /** The outputs of an optimiser run. */
   outputs: (jobId: string, query: QueryParams = {}): string => withQuery(`${pages.job(jobId)}/outputs`, query),
 };

@@ -46,6 +46,7 @@ export function useUrlWithParam(): (name: string, value: string | null) => strin
     withQuery(url.pathname, { ...Object.fromEntries(url.searchParams), cursor: null, [name]: value });
 }
 
+/** Renders nothing on the last page, where `cursor` is null. `name` is the query parameter that holds the cursor. */
 export const NextPageLink: FC<{ cursor: string | null; name?: string; label?: string }> = ({
   cursor,
   name = "cursor",
@@ -86,12 +87,14 @@ export const Filter: FC<FilterProps> = ({ name, current, options, anchor }) => {
   );
 };
 
-/** A form that submits its fields as query parameters. `keep` names the existing query parameters to preserve. */
-export const FilterForm: FC<PropsWithChildren<{ submit: string; keep?: string[] }>> = ({
-  submit,
-  keep = [],
-  children,
-}) => {
+interface FilterFormProps {
+  submit: string;
+  /** The names of the current URL's query parameters that the form preserves. */
+  keep?: string[];
+}
+
+/** A form that submits its fields as query parameters. */
+export const FilterForm: FC<PropsWithChildren<FilterFormProps>> = ({ submit, keep = [], children }) => {
   const { url } = useContext(RenderContext);
   return (
     <form method="get" class="fields filter-form">

@@ -26,16 +26,16 @@ export function describeServedVersions(liveVersion: number, trial: Trial | undef
 
 /** Completes the sentence "During the trial, …". `apps` lists the participating apps, and is null if all take part. */
 function describeTrialServing({ control, candidate, apps }: Trial, liveVersion: number): string {
-  const arms = `v${control} or v${candidate} at random`;
+  const randomArm = `v${control} or v${candidate} at random`;
   if (apps) {
     const participants = listFormat.format([
       ...apps.filter((app) => app !== INTERNAL_APP),
       "drafts that Whetstone generates",
     ]);
-    return `${participants} get ${arms}. Other apps get v${liveVersion}, the newest version.`;
+    return `${participants} get ${randomArm}. Other apps get v${liveVersion}, the newest version.`;
   }
-  const isLiveVersionInTrial = liveVersion === control || liveVersion === candidate;
-  return `apps get ${arms}.${isLiveVersionInTrial ? "" : ` They get v${liveVersion}, the newest version, only after the trial ends.`}`;
+  if (liveVersion === control || liveVersion === candidate) return `apps get ${randomArm}.`;
+  return `apps get ${randomArm}. They get v${liveVersion}, the newest version, only after the trial ends.`;
 }
 
 /** Renders nothing if every app gets the live version, because the heading's badge already shows that. */
@@ -44,6 +44,7 @@ export const ServingNotice: FC<{ liveVersion: number; trial?: Trial; labels: Lab
   trial,
   labels,
 }) => {
+  // Each clause completes "Apps that ask for …", as in "production get v3".
   const labelClauses = labels.map(({ label, version }) => `${label} get v${version}`);
   // A label is `behind` if its version's text differs from the live version's.
   const hasOutdatedLabel = labels.some(({ behind }) => behind);
@@ -72,8 +73,8 @@ export function withTrialWarning(question: string, trial: Trial | undefined): st
 }
 
 /** A hidden field with the ids of the trials that the page warned about. */
-export function warnedTrialsField(...trials: (Trial | undefined)[]): { seen_trial: string } {
-  return { seen_trial: trials.flatMap((trial) => trial?.id ?? []).join(" ") };
+export function warnedTrialsField(...trials: (Trial | undefined)[]): { warned_trial_ids: string } {
+  return { warned_trial_ids: trials.flatMap((trial) => trial?.id ?? []).join(" ") };
 }
 
 /**
@@ -86,8 +87,8 @@ export async function requireTrialWarningShown(
   storedName: string,
   form: FormValues,
 ): Promise<void> {
-  const trial = form.has("seen_trial") && (await findRunningTrial(services, storedName));
-  if (!trial || form.text("seen_trial").split(" ").includes(trial.id)) return;
+  const trial = form.has("warned_trial_ids") && (await findRunningTrial(services, storedName));
+  if (!trial || form.text("warned_trial_ids").split(" ").includes(trial.id)) return;
   throw new Problem(
     "version_conflict",
     `Nothing was changed, because a trial began after you opened this page. Trying again ${describeTrialInterruption(trial)}.`,

@@ -16,6 +16,7 @@ export type Tone =
   | "plain"; // Neutral.
 
 const STATUSES_BY_TONE: Record<Tone, string[]> = {
+  // `met`: a task's result passed every acceptance criterion. `keep`: an optimiser round's change was kept.
   good: [
     "done",
     "applied",
@@ -57,11 +58,12 @@ const STATUSES_BY_TONE: Record<Tone, string[]> = {
   plain: [],
 };
 
-/** Any other status is shown as its own name, in sentence case. */
+/** A status that is not listed here is shown under its own name, in sentence case. */
 const LABELS_BY_STATUS = new Map([
   ["inconclusive", "Unproven"],
-  // A rule that is in the live text.
+  // The API calls a rule "standing" if it is in the live version.
   ["standing", "Active"],
+  // The next three statuses say what became of a proposal's changes after they were applied.
   ["removed", "No longer in the text"],
   ["partly_removed", "Partly removed or reworded"],
   ["restored", "Undone, then restored"],

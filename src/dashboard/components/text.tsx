@@ -38,7 +38,7 @@ export const Timestamp: FC<{ at: string }> = ({ at }) => (
   </time>
 );
 
-/** A button that copies exactly `text`. The button stays hidden until copy.js has run. */
+/** A button that copies exactly `text`. The button stays hidden until assets/copy.js has run. */
 export const CopyButton: FC<{ text: string; label?: string }> = ({ text, label = "Copy" }) => (
   <button type="button" data-copy={JSON.stringify(text)} data-label={label} aria-live="polite">
     {label}
@@ -64,10 +64,10 @@ export const Bullets: FC<{ items: string[] }> = ({ items }) => (
 /** Only this much changed text gets a word-level diff. The rest is shown as whole lines. */
 const MAX_WORD_DIFF_CHARS = 30_000;
 /** Above this edit ratio, highlighting individual words is only noise. */
-const MAX_WORD_DIFF_RATIO = 0.7;
+const MAX_EDIT_RATIO_FOR_WORD_DIFF = 0.7;
 /** A block of a diff with more lines than this is rendered as one element, with a single + or − sign. */
 const MAX_LINES_TO_SPLIT = 200;
-const KIND_BY_PREFIX: Record<string, DiffBlock["kind"] | undefined> = {
+const KIND_BY_LINE_PREFIX: Record<string, DiffBlock["kind"] | undefined> = {
   " ": "same",
   "-": "removed",
   "+": "added",
@@ -86,18 +86,19 @@ function parseDiff(diff: string): DiffBlock[] {
   const blocks: DiffBlock[] = [];
   // Skip the two file headers and the first hunk header.
   for (const line of diff.split(/\r?\n/).slice(3)) {
-    const kind = KIND_BY_PREFIX[line.charAt(0)];
+    const kind = KIND_BY_LINE_PREFIX[line.charAt(0)];
     const last = blocks.at(-1);
     if (kind && last?.kind === kind) last.text += `\n${line.slice(1)}`;
     else if (kind) blocks.push({ kind, text: kind === "gap" ? "⋯" : line.slice(1) });
   }
+  // Add a word-level diff wherever a removed block is directly followed by an added one.
   let charsLeft = MAX_WORD_DIFF_CHARS;
   blocks.forEach((removed, index) => {
     const added = blocks[index + 1];
     if (removed.kind !== "removed" || added?.kind !== "added") return;
     charsLeft -= removed.text.length + added.text.length;
     const edit = charsLeft >= 0 && measureEdit(removed.text, added.text);
-    if (!edit || edit.ratio > MAX_WORD_DIFF_RATIO) return;
+    if (!edit || edit.ratio > MAX_EDIT_RATIO_FOR_WORD_DIFF) return;
     const segments = toSegments(removed.text, added.text, edit.runs);
     removed.wordDiff = segments.filter(({ op }) => op !== "add");
     added.wordDiff = segments.filter(({ op }) => op !== "remove");

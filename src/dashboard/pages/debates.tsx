@@ -1,4 +1,5 @@
-// The page that lists and starts debates, and the report of a finished or running debate.
+// The page that lists and starts debates, and the report of a finished or running debate. A debate's `task` is the
+// request that the models respond to. It is unrelated to the kind of job that is called a task.
 
 import type { Child } from "hono/jsx";
 import { candidatesWereIdentical } from "../../evals/ballot.ts";
@@ -91,7 +92,7 @@ type DebateRound = DebateResult["lineage"][number];
 
 function describeRound(round: DebateRound): string {
   if (round.winner) return ROUND_RESULT_LABELS[round.winner];
-  return candidatesWereIdentical(round) ? "the revisions changed nothing" : "no majority";
+  return candidatesWereIdentical(round) ? "the three texts were identical" : "no majority";
 }
 
 export function debateReport(debate: DebateResult): Child {

@@ -46,18 +46,19 @@ const EditRatioBadge: FC<{ draft: DraftView }> = ({ draft: { edit_ratio, edit_ra
   );
 };
 
-async function draftsCard({ services, pagination, name, query }: PageRequest): Promise<Child> {
+/** Lists the drafts of the skill in the page's path, or of all skills if the path names none. */
+async function draftsCard({ services, pagination, name: skill, query }: PageRequest): Promise<Child> {
   const { items, next_cursor } = await listDraftPreviews(services, {
     ...pagination,
-    skill: name,
+    skill,
     withoutFinal: query.final === "none",
   });
   return (
     <Card
       title="Newest first"
       aside={
-        name && (
-          <a class="button" href={paths.skillTab(name, "drafts/import")}>
+        skill && (
+          <a class="button" href={paths.skillTab(skill, "drafts/import")}>
             Import a spreadsheet
           </a>
         )
@@ -80,7 +81,7 @@ async function draftsCard({ services, pagination, name, query }: PageRequest): P
             title={truncate(draft.input?.trim() ?? "", 100) || truncate(draft.id, 16)}
             href={paths.draft(draft.id)}
             meta={[
-              !name && draft.skill,
+              !skill && draft.skill,
               draft.version && `v${draft.version}`,
               draft.author,
               <Timestamp at={draft.finalized_at ?? draft.created_at} />,
@@ -196,7 +197,7 @@ export const draftPage: DashboardPage = {
         </FieldRow>
       </Form>
     );
-    const side = (
+    const sidebar = (
       <>
         {draft.input && (
           <Card title="Input">
@@ -209,7 +210,9 @@ export const draftPage: DashboardPage = {
           <Card title="Feedback" hint={feedback_rating && `Rated ${feedback_rating} of 5`}>
             {feedback_comment && <Text>{feedback_comment}</Text>}
             {draft.edit_summary && (
-              <p class="muted">A model's summary of the edit, from an earlier release: {draft.edit_summary}</p>
+              <p class="muted">
+                A model's summary of the edit, from an earlier release of Whetstone: {draft.edit_summary}
+              </p>
             )}
           </Card>
         )}
@@ -255,7 +258,7 @@ export const draftPage: DashboardPage = {
               confirm="Delete this draft and its final? This cannot be undone."
             />
           </Heading>
-          <Columns side={side}>
+          <Columns side={sidebar}>
             {draft.text_dropped_at ? (
               <EmptyState title="The text has been deleted">
                 This draft is older than the retention period. It still counts in the statistics.
@@ -278,7 +281,7 @@ export const draftPage: DashboardPage = {
                   </>
                 }
               >
-                {/* A rejected form may conflict with a newer final, so in that case the diff comes first. */}
+                {/* The form may have been rejected because of a newer final, so that final's diff then comes first. */}
                 {!rejectedForm && finalForm}
                 {diff && <InlineDiff segments={diff} />}
                 {rejectedForm && finalForm}

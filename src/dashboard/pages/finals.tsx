@@ -37,7 +37,7 @@ const deleteFinal: FormAction = async ({ services }, form) => {
   return { redirect: "/finals", notice: "The final has been deleted." };
 };
 
-export const finalListPage: DashboardPage = {
+export const unmatchedFinalListPage: DashboardPage = {
   path: "/finals",
   async view({ services, pagination }) {
     const { items, next_cursor } = await listUnmatched(services, pagination);
@@ -49,7 +49,7 @@ export const finalListPage: DashboardPage = {
           <Heading
             title="Unmatched finals"
             breadcrumb={<a href="/drafts">Drafts</a>}
-            subtitle={`Sent texts that did not clearly match any draft. Each is deleted after ${pluralize(unmatchedRetentionDays(services.env), "day")}.`}
+            subtitle={`Finals that did not clearly match any draft. Each is deleted after ${pluralize(unmatchedRetentionDays(services.env), "day")}.`}
           />
           <Card title="Newest first" hint="Open a final to pair it with its draft.">
             <Rows
@@ -77,11 +77,11 @@ export const finalListPage: DashboardPage = {
   actions: { drop: deleteFinal },
 };
 
-export const finalPage: DashboardPage = {
+export const unmatchedFinalPage: DashboardPage = {
   path: "/finals/:id",
   async view({ services, id }) {
     const final = await requireUnmatched(services, id);
-    const suggestions = (await suggestDrafts(services, final)).map((draft) => {
+    const similarDraftRows = (await suggestDrafts(services, final)).map((draft) => {
       // Compare only the messages themselves, without quoted replies or signatures, as learning does.
       const pair = cleanPair(draft.ai_draft, final.human_final, combinedFormat(draft, final));
       return (
@@ -95,7 +95,7 @@ export const finalPage: DashboardPage = {
         </Row>
       );
     });
-    const side = (
+    const sidebar = (
       <>
         <Card title="What was sent">
           <Text>{extractMessageText(final.human_final, final.format) || final.human_final}</Text>
@@ -119,7 +119,7 @@ export const finalPage: DashboardPage = {
           >
             <DeleteFinalForm id={id} />
           </Heading>
-          <Columns side={side}>
+          <Columns side={sidebar}>
             <Card
               title="Similar open drafts"
               hint="Each row shows the edits that Whetstone would learn from if you paired the final with that draft."
@@ -131,7 +131,7 @@ export const finalPage: DashboardPage = {
                   </EmptyState>
                 }
               >
-                {suggestions}
+                {similarDraftRows}
               </Rows>
             </Card>
           </Columns>

@@ -31,7 +31,7 @@ import { type DashboardPage, type PageRequest, paths } from "../../page.ts";
 import { AdminHeading } from "./heading.tsx";
 
 const NOT_ERASED_NOTE =
-  "Erasure cannot delete data from your backups, Telegram messages that were already sent, or D1's own 30-day history on a deployment.";
+  "Erasure cannot delete data from your backups, Telegram messages that were already sent, or the 30-day history that Cloudflare keeps of a deployment's database.";
 
 const selectionForm = z.object({
   author: shortTextField.optional(),
@@ -81,14 +81,15 @@ function describeSelection({ author, tag, value, skill }: SelectionForm): string
 }
 
 const PreviewCard: FC<{ fields: SelectionForm; preview: ErasurePreview }> = ({ fields, preview }) => {
-  const { drafts, spellings: authorSpellings, tasks, unmatchedFinals, layers } = preview;
+  const { drafts, spellings: authorSpellings, tasks, unmatchedFinals, layers: skillsWithAuthorLayer } = preview;
   const draftCount = drafts.reduce((sum, { count }) => sum + count, 0);
   const countsBySkill = drafts.map(({ skill, count }) => `${count.toLocaleString("en")} in ${skill}`).join(", ");
   const items = [
     draftCount > 0 && `${pluralize(draftCount, "draft")} with any finals and feedback: ${countsBySkill}.`,
     tasks > 0 && `${pluralize(tasks, "task")}.`,
     unmatchedFinals > 0 && `${pluralize(unmatchedFinals, "unmatched final")}.`,
-    layers.length > 0 && `The author's own rules, with all their versions, in ${layers.join(", ")}.`,
+    skillsWithAuthorLayer.length > 0 &&
+      `The author's own rules, with all their versions, in ${skillsWithAuthorLayer.join(", ")}.`,
   ].filter((item) => item !== false);
   const hiddenFields = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
   return (
@@ -110,7 +111,7 @@ const PreviewCard: FC<{ fields: SelectionForm; preview: ErasurePreview }> = ({ f
           "Quotes of the drafts in analyses and proposals, and proposed rules that quote them.",
           "Cases that were taken from the drafts, and the outputs of runs that used those cases.",
           "Unmatched finals that resemble the drafts or mention the tag's value.",
-          "The progress of unfinished jobs that read the drafts. Those jobs end, and cannot be resumed.",
+          "The progress of unfinished jobs that read the drafts. Those jobs are cancelled, and cannot be resumed.",
         ]}
       />
       <p class="hint">
@@ -208,11 +209,12 @@ export const erasurePage: DashboardPage = {
 
 /**
  * The report on an erasure job's page. While the job is unfinished, the counts are running totals. `live_quotes` lists
- * the changes that went live in a skill and quote the erased drafts. `removal_id` is a proposal to remove the change.
+ * the changes that went live in a skill and quote the erased drafts. If there are any, `warning` says so. A change's
+ * `removal_id` is the id of a proposal to remove that change.
  */
 export function erasureReport({ drafts, tasks, live_quotes = [], warning }: Erasure, job: JobView): Child {
   const isDone = job.status === "done";
-  const suffix = isDone ? "erased" : "erased so far";
+  const labelSuffix = isDone ? "erased" : "erased so far";
   return (
     <>
       {isDone ? (
@@ -233,8 +235,8 @@ export function erasureReport({ drafts, tasks, live_quotes = [], warning }: Eras
         </Notice>
       )}
       <Stats>
-        <Stat label={`Drafts ${suffix}`} value={drafts.toLocaleString("en")} />
-        <Stat label={`Tasks ${suffix}`} value={tasks.toLocaleString("en")} />
+        <Stat label={`Drafts ${labelSuffix}`} value={drafts.toLocaleString("en")} />
+        <Stat label={`Tasks ${labelSuffix}`} value={tasks.toLocaleString("en")} />
       </Stats>
       {warning && (
         <Notice tone="risky">
@@ -242,7 +244,7 @@ export function erasureReport({ drafts, tasks, live_quotes = [], warning }: Eras
           {live_quotes.map(({ skill, proposal_id, removal_id }) => (
             <>
               <a href={paths.proposal(removal_id ?? proposal_id)}>
-                {removal_id ? "Proposed removal" : "Change with a quote"} in {skill}
+                {removal_id ? `Proposed removal in ${skill}` : `The change to ${skill} that quotes the drafts`}
               </a>{" "}
             </>
           ))}

@@ -25,7 +25,7 @@ export const keysPage: DashboardPage = {
             hint="One per line. Leave empty to allow all skills."
             rows={2}
           />
-          <Checkbox name="allow_new" label="Some of these skills do not exist yet" />
+          <Checkbox name="allow_unknown_names" label="Some of these skills do not exist yet" />
         </Form>
       </Card>
     );
@@ -47,22 +47,22 @@ export const keysPage: DashboardPage = {
                   </EmptyState>
                 }
               >
-                {items.map(({ id, name, prefix, skills, created_at, last_used_at, revoked_at }) => (
+                {items.map(({ id, name, prefix: keyPrefix, skills, created_at, last_used_at, revoked_at }) => (
                   <Row
                     title={name}
                     meta={[
-                      prefix && <code>{prefix}…</code>,
+                      keyPrefix && <code>{keyPrefix}…</code>,
                       skills ? skills.join(", ") || "No skills" : "All skills",
                       <>
                         Created <Timestamp at={created_at} />
                       </>,
-                      // `prefix` (the key's first characters) is missing only for keys from before usage was
-                      // tracked. Such a key may have been used even though it has no `last_used_at`.
+                      // A key with no stored prefix was created before Whetstone recorded when keys are used, so it
+                      // may have been used even though it has no `last_used_at`.
                       last_used_at ? (
                         <>
                           Last used <Timestamp at={last_used_at} />
                         </>
-                      ) : prefix ? (
+                      ) : keyPrefix ? (
                         "Never used"
                       ) : (
                         "No use recorded"
@@ -94,7 +94,7 @@ export const keysPage: DashboardPage = {
   actions: {
     async create({ services }, form) {
       const input = parseInput(keyInput, { name: form.text("name").trim(), skills: form.lines("skills") });
-      if (input.skills && !form.has("allow_new"))
+      if (input.skills && !form.has("allow_unknown_names"))
         await requireKnownSkills(services, input.skills, {
           field: "skills",
           advice: "Correct the name, or tick “Some of these skills do not exist yet”.",

@@ -23,12 +23,12 @@ export const mailAddressesPage: DashboardPage = {
             name="mailbox"
             label="Mailbox"
             placeholder="finals@example.com"
-            hint="The address that Cloudflare's Email Routing sends to this Worker, with subaddressing turned on."
+            hint="Cloudflare's Email Routing must deliver this address's mail to this Worker, with subaddressing turned on."
             required
           />
           <Input name="skill" label="Skill" hint="Leave empty to match the drafts of any skill." />
           <Input name="app" label="App" hint="The name of an app key. Leave empty to match the drafts of any app." />
-          <Checkbox name="allow_new" label="This skill or app does not exist yet" />
+          <Checkbox name="allow_unknown_names" label="This skill or app does not exist yet" />
         </Form>
       </Card>
     );
@@ -75,7 +75,7 @@ export const mailAddressesPage: DashboardPage = {
     async create({ services }, form) {
       const fields = { mailbox: form.text("mailbox").trim(), skill: form.optional("skill"), app: form.optional("app") };
       const input = parseInput(addressInput, fields);
-      if (!form.has("allow_new")) {
+      if (!form.has("allow_unknown_names")) {
         const advice = "Correct the name, or tick “This skill or app does not exist yet”.";
         if (input.skill) await requireKnownSkills(services, [input.skill], { field: "skill", advice });
         if (input.app) await requireKnownApp(services, input.app, { field: "app", advice });

@@ -53,6 +53,7 @@ function timeZoneOptions(current: string): [string, string][] {
 
 async function scheduleFormCard(services: Services, schedule: Schedule | undefined): Promise<Child> {
   const { items, next_cursor } = await listSkills(services, { limit: MAX_SKILL_CHECKBOXES });
+  const hasUnlistedSkills = next_cursor !== null;
   const skillsWithText = items.flatMap(({ name, version }) => (version ? name : [])).sort();
   const names = [...new Set([...(schedule?.skills ?? []), ...skillsWithText])];
   const values = schedule ?? scheduleSchema.omit({ skills: true }).parse({ hours: [DEFAULT_HOUR] });
@@ -79,7 +80,7 @@ async function scheduleFormCard(services: Services, schedule: Schedule | undefin
             ))}
           </div>
         </fieldset>
-        {next_cursor && (
+        {hasUnlistedSkills && (
           <TextArea
             name="skills"
             label="Other skills"
@@ -153,7 +154,7 @@ const ReadinessCard: FC<{ skills: Readiness[] }> = ({ skills }) => (
         <Row
           title={skill}
           href={paths.skillTab(skill, "checks")}
-          meta={[error ?? `Needs at least ${formatUsd(minimumUsd)}`, ...warnings]}
+          meta={[error ?? `Needs a budget of at least ${formatUsd(minimumUsd)}`, ...warnings]}
           aside={error ? <Badge status="failed" label="Cannot run" /> : <Badge status="passed" label="Can run" />}
         />
       ))}
@@ -174,14 +175,14 @@ async function currentScheduleCard(
       submit="Stop the schedule"
       kind="danger"
       hidden={await etagField(schedule)}
-      confirm="Delete the schedule? A batch that is running continues until you cancel it."
+      confirm="Stop the schedule and delete its settings? A batch that is running continues until you cancel it."
     />
   );
   return (
     <Card id="current" title="The schedule" aside={stopForm}>
       <NextBatch schedule={schedule} lastHandledSlot={lastHandledSlot} />
       <p>
-        It optimises {pluralize(skills.length, "skill")} every day at {formatHours(hours)}, with up to{" "}
+        The schedule optimises {pluralize(skills.length, "skill")} every day at {formatHours(hours)}, with up to{" "}
         {pluralize(rounds, "round")} each. It spends at most {formatUsd(budget_usd * hours.length)} a day, within the
         monthly cap. {!readiness && <a href={READINESS_CHECK_PATH}>Check that each skill can run.</a>}
       </p>
@@ -266,7 +267,7 @@ export const schedulePage: DashboardPage = {
     // Checking that each skill can run means reading all of its cases, so it is done only after a save or on request.
     const readiness =
       storedSchedule && request.query.check ? await checkReadiness(services, storedSchedule.settings) : undefined;
-    const [formCard, summaryCard, batches] = await Promise.all([
+    const [formCard, scheduleCard, batches] = await Promise.all([
       scheduleFormCard(services, storedSchedule?.settings),
       storedSchedule && currentScheduleCard(storedSchedule.settings, storedSchedule.settled_slot, readiness),
       batchesCard(request),
@@ -284,7 +285,7 @@ export const schedulePage: DashboardPage = {
           {!hasModel(services.env) && <Notice tone="risky">Scheduled runs need a model. {SET_KEY_ADVICE}.</Notice>}
           <div class="halves">
             <div class="stack">
-              {summaryCard}
+              {scheduleCard}
               {formCard}
             </div>
             <div class="stack">
@@ -326,7 +327,7 @@ export const schedulePage: DashboardPage = {
     async stop({ services }, form) {
       await requireUnchanged(form, (await findSchedule(services))?.settings, "it", {
         outcome: "The schedule was not stopped",
-        advice: "Check it below, and stop it again.",
+        advice: "Check the schedule below, and stop it again.",
       });
       await removeSchedule(services);
       return { redirect: "/schedule", notice: "The schedule has been stopped. No more batches will start." };

@@ -53,8 +53,8 @@ const checkIdsOf = ({ details: { before, after } }: CaseRow): string[] => [
 ];
 
 /** Shown instead of a score if the case has no scored sample for this side. */
-const MissingScore: FC<{ side: SideSummary }> = ({ side }) =>
-  side.unscoredCount > 0 ? (
+const MissingScore: FC<{ summary: SideSummary }> = ({ summary }) =>
+  summary.unscoredCount > 0 ? (
     <span class="no-score" role="img" aria-label="unscored">
       {NO_VALUE}
     </span>
@@ -72,12 +72,12 @@ interface CellProps {
   row: GridRow;
   sides: Side[];
   /** The score or pass rate by which the sides are compared. Null if the side has no scored sample. */
-  metric(side: SideSummary): number | null;
-  renderValue(side: SideSummary): Child;
+  comparedValue(summary: SideSummary): number | null;
+  renderValue(summary: SideSummary): Child;
 }
 
-const ComparisonCell: FC<CellProps> = ({ row, sides, metric, renderValue }) => {
-  const [before, after] = [metric(row.before), metric(row.after)];
+const ComparisonCell: FC<CellProps> = ({ row, sides, comparedValue, renderValue }) => {
+  const [before, after] = [comparedValue(row.before), comparedValue(row.after)];
   // Rounding to millionths keeps floating-point error from showing as a change.
   const change = before === null || after === null ? 0 : Math.round((after - before) * 1e6);
   return (
@@ -85,45 +85,49 @@ const ComparisonCell: FC<CellProps> = ({ row, sides, metric, renderValue }) => {
       {sides.map((side, index) => (
         <>
           {index > 0 && " → "}
-          {row[side].scoredCount > 0 ? renderValue(row[side]) : <MissingScore side={row[side]} />}
+          {row[side].scoredCount > 0 ? renderValue(row[side]) : <MissingScore summary={row[side]} />}
         </>
       ))}
     </td>
   );
 };
 
+/**
+ * `column` is a check's id, or `POOLED_CHECKS_ID` for the one column that combines all of the checks and expectations
+ * that belong to a single case.
+ */
 const CheckCell: FC<{ row: CaseRow; sides: Side[]; column: string }> = ({ row, sides, column }) => {
   const checkIds = checkIdsOf(row).filter((id) => pooledCheckId(id) === column);
   if (checkIds.length === 0 && sides.some((side) => row[side].scoredCount > 0)) return <td class="none" />;
-  const passRate = (side: SideSummary): number | null => {
-    const { passed, total } = countPasses(side, checkIds);
+  const passRate = (summary: SideSummary): number | null => {
+    const { passed, total } = countPasses(summary, checkIds);
     return total > 0 ? passed / total : null;
   };
   return (
     <ComparisonCell
       {...{ row, sides }}
-      metric={passRate}
-      renderValue={(side) => <PassCountMark {...countPasses(side, checkIds)} />}
+      comparedValue={passRate}
+      renderValue={(summary) => <PassCountMark {...countPasses(summary, checkIds)} />}
     />
   );
 };
 
-const SampleOutput: FC<{ name: string; side: SideSummary; detail: SampleDetail | undefined }> = ({
-  name,
-  side,
+const SampleOutput: FC<{ textName: string; summary: SideSummary; detail: SampleDetail | undefined }> = ({
+  textName,
+  summary,
   detail,
 }) => {
-  const { scoredCount, unscoredCount } = side;
+  const { scoredCount, unscoredCount } = summary;
   return (
     <div class="stack tight">
       <h3>
-        {name}
+        {textName}
         {scoredCount > 1 && `: the worst of ${scoredCount} outputs`}
       </h3>
       {!detail && <p class="muted">The case was not run with this text.</p>}
       {unscoredCount > 0 && (
         <Notice tone="unscored">
-          {pluralize(unscoredCount, "sample")} got no score, which does not count as a failure. {detail?.failure}
+          {pluralize(unscoredCount, "sample")} got no score, which does not count as a failure. {detail?.unscoredReason}
         </Notice>
       )}
       {detail?.output != null && <Text>{truncate(detail.output, MAX_OUTPUT_CHARS)}</Text>}
@@ -136,9 +140,10 @@ const SampleOutput: FC<{ name: string; side: SideSummary; detail: SampleDetail |
   );
 };
 
-type CaseProps = { row: CaseRow; view: GridView; columns: string[]; isOpen: boolean };
+type CaseProps = { row: CaseRow; view: GridView; columns: string[]; showOutputs: boolean };
 
-const CaseRows: FC<CaseProps> = ({ row, view, columns, isOpen }) => {
+/** A case's two table rows: its scores, and below them its outputs. */
+const CaseRows: FC<CaseProps> = ({ row, view, columns, showOutputs }) => {
   const sides: Side[] = view.before ? ["before", "after"] : ["after"];
   const title = truncate(oneLine(row.input ?? "") || row.case_id, 120);
   const output = oneLine(row.details.after?.output ?? "");
@@ -152,7 +157,7 @@ const CaseRows: FC<CaseProps> = ({ row, view, columns, isOpen }) => {
         </th>
         <ComparisonCell
           {...{ row, sides }}
-          metric={({ score }) => score}
+          comparedValue={({ score }) => score}
           renderValue={({ score }) => <strong>{percent(score)}</strong>}
         />
         {columns.map((column) => (
@@ -161,10 +166,10 @@ const CaseRows: FC<CaseProps> = ({ row, view, columns, isOpen }) => {
       </tr>
       <tr class="outputs">
         <td colspan={columns.length + 2}>
-          <Collapsible summary={output ? `Output: ${truncate(output, 200)}` : "Details"} open={isOpen}>
+          <Collapsible summary={output ? `Output: ${truncate(output, 200)}` : "Details"} open={showOutputs}>
             <div class={sides.length > 1 ? "halves" : undefined}>
               {sides.map((side) => (
-                <SampleOutput name={view[side]?.name ?? ""} side={row[side]} detail={row.details[side]} />
+                <SampleOutput textName={view[side]?.name ?? ""} summary={row[side]} detail={row.details[side]} />
               ))}
             </div>
           </Collapsible>
@@ -174,7 +179,7 @@ const CaseRows: FC<CaseProps> = ({ row, view, columns, isOpen }) => {
   );
 };
 
-const Grid: FC<{ rows: CaseRow[]; view: GridView; isOpen: boolean }> = ({ rows, view, isOpen }) => {
+const Grid: FC<{ rows: CaseRow[]; view: GridView; showOutputs: boolean }> = ({ rows, view, showOutputs }) => {
   const columns = [...new Set(rows.flatMap(checkIdsOf).map(pooledCheckId))].sort(
     (a, b) => Number(a === POOLED_CHECKS_ID) - Number(b === POOLED_CHECKS_ID),
   );
@@ -183,7 +188,7 @@ const Grid: FC<{ rows: CaseRow[]; view: GridView; isOpen: boolean }> = ({ rows, 
     <div class="checks case-grid">
       <Table label="Cases by checks" columns={["Case", "Score", ...headers]}>
         {rows.map((row) => (
-          <CaseRows {...{ row, view, columns, isOpen }} />
+          <CaseRows {...{ row, view, columns, showOutputs }} />
         ))}
       </Table>
     </div>
@@ -208,6 +213,7 @@ export const gridPage: DashboardPage = {
     const representativeSamples = page.items.flatMap(({ before, after }) =>
       [before.representativeSample ?? [], after.representativeSample ?? []].flat(),
     );
+    // An optimiser run does not store the case's input with every sample, so the inputs are also loaded separately.
     const [details, fallbackInputs] = await Promise.all([
       loadSampleDetails(services, source, representativeSamples),
       job.kind === "optimize"
@@ -272,7 +278,7 @@ export const gridPage: DashboardPage = {
               />
             </div>
             {rows.length > 0 ? (
-              <Grid rows={rows} view={view} isOpen={params.outputs === "open"} />
+              <Grid rows={rows} view={view} showOutputs={params.outputs === "open"} />
             ) : (
               <EmptyState title="No cases here">
                 {activeFilter && allRows.length > 0

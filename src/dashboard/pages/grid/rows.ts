@@ -3,7 +3,7 @@
 
 import { mean, SCORE_TOLERANCE } from "../../../lib/stats/summary.ts";
 
-/** Which of the two compared texts a sample used. */
+/** Which of the two compared texts a sample used. If the grid shows only one text, it is the `after` side. */
 export type Side = "before" | "after";
 
 export interface GridSample {
@@ -22,7 +22,7 @@ export interface SideSummary {
   /** The mean score, or null if no sample has a score. */
   score: number | null;
   /** How many of the scored samples failed each check. */
-  failures: Map<string, number>;
+  failuresByCheck: Map<string, number>;
   /** The sample to show: the one with the lowest score, or an unscored one if none has a score. */
   representativeSample: GridSample | undefined;
 }
@@ -31,14 +31,14 @@ export type GridRow = { case_id: string } & Record<Side, SideSummary>;
 
 function summarize(samples: GridSample[]): SideSummary {
   const scoredSamples = samples.filter((sample): sample is GridSample & { score: number } => sample.score !== null);
-  const failures = new Map<string, number>();
+  const failuresByCheck = new Map<string, number>();
   for (const id of scoredSamples.flatMap(({ failedCheckIds }) => failedCheckIds))
-    failures.set(id, (failures.get(id) ?? 0) + 1);
+    failuresByCheck.set(id, (failuresByCheck.get(id) ?? 0) + 1);
   return {
     scoredCount: scoredSamples.length,
     unscoredCount: samples.length - scoredSamples.length,
     score: scoredSamples.length > 0 ? mean(scoredSamples.map(({ score }) => score)) : null,
-    failures,
+    failuresByCheck,
     representativeSample:
       scoredSamples.toSorted((a, b) => a.score - b.score || b.failedCheckIds.length - a.failedCheckIds.length)[0] ??
       samples[0],
@@ -68,9 +68,9 @@ export function buildRows(samples: GridSample[]): GridRow[] {
 function hasDifference(row: GridRow): boolean {
   const { before, after } = row;
   if (before.scoredCount === 0 || after.scoredCount === 0) return false;
-  const failureRate = ({ failures, scoredCount }: SideSummary, id: string): number =>
-    (failures.get(id) ?? 0) / scoredCount;
-  const checkIds = [...before.failures.keys(), ...after.failures.keys()];
+  const failureRate = ({ failuresByCheck, scoredCount }: SideSummary, id: string): number =>
+    (failuresByCheck.get(id) ?? 0) / scoredCount;
+  const checkIds = [...before.failuresByCheck.keys(), ...after.failuresByCheck.keys()];
   return (
     Math.abs(scoreChange(row)) > SCORE_TOLERANCE ||
     checkIds.some((id) => failureRate(before, id) !== failureRate(after, id))
@@ -79,7 +79,7 @@ function hasDifference(row: GridRow): boolean {
 
 export const ROW_FILTERS = {
   // A score below 1 also counts as a failure, because retention deletes a sample's check results but keeps its score.
-  failures: ({ after }: GridRow): boolean => after.failures.size > 0 || (after.score ?? 1) < 1 - SCORE_TOLERANCE,
+  failures: ({ after }: GridRow): boolean => after.failuresByCheck.size > 0 || (after.score ?? 1) < 1 - SCORE_TOLERANCE,
   differences: hasDifference,
   unscored: ({ before, after }: GridRow): boolean => before.unscoredCount + after.unscoredCount > 0,
 };
@@ -90,7 +90,7 @@ export interface PassCount {
 }
 
 /** Counts how often the given checks passed, over all of the scored samples. */
-export function countPasses({ scoredCount, failures }: SideSummary, checkIds: string[]): PassCount {
+export function countPasses({ scoredCount, failuresByCheck }: SideSummary, checkIds: string[]): PassCount {
   const total = scoredCount * checkIds.length;
-  return { passed: checkIds.reduce((passed, id) => passed - (failures.get(id) ?? 0), total), total };
+  return { passed: checkIds.reduce((passed, id) => passed - (failuresByCheck.get(id) ?? 0), total), total };
 }

@@ -54,14 +54,16 @@ async function optimizeSource(
     title: "Final test",
     before: { name: "Original text", where: eq(phase, "test_original") },
     after: { name: "Best text", where: and(eq(phase, "test_best"), inLatestFinalTest(job.id)) },
+    // `?case=` opens a page that compares the case's final-test outputs side by side.
     casePath: (id) => paths.outputs(job.id, { case: id }),
   };
-  // `?case=`, above, compares the final test's outputs side by side. `?case_id=` filters the list of all outputs.
+  // The other views use `?case_id=`, which filters the list of all the run's outputs to one case.
   const casePath = (id: string): string => paths.outputs(job.id, { case_id: id });
-  const inSearch = inArray(phase, ["baseline", "search"]);
+  const inBaselineOrSearch = inArray(phase, ["baseline", "search"]);
   // A sample's `rounds` column lists the rounds whose changes were in the text that produced the sample.
   const includesChangeOf = (round: number): SQL => sql`${round} in (select value from json_each(${rounds}))`;
   const changeViews = (await listRounds(services, job.id))
+    // Round 0 is the baseline.
     .filter(({ round, status }) => round > 0 && (status === "keep" || String(round) === requestedView))
     .map(
       ({ round, description }): GridView => ({
@@ -69,8 +71,8 @@ async function optimizeSource(
         title: `Change #${round}`,
         description,
         caveat: "Both sets of outputs also include other changes, so a difference may not be caused by this change.",
-        before: { name: `Without change #${round}`, where: and(inSearch, not(includesChangeOf(round))) },
-        after: { name: `With change #${round}`, where: and(inSearch, includesChangeOf(round)) },
+        before: { name: `Without change #${round}`, where: and(inBaselineOrSearch, not(includesChangeOf(round))) },
+        after: { name: `With change #${round}`, where: and(inBaselineOrSearch, includesChangeOf(round)) },
         casePath,
       }),
     );
@@ -149,8 +151,7 @@ export interface SampleDetail {
   input: string | null;
   /** Truncated to MAX_OUTPUT_CHARS + 1 characters, so that the page can tell whether the output is over the limit. */
   output: string | null;
-  /** Why the sample has no score. */
-  failure: string | null;
+  unscoredReason: string | null;
   results: (CheckResult & { question?: string })[];
 }
 
@@ -165,7 +166,7 @@ export async function loadSampleDetails(
       rowid: rowidOf(table),
       input: table.input,
       output: sql<string | null>`substr(${output}, 1, ${MAX_OUTPUT_CHARS + 1})`,
-      failure: table.failure,
+      unscoredReason: table.failure,
       results: table.results,
     })
     .from(table)

@@ -46,6 +46,7 @@ export const ResumeCard: FC<{ job: JobView }> = ({ job }) => {
                 type="number"
                 value={budget_usd}
               />
+              {/* A strategy tells the optimiser's editor model what kind of change to try. */}
               {isAtPlateau && (
                 <Select
                   name="strategy"
@@ -79,7 +80,7 @@ export const MoreSamplesCard: FC<{ job: JobView }> = ({ job }) => {
     >
       {extensionCost.needs_client ? (
         <p>
-          This run's {extensionCost.needs_client} runs on your machine, so take the samples from there:{" "}
+          The {extensionCost.needs_client} that this run uses is on your machine, so take the samples there:{" "}
           <code>
             whetstone optimize {skill} --resume {id} --more-samples{" "}
             {extensionCost.needs_client === "agent" ? "--agent AGENT" : "--verify COMMAND"}
