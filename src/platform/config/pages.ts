@@ -1,6 +1,6 @@
 const encode = encodeURIComponent;
 
-/** The dashboard's pages that Telegram messages and the command line link to. */
+/** The URL paths of the dashboard pages that Telegram messages and the command line link to. */
 export const pages = {
   overview: (): string => "/",
   skill: (name: string): string => `/skills/${encode(name)}`,

@@ -76,9 +76,9 @@ const MAX_EDIT_DISTANCE = 2;
 const wordsOf = (name: string): string[] => name.toUpperCase().match(/[A-Z\d]+/g) ?? [];
 
 /**
- * Whether `candidate` is `name` with a typo, or in another case or word order. For the `LIMIT_NAMES`, one word may
- * also be missing or different. A name with a prefix other than WHETSTONE, such as GITHUB_RETENTION_DAYS, is assumed to
- * belong to another program.
+ * Whether `candidate` is `name` with a typo, or in another letter case or word order. For the `LIMIT_NAMES`, one word
+ * may also be missing or different. A name with a prefix other than WHETSTONE, such as GITHUB_RETENTION_DAYS, is
+ * assumed to belong to another program.
  */
 function isMisspelling(candidate: string, name: SettingName): boolean {
   const [words, expectedWords] = [wordsOf(candidate).filter((word) => word !== "WHETSTONE"), wordsOf(name)];
@@ -95,8 +95,8 @@ function isMisspelling(candidate: string, name: SettingName): boolean {
 }
 
 /**
- * Reports invalid values, and misspelt names of settings that are not set. No message includes a value, since a secret
- * may have been pasted into the wrong place.
+ * Reports each setting that has an invalid value, or that is unset while a variable looks like a misspelling of its
+ * name. No message includes a value, since a secret may have been pasted into the wrong place.
  */
 export function findSettingErrors(environment: object, names: readonly SettingName[] = SETTING_NAMES): string[] {
   return names.flatMap((name) => {

@@ -1,8 +1,8 @@
 import { SECOND } from "../../lib/time.ts";
 
 /**
- * The longest that an isolate can serve a value after another isolate has changed it. The isolate that makes a change
- * clears its own cache immediately.
+ * The longest time for which an isolate can serve a stale value after another isolate has changed the data. The isolate
+ * that makes a change clears its own cache immediately.
  */
 const TTL = 3 * SECOND;
 const MAX_ENTRIES = 200;

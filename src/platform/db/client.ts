@@ -8,7 +8,7 @@ import { redactedRootCause } from "../../lib/errors.ts";
 
 export type Db = DrizzleD1Database;
 
-/** A statement that has not run yet. Never return one from an async function: awaiting it runs it. */
+/** A statement that has not run yet. It is a thenable, so returning it from an async function would run it. */
 export type Write = BatchItem<"sqlite">;
 
 /** Reports each query to `addQueries`. A batch counts as one query, as it does for D1's per-invocation limit. */
@@ -19,7 +19,7 @@ export function withQueryCounter(d1: D1Database, addQueries: (count: number) => 
       return d1.prepare(query);
     },
     batch(statements) {
-      // prepare() has already counted each statement.
+      // prepare() has already counted each statement, so subtract all but one.
       addQueries(1 - statements.length);
       return d1.batch(statements);
     },
@@ -68,7 +68,7 @@ export function isAmong(column: Column | SQL, values: readonly (string | number)
   return sql`${column} in (select value from json_each(${JSON.stringify(values)}))`;
 }
 
-/** Keeps SQLite from using an index on this column (unary plus), so that it picks a more selective index. */
+/** Keeps SQLite from using an index on this column (by adding a unary plus), so that it picks a more selective one. */
 export function unindexed<Value = unknown>(column: Column | SQL): SQL<Value> {
   return sql`+${column}`;
 }

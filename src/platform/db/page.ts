@@ -12,7 +12,7 @@ export const pageQuery = z.object({
 });
 export type PageQuery = z.infer<typeof pageQuery>;
 
-/** The query for a list that is loaded into memory in full. All items are returned unless the caller sets a limit. */
+/** The query parameters for a list that is loaded into memory in full. Without a limit, all items are returned. */
 export const optionalPageQuery = pageQuery.extend({ limit: pageQuery.shape.limit.unwrap().optional() });
 
 /** Offset pagination of a list in memory. */
@@ -63,7 +63,7 @@ export async function readPage<Columns extends SelectedFields>(
     .select({ ...(columns as SelectedFields), position: position.as("position") })
     .from(from)
     .$dynamic();
-  // The extra row shows that another page follows.
+  // Fetch one extra row, to find out whether another page follows.
   const rows = await (leftJoin ? select.leftJoin(...leftJoin) : select)
     .where(and(...where, cursor === undefined ? undefined : lt(position, cursor)))
     .orderBy(desc(position))

@@ -16,8 +16,8 @@ const IDLE_TIMEOUT_MINUTES = 30;
 /** Each open snapshot adds to the cost of every write. */
 const MAX_OPEN_SNAPSHOTS = 3;
 /**
- * Durable Objects also copy their state for a snapshot. One call of `closeSnapshot` deletes at most this many copies,
- * and the cron deletes the rest.
+ * Each Durable Object can hold a copy of its state for a snapshot. One call of `closeSnapshot` deletes the copies in at
+ * most this many objects, and the cron deletes the rest.
  */
 const MAX_OBJECTS_PER_CLOSE = 500;
 const migrationCount = sql<number>`(select count(*) from d1_migrations)`;
@@ -31,10 +31,10 @@ function shadowStatements(id: string, table: string, columns: string[]): string[
     `WHERE NOT EXISTS (SELECT 1 FROM ${shadow} WHERE rowid = ${row}.rowid)`;
   const [names, values] = ["", "old."].map((prefix) => columns.map((column) => `${prefix}"${column}"`).join());
   const saveOldRow = `INSERT INTO ${shadow} (rowid, _existed, ${names}) SELECT old.rowid, 1, ${values} ${ifFirstChange("old")};`;
-  const hideNewRow = `INSERT INTO ${shadow} (rowid, _existed) SELECT new.rowid, 0 ${ifFirstChange("new")};`;
-  const bodies = { INSERT: hideNewRow, UPDATE: `${saveOldRow} ${hideNewRow}`, DELETE: saveOldRow };
+  const markRowAsNew = `INSERT INTO ${shadow} (rowid, _existed) SELECT new.rowid, 0 ${ifFirstChange("new")};`;
+  const bodies = { INSERT: markRowAsNew, UPDATE: `${saveOldRow} ${markRowAsNew}`, DELETE: saveOldRow };
   return [
-    // Without a primary key, the VACUUM after retention would renumber the rows.
+    // Without a primary key, the VACUUM that local mode runs after retention would renumber the rows.
     `CREATE TABLE ${shadow} (_rowid INTEGER PRIMARY KEY, _existed, ${names})`,
     ...Object.entries(bodies).map(
       ([event, body]) => `CREATE TRIGGER "${id}:${table}:${event}" AFTER ${event} ON "${table}" BEGIN ${body} END`,
@@ -42,7 +42,10 @@ function shadowStatements(id: string, table: string, columns: string[]): string[
   ];
 }
 
-/** Runs as one batch, so that every table is frozen at the same moment. `id` goes into the SQL unescaped. */
+/**
+ * Creates all triggers in one batch, so that the snapshot shows every table at the same moment. `id` goes into the SQL
+ * unescaped, so it must not come from user input.
+ */
 export async function openSnapshot(services: Services, id: string): Promise<void> {
   const { db, env } = services;
   await closeSnapshots(services, Date.now(), MAX_OPEN_SNAPSHOTS - 1);
@@ -58,22 +61,22 @@ export async function openSnapshot(services: Services, id: string): Promise<void
 
 /** A query for a table's rows as they were at the snapshot, or as they are now if `id` is null. */
 export function selectAtSnapshot(id: string | null, table: string, columns: string, where = "true"): string {
-  const live = `select ${columns} from "${table}" as live where (${where})`;
-  if (!id) return live;
+  const currentRows = `select ${columns} from "${table}" as live where (${where})`;
+  if (!id) return currentRows;
   const shadow = shadowTable(id, table);
-  return `${live} and not exists (select 1 from ${shadow} where rowid = live.rowid)
+  return `${currentRows} and not exists (select 1 from ${shadow} where rowid = live.rowid)
     union all select ${columns} from ${shadow} where (${where}) and _existed`;
 }
 
 /** Resets a snapshot's idle timeout, so that the export can read its next page. Throws if the snapshot is closed. */
 export async function renewSnapshot({ db }: Services, id: string): Promise<void> {
-  // A migration can rebuild a table, which drops its triggers.
+  // A migration makes the snapshot unusable, because it may have rebuilt a table and so dropped the table's triggers.
   const isUsable = and(eq(snapshots.id, id), isNotNull(snapshots.used_at), eq(snapshots.migrations, migrationCount));
   const renewed = await db.update(snapshots).set({ used_at: timestamp() }).where(isUsable).returning();
   if (renewed.length > 0) return;
   throw new Problem(
     "expired",
-    `This export has ended because drafts were erased, it was idle for ${IDLE_TIMEOUT_MINUTES} minutes, ${MAX_OPEN_SNAPSHOTS} newer exports began, or Whetstone was updated. Start it again.`,
+    `This export cannot continue, for one of these reasons: drafts were erased, the export was idle for ${IDLE_TIMEOUT_MINUTES} minutes, ${MAX_OPEN_SNAPSHOTS} newer exports began, or Whetstone was updated. Start it again.`,
   );
 }
 
@@ -119,7 +122,7 @@ async function needsCompactionAfterRetention({ env }: Services, id: string): Pro
   return Boolean(env.COMPACTOR && (await env.DB.prepare(query).first()));
 }
 
-/** Closes the snapshots that are idle or partly closed, and all but the `maxOpen` most recently used. */
+/** Closes the snapshots that are idle or only partly closed. Of the others, keeps the `maxOpen` most recently used. */
 async function closeSnapshots(services: Services, now: number, maxOpen: number): Promise<void> {
   const rows = await services.db.select().from(snapshots).orderBy(desc(snapshots.used_at));
   for (const [index, { id, used_at }] of rows.entries()) {

@@ -7,15 +7,15 @@ import { TtlCache } from "./cache.ts";
 import { writeProbes } from "./schema/system.ts";
 
 /**
- * The size of the health check's test write (the probe). It is too large for the free space in partly filled pages, so
- * it forces the database to grow.
+ * The size of the health check's test write (the probe). It is too large for the free space in partly filled SQLite
+ * pages, so it forces the database to grow.
  */
 const PROBE_BYTES = 64 * 1024;
 const DISK_FULL_MESSAGE =
   "The disk that holds Whetstone's data is full, so nothing can be stored. Free some space and try again.";
 
-/** Neither D1 nor Durable Objects provide an error code. These are the messages that Cloudflare documents. */
-const FULL_STORAGE_ERRORS: [error: string, detail: string][] = [
+/** D1 and Durable Objects have no error code for full storage, so these are the messages that Cloudflare documents. */
+const FULL_STORAGE_ERRORS: [cloudflareMessage: string, userMessage: string][] = [
   [
     "Exceeded maximum DB size",
     "The D1 database is full, so nothing can be stored. Export a backup, then erase old drafts or set RETENTION_DAYS. On the Free plan, upgrading raises the limit.",
@@ -33,8 +33,8 @@ async function isDiskFull({ DISK }: Env): Promise<boolean> {
 }
 
 /**
- * Skips Drizzle's wrapper error, which quotes query values. `redactedRootCause` is not used, because it truncates the message
- * at the apostrophe in "D1's".
+ * Skips Drizzle's wrapper error, whose message includes the query's parameters. `redactedRootCause` is not used,
+ * because it truncates the message at the apostrophe in "D1's".
  */
 function innermostMessage(error: unknown): string {
   if (!(error instanceof Error)) return "";
@@ -45,12 +45,12 @@ function innermostMessage(error: unknown): string {
 export async function fullStorageProblem(env: Env, error: unknown): Promise<Problem | undefined> {
   if (error instanceof Problem) return undefined;
   const cause = innermostMessage(error);
-  const [, detail] = FULL_STORAGE_ERRORS.find(([message]) => cause.includes(message)) ?? [];
-  if (detail) return new Problem("storage_full", detail);
+  const [, userMessage] = FULL_STORAGE_ERRORS.find(([message]) => cause.includes(message)) ?? [];
+  if (userMessage) return new Problem("storage_full", userMessage);
   return (await isDiskFull(env)) ? new Problem("storage_full", DISK_FULL_MESSAGE) : undefined;
 }
 
-/** The problem to report for a failed request. */
+/** The `Problem` (API error) to report for a failed request. */
 export async function explainError(env: Env, error: unknown): Promise<Problem> {
   const problem = problemOf(error);
   return (await fullStorageProblem(env, error)) ?? problem;

@@ -44,7 +44,7 @@ export class JobExecution implements Job {
   #spentUsd = 0;
   #hasEnded = false;
   /** Set after an error that every further model call would also get, so that the remaining calls are not sent. */
-  #providerError: ModelError | null = null;
+  #fatalModelError: ModelError | null = null;
 
   constructor(options: ExecutionOptions) {
     const { services, row, journal, alarmBudget } = options;
@@ -67,17 +67,17 @@ export class JobExecution implements Job {
       resumes: row.resumes,
       cancel: options.cancel,
       beginOperation: () => {
-        if (this.#providerError) throw this.#providerError;
+        if (this.#fatalModelError) throw this.#fatalModelError;
         this.#beginOperation();
       },
     });
   }
 
-  async run(work: JobKind["run"]): Promise<unknown> {
+  async run(runFunction: JobKind["run"]): Promise<unknown> {
     try {
-      return await work(this, this.#options.row.input);
+      return await runFunction(this, this.#options.row.input);
     } finally {
-      // Calls in flight are already paid for, so wait for them to be journalled, however the execution ends.
+      // Calls in flight are already paid for, so wait for them to be journalled even if the function threw.
       this.#hasEnded = true;
       await Promise.allSettled(this.#inFlight);
     }
@@ -108,12 +108,13 @@ export class JobExecution implements Job {
     const errors = (await Promise.allSettled(work)).flatMap((settled) =>
       settled.status === "rejected" ? [settled.reason] : [],
     );
+    // A real error takes precedence over a suspension.
     if (errors.length > 0) throw errors.find((error) => !(error instanceof Suspension)) ?? errors[0];
     return Promise.all(work);
   }
 
   spent(): number {
-    // Calls finish in a different order than they replay in, and floating-point addition depends on the order.
+    // Rounded so that a replay gets the same total: it adds the costs in another order, which changes a float sum.
     return Math.round(this.#spentUsd * 1e9) / 1e9;
   }
 
@@ -146,9 +147,9 @@ export class JobExecution implements Job {
     try {
       return await this.#replayOrRun(key, () => this.#modelCaller.call(key, request, isOptional));
     } catch (error) {
-      // A bad key or account, the monthly cap, or an outage.
+      // `denied` is a bad key or account, `capped` is the monthly cap, and `unavailable` is an outage.
       if (error instanceof ModelError && ["denied", "capped", "unavailable"].includes(error.kind)) {
-        this.#providerError = error;
+        this.#fatalModelError = error;
       }
       throw error;
     }
@@ -171,7 +172,10 @@ export class JobExecution implements Job {
     return entry.value;
   }
 
-  /** Counts a new step or model call towards the alarm's limits, or suspends the job if it must not start one. */
+  /**
+   * Counts a new step or model call towards the limits of this alarm invocation, or suspends the job if it must not
+   * start one.
+   */
   #beginOperation(): void {
     const { alarmBudget, cancel } = this.#options;
     if (cancel.aborted) throw new Suspension({ for: "cancel" });

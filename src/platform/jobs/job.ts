@@ -14,7 +14,7 @@ import type { JobRow, JobView } from "./jobs.ts";
  *
  * - put anything that could differ on a replay (the clock, random numbers, reads, writes) inside a step,
  * - give each step and call a unique key that is the same on every replay,
- * - make a step's writes idempotent, by deriving their ids from `id` and the key, and
+ * - make a step's writes idempotent, by deriving row ids from the job's `id` and the step's key, and
  * - catch only the errors that it expects, because a suspension is thrown as an error too.
  *
  * Throw a `Problem` to fail the job with its message. Any other error is retried a few times.
@@ -27,7 +27,7 @@ export interface Job extends Services {
   readonly budgetUsd: number | null;
   /** How many times a person has resumed this job. Read it inside a step. */
   readonly resumes: number;
-  /** The Durable Object's own storage, which all jobs of one skill share. Use it inside a step. */
+  /** The storage of the Durable Object that runs the job. A skill's jobs normally share it. Use it inside a step. */
   readonly storage: SyncKvStorage;
   /** All job kinds. The erasure and retention jobs read them here, because importing the list would be circular. */
   readonly kinds: readonly JobKind[];
@@ -45,8 +45,8 @@ export interface Job extends Services {
   step<Value>(key: string, work: () => Value | Promise<Value>): Promise<Value>;
 
   /**
-   * Makes a required model call. It is retried during an outage, and after a truncated or unreadable reply. If it still
-   * fails, this throws a `ModelError`, and resuming the job repeats the call.
+   * Makes a model call that the job cannot do without. It is retried during an outage, and after a truncated or
+   * unreadable reply. If it still fails, this throws a `ModelError`, and resuming the job repeats the call.
    */
   ask<Value = string>(key: string, request: ModelRequest<Value>): Promise<Value>;
 
@@ -60,8 +60,8 @@ export interface Job extends Services {
   all<Value>(work: Promise<Value>[]): Promise<Value[]>;
 
   /**
-   * The cost of the job's calls so far, in dollars. The value is the same on every replay, unless it is read from work
-   * running inside `all`.
+   * The cost of the job's model calls so far, in dollars. The value is the same on every replay, unless it is read by
+   * one of the concurrent promises that are passed to `all`.
    */
   spent(): number;
 
@@ -74,11 +74,12 @@ export interface Job extends Services {
   /** Suspends the job until an alarm fires after `ms`. */
   sleep(key: string, ms: number): Promise<void>;
 
-  /** Suspends the job until `answerJob` is called, and shows `question` as its `waiting_for`. */
+  /** Suspends the job until `answerJob` is called, with `question` in the job's `waiting_for` field. */
   waitFor<Answer>(key: string, question: unknown): Promise<Answer>;
 
   /**
-   * Marks the job `done` with this result. If a person resumes it, this returns the options that they resumed it with.
+   * Suspends the job, with the status `done` and this result. If a person resumes the job, this returns the options
+   * that they passed.
    */
   suspendUntilResumed<Options>(key: string, result: unknown): Promise<Options>;
 }
@@ -86,7 +87,8 @@ export interface Job extends Services {
 /** What erasure and retention must do with the jobs of one kind. */
 export interface PersonalData {
   /**
-   * The kinds of personal data that such a job holds. Empty if nothing in it belongs to an author, a tag or a draft.
+   * The kinds of personal data that such a job holds. Empty if it holds nothing that an erasure could select by
+   * author, context tag or draft.
    *
    * - `drafts`: the job reads its skill's drafts. Erasure and retention wait for the job, and then remove from its
    *   result every list item whose `draft_id` names an erased or expired draft. Erasure also removes items whose `id`
@@ -99,8 +101,8 @@ export interface PersonalData {
    */
   holds: ("drafts" | "cases" | "request")[];
   /**
-   * Clears the model outputs that a job logged in other tables. Runs whenever the job's journal is deleted or the job
-   * expires.
+   * Clears the model outputs that a job logged in other tables. Runs when an erasure deletes the job's journal, or when
+   * the job is old enough for retention to delete its data.
    */
   clearOutputs?(db: Db, jobId: string): Write[];
   /** Deletes a job's rows in other tables when the whole job is erased. */
@@ -142,7 +144,7 @@ export interface JobKind<Kind extends string = string, Input = unknown, Result =
    * releases.
    */
   input: z.ZodType<Input>;
-  /** The result of a job that is done, as OpenAPI describes it. */
+  /** The schema of the result of a job that is done, for the OpenAPI document. */
   result: z.ZodType<Result>;
   /** False if the job can run without a model key. */
   needsModel: boolean;
@@ -150,7 +152,7 @@ export interface JobKind<Kind extends string = string, Input = unknown, Result =
   /** Summarises the result of a `done` job for job lists. */
   outcome: OutcomeSummarizer;
   run(job: Job, input: NoInfer<Input>): Promise<NoInfer<Result>>;
-  /** Brings a stored result up to date before it is shown, for results that describe data that can change later. */
+  /** Brings a stored result up to date before it is shown. Needed if the result describes data that can change. */
   currentResult?(services: Services, result: NoInfer<Result>, status: JobRow["status"]): Promise<NoInfer<Result>>;
   /** The result to show for a job that was cancelled or failed before it stored one. */
   emptyResult?(services: Services, job: JobView): Promise<NoInfer<Result> | null>;
@@ -196,8 +198,8 @@ export async function pollUntil(
 }
 
 /**
- * Fails the job with `cause`. After a person resumes the job, this function returns instead, so that the caller can
- * retry.
+ * Fails the job with `cause`. Once a person has resumed the job, the replay of this call returns instead of throwing,
+ * so that the caller can retry.
  */
 export async function failUntilResumed(job: Pick<Job, "step" | "resumes">, key: string, cause: Problem): Promise<void> {
   if ((await job.step(key, () => job.resumes)) === job.resumes) throw cause;

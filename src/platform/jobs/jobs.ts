@@ -16,15 +16,16 @@ import { type Job, type JobKind, pollUntil } from "./job.ts";
 export type JobRow = typeof jobs.$inferSelect;
 /** A job's row without the columns that callers do not see. */
 export type JobView = Omit<JobRow, "input" | "waiting_key">;
-/** The fields that determine which Durable Object runs a job. */
+/** The fields needed to call the Durable Object that runs a job. `is_alone` means that the job has its own object. */
 export type JobAddress = Pick<JobRow, "id" | "kind" | "skill" | "is_alone">;
 
 export const JOB_STATUSES = jobs.status.enumValues;
 export const UNFINISHED_JOB_STATUSES = ["queued", "running", "waiting"] as const;
 export const BUSY_STATUSES = ["queued", "running"] as const;
 /**
- * A job that is done keeps its journal only if it can be resumed, in which case it has a `waiting_key`. This repeats
- * the condition of the partial index `jobs_holding_data`, which SQLite uses only if 'done' is not a bound parameter.
+ * Matches the jobs that keep their journal: those that are not done, and those that are done but can be resumed (they
+ * have a `waiting_key`). This repeats the condition of the partial index `jobs_holding_data`. 'done' is a literal,
+ * because SQLite would not use that index with a bound parameter.
  */
 export const keepsJournal = sql`(${jobs.status} != 'done' or ${jobs.waiting_key} is not null)`;
 /**
@@ -42,8 +43,8 @@ export interface RunnerApi {
   /** Adds the job to the Durable Object's queue, and sets an alarm to run it. */
   wake(id: string, kind: string): Promise<void>;
   /**
-   * Journals an answer, and charges `usd` to the job's budget. Returns false if that question has already been
-   * answered.
+   * Journals the answer to the question that the job asked under `key`, and charges `usd` to the job's budget. Returns
+   * false if that question has already been answered.
    */
   answer(id: string, key: string, value: unknown, usd?: number): Promise<boolean>;
   cancel(id: string, kind: string): Promise<void>;
@@ -176,8 +177,8 @@ export async function cancelJob(services: Services, id: string): Promise<JobView
 export const OFFER_KEY_MARKER = "offer:";
 
 /**
- * Resumes a failed, cancelled or suspended job. A suspended job receives `options` as the return value of
- * `suspendUntilResumed`.
+ * Resumes a job that failed, was cancelled or called `suspendUntilResumed`. In the last case, that call returns
+ * `options`.
  */
 export async function resumeJob(
   services: Services,
@@ -226,9 +227,9 @@ export async function answerJob(
 }
 
 /**
- * Delivers one answer to a job whose `waiting_for` lists several `requests`, and requeues the job after the last
- * answer. Each answer is journalled as it arrives, so an interruption loses none. `usd` is what producing the answer
- * cost outside Whetstone.
+ * Delivers one answer to a job whose `waiting_for` lists several `requests`, such as cases for an agent to run. The job
+ * is requeued after the last answer. Each answer is journalled as it arrives, so an interruption loses none. `usd` is
+ * the amount that was spent outside Whetstone to produce the answer.
  */
 export async function answerRequest(
   services: Services,
@@ -250,8 +251,8 @@ export async function answerRequest(
       .set({ cost_usd: sql`${jobs.cost_usd} + ${usd}` })
       .where(isThisJob);
   if (requests.length === 0) return requeue(services, job);
-  // If two answers race, one of their requests stays in the list. Answering that request again only removes it from the
-  // list.
+  // If two answers race, one update overwrites the other, and an answered request stays in the list. That is harmless:
+  // a second answer to the request is ignored, except that it removes the request from the list.
   await db
     .update(jobs)
     .set({ waiting_for: { ...question, requests }, updated_at: timestamp() })

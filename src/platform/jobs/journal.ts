@@ -1,6 +1,8 @@
+// A job's journal: the stored results of its steps, from which the job is replayed after a suspension or restart.
+
 /**
  * A long entry is split into parts of this length. At up to three bytes per character, each part stays under the 2 MB
- * row limit.
+ * row limit of a Durable Object's SQLite database.
  */
 const MAX_PART_CHARS = 500_000;
 
@@ -27,7 +29,7 @@ export class Journal {
     return parts[0] && { value: JSON.parse(parts.map(({ json }) => json).join("")).value, usd: parts[0].usd };
   }
 
-  /** There is no await between these statements, so they are committed atomically. */
+  /** Atomic, because a Durable Object commits statements together if there is no `await` between them. */
   write<Value>(key: string, value: Value, usd = 0): void {
     const json = JSON.stringify({ value });
     this.remove(key);

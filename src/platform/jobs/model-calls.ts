@@ -15,8 +15,8 @@ import type { AlarmBudget } from "./runner.ts";
 /** The longest backoff for which a job sleeps in memory. For a longer backoff, the job is suspended until an alarm. */
 const MAX_INLINE_WAIT = 3 * SECOND;
 /**
- * A circuit breaker: the provider is considered down after this many consecutive calls that fail as `unavailable` or
- * `rejected`.
+ * A circuit breaker: the provider is considered down after this many consecutive calls whose failure kind is
+ * `unavailable` or `rejected`.
  */
 const OUTAGE_THRESHOLD = 3;
 /** The journal key of the number of consecutive provider failures. */
@@ -53,11 +53,12 @@ export class ModelCaller {
    */
   async call<Value>(key: string, request: ModelRequest<Value>, isOptional: boolean): Promise<void> {
     const { journal, services } = this.#options;
+    // The journal entry under this key holds the call's retry state, and the cost of its attempts so far.
     const retryKey = `${key}#tries`;
     const result = await this.#withRetries(retryKey, prepareCall(services.env, request), isOptional);
     const usd = journal.read(retryKey)?.usd ?? 0;
     const failure = result.ok ? null : result.failure;
-    const isFatal = !request.isBestEffort && this.#trackProviderHealth(failure);
+    const isFatal = !request.isBestEffort && this.#recordOutcomeAndCheckIfFatal(failure);
     if (failure && (isFatal || !isOptional)) {
       journal.write<RetryState>(retryKey, FIRST_ATTEMPT, usd);
       throw new ModelError(failure);
@@ -73,7 +74,7 @@ export class ModelCaller {
   ): Promise<ModelResult<Value>> {
     const { journal, alarmBudget } = this.#options;
     const { purpose } = prepared.request;
-    const truncatedAtTokens = this.#truncations.maxBeforeResume(prepared.request);
+    const truncatedAtTokens = this.#truncations.highestLimitBeforeResume(prepared.request);
     const { maxOutputTokens } = prepared.capabilities;
     if (truncatedAtTokens >= maxOutputTokens && !isOptional) {
       const message = `The reply to the ${purpose} call was cut short at ${maxOutputTokens} tokens, which is the model's maximum.`;
@@ -93,7 +94,7 @@ export class ModelCaller {
       const result = await alarmBudget.limitConnections(() => this.#attempt(retryKey, retryState, call));
       if (!result.ok && result.failure.needsMoreTokens) this.#truncations.record(call.request, call.maxTokens);
       const next = result.ok ? null : nextAttempt(call, retryState, result);
-      if (!next) return finalResult(result, retryState, isOptional);
+      if (!next) return resultAfterRetries(result, retryState, isOptional);
       journal.write(retryKey, next, journal.read(retryKey)?.usd);
     }
   }
@@ -128,10 +129,10 @@ export class ModelCaller {
     }
   }
 
-  /** Counts consecutive provider failures. Returns true if further calls cannot succeed. */
-  #trackProviderHealth(failure: ModelFailure | null): boolean {
+  /** Updates the count of consecutive provider failures. Returns true if further calls cannot succeed. */
+  #recordOutcomeAndCheckIfFatal(failure: ModelFailure | null): boolean {
     if (failure?.kind === "over_budget") return false;
-    // A bad key or account, or the monthly cap.
+    // `denied` is a bad key or account, and `capped` is the monthly cap.
     if (failure?.kind === "denied" || failure?.kind === "capped") return true;
     const { journal } = this.#options;
     const isProviderFailure = failure?.kind === "unavailable" || failure?.kind === "rejected";
@@ -142,11 +143,11 @@ export class ModelCaller {
 }
 
 /**
- * The last attempt's result, with the total cost of all replies received. That cost leaves out interrupted calls: they
- * are charged at their worst case, which would skew estimates of the cost of later calls. The job's `spent()` does
- * include them.
+ * The last attempt's result, with the total cost of all replies received. That total leaves out attempts that were
+ * interrupted, because they are charged at their worst-case cost, which would skew estimates of the cost of later
+ * calls. The job's `spent()` does include them.
  */
-function finalResult<Value>(
+function resultAfterRetries<Value>(
   last: ModelResult<Value>,
   { badReplies = [] }: RetryState,
   isOptional: boolean,
@@ -156,7 +157,7 @@ function finalResult<Value>(
   if (last.ok || last.failure.kind !== "over_budget" || !badReply)
     return { ...last, usage: { ...last.usage, cost_usd } };
   // The reply was unusable, and the budget did not cover a retry. An optional call reports the unusable reply rather
-  // than the budget, because the job may still afford other calls.
+  // than `over_budget`, because the budget may still cover other calls.
   const message = `${badReply.failure.message} ${last.failure.message}`;
   return failed(isOptional ? badReply.failure : { ...last.failure, message }, { ...badReply.usage, cost_usd });
 }
@@ -175,7 +176,7 @@ class JobBudget {
 
   /**
    * Waits until the budget covers `worstCaseUsd`, and reserves that amount. Returns a function that replaces the
-   * reservation with the actual cost, or null if the call exceeds the budget even on its own.
+   * reservation with the actual cost. Returns null if the call exceeds the budget even with no other call in flight.
    */
   async reserve(worstCaseUsd: number): Promise<((costUsd: number) => void) | null> {
     while (worstCaseUsd > this.#availableUsd) {
@@ -220,7 +221,7 @@ class TruncationLog {
   }
 
   /** The highest limit that truncated a reply before the latest resume, or 0. */
-  maxBeforeResume(kind: CallKind): number {
+  highestLimitBeforeResume(kind: CallKind): number {
     return Math.max(
       0,
       ...this.#read(kind).flatMap(({ resumes, maxTokens }) => (resumes < this.#resumes ? maxTokens : [])),

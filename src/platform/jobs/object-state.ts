@@ -36,12 +36,13 @@ export interface ObjectStateApi {
 /**
  * Preserves an object's state as it was when an export took its snapshot of D1. No transaction spans D1 and a Durable
  * Object, so this is a Chandy-Lamport snapshot: before the object stores anything that depends on D1 or on a request,
- * it checks for new snapshots and copies its state for them. The copy is what a crash at that moment would have left.
+ * it checks for new snapshots and copies its state for them. Restoring the copy is equivalent to recovering from a
+ * crash at that moment.
  */
 export class StateSnapshots {
   readonly #state: DurableObjectState;
-  /** A snapshot can be released while `preserve` is waiting for D1, and must not be copied after that. */
-  readonly #released = new Set<string>();
+  /** `releaseSnapshot` can be called while `preserve` waits for D1. `preserve` must then make no copy for that id. */
+  readonly #releasedSnapshotIds = new Set<string>();
 
   constructor(state: DurableObjectState) {
     this.#state = state;
@@ -63,22 +64,22 @@ export class StateSnapshots {
           set: { snapshot_id: id },
         })
         .returning();
-      if (registered.length > 0 && !this.#hasCopy(id) && !this.#released.has(id)) this.#copy(id);
+      if (registered.length > 0 && !this.#hasCopy(id) && !this.#releasedSnapshotIds.has(id)) this.#copy(id);
     }
   }
 
   releaseSnapshot(id: string): void {
-    this.#released.add(id);
+    this.#releasedSnapshotIds.add(id);
     this.#state.storage.sql.exec(`drop table if exists "${id}:journal"; drop table if exists "${id}:values"`);
   }
 
   /**
-   * Reads the live state if this snapshot has no copy, because that means the object has not changed since the
-   * snapshot.
+   * A page of the state at snapshot `id`. If there is no copy for that snapshot, the object has not changed since, so
+   * its current state is read.
    */
   dump(id: string, after: number): Awaited<ReturnType<ObjectStateApi["dump"]>> {
     type Row = Extract<ObjectEntry, { journal: unknown }>["journal"] & { position: number };
-    const entries: ObjectEntry[] = after === 0 ? this.#values(id).map(([key, value]) => ({ key, value })) : [];
+    const entries: ObjectEntry[] = after === 0 ? this.#keyValuePairs(id).map(([key, value]) => ({ key, value })) : [];
     const table = this.#hasCopy(id) ? `${id}:journal` : "journal";
     const query = `select rowid as position, ${JOURNAL_COLUMNS} from "${table}" where rowid > ? order by rowid`;
     let pageChars = 0;
@@ -90,7 +91,7 @@ export class StateSnapshots {
     return { entries, next: null };
   }
 
-  #values(id: string): [key: string, value: unknown][] {
+  #keyValuePairs(id: string): [key: string, value: unknown][] {
     const { storage } = this.#state;
     if (!this.#hasCopy(id)) return [...storage.kv.list()];
     const rows = storage.sql.exec<{ key: string; json: string }>(`select key, json from "${id}:values"`);

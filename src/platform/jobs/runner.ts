@@ -18,7 +18,7 @@ import { findJob, isBusy, type JobRow, type RunnerApi, UNFINISHED_JOB_STATUSES }
 import { Journal } from "./journal.ts";
 import type { StateSnapshots } from "./object-state.ts";
 
-/** D1 allows 1,000 queries per invocation. This limit is lower, so that the steps in progress can finish. */
+/** D1 allows 1,000 queries per invocation. No step starts after this many, so that the steps in progress can finish. */
 const MAX_QUERIES = 400;
 /** The most steps and model calls, in total, that one alarm may start. */
 const MAX_OPERATIONS = 120;
@@ -32,7 +32,10 @@ const MAX_DURATION_MS = 4 * MINUTE;
 /** A Worker may wait for at most six responses at once. */
 const MAX_CONNECTIONS = 6;
 
-/** Keeps one alarm invocation within the platform's limits. All jobs that run in that alarm share it. */
+/**
+ * Keeps one alarm invocation within Cloudflare's limits on queries, time and connections. It is unrelated to a job's
+ * budget in dollars. All jobs that run in the invocation share one instance.
+ */
 export class AlarmBudget {
   readonly limitConnections: LimitFunction = pLimit(MAX_CONNECTIONS);
   readonly db: Db;
@@ -118,7 +121,8 @@ const MAX_RETRIES = 3;
 interface Transition {
   update?: Partial<typeof jobs.$inferInsert>;
   runAgainAt?: number;
-  isFailure?: boolean;
+  /** True if the job runs again because of an unexpected error, which counts towards `consecutiveFailures`. */
+  isRetryAfterError?: boolean;
 }
 
 function transitionForResult(result: unknown): Transition {
@@ -129,7 +133,7 @@ function transitionForError(error: unknown, consecutiveFailures: number, now: nu
   if (error instanceof Problem) return { update: { status: "failed", error: error.message, error_code: error.code } };
   if (!(error instanceof Suspension)) {
     if (consecutiveFailures < MAX_RETRIES)
-      return { runAgainAt: now + 2 ** consecutiveFailures * SECOND, isFailure: true };
+      return { runAgainAt: now + 2 ** consecutiveFailures * SECOND, isRetryAfterError: true };
     const message = `An unexpected error stopped the job: ${redactedRootCause(error)}`;
     return { update: { status: "failed", error: message, error_code: "internal_error" } };
   }
@@ -150,10 +154,10 @@ function transitionForError(error: unknown, consecutiveFailures: number, now: nu
 const MAX_CONSECUTIVE_CRASHES = 10;
 
 /**
- * A job does not run while its skill is being renamed or deleted (status `moving`). The rename wakes the job
- * afterwards. The unary `+` stops SQLite from choosing the indexes on `name` and `renamed_to` over the one on `status`.
+ * A job does not run while its skill is being renamed or deleted (status `moving`), and is woken once the rename has
+ * finished. The unary `+` stops SQLite from choosing the indexes on `name` and `renamed_to` over the one on `status`.
  */
-const isPaused = sql`exists (select 1 from ${formerNames} where status = 'moving' and jobs.skill in (+name, +renamed_to))`;
+const isSkillBeingRenamedOrDeleted = sql`exists (select 1 from ${formerNames} where status = 'moving' and jobs.skill in (+name, +renamed_to))`;
 
 /** Tracks cancellations and wake-ups that arrive during a job's execution. */
 interface RunningJob {
@@ -224,7 +228,7 @@ export class Runner implements RunnerApi {
     while (Date.now() < deadline) {
       let change = this.#nextChange.promise;
       if (!isBusy(await findJob(this.#services, id))) return;
-      // A job is still busy while it is in the queue, so D1 is not queried again until the job has left the queue.
+      // The job stays queued or running while it is in this object's queue, so D1 is not queried again until it leaves.
       do {
         await this.#waitForEvent(change, deadline);
         change = this.#nextChange.promise;
@@ -235,29 +239,33 @@ export class Runner implements RunnerApi {
   async alarm(): Promise<void> {
     const alarmBudget = new AlarmBudget(this.#services.env.DB);
     for (;;) {
-      const pendingJobs = this.#queue.oldestOfEachKind().filter((job) => !this.#runningByKind.has(job.kind));
-      const dueJob = alarmBudget.isExhausted ? undefined : pendingJobs.find((job) => job.dueAt <= Date.now());
-      const nextDueAt = Math.min(...pendingJobs.map((job) => job.dueAt));
+      const nextJobs = this.#queue.oldestOfEachKind().filter((job) => !this.#runningByKind.has(job.kind));
+      const dueJob = alarmBudget.isExhausted ? undefined : nextJobs.find((job) => job.dueAt <= Date.now());
+      const nextDueAt = Math.min(...nextJobs.map((job) => job.dueAt));
       if (dueJob) this.#start(dueJob, alarmBudget);
       else if (this.#runningByKind.size > 0)
         await this.#waitForEvent(this.#nextChange.promise, alarmBudget.isExhausted ? Infinity : nextDueAt);
-      else return pendingJobs.length > 0 ? this.#storage.setAlarm(Math.max(nextDueAt, Date.now())) : undefined;
+      else return nextJobs.length > 0 ? this.#storage.setAlarm(Math.max(nextDueAt, Date.now())) : undefined;
     }
   }
 
   #start(job: QueuedJob, alarmBudget: AlarmBudget): void {
     const running = { id: job.id, cancel: new AbortController(), wasWoken: false };
     this.#runningByKind.set(job.kind, running);
-    // Count a failure in advance, because a crash would leave no chance to record one. A clean exit resets the count.
+    // Count a failure in advance, because a crash would leave no chance to record one. The count is reset below, unless
+    // the job has to be retried.
     this.#queue.setConsecutiveFailures(job.id, job.consecutiveFailures + 1);
     alarmBudget.countExecution();
     this.#execute(job, running, alarmBudget)
       .catch((error: unknown): Transition => {
         logError(`The status of job ${job.id} could not be stored`, error);
-        return { runAgainAt: Date.now() + Math.min(2 ** job.consecutiveFailures * SECOND, MINUTE), isFailure: true };
+        return {
+          runAgainAt: Date.now() + Math.min(2 ** job.consecutiveFailures * SECOND, MINUTE),
+          isRetryAfterError: true,
+        };
       })
-      .then(({ runAgainAt, isFailure }) => {
-        if (!isFailure) this.#queue.setConsecutiveFailures(job.id, 0);
+      .then(({ runAgainAt, isRetryAfterError }) => {
+        if (!isRetryAfterError) this.#queue.setConsecutiveFailures(job.id, 0);
         if (running.wasWoken) this.#queue.reschedule(job.id, Date.now());
         else if (runAgainAt === undefined || running.cancel.signal.aborted) this.#queue.remove(job.id);
         else this.#queue.reschedule(job.id, runAgainAt);
@@ -272,7 +280,7 @@ export class Runner implements RunnerApi {
     const [row] = await this.#services.db
       .update(jobs)
       .set({ status: "running", waiting_key: null, waiting_for: null, updated_at: timestamp() })
-      .where(and(eq(jobs.id, job.id), inArray(jobs.status, UNFINISHED_JOB_STATUSES), not(isPaused)))
+      .where(and(eq(jobs.id, job.id), inArray(jobs.status, UNFINISHED_JOB_STATUSES), not(isSkillBeingRenamedOrDeleted)))
       .returning();
     if (!row) return {};
 
@@ -288,14 +296,14 @@ export class Runner implements RunnerApi {
       alarmBudget,
       cancel: running.cancel.signal,
       onProgress: () => {
-        // Progress clears the earlier failures, but not the one that `#start` counted in advance.
+        // After progress, earlier failures no longer count. The one that `#start` counted in advance still does.
         if (consecutiveFailures > 0) this.#queue.setConsecutiveFailures(job.id, 1);
         consecutiveFailures = 0;
       },
     });
     const transition = await execution.run(this.#runFunctionFor(job)).then(transitionForResult, (error: unknown) => {
       const transition = transitionForError(error, consecutiveFailures, Date.now());
-      if (transition.isFailure) logError(`Job ${job.id} had an unexpected error`, error);
+      if (transition.isRetryAfterError) logError(`Job ${job.id} had an unexpected error`, error);
       return transition;
     });
     if (transition.update) await this.#storeUpdate(row, transition.update, journal);

@@ -5,7 +5,7 @@ import { index, integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
 /** The criteria (axes) by which judges compare a skill's outputs. */
 export const skillAxes = sqliteTable("skill_axes", {
   skill: text().primaryKey(),
-  /** Choosing a champion (an initialisation) uses web search for a `business` skill, but not for a `system` skill. */
+  /** An initialisation (the match that chooses a champion) uses web search only if this is `business`. */
   skill_type: text({ enum: ["business", "system"] }).notNull(),
   axes: text({ mode: "json" }).$type<string[]>().notNull(),
 });
@@ -28,11 +28,11 @@ export const matches = sqliteTable(
     winner: text().notNull(),
     champion_before: text(),
     champion_after: text().notNull(),
-    /** This and the next two columns describe the champion after the match. */
+    /** The champion's `ChampionStatus`. This and the next two columns hold the values after the match. */
     status: text().notNull(),
     /** How many challenges in a row the champion has survived. */
     consecutive_defenses: integer().notNull(),
-    /** How many challengers in a row have replaced the champion. */
+    /** How many challenges in a row the challenger has won. */
     consecutive_losses: integer().notNull(),
     created_at: text().notNull(),
     /** The match's pairwise comparisons, each with its ballots. */
@@ -49,7 +49,7 @@ export const archivedChampions = sqliteTable(
     skill: text().notNull(),
     /** How the output became champion: `full_benchmark` (an initialisation), `challenge` or `manual`. */
     init_method: text().notNull(),
-    /** How an initialisation looked for weaknesses in the output. See `benchmarkSourceSchema`. */
+    /** How an initialisation found the output's weaknesses, such as by web search. See `benchmarkSourceSchema`. */
     benchmark_source: text(),
     eval_axes_used: text({ mode: "json" }).$type<string[]>().notNull(),
     /** How many challenges the champion survived. */
@@ -59,9 +59,12 @@ export const archivedChampions = sqliteTable(
     last_used: text().notNull(),
     archived_at: text().notNull(),
     /**
-     * `beaten`: a challenger won. `unstable`: an initialisation replaced it after several champions in a row had lost.
-     * `unused`: an initialisation replaced it after a long time without a challenger. `initialised`: any other
-     * initialisation replaced it. `seated_by_hand`: a person set another champion.
+     * What replaced the champion:
+     * - `beaten`: a challenger that won.
+     * - `unstable`: an initialisation, after several champions in a row had lost.
+     * - `unused`: an initialisation, after a long time without a challenger.
+     * - `initialised`: any other initialisation.
+     * - `seated_by_hand`: an output that a person set as champion.
      */
     archived_because: text({ enum: ["beaten", "unstable", "unused", "initialised", "seated_by_hand"] }).notNull(),
     replaced_by: text().notNull(),

@@ -18,7 +18,7 @@ export const drafts = sqliteTable(
     context: text({ mode: "json" }).$type<Record<string, string>>(),
     format: text({ enum: ["text", "html"] }).notNull(),
     created_at: text().notNull(),
-    /** When the person finished editing. For an import, this is long before `final_stored_at`. */
+    /** When the person finished editing. For an imported final, this can be long before `final_stored_at`. */
     finalized_at: text(),
     final_stored_at: text(),
     /** When the draft or its final was last received. */
@@ -34,17 +34,17 @@ export const drafts = sqliteTable(
      */
     pair_length: integer(),
     /**
-     * The hash of the final or feedback that came in the same request as the draft. It distinguishes a late retry of
-     * that request from a new final.
+     * If the request that stored the draft also had a final or feedback, this is their hash. It distinguishes a late
+     * retry of that request from a request with a new final.
      */
     sent_final_hash: text(),
     feedback_rating: integer(),
     feedback_comment: text(),
-    /** When feedback was last received without a final, or with an empty one. */
+    /** When feedback was last received without a final, or with an empty final. */
     feedback_stored_at: text(),
     /** A model's summary of the edit. Only earlier releases wrote this column. */
     edit_summary: text(),
-    /** The word diff between the draft and the final after `cleanPair`, run-length encoded. */
+    /** The run-length encoded word diff between the draft and the final, without quoted mail and signatures. */
     edit_runs: text({ mode: "json" }).$type<number[]>(),
     input: text(),
     ai_draft: text().notNull(),
@@ -69,7 +69,7 @@ export const drafts = sqliteTable(
     index("drafts_of_author").on(table.author).where(sql`author is not null`),
     // A covering index, so that the preview of an erasure can read the context tags without reading the drafts.
     index("drafts_by_context").on(table.context, table.skill).where(sql`context is not null`),
-    // Each draft is in exactly one of these two indexes.
+    // Each draft is in exactly one of the next two indexes.
     index("drafts_open").on(table.finalized_at).where(sql`finalized_at is null`),
     index("drafts_with_final").on(table.skill).where(sql`finalized_at is not null`),
     index("drafts_open_by_owner").on(table.owner).where(sql`finalized_at is null`),
@@ -91,7 +91,7 @@ export const trend = sqliteTable(
     skill: text().notNull(),
     /** The date of the week's Monday, in UTC. */
     week: text().notNull(),
-    /** 0 for drafts that were recorded without a version. Spend is attributed to the version that was live. */
+    /** 0 for drafts that were recorded without a version. Spend counts towards the live version at the time. */
     version: integer().notNull(),
     finals: integer().notNull().default(0),
     edit_ratio_sum: real().notNull().default(0),
@@ -116,13 +116,13 @@ export const trials = sqliteTable(
     /** Why the trial ended, and what happened as a result. */
     reason: text(),
     started_by: text().notNull(),
-    /** The apps that are randomly assigned an arm, or null for all. Other apps get the live version. */
+    /** The apps that take part in the trial, or null for all. Other apps get the live version. */
     apps: text({ mode: "json" }).$type<string[]>(),
     max_finals: integer().notNull(),
     started_at: text().notNull(),
     ends_at: text().notNull(),
     ended_at: text(),
-    /** The estimated difference between the arms, on which the verdict was based. */
+    /** The estimated difference between the arms, from which the final `status` was decided. */
     effect: text({ mode: "json" }),
     /** The statistics of both versions when the trial ended. */
     arms: text({ mode: "json" }),

@@ -27,18 +27,18 @@ export const skillFiles = sqliteTable(
   (table) => [primaryKey({ columns: [table.skill, table.path] })],
 );
 
-/** The schedule of optimiser batches. It has at most one row. */
+/** The schedule on which batches of optimiser runs start. The table has at most one row. */
 export const schedule = sqliteTable("schedule", {
   id: integer().primaryKey(),
   settings: text({ mode: "json" }).notNull(),
   /**
-   * A watermark: the latest scheduled time that has been dealt with. Either its batch was started, or the time had
-   * passed before the schedule was set.
+   * The latest scheduled time (slot) for which no batch remains to be started: either its batch has started, or the
+   * time had passed before the schedule was set.
    */
   settled_slot: text().notNull(),
 });
 
-/** Every run of a case in an eval job. The table is also the cache that later evals read. */
+/** One row per sample of an eval job. Later evals use the table as a cache of outputs and check results. */
 export const evalSamples = sqliteTable(
   "eval_samples",
   {
@@ -49,7 +49,7 @@ export const evalSamples = sqliteTable(
      */
     variant: text({ enum: ["candidate", "against", "without_skill"] }).notNull(),
     case_id: text().notNull(),
-    /** Numbers the repeated runs of one case. */
+    /** Distinguishes the samples of a case that is run more than once. */
     repeat: integer().notNull(),
     /** The cache key of the output: a hash of everything that it depends on. Null if there is no output to reuse. */
     run_key: text(),
@@ -62,8 +62,9 @@ export const evalSamples = sqliteTable(
     cost_usd: real().notNull(),
     /** The case's input, truncated. */
     input: text(),
+    /** Each check's result. */
     results: text({ mode: "json" }).notNull(),
-    /** The output and, from an agent, its tool calls and the files that it changed. */
+    /** The output. If an agent ran the case, also the agent's tool calls and the files that it changed. */
     execution: text({ mode: "json" }),
   },
   (table) => [

@@ -1,3 +1,5 @@
+// The tables for finals that arrive without their draft's id, and for the email addresses that receive finals.
+
 import { sql } from "drizzle-orm";
 import { index, sqliteTable, text } from "drizzle-orm/sqlite-core";
 
@@ -20,7 +22,7 @@ export const finals = sqliteTable(
     author: text(),
     context: text({ mode: "json" }).$type<Record<string, string>>(),
     format: text({ enum: ["text", "html"] }),
-    /** When the final was sent, if the request included that time. */
+    /** When the author sent the final, if the request included that time. */
     finalized_at: text(),
     human_final: text(),
   },
@@ -31,7 +33,7 @@ export const finals = sqliteTable(
   ],
 );
 
-/** Secret email addresses. Mail that is copied to one of them is recorded as a final. */
+/** Secret email addresses. Mail that is sent to one of them, such as by Bcc, is recorded as a final. */
 export const mailAddresses = sqliteTable(
   "mail_addresses",
   {

@@ -25,7 +25,10 @@ export const jobs = sqliteTable(
      * person resumes it with.
      */
     waiting_key: text(),
-    /** Why the job failed. A cancelled job has an error only if local mode paused it (src/cli/local/paused-jobs.ts). */
+    /**
+     * Why the job failed. Also set when local mode pauses a job, which it does by cancelling the job (see
+     * src/cli/local/paused-jobs.ts).
+     */
     error: text(),
     created_at: text().notNull(),
     updated_at: text().notNull(),
@@ -49,7 +52,7 @@ export const jobs = sqliteTable(
       .on(table.updated_at)
       .where(sql`dropped_at is null and (status != 'done' or waiting_key is not null)`),
     index("jobs_not_dropped").on(table.kind, table.updated_at).where(sql`dropped_at is null`),
-    // Finds the results that may still quote drafts that the first release erased.
+    // Finds the results that may still contain quotes from drafts that were erased by Whetstone's first release.
     index("jobs_without_drafts")
       .on(positionOfEmptyDraftIds("result"))
       .where(sql`${positionOfEmptyDraftIds("result")} > 0`),
@@ -82,13 +85,14 @@ export const optimizeRounds = sqliteTable(
     job_id: text().notNull(),
     round: integer().notNull(),
     /**
-     * `crash`: the editor's change could not be used. `skipped`: the round's model calls failed. `metric-error`: the
-     * metric was not a number.
+     * `crash`: the editor model gave no usable change. `skipped`: the round's model calls failed. `metric-error`: the
+     * user's metric command returned no number.
      */
     status: text({ enum: ["baseline", "pending", "keep", "discard", "crash", "skipped", "metric-error"] }).notNull(),
     /** A code for why the round has its status. See `RoundVerdict`. */
     verdict: text(),
     reason: text(),
+    /** The kind of change that was tried: one of `CHANGE_KINDS`. */
     kind: text(),
     description: text().notNull(),
     /** The check that the change aims to improve. */
@@ -99,7 +103,7 @@ export const optimizeRounds = sqliteTable(
     score_after: real(),
     /** The result of the guards on the text that was tried. */
     guard: text({ enum: ["pass", "fail"] }),
-    /** The value of an external guard that is measured as a number. */
+    /** The number that the user's guard command printed, if that guard measures a number. */
     guard_metric: real(),
     /** The approach that the editor was asked to take, if any. */
     strategy: text(),
@@ -134,10 +138,10 @@ export const optimizeSamples = sqliteTable(
     job_id: text().notNull(),
     /** The sample's number within the run. */
     sample: integer().notNull(),
-    /** `test_original` and `test_best` are the two sides of the final test. */
+    /** `test_original` and `test_best` are the final test's samples of the original skill and of the best text. */
     phase: text({ enum: ["baseline", "search", "test_original", "test_best"] }).notNull(),
     case_id: text().notNull(),
-    /** The rounds whose changes were in the text that was run. */
+    /** The numbers of the rounds whose changes were in the skill text that produced this sample. */
     rounds: text({ mode: "json" }).$type<number[]>().notNull(),
     score: real(),
     /** Why there is no score. */

@@ -12,8 +12,8 @@ export const skills = sqliteTable("skills", {
   analysed_through: text().notNull().default(""),
   created_at: text().notNull(),
   /**
-   * A stable id that survives a rename, from which other ids are derived. If it is null, they are derived from the
-   * skill's name.
+   * An id that stays the same when the skill is renamed. Other ids are derived from it, or from the skill's name if it
+   * is null.
    */
   uid: text().$defaultFn(() => crypto.randomUUID()),
 });
@@ -88,15 +88,15 @@ export const versions = sqliteTable(
 );
 
 /**
- * The position of an empty `draft_ids` list in a JSON column, or 0. Such a list marks quotes that the first release
- * left behind when it erased their drafts. Indexes and queries share this expression, because SQLite uses an expression
- * index only if the query has exactly the same expression.
+ * The position of an empty `draft_ids` list in a JSON column, or 0 if there is none. When Whetstone's first release
+ * erased drafts, it emptied this list but kept the quotes from those drafts. Indexes and queries share this expression,
+ * because SQLite uses an expression index only if the query has exactly the same expression.
  */
 export const positionOfEmptyDraftIds = (column: "evidence" | "result"): SQL =>
   sql.raw(`instr(${column}, '"draft_ids":[]')`);
 /**
- * The position of the `erasures` list in a proposal's evidence, or 0. The list names the erasure jobs that deleted
- * drafts which the proposal quotes.
+ * The position of the `erasures` list in a proposal's evidence, or 0 if there is none. If a proposal quotes a draft,
+ * the job that erases the draft adds its own id to this list.
  */
 export const positionOfErasures = sql.raw(`instr(evidence, '"erasures":')`);
 
@@ -122,7 +122,7 @@ export const proposals = sqliteTable(
      */
     status: text({ enum: ["pending", "held", "applied", "approved", "rejected", "undone"] }).notNull(),
     classification: text({ enum: ["safe", "risky"] }).notNull(),
-    /** Identifies a learned rule's habit. It is unique, so that no habit is proposed twice. */
+    /** Identifies a learned rule's habit. It is unique within a skill, so that no habit is proposed twice. */
     rule_key: text(),
     /** The version that was live when the proposal was made, if any. */
     base_version: integer(),
@@ -132,16 +132,17 @@ export const proposals = sqliteTable(
     decided_at: text(),
     decision_reason: text(),
     created_at: text().notNull(),
-    /** How well a learned rule has worked in recent drafts. */
+    /** The result of the rule review: how well a learned rule has worked in recent drafts. */
     review: text({ mode: "json" }),
     summary: text().notNull(),
+    /** The risks that the gate found. */
     reasons: text({ mode: "json" }).notNull(),
     changes: text({ mode: "json" }).notNull(),
     diff: text().notNull(),
     evidence: text({ mode: "json" }).notNull(),
     /**
-     * The version of the gate that classified the proposal. Null for the gate's first version, which applied any change
-     * with no known risk.
+     * The version of the gate that classified the proposal. Null for the gate's first version, which classified a
+     * change as safe unless it had a known risk.
      */
     gate_version: integer(),
   },
@@ -151,7 +152,7 @@ export const proposals = sqliteTable(
     index("proposals_by_skill_and_status").on(table.skill, table.status),
     index("proposals_by_habit").on(table.rule_key, table.status),
     index("proposals_by_status").on(table.status),
-    // Every erasure searches all skills for the proposals in these two indexes.
+    // Every erasure uses the next two indexes to find, across all skills, the proposals that quote erased drafts.
     index("proposals_without_drafts")
       .on(positionOfEmptyDraftIds("evidence"))
       .where(sql`${positionOfEmptyDraftIds("evidence")} > 0`),
@@ -169,7 +170,7 @@ export const decisions = sqliteTable("decisions", {
   created_at: text().notNull(),
 });
 
-/** Learned rules that a person took out of a skill, including ones that came with an imported file. */
+/** Learned rules that a person removed from a skill, including rules that were already in an imported skill file. */
 export const removedRules = sqliteTable(
   "removed_rules",
   { skill: text().notNull(), rule: text().notNull() },

@@ -8,7 +8,10 @@ import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm
  */
 const poolColumn = () => text({ enum: ["jobs", "generate"] }).notNull();
 
-/** A call's month. SQLite uses an expression index only if the query has exactly the same expression. */
+/**
+ * A call's month. The index and the queries share this expression, because SQLite uses an expression index only if the
+ * query has exactly the same expression.
+ */
 export const monthOfCall = sql.raw("substr(created_at, 1, 7)");
 
 export const modelCalls = sqliteTable(
@@ -67,7 +70,10 @@ export const monthlySpend = sqliteTable(
   (table) => [primaryKey({ columns: [table.month, table.pool] })],
 );
 
-/** The worst-case cost of each call in flight, and the skill and job to charge if its cost is never recorded. */
+/**
+ * One row per model call in flight, which reserves the call's worst-case cost against the monthly cap. If the actual
+ * cost is never recorded, the reserved amount is charged to this skill and job.
+ */
 export const reservations = sqliteTable(
   "reservations",
   {

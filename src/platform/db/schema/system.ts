@@ -8,10 +8,11 @@ export const appKeys = sqliteTable("app_keys", {
   hash: text().notNull().unique(),
   /** The skills that the key is restricted to, or null for all. */
   skills: text({ mode: "json" }).$type<string[]>(),
+  /** The key's rate limit, in requests per minute. */
   calls_a_minute: integer().notNull().default(60_000),
   created_at: text().notNull(),
   revoked_at: text(),
-  /** The key's first characters. For a key that is older than this column, null until the key is next used. */
+  /** The key's first characters. If the key is older than this column, this is null until it is next used. */
   prefix: text(),
   last_used_at: text(),
 });
@@ -45,13 +46,13 @@ export const outbox = sqliteTable(
   (table) => [index("outbox_by_due").on(table.due_at)],
 );
 
-/** A Telegram group gets a new chat id when it becomes a supergroup. */
+/** Maps old Telegram chat ids to new ones. A group gets a new id when it becomes a supergroup. */
 export const chatMigrations = sqliteTable("chat_moves", {
   from_id: text().primaryKey(),
   to_id: text().notNull(),
 });
 
-/** The webhook updates that have been handled, so that a redelivered update is ignored. */
+/** The Telegram webhook updates that have been handled, so that a redelivered update is ignored. */
 export const telegramUpdates = sqliteTable(
   "telegram_updates",
   { id: integer().primaryKey(), handled_at: text().notNull() },
@@ -74,7 +75,7 @@ export const capturedCases = sqliteTable(
 /** One row per backup export in progress. An export reads the data as it was when the export began. */
 export const snapshots = sqliteTable("snapshots", {
   id: text().primaryKey(),
-  /** How many migrations had been applied when the export began. */
+  /** How many schema migrations had been applied when the export began. */
   migrations: integer().notNull(),
   /**
    * When the export last read a page. Null once the export has ended, although Durable Objects may still hold
