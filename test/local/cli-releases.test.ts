@@ -56,3 +56,20 @@ it("undoes a rule by its words, and warns a script that it ends a trial", async 
   });
   expect((await project.call("GET")).content).toBe("Write.\n- Be warm. (auto: 2027-01-04)\n");
 });
+
+it("does not ask for a pull after approving a personal rule, which is not in the file", async () => {
+  const project = fixture.project();
+  await project.run("push");
+  const drafts = Array.from({ length: 16 }, (_, n) => ({
+    skill: project.name,
+    author: n % 2 ? "ana" : "bo",
+    ai_draft: `Order ${n} waits for you at the office today.`,
+    human_final: `Order ${n} waits for you at the ${n % 2 ? "depot" : "office"} today.`,
+  }));
+  await fixture.server.call("POST", "/v1/drafts/batch", drafts);
+  await fixture.server.finish(await project.call("POST", "/learn"));
+  const [{ id }] = (await fixture.server.call("GET", `/v1/proposals?skill=${project.name}&status=pending`)).items;
+  expect((await project.run("review", "--approve", id)).out).toBe(
+    `Approved as version 1 of ana's personal rules in ${project.name}.\n`,
+  );
+});

@@ -126,8 +126,9 @@ async function submitDecision(api: Api, { approve, reject = "", text, reason, fo
   const proposal = await (approve
     ? api("POST /proposals/{id}/approve", { params: { id: approve }, body: { new_text: text, reason, force } })
     : api("POST /proposals/{id}/reject", { params: { id: reject }, body: { reason } }));
-  if (approve)
-    print(["green", "Approved"], ` as version ${proposal.version} of ${proposal.skill}. Pull to update your file.`);
+  const { version, skill, layer } = proposal;
+  const target = layer ? `${layer}'s personal rules in ${skill}.` : `${skill}. Pull to update your file.`;
+  if (approve) print(["green", "Approved"], ` as version ${version} of ${target}`);
   else print(["red", "Rejected"], ". It will not be proposed again.");
   return proposal;
 }
