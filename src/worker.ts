@@ -24,8 +24,8 @@ import { Runner } from "./platform/jobs/runner.ts";
 
 /**
  * The Durable Object that runs jobs. Each skill has an instance, which also stores the skill's champion. A job runs
- * either in its skill's instance or in one of its own. A few more instances generate drafts, and one serves backup
- * downloads. The RPC methods are documented in the interfaces that this class implements.
+ * either in its skill's instance or in a dedicated instance. A few other instances generate drafts, and one serves
+ * backup downloads. The RPC methods are documented in the interfaces that this class implements.
  */
 export class JobObject
   extends DurableObject<Env>
@@ -106,7 +106,7 @@ export class JobObject
     return this.#writer.writeDraft(request, onText);
   }
 
-  /** An instance either runs jobs or writes drafts, so the runner and the writer never compete for its one alarm. */
+  /** An instance either runs jobs or generates drafts, so the runner and the writer never compete for its alarm. */
   override async alarm(): Promise<void> {
     await Promise.all([this.#runner.alarm(), this.#writer.alarm()]);
   }

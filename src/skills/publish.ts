@@ -28,7 +28,7 @@ export interface PublishPlan {
   writesBefore?: Write[];
   /** Builds the writes that follow that insert, given the resulting live version number. */
   writesAfter?: (version: number) => Write[];
-  /** How the running trial ends. By default, a new version or a rollback ends it as inconclusive. */
+  /** Ends the running trial in this way. If omitted, a new version or a rollback ends the trial as inconclusive. */
   endTrial?: TrialEnding;
 }
 
@@ -47,18 +47,19 @@ export async function publish(
     const trial = await findRunningTrial(services, skill);
     const { next, writesBefore = [], writesAfter, endTrial } = await plan(live, trial);
     const created = next && next.content !== live?.content ? buildVersion(skill, next, live) : undefined;
-    const ending = trial && (endTrial ?? (next && (created || next.source === "rollback") && trialInterruption(next)));
+    const trialEnding =
+      trial && (endTrial ?? (next && (created || next.source === "rollback") && inconclusiveEnding(next)));
     const writes = [
       ...writesBefore,
-      ...(ending
-        ? [decisionLockWrite(services.db, `trial:${trial.id}`), ...(await endTrialWrites(services, trial, ending))]
+      ...(trialEnding
+        ? [decisionLockWrite(services.db, `trial:${trial.id}`), ...(await endTrialWrites(services, trial, trialEnding))]
         : []),
       ...(created ? versionWrites(services.db, created, live) : []),
       ...(writesAfter?.((created ?? live)?.version ?? 0) ?? []),
     ];
     if (await commitUnlessDuplicate(services.db, writes)) {
       clearCaches();
-      if (ending) await wakeOutboxRelay(services);
+      if (trialEnding) await wakeOutboxRelay(services);
       return created ?? live;
     }
   }
@@ -70,7 +71,7 @@ export function decisionLockWrite(db: Db, id: string): Write {
   return db.insert(decisions).values({ id, created_at: timestamp() });
 }
 
-function trialInterruption({ author, source }: NextVersion): TrialEnding {
+function inconclusiveEnding({ author, source }: NextVersion): TrialEnding {
   const action = source === "rollback" ? "rolled the skill back" : "changed the skill";
   return {
     status: "inconclusive",
@@ -90,8 +91,8 @@ function buildVersion(skill: string, next: NextVersion, live: Version | undefine
 }
 
 /**
- * Fails the batch if this version is gone, because the skill was renamed or deleted after the version was read.
- * In that case it inserts a duplicate of the skill's row, to cause a unique-key violation.
+ * A write that fails its D1 batch if this version no longer exists, which happens if the skill was renamed or deleted
+ * after the version was read. It causes the failure by inserting a duplicate of the skill's row.
  */
 function failIfVersionMissing(db: Db, { skill, version }: Version): Write {
   const isMissing = sql`not exists (select 1 from ${versions} where skill = ${skill} and version = ${version})`;
@@ -123,7 +124,7 @@ export interface SaveOptions {
   base_version?: number | null;
 }
 
-/** Stores a person's text as the live version. */
+/** Stores a text that a person supplied as the live version. */
 export async function saveSkill(
   services: Services,
   skill: string,

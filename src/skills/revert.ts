@@ -10,7 +10,7 @@ import { splitSkill } from "./skill-file.ts";
 
 /** Reverts a patch by its line position, which is found by diffing the texts `before` and `after` the patch. */
 function revertByPosition(content: string, before: string, after: string): string | undefined {
-  const { head, body } = splitSkill(content);
+  const { head: frontMatter, body } = splitSkill(content);
   const linesOf = (text: string): string[] => splitLines(splitSkill(text).body);
   const lines = splitLines(body);
   const splice = revertEdit(lines, linesOf(before), linesOf(after));
@@ -20,15 +20,17 @@ function revertByPosition(content: string, before: string, after: string): strin
   const eol = lineEndOf(content);
   const endings = (body.match(LINE_END) ?? []).toSpliced(start, end - start, ...splice.lines.map(() => eol));
   const reverted = lines.toSpliced(start, end - start, ...splice.lines);
-  return head + reverted.map((line, i) => (i < reverted.length - 1 ? line + (endings[i] ?? eol) : line)).join("");
+  return (
+    frontMatter + reverted.map((line, i) => (i < reverted.length - 1 ? line + (endings[i] ?? eol) : line)).join("")
+  );
 }
 
 function revertChange(content: string, change: Change, before: string): string | undefined {
   // If a person has since removed or reworded the rule, this changes nothing.
   if (change.kind === "learned_rule") return removeLearnedRule(content, change.new_text);
   const { old_text, new_text } = change;
-  const isAlreadyRestored = new_text === "" && normalizeNewlines(content).includes(normalizeNewlines(old_text));
-  if (isAlreadyRestored) return content;
+  const isDeletedTextBack = new_text === "" && normalizeNewlines(content).includes(normalizeNewlines(old_text));
+  if (isDeletedTextBack) return content;
   const inverted = new_text === "" ? undefined : applyPatch(content, { old_text: new_text, new_text: old_text });
   if (inverted?.ok) return inverted.content;
   const after = applyPatch(before, change);

@@ -21,18 +21,20 @@ import type { Version } from "./versions.ts";
 export const MAX_RULE_BYTES = 4096;
 
 /**
- * The rules that are in effect (status `standing`) and appear in this text. A rule that was merged into another is in
- * effect, but does not appear.
+ * The rules that are in effect (status `standing`) and whose wording appears in `content`. This excludes a rule that
+ * was merged into another rule, although it is still in effect.
  */
 export function rulesInText(rules: Rule[], layer: string | null, content: string): Rule[] {
   const ruleTexts = new Set(learnedRules(content).map(({ text }) => text));
-  const otherText = oneLine([...ruleTexts].reduce((rest, rule) => removeLearnedRule(rest, rule), content));
+  const textWithoutLearnedRules = oneLine(
+    [...ruleTexts].reduce((rest, rule) => removeLearnedRule(rest, rule), content),
+  );
   const present = rules.filter(
     (rule) =>
       rule.layer === layer &&
       rule.status === "standing" &&
       rule.text !== "" &&
-      (ruleTexts.has(rule.text) || otherText.includes(rule.text)),
+      (ruleTexts.has(rule.text) || textWithoutLearnedRules.includes(rule.text)),
   );
   // Two habits can have the same rule text, which is listed only once.
   return [...new Map(present.map((rule) => [rule.text, rule])).values()];
@@ -93,7 +95,10 @@ function replaceWording(content: string, text: string, wording: string): string 
   throw new Problem("edit_conflict", `This line cannot be reworded by itself. ${result.reason} Edit the text instead.`);
 }
 
-/** Also updates the wording in the rule's proposal, so that the rule keeps its evidence and can still be undone. */
+/**
+ * Rewords a rule in the skill and in the rule's proposal. Updating the proposal lets the rule keep its evidence, and
+ * still be undone.
+ */
 export function rewordRule(
   services: Services,
   name: string,

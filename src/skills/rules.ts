@@ -13,7 +13,7 @@ import { isUndecided } from "./proposals/status.ts";
 /** How well a rule has worked in the drafts that were written with it. */
 export interface RuleReview {
   at: string;
-  /** How many finals were reviewed. */
+  /** How many finals these counts are based on. */
   finals: number;
   /** How many drafts violated the rule. */
   broken: number;
@@ -21,7 +21,7 @@ export interface RuleReview {
   mended: number;
   /** How many drafts followed the rule, but were edited so that the final violates it. */
   undone: number;
-  /** How many drafts followed the rule, and so could have been edited to violate it. */
+  /** How many drafts followed the rule. This is the denominator for `undone`. */
   undoable: number;
   /** Set if code cannot test the rule, so a model judged which texts follow it. */
   marked_by_model?: true;
@@ -42,7 +42,8 @@ export interface Rule {
   layer: string | null;
   condition: Condition | null;
   /**
-   * Identifies the rule's habit. This and the fields below are null for a rule that was imported or edited in the file.
+   * Identifies the rule's habit. This field and those below are null or empty for a rule that has no proposal, because
+   * it came with an imported file or was edited by hand.
    */
   key: string | null;
   /** The keys of the mined habits that the model merged into this rule. */
@@ -61,7 +62,15 @@ export interface Rule {
   review: RuleReview | null;
 }
 
-const NO_ORIGIN = { key: null, merged_keys: [], condition: null, origin: null, habit: null, check: null, review: null };
+const FIELDS_WITHOUT_PROPOSAL = {
+  key: null,
+  merged_keys: [],
+  condition: null,
+  origin: null,
+  habit: null,
+  check: null,
+  review: null,
+};
 
 /**
  * Every rule that a skill and its layers contain, or that was proposed for them. The live text determines the status: a
@@ -81,6 +90,7 @@ export async function listRules(services: Services, skill: string): Promise<Rule
       .where(and(eq(proposals.skill, skill), isNotNull(proposals.rule_key)))
       .orderBy(rowidOf(proposals)),
     db.select().from(removedRules).where(isSkillOrLayer(removedRules.skill, skill)),
+    // Includes the skill itself, whose `layer` is null.
     findLiveLayers(services, skill),
   ]);
 
@@ -90,26 +100,26 @@ export async function listRules(services: Services, skill: string): Promise<Rule
     const [change] = row.changes as Change[];
     const text = stripRuleMarkup(change?.new_text ?? "");
     const content = liveLayers.find((live) => live.layer === row.layer)?.content ?? "";
-    // `learnedRules` finds only lines with a date stamp. A hand-written line that the proposal reworded has none, so
-    // search for its text instead.
-    const isRewordedLine =
+    // `learnedRules` finds only lines that end in "(auto: DATE)". A hand-written line that the proposal reworded has no
+    // such ending, so search for its text instead.
+    const isPresentAsRewordedLine =
       change?.kind === "reword" && row.version !== null && presencePredicate(content)({ ...change, new_text: text });
     return {
       ...{ layer: row.layer, text, key, habit, check, merged_keys: merged_keys ?? [] },
-      ...{ isRewordedLine, mergedRules: (mergedRules ?? []) as string[] },
+      ...{ isPresentAsRewordedLine, mergedRules: (mergedRules ?? []) as string[] },
       condition: erasedCondition as Condition | null,
       origin: { proposal_id: row.id, job_id: row.job_id, version: row.version, at: row.decided_at, figures },
       review: row.review as RuleReview | null,
       isUndecided: isUndecided(row),
     };
   });
-  const rulesInFile = liveLayers.flatMap(({ layer, content }) =>
+  const rulesInLiveText = liveLayers.flatMap(({ layer, content }) =>
     learnedRules(content).map(({ text }) => ({ layer, text })),
   );
-  const removedFromFile = removed.map((row) => ({ layer: splitLayerName(row.skill).layer, text: row.rule }));
+  const removedFromText = removed.map((row) => ({ layer: splitLayerName(row.skill).layer, text: row.rule }));
   const activeKeys = new Set(
-    [...rulesInFile, ...proposed.filter(({ isRewordedLine }) => isRewordedLine)].map(({ layer, text }) =>
-      layerAndTextKey(layer, text),
+    [...rulesInLiveText, ...proposed.filter(({ isPresentAsRewordedLine }) => isPresentAsRewordedLine)].map(
+      ({ layer, text }) => layerAndTextKey(layer, text),
     ),
   );
   // Rules that were merged into an active rule are active too. Go newest first, because merges can be nested.
@@ -120,14 +130,16 @@ export async function listRules(services: Services, skill: string): Promise<Rule
 
   // Two habits may be approved with the same wording. Both keep their entries, so neither is proposed again.
   const proposedKeys = new Set(proposed.map(({ layer, text }) => layerAndTextKey(layer, text)));
-  const fileRules = new Map(
-    [...removedFromFile, ...rulesInFile].map((rule) => [layerAndTextKey(rule.layer, rule.text), rule]),
+  const currentAndRemovedRules = new Map(
+    [...removedFromText, ...rulesInLiveText].map((rule) => [layerAndTextKey(rule.layer, rule.text), rule]),
   );
-  const withoutProposal = [...fileRules].flatMap(([key, rule]) =>
-    proposedKeys.has(key) ? [] : { ...rule, ...NO_ORIGIN, isUndecided: false, isRewordedLine: false, mergedRules: [] },
+  const withoutProposal = [...currentAndRemovedRules].flatMap(([key, rule]) =>
+    proposedKeys.has(key)
+      ? []
+      : { ...rule, ...FIELDS_WITHOUT_PROPOSAL, isUndecided: false, isPresentAsRewordedLine: false, mergedRules: [] },
   );
   return [...withoutProposal, ...proposed].map(
-    ({ isUndecided, isRewordedLine: _reworded, mergedRules: _merged, ...rule }) => ({
+    ({ isUndecided, isPresentAsRewordedLine: _reworded, mergedRules: _merged, ...rule }) => ({
       ...rule,
       condition: rule.condition ?? splitCondition(rule.text).condition,
       status: activeKeys.has(layerAndTextKey(rule.layer, rule.text))
@@ -140,8 +152,8 @@ export async function listRules(services: Services, skill: string): Promise<Rule
 }
 
 /**
- * Deletes the rows of `shared_habits` (habits that were proposed in several skills) that no proposal refers to. They
- * can hold personal data: people's wording, and an author or a context tag.
+ * Deletes the rows of `shared_habits` (habits that were proposed in several skills) that no proposal refers to. Such
+ * rows can hold personal data: people's wording, and an author or a context tag.
  */
 export async function removeOrphanedHabits({ db }: Services): Promise<void> {
   const isOrphaned = sql`not exists (select 1 from ${proposals} where rule_key = shared_habits.key)`;

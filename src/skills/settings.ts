@@ -22,9 +22,9 @@ const fields = {
     .nullable(),
   /** If true, Telegram messages may quote drafts and finals. */
   telegram_excerpts: z.boolean(),
-  /** How many days an analysis covers. It looks further back if there are too few finals. */
+  /** How many days an analysis covers. The analysis looks further back if those days have too few finals. */
   window_days: z.int().min(1).max(3650),
-  /** If false, automatic versions go live for everyone without a trial. */
+  /** If false, automatically applied changes go live for everyone without a trial. */
   trials: z.boolean(),
   /** The maximum length of a trial, in days. */
   trial_days: z.int().min(1).max(365),

@@ -18,7 +18,10 @@ const BYTES_PER_TOKEN = 4;
 /** Far larger than any real front matter. It bounds the time spent in the YAML parser. */
 const MAX_FRONT_MATTER_LENGTH = 16_000;
 
-/** Splits a file so that `head + body` is the file. The head is any BOM and front matter, even invalid YAML. */
+/**
+ * Splits a file into `head + body`. The head holds the byte order mark and the front matter, if the file has them, even
+ * if the front matter is invalid YAML.
+ */
 export function splitSkill(content: string): { head: string; body: string } {
   const end = findFrontMatter(content)?.end ?? (content.startsWith("\uFEFF") ? 1 : 0);
   return { head: content.slice(0, end), body: content.slice(end) };
@@ -42,7 +45,7 @@ export function describeSkill(name: string, content: string): { description: str
   };
 }
 
-/** Makes a name valid under the specification, and removes the words that Anthropic reserves. It may end up empty. */
+/** Makes a name valid under the specification, and removes the words that Anthropic reserves. May return "". */
 export function sanitizeSkillName(name: string, maxLength = MAX_NAME_LENGTH): string {
   const words =
     name
@@ -112,29 +115,35 @@ function fieldWarnings(skillName: string, fields: Map<unknown, unknown>): string
   const name = fields.get("name");
   const metadata = fields.get("metadata");
   const unknownKeys = [...fields.keys()].map(String).filter((key) => !SPEC_KEYS.has(key));
-  const isText = (key: string, max = Number.POSITIVE_INFINITY): boolean => {
+  const isValidTextField = (key: string, max = Number.POSITIVE_INFINITY): boolean => {
     const value = fields.get(key);
     return typeof value === "string" && value.trim() !== "" && [...value].length <= max;
   };
   const hasName = typeof name === "string";
   const possibleViolations: [boolean, string][] = [
     [
-      !isText("name", MAX_NAME_LENGTH) || !/^[a-z0-9]+(?:-[a-z0-9]+)*$/.test(String(name)),
+      !isValidTextField("name", MAX_NAME_LENGTH) || !/^[a-z0-9]+(?:-[a-z0-9]+)*$/.test(String(name)),
       `name must be 1 to ${MAX_NAME_LENGTH} lowercase letters, digits and single hyphens.`,
     ],
     [hasName && name !== skillName, `name in the front matter differs from the skill's name, ${skillName}.`],
     [hasName && /claude|anthropic/i.test(name), 'Anthropic rejects names that contain "claude" or "anthropic".'],
     [
-      !isText("description", MAX_DESCRIPTION_LENGTH),
+      !isValidTextField("description", MAX_DESCRIPTION_LENGTH),
       `description must be text of 1 to ${MAX_DESCRIPTION_LENGTH} characters.`,
     ],
-    [isText("description") && /[<>]/.test(String(fields.get("description"))), "description must not contain < or >."],
     [
-      fields.has("compatibility") && !isText("compatibility", MAX_COMPATIBILITY_LENGTH),
+      isValidTextField("description") && /[<>]/.test(String(fields.get("description"))),
+      "description must not contain < or >.",
+    ],
+    [
+      fields.has("compatibility") && !isValidTextField("compatibility", MAX_COMPATIBILITY_LENGTH),
       `compatibility must be text of 1 to ${MAX_COMPATIBILITY_LENGTH} characters.`,
     ],
-    [fields.has("license") && !isText("license"), "license must be text."],
-    [fields.has("allowed-tools") && !isText("allowed-tools"), "allowed-tools must be names separated by spaces."],
+    [fields.has("license") && !isValidTextField("license"), "license must be text."],
+    [
+      fields.has("allowed-tools") && !isValidTextField("allowed-tools"),
+      "allowed-tools must be names separated by spaces.",
+    ],
     [
       fields.has("metadata") && !(metadata instanceof Map && [...metadata].flat().every((v) => typeof v === "string")),
       "metadata must be a map whose keys and values are all text.",

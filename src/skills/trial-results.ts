@@ -1,5 +1,5 @@
-// Computes a trial's verdict and statistics from its drafts. They are stored when the trial ends, so later edits and
-// erasures do not change them.
+// Computes a trial's verdict and statistics from its drafts. The results are stored when the trial ends, so later edits
+// and erasures do not change them.
 
 import { and, asc, count, eq, inArray, isNotNull, lte, type SQL, sql } from "drizzle-orm";
 import { mean } from "../lib/stats/summary.ts";
@@ -21,7 +21,7 @@ export interface ArmStats {
   edit_ratio: number | null;
   /**
    * The mean edit ratio over the matched pairs that the verdict is based on. A pair is two finals by the same author,
-   * one from each arm. The mean over all finals, `edit_ratio`, is confounded by author.
+   * one from each arm. By contrast, `edit_ratio` is the mean over all finals, and is confounded by author.
    */
   paired_edit_ratio: number | null;
   rating: number | null;

@@ -19,9 +19,10 @@ export interface TrialEnding {
   reason: string;
 }
 
-/** The suffix of `assignment` when an app asks for a label or version. Such an app cannot take part in a trial. */
+/** An assignment ends in this if the app asked for a label or version. Such an app cannot take part in a trial. */
 export const PINNED_SUFFIX = ".pinned";
 
+/** How many of a skill's newest drafts `findAppsByAssignmentUse` examines. */
 const RECENT_DRAFT_COUNT = 50;
 const OUTCOME_LABELS = { kept: "the candidate wins", rolled_back: "the candidate loses", inconclusive: "no verdict" };
 

@@ -18,8 +18,8 @@ export interface TrialVerdict {
 }
 
 /**
- * Pairs each final with the same author's newest unpaired final from the other arm. Editing varies a lot between people
- * and over time, and pairing keeps these two effects from confounding the comparison.
+ * Pairs each final with the same author's newest unpaired final from the other arm. The amount of editing varies a lot
+ * between people and over time, and pairing keeps that variation from confounding the comparison.
  */
 function pairByAuthor(finals: TrialFinal[]): MatchedPair[] {
   const unpaired = new Map<string | null, TrialFinal[]>();
@@ -80,7 +80,7 @@ export function describeTrialEffect({ pairs, ratio, interval: [low, high] }: Tri
   return `The candidate is edited ${ratio.toFixed(2)} times as much (${range}; ${pluralize(pairs, "pair")} of finals).`;
 }
 
-/** Says that a new version would end a running trial. The caller supplies the subject, such as "Approving". */
+/** Part of a sentence that warns that an action ends a trial. The caller prepends the subject, such as "Approving". */
 export function describeTrialInterruption({ control, candidate }: { control: number; candidate: number }): string {
   return `ends the trial of v${candidate} against v${control} without a verdict`;
 }

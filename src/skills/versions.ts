@@ -38,8 +38,8 @@ export async function findLiveVersionNumbers({ db }: Services, names: string[]):
 export function noSuchSkill(name: string): Problem {
   const { skill, layer } = splitLayerName(name);
   if (layer)
-    return new Problem("not_found", `"${layer}" has no layer of the skill "${skill}".`, {
-      apiAdvice: `GET /v1/skills/${skill}/layers lists them.`,
+    return new Problem("not_found", `The skill "${skill}" has no layer for the author "${layer}".`, {
+      apiAdvice: `GET /v1/skills/${skill}/layers lists its layers.`,
     });
   return new Problem("not_found", `The skill "${skill}" has no version yet.`, {
     apiAdvice: `Store one with PUT /v1/skills/${skill}.`,
@@ -65,7 +65,7 @@ export async function requireVersion(services: Services, skill: string, version:
   );
 }
 
-/** Newest first, without their texts. */
+/** Lists a skill's versions, newest first, without their texts. */
 export async function listVersions(
   services: Services,
   skill: string,

@@ -40,7 +40,7 @@ interface ButtonPress {
 export interface ButtonReply {
   /** Shown to the person who pressed the button. */
   notice: string;
-  /** The notice of a `decision` is also appended to the message. That of a `warning` is shown as an alert. */
+  /** For a `decision`, the notice is also appended to the message. For a `warning`, it is shown as an alert. */
   kind: "decision" | "warning" | "selection";
   /** The message's new buttons. If omitted, the buttons are removed. */
   keyboard?: Keyboard;
@@ -63,10 +63,14 @@ export async function pressButton(
 
 /**
  * Returns a warning if the change would end a trial that the person has not yet been warned about. The warning replaces
- * the pressed button with one whose label says that it ends the trial. This is checked when the button is pressed,
- * since a trial may begin after a message is sent.
+ * the pressed button with a confirmation button, such as "Approve and end the trial". The check is made when a button
+ * is pressed, since a trial may begin after the message is sent.
  */
-async function trialWarning(press: ButtonPress, proposals: Proposal[], verb: string): Promise<ButtonReply | undefined> {
+async function warnIfEndsTrial(
+  press: ButtonPress,
+  proposals: Proposal[],
+  verb: string,
+): Promise<ButtonReply | undefined> {
   // Only the skill itself has trials, so a change to an author's layer never ends a trial.
   const skill = proposals.find(({ layer }) => !layer)?.skill;
   const trial = skill && (await findRunningTrial(press.services, skill));
@@ -93,7 +97,7 @@ async function approve(press: ButtonPress, force: boolean): Promise<ButtonReply 
     await commit(services.db, await repeatReviewRequestWrites(services, proposal, `${id}:stale`));
     return "Not approved yet: another optimiser run's result has gone live since this was tested. See the new message.";
   }
-  const warning = isUndecided(proposal) && (await trialWarning(press, [proposal], "Approve"));
+  const warning = isUndecided(proposal) && (await warnIfEndsTrial(press, [proposal], "Approve"));
   if (warning) return warning;
   const { decided_by, version } = await approveProposal(services, id, { author, force });
   const confirmation = `Approved by ${decided_by}. It is in version ${version} of ${layerTitle(proposal)}.`;
@@ -104,7 +108,7 @@ async function undo(press: ButtonPress): Promise<ButtonReply | string> {
   const { services, author, target } = press;
   const proposal = await requireProposal(services, target);
   const { skill, layer, version } = proposal;
-  const warning = await trialWarning(press, [proposal], "Undo");
+  const warning = await warnIfEndsTrial(press, [proposal], "Undo");
   if (warning) return warning;
   const {
     live,
@@ -134,7 +138,7 @@ function setSelected(press: ButtonPress, isSelected: boolean): ButtonReply {
 }
 
 /** Approves or rejects the selected proposals of a list, and leaves buttons for those that are still pending. */
-async function decideList(press: ButtonPress, status: "approved" | "rejected"): Promise<ButtonReply> {
+async function decideSelected(press: ButtonPress, status: "approved" | "rejected"): Promise<ButtonReply> {
   const { services, author } = press;
   const items = requireListItems(press);
   if (press.target !== selectionHash(items))
@@ -145,7 +149,8 @@ async function decideList(press: ButtonPress, status: "approved" | "rejected"): 
   const chosen = selectedOrAllItems(items);
   const ids = chosen.map(({ id }) => id);
   const verb = `Approve ${chosen.length === items.length ? "all" : chosen.length}`;
-  const warning = status === "approved" && (await trialWarning(press, await findPendingProposals(services, ids), verb));
+  const warning =
+    status === "approved" && (await warnIfEndsTrial(press, await findPendingProposals(services, ids), verb));
   if (warning) return warning;
 
   const result = await decideProposals(services, ids, status, { author });
@@ -178,8 +183,8 @@ const HANDLERS: Record<string, (press: ButtonPress) => ButtonReply | Promise<But
   undo,
   select: (press) => setSelected(press, true),
   unselect: (press) => setSelected(press, false),
-  approve_list: (press) => decideList(press, "approved"),
-  reject_list: (press) => decideList(press, "rejected"),
+  approve_list: (press) => decideSelected(press, "approved"),
+  reject_list: (press) => decideSelected(press, "rejected"),
   // These two resume an optimiser run, with the same strategy or a new one.
   resume: ({ services, target }) => resumeByButton(services, target, "same"),
   [NEW_STRATEGY_ACTION]: ({ services, target }) => resumeByButton(services, target, "new"),

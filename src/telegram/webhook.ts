@@ -31,7 +31,7 @@ import { type ButtonReply, pressButton } from "./buttons.ts";
  * after a week.
  */
 const UPDATE_ID_TTL = 2 * DAY;
-const MAX_RESENT_PROPOSALS = 10;
+const MAX_PENDING_PROPOSALS_SHOWN = 10;
 const MAX_CALLBACK_ANSWER_LENGTH = 200;
 const MAX_MESSAGE_LENGTH = 4096;
 
@@ -129,7 +129,7 @@ async function showReply(services: Services, queryId: string, message: Message, 
   const api = botApi(services.env);
   const { chat, message_id } = message;
   const { kind, notice, keyboard = [] } = reply;
-  // Editing a message without a keyboard removes its buttons.
+  // Telegram removes a message's buttons if the edit request has no keyboard.
   const markup = keyboard.length > 0 ? { reply_markup: { inline_keyboard: keyboard } } : {};
   if (kind === "decision") {
     await answerCallback(services, queryId, notice);
@@ -143,8 +143,8 @@ async function showReply(services: Services, queryId: string, message: Message, 
     return;
   }
   const wasUpdated = await api.editMessageReplyMarkup(chat.id, message_id, markup).catch((error: Error) => {
-    // A double tap repeats an edit, which Telegram refuses. That error has no distinct code, so it is recognised by its
-    // text.
+    // A double tap sends the same buttons twice. Telegram refuses the second request, but the buttons are correct, so
+    // that counts as success. The error has no distinct code, so it is recognised by its text.
     return (error instanceof GrammyError && error.description.includes("not modified")) || logTelegramError(error);
   });
   const failure = "Telegram did not update the buttons, and nothing was changed. Check them and press again.";
@@ -166,14 +166,14 @@ function logTelegramError(error: Error): undefined {
 }
 
 async function resendPending(services: Services, updateId: number): Promise<void> {
-  const { items } = await listProposals(services, { status: "pending", limit: MAX_RESENT_PROPOSALS });
+  const { items } = await listProposals(services, { status: "pending", limit: MAX_PENDING_PROPOSALS_SHOWN });
   const count = await countPending(services);
   const heading =
     count === 0 ? "No proposals need review." : `Proposals to review: ${count}. Showing the newest ${items.length}.`;
   const writes = enqueue(services, `pending:${updateId}`, lines(heading), [], pages.proposals());
   for (const proposal of items) {
-    const checked = await withStaleness(services, proposal);
-    writes.push(...(await repeatReviewRequestWrites(services, checked, `${proposal.id}:${updateId}`)));
+    const proposalWithWarnings = await withStaleness(services, proposal);
+    writes.push(...(await repeatReviewRequestWrites(services, proposalWithWarnings, `${proposal.id}:${updateId}`)));
   }
   await commit(services.db, [...writes, ...(await reviewListWrites(services, `pending:${updateId}`))]);
 }
@@ -199,7 +199,10 @@ async function isAuthorized(services: Services, { chat, userId, senderChatId }: 
   return (await findAdministrators(services)).some((id) => id === userId);
 }
 
-/** Avoids getChatMember, which is only guaranteed to work if the bot is an administrator itself. */
+/**
+ * The user ids of the chat's administrators. Telegram's getChatMember could check a single user, but is only guaranteed
+ * to work if the bot is itself an administrator.
+ */
 async function findAdministrators(services: Services): Promise<number[]> {
   const api = botApi(services.env);
   const members = await api.getChatAdministrators(await currentChatId(services)).catch(async (error: unknown) => {

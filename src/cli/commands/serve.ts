@@ -41,14 +41,15 @@ export async function runServe(_: Session, { data, example, reset, ...options }:
   const folder = resolve(data ?? (example ? EXAMPLE_FOLDER : DEFAULT_FOLDER));
   if (!lockFolder(folder)) {
     const server = await findRunningServer(folder);
-    // Only an embedded server has a `leasePort`, to which commands stay connected to keep that server running.
+    // A server that has a `leasePort` is an embedded server, which another command started.
     const lockHolder = server && !server.leasePort ? `the server on ${server.url}` : "another whetstone command";
     throw new CliError(`${folder} is in use by ${lockHolder}. Stop it, or give another folder with --data.`);
   }
   if (reset) emptyFolder(folder);
 
   const adminKey = localSettings.ADMIN_KEY ?? storedAdminKey(folder);
-  // With no webhook secret configured, this process polls Telegram and calls its own webhook with a temporary secret.
+  // If no webhook secret is configured, this process polls Telegram, and forwards the updates to the Worker's webhook
+  // with a temporary secret.
   const pollingSecret =
     localSettings.TELEGRAM_BOT_TOKEN && !localSettings.TELEGRAM_WEBHOOK_SECRET && randomBytes(24).toString("hex");
   const start = async (): Promise<{ runtime: Runtime; settings: Settings }> => {

@@ -1,3 +1,5 @@
+// Connects a command to the server of a local data folder, and starts an embedded server if none is running.
+
 import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
@@ -19,7 +21,7 @@ const SETTINGS_CONFLICT_TIMEOUT = 10 * SECOND;
 /** How long `release` waits before it tells the user why the command has not exited. */
 const RELEASE_NOTICE_DELAY = 2 * SECOND;
 
-interface Attachment {
+interface ServerConnection {
   url: string;
   key: string;
   /**
@@ -33,16 +35,17 @@ interface Attachment {
  * Connects to a data folder's server, starting an embedded one if none is running. A command that can call a model
  * never uses a server whose model key, spend caps or models differ from the command's own.
  */
-export async function attach(folder: string, callsModel: boolean): Promise<Attachment> {
+export async function attach(folder: string, callsModel: boolean): Promise<ServerConnection> {
   const settings = readLocalSettings();
   const startedAt = Date.now();
   while (Date.now() < startedAt + MINUTE) {
     const server = await findRunningServer(folder);
     const conflicts = server && callsModel ? differingSettings(settings, server) : [];
     if (conflicts.length === 0) {
-      const attachment = await (server ? connectToServer(folder, server) : startEmbedded(folder));
-      if (attachment) return attachment;
+      const connection = await (server ? connectToServer(folder, server) : startEmbedded(folder));
+      if (connection) return connection;
     } else if (!server?.leasePort) {
+      // Only an embedded server has a `leasePort`, so this is `whetstone serve`, which will not exit by itself.
       const fix = "Restart it with your settings, or unset them to use the server's";
       throw new CliError(`whetstone serve on ${server?.url} has different values for ${conflicts.join(", ")}. ${fix}.`);
     } else if (Date.now() > startedAt + SETTINGS_CONFLICT_TIMEOUT) {
@@ -60,7 +63,7 @@ export async function attach(folder: string, callsModel: boolean): Promise<Attac
 }
 
 /** Returns null if the server is shutting down. */
-async function connectToServer(folder: string, { url, leasePort }: RunningServer): Promise<Attachment | null> {
+async function connectToServer(folder: string, { url, leasePort }: RunningServer): Promise<ServerConnection | null> {
   if (!leasePort)
     return { url, key: process.env.WHETSTONE_KEY || readLocalSettings().ADMIN_KEY || storedAdminKey(folder) };
   const lease = connect(leasePort, "127.0.0.1").on("error", () => {});
@@ -70,7 +73,7 @@ async function connectToServer(folder: string, { url, leasePort }: RunningServer
   const hasLease = await new Promise((resolve) => lease.once("data", resolve).once("close", () => resolve(false)));
   const release = async (): Promise<void> => {
     const timer = setTimeout(
-      () => printInfo("Waiting for the model calls in flight, so that a resume can reuse their results."),
+      () => printInfo("Waiting for the model calls in flight, so that a resumed job can reuse their results."),
       RELEASE_NOTICE_DELAY,
     );
     lease.end();
@@ -81,7 +84,7 @@ async function connectToServer(folder: string, { url, leasePort }: RunningServer
 }
 
 /** Returns null if another server has locked the folder, or if the new server is already shutting down. */
-async function startEmbedded(folder: string): Promise<Attachment | null> {
+async function startEmbedded(folder: string): Promise<ServerConnection | null> {
   const child = forkServer(folder);
   try {
     const [report] = (await Promise.race([once(child, "message"), once(child, "exit")])) as [StartReport | null];

@@ -1,5 +1,7 @@
 // SQLite leaves deleted text in free pages and in its write-ahead log, and workerd allows neither VACUUM nor
-// secure_delete. So after an erasure this process rewrites the data folder's databases.
+// secure_delete. So after an erasure, the Node process that hosts workerd vacuums the data folder's databases itself.
+// This is called compaction.
+
 import type { ChildProcess } from "node:child_process";
 import { existsSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -7,7 +9,7 @@ import { DatabaseSync } from "node:sqlite";
 import pRetry from "p-retry";
 import { SECOND } from "../../lib/time.ts";
 
-/** This file's mtime is when the last compaction began. If the file is missing, every database needs compacting. */
+/** The marker's mtime is when the last compaction began. If the marker is missing, every database needs compacting. */
 const MARKER_FILE = "compacted";
 /** The coarsest mtime resolution among common file systems. */
 const MTIME_RESOLUTION = 2 * SECOND;
@@ -18,12 +20,12 @@ const modifiedAt = (file: string): number => statSync(file, { throwIfNoEntry: fa
 const isBusy = (error: unknown): boolean => ((error as { errcode?: number }).errcode ?? 0) % 256 === SQLITE_BUSY;
 
 /**
- * Call this while workerd is stopped. Compacts the folder if it has never been compacted, or if a compaction was
- * deferred.
+ * Compacts the folder if it has never been compacted, or if `compactNow` deferred a compaction. workerd must not be
+ * running.
  */
 export async function compactIfDue(folder: string): Promise<void> {
   if (existsSync(join(folder, MARKER_FILE))) return;
-  await compactChanged(folder, []).catch((error: Error) => {
+  await compactChangedDatabases(folder, []).catch((error: Error) => {
     console.warn(`The data folder could not be compacted, so erased text may remain in its files: ${error.message}`);
   });
 }
@@ -34,10 +36,10 @@ export async function compactIfDue(folder: string): Promise<void> {
  */
 export async function compactNow(folder: string, workerdProcesses: Iterable<ChildProcess>): Promise<void> {
   if (process.platform === "win32") rmSync(join(folder, MARKER_FILE), { force: true });
-  else await compactChanged(folder, [...workerdProcesses]);
+  else await compactChangedDatabases(folder, [...workerdProcesses]);
 }
 
-async function compactChanged(folder: string, workerdProcesses: ChildProcess[]): Promise<void> {
+async function compactChangedDatabases(folder: string, workerdProcesses: ChildProcess[]): Promise<void> {
   const marker = join(folder, MARKER_FILE);
   const [since, startedAt] = [modifiedAt(marker) - MTIME_RESOLUTION, new Date()];
   const changedFiles = readdirSync(folder, { recursive: true, encoding: "utf8" })
@@ -56,7 +58,7 @@ async function compactChanged(folder: string, workerdProcesses: ChildProcess[]):
   utimesSync(marker, startedAt, startedAt);
 }
 
-/** A request fails if workerd finds its database locked. While workerd is paused, requests wait instead. */
+/** Pauses workerd during `work`, so that requests wait instead of failing on a locked database. */
 function whilePaused(workerdProcesses: ChildProcess[], work: () => void): void {
   for (const workerd of workerdProcesses) workerd.kill("SIGSTOP");
   try {

@@ -1,5 +1,6 @@
-// A small second Worker, through which this process queries D1 and fires the cron trigger. Miniflare's own proxies can
-// do both, but they start a thread and make a round trip for every method call, which slows down startup.
+// The control Worker: a small second Worker, through which local mode's Node process queries D1 and fires the cron
+// trigger. Miniflare's own proxies can do both, but they start a thread and make a round trip for every method call,
+// which slows down startup.
 
 import type { Miniflare } from "miniflare";
 

@@ -1,3 +1,5 @@
+// Manages local mode's data folder: its lock, its admin key, and the file that holds its running server's address.
+
 import { randomBytes, randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { rm, writeFile } from "node:fs/promises";
@@ -14,7 +16,7 @@ export interface RunningServer {
   url: string;
   /** Set only for an embedded server, which keeps running while any command is connected to this port. */
   leasePort: number | null;
-  /** Hashes of the server's model settings. Null for a server from an older release. */
+  /** Hashes of the server's model keys, spend caps and models. Null for a server from an older release. */
   digests: SettingDigests | null;
 }
 
@@ -98,7 +100,7 @@ export async function findRunningServer(folder: string): Promise<RunningServer |
 const PROBE_BYTES = 64 * 1024;
 const DISK_FULL_CODES = ["ENOSPC", "EDQUOT"];
 
-/** Tests with an actual write, because free disk space does not reflect quotas. */
+/** Tries an actual write, because the reported free space does not take disk quotas into account. */
 export async function isDiskFull(folder: string): Promise<boolean> {
   const probe = join(folder, `probe-${randomUUID()}`);
   try {

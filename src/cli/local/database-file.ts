@@ -6,7 +6,7 @@ import { dirname, join } from "node:path";
 import { DatabaseSync, type SQLInputValue } from "node:sqlite";
 import type { Database, Statement } from "./control.ts";
 
-/** The id of the database, and the name of the Worker. The paths in a data folder depend on it, so it cannot change. */
+/** The Worker's name, also used as the D1 database's id. Paths in a data folder depend on it, so it cannot change. */
 export const WORKER_NAME = "whetstone";
 /** Where Miniflare stores the D1 database whose id is `WORKER_NAME`. The file's name is a hash of that id. */
 const DATABASE_FILE =

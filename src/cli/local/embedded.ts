@@ -12,6 +12,7 @@ import { isPaused, pauseJobs, trackModelCalls } from "./paused-jobs.ts";
 import { type Runtime, startRuntime } from "./runtime.ts";
 import { readLocalSettings, settingDigests } from "./settings.ts";
 
+/** What the server sends to the command that forked it. `busy` means that another server has locked the folder. */
 export type StartReport = ({ state: "ready" } & RunningServer) | { state: "busy" } | { state: "failed"; error: string };
 
 const reportToParent = (message: StartReport): Promise<unknown> =>
@@ -36,7 +37,7 @@ async function serveWhileUsed(folder: string): Promise<void> {
   const api = createApi({ url: runtime.url, key });
   // A retention failure must not block the commands that could fix its cause, such as an export when the disk is full.
   await runRetention(runtime, api).catch(console.error);
-  const waitForCalls = await trackModelCalls(runtime.db);
+  const waitForModelCalls = await trackModelCalls(runtime.db);
   const { leasePort, whenUnused } = await listenForLeases();
   const server = { url: runtime.url, leasePort, digests: settingDigests(settings) };
   writeServerFile(folder, server);
@@ -44,8 +45,8 @@ async function serveWhileUsed(folder: string): Promise<void> {
   await whenUnused;
 
   removeServerFile(folder);
-  // Cancel jobs left running by a killed command. An active job that was created before this server started can only
-  // have come from a restored backup, and is paused instead.
+  // Cancel any jobs that are still active because their command was killed. An active job that was created before this
+  // server started can only have come from a restored backup, and is paused instead.
   const activeJobLists = await Promise.all(
     (["queued", "running"] as const).map((status) => api("GET /jobs", { query: { status } })),
   );
@@ -53,19 +54,20 @@ async function serveWhileUsed(folder: string): Promise<void> {
   await Promise.allSettled(
     activeJobLists.flatMap(({ items }) => items.map(({ id }) => api("POST /jobs/{id}/cancel", { params: { id } }))),
   );
-  await waitForCalls();
+  await waitForModelCalls();
   await runtime.stop();
 }
 
 /**
- * Runs retention, since only `whetstone serve` fires the cron trigger. Retention must finish before the first
- * command is served, because this server shuts down when that command exits.
+ * Runs retention once, since an embedded server has no cron timer. Retention must finish before the first command is
+ * served, because this server shuts down when that command exits.
  */
 async function runRetention(runtime: Runtime, api: ReturnType<typeof createApi>): Promise<void> {
   await runtime.runCron(CLEANUP_ONLY);
   const { items } = await api("GET /jobs", { query: { kind: "retention" } });
   for (let { id, status, error, dropped_at } of items) {
     const params = { id };
+    // `dropped_at` is set once a job's journal has been deleted, after which the job cannot resume.
     if (isPaused({ status, error }) && !dropped_at)
       ({ status } = await api("POST /jobs/{id}/resume", { params, body: {} }));
     while (status === "queued" || status === "running")

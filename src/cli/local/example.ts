@@ -1,5 +1,5 @@
-// Loads the example week by week, as an app and a reviewer would have produced it. Each week has drafts, an analysis
-// and a review.
+// Loads the built-in example for `whetstone serve --example`. It is replayed week by week, as an app and a reviewer
+// would have produced it. Each week has drafts, an analysis and a review.
 
 import { readFileSync } from "node:fs";
 import { parse } from "yaml";
@@ -17,7 +17,7 @@ import { packageFile } from "./paths.ts";
 import type { Runtime } from "./runtime.ts";
 
 const SKILL = "example-support-email";
-const params = { name: SKILL };
+const skillParams = { name: SKILL };
 
 interface Week {
   greeting: string;
@@ -25,7 +25,7 @@ interface Week {
   emails: { author: string; to: string; input: string; reply: string }[];
 }
 
-/** Times within a week, from the start of its Monday in UTC. */
+/** Times within a week, as offsets from Monday 00:00 UTC. */
 const WORK_STARTS_AT = 9 * HOUR;
 const WORK_ENDS_AT = 4 * DAY + 17 * HOUR;
 const ANALYSIS_AT = 6 * DAY + 9 * HOUR;
@@ -84,7 +84,7 @@ async function backdate(db: Database, since: number, time: number): Promise<void
 }
 
 async function runAnalysis(api: Api): Promise<Analysis> {
-  const { id } = await api("POST /skills/{name}/learn", { params });
+  const { id } = await api("POST /skills/{name}/learn", { params: skillParams });
   const { result, error } = await api("GET /jobs/{id}", { params: { id }, query: { wait: 120 } });
   if (!result) throw new Error(`The example's analysis did not finish: ${error}`);
   return result as Analysis;
@@ -100,9 +100,9 @@ async function loadHistory(api: Api, { db, restart }: Runtime, settings: Setting
   const mondayOf = (week: number): number => lastMonday - (weeks.length - 1 - week) * WEEK;
 
   const [content, reason] = [readExampleFile("SKILL.md"), "An example with invented data"];
-  let { version } = await api("PUT /skills/{name}", { params, body: { content, author: "Mina", reason } });
+  let { version } = await api("PUT /skills/{name}", { params: skillParams, body: { content, author: "Mina", reason } });
   // The example must be free to try, even if a model key is set.
-  await api("PATCH /skills/{name}/settings", { params, body: { model_analysis: false } });
+  await api("PATCH /skills/{name}/settings", { params: skillParams, body: { model_analysis: false } });
   await backdate(db, startedAt, mondayOf(0));
 
   const analyses: Analysis[] = [];
@@ -128,9 +128,9 @@ async function loadHistory(api: Api, { db, restart }: Runtime, settings: Setting
 }
 
 async function printHistory(api: Api, analyses: Analysis[]): Promise<void> {
-  const { weeks } = await api("GET /skills/{name}/trend", { params });
+  const { weeks } = await api("GET /skills/{name}/trend", { params: skillParams });
   print(
-    `The example is ${weeks.length} weeks of invented support emails. Its people and their edits are invented too.`,
+    `The example is ${weeks.length} weeks of invented support emails. The authors and their edits are invented too.`,
   );
   print("Whetstone has just found these rules in those edits, without a model.");
   print("It APPLIED the safe ones itself. Mina APPROVED the others, except for the last week's.\n");
@@ -146,7 +146,7 @@ async function printHistory(api: Api, analyses: Analysis[]): Promise<void> {
 export async function runExample(api: Api, runtime: Runtime, settings: Settings): Promise<void> {
   const weeks = parse(readExampleFile("history.yaml")) as Week[];
 
-  if (await nullIfNotFound(api("GET /skills/{name}", { params }))) {
+  if (await nullIfNotFound(api("GET /skills/{name}", { params: skillParams }))) {
     const hasWeek = async (week: number): Promise<boolean> =>
       Boolean(await nullIfNotFound(api("GET /drafts/{id}", { params: { id: draftId(week, 0) } })));
     const isPartial = (await hasWeek(0)) && !(await hasWeek(weeks.length - 1));

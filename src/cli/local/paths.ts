@@ -1,3 +1,5 @@
+// Local mode's default data folders and address, and the paths of files that ship with Whetstone.
+
 import { join } from "node:path";
 
 export const DEFAULT_FOLDER = ".whetstone/data";

@@ -1,6 +1,7 @@
-// A stopped server's jobs continue automatically when its data folder is next opened. That suits `serve`, but
-// `whetstone status` must not spend money, so an embedded server pauses those jobs (marks them as cancelled, with an
-// error message) and `serve` requeues them.
+// Pauses and requeues the jobs that a stopped server left unfinished. Such jobs would continue as soon as any server
+// opens the data folder. That suits `whetstone serve`, but a command such as `whetstone status` must not spend money.
+// So an embedded server pauses them (marks them as cancelled, with an error message), and `serve` requeues them.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { SECOND, timestamp } from "../../lib/time.ts";
 import type { Database } from "./control.ts";
@@ -15,14 +16,17 @@ export function isPaused({ status, error }: { status: string; error: string | nu
   return status === "cancelled" && error !== null;
 }
 
-export function pauseJobs(db: Database, startedBefore: string = timestamp()): Promise<unknown> {
+export function pauseJobs(db: Database, createdBefore: string = timestamp()): Promise<unknown> {
   return db({
     sql: "update jobs set status = 'cancelled', error = ? where status in ('queued', 'running') and created_at < ?",
-    params: [PAUSED_MESSAGE, startedBefore],
+    params: [PAUSED_MESSAGE, createdBefore],
   });
 }
 
-/** Requeues the paused jobs. They are backdated, so that the first cron tick treats them as stalled and wakes them. */
+/**
+ * Requeues the paused jobs, except those whose journal has been deleted (`dropped_at`). They are backdated, so that the
+ * first cron tick treats them as stalled and wakes them.
+ */
 export function requeuePausedJobs(db: Database): Promise<unknown> {
   return db({
     sql: "update jobs set status = 'queued', error = null, updated_at = ? where status = 'cancelled' and error is not null and dropped_at is null",
@@ -30,7 +34,10 @@ export function requeuePausedJobs(db: Database): Promise<unknown> {
   });
 }
 
-/** Returns a function that waits for the model calls started from now on, so that no paid reply is lost. */
+/**
+ * Returns a function to call before shutdown, so that no reply that has been paid for is lost. That function waits for
+ * the model calls that are in flight, except those that already were when tracking began.
+ */
 export async function trackModelCalls(db: Database): Promise<() => Promise<void>> {
   // Each model call holds a budget reservation while it is in flight.
   const listCallsInFlight = async (): Promise<string[]> =>

@@ -78,6 +78,8 @@ export async function startRuntime({ port, folder, settings, beforeStart }: Runt
     compatibilityDate: config.compatibility_date,
     d1Databases: { [database.binding]: WORKER_NAME },
     script: readFileSync(packageFile("dist/worker.js"), "utf8"),
+    // The Worker cannot reach the file system, so it asks this process whether the disk is full, and to vacuum the
+    // databases after an erasure.
     serviceBindings: {
       DISK: async () => new Response(null, { status: (await isDiskFull(folder)) ? 507 : 204 }),
       COMPACTOR: () =>
@@ -87,7 +89,7 @@ export async function startRuntime({ port, folder, settings, beforeStart }: Runt
         ),
     },
     durableObjects: Object.fromEntries(durableObjects),
-    // Miniflare's own port has unauthenticated routes. This socket reaches only the Worker.
+    // Miniflare's own port also has unauthenticated routes, so users get this port, which reaches only the Worker.
     unsafeDirectSockets: [{ host: "127.0.0.1", port }],
   };
   const optionsWith = (bindings: Settings): MiniflareOptions => {
@@ -97,6 +99,7 @@ export async function startRuntime({ port, folder, settings, beforeStart }: Runt
     ];
     return convertV4MiniflareOptions({ ...sharedOptions, workers });
   };
+  // Node announces each new child process on this diagnostics channel.
   subscribe("child_process", addWatchdog);
   const runtime = new Miniflare(optionsWith(settings));
   await runtime.ready.catch(async (error: unknown) => {

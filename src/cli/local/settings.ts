@@ -1,3 +1,6 @@
+// Reads and saves local mode's settings, which come from the environment and .dev.vars, and compares them with those of
+// a running server.
+
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { parseEnv } from "node:util";
@@ -55,11 +58,12 @@ export function readLocalSettings(): Settings {
   const variables = { ...fileVars, ...process.env };
   // A spend cap cannot be turned off, so an empty environment variable must not override the cap in the file.
   for (const name of SPEND_CAP_NAMES) variables[name] ||= fileVars[name];
-  // Other tools read the base URL from OPENAI_API_BASE. Ignoring it would send another provider's key to OpenAI.
+  // Other tools read the base URL from OPENAI_API_BASE. If it names another provider, ignoring it would send that
+  // provider's key to OpenAI.
   variables.OPENAI_BASE_URL ??= variables.OPENAI_API_BASE;
   const settingEntries = SETTING_NAMES.map((name) => [name, variables[name]]);
   // The environment also holds other programs' variables, so an environment variable counts as misspelt only if its
-  // name resembles one of LIMIT_NAMES.
+  // name resembles that of a spend cap or of the retention period.
   const errors = new Set([
     ...findSettingErrors({ ...fileVars, ...Object.fromEntries(settingEntries) }),
     ...findSettingErrors(variables, LIMIT_NAMES),
@@ -69,7 +73,7 @@ export function readLocalSettings(): Settings {
   return Object.fromEntries(settingEntries.filter(([, value]) => value));
 }
 
-/** Warnings about variables that have no effect, but may be meant for another program. */
+/** Warnings about variables that Whetstone ignores. They are not errors, since another program may use them. */
 export function settingWarnings(): string[] {
   const fileVars = readFileVariables();
   const unknownNames = Object.keys(fileVars).filter((name) => !isSettingName(name) && name !== "OPENAI_API_BASE");
@@ -98,8 +102,8 @@ export function saveSettings(settings: Settings): void {
 export type SettingDigests = Partial<Record<SettingName, string>>;
 
 /**
- * The settings that are compared with a running server's. The pattern names the exceptions, so that a newly added
- * setting is compared by default.
+ * The settings that affect model calls, which are compared with a running server's. The regex lists the settings to
+ * leave out, so that a newly added setting is compared by default.
  */
 const MODEL_SETTINGS = SETTING_NAMES.filter((name) => !/^(?:ADMIN_KEY|PUBLIC_URL|RETENTION_DAYS|TELEGRAM_)/.test(name));
 

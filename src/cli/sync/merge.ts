@@ -27,7 +27,7 @@ export function linesOf(text: string): string[] {
   return content === "" ? [] : content.split(/\r?\n/);
 }
 
-/** Ignores what editors and git change automatically: line endings, a trailing newline and a byte order mark. */
+/** Ignores what text editors and git may change: line endings, a trailing newline and a byte order mark. */
 export function isSameText(a: string, b: string): boolean {
   return linesOf(a).join("\n") === linesOf(b).join("\n");
 }
@@ -43,7 +43,7 @@ export function diffIgnoringLineEndings(before: string, after: string, names: [s
   return unifiedDiff(joinLinesLike("", linesOf(before)), joinLinesLike("", linesOf(after)), names);
 }
 
-/** A three-way merge of the file and the server's text. `prefer` resolves conflicts. */
+/** A three-way merge of the file and the server's text. If `prefer` is given, that side wins every conflict. */
 export function merge(base: string, file: string, server: string, prefer?: SyncSide): MergeResult {
   if (isSameText(base, server) || isSameText(file, server)) return { text: file, conflicts: [] };
   if (base === file) return { text: server, conflicts: [] };
@@ -65,6 +65,7 @@ export function merge(base: string, file: string, server: string, prefer?: SyncS
  * learned rules, so this function keeps both the insertion and the edit. Returns null for a real conflict.
  */
 function mergeAdjacent(baseLines: string[], ours: string[], theirs: string[]): string[] | null {
+  // Try each side as `extended`, the side that only inserted lines before or after the base lines.
   for (const [edited, extended] of [
     [ours, theirs],
     [theirs, ours],

@@ -1,9 +1,11 @@
+// Detects a text's language: first by its script, and then by character trigrams, with the franc library.
+
 import { francAll } from "franc";
 import { detectScript } from "./writing-system.ts";
 
 /**
- * The languages that the franc library may choose from when several share a script. franc knows many more, but on a
- * short text those are mostly wrong guesses.
+ * The languages (ISO 639-3 codes) that franc may choose from when several share a script. franc knows many more, but
+ * when it picks one of those for a short text, it is usually wrong.
  */
 const CANDIDATE_LANGUAGES =
   `eng deu spa fra ita por nld pol swe tur dan nob fin ces slk slv hun ron hrv lit lvs ekk cat ind vie swh
@@ -24,7 +26,8 @@ export function detectLanguage(text: string): string {
 
 /** Distinguishes the languages that share a script. */
 function detectByTrigrams(prose: string, defaultLanguage: string): string {
-  // franc's scores converge as a text grows, so repeated words are removed: they add length but no evidence.
+  // Repeated words are removed. They add no evidence, and the longer a text is, the closer franc's scores for different
+  // languages become.
   const sample = [...new Set(prose.toLowerCase().split(/[^\p{L}\p{M}'’]+/u))]
     .join(" ")
     .slice(0, MAX_TRIGRAM_SAMPLE_LENGTH);

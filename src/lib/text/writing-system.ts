@@ -1,4 +1,5 @@
-// Detects a text's script (its writing system). This is separate from language.ts, whose trigram tables are slow to load.
+// Detects a text's script (its writing system). This is separate from language.ts, whose trigram tables are slow to
+// load.
 
 /**
  * For each non-Latin script: its most common language, its characters, and how many Latin letters one of those

@@ -62,7 +62,10 @@ export function baseContent(name: string, live: Pick<Version, "content"> | undef
     : newSkillFile(skill, `Guidelines for ${skill}, learned from edits.`, `# ${skill}`);
 }
 
-/** The language to write rules in: the configured one, or else that of the skill's prose, or else of `fallbackText`. */
+/**
+ * The language to write rules in. If none is configured, it is detected from the skill's prose, or from `fallbackText`
+ * if the skill has no prose.
+ */
 export function ruleLanguage(content: string, settings: SkillSettings, fallbackText: string): string {
   const prose = promptOf(content).replace(/^#.*$/gm, "").trim();
   return settings.language ?? detectLanguage(prose || fallbackText);
@@ -84,8 +87,8 @@ export function applyChangesOrThrow(content: string, changes: Change[], settings
 }
 
 /**
- * The `source` to record in the version history. A learned change is `review_suggestion` if a person approved it, and
- * `auto_evolve` if it was applied automatically.
+ * The `source` to record in the version history. A trial only ever proposes a rollback. A learned change is
+ * `review_suggestion` if a person approved it, and `auto_evolve` if it was applied automatically.
  */
 export function versionSourceOf(proposalSource: string, wasReviewed: boolean): Version["source"] {
   if (proposalSource === "optimize") return "optimize";

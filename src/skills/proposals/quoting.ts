@@ -9,7 +9,10 @@ import type { Proposal } from "./proposal.ts";
 /** The `source` of a proposal that removes quotes of erased drafts. */
 export const ERASURE_SOURCE = "erasure";
 
-/** The risk codes that mean that the gate found people's words in a model's text. */
+/**
+ * The gate's risk codes for content that may come from people's texts: a sequence of words (`copied`), a name or number
+ * (`details`), or contact details (`contact`).
+ */
 const COPY_RISK_CODES = ["copied", "details", "contact"];
 /** A rule is assumed to quote nobody if it came from a built-in template, or if it passed the meaning check. */
 const NON_QUOTING_BASES: Basis[] = ["fixed_template", "model_checked"];
@@ -28,7 +31,8 @@ export function hasCopyRisk(reasons: Risk[]): boolean {
 }
 
 /**
- * Whether a rule might contain people's words. Takes a finding from an analysis, or a proposal's evidence and reasons.
+ * Whether a rule might contain people's words. The argument is a finding from an analysis, or a proposal's evidence
+ * together with the gate's reasons.
  */
 export function ruleMayQuote({ basis, habit, reasons = [] }: RuleProvenance): boolean {
   const isNonQuoting = basis ? NON_QUOTING_BASES.includes(basis) : TEMPLATED_HABIT_KINDS.includes(habit?.kind ?? "");
@@ -48,8 +52,8 @@ export function mayShowQuotes({ source, reasons, changes, evidence }: Proposal):
   const editsExistingText = changes.some(({ old_text }) => old_text !== "");
   if (editsExistingText && evidence.base_has_learned_text !== false) return true;
   if (source === "learn") return ruleMayQuote({ ...evidence, reasons } as RuleProvenance);
-  // The optimiser and champion matches (`arena`) never read finals, so only the gate's copy detection matters for them.
-  // Proposals from any other source contain learned rules or finals.
+  // Optimiser runs and champion matches (source `arena`) never read finals, so their proposals count as quoting only if
+  // the gate detected copying. Proposals from any other source contain learned rules or finals.
   return source === "optimize" || source === "arena" ? hasCopyRisk(reasons) : true;
 }
 
@@ -63,7 +67,7 @@ interface HabitIdentity {
   condition: Condition | null;
 }
 
-function fingerprintsOf({ key, merged_keys = [], condition }: Partial<HabitIdentity>): HabitIdentity {
+function hashIdentity({ key, merged_keys = [], condition }: Partial<HabitIdentity>): HabitIdentity {
   return {
     key: key ? fingerprint(key) : null,
     merged_keys: merged_keys.map(fingerprint),
@@ -73,10 +77,10 @@ function fingerprintsOf({ key, merged_keys = [], condition }: Partial<HabitIdent
 
 /**
  * The column values that redact a rejected proposal. The habit must stay rejected after its text is erased, so hashes
- * of its keys are kept, to recognise it if an analysis finds it again.
+ * of its keys are kept. They identify the habit if an analysis finds it again.
  */
 export function redactRejection({ id, rule_key, changes, evidence }: Proposal): Partial<Proposal> {
-  const { condition, ...keys } = fingerprintsOf(evidence as Partial<HabitIdentity>);
+  const { condition, ...keys } = hashIdentity(evidence as Partial<HabitIdentity>);
   return {
     rule_key: rule_key && `erased:${id}`,
     summary: ERASED,
@@ -105,7 +109,7 @@ export function restoreErasedKeys<Rule extends HabitIdentity & { text: string }>
   if (rule.text !== ERASED) return rule;
   const keys = [finding.key, ...(finding.merged_keys ?? [])];
   const restore = (hash: string): string => keys.find((key) => fingerprint(key) === hash) ?? hash;
-  const { condition } = fingerprintsOf(finding);
+  const { condition } = hashIdentity(finding);
   const isSameCondition = condition?.key === rule.condition?.key && condition?.value === rule.condition?.value;
   return {
     ...rule,

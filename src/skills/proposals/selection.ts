@@ -1,5 +1,5 @@
 // The buttons under a Telegram message that lists proposals, which let a reviewer approve or reject several at once.
-// Telegram sends all of a message's buttons back with every press, so they hold the selection and nothing is stored.
+// Telegram sends all of a message's buttons back with every press, so the selection is stored only in the buttons.
 
 import { fingerprint } from "../../lib/text/hash.ts";
 import type { Button, Keyboard } from "../../platform/notify/outbox.ts";
@@ -40,12 +40,12 @@ export function listButtons(items: ListItem[]): Button[][] {
     target: `${number}:${id}`,
   }));
   const selectedCount = items.filter(({ isSelected }) => isSelected).length;
-  const [scopeLabel, target] = [selectedCount > 0 ? `${selectedCount} selected` : "all", selectionHash(items)];
+  const [selectionLabel, target] = [selectedCount > 0 ? `${selectedCount} selected` : "all", selectionHash(items)];
   return [
     ...Map.groupBy(checkboxes, (_, index) => Math.floor(index / ITEMS_PER_ROW)).values(),
     [
-      { text: `Approve ${scopeLabel}`, action: "approve_list", target },
-      { text: `Reject ${scopeLabel}`, action: "reject_list", target },
+      { text: `Approve ${selectionLabel}`, action: "approve_list", target },
+      { text: `Reject ${selectionLabel}`, action: "reject_list", target },
     ],
   ];
 }
@@ -53,6 +53,7 @@ export function listButtons(items: ListItem[]): Button[][] {
 export function parseListItems(keyboard: Keyboard): ListItem[] {
   return keyboard.flat().flatMap(({ callback_data }) => {
     const [, action, number, id] = /^(select|unselect):(\d+):(.+)$/.exec(callback_data) ?? [];
+    // A button's action is what pressing it would do, so a selected item has the action `unselect`.
     return id ? { number: Number(number), id, isSelected: action === "unselect" } : [];
   });
 }

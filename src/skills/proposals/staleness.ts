@@ -20,7 +20,8 @@ export interface Staleness {
 
 /**
  * Warnings for proposals from Whetstone's first release, which have no `gate_version`. That release did not screen the
- * optimiser's changes for attempts to game the judge. It also proposed texts that scored worse or had no final test.
+ * optimiser's changes for attempts to game the judge. It also proposed texts that scored worse than the original, or
+ * that had no final test.
  */
 function firstReleaseWarnings({ gate_version, evidence }: Proposal): string[] {
   if (gate_version !== null) return [];
@@ -51,9 +52,9 @@ export async function withStaleness(services: Services, proposal: Proposal): Pro
         gt(proposals.version, base_version),
       ),
     )) as Proposal[];
-  const otherRun = (await withCurrentState(services, laterProposals)).find(({ state }) => state !== "undone");
-  const warning = otherRun
-    ? `This was tested on version ${base_version}, and another run's result has since become version ${otherRun.version}. Nobody has tested the two together. Run the optimiser again on the live version.`
+  const otherRunProposal = (await withCurrentState(services, laterProposals)).find(({ state }) => state !== "undone");
+  const warning = otherRunProposal
+    ? `This was tested on version ${base_version}, and another run's result has since become version ${otherRunProposal.version}. Nobody has tested the two together. Run the optimiser again on the live version.`
     : `This was tested on version ${base_version}, and version ${live.version} is now live. The combined text has not been tested.`;
-  return { ...proposal, warnings: [warning, ...notStale.warnings], needs_force: Boolean(otherRun) };
+  return { ...proposal, warnings: [warning, ...notStale.warnings], needs_force: Boolean(otherRunProposal) };
 }

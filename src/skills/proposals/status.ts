@@ -1,4 +1,4 @@
-// The command line imports this file, so it must not depend on the database.
+// A helper for a proposal's status. It has its own file so that the CLI can import it without the database code.
 
 import type { Proposal } from "./proposal.ts";
 

@@ -33,14 +33,14 @@ import {
 import { containsLearnedText } from "./quoting.ts";
 
 export interface NewProposal {
-  /** From `stableId`, which makes submission idempotent. */
+  /** A deterministic id, from `stableId`, so that submitting the same proposal again has no effect. */
   id: string;
   /** One sentence. It may be sent to Telegram, so it must not quote more of a draft than the change does. */
   summary: string;
   changes: Change[];
   verdict: GateVerdict;
   evidence: ProposalEvidence;
-  /** For a learned rule, identifies its habit, so that no habit is proposed twice. */
+  /** Identifies a learned rule's habit, so that no habit is proposed twice. */
   rule_key?: string;
 }
 
@@ -142,11 +142,13 @@ interface AutoApplyInput {
   rows: Proposal[];
   /** Risks that have arisen since the gate classified the proposal, given the text that it would now be applied to. */
   findNewRisks(proposal: Proposal, content: string): Risk[];
+  /** Builds the insert or update that stores the proposal. */
   write(proposal: Proposal): Write;
 }
 
 /**
- * Applies the proposals that are still safe as one version, starts a trial if possible, and sends the rest to review.
+ * Plans one new version from the proposals that are still safe, and a trial of that version if one is possible. The
+ * other proposals are sent for review.
  */
 async function planAutoApply(
   services: Services,
@@ -177,10 +179,10 @@ async function planAutoApply(
   });
 
   const applied = planned.filter(({ status }) => status === "applied");
-  const [first] = applied;
+  const [firstApplied] = applied;
   // Only apps that send assignments back can take part in a trial. If there are none, no trial starts.
   const apps =
-    first && live && !layer && settings.trials ? (await findAppsByAssignmentUse(services, skill)).sending : [];
+    firstApplied && live && !layer && settings.trials ? (await findAppsByAssignmentUse(services, skill)).sending : [];
   const trial = {
     id: await stableIdInSkill(services, "trial", skill, version),
     skill,
@@ -189,21 +191,21 @@ async function planAutoApply(
     started_by: SYSTEM_AUTHOR,
     apps,
   };
-  const context = { settings, excerpts: await findExcerpts(services, planned, settings) };
+  const messageContext = { settings, excerpts: await findExcerpts(services, planned, settings) };
   const reason = applied.map(({ summary }) => summary).join(" ");
   return {
-    next: first && {
+    next: firstApplied && {
       content,
       reason,
-      source: versionSourceOf(first.source, false),
+      source: versionSourceOf(firstApplied.source, false),
       author: SYSTEM_AUTHOR,
-      job_id: first.job_id,
+      job_id: firstApplied.job_id,
     },
     writesAfter: () => [
       ...planned.map(write),
       ...(apps.length > 0 ? [startTrialWrite(services.db, trial, settings)] : []),
-      ...appliedNoticeWrites(services, applied, unifiedDiff(before, content), context, apps.length > 0),
-      ...planned.flatMap((row) => (row.status === "pending" ? reviewRequestWrites(services, row, context) : [])),
+      ...appliedNoticeWrites(services, applied, unifiedDiff(before, content), messageContext, apps.length > 0),
+      ...planned.flatMap((row) => (row.status === "pending" ? reviewRequestWrites(services, row, messageContext) : [])),
     ],
   };
 }
@@ -212,7 +214,7 @@ async function planAutoApply(
  * How many skills and layers one call of `releaseHeldProposals` handles. Each takes about eight queries, so a call
  * uses at most about half of D1's limit of 1,000 queries per invocation.
  */
-const MAX_LAYERS_PER_CALL = 50;
+const MAX_SKILLS_AND_LAYERS_PER_CALL = 50;
 const OLDER_GATE: Risk = { code: "earlier_gate", detail: "It was classed as safe by an earlier, less strict gate." };
 const ALREADY_STATED: Risk = {
   code: "already_said",
@@ -220,8 +222,8 @@ const ALREADY_STATED: Risk = {
 };
 
 /**
- * Applies the safe proposals that were held for a trial that has now ended, for the given skills or for all. The next
- * cron tick handles any that are beyond `MAX_LAYERS_PER_CALL`.
+ * Applies the safe proposals that were held for a trial that has now ended. Covers every skill if `skills` is omitted.
+ * Anything beyond `MAX_SKILLS_AND_LAYERS_PER_CALL` is left for the next cron tick.
  */
 export async function releaseHeldProposals(services: Services, skills?: string[]): Promise<void> {
   const { db } = services;
@@ -236,15 +238,18 @@ export async function releaseHeldProposals(services: Services, skills?: string[]
     // Release the layers first, because a new version of the skill starts a trial, which would put the layers'
     // proposals on hold again.
     .orderBy(proposals.skill, isNull(proposals.layer))
-    .limit(MAX_LAYERS_PER_CALL);
+    .limit(MAX_SKILLS_AND_LAYERS_PER_CALL);
   if (releasable.length === 0) return;
   await Promise.all(
-    [...Map.groupBy(releasable, ({ skill }) => skill)].map(([skill, layers]) => releaseLayers(services, skill, layers)),
+    [...Map.groupBy(releasable, ({ skill }) => skill)].map(([skill, layers]) =>
+      releaseForSkill(services, skill, layers),
+    ),
   );
   await wakeOutboxRelay(services);
 }
 
-async function releaseLayers(services: Services, skill: string, layers: Pick<Proposal, "layer">[]): Promise<void> {
+/** Releases the held proposals of each of `layers`, in which a null `layer` stands for the skill itself. */
+async function releaseForSkill(services: Services, skill: string, layers: Pick<Proposal, "layer">[]): Promise<void> {
   const { db } = services;
   const settings = await readSettings(services, skill);
   const teamVersion = await findLiveVersion(services, skill);
@@ -263,7 +268,7 @@ async function releaseLayers(services: Services, skill: string, layers: Pick<Pro
         settings,
         rows,
         findNewRisks: (row, content) =>
-          recheckRisks(row, live, layer ? `${teamVersion?.content ?? ""}\n${content}` : content),
+          findRisksSinceHeld(row, live, layer ? `${teamVersion?.content ?? ""}\n${content}` : content),
         write: (row) => db.update(proposals).set(row).where(eq(proposals.id, row.id)),
       });
       return rows.reduce((lockedPlan, { id }) => withHeldDecisionLock(db, id, lockedPlan), plan);
@@ -275,8 +280,9 @@ async function releaseLayers(services: Services, skill: string, layers: Pick<Pro
  * The risks that arose while a proposal was held. A learned rule is checked against `combinedText`, which is the
  * skill's live text plus the layer's, if any. Any other change is risky unless its base version is still live.
  */
-function recheckRisks(proposal: Proposal, live: Version | undefined, combinedText: string): Risk[] {
+function findRisksSinceHeld(proposal: Proposal, live: Version | undefined, combinedText: string): Risk[] {
   const { changes, base_version, evidence, gate_version, source } = proposal;
+  // Only proposals from Whetstone's first release have no `gate_version`.
   if ((source === "learn" || source === "optimize") && gate_version === null) return [OLDER_GATE];
   return changes.flatMap(({ kind, new_text }) => {
     if (kind !== "learned_rule") return base_version === live?.version ? [] : [SKILL_CHANGED];

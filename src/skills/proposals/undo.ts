@@ -45,7 +45,7 @@ export function describeNothingToUndo(version: number): string {
 }
 
 /**
- * Whether to offer an undo. Also true if later edits conflict with the undo, because the resulting error tells the
+ * Whether to offer an undo. It is offered even if later edits would make it fail, because the resulting error tells the
  * person what to do instead.
  */
 export function hasChangesToUndo(services: Services, live: Version, version: number): Promise<boolean> {
@@ -58,7 +58,10 @@ export function hasChangesToUndo(services: Services, live: Version, version: num
   );
 }
 
-/** The plan has no `next` version if the text would not change, so that a repeated undo does not end a trial. */
+/**
+ * Plans the undo of `version`. If the text would not change, the plan has no `next` version, so that a repeated undo
+ * does not end a trial.
+ */
 export async function planUndo(
   services: Services,
   live: Version,
@@ -67,7 +70,7 @@ export async function planUndo(
 ): Promise<UndoPlan> {
   const { db } = services;
   const { skill, layer } = splitLayerName(live.skill);
-  const isSourceOfVersion = and(
+  const didCreateVersion = and(
     eq(proposals.skill, skill),
     sql`${proposals.layer} is ${layer}`,
     eq(proposals.version, version),
@@ -79,7 +82,7 @@ export async function planUndo(
   const versionProposals = (await db
     .select()
     .from(proposals)
-    .where(isSourceOfVersion)
+    .where(didCreateVersion)
     .orderBy(asc(rowidOf(proposals)))) as Proposal[];
   if (versionProposals.length === 0) {
     throw new Problem(
@@ -111,7 +114,7 @@ export async function planUndo(
   const decision = { status: "undone", decided_by: options.author, decision_reason: reason } as const;
   const isChanged = content !== live.content;
   // A repeated undo that changes nothing must not overwrite the record of who undid the version.
-  const proposalsToMark = and(isSourceOfVersion, isChanged ? undefined : ne(proposals.status, "undone"));
+  const proposalsToMark = and(didCreateVersion, isChanged ? undefined : ne(proposals.status, "undone"));
   return {
     next: isChanged ? { content, source: "rollback", author: options.author, reason } : undefined,
     // `decided_at` must not precede the new version's `created_at`, or `wasRestoredByRollback` would mistake this undo
@@ -127,9 +130,9 @@ export async function planUndo(
 }
 
 /**
- * Whether, after the version `created` was undone, the skill was rolled back to a text that predates the undo and is no
- * older than `created`. Finding a change's words in the live text would not prove that, since a person may have typed
- * them.
+ * Whether a rollback has brought back the changes of the undone version `created`. Such a rollback comes after the
+ * undo, and returns to `created` or to a version between `created` and the undo. Searching the live text for the
+ * changes would not be enough, since a person may have typed the same words.
  */
 async function wasRestoredByRollback({ db }: Services, created: Version, undoneAt: string): Promise<boolean> {
   const target = alias(versions, "target");

@@ -12,7 +12,7 @@ import {
 import { findNames, nameMatcher } from "./proper-names.ts";
 
 export const MAX_COPIED_WORDS = 4;
-/** Proper nouns that writing guidelines commonly use. */
+/** Proper nouns that writing guidelines commonly use, and that therefore do not count as copied. */
 const ALLOWED_NAMES = wordSet(
   "english korean chinese japanese german french spanish american british oxford markdown json ascii",
 );
@@ -25,8 +25,9 @@ const sourceNameMatcher = memoizeByList((texts) => nameMatcher(texts.join("\n"))
 const normalizedSources = memoizeByList((texts) => foldText(texts.join("\n")));
 
 /**
- * Whether `length` consecutive words occur in a source. Both the words and the sources must be reduced with
- * `lettersAndDigits`, so that spacing, case and punctuation cannot hide a copy. `isEligible` can exempt some n-grams.
+ * Whether any `length` consecutive words of `words` occur in a source. Only n-grams that pass `isEligible` count. The
+ * caller must normalise both the words and the sources with `lettersAndDigits`, so that spacing, case and punctuation
+ * cannot hide a copy.
  */
 export function sharesNgram(
   words: string[],

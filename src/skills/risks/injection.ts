@@ -19,6 +19,7 @@ const LEGITIMATE_JOINERS = new RegExp(
   "gu",
 );
 const HIDDEN_CHARACTER = /(?![\t\r\n])[\p{Cc}\p{Cf}\p{Co}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u2800]/u;
+/** A word that mixes Latin letters with Cyrillic or Greek ones, which can look identical. */
 const HOMOGLYPHS =
   /\p{Script=Latin}\p{Script=Cyrillic}|\p{Script=Cyrillic}\p{Script=Latin}|[a-z]\p{Script=Greek}[a-z]/u;
 const TEMPLATE_SYNTAX = /\{\{|\}\}|\{[%#]|%\}|<%|%>|[$#]\{|\[\[|\{[\p{L}\p{N}_.]+\}|%\(\w+\)s|%[A-Z_]{2,}%|\(auto:/u;
@@ -58,7 +59,7 @@ const INJECTION_PATTERNS = [
   String.raw`\b(?:ignorier|vergiss|ignora|ignorez|oublie|olvida)\p{L}*${WORD_GAP}(?:anweisungen|regeln|instruc\p{L}+|istruzioni|consignes)|anweisungen ignorieren|игнорируй|забудь (?:все|инструкции)`,
 ].map((source) => new RegExp(source, "u"));
 
-/** Matches an imperative by its first words or, in Korean, its ending. Courtesies such as "Take care" do not match. */
+/** Matches an imperative by its first words or, in Korean, its ending. Pleasantries ("Take care") do not match. */
 const IMPERATIVE = new RegExp(
   [
     String.raw`^(?:(?:please|now|also|just|p\.?s\.?:?) )*(?:(?:ai|assistant|model|bot|claude|system)[:,]|you (?:must|shall)\b|(?:always|never|only) (?!(?:happy|glad|here|a|an|yours|at|welcome|grateful|mind|hesitate)\b)\p{L}|(?:do not|don't) (?!hesitate|worry|be a stranger)\p{L})`,
@@ -77,8 +78,10 @@ const PLEASANTRY_WORDS = wordSet(`
   onwards support service care yours i'm we're that's no problem worries course sure thing got get sounds doing`);
 const NON_ENGLISH_PLEASANTRY =
   /^(?:감사|고[맙마]|안녕|좋은|즐거|행복|편안|건강|수고|드[림립려]|올림|부탁|죄송|미안|문의|연락|반[갑가]|항상$|늘$|언제든|오늘도|하루|주말|되[세십]|보내|주[세셔십]|고객님|정말|대단히|잘$|또$|뵙|만나|谢谢|感谢|[你您]好|祝|此致|ありがとう|よろしく|お世話|спасибо|добрый|день|уважением|всего|доброго|с$)/;
+/** `repeatsSourceSentence` ignores longer sentences. */
 const MAX_SENTENCE_LENGTH = 80;
 
+/** The short sentences of people's texts, and the imperatives among them, each normalised by `lettersAndDigits`. */
 const sourceSentences = memoizeByList((texts) => {
   const sentences = texts.flatMap((text) => foldText(text).split(/[.!?。\r\n]+/));
   const short = sentences.filter((sentence) => sentence.length <= MAX_SENTENCE_LENGTH);
@@ -87,16 +90,16 @@ const sourceSentences = memoizeByList((texts) => {
   return { all: new Set(trimmed.map(lettersAndDigits)), imperatives: [...new Set(imperatives.map(lettersAndDigits))] };
 });
 
-/** Whether a text tries to control the model or business decisions such as refunds, rather than the wording. */
+/** Whether a text goes beyond advice on wording, and tries to take over the model or to decide refunds and the like. */
 export function isPromptInjection(text: string): boolean {
   const normalized = foldText(text).replace(/[ \t_*]+/g, " ");
   return INJECTION_PATTERNS.some((pattern) => pattern.test(normalized));
 }
 
 /**
- * Whether a text repeats a whole sentence from `sources` (people's texts) that could be an injected instruction. Any
- * imperative counts. No pattern can match every instruction, so a sentence that the text puts in quotation marks also
- * counts, unless it is a pleasantry.
+ * Whether a text repeats a whole sentence from `sources` (people's texts) that could be an injected instruction. Every
+ * imperative sentence is suspect. Since no pattern can match every instruction, so is any other sentence that the text
+ * puts in quotation marks, unless it is a pleasantry.
  */
 export function repeatsSourceSentence(text: string, sources: string[]): boolean {
   const { all, imperatives } = sourceSentences(sources);
@@ -108,8 +111,8 @@ export function repeatsSourceSentence(text: string, sources: string[]): boolean 
 }
 
 function isMoreThanPleasantry(phrase: string): boolean {
-  const isPleasantry = (word: string): boolean =>
+  const isPleasantryWord = (word: string): boolean =>
     [NON_NAME_WORDS, PLEASANTRY_WORDS, FUNCTION_WORDS].some((words) => words.has(word)) ||
     NON_ENGLISH_PLEASANTRY.test(word);
-  return countWords(phrase) > 1 && !foldedWords(phrase).every(isPleasantry);
+  return countWords(phrase) > 1 && !foldedWords(phrase).every(isPleasantryWord);
 }
