@@ -43,8 +43,8 @@ export type JobResults = { [Kind in (typeof jobKinds)[number] as Kind["kind"]]: 
 /** Returns the job with its result brought up to date for display. See `JobKind.currentResult`. */
 export async function withCurrentResult(services: Services, job: JobView): Promise<JobView> {
   const kind = findJobKind(job.kind);
-  const stored = job.result ?? (isCancelledOrFailed(job) ? await kind?.emptyResult?.(services, job) : null);
-  const result = stored && (await kind?.currentResult?.(services, stored, job.status));
+  const baseResult = job.result ?? (isCancelledOrFailed(job) ? await kind?.emptyResult?.(services, job) : null);
+  const result = baseResult && (await kind?.currentResult?.(services, baseResult, job.status));
   return result ? { ...job, result } : job;
 }
 

@@ -12,9 +12,10 @@ import type { ImportPlan } from "./plan.ts";
 export interface DraftStore {
   /** A fingerprint is a stored draft with its texts replaced by hashes. */
   fingerprints(query: { skill: string } | { ids: string[] }): Promise<DraftFingerprint[]>;
+  /** Stores the drafts. `created` is false for a draft that was already stored. */
   capture(drafts: ImportedDraft[]): Promise<{ created: boolean }[]>;
   saveFinal(id: string, final: FinalInput): Promise<unknown>;
-  /** Updates other fields of stored drafts, such as the author or the date. */
+  /** Updates stored drafts' fields other than the final, such as the author or the date. */
   correct(corrections: DraftCorrection[]): Promise<unknown>;
 }
 
@@ -24,15 +25,15 @@ export interface ImportCounts {
   already_there: number;
 }
 
-/** The server diffs each draft against its final while storing it, so batches stay well below the request limit. */
-const BATCH_BYTES = MAX_REQUEST_BYTES / 8;
+/** The server diffs each draft against its final while storing it, so a batch is kept far below the size limit. */
+const MAX_BATCH_BYTES = MAX_REQUEST_BYTES / 8;
 const MAX_CONCURRENT_FINALS = 8;
 
 export function* toBatches<Item>(items: Iterable<Item>): Generator<Item[]> {
   let [batch, bytes] = [[] as Item[], 0];
   for (const item of items) {
     const size = byteLength(JSON.stringify(item)) + 1;
-    if (batch.length === MAX_BATCH_DRAFTS || (batch.length > 0 && bytes + size > BATCH_BYTES)) {
+    if (batch.length === MAX_BATCH_DRAFTS || (batch.length > 0 && bytes + size > MAX_BATCH_BYTES)) {
       yield batch;
       [batch, bytes] = [[], 0];
     }
@@ -62,7 +63,10 @@ export function countChanges(rows: FileDraft[], plan: ImportPlan, added: number 
   return { added, updated, already_there: rows.length - added - updated };
 }
 
-/** Returns the number of new drafts. Every step is idempotent, so an interrupted import can be run again. */
+/**
+ * Stores the plan's changes, and returns the number of new drafts. Every step is idempotent, so an interrupted import
+ * can be run again.
+ */
 export async function applyPlan(
   store: DraftStore,
   plan: ImportPlan,

@@ -19,7 +19,7 @@ const COLUMN_ALIASES = {
 };
 export type DraftField = keyof typeof COLUMN_ALIASES;
 
-/** A draft field, a context tag such as `context.audience`, or null for a column that is ignored. */
+/** What a column is imported as: a draft field, a context tag such as `context.audience`, or null if it is ignored. */
 export type ColumnTarget = DraftField | `context.${string}` | null;
 /** The name of the column that a person chose for each field. An empty name leaves the field without a column. */
 export type ColumnMap = Partial<Record<NonNullable<ColumnTarget>, string>>;
@@ -35,17 +35,17 @@ const normaliseName = (name: string): string =>
     .normalize()
     .toLowerCase()
     .replace(/[\s_-]/g, "");
-const namesOf = (field: DraftField): string[] => [field, ...COLUMN_ALIASES[field]].map(normaliseName);
+const columnNamesFor = (field: DraftField): string[] => [field, ...COLUMN_ALIASES[field]].map(normaliseName);
 const contextTagOf = (name: string): ColumnTarget =>
   /^context\../i.test(name) ? `context.${name.slice("context.".length)}` : null;
 
 function targetForName(name: string): ColumnTarget {
-  return FIELDS.find((field) => namesOf(field).includes(normaliseName(name))) ?? contextTagOf(name);
+  return FIELDS.find((field) => columnNamesFor(field).includes(normaliseName(name))) ?? contextTagOf(name);
 }
 
 /**
- * Maps column names to fields. A choice in `map` takes priority, then a field's own name, and then its aliases, so "id"
- * wins over "draft_id".
+ * Maps column names to fields. A field takes the column that `map` chooses for it, or else the column with the field's
+ * own name, or else a column named by an alias. For example, "id" wins over "draft_id".
  */
 export function mapColumns(names: string[], map: ColumnMap = {}): ColumnTarget[] {
   const normalisedNames = names.map(normaliseName);
@@ -64,7 +64,9 @@ export function mapColumns(names: string[], map: ColumnMap = {}): ColumnTarget[]
     assign(target as ColumnTarget, name);
   }
   for (const field of FIELDS.filter((field) => map[field] === undefined && !OPT_IN_FIELDS.includes(field))) {
-    const name = namesOf(field).find((candidate) => normalisedNames.includes(candidate) && !chosenNames.has(candidate));
+    const name = columnNamesFor(field).find(
+      (candidate) => normalisedNames.includes(candidate) && !chosenNames.has(candidate),
+    );
     if (name !== undefined) assign(field, name);
   }
   return targets;
@@ -86,8 +88,8 @@ export function requireColumns(names: string[], targets: ColumnTarget[], map: Co
 
 const TEXT_NOUNS = "(?:reply|response|answer|text|message|version|e?mail|copy|output|translation)";
 /**
- * Patterns for the names that people give these columns in their own sheets. They are tested against names that
- * `normaliseName` has normalised.
+ * Regular expressions for the column names that people use in their own spreadsheets. They match a name after
+ * `normaliseName` has lower-cased it and removed its separators.
  */
 const COLUMN_NAME_PATTERNS: Partial<Record<DraftField, RegExp>> = {
   ai_draft: new RegExp(
@@ -108,10 +110,10 @@ const COLUMN_NAME_PATTERNS: Partial<Record<DraftField, RegExp>> = {
  */
 export function guessColumns(names: string[], map: ColumnMap = {}): ColumnMap {
   const chosenNames = Object.values(map).map((name) => normaliseName(name ?? ""));
-  const otherNames = names.filter((name) => !chosenNames.includes(normaliseName(name)));
+  const unchosenNames = names.filter((name) => !chosenNames.includes(normaliseName(name)));
   const guesses = FIELDS.flatMap((field) => {
-    if (field in map || otherNames.some((name) => targetForName(name) === field)) return [];
-    const matches = otherNames.filter(
+    if (field in map || unchosenNames.some((name) => targetForName(name) === field)) return [];
+    const matches = unchosenNames.filter(
       (name) => !targetForName(name) && COLUMN_NAME_PATTERNS[field]?.test(normaliseName(name)),
     );
     return matches.length === 1 ? [[field, matches[0]]] : [];
@@ -121,11 +123,11 @@ export function guessColumns(names: string[], map: ColumnMap = {}): ColumnMap {
 
 /** Whether these names include a known or guessed name for the draft column. This identifies a table's header. */
 export function hasDraftColumn(names: string[], map: ColumnMap = {}): boolean {
-  const draftNames = map.ai_draft ? [normaliseName(map.ai_draft)] : namesOf("ai_draft");
+  const draftNames = map.ai_draft ? [normaliseName(map.ai_draft)] : columnNamesFor("ai_draft");
   return names.some((name) => draftNames.includes(normaliseName(name))) || "ai_draft" in guessColumns(names, map);
 }
 
-/** Reads choices such as "final=Sent reply,author=Agent". Both FIELD=COLUMN and COLUMN=FIELD are accepted. */
+/** Parses `--map` values, such as "final=Sent reply,author=Agent". Accepts FIELD=COLUMN and COLUMN=FIELD. */
 export function parseColumnMap(choices: string[]): ColumnMap {
   const entries = choices
     .flatMap((choice) => choice.split(/,(?=[^,=]*=)/))

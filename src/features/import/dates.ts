@@ -7,7 +7,7 @@ export type DateOrder = "dmy" | "mdy";
 export interface FileDate {
   /** In ISO 8601. A time without a zone is read in this machine's time zone. */
   iso: string;
-  /** The date and time as written, such as "2026,1,31,9,0". It does not depend on this machine's time zone. */
+  /** The year, month, day, hour and minute as written, such as "2026,1,31,9,0", with no time zone conversion. */
   wallClock: string;
 }
 
@@ -20,9 +20,9 @@ const PARSERS = {
 const YEAR_LAST_DATE = /(?<![\d/.:-])(\d{1,2})([-/.])\d{1,2}\2(\d+)/;
 
 /**
- * Converts machine-written formats to ones that the chrono library parses correctly, since it is designed for prose.
+ * The chrono library is designed for prose, so this converts machine-written dates to formats that it parses correctly.
  */
-function normalise(text: string): string {
+function normaliseForChrono(text: string): string {
   return text
     .replace(/\s+/g, " ")
     .replace(/^(\d+)\. ?(\d+)\. ?(\d+)\.?/, "$1.$2.$3")
@@ -35,14 +35,14 @@ function normalise(text: string): string {
 }
 
 /**
- * Accepts only a complete, unambiguous date. On its own, chrono would also match part of the text, or swap day and
- * month.
+ * Accepts only a complete, unambiguous date. Without these checks, chrono would accept a date in part of the text, or
+ * swap day and month. `optionName` is the name that error messages use for the `dateOrder` option.
  */
 export function parseDate(rawText: string, dateOrder?: DateOrder, optionName = "--date-order"): FileDate {
   const invalidDateError = (reason: string): Error => new Error(`"${rawText.slice(0, 40)}" ${reason}`);
-  const text = normalise(rawText.slice(0, 100));
+  const text = normaliseForChrono(rawText.slice(0, 100));
   const [, firstNumber, separator, year] = YEAR_LAST_DATE.exec(text) ?? [];
-  // No country writes the month first with dots.
+  // A date such as 01.02.2026 has the day first, since no country uses dots in month-first dates.
   const order = dateOrder ?? (!firstNumber ? "mdy" : separator === "." && year?.length === 4 ? "dmy" : null);
   if (!order) throw invalidDateError(`may have the day or the month first. Give ${optionName} dmy or mdy`);
 
@@ -55,6 +55,7 @@ export function parseDate(rawText: string, dateOrder?: DateOrder, optionName = "
   if (firstNumber && start.get(order === "dmy" ? "day" : "month") !== Number(firstNumber)) {
     throw invalidDateError(`is not a date in the order ${order}. Check ${optionName}`);
   }
+  // A date without a time means midnight. chrono's default is noon.
   start.imply("hour", 0);
   const wallClock = (["year", "month", "day", "hour", "minute"] as const).map((part) => start.get(part)).join();
   return { iso: start.date().toISOString(), wallClock };

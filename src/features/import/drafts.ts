@@ -23,7 +23,7 @@ export interface FileDraft {
   baseId: string;
   /** `baseId`, plus a sequence number if an identical row came earlier in the file. */
   derivedId: string;
-  /** The id that the first release derived, from the row's content alone. */
+  /** The id that Whetstone's first release gave such a row, derived from its content without its date. */
   legacyId: string;
   /** Whether any of the row's cells is an explicit null, such as "NULL", rather than empty. */
   hasNulls: boolean;
@@ -41,7 +41,7 @@ const CLI_OPTION_NAMES = { skill: "--skill", dateOrder: "--date-order" };
 
 function parseValue(target: ColumnTarget, value: unknown, { dateOrder, optionNames }: ImportOptions): unknown {
   if (typeof value === "number" && target === "id" && !Number.isSafeInteger(value)) {
-    throw new Error("as a number it would lose digits. Put it in quotes");
+    throw new Error("the id would lose digits if it were read as a number. Put it in quotes");
   }
   if (target === "finalized_at") return parseDate(String(value).trim(), dateOrder, optionNames?.dateOrder);
   if (typeof value !== "string")
@@ -59,7 +59,7 @@ function rowToDraft(
   options: ImportOptions,
 ): { data: DraftInput; wallClock: string | undefined; hasNulls: boolean } {
   const fields: Record<string, unknown> = {};
-  const tags: Record<string, unknown> = {};
+  const contextTags: Record<string, unknown> = {};
   let hasNulls = false;
   for (const [column, target] of targets.entries()) {
     // The draft is required, so "null" in the draft's column is literal text.
@@ -67,16 +67,17 @@ function rowToDraft(
     hasNulls ||= value === null;
     if (!target || value == null || String(value).trim() === "") continue;
     try {
-      if (target.startsWith("context.")) tags[target.slice("context.".length)] = parseValue(target, value, options);
+      if (target.startsWith("context."))
+        contextTags[target.slice("context.".length)] = parseValue(target, value, options);
       else fields[target] = parseValue(target, value, options);
     } catch (error) {
       throw new Error(`${names[column]}: ${(error as Error).message}`);
     }
   }
-  if (Object.keys(tags).length > 0) fields.context = { ...(fields.context as object), ...tags };
+  if (Object.keys(contextTags).length > 0) fields.context = { ...(fields.context as object), ...contextTags };
   if (!fields.ai_draft) throw new Error("the draft is empty");
   const skillOption = (options.optionNames ?? CLI_OPTION_NAMES).skill;
-  if (!fields.skill && !options.skill) throw new Error(`it names no skill. Give ${skillOption}`);
+  if (!fields.skill && !options.skill) throw new Error(`the row names no skill. Give ${skillOption}`);
   if (fields.skill && options.skill && String(fields.skill).normalize() !== options.skill) {
     throw new Error(`its skill is "${fields.skill}", and ${skillOption} is "${options.skill}"`);
   }
@@ -106,8 +107,8 @@ function rowToDraft(
 }
 
 /**
- * Converts a file's rows to drafts, skipping exact duplicates that share an id, and lists the ignored columns. Throws
- * if any row is invalid.
+ * Converts a file's rows to drafts, skipping exact duplicates that share an id. `ignored` names the columns that were
+ * not imported. Throws if any row is invalid.
  */
 export function rowsToDrafts(rows: FileRow[], options: ImportOptions): { drafts: FileDraft[]; ignored: string[] } {
   const targetsByHeader = new Map<string, ColumnTarget[]>();

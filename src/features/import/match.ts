@@ -21,12 +21,12 @@ const truncatedSha256 = (text: string): string =>
     .digest()
     .toString("hex", 0, FINGERPRINT_LENGTH / 2);
 
-/** Hashes a text as the server does in a `DraftFingerprint`, which is a stored draft with hashes for texts. */
+/** Hashes a text as the server does for a `DraftFingerprint`: a stored draft with its texts replaced by hashes. */
 export function fingerprintHash(text: string | null | undefined): string | null {
   return text == null ? null : truncatedSha256(normalizeForHash(text));
 }
 
-/** Whether the stored draft was originally sent with this final, even if its final has since been replaced. */
+/** Whether the stored draft first arrived with the final and feedback of `draft`, even if they were later replaced. */
 export function wasOriginalFinal(draft: DraftInput, { sent_final_hash }: DraftFingerprint): boolean {
   return sent_final_hash?.startsWith(truncatedSha256(serializeFinal(draft))) ?? false;
 }
@@ -54,22 +54,22 @@ function isDerivedId(id: string): boolean {
 }
 
 /**
- * The fields that distinguish drafts with the same text. A row or a stored draft may lack any of these fields, for
- * example if a column was not recognised.
+ * The fields that distinguish drafts that have the same `ai_draft`. A row or a stored draft may lack any of these
+ * fields, for example if a column was not recognised.
  */
 const IDENTITY_FIELDS = ["human_final", "input", "author", "finalized_at", "id"] as const;
 type IdentityField = (typeof IDENTITY_FIELDS)[number];
 /** The fields by which a row is compared with a stored draft. The texts are hashed. */
 type Identity = Pick<DraftFingerprint, "skill" | "ai_draft"> & Record<IdentityField, string | null>;
 
-/** The first release stored a file's null cells as these literal strings. */
+/** Whetstone's first release stored a file's null cells as these literal strings. The set also has their hashes. */
 const NULL_TEXTS = new Set(["NULL", "Null", "null", "~", "\\N"].flatMap((text) => [text, fingerprintHash(text)]));
 
 export function isNullText(textOrHash: unknown): boolean {
   return NULL_TEXTS.has(textOrHash as string);
 }
 
-/** Spreadsheets save the id 007 as 7, and data frames save 7 as 7.0. */
+/** Normalises a numeric id, because spreadsheets save 007 as 7, and libraries such as pandas save 7 as 7.0. */
 function comparableId(id: string): string {
   return id.replace(/^0*(\d+?)(?:\.0+)?$/, "$1");
 }
@@ -103,7 +103,7 @@ function identityOfRow({ draft, fileId }: FileDraft): Identity {
  * Whether these could be the same wall-clock time, parsed in two different time zones. Every time zone's offset is a
  * multiple of 15 minutes.
  */
-function isSameWallClockTime(a: string, b: string): boolean {
+function couldBeSameWallClockTime(a: string, b: string): boolean {
   const gap = Math.abs(Date.parse(a) - Date.parse(b));
   return gap < DAY && gap % (15 * MINUTE) === 0;
 }
@@ -126,11 +126,11 @@ export function matchRows(
     unmatchedRows.delete(row);
     unmatchedDrafts.delete(draft.id);
   };
-  const rowCountByText = new Map<string | null, number>();
+  const rowCountByDraftHash = new Map<string | null, number>();
   for (const { ai_draft } of unmatchedRows.values())
-    rowCountByText.set(ai_draft, (rowCountByText.get(ai_draft) ?? 0) + 1);
+    rowCountByDraftHash.set(ai_draft, (rowCountByDraftHash.get(ai_draft) ?? 0) + 1);
 
-  const matchById = (idOf: (row: FileDraft) => string | undefined, fields: IdentityField[]): void => {
+  const matchById = (idOf: (row: FileDraft) => string | undefined, fieldsToCompare: IdentityField[]): void => {
     for (const [row, fromFile] of unmatchedRows) {
       const draft = unmatchedDrafts.get(idOf(row) ?? "");
       if (draft?.skill !== fromFile.skill) continue;
@@ -139,18 +139,18 @@ export function matchRows(
         fromStore.human_final = fromFile.human_final;
       const isCompatible = (field: IdentityField | "ai_draft"): boolean =>
         !fromFile[field] || !fromStore[field] || fromFile[field] === fromStore[field];
-      // When the import replaces finals, a draft text that occurs only once in the file matches even if the dates
+      // When the import replaces finals, a row whose draft text is unique in the file matches even if the dates
       // differ.
       const canIgnoreDates =
-        replaceFinals && fromStore.ai_draft !== null && rowCountByText.get(fromFile.ai_draft) === 1;
+        replaceFinals && fromStore.ai_draft !== null && rowCountByDraftHash.get(fromFile.ai_draft) === 1;
       const isTimeCompatible =
         canIgnoreDates ||
         isCompatible("finalized_at") ||
-        isSameWallClockTime(fromFile.finalized_at ?? "", fromStore.finalized_at ?? "");
-      if (isCompatible("ai_draft") && fields.every(isCompatible) && isTimeCompatible) recordMatch(row, draft);
+        couldBeSameWallClockTime(fromFile.finalized_at ?? "", fromStore.finalized_at ?? "");
+      if (isCompatible("ai_draft") && fieldsToCompare.every(isCompatible) && isTimeCompatible) recordMatch(row, draft);
     }
   };
-  const matchByFileId = (fields: IdentityField[]): void => matchById(({ fileId }) => fileId, fields);
+  const matchByFileId = (fieldsToCompare: IdentityField[]): void => matchById(({ fileId }) => fileId, fieldsToCompare);
 
   // Apply the strictest matches first, so that a looser match cannot take a draft from the row that it belongs to.
   matchById(({ derivedId, fileId }) => (fileId && !stored.has(fileId) ? undefined : derivedId), []);
@@ -167,9 +167,9 @@ function fieldMask(identity: Identity): number {
 }
 
 /**
- * Pairs rows and drafts that agree on every field that both have, starting with the pairs whose sets of fields are most
- * alike. It uses a hash join for each pair of field masks. Comparing every row and draft with the same text would be
- * quadratic, since a whole file can consist of one canned reply.
+ * Pairs rows and drafts that agree on every field that both have, starting with the pairs that differ least in
+ * which fields they have. It uses a hash join for each pair of field masks, because comparing every row with every
+ * draft of the same text would take quadratic time, and a whole file can consist of one canned reply.
  */
 function matchByContent(
   unmatchedRows: Map<FileDraft, Identity>,

@@ -13,18 +13,18 @@ export interface ImportPlan {
   added: ImportedDraft[];
   /** The finals to save on drafts that are already stored. */
   finals: { id: string; final: FinalInput }[];
-  /** Updates to other fields of stored drafts, such as the author or the date. */
+  /** Updates to stored drafts' fields other than the final, such as the author or the date. */
   corrections: DraftCorrection[];
   /** The number of rows that get a new id, because the id in the file already belongs to a different draft. */
   renumbered: number;
   /**
-   * The number of rows that are skipped because their id belongs to a stored draft whose texts retention has deleted.
-   * Such a row cannot be compared with the stored draft.
+   * The number of rows that are skipped because they cannot be compared with the stored draft that has their id: that
+   * draft's texts were deleted at the end of the retention period.
    */
   skippedCount: number;
 }
 
-/** `stored` holds the stored drafts by id, with their texts hashed. `replaceFinals` overwrites their finals. */
+/** `stored` holds the stored drafts by id, with their texts hashed. `replaceFinals` lets the file overwrite finals. */
 export function planImport(
   rows: FileDraft[],
   stored: Map<string, DraftFingerprint>,
@@ -36,11 +36,11 @@ export function planImport(
   for (const row of rows) {
     const [{ draft, fileId }, match] = [row, matches.get(row)];
     if (!match) {
-      const isTaken = stored.has(draft.id);
-      plan.added.push(isTaken ? { ...draft, id: allocateId(row) } : draft);
-      if (isTaken && fileId) plan.renumbered += 1;
+      const isIdTaken = stored.has(draft.id);
+      plan.added.push(isIdTaken ? { ...draft, id: allocateId(row) } : draft);
+      if (isIdTaken && fileId) plan.renumbered += 1;
     } else if (match.ai_draft === null) {
-      // Retention has deleted the stored draft's texts.
+      // The stored draft's texts were deleted at the end of the retention period.
       if (match.id === fileId) plan.skippedCount += 1;
     } else {
       // Keep a final or feedback that arrived after the file was first imported.
@@ -77,8 +77,8 @@ function hasDifferentFinal({ human_final }: ImportedDraft, match: DraftFingerpri
 }
 
 /**
- * The format (text or HTML) decides what counts as an edit, so the final is saved again even if only its format has
- * changed.
+ * Returns null if the row has no final, or the same final as the stored draft. A final is saved again even if only its
+ * format (text or HTML) has changed, because the format decides what counts as an edit.
  */
 function finalToSave({ human_final, format }: ImportedDraft, match: DraftFingerprint): FinalInput | null {
   if (human_final == null) return null;

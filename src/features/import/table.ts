@@ -6,13 +6,15 @@ import { type ColumnMap, hasDraftColumn } from "./columns.ts";
 
 /** A cell longer than this is taken to be data, not a column name. */
 const MAX_COLUMN_NAME_LENGTH = 100;
-/** How much of the text below a possible header is parsed, to count the table's columns. */
+/** To count the table's columns, at most this many records and characters are parsed below a possible header. */
 const SAMPLE_RECORDS = 5;
 const SAMPLE_CHARS = 100_000;
 
-/** One raw draft from a file, with its location for error messages. */
+/** One row of a file, before it is converted to a draft. */
 export interface FileRow {
+  /** Where the row is, for error messages, such as "Line 7". */
   location: string;
+  /** The column names, in the same order as `values`. */
   names: string[];
   values: unknown[];
   /** Whether a value represents null. Set only for CSV files and workbooks, whose values are all strings. */
@@ -33,7 +35,7 @@ export function guessHeader<Row extends { names: string[] }>(rows: Row[]): Row |
   return candidates.find(
     (row, index) =>
       row.names.every((name) => name.length <= MAX_COLUMN_NAME_LENGTH) &&
-      // A table exported from a data frame, as in pandas, leaves its first column without a name.
+      // A table exported from a data frame, as in pandas, leaves its index column unnamed, so count that cell too.
       filledCellCount(row) + Number(!row.names[0]) >= filledCellCount(candidates[index + 1] ?? row),
   );
 }

@@ -17,8 +17,8 @@ import { RESAVE_ADVICE, readWorkbook, UNSUPPORTED_SPREADSHEET } from "./workbook
 const MAX_ROWS = 5000;
 const MAX_UNPACKED_BYTES = 12 * 2 ** 20;
 /** These two limits keep an upload within a Worker's limits on database queries and CPU time per request. */
-const MAX_ADDED_FINALS = 150;
-const MAX_STORED_DRAFTS = 20_000;
+const MAX_FINALS_ADDED_TO_STORED_DRAFTS = 150;
+const MAX_STORED_DRAFTS_COMPARED = 20_000;
 const USE_CLI_ADVICE = "Use whetstone import, which has no such limit.";
 /**
  * The app name that imported drafts are stored under. The command line uses the same name, so a file that was imported
@@ -36,7 +36,7 @@ export interface UploadPlan extends ImportCounts {
   plan: ImportPlan;
 }
 
-/** Rethrows a file parser's plain error as `invalid_input`, since its message is written for the user. */
+/** The file parsers throw ordinary `Error`s with messages meant for the user. This rethrows them as `invalid_input`. */
 async function asInvalidInput<Value>(read: () => Value | Promise<Value>): Promise<Value> {
   try {
     return await read();
@@ -54,20 +54,20 @@ function decode(bytes: Uint8Array): string {
 }
 
 export async function readUpload(fileName: string, bytes: Uint8Array): Promise<UploadedTable> {
-  const sheet = await asInvalidInput(() => {
+  const table = await asInvalidInput(() => {
     if (UNSUPPORTED_SPREADSHEET.test(fileName)) throw new Error(RESAVE_ADVICE);
     if (/\.(?:jsonl?|ndjson|ya?ml|eml|mbox)$/i.test(fileName))
       throw new Error("Use whetstone import for this kind of file.");
     if (/\.xls[xm]$/i.test(fileName)) return readWorkbook(bytes, MAX_UNPACKED_BYTES);
     return { rows: readCsv(decode(bytes)), skippedSheets: [] };
   });
-  if (sheet.rows.length === 0) throw new Problem("invalid_input", "The file has no rows below its header.");
-  if (sheet.rows.length > MAX_ROWS)
+  if (table.rows.length === 0) throw new Problem("invalid_input", "The file has no rows below its header.");
+  if (table.rows.length > MAX_ROWS)
     throw new Problem(
       "too_large",
       `The file has more than ${pluralize(MAX_ROWS, "row")}. Split it, or use whetstone import.`,
     );
-  return sheet;
+  return table;
 }
 
 function draftStoreOf(services: Services): DraftStore {
@@ -78,10 +78,10 @@ function draftStoreOf(services: Services): DraftStore {
         const { items, next_cursor } = await listFingerprints(services, { ...query, cursor }, IMPORT_APP_NAME);
         found.push(...items);
         if (!next_cursor) return found;
-        if (found.length >= MAX_STORED_DRAFTS)
+        if (found.length >= MAX_STORED_DRAFTS_COMPARED)
           throw new Problem(
             "too_large",
-            `The skill has over ${pluralize(MAX_STORED_DRAFTS, "imported draft")}. ${USE_CLI_ADVICE}`,
+            `The skill has over ${pluralize(MAX_STORED_DRAFTS_COMPARED, "imported draft")}. ${USE_CLI_ADVICE}`,
           );
         cursor = Number(next_cursor);
       }
@@ -101,10 +101,10 @@ export async function planUpload(
   const optionNames = { skill: "this page's skill", dateOrder: "the date order" };
   const { drafts } = await asInvalidInput(() => rowsToDrafts(rows, { ...options, optionNames }));
   const plan = planImport(drafts, await findStoredDrafts(draftStoreOf(services), drafts), false);
-  if (plan.finals.length > MAX_ADDED_FINALS)
+  if (plan.finals.length > MAX_FINALS_ADDED_TO_STORED_DRAFTS)
     throw new Problem(
       "too_large",
-      `The file adds finals to more than ${MAX_ADDED_FINALS} stored drafts. ${USE_CLI_ADVICE}`,
+      `The file adds finals to more than ${MAX_FINALS_ADDED_TO_STORED_DRAFTS} stored drafts. ${USE_CLI_ADVICE}`,
     );
   return { drafts, plan, ...countChanges(drafts, plan) };
 }

@@ -9,17 +9,17 @@ import { type FileRow, guessHeader, noHeaderError } from "./table.ts";
 
 /** The .xlsx library allocates every cell up to the last one in use, and each cell takes about this much memory. */
 const BYTES_PER_CELL = 8;
-/** Matches a cell tag that is not self-closing, and captures its column letters and row number. */
-const FILLED_CELL = /<(?:\w+:)?c\s[^<>]{0,200}?\br=["']([A-Z]+)(\d+)["'][^<>]{0,200}(?<!\/)>/g;
+/** Matches a cell's XML tag if it is not self-closing, and captures its column letters and row number. */
+const FILLED_CELL_TAG = /<(?:\w+:)?c\s[^<>]{0,200}?\br=["']([A-Z]+)(\d+)["'][^<>]{0,200}(?<!\/)>/g;
 
 export const UNSUPPORTED_SPREADSHEET = /\.(?:xls|xlsb|ods|numbers)$/i;
 export const RESAVE_ADVICE = 'Save it as .xlsx without a password, or as "CSV UTF-8".';
 
 class TooLargeError extends Error {}
 
-function cellCountOf(sheet: Uint8Array): number {
+function allocatedCellCount(sheet: Uint8Array): number {
   let [rows, columns] = [0, 0];
-  for (const [, letters = "", row] of new TextDecoder().decode(sheet).matchAll(FILLED_CELL)) {
+  for (const [, letters = "", row] of new TextDecoder().decode(sheet).matchAll(FILLED_CELL_TAG)) {
     rows = Math.max(rows, Number(row));
     // Column letters are a base-26 number, with A as 1.
     columns = Math.max(
@@ -30,7 +30,10 @@ function cellCountOf(sheet: Uint8Array): number {
   return rows * columns;
 }
 
-/** Guards against zip bombs: checks the size of each entry before inflating it, then the size of each sheet's grid. */
+/**
+ * Unzips the workbook's XML files. To guard against zip bombs, it checks the size of each file before inflating it, and
+ * then the memory that each sheet's cells would take.
+ */
 function unpack(bytes: Uint8Array, maxBytes: number): Unzipped {
   let total = 0;
   const addToTotal = (size: number): true => {
@@ -42,7 +45,7 @@ function unpack(bytes: Uint8Array, maxBytes: number): Unzipped {
     filter: ({ name, originalSize }) => /\.(?:xml|rels)$/.test(name) && addToTotal(originalSize),
   });
   for (const [name, content] of Object.entries(files))
-    if (name.includes("worksheets/")) addToTotal(cellCountOf(content) * BYTES_PER_CELL);
+    if (name.includes("worksheets/")) addToTotal(allocatedCellCount(content) * BYTES_PER_CELL);
   return files;
 }
 
@@ -55,7 +58,7 @@ async function readSheets(bytes: Uint8Array, maxBytes: number): Promise<Sheet[]>
     if (!(error instanceof TooLargeError))
       throw new Error(`It is not an Excel workbook that can be read. ${RESAVE_ADVICE}`);
     const advice = "Split it, and delete any cells far outside the table";
-    throw new Error(`Unpacked, it is larger than the limit of ${maxBytes / 2 ** 20} MB. ${advice}.`);
+    throw new Error(`When unzipped, it is larger than the limit of ${maxBytes / 2 ** 20} MB. ${advice}.`);
   }
 }
 
@@ -79,7 +82,7 @@ export async function readWorkbook(
     .map(({ sheet, data }) => {
       const filledRows = data.flatMap((cells, index) => {
         const values = cells.map(cellText);
-        return values.some((value) => value.trim()) ? { number: index + 1, values } : [];
+        return values.some((value) => value.trim()) ? { rowNumber: index + 1, values } : [];
       });
       const topRows = filledRows
         .slice(0, MAX_HEADER_LINE)
@@ -102,9 +105,9 @@ export async function readWorkbook(
     // If several exported tables were pasted into one sheet, the header row occurs more than once.
     const isHeader = (values: string[]): boolean => names.every((name, column) => name === values[column]?.trim());
     return filledRows
-      .filter(({ number, values }) => number > header.number && !isHeader(values))
-      .map(({ number, values }) => {
-        const location = sheets.length > 1 ? `Sheet "${sheet}", row ${number}` : `Row ${number}`;
+      .filter(({ rowNumber, values }) => rowNumber > header.rowNumber && !isHeader(values))
+      .map(({ rowNumber, values }) => {
+        const location = sheets.length > 1 ? `Sheet "${sheet}", row ${rowNumber}` : `Row ${rowNumber}`;
         return { location, names, values, isNull: isNullCell };
       });
   });

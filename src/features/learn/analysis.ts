@@ -23,6 +23,7 @@ export const analysisSchema = z.object({
   status: z.enum(["analysed", "skipped"]),
   dry_run: z.boolean(),
   summary: z.string(),
+  /** Depends only on how many finals were read. It is not a statistical confidence level. */
   confidence: z.enum(["low", "medium", "high"]),
   /** How many finals the analysis read. */
   finals: z.number(),
@@ -70,10 +71,11 @@ export function summariseAnalysis(
 ): string {
   const { finals, patterns, known_patterns, removals, model, dry_run, version } = analysis;
   const safeCount = patterns.filter(({ classification }) => classification === "safe").length;
-  const lineChangeCount = patterns.filter(({ line_edits }) => line_edits.length > 0).length;
-  const riskyCount = patterns.length - safeCount - lineChangeCount;
+  const skillLineChangeCount = patterns.filter(({ line_edits }) => line_edits.length > 0).length;
+  const riskyCount = patterns.length - safeCount - skillLineChangeCount;
   const proposedVerb = dry_run ? "Would propose" : "Proposed";
   const heldCount = patterns.filter(({ outcome }) => outcome === "held").length;
+  // A pattern has a `layer` if its rule is for one author only.
   const unappliedAuthorRuleCount = patterns.filter(({ outcome, layer }) => outcome !== "applied" && layer).length;
   const appliedAuthorRuleCount = patterns.filter(({ outcome, layer }) => outcome === "applied" && layer).length;
   return [
@@ -87,7 +89,7 @@ export function summariseAnalysis(
     heldCount > 0 && `Held ${pluralize(heldCount, "safe rule")} until the trial ends.`,
     removals.length > 0 && `Proposed removing ${pluralize(removals.length, "rule")}.`,
     riskyCount > 0 && `${proposedVerb} ${pluralize(riskyCount, "rule")} for review.`,
-    lineChangeCount > 0 && `${proposedVerb} changing ${pluralize(lineChangeCount, "line")}.`,
+    skillLineChangeCount > 0 && `${proposedVerb} changing ${pluralize(skillLineChangeCount, "line")}.`,
     unappliedAuthorRuleCount > 0 &&
       `Of the rules not yet applied, ${unappliedAuthorRuleCount} would apply to one author only.`,
     analysis.merges.length > 0 && "Proposed merging rules to stay under the rule limit.",

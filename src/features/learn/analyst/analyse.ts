@@ -41,8 +41,8 @@ const ANNOTATION_STEP = "analysis:annotations";
 
 export interface ModelFindings {
   /**
-   * The findings to pass to the gate: the model's patterns, and those findings from the miner and from repeated
-   * comments that the model did not reject or replace.
+   * The findings to pass to the gate. They are the model's patterns, plus the findings from the miner and from repeated
+   * comments, except any that the model rejected or replaced.
    */
   findings: ScopedFinding[];
   near_misses: NearMiss[];
@@ -63,12 +63,13 @@ interface ModelAnalysis {
   near_misses: NearMiss[];
   /** Whether any call for patterns or verdicts succeeded. */
   hasPatternOrVerdictReply: boolean;
-  /** The failed calls, each of which may have caused a pattern to be missed. */
+  /** The failed calls other than meaning checks. Each may have caused a pattern to be missed. */
   failures: ModelFailure[];
   /** The meaning checks that failed. A rule whose check failed needs a person's approval. */
   meaningCheckFailures: ModelFailure[];
 }
 
+/** The annotated drafts that are used to count one pattern. */
 interface Annotations {
   all: AnnotatedDraft[];
   /**
@@ -79,7 +80,7 @@ interface Annotations {
 }
 
 interface PatternDecision {
-  /** The pattern as a finding, once for each scope in which it holds. */
+  /** The pattern as a finding, with one copy for each scope in which people follow it. */
   candidates?: UncheckedFinding[];
   /** The mined findings that this pattern supersedes. */
   replaces?: ScopedFinding[];
@@ -90,9 +91,9 @@ interface PatternDecision {
 export async function runModelAnalysis(
   job: Job,
   skill: SkillState,
-  { mined, feedback, ...learningSet }: LoadedEvidence & LearningSet & { mined: ScopedFinding[] },
+  { mined, feedback: feedbackOnlyDrafts, ...learningSet }: LoadedEvidence & LearningSet & { mined: ScopedFinding[] },
 ): Promise<ModelFindings> {
-  const feedbackSet = { ...learningSet, drafts: [...learningSet.draftPairs, ...feedback] };
+  const feedbackSet = { ...learningSet, drafts: [...learningSet.draftPairs, ...feedbackOnlyDrafts] };
   const findings = [...mined, ...findComplaints(feedbackSet, mined)];
   const resultWithoutModel = (report: ModelReport): ModelFindings => ({
     findings,
@@ -104,11 +105,12 @@ export async function runModelAnalysis(
   if (!hasModel(job.env)) return resultWithoutModel({ status: "off", detail: "No model key is set." });
   if (!skill.settings.model_analysis)
     return resultWithoutModel({ status: "off", detail: "This skill has model analysis turned off." });
+  // No pattern needs fewer drafts than a corrected fact does, so below that minimum a model call would be wasted.
   if (feedbackSet.drafts.filter((draft) => isEdited(draft) || isCriticised(draft)).length < MIN_CORRECTED_DRAFTS)
     return resultWithoutModel({ status: "used" });
 
-  // The model is told not to propose a known rule again. Only team-wide rules count as known, since one author's rule
-  // may turn out to hold for other authors too.
+  // The model is told not to propose a known rule again. Only team-wide rules count as known, since a rule in one
+  // author's layer may turn out to suit other authors too.
   const knownRules = skill.rules.flatMap(({ layer, text, status }) =>
     layer ? [] : [{ text: splitCondition(text).unconditionalText, status }],
   );
@@ -118,7 +120,7 @@ export async function runModelAnalysis(
       ...feedbackSet,
       findings,
       knownRules,
-      content: layerText(skill, null),
+      content: layerText(skill, null), // The team's skill, without any author's layer.
     });
     return {
       findings: analysis.findings,
@@ -146,8 +148,9 @@ function reportOf({ hasPatternOrVerdictReply, failures, meaningCheckFailures }: 
 }
 
 /**
- * A truncated, refused or invalid reply is not retried, since it would be paid for again every week. A request that the
- * provider rejects costs nothing, so it is retried if no call for patterns or verdicts succeeded.
+ * Whether the next analysis should repeat a failed call. A truncated, refused or invalid reply is not retried, since
+ * every weekly analysis would pay for it again. A request that the provider rejects costs nothing, so it is retried if
+ * no call for patterns or verdicts succeeded.
  */
 function isWorthRetrying(failure: ModelFailure, { hasPatternOrVerdictReply }: ModelAnalysis): boolean {
   if (failure === OVER_CAP_FAILURE) return false;
@@ -215,51 +218,53 @@ function decidePattern(
 ): PatternDecision {
   if (annotations.all.length === 0)
     return { nearMiss: nearMissOf(pattern, "It was not counted, because the model did not annotate any drafts.") };
-  const countedOverAll = countPattern(pattern, patternNumber, annotations.all);
+  const countInAllDrafts = countPattern(pattern, patternNumber, annotations.all);
   // A finding that is based on feedback always needs approval, so selection bias in its frequency does no harm.
   const patternCount =
-    countedOverAll.finding.basis === "feedback"
-      ? countedOverAll
+    countInAllDrafts.finding.basis === "feedback"
+      ? countInAllDrafts
       : countPattern(pattern, patternNumber, annotations.forFrequency);
   const { finding, tooFewDraftsReason } = patternCount;
   if (tooFewDraftsReason) return { nearMiss: nearMissOf(finding, tooFewDraftsReason) };
 
   const minDrafts = minDraftsFor(pattern);
-  const overlapping = findDuplicates(patternCount, minDrafts, remainingFindings);
-  // A pattern that edits a line of the skill (`line_edit`) takes precedence over a mined rule that replaces the same
-  // words everywhere, unless the model may not reword that rule (see `hasFixedWording`).
-  const duplicate = finding.line_edit ? overlapping.find(hasFixedWording) : overlapping[0];
+  const overlappingFindings = findDuplicates(patternCount, minDrafts, remainingFindings);
+  // A pattern that edits a line of the skill (`line_edit`) takes precedence over a mined rule about the same words,
+  // unless the mined rule is one that the model is not allowed to reword (see `hasFixedWording`).
+  const duplicate = finding.line_edit ? overlappingFindings.find(hasFixedWording) : overlappingFindings[0];
   if (duplicate) return { nearMiss: nearMissOf(finding, duplicateReason(duplicate)) };
   const knownRules = finding.line_edit ? [] : input.knownRules.map(({ text }) => ({ rule: text, edits: [] }));
   const [knownRule] = findDuplicates(patternCount, minDrafts, knownRules);
   if (knownRule) return { nearMiss: nearMissOf(finding, `A known rule quotes the same words: ${knownRule.rule}`) };
 
   // A corrected fact applies to every author, whoever made the correction.
-  const scoped = assignScopesWithFeedback(
+  const scopedPatterns = assignScopesWithFeedback(
     finding,
     pattern.isFact ? { ...input, hasSeveralAuthors: false } : input,
     minDrafts,
   );
-  if (scoped.length === 0)
+  if (scopedPatterns.length === 0)
     return {
       nearMiss: nearMissOf(finding, "There are too few drafts to tell which authors or contexts it applies to."),
     };
 
-  const isReplaced = (other: ScopedFinding, scopedPattern: ScopedFinding): boolean => {
+  const isReplacedBy = (other: ScopedFinding, scopedPattern: ScopedFinding): boolean => {
     if (!coversScope(scopedPattern, other)) return false;
     const drafts = input.drafts.filter(({ id }) => other.draft_ids.includes(id));
     if (other.basis === "feedback") return areExplainedByFindings(drafts, [scopedPattern]);
     const annotated = drafts.filter((draft) => annotations.all.some(({ source }) => source === draft));
     // The pattern must appear in more than half of the other finding's annotated drafts.
     return (
-      overlapping.includes(other) &&
+      overlappingFindings.includes(other) &&
       annotated.filter(({ id }) => scopedPattern.draft_ids.includes(id)).length * 2 > annotated.length
     );
   };
   return {
-    replaces: remainingFindings.filter((other) => scoped.some((scopedPattern) => isReplaced(other, scopedPattern))),
-    candidates: scoped.map((scopedPattern) => {
-      const merged_keys = remainingFindings.filter((other) => isReplaced(other, scopedPattern)).map(({ key }) => key);
+    replaces: remainingFindings.filter((other) =>
+      scopedPatterns.some((scopedPattern) => isReplacedBy(other, scopedPattern)),
+    ),
+    candidates: scopedPatterns.map((scopedPattern) => {
+      const merged_keys = remainingFindings.filter((other) => isReplacedBy(other, scopedPattern)).map(({ key }) => key);
       return {
         finding: merged_keys.length > 0 ? { ...scopedPattern, merged_keys } : scopedPattern,
         needsApproval: pattern.needsApproval,

@@ -1,4 +1,5 @@
-// Keeps the model calls of one analysis under a spend cap, and splits their input into requests of limited size.
+// Keeps the model calls of one analysis under a spend cap, and splits their input into requests of limited size. This
+// cap applies to each analysis, and is separate from the job's budget and from the monthly cap.
 
 import { byteLength } from "../../../platform/config/fields.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
@@ -27,6 +28,7 @@ export const OVER_CAP_FAILURE: ModelFailure = {
 };
 
 export interface AnalysisCall<Value> {
+  /** The key under which the job's journal stores the result. */
   key: string;
   request: Omit<ModelRequest<Value>, "model">;
 }
@@ -53,11 +55,11 @@ export class AnalysisCalls {
   }
 
   /**
-   * Throws a `ModelError` if the model has no price. The price is stored in the job's journal under `key`, since it
-   * decides which calls are made and so must not change after a restart.
+   * Throws a `ModelError` if the model has no price. The price is stored in the job's journal under `priceKey`, since
+   * it decides which calls are made and so must not change after a restart.
    */
-  static async open(job: Job, key: string, modelName: string, spentUsd = 0): Promise<AnalysisCalls> {
-    return new AnalysisCalls(job, modelName, await job.step(key, () => findModel(job.env, modelName)), spentUsd);
+  static async open(job: Job, priceKey: string, modelName: string, spentUsd = 0): Promise<AnalysisCalls> {
+    return new AnalysisCalls(job, modelName, await job.step(priceKey, () => findModel(job.env, modelName)), spentUsd);
   }
 
   get spentUsd(): number {
@@ -82,21 +84,26 @@ export class AnalysisCalls {
     const results: ModelResult<Value>[] = [];
     while (results.length < calls.length) {
       let remainingUsd = capUsdOf(this.#model) * (1 - reservedShare) - this.#spentUsd;
-      const batch: AnalysisCall<Value>[] = [];
+      const affordableCalls: AnalysisCall<Value>[] = [];
       for (const call of calls.slice(results.length)) {
         remainingUsd -= worstCaseCostOf(this.#model, prepareCall(this.#job.env, this.#requestOf(call)));
         if (remainingUsd < 0) break;
-        batch.push(call);
+        affordableCalls.push(call);
       }
       const finished =
-        batch.length > 0 ? await this.#job.all(batch.map((call) => this.#ask(call))) : [failed(OVER_CAP_FAILURE)];
+        affordableCalls.length > 0
+          ? await this.#job.all(affordableCalls.map((call) => this.#ask(call)))
+          : [failed(OVER_CAP_FAILURE)];
       for (const { usage } of finished) this.#spentUsd += usage.cost_usd;
       results.push(...finished);
     }
     return results;
   }
 
-  /** If the provider is down or the monthly cap is reached, only this call fails, so paid-for results are kept. */
+  /**
+   * Returns a failure instead of throwing if the provider is down or the monthly cap is reached, so that the analysis
+   * keeps the results of the calls that it has already paid for.
+   */
   async #ask<Value>(call: AnalysisCall<Value>): Promise<ModelResult<Value>> {
     try {
       return await this.#job.tryAsk(call.key, this.#requestOf(call));
@@ -111,29 +118,29 @@ export class AnalysisCalls {
   }
 }
 
-/** Packs items, in order, into groups of bounded count and size. An item that is too large has a group to itself. */
-export function packIntoGroups<Item extends { text: string }>(
+/** Packs items, in order, into batches of bounded count and size. An item that is too large has a batch to itself. */
+export function packIntoBatches<Item extends { text: string }>(
   items: Item[],
   limits: { count: number; bytes: number },
 ): Item[][] {
-  const groups: Item[][] = [];
-  let groupBytes = 0;
+  const batches: Item[][] = [];
+  let batchBytes = 0;
   for (const item of items) {
-    const group = groups.at(-1);
+    const batch = batches.at(-1);
     const bytes = byteLength(item.text);
-    const fits = group && group.length < limits.count && groupBytes + bytes <= limits.bytes;
-    if (fits) group.push(item);
-    else groups.push([item]);
-    groupBytes = (fits ? groupBytes : 0) + bytes;
+    const fits = batch && batch.length < limits.count && batchBytes + bytes <= limits.bytes;
+    if (fits) batch.push(item);
+    else batches.push([item]);
+    batchBytes = (fits ? batchBytes : 0) + bytes;
   }
-  return groups;
+  return batches;
 }
 
-/** The first items that together fit within `bytes` and `count`. */
-export function firstThatFit<Item extends { text: string }>(
+/** The longest prefix of `items` that fits within `bytes` and `count`. The first item is included whatever its size. */
+export function prefixThatFits<Item extends { text: string }>(
   items: Item[],
   bytes: number,
   count = Number.POSITIVE_INFINITY,
 ): Item[] {
-  return packIntoGroups(items, { count, bytes })[0] ?? [];
+  return packIntoBatches(items, { count, bytes })[0] ?? [];
 }

@@ -20,7 +20,7 @@ const MAX_EXPLAINED_SHARE = 0.8;
 /** A draft in which code has verified the model's quote for a pattern. */
 interface Occurrence {
   draft: AnnotatedDraft;
-  /** The quote, if it is text that the person removed. Empty if it is text that they added. */
+  /** The quote, if it is text that the person removed. Otherwise empty. */
   removedQuote: string;
   /** The words of the quote that occur on only one side of the edit. */
   changedWords: Set<string>;
@@ -35,6 +35,7 @@ export interface PatternCount {
   occurrences: Occurrence[];
 }
 
+/** The number of drafts that must show a pattern before it is proposed. */
 export function minDraftsFor({ isFact }: CandidatePattern): number {
   return isFact ? MIN_CORRECTED_DRAFTS : MIN_OCCURRENCES;
 }
@@ -52,9 +53,9 @@ export function countPattern(
   );
   // Feedback counts only if there are too few edits, and the finding then always needs review. So feedback can never
   // make a rule frequent enough to be applied automatically.
-  const needsFeedback = inEdits.length < minDrafts && inEditsOrFeedback.length > inEdits.length;
-  const occurrences = needsFeedback ? inEditsOrFeedback : inEdits;
-  const drafts = needsFeedback ? annotated : annotated.filter(({ source }) => source.final !== undefined);
+  const countsFeedback = inEdits.length < minDrafts && inEditsOrFeedback.length > inEdits.length;
+  const occurrences = countsFeedback ? inEditsOrFeedback : inEdits;
+  const drafts = countsFeedback ? annotated : annotated.filter(({ source }) => source.final !== undefined);
 
   const removedPhrases = repeatedlyRemovedPhrases(occurrences);
   const applicableDrafts = drafts.filter(
@@ -67,8 +68,9 @@ export function countPattern(
   const finding: Finding = {
     ...{ key, name, change, reason, rule, category, ...(line_edit && { line_edit }) },
     found_by: "model",
-    // `basis` tells the gate what is known about the rule's effect on meaning. The meaning check has not run yet.
-    basis: needsFeedback ? "feedback" : "model_unchecked",
+    // `basis` tells the gate what is known about the rule's effect on meaning. "model_unchecked" means that the meaning
+    // check has not run yet.
+    basis: countsFeedback ? "feedback" : "model_unchecked",
     // The number of drafts that the pattern applies to, and the number of those in which people followed it.
     applies: applicableDrafts.length,
     followed: occurrences.length,
@@ -122,8 +124,8 @@ export function findDuplicates<Other extends Pick<Finding, "rule" | "edits">>(
 }
 
 /**
- * Whether the person made a pattern's edit in a draft (`followed`), or could have and did not (`ignored`). It is
- * `unverified` if the model says that the person made the edit, but the model's quote is not part of any edit.
+ * Whether the person made a pattern's edit in a draft (`followed`), or could have and did not (`ignored`). The result
+ * is `unverified` if the model says that the person made the edit, but the model's quote is not part of any edit.
  */
 export function verifiedAnnotationOf(
   draft: AnnotatedDraft,
@@ -134,9 +136,9 @@ export function verifiedAnnotationOf(
   return isMarkedNotApplicable(draft, patternNumber) ? "not_applicable" : "ignored";
 }
 
-function quotesFor({ entries }: AnnotatedDraft, patternNumber: number): string[] {
-  return entries.flatMap(({ followed }) =>
-    followed.flatMap((annotation) => (annotation.pattern === patternNumber ? [annotation.quote] : [])),
+function quotesFor({ annotations }: AnnotatedDraft, patternNumber: number): string[] {
+  return annotations.flatMap(({ followed }) =>
+    followed.flatMap(({ pattern, quote }) => (pattern === patternNumber ? [quote] : [])),
   );
 }
 
@@ -144,8 +146,8 @@ function editOccurrenceIn(draft: AnnotatedDraft, patternNumber: number): Occurre
   const verified = quotesFor(draft, patternNumber).flatMap((quote) =>
     draft.diff.passages.flatMap((passage) => {
       const { before, after } = passage.masked;
-      if (isChangedIn(before, after, quote)) return { passage, quote, removedQuote: quote, otherSide: after };
-      return isChangedIn(after, before, quote) ? { passage, quote, removedQuote: "", otherSide: before } : [];
+      if (quotesChangedText(before, after, quote)) return { passage, quote, removedQuote: quote, otherSide: after };
+      return quotesChangedText(after, before, quote) ? { passage, quote, removedQuote: "", otherSide: before } : [];
     }),
   );
   const [first] = verified;
@@ -164,16 +166,17 @@ function editOccurrenceIn(draft: AnnotatedDraft, patternNumber: number): Occurre
 function feedbackOccurrenceIn(draft: AnnotatedDraft, patternNumber: number): Occurrence | undefined {
   const { source, diff } = draft;
   const hasOnlyLowRating = isRatedLow(source) && !isEdited(source);
+  // In an unedited draft, `unchangedTail` is the whole text.
   const text = hasComplaint(source) ? maskedComment(source) : hasOnlyLowRating ? diff.unchangedTail : "";
   const isQuoted = quotesFor(draft, patternNumber).some((quote) => containsQuote(text, quote));
   return isQuoted ? { draft, removedQuote: "", changedWords: new Set(), edits: [] } : undefined;
 }
 
 /**
- * Whether the quote occurs in `side` (the text before or after an edit) and covers something that differs in
- * `otherSide`.
+ * Whether the quote occurs in `side` and includes text that the edit changed. One of `side` and `otherSide` is the text
+ * before the edit, and the other is the text after it.
  */
-function isChangedIn(side: string, otherSide: string, quote: string): boolean {
+function quotesChangedText(side: string, otherSide: string, quote: string): boolean {
   if (!containsQuote(side, quote)) return false;
   // Quote matching normally ignores final punctuation, but that may be exactly what changed.
   const isInOther = containsExactQuote(side, quote)
@@ -184,10 +187,10 @@ function isChangedIn(side: string, otherSide: string, quote: string): boolean {
 }
 
 /** If the model saw only part of a draft (`abridged`), it cannot know that a pattern does not apply. */
-function isMarkedNotApplicable({ entries, abridged }: AnnotatedDraft, patternNumber: number): boolean {
-  const marksNotApplicable = ({ not_applicable, followed }: AnnotatedDraft["entries"][number]): boolean =>
-    not_applicable.includes(patternNumber) && !followed.some((annotation) => annotation.pattern === patternNumber);
-  return !abridged && entries.length > 0 && entries.every(marksNotApplicable);
+function isMarkedNotApplicable({ annotations, abridged }: AnnotatedDraft, patternNumber: number): boolean {
+  const marksNotApplicable = ({ not_applicable, followed }: AnnotatedDraft["annotations"][number]): boolean =>
+    not_applicable.includes(patternNumber) && !followed.some(({ pattern }) => pattern === patternNumber);
+  return !abridged && annotations.length > 0 && annotations.every(marksNotApplicable);
 }
 
 /**
@@ -199,10 +202,10 @@ function repeatedlyRemovedPhrases(occurrences: Occurrence[]): string[] {
   return [...groups].filter(([words, group]) => words !== "" && group.length > 1).map(([words]) => words);
 }
 
-function draftContains({ diff }: AnnotatedDraft, words: string): boolean {
+function draftContains({ diff }: AnnotatedDraft, phrase: string): boolean {
   const draftParts = [
     ...diff.passages.flatMap(({ unchangedBefore, changedPart }) => [unchangedBefore, changedPart.before]),
     diff.unchangedTail,
   ];
-  return ` ${wordsOf(draftParts.join(" ")).join(" ")} `.includes(` ${words} `);
+  return ` ${wordsOf(draftParts.join(" ")).join(" ")} `.includes(` ${phrase} `);
 }

@@ -11,15 +11,16 @@ import { SAFE_PERCENT } from "../../../skills/gate.ts";
 import { basisAfterCheck, type MeaningReply, meaningRequestWithEdits } from "../../../skills/meaning-check.ts";
 import type { Finding } from "../finding.ts";
 import type { ScopedFinding } from "../scoped-findings.ts";
-import { type AnalysisCall, type AnalysisCalls, firstThatFit } from "./calls.ts";
+import { type AnalysisCall, type AnalysisCalls, prefixThatFits } from "./calls.ts";
 import { wordsOf, wordsOnlyIn } from "./passages.ts";
 import { lowDiscrepancyOrder, renderEditLines, truncateToBytes } from "./render.ts";
 
+/** Limits on the edits that one meaning check shows. `perSide` limits an edit's old text, and also its new text. */
 const MAX_BYTES = { edits: 8000, editsForSmallModel: 3000, perSide: 800 };
 
-/** A change of up to this many words on each side is a word swap. A longer one is a rewrite. */
+/** A change is a word swap if it removes at most this many words and adds at most this many. */
 const MAX_SWAP_WORDS = 2;
-/** Limits the number of (removed, added) word pairs taken from one rewritten passage. */
+/** Each word that an edit removes is paired with each word that it adds, up to this many words of each kind. */
 const MAX_WORDS_PAIRED = 30;
 /**
  * In these scripts words take suffixes or are not separated by spaces, so they are matched by their first characters.
@@ -50,7 +51,7 @@ interface DraftChanges {
 /**
  * Sets each finding's `basis`: what is known about its effect on meaning. A literal replacement gets the basis
  * `quoted`, which means that its effect is unverified and a person must approve it. The model checks only the findings
- * that could otherwise be applied automatically.
+ * that would be applied automatically if they passed.
  */
 export async function checkMeaning(
   calls: AnalysisCalls,
@@ -59,8 +60,8 @@ export async function checkMeaning(
   const classified = candidates.map(({ finding, needsApproval }) => {
     if (finding.basis === "feedback") return { finding, needsCheck: false };
     if (isLiteralReplacement(finding)) return { finding: { ...finding, basis: "quoted" as const }, needsCheck: false };
-    const { followed: followedDraftCount, applies: applicableDraftCount } = finding;
-    const isFrequentEnough = followedDraftCount * 100 >= applicableDraftCount * SAFE_PERCENT;
+    const { followed: draftsWithEditCount, applies: applicableDraftCount } = finding;
+    const isFrequentEnough = draftsWithEditCount * 100 >= applicableDraftCount * SAFE_PERCENT;
     return { finding, needsCheck: !needsApproval && isFrequentEnough };
   });
   const toCheck = classified.flatMap(({ finding, needsCheck }) => (needsCheck ? [finding] : []));
@@ -83,9 +84,9 @@ function meaningCheckCall(
   const renderedEdits = lowDiscrepancyOrder(edits).map(({ before, after }) => ({
     text: renderEditLines({ before: maskAndTruncate(before), after: maskAndTruncate(after) }).join("\n"),
   }));
-  const editsToSend = firstThatFit(renderedEdits, isSmallModel ? MAX_BYTES.editsForSmallModel : MAX_BYTES.edits);
+  const editsToSend = prefixThatFits(renderedEdits, isSmallModel ? MAX_BYTES.editsForSmallModel : MAX_BYTES.edits);
   return {
-    // Keyed by rule instead of by index, so that a replay can never give one rule another rule's reply.
+    // The journal key names the rule, not its index, so that after a restart no rule can get another rule's reply.
     key: `analysis:meaning:${JSON.stringify([key, layer, condition])}`,
     request: meaningRequestWithEdits(rule, editsToSend.map(({ text }) => text).join("\n\n")),
   };
@@ -93,17 +94,17 @@ function meaningCheckCall(
 
 /**
  * Whether a rule describes a literal replacement, however abstractly it is worded: "Use friendlier terms" may just mean
- * changing "refund" to "credit". True if the edits behind the rule repeat one change, change only case or punctuation,
- * or swap or add words that the rule's text contains.
+ * changing "refund" to "credit". True if the rule's edits do any of these: make the same change in many drafts, alter
+ * only case or punctuation, or swap or add words that occur in the rule's text.
  */
 export function isLiteralReplacement({ rule, edits }: Pick<Finding, "rule" | "edits">): boolean {
   const drafts = [...Map.groupBy(edits, ({ draft_id }) => draft_id).values()].map(changesIn);
   const isCommon = (draftCount: number): boolean => draftCount > 1 && draftCount * 2 >= drafts.length;
   if (isCommon(drafts.filter(({ isCosmetic }) => isCosmetic).length)) return true;
 
-  const hunkFrequencies = documentFrequencies(drafts.map((draft) => draft.hunks));
+  const draftCountByHunk = documentFrequencies(drafts.map((draft) => draft.hunks));
   const draftsWithRepeatedHunk = drafts.filter((draft) =>
-    [...draft.hunks].some((hunk) => (hunkFrequencies.get(hunk) ?? 0) > 1),
+    [...draft.hunks].some((hunk) => (draftCountByHunk.get(hunk) ?? 0) > 1),
   );
   if (
     isCommon(draftsWithRepeatedHunk.length) ||
@@ -149,13 +150,13 @@ function changesIn(edits: Finding["edits"]): DraftChanges {
         [removed, added],
         [normalise(removed), normalise(added)],
       ] as const) {
-        if (oldText !== newText) changes.hunks.add(withoutCommonEnds(oldText, newText).join(">"));
+        if (oldText !== newText) changes.hunks.add(withoutCommonPrefixAndSuffix(oldText, newText).join(">"));
       }
       const [removedWords, addedWords] = [wordsOf(removed), wordsOf(added)];
       if (removedWords.length > MAX_SWAP_WORDS || addedWords.length > MAX_SWAP_WORDS) continue;
       for (const word of stemsOf(removedWords)) changes.wordChanges.add(`-${word}`);
       for (const word of stemsOf(addedWords)) changes.wordChanges.add(`+${word}`);
-      const punctuation = withoutCommonEnds(punctuationOf(removed), punctuationOf(added)).join(">");
+      const punctuation = withoutCommonPrefixAndSuffix(punctuationOf(removed), punctuationOf(added)).join(">");
       if (punctuation !== ">") changes.wordChanges.add(punctuation);
       changes.swappedStems.push(...stemsOf([...removedWords, ...addedWords]));
     }
@@ -191,8 +192,8 @@ function wordsWithChangedCase(before: string, after: string): string[] {
   return [...wordsBefore.difference(wordsAfter)].filter((word) => newFormsFolded.has(foldText(word)));
 }
 
-/** Strips the common prefix and suffix, so that "$40" to "€40" is the same change as "$5" to "€5". */
-function withoutCommonEnds(a: string, b: string): [string, string] {
+/** Reduces a change to the part that differs, so that "$40" → "€40" and "$5" → "€5" both become "$" → "€". */
+function withoutCommonPrefixAndSuffix(a: string, b: string): [string, string] {
   const shortest = Math.min(a.length, b.length);
   let start = 0;
   let end = 0;

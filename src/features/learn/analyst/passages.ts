@@ -1,4 +1,5 @@
-// Splits a draft's diff into edited passages of whole sentences, and compares the words on the two sides of an edit.
+// Splits a draft's diff into edited passages of whole sentences, and compares the words on the two sides of an edit:
+// its text before and its text after.
 
 import type { Gap } from "../../../lib/diff/align.ts";
 import { measureEdit } from "../../../lib/diff/word-diff.ts";
@@ -8,6 +9,9 @@ import { containsQuote } from "../../../lib/text/prompt.ts";
 import { splitWords } from "../../../lib/text/words.ts";
 import type { Edit } from "../../../skills/gate.ts";
 import type { DraftPair } from "../finding.ts";
+
+/** The characters [from, to) of the draft became [newFrom, newTo) of the final. */
+type ChangedRange = Gap;
 
 /** The whole sentences that one change touches. */
 export interface Passage {
@@ -32,32 +36,32 @@ export interface DraftDiff {
 }
 
 const SENTENCE_END = /[.!?…]["'”’)]{0,3}(?=\s)|[。！？\n]/g;
-/** Enough characters to hold the end of a sentence: its punctuation, closing quotes and spaces. */
+/** How many characters to look back for the end of a sentence: its punctuation, closing quotes and spaces. */
 const SENTENCE_END_LOOKBEHIND = 6;
 
 export function diffDraft({ id, draft, final }: DraftPair): DraftDiff {
   const maskDraft = createMasker(draft);
   const maskFinal = draft === final ? maskDraft : createMasker(final);
-  const maskedEditOf = ({ from, to, newFrom, newTo }: Gap): Edit => ({
+  const maskedEditOf = ({ from, to, newFrom, newTo }: ChangedRange): Edit => ({
     before: maskDraft(from, to).trim(),
     after: maskFinal(newFrom, newTo).trim(),
   });
   let previousEnd = 0;
   const passages = groupBySentence(draft, final).map(({ change, left, right }) => {
-    const sentences = widen(change, left.length, right.length);
+    const sentenceRange = widen(change, left.length, right.length);
     const unchangedBefore = maskDraft(previousEnd, change.from);
     previousEnd = change.to;
     const original = {
-      before: draft.slice(sentences.from, sentences.to).trim(),
-      after: final.slice(sentences.newFrom, sentences.newTo).trim(),
+      before: draft.slice(sentenceRange.from, sentenceRange.to).trim(),
+      after: final.slice(sentenceRange.newFrom, sentenceRange.newTo).trim(),
     };
     const restOfSentence: Passage["restOfSentence"] = [
-      maskDraft(sentences.from, change.from),
-      maskDraft(change.to, sentences.to),
+      maskDraft(sentenceRange.from, change.from),
+      maskDraft(change.to, sentenceRange.to),
     ];
     return {
       original,
-      masked: maskedEditOf(sentences),
+      masked: maskedEditOf(sentenceRange),
       changedPart: maskedEditOf(change),
       restOfSentence,
       unchangedBefore,
@@ -67,8 +71,9 @@ export function diffDraft({ id, draft, final }: DraftPair): DraftDiff {
 }
 
 /**
- * The smallest unmasked edit that contains a quote. That is one line if both sides have the same number of lines, and
- * one sentence if text was only deleted or only added. Otherwise it is the whole passage.
+ * Narrows a passage to the part that contains a quote, and returns that part unmasked. The part is one line if both
+ * sides have the same number of lines, one sentence if text was only deleted or only added, and otherwise the whole
+ * passage.
  */
 export function editForQuote({ original }: Passage, quote: string): Edit {
   const hasQuote = ({ before, after }: Edit): boolean => containsQuote(`${before}\n${after}`, quote);
@@ -87,8 +92,8 @@ export function editForQuote({ original }: Passage, quote: string): Edit {
 }
 
 /** Merges the changes within each sentence, and returns them with the rest of that sentence on each side. */
-function groupBySentence(draft: string, final: string): { change: Gap; left: string; right: string }[] {
-  const groups: { change: Gap; left: string; right: string }[] = [];
+function groupBySentence(draft: string, final: string): { change: ChangedRange; left: string; right: string }[] {
+  const groups: { change: ChangedRange; left: string; right: string }[] = [];
   const { runs } = measureEdit(draft, final);
   const isSentenceBreak = (offset: number, newOffset: number): boolean =>
     isBetweenSentences(draft, offset) && isBetweenSentences(final, newOffset);
@@ -98,20 +103,20 @@ function groupBySentence(draft: string, final: string): { change: Gap; left: str
     const [keptLength = 0, removedLength = 0, addedLength = 0] = runs.slice(run, run + 3);
     const [from, newFrom] = [offset + keptLength, newOffset + keptLength];
     const keptText = draft.slice(offset, from);
-    const breaks = [
+    const sentenceBreaks = [
       ...(isSentenceBreak(offset, newOffset) ? [0] : []),
       ...Array.from(keptText.matchAll(SENTENCE_END), (match) => match.index + match[0].length),
       ...(isSentenceBreak(from, newFrom) ? [keptLength] : []),
     ];
     const last = groups.at(-1);
     [offset, newOffset] = [from + removedLength, newFrom + addedLength];
-    if (last && breaks.length > 0) last.right = keptText.slice(0, breaks[0]);
+    if (last && sentenceBreaks.length > 0) last.right = keptText.slice(0, sentenceBreaks[0]);
     if (removedLength + addedLength === 0) continue;
-    if (last && breaks.length === 0) Object.assign(last.change, { to: offset, newTo: newOffset });
+    if (last && sentenceBreaks.length === 0) Object.assign(last.change, { to: offset, newTo: newOffset });
     else
       groups.push({
         change: { from, to: offset, newFrom, newTo: newOffset },
-        left: keptText.slice(breaks.at(-1)),
+        left: keptText.slice(sentenceBreaks.at(-1)),
         right: "",
       });
   }
@@ -124,7 +129,7 @@ function isBetweenSentences(text: string, offset: number): boolean {
 }
 
 /** Extends a changed range by `left` and `right` characters, in both the draft and the final. */
-function widen({ from, to, newFrom, newTo }: Gap, left: number, right: number): Gap {
+function widen({ from, to, newFrom, newTo }: ChangedRange, left: number, right: number): ChangedRange {
   return { from: from - left, to: to + right, newFrom: newFrom - left, newTo: newTo + right };
 }
 

@@ -13,7 +13,7 @@ import { maskedLine } from "./render.ts";
 const MAX_LINE_LENGTH = 500;
 const MAX_NAME_LENGTH = 80;
 const MAX_DESCRIPTION_LENGTH = 300;
-/** A rule's key is stored to recognise its habit later, so changing this length would let habits be proposed again. */
+/** Stored keys identify the habits that were already proposed. If this length changed, they could be proposed again. */
 const MAX_KEY_LENGTH = 200;
 const MASK_MARKER = /\[(?:email|link|address|number)\]/;
 const PSEUDONYM = /\bauthor \d/i;
@@ -50,11 +50,13 @@ export function hasMaskOrPseudonym(text: string): boolean {
   return MASK_MARKER.test(text) || PSEUDONYM.test(text);
 }
 
+/** Everything that a new pattern could duplicate. */
 export interface ExistingGuidance {
   /** The skill's whole file. */
   content: string;
   /** The rules that are in the skill, are awaiting review or were rejected. */
   knownRules: Pick<Rule, "text" | "status">[];
+  /** This analysis's findings from the miner and from repeated comments. */
   findings: Pick<Finding, "rule">[];
 }
 
@@ -77,7 +79,8 @@ function toCandidate(pattern: ProposedPattern, content: string): CandidatePatter
   const rule = normaliseRuleText(pattern.rule);
   const category = pattern.category === "fact" ? "content" : pattern.category;
   const edit = { before: pattern.old_text.trim(), after: oneLine(pattern.new_text) };
-  // The model fills in `old_text` and `new_text` if people's edits contradict a line of the skill.
+  // The model fills in `old_text` and `new_text` if people's edits contradict a line of the skill. The pattern then
+  // gets a `line_edit`, which changes that line instead of adding a rule.
   const contradictsSkill =
     lettersAndDigits(edit.before) !== "" && lettersAndDigits(edit.after) !== "" && edit.before !== edit.after;
   const line_edit = contradictsSkill && canApply(edit, content) ? keepListMarker(edit) : undefined;
@@ -116,27 +119,28 @@ function reasonToDrop(
 ): string | null {
   const { rule, key, line_edit, isFact } = pattern;
   if (hasMaskOrPseudonym(rule)) return "It contains an author's pseudonym or a masked contact detail.";
-  const statesRule = (line: string): boolean => alreadySays([line], rule);
+  const paraphrasesRule = (line: string): boolean => alreadySays([line], rule);
   const isDuplicate = (other: CandidatePattern): boolean =>
-    other.key === key || (line_edit ? other.line_edit?.before === line_edit.before : statesRule(other.rule));
+    other.key === key || (line_edit ? other.line_edit?.before === line_edit.before : paraphrasesRule(other.rule));
   if (earlier.some(isDuplicate)) return "It duplicates another of the model's patterns.";
 
-  // A corrected fact or an edited line closely resembles the text that it corrects. So it counts as a duplicate only if
-  // a known rule or a line of the skill has exactly the same words.
+  // A correction, whether of a fact or of a line of the skill, closely resembles the text that it corrects. So it
+  // counts as a duplicate only if a known rule or a line of the skill has exactly the same words.
   const isCorrection = isFact || line_edit !== undefined;
-  const containsRule = (line: string): boolean => !line_edit && lettersAndDigits(line).includes(lettersAndDigits(rule));
+  const containsRuleVerbatim = (line: string): boolean =>
+    !line_edit && lettersAndDigits(line).includes(lettersAndDigits(rule));
   const knownRule = existing.knownRules.find(({ text, status }) =>
     isCorrection
       ? status === "standing"
-        ? containsRule(text)
+        ? containsRuleVerbatim(text)
         : lettersAndDigits(text) === lettersAndDigits(rule)
-      : statesRule(text),
+      : paraphrasesRule(text),
   );
   if (knownRule) return DUPLICATE_REASONS[knownRule.status];
   const lines = splitLines(promptOf(existing.content));
-  if (isCorrection ? lines.some(containsRule) : alreadySays(lines, rule))
+  if (isCorrection ? lines.some(containsRuleVerbatim) : alreadySays(lines, rule))
     return "The skill's text already covers this pattern.";
-  const duplicateFinding = !isCorrection && existing.findings.find((finding) => statesRule(finding.rule));
+  const duplicateFinding = !isCorrection && existing.findings.find((finding) => paraphrasesRule(finding.rule));
   return duplicateFinding ? duplicateReason(duplicateFinding) : null;
 }
 

@@ -9,20 +9,20 @@ import type { Rule } from "../../../skills/rules.ts";
 import { isCriticised } from "../feedback.ts";
 import { type DraftWithOptionalFinal, isEdited } from "../finding.ts";
 import type { ScopedFinding } from "../scoped-findings.ts";
-import { type AnalysisCall, type AnalysisCalls, firstThatFit } from "./calls.ts";
+import { type AnalysisCall, type AnalysisCalls, prefixThatFits } from "./calls.ts";
 import {
   createPseudonymizer,
   DRAFT_FORMAT_LEGEND,
-  indexOfTag,
+  draftIndexOfTagName,
   lowDiscrepancyOrder,
   maskedLine,
   renderDraft,
   truncateToBytes,
-  wrapDraftsInTags,
+  wrapDraftsInXmlTags,
 } from "./render.ts";
 import { type FindingVerdict, findingIdOf, hasFixedWording } from "./verdicts.ts";
 
-/** The size in bytes of each part of a request, and the maximum number of patterns in the reply. */
+/** `patterns` is the most patterns that a reply may have. The other limits are the bytes for each part of a request. */
 const DEFAULT_LIMITS = { drafts: 40_000, perDraft: 3000, skill: 12_000, rules: 6000, findings: 8000, patterns: 10 };
 const SMALL_MODEL_LIMITS = { drafts: 7000, perDraft: 1500, skill: 3000, rules: 1500, findings: 2000, patterns: 4 };
 const REPLY_TOKENS = { base: 200, perPattern: 300, perVerdict: 80 };
@@ -66,7 +66,7 @@ export interface PatternRequest {
   drafts: DraftWithOptionalFinal[];
   /** The findings from the miner and from repeated comments. */
   findings: ScopedFinding[];
-  /** The rules that are in the skill, are awaiting review or were rejected. */
+  /** The rules that are in the skill (status `standing`), are awaiting review or were rejected. */
   knownRules: Pick<Rule, "text" | "status">[];
   /** The skill's text. */
   guidelines: string;
@@ -82,34 +82,33 @@ export interface PatternResponse {
 
 const introduction = (language: string): string => `An AI wrote drafts under some guidelines, and people edited, \
 rated or commented on them. Work out what the guidelines should say, so that the next drafts need less editing. You \
-get the guidelines, the known rules, the findings that code has counted, and drafts, each in its own tag. \
-${DRAFT_FORMAT_LEGEND} \
-Write in language "${language}".`;
+get the guidelines, the known rules, the findings (habits that a program found), and drafts, each in its own XML \
+tag. ${DRAFT_FORMAT_LEGEND} Write in language "${language}".`;
 
-const FINDINGS_TASK = `findings: code counts words, and can be wrong about what they mean. List only the findings \
-that should change; the rest are kept. For each give:
-- ids: its id, or several ids to merge findings that are one habit of the same people
+const FINDINGS_TASK = `findings: the program only counts words, so it can be wrong about what the words mean. List \
+only the findings that should change; the rest are kept. For each give:
+- ids: its id, or several ids to merge findings that describe the same habit of the same people
 - reason: one sentence
-- verdict: reject if it is a side effect of another edit, a fragment or a coincidence; rewrite to merge findings or \
-to word one better; otherwise keep. A finding marked "fixed wording" cannot be rewritten.
+- verdict: "reject" if the finding is a fragment, a coincidence or a side effect of another edit; "rewrite" to merge \
+findings or to improve a finding's wording; otherwise "keep". A finding marked "fixed wording" cannot be rewritten.
 - rule: for a rewrite, the new rule`;
 
 const patternsTask = (
   maxPatterns: number,
-): string => `patterns: at most ${maxPatterns} habits, or none, that the edits or the \
-feedback show in 3 or more drafts, and any fact that people corrected in the same way in 2 or more. Look past the \
-words for what people keep cutting, adding, moving or objecting to. Give each habit once and by itself. Leave out \
-one-off changes, and whatever the guidelines, a known rule or a finding that you keep already says, in any wording: \
-a rejected rule must not return. For each give:
+): string => `patterns: at most ${maxPatterns} habits (possibly none) that the edits or the \
+feedback show in 3 or more drafts, and any fact that people corrected in the same way in 2 or more drafts. Look for \
+what people repeatedly cut, add, move or object to, whatever the exact words. List each habit once, as its own item. \
+Leave out one-off changes, and anything already stated, in any wording, in the guidelines, a known rule or a finding \
+that you keep. Do not repeat a rejected rule. For each give:
 - name: a few words
 - change: what people do
 - reason: why they are likely to do it
 - rule: one short imperative sentence that a writer can follow without seeing these drafts. Use your own words, \
-with no quotation and no details of a single customer. Only a corrected fact states its figures.
+with no quotation and no details of a single customer. Include figures only if the rule corrects a fact.
 - applies_when: what an unedited draft must be like for the rule to matter
-- category: tone, style or format only if what is said stays the same; structure if it changes order or parts; \
-content if it changes promises or what is said; fact if it corrects a fact
-- drafts: the tags of up to 5 drafts that show it
+- category: "tone", "style" or "format" only if what is said stays the same; "structure" if the rule changes a text's \
+parts or their order; "content" if it changes promises or what is said; "fact" if it corrects a fact
+- drafts: the tag names of up to 5 drafts that show the habit
 - old_text, new_text: empty, unless the edits contradict a sentence of the guidelines. Then copy that sentence \
 exactly, and give what it should say instead.`;
 
@@ -119,9 +118,10 @@ export async function proposePatterns(calls: AnalysisCalls, input: PatternReques
   const drafts = sampleDrafts(input.drafts, limits, pseudonymOf);
   const renderedFindings = input.findings
     .map((finding, index) => ({ finding, id: findingIdOf(index), text: renderFinding(finding, index, pseudonymOf) }))
+    // `followed` is the number of drafts in which people made the finding's edit.
     .sort((a, b) => b.finding.followed - a.finding.followed);
-  const findings = firstThatFit(renderedFindings, limits.findings, MAX_FINDINGS);
-  // A small model's verdicts are unreliable, so it does not review the findings whose wording it may not change.
+  const findings = prefixThatFits(renderedFindings, limits.findings, MAX_FINDINGS);
+  // A small model's verdicts are unreliable, so it is not asked about findings that it is not allowed to reword.
   const reviewable = calls.isSmallModel ? findings.filter(({ finding }) => !hasFixedWording(finding)) : findings;
   const rules = input.knownRules.map(({ text, status }) => ({
     text: `${status}: ${maskedLine(text, MAX_RULE_LENGTH)}`,
@@ -140,11 +140,11 @@ export async function proposePatterns(calls: AnalysisCalls, input: PatternReques
         ]
           .filter(Boolean)
           .join("\n\n"),
-        user: wrapDraftsInTags(
+        user: wrapDraftsInXmlTags(
           drafts.map(({ text }) => text),
           {
             guidelines: truncateToBytes(maskContacts(input.guidelines), limits.skill),
-            known_rules: linesOf(firstThatFit(rules.toReversed(), limits.rules)),
+            known_rules: linesOf(prefixThatFits(rules.toReversed(), limits.rules)),
             findings: linesOf(reviewsFindings ? reviewable : findings),
           },
         ),
@@ -166,9 +166,9 @@ export async function proposePatterns(calls: AnalysisCalls, input: PatternReques
       .flatMap(({ patterns = [] }) => patterns)
       .filter(({ rule }) => rule.trim() !== "")
       .slice(0, limits.patterns)
-      .map(({ drafts: tags, ...rest }) => ({
+      .map(({ drafts: tagNames, ...rest }) => ({
         ...rest,
-        citedDraftIds: tags.flatMap((tag) => drafts[indexOfTag(tag)]?.id ?? []),
+        citedDraftIds: tagNames.flatMap((tagName) => drafts[draftIndexOfTagName(tagName)]?.id ?? []),
       })),
     verdicts: replies
       .flatMap((reply) => reply.findings ?? [])
@@ -199,17 +199,17 @@ function sampleDrafts(
 ): { id: string; text: string }[] {
   const informative = lowDiscrepancyOrder(drafts.filter((draft) => isEdited(draft) || isCriticised(draft)));
   const rendered = informative.map((draft) => ({ id: draft.id, ...renderDraft(draft, limits.perDraft, pseudonymOf) }));
-  const criticised = firstThatFit(
+  const criticised = prefixThatFits(
     rendered.filter(({ source }) => isCriticised(source)),
     limits.drafts / 2,
   );
-  return firstThatFit([...criticised, ...rendered.filter((draft) => !criticised.includes(draft))], limits.drafts);
+  return prefixThatFits([...criticised, ...rendered.filter((draft) => !criticised.includes(draft))], limits.drafts);
 }
 
 function renderFinding(finding: ScopedFinding, index: number, pseudonymOf: (author: string) => string): string {
-  const { rule, followed: followedDraftCount, applies: applicableDraftCount, layer: author, condition } = finding;
+  const { rule, followed: draftsWithEditCount, applies: applicableDraftCount, layer: author, condition } = finding;
   const details = [
-    `${followedDraftCount} of ${applicableDraftCount} drafts`,
+    `${draftsWithEditCount} of ${applicableDraftCount} drafts`,
     author && `only ${pseudonymOf(author)}`,
     condition && maskedLine(`only when ${condition.key} is ${condition.value}`, MAX_RULE_LENGTH),
     hasFixedWording(finding) && "fixed wording",
