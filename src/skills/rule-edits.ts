@@ -74,16 +74,12 @@ export function undoRule(services: Services, name: string, text: string, options
       ? revertChanges(liveText, proposal.changes, await textBefore(services, name, proposal.version))
       : removeLearnedRule(liveText, text);
     const { author, reason = null } = options;
-    const decision = {
-      status: "undone",
-      decided_by: author,
-      decided_at: timestamp(),
-      decision_reason: reason,
-    } as const;
+    // As when a version is undone, `decided_at` must not precede the new version's `created_at`.
+    const decision = () => ({ status: "undone", decided_by: author, decided_at: timestamp(), decision_reason: reason }) as const;
     return {
       next: { content, source: "rollback", author, reason: reason ?? "Undid one rule" },
       writesAfter: () =>
-        proposal ? [services.db.update(proposals).set(decision).where(eq(proposals.id, proposal.id))] : [],
+        proposal ? [services.db.update(proposals).set(decision()).where(eq(proposals.id, proposal.id))] : [],
     };
   });
 }
