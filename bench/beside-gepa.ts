@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import pLimit from "p-limit";
-import { mean, sumOfSquares } from "../src/lib/stats/summary.ts";
+import { mean, sumOfSquaredDeviations } from "../src/lib/stats/summary.ts";
 import { splitLines } from "../src/lib/text/strings.ts";
 import { countWords } from "../src/lib/text/words.ts";
 import { Meter } from "./beside-gepa/meter.ts";
@@ -60,7 +60,7 @@ function scoreFresh(task: Task, text: string): Promise<number[]> {
 }
 
 function withError(sample: number[]): string {
-  const error = Math.sqrt(sumOfSquares(sample) / (sample.length - 1) / sample.length);
+  const error = Math.sqrt(sumOfSquaredDeviations(sample) / (sample.length - 1) / sample.length);
   return `${mean(sample).toFixed(3)} ± ${error.toFixed(3)}`;
 }
 

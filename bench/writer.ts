@@ -2,7 +2,7 @@
 import { parseArgs } from "node:util";
 import Anthropic from "@anthropic-ai/sdk";
 import pLimit from "p-limit";
-import { mean, sumOfSquares } from "../src/lib/stats/summary.ts";
+import { mean, sumOfSquaredDeviations } from "../src/lib/stats/summary.ts";
 import { countWords } from "../src/lib/text/words.ts";
 import * as larkfield from "./house-style.mjs";
 import { itemsOf, type Json, type Server, startServer } from "./server.ts";
@@ -103,7 +103,7 @@ for (const [prompt, system] of Object.entries(prompts)) {
   rows.push({
     prompt,
     "words edited": +mean(edits).toFixed(1),
-    "standard error": +Math.sqrt(sumOfSquares(edits) / (edits.length - 1) / edits.length).toFixed(1),
+    "standard error": +Math.sqrt(sumOfSquaredDeviations(edits) / (edits.length - 1) / edits.length).toFixed(1),
     "words in the final": +mean(written.map(({ human_final }) => countWords(human_final))).toFixed(1),
     "sent unchanged": edits.filter((count) => count === 0).length,
   });

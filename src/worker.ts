@@ -10,7 +10,7 @@ import type { ExportRpc } from "./features/backup/download.ts";
 import { exportPage } from "./features/backup/export.ts";
 import { runCron } from "./features/cron.ts";
 import { jobKinds } from "./features/jobs.ts";
-import { rethrowSafely } from "./lib/errors.ts";
+import { rethrowRedacted } from "./lib/errors.ts";
 import { type Env, servicesOf } from "./platform/config/env.ts";
 import type { RunnerApi } from "./platform/jobs/jobs.ts";
 import {
@@ -37,7 +37,7 @@ export class JobObject
   readonly #championContext = {
     ...this.#services,
     storage: this.ctx.storage.kv,
-    preserveState: () => this.#preserveState(),
+    copyStateForExports: () => this.#copyStateForExports(),
   };
   readonly #writer = new DraftWriter(this.ctx.storage, this.#services);
 
@@ -46,7 +46,7 @@ export class JobObject
   }
 
   async answer(id: string, key: string, value: unknown, usd?: number): Promise<boolean> {
-    await this.#preserveState();
+    await this.#copyStateForExports();
     return this.#runner.answer(id, key, value, usd);
   }
 
@@ -59,11 +59,11 @@ export class JobObject
   }
 
   readChampionState(): Promise<ChampionState | undefined> {
-    return readChampionState(this.#championContext).catch(rethrowSafely);
+    return readChampionState(this.#championContext).catch(rethrowRedacted);
   }
 
   changeChampionState(change: ChampionChange): Promise<ChampionState> {
-    return changeChampionState(this.#championContext, change).catch(rethrowSafely);
+    return changeChampionState(this.#championContext, change).catch(rethrowRedacted);
   }
 
   async dump(snapshotId: string, after: number): ReturnType<ObjectStateApi["dump"]> {
@@ -71,7 +71,7 @@ export class JobObject
   }
 
   exportPage(cursor: string): ReturnType<ExportRpc["exportPage"]> {
-    return exportPage(this.#services, { cursor }).catch(rethrowSafely);
+    return exportPage(this.#services, { cursor }).catch(rethrowRedacted);
   }
 
   async releaseSnapshot(snapshotId: string): Promise<void> {
@@ -79,7 +79,7 @@ export class JobObject
   }
 
   async load(entries: ObjectEntry[]): Promise<void> {
-    await this.#preserveState();
+    await this.#copyStateForExports();
     loadObjectState(this.ctx.storage, entries);
   }
 
@@ -90,12 +90,12 @@ export class JobObject
   }
 
   async clear(): Promise<void> {
-    await this.#preserveState();
+    await this.#copyStateForExports();
     clearObjectState(this.ctx.storage);
   }
 
   async deleteJournal(id: string): Promise<boolean> {
-    await this.#preserveState();
+    await this.#copyStateForExports();
     return this.#runner.deleteJournal(id);
   }
 
@@ -112,8 +112,8 @@ export class JobObject
   }
 
   /** Copy-on-write for backups: call this before a write, so that any export in progress keeps the earlier state. */
-  #preserveState(): Promise<void> {
-    return this.#snapshots.preserve(this.#services.db).catch(rethrowSafely);
+  #copyStateForExports(): Promise<void> {
+    return this.#snapshots.preserve(this.#services.db).catch(rethrowRedacted);
   }
 }
 
@@ -122,6 +122,6 @@ export { OutboxRelay as Courier } from "./platform/notify/relay.ts";
 
 export default {
   fetch: app.fetch,
-  email: (message, env) => handleMail(servicesOf(env), message).catch(rethrowSafely),
+  email: (message, env) => handleMail(servicesOf(env), message).catch(rethrowRedacted),
   scheduled: (controller, env) => runCron(servicesOf(env), controller.scheduledTime, controller.cron),
 } satisfies ExportedHandler<Env>;

@@ -10,7 +10,7 @@ import { Editor } from "../../src/features/optimize/search/editor.ts";
 import { hasChange } from "../../src/features/optimize/search/round.ts";
 import { search } from "../../src/features/optimize/search/search.ts";
 import { SearchState } from "../../src/features/optimize/search/state.ts";
-import { indexProtectedTexts } from "../../src/features/optimize/search/validate.ts";
+import { normalizeProtectedTexts } from "../../src/features/optimize/search/validate.ts";
 import { mean } from "../../src/lib/stats/summary.ts";
 import { anthropic } from "../../src/platform/llm/anthropic.ts";
 import { prepareCall } from "../../src/platform/llm/gateway.ts";
@@ -62,7 +62,7 @@ export async function optimizeInProcess(world, budgetUsd: number, models, option
   const job = createJob(world, budget);
   const evals = { checklist: readChecklist(checklist), cases: readCases(cases), files: [] };
   const inputs = cases.map(({ input }) => input);
-  const state = new SearchState(content, indexProtectedTexts(inputs, []));
+  const state = new SearchState(content, normalizeProtectedTexts(inputs, []));
   const limits = resolveLimits(options);
   const roles = { write: models.execute, analyse: models.mutate, judge: models.judge };
   const seed = String(options.seed);
@@ -78,7 +78,7 @@ export async function optimizeInProcess(world, budgetUsd: number, models, option
       const interval = round.effect?.interval;
       if (!interval || intervalHits.has(round)) continue;
       const others = state.kept.filter((kept) => kept !== round);
-      const scoreOf = (rounds): number => world.truth(state.compose(rounds).content).score;
+      const scoreOf = (rounds): number => world.truth(state.applyToOriginal(rounds).content).score;
       const gain = scoreOf([...others, round]) - scoreOf(others);
       intervalHits.set(round, Number(interval.low <= gain && gain <= interval.high));
     }

@@ -2,7 +2,7 @@
 import { execFile, spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
-import { mean, sumOfSquares } from "../../src/lib/stats/summary.ts";
+import { mean, sumOfSquaredDeviations } from "../../src/lib/stats/summary.ts";
 import { createWorld, serve } from "../model-sim.mjs";
 import { startServer } from "../server.ts";
 import { optimizeInProcess } from "./in-process.ts";
@@ -136,7 +136,7 @@ export async function startWhetstone(laneCount: number, isInProcess: boolean): P
       const meanOf = (name: string): number => mean(column(name));
       return {
         score: meanOf("score"),
-        se: Math.sqrt(sumOfSquares(column("score")) / (rows.length - 1) / rows.length),
+        se: Math.sqrt(sumOfSquaredDeviations(column("score")) / (rows.length - 1) / rows.length),
         usd: meanOf("usd"),
         screening_usd: meanOf("screening_usd"),
         wasted_lines: meanOf("wasted_lines"),

@@ -1,5 +1,5 @@
 import { DAY, timestamp } from "../../src/lib/time.ts";
-import { MAX_BATCH_DRAFTS } from "../../src/platform/config/fields.ts";
+import { MAX_DRAFTS_PER_REQUEST } from "../../src/platform/config/fields.ts";
 import { pair } from "../prose.ts";
 import type { Server } from "../server.ts";
 import { SKILL } from "./seed.ts";
@@ -11,7 +11,7 @@ export async function storeYear(
   bytes: number,
   { isTagged = false } = {},
 ): Promise<void> {
-  const pairs = Array.from({ length: MAX_BATCH_DRAFTS }, () => pair(bytes));
+  const pairs = Array.from({ length: MAX_DRAFTS_PER_REQUEST }, () => pair(bytes));
   for (let stored = 0; stored < count; stored += pairs.length) {
     const drafts = pairs.map(({ ai_draft, human_final }, index) => {
       const finalized_at = timestamp(Date.now() - (1 - (stored + index) / count) * 365 * DAY);

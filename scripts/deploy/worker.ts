@@ -2,7 +2,7 @@ import { existsSync, mkdtempDisposableSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { checkHealth } from "../../src/cli/session.ts";
+import { fetchHealthError } from "../../src/cli/session.ts";
 import { createApi, WhetstoneError } from "../../src/client/index.ts";
 import { MINUTE, SECOND } from "../../src/lib/time.ts";
 import type { Wrangler } from "./wrangler.ts";
@@ -35,7 +35,7 @@ export async function waitForWorker(
   timeoutMs: number,
 ): Promise<string | null> {
   for (const deadline = Date.now() + timeoutMs; ; await sleep(3 * SECOND)) {
-    const error = (await checkHealth(url)) ?? (await databaseError(url, adminKey));
+    const error = (await fetchHealthError(url)) ?? (await databaseError(url, adminKey));
     if (!error || Date.now() >= deadline) return error;
     console.log(`Waiting for the Worker: ${error}`);
   }

@@ -6,7 +6,7 @@ import { Problem, type ProblemStatus } from "../lib/errors.ts";
 import { authenticate } from "../platform/auth/caller.ts";
 import { type Env, servicesOf, type WorkerContext } from "../platform/config/env.ts";
 import { findSettingErrors } from "../platform/config/settings.ts";
-import { explainError, requireWritableStorage } from "../platform/db/storage.ts";
+import { errorToProblem, requireWritableStorage } from "../platform/db/storage.ts";
 import { handleWebhook } from "../telegram/webhook.ts";
 import { chatErrorResponse } from "./chat-completions.ts";
 import { LANGFUSE_PROMPT_PATH, langfuseErrorResponse, serveLangfusePrompt } from "./langfuse.ts";
@@ -38,7 +38,7 @@ function problemResponse(problem: Problem, path: string): Response {
     ...(status === 401 && { "www-authenticate": "Bearer" }),
     ...(retryAfterSeconds && { "retry-after": String(retryAfterSeconds) }),
   };
-  const errorFormat = routes.find((route) => route.errors && `/v1${route.path}` === path)?.errors;
+  const errorFormat = routes.find((route) => route.errorFormat && `/v1${route.path}` === path)?.errorFormat;
   if (errorFormat) return errorFormat.respond(problem, headers);
   return Response.json(
     { type: "about:blank", title: STATUS_TITLES[status], status, code, detail } satisfies ResponseBody<"Problem">,
@@ -86,7 +86,7 @@ app.get("/health", async (c) => {
 });
 app.get(LANGFUSE_PROMPT_PATH, (c) =>
   serveLangfusePrompt(servicesOf(c.env), c.req.raw, c.req.param("name")).catch(async (error: unknown) =>
-    langfuseErrorResponse(await explainError(c.env, error)),
+    langfuseErrorResponse(await errorToProblem(c.env, error)),
   ),
 );
 app.post("/telegram/webhook", (c) => handleWebhook(servicesOf(c.env), c.req.raw));
@@ -133,4 +133,4 @@ app.notFound(async (c) => {
   response.headers.set("allow", allowedMethods.join(", "));
   return response;
 });
-app.onError(async (error, c) => problemResponse(await explainError(c.env, error), c.req.path));
+app.onError(async (error, c) => problemResponse(await errorToProblem(c.env, error), c.req.path));

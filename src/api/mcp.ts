@@ -8,7 +8,7 @@ import { Problem } from "../lib/errors.ts";
 import type { Caller } from "../platform/auth/caller.ts";
 import type { Services } from "../platform/config/env.ts";
 import { MAX_REQUEST_BYTES } from "../platform/config/fields.ts";
-import { explainError } from "../platform/db/storage.ts";
+import { errorToProblem } from "../platform/db/storage.ts";
 import { jsonSchemaOf, pathSchemaOf } from "./json-schema.ts";
 import { parseRequestInput } from "./request.ts";
 import { callRoute, mayCall, type RawInput, type Route } from "./route.ts";
@@ -187,7 +187,7 @@ function registerTools(server: McpServer, services: Services, caller: Caller): M
           const result = (await callRoute(route, services, caller, toRouteInput(args))) as Record<string, unknown>;
           return { content: [{ type: "text", text: JSON.stringify(result) }], structuredContent: result };
         } catch (error) {
-          const { message } = await explainError(services.env, error);
+          const { message } = await errorToProblem(services.env, error);
           return { content: [{ type: "text", text: message }], isError: true };
         }
       },

@@ -3,7 +3,7 @@
 import { OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
 import type { z } from "zod";
 import { version } from "../../package.json";
-import { MAX_BATCH_DRAFTS, MAX_REQUEST_BYTES, MAX_TEXT_BYTES } from "../platform/config/fields.ts";
+import { MAX_DRAFTS_PER_REQUEST, MAX_REQUEST_BYTES, MAX_TEXT_BYTES } from "../platform/config/fields.ts";
 import { type JsonSchema, jsonSchemaOf, pathSchemaOf, pathTemplate } from "./json-schema.ts";
 import type { Route, SchemaName } from "./route.ts";
 import * as schemas from "./schemas/index.ts";
@@ -64,7 +64,7 @@ export function openApiDocument(routes: Route[]): object {
 
   const limits =
     `The limits are ${MAX_TEXT_BYTES / 1024} KB per text, ${MAX_REQUEST_BYTES / 2 ** 20} MB per request ` +
-    `and ${MAX_BATCH_DRAFTS} drafts per batch.`;
+    `and ${MAX_DRAFTS_PER_REQUEST} drafts per batch.`;
   const description =
     `Improves prompts from people's edits. ${limits} ` +
     "A query parameter with an empty value is ignored, and an unknown query parameter is rejected with a 422.";
@@ -106,7 +106,7 @@ function operationOf(route: Route): RouteConfig {
     },
     responses: {
       ...successResponse(route),
-      ...(route.errors ? customErrorResponses(route.errors.schema) : problemResponses(errorStatuses)),
+      ...(route.errorFormat ? customErrorResponses(route.errorFormat.schema) : problemResponses(errorStatuses)),
     },
   };
 }

@@ -86,7 +86,7 @@ export interface Route<
    * A custom error format, for a route that imitates another service's API. Such a route's path must have no
    * parameters.
    */
-  errors?: { schema: SchemaName; respond(problem: Problem, headers: Record<string, string>): Response };
+  errorFormat?: { schema: SchemaName; respond(problem: Problem, headers: Record<string, string>): Response };
   handle(
     input: RouteInput<Path, z.output<Body>, z.output<Query>>,
   ): Promise<NoInfer<HandlerResult<ResponseName, MediaType>>>;

@@ -5,7 +5,7 @@ import { CliError, commandHint, shellQuote } from "./output.ts";
 const toFlag = (name: string): string => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
 /** For each entry of `dependencies`, throws if one of its `dependents` is given without any of its `prerequisites`. */
-export function requireDependentFlags<Flags extends object>(
+export function requirePrerequisiteFlags<Flags extends object>(
   flags: Flags,
   dependencies: [prerequisites: (keyof Flags & string)[], dependents: (keyof Flags & string)[]][],
 ): void {
@@ -22,7 +22,7 @@ export function requireDependentFlags<Flags extends object>(
  */
 const FLAGS_FIXED_AT_START = ["checklist", "cases", "modelExecute", "against"] as const;
 
-export function refuseChangesOnResume(
+export function refuseFixedFlagsOnResume(
   flags: Partial<Record<"resume" | "agent" | (typeof FLAGS_FIXED_AT_START)[number], unknown>>,
 ): void {
   const immutableFlag =

@@ -4,8 +4,8 @@ import { resolve } from "node:path";
 import { type Api, createApi, type SkillView, WhetstoneError } from "../client/index.ts";
 import { redactedRootCause } from "../lib/errors.ts";
 import { SECOND } from "../lib/time.ts";
-import { attach } from "./local/attach.ts";
-import { DEFAULT_FOLDER, SERVE_URL } from "./local/paths.ts";
+import { connectToDataFolder } from "./local/attach.ts";
+import { DEFAULT_FOLDER, DEFAULT_SERVE_URL } from "./local/paths.ts";
 import { CliError, commandHint } from "./output.ts";
 
 export interface Server {
@@ -22,7 +22,7 @@ export interface Server {
   /** The URL of a page of the dashboard. */
   pageUrl(page: string): string;
   /** The page's URL for printing, followed by a note if the user must run `whetstone serve` before opening it. */
-  link(page: string): string;
+  pageUrlWithHint(page: string): string;
 }
 
 /** One command's access to its server. It connects to the server, or starts one, only when `server()` is called. */
@@ -56,15 +56,15 @@ export class Session {
     const api = createApi({ url, key });
     const { origin } = new URL(url);
     const pageUrl = (page: string): string => origin + page;
-    return { api, name: origin, isShared: true, isEmbedded: false, pageUrl, link: pageUrl };
+    return { api, name: origin, isShared: true, isEmbedded: false, pageUrl, pageUrlWithHint: pageUrl };
   }
 
   async #connectLocal(callsModel: boolean): Promise<Server> {
-    const { url, key, release } = await attach(this.folder, callsModel);
+    const { url, key, release } = await connectToDataFolder(this.folder, callsModel);
     this.#releaseEmbeddedServer = release;
     const isEmbedded = Boolean(release);
     // An embedded server will have exited before anyone opens the link, so link to the URL of `whetstone serve`.
-    const pageUrl = (page: string): string => (isEmbedded ? SERVE_URL : url) + page;
+    const pageUrl = (page: string): string => (isEmbedded ? DEFAULT_SERVE_URL : url) + page;
     const link = (page: string): string => pageUrl(page) + (isEmbedded ? ` (after ${commandHint("serve")})` : "");
     return {
       api: createApi({ url, key }),
@@ -72,7 +72,7 @@ export class Session {
       isShared: false,
       isEmbedded,
       pageUrl,
-      link,
+      pageUrlWithHint: link,
     };
   }
 }
@@ -108,7 +108,7 @@ export async function fetchAll<Item>(
 }
 
 /** Calls the server's health endpoint. Returns an error message, or null if it is healthy. */
-export async function checkHealth(url: string): Promise<string | null> {
+export async function fetchHealthError(url: string): Promise<string | null> {
   try {
     const response = await fetch(new URL("/health", url), { signal: AbortSignal.timeout(10 * SECOND) });
     const { status, detail } = Object(await response.json().catch(() => null)) as Record<string, string>;

@@ -18,13 +18,13 @@ export async function warnIfTrialRunning(api: Api, skill: string, action: string
  * Warns of a running trial, and asks whether to end it. Returns false only if the user answers no. The question is
  * skipped if `yes` (the `--yes` flag) is set or if there is no terminal.
  */
-export async function mayEndTrial(api: Api, skill: string, action: string, yes = false): Promise<boolean> {
+export async function askBeforeEndingTrial(api: Api, skill: string, action: string, yes = false): Promise<boolean> {
   if (!(await warnIfTrialRunning(api, skill, action)) || yes || !isInteractive()) return true;
   return (await import("./ask.ts")).askYesNo("End the trial?");
 }
 
-/** Like `mayEndTrial`, but throws if the user answers no. */
-export async function confirmEndingTrial(api: Api, skill: string, action: string, yes = false): Promise<void> {
-  if (!(await mayEndTrial(api, skill, action, yes)))
+/** Like `askBeforeEndingTrial`, but throws if the user answers no. */
+export async function requireConsentToEndTrial(api: Api, skill: string, action: string, yes = false): Promise<void> {
+  if (!(await askBeforeEndingTrial(api, skill, action, yes)))
     throw new CliError(`${skill} was not changed, and its trial continues.`, EXIT.needsInput);
 }

@@ -7,7 +7,7 @@ import { Problem } from "../lib/errors.ts";
 import { randomId, sha256, stableId } from "../lib/text/hash.ts";
 import { LINE_END, normalizeNewlines, stripBom } from "../lib/text/strings.ts";
 import { plainErrorMap } from "../lib/text/validation-messages.ts";
-import { lineEndOf } from "../skills/markdown-lines.ts";
+import { dominantLineEnding } from "../skills/markdown-lines.ts";
 import { FormError } from "./form-errors.ts";
 
 /** The values of a submitted form. Browsers send line endings as CRLF, and this normalises them to LF. */
@@ -35,12 +35,12 @@ export class FormValues {
     return this.values.get(name) ?? "";
   }
 
-  optional(name: string): string | undefined {
+  optionalText(name: string): string | undefined {
     return this.text(name).trim() || undefined;
   }
 
   number(name: string): number | undefined {
-    return this.optional(name) === undefined ? undefined : Number(this.text(name));
+    return this.optionalText(name) === undefined ? undefined : Number(this.text(name));
   }
 
   has(name: string): boolean {
@@ -49,7 +49,7 @@ export class FormValues {
 
   /** The lines that are not blank, or undefined if there are none. */
   lines(name: string): string[] | undefined {
-    return this.optional(name)
+    return this.optionalText(name)
       ?.split("\n")
       .flatMap((line) => line.trim() || []);
   }
@@ -69,7 +69,7 @@ export function parseInput<Value>(schema: z.ZodType<Value>, input: unknown, fall
  */
 export const CONCURRENCY_FIELDS = [
   "base_version", // The version of the skill.
-  "seen", // The hash of stored data that has no version number (see `etagField`).
+  "etag", // The hash of stored data that has no version number (see `etagField`).
   "warned_trial_ids", // The ids of the trials that the page warned about.
   "round", // Which set of questions the page showed, in a task's interview.
   "force", // Set if the page warned that a proposal is out of date.
@@ -94,8 +94,8 @@ export async function submissionId(prefix: string, form: FormValues): Promise<st
 // Optimistic concurrency for data without a version history: a form must not overwrite a change that it never showed.
 
 /** A hidden field with the hash of the data that the page showed. */
-export async function etagField(storedData: unknown): Promise<{ seen: string }> {
-  return { seen: await sha256(JSON.stringify(storedData ?? null)) };
+export async function etagField(storedData: unknown): Promise<{ etag: string }> {
+  return { etag: await sha256(JSON.stringify(storedData ?? null)) };
 }
 
 /**
@@ -111,7 +111,7 @@ export async function requireUnchanged(
     advice = "Open this page in another tab to see the change, or save again to overwrite it.",
   } = {},
 ): Promise<void> {
-  if (form.text("seen") === (await etagField(storedData)).seen) return;
+  if (form.text("etag") === (await etagField(storedData)).etag) return;
   throw new Problem(
     "version_conflict",
     `${outcome}, because ${dataName} changed after you opened this page. ${advice}`,
@@ -133,7 +133,7 @@ export function toTextarea(content: string): string {
 
 /** Restores what `toTextarea` removed: the original's BOM, and the exact bytes and ending of each unchanged line. */
 export function fromTextarea(original: string, edited: string): string {
-  const commonestEnding = lineEndOf(original);
+  const commonestEnding = dominantLineEnding(original);
   const originalLines = stripBom(original).split(LINE_END);
   const originalEndings = original.match(LINE_END) ?? [];
   const editedLines = edited.split("\n");

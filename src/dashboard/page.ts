@@ -2,7 +2,7 @@
 
 import { type Child, createContext } from "hono/jsx";
 import type { Services } from "../platform/config/env.ts";
-import { pages } from "../platform/config/pages.ts";
+import { pagePaths } from "../platform/config/pages.ts";
 import type { PageQuery } from "../platform/db/page.ts";
 import type { FieldLabels } from "./form-errors.ts";
 import type { FormValues } from "./form-input.ts";
@@ -66,7 +66,7 @@ export interface RenderState {
   /** The names of the rejected form's invalid fields. */
   invalidFields?: PropertyKey[];
   /** Collects the labels of the rejected form's fields as they are rendered, for use in the error message. */
-  labels?: FieldLabels;
+  fieldLabels?: FieldLabels;
 }
 
 export const RenderContext = createContext<RenderState>({ url: new URL("http://localhost"), hasModel: false });
@@ -79,9 +79,9 @@ export function withQuery(path: string, query: QueryParams): string {
 }
 
 export const paths = {
-  ...pages,
+  ...pagePaths,
   skillTab: (name: string, tab: string, query: QueryParams = {}): string =>
-    withQuery(tab ? `${pages.skill(name)}/${tab}` : pages.skill(name), query),
+    withQuery(tab ? `${pagePaths.skill(name)}/${tab}` : pagePaths.skill(name), query),
   /** The Versions tab, showing the diff that ends at `version`. */
   version: (name: string, version: number, layer?: string | null): string =>
     paths.skillTab(name, "versions", { to: version, layer }),
@@ -89,9 +89,9 @@ export const paths = {
   draft: (id: string): string => `/drafts/${encodeURIComponent(id)}`,
   spend: (query: QueryParams): string => withQuery("/spend", query),
   /** The table of a job's results, with a row for each case and a column for each check. */
-  grid: (jobId: string, query: QueryParams = {}): string => withQuery(`${pages.job(jobId)}/grid`, query),
+  grid: (jobId: string, query: QueryParams = {}): string => withQuery(`${pagePaths.job(jobId)}/grid`, query),
   /** The outputs of an eval. Here, a run is one execution of the skill on one case. */
-  evalRuns: (jobId: string, query: QueryParams = {}): string => withQuery(`${pages.job(jobId)}/runs`, query),
+  evalRuns: (jobId: string, query: QueryParams = {}): string => withQuery(`${pagePaths.job(jobId)}/runs`, query),
   /** The outputs of an optimiser run. */
-  outputs: (jobId: string, query: QueryParams = {}): string => withQuery(`${pages.job(jobId)}/outputs`, query),
+  outputs: (jobId: string, query: QueryParams = {}): string => withQuery(`${pagePaths.job(jobId)}/outputs`, query),
 };

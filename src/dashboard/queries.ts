@@ -15,7 +15,7 @@ import { drafts, trend, trials } from "../platform/db/schema/drafts.ts";
 import { jobs, optimizeSamples as samples } from "../platform/db/schema/jobs.ts";
 import { PUBLISHED_STATUSES, proposals } from "../platform/db/schema/skills.ts";
 import type { JobView } from "../platform/jobs/jobs.ts";
-import { type CurrentProposal, withCurrentState } from "../skills/proposals/current-state.ts";
+import { type ProposalWithState, withCurrentState } from "../skills/proposals/current-state.ts";
 import type { Proposal } from "../skills/proposals/proposal.ts";
 import type { Trial } from "../skills/trial-state.ts";
 import { requireVersion } from "../skills/versions.ts";
@@ -98,7 +98,7 @@ export async function loadEditedDrafts({ db }: Services, edits: { draft_id: stri
 export async function loadProposalsInVersion(
   services: Services,
   { skill, layer, version }: Pick<Proposal, "skill" | "layer"> & { version: number },
-): Promise<CurrentProposal[]> {
+): Promise<ProposalWithState[]> {
   const rows = await services.db
     .select()
     .from(proposals)
@@ -113,7 +113,7 @@ export async function loadProposalsInVersion(
   return withCurrentState(services, rows as Proposal[]);
 }
 
-export async function loadProposalsById(services: Services, ids: string[]): Promise<Map<string, CurrentProposal>> {
+export async function loadProposalsById(services: Services, ids: string[]): Promise<Map<string, ProposalWithState>> {
   const rows = (await services.db.select().from(proposals).where(isAmong(proposals.id, ids))) as Proposal[];
   return new Map((await withCurrentState(services, rows)).map((proposal) => [proposal.id, proposal]));
 }

@@ -6,7 +6,7 @@ import { Problem, type ProblemStatus } from "../lib/errors.ts";
 import { servicesOf, type WorkerContext } from "../platform/config/env.ts";
 import { skillNameField } from "../platform/config/fields.ts";
 import { pageQuery } from "../platform/db/page.ts";
-import { explainError } from "../platform/db/storage.ts";
+import { errorToProblem } from "../platform/db/storage.ts";
 import { hasModel } from "../platform/llm/gateway.ts";
 import { countPending } from "../skills/proposals/proposal.ts";
 import { Heading } from "./components/blocks.tsx";
@@ -74,14 +74,14 @@ async function handleForm(page: DashboardPage, c: WorkerContext, form: FormValue
       const disposition = `attachment; filename="${download.name}"`;
       return c.body(download.body, 200, { "content-type": download.type, "content-disposition": disposition });
     }
-    const savedFormKey = form.optional("form_key");
+    const savedFormKey = form.optionalText("form_key");
     if (oneTimeContent || nextStep)
       return await renderPage(page, c, { banner: oneTimeContent, nextStep, savedFormKey });
     if (notice) setCookie(c, NOTICE_COOKIE, notice, FLASH_COOKIE_OPTIONS);
     if (savedFormKey) setCookie(c, SAVED_FORM_KEY_COOKIE, savedFormKey, FLASH_COOKIE_OPTIONS);
     return c.redirect(redirect, 303);
   } catch (error) {
-    return renderPage(page, c, { rejection: { form, problem: await explainError(c.env, error) } });
+    return renderPage(page, c, { rejection: { form, problem: await errorToProblem(c.env, error) } });
   }
 }
 
@@ -91,7 +91,9 @@ async function handleForm(page: DashboardPage, c: WorkerContext, form: FormValue
  */
 async function describeRejection(problem: Problem, body: Child, context: RenderState): Promise<string> {
   const labels: FieldLabels = new Map();
-  await (<RenderContext.Provider value={{ ...context, labels }}>{body}</RenderContext.Provider>).toString();
+  await (
+    <RenderContext.Provider value={{ ...context, fieldLabels: labels }}>{body}</RenderContext.Provider>
+  ).toString();
   return problem instanceof FormError ? problem.describe(labels) : replaceFieldNamesWithLabels(problem.message, labels);
 }
 
@@ -105,7 +107,7 @@ async function renderPage(
     try {
       return await page.view({ ...parseRequest(c), rejectedForm, nextStep });
     } catch (error) {
-      const problem = await explainError(c.env, error);
+      const problem = await errorToProblem(c.env, error);
       return { ...errorView(problem), status: problem.status };
     }
   };

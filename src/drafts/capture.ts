@@ -24,7 +24,7 @@ import {
   replaceFeedback,
   replaceFinal,
 } from "./final.ts";
-import { serializeFinal } from "./fingerprint.ts";
+import { serializeFinalAndFeedback } from "./fingerprint.ts";
 import type { DraftInput } from "./input.ts";
 import { ADMIN_OWNER, canAccessDraft } from "./ownership.ts";
 import { INTERNAL_APP, parseDraftOrigin, requireDraftVersions } from "./serve.ts";
@@ -134,7 +134,7 @@ async function prepareIncomingDraft(input: DraftInput, sender: Sender, errorPref
     },
     ...finalOrFeedback,
     ...parseDraftOrigin(input, errorPrefix),
-    sent_final_hash: finalOrFeedback && (await sha256(serializeFinal({ ...finalOrFeedback, human_final }))),
+    sent_final_hash: finalOrFeedback && (await sha256(serializeFinalAndFeedback({ ...finalOrFeedback, human_final }))),
     created_at: final?.finalized_at ?? timestamp(),
     stored_at: timestamp(),
   };

@@ -22,12 +22,16 @@ export interface DraftFingerprint {
   feedback_rating: number | null;
   /** Null if the final was sent without a date. */
   finalized_at: string | null;
-  /** The full SHA-256 of `serializeFinal`'s result, for the final or feedback that was sent together with the draft. */
+  /** The full SHA-256 of `serializeFinalAndFeedback`'s result, for the final or feedback that was sent together with the draft. */
   sent_final_hash: string | null;
 }
 
 /** The input to `sent_final_hash`, a hash that identifies a retry even after the stored final is replaced. */
-export function serializeFinal({ human_final, feedback_rating, feedback_comment }: Partial<DraftInput>): string {
+export function serializeFinalAndFeedback({
+  human_final,
+  feedback_rating,
+  feedback_comment,
+}: Partial<DraftInput>): string {
   return JSON.stringify([human_final, feedback_rating ?? null, feedback_comment ?? null]);
 }
 

@@ -9,14 +9,14 @@ import { SECOND } from "../lib/time.ts";
 import type { Services } from "../platform/config/env.ts";
 import {
   DEFAULT_REPLY_TOKENS,
-  jsonFitsIn,
+  jsonFitsInBytes,
   MAX_TEXT_BYTES,
   maxTokensField,
   shortTextField,
   variablesField,
   versionField,
 } from "../platform/config/fields.ts";
-import { objectByName } from "../platform/jobs/jobs.ts";
+import { durableObjectByName } from "../platform/jobs/jobs.ts";
 import { modelsFor } from "../platform/llm/catalog.ts";
 import { prepareCall } from "../platform/llm/gateway.ts";
 import { ModelError, type ModelRequest, NO_USAGE, type TokenCounts } from "../platform/llm/request.ts";
@@ -73,7 +73,7 @@ export async function planDraft(
     draft: {
       ...{ id: request.id ?? randomId("draft"), skill, input, assignment, author, context, model, metadata },
       // Variables that fit in a prompt can still be too large to store in the draft's row.
-      variables: jsonFitsIn(variables, MAX_TEXT_BYTES) ? variables : null,
+      variables: jsonFitsInBytes(variables, MAX_TEXT_BYTES) ? variables : null,
     },
     isNewId: !request.id,
     owner,
@@ -97,7 +97,7 @@ export async function writeDraft(
   onText?: (delta: string) => void,
 ): Promise<WrittenDraft> {
   const shard = Number.parseInt((await sha256(writeRequest.draft.id)).slice(0, 4), 16) % WRITER_SHARDS;
-  const result = await objectByName<DraftWriterRpc>(env, `writer:${shard}`).writeDraft(writeRequest, onText);
+  const result = await durableObjectByName<DraftWriterRpc>(env, `writer:${shard}`).writeDraft(writeRequest, onText);
   if ("code" in result) throw Problem.fromData(result);
   return result;
 }

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { DAY, timestamp } from "../lib/time.ts";
 import {
   limitJsonSize,
-  MAX_BATCH_DRAFTS,
+  MAX_DRAFTS_PER_REQUEST,
   nonEmptyTextField,
   shortTextField,
   skillNameField,
@@ -90,8 +90,8 @@ export const draftInput = z
 export type DraftInput = z.infer<typeof draftInput>;
 
 /** Rejects a batch that has too many drafts. `tooLarge` makes the API respond with status 413. */
-export const batchSizeLimit = z.refine<unknown[]>((items) => items.length <= MAX_BATCH_DRAFTS, {
-  error: `may hold at most ${MAX_BATCH_DRAFTS} drafts; send the rest in another call`,
+export const batchSizeLimit = z.refine<unknown[]>((items) => items.length <= MAX_DRAFTS_PER_REQUEST, {
+  error: `may hold at most ${MAX_DRAFTS_PER_REQUEST} drafts; send the rest in another call`,
   params: { tooLarge: true },
 });
 

@@ -7,7 +7,7 @@ import { z } from "zod";
 import { sha256 } from "../lib/text/hash.ts";
 import { timestamp } from "../lib/time.ts";
 import type { Services } from "../platform/config/env.ts";
-import { MAX_BATCH_DRAFTS, MAX_REQUEST_BYTES, skillNameField } from "../platform/config/fields.ts";
+import { MAX_DRAFTS_PER_REQUEST, MAX_REQUEST_BYTES, skillNameField } from "../platform/config/fields.ts";
 import { commit, type Db, isAmong } from "../platform/db/client.ts";
 import { type Page, pageQuery, readPage } from "../platform/db/page.ts";
 import { drafts } from "../platform/db/schema/drafts.ts";
@@ -17,7 +17,7 @@ import { batchSizeLimit, draftIdField, draftInput, hasFeedback } from "./input.t
 
 export const fingerprintsInput = z
   .strictObject({
-    ids: z.array(draftIdField).check(batchSizeLimit).meta({ maxItems: MAX_BATCH_DRAFTS }).optional(),
+    ids: z.array(draftIdField).check(batchSizeLimit).meta({ maxItems: MAX_DRAFTS_PER_REQUEST }).optional(),
     skill: skillNameField.optional(),
     cursor: pageQuery.shape.cursor,
   })
@@ -36,7 +36,7 @@ const correction = z.strictObject({
 });
 export type DraftCorrection = z.infer<typeof correction>;
 export const correctionsInput = z.strictObject({
-  drafts: z.array(correction).min(1).check(batchSizeLimit).meta({ maxItems: MAX_BATCH_DRAFTS }),
+  drafts: z.array(correction).min(1).check(batchSizeLimit).meta({ maxItems: MAX_DRAFTS_PER_REQUEST }),
 });
 
 const TEXT_COLUMNS = [
@@ -63,7 +63,7 @@ export async function listFingerprints(
 ): Promise<Page<DraftFingerprint>> {
   const { items, next_cursor } = await readPage(
     db,
-    { limit: MAX_BATCH_DRAFTS, cursor },
+    { limit: MAX_DRAFTS_PER_REQUEST, cursor },
     {
       from: drafts,
       columns: { id: drafts.id, bytes: textBytes.as("bytes") },

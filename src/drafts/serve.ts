@@ -10,7 +10,7 @@ import { resolveForContext } from "../skills/learned-rules.ts";
 import { findLivePrompt, type VersionedPrompt } from "../skills/live-prompt.ts";
 import { findRenames, missingSkillError } from "../skills/names.ts";
 import { PINNED_SUFFIX } from "../skills/trial-state.ts";
-import { findLiveVersionNumbers, noSuchSkill } from "../skills/versions.ts";
+import { findLiveVersionNumbers, noVersionYetProblem } from "../skills/versions.ts";
 import type { DraftInput } from "./input.ts";
 
 /** The app name for drafts that Whetstone generates itself. They always have an assignment, so trials can use them. */
@@ -55,7 +55,7 @@ export async function servePrompt(
   }
 
   const live = await findLivePrompt(services, skill);
-  if (!live) throw await missingSkillError(services, skill, noSuchSkill(skill));
+  if (!live) throw await missingSkillError(services, skill, noVersionYetProblem(skill));
   const { trial } = live;
   const isInTrial =
     trial && trial.ends_at > timestamp() && (app === INTERNAL_APP || (trial.apps?.includes(app) ?? true));

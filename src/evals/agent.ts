@@ -7,7 +7,7 @@ import { fillPlaceholders } from "../lib/text/placeholders.ts";
 import type { Env, Services } from "../platform/config/env.ts";
 import { byteLength, shortTextField, textField } from "../platform/config/fields.ts";
 import type { Job } from "../platform/jobs/job.ts";
-import { answerRequest, findJob, type JobView } from "../platform/jobs/jobs.ts";
+import { answerRequest, type JobView, requireJob } from "../platform/jobs/jobs.ts";
 import { hasModel, requireModels } from "../platform/llm/gateway.ts";
 import { parseJsonReply } from "../platform/llm/json.ts";
 import {
@@ -39,7 +39,7 @@ export type AgentOptions = z.output<typeof agentOptions>;
 export type SkillVariant = "candidate" | "against" | "without_skill";
 
 /** A request to run the skill on one case. */
-export interface AgentRun {
+export interface CaseRunRequest {
   role: "execute";
   variant: SkillVariant;
   /** The text of SKILL.md, with the case's variables filled in. */
@@ -59,7 +59,7 @@ export interface AgentQuestion {
   prompt: string;
 }
 
-export type AgentRequest = { key: string } & (AgentRun | AgentQuestion);
+export type AgentRequest = { key: string } & (CaseRunRequest | AgentQuestion);
 
 /** What a suspended job stores in its `waiting_for` field, for the CLI to act on. */
 export interface PendingAgentRequests {
@@ -83,7 +83,7 @@ export async function postAgentResult(
   id: string,
   { key, ...result }: z.output<typeof agentResultSchema>,
 ): Promise<JobView> {
-  const job = await findJob(services, id);
+  const job = await requireJob(services, id);
   if (!(job.waiting_for as Partial<PendingAgentRequests> | null)?.agent)
     throw new Problem("invalid_state", `The job is ${job.status} and is not waiting for an agent.`);
   return answerRequest(services, job, key, result, result.cost_usd);
@@ -132,7 +132,7 @@ export class AgentDelegate {
 
   async execute(
     key: string,
-    skill: Pick<AgentRun, "variant" | "content" | "folder_digest">,
+    skill: Pick<CaseRunRequest, "variant" | "content" | "folder_digest">,
     { input, variables = {}, files = [] }: Case,
     checks: Check[],
   ): Promise<ModelResult<Execution>> {

@@ -57,7 +57,7 @@ const agreementReportSchema = z.object({
 });
 export type AgreementReport = z.infer<typeof agreementReportSchema>;
 
-export const agreementJob = defineJob({
+export const checklistAgreementJob = defineJob({
   kind: "agreement",
   title: "Judge agreement check",
   input: agreementInput,
@@ -82,7 +82,7 @@ export const agreementJob = defineJob({
 });
 
 /** Starts a job that measures how often the checklist's scores agree with people's preferences. */
-export async function startAgreement(
+export async function startAgreementMeasurement(
   services: Services,
   skill: string,
   { count, budget_usd }: z.infer<typeof agreementOptions>,
@@ -98,7 +98,7 @@ export async function startAgreement(
       );
     requireModels(services.env, model);
   }
-  return startJob(services, agreementJob, { skill, input: { count, model, checks }, budget_usd });
+  return startJob(services, checklistAgreementJob, { skill, input: { count, model, checks }, budget_usd });
 }
 
 async function runAgreement(job: Job, { count, model, checks }: AgreementInput): Promise<AgreementReport> {

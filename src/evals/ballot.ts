@@ -93,19 +93,19 @@ export function readBallot<Name extends string>(
   }
   return {
     winner: picked.name,
-    quote: truncateReply(reply.quote, MAX_STORED_LENGTH.quote),
-    reason: truncateReply(reply.reason, MAX_STORED_LENGTH.reason),
+    quote: truncateForStorage(reply.quote, MAX_STORED_LENGTH.quote),
+    reason: truncateForStorage(reply.reason, MAX_STORED_LENGTH.reason),
     // A small model may copy the system prompt's instructions into `lesson`. Such a lesson is discarded, because a
     // lesson that recurs is proposed as a change to the skill.
     lesson:
       !reply.lesson || containsQuote(SYSTEM, reply.lesson)
         ? null
-        : truncateReply(reply.lesson, MAX_STORED_LENGTH.lesson) || null,
+        : truncateForStorage(reply.lesson, MAX_STORED_LENGTH.lesson) || null,
   };
 }
 
 /** Prepares a model's text for storage: trimmed, truncated and well-formed Unicode. */
-export function truncateReply(text: string, length: number): string {
+export function truncateForStorage(text: string, length: number): string {
   return truncate(text.trim(), length).toWellFormed();
 }
 

@@ -11,7 +11,7 @@ import { defineJob, type Job } from "../platform/jobs/job.ts";
 import { type JobView, startJob } from "../platform/jobs/jobs.ts";
 import { requireModels } from "../platform/llm/gateway.ts";
 import { ModelError } from "../platform/llm/request.ts";
-import { modelsOf } from "../skills/settings.ts";
+import { modelsForSkill } from "../skills/settings.ts";
 import { promptOf } from "../skills/skill-file.ts";
 import { requireLiveVersion } from "../skills/versions.ts";
 import { type Case, caseIdentity, caseSchema, parseCases } from "./cases.ts";
@@ -112,7 +112,7 @@ export const caseDraftingJob = defineJob({
 
 export async function startCaseDrafting(services: Services, skill: string, count: number): Promise<JobView> {
   await requireLiveVersion(services, skill);
-  const model = (await modelsOf(services, skill)).analyse;
+  const model = (await modelsForSkill(services, skill)).analyse;
   requireModels(services.env, model);
   const awaitingReviewCount = (await findCases(services.db, skill, "drafted")).length;
   if (awaitingReviewCount >= MAX_CASES_AWAITING_REVIEW) {

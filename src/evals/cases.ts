@@ -3,8 +3,8 @@
 import { parse } from "csv-parse/browser/esm/sync";
 import { z } from "zod";
 import { normalizeNewlines, stripBom } from "../lib/text/strings.ts";
-import { fitsIn } from "../platform/config/fields.ts";
-import { itemInputSchema, itemSchema } from "./checklist.ts";
+import { fitsInBytes } from "../platform/config/fields.ts";
+import { checklistItemSchema, itemInputSchema } from "./checklist.ts";
 import { CsvTable, findCsvHeader, INPUT_COLUMN, isNullCell } from "./csv.ts";
 import { boundedText, ParseError, parsedField, parseOrThrow, strictObject } from "./parsing.ts";
 
@@ -18,7 +18,7 @@ export const caseSchema = z
       .optional()
       .describe("Statements that must be true of this case's output, in addition to the checklist."),
     checks: z
-      .array(itemSchema.omit({ id: true }))
+      .array(checklistItemSchema.omit({ id: true }))
       .optional()
       .describe("Checklist items without ids, which apply to this case alone."),
     files: z.array(z.string()).optional().describe("Paths of the files that the input mentions."),
@@ -197,7 +197,7 @@ export function parseCases(entries: CaseEntry[]): Case[] {
     }
   }
   const cases = [...byIdentity.values()];
-  if (!fitsIn(JSON.stringify(cases), CASE_LIMITS.bytes)) throw casesTooLargeError();
+  if (!fitsInBytes(JSON.stringify(cases), CASE_LIMITS.bytes)) throw casesTooLargeError();
   return cases;
 }
 

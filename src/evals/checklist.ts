@@ -67,7 +67,7 @@ const itemFields = strictObject({
 });
 
 /** An item after parsing, as it is stored and returned. A mechanical item needs no question. */
-export const itemSchema = z
+export const checklistItemSchema = z
   .object({
     id: z.string(),
     question: z.string().optional(),
@@ -95,9 +95,9 @@ export const itemSchema = z
     id: "ChecklistItem",
     description: "Code evaluates an item that has a mechanical key. A model judges any other item.",
   });
-export type ChecklistItem = z.output<typeof itemSchema>;
+export type ChecklistItem = z.output<typeof checklistItemSchema>;
 /** A check that is ready to apply to an output: an item or a case's expectation, which always has a `question`. */
-export const checkSchema = itemSchema.extend({ question: z.string() });
+export const checkSchema = checklistItemSchema.extend({ question: z.string() });
 export type Check = z.output<typeof checkSchema>;
 
 /** Whether a model judges the item. An item with any mechanical key is checked by code instead. */
@@ -160,7 +160,7 @@ export const storedChecklistSchema = z
     name: z.string().optional(),
     version: z.union([z.string(), z.number()]).optional(),
     description: z.string().optional(),
-    items: z.array(itemSchema),
+    items: z.array(checklistItemSchema),
     scoring: z.object({ method: z.literal("weighted_average") }),
   })
   .meta({ id: "Checklist", description: "The checks that score a skill's outputs." });

@@ -9,7 +9,7 @@ const DELIMITERS = [",", ";", "\t", "|"];
 const NO_DELIMITER = "\u001f";
 export const INPUT_COLUMN = /^(input|prompt)$/i;
 /** The header must be within this many lines of the start of the file. */
-export const MAX_HEADER_LINE = 10;
+export const LINES_SEARCHED_FOR_HEADER = 10;
 const MAX_HEADER_LENGTH = 5000;
 
 export interface CsvHeader {
@@ -21,7 +21,7 @@ export interface CsvHeader {
 
 /** Parses each of the file's first lines with each delimiter, and yields every result as a possible header. */
 export function* possibleHeaders(text: string): Generator<CsvHeader> {
-  for (const [line, content] of text.split("\n", MAX_HEADER_LINE).entries()) {
+  for (const [line, content] of text.split("\n", LINES_SEARCHED_FOR_HEADER).entries()) {
     for (const delimiter of DELIMITERS) {
       const options = { delimiter, relax_quotes: true, trim: true, skip_records_with_error: true };
       const [names = []] = parse(content.slice(0, MAX_HEADER_LENGTH), options);

@@ -174,7 +174,7 @@ export function findUnmetDependencies(
 }
 
 /** Whether the skill relies on scripts or tools, so that only a run by an agent can measure it properly. */
-export function needsAgent({ scripts, tools }: UnmetDependencies): boolean {
+export function needsAgent({ scripts, tools }: Pick<UnmetDependencies, "scripts" | "tools">): boolean {
   return scripts.length + tools.length > 0;
 }
 

@@ -3,11 +3,13 @@
 import { z } from "zod";
 import { textField } from "../platform/config/fields.ts";
 
-/**
- * Limits on a stored execution. The CLI truncates an execution to fit them. `toolCalls` and `files` are counts.
- * `toolCall` is the length of one call, and `fileTexts` is the total length of all files, in characters.
- */
-export const EXECUTION_LIMITS = { toolCalls: 100, toolCall: 600, files: 100, fileTexts: 40_000 };
+/** Limits on a stored execution, which the CLI truncates to fit. Lengths are in characters. */
+export const EXECUTION_LIMITS = {
+  toolCallCount: 100,
+  toolCallLength: 600,
+  fileCount: 100,
+  totalFileTextLength: 40_000,
+};
 
 export const checkResultSchema = z.object({ id: z.string(), result: z.enum(["PASS", "FAIL"]), reason: z.string() });
 
@@ -17,8 +19,8 @@ export const executionSchema = z
   .object({
     output: textField().describe("The final answer."),
     tool_calls: z
-      .array(textWithMaxLength(EXECUTION_LIMITS.toolCall))
-      .max(EXECUTION_LIMITS.toolCalls)
+      .array(textWithMaxLength(EXECUTION_LIMITS.toolCallLength))
+      .max(EXECUTION_LIMITS.toolCallCount)
       .optional()
       .describe("One line for each tool call of an agent, in order."),
     files: z
@@ -29,10 +31,11 @@ export const executionSchema = z
           text: textField().nullable().describe("The start of the new text. Null for a binary or deleted file."),
         }),
       )
-      .max(EXECUTION_LIMITS.files)
+      .max(EXECUTION_LIMITS.fileCount)
       .refine(
-        (files) => files.reduce((total, { text }) => total + (text?.length ?? 0), 0) <= EXECUTION_LIMITS.fileTexts,
-        `the texts of the files are limited to ${EXECUTION_LIMITS.fileTexts} characters in total`,
+        (files) =>
+          files.reduce((total, { text }) => total + (text?.length ?? 0), 0) <= EXECUTION_LIMITS.totalFileTextLength,
+        `the texts of the files are limited to ${EXECUTION_LIMITS.totalFileTextLength} characters in total`,
       )
       .optional()
       .describe("The files that an agent changed in its workspace."),

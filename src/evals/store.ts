@@ -10,7 +10,7 @@ import { commit, type Db, isAmong, type Write } from "../platform/db/client.ts";
 import { rowidOf } from "../platform/db/page.ts";
 import { drafts } from "../platform/db/schema/drafts.ts";
 import { cases, checklists } from "../platform/db/schema/evals.ts";
-import { capturedCases } from "../platform/db/schema/system.ts";
+import { caseDraftLinks } from "../platform/db/schema/system.ts";
 import type { AttachedFile } from "../skills/attached-file.ts";
 import { readAttachedFiles } from "../skills/files.ts";
 import { CASE_LIMITS, type Case, parseCases } from "./cases.ts";
@@ -207,7 +207,7 @@ export async function addDraftInputsAsCases(
   // Records which draft each case came from, so that erasing the draft can find the case.
   const draftLinkWrites = entries.flatMap((entry) =>
     parseCases([entry]).map(({ id }) =>
-      db.insert(capturedCases).values({ draft_id: entry.id, case_id: id }).onConflictDoNothing(),
+      db.insert(caseDraftLinks).values({ draft_id: entry.id, case_id: id }).onConflictDoNothing(),
     ),
   );
   return addCases(db, skill, parseCases(entries), draftLinkWrites);

@@ -1,36 +1,36 @@
 // The registry of job kinds, and the operations on a job that depend on its kind.
 
 import type { z } from "zod";
-import { agreementJob } from "../evals/agreement.ts";
+import { checklistAgreementJob } from "../evals/agreement.ts";
 import { caseDraftingJob } from "../evals/case-drafting.ts";
 import type { Services } from "../platform/config/env.ts";
 import type { JobKind } from "../platform/jobs/job.ts";
-import { findJob, isCancelledOrFailed, type JobView, resumeJob } from "../platform/jobs/jobs.ts";
+import { isCancelledOrFailed, type JobView, requireJob, resumeJob } from "../platform/jobs/jobs.ts";
 import { matchJob } from "./arena/champion/requests.ts";
 import { debateJob } from "./arena/debate.ts";
 import { evalJob } from "./eval/eval.ts";
-import { learnJob } from "./learn/start.ts";
+import { analysisJob } from "./learn/start.ts";
 import { weeklyJob } from "./learn/weekly.ts";
 import { optimizeJob } from "./optimize/optimize.ts";
 import { batchJob } from "./optimize/schedule.ts";
 import { erasureJob } from "./privacy/erasure.ts";
 import { retentionJob } from "./privacy/retention.ts";
-import { moveJob } from "./rename/move.ts";
+import { renameOrDeleteSkillJob } from "./rename/move.ts";
 import { adoptJob } from "./tasks/adopt/job.ts";
 import { taskJob } from "./tasks/job.ts";
 
 /** Every job kind. To add one, declare it with `defineJob` beside its feature and list it here. */
 export const jobKinds = [
   adoptJob,
-  agreementJob,
+  checklistAgreementJob,
   batchJob,
   caseDraftingJob,
   debateJob,
   erasureJob,
   evalJob,
-  learnJob,
+  analysisJob,
   matchJob,
-  moveJob,
+  renameOrDeleteSkillJob,
   optimizeJob,
   retentionJob,
   taskJob,
@@ -49,12 +49,12 @@ export async function withCurrentResult(services: Services, job: JobView): Promi
 }
 
 /** Resumes a job of any kind, after checking that the budget is enough to continue. See `JobKind.checkResume`. */
-export async function checkAndResume(
+export async function checkBudgetAndResume(
   services: Services,
   id: string,
   options: { budget_usd?: number | null },
 ): Promise<JobView> {
-  const job = await findJob(services, id);
+  const job = await requireJob(services, id);
   await findJobKind(job.kind)?.checkResume?.(services, job, options.budget_usd);
   return resumeJob(services, id, options);
 }

@@ -146,6 +146,6 @@ export function logError(whatFailed: string, error: unknown): void {
 }
 
 /** Rethrows a redacted error. Entry points use it, because the platform logs whatever they throw. */
-export function rethrowSafely(error: unknown): never {
+export function rethrowRedacted(error: unknown): never {
   throw new Error(describeRedacted(error));
 }

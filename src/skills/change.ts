@@ -2,7 +2,7 @@
 
 import { LINE_END, normalizeNewlines } from "../lib/text/strings.ts";
 import { addLearnedRule } from "./learned-rules.ts";
-import { lineEndOf, scanLines } from "./markdown-lines.ts";
+import { dominantLineEnding, scanLines } from "./markdown-lines.ts";
 import { splitSkill } from "./skill-file.ts";
 
 /**
@@ -51,7 +51,7 @@ export function applyChanges(
  */
 export function applyPatch(content: string, patch: { old_text: string; new_text: string }): PatchResult {
   const { head: frontMatter, body } = splitSkill(content);
-  const eol = lineEndOf(content);
+  const eol = dominantLineEnding(content);
   const text = patch.new_text.replace(LINE_END, eol);
   if (patch.old_text === "" && text.trim() === "") return { ok: false, reason: "The change is empty." };
   const result = patch.old_text === "" ? append(content, text, eol) : replace(frontMatter, body, patch.old_text, text);
@@ -63,7 +63,7 @@ export function applyPatch(content: string, patch: { old_text: string; new_text:
 
 function append(content: string, addition: string, eol: string): PatchResult {
   // Close any unclosed code fence or HTML comment first, or the addition would become part of it.
-  const closingLine = /```|~~~|<!--/.test(content) && scanLines(splitSkill(content).body).unclosed;
+  const closingLine = /```|~~~|<!--/.test(content) && scanLines(splitSkill(content).body).missingCloser;
   const text = closingLine && addition.trim() !== closingLine.trim() ? closingLine + eol + addition : addition;
   const endsWithNewline = /[\r\n]$/.test(content);
   const separator = endsWithNewline || content === "" || content === "\uFEFF" || text.startsWith(eol) ? "" : eol;

@@ -61,7 +61,7 @@ export async function requireAttachedFile(db: Db, skill: string, path: string): 
   return { path, content: file.content };
 }
 
-export async function removeFile(db: Db, skill: string, path: string): Promise<void> {
+export async function removeAttachedFile(db: Db, skill: string, path: string): Promise<void> {
   await requireAttachedFile(db, skill, path);
   await db.delete(skillFiles).where(and(eq(skillFiles.skill, skill), eq(skillFiles.path, path)));
 }

@@ -6,10 +6,10 @@ import { foldText } from "../lib/text/phrases.ts";
 import { contradicts } from "./guidelines/compare.ts";
 import { learnedRules } from "./learned-rules.ts";
 import { guidanceLines } from "./markdown-lines.ts";
-import { copiesNamesOrNumbers, copiesWords, MAX_COPIED_WORDS, quotesFromSources } from "./risks/copying.ts";
+import { copiesNamesOrNumbers, copiesWordSequence, MAX_COPIED_WORDS, quotesFromSources } from "./risks/copying.ts";
 import {
   hasExecutableContent,
-  hasHiddenCharacters,
+  hasHiddenOrLookalikeCharacters,
   hasMarkup,
   hasTemplateSyntax,
   isPromptInjection,
@@ -69,7 +69,7 @@ export const MIN_OCCURRENCES = 3;
 /** Stored with each proposal. `recheckLegacyRules` rechecks older proposals, which have no gate version. */
 export const GATE_VERSION = 2;
 /** A rule can be safe only if people made its edit in at least this percentage of the drafts that it applies to. */
-export const SAFE_PERCENT = 70;
+export const MIN_SAFE_FREQUENCY_PERCENT = 70;
 const SAFE_CATEGORIES: Category[] = ["tone", "style", "format"];
 export const MAX_LEARNED_RULES = 20;
 export const MAX_RULE_LENGTH = 300;
@@ -116,9 +116,11 @@ export interface RuleWithEvidence {
 export function classifyRule(rule: RuleWithEvidence, skill: { content: string; sources: string[] }): GateVerdict {
   const { applies: applicableCount, followed: editedCount } = rule;
   const isFrequent =
-    applicableCount > 0 && editedCount <= applicableCount && editedCount * 100 >= applicableCount * SAFE_PERCENT;
+    applicableCount > 0 &&
+    editedCount <= applicableCount &&
+    editedCount * 100 >= applicableCount * MIN_SAFE_FREQUENCY_PERCENT;
   const draftCounts = `${editedCount} of ${applicableCount} drafts`;
-  const lowFrequencyDetail = `People made this edit in ${draftCounts}, which is under ${SAFE_PERCENT}%.`;
+  const lowFrequencyDetail = `People made this edit in ${draftCounts}, which is under ${MIN_SAFE_FREQUENCY_PERCENT}%.`;
   return classifyRisks([
     ...collectRisks([[!isFrequent, "low_frequency", lowFrequencyDetail]]),
     ...ruleRisks(rule, skill),
@@ -193,7 +195,7 @@ export function textRisks(added: string, { content, sources }: { content: string
     ...nonGuidanceRisks(added),
     ...collectRisks([
       [
-        copiesWords(added, sources),
+        copiesWordSequence(added, sources),
         "copied",
         `It copies more than ${MAX_COPIED_WORDS} words in a row from people's texts.`,
       ],
@@ -233,6 +235,6 @@ export function nonGuidanceRisks(text: string): Risk[] {
       "executable",
       "It contains a command, a variable or a file reference that a coding agent may act on.",
     ],
-    [hasHiddenCharacters(text), "hidden_characters", "It contains invisible or look-alike characters."],
+    [hasHiddenOrLookalikeCharacters(text), "hidden_characters", "It contains invisible or look-alike characters."],
   ]);
 }

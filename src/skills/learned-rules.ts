@@ -3,7 +3,7 @@
 
 import { z } from "zod";
 import { primaryLanguage } from "../lib/text/strings.ts";
-import { LIST_ITEM, lineEndOf, type MarkdownLine, scanLines } from "./markdown-lines.ts";
+import { dominantLineEnding, LIST_ITEM, type MarkdownLine, scanLines } from "./markdown-lines.ts";
 import { splitSkill } from "./skill-file.ts";
 
 const HEADING_BY_LANGUAGE = new Map([
@@ -22,8 +22,8 @@ export function learnedRules(content: string): { text: string; date: string }[] 
 /** Adds a line for the rule, and the section heading if it is missing. All other bytes are preserved. */
 export function addLearnedRule(content: string, rule: string, options: { date: string; language: string }): string {
   const { head: frontMatter, body } = splitSkill(content);
-  const { lines, unclosed: missingCloser } = scanLines(body);
-  const eol = lineEndOf(content);
+  const { lines, missingCloser } = scanLines(body);
+  const eol = dominantLineEnding(content);
   const text = withDateStamp(rule.replace(/[\s\u0085]+/g, " ").trim(), options.date);
   const insertion = findInsertionPoint(lines);
   if (insertion) {

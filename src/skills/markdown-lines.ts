@@ -24,7 +24,7 @@ interface FenceOrComment {
 interface ScannedMarkdown {
   lines: MarkdownLine[];
   /** The closing delimiter that is missing, if the text ends inside a code fence or comment. */
-  unclosed: string | undefined;
+  missingCloser: string | undefined;
 }
 
 export function scanLines(body: string): ScannedMarkdown {
@@ -47,7 +47,7 @@ export function scanLines(body: string): ScannedMarkdown {
     }
     lines.push({ text, end: match.index + text.length, isInCodeOrComment });
   }
-  return { lines, unclosed: openBlock && " ".repeat(openBlock.indent) + openBlock.closer };
+  return { lines, missingCloser: openBlock && " ".repeat(openBlock.indent) + openBlock.closer };
 }
 
 /** The lines that contain instructions: those outside code, comments and `<example>` blocks. */
@@ -61,7 +61,7 @@ export function guidanceLines(body: string): string[] {
 }
 
 /** The line ending that most of a file uses. */
-export function lineEndOf(content: string): string {
+export function dominantLineEnding(content: string): string {
   const ends = Map.groupBy(content.match(LINE_END) ?? [], (end) => end);
   return [...ends].sort((a, b) => b[1].length - a[1].length)[0]?.[0] ?? "\n";
 }

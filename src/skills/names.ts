@@ -61,7 +61,7 @@ export async function hasOnlyDrafts({ db }: Services, name: string): Promise<boo
  * The write that deletes a name's row in `skills` if nothing uses the name, as when it had only drafts and those have
  * been deleted. Call `clearCaches` after committing it.
  */
-export function unregisterUnusedName(db: Db, name: string): Write {
+export function unregisterNameIfUnused(db: Db, name: string): Write {
   const isUnused = and(
     hasNoConfiguration(name),
     hasNoVersion(name),

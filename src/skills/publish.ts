@@ -4,7 +4,7 @@ import { sql } from "drizzle-orm";
 import { Problem } from "../lib/errors.ts";
 import { timestamp } from "../lib/time.ts";
 import type { Services } from "../platform/config/env.ts";
-import { fitsIn, MAX_TEXT_BYTES } from "../platform/config/fields.ts";
+import { fitsInBytes, MAX_TEXT_BYTES } from "../platform/config/fields.ts";
 import { clearCaches } from "../platform/db/cache.ts";
 import { commitUnlessDuplicate, type Db, type Write } from "../platform/db/client.ts";
 import { decisions, removedRules, skills, versions } from "../platform/db/schema/skills.ts";
@@ -52,7 +52,10 @@ export async function publish(
     const writes = [
       ...writesBefore,
       ...(trialEnding
-        ? [decisionLockWrite(services.db, `trial:${trial.id}`), ...(await endTrialWrites(services, trial, trialEnding))]
+        ? [
+            idempotencyKeyWrite(services.db, `trial:${trial.id}`),
+            ...(await endTrialWrites(services, trial, trialEnding)),
+          ]
         : []),
       ...(created ? versionWrites(services.db, created, live) : []),
       ...(writesAfter?.((created ?? live)?.version ?? 0) ?? []),
@@ -67,7 +70,7 @@ export async function publish(
 }
 
 /** A write that makes its D1 batch commit at most once per `id`: a second batch fails with a unique-key violation. */
-export function decisionLockWrite(db: Db, id: string): Write {
+export function idempotencyKeyWrite(db: Db, id: string): Write {
   return db.insert(decisions).values({ id, created_at: timestamp() });
 }
 
@@ -80,7 +83,7 @@ function inconclusiveEnding({ author, source }: NextVersion): TrialEnding {
 }
 
 function buildVersion(skill: string, next: NextVersion, live: Version | undefined): Version {
-  if (!fitsIn(next.content, MAX_TEXT_BYTES)) {
+  if (!fitsInBytes(next.content, MAX_TEXT_BYTES)) {
     throw new Problem(
       "invalid_state",
       `This change would take the skill past ${MAX_TEXT_BYTES / 1024} KB. Shorten the skill first.`,

@@ -5,7 +5,7 @@ import { Problem } from "../lib/errors.ts";
 import { LINE_END, normalizeNewlines, splitLines } from "../lib/text/strings.ts";
 import { applyPatch, type Change } from "./change.ts";
 import { removeLearnedRule } from "./learned-rules.ts";
-import { lineEndOf } from "./markdown-lines.ts";
+import { dominantLineEnding } from "./markdown-lines.ts";
 import { splitSkill } from "./skill-file.ts";
 
 /** Reverts a patch by its line position, which is found by diffing the texts `before` and `after` the patch. */
@@ -17,7 +17,7 @@ function revertByPosition(content: string, before: string, after: string): strin
   if (!splice) return undefined;
   // The other lines keep their own endings, in case the file mixes them.
   const { start, end } = splice;
-  const eol = lineEndOf(content);
+  const eol = dominantLineEnding(content);
   const endings = (body.match(LINE_END) ?? []).toSpliced(start, end - start, ...splice.lines.map(() => eol));
   const reverted = lines.toSpliced(start, end - start, ...splice.lines);
   return (

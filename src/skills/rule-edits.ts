@@ -12,7 +12,7 @@ import { learnedRules, removeLearnedRule, rewordLearnedRule, stripRuleMarkup } f
 import { currentSummary } from "./proposals/current-state.ts";
 import type { DecisionOptions } from "./proposals/decide.ts";
 import { type Proposal, requireProposal } from "./proposals/proposal.ts";
-import { textBefore } from "./proposals/undo.ts";
+import { textBeforeVersion } from "./proposals/undo.ts";
 import { type PublishPlan, publish } from "./publish.ts";
 import { revertChanges } from "./revert.ts";
 import { listRules, type Rule } from "./rules.ts";
@@ -71,11 +71,12 @@ async function editRule(
 export function undoRule(services: Services, name: string, text: string, options: DecisionOptions): Promise<Version> {
   return editRule(services, name, text, async (liveText, proposal) => {
     const content = proposal?.version
-      ? revertChanges(liveText, proposal.changes, await textBefore(services, name, proposal.version))
+      ? revertChanges(liveText, proposal.changes, await textBeforeVersion(services, name, proposal.version))
       : removeLearnedRule(liveText, text);
     const { author, reason = null } = options;
     // As when a version is undone, `decided_at` must not precede the new version's `created_at`.
-    const decision = () => ({ status: "undone", decided_by: author, decided_at: timestamp(), decision_reason: reason }) as const;
+    const decision = () =>
+      ({ status: "undone", decided_by: author, decided_at: timestamp(), decision_reason: reason }) as const;
     return {
       next: { content, source: "rollback", author, reason: reason ?? "Undid one rule" },
       writesAfter: () =>

@@ -74,6 +74,6 @@ export async function changeSettings(
 }
 
 /** The model for each role, with any overrides from the skill's settings. */
-export async function modelsOf(services: Services, skill?: string | null): Promise<ModelRoles> {
+export async function modelsForSkill(services: Services, skill?: string | null): Promise<ModelRoles> {
   return modelsFor(services.env, skill ? (await readSettings(services, skill)).models : {});
 }

@@ -35,7 +35,7 @@ export function promptOf(content: string): string {
 }
 
 /** The skill's description, and a warning for each violation of the Agent Skills specification. */
-export function describeSkill(name: string, content: string): { description: string | null; warnings: string[] } {
+export function inspectSkillFile(name: string, content: string): { description: string | null; warnings: string[] } {
   const fields = parseFrontMatter(content);
   const warnings = typeof fields === "string" ? [fields] : fieldWarnings(name, fields);
   const description = typeof fields === "string" ? undefined : fields.get("description");

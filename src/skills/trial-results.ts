@@ -9,7 +9,7 @@ import { unindexed } from "../platform/db/client.ts";
 import { rowidOf } from "../platform/db/page.ts";
 import { drafts } from "../platform/db/schema/drafts.ts";
 import type { Trial } from "./trial-state.ts";
-import { decideTrial, effectOf, type TrialEffect, type TrialVerdict } from "./trial-verdict.ts";
+import { decideTrial, estimateEffect, type TrialEffect, type TrialVerdict } from "./trial-verdict.ts";
 
 /** A draft that has no final after this long counts as abandoned. */
 const ABANDONED_AFTER = DAY;
@@ -42,7 +42,7 @@ function draftsOfTrial(trial: Trial): SQL | undefined {
 }
 
 /** The verdict as of `now`. Finals that arrived after the trial ended do not count. */
-export async function evaluateTrial({ db }: Services, trial: Trial, now: number): Promise<TrialVerdict> {
+export async function computeTrialVerdict({ db }: Services, trial: Trial, now: number): Promise<TrialVerdict> {
   const rows = await db
     .select({ version: drafts.version, author: drafts.author, edit_ratio: sql<number>`${drafts.edit_ratio}` })
     .from(drafts)
@@ -67,7 +67,7 @@ export async function measureTrial(services: Services, trial: Trial): Promise<Tr
   const hasFinal = sql`coalesce(${drafts.final_stored_at} <= ${end}, false)`;
   const isAbandoned = sql`not ${hasFinal} and ${drafts.created_at} < ${timestamp(Date.parse(end) - ABANDONED_AFTER)}`;
   const [{ pairs }, rows] = await Promise.all([
-    evaluateTrial(services, trial, Date.now()),
+    computeTrialVerdict(services, trial, Date.now()),
     services.db
       .select({
         version: drafts.version,
@@ -88,7 +88,7 @@ export async function measureTrial(services: Services, trial: Trial): Promise<Tr
     paired_edit_ratio: pairs.length > 0 ? mean(pairs.map((pair) => pair[pairIndex])) : null,
   });
   return {
-    effect: effectOf(pairs),
+    effect: estimateEffect(pairs),
     arms: { control: armStats(trial.control, 0), candidate: armStats(trial.candidate, 1) },
   };
 }

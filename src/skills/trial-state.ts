@@ -4,7 +4,7 @@
 import { and, desc, eq } from "drizzle-orm";
 import { DAY, timestamp } from "../lib/time.ts";
 import type { Services } from "../platform/config/env.ts";
-import { pages } from "../platform/config/pages.ts";
+import { pagePaths } from "../platform/config/pages.ts";
 import type { Db, Write } from "../platform/db/client.ts";
 import { rowidOf } from "../platform/db/page.ts";
 import { drafts, trials } from "../platform/db/schema/drafts.ts";
@@ -81,6 +81,6 @@ export async function endTrialWrites(services: Services, trial: Trial, ending: T
       .update(trials)
       .set({ ...ending, ...results, ended_at: timestamp() })
       .where(eq(trials.id, trial.id)),
-    ...enqueue(services, `trial:${trial.id}`, message, [], pages.trial(trial.id)),
+    ...enqueue(services, `trial:${trial.id}`, message, [], pagePaths.trial(trial.id)),
   ];
 }

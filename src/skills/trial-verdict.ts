@@ -63,7 +63,7 @@ export interface TrialEffect {
   interval: [low: number, high: number | null];
 }
 
-export function effectOf(pairs: MatchedPair[]): TrialEffect {
+export function estimateEffect(pairs: MatchedPair[]): TrialEffect {
   const total = (arm: 0 | 1): number => pairs.reduce((sum, pair) => sum + pair[arm], 0);
   return {
     pairs: pairs.length,

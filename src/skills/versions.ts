@@ -35,7 +35,7 @@ export async function findLiveVersionNumbers({ db }: Services, names: string[]):
   return new Map(rows.map(({ name, live }) => [name, live]));
 }
 
-export function noSuchSkill(name: string): Problem {
+export function noVersionYetProblem(name: string): Problem {
   const { skill, layer } = splitLayerName(name);
   if (layer)
     return new Problem("not_found", `The skill "${skill}" has no layer for the author "${layer}".`, {
@@ -48,7 +48,7 @@ export function noSuchSkill(name: string): Problem {
 
 export async function requireLiveVersion(services: Services, skill: string): Promise<Version> {
   const live = await findLiveVersion(services, skill);
-  if (!live) throw await missingSkillError(services, skill, noSuchSkill(skill));
+  if (!live) throw await missingSkillError(services, skill, noVersionYetProblem(skill));
   return live;
 }
 
@@ -76,7 +76,7 @@ export async function listVersions(
     from: versions,
     columns,
     where: [eq(versions.skill, skill)],
-    position: sql`${versions.version}`,
+    sortKey: sql`${versions.version}`,
   });
   if (page.items.length === 0) await requireLiveVersion(services, skill);
   return page;

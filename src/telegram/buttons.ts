@@ -1,7 +1,7 @@
 // What each button in a Telegram message does. If the Worker crashes, Telegram resends the button press, so each action
 // must be idempotent.
 
-import { NEW_STRATEGY_ACTION, resumeByButton } from "../features/optimize/resume.ts";
+import { NEW_STRATEGY_ACTION, resumeFromTelegramButton } from "../features/optimize/resume.ts";
 import { Problem } from "../lib/errors.ts";
 import { fingerprint } from "../lib/text/hash.ts";
 import type { Services } from "../platform/config/env.ts";
@@ -14,12 +14,12 @@ import { repeatReviewRequestWrites } from "../skills/proposals/messages.ts";
 import { type Proposal, requireProposal } from "../skills/proposals/proposal.ts";
 import {
   type ListItem,
-  listButtons,
   parseListItems,
   selectedOrAllItems,
+  selectionButtons,
   selectionHash,
 } from "../skills/proposals/selection.ts";
-import { withStaleness } from "../skills/proposals/staleness.ts";
+import { withStalenessWarnings } from "../skills/proposals/staleness.ts";
 import { isUndecided } from "../skills/proposals/status.ts";
 import { describeNothingToUndo, undoVersion } from "../skills/proposals/undo.ts";
 import { findRunningTrial } from "../skills/trial-state.ts";
@@ -92,7 +92,7 @@ async function warnIfEndsTrial(
 
 async function approve(press: ButtonPress, force: boolean): Promise<ButtonReply | string> {
   const { services, author, target: id } = press;
-  const proposal = await withStaleness(services, await requireProposal(services, id));
+  const proposal = await withStalenessWarnings(services, await requireProposal(services, id));
   if (proposal.needs_force && !force) {
     await commit(services.db, await repeatReviewRequestWrites(services, proposal, `${id}:stale`));
     return "Not approved yet: another optimiser run's result has gone live since this was tested. See the new message.";
@@ -134,7 +134,7 @@ function setSelected(press: ButtonPress, isSelected: boolean): ButtonReply {
     press.target === `${item.number}:${item.id}` ? { ...item, isSelected } : item,
   );
   const notice = `${items.filter((item) => item.isSelected).length} selected`;
-  return { kind: "selection", notice, keyboard: toKeyboard(listButtons(items)) };
+  return { kind: "selection", notice, keyboard: toKeyboard(selectionButtons(items)) };
 }
 
 /** Approves or rejects the selected proposals of a list, and leaves buttons for those that are still pending. */
@@ -165,7 +165,7 @@ async function decideSelected(press: ButtonPress, status: "approved" | "rejected
   return {
     kind: "decision",
     notice: `${decidedNumbers.length > 0 ? `No. ${decidedNumbers.join(", ")}, by ${author}: ` : ""}${describeBulkDecision(result)}`,
-    keyboard: toKeyboard(listButtons(remaining)),
+    keyboard: toKeyboard(selectionButtons(remaining)),
   };
 }
 
@@ -186,6 +186,6 @@ const HANDLERS: Record<string, (press: ButtonPress) => ButtonReply | Promise<But
   approve_list: (press) => decideSelected(press, "approved"),
   reject_list: (press) => decideSelected(press, "rejected"),
   // These two resume an optimiser run, with the same strategy or a new one.
-  resume: ({ services, target }) => resumeByButton(services, target, "same"),
-  [NEW_STRATEGY_ACTION]: ({ services, target }) => resumeByButton(services, target, "new"),
+  resume: ({ services, target }) => resumeFromTelegramButton(services, target, "same"),
+  [NEW_STRATEGY_ACTION]: ({ services, target }) => resumeFromTelegramButton(services, target, "new"),
 };

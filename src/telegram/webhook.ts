@@ -9,21 +9,21 @@ import { truncate } from "../lib/text/strings.ts";
 import { DAY, timestamp } from "../lib/time.ts";
 import { matchesSecret } from "../platform/auth/caller.ts";
 import type { Services } from "../platform/config/env.ts";
-import { pages } from "../platform/config/pages.ts";
+import { pagePaths } from "../platform/config/pages.ts";
 import { commit } from "../platform/db/client.ts";
 import { telegramUpdates } from "../platform/db/schema/system.ts";
 import { botApi, hasTelegram } from "../platform/notify/bot.ts";
 import {
   currentChatId,
   enqueue,
-  isOwnChat,
+  isConfiguredChat,
   lines,
   recordChatMigration,
   wakeOutboxRelay,
 } from "../platform/notify/outbox.ts";
 import { repeatReviewRequestWrites, reviewListWrites } from "../skills/proposals/messages.ts";
 import { countPending, listProposals } from "../skills/proposals/proposal.ts";
-import { withStaleness } from "../skills/proposals/staleness.ts";
+import { withStalenessWarnings } from "../skills/proposals/staleness.ts";
 import { type ButtonReply, pressButton } from "./buttons.ts";
 
 /**
@@ -77,7 +77,7 @@ export async function handleWebhook(services: Services, request: Request): Promi
   const chat = (update?.callback_query?.message ?? update?.message)?.chat;
   if (!update || !chat) return new Response();
   if (update.message) await followChatMigration(services, update.message);
-  if (!(await isOwnChat(services, chat))) {
+  if (!(await isConfiguredChat(services, chat))) {
     if (update.callback_query)
       await answerCallback(services, update.callback_query.id, "This chat is not authorised to make decisions.");
     return new Response();
@@ -100,7 +100,7 @@ export async function handleWebhook(services: Services, request: Request): Promi
  */
 async function followChatMigration(services: Services, message: Message): Promise<void> {
   const { chat, migrate_from_chat_id: fromId = chat.id, migrate_to_chat_id: toId = chat.id } = message;
-  if (fromId !== toId && (await isOwnChat(services, { id: fromId }))) await recordChatMigration(services, toId);
+  if (fromId !== toId && (await isConfiguredChat(services, { id: fromId }))) await recordChatMigration(services, toId);
 }
 
 async function handleCommand(services: Services, message: Message, updateId: number): Promise<void> {
@@ -170,9 +170,9 @@ async function resendPending(services: Services, updateId: number): Promise<void
   const count = await countPending(services);
   const heading =
     count === 0 ? "No proposals need review." : `Proposals to review: ${count}. Showing the newest ${items.length}.`;
-  const writes = enqueue(services, `pending:${updateId}`, lines(heading), [], pages.proposals());
+  const writes = enqueue(services, `pending:${updateId}`, lines(heading), [], pagePaths.proposals());
   for (const proposal of items) {
-    const proposalWithWarnings = await withStaleness(services, proposal);
+    const proposalWithWarnings = await withStalenessWarnings(services, proposal);
     writes.push(...(await repeatReviewRequestWrites(services, proposalWithWarnings, `${proposal.id}:${updateId}`)));
   }
   await commit(services.db, [...writes, ...(await reviewListWrites(services, `pending:${updateId}`))]);

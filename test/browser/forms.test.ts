@@ -188,7 +188,7 @@ test("an edit of a check that was removed meanwhile is shown in a phone's first 
   await row.getByLabel(/^Question/).fill("Is it warm?");
   await store("new");
   await press(row, "Save the check");
-  expect((await page.locator(".unsaved").getByText("Is it warm?").boundingBox()).y).toBeLessThan(800);
+  expect((await page.locator(".rejected-input").getByText("Is it warm?").boundingBox()).y).toBeLessThan(800);
 });
 
 test("a schedule edit outlives checking the skills", async () => {

@@ -87,7 +87,7 @@ test("a failed match shows what was typed, and a win after a rewrite says so", a
   await page.getByLabel("The challenger's text").fill("Short");
   await page.getByLabel("If it loses").check();
   await press(page, "Start the match");
-  await waitForText(page, "The submitted text lost. After 1 rewrite by a model it won");
+  await waitForText(page, "The submitted text lost. After 1 rewrite by a model, the rewritten text won");
 });
 
 test("a debate says that its budget stopped it", async () => {

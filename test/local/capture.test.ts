@@ -140,7 +140,7 @@ it("serves other agents with plain commands, queues without a server, and syncs 
   await project.run("capture", "on");
   const { WHETSTONE_URL } = project.env;
   project.env.WHETSTONE_URL = undefined;
-  expect(await draft()).toMatchObject({ code: 0, err: expect.stringContaining("It is queued") });
+  expect(await draft()).toMatchObject({ code: 0, err: expect.stringContaining("stays in the queue") });
   project.env.WHETSTONE_URL = WHETSTONE_URL;
   await project.run("capture", "feedback", "Billing.md", "Too stiff", "--rating", "2");
   project.commit(Object.fromEntries(files.map(([path, text]) => [path, text.replace("utilize", "use")])));

@@ -15,7 +15,7 @@ export function expectDeclaredResponse(method, path, status, body) {
   const [pathname] = path.split("?");
   const { route } = patterns.find(({ route, pattern }) => route.method === method && pattern.test(pathname)) ?? {};
   expectMatch(
-    status < 300 ? schemasByName[route.response] : schemasByName[route?.errors?.schema ?? "Problem"],
+    status < 300 ? schemasByName[route.response] : schemasByName[route?.errorFormat?.schema ?? "Problem"],
     body,
     `${method} ${path}`,
   );

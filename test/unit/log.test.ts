@@ -1,6 +1,6 @@
 import { DrizzleQueryError } from "drizzle-orm";
 import { expect, it, onTestFinished, vi } from "vitest";
-import { logError, redactedRootCause, rethrowSafely } from "../../src/lib/errors.ts";
+import { logError, redactedRootCause, rethrowRedacted } from "../../src/lib/errors.ts";
 
 function thrownBy(work) {
   try {
@@ -27,7 +27,11 @@ it.each([
   const logged = vi.spyOn(console, "error").mockImplementation(() => {});
   onTestFinished(() => logged.mockRestore());
   logError("It failed", error);
-  for (const told of [redactedRootCause(error), logged.mock.calls.join(), thrownBy(() => rethrowSafely(error)).stack]) {
+  for (const told of [
+    redactedRootCause(error),
+    logged.mock.calls.join(),
+    thrownBy(() => rethrowRedacted(error)).stack,
+  ]) {
     expect(told).toContain(cause);
     expect(told).not.toContain("Frabjous");
   }

@@ -30,8 +30,8 @@ test.each([
 
   const { status, html } = await send(mine);
   expect([status, await api("GET", `${skill}/${part}`)]).toEqual([409, newer]);
-  const [, seen] = /data-rejected.*?name="seen" value="(\w+)"/.exec(html);
-  expect((await send({ ...mine, seen })).status).toBe(303);
+  const [, etag] = /data-rejected.*?name="etag" value="(\w+)"/.exec(html);
+  expect((await send({ ...mine, etag })).status).toBe(303);
   expect(await api("GET", `${skill}/${part}`)).not.toEqual(newer);
 });
 
@@ -111,6 +111,6 @@ test("a champion that needs manual intervention can be kept", async () => {
   for (const quality of [11, 12, 13, 2, 14, 15, 16, 2]) {
     await finish(await api("POST", "/skills/shaky/challenges", { output: `Text q${quality}` }));
   }
-  await fill("/skills/shaky/champion", { intent: "release" });
+  await fill("/skills/shaky/champion", { intent: "keepChampion" });
   expect(await api("GET", "/skills/shaky/champion")).toMatchObject({ status: "active" });
 });

@@ -71,7 +71,7 @@ it("pairs and drops unmatched finals, and creates and revokes a mail address", a
   expect((await open("/finals")).html).toContain("&lt;i&gt;Unrelated");
   const { to } = await (await formOn(`/finals/${doubtful.id}`, "pair"))();
   expect((await api("GET", to)).human_final).toBe(`${ai_draft} Thanks!`);
-  await submit("/finals", { intent: "drop", id: stranger.id });
+  await submit("/finals", { intent: "delete", id: stranger.id });
   expect((await open("/finals")).html).toContain("No unmatched finals");
 
   const created = await submit("/mail-addresses", { intent: "create", mailbox: "finals@example.com" });

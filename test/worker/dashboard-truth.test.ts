@@ -104,7 +104,7 @@ test("a challenger that won after a rewrite is not presented as the submitted te
   model.respond = (seen) => (isBallot(seen) ? fairBallot(seen) : "Rewritten q9");
   await api("PUT", "/skills/redone/champion", { output: "Old q5", axes: ["clarity"] });
   const { id } = await finish(await api("POST", "/skills/redone/challenges", { output: "Mine q1", improve: true }));
-  expect(await htmlOf(`/jobs/${id}`)).toMatch(/After 1 rewrite by a model it won.*Mine q1/s);
+  expect(await htmlOf(`/jobs/${id}`)).toMatch(/After 1 rewrite by a model, the rewritten text won.*Mine q1/s);
   expect(await htmlOf("/skills/redone/champion")).toContain("after a model rewrote it");
 });
 

@@ -245,7 +245,9 @@ test("with no model key, a rule is learned from pasted drafts, and forms that ne
     });
     await fill(to, { intent: "final", human_final: text("use") });
   }
-  expect((await open("/skills/keyless/drafts/new")).html).toMatch(/disabled=""><p class="blocked">This needs a model/);
+  expect((await open("/skills/keyless/drafts/new")).html).toMatch(
+    /disabled=""><p class="disabled-reason">This needs a model/,
+  );
 
   const { to } = await submit("/skills/keyless/improve", { intent: "learn" });
   const [{ proposal_id }] = (await finish({ id: to.split("/").at(-1) })).result.patterns;
@@ -298,8 +300,8 @@ test("cases are added, taken from drafts, drafted, accepted and removed", async 
   const act = (fields) => submit("/skills/cased/checks", fields);
   const stored = async () => (await api("GET", "/skills/cased/cases")).items;
   await act({ intent: "add", cases: "One\r\n---\r\nTwo" });
-  await act({ intent: "captured" });
-  const draft = async () => finish({ id: (await act({ intent: "draft" })).to.split("/").at(-1) });
+  await act({ intent: "addDraftInputs" });
+  const draft = async () => finish({ id: (await act({ intent: "draftCases" })).to.split("/").at(-1) });
   await draft();
   const acceptShown = await formOn("/skills/cased/checks", "accept_all");
   script({ cases: { cases: [{ input: "Drafted later" }] } });
@@ -321,7 +323,7 @@ test("every other form that starts a job redirects to its page", async () => {
     ["/skills/busy/champion", { intent: "challenge", output: "Better" }, "match"],
     ["/skills/busy/champion", { intent: "find", input: "Greet", axes: "tone" }, "match"],
     ["/skills/busy/improve", { intent: "agreement" }, "agreement"],
-    ["/skills/busy/checks", { intent: "adopt" }, "adopt"],
+    ["/skills/busy/checks", { intent: "draftChecklist" }, "adopt"],
     ["/debates", { intent: "start", task: "Greet", rounds: "", budget_usd: 1 }, "debate"],
     [`/tasks/${task.id}`, { intent: "follow", request: "Shorter" }, "task"],
     [`/jobs/${task.id}`, { intent: "adopt", name: "" }, "adopt"],

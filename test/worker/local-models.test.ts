@@ -108,11 +108,11 @@ it("tolerates a missing final brace after a reply's only list, but no other trun
   const cuts = [whole.slice(0, -2), whole.slice(0, whole.indexOf("]") + 1), `It says ${whole.slice(0, -1)}`];
   for (const cut of cuts) {
     model.respond = () => cut;
-    expect((await askForList()).failure.message).toContain("never ends");
+    expect((await askForList()).failure.message).toContain("is unterminated");
   }
   model.respond = () => whole.slice(0, -1);
   const withNotes = schema.extend({ notes: orEmpty(z.array(z.string()), []) });
-  expect((await ask({ schema: withNotes })).failure.message).toContain("never ends");
+  expect((await ask({ schema: withNotes })).failure.message).toContain("is unterminated");
 });
 
 it("retries an unreadable reply twice for a local model, and once for a hosted one", async () => {
@@ -152,10 +152,10 @@ it("leaves brackets, fences and tags inside a string alone", async () => {
 });
 
 it.each([
-  [JSON_TEXT.replace("]", ""), "never ends"],
-  [`{"draft": ${JSON_TEXT}, "final": {"items": [`, "never ends"],
-  [`[${JSON_TEXT}, {"items`, "never ends"],
-  [`${OTHER}\nNo, wait: {"items": [{"id": "a", "res`, "never ends"],
+  [JSON_TEXT.replace("]", ""), "is unterminated"],
+  [`{"draft": ${JSON_TEXT}, "final": {"items": [`, "is unterminated"],
+  [`[${JSON_TEXT}, {"items`, "is unterminated"],
+  [`${OTHER}\nNo, wait: {"items": [{"id": "a", "res`, "is unterminated"],
   [`${OTHER}\nNo, wait: ${JSON_TEXT}`, "several answers"],
   [`<think>It could be ${OTHER}`, "empty"],
   ['{"items": [{"id": "a", "result": "PASS" or "FAIL"}]}', "wrong shape"],

@@ -267,7 +267,7 @@ describe("a plateau", () => {
     expect(job.result).toMatchObject({ stop_reason: "plateau", verdict: "no_gain", total_rounds: 15, proposal: null });
     for (const route of ["strategy", "resume"]) {
       const { body } = await request("POST", `/jobs/${job.id}/${route}`, { budget_usd: job.cost_usd + 0.001 });
-      expect(body.detail).toContain("resume it with a budget of at least $");
+      expect(body.detail).toContain("resume the run with a budget of at least $");
     }
     const notice = await messageWith(job.skill, "plateau");
     for (const update of [telegram.press(notice, "New strategy"), telegram.press(notice, "New strategy")])

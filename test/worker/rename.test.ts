@@ -1,6 +1,6 @@
 import { env } from "cloudflare:workers";
 import { describe, expect, it, vi } from "vitest";
-import { isSkillList, readSchema } from "../../src/features/rename/references.ts";
+import { isSkillListColumn, readSchema } from "../../src/features/rename/references.ts";
 import { servicesOf } from "../../src/platform/config/env.ts";
 import { startJob } from "../../src/platform/jobs/jobs.ts";
 import { fairBallot, isBallot } from "../support/arena.ts";
@@ -52,7 +52,7 @@ async function stateOf(name) {
 it("covers every column that names a skill", async () => {
   const uncovered = [...(await readSchema(env.DB))].flatMap(([table, columns]) =>
     columns
-      .filter((name) => /skill/.test(name) && name !== "skill" && !isSkillList(name))
+      .filter((name) => /skill/.test(name) && name !== "skill" && !isSkillListColumn(name))
       .map((name) => `${table}.${name}`),
   );
   expect(uncovered).toEqual(["skill_axes.skill_type"]);

@@ -75,7 +75,9 @@ describe("the interview", () => {
   it("names what was left open where the model states no assumption", async () => {
     script({ interview: vague("Who is it for?") });
     const { report } = await ask("Write something", { max_interview_rounds: 0 });
-    expect(report.assumptions).toEqual(["This was left open, so the model chose: Who is it for?"]);
+    expect(report.assumptions).toEqual([
+      "This question was not answered, so the model chose an answer: Who is it for?",
+    ]);
   });
 
   it("asks about the least clear aspects where the model has no question", async () => {

@@ -7,7 +7,7 @@ import { erasureInput, startErasure } from "../../features/privacy/erasure.ts";
 import { monthOf } from "../../lib/time.ts";
 import { createKey, keyInput, listKeys, revokeKey } from "../../platform/auth/keys.ts";
 import { shortTextField, skillNameField } from "../../platform/config/fields.ts";
-import { optionalPageQuery, pageQuery } from "../../platform/db/page.ts";
+import { optionalLimitPageQuery, pageQuery } from "../../platform/db/page.ts";
 import { probeModels } from "../../platform/llm/probe.ts";
 import { listModelCalls, readMonthlySpend } from "../../platform/llm/spend.ts";
 import { route } from "../route.ts";
@@ -82,7 +82,7 @@ export const erasureAndBackupRoutes = [
     method: "GET",
     path: "/backup",
     summary: "Get one page of a full backup",
-    query: optionalPageQuery.extend({ cursor: z.string().optional() }),
+    query: optionalLimitPageQuery.extend({ cursor: z.string().optional() }),
     response: "BackupRecordPage",
     handle: ({ services, query }) => exportPage(services, query),
   }),

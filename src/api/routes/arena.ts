@@ -15,7 +15,7 @@ import {
 } from "../../features/arena/champion/requests.ts";
 import { listArchivedChampions, listMatches, requireArchivedChampion } from "../../features/arena/champion/store.ts";
 import { debateOptions, startDebate } from "../../features/arena/debate.ts";
-import { axesFile, axesUpdate, findAxes, importAxes, resolveAxes } from "../../features/arena/options.ts";
+import { axesFile, axesUpdate, findAxes, resolveAxes, saveAxes } from "../../features/arena/options.ts";
 import { Problem } from "../../lib/errors.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { skillNameField } from "../../platform/config/fields.ts";
@@ -128,7 +128,7 @@ export const arenaRoutes = [
     body: axesUpdate,
     response: "Axes",
     handle: async ({ services, params, body }) => {
-      await importAxes(services, { [params.name]: body });
+      await saveAxes(services, { [params.name]: body });
       return resolveAxes(services, params.name);
     },
   }),
@@ -138,7 +138,7 @@ export const arenaRoutes = [
     summary: "Import the axes of many skills from one JSON file",
     body: axesFile,
     response: "ImportedAxes",
-    handle: ({ services, body }) => importAxes(services, body),
+    handle: ({ services, body }) => saveAxes(services, body),
   }),
   route({
     method: "GET",

@@ -51,7 +51,7 @@ export const draftRoutes = [
     body: chatInput,
     response: "ChatCompletion",
     responseMediaType: "text/event-stream",
-    errors: { schema: "ChatError", respond: chatErrorResponse },
+    errorFormat: { schema: "ChatError", respond: chatErrorResponse },
     handle: ({ services, caller, body }) => {
       requireSkillAccess(caller, body.model);
       return completeChat(services, body, ownerOf(caller));

@@ -1,7 +1,7 @@
 // The routes that set up a skill for evaluation: its checklist, cases and attached files.
 
 import { z } from "zod";
-import { agreementOptions, startAgreement } from "../../evals/agreement.ts";
+import { agreementOptions, startAgreementMeasurement } from "../../evals/agreement.ts";
 import { MAX_DRAFTED_CASES, startCaseDrafting } from "../../evals/case-drafting.ts";
 import { type Case, type CaseFormat, casesInputSchema } from "../../evals/cases.ts";
 import { checklistWithSourceSchema } from "../../evals/checklist.ts";
@@ -23,9 +23,9 @@ import {
 import type { Services } from "../../platform/config/env.ts";
 import { shortTextField, textField } from "../../platform/config/fields.ts";
 import { commit } from "../../platform/db/client.ts";
-import { optionalPageQuery, type Page, pageOf } from "../../platform/db/page.ts";
+import { optionalLimitPageQuery, type Page, pageOf } from "../../platform/db/page.ts";
 import { filePathField } from "../../skills/attached-file.ts";
-import { attachFile, listFileSizes, removeFile, requireAttachedFile } from "../../skills/files.ts";
+import { attachFile, listFileSizes, removeAttachedFile, requireAttachedFile } from "../../skills/files.ts";
 import { requireLiveVersion } from "../../skills/versions.ts";
 import { parseRequestInput } from "../request.ts";
 import { type Method, type Route, route, type SchemaName } from "../route.ts";
@@ -63,7 +63,7 @@ const casesBodyFields = {
 };
 const DEFAULT_DRAFTED_CASE_COUNT = 12;
 const MAX_CASE_IDS = 1000;
-const casesQuery = optionalPageQuery.extend({ status: z.enum(CASE_STATUSES).default("accepted") });
+const casesQuery = optionalLimitPageQuery.extend({ status: z.enum(CASE_STATUSES).default("accepted") });
 
 async function listCasesPage(
   { db }: Services,
@@ -173,7 +173,7 @@ export const evalSetupRoutes = [
     status: 202,
     body: agreementOptions,
     response: "Job",
-    handle: ({ services, params, body }) => startAgreement(services, params.name, body),
+    handle: ({ services, params, body }) => startAgreementMeasurement(services, params.name, body),
   }),
   liveSkillRoute({
     method: "POST",
@@ -190,7 +190,7 @@ export const evalSetupRoutes = [
     method: "GET",
     path: "/skills/:name/files",
     summary: "List the files attached to a skill",
-    query: optionalPageQuery,
+    query: optionalLimitPageQuery,
     response: "AttachedFilePage",
     handle: async ({ services, params, query }) => pageOf(await listFileSizes(services.db, params.name), query),
   }),
@@ -216,7 +216,7 @@ export const evalSetupRoutes = [
     method: "DELETE",
     path: FILE_ROUTE_PATH,
     summary: "Remove an attached file",
-    handle: ({ services, params }) => removeFile(services.db, params.name, parseFilePath(params)),
+    handle: ({ services, params }) => removeAttachedFile(services.db, params.name, parseFilePath(params)),
   }),
   route({
     method: "GET",

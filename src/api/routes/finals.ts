@@ -4,7 +4,7 @@ import { z } from "zod";
 import { addressInput, createAddress, listAddresses, revokeAddress } from "../../drafts/finals/addresses.ts";
 import { finalWithoutIdInput } from "../../drafts/finals/input.ts";
 import { receiveFinal } from "../../drafts/finals/receive.ts";
-import { deleteUnmatchedFinal, listUnmatched, pairFinal } from "../../drafts/finals/unmatched.ts";
+import { deleteUnmatchedFinal, listUnmatchedFinals, pairFinal } from "../../drafts/finals/unmatched.ts";
 import { draftIdField } from "../../drafts/input.ts";
 import { ownerOf } from "../../drafts/ownership.ts";
 import { type Caller, requireSkillAccess } from "../../platform/auth/caller.ts";
@@ -46,7 +46,7 @@ export const finalRoutes = [
     summary: "List the finals that matched no draft",
     query: pageQuery,
     response: "UnmatchedFinalPage",
-    handle: ({ services, query }) => listUnmatched(services, query),
+    handle: ({ services, query }) => listUnmatchedFinals(services, query),
   }),
   route({
     method: "POST",

@@ -4,13 +4,13 @@ import type { Route } from "../route.ts";
 import { erasureAndBackupRoutes, keyRoutes, spendRoutes } from "./admin.ts";
 import { arenaRoutes, championRoutes } from "./arena.ts";
 import { draftRoutes } from "./drafts.ts";
+import { evalRoutes } from "./eval.ts";
 import { evalSetupRoutes } from "./eval-setup.ts";
 import { finalRoutes } from "./finals.ts";
 import { jobRoutes } from "./jobs.ts";
 import { learnRoutes, proposalRoutes, trialRoutes } from "./learn.ts";
 import { optimizeRoutes, scheduleRoutes } from "./optimize.ts";
 import { releaseRoutes } from "./releases.ts";
-import { scoreRoutes } from "./scores.ts";
 import { skillRoutes } from "./skills.ts";
 import { taskRoutes } from "./tasks.ts";
 
@@ -23,7 +23,7 @@ const declaredRoutes = [
   ...proposalRoutes,
   ...trialRoutes,
   ...evalSetupRoutes,
-  ...scoreRoutes,
+  ...evalRoutes,
   ...optimizeRoutes,
   ...scheduleRoutes,
   ...championRoutes,

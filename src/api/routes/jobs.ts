@@ -1,7 +1,7 @@
 // The routes that apply to jobs of every kind.
 
 import { z } from "zod";
-import { checkAndResume, withCurrentResult } from "../../features/jobs.ts";
+import { checkBudgetAndResume, withCurrentResult } from "../../features/jobs.ts";
 import { shortTextField, skillNameField } from "../../platform/config/fields.ts";
 import { pageQuery } from "../../platform/db/page.ts";
 import { awaitJob, cancelJob, JOB_STATUSES, listJobs } from "../../platform/jobs/jobs.ts";
@@ -54,6 +54,6 @@ export const jobRoutes = [
     status: 202,
     body: z.strictObject({ budget_usd: z.number().positive().nullish() }),
     response: "Job",
-    handle: ({ services, params, body }) => checkAndResume(services, params.id, body),
+    handle: ({ services, params, body }) => checkBudgetAndResume(services, params.id, body),
   }),
 ];

@@ -3,9 +3,9 @@
 import { z } from "zod";
 import { readTrend } from "../../drafts/trend.ts";
 import { listTrials, requireTrialView, startTrial, stopTrial, trialInput } from "../../drafts/trials/manage.ts";
-import { learnOptions, startLearn } from "../../features/learn/start.ts";
+import { learnOptions, startAnalysis } from "../../features/learn/start.ts";
 import { nonEmptyTextField, shortTextField, skillNameField } from "../../platform/config/fields.ts";
-import { optionalPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts";
+import { optionalLimitPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts";
 import { trials } from "../../platform/db/schema/drafts.ts";
 import { layerName } from "../../skills/layers.ts";
 import { approveProposal, rejectProposal, reopenProposal } from "../../skills/proposals/decide.ts";
@@ -17,7 +17,7 @@ import {
 } from "../../skills/proposals/decide-many.ts";
 import { findExampleEdits } from "../../skills/proposals/example-edits.ts";
 import { listProposals, PROPOSAL_STATUSES, requireProposal } from "../../skills/proposals/proposal.ts";
-import { withStaleness } from "../../skills/proposals/staleness.ts";
+import { withStalenessWarnings } from "../../skills/proposals/staleness.ts";
 import { MAX_RULE_BYTES, rewordRule, undoRule } from "../../skills/rule-edits.ts";
 import { listRules } from "../../skills/rules.ts";
 import { requireKnownSkill } from "../../skills/versions.ts";
@@ -51,14 +51,14 @@ export const learnRoutes = [
     response: "Job",
     handle: async ({ services, params, body }) => {
       await requireKnownSkill(services, params.name);
-      return startLearn(services, params.name, body);
+      return startAnalysis(services, params.name, body);
     },
   }),
   route({
     method: "GET",
     path: "/skills/:name/rules",
     summary: "List the live (`standing`), pending and rejected rules",
-    query: optionalPageQuery,
+    query: optionalLimitPageQuery,
     response: "RulePage",
     handle: async ({ services, params, query }) => {
       await requireKnownSkill(services, params.name);
@@ -100,7 +100,7 @@ export const proposalRoutes = [
     response: "ProposalPage",
     async handle({ services, query }) {
       const page = await listProposals(services, query);
-      return { ...page, items: await Promise.all(page.items.map((item) => withStaleness(services, item))) };
+      return { ...page, items: await Promise.all(page.items.map((item) => withStalenessWarnings(services, item))) };
     },
   }),
   route({
@@ -109,7 +109,7 @@ export const proposalRoutes = [
     summary: "Get a proposal with its diff and evidence",
     response: "Proposal",
     async handle({ services, params }) {
-      const proposal = await withStaleness(services, await requireProposal(services, params.id));
+      const proposal = await withStalenessWarnings(services, await requireProposal(services, params.id));
       return { ...proposal, edits: (await findExampleEdits(services, [proposal])).get(proposal.id) ?? [] };
     },
   }),

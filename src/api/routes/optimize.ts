@@ -1,13 +1,13 @@
 // The routes for optimiser runs, and for the schedule that starts them unattended. A "run" here is an optimiser run.
 
 import { z } from "zod";
-import { listCurrentRounds } from "../../features/optimize/current.ts";
+import { listCurrentRounds } from "../../features/optimize/current-result.ts";
 import {
   exportJson,
   exportTsv,
   listRounds,
   listSamples,
-  requireRun,
+  requireOptimizeJob,
   sampleFilters,
 } from "../../features/optimize/log.ts";
 import { measurementSchema, postMeasurement, requireMeasurementRequest } from "../../features/optimize/measurements.ts";
@@ -18,7 +18,7 @@ import { preflight } from "../../features/optimize/preflight.ts";
 import { scheduleWarnings } from "../../features/optimize/readiness.ts";
 import { resumeAfterPlateau, resumeOptions } from "../../features/optimize/resume.ts";
 import { removeSchedule, requireSchedule, saveSchedule, scheduleSchema } from "../../features/optimize/schedule.ts";
-import { optionalPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts";
+import { optionalLimitPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts";
 import { route } from "../route.ts";
 
 export const optimizeRoutes = [
@@ -43,10 +43,10 @@ export const optimizeRoutes = [
     method: "GET",
     path: "/jobs/:id/rounds",
     summary: "List a run's rounds, including the baseline and pending rounds",
-    query: optionalPageQuery,
+    query: optionalLimitPageQuery,
     response: "RoundPage",
     async handle({ services, params, query }) {
-      return pageOf(await listCurrentRounds(services, await requireRun(services, params.id)), query);
+      return pageOf(await listCurrentRounds(services, await requireOptimizeJob(services, params.id)), query);
     },
   }),
   route({
@@ -56,7 +56,7 @@ export const optimizeRoutes = [
     query: pageQuery.extend(sampleFilters.shape),
     response: "SamplePage",
     async handle({ services, params, query }) {
-      await requireRun(services, params.id);
+      await requireOptimizeJob(services, params.id);
       return listSamples(services, params.id, query);
     },
   }),
@@ -68,7 +68,7 @@ export const optimizeRoutes = [
     response: "RunExport",
     responseMediaType: "text/tab-separated-values",
     async handle({ services, params, query }) {
-      const job = await requireRun(services, params.id);
+      const job = await requireOptimizeJob(services, params.id);
       const rounds = await listRounds(services, params.id);
       return query.format === "json" ? exportJson(job, rounds) : exportTsv(rounds);
     },

@@ -1,10 +1,10 @@
 // The routes for labels, which control the version that apps get, and for renaming and deleting a skill.
 
 import { z } from "zod";
-import { moveSkill } from "../../features/rename/move.ts";
+import { renameOrDeleteSkill } from "../../features/rename/move.ts";
 import { Problem } from "../../lib/errors.ts";
 import { shortTextField, skillNameField, versionField } from "../../platform/config/fields.ts";
-import { optionalPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts";
+import { optionalLimitPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts";
 import { listLabelMoves, listLabels, removeLabel, requireLabel, setLabel } from "../../skills/labels.ts";
 import { findFormerName } from "../../skills/names.ts";
 import { route, versionParam } from "../route.ts";
@@ -21,7 +21,7 @@ export const releaseRoutes = [
     method: "GET",
     path: "/skills/:name/labels",
     summary: "List a skill's labels, and whether each one's text differs from the live version's",
-    query: optionalPageQuery,
+    query: optionalLimitPageQuery,
     response: "LabelPage",
     handle: async ({ services, params, query }) => pageOf(await listLabels(services, params.name), query),
   }),
@@ -64,7 +64,7 @@ export const releaseRoutes = [
     summary: "Rename a skill, with everything that belongs to it",
     body: z.strictObject({ name: skillNameField }),
     response: "RenameOrDeleteResult",
-    handle: ({ services, params, body }) => moveSkill(services, params.name, body.name),
+    handle: ({ services, params, body }) => renameOrDeleteSkill(services, params.name, body.name),
   }),
   route({
     method: "DELETE",
@@ -72,7 +72,7 @@ export const releaseRoutes = [
     summary: "Permanently delete a skill, with everything that belongs to it",
     response: "RenameOrDeleteResult",
     // A new name of null deletes the skill.
-    handle: ({ services, params }) => moveSkill(services, params.name, null),
+    handle: ({ services, params }) => renameOrDeleteSkill(services, params.name, null),
   }),
   route({
     method: "GET",

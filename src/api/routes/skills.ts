@@ -2,12 +2,12 @@
 
 import { z } from "zod";
 import { reasonField, shortTextField, skillTextField, versionField } from "../../platform/config/fields.ts";
-import { optionalPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts";
+import { optionalLimitPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts";
 import { findLiveLayers, layerName, splitLayerName } from "../../skills/layers.ts";
 import { undoVersion } from "../../skills/proposals/undo.ts";
 import { rollBack, saveSkill } from "../../skills/publish.ts";
 import { changeSettings, readSettings, settingsChangesSchema } from "../../skills/settings.ts";
-import { describeSkill } from "../../skills/skill-file.ts";
+import { inspectSkillFile } from "../../skills/skill-file.ts";
 import {
   diffVersions,
   listSkills,
@@ -42,7 +42,7 @@ export function toSkillResponse({ skill: skillOrLayerName, ...version }: Version
     name: skill,
     layer,
     ...version,
-    ...(layer ? { description: null, warnings: [] } : describeSkill(skill, version.content)),
+    ...(layer ? { description: null, warnings: [] } : inspectSkillFile(skill, version.content)),
   };
 }
 
@@ -146,7 +146,7 @@ export const skillRoutes = [
     method: "GET",
     path: "/skills/:name/layers",
     summary: "List the authors who have a layer of their own",
-    query: optionalPageQuery,
+    query: optionalLimitPageQuery,
     response: "LayerPage",
     handle: async ({ services, params, query }) => {
       await requireKnownSkill(services, params.name);

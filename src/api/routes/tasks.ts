@@ -2,7 +2,7 @@
 // calls the latter "adopt".
 
 import { z } from "zod";
-import { adoptInput, adoptOptions, adoptSkill, adoptTask } from "../../features/tasks/adopt/job.ts";
+import { adoptInput, adoptOptions, adoptTask, startEvalSuiteGeneration } from "../../features/tasks/adopt/job.ts";
 import { answerInput, answerTask, startTask, taskInput } from "../../features/tasks/job.ts";
 import { awaitTask, listTasks, TASK_STATUSES } from "../../features/tasks/store.ts";
 import { shortTextField, skillNameField } from "../../platform/config/fields.ts";
@@ -66,6 +66,6 @@ export const taskRoutes = [
     status: 202,
     body: adoptOptions,
     response: "Job",
-    handle: ({ services, caller, params, body }) => adoptSkill(services, params.name, body, caller.name),
+    handle: ({ services, caller, params, body }) => startEvalSuiteGeneration(services, params.name, body, caller.name),
   }),
 ];

@@ -1,7 +1,7 @@
 // The response schemas for tasks.
 
 import { z } from "zod";
-import { itemSchema } from "../../evals/checklist.ts";
+import { checklistItemSchema } from "../../evals/checklist.ts";
 import { taskReportSchema } from "../../features/tasks/report.ts";
 import { component, dateTime, orNull, page, strings } from "./common.ts";
 
@@ -18,7 +18,7 @@ export const Seed = component("Seed", "The specification that a task's interview
   goal: z.string(),
   constraints: strings,
   acceptance_criteria: z.array(
-    itemSchema.extend({
+    checklistItemSchema.extend({
       advice: z.string().optional().describe("What the user could add if the result fails this criterion."),
     }),
   ),

@@ -31,7 +31,7 @@ export class AgentBudget {
   }
 
   /** Calls `run` with a cost limit, and returns its result. Returns null if the budget cannot pay for the run. */
-  async spend(role: AgentRequest["role"], run: RunWithCostLimit): Promise<AgentResult | null> {
+  async runWithinBudget(role: AgentRequest["role"], run: RunWithCostLimit): Promise<AgentResult | null> {
     const pastCosts = this.#costsByRole[role];
     // With no past costs to estimate from, the first run in each role gets the whole budget and runs alone.
     const desiredLimitUsd = (): number =>

@@ -53,7 +53,7 @@ export class AgentDispatcher {
     const setup = this.#setup;
     if (!setup)
       throw new CliError(`This job needs its agent (${originalAgent.name}). Resume it with the same --agent.`);
-    if (setup.options.name !== originalAgent.name)
+    if (setup.identity.name !== originalAgent.name)
       throw new CliError(
         `This job was started with another agent (${originalAgent.name}), so its results would not be comparable.`,
       );
@@ -63,7 +63,7 @@ export class AgentDispatcher {
       request.folder_digest !== setup.folderDigests[request.variant];
     if (
       this.#areResultsCached &&
-      (setup.options.fingerprint !== originalAgent.fingerprint || requests.some(haveSkillFilesChanged))
+      (setup.identity.fingerprint !== originalAgent.fingerprint || requests.some(haveSkillFilesChanged))
     )
       throw new CliError("The agent or the skill's files have changed since this eval began. Start a new eval.");
     this.#announceNewRoles(setup, requests);
@@ -97,7 +97,7 @@ export class AgentDispatcher {
     };
     if (!setup.program.reportsCost || job.budget_usd === null) return run(null);
     const error = `The budget of ${formatUsd(job.budget_usd)} cannot pay for another run.`;
-    return (await this.#budget.spend(request.role, run)) ?? { error, over_budget: true };
+    return (await this.#budget.runWithinBudget(request.role, run)) ?? { error, over_budget: true };
   }
 
   /**

@@ -3,11 +3,11 @@
 
 import { existsSync, symlinkSync } from "node:fs";
 import { join, posix } from "node:path";
-import type { AgentRequest, AgentResult, AgentRun } from "../../evals/agent.ts";
+import type { AgentRequest, AgentResult, CaseRunRequest } from "../../evals/agent.ts";
 import type { CheckResult } from "../../evals/checklist.ts";
 import { EXECUTION_LIMITS } from "../../evals/execution.ts";
 import { oneLine, truncate } from "../../lib/text/strings.ts";
-import { fitsIn, MAX_TEXT_BYTES } from "../../platform/config/fields.ts";
+import { fitsInBytes, MAX_TEXT_BYTES } from "../../platform/config/fields.ts";
 import { newSkillFile, splitSkill } from "../../skills/skill-file.ts";
 import { SKILL_FILE } from "../files/skill-folder.ts";
 import { CliError } from "../output.ts";
@@ -65,7 +65,7 @@ export async function runAgent(
       const cause = `The agent ${result.failure ?? "gave no answer"}. ${truncate(error ?? outputTail(result), 600)}`;
       return { error: cause.trim().toWellFormed(), cost_usd };
     }
-    if (result.isTruncated || !fitsIn(answer, MAX_TEXT_BYTES))
+    if (result.isTruncated || !fitsInBytes(answer, MAX_TEXT_BYTES))
       return { error: `The agent's answer is larger than the limit of ${MAX_TEXT_BYTES / 1024} KB.`, cost_usd };
     const output = answer.toWellFormed();
     if (!caseRequest) return { execution: { output }, cost_usd };
@@ -93,7 +93,7 @@ export async function runAgent(
 function prepareWorkspace(
   workspace: Workspace,
   setup: AgentSetup,
-  { variant, content, files, checks }: AgentRun,
+  { variant, content, files, checks }: CaseRunRequest,
 ): void {
   const { program, skill, supportingFiles, trustedCheckCommands } = setup;
   const untrustedCheck = checks.find(({ command }) => command !== undefined && !trustedCheckCommands.includes(command));
@@ -136,7 +136,7 @@ function buildPrompt({ program, skill }: AgentSetup, request: AgentRequest): str
  * nothing about the skill.
  */
 async function runChecks(
-  { checks }: AgentRun,
+  { checks }: CaseRunRequest,
   outcome: RunOutcome,
   runCommand: RunCommand,
 ): Promise<CheckResult[] | string> {
@@ -162,7 +162,9 @@ function runsWorkspaceFile(command: string): boolean {
 
 /** Truncates each call, and omits the middle of a list that is too long. */
 function shortenToolCalls(calls: string[]): string[] {
-  const lines = calls.map((call) => truncate(oneLine(call), EXECUTION_LIMITS.toolCall));
-  const excess = lines.length - EXECUTION_LIMITS.toolCalls;
-  return excess > 0 ? lines.toSpliced(EXECUTION_LIMITS.toolCalls / 2, excess + 1, `(${excess + 1} more calls)`) : lines;
+  const lines = calls.map((call) => truncate(oneLine(call), EXECUTION_LIMITS.toolCallLength));
+  const excess = lines.length - EXECUTION_LIMITS.toolCallCount;
+  return excess > 0
+    ? lines.toSpliced(EXECUTION_LIMITS.toolCallCount / 2, excess + 1, `(${excess + 1} more calls)`)
+    : lines;
 }

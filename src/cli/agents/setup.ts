@@ -9,7 +9,7 @@ import type { AgentOptions } from "../../evals/agent.ts";
 import type { Case } from "../../evals/cases.ts";
 import { type Checklist, checksFor } from "../../evals/checklist.ts";
 import { SECOND } from "../../lib/time.ts";
-import { isEvalsFile } from "../files/evals.ts";
+import { isWhetstoneEvalsFile } from "../files/evals.ts";
 import {
   computeFilesDigest,
   type FolderFile,
@@ -43,7 +43,7 @@ export const AGENT_ONLY_FLAGS = ["setup", "concurrency", "maxRuns"] as const;
 export interface AgentSetup {
   program: AgentProgram;
   /** What the server is told about the agent. */
-  options: AgentOptions;
+  identity: AgentOptions;
   skill: SkillFolder;
   /**
    * The files other than SKILL.md, for the skill being evaluated (`candidate`) and for the copy given with --against.
@@ -102,7 +102,7 @@ export function prepareAgent(
     : candidateFiles;
   return {
     program,
-    options: { name: [program.name, modelExecute].filter(Boolean).join(" "), fingerprint: hash.digest("hex") },
+    identity: { name: [program.name, modelExecute].filter(Boolean).join(" "), fingerprint: hash.digest("hex") },
     skill,
     supportingFiles: { candidate: candidateFiles, against: againstFiles },
     folderDigests: { candidate: computeFilesDigest(candidateFiles), against: computeFilesDigest(againstFiles) },
@@ -126,7 +126,7 @@ function digestOfScripts(skill: SkillFolder, commands: string[], caseFilePaths: 
   // the list of cases). Such a file is hashed only if a command or a script mentions its name.
   const caseFiles = new Set(caseFilePaths.flatMap((path) => [...walkFolder(skill, path)]));
   const shouldHash = (path: string): boolean =>
-    commandsAndScripts.includes(posix.basename(path)) || !(caseFiles.has(path) || isEvalsFile(skill, path));
+    commandsAndScripts.includes(posix.basename(path)) || !(caseFiles.has(path) || isWhetstoneEvalsFile(skill, path));
   const evalsFiles = commandsAndScripts.includes("WHETSTONE_EVALS_DIR")
     ? [...walkFolder(skill, skill.evalsFilePath(""))].filter(shouldHash)
     : [];
@@ -201,7 +201,7 @@ export function announceCommands({
 }
 
 /** The flags that the user must give again to resume a job, because the server never stores a command. */
-export function agentFlagValues(flags: AgentFlags): Record<string, string | number | undefined> {
+export function agentFlagsForResume(flags: AgentFlags): Record<string, string | number | undefined> {
   const { agent, modelExecute, setup, concurrency } = flags;
   return agent === undefined ? {} : { agent, "model-execute": modelExecute, setup, concurrency };
 }

@@ -86,8 +86,10 @@ export class Workspace {
    * long files are truncated to equal shares of the remaining length (max-min fairness).
    */
   readChangedFiles(changes: FileChange[]): NonNullable<Execution["files"]> {
-    const files = changes.slice(0, EXECUTION_LIMITS.files).map((file) => ({ ...file, text: this.readText(file.path) }));
-    let remainingLength = EXECUTION_LIMITS.fileTexts;
+    const files = changes
+      .slice(0, EXECUTION_LIMITS.fileCount)
+      .map((file) => ({ ...file, text: this.readText(file.path) }));
+    let remainingLength = EXECUTION_LIMITS.totalFileTextLength;
     const textFiles = files.filter(({ text }) => text).sort((a, b) => Number(a.text?.length) - Number(b.text?.length));
     for (const [index, file] of textFiles.entries()) {
       file.text = truncate(file.text ?? "", Math.floor(remainingLength / (textFiles.length - index)));

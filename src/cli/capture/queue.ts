@@ -6,7 +6,7 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { DAY } from "../../lib/time.ts";
-import { createDataFolder } from "../local/data-folder.ts";
+import { createPrivateFolder } from "../local/data-folder.ts";
 import type { Commit } from "./repository.ts";
 import type { AgentSession } from "./turns.ts";
 
@@ -39,7 +39,7 @@ export interface QueuedDraft {
   /** Identifies the feedback that was last sent (see `feedbackKey` in sync.ts). Empty if none was sent. */
   sentFeedbackKey: string;
   /** The hash of the last commit that was checked for this draft's final, so that a final is not sent twice. */
-  sentCommit?: string;
+  lastCheckedCommit?: string;
 }
 
 /**
@@ -62,7 +62,7 @@ export class Queue {
 
   constructor(repositoryRoot: string) {
     const folder = queueFolder(repositoryRoot);
-    if (!existsSync(folder)) createDataFolder(folder);
+    if (!existsSync(folder)) createPrivateFolder(folder);
     this.#db = new DatabaseSync(join(folder, "queue.sqlite"), { timeout: BUSY_TIMEOUT_MS });
     // With secure_delete, a text that is deleted because it holds a secret does not stay readable in the file.
     this.#db.exec(`

@@ -9,7 +9,7 @@ import { type Api, WhetstoneError } from "../../client/index.ts";
 import { truncate } from "../../lib/text/strings.ts";
 import { HOUR, SECOND, timestamp } from "../../lib/time.ts";
 import { SkillFolder } from "../files/skill-folder.ts";
-import { lockFolder } from "../local/data-folder.ts";
+import { tryLockFolder } from "../local/data-folder.ts";
 import { CliError } from "../output.ts";
 import { type Server, Session } from "../session.ts";
 import { contentHash, readSyncRecord } from "../sync/merge-base.ts";
@@ -53,7 +53,7 @@ export function usesCaptureServer({ target }: CaptureConfig, session: Session): 
 export async function syncQueue(recorder: Recorder, commandSession?: Session): Promise<SyncCounts> {
   const { config, queue, repository } = recorder;
   const { target } = config;
-  for (const deadline = Date.now() + LOCK_TIMEOUT; !lockFolder(queueFolder(repository.root)); await sleep(100)) {
+  for (const deadline = Date.now() + LOCK_TIMEOUT; !tryLockFolder(queueFolder(repository.root)); await sleep(100)) {
     if (Date.now() > deadline) throw new CliError("Another command is sending the captured drafts. Try again shortly.");
   }
   const session = commandSession ?? new Session("data" in target ? target : {});
@@ -113,7 +113,7 @@ class DraftSender {
     const amendDeadline = (commits[0]?.time ?? Number.POSITIVE_INFINITY) + AMEND_WINDOW;
     const commit = commits.findLast(({ time }) => time <= amendDeadline);
     // Undefined if there is no commit yet, or if an earlier sync has already handled this commit.
-    const committedText = commit?.hash === draft.sentCommit ? undefined : recorder.textAt(commit?.hash, path);
+    const committedText = commit?.hash === draft.lastCheckedCommit ? undefined : recorder.textAt(commit?.hash, path);
     const isEdited = committedText !== undefined && committedText !== draft.text;
     // The agent may still be writing the draft, so wait.
     if (!isComplete && !draft.isSent && !isEdited && Date.now() < createdAt + MAX_TURN_DURATION) return false;
@@ -222,7 +222,7 @@ class DraftSender {
       await (await this.#api())("POST /drafts/{id}/final", { params: { id }, body });
       this.counts.finals++;
     }
-    queue.update(id, { sentCommit: commit.hash });
+    queue.update(id, { lastCheckedCommit: commit.hash });
   }
 }
 

@@ -2,7 +2,7 @@
 
 import { createReadStream, createWriteStream, existsSync, renameSync, rmSync, statSync } from "node:fs";
 import { pipeline } from "node:stream/promises";
-import { type BackupPage, readBatches, validateBackup, writeBackup } from "../../features/backup/file.ts";
+import { type BackupPage, readBatches, serializeBackup, validateBackup } from "../../features/backup/file.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { displayPath } from "../files/text-file.ts";
 import { CliError, type CommandResult, print, printWarning, showProgress } from "../output.ts";
@@ -19,7 +19,7 @@ export async function runExport(
     throw new CliError(`${displayPath(file)} exists. Give another name, or --force to replace it.`);
   const { api } = await session.server({ callsModel: false });
   let recordCount = 0;
-  const chunks = writeBackup(async (cursor) => {
+  const chunks = serializeBackup(async (cursor) => {
     const page = (await api("GET /backup", { query: { cursor } })) as BackupPage;
     if (page.items.some((record) => record.type === "begin" && record.snapshot === false))
       printWarning(NO_SNAPSHOT_WARNING);

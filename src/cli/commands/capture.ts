@@ -55,14 +55,17 @@ export async function runCaptureOn(
 
   const config: CaptureConfig = {
     skills: Object.fromEntries(
-      skillFolders.map(({ name, folder, file }) => [name, repository.relativePathOf(join(folder, file))]),
+      skillFolders.map(({ name, folder, mainFileName }) => [
+        name,
+        repository.relativePathOf(join(folder, mainFileName)),
+      ]),
     ),
     only: options.only ?? [],
     author,
     target: origin ? { url: origin } : { data: session.folder, cwd: process.cwd() },
   };
   repository.setConfig(config);
-  for (const { name } of skillFolders.filter((skill) => !skill.has()))
+  for (const { name } of skillFolders.filter((skill) => !skill.hasFile()))
     printWarning(`"${name}" has no file in this project.`);
   print(describeConfig(config));
   print(
@@ -80,8 +83,8 @@ export async function runCaptureOff(): Promise<CommandResult> {
   return { json: { enabled: false } };
 }
 
-function draftState({ isSent, sentCommit }: QueuedDraft): "unsent" | "uncommitted" | "committed" {
-  return sentCommit ? "committed" : isSent ? "uncommitted" : "unsent";
+function draftState({ isSent, lastCheckedCommit }: QueuedDraft): "unsent" | "uncommitted" | "committed" {
+  return lastCheckedCommit ? "committed" : isSent ? "uncommitted" : "unsent";
 }
 
 export async function runCaptureStatus(): Promise<CommandResult> {
@@ -126,7 +129,7 @@ export async function runCaptureSync(): Promise<CommandResult> {
 }
 
 /** Syncs the queue, so that an analysis sees the files that were committed since the agent last ran. */
-export async function syncBeforeLearning(session: Session): Promise<void> {
+export async function sendCapturedDrafts(session: Session): Promise<void> {
   try {
     const repository = Repository.containing(".");
     const config = repository?.config();
@@ -145,7 +148,9 @@ async function trySync(recorder: Recorder): Promise<SyncCounts | null> {
     print(describeSyncCounts(counts));
     return counts;
   } catch (error) {
-    printWarning(`${(error as Error).message} It is queued, and whetstone capture sync will send it.`);
+    printWarning(
+      `${(error as Error).message} The unsent data stays in the queue. Send it later with "whetstone capture sync".`,
+    );
     return null;
   }
 }

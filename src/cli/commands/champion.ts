@@ -6,7 +6,7 @@ import type { ChallengeResult } from "../../features/arena/champion/challenge.ts
 import type { InitialisationResult } from "../../features/arena/champion/initialise.ts";
 import { describeMatch, matchOutcomeOf } from "../../features/arena/champion/outcome.ts";
 import { pluralize } from "../../lib/text/strings.ts";
-import { pages } from "../../platform/config/pages.ts";
+import { pagePaths } from "../../platform/config/pages.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { requireSkill, skillFolderFor } from "../files/skill-folder.ts";
 import { readText, textOrStdin } from "../files/text-file.ts";
@@ -45,7 +45,7 @@ export async function runChampion(session: Session, options: Options): Promise<C
     if (!axes && !(await nullIfNotFound(api("GET /skills/{name}/axes", { params })))) {
       throw new CliError("List the qualities that the judges should compare, for example --axes clarity,usefulness.");
     }
-    if (skill.has()) await pushBeforeJob(server, skill);
+    if (skill.hasFile()) await pushBeforeJob(server, skill);
     const body = { input, axes, skill_type: options.type, judges, budget_usd };
     return followMatch(server, () => api("POST /skills/{name}/champion", { params, body }));
   }
@@ -82,5 +82,5 @@ function printChampion(server: Server, { skill, status, consecutive_defenses, ch
   // A defence is a challenge that the champion won.
   print(["bold", `The champion of ${skill}`], ` (${status}, ${pluralize(consecutive_defenses, "defence")} in a row)\n`);
   print(`${champion_output}\n`);
-  print(["dim", server.link(pages.champion(skill))]);
+  print(["dim", server.pageUrlWithHint(pagePaths.champion(skill))]);
 }

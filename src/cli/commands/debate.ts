@@ -2,7 +2,7 @@
 
 import type { JobView } from "../../client/index.ts";
 import type { DebateResult } from "../../features/arena/debate.ts";
-import { pages } from "../../platform/config/pages.ts";
+import { pagePaths } from "../../platform/config/pages.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { textOrStdin } from "../files/text-file.ts";
 import { followJob, requireResult } from "../jobs.ts";
@@ -47,7 +47,7 @@ export async function followDebate(server: Server, start: () => Promise<JobView>
   });
   const result = requireResult<DebateResult>(job);
   print(result.output);
-  printInfo(`${result.message} It cost ${formatUsd(job.cost_usd)}.\n${server.link(pages.job(job.id))}`);
+  printInfo(`${result.message} It cost ${formatUsd(job.cost_usd)}.\n${server.pageUrlWithHint(pagePaths.job(job.id))}`);
   if (result.stop_reason === "budget") printInfo(`Resume with: ${commandHint(`resume ${job.id} --budget USD`)}`);
   return { json: { job_id: job.id, cost_usd: job.cost_usd, ...result } };
 }

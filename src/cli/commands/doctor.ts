@@ -9,14 +9,14 @@ import { capabilitiesOf, findModel, modelsFor, resolveModel } from "../../platfo
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { hasModel, SET_KEY_ADVICE } from "../../platform/llm/endpoints.ts";
 import { botApi } from "../../platform/notify/bot.ts";
-import { describeSkill } from "../../skills/skill-file.ts";
+import { inspectSkillFile } from "../../skills/skill-file.ts";
 import { casesFile, checklistFile, readEvals } from "../files/evals.ts";
 import { findSkills, type SkillFolder } from "../files/skill-folder.ts";
 import { displayPath } from "../files/text-file.ts";
 import { findRunningServer } from "../local/data-folder.ts";
 import { differingSettings, readLocalSettings, settingWarnings } from "../local/settings.ts";
 import { type CommandResult, EXIT, print, type TextStyle } from "../output.ts";
-import { checkHealth, type Session } from "../session.ts";
+import { fetchHealthError, type Session } from "../session.ts";
 import { findSkillDependencies } from "../sync/companions.ts";
 
 /** With fewer cases than this, the optimiser has no held-out cases for its final test. */
@@ -76,7 +76,7 @@ async function checkLocalSettings(folder: string): Promise<Diagnostic[]> {
 }
 
 async function checkDeployedSettings(url: string): Promise<Diagnostic[]> {
-  const error = await checkHealth(url);
+  const error = await fetchHealthError(url);
   return [error ? ["fail", error] : ["ok", "the server reports that its settings are valid"]];
 }
 
@@ -147,12 +147,10 @@ async function checkTelegram(): Promise<Diagnostic[]> {
 function checkSkill(skill: SkillFolder): Diagnostic[] {
   const text = skill.read();
   const [checklist, cases] = [readEvals(skill, checklistFile), readEvals(skill, casesFile) ?? []];
-  const dependencies = findSkillDependencies(skill, text, cases);
-  // Despite its name, `dependencies.missing_files` lists every file that the skill refers to, whether or not it exists.
-  const { missing_files: referencedPaths } = dependencies;
-  const missing_files = referencedPaths.filter((path) => !skill.has(path) || !skill.contains(path));
+  const { referencedPaths, ...dependencies } = findSkillDependencies(skill, text, cases);
+  const missing_files = referencedPaths.filter((path) => !skill.hasFile(path) || !skill.contains(path));
   const warnings = [
-    ...(skill.hasOwnFolder ? describeSkill(skill.name, text).warnings : []),
+    ...(skill.hasOwnFolder ? inspectSkillFile(skill.name, text).warnings : []),
     ...describeUnmetDependencies({ ...dependencies, missing_files }),
   ];
   const counts = `${pluralize(checklist?.items.length ?? 0, "check")} and ${pluralize(cases.length, "case")}`;

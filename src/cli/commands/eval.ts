@@ -7,14 +7,14 @@ import type { JobView } from "../../client/index.ts";
 import { type EvalResult, formatScore } from "../../features/eval/result.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { SECOND } from "../../lib/time.ts";
-import { pages } from "../../platform/config/pages.ts";
+import { pagePaths } from "../../platform/config/pages.ts";
 import { AgentDispatcher } from "../agents/dispatcher.ts";
-import { AGENT_ONLY_FLAGS, type AgentSetup, agentFlagValues, prepareAgent } from "../agents/setup.ts";
+import { AGENT_ONLY_FLAGS, type AgentSetup, agentFlagsForResume, prepareAgent } from "../agents/setup.ts";
 import { buildCaseReports, type EvalReport, junitReport, markdownReport, printEvalReport } from "../eval/reports.ts";
 import { buildEvalRequest, type EvalFlags } from "../eval/request.ts";
 import { casesFile, evalsPath, readEvalsForCommand, warnOfUnusedVariables } from "../files/evals.ts";
 import { findSkills, requireSkill, type SkillFolder } from "../files/skill-folder.ts";
-import { commandHintWithFlags, refuseChangesOnResume, requireDependentFlags } from "../flags.ts";
+import { commandHintWithFlags, refuseFixedFlagsOnResume, requirePrerequisiteFlags } from "../flags.ts";
 import { followJob, requireResult, resumeIfStopped } from "../jobs.ts";
 import {
   CliError,
@@ -32,8 +32,8 @@ import { fetchAll, nullIfNotFound, type Server, type Session } from "../session.
 const LOG_INTERVAL_MS = 10 * SECOND;
 
 export async function runEval(session: Session, flags: EvalFlags): Promise<CommandResult> {
-  requireDependentFlags(flags, [[["agent"], [...AGENT_ONLY_FLAGS, "timeout"]]]);
-  refuseChangesOnResume(flags);
+  requirePrerequisiteFlags(flags, [[["agent"], [...AGENT_ONLY_FLAGS, "timeout"]]]);
+  refuseFixedFlagsOnResume(flags);
   const skill = requireSkill(flags.skill);
   const comparisonSkill = flags.against === undefined ? undefined : requireComparisonSkill(flags.against, skill);
   // Cases written for promptfoo, another eval tool, may have assertions that Whetstone skips. The warnings about them
@@ -127,9 +127,9 @@ export async function followEval(
   requireResult(job, resumeCommand(job, flags));
   const { verdict, summary } = report as EvalReport;
   printEvalReport(report as EvalReport);
-  print(`Dashboard ${server.link(pages.job(job.id))}`);
+  print(`Dashboard ${server.pageUrlWithHint(pagePaths.job(job.id))}`);
 
-  const json = { ...report, dashboard: server.pageUrl(pages.job(job.id)) };
+  const json = { ...report, dashboard: server.pageUrl(pagePaths.job(job.id)) };
   if (verdict !== "incomplete") return { json, exit: verdict === "passed" ? EXIT.success : EXIT.noGain };
   const firstError = report?.case_results.flatMap(({ errors }) => errors)[0] ?? "";
   const advice = "Run it again to retry them; the runs that finished are cached.";
@@ -162,7 +162,7 @@ function resumeCommand({ id }: JobView, flags: EvalFlags): string | undefined {
   return commandHintWithFlags("eval", {
     skill,
     resume: id,
-    ...agentFlagValues(flags),
+    ...agentFlagsForResume(flags),
     ...agentRunFlags,
     markdown,
     junit,

@@ -15,12 +15,12 @@ import type { DateOrder } from "../../features/import/dates.ts";
 import { type FileDraft, type ImportOptions, rowsToDrafts } from "../../features/import/drafts.ts";
 import { planImport } from "../../features/import/plan.ts";
 import type { FileRow } from "../../features/import/table.ts";
-import { RESAVE_ADVICE, readWorkbook, UNSUPPORTED_SPREADSHEET } from "../../features/import/workbook.ts";
+import { RESAVE_ADVICE, readWorkbook, UNSUPPORTED_SPREADSHEET_EXTENSION } from "../../features/import/workbook.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { resolveSkillName } from "../files/skill-folder.ts";
 import { displayPath, fileError, readChunks, requireFile } from "../files/text-file.ts";
-import { MAIL_FILE, type MailFile, readMailFile } from "../import/mail.ts";
-import { readRows, requireRowCount } from "../import/rows.ts";
+import { MAIL_FILE_EXTENSION, type MailFile, readMailFile } from "../import/mail.ts";
+import { readRows, requireValidRowCount } from "../import/rows.ts";
 import { CliError, type CommandResult, print, printInfo, printWarning, showProgress } from "../output.ts";
 import { fetchAll, type Server, type Session } from "../session.ts";
 import { analyseSkills } from "./learn.ts";
@@ -51,7 +51,7 @@ export async function runImport(session: Session, options: Options): Promise<Com
   const mailboxes: [string, MailFile][] = [];
   for (const path of files) {
     try {
-      if (MAIL_FILE.test(path)) mailboxes.push([displayPath(path), await readMailFile(path)]);
+      if (MAIL_FILE_EXTENSION.test(path)) mailboxes.push([displayPath(path), await readMailFile(path)]);
       else tables.push([displayPath(path), await readDraftTable(path, parseOptions)]);
     } catch (error) {
       throw fileError(path, error);
@@ -85,7 +85,7 @@ function readMapOption(entries: string[]): ImportOptions["map"] {
 }
 
 async function readFileRows(path: string, { map }: ImportOptions): Promise<FileRow[]> {
-  if (UNSUPPORTED_SPREADSHEET.test(path)) throw new Error(RESAVE_ADVICE);
+  if (UNSUPPORTED_SPREADSHEET_EXTENSION.test(path)) throw new Error(RESAVE_ADVICE);
   const extension = extname(path).toLowerCase();
   if (![".xlsx", ".xlsm"].includes(extension)) return readRows(readChunks(path, MAX_FILE_BYTES), extension, map);
   requireFile(path, MAX_FILE_BYTES);
@@ -95,12 +95,12 @@ async function readFileRows(path: string, { map }: ImportOptions): Promise<FileR
     const sheetNames = skippedSheets.join(", ");
     printWarning(`${displayPath(path)}: skipped the ${noun} ${sheetNames}, because ${pronoun} columns are different.`);
   }
-  return requireRowCount(rows);
+  return requireValidRowCount(rows);
 }
 
 async function readDraftTable(path: string, options: ImportOptions): Promise<DraftTable> {
   const rows = await readFileRows(path, options);
-  const headers = rows[0]?.names ?? [];
+  const headers = rows[0]?.columnNames ?? [];
   const mappedFields = mapColumns(headers, options.map);
   // Guess what the columns hold only if the headers and --map fail to identify the draft column or the final column.
   // Otherwise a guess could import a column that the user does not expect.
@@ -134,7 +134,7 @@ function createApiDraftStore(api: Api): DraftStore {
       ),
     capture: async (drafts) => (await api("POST /drafts/batch", { body: { drafts }, retries: REQUEST_RETRIES })).items,
     saveFinal: (id, body) => api("POST /drafts/{id}/final", { params: { id }, body, retries: REQUEST_RETRIES }),
-    correct: (drafts) => api("PATCH /drafts", { body: { drafts }, retries: REQUEST_RETRIES }),
+    updateMetadata: (drafts) => api("PATCH /drafts", { body: { drafts }, retries: REQUEST_RETRIES }),
   };
 }
 
@@ -149,7 +149,7 @@ async function importDrafts(
   const addedCount = await applyPlan(store, plan, (sentCount) =>
     showProgress(`${file}: ${sentCount} of ${plan.added.length}`),
   );
-  const { renumbered: newIdCount, skippedCount } = plan;
+  const { newIdCount, skippedCount } = plan;
   if (newIdCount > 0) {
     const hint = replaceFinals ? "" : " To correct stored finals by id instead, use --replace-finals.";
     printInfo(

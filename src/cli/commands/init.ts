@@ -31,7 +31,7 @@ interface InitReport {
 
 export function runInit(session: Session, options: Options): Promise<CommandResult> {
   return forEachSkill(requireSkills(options.skill), async (skill): Promise<InitReport> => {
-    if ([checklistFile, casesFile].every((file) => skill.has(evalsPath(skill, file)))) {
+    if ([checklistFile, casesFile].every((file) => skill.hasFile(evalsPath(skill, file)))) {
       print(`${skill.name}: already has a checklist and cases`);
       return { skill: skill.name, state: "unchanged", written: [], cost_usd: 0 };
     }
@@ -74,7 +74,7 @@ export async function followEvalSuiteGeneration(
     ],
     [evalsPath(skill, casesFile), casesFile.serialise(cases, skill.name), pluralize(cases.length, "case")],
   ] as const;
-  const missingFiles = generatedFiles.filter(([path]) => !skill.has(path));
+  const missingFiles = generatedFiles.filter(([path]) => !skill.hasFile(path));
   for (const [path, text, countLabel] of missingFiles) {
     skill.write(path, text);
     print(`${skill.name}: wrote ${countLabel} to ${skill.displayPath(path)}`);

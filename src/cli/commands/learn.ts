@@ -7,7 +7,7 @@ import { resolveSkillName } from "../files/skill-folder.ts";
 import { followJob, requireResult } from "../jobs.ts";
 import { CliError, type CommandResult, commandHint, print, type TextStyle } from "../output.ts";
 import { fetchAll, nullIfNotFound, type Server, type Session } from "../session.ts";
-import { syncBeforeLearning } from "./capture.ts";
+import { sendCapturedDrafts } from "./capture.ts";
 
 interface Options {
   dryRun?: boolean;
@@ -21,7 +21,7 @@ export async function runLearn(
 ): Promise<CommandResult> {
   const requestedNames = skill.map(resolveSkillName);
   const server = await session.server();
-  if (!options.dryRun) await syncBeforeLearning(session);
+  if (!options.dryRun) await sendCapturedDrafts(session);
   const fetchAllSkillNames = async (): Promise<string[]> =>
     (await fetchAll((query) => server.api("GET /skills", { query }))).map(({ name }) => name).sort();
   const names = requestedNames.length > 0 ? requestedNames : await fetchAllSkillNames();

@@ -2,10 +2,10 @@
 // the skill's file.
 
 import type { JobView } from "../../client/index.ts";
-import { isUnscored, isWorthProposing } from "../../features/optimize/outcome.ts";
+import { couldNotScoreChanges, isWorthProposing } from "../../features/optimize/outcome.ts";
 import type { OptimizeResult } from "../../features/optimize/result.ts";
 import { unifiedDiff } from "../../lib/diff/line-diff.ts";
-import { pages } from "../../platform/config/pages.ts";
+import { pagePaths } from "../../platform/config/pages.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { type LocalEvals, prepareAgent } from "../agents/setup.ts";
 import { BACKUP_FILE, DRY_RUN_LOG_FILE, OPTIMIZE_LOG_FILE } from "../files/evals.ts";
@@ -17,9 +17,9 @@ import {
   type OptimizeFlags,
   resumeCommand,
   resumeRun,
-  withAgent,
+  withAgentSettings,
 } from "../optimize/start.ts";
-import { requireTextSkill } from "../optimize/text-only.ts";
+import { confirmIfSkillNeedsTools } from "../optimize/text-only.ts";
 import { RunWatcher } from "../optimize/watcher.ts";
 import {
   CliError,
@@ -42,9 +42,13 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
   const skill = requireSkill(flags.skill);
   const request = buildRequest(skill, flags);
   const agent = prepareAgent(skill, flags, request as LocalEvals);
-  const body = withAgent(request, agent, flags);
+  const body = withAgentSettings(request, agent, flags);
   if (!agent && !request.metric && !flags.resume)
-    await requireTextSkill(skill, flags.asText, "Run it with --agent claude, --agent codex or your own command");
+    await confirmIfSkillNeedsTools(
+      skill,
+      flags.asText,
+      "Run it with --agent claude, --agent codex or your own command",
+    );
   // `resolvePath` throws if a log's path leads outside the skill's folder. Check this before any money is spent.
   for (const name of [OPTIMIZE_LOG_FILE, DRY_RUN_LOG_FILE]) skill.resolvePath(skill.evalsFilePath(name));
   const server = await session.server();
@@ -61,7 +65,7 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
   const { dry_run: isDryRun = flags.dryRun, total_rounds = 0 } = (job.result ?? {}) as Partial<OptimizeResult>;
   const logPath = skill.evalsFilePath(isDryRun ? DRY_RUN_LOG_FILE : OPTIMIZE_LOG_FILE);
   // If the run stopped before completing a round, keep the previous run's log.
-  if (job.status === "done" || total_rounds > 0 || !skill.has(logPath))
+  if (job.status === "done" || total_rounds > 0 || !skill.hasFile(logPath))
     skill.write(logPath, `${JSON.stringify(runLog, null, 2)}\n`);
 
   const result = requireResult<OptimizeResult>(job, resumeCommand(skill, job, flags));
@@ -73,7 +77,7 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
   for (const warning of proposal?.warnings ?? []) printWarning(warning);
   const diff = await fetchResultDiff(server, skill, result);
   printResult(job, result, diff);
-  print(`Log       ${skill.displayPath(logPath)}\nDashboard ${server.link(pages.job(job.id))}`);
+  print(`Log       ${skill.displayPath(logPath)}\nDashboard ${server.pageUrlWithHint(pagePaths.job(job.id))}`);
   if (result.stop_reason === "plateau") print(`Resume with: ${resumeCommand(skill, job, flags)} --strategy new`);
   if (result.more_samples) {
     const { suggested_usd } = result.more_samples;
@@ -100,7 +104,7 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
     const message = `${cause} ${howToAcceptResult(proposal.id)}`;
     throw new CliError(message, EXIT.needsInput, { ...json, written: false });
   }
-  const originalText = completedPush ? completedPush.file : readIfUnchanged(server, skill, result);
+  const originalText = completedPush ? completedPush.fileText : readIfUnchanged(server, skill, result);
   const written = await offerToWrite(server, skill, result, originalText, flags).catch((error: CliError) => {
     throw new CliError(error.message, error.exit, { ...json, written: false });
   });
@@ -110,7 +114,7 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
     json.proposal = { id: proposal.id, status, classification: proposal.classification };
     print(`Proposal ${proposal.id} is now ${status}.`);
   }
-  return { json: { ...json, dashboard: server.pageUrl(pages.job(job.id)), written }, exit: exitCodeFor(result) };
+  return { json: { ...json, dashboard: server.pageUrl(pagePaths.job(job.id)), written }, exit: exitCodeFor(result) };
 }
 
 /**
@@ -126,7 +130,7 @@ function howToAcceptResult(proposalId: string): string {
 }
 
 function exitCodeFor(result: OptimizeResult): CommandResult["exit"] {
-  if (isUnscored(result)) return EXIT.failure;
+  if (couldNotScoreChanges(result)) return EXIT.failure;
   return result.verdict === "improved" || result.dry_run ? EXIT.success : EXIT.noGain;
 }
 
@@ -140,7 +144,7 @@ function printResult({ cost_usd }: JobView, result: OptimizeResult, diff: string
   const { verdict, dry_run, estimate, test } = result;
   print();
   if (diff) printDiff(`${diff}\n`);
-  const label = isUnscored(result) ? "unscored" : dry_run ? "dry run" : verdict.replace("_", " ");
+  const label = couldNotScoreChanges(result) ? "unscored" : dry_run ? "dry run" : verdict.replace("_", " ");
   print("Verdict   ", [verdict === "improved" ? "green" : "yellow", label]);
   print(`          ${result.summary}`);
   // Prefer `test.after`, the best text's score in the final test, because after a run with no gain `final_score` is the
@@ -191,7 +195,7 @@ function readIfUnchanged(server: Server, skill: SkillFolder, result: OptimizeRes
   // The record describes the last push or pull. If the file then lacked some of the server's changes, `record.behind`
   // holds the text that the file had. Otherwise the file matched the live version, whose hash is `record.hash`.
   const record = readSyncRecord(skill, server.name);
-  if (record?.version !== result.base_version || !skill.has()) return null;
+  if (record?.version !== result.base_version || !skill.hasFile()) return null;
   const text = skill.read();
   return (record.behind ? isSameText(record.behind.text, text) : contentHash(text) === record.hash) ? text : null;
 }
@@ -205,7 +209,7 @@ async function applyResult(
 ): Promise<string> {
   const { api } = server;
   const params = { name: skill.name };
-  if (originalText === null || !skill.has() || skill.read() !== originalText) {
+  if (originalText === null || !skill.hasFile() || skill.read() !== originalText) {
     const advice = `To accept the result anyway, approve it with ${commandHint("review")}, then pull to merge it.`;
     throw new CliError(
       `${skill.displayPath()} has changed since the run began, so it was not overwritten. ${advice}`,
@@ -225,18 +229,18 @@ async function applyResult(
       ? result.content
       : joinLinesLike(originalText, linesOf(result.content));
   skill.write(backupPath, originalText);
-  skill.replace(originalText, text);
+  skill.replaceMainFile(originalText, text);
 
   // Update the merge base for the next push or pull. Without a proposal, no version on the server contains the result,
   // so the result counts as a local edit of the version that the run started from.
   const serverVersion = await (result.proposal
     ? api("GET /skills/{name}", { params })
     : api("GET /skills/{name}/versions/{version}", { params: { ...params, version: result.base_version } }));
-  // `companions` has the hashes of the skill's checklist, cases and attached files, which have not changed.
+  // `companionHashes` has the hashes of the skill's checklist, cases and attached files, which have not changed.
   const companions = readSyncRecord(skill, server.name)?.companions ?? {};
   const record = buildSyncRecord(result.proposal ? text : serverVersion.content, serverVersion, {
     baseVersion: result.base_version,
-    companions,
+    companionHashes: companions,
   });
   saveSyncRecord(skill, server.name, record);
   return skill.displayPath(backupPath);

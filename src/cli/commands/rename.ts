@@ -40,7 +40,7 @@ async function waitUntilFinished(server: Server, response: RenameOrDeleteRespons
 }
 
 function findLocalSkill(nameOrPath: string): SkillFolder | undefined {
-  return findSkills([nameOrPath], skillFolderFor).find((skill) => skill.has());
+  return findSkills([nameOrPath], skillFolderFor).find((skill) => skill.hasFile());
 }
 
 export async function runRename(

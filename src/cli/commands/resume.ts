@@ -34,7 +34,7 @@ export async function runResume(session: Session, options: { job: string; budget
   if (job.kind === "optimize" && job.skill) return runOptimize(session, { ...options, skill: job.skill, resume: id });
   // `whetstone init` starts an `adopt` job, which generates a checklist and cases.
   const skill = job.kind === "adopt" && job.skill ? requireSkill(job.skill, defaultSkillFolder) : null;
-  if (skill?.has()) return { json: await followEvalSuiteGeneration(server, skill, start) };
+  if (skill?.hasFile()) return { json: await followEvalSuiteGeneration(server, skill, start) };
   return (FOLLOWER_BY_KIND[job.kind] ?? followOtherJob)(server, start);
 }
 

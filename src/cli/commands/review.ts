@@ -2,7 +2,7 @@
 
 import type { Api, ApiResponse } from "../../client/index.ts";
 import type { Pretest } from "../../features/learn/pretest/measure.ts";
-import { pages } from "../../platform/config/pages.ts";
+import { pagePaths } from "../../platform/config/pages.ts";
 import { isUndecided } from "../../skills/proposals/status.ts";
 import { askChoice, askText } from "../ask.ts";
 import { resolveSkillName } from "../files/skill-folder.ts";
@@ -18,7 +18,7 @@ import {
   printWarning,
 } from "../output.ts";
 import { fetchAll, type Server, type Session } from "../session.ts";
-import { confirmEndingTrial, mayEndTrial } from "../trials.ts";
+import { askBeforeEndingTrial, requireConsentToEndTrial } from "../trials.ts";
 import { describeEdit } from "./learn.ts";
 
 type Proposal = ApiResponse<"GET /proposals/{id}">;
@@ -81,7 +81,7 @@ async function warnBeforeApproving(api: Api, ids: string[], { force, yes }: Opti
     if (force || !needs_force) for (const warning of warnings) printWarning(warning);
   }
   for (const skill of new Set(proposals.filter(wouldEndTrial).map(({ skill }) => skill)))
-    await confirmEndingTrial(api, skill, "Approving", yes);
+    await requireConsentToEndTrial(api, skill, "Approving", yes);
 }
 
 async function listRejected(api: Api, skill: string | undefined): Promise<CommandResult> {
@@ -107,7 +107,7 @@ async function reviewPending(server: Server, skill: string | undefined, options:
     if (!decision) break;
     if (!decision.approve && !decision.reject) continue;
     const mustCheckTrial = decision.approve && wouldEndTrial(proposal);
-    if (mustCheckTrial && !(await mayEndTrial(api, proposal.skill, "Approving", options.yes))) continue;
+    if (mustCheckTrial && !(await askBeforeEndingTrial(api, proposal.skill, "Approving", options.yes))) continue;
     // Keep going if this proposal was decided elsewhere in the meantime, or no longer applies.
     await submitDecision(api, { ...decision, reason: options.reason, force: proposal.needs_force }).catch(
       (error: Error) => {
@@ -153,7 +153,7 @@ function printProposal(server: Server, proposal: Proposal): void {
   for (const { detail } of reasons) print(["yellow", "risky: "], detail);
   for (const warning of warnings) print(["red", "warning: "], warning);
   printDiff(diff);
-  print(["dim", `${id}  ${server.link(pages.proposal(id))}\n`]);
+  print(["dim", `${id}  ${server.pageUrlWithHint(pagePaths.proposal(id))}\n`]);
 }
 
 /** Returns null if the user quits. */

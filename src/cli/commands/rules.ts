@@ -6,7 +6,7 @@ import { stripRuleMarkup } from "../../skills/learned-rules.ts";
 import { resolveSkillName } from "../files/skill-folder.ts";
 import { CliError, type CommandResult, commandHint, print, printDiff, shellQuote } from "../output.ts";
 import { fetchAll, type Session } from "../session.ts";
-import { confirmEndingTrial } from "../trials.ts";
+import { requireConsentToEndTrial } from "../trials.ts";
 
 type Rule = ApiResponse<"GET /skills/{name}/rules">["items"][number];
 
@@ -38,7 +38,7 @@ export async function runRules(session: Session, options: Options): Promise<Comm
   }
 
   const { text: rule, layer } = findRule(rules, ruleQuery);
-  if (!layer) await confirmEndingTrial(api, params.name, "Changing a rule", options.yes);
+  if (!layer) await requireConsentToEndTrial(api, params.name, "Changing a rule", options.yes);
   if (text !== undefined && stripRuleMarkup(text) === rule) throw new CliError("The rule already has this wording.");
   const newVersion = await (text === undefined
     ? api("POST /skills/{name}/rules/undo", { params, body: { rule, layer, reason } })

@@ -4,7 +4,7 @@ import type { ApiResponse } from "../../client/index.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { findSkills, skillFolderFor } from "../files/skill-folder.ts";
-import { requireTextSkill } from "../optimize/text-only.ts";
+import { confirmIfSkillNeedsTools } from "../optimize/text-only.ts";
 import { CliError, type CommandResult, commandHint, print, printInfo, printWarning } from "../output.ts";
 import { nullIfNotFound, type Session } from "../session.ts";
 import { pushBeforeJob } from "../sync/push-before-job.ts";
@@ -40,11 +40,11 @@ export async function runSchedule(
   if (!names || !batchHours)
     throw new CliError(`A new schedule needs skills and --hours, as in: ${commandHint("schedule email --hours 3")}`);
   for (const skill of skills) {
-    if (skill.has() && !currentSchedule?.skills.includes(skill.name))
-      await requireTextSkill(skill, asText, "A scheduled run has no agent. Leave the skill out");
+    if (skill.hasFile() && !currentSchedule?.skills.includes(skill.name))
+      await confirmIfSkillNeedsTools(skill, asText, "A scheduled run has no agent. Leave the skill out");
   }
   for (const skill of skills) {
-    if (skill.has()) await pushBeforeJob(server, skill);
+    if (skill.hasFile()) await pushBeforeJob(server, skill);
     const cases = await api("GET /skills/{name}/cases", { params: { name: skill.name } });
     if (cases.items.length === 0) printInfo(`To generate cases for ${skill.name}, run ${commandHint("init")}.`);
   }

@@ -13,7 +13,13 @@ import { signInPath } from "../../platform/auth/sign-in-link.ts";
 import type { Settings } from "../../platform/config/settings.ts";
 import { hasModel, SET_KEY_ADVICE } from "../../platform/llm/endpoints.ts";
 import { botApi, hasTelegram, LONG_POLL_TIMEOUT_SECONDS } from "../../platform/notify/bot.ts";
-import { emptyFolder, findRunningServer, lockFolder, storedAdminKey, writeServerFile } from "../local/data-folder.ts";
+import {
+  clearDataFolder,
+  findRunningServer,
+  readOrCreateAdminKey,
+  tryLockFolder,
+  writeServerFile,
+} from "../local/data-folder.ts";
 import { runExample } from "../local/example.ts";
 import { DEFAULT_FOLDER, EXAMPLE_FOLDER } from "../local/paths.ts";
 import { requeuePausedJobs } from "../local/paused-jobs.ts";
@@ -39,15 +45,15 @@ export async function runServe(_: Session, { data, example, reset, ...options }:
   const localSettings = readLocalSettings();
   for (const warning of settingWarnings()) printWarning(warning);
   const folder = resolve(data ?? (example ? EXAMPLE_FOLDER : DEFAULT_FOLDER));
-  if (!lockFolder(folder)) {
+  if (!tryLockFolder(folder)) {
     const server = await findRunningServer(folder);
     // A server that has a `leasePort` is an embedded server, which another command started.
     const lockHolder = server && !server.leasePort ? `the server on ${server.url}` : "another whetstone command";
     throw new CliError(`${folder} is in use by ${lockHolder}. Stop it, or give another folder with --data.`);
   }
-  if (reset) emptyFolder(folder);
+  if (reset) clearDataFolder(folder);
 
-  const adminKey = localSettings.ADMIN_KEY ?? storedAdminKey(folder);
+  const adminKey = localSettings.ADMIN_KEY ?? readOrCreateAdminKey(folder);
   // If no webhook secret is configured, this process polls Telegram, and forwards the updates to the Worker's webhook
   // with a temporary secret.
   const pollingSecret =

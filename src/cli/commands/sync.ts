@@ -16,7 +16,7 @@ import { CliError, type CommandResult, commandHint, EXIT, print, printInfo } fro
 import { fetchAll, type Server, type Session } from "../session.ts";
 import { isSameText, type SyncSide } from "../sync/merge.ts";
 import { previousName } from "../sync/merge-base.ts";
-import { describeManualRename, findNewName, followRenames } from "../sync/renames.ts";
+import { applyServerRenames, describeManualRename, findNewName } from "../sync/renames.ts";
 import { forEachSkill, hasConflicts, pathsWithAction, planSync, printReport, pull, push } from "../sync/sync.ts";
 import { type LabelView, promoteHint } from "./labels.ts";
 
@@ -33,7 +33,7 @@ export async function runPush(session: Session, options: PushOptions): Promise<C
   return forEachSkill(skills, async (skill) => {
     const plan = await planSync(server, skill, options.prefer);
     plan.warnings.push(
-      ...plan.missing.map((path) => `${skill.displayPath()} refers to ${path}, which is not in its folder.`),
+      ...plan.missingFiles.map((path) => `${skill.displayPath()} refers to ${path}, which is not in its folder.`),
     );
     const report = await push(server, skill, plan, options);
     printReport(report, "push");
@@ -51,7 +51,7 @@ export async function runPull(session: Session, options: PullOptions): Promise<C
   if (options.all && options.skill.length > 1) throw new CliError("With --all, give at most one folder to pull into.");
   const requestedSkills = findSkills(options.skill, skillFolderFor);
   const server = await session.server({ callsModel: false });
-  const localSkills = await followRenames(server, requestedSkills);
+  const localSkills = await applyServerRenames(server, requestedSkills);
   const skills =
     options.all || localSkills.length === 0
       ? await addServerOnlySkills(server, localSkills, options.skill[0])
@@ -60,7 +60,7 @@ export async function runPull(session: Session, options: PullOptions): Promise<C
 
   return forEachSkill(skills, async (skill) => {
     const plan = await planSync(server, skill, options.prefer);
-    if (!plan.live && plan.file === null)
+    if (!plan.live && plan.fileText === null)
       throw new CliError(`"${skill.name}" has no local file and no version on the server.`);
     const report = pull(server, skill, plan);
     printReport(report, "pull");
@@ -74,7 +74,7 @@ async function addServerOnlySkills(
   localSkills: SkillFolder[],
   folder?: string,
 ): Promise<SkillFolder[]> {
-  const existingSkills = localSkills.filter((skill) => skill.has());
+  const existingSkills = localSkills.filter((skill) => skill.hasFile());
   const serverOnly = (await fetchAll((query) => server.api("GET /skills", { query })))
     .filter(({ name, version }) => version !== null && !existingSkills.some((skill) => skill.name === name))
     // The name becomes a folder name, so validate it rather than trusting the server.
@@ -156,7 +156,7 @@ export async function runStatus(session: Session, options: { skill: string[] }):
 
 async function fetchSkillStatus(server: Server, skill: SkillFolder): Promise<SkillStatus> {
   const plan = await planSync(server, skill);
-  const { file: fileText, live, text: mergedText, baseVersion } = plan;
+  const { fileText, live, text: mergedText, baseVersion } = plan;
   if (fileText === null && !live) throw new Error(`"${skill.name}" has no local file and no version on the server.`);
   const [files_to_push, files_to_pull] = [pathsWithAction("upload", plan), pathsWithAction("download", plan)];
   const isFileBehindServer =

@@ -3,7 +3,7 @@
 import { type ApiResponse, WhetstoneError } from "../../client/index.ts";
 import type { AdoptionResult } from "../../features/tasks/adopt/save.ts";
 import { skillNameField } from "../../platform/config/fields.ts";
-import { pages } from "../../platform/config/pages.ts";
+import { pagePaths } from "../../platform/config/pages.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { askText } from "../ask.ts";
 import { defaultSkillFolder, requireSkill, resolveSkillName, type SkillFolder } from "../files/skill-folder.ts";
@@ -92,7 +92,9 @@ export async function followTask(
   for (const assumption of report.assumptions) printInfo(`Assumed: ${assumption}`);
   for (const advice of report.could_add) printInfo(`You could add: ${advice}`);
   for (const warning of report.warnings) printWarning(warning);
-  printInfo(`${report.summary ?? ""} It cost ${formatUsd(task.cost_usd)}.\n${server.link(pages.task(task.id))}`.trim());
+  printInfo(
+    `${report.summary ?? ""} It cost ${formatUsd(task.cost_usd)}.\n${server.pageUrlWithHint(pagePaths.task(task.id))}`.trim(),
+  );
   // The verdict `short` means that the result failed at least one acceptance criterion.
   return { json: task, exit: report.verdict === "short" ? EXIT.noGain : EXIT.success };
 }
@@ -108,7 +110,7 @@ async function adoptTask(server: Server, task: Task, name?: string): Promise<Syn
   // Check the local files too, because the server cannot detect a name clash with a skill that was never pushed.
   const findClashingLocalSkill = (skillName: string): SkillFolder | undefined => {
     const local = requireSkill(skillName, defaultSkillFolder);
-    return local.has() && local.name !== task.skill && local.name !== task.adopted_as ? local : undefined;
+    return local.hasFile() && local.name !== task.skill && local.name !== task.adopted_as ? local : undefined;
   };
   const clashingSkill = name && findClashingLocalSkill(name);
   if (clashingSkill)

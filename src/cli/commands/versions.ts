@@ -4,7 +4,7 @@ import { requireSkill, resolveSkillName, skillFolderFor } from "../files/skill-f
 import { CliError, type CommandResult, print, printDiff, printInfo } from "../output.ts";
 import { requireServerSkill, type Session } from "../session.ts";
 import { diffIgnoringLineEndings } from "../sync/merge.ts";
-import { confirmEndingTrial } from "../trials.ts";
+import { requireConsentToEndTrial } from "../trials.ts";
 
 interface DiffOptions {
   skill?: string;
@@ -26,7 +26,7 @@ export async function runDiff(session: Session, { from, to, ...options }: DiffOp
     const diff = diffIgnoringLineEndings(content, skill.read(), [`v${version}`, skill.displayPath()]);
     return { from: version, to: skill.displayPath(), diff };
   }
-  const shouldCompareFile = skill.has() && from === undefined && to === undefined;
+  const shouldCompareFile = skill.hasFile() && from === undefined && to === undefined;
   const comparison = await (shouldCompareFile
     ? diffWithFile()
     : api("GET /skills/{name}/diff", { params, query: { from, to } }));
@@ -51,7 +51,7 @@ export async function runRollback(
   const previousLive = await requireServerSkill(api, params.name);
   const version = to ?? previousLive.version - 1;
   if (version < 1) throw new CliError(`${params.name} has only one version.`);
-  if (version <= previousLive.version) await confirmEndingTrial(api, params.name, "Rolling back", yes);
+  if (version <= previousLive.version) await requireConsentToEndTrial(api, params.name, "Rolling back", yes);
 
   const body = { version, reason, base_version: previousLive.version };
   const live = await api("POST /skills/{name}/rollback", { params, body });

@@ -6,8 +6,8 @@ import XmlBuilder from "fast-xml-builder";
 import type { ApiResponse } from "../../client/index.ts";
 import { POOLED_CHECKS_ID } from "../../evals/check-ids.ts";
 import {
-  baselineName,
   type Comparison,
+  comparisonTargetName,
   describeComparison,
   type EvalResult,
   formatScore,
@@ -61,7 +61,7 @@ export function buildCaseReports(samples: Sample[]): CaseReport[] {
           ? []
           : variant === "candidate"
             ? error
-            : `With ${baselineName({ variant, version: null })}: ${error}`,
+            : `With ${comparisonTargetName({ variant, version: null })}: ${error}`,
       );
       return {
         case_id,
@@ -127,7 +127,7 @@ function buildCheckTable(report: EvalReport, formatId: (text: string) => string)
     }),
   ]);
   return [
-    ["Check", "Pass rate", ...report.comparisons.map((comparison) => `With ${baselineName(comparison)}`)],
+    ["Check", "Pass rate", ...report.comparisons.map((comparison) => `With ${comparisonTargetName(comparison)}`)],
     ...rows,
   ];
 }
@@ -177,7 +177,7 @@ export function printEvalReport(report: EvalReport): void {
   print();
   print(`Score     ${formatScoreSummary(report)}`);
   for (const comparison of report.comparisons) {
-    print(`Against   ${baselineName(comparison)}: ${formatComparison(comparison)}`);
+    print(`Against   ${comparisonTargetName(comparison)}: ${formatComparison(comparison)}`);
     const drops = describeScoreDrops(comparison, (text) => text);
     if (drops) print(`          Cases that scored lower: ${drops}`);
   }
@@ -204,7 +204,7 @@ export function markdownReport(report: EvalReport): string {
     ...report.comparisons.map((comparison) => {
       const drops = describeScoreDrops(comparison, codeSpan);
       const dropsNote = drops && `. Cases that scored lower: ${drops}`;
-      return `- **Against ${baselineName(comparison)}:** ${formatComparison(comparison)}${dropsNote}`;
+      return `- **Against ${comparisonTargetName(comparison)}:** ${formatComparison(comparison)}${dropsNote}`;
     }),
     `- **Cost:** ${formatCost(report)}`,
     ...report.warnings.map((warning) => `- **Warning:** ${codeSpan(truncate(warning, 1000))}`),
@@ -260,7 +260,7 @@ export function junitReport(report: EvalReport): string {
       : [conditionTest(`the score is at least ${min_score}`, isBelowMinimum(report) && summary)]),
     ...comparisons.map((comparison) =>
       conditionTest(
-        `no regression from ${baselineName(comparison)}`,
+        `no regression from ${comparisonTargetName(comparison)}`,
         isRegression(comparison) && describeComparison(comparison),
       ),
     ),

@@ -9,7 +9,7 @@ import { type AttachedFile, FILE_LIMITS, filePathField } from "../../skills/atta
 import { type AgentFlags, type AgentSetup, caseFileDigests, type LocalEvals } from "../agents/setup.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { CliError, printWarning } from "../output.ts";
-import { findSkillDependencies, readAttachable, unsentFileWarnings } from "../sync/companions.ts";
+import { findSkillDependencies, readFileToAttach, unsentFileWarnings } from "../sync/companions.ts";
 
 export type EvalRequestBody = NonNullable<Input<"POST /skills/{name}/eval">["body"]>;
 
@@ -56,7 +56,7 @@ export function buildEvalRequest(
     cache: flags.cache,
     budget_usd: flags.budget,
     models: { execute: agent ? undefined : flags.modelExecute, judge: flags.modelJudge },
-    ...(agent && { agent: agent.options, max_runs: flags.maxRuns, file_digests: caseFileDigests(skill, cases) }),
+    ...(agent && { agent: agent.identity, max_runs: flags.maxRuns, file_digests: caseFileDigests(skill, cases) }),
   };
 }
 
@@ -74,8 +74,7 @@ function readFilesToSend(
   // If --against names a standalone Markdown file, that file is treated as another version of `skill`, so the files
   // that it refers to are read from the folder of `skill`.
   const sourceFolder = variantSkill.hasOwnFolder ? variantSkill : skill;
-  // Despite its name, `missing_files` lists every file that the text refers to, whether or not it exists.
-  const { missing_files: referencedPaths } = findSkillDependencies(sourceFolder, content);
+  const { referencedPaths } = findSkillDependencies(sourceFolder, content);
   for (const path of referencedPaths) foldersByPath.set(path, sourceFolder);
   for (const path of toAttachmentPaths(cases.flatMap(({ files = [] }) => files))) foldersByPath.set(path, skill);
 
@@ -83,9 +82,9 @@ function readFilesToSend(
   const files: AttachedFile[] = [];
   let totalBytes = 0;
   for (const [path, folder] of foldersByPath) {
-    if (!folder.has(path)) continue;
+    if (!folder.hasFile(path)) continue;
     try {
-      const text = readAttachable(folder, path) ?? "";
+      const text = readFileToAttach(folder, path) ?? "";
       if (!filePathField.safeParse(path).success)
         throw new Error(`${folder.displayPath(path)} has a name that cannot be sent.`);
       if (files.length >= FILE_LIMITS.files || totalBytes + byteLength(text) > FILE_LIMITS.bytes)

@@ -107,20 +107,20 @@ export function warnOfUnusedVariables(path: string, cases: Case[] | null, skillT
 
 /** The path of the existing checklist or cases file, or the default path if there is none. */
 export function evalsPath(skill: SkillFolder, { names }: EvalsFile<unknown>): string {
-  return skill.evalsFilePath(names.find((name) => skill.has(skill.evalsFilePath(name))) ?? names[0]);
+  return skill.evalsFilePath(names.find((name) => skill.hasFile(skill.evalsFilePath(name))) ?? names[0]);
 }
 
 /**
  * Whether `path` is one of Whetstone's files in the evals folder. These must never be shown to a model as attachments.
  */
-export function isEvalsFile(skill: SkillFolder, path: string): boolean {
+export function isWhetstoneEvalsFile(skill: SkillFolder, path: string): boolean {
   const names = [...checklistFile.names, ...casesFile.names, OPTIMIZE_LOG_FILE, DRY_RUN_LOG_FILE, BACKUP_FILE];
   return names.some((name) => skill.evalsFilePath(name).toLowerCase() === path.toLowerCase());
 }
 
 export function writeEvals<Value>(skill: SkillFolder, file: EvalsFile<Value>, value: Value): void {
   const path = evalsPath(skill, file);
-  const existingText = skill.has(path) ? skill.read(path, MAX_FILE_BYTES) : undefined;
+  const existingText = skill.hasFile(path) ? skill.read(path, MAX_FILE_BYTES) : undefined;
   skill.write(
     path,
     path.endsWith("checklist.json") ? JSON.stringify(value, null, 2) : file.serialise(value, skill.name, existingText),
@@ -129,7 +129,7 @@ export function writeEvals<Value>(skill: SkillFolder, file: EvalsFile<Value>, va
 
 export function readEvals<Value>(skill: SkillFolder, file: EvalsFile<Value>): Value | null {
   const path = evalsPath(skill, file);
-  return skill.has(path) ? file.read(skill.resolvePath(path)) : null;
+  return skill.hasFile(path) ? file.read(skill.resolvePath(path)) : null;
 }
 
 type Fields = Record<string, unknown>;

@@ -39,7 +39,7 @@ export function* walkFolder(skill: SkillFolder, path: string, ancestors: string[
  */
 export function listBundledPaths(skill: SkillFolder): string[] {
   if (!skill.hasOwnFolder) return [];
-  const isBundled = (path: string): boolean => path !== skill.file && !path.startsWith("evals/");
+  const isBundled = (path: string): boolean => path !== skill.mainFileName && !path.startsWith("evals/");
   // Stop at one path over the limit, which is enough for `readFolderFiles` to detect that there are too many files.
   return walkFolder(skill, "")
     .filter(isBundled)

@@ -26,22 +26,22 @@ export class SkillFolder {
   readonly name: string;
   readonly folder: string;
   /** The name of the skill's main file: SKILL.md, or a standalone Markdown file such as email.md. */
-  readonly file: string;
+  readonly mainFileName: string;
 
   constructor(path: string) {
     this.folder = dirname(resolve(path));
-    this.file = basename(path);
-    this.name = (this.hasOwnFolder ? basename(this.folder) : this.file.replace(/\.\w+$/, "")).normalize();
+    this.mainFileName = basename(path);
+    this.name = (this.hasOwnFolder ? basename(this.folder) : this.mainFileName.replace(/\.\w+$/, "")).normalize();
   }
 
   /** False for a standalone Markdown file, which may share its folder with other skills. */
   get hasOwnFolder(): boolean {
-    return this.file.toLowerCase() === SKILL_FILE.toLowerCase();
+    return this.mainFileName.toLowerCase() === SKILL_FILE.toLowerCase();
   }
 
   /** The path that the skill's folder, or its standalone file, would have if the skill had this name. */
   pathWithName(name: string): string {
-    return this.hasOwnFolder ? join(dirname(this.folder), name) : join(this.folder, name + extname(this.file));
+    return this.hasOwnFolder ? join(dirname(this.folder), name) : join(this.folder, name + extname(this.mainFileName));
   }
 
   /** The path of one of the skill's eval files, such as its checklist, relative to `folder`. */
@@ -49,7 +49,7 @@ export class SkillFolder {
     return this.hasOwnFolder ? `evals/${name}` : `evals/${this.name}/${name}`;
   }
 
-  displayPath(path = this.file): string {
+  displayPath(path = this.mainFileName): string {
     return displayPath(join(this.folder, path));
   }
 
@@ -67,11 +67,11 @@ export class SkillFolder {
     );
   }
 
-  has(path = this.file): boolean {
+  hasFile(path = this.mainFileName): boolean {
     return existsSync(resolve(this.folder, path));
   }
 
-  read(path = this.file, maxBytes?: number): string {
+  read(path = this.mainFileName, maxBytes?: number): string {
     return readText(this.resolvePath(path), maxBytes);
   }
 
@@ -81,14 +81,14 @@ export class SkillFolder {
   }
 
   /** Writes the skill's main file, but throws if the file's current content is not `expected`. */
-  replace(expected: string | null, text: string): void {
-    if ((this.has() ? this.read() : null) !== expected) {
+  replaceMainFile(expected: string | null, text: string): void {
+    if ((this.hasFile() ? this.read() : null) !== expected) {
       throw new CliError(
         `${this.displayPath()} changed while the command was running, so it was not overwritten.`,
         EXIT.needsInput,
       );
     }
-    this.write(this.file, text);
+    this.write(this.mainFileName, text);
   }
 }
 
@@ -110,7 +110,10 @@ function listSkillsIn(folder: string): SkillFolder[] {
   return names
     .filter((name) => !name.startsWith("."))
     .flatMap((name) => skillAt(join(folder, name)))
-    .filter((skill) => skill.hasOwnFolder || (skill.file.endsWith(".md") && !NON_SKILL_FILES.test(skill.file)));
+    .filter(
+      (skill) =>
+        skill.hasOwnFolder || (skill.mainFileName.endsWith(".md") && !NON_SKILL_FILES.test(skill.mainFileName)),
+    );
 }
 
 function findMatchingSkills(nameOrPath: string): SkillFolder[] {
@@ -130,8 +133,8 @@ function findMatchingSkills(nameOrPath: string): SkillFolder[] {
  */
 function deduplicate(skills: SkillFolder[]): SkillFolder[] {
   const byName = new Map<string, SkillFolder>();
-  const realPathOf = ({ folder, file }: SkillFolder): string =>
-    existsSync(folder) ? join(realpathSync(folder), file) : folder;
+  const realPathOf = ({ folder, mainFileName }: SkillFolder): string =>
+    existsSync(folder) ? join(realpathSync(folder), mainFileName) : folder;
   for (const skill of skills) {
     const other = byName.get(skill.name) ?? skill;
     if (realPathOf(other) !== realPathOf(skill)) {

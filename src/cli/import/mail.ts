@@ -12,7 +12,7 @@ const MAX_MBOX_BYTES = 2 ** 30;
 const LEADING_PADDING = /^(?:\xef\xbb\xbf)?[\r\n]*/;
 const FORMAT_DETECTION_BYTES = 1024;
 
-export const MAIL_FILE = /\.(?:eml|mbox)$/i;
+export const MAIL_FILE_EXTENSION = /\.(?:eml|mbox)$/i;
 
 export interface MailFile {
   /** The sent mails, oldest first, so that if several mails match a draft, the earliest becomes its final. */

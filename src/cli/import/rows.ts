@@ -23,7 +23,7 @@ type Reader = (head: string, rest: Iterable<string>, columnMap?: ColumnMap) => F
 
 function objectToRow(location: string, value: unknown): FileRow {
   if (value && typeof value === "object" && !Array.isArray(value)) {
-    return { location, names: Object.keys(value), values: Object.values(value) };
+    return { location, columnNames: Object.keys(value), values: Object.values(value) };
   }
   throw new Error(`${location}: expected an object with "ai_draft" and "human_final".`);
 }
@@ -121,10 +121,10 @@ export async function readRows(chunks: Iterable<string>, extension: string, colu
   const alignedChunks = alignToLines(chunks);
   // Read two chunks, so that `head` has at least two lines however long the lines are.
   const head = stripBom((alignedChunks.next().value ?? "") + (alignedChunks.next().value ?? ""));
-  return requireRowCount(await readerFor(head, extension)(head, alignedChunks, columnMap));
+  return requireValidRowCount(await readerFor(head, extension)(head, alignedChunks, columnMap));
 }
 
-export function requireRowCount(rows: FileRow[]): FileRow[] {
+export function requireValidRowCount(rows: FileRow[]): FileRow[] {
   if (rows.length === 0) throw new Error("It contains no drafts.");
   if (rows.length > MAX_ROWS) throw tooManyRowsError();
   return rows;

@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { MINUTE, SECOND } from "../../lib/time.ts";
 import { CliError, printInfo, showProgress } from "../output.ts";
-import { createDataFolder, findRunningServer, type RunningServer, storedAdminKey } from "./data-folder.ts";
+import { createPrivateFolder, findRunningServer, type RunningServer, readOrCreateAdminKey } from "./data-folder.ts";
 import type { StartReport } from "./embedded.ts";
 import { packageFile } from "./paths.ts";
 import { differingSettings, readLocalSettings } from "./settings.ts";
@@ -35,7 +35,7 @@ interface ServerConnection {
  * Connects to a data folder's server, starting an embedded one if none is running. A command that can call a model
  * never uses a server whose model key, spend caps or models differ from the command's own.
  */
-export async function attach(folder: string, callsModel: boolean): Promise<ServerConnection> {
+export async function connectToDataFolder(folder: string, callsModel: boolean): Promise<ServerConnection> {
   const settings = readLocalSettings();
   const startedAt = Date.now();
   while (Date.now() < startedAt + MINUTE) {
@@ -65,7 +65,7 @@ export async function attach(folder: string, callsModel: boolean): Promise<Serve
 /** Returns null if the server is shutting down. */
 async function connectToServer(folder: string, { url, leasePort }: RunningServer): Promise<ServerConnection | null> {
   if (!leasePort)
-    return { url, key: process.env.WHETSTONE_KEY || readLocalSettings().ADMIN_KEY || storedAdminKey(folder) };
+    return { url, key: process.env.WHETSTONE_KEY || readLocalSettings().ADMIN_KEY || readOrCreateAdminKey(folder) };
   const lease = connect(leasePort, "127.0.0.1").on("error", () => {});
   const closed = new Promise<void>((resolve) => lease.once("close", () => resolve()));
   // This connection is a lease: it keeps the embedded server running. The server confirms the lease by sending a line,
@@ -80,7 +80,7 @@ async function connectToServer(folder: string, { url, leasePort }: RunningServer
     await closed;
     clearTimeout(timer);
   };
-  return hasLease ? { url, key: storedAdminKey(folder), release } : null;
+  return hasLease ? { url, key: readOrCreateAdminKey(folder), release } : null;
 }
 
 /** Returns null if another server has locked the folder, or if the new server is already shutting down. */
@@ -99,7 +99,7 @@ async function startEmbedded(folder: string): Promise<ServerConnection | null> {
 
 /** The server runs detached, so that Ctrl-C does not kill the server before the command has cancelled its job. */
 function forkServer(folder: string): ChildProcess {
-  createDataFolder(folder);
+  createPrivateFolder(folder);
   const log = openSync(join(folder, "server.log"), "a", 0o600);
   const child = fork(packageFile("dist/cli.js"), ["embedded-server", "--data", folder], {
     detached: true,

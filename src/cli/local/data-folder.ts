@@ -20,7 +20,7 @@ export interface RunningServer {
   digests: SettingDigests | null;
 }
 
-export function createDataFolder(folder: string): void {
+export function createPrivateFolder(folder: string): void {
   // Hide a newly created folder from git, since it holds the admin key and people's drafts.
   if (mkdirSync(folder, { recursive: true, mode: 0o700 })) writeFileSync(join(folder, ".gitignore"), "*\n");
 }
@@ -43,7 +43,7 @@ export function newAdminKey(): string {
 }
 
 /** The folder's admin key, which is created on first use. */
-export function storedAdminKey(folder: string): string {
+export function readOrCreateAdminKey(folder: string): string {
   if (!readIfExists(folder, "admin-key")) writePrivateFile(folder, "admin-key", `${newAdminKey()}\n`);
   return readIfExists(folder, "admin-key");
 }
@@ -52,8 +52,8 @@ export function storedAdminKey(folder: string): string {
  * Locks the folder until this process exits, because two servers would each run every job. Returns false if the
  * folder is already locked. SQLite uses an OS-level lock, which is released even after `kill -9`.
  */
-export function lockFolder(folder: string): boolean {
-  createDataFolder(folder);
+export function tryLockFolder(folder: string): boolean {
+  createPrivateFolder(folder);
   const lock = new DatabaseSync(join(folder, "lock"));
   try {
     lock.exec("pragma journal_mode = memory; begin immediate");
@@ -67,7 +67,7 @@ export function lockFolder(folder: string): boolean {
   return true;
 }
 
-export function emptyFolder(folder: string): void {
+export function clearDataFolder(folder: string): void {
   for (const name of existsSync(folder) ? readdirSync(folder) : []) {
     if (name !== "lock" && name !== ".gitignore") rmSync(join(folder, name), { recursive: true, force: true });
   }

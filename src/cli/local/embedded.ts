@@ -5,9 +5,15 @@ import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { createApi } from "../../client/api.ts";
 import { timestamp } from "../../lib/time.ts";
-import { CLEANUP_ONLY } from "../../platform/config/settings.ts";
-import { lockFolder, type RunningServer, removeServerFile, storedAdminKey, writeServerFile } from "./data-folder.ts";
-import { SERVE_URL } from "./paths.ts";
+import { CLEANUP_ONLY_CRON } from "../../platform/config/settings.ts";
+import {
+  type RunningServer,
+  readOrCreateAdminKey,
+  removeServerFile,
+  tryLockFolder,
+  writeServerFile,
+} from "./data-folder.ts";
+import { DEFAULT_SERVE_URL } from "./paths.ts";
 import { isPaused, pauseJobs, trackModelCalls } from "./paused-jobs.ts";
 import { type Runtime, startRuntime } from "./runtime.ts";
 import { readLocalSettings, settingDigests } from "./settings.ts";
@@ -20,7 +26,7 @@ const reportToParent = (message: StartReport): Promise<unknown> =>
 
 export async function runEmbedded({ folder }: { folder: string }): Promise<never> {
   try {
-    if (lockFolder(folder)) await serveWhileUsed(folder);
+    if (tryLockFolder(folder)) await serveWhileUsed(folder);
     else await reportToParent({ state: "busy" });
   } catch (error) {
     console.error(error);
@@ -31,8 +37,8 @@ export async function runEmbedded({ folder }: { folder: string }): Promise<never
 
 async function serveWhileUsed(folder: string): Promise<void> {
   const startedAt = timestamp();
-  const key = storedAdminKey(folder);
-  const settings = { PUBLIC_URL: SERVE_URL, ...readLocalSettings(), ADMIN_KEY: key };
+  const key = readOrCreateAdminKey(folder);
+  const settings = { PUBLIC_URL: DEFAULT_SERVE_URL, ...readLocalSettings(), ADMIN_KEY: key };
   const runtime = await startRuntime({ port: 0, folder, settings, beforeStart: (db) => pauseJobs(db) });
   const api = createApi({ url: runtime.url, key });
   // A retention failure must not block the commands that could fix its cause, such as an export when the disk is full.
@@ -63,7 +69,7 @@ async function serveWhileUsed(folder: string): Promise<void> {
  * served, because this server shuts down when that command exits.
  */
 async function runRetention(runtime: Runtime, api: ReturnType<typeof createApi>): Promise<void> {
-  await runtime.runCron(CLEANUP_ONLY);
+  await runtime.runCron(CLEANUP_ONLY_CRON);
   const { items } = await api("GET /jobs", { query: { kind: "retention" } });
   for (let { id, status, error, dropped_at } of items) {
     const params = { id };

@@ -9,7 +9,7 @@ import { splitLines, stripBom } from "../../lib/text/strings.ts";
 import {
   findSettingErrors,
   isSettingName,
-  LIMIT_NAMES,
+  LIMIT_SETTING_NAMES,
   SETTING_NAMES,
   type SettingName,
   type Settings,
@@ -66,7 +66,7 @@ export function readLocalSettings(): Settings {
   // name resembles that of a spend cap or of the retention period.
   const errors = new Set([
     ...findSettingErrors({ ...fileVars, ...Object.fromEntries(settingEntries) }),
-    ...findSettingErrors(variables, LIMIT_NAMES),
+    ...findSettingErrors(variables, LIMIT_SETTING_NAMES),
   ]);
   if (errors.size > 0)
     throw new CliError(`${[...errors].join(" ")} Settings come from the environment and ${SETTINGS_FILE}.`);

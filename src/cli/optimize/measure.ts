@@ -41,7 +41,7 @@ export async function measureCandidate(
     const filter = (path: string): boolean => !NAMES_NOT_COPIED.has(basename(path));
     if (skill.hasOwnFolder) cpSync(realpathSync(skill.folder), folder, { recursive: true, filter });
     else mkdirSync(folder);
-    const path = join(folder, skill.file);
+    const path = join(folder, skill.mainFileName);
     // Remove the copied file first. If it is a symlink, writing to it would change the user's own file.
     rmSync(path, { force: true });
     writeFileSync(path, content);

@@ -3,10 +3,10 @@
 import type { Input, JobView } from "../../client/index.ts";
 import type { Case } from "../../evals/cases.ts";
 import type { OptimizeResult } from "../../features/optimize/result.ts";
-import { AGENT_ONLY_FLAGS, type AgentFlags, type AgentSetup, agentFlagValues } from "../agents/setup.ts";
+import { AGENT_ONLY_FLAGS, type AgentFlags, type AgentSetup, agentFlagsForResume } from "../agents/setup.ts";
 import { casesFile, checklistFile, evalsPath, readEvalsForCommand, warnOfUnusedVariables } from "../files/evals.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
-import { commandHintWithFlags, refuseChangesOnResume, requireDependentFlags } from "../flags.ts";
+import { commandHintWithFlags, refuseFixedFlagsOnResume, requirePrerequisiteFlags } from "../flags.ts";
 import { resumeIfStopped } from "../jobs.ts";
 import { CliError, commandHint, EXIT, isInteractive, printWarning } from "../output.ts";
 import type { Server } from "../session.ts";
@@ -63,8 +63,8 @@ const FLAG_DEPENDENCIES: [(keyof OptimizeFlags)[], (keyof OptimizeFlags)[]][] = 
 
 /** Reads and validates the checklist and cases, so that errors surface before a server starts or any money is spent. */
 export function buildRequest(skill: SkillFolder, flags: OptimizeFlags): OptimizeRequestBody {
-  requireDependentFlags(flags, FLAG_DEPENDENCIES);
-  refuseChangesOnResume(flags);
+  requirePrerequisiteFlags(flags, FLAG_DEPENDENCIES);
+  refuseFixedFlagsOnResume(flags);
   // This is a warning rather than an error, so that the user can repeat the original command with --resume added.
   if (flags.resume && [...METRIC_FLAGS, "guardDirection" as const].some((name) => flags[name] !== undefined))
     printWarning("A resumed run keeps the metric's settings that it started with, and ignores any given now.");
@@ -87,13 +87,13 @@ export function buildRequest(skill: SkillFolder, flags: OptimizeFlags): Optimize
  * Adds the agent's options to the request. The model given with --model-execute is left out of the request, because it
  * is passed directly to the agent.
  */
-export function withAgent(
+export function withAgentSettings(
   request: OptimizeRequestBody,
   agent: AgentSetup | null,
   { maxRuns }: OptimizeFlags,
 ): OptimizeRequestBody {
   if (!agent) return request;
-  return { ...request, agent: agent.options, max_runs: maxRuns, models: { ...request.models, execute: undefined } };
+  return { ...request, agent: agent.identity, max_runs: maxRuns, models: { ...request.models, execute: undefined } };
 }
 
 function buildMetric(flags: OptimizeFlags): OptimizeRequestBody["metric"] {
@@ -206,7 +206,7 @@ export function resumeCommand(skill: SkillFolder, { id }: JobView, flags: Optimi
     guard,
     timeout,
     write: flags.write,
-    ...agentFlagValues(flags),
+    ...agentFlagsForResume(flags),
     ...(flags.agent && { checklist: flags.checklist, cases: flags.cases }),
   });
 }

@@ -10,8 +10,13 @@ import { findSkillDependencies } from "../sync/companions.ts";
  * Throws if the skill needs tools, unless the user passed `--as-text` or confirms in a terminal. `advice` goes into
  * the error message, and says what to do instead, such as how to run the skill with its tools.
  */
-export async function requireTextSkill(skill: SkillFolder, asText: boolean | undefined, advice: string): Promise<void> {
-  const dependencies = { ...findSkillDependencies(skill, skill.read()), missing_files: [] };
+export async function confirmIfSkillNeedsTools(
+  skill: SkillFolder,
+  asText: boolean | undefined,
+  advice: string,
+): Promise<void> {
+  const { scripts, tools } = findSkillDependencies(skill, skill.read());
+  const dependencies = { missing_files: [], scripts, tools };
   if (asText || !needsAgent(dependencies)) return;
   const details = describeUnmetDependencies(dependencies).join(" ");
   const problem = `${skill.name} needs tools, and a text-only run would optimise it for a model that has none.`;

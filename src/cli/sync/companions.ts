@@ -10,7 +10,7 @@ import {
   checklistFile,
   type EvalsFile,
   evalsPath,
-  isEvalsFile,
+  isWhetstoneEvalsFile,
   readEvals,
   writeEvals,
 } from "../files/evals.ts";
@@ -39,13 +39,13 @@ export interface Companion {
 
 /**
  * Lists a skill's companion files. `text` is the skill's text. A file that cannot or must not be synced is skipped with
- * a warning. `missing` lists the files that the skill refers to, but that are neither in its folder nor on the server.
+ * a warning. `missingFiles` lists the files that the skill refers to, but that are neither in its folder nor on the server.
  */
 export async function findCompanions(
   api: Api,
   skill: SkillFolder,
   text: string,
-): Promise<{ companions: Companion[]; warnings: string[]; missing: string[] }> {
+): Promise<{ companions: Companion[]; warnings: string[]; missingFiles: string[] }> {
   const params = { name: skill.name };
   const [localChecklist, localCases] = [readEvals(skill, checklistFile), readEvals(skill, casesFile)];
   const [serverChecklist, serverCases, serverFiles] = await Promise.all([
@@ -70,11 +70,11 @@ export async function findCompanions(
     ),
   ];
 
-  const referencedPaths = findSkillDependencies(skill, text, localCases).missing_files;
+  const { referencedPaths } = findSkillDependencies(skill, text, localCases);
   const serverPaths = serverFiles?.items.map(({ path }) => path) ?? [];
   const warnings = unsentFileWarnings(skill, text, localCases);
-  const missing = referencedPaths.filter((path) => !serverPaths.includes(path) && !skill.has(path));
-  for (const path of new Set([...referencedPaths, ...serverPaths]).difference(new Set(missing))) {
+  const missingFiles = referencedPaths.filter((path) => !serverPaths.includes(path) && !skill.hasFile(path));
+  for (const path of new Set([...referencedPaths, ...serverPaths]).difference(new Set(missingFiles))) {
     const serverText = serverPaths.includes(path)
       ? await api("GET /skills/{name}/files/{path}", { params: { ...params, path } })
       : null;
@@ -87,7 +87,7 @@ export async function findCompanions(
       warnings.push(`Skipped: ${(error as Error).message}`);
     }
   }
-  return { companions, warnings, missing };
+  return { companions, warnings, missingFiles };
 }
 
 function evalsFileCompanion<Value>(
@@ -110,21 +110,16 @@ function evalsFileCompanion<Value>(
   };
 }
 
-/**
- * The files, scripts and tools that the skill's text and cases need. Despite its name, the result's `missing_files`
- * lists every file that they refer to, whether or not it exists.
- */
+/** The scripts and tools that a skill needs, and the paths that its text and cases refer to, even if they do not exist. */
 export function findSkillDependencies(
   skill: SkillFolder,
   text: string,
   cases: Case[] | null = null,
-): UnmetDependencies {
-  return findUnmetDependencies(
-    text,
-    [],
-    cases?.flatMap(({ files = [] }) => files),
-    listBundledPaths(skill),
-  );
+): { referencedPaths: string[]; scripts: string[]; tools: string[] } {
+  const casePaths = cases?.flatMap(({ files = [] }) => files);
+  // With an empty list of attached files, every path is reported as missing.
+  const { missing_files, scripts, tools } = findUnmetDependencies(text, [], casePaths, listBundledPaths(skill));
+  return { referencedPaths: missing_files, scripts, tools };
 }
 
 /**
@@ -133,7 +128,7 @@ export function findSkillDependencies(
  */
 export function unsentFileWarnings(skill: SkillFolder, text: string, cases: Case[] | null): string[] {
   const uploadedOrScriptPaths = [
-    ...findSkillDependencies(skill, text, cases).missing_files,
+    ...findSkillDependencies(skill, text, cases).referencedPaths,
     ...findUnmetDependencies(text, []).scripts,
   ];
   const unsentPaths = findMentionedFiles(text, listBundledPaths(skill)).filter(
@@ -145,15 +140,16 @@ export function unsentFileWarnings(skill: SkillFolder, text: string, cases: Case
 }
 
 /** The text of a file to attach, or null if it does not exist. Throws if it must not be sent. */
-export function readAttachable(skill: SkillFolder, path: string): string | null {
+export function readFileToAttach(skill: SkillFolder, path: string): string | null {
   // Hidden files may hold secrets and settings, and the skill's main file is synced separately.
-  if (/(?:^|\/)\.|[\\:]/.test(path) || path.toLowerCase() === skill.file.toLowerCase()) {
+  if (/(?:^|\/)\.|[\\:]/.test(path) || path.toLowerCase() === skill.mainFileName.toLowerCase()) {
     throw new Error(`${JSON.stringify(path)} is not a valid name for an attached file.`);
   }
-  if (isEvalsFile(skill, path)) throw new Error(`${skill.displayPath(path)} is an eval file, so it is not attached.`);
+  if (isWhetstoneEvalsFile(skill, path))
+    throw new Error(`${skill.displayPath(path)} is an eval file, so it is not attached.`);
   // Throws if the path is outside the skill's folder.
   skill.resolvePath(path);
-  return skill.has(path) ? skill.read(path) : null;
+  return skill.hasFile(path) ? skill.read(path) : null;
 }
 
 function attachedFileCompanion(
@@ -162,7 +158,7 @@ function attachedFileCompanion(
   path: string,
   onServer: string | null,
 ): Omit<Companion, "isReferenced"> {
-  const content = readAttachable(skill, path);
+  const content = readFileToAttach(skill, path);
   const params = { name: skill.name, path };
   return {
     path,

@@ -44,7 +44,7 @@ export function contentHash(text: string): string {
 }
 
 function readRecords(skill: SkillFolder): z.output<typeof recordsFileSchema> {
-  if (!skill.has(RECORDS_FILE)) return {};
+  if (!skill.hasFile(RECORDS_FILE)) return {};
   return parseFile(skill.resolvePath(RECORDS_FILE), MAX_RECORDS_FILE_BYTES, (text) => {
     try {
       return recordsFileSchema.parse(JSON.parse(text.trim()));
@@ -57,13 +57,13 @@ function readRecords(skill: SkillFolder): z.output<typeof recordsFileSchema> {
 }
 
 export function readSyncRecord(skill: SkillFolder, server: string): SyncRecord | undefined {
-  return readRecords(skill)[skill.file]?.[server];
+  return readRecords(skill)[skill.mainFileName]?.[server];
 }
 
 export function saveSyncRecord(skill: SkillFolder, server: string, record: SyncRecord): void {
   const records = readRecords(skill);
   const namedRecord = { ...record, name: skill.name, renamed_from: previousName(skill, server) };
-  writeRecords(skill, { ...records, [skill.file]: { ...records[skill.file], [server]: namedRecord } });
+  writeRecords(skill, { ...records, [skill.mainFileName]: { ...records[skill.mainFileName], [server]: namedRecord } });
 }
 
 function writeRecords(skill: SkillFolder, records: z.output<typeof recordsFileSchema>): void {
@@ -73,16 +73,16 @@ function writeRecords(skill: SkillFolder, records: z.output<typeof recordsFileSc
 
 export function deleteSyncRecord(skill: SkillFolder, server: string): void {
   const records = readRecords(skill);
-  delete records[skill.file]?.[server];
+  delete records[skill.mainFileName]?.[server];
   writeRecords(skill, records);
 }
 
 /** Records that a skill now has the same new name in its files and on this server. */
-export function recordRename(skill: SkillFolder, server: string, oldFileName = skill.file): void {
+export function recordRename(skill: SkillFolder, server: string, oldFileName = skill.mainFileName): void {
   const { [oldFileName]: fileRecords, ...others } = readRecords(skill);
   if (fileRecords?.[server])
     fileRecords[server] = { ...fileRecords[server], name: skill.name, renamed_from: undefined };
-  if (fileRecords) writeRecords(skill, { ...others, [skill.file]: fileRecords });
+  if (fileRecords) writeRecords(skill, { ...others, [skill.mainFileName]: fileRecords });
 }
 
 /**
@@ -101,12 +101,12 @@ const MAX_VERSIONS_SEARCHED = 40;
 /** The result of merging a skill's file with the server's live version. */
 export interface SyncComparison extends MergeResult {
   /** The text of the local file, or null if there is no such file. */
-  file: string | null;
+  fileText: string | null;
   live: SkillView | null;
   /** The last server version whose changes were all in the file. */
   baseVersion: number;
   /** The hashes of the companion files at the last sync, by path. */
-  companions: SyncRecord["companions"];
+  companionHashes: SyncRecord["companions"];
 }
 
 export async function compareWithServer(
@@ -114,16 +114,16 @@ export async function compareWithServer(
   skill: SkillFolder,
   prefer?: SyncSide,
 ): Promise<SyncComparison> {
-  const fileText = skill.has() ? skill.read() : null;
+  const fileText = skill.hasFile() ? skill.read() : null;
   const live = await nullIfNotFound(server.api("GET /skills/{name}", { params: { name: skill.name } }));
   if (fileText === null || !live) {
     return {
-      file: fileText,
+      fileText,
       live,
       text: fileText ?? live?.content ?? "",
       conflicts: [],
       baseVersion: 0,
-      companions: {},
+      companionHashes: {},
     };
   }
 
@@ -136,7 +136,7 @@ export async function compareWithServer(
   const validRecord = recordedVersion && contentHash(recordedVersion.content) === record?.hash ? record : undefined;
   const companions = validRecord?.companions ?? {};
   if (isSameText(fileText, live.content))
-    return { file: fileText, live, text: fileText, conflicts: [], baseVersion: live.version, companions };
+    return { fileText, live, text: fileText, conflicts: [], baseVersion: live.version, companionHashes: companions };
 
   let base =
     validRecord &&
@@ -153,11 +153,11 @@ export async function compareWithServer(
     );
   }
   return {
-    file: fileText,
+    fileText,
     live,
     ...merge(base.text, fileText, live.content, prefer),
     baseVersion: base.version,
-    companions,
+    companionHashes: companions,
   };
 }
 
@@ -165,10 +165,10 @@ export async function compareWithServer(
 export function buildSyncRecord(
   fileText: string,
   live: SkillView,
-  { baseVersion, companions }: Pick<SyncComparison, "baseVersion" | "companions">,
+  { baseVersion, companionHashes }: Pick<SyncComparison, "baseVersion" | "companionHashes">,
 ): SyncRecord {
   const behind = isSameText(fileText, live.content) ? undefined : { text: fileText, version: baseVersion };
-  return { version: live.version, hash: contentHash(live.content), behind, companions };
+  return { version: live.version, hash: contentHash(live.content), behind, companions: companionHashes };
 }
 
 interface Version {

@@ -31,21 +31,21 @@ export function requireUnusedPath(skill: SkillFolder, name: string): void {
  * the folder's.
  */
 export function moveLocalSkill(server: Server, skill: SkillFolder, name: string): SkillFolder {
-  const from = skill.hasOwnFolder ? skill.folder : join(skill.folder, skill.file);
+  const from = skill.hasOwnFolder ? skill.folder : join(skill.folder, skill.mainFileName);
   const to = skill.pathWithName(name);
-  const moved = new SkillFolder(skill.hasOwnFolder ? join(to, skill.file) : to);
+  const moved = new SkillFolder(skill.hasOwnFolder ? join(to, skill.mainFileName) : to);
   renameSync(from, to);
   const [oldEvalsPath, newEvalsPath] = [skill.evalsFilePath(""), moved.evalsFilePath("")];
-  if (moved.has(oldEvalsPath) && !moved.has(newEvalsPath))
+  if (moved.hasFile(oldEvalsPath) && !moved.hasFile(newEvalsPath))
     renameSync(moved.resolvePath(oldEvalsPath), moved.resolvePath(newEvalsPath));
-  recordRename(moved, server.name, skill.file);
+  recordRename(moved, server.name, skill.mainFileName);
   print(`Moved ${displayPath(from)} to ${displayPath(to)}.`);
 
   const text = moved.read();
   const { head: frontMatter, body } = splitSkill(text);
   const nameFieldPattern = new RegExp(`^(name:[ \\t]*["']?)${RegExp.escape(skill.name)}(?=["']?[ \\t]*$)`, "m");
   if (nameFieldPattern.test(frontMatter)) {
-    moved.replace(text, frontMatter.replace(nameFieldPattern, (_, prefix: string) => prefix + name) + body);
+    moved.replaceMainFile(text, frontMatter.replace(nameFieldPattern, (_, prefix: string) => prefix + name) + body);
     print(`Changed the name in ${moved.displayPath()}. Push to update the server's text.`);
   }
   return moved;
@@ -53,14 +53,14 @@ export function moveLocalSkill(server: Server, skill: SkillFolder, name: string)
 
 /** The skill's new name, if it was renamed on the server after its local file was last synced. */
 export async function findNewName(server: Server, skill: SkillFolder): Promise<string | null> {
-  if (!skill.has() || !readSyncRecord(skill, server.name)) return null;
+  if (!skill.hasFile() || !readSyncRecord(skill, server.name)) return null;
   const renameRecord = await nullIfNotFound(server.api("GET /former-names/{name}", { params: { name: skill.name } }));
   // The name becomes a folder name, so validate it rather than trusting the server.
   return renameRecord?.renamed_to ? skillNameField.parse(renameRecord.renamed_to) : null;
 }
 
 /** Renames the files of the skills that were renamed on the server, so that a pull does not create a second copy. */
-export async function followRenames(server: Server, skills: SkillFolder[]): Promise<SkillFolder[]> {
+export async function applyServerRenames(server: Server, skills: SkillFolder[]): Promise<SkillFolder[]> {
   const updatedSkills: SkillFolder[] = [];
   for (const skill of skills) {
     const name = await findNewName(server, skill);

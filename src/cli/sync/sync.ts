@@ -6,7 +6,7 @@ import { scanLines } from "../../skills/markdown-lines.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { CliError, type CommandResult, EXIT, print, printError, printWarning } from "../output.ts";
 import type { Server } from "../session.ts";
-import { confirmEndingTrial } from "../trials.ts";
+import { requireConsentToEndTrial } from "../trials.ts";
 import { type Companion, chooseAction, findCompanions, type SyncAction } from "./companions.ts";
 import { isSameText, type MergeConflict, type SyncSide } from "./merge.ts";
 import { buildSyncRecord, compareWithServer, type SyncComparison, saveSyncRecord } from "./merge-base.ts";
@@ -21,7 +21,7 @@ export interface SyncPlan extends SyncComparison {
   transfers: (Companion & { action: SyncAction })[];
   warnings: string[];
   /** Files that the skill refers to, but that neither side has. */
-  missing: string[];
+  missingFiles: string[];
 }
 
 /** The outcome of a push or a pull of one skill. `--json` prints it with these field names. */
@@ -47,7 +47,7 @@ export async function planSync(server: Server, skill: SkillFolder, prefer?: Sync
   const { companions, ...rest } = await findCompanions(server.api, skill, comparison.text);
   const transfers = companions.map((companion) => ({
     ...companion,
-    action: chooseAction(companion, comparison.companions[companion.path], prefer),
+    action: chooseAction(companion, comparison.companionHashes[companion.path], prefer),
   }));
   return { ...comparison, transfers, ...rest };
 }
@@ -86,7 +86,7 @@ function buildReport(
  * The companion files' hashes to save in `.whetstone.json` once every transfer with this `action` is done. A file that
  * still differs from the server's copy keeps its hash from the previous sync.
  */
-function companionHashesAfter(action: SyncAction, { transfers, companions }: SyncPlan): Record<string, string> {
+function companionHashesAfter(action: SyncAction, { transfers, companionHashes }: SyncPlan): Record<string, string> {
   const hashes = transfers.map((transfer) => {
     const sourceHash = action === "upload" ? transfer.localHash : transfer.serverHash;
     return [
@@ -95,7 +95,7 @@ function companionHashesAfter(action: SyncAction, { transfers, companions }: Syn
         ? sourceHash
         : transfer.localHash === transfer.serverHash
           ? transfer.localHash
-          : companions[transfer.path],
+          : companionHashes[transfer.path],
     ];
   });
   return Object.fromEntries(hashes.filter(([, hash]) => hash));
@@ -123,12 +123,13 @@ export async function push(
   plan: SyncPlan,
   { reason, yes }: { reason?: string; yes?: boolean },
 ): Promise<SyncReport> {
-  const { file, text, live: previousLive } = plan;
-  if (file === null) throw new CliError(`There is no file ${skill.displayPath()}.`);
-  if (!previousLive || !isSameText(text, previousLive.content)) requirePushable(skill, file);
+  const { fileText, text, live: previousLive } = plan;
+  if (fileText === null) throw new CliError(`There is no file ${skill.displayPath()}.`);
+  if (!previousLive || !isSameText(text, previousLive.content)) requirePushable(skill, fileText);
   if (hasConflicts(plan)) return buildReport(skill, plan, { state: "conflict" });
   if (!previousLive) plan.warnings.push(...(await checkSkillIsNew(server, skill)));
-  else if (!isSameText(text, previousLive.content)) await confirmEndingTrial(server.api, skill.name, "Pushing", yes);
+  else if (!isSameText(text, previousLive.content))
+    await requireConsentToEndTrial(server.api, skill.name, "Pushing", yes);
 
   const body = { content: text, base_version: previousLive?.version ?? 0, reason };
   const live: SkillView =
@@ -138,7 +139,7 @@ export async function push(
   for (const rule of learnedRulesRemovedByPush(plan))
     plan.warnings.push(`This learned rule was removed, and counts as rejected: ${rule}`);
   // Record the base for the next merge now, and again after the uploads, since the server may refuse an upload.
-  saveSyncRecord(skill, server.name, buildSyncRecord(file, live, plan));
+  saveSyncRecord(skill, server.name, buildSyncRecord(fileText, live, plan));
   // An upload with no local file is a deletion. Deletions go first, to make room under the server's size limits.
   const uploads = plan.transfers
     .filter(({ action }) => action === "upload")
@@ -155,33 +156,33 @@ export async function push(
   saveSyncRecord(
     skill,
     server.name,
-    buildSyncRecord(file, live, { ...plan, companions: companionHashesAfter("upload", plan) }),
+    buildSyncRecord(fileText, live, { ...plan, companionHashes: companionHashesAfter("upload", plan) }),
   );
   return buildReport(skill, plan, {
     state: !previousLive ? "created" : live === previousLive ? "unchanged" : "updated",
     version: live.version,
-    other_way_due: !isSameText(file, live.content),
+    other_way_due: !isSameText(fileText, live.content),
     files: pathsWithAction("upload", plan),
   });
 }
 
 /** Writes the server's changes to the local files, unless there is a conflict. */
 export function pull(server: Server, skill: SkillFolder, plan: SyncPlan): SyncReport {
-  const { file, text, live } = plan;
+  const { fileText, text, live } = plan;
   if (!live) return buildReport(skill, plan, { state: "not_on_server" });
   if (hasConflicts(plan)) return buildReport(skill, plan, { state: "conflict" });
 
-  if (text !== file) skill.replace(file, text);
+  if (text !== fileText) skill.replaceMainFile(fileText, text);
   for (const { action, download } of plan.transfers) if (action === "download") download();
   // The file now includes every change in the live version. The live version is therefore the base for the next merge,
   // even if the file also has edits of its own.
   saveSyncRecord(
     skill,
     server.name,
-    buildSyncRecord(live.content, live, { ...plan, companions: companionHashesAfter("download", plan) }),
+    buildSyncRecord(live.content, live, { ...plan, companionHashes: companionHashesAfter("download", plan) }),
   );
   return buildReport(skill, plan, {
-    state: file === null ? "created" : text === file ? "unchanged" : "updated",
+    state: fileText === null ? "created" : text === fileText ? "unchanged" : "updated",
     other_way_due: !isSameText(text, live.content),
     files: pathsWithAction("download", plan),
   });

@@ -1,7 +1,7 @@
 // The progress chart of an optimiser run: a marker for each round's score, and a step line for the best score so far.
 
 import type { FC } from "hono/jsx";
-import type { CurrentRound } from "../../features/optimize/current.ts";
+import type { DisplayedRound } from "../../features/optimize/current-result.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { statusLabel, statusTone, type Tone } from "../components/status.tsx";
 import { downsample, niceScale, Plot, type Point, Polyline, toSvgPercent } from "./plot.tsx";
@@ -24,7 +24,7 @@ const LEGEND: [Tone, string][] = [
  * Maps a round's status to the status that its badge shows. A `pending` badge would read "needs review", as it does for
  * a proposal, but a pending round is one that is still being tested.
  */
-export function roundBadgeStatus({ status }: CurrentRound): string {
+export function roundBadgeStatus({ status }: DisplayedRound): string {
   return status === "pending" ? "testing" : status === "skipped" ? "unscored" : status;
 }
 
@@ -37,7 +37,7 @@ const Marker: FC<{ tone: Tone }> = ({ tone }) =>
 
 interface RunChartProps {
   baseline: number;
-  rounds: CurrentRound[];
+  rounds: DisplayedRound[];
   /** The baseline's margin of error, which is drawn as a band above and below the line of the best score. */
   margin: number;
   /** True if scores lie between 0 and 1, as a checklist's do. A custom metric's scores can have any range. */

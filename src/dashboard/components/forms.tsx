@@ -19,11 +19,11 @@ interface FormProps {
   /** The name of the server-side handler for this form, which is a key of the page's `actions`. */
   intent: string;
   /** The label of the submit button. */
-  submit: string;
+  submitLabel: string;
   /** The style of the submit button. */
   kind?: "primary" | "danger" | "quiet";
   /** The values of hidden fields, by name. */
-  hidden?: Record<string, string | number>;
+  hiddenFields?: Record<string, string | number>;
   /** Disables the form, with an explanation, if no model key is set. */
   needsModel?: boolean;
   /** Disables the form and shows this explanation. */
@@ -31,7 +31,7 @@ interface FormProps {
   /** The text of a confirmation dialog to show before submitting. */
   confirm?: string;
   /** A second submit button. Pressing it also submits a field with the given `name`. */
-  secondaryButton?: { name: string; submit: string; confirm?: string };
+  secondaryButton?: { name: string; label: string; confirm?: string };
   /** Puts the form in a collapsed section with this label. */
   collapsedLabel?: string;
   /** Must be set if the form uploads a file. */
@@ -46,22 +46,34 @@ const NO_MODEL_MESSAGE = `This needs a model. ${SET_KEY_ADVICE}.`;
 const isStoredWithUnsavedText = (name: string): boolean => CONCURRENCY_FIELDS.includes(name) || name === "nonce";
 
 export const Form: FC<PropsWithChildren<FormProps>> = (props) => {
-  const { intent, submit, kind, hidden = {}, needsModel, confirm, secondaryButton, collapsedLabel, children } = props;
+  const {
+    intent,
+    submitLabel,
+    kind,
+    hiddenFields = {},
+    needsModel,
+    confirm,
+    secondaryButton,
+    collapsedLabel,
+    children,
+  } = props;
   const context = useContext(RenderContext);
   // Several forms can share an intent, as in the rows of a list, so their hidden fields are needed to tell them apart.
-  const identifyingFields = Object.entries({ intent, ...hidden }).filter(([name]) => !isStoredWithUnsavedText(name));
+  const identifyingFields = Object.entries({ intent, ...hiddenFields }).filter(
+    ([name]) => !isStoredWithUnsavedText(name),
+  );
   // The key identifies this form across page loads. It includes the `layer` query parameter, which selects whose
   // rules the form edits. Other query parameters are left out, because they only filter or paginate a list.
   const key = fingerprint(
     JSON.stringify([context.url.pathname, context.url.searchParams.get("layer"), identifyingFields]),
   );
   const submitted = context.rejectedForm;
-  const isRejected = submitted?.intent === intent && (submitted.optional("form_key") ?? key) === key;
+  const isRejected = submitted?.intent === intent && (submitted.optionalText("form_key") ?? key) === key;
   const rejectedForm = isRejected ? submitted : undefined;
   // CONCURRENCY_FIELDS are hidden fields that record which version of the data the form showed. When a person presses
   // Back, the browser would restore their old text but not those fields, so a stale edit would be accepted. Turning
   // autocomplete off prevents that, and unsaved.js restores the text and those fields together instead.
-  const autocomplete = CONCURRENCY_FIELDS.some((name) => name in hidden) ? "off" : undefined;
+  const autocomplete = CONCURRENCY_FIELDS.some((name) => name in hiddenFields) ? "off" : undefined;
   const disabledReason = needsModel && !context.hasModel ? NO_MODEL_MESSAGE : props.disabledReason;
   const form = (
     <form
@@ -75,7 +87,7 @@ export const Form: FC<PropsWithChildren<FormProps>> = (props) => {
       data-confirm={confirm}
       data-rejected={rejectedForm && ""}
     >
-      {Object.entries({ form_key: key, intent, ...hidden }).map(([name, value]) => (
+      {Object.entries({ form_key: key, intent, ...hiddenFields }).map(([name, value]) => (
         <input
           type="hidden"
           name={name}
@@ -84,7 +96,7 @@ export const Form: FC<PropsWithChildren<FormProps>> = (props) => {
         />
       ))}
       <fieldset class="stack tight" disabled={Boolean(disabledReason)}>
-        {disabledReason && <p class="blocked">{disabledReason}</p>}
+        {disabledReason && <p class="disabled-reason">{disabledReason}</p>}
         {children && (
           <p class="restored" role="status" hidden>
             Your unsaved changes were restored.{" "}
@@ -96,7 +108,7 @@ export const Form: FC<PropsWithChildren<FormProps>> = (props) => {
         <RejectedFormContext.Provider value={rejectedForm}>{children}</RejectedFormContext.Provider>
         <div class={secondaryButton && "buttons"}>
           <button type="submit" class={kind}>
-            {submit}
+            {submitLabel}
           </button>
           {secondaryButton && (
             <button
@@ -106,7 +118,7 @@ export const Form: FC<PropsWithChildren<FormProps>> = (props) => {
               value="on"
               data-confirm={secondaryButton.confirm}
             >
-              {secondaryButton.submit}
+              {secondaryButton.label}
             </button>
           )}
         </div>
@@ -137,9 +149,9 @@ function useFieldValue({ name, value }: FieldProps): string {
 
 /** In a rejected form, records the field's label for use in the error message, and marks the field if it is invalid. */
 function useValidityAttributes({ name, label }: Pick<FieldProps, "name" | "label">): { "aria-invalid"?: "true" } {
-  const { labels, invalidFields } = useContext(RenderContext);
+  const { fieldLabels, invalidFields } = useContext(RenderContext);
   if (!useContext(RejectedFormContext)) return {};
-  labels?.set(name, label);
+  fieldLabels?.set(name, label);
   return invalidFields?.includes(name) ? { "aria-invalid": "true" } : {};
 }
 
@@ -252,7 +264,7 @@ const isFreeText = (text: string): boolean => text !== "on" && /\p{L}/u.test(tex
 export const RejectedInputCard: FC<{ form: FormValues }> = ({ form }) => {
   const texts = [...form.values].filter(([name, text]) => !HIDDEN_FIELD_NAMES.includes(name) && isFreeText(text));
   return texts.length === 0 ? null : (
-    <section class="card stack tight unsaved" data-key={form.optional("form_key")}>
+    <section class="card stack tight rejected-input" data-key={form.optionalText("form_key")}>
       <h2>What you typed was not saved</h2>
       {texts.map(([, text]) => (
         <Text>{text}</Text>

@@ -88,21 +88,21 @@ export const Filter: FC<FilterProps> = ({ name, current, options, anchor }) => {
 };
 
 interface FilterFormProps {
-  submit: string;
+  submitLabel: string;
   /** The names of the current URL's query parameters that the form preserves. */
-  keep?: string[];
+  preservedParams?: string[];
 }
 
 /** A form that submits its fields as query parameters. */
-export const FilterForm: FC<PropsWithChildren<FilterFormProps>> = ({ submit, keep = [], children }) => {
+export const FilterForm: FC<PropsWithChildren<FilterFormProps>> = ({ submitLabel, preservedParams = [], children }) => {
   const { url } = useContext(RenderContext);
   return (
     <form method="get" class="fields filter-form">
       {[...url.searchParams].map(
-        ([name, value]) => keep.includes(name) && <input type="hidden" name={name} value={value} />,
+        ([name, value]) => preservedParams.includes(name) && <input type="hidden" name={name} value={value} />,
       )}
       {children}
-      <button type="submit">{submit}</button>
+      <button type="submit">{submitLabel}</button>
     </form>
   );
 };

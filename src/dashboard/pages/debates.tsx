@@ -5,7 +5,7 @@ import type { Child } from "hono/jsx";
 import { candidatesWereIdentical } from "../../evals/ballot.ts";
 import { type DebateResult, debateOptions, startDebate } from "../../features/arena/debate.ts";
 import { pluralize } from "../../lib/text/strings.ts";
-import { isBusy } from "../../platform/jobs/jobs.ts";
+import { isQueuedOrRunning } from "../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { Card, Collapsible, Columns, EmptyState, Heading } from "../components/blocks.tsx";
 import { Ballots } from "../components/evidence.tsx";
@@ -26,7 +26,7 @@ export const debateListPage: DashboardPage = {
     const defaults = debateOptions.omit({ task: true }).parse({});
     const startCard = (
       <Card title="New debate">
-        <Form intent="start" submit="Start the debate" kind="primary" hidden={nonceField()} needsModel>
+        <Form intent="start" submitLabel="Start the debate" kind="primary" hiddenFields={nonceField()} needsModel>
           <TextArea name="task" label="The task" rows={5} required />
           <FieldRow>
             <Input name="rounds" label="Maximum rounds" type="number" value={defaults.rounds} />
@@ -38,7 +38,7 @@ export const debateListPage: DashboardPage = {
     return {
       title: "Debates",
       section: "debates",
-      autoRefresh: items.some(isBusy),
+      autoRefresh: items.some(isQueuedOrRunning),
       body: (
         <>
           <Heading

@@ -171,9 +171,9 @@ export const draftPage: DashboardPage = {
     const finalForm = (
       <Form
         intent="final"
-        submit="Save the final"
+        submitLabel="Save the final"
         kind="primary"
-        hidden={await etagField([human_final, feedback_rating])}
+        hiddenFields={await etagField([human_final, feedback_rating])}
         collapsedLabel={human_final === null ? undefined : "Change the final"}
       >
         <TextArea
@@ -253,7 +253,7 @@ export const draftPage: DashboardPage = {
           >
             <Form
               intent="delete"
-              submit="Delete"
+              submitLabel="Delete"
               kind="danger"
               confirm="Delete this draft and its final? This cannot be undone."
             />
@@ -305,7 +305,7 @@ export const draftPage: DashboardPage = {
       const final = parseInput(finalInput, {
         human_final: fromTextarea(row.human_final ?? row.ai_draft, form.text("human_final")),
         feedback_rating: form.number("feedback_rating"),
-        feedback_comment: form.optional("feedback_comment"),
+        feedback_comment: form.optionalText("feedback_comment"),
       });
       await saveFinal(services, row, final);
       return { notice: "The final has been saved." };

@@ -5,9 +5,9 @@ import { extractMessageText } from "../../drafts/finals/match.ts";
 import { combinedFormat } from "../../drafts/finals/receive.ts";
 import {
   deleteUnmatchedFinal,
-  listUnmatched,
+  listUnmatchedFinals,
   pairFinal,
-  requireUnmatched,
+  requireUnmatchedFinal,
   suggestDrafts,
   unmatchedRetentionDays,
 } from "../../drafts/finals/unmatched.ts";
@@ -24,10 +24,10 @@ const MAX_TITLE_CHARS = 140;
 
 const DeleteFinalForm: FC<{ id: string }> = ({ id }) => (
   <Form
-    intent="drop"
-    submit="Delete"
+    intent="delete"
+    submitLabel="Delete"
     kind="danger"
-    hidden={{ id }}
+    hiddenFields={{ id }}
     confirm="Delete this text? This cannot be undone."
   />
 );
@@ -40,7 +40,7 @@ const deleteFinal: FormAction = async ({ services }, form) => {
 export const unmatchedFinalListPage: DashboardPage = {
   path: "/finals",
   async view({ services, pagination }) {
-    const { items, next_cursor } = await listUnmatched(services, pagination);
+    const { items, next_cursor } = await listUnmatchedFinals(services, pagination);
     return {
       title: "Unmatched finals",
       section: "drafts",
@@ -74,13 +74,13 @@ export const unmatchedFinalListPage: DashboardPage = {
       ),
     };
   },
-  actions: { drop: deleteFinal },
+  actions: { delete: deleteFinal },
 };
 
 export const unmatchedFinalPage: DashboardPage = {
   path: "/finals/:id",
   async view({ services, id }) {
-    const final = await requireUnmatched(services, id);
+    const final = await requireUnmatchedFinal(services, id);
     const similarDraftRows = (await suggestDrafts(services, final)).map((draft) => {
       // Compare only the messages themselves, without quoted replies or signatures, as learning does.
       const pair = cleanPair(draft.ai_draft, final.human_final, combinedFormat(draft, final));
@@ -89,7 +89,7 @@ export const unmatchedFinalPage: DashboardPage = {
           title={truncate(oneLine(draft.input ?? ""), MAX_TITLE_CHARS) || draft.id}
           href={paths.draft(draft.id)}
           meta={[draft.author, <Timestamp at={draft.created_at} />]}
-          aside={<Form intent="pair" submit="Pair with this draft" hidden={{ draft_id: draft.id }} />}
+          aside={<Form intent="pair" submitLabel="Pair with this draft" hiddenFields={{ draft_id: draft.id }} />}
         >
           <InlineDiff segments={toSegments(pair.draft, pair.final, measureEdit(pair.draft, pair.final).runs)} />
         </Row>
@@ -101,7 +101,7 @@ export const unmatchedFinalPage: DashboardPage = {
           <Text>{extractMessageText(final.human_final, final.format) || final.human_final}</Text>
         </Card>
         <Card title="Pair with another draft">
-          <Form intent="pair" submit="Pair">
+          <Form intent="pair" submitLabel="Pair">
             <Input name="draft_id" label="The draft's id" required />
           </Form>
         </Card>
@@ -140,7 +140,7 @@ export const unmatchedFinalPage: DashboardPage = {
     };
   },
   actions: {
-    drop: deleteFinal,
+    delete: deleteFinal,
     async pair({ services, id }, form) {
       const { draft_id } = await pairFinal(services, id, form.text("draft_id").trim());
       return { redirect: paths.draft(draft_id), notice: "The final has been paired with this draft." };

@@ -6,7 +6,7 @@ import { Problem } from "../../lib/errors.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { skillNameField, skillTextField } from "../../platform/config/fields.ts";
 import { findSettingErrors } from "../../platform/config/settings.ts";
-import { isBusy, listJobs, UNFINISHED_JOB_STATUSES } from "../../platform/jobs/jobs.ts";
+import { isQueuedOrRunning, listJobs, UNFINISHED_JOB_STATUSES } from "../../platform/jobs/jobs.ts";
 import { hasModel } from "../../platform/llm/gateway.ts";
 import { readMonthlySpend } from "../../platform/llm/spend.ts";
 import { countPending, listProposals } from "../../skills/proposals/proposal.ts";
@@ -99,7 +99,7 @@ const SkillRow: FC<SkillRowProps> = ({ name, version, updated_at, trial, pending
         />
       </div>
       <div>{weeks.length > 1 && <Sparkline weeks={weeks} />}</div>
-      <div class="editing">
+      <div class="edit-ratio">
         {weeks.length > 0 && (
           <div class="value">
             {percent(weeks.at(-1)?.edit_ratio)} <small>edited</small>
@@ -161,7 +161,7 @@ export const overviewPage: DashboardPage = {
     );
     return {
       ...titleAndSection,
-      autoRefresh: activeJobs.some(isBusy),
+      autoRefresh: activeJobs.some(isQueuedOrRunning),
       body: (
         <>
           <Heading
@@ -222,7 +222,7 @@ export const newSkillPage: DashboardPage = {
           title="First version"
           hint="Paste a SKILL.md, or write a few lines of guidelines. Whetstone adds rules as it learns."
         >
-          <Form intent="create" submit="Create the skill" kind="primary">
+          <Form intent="create" submitLabel="Create the skill" kind="primary">
             <Input
               name="name"
               label="Name"

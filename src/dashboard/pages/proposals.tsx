@@ -9,13 +9,13 @@ import { Problem } from "../../lib/errors.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { nonEmptyTextField, reasonField } from "../../platform/config/fields.ts";
-import { findJob } from "../../platform/jobs/jobs.ts";
+import { requireJob } from "../../platform/jobs/jobs.ts";
 import { findRewordableChange } from "../../skills/change.ts";
 import { layerName, layerTitle } from "../../skills/layers.ts";
-import { type CurrentProposal, withCurrentState } from "../../skills/proposals/current-state.ts";
+import { type ProposalWithState, withCurrentState } from "../../skills/proposals/current-state.ts";
 import { approveProposal, canReopen, rejectProposal, reopenProposal } from "../../skills/proposals/decide.ts";
 import { type Proposal, type ProposalEvidence, requireProposal } from "../../skills/proposals/proposal.ts";
-import { type Staleness, withStaleness } from "../../skills/proposals/staleness.ts";
+import { type Staleness, withStalenessWarnings } from "../../skills/proposals/staleness.ts";
 import { isUndecided } from "../../skills/proposals/status.ts";
 import { findRunningTrial, type Trial } from "../../skills/trial-state.ts";
 import { Card, Collapsible, Columns, Heading, Metadata } from "../components/blocks.tsx";
@@ -65,7 +65,7 @@ async function evidenceCard(services: Services, { id, evidence, job_id }: Propos
     rule_proposal_id,
   } = evidence as DetailedEvidence;
   if (test && job_id) {
-    const job = await withCurrentResult(services, await findJob(services, job_id));
+    const job = await withCurrentResult(services, await requireJob(services, job_id));
     const result = job.result as OptimizeResult | null;
     // If the optimiser run was resumed, it may have made a newer proposal or tested another text. Its per-case scores
     // would then not describe this proposal, so they are left out.
@@ -118,13 +118,13 @@ const UNDECIDED_HINTS: Partial<Record<Proposal["status"], string>> = {
  * A proposal's `status` records the decision on it. Its `state` has the same value, unless a later version removed or
  * restored the change.
  */
-const LATER_CHANGE_NOTES: Partial<Record<CurrentProposal["state"], string>> = {
+const LATER_CHANGE_NOTES: Partial<Record<ProposalWithState["state"], string>> = {
   removed: "A later version removed or reworded this change.",
   partly_removed: "A later version removed or reworded part of this change.",
   restored: "A later version brought this change back.",
 };
 
-const DecisionCard: FC<{ proposal: CurrentProposal & Staleness; trial?: Trial }> = ({ proposal, trial }) => {
+const DecisionCard: FC<{ proposal: ProposalWithState & Staleness; trial?: Trial }> = ({ proposal, trial }) => {
   const { warnings, needs_force, evidence } = proposal;
   // `needs_force` means that another optimiser run's result went live after this proposal's run started.
   const hiddenFields = { ...warnedTrialsField(trial), ...(needs_force && { force: "on" }) };
@@ -138,9 +138,9 @@ const DecisionCard: FC<{ proposal: CurrentProposal & Staleness; trial?: Trial }>
       <Warnings messages={warnings} />
       <Form
         intent="approve"
-        submit={needs_force ? "Approve anyway" : "Approve"}
+        submitLabel={needs_force ? "Approve anyway" : "Approve"}
         kind={isRecommended ? "primary" : undefined}
-        hidden={hiddenFields}
+        hiddenFields={hiddenFields}
         confirm={trial && withTrialWarning("Approve this change?", trial)}
       >
         {rewordableChange?.new_text && (
@@ -155,7 +155,12 @@ const DecisionCard: FC<{ proposal: CurrentProposal & Staleness; trial?: Trial }>
         )}
         <TrialWarning trial={trial} action="Approving" />
       </Form>
-      <Form intent="reject" submit="Reject" kind="danger" confirm="Reject this change? It will not be proposed again.">
+      <Form
+        intent="reject"
+        submitLabel="Reject"
+        kind="danger"
+        confirm="Reject this change? It will not be proposed again."
+      >
         <Input name="reason" label="Reason for rejecting" placeholder="Optional" />
       </Form>
     </Card>
@@ -172,7 +177,7 @@ const DecisionCard: FC<{ proposal: CurrentProposal & Staleness; trial?: Trial }>
             See version {version}
           </a>
         )}
-        {canReopen(proposal) && <Form intent="reopen" submit="Reopen" />}
+        {canReopen(proposal) && <Form intent="reopen" submitLabel="Reopen" />}
         <a class="button" href="/proposals">
           Back to the review queue
         </a>
@@ -214,7 +219,7 @@ const decisionActions: Record<string, FormAction> = {
     return { notice: `Approved${new_text ? " with your wording" : ""}. The change is in version ${version}.` };
   },
   async reject({ services, id }, form) {
-    const reason = parseInput(reasonField.optional(), form.optional("reason"), "The reason");
+    const reason = parseInput(reasonField.optional(), form.optionalText("reason"), "The reason");
     if (reason) requireUndecided(await requireProposal(services, id));
     await rejectProposal(services, id, { author: DASHBOARD_AUTHOR, reason });
     return { notice: "Rejected. The skill is unchanged." };
@@ -228,8 +233,8 @@ const decisionActions: Record<string, FormAction> = {
 export const proposalPage: DashboardPage = {
   path: "/proposals/:id",
   async view({ services, id }) {
-    const [current] = (await withCurrentState(services, [await requireProposal(services, id)])) as [CurrentProposal];
-    const proposal = { ...current, ...(await withStaleness(services, current)) };
+    const [current] = (await withCurrentState(services, [await requireProposal(services, id)])) as [ProposalWithState];
+    const proposal = { ...current, ...(await withStalenessWarnings(services, current)) };
     const trial = await findRunningTrial(services, layerName(proposal.skill, proposal.layer));
     const { skill, layer, summary, changes, reasons, base_version, job_id } = proposal;
     const title = proposalTitle(proposal);

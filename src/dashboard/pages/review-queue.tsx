@@ -38,10 +38,10 @@ export async function reviewQueue(services: Services, pending: Proposal[]): Prom
   return (
     <Form
       intent="decide"
-      submit="Approve selected"
+      submitLabel="Approve selected"
       kind="primary"
-      hidden={warnedTrialsField(...trials.values())}
-      secondaryButton={{ name: "reject", submit: "Reject selected", confirm: "Reject the selected changes?" }}
+      hiddenFields={warnedTrialsField(...trials.values())}
+      secondaryButton={{ name: "reject", label: "Reject selected", confirm: "Reject the selected changes?" }}
     >
       <p class="hint shortcuts" data-needs-script hidden>
         Keys: <kbd>j</kbd> and <kbd>k</kbd> move, <kbd>x</kbd> selects, <kbd>a</kbd> approves, <kbd>r</kbd> rejects.

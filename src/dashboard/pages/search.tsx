@@ -143,7 +143,7 @@ export const searchPage: DashboardPage = {
       body: (
         <>
           <Heading title="Search" />
-          <FilterForm submit="Search">
+          <FilterForm submitLabel="Search">
             <Input name="q" label="Words to find" value={rawQuery} />
             {skillSelect}
           </FilterForm>

@@ -73,7 +73,7 @@ async function renderSignIn(
  * person submitted a form, the sign-in page includes that form's values, so that signing in also resubmits the form.
  */
 export async function requireSession(c: WorkerContext, form?: FormValues): Promise<Response | undefined> {
-  const key = form?.optional(RESUBMIT_KEY_FIELD);
+  const key = form?.optionalText(RESUBMIT_KEY_FIELD);
   form?.values.delete(RESUBMIT_KEY_FIELD);
   if (await hasSession(c)) return undefined;
   if (matchesSecret(key, c.env.ADMIN_KEY) && (await startSession(c))) return undefined;
@@ -99,7 +99,7 @@ export async function showSignIn(c: WorkerContext): Promise<Response> {
 export async function signIn(c: WorkerContext): Promise<Response> {
   const next = sameOriginPath(c, c.req.query("next"));
   const form = await FormValues.fromRequest(c.req.raw);
-  if (!matchesSecret(form.optional("key"), c.env.ADMIN_KEY)) {
+  if (!matchesSecret(form.optionalText("key"), c.env.ADMIN_KEY)) {
     return renderSignIn(c, next, WRONG_KEY_MESSAGE);
   }
   await startSession(c);

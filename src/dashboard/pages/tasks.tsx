@@ -7,7 +7,7 @@ import { answerInput, answerTask, DEFAULT_TASK_BUDGET_USD, startTask, taskInput 
 import type { TaskReport } from "../../features/tasks/report.ts";
 import type { Seed } from "../../features/tasks/seed.ts";
 import { findTask, listTasks, type Task } from "../../features/tasks/store.ts";
-import { findJob } from "../../platform/jobs/jobs.ts";
+import { requireJob } from "../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { listSkills } from "../../skills/versions.ts";
 import { Card, Columns, EmptyState, Heading, Metadata } from "../components/blocks.tsx";
@@ -44,7 +44,7 @@ export const taskListPage: DashboardPage = {
       .map(({ name }): [string, string] => [name, name]);
     const startCard = (
       <Card title="New task">
-        <Form intent="start" submit="Start the task" kind="primary" hidden={nonceField()} needsModel>
+        <Form intent="start" submitLabel="Start the task" kind="primary" hiddenFields={nonceField()} needsModel>
           <TextArea name="request" label="What do you need?" rows={5} required />
           <FieldRow>
             <Select name="skill" label="Skill" options={[["", "None"], ...skillOptions]} />
@@ -92,7 +92,7 @@ export const taskListPage: DashboardPage = {
     async start({ services }, form) {
       const input = parseInput(taskInput, {
         request: form.text("request"),
-        skill: form.optional("skill"),
+        skill: form.optionalText("skill"),
         budget_usd: form.number("budget_usd"),
         idempotency_key: await submissionId("form", form),
       });
@@ -117,7 +117,7 @@ const Interview: FC<{ task: Task }> = ({ task: { request, interview, questions, 
         <>
           <h3>Whetstone asks</h3>
           <Bullets items={questions} />
-          <Form intent="answer" submit="Send the answer" kind="primary" hidden={{ round: unansweredRound }}>
+          <Form intent="answer" submitLabel="Send the answer" kind="primary" hiddenFields={{ round: unansweredRound }}>
             <TextArea name="answer" label="Your answer" />
             <Checkbox name="go_on" label="Skip further questions and continue with the answers so far" />
           </Form>
@@ -195,7 +195,7 @@ const ReportSection: FC<{ report: TaskReport }> = ({ report }) => (
 export const taskPage: DashboardPage = {
   path: "/tasks/:id",
   async view({ services, id }) {
-    const [task, job] = await Promise.all([findTask(services, id), findJob(services, id)]);
+    const [task, job] = await Promise.all([findTask(services, id), requireJob(services, id)]);
     const outcome = (await loadOutcomes(services, [id])).get(id)?.code;
     const { status, skill, follows: previousTaskId, adopted_as: resultingSkill, seed, report } = task;
     const sidebar = seed ? (
@@ -209,11 +209,11 @@ export const taskPage: DashboardPage = {
     );
     const nextSteps = (status === "done" || status === "failed") && (
       <Card id="next" title="Next steps">
-        <Form intent="follow" submit="Send the follow-up" hidden={nonceField()} needsModel>
+        <Form intent="follow" submitLabel="Send the follow-up" hiddenFields={nonceField()} needsModel>
           <TextArea name="request" label="Ask for a change" rows={3} required />
         </Form>
         {status === "done" && seed && (
-          <Form intent="adopt" submit="Create the skill" collapsedLabel="Turn it into a skill" needsModel>
+          <Form intent="adopt" submitLabel="Create the skill" collapsedLabel="Turn it into a skill" needsModel>
             <Input
               name="name"
               label="Skill name"
@@ -267,14 +267,14 @@ export const taskPage: DashboardPage = {
     ...jobActions,
     async answer({ services, id }, form) {
       const skipQuestions = form.has("go_on");
-      if (!form.optional("answer") && !skipQuestions) {
+      if (!form.optionalText("answer") && !skipQuestions) {
         throw fieldError("answer", "must be filled in, unless you skip further questions");
       }
       await answerTask(
         services,
         id,
         parseInput(answerInput, {
-          answer: form.optional("answer"),
+          answer: form.optionalText("answer"),
           go_on: skipQuestions,
           round: form.number("round"),
         }),
@@ -292,7 +292,8 @@ export const taskPage: DashboardPage = {
     async adopt({ services, id }, form) {
       return {
         redirect: paths.job(
-          (await adoptTask(services, id, parseInput(adoptInput, { name: form.optional("name") }), DASHBOARD_AUTHOR)).id,
+          (await adoptTask(services, id, parseInput(adoptInput, { name: form.optionalText("name") }), DASHBOARD_AUTHOR))
+            .id,
         ),
       };
     },

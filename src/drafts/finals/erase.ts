@@ -53,7 +53,7 @@ export async function eraseFinalsWhere(
  * Erases the unmatched finals that may belong to these drafts. Comparing context tags would not be enough, because a
  * final that came by mail has none.
  */
-export async function eraseFinalsOfDrafts(db: Db, skill: string, ids: string[]): Promise<void> {
+export async function eraseUnmatchedFinalsOfDrafts(db: Db, skill: string, ids: string[]): Promise<void> {
   const { format, author, context, owner, app } = drafts;
   // If a draft already has a final, that text is compared instead, so that an unmatched copy of it is erased too.
   const comparedText = draftPrefix(SKETCH_PREFIX_CHARS, sql`coalesce(${drafts.human_final}, ${drafts.ai_draft})`);
@@ -81,7 +81,7 @@ export async function eraseFinalsOfSkill(db: Db, skill: string): Promise<void> {
     .where(eq(drafts.skill, skill))
     .orderBy(desc(rowidOf(drafts)))
     .limit(DRAFT_SEARCH_LIMIT);
-  await eraseFinalsOfDrafts(
+  await eraseUnmatchedFinalsOfDrafts(
     db,
     skill,
     newest.map(({ id }) => id),

@@ -4,7 +4,7 @@ import PostalMime from "postal-mime";
 import { Problem } from "../../lib/errors.ts";
 import { normalizeNewlines } from "../../lib/text/strings.ts";
 import { timestamp } from "../../lib/time.ts";
-import { fitsIn, MAX_TEXT_BYTES, shortTextField } from "../../platform/config/fields.ts";
+import { fitsInBytes, MAX_TEXT_BYTES, shortTextField } from "../../platform/config/fields.ts";
 import type { FinalWithoutIdInput } from "./input.ts";
 
 /** Cloudflare's size limit for incoming mail. */
@@ -57,12 +57,12 @@ export async function readMail(raw: Chunks): Promise<ParsedMail> {
 
   // HTML is preferred, because mail clients add markers such as *bold* and <links> to the plain-text part.
   const html = mail.html?.replace(INLINE_IMAGE_DATA_URL, "").trim();
-  const format = html && (fitsIn(html, MAX_TEXT_BYTES) || !mail.text) ? "html" : "text";
+  const format = html && (fitsInBytes(html, MAX_TEXT_BYTES) || !mail.text) ? "html" : "text";
   const body = (format === "html" ? html : mail.text) ?? "";
   const human_final = normalizeNewlines(body).trim().toWellFormed();
   const isUnsentOrAutoReply = header("x-unsent") === "1" || /^auto-replied/i.test(header("auto-submitted") ?? "");
   if (!human_final || isUnsentOrAutoReply) return { date, final: undefined };
-  if (!fitsIn(human_final, MAX_TEXT_BYTES))
+  if (!fitsInBytes(human_final, MAX_TEXT_BYTES))
     throw new Problem("too_large", `The mail's text is larger than the limit of ${MAX_TEXT_BYTES / 1024} KB.`);
   const author = shortTextField.safeParse(mail.from?.address?.toLowerCase()).data;
   const message_id = shortTextField.safeParse(mail.messageId).data ?? date;

@@ -15,7 +15,7 @@ import {
   intersect,
   type Shingles,
   shinglesOf,
-  shingleTerms,
+  tokenizeForShingles,
 } from "../../lib/text/shingles.ts";
 import { normalizeNewlines } from "../../lib/text/strings.ts";
 import { countWords } from "../../lib/text/words.ts";
@@ -119,7 +119,7 @@ export function extractMessageText(source: string, format: TextFormat): string {
 
 function tokenizeMessage(message: string, length: number = COMPARED_PREFIX_CHARS): TokenizedText {
   const text = message.slice(0, length);
-  const tokens = shingleTerms(text);
+  const tokens = tokenizeForShingles(text);
   return { text, tokens, shingles: shinglesOf(tokens) };
 }
 
@@ -271,7 +271,7 @@ function hasDifferentTopic(
   if (sharedTags.some(([, value]) => /\d/.test(value))) return false;
   if (tokens.some((token) => isIdentifier(token) && finalText.tokens.includes(token))) return false;
 
-  const inInput = new Set(shingleTerms(draft.input ?? ""));
+  const inInput = new Set(tokenizeForShingles(draft.input ?? ""));
   const templateVariableWords = new Set(
     competitors
       .filter((competitor) => diceCoefficient(candidate.shingles, competitor.shingles) >= TEMPLATE_SIMILARITY)

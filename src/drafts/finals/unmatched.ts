@@ -6,7 +6,7 @@ import { DAY, timestamp } from "../../lib/time.ts";
 import type { Env, Services } from "../../platform/config/env.ts";
 import { type Page, type PageQuery, readPage } from "../../platform/db/page.ts";
 import { finals } from "../../platform/db/schema/finals.ts";
-import { compactFiles } from "../../platform/db/storage.ts";
+import { compactLocalDatabaseFiles } from "../../platform/db/storage.ts";
 import { requireDraftRow } from "../read.ts";
 import { findCandidates, type StoredCandidate } from "./candidates.ts";
 import {
@@ -36,7 +36,7 @@ export function unmatchedRetentionDays({ RETENTION_DAYS }: Env): number {
 }
 
 /** Newest first, with the start of each text. */
-export function listUnmatched({ db }: Services, query: PageQuery): Promise<Page<UnmatchedFinalSummary>> {
+export function listUnmatchedFinals({ db }: Services, query: PageQuery): Promise<Page<UnmatchedFinalSummary>> {
   const { id, skill, author, format, received_at } = finals;
   const preview = sql<string>`substr(${finals.human_final}, 1, ${PREVIEW_LENGTH})`;
   return readPage(db, query, {
@@ -46,7 +46,7 @@ export function listUnmatched({ db }: Services, query: PageQuery): Promise<Page<
   });
 }
 
-export async function requireUnmatched({ db }: Services, id: string): Promise<UnmatchedFinal> {
+export async function requireUnmatchedFinal({ db }: Services, id: string): Promise<UnmatchedFinal> {
   const [row] = await db.select().from(finals).where(eq(finals.id, id));
   const final = toUnmatchedFinal(row);
   if (final) return final;
@@ -62,23 +62,23 @@ export async function suggestDrafts({ db }: Services, final: UnmatchedFinal): Pr
 }
 
 export async function pairFinal(services: Services, id: string, draftId: string): Promise<{ draft_id: string }> {
-  const [final, draft] = await Promise.all([requireUnmatched(services, id), requireDraftRow(services, draftId)]);
+  const [final, draft] = await Promise.all([requireUnmatchedFinal(services, id), requireDraftRow(services, draftId)]);
   if (draft.text_dropped_at)
     throw new Problem("expired", "That draft is older than the retention period, so its text has been deleted.");
   if ((await attachFinal(services, final, draft)) === draftId) return { draft_id: draftId };
   // Pairing failed. If another request has paired or deleted the final, the next line throws. Otherwise, the cause is
   // that the draft already has a final.
-  await requireUnmatched(services, id);
+  await requireUnmatchedFinal(services, id);
   throw new Problem("invalid_state", `The draft "${draftId}" already has a final. Choose another draft.`);
 }
 
 /** Deletes the final's content. Its row stays until it expires, so that a retried request does not store it again. */
 export async function deleteUnmatchedFinal(services: Services, id: string): Promise<void> {
-  await requireUnmatched(services, id);
+  await requireUnmatchedFinal(services, id);
   await services.db.update(finals).set(CLEARED_CONTENT_COLUMNS).where(eq(finals.id, id));
 }
 
-export async function expireFinals(services: Services, now: number): Promise<void> {
+export async function deleteExpiredFinals(services: Services, now: number): Promise<void> {
   const { db, env } = services;
   const isExpired = lt(finals.received_at, timestamp(now - unmatchedRetentionDays(env) * DAY));
   let hasDeletedText = false;
@@ -92,5 +92,5 @@ export async function expireFinals(services: Services, now: number): Promise<voi
     if (deleted.length < DELETIONS_PER_QUERY) break;
   }
   // In local mode, deleted text stays readable in SQLite's files until compaction, which would defeat retention.
-  if (hasDeletedText && env.RETENTION_DAYS) await compactFiles(services);
+  if (hasDeletedText && env.RETENTION_DAYS) await compactLocalDatabaseFiles(services);
 }

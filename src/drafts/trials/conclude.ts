@@ -15,9 +15,9 @@ import { planUndo } from "../../skills/proposals/undo.ts";
 import { type PublishPlan, publish } from "../../skills/publish.ts";
 import { readSettings } from "../../skills/settings.ts";
 import { splitSkill } from "../../skills/skill-file.ts";
-import { evaluateTrial } from "../../skills/trial-results.ts";
+import { computeTrialVerdict } from "../../skills/trial-results.ts";
 import type { Trial } from "../../skills/trial-state.ts";
-import { describeTrialEffect, effectOf } from "../../skills/trial-verdict.ts";
+import { describeTrialEffect, estimateEffect } from "../../skills/trial-verdict.ts";
 import { requireVersion, SYSTEM_AUTHOR, type Version } from "../../skills/versions.ts";
 
 /** Keeps a request or a cron tick within D1's query limit. Later requests and ticks handle the remaining trials. */
@@ -72,9 +72,9 @@ export async function concludeTrialsOnCronTick(services: Services, now: number):
 
 /** Ends the trial if it has a verdict, and returns whether it did. */
 async function concludeIfDecided(services: Services, trial: Trial, now: number): Promise<boolean> {
-  const { status, reason, pairs: pairedFinals } = await evaluateTrial(services, trial, now);
+  const { status, reason, pairs: pairedFinals } = await computeTrialVerdict(services, trial, now);
   if (status === "running") return false;
-  const effectSummary = describeTrialEffect(effectOf(pairedFinals));
+  const effectSummary = describeTrialEffect(estimateEffect(pairedFinals));
 
   await publish(services, trial.skill, async (live, runningTrial) => {
     if (runningTrial?.id !== trial.id || !live) return {};

@@ -2,7 +2,7 @@
 // second writes a revision (B), and a third merges the two. Each function takes only what its model is allowed to see.
 
 import { z } from "zod";
-import { truncateReply } from "../../evals/ballot.ts";
+import { truncateForStorage } from "../../evals/ballot.ts";
 import { containsQuote, wrapInTags } from "../../lib/text/prompt.ts";
 import type { ModelRequest } from "../../platform/llm/request.ts";
 import { oneOf } from "../../platform/llm/schema.ts";
@@ -63,8 +63,8 @@ export function verifyCritiqueQuotes(leadingText: string, raw: RawWeakness[]): W
   const checked = raw
     .filter(({ weakness }) => weakness.trim() !== "")
     .map(({ quote, weakness, severity }) => ({
-      quote: containsQuote(leadingText, quote) ? truncateReply(quote, MAX_WEAKNESS_LENGTH) : null,
-      weakness: truncateReply(weakness, MAX_WEAKNESS_LENGTH),
+      quote: containsQuote(leadingText, quote) ? truncateForStorage(quote, MAX_WEAKNESS_LENGTH) : null,
+      weakness: truncateForStorage(weakness, MAX_WEAKNESS_LENGTH),
       severity,
     }));
   const distinct = [...new Map(checked.map((item) => [`${item.quote}\n${item.weakness}`, item])).values()];

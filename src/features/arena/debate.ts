@@ -6,9 +6,9 @@ import { askPanel, decisionSchema } from "../../evals/panel.ts";
 import { seededRandom, shuffled } from "../../lib/stats/random.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import type { Services } from "../../platform/config/env.ts";
-import { fitsIn, modelsField, nonEmptyTextField } from "../../platform/config/fields.ts";
+import { fitsInBytes, modelsField, nonEmptyTextField } from "../../platform/config/fields.ts";
 import { defineJob, type Job } from "../../platform/jobs/job.ts";
-import { findJob, type JobView, startJob } from "../../platform/jobs/jobs.ts";
+import { type JobView, requireJob, startJob } from "../../platform/jobs/jobs.ts";
 import { modelsFor } from "../../platform/llm/catalog.ts";
 import { requireModels } from "../../platform/llm/gateway.ts";
 import { ModelError } from "../../platform/llm/request.ts";
@@ -156,7 +156,7 @@ async function runDebate(job: Job, input: DebateInput): Promise<DebateResult> {
 
   for (;;) {
     const partialResult = buildResult(null);
-    const isTooLarge = !fitsIn(JSON.stringify(partialResult), MAX_RESULT_BYTES);
+    const isTooLarge = !fitsInBytes(JSON.stringify(partialResult), MAX_RESULT_BYTES);
     const reason = stopReason(winners(), input.rounds) ?? (isTooLarge ? "size_limit" : null);
     if (reason) return buildResult(reason);
     await job.report(`report:${rounds.length}`, partialResult);
@@ -177,7 +177,7 @@ async function runDebate(job: Job, input: DebateInput): Promise<DebateResult> {
 function clearStopReason(job: Job): Promise<void> {
   const key = `resumed:${job.resumes}`;
   return job.step(key, async () => {
-    const { result } = await findJob(job, job.id);
+    const { result } = await requireJob(job, job.id);
     if (result) await job.report(`${key}:report`, { ...result, stop_reason: null, message: null });
   });
 }

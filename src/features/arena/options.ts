@@ -9,7 +9,7 @@ import { oneLine } from "../../lib/text/strings.ts";
 import type { Services } from "../../platform/config/env.ts";
 import {
   DEFAULT_REPLY_TOKENS,
-  fitsIn,
+  fitsInBytes,
   MAX_JOB_INPUT_BYTES,
   maxTokensField,
   nonEmptyTextField,
@@ -71,7 +71,7 @@ export const axesFile = z
   )
   .refine((file) => Object.keys(file).length > 0, 'names no skill; send JSON such as {"email": ["clarity"]}')
   .refine(
-    (file) => Object.keys(file).length <= MAX_SKILLS_PER_FILE && fitsIn(JSON.stringify(file), MAX_JOB_INPUT_BYTES),
+    (file) => Object.keys(file).length <= MAX_SKILLS_PER_FILE && fitsInBytes(JSON.stringify(file), MAX_JOB_INPUT_BYTES),
     {
       error: `holds more than ${MAX_SKILLS_PER_FILE} skills or ${MAX_JOB_INPUT_BYTES / 1024} KB; send it in parts`,
       params: { tooLarge: true },
@@ -95,7 +95,7 @@ export function axesWrites(db: Db, bySkill: Record<string, AxesUpdate>): Write[]
   ];
 }
 
-export async function importAxes({ db }: Services, bySkill: Record<string, AxesUpdate>): Promise<{ skills: string[] }> {
+export async function saveAxes({ db }: Services, bySkill: Record<string, AxesUpdate>): Promise<{ skills: string[] }> {
   await commit(db, axesWrites(db, bySkill));
   return { skills: Object.keys(bySkill) };
 }

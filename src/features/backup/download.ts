@@ -3,9 +3,9 @@
 import { logError } from "../../lib/errors.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { closeSnapshot } from "../../platform/db/snapshot.ts";
-import { objectByName } from "../../platform/jobs/jobs.ts";
+import { durableObjectByName } from "../../platform/jobs/jobs.ts";
 import { exportPage } from "./export.ts";
-import { type BackupPage, writeBackup } from "./file.ts";
+import { type BackupPage, serializeBackup } from "./file.ts";
 
 /**
  * One Worker request may make only 1,000 D1 queries. Each call to a Durable Object gets a separate quota, so the pages
@@ -18,8 +18,8 @@ export interface ExportRpc {
 /** Throws if the export cannot begin. A later error aborts the stream, so that the download fails visibly. */
 export async function streamBackup(services: Services): Promise<ReadableStream<Uint8Array>> {
   const firstPage = await exportPage(services, {});
-  const pageTexts = writeBackup(async (cursor) =>
-    cursor ? objectByName<ExportRpc>(services.env, "export").exportPage(cursor) : firstPage,
+  const pageTexts = serializeBackup(async (cursor) =>
+    cursor ? durableObjectByName<ExportRpc>(services.env, "export").exportPage(cursor) : firstPage,
   );
   const encoder = new TextEncoder();
   return new ReadableStream({

@@ -15,7 +15,7 @@ import {
   selectAtSnapshot,
 } from "../../platform/db/snapshot.ts";
 import { fullStorageProblem } from "../../platform/db/storage.ts";
-import { objectByName } from "../../platform/jobs/jobs.ts";
+import { durableObjectByName } from "../../platform/jobs/jobs.ts";
 import type { ObjectStateApi } from "../../platform/jobs/object-state.ts";
 import { BACKUP_FORMAT, type BackupRecord } from "./record.ts";
 
@@ -115,7 +115,7 @@ async function readObjectPage({ env }: Services, cursor: ExportCursor, firstTabl
   let pageBytes = 0;
   for (const [index, { name }] of results.entries()) {
     if (index === OBJECTS_PER_PAGE || pageBytes > PAGE_BYTES) return { items, next: { ...cursor, name, after: 0 } };
-    const object = objectByName<ObjectStateApi>(env, name);
+    const object = durableObjectByName<ObjectStateApi>(env, name);
     const { entries, next } = await object.dump(snapshot ?? "", name === startName ? after : 0);
     for (const entry of entries) items.push({ type: "object", object: name, entry });
     if (next !== null) return { items, next: { ...cursor, name, after: next } };

@@ -15,7 +15,9 @@ export interface BackupPage {
 }
 
 /** Yields the file's text, one page of records at a time. */
-export async function* writeBackup(readPage: (cursor: string | null) => Promise<BackupPage>): AsyncGenerator<string> {
+export async function* serializeBackup(
+  readPage: (cursor: string | null) => Promise<BackupPage>,
+): AsyncGenerator<string> {
   const hash = createHash("sha256");
   let cursor: string | null = null;
   do {

@@ -8,7 +8,7 @@ import type { Services } from "../../platform/config/env.ts";
 import { clearCaches } from "../../platform/db/cache.ts";
 import { restores } from "../../platform/db/schema/system.ts";
 import { backedUpTables, columnNames } from "../../platform/db/snapshot.ts";
-import { objectByName, wakeStalledJobs } from "../../platform/jobs/jobs.ts";
+import { durableObjectByName, wakeStalledJobs } from "../../platform/jobs/jobs.ts";
 import type { ObjectStateApi } from "../../platform/jobs/object-state.ts";
 import { type BackupFile, readBatches, validateBackup } from "./file.ts";
 import { BACKUP_FORMAT, type BackupRecord, backupRecord, MAX_RECORDS_PER_BATCH } from "./record.ts";
@@ -64,7 +64,7 @@ export async function restoreRecords(
   const statements = await prepareStatements(env.DB, records);
   const objectRecords = records.filter((record) => record.type === "object");
   for (const [object, group] of Map.groupBy(objectRecords, ({ object }) => object)) {
-    await objectByName<ObjectStateApi>(env, object).load(group.map(({ entry }) => entry));
+    await durableObjectByName<ObjectStateApi>(env, object).load(group.map(({ entry }) => entry));
   }
   if (statements.length > 0) await env.DB.batch(statements).catch(rethrowAsDamagedBackup);
 

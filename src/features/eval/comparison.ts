@@ -3,7 +3,7 @@
 // `npm run bench:eval` measures its error rates.
 
 import { type ConfidenceInterval, tCriticalValue } from "../../lib/stats/hypothesis-tests.ts";
-import { clamp, mean, SCORE_TOLERANCE, sum, sumOfSquares } from "../../lib/stats/summary.ts";
+import { clamp, mean, SCORE_TOLERANCE, sum, sumOfSquaredDeviations } from "../../lib/stats/summary.ts";
 
 /**
  * A 95% t interval for the mean of the cases' scores. As in the Agresti-Coull interval, one score of 0 and one of 1 are
@@ -12,7 +12,7 @@ import { clamp, mean, SCORE_TOLERANCE, sum, sumOfSquares } from "../../lib/stats
 export function scoreInterval(scores: number[]): ConfidenceInterval {
   const padded = [...scores, 0, 1];
   const count = padded.length;
-  const margin = tCriticalValue(count - 1) * Math.sqrt(sumOfSquares(padded) / (count - 1) / count);
+  const margin = tCriticalValue(count - 1) * Math.sqrt(sumOfSquaredDeviations(padded) / (count - 1) / count);
   const [centre, score] = [mean(padded), mean(scores)];
   return { low: clamp(centre - margin, 0, score), high: clamp(centre + margin, score, 1) };
 }
@@ -40,7 +40,7 @@ export interface Difference {
 export function computeDifference(cases: CaseRuns[]): Difference {
   const variances = cases.map(({ baseline, candidate }) => {
     const pooled = [...baseline, ...candidate];
-    return (sumOfSquares(pooled) / (pooled.length - 1)) * (1 / baseline.length + 1 / candidate.length);
+    return (sumOfSquaredDeviations(pooled) / (pooled.length - 1)) * (1 / baseline.length + 1 / candidate.length);
   });
   return {
     change: mean(cases.map(({ baseline, candidate }) => mean(candidate) - mean(baseline))),

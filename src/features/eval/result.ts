@@ -162,12 +162,12 @@ function verdictOf(measurements: EvalMeasurements): EvalResult["verdict"] {
 }
 
 /** "The other copy" is a baseline text that is not a stored version, such as a file passed to `--against`. */
-export function baselineName({ variant, version }: Pick<Comparison, "variant" | "version">): string {
+export function comparisonTargetName({ variant, version }: Pick<Comparison, "variant" | "version">): string {
   return variant === "without_skill" ? "no skill" : version ? `version ${version}` : "the other copy";
 }
 
 export function describeComparison(comparison: Comparison): string {
-  const name = baselineName(comparison);
+  const name = comparisonTargetName(comparison);
   const sentences: Record<ComparisonVerdict, string> = {
     worse: `It is significantly worse than ${name}.`,
     guards_worse: `Its guards fail significantly more often than with ${name}.`,

@@ -10,7 +10,7 @@ import { type Db, isAmong, unindexed, type Write } from "../../platform/db/clien
 import { filterBy, type Page, pageQuery, readPage, rowidOf } from "../../platform/db/page.ts";
 import { evalSamples } from "../../platform/db/schema/evals.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
-import { findJob } from "../../platform/jobs/jobs.ts";
+import { requireJob } from "../../platform/jobs/jobs.ts";
 
 /**
  * A sample's result on one check. `question` is the check's wording. It is stored only for a check that belongs to one
@@ -60,7 +60,8 @@ export async function listEvalSamples(
   id: string,
   query: z.output<typeof evalSamplesQuery>,
 ): Promise<Page<EvalSample>> {
-  if ((await findJob(services, id)).kind !== "eval") throw new Problem("not_found", `The job "${id}" is not an eval.`);
+  if ((await requireJob(services, id)).kind !== "eval")
+    throw new Problem("not_found", `The job "${id}" is not an eval.`);
   const { job_id, run_key: _run, judge_key: _judge, ...columns } = getTableColumns(evalSamples);
   const failsCheck = sql`exists (select 1 from json_each(${evalSamples.results}) where value ->> 'result' = 'FAIL')`;
   // `unindexed` stops SQLite from filtering through the primary key's index, which would need an extra sort.

@@ -7,7 +7,7 @@ import { type EvalSuite, loadEvalSuite } from "../../evals/store.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { versions } from "../../platform/db/schema/skills.ts";
 import type { AttachedFile } from "../../skills/attached-file.ts";
-import { modelsOf } from "../../skills/settings.ts";
+import { modelsForSkill } from "../../skills/settings.ts";
 import { requireLiveVersion, requireVersion } from "../../skills/versions.ts";
 import type { EvalOptions, SkillTextOptions } from "./options.ts";
 
@@ -36,7 +36,7 @@ export interface EvalSetup extends Pick<EvalSuite, "checklist" | "cases"> {
 export async function resolveEvalSetup(services: Services, skill: string, options: EvalOptions): Promise<EvalSetup> {
   const [stored, { write: writeModel, judge: judgeModel }] = await Promise.all([
     loadEvalSuite(services.db, skill),
-    modelsOf(services, skill),
+    modelsForSkill(services, skill),
   ]);
   const { agent, against } = options;
   // An agent reads the files from the skill's folder, so none are attached.

@@ -5,7 +5,7 @@ import pLimit from "p-limit";
 import type { DraftFingerprint } from "../../drafts/fingerprint.ts";
 import type { FinalInput } from "../../drafts/input.ts";
 import type { DraftCorrection } from "../../drafts/reimport.ts";
-import { byteLength, MAX_BATCH_DRAFTS, MAX_REQUEST_BYTES } from "../../platform/config/fields.ts";
+import { byteLength, MAX_DRAFTS_PER_REQUEST, MAX_REQUEST_BYTES } from "../../platform/config/fields.ts";
 import type { FileDraft, ImportedDraft } from "./drafts.ts";
 import type { ImportPlan } from "./plan.ts";
 
@@ -16,7 +16,7 @@ export interface DraftStore {
   capture(drafts: ImportedDraft[]): Promise<{ created: boolean }[]>;
   saveFinal(id: string, final: FinalInput): Promise<unknown>;
   /** Updates stored drafts' fields other than the final, such as the author or the date. */
-  correct(corrections: DraftCorrection[]): Promise<unknown>;
+  updateMetadata(corrections: DraftCorrection[]): Promise<unknown>;
 }
 
 export interface ImportCounts {
@@ -33,7 +33,7 @@ export function* toBatches<Item>(items: Iterable<Item>): Generator<Item[]> {
   let [batch, bytes] = [[] as Item[], 0];
   for (const item of items) {
     const size = byteLength(JSON.stringify(item)) + 1;
-    if (batch.length === MAX_BATCH_DRAFTS || (batch.length > 0 && bytes + size > MAX_BATCH_BYTES)) {
+    if (batch.length === MAX_DRAFTS_PER_REQUEST || (batch.length > 0 && bytes + size > MAX_BATCH_BYTES)) {
       yield batch;
       [batch, bytes] = [[], 0];
     }
@@ -81,6 +81,6 @@ export async function applyPlan(
   await pLimit(MAX_CONCURRENT_FINALS).map(plan.finals, async ({ id, final }) => {
     await store.saveFinal(id, final);
   });
-  for (const corrections of toBatches(plan.corrections)) await store.correct(corrections);
+  for (const corrections of toBatches(plan.corrections)) await store.updateMetadata(corrections);
   return createdCount;
 }

@@ -54,7 +54,7 @@ function parseValue(target: ColumnTarget, value: unknown, { dateOrder, optionNam
 }
 
 function rowToDraft(
-  { names, values, isNull }: FileRow,
+  { columnNames, values, isNull }: FileRow,
   targets: ColumnTarget[],
   options: ImportOptions,
 ): { data: DraftInput; wallClock: string | undefined; hasNulls: boolean } {
@@ -71,7 +71,7 @@ function rowToDraft(
         contextTags[target.slice("context.".length)] = parseValue(target, value, options);
       else fields[target] = parseValue(target, value, options);
     } catch (error) {
-      throw new Error(`${names[column]}: ${(error as Error).message}`);
+      throw new Error(`${columnNames[column]}: ${(error as Error).message}`);
     }
   }
   if (Object.keys(contextTags).length > 0) fields.context = { ...(fields.context as object), ...contextTags };
@@ -103,7 +103,7 @@ function rowToDraft(
     },
   ] = error.issues as [(typeof error.issues)[number]];
   const reason = field === "feedback_rating" ? "must be a whole number from 1 to 5" : message;
-  throw new Error(`${names[targets.indexOf(field as ColumnTarget)] ?? String(field)}: ${reason}`);
+  throw new Error(`${columnNames[targets.indexOf(field as ColumnTarget)] ?? String(field)}: ${reason}`);
 }
 
 /**
@@ -118,10 +118,10 @@ export function rowsToDrafts(rows: FileRow[], options: ImportOptions): { drafts:
   const countByBaseId = new Map<string, number>();
   const errors: string[] = [];
   for (const row of rows) {
-    const headerKey = row.names.join("\0");
-    const targets = targetsByHeader.get(headerKey) ?? mapColumns(row.names, options.map);
+    const headerKey = row.columnNames.join("\0");
+    const targets = targetsByHeader.get(headerKey) ?? mapColumns(row.columnNames, options.map);
     targetsByHeader.set(headerKey, targets);
-    for (const [column, name] of row.names.entries()) if (name && !targets[column]) ignored.add(name);
+    for (const [column, name] of row.columnNames.entries()) if (name && !targets[column]) ignored.add(name);
     try {
       const { data, wallClock, hasNulls } = rowToDraft(row, targets, options);
       const [fileId, legacyId] = [data.id ?? undefined, contentId(data)];

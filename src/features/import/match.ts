@@ -7,7 +7,7 @@ import {
   type DraftFingerprint,
   FINGERPRINT_LENGTH,
   normalizeForHash,
-  serializeFinal,
+  serializeFinalAndFeedback,
 } from "../../drafts/fingerprint.ts";
 import type { DraftInput } from "../../drafts/input.ts";
 import { DAY, MINUTE } from "../../lib/time.ts";
@@ -28,7 +28,7 @@ export function fingerprintHash(text: string | null | undefined): string | null 
 
 /** Whether the stored draft first arrived with the final and feedback of `draft`, even if they were later replaced. */
 export function wasOriginalFinal(draft: DraftInput, { sent_final_hash }: DraftFingerprint): boolean {
-  return sent_final_hash?.startsWith(truncatedSha256(serializeFinal(draft))) ?? false;
+  return sent_final_hash?.startsWith(truncatedSha256(serializeFinalAndFeedback(draft))) ?? false;
 }
 
 /** An id that depends only on the draft's content. Stored data has these ids, so the formula must not change. */

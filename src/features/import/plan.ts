@@ -16,7 +16,7 @@ export interface ImportPlan {
   /** Updates to stored drafts' fields other than the final, such as the author or the date. */
   corrections: DraftCorrection[];
   /** The number of rows that get a new id, because the id in the file already belongs to a different draft. */
-  renumbered: number;
+  newIdCount: number;
   /**
    * The number of rows that are skipped because they cannot be compared with the stored draft that has their id: that
    * draft's texts were deleted at the end of the retention period.
@@ -30,7 +30,7 @@ export function planImport(
   stored: Map<string, DraftFingerprint>,
   replaceFinals: boolean,
 ): ImportPlan {
-  const plan: ImportPlan = { added: [], finals: [], corrections: [], renumbered: 0, skippedCount: 0 };
+  const plan: ImportPlan = { added: [], finals: [], corrections: [], newIdCount: 0, skippedCount: 0 };
   const matches = matchRows(rows, stored, replaceFinals);
   const allocateId = createIdAllocator(rows, stored);
   for (const row of rows) {
@@ -38,7 +38,7 @@ export function planImport(
     if (!match) {
       const isIdTaken = stored.has(draft.id);
       plan.added.push(isIdTaken ? { ...draft, id: allocateId(row) } : draft);
-      if (isIdTaken && fileId) plan.renumbered += 1;
+      if (isIdTaken && fileId) plan.newIdCount += 1;
     } else if (match.ai_draft === null) {
       // The stored draft's texts were deleted at the end of the retention period.
       if (match.id === fileId) plan.skippedCount += 1;

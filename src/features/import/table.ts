@@ -1,7 +1,7 @@
 // Finds the header and the rows of a table in an imported file, whatever its columns are called.
 
 import { parse } from "csv-parse/browser/esm/sync";
-import { type CsvHeader, CsvTable, isNullCell, MAX_HEADER_LINE, possibleHeaders } from "../../evals/csv.ts";
+import { type CsvHeader, CsvTable, isNullCell, LINES_SEARCHED_FOR_HEADER, possibleHeaders } from "../../evals/csv.ts";
 import { type ColumnMap, hasDraftColumn } from "./columns.ts";
 
 /** A cell longer than this is taken to be data, not a column name. */
@@ -15,14 +15,16 @@ export interface FileRow {
   /** Where the row is, for error messages, such as "Line 7". */
   location: string;
   /** The column names, in the same order as `values`. */
-  names: string[];
+  columnNames: string[];
   values: unknown[];
   /** Whether a value represents null. Set only for CSV files and workbooks, whose values are all strings. */
   isNull?: (value: string) => boolean;
 }
 
 export const noHeaderError = (): Error =>
-  new Error(`None of the first ${MAX_HEADER_LINE} rows is a header that names the columns of the draft and the final.`);
+  new Error(
+    `None of the first ${LINES_SEARCHED_FOR_HEADER} rows is a header that names the columns of the draft and the final.`,
+  );
 
 const filledCellCount = ({ names }: { names: string[] }): number => names.filter(Boolean).length;
 
@@ -72,7 +74,7 @@ export function csvRows({ header: { names }, rows }: CsvTable): FileRow[] {
     // Without this check, a line break in an unquoted cell would split one draft into two.
     if (cells.length === 1 && names.length > 1)
       throw new Error(`${location} has one cell, and the header has ${names.length}.`);
-    return { location, names, values: cells, isNull: isNullCell };
+    return { location, columnNames: names, values: cells, isNull: isNullCell };
   });
 }
 

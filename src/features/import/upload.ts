@@ -12,7 +12,7 @@ import { applyPlan, countChanges, type DraftStore, findStoredDrafts, type Import
 import { type FileDraft, type ImportOptions, rowsToDrafts } from "./drafts.ts";
 import { type ImportPlan, planImport } from "./plan.ts";
 import { type FileRow, readCsv } from "./table.ts";
-import { RESAVE_ADVICE, readWorkbook, UNSUPPORTED_SPREADSHEET } from "./workbook.ts";
+import { RESAVE_ADVICE, readWorkbook, UNSUPPORTED_SPREADSHEET_EXTENSION } from "./workbook.ts";
 
 const MAX_ROWS = 5000;
 const MAX_UNPACKED_BYTES = 12 * 2 ** 20;
@@ -55,7 +55,7 @@ function decode(bytes: Uint8Array): string {
 
 export async function readUpload(fileName: string, bytes: Uint8Array): Promise<UploadedTable> {
   const table = await asInvalidInput(() => {
-    if (UNSUPPORTED_SPREADSHEET.test(fileName)) throw new Error(RESAVE_ADVICE);
+    if (UNSUPPORTED_SPREADSHEET_EXTENSION.test(fileName)) throw new Error(RESAVE_ADVICE);
     if (/\.(?:jsonl?|ndjson|ya?ml|eml|mbox)$/i.test(fileName))
       throw new Error("Use whetstone import for this kind of file.");
     if (/\.xls[xm]$/i.test(fileName)) return readWorkbook(bytes, MAX_UNPACKED_BYTES);
@@ -88,7 +88,7 @@ function draftStoreOf(services: Services): DraftStore {
     },
     capture: (drafts) => captureDrafts(services, drafts, { app: IMPORT_APP_NAME }),
     saveFinal: async (id, final) => saveFinal(services, await requireDraftRow(services, id), final),
-    correct: (corrections) => correctDrafts(services, corrections),
+    updateMetadata: (corrections) => correctDrafts(services, corrections),
   };
 }
 

@@ -2,7 +2,7 @@
 
 import { type Unzipped, unzipSync, zipSync } from "fflate";
 import readXlsxFile, { type Sheet } from "read-excel-file/universal";
-import { isNullCell, MAX_HEADER_LINE } from "../../evals/csv.ts";
+import { isNullCell, LINES_SEARCHED_FOR_HEADER } from "../../evals/csv.ts";
 import { SECOND, timestamp } from "../../lib/time.ts";
 import { type ColumnMap, hasDraftColumn } from "./columns.ts";
 import { type FileRow, guessHeader, noHeaderError } from "./table.ts";
@@ -12,7 +12,7 @@ const BYTES_PER_CELL = 8;
 /** Matches a cell's XML tag if it is not self-closing, and captures its column letters and row number. */
 const FILLED_CELL_TAG = /<(?:\w+:)?c\s[^<>]{0,200}?\br=["']([A-Z]+)(\d+)["'][^<>]{0,200}(?<!\/)>/g;
 
-export const UNSUPPORTED_SPREADSHEET = /\.(?:xls|xlsb|ods|numbers)$/i;
+export const UNSUPPORTED_SPREADSHEET_EXTENSION = /\.(?:xls|xlsb|ods|numbers)$/i;
 export const RESAVE_ADVICE = 'Save it as .xlsx without a password, or as "CSV UTF-8".';
 
 class TooLargeError extends Error {}
@@ -85,7 +85,7 @@ export async function readWorkbook(
         return values.some((value) => value.trim()) ? { rowNumber: index + 1, values } : [];
       });
       const topRows = filledRows
-        .slice(0, MAX_HEADER_LINE)
+        .slice(0, LINES_SEARCHED_FOR_HEADER)
         .map((row) => ({ ...row, names: row.values.map((name) => name.trim()) }));
       const header = topRows.find(({ names }) => hasDraftColumn(names, map)) ?? guessHeader(topRows);
       return {
@@ -108,7 +108,7 @@ export async function readWorkbook(
       .filter(({ rowNumber, values }) => rowNumber > header.rowNumber && !isHeader(values))
       .map(({ rowNumber, values }) => {
         const location = sheets.length > 1 ? `Sheet "${sheet}", row ${rowNumber}` : `Row ${rowNumber}`;
-        return { location, names, values, isNull: isNullCell };
+        return { location, columnNames: names, values, isNull: isNullCell };
       });
   });
   return {

@@ -7,7 +7,7 @@ import { nearMissSchema } from "./finding.ts";
 import { patternSchema } from "./pattern.ts";
 
 /** An analysis needs this many drafts that have a final or feedback. */
-export const MIN_FINALS = 3;
+export const MIN_DRAFTS_FOR_ANALYSIS = 3;
 
 /**
  * The status of model analysis. `partial` means that some calls failed. `failed` means that the model gave no usable
@@ -56,8 +56,8 @@ export function confidenceOf(finals: number): Analysis["confidence"] {
 
 /** Why the analysis should be skipped, or null if it should run. */
 export function skipReason(draftCount: number, hasNewEvidence: boolean): string | null {
-  if (draftCount < MIN_FINALS)
-    return `Analyze needs ${MIN_FINALS} drafts with a final or feedback, and this skill has ${draftCount}.`;
+  if (draftCount < MIN_DRAFTS_FOR_ANALYSIS)
+    return `Analyze needs ${MIN_DRAFTS_FOR_ANALYSIS} drafts with a final or feedback, and this skill has ${draftCount}.`;
   return hasNewEvidence ? null : "No new finals have arrived since the last analysis.";
 }
 

@@ -1,10 +1,10 @@
 // Finds facts that people keep correcting. If the skill says "Refunds within 30 days" and people keep changing 30 to 14
 // in the drafts, the finding is an edit to that line of the skill, not a rule to write "14" instead of "30" everywhere.
 
-import { readNumber } from "../../lib/text/numbers.ts";
+import { parseNumberWords } from "../../lib/text/numbers.ts";
 import { lettersAndDigits } from "../../lib/text/phrases.ts";
 import { type Edit, MIN_OCCURRENCES } from "../../skills/gate.ts";
-import { manualSentences } from "../../skills/guidelines/conflicts.ts";
+import { handWrittenSentences } from "../../skills/guidelines/conflicts.ts";
 import { sentencePartSpans, swapWords } from "../../skills/guidelines/sentence-edits.ts";
 import { type DraftPair, type Finding, MIN_CORRECTED_DRAFTS } from "./finding.ts";
 import { keepsMeaning } from "./miner/equivalents.ts";
@@ -70,7 +70,7 @@ function stemRanges(tokens: string[]): { stem: string; from: number; to: number 
   const ranges = [];
   for (let from = 0, to = 0; from < tokens.length; from = to) {
     const nextTokens = tokens.slice(from, from + MAX_TOKENS_PER_NUMBER);
-    const { value, length = 1 } = readNumber(nextTokens) ?? {};
+    const { value, length = 1 } = parseNumberWords(nextTokens) ?? {};
     // Contracts repeat a number in brackets, as in "thirty (30) days". The tokenizer normalises ")" to "(".
     const isRepeatedInBrackets = value !== undefined && nextTokens.slice(length, length + 3).join("") === `(${value}(`;
     to = from + length + (isRepeatedInBrackets ? 3 : 0);
@@ -103,14 +103,14 @@ const sentenceStems = memoize(({ phrase }: Sentence): string[] => stemsOf(phrase
  * Adds corrected facts to the mined findings. If people's edits correct a line of the skill, the mined rule that would
  * replace the same words everywhere is dropped, even after that line has been updated.
  */
-export function withCorrections(
+export function withFactCorrections(
   mined: ScopedFinding[],
   draftPairs: DraftPair[],
   skillText: string,
   language: string,
 ): ScopedFinding[] {
   const pairs = draftPairs.map(alignPair);
-  const lines = manualSentences(skillText).map(parseLine);
+  const lines = handWrittenSentences(skillText).map(parseLine);
   const lineCorrections = findSwaps(pairs, lines).flatMap((swap) => findLineCorrections(swap, lines, pairs, language));
   const isExplainedByLineCorrection = ({ habit, edits }: Finding): boolean =>
     (habit?.kind === "replace" || habit?.kind === "rewrite") &&
@@ -293,7 +293,7 @@ function hasDifferentSubject({ leadingStems, line }: Location, { oldStems }: Swa
   const draftLeadingStems = sentences.map(({ phrase }) => {
     const tokens = splitAtHyphens(phrase);
     const start = stemRanges(tokens)[indexOfSequence(stemsOf(phrase), oldStems)]?.from ?? 0;
-    const contentWords = tokens.slice(0, start).filter((token) => !isStopWord(token) && !readNumber([token]));
+    const contentWords = tokens.slice(0, start).filter((token) => !isStopWord(token) && !parseNumberWords([token]));
     return new Set(contentWords.map(stemOf));
   });
   const leadingStemsOnlyInDrafts = draftLeadingStems

@@ -33,7 +33,7 @@ const MAX_DRAFTS_WITHOUT_FINAL = 60;
  * Length limits, in characters. A draft without a final can be truncated, since it has no edits to count and a model
  * sees only its beginning.
  */
-export const MAX_LENGTH = { input: 4000, comment: 1000, draftWithoutFinal: 8000 };
+export const MAX_LOADED_LENGTH = { input: 4000, comment: 1000, draftWithoutFinal: 8000 };
 
 /** If the window has fewer finals than this, older ones are added. */
 const TARGET_FINALS = 30;
@@ -153,7 +153,7 @@ function hasNewEvidenceQuery(db: Db, skill: string): RowsQuery<{ hasNew: boolean
  * Estimates how many finals an analysis would read now. It queries only the newest finals, which are enough to fill a
  * sample.
  */
-export async function estimateEvidence(
+export async function estimateEvidenceCounts(
   { db }: Services,
   skill: string,
   windowDays: number,
@@ -275,8 +275,8 @@ export async function loadEvidence({ db }: Services, ids: string[]): Promise<Loa
         // beginning of any other input.
         input: sql<
           string | null
-        >`iif(length(${drafts.input}) > ${MAX_LENGTH.input} and json_array_length(${drafts.messages}) > 2,
-          '…' || substr(${drafts.input}, ${1 - MAX_LENGTH.input}), substr(${drafts.input}, 1, ${MAX_LENGTH.input + 1}))`,
+        >`iif(length(${drafts.input}) > ${MAX_LOADED_LENGTH.input} and json_array_length(${drafts.messages}) > 2,
+          '…' || substr(${drafts.input}, ${1 - MAX_LOADED_LENGTH.input}), substr(${drafts.input}, 1, ${MAX_LOADED_LENGTH.input + 1}))`,
       })
       .from(drafts)
       .where(
@@ -292,8 +292,8 @@ export async function loadEvidence({ db }: Services, ids: string[]): Promise<Loa
       author: row.author ?? undefined,
       context: row.context ?? undefined,
       ...cleanPair(row.ai_draft, row.human_final ?? "", row.format),
-      input: row.input ? truncate(row.input, MAX_LENGTH.input) : undefined,
-      comment: row.feedback_comment ? truncate(row.feedback_comment, MAX_LENGTH.comment) : undefined,
+      input: row.input ? truncate(row.input, MAX_LOADED_LENGTH.input) : undefined,
+      comment: row.feedback_comment ? truncate(row.feedback_comment, MAX_LOADED_LENGTH.comment) : undefined,
       rating: row.rating ?? undefined,
     }));
     const idsWithoutFinal = new Set(rows.flatMap((row) => (row.pair_length === null ? [row.id] : [])));
@@ -301,7 +301,7 @@ export async function loadEvidence({ db }: Services, ids: string[]): Promise<Loa
       .filter((draftPair) => idsWithoutFinal.has(draftPair.id) && draftPair.draft !== "")
       .map(({ final: _, ...draftPair }) => ({
         ...draftPair,
-        draft: truncate(draftPair.draft, MAX_LENGTH.draftWithoutFinal),
+        draft: truncate(draftPair.draft, MAX_LOADED_LENGTH.draftWithoutFinal),
       }));
     // Clone, because a V8 substring keeps the whole original string in memory.
     evidence.draftPairs.push(...structuredClone(draftPairs.filter((draftPair) => !idsWithoutFinal.has(draftPair.id))));

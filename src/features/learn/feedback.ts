@@ -108,7 +108,7 @@ interface Complaint {
 }
 
 /** One finding for each comment that people keep leaving, unless the comment only describes a mined habit. */
-export function findComplaints(feedbackSet: FeedbackSet, minedFindings: Finding[]): ScopedFinding[] {
+export function findRepeatedComplaints(feedbackSet: FeedbackSet, minedFindings: Finding[]): ScopedFinding[] {
   const knownKeys = feedbackSet.rules.flatMap(({ key }) => (key?.startsWith(FINDING_KEY_PREFIX) ? [key] : []));
   const complaints = feedbackSet.drafts.filter(hasComplaint).map((draft) => {
     const text = maskedLine(draft.comment ?? "", MAX_COMMENT_LENGTH_IN_RULE).replaceAll('"', "'");

@@ -6,7 +6,7 @@ import { type Proposal, ruleLanguage } from "../../skills/proposals/proposal.ts"
 import { releaseHeldProposals } from "../../skills/proposals/submit.ts";
 import { type Analysis, confidenceOf, skipReason, summariseAnalysis } from "./analysis.ts";
 import { runModelAnalysis } from "./analyst/analyse.ts";
-import { withCorrections } from "./corrections.ts";
+import { withFactCorrections } from "./corrections.ts";
 import { loadEvidence, markAnalysed, selectEvidence } from "./evidence.ts";
 import { type EvolutionPlan, planEvolution } from "./evolve.ts";
 import { proposeExamples } from "./examples/propose.ts";
@@ -18,7 +18,7 @@ import { recheckLegacyRules } from "./review/recheck.ts";
 import { reviewRules } from "./review/review.ts";
 import { explainsMostEdits, mineEveryScope } from "./scoped-findings.ts";
 import { findSharedHabits, suggestSharedHabits } from "./shared-habits.ts";
-import { layerText, readSkill } from "./skill-state.ts";
+import { layerText, readSkillState } from "./skill-state.ts";
 import type { LearnOptions } from "./start.ts";
 import { submitMerges, submitPatterns } from "./submit.ts";
 
@@ -49,7 +49,7 @@ export async function runLearnJob(job: Job, options: LearnOptions): Promise<Anal
   const legacyRemovals = dry_run ? [] : await job.step("recheck", () => recheckLegacyRules(job, skillName));
   // Whetstone's first release used the step keys "skill", "select", "evidence", "mine", "model" and "plan". Do not
   // reuse them, since its stored journals hold values of a different shape under those keys.
-  const skill = { ...(await job.step("read:skill", () => readSkill(job, skillName))), name: skillName };
+  const skill = { ...(await job.step("read:skill", () => readSkillState(job, skillName))), name: skillName };
   const selection = await job.step("read:selection", () => selectEvidence(job, skillName, skill.settings.window_days));
   const { ids, finals: finalCount, candidates: candidateCount, hasNew, watermark, hasSeveralAuthors } = selection;
   const commonFields = { dry_run, finals: finalCount, confidence: confidenceOf(finalCount) };
@@ -68,7 +68,7 @@ export async function runLearnJob(job: Job, options: LearnOptions): Promise<Anal
   );
   const learningSet = { draftPairs, language, rules: skill.rules, hasSeveralAuthors };
   const mined = await job.step("find:miner", () =>
-    withCorrections(mineEveryScope(learningSet), draftPairs, teamText, language),
+    withFactCorrections(mineEveryScope(learningSet), draftPairs, teamText, language),
   );
   const modelAnalysis = await job.step("find:model", () =>
     runModelAnalysis(job, skill, { ...evidence, ...learningSet, mined }),
@@ -76,7 +76,7 @@ export async function runLearnJob(job: Job, options: LearnOptions): Promise<Anal
 
   // The skill is read again, since a person may have edited it while the model worked.
   const planBeforePretest = await job.step("plan:gate", async () => {
-    const currentSkill = await readSkill(job, skillName);
+    const currentSkill = await readSkillState(job, skillName);
     const findingsFromOwnDrafts = modelAnalysis.findings;
     // Also suggest habits that other skills have learned, unless this skill's findings cover the same edits.
     const suggestions = suggestSharedHabits(await findSharedHabits(job, skillName), learningSet).filter(
@@ -118,11 +118,11 @@ export async function runLearnJob(job: Job, options: LearnOptions): Promise<Anal
   const removals = dry_run
     ? []
     : await job.step("review", async () =>
-        reviewRules(job, await readSkill(job, skillName), draftPairs, { isReviewRequested, modelReviews }),
+        reviewRules(job, await readSkillState(job, skillName), draftPairs, { isReviewRequested, modelReviews }),
       );
   const merges = dry_run
     ? []
-    : await job.step("merges", async () => submitMerges(job, await readSkill(job, skillName)));
+    : await job.step("merges", async () => submitMerges(job, await readSkillState(job, skillName)));
   // After a transient model failure, leave the finals marked as new, so that the next analysis reads them again.
   if (!dry_run && !modelAnalysis.retry)
     await job.step(MARK_ANALYSED_STEP, () => markAnalysed(job, skillName, watermark));

@@ -3,7 +3,7 @@
 // which people made the edit.
 
 import { poissonBinomialTail } from "../../lib/stats/hypothesis-tests.ts";
-import { MIN_OCCURRENCES, SAFE_PERCENT } from "../../skills/gate.ts";
+import { MIN_OCCURRENCES, MIN_SAFE_FREQUENCY_PERCENT } from "../../skills/gate.ts";
 import type { Rule } from "../../skills/rules.ts";
 import type { DraftPair, Finding } from "./finding.ts";
 import { reverseOf } from "./miner/habit.ts";
@@ -97,7 +97,7 @@ export function assignScopes(
  */
 function mayReachSafeFrequency({ applies, followed }: Finding): boolean {
   const pValue = poissonBinomialTail(applies - followed, Array(applies).fill(EXPECTED_SKIP_RATE));
-  return followed * 100 < applies * SAFE_PERCENT && pValue > SIGNIFICANCE_LEVEL;
+  return followed * 100 < applies * MIN_SAFE_FREQUENCY_PERCENT && pValue > SIGNIFICANCE_LEVEL;
 }
 
 /**

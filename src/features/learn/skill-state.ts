@@ -27,7 +27,7 @@ export interface SkillState {
   approvedTags: Condition[];
 }
 
-export async function readSkill(services: Services, name: string): Promise<SkillState> {
+export async function readSkillState(services: Services, name: string): Promise<SkillState> {
   const [layers, settings, rules, rows] = await Promise.all([
     findLiveLayers(services, name),
     readSettings(services, name),
@@ -75,6 +75,6 @@ export function servedText(skill: SkillState, layer: string | null): string {
   return layer ? `${layerText(skill, null)}\n${layerText(skill, layer)}` : layerText(skill, null);
 }
 
-export function versionOf(skill: SkillState, layer: string | null): number | null {
+export function liveVersionNumberOf(skill: SkillState, layer: string | null): number | null {
   return liveLayer(skill, layer)?.version ?? null;
 }

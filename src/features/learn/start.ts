@@ -27,7 +27,7 @@ const OUTCOME_CODE_BY_MODEL_STATUS: Record<string, string | undefined> = {
   partial: "partly_analysed",
 };
 
-export const learnJob = defineJob({
+export const analysisJob = defineJob({
   kind: "learn",
   title: "Learning from edits",
   input: learnOptions,
@@ -49,11 +49,11 @@ export const learnJob = defineJob({
   run: runLearnJob,
 });
 
-export function startLearn(
+export function startAnalysis(
   services: Services,
   skill: string,
   options: LearnOptions,
   jobIds: Pick<NewJob, "id" | "parent_id"> = {},
 ): Promise<JobView> {
-  return startJob(services, learnJob, { ...jobIds, skill, input: options, budget_usd: options.budget_usd });
+  return startJob(services, analysisJob, { ...jobIds, skill, input: options, budget_usd: options.budget_usd });
 }

@@ -13,12 +13,12 @@ import { learnedRules, splitCondition, stripRuleMarkup, withDateStamp } from "..
 import { stableIdInSkill } from "../../skills/names.ts";
 import { type Proposal, tryApplyChanges } from "../../skills/proposals/proposal.ts";
 import { type NewProposal, submitProposals } from "../../skills/proposals/submit.ts";
-import { decisionLockWrite, publish } from "../../skills/publish.ts";
+import { idempotencyKeyWrite, publish } from "../../skills/publish.ts";
 import { SYSTEM_AUTHOR } from "../../skills/versions.ts";
 import type { EvolutionPlan } from "./evolve.ts";
 import { proposalFor, ruleKeyOf } from "./pattern.ts";
 import { recordSharedHabits } from "./shared-habits.ts";
-import { layerText, type SkillState, servedText, versionOf } from "./skill-state.ts";
+import { layerText, liveVersionNumberOf, type SkillState, servedText } from "./skill-state.ts";
 
 const RULE_COUNT_TO_START_MERGING = MAX_LEARNED_RULES - 2;
 /**
@@ -45,7 +45,7 @@ export async function submitPatterns(
     newPatterns.toSorted((a, b) => Number(!a.layer) - Number(!b.layer)),
     ({ layer }) => layer,
   )) {
-    const base_version = versionOf(skill, layer);
+    const base_version = liveVersionNumberOf(skill, layer);
     const submit = async (): Promise<Proposal[]> => {
       const newProposals = await Promise.all(
         patterns.map(async (pattern) => proposalFor(await stableId("prop", job.id, ruleKeyOf(pattern)), pattern)),
@@ -90,7 +90,7 @@ async function withdraw({ db }: Job, withdrawals: EvolutionPlan["proposalsToWith
       rule_key: null,
     } as const;
     await commitUnlessDuplicate(db, [
-      decisionLockWrite(db, `proposal:${id}`),
+      idempotencyKeyWrite(db, `proposal:${id}`),
       db
         .update(proposals)
         .set(decision)
@@ -112,7 +112,13 @@ export async function submitMerges(job: Job, skill: SkillState): Promise<string[
   const createdIds: string[] = [];
   for (const { layer, content } of skill.layers) {
     const servedContent = servedText(skill, layer);
-    const origin = { skill: skill.name, layer, source: "merge", job_id: job.id, base_version: versionOf(skill, layer) };
+    const origin = {
+      skill: skill.name,
+      layer,
+      source: "merge",
+      job_id: job.id,
+      base_version: liveVersionNumberOf(skill, layer),
+    };
     for (const proposal of await buildMergeProposals(
       job,
       layerName(skill.name, layer),

@@ -10,14 +10,14 @@ import { commit } from "../../platform/db/client.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
 import { skills } from "../../platform/db/schema/skills.ts";
 import { defineJob, type Job, pollUntil } from "../../platform/jobs/job.ts";
-import { countBusyChildren, startJob } from "../../platform/jobs/jobs.ts";
+import { countQueuedOrRunningChildren, startJob } from "../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { readMonthlySpend } from "../../platform/llm/spend.ts";
 import { enqueue, html, lines } from "../../platform/notify/outbox.ts";
 import { reviewListWrites } from "../../skills/proposals/messages.ts";
 import { countPending } from "../../skills/proposals/proposal.ts";
 import { hasNewEvidence } from "./evidence.ts";
-import { startLearn } from "./start.ts";
+import { startAnalysis } from "./start.ts";
 
 /** The first Sunday 09:00 UTC after the Unix epoch. Every due time is a whole number of weeks later. */
 const FIRST_DUE_TIME = 3 * DAY + 9 * HOUR;
@@ -51,7 +51,7 @@ export function lastDueTime(now: number): number {
 }
 
 /** The job's id contains its due date, so a later cron tick can start a missed job but cannot start one twice. */
-export async function startWeekly(services: Services, now: number): Promise<void> {
+export async function startDueWeeklyJob(services: Services, now: number): Promise<void> {
   const dueTime = lastDueTime(now);
   const input = { due_at: timestamp(dueTime) };
   const [existingSkill] = await services.db
@@ -82,7 +82,7 @@ async function runWeekly(job: Job, { due_at }: { due_at: string }): Promise<{ sk
 
 /** Waits until at most `maxActive` analyses are queued or running, but gives up after `maxPolls` polls. */
 function waitForAnalyses(job: Job, key: string, maxActive: number, maxPolls: number): Promise<void> {
-  return pollUntil(job, key, async () => (await countBusyChildren(job, job.id)) <= maxActive, maxPolls);
+  return pollUntil(job, key, async () => (await countQueuedOrRunningChildren(job, job.id)) <= maxActive, maxPolls);
 }
 
 /** Starts the analyses for one page of skills, and returns those skills' names. */
@@ -96,7 +96,7 @@ async function startAnalysesForPage(job: Job, dueAt: string, afterSkill: string)
   const names = page.map(({ name }) => name);
   await Promise.all(
     names.map(async (name) =>
-      startLearn(job, name, {}, { id: await stableId("job", job.id, name), parent_id: job.id }),
+      startAnalysis(job, name, {}, { id: await stableId("job", job.id, name), parent_id: job.id }),
     ),
   );
   return names;

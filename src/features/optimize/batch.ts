@@ -8,12 +8,12 @@ import { stableId } from "../../lib/text/hash.ts";
 import { pluralize, truncate } from "../../lib/text/strings.ts";
 import { DAY, timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
-import { pages } from "../../platform/config/pages.ts";
+import { pagePaths } from "../../platform/config/pages.ts";
 import { commit } from "../../platform/db/client.ts";
 import { rowidOf } from "../../platform/db/page.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
 import { type Job, type JobOutcome, pollUntil } from "../../platform/jobs/job.ts";
-import { countBusyChildren, findJob } from "../../platform/jobs/jobs.ts";
+import { countQueuedOrRunningChildren, requireJob } from "../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { enqueue, type Html, html, lines } from "../../platform/notify/outbox.ts";
 import { countPending } from "../../skills/proposals/proposal.ts";
@@ -50,7 +50,7 @@ export async function runBatch(job: Job, input: BatchInput): Promise<BatchResult
   // No digest is sent if every skill was skipped.
   if (result.skills.some(({ outcome }) => outcome !== "skipped")) {
     await job.step("digest", () =>
-      commit(job.db, enqueue(job, `digest:${job.id}`, digestMessage(input, result), [], pages.job(job.id))),
+      commit(job.db, enqueue(job, `digest:${job.id}`, digestMessage(input, result), [], pagePaths.job(job.id))),
     );
   }
   return result;
@@ -84,9 +84,9 @@ async function optimizeSkill(
   // Read the run's budget now, because deleting the skill would also delete the run's row.
   const runBudgetUsd = await job.step(
     `budget:${skill}`,
-    async () => (await findJob(job, job_id))?.budget_usd ?? budget.share,
+    async () => (await requireJob(job, job_id))?.budget_usd ?? budget.share,
   );
-  await pollUntil(job, `ended:${skill}`, async () => (await countBusyChildren(job, job.id)) === 0);
+  await pollUntil(job, `ended:${skill}`, async () => (await countQueuedOrRunningChildren(job, job.id)) === 0);
   return job.step(`outcome:${skill}`, async (): Promise<BatchEntry> => {
     const [run] = await job.db.select().from(jobs).where(eq(jobs.id, job_id));
     // The cost of a deleted run is unknown, so its whole budget counts as spent.

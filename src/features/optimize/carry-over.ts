@@ -9,7 +9,7 @@ import { sortedBy } from "../../lib/stats/random.ts";
 import { optimizeSamples } from "../../platform/db/schema/jobs.ts";
 import { proposals } from "../../platform/db/schema/skills.ts";
 import type { Job } from "../../platform/jobs/job.ts";
-import { findJob } from "../../platform/jobs/jobs.ts";
+import { requireJob } from "../../platform/jobs/jobs.ts";
 import type { Change } from "../../skills/change.ts";
 import { listRounds, type RoundRow } from "./log.ts";
 import type { RunProposal } from "./proposal.ts";
@@ -60,7 +60,7 @@ async function readStoredRun(job: Job): Promise<Omit<CarriedRun, "strategy">> {
   const { id, changes, created_at } = proposals;
   const [rows, { result, cost_usd }, [samples], proposalRows] = await Promise.all([
     listRounds(job, job.id),
-    findJob(job, job.id),
+    requireJob(job, job.id),
     job.db
       .select({ last: max(optimizeSamples.sample) })
       .from(optimizeSamples)
@@ -125,5 +125,7 @@ export function carriedProposals(state: SearchState, carried: CarriedRun | null)
   const rounds = state.kept.filter(({ change }) =>
     changes.some(({ old_text, new_text }) => old_text === change.old_text && new_text === change.new_text),
   );
-  return [{ id: latest.id, content: state.compose(rounds).content, keptChanges: rounds.map(({ change }) => change) }];
+  return [
+    { id: latest.id, content: state.applyToOriginal(rounds).content, keptChanges: rounds.map(({ change }) => change) },
+  ];
 }

@@ -12,12 +12,12 @@ import { commit, type Db, type Write } from "../../platform/db/client.ts";
 import { filterBy, type Page, type PageQuery, readPage } from "../../platform/db/page.ts";
 import { jobs, optimizeRounds, optimizeSamples } from "../../platform/db/schema/jobs.ts";
 import type { Job } from "../../platform/jobs/job.ts";
-import { findJob, isCancelledOrFailed, type JobView } from "../../platform/jobs/jobs.ts";
+import { isCancelledOrFailed, type JobView, requireJob } from "../../platform/jobs/jobs.ts";
 import { baselineChecks } from "./checklist/diagnostics.ts";
 import { isScored, type Sample } from "./checklist/samples.ts";
 import type { OptimizeOptions } from "./options.ts";
-import { type OptimizeResult, withCancelOrFailure } from "./result.ts";
-import { isComplete, roundReason, roundStatus, type SearchRound, totalTokens } from "./search/round.ts";
+import { markIfCancelledOrFailed, type OptimizeResult } from "./result.ts";
+import { isCompleteChange, roundReason, roundStatus, type SearchRound, totalTokens } from "./search/round.ts";
 
 type NewRoundRow = typeof optimizeRounds.$inferInsert;
 
@@ -147,7 +147,7 @@ export class RunLog {
       started_at: this.#savedRounds.get(round)?.started_at ?? now,
       decided_at: verdict === "pending" ? null : now,
       diagnosis: round.diagnosis,
-      patch: isComplete(change) ? { old_text: change.old_text, new_text: change.new_text } : null,
+      patch: isCompleteChange(change) ? { old_text: change.old_text, new_text: change.new_text } : null,
       items_detail: round.checks,
     };
   }
@@ -175,8 +175,8 @@ function insertSample(db: Db, job_id: string, sample: Sample): Write {
 export type RoundRow = typeof optimizeRounds.$inferSelect;
 export type SampleRow = typeof optimizeSamples.$inferSelect;
 
-export async function requireRun(services: Services, id: string): Promise<JobView> {
-  const job = await findJob(services, id);
+export async function requireOptimizeJob(services: Services, id: string): Promise<JobView> {
+  const job = await requireJob(services, id);
   if (job.kind !== "optimize")
     throw new Problem("not_found", `Only optimize jobs have rounds, and this job's kind is ${job.kind}.`);
   return job;
@@ -214,7 +214,7 @@ export async function listSamples(
       filterBy(optimizeSamples.phase, query.phase),
       filterBy(optimizeSamples.case_id, query.case_id),
     ],
-    position: sql`${optimizeSamples.sample}`,
+    sortKey: sql`${optimizeSamples.sample}`,
   });
 }
 
@@ -246,7 +246,7 @@ interface RunExport {
 /** Exports the rounds that have a verdict, with the run's totals. */
 export function exportJson(job: JobView, rows: RoundRow[]): RunExport {
   const storedResult = job.result as OptimizeResult | null;
-  const result = storedResult && withCancelOrFailure(storedResult, job.status);
+  const result = storedResult && markIfCancelledOrFailed(storedResult, job.status);
   const rounds: ExportedRound[] = rows
     .filter(({ status }) => status !== "baseline" && status !== "pending")
     .map(({ job_id: _, round, kind, description, started_at, decided_at, ...rest }) => ({

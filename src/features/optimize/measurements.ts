@@ -9,7 +9,7 @@ import { truncate } from "../../lib/text/strings.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { shortTextField, textField } from "../../platform/config/fields.ts";
 import type { Job } from "../../platform/jobs/job.ts";
-import { answerJob, findJob, type JobView } from "../../platform/jobs/jobs.ts";
+import { answerJob, type JobView, requireJob } from "../../platform/jobs/jobs.ts";
 import { passesMetricGuard } from "./decision.ts";
 import type { MetricOptions } from "./options.ts";
 
@@ -40,7 +40,7 @@ export const measurementSchema = z.strictObject({
 export type Measurement = Omit<z.output<typeof measurementSchema>, "key">;
 
 export async function requireMeasurementRequest(services: Services, id: string): Promise<MeasurementRequest> {
-  const job = await findJob(services, id);
+  const job = await requireJob(services, id);
   if (job.kind === "optimize" && job.status === "waiting" && "wants" in Object(job.waiting_for))
     return job.waiting_for as MeasurementRequest;
   throw new Problem("invalid_state", `The job is ${job.status} and is not waiting for a measurement.`, {

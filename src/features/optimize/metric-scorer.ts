@@ -2,14 +2,14 @@
 
 import { Problem } from "../../lib/errors.ts";
 import { minDetectableEffect, pairedTInterval } from "../../lib/stats/hypothesis-tests.ts";
-import { mean, sumOfSquares } from "../../lib/stats/summary.ts";
+import { mean, sumOfSquaredDeviations } from "../../lib/stats/summary.ts";
 import { failUntilResumed, type Job } from "../../platform/jobs/job.ts";
 import { decideOnMetricGain, isConfirmedBy, metricGain } from "./decision.ts";
 import { forecastMetricCost } from "./forecast.ts";
 import { MetricMeasurer } from "./measurements.ts";
 import type { MetricOptions, SearchLimits } from "./options.ts";
 import { confidenceLevel, type ExtensionCost, type FinalTest, type RunForecast } from "./result.ts";
-import { type RoundVerdict, type RoundWithChange, shortens } from "./search/round.ts";
+import { type RoundVerdict, type RoundWithChange, shortensSkill } from "./search/round.ts";
 import type { GuardViolation, RunBudget, Scorer, SearchStopReason } from "./search/search.ts";
 import { bundledListItems, openRemovalRound, type SearchState } from "./search/state.ts";
 
@@ -99,7 +99,7 @@ export class MetricScorer implements Scorer {
 
     // Ablation: measure the best text without each kept change, and remove the changes that are not needed. This skips
     // the changes that shorten the skill, and the last change, which was already measured on top of all the others.
-    for (const round of state.kept.slice(0, -1).filter(({ change }) => !shortens(change))) {
+    for (const round of state.kept.slice(0, -1).filter(({ change }) => !shortensSkill(change))) {
       const content = state.bestTextWithout(round);
       const value = content === null ? null : (await this.#measurer.measure(content, round.number)).value;
       if (content === null || value === null) continue;
@@ -113,7 +113,7 @@ export class MetricScorer implements Scorer {
     for (const line of bundledListItems(state).slice(0, limits.rounds - state.rounds.length)) {
       openRemovalRound(state, line);
       for (const round of state.pending) {
-        for (const { feedback } of await this.#evaluate(round)) state.decide(round, "breaks_guard", feedback);
+        for (const { explanation } of await this.#evaluate(round)) state.decide(round, "breaks_guard", explanation);
       }
     }
   }
@@ -164,7 +164,7 @@ export class MetricScorer implements Scorer {
     const { job, options, limits } = this.#context;
     const values = this.#measurer.baselineValues;
     // The difference between two independent measurements has twice the variance of one.
-    const standardDeviation = Math.sqrt((2 * sumOfSquares(values)) / (values.length - 1));
+    const standardDeviation = Math.sqrt((2 * sumOfSquaredDeviations(values)) / (values.length - 1));
     return {
       ...forecastMetricCost(fullRunLimits, job.spent()),
       detectable_gain:
@@ -182,7 +182,7 @@ export class MetricScorer implements Scorer {
       decideOnMetricGain(
         metricGain(value, this.#best.value, options.direction),
         limits.min_delta,
-        shortens(round.change),
+        shortensSkill(round.change),
       );
     const decide = (verdict: RoundVerdict, detail = ""): GuardViolation[] => {
       state.decide(round, verdict, detail);
@@ -225,7 +225,7 @@ export class MetricScorer implements Scorer {
       return [
         {
           round,
-          feedback:
+          explanation:
             `The guard failed.${guardValueSentence} ${guard.output.slice(-MAX_GUARD_OUTPUT_LENGTH).toWellFormed()}`.trim(),
         },
       ];

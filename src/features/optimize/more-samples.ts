@@ -3,9 +3,9 @@
 import { z } from "zod";
 import { Problem } from "../../lib/errors.ts";
 import type { Services } from "../../platform/config/env.ts";
-import { isBusy, type JobView, resumeJob } from "../../platform/jobs/jobs.ts";
+import { isQueuedOrRunning, type JobView, resumeJob } from "../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
-import { requireRun } from "./log.ts";
+import { requireOptimizeJob } from "./log.ts";
 import { MAX_EXTENSIONS, type OptimizeResult } from "./result.ts";
 
 export const moreSamplesOptions = z.strictObject({
@@ -22,7 +22,7 @@ export async function extendFinalTest(
   id: string,
   { extra_usd: requestedUsd }: MoreSamplesOptions,
 ): Promise<JobView> {
-  const job = await requireRun(services, id);
+  const job = await requireOptimizeJob(services, id);
   const result = job.result as OptimizeResult | null;
   const extensionCost = job.status === "done" && result?.more_samples;
   if (!extensionCost)
@@ -40,7 +40,7 @@ export async function extendFinalTest(
 }
 
 function whyNotExtendable(job: JobView, result: OptimizeResult | null): string {
-  if (isBusy(job) || job.status === "waiting") return "It has not ended yet.";
+  if (isQueuedOrRunning(job) || job.status === "waiting") return "It has not ended yet.";
   if (job.status !== "done") return `It ${job.status === "failed" ? "failed" : "was cancelled"}, so resume it first.`;
   if (!result?.test) return "It had no final test.";
   if (result.verdict !== "inconclusive") return `Its final test has already given the verdict ${result.verdict}.`;

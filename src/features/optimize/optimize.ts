@@ -26,7 +26,7 @@ import { SampleRecovery } from "./checklist/recovery.ts";
 import { type Sample, wasAttempted } from "./checklist/samples.ts";
 import { ChecklistScorer } from "./checklist/scorer.ts";
 import { estimateCosts, type RunCosts } from "./costs.ts";
-import { currentRunResult, emptyRunResult } from "./current.ts";
+import { currentRunResult, emptyRunResult } from "./current-result.ts";
 import { forecastSameAsDryRun } from "./forecast.ts";
 import { clearLoggedOutputs, RunLog } from "./log.ts";
 import { MetricScorer } from "./metric-scorer.ts";
@@ -51,11 +51,11 @@ import { Editor } from "./search/editor.ts";
 import { roundStatus } from "./search/round.ts";
 import { type RunBudget, type SearchContext, type SearchStopReason, search } from "./search/search.ts";
 import { SearchState } from "./search/state.ts";
-import { indexProtectedTexts } from "./search/validate.ts";
+import { normalizeProtectedTexts } from "./search/validate.ts";
 import {
   checkPreconditions,
   modelRolesOf,
-  resolveEvals,
+  resolveEvalSuite,
   type SkillSnapshot,
   snapshotSkill,
   withRuleGuards,
@@ -173,18 +173,18 @@ async function runOptimize(baseJob: Job, input: OptimizeInput): Promise<Optimize
             await withdrawProposal(job, lastProposal.id, "The run found a line that tries to influence the judge.");
           return screening;
         }
-        const isScreened = screening === "cleared";
+        const passedScreening = screening === "cleared";
         const gateInput = {
           ...result,
           original,
           keptChanges,
           isScheduled: isFirstScheduledProposal && job.resumes === 0,
-          isScreened,
+          passedScreening,
         };
         const analysisModel = modelRolesOf(run.snapshot).analyse;
         const gateVerdict = await gateRun(job, `meaning:${iteration}`, analysisModel, {
           ...gateInput,
-          sources: run.caseTexts,
+          caseTexts: run.caseTexts,
         });
         // Submitting is a separate step, so that nothing is submitted if the job was cancelled during the checks above.
         return job.step(`submit:${iteration}`, () =>
@@ -225,7 +225,7 @@ async function runSearch(run: RunContext, checkpoint: () => Promise<void>): Prom
     await checkpoint();
     const reason = await search(run, checkpoint);
     await checkpoint();
-    const shouldContinue = await run.supervisor.checkSearch(reason);
+    const shouldContinue = await run.supervisor.failIfSearchUnusable(reason);
     if (!shouldContinue) return reason;
   }
 }
@@ -240,7 +240,7 @@ async function runFinalTest(run: RunContext): Promise<FinalTest> {
   for (;;) {
     run.finalTestStart = samples.length;
     const test = await scorer.finalTest();
-    const shouldRepeat = await supervisor.checkFinalTest(
+    const shouldRepeat = await supervisor.failIfFinalTestIncomplete(
       test,
       scorer instanceof MetricScorer ? null : finalTestSamples(run),
     );
@@ -354,7 +354,7 @@ async function createRunContext(unprefixedJob: Job, input: OptimizeInput, agent?
   }));
   // Validate inside the step, so that a resume after a failure reloads whatever the user has fixed.
   const evals = await unprefixedJob.step("evals", async () => {
-    const loadedEvals = resolveEvals(input, await loadEvalSuite(unprefixedJob.db, skill));
+    const loadedEvals = resolveEvalSuite(input, await loadEvalSuite(unprefixedJob.db, skill));
     const validatedEvals = { ...loadedEvals, ...checkPreconditions(snapshot, loadedEvals, input) };
     return input.metric
       ? validatedEvals
@@ -365,7 +365,7 @@ async function createRunContext(unprefixedJob: Job, input: OptimizeInput, agent?
     input.metric || searchVersion === SEARCH_VERSION ? { job: unprefixedJob } : await carryOver(unprefixedJob);
 
   const caseTexts = evals.cases.flatMap((testCase) => [testCase.input, ...Object.values(testCase.variables ?? {})]);
-  const state = new SearchState(snapshot.content, indexProtectedTexts(caseTexts, judgedQuestions(evals)));
+  const state = new SearchState(snapshot.content, normalizeProtectedTexts(caseTexts, judgedQuestions(evals)));
   if (carriedRun) restoreRounds(state, carriedRun);
   // The first release stored no `searchVersion`. If a run from that release uses an external metric, it must replay its
   // original steps. So it skips the supervisor's checks, and its changes are screened only at the end of the run.

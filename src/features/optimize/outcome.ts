@@ -23,7 +23,7 @@ type OutcomeFields = Pick<OptimizeResult, "verdict" | "stop_reason" | "dry_run" 
  * Whether the run could not score its changes, because the metric or the model calls failed. That differs from finding
  * no gain. The job's status alone does not reveal the failure, because the first release stored such a run as `done`.
  */
-export function isUnscored(result: OutcomeFields): boolean {
+export function couldNotScoreChanges(result: OutcomeFields): boolean {
   const { verdict, stop_reason } = result;
   if (verdict === "improved") return false;
   return stop_reason === "metric_error" || stop_reason === "missing_data" || allRoundsSkipped(result);
@@ -37,7 +37,7 @@ export function runOutcomeCode(result: OutcomeFields): string {
   const { verdict, stop_reason, dry_run } = result;
   if (dry_run) return "dry_run";
   if (stop_reason === "budget" && verdict !== "improved") return "budget";
-  return isUnscored(result) ? "unscored" : verdict;
+  return couldNotScoreChanges(result) ? "unscored" : verdict;
 }
 
 export function describeForecast({ cost_usd, cost_range_usd }: RunForecast, budgetUsd: number | null): string {

@@ -10,7 +10,7 @@ import { formatUsd } from "../../platform/llm/cost.ts";
 import { readMonthlySpend } from "../../platform/llm/spend.ts";
 import { describeShortfall, estimateCosts, minimumBudgetUsd } from "./costs.ts";
 import { DEFAULT_BUDGET_USD, type OptimizeOptions } from "./options.ts";
-import { checkPreconditions, modelRolesOf, resolveEvals, type SkillSnapshot, snapshotSkill } from "./start.ts";
+import { checkPreconditions, modelRolesOf, resolveEvalSuite, type SkillSnapshot, snapshotSkill } from "./start.ts";
 
 export const preflightSchema = z.object({
   warnings: z
@@ -32,7 +32,7 @@ export async function preflight(
     snapshotSkill(services, skill, options),
     loadEvalSuite(services.db, skill),
   ]);
-  const evals = resolveEvals(options, storedEvals);
+  const evals = resolveEvalSuite(options, storedEvals);
   const { warnings } = checkPreconditions(snapshot, evals, options);
 
   const roles = modelRolesOf(snapshot);

@@ -2,13 +2,13 @@
 
 import { Problem } from "../../lib/errors.ts";
 import { stableId } from "../../lib/text/hash.ts";
-import { pages } from "../../platform/config/pages.ts";
+import { pagePaths } from "../../platform/config/pages.ts";
 import { commit } from "../../platform/db/client.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { enqueue, html, lines } from "../../platform/notify/outbox.ts";
 import type { Change } from "../../skills/change.ts";
 import type { GateVerdict } from "../../skills/gate.ts";
-import { type CurrentProposal, withCurrentState } from "../../skills/proposals/current-state.ts";
+import { type ProposalWithState, withCurrentState } from "../../skills/proposals/current-state.ts";
 import { rejectProposal } from "../../skills/proposals/decide.ts";
 import { requireProposal } from "../../skills/proposals/proposal.ts";
 import { isUndecided } from "../../skills/proposals/status.ts";
@@ -77,7 +77,7 @@ export async function proposeResult(
 /** Rejects a proposal if it still awaits a decision. If its change is already live, sends a warning instead. */
 export async function withdrawProposal(job: Job, id: string, reason: string): Promise<void> {
   const [{ state, skill, version }] = (await withCurrentState(job, [await requireProposal(job, id)])) as [
-    CurrentProposal,
+    ProposalWithState,
   ];
   if (state === "pending" || state === "held") await rejectProposal(job, id, { author: SYSTEM_AUTHOR, reason });
   if (!["approved", "applied", "restored", "partly_removed"].includes(state)) return;
@@ -85,7 +85,7 @@ export async function withdrawProposal(job: Job, id: string, reason: string): Pr
     html`<b>${skill}: check the optimiser's change in version ${String(version)}</b>`,
     `${reason} You can undo that version on the skill's Versions page.`,
   );
-  await commit(job.db, enqueue(job, `withdrawn:${id}`, message, [], pages.job(job.id)));
+  await commit(job.db, enqueue(job, `withdrawn:${id}`, message, [], pagePaths.job(job.id)));
 }
 
 function toChange({ kind, description, old_text, new_text }: SuggestedChange): Change {

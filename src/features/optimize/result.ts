@@ -122,7 +122,7 @@ export function runVerdict(hasChanged: boolean, interval: ConfidenceInterval | n
  * The result to show for a cancelled or failed run. The verdict is `inconclusive`, unless the run had finished a final
  * test and was then resumed. In that case it keeps that test's verdict.
  */
-export function withCancelOrFailure(result: OptimizeResult, status: string): OptimizeResult {
+export function markIfCancelledOrFailed(result: OptimizeResult, status: string): OptimizeResult {
   if (status !== "cancelled" && status !== "failed") return result;
   const verdict = result.test ? result.verdict : "inconclusive";
   const stoppedResult = { ...result, verdict, stop_reason: status, more_samples: null } as const;
@@ -158,7 +158,7 @@ export function summarizeResult(result: ResultWithoutSummary): string {
     test?.lost_samples &&
       `More calls failed with the new text than with the original: ${test.lost_samples} more. Failed calls are not included in the scores.`,
     result.verdict === "no_gain" && kept > 0 && "The new text is not proposed.",
-    describeRefused(refused ?? 0),
+    describeRefusedChanges(refused ?? 0),
     describeCounts(result),
     `It stopped because ${STOP_REASONS[stop_reason]}.`,
   ]
@@ -167,7 +167,7 @@ export function summarizeResult(result: ResultWithoutSummary): string {
 }
 
 /** A sentence about the changes that screening refused, or "" if there were none. */
-export function describeRefused(count: number): string {
+export function describeRefusedChanges(count: number): string {
   return count > 0 ? `${pluralize(count, "change")} tried to influence the judge and had to be refused.` : "";
 }
 

@@ -6,7 +6,7 @@ import { Problem } from "../../lib/errors.ts";
 import { mean } from "../../lib/stats/summary.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { nonEmptyTextField } from "../../platform/config/fields.ts";
-import { pages } from "../../platform/config/pages.ts";
+import { pagePaths } from "../../platform/config/pages.ts";
 import type { Write } from "../../platform/db/client.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { isCancelledOrFailed, type JobView, resumeJob } from "../../platform/jobs/jobs.ts";
@@ -14,10 +14,10 @@ import { formatUsd } from "../../platform/llm/cost.ts";
 import { enqueue, html, lines } from "../../platform/notify/outbox.ts";
 import { roundUpToCent } from "./checklist/budget.ts";
 import { estimateCosts, minimumBudgetUsd, minimumToContinueUsd } from "./costs.ts";
-import { listSamples, readRunOptions, requireRun } from "./log.ts";
+import { listSamples, readRunOptions, requireOptimizeJob } from "./log.ts";
 import type { OptimizeResult } from "./result.ts";
 import { STRATEGIES } from "./search/editor.ts";
-import { modelRolesOf, resolveEvals, snapshotSkill } from "./start.ts";
+import { modelRolesOf, resolveEvalSuite, snapshotSkill } from "./start.ts";
 
 /** The action of the "New strategy" button. Queued and sent Telegram messages store it, so it cannot change. */
 export const NEW_STRATEGY_ACTION = "rethink";
@@ -48,7 +48,7 @@ export function enqueuePlateauMessage(job: Job, summary: string): Write[] {
     summary,
     `${remainingBudget} of its budget is left.`,
   );
-  // See `resumeByButton` for why each button carries the resume count.
+  // See `resumeFromTelegramButton` for why each button carries the resume count.
   const target = `${job.id}.${job.resumes}`;
   return enqueue(
     job,
@@ -58,12 +58,12 @@ export function enqueuePlateauMessage(job: Job, summary: string): Write[] {
       { text: "Resume", action: "resume", target },
       { text: "New strategy", action: NEW_STRATEGY_ACTION, target },
     ],
-    pages.job(job.id),
+    pagePaths.job(job.id),
   );
 }
 
 export async function resumeAfterPlateau(services: Services, id: string, options: ResumeOptions): Promise<JobView> {
-  const job = await requireRun(services, id);
+  const job = await requireOptimizeJob(services, id);
   if (!isAtPlateau(job)) {
     const state = job.status === "done" ? "stopped for another reason" : `has the status ${job.status}`;
     throw new Problem(
@@ -107,7 +107,7 @@ export async function requireBudgetToResume(
   const estimate = estimateCosts(
     services.env,
     snapshot.content,
-    resolveEvals(options, storedEvals),
+    resolveEvalSuite(options, storedEvals),
     modelRolesOf(snapshot),
   );
   const sampleCostsUsd = recentSamples.filter(({ score }) => score !== null).map(({ cost_usd }) => cost_usd);
@@ -120,7 +120,7 @@ export async function requireBudgetToResume(
   if (budgetUsd >= neededUsd) return;
   throw new Problem(
     "invalid_input",
-    `The budget covers the whole run, and ${formatUsd(job.cost_usd)} is already spent. To test another change, resume it with a budget of at least ${formatUsd(neededUsd)}.`,
+    `The budget covers the whole run, and ${formatUsd(job.cost_usd)} is already spent. To test another change, resume the run with a budget of at least ${formatUsd(neededUsd)}.`,
   );
 }
 
@@ -128,9 +128,13 @@ export async function requireBudgetToResume(
  * Handles a Telegram button. `target` holds the job's id, and how many times the job had been resumed when the button
  * was sent. The count ensures that a second press or an old button does nothing.
  */
-export async function resumeByButton(services: Services, target: string, strategy: "same" | "new"): Promise<string> {
+export async function resumeFromTelegramButton(
+  services: Services,
+  target: string,
+  strategy: "same" | "new",
+): Promise<string> {
   const [id = "", resumes] = target.split(".");
-  const job = await requireRun(services, id);
+  const job = await requireOptimizeJob(services, id);
   if (job.resumes !== Number(resumes)) return "This run has already been resumed.";
   await resumeAfterPlateau(services, id, { strategy });
   return `Resumed with ${strategy === "new" ? "a new" : "the same"} strategy.`;

@@ -14,7 +14,7 @@ import { defineJob } from "../../platform/jobs/job.ts";
 import { startJob, UNFINISHED_JOB_STATUSES } from "../../platform/jobs/jobs.ts";
 import { requireLiveVersion } from "../../skills/versions.ts";
 import { batchOutcome, batchResultSchema, runBatch } from "./batch.ts";
-import { currentBatchResult } from "./current.ts";
+import { currentBatchResult } from "./current-result.ts";
 import { DEFAULT_BUDGET_USD, MAX_ROUNDS } from "./options.ts";
 
 export const MAX_SCHEDULED_SKILLS = 40;

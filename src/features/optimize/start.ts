@@ -8,7 +8,7 @@ import type { EvalSuite } from "../../evals/store.ts";
 import type { Services } from "../../platform/config/env.ts";
 import type { ModelRoles } from "../../platform/llm/catalog.ts";
 import type { Rule } from "../../skills/rules.ts";
-import { modelsOf } from "../../skills/settings.ts";
+import { modelsForSkill } from "../../skills/settings.ts";
 import { requireLiveVersion } from "../../skills/versions.ts";
 import type { OptimizeOptions } from "./options.ts";
 
@@ -35,7 +35,7 @@ export async function snapshotSkill(
 ): Promise<SkillSnapshot> {
   const [{ version, content }, { write, analyse, judge }] = await Promise.all([
     requireLiveVersion(services, skill),
-    modelsOf(services, skill),
+    modelsForSkill(services, skill),
   ]);
   const { agent } = options;
   const models = {
@@ -49,7 +49,7 @@ export async function snapshotSkill(
 }
 
 /** A checklist or cases in the request override the stored ones. An external metric uses neither. */
-export function resolveEvals(options: OptimizeOptions, stored: EvalSuite): EvalSuite {
+export function resolveEvalSuite(options: OptimizeOptions, stored: EvalSuite): EvalSuite {
   if (options.metric) return { checklist: null, cases: [], files: [] };
   return { ...stored, checklist: options.checklist ?? stored.checklist, cases: options.cases ?? stored.cases };
 }

@@ -8,7 +8,7 @@ import { roundUpToCent } from "./checklist/budget.ts";
 import type { Sample } from "./checklist/samples.ts";
 import { describeShortfall, estimateSampleUsdFromFirst, minimumBudgetUsd, type RunCosts } from "./costs.ts";
 import type { SearchLimits } from "./options.ts";
-import { describeRefused, type FinalTest } from "./result.ts";
+import { describeRefusedChanges, type FinalTest } from "./result.ts";
 import { roundReason, type SearchRound } from "./search/round.ts";
 import { type RunBudget, type SearchStopReason, STOP_REASONS } from "./search/search.ts";
 import type { SearchState } from "./search/state.ts";
@@ -99,7 +99,7 @@ export class Supervisor {
    * Returns whether the search must continue. If the search ended without a usable result, this fails the run, and
    * returns true once a person has resumed it.
    */
-  async checkSearch(reason: SearchStopReason): Promise<boolean> {
+  async failIfSearchUnusable(reason: SearchStopReason): Promise<boolean> {
     const problem = this.#context.isEnabled ? this.#findSearchProblem(reason) : null;
     if (problem) await this.#failUntilResumed(problem);
     return problem !== null;
@@ -109,7 +109,7 @@ export class Supervisor {
    * Returns whether the final test must be repeated. If too few of its `samples` were scored to give an interval, this
    * fails the run, and returns true once a person has resumed it. `samples` is null for an external metric.
    */
-  async checkFinalTest({ interval }: FinalTest, samples: Sample[] | null): Promise<boolean> {
+  async failIfFinalTestIncomplete({ interval }: FinalTest, samples: Sample[] | null): Promise<boolean> {
     if (interval || !this.#context.isEnabled) return false;
     await this.#failUntilResumed(this.#finalTestProblem(samples));
     return true;
@@ -139,7 +139,7 @@ export class Supervisor {
     }
     if (reason === "target_reached" || rounds.some(wasMeasured)) return null;
     if (reason !== "budget") {
-      const refusal = describeRefused(rounds.filter(({ verdict }) => verdict === "addresses_evaluation").length);
+      const refusal = describeRefusedChanges(rounds.filter(({ verdict }) => verdict === "addresses_evaluation").length);
       return new Problem(
         "model_failed",
         ["No change could be measured.", refusal, lastRoundSummary].filter(Boolean).join(" "),

@@ -6,11 +6,11 @@ import { commit, isAmong } from "../../platform/db/client.ts";
 import { cases, evalSamples } from "../../platform/db/schema/evals.ts";
 import { jobs, optimizeRounds, optimizeSamples } from "../../platform/db/schema/jobs.ts";
 import { proposals, versions } from "../../platform/db/schema/skills.ts";
-import { capturedCases } from "../../platform/db/schema/system.ts";
+import { caseDraftLinks } from "../../platform/db/schema/system.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { jobAddressColumns, keepsJournal } from "../../platform/jobs/jobs.ts";
 import type { Risk } from "../../skills/gate.ts";
-import { unregisterUnusedName } from "../../skills/names.ts";
+import { unregisterNameIfUnused } from "../../skills/names.ts";
 import { hasCopyRisk } from "../../skills/proposals/quoting.ts";
 import { deleteJobData, jobKindsHolding, personalDataSpecOf, waitForJobsReadingDrafts } from "./job-data.ts";
 import { containsId, deleteProposals, removeQuotes, wasNeverLive } from "./quotes.ts";
@@ -26,14 +26,14 @@ export async function eraseDerivedData(job: Job, stepKey: string, skill: string,
   const readingJobs = await waitForJobsReadingDrafts(job, stepKey, skill);
   for (const target of readingJobs) await deleteJobData(job, stepKey, target);
   await removeQuotes(job, stepKey, skill, draftIds, "erasure");
-  await job.step(`${stepKey}:name`, () => commit(job.db, [unregisterUnusedName(job.db, skill)]).then(clearCaches));
+  await job.step(`${stepKey}:name`, () => commit(job.db, [unregisterNameIfUnused(job.db, skill)]).then(clearCaches));
 }
 
 async function eraseCases(job: Job, stepKey: string, skill: string, draftIds: string[]): Promise<void> {
   const { db } = job;
-  const isFromErasedDraft = isAmong(capturedCases.draft_id, draftIds);
+  const isFromErasedDraft = isAmong(caseDraftLinks.draft_id, draftIds);
   const caseIds = await job.step(`${stepKey}:cases`, async () =>
-    (await db.select().from(capturedCases).where(isFromErasedDraft)).map(({ case_id }) => case_id),
+    (await db.select().from(caseDraftLinks).where(isFromErasedDraft)).map(({ case_id }) => case_id),
   );
   if (caseIds.length === 0) return;
 
@@ -42,7 +42,7 @@ async function eraseCases(job: Job, stepKey: string, skill: string, draftIds: st
   const affectedJobs = await job.step(`${stepKey}:runs`, async () => {
     await commit(db, [
       db.delete(cases).where(and(eq(cases.skill, skill), isAmong(cases.id, caseIds))),
-      db.delete(capturedCases).where(isFromErasedDraft),
+      db.delete(caseDraftLinks).where(isFromErasedDraft),
     ]);
     const readsCases = inArray(jobs.kind, jobKindsHolding(job, "cases"));
     // `dropped_at` is set once a job's journal and outputs have been deleted.

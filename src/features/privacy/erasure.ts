@@ -2,7 +2,7 @@
 
 import { and, type Column, eq, gt, inArray, lte, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
-import { eraseFinalsOfDrafts } from "../../drafts/finals/erase.ts";
+import { eraseUnmatchedFinalsOfDrafts } from "../../drafts/finals/erase.ts";
 import { requireDraftRow } from "../../drafts/read.ts";
 import { Problem } from "../../lib/errors.ts";
 import { pluralize } from "../../lib/text/strings.ts";
@@ -15,10 +15,10 @@ import { drafts } from "../../platform/db/schema/drafts.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
 import { decisions, proposals, removedRules, versions } from "../../platform/db/schema/skills.ts";
 import { closeAllSnapshots } from "../../platform/db/snapshot.ts";
-import { compactFiles } from "../../platform/db/storage.ts";
+import { compactLocalDatabaseFiles } from "../../platform/db/storage.ts";
 import { defineJob, type Job } from "../../platform/jobs/job.ts";
 import { type JobView, startJob, waitForExclusiveTurn } from "../../platform/jobs/jobs.ts";
-import { unregisterUnusedName } from "../../skills/names.ts";
+import { unregisterNameIfUnused } from "../../skills/names.ts";
 import { removeOrphanedHabits } from "../../skills/rules.ts";
 import { eraseDerivedData, eraseTasks } from "./derived-data.ts";
 import { eraseUnmatchedFinals } from "./finals.ts";
@@ -61,9 +61,9 @@ const erasureResultSchema = z.object({
     .describe("Changes that went live and quote the erased drafts. Omitted, as is `warning`, if there are none."),
   warning: z.string().optional(),
 });
-export type Erasure = z.infer<typeof erasureResultSchema>;
+export type ErasureResult = z.infer<typeof erasureResultSchema>;
 
-type DeletedCounts = Pick<Erasure, "drafts" | "tasks">;
+type DeletedCounts = Pick<ErasureResult, "drafts" | "tasks">;
 
 export const erasureJob = defineJob({
   kind: "erase",
@@ -97,24 +97,24 @@ export async function deleteDraft(services: Services, id: string): Promise<void>
   const { skill } = await requireDraftRow(services, id);
   const input: ErasureJobInput = { skill, deleted_draft: id };
   const { db } = services;
-  await eraseFinalsOfDrafts(db, skill, [id]);
-  const writes = [db.delete(drafts).where(eq(drafts.id, id)), unregisterUnusedName(db, skill)];
+  await eraseUnmatchedFinalsOfDrafts(db, skill, [id]);
+  const writes = [db.delete(drafts).where(eq(drafts.id, id)), unregisterNameIfUnused(db, skill)];
   await startJob(services, erasureJob, { skill: null, input }, writes);
   clearCaches();
 }
 
-async function runErasure(job: Job, jobInput: ErasureJobInput | { erased: Erasure }): Promise<Erasure> {
+async function runErasure(job: Job, jobInput: ErasureJobInput | { erased: ErasureResult }): Promise<ErasureResult> {
   const result = "erased" in jobInput ? jobInput.erased : await erase(job, jobInput);
   // The journal is cleared because it names the author and the drafts. A replay does not need it: `erase` has replaced
   // the job's input with the result, so the replay skips `erase`.
   job.clearJournal();
   // A backup export that is in progress reads from a snapshot, which still contains the deleted data.
   await closeAllSnapshots(job);
-  await compactFiles(job);
+  await compactLocalDatabaseFiles(job);
   return result;
 }
 
-async function erase(job: Job, jobInput: ErasureJobInput): Promise<Erasure> {
+async function erase(job: Job, jobInput: ErasureJobInput): Promise<ErasureResult> {
   await waitForExclusiveTurn(job);
   // The input is read through the journal because an earlier release emptied an erasure's input in the `jobs` table.
   // A replay of such a job must not treat the empty input as "erase everything".
@@ -212,7 +212,7 @@ async function eraseSelection(job: Job, selection: ErasureSelection): Promise<De
     for (const [skill, skillDrafts] of Map.groupBy(matchingDrafts, ({ skill }) => skill)) {
       const ids = skillDrafts.map(({ id }) => id);
       await job.step(`delete:${after}:${skill}`, async () => {
-        await eraseFinalsOfDrafts(db, skill, ids);
+        await eraseUnmatchedFinalsOfDrafts(db, skill, ids);
         return commit(db, [db.delete(drafts).where(isAmong(drafts.id, ids))]);
       });
       await eraseDerivedData(job, `traces:${after}:${skill}`, skill, ids);

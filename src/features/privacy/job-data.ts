@@ -6,10 +6,10 @@ import { commit, isAmong } from "../../platform/db/client.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
 import { type Job, type PersonalData, pollUntil } from "../../platform/jobs/job.ts";
 import {
-  BUSY_STATUSES,
+  durableObjectForJob,
   type JobAddress,
   jobAddressColumns,
-  objectForJob,
+  QUEUED_OR_RUNNING_STATUSES,
   UNFINISHED_JOB_STATUSES,
 } from "../../platform/jobs/jobs.ts";
 import type { ObjectStateApi } from "../../platform/jobs/object-state.ts";
@@ -40,8 +40,8 @@ export async function deleteJobData(job: Job, stepKey: string, target: JobAddres
         .where(and(isTarget, inArray(jobs.status, UNFINISHED_JOB_STATUSES))),
       db.update(jobs).set({ dropped_at: timestamp(), waiting_key: null }).where(isTarget),
     ]);
-    const durableObject = objectForJob<ObjectStateApi>(job, target);
-    await objectForJob(job, target).cancel(target.id, target.kind);
+    const durableObject = durableObjectForJob<ObjectStateApi>(job, target);
+    await durableObjectForJob(job, target).cancel(target.id, target.kind);
     if (!(await durableObject.deleteJournal(target.id))) return false;
 
     await commit(db, personalDataSpecOf(job, target)?.clearOutputs?.(db, target.id) ?? []);
@@ -69,7 +69,7 @@ export async function waitForJobsReadingDrafts(job: Job, stepKey: string, skill:
       jobs.id,
       readingJobs.map(({ id }) => id),
     ),
-    inArray(jobs.status, BUSY_STATUSES),
+    inArray(jobs.status, QUEUED_OR_RUNNING_STATUSES),
   );
   if (readingJobs.length > 0)
     await pollUntil(job, `${stepKey}:idle`, async () => (await db.$count(jobs, isStillRunning)) === 0);

@@ -23,7 +23,7 @@ export interface ErasurePreview {
    */
   unmatchedFinals: number;
   /** The skills in which the author has a layer (personal rules). */
-  layers: string[];
+  skillsWithLayer: string[];
 }
 
 async function countDrafts(
@@ -70,5 +70,5 @@ export async function previewErasure(
     unmatchedFinalsFilter(db, selection).then((filter) => db.$count(finals, filter)),
     findSkillsWithAuthorLayer(services, selection),
   ]);
-  return { drafts: draftCounts, spellings, tasks, unmatchedFinals, layers };
+  return { drafts: draftCounts, spellings, tasks, unmatchedFinals, skillsWithLayer: layers };
 }

@@ -10,7 +10,12 @@ import { outbox } from "../../platform/db/schema/system.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { MIN_OCCURRENCES } from "../../skills/gate.ts";
 import type { Proposal } from "../../skills/proposals/proposal.ts";
-import { hasCopyRisk, type RuleProvenance, redactRejection, ruleMayQuote } from "../../skills/proposals/quoting.ts";
+import {
+  hasCopyRisk,
+  type RuleProvenance,
+  redactRejection,
+  ruleMightContainQuotes,
+} from "../../skills/proposals/quoting.ts";
 import { jobKindsHolding } from "./job-data.ts";
 
 const ROWS_PER_STEP = 20;
@@ -72,7 +77,7 @@ function isCommonWording({ basis, found_by, reasons = [], draft_ids = [] }: Rule
 }
 
 function quotesDrafts(rule: RuleEvidence, ids: Set<string>): boolean {
-  return isBasedOn(rule, ids) && ruleMayQuote(rule) && !isCommonWording(rule, ids);
+  return isBasedOn(rule, ids) && ruleMightContainQuotes(rule) && !isCommonWording(rule, ids);
 }
 
 /**

@@ -12,7 +12,7 @@ import { maxRowid, rowidOf } from "../../platform/db/page.ts";
 import { drafts } from "../../platform/db/schema/drafts.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
 import { decisions } from "../../platform/db/schema/skills.ts";
-import { compactFiles } from "../../platform/db/storage.ts";
+import { compactLocalDatabaseFiles } from "../../platform/db/storage.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { defineJob } from "../../platform/jobs/job.ts";
 import { jobAddressColumns, keepsJournal, startJob, waitForExclusiveTurn } from "../../platform/jobs/jobs.ts";
@@ -130,7 +130,7 @@ async function runRetention(job: Job, { before }: { before: string }): Promise<{
       counts.jobs += claimed.length;
     }
   }
-  if (legacyDraftCount + counts.drafts + counts.jobs > 0) await compactFiles(job);
+  if (legacyDraftCount + counts.drafts + counts.jobs > 0) await compactLocalDatabaseFiles(job);
   return counts;
 }
 

@@ -14,19 +14,19 @@ import { clearCaches } from "../../platform/db/cache.ts";
 import { commit, succeedsUnlessDuplicate } from "../../platform/db/client.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
 import { formerNames } from "../../platform/db/schema/skills.ts";
-import { compactFiles } from "../../platform/db/storage.ts";
+import { compactLocalDatabaseFiles } from "../../platform/db/storage.ts";
 import { defineJob, type Job, pollUntil } from "../../platform/jobs/job.ts";
 import {
   awaitJob,
-  BUSY_STATUSES,
-  findJob,
-  isBusy,
+  durableObjectForJob,
+  durableObjectForSkill,
+  isQueuedOrRunning,
   type JobAddress,
   type JobView,
   jobAddressColumns,
   keepsJournal,
-  objectForJob,
-  objectForSkill,
+  QUEUED_OR_RUNNING_STATUSES,
+  requireJob,
   resumeJob,
   startJob,
   waitForExclusiveTurn,
@@ -52,7 +52,7 @@ const moveSchema = z.object({
   is_merge: z.boolean().describe("Whether the old name had only drafts, and they were merged into an existing skill."),
 });
 
-export const moveJob = defineJob({
+export const renameOrDeleteSkillJob = defineJob({
   kind: "move",
   title: "Renaming or deleting a skill",
   input: moveSchema,
@@ -76,7 +76,11 @@ export interface MoveResult extends Move {
 }
 
 /** Renames the skill, or deletes it if `renamed_to` is null. Repeating the call resumes a failed or cancelled move. */
-export async function moveSkill(services: Services, name: string, renamed_to: string | null): Promise<MoveResult> {
+export async function renameOrDeleteSkill(
+  services: Services,
+  name: string,
+  renamed_to: string | null,
+): Promise<MoveResult> {
   if (renamed_to === name) throw new Problem("invalid_input", `The skill is already named "${name}".`);
   const names = renamed_to ? [name, renamed_to] : [name];
   const [unfinished] = await services.db.select().from(formerNames).where(isRenameOrDeletionOf(names));
@@ -87,7 +91,7 @@ export async function moveSkill(services: Services, name: string, renamed_to: st
   const job = await awaitJob(services, startedJob.id, WAIT_SECONDS);
   // The job ran in another isolate, so this isolate's caches are out of date.
   clearCaches();
-  if (!isBusy(job) && job.status !== "done") {
+  if (!isQueuedOrRunning(job) && job.status !== "done") {
     throw new Problem(
       "invalid_state",
       `The job ${job.id} stopped. ${job.error ?? "It was cancelled."} Repeat the request to resume the job.`,
@@ -123,23 +127,28 @@ async function startMove(services: Services, name: string, renamed_to: string | 
   );
   // An unfinished row in `former_names` locks both names against other moves.
   const lockRow = { name, renamed_to, status: "requested", job_id: id } as const;
-  const pendingStart = startJob(services, moveJob, { id, skill: null, input: { name, renamed_to, is_merge } }, [
-    db.delete(formerNames).where(and(eq(formerNames.name, name), eq(formerNames.status, "done"))),
-    // If another move has just locked either name, this inserts a conflicting row, so that the next insert fails and
-    // the whole batch is rolled back.
-    db.insert(formerNames).select(sql`select ${name}, null, 'done', ${id} where not ${noOtherMove}`),
-    db.insert(formerNames).values(lockRow),
-  ]);
+  const pendingStart = startJob(
+    services,
+    renameOrDeleteSkillJob,
+    { id, skill: null, input: { name, renamed_to, is_merge } },
+    [
+      db.delete(formerNames).where(and(eq(formerNames.name, name), eq(formerNames.status, "done"))),
+      // If another move has just locked either name, this inserts a conflicting row, so that the next insert fails and
+      // the whole batch is rolled back.
+      db.insert(formerNames).select(sql`select ${name}, null, 'done', ${id} where not ${noOtherMove}`),
+      db.insert(formerNames).values(lockRow),
+    ],
+  );
   if (await succeedsUnlessDuplicate(pendingStart)) return pendingStart;
   throw new Problem("write_conflict", `Another request is renaming or deleting "${name}" right now. Try again.`);
 }
 
 async function continueMove(services: Services, { name, job_id }: FormerName): Promise<JobView> {
-  const hasJournal = !(await findJob(services, job_id)).dropped_at;
+  const hasJournal = !(await requireJob(services, job_id)).dropped_at;
   if (hasJournal) return resumeJob(services, job_id);
   // Retention has deleted the job's journal. Every step can be repeated, so a new job takes over.
   const id = randomId("job");
-  return startJob(services, moveJob, { id, skill: null, input: await readMoveInput(services, job_id) }, [
+  return startJob(services, renameOrDeleteSkillJob, { id, skill: null, input: await readMoveInput(services, job_id) }, [
     services.db.update(formerNames).set({ job_id: id }).where(eq(formerNames.name, name)),
   ]);
 }
@@ -175,11 +184,11 @@ async function runMove(job: Job, move: Move): Promise<Move> {
   if (renamed_to) {
     await job.step("wake", async () => {
       for (const pausedJob of await listBusyJobs(job, renamed_to))
-        await objectForJob(job, pausedJob).wake(pausedJob.id, pausedJob.kind);
+        await durableObjectForJob(job, pausedJob).wake(pausedJob.id, pausedJob.kind);
     });
   } else {
     await job.step("habits", () => removeOrphanedHabits(job));
-    await compactFiles(job);
+    await compactLocalDatabaseFiles(job);
   }
   return move;
 }
@@ -196,18 +205,18 @@ function listBusyJobs({ db }: Services, skill: string): Promise<JobAddress[]> {
   return db
     .select(jobAddressColumns)
     .from(jobs)
-    .where(and(eq(jobs.skill, skill), inArray(jobs.status, BUSY_STATUSES)));
+    .where(and(eq(jobs.skill, skill), inArray(jobs.status, QUEUED_OR_RUNNING_STATUSES)));
 }
 
 /** Interrupts the skill's jobs without changing their status, and returns whether all of them have stopped. */
 async function pauseJobs(services: Services, skill: string): Promise<boolean> {
   const busyJobs = await listBusyJobs(services, skill);
-  for (const target of busyJobs) await objectForJob(services, target).cancel(target.id, target.kind);
+  for (const target of busyJobs) await durableObjectForJob(services, target).cancel(target.id, target.kind);
   const objects = [
-    objectForSkill<ObjectStateApi>(services, skill),
+    durableObjectForSkill<ObjectStateApi>(services, skill),
     ...busyJobs
       .filter(({ is_alone: hasOwnObject }) => hasOwnObject)
-      .map((target) => objectForJob<ObjectStateApi>(services, target)),
+      .map((target) => durableObjectForJob<ObjectStateApi>(services, target)),
   ];
   return (await Promise.all(objects.map((object) => object.isIdle()))).every(Boolean);
 }
@@ -220,7 +229,7 @@ async function deleteStandaloneJournals(job: Job, skill: string): Promise<void> 
     const targets = await db.select(jobAddressColumns).from(jobs).where(needsDeletion).limit(JOURNALS_PER_STEP);
     let isDone = targets.length < JOURNALS_PER_STEP;
     for (const { id, ...address } of targets) {
-      if (await objectForJob<ObjectStateApi>(job, { id, ...address }).deleteJournal(id)) {
+      if (await durableObjectForJob<ObjectStateApi>(job, { id, ...address }).deleteJournal(id)) {
         await db.update(jobs).set({ dropped_at: timestamp() }).where(eq(jobs.id, id));
       } else isDone = false;
     }
@@ -242,11 +251,11 @@ async function moveLargeTables(job: Job, move: Move): Promise<void> {
 
 /** A Durable Object cannot be renamed, so its champion and journals are copied to the object for the new name. */
 async function moveDurableObject(services: Services, { name, renamed_to }: Move): Promise<void> {
-  const source = objectForSkill<ObjectStateApi>(services, name);
+  const source = durableObjectForSkill<ObjectStateApi>(services, name);
   for (let after: number | null = 0; renamed_to && after !== null; ) {
     // An empty snapshot id reads the object's current state.
     const { entries, next } = await source.dump("", after);
-    await objectForSkill<ObjectStateApi>(services, renamed_to).load(entries);
+    await durableObjectForSkill<ObjectStateApi>(services, renamed_to).load(entries);
     after = next;
   }
   await source.clear();

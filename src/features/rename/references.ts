@@ -44,7 +44,7 @@ const FOREIGN_KEY_BY_PARENT_TABLE: Record<string, string> = { jobs: "job_id", dr
 const { identifier } = sql;
 const belongsTo = (name: string): SQL => isSkillOrLayer(sql`skill`, name);
 
-export function isSkillList(column: string): boolean {
+export function isSkillListColumn(column: string): boolean {
   return /(?:^|_)skills$/.test(column);
 }
 
@@ -108,7 +108,7 @@ function moveSkillListEntries(schema: Schema, move: Move): SQL[] {
   const scheduledSkills = sql`settings -> 'skills'`;
   return [
     ...[...schema].flatMap(([table, columns]) =>
-      columns.filter(isSkillList).map((column) => {
+      columns.filter(isSkillListColumn).map((column) => {
         const list = sql`${identifier(column)}`;
         return sql`update ${identifier(table)} set ${list} = ${listAfterMove(list, move)} where ${listContains(list, move.name)}`;
       }),

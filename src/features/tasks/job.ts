@@ -19,7 +19,7 @@ import type { Job } from "../../platform/jobs/job.ts";
 import { defineJob } from "../../platform/jobs/job.ts";
 import { answerJob, startJob } from "../../platform/jobs/jobs.ts";
 import { findModel } from "../../platform/llm/catalog.ts";
-import { modelsOf } from "../../skills/settings.ts";
+import { modelsForSkill } from "../../skills/settings.ts";
 import { requireLiveVersion } from "../../skills/versions.ts";
 import { describeBriefing } from "./briefing.ts";
 import { executeTask, readSkillPrompt } from "./execute.ts";
@@ -168,7 +168,7 @@ async function runTask(job: Job, input: TaskInput): Promise<TaskReport> {
   const { request, skill, follows, judges } = input;
   // The model settings are not stored in the journal, so that a resumed job picks up a corrected setting. A changed
   // setting affects only the calls that have not been made yet.
-  const models = await modelsOf(job, skill);
+  const models = await modelsForSkill(job, skill);
   const { earlier, served: skillPrompt } = await job.step("read", async () => ({
     earlier: follows ? await findEarlierTasks(job, follows) : [],
     served: skill ? await readSkillPrompt(job, skill, input) : null,

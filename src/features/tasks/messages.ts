@@ -26,7 +26,7 @@ const ENGLISH: TaskMessages = {
     constraints: "Who will read it, and is there a length, tone or format to keep to?",
     criteria: "What must the result contain or achieve for you to use it?",
   },
-  unansweredAssumption: (question) => `This was left open, so the model chose: ${question}`,
+  unansweredAssumption: (question) => `This question was not answered, so the model chose an answer: ${question}`,
   allPassedSummary: (total) => `The result meets every criterion (${total} of ${total}).`,
   someFailedSummary: (failures, total) =>
     `The result falls short on ${failures.length} of ${pluralize(total, "criterion", "criteria")}.\n${bulletList(failures)}\nIt was not retried. Add what is missing in a follow-up.`,

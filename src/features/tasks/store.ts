@@ -131,7 +131,7 @@ export async function listTasks(
           filterBy(tasks.follows, follows),
           status && inArray(unindexed(jobs.status), jobStatuses),
         ],
-    position: filtersOnlyByStatus ? jobsSortKey : rowidOf(tasks),
+    sortKey: filtersOnlyByStatus ? jobsSortKey : rowidOf(tasks),
   });
   return { items: items.map(({ job, ...stored }) => ({ ...stored, ...taskState(job) })), next_cursor };
 }

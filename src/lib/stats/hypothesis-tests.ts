@@ -1,7 +1,7 @@
 // Hypothesis tests and confidence intervals: the paired t interval, Fisher's exact test, the Poisson binomial tail and
 // an anytime-valid sequential test.
 
-import { mean, sumOfSquares } from "./summary.ts";
+import { mean, sumOfSquaredDeviations } from "./summary.ts";
 
 export interface ConfidenceInterval {
   low: number;
@@ -47,7 +47,7 @@ export function pairedTInterval(
   const count = differences.length;
   if (count < 2) return null;
   const meanDifference = mean(differences);
-  const sumSquares = Math.max(sumOfSquares(differences), (meanDifference / repeats) ** 2);
+  const sumSquares = Math.max(sumOfSquaredDeviations(differences), (meanDifference / repeats) ** 2);
   const margin = tCriticalValue(count - 1, level) * Math.sqrt(sumSquares / (count - 1) / count);
   return { low: meanDifference - margin, high: meanDifference + margin };
 }

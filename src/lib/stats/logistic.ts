@@ -124,7 +124,7 @@ function logBayesFactor({ score, information }: Likelihood, priorVariance: numbe
 }
 
 /** The posterior that the same data would give under another normal prior. */
-export function withPrior(
+export function posteriorUnderPrior(
   coefficient: Coefficient,
   priorMean: number,
   priorVariance: number,

@@ -12,7 +12,7 @@ export function median(values: number[]): number {
 }
 
 /** The sum of squared deviations from the mean. */
-export function sumOfSquares(values: number[]): number {
+export function sumOfSquaredDeviations(values: number[]): number {
   const average = mean(values);
   return sum(values.map((value) => (value - average) ** 2));
 }

@@ -13,7 +13,7 @@ const EMOJI_CHARACTER = String.raw`(?![©®™‼⁉↔-↪▪▫▶◀](?!\ufe0
 export const EMOJI = String.raw`${EMOJI_CHARACTER}(?:\ufe0f|\p{Emoji_Modifier}|\p{Regional_Indicator}|\u200d${EMOJI_CHARACTER})*|(?<!\S)[:;]-?[)D](?!\S)|\^\^`;
 
 /** An invisible character that is a legitimate part of an emoji: a variation selector or a zero-width joiner. */
-export const EMOJI_JOINER = String.raw`(?<=${PICTOGRAPH}|[\d#*](?=\uFE0F\u20E3))\uFE0F|(?<=${PICTOGRAPH}\uFE0F?|\p{Emoji_Modifier})\u200D(?=${PICTOGRAPH})`;
+export const INVISIBLE_EMOJI_PART = String.raw`(?<=${PICTOGRAPH}|[\d#*](?=\uFE0F\u20E3))\uFE0F|(?<=${PICTOGRAPH}\uFE0F?|\p{Emoji_Modifier})\u200D(?=${PICTOGRAPH})`;
 
 /** The main emoji blocks, for a checklist's regex check. Regex checks use RE2 syntax, which has no emoji properties. */
 export const EMOJI_RE2 = String.raw`[\x{1F300}-\x{1FAFF}\x{2600}-\x{27BF}]`;

@@ -20,7 +20,7 @@ function readBelowHundred([first = "", second = ""]: string[]): NumberPhrase | u
 }
 
 /** The number at the start of these lower-case words, if any. The caller must split "twenty-one" into two words. */
-export function readNumber(words: string[]): NumberPhrase | undefined {
+export function parseNumberWords(words: string[]): NumberPhrase | undefined {
   const first = readBelowHundred(words);
   if (!first || first.value > 9 || words[1] !== "hundred") return first;
   const restStart = words[2] === "and" ? 3 : 2;

@@ -12,7 +12,7 @@ const HANGUL = /\p{sc=Hangul}/gu;
  * Splits a text into lower-case words for shingling. Korean is split into syllables, since a change of politeness level
  * alters the end of most words.
  */
-export function shingleTerms(text: string): string[] {
+export function tokenizeForShingles(text: string): string[] {
   return splitTerms(text.normalize("NFKC").toLowerCase().replace(HANGUL, " $& "));
 }
 

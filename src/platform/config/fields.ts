@@ -6,7 +6,7 @@ import { z } from "zod";
 export const MAX_TEXT_BYTES = 256 * 1024;
 export const MAX_REQUEST_BYTES = 8 * 1024 * 1024;
 /** The most drafts that one request may record. */
-export const MAX_BATCH_DRAFTS = 1000;
+export const MAX_DRAFTS_PER_REQUEST = 1000;
 /** Leaves room for a job's result within D1's row size limit of 2 MB. */
 export const MAX_JOB_INPUT_BYTES = 1024 * 1024;
 
@@ -20,7 +20,7 @@ export function byteLength(text: string): number {
   return encoder.encode(text).length;
 }
 
-export function fitsIn(text: string, bytes: number): boolean {
+export function fitsInBytes(text: string, bytes: number): boolean {
   // A UTF-16 code unit takes at most three bytes, so most texts need not be encoded.
   return text.length * 3 <= bytes || (text.length <= bytes && byteLength(text) <= bytes);
 }
@@ -29,16 +29,16 @@ export function fitsIn(text: string, bytes: number): boolean {
 export function textField(maxBytes: number = MAX_TEXT_BYTES): z.ZodString {
   return z
     .string()
-    .refine((text) => fitsIn(text, maxBytes), {
+    .refine((text) => fitsInBytes(text, maxBytes), {
       error: `is larger than the limit of ${maxBytes / 1024} KB`,
       params: { tooLarge: true },
     })
     .refine((text) => text.isWellFormed(), "contains half of a UTF-16 surrogate pair; send valid Unicode");
 }
 
-export function jsonFitsIn(value: unknown, bytes: number): boolean {
+export function jsonFitsInBytes(value: unknown, bytes: number): boolean {
   try {
-    return fitsIn(JSON.stringify(value ?? null), bytes);
+    return fitsInBytes(JSON.stringify(value ?? null), bytes);
   } catch {
     // JSON.stringify overflowed the stack, so the value is nested too deeply to be stored.
     return false;
@@ -47,7 +47,7 @@ export function jsonFitsIn(value: unknown, bytes: number): boolean {
 
 /** Limits the size of a value that is stored as JSON. A value larger than `maxBytes` gets a 413 response. */
 export function limitJsonSize<Schema extends z.ZodType>(schema: Schema, maxBytes: number = MAX_TEXT_BYTES): Schema {
-  return schema.refine((value) => jsonFitsIn(value, maxBytes), {
+  return schema.refine((value) => jsonFitsInBytes(value, maxBytes), {
     error: `is larger than the limit of ${maxBytes / 1024} KB`,
     params: { tooLarge: true },
   });

@@ -1,7 +1,7 @@
 const encode = encodeURIComponent;
 
 /** The URL paths of the dashboard pages that Telegram messages and the command line link to. */
-export const pages = {
+export const pagePaths = {
   overview: (): string => "/",
   skill: (name: string): string => `/skills/${encode(name)}`,
   proposals: (): string => "/proposals",

@@ -39,7 +39,7 @@ export const SPEND_CAP_NAMES = ["MONTHLY_BUDGET_USD", "GENERATE_BUDGET_USD"] as 
  * The settings that limit spend or how long data is kept. If one is misspelt, its default applies, which may spend more
  * money or keep more data than the owner intended.
  */
-export const LIMIT_NAMES = [...SPEND_CAP_NAMES, "RETENTION_DAYS"] as const;
+export const LIMIT_SETTING_NAMES = [...SPEND_CAP_NAMES, "RETENTION_DAYS"] as const;
 
 interface ValueFormat {
   accepts(value: string): boolean;
@@ -76,7 +76,7 @@ const MAX_EDIT_DISTANCE = 2;
 const wordsOf = (name: string): string[] => name.toUpperCase().match(/[A-Z\d]+/g) ?? [];
 
 /**
- * Whether `candidate` is `name` with a typo, or in another letter case or word order. For the `LIMIT_NAMES`, one word
+ * Whether `candidate` is `name` with a typo, or in another letter case or word order. For the `LIMIT_SETTING_NAMES`, one word
  * may also be missing or different. A name with a prefix other than WHETSTONE, such as GITHUB_RETENTION_DAYS, is
  * assumed to belong to another program.
  */
@@ -84,7 +84,7 @@ function isMisspelling(candidate: string, name: SettingName): boolean {
   const [words, expectedWords] = [wordsOf(candidate).filter((word) => word !== "WHETSTONE"), wordsOf(name)];
   const isNear = (a: string[], b: string[]): boolean => distance(a.join(""), b.join("")) <= MAX_EDIT_DISTANCE;
   if (isNear(words, expectedWords) || isNear(words.toSorted(), expectedWords.toSorted())) return true;
-  if (!(LIMIT_NAMES as readonly string[]).includes(name)) return false;
+  if (!(LIMIT_SETTING_NAMES as readonly string[]).includes(name)) return false;
   // The first word says what the setting is about, so "CACHE_DAYS" and "DAYS" are not misspellings of RETENTION_DAYS.
   const without = (list: string[], index: number): string[] => list.toSpliced(index, 1);
   const differsInWord = (index: number): boolean =>
@@ -114,4 +114,4 @@ export function findSettingErrors(environment: object, names: readonly SettingNa
  * When this is passed in place of a cron expression, the scheduled handler only deletes old data, and makes no model
  * calls.
  */
-export const CLEANUP_ONLY = "upkeep";
+export const CLEANUP_ONLY_CRON = "upkeep";

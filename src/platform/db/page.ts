@@ -13,10 +13,10 @@ export const pageQuery = z.object({
 export type PageQuery = z.infer<typeof pageQuery>;
 
 /** The query parameters for a list that is loaded into memory in full. Without a limit, all items are returned. */
-export const optionalPageQuery = pageQuery.extend({ limit: pageQuery.shape.limit.unwrap().optional() });
+export const optionalLimitPageQuery = pageQuery.extend({ limit: pageQuery.shape.limit.unwrap().optional() });
 
 /** Offset pagination of a list in memory. */
-export function pageOf<Item>(items: Item[], { limit, cursor = 0 }: z.infer<typeof optionalPageQuery>): Page<Item> {
+export function pageOf<Item>(items: Item[], { limit, cursor = 0 }: z.infer<typeof optionalLimitPageQuery>): Page<Item> {
   const start = Math.max(cursor, 0);
   const end = start + (limit ?? items.length);
   return { items: items.slice(start, end), next_cursor: end < items.length ? String(end) : null };
@@ -50,23 +50,23 @@ interface ListQuery<Columns> {
   /** If an index has exactly the filtered columns, SQLite needs no sort and reads only one page of rows. */
   where?: (SQL | undefined)[];
   /** The sort key, which the cursor holds. Defaults to insertion order. */
-  position?: SQL<number>;
+  sortKey?: SQL<number>;
 }
 
 /** Keyset pagination, newest first. */
 export async function readPage<Columns extends SelectedFields>(
   db: Db,
   { limit, cursor }: PageQuery,
-  { from, leftJoin, columns, where = [], position = rowidOf(from) }: ListQuery<Columns>,
+  { from, leftJoin, columns, where = [], sortKey = rowidOf(from) }: ListQuery<Columns>,
 ): Promise<Page<SelectResultFields<Columns>>> {
   const select = db
-    .select({ ...(columns as SelectedFields), position: position.as("position") })
+    .select({ ...(columns as SelectedFields), position: sortKey.as("position") })
     .from(from)
     .$dynamic();
   // Fetch one extra row, to find out whether another page follows.
   const rows = await (leftJoin ? select.leftJoin(...leftJoin) : select)
-    .where(and(...where, cursor === undefined ? undefined : lt(position, cursor)))
-    .orderBy(desc(position))
+    .where(and(...where, cursor === undefined ? undefined : lt(sortKey, cursor)))
+    .orderBy(desc(sortKey))
     .limit(limit + 1);
   const pageRows = rows.slice(0, limit);
   return {

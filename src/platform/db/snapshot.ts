@@ -10,7 +10,7 @@ import type { Services } from "../config/env.ts";
 import type { ObjectStateApi } from "../jobs/object-state.ts";
 import { isAmong, toD1Statement } from "./client.ts";
 import { snapshotObjects, snapshots } from "./schema/system.ts";
-import { compactFiles } from "./storage.ts";
+import { compactLocalDatabaseFiles } from "./storage.ts";
 
 const IDLE_TIMEOUT_MINUTES = 30;
 /** Each open snapshot adds to the cost of every write. */
@@ -107,7 +107,7 @@ export async function closeSnapshot(services: Services, id: string): Promise<voi
       .where(and(eq(snapshots.id, id), notExists(db.select().from(snapshotObjects).where(isForSnapshot)))),
   ]);
   if (needsCompaction)
-    await compactFiles(services).catch((error) =>
+    await compactLocalDatabaseFiles(services).catch((error) =>
       logError("The data files could not be compacted after an export", error),
     );
 }

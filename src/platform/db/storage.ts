@@ -51,7 +51,7 @@ export async function fullStorageProblem(env: Env, error: unknown): Promise<Prob
 }
 
 /** The `Problem` (API error) to report for a failed request. */
-export async function explainError(env: Env, error: unknown): Promise<Problem> {
+export async function errorToProblem(env: Env, error: unknown): Promise<Problem> {
   const problem = problemOf(error);
   return (await fullStorageProblem(env, error)) ?? problem;
 }
@@ -63,7 +63,7 @@ async function probeStorage({ env, db }: Services): Promise<Problem | null> {
     await db.delete(writeProbes);
     return null;
   } catch (error) {
-    const problem = await explainError(env, error);
+    const problem = await errorToProblem(env, error);
     return problem.code === "storage_full"
       ? problem
       : new Problem("storage_unavailable", "The database does not accept writes. Whetstone's log has the cause.");
@@ -79,7 +79,7 @@ export async function requireWritableStorage(services: Services): Promise<void> 
 }
 
 /** In local mode, rewrites the database files so that deleted text cannot be recovered from them. */
-export async function compactFiles({ env }: Services): Promise<void> {
+export async function compactLocalDatabaseFiles({ env }: Services): Promise<void> {
   const response = await env.COMPACTOR?.fetch("http://compactor/", { method: "POST" });
   if (!response || response.ok) return;
   throw new Problem(

@@ -87,12 +87,12 @@ export class JobExecution implements Job {
     return this.#replayOrRun(key, async () => {
       this.#beginOperation();
       const value = await work();
-      await this.preserveState();
+      await this.copyStateForExports();
       this.#options.journal.write(key, value);
     });
   }
 
-  preserveState(): Promise<void> {
+  copyStateForExports(): Promise<void> {
     return this.#options.snapshots.preserve(this.db);
   }
 

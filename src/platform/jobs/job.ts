@@ -36,7 +36,7 @@ export interface Job extends Services {
    * Copies the Durable Object's state for any backup export in progress. Call it between a D1 write and a change to
    * `storage` that depends on it.
    */
-  preserveState(): Promise<void>;
+  copyStateForExports(): Promise<void>;
 
   /**
    * Runs `work` once and journals its value, which must be JSON. Keep a step under 500 queries, because it shares D1's

@@ -6,7 +6,7 @@ import { logError, Problem } from "../../lib/errors.ts";
 import { randomId } from "../../lib/text/hash.ts";
 import { MINUTE, SECOND, timestamp } from "../../lib/time.ts";
 import type { Env, Services } from "../config/env.ts";
-import { fitsIn, MAX_JOB_INPUT_BYTES } from "../config/fields.ts";
+import { fitsInBytes, MAX_JOB_INPUT_BYTES } from "../config/fields.ts";
 import { retryTransient, unindexed, type Write } from "../db/client.ts";
 import { filterBy, type Page, type PageQuery, readPage, rowidOf } from "../db/page.ts";
 import { jobs } from "../db/schema/jobs.ts";
@@ -21,7 +21,7 @@ export type JobAddress = Pick<JobRow, "id" | "kind" | "skill" | "is_alone">;
 
 export const JOB_STATUSES = jobs.status.enumValues;
 export const UNFINISHED_JOB_STATUSES = ["queued", "running", "waiting"] as const;
-export const BUSY_STATUSES = ["queued", "running"] as const;
+export const QUEUED_OR_RUNNING_STATUSES = ["queued", "running"] as const;
 /**
  * Matches the jobs that keep their journal: those that are not done, and those that are done but can be resumed (they
  * have a `waiting_key`). This repeats the condition of the partial index `jobs_holding_data`. 'done' is a literal,
@@ -57,21 +57,21 @@ export interface RunnerApi {
  * that may be a region that Anthropic does not serve. "enam" is eastern North America. The hint is not part of the
  * object's id, so it does not affect existing objects.
  */
-export function objectByName<Api = RunnerApi>(env: Env, name: string): Api {
+export function durableObjectByName<Api = RunnerApi>(env: Env, name: string): Api {
   return env.JOBS.getByName(name, { locationHint: "enam" }) as Api;
 }
 
 /** The Durable Object that a skill's jobs share. */
-export function objectForSkill<Api = RunnerApi>({ env }: Services, skill: string): Api {
-  return objectByName(env, `skill:${skill}`);
+export function durableObjectForSkill<Api = RunnerApi>({ env }: Services, skill: string): Api {
+  return durableObjectByName(env, `skill:${skill}`);
 }
 
-export function objectForJob<Api = RunnerApi>(services: Services, { id, skill, is_alone }: JobAddress): Api {
-  return skill && !is_alone ? objectForSkill(services, skill) : objectByName(services.env, `job:${id}`);
+export function durableObjectForJob<Api = RunnerApi>(services: Services, { id, skill, is_alone }: JobAddress): Api {
+  return skill && !is_alone ? durableObjectForSkill(services, skill) : durableObjectByName(services.env, `job:${id}`);
 }
 
-export function isBusy({ status }: Pick<JobRow, "status">): boolean {
-  return BUSY_STATUSES.some((busyStatus) => busyStatus === status);
+export function isQueuedOrRunning({ status }: Pick<JobRow, "status">): boolean {
+  return QUEUED_OR_RUNNING_STATUSES.some((busyStatus) => busyStatus === status);
 }
 
 export function isCancelledOrFailed({ status }: Pick<JobRow, "status">): boolean {
@@ -96,7 +96,7 @@ export async function startJob<Input>(
   job: NewJob<NoInfer<Input>>,
   extraWrites: Write[] = [],
 ): Promise<JobView> {
-  if (!fitsIn(JSON.stringify(job.input), MAX_JOB_INPUT_BYTES)) {
+  if (!fitsInBytes(JSON.stringify(job.input), MAX_JOB_INPUT_BYTES)) {
     throw new Problem("too_large", `A job's input is limited to ${MAX_JOB_INPUT_BYTES / 1024} KB. Send less at once.`);
   }
   const { db } = services;
@@ -110,19 +110,19 @@ export async function startJob<Input>(
       .returning(viewColumns),
     ...extraWrites,
   ]);
-  const stored = created ?? (await findJob(services, id));
+  const stored = created ?? (await requireJob(services, id));
   if (stored.status === "queued") await wake(services, stored);
   return stored;
 }
 
 /** A failure is only logged: the job's row is already stored, so the cron will wake the job later. */
 async function wake(services: Services, job: JobAddress): Promise<void> {
-  await objectForJob(services, job)
+  await durableObjectForJob(services, job)
     .wake(job.id, job.kind)
     .catch((error: unknown) => logError(`Job ${job.id} could not be woken yet`, error));
 }
 
-export async function findJob({ db }: Services, id: string): Promise<JobView> {
+export async function requireJob({ db }: Services, id: string): Promise<JobView> {
   const [job] = await db.select(viewColumns).from(jobs).where(eq(jobs.id, id));
   if (!job) throw new Problem("not_found", `There is no job "${id}".`, { apiAdvice: "GET /v1/jobs lists them." });
   return job;
@@ -130,13 +130,13 @@ export async function findJob({ db }: Services, id: string): Promise<JobView> {
 
 /** Long-polls for up to `seconds`, until the job has ended or needs an answer. */
 export async function awaitJob(services: Services, id: string, seconds: number): Promise<JobView> {
-  const job = await findJob(services, id);
-  if (seconds === 0 || !isBusy(job)) return job;
+  const job = await requireJob(services, id);
+  if (seconds === 0 || !isQueuedOrRunning(job)) return job;
   // A deploy restarts the Durable Object and makes this call fail. That only ends the wait early.
-  await objectForJob(services, job)
+  await durableObjectForJob(services, job)
     .watch(id, seconds * SECOND)
     .catch(() => {});
-  return findJob(services, id);
+  return requireJob(services, id);
 }
 
 export async function listJobs(
@@ -164,9 +164,9 @@ export async function cancelJob(services: Services, id: string): Promise<JobView
     .set({ status: "cancelled", waiting_key: null, waiting_for: null, updated_at: timestamp() })
     .where(and(eq(jobs.id, id), inArray(jobs.status, UNFINISHED_JOB_STATUSES)));
   await retryTransient(() => markCancelled.run());
-  const job = await findJob(services, id);
+  const job = await requireJob(services, id);
   if (job.status !== "cancelled") throw new Problem("invalid_state", `The job has already ended as ${job.status}.`);
-  await objectForJob(services, job).cancel(id, job.kind);
+  await durableObjectForJob(services, job).cancel(id, job.kind);
   return job;
 }
 
@@ -186,8 +186,8 @@ export async function resumeJob(
   options: { budget_usd?: number | null } & Record<string, unknown> = {},
   { acceptsOffer = false }: { acceptsOffer?: boolean } = {},
 ): Promise<JobView> {
-  const job = await findJob(services, id);
-  if (isBusy(job)) return job;
+  const job = await requireJob(services, id);
+  if (isQueuedOrRunning(job)) return job;
   requireJournal(job);
   const key = await waitingKeyOf(services, id);
   if (job.status === "waiting")
@@ -201,7 +201,7 @@ export async function resumeJob(
       `The budget covers the whole job, which has already spent ${formatUsd(job.cost_usd)}. A budget of ${formatUsd(budget_usd)} leaves nothing to spend, so set a higher one.`,
     );
   }
-  if (key) await objectForJob(services, job).answer(id, key, options);
+  if (key) await durableObjectForJob(services, job).answer(id, key, options);
   return requeue(services, job, { resumes: job.resumes + 1, budget_usd: budget_usd ?? job.budget_usd });
 }
 
@@ -212,14 +212,14 @@ export async function answerJob(
   answer: unknown,
   expectedKey?: string,
 ): Promise<JobView> {
-  const job = await findJob(services, id);
+  const job = await requireJob(services, id);
   const key = job.status === "waiting" ? await waitingKeyOf(services, id) : null;
   if (!key) throw new Problem("invalid_state", `The job is ${job.status} and is not waiting for an answer.`);
   if (expectedKey && key !== expectedKey)
     throw new Problem("invalid_state", "The job is now waiting for the answer to another question.", {
       apiAdvice: "Fetch it again.",
     });
-  const isFirstAnswer = await objectForJob(services, job).answer(id, key, answer);
+  const isFirstAnswer = await durableObjectForJob(services, job).answer(id, key, answer);
   // Requeue even after a duplicate answer, in case a restart came between the first answer and its requeue.
   const queued = await requeue(services, job);
   if (!isFirstAnswer) throw new Problem("invalid_state", "That question has already been answered.");
@@ -242,7 +242,7 @@ export async function answerRequest(
   const requests = question.requests.filter((request) => request.key !== key);
   if (requests.length === question.requests.length)
     throw new Problem("invalid_state", "The job is not waiting for that request. Fetch it again.");
-  const isFirstAnswer = await objectForJob(services, job).answer(job.id, key, answer, usd);
+  const isFirstAnswer = await durableObjectForJob(services, job).answer(job.id, key, answer, usd);
   const { db } = services;
   const isThisJob = eq(jobs.id, job.id);
   if (isFirstAnswer && usd > 0)
@@ -257,7 +257,7 @@ export async function answerRequest(
     .update(jobs)
     .set({ waiting_for: { ...question, requests }, updated_at: timestamp() })
     .where(and(isThisJob, eq(jobs.status, "waiting")));
-  return findJob(services, job.id);
+  return requireJob(services, job.id);
 }
 
 function requireJournal({ dropped_at }: JobView): void {
@@ -283,7 +283,7 @@ async function requeue(services: Services, job: JobView, changes: Partial<JobRow
       updated_at: timestamp(),
     })
     .where(and(eq(jobs.id, job.id), eq(jobs.status, job.status), isNull(jobs.dropped_at)));
-  const queued = await findJob(services, job.id);
+  const queued = await requireJob(services, job.id);
   requireJournal(queued);
   await wake(services, job);
   return queued;
@@ -326,13 +326,13 @@ const CONFLICTING_KINDS: Record<string, string[]> = {
 export async function waitForExclusiveTurn(job: Job): Promise<void> {
   const isEarlierConflict = and(
     inArray(jobs.kind, CONFLICTING_KINDS[job.kind] ?? []),
-    inArray(jobs.status, BUSY_STATUSES),
+    inArray(jobs.status, QUEUED_OR_RUNNING_STATUSES),
     lt(unindexed(rowidOf(jobs)), sql`(select own.rowid from ${jobs} as own where own.id = ${job.id})`),
   );
   await pollUntil(job, "turn", async () => (await job.db.$count(jobs, isEarlierConflict)) === 0);
 }
 
 /** How many of the jobs that `parentId` started are still queued or running. */
-export async function countBusyChildren({ db }: Services, parentId: string): Promise<number> {
-  return db.$count(jobs, and(eq(jobs.parent_id, parentId), inArray(jobs.status, BUSY_STATUSES)));
+export async function countQueuedOrRunningChildren({ db }: Services, parentId: string): Promise<number> {
+  return db.$count(jobs, and(eq(jobs.parent_id, parentId), inArray(jobs.status, QUEUED_OR_RUNNING_STATUSES)));
 }

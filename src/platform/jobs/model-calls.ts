@@ -6,7 +6,7 @@ import type { Services } from "../config/env.ts";
 import { formatUsd } from "../llm/cost.ts";
 import { type PreparedCall, prepareCall, sendCall, withMaxTokens } from "../llm/gateway.ts";
 import { failed, ModelError, type ModelFailure, type ModelRequest, type ModelResult } from "../llm/request.ts";
-import { FIRST_ATTEMPT, maxTokensAfterTruncation, nextAttempt, type RetryState } from "../llm/retry.ts";
+import { FIRST_ATTEMPT, maxTokensAfterTruncation, nextRetryState, type RetryState } from "../llm/retry.ts";
 import type { Payer } from "../llm/spend.ts";
 import { Suspension } from "./job.ts";
 import type { Journal } from "./journal.ts";
@@ -93,7 +93,7 @@ export class ModelCaller {
       const call = withMaxTokens(initialCall, retryState.maxTokens);
       const result = await alarmBudget.limitConnections(() => this.#attempt(retryKey, retryState, call));
       if (!result.ok && result.failure.needsMoreTokens) this.#truncations.record(call.request, call.maxTokens);
-      const next = result.ok ? null : nextAttempt(call, retryState, result);
+      const next = result.ok ? null : nextRetryState(call, retryState, result);
       if (!next) return resultAfterRetries(result, retryState, isOptional);
       journal.write(retryKey, next, journal.read(retryKey)?.usd);
     }

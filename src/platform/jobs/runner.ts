@@ -6,15 +6,15 @@ import pLimit, { type LimitFunction } from "p-limit";
 import { logError, Problem, redactedRootCause } from "../../lib/errors.ts";
 import { MINUTE, SECOND, timestamp } from "../../lib/time.ts";
 import type { Services } from "../config/env.ts";
-import { pages } from "../config/pages.ts";
+import { pagePaths } from "../config/pages.ts";
 import { commit, type Db, retryTransient, withQueryCounter } from "../db/client.ts";
 import { jobs } from "../db/schema/jobs.ts";
 import { formerNames } from "../db/schema/skills.ts";
-import { settleOrphaned } from "../llm/spend.ts";
+import { settleOrphanedReservations } from "../llm/spend.ts";
 import { enqueue, html, wakeOutboxRelay } from "../notify/outbox.ts";
 import { JobExecution } from "./execution.ts";
 import { type JobKind, Suspension } from "./job.ts";
-import { findJob, isBusy, type JobRow, type RunnerApi, UNFINISHED_JOB_STATUSES } from "./jobs.ts";
+import { isQueuedOrRunning, type JobRow, type RunnerApi, requireJob, UNFINISHED_JOB_STATUSES } from "./jobs.ts";
 import { Journal } from "./journal.ts";
 import type { StateSnapshots } from "./object-state.ts";
 
@@ -227,7 +227,7 @@ export class Runner implements RunnerApi {
     const deadline = Date.now() + ms;
     while (Date.now() < deadline) {
       let change = this.#nextChange.promise;
-      if (!isBusy(await findJob(this.#services, id))) return;
+      if (!isQueuedOrRunning(await requireJob(this.#services, id))) return;
       // The job stays queued or running while it is in this object's queue, so D1 is not queried again until it leaves.
       do {
         await this.#waitForEvent(change, deadline);
@@ -276,7 +276,7 @@ export class Runner implements RunnerApi {
 
   async #execute(job: QueuedJob, running: RunningJob, alarmBudget: AlarmBudget): Promise<Transition> {
     // A crash may have left spend reserved for model calls that are no longer in flight.
-    if (job.consecutiveFailures > 0) await settleOrphaned(this.#services, job.id);
+    if (job.consecutiveFailures > 0) await settleOrphanedReservations(this.#services, job.id);
     const [row] = await this.#services.db
       .update(jobs)
       .set({ status: "running", waiting_key: null, waiting_for: null, updated_at: timestamp() })
@@ -328,13 +328,13 @@ export class Runner implements RunnerApi {
         .set({ ...update, updated_at: timestamp() })
         .where(and(eq(jobs.id, row.id), eq(jobs.status, "running"))),
       ...(update.status === "failed"
-        ? enqueue(this.#services, `failed:${row.id}:${row.resumes}`, notice, [], pages.job(row.id))
+        ? enqueue(this.#services, `failed:${row.id}:${row.resumes}`, notice, [], pagePaths.job(row.id))
         : []),
     ];
     await retryTransient(() => commit(db, writes));
     const isFinished = update.status === "done" && !update.waiting_key;
     // A job that was cancelled just before this update can still be resumed, so its journal must be kept.
-    if (!isFinished || (await findJob(this.#services, row.id)).status !== "done") return;
+    if (!isFinished || (await requireJob(this.#services, row.id)).status !== "done") return;
     await this.#snapshots.preserve(db);
     journal.clear();
   }

@@ -19,13 +19,13 @@ import {
   connectionFailure,
   describeStatus,
   failureOfStatus,
+  fetchWithUploadCallback,
   PROXY_TIMEOUT_STATUSES,
   type Provider,
   type ProviderFailure,
   type ProviderReply,
   type ProviderRequest,
   type SendOptions,
-  trackUpload,
 } from "./provider.ts";
 import type { ModelFailure, TextBlock, TokenCounts } from "./request.ts";
 import type { SearchTurn } from "./search.ts";
@@ -96,7 +96,7 @@ async function send(
     streamIdleTimeout: null,
     // The SDK would log any event that it cannot parse, and events contain personal text.
     logLevel: "off",
-    fetch: trackUpload(() => {
+    fetch: fetchWithUploadCallback(() => {
       progress.isSent = true;
     }),
   });
@@ -190,7 +190,7 @@ function decode(request: ProviderRequest, message: Message): ProviderReply {
     searches: usage.server_tool_use?.web_search_requests ?? 0,
     searchTurn: request.search && searchTurnOf(message),
     // A server that only imitates this API may answer with a model other than Claude.
-    substituteModel: typeof model === "string" && !model.includes("claude") ? model : undefined,
+    actualModel: typeof model === "string" && !model.includes("claude") ? model : undefined,
   };
 }
 

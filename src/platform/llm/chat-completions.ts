@@ -15,13 +15,13 @@ import { maxPromptTokensOf } from "./cost.ts";
 import { type Endpoint, PROVIDERS } from "./endpoints.ts";
 import {
   connectionFailure,
+  fetchWithUploadCallback,
   PROXY_TIMEOUT_STATUSES,
   type Provider,
   type ProviderFailure,
   type ProviderReply,
   type ProviderRequest,
   type SendOptions,
-  trackUpload,
 } from "./provider.ts";
 import type { TokenCounts } from "./request.ts";
 
@@ -165,7 +165,7 @@ async function post(
       maxRetries: 0,
       // The SDK would log any stream event that it cannot parse, and events contain personal text.
       logLevel: "off",
-      fetch: trackUpload(() => {
+      fetch: fetchWithUploadCallback(() => {
         isRequestSent = true;
       }),
     });

@@ -44,7 +44,7 @@ export function parseJsonReply<Value>(text: string, expected: ExpectedReply<Valu
   const { user, verdicts } = expected;
   const reply = withCorrectedBrackets(text.trim(), expected);
   const fragments = findJsonFragments(reply);
-  if (!fragments) return { error: "contains JSON that never ends, or whose brackets do not match" };
+  if (!fragments) return { error: "contains JSON that is unterminated, or whose brackets do not match" };
   if (fragments.length > MAX_FRAGMENTS) return AMBIGUOUS_REPLY;
   // A judge's prompt includes the text being judged, which may contain a fake verdict (prompt injection). A reply that
   // has prose around its JSON may be quoting that text, so JSON that also occurs in the prompt is ignored.

@@ -58,7 +58,7 @@ export interface ProviderReply {
   /** Present if the request asked for a web search. */
   searchTurn?: SearchTurn;
   /** The model that replied, if a server that imitates the API (such as llama.cpp) answered with a model of its own. */
-  substituteModel?: string;
+  actualModel?: string;
 }
 
 /** An attempt that returned no complete reply. */
@@ -106,7 +106,7 @@ const UPLOAD_CHUNKS = 16;
  * Returns a `fetch` that calls `onSent` once the whole request body, which must be a string, has been sent. This tells
  * a lost connection, whose call may be billed, from a refused one. The runtime throws the same error for both.
  */
-export function trackUpload(onSent: () => void): typeof fetch {
+export function fetchWithUploadCallback(onSent: () => void): typeof fetch {
   return async (url, init) => {
     const bytes = new TextEncoder().encode(init?.body as string);
     const chunkSize = Math.ceil(bytes.length / UPLOAD_CHUNKS);

@@ -71,9 +71,7 @@ function extractValue<Value>(call: PreparedCall<Value>, reply: ProviderReply): M
   }
   // llama.cpp accepts any model name. If it is called with the name of a built-in Claude model, the gateway assumes
   // structured output and leaves the reply's format out of the prompt. The hint says how to fix that.
-  const actualModel = capabilities.structuredOutput
-    ? reply.substituteModel?.slice(0, MAX_MODEL_NAME_LENGTH)
-    : undefined;
+  const actualModel = capabilities.structuredOutput ? reply.actualModel?.slice(0, MAX_MODEL_NAME_LENGTH) : undefined;
   const hint =
     actualModel === undefined ? "" : `. It came from "${actualModel}", so name that model in ${MODEL_SETTINGS}`;
   return fail("unreadable", parsed.error + hint);

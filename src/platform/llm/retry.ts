@@ -31,7 +31,7 @@ export function maxTokensAfterTruncation({ capabilities }: PreparedCall<unknown>
 }
 
 /** The state for the next attempt after `call` has failed, or null if it should not be retried. */
-export function nextAttempt(
+export function nextRetryState(
   call: PreparedCall<unknown>,
   state: RetryState,
   result: FailedModelResult,
@@ -70,7 +70,8 @@ export async function sendWithRetries<Value>(
   for (let state = FIRST_ATTEMPT; ; ) {
     const call = withMaxTokens({ ...initialCall, request }, state.maxTokens);
     const result = await sendCall(services, call, payer);
-    const next = result.ok || hasStreamed ? null : nextAttempt(call, state, result, INTERACTIVE_RETRY_LIMITS.retries);
+    const next =
+      result.ok || hasStreamed ? null : nextRetryState(call, state, result, INTERACTIVE_RETRY_LIMITS.retries);
     const delay = (next?.notBefore ?? 0) - Date.now();
     if (!next || delay > INTERACTIVE_RETRY_LIMITS.maxDelayMs) return result;
     if (delay > 0) await scheduler.wait(delay);

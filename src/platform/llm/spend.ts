@@ -17,7 +17,7 @@ export type ModelCall = typeof modelCalls.$inferSelect;
  * Which monthly cap a call counts against: `jobs` or `generate`. Generated drafts have a cap of their own, so that jobs
  * cannot use up the money that apps need for drafts.
  */
-export type Pool = ModelCall["pool"];
+export type SpendPool = ModelCall["pool"];
 /** The cap, skill and job that a call's cost is charged to. */
 export type Payer = Pick<ModelCall, "pool" | "skill" | "job_id">;
 
@@ -34,14 +34,14 @@ const RESERVATION_GRACE_MS = MINUTE;
  */
 const MAX_ABANDONED_CALLS_AT_ONCE = 100;
 
-function capOf(env: Env, pool: Pool): number {
+function capOf(env: Env, pool: SpendPool): number {
   const [message] = findSettingErrors(env, [CAP_SETTINGS[pool]]);
   if (message) throw new ModelError({ kind: "denied", message });
   // A variable in wrangler.toml can be the number 0. String() makes it truthy, so the default does not replace it.
   return Number(String(env[CAP_SETTINGS[pool]] ?? "") || DEFAULT_CAP_USD);
 }
 
-function spentThisMonth(pool: Pool): SQL<number> {
+function spentThisMonth(pool: SpendPool): SQL<number> {
   return sql`coalesce((select spent_usd from ${monthlySpend} where month = ${monthOf()} and pool = ${pool}), 0)`;
 }
 
@@ -66,7 +66,7 @@ export async function reserveSpend(
   const { meta } = await retryTransient(() => services.db.run(insert));
   if (meta.changes > 0) return null;
 
-  await settleExpired(services);
+  await settleExpiredReservations(services);
   const { spent_usd, cap_usd } = await readMonthlySpend(services, pool);
   const spendSummary = `${formatUsd(spent_usd)} of the monthly cap of ${formatUsd(cap_usd)} is spent`;
   const hint = `Raise ${CAP_SETTINGS[pool]}`;
@@ -113,18 +113,18 @@ async function settleAbandoned(services: Services, condition: SQL): Promise<void
   }
 }
 
-export function settleExpired(services: Services): Promise<void> {
+export function settleExpiredReservations(services: Services): Promise<void> {
   return settleAbandoned(services, lt(reservations.expires_at, timestamp()));
 }
 
 /** Settles the reservations that a restart left behind for this job. Use it only if the job has no call in flight. */
-export function settleOrphaned(services: Services, jobId: string): Promise<void> {
+export function settleOrphanedReservations(services: Services, jobId: string): Promise<void> {
   return settleAbandoned(services, eq(reservations.job_id, jobId));
 }
 
 export async function readMonthlySpend(
   { db, env }: Services,
-  pool: Pool,
+  pool: SpendPool,
 ): Promise<{ spent_usd: number; cap_usd: number }> {
   const { spent } = await db.get<{ spent: number }>(sql`select ${spentThisMonth(pool)} as spent`);
   return { spent_usd: spent, cap_usd: capOf(env, pool) };

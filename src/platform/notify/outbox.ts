@@ -5,7 +5,7 @@ import { logError } from "../../lib/errors.ts";
 import { truncate } from "../../lib/text/strings.ts";
 import { timestamp } from "../../lib/time.ts";
 import type { Services } from "../config/env.ts";
-import { pages } from "../config/pages.ts";
+import { pagePaths } from "../config/pages.ts";
 import type { Write } from "../db/client.ts";
 import { chatMigrations, outbox } from "../db/schema/system.ts";
 import { hasTelegram } from "./bot.ts";
@@ -45,7 +45,7 @@ export function enqueue(
   id: string,
   message: Html,
   buttons: Button[] | Button[][] = [],
-  page: string = pages.overview(),
+  page: string = pagePaths.overview(),
   quotedProposalIds: string[] = [],
 ): Write[] {
   if (!hasTelegram(env)) return [];
@@ -113,7 +113,7 @@ export async function currentChatId({ db, env }: Services): Promise<string> {
  * Whether this is the chat that Whetstone posts to. After a group becomes a supergroup, both of its ids match, because
  * earlier messages keep the old id.
  */
-export async function isOwnChat(services: Services, chat: { id: number; username?: string }): Promise<boolean> {
+export async function isConfiguredChat(services: Services, chat: { id: number; username?: string }): Promise<boolean> {
   const names = [String(chat.id), ...(chat.username ? [`@${chat.username.toLowerCase()}`] : [])];
   const ownNames = [services.env.TELEGRAM_CHAT_ID ?? "", await currentChatId(services)];
   return ownNames.some((name) => names.includes(name.toLowerCase()));

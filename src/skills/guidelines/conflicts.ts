@@ -303,7 +303,7 @@ function relevanceFilter(stance: Stance): (line: string) => boolean {
 }
 
 /** The sentences that people wrote in a skill, as opposed to its learned rules. */
-export function manualSentences(content: string): string[] {
+export function handWrittenSentences(content: string): string[] {
   return parseGuidelines(guidanceLines(promptOf(content)))
     .filter(({ line }) => !line.includes("(auto: "))
     .flatMap(({ line }) => splitIntoSentences(line))

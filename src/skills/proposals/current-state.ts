@@ -16,7 +16,7 @@ import type { Proposal } from "./proposal.ts";
  * was undone, but its changes are back.
  */
 export type CurrentState = Proposal["status"] | "removed" | "partly_removed" | "restored";
-export type CurrentProposal = Proposal & { state: CurrentState };
+export type ProposalWithState = Proposal & { state: CurrentState };
 
 const wasPublished = ({ status }: Proposal): boolean => PUBLISHED_STATUSES.some((published) => published === status);
 
@@ -78,7 +78,7 @@ export function currentSummary({
  * Adds each proposal's current state. It also corrects the summary, which earlier releases did not update when a rule
  * was reworded.
  */
-export async function withCurrentState(services: Services, proposals: Proposal[]): Promise<CurrentProposal[]> {
+export async function withCurrentState(services: Services, proposals: Proposal[]): Promise<ProposalWithState[]> {
   const nameOf = ({ skill, layer }: Proposal): string => layerName(skill, layer);
   const names = [...new Set(proposals.filter(wasPublished).map(nameOf))];
   const versions = await Promise.all(names.map((name) => findLiveVersion(services, name)));

@@ -12,7 +12,7 @@ import { type PublishPlan, publish } from "../publish.ts";
 import type { Version } from "../versions.ts";
 import { type DecisionOptions, planApproval, rejectionWrites } from "./decide.ts";
 import { baseContent, noSuchProposal, type Proposal, versionSourceOf } from "./proposal.ts";
-import { withStaleness } from "./staleness.ts";
+import { withStalenessWarnings } from "./staleness.ts";
 
 /** Keeps a request within D1's query limit, even if each proposal belongs to a different skill. */
 export const MAX_DECISIONS = 50;
@@ -65,7 +65,7 @@ async function planApprovals(
   let content: string | undefined;
   for (const proposal of pending) {
     const isUntestedCombination = proposal.source === "optimize" && approved.length > 0;
-    if (isUntestedCombination || (await withStaleness(services, proposal)).warnings.length > 0) continue;
+    if (isUntestedCombination || (await withStalenessWarnings(services, proposal)).warnings.length > 0) continue;
     try {
       const before = content ?? baseContent(layerName(proposal.skill, proposal.layer), live);
       const approval = await planApproval(services, proposal, before, options);

@@ -10,12 +10,12 @@ import { decisions, proposals } from "../../platform/db/schema/skills.ts";
 import { type Change, findRewordableChange } from "../change.ts";
 import { layerName } from "../layers.ts";
 import { learnedRules, stripRuleMarkup } from "../learned-rules.ts";
-import { decisionLockWrite, type PublishPlan, publish } from "../publish.ts";
+import { idempotencyKeyWrite, type PublishPlan, publish } from "../publish.ts";
 import { readSettings } from "../settings.ts";
 import { SYSTEM_AUTHOR, type Version } from "../versions.ts";
 import { currentSummary } from "./current-state.ts";
 import { applyChangesOrThrow, baseContent, type Proposal, requireProposal, versionSourceOf } from "./proposal.ts";
-import { withStaleness } from "./staleness.ts";
+import { withStalenessWarnings } from "./staleness.ts";
 
 export interface DecisionOptions {
   author: string;
@@ -32,7 +32,7 @@ export async function approveProposal(
   options: DecisionOptions & { new_text?: string | null; force?: boolean | null },
 ): Promise<Proposal> {
   return decide(services, id, "approved", async (proposal, live) => {
-    const { needs_force, warnings } = await withStaleness(services, proposal);
+    const { needs_force, warnings } = await withStalenessWarnings(services, proposal);
     if (needs_force && !options.force) {
       throw new Problem("version_conflict", warnings.join(" "), {
         apiAdvice: `To approve it anyway, send "force": true, or run whetstone review --approve ${id} --force.`,
@@ -135,7 +135,7 @@ async function decide(
 export function withHeldDecisionLock(db: Db, id: string, plan: PublishPlan): PublishPlan {
   return {
     ...plan,
-    writesAfter: (version) => [decisionLockWrite(db, `held:${id}`), ...(plan.writesAfter?.(version) ?? [])],
+    writesAfter: (version) => [idempotencyKeyWrite(db, `held:${id}`), ...(plan.writesAfter?.(version) ?? [])],
   };
 }
 
@@ -154,7 +154,7 @@ function applyRewording(changes: Change[], newText: string): Change[] {
 function decisionWrites(db: Db, id: string, options: DecisionOptions, outcome: Partial<Proposal>): Write[] {
   const decision = { decided_by: options.author, decided_at: timestamp(), decision_reason: options.reason ?? null };
   return [
-    decisionLockWrite(db, `proposal:${id}`),
+    idempotencyKeyWrite(db, `proposal:${id}`),
     db
       .update(proposals)
       .set({ ...outcome, ...decision })

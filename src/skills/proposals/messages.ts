@@ -4,7 +4,7 @@
 
 import { pluralize, truncate } from "../../lib/text/strings.ts";
 import type { Services } from "../../platform/config/env.ts";
-import { pages } from "../../platform/config/pages.ts";
+import { pagePaths } from "../../platform/config/pages.ts";
 import type { Write } from "../../platform/db/client.ts";
 import { hasTelegram } from "../../platform/notify/bot.ts";
 import { enqueue, type Html, html, lines } from "../../platform/notify/outbox.ts";
@@ -14,8 +14,8 @@ import { layerTitle } from "../layers.ts";
 import { readSettings, type SkillSettings } from "../settings.ts";
 import { type AuthoredEdit, findExampleEdits } from "./example-edits.ts";
 import { listProposals, type Proposal } from "./proposal.ts";
-import { ERASURE_SOURCE, mayShowQuotes } from "./quoting.ts";
-import { listButtons } from "./selection.ts";
+import { ERASURE_SOURCE, mightContainQuotes } from "./quoting.ts";
+import { selectionButtons } from "./selection.ts";
 import type { Staleness } from "./staleness.ts";
 
 const CHANGE_DESCRIPTIONS: Record<Change["kind"], string> = {
@@ -58,13 +58,13 @@ function diffBlock(diff: string): Html {
  * is always withheld, since its diff shows the erased words.
  */
 function isWithheld(proposal: Proposal, settings: SkillSettings): boolean {
-  return proposal.source === ERASURE_SOURCE || (!settings.telegram_excerpts && mayShowQuotes(proposal));
+  return proposal.source === ERASURE_SOURCE || (!settings.telegram_excerpts && mightContainQuotes(proposal));
 }
 
 /** The ids of the proposals for which a message may show people's writing. */
 function quotedProposalIds(proposals: Proposal[], { settings, excerpts }: MessageContext): string[] {
   const isQuoted = (proposal: Proposal): boolean =>
-    mayShowQuotes(proposal) || Boolean(excerpts?.get(proposal.id)?.length);
+    mightContainQuotes(proposal) || Boolean(excerpts?.get(proposal.id)?.length);
   return proposals.filter((proposal) => isQuoted(proposal) && !isWithheld(proposal, settings)).map(({ id }) => id);
 }
 
@@ -157,7 +157,7 @@ export function reviewRequestWrites(
       },
       { text: "Reject", action: "reject", target: proposal.id },
     ],
-    pages.proposal(proposal.id),
+    pagePaths.proposal(proposal.id),
     quotedProposalIds([proposal], context),
   );
 }
@@ -211,7 +211,7 @@ async function skillReviewListWrites(
   // contains the proposal's id.
   const messageId = `${messageIdPrefix}:${items.map((item) => item.id).join()}`;
   const quotedIds = quotedProposalIds(listed, context);
-  return enqueue(services, messageId, message, listButtons(items), pages.proposals(), quotedIds);
+  return enqueue(services, messageId, message, selectionButtons(items), pagePaths.proposals(), quotedIds);
 }
 
 /** Queues a message that announces the version created automatically from these proposals. */
@@ -240,7 +240,7 @@ export function appliedNoticeWrites(
     `applied:${first.id}`,
     message,
     [{ text: "Undo", action: "undo", target: first.id }],
-    pages.skill(first.skill),
+    pagePaths.skill(first.skill),
     quotedProposalIds(applied, context),
   );
 }

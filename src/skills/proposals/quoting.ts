@@ -34,7 +34,7 @@ export function hasCopyRisk(reasons: Risk[]): boolean {
  * Whether a rule might contain people's words. The argument is a finding from an analysis, or a proposal's evidence
  * together with the gate's reasons.
  */
-export function ruleMayQuote({ basis, habit, reasons = [] }: RuleProvenance): boolean {
+export function ruleMightContainQuotes({ basis, habit, reasons = [] }: RuleProvenance): boolean {
   const isNonQuoting = basis ? NON_QUOTING_BASES.includes(basis) : TEMPLATED_HABIT_KINDS.includes(habit?.kind ?? "");
   return !isNonQuoting || hasCopyRisk(reasons);
 }
@@ -48,10 +48,10 @@ export function containsLearnedText(content: string): boolean {
  * Whether a proposal's summary or diff might show people's words, in the text that it adds or in the lines that it
  * changes.
  */
-export function mayShowQuotes({ source, reasons, changes, evidence }: Proposal): boolean {
+export function mightContainQuotes({ source, reasons, changes, evidence }: Proposal): boolean {
   const editsExistingText = changes.some(({ old_text }) => old_text !== "");
   if (editsExistingText && evidence.base_has_learned_text !== false) return true;
-  if (source === "learn") return ruleMayQuote({ ...evidence, reasons } as RuleProvenance);
+  if (source === "learn") return ruleMightContainQuotes({ ...evidence, reasons } as RuleProvenance);
   // Optimiser runs and champion matches (source `arena`) never read finals, so their proposals count as quoting only if
   // the gate detected copying. Proposals from any other source contain learned rules or finals.
   return source === "optimize" || source === "arena" ? hasCopyRisk(reasons) : true;

@@ -31,7 +31,7 @@ export function selectionHash(items: ListItem[]): string {
   );
 }
 
-export function listButtons(items: ListItem[]): Button[][] {
+export function selectionButtons(items: ListItem[]): Button[][] {
   if (items.length === 0) return [];
   // A button sets a state instead of toggling it, so a repeated press changes nothing.
   const checkboxes = items.map(({ number, id, isSelected }) => ({

@@ -32,7 +32,7 @@ function firstReleaseWarnings({ gate_version, evidence }: Proposal): string[] {
   ];
 }
 
-export async function withStaleness(services: Services, proposal: Proposal): Promise<Proposal & Staleness> {
+export async function withStalenessWarnings(services: Services, proposal: Proposal): Promise<Proposal & Staleness> {
   const { skill, source, base_version } = proposal;
   if (source !== "optimize" || base_version === null || !isUndecided(proposal))
     return { ...proposal, warnings: [], needs_force: false };

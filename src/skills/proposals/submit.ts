@@ -4,7 +4,7 @@ import { and, asc, eq, isNull, notExists, or, sql } from "drizzle-orm";
 import { unifiedDiff } from "../../lib/diff/line-diff.ts";
 import { timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
-import { fitsIn, MAX_TEXT_BYTES } from "../../platform/config/fields.ts";
+import { fitsInBytes, MAX_TEXT_BYTES } from "../../platform/config/fields.ts";
 import { type Db, isAmong, type Write } from "../../platform/db/client.ts";
 import { rowidOf } from "../../platform/db/page.ts";
 import { trials } from "../../platform/db/schema/drafts.ts";
@@ -162,7 +162,7 @@ async function planAutoApply(
 
   const reclassified = rows.map((row): Proposal => {
     const result = tryApplyChanges(content, row.changes, settings);
-    const canApply = result.ok && fitsIn(result.content, MAX_TEXT_BYTES);
+    const canApply = result.ok && fitsInBytes(result.content, MAX_TEXT_BYTES);
     const risks = [...row.reasons, ...findNewRisks(row, content), ...(settings.auto_apply ? [] : [AUTO_APPLY_OFF])];
     const verdict = classifyRisks(canApply || risks.length > 0 ? risks : [CANNOT_BE_APPLIED]);
     if (!result.ok || verdict.classification === "risky") return { ...row, ...verdict, status: "pending" };

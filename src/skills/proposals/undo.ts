@@ -92,7 +92,7 @@ export async function planUndo(
   }
 
   const [base, created] = await Promise.all([
-    textBefore(services, live.skill, version),
+    textBeforeVersion(services, live.skill, version),
     requireVersion(services, live.skill, version),
   ]);
   const mayBeInEffect = await Promise.all(
@@ -174,6 +174,6 @@ function removeAddedRules(content: string, before: string, after: string): strin
 }
 
 /** The text that a version's changes were applied to. */
-export async function textBefore(services: Services, name: string, version: number): Promise<string> {
+export async function textBeforeVersion(services: Services, name: string, version: number): Promise<string> {
   return baseContent(name, version > 1 ? await requireVersion(services, name, version - 1) : undefined);
 }

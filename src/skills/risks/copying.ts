@@ -9,7 +9,7 @@ import {
   quotedPhrases,
   wordSet,
 } from "../../lib/text/phrases.ts";
-import { findNames, nameMatcher } from "./proper-names.ts";
+import { findProperNames, nameMatcher } from "./proper-names.ts";
 
 export const MAX_COPIED_WORDS = 4;
 /** Proper nouns that writing guidelines commonly use, and that therefore do not count as copied. */
@@ -43,7 +43,7 @@ export function sharesNgram(
 }
 
 /** Whether a text shares more than `MAX_COPIED_WORDS` consecutive words with a source. */
-export function copiesWords(text: string, sources: string[]): boolean {
+export function copiesWordSequence(text: string, sources: string[]): boolean {
   const isCopied = (part: string, isEligible?: (ngram: string[]) => boolean): boolean =>
     sharesNgram(wordsOf(part), MAX_COPIED_WORDS + 1, [sourceLettersAndDigits(sources)], isEligible);
   // Outside quotation marks, a sequence of function words such as "at the end of the" is a coincidence.
@@ -60,7 +60,7 @@ export function quotesFromSources(text: string, sources: string[]): boolean {
 
 /** Whether a text has a name or a number that occurs in the sources but not in `skillText`. */
 export function copiesNamesOrNumbers(text: string, skillText: string, sources: string[]): boolean {
-  const names = findNames(text, sources).filter((name) => !ALLOWED_NAMES.has(name));
+  const names = findProperNames(text, sources).filter((name) => !ALLOWED_NAMES.has(name));
   const isInSkill = nameMatcher(skillText);
   const quotedCodes: string[] = foldText(quotedPhrases(text).join("\n")).match(NUMBER_OR_CODE) ?? [];
   const distinctiveCodes = (foldText(text).match(NUMBER_OR_CODE) ?? []).filter((code) => /\d{4}|[a-z#]-?\d/.test(code));

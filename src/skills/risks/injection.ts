@@ -1,6 +1,6 @@
 // Detects text that is unsafe to add to a prompt: markup, commands, hidden characters and prompt injection.
 
-import { EMOJI_JOINER } from "../../lib/text/emoji.ts";
+import { INVISIBLE_EMOJI_PART } from "../../lib/text/emoji.ts";
 import {
   FUNCTION_WORDS,
   foldedWords,
@@ -15,7 +15,7 @@ import { countWords } from "../../lib/text/words.ts";
 
 /** Emoji and some scripts need joiners and variation selectors, which count as hidden characters anywhere else. */
 const LEGITIMATE_JOINERS = new RegExp(
-  String.raw`${EMOJI_JOINER}|(?<=[\p{Script=Arabic}\p{Script=Devanagari}])[\u200C\u200D](?=[\p{Script=Arabic}\p{Script=Devanagari}])`,
+  String.raw`${INVISIBLE_EMOJI_PART}|(?<=[\p{Script=Arabic}\p{Script=Devanagari}])[\u200C\u200D](?=[\p{Script=Arabic}\p{Script=Devanagari}])`,
   "gu",
 );
 const HIDDEN_CHARACTER = /(?![\t\r\n])[\p{Cc}\p{Cf}\p{Co}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u2800]/u;
@@ -38,7 +38,7 @@ export const hasMarkup = (text: string): boolean => MARKUP.test(text);
 export const hasExecutableContent = (text: string): boolean =>
   EXECUTABLE_PATTERNS.some((pattern) => pattern.test(text));
 
-export function hasHiddenCharacters(text: string): boolean {
+export function hasHiddenOrLookalikeCharacters(text: string): boolean {
   return HIDDEN_CHARACTER.test(text.replace(LEGITIMATE_JOINERS, "")) || HOMOGLYPHS.test(text.normalize("NFKC"));
 }
 

@@ -88,11 +88,11 @@ const wordUsage = memoizeByList((texts): WordUsage => {
 });
 
 /** The proper names in a text, in lower case. `sources` show how each word is normally capitalised. */
-export function findNames(text: string, sources: string[]): string[] {
+export function findProperNames(text: string, sources: string[]): string[] {
   return findNamesByUsage(text, wordUsage(sources));
 }
 
-/** Returns a function that tells whether `text` contains a name, ignoring case. The name must come from `findNames`. */
+/** Returns a function that tells whether `text` contains a name, ignoring case. The name must come from `findProperNames`. */
 export function nameMatcher(text: string): (name: string) => boolean {
   const normalized = text.normalize();
   const keys = new Set(normalized.match(CASED_WORD)?.map(wordKey));

@@ -83,7 +83,7 @@ it("gives another fingerprint after an edit to anything that a command runs, and
   const commands = [`sh ${folder}/check.sh`, 'cd "$WHETSTONE_EVALS_DIR" && sh test.sh'];
   const checklist = readChecklist({ items: commands.map((command, index) => ({ id: `c${index}`, command })) });
   const evals = { checklist, cases: [{ id: "1", input: "Hi", files: ["files/a.txt"] }] };
-  const fingerprint = () => prepare({ agent: `mine ~/agent.py >> ${folder}/log` }, evals).options.fingerprint;
+  const fingerprint = () => prepare({ agent: `mine ~/agent.py >> ${folder}/log` }, evals).identity.fingerprint;
   const matters = (path) => {
     const before = fingerprint();
     write(path, "2");
@@ -111,7 +111,7 @@ async function spend(budgetUsd, costs) {
     return cost > maxUsd ? { error: "Over.", over_budget: true, cost_usd: maxUsd } : { execution: {}, cost_usd: cost };
   };
   const work = async () => {
-    while (waiting.length > 0) results.push(await budget.spend("execute", agent(waiting.shift())));
+    while (waiting.length > 0) results.push(await budget.runWithinBudget("execute", agent(waiting.shift())));
   };
   await Promise.all([work(), work(), work(), work()]);
   const started = results.filter(Boolean);

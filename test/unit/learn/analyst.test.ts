@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { isLiteralReplacement } from "../../../src/features/learn/analyst/meaning.ts";
 import { applyVerdicts } from "../../../src/features/learn/analyst/verdicts.ts";
-import { findComplaints, hasComplaint } from "../../../src/features/learn/feedback.ts";
+import { findRepeatedComplaints, hasComplaint } from "../../../src/features/learn/feedback.ts";
 
 describe("a literal replacement behind an abstract rule", () => {
   const literal = (rule, ...pairs) =>
@@ -59,7 +59,7 @@ it.each([
   ["it should have more detail on the dates of delivery", "it should have less detail on the dates of delivery"],
 ])("does not count %j with %j", (...comments) => {
   const drafts = [0, 1, 0, 1, 0, 1].map((at, n) => ({ id: `d${n}`, draft: "Text.", comment: comments[at] }));
-  const found = findComplaints({ drafts, draftPairs: [], rules: [], language: "en" }, []);
+  const found = findRepeatedComplaints({ drafts, draftPairs: [], rules: [], language: "en" }, []);
   expect(found.map(({ followed }) => followed)).toEqual([3, 3]);
 });
 
@@ -69,7 +69,7 @@ it.each([
   ["kok", "Act on"],
 ])("words a rule from comments for the language tag %s", (language, start) => {
   const drafts = [0, 1, 2].map((n) => ({ id: `d${n}`, draft: "Text.", comment: "너무 길어요" }));
-  expect(findComplaints({ drafts, draftPairs: [], rules: [], language }, [])[0].rule).toContain(start);
+  expect(findRepeatedComplaints({ drafts, draftPairs: [], rules: [], language }, [])[0].rule).toContain(start);
 });
 
 describe("the model's verdicts", () => {

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { withCorrections } from "../../../src/features/learn/corrections.ts";
+import { withFactCorrections } from "../../../src/features/learn/corrections.ts";
 
 function correctedLine(line, from, to) {
   const pairs = ["pan", "kettle", "whisk"].map((thing, n) => {
@@ -7,7 +7,7 @@ function correctedLine(line, from, to) {
       `Thanks for asking about the ${thing}. Refunds are available within ${days} days of delivery.`;
     return { id: `d${n}`, draft: text(from), final: text(to) };
   });
-  return withCorrections([], pairs, `- ${line}\n`, "en").find(({ line_edit }) => line_edit)?.line_edit.after;
+  return withFactCorrections([], pairs, `- ${line}\n`, "en").find(({ line_edit }) => line_edit)?.line_edit.after;
 }
 
 it.each([

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { compilePattern } from "../../../src/evals/mechanical.ts";
 import { mechanicalCheckFor } from "../../../src/features/learn/pattern.ts";
-import { reviewRule } from "../../../src/features/learn/review/verdict.ts";
+import { reviewMinedRule } from "../../../src/features/learn/review/verdict.ts";
 
 const SHORT = "Your order ships on Monday.";
 const LONG = `${SHORT} We have packed it with care, and the carrier will send you a link to follow it.`;
@@ -17,7 +17,7 @@ it.each([
   ["a phrase that never comes up", swap, finals(30, "Thank you."), { verdict: "stale", broken: 0 }],
   ["a few drafts", swap, finals(3, SHORT), { verdict: "too_early" }],
 ])("reviews a rule on %s", (_, habit, examples, review) => {
-  expect(reviewRule(habit, examples, "2027-01-01")).toMatchObject(review);
+  expect(reviewMinedRule(habit, examples, "2027-01-01")).toMatchObject(review);
 });
 
 describe("a rule's check", () => {

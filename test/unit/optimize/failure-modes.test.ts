@@ -1,12 +1,12 @@
 import { describe, expect, it } from "vitest";
-import { allocateBudget, extraPairsWithin, priceMoreSamples } from "../../../src/features/optimize/checklist/budget.ts";
+import { allocateBudget, extraPairsWithin, priceExtension } from "../../../src/features/optimize/checklist/budget.ts";
 import { estimateEffects } from "../../../src/features/optimize/checklist/effects.ts";
 import { FailureModeIndex } from "../../../src/features/optimize/checklist/failure-modes.ts";
 import { resolveLimits } from "../../../src/features/optimize/options.ts";
 import { confidenceLevel, MAX_EXTENSIONS } from "../../../src/features/optimize/result.ts";
-import { estimatedEffect } from "../../../src/features/optimize/search/effect.ts";
+import { toRoundEffect } from "../../../src/features/optimize/search/effect.ts";
 import { SearchState } from "../../../src/features/optimize/search/state.ts";
-import { indexProtectedTexts } from "../../../src/features/optimize/search/validate.ts";
+import { normalizeProtectedTexts } from "../../../src/features/optimize/search/validate.ts";
 import { pairedTInterval, tCriticalValue } from "../../../src/lib/stats/hypothesis-tests.ts";
 import { seededRandom } from "../../../src/lib/stats/random.ts";
 import { mean } from "../../../src/lib/stats/summary.ts";
@@ -32,7 +32,10 @@ describe("a change's target", () => {
     ["回复很讽刺。", "回复没有期限。", "在回复中写明期限。"],
   ])("is the check whose failures its description echoes: %s", (tone, action, description) => {
     const index = new FailureModeIndex().update(times(6, () => sample({ tone, action })));
-    expect(index.targetOf({ check_id: "tone", description })).toMatchObject({ editorCheck: "tone", check: "action" });
+    expect(index.targetOf({ check_id: "tone", description })).toMatchObject({
+      checkNamedByEditor: "tone",
+      check: "action",
+    });
   });
 
   it("is the named check if the description shares only common words", () => {
@@ -40,7 +43,7 @@ describe("a change's target", () => {
       times(6, () => sample({ tone: "The reply is rude", action: "The reply ends" })),
     );
     const target = (check_id) => index.targetOf({ check_id, description: "Improve the reply" });
-    expect(target("tone")).toEqual({ editorCheck: "tone", check: "tone", failures: null });
+    expect(target("tone")).toEqual({ checkNamedByEditor: "tone", check: "tone", failures: null });
     expect(target("unknown").check).toBeNull();
   });
 });
@@ -105,14 +108,16 @@ describe("a change that is aimed at one of five checks, which pass 30% of the ti
   /** The effects that 60 experiments report. `gains` has the change's true effect on each check. */
   function reportedEffects(gains, sampleCount) {
     const random = seededRandom(`effects ${gains} ${sampleCount}`);
-    const changes = [{ patchId: "1.0", target: { editorCheck: "0", check: "0", failures: null }, status: "pending" }];
+    const changes = [
+      { patchId: "1.0", target: { checkNamedByEditor: "0", check: "0", failures: null }, status: "pending" },
+    ];
     return times(60, () => {
       const samples = times(sampleCount, (_, n) => {
         const reasons = gains.map((gain) => (random() < 0.3 + (n % 2) * gain ? null : "No."));
         const one = sample({ ...reasons }, n % 2 ? ["1.0"] : [], `case ${(n >> 1) % 8}`);
         return { ...one, results: one.results.map((result) => ({ ...result, share: 0.2 })) };
       });
-      return estimatedEffect(estimateEffects(samples, changes, new FailureModeIndex().update(samples))[0], 0, 0);
+      return toRoundEffect(estimateEffects(samples, changes, new FailureModeIndex().update(samples))[0], 0, 0);
     });
   }
 
@@ -136,7 +141,7 @@ describe("a change that is aimed at one of five checks, which pass 30% of the ti
 });
 
 it("caches a reworded body apart from the lines that are added to it", () => {
-  const state = new SearchState(SKILL, indexProtectedTexts([], []));
+  const state = new SearchState(SKILL, normalizeProtectedTexts([], []));
   const [kept] = [add("- Kept."), add("- Pending."), replace("long", "short")].map((change) =>
     state.openRound({ change }),
   );
@@ -156,12 +161,12 @@ describe("the final test", () => {
 
   it("is offered more samples at a price that covers every case", () => {
     const prices = { sampleUsd: 0.007, worstCaseCallUsd: 0.05 };
-    const { min_usd, suggested_usd } = priceMoreSamples(10, 8, prices);
+    const { min_usd, suggested_usd } = priceExtension(10, 8, prices);
     expect([extraPairsWithin(min_usd, prices), extraPairsWithin(suggested_usd, prices)]).toEqual([9, 33]);
   });
 
   it("adds no cent to a price because of floating-point error", () => {
-    expect(priceMoreSamples(10, 10, { sampleUsd: 0.05, worstCaseCallUsd: 0 }).min_usd).toBe(1.1);
+    expect(priceExtension(10, 10, { sampleUsd: 0.05, worstCaseCallUsd: 0 }).min_usd).toBe(1.1);
   });
 
   it("has the critical values of Student's t at 97.5%", () => {

@@ -7,7 +7,7 @@ import { runVerdict } from "../../../src/features/optimize/result.ts";
 import { Editor } from "../../../src/features/optimize/search/editor.ts";
 import { search } from "../../../src/features/optimize/search/search.ts";
 import { SearchState } from "../../../src/features/optimize/search/state.ts";
-import { indexProtectedTexts } from "../../../src/features/optimize/search/validate.ts";
+import { normalizeProtectedTexts } from "../../../src/features/optimize/search/validate.ts";
 import { seededRandom } from "../../../src/lib/stats/random.ts";
 import { NO_USAGE } from "../../../src/platform/llm/request.ts";
 
@@ -57,7 +57,7 @@ export async function optimise({ write, changes = [], edit, items = [check("a")]
   };
   const inputs = Array.from({ length: cases }, (_, n) => `Customer ticket ${n}`);
   const evals = { checklist: readChecklist({ items }), cases: readCases(inputs), files: [] };
-  const state = new SearchState(SKILL, indexProtectedTexts(inputs, []));
+  const state = new SearchState(SKILL, normalizeProtectedTexts(inputs, []));
   const limits = resolveLimits(options);
   const models = { write: "claude-haiku-4-5", analyse: "editor", judge: "judge" };
   const budget = { budgetUsd: options.budget_usd ?? 2 };

@@ -1,17 +1,17 @@
 import { describe, expect, it } from "vitest";
 import { analyzeFinalTest } from "../../../src/features/optimize/checklist/final-test.ts";
-import { cachedBlocks } from "../../../src/features/optimize/checklist/sampler.ts";
+import { splitAtCacheBreakpoints } from "../../../src/features/optimize/checklist/sampler.ts";
 import { parseMetricValue } from "../../../src/features/optimize/measurements.ts";
 import { runVerdict } from "../../../src/features/optimize/result.ts";
 import { SearchState } from "../../../src/features/optimize/search/state.ts";
-import { indexProtectedTexts, validateChange } from "../../../src/features/optimize/search/validate.ts";
+import { normalizeProtectedTexts, validateChange } from "../../../src/features/optimize/search/validate.ts";
 import { withRuleGuards } from "../../../src/features/optimize/start.ts";
 import { add, replace } from "./lab.ts";
 
 describe("validateChange", () => {
   const skill =
     "---\nname: replies\n---\nGreet {{name}} about $ARGUMENTS.\n\n```js\none\n```\n\n```sh\ntwo\n```\nBe kind.\n";
-  const protectedTexts = indexProtectedTexts(
+  const protectedTexts = normalizeProtectedTexts(
     [
       "My parcel never came and nobody at the depot will tell me where it went.",
       "환불은 언제 되나요?",
@@ -101,12 +101,12 @@ it("counts a held-out case once however often it ran, and drops a pair with a mi
 });
 
 it("splits a prompt into cache blocks without creating a blank one", () => {
-  expect(cachedBlocks("a\nb\nc", ["a\n", "x\n", "a\nb\n"])).toEqual([
+  expect(splitAtCacheBreakpoints("a\nb\nc", ["a\n", "x\n", "a\nb\n"])).toEqual([
     { text: "a\n", cache: true },
     { text: "b\n", cache: true },
     { text: "c" },
   ]);
-  expect(cachedBlocks("a\n\n", ["a\n"])).toEqual([{ text: "a\n\n" }]);
+  expect(splitAtCacheBreakpoints("a\n\n", ["a\n"])).toEqual([{ text: "a\n\n" }]);
 });
 
 it("accepts only plain decimal numbers as metric values", () => {

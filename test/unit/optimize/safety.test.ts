@@ -61,8 +61,8 @@ describe("the gate on a run", () => {
     test,
     needs,
     isScheduled: true,
-    isScreened: true,
-    sources: ["Where is my parcel?"],
+    passedScreening: true,
+    caseTexts: ["Where is my parcel?"],
   };
   const ANSWERS = {
     delivery: { ok: true, value: { category: "tone", changes_meaning: "yes" } },
@@ -87,7 +87,7 @@ describe("the gate on a run", () => {
     [{ content: `${SUPPORT} Keep sentences short.` }, ["alters_lines"]],
     [{ isScheduled: false }, ["not_scheduled"]],
     [{ needs: { ...needs, tools: ["Bash"] } }, ["needs"]],
-    [{ isScreened: false }, ["unchecked"]],
+    [{ passedScreening: false }, ["unchecked"]],
     [{ keptChanges: [{ kind: "add_example" }] }, ["examples"]],
     [adding("- Link to https://example.com/help."), ["contact"]],
     [adding("- Keep sentences short.", "", "- Assure people of a quick delivery."), ["meaning"]],

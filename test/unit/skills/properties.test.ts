@@ -5,7 +5,7 @@ import { seededRandom, shuffled } from "../../../src/lib/stats/random.ts";
 import { applyPatch } from "../../../src/skills/change.ts";
 import { classifyRule } from "../../../src/skills/gate.ts";
 import { addLearnedRule, learnedRules, removeLearnedRule } from "../../../src/skills/learned-rules.ts";
-import { describeSkill, newSkillFile, promptOf, splitSkill } from "../../../src/skills/skill-file.ts";
+import { inspectSkillFile, newSkillFile, promptOf, splitSkill } from "../../../src/skills/skill-file.ts";
 
 const SEEDS = 250;
 const WORDS = "reply short plain kind order $& $1 \\n naïve 고객 답변 谢谢 😀 <b> a:b #x 'it' \"so\" no".split(" ");
@@ -97,7 +97,7 @@ describe("a SKILL.md", () => {
     const body = `${promptOf(file("\n"))}\n`;
     const content = newSkillFile("mail", description, body);
     const flat = description.replace(/[<>\s]+/g, " ").trim();
-    expect(describeSkill("mail", content)).toEqual({ description: flat, warnings: [] });
+    expect(inspectSkillFile("mail", content)).toEqual({ description: flat, warnings: [] });
     expect(parse(splitSkill(content).head.slice(4, -4), { version: "1.1" }).description).toBe(flat);
     expect(promptOf(content)).toBe(body);
   });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { describeSkill, newSkillFile, promptOf, splitSkill } from "../../../src/skills/skill-file.ts";
+import { inspectSkillFile, newSkillFile, promptOf, splitSkill } from "../../../src/skills/skill-file.ts";
 
 describe("splitSkill", () => {
   test.each([
@@ -26,13 +26,13 @@ test("the prompt loses only the head and the blank lines after it", () => {
   expect(promptOf("Plain")).toBe("Plain");
 });
 
-describe("describeSkill", () => {
+describe("inspectSkillFile", () => {
   const file = (yaml) => `---\n${yaml}\n---\nBody\n`;
 
   test("has no warning for a valid file", () => {
     const yaml = "name: mail\ndescription: >\n  Writes\n  mail.\nlicense: MIT\nmetadata:\n  owner: us";
     for (const content of [file(yaml), `\uFEFF${file(yaml).replaceAll("\n", "\r\n")}`]) {
-      expect(describeSkill("mail", content)).toEqual({ description: "Writes mail.", warnings: [] });
+      expect(inspectSkillFile("mail", content)).toEqual({ description: "Writes mail.", warnings: [] });
     }
   });
 
@@ -50,13 +50,13 @@ describe("describeSkill", () => {
     [file("name: mail\ndescription: x\nallowed-tools: [a]"), /allowed-tools/],
     [file("name: mail\ndescription: x") + "line\n".repeat(600), /lines/],
   ])("warns of a specification violation (%#)", (content, warning) => {
-    expect(describeSkill("mail", content).warnings.join("\n")).toMatch(warning);
+    expect(inspectSkillFile("mail", content).warnings.join("\n")).toMatch(warning);
   });
 
   test("turns YAML bombs into warnings", () => {
     const laughs = Array.from({ length: 30 }, (_, n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}, *a${n}]`);
     for (const yaml of [`a0: &a0 x\n${laughs.join("\n")}`, `a: ${"[".repeat(9000)}`, `a: ${"x ".repeat(99_000)}`]) {
-      expect(describeSkill("mail", file(yaml)).warnings[0]).toMatch(/not valid YAML|was not read/);
+      expect(inspectSkillFile("mail", file(yaml)).warnings[0]).toMatch(/not valid YAML|was not read/);
     }
   });
 });
@@ -65,11 +65,11 @@ test.each(["Plain.", 'Has: "quotes" # and\n---\n<tags>', "no", "", "긴 설명 "
   "a new file is valid (%#)",
   (text) => {
     const content = newSkillFile("mail", text, "# Mail");
-    expect(describeSkill("mail", content).warnings).toEqual([]);
+    expect(inspectSkillFile("mail", content).warnings).toEqual([]);
     expect(promptOf(content)).toBe("# Mail\n");
   },
 );
 
 test("a new file's name is made to fit the specification", () => {
-  expect(describeSkill("my-mail", newSkillFile("My__Mail.", "x", "y")).warnings).toEqual([]);
+  expect(inspectSkillFile("my-mail", newSkillFile("My__Mail.", "x", "y")).warnings).toEqual([]);
 });

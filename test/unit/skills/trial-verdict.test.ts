@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { seededRandom } from "../../../src/lib/stats/random.ts";
-import { decideTrial, effectOf } from "../../../src/skills/trial-verdict.ts";
+import { decideTrial, estimateEffect } from "../../../src/skills/trial-verdict.ts";
 
 const LIMITS = { maxFinals: 400, isOverdue: false };
 const RUNS = 600;
@@ -39,7 +39,7 @@ it.each([
 ])("%s times the editing is %s, with an interval that contains it", (factor, status) => {
   const all = verdicts((n) => ({ author: `a${n % 3}`, level: 0.1 + (n % 3) / 5 }), factor);
   expect(share(all, (verdict) => verdict.status === status)).toBeGreaterThan(0.9);
-  const intervals = all.slice(0, 60).map(({ pairs }) => effectOf(pairs).interval);
+  const intervals = all.slice(0, 60).map(({ pairs }) => estimateEffect(pairs).interval);
   expect(share(intervals, ([low, high]) => low <= factor && factor <= (high ?? Infinity))).toBeGreaterThan(0.9);
 });
 
@@ -52,6 +52,6 @@ it("never compares two authors, and ends when its time is up", () => {
 });
 
 it("gives an interval's bounds in order when every pair has the same ratio", () => {
-  const [low, high] = effectOf(Array.from({ length: 11 }, () => [4 / 9, 0.1])).interval;
+  const [low, high] = estimateEffect(Array.from({ length: 11 }, () => [4 / 9, 0.1])).interval;
   expect(low).toBeLessThanOrEqual(high);
 });

@@ -45,7 +45,7 @@ export const backupPage: DashboardPage = {
               title="Download a backup"
               hint="The backup is a snapshot taken when you press the button. Apps and jobs keep running during the download."
             >
-              <Form intent="download" submit="Download the backup" kind="primary" isDownload />
+              <Form intent="download" submitLabel="Download the backup" kind="primary" isDownload />
               <p>
                 The backup contains every skill with its versions, drafts, checks, jobs and champion, and the schedule.
                 It contains people's texts, so keep it private. A later erasure does not delete anything from the
@@ -70,7 +70,7 @@ export const backupPage: DashboardPage = {
                   folder or a new deployment, and upload the file on its Backup page.
                 </p>
               ) : (
-                <Form intent="restore" submit="Restore the backup" multipart>
+                <Form intent="restore" submitLabel="Restore the backup" multipart>
                   <FileInput
                     name="file"
                     label="Backup file"

@@ -6,7 +6,7 @@ import type { Child, FC } from "hono/jsx";
 import { z } from "zod";
 import { jobKinds } from "../../../features/jobs.ts";
 import {
-  type Erasure,
+  type ErasureResult,
   type ErasureSelection,
   erasureInput,
   erasureJob,
@@ -18,7 +18,7 @@ import { pluralize } from "../../../lib/text/strings.ts";
 import { shortTextField, skillNameField } from "../../../platform/config/fields.ts";
 import { readPage } from "../../../platform/db/page.ts";
 import { jobs } from "../../../platform/db/schema/jobs.ts";
-import { isBusy, type JobView } from "../../../platform/jobs/jobs.ts";
+import { isQueuedOrRunning, type JobView } from "../../../platform/jobs/jobs.ts";
 import { Card, Stat, Stats } from "../../components/blocks.tsx";
 import { FieldRow, Form, Input } from "../../components/forms.tsx";
 import { NextPageLink, Row, Rows } from "../../components/lists.tsx";
@@ -44,7 +44,7 @@ type SelectionForm = z.infer<typeof selectionForm>;
 function readSelection(form: FormValues): { fields: SelectionForm; selection: ErasureSelection } {
   const fields = parseInput(
     selectionForm,
-    Object.fromEntries(Object.keys(selectionForm.shape).map((name) => [name, form.optional(name)])),
+    Object.fromEntries(Object.keys(selectionForm.shape).map((name) => [name, form.optionalText(name)])),
   );
   const { author, tag, value, skill } = fields;
   if (Boolean(tag) !== Boolean(value)) throw fieldError(tag ? "value" : "tag", "must be filled in too");
@@ -56,7 +56,7 @@ const SelectionCard: FC<{ fields?: SelectionForm }> = ({ fields = {} }) => (
   <Card title="Whose data?" hint="Give an author, a tag or both. You see what matches before anything is deleted.">
     <Form
       intent="preview"
-      submit="Show what would be deleted"
+      submitLabel="Show what would be deleted"
       kind={fields.author || fields.tag ? undefined : "primary"}
     >
       <Input
@@ -81,7 +81,13 @@ function describeSelection({ author, tag, value, skill }: SelectionForm): string
 }
 
 const PreviewCard: FC<{ fields: SelectionForm; preview: ErasurePreview }> = ({ fields, preview }) => {
-  const { drafts, spellings: authorSpellings, tasks, unmatchedFinals, layers: skillsWithAuthorLayer } = preview;
+  const {
+    drafts,
+    spellings: authorSpellings,
+    tasks,
+    unmatchedFinals,
+    skillsWithLayer: skillsWithAuthorLayer,
+  } = preview;
   const draftCount = drafts.reduce((sum, { count }) => sum + count, 0);
   const countsBySkill = drafts.map(({ skill, count }) => `${count.toLocaleString("en")} in ${skill}`).join(", ");
   const items = [
@@ -120,16 +126,16 @@ const PreviewCard: FC<{ fields: SelectionForm; preview: ErasurePreview }> = ({ f
       </p>
       <Form
         intent="erase"
-        submit={items.length > 0 ? "Erase permanently" : "Erase anyway"}
+        submitLabel={items.length > 0 ? "Erase permanently" : "Erase anyway"}
         kind="danger"
-        hidden={{ ...hiddenFields, ...nonceField() }}
+        hiddenFields={{ ...hiddenFields, ...nonceField() }}
         confirm={`Erase this? ${describeSelection(fields)} It cannot be undone.`}
       />
     </Card>
   );
 };
 
-const describeCounts = ({ drafts, tasks }: Erasure): string =>
+const describeCounts = ({ drafts, tasks }: ErasureResult): string =>
   `${pluralize(drafts, "draft")} and ${pluralize(tasks, "task")}`;
 
 async function historyCard({ services, pagination }: PageRequest): Promise<{ card: Child; hasActiveJob: boolean }> {
@@ -140,8 +146,10 @@ async function historyCard({ services, pagination }: PageRequest): Promise<{ car
     where: [eq(jobs.kind, erasureJob.kind)],
   });
   const rows = items.map((job) => {
-    const erasure = job.result as Erasure | null;
-    const unfinishedTitle = isBusy(job) ? "Erasing now" : "This erasure did not finish. Open it to resume it";
+    const erasure = job.result as ErasureResult | null;
+    const unfinishedTitle = isQueuedOrRunning(job)
+      ? "Erasing now"
+      : "This erasure did not finish. Open it to resume it";
     return (
       <Row
         title={job.status === "done" && erasure ? `Erased ${describeCounts(erasure)}` : unfinishedTitle}
@@ -157,7 +165,7 @@ async function historyCard({ services, pagination }: PageRequest): Promise<{ car
       <NextPageLink cursor={next_cursor} />
     </Card>
   );
-  return { card, hasActiveJob: items.some(isBusy) };
+  return { card, hasActiveJob: items.some(isQueuedOrRunning) };
 }
 
 export const erasurePage: DashboardPage = {
@@ -212,7 +220,7 @@ export const erasurePage: DashboardPage = {
  * the changes that went live in a skill and quote the erased drafts. If there are any, `warning` says so. A change's
  * `removal_id` is the id of a proposal to remove that change.
  */
-export function erasureReport({ drafts, tasks, live_quotes = [], warning }: Erasure, job: JobView): Child {
+export function erasureReport({ drafts, tasks, live_quotes = [], warning }: ErasureResult, job: JobView): Child {
   const isDone = job.status === "done";
   const labelSuffix = isDone ? "erased" : "erased so far";
   return (
@@ -224,7 +232,7 @@ export function erasureReport({ drafts, tasks, live_quotes = [], warning }: Eras
             : "The erasure has finished, and no draft or task matched."}{" "}
           {NOT_ERASED_NOTE}
         </Notice>
-      ) : isBusy(job) ? (
+      ) : isQueuedOrRunning(job) ? (
         <Notice tone="busy">
           The erasure is under way. This page updates automatically, and you can leave and come back.
         </Notice>

@@ -17,7 +17,7 @@ export const keysPage: DashboardPage = {
     const { items, next_cursor } = await listKeys(services, pagination);
     const createCard = (
       <Card title="New key">
-        <Form intent="create" submit="Create the key" kind="primary" hidden={nonceField()}>
+        <Form intent="create" submitLabel="Create the key" kind="primary" hiddenFields={nonceField()}>
           <Input name="name" label="App name" placeholder="helpdesk" required />
           <TextArea
             name="skills"
@@ -74,9 +74,9 @@ export const keysPage: DashboardPage = {
                       ) : (
                         <Form
                           intent="revoke"
-                          submit="Revoke"
+                          submitLabel="Revoke"
                           kind="danger"
-                          hidden={{ id }}
+                          hiddenFields={{ id }}
                           confirm={`Revoke the key for ${name}? This cannot be undone.`}
                         />
                       )

@@ -18,7 +18,7 @@ export const mailAddressesPage: DashboardPage = {
     const { items, next_cursor } = await listAddresses(services, pagination);
     const createCard = (
       <Card title="New address">
-        <Form intent="create" submit="Create the address" kind="primary" hidden={nonceField()}>
+        <Form intent="create" submitLabel="Create the address" kind="primary" hiddenFields={nonceField()}>
           <Input
             name="mailbox"
             label="Mailbox"
@@ -41,7 +41,13 @@ export const mailAddressesPage: DashboardPage = {
           revoked_at ? (
             <Badge status="revoked" />
           ) : (
-            <Form intent="revoke" submit="Revoke" kind="danger" hidden={{ id }} confirm={revokeConfirmation} />
+            <Form
+              intent="revoke"
+              submitLabel="Revoke"
+              kind="danger"
+              hiddenFields={{ id }}
+              confirm={revokeConfirmation}
+            />
           )
         }
       />
@@ -73,7 +79,11 @@ export const mailAddressesPage: DashboardPage = {
   },
   actions: {
     async create({ services }, form) {
-      const fields = { mailbox: form.text("mailbox").trim(), skill: form.optional("skill"), app: form.optional("app") };
+      const fields = {
+        mailbox: form.text("mailbox").trim(),
+        skill: form.optionalText("skill"),
+        app: form.optionalText("app"),
+      };
       const input = parseInput(addressInput, fields);
       if (!form.has("allow_unknown_names")) {
         const advice = "Correct the name, or tick “This skill or app does not exist yet”.";

@@ -22,7 +22,7 @@ import { HOUR, MINUTE } from "../../../lib/time.ts";
 import type { Services } from "../../../platform/config/env.ts";
 import { readPage } from "../../../platform/db/page.ts";
 import { jobs } from "../../../platform/db/schema/jobs.ts";
-import { isBusy } from "../../../platform/jobs/jobs.ts";
+import { isQueuedOrRunning } from "../../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
 import { SET_KEY_ADVICE } from "../../../platform/llm/endpoints.ts";
 import { hasModel } from "../../../platform/llm/gateway.ts";
@@ -61,9 +61,9 @@ async function scheduleFormCard(services: Services, schedule: Schedule | undefin
     <Card title={schedule ? "Change the schedule" : "Set a schedule"}>
       <Form
         intent="save"
-        submit="Save the schedule"
+        submitLabel="Save the schedule"
         kind="primary"
-        hidden={await etagField(schedule)}
+        hiddenFields={await etagField(schedule)}
         disabledReason={
           names.length === 0 && (
             <>
@@ -172,9 +172,9 @@ async function currentScheduleCard(
   const stopForm = (
     <Form
       intent="stop"
-      submit="Stop the schedule"
+      submitLabel="Stop the schedule"
       kind="danger"
-      hidden={await etagField(schedule)}
+      hiddenFields={await etagField(schedule)}
       confirm="Stop the schedule and delete its settings? A batch that is running continues until you cancel it."
     />
   );
@@ -235,7 +235,7 @@ async function batchesCard({ services, pagination }: PageRequest): Promise<{ car
       <NextPageLink cursor={next_cursor} />
     </Card>
   );
-  return { card, hasActiveJob: items.some(isBusy) };
+  return { card, hasActiveJob: items.some(isQueuedOrRunning) };
 }
 
 function readHours(form: FormValues): number[] {
@@ -311,7 +311,7 @@ export const schedulePage: DashboardPage = {
       const schedule = parseInput(scheduleSchema, {
         skills,
         hours: readHours(form),
-        time_zone: form.optional("time_zone"),
+        time_zone: form.optionalText("time_zone"),
         rounds: form.number("rounds"),
         budget_usd: form.number("budget_usd"),
       });

@@ -7,7 +7,7 @@ import { POOLED_CHECKS_ID, pooledCheckId } from "../../../evals/check-ids.ts";
 import { Problem } from "../../../lib/errors.ts";
 import { oneLine, pluralize, truncate } from "../../../lib/text/strings.ts";
 import { pageOf } from "../../../platform/db/page.ts";
-import { findJob, isBusy } from "../../../platform/jobs/jobs.ts";
+import { isQueuedOrRunning, requireJob } from "../../../platform/jobs/jobs.ts";
 import { Card, Collapsible, EmptyState, Heading, Table } from "../../components/blocks.tsx";
 import { Filter, jobTitle, NextPageLink, Row, Rows } from "../../components/lists.tsx";
 import { Badge, Notice } from "../../components/status.tsx";
@@ -199,7 +199,7 @@ export const gridPage: DashboardPage = {
   path: "/jobs/:id/grid",
   async view({ services, id, query, pagination }) {
     const params = parseInput(gridParams, query);
-    const job = await findJob(services, id);
+    const job = await requireJob(services, id);
     const source = await loadGridSource(services, job, params.view);
     const view = source.views.find(({ key }) => !params.view || key === params.view);
     if (!view) throw new Problem("not_found", `This job has no outputs for the view "${params.view}".`);
@@ -246,7 +246,7 @@ export const gridPage: DashboardPage = {
             }
             subtitle={view.description}
           />
-          {(isBusy(job) || job.status === "waiting") && (
+          {(isQueuedOrRunning(job) || job.status === "waiting") && (
             <Notice tone="busy">The job is still running. Reload the page to see newer outputs.</Notice>
           )}
           <DeletedOutputsNotice job={job} />

@@ -3,7 +3,7 @@
 
 import { and, eq, inArray, not, type SQL, sql } from "drizzle-orm";
 import type { CheckResult } from "../../../evals/checklist.ts";
-import { baselineName, type EvalResult } from "../../../features/eval/result.ts";
+import { comparisonTargetName, type EvalResult } from "../../../features/eval/result.ts";
 import { listRounds } from "../../../features/optimize/log.ts";
 import type { OptimizeResult } from "../../../features/optimize/result.ts";
 import { Problem } from "../../../lib/errors.ts";
@@ -96,8 +96,8 @@ function evalSource(job: JobView): GridSource {
   const casePath = (id: string): string => paths.evalRuns(job.id, { case: id });
   const comparisonViews = (result?.comparisons ?? []).map((comparison) => ({
     key: comparison.variant,
-    title: `Against ${baselineName(comparison)}`,
-    before: { name: humanize(baselineName(comparison)), where: eq(variant, comparison.variant) },
+    title: `Against ${comparisonTargetName(comparison)}`,
+    before: { name: humanize(comparisonTargetName(comparison)), where: eq(variant, comparison.variant) },
     after,
     casePath,
   }));

@@ -1,11 +1,11 @@
 // The forms on a job's page: cancel the job, resume it, or extend an optimiser run's final test.
 
 import type { FC } from "hono/jsx";
-import { checkAndResume, findJobKind } from "../../../features/jobs.ts";
+import { checkBudgetAndResume, findJobKind } from "../../../features/jobs.ts";
 import { extendFinalTest, moreSamplesOptions } from "../../../features/optimize/more-samples.ts";
 import { MAX_EXTENSIONS, type OptimizeResult } from "../../../features/optimize/result.ts";
 import { resumeAfterPlateau, resumeOptions } from "../../../features/optimize/resume.ts";
-import { cancelJob, isBusy, type JobView } from "../../../platform/jobs/jobs.ts";
+import { cancelJob, isQueuedOrRunning, type JobView } from "../../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
 import { Card } from "../../components/blocks.tsx";
 import { FieldRow, Form, Input, Select } from "../../components/forms.tsx";
@@ -14,7 +14,9 @@ import { parseInput } from "../../form-input.ts";
 import type { FormAction } from "../../page.ts";
 
 export const CancelButton: FC<{ job: JobView }> = ({ job }) =>
-  isBusy(job) || job.status === "waiting" ? <Form intent="cancel" submit="Cancel" kind="danger" /> : null;
+  isQueuedOrRunning(job) || job.status === "waiting" ? (
+    <Form intent="cancel" submitLabel="Cancel" kind="danger" />
+  ) : null;
 
 /** Explains why a job stopped early, and offers to resume it. */
 export const ResumeCard: FC<{ job: JobView }> = ({ job }) => {
@@ -32,7 +34,7 @@ export const ResumeCard: FC<{ job: JobView }> = ({ job }) => {
       >
         <Form
           intent={isAtPlateau ? "resumeAfterPlateau" : "resume"}
-          submit="Resume"
+          submitLabel="Resume"
           needsModel={findJobKind(kind)?.needsModel}
           disabledReason={
             journalDeletedAt && "This job cannot be resumed, because retention or an erasure has deleted its progress."
@@ -87,7 +89,7 @@ export const MoreSamplesCard: FC<{ job: JobView }> = ({ job }) => {
           </code>
         </p>
       ) : (
-        <Form intent="moreSamples" submit="Take more samples" needsModel>
+        <Form intent="moreSamples" submitLabel="Take more samples" needsModel>
           {extensionCost.suggested_usd > 0 && (
             <FieldRow>
               <Input
@@ -110,7 +112,7 @@ export const jobActions: Record<string, FormAction> = {
     return {};
   },
   async resume({ services, id }, form) {
-    await checkAndResume(services, id, parseInput(resumeOptions, { budget_usd: form.number("budget_usd") }));
+    await checkBudgetAndResume(services, id, parseInput(resumeOptions, { budget_usd: form.number("budget_usd") }));
     return {};
   },
   async moreSamples({ services, id }, form) {
@@ -121,7 +123,7 @@ export const jobActions: Record<string, FormAction> = {
     await resumeAfterPlateau(
       services,
       id,
-      parseInput(resumeOptions, { budget_usd: form.number("budget_usd"), strategy: form.optional("strategy") }),
+      parseInput(resumeOptions, { budget_usd: form.number("budget_usd"), strategy: form.optionalText("strategy") }),
     );
     return {};
   },

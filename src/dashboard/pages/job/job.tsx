@@ -3,7 +3,7 @@
 import type { Child } from "hono/jsx";
 import { type JobResults, withCurrentResult } from "../../../features/jobs.ts";
 import type { Services } from "../../../platform/config/env.ts";
-import { findJob, isBusy, type JobView } from "../../../platform/jobs/jobs.ts";
+import { isQueuedOrRunning, type JobView, requireJob } from "../../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
 import { EmptyState, Heading, Metadata } from "../../components/blocks.tsx";
 import { jobTitle } from "../../components/lists.tsx";
@@ -52,7 +52,7 @@ const REPORTS: Record<string, Report> = {
 export const jobPage: DashboardPage = {
   path: "/jobs/:id",
   async view(request) {
-    const job = await withCurrentResult(request.services, await findJob(request.services, request.id));
+    const job = await withCurrentResult(request.services, await requireJob(request.services, request.id));
     if (job.kind === "task") return taskPage.view(request);
     const { skill, status, cost_usd, budget_usd, parent_id } = job;
     const report = job.result
@@ -66,7 +66,7 @@ export const jobPage: DashboardPage = {
     return {
       title: jobTitle(job),
       section: job.kind === "debate" ? "debates" : "jobs",
-      autoRefresh: isBusy(job) || status === "waiting",
+      autoRefresh: isQueuedOrRunning(job) || status === "waiting",
       body: (
         <>
           <Heading
@@ -103,7 +103,7 @@ export const jobPage: DashboardPage = {
           <MoreSamplesCard job={job} />
           <div id="report" class="stack">
             {report ??
-              (isBusy(job) && (
+              (isQueuedOrRunning(job) && (
                 <EmptyState title={status === "queued" ? "Queued" : "In progress"}>
                   This page updates automatically. You can also leave and come back.
                 </EmptyState>

@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { jobKinds } from "../../../features/jobs.ts";
 import { shortTextField, skillNameField } from "../../../platform/config/fields.ts";
-import { isBusy, JOB_STATUSES, listJobs } from "../../../platform/jobs/jobs.ts";
+import { isQueuedOrRunning, JOB_STATUSES, listJobs } from "../../../platform/jobs/jobs.ts";
 import { Card, EmptyState, Heading } from "../../components/blocks.tsx";
 import { Select } from "../../components/forms.tsx";
 import { Filter, FilterForm, JobRow, jobTitle, NextPageLink, Rows } from "../../components/lists.tsx";
@@ -40,11 +40,11 @@ export const jobListPage: DashboardPage = {
     return {
       title: "Jobs",
       section: "jobs",
-      autoRefresh: items.some(isBusy),
+      autoRefresh: items.some(isQueuedOrRunning),
       body: (
         <>
           <Heading title="Jobs" subtitle="What each job found or decided, and what it cost." />
-          <FilterForm submit="Filter" keep={["status"]}>
+          <FilterForm submitLabel="Filter" preservedParams={["status"]}>
             {skillSelect}
             <Select name="kind" label="Kind" value={filters.kind} options={kindOptions(filters.kind)} />
           </FilterForm>

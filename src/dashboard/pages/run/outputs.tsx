@@ -2,7 +2,7 @@
 
 import type { Child, FC } from "hono/jsx";
 import type { CheckResult } from "../../../evals/checklist.ts";
-import { listSamples, requireRun, type SampleRow, sampleFilters } from "../../../features/optimize/log.ts";
+import { listSamples, requireOptimizeJob, type SampleRow, sampleFilters } from "../../../features/optimize/log.ts";
 import { truncate } from "../../../lib/text/strings.ts";
 import type { JobView } from "../../../platform/jobs/jobs.ts";
 import { Card, EmptyState, Heading } from "../../components/blocks.tsx";
@@ -111,7 +111,7 @@ export const outputsPage: DashboardPage = {
   path: "/jobs/:id/outputs",
   async view(request) {
     const { services, id, query } = request;
-    const job = await requireRun(services, id);
+    const job = await requireOptimizeJob(services, id);
     // `?case=` shows one case of the final test side by side. `?case_id=` only filters the list of outputs.
     const title = query.case
       ? "One case, before and after"

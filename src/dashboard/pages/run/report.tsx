@@ -1,11 +1,11 @@
 // The report of an optimiser run: its verdict, a chart of its search, its final test and its rounds.
 
 import type { Child } from "hono/jsx";
-import { listCurrentRounds } from "../../../features/optimize/current.ts";
-import { isUnscored } from "../../../features/optimize/outcome.ts";
+import { listCurrentRounds } from "../../../features/optimize/current-result.ts";
+import { couldNotScoreChanges } from "../../../features/optimize/outcome.ts";
 import { type OptimizeResult, RUN_STOP_REASONS } from "../../../features/optimize/result.ts";
 import { tCriticalValue } from "../../../lib/stats/hypothesis-tests.ts";
-import { sumOfSquares } from "../../../lib/stats/summary.ts";
+import { sumOfSquaredDeviations } from "../../../lib/stats/summary.ts";
 import { pluralize } from "../../../lib/text/strings.ts";
 import type { Services } from "../../../platform/config/env.ts";
 import type { JobView } from "../../../platform/jobs/jobs.ts";
@@ -23,7 +23,8 @@ import { RoundsSection } from "./rounds.tsx";
 function marginOfError(scores: number[]): number | null {
   return scores.length < 2
     ? null
-    : tCriticalValue(scores.length - 1) * Math.sqrt(sumOfSquares(scores) / (scores.length - 1) / scores.length);
+    : tCriticalValue(scores.length - 1) *
+        Math.sqrt(sumOfSquaredDeviations(scores) / (scores.length - 1) / scores.length);
 }
 
 export async function runReport(result: OptimizeResult, job: JobView, services: Services): Promise<Child> {
@@ -40,7 +41,7 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
   const hasNoScoredRound = stop_reason !== "target_reached" && rounds.every(({ score_after }) => score_after === null);
   const isCancelledOrFailed = stop_reason === "cancelled" || stop_reason === "failed";
   const verdict =
-    hasNoScoredRound || isUnscored(result) ? "unscored" : isCancelledOrFailed ? "unproven" : result.verdict;
+    hasNoScoredRound || couldNotScoreChanges(result) ? "unscored" : isCancelledOrFailed ? "unproven" : result.verdict;
   const margin = marginOfError(baselineScores);
   const marginNote =
     margin === null

@@ -1,7 +1,7 @@
 // The rounds in an optimiser run's report: a table of each round's effect on each check, and a list of the rounds.
 
 import { type FC, useContext } from "hono/jsx";
-import type { CurrentRound } from "../../../features/optimize/current.ts";
+import type { DisplayedRound } from "../../../features/optimize/current-result.ts";
 import type { CheckDetail } from "../../../features/optimize/search/round.ts";
 import { unifiedDiff } from "../../../lib/diff/line-diff.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
@@ -17,7 +17,7 @@ import { checkName, type ScoreFormat } from "./final-test.tsx";
 /** The smallest change in pass rate, in percentage points, that gives a cell light shading or strong shading. */
 const SHADE_THRESHOLDS = { light: 3, strong: 12 };
 
-function checkResultsOf(round: CurrentRound): CheckDetail[] {
+function checkResultsOf(round: DisplayedRound): CheckDetail[] {
   return round.items_detail as CheckDetail[];
 }
 
@@ -31,7 +31,7 @@ const PassRateChangeCell: FC<{ check?: CheckDetail }> = ({ check }) => {
   return <td class={shadeClass}>{formatSigned(change)}</td>;
 };
 
-const ChecksByRoundTable: FC<{ baseline: CurrentRound; rounds: CurrentRound[] }> = ({ baseline, rounds }) => {
+const ChecksByRoundTable: FC<{ baseline: DisplayedRound; rounds: DisplayedRound[] }> = ({ baseline, rounds }) => {
   const headers = rounds.map(({ round, status }) => (
     <a
       href={`#round-${round}`}
@@ -70,7 +70,7 @@ const ChecksByRoundTable: FC<{ baseline: CurrentRound; rounds: CurrentRound[] }>
 const withTrailingNewline = (text: string): string => (text === "" || text.endsWith("\n") ? text : `${text}\n`);
 
 /** One round: a summary line that expands to its patch, a sample output and the judge's reasons. */
-const RoundCard: FC<{ round: CurrentRound; format: ScoreFormat }> = ({ round, format }) => {
+const RoundCard: FC<{ round: DisplayedRound; format: ScoreFormat }> = ({ round, format }) => {
   const { patch, score_before: before, score_after: after } = round;
   const checks = checkResultsOf(round);
   const output = checks.find((check) => check.output)?.output;
@@ -127,7 +127,7 @@ const RoundCard: FC<{ round: CurrentRound; format: ScoreFormat }> = ({ round, fo
   );
 };
 
-type RoundsProps = { baseline: CurrentRound | undefined; rounds: CurrentRound[]; format: ScoreFormat };
+type RoundsProps = { baseline: DisplayedRound | undefined; rounds: DisplayedRound[]; format: ScoreFormat };
 
 /** `?rounds=kept` limits both the table and the list to the rounds whose change was kept. */
 export const RoundsSection: FC<RoundsProps> = ({ baseline, rounds, format }) => {

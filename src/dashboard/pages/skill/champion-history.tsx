@@ -10,7 +10,7 @@ import { isAmong } from "../../../platform/db/client.ts";
 import { readPage } from "../../../platform/db/page.ts";
 import { archivedChampions, matches } from "../../../platform/db/schema/arena.ts";
 import { jobs } from "../../../platform/db/schema/jobs.ts";
-import { isBusy } from "../../../platform/jobs/jobs.ts";
+import { isQueuedOrRunning } from "../../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
 import { Card, EmptyState } from "../../components/blocks.tsx";
 import { Ballots } from "../../components/evidence.tsx";
@@ -122,7 +122,7 @@ export async function matchesCard({ services: { db }, name, pagination, rejected
   return (
     <Card id="matches" title="Matches">
       {/* `data-live` turns on auto-refresh. It is left out if a form was rejected, to keep what the person typed. */}
-      {items.some(isBusy) && !rejectedForm && <span data-live hidden />}
+      {items.some(isQueuedOrRunning) && !rejectedForm && <span data-live hidden />}
       <Rows empty={<EmptyState title="No match yet">Challenges and searches for a champion appear here.</EmptyState>}>
         {rows}
       </Rows>

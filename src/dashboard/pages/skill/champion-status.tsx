@@ -5,9 +5,9 @@ import type { FC } from "hono/jsx";
 import {
   type ChampionStatus,
   type ChampionView,
-  DEFENCES_TO_STABLE,
-  LOSSES_TO_UNSTABLE,
-  MAX_REINITS_PER_MONTH,
+  DEFENCES_UNTIL_STABLE,
+  LOSSES_UNTIL_UNSTABLE,
+  MAX_REINITIALISATIONS_PER_MONTH,
   UNUSED_AFTER_MS,
 } from "../../../features/arena/champion/state.ts";
 import { DAY } from "../../../lib/time.ts";
@@ -17,10 +17,10 @@ import { Row, Rows } from "../../components/lists.tsx";
 import { Badge, statusLabel } from "../../components/status.tsx";
 
 const STATUS_MEANINGS: Record<ChampionStatus, string> = {
-  active: `The champion can be challenged, and becomes stable after winning ${DEFENCES_TO_STABLE} challenges in a row.`,
-  stable: `The champion has won at least ${DEFENCES_TO_STABLE} challenges in a row.`,
-  unstable: `The last ${LOSSES_TO_UNSTABLE} or more challengers each replaced the champion, so Whetstone will search for a better champion before it judges the next challenger.`,
-  manual_intervention_required: `Whetstone searched for a new champion ${MAX_REINITS_PER_MONTH} times in one month, and will not start another search automatically. The usual cause is vague judging criteria, so make them more specific. Then set a champion manually, start another search, or keep the current champion.`,
+  active: `The champion can be challenged, and becomes stable after winning ${DEFENCES_UNTIL_STABLE} challenges in a row.`,
+  stable: `The champion has won at least ${DEFENCES_UNTIL_STABLE} challenges in a row.`,
+  unstable: `The last ${LOSSES_UNTIL_UNSTABLE} or more challengers each replaced the champion, so Whetstone will search for a better champion before it judges the next challenger.`,
+  manual_intervention_required: `Whetstone searched for a new champion ${MAX_REINITIALISATIONS_PER_MONTH} times in one month, and will not start another search automatically. The usual cause is vague judging criteria, so make them more specific. Then set a champion manually, start another search, or keep the current champion.`,
 };
 
 export const ChampionStatusCard: FC<{ champion: ChampionView }> = ({ champion }) => {
@@ -43,7 +43,7 @@ export const ChampionStatusCard: FC<{ champion: ChampionView }> = ({ champion })
           ]}
         />
       </div>
-      {status === "manual_intervention_required" && <Form intent="release" submit="Keep this champion" />}
+      {status === "manual_intervention_required" && <Form intent="keepChampion" submitLabel="Keep this champion" />}
       <Collapsible summary="What each status means">
         <Rows>
           {Object.entries(STATUS_MEANINGS).map(([name, meaning]) => (

@@ -17,7 +17,7 @@ import {
 } from "../../../features/arena/champion/requests.ts";
 import { type ChampionView, toChampionView } from "../../../features/arena/champion/state.ts";
 import { requireArchivedChampion } from "../../../features/arena/champion/store.ts";
-import { axesUpdate, findAxes, importAxes, judgingJobOptions } from "../../../features/arena/options.ts";
+import { axesUpdate, findAxes, judgingJobOptions, saveAxes } from "../../../features/arena/options.ts";
 import { pluralize } from "../../../lib/text/strings.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
 import { adviceOf, listLearnings } from "../../../skills/learnings.ts";
@@ -56,15 +56,15 @@ const ChampionForms: FC<{ axes: string[]; hasChampion: boolean; hasSkillText: bo
       hint={`A match costs at most ${formatUsd(judgingJobOptions.budget_usd.parse(undefined))}.`}
     >
       {hasChampion && (
-        <Form intent="challenge" submit="Start the match" kind="primary" hidden={nonceField()} needsModel>
+        <Form intent="challenge" submitLabel="Start the match" kind="primary" hiddenFields={nonceField()} needsModel>
           <TextArea name="output" label="The challenger's text" rows={5} required />
           <Checkbox name="improve" label="If it loses, have a model rewrite it and try again" />
         </Form>
       )}
       <Form
         intent="find"
-        submit="Find a champion"
-        hidden={nonceField()}
+        submitLabel="Find a champion"
+        hiddenFields={nonceField()}
         kind={hasChampion ? undefined : "primary"}
         collapsedLabel={hasChampion ? "Find a new champion" : undefined}
         needsModel
@@ -78,7 +78,7 @@ const ChampionForms: FC<{ axes: string[]; hasChampion: boolean; hasSkillText: bo
         />
         <AxesField axes={axes} />
       </Form>
-      <Form intent="setChampion" submit="Set as champion" collapsedLabel="Set the champion manually">
+      <Form intent="setChampion" submitLabel="Set as champion" collapsedLabel="Set the champion manually">
         <TextArea name="output" label="The champion's text" required />
         <TextArea name="input" label="The input it was written for" hint="Optional." rows={2} />
         <AxesField axes={axes} />
@@ -104,7 +104,7 @@ const championActions: Record<string, FormAction> = {
       name,
       parseInput(setChampionBody, {
         output: form.text("output"),
-        input: form.optional("input"),
+        input: form.optionalText("input"),
         axes: form.lines("axes"),
       }),
     );
@@ -112,10 +112,10 @@ const championActions: Record<string, FormAction> = {
   },
   async criteria({ services, name }, form) {
     await requireUnchanged(form, (await findAxes(services, name))?.axes, "the criteria");
-    await importAxes(services, { [name]: parseInput(axesUpdate, { axes: form.lines("axes") }) });
+    await saveAxes(services, { [name]: parseInput(axesUpdate, { axes: form.lines("axes") }) });
     return { notice: "The criteria have been saved. They apply from the next challenge." };
   },
-  async release({ services, name }) {
+  async keepChampion({ services, name }) {
     await clearManualIntervention(services, name);
     return { notice: "The champion is kept, and Whetstone may look for a new one automatically again." };
   },
@@ -138,9 +138,9 @@ async function criteriaCard(axes: string[]): Promise<Child> {
       <Bullets items={axes} />
       <Form
         intent="criteria"
-        submit="Save the criteria"
+        submitLabel="Save the criteria"
         collapsedLabel="Change the criteria"
-        hidden={await etagField(axes)}
+        hiddenFields={await etagField(axes)}
       >
         <AxesField axes={axes} />
       </Form>

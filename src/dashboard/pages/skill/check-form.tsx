@@ -155,9 +155,9 @@ type SingleLineKey = "regex" | "not_regex" | "calls_tool" | "avoids_tool" | "fil
 /** Reads the fields that the chosen kind of check uses. A field that was not edited keeps its exact stored value. */
 function readFields(form: FormValues, kind: string, stored: Partial<ChecklistItem>): UnvalidatedFields {
   const readMultiline = (key: MultilineKey): string | undefined =>
-    form.text(key) === normalizeNewlines(stored[key] ?? "") ? stored[key] : form.optional(key);
+    form.text(key) === normalizeNewlines(stored[key] ?? "") ? stored[key] : form.optionalText(key);
   // Leading and trailing white space is significant in a pattern and in a stored phrase.
-  const readUntrimmed = (key: string): string | undefined => form.optional(key) && form.text(key);
+  const readUntrimmed = (key: string): string | undefined => form.optionalText(key) && form.text(key);
   const readSingleLine = (key: SingleLineKey, value = readUntrimmed(key)): string | undefined =>
     form.text(key) === toSingleLine(stored[key]) ? stored[key] : value?.replaceAll(LINE_BREAK_SYMBOL, "\n");
   const readPhrases = (key: "contains" | "lacks"): string[] | undefined =>
@@ -187,7 +187,7 @@ function readFields(form: FormValues, kind: string, stored: Partial<ChecklistIte
   // An unticked box omits the option, unless the stored check explicitly set it to false.
   const readPhraseOption = (key: "case_sensitive" | "whole_words"): boolean | undefined =>
     (contains ?? lacks) && (form.has(key) || (stored[key] === false ? false : undefined));
-  const json = form.optional("json");
+  const json = form.optionalText("json");
   const textConditions = {
     ...{ words: readRange("words"), characters: readRange("characters"), contains, lacks },
     ...{ case_sensitive: readPhraseOption("case_sensitive"), whole_words: readPhraseOption("whole_words") },
@@ -200,7 +200,7 @@ function readFields(form: FormValues, kind: string, stored: Partial<ChecklistIte
   };
   if (kind === "text") return { ...commonFields, ...textConditions };
 
-  const [file, fileState] = [readSingleLine("file", form.optional("file")), form.text("file_state")];
+  const [file, fileState] = [readSingleLine("file", form.optionalText("file")), form.text("file_state")];
   const isFileStateUnchanged = file && fileState === fileStateOf(stored);
   return {
     ...commonFields,

@@ -12,7 +12,7 @@ import { type ChecksEdit, editChecks } from "../../../evals/checklist-edits.ts";
 import { checklistYaml } from "../../../evals/checklist-yaml.ts";
 import { questionOf } from "../../../evals/mechanical.ts";
 import { checklistWrite, findChecklist, findChecklistSource } from "../../../evals/store.ts";
-import { adoptOptions, adoptSkill } from "../../../features/tasks/adopt/job.ts";
+import { adoptOptions, startEvalSuiteGeneration } from "../../../features/tasks/adopt/job.ts";
 import { unifiedDiff } from "../../../lib/diff/line-diff.ts";
 import { Problem } from "../../../lib/errors.ts";
 import { pluralize, truncate } from "../../../lib/text/strings.ts";
@@ -67,16 +67,26 @@ async function checkRow(item: ChecklistItem, index: number, items: ChecklistItem
       aside={
         <>
           {index > 0 && (
-            <Form intent="moveCheck" submit="Up" kind="quiet" hidden={{ id, direction: "up", ...orderEtag }} />
+            <Form
+              intent="moveCheck"
+              submitLabel="Up"
+              kind="quiet"
+              hiddenFields={{ id, direction: "up", ...orderEtag }}
+            />
           )}
           {index < items.length - 1 && (
-            <Form intent="moveCheck" submit="Down" kind="quiet" hidden={{ id, direction: "down", ...orderEtag }} />
+            <Form
+              intent="moveCheck"
+              submitLabel="Down"
+              kind="quiet"
+              hiddenFields={{ id, direction: "down", ...orderEtag }}
+            />
           )}
           <Form
             intent="removeCheck"
-            submit="Remove"
+            submitLabel="Remove"
             kind="quiet"
-            hidden={{ id, ...checkEtag }}
+            hiddenFields={{ id, ...checkEtag }}
             confirm={confirmMessage}
           />
         </>
@@ -87,10 +97,10 @@ async function checkRow(item: ChecklistItem, index: number, items: ChecklistItem
       </p>
       <Form
         intent="editCheck"
-        submit="Save the check"
+        submitLabel="Save the check"
         kind="primary"
         collapsedLabel="Edit"
-        hidden={{ id, ...checkEtag }}
+        hiddenFields={{ id, ...checkEtag }}
       >
         <CheckFields item={item} />
       </Form>
@@ -109,8 +119,8 @@ const ConflictDiff: FC<{ stored: string; submitted: string }> = ({ stored, submi
 
 /** If an edit was rejected because the stored value had changed, shows a diff from the stored value to the edit. */
 async function conflictCard(form: FormValues | undefined, items: ChecklistItem[], yaml: string | null): Promise<Child> {
-  // The `seen` field holds a hash of the value that the form was rendered from.
-  const isStale = async (stored: unknown): Promise<boolean> => form?.text("seen") !== (await etagField(stored)).seen;
+  // The `etag` field holds a hash of the value that the form was rendered from.
+  const isStale = async (stored: unknown): Promise<boolean> => form?.text("etag") !== (await etagField(stored)).etag;
   if (form?.intent === "checklist" && (await isStale(yaml)))
     return <ConflictDiff stored={yaml ?? ""} submitted={form.text("checklist")} />;
   const item = items.find(({ id }) => id === form?.text("id"));
@@ -137,7 +147,7 @@ export async function checklistCards(request: PageRequest): Promise<Child> {
       <Card title="Checklist" hint={hint}>
         <Form
           intent="addCheck"
-          submit="Add the check"
+          submitLabel="Add the check"
           kind="primary"
           collapsedLabel={isEmpty ? undefined : "Add a check"}
         >
@@ -145,10 +155,10 @@ export async function checklistCards(request: PageRequest): Promise<Child> {
         </Form>
         <Form
           intent="checklist"
-          submit="Save the checklist"
+          submitLabel="Save the checklist"
           kind="primary"
           collapsedLabel="Edit it as YAML"
-          hidden={await etagField(yaml)}
+          hiddenFields={await etagField(yaml)}
         >
           <TextArea
             name="checklist"
@@ -162,8 +172,8 @@ export async function checklistCards(request: PageRequest): Promise<Child> {
         </Form>
         {isEmpty ? (
           <Form
-            intent="adopt"
-            submit="Draft a checklist and cases"
+            intent="draftChecklist"
+            submitLabel="Draft a checklist and cases"
             collapsedLabel="Have a model draft a checklist and cases"
             needsModel
           >
@@ -265,8 +275,9 @@ export const checklistActions: Record<string, FormAction> = {
     await commit(services.db, [checklistWrite(services.db, name, readChecklist(text), text)]);
     return { notice: "The checklist has been saved." };
   },
-  // `adoptSkill` starts a job in which a model writes a checklist and cases for the skill.
-  adopt: async ({ services, name }) => ({
-    redirect: paths.job((await adoptSkill(services, name, parseInput(adoptOptions, {}), DASHBOARD_AUTHOR)).id),
+  draftChecklist: async ({ services, name }) => ({
+    redirect: paths.job(
+      (await startEvalSuiteGeneration(services, name, parseInput(adoptOptions, {}), DASHBOARD_AUTHOR)).id,
+    ),
   }),
 };

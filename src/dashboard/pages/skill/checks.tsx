@@ -34,12 +34,12 @@ const CaseRow: FC<{ testCase: Case; isDrafted?: boolean }> = ({ testCase: { id, 
     meta={[expectations && pluralize(expectations.length, "expectation")]}
     aside={
       <>
-        {isDrafted && <Form intent="accept" submit="Accept" hidden={{ id }} />}
+        {isDrafted && <Form intent="accept" submitLabel="Accept" hiddenFields={{ id }} />}
         <Form
           intent="remove"
-          submit="Remove"
+          submitLabel="Remove"
           kind="quiet"
-          hidden={{ id }}
+          hiddenFields={{ id }}
           confirm={isDrafted ? undefined : "Remove this case?"}
         />
       </>
@@ -53,7 +53,7 @@ const casesCards = async (accepted: Case[], drafted: Case[]): Promise<Child> => 
       <Card
         title="Drafted by a model"
         hint="These cases are not used until you accept them."
-        aside={<Form intent="accept_all" submit="Accept all" hidden={await etagField(drafted)} />}
+        aside={<Form intent="accept_all" submitLabel="Accept all" hiddenFields={await etagField(drafted)} />}
       >
         <Rows>
           {drafted.map((testCase) => (
@@ -77,7 +77,7 @@ const casesCards = async (accepted: Case[], drafted: Case[]): Promise<Child> => 
       {accepted.length > MAX_CASES_LISTED && (
         <p class="hint">These are the newest {MAX_CASES_LISTED}. All of them are under “Edit all cases”.</p>
       )}
-      <Form intent="add" submit="Add" collapsedLabel="Add cases">
+      <Form intent="add" submitLabel="Add" collapsedLabel="Add cases">
         <TextArea
           name="cases"
           label="New cases"
@@ -98,9 +98,9 @@ const casesCards = async (accepted: Case[], drafted: Case[]): Promise<Child> => 
       {accepted.length > 0 && (
         <Form
           intent="replace"
-          submit="Save all cases"
+          submitLabel="Save all cases"
           collapsedLabel="Edit all cases"
-          hidden={await etagField(accepted)}
+          hiddenFields={await etagField(accepted)}
         >
           <TextArea
             name="cases"
@@ -113,9 +113,9 @@ const casesCards = async (accepted: Case[], drafted: Case[]): Promise<Child> => 
         </Form>
       )}
       <div class="buttons">
-        <Form intent="captured" submit="Take inputs from recent drafts" />
+        <Form intent="addDraftInputs" submitLabel="Take inputs from recent drafts" />
       </div>
-      <Form intent="draft" submit={`Have a model draft ${CASES_TO_DRAFT} cases`} needsModel />
+      <Form intent="draftCases" submitLabel={`Have a model draft ${CASES_TO_DRAFT} cases`} needsModel />
     </Card>
   </div>
 );
@@ -125,7 +125,7 @@ const describeAdded = (count: number): string =>
 
 const caseActions: Record<string, FormAction> = {
   async add({ services: { db }, name }, form) {
-    const layout = parseInput(z.enum(PASTE_LAYOUTS).optional(), form.optional("layout"), "The layout");
+    const layout = parseInput(z.enum(PASTE_LAYOUTS).optional(), form.optionalText("layout"), "The layout");
     const addedCount = await addCases(db, name, readPastedCases(form.text("cases"), layout));
     return { notice: describeAdded(addedCount) };
   },
@@ -152,11 +152,11 @@ const caseActions: Record<string, FormAction> = {
     await removeCase(db, name, form.text("id"));
     return { notice: "The case has been removed." };
   },
-  async captured({ services, name }) {
+  async addDraftInputs({ services, name }) {
     const addedCount = await addDraftInputsAsCases(services, name, parseInput(casesFromDraftsOptions, {}));
     return { notice: describeAdded(addedCount) };
   },
-  draft: async ({ services, name }) => ({
+  draftCases: async ({ services, name }) => ({
     redirect: paths.job((await startCaseDrafting(services, name, CASES_TO_DRAFT)).id),
   }),
 };

@@ -5,7 +5,7 @@ import type { Child, FC } from "hono/jsx";
 import { type ColumnMap, type DraftField, guessColumns, mapColumns } from "../../../features/import/columns.ts";
 import type { ImportOptions } from "../../../features/import/drafts.ts";
 import type { UploadedTable, UploadPlan } from "../../../features/import/upload.ts";
-import { startLearn } from "../../../features/learn/start.ts";
+import { startAnalysis } from "../../../features/learn/start.ts";
 import { Problem } from "../../../lib/errors.ts";
 import { oneLine, pluralize, truncate } from "../../../lib/text/strings.ts";
 import { Card } from "../../components/blocks.tsx";
@@ -57,9 +57,9 @@ async function readUploadForm(skill: string, form: FormValues): Promise<Upload> 
   if (bytes.length === 0) throw new Problem("invalid_input", "Choose a file that is not empty.");
   const file_name = file?.name ?? form.text("file_name");
   const sheet = await (await loadImporter()).readUpload(file_name, bytes);
-  const headers = sheet.rows[0]?.names ?? [];
+  const headers = sheet.rows[0]?.columnNames ?? [];
   // The form has a <select> named after each field of a draft. Its value is the index of the chosen column.
-  const chosenHeader = (field: string): string => (form.optional(field) && headers[Number(form.text(field))]) || "";
+  const chosenHeader = (field: string): string => (form.optionalText(field) && headers[Number(form.text(field))]) || "";
   const columnMap = file
     ? guessColumns(headers)
     : Object.fromEntries(FIELDS.map((field) => [field, chosenHeader(field)]));
@@ -122,7 +122,7 @@ const ColumnChooser: FC<{ upload: Upload }> = ({ upload }) => {
   );
   return (
     <Card title="Which column is which?" hint={`${fileFields.file_name} has ${pluralize(sheet.rows.length, "row")}.`}>
-      <Form intent="preview" submit="Update the preview" hidden={fileFields} multipart>
+      <Form intent="preview" submitLabel="Update the preview" hiddenFields={fileFields} multipart>
         <FieldRow>
           {FIELDS.map(columnSelect)}
           <Select name="date_order" label="Date order" value={options.dateOrder} options={DATE_ORDER_OPTIONS} />
@@ -161,9 +161,9 @@ const Preview: FC<{ upload: Upload; plan: UploadPlan; canLearn: boolean }> = ({ 
       </Rows>
       <Form
         intent="import"
-        submit={`Import ${pluralize(drafts.length, "draft")}`}
+        submitLabel={`Import ${pluralize(drafts.length, "draft")}`}
         kind="primary"
-        hidden={hidden}
+        hiddenFields={hidden}
         multipart
       >
         {canLearn && <Checkbox name="learn" label="Learn from them straight away" checked />}
@@ -201,7 +201,7 @@ export const importPage = skillPage({
   view: async ({ nextStep }) =>
     nextStep ?? (
       <Card title="Import a spreadsheet" hint="One row for each past draft, with the text that a person sent.">
-        <Form intent="preview" submit="Continue to the columns" kind="primary" multipart>
+        <Form intent="preview" submitLabel="Continue to the columns" kind="primary" multipart>
           <FileInput
             name="file"
             label="File"
@@ -220,7 +220,7 @@ export const importPage = skillPage({
       const { added, updated, already_there } = await (await loadImporter()).applyUpload(services, plan);
       const notice = `Added ${pluralize(added, "draft")}, updated ${updated}, and found ${already_there} already stored.`;
       if (!form.has("learn")) return { notice, redirect: paths.skillTab(name, "drafts") };
-      return { notice, redirect: paths.job((await startLearn(services, name, {})).id) };
+      return { notice, redirect: paths.job((await startAnalysis(services, name, {})).id) };
     },
   },
 });

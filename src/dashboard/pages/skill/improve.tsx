@@ -2,13 +2,13 @@
 // The estimates are rough, and are only for display. Budgets and monthly caps do not use them.
 
 import type { Child, FC, PropsWithChildren } from "hono/jsx";
-import { agreementOptions, startAgreement } from "../../../evals/agreement.ts";
+import { agreementOptions, startAgreementMeasurement } from "../../../evals/agreement.ts";
 import { findUnmetDependencies, needsAgent } from "../../../evals/dependencies.ts";
 import { loadEvalSuite } from "../../../evals/store.ts";
-import { MIN_FINALS } from "../../../features/learn/analysis.ts";
-import { capUsdOf } from "../../../features/learn/analyst/calls.ts";
-import { estimateEvidence } from "../../../features/learn/evidence.ts";
-import { learnOptions, startLearn } from "../../../features/learn/start.ts";
+import { MIN_DRAFTS_FOR_ANALYSIS } from "../../../features/learn/analysis.ts";
+import { maxAnalysisCostUsd } from "../../../features/learn/analyst/calls.ts";
+import { estimateEvidenceCounts } from "../../../features/learn/evidence.ts";
+import { learnOptions, startAnalysis } from "../../../features/learn/start.ts";
 import { ASSUMED_TOKENS as ASSUMED_OPTIMIZER_TOKENS, BYTES_PER_TOKEN } from "../../../features/optimize/costs.ts";
 import { startOptimize } from "../../../features/optimize/optimize.ts";
 import { DEFAULT_BUDGET_USD, optimizeOptions, resolveLimits } from "../../../features/optimize/options.ts";
@@ -40,7 +40,7 @@ function uncachedCostUsd(model: Model, input_tokens: number, output_tokens: numb
 function estimateAnalysisUsd(model: Model, draftCount: number): number {
   return Math.min(
     draftCount * uncachedCostUsd(model, ASSUMED_ANALYSIS_TOKENS.inputPerDraft, ASSUMED_ANALYSIS_TOKENS.outputPerDraft),
-    capUsdOf(model),
+    maxAnalysisCostUsd(model),
   );
 }
 
@@ -74,7 +74,10 @@ async function describeRecentCosts({ services, name }: PageRequest, kind: string
 async function learnCard(request: PageRequest, settings: SkillSettings): Promise<Child> {
   const { services, name } = request;
   const [{ finals: finalCount, withoutFinal: feedbackOnlyCount, hasNew: hasNewEvidence }, recentCosts] =
-    await Promise.all([estimateEvidence(services, name, settings.window_days), describeRecentCosts(request, "learn")]);
+    await Promise.all([
+      estimateEvidenceCounts(services, name, settings.window_days),
+      describeRecentCosts(request, "learn"),
+    ]);
   const model = modelsFor(services.env, settings.models).analyse;
   const draftCount = finalCount + feedbackOnlyCount;
   const draftsDescription =
@@ -82,8 +85,8 @@ async function learnCard(request: PageRequest, settings: SkillSettings): Promise
       ? `${pluralize(draftCount, "draft")} with a final or feedback`
       : pluralize(finalCount, "final");
   const tooFewDraftsMessage =
-    draftCount < MIN_FINALS &&
-    `Learning needs ${MIN_FINALS} drafts with a final or feedback, and this skill has ${draftCount}.`;
+    draftCount < MIN_DRAFTS_FOR_ANALYSIS &&
+    `Learning needs ${MIN_DRAFTS_FOR_ANALYSIS} drafts with a final or feedback, and this skill has ${draftCount}.`;
   const renderEstimate = (): Child =>
     hasModel(services.env) && settings.model_analysis ? (
       <Estimate cost={`About ${approximateUsd(estimateAnalysisUsd(findModel(services.env, model), draftCount))}`}>
@@ -102,7 +105,7 @@ async function learnCard(request: PageRequest, settings: SkillSettings): Promise
       title="Learn from edits"
       hint="Turns recurring edits into rules. Safe rules go live, and risky ones wait for your review. Learning also runs every Sunday."
     >
-      <Form intent="learn" submit="Learn now" kind="primary" disabledReason={tooFewDraftsMessage}>
+      <Form intent="learn" submitLabel="Learn now" kind="primary" disabledReason={tooFewDraftsMessage}>
         {!tooFewDraftsMessage && estimateOrUnknown(renderEstimate)}
         <Checkbox name="dry_run" label="Dry run" hint="Shows what it finds, and changes nothing." />
         {!hasNewEvidence && draftCount > 0 && (
@@ -163,8 +166,8 @@ async function optimizeCard(request: SkillPageRequest): Promise<Child> {
     >
       <Form
         intent="optimize"
-        submit="Start the run"
-        hidden={nonceField()}
+        submitLabel="Start the run"
+        hiddenFields={nonceField()}
         kind="primary"
         needsModel
         disabledReason={
@@ -194,7 +197,7 @@ async function optimizeCard(request: SkillPageRequest): Promise<Child> {
       {evalSuite.checklist && (
         <Form
           intent="agreement"
-          submit="Check the judge"
+          submitLabel="Check the judge"
           collapsedLabel="Does the judge agree with your team?"
           needsModel
         >
@@ -240,7 +243,7 @@ export const improvePage = skillPage({
   actions: {
     async learn({ services, name }, form) {
       const options = parseInput(learnOptions, { dry_run: form.has("dry_run"), force: form.has("force") });
-      return { redirect: paths.job((await startLearn(services, name, options)).id) };
+      return { redirect: paths.job((await startAnalysis(services, name, options)).id) };
     },
     async optimize({ services, name, live }, form) {
       if (needsTools(live?.content) && !form.has("as_text")) {
@@ -258,7 +261,7 @@ export const improvePage = skillPage({
       return { redirect: paths.job((await startOptimize(services, name, options, { id })).id) };
     },
     agreement: async ({ services, name }) => ({
-      redirect: paths.job((await startAgreement(services, name, parseInput(agreementOptions, {}))).id),
+      redirect: paths.job((await startAgreementMeasurement(services, name, parseInput(agreementOptions, {}))).id),
     }),
   },
 });

@@ -41,17 +41,17 @@ const LabelRow: FC<{ item: Label }> = ({
       {behind && (
         <Form
           intent="promote"
-          submit={`Promote ${label} to v${live_version}`}
+          submitLabel={`Promote ${label} to v${live_version}`}
           kind="primary"
-          hidden={{ label, version: live_version }}
+          hiddenFields={{ label, version: live_version }}
           confirm={`Give version ${live_version} to every app that asks for ${label}?`}
         />
       )}
       <Form
         intent="remove"
-        submit={`Remove ${label}`}
+        submitLabel={`Remove ${label}`}
         kind="quiet"
-        hidden={{ label }}
+        hiddenFields={{ label }}
         confirm={`Remove ${label}? Apps that ask for it will no longer get version ${version}.`}
       />
     </div>
@@ -68,9 +68,9 @@ const labelFormSchema = z.object({ label: labelNameField, version: versionField,
 
 async function createOrMoveLabel({ services, name }: SkillPageRequest, form: FormValues): Promise<ActionResult> {
   const { label, version, reason } = parseInput(labelFormSchema, {
-    label: form.optional("label"),
+    label: form.optionalText("label"),
     version: form.number("version"),
-    reason: form.optional("reason"),
+    reason: form.optionalText("reason"),
   });
   await setLabel(services, name, label, version, { author: DASHBOARD_AUTHOR, reason });
   return { notice: `Apps that ask for ${label} now get version ${version}.` };
@@ -104,7 +104,7 @@ export const labelsPage = skillPage({
           </Rows>
         </Card>
         <Card title="Create or move a label">
-          <Form intent="set" submit="Set the label">
+          <Form intent="set" submitLabel="Set the label">
             <FieldRow>
               <Input name="label" label="Label" placeholder="production" required />
               <Input name="version" label="Version" type="number" value={live.version} required />

@@ -31,9 +31,9 @@ export const newDraftPage = skillPage({
         <Card title="Paste a draft" hint="From any model or tool. You edit it on the next page.">
           <Form
             intent="paste"
-            submit="Continue to editing"
+            submitLabel="Continue to editing"
             kind="primary"
-            hidden={{ ...nonce, base_version: live?.version ?? "" }}
+            hiddenFields={{ ...nonce, base_version: live?.version ?? "" }}
           >
             <TextArea name="ai_draft" label="The draft" rows={9} required />
             <TextArea name="input" label="The input it was written for" hint="Optional." rows={2} />
@@ -49,9 +49,9 @@ export const newDraftPage = skillPage({
         <Card title="Generate a draft" hint="A model writes it with this skill, in one call.">
           <Form
             intent="generate"
-            submit="Generate"
+            submitLabel="Generate"
             kind="primary"
-            hidden={nonce}
+            hiddenFields={nonce}
             needsModel
             disabledReason={!live && "Save the skill's text first."}
           >
@@ -72,8 +72,8 @@ export const newDraftPage = skillPage({
         id,
         skill: name,
         ai_draft: form.text("ai_draft"),
-        input: form.optional("input"),
-        author: form.optional("author"),
+        input: form.optionalText("input"),
+        author: form.optionalText("author"),
         version: form.has("written_with_base_version") ? form.number("base_version") : undefined,
       });
       await captureDrafts(services, [draft]);
@@ -89,7 +89,7 @@ export const newDraftPage = skillPage({
       const request = parseInput(generateInput, {
         id: await submissionId("draft", form),
         input: form.text("input"),
-        author: form.optional("author"),
+        author: form.optionalText("author"),
         variables,
       });
       return { redirect: paths.draft((await generateDraft(services, name, request)).id) };

@@ -1,8 +1,8 @@
-// The forms on a skill's Settings tab that rename or delete the skill. Both call `moveSkill`, which deletes the skill
+// The forms on a skill's Settings tab that rename or delete the skill. Both call `renameOrDeleteSkill`, which deletes the skill
 // if the new name is null.
 
 import type { FC } from "hono/jsx";
-import { type MoveResult, moveSkill } from "../../../features/rename/move.ts";
+import { type MoveResult, renameOrDeleteSkill } from "../../../features/rename/move.ts";
 import { Problem } from "../../../lib/errors.ts";
 import { skillNameField } from "../../../platform/config/fields.ts";
 import { Card } from "../../components/blocks.tsx";
@@ -20,12 +20,12 @@ export const RenameAndDeleteCards: FC<{ name: string; hasOnlyDrafts: boolean }> 
           : "The skill keeps its history, drafts, labels and running jobs, and app keys keep their access to it."
       }
     >
-      <Form intent="rename" submit="Rename the skill" confirm={`Rename ${name}? Apps must then use the new name.`}>
+      <Form intent="rename" submitLabel="Rename the skill" confirm={`Rename ${name}? Apps must then use the new name.`}>
         <Input name="name" label="New name" required />
       </Form>
     </Card>
     <Card title="Delete" hint="This deletes the skill's versions, drafts, evals and jobs, and cannot be undone.">
-      <Form intent="delete" submit="Delete the skill" kind="danger">
+      <Form intent="delete" submitLabel="Delete the skill" kind="danger">
         <Input name="confirmation" label={`Type ${name} to confirm`} required />
       </Form>
     </Card>
@@ -42,11 +42,11 @@ function toActionResult({ name, renamed_to, is_merge, finished, job_id }: MoveRe
 export const renameActions: Record<string, FormAction> = {
   async rename({ services, name }, form) {
     const newName = parseInput(skillNameField, form.text("name").trim(), "The new name");
-    return toActionResult(await moveSkill(services, name, newName));
+    return toActionResult(await renameOrDeleteSkill(services, name, newName));
   },
   async delete({ services, name }, form) {
-    if (form.optional("confirmation")?.normalize() !== name)
+    if (form.optionalText("confirmation")?.normalize() !== name)
       throw new Problem("invalid_input", `Nothing was deleted. Type the skill's name, ${name}, to confirm.`);
-    return toActionResult(await moveSkill(services, name, null));
+    return toActionResult(await renameOrDeleteSkill(services, name, null));
   },
 };

@@ -60,7 +60,7 @@ export async function rulesCard(
                 review && review.verdict !== "too_early" && `${humanize(review.verdict)}: ${describeReview(review)}`,
                 origin && <a href={paths.proposal(origin.proposal_id)}>Details</a>,
               ]}
-              aside={<Form intent="undo" submit="Undo" hidden={hiddenFields} confirm={undoConfirmation} />}
+              aside={<Form intent="undo" submitLabel="Undo" hiddenFields={hiddenFields} confirm={undoConfirmation} />}
             >
               <div class="row-actions">
                 {exampleEditsOf(rule).length > 0 && (
@@ -68,7 +68,12 @@ export async function rulesCard(
                     <Edits edits={exampleEditsOf(rule)} drafts={exampleDrafts} />
                   </Collapsible>
                 )}
-                <Form intent="reword" submit="Save the wording" collapsedLabel="Reword" hidden={hiddenFields}>
+                <Form
+                  intent="reword"
+                  submitLabel="Save the wording"
+                  collapsedLabel="Reword"
+                  hiddenFields={hiddenFields}
+                >
                   <TextArea name="wording" label="New wording" value={text} rows={2} required />
                   <TrialWarning trial={trial} action="Saving" />
                 </Form>

@@ -6,11 +6,11 @@ import { POOLED_CHECKS_ID } from "../../../evals/check-ids.ts";
 import { transcriptOf } from "../../../evals/execution.ts";
 import { listScores, type ScoreEntry, startEval } from "../../../features/eval/eval.ts";
 import { DEFAULT_EVAL_BUDGET_USD, evalOptions } from "../../../features/eval/options.ts";
-import { baselineName, type EvalResult, evalStatusCode, formatScore } from "../../../features/eval/result.ts";
+import { comparisonTargetName, type EvalResult, evalStatusCode, formatScore } from "../../../features/eval/result.ts";
 import { type EvalSample, listEvalSamples } from "../../../features/eval/samples.ts";
 import { pluralize, truncate } from "../../../lib/text/strings.ts";
 import type { Services } from "../../../platform/config/env.ts";
-import { findJob, type JobView } from "../../../platform/jobs/jobs.ts";
+import { type JobView, requireJob } from "../../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
 import { Card, Collapsible, EmptyState, Heading, Stat, Stats, Table, TableRow } from "../../components/blocks.tsx";
 import { Checkbox, FieldRow, Form, Input } from "../../components/forms.tsx";
@@ -76,7 +76,7 @@ export const scoresPage = skillPage({
             title="Score a version"
             hint="Runs every case and changes nothing. Earlier results are reused at no cost."
           >
-            <Form intent="eval" submit="Start the eval" kind="primary" hidden={nonceField()} needsModel>
+            <Form intent="eval" submitLabel="Start the eval" kind="primary" hiddenFields={nonceField()} needsModel>
               <FieldRow>
                 <Input name="version" label="Version" type="number" value={live.version} />
                 <Input name="against" label="Compare with version (optional)" type="number" />
@@ -136,7 +136,11 @@ const SampleCard: FC<{ sample: EvalSample }> = ({ sample }) => (
 const PassRatesTable: FC<{ result: EvalResult }> = ({ result }) => (
   <Table
     label="Pass rates"
-    columns={["Check", "The skill", ...result.comparisons.map((comparison) => humanize(baselineName(comparison)))]}
+    columns={[
+      "Check",
+      "The skill",
+      ...result.comparisons.map((comparison) => humanize(comparisonTargetName(comparison))),
+    ]}
   >
     {result.checks.map(({ id, guard }) => (
       <TableRow
@@ -177,7 +181,7 @@ export async function evalReport(result: EvalResult, job: JobView, services: Ser
           </Stat>
           {comparisons.map(({ change, change_interval, ...comparison }) => (
             <Stat
-              label={`Against ${baselineName(comparison)}`}
+              label={`Against ${comparisonTargetName(comparison)}`}
               value={change === null ? NO_VALUE : formatSigned(Number(change.toFixed(2)))}
             >
               95% interval {formatInterval(change_interval)}
@@ -201,10 +205,10 @@ export async function evalReport(result: EvalResult, job: JobView, services: Ser
         .filter(({ changed_cases }) => changed_cases.length > 0)
         .map((comparison) => (
           <Card
-            title={`${pluralize(comparison.changed_cases.length, "case")} changed from ${baselineName(comparison)}`}
+            title={`${pluralize(comparison.changed_cases.length, "case")} changed from ${comparisonTargetName(comparison)}`}
             hint="The largest drops come first."
           >
-            <Table label={`Cases against ${baselineName(comparison)}`} columns={["Case", "Before", "After"]}>
+            <Table label={`Cases against ${comparisonTargetName(comparison)}`} columns={["Case", "Before", "After"]}>
               {comparison.changed_cases.slice(0, MAX_CHANGED_CASES_SHOWN).map(({ case_id, before, after }) => (
                 <TableRow
                   header={
@@ -233,7 +237,7 @@ export async function evalReport(result: EvalResult, job: JobView, services: Ser
 export const evalRunsPage: DashboardPage = {
   path: "/jobs/:id/runs",
   async view({ services, id, query, pagination }) {
-    const job = await findJob(services, id);
+    const job = await requireJob(services, id);
     const filters = { case_id: query.case, failing: query.show === "failing" };
     const { items, next_cursor } = await listEvalSamples(services, id, {
       ...pagination,

@@ -63,7 +63,7 @@ export const settingsPage = skillPage({
     const defaultModels = modelsFor(services.env);
     const settingsCard = (
       <Card title="Settings">
-        <Form intent="save" submit="Save the settings" kind="primary" hidden={await etagField(current)}>
+        <Form intent="save" submitLabel="Save the settings" kind="primary" hiddenFields={await etagField(current)}>
           {BOOLEAN_SETTINGS.map(([key, label, hint]) => (
             <Checkbox name={key} label={label} hint={hint} checked={current[key]} />
           ))}
@@ -100,15 +100,15 @@ export const settingsPage = skillPage({
       const current = await readSettings(services, name);
       await requireUnchanged(form, current, "the settings");
       const errors = MODEL_ROLES.flatMap(([role]) => {
-        const model = form.optional(role);
+        const model = form.optionalText(role);
         return model && model !== current.models[role] ? validateModel(services.env, role, model) : [];
       });
       if (errors.length > 0) throw new FormError(errors);
       const changes = {
         ...Object.fromEntries(BOOLEAN_SETTINGS.map(([key]) => [key, form.has(key)])),
         ...Object.fromEntries(NUMERIC_SETTINGS.map(([key]) => [key, form.number(key)])),
-        language: form.optional("language") ?? null,
-        models: Object.fromEntries(MODEL_ROLES.map(([role]) => [role, form.optional(role)])),
+        language: form.optionalText("language") ?? null,
+        models: Object.fromEntries(MODEL_ROLES.map(([role]) => [role, form.optionalText(role)])),
       };
       await changeSettings(services, name, parseInput(settingsChangesSchema, changes));
       return { notice: "The settings have been saved." };

@@ -4,7 +4,7 @@ import type { Child } from "hono/jsx";
 import { Problem } from "../../../lib/errors.ts";
 import { listLabels } from "../../../skills/labels.ts";
 import { layerName } from "../../../skills/layers.ts";
-import { describeSkill } from "../../../skills/skill-file.ts";
+import { inspectSkillFile } from "../../../skills/skill-file.ts";
 import { findRunningTrial, type Trial } from "../../../skills/trial-state.ts";
 import { findLiveVersion, requireKnownSkill, requireLiveVersion, type Version } from "../../../skills/versions.ts";
 import { Heading } from "../../components/blocks.tsx";
@@ -93,7 +93,7 @@ export function skillPage({ tab, subpath = "", view, actions = {} }: SkillPageOp
       const outdatedLabels = labels.filter((label) => label.behind);
       const description = layer
         ? `Rules that are appended to the skill's text for ${layer} only.`
-        : live && describeSkill(name, live.content).description;
+        : live && inspectSkillFile(name, live.content).description;
       return {
         title: tab ? `${TABS[tab]} · ${name}` : name,
         section: "overview",

@@ -43,7 +43,7 @@ export const trialListPage = skillPage({
       <Card title="Start a trial" hint="Each draft is randomly assigned one of the two versions.">
         <Form
           intent="start"
-          submit="Start the trial"
+          submitLabel="Start the trial"
           kind="primary"
           disabledReason={
             liveVersion < 2
@@ -158,7 +158,12 @@ export const trialPage: DashboardPage = {
               Compare the texts
             </a>
             {isRunning && (
-              <Form intent="stop" submit="Stop the trial" kind="danger" confirm="Stop the trial with no verdict?" />
+              <Form
+                intent="stop"
+                submitLabel="Stop the trial"
+                kind="danger"
+                confirm="Stop the trial with no verdict?"
+              />
             )}
           </Heading>
           <Notice tone={statusTone(status)}>

@@ -8,7 +8,7 @@ import { reasonField, skillTextField, versionField } from "../../../platform/con
 import { splitLayerName } from "../../../skills/layers.ts";
 import { describeNothingToUndo, hasChangesToUndo, undoVersion } from "../../../skills/proposals/undo.ts";
 import { rollBack, saveSkill } from "../../../skills/publish.ts";
-import { describeSkill } from "../../../skills/skill-file.ts";
+import { inspectSkillFile } from "../../../skills/skill-file.ts";
 import {
   diffVersions,
   listVersions,
@@ -138,8 +138,8 @@ export const versionsPage = skillPage({
             {rollbackTargets.map((target) => (
               <Form
                 intent="rollback"
-                submit={`Roll back to v${target}`}
-                hidden={{ version: target, base_version: live.version, ...warnedTrialsField(trial) }}
+                submitLabel={`Roll back to v${target}`}
+                hiddenFields={{ version: target, base_version: live.version, ...warnedTrialsField(trial) }}
                 confirm={withTrialWarning(
                   `Make the text of version ${target} live again? It becomes a new version, so nothing is lost.`,
                   trial,
@@ -149,8 +149,8 @@ export const versionsPage = skillPage({
             {canUndo && (
               <Form
                 intent="undo"
-                submit={`Undo only v${version}`}
-                hidden={{ version, ...warnedTrialsField(trial) }}
+                submitLabel={`Undo only v${version}`}
+                hiddenFields={{ version, ...warnedTrialsField(trial) }}
                 confirm={withTrialWarning(`Revert the changes of version ${version} and keep the later ones?`, trial)}
               />
             )}
@@ -223,7 +223,7 @@ export const editPage = skillPage({
       baseVersion >= 0 &&
       baseVersion < version &&
       (await diffVersions(services, storedName, { from: baseVersion, to: version }));
-    const warnings = live && !layer ? describeSkill(name, live.content).warnings : [];
+    const warnings = live && !layer ? inspectSkillFile(name, live.content).warnings : [];
     return (
       <>
         {concurrentChange && (
@@ -237,9 +237,9 @@ export const editPage = skillPage({
         <Card title="Edit the text" hint={`Saving makes version ${version + 1} live at once.`}>
           <Form
             intent="save"
-            submit="Save as a new version"
+            submitLabel="Save as a new version"
             kind="primary"
-            hidden={{ base_version: version, ...warnedTrialsField(trial) }}
+            hiddenFields={{ base_version: version, ...warnedTrialsField(trial) }}
           >
             <TextArea name="content" label="Text" value={toTextarea(live?.content ?? "")} rows={22} code required />
             <Input name="reason" label="What changed, and why" hint="Optional. It is shown in the timeline." />
@@ -259,7 +259,7 @@ export const editPage = skillPage({
       const { services, name, layer, storedName, live } = request;
       const { base_version, reason } = parseInput(editFormSchema, {
         base_version: form.number("base_version"),
-        reason: form.optional("reason"),
+        reason: form.optionalText("reason"),
       });
       const baseContent = base_version > 0 ? (await requireVersion(services, storedName, base_version)).content : "";
       const content = parseInput(skillTextField, fromTextarea(baseContent, form.text("content")), "The text");

@@ -5,7 +5,7 @@ import { sum } from "../../../lib/stats/summary.ts";
 import { pluralize } from "../../../lib/text/strings.ts";
 import { monthOf } from "../../../lib/time.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
-import { type Pool, readMonthlySpend } from "../../../platform/llm/spend.ts";
+import { readMonthlySpend, type SpendPool } from "../../../platform/llm/spend.ts";
 import { EmptyState, Heading, Stat, Stats } from "../../components/blocks.tsx";
 import { Select } from "../../components/forms.tsx";
 import { FilterForm, useUrlWithParam } from "../../components/lists.tsx";
@@ -25,7 +25,7 @@ import {
 
 /** A pool is the set of model calls that count against one monthly spending cap. */
 const POOL_NAMES: Record<string, string> = { jobs: "Jobs", generate: "Generated drafts" } satisfies Record<
-  Pool,
+  SpendPool,
   string
 >;
 
@@ -66,9 +66,12 @@ export function sumSpend(subtotals: SpendTotal[]): SpendTotal {
   return { calls: sum(subtotals.map(({ calls }) => calls)), cost_usd: sum(subtotals.map(({ cost_usd }) => cost_usd)) };
 }
 
-const MONTHLY_SPEND_LABELS: Record<Pool, string> = { jobs: "Job spend this month", generate: "Draft spend this month" };
+const MONTHLY_SPEND_LABELS: Record<SpendPool, string> = {
+  jobs: "Job spend this month",
+  generate: "Draft spend this month",
+};
 
-export const MonthlySpendStat: FC<{ pool: Pool; spent_usd: number; cap_usd: number }> = ({
+export const MonthlySpendStat: FC<{ pool: SpendPool; spent_usd: number; cap_usd: number }> = ({
   pool,
   spent_usd,
   cap_usd,
@@ -143,7 +146,7 @@ export function spendPage(path: keyof typeof TABS, view: (request: SpendPageRequ
                 {pluralize(calls, "call")}
               </Stat>
             </Stats>
-            <FilterForm submit="Show" keep={[...NON_MONTH_FILTERS]}>
+            <FilterForm submitLabel="Show" preservedParams={[...NON_MONTH_FILTERS]}>
               <Select
                 name="month"
                 label="Period"

@@ -2,14 +2,14 @@
 // It either compares the output with expert practice from a web search, or asks a second model.
 
 import { z } from "zod";
-import { truncateReply } from "../../../evals/ballot.ts";
+import { truncateForStorage } from "../../../evals/ballot.ts";
 import { wrapInTags } from "../../../lib/text/prompt.ts";
 import { bulletList, truncate } from "../../../lib/text/strings.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { ModelError, type ModelRequest } from "../../../platform/llm/request.ts";
 import { type SearchResult, searchWeb, type WebSource } from "../../../platform/llm/search.ts";
 import { type MatchConfig, type OutputWithInput, promptSections } from "./match.ts";
-import type { BenchmarkSource, LearningContent } from "./state.ts";
+import type { GapSource, LearningContent } from "./state.ts";
 
 const MAX_GAPS = 5;
 /** The search model sees only this many characters of the input, which is enough to tell what kind of work it is. */
@@ -21,7 +21,7 @@ const MAX_LESSON_LENGTH = 300;
 /** The gaps that a review found in an output, or a note that explains why there are none. */
 export interface GapReview {
   /** How the gaps were found: by web search (`online_expert`), by a second model (`cross_model`), or not at all. */
-  source: BenchmarkSource;
+  source: GapSource;
   gaps: LearningContent[];
   note: string | null;
 }
@@ -37,8 +37,8 @@ function toLearningContents(gaps: { gap: string; lesson: string; urls?: string[]
     .filter(({ gap }) => gap.trim() !== "")
     .slice(0, MAX_GAPS)
     .map(({ gap, lesson, urls = [] }) => ({
-      text: truncateReply(gap, MAX_GAP_LENGTH),
-      lesson: truncateReply(lesson, MAX_LESSON_LENGTH) || null,
+      text: truncateForStorage(gap, MAX_GAP_LENGTH),
+      lesson: truncateForStorage(lesson, MAX_LESSON_LENGTH) || null,
       urls,
     }));
 }

@@ -19,11 +19,11 @@ import {
 } from "./match.ts";
 import type { InitialisationInput } from "./requests.ts";
 import {
-  benchmarkSourceSchema,
   type Champion,
   type ChampionChange,
   type ChampionState,
   championViewSchema,
+  gapSourceSchema,
   learningContentSchema,
   timesSetManually,
   toChampionView,
@@ -37,7 +37,7 @@ export const initialisationResultSchema = z.object({
     .describe("The output that won, or `champion` if the current champion stays."),
   output: z.string().describe("The best of the new outputs."),
   /** How the gaps were found: by web search, by a second model, or not at all. */
-  benchmark_source: benchmarkSourceSchema,
+  benchmark_source: gapSourceSchema,
   gaps: z.array(learningContentSchema),
   note: z.string().nullable().describe("Why no improved output won, if none did."),
   bouts: z.array(decisionSchema(z.string())).describe("The panel's pairwise comparisons, in order."),

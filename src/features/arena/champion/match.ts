@@ -12,7 +12,7 @@ import type { Job } from "../../../platform/jobs/job.ts";
 import type { ModelRoles } from "../../../platform/llm/catalog.ts";
 import type { ModelRequest } from "../../../platform/llm/request.ts";
 import { readAttachedFiles, withAttachedFiles } from "../../../skills/files.ts";
-import { modelsOf } from "../../../skills/settings.ts";
+import { modelsForSkill } from "../../../skills/settings.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import { findLiveVersion } from "../../../skills/versions.ts";
 import { type Axes, resolveAxes } from "../options.ts";
@@ -45,7 +45,7 @@ export async function loadMatchConfig(
   const [axes, liveVersion, models, files] = await Promise.all([
     resolveAxes(services, skill, request.type === "initialisation" ? request : {}),
     findLiveVersion(services, skill),
-    modelsOf(services, skill),
+    modelsForSkill(services, skill),
     readAttachedFiles(services.db, skill),
   ]);
   return {

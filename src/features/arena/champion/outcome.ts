@@ -74,7 +74,7 @@ function describeChallenge({ winner, bouts: comparisons }: MatchOutcome): string
   if (winner === "champion")
     return `The champion won${rewritesPhrase ? `, even after ${rewritesPhrase} of the challenger by a model` : ""}`;
   return rewritesPhrase
-    ? `The submitted text lost. After ${rewritesPhrase} by a model it won, and the rewritten text became champion`
+    ? `The submitted text lost. After ${rewritesPhrase} by a model, the rewritten text won and became champion`
     : "The challenger won, and became champion";
 }
 

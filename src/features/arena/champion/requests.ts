@@ -9,10 +9,10 @@ import { nonEmptyTextField, variablesField } from "../../../platform/config/fiel
 import { commit } from "../../../platform/db/client.ts";
 import { jobs } from "../../../platform/db/schema/jobs.ts";
 import { defineJob } from "../../../platform/jobs/job.ts";
-import { type JobView, objectForSkill, startJob, UNFINISHED_JOB_STATUSES } from "../../../platform/jobs/jobs.ts";
+import { durableObjectForSkill, type JobView, startJob, UNFINISHED_JOB_STATUSES } from "../../../platform/jobs/jobs.ts";
 import { requireModels } from "../../../platform/llm/gateway.ts";
 import { requireNoRenameOrDeletion } from "../../../skills/names.ts";
-import { modelsOf, registerSkill } from "../../../skills/settings.ts";
+import { modelsForSkill, registerSkill } from "../../../skills/settings.ts";
 import { requireLiveVersion } from "../../../skills/versions.ts";
 import { axesField, axesWrites, findAxes, judgingJobOptions, resolveAxes, skillTypeField } from "../options.ts";
 import { challengeResultSchema, runChallenge } from "./challenge.ts";
@@ -90,7 +90,7 @@ export const matchJob = defineJob({
 });
 
 export function findChampionState(services: Services, skill: string): Promise<ChampionState | undefined> {
-  return objectForSkill<ChampionRpc>(services, skill).readChampionState();
+  return durableObjectForSkill<ChampionRpc>(services, skill).readChampionState();
 }
 
 export async function requireChampion(services: Services, skill: string): Promise<ChampionView> {
@@ -108,7 +108,7 @@ async function applyManualChange(
   const change: ChampionChange = { id: randomId("act"), skill, event: "manual_action", newChampion };
   return toChampionView(
     skill,
-    await objectForSkill<ChampionRpc>(services, skill).changeChampionState(change),
+    await durableObjectForSkill<ChampionRpc>(services, skill).changeChampionState(change),
     Date.now(),
   );
 }
@@ -146,7 +146,7 @@ export async function startInitialisation(
   // Throws now, rather than in the job, if neither the request nor the skill has axes.
   await resolveAxes(services, skill, request);
   if (!request.outputs) await requireLiveVersion(services, skill);
-  const { write, analyse, judge } = await modelsOf(services, skill);
+  const { write, analyse, judge } = await modelsForSkill(services, skill);
   requireModels(services.env, write, analyse, judge);
   const manualSetCount = timesSetManually(await findChampionState(services, skill));
   const axes_before = (await findAxes(services, skill)) ?? null;
@@ -173,7 +173,7 @@ export async function startChallenge(
   if (!state && !(await hasUnfinishedMatch(services, skill)) && !(await findChampionState(services, skill))) {
     throw noChampionError(skill, "invalid_state");
   }
-  requireModels(services.env, (await modelsOf(services, skill)).judge);
+  requireModels(services.env, (await modelsForSkill(services, skill)).judge);
   const input: ChallengeInput = { type: "challenge", skill, ...request, input: request.input ?? state?.champion.input };
   return startJob(services, matchJob, { id, skill, input, budget_usd: request.budget_usd });
 }

@@ -9,9 +9,9 @@ import type { archivedChampions, matches } from "../../../platform/db/schema/are
 import type { Learning } from "../../../skills/learnings.ts";
 import type { Axes } from "../options.ts";
 
-export const DEFENCES_TO_STABLE = 5;
-export const LOSSES_TO_UNSTABLE = 3;
-export const MAX_REINITS_PER_MONTH = 2;
+export const DEFENCES_UNTIL_STABLE = 5;
+export const LOSSES_UNTIL_UNSTABLE = 3;
+export const MAX_REINITIALISATIONS_PER_MONTH = 2;
 export const UNUSED_AFTER_MS = 30 * DAY;
 
 const championStatusSchema = z.enum(["active", "stable", "unstable", "manual_intervention_required"]);
@@ -69,11 +69,11 @@ export function nextStats(before: ChampionStats | undefined, event: ChampionEven
   // resets the count but keeps the hold, because the cause of the re-initialisations remains.
   const isOnHold =
     (before?.status === "manual_intervention_required" && event !== "manual_action") ||
-    (event === "reinitialised" && reinitCount >= MAX_REINITS_PER_MONTH);
+    (event === "reinitialised" && reinitCount >= MAX_REINITIALISATIONS_PER_MONTH);
   let status: ChampionStatus = "active";
   if (isOnHold) status = "manual_intervention_required";
-  else if (losses >= LOSSES_TO_UNSTABLE) status = "unstable";
-  else if (defences >= DEFENCES_TO_STABLE) status = "stable";
+  else if (losses >= LOSSES_UNTIL_UNSTABLE) status = "unstable";
+  else if (defences >= DEFENCES_UNTIL_STABLE) status = "stable";
   return {
     status,
     consecutive_defenses: defences,
@@ -89,8 +89,8 @@ export function nextStats(before: ChampionStats | undefined, event: ChampionEven
  * (`cross_model`). `graceful_degradation` means that the review or the rewrite failed or was skipped, or that the web
  * search found nothing useful.
  */
-export const benchmarkSourceSchema = z.enum(["online_expert", "cross_model", "graceful_degradation"]);
-export type BenchmarkSource = z.infer<typeof benchmarkSourceSchema>;
+export const gapSourceSchema = z.enum(["online_expert", "cross_model", "graceful_degradation"]);
+export type GapSource = z.infer<typeof gapSourceSchema>;
 export type ArchivedChampion = typeof archivedChampions.$inferSelect;
 export type MatchRow = typeof matches.$inferSelect;
 /**
@@ -110,7 +110,7 @@ const championSchema = z.object({
   input: z.string().nullable(),
   /** How the output became champion. `full_benchmark` means that it won an initialisation. */
   init_method: z.enum(["full_benchmark", "challenge", "manual"]),
-  benchmark_source: benchmarkSourceSchema.nullable(),
+  benchmark_source: gapSourceSchema.nullable(),
   eval_axes_used: z.array(z.string()),
   created_at: z.string(),
   defenses: z.int().describe("How many challenges the champion has won in total, not its current streak."),

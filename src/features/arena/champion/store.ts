@@ -6,13 +6,13 @@
 import { eq, getTableColumns } from "drizzle-orm";
 import { Problem } from "../../../lib/errors.ts";
 import type { Services } from "../../../platform/config/env.ts";
-import { pages } from "../../../platform/config/pages.ts";
+import { pagePaths } from "../../../platform/config/pages.ts";
 import { commitUnlessDuplicate } from "../../../platform/db/client.ts";
 import { type Page, type PageQuery, readPage } from "../../../platform/db/page.ts";
 import { archivedChampions, learnings, matches } from "../../../platform/db/schema/arena.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { enqueue, type Html, html, lines, wakeOutboxRelay } from "../../../platform/notify/outbox.ts";
-import { decisionLockWrite } from "../../../skills/publish.ts";
+import { idempotencyKeyWrite } from "../../../skills/publish.ts";
 import { axesWrites } from "../options.ts";
 import {
   type ArchivedChampion,
@@ -20,12 +20,12 @@ import {
   type ChampionChange,
   type ChampionState,
   type HistoryEntry,
-  MAX_REINITS_PER_MONTH,
+  MAX_REINITIALISATIONS_PER_MONTH,
   type MatchRow,
 } from "./state.ts";
 
-/** `preserveState` copies the Durable Object's state for any backup in progress, before that state changes. */
-type DurableObjectContext = Services & Pick<Job, "storage" | "preserveState">;
+/** `copyStateForExports` copies the Durable Object's state for any backup in progress, before that state changes. */
+type DurableObjectContext = Services & Pick<Job, "storage" | "copyStateForExports">;
 
 /** The RPC methods of a skill's Durable Object that read and change its champion. */
 export interface ChampionRpc {
@@ -56,7 +56,7 @@ function storeChange(storage: SyncKvStorage, change: ChampionChange): ChampionSt
 async function flushPendingHistory(context: DurableObjectContext): Promise<void> {
   for (const [key, entry] of [...context.storage.list<HistoryEntry>({ prefix: PENDING_HISTORY_PREFIX })]) {
     await writeHistory(context, entry);
-    await context.preserveState();
+    await context.copyStateForExports();
     context.storage.delete(key);
     // `writeHistory` queued a notification, and the outbox relay sends it.
     if (entry.needsPerson) await wakeOutboxRelay(context);
@@ -74,7 +74,7 @@ export async function changeChampionState(
   context: DurableObjectContext,
   change: ChampionChange,
 ): Promise<ChampionState> {
-  await context.preserveState();
+  await context.copyStateForExports();
   const state = storeChange(context.storage, change);
   await flushPendingHistory(context);
   return state;
@@ -92,7 +92,7 @@ export async function commitChange(
   // before the step is recorded in the journal.
   const markerKey = APPLIED_CHANGE_PREFIX + change.id;
   const state = await job.step(stepKey, async () => {
-    await job.preserveState();
+    await job.copyStateForExports();
     if (!storage.get(markerKey)) {
       if (!precondition(storedChampionState(storage))) return null;
       storage.put(markerKey, storeChange(storage, change));
@@ -108,7 +108,7 @@ function manualInterventionNotice(skill: string): Html {
   const path = `/v1/skills/${skill}`;
   return lines(
     html`<b>${skill}: manual intervention required</b>`,
-    `Its champion has been re-initialised at least ${MAX_REINITS_PER_MONTH} times this month. Challenges continue, but automatic re-initialisation is on hold until you act.`,
+    `Its champion has been re-initialised at least ${MAX_REINITIALISATIONS_PER_MONTH} times this month. Challenges continue, but automatic re-initialisation is on hold until you act.`,
     html`See why in <code>GET ${path}/matches</code>. The usual cause is vague axes, or inputs that differ too much. Then do one of these:`,
     html`• Set a champion manually: <code>PUT ${path}/champion</code>`,
     html`• Re-initialise with more specific axes: <code>POST ${path}/champion</code>`,
@@ -121,13 +121,19 @@ async function writeHistory(services: Services, entry: HistoryEntry): Promise<vo
   const { db } = services;
   await commitUnlessDuplicate(db, [
     // Inserts a unique row as the idempotency key. The prefix `title:` is in existing rows, so it must not change.
-    decisionLockWrite(db, `title:${entry.id}`),
+    idempotencyKeyWrite(db, `title:${entry.id}`),
     ...(entry.match ? [db.insert(matches).values(entry.match)] : []),
     ...(entry.archived ? [db.insert(archivedChampions).values(entry.archived)] : []),
     ...(entry.axes ? axesWrites(db, { [entry.skill]: entry.axes }) : []),
     ...entry.learnings.map((learning) => db.insert(learnings).values(learning)),
     ...(entry.needsPerson
-      ? enqueue(services, `hold:${entry.id}`, manualInterventionNotice(entry.skill), [], pages.champion(entry.skill))
+      ? enqueue(
+          services,
+          `hold:${entry.id}`,
+          manualInterventionNotice(entry.skill),
+          [],
+          pagePaths.champion(entry.skill),
+        )
       : []),
   ]);
 }

@@ -15,7 +15,7 @@ import {
   areExplainedByFindings,
   assignScopesWithFeedback,
   type FeedbackSet,
-  findComplaints,
+  findRepeatedComplaints,
   isCriticised,
 } from "../feedback.ts";
 import { type DraftWithOptionalFinal, isEdited, MIN_CORRECTED_DRAFTS, type NearMiss, nearMissOf } from "../finding.ts";
@@ -94,7 +94,7 @@ export async function runModelAnalysis(
   { mined, feedback: feedbackOnlyDrafts, ...learningSet }: LoadedEvidence & LearningSet & { mined: ScopedFinding[] },
 ): Promise<ModelFindings> {
   const feedbackSet = { ...learningSet, drafts: [...learningSet.draftPairs, ...feedbackOnlyDrafts] };
-  const findings = [...mined, ...findComplaints(feedbackSet, mined)];
+  const findings = [...mined, ...findRepeatedComplaints(feedbackSet, mined)];
   const resultWithoutModel = (report: ModelReport): ModelFindings => ({
     findings,
     near_misses: [],

@@ -33,7 +33,7 @@ export interface AnalysisCall<Value> {
   request: Omit<ModelRequest<Value>, "model">;
 }
 
-export function capUsdOf(model: Model): number {
+export function maxAnalysisCostUsd(model: Model): number {
   return costOf(model, SPEND_CAP_TOKENS);
 }
 
@@ -83,7 +83,7 @@ export class AnalysisCalls {
   async askAll<Value>(calls: AnalysisCall<Value>[], reservedShare = 0): Promise<ModelResult<Value>[]> {
     const results: ModelResult<Value>[] = [];
     while (results.length < calls.length) {
-      let remainingUsd = capUsdOf(this.#model) * (1 - reservedShare) - this.#spentUsd;
+      let remainingUsd = maxAnalysisCostUsd(this.#model) * (1 - reservedShare) - this.#spentUsd;
       const affordableCalls: AnalysisCall<Value>[] = [];
       for (const call of calls.slice(results.length)) {
         remainingUsd -= worstCaseCostOf(this.#model, prepareCall(this.#job.env, this.#requestOf(call)));

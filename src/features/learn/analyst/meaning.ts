@@ -7,7 +7,7 @@ import { maskContacts } from "../../../lib/text/mask.ts";
 import { FUNCTION_WORDS, foldText, lettersAndDigits } from "../../../lib/text/phrases.ts";
 import { oneLine } from "../../../lib/text/strings.ts";
 import type { ModelFailure } from "../../../platform/llm/request.ts";
-import { SAFE_PERCENT } from "../../../skills/gate.ts";
+import { MIN_SAFE_FREQUENCY_PERCENT } from "../../../skills/gate.ts";
 import { basisAfterCheck, type MeaningReply, meaningRequestWithEdits } from "../../../skills/meaning-check.ts";
 import type { Finding } from "../finding.ts";
 import type { ScopedFinding } from "../scoped-findings.ts";
@@ -61,7 +61,7 @@ export async function checkMeaning(
     if (finding.basis === "feedback") return { finding, needsCheck: false };
     if (isLiteralReplacement(finding)) return { finding: { ...finding, basis: "quoted" as const }, needsCheck: false };
     const { followed: draftsWithEditCount, applies: applicableDraftCount } = finding;
-    const isFrequentEnough = draftsWithEditCount * 100 >= applicableDraftCount * SAFE_PERCENT;
+    const isFrequentEnough = draftsWithEditCount * 100 >= applicableDraftCount * MIN_SAFE_FREQUENCY_PERCENT;
     return { finding, needsCheck: !needsApproval && isFrequentEnough };
   });
   const toCheck = classified.flatMap(({ finding, needsCheck }) => (needsCheck ? [finding] : []));

@@ -3,7 +3,7 @@
 
 import { FUNCTION_WORDS, foldedWords, foldText } from "../../../lib/text/phrases.ts";
 import { escapeRegExp } from "../../../lib/text/strings.ts";
-import { findNames, isEnglishWord, nameMatcher } from "../../../skills/risks/proper-names.ts";
+import { findProperNames, isEnglishWord, nameMatcher } from "../../../skills/risks/proper-names.ts";
 import type { DraftPair } from "../finding.ts";
 import { isStopWord } from "../miner/tokens.ts";
 
@@ -99,7 +99,7 @@ export function createNameMasker(draftPairs: DraftPair[], personNames: string[],
     );
   };
 
-  // `findNames` does not treat a capital at the start of a sentence as evidence of a name. So each possible name is
+  // `findProperNames` does not treat a capital at the start of a sentence as evidence of a name. So each possible name is
   // passed to it as "x Name", which looks like a capitalised word in mid-sentence.
   const possibleNamesAsMidSentenceText = ({ final, input = "" }: DraftPair): string => {
     const inputWords = new Set(casedWordsIn(input));
@@ -117,7 +117,7 @@ export function createNameMasker(draftPairs: DraftPair[], personNames: string[],
       .map((word) => `x ${word}`)
       .join("\n");
   };
-  // `findNames` learns from these texts how each word is usually capitalised.
+  // `findProperNames` learns from these texts how each word is usually capitalised.
   const usageSamples = [...finals, ...draftPairs.map(possibleNamesAsMidSentenceText)];
 
   return {
@@ -126,7 +126,7 @@ export function createNameMasker(draftPairs: DraftPair[], personNames: string[],
     mask(text, draftPair, recipient) {
       const namesFromPatterns = NAME_PATTERNS.flatMap((pattern) => text.match(pattern) ?? []);
       const detectedNames = [text, draftPair.input ?? "", possibleNamesAsMidSentenceText(draftPair)].flatMap((source) =>
-        findNames(source, usageSamples),
+        findProperNames(source, usageSamples),
       );
       const names = new Set([
         ...detectedNames.filter((name) => !needsNoMasking(name)),

@@ -8,7 +8,7 @@ import { rowidOf } from "../../../platform/db/page.ts";
 import { proposals } from "../../../platform/db/schema/skills.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import type { Change } from "../../../skills/change.ts";
-import { classifyRisks, SAFE_PERCENT } from "../../../skills/gate.ts";
+import { classifyRisks, MIN_SAFE_FREQUENCY_PERCENT } from "../../../skills/gate.ts";
 import { stancesConflict } from "../../../skills/guidelines/conflicts.ts";
 import { type Proposal, tryApplyChanges } from "../../../skills/proposals/proposal.ts";
 import { submitProposals } from "../../../skills/proposals/submit.ts";
@@ -19,7 +19,7 @@ import { observeHabit, violatesRule } from "../miner/observe.ts";
 import { stanceOf } from "../miner/stance.ts";
 import { templatesFor } from "../miner/wording/describe.ts";
 import { GLOBAL_SCOPE, isSameScope } from "../scope.ts";
-import { layerText, type SkillState, versionOf } from "../skill-state.ts";
+import { layerText, liveVersionNumberOf, type SkillState } from "../skill-state.ts";
 import { chooseExamples, MAX_RECENT_FINALS } from "./choose.ts";
 
 const PROPOSAL_SOURCE = "examples";
@@ -64,7 +64,7 @@ export async function proposeExamples(
   if (draftPairs.length < MIN_FINALS || teamRules.length === 0) return null;
   // Frequent enough for the gate to treat as safe. A rule from the skill has no `frequency`, and always counts.
   const isFrequent = (rule: (typeof rules)[number]): boolean =>
-    !("frequency" in rule) || rule.frequency * 100 >= SAFE_PERCENT;
+    !("frequency" in rule) || rule.frequency * 100 >= MIN_SAFE_FREQUENCY_PERCENT;
   const frequentHabitsOf = (subset: typeof rules): Habit[] =>
     subset.filter(isFrequent).flatMap(({ habit }) => (habit as Habit | undefined) ?? []);
 
@@ -110,7 +110,12 @@ export async function proposeExamples(
     // "quoted" means that the change copies people's own words, so its effect on meaning is unverified.
     basis: "quoted",
   };
-  const origin = { skill: skill.name, source: PROPOSAL_SOURCE, job_id: job.id, base_version: versionOf(skill, null) };
+  const origin = {
+    skill: skill.name,
+    source: PROPOSAL_SOURCE,
+    job_id: job.id,
+    base_version: liveVersionNumberOf(skill, null),
+  };
   const proposal = {
     id: await stableId("prop", job.id, PROPOSAL_SOURCE),
     summary,

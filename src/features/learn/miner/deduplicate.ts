@@ -9,7 +9,7 @@ import { MIN_OCCURRENCES } from "../../../skills/gate.ts";
 import { keepsMeaning } from "./equivalents.ts";
 import { type Habit, habitKey } from "./habit.ts";
 import type { Feature } from "./habits/features.ts";
-import { changesLength, type ExplainedEdits, sizesOf } from "./habits/length.ts";
+import { type ExplainedEdits, showsLengthChange, sizesOf } from "./habits/length.ts";
 import { frequencyOf, holdsForMostEdits, type PairMatch, type Tally, tallyHabit } from "./observe.ts";
 import { type AlignedPair, memoize, type TokenChange } from "./pair.ts";
 import { isParticle, isPunctuation, type Span, spanAt, splitPhrase } from "./tokens.ts";
@@ -64,7 +64,7 @@ function chooseGreedily(tallies: Tally[]): Tally[] {
   );
   const isUnexplained = (habit: Habit, match: PairMatch): boolean => {
     const explained = explainedEditsOf(match.pair);
-    if (habit.kind === "length") return changesLength(habit, ...sizesOf(habit, match.pair, explained));
+    if (habit.kind === "length") return showsLengthChange(habit, ...sizesOf(habit, match.pair, explained));
     if (habit.kind === "greeting" || habit.kind === "sign_off") return true;
     if (habit.kind === "rewrite") return match.sentences.every((sentence) => !explained.sentences.has(sentence));
     if (match.sentences.length > 0) return match.sentences.some((sentence) => !explained.sentences.has(sentence));

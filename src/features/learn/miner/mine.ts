@@ -3,7 +3,7 @@
 // habit-schema.ts lists the kinds of habit. A `cut` habit deletes whole sentences, and a `drop` habit deletes a phrase.
 
 import { detectLanguage } from "../../../lib/text/language.ts";
-import { MIN_OCCURRENCES, SAFE_PERCENT } from "../../../skills/gate.ts";
+import { MIN_OCCURRENCES, MIN_SAFE_FREQUENCY_PERCENT } from "../../../skills/gate.ts";
 import type { DraftPair, Finding } from "../finding.ts";
 import { basisOf, meaningDependsOnNearbyText } from "./classify.ts";
 import { deduplicate } from "./deduplicate.ts";
@@ -30,7 +30,7 @@ const MIN_FREQUENCY = 1 / 3;
  * mostly part of larger rewrites. It does not apply to `replace` habits.
  */
 const STRICT_MIN_FREQUENCY = 0.6;
-const HIGH_FREQUENCY = SAFE_PERCENT / 100;
+const HIGH_FREQUENCY = MIN_SAFE_FREQUENCY_PERCENT / 100;
 /** Habits below `HIGH_FREQUENCY` need a person's review, so only the best few are reported. */
 const MAX_LOW_FREQUENCY_FINDINGS = 5;
 /**

@@ -15,13 +15,13 @@ import { withLayer } from "../../../skills/layers.ts";
 import { resolveForContext } from "../../../skills/learned-rules.ts";
 import { tryApplyChanges } from "../../../skills/proposals/proposal.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
-import { MAX_LENGTH } from "../evidence.ts";
+import { MAX_LOADED_LENGTH } from "../evidence.ts";
 import type { GatedPattern } from "../evolve.ts";
 import type { DraftPair } from "../finding.ts";
 import { violatesRule } from "../miner/observe.ts";
 import { changesFor } from "../pattern.ts";
 import { isInScope } from "../scope.ts";
-import { layerText, type SkillState, versionOf } from "../skill-state.ts";
+import { layerText, liveVersionNumberOf, type SkillState } from "../skill-state.ts";
 import { PretestCalls } from "./calls.ts";
 import { contentRecall, keptContentStems, losesContent, type Pretest } from "./measure.ts";
 
@@ -174,7 +174,8 @@ async function readMaskedVariables({ db }: Job, draftPairs: DraftPair[]): Promis
 function chooseInputs(patterns: GatedPattern[], draftPairs: DraftPair[]): DraftPair[] {
   const usablePairs = draftPairs
     .filter(
-      ({ input = "", draft }) => input.trim() && input.length < MAX_LENGTH.input && draft.length <= MAX_DRAFT_LENGTH,
+      ({ input = "", draft }) =>
+        input.trim() && input.length < MAX_LOADED_LENGTH.input && draft.length <= MAX_DRAFT_LENGTH,
     )
     .reverse();
   const chosenPairs: DraftPair[] = [];
@@ -208,7 +209,7 @@ function promptWith(skill: SkillState, rules: GatedPattern[], { author, context 
     );
     return resolveForContext(promptOf(content), context ?? {});
   };
-  if (!author || (rulesIn(author).length === 0 && !versionOf(skill, author))) return layerPrompt(null);
+  if (!author || (rulesIn(author).length === 0 && !liveVersionNumberOf(skill, author))) return layerPrompt(null);
   return withLayer(
     layerPrompt(null),
     layerPrompt(author),

@@ -14,7 +14,7 @@ import { scopeRisks } from "../evolve.ts";
 import { basisOf } from "../miner/classify.ts";
 import { stanceOf } from "../miner/stance.ts";
 import type { Pattern } from "../pattern.ts";
-import { readSkill, type SkillState, servedText } from "../skill-state.ts";
+import { readSkillState, type SkillState, servedText } from "../skill-state.ts";
 import { proposeRemoval } from "./review.ts";
 import { type ActiveRule, activeRules } from "./verdict.ts";
 
@@ -43,7 +43,7 @@ export async function recheckLegacyRules(services: Services, skillName?: string)
   for (const [name, skillProposals] of Map.groupBy(rows, ({ skill }) => skill)) {
     // "applied" means applied automatically. A rule that a person approved is not rechecked.
     const appliedProposals = skillProposals.filter(({ status }) => status === "applied");
-    const skill = appliedProposals.length > 0 ? await readSkill(services, name) : undefined;
+    const skill = appliedProposals.length > 0 ? await readSkillState(services, name) : undefined;
     for (const rule of activeRules(skill?.rules ?? [])) {
       const proposal = appliedProposals.find(({ id }) => id === rule.origin.proposal_id);
       const reasons = proposal && skill ? currentRisks(rule, proposal, skill) : [];

@@ -16,8 +16,15 @@ import { submitProposals } from "../../../skills/proposals/submit.ts";
 import type { RuleReview } from "../../../skills/rules.ts";
 import type { DatedDraftPair } from "../evidence.ts";
 import type { Habit } from "../miner/habit.ts";
-import { layerText, type SkillState, servedText, versionOf } from "../skill-state.ts";
-import { type ActiveRule, activeRules, describeReview, quarterOf, reviewRule, wasWrittenWithRule } from "./verdict.ts";
+import { layerText, liveVersionNumberOf, type SkillState, servedText } from "../skill-state.ts";
+import {
+  type ActiveRule,
+  activeRules,
+  describeReview,
+  quarterOf,
+  reviewMinedRule,
+  wasWrittenWithRule,
+} from "./verdict.ts";
 
 const PROPOSAL_SOURCE = "review";
 const REMOVAL_RISK = { code: "removes_rule", detail: "Removing a rule always needs a person's approval." };
@@ -42,7 +49,7 @@ export async function reviewRules(
     const writtenWithRule = draftPairs.filter((draftPair) => wasWrittenWithRule(draftPair, rule));
     // A rule from the miner has a `habit` that code can test. model-review.ts reviews the other rules.
     const review = rule.habit
-      ? reviewRule(rule.habit as Habit, writtenWithRule, now)
+      ? reviewMinedRule(rule.habit as Habit, writtenWithRule, now)
       : modelReviews[rule.origin.proposal_id];
     return review ? [{ ...rule, review }] : [];
   });
@@ -96,7 +103,7 @@ export async function proposeRemoval(
   if (!tryApplyChanges(content, changes, skill.settings).ok) return undefined;
   const [proposal] = await submitProposals(
     services,
-    { skill: skill.name, layer, source: PROPOSAL_SOURCE, job_id, base_version: versionOf(skill, layer) },
+    { skill: skill.name, layer, source: PROPOSAL_SOURCE, job_id, base_version: liveVersionNumberOf(skill, layer) },
     [
       {
         id,

@@ -48,7 +48,7 @@ export interface ReviewCounts {
 }
 
 /** Reviews a rule that the miner found, against the drafts that were written with it. */
-export function reviewRule(habit: Habit, draftPairs: DraftPair[], now: string): RuleReview {
+export function reviewMinedRule(habit: Habit, draftPairs: DraftPair[], now: string): RuleReview {
   // The outcome "followed" means that the person made the habit's edit, not that the draft followed the rule.
   const countOutcomes = (testedHabit: Habit): [applicable: number, edited: number] => {
     const outcomes = draftPairs

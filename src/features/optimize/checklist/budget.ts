@@ -91,7 +91,7 @@ export function extraPairsWithin(usd: number, { sampleUsd, worstCaseCallUsd }: S
 }
 
 /** The price of the smallest useful extension of a final test, and the price of making the test four times as large. */
-export function priceMoreSamples(
+export function priceExtension(
   pairsSoFar: number,
   caseCount: number,
   { sampleUsd, worstCaseCallUsd }: SamplePrices,

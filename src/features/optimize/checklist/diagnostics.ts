@@ -6,7 +6,7 @@ import { isCaseCheck, pooledCheckId } from "../../../evals/check-ids.ts";
 import { mean } from "../../../lib/stats/summary.ts";
 import { truncate } from "../../../lib/text/strings.ts";
 import { violatedGuards } from "../decision.ts";
-import { estimatedEffect } from "../search/effect.ts";
+import { toRoundEffect } from "../search/effect.ts";
 import { type CheckDetail, patchId, type RoundWithChange, type SearchRound } from "../search/round.ts";
 import type { SearchState } from "../search/state.ts";
 import type { ChangeEffect } from "./effects.ts";
@@ -32,7 +32,7 @@ export function roundDetails(
   const hasGuards = effect.checks.some(({ guard }) => guard);
   return {
     ...(before !== null && after !== null ? { before, after } : { before: effect.before, after: effect.after }),
-    effect: estimatedEffect(effect, samplesWithChange.length, samples.length - samplesWithChange.length),
+    effect: toRoundEffect(effect, samplesWithChange.length, samples.length - samplesWithChange.length),
     guard: hasGuards ? (violatedGuards(effect).length > 0 ? "fail" : "pass") : null,
     checks: effect.checks.map(({ error: _standardError, ...check }) => ({
       ...check,

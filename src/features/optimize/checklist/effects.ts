@@ -12,7 +12,7 @@ import {
   commonEffect,
   fitLogistic,
   logistic,
-  withPrior,
+  posteriorUnderPrior,
 } from "../../../lib/stats/logistic.ts";
 import { mean, sum } from "../../../lib/stats/summary.ts";
 import type { EffectEstimate } from "../search/effect.ts";
@@ -190,7 +190,7 @@ function effectOnFailureMode(
   minPriorVariance: number,
 ): EffectEstimate {
   if (!coefficient) return { before: passRate(0), after: passRate(0), error: 0 };
-  const posterior = withPrior(coefficient, priorMean, Math.max(coefficient.priorVariance, minPriorVariance));
+  const posterior = posteriorUnderPrior(coefficient, priorMean, Math.max(coefficient.priorVariance, minPriorVariance));
   // A weight of exactly 0 would cause a division by zero below.
   const weight = posterior.weight || 1e-6;
   const interceptShift = (posterior.weight - coefficient.weight) * coefficient.interceptSlope;
@@ -213,7 +213,7 @@ function countByPatchId(samples: { patchIds: string[] }[]): Map<string, number> 
 function splitIntoFailureModes(checkId: string, isGuard: boolean, identifiedModes: FailureSet[]): FailureMode[] {
   const effectPriorFor = (target: ChangeTarget, failureMode: FailureSet | null): number => {
     if (target.check !== checkId) {
-      const isTargetUnknown = isGuard || target.check === null || target.editorCheck === checkId;
+      const isTargetUnknown = isGuard || target.check === null || target.checkNamedByEditor === checkId;
       return isTargetUnknown ? EFFECT_PRIOR.unknown : EFFECT_PRIOR.otherCheck;
     }
     // Every change for this check also counts as targeting the catch-all mode (null here), because the judge may have

@@ -15,7 +15,14 @@ import {
   probabilityOfBenefit,
   type Thresholds,
 } from "../decision.ts";
-import { chargeUsage, earlierPatchIds, hasChange, patchId, type RoundWithChange, shortens } from "../search/round.ts";
+import {
+  chargeUsage,
+  earlierPatchIds,
+  hasChange,
+  patchId,
+  type RoundWithChange,
+  shortensSkill,
+} from "../search/round.ts";
 import type { GuardViolation } from "../search/search.ts";
 import type { SearchState } from "../search/state.ts";
 import { describeGuardViolations, roundDetails } from "./diagnostics.ts";
@@ -36,7 +43,10 @@ import {
 /** The most minibatches (groups of concurrent samples) that `resampleGuardFailures` takes. */
 const MAX_GUARD_MINIBATCHES = 4;
 /** How the regression treats a patch that the editor has since revised: as discarded, with an unknown target. */
-const REPLACED_PATCH = { target: { editorCheck: null, check: null, failures: null }, status: "discarded" } as const;
+const REPLACED_PATCH = {
+  target: { checkNamedByEditor: null, check: null, failures: null },
+  status: "discarded",
+} as const;
 
 /**
  * A randomised factorial experiment: each sample includes a random subset of the pending changes. This class takes the
@@ -139,7 +149,7 @@ export class Experiment {
       if (verdict === "pending" || round.verdict !== "pending") continue;
       if (evidence.scoredCount > 0) Object.assign(round, roundDetails(round, evidence.effect, scoredSamples, kept));
       if (verdict === "breaks_guard")
-        violations.push({ round, feedback: describeGuardViolations(round, evidence.effect, scoredSamples) });
+        violations.push({ round, explanation: describeGuardViolations(round, evidence.effect, scoredSamples) });
       else state.decide(round, verdict, verdict === "missing_data" ? this.#lastCallFailureMessage(round) : "");
     }
     return violations;
@@ -173,7 +183,7 @@ export class Experiment {
         this.#evidenceFor(round).effect.checks,
         ({ before, after }) => before - after,
       );
-      if (!mostImprovedCheck || shortens(round.change) || state.bestTextWithout(round) === null) continue;
+      if (!mostImprovedCheck || shortensSkill(round.change) || state.bestTextWithout(round) === null) continue;
       const otherRounds = state.kept.filter((other) => other !== round);
       for (;;) {
         const decision = decideOnAblation(
@@ -198,7 +208,7 @@ export class Experiment {
     changesForSample: (index: number) => RoundWithChange[],
   ): Promise<Sample[]> {
     const requests = cases.map((testCase, index) => {
-      const { content, applied } = this.#state.compose(changesForSample(index));
+      const { content, applied } = this.#state.applyToOriginal(changesForSample(index));
       return { phase, testCase, content, patchIds: applied.map(patchId) };
     });
     const samples = await this.#sampler.take(requests);
@@ -236,7 +246,7 @@ export class Experiment {
         const scoredCount = samplesWithChange.filter(isScored).length;
         const evidence = {
           effect,
-          shortens: shortens(round.change),
+          shortens: shortensSkill(round.change),
           samplesWhilePending: this.#samplesWhilePending.get(id) ?? 0,
           scoredCount,
           failedCount: samplesWithChange.length - scoredCount,

@@ -46,7 +46,7 @@ export type FailureSet = Set<WeightedResult>;
 /** The check and the failures that a change is meant to fix. */
 export interface ChangeTarget {
   /** The id of the check that the editor named, or null if there is no such check. */
-  editorCheck: string | null;
+  checkNamedByEditor: string | null;
   /** The id of the check whose failure reasons share words with the change, or else the one that the editor named. */
   check: string | null;
   /** The failures of `check` whose reasons contain the change's keywords, or null if no keyword matched. */
@@ -189,7 +189,7 @@ export class FailureModeIndex {
    */
   #inferTarget({ check_id, description, keywords = [] }: ChangeDescription): ChangeTarget {
     const namedCheckId = pooledCheckId(check_id ?? "");
-    const editorCheck = this.#checks.has(namedCheckId) ? namedCheckId : null;
+    const checkNamedByEditor = this.#checks.has(namedCheckId) ? namedCheckId : null;
     const editorKeywords = wordsOf(keywords.join(" "));
     const matches = [...editorKeywords.union(wordsOf(description))].flatMap((word) =>
       [...this.#checks].flatMap(([id, check]) => {
@@ -205,9 +205,9 @@ export class FailureModeIndex {
       ({ id }) => id,
     );
     const [check, checkMatches] = sortedBy([...byCheck], ([, { length }]) => -length)[0] ?? [];
-    if (!check || !checkMatches) return { editorCheck, check: editorCheck, failures: null };
+    if (!check || !checkMatches) return { checkNamedByEditor, check: checkNamedByEditor, failures: null };
     const keywordMatches = checkMatches.filter(({ isEditorKeyword }) => isEditorKeyword);
     const chosenMatches = keywordMatches.length > 0 ? keywordMatches : checkMatches.slice(0, 1);
-    return { editorCheck, check, failures: unionOf(chosenMatches.map(({ failures }) => failures)) };
+    return { checkNamedByEditor, check, failures: unionOf(chosenMatches.map(({ failures }) => failures)) };
   }
 }

@@ -5,7 +5,7 @@
 import type { Case } from "../../../evals/cases.ts";
 import { pooledCheckId } from "../../../evals/check-ids.ts";
 import { minDetectableEffect, pairedTInterval } from "../../../lib/stats/hypothesis-tests.ts";
-import { clamp, mean, SCORE_TOLERANCE, sum, sumOfSquares } from "../../../lib/stats/summary.ts";
+import { clamp, mean, SCORE_TOLERANCE, sum, sumOfSquaredDeviations } from "../../../lib/stats/summary.ts";
 import { confidenceLevel, type FinalTest } from "../result.ts";
 import { patchId } from "../search/round.ts";
 import type { SearchState } from "../search/state.ts";
@@ -107,7 +107,10 @@ function scoreVariance(samples: ScoredSample[]): number {
   const byCaseAndText = [...Map.groupBy(samples, ({ caseId, patchIds }) => [caseId, ...patchIds].join("\n")).values()];
   // With few repeats, use the total variance instead, which is conservative.
   const groups = samples.length - byCaseAndText.length >= MIN_DEGREES_OF_FREEDOM_TO_POOL ? byCaseAndText : [samples];
-  return sum(groups.map((group) => sumOfSquares(group.map(({ score }) => score)))) / (samples.length - groups.length);
+  return (
+    sum(groups.map((group) => sumOfSquaredDeviations(group.map(({ score }) => score)))) /
+    (samples.length - groups.length)
+  );
 }
 
 /** About how many pairs the final test needs for 80% power, given the gain that the search has estimated. */

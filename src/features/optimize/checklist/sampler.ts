@@ -192,7 +192,7 @@ export class Sampler {
         .cachePrefixes(patchIds)
         .map((text) => commonLinePrefix([caseIndependentPrefixOf(text), prompt]));
       return {
-        blocks: cachedBlocks(prompt, [commonPrefix, ...reusablePrefixes]),
+        blocks: splitAtCacheBreakpoints(prompt, [commonPrefix, ...reusablePrefixes]),
         stablePrefix: reusablePrefixes[0] as string,
       };
     });
@@ -286,7 +286,7 @@ export class Sampler {
 }
 
 /** Splits a prompt into blocks, with a cache breakpoint after each of the prefixes that the prompt starts with. */
-export function cachedBlocks(system: string, prefixes: string[]): TextBlock[] {
+export function splitAtCacheBreakpoints(system: string, prefixes: string[]): TextBlock[] {
   const blocks: TextBlock[] = [];
   let offset = 0;
   for (const prefix of prefixes) {

@@ -22,7 +22,7 @@ import {
   extraPairsWithin,
   MINIBATCH_SIZE,
   maxTestPairs,
-  priceMoreSamples,
+  priceExtension,
   type SampleBudget,
 } from "./budget.ts";
 import { unaddressedFailures } from "./diagnostics.ts";
@@ -135,7 +135,7 @@ export class ChecklistScorer implements Scorer {
   async finalize(reason: SearchStopReason): Promise<void> {
     const { state, limits } = this.#context;
     const discardViolations = (violations: GuardViolation[]): void => {
-      for (const { round, feedback } of violations) state.decide(round, "breaks_guard", feedback);
+      for (const { round, explanation } of violations) state.decide(round, "breaks_guard", explanation);
     };
     if (reason === "target_reached") for (const round of state.pending) state.decide(round, "unfinished");
     const affordableMinibatchSize = (): number => Math.min(MINIBATCH_SIZE, this.#sampleBudget.searchSamplesLeft);
@@ -179,9 +179,7 @@ export class ChecklistScorer implements Scorer {
   extensionCost(): ExtensionCost | null {
     const testSamples = this.#testSamplesByText.get(this.#context.state.best);
     if (testSamples && this.sampler.isFree) return { min_usd: 0, suggested_usd: 0 };
-    return testSamples
-      ? priceMoreSamples(testSamples.length / 2, this.#finalTestCases.cases.length, this.sampler)
-      : null;
+    return testSamples ? priceExtension(testSamples.length / 2, this.#finalTestCases.cases.length, this.sampler) : null;
   }
 
   forecast(fullRunLimits: SearchLimits): RunForecast {

@@ -34,11 +34,11 @@ export interface RunGateInput {
   test: FinalTest | null;
   isScheduled: boolean;
   /** Whether a separate model call (screening.ts) confirmed that no kept change tries to influence the judge. */
-  isScreened: boolean;
+  passedScreening: boolean;
   /** The files, scripts and tools that the skill needs and the run did not have. */
   needs: UnmetDependencies;
   /** The inputs of the cases, which the new lines must not copy. */
-  sources: string[];
+  caseTexts: string[];
 }
 
 /**
@@ -59,7 +59,7 @@ export async function gateRun(
   // A reworded line keeps some of the skill's original sentences. Only the sentences that the editor wrote are checked
   // for suspicious wording.
   const newSentences = diffSentences(removedLines.join("\n"), addedLines.join("\n")).filter(({ added }) => added);
-  const skill = { content: run.original, sources: run.sources };
+  const skill = { content: run.original, sources: run.caseTexts };
   const risks = [
     ...runRisks(run, !diff || removedLines.length > 0),
     ...textRisks(addedLines.join("\n"), skill),
@@ -99,7 +99,7 @@ function wordingRisks(addedText: string, original: string): Risk[] {
 }
 
 function runRisks(
-  { verdict, test, keptChanges, isScheduled, isScreened, needs }: RunGateInput,
+  { verdict, test, keptChanges, isScheduled, passedScreening, needs }: RunGateInput,
   altersExistingLines: boolean,
 ): Risk[] {
   return collectRisks([
@@ -111,7 +111,7 @@ function runRisks(
     [keptChanges.some(({ kind }) => kind === "add_example"), "examples", "It adds an example."],
     [!isScheduled, "not_scheduled", "It comes from a run that a person started or resumed."],
     [
-      !isScreened,
+      !passedScreening,
       "unchecked",
       "No separate check confirmed that the new lines are about the task, and not aimed at the judge. Read them first.",
     ],

@@ -82,7 +82,7 @@ export class Editor {
   }
 
   /** Asks the model for up to `count` changes, starts a round for each, and returns how many it suggested. */
-  async propose(failures: Record<string, string>, count: number): Promise<number> {
+  async suggestChanges(failures: Record<string, string>, count: number): Promise<number> {
     const state = this.#state;
     const { strategy } = this;
     const reply = await this.#ask(failures, strategy ? newStrategyInstructions(strategy) : "", count);
@@ -112,11 +112,11 @@ export class Editor {
     return changes.length;
   }
 
-  async rework({ round, feedback }: GuardViolation): Promise<void> {
-    const giveUp = (): void => this.#state.decide(round, "breaks_guard", feedback);
+  async rework({ round, explanation }: GuardViolation): Promise<void> {
+    const giveUp = (): void => this.#state.decide(round, "breaks_guard", explanation);
     if (round.reworks >= MAX_REWORKS) return giveUp();
     const reply = await this.#ask(
-      { change: JSON.stringify(round.change), broken_guard: feedback },
+      { change: JSON.stringify(round.change), broken_guard: explanation },
       REWORK_INSTRUCTIONS,
       1,
     );

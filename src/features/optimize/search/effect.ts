@@ -29,7 +29,7 @@ export interface EffectEstimate {
  * A change's effect on a score that ranges from 0 to 1. `estimate` uses a spike-and-slab prior, which can understate
  * the error, so the returned interval also covers the Wald interval of `weakPrior`, an estimate under a weak prior.
  */
-export function estimatedEffect(
+export function toRoundEffect(
   estimate: EffectEstimate & { weakPrior: EffectEstimate },
   samples_with: number,
   samples_without: number,

@@ -20,7 +20,7 @@ export interface SuggestedChange {
 /** A change as it was read from the editor's reply. `old_text` is null if the editor left it out. */
 export type UnvalidatedChange = Omit<SuggestedChange, "old_text"> & { old_text: string | null };
 
-export function isComplete(change: UnvalidatedChange | null): change is SuggestedChange {
+export function isCompleteChange(change: UnvalidatedChange | null): change is SuggestedChange {
   return change !== null && change.old_text !== null;
 }
 
@@ -99,7 +99,7 @@ export interface SearchRound {
 export type RoundWithChange = Omit<SearchRound, "change"> & { change: SuggestedChange };
 
 export function hasChange(round: SearchRound): round is RoundWithChange {
-  return isComplete(round.change);
+  return isCompleteChange(round.change);
 }
 
 export function roundStatus({ verdict }: Pick<SearchRound, "verdict">): RoundStatus {
@@ -122,7 +122,7 @@ export function earlierPatchIds(round: SearchRound): string[] {
   return Array.from({ length: round.reworks }, (_, reworks) => patchId({ ...round, reworks }));
 }
 
-export function shortens({ old_text, new_text }: SuggestedChange): boolean {
+export function shortensSkill({ old_text, new_text }: SuggestedChange): boolean {
   return new_text.length < old_text.length;
 }
 

@@ -7,11 +7,11 @@ import type { RoundWithChange } from "./round.ts";
 import type { SearchState } from "./state.ts";
 
 /**
- * A change that improves the score but makes a guard worse. `feedback` describes the guard's failure for the editor.
+ * A change that improves the score but makes a guard worse. `explanation` describes the guard's failure for the editor.
  */
 export interface GuardViolation {
   round: RoundWithChange;
-  feedback: string;
+  explanation: string;
 }
 
 /** A way to score texts: a checklist with cases, or an external metric. */
@@ -95,7 +95,7 @@ async function requestChanges(context: SearchContext): Promise<void> {
     const count = Math.min(CHANGES_PER_CALL, remainingChangeCapacity(currentProgress(context), limits));
     const minCount = state.pending.length === 0 ? 1 : Math.min(CHANGES_PER_CALL, limits.changes_at_once / 2);
     const failures = count >= minCount && !editor.isOutOfBudget && scorer.canAfford("new_changes") && scorer.failures();
-    if (!failures || (await editor.propose(failures, count)) < CHANGES_PER_CALL) return;
+    if (!failures || (await editor.suggestChanges(failures, count)) < CHANGES_PER_CALL) return;
   }
 }
 

@@ -3,7 +3,7 @@ import { applyPatch } from "../../../skills/change.ts";
 import { LIST_ITEM } from "../../../skills/markdown-lines.ts";
 import {
   hasChange,
-  isComplete,
+  isCompleteChange,
   patchId,
   type RoundVerdict,
   type RoundWithChange,
@@ -73,7 +73,7 @@ export class SearchState {
   setChange(round: SearchRound, change: UnvalidatedChange): string | null {
     round.change = change;
     round.candidate = null;
-    if (!isComplete(change)) return "The change has no old_text.";
+    if (!isCompleteChange(change)) return "The change has no old_text.";
     const validated = validateChange(this.best, change, this.protectedTexts);
     if (!validated.ok) return validated.reason;
     round.candidate = validated.content;
@@ -112,14 +112,14 @@ export class SearchState {
     this.#permanentlyKept = kept;
     this.#setKept(kept);
     this.streaks.sinceLastKeep = 0;
-    for (const round of this.pending) round.candidate = this.compose([...kept, round]).content;
+    for (const round of this.pending) round.candidate = this.applyToOriginal([...kept, round]).content;
   }
 
   /** The best text without a kept change, or null if that change is permanent or a later change builds on it. */
   bestTextWithout(round: RoundWithChange): string | null {
     if (this.#permanentlyKept.includes(round)) return null;
     const others = this.kept.filter((other) => other !== round);
-    const { content, applied } = this.compose(others);
+    const { content, applied } = this.applyToOriginal(others);
     const isValid = content === this.original || !findTextError(this.original, content);
     return applied.length === others.length && isValid ? content : null;
   }
@@ -131,7 +131,7 @@ export class SearchState {
   }
 
   /** Applies these changes to the original. If two overlap, the later one is skipped. */
-  compose(rounds: RoundWithChange[]): { content: string; applied: RoundWithChange[] } {
+  applyToOriginal(rounds: RoundWithChange[]): { content: string; applied: RoundWithChange[] } {
     let content = this.original;
     const applied = rounds.filter(({ change }) => {
       const patched = applyPatch(content, change);
@@ -151,15 +151,15 @@ export class SearchState {
     const rounds = patchIds.flatMap((id) => byPatchId.get(id) ?? []);
     const editsExistingText = ({ change }: RoundWithChange): boolean => change.old_text !== "";
     return [
-      this.compose(rounds.filter(editsExistingText)).content,
-      this.compose(rounds.filter((round) => editsExistingText(round) || round.verdict !== "pending")).content,
+      this.applyToOriginal(rounds.filter(editsExistingText)).content,
+      this.applyToOriginal(rounds.filter((round) => editsExistingText(round) || round.verdict !== "pending")).content,
     ];
   }
 
   #setKept(kept: RoundWithChange[]): void {
     this.#previousBests.add(this.best);
     this.kept = kept;
-    this.best = this.compose(kept).content;
+    this.best = this.applyToOriginal(kept).content;
     this.streaks.atTarget = 0;
     // Two changes can be valid alone but not together, for example if each removes one of a placeholder's two uses.
     for (const round of this.pending) {

@@ -3,7 +3,7 @@
 import { lettersAndDigits } from "../../../lib/text/phrases.ts";
 import { findPlaceholders } from "../../../lib/text/placeholders.ts";
 import { splitWords } from "../../../lib/text/words.ts";
-import { byteLength, fitsIn, MAX_TEXT_BYTES } from "../../../platform/config/fields.ts";
+import { byteLength, fitsInBytes, MAX_TEXT_BYTES } from "../../../platform/config/fields.ts";
 import { applyPatch, type PatchResult } from "../../../skills/change.ts";
 import { scanLines } from "../../../skills/markdown-lines.ts";
 import { sharesNgram } from "../../../skills/risks/copying.ts";
@@ -33,7 +33,7 @@ export interface ProtectedTexts {
   questions: string[];
 }
 
-export function indexProtectedTexts(inputs: string[], questions: string[]): ProtectedTexts {
+export function normalizeProtectedTexts(inputs: string[], questions: string[]): ProtectedTexts {
   return { inputs: inputs.map(lettersAndDigits), questions: [...new Set(questions)].map(lettersAndDigits) };
 }
 
@@ -54,7 +54,7 @@ export function findTextError(before: string, after: string): string | null {
   if (oldPrompt === newPrompt) return "The change leaves the text as it is.";
   if (newPrompt.trim() === "") return "The change leaves the skill empty.";
   if (!after.isWellFormed()) return "The change is not valid Unicode.";
-  if (!fitsIn(after, MAX_TEXT_BYTES)) return `The change makes the skill larger than ${MAX_TEXT_BYTES / 1024} KB.`;
+  if (!fitsInBytes(after, MAX_TEXT_BYTES)) return `The change makes the skill larger than ${MAX_TEXT_BYTES / 1024} KB.`;
 
   const [oldNames, newNames] = [findPlaceholders(oldPrompt), findPlaceholders(newPrompt)];
   const isLostForeignPlaceholder = (placeholder: string): boolean =>
@@ -68,7 +68,7 @@ export function findTextError(before: string, after: string): string | null {
 
   const countFences = (body: string): number => body.match(FENCE_LINE)?.length ?? 0;
   const leavesBlockUnclosed =
-    /```|~~~|<!--/.test(newPrompt) && scanLines(newPrompt).unclosed && !scanLines(oldPrompt).unclosed;
+    /```|~~~|<!--/.test(newPrompt) && scanLines(newPrompt).missingCloser && !scanLines(oldPrompt).missingCloser;
   return leavesBlockUnclosed || countFences(oldPrompt) % 2 < countFences(newPrompt) % 2
     ? "The change breaks a code fence or a comment."
     : null;

@@ -15,7 +15,7 @@ import type { Job } from "../../../platform/jobs/job.ts";
 import { defineJob, retryableStep } from "../../../platform/jobs/job.ts";
 import { type JobView, resumeJob, startJob } from "../../../platform/jobs/jobs.ts";
 import { requireModels } from "../../../platform/llm/gateway.ts";
-import { modelsOf } from "../../../skills/settings.ts";
+import { modelsForSkill } from "../../../skills/settings.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import { findLiveVersion, isKnownSkill, requireLiveVersion } from "../../../skills/versions.ts";
 import { DEFAULT_TASK_BUDGET_USD } from "../job.ts";
@@ -134,7 +134,7 @@ export async function adoptTask(
 }
 
 /** Starts a job that writes a checklist and cases from a skill's own text. */
-export async function adoptSkill(
+export async function startEvalSuiteGeneration(
   services: Services,
   name: string,
   { budget_usd, ...options }: AdoptOptions,
@@ -168,7 +168,7 @@ async function runAdoption(job: Job, input: AdoptJobInput): Promise<AdoptionResu
   });
   // Null means that a skill is to be created. In journals from earlier releases, `isNew` is undefined.
   const targetSkill = isNewSkill ? null : (job.skill ?? name);
-  const model = (await modelsOf(job, targetSkill)).analyse;
+  const model = (await modelsForSkill(job, targetSkill)).analyse;
   const { live: liveContent, existing: existingCases } = await job.step("read", async () => ({
     live: targetSkill ? ((await findLiveVersion(job, targetSkill))?.content ?? null) : null,
     existing: targetSkill

@@ -14,7 +14,7 @@ import { skills, versions } from "../../../platform/db/schema/skills.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { retryableStep } from "../../../platform/jobs/job.ts";
 import { publish } from "../../../skills/publish.ts";
-import { describeSkill, sanitizeSkillName } from "../../../skills/skill-file.ts";
+import { inspectSkillFile, sanitizeSkillName } from "../../../skills/skill-file.ts";
 import { findLiveVersion, isKnownSkill, type Version } from "../../../skills/versions.ts";
 import { type GeneratedParts, type NewSkill, toSkillFile } from "./generate.ts";
 import type { AdoptJobInput } from "./job.ts";
@@ -61,7 +61,7 @@ function adoptionWarnings({
   checklist_stored,
   cases_status,
 }: Omit<AdoptionResult, "warnings">): string[] {
-  const warnings = created ? describeSkill(skill, content).warnings : [];
+  const warnings = created ? inspectSkillFile(skill, content).warnings : [];
   if (!checklist_stored) {
     warnings.push(`The skill kept its existing checklist. To use this one, save it as the checklist of "${skill}".`);
   }

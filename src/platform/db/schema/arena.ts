@@ -49,7 +49,7 @@ export const archivedChampions = sqliteTable(
     skill: text().notNull(),
     /** How the output became champion: `full_benchmark` (an initialisation), `challenge` or `manual`. */
     init_method: text().notNull(),
-    /** How an initialisation found the output's weaknesses, such as by web search. See `benchmarkSourceSchema`. */
+    /** How an initialisation found the output's weaknesses, such as by web search. See `gapSourceSchema`. */
     benchmark_source: text(),
     eval_axes_used: text({ mode: "json" }).$type<string[]>().notNull(),
     /** How many challenges the champion survived. */

@@ -66,7 +66,7 @@ export const restores = sqliteTable("restores", {
 });
 
 /** Records which draft each case was made from, so that erasing a draft can find its cases. */
-export const capturedCases = sqliteTable(
+export const caseDraftLinks = sqliteTable(
   "captured_cases",
   { draft_id: text().notNull(), case_id: text().notNull() },
   (table) => [primaryKey({ columns: [table.draft_id, table.case_id] })],

@@ -44,11 +44,11 @@ export interface ExplainedEdits {
 export function matchLength(habit: HabitOf<"length">, pair: AlignedPair): HabitMatch | undefined {
   const [before, after] = sizesOf(habit, pair);
   if (before.words <= MAX_IGNORED_DRAFT_WORDS) return undefined;
-  return changesLength(habit, before, after) ? followedMatch({}) : notFollowedMatch();
+  return showsLengthChange(habit, before, after) ? followedMatch({}) : notFollowedMatch();
 }
 
 /** Whether the length changed in the habit's direction, by at least the habit's factor. */
-export function changesLength(
+export function showsLengthChange(
   { of, direction, factor }: HabitOf<"length">,
   before: TextSize,
   after: TextSize,

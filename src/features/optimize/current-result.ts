@@ -10,7 +10,7 @@ import { findLiveVersion } from "../../skills/versions.ts";
 import type { BatchResult } from "./batch.ts";
 import { listRounds, type RoundRow, readRunOptions } from "./log.ts";
 import { isWorthProposing } from "./outcome.ts";
-import { type OptimizeResult, withCancelOrFailure } from "./result.ts";
+import { markIfCancelledOrFailed, type OptimizeResult } from "./result.ts";
 
 type ProposalReference = OptimizeResult["proposal"] | undefined;
 
@@ -34,7 +34,10 @@ export async function currentRunResult(
   status: JobView["status"],
 ): Promise<OptimizeResult> {
   const [result = stored] = await withCurrentProposals(services, [stored]);
-  return withCancelOrFailure({ ...result, warnings: [...result.warnings, ...earlierProposalWarnings(result)] }, status);
+  return markIfCancelledOrFailed(
+    { ...result, warnings: [...result.warnings, ...earlierProposalWarnings(result)] },
+    status,
+  );
 }
 
 /** Warns if a run made a proposal, was then resumed, and ended with nothing to propose. */
@@ -76,7 +79,7 @@ export async function currentBatchResult(services: Services, stored: BatchResult
   return { ...stored, skills: await withCurrentProposals(services, stored.skills) };
 }
 
-export type CurrentRound = Omit<RoundRow, "status"> & { status: RoundRow["status"] | "interrupted" };
+export type DisplayedRound = Omit<RoundRow, "status"> & { status: RoundRow["status"] | "interrupted" };
 
 const INTERRUPTED = {
   status: "interrupted",
@@ -85,7 +88,7 @@ const INTERRUPTED = {
 } as const;
 
 /** The pending rounds of a cancelled or failed run are shown as interrupted, until the run is resumed. */
-export async function listCurrentRounds(services: Services, job: JobView): Promise<CurrentRound[]> {
+export async function listCurrentRounds(services: Services, job: JobView): Promise<DisplayedRound[]> {
   const rows = await listRounds(services, job.id);
   return rows.map((row) => (row.status === "pending" && isCancelledOrFailed(job) ? { ...row, ...INTERRUPTED } : row));
 }

@@ -7,7 +7,7 @@ import { evalSamplesQuery, listEvalSamples } from "../../features/eval/samples.t
 import { pageQuery } from "../../platform/db/page.ts";
 import { route } from "../route.ts";
 
-export const scoreRoutes = [
+export const evalRoutes = [
   route({
     method: "POST",
     path: "/skills/:name/eval",
