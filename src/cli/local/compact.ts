@@ -8,16 +8,14 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import pRetry from "p-retry";
 import { SECOND } from "../../lib/time.ts";
+import { isSqliteBusy, SQLITE_BUSY } from "./database-file.ts";
 
 /** The marker's mtime is when the last compaction began. If the marker is missing, every database needs compacting. */
 const MARKER_FILE = "compacted";
 /** The coarsest mtime resolution among common file systems. */
 const MTIME_RESOLUTION = 2 * SECOND;
-const SQLITE_BUSY = 5;
 
 const modifiedAt = (file: string): number => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-/** The low byte of an extended SQLite result code is its primary result code. */
-const isBusy = (error: unknown): boolean => ((error as { errcode?: number }).errcode ?? 0) % 256 === SQLITE_BUSY;
 
 /**
  * Compacts the folder if it has never been compacted, or if `compactNow` deferred a compaction. workerd must not be
@@ -48,7 +46,7 @@ async function compactChangedDatabases(folder: string, workerdProcesses: ChildPr
   for (const file of changedFiles) {
     // The database is busy if workerd was paused in the middle of a transaction.
     await pRetry(() => whilePaused(workerdProcesses, () => compact(file)), {
-      shouldRetry: ({ error }) => isBusy(error),
+      shouldRetry: ({ error }) => isSqliteBusy(error),
       retries: 100,
       minTimeout: 5,
       maxTimeout: 200,

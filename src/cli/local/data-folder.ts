@@ -5,9 +5,9 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
+import { isSqliteBusy } from "./database-file.ts";
 import type { SettingDigests } from "./settings.ts";
 
-const SQLITE_BUSY = 5;
 const HEALTH_CHECK_TIMEOUT_MS = 10_000;
 /** Holds a reference to each lock, because a lock that is garbage-collected is released. */
 const locks: DatabaseSync[] = [];
@@ -59,7 +59,7 @@ export function tryLockFolder(folder: string): boolean {
     lock.exec("pragma journal_mode = memory; begin immediate");
   } catch (error) {
     lock.close();
-    if ((error as { errcode?: number }).errcode === SQLITE_BUSY) return false;
+    if (isSqliteBusy(error)) return false;
     throw error;
   }
   locks.push(lock);

@@ -29,3 +29,10 @@ export async function withDatabaseFile(folder: string, work: (db: Database) => P
     file.close();
   }
 }
+
+export const SQLITE_BUSY = 5;
+
+/** Whether another process has locked the database. The low byte of an extended result code is its primary code. */
+export function isSqliteBusy(error: unknown): boolean {
+  return ((error as { errcode?: number }).errcode ?? 0) % 256 === SQLITE_BUSY;
+}

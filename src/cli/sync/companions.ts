@@ -4,7 +4,7 @@
 import type { Api } from "../../client/index.ts";
 import { type Case, readCases } from "../../evals/cases.ts";
 import { type Checklist, readChecklist } from "../../evals/checklist.ts";
-import { findMentionedFiles, findUnmetDependencies, type UnmetDependencies } from "../../evals/dependencies.ts";
+import { findMentionedFiles, findUnmetDependencies } from "../../evals/dependencies.ts";
 import {
   casesFile,
   checklistFile,

@@ -302,9 +302,9 @@ export class Runner implements RunnerApi {
       },
     });
     const transition = await execution.run(this.#runFunctionFor(job)).then(transitionForResult, (error: unknown) => {
-      const transition = transitionForError(error, consecutiveFailures, Date.now());
-      if (transition.isRetryAfterError) logError(`Job ${job.id} had an unexpected error`, error);
-      return transition;
+      if (!(error instanceof Problem || error instanceof Suspension))
+        logError(`Job ${job.id} had an unexpected error`, error);
+      return transitionForError(error, consecutiveFailures, Date.now());
     });
     if (transition.update) await this.#storeUpdate(row, transition.update, journal);
     await wakeOutboxRelay(this.#services);

@@ -145,5 +145,5 @@ function reasonToDrop(
 }
 
 export function duplicateReason({ rule }: Pick<Finding, "rule">): string {
-  return `The miner found the same habit: ${rule}`;
+  return `The same habit was already found: ${rule}`;
 }
