@@ -165,7 +165,7 @@ describe("known rules", () => {
     );
     expect(analysis.patterns).toMatchObject([{ found_by: "miner" }]);
     expect(analysis.near_misses).toMatchObject([
-      { followed: 8, reason: expect.stringMatching(/^The miner found.*utilize/) },
+      { followed: 8, reason: expect.stringMatching(/^The same habit was already found.*utilize/) },
     ]);
     expect(calls("drafts")).toHaveLength(1);
   });

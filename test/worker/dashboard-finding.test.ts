@@ -6,7 +6,7 @@ import { searchDrafts } from "../../src/features/search/search.ts";
 import { monthOf, timestamp } from "../../src/lib/time.ts";
 import { servicesOf } from "../../src/platform/config/env.ts";
 import { NO_USAGE } from "../../src/platform/llm/request.ts";
-import { settle } from "../../src/platform/llm/spend.ts";
+import { settleCall } from "../../src/platform/llm/spend.ts";
 import { exportAll, restoreAll } from "../support/backup.ts";
 import { open } from "../support/dashboard.ts";
 import { fill } from "../support/fill.ts";
@@ -31,7 +31,7 @@ async function textOf(path) {
 describe("spend", () => {
   let calls = 0;
   const spend = (cost_usd, more) =>
-    settle(services, {
+    settleCall(services, {
       ...{ id: `call-${++calls}`, pool: "jobs", skill: "mail", job_id: "gone", purpose: "judge", model: "small" },
       ...{ outcome: "ok", ...NO_USAGE, cost_usd, created_at: timestamp(), ...more },
     });
