@@ -1,3 +1,4 @@
+import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
 import { cloudflareTest, readD1Migrations } from "@cloudflare/vitest-pool-workers";
 import { defineConfig } from "vitest/config";
@@ -6,6 +7,8 @@ process.env.WRANGLER_SEND_METRICS = "false";
 process.env.CLOUDFLARE_CF_FETCH_ENABLED = "false";
 // A developer's own secrets must not reach the tests.
 process.env.CLOUDFLARE_LOAD_DEV_VARS_FROM_DOT_ENV = "false";
+// Test on the workerd that local mode runs, instead of the older and slower one that the pool installs.
+process.env.MINIFLARE_WORKERD_PATH ??= createRequire(import.meta.resolve("miniflare"))("workerd").default;
 // With a larger heap and no flushing of bytecode, workerd spends less time on collecting garbage and on parsing again.
 // The tests are too short to repay the time that V8's optimising compiler, TurboFan, takes.
 process.env.MINIFLARE_WORKERD_V8_FLAGS ??=
