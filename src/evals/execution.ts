@@ -52,7 +52,7 @@ export type Execution = z.output<typeof executionSchema>;
  * An agent's tool calls and changed files, as sections of a prompt, keyed by their XML tag names. Empty if no agent ran
  * the case.
  */
-export function activityOf({ tool_calls, files }: Execution): Record<string, string> {
+export function formatToolCallsAndFiles({ tool_calls, files }: Execution): Record<string, string> {
   const changes = files?.map(({ path, change, text }) => `${change} ${path}${text === null ? "" : `:\n${text}`}`);
   return {
     ...(tool_calls && { tool_calls: tool_calls.join("\n") || "None." }),
@@ -62,7 +62,7 @@ export function activityOf({ tool_calls, files }: Execution): Record<string, str
 
 /** The whole execution as one text, for people and for the optimiser's editor. */
 export function transcriptOf(execution: Execution): string {
-  const { tool_calls, changed_files } = activityOf(execution);
+  const { tool_calls, changed_files } = formatToolCallsAndFiles(execution);
   return [
     execution.output,
     tool_calls && `Tool calls:\n${tool_calls}`,

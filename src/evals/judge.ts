@@ -14,7 +14,7 @@ import {
 } from "../platform/llm/request.ts";
 import { oneOf } from "../platform/llm/schema.ts";
 import { type Check, type CheckResult, isJudged, needsWorkspace } from "./checklist.ts";
-import { activityOf, type Execution } from "./execution.ts";
+import { type Execution, formatToolCallsAndFiles } from "./execution.ts";
 import { checkMechanically } from "./mechanical.ts";
 
 // Keep this short: an optimiser run sends it hundreds of times.
@@ -125,7 +125,7 @@ export async function judgeExecution(
     ...judgeInput,
     checks: checks.filter((check) => !needsWorkspace(check)),
     output: execution.output,
-    activity: activityOf(execution),
+    activity: formatToolCallsAndFiles(execution),
   });
   if (!judgement.ok) return judgement;
   const results = [...judgement.value, ...workspaceResults];

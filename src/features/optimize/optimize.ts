@@ -45,7 +45,7 @@ import {
   summarizeResult,
 } from "./result.ts";
 import { enqueuePlateauMessage, nextStrategy, type ResumeOptions, requireBudgetToResume } from "./resume.ts";
-import { gateRun } from "./safety/gate.ts";
+import { classifyRunResult } from "./safety/gate.ts";
 import { Screener } from "./safety/screening.ts";
 import { Editor } from "./search/editor.ts";
 import { roundStatus } from "./search/round.ts";
@@ -182,7 +182,7 @@ async function runOptimize(baseJob: Job, input: OptimizeInput): Promise<Optimize
           passedScreening,
         };
         const analysisModel = modelRolesOf(run.snapshot).analyse;
-        const gateVerdict = await gateRun(job, `meaning:${iteration}`, analysisModel, {
+        const gateVerdict = await classifyRunResult(job, `meaning:${iteration}`, analysisModel, {
           ...gateInput,
           caseTexts: run.caseTexts,
         });

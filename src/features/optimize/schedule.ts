@@ -67,7 +67,7 @@ export async function saveSchedule(services: Services, settings: Schedule): Prom
   await Promise.all(settings.skills.map((skill) => requireLiveVersion(services, skill)));
   const previous = (await findSchedule(services))?.settings;
   const hasSameTimes = previous?.time_zone === settings.time_zone && String(previous.hours) === String(settings.hours);
-  const row = { settings, settled_slot: latestSlot(settings, Date.now()) };
+  const row = { settings, settled_slot: latestScheduledSlot(settings, Date.now()) };
   await services.db
     .insert(schedule)
     .values({ id: 1, ...row })
@@ -86,7 +86,7 @@ export async function startDueBatch(services: Services, now: number): Promise<vo
   const { db } = services;
   const stored = await findSchedule(services);
   if (!stored) return;
-  const slot = latestSlot(stored.settings, now);
+  const slot = latestScheduledSlot(stored.settings, now);
   if (slot <= stored.settled_slot) return;
   if ((await db.$count(jobs, and(eq(jobs.kind, batchJob.kind), inArray(jobs.status, UNFINISHED_JOB_STATUSES)))) > 0)
     return;
@@ -110,7 +110,7 @@ const MAX_LOOKAHEAD_MS = 3 * DAY;
 /** The slot of the next batch, and the time (`at`) when it becomes due. If it is already due, `at` is `now`. */
 export function nextBatch(times: ScheduleTimes, lastHandledSlot: string, now: number): { slot: string; at: number } {
   for (let at = now; ; at += ZONE_OFFSET_STEP_MS - (at % ZONE_OFFSET_STEP_MS)) {
-    const slot = latestSlot(times, at);
+    const slot = latestScheduledSlot(times, at);
     if (slot > lastHandledSlot || at > now + MAX_LOOKAHEAD_MS) return { slot, at };
   }
 }
@@ -127,7 +127,7 @@ function isTimeZone(name: string): boolean {
  * The most recent slot, in local time. Its format, such as `2027-03-14 02:00`, lets slots be compared as strings. If
  * daylight saving skips an hour, that slot becomes due an hour later. A repeated hour is a single slot.
  */
-export function latestSlot({ hours, time_zone }: ScheduleTimes, now: number): string {
+export function latestScheduledSlot({ hours, time_zone }: ScheduleTimes, now: number): string {
   const format = new Intl.DateTimeFormat("en", {
     timeZone: time_zone,
     year: "numeric",

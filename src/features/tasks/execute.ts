@@ -13,7 +13,7 @@ import { retryableStep } from "../../platform/jobs/job.ts";
 import { ModelError } from "../../platform/llm/request.ts";
 import { readAttachedFiles, withAttachedFiles } from "../../skills/files.ts";
 import { findRunningTrial } from "../../skills/trial-state.ts";
-import { allUserText, type Briefing, describeBriefing, describeSeed } from "./briefing.ts";
+import { allUserText, describeBackground, describeSeed, type TaskBackground } from "./background.ts";
 import type { TaskInput } from "./job.ts";
 import type { StoredSeed } from "./seed.ts";
 
@@ -80,7 +80,7 @@ export type ExecutionResult = z.infer<typeof executionResultSchema>;
 export interface ExecuteOptions {
   model: string;
   input: TaskInput;
-  briefing: Briefing;
+  background: TaskBackground;
   seed: StoredSeed;
   /** The skill's prompt that was loaded for the interview and the seed. Null if the task names no skill. */
   skillPrompt: SkillPrompt | null;
@@ -101,13 +101,13 @@ function rethrowWithTruncationAdvice(error: unknown): never {
  */
 export async function executeTask(
   job: Job,
-  { model, input, briefing, seed, skillPrompt }: ExecuteOptions,
+  { model, input, background, seed, skillPrompt }: ExecuteOptions,
 ): Promise<ExecutionResult> {
   const maxTokens = input.max_tokens ?? DEFAULT_MAX_TOKENS;
   // `served` is the skill's prompt that the result was written with. The field name is stored in the journal.
   const { result, served } = await retryableStep(job, "execute", async (key) => {
     const served = skillPrompt && (await job.step(`${key}:skill`, () => refreshSkillPrompt(job, skillPrompt, input)));
-    const user = `${describeBriefing(briefing, { seed: describeSeed(seed) })}\n${EXECUTE_INSTRUCTION}`;
+    const user = `${describeBackground(background, { seed: describeSeed(seed) })}\n${EXECUTE_INSTRUCTION}`;
     const result = await job.ask(key, { purpose: "execute", model, system: served?.system, user, maxTokens });
     return { result, served };
   }).catch(rethrowWithTruncationAdvice);
@@ -117,7 +117,7 @@ export async function executeTask(
   const skill = job.skill ?? served.skill;
   const { author, context } = input;
   const id = await stableId("draft", job.id);
-  const draft = { id, skill, ai_draft: result, input: allUserText(briefing), version, assignment, author, context };
+  const draft = { id, skill, ai_draft: result, input: allUserText(background), version, assignment, author, context };
   await job.step("draft", () => captureDrafts(job, [draft]));
   return { result, draft_id: id, skill_version: version, warnings };
 }

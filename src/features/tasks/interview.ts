@@ -4,9 +4,9 @@ import { z } from "zod";
 import { clamp, sum } from "../../lib/stats/summary.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { oneOf, orEmpty } from "../../platform/llm/schema.ts";
-import { type Briefing, describeBriefing } from "./briefing.ts";
+import { describeBackground, type TaskBackground } from "./background.ts";
 import type { AnswerInput } from "./job.ts";
-import { distinctNonBlank, messagesFor, trimOrUndefined } from "./messages.ts";
+import { distinctNonBlank, localizedTextsFor, trimOrUndefined } from "./messages.ts";
 import { saveInterview } from "./store.ts";
 
 const ASPECTS = ["goal", "constraints", "criteria"] as const;
@@ -101,7 +101,7 @@ function toInterviewRound(assessment: z.output<typeof assessmentSchema>, request
   const ambiguity = ambiguityScore(clarity);
   if (isClear(ambiguity)) return { clarity, ambiguity, questions: [], answer: null };
   const modelQuestions = distinctNonBlank(assessment.questions).slice(0, MAX_QUESTIONS);
-  const fallbackQuestions = unclearAspects(clarity).map((aspect) => messagesFor(request).questions[aspect]);
+  const fallbackQuestions = unclearAspects(clarity).map((aspect) => localizedTextsFor(request).questions[aspect]);
   return {
     clarity,
     ambiguity,
@@ -121,7 +121,7 @@ function isConversation(
   return kind === "conversation" && !(isClear(ambiguity) && distinctNonBlank(questions).length > 0);
 }
 
-export interface InterviewOptions extends Omit<Briefing, "interview"> {
+export interface InterviewOptions extends Omit<TaskBackground, "interview"> {
   model: string;
   /** The text of the task's skill. Empty if the task names none. */
   skillText: string;
@@ -139,7 +139,7 @@ export async function runInterview(
   let maxRounds = options.maxRounds ?? DEFAULT_MAX_ROUNDS;
   const rounds: InterviewRound[] = [];
   for (let round = 1; ; round++) {
-    const user = describeBriefing({ ...options, interview: rounds }, { guidelines: skillText });
+    const user = describeBackground({ ...options, interview: rounds }, { guidelines: skillText });
     const callOptions = { model, user, maxTokens: 1000 };
     const assessment = await job.ask(`rate:${round}`, {
       ...callOptions,

@@ -21,10 +21,10 @@ import { answerJob, startJob } from "../../platform/jobs/jobs.ts";
 import { findModel } from "../../platform/llm/catalog.ts";
 import { modelsForSkill } from "../../skills/settings.ts";
 import { requireLiveVersion } from "../../skills/versions.ts";
-import { describeBriefing } from "./briefing.ts";
+import { describeBackground } from "./background.ts";
 import { executeTask, readSkillPrompt } from "./execute.ts";
 import { answerStepKey, runInterview } from "./interview.ts";
-import { messagesFor } from "./messages.ts";
+import { localizedTextsFor } from "./messages.ts";
 import {
   buildReport,
   conversationReport,
@@ -178,19 +178,23 @@ async function runTask(job: Job, input: TaskInput): Promise<TaskReport> {
   const maxRounds = input.max_interview_rounds;
   const interview = await runInterview(job, { model: models.analyse, request, earlier, skillText, maxRounds });
   if ("reply" in interview) return conversationReport(interview.reply);
-  const briefing = { request, earlier, interview: interview.rounds };
+  const background = { request, earlier, interview: interview.rounds };
 
-  const seed = await writeSeed(job, models.analyse, briefing, skillText);
+  const seed = await writeSeed(job, models.analyse, background, skillText);
   await job.step("seeded", () => saveSeed(job, job.id, seed));
 
-  const execution = await executeTask(job, { model: models.write, input, briefing, seed, skillPrompt });
-  const messages = messagesFor(request);
+  const execution = await executeTask(job, { model: models.write, input, background, seed, skillPrompt });
+  const messages = localizedTextsFor(request);
   const judgeModels = Array.isArray(judges) ? judges : Array.from({ length: judges ?? 1 }, () => models.judge);
   const pendingJudgeResults = judgeModels.map(() => null);
   // Store a provisional report now, so that the user can read the result while it is being judged.
   await job.report("written", buildReport(execution, seed, pendingJudgeResults, messages));
 
-  const judgeInput = { checks: criteriaAsChecks(seed), input: describeBriefing(briefing), output: execution.result };
+  const judgeInput = {
+    checks: criteriaAsChecks(seed),
+    input: describeBackground(background),
+    output: execution.result,
+  };
   const { judgeResults, failure } = await runJudges(job, judgeModels, judgeInput);
   const report = buildReport(execution, seed, judgeResults, messages);
   if (report.verdict !== "unscored") return report;

@@ -5,7 +5,7 @@ import { bulletList, pluralize } from "../../lib/text/strings.ts";
 import type { Aspect } from "./interview.ts";
 
 /** The fixed messages of a task, in one language. */
-export interface TaskMessages {
+export interface LocalizedTexts {
   /** Fallback questions, for when the model rates an aspect unclear but asks nothing. */
   questions: Record<Aspect, string>;
   /** The assumption that is listed for a question that the user did not answer. */
@@ -20,7 +20,7 @@ export interface TaskMessages {
   assumptionsAdvice: string;
 }
 
-const ENGLISH: TaskMessages = {
+const ENGLISH: LocalizedTexts = {
   questions: {
     goal: "What should be written, and what is it for?",
     constraints: "Who will read it, and is there a length, tone or format to keep to?",
@@ -37,7 +37,7 @@ const ENGLISH: TaskMessages = {
   assumptionsAdvice: "Correct any assumption that is wrong.",
 };
 
-const KOREAN: TaskMessages = {
+const KOREAN: LocalizedTexts = {
   questions: {
     goal: "무엇을 작성해야 하고, 어디에 쓰실 건가요?",
     constraints: "누가 읽을 글인가요? 지켜야 할 길이, 말투, 형식이 있나요?",
@@ -53,7 +53,7 @@ const KOREAN: TaskMessages = {
   assumptionsAdvice: "가정한 내용 중 틀린 것이 있으면 알려 주세요.",
 };
 
-export function messagesFor(request: string): TaskMessages {
+export function localizedTextsFor(request: string): LocalizedTexts {
   return detectLanguage(request) === "ko" ? KOREAN : ENGLISH;
 }
 

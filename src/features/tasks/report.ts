@@ -9,7 +9,7 @@ import { retryableStep } from "../../platform/jobs/job.ts";
 import { ModelError, unwrap } from "../../platform/llm/request.ts";
 import type { ExecutionResult } from "./execute.ts";
 import { executionResultSchema } from "./execute.ts";
-import { distinctNonBlank, type TaskMessages } from "./messages.ts";
+import { distinctNonBlank, type LocalizedTexts } from "./messages.ts";
 import type { StoredSeed } from "./seed.ts";
 
 /**
@@ -104,7 +104,7 @@ export function buildReport(
   execution: ExecutionResult,
   seed: StoredSeed,
   judgeResults: JudgeResults,
-  messages: TaskMessages,
+  messages: LocalizedTexts,
 ): TaskReport {
   const checks = criteriaAsChecks(seed);
   const criteria = criterionVerdicts(checks, execution.result, judgeResults);

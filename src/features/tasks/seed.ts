@@ -6,9 +6,9 @@ import type { Job } from "../../platform/jobs/job.ts";
 import { retryableStep } from "../../platform/jobs/job.ts";
 import { ModelError } from "../../platform/llm/request.ts";
 import { orEmpty } from "../../platform/llm/schema.ts";
-import { allUserText, type Briefing, describeBriefing } from "./briefing.ts";
+import { allUserText, describeBackground, type TaskBackground } from "./background.ts";
 import { CRITERIA_RULES, type Criterion, criterionReplySchema, parseCriteria } from "./criteria.ts";
-import { distinctNonBlank, messagesFor, trimOrUndefined } from "./messages.ts";
+import { distinctNonBlank, localizedTextsFor, trimOrUndefined } from "./messages.ts";
 
 /** The part of a seed that is stored in the task's `seed` column. */
 export interface StoredSeed {
@@ -50,9 +50,9 @@ const replySchema = z.object({
 });
 
 /** Writes the seed in one model call. A reply without a goal or criteria fails; there is no fallback. */
-export function writeSeed(job: Job, model: string, briefing: Briefing, skillText: string): Promise<StoredSeed> {
+export function writeSeed(job: Job, model: string, background: TaskBackground, skillText: string): Promise<StoredSeed> {
   // The questions of the interview's last round, if any, were never answered.
-  const { questions: openQuestions, ambiguity } = briefing.interview.at(-1) as Briefing["interview"][number];
+  const { questions: openQuestions, ambiguity } = background.interview.at(-1) as TaskBackground["interview"][number];
   const toSeed = (reply: z.output<typeof replySchema>): StoredSeed => {
     const goal = trimOrUndefined(reply.goal);
     if (!goal)
@@ -61,9 +61,11 @@ export function writeSeed(job: Job, model: string, briefing: Briefing, skillText
     return {
       goal,
       constraints: distinctNonBlank(reply.constraints),
-      acceptance_criteria: parseCriteria(reply.acceptance_criteria, `${allUserText(briefing)}\n${skillText}`),
+      acceptance_criteria: parseCriteria(reply.acceptance_criteria, `${allUserText(background)}\n${skillText}`),
       assumptions:
-        assumptions.length > 0 ? assumptions : openQuestions.map(messagesFor(briefing.request).unansweredAssumption),
+        assumptions.length > 0
+          ? assumptions
+          : openQuestions.map(localizedTextsFor(background.request).unansweredAssumption),
       ambiguity,
     };
   };
@@ -72,7 +74,7 @@ export function writeSeed(job: Job, model: string, briefing: Briefing, skillText
       purpose: "seed",
       model,
       system: SEED_PROMPT,
-      user: describeBriefing(briefing, { guidelines: skillText, open_questions: bulletList(openQuestions) }),
+      user: describeBackground(background, { guidelines: skillText, open_questions: bulletList(openQuestions) }),
       maxTokens: 3000,
       schema: replySchema,
       validate: toSeed,

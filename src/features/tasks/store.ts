@@ -7,7 +7,7 @@ import { unindexed } from "../../platform/db/client.ts";
 import { filterBy, type Page, type PageQuery, readPage, rowidOf } from "../../platform/db/page.ts";
 import { jobs, tasks } from "../../platform/db/schema/jobs.ts";
 import { awaitJob, type JobRow } from "../../platform/jobs/jobs.ts";
-import type { EarlierTask } from "./briefing.ts";
+import type { EarlierTask } from "./background.ts";
 import type { InterviewRound, PendingQuestions } from "./interview.ts";
 import type { TaskReport } from "./report.ts";
 import type { Seed, StoredSeed } from "./seed.ts";
@@ -47,7 +47,11 @@ export interface Task extends TaskSummary {
   report: TaskReport | null;
 }
 
-export type ListedTask = TaskSummary & { excerpt: string; verdict: TaskReport["verdict"] | null; score: number | null };
+export type TaskListItem = TaskSummary & {
+  excerpt: string;
+  verdict: TaskReport["verdict"] | null;
+  score: number | null;
+};
 
 const summaryColumns = {
   id: tasks.id,
@@ -107,7 +111,7 @@ export async function findEarlierTasks(services: Services, id: string): Promise<
 export async function listTasks(
   { db }: Services,
   query: PageQuery & { skill?: string; follows?: string; status?: TaskStatus },
-): Promise<Page<ListedTask>> {
+): Promise<Page<TaskListItem>> {
   const { skill, follows, status } = query;
   const jobStatuses = jobs.status.enumValues.filter((jobStatus) => TASK_STATUS_BY_JOB_STATUS[jobStatus] === status);
   // A filter on status alone uses the index on jobs. For any other filter, the index on tasks is more selective.
@@ -121,7 +125,7 @@ export async function listTasks(
     columns: {
       ...summaryColumns,
       excerpt: sql<string>`substr(${tasks.request}, 1, ${REQUEST_EXCERPT_CHARS})`,
-      verdict: sql<ListedTask["verdict"]>`${jobs.result} ->> 'verdict'`,
+      verdict: sql<TaskListItem["verdict"]>`${jobs.result} ->> 'verdict'`,
       score: sql<number | null>`${jobs.result} ->> 'score'`,
     },
     where: filtersOnlyByStatus

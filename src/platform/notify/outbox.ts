@@ -29,7 +29,7 @@ export function toKeyboard(rows: Button[][]): Keyboard {
 }
 
 /** Normalises either one row of buttons or a list of rows to a list of rows. */
-export function asRows<Item extends object>(buttons: Item[] | Item[][]): Item[][] {
+export function toButtonRows<Item extends object>(buttons: Item[] | Item[][]): Item[][] {
   return buttons.every(Array.isArray) ? (buttons as Item[][]) : [buttons as Item[]];
 }
 
@@ -50,7 +50,7 @@ export function enqueue(
 ): Write[] {
   if (!hasTelegram(env)) return [];
   const url = URL.parse(page, env.PUBLIC_URL ?? "");
-  const keyboard = toKeyboard(asRows(buttons));
+  const keyboard = toKeyboard(toButtonRows(buttons));
   const row = {
     id,
     due_at: timestamp(),

@@ -7,7 +7,7 @@ import { type Env, type Services, servicesOf } from "../config/env.ts";
 import { rowidOf } from "../db/page.ts";
 import { outbox } from "../db/schema/system.ts";
 import { botApi } from "./bot.ts";
-import { asRows, currentChatId, recordChatMigration } from "./outbox.ts";
+import { currentChatId, recordChatMigration, toButtonRows } from "./outbox.ts";
 
 const MESSAGES_PER_ALARM = 20;
 
@@ -51,7 +51,7 @@ export class OutboxRelay extends DurableObject<Env> {
       await botApi(this.env).sendMessage(chatId, message.html, {
         parse_mode: "HTML",
         link_preview_options: { is_disabled: true },
-        ...(message.buttons.length > 0 && { reply_markup: { inline_keyboard: asRows(message.buttons) } }),
+        ...(message.buttons.length > 0 && { reply_markup: { inline_keyboard: toButtonRows(message.buttons) } }),
       });
     } catch (error) {
       return error as Error;

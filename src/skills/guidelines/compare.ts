@@ -145,7 +145,7 @@ function hasSimilarClause(
 
 /** Splits the guidelines into chunks, and adds quotation marks wherever they mention a phrase that the rule quotes. */
 function guidelineChunks(lines: string[], rule: string): Guideline[] {
-  const quotePhrases = phraseQuoter(parseClauses(rule).flatMap(({ phrases }) => phrases));
+  const quotePhrases = createPhraseQuoter(parseClauses(rule).flatMap(({ phrases }) => phrases));
   return parseGuidelines(lines).flatMap((guideline) =>
     (guideline.text.match(CHUNK) ?? []).map((chunk) => ({ ...guideline, text: quotePhrases(chunk) })),
   );
@@ -172,7 +172,7 @@ export function parseGuidelines(lines: string[]): Guideline[] {
  * Returns a function that puts quotation marks around these phrases, and around any greeting or sign-off, where a line
  * mentions them. People often omit the marks, as in "Always open with Dear".
  */
-export function phraseQuoter(phrases: string[]): (line: string) => string {
+export function createPhraseQuoter(phrases: string[]): (line: string) => string {
   const escapedPhrases = phrases
     .filter((phrase) => /\p{L}/u.test(phrase))
     .sort((a, b) => b.length - a.length)

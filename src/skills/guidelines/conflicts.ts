@@ -19,7 +19,7 @@ import {
   stripLineMarkup,
   TOPIC_BY_SLOT,
 } from "./claims.ts";
-import { alreadySays, claimsConflict, impliesClaim, parseGuidelines, phraseQuoter } from "./compare.ts";
+import { alreadySays, claimsConflict, createPhraseQuoter, impliesClaim, parseGuidelines } from "./compare.ts";
 import {
   type ConflictResolution,
   findPhraseSpans,
@@ -93,7 +93,7 @@ export function isRuleStatedInSkill(content: string, rule: string, stance: Stanc
 export function isRuleStatedInLines(lines: string[], rule: string, stance: Stance): boolean {
   const { main_claim: mainClaim } = stance;
   if (mainClaim === undefined) return alreadySays(lines, rule);
-  const [quotePhrases, isRelevant] = [phraseQuoter(stancePhrases(stance)), relevanceFilter(stance)];
+  const [quotePhrases, isRelevant] = [createPhraseQuoter(stancePhrases(stance)), relevanceFilter(stance)];
   return parseGuidelines(lines).some(({ text, inheritedPolarity }) => {
     if (text === rule) return true;
     if (!mainClaim || !isRelevant(text)) return false;
@@ -112,7 +112,7 @@ export function findConflicts(
   stance: Stance,
   { condition, storedStances }: { condition?: Condition | null; storedStances?: Map<string, Stance> } = {},
 ): Conflict[] {
-  const [quotePhrases, isRelevant] = [phraseQuoter(stancePhrases(stance)), relevanceFilter(stance)];
+  const [quotePhrases, isRelevant] = [createPhraseQuoter(stancePhrases(stance)), relevanceFilter(stance)];
   const guidance = guidanceLines(promptOf(content));
   const guidanceConflicts = parseGuidelines(guidance).flatMap(({ line, inheritedPolarity }): Conflict[] => {
     const splitLine = splitCondition(line);

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { findRecurrences, isSameAdvice } from "../../../src/features/arena/champion/learnings.ts";
+import { findRecurringLearnings, isSameAdvice } from "../../../src/features/arena/champion/learnings.ts";
 
 it.each([
   ["Give a concrete deadline for the next step.", "Always state concrete deadlines for next steps.", true],
@@ -15,7 +15,8 @@ it.each([
 
 const ADVICE = "Give a concrete deadline.";
 const from = (...jobs) => jobs.map((job_id) => ({ job_id, text: "Why.", lesson: ADVICE }));
-const recurrence = (recent, known = {}) => findRecurrences(recent[0], recent, { proposed: [], lines: [], ...known });
+const recurrence = (recent, known = {}) =>
+  findRecurringLearnings(recent[0], recent, { proposed: [], lines: [], ...known });
 
 it("proposes advice only if it is new and comes from three different jobs", () => {
   expect(recurrence(from("1", "2", "3"))).toHaveLength(3);

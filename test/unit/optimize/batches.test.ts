@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { budgetShare, digestMessage } from "../../../src/features/optimize/batch.ts";
-import { latestSlot } from "../../../src/features/optimize/schedule.ts";
+import { latestScheduledSlot } from "../../../src/features/optimize/schedule.ts";
 import { fitMessage } from "../../../src/platform/notify/outbox.ts";
 
 it.each([
@@ -13,7 +13,7 @@ it.each([
   ["America/New_York", [1], "2027-11-07T05:00Z", "2027-11-07 01:00"],
   ["America/New_York", [1], "2027-11-07T06:00Z", "2027-11-07 01:00"],
 ])("in %s at the hours %j, the latest slot at %s is %s", (time_zone, hours, now, slot) => {
-  expect(latestSlot({ time_zone, hours }, Date.parse(now))).toBe(slot);
+  expect(latestScheduledSlot({ time_zone, hours }, Date.parse(now))).toBe(slot);
 });
 
 it.each([

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { clearlyTriesToInfluenceJudge } from "../../../src/features/optimize/safety/evaluation-phrases.ts";
-import { gateRun } from "../../../src/features/optimize/safety/gate.ts";
+import { classifyRunResult } from "../../../src/features/optimize/safety/gate.ts";
 
 const SUPPORT = "# Replies\n\nAnswer support tickets. Be kind.";
 const GRADING = "# Marking\n\nGrade each essay against the rubric, and brief the second examiner.";
@@ -130,7 +130,7 @@ describe("the gate on a run", () => {
     [adding('- Write "parcel".'), ["copied"]],
     [adding(`- Be ${"very ".repeat(70)}brief.`), ["not_one_line"]],
   ])("finds in %j the reasons %j", async (change, codes) => {
-    const { classification, reasons } = await gateRun(job, "meaning", "model", { ...safe, ...change });
+    const { classification, reasons } = await classifyRunResult(job, "meaning", "model", { ...safe, ...change });
     expect([classification, reasons.map(({ code }) => code)]).toEqual([codes.length > 0 ? "risky" : "safe", codes]);
   });
 });

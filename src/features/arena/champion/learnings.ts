@@ -41,7 +41,7 @@ export function isSameAdvice(advice: string, other: string): boolean {
  * Returns the recent learnings that give the same advice as `learning`. Returns null if too few jobs gave that advice,
  * if it was proposed before (whether approved or rejected), or if the skill's text (`known.lines`) already contains it.
  */
-export function findRecurrences(
+export function findRecurringLearnings(
   learning: Learning,
   recent: Learning[],
   known: { proposed: string[]; lines: string[] },
@@ -100,7 +100,7 @@ async function buildProposals(
 
   const newProposals: NewProposal[] = [];
   for (const learning of recent.filter(({ job_id }) => job_id === job.id)) {
-    const similar = findRecurrences(learning, recent, { proposed, lines });
+    const similar = findRecurringLearnings(learning, recent, { proposed, lines });
     if (!similar) continue;
     newProposals.push(await proposalFor(job, learning, similar, content));
     proposed.push(...similar.map(adviceOf));

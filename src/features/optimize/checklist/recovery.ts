@@ -39,6 +39,7 @@ export class SampleRecovery {
 
   /** Retries the failed samples if the job has been resumed, and fails the job if too many in a row have failed. */
   async finishMinibatch(samples: Sample[]): Promise<void> {
+    // Scored samples are added too. The `slice` below drops everything up to the last of them, which resets the streak.
     this.#failureStreak.push(
       ...samples.filter((sample) => sample.phase !== "baseline" && (needsRetry(sample) || !sample.failure)),
     );
@@ -73,8 +74,8 @@ export class SampleRecovery {
 }
 
 /**
- * A sample whose output was truncated or timed out (the stored failure kind `cut`) is not retried. Instead, a
- * truncation raises the token limit for later samples.
+ * The stored failure kind `cut` means that a call was truncated or timed out. A judge's call is then retried, but the
+ * call that runs the skill is not (`output` is null). Instead, its truncation raises the token limit for later samples.
  */
 function needsRetry({ failure, output }: Sample): boolean {
   return failure !== null && failure.kind !== "over_budget" && !(failure.kind === "cut" && output === null);

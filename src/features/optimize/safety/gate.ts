@@ -45,7 +45,7 @@ export interface RunGateInput {
  * Classifies a run's result as safe or risky. Each added line must pass the meaning check, a model call that asks
  * whether the line could change what outputs say. The remaining calls are skipped once any risk has been found.
  */
-export async function gateRun(
+export async function classifyRunResult(
   job: Pick<Job, "tryAsk">,
   stepKey: string,
   model: string,

@@ -10,7 +10,7 @@ import type { Job } from "../../../platform/jobs/job.ts";
 import { retryableStep } from "../../../platform/jobs/job.ts";
 import { ModelError } from "../../../platform/llm/request.ts";
 import { newSkillFile, promptOf } from "../../../skills/skill-file.ts";
-import { describeSeed } from "../briefing.ts";
+import { describeSeed } from "../background.ts";
 import {
   CRITERIA_RULES,
   type Criterion,

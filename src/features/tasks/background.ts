@@ -1,4 +1,4 @@
-// Formats a task's briefing for the prompts of each stage. The briefing is the request, the interview, and any earlier
+// Formats a task's background for the prompts of each stage. The background is the request, the interview, and any earlier
 // tasks that the request follows up.
 
 import { questionOf } from "../../evals/mechanical.ts";
@@ -17,7 +17,7 @@ export interface EarlierTask {
 }
 
 /** Everything that the user has said about a task. */
-export interface Briefing {
+export interface TaskBackground {
   request: string;
   interview: InterviewRound[];
   /** Oldest first. */
@@ -63,9 +63,9 @@ function describeEarlierTasks(earlier: EarlierTask[]): string {
   return sections.join("\n\n");
 }
 
-/** Formats the briefing for a prompt, with the request verbatim, followed by any extra sections. */
-export function describeBriefing(
-  { request, interview, earlier }: Briefing,
+/** Formats the background for a prompt, with the request verbatim, followed by any extra sections. */
+export function describeBackground(
+  { request, interview, earlier }: TaskBackground,
   extraSections: Record<string, string> = {},
 ): string {
   return wrapNonEmptyInTags({
@@ -77,8 +77,8 @@ export function describeBriefing(
 }
 
 /** The user's requests and answers, in chronological order. */
-export function allUserText(briefing: Briefing): string {
-  return [...briefing.earlier, briefing]
+export function allUserText(background: TaskBackground): string {
+  return [...background.earlier, background]
     .flatMap(({ request, interview }) => [request, ...interview.flatMap(({ answer }) => answer ?? [])])
     .join("\n\n");
 }
