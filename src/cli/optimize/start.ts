@@ -111,7 +111,8 @@ function buildMetric(flags: OptimizeFlags): OptimizeRequestBody["metric"] {
 
 /**
  * Throws if the run lacks cases or a checklist. Otherwise prints the CLI's and the server's warnings, and returns the
- * server's. If the server has warnings, a user at a terminal is asked whether to start the run anyway.
+ * server's. If the server has warnings, a user at a terminal is asked whether to start the run anyway, unless they gave
+ * --write. `companionFiles` are the files that are synced with the skill: its checklist, cases and attached files.
  */
 export async function checkBeforeRun(
   { api }: Server,

@@ -139,7 +139,11 @@ export function proposalTitle({ summary, changes, skill, source }: Proposal): st
     : summary;
 }
 
-/** Unless it is `compact`, the row shows `evidence.figures`: a sentence with the key numbers behind the proposal. */
+/**
+ * Unless it is `compact`, the row shows `evidence.figures`: a sentence with the key numbers behind the proposal.
+ * `state` differs from the stored `status` if the proposal's changes have since been removed from the live text, or
+ * restored to it.
+ */
 export const ProposalRow: FC<{ proposal: Proposal & { state?: CurrentState }; compact?: boolean }> = ({
   proposal,
   compact,

@@ -1,6 +1,6 @@
 // Runs the miner on all drafts and on those of each author and context tag, and assigns each finding to the scopes
 // where it holds. A finding's `applies` counts the drafts that its habit applies to, and `followed` counts those in
-// which people made the edit.
+// which people made the edit. `applicable_ids` and `draft_ids`, respectively, hold the ids of those drafts.
 
 import { poissonBinomialTail } from "../../lib/stats/hypothesis-tests.ts";
 import { MIN_OCCURRENCES, MIN_SAFE_FREQUENCY_PERCENT } from "../../skills/gate.ts";
@@ -105,6 +105,7 @@ function mayReachSafeFrequency({ applies, followed }: Finding): boolean {
  * against a habit, even in a draft that the habit itself does not apply to.
  */
 function wasEditMade(draftPair: DraftPair, { habit, applicable_ids, draft_ids }: Finding): Observation["followed"] {
+  // A finding from a model has no `habit` that code can test on a draft, so its lists of ids are used instead.
   if (!habit) return applicable_ids.includes(draftPair.id) ? draft_ids.includes(draftPair.id) : null;
   const outcome = observeHabit(habit, draftPair);
   if (outcome !== "not_applicable") return outcome === "followed";
@@ -140,6 +141,6 @@ function scopesToMine({ draftPairs, hasSeveralAuthors }: LearningSet): Scope[] {
   return [
     GLOBAL_SCOPE,
     ...scopesByTag.slice(0, MAX_TAGS_MINED).flat(),
-    ...authors.map((layer) => ({ layer, condition: null })),
+    ...authors.map((author) => ({ layer: author, condition: null })),
   ];
 }

@@ -50,8 +50,9 @@ export async function deleteJobData(job: Job, stepKey: string, target: JobAddres
 }
 
 /**
- * Returns the skill's unfinished jobs that read drafts. First waits until none of them is running, since a running job
- * could still store a new quote from the drafts.
+ * Returns the skill's jobs that read drafts and may still hold copies of them: those that are not `done` (including
+ * failed and cancelled jobs) and whose data has not been deleted. First waits until none of them is queued or running,
+ * since such a job could still store a new quote from the drafts.
  */
 export async function waitForJobsReadingDrafts(job: Job, stepKey: string, skill: string): Promise<JobAddress[]> {
   const { db } = job;

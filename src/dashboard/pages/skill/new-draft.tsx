@@ -17,6 +17,7 @@ export const newDraftPage = skillPage({
   tab: "drafts",
   subpath: "/new",
   async view({ live }) {
+    // `submissionId` derives the draft's id from this hidden field, so that submitting a form twice stores one draft.
     const nonce = nonceField();
     const placeholders = findPlaceholders(promptOf(live?.content ?? ""));
     const authorInput = (

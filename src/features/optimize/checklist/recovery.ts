@@ -40,6 +40,7 @@ export class SampleRecovery {
   /** Retries the failed samples if the job has been resumed, and fails the job if too many in a row have failed. */
   async finishMinibatch(samples: Sample[]): Promise<void> {
     // Scored samples are added too. The `slice` below drops everything up to the last of them, which resets the streak.
+    // Baseline samples are left out, because scorer.ts itself fails the job if the baseline cannot be measured.
     this.#failureStreak.push(
       ...samples.filter((sample) => sample.phase !== "baseline" && (needsRetry(sample) || !sample.failure)),
     );

@@ -97,6 +97,7 @@ export class SearchState {
     const status = roundStatus(round);
     streaks.skipped = status === "skipped" ? streaks.skipped + 1 : 0;
     if (status === "skipped") streaks.sinceLastKeep = Math.max(0, streaks.sinceLastKeep - 1);
+    // The status "crash" means that the change was invalid.
     if (status === "discard" || status === "crash") streaks.discards += 1;
     if (status !== "keep" || !hasChange(round)) return;
     Object.assign(streaks, { sinceLastKeep: 0, discards: 0 });
