@@ -51,6 +51,8 @@ export function finalColumns(aiDraft: string, format: TextFormat, final: FinalIn
  * Replaces a draft's final, unless the stored final is newer or retention has deleted the texts (`text_dropped_at`).
  * Feedback fields that are omitted keep their stored values. Resending the same final leaves its timestamps and edit
  * summary unchanged, so that the next analysis does not treat a retry as a new edit.
+ *
+ * `sent_final_hash` is given if the final came in the same request as its draft. It identifies a retry of that request.
  */
 export function replaceFinal(db: Db, id: string, final: FinalColumns & { sent_final_hash?: string | null }): Write {
   const rating = sql`coalesce(${final.feedback_rating}, ${drafts.feedback_rating})`;
@@ -61,6 +63,7 @@ export function replaceFinal(db: Db, id: string, final: FinalColumns & { sent_fi
     .update(drafts)
     .set({
       ...final,
+      // `stored_at` is when the draft or its final was last received, so even a retry updates it.
       stored_at: final.final_stored_at,
       feedback_rating: rating,
       feedback_comment: comment,

@@ -98,6 +98,7 @@ async function fingerprintsOf(db: Db, ids: string[]): Promise<DraftFingerprint[]
       author: row.author,
       context: row.context,
       format: row.format,
+      // The hash of the final or feedback that was sent together with the draft, even if it has since been replaced.
       sent_final_hash: row.sent_final_hash,
       feedback_rating: row.feedback_rating,
       finalized_at: row.finalized_at === row.final_stored_at ? null : row.finalized_at,

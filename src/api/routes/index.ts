@@ -27,6 +27,7 @@ const declaredRoutes = [
   ...optimizeRoutes,
   ...scheduleRoutes,
   ...championRoutes,
+  // The "arena" routes cover debates, and the axes and learnings of matches.
   ...arenaRoutes,
   ...taskRoutes,
   ...jobRoutes,

@@ -49,7 +49,7 @@ export class Workspace {
 
   /**
    * Records the current state of the workspace's files.
-   * Symlinks are never followed, so an agent cannot use a symlink to make Whetstone read a file outside the sandbox.
+   * Symlinks are never followed, so an agent cannot use a symlink to make Whetstone read a file outside the workspace.
    */
   snapshot(folder = "", entries: Snapshot = new Map()): Snapshot {
     for (const entry of readdirSync(join(this.root, folder), { withFileTypes: true })) {

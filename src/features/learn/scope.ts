@@ -27,8 +27,8 @@ export interface Observation extends Pick<DraftPair, "author" | "context"> {
 
 /**
  * A habit's frequency is the share of the drafts it applies to in which people made its edit. A group of drafts lacks
- * the habit if the frequency is below `LACKS_HABIT_THRESHOLD`. Otherwise an author has the habit, whereas a
- * tag value needs at least `TAG_HAS_HABIT_THRESHOLD`.
+ * the habit if the frequency is below `LACKS_HABIT_THRESHOLD`. To count as having the habit, an author's drafts only
+ * need to reach that threshold, but the drafts with a given tag value must reach `TAG_HAS_HABIT_THRESHOLD`.
  */
 const TAG_HAS_HABIT_THRESHOLD = 0.5;
 const LACKS_HABIT_THRESHOLD = 1 / 3;

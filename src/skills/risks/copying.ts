@@ -46,7 +46,7 @@ export function sharesNgram(
 export function copiesWordSequence(text: string, sources: string[]): boolean {
   const isCopied = (part: string, isEligible?: (ngram: string[]) => boolean): boolean =>
     sharesNgram(wordsOf(part), MAX_COPIED_WORDS + 1, [sourceLettersAndDigits(sources)], isEligible);
-  // Outside quotation marks, a sequence of function words such as "at the end of the" is a coincidence.
+  // Outside quotation marks, a match with at most one content word, such as "at the end of the", is a coincidence.
   const isDistinctive = (ngram: string[]): boolean => ngram.filter((word) => !FUNCTION_WORDS.has(word)).length > 1;
   return quotedPhrases(text).some((phrase) => isCopied(phrase)) || isCopied(text, isDistinctive);
 }
@@ -58,7 +58,10 @@ export function quotesFromSources(text: string, sources: string[]): boolean {
   );
 }
 
-/** Whether a text has a name or a number that occurs in the sources but not in `skillText`. */
+/**
+ * Whether a text has a name or a number that occurs in the sources but not in `skillText`. A number needs at least two
+ * digits. Outside quotation marks, it must also have four digits in a row, or start with a letter or "#" ("A-12").
+ */
 export function copiesNamesOrNumbers(text: string, skillText: string, sources: string[]): boolean {
   const names = findProperNames(text, sources).filter((name) => !ALLOWED_NAMES.has(name));
   const isInSkill = nameMatcher(skillText);

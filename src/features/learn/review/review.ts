@@ -88,7 +88,10 @@ export async function reviewRules(
   return createdIds;
 }
 
-/** Proposes removing a rule. Does nothing if the rule is no longer a separate line of the skill. */
+/**
+ * Proposes removing a rule. Does nothing if the rule is no longer a separate line of the skill. `reasons` are the
+ * gate's risks to list on the proposal, in addition to `REMOVAL_RISK`.
+ */
 export async function proposeRemoval(
   services: Services,
   skill: SkillState,
