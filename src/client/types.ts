@@ -14,7 +14,10 @@ type QueryInput<Input, Output> = Input extends undefined
   ? undefined
   : { [Name in keyof Input]: Name extends "cursor" ? string | null : Output[Name & keyof Output] };
 
-/** A property that is absent if the route has no such input, and optional if an empty object is valid. */
+/**
+ * A property that is absent if the route has no such input. It is optional if an empty object is valid, unless a string
+ * is valid too, as it is for `unknown`.
+ */
 type InputPart<Key extends string, Value> = [Value] extends [undefined]
   ? unknown
   : [object extends Value ? true : false, string extends Value ? true : false] extends [true, false]

@@ -42,7 +42,10 @@ interface FormProps {
 
 const NO_MODEL_MESSAGE = `This needs a model. ${SET_KEY_ADVICE}.`;
 
-/** Whether unsaved.js stores this hidden field together with the typed text. */
+/**
+ * Whether unsaved.js stores this hidden field together with the typed text. `nonce` is an idempotency key, so that
+ * submitting a form twice does not create a duplicate.
+ */
 const isStoredWithUnsavedText = (name: string): boolean => CONCURRENCY_FIELDS.includes(name) || name === "nonce";
 
 export const Form: FC<PropsWithChildren<FormProps>> = (props) => {

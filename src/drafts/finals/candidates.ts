@@ -21,7 +21,10 @@ import {
 
 /** How many of the newest drafts a search covers, not counting drafts that already have a final. */
 export const DRAFT_SEARCH_LIMIT = 1000;
-/** The search also covers this many of the author's newest drafts, and this many recently updated drafts. */
+/**
+ * The search also covers this many of the author's newest drafts, and this many recently updated drafts. If the skill
+ * is known, the latter are its drafts that most recently received a final.
+ */
 const EXTRA_DRAFT_SEARCH_LIMIT = 200;
 /** HTML can be many times longer than the text that it contains. */
 const HTML_LENGTH_FACTOR = 8;
@@ -50,6 +53,7 @@ const cacheKey = sql<string>`${rowid} || ' ' || ${drafts.stored_at}`;
 const metadataColumns = {
   ...{ id: drafts.id, author: drafts.author, context: drafts.context, created_at: drafts.created_at },
   isOpen: sql`${drafts.finalized_at} is null`.mapWith(Boolean),
+  // Whether Whetstone generated the draft. `app` alone does not tell, because `INTERNAL_APP` is also its default.
   isGenerated: sql`${drafts.app} = ${INTERNAL_APP} and ${drafts.assignment} is not null`.mapWith(Boolean),
 };
 

@@ -49,10 +49,11 @@ export async function proposeExamples(
   draftPairs: DatedDraftPair[],
   language: string,
 ): Promise<string | null> {
-  // A new habit supersedes an earlier one that it contradicts.
+  // A new habit supersedes an earlier one that it contradicts. Only rules that the miner found have a `habit`.
   const isSuperseded = ({ habit }: { habit?: unknown }): boolean =>
     Boolean(habit) && plan.newPatterns.some(({ stance }) => stancesConflict(stance, stanceOf(habit as Habit)));
-  // A "standing" rule is one that is in the skill.
+  // `plan.known` holds the habits that were found again but already have a rule. A "standing" rule is one that is in
+  // the skill. It has no `key` if it was imported or edited by hand.
   const earlierRules = [
     ...plan.known.filter(({ status }) => status !== "rejected"),
     ...skill.rules.filter(({ status, key }) => status === "standing" && key),
@@ -84,6 +85,7 @@ export async function proposeExamples(
   if (reason === null) return null;
 
   // Exclude finals that show a habit of just one author or context, since the examples are served to everyone.
+  // Sign-offs are exempt, because `chooseExamples` removes a sign-off that most finals do not share.
   const scopedHabits = frequentHabitsOf(scopedRules).filter(({ kind }) => kind !== "sign_off");
   const eligiblePairs = draftPairs.filter(
     (draftPair) => !scopedHabits.some((habit) => observeHabit(habit, draftPair) === "followed"),

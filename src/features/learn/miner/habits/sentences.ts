@@ -5,7 +5,8 @@
 //
 // A sentence's `counterparts` are the sentences of the other text that it is aligned with. It is unmatched if it has
 // none, because it was deleted or added. Its `substitutes` are then the new sentences in its place. A habit is
-// "followed" in a draft if the person made its edit.
+// "followed" in a draft if the person made its edit. That edit is "standalone" if the text around it is unchanged. A
+// sentence's `phrase` is its normalised tokens, joined by spaces.
 
 import { MIN_OCCURRENCES } from "../../../../skills/gate.ts";
 import { keepsMeaning } from "../equivalents.ts";
@@ -105,7 +106,10 @@ function isSelectedBy({ by, value }: HabitOf<"cut">, sentence: Sentence): boolea
     : stemmedPhraseOf(sentence).includes(` ${value} `);
 }
 
-/** The habit counts as followed if at least half of the sentences that it selects are gone. */
+/**
+ * The habit counts as followed if at least half of the sentences that it selects are gone, or all of them for a
+ * section. A reversed habit counts as followed if the draft has no such sentence and the person added one.
+ */
 export function matchSentenceDeletion(habit: HabitOf<"cut">, pair: AlignedPair): HabitMatch | undefined {
   const [inDraft, inFinal] = [pair.outline.draft, pair.outline.final].map(({ sentences }) =>
     sentences.filter((sentence) => isSelectedBy(habit, sentence)),
@@ -210,7 +214,10 @@ function finalVersionOf({ counterparts, substitutes }: Sentence): Sentence | und
   return others.length === 0 && rewritten && rewritten.counterparts.length <= 1 ? rewritten : undefined;
 }
 
-/** A candidate habit for each boilerplate sentence that people repeatedly rewrite in the same way. */
+/**
+ * A candidate habit for each boilerplate sentence that people repeatedly rewrite in the same way. Rewrites that are
+ * known to keep the meaning, such as a swap of synonyms, are left out.
+ */
 export function rewriteCandidates(pairs: AlignedPair[]): Habit[] {
   const groups = groupsRecurringAcrossPairs(pairs, MIN_OCCURRENCES, (pair) =>
     pair.outline.draft.sentences.flatMap((sentence): [string, [Sentence, Sentence]][] => {
