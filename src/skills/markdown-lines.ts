@@ -69,6 +69,7 @@ export function dominantLineEnding(content: string): string {
 function blockOpenedBy(text: string, inList: boolean): FenceOrComment | undefined {
   if (text.trimStart().startsWith("<!--") && !text.includes("-->")) return { closer: "-->", indent: 0, inList: false };
   const [, prefix = "", closer] = /^[^`~]*(?:`{3,}[^`]*$|~{3})/.test(text) ? (FENCE.exec(text) ?? []) : [];
+  // In CommonMark, a fence may be indented by at most 3 spaces, and a list item's content is indented by at least 2.
   if (closer === undefined || (!inList && prefix.length > 3)) return undefined;
   return { closer, indent: prefix.length, inList: inList && prefix.length >= 2 };
 }

@@ -82,11 +82,13 @@ function looksLikeFrontMatter(block: string): boolean {
   const nonBlank = lines.filter((line) => line.trim() !== "");
   const [first] = nonBlank;
   if (first === undefined) return true;
+  // Prose does not start with ":", "{" or an unclosed "[", so such a block is taken to be YAML.
   if (/^(?:[:{]|\[[^\]]*$)/.test(lines[0] ?? "")) return true;
   const isNameOrDescription = (line: string): boolean => /^\s*["']?(?:name|description)["']?\s*[:=]/.test(line);
   if (isNameOrDescription(nonBlank.find((line) => !line.startsWith("#")) ?? "")) return true;
-  if (!YAML_KEY.test(first))
-    return lines[0] !== "" && lines.indexOf("") === lines.length - 1 && lines.some(isNameOrDescription);
+  // The block ends with a line break, so its last entry in `lines` is always "".
+  const hasNoEmptyLine = lines[0] !== "" && lines.indexOf("") === lines.length - 1;
+  if (!YAML_KEY.test(first)) return hasNoEmptyLine && lines.some(isNameOrDescription);
   return (
     /^[a-z_"']/.test(first) ||
     lines.some(isNameOrDescription) ||

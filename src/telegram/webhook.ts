@@ -110,6 +110,7 @@ async function handleCommand(services: Services, message: Message, updateId: num
 }
 
 async function handleCallbackQuery(services: Services, { id, from, message, data }: CallbackQuery): Promise<void> {
+  // Undefined if the chat's administrators could not be fetched.
   const isAllowed = await isAuthorized(services, { chat: message.chat, userId: from.id }).catch(logTelegramError);
   if (!isAllowed) {
     const lookupFailure = "Telegram did not list this chat's administrators, so nothing was changed. Press again.";

@@ -117,6 +117,7 @@ export const proposalRoutes = [
     method: "POST",
     path: "/proposals/:id/approve",
     summary: "Apply a proposal to the live version, reworded if new_text is given",
+    // `force` approves an optimiser run's proposal even if another run has changed the skill in the meantime.
     body: z.strictObject({ new_text: nonEmptyTextField().nullish(), force: z.boolean().nullish(), ...auditFields }),
     response: "Proposal",
     handle: ({ services, caller, params, body }) => approveProposal(services, params.id, withAuthor(body, caller)),

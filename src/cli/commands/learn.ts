@@ -11,6 +11,7 @@ import { sendCapturedDrafts } from "./capture.ts";
 
 interface Options {
   dryRun?: boolean;
+  /** Runs the analysis even if there are no new finals. */
   force?: boolean;
   budget?: number;
 }

@@ -114,6 +114,7 @@ interface ComparedDraft extends TokenizedText {
 /** The text without markup and without the thread that it quotes, which may contain an earlier draft. */
 export function extractMessageText(source: string, format: TextFormat): string {
   const normalized = normalizeNewlines(source);
+  // Both helpers take a draft to compare the text with. No draft is known here, so they are given an empty one.
   return stripThread(format === "html" ? htmlToText(normalized, detectMarkup("")) : normalized, "");
 }
 
@@ -198,6 +199,7 @@ export function createPossibleMatchPredicate(
     const finalText = tokenize(final.human_final, final.format);
     const greetedNameWords = greetedName(finalText.text);
     return tokenized.some(({ draft, text, tokens, shingles }) => {
+      // `SAME_NAME_MINIMUMS.similarity` is used here because it is the lowest that `chooseDraft` ever accepts.
       const isSimilar =
         diceCoefficient(shingles, finalText.shingles) >=
         (draft.isOpen ? SAME_NAME_MINIMUMS.similarity : STRONG_MATCH_SIMILARITY);
@@ -247,6 +249,7 @@ function isSimilarEnough(candidate: ComparedDraft, competitors: ComparedDraft[],
   );
 }
 
+/** Whether the final greets someone else, or replaces an identifier, such as an order number, with another. */
 function hasDifferentNameOrIdentifier({ draft, text, tokens }: ComparedDraft, finalText: TokenizedText): boolean {
   return (
     greetsSomeoneElse(text, draft.input, finalText.text) ||

@@ -62,6 +62,7 @@ export type EvalResult = z.output<typeof evalResultSchema>;
 export interface ScoredRun {
   variant: SkillVariant;
   case_id: string;
+  /** 1 for this variant's first run of the case, 2 for its second, and so on. */
   repeat: number;
   is_cached: boolean;
   /** Null if a call failed. Such a run counts as missing data, not as a score of 0. */

@@ -76,7 +76,7 @@ function cellText(cell: unknown): string {
 export async function readWorkbook(
   bytes: Uint8Array,
   maxBytes: number,
-  map?: ColumnMap,
+  columnMap?: ColumnMap,
 ): Promise<{ rows: FileRow[]; skippedSheets: string[] }> {
   const sheets = (await readSheets(bytes, maxBytes))
     .map(({ sheet, data }) => {
@@ -87,7 +87,7 @@ export async function readWorkbook(
       const topRows = filledRows
         .slice(0, LINES_SEARCHED_FOR_HEADER)
         .map((row) => ({ ...row, names: row.values.map((name) => name.trim()) }));
-      const header = topRows.find(({ names }) => hasDraftColumn(names, map)) ?? guessHeader(topRows);
+      const header = topRows.find(({ names }) => hasDraftColumn(names, columnMap)) ?? guessHeader(topRows);
       return {
         sheet,
         filledRows,
@@ -97,7 +97,8 @@ export async function readWorkbook(
     })
     .filter(({ filledRows }) => filledRows.length > 0);
   const mainSheet =
-    sheets.find(({ header }) => header && hasDraftColumn(header.names, map)) ?? sheets.find(({ header }) => header);
+    sheets.find(({ header }) => header && hasDraftColumn(header.names, columnMap)) ??
+    sheets.find(({ header }) => header);
   if (!mainSheet) throw noHeaderError();
   const rows = sheets.flatMap(({ sheet, filledRows, header, headerKey }) => {
     if (!header || headerKey !== mainSheet.headerKey) return [];

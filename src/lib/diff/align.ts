@@ -17,7 +17,7 @@ export interface Gap {
   newTo: number;
 }
 
-/** Aligns two sequences of ids: exactly if the changed part is small, otherwise approximately in linear time. */
+/** Aligns two sequences of ids. If the changed part is large, the alignment is approximate and takes linear time. */
 export function align(
   before: Int32Array,
   after: Int32Array,

@@ -208,6 +208,7 @@ async function buildChallengeChange(
 ): Promise<ChampionChange> {
   const challengerWon = winner === "challenger";
   const votes = challengerWon ? votesForWinner(comparisons.at(-1) as PanelDecision).slice(0, 1) : [];
+  // `lesson` is the judge's reason, restated as advice that applies to any input.
   const learnings = votes.map(({ reason, lesson }) => ({ text: reason, lesson, urls: [] }));
   const championId = await stableId("champ", job.id, "challenge");
   return {

@@ -64,8 +64,8 @@ quote the comment. For a draft rated 1 or 2 with no edit and no comment, quote t
 pattern.`;
 
 /**
- * Annotates the drafts in batches. If a batch's call fails or would exceed the spend cap, its drafts are left out as
- * missing data. `reservedShare` is the share of the spend cap to leave for later calls.
+ * Annotates the drafts in batches. If a batch's call fails or would exceed the spend cap for one analysis, its drafts
+ * are left out as missing data. `reservedShare` is the share of that cap to leave for later calls.
  */
 export async function annotateDrafts(
   calls: AnalysisCalls,

@@ -51,6 +51,7 @@ export function basisOf(habit: Habit, edits: Edit[]): Basis {
       return "fixed_template";
     case "greeting":
     case "sign_off": {
+      // An empty `to` means that the greeting or sign-off is deleted. `signature` is a new name to sign with.
       const areStandardPhrases = [habit.from, habit.to].every(
         (phrase) => !phrase || isStandardSalutation(habit.kind, phrase),
       );

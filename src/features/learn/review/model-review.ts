@@ -28,7 +28,10 @@ import {
   wasWrittenWithRule,
 } from "./verdict.ts";
 
-/** Annotation costs money, so a review stays valid for this long, and an analysis redoes only the oldest few. */
+/**
+ * Annotation costs money, so a review stays valid for this long, or until the calendar quarter ends if that is sooner.
+ * An analysis redoes only the oldest few reviews.
+ */
 const REVIEW_INTERVAL_MS = 4 * WEEK;
 const MAX_RULES_PER_ANALYSIS = 3;
 
