@@ -175,7 +175,10 @@ interface UnsavedDraft {
 }
 
 export interface DraftWriterRpc {
-  /** Resolves once the draft is saved. A `Problem` is returned as data, since RPC drops a thrown error's fields. */
+  /**
+   * Resolves once the draft is stored in D1 or, if that fails, kept for a retry. A `Problem` is returned as data, since
+   * RPC drops a thrown error's fields.
+   */
   writeDraft(writeRequest: WriteDraftRequest, onText?: (delta: string) => unknown): Promise<WrittenDraft | ProblemData>;
 }
 

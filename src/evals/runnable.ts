@@ -22,7 +22,8 @@ export function usesJudge({ checklist, cases }: EvalSuite): boolean {
 }
 
 /**
- * Throws if the cases cannot be scored. Otherwise returns the skill's unmet dependencies (`needs`) and any warnings.
+ * Throws if the cases cannot be scored. Otherwise returns any warnings, and `needs`: the files, scripts and tools that
+ * the skill depends on but that the run cannot provide.
  */
 export function validateRunnable(
   { skill, content }: { skill: string; content: string },

@@ -98,6 +98,7 @@ export const optimizeRoutes = [
     response: "MeasurementRequest",
     handle: ({ services, params }) => requireMeasurementRequest(services, params.id),
   }),
+  // The guard command is the user's own command (`--guard`). A change is kept only if it passes that command.
   route({
     method: "POST",
     path: "/jobs/:id/measurements",

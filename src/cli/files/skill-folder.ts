@@ -80,7 +80,7 @@ export class SkillFolder {
     writeFileSync(this.resolvePath(path), text);
   }
 
-  /** Writes the skill's main file, but throws if the file's current content is not `expected`. */
+  /** Writes the skill's main file, but throws if its current content is not `expected`. Null means no file yet. */
   replaceMainFile(expected: string | null, text: string): void {
     if ((this.hasFile() ? this.read() : null) !== expected) {
       throw new CliError(

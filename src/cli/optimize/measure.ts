@@ -1,5 +1,6 @@
 // Runs the user's --verify or --guard command on a candidate, which is a text of the skill that the optimiser wants
-// measured. The candidate is written into a temporary copy of the skill's folder.
+// measured. The candidate is written into a temporary copy of the skill's folder. The --verify command prints the
+// candidate's score, and the --guard command tests a condition that the candidate must meet to be kept.
 
 import { closeSync, cpSync, mkdirSync, mkdtempSync, openSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";

@@ -72,6 +72,7 @@ export async function readUpload(fileName: string, bytes: Uint8Array): Promise<U
 
 function draftStoreOf(services: Services): DraftStore {
   return {
+    // A fingerprint is a stored draft with hashes in place of its texts, for comparison with the file's rows.
     async fingerprints(query) {
       const found: DraftFingerprint[] = [];
       for (let cursor: number | undefined; ; ) {
@@ -100,7 +101,8 @@ export async function planUpload(
 ): Promise<UploadPlan> {
   const optionNames = { skill: "this page's skill", dateOrder: "the date order" };
   const { drafts } = await asInvalidInput(() => rowsToDrafts(rows, { ...options, optionNames }));
-  const plan = planImport(drafts, await findStoredDrafts(draftStoreOf(services), drafts), false);
+  const replaceFinals = false;
+  const plan = planImport(drafts, await findStoredDrafts(draftStoreOf(services), drafts), replaceFinals);
   if (plan.finals.length > MAX_FINALS_ADDED_TO_STORED_DRAFTS)
     throw new Problem(
       "too_large",

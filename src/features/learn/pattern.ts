@@ -57,6 +57,7 @@ export function patternOf(
   return {
     ...finding,
     rule: toRuleLine(finding.rule),
+    // This wording is tried if the model ignores `rule` in the pretest.
     fallback_wording: toRuleLine(finding.fallback_wording ?? templatesFor(language).emphasise(finding.rule)),
     line_edits: line_edit ? [line_edit] : [],
     stance,
@@ -102,7 +103,10 @@ export function proposalFor(id: string, pattern: Pattern & GateVerdict): NewProp
   };
 }
 
-/** A mechanical check for violations of the rule, or null if there is none. The optimiser uses it as a guard. */
+/**
+ * A mechanical check for violations of the rule, or null if there is none. The optimiser uses it as a guard. `habit` is
+ * the miner's description of the edit as data, so it is absent if a model found the habit.
+ */
 export function mechanicalCheckFor({
   habit,
   examples,

@@ -1,4 +1,5 @@
 // The part of an erasure that deletes what was derived from the erased drafts: cases, tasks, job journals and quotes.
+// A quote is an excerpt of a draft in a job's result or in a proposal.
 
 import { and, eq, inArray, isNull, or, type SQL, sql } from "drizzle-orm";
 import { clearCaches } from "../../platform/db/cache.ts";

@@ -1,5 +1,6 @@
 // The daily retention job, which deletes texts that are older than RETENTION_DAYS. The columns `text_dropped_at` (of a
-// draft) and `dropped_at` (of a job) record when that happened.
+// draft) and `dropped_at` (of a job) record when that happened. Retention also removes quotes, which are excerpts of
+// old drafts in job results and proposals.
 
 import { and, eq, gt, inArray, isNotNull, isNull, lt, lte, or, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
@@ -99,6 +100,7 @@ async function runRetention(job: Job, { before }: { before: string }): Promise<{
     await removeExpiredQuotes(job, `${page}`, oldDrafts);
     counts.drafts += oldDrafts.length;
   }
+  // An orphaned habit is a row of `shared_habits` that no proposal refers to. It may contain people's wording.
   if (counts.drafts > 0) await job.step("habits", () => removeOrphanedHabits(job));
 
   const hasOutputs = inArray(

@@ -79,8 +79,9 @@ export function describeStatus(status: number, text: string): string {
 }
 
 /**
- * The default failure for an HTTP error status: `denied` for a problem with the key or account, `rejected` for an
- * invalid request, and `unavailable` if a retry may help. Callers check for provider-specific error codes first.
+ * The default failure for an HTTP error status: `denied` for a problem with payment or permissions, `rejected` for an
+ * invalid request, and `unavailable` if a retry may help. Callers handle a bad key (401) and provider-specific error
+ * codes first.
  */
 export function failureOfStatus(status: number, message: string, retryAfterSeconds: number): ModelFailure {
   if ([402, 403].includes(status)) return { kind: "denied", message };

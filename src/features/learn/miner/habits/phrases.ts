@@ -1,6 +1,6 @@
 // Tests a draft and its final for the habits of replacing, deleting (`drop`) and adding a phrase. A habit is "followed"
 // if the person made its edit, and a test returns undefined if the habit does not apply to the draft. A change is one
-// hunk of the token diff.
+// hunk of the token diff. An edit is "standalone" if the text around it is unchanged.
 
 import type { Gap } from "../../../../lib/diff/align.ts";
 import { followedMatch, type HabitMatch, type HabitOf, notFollowedMatch } from "../habit.ts";
@@ -100,6 +100,7 @@ export function matchPhraseDeletion(habit: HabitOf<"drop">, pair: AlignedPair): 
 /** The habit applies to every draft that lacks the phrase. */
 export function matchAdd(habit: HabitOf<"add">, pair: AlignedPair): HabitMatch | undefined {
   const phraseTokens = phraseTokensOf(habit);
+  // An unmatched sentence is one of the draft's sentences that the final lacks.
   if (findPhrase(pair.draft, phraseTokens).length > 0 || isInUnmatchedSentence(pair.outline.draft, habit.phrase))
     return undefined;
   const positions = findPhrase(pair.final, phraseTokens);
@@ -145,8 +146,9 @@ function enclosingChange(pair: AlignedPair, from: number, to: number): Gap | und
   const insertions = insertionsIn(pair);
   for (let index = from; index <= to; index++) {
     const insertion = insertions.get(index);
-    const touchesPhrase = (index > from && index < to) || !pair.removedBy[index === from ? from : to - 1];
-    if (insertion && touchesPhrase) changes.push(insertion);
+    // An insertion at either end of the range counts only if the range's token at that end was not removed.
+    const countsAsTouching = (index > from && index < to) || !pair.removedBy[index === from ? from : to - 1];
+    if (insertion && countsAsTouching) changes.push(insertion);
   }
   changes.sort((a, b) => a.from - b.from);
   const [first, last] = [changes[0], changes.at(-1)];

@@ -22,6 +22,10 @@ const MAX_SWAPS_IN_RULE = 4;
 const MAX_PERCENT_SHORTER = 90;
 const EMOJI_OR_ASTERISK = new RegExp(`[*${PICTOGRAPH}]`, "gu");
 
+/**
+ * `change` is the edit that people make, and `reason` is their likely reason. `fallback_wording` is another wording of
+ * `rule`, which is tried if the model ignores `rule` in the pretest.
+ */
 type Description = Pick<Finding, "name" | "change" | "reason" | "rule" | "fallback_wording" | "category">;
 
 export function templatesFor(language: string): RuleTemplates {
