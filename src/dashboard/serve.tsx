@@ -75,6 +75,7 @@ async function handleForm(page: DashboardPage, c: WorkerContext, form: FormValue
       return c.body(download.body, 200, { "content-type": download.type, "content-disposition": disposition });
     }
     const savedFormKey = form.optionalText("form_key");
+    // `oneTimeContent` is a secret that is shown only once. Neither it nor `nextStep` is carried across a redirect.
     if (oneTimeContent || nextStep)
       return await renderPage(page, c, { banner: oneTimeContent, nextStep, savedFormKey });
     if (notice) setCookie(c, NOTICE_COOKIE, notice, FLASH_COOKIE_OPTIONS);

@@ -93,7 +93,8 @@ class DraftSender {
     try {
       if (await this.#sendUpdates(draft)) queue.remove(id);
     } catch (error) {
-      // A draft that the server rejects or has erased must not block the other drafts.
+      // A draft that the server rejects or has erased must not block the other drafts. An error without a `code` did
+      // not come from Whetstone, so it says nothing about the draft.
       if (!(error instanceof WhetstoneError && error.code && DRAFT_REJECTED_STATUSES.includes(error.status)))
         throw error;
       queue.addNotice(`${draft.path}: ${error.detail}`);

@@ -175,7 +175,10 @@ function attachedFileCompanion(
 
 export type SyncAction = "none" | "upload" | "download" | "conflict";
 
-/** Decides how to sync a companion file, given `baseHash`, its hash at the last sync. */
+/**
+ * Decides how to sync a companion file, given `baseHash`, its hash at the last sync. `prefer` is the side that wins a
+ * conflict, where "file" means the local copy.
+ */
 export function chooseAction(
   { localHash, serverHash, isChecklistOrCases, isReferenced }: Omit<Companion, "path" | "upload" | "download">,
   baseHash: string | undefined,

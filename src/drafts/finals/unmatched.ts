@@ -88,6 +88,7 @@ export async function deleteExpiredFinals(services: Services, now: number): Prom
       .delete(finals)
       .where(inArray(finals.id, expiredIds))
       .returning({ draft_id: finals.draft_id });
+    // Only a row without a draft can still hold text, because pairing a final clears its text from this table.
     hasDeletedText ||= deleted.some(({ draft_id }) => draft_id === null);
     if (deleted.length < DELETIONS_PER_QUERY) break;
   }

@@ -27,7 +27,10 @@ export const backupRecord = z.discriminatedUnion("type", [
     format: z.int(),
     id: z.string().max(100),
     created_at: z.string(),
-    /** False if storage was too full for a snapshot. Each page then shows the data at the time it was read. */
+    /**
+     * False if storage was too full for a snapshot. A backup is exported in pages, and each page then has the data as
+     * it was when that page was read.
+     */
     snapshot: z.boolean().optional(),
   }),
   z.strictObject({

@@ -27,7 +27,10 @@ export interface EvalSetup extends Pick<EvalSuite, "checklist" | "cases"> {
   candidate: SkillText;
   /** The texts that the candidate is compared with: another text of the skill, no skill at all, or both. */
   baselines: SkillText[];
-  /** `execute` is the model or agent that runs the skill. `judge` is null if every check is mechanical. */
+  /**
+   * `execute` is the model or agent that runs the skill. `judge` is null if every check is mechanical. If no model
+   * provider is set up, the agent is also the default judge.
+   */
   models: { execute: string; judge: string | null };
   warnings: string[];
 }

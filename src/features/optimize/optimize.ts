@@ -225,6 +225,7 @@ async function runSearch(run: RunContext, checkpoint: () => Promise<void>): Prom
     await checkpoint();
     const reason = await search(run, checkpoint);
     await checkpoint();
+    // If this fails the job, it returns true once a person has resumed the job.
     const shouldContinue = await run.supervisor.failIfSearchUnusable(reason);
     if (!shouldContinue) return reason;
   }
@@ -240,6 +241,7 @@ async function runFinalTest(run: RunContext): Promise<FinalTest> {
   for (;;) {
     run.finalTestStart = samples.length;
     const test = await scorer.finalTest();
+    // If this fails the job, it returns true once a person has resumed the job.
     const shouldRepeat = await supervisor.failIfFinalTestIncomplete(
       test,
       scorer instanceof MetricScorer ? null : finalTestSamples(run),
@@ -379,6 +381,7 @@ async function createRunContext(unprefixedJob: Job, input: OptimizeInput, agent?
     isScheduled: Boolean(input.scheduled),
     costs,
   });
+  // An external metric may itself come from a model judge.
   const mayHaveJudge = Boolean(input.metric) || usesJudge(evals);
   const screener = new Screener(job, state, models.analyse, mayHaveJudge);
   const scorer = input.metric

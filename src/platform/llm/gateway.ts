@@ -68,6 +68,7 @@ export function prepareCall<Value>(env: Env, request: ModelRequest<Value>): Prep
       Math.ceil(request.maxTokens) + (capabilities.thinking ? THINKING_TOKENS : 0),
       capabilities.maxOutputTokens,
     ),
+    // `isCeiling` means that the model's prices are upper limits, which the request asks OpenRouter to enforce.
     maxPrice: model.isCeiling ? model : undefined,
     schema,
     effort: capabilities.effort && LOW_EFFORT_PURPOSES.includes(request.purpose) ? "low" : undefined,

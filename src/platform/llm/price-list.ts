@@ -13,10 +13,14 @@ const PRICE_LIST_IDS: Partial<Record<ProviderId, string>> = {
   openrouter: "openrouter",
   "workers-ai": "cloudflare",
 };
-/** Proprietary models cost the same through a proxy. An open-weight model's price depends on who hosts it. */
+/**
+ * Proprietary models cost the same through a proxy. An open-weight model's price depends on who hosts it, but `@cf/`
+ * names are included because they identify the host, Workers AI.
+ */
 const PROPRIETARY_MODEL = /^(?:(?:openai|google|anthropic)\/)?(?:gpt-(?!oss)|chatgpt-|o\d|gemini-|claude-)|^@cf\//;
 
 function priceListIdOf({ vendor, url, model }: Endpoint): string | undefined {
+  // The vendor "openai" also covers any unrecognised host at `OPENAI_BASE_URL`, so it does not determine the prices.
   if (vendor !== "openai") return PRICE_LIST_IDS[vendor];
   const listedProvider = findProvider({ providerApiUrl: url });
   if (listedProvider || !PROPRIETARY_MODEL.test(model)) return listedProvider?.id;

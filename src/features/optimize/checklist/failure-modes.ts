@@ -49,7 +49,10 @@ export interface ChangeTarget {
   checkNamedByEditor: string | null;
   /** The id of the check whose failure reasons share words with the change, or else the one that the editor named. */
   check: string | null;
-  /** The failures of `check` whose reasons contain the change's keywords, or null if no keyword matched. */
+  /**
+   * The failures of `check` whose reasons contain any of the change's keywords. If no keyword matches, the word from
+   * its description that has the lowest p-value is used instead. Null if no word matches at all.
+   */
   failures: FailureSet | null;
 }
 

@@ -142,7 +142,8 @@ export class Sampler {
     const firstNumber = this.samples.length + 1;
     const prompts = this.#buildCachedPrompts(requests);
     // A prompt cache entry is readable only after a response has started. So the calls that write a new entry are made
-    // first, and the other calls wait for them.
+    // first, and the other calls wait for them. The run's first sample also goes first, and the length of its output
+    // sets the token limit for the others.
     const plannedSamples = requests.map((request, index) => {
       const { blocks, stablePrefix } = prompts[index] as CachedPrompt;
       const needsCacheWrite = stablePrefix.length >= MIN_CACHEABLE_LENGTH && !this.#cachedPrefixes.has(stablePrefix);
