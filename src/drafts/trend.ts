@@ -38,6 +38,7 @@ export const trendStats = {
 
 /** Selects the `trend` rows of the last `weeks` weeks, including the current one. */
 export function isInLastWeeks(weeks: number): SQL {
+  // `trend.week` is the date of a Monday. Adding a day makes the range `weeks` * 7 dates long, including today.
   return gte(trend.week, dateOf(Date.now() - weeks * WEEK + DAY));
 }
 

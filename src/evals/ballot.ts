@@ -76,6 +76,7 @@ export function ballotRequest(model: string, axes: string[], ordering: Ordering)
     maxTokens: MAX_REPLY_TOKENS,
     schema: replySchema,
     knownValues,
+    // A reply with a second `winner` is rejected, because it may be quoting a fake verdict from a candidate.
     verdicts: { field: "winner", count: 1 },
   };
 }

@@ -39,7 +39,9 @@ export interface Rule {
   text: string;
   /** `standing` means that the rule is in effect. */
   status: "standing" | "pending" | "rejected";
+  /** The author whose layer the rule belongs to, or null for a team rule. */
   layer: string | null;
+  /** The context tag to which the rule is limited, if any. */
   condition: Condition | null;
   /**
    * Identifies the rule's habit. This field and those below are null or empty for a rule that has no proposal, because
@@ -56,7 +58,7 @@ export interface Rule {
     /** One sentence with the numbers that supported the proposal. */
     figures: string;
   } | null;
-  /** The miner's description of the habit. */
+  /** The miner's description of the habit. Null if a model found the habit. */
   habit: unknown;
   check: RuleCheck | null;
   review: RuleReview | null;
@@ -107,6 +109,7 @@ export async function listRules(services: Services, skill: string): Promise<Rule
     return {
       ...{ layer: row.layer, text, key, habit, check, merged_keys: merged_keys ?? [] },
       ...{ isPresentAsRewordedLine, mergedRules: (mergedRules ?? []) as string[] },
+      // Set only if a rejected proposal's text was erased. It holds hashes of the condition that the text had.
       condition: erasedCondition as Condition | null,
       origin: { proposal_id: row.id, job_id: row.job_id, version: row.version, at: row.decided_at, figures },
       review: row.review as RuleReview | null,

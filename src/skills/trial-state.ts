@@ -37,7 +37,7 @@ export async function findRunningTrial({ db }: Services, skill: string): Promise
 
 /**
  * Splits the apps that recorded the skill's recent drafts into those that sent an assignment back with at least half of
- * their drafts (`sending`), and the rest (`ignoring`).
+ * their drafts (`sending`), and the rest (`ignoring`). A pinned assignment counts as no assignment.
  */
 export async function findAppsByAssignmentUse(
   { db }: Services,

@@ -103,6 +103,8 @@ export class MetricScorer implements Scorer {
       const content = state.bestTextWithout(round);
       const value = content === null ? null : (await this.#measurer.measure(content, round.number)).value;
       if (content === null || value === null) continue;
+      // Judge the removal as a change that shortens the skill: it gets `no_help` only if the value worsens by more than
+      // `min_delta`.
       const isNeeded =
         decideOnMetricGain(metricGain(value, this.#best.value, options.direction), limits.min_delta, true) ===
         "no_help";

@@ -76,16 +76,17 @@ const MAX_EDIT_DISTANCE = 2;
 const wordsOf = (name: string): string[] => name.toUpperCase().match(/[A-Z\d]+/g) ?? [];
 
 /**
- * Whether `candidate` is `name` with a typo, or in another letter case or word order. For the `LIMIT_SETTING_NAMES`, one word
- * may also be missing or different. A name with a prefix other than WHETSTONE, such as GITHUB_RETENTION_DAYS, is
- * assumed to belong to another program.
+ * Whether `candidate` is `name` with a typo, or in another letter case or word order. For the `LIMIT_SETTING_NAMES`,
+ * one word may also be missing or different. A name with a prefix other than WHETSTONE, such as GITHUB_RETENTION_DAYS,
+ * is assumed to belong to another program.
  */
 function isMisspelling(candidate: string, name: SettingName): boolean {
   const [words, expectedWords] = [wordsOf(candidate).filter((word) => word !== "WHETSTONE"), wordsOf(name)];
   const isNear = (a: string[], b: string[]): boolean => distance(a.join(""), b.join("")) <= MAX_EDIT_DISTANCE;
   if (isNear(words, expectedWords) || isNear(words.toSorted(), expectedWords.toSorted())) return true;
   if (!(LIMIT_SETTING_NAMES as readonly string[]).includes(name)) return false;
-  // The first word says what the setting is about, so "CACHE_DAYS" and "DAYS" are not misspellings of RETENTION_DAYS.
+  // The first word says what the setting is about, so it may not differ, and may be missing only if two words remain.
+  // "CACHE_DAYS" and "DAYS" are therefore not misspellings of RETENTION_DAYS.
   const without = (list: string[], index: number): string[] => list.toSpliced(index, 1);
   const differsInWord = (index: number): boolean =>
     index > 0 && words.length === expectedWords.length && isNear(without(words, index), without(expectedWords, index));

@@ -30,6 +30,7 @@ export interface ModelCallerOptions {
   resumes: number;
   cancel: AbortSignal;
   journal: Journal;
+  /** Cloudflare's limits on one alarm invocation, such as its open connections. It is not a budget in dollars. */
   alarmBudget: AlarmBudget;
   /** Throws if the job may not start another call now, for example because it was cancelled. */
   beginOperation(): void;
@@ -58,6 +59,7 @@ export class ModelCaller {
     const result = await this.#withRetries(retryKey, prepareCall(services.env, request), isOptional);
     const usd = journal.read(retryKey)?.usd ?? 0;
     const failure = result.ok ? null : result.failure;
+    // Unlike other optional calls, a best-effort call never has a fatal failure, and does not count towards an outage.
     const isFatal = !request.isBestEffort && this.#recordOutcomeAndCheckIfFatal(failure);
     if (failure && (isFatal || !isOptional)) {
       journal.write<RetryState>(retryKey, FIRST_ATTEMPT, usd);

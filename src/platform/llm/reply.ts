@@ -43,6 +43,7 @@ export function resultFromReply<Value>(call: PreparedCall<Value>, reply: Provide
 
 function extractValue<Value>(call: PreparedCall<Value>, reply: ProviderReply): ModelResult<Value> {
   const { request, model, capabilities, providerRequest } = call;
+  // `fixedPrice` means that the price is set in MODEL_PRICES, which overrides the cost that the provider reports.
   const reportedUsd = model.fixedPrice ? undefined : reply.costUsd;
   const cost_usd = reportedUsd ?? costOf(model, reply.tokens) + reply.searches * USD_PER_SEARCH;
   const usage = { ...reply.tokens, cost_usd };

@@ -19,7 +19,10 @@ import { isParticle, isPunctuation, type Span, spanAt, splitPhrase } from "./tok
  * register (level of formality).
  */
 const MIN_REGISTER_SWAPS = 3;
-/** The order in which habits are chosen: from the largest unit of text to the smallest, and length habits last. */
+/**
+ * The order in which habits are chosen: from the largest unit of text to the smallest, and length habits last.
+ * `firstLine` is deleting everything after the first line, and `salutation` covers both greetings and sign-offs.
+ */
 const PRIORITY = { firstLine: 0, sentence: 1, salutation: 2, phrase: 3, length: 4 };
 /** A habit is kept only if at least this share of its drafts have an edit that no earlier habit explains. */
 const MIN_UNEXPLAINED_SHARE = 0.6;

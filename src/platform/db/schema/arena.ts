@@ -5,7 +5,10 @@ import { index, integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
 /** The criteria (axes) by which judges compare a skill's outputs. */
 export const skillAxes = sqliteTable("skill_axes", {
   skill: text().primaryKey(),
-  /** An initialisation (the match that chooses a champion) uses web search only if this is `business`. */
+  /**
+   * How an initialisation (the match that chooses a champion) finds an output's weaknesses: by web search (`business`),
+   * or by asking a second model (`system`).
+   */
   skill_type: text({ enum: ["business", "system"] }).notNull(),
   axes: text({ mode: "json" }).$type<string[]>().notNull(),
 });
