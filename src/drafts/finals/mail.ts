@@ -20,7 +20,7 @@ type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 export interface ParsedMail {
   /** Undefined if the mail has no text, was never sent, or is an automatic reply such as an out-of-office notice. */
   final: FinalWithoutIdInput | undefined;
-  /** From the Date header. */
+  /** From the Date header. Undefined if that header is missing, invalid or in the future. */
   date: string | undefined;
 }
 
@@ -65,6 +65,7 @@ export async function readMail(raw: Chunks): Promise<ParsedMail> {
   if (!fitsInBytes(human_final, MAX_TEXT_BYTES))
     throw new Problem("too_large", `The mail's text is larger than the limit of ${MAX_TEXT_BYTES / 1024} KB.`);
   const author = shortTextField.safeParse(mail.from?.address?.toLowerCase()).data;
+  // `message_id` distinguishes a new mail with the same text from a retry. Without a Message-ID, the date does that.
   const message_id = shortTextField.safeParse(mail.messageId).data ?? date;
   return { date, final: { human_final, format, author, message_id } };
 }

@@ -80,6 +80,7 @@ export async function withdrawProposal(job: Job, id: string, reason: string): Pr
     ProposalWithState,
   ];
   if (state === "pending" || state === "held") await rejectProposal(job, id, { author: SYSTEM_AUTHOR, reason });
+  // In these states, at least part of the change is live. `restored` means that it was undone but is back in the text.
   if (!["approved", "applied", "restored", "partly_removed"].includes(state)) return;
   const message = lines(
     html`<b>${skill}: check the optimiser's change in version ${String(version)}</b>`,

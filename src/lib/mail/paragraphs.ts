@@ -84,7 +84,7 @@ function hasReferenceNumber(block: string[]): boolean {
 
 /**
  * Whether a block consists of complete sentences and shows no sign that software added it: it has no leading symbol,
- * link or reference number.
+ * contact details or reference number, and does not start with a name.
  */
 function isAuthorProse(block: string[]): boolean {
   const text = block.join(" ");
@@ -124,7 +124,10 @@ function isShortSignOff(block: string[]): boolean {
   return block.length <= SIGN_OFF_LINES && !looksLikeSignature && (isSignOff(block) || isGreetingOrClosing(first));
 }
 
-/** Whether a block is a quotation, a list, or the line that introduces one. Lists of links or names do not count. */
+/**
+ * Whether a block is a quotation, a list, or the line that introduces one. A list that starts below the block's first
+ * line does not count if its items are only single words or contact details, as in a signature.
+ */
 function isQuoteOrList(block: string[]): boolean {
   const first = block[0] as string;
   if (isQuoted(first) || isListItem(first) || (block.length === 1 && endsWithColon(first))) return true;
@@ -133,7 +136,8 @@ function isQuoteOrList(block: string[]): boolean {
 
 /**
  * Classifies a block when no sign-off marks the end of the message. Any block except a name with contact details may
- * then be part of the message.
+ * then be part of the message. If the draft has a greeting, the text is probably a letter, so a sentence fragment or a
+ * reference number at its end may be a footer.
  */
 export function classifyBlockWithNoSignOffAbove(
   paragraph: string[],

@@ -157,7 +157,8 @@ export const MAX_UNPARSED_STEMS = 3;
  */
 export function parseClaims(line: string, inheritedPolarity?: boolean): GuidelineClaim[] {
   const clauses = parseClauses(line, inheritedPolarity);
-  // A clause with no verb, such as "Short and warm", counts as an instruction only if it is the whole line.
+  // A clause with no verb, such as "Short and warm", counts as an instruction only if it is the whole line, or if it
+  // asks for fewer of something.
   const instructionClauses = clauses.filter(
     ({ text, polarity }) => polarity !== undefined || clauses.length === 1 || ASKS_FOR_FEWER.test(text),
   );
@@ -182,7 +183,10 @@ export function guidelineStems(text: string): string[] {
     .map((word) => (/^[가-힣]/.test(word) ? word.slice(0, 2) : word.replace(/(?:ing|ed|es|e|s|ly)$/, "").slice(0, 6)));
 }
 
-/** The claims that a clause makes about the subjects in `TOPICS`, such as emoji or lists. */
+/**
+ * The claims that a clause makes about the subjects in `TOPICS`, such as emoji or lists. A topic's `affirmsSubject` is
+ * false if its words name the subject's opposite, as "casual" does for "formal".
+ */
 function topicClaims({ text, polarity }: Clause): GuidelineClaim[] {
   const mentionedTopics = TOPICS.filter(({ words }) => text.search(words) >= 0);
   if (mentionedTopics.length === 0) return [];

@@ -118,8 +118,9 @@ function isVariantOf(phrase: string, other: string): boolean {
 }
 
 /**
- * The fallback for subjects that the parser does not know. Tests whether a clause of the line has nearly the same word
- * stems as the rule (by Jaccard similarity), and the same or the opposite polarity, as `samePolarity` specifies.
+ * The fallback for subjects that the parser does not know. Two clauses match if they have nearly the same word stems
+ * (by Jaccard similarity), and the same or the opposite polarity, as `samePolarity` specifies. With `samePolarity`,
+ * every clause of the rule must match a clause of the line. Otherwise one match is enough.
  */
 function hasSimilarClause(
   line: Guideline,
