@@ -49,6 +49,11 @@ it.each([
   [{ ANTHROPIC_API_KEY: "sk-proj-x" }, "claude-sonnet-5-6", "Move it to OPENAI_API_KEY."],
   [{ OPENAI_API_KEY: "sk-proj-x", OPENAI_BASE_URL: "https://openrouter.ai/api/v1" }, "openai/x", "not sent"],
   [{ ...OPENAI, OPENAI_BASEURL: "http://own.test/v1" }, "openai/gpt-5", "Rename it to OPENAI_BASE_URL"],
+  [
+    { ANTHROPIC_API_KEY: "key", ANTHROPIC_BASEURL: "http://own.test" },
+    "claude-sonnet-5-6",
+    "Rename it to ANTHROPIC_BASE_URL",
+  ],
 ])("with %j, refuses %s and says: %s", (settings, name, advice) => {
   expect(() => resolveModel(settings, name)).toThrow(advice);
   expect(() => resolveModel(settings, name)).not.toThrow("Set ANTHROPIC");

@@ -177,9 +177,8 @@ export function requireEndpoint(settings: Settings, name: string, { provider, ur
       `The model "${name}" needs ${title}. Set ${missingSettings.filter(Boolean).join(" and ")}.`,
     );
   }
-  // If the name of the URL setting is misspelt, the key would be sent to the default URL instead. This is checked for
-  // every provider except Anthropic.
-  const [settingError] = provider === "anthropic" ? [] : findSettingErrors(settings, [urlSetting]);
+  // If the name of the URL setting is misspelt, the key would be sent to the default URL instead.
+  const [settingError] = findSettingErrors(settings, [urlSetting]);
   if (settingError) throw configurationError(settingError);
   const [hostOwner, keyOwner] = [hostOwnerOf(url), findProvider("keys", settings[keySetting]?.trim() ?? "")];
   if (!hostOwner || !keyOwner || hostOwner === keyOwner) return;
