@@ -50,7 +50,7 @@ const UNFILTERED_PAGE =
   / from "\w+"(?: left join "\w+" on (?:\(.*\)|\S+ = \S+))?(?: where "\w+"\.rowid < \?)? order by "\w+"\.rowid desc limit \?$/;
 
 function isScan(step, sql) {
-  if (/^SCAN (?:CONSTANT ROW|\d+-ROW VALUES|\(subquery|\S+ VIRTUAL TABLE)/.test(step)) return false;
+  if (/^SCAN (?:CONSTANT ROW|\d+-ROW VALUES|\(subquery|\S+ (?:EXISTS )?VIRTUAL TABLE)/.test(step)) return false;
   if (step.startsWith("SCAN ") || /\(rowid[<>]\?\)$/.test(step)) return !UNFILTERED_PAGE.test(sql);
   return step.includes("AUTOMATIC") || (/TEMP B-TREE FOR .*ORDER BY/.test(step) && / limit /.test(sql));
 }
