@@ -104,8 +104,9 @@ that you keep. Do not repeat a rejected rule. For each give:
 - change: what people do
 - reason: why they are likely to do it
 - rule: one short imperative sentence that a writer can follow without seeing these drafts. Use your own words, \
-with no quotation and no details of a single customer. Include figures only if the rule corrects a fact.
-- applies_when: what an unedited draft must be like for the rule to matter
+with no quotation and no details of a single customer. If the rule corrects a fact, state its figures; otherwise \
+include none.
+- applies_when: the condition that a draft, before editing, must meet for the rule to apply
 - category: "tone", "style" or "format" only if what is said stays the same; "structure" if the rule changes a text's \
 parts or their order; "content" if it changes promises or what is said; "fact" if it corrects a fact
 - drafts: the tag names of up to 5 drafts that show the habit
