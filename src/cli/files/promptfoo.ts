@@ -307,7 +307,8 @@ function parseReferencedTests(path: string, text: string): unknown[] {
 }
 
 /**
- * Builds the user's message from the template, or from the variables if there is no usable template.
+ * Builds the user's message from the template. Builds it from the variables instead if there is no template, or if the
+ * template has a placeholder without a value, or a Nunjucks tag or filter (promptfoo's template syntax).
  * `testVariableNames` lists the variables that the test sets itself, excluding those inherited from `defaultTest`.
  */
 function buildInput(

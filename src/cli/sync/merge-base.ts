@@ -208,5 +208,6 @@ export function guessBase(fileText: string, versions: [Version, ...Version[]]): 
     dropTrailingBlankLines();
   }
   const text = `${keptLines.reverse().join("\n")}\n`;
+  // If lines were dropped, the file lacks part of the nearest version, so the version before it counts as the base.
   return { version: isSameText(text, nearest.content) ? nearest.version : nearest.version - 1, text };
 }

@@ -125,6 +125,7 @@ async function sendDigest(job: Job, dueAt: string, startedCount: number): Promis
     `Jobs have spent ${formatUsd(spent_usd)} of this month's ${formatUsd(cap_usd)} cap.`,
   );
   const id = `digest:${job.id}`;
+  // For each skill that has several pending proposals, `reviewListWrites` queues a message that lists them.
   await commit(job.db, [...enqueue(job, id, message), ...(await reviewListWrites(job, id))]);
 }
 

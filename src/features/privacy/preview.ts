@@ -64,11 +64,11 @@ export async function previewErasure(
   const { db } = services;
   const jobWithoutJournal = { db, step: async <Value>(_key: string, run: () => Value | Promise<Value>) => run() };
   const spellings = selection.author ? await findAuthorSpellingsInDrafts(jobWithoutJournal, selection.author) : [];
-  const [draftCounts, tasks, unmatchedFinals, layers] = await Promise.all([
+  const [draftCounts, tasks, unmatchedFinals, skillsWithLayer] = await Promise.all([
     countDrafts(services, selection, spellings),
     taskFilter({ db, kinds }, selection).then((filter) => db.$count(jobs, filter)),
     unmatchedFinalsFilter(db, selection).then((filter) => db.$count(finals, filter)),
     findSkillsWithAuthorLayer(services, selection),
   ]);
-  return { drafts: draftCounts, spellings, tasks, unmatchedFinals, skillsWithLayer: layers };
+  return { drafts: draftCounts, spellings, tasks, unmatchedFinals, skillsWithLayer };
 }

@@ -59,7 +59,7 @@ export function mightContainQuotes({ source, reasons, changes, evidence }: Propo
 
 const ERASED = "[erased]";
 
-/** The fields that identify a habit and its condition. */
+/** The fields that identify a habit and its condition (the context tag that limits when its rule applies). */
 interface HabitIdentity {
   key: string | null;
   /** The keys of other habits that were merged into this one. */

@@ -86,6 +86,7 @@ export async function rulesCard(
   );
 }
 
+/** `storedName` is the skill's name, or `SKILL@AUTHOR` if the page shows an author's layer. */
 export const ruleActions = {
   async undo({ services, storedName }: SkillPageRequest, form: FormValues): Promise<ActionResult> {
     await requireTrialWarningShown(services, storedName, form);

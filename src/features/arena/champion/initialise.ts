@@ -36,7 +36,10 @@ export const initialisationResultSchema = z.object({
     .enum(["a", "b", "improved", "champion"])
     .describe("The output that won, or `champion` if the current champion stays."),
   output: z.string().describe("The best of the new outputs."),
-  /** How the gaps were found: by web search, by a second model, or not at all. */
+  /**
+   * How the gaps were found: by web search or by a second model. `graceful_degradation` means that the review or the
+   * rewrite failed or was skipped, or that the web search found nothing useful.
+   */
   benchmark_source: gapSourceSchema,
   gaps: z.array(learningContentSchema),
   note: z.string().nullable().describe("Why no improved output won, if none did."),

@@ -35,7 +35,7 @@ export interface PatternCount {
   occurrences: Occurrence[];
 }
 
-/** The number of drafts that must show a pattern before it is proposed. */
+/** The number of drafts that must show a pattern before it is proposed. Fewer are needed if it corrects a fact. */
 export function minDraftsFor({ isFact }: CandidatePattern): number {
   return isFact ? MIN_CORRECTED_DRAFTS : MIN_OCCURRENCES;
 }

@@ -61,6 +61,7 @@ export const habitSchema = z
         kind: z.enum(["greeting", "sign_off"]),
         from: z.string().optional(),
         to: z.string(),
+        // Set if people also change the signature that follows the sign-off. It holds the new signature.
         signature: z.string().optional(),
       })
       .describe(
