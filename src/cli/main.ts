@@ -23,7 +23,7 @@ addCommands(program);
 // Whetstone's version and exit with 0.
 if (!program.commands.some((command) => process.argv.includes(command.name()))) program.version(manifest.version);
 
-// Ignore EPIPE: a reader such as `head` may close the pipe early, and the command should still finish.
+// Ignore write errors: a reader such as `head` may close the pipe early (EPIPE), and the command should still finish.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 // Stop if the launcher (bin/whetstone.js) is killed, which closes the IPC channel. An embedded server also has an IPC
 // channel, but manages its own shutdown.

@@ -1,7 +1,7 @@
 // The response bodies of the API. Each export is a component of /openapi.json, and routes refer to it by name.
 // These modules are not loaded at start-up: only the compiler, the OpenAPI document and the tests read them.
 export * from "./admin.ts";
-export * from "./arena.ts";
+export * from "./arena.ts"; // Champions, matches, axes and learnings.
 export * from "./drafts.ts";
 export * from "./eval.ts";
 export * from "./finals.ts";

@@ -38,6 +38,7 @@ function wasNotSent(flags: string[], labels: string[]): boolean {
 }
 
 async function readMbox(path: string, start: number): Promise<MailFile> {
+  // One entry for each mail. A skipped mail has neither a final nor an error.
   const mails: { final?: FinalWithoutIdInput; error?: string }[] = [];
   for await (const { content, headers, flags, labels } of mboxReader(createReadStream(path, { start }))) {
     const previous = mails.at(-1);

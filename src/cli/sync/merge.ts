@@ -96,8 +96,9 @@ function withoutDuplicates(edited: string[], added: string[]): string[] {
     length++;
   const reachesEnd = addedStart + length === added.length || editedStart + length === edited.length;
   const commonLines = added.slice(addedStart, addedStart + length);
-  // Two passages that merely start with the same lines, such as two examples or code blocks, are both kept whole.
   const splitsCodeBlock = commonLines.filter((line) => /^\s*(?:```|~~~)/.test(line)).length % 2 === 1;
+  // The common lines are a duplicate if they reach the end of either side or include a learned rule, unless they split
+  // a code block. Otherwise two passages, such as two examples, merely start alike, and both are kept whole.
   const isDuplicate = length > 0 && (reachesEnd || commonLines.some(isLearnedRule)) && !splitsCodeBlock;
   const rest = isDuplicate
     ? added.slice(addedStart + commonLines.findLastIndex((line) => line.trim() !== "") + 1)

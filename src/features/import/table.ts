@@ -30,7 +30,8 @@ const filledCellCount = ({ names }: { names: string[] }): number => names.filter
 
 /**
  * Takes as the header the first row that has only short cells, and at least as many filled cells as the next row. This
- * skips a title above the table, since a title has fewer filled cells.
+ * skips a title above the table, since a title has fewer filled cells. Rows with fewer than two filled cells are
+ * ignored. `names` holds a row's cells.
  */
 export function guessHeader<Row extends { names: string[] }>(rows: Row[]): Row | undefined {
   const candidates = rows.filter((row) => filledCellCount(row) > 1);

@@ -32,7 +32,8 @@ const MERGE_RISK = { code: "changes_line", detail: "Merging several rules into o
 
 /**
  * Withdraws obsolete proposals, then submits each new pattern as a proposal. Proposals for authors' layers go first,
- * because a new version of the team's skill may start a trial, which would delay the changes to the layers.
+ * because a new version of the team's skill may start a trial, which would delay the changes to the layers. In this
+ * file, a null layer means the team's skill.
  */
 export async function submitPatterns(
   job: Job,
@@ -154,6 +155,7 @@ async function buildMergeProposals(
     return middle && isMergeable ? [{ ...rule, prefix, middle, suffix }] : [];
   });
   // Rules can be merged if they have the same prefix, the same suffix and the same words between their quoted phrases.
+  // Those words are compared only up to the first comma, so `Avoid "a", "b".` can be merged with `Avoid "c".`
   const groups = Map.groupBy(
     mergeableRules,
     ({ prefix, middle, suffix }) => `${prefix}\n${middle.replace(/"[^"]*"/g, "").split(",")[0]}\n${suffix}`,

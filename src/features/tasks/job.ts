@@ -177,6 +177,7 @@ async function runTask(job: Job, input: TaskInput): Promise<TaskReport> {
 
   const maxRounds = input.max_interview_rounds;
   const interview = await runInterview(job, { model: models.analyse, request, earlier, skillText, maxRounds });
+  // A request that asks for no work, such as a greeting, is called a conversation, and gets only a direct reply.
   if ("reply" in interview) return conversationReport(interview.reply);
   const background = { request, earlier, interview: interview.rounds };
 

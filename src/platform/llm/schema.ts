@@ -49,7 +49,8 @@ export function coerceToSchema(value: unknown, schema: ReplyJsonSchema): unknown
 
 /**
  * A field's part of the reply template, such as `{"score": number}`. `knownValues` holds the field's values that are
- * known in advance. The descriptions and allowed values of the field and its subfields are added to `notes`.
+ * known in advance. For a scalar field, an array in `knownValues` lists the allowed values. The descriptions and
+ * allowed values of the field and its subfields are added to `notes`.
  */
 function templateOf(schema: ReplyJsonSchema, name: string, knownValues: unknown, notes: Set<string>): string {
   if (typeof knownValues === "string") return JSON.stringify(knownValues);

@@ -1,6 +1,8 @@
 // Finds the lines of a skill that conflict with a rule, and suggests how to resolve each conflict.
 // Rules and lines are compared by their claims. A claim is a subject with a value, such as "emoji: no" (see claims.ts).
 // A clause's polarity is true if it asks for something, false if it forbids something, and otherwise undefined.
+// A list item inherits the polarity of the line that introduces its list.
+// The keys of `TOPIC_BY_SLOT` are the subjects "opening" and "closing". Its values are "greeting" and "sign-off".
 
 import { z } from "zod";
 import { foldText, quotedPhrases } from "../../lib/text/phrases.ts";
@@ -121,6 +123,7 @@ export function findConflicts(
     const stanceOf = (text: string): Stance => ({
       claims: parseClaims(quotePhrases(stripLineMarkup(text)), inheritedPolarity),
     });
+    // A learned rule ends with the date stamp "(auto: DATE)".
     const [learnedRule] = line.includes("(auto: ") ? learnedRules(line) : [];
     const storedStance = learnedRule && storedStances?.get(learnedRule.text);
     if (
@@ -245,7 +248,8 @@ const isForbidding = (text: string): boolean => parseClauses(text)[0]?.polarity 
 
 /**
  * The spans of a greeting or sign-off that the rule replaces. A span is left out if the sentence bans the phrase
- * there, or if the phrase is only the first word of a longer phrase.
+ * there, if the phrase is only the first word of a longer phrase, if it starts in lower case, or if it overlaps the
+ * previous span.
  */
 function findOpeningOrClosingSpans(sentence: string, stance: Stance): [start: number, end: number][] {
   const spans = (isAboutOpeningOrClosing(stance) ? (stance.unwanted ?? []) : []).flatMap((phrase) =>
@@ -268,6 +272,8 @@ function findOpeningOrClosingSpans(sentence: string, stance: Stance): [start: nu
 
 /** The phrases, in lower case, that a stance is about. */
 function stancePhrases({ claims, unwanted = [] }: Stance): string[] {
+  // A claim is about a literal phrase unless its subject is a topic, such as emoji, or is "instead of X". That subject
+  // records a replacement, and its value is the words that replace X.
   const isPhrase = (claim: GuidelineClaim): boolean =>
     !claim.subject.startsWith("instead of ") && subjectPatterns({ claims: [claim] }).length === 0;
   const phrases = claims.filter(isPhrase).map(({ subject, value }) => (subject in TOPIC_BY_SLOT ? value : subject));

@@ -110,6 +110,7 @@ export function proposalRow(
     ...proposal,
     ...origin,
     ...classifyRisks(verdict.reasons),
+    // Learned rules and examples may quote people, so the diff of a text that has them may show people's words.
     evidence: { ...proposal.evidence, base_has_learned_text: containsLearnedText(baseText) },
     layer: origin.layer ?? null,
     rule_key,

@@ -12,7 +12,10 @@ export const drafts = sqliteTable(
     version: integer(),
     assignment: text(),
     trial_id: text(),
-    /** The name of the API key that sent the draft. */
+    /**
+     * The name of the API key that sent the draft, or `INTERNAL_APP` if Whetstone stored it itself, as it does for a
+     * generated draft. Trials use this column, whereas access control uses `owner`.
+     */
     app: text().notNull().default(""),
     author: text(),
     context: text({ mode: "json" }).$type<Record<string, string>>(),
@@ -50,8 +53,8 @@ export const drafts = sqliteTable(
     ai_draft: text().notNull(),
     human_final: text(),
     /**
-     * The app that the draft belongs to: the name of the app key that stored it, or "" for the admin key. Null for
-     * drafts that are older than this column.
+     * The app that the draft belongs to: the name of the app key that sent it or had it generated, or "" for the admin
+     * key. Null for drafts that are older than this column.
      */
     owner: text(),
     /** The model that wrote the draft. */
