@@ -16,6 +16,7 @@ export async function handleMail(services: Services, message: ForwardableEmailMe
     // Ignore the mail's Date header. The mail has only just been sent, so the time of arrival is more reliable than the
     // sender's clock.
     const { final } = await readMail(message.raw);
+    // There is no final if the mail has no text, is marked as unsent, or is an automatic reply.
     if (!final) return;
     const draftFilter = { owner: address.app ?? ADMIN_OWNER, allowed_skills: null };
     await receiveFinal(services, { ...final, skill: address.skill }, draftFilter);

@@ -74,7 +74,8 @@ export function undoRule(services: Services, name: string, text: string, options
       ? revertChanges(liveText, proposal.changes, await textBeforeVersion(services, name, proposal.version))
       : removeLearnedRule(liveText, text);
     const { author, reason = null } = options;
-    // As when a version is undone, `decided_at` must not precede the new version's `created_at`.
+    // This is a function so that `decided_at` is taken after the new version's `created_at`. Otherwise
+    // `wasRestoredByRollback` would mistake this undo for a later rollback.
     const decision = () =>
       ({ status: "undone", decided_by: author, decided_at: timestamp(), decision_reason: reason }) as const;
     return {

@@ -67,6 +67,8 @@ export const Match = component("Match", "A challenge, or an initialisation that 
   bouts: anyJson.describe("Each comparison that the panel made, with its ballots."),
   champion_before: z.string().nullable().describe("The champion's id before the match."),
   champion_after: z.string().describe("The champion's id after the match."),
+  // `active`, `stable` (it won several challenges in a row), `unstable` (several champions in a row lost), or
+  // `manual_intervention_required` (automatic re-initialisations are on hold until a person acts).
   status: z.string().describe("The champion's status after the match."),
   consecutive_defenses: z.int().describe("The number of challenges in a row that the champion has won."),
   consecutive_losses: z

@@ -56,6 +56,7 @@ export async function eraseFinalsWhere(
 export async function eraseUnmatchedFinalsOfDrafts(db: Db, skill: string, ids: string[]): Promise<void> {
   const { format, author, context, owner, app } = drafts;
   // If a draft already has a final, that text is compared instead, so that an unmatched copy of it is erased too.
+  // Only the first `SKETCH_PREFIX_CHARS` characters of a message are compared.
   const comparedText = draftPrefix(SKETCH_PREFIX_CHARS, sql`coalesce(${drafts.human_final}, ${drafts.ai_draft})`);
   const isOpen = sql`${drafts.finalized_at} is null`.mapWith(Boolean);
   const erasedDrafts = await db

@@ -113,7 +113,10 @@ function unanalysedOldFinals(db: Db, skill: string, windowStart: string): RowsQu
 
 type StoredFeedback = Omit<StoredFinal, "length"> & { length: number | null; stored_at: string; hasText: boolean };
 
-/** The drafts whose feedback arrived without a final (or with an empty one), most recent feedback first. */
+/**
+ * The drafts whose feedback arrived on its own (or with an empty final), most recent feedback first. Such a draft may
+ * also have a final that was sent separately.
+ */
 function newestFeedback(db: Db, skill: string): RowsQuery<StoredFeedback> {
   return db
     .select({

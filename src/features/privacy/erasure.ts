@@ -144,7 +144,7 @@ async function cleanUpDeletedDraft(job: Job, skill: string, id: string): Promise
 
 /**
  * Selects the tasks that have the selection's author, tag and skill. Any kind of job whose input is a person's request
- * counts as a task here.
+ * counts as a task here. An author or tag matches in every stored spelling: any case and any Unicode normal form.
  */
 export async function taskFilter(
   job: Pick<Job, "db" | "kinds">,

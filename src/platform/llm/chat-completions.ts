@@ -59,6 +59,7 @@ async function send(
       return result;
     }
     const { error, mayBeBilled } = result;
+    // If the model's reply did not match the JSON schema, later calls to this model leave out `response_format`.
     if (isSchemaViolation(error))
       unsupportedParametersByModel.set(modelKey, unsupportedParameters.add("response_format"));
     const parameter = !mayBeBilled && findUnsupportedParameter(error, body);
@@ -197,6 +198,8 @@ async function post(
       apiError?.headers,
       apiError?.message,
     );
+    // An error without an HTTP status came inside the stream. If several chunks had arrived by then, the reply counts
+    // as started, even if they were empty.
     const hasReplyStarted = received.bytes > 0 || (apiError?.status === undefined && received.textChunks.length > 1);
     return {
       error,

@@ -111,6 +111,7 @@ export const optimizeRounds = sqliteTable(
     repairs: integer().notNull().default(0),
     /** How many times the editor rewrote the change because it made a guard's results worse. */
     reworks: integer().notNull().default(0),
+    /** How many tokens the round's model calls used. */
     tokens: integer().notNull(),
     cost_usd: real().notNull(),
     started_at: text().notNull(),
