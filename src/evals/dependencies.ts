@@ -152,9 +152,9 @@ export function findUnmetDependencies(
     } else if (isLinked || RESOURCE_FOLDER.test(path)) {
       requiredFiles.add(path);
     } else if (DOCUMENT_EXTENSION.test(path) && path !== "SKILL.md") {
-      const isSkillFile =
+      const isInSkillFolder =
         (isRelativeToSkill || PROMPT_FOLDER.test(path)) && path.endsWith(".md") && !WRITE_VERB_BEFORE.test(before);
-      if (isSkillFile || READ_VERB_BEFORE.test(before) || READ_VERB_AFTER.test(after)) requiredFiles.add(path);
+      if (isInSkillFolder || READ_VERB_BEFORE.test(before) || READ_VERB_AFTER.test(after)) requiredFiles.add(path);
     }
   }
   for (const [, path = ""] of body.matchAll(SCRIPT_WITHOUT_EXTENSION)) scripts.add(path);

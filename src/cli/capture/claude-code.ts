@@ -68,7 +68,8 @@ function finishTurn(recorder: Recorder, session: AgentSession): AgentSession {
 
 /**
  * Records the agent's change to a file. The change may be a revision of a draft from an earlier turn. Any other change
- * sets `hasChangedOtherFiles`, and also creates a draft if a skill is active.
+ * creates a draft if a skill is active. It also sets `hasChangedOtherFiles`, which stops the turn's prompt from being
+ * mistaken for a complaint about the previous turn's draft.
  */
 function recordWrite(recorder: Recorder, session: AgentSession, { cwd, tool_input = {} }: HookEvent): AgentSession {
   const { queue, repository } = recorder;

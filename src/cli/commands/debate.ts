@@ -37,7 +37,8 @@ export async function followDebate(server: Server, start: () => Promise<JobView>
   const job = await followJob(server, start, {
     stage: () => `round ${printedRoundCount + 1}`,
     onProgress({ result }) {
-      // `lineage` lists the rounds so far. `leader` is the id of the best text after a round.
+      // `lineage` lists the rounds so far. A round's `winner` is A (the best text so far), B (a revision of it) or AB
+      // (a merge of the two). `leader` is the id of the best text after the round.
       const { lineage: finishedRounds } = result as DebateResult;
       for (const { round, winner, leader } of finishedRounds.slice(printedRoundCount)) {
         printInfo(`Round ${round}: ${winner ? `${winner} won` : "undecided"}, and ${leader} leads.`);

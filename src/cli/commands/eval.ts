@@ -130,6 +130,7 @@ export async function followEval(
   print(`Dashboard ${server.pageUrlWithHint(pagePaths.job(job.id))}`);
 
   const json = { ...report, dashboard: server.pageUrl(pagePaths.job(job.id)) };
+  // `noGain` is the exit code for any negative verdict, which here is a failed eval.
   if (verdict !== "incomplete") return { json, exit: verdict === "passed" ? EXIT.success : EXIT.noGain };
   const firstError = report?.case_results.flatMap(({ errors }) => errors)[0] ?? "";
   const advice = "Run it again to retry them; the runs that finished are cached.";

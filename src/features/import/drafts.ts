@@ -53,6 +53,10 @@ function parseValue(target: ColumnTarget, value: unknown, { dateOrder, optionNam
   return target === "format" ? text.toLowerCase() : text;
 }
 
+/**
+ * `targets` gives the draft field that each column fills. `wallClock` is the row's date and time as written, with no
+ * time zone conversion.
+ */
 function rowToDraft(
   { columnNames, values, isNull }: FileRow,
   targets: ColumnTarget[],

@@ -92,7 +92,10 @@ export async function findAuthorSpellingsInDrafts(job: Pick<Job, "db" | "step">,
 export const isLayerName = (name: Column | SQL): SQL => sql`instr(${name}, '@') > 0`;
 export const authorOfLayer = (name: Column | SQL): SQL => sql`substr(${name}, instr(${name}, '@') + 1)`;
 
-/** Layers are searched separately because a layer can still exist after its author's drafts are gone. */
+/**
+ * Layers are searched separately because a layer can still exist after its author's drafts are gone. A proposal's
+ * `layer` column holds the name of the layer's author.
+ */
 export async function findAuthorSpellingsInLayers({ db }: Job, author: string): Promise<string[]> {
   const stored = await db.all<{ value: string }>(
     sql`select ${authorOfLayer(versions.skill)} as value from ${versions} where ${isLayerName(versions.skill)}

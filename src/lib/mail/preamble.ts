@@ -37,6 +37,7 @@ export function stripPreamble(final: string, draft: string): string {
   );
   // Removes any banner tag from the start of that line.
   if (draftFirstLineIndex >= 0) lines[draftFirstLineIndex] = draftFirstLine;
+  // The opening line is the draft's first line, or the greeting that replaced it.
   const openingLineIndex =
     draftFirstLineIndex < 0 && draftHasGreeting ? findReplacementGreeting(lines, draft) : draftFirstLineIndex;
   if (openingLineIndex < 0) return final;

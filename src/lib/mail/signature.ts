@@ -48,6 +48,7 @@ export function stripSignature(rawFinal: string, draft: string): string {
   const final = restoreDraftName(rawFinal, draft);
   const reply = removeBlocks(final, trailingBlocks(final, draft), ({ source }) => source === "mail_client");
   const lines = reply.split("\n");
+  // If only the draft's sign-off remains, the author deleted the whole message, so the final counts as empty.
   const isOnlySignOff = lines.length === SIGN_OFF_LINES && isSignOff(lines) && draft.endsWith(`\n\n${reply}`);
   return isOnlySignOff ? "" : reply;
 }
@@ -137,6 +138,7 @@ function trailingBlocks(final: string, draft: string): Block[] {
       !(hasNoBlankLineAbove || endsSentence(first) || fieldLabel(first) || isOneLiner || isDocumentWithHeadings);
     if (block.length === 1 && isSentFromLine(first) && isClearlyNotMessageText) return [0, "mail_client"];
 
+    // A closing phrase has the same form as a greeting, so `start > 2` rules out a greeting at the top of the message.
     const startsWithSignOffName = start > 2 && isGreetingOrClosing(lineAbove) && isName(first);
     const draftParagraph = popMatchingDraftParagraph(draftParagraphs, block);
     if (draftParagraph) {
@@ -193,6 +195,7 @@ function unmatchedDraftParagraphs(draftLines: string[], lines: string[], bodyEnd
   if (bodyEnd === 0 && draftLines.length > 1) return [];
   const end = endOfSharedLines(draftLines, lines.join("\n"));
   const paragraphs = splitParagraphs(draftLines, end);
+  // If the final's body already has a new sign-off, skip the draft's own sign-off and the paragraphs above it.
   const hasNewSignOff =
     lines[bodyEnd] === "" && hasSignOff(lines.slice(0, bodyEnd)) && !hasSignOff(draftLines.slice(0, end));
   return hasNewSignOff
@@ -228,7 +231,8 @@ function endOfBody(lines: string[], draft: string): number {
 /** The index after the last line that also occurs in `other`, possibly edited. */
 function endOfSharedLines(lines: string[], other: string): number {
   const end = lineOverlaps(lines, other).findLastIndex(({ isInOtherText }) => isInOtherText) + 1;
-  // A last line without words, such as a horizontal rule or an emoji, has no bigrams, so it is matched exactly.
+  // `lineOverlaps` compares words. If the last line of `other` has none (it may be a horizontal rule or an emoji), it
+  // is matched exactly.
   const last = other.slice(other.lastIndexOf("\n") + 1);
   return splitTerms(last).length > 0 ? end : Math.max(end, lines.indexOf(last, end) + 1);
 }

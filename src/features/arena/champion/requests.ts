@@ -28,6 +28,7 @@ import {
 import { type ChampionRpc, noChampionError } from "./store.ts";
 
 const matchOptions = { ...judgingJobOptions, variables: variablesField.nullish() };
+/** `skill_type` says how an initialisation finds weaknesses: by web search (`business`) or by a model (`system`). */
 const axesOptions = { axes: axesField.nullish(), skill_type: skillTypeField.nullish() };
 
 export const setChampionBody = z.strictObject({
@@ -125,12 +126,13 @@ export async function setChampion(
     output: body.output,
     input: body.input ?? null,
     init_method: "manual",
+    // This field says how an initialisation found the output's weaknesses, and no initialisation ran.
     benchmark_source: null,
     eval_axes_used: axes.axes,
   });
 }
 
-/** Keeps the champion, and clears the status `manual_intervention_required` so that re-initialisation can run again. */
+/** Keeps the champion, and clears the status `manual_intervention_required`, which blocks automatic initialisations. */
 export async function clearManualIntervention(services: Services, skill: string): Promise<ChampionView> {
   const champion = await requireChampion(services, skill);
   return champion.status === "manual_intervention_required" ? applyManualChange(services, skill) : champion;

@@ -45,11 +45,9 @@ export interface AlignedOutlines {
   final: TextOutline;
 }
 
-/**
- * Two sentences match if they share this fraction of the shorter one's words. Sentences at the same position in both
- * texts need less overlap.
- */
+/** Two sentences match if they share this fraction of the shorter one's words. */
 const MIN_OVERLAP = 0.5;
+/** Sentences at the same position in both texts must share more than this fraction of the longer one, in characters. */
 const MIN_OVERLAP_AT_SAME_POSITION = 0.2;
 /** Two sentences at the same position need no overlap at all if neither has more words than this. */
 const SHORT_SENTENCE_WORDS = 3;
@@ -198,7 +196,7 @@ function matchByWords(draft: Sentence[], final: Sentence[]): void {
       Math.min(draftEntry.stemCount, finalEntry.stemCount),
       Math.max(draftEntry.stemCount, finalEntry.stemCount),
     ];
-    // One shared word may be a coincidence, unless the sentences have hardly any other words.
+    // One shared word may be a coincidence, unless one sentence has only that stem, or neither has more than two.
     const hasEnoughSharedStems = sharedStems.size > 1 || shorter === 1 || longer <= 2;
     if (!hasEnoughSharedStems || sharedStems.size < shorter * MIN_OVERLAP) continue;
     linkCounterparts(draftEntry.sentence, finalEntry.sentence);
@@ -251,7 +249,7 @@ function isSimilar(one: Sentence, other: Sentence): boolean {
 
 /** The tokens of a text without its unmatched sentences, and without a greeting or sign-off whose words changed. */
 function tokensSharedWith(tokens: Tokens, outline: TextOutline, other: TextOutline): Tokens {
-  const salutations = (["greeting", "sign_off"] as const).flatMap((kind) => {
+  const changedPartSpans = (["greeting", "sign_off"] as const).flatMap((kind) => {
     const part = outline[kind];
     return part && lettersAndDigits(part.text) !== lettersAndDigits(other[kind]?.text ?? "") ? [part.span] : [];
   });
@@ -261,7 +259,7 @@ function tokensSharedWith(tokens: Tokens, outline: TextOutline, other: TextOutli
   const unmatched = outline.sentences.filter(
     (sentence, index) => isUnmatched(sentence) && !isHeadingOfMatchedText(index),
   );
-  const removed = [...salutations, ...unmatched.map(({ span }) => span)].sort((a, b) => a[0] - b[0]);
+  const removed = [...changedPartSpans, ...unmatched.map(({ span }) => span)].sort((a, b) => a[0] - b[0]);
   return removed.length === 0 ? tokens : tokenize(removeSpans(outline.text, removed));
 }
 

@@ -81,6 +81,7 @@ export class ChecklistScorer implements Scorer {
     const random = seededRandom(seed);
     this.#context = context;
     this.#searchCases = search;
+    // If no cases are held out, the final test takes new samples on the search's cases. `basis` records which it does.
     this.#finalTestCases =
       heldOut.length > 0 ? { cases: heldOut, basis: "held_out" } : { cases: search, basis: "fresh_samples" };
     this.#caseSampler = new CaseSampler(search, random);
