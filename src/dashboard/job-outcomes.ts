@@ -43,6 +43,7 @@ export async function loadOutcomes({ db }: Services, ids: string[]): Promise<Map
   const fieldNamesByKind = JSON.stringify(
     Object.fromEntries(jobKinds.map(({ kind, outcome }) => [kind, outcome?.fields])),
   );
+  // `json_each` gives one row for each field name of the job's kind, with the name in its column `value`.
   const resultFields = sql`iif(${eq(jobs.status, "done")}, (
     select json_group_object(value, result -> value) from json_each(${fieldNamesByKind} -> kind)
     where result -> value is not null

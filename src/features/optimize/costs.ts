@@ -100,7 +100,7 @@ export function estimateCosts(env: Env, content: string, evals: EvalSuite, roles
 
 /**
  * Estimates the mean cost of a baseline sample from the first one. Later samples read the prompt cache that the first
- * sample wrote.
+ * sample wrote. `usages` holds the first sample's model calls: the one that ran the skill, then the judge's, if any.
  */
 export function estimateSampleUsdFromFirst(env: Env, model: string, usages: Usage[]): number {
   const paidUsd = sum(usages.map(({ cost_usd }) => cost_usd));

@@ -147,10 +147,11 @@ export function decideOnKept(evidence: ChangeEvidence, thresholds: Thresholds): 
 type AblationDecision = { verdict: "retain" | "prune" } | { verdict: "sample_more"; caseIds: string[] };
 
 /**
- * Decides whether a later change has made the kept change `patchId` redundant, which an additive regression is slow to
- * detect. Only the cases in which the change seemed to fix the check `checkId` are used. An ablation sample has all the
- * other kept changes but not this one. The change is retained if an ablation sample fails a check that passed when the
- * change was included.
+ * Decides whether a later change has made the kept change `patchId` redundant. The logistic regression in
+ * checklist/effects.ts is slow to detect this, because it assumes that the changes' effects are additive. Only the
+ * cases in which the change seemed to fix the check `checkId` are used. An ablation sample has all the other kept
+ * changes but not this one. The change is retained if an ablation sample fails a check that passed when the change was
+ * included.
  */
 export function decideOnAblation(
   patchId: string,
@@ -165,6 +166,7 @@ export function decideOnAblation(
     const withoutChange = caseSamples.filter(({ patchIds }) => !patchIds.includes(patchId));
     const passedWithChange = checksWithResult(withChange, "PASS");
     const fixedChecks = passedWithChange.intersection(checksWithResult(withoutChange, "FAIL"));
+    // Checks that belong to a single case, such as its expectations, are all counted under one pooled id.
     if (![...fixedChecks].some((id) => pooledCheckId(id) === checkId)) return [];
     const ablationSamples = caseSamples.filter((sample) => hasExactPatches(sample, otherPatchIds));
     return {

@@ -37,7 +37,10 @@ export interface SupervisorContext {
   costs(): RunCosts;
 }
 
-/** A round's scores are reset when the editor revises its change, but the round still counts as measured. */
+/**
+ * `after` is the score with the round's change. It is reset when the editor revises a change that made a guard worse
+ * (`reworks` counts those revisions), but the round still counts as measured.
+ */
 function wasMeasured({ after, reworks }: SearchRound): boolean {
   return after !== null || reworks > 0;
 }

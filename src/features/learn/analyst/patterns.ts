@@ -24,7 +24,10 @@ const DUPLICATE_REASONS = {
   rejected: "An equivalent rule was rejected earlier.",
 };
 
-/** A pattern that the model has proposed and that code has not yet counted. */
+/**
+ * A pattern that the model has proposed and that code has not yet counted. `change` describes the edit that people
+ * make, and `reason` is their likely reason for making it.
+ */
 export interface CandidatePattern
   extends Pick<Finding, "key" | "name" | "change" | "reason" | "rule" | "category" | "line_edit"> {
   /** The model's description of the drafts that the rule is relevant to. */
@@ -125,7 +128,8 @@ function reasonToDrop(
   if (earlier.some(isDuplicate)) return "It duplicates another of the model's patterns.";
 
   // A correction, whether of a fact or of a line of the skill, closely resembles the text that it corrects. So it
-  // counts as a duplicate only if a known rule or a line of the skill has exactly the same words.
+  // counts as a duplicate only if a pending or rejected rule has exactly the same words. A correction without a
+  // `line_edit` is also a duplicate if the skill already contains its rule word for word.
   const isCorrection = isFact || line_edit !== undefined;
   const containsRuleVerbatim = (line: string): boolean =>
     !line_edit && lettersAndDigits(line).includes(lettersAndDigits(rule));

@@ -78,6 +78,7 @@ export async function recheckLegacyRules(services: Services, skillName?: string)
 /** The risks that the current gate finds in a rule. */
 function currentRisks({ text, layer, condition }: ActiveRule, { evidence }: Proposal, skill: SkillState): Risk[] {
   const pattern = evidence as unknown as Pattern;
+  // `habit` is the miner's description of the edit as data, so it is absent if a model found the pattern.
   const { habit, examples: edits = [] } = pattern;
   const rule = splitCondition(text).unconditionalText;
   const textWithoutRule = removeLearnedRule(servedText(skill, layer), text);

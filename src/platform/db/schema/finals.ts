@@ -5,7 +5,7 @@ import { index, sqliteTable, text } from "drizzle-orm/sqlite-core";
 
 /**
  * Finals that arrived without a draft's id are kept here for a few days. Once a final is matched to a draft or
- * discarded, only `id`, `received_at` and `draft_id` are kept, so that a retry of the request is recognised.
+ * discarded, only `id`, `received_at`, `draft_id` and `owner` are kept, so that a retry of the request is recognised.
  */
 export const finals = sqliteTable(
   "finals",
