@@ -150,6 +150,7 @@ export const skillRoutes = [
     response: "LayerPage",
     handle: async ({ services, params, query }) => {
       await requireKnownSkill(services, params.name);
+      // The filter omits the team's skill, whose `layer` is null.
       const layers = (await findLiveLayers(services, params.name)).filter(({ layer }) => layer);
       return pageOf(layers, query);
     },

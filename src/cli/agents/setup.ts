@@ -121,9 +121,9 @@ function digestOfScripts(skill: SkillFolder, commands: string[], caseFilePaths: 
     return size > MAX_SCRIPT_BYTES ? String(size) : readFileSync(path, "latin1");
   });
   const commandsAndScripts = [...commands, ...scriptContents].join("\n");
-  // A script in evals/ may read any other file in that folder, so those files are hashed too. There are two exceptions,
-  // because each run's cache key already covers its case: the cases' input files, and Whetstone's own files (such as
-  // the list of cases). Such a file is hashed only if a command or a script mentions its name.
+  // A command or script that mentions WHETSTONE_EVALS_DIR may read any file in evals/, so those files are then hashed
+  // too. There are two exceptions, because each run's cache key already covers its case: the cases' input files, and
+  // Whetstone's own files (such as the list of cases). Such a file is hashed only if a command or a script names it.
   const caseFiles = new Set(caseFilePaths.flatMap((path) => [...walkFolder(skill, path)]));
   const shouldHash = (path: string): boolean =>
     commandsAndScripts.includes(posix.basename(path)) || !(caseFiles.has(path) || isWhetstoneEvalsFile(skill, path));

@@ -34,6 +34,7 @@ export const evalOptions = z
     repeats: z.int().min(1).max(20).nullish().describe("Runs per case. By default, as many as a comparison needs."),
     cache: z.boolean().nullish().describe("Set to false to run every case again instead of reusing results."),
     budget_usd: z.number().positive().nullish(),
+    // `execute` is the model that runs the skill. It defaults to the model for the `write` role.
     models: z.strictObject({ execute: shortTextField, judge: shortTextField }).partial().nullish(),
     agent: agentOptions.nullish(),
     max_runs: z

@@ -54,7 +54,11 @@ export interface EvolutionPlan {
   proposalsToWithdraw: { id: string; isContradicted: boolean }[];
 }
 
-/** A rule that is in the skill, pending or rejected, with only the fields needed to compare it with a new finding. */
+/**
+ * A rule that is in the skill, pending or rejected, with only the fields needed to compare it with a new finding. As in
+ * a finding, `key` identifies the habit, `merged_keys` identifies the mined habits that a model merged into this one,
+ * and `habit` is set only if the miner found it.
+ */
 type KnownRule = Pick<Rule, "key" | "merged_keys" | "text" | "status" | "layer" | "condition" | "habit">;
 
 const LINE_EDIT_RISK: Risk = {

@@ -71,6 +71,7 @@ export function selectAtSnapshot(id: string | null, table: string, columns: stri
 /** Resets a snapshot's idle timeout, so that the export can read its next page. Throws if the snapshot is closed. */
 export async function renewSnapshot({ db }: Services, id: string): Promise<void> {
   // A migration makes the snapshot unusable, because it may have rebuilt a table and so dropped the table's triggers.
+  // `used_at` is null once `closeSnapshot` has dropped the triggers.
   const isUsable = and(eq(snapshots.id, id), isNotNull(snapshots.used_at), eq(snapshots.migrations, migrationCount));
   const renewed = await db.update(snapshots).set({ used_at: timestamp() }).where(isUsable).returning();
   if (renewed.length > 0) return;
@@ -118,6 +119,7 @@ export async function closeSnapshot(services: Services, id: string): Promise<voi
  */
 async function needsCompactionAfterRetention({ env }: Services, id: string): Promise<boolean> {
   const changedRowids = `select rowid from ${shadowTable(id, "jobs")}`;
+  // The unary `+` stops SQLite from looking jobs up by rowid, so that it uses an index on `kind` instead.
   const query = `select 1 from jobs where kind = 'retention' and +rowid in (${changedRowids})`;
   return Boolean(env.COMPACTOR && (await env.DB.prepare(query).first()));
 }

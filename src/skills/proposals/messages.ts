@@ -124,7 +124,11 @@ export async function repeatReviewRequestWrites(
   return reviewRequestWrites(services, proposal, { settings, excerpts }, requestId, proposal);
 }
 
-/** Queues a message that asks for review of a risky proposal. */
+/**
+ * Queues a message that asks for review of a risky proposal. `Staleness` holds the warnings for an optimiser run's
+ * proposal, such as that the skill has changed since the run. `needs_force` means that approval must override them,
+ * because another run's result has gone live in the meantime.
+ */
 export function reviewRequestWrites(
   services: Services,
   proposal: Proposal,

@@ -1,5 +1,6 @@
 // The results grid of an optimiser run or an eval: a row for each case and a column for each check, with the outputs
 // and the judge's reasons under each row. It can compare two texts of the skill, called the `before` and `after` sides.
+// A "view" is one choice of the texts to show, such as the final test, or the outputs with and without one change.
 
 import type { Child, FC } from "hono/jsx";
 import { z } from "zod";

@@ -104,6 +104,7 @@ function runRisks(
 ): Risk[] {
   return collectRisks([
     [verdict !== "improved", "not_improved", "The final test did not confirm a gain."],
+    // A final test's `basis` says which cases it used. It is unrelated to a rule's basis.
     [test?.basis !== "held_out", "not_held_out", "It was not tested on held-out cases."],
     [Boolean(test?.worse_guards.length), "guard", "A guard was worse in the final test."],
     [Boolean(test?.lost_samples), "lost_samples", "More calls failed with this text than with the original."],

@@ -68,6 +68,8 @@ export async function search(context: SearchContext, checkpoint: () => Promise<v
     }
     const roundCountBefore = state.rounds.length;
     await requestChanges(context);
+    // With no pending change, the scorer measures the best text again. That is skipped if the editor's new rounds were
+    // all decided without measuring, or if the editor ran out of budget.
     const hasNothingToMeasure =
       state.pending.length === 0 && (state.rounds.length > roundCountBefore || editor.isOutOfBudget);
     if (!hasNothingToMeasure) {
@@ -129,7 +131,7 @@ export interface Streaks {
   reversions: number;
   /** Values of an external metric that were not numbers. */
   metricErrors: number;
-  /** Rounds that were skipped because their model calls failed. */
+  /** Rounds that were skipped, and measurements of the best text that were lost, because model calls failed. */
   skipped: number;
 }
 

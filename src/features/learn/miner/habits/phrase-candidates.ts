@@ -1,5 +1,6 @@
 // Generates candidate habits that replace, delete (`drop`) or add a phrase, from the changes that recur across drafts.
 // A change is one hunk of the token diff between a draft and its final.
+// It replaces the draft's tokens [from, to) with the final's tokens [newFrom, newTo).
 
 import { MIN_OCCURRENCES } from "../../../../skills/gate.ts";
 import type { Habit } from "../habit.ts";
@@ -139,7 +140,8 @@ function usualNeighbour(group: ChangeInPair[], offset: -1 | 1 | 2): string | und
 
 /**
  * Joins changes that are a word or two apart, since they may be one edit, such as changing "thank you for reaching out"
- * to "thanks for writing".
+ * to "thanks for writing". It does not join changes in different sentences, changes of punctuation, or two consecutive
+ * changes that each replace one token with another.
  */
 function joinedChanges(pair: AlignedPair): TokenChange[] {
   const replacesSingleToken = (change: TokenChange): boolean =>

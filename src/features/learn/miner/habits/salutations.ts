@@ -1,4 +1,5 @@
-// Finds and tests habits of changing a salutation, which here means either the greeting or the sign-off.
+// Finds and tests habits of changing a salutation, which here means either the greeting or the sign-off. A salutation's
+// `wording` is its words apart from the name, `phrase` is those words in lower case, and `text` is all of it.
 
 import { foldedWords } from "../../../../lib/text/phrases.ts";
 import { MIN_OCCURRENCES } from "../../../../skills/gate.ts";
@@ -42,7 +43,10 @@ export function salutationCandidates(pairs: AlignedPair[]): Habit[] {
   ).map(([habit]) => habit as Habit);
 }
 
-/** Tests whether the person made the habit's edit. Undefined if the habit does not apply to the draft. */
+/**
+ * Tests whether the person made the habit's edit ("followed" the habit). Undefined if the habit does not apply to the
+ * draft.
+ */
 export function matchSalutation(
   habit: HabitOf<"greeting" | "sign_off">,
   { outline }: AlignedPair,

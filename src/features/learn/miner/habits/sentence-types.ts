@@ -38,6 +38,7 @@ export const SENTENCE_TYPE_NAMES = Object.keys(SENTENCE_PATTERNS) as SentenceTyp
 
 const MAX_SEARCHED_CHARACTERS = 600;
 
+/** A message header (`isHeader`), such as "Subject: …", can only be a `subject`, and no other sentence can be one. */
 export const sentenceTypesOf = memoize(({ text, isHeader }: Sentence): SentenceType[] =>
   SENTENCE_TYPE_NAMES.filter(
     (type) => isHeader === (type === "subject") && SENTENCE_PATTERNS[type].test(text.slice(0, MAX_SEARCHED_CHARACTERS)),
