@@ -94,7 +94,7 @@ export async function loadEditedDrafts({ db }: Services, edits: { draft_id: stri
   return new Map(rows.map((row) => [row.id, toDraftView(row)]));
 }
 
-/** The proposals whose changes were published in one version of a skill or a layer. */
+/** The proposals whose changes were published in one version of a layer, or of the team's skill if `layer` is null. */
 export async function loadProposalsInVersion(
   services: Services,
   { skill, layer, version }: Pick<Proposal, "skill" | "layer"> & { version: number },

@@ -44,8 +44,9 @@ export async function requireAllowedSkills<Item extends { skill: string }>(
 
 export function canAccessDraft(owner: string, draft: Pick<DraftRow, "owner" | "app">): boolean {
   if (owner === ADMIN_OWNER) return true;
-  // `owner` is null for drafts that were stored before that column was added, so `app` is used instead. If Whetstone
-  // generated such a draft, `app` is `INTERNAL_APP`. The requesting app is then unknown, so any app has access.
+  // `draft.owner` is null for drafts that were stored before that column was added, so `app` is used instead. If
+  // Whetstone generated such a draft, `app` is `INTERNAL_APP`. The app that asked for the draft is then unknown, so any
+  // app has access.
   return draft.owner === null ? [owner, INTERNAL_APP].includes(draft.app) : draft.owner === owner;
 }
 

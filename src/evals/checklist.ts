@@ -56,6 +56,7 @@ const itemFields = strictObject({
   whole_words: z.boolean().optional(),
   regex: pattern.optional(),
   not_regex: pattern.optional(),
+  // "allow_fence" also accepts JSON inside a Markdown code fence.
   json: z.literal([true, "allow_fence"]).optional(),
   equals: boundedText(5000).optional(),
   file: workspacePath.optional(),

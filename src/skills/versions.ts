@@ -115,7 +115,7 @@ export async function listSkills(
   });
 }
 
-/** Throws for a name that has neither a version nor a draft, since it is probably a typo. */
+/** Throws for a name that has no version, draft or settings, since it is probably a typo. */
 export async function requireKnownSkill(services: Services, name: string): Promise<void> {
   if (await isKnownSkill(services, name)) return;
   const notFound = new Problem("not_found", `There is no skill "${name}", and no draft refers to it.`, {

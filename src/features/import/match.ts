@@ -111,6 +111,9 @@ function couldBeSameWallClockTime(a: string, b: string): boolean {
 /**
  * Matches rows to stored drafts. `stored` must include every draft that has one of the rows' ids. `replaceFinals` means
  * that the file's finals overwrite the stored ones, so a row can match a draft whose final is different.
+ *
+ * A row has up to three ids: `fileId` from the file's id column, `derivedId` from the row's content and date, and
+ * `legacyId`, which Whetstone's first release derived from the content alone.
  */
 export function matchRows(
   rows: FileDraft[],
@@ -153,6 +156,7 @@ export function matchRows(
   const matchByFileId = (fieldsToCompare: IdentityField[]): void => matchById(({ fileId }) => fileId, fieldsToCompare);
 
   // Apply the strictest matches first, so that a looser match cannot take a draft from the row that it belongs to.
+  // A row is stored under its `derivedId` if it has no `fileId`, or if another draft already had that id.
   matchById(({ derivedId, fileId }) => (fileId && !stored.has(fileId) ? undefined : derivedId), []);
   matchByFileId(["human_final", "input", "author"]);
   matchByContent(unmatchedRows, unmatchedDrafts, recordMatch);

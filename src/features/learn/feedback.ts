@@ -161,7 +161,8 @@ function comparisonKey(words: string[]): string {
 /**
  * Whether the comments on these drafts only describe edits that are already findings. A finding explains a comment in
  * any of three cases: the comment mentions a word in the finding's edit, the draft has no other edit, or the comment
- * and the finding mostly occur in the same drafts.
+ * and the finding mostly occur in the same drafts. The result is true if fewer than `MIN_OCCURRENCES` comments are left
+ * unexplained.
  */
 export function areExplainedByFindings(drafts: DraftWithOptionalFinal[], findings: Finding[]): boolean {
   const coOccursWith = ({ draft_ids }: Finding): boolean =>

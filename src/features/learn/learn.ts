@@ -77,6 +77,7 @@ export async function runLearnJob(job: Job, options: LearnOptions): Promise<Anal
   // The skill is read again, since a person may have edited it while the model worked.
   const planBeforePretest = await job.step("plan:gate", async () => {
     const currentSkill = await readSkillState(job, skillName);
+    // These include the miner's findings, except any that the model rejected or replaced.
     const findingsFromOwnDrafts = modelAnalysis.findings;
     // Also suggest habits that other skills have learned, unless this skill's findings cover the same edits.
     const suggestions = suggestSharedHabits(await findSharedHabits(job, skillName), learningSet).filter(

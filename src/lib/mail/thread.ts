@@ -159,8 +159,8 @@ function countAttributionLinesAbove(mail: IndexedMail, quoteStart: number): numb
   const lastLine = lines[last] as string;
   const headerValueKindCount = countHeaderValueKinds(attribution);
   if (!endsWithColon(lastLine)) return headerValueKindCount >= 2 && !endsSentence(lastLine) ? quoteStart - first : 0;
-  // "Anna wrote:" could be the author's own introduction to a quotation. It counts as an attribution if it is below the
-  // sign-off, or if it is the first line and has a date or a time.
+  // "Anna wrote:" could be the author's own introduction to a quotation. It counts as an attribution only if it has an
+  // email address or both a date and a time, is below the sign-off, or is the first line and has a date or a time.
   const isDatedFirstLine = first === 0 && headerValueKindCount > 0 && hasLineFromDraft(mail, quoteStart, lines.length);
   return headerValueKindCount >= 2 ||
     attribution.some(hasEmailAddress) ||
@@ -179,6 +179,7 @@ function isBelowSignOff(lines: string[], index: number): boolean {
   );
 }
 
+/** A full stop after fewer than five letters may end an abbreviation, such as "Oct.", rather than a sentence. */
 function mayContinueOnNextLine(line: string): boolean {
   return line !== "" && !isQuoted(line) && !/[!?。]$|\p{L}{5}\.$/u.test(line.slice(-8));
 }
@@ -283,6 +284,7 @@ function stripTrailingSeparator(reply: string[], draftLines: string[]): string[]
   const isSeparator = (line: string): boolean => line === "" || isHorizontalRule(line) || isDashedTitle(line);
   let end = reply.findLastIndex((line) => !isSeparator(line)) + 1;
   const last = reply[end - 1] ?? "";
+  // Also remove a title that stands alone, such as "Begin forwarded message:".
   if (endsWithColon(last) && !isProse(last) && !reply[end - 2] && !draftLines.includes(last)) end--;
   // If the draft itself ends with a separator line, that line is kept.
   const draftLastLineIndex = reply.indexOf(draftLines.at(-1) as string, end);

@@ -4,7 +4,10 @@ import { isNotNull, sql } from "drizzle-orm";
 import type { Db } from "../db/client.ts";
 import { snapshotObjects, snapshots } from "../db/schema/system.ts";
 
-/** One entry of a Durable Object's storage: a row of the journal table, or a key-value pair. */
+/**
+ * One entry of a Durable Object's storage: a row of the journal table, or a key-value pair. A long step result is split
+ * over several rows, numbered by `part`. `usd` is what the step charged to the job's budget.
+ */
 export type ObjectEntry =
   | { journal: { job_id: string; key: string; part: number; usd: number; json: string } }
   | { key: string; value: unknown };

@@ -144,6 +144,7 @@ function transitionForError(error: unknown, consecutiveFailures: number, now: nu
     case "answer":
       return { update: { status: "waiting", waiting_key: reason.key, waiting_for: reason.question } };
     case "resume":
+      // The job is done and has a result, but `waiting_key` lets a person resume it.
       return { update: { status: "done", waiting_key: reason.key, result: reason.result } };
     case "cancel":
       return {};

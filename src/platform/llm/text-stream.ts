@@ -5,9 +5,9 @@ import { THINK_OPEN_TAG, withoutThinking } from "./json.ts";
 const ENDS_IN_HIGH_SURROGATE = /[\uD800-\uDBFF]$/;
 
 /**
- * Filters one attempt's deltas, so that what `onText` receives is always a prefix of the final text. It drops a leading
- * <think> block, and holds back the first half of a surrogate pair until the second arrives. It also holds back leading
- * whitespace, because a blank reply can be retried only if none of it was streamed.
+ * Filters one attempt's deltas, so that what `onText` receives is always a prefix of the text that the model call
+ * returns. It drops a leading <think> block, and holds back the first half of a surrogate pair until the second
+ * arrives. It also holds back leading whitespace, because a blank reply can be retried only if none of it was streamed.
  */
 export function filterDeltas(onText: (delta: string) => void, hasInlineThinking: boolean): (delta: string) => void {
   let buffered = "";

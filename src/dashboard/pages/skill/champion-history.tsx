@@ -28,6 +28,7 @@ const ARCHIVED_PER_PAGE = 10;
 /** Why a champion was replaced, by the value stored in `archived_because`. */
 export const ARCHIVE_REASONS = {
   beaten: "Lost to a challenger",
+  // The losses are those of several champions in a row.
   unstable: "Replaced after repeated losses",
   unused: "Replaced after going unused",
   initialised: "Replaced by a newly found champion",
@@ -58,6 +59,7 @@ const matchColumns = {
   cost_usd: jobs.cost_usd,
   created_at: jobs.created_at,
   type: sql<MatchOutcome["kind"]>`${jobs.input} ->> 'type'`,
+  // The challenger's text for a challenge, or the skill's input for an initialisation.
   text: sql<
     string | null
   >`substr(coalesce(${jobs.input} ->> 'output', ${jobs.input} ->> 'input'), 1, ${CHARS_READ_FOR_EXCERPT})`,

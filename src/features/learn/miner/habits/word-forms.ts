@@ -69,7 +69,10 @@ export function matchSpelling({ to }: HabitOf<"spelling">, pair: AlignedPair): H
   );
 }
 
-/** Tests the habit of putting the first line's verb in the imperative, as in changing "Added tests" to "Add tests". */
+/**
+ * Tests the habit of putting the first line's verb in the imperative, as in changing "Added tests" to "Add tests". If
+ * `undone` is set, the habit is the opposite edit.
+ */
 export function matchImperative(
   { undone: isReversed }: HabitOf<"imperative">,
   pair: AlignedPair,
