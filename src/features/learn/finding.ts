@@ -88,7 +88,7 @@ export const findingSchema = z.object({
 });
 export type Finding = z.infer<typeof findingSchema>;
 
-/** A pattern that was considered but not proposed. */
+/** A pattern that was considered but not proposed. Here, `reason` is why it was not proposed. */
 export const nearMissSchema = findingSchema.pick({
   rule: true,
   found_by: true,

@@ -109,6 +109,7 @@ async function startMove(services: Services, name: string, renamed_to: string | 
   const { db } = services;
   await requireKnownSkill(services, name);
   // If the new name is already in use, the rename is a merge, which is allowed only if the old name has only drafts.
+  // `hasOnlyDrafts` means "has nothing but drafts and data derived from them", so it is also true for an unused name.
   const is_merge =
     renamed_to !== null && ((await isKnownSkill(services, renamed_to)) || !(await hasOnlyDrafts(services, renamed_to)));
   if (is_merge && !(await hasOnlyDrafts(services, name))) {

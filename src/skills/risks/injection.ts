@@ -98,8 +98,8 @@ export function isPromptInjection(text: string): boolean {
 
 /**
  * Whether a text repeats a whole sentence from `sources` (people's texts) that could be an injected instruction. Every
- * imperative sentence is suspect. Since no pattern can match every instruction, so is any other sentence that the text
- * puts in quotation marks, unless it is a pleasantry.
+ * imperative sentence is suspect. No pattern can match every instruction, so any other sentence that the text puts in
+ * quotation marks is also suspect, unless it is a pleasantry.
  */
 export function repeatsSourceSentence(text: string, sources: string[]): boolean {
   const { all, imperatives } = sourceSentences(sources);

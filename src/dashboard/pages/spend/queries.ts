@@ -1,5 +1,6 @@
 // The queries behind the spend pages. Totals are read from the pre-aggregated `spend_totals` table, so query time does
 // not depend on the number of model calls. A call's `pool` says which monthly cap it counts against.
+// In `spend_totals`, an empty `skill` or `job_id` stands for calls without a skill or without a job.
 
 import { and, between, desc, eq, getTableColumns, lte, ne, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";

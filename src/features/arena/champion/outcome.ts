@@ -12,11 +12,14 @@ export interface MatchOutcome {
    * compares), `improved` (a model's rewrite of the better one), or `champion` (the existing champion).
    */
   winner: string;
-  /** The panel's pairwise comparisons. In a challenge, all but the first involve a rewritten challenger. */
+  /**
+   * The panel's pairwise comparisons. In a challenge, all but the first involve a rewritten challenger. A comparison's
+   * `winner` is null if the judges could not decide, or if the two outputs were identical.
+   */
   bouts: { winner: string | null; ballots: unknown[] }[];
   /** False if an initialisation's best output did not become the champion. */
   seated?: boolean;
-  /** The winner of the re-initialisation that preceded a challenge, if there was one. */
+  /** The winner of the re-initialisation (an automatic initialisation) that preceded a challenge, if there was one. */
   reinitialisationWinner?: string;
 }
 
