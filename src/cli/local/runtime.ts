@@ -61,6 +61,7 @@ export async function startRuntime({ port, folder, settings, beforeStart }: Runt
   const config = readWorkerConfig(packageFile("wrangler.toml"));
   const [database] = config.d1_databases;
   const sharedOptions = { cf: false, host: "127.0.0.1", port: 0, resourcePersistencePath: folder };
+  // A second Worker, through which this process queries D1 and fires the cron trigger.
   const control = controlWorker(config.compatibility_date, WORKER_NAME);
   const durableObjects = config.durable_objects.bindings.map(({ name, class_name }) => [
     name,

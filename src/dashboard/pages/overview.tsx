@@ -242,6 +242,7 @@ export const newSkillPage: DashboardPage = {
       const { name, content } = parseInput(z.object({ name: skillNameField, content: skillTextField }), input);
       if (await findLiveVersion(services, name))
         throw new Problem("already_exists", `A skill named "${name}" already exists. Choose another name.`);
+      // `base_version: 0` means that the skill is expected to have no version yet.
       await saveSkill(services, name, content, { author: DASHBOARD_AUTHOR, base_version: 0 });
       return { redirect: paths.skill(name), notice: "Version 1 is live." };
     },

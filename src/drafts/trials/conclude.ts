@@ -89,7 +89,8 @@ async function concludeIfDecided(services: Services, trial: Trial, now: number):
 
 /**
  * Decides what to publish after a verdict, and returns a `note` about it for the trial's stored reason. Whetstone
- * automatically undoes only its own changes. If a person's version lost, it proposes restoring the winner instead.
+ * automatically undoes only a single change of its own. If a person's version lost, or the two versions differ by more
+ * than one change, it proposes restoring the winner instead.
  */
 async function planForVerdict(
   services: Services,
@@ -129,6 +130,7 @@ async function planForVerdict(
       id: await stableId("prop", trial.id),
       summary,
       changes: [{ kind: "restructure", description: summary, old_text: liveBody ?? "", new_text: winnerBody ?? "" }],
+      // This is the gate's classification of the proposal (risky), not the trial's verdict.
       verdict: classifyRisks([isLoserAutomatic ? SEVERAL_CHANGES_RISK : MANUAL_VERSION_RISK]),
       // `figures` is the stored name of the sentence that summarises the evidence.
       evidence: { figures: effectSummary, trial_id: trial.id },

@@ -70,7 +70,8 @@ export async function startTrial(
     trial_finals: input.max_finals ?? settings.trial_finals,
   };
   // A draft counts in a trial only if its app sends the assignment back. If some apps do and others do not, the trial
-  // is limited to those that do. Otherwise `apps` is null, and every app takes part.
+  // is limited to those that do. Otherwise `apps` is null, and every app takes part. `INTERNAL_APP` stands for the
+  // drafts that Whetstone generates itself. They always have an assignment, but are not enough to limit the trial.
   const { sending: appsWithAssignments, ignoring: appsWithoutAssignments } = await findAppsByAssignmentUse(
     services,
     skill,

@@ -52,6 +52,7 @@ export function isSkillListColumn(column: string): boolean {
 function deleteRows(schema: Schema, table: string, where: SQL): SQL[] {
   const foreignKey = FOREIGN_KEY_BY_PARENT_TABLE[table];
   const childDeletes = [...schema].flatMap(([child, columns]) => {
+    // `former_names` records renames and deletions. Its rows have a `job_id`, but must outlive that job.
     if (!foreignKey || !columns.includes(foreignKey) || columns.includes("skill") || child === "former_names")
       return [];
     return sql`delete from ${identifier(child)} where ${identifier(foreignKey)} in (select id from ${identifier(table)} where ${where})`;

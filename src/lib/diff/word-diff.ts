@@ -51,6 +51,7 @@ function toRuns(
   const runs: number[] = [];
   let keptFrom = 0;
   for (let index = 0, i = 0, j = 0; index <= starts.length; index++) {
+    // The word's index in the new text, or negative if it was not kept. The last iteration matches the texts' ends.
     const match = alignment[index] ?? newStarts.length;
     if (match < 0) continue;
     const start = starts[index] ?? before.length;
