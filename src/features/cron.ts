@@ -24,6 +24,7 @@ const ALL_TASKS: CronTask[] = [
   startDueBatch,
   ...CLEANUP_TASKS,
   concludeTrialsOnCronTick,
+  // Checks the rules that Whetstone's first release applied automatically against the current gate.
   (services) => recheckLegacyRules(services),
   wakeStalledJobs,
   wakeOutboxRelay,

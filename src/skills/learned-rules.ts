@@ -1,5 +1,6 @@
 // Reads and writes the learned-rule lines of a SKILL.md, such as:
 // - When channel is "chat": Be brief. (auto: 2027-01-04)
+// The "(auto: DATE)" at the end is the date stamp. It marks a line that Whetstone added, and says when.
 
 import { z } from "zod";
 import { primaryLanguage } from "../lib/text/strings.ts";

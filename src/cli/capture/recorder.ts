@@ -74,7 +74,7 @@ export class Recorder {
     );
   }
 
-  /** Returns the new draft's id. `before` defaults to the file's text at HEAD. */
+  /** Returns the new draft's id. `before`, the file's text before the agent changed it, defaults to that at HEAD. */
   addDraft(draft: Pick<QueuedDraft, "skill" | "path" | "text" | "before" | "input" | "isComplete">): string {
     const [id, createdAt, baseCommit] = [`draft_${randomUUID()}`, Date.now(), this.repository.head() ?? undefined];
     const earlierDraft = this.queue.latestDraftOf(draft.path);

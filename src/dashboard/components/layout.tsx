@@ -90,6 +90,7 @@ export const Layout: FC<PropsWithChildren<LayoutProps>> = ({
         {children}
       </div>
     </main>
+    {/* unsaved.js uses this template to show unsaved text whose form is no longer on the page. */}
     <OrphanedTextTemplate />
   </Document>
 );

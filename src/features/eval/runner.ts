@@ -181,6 +181,7 @@ export class EvalRunner {
 
   /** The number of runs that the eval makes if no comparison needs extra repeats. */
   get minimumRuns(): number {
+    // `baselines` are the variants that the evaluated text is compared with.
     const { cases, baselines } = this.#setup;
     return cases.length * (1 + baselines.length) * (this.#options.repeats ?? 1);
   }

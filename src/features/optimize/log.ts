@@ -53,7 +53,7 @@ export class RunLog {
     }
   }
 
-  /** `guardMetric` is the value of an external metric's numeric guard, if the run has one. */
+  /** `guardMetric` is the number that the user's guard command measured, in a run that optimises a metric. */
   async saveBaseline(
     content: string,
     score: number | null,

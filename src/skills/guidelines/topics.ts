@@ -63,7 +63,7 @@ export const TOPICS: Topic[] = [
   topic("lists", NUMBERED, { ignoredIfForbidden: true }),
   topic("numbered lists", NUMBERED),
   topic("lists", /(?<!(?:bullet(?:ed)?|numbered) )\blists\b|\b(?:as|in) a list\b|(?<!번호 )목록|리스트/, ambiguous),
-  // For any length, "yes" means longer and "no" means shorter.
+  // For the subjects "paragraph length" and "length", "yes" means longer and "no" means shorter.
   topic("paragraph length", /\b(?:a single|one) paragraph\b|한 문단/, { ...ambiguous, ignoredIfForbidden: true }),
   topic("lists", /\b(?:prose|running text)\b|줄글/, { ...opposite, ...ambiguous, ignoredIfForbidden: true }),
   topic("bold", /\bbold(?:face)?\b|굵은 글씨|굵게|볼드/, ambiguous),
@@ -127,7 +127,7 @@ export const TOPICS: Topic[] = [
   ),
 ];
 
-/** Other words for a subject, mostly in languages that are not parsed, but only searched for these words. */
+/** Other words for a subject, mostly in languages that the parser cannot read. Lines are only searched for them. */
 export const TOPIC_SYNONYMS: Record<string, RegExp> = {
   emoji: /smiley|émoji|émoticône|emoticon|эмодзи|絵文字|表情/,
   "!": /ausrufe|exclamaci|esclamativ|восклиц|感嘆符|感叹号/,

@@ -42,7 +42,10 @@ import {
 
 /** The most minibatches (groups of concurrent samples) that `resampleGuardFailures` takes. */
 const MAX_GUARD_MINIBATCHES = 4;
-/** How the regression treats a patch that the editor has since revised: as discarded, with an unknown target. */
+/**
+ * How the regression in effects.ts treats a patch that the editor has since revised: as discarded, with an unknown
+ * `target` (the check and the failures that the patch was meant to fix).
+ */
 const REPLACED_PATCH = {
   target: { checkNamedByEditor: null, check: null, failures: null },
   status: "discarded",

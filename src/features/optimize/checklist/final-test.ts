@@ -93,7 +93,7 @@ export function analyzeFinalTest(samples: Sample[], basis: FinalTest["basis"], e
     // Despite its name, this stored field counts units of analysis.
     pairs: units.length,
     ...(extensionCount > 0 && { extensions: extensionCount }),
-    // How many more samples failed with the best text than with the original.
+    // How many more samples had a failed model call, and so no score, with the best text than with the original.
     lost_samples: Math.max(0, countFailed("test_best") - countFailed("test_original")),
     worse_guards: checks
       .filter((check) => guards.has(check.id) && check.after < check.before - SCORE_TOLERANCE)
