@@ -22,11 +22,17 @@ export interface DraftFingerprint {
   feedback_rating: number | null;
   /** Null if the final was sent without a date. */
   finalized_at: string | null;
-  /** The full SHA-256 of `serializeFinalAndFeedback`'s result, for the final or feedback that was sent together with the draft. */
+  /**
+   * The full SHA-256 of `serializeFinalAndFeedback`'s result, for the final or feedback that was sent together with the
+   * draft.
+   */
   sent_final_hash: string | null;
 }
 
-/** The input to `sent_final_hash`, a hash that identifies a retry even after the stored final is replaced. */
+/**
+ * The input to `sent_final_hash`. That hash identifies a retry of the request that stored the draft, even after the
+ * stored final is replaced.
+ */
 export function serializeFinalAndFeedback({
   human_final,
   feedback_rating,

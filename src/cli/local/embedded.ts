@@ -101,6 +101,7 @@ async function listenForLeases(): Promise<{ leasePort: number; whenUnused: Promi
       if (leases.delete(lease) && !closeIfUnused()) lease.destroy();
     };
     leases.add(lease);
+    // The line "held" tells the command that it has the lease.
     lease.on("end", release).on("error", release).resume().write("held\n");
   }).listen(0, "127.0.0.1");
   await once(listener, "listening");

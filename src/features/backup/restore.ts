@@ -62,6 +62,7 @@ export async function restoreRecords(
   if (!restore) await beginRestore(services, backup_id, records[0]);
 
   const statements = await prepareStatements(env.DB, records);
+  // An `object` record is one stored entry of the Durable Object that its `object` field names.
   const objectRecords = records.filter((record) => record.type === "object");
   for (const [object, group] of Map.groupBy(objectRecords, ({ object }) => object)) {
     await durableObjectByName<ObjectStateApi>(env, object).load(group.map(({ entry }) => entry));

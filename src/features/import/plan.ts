@@ -55,7 +55,10 @@ export function planImport(
   return plan;
 }
 
-/** Returns a function that finds an unused id for a row whose id belongs to a different stored draft. */
+/**
+ * Returns a function that finds an unused id for a row whose id belongs to a different stored draft. A row's `baseId`
+ * is derived from its content and date. Its `derivedId` adds a sequence number if an identical row came earlier.
+ */
 function createIdAllocator(rows: FileDraft[], stored: Map<string, DraftFingerprint>): (row: FileDraft) => string {
   const reservedIds = new Set(rows.map(({ derivedId }) => derivedId));
   const lastNumbers = new Map<string, number>();
@@ -87,7 +90,8 @@ function finalToSave({ human_final, format }: ImportedDraft, match: DraftFingerp
 }
 
 /**
- * The fields in which the row differs from the stored draft. An empty cell or a missing column never clears a field.
+ * The fields in which the row differs from the stored draft. An empty cell or a missing column never clears a field
+ * that has a real value.
  */
 function buildCorrection(
   { draft, hasNulls }: FileDraft,
@@ -100,6 +104,8 @@ function buildCorrection(
   const finalized_at = hasNewFinal
     ? (draft.finalized_at ?? match.finalized_at)
     : !match.finalized_at && draft.finalized_at;
+  // Whetstone's first release stored a file's null cells as literal text, such as "NULL". If the row has null cells,
+  // clear each such stored text for which the row has no value.
   const nullsStoredAsText = NULLABLE_FIELDS.filter((field) => hasNulls && !draft[field] && isNullText(match[field]));
   return {
     ...(author && author !== match.author && { author }),

@@ -12,6 +12,7 @@ import { humanize } from "../../format.ts";
 import { paths } from "../../page.ts";
 import { loadEditedDrafts, loadProposalsById } from "../../queries.ts";
 
+/** `layer` is the author, if the rule is for one author only. `examples` are some of the edits that show the habit. */
 type Pattern = Analysis["patterns"][number];
 
 const FOUND_BY_LABELS = { miner: "found by code", model: "found by a model", other_skills: "learned by other skills" };

@@ -38,7 +38,10 @@ export interface UncheckedFinding {
 interface DraftChanges {
   /** Each contiguous change as `old>new`, both as written and normalised. */
   hunks: Set<string>;
-  /** Changes to single words: `-removed`, `+added`, `removed>added`, and `^word` for a change of case. */
+  /**
+   * Changes to single words: `-removed`, `+added`, `removed>added`, and `^word` for a change of case. A change of
+   * punctuation is included too, as in `!>.`.
+   */
   wordChanges: Set<string>;
   /** The stems of the old and new words in changes of at most `MAX_SWAP_WORDS` words. */
   swappedStems: string[];
@@ -58,6 +61,7 @@ export async function checkMeaning(
   candidates: UncheckedFinding[],
 ): Promise<{ findings: ScopedFinding[]; failures: ModelFailure[] }> {
   const classified = candidates.map(({ finding, needsApproval }) => {
+    // The basis `feedback` means that the rule comes from comments or ratings. Such a rule always needs approval.
     if (finding.basis === "feedback") return { finding, needsCheck: false };
     if (isLiteralReplacement(finding)) return { finding: { ...finding, basis: "quoted" as const }, needsCheck: false };
     const { followed: draftsWithEditCount, applies: applicableDraftCount } = finding;

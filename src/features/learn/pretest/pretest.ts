@@ -198,6 +198,7 @@ function chooseInputs(patterns: GatedPattern[], draftPairs: DraftPair[]): DraftP
 
 /** The prompt that would be served for this input's author and context tags if these rules were applied. */
 function promptWith(skill: SkillState, rules: GatedPattern[], { author, context }: DraftPair): string {
+  // `layer` is an author's name for that author's personal rules, or null for the team's skill.
   const rulesIn = (layer: string | null): GatedPattern[] => rules.filter((rule) => rule.layer === layer);
   const layerPrompt = (layer: string | null): string => {
     const content = rulesIn(layer).reduce(
@@ -262,6 +263,8 @@ async function countCompliantDrafts(
   rules: GatedPattern[],
   generatedPairs: DraftPair[],
 ): Promise<(number | null)[]> {
+  // An entry is undefined if code cannot test the rule. For example, a rule that a model found has no `habit` (the
+  // habit as data that code can test).
   const violations = generatedPairs.map(({ draft }) => rules.map(({ habit }) => habit && violatesRule(habit, draft)));
   // A length rule is relative ("30% shorter"), so it cannot be judged from a single text.
   const rulesForJudge = rules.filter(

@@ -40,7 +40,7 @@ const WEAK_PRIOR_VARIANCE = 1;
 const MAX_FITTED_DISCARDED_CHANGES = 24;
 /**
  * A discarded change that was in at most this many samples is left out of a failure mode's regression, unless the
- * change targeted that failure mode or seemed to cause it.
+ * change's prior for that failure mode is `targeted` or `unknown`, or most of its samples showed the failure mode.
  */
 const MAX_SAMPLES_TO_IGNORE_DISCARDED = 8;
 
@@ -193,6 +193,7 @@ function effectOnFailureMode(
   const posterior = posteriorUnderPrior(coefficient, priorMean, Math.max(coefficient.priorVariance, minPriorVariance));
   // A weight of exactly 0 would cause a division by zero below.
   const weight = posterior.weight || 1e-6;
+  // The intercept is correlated with the weight, so it moves when the new prior moves the weight.
   const interceptShift = (posterior.weight - coefficient.weight) * coefficient.interceptSlope;
   const [before, after] = [passRate(interceptShift), passRate(interceptShift + weight)];
   // The delta method, with the secant as the slope, converts the weight's standard error to the pass rate's.
@@ -213,8 +214,10 @@ function countByPatchId(samples: { patchIds: string[] }[]): Map<string, number> 
 function splitIntoFailureModes(checkId: string, isGuard: boolean, identifiedModes: FailureSet[]): FailureMode[] {
   const effectPriorFor = (target: ChangeTarget, failureMode: FailureSet | null): number => {
     if (target.check !== checkId) {
-      const isTargetUnknown = isGuard || target.check === null || target.checkNamedByEditor === checkId;
-      return isTargetUnknown ? EFFECT_PRIOR.unknown : EFFECT_PRIOR.otherCheck;
+      // The `unknown` prior also applies to guards, and to a check that the editor named as the change's target when
+      // the change's words match another check's failures.
+      const usesUnknownPrior = isGuard || target.check === null || target.checkNamedByEditor === checkId;
+      return usesUnknownPrior ? EFFECT_PRIOR.unknown : EFFECT_PRIOR.otherCheck;
     }
     // Every change for this check also counts as targeting the catch-all mode (null here), because the judge may have
     // described the targeted failure in different words.

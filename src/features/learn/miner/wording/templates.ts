@@ -25,6 +25,7 @@ export interface RuleTemplates {
   changeFormality(swaps: [from: string, to: string][]): Wording;
   /** Here and below, `original` is the text before a typical edit, and `edited` is the text after it. */
   spelling(dialect: "british" | "american", edited: string, original: string): Wording;
+  /** For putting the first line's verb in the imperative. `isLowerCase` is true if people also lower-case the verb. */
   imperative(edited: string, original: string, isLowerCase: boolean): Wording;
   /** A whole sign-off block, line by line. */
   signature(lines: string[]): Wording;
