@@ -136,6 +136,7 @@ interface ToolArguments {
 
 function toolArgumentsOf(route: Route): ToolArguments {
   const { name, id } = pathSchemaOf(route).shape;
+  // `id` may also be a proposal's id. `draftIdField` is used for both kinds, and accepts a string or an integer.
   const pathFields = { ...(name && { skill: name }), ...(id && { id: draftIdField }) };
   const otherFields = ((route.body ?? route.query) as z.ZodObject | undefined)?.shape ?? {};
   const jsonSchema = jsonSchemaOf(z.strictObject({ ...pathFields, ...otherFields }));

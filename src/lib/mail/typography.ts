@@ -146,7 +146,7 @@ function matchTokens(draftTokens: Token[], finalTokens: Token[], normalize: (tex
   return align(Int32Array.from(finalTokens, idOf), Int32Array.from(draftTokens, idOf), lcsAlign).alignment;
 }
 
-/** Whether the white space before two aligned tokens differs only by wrapping or by HTML rendering. */
+/** Whether the white space before two aligned tokens differs only by wrapping, double spacing or HTML rendering. */
 function isEquivalentSpace(
   draftToken: Token,
   finalToken: Token,
@@ -172,5 +172,7 @@ function isAutomaticSubstitution(draftToken: Token, finalToken: Token, isHtmlFor
       /^-{2,}$/.test(draftToken.text) ||
       (draftToken.text === "-" && draftToken.space === " " && finalToken.space === " ")
     );
+  // Other aligned tokens can differ only in the form of a quotation mark, an ellipsis or a Markdown marker, or in the
+  // number of hyphens. A change in the number of hyphens is a real edit, unless the text was converted from HTML.
   return isHtmlFormat || !finalToken.text.startsWith("-");
 }

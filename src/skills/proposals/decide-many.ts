@@ -53,7 +53,8 @@ type BulkDecisionPlan = PublishPlan & { ids: string[] };
 
 /**
  * Plans one version that contains the proposals' changes. A proposal stays pending if it conflicts with one that was
- * approved before it, or if it has a warning that the reviewer must read.
+ * approved before it, or if it has a warning that the reviewer must read. An optimiser's proposal also stays pending if
+ * any other was approved before it, because the optimiser did not test that combination.
  */
 async function planApprovals(
   services: Services,

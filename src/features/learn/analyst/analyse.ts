@@ -105,7 +105,8 @@ export async function runModelAnalysis(
   if (!hasModel(job.env)) return resultWithoutModel({ status: "off", detail: "No model key is set." });
   if (!skill.settings.model_analysis)
     return resultWithoutModel({ status: "off", detail: "This skill has model analysis turned off." });
-  // No pattern needs fewer drafts than a corrected fact does, so below that minimum a model call would be wasted.
+  // `MIN_CORRECTED_DRAFTS`, the minimum for a pattern that corrects a fact, is the lowest minimum of any pattern. With
+  // fewer drafts nothing could be proposed, so the model is not called, although the status is still "used".
   if (feedbackSet.drafts.filter((draft) => isEdited(draft) || isCriticised(draft)).length < MIN_CORRECTED_DRAFTS)
     return resultWithoutModel({ status: "used" });
 

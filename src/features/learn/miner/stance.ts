@@ -98,7 +98,7 @@ export function stanceOf(habit: Habit, edits: Edit[] = []): Stance {
       return stanceOfSalutation(habit, edits);
     case "length":
       // There is no main claim, so a line like "Be concise" does not count as stating this rule. If people
-      // still shorten the drafts, such a line is evidently not enough.
+      // still shorten the drafts, such a line is evidently not enough. In a claim about length, "yes" means longer.
       return {
         main_claim: null,
         claims: [yesNoClaim(habit.of === "text" ? "length" : "sentence length", habit.direction === "longer")],
@@ -115,8 +115,10 @@ function stanceOfSalutation({ kind, from, to, signature }: HabitOf<"greeting" | 
   // to have such a phrase at all, as in "greeting: yes".
   const [position, subject] = kind === "greeting" ? ["opening", "greeting"] : ["closing", "sign-off"];
   const unwanted = [...new Set(edits.map(({ before }) => before.split(/[,\n]/)[0] ?? "").filter(Boolean))];
+  // An empty `to` means that people delete the greeting or sign-off.
   if (to === "") return { ...toStance(yesNoClaim(from ?? subject, false)), unwanted };
   const stance = toStance(claim(position, to), yesNoClaim(subject, true), yesNoClaim(to, true));
+  // A rule that sets both the sign-off and the signature has no main claim, because no single claim states all of it.
   if (signature)
     return {
       main_claim: null,
@@ -136,5 +138,7 @@ const asOneWord = (signature: string): string => signature.replaceAll(" ", "_");
 /** The claim subject for a phrase of normalised tokens. A line of the skill that quotes it gets the same subject. */
 function subjectOf(phrase: string): string {
   if (splitPhrase(phrase).every(isPunctuation)) return PUNCTUATION_SUBJECTS[phrase] ?? phrase;
+  // Removes the separators that tokenising added: " +" before a Korean particle, and spaces before punctuation or
+  // between Chinese or Japanese characters.
   return phraseKey(phrase.replace(/ \+| (?=[,;:.!?])|(?<=[\p{sc=Han}ぁ-ヿ]) (?=[\p{sc=Han}ぁ-ヿ])/gu, ""));
 }

@@ -74,8 +74,8 @@ export function toReview(counts: ReviewCounts, at: string, isUnused = false): Ru
 }
 
 /**
- * A rule is `undone` if people often reverse it, and `stale` if it is unused or they rarely fix its violations.
- * Otherwise it is `working`, or `too_early` if there are too few finals to tell.
+ * A rule is `undone` if its reversals are frequent and outnumber its fixes. It is `stale` if it is unused or people
+ * rarely fix its violations. Otherwise it is `working`, or `too_early` if there are too few finals to tell.
  */
 function verdictOf(counts: ReviewCounts, isUnused: boolean): RuleReview["verdict"] {
   const { finals, violations, fixedViolations, compliantDrafts, reversals } = counts;
