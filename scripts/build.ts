@@ -23,7 +23,9 @@ const bundles: BuildOptions[] = [
     chunkNames: "cli-[hash]",
     platform: "node",
     external: ["miniflare"],
-    banner: { js: 'const require = globalThis.process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
+    banner: {
+      js: 'const require = globalThis.process.getBuiltinModule("node:module").createRequire(import.meta.url);',
+    },
   },
   { entryPoints: { "client/index": "src/client/index.ts" }, platform: "neutral", target: "es2022" },
 ];

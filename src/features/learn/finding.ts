@@ -88,15 +88,10 @@ export const findingSchema = z.object({
 });
 export type Finding = z.infer<typeof findingSchema>;
 
-/** A pattern that was considered but not proposed. Here, `reason` is why it was not proposed. */
-export const nearMissSchema = findingSchema.pick({
-  rule: true,
-  found_by: true,
-  applies: true,
-  followed: true,
-  draft_ids: true,
-  reason: true,
-});
+/** A pattern that was considered but not proposed. */
+export const nearMissSchema = findingSchema
+  .pick({ rule: true, found_by: true, applies: true, followed: true, draft_ids: true })
+  .extend({ reason: z.string().describe("Why the pattern was not proposed.") });
 export type NearMiss = z.infer<typeof nearMissSchema>;
 
 export function nearMissOf(pattern: Pick<Finding, "rule"> & Partial<Finding>, reason: string): NearMiss {
