@@ -15,8 +15,8 @@ type QueryInput<Input, Output> = Input extends undefined
   : { [Name in keyof Input]: Name extends "cursor" ? string | null : Output[Name & keyof Output] };
 
 /**
- * A property that is absent if the route has no such input. It is optional if an empty object is valid, unless a string
- * is valid too, as it is for `unknown`.
+ * A property that is absent if the route has no such input. It is optional if `{}` is a valid value. An input of type
+ * `unknown` stays required, and `string extends Value` detects that case.
  */
 type InputPart<Key extends string, Value> = [Value] extends [undefined]
   ? unknown

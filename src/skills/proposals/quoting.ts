@@ -16,7 +16,10 @@ export const ERASURE_SOURCE = "erasure";
 const COPY_RISK_CODES = ["copied", "details", "contact"];
 /** A rule is assumed to quote nobody if it came from a built-in template, or if it passed the meaning check. */
 const NON_QUOTING_BASES: Basis[] = ["fixed_template", "model_checked"];
-/** Proposals from Whetstone's first release have no `basis`. Their rules came from templates for these habit kinds. */
+/**
+ * Proposals from Whetstone's first release have no `basis`. Their rules came from templates for these habit kinds. A
+ * `feature` habit adds, removes or replaces something that code can count, such as lists or emoji.
+ */
 const TEMPLATED_HABIT_KINDS = ["feature", "length"];
 
 export interface RuleProvenance {
