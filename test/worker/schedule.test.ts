@@ -151,6 +151,27 @@ it("charges a deleted run the whole budget that it was given, which can exceed i
   expect(result.skills[0]).toMatchObject({ skill: "costly", reason: "gone", cost_usd: run.budget_usd });
 });
 
+it("continues a batch whose run was deleted before its budget was journalled, as in the first release", async () => {
+  await schedule([await skill("doomed"), await skill("next")], { budget_usd: 2 });
+  let isHeld = true;
+  model.respond = async (call) => {
+    while (isHeld) await scheduler.wait(20);
+    return respond(call);
+  };
+  await cron(first);
+  await vi.waitUntil(() => model.requests.length > 0, 10_000);
+  await api("DELETE", "/skills/doomed");
+  const [batch] = await batches();
+  const deletedSteps = await runInDurableObject(env.JOBS.getByName(`job:${batch.id}`), (_, { storage }) =>
+    storage.sql.exec("delete from journal where key = 'budget:doomed' returning key").toArray(),
+  );
+  expect(deletedSteps).toHaveLength(1);
+  isHeld = false;
+  const { status, result } = await finish(batch);
+  expect(status).toBe("done");
+  expect(result.skills).toMatchObject([{ skill: "doomed", reason: "gone" }, { skill: "next" }]);
+});
+
 it("does not count an outage as a run without gain", async () => {
   await schedule([await skill("outage")]);
   model.respond = () => apiError(401, "invalid key");

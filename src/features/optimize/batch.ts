@@ -13,7 +13,7 @@ import { commit } from "../../platform/db/client.ts";
 import { rowidOf } from "../../platform/db/page.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
 import { type Job, type JobOutcome, pollUntil } from "../../platform/jobs/job.ts";
-import { countQueuedOrRunningChildren, requireJob } from "../../platform/jobs/jobs.ts";
+import { countQueuedOrRunningChildren } from "../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { enqueue, type Html, html, lines } from "../../platform/notify/outbox.ts";
 import { countPending } from "../../skills/proposals/proposal.ts";
@@ -82,10 +82,10 @@ async function optimizeSkill(
   if (startError) return { skill, outcome: "failed", summary: startError, cost_usd: 0 };
 
   // Read the run's budget now, because deleting the skill would also delete the run's row.
-  const runBudgetUsd = await job.step(
-    `budget:${skill}`,
-    async () => (await requireJob(job, job_id))?.budget_usd ?? budget.share,
-  );
+  const runBudgetUsd = await job.step(`budget:${skill}`, async () => {
+    const [run] = await job.db.select({ budget_usd: jobs.budget_usd }).from(jobs).where(eq(jobs.id, job_id));
+    return run?.budget_usd ?? budget.share;
+  });
   await pollUntil(job, `ended:${skill}`, async () => (await countQueuedOrRunningChildren(job, job.id)) === 0);
   return job.step(`outcome:${skill}`, async (): Promise<BatchEntry> => {
     const [run] = await job.db.select().from(jobs).where(eq(jobs.id, job_id));
