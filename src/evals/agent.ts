@@ -4,6 +4,7 @@
 import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
 import { fillPlaceholders } from "../lib/text/placeholders.ts";
+import { pluralize } from "../lib/text/strings.ts";
 import type { Env, Services } from "../platform/config/env.ts";
 import { byteLength, shortTextField, textField } from "../platform/config/fields.ts";
 import type { Job } from "../platform/jobs/job.ts";
@@ -200,4 +201,9 @@ function parseAgentReply<Value>(text: string, request: ModelRequest<Value>, usag
     if (error instanceof ModelError) return unreadable(error.message);
     throw error;
   }
+}
+
+/** The result of a run that was not started, because the job has reached its limit on agent runs. */
+export function runLimitFailure(limit: number): ModelResult<never> {
+  return failed({ kind: "over_budget", message: `The limit of ${pluralize(limit, "run")} has been reached.` });
 }

@@ -1,7 +1,7 @@
 // Runs the cases of an eval, reusing the outputs and check results of earlier evals where possible. A variant is one of
 // the skill texts that the eval compares, and a run is one execution of a variant on one case.
 
-import { AGENT_MODEL, AgentDelegate } from "../../evals/agent.ts";
+import { AGENT_MODEL, AgentDelegate, runLimitFailure } from "../../evals/agent.ts";
 import type { Case } from "../../evals/cases.ts";
 import { isCaseCheck } from "../../evals/check-ids.ts";
 import { checksFor, needsWorkspace, scoreOf } from "../../evals/checklist.ts";
@@ -10,12 +10,12 @@ import type { Execution } from "../../evals/execution.ts";
 import { judgeExecution } from "../../evals/judge.ts";
 import { buildSystemPrompt } from "../../evals/runnable.ts";
 import { sha256 } from "../../lib/text/hash.ts";
-import { pluralize, truncate } from "../../lib/text/strings.ts";
+import { truncate } from "../../lib/text/strings.ts";
 import { DEFAULT_REPLY_TOKENS } from "../../platform/config/fields.ts";
 import { commit } from "../../platform/db/client.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { findEndpoint } from "../../platform/llm/catalog.ts";
-import { failed, type ModelResult, NO_USAGE } from "../../platform/llm/request.ts";
+import { type ModelResult, NO_USAGE } from "../../platform/llm/request.ts";
 import type { EvalOptions } from "./options.ts";
 import type { ScoredRun } from "./result.ts";
 import { type CachedSample, findCachedSamples, type NewSample, sampleWrite } from "./samples.ts";
@@ -193,8 +193,7 @@ export class EvalRunner {
         ? Number.POSITIVE_INFINITY
         : Math.max(DEFAULT_MAX_RUNS, this.minimumRuns);
       const limit = this.#options.max_runs ?? defaultLimit;
-      if (++this.#agentRunCount > limit)
-        return failed({ kind: "over_budget", message: `The limit of ${pluralize(limit, "run")} has been reached.` });
+      if (++this.#agentRunCount > limit) return runLimitFailure(limit);
       const skill = { variant: text.variant, content: text.content, folder_digest: text.folderDigest };
       return this.#agent.execute(key, skill, testCase, checksFor(checklist, testCase));
     }

@@ -1,6 +1,6 @@
 // Takes an optimiser run's samples: runs a text of the skill on a case, and scores the output against the checklist.
 
-import type { AgentDelegate } from "../../../evals/agent.ts";
+import { type AgentDelegate, runLimitFailure } from "../../../evals/agent.ts";
 import type { Case } from "../../../evals/cases.ts";
 import { checksFor, scoreOf } from "../../../evals/checklist.ts";
 import { type Execution, transcriptOf } from "../../../evals/execution.ts";
@@ -9,12 +9,11 @@ import { buildSystemPrompt } from "../../../evals/runnable.ts";
 import type { EvalSuite } from "../../../evals/store.ts";
 import { mean, sum } from "../../../lib/stats/summary.ts";
 import { commonLinePrefix } from "../../../lib/text/prompt.ts";
-import { pluralize } from "../../../lib/text/strings.ts";
 import { MAX_REPLY_TOKENS } from "../../../platform/config/fields.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import type { ModelRoles } from "../../../platform/llm/catalog.ts";
 import { prepareCall } from "../../../platform/llm/gateway.ts";
-import { failed, type ModelRequest, type ModelResult, type TextBlock } from "../../../platform/llm/request.ts";
+import type { ModelRequest, ModelResult, TextBlock } from "../../../platform/llm/request.ts";
 import type { SearchState } from "../search/state.ts";
 import type { BudgetState } from "./budget.ts";
 import type { SampleRecovery } from "./recovery.ts";
@@ -215,11 +214,7 @@ export class Sampler {
     retryKeySuffix: string,
   ): Promise<ModelResult<Execution>> {
     const key = `execute:${number}${retryKeySuffix}`;
-    if (number > this.#agentRunLimit)
-      return failed({
-        kind: "over_budget",
-        message: `The limit of ${pluralize(this.#agentRunLimit, "run")} has been reached.`,
-      });
+    if (number > this.#agentRunLimit) return runLimitFailure(this.#agentRunLimit);
     if (this.#agent)
       return this.#agent.delegate.execute(
         key,
